@@ -1,0 +1,41 @@
+AC_PREREQ([2.69])
+AC_INIT([llmtop], [0.1.0])
+AC_CONFIG_SRCDIR([include/llm/llm.h])
+AC_CONFIG_AUX_DIR([.aux])
+AC_CONFIG_MACRO_DIRS([.aux/m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+dnl Before glibc 2.34 these parts of libc were libraries of their own.
+AC_SEARCH_LIBS([dlsym], [dl])
+AC_SEARCH_LIBS([pthread_key_create], [pthread])
+
+dnl The console's libraries. They stay out of LIBS, which libllm links.
+PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [AC_MSG_ERROR([ncursesw is missing (Debian: libncurses-dev)])])
+PKG_CHECK_MODULES([READLINE], [readline], [], [AC_MSG_ERROR([readline is missing (Debian: libreadline-dev)])])
+PKG_CHECK_MODULES([JANSSON], [jansson], [], [AC_MSG_ERROR([jansson is missing (Debian: libjansson-dev)])])
+AC_CHECK_LIB([csv], [csv_write], [AC_SUBST([CSV_LIBS], [-lcsv])],
+             [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
+
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+PKG_CHECK_MODULES([DEMO], [lua5.4 sqlite3], [have_demo=yes], [have_demo=no])
+AM_CONDITIONAL([HAVE_DEMO], [test "$have_demo" = yes])
+
+AC_CONFIG_FILES([Makefile llm.pc:src/api/llm.pc.in])
+AC_OUTPUT
+
+AS_IF([test "$have_check" = no], [AC_MSG_WARN([Check is missing, so 'make check' will fail (Debian: check)])])
+AS_IF([test "$have_demo" = no],
+      [AC_MSG_NOTICE([the demo is left out: it needs Lua 5.4 and SQLite (Debian: liblua5.4-dev libsqlite3-dev)])])

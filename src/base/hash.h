@@ -1,0 +1,23 @@
+/* Hashes for tables and for checksums against accidents. hash_bytes is part of the stored formats: never change it. */
+#ifndef BASE_HASH_H
+#define BASE_HASH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* 32-bit FNV-1a. */
+static inline uint32_t hash_bytes(const void *data, size_t size)
+{
+    const uint8_t *bytes = data;
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ bytes[i]) * 16777619U;
+    return hash;
+}
+
+static inline uint32_t hash_word(uint64_t word)
+{
+    return (uint32_t)(((word ^ word >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* Signed integers in one to ten bytes: zigzag, then seven bits a byte, lowest first. */
+#ifndef BASE_VARINT_H
+#define BASE_VARINT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { VARINT_MAX_SIZE = 10 };
+
+/* Returns the byte after the number. */
+static inline uint8_t *varint_put(uint8_t *out, int64_t value)
+{
+    uint64_t bits = (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
+    for (; bits >= 0x80; bits >>= 7)
+        *out++ = (uint8_t)(bits | 0x80);
+    *out++ = (uint8_t)bits;
+    return out;
+}
+
+/* Reads bytes that nobody vouches for. After a bad number `failed` is set and every read gives 0, so check it once. */
+struct varint_reader {
+    const uint8_t *at, *end;
+    bool failed;
+};
+
+static inline int64_t varint_get(struct varint_reader *reader)
+{
+    uint64_t bits = 0;
+    for (unsigned shift = 0; !reader->failed && shift < 64 && reader->at < reader->end; shift += 7) {
+        const uint8_t byte = *reader->at++;
+        bits |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return (int64_t)(bits >> 1 ^ (bits & 1 ? UINT64_MAX : 0));
+    }
+    reader->failed = true;
+    return 0;
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* The console without a terminal, for `llmtop exec`. */
+#ifndef CONSOLE_SCRIPT_H
+#define CONSOLE_SCRIPT_H
+
+#include "source/source.h"
+
+#include <stdio.h>
+
+/* Runs prompt commands in order and prints their answers and the resulting view as plain text. Stops at a bad one. */
+bool script_run(struct source *source, char *const commands[], size_t count, FILE *out, struct error *error);
+
+#endif

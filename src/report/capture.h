@@ -1,0 +1,40 @@
+/* Writing a source out as time passes: CSV in either format, or a recording. The caller owns the waiting. */
+#ifndef REPORT_CAPTURE_H
+#define REPORT_CAPTURE_H
+
+#include "report/ue_csv.h"
+#include "source/source.h"
+
+enum capture_format { CAPTURE_UE_CSV, CAPTURE_LONG_CSV, CAPTURE_RECORDING };
+
+struct capture_options {
+    enum capture_format format;
+    const char *path; /* for CSV a folder, or "-" for standard output in the long format; for a recording, the file */
+    int64_t interval; /* 0 for every frame */
+    int64_t count;    /* stop after so many moments; 0 for no limit */
+};
+
+enum capture_status { CAPTURE_RUNNING, CAPTURE_DONE, CAPTURE_FAILED };
+
+struct capture;
+
+/* Works on its own duplicate of the source. CSV of a live process begins now; a recording, and CSV of anything else,
+ * begins with the oldest past moment. */
+struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error);
+
+/* Writes whatever is due, and is cheap when nothing is. DONE follows the last moment of a source that has ended, or the
+ * count. After DONE or FAILED only capture_finish remains. */
+enum capture_status capture_step(struct capture *capture, struct error *error);
+
+/* The clock_now() by which capture_step should be called again. */
+int64_t capture_due(const struct capture *capture);
+
+void capture_set_interval(struct capture *capture, int64_t interval);
+
+/* Moments written so far. */
+int64_t capture_count(const struct capture *capture);
+
+/* Writes a last moment if the capture was still running, closes the files, and frees `capture` even on failure. */
+bool capture_finish(struct capture *capture, struct error *error);
+
+#endif

@@ -1,0 +1,12 @@
+/* One snapshot as the JSON of `llmtop dump --json`. */
+#ifndef REPORT_JSON_H
+#define REPORT_JSON_H
+
+#include "sample/sampler.h"
+
+#include <stdio.h>
+
+bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *marks, size_t mark_count,
+                 struct error *error);
+
+#endif

@@ -1,0 +1,24 @@
+/* CSV files in Unreal Engine's layout: one each for Default, Platform and every tag set that is on.
+ * The tracker's -LLMCSV thread uses it too, so it needs libc alone, takes memory from base/mem.h, opens no stdio stream
+ * and keeps no descriptor between calls. One thread at a time. */
+#ifndef REPORT_UE_CSV_H
+#define REPORT_UE_CSV_H
+
+#include "base/error.h"
+#include "sample/snapshot.h"
+
+#define CSV_DEFAULT_FOLDER "Saved/Profiling/LLM"
+#define CSV_DEFAULT_INTERVAL INT64_C(5000000000)
+
+struct ue_csv;
+
+/* Creates the folder, and holds on to its absolute path. Files appear with the first row. */
+struct ue_csv *ue_csv_open(const char *folder, struct error *error);
+
+/* Adds a row to each file. After a failure the files end with their last whole row. */
+bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error);
+
+/* Makes every row as long as its header, and frees `csv` even when that fails. */
+bool ue_csv_close(struct ue_csv *csv, struct error *error);
+
+#endif

@@ -1,0 +1,46 @@
+/* Turns a segment, and /proc while its process lives, into snapshots. It trusts no byte of the segment.
+ * The tracker's -LLMCSV thread uses it too, so sample/ needs libc alone, takes memory from base/mem.h, opens no stdio
+ * stream and keeps no descriptor between calls. One thread at a time. */
+#ifndef SAMPLE_SAMPLER_H
+#define SAMPLE_SAMPLER_H
+
+#include "base/error.h"
+#include "sample/snapshot.h"
+
+/* How the segment is reached: a descriptor in the console, the mapping in the host. A call moves all or fails. */
+struct segment_io {
+    bool (*read)(void *context, uint64_t offset, void *bytes, size_t size);
+    bool (*write)(void *context, uint64_t offset, const void *bytes, size_t size);
+    void *context;
+};
+
+/* A call of llm_mark. */
+struct mark {
+    int64_t time;
+    char name[256]; /* safe text */
+};
+
+enum read_result { READ_OK, READ_END, READ_FAILED };
+
+struct sampler;
+
+struct sampler *sampler_open(struct segment_io io, struct error *error);
+void sampler_close(struct sampler *sampler);
+
+/* The figures as they stand. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended;
+ * the segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is
+ * otherwise the last that any reader measured. */
+bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error);
+
+/* The oldest sample in the ring that this sampler has not given yet. READ_END says that there is none for now. */
+enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error);
+
+/* The marks seen by either call so far, oldest first; the newest few thousand are kept. */
+const struct mark *sampler_marks(const struct sampler *sampler, size_t *count);
+
+bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error);
+
+/* Has the host sample each frame for the next few seconds. Call it again at least once a second. */
+bool sampler_request_frames(struct sampler *sampler, struct error *error);
+
+#endif

@@ -1,0 +1,181 @@
+#include "sample/snapshot.h"
+
+#include "base/mem.h"
+#include "wire/layout.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+/* Each block is at least twice the one before, so a snapshot that is filled again soon needs only its newest. */
+struct text_block {
+    struct text_block *older;
+    size_t size, used;
+    char bytes[];
+};
+
+static const char *const group_names[] = {"default", "summary", "platform", "overhead", WIRE_SET_NAMES};
+static_assert(COUNT_OF(group_names) == GROUP_COUNT, "a group for each set");
+
+static void free_blocks(struct text_block *block)
+{
+    while (block) {
+        struct text_block *older = block->older;
+        mem_free(block);
+        block = older;
+    }
+}
+
+void snapshot_reset(struct snapshot *snapshot)
+{
+    struct snapshot empty = {.program = "", .allocator = "", .measured = UNAVAILABLE, .text = snapshot->text};
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        empty.groups[id] = (struct group){.name = group_names[id],
+                                          .on = id < GROUP_FIRST_SET,
+                                          .rows = snapshot->groups[id].rows,
+                                          .capacity = snapshot->groups[id].capacity};
+    if (empty.text) {
+        free_blocks(empty.text->older);
+        empty.text->older = NULL;
+        empty.text->used = 0;
+    }
+    *snapshot = empty;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        mem_free(snapshot->groups[id].rows);
+    free_blocks(snapshot->text);
+    *snapshot = (struct snapshot){0};
+}
+
+const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t length)
+{
+    struct text_block *block = snapshot->text;
+    if (!block || block->size - block->used <= length) {
+        const size_t size = (block ? 2 * block->size : 2048) + length;
+        block = mem_resize(NULL, sizeof *block + size);
+        if (!block) {
+            snapshot->out_of_memory = true;
+            return "";
+        }
+        *block = (struct text_block){.older = snapshot->text, .size = size};
+        snapshot->text = block;
+    }
+    char *copy = memcpy(block->bytes + block->used, text, length);
+    copy[length] = '\0';
+    block->used += length + 1;
+    return copy;
+}
+
+struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind)
+{
+    struct group *owner = &snapshot->groups[group];
+    if (!MEM_RESERVE(owner->rows, owner->capacity, owner->count + 1)) {
+        snapshot->out_of_memory = true;
+        return NULL;
+    }
+    struct row *row = &owner->rows[owner->count++];
+    *row = (struct row){.name = name,
+                        .kind = kind,
+                        .parent = NO_PARENT,
+                        .bytes = UNAVAILABLE,
+                        .peak = UNAVAILABLE,
+                        .blocks = UNAVAILABLE,
+                        .reserved = UNAVAILABLE};
+    return row;
+}
+
+static const char *keep(struct snapshot *snapshot, const char *text)
+{
+    return text ? snapshot_text(snapshot, text, strlen(text)) : NULL;
+}
+
+static void copy_group(struct snapshot *to, enum group_id id, const struct group *from)
+{
+    to->groups[id].on = from->on;
+    for (size_t i = 0; i < from->count; i++) {
+        struct row *row = snapshot_add_row(to, id, "", ROW_INFO);
+        if (!row)
+            return;
+        *row = from->rows[i];
+        row->name = keep(to, row->name);
+        row->summary = keep(to, row->summary);
+    }
+}
+
+bool snapshot_copy(struct snapshot *to, const struct snapshot *from)
+{
+    snapshot_reset(to);
+    struct snapshot copy = *from;
+    memcpy(copy.groups, to->groups, sizeof copy.groups);
+    copy.text = to->text;
+    *to = copy;
+
+    to->program = keep(to, from->program);
+    to->allocator = keep(to, from->allocator);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        copy_group(to, id, &from->groups[id]);
+    for (size_t i = 0; i < from->loss_count; i++)
+        to->losses[i].name = keep(to, from->losses[i].name);
+    for (size_t i = 0; i < from->warning_count; i++)
+        to->warnings[i] = keep(to, from->warnings[i]);
+    return !to->out_of_memory;
+}
+
+void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (snapshot->warning_count < SNAPSHOT_MAX_WARNINGS)
+        snapshot->warnings[snapshot->warning_count++] = keep(snapshot, text);
+}
+
+const struct row *snapshot_find(const struct snapshot *snapshot, enum group_id group, const char *name)
+{
+    const struct group *searched = &snapshot->groups[group];
+    for (size_t i = 0; i < searched->count; i++)
+        if (strcmp(searched->rows[i].name, name) == 0)
+            return &searched->rows[i];
+    return NULL;
+}
+
+int64_t snapshot_bytes(const struct snapshot *snapshot, enum group_id group, const char *name)
+{
+    const struct row *row = snapshot_find(snapshot, group, name);
+    return row ? row->bytes : UNAVAILABLE;
+}
+
+const char *group_name(enum group_id group)
+{
+    return group_names[group];
+}
+
+const char *row_kind_name(enum row_kind kind)
+{
+    static const char *const names[] = {
+        [ROW_TOTAL] = "total", [ROW_TAG] = "tag", [ROW_RESIDENT] = "resident", [ROW_INFO] = "info"};
+    return names[kind];
+}
+
+const char *process_state_name(enum process_state state)
+{
+    static const char *const names[] = {[PROCESS_LIVE] = "live", [PROCESS_EXITED] = "exited", [PROCESS_DEAD] = "dead"};
+    return names[state];
+}
+
+bool group_find_set(const char *name, size_t length, enum group_id *set)
+{
+    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT; id++) {
+        if (strlen(group_names[id]) == length && strncasecmp(group_names[id], name, length) == 0) {
+            *set = id;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,29 @@
+/* What each kind of source provides to source.c. A kind's own struct begins with a struct source. */
+#ifndef SOURCE_KIND_H
+#define SOURCE_KIND_H
+
+#include "source/source.h"
+
+struct source {
+    const struct source_kind *kind;
+};
+
+/* The functions mirror source.h. The last three are NULL in a kind that is never live. */
+struct source_kind {
+    const char *noun; /* "a recording", for messages */
+    bool (*recognises)(const uint8_t *first_bytes, size_t size);
+    /* Takes the descriptor, also on failure. Duplicates share its offset, so read with pread. */
+    struct source *(*open)(int fd, const char *path, struct error *error);
+    struct source *(*duplicate)(const struct source *source, struct error *error);
+    void (*close)(struct source *source);
+    bool (*now)(struct source *source, struct snapshot *snapshot, struct error *error);
+    enum read_result (*next_past)(struct source *source, struct snapshot *snapshot, struct error *error);
+    const struct mark *(*marks)(const struct source *source, size_t *count);
+    bool (*is_live)(struct source *source);
+    bool (*switch_set)(struct source *source, enum group_id set, bool on, struct error *error);
+    bool (*request_frames)(struct source *source, struct error *error);
+};
+
+extern const struct source_kind segment_kind, recording_kind;
+
+#endif

@@ -1,0 +1,33 @@
+/* A TARGET behind one interface: a process, live or dead, a segment's file, or a recording. One thread at a time. */
+#ifndef SOURCE_SOURCE_H
+#define SOURCE_SOURCE_H
+
+#include "sample/sampler.h"
+
+struct source;
+
+/* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec. */
+struct source *source_open(const char *target, struct error *error);
+void source_close(struct source *source);
+
+/* Another handle on the same thing, with its own place in the past. It works after the file has been removed. */
+struct source *source_duplicate(const struct source *source, struct error *error);
+
+/* A live process's now; anything else's last. It has ended when the state is no longer PROCESS_LIVE. A recording of a
+ * process that still ran at its end keeps that state, so ask source_is_live whether more can come. */
+bool source_now(struct source *source, struct snapshot *snapshot, struct error *error);
+
+/* Cheap enough to ask many times a second. */
+bool source_is_live(struct source *source);
+
+/* The oldest past moment that this handle has not given yet. After READ_END a live source may have more later. */
+enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error);
+
+/* The program's marks seen so far, oldest first. Valid until the next call on this source. */
+const struct mark *source_marks(const struct source *source, size_t *count);
+
+/* These need a live process, and say so when there is none. See sampler.h. */
+bool source_switch_set(struct source *source, enum group_id set, bool on, struct error *error);
+bool source_request_frames(struct source *source, struct error *error);
+
+#endif

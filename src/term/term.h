@@ -1,0 +1,15 @@
+/* The console on a real terminal. Only term/ uses ncurses and readline. */
+#ifndef TERM_TERM_H
+#define TERM_TERM_H
+
+#include "console/launch.h"
+#include "source/source.h"
+
+/* Fails, with the remedy, unless standard input and output are a terminal that can show the console. */
+bool term_check(struct error *error);
+
+/* Runs until the user quits, or SIGTERM or SIGHUP arrives, and restores the terminal and the signals. It takes over
+ * `source` and closes it; NULL opens the picker. `launch` is NULL unless the program was started by `llmtop run`. */
+bool term_run(struct source *source, struct launch *launch, struct error *error);
+
+#endif

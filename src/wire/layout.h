@@ -1,0 +1,227 @@
+/* The segment: the one file that a tracked process shares with its readers. Little-endian, the same on 32 and 64 bits.
+ *
+ * The header is followed by sections at fixed offsets in a sparse file. The host commits a section's pages before it
+ * raises the count, and fills an item before it counts it, so nobody touches a hole. Readers copy what they need and
+ * then check the copy. They write the control block and the MEASUREMENT section, and nothing else.
+ *
+ * A later release may append fields to an item (step by the stride), and use spare fields, sections, losses and record
+ * types (skip the unknown). Any other change needs a new WIRE_VERSION. */
+#ifndef WIRE_LAYOUT_H
+#define WIRE_LAYOUT_H
+
+#include <assert.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define WIRE_MAGIC "LLMSEG\r\n"
+
+enum {
+    WIRE_VERSION = 1,
+    WIRE_MAX_TAGS = 4096,        /* not counting the reserved ids */
+    WIRE_MAX_SET_NAMES = 100000, /* likewise */
+    WIRE_MAX_NAME = 255,
+    WIRE_MAX_DEPTH = 256,
+};
+
+/* Ids that every table of names reserves. Their text is empty: readers name them. */
+enum wire_reserved_id {
+    WIRE_ID_UNTAGGED,
+    WIRE_ID_OTHER,   /* past a limit */
+    WIRE_ID_OUTSIDE, /* as a tag: paused, and no part of the heap; in a set: allocated while the set was off */
+    WIRE_ID_FIRST,
+};
+
+enum wire_set { WIRE_SET_ASSETS, WIRE_SET_ASSET_CLASSES, WIRE_SET_COUNT };
+
+/* As users write them, indexed by enum wire_set. */
+#define WIRE_SET_NAMES "Assets", "AssetClasses"
+
+enum wire_state {
+    WIRE_RUNNING,  /* or killed: a process that is gone and never said so is dead */
+    WIRE_EXITING,  /* it still allocates, so the figures are final only once it is gone */
+    WIRE_EXECUTING /* in exec; back to RUNNING if that fails and the file still has its name */
+};
+
+/* What the tracker could not count. Each is a number of events, and any that is not zero deserves a warning. */
+enum wire_loss {
+    WIRE_LOSS_UNKNOWN_FREES, /* of a block that was never recorded */
+    WIRE_LOSS_MISSED_FREES,  /* an address was handed out again while its record stood */
+    WIRE_LOSS_BLOCKS,        /* left out, because a table could not grow */
+    WIRE_LOSS_MAPPINGS,      /* likewise */
+    WIRE_LOSS_RECORDS,       /* samples or marks that the ring could not take */
+    WIRE_LOSS_TAGS,          /* tags that became (other): too many, too long, or no room */
+    WIRE_LOSS_SET_NAMES,     /* likewise, in a set that is on */
+    WIRE_LOSS_ACCOUNTS,      /* combinations of tag and set names that became (other) */
+    WIRE_LOSS_DEEP_SCOPES,   /* scopes past WIRE_MAX_DEPTH, which charge (other) */
+    WIRE_LOSS_BAD_CALLS,     /* a pop without a push, an unknown tag or kind, a missing name */
+    WIRE_LOSS_CHILDREN,      /* forked children that could not make a segment of their own */
+    WIRE_LOSS_CSV_ROWS,      /* rows that -LLMCSV could not write */
+    WIRE_LOSS_COUNT,
+};
+
+/* Lasting conditions under which the figures are incomplete. */
+enum wire_blind_spot {
+    WIRE_BLIND_LATE_START = 1 << 0, /* the program had allocated before llm_init */
+    WIRE_BLIND_OWN_MALLOC = 1 << 1, /* another malloc comes before the hooks */
+    WIRE_BLIND_RECOPIED = 1 << 2,   /* the segment was copied after a failed exec, while other threads ran */
+};
+
+/* A count that host threads add to. It lags by what is still in their lines: see struct wire_thread. */
+struct wire_gauge {
+    _Atomic int64_t bytes, blocks; /* charged to this very name */
+    _Atomic int64_t total, peak;   /* bytes with all descendants', and the highest that this has been */
+};
+
+/* An item of SUMMARIES, which keep only total and peak, and of a set's section. */
+struct wire_name {
+    uint32_t text, length; /* in STRINGS: any bytes, with no terminator */
+    struct wire_gauge heap;
+};
+
+/* Where a tag has been used. Using a tag marks its ancestors too. */
+enum wire_use { WIRE_USE_HEAP = 1 << 0, WIRE_USE_MAPPING = 1 << 1, WIRE_USE_EXTERNAL = 1 << 2 };
+
+struct wire_tag {
+    struct wire_name name;    /* the whole path */
+    uint32_t parent;          /* a lower id, or 0 at the top */
+    _Atomic uint32_t summary; /* an id in SUMMARIES; a reserved tag has its own id */
+    _Atomic uint32_t uses;
+    uint32_t spare;
+    struct wire_gauge external; /* reported by hand, and never held back in a line */
+    uint64_t padding[5];        /* keeps busy tags on cache lines of their own */
+};
+
+/* All that a heap block is charged to. Account 0 is never used. */
+struct wire_account {
+    uint32_t tag;
+    uint32_t names[WIRE_SET_COUNT];
+    uint32_t spare;
+};
+
+/* A thread's changes that are not in the gauges yet, one account to a line. An exact figure is a gauge plus every line
+ * that charges it. `epoch` is odd while lines move to the gauges, so a copy is exact if every epoch was even and the
+ * same before and after. Otherwise it is off by at most a few times WIRE_PENDING_LIMIT for each busy thread. */
+enum { WIRE_LINES = 128, WIRE_PENDING_LIMIT = 64 << 10 };
+
+struct wire_thread {
+    _Atomic uint32_t epoch;
+    uint32_t spare[15];
+    _Atomic uint64_t lines[WIRE_LINES];
+};
+
+/* A line is account + (blocks << 20) + (bytes << 40), where the last two are signed, so one addition updates both. */
+enum { WIRE_ACCOUNT_BITS = 20, WIRE_LINE_BYTES_SHIFT = 40 };
+
+static inline uint32_t wire_line_account(uint64_t line)
+{
+    return line & ((1U << WIRE_ACCOUNT_BITS) - 1);
+}
+
+static inline int64_t wire_line_blocks(uint64_t line)
+{
+    return (int64_t)(line << (64 - WIRE_LINE_BYTES_SHIFT)) >> (64 - WIRE_LINE_BYTES_SHIFT + WIRE_ACCOUNT_BITS);
+}
+
+static inline int64_t wire_line_bytes(uint64_t line)
+{
+    return (int64_t)(line - ((uint64_t)wire_line_blocks(line) << WIRE_ACCOUNT_BITS)) >> WIRE_LINE_BYTES_SHIFT;
+}
+
+/* The parts of the tracker's own memory. */
+enum wire_part {
+    WIRE_PART_MAP,     /* from a block's address to its record */
+    WIRE_PART_TABLES,  /* names, accounts, mappings */
+    WIRE_PART_THREADS, /* caches and tag stacks */
+    WIRE_PART_SEGMENT, /* this file, with the ring */
+    WIRE_PART_LIBRARY, /* libllm's code and data */
+    WIRE_PART_CSV,     /* the thread of -LLMCSV */
+    WIRE_PART_COUNT,
+};
+
+enum wire_owner {
+    WIRE_OWNER_TAG,       /* the program's own mapping; `id` is its platform tag */
+    WIRE_OWNER_FILE,      /* the program's mapping of a file, outside any platform scope */
+    WIRE_OWNER_ALLOCATOR, /* not glibc's main heap or its arenas, which readers recognise by themselves */
+    WIRE_OWNER_TRACKER,   /* `id` is an enum wire_part */
+    WIRE_OWNER_PAUSED,    /* mapped while paused: it stays in Untracked */
+};
+
+/* Whole pages with a known owner. Slots are in no order, and one with end <= start is free. A copy of a busy table may
+ * hold overlaps, and a range may have been unmapped behind the hooks' back. */
+struct wire_range {
+    _Atomic uint64_t start, end;
+    _Atomic uint32_t owner, id;
+};
+
+enum wire_section_id {
+    WIRE_STRINGS,     /* bytes */
+    WIRE_TAGS,        /* struct wire_tag */
+    WIRE_SUMMARIES,   /* struct wire_name */
+    WIRE_ACCOUNTS,    /* struct wire_account */
+    WIRE_THREADS,     /* struct wire_thread */
+    WIRE_RANGES,      /* struct wire_range */
+    WIRE_MEASUREMENT, /* bytes: see ring.h */
+    WIRE_RING,        /* bytes: see ring.h */
+    WIRE_SET_SECTION, /* plus an enum wire_set: struct wire_name */
+    WIRE_SECTION_COUNT = WIRE_SET_SECTION + WIRE_SET_COUNT,
+};
+
+struct wire_section {
+    uint64_t offset;
+    uint32_t stride, capacity;
+    _Atomic uint32_t count;
+    uint32_t spare;
+};
+
+/* Fixed before the file gets its name. Text is padded with zeros and holds any bytes. */
+struct wire_identity {
+    int32_t pid, parent_pid;
+    uint64_t start_ticks;   /* field 22 of /proc/PID/stat; with the next two, 0 where /proc could not be read */
+    uint64_t pid_namespace; /* the inode of /proc/PID/ns/pid */
+    char boot_id[40];
+    int64_t began;      /* clock_now() when this segment was made; every other time in the file is on this clock */
+    int64_t began_wall; /* clock_wall() at the same moment */
+    uint64_t run;       /* see folder.h; 0 outside llmtop run */
+    uint32_t page_size, spare;
+    char allocator[32];
+    char program[128];
+};
+
+/* Written by consoles. Every value is harmless to the host. */
+struct wire_control {
+    _Atomic uint32_t sets; /* a bit for each enum wire_set */
+    uint32_t spare;
+    _Atomic int64_t sample_frames_until; /* a lease of at most WIRE_MAX_LEASE: until then each frame gets a sample */
+    uint64_t unused[30];
+};
+
+#define WIRE_MAX_LEASE INT64_C(10000000000)
+
+/* What threads write often lies on other cache lines than the control block, which every allocation reads. */
+struct wire_header {
+    char magic[8];
+    uint32_t version;
+    _Atomic uint32_t state;
+    struct wire_identity identity;
+    _Atomic int64_t ended; /* when the state last left RUNNING */
+    _Atomic uint32_t blind_spots;
+    uint32_t spare[57];
+
+    struct wire_control control;
+
+    struct wire_gauge heap; /* total and peak of all heap tags together */
+    _Atomic uint64_t frames;
+    _Atomic uint64_t ring_head, ring_tail;
+    uint64_t unused[25];
+
+    _Atomic uint64_t losses[32];
+    struct wire_section sections[32];
+};
+
+static_assert(sizeof(struct wire_name) == 40 && sizeof(struct wire_tag) == 128, "wire size");
+static_assert(sizeof(struct wire_account) == 16 && sizeof(struct wire_range) == 24, "wire size");
+static_assert(sizeof(struct wire_thread) == 1088 && sizeof(struct wire_section) == 24, "wire size");
+static_assert(sizeof(struct wire_identity) == 256 && sizeof(struct wire_control) == 256, "wire size");
+static_assert(sizeof(struct wire_header) == 2048, "wire size");
+
+#endif

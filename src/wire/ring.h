@@ -1,0 +1,50 @@
+/* The ring of timed records in a segment. One writer at a time; readers never block it.
+ *
+ * ring_tail and ring_head count bytes since the start, and position p lies at p % capacity. Whole records fill the span
+ * between them, each padded to WIRE_RECORD_ALIGN, and a record may wrap. The writer moves the tail before it overwrites
+ * and the head after it has written. So a reader takes the head, copies, takes the tail, and trusts what lies from
+ * that tail to that head. */
+#ifndef WIRE_RING_H
+#define WIRE_RING_H
+
+#include <assert.h>
+#include <stdint.h>
+
+enum wire_record_type {
+    /* Varints: the number of frames so far and the heap's peak. Then, for each tag in use and each of WIRE_USE_HEAP and
+     * WIRE_USE_EXTERNAL: its id, that use, its own bytes, its own blocks, and its peak with its descendants. */
+    WIRE_RECORD_SAMPLE = 1,
+    /* The text of llm_mark. */
+    WIRE_RECORD_MARK,
+    /* A copy of the MEASUREMENT section, made before a sample if it has changed. It may be torn. */
+    WIRE_RECORD_MEASUREMENT,
+};
+
+enum { WIRE_RECORD_ALIGN = 8, WIRE_RECORD_ENDS_FRAME = 1 << 0 };
+
+struct wire_record {
+    uint32_t size; /* of the body that follows, without padding */
+    uint16_t type, flags;
+    int64_t time;
+};
+
+static inline uint64_t wire_record_span(uint32_t size)
+{
+    return sizeof(struct wire_record) +
+           ((uint64_t)size + WIRE_RECORD_ALIGN - 1) / WIRE_RECORD_ALIGN * WIRE_RECORD_ALIGN;
+}
+
+/* The MEASUREMENT section keeps the resident figures that a reader measured last, for later readers and for after the
+ * process's death. Readers write it whole, with no lock: the checksum exposes a collision. The body is their business
+ * (sample/), and the host only keeps the section's count at WIRE_MEASUREMENT_ROOM(tags) or more. */
+struct wire_measurement {
+    uint32_t checksum; /* hash_bytes of all that follows, the body included */
+    uint32_t size;     /* of the body; 0 if nothing was ever measured */
+    int64_t time;
+};
+
+#define WIRE_MEASUREMENT_ROOM(tags) (1024 + 32 * (tags))
+
+static_assert(sizeof(struct wire_record) == 16 && sizeof(struct wire_measurement) == 16, "wire size");
+
+#endif

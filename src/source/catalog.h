@@ -1,4 +1,5 @@
-/* The segments in this user's folder. */
+/* The segments in this user's folder. A catalog is for one thread at a time; any number of processes may scan and tidy.
+ */
 #ifndef SOURCE_CATALOG_H
 #define SOURCE_CATALOG_H
 
@@ -16,16 +17,36 @@ struct catalog_entry {
     int64_t started;
     int64_t heap, heap_peak; /* from the header alone, so within 64 KiB a thread */
     int64_t rss;             /* UNAVAILABLE unless live */
+    int64_t file_bytes;      /* what the file takes up in the folder */
 };
 
 /* Zero it before its first use. */
 struct catalog {
     struct catalog_entry *entries; /* oldest first */
     size_t count, capacity;
+    size_t unreadable; /* segments that were left out: damaged, or of a newer version */
 };
 
 /* Fills it anew. A folder that does not exist is empty. */
 bool catalog_scan(struct catalog *catalog, struct error *error);
 void catalog_free(struct catalog *catalog);
+
+/* Removes an entry's file, and refuses if its process lives. A file that is already gone counts as removed. */
+bool catalog_remove(const struct catalog_entry *entry, struct error *error);
+
+/* How many dead segments to keep, and their file_bytes together. */
+struct catalog_limits {
+    size_t count;
+    int64_t bytes;
+};
+
+#define CATALOG_DEFAULT_LIMITS ((struct catalog_limits){.count = 16, .bytes = INT64_C(32) << 20})
+#define CATALOG_KEEP_NONE ((struct catalog_limits){.count = 0})
+
+/* Removes what nobody will collect: the segments of exited or replaced images whose run has ended, stale run locks,
+ * half-made files, and the oldest dead segments past the limits. The newest dead one stays whatever its size. With a
+ * count of 0 it goes too, and so do unreadable segments that no process holds. `removed`, which may be NULL, gets the
+ * number of segments removed. */
+bool catalog_tidy(struct catalog_limits limits, size_t *removed, struct error *error);
 
 #endif

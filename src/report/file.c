@@ -1,0 +1,104 @@
+#include "report/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Writes at the descriptor's offset, which is `offset`. */
+static int write_all(int fd, int64_t offset, const struct buffer *buffer)
+{
+    if (buffer->failed)
+        return ENOMEM;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+        (uint64_t)offset + buffer->size > limit.rlim_cur)
+        return EFBIG;
+
+    for (size_t done = 0; done < buffer->size;) {
+        const ssize_t written = write(fd, buffer->bytes + done, buffer->size - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written == 0 || errno != EINTR)
+            return written == 0 ? ENOSPC : errno;
+    }
+    return 0;
+}
+
+int file_append(int fd, const struct buffer *buffer)
+{
+    const off_t end = lseek(fd, 0, SEEK_END);
+    if (end < 0)
+        return errno;
+    const int code = write_all(fd, end, buffer);
+    if (code != 0 && ftruncate(fd, end) == 0)
+        lseek(fd, end, SEEK_SET);
+    return code;
+}
+
+int file_overwrite(int fd, int64_t offset, const struct buffer *buffer)
+{
+    return lseek(fd, offset, SEEK_SET) < 0 ? errno : write_all(fd, offset, buffer);
+}
+
+enum { LINK_SIZE = 32 };
+
+static const char *descriptor_link(char link[LINK_SIZE], int fd)
+{
+    snprintf(link, LINK_SIZE, "/proc/self/fd/%d", fd);
+    return link;
+}
+
+int draft_open(struct draft *draft, const char *folder, const char *path)
+{
+    char link[LINK_SIZE];
+    *draft = (struct draft){.fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666), .path = path};
+    if (draft->fd >= 0) {
+        if (faccessat(AT_FDCWD, descriptor_link(link, draft->fd), F_OK, 0) == 0)
+            return 0;
+        close(draft->fd);
+    }
+    draft->named = true;
+    draft->fd = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    return draft->fd < 0 ? errno : 0;
+}
+
+int draft_close(struct draft *draft, int code)
+{
+    char link[LINK_SIZE];
+    if (code == 0 && !draft->named) {
+        draft->named =
+            linkat(AT_FDCWD, descriptor_link(link, draft->fd), AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) == 0;
+        code = draft->named ? 0 : errno;
+    }
+    if (close(draft->fd) != 0 && code == 0)
+        code = errno;
+    if (code != 0 && draft->named)
+        unlink(draft->path);
+    return code;
+}
+
+static const char *remedy(int code)
+{
+    switch (code) {
+    case ENOSPC:
+    case EDQUOT:
+        return "free some space, or write somewhere else";
+    case EFBIG:
+        return "raise the limit on file size (ulimit -f), or use a longer interval";
+    case ENOMEM:
+        return "free some memory and start again";
+    case ESTALE:
+        return "leave the file alone while it is written, and work on a copy";
+    default:
+        return "choose a place that you can write to";
+    }
+}
+
+bool file_error(struct error *error, const char *path, int code)
+{
+    const char *cause = code == ESTALE ? "another program has moved or changed it" : strerror(code);
+    return error_set(error, "cannot write %s: %s; %s", path, cause, remedy(code));
+}

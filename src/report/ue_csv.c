@@ -1,0 +1,161 @@
+#include "report/ue_csv.h"
+
+#include "base/mem.h"
+#include "report/file.h"
+#include "report/ue_file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* A group's file, and the row that is about to be added to it. */
+struct sheet {
+    struct ue_file file;
+    int64_t *cells;
+    size_t capacity;
+};
+
+/* There is no time column, so row N must be the same moment in every file: a row goes to all of them or to none. */
+struct ue_csv {
+    char folder[CSV_FOLDER_SIZE];
+    int64_t row_count;
+    struct sheet sheets[GROUP_COUNT];
+};
+
+struct ue_csv *ue_csv_open(const char *folder, struct error *error)
+{
+    struct ue_csv *csv = mem_new(sizeof *csv);
+    if (!csv) {
+        file_error(error, folder, ENOMEM);
+        return NULL;
+    }
+    if (!csv_prepare_folder(csv->folder, folder, error)) {
+        mem_free(csv);
+        return NULL;
+    }
+    return csv;
+}
+
+/* Charts stack every column that they do not know for a total, so they would count the heap twice. */
+static bool is_column(enum group_id group, const struct row *row)
+{
+    return !(group == GROUP_DEFAULT && row->kind == ROW_INFO && strcmp(row->name, "Heap") == 0);
+}
+
+static bool is_available(const struct group *group)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (group->rows[i].bytes != UNAVAILABLE)
+            return true;
+    return group->on && group->count == 0;
+}
+
+static bool fill_cells(struct sheet *sheet, enum group_id id, const struct group *group)
+{
+    struct numbering *columns = &sheet->file.columns;
+    const size_t most = columns->count + group->count;
+    if (!MEM_RESERVE(sheet->cells, sheet->capacity, most))
+        return false;
+    const int64_t absent = is_available(group) ? 0 : UNAVAILABLE;
+    for (size_t column = 0; column < most; column++)
+        sheet->cells[column] = absent;
+
+    for (size_t i = 0; i < group->count; i++) {
+        size_t column;
+        if (!is_column(id, &group->rows[i]))
+            continue;
+        if (!numbering_get(columns, group->rows[i].name, &column))
+            return false;
+        sheet->cells[column] = group->rows[i].bytes;
+    }
+    return true;
+}
+
+/* Tells whether all the names are free, even those of the sets that are off for now. */
+static bool name_files(struct ue_csv *csv, struct csv_stamp stamp)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        if (!csv_holds_group(id))
+            continue;
+        struct ue_file *file = &csv->sheets[id].file;
+        const char *kind = id == GROUP_DEFAULT ? "" : id == GROUP_PLATFORM ? "Platform" : group_name(id);
+        file->folder = csv->folder;
+        csv_path(file->path, csv->folder, kind, stamp);
+        struct stat status;
+        if (lstat(file->path, &status) == 0)
+            return false;
+    }
+    return true;
+}
+
+/* Whoever creates the Default file owns its stamp. Anyone else steps aside by a second. */
+static bool claim_names(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
+{
+    struct ue_file *first = &csv->sheets[GROUP_DEFAULT].file;
+    int code = EEXIST;
+    for (struct csv_stamp stamp = csv_stamp_of(snapshot); code == EEXIST; stamp.seconds++)
+        if (name_files(csv, stamp))
+            code = ue_file_fit_header(first, csv->row_count);
+    return code == 0 || file_error(error, first->path, code);
+}
+
+static bool has_files(const struct ue_csv *csv)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        if (csv->sheets[id].file.exists)
+            return true;
+    return false;
+}
+
+static bool add_rows(struct ue_csv *csv, struct error *error)
+{
+    int64_t sizes[GROUP_COUNT];
+    for (size_t id = 0; id < GROUP_COUNT; id++) {
+        struct sheet *sheet = &csv->sheets[id];
+        sizes[id] = sheet->file.size;
+        const int code = sheet->file.exists ? ue_file_add_row(&sheet->file, sheet->cells) : 0;
+        if (code == 0)
+            continue;
+        for (size_t earlier = 0; earlier < id; earlier++)
+            if (csv->sheets[earlier].file.exists)
+                ue_file_drop_row(&csv->sheets[earlier].file, sizes[earlier]);
+        return file_error(error, sheet->file.path, code);
+    }
+    csv->row_count++;
+    return true;
+}
+
+bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        if (csv_holds_group(id) && !fill_cells(&csv->sheets[id], id, &snapshot->groups[id]))
+            return file_error(error, csv->folder, ENOMEM);
+    if (!has_files(csv) && !claim_names(csv, snapshot, error))
+        return false;
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        struct ue_file *file = &csv->sheets[id].file;
+        const int code = ue_file_fit_header(file, csv->row_count);
+        if (code != 0)
+            return file_error(error, file->path, code);
+    }
+    return add_rows(csv, error);
+}
+
+bool ue_csv_close(struct ue_csv *csv, struct error *error)
+{
+    bool closed = true;
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        struct ue_file *file = &csv->sheets[id].file;
+        const int code = ue_file_even_out(file);
+        if (code == ESTALE)
+            closed = file_error(error, file->path, code);
+        else if (code != 0)
+            closed = error_set(
+                error, "cannot fill in the short rows of %s: %s; no row is lost, so read a missing cell as 0.00",
+                file->path, strerror(code));
+        ue_file_free(file);
+        mem_free(csv->sheets[id].cells);
+    }
+    mem_free(csv);
+    return closed;
+}

@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# Takes a fresh Debian machine to a built tree. Sourced by quickstart, the benchmark and CI.
+# Progress goes to standard error, and nothing here reads standard input: both belong to the user's program.
+
+source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+build_dir=$source_dir/build
+
+# shellcheck disable=SC2034 # each script picks the lists that it needs
+{
+    build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config
+        libcsv-dev libjansson-dev libncurses-dev libreadline-dev)
+    demo_packages=(liblua5.4-dev libsqlite3-dev)
+    job_packages=(jq lua5.4 perl python3 sqlite3)
+    # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
+    test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
+        libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 ncurses-term procps redis-tools tmux)
+}
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 2
+}
+
+# step TITLE COMMAND...: shows the title and the time taken. If the command fails, shows its output and exits.
+step() {
+    local title=$1 began=$SECONDS output
+    shift
+    printf '%s ... ' "$title" >&2
+    if ! output=$("$@" 2>&1 </dev/null); then
+        printf 'failed\n%s\n' "$output" >&2
+        die "'$*' failed; its output is above"
+    fi
+    echo "$((SECONDS - began)) s" >&2
+}
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# install_packages PACKAGE...: installs those that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian, so nothing is installed for you. If a step fails, install your system's" \
+            "equivalents of: $*"
+        return
+    fi
+
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    say "missing packages: ${missing[*]}"
+    if [ "$(id -u)" != 0 ]; then
+        # Any password prompt comes now, on a line of its own.
+        { command -v sudo >/dev/null && sudo true; } ||
+            die "cannot become root through sudo; as root, run: apt-get update && apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    step "Updating the package lists" "${apt[@]}" update
+    step "Installing packages" "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
+}
+
+# configure_in FOLDER OPTION...
+configure_in() {
+    mkdir -p "$1"
+    [ -f "$source_dir/Makefile.in" ] && [ -f "$source_dir/configure" ] ||
+        step "Generating the build system" autoreconf --install "$source_dir"
+    # A relative path, because configure refuses a source folder with a space in its name.
+    step "Configuring" env -C "$1" "$(realpath --relative-to="$1" "$source_dir")/configure" "${@:2}"
+}
+
+# make_in FOLDER ARGUMENT...
+make_in() {
+    make --no-print-directory -j "$(nproc)" -C "$@"
+}
+
+# Builds in build/, which keeps its options if it is configured already.
+build() {
+    if [ ! -f "$build_dir/Makefile" ]; then
+        configure_in "$build_dir"
+    elif [ /var/lib/dpkg/status -nt "$build_dir/config.status" ]; then
+        step "Configuring for new packages" env -C "$build_dir" ./config.status --recheck
+    fi
+    step "Building" make_in "$build_dir"
+}

@@ -56,7 +56,7 @@ static int reopen(const struct ue_file *file, int *fd)
     if (*fd < 0)
         return errno == ENOENT ? ESTALE : errno;
     struct stat status;
-    if (fstat(*fd, &status) == 0 && status.st_ino == file->inode && status.st_size == file->size)
+    if (fstat(*fd, &status) == 0 && status.st_size == file->size)
         return 0;
     close(*fd);
     return ESTALE;
@@ -168,7 +168,6 @@ static int rewrite(struct ue_file *file, size_t column_count, int64_t row_count,
     file->size = status.st_size;
     file->header_size = header_size;
     file->header_room = header_size + padding;
-    file->inode = status.st_ino;
     return 0;
 }
 

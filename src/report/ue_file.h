@@ -6,8 +6,6 @@
 #include "report/csv_common.h"
 #include "report/numbering.h"
 
-#include <sys/types.h>
-
 /* Zero it, then set `folder` and `path`. */
 struct ue_file {
     const char *folder;
@@ -20,7 +18,6 @@ struct ue_file {
     size_t column_count;
     int64_t row_count, size;
     size_t header_size, header_room; /* without and with its padding */
-    ino_t inode;
 
     struct buffer out, in;
     char temporary[PATH_MAX + sizeof ".tmp"];

@@ -1,0 +1,289 @@
+#include "report/capture.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "report/long_csv.h"
+#include "report/recorder.h"
+
+#include <string.h>
+
+#define END_POLL (100 * MILLISECOND)  /* also how long one step may work, and how often frames get a new reading */
+#define FRAME_POLL (20 * MILLISECOND) /* frames must be collected before the ring wraps */
+#define PATIENCE (2 * SECOND)         /* of capture_finish */
+
+enum phase {
+    PHASE_PAST,    /* the moments from before the start */
+    PHASE_FIRST,   /* a moment is due at once, and the schedule starts from it */
+    PHASE_RUNNING, /* by the interval or by frame */
+    PHASE_OVER,    /* all that is left is to send what is queued */
+};
+
+struct capture {
+    struct source *source;
+    struct capture_options options; /* without the path */
+    struct ue_csv *ue;              /* one of these three */
+    struct long_csv *lines;
+    struct recorder *recorder;
+
+    enum phase phase;
+    enum capture_status status;
+    bool stopping;  /* capture_finish wants the last moment now */
+    bool held_up;   /* standard output has not taken all of the last moment */
+    bool behind;    /* past moments are waiting */
+    int64_t count;  /* of moments written */
+    int64_t slot;   /* where the last moment lies on the schedule: by clock_now(), or in the past by its own time */
+    int64_t since;  /* the time of the last moment */
+    int64_t polled; /* clock_now() of the last step */
+
+    struct snapshot now, past;
+    int64_t read; /* clock_now() when `now` was filled */
+    struct mark last_mark;
+    bool has_mark;
+};
+
+static bool open_output(struct capture *capture, const char *path, struct error *error)
+{
+    if (capture->options.format == CAPTURE_LONG_CSV)
+        return (capture->lines = long_csv_open(path, error)) != NULL;
+    if (strcmp(path, "-") == 0)
+        return error_set(error, "only the long CSV format can go to standard output; name a %s",
+                         capture->options.format == CAPTURE_UE_CSV ? "folder, or use --format long" : "file");
+    if (capture->options.format == CAPTURE_UE_CSV)
+        return (capture->ue = ue_csv_open(path, error)) != NULL;
+    return (capture->recorder = recorder_open(path, error)) != NULL;
+}
+
+static bool close_output(struct capture *capture, struct error *error)
+{
+    if (capture->recorder)
+        return recorder_close(capture->recorder, capture->status == CAPTURE_DONE, error);
+    return capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error);
+}
+
+struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error)
+{
+    struct capture *capture = mem_new(sizeof *capture);
+    if (!capture) {
+        error_set(error, "cannot start the capture: out of memory");
+        return NULL;
+    }
+    capture->options = *options;
+    capture->options.path = NULL;
+    capture->source = source_duplicate(source, error);
+    if (capture->source && open_output(capture, options->path, error)) {
+        capture->phase = capture->recorder || !source_is_live(capture->source) ? PHASE_PAST : PHASE_FIRST;
+        return capture;
+    }
+    if (capture->source)
+        source_close(capture->source);
+    mem_free(capture);
+    return NULL;
+}
+
+static bool send_lines(struct capture *capture, struct error *error)
+{
+    const enum long_csv_flow flow = capture->lines ? long_csv_send(capture->lines, error) : LONG_CSV_SENT;
+    capture->held_up = flow == LONG_CSV_WAITING;
+    if (flow == LONG_CSV_CLOSED)
+        capture->phase = PHASE_OVER;
+    return flow != LONG_CSV_FAILED;
+}
+
+/* The source forgets its oldest marks, so the place is kept by the mark itself and not by its index. */
+static size_t first_new_mark(const struct capture *capture, const struct mark *marks, size_t count)
+{
+    const struct mark *last = &capture->last_mark;
+    for (size_t i = count; capture->has_mark && i > 0; i--)
+        if (marks[i - 1].time == last->time && strcmp(marks[i - 1].name, last->name) == 0)
+            return i;
+    return 0;
+}
+
+static bool write_marks(struct capture *capture, struct error *error)
+{
+    size_t count = 0;
+    const struct mark *marks = source_marks(capture->source, &count);
+    for (size_t i = first_new_mark(capture, marks, count); i < count; i++) {
+        if (!recorder_add_mark(capture->recorder, &marks[i], error))
+            return false;
+        capture->last_mark = marks[i];
+        capture->has_mark = true;
+    }
+    return true;
+}
+
+static bool write_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
+{
+    bool written;
+    if (capture->recorder)
+        written = write_marks(capture, error) && recorder_add_moment(capture->recorder, moment, error);
+    else if (capture->ue)
+        written = ue_csv_write(capture->ue, moment, error);
+    else
+        written = long_csv_add(capture->lines, moment, error) && send_lines(capture, error);
+    if (!written)
+        return false;
+    capture->since = moment->time;
+    if (++capture->count == capture->options.count)
+        capture->phase = PHASE_OVER;
+    return true;
+}
+
+/* Moves `slot` by whole intervals, so that lateness never adds up and missed slots are not made up for. */
+static bool take_slot(struct capture *capture, int64_t time)
+{
+    const uint64_t interval = (uint64_t)capture->options.interval, elapsed = (uint64_t)time - (uint64_t)capture->slot;
+    if (time < capture->slot || elapsed < interval)
+        return false;
+    capture->slot = time - (int64_t)(elapsed % interval);
+    return true;
+}
+
+/* A recording keeps every moment of the past, and CSV one for each interval. Moments that were taken at the same
+ * interval lie a little to either side of their slots, so they may be early by a tenth. */
+static bool write_old_moment(struct capture *capture, struct error *error)
+{
+    const int64_t time = capture->past.time, early = capture->options.interval / 10;
+    if (capture->count == 0)
+        capture->slot = time;
+    else if (!capture->recorder && capture->options.interval > 0 && time < INT64_MAX - early &&
+             !take_slot(capture, time + early))
+        return true;
+    return write_moment(capture, &capture->past, error);
+}
+
+/* The host does not sample tag sets, so a frame's CSV rows show them as last read. */
+static bool write_frame(struct capture *capture, struct error *error)
+{
+    if (!capture->past.ends_frame || capture->past.time <= capture->since)
+        return true;
+    struct snapshot borrower = capture->past;
+    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !capture->recorder; id++)
+        if (!borrower.groups[id].on)
+            borrower.groups[id] = capture->now.groups[id];
+    return write_moment(capture, &borrower, error);
+}
+
+/* Leaves `behind` set if it had to stop before the end. */
+static bool drain_past(struct capture *capture, bool (*write)(struct capture *, struct error *), struct error *error)
+{
+    capture->behind = true;
+    while (capture->phase != PHASE_OVER && !capture->held_up) {
+        const enum read_result result = source_next_past(capture->source, &capture->past, error);
+        if (result != READ_OK) {
+            capture->behind = false;
+            return result == READ_END;
+        }
+        if (!write(capture, error))
+            return false;
+        if (clock_now() - capture->polled > END_POLL)
+            break;
+    }
+    return true;
+}
+
+static bool read_now(struct capture *capture, struct error *error)
+{
+    capture->read = clock_now();
+    /* This fails once the process has ended, and the next step will see that it has. */
+    struct error ignored;
+    if (capture->options.interval == 0)
+        source_request_frames(capture->source, &ignored);
+    return source_now(capture->source, &capture->now, error);
+}
+
+static bool write_now(struct capture *capture, bool last, struct error *error)
+{
+    if (!read_now(capture, error))
+        return false;
+    capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
+    return write_moment(capture, &capture->now, error);
+}
+
+static bool advance(struct capture *capture, struct error *error)
+{
+    if (capture->phase == PHASE_PAST) {
+        if (!drain_past(capture, write_old_moment, error))
+            return false;
+        if (capture->behind)
+            return true;
+        capture->phase = PHASE_FIRST;
+    }
+    /* Asked before anything is read, so that what follows a "no" is final. */
+    const bool last = capture->stopping || !source_is_live(capture->source);
+    if (capture->phase == PHASE_FIRST) {
+        capture->slot = clock_now();
+        return write_now(capture, last, error);
+    }
+    if (capture->options.interval > 0)
+        return (!last && !take_slot(capture, clock_now())) || write_now(capture, last, error);
+
+    if (capture->polled - capture->read >= END_POLL && !read_now(capture, error))
+        return false;
+    if (!drain_past(capture, write_frame, error))
+        return false;
+    return !last || capture->behind || write_now(capture, true, error);
+}
+
+enum capture_status capture_step(struct capture *capture, struct error *error)
+{
+    if (capture->status != CAPTURE_RUNNING)
+        return capture->status;
+    capture->polled = clock_now();
+    if (!send_lines(capture, error) || (capture->phase != PHASE_OVER && !capture->held_up && !advance(capture, error)))
+        capture->status = CAPTURE_FAILED;
+    else if (capture->phase == PHASE_OVER && !capture->held_up)
+        capture->status = CAPTURE_DONE;
+    return capture->status;
+}
+
+int64_t capture_due(const struct capture *capture)
+{
+    if (capture->phase != PHASE_RUNNING || capture->held_up || capture->behind)
+        return capture->polled;
+    if (capture->options.interval == 0)
+        return capture->polled + FRAME_POLL;
+    const int64_t next_slot = capture->slot + capture->options.interval, next_poll = capture->polled + END_POLL;
+    return next_slot < next_poll ? next_slot : next_poll;
+}
+
+void capture_set_interval(struct capture *capture, int64_t interval)
+{
+    if (capture->phase == PHASE_RUNNING && (interval == 0) != (capture->options.interval == 0)) {
+        capture->phase = PHASE_FIRST;
+        capture->behind = false;
+    }
+    capture->options.interval = interval;
+}
+
+int64_t capture_count(const struct capture *capture)
+{
+    return capture->count;
+}
+
+/* Neither a stalled reader nor the conversion of a long capture may keep a user who has asked to stop. */
+static bool write_last(struct capture *capture, struct error *error)
+{
+    const int64_t deadline = clock_now() + PATIENCE;
+    capture->stopping = true;
+    while (capture_step(capture, error) == CAPTURE_RUNNING) {
+        if (clock_now() < deadline || (capture->recorder && capture->phase == PHASE_PAST))
+            continue;
+        return error_set(error, "the last rows were not written: %s",
+                         capture->held_up ? "nothing reads standard output; check the program that it is piped to"
+                                          : "the capture was stopped early; let it run to its end");
+    }
+    return capture->status == CAPTURE_DONE;
+}
+
+bool capture_finish(struct capture *capture, struct error *error)
+{
+    struct error later;
+    const bool written = capture->status != CAPTURE_RUNNING || write_last(capture, error);
+    const bool closed = close_output(capture, written ? error : &later);
+    source_close(capture->source);
+    snapshot_free(&capture->now);
+    snapshot_free(&capture->past);
+    mem_free(capture);
+    return written && closed;
+}

@@ -1,0 +1,133 @@
+#include "report/json.h"
+
+#include "base/text_mend.h"
+#include "report/file.h"
+#include "report/iso_time.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <string.h>
+
+enum { JSON_FORMAT = 1 };
+
+/* jansson takes NULL for any object or value and then fails, so one flag can gather every failure. */
+struct builder {
+    bool failed;
+};
+
+/* Returns `value`, which now belongs to the object. */
+static json_t *put(struct builder *builder, json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return value;
+    builder->failed = true;
+    return NULL;
+}
+
+static void append(struct builder *builder, json_t *array, json_t *value)
+{
+    builder->failed |= json_array_append_new(array, value) != 0;
+}
+
+static json_t *time_value(int64_t time)
+{
+    char text[ISO_TIME_SIZE];
+    return time == UNAVAILABLE ? json_null() : json_string(iso_time(text, time));
+}
+
+/* A long warning may have been cut in the middle of a character, which jansson would refuse. */
+static json_t *text_value(const char *text)
+{
+    char mended[2048];
+    text_mend(mended, sizeof mended, text, strlen(text));
+    return json_string(mended);
+}
+
+static void put_figure(struct builder *builder, json_t *object, const char *key, int64_t figure)
+{
+    if (figure != UNAVAILABLE)
+        put(builder, object, key, json_integer(figure));
+}
+
+static void put_group(struct builder *builder, json_t *parent, const struct snapshot *snapshot, enum group_id id)
+{
+    const struct group *group = &snapshot->groups[id];
+    json_t *rows = put(builder, parent, group_name(id), json_object());
+    for (size_t i = 0; i < group->count; i++) {
+        const struct row *row = &group->rows[i];
+        json_t *object = put(builder, rows, row->name, json_object());
+        if (id < GROUP_FIRST_SET)
+            put(builder, object, "kind", json_string(row_kind_name(row->kind)));
+        put(builder, object, "bytes", row->bytes == UNAVAILABLE ? json_null() : json_integer(row->bytes));
+        put_figure(builder, object, "peak", row->peak);
+        put_figure(builder, object, "blocks", row->blocks);
+        put_figure(builder, object, "reserved", row->reserved);
+        if (row->summary)
+            put(builder, object, "summary", text_value(row->summary));
+        if (row->estimate)
+            put(builder, object, "estimate", json_true());
+    }
+}
+
+static void put_process(struct builder *builder, json_t *root, const struct snapshot *snapshot)
+{
+    put(builder, root, "pid", json_integer(snapshot->pid));
+    put(builder, root, "program", text_value(snapshot->program));
+    put(builder, root, "state", json_string(process_state_name(snapshot->state)));
+    put(builder, root, "time", time_value(snapshot->time));
+    put(builder, root, "started", time_value(snapshot->started));
+    put(builder, root, "measured", time_value(snapshot->measured));
+    put(builder, root, "allocator", text_value(snapshot->allocator));
+    put(builder, root, "frames", json_integer(snapshot->frames));
+}
+
+static void put_groups(struct builder *builder, json_t *root, const struct snapshot *snapshot)
+{
+    for (enum group_id id = 0; id < GROUP_FIRST_SET; id++)
+        put_group(builder, root, snapshot, id);
+    json_t *sets = put(builder, root, "sets", json_object());
+    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT; id++)
+        if (snapshot->groups[id].on)
+            put_group(builder, sets, snapshot, id);
+    put(builder, root, "platform_sets", json_object());
+}
+
+static void put_marks(struct builder *builder, json_t *root, const struct mark *marks, size_t count)
+{
+    json_t *list = put(builder, root, "marks", json_array());
+    for (size_t i = 0; i < count; i++) {
+        json_t *mark = json_object();
+        put(builder, mark, "time", time_value(marks[i].time));
+        put(builder, mark, "name", text_value(marks[i].name));
+        append(builder, list, mark);
+    }
+}
+
+static void put_troubles(struct builder *builder, json_t *root, const struct snapshot *snapshot)
+{
+    json_t *losses = put(builder, root, "losses", json_object());
+    for (size_t i = 0; i < snapshot->loss_count; i++)
+        put(builder, losses, snapshot->losses[i].name, json_integer(snapshot->losses[i].count));
+    json_t *warnings = put(builder, root, "warnings", json_array());
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        append(builder, warnings, text_value(snapshot->warnings[i]));
+}
+
+bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *marks, size_t mark_count,
+                 struct error *error)
+{
+    struct builder builder = {0};
+    json_t *root = json_object();
+    put(&builder, root, "format", json_integer(JSON_FORMAT));
+    put_process(&builder, root, snapshot);
+    put_groups(&builder, root, snapshot);
+    put_marks(&builder, root, marks, mark_count);
+    put_troubles(&builder, root, snapshot);
+
+    int code = builder.failed ? ENOMEM : 0;
+    if (code == 0 && (json_dumpf(root, out, JSON_INDENT(2)) != 0 || fputc('\n', out) == EOF || fflush(out) != 0))
+        code = errno;
+    json_decref(root);
+    /* A reader that has gone has had all that it wanted. */
+    return code == 0 || code == EPIPE || file_error(error, "the JSON", code);
+}

@@ -1,0 +1,184 @@
+#include "report/long_csv.h"
+
+#include "base/mem.h"
+#include "report/csv_common.h"
+#include "report/file.h"
+#include "report/iso_time.h"
+
+#include <csv.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HEADER "time,group,name,bytes,peak,blocks\n"
+#define LONGEST_WAIT (100 * MILLISECOND)
+
+struct long_csv {
+    char folder[CSV_FOLDER_SIZE]; /* empty for standard output */
+    char path[PATH_MAX];
+    int fd;
+    bool is_file, has_header;
+    struct buffer queue, name;
+    size_t sent; /* of the queue */
+};
+
+struct long_csv *long_csv_open(const char *folder, struct error *error)
+{
+    struct long_csv *csv = mem_new(sizeof *csv);
+    if (!csv) {
+        file_error(error, folder, ENOMEM);
+        return NULL;
+    }
+    if (strcmp(folder, "-") == 0) {
+        struct stat status;
+        csv->fd = STDOUT_FILENO;
+        csv->is_file = fstat(csv->fd, &status) == 0 && S_ISREG(status.st_mode);
+        snprintf(csv->path, sizeof csv->path, "standard output");
+        return csv;
+    }
+    csv->fd = -1;
+    csv->is_file = true;
+    if (csv_prepare_folder(csv->folder, folder, error))
+        return csv;
+    mem_free(csv);
+    return NULL;
+}
+
+/* A name that is taken is passed over for the next second's. */
+static int create_file(struct long_csv *csv, struct csv_stamp stamp)
+{
+    int code = EEXIST;
+    for (; code == EEXIST; stamp.seconds++) {
+        struct draft draft;
+        csv_path(csv->path, csv->folder, "Long", stamp);
+        code = draft_open(&draft, csv->folder, csv->path);
+        if (code == 0)
+            code = draft_close(&draft, file_append(draft.fd, &csv->queue));
+    }
+    if (code != 0)
+        return code;
+    buffer_clear(&csv->queue);
+    csv->fd = open(csv->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+    return csv->fd < 0 ? errno : 0;
+}
+
+static void add_name(struct long_csv *csv, const char *name)
+{
+    struct buffer *cell = &csv->name;
+    buffer_clear(cell);
+    /* A spreadsheet that splits at semicolons would start a cell, and so perhaps a formula, after one. */
+    csv_add_name(cell, name, ";");
+    csv->queue.failed |= cell->failed;
+    if (!strpbrk(name, ",\"")) {
+        buffer_add(&csv->queue, cell->bytes, cell->size);
+        return;
+    }
+    const size_t size = csv_write(NULL, 0, cell->bytes, cell->size);
+    char *room = buffer_extend(&csv->queue, size);
+    if (room)
+        csv_write(room, size, cell->bytes, cell->size);
+}
+
+static void add_figure(struct buffer *queue, int64_t figure)
+{
+    char text[24] = ",";
+    if (figure != UNAVAILABLE)
+        snprintf(text, sizeof text, ",%" PRId64, figure);
+    buffer_add_text(queue, text);
+}
+
+static void add_group(struct long_csv *csv, const char *time, const char *name, const struct group *group)
+{
+    char start[128];
+    snprintf(start, sizeof start, "%s,%s,", time, name);
+    for (size_t i = 0; i < group->count; i++) {
+        const struct row *row = &group->rows[i];
+        buffer_add_text(&csv->queue, start);
+        add_name(csv, row->name);
+        add_figure(&csv->queue, row->bytes);
+        add_figure(&csv->queue, row->peak);
+        add_figure(&csv->queue, row->blocks);
+        buffer_add_text(&csv->queue, "\n");
+    }
+}
+
+bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct error *error)
+{
+    if (!csv->has_header) {
+        csv->has_header = true;
+        buffer_add_text(&csv->queue, HEADER);
+        const int code = csv->folder[0] ? create_file(csv, csv_stamp_of(snapshot)) : 0;
+        if (code != 0)
+            return file_error(error, csv->path, code);
+    }
+    char time[ISO_TIME_SIZE];
+    iso_time(time, snapshot->time);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        if (csv_holds_group(id))
+            add_group(csv, time, group_name(id), &snapshot->groups[id]);
+    return !csv->queue.failed || file_error(error, csv->path, ENOMEM);
+}
+
+/* Once poll() has said so, a pipe takes up to PIPE_BUF bytes at once and in one piece. */
+static int send_lines(struct long_csv *csv)
+{
+    const char *start = csv->queue.bytes + csv->sent;
+    size_t size = csv->queue.size - csv->sent;
+    if (size > PIPE_BUF) {
+        const char *last = memrchr(start, '\n', PIPE_BUF);
+        size = last ? (size_t)(last - start) + 1 : PIPE_BUF;
+    }
+    const ssize_t written = write(csv->fd, start, size);
+    if (written < 0)
+        return errno;
+    csv->sent += (size_t)written;
+    return 0;
+}
+
+static int send_to_stream(struct long_csv *csv)
+{
+    struct pollfd stream = {.fd = csv->fd, .events = POLLOUT};
+    if (csv->queue.size == 0) /* A reader that leaves is noticed now, and not a whole interval later. */
+        return poll(&stream, 1, 0) > 0 && (stream.revents & (POLLERR | POLLHUP)) ? EPIPE : 0;
+
+    const int64_t deadline = clock_now() + LONGEST_WAIT;
+    int code = 0;
+    while (code == 0 && csv->sent < csv->queue.size) {
+        const int64_t left = deadline - clock_now();
+        code = left > 0 && poll(&stream, 1, (int)(left / MILLISECOND)) > 0 ? send_lines(csv) : EAGAIN;
+    }
+    return code;
+}
+
+enum long_csv_flow long_csv_send(struct long_csv *csv, struct error *error)
+{
+    int code = 0;
+    if (!csv->is_file)
+        code = send_to_stream(csv);
+    else if (csv->queue.size > 0)
+        code = file_append(csv->fd, &csv->queue);
+    if (code == EAGAIN || code == EINTR)
+        return LONG_CSV_WAITING;
+
+    buffer_clear(&csv->queue);
+    csv->sent = 0;
+    if (code == 0)
+        return LONG_CSV_SENT;
+    if (code == EPIPE || code == ECONNRESET)
+        return LONG_CSV_CLOSED;
+    file_error(error, csv->path, code);
+    return LONG_CSV_FAILED;
+}
+
+bool long_csv_close(struct long_csv *csv, struct error *error)
+{
+    const bool closed = !csv->folder[0] || csv->fd < 0 || close(csv->fd) == 0 || file_error(error, csv->path, errno);
+    buffer_free(&csv->queue);
+    buffer_free(&csv->name);
+    mem_free(csv);
+    return closed;
+}

@@ -1,0 +1,30 @@
+/* CSV with a line for each row of each moment, to a file or to standard output. One thread at a time. */
+#ifndef REPORT_LONG_CSV_H
+#define REPORT_LONG_CSV_H
+
+#include "base/error.h"
+#include "sample/snapshot.h"
+
+enum long_csv_flow {
+    LONG_CSV_SENT,    /* all of it */
+    LONG_CSV_WAITING, /* the reader is slow, or a signal came: call again */
+    LONG_CSV_CLOSED,  /* the reader has gone, which is no error. The caller must ignore SIGPIPE. */
+    LONG_CSV_FAILED,
+};
+
+struct long_csv;
+
+/* `folder` is "-" for standard output. A file appears with the first moment. */
+struct long_csv *long_csv_open(const char *folder, struct error *error);
+
+/* Queues a moment for long_csv_send. */
+bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct error *error);
+
+/* Waits a tenth of a second at most. Whatever it returns, a file ends with a whole moment and a pipe with a whole
+ * line. */
+enum long_csv_flow long_csv_send(struct long_csv *csv, struct error *error);
+
+/* Drops what is still queued, and frees `csv` even on failure. */
+bool long_csv_close(struct long_csv *csv, struct error *error);
+
+#endif

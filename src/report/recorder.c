@@ -1,0 +1,112 @@
+#include "report/recorder.h"
+
+#include "base/mem.h"
+#include "report/encoder.h"
+#include "report/file.h"
+#include "wire/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct recorder {
+    char path[PATH_MAX];
+    int fd;
+    struct encoder encoder;
+    struct buffer out;
+};
+
+/* Opens and locks the file, and checks that losing what it holds is what the user expects. */
+static bool claim(struct recorder *recorder, struct stat *status, struct error *error)
+{
+    const char *path = recorder->path;
+    recorder->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+    if (recorder->fd < 0 || fstat(recorder->fd, status) != 0)
+        return file_error(error, path, errno);
+    if (!S_ISREG(status->st_mode))
+        return error_set(error, "cannot record to %s: it is not a regular file; name one, such as game.llm", path);
+    if (flock(recorder->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(error, "another llmtop is recording to %s; choose another name", path);
+
+    char magic[sizeof RECORDING_MAGIC] = "";
+    if (status->st_size > 0 &&
+        (pread(recorder->fd, magic, sizeof magic - 1, 0) < 0 || strcmp(magic, RECORDING_MAGIC) != 0))
+        return error_set(error, "%s exists and is not a recording; choose another name, or remove it first", path);
+    return true;
+}
+
+/* An old recording is unlinked and never emptied, so whoever has it open, this very capture included, keeps it. */
+static bool create_file(struct recorder *recorder, struct error *error)
+{
+    struct stat old = {0}, fresh;
+    if (!claim(recorder, &old, error))
+        return false;
+    if (old.st_size == 0)
+        return true;
+
+    char real[PATH_MAX];
+    if (!realpath(recorder->path, real) || unlink(real) != 0)
+        return file_error(error, recorder->path, errno);
+    close(recorder->fd);
+    if (!claim(recorder, &fresh, error))
+        return false;
+    fchmod(recorder->fd, old.st_mode & 0777); /* Some file systems have no modes. */
+    return true;
+}
+
+static bool write_out(struct recorder *recorder, struct error *error)
+{
+    const int code = file_append(recorder->fd, &recorder->out);
+    buffer_clear(&recorder->out);
+    return code == 0 || file_error(error, recorder->path, code);
+}
+
+struct recorder *recorder_open(const char *path, struct error *error)
+{
+    struct recorder *recorder = strlen(path) < PATH_MAX ? mem_new(sizeof *recorder) : NULL;
+    if (!recorder) {
+        file_error(error, path, strlen(path) < PATH_MAX ? ENOMEM : ENAMETOOLONG);
+        return NULL;
+    }
+    snprintf(recorder->path, sizeof recorder->path, "%s", path);
+    encode_header(&recorder->out);
+    if (create_file(recorder, error) && write_out(recorder, error))
+        return recorder;
+    struct error later;
+    recorder_close(recorder, false, &later);
+    return NULL;
+}
+
+bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, struct error *error)
+{
+    if (!encode_moment(&recorder->encoder, &recorder->out, snapshot))
+        return error_set(error, "%s has as many names as a recording can hold; start another", recorder->path);
+    return write_out(recorder, error);
+}
+
+bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error)
+{
+    encode_mark(&recorder->encoder, &recorder->out, mark);
+    return write_out(recorder, error);
+}
+
+bool recorder_close(struct recorder *recorder, bool complete, struct error *error)
+{
+    bool closed = true;
+    if (complete) {
+        encode_end(&recorder->out);
+        closed = write_out(recorder, error);
+    }
+    if (recorder->fd >= 0 && close(recorder->fd) != 0)
+        closed = file_error(error, recorder->path, errno);
+    encoder_free(&recorder->encoder);
+    buffer_free(&recorder->out);
+    mem_free(recorder);
+    return closed;
+}

@@ -1,0 +1,293 @@
+/* A recording as a source. Opening reads the whole file once, which finds any damage, the marks and the last moment.
+ * The past is then read again on demand, so memory does not grow with the number of moments. */
+#include "base/mem.h"
+#include "base/text_mend.h"
+#include "source/kind.h"
+#include "source/recording_decoder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_FILE_SIZE (INT64_C(4) << 30)
+
+enum { READ_AHEAD = 256 << 10 };
+
+/* A place in the file, and all that the records before it have said. */
+struct cursor {
+    int64_t offset;
+    struct decoder decoder;
+};
+
+struct recording {
+    struct source source;
+    int fd;
+    char path[256]; /* for messages */
+    int64_t size;   /* when it was opened */
+    bool complete;
+    struct cursor last, past;
+    struct mark *marks;
+    size_t mark_count, mark_capacity;
+
+    uint8_t *window; /* onto the file */
+    size_t window_size, window_capacity;
+    int64_t window_offset;
+};
+
+static bool out_of_memory(const struct recording *recording, struct error *error)
+{
+    return error_set(error, "cannot read %s: out of memory; open it on a larger machine", recording->path);
+}
+
+static bool changed(const struct recording *recording, struct error *error)
+{
+    return error_set(error, "%s was changed while it was open; open it again", recording->path);
+}
+
+static bool damaged(const struct recording *recording, int64_t offset, struct error *error)
+{
+    if (recording->last.decoder.moment_count == 0)
+        return error_set(error, "%s is damaged at byte %" PRId64 ", before its first moment; copy or record it again",
+                         recording->path, offset);
+    return error_set(
+        error, "%s is damaged at byte %" PRId64 "; copy it again, or keep what comes before with 'head -c %" PRId64 "'",
+        recording->path, offset, offset);
+}
+
+/* Bytes that lie within the file's size. They last until the next call. */
+static const uint8_t *fetch(struct recording *recording, int64_t offset, size_t size, struct error *error)
+{
+    const int64_t skip = offset - recording->window_offset;
+    if (recording->window && skip >= 0 && (uint64_t)skip + size <= recording->window_size)
+        return recording->window + skip;
+
+    const size_t wanted = size > READ_AHEAD ? size : READ_AHEAD;
+    recording->window_offset = offset;
+    recording->window_size = 0;
+    if (!MEM_RESERVE(recording->window, recording->window_capacity, wanted)) {
+        out_of_memory(recording, error);
+        return NULL;
+    }
+    while (recording->window_size < size) {
+        const size_t have = recording->window_size;
+        const ssize_t got = pread(recording->fd, recording->window + have, wanted - have, offset + (int64_t)have);
+        if (got > 0) {
+            recording->window_size += (size_t)got;
+        } else if (got == 0) {
+            changed(recording, error);
+            return NULL;
+        } else if (errno != EINTR) {
+            error_set(error, "cannot read %s: %s", recording->path, strerror(errno));
+            return NULL;
+        }
+    }
+    return recording->window;
+}
+
+/* Gives READ_END if only zeros follow, which is what a loss of power leaves of the last writes. */
+static enum read_result bad_frame(struct recording *recording, int64_t offset, struct error *error)
+{
+    for (int64_t at = offset; at < recording->size; at++) {
+        const uint8_t *byte = fetch(recording, at, 1, error);
+        if (byte && *byte == 0)
+            continue;
+        if (byte)
+            damaged(recording, offset, error);
+        return READ_FAILED;
+    }
+    return READ_END;
+}
+
+struct record {
+    int64_t offset;
+    uint32_t type;
+    struct varint_reader content;
+};
+
+/* Moves the cursor and its decoder over one record. READ_END says that no whole record follows. */
+static enum read_result next_record(struct recording *recording, struct cursor *cursor, struct record *record,
+                                    struct error *error)
+{
+    struct recording_frame frame;
+    const int64_t start = cursor->offset + (int64_t)sizeof frame;
+    if (start > recording->size)
+        return READ_END;
+    const uint8_t *bytes = fetch(recording, cursor->offset, sizeof frame, error);
+    if (!bytes)
+        return READ_FAILED;
+    memcpy(&frame, bytes, sizeof frame);
+    if (frame.frame_hash != recording_frame_hash(&frame) || frame.size > RECORDING_MAX_RECORD)
+        return bad_frame(recording, cursor->offset, error);
+    if (frame.size > recording->size - start)
+        return READ_END;
+
+    bytes = fetch(recording, start, frame.size, error);
+    if (!bytes)
+        return READ_FAILED;
+    *record = (struct record){cursor->offset, frame.type, {.at = bytes, .end = bytes + frame.size}};
+    if (frame.content_hash == hash_bytes(bytes, frame.size) &&
+        decoder_take(&cursor->decoder, frame.type, record->content)) {
+        cursor->offset = start + frame.size;
+        return READ_OK;
+    }
+    if (cursor->decoder.out_of_memory)
+        out_of_memory(recording, error);
+    else
+        damaged(recording, cursor->offset, error);
+    return READ_FAILED;
+}
+
+static bool recording_recognises(const uint8_t *first_bytes, size_t size)
+{
+    return size >= strlen(RECORDING_MAGIC) && memcmp(first_bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
+}
+
+static bool no_moment(const struct recording *recording, struct error *error)
+{
+    return error_set(error, "%s ends before its first whole moment; copy or record it again", recording->path);
+}
+
+static bool check_header(struct recording *recording, struct error *error)
+{
+    struct recording_header header;
+    if (recording->size > MAX_FILE_SIZE)
+        return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", recording->path);
+    if (recording->size < (int64_t)sizeof header)
+        return no_moment(recording, error);
+    const uint8_t *bytes = fetch(recording, 0, sizeof header, error);
+    if (!bytes)
+        return false;
+    memcpy(&header, bytes, sizeof header);
+    if (!recording_recognises(bytes, sizeof header) || header.version == 0)
+        return damaged(recording, 0, error);
+    if (header.version > RECORDING_VERSION)
+        return error_set(error,
+                         "%s is a recording of version %" PRIu32
+                         ", and this llmtop reads up to version %d; use a newer llmtop",
+                         recording->path, header.version, RECORDING_VERSION);
+    recording->last.offset = recording->past.offset = sizeof header;
+    return true;
+}
+
+static bool add_mark(struct recording *recording, const struct record *record, struct error *error)
+{
+    if (!MEM_RESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1))
+        return out_of_memory(recording, error);
+    return decode_mark(record->content, &recording->marks[recording->mark_count++]) ||
+           damaged(recording, record->offset, error);
+}
+
+static bool scan(struct recording *recording, struct error *error)
+{
+    while (!recording->complete) {
+        struct record record;
+        const enum read_result result = next_record(recording, &recording->last, &record, error);
+        if (result == READ_END)
+            break;
+        if (result == READ_FAILED || (record.type == RECORD_MARK && !add_mark(recording, &record, error)))
+            return false;
+        recording->complete = record.type == RECORD_END;
+    }
+    if (recording->complete && recording->last.offset < recording->size)
+        return damaged(recording, recording->last.offset, error);
+    return recording->last.decoder.moment_count > 0 || no_moment(recording, error);
+}
+
+static void recording_close(struct source *source)
+{
+    struct recording *recording = (struct recording *)source;
+    close(recording->fd);
+    decoder_free(&recording->last.decoder);
+    decoder_free(&recording->past.decoder);
+    mem_free(recording->marks);
+    mem_free(recording->window);
+    mem_free(recording);
+}
+
+static struct source *load(int fd, const char *path, int64_t size, struct error *error)
+{
+    struct recording *recording = mem_new(sizeof *recording);
+    if (!recording) {
+        close(fd);
+        error_set(error, "cannot read %s: out of memory", path);
+        return NULL;
+    }
+    *recording = (struct recording){.source.kind = &recording_kind, .fd = fd, .size = size};
+    text_mend(recording->path, sizeof recording->path, path, strlen(path));
+    if (check_header(recording, error) && scan(recording, error))
+        return &recording->source;
+    recording_close(&recording->source);
+    return NULL;
+}
+
+static struct source *recording_open(int fd, const char *path, struct error *error)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0)
+        return load(fd, path, status.st_size, error);
+    error_set(error, "cannot read %s: %s", path, strerror(errno));
+    close(fd);
+    return NULL;
+}
+
+static struct source *recording_duplicate(const struct source *source, struct error *error)
+{
+    const struct recording *recording = (const struct recording *)source;
+    const int fd = fcntl(recording->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd >= 0)
+        return load(fd, recording->path, recording->size, error);
+    error_set(error, "cannot read %s again: %s", recording->path, strerror(errno));
+    return NULL;
+}
+
+static bool recording_now(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    const struct recording *recording = (const struct recording *)source;
+    if (decoder_snapshot(&recording->last.decoder, snapshot) && !recording->complete) {
+        snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
+        snapshot_warn(snapshot, "The recording was cut off or is still being written; this is its last whole moment");
+    }
+    return !snapshot->out_of_memory || out_of_memory(recording, error);
+}
+
+/* As in a segment, the past does not include the moment that source_now gives. */
+static enum read_result recording_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    struct recording *recording = (struct recording *)source;
+    if (recording->past.decoder.moment_count + 1 >= recording->last.decoder.moment_count)
+        return READ_END;
+    struct record record = {0};
+    enum read_result result = READ_OK;
+    while (result == READ_OK && record.type != RECORD_MOMENT)
+        result = next_record(recording, &recording->past, &record, error);
+    if (result == READ_OK && decoder_snapshot(&recording->past.decoder, snapshot))
+        return READ_OK;
+
+    if (result == READ_OK)
+        out_of_memory(recording, error);
+    else if (result == READ_END)
+        changed(recording, error);
+    recording->past.decoder.moment_count = recording->last.decoder.moment_count; /* There is no way on from here. */
+    return READ_FAILED;
+}
+
+static const struct mark *recording_marks(const struct source *source, size_t *count)
+{
+    const struct recording *recording = (const struct recording *)source;
+    *count = recording->mark_count;
+    return recording->marks;
+}
+
+const struct source_kind recording_kind = {
+    .noun = "a recording",
+    .recognises = recording_recognises,
+    .open = recording_open,
+    .duplicate = recording_duplicate,
+    .close = recording_close,
+    .now = recording_now,
+    .next_past = recording_next_past,
+    .marks = recording_marks,
+};

@@ -1,0 +1,274 @@
+#include "source/recording_decoder.h"
+
+#include "base/mem.h"
+#include "base/text_mend.h"
+
+#include <string.h>
+
+/* Twice the longest name once it is escaped. Longer text is cut. */
+enum { TEXT_SIZE = 2048 };
+
+/* A number from 0 to just under `limit`. After a failure it is 0, which need not be a valid index. */
+static size_t get_below(struct varint_reader *reader, size_t limit)
+{
+    const int64_t number = varint_get(reader);
+    reader->failed |= number < 0 || (uint64_t)number >= limit;
+    return reader->failed ? 0 : (size_t)number;
+}
+
+/* A count of things that follow, none of which can be smaller than a byte. */
+static size_t get_count(struct varint_reader *reader)
+{
+    const size_t count = get_below(reader, SIZE_MAX);
+    reader->failed |= count > (size_t)(reader->end - reader->at);
+    return reader->failed ? 0 : count;
+}
+
+static struct varint_reader get_bytes(struct varint_reader *reader)
+{
+    const size_t size = get_count(reader);
+    reader->at += size;
+    return (struct varint_reader){.at = reader->at - size, .end = reader->at, .failed = reader->failed};
+}
+
+static size_t get_string(struct varint_reader *reader, char *text, size_t size)
+{
+    const struct varint_reader string = get_bytes(reader);
+    return text_mend(text, size, (const char *)string.at, (size_t)(string.end - string.at));
+}
+
+static bool has_more(const struct varint_reader *reader)
+{
+    return !reader->failed && reader->at < reader->end;
+}
+
+static bool no_memory(struct decoder *decoder)
+{
+    decoder->out_of_memory = true;
+    return false;
+}
+
+static bool pool_string(struct decoder *decoder, struct varint_reader *reader, struct decoded_text *text)
+{
+    if (!MEM_RESERVE(decoder->pool, decoder->pool_capacity, decoder->pool_size + TEXT_SIZE))
+        return no_memory(decoder);
+    text->start = decoder->pool_size;
+    text->length = get_string(reader, decoder->pool + text->start, TEXT_SIZE);
+    decoder->pool_size += text->length + 1;
+    return !reader->failed;
+}
+
+static const char *get_text(const struct decoder *decoder, struct varint_reader *reader)
+{
+    const size_t number = get_below(reader, decoder->text_count);
+    return reader->failed ? "" : decoder->pool + decoder->texts[number].start;
+}
+
+static bool take_texts(struct decoder *decoder, struct varint_reader *reader)
+{
+    while (has_more(reader)) {
+        if (!MEM_RESERVE(decoder->texts, decoder->text_capacity, decoder->text_count + 1))
+            return no_memory(decoder);
+        if (!pool_string(decoder, reader, &decoder->texts[decoder->text_count++]))
+            return false;
+    }
+    return true;
+}
+
+static bool take_clock(struct decoder *decoder, struct varint_reader *reader)
+{
+    for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
+        decoder->clock[field] = recording_sum(decoder->clock[field], varint_get(reader));
+    return !reader->failed;
+}
+
+static const char *keep(struct snapshot *snapshot, const char *text)
+{
+    return snapshot_text(snapshot, text, strlen(text));
+}
+
+static bool take_process(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct snapshot *process = &decoder->process;
+    snapshot_reset(process);
+    process->pid = (int32_t)varint_get(reader);
+    process->state = (enum process_state)get_below(reader, PROCESS_DEAD + 1);
+    process->started = varint_get(reader);
+    process->program = keep(process, get_text(decoder, reader));
+    process->allocator = keep(process, get_text(decoder, reader));
+
+    /* A later release may have more of either than a snapshot holds. */
+    for (size_t left = get_count(reader); left > 0; left--) {
+        const char *name = get_text(decoder, reader);
+        const int64_t count = varint_get(reader);
+        if (process->loss_count < SNAPSHOT_MAX_LOSSES)
+            process->losses[process->loss_count++] = (struct loss){.name = keep(process, name), .count = count};
+    }
+    for (size_t left = get_count(reader); left > 0; left--) {
+        char warning[TEXT_SIZE];
+        get_string(reader, warning, sizeof warning);
+        if (process->warning_count < SNAPSHOT_MAX_WARNINGS)
+            process->warnings[process->warning_count++] = keep(process, warning);
+    }
+    return process->out_of_memory ? no_memory(decoder) : !reader->failed;
+}
+
+static bool take_names(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    const size_t count = get_count(reader);
+    if (count > RECORDING_MAX_NAMES - group->row_count)
+        return false;
+    if (!MEM_RESERVE(group->rows, group->row_capacity, group->row_count + count))
+        return no_memory(decoder);
+    for (size_t i = 0; i < count; i++)
+        if (!pool_string(decoder, reader, &group->rows[group->row_count++].name))
+            return false;
+    return !reader->failed;
+}
+
+/* There are never more rows than names, so a few bytes cannot stand for a vast snapshot. */
+static bool take_order(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    const int64_t count = varint_get(reader);
+    if (count == RECORDING_SAME_ORDER)
+        return true;
+    if (count < 0 || (uint64_t)count > group->row_count)
+        return false;
+    if (!MEM_RESERVE(group->runs, group->run_capacity, (size_t)count))
+        return no_memory(decoder);
+    size_t rows = 0;
+    for (group->run_count = 0; group->run_count < (size_t)count; group->run_count++) {
+        struct decoded_run *run = &group->runs[group->run_count];
+        run->first = get_below(reader, group->row_count);
+        run->length = get_below(reader, group->row_count - run->first + 1);
+        rows += run->length;
+        if (reader->failed || rows > group->row_count)
+            return false;
+    }
+    return !reader->failed;
+}
+
+static bool take_changes(const struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    for (int64_t number = 0; has_more(reader);) {
+        number = recording_sum(number, varint_get(reader));
+        if ((uint64_t)number >= group->row_count)
+            return false;
+        int64_t *fields = group->rows[number].fields;
+        const size_t mask = get_below(reader, 1 << FIELD_COUNT);
+        for (size_t field = 0; mask >> field != 0; field++)
+            if (mask >> field & 1)
+                fields[field] = recording_sum(fields[field], varint_get(reader));
+        if ((uint64_t)fields[FIELD_KIND] > ROW_INFO || (uint64_t)fields[FIELD_SUMMARY] > decoder->text_count)
+            return false;
+    }
+    return !reader->failed;
+}
+
+static bool take_group(struct decoder *decoder, struct varint_reader *reader)
+{
+    const char *name = get_text(decoder, reader);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        if (strcmp(name, group_name(id)) != 0)
+            continue;
+        struct decoded_group *group = &decoder->groups[id];
+        group->on = true;
+        return take_names(decoder, group, reader) && take_order(decoder, group, reader) &&
+               take_changes(decoder, group, reader);
+    }
+    return !reader->failed;
+}
+
+static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
+{
+    static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
+        [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group};
+
+    if (decoder->moment_count++ == 0)
+        snapshot_reset(&decoder->process);
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        decoder->groups[id].on = false;
+    while (has_more(reader)) {
+        const uint64_t type = (uint64_t)varint_get(reader);
+        struct varint_reader section = get_bytes(reader);
+        if (type < COUNT_OF(takers) && takers[type] && !takers[type](decoder, &section))
+            return false;
+    }
+    return !reader->failed;
+}
+
+bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content)
+{
+    if (type == RECORD_TEXTS)
+        return take_texts(decoder, &content);
+    return type != RECORD_MOMENT || take_moment(decoder, &content);
+}
+
+bool decode_mark(struct varint_reader content, struct mark *mark)
+{
+    mark->time = varint_get(&content);
+    get_string(&content, mark->name, sizeof mark->name);
+    return !content.failed;
+}
+
+static const char *copy_text(const struct decoder *decoder, struct decoded_text text, struct snapshot *snapshot)
+{
+    return snapshot_text(snapshot, decoder->pool + text.start, text.length);
+}
+
+/* Views cut a parent's name off the front of its child's, so a parent that does not fit is left out. */
+static uint32_t find_parent(const struct group *group, size_t child, int64_t rows_back)
+{
+    if (rows_back <= 0 || (uint64_t)rows_back > child)
+        return NO_PARENT;
+    const size_t parent = child - (size_t)rows_back, length = strlen(group->rows[parent].name);
+    const char *name = group->rows[child].name;
+    return strncmp(name, group->rows[parent].name, length) == 0 && name[length] == '/' ? (uint32_t)parent : NO_PARENT;
+}
+
+static void add_row(const struct decoder *decoder, const struct decoded_row *from, struct snapshot *snapshot,
+                    enum group_id id)
+{
+    const int64_t *fields = from->fields;
+    const char *name = copy_text(decoder, from->name, snapshot);
+    struct row *row = snapshot_add_row(snapshot, id, name, (enum row_kind)fields[FIELD_KIND]);
+    if (!row)
+        return;
+    row->bytes = fields[FIELD_BYTES];
+    row->blocks = fields[FIELD_BLOCKS];
+    row->peak = fields[FIELD_PEAK];
+    row->reserved = fields[FIELD_RESERVED];
+    row->parent = find_parent(&snapshot->groups[id], snapshot->groups[id].count - 1, fields[FIELD_PARENT]);
+    row->estimate = fields[FIELD_ESTIMATE] != 0;
+    if (fields[FIELD_SUMMARY] > 0)
+        row->summary = copy_text(decoder, decoder->texts[fields[FIELD_SUMMARY] - 1], snapshot);
+}
+
+bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
+{
+    if (!snapshot_copy(snapshot, &decoder->process))
+        return false;
+    snapshot->time = decoder->clock[CLOCK_TIME];
+    snapshot->measured = decoder->clock[CLOCK_MEASURED];
+    snapshot->frames = decoder->clock[CLOCK_FRAMES];
+    snapshot->ends_frame = decoder->clock[CLOCK_ENDS_FRAME] != 0;
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        const struct decoded_group *group = &decoder->groups[id];
+        snapshot->groups[id].on = group->on;
+        for (size_t run = 0; group->on && run < group->run_count; run++)
+            for (size_t i = 0; i < group->runs[run].length; i++)
+                add_row(decoder, &group->rows[group->runs[run].first + i], snapshot, id);
+    }
+    return !snapshot->out_of_memory;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    for (size_t id = 0; id < GROUP_COUNT; id++) {
+        mem_free(decoder->groups[id].rows);
+        mem_free(decoder->groups[id].runs);
+    }
+    mem_free(decoder->pool);
+    mem_free(decoder->texts);
+    snapshot_free(&decoder->process);
+}

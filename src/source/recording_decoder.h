@@ -1,0 +1,56 @@
+/* Follows the records of a recording (wire/recording.h), with no I/O. It trusts no byte, and its memory grows no faster
+ * than what it is given. A zeroed decoder stands at the start. One thread at a time. */
+#ifndef SOURCE_RECORDING_DECODER_H
+#define SOURCE_RECORDING_DECODER_H
+
+#include "base/varint.h"
+#include "sample/sampler.h"
+#include "wire/recording.h"
+
+/* Safe text in the decoder's pool. */
+struct decoded_text {
+    size_t start, length;
+};
+
+struct decoded_row {
+    struct decoded_text name;
+    int64_t fields[FIELD_COUNT];
+};
+
+struct decoded_run {
+    size_t first, length;
+};
+
+struct decoded_group {
+    bool on;
+    struct decoded_row *rows; /* by name */
+    size_t row_count, row_capacity;
+    struct decoded_run *runs;
+    size_t run_count, run_capacity;
+};
+
+struct decoder {
+    char *pool;
+    size_t pool_size, pool_capacity;
+    struct decoded_text *texts;
+    size_t text_count, text_capacity;
+
+    int64_t moment_count;
+    int64_t clock[CLOCK_FIELD_COUNT];
+    struct snapshot process; /* has no rows */
+    struct decoded_group groups[GROUP_COUNT];
+    bool out_of_memory;
+};
+
+/* Takes a TEXTS or MOMENT record, and skips any other. The cost follows the record's size and not the number of rows.
+ * False if the content makes no sense or memory ran out; only decoder_free then remains. */
+bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content);
+
+/* The last moment taken. False when out of memory. */
+bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
+
+void decoder_free(struct decoder *decoder);
+
+bool decode_mark(struct varint_reader content, struct mark *mark);
+
+#endif

@@ -1,0 +1,92 @@
+/* A recording (.llm): snapshots and marks, appended as they come. It is little-endian and the same on every machine.
+ *
+ * After the header come records, each a frame and its content. Content is made of numbers (base/varint.h) and strings,
+ * which are a length and that much safe text. A difference is taken modulo 2^64, from the same figure's last value or
+ * from 0.
+ *
+ * A later release may add types of record, types of section, and groups, all of which a reader skips, and may append to
+ * a MARK, END, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
+#ifndef WIRE_RECORDING_H
+#define WIRE_RECORDING_H
+
+#include "base/hash.h"
+
+#include <assert.h>
+
+#define RECORDING_MAGIC "LLMREC\r\n"
+
+enum {
+    RECORDING_VERSION = 1,
+    RECORDING_MAX_RECORD = 512 << 20, /* bytes of content */
+    RECORDING_MAX_NAMES = 4 << 20,    /* in one group, over the whole file */
+};
+
+struct recording_header {
+    char magic[8];
+    uint32_t version;
+};
+
+/* The frame has a checksum of its own, so that a damaged size is not taken for a file that was cut off. */
+struct recording_frame {
+    uint32_t type, size;
+    uint32_t content_hash; /* hash_bytes */
+    uint32_t frame_hash;
+};
+
+static inline uint32_t recording_frame_hash(const struct recording_frame *frame)
+{
+    return hash_bytes(frame, offsetof(struct recording_frame, frame_hash));
+}
+
+enum recording_record {
+    RECORD_TEXTS = 1, /* strings, numbered from 0 through the file; later records give a "text" by that number */
+    RECORD_MOMENT,    /* sections, each a type, a size and that many bytes */
+    RECORD_MARK,      /* the time, and the name as a string */
+    RECORD_END,       /* the writer closed the file */
+};
+
+enum recording_section {
+    /* The differences of enum recording_clock. Every moment has one. */
+    SECTION_CLOCK = 1,
+    /* Only when it has changed: the PID, the state, the time started, and the texts of program and allocator; a count
+     * of losses, each a text and a number; a count of warnings, each a string. */
+    SECTION_PROCESS,
+    /* One for each group that is on. A group numbers its rows' names from 0 through the file.
+     *  - The text of the group's name.
+     *  - A count of new names, and their strings.
+     *  - The rows in their order: RECORDING_SAME_ORDER, or a count of runs, each a first name and a length.
+     *  - Up to the end, the rows that changed: the name, as a difference from the one before it in this list; a mask
+     *    with a bit for each enum recording_field that changed; and those differences. */
+    SECTION_GROUP,
+};
+
+enum { RECORDING_SAME_ORDER = -1 };
+
+enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_ENDS_FRAME, CLOCK_FIELD_COUNT };
+
+enum recording_field {
+    FIELD_BYTES, /* like the next three, INT64_MIN where unavailable */
+    FIELD_BLOCKS,
+    FIELD_PEAK,
+    FIELD_RESERVED,
+    FIELD_PARENT,  /* so many rows back; 0 for none */
+    FIELD_SUMMARY, /* a text plus one; 0 for none */
+    FIELD_KIND,    /* 0 total, 1 tag, 2 resident, 3 info */
+    FIELD_ESTIMATE,
+    FIELD_COUNT,
+};
+
+static inline int64_t recording_difference(int64_t value, int64_t last)
+{
+    return (int64_t)((uint64_t)value - (uint64_t)last);
+}
+
+static inline int64_t recording_sum(int64_t last, int64_t difference)
+{
+    return (int64_t)((uint64_t)last + (uint64_t)difference);
+}
+
+static_assert(sizeof(struct recording_header) == 12 && sizeof(struct recording_frame) == 16, "wire size");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers and frames are stored as they lie in memory");
+
+#endif

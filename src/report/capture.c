@@ -32,7 +32,7 @@ struct capture {
     bool behind;    /* past moments are waiting */
     int64_t count;  /* of moments written */
     int64_t slot;   /* where the last moment lies on the schedule: by clock_now(), or in the past by its own time */
-    int64_t since;  /* the time of the last moment */
+    int64_t since;  /* frames up to this time came before the start */
     int64_t polled; /* clock_now() of the last step */
 
     struct snapshot now, past;
@@ -123,7 +123,6 @@ static bool write_moment(struct capture *capture, const struct snapshot *moment,
         written = long_csv_add(capture->lines, moment, error) && send_lines(capture, error);
     if (!written)
         return false;
-    capture->since = moment->time;
     if (++capture->count == capture->options.count)
         capture->phase = PHASE_OVER;
     return true;
@@ -196,6 +195,7 @@ static bool write_now(struct capture *capture, bool last, struct error *error)
 {
     if (!read_now(capture, error))
         return false;
+    capture->since = capture->now.time;
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
     return write_moment(capture, &capture->now, error);
 }

@@ -26,4 +26,7 @@ struct source_kind {
 
 extern const struct source_kind segment_kind, recording_kind;
 
+/* A source of segment_kind that follows its process through exec. */
+struct source *segment_source_open_pid(int32_t pid, struct error *error);
+
 #endif

@@ -1,0 +1,82 @@
+/* One reading of a process's resident memory, with the peaks of all readings so far, and its form in the segment.
+ * One thread at a time.
+ *
+ * The stored body is a list of entries in varints: a kind (0 for a figure, 1 for a tag), an id, the number of fields,
+ * and then the fields: bytes, peak, reserved, mappings, and 1 for an estimate. Readers skip the kinds, ids and fields
+ * that they do not know. */
+#ifndef SAMPLE_MEASUREMENT_H
+#define SAMPLE_MEASUREMENT_H
+
+#include "sample/labels.h"
+
+/* These ids are stored: add to the end, and never reuse one. */
+enum figure_id {
+    FIGURE_RSS,
+    FIGURE_ALLOCATOR,
+    FIGURE_PROGRAM,
+    FIGURE_STACKS,
+    FIGURE_FILES,
+    FIGURE_MAPPINGS, /* the platform tags together */
+    FIGURE_OVERHEAD, /* the parts together */
+    FIGURE_TRACKED,
+    FIGURE_UNTRACKED,
+    FIGURE_OWN_RSS,     /* without the overhead */
+    FIGURE_OWN_TRACKED, /* likewise */
+    FIGURE_UNUSED,      /* the allocator's less the heap */
+    FIGURE_VIRTUAL,
+    FIGURE_WORKING_SET, /* RSS again, with the kernel's own peak */
+    FIGURE_PAGEFILE,
+    FIGURE_SWAP,
+    FIGURE_AVAILABLE,
+    FIGURE_CGROUP_LIMIT,
+    FIGURE_HUGE_TLB,
+    FIGURE_PART_MAP, /* and on, in the order of enum wire_part */
+    FIGURE_COUNT = FIGURE_PART_MAP + WIRE_PART_COUNT,
+};
+
+/* Any of the four may be UNAVAILABLE. */
+struct figure {
+    int64_t bytes, peak;
+    int64_t reserved, mappings;
+    bool estimate;
+};
+
+struct measurement {
+    int64_t time; /* clock_now(); UNAVAILABLE if nothing was measured */
+    struct figure figures[FIGURE_COUNT];
+    struct figure *tags; /* by id, with their descendants; a later tag had nothing mapped */
+    size_t tag_count, tag_capacity;
+    uint8_t *stored; /* room for its stored form */
+    size_t stored_capacity;
+};
+
+/* Makes every figure UNAVAILABLE, and `tag_count` tags zero. The first time, the struct must be zeroed. */
+bool measurement_reset(struct measurement *measurement, size_t tag_count);
+void measurement_free(struct measurement *measurement);
+void measurement_swap(struct measurement *a, struct measurement *b);
+
+/* Whether it says who owns the memory, and not only how much there is. */
+static inline bool measurement_has_owners(const struct measurement *measurement)
+{
+    return measurement->figures[FIGURE_ALLOCATOR].bytes != UNAVAILABLE;
+}
+
+/* Turns each tag's own figures into those with its descendants. */
+void measurement_roll_up(struct measurement *measurement, const struct labels *labels);
+
+/* Works out the sums and the remainder, and lifts each peak to its figure. */
+void measurement_add_up(struct measurement *measurement, const struct labels *labels);
+
+bool measurement_merge_peaks(struct measurement *into, const struct measurement *from);
+
+/* From a struct wire_measurement and its body. False if that is empty, torn, or has tags that the labels lack. */
+bool measurement_decode(struct measurement *measurement, const struct labels *labels, const uint8_t *bytes,
+                        size_t size);
+
+/* The same from the segment's MEASUREMENT section. */
+bool measurement_load(struct measurement *measurement, const struct labels *labels, const struct reader *reader);
+
+/* A segment that cannot be written just goes without. */
+void measurement_store(struct measurement *measurement, const struct reader *reader);
+
+#endif

@@ -1,0 +1,98 @@
+#include "sample/meter.h"
+
+#include "base/clock.h"
+#include "sample/headroom.h"
+
+#define SHORTEST_INTERVAL (50 * MILLISECOND)
+enum { REST_PER_WORK = 100 };
+
+void meter_init(struct meter *meter)
+{
+    measurement_reset(&meter->latest, 0);
+}
+
+void meter_free(struct meter *meter)
+{
+    measurement_free(&meter->latest);
+    measurement_free(&meter->mapped);
+    measurement_free(&meter->candidate);
+    claims_free(&meter->claims);
+    residency_free(&meter->residency);
+}
+
+static bool adopt_candidate(struct meter *meter)
+{
+    if (!measurement_merge_peaks(&meter->candidate, &meter->latest))
+        return false;
+    measurement_swap(&meter->latest, &meter->candidate);
+    return true;
+}
+
+static bool consult_segment(struct meter *meter, const struct reader *reader, const struct labels *labels, bool live)
+{
+    const struct measurement *stored = &meter->candidate;
+    if (!measurement_load(&meter->candidate, labels, reader))
+        return true;
+    /* Neither a reader with fewer rights nor one with another clock may keep this one from measuring. */
+    const bool trusted = !live || (measurement_has_owners(stored) && stored->time <= clock_now());
+    if (trusted && stored->time > meter->latest.time)
+        return adopt_candidate(meter);
+    return measurement_merge_peaks(&meter->latest, stored);
+}
+
+static bool start_from_claims(struct measurement *measurement, const struct claims *claims, const struct labels *labels)
+{
+    if (!measurement_reset(measurement, labels->tags.count))
+        return false;
+    measurement->time = clock_now();
+    claims_add_reserved(claims, measurement);
+    return true;
+}
+
+static bool measure(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
+                    int64_t heap)
+{
+    struct measurement *fresh = &meter->candidate;
+    struct error ignored;
+    if (!start_from_claims(fresh, &meter->claims, labels))
+        return false;
+    claims_sort(&meter->claims);
+    if (!residency_measure(&meter->residency, proc, &meter->claims, fresh) || !reader_update_header(reader, &ignored) ||
+        reader->latest.state == WIRE_EXECUTING)
+        return true;
+
+    const struct headroom headroom = headroom_read("/proc", proc);
+    fresh->figures[FIGURE_AVAILABLE].bytes = headroom.available;
+    fresh->figures[FIGURE_CGROUP_LIMIT].bytes = headroom.limit;
+    if (measurement_has_owners(fresh))
+        fresh->figures[FIGURE_UNUSED].bytes = fresh->figures[FIGURE_ALLOCATOR].bytes - heap;
+    measurement_roll_up(fresh, labels);
+    measurement_add_up(fresh, labels);
+    if (!adopt_candidate(meter))
+        return false;
+    measurement_store(&meter->latest, reader);
+    return true;
+}
+
+bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
+                  int64_t heap)
+{
+    if (!claims_collect(&meter->claims, &reader->copies[WIRE_RANGES], labels) ||
+        !start_from_claims(&meter->mapped, &meter->claims, labels) ||
+        !consult_segment(meter, reader, labels, proc && *proc))
+        return false;
+    measurement_roll_up(&meter->mapped, labels);
+    measurement_add_up(&meter->mapped, labels);
+
+    const int64_t now = clock_now();
+    if (!proc || !*proc ||
+        (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < meter->interval))
+        return true;
+
+    /* The cost is CPU time, so that a busy machine does not make the figures any older. */
+    const int64_t work_began = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    const bool done = measure(meter, reader, labels, proc, heap);
+    meter->attempted = now;
+    meter->interval = larger(REST_PER_WORK * (clock_read(CLOCK_THREAD_CPUTIME_ID) - work_began), SHORTEST_INTERVAL);
+    return done;
+}

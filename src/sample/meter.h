@@ -1,0 +1,26 @@
+/* Keeps the newest measurement of one process: its own when one is due, else any other reader's. It spends about a
+ * hundredth of a core on that. One thread at a time. */
+#ifndef SAMPLE_METER_H
+#define SAMPLE_METER_H
+
+#include "sample/residency.h"
+
+struct meter {
+    struct measurement latest;
+    struct measurement mapped; /* only what the host's ranges say at present: `reserved` and `mappings` */
+    struct measurement candidate;
+    struct claims claims;
+    struct residency residency;
+    int64_t attempted, interval; /* 0 before the first attempt */
+};
+
+/* `meter` must be zeroed. */
+void meter_init(struct meter *meter);
+void meter_free(struct meter *meter);
+
+/* Needs the reader's copy of WIRE_RANGES, and labels that are newer. `proc` is as for sampler_now. Fails only for want
+ * of memory. */
+bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
+                  int64_t heap);
+
+#endif

@@ -1,0 +1,29 @@
+/* Turns what the host counted and what a reader measured into a snapshot's rows. One thread at a time. */
+#ifndef SAMPLE_RECONCILE_H
+#define SAMPLE_RECONCILE_H
+
+#include "sample/census.h"
+#include "sample/measurement.h"
+
+struct moment {
+    const struct labels *labels;
+    const struct census *census;
+    const struct measurement *measured;
+    /* Its `reserved` and `mappings` are the ones to show. At present the host's ranges are newer than any measurement.
+     */
+    const struct measurement *mapped;
+    const struct section_copy *tags; /* for WIRE_USE_MAPPING; NULL for a past moment */
+};
+
+/* Zeroed, it is empty. */
+struct reconciler {
+    uint32_t *row_of_tag;
+    size_t capacity;
+};
+
+/* Adds the rows of every group to a snapshot that has been reset. On failure its out_of_memory is set. */
+void reconcile(struct reconciler *reconciler, const struct moment *moment, struct snapshot *snapshot);
+
+void reconciler_free(struct reconciler *reconciler);
+
+#endif

@@ -1,0 +1,210 @@
+#include "sample/residency.h"
+
+#include "base/mem.h"
+#include "sample/procfs.h"
+
+/* glibc keeps each heap of a thread's arena in a reservation of this size and alignment. */
+#define ARENA_SPAN (UINT64_C(64) << 20)
+#define LARGEST_GUARD (UINT64_C(1) << 20)
+
+/* Less doubt than this does not make a figure an estimate. */
+#define NEGLIGIBLE (INT64_C(64) << 10)
+
+/* The walk over the mappings, in order of address. */
+struct walk {
+    const struct smaps *smaps;
+    const struct claims *claims;
+    size_t next_claim;
+    uint64_t unclaimed_end; /* of the last stretch that the host did not claim */
+    uint64_t heap_start;
+    bool strict_overcommit; /* the kernel then ignores MAP_NORESERVE */
+};
+
+static bool is_anonymous(const struct vma *vma, unsigned access)
+{
+    return vma && vma->kind == VMA_ANONYMOUS && (vma->flags & (VMA_READ | VMA_WRITE | VMA_SHARED)) == access;
+}
+
+static const struct vma *touching_below(const struct walk *walk, const struct vma *vma)
+{
+    return vma > walk->smaps->vmas && vma[-1].end == vma->start ? vma - 1 : NULL;
+}
+
+static const struct vma *touching_above(const struct walk *walk, const struct vma *vma)
+{
+    return vma + 1 < walk->smaps->vmas + walk->smaps->count && vma[1].start == vma->end ? vma + 1 : NULL;
+}
+
+/* The used part of an arena's heap: it starts on a boundary, and ends on one or where the unused part begins. */
+static bool is_arena(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
+{
+    if (start % ARENA_SPAN != 0 || !((vma->flags & VMA_NO_RESERVE) || walk->strict_overcommit))
+        return false;
+    return end % ARENA_SPAN == 0 || (end == vma->end && is_anonymous(touching_above(walk, vma), 0));
+}
+
+static bool is_thread_stack(const struct walk *walk, const struct vma *vma)
+{
+    const bool mapped_as_stack = vma->flags & VMA_NO_HUGE_PAGES;
+    if (mapped_as_stack && (vma->flags & VMA_HAS_GUARD))
+        return true;
+    const struct vma *guard = touching_below(walk, vma);
+    if (!is_anonymous(guard, 0) || walk->unclaimed_end != vma->start || (guard->flags & VMA_NO_RESERVE))
+        return false;
+    return guard->end - guard->start <= LARGEST_GUARD || (mapped_as_stack && (guard->flags & VMA_NO_HUGE_PAGES));
+}
+
+static bool is_bss(const struct walk *walk, const struct vma *vma)
+{
+    const struct vma *data = touching_below(walk, vma);
+    return data && data->kind == VMA_IMAGE && (data->flags & VMA_WRITE) && walk->unclaimed_end == vma->start;
+}
+
+/* Who owns a stretch that the host did not claim. The kernel merges neighbours, so a mapping's lower edge speaks only
+ * for the stretch that begins there. */
+static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
+{
+    static const uint32_t named[] = {[VMA_FILE] = FIGURE_FILES,
+                                     [VMA_IMAGE] = FIGURE_PROGRAM,
+                                     [VMA_HEAP] = FIGURE_ALLOCATOR,
+                                     [VMA_STACK] = FIGURE_STACKS};
+    if (vma->kind == VMA_HEAP && end == walk->heap_start && is_bss(walk, vma))
+        return FIGURE_PROGRAM;
+    if (vma->kind != VMA_ANONYMOUS)
+        return named[vma->kind];
+    if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
+        return FIGURE_UNTRACKED;
+    if (is_arena(walk, vma, start, end))
+        return FIGURE_ALLOCATOR;
+    if (start == vma->start && is_thread_stack(walk, vma))
+        return FIGURE_STACKS;
+    return start == vma->start && is_bss(walk, vma) ? FIGURE_PROGRAM : FIGURE_UNTRACKED;
+}
+
+static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_t start)
+{
+    const struct claims *claims = walk->claims;
+    while (walk->next_claim < claims->count && claims->items[walk->next_claim].end <= start)
+        walk->next_claim++;
+    const struct claim *claim = walk->next_claim < claims->count ? &claims->items[walk->next_claim] : NULL;
+    if (claim && claim->start <= start)
+        return (struct piece){
+            .start = start, .end = claim->end < vma->end ? claim->end : vma->end, .owner = claim->owner};
+
+    uint64_t end = claim && claim->start < vma->end ? claim->start : vma->end;
+    if (vma->kind == VMA_HEAP && start < walk->heap_start && walk->heap_start < end)
+        end = walk->heap_start; /* without address randomisation the bss and the heap are one mapping */
+    const uint32_t owner = recognise(walk, vma, start, end);
+    walk->unclaimed_end = end;
+    return (struct piece){.start = start, .end = end, .owner = owner};
+}
+
+static bool cut_into_pieces(struct residency *residency, struct walk *walk, const struct vma *vma)
+{
+    residency->piece_count = 0;
+    for (uint64_t at = vma->start; at < vma->end;) {
+        const struct piece piece = next_piece(walk, vma, at);
+        const size_t count = residency->piece_count;
+        if (!MEM_RESERVE(residency->pieces, residency->piece_capacity, count + 1))
+            return false;
+        if (count > 0 && residency->pieces[count - 1].owner == piece.owner)
+            residency->pieces[count - 1].end = piece.end;
+        else
+            residency->pieces[residency->piece_count++] = piece;
+        at = piece.end;
+    }
+    return true;
+}
+
+static void credit(struct measurement *measurement, const struct piece *piece)
+{
+    struct figure *owner = piece->owner < OWNER_FIRST_TAG ? &measurement->figures[piece->owner]
+                                                          : &measurement->tags[piece->owner - OWNER_FIRST_TAG];
+    owner->bytes = bounded(owner->bytes + piece->resident);
+    owner->estimate |= piece->doubtful >= NEGLIGIBLE;
+}
+
+static bool find_owners(struct residency *residency, const char *proc, const struct claims *claims,
+                        struct measurement *measurement)
+{
+    struct procfs_stat stat = {0};
+    procfs_read_stat(proc, &stat);
+    struct walk walk = {.smaps = &residency->smaps,
+                        .claims = claims,
+                        .heap_start = stat.heap_start,
+                        .strict_overcommit = procfs_number("/proc/sys/vm", "overcommit_memory", "") == 2};
+    struct figure *figures = measurement->figures;
+    for (size_t id = 0; id < FIGURE_COUNT; id++)
+        if (id <= FIGURE_UNTRACKED || id >= FIGURE_PART_MAP)
+            figures[id].bytes = 0;
+
+    struct pagemap pagemap;
+    pagemap_begin(&pagemap, proc);
+    size_t done = 0;
+    for (; done < residency->smaps.count; done++) {
+        const struct vma *vma = &residency->smaps.vmas[done];
+        if (!cut_into_pieces(residency, &walk, vma))
+            break;
+        pagemap_share_out(&pagemap, vma, residency->pieces, residency->piece_count);
+        for (size_t i = 0; i < residency->piece_count; i++)
+            credit(measurement, &residency->pieces[i]);
+        figures[FIGURE_RSS].bytes = bounded(figures[FIGURE_RSS].bytes + vma->resident);
+    }
+    pagemap_end(&pagemap);
+    figures[FIGURE_HUGE_TLB].bytes = residency->smaps.huge_tlb;
+    return done == residency->smaps.count;
+}
+
+/* After an exec that the hooks did not see, the PID has an address space without this segment. */
+static bool maps_the_segment(const struct smaps *smaps, const struct claims *claims)
+{
+    for (size_t i = 0; i < claims->count; i++) {
+        const struct claim *claim = &claims->items[i];
+        if (claim->owner != FIGURE_PART_MAP + WIRE_PART_SEGMENT)
+            continue;
+        for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
+            if (vma->start <= claim->start && claim->start < vma->end)
+                return true;
+        return false;
+    }
+    return true;
+}
+
+/* Anyone may read `status`. It has no such lines once the process has let go of its memory. */
+static bool read_status(const char *proc, struct figure *figures)
+{
+    enum { SIZE, RSS, RSS_PEAK, ANONYMOUS, SWAP, KEYS };
+    static const char *const keys[KEYS] = {"VmSize:", "VmRSS:", "VmHWM:", "RssAnon:", "VmSwap:"};
+    int64_t values[KEYS];
+    procfs_numbers(proc, "status", keys, values, KEYS);
+    for (size_t i = 0; i < KEYS; i++)
+        values[i] = smaller(values[i], LARGEST_FIGURE);
+
+    if (figures[FIGURE_RSS].bytes == UNAVAILABLE)
+        figures[FIGURE_RSS].bytes = values[RSS];
+    figures[FIGURE_WORKING_SET].bytes = figures[FIGURE_RSS].bytes;
+    figures[FIGURE_WORKING_SET].peak = values[RSS_PEAK];
+    figures[FIGURE_VIRTUAL].bytes = values[SIZE];
+    figures[FIGURE_SWAP].bytes = values[SWAP];
+    if (values[ANONYMOUS] != UNAVAILABLE && values[SWAP] != UNAVAILABLE)
+        figures[FIGURE_PAGEFILE].bytes = values[ANONYMOUS] + values[SWAP];
+    return values[RSS] != UNAVAILABLE;
+}
+
+bool residency_measure(struct residency *residency, const char *proc, const struct claims *claims,
+                       struct measurement *measurement)
+{
+    const enum smaps_result result = smaps_read(&residency->smaps, proc);
+    if (result == SMAPS_CUT_OFF)
+        return false;
+    if (result == SMAPS_WHOLE &&
+        !(maps_the_segment(&residency->smaps, claims) && find_owners(residency, proc, claims, measurement)))
+        return false;
+    return read_status(proc, measurement->figures);
+}
+
+void residency_free(struct residency *residency)
+{
+    smaps_free(&residency->smaps);
+    mem_free(residency->pieces);
+}

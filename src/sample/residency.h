@@ -1,0 +1,23 @@
+/* Measures a live process: how much of it is resident, and who owns that. One thread at a time. */
+#ifndef SAMPLE_RESIDENCY_H
+#define SAMPLE_RESIDENCY_H
+
+#include "sample/claims.h"
+#include "sample/pagemap.h"
+
+/* Memory that one measurement leaves for the next. Zeroed, it is empty. */
+struct residency {
+    struct smaps smaps;
+    struct piece *pieces;
+    size_t piece_count, piece_capacity;
+};
+
+/* Adds to a measurement that has been reset with room for every tag. Tags get their own bytes only, and no sum is
+ * worked out. The claims must be sorted. False means that the reading is worthless: the process is ending, or runs
+ * another program by now. */
+bool residency_measure(struct residency *residency, const char *proc, const struct claims *claims,
+                       struct measurement *measurement);
+
+void residency_free(struct residency *residency);
+
+#endif

@@ -1,0 +1,73 @@
+#include "sample/ring_cursor.h"
+
+#include "base/mem.h"
+
+#include <stddef.h>
+#include <string.h>
+
+static bool read_tail(const struct reader *reader, uint64_t *tail, struct error *error)
+{
+    return reader_read(reader, offsetof(struct wire_header, ring_tail), tail, sizeof *tail, error);
+}
+
+static bool copy_span(struct ring_cursor *cursor, const struct reader *reader, uint64_t from, uint64_t size,
+                      struct error *error)
+{
+    const struct wire_section *ring = &reader->opened.sections[WIRE_RING];
+    uint32_t committed;
+    if (!reader_count(reader, WIRE_RING, &committed, error))
+        return false;
+    if (size > committed)
+        return reader_damaged(error, "the ring holds more than it has room for");
+    if (!MEM_RESERVE(cursor->bytes, cursor->capacity, (size_t)size))
+        return reader_out_of_memory(error);
+    const uint64_t at = from % ring->capacity;
+    const size_t first = (size_t)smaller((int64_t)size, (int64_t)(ring->capacity - at));
+    return reader_read(reader, ring->offset + at, cursor->bytes, first, error) &&
+           reader_read(reader, ring->offset, cursor->bytes + first, (size_t)size - first, error);
+}
+
+bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, struct error *error)
+{
+    uint64_t head, tail;
+    cursor->at = cursor->size = 0;
+    if (!reader_read(reader, offsetof(struct wire_header, ring_head), &head, sizeof head, error) ||
+        !read_tail(reader, &tail, error))
+        return false;
+
+    const uint64_t from = tail > cursor->position ? tail : cursor->position;
+    if (from < head) {
+        if (!copy_span(cursor, reader, from, head - from, error) || !read_tail(reader, &tail, error))
+            return false;
+        cursor->size = (size_t)(head - from);
+        if (tail > from)
+            cursor->at = tail < head ? (size_t)(tail - from) : cursor->size;
+        cursor->overtaken |= cursor->started && tail > cursor->position;
+        cursor->position = head;
+    }
+    cursor->started = true;
+    return true;
+}
+
+enum read_result ring_cursor_next(struct ring_cursor *cursor, struct wire_record *record, const uint8_t **body,
+                                  struct error *error)
+{
+    const size_t left = cursor->size - cursor->at;
+    if (left == 0)
+        return READ_END;
+    if (left >= sizeof *record)
+        memcpy(record, cursor->bytes + cursor->at, sizeof *record);
+    if (left < sizeof *record || wire_record_span(record->size) > left) {
+        cursor->at = cursor->size;
+        reader_damaged(error, "a record runs past the end of the ring");
+        return READ_FAILED;
+    }
+    *body = cursor->bytes + cursor->at + sizeof *record;
+    cursor->at += (size_t)wire_record_span(record->size);
+    return READ_OK;
+}
+
+void ring_cursor_free(struct ring_cursor *cursor)
+{
+    mem_free(cursor->bytes);
+}

@@ -1,0 +1,26 @@
+/* One reader's place in the ring, with a private copy of the records that lie ahead. One thread at a time. */
+#ifndef SAMPLE_RING_CURSOR_H
+#define SAMPLE_RING_CURSOR_H
+
+#include "sample/reader.h"
+#include "wire/ring.h"
+
+/* Zeroed, it stands before the oldest record. */
+struct ring_cursor {
+    uint8_t *bytes;
+    size_t capacity, at, size;
+    uint64_t position; /* in the ring, of the first byte that has not been copied */
+    bool started;
+    bool overtaken; /* records were overwritten between two fills; the caller clears it */
+};
+
+/* Copies what the host has written since. Call it once ring_cursor_next has given READ_END. */
+bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, struct error *error);
+
+/* The body is valid until the next fill. After a failure the cursor has dropped the rest of its copy. */
+enum read_result ring_cursor_next(struct ring_cursor *cursor, struct wire_record *record, const uint8_t **body,
+                                  struct error *error);
+
+void ring_cursor_free(struct ring_cursor *cursor);
+
+#endif

@@ -1,0 +1,16 @@
+/* The name of a row that the program named. Safe on any thread. */
+#ifndef SAMPLE_ROW_NAME_H
+#define SAMPLE_ROW_NAME_H
+
+#include "sample/labels.h"
+
+#define ROW_NAME_EXTERNAL "External"
+
+/* Each has its own built-in rows, which a program's name must not be taken for. */
+enum row_family { FAMILY_HEAP, FAMILY_PLATFORM, FAMILY_EXTERNAL, FAMILY_SET };
+
+/* Lasts as long as the snapshot. Different ids get different names. */
+const char *row_name(struct snapshot *snapshot, enum row_family family, const struct labels *labels,
+                     const struct label_table *table, size_t id);
+
+#endif

@@ -1,0 +1,248 @@
+#include "sample/sampler.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "sample/meter.h"
+#include "sample/reconcile.h"
+#include "sample/ring_cursor.h"
+#include "sample/warnings.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#define FRAME_LEASE (3 * SECOND)
+enum { MAX_MARKS = 4096 };
+
+/* The walk through the ring's samples. It has its own census, so that a past moment has the peaks of its time. */
+struct past {
+    struct ring_cursor cursor;
+    struct census census;
+    struct measurement measured, decoded;
+};
+
+struct sampler {
+    struct reader reader;
+    struct labels labels;
+    struct reconciler reconciler;
+    struct census census;
+    struct meter meter;
+    struct past past;
+
+    struct ring_cursor mark_cursor;
+    struct mark *marks;
+    size_t mark_count, mark_capacity;
+    bool ring_damaged;
+    int64_t last_alive; /* the latest time at which the process is known to have run */
+};
+
+struct sampler *sampler_open(struct segment_io io, struct error *error)
+{
+    struct sampler *sampler = mem_new(sizeof *sampler);
+    if (!sampler) {
+        reader_out_of_memory(error);
+        return NULL;
+    }
+    meter_init(&sampler->meter);
+    measurement_reset(&sampler->past.measured, 0);
+    if (!reader_open(&sampler->reader, io, error)) {
+        sampler_close(sampler);
+        return NULL;
+    }
+    return sampler;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+    if (!sampler)
+        return;
+    reader_close(&sampler->reader);
+    labels_free(&sampler->labels);
+    reconciler_free(&sampler->reconciler);
+    census_free(&sampler->census);
+    meter_free(&sampler->meter);
+    ring_cursor_free(&sampler->past.cursor);
+    census_free(&sampler->past.census);
+    measurement_free(&sampler->past.measured);
+    measurement_free(&sampler->past.decoded);
+    ring_cursor_free(&sampler->mark_cursor);
+    mem_free(sampler->marks);
+    mem_free(sampler);
+}
+
+static void add_mark(struct sampler *sampler, const struct wire_record *record, const uint8_t *text)
+{
+    if (sampler->mark_count == MAX_MARKS) {
+        sampler->mark_count -= MAX_MARKS / 4;
+        memmove(sampler->marks, sampler->marks + MAX_MARKS / 4, sampler->mark_count * sizeof *sampler->marks);
+    }
+    if (!MEM_RESERVE(sampler->marks, sampler->mark_capacity, sampler->mark_count + 1))
+        return;
+    struct mark *mark = &sampler->marks[sampler->mark_count++];
+    mark->time = reader_wall_time(&sampler->reader, record->time);
+    text_escape(mark->name, sizeof mark->name, (const char *)text, record->size);
+}
+
+/* The present figures do not need the ring, so its damage is only a warning here. */
+static void collect_marks(struct sampler *sampler)
+{
+    struct error ignored;
+    struct wire_record record;
+    const uint8_t *body;
+    enum read_result result = READ_FAILED;
+    if (ring_cursor_fill(&sampler->mark_cursor, &sampler->reader, &ignored)) {
+        while ((result = ring_cursor_next(&sampler->mark_cursor, &record, &body, &ignored)) == READ_OK) {
+            sampler->last_alive = larger(sampler->last_alive, record.time);
+            if (record.type == WIRE_RECORD_MARK)
+                add_mark(sampler, &record, body);
+        }
+    }
+    sampler->ring_damaged |= result == READ_FAILED;
+}
+
+static const char *padded_text(struct snapshot *snapshot, const char *raw, size_t size)
+{
+    char text[TEXT_ESCAPED_SIZE(sizeof((struct wire_identity *)NULL)->program)];
+    return snapshot_text(snapshot, text, text_escape(text, sizeof text, raw, strnlen(raw, size)));
+}
+
+static void describe(struct sampler *sampler, const struct moment *moment, int64_t time, struct snapshot *snapshot)
+{
+    const struct reader *reader = &sampler->reader;
+    const struct wire_identity *identity = &reader->opened.identity;
+    snapshot_reset(snapshot);
+    snapshot->pid = identity->pid;
+    snapshot->program = padded_text(snapshot, identity->program, sizeof identity->program);
+    snapshot->allocator = padded_text(snapshot, identity->allocator, sizeof identity->allocator);
+    snapshot->started = identity->began_wall;
+    snapshot->time = reader_wall_time(reader, time);
+    snapshot->frames = moment->census->frames;
+    if (moment->measured->time != UNAVAILABLE)
+        snapshot->measured = smaller(reader_wall_time(reader, moment->measured->time), snapshot->time);
+    reconcile(&sampler->reconciler, moment, snapshot);
+    if (moment->census->clipped)
+        snapshot_warn(snapshot, "figures are cut at 1 PiB; check the sizes that the program reports by hand");
+}
+
+/* A killed process leaves no time of death, so its figures are dated just after its last sign of life. */
+static int64_t time_of_figures(struct sampler *sampler, bool live)
+{
+    const struct wire_header *header = &sampler->reader.latest;
+    if (live)
+        return sampler->last_alive = clock_now();
+    const int64_t last_sign = larger(sampler->last_alive, sampler->meter.latest.time);
+    return larger(smaller(last_sign, INT64_MAX - 1) + 1, header->state == WIRE_RUNNING ? 0 : header->ended);
+}
+
+bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error)
+{
+    struct reader *reader = &sampler->reader;
+    collect_marks(sampler);
+    if (!reader_copy(reader, WIRE_RANGES, error) ||
+        !census_take(&sampler->census, reader, &sampler->labels, !proc, error))
+        return false;
+    if (!meter_update(&sampler->meter, reader, &sampler->labels, proc, sampler->census.heap.bytes))
+        return reader_out_of_memory(error);
+
+    const struct moment now = {.labels = &sampler->labels,
+                               .census = &sampler->census,
+                               .measured = &sampler->meter.latest,
+                               .mapped = &sampler->meter.mapped,
+                               .tags = &reader->copies[WIRE_TAGS]};
+    describe(sampler, &now, time_of_figures(sampler, proc), snapshot);
+    snapshot->state = proc ? PROCESS_LIVE : reader->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
+    warn_of_losses(snapshot, &reader->latest);
+    warn_of_measurement(snapshot, now.measured, proc);
+    if (sampler->ring_damaged)
+        snapshot_warn(snapshot, "the segment's history is damaged, so past moments and marks are missing");
+    if (sampler->mark_cursor.overtaken)
+        snapshot_warn(snapshot, "history was overwritten before it was read, so marks may be missing; read more often");
+    return !snapshot->out_of_memory || reader_out_of_memory(error);
+}
+
+/* The names are read after the records, so that they explain every id in them. */
+static enum read_result next_record(struct sampler *sampler, struct wire_record *record, const uint8_t **body,
+                                    struct error *error)
+{
+    struct reader *reader = &sampler->reader;
+    struct ring_cursor *cursor = &sampler->past.cursor;
+    const enum read_result result = ring_cursor_next(cursor, record, body, error);
+    if (result != READ_END)
+        return result;
+    if (!ring_cursor_fill(cursor, reader, error))
+        return READ_FAILED;
+    if (cursor->at == cursor->size)
+        return READ_END;
+    collect_marks(sampler);
+    if (!reader_copy(reader, WIRE_TAGS, error) || !reader_copy(reader, WIRE_SUMMARIES, error) ||
+        !labels_update(&sampler->labels, reader, error)) {
+        cursor->at = cursor->size;
+        return READ_FAILED;
+    }
+    return ring_cursor_next(cursor, record, body, error);
+}
+
+static bool describe_sample(struct sampler *sampler, const struct wire_record *record, const uint8_t *body,
+                            struct snapshot *snapshot, struct error *error)
+{
+    struct past *past = &sampler->past;
+    if (!census_from_sample(&past->census, &sampler->labels, body, record->size, error))
+        return false;
+    const struct moment then = {
+        .labels = &sampler->labels, .census = &past->census, .measured = &past->measured, .mapped = &past->measured};
+    describe(sampler, &then, record->time, snapshot);
+    snapshot->ends_frame = record->flags & WIRE_RECORD_ENDS_FRAME;
+    if (past->cursor.overtaken)
+        snapshot_warn(snapshot, "samples before this one were overwritten before they were read; read more often");
+    past->cursor.overtaken = false;
+    return !snapshot->out_of_memory || reader_out_of_memory(error);
+}
+
+enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
+{
+    struct past *past = &sampler->past;
+    struct wire_record record;
+    const uint8_t *body;
+    enum read_result result;
+    while ((result = next_record(sampler, &record, &body, error)) == READ_OK) {
+        if (record.type == WIRE_RECORD_SAMPLE)
+            return describe_sample(sampler, &record, body, snapshot, error) ? READ_OK : READ_FAILED;
+        if (record.type == WIRE_RECORD_MEASUREMENT &&
+            measurement_decode(&past->decoded, &sampler->labels, body, record.size))
+            measurement_swap(&past->measured, &past->decoded);
+    }
+    return result;
+}
+
+const struct mark *sampler_marks(const struct sampler *sampler, size_t *count)
+{
+    *count = sampler->mark_count;
+    return sampler->marks;
+}
+
+static bool write_control(const struct reader *reader, uint64_t offset, const void *value, size_t size,
+                          struct error *error)
+{
+    return reader->io.write(reader->io.context, offset, value, size) ||
+           error_set(error, "the segment of process %d cannot be written; run llmtop as its owner",
+                     reader->opened.identity.pid);
+}
+
+bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error)
+{
+    if (set < GROUP_FIRST_SET || set >= GROUP_COUNT)
+        return error_set(error, "only a tag set can be switched");
+    if (!reader_update_header(&sampler->reader, error))
+        return false;
+    const uint32_t bit = 1U << (set - GROUP_FIRST_SET), before = sampler->reader.latest.control.sets;
+    const uint32_t after = on ? before | bit : before & ~bit;
+    return after == before ||
+           write_control(&sampler->reader, offsetof(struct wire_header, control.sets), &after, sizeof after, error);
+}
+
+bool sampler_request_frames(struct sampler *sampler, struct error *error)
+{
+    const int64_t until = clock_now() + FRAME_LEASE;
+    return write_control(&sampler->reader, offsetof(struct wire_header, control.sample_frames_until), &until,
+                         sizeof until, error);
+}

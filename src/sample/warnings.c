@@ -1,0 +1,133 @@
+#include "sample/warnings.h"
+
+#include "base/mem.h"
+
+#include <inttypes.h>
+
+#define MIB (INT64_C(1) << 20)
+
+/* A warning reads "COUNT THING(s) CONSEQUENCE". */
+static const struct {
+    const char *name, *thing, *consequence;
+} losses[] = {
+    [WIRE_LOSS_UNKNOWN_FREES] = {"UnknownFrees", "free",
+                                 "matched no recorded block, so the heap was larger than shown; switch the tracker on "
+                                 "at the start, and report each pool block before its free"},
+    [WIRE_LOSS_MISSED_FREES] = {"MissedFrees", "block",
+                                "went away unseen and stayed counted until the address was used again; report each "
+                                "free of a block that is reported by hand"},
+    [WIRE_LOSS_BLOCKS] = {"Blocks", "block",
+                          "went uncounted, as the tracker could get no memory; raise the limit on address space"},
+    [WIRE_LOSS_MAPPINGS] = {"Mappings", "mapping",
+                            "went into Untracked, as the tracker had no room; make room in the segment's folder"},
+    [WIRE_LOSS_RECORDS] = {"Records", "record",
+                           "did not get into the history, which lacks those samples or marks; make room in the "
+                           "segment's folder"},
+    [WIRE_LOSS_TAGS] = {"Tags", "tag",
+                        "went into (other); keep to 4,096 tags of 255 bytes, and leave room in the segment's folder"},
+    [WIRE_LOSS_SET_NAMES] = {"SetNames", "name",
+                             "of a tag set went into (other); keep to 100,000 names of 255 bytes, and leave room in "
+                             "the segment's folder"},
+    [WIRE_LOSS_ACCOUNTS] = {"Accounts", "combination",
+                            "of tag and set names went into (other); switch a tag set off, or use fewer names"},
+    [WIRE_LOSS_DEEP_SCOPES] = {"DeepScopes", "scope",
+                               "lay more than 256 deep and charged (other); look for a push without a pop"},
+    [WIRE_LOSS_BAD_CALLS] = {"BadCalls", "call",
+                             "of the API had no effect; look for a pop without a push, an unknown tag or kind, or a "
+                             "missing name"},
+    [WIRE_LOSS_CHILDREN] = {"Children", "fork",
+                            "went untracked for want of a segment; make sure that children can write to the "
+                            "segment's folder"},
+    [WIRE_LOSS_CSV_ROWS] = {"CsvRows", "row", "of -LLMCSV could not be written; check the folder and the free space"},
+};
+static_assert(COUNT_OF(losses) == WIRE_LOSS_COUNT && COUNT_OF(losses) <= SNAPSHOT_MAX_LOSSES, "a text for each loss");
+
+static const struct {
+    uint32_t bit;
+    const char *text;
+} blind_spots[] = {
+    {WIRE_BLIND_LATE_START, "blocks from before llm_init are in FMallocUnused or Untracked, and in no tag; start the "
+                            "program with -LLM or 'llmtop run'"},
+    {WIRE_BLIND_OWN_MALLOC, "the program's own malloc comes before the tracker, so its blocks are in no tag; link "
+                            "libllm first, or report them with llm_report_alloc"},
+    {WIRE_BLIND_RECOPIED, "an exec failed while other threads allocated, so tags may be a little off from then on; "
+                          "restart the program for exact figures"},
+};
+
+void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
+{
+    uint32_t unexplained = header->blind_spots;
+    for (size_t i = 0; i < COUNT_OF(blind_spots); i++) {
+        if (unexplained & blind_spots[i].bit)
+            snapshot_warn(snapshot, "%s", blind_spots[i].text);
+        unexplained &= ~blind_spots[i].bit;
+    }
+    for (size_t i = 0; i < COUNT_OF(losses); i++) {
+        const int64_t count = header->losses[i] < LARGEST_FIGURE ? (int64_t)header->losses[i] : LARGEST_FIGURE;
+        snapshot->losses[snapshot->loss_count++] = (struct loss){losses[i].name, count};
+        if (count > 0)
+            snapshot_warn(snapshot, "%" PRId64 " %s%s %s", count, losses[i].thing, count == 1 ? "" : "s",
+                          losses[i].consequence);
+    }
+    for (size_t i = COUNT_OF(losses); i < COUNT_OF(header->losses); i++)
+        unexplained |= header->losses[i] != 0;
+    if (unexplained)
+        snapshot_warn(snapshot, "the tracker reports a loss that this llmtop does not know; upgrade llmtop");
+}
+
+static const char *why_unmeasured(const char *proc)
+{
+    if (!proc)
+        return "nothing watched the process while it ran; next time use 'llmtop run', a console or -LLMCSV";
+    if (!*proc)
+        return "the process has no PID here; give the PID that it has on this side of its container";
+    return "the process is starting, ending or hidden in /proc; if that lasts, run llmtop as root";
+}
+
+static void warn_of_owners(struct snapshot *snapshot, const struct measurement *measurement)
+{
+    const struct figure *figures = measurement->figures;
+    const int64_t untracked = figures[FIGURE_UNTRACKED].bytes;
+    if (untracked >= 4 * MIB && untracked >= figures[FIGURE_RSS].bytes / 10)
+        snapshot_warn(snapshot,
+                      "%" PRId64 " MiB has no known owner: it was mapped while paused, before tracking began, or by a "
+                      "direct system call; map it with mmap() to see it",
+                      untracked / MIB);
+    if (figures[FIGURE_HUGE_TLB].bytes >= MIB)
+        snapshot_warn(snapshot,
+                      "%" PRId64 " MiB of hugetlb pages is outside RSS and so in no resident row; report it as "
+                      "external memory to see it",
+                      figures[FIGURE_HUGE_TLB].bytes / MIB);
+
+    bool estimated = false;
+    for (size_t id = 0; id < FIGURE_COUNT; id++)
+        estimated |= figures[id].estimate;
+    if (estimated)
+        snapshot_warn(snapshot, "rows marked ~ share a mapping whose pages could not be told apart; Linux 6.7 or "
+                                "later, with /proc/PID/pagemap readable, gives exact figures");
+}
+
+void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement, const char *proc)
+{
+    if (measurement->time == UNAVAILABLE) {
+        snapshot_warn(snapshot, "resident memory was not measured: %s", why_unmeasured(proc));
+        return;
+    }
+    if (measurement_has_owners(measurement))
+        warn_of_owners(snapshot, measurement);
+    else
+        snapshot_warn(snapshot,
+                      "only the total of resident memory is known, as /proc/%d/smaps cannot be read; run "
+                      "llmtop as root",
+                      snapshot->pid);
+
+    /* A live process's next measurement will put this right. */
+    const int64_t heap = snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap");
+    const struct figure *held = &measurement->figures[FIGURE_ALLOCATOR], *unused = &measurement->figures[FIGURE_UNUSED];
+    if (snapshot->state == PROCESS_DEAD && held->bytes != UNAVAILABLE && unused->bytes != UNAVAILABLE &&
+        heap - (held->bytes - unused->bytes) >= MIB)
+        snapshot_warn(snapshot,
+                      "the heap grew by %" PRId64 " MiB after resident memory was last measured, so Total and "
+                      "FMallocUnused are too low; go by the tags, which are exact",
+                      (heap - (held->bytes - unused->bytes)) / MIB);
+}

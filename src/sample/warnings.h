@@ -1,0 +1,13 @@
+/* Tells the user where a snapshot's figures are incomplete, and what to do about it. Safe on any thread. */
+#ifndef SAMPLE_WARNINGS_H
+#define SAMPLE_WARNINGS_H
+
+#include "sample/measurement.h"
+
+/* Fills the snapshot's losses, and warns of them and of the host's blind spots. */
+void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header);
+
+/* The snapshot's state and times must be set. `proc` is as for sampler_now. */
+void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement, const char *proc);
+
+#endif

@@ -1,0 +1,37 @@
+/* Whether a segment's process still writes to it. Safe on any thread. */
+#ifndef SOURCE_LIVENESS_H
+#define SOURCE_LIVENESS_H
+
+#include "sample/snapshot.h"
+#include "wire/layout.h"
+
+enum { LIVENESS_PROC_SIZE = 48 };
+
+/* Where PIDs mean what they mean to us. Either part is zeroed where /proc does not tell. */
+struct locality {
+    char boot_id[40];
+    uint64_t pid_namespace;
+};
+
+struct locality locality_read(void);
+
+/* The process's PID as we see it, or 0 if it ran on another boot or in another namespace. */
+int32_t locality_pid(const struct locality *locality, const struct wire_identity *identity);
+
+struct liveness {
+    enum process_state state;
+    bool replaced;                 /* the image ended by exec */
+    bool process_runs;             /* in this image or a later one */
+    char proc[LIVENESS_PROC_SIZE]; /* the folder of a thread that runs, or "" */
+};
+
+/* `pid` is the process's as we see it. With 0 the lock alone decides. */
+struct liveness liveness_check(int fd, const struct wire_identity *identity, int32_t pid);
+
+/* Whether some process still has this segment's lock, and so its mapping. */
+bool liveness_lock_is_held(int fd);
+
+/* Finds a thread of the process that still runs the program, and gives its folder and the process's start. */
+bool liveness_find_thread(int32_t pid, char proc[LIVENESS_PROC_SIZE], uint64_t *start_ticks);
+
+#endif

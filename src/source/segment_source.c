@@ -1,0 +1,252 @@
+/* The kind of source that reads a segment, whether it was named by its path or by a PID. */
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "sample/reader.h"
+#include "source/finder.h"
+#include "source/kind.h"
+#include "source/liveness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How long a program may take from exec to its first allocation before it is taken for untracked. */
+#define EXEC_GRACE (2 * SECOND)
+
+struct segment_source {
+    struct source source;
+    char name[256]; /* for messages */
+    bool follows_exec;
+    struct found_segment image;
+    struct sampler *sampler;
+    struct liveness liveness;
+    int64_t replaced_at; /* when this image ended by exec; 0 until it has */
+    bool settled;        /* it has ended, and nothing can follow */
+};
+
+static struct segment_source *segment_of(struct source *source)
+{
+    return (struct segment_source *)source;
+}
+
+static bool name_the_source(const struct segment_source *self, struct error *error)
+{
+    const struct error cause = *error;
+    return error_set(error, "%s: %s", self->name, cause.text);
+}
+
+/* Takes the image's descriptor. On failure the source stays as it was. */
+static bool show_image(struct segment_source *self, const struct found_segment *image, struct error *error)
+{
+    const struct found_segment before = self->image;
+    self->image = *image;
+    struct sampler *sampler = sampler_open(segment_file_io(&self->image.fd), error);
+    if (!sampler) {
+        close(image->fd);
+        self->image = before;
+        return name_the_source(self, error);
+    }
+    if (self->sampler) {
+        sampler_close(self->sampler);
+        close(before.fd);
+    }
+    self->sampler = sampler;
+    self->replaced_at = 0;
+    return true;
+}
+
+static struct source *create(const struct found_segment *image, const char *name, bool follows_exec,
+                             struct error *error)
+{
+    struct segment_source *self = mem_new(sizeof *self);
+    if (!self) {
+        close(image->fd);
+        reader_out_of_memory(error);
+        return NULL;
+    }
+    self->source.kind = &segment_kind;
+    self->follows_exec = follows_exec && image->pid != 0;
+    snprintf(self->name, sizeof self->name, "%s", name);
+    if (!show_image(self, image, error)) {
+        mem_free(self);
+        return NULL;
+    }
+    return &self->source;
+}
+
+struct source *segment_source_open_pid(int32_t pid, struct error *error)
+{
+    struct found_segment image;
+    char name[32];
+    snprintf(name, sizeof name, "process %d", pid);
+    return finder_find(pid, &image, error) ? create(&image, name, true, error) : NULL;
+}
+
+static bool recognises(const uint8_t *first_bytes, size_t size)
+{
+    return size >= strlen(WIRE_MAGIC) && memcmp(first_bytes, WIRE_MAGIC, strlen(WIRE_MAGIC)) == 0;
+}
+
+static struct source *open_file(int fd, const char *path, struct error *error)
+{
+    char name[256];
+    struct wire_header header;
+    struct error cause;
+    text_escape(name, sizeof name, path, strlen(path));
+    if (!segment_file_header(fd, &header, &cause)) {
+        close(fd);
+        error_set(error, "%s: %s", name, cause.text);
+        return NULL;
+    }
+    const int writable = segment_file_reopen(fd);
+    if (writable >= 0)
+        close(fd);
+    const struct locality locality = locality_read();
+    const struct found_segment image = {.fd = writable >= 0 ? writable : fd,
+                                        .pid = locality_pid(&locality, &header.identity),
+                                        .identity = header.identity};
+    return create(&image, name, false, error);
+}
+
+static struct source *duplicate(const struct source *source, struct error *error)
+{
+    const struct segment_source *self = (const struct segment_source *)source;
+    struct found_segment image = self->image;
+    image.fd = fcntl(image.fd, F_DUPFD_CLOEXEC, 0);
+    if (image.fd < 0) {
+        error_set(error, "%s: cannot open it again: %s", self->name, strerror(errno));
+        return NULL;
+    }
+    return create(&image, self->name, self->follows_exec, error);
+}
+
+static void close_source(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    sampler_close(self->sampler);
+    close(self->image.fd);
+    mem_free(self);
+}
+
+/* The host notes the time, unless the exec went past its hooks. */
+static int64_t time_of_exec(const struct segment_source *self)
+{
+    struct wire_header header;
+    struct error ignored;
+    const bool noted = segment_file_header(self->image.fd, &header, &ignored) && header.state == WIRE_EXECUTING;
+    return noted && header.ended > 0 ? smaller(header.ended, clock_now()) : clock_now();
+}
+
+/* Brings `liveness` up to date, and moves on to a newer image if there is one. */
+static void catch_up(struct segment_source *self)
+{
+    while (!self->settled) {
+        struct found_segment successor;
+        struct error ignored;
+        self->liveness = liveness_check(self->image.fd, &self->image.identity, self->image.pid);
+        if (self->liveness.state == PROCESS_LIVE)
+            return;
+        /* An image that seems dead may have called exec behind the hooks' back. */
+        if (self->follows_exec && finder_find_successor(&self->image, &successor) &&
+            show_image(self, &successor, &ignored))
+            continue;
+
+        if (!self->follows_exec || !self->liveness.process_runs) {
+            self->settled = true;
+            return;
+        }
+        if (self->replaced_at == 0)
+            self->replaced_at = time_of_exec(self);
+        if (clock_now() - self->replaced_at < EXEC_GRACE)
+            self->liveness.state = PROCESS_LIVE;
+        return;
+    }
+}
+
+static bool is_live(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    catch_up(self);
+    return self->liveness.state == PROCESS_LIVE;
+}
+
+static void warn_of_exec(const struct segment_source *self, struct snapshot *snapshot)
+{
+    if (!self->follows_exec)
+        snapshot_warn(snapshot,
+                      "process %d no longer writes to this file: it called exec, or the file is a copy; give the PID "
+                      "to see its newest program",
+                      snapshot->pid);
+    else
+        snapshot_warn(snapshot,
+                      "these figures end at an exec, and the next program %s; a static or setuid program, or one "
+                      "started without the tracker's variables, cannot be followed",
+                      self->liveness.process_runs ? "is not tracked" : "ended unseen or was not tracked");
+}
+
+static bool now(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    struct segment_source *self = segment_of(source);
+    const bool live = is_live(source);
+    if (!sampler_now(self->sampler, live ? self->liveness.proc : NULL, snapshot, error))
+        return name_the_source(self, error);
+    snapshot->state = self->liveness.state;
+    if (self->image.pid != 0)
+        snapshot->pid = self->image.pid;
+    if (!live && self->liveness.replaced)
+        warn_of_exec(self, snapshot);
+    return true;
+}
+
+static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    struct segment_source *self = segment_of(source);
+    enum read_result result = sampler_next_past(self->sampler, snapshot, error);
+    if (result == READ_END && self->follows_exec && !self->settled) {
+        catch_up(self);
+        result = sampler_next_past(self->sampler, snapshot, error);
+    }
+    if (result == READ_FAILED)
+        name_the_source(self, error);
+    if (result == READ_OK && self->image.pid != 0)
+        snapshot->pid = self->image.pid;
+    return result;
+}
+
+static const struct mark *marks(const struct source *source, size_t *count)
+{
+    return sampler_marks(((const struct segment_source *)source)->sampler, count);
+}
+
+static bool require_live(struct source *source, struct error *error)
+{
+    return is_live(source) || error_set(error, "process %d has ended, and this needs one that runs",
+                                        segment_of(source)->image.identity.pid);
+}
+
+static bool switch_set(struct source *source, enum group_id set, bool on, struct error *error)
+{
+    return require_live(source, error) && sampler_switch_set(segment_of(source)->sampler, set, on, error);
+}
+
+static bool request_frames(struct source *source, struct error *error)
+{
+    return require_live(source, error) && sampler_request_frames(segment_of(source)->sampler, error);
+}
+
+const struct source_kind segment_kind = {
+    .noun = "a segment",
+    .recognises = recognises,
+    .open = open_file,
+    .duplicate = duplicate,
+    .close = close_source,
+    .now = now,
+    .next_past = next_past,
+    .marks = marks,
+    .is_live = is_live,
+    .switch_set = switch_set,
+    .request_frames = request_frames,
+};

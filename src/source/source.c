@@ -1,0 +1,108 @@
+#include "source/source.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "source/kind.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct source_kind *const kinds[] = {&segment_kind, &recording_kind};
+
+static const struct source_kind *recognise(int fd, const char *name, struct error *error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        error_set(error, "%s is not a plain file; give a PID, a segment or a recording", name);
+        return NULL;
+    }
+    uint8_t first_bytes[512];
+    const ssize_t size = pread(fd, first_bytes, sizeof first_bytes, 0);
+    for (size_t i = 0; size > 0 && i < COUNT_OF(kinds); i++)
+        if (kinds[i]->recognises(first_bytes, (size_t)size))
+            return kinds[i];
+    if (size < 0)
+        error_set(error, "cannot read %s: %s", name, strerror(errno));
+    else
+        error_set(error, "%s is %s; give a PID, a segment, or a recording from 'llmtop run --save'", name,
+                  size == 0 ? "empty" : "not a segment or a recording");
+    return NULL;
+}
+
+static struct source *open_path(const char *path, struct error *error)
+{
+    char name[256];
+    text_escape(name, sizeof name, path, strlen(path));
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0) {
+        error_set(error, "cannot open '%s': %s; give a PID from 'llmtop list', a segment or a recording", name,
+                  strerror(errno));
+        return NULL;
+    }
+    const struct source_kind *kind = recognise(fd, name, error);
+    if (kind)
+        return kind->open(fd, path, error);
+    close(fd);
+    return NULL;
+}
+
+struct source *source_open(const char *target, struct error *error)
+{
+    if (!*target || target[strspn(target, "0123456789")] != '\0')
+        return open_path(target, error);
+    const long long pid = strtoll(target, NULL, 10);
+    if (pid > 0 && pid <= INT32_MAX)
+        return segment_source_open_pid((int32_t)pid, error);
+    error_set(error, "%s is not a PID; for a file of that name, write ./%s", target, target);
+    return NULL;
+}
+
+void source_close(struct source *source)
+{
+    if (source)
+        source->kind->close(source);
+}
+
+struct source *source_duplicate(const struct source *source, struct error *error)
+{
+    return source->kind->duplicate(source, error);
+}
+
+bool source_now(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    return source->kind->now(source, snapshot, error);
+}
+
+bool source_is_live(struct source *source)
+{
+    return source->kind->is_live && source->kind->is_live(source);
+}
+
+enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    return source->kind->next_past(source, snapshot, error);
+}
+
+const struct mark *source_marks(const struct source *source, size_t *count)
+{
+    return source->kind->marks(source, count);
+}
+
+static bool never_live(const struct source *source, struct error *error)
+{
+    return error_set(error, "this needs a live process, and the target is %s", source->kind->noun);
+}
+
+bool source_switch_set(struct source *source, enum group_id set, bool on, struct error *error)
+{
+    return source->kind->switch_set ? source->kind->switch_set(source, set, on, error) : never_live(source, error);
+}
+
+bool source_request_frames(struct source *source, struct error *error)
+{
+    return source->kind->request_frames ? source->kind->request_frames(source, error) : never_live(source, error);
+}

@@ -1,0 +1,152 @@
+#include "cli/arguments.h"
+
+#include "base/interval.h"
+#include "base/mem.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const struct option_spec help_option = {
+    .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
+
+void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator)
+{
+    *out = '\0';
+    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_COUNT; set++) {
+        const size_t length = strlen(out);
+        if (sets & 1U << set)
+            snprintf(out + length, size - length, "%s%s", length ? separator : "", group_name(set));
+    }
+}
+
+static bool parse_count(const char *text, int64_t *count)
+{
+    char *end = NULL;
+    errno = 0;
+    *count = strtoll(text, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && errno == 0 && *count > 0;
+}
+
+static bool parse_format(const char *text, int *format)
+{
+    *format = strcasecmp(text, "long") == 0 ? CAPTURE_LONG_CSV : CAPTURE_UE_CSV;
+    return *format == CAPTURE_LONG_CSV || strcasecmp(text, "ue") == 0;
+}
+
+static bool parse_sets(const char *list, uint32_t *sets, struct error *error)
+{
+    for (;; list++) {
+        const size_t length = strcspn(list, ",");
+        enum group_id set = GROUP_FIRST_SET;
+        if (!group_find_set(list, length, &set)) {
+            char known[256];
+            arguments_name_sets(known, sizeof known, UINT32_MAX, ", ");
+            return error_set(error, "there is no tag set '%.*s'; choose from %s", (int)length, list, known);
+        }
+        *sets |= 1U << set;
+        list += length;
+        if (!*list)
+            return true;
+    }
+}
+
+static bool store(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
+{
+    void *field = (char *)arguments + option->field;
+    switch (option->type) {
+    case OPTION_FLAG:
+        *(bool *)field = true;
+        break;
+    case OPTION_TEXT:
+        *(const char **)field = text;
+        break;
+    case OPTION_INTERVAL:
+        return interval_parse(text, strlen(text), field) ||
+               error_set(error, "--%s takes seconds from 0 to 1000000, such as 5 or 0.5, not '%s'", option->name, text);
+    case OPTION_COUNT:
+        return parse_count(text, field) ||
+               error_set(error, "--%s takes a whole number from 1 up, not '%s'", option->name, text);
+    case OPTION_FORMAT:
+        return parse_format(text, field) || error_set(error, "--%s takes ue or long, not '%s'", option->name, text);
+    case OPTION_SETS:
+        return parse_sets(text, field, error);
+    }
+    return true;
+}
+
+/* `attached` gets the value in "--name=VALUE" or "-lVALUE", or NULL. */
+static bool matches(const struct option_spec *option, const char *word, const char **attached)
+{
+    if (word[1] != '-') {
+        *attached = word[2] ? word + 2 : NULL;
+        return word[1] == option->letter && (option->value || !*attached);
+    }
+    const char *name = word + 2;
+    const size_t length = strcspn(name, "=");
+    *attached = name[length] ? name + length + 1 : NULL;
+    return strlen(option->name) == length && strncmp(name, option->name, length) == 0;
+}
+
+static const struct option_spec *find_option(const struct syntax *syntax, const char *word, const char **attached)
+{
+    for (const struct option_spec *option = syntax->options; option && option->name; option++)
+        if (matches(option, word, attached))
+            return option;
+    return matches(&help_option, word, attached) ? &help_option : NULL;
+}
+
+/* Returns the word after the option and its value, or NULL. */
+static char **take_option(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error)
+{
+    const char *word = *words++, *value = NULL;
+    const struct option_spec *option = find_option(syntax, word, &value);
+    if (!option) {
+        error_set(error, "unknown option '%s'", word);
+        return NULL;
+    }
+    if (!option->value && value) {
+        error_set(error, "--%s takes no value", option->name);
+        return NULL;
+    }
+    /* In "--csv -- PROGRAM" the value was forgotten. Such a value can still be given as --csv=--name. */
+    if (option->value && !value && *words && strncmp(*words, "--", 2) != 0)
+        value = *words++;
+    if (option->value && (!value || !*value)) {
+        error_set(error, "--%s needs a value, as in '--%s %s'", option->name, option->name, option->value);
+        return NULL;
+    }
+    return store(option, value ? value : "", arguments, error) ? words : NULL;
+}
+
+bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error)
+{
+    *arguments = (struct arguments){.interval = NOT_GIVEN, .format = NOT_GIVEN, .operands = words};
+    bool options_over = false;
+    while (*words && !arguments->help) {
+        const char *word = *words;
+        if (options_over || word[0] != '-' || !word[1]) {
+            arguments->operands[arguments->operand_count++] = *words++;
+            options_over |= syntax->options_first;
+        } else if (strcmp(word, "--") == 0) {
+            options_over = true;
+            words++;
+        } else {
+            words = take_option(syntax, words, arguments, error);
+            if (!words)
+                return false;
+        }
+    }
+    const size_t count = arguments->operand_count;
+    arguments->operands[count] = NULL;
+    if (arguments->help)
+        return true;
+    if (count < COUNT_OF(syntax->required) && syntax->required[count])
+        return error_set(error, "%s is missing", syntax->required[count]);
+    if (count > syntax->most)
+        return error_set(error, "'%s' is one argument too many", arguments->operands[syntax->most]);
+    return true;
+}

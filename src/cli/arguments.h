@@ -1,0 +1,50 @@
+/* The words after a subcommand, checked against its table of options. Main thread only, like all of cli/. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "report/capture.h"
+
+enum { NOT_GIVEN = -1 };
+
+/* An option means the same in every subcommand that takes it. Text that was not given is NULL. */
+struct arguments {
+    bool help, headless, json;
+    const char *output, *csv, *save, *process, *log;
+    int64_t interval; /* or NOT_GIVEN */
+    int64_t count;    /* or 0 */
+    int format;       /* an enum capture_format, or NOT_GIVEN */
+    uint32_t sets;    /* a bit for each enum group_id */
+    char **operands;  /* ends with NULL */
+    size_t operand_count;
+};
+
+/* Each names the type of the option's field. */
+enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_INTERVAL, OPTION_COUNT, OPTION_FORMAT, OPTION_SETS };
+
+struct option_spec {
+    const char *name;  /* without the dashes; NULL ends a table */
+    const char *value; /* its name in the help; NULL for a flag */
+    char letter;
+    enum option_type type;
+    size_t field;
+    const char *help;
+};
+
+#define OPTION_FIELD(type_, member) .type = (type_), .field = offsetof(struct arguments, member)
+
+struct syntax {
+    const struct option_spec *options; /* besides --help; may be NULL */
+    const char *required[2];           /* the names of the operands that must be there */
+    size_t most;                       /* operands in all */
+    bool options_first;                /* the first operand ends the options, as the rest belong to a program */
+};
+
+extern const struct option_spec help_option;
+
+/* Moves the operands to the front of `words`, which ends with NULL. Stops early at --help. */
+bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error);
+
+/* Writes the names of the tag sets whose bits are in `sets`. */
+void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator);
+
+#endif

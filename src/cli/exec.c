@@ -1,0 +1,22 @@
+#include "cli/subcommand.h"
+#include "console/script.h"
+
+static int execute(const struct arguments *arguments, struct error *error)
+{
+    struct source *source = source_open(arguments->operands[0], error);
+    if (!source)
+        return STATUS_BAD_INPUT;
+    const bool done = script_run(source, arguments->operands + 1, arguments->operand_count - 1, stdout, error);
+    source_close(source);
+    return status_of(done);
+}
+
+const struct subcommand exec_subcommand = {
+    .name = "exec",
+    .usage = "TARGET COMMAND...",
+    .summary = "Run prompt commands and print the resulting view as plain text",
+    .details = "Each COMMAND is one argument, as in: llmtop exec 4121 'stat llmfull'.\n"
+               "The command 'help' lists them all.\n",
+    .syntax = {.required = {"TARGET", "COMMAND"}, .most = SIZE_MAX},
+    .run = execute,
+};

@@ -1,0 +1,59 @@
+#include "cli/export.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+
+#include <signal.h>
+
+/* A signal that arrives just before a sleep waits no longer than this. */
+#define LONGEST_SLEEP (100 * MILLISECOND)
+
+static volatile sig_atomic_t stop_wanted;
+
+static void stop(int number)
+{
+    (void)number;
+    stop_wanted = 1;
+}
+
+static void catch_signals(void)
+{
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(stopping); i++) {
+        const struct sigaction action = {.sa_handler = stop, .sa_flags = SA_RESTART};
+        struct sigaction before;
+        if (sigaction(stopping[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(stopping[i], &action, NULL);
+    }
+    /* The write then fails instead, and the capture can say why and close its files. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void sleep_until(int64_t due)
+{
+    const int64_t now = clock_now();
+    if (due > now)
+        nanosleep(&(struct timespec){.tv_nsec = due - now < LONGEST_SLEEP ? due - now : LONGEST_SLEEP}, NULL);
+}
+
+bool export_target(const char *target, const struct capture_options *options, struct error *error)
+{
+    struct source *source = source_open(target, error);
+    if (!source)
+        return false;
+    catch_signals();
+    struct capture *capture = capture_start(source, options, error);
+    source_close(source);
+    if (!capture)
+        return false;
+
+    enum capture_status status = CAPTURE_RUNNING;
+    while ((status = capture_step(capture, error)) == CAPTURE_RUNNING && !stop_wanted)
+        sleep_until(capture_due(capture));
+    if (status != CAPTURE_FAILED)
+        return capture_finish(capture, error);
+    struct error consequence;
+    capture_finish(capture, &consequence);
+    return false;
+}

@@ -1,0 +1,12 @@
+/* A capture as the whole job of this process, for `csv` and `record`. Main thread only; it takes over the signals. */
+#ifndef CLI_EXPORT_H
+#define CLI_EXPORT_H
+
+#include "report/capture.h"
+
+#define RECORDING_DEFAULT_INTERVAL INT64_C(1000000000)
+
+/* Writes until the target ends, the count is reached, or SIGINT, SIGTERM or SIGHUP arrives. */
+bool export_target(const char *target, const struct capture_options *options, struct error *error);
+
+#endif

@@ -1,0 +1,127 @@
+#include "cli/message.h"
+#include "cli/subcommand.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct subcommand *const subcommands[] = {
+    &watch_subcommand,  &run_subcommand,   &csv_subcommand,
+    &record_subcommand, &exec_subcommand,  &dump_subcommand,
+    &list_subcommand,   &clean_subcommand, NULL,
+};
+
+enum { HELP_COLUMN = 24 };
+
+static const char *space_before(const char *word)
+{
+    return *word ? " " : "";
+}
+
+static void print_overview(void)
+{
+    puts("Usage: llmtop [TARGET]\n"
+         "       llmtop SUBCOMMAND [OPTION]... [ARGUMENT]...\n\n"
+         "Watch a program's memory by tag.\n");
+    for (size_t i = 0; subcommands[i]; i++)
+        printf("  %-10s %s\n", *subcommands[i]->name ? subcommands[i]->name : subcommands[i]->usage,
+               subcommands[i]->summary);
+    puts("\nTARGET is a PID, live or dead, a segment's file or a recording.\n"
+         "Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND --help' gives the\n"
+         "options of each, and 'llmtop --version' the version.");
+}
+
+static void print_option(const struct option_spec *option)
+{
+    int width = option->letter ? printf("  -%c, --%s", option->letter, option->name) : printf("  --%s", option->name);
+    if (option->value)
+        width += printf(" %s", option->value);
+    printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", option->help);
+}
+
+static void print_help(const struct subcommand *subcommand)
+{
+    if (subcommand == &watch_subcommand) {
+        print_overview();
+        return;
+    }
+    printf("Usage: llmtop %s%s%s\n\n%s.\n%s\n", subcommand->name, space_before(subcommand->usage), subcommand->usage,
+           subcommand->summary, subcommand->details);
+    for (const struct option_spec *option = subcommand->syntax.options; option && option->name; option++)
+        print_option(option);
+    print_option(&help_option);
+}
+
+static const struct subcommand *find_subcommand(const char *word)
+{
+    for (size_t i = 0; word && *word && subcommands[i]; i++)
+        if (strcmp(word, subcommands[i]->name) == 0)
+            return subcommands[i];
+    return &watch_subcommand;
+}
+
+static bool could_be_target(const char *word)
+{
+    return !word[strspn(word, "0123456789")] || strpbrk(word, "/.") || access(word, F_OK) == 0;
+}
+
+static int dispatch(char **words)
+{
+    const char *first = words[0];
+    if (first && (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0)) {
+        puts("llmtop " PACKAGE_VERSION);
+        return STATUS_DONE;
+    }
+    const struct subcommand *subcommand = find_subcommand(first);
+    if (subcommand != &watch_subcommand) {
+        words++;
+    } else if (first && *first != '-' && !could_be_target(first)) {
+        message("'%s' is not a subcommand, a PID or a file; see 'llmtop --help'", first);
+        return STATUS_BAD_INPUT;
+    }
+
+    struct arguments arguments;
+    struct error error = {""};
+    if (!arguments_parse(&subcommand->syntax, words, &arguments, &error)) {
+        message("%s; see 'llmtop%s%s --help'", error.text, space_before(subcommand->name), subcommand->name);
+        return STATUS_BAD_INPUT;
+    }
+    if (arguments.help) {
+        print_help(subcommand);
+        return STATUS_DONE;
+    }
+    const int status = subcommand->run(&arguments, &error);
+    if (status != STATUS_DONE && *error.text)
+        message("%s", error.text);
+    return status;
+}
+
+/* Otherwise a segment could be opened as descriptor 1, and take our output. The stand-in fails on use as a closed
+ * descriptor does, and a program that we start finds it closed. */
+static bool occupy_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) >= 0)
+            continue;
+        /* cppcheck-suppress leakReturnValNotUsed */
+        if (open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC) != fd)
+            return false;
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    if (!occupy_closed_streams()) {
+        message("a standard stream is closed, and there is no /dev/null to stand in; redirect it to a file");
+        return STATUS_BAD_INPUT;
+    }
+    const int status = dispatch(argc > 0 ? argv + 1 : argv);
+    const int code = fflush(stdout) == 0 ? 0 : errno;
+    if (status != STATUS_DONE || !ferror(stdout))
+        return status;
+    message("cannot write to standard output: %s; check where it leads", code ? strerror(code) : "a write failed");
+    return STATUS_BAD_INPUT;
+}

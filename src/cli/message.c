@@ -1,0 +1,29 @@
+#include "cli/message.h"
+
+#include "base/text.h"
+#include "sample/snapshot.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void message(const char *format, ...)
+{
+    char raw[1024], safe[TEXT_ESCAPED_SIZE(sizeof raw)];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(raw, sizeof raw, format, values);
+    va_end(values);
+
+    /* Names in it are safe text already, and paths are not. Unescaping first keeps the names from a second escape. */
+    const size_t length = text_unescape(raw);
+    text_escape(safe, sizeof safe, raw, length);
+    fprintf(stderr, "llmtop: %s\n", safe);
+}
+
+struct mebibytes mebibytes(int64_t bytes)
+{
+    struct mebibytes result = {"n/a"};
+    if (bytes != UNAVAILABLE)
+        snprintf(result.text, sizeof result.text, "%.2f", (double)bytes / (1 << 20));
+    return result;
+}

@@ -1,0 +1,118 @@
+#include "cli/run/run.h"
+#include "cli/run/environment.h"
+#include "cli/run/signals.h"
+#include "cli/run/streams.h"
+#include "cli/subcommand.h"
+#include "term/term.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool check_usage(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->process && !arguments->save)
+        return error_set(error, "--process chooses the process to record; add --save FILE");
+    if (arguments->format != NOT_GIVEN && !arguments->csv)
+        return error_set(error, "--format is the format of the CSV files; add --csv DIR");
+    if (arguments->interval != NOT_GIVEN && !arguments->csv && !arguments->save)
+        return error_set(error, "--interval paces a capture; add --csv DIR or --save FILE");
+    if ((arguments->csv && strcmp(arguments->csv, "-") == 0) || (arguments->save && strcmp(arguments->save, "-") == 0))
+        return error_set(error, "run writes no capture to standard output, which is the program's; give a path");
+    return true;
+}
+
+static bool claim_terminal(struct program_setup *setup, struct error *error)
+{
+    setup->own_session = true;
+    setup->input = streams_divide_input(error);
+    if (setup->input < 0)
+        return false;
+    struct error cause;
+    return term_check(&cause) || error_set(error, "%s; to run without the console, add --headless", cause.text);
+}
+
+static int start_and_follow(struct run *run, const struct arguments *arguments, const struct log_file *log,
+                            struct error *error)
+{
+    run->setup.output = log->fd;
+    if (arguments->headless)
+        run_prepare_headless(run);
+    const int status = program_start(&run->program, &run->setup, error);
+    if (status != STATUS_DONE)
+        return status;
+    if (run->setup.input >= 0)
+        close(run->setup.input);
+
+    run_begin(run);
+    if (arguments->headless)
+        run_headless(run);
+    else
+        run_attended(run, log->path);
+    outputs_finish(&run->outputs, &run->family, &run->notices);
+    run_tell_outcome(run);
+    return STATUS_DONE;
+}
+
+/* Returns STATUS_DONE if the program was started. */
+static int run_under_lock(struct run *run, const struct arguments *arguments, struct error *error)
+{
+    struct log_file log = {.fd = -1};
+    const bool logged = arguments->log || !arguments->headless;
+    if (!environment_prepare(run->lock.folder, run->lock.id, arguments->sets, error) ||
+        !outputs_prepare(&run->outputs, arguments, error) || (logged && !log_file_open(&log, arguments->log, error)))
+        return STATUS_RUN_FAILED;
+    const int status = start_and_follow(run, arguments, &log, error);
+    log_file_close(&log, run->program.running || family_any_live(&run->family));
+    family_free(&run->family);
+    return status;
+}
+
+static int run_program(const struct arguments *arguments, struct error *error)
+{
+    struct run run = {.setup = {.words = arguments->operands, .input = -1}};
+    if (!check_usage(arguments, error) || (!arguments->headless && !claim_terminal(&run.setup, error)))
+        return STATUS_BAD_INPUT;
+    signals_hold(&run.setup.signals);
+    if (!run_lock_take(&run.lock, error))
+        return STATUS_RUN_FAILED;
+    const int status = run_under_lock(&run, arguments, error);
+
+    struct error sweep;
+    if (!run_lock_drop(&run.lock, &sweep))
+        notices_warn(&run.notices, &sweep);
+    return status == STATUS_DONE ? run_status(&run) : status;
+}
+
+static const struct option_spec options[] = {
+    {.name = "headless", OPTION_FIELD(OPTION_FLAG, headless), .help = "No console; the program keeps its streams"},
+    {.name = "tagsets",
+     .value = "LIST",
+     OPTION_FIELD(OPTION_SETS, sets),
+     .help = "Tag sets to switch on, as in Assets,AssetClasses"},
+    {.name = "csv", .value = "DIR", OPTION_FIELD(OPTION_TEXT, csv), .help = "Write CSV files for each lasting process"},
+    {.name = "format",
+     .value = "ue|long",
+     OPTION_FIELD(OPTION_FORMAT, format),
+     .help = "A column for each tag (ue), or a line for each"},
+    {.name = "interval",
+     .value = "SECONDS",
+     OPTION_FIELD(OPTION_INTERVAL, interval),
+     .help = "Between moments (CSV 5, --save 1); 0 for every frame"},
+    {.name = "save", .value = "FILE", OPTION_FIELD(OPTION_TEXT, save), .help = "Record the first process"},
+    {.name = "process",
+     .value = "GLOB",
+     OPTION_FIELD(OPTION_TEXT, process),
+     .help = "Record the first program of this name instead"},
+    {.name = "log", .value = "FILE", OPTION_FIELD(OPTION_TEXT, log), .help = "Append the program's output to FILE"},
+    {0},
+};
+
+const struct subcommand run_subcommand = {
+    .name = "run",
+    .usage = "[OPTION]... [--] PROGRAM [ARG]...",
+    .summary = "Start a program, and track it and its descendants",
+    .details = "The exit status is the program's own, or 128+N if signal N ended it; 126 or 127\n"
+               "if it could not be started; 125 if llmtop failed or nothing was tracked.\n",
+    .syntax = {.options = options, .required = {"PROGRAM"}, .most = SIZE_MAX, .options_first = true},
+    .run = run_program,
+};

@@ -1,0 +1,164 @@
+#include "cli/run/family.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+
+#include <stdio.h>
+
+/* Measuring takes one part in MEASURE_SHARE of a processor at most, and may save up for MEASURE_SAVINGS. */
+enum { MEASURE_SHARE = 50 };
+#define MEASURE_SAVINGS SECOND
+#define MEASURE_PERIOD SECOND
+
+bool member_is_live(const struct member *member)
+{
+    return member->listed && member->image.state == PROCESS_LIVE;
+}
+
+struct source *member_open(const struct member *member, struct error *error)
+{
+    if (member->image.state != PROCESS_LIVE && !member->image.replaced)
+        return source_open(member->image.path, error);
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", member->image.pid);
+    return source_open(pid, error);
+}
+
+const struct member *family_first(const struct family *family)
+{
+    for (size_t i = 0; i < family->count; i++)
+        if (family->members[i].first)
+            return &family->members[i];
+    return NULL;
+}
+
+const struct member *family_any_live(const struct family *family)
+{
+    for (size_t i = 0; i < family->count; i++)
+        if (member_is_live(&family->members[i]))
+            return &family->members[i];
+    return NULL;
+}
+
+static struct member *find_member(struct family *family, const struct catalog_entry *entry)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        const struct catalog_entry *image = &family->members[i].image;
+        if (image->pid == entry->pid && image->start_ticks == entry->start_ticks)
+            return &family->members[i];
+    }
+    return NULL;
+}
+
+static bool add_member(struct family *family, const struct catalog_entry *entry, struct error *error)
+{
+    if (!MEM_RESERVE(family->members, family->capacity, family->count + 1))
+        return error_set(error, "there is no memory to follow process %d", entry->pid);
+    const int64_t age = clock_wall() - entry->started;
+    const bool first = entry->pid == family->first_pid && !family_first(family);
+    family->members[family->count++] =
+        (struct member){.image = *entry, .began = clock_now() - (age > 0 ? age : 0), .first = first, .listed = true};
+    return true;
+}
+
+static bool take_entry(struct family *family, const struct catalog_entry *entry, struct error *error)
+{
+    struct member *member = find_member(family, entry);
+    if (!member)
+        return add_member(family, entry, error);
+
+    /* Images come oldest first. A source that still reads the older one holds it open, and moves on by itself. */
+    const bool removed = !member->listed || !member->image.replaced || catalog_remove(&member->image, error);
+    if (member->image.started != entry->started)
+        member->measure_due = 0;
+    member->image = *entry;
+    member->listed = true;
+    return removed;
+}
+
+bool family_scan(struct family *family, struct error *error)
+{
+    if (!catalog_scan(&family->catalog, error))
+        return false;
+    for (size_t i = 0; i < family->count; i++)
+        family->members[i].listed = false;
+    bool done = true;
+    for (size_t i = 0; i < family->catalog.count; i++)
+        if (family->catalog.entries[i].run == family->run)
+            done &= take_entry(family, &family->catalog.entries[i], error);
+    return done;
+}
+
+static bool is_collectable(const struct member *member)
+{
+    return !member->first && !member->csv && !member->recording &&
+           (!member->listed || member->image.state == PROCESS_EXITED);
+}
+
+bool family_collect(struct family *family, struct error *error)
+{
+    bool done = true;
+    size_t kept = 0, dead = 0;
+    for (size_t i = 0; i < family->count; i++) {
+        const struct member *member = &family->members[i];
+        if (!is_collectable(member)) {
+            dead += member->image.state == PROCESS_DEAD;
+            family->members[kept++] = *member;
+        } else if (member->listed) {
+            family->exited += !member->image.replaced;
+            done &= catalog_remove(&member->image, error);
+        }
+    }
+    family->count = kept;
+
+    /* A program that keeps killing its children must not fill the folder. */
+    const struct catalog_limits limits = CATALOG_DEFAULT_LIMITS;
+    return done && (dead <= 2 * limits.count || catalog_tidy(limits, NULL, error));
+}
+
+static struct member *longest_due(struct family *family, int64_t now)
+{
+    struct member *found = NULL;
+    for (size_t i = 0; i < family->count; i++) {
+        struct member *member = &family->members[i];
+        if (member_is_live(member) && member->measure_due < now && (!found || member->measure_due < found->measure_due))
+            found = member;
+    }
+    return found;
+}
+
+/* A failure means that the process has just gone, or shows later as figures that are unavailable. */
+static void measure(const struct member *member)
+{
+    struct error ignored;
+    struct source *source = source_open(member->image.path, &ignored);
+    if (!source)
+        return;
+    struct snapshot snapshot = {0};
+    source_now(source, &snapshot, &ignored);
+    snapshot_free(&snapshot);
+    source_close(source);
+}
+
+void family_measure(struct family *family)
+{
+    const int64_t now = clock_now();
+    if (family->rested_from < now - MEASURE_SAVINGS)
+        family->rested_from = now - MEASURE_SAVINGS;
+    struct member *member = NULL;
+    while (family->rested_from <= now && (member = longest_due(family, now))) {
+        const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        measure(member);
+        family->rested_from += (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * MEASURE_SHARE;
+
+        /* A young process is measured whenever its age has doubled, so a short one gets figures too. */
+        const int64_t age = now > member->began ? now - member->began : 0;
+        member->measure_due = now + (age < MEASURE_PERIOD ? age : MEASURE_PERIOD);
+    }
+}
+
+void family_free(struct family *family)
+{
+    mem_free(family->members);
+    catalog_free(&family->catalog);
+}

@@ -1,0 +1,56 @@
+/* The processes of one run, as the catalog shows them, and the collecting of their files. Main thread only. */
+#ifndef CLI_RUN_FAMILY_H
+#define CLI_RUN_FAMILY_H
+
+#include "report/capture.h"
+#include "source/catalog.h"
+
+/* One process, through any exec. */
+struct member {
+    struct catalog_entry image; /* its newest */
+    int64_t began;              /* of its oldest image; like every time here, on clock_now() */
+    int64_t measure_due;
+    bool first;  /* the program that the run started */
+    bool listed; /* the latest scan saw it */
+
+    /* While a capture is open the member and its file stay, so that the capture can read the final figures. */
+    struct capture *csv, *recording;
+    bool csv_begun;
+
+    bool died_by_itself; /* before the run was told to stop it */
+};
+
+/* Zero it, and set the first two fields. A pointer to a member holds until the next scan or collection. */
+struct family {
+    uint64_t run;
+    int32_t first_pid;
+
+    struct member *members; /* oldest first */
+    size_t count, capacity;
+    size_t exited;       /* processes that were tracked to their exit and are collected */
+    int64_t rested_from; /* measuring has used up its share of the processor until then */
+    struct catalog catalog;
+};
+
+bool family_scan(struct family *family, struct error *error);
+
+/* Removes the members that have exited, and their files. The first stays, for the console and for the outcome. */
+bool family_collect(struct family *family, struct error *error);
+
+/* Has resident memory measured where that is due, which stores it in the segment for after a kill. */
+void family_measure(struct family *family);
+
+/* NULL while it is not tracked. */
+const struct member *family_first(const struct family *family);
+
+/* The oldest that lives, or NULL. */
+const struct member *family_any_live(const struct family *family);
+
+void family_free(struct family *family);
+
+bool member_is_live(const struct member *member);
+
+/* The source follows the process through exec. */
+struct source *member_open(const struct member *member, struct error *error);
+
+#endif

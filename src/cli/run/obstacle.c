@@ -1,0 +1,108 @@
+#include "cli/run/obstacle.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+/* As deep as the kernel follows interpreters, and as much as it reads of their line. */
+enum { MOST_INTERPRETERS = 4, HEAD_SIZE = 256 };
+
+union head {
+    char text[HEAD_SIZE + 1];
+    ElfW(Ehdr) elf;
+};
+
+static bool search_path(const char *name, char path[PATH_MAX])
+{
+    if (strchr(name, '/'))
+        return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        const int length = (int)strcspn(at, ":");
+        struct stat status;
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, at, length ? "/" : "", name);
+        if (access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return true;
+        at += length;
+        if (!*at)
+            return false;
+    }
+}
+
+static const char *privilege_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    if (status.st_mode & S_ISUID && status.st_uid != getuid())
+        return "is setuid";
+    if (status.st_mode & S_ISGID && status.st_gid != getgid())
+        return "is setgid";
+    return getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0 ? "has file capabilities" : NULL;
+}
+
+static bool is_elf(const union head *head)
+{
+    return memcmp(head->text, ELFMAG, SELFMAG) == 0;
+}
+
+static bool names_a_loader(int fd, const ElfW(Ehdr) * elf)
+{
+    for (size_t i = 0; i < elf->e_phnum; i++) {
+        ElfW(Phdr) part;
+        if (pread(fd, &part, sizeof part, (off_t)(elf->e_phoff + i * sizeof part)) == sizeof part &&
+            part.p_type == PT_INTERP)
+            return true;
+    }
+    return false;
+}
+
+/* Leaves the head empty when the file cannot be read. Returns whether it names a loader, were it one of our kind. */
+static bool read_head(const char *path, union head *head)
+{
+    *head = (union head){.text = ""};
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    const bool dynamic = read(fd, head->text, HEAD_SIZE) > SELFMAG && is_elf(head) && names_a_loader(fd, &head->elf);
+    close(fd);
+    return dynamic;
+}
+
+static bool is_foreign(const ElfW(Ehdr) * elf)
+{
+    union head own;
+    read_head("/proc/self/exe", &own);
+    return *own.text && (own.elf.e_ident[EI_CLASS] != elf->e_ident[EI_CLASS] || own.elf.e_machine != elf->e_machine);
+}
+
+bool obstacle_find(const char *name, struct error *cause)
+{
+    char path[PATH_MAX];
+    if (!search_path(name, path))
+        return false;
+    union head head;
+    bool dynamic = read_head(path, &head);
+    for (int depth = 0; depth < MOST_INTERPRETERS && strncmp(head.text, "#!", 2) == 0; depth++) {
+        const char *interpreter = head.text + 2 + strspn(head.text + 2, " \t");
+        snprintf(path, sizeof path, "%.*s", (int)strcspn(interpreter, " \t\n"), interpreter);
+        dynamic = read_head(path, &head);
+    }
+
+    const char *privilege = privilege_of(path);
+    if (privilege)
+        error_set(cause, "'%s' %s, so the loader ignores LD_PRELOAD; run a plain copy of it", path, privilege);
+    else if (is_elf(&head) && is_foreign(&head.elf))
+        error_set(cause, "'%s' is built for another architecture; set $LLM_LIBRARY to a libllm built for it", path);
+    else if (is_elf(&head) && !dynamic)
+        error_set(cause, "'%s' is statically linked, so nothing can be preloaded; link it dynamically", path);
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,184 @@
+#include "cli/run/outputs.h"
+
+#include "base/clock.h"
+#include "cli/export.h"
+#include "cli/message.h"
+#include "wire/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool check_folder(const char *path, struct error *error)
+{
+    struct ue_csv *trial = ue_csv_open(path, error);
+    if (!trial || !ue_csv_close(trial, error))
+        return false;
+    return access(path, W_OK | X_OK) == 0 ||
+           error_set(error, "cannot write CSV files in '%s': %s; choose another folder", path, strerror(errno));
+}
+
+/* Returns 0 or an errno value, and leaves the file as it was. */
+static int try_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISDIR(status.st_mode) ? EISDIR : access(path, W_OK) == 0 ? 0 : errno;
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    unlink(path);
+    return 0;
+}
+
+static bool check_file(const char *path, struct error *error)
+{
+    const int code = try_file(path);
+    return code == 0 || error_set(error, "cannot write '%s': %s; choose another file", path, strerror(code));
+}
+
+bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments, struct error *error)
+{
+    const bool paced = arguments->interval != NOT_GIVEN;
+    *outputs = (struct outputs){
+        .csv = {.format = arguments->format == CAPTURE_LONG_CSV ? CAPTURE_LONG_CSV : CAPTURE_UE_CSV,
+                .path = arguments->csv,
+                .interval = paced ? arguments->interval : CSV_DEFAULT_INTERVAL},
+        .recording = {.format = CAPTURE_RECORDING,
+                      .path = arguments->save,
+                      .interval = paced ? arguments->interval : RECORDING_DEFAULT_INTERVAL},
+        .process = arguments->process,
+    };
+    return (!arguments->csv || check_folder(arguments->csv, error)) &&
+           (!arguments->save || check_file(arguments->save, error));
+}
+
+bool outputs_wanted(const struct outputs *outputs)
+{
+    return outputs->csv.path || outputs->recording.path;
+}
+
+static struct capture *start(const struct member *member, const struct capture_options *options,
+                             struct notices *notices)
+{
+    struct error error;
+    struct capture *capture = NULL;
+    struct source *source = member_open(member, &error);
+    if (source) {
+        capture = capture_start(source, options, &error);
+        source_close(source);
+    }
+    if (!capture)
+        notices_fail(notices, &error);
+    return capture;
+}
+
+static void finish(struct capture **capture, struct notices *notices)
+{
+    struct error error;
+    if (*capture && !capture_finish(*capture, &error))
+        notices_fail(notices, &error);
+    *capture = NULL;
+}
+
+/* Returns whether the capture is still open. */
+static bool step(struct outputs *outputs, struct capture **capture, struct notices *notices)
+{
+    if (!*capture)
+        return false;
+    struct error error;
+    const enum capture_status status = capture_step(*capture, &error);
+    if (status == CAPTURE_FAILED)
+        notices_fail(notices, &error);
+    if (status != CAPTURE_RUNNING)
+        finish(capture, notices);
+    else if (capture_due(*capture) < outputs->due)
+        outputs->due = capture_due(*capture);
+    return status == CAPTURE_RUNNING;
+}
+
+static bool csv_is_due(const struct outputs *outputs, const struct member *member)
+{
+    return outputs->csv.path && !member->csv_begun &&
+           (member->first || (member_is_live(member) && clock_now() - member->began >= outputs->csv.interval));
+}
+
+static bool recording_is_due(const struct outputs *outputs, const struct member *member)
+{
+    if (!outputs->recording.path || outputs->recorded.pid != 0)
+        return false;
+    return outputs->process ? fnmatch(outputs->process, member->image.program, 0) == 0 : member->first;
+}
+
+static void note_peak(struct outputs *outputs, const struct catalog_entry *image)
+{
+    struct catalog_entry *best = image->pid == outputs->recorded.pid ? &outputs->recorded : &outputs->largest_other;
+    if (image->heap_peak >= best->heap_peak)
+        *best = *image;
+}
+
+void outputs_step(struct outputs *outputs, struct family *family, struct notices *notices)
+{
+    outputs->open_csv = outputs->open_recordings = 0;
+    outputs->due = INT64_MAX;
+    for (size_t i = 0; i < family->count; i++) {
+        struct member *member = &family->members[i];
+        if (csv_is_due(outputs, member)) {
+            member->csv_begun = true;
+            member->csv = start(member, &outputs->csv, notices);
+        }
+        if (recording_is_due(outputs, member)) {
+            outputs->recorded = member->image;
+            member->recording = start(member, &outputs->recording, notices);
+        }
+        outputs->open_csv += step(outputs, &member->csv, notices);
+        outputs->open_recordings += step(outputs, &member->recording, notices);
+        note_peak(outputs, &member->image);
+    }
+}
+
+static void judge_recording(const struct outputs *outputs, struct notices *notices)
+{
+    const struct catalog_entry *recorded = &outputs->recorded, *other = &outputs->largest_other;
+    struct error notice;
+    if (recorded->pid == 0 && other->pid != 0) {
+        error_set(&notice, "'%s' was not written, as no tracked process %s%s%s; the largest was %s: try --process '%s'",
+                  outputs->recording.path, outputs->process ? "matched '" : "was the first",
+                  outputs->process ? outputs->process : "", outputs->process ? "'" : "", other->program,
+                  other->program);
+        notices_fail(notices, &notice);
+    } else if (other->pid != recorded->pid && other->heap_peak - WIRE_PENDING_LIMIT > recorded->heap_peak) {
+        error_set(&notice,
+                  "'%s' holds %s (%d), with a heap peak of %s MiB, but %s (%d) was larger, at %s MiB; "
+                  "choose the process with --process GLOB",
+                  outputs->recording.path, recorded->program, recorded->pid, mebibytes(recorded->heap_peak).text,
+                  other->program, other->pid, mebibytes(other->heap_peak).text);
+        notices_warn(notices, &notice);
+    }
+}
+
+void outputs_finish(struct outputs *outputs, struct family *family, struct notices *notices)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        finish(&family->members[i].csv, notices);
+        finish(&family->members[i].recording, notices);
+    }
+    if (outputs->recording.path)
+        judge_recording(outputs, notices);
+}
+
+void outputs_describe(const struct outputs *outputs, char *out, size_t size)
+{
+    char csv[32] = "";
+    if (outputs->open_csv > 0 && outputs->csv.interval == 0)
+        snprintf(csv, sizeof csv, "csv:on frames");
+    else if (outputs->open_csv > 0)
+        snprintf(csv, sizeof csv, "csv:on %gs", (double)outputs->csv.interval / SECOND);
+    const char *saving = outputs->open_recordings > 0 ? "save:on" : "";
+    snprintf(out, size, "%s%s%s", csv, *csv && *saving ? "  " : "", saving);
+}

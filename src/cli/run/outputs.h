@@ -1,0 +1,35 @@
+/* What --csv and --save write, and for which members of the family. Main thread only. */
+#ifndef CLI_RUN_OUTPUTS_H
+#define CLI_RUN_OUTPUTS_H
+
+#include "cli/arguments.h"
+#include "cli/run/family.h"
+#include "cli/run/notices.h"
+
+struct outputs {
+    struct capture_options csv, recording; /* the path is NULL for one that is not wanted */
+    const char *process;                   /* the glob that chooses the process to record; NULL for the first */
+
+    /* Each as it was at its highest heap peak. The PID is 0 while there is none. */
+    struct catalog_entry recorded, largest_other;
+
+    /* As of the last step. */
+    size_t open_csv, open_recordings;
+    int64_t due;
+};
+
+/* Finds out, before the program starts, whether the files can be written. */
+bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments, struct error *error);
+
+bool outputs_wanted(const struct outputs *outputs);
+
+/* Starts the captures that are due, writes to them, and closes those that are over. */
+void outputs_step(struct outputs *outputs, struct family *family, struct notices *notices);
+
+/* Closes the rest, and tells if the recording missed its mark. */
+void outputs_finish(struct outputs *outputs, struct family *family, struct notices *notices);
+
+/* A few words for the console's title line. */
+void outputs_describe(const struct outputs *outputs, char *out, size_t size);
+
+#endif

@@ -1,0 +1,105 @@
+#include "cli/run/program.h"
+
+#include "base/mem.h"
+#include "cli/subcommand.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NAMED(signal) [signal] = #signal
+static const char *const signal_names[] = {
+    NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),   NAMED(SIGABRT), NAMED(SIGBUS),
+    NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV), NAMED(SIGUSR2),   NAMED(SIGPIPE), NAMED(SIGALRM),
+    NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGSYS),  NAMED(SIGVTALRM), NAMED(SIGPROF),
+};
+
+static bool redirect(int from, int to)
+{
+    return from < 0 || dup2(from, to) == to;
+}
+
+/* Runs in the child, and returns only on failure. posix_spawn could not hand on an ignored SIGCHLD. */
+static void become_program(const struct program_setup *setup)
+{
+    if (setup->own_session && setsid() < 0)
+        return;
+    if (!redirect(setup->input, STDIN_FILENO) || !redirect(setup->output, STDOUT_FILENO) ||
+        !redirect(setup->output, STDERR_FILENO))
+        return;
+    sigaction(SIGCHLD, &setup->signals.child_action, NULL);
+    sigprocmask(SIG_SETMASK, &setup->signals.mask, NULL);
+    execvp(setup->words[0], setup->words);
+}
+
+/* Returns 0 or an errno value, which comes through a pipe that a successful exec closes. */
+static int spawn(const struct program_setup *setup, pid_t *pid)
+{
+    int channel[2];
+    if (pipe2(channel, O_CLOEXEC) != 0)
+        return errno;
+    *pid = fork();
+    if (*pid == 0) {
+        become_program(setup);
+        const int failure = errno;
+        _exit(write(channel[1], &failure, sizeof failure) < 0 ? STATUS_RUN_FAILED : STATUS_CANNOT_START);
+    }
+    int code = *pid < 0 ? errno : 0;
+    close(channel[1]);
+    if (*pid > 0 && TEMP_FAILURE_RETRY(read(channel[0], &code, sizeof code)) > 0)
+        waitpid(*pid, NULL, 0);
+    close(channel[0]);
+    return code;
+}
+
+int program_start(struct program *program, const struct program_setup *setup, struct error *error)
+{
+    const char *name = setup->words[0];
+    const int code = spawn(setup, &program->pid);
+    program->running = code == 0;
+    if (code == 0)
+        return STATUS_DONE;
+    if (code != ENOENT)
+        error_set(error, "cannot start '%s': %s; check that it is a program that you may run", name, strerror(code));
+    else if (!strchr(name, '/'))
+        error_set(error, "cannot start '%s': it is not in $PATH; check the name, or give its path", name);
+    else if (access(name, F_OK) == 0)
+        error_set(error, "cannot start '%s': its interpreter or loader is missing; install that", name);
+    else
+        error_set(error, "cannot start '%s': there is no such file; check the path", name);
+    return code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_START;
+}
+
+void program_reap(struct program *program)
+{
+    int status = 0;
+    pid_t ended = 0;
+    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (ended == program->pid && program->running) {
+            program->running = false;
+            program->wait_status = status;
+        }
+    }
+    program->other_children = ended == 0;
+}
+
+int program_status(const struct program *program)
+{
+    const int status = program->wait_status;
+    return WIFSIGNALED(status) ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void program_describe_end(const struct program *program, char *out, size_t size)
+{
+    const int status = program->wait_status;
+    const size_t number = (size_t)WTERMSIG(status);
+    if (!WIFSIGNALED(status))
+        snprintf(out, size, "exited with status %d", WEXITSTATUS(status));
+    else if (number < COUNT_OF(signal_names) && signal_names[number])
+        snprintf(out, size, "killed by %s", signal_names[number]);
+    else
+        snprintf(out, size, "killed by signal %zu", number);
+}

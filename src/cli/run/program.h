@@ -1,0 +1,40 @@
+/* The first program of a run, as a child process: starting it, signalling it and reaping it. Main thread only. */
+#ifndef CLI_RUN_PROGRAM_H
+#define CLI_RUN_PROGRAM_H
+
+#include "base/error.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+/* How this process found its signals, and so how the program must find them. */
+struct inherited_signals {
+    sigset_t mask;
+    struct sigaction child_action;
+};
+
+struct program_setup {
+    char *const *words; /* ends with NULL */
+    int input, output;  /* for standard input, and for both standard output and error; -1 passes ours on */
+    bool own_session;
+    struct inherited_signals signals;
+};
+
+struct program {
+    pid_t pid;
+    bool running;
+    int wait_status;     /* once it has ended */
+    bool other_children; /* as of the last program_reap, this process has children that run */
+};
+
+/* Returns STATUS_DONE, or the status that tells why the program could not be started. */
+int program_start(struct program *program, const struct program_setup *setup, struct error *error);
+
+/* Collects every child that has ended, and never waits. */
+void program_reap(struct program *program);
+
+/* These are for a program that has ended. The status is what a shell would give. */
+int program_status(const struct program *program);
+void program_describe_end(const struct program *program, char *out, size_t size);
+
+#endif

@@ -1,0 +1,39 @@
+/* One `llmtop run` in progress. Main thread only. */
+#ifndef CLI_RUN_RUN_H
+#define CLI_RUN_RUN_H
+
+#include "cli/run/lock.h"
+#include "cli/run/outputs.h"
+#include "cli/run/program.h"
+
+struct run {
+    struct program_setup setup;
+    struct program program;
+    struct run_lock lock;
+    struct family family;
+    struct outputs outputs;
+    struct notices notices;
+
+    int64_t began, scan_due;
+    int64_t untracked_since; /* 0 while the first program is tracked */
+    bool obstacle_told;      /* the user knows why it is not */
+    bool stopped;            /* by us, at the user's wish */
+};
+
+/* run.c. A step does whatever is due and never waits. A wait lasts until the next step is due, and returns whether
+ * llmtop was asked to end. */
+void run_begin(struct run *run);
+void run_step(struct run *run);
+bool run_wait(struct run *run);
+void run_catch_up(struct run *run); /* a step that scans whether or not that is due */
+
+/* headless.c and attended.c each see the program through. The second may leave it running. */
+void run_prepare_headless(const struct run *run);
+void run_headless(struct run *run);
+void run_attended(struct run *run, const char *log_path);
+
+/* outcome.c tells the user what became of the processes, and gives the exit status. */
+void run_tell_outcome(struct run *run);
+int run_status(const struct run *run);
+
+#endif

@@ -1,0 +1,82 @@
+#include "cli/run/signals.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+
+#include <unistd.h>
+
+static const struct relayed {
+    int number;
+    bool asks_to_end;
+} relayed[] = {
+    {SIGHUP, true},   {SIGINT, true},   {SIGQUIT, true},  {SIGTERM, true},
+    {SIGALRM, false}, {SIGUSR1, false}, {SIGUSR2, false}, {SIGWINCH, false},
+};
+
+static sigset_t awaited_signals(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(relayed); i++)
+        sigaddset(&set, relayed[i].number);
+    return set;
+}
+
+static void block(sigset_t set, sigset_t *before)
+{
+    sigaddset(&set, SIGPIPE);
+    sigaddset(&set, SIGXFSZ);
+    sigprocmask(SIG_SETMASK, &set, before);
+}
+
+void signals_hold(struct inherited_signals *inherited)
+{
+    block(awaited_signals(), &inherited->mask);
+    /* While SIGCHLD is ignored, the kernel throws a child's status away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->child_action);
+}
+
+void signals_lend(const struct inherited_signals *inherited)
+{
+    block(inherited->mask, NULL);
+}
+
+void signals_reclaim(void)
+{
+    block(awaited_signals(), NULL);
+}
+
+/* A terminal signals its whole foreground group, but tells only the session's leader of a hang-up. A timer that was
+ * set before llmtop began is ours alone too. */
+static bool program_had_it(const struct program *program, const siginfo_t *signal)
+{
+    if (signal->si_code != SI_KERNEL)
+        return signal->si_pid == program->pid;
+    if (signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid()))
+        return false;
+    return getpgid(program->pid) == getpgrp();
+}
+
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool signals_wait(const struct program *program, int64_t due)
+{
+    const int64_t now = clock_now(), span = due > now ? due - now : 0;
+    const struct timespec timeout = {.tv_sec = span / SECOND, .tv_nsec = span % SECOND};
+    const sigset_t awaited = awaited_signals();
+    siginfo_t signal;
+    const int number = sigtimedwait(&awaited, &signal, &timeout);
+    for (size_t i = 0; i < COUNT_OF(relayed); i++) {
+        if (relayed[i].number != number)
+            continue;
+        if (program->running && !program_had_it(program, &signal))
+            kill(program->pid, number);
+        return relayed[i].asks_to_end && !is_ignored(number);
+    }
+    return false;
+}

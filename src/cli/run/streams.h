@@ -1,0 +1,26 @@
+/* The program's standard streams, when they cannot be ours. Main thread only. */
+#ifndef CLI_RUN_STREAMS_H
+#define CLI_RUN_STREAMS_H
+
+#include "base/error.h"
+
+#include <limits.h>
+
+/* Leaves the terminal's keys to the console. Returns the program's input: ours if that was redirected, in which case
+ * the terminal takes its place here, and otherwise an empty one. -1 on failure. */
+int streams_divide_input(struct error *error);
+
+/* A file, not a pipe, so that the program can outlive us. */
+struct log_file {
+    int fd; /* -1 for none */
+    bool temporary;
+    char path[PATH_MAX];
+};
+
+/* Appends to `path`, or makes a temporary file if that is NULL. */
+bool log_file_open(struct log_file *log, const char *path, struct error *error);
+
+/* Says where a temporary log is, or removes it if it is empty and nobody is left to write. */
+void log_file_close(struct log_file *log, bool writers_left);
+
+#endif

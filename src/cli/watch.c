@@ -1,0 +1,23 @@
+#include "cli/subcommand.h"
+#include "term/term.h"
+
+static int watch(const struct arguments *arguments, struct error *error)
+{
+    const char *target = arguments->operands[0];
+    struct source *source = target ? source_open(target, error) : NULL;
+    if (target && !source)
+        return STATUS_BAD_INPUT;
+    if (term_check(error))
+        return status_of(term_run(source, NULL, error));
+    if (source)
+        source_close(source);
+    return STATUS_BAD_INPUT;
+}
+
+const struct subcommand watch_subcommand = {
+    .name = "",
+    .usage = "[TARGET]",
+    .summary = "Open the console; with no TARGET, pick a tracked process",
+    .syntax = {.most = 1},
+    .run = watch,
+};

@@ -1,0 +1,114 @@
+#!/bin/bash
+# llmtop run on a real terminal.
+# shellcheck disable=SC2016 # scripts for inner shells are in single quotes
+
+# shellcheck source=tests/cli/common.sh
+source "$SOURCE_DIR/tests/cli/common.sh"
+
+terminal() {
+    tmux -S tmux.sock "$@"
+}
+
+# open_terminal SCRIPT: the script's status goes to the file "status", and the screen stays.
+open_terminal() {
+    need tmux
+    export TMPDIR=$PWD
+    printf 'trap : INT\n%s\necho $? >status\nexec sleep 120\n' "$1" >script
+    terminal -f /dev/null new-session -d -x 160 -y 30 bash script
+    on_exit 'terminal kill-server; touch go'
+}
+
+shows() {
+    terminal capture-pane -p | grep -Eq -- "$1"
+}
+
+expect_end() {
+    expect_equal "$(announced status)" "$1" "status"
+}
+
+quit_and_answer() {
+    terminal send-keys q
+    wait_until shows '[Ss]top '
+    terminal send-keys "$1"
+}
+
+test_ctrl_c_reaches_a_headless_program_once() {
+    open_terminal 'llmtop run --headless actor "catch 2" "catch 28" "announce pid" "await go" >signals'
+    pid=$(announced pid)
+    runner=$(awk '/^PPid:/ { print $2 }' "/proc/$pid/status")
+
+    # Two signals that arrive together count as one, so llmtop sees its own only after the program has had the first.
+    kill -STOP "$runner"
+    terminal send-keys C-c
+    wait_until has_lines 1 signals
+    kill -CONT "$runner"
+    kill -WINCH "$runner"
+    wait_until grep -q 28 signals
+    touch go
+    expect_end 0
+    expect_equal "$(xargs <signals)" "02 28"
+}
+
+test_stopping_gives_0_and_leaves_nothing() {
+    open_terminal 'llmtop run actor "hold Audio 3145728" "announce pid" "await go"'
+    wait_until shows 'Audio +3\.00'
+    quit_and_answer y
+    expect_end 0
+    has_ended "$(announced pid)" || fail "the program still runs"
+    expect_nothing_left
+    expect_equal "$(find . -name '*.log')" "" "empty logs"
+}
+
+test_a_group_that_ignores_sigterm_is_killed() {
+    open_terminal 'llmtop run --save out.llm sh -c "trap \"\" TERM; actor \"announce pid\" \"await go\"; exit 1"'
+    pid=$(announced pid)
+    wait_until shows 'LIVE.*save:on'
+    quit_and_answer y
+    expect_end 0
+    has_ended "$pid" || fail "the child still runs"
+    expect_equal "$(figure out.llm .state)" dead
+    expect_nothing_left
+}
+
+test_a_program_left_running_outlives_the_terminal() {
+    open_terminal 'llmtop run sh -c "echo early; actor \"announce pid\" \"await go\"; echo late"'
+    wait_until shows LIVE
+    quit_and_answer n
+    expect_end 0
+    wait_until shows "attach again with 'llmtop [0-9]+'"
+    wait_until shows "output goes to $PWD/llmtop-.*\.log"
+    terminal kill-server
+    touch go
+    wait_until has_lines 2 'llmtop-*.log'
+    expect_equal "$(cat llmtop-*.log | xargs)" "early late"
+    wait_until rmdir "$LLM_DIR" 2>/dev/null
+}
+
+test_a_program_that_has_ended_stays_on_show_and_gives_its_status() {
+    open_terminal 'llmtop run sh -c "cat; echo farewell; exec actor \"hold Audio 3145728\" \"exit 3\""'
+    wait_until shows EXITED
+    wait_until shows 'Audio +3\.00'
+    terminal send-keys q
+    expect_end 3
+    wait_until shows "output is in $PWD/llmtop-.*\.log"
+    expect_equal "$(cat llmtop-*.log)" farewell
+    expect_nothing_left
+}
+
+test_redirected_input_goes_to_the_program() {
+    open_terminal 'echo piped | llmtop run --log log cat'
+    wait_until shows EXITED
+    terminal send-keys q
+    expect_end 0
+    expect_equal "$(cat log)" piped
+}
+
+test_a_pid_opens_in_the_console() {
+    dead_actor 'hold Audio 3145728'
+    open_terminal "llmtop $dead"
+    wait_until shows "actor $dead +DEAD"
+    terminal send-keys q
+    expect_end 0
+}
+
+run_tests

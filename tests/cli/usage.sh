@@ -1,0 +1,95 @@
+#!/bin/bash
+# Help, the version, and wrong usage.
+
+# shellcheck source=tests/cli/common.sh
+source "$SOURCE_DIR/tests/cli/common.sh"
+
+subcommands() {
+    llmtop --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p'
+}
+
+# refused MESSAGE ARGUMENT...
+refused() {
+    expect_status 2 llmtop "${@:2}"
+    expect_said "$1"
+    expect_equal "$(cat out)" "" "standard output"
+}
+
+test_version_is_the_package_version() {
+    expect_equal "$(llmtop --version)" "llmtop $(sed -n 's/^AC_INIT(.llmtop., .\([^]]*\).*/\1/p' "$SOURCE_DIR/configure.ac")"
+}
+
+test_help_lists_the_subcommands() {
+    expect_equal "$(subcommands | sort | xargs)" "clean csv dump exec list record run"
+}
+
+test_each_subcommand_has_help_that_fits_80_columns() {
+    for name in $(subcommands); do
+        expect_status 0 llmtop "$name" --help
+        expect_match "$(cat out)" "^Usage: llmtop $name"
+        expect_no_match "$(cat out)" '.{81}'
+    done
+}
+
+test_the_manual_has_every_subcommand_and_option() {
+    for name in $(subcommands); do
+        section=$(sed -n "/^## llmtop $name\$/,/^## /p" "$SOURCE_DIR/doc/commands.md")
+        [ -n "$section" ] || fail "the manual has no section on $name"
+        for option in $(llmtop "$name" --help | sed -n 's/^  \(-., \)\?\(--[a-z]*\).*/\2/p'); do
+            [ "$option" = --help ] || expect_match "$section" "$option"
+        done
+    done
+}
+
+test_an_unknown_word_points_to_the_help() {
+    refused "'lsit' is not a subcommand.*llmtop --help" lsit
+    refused "unknown option '--nope'.*llmtop --help" --nope
+    refused "unknown option '--jso'.*llmtop dump --help" dump 1 --jso
+    refused "unknown option '-x'.*llmtop run --help" run -x true
+}
+
+test_a_missing_or_extra_argument_is_named() {
+    refused "TARGET is missing" csv
+    refused "COMMAND is missing" exec 1
+    refused "PROGRAM is missing" run --headless --
+    refused "'2' is one argument too many" dump --json 1 2
+    refused "'all' is one argument too many" clean all
+    refused "add --json" dump 1
+    refused "-o FILE" record 1
+}
+
+test_a_bad_value_is_refused_with_a_good_one() {
+    refused "--interval takes seconds.*'5s'" csv 1 --interval 5s
+    refused "--interval takes seconds.*'-1'" csv 1 --interval -1
+    refused "--count takes a whole number.*'0'" csv --count=0 1
+    refused "--count takes a whole number" csv --count 99999999999999999999 1
+    refused "--format takes ue or long, not 'xml'" csv 1 --format xml
+    refused "--output needs a value" csv 1 -o
+    refused "--json takes no value" dump --json=yes 1
+    refused "cannot go to standard output.*--format long" csv 1 -o - --format ue
+}
+
+test_run_starts_nothing_after_wrong_usage() {
+    refused "no tag set 'Asets'; choose from Assets, AssetClasses" run --headless --tagsets Assets,Asets touch started
+    refused "no tag set ''" run --headless --tagsets Assets, touch started
+    refused "--csv needs a value" run --headless --csv -- touch started
+    refused "add --save" run --headless --process sh touch started
+    refused "add --csv" run --headless --format long touch started
+    refused "add --csv DIR or --save" run --headless --interval 1 touch started
+    refused "no capture to standard output" run --headless --csv - touch started
+    refused "add --headless" run touch started
+    [ ! -e started ] || fail "the program ran"
+}
+
+test_a_word_from_the_user_cannot_drive_the_terminal() {
+    refused 'x1[bB]\[2J' $'\e[2J'
+}
+
+test_output_that_is_lost_is_a_failure() {
+    expect_status 2 bash -c 'llmtop --help >/dev/full'
+    expect_said "standard output: No space left"
+    expect_status 2 bash -c 'llmtop --version >&-'
+    expect_said "standard output"
+}
+
+run_tests

@@ -53,9 +53,9 @@ static const char *descriptor_link(char link[LINK_SIZE], int fd)
 
 int draft_open(struct draft *draft, const char *folder, const char *path)
 {
-    char link[LINK_SIZE];
     *draft = (struct draft){.fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666), .path = path};
     if (draft->fd >= 0) {
+        char link[LINK_SIZE];
         if (faccessat(AT_FDCWD, descriptor_link(link, draft->fd), F_OK, 0) == 0)
             return 0;
         close(draft->fd);
@@ -67,8 +67,8 @@ int draft_open(struct draft *draft, const char *folder, const char *path)
 
 int draft_close(struct draft *draft, int code)
 {
-    char link[LINK_SIZE];
     if (code == 0 && !draft->named) {
+        char link[LINK_SIZE];
         draft->named =
             linkat(AT_FDCWD, descriptor_link(link, draft->fd), AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) == 0;
         code = draft->named ? 0 : errno;

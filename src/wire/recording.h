@@ -12,6 +12,7 @@
 #include "base/hash.h"
 
 #include <assert.h>
+#include <string.h>
 
 #define RECORDING_MAGIC "LLMREC\r\n"
 
@@ -35,7 +36,9 @@ struct recording_frame {
 
 static inline uint32_t recording_frame_hash(const struct recording_frame *frame)
 {
-    return hash_bytes(frame, offsetof(struct recording_frame, frame_hash));
+    uint8_t bytes[offsetof(struct recording_frame, frame_hash)];
+    memcpy(bytes, frame, sizeof bytes);
+    return hash_bytes(bytes, sizeof bytes);
 }
 
 enum recording_record {

@@ -181,6 +181,20 @@ static bool drain_past(struct capture *capture, bool (*write)(struct capture *, 
     return true;
 }
 
+static bool pass_over(struct capture *capture, struct error *error)
+{
+    (void)capture, (void)error;
+    return true;
+}
+
+/* Marks do not wait for the next moment, since an exec takes the old image's with it. Reading the past finds them. */
+static bool collect_marks(struct capture *capture, struct error *error)
+{
+    if (!capture->recorder || capture->phase != PHASE_RUNNING)
+        return true;
+    return (capture->options.interval == 0 || drain_past(capture, pass_over, error)) && write_marks(capture, error);
+}
+
 static bool read_now(struct capture *capture, struct error *error)
 {
     capture->read = clock_now();
@@ -209,7 +223,9 @@ static bool advance(struct capture *capture, struct error *error)
             return true;
         capture->phase = PHASE_FIRST;
     }
-    /* Asked before anything is read, so that what follows a "no" is final. */
+    if (!collect_marks(capture, error))
+        return false;
+    /* Asked before the figures are read, so that what follows a "no" is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
     if (capture->phase == PHASE_FIRST) {
         capture->slot = clock_now();

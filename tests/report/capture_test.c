@@ -242,6 +242,8 @@ START_TEST(a_recording_has_the_past_each_mark_once_and_the_exit)
     run_until(capture, 1500, 0);
     process.marks[0] = process.marks[1]; /* The source forgets its oldest. */
     process.marks[1] = (struct mark){1400, "match"};
+    run_until(capture, 1500, 0);
+    process.mark_count = 0; /* After an exec it forgets all. */
     process.ended = true;
     assert_ok(capture_finish(capture, &error), error);
 

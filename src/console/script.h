@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* Runs prompt commands in order and prints their answers and the resulting view as plain text. Stops at a bad one. */
-bool script_run(struct source *source, char *const commands[], size_t count, FILE *out, struct error *error);
+/* Runs prompt commands in order and prints their answers and the resulting view as plain text. Stops at a bad one.
+ * The source stays the caller's. */
+bool script_run(struct source *source, char *const lines[], size_t count, FILE *out, struct error *error);
 
 #endif

@@ -1,0 +1,33 @@
+/* What the rows of the command table run and offer. See struct command. */
+#ifndef CONSOLE_ACTIONS_H
+#define CONSOLE_ACTIONS_H
+
+#include "console/complete.h"
+
+typedef bool action(struct console *console, const char *argument, struct error *error);
+typedef void offering(struct console *console, struct offers *offers);
+
+/* act_groups.c: what the groups show */
+action act_stat, act_stat_none, act_stat_only, act_stat_show, act_stat_hide;
+action act_max_per_group, act_sort, act_filter, act_mark, act_trend, act_pause;
+offering offer_groups, offer_sort_orders;
+
+/* act_move.c: the cursor and the screens */
+action act_scroll, act_cursor, act_open, act_fold, act_unfold;
+action act_help, act_warnings, act_marks, act_log, act_processes, act_prompt, act_back, act_close, act_quit;
+offering offer_commands;
+
+/* act_process.c: the process and its files */
+action act_attach, act_tagset, act_csv_start, act_csv_stop, act_csv_toggle, act_write_interval, act_header_size;
+offering offer_pids, offer_tagsets;
+
+/* A whole number from `low` to `high`, and nothing else. */
+bool parse_number(const char *text, int low, int high, int *number);
+
+/* Whether the argument is this word, in any letter case. */
+bool is_word(const char *argument, const char *word);
+
+/* Appends to a list with commas in it. */
+void list_append(struct error *list, const char *item);
+
+#endif

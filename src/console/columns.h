@@ -1,0 +1,44 @@
+/* The columns of the groups, and which of them fit a window. One thread at a time. */
+#ifndef CONSOLE_COLUMNS_H
+#define CONSOLE_COLUMNS_H
+
+#include "console/format.h"
+#include "console/listing.h"
+
+struct column {
+    enum figure figure;
+    const char *title;
+    const char *name; /* as in `sort NAME` */
+    struct figure_text (*format)(int64_t value);
+    int width;      /* at least, with the space before it */
+    int importance; /* a narrow window drops the lowest first */
+    bool is_change;
+};
+
+/* From left to right. */
+extern const struct column figure_columns[FIGURE_COUNT];
+
+/* Widths, from left to right. That of a column which is left out is 0. */
+struct layout {
+    int name, figures[FIGURE_COUNT], share, trend;
+};
+
+enum { INDENT_WIDTH = 2, COLUMN_GAP = 2 };
+
+bool column_is_used(const struct column *column, const struct tree *tree);
+
+/* What a line shows in the column: nothing if it has no such figure. */
+struct figure_text column_text(const struct column *column, const struct line *line);
+
+/* `room` holds the text if the line does not. */
+const char *line_label(const struct line *line, struct figure_text *room);
+
+/* No number is ever wider than its column. */
+struct layout layout_fit(const struct listing *listing, int width);
+
+/* With every column and whole names, however wide that is. */
+struct layout layout_unlimited(const struct listing *listing);
+
+int layout_width(const struct layout *layout);
+
+#endif

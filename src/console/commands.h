@@ -1,0 +1,52 @@
+/* The one table of commands, which drives keys, the prompt, completion, help and llmtop exec. One thread at a time. */
+#ifndef CONSOLE_COMMANDS_H
+#define CONSOLE_COMMANDS_H
+
+#include "console/complete.h"
+
+enum command_need {
+    NEEDS_TARGET = 1 << 0,   /* a process or a recording */
+    NEEDS_TERMINAL = 1 << 1, /* so llmtop exec refuses it */
+    NEEDS_GROUPS = 1 << 2,   /* it changes them, so it leaves any other screen */
+};
+
+struct binding {
+    int key;
+    const char *argument;
+};
+
+enum { MAX_BINDINGS = 8 };
+
+struct command {
+    const char *topic;     /* begins a section of the help */
+    const char *name;      /* one word or several */
+    const char *arguments; /* a synopsis, in brackets if they may be left out; NULL if it takes none */
+    const char *help;
+    const char *details; /* for `help COMMAND`, or NULL */
+    unsigned needs;
+    struct binding keys[MAX_BINDINGS + 1];
+
+    /* `argument` is the rest of the line, without spaces at its ends. */
+    bool (*run)(struct console *console, const char *argument, struct error *error);
+
+    /* Lists the arguments to complete, where the synopsis does not spell them out. */
+    void (*offer)(struct console *console, struct offers *offers);
+};
+
+/* Ends with a row that has no name. */
+extern const struct command commands[];
+
+/* What follows `name` in the line, or NULL if the line begins otherwise. Letter case and extra spaces do not matter. */
+const char *command_argument(const char *name, const char *line);
+
+/* Whether `help TOPIC` is about this command: the topic begins its name, or its name begins the topic. */
+bool command_concerns(const struct command *command, const char *topic);
+
+/* A failure leaves the console as it was. An empty line and a key with no command do nothing. */
+bool command_run_line(struct console *console, const char *line, struct error *error);
+bool command_run_key(struct console *console, int key, struct error *error);
+
+/* Says that `text` is no command, and what may have been meant. Returns false. */
+bool command_unknown(struct console *console, const char *text, struct error *error);
+
+#endif

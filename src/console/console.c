@@ -1,0 +1,177 @@
+#include "console/state.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "console/commands.h"
+#include "console/pages.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#define REFRESH_PERIOD (500 * MILLISECOND)
+#define LAUNCH_PERIOD (100 * MILLISECOND)
+#define SCAN_PERIOD SECOND
+#define ANSWER_LIFETIME (10 * SECOND)
+
+/* A large process is read less often, so that the console takes at most about this share of a core. */
+enum { BUSY_ONE_IN = 8 };
+
+enum { DEFAULT_PAGE_WIDTH = 80 };
+
+struct console *console_open(struct source *source, struct launch *launch, int64_t now, struct error *error)
+{
+    struct console *console = mem_new(sizeof *console);
+    if (!console) {
+        if (source)
+            source_close(source);
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    console->glyphs = glyphs_for_locale();
+    console->now = now;
+    console->csv.interval = CSV_DEFAULT_INTERVAL;
+    console->listing.max_per_group = DEFAULT_MAX_PER_GROUP;
+    console->page.width = DEFAULT_PAGE_WIDTH;
+    console->launch = launch;
+    if (launch) {
+        console->log.path = launch->log_path;
+        console->picker.run = launch->run;
+    }
+    listing_show(&console->listing, GROUP_SUMMARY, true);
+
+    if (!source) {
+        console_show(console, SCREEN_PICKER);
+    } else if (!console_attach(console, source, error)) {
+        mem_free(console);
+        return NULL;
+    }
+    return console;
+}
+
+bool console_close(struct console *console, struct error *error)
+{
+    const bool closed = csv_stop(&console->csv, error);
+    watch_close(&console->watch);
+    listing_free(&console->listing);
+    picker_free(&console->picker);
+    page_free(&console->page);
+    mem_free(console);
+    return closed;
+}
+
+void console_say(struct console *console, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(console->message.text, sizeof console->message.text, format, arguments);
+    va_end(arguments);
+    console->message_is_error = false;
+    console->message_expires = console->now + ANSWER_LIFETIME;
+}
+
+void console_say_csv_closed(struct console *console)
+{
+    console_say(console, "the CSV files in %s are complete", console->csv.folder);
+}
+
+void console_rebuild(struct console *console)
+{
+    /* A filter takes effect while it is being typed. */
+    const char *typed = console->prompt.open ? command_argument("filter", console->prompt.text) : NULL;
+    listing_build(&console->listing, &console->watch, typed ? typed : console->listing.filter);
+}
+
+bool console_attach(struct console *console, struct source *source, struct error *error)
+{
+    if (!watch_attach(&console->watch, source, console->now, error))
+        return false;
+    console->screen = SCREEN_GROUPS;
+    console->refresh_due = console->now + REFRESH_PERIOD;
+    listing_rewind(&console->listing);
+    console_rebuild(console);
+    return true;
+}
+
+bool console_shows_page(const struct console *console)
+{
+    return console->screen >= SCREEN_HELP;
+}
+
+void console_fill_page(struct console *console)
+{
+    struct page *page = &console->page;
+    const bool following = console->screen == SCREEN_LOG && page_at_end(page);
+    page_clear(page);
+    page_fill(console, page);
+    page_scroll(page, following ? page->scroll.count : 0);
+}
+
+void console_show(struct console *console, enum screen screen)
+{
+    console->screen = screen == SCREEN_GROUPS && !console->watch.source ? SCREEN_PICKER : screen;
+    page_clear(&console->page);
+    console->page.scroll.top = 0;
+    if (console->screen == SCREEN_PICKER)
+        picker_scan(&console->picker);
+    if (console_shows_page(console))
+        console_fill_page(console);
+}
+
+static bool page_is_stale(const struct console *console)
+{
+    /* The log holds still for someone who has scrolled back. */
+    if (console->screen == SCREEN_LOG)
+        return log_has_news(&console->log) && page_at_end(&console->page);
+    return console->screen == SCREEN_WARNINGS || console->screen == SCREEN_MARKS;
+}
+
+static void refresh(struct console *console)
+{
+    const int64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    const int64_t read_before = console->watch.read_at;
+    watch_refresh(&console->watch, console->now);
+    if (console->watch.read_at != read_before)
+        console_rebuild(console);
+    log_poll(&console->log);
+    if ((console->launch || console->screen == SCREEN_PICKER) && console->now >= console->scan_due) {
+        picker_scan(&console->picker);
+        console->scan_due = console->now + SCAN_PERIOD;
+    }
+    if (page_is_stale(console))
+        console_fill_page(console);
+    if (!console->message_is_error && console->now >= console->message_expires)
+        console->message.text[0] = '\0';
+
+    const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
+    console->refresh_due = console->now + figure_max(REFRESH_PERIOD, BUSY_ONE_IN * cost);
+}
+
+bool console_tick(struct console *console, int64_t now)
+{
+    console->now = now;
+    if (console->launch) {
+        console->launch->tick(console->launch);
+        console->has_quit |= console->asking_to_quit && !console->launch->running;
+    }
+    if (csv_step(&console->csv) && !*console->csv.problem.text)
+        console_say_csv_closed(console);
+    if (now < console->refresh_due)
+        return false;
+    refresh(console);
+    return true;
+}
+
+int64_t console_due(const struct console *console)
+{
+    int64_t due = console->refresh_due;
+    if (console->launch && console->now + LAUNCH_PERIOD < due)
+        due = console->now + LAUNCH_PERIOD;
+    if (console->csv.capture && capture_due(console->csv.capture) < due)
+        due = capture_due(console->csv.capture);
+    return due;
+}
+
+bool console_has_quit(const struct console *console)
+{
+    return console->has_quit;
+}

@@ -1,0 +1,112 @@
+#include "console/format.h"
+
+#include "base/clock.h"
+#include "sample/snapshot.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((format(printf, 1, 2))) static struct figure_text print(const char *format, ...)
+{
+    struct figure_text out;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out.text, sizeof out.text, format, arguments);
+    va_end(arguments);
+    return out;
+}
+
+static struct figure_text decimal(double value, int decimals, const char *plus, const char *unit)
+{
+    const char *sign = value < 0 ? "-" : plus;
+    const double least = pow(10, -decimals);
+    if (value == 0)
+        return print("0%s", unit);
+    if (fabs(value) <= least / 2)
+        return print("%s<%.*f%s", sign, decimals, least, unit);
+    return print("%s%.*f%s", sign, decimals, fabs(value), unit);
+}
+
+static struct figure_text mib(int64_t bytes, int decimals, const char *plus)
+{
+    return bytes == UNAVAILABLE ? print("n/a") : decimal((double)bytes / (1 << 20), decimals, plus, "");
+}
+
+static struct figure_text grouped(int64_t count, const char *plus)
+{
+    if (count == UNAVAILABLE)
+        return print("n/a");
+    const struct figure_text digits = print("%" PRId64, count < 0 ? -count : count);
+    struct figure_text out = print("%s", count < 0 ? "-" : count > 0 ? plus : "");
+    size_t used = strlen(out.text);
+    for (const char *digit = digits.text; *digit; digit++) {
+        if (digit > digits.text && strlen(digit) % 3 == 0)
+            out.text[used++] = ',';
+        out.text[used++] = *digit;
+    }
+    out.text[used] = '\0';
+    return out;
+}
+
+struct figure_text format_mib(int64_t bytes)
+{
+    return mib(bytes, 2, "");
+}
+
+struct figure_text format_mib_brief(int64_t bytes)
+{
+    return mib(bytes, 1, "");
+}
+
+struct figure_text format_mib_change(int64_t bytes)
+{
+    return mib(bytes, 2, "+");
+}
+
+struct figure_text format_count(int64_t count)
+{
+    return grouped(count, "");
+}
+
+struct figure_text format_count_change(int64_t count)
+{
+    return grouped(count, "+");
+}
+
+struct figure_text format_percent(double fraction)
+{
+    return decimal(100 * fraction, 1, "", "%");
+}
+
+struct figure_text format_duration(int64_t time)
+{
+    const int64_t seconds = time / SECOND, minutes = seconds / 60, hours = minutes / 60;
+    if (time == UNAVAILABLE)
+        return print("n/a");
+    if (time < 100 * MILLISECOND)
+        return print("0s");
+    if (seconds == 0)
+        return print("0.%" PRId64 "s", time / (100 * MILLISECOND));
+    if (minutes == 0)
+        return print("%" PRId64 "s", seconds);
+    if (minutes < 10 && seconds % 60 != 0)
+        return print("%" PRId64 "m%02" PRId64 "s", minutes, seconds % 60);
+    if (hours == 0)
+        return print("%" PRId64 "m", minutes);
+    if (hours < 24)
+        return print("%" PRId64 "h%02" PRId64 "m", hours, minutes % 60);
+    return print("%" PRId64 "d%02" PRId64 "h", hours / 24, hours % 24);
+}
+
+struct figure_text format_interval(int64_t time)
+{
+    struct figure_text out = print("%" PRId64 ".%09" PRId64, time / SECOND, time % SECOND);
+    char *last = out.text + strlen(out.text) - 1;
+    while (*last == '0')
+        last--;
+    last[*last != '.'] = '\0';
+    return out;
+}

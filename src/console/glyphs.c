@@ -1,0 +1,40 @@
+#include "console/glyphs.h"
+
+#include "console/measure.h"
+
+static const struct glyphs utf8 = {
+    .open = "▾",
+    .closed = "▸",
+    .descending = "▼",
+    .ascending = "▲",
+    .rule = "─",
+    .faint_rule = "┄",
+    .ellipsis = "…",
+    .mark = "◆",
+    .news = "●",
+    .flat = "─",
+    .levels = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
+    .eighths = {"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
+    .bar = {"█", "▒", "▓", "▚", "▄", "▀", "░"},
+};
+
+static const struct glyphs ascii = {
+    .open = "-",
+    .closed = "+",
+    .descending = "v",
+    .ascending = "^",
+    .rule = "=",
+    .faint_rule = ".",
+    .ellipsis = "..",
+    .mark = "|",
+    .news = "*",
+    .flat = "-",
+    .levels = {"_", "_", ".", "-", "-", "=", "*", "#"},
+    .eighths = {".", ".", ".", ":", ":", ":", "#", "#"},
+    .bar = {"#", "=", "m", "p", "f", "s", "."},
+};
+
+const struct glyphs *glyphs_for_locale(void)
+{
+    return locale_is_utf8() ? &utf8 : &ascii;
+}

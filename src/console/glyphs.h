@@ -1,0 +1,22 @@
+/* The characters that the console draws with, in UTF-8 and in ASCII. Constant. */
+#ifndef CONSOLE_GLYPHS_H
+#define CONSOLE_GLYPHS_H
+
+enum { GLYPH_LEVELS = 8 };
+
+enum bar_part { BAR_HEAP, BAR_UNUSED, BAR_MAPPINGS, BAR_PROGRAM, BAR_FILES, BAR_STACKS, BAR_UNTRACKED, BAR_PART_COUNT };
+
+/* Each is one column wide, but for the ellipsis. */
+struct glyphs {
+    const char *open, *closed;
+    const char *descending, *ascending;
+    const char *rule, *faint_rule, *ellipsis, *mark, *news;
+    const char *flat, *levels[GLYPH_LEVELS]; /* of a trend */
+    const char *eighths[GLYPH_LEVELS];       /* of a share's last cell, from one to all */
+    const char *bar[BAR_PART_COUNT];
+};
+
+/* The table that the thread's locale can show. */
+const struct glyphs *glyphs_for_locale(void);
+
+#endif

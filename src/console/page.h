@@ -1,0 +1,35 @@
+/* A screen of text, wrapped to a width: help, warnings, marks or the log. A zeroed page is empty. One thread at a time.
+ */
+#ifndef CONSOLE_PAGE_H
+#define CONSOLE_PAGE_H
+
+#include "console/grid.h"
+#include "console/scroll.h"
+
+struct page_line {
+    char *term; /* in the margin, or NULL */
+    char *text;
+    int margin;
+    enum style term_style, style;
+};
+
+struct page {
+    struct page_line *lines;
+    size_t capacity;
+    int width;
+    struct scroll scroll; /* counts the lines; its cursor is not used */
+};
+
+/* Drops the lines and keeps the place. */
+void page_clear(struct page *page);
+void page_free(struct page *page);
+
+/* Out of memory, these leave lines out. */
+void page_add(struct page *page, enum style style, const char *text);
+void page_add_entry(struct page *page, enum style term_style, const char *term, int margin, const char *text);
+
+void page_scroll(struct page *page, int lines);
+bool page_at_end(const struct page *page);
+void page_draw_line(const struct page *page, int index, struct pen pen);
+
+#endif

@@ -1,0 +1,28 @@
+#include "console/panels.h"
+
+#include <strings.h>
+
+const struct panel panels[] = {
+    {GROUP_SUMMARY, "llm", "LLM", "who asked for the heap, by summary group"},
+    {GROUP_DEFAULT, "llmfull", "LLMFULL", "who asked for the heap, by tag"},
+    {GROUP_PLATFORM, "llmplatform", "Platform", "who owns the resident memory"},
+    {GROUP_OVERHEAD, "llmoverhead", "Overhead", "the tracker's own memory and losses"},
+    {GROUP_ASSETS, "llmassets", "Assets", "the heap by asset"},
+    {GROUP_ASSET_CLASSES, "llmassetclasses", "AssetClasses", "the heap by class of asset"},
+};
+
+const struct panel *panel_of(enum group_id group)
+{
+    const struct panel *panel = panels;
+    while (panel->group != group)
+        panel++;
+    return panel;
+}
+
+const struct panel *panel_named(const char *name)
+{
+    for (size_t i = 0; i < GROUP_COUNT; i++)
+        if (strcasecmp(panels[i].name, name) == 0)
+            return &panels[i];
+    return NULL;
+}

@@ -1,0 +1,152 @@
+#include "console/picker.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "console/format.h"
+#include "model/figure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum field { FIELD_STATE, FIELD_HEAP, FIELD_RSS, FIELD_PEAK, FIELD_AGE, FIELD_PARENT, FIELD_COUNT };
+
+/* A narrow window loses them from the last. */
+static const char *const titles[FIELD_COUNT] = {"STATE", "HEAP", "RSS", "HEAP PEAK", "STARTED", "PARENT"};
+
+enum { PID_WIDTH = 9, FIELD_WIDTH = 11, NARROWEST_NAME = 13, WIDEST_NAME = 40 };
+
+static bool in_run(const struct picker *picker, const struct catalog_entry *entry)
+{
+    return picker->run != 0 && entry->run == picker->run;
+}
+
+static int listing_order(const void *left, const void *right, void *picker)
+{
+    const struct catalog_entry *a = left, *b = right;
+    int order = in_run(picker, b) - in_run(picker, a);
+    if (!order)
+        order = (b->state == PROCESS_LIVE) - (a->state == PROCESS_LIVE);
+    if (!order)
+        order = (a->started < b->started) - (a->started > b->started);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+void picker_scan(struct picker *picker)
+{
+    struct catalog *catalog = &picker->catalog;
+    struct catalog_entry selected = {0};
+    if (picker->scroll.cursor < picker->scroll.count)
+        selected = catalog->entries[picker->scroll.cursor];
+
+    if (catalog_scan(catalog, &picker->problem))
+        picker->problem.text[0] = '\0';
+    size_t kept = 0;
+    for (size_t i = 0; i < catalog->count; i++)
+        if (!catalog->entries[i].replaced)
+            catalog->entries[kept++] = catalog->entries[i];
+    catalog->count = kept;
+    if (kept > 0)
+        qsort_r(catalog->entries, kept, sizeof *catalog->entries, listing_order, picker);
+
+    picker->scroll.count = (int)kept;
+    for (int i = 0; i < picker->scroll.count; i++)
+        if (catalog->entries[i].pid == selected.pid && catalog->entries[i].start_ticks == selected.start_ticks)
+            picker->scroll.cursor = i;
+    scroll_settle(&picker->scroll);
+}
+
+void picker_free(struct picker *picker)
+{
+    catalog_free(&picker->catalog);
+}
+
+int picker_relatives(const struct picker *picker, int32_t pid, const struct catalog_entry **first)
+{
+    int count = 0;
+    for (size_t i = picker->catalog.count; i-- > 0;) {
+        const struct catalog_entry *entry = &picker->catalog.entries[i];
+        if (in_run(picker, entry) && entry->state == PROCESS_LIVE && entry->pid != pid) {
+            *first = entry;
+            count++;
+        }
+    }
+    return count;
+}
+
+struct source *picker_open(const struct picker *picker, struct error *error)
+{
+    if (picker->scroll.count == 0) {
+        error_set(error, "no process is tracked; start one with 'llmtop run -- PROGRAM'");
+        return NULL;
+    }
+    /* A PID follows a live process through exec, but may have passed to another since a dead one had it. */
+    const struct catalog_entry *entry = &picker->catalog.entries[picker->scroll.cursor];
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", entry->pid);
+    return source_open(entry->state == PROCESS_LIVE ? pid : entry->path, error);
+}
+
+static void draw_row(struct pen pen, const char *pid, const char *program, const char *const fields[FIELD_COUNT],
+                     enum style state_style, const char *ellipsis)
+{
+    const int width = pen.end;
+    const int count = clamp((width - PID_WIDTH - 2 - NARROWEST_NAME) / FIELD_WIDTH, 0, FIELD_COUNT);
+    const int name_end = PID_WIDTH + 2 + clamp(width - PID_WIDTH - 3 - count * FIELD_WIDTH, 0, WIDEST_NAME);
+    pen_whole(&pen, STYLE_PLAIN, "%*s  ", PID_WIDTH - 1, pid);
+    pen.end = width ? name_end : 0;
+    pen_cut_end(&pen, STYLE_STRONG, program, ellipsis);
+    pen.x = name_end;
+    pen.end = width;
+    for (int field = 0; field < count; field++)
+        pen_whole(&pen, field == FIELD_STATE ? state_style : STYLE_PLAIN, "%*s", FIELD_WIDTH, fields[field]);
+}
+
+static void draw_entry(const struct catalog_entry *entry, const struct glyphs *glyphs, struct pen pen)
+{
+    static const enum style styles[] = {
+        [PROCESS_LIVE] = STYLE_GOOD, [PROCESS_EXITED] = STYLE_FAINT, [PROCESS_DEAD] = STYLE_BAD};
+    const struct figure_text heap = format_mib(entry->heap), rss = format_mib(entry->rss),
+                             peak = format_mib(entry->heap_peak);
+    char pid[16], parent[16], age[64];
+    snprintf(pid, sizeof pid, "%d", entry->pid);
+    snprintf(parent, sizeof parent, "%d", entry->parent_pid);
+    snprintf(age, sizeof age, "%s ago", format_duration(figure_subtract(clock_wall(), entry->started)).text);
+    const char *const fields[] = {process_state_name(entry->state), heap.text, rss.text, peak.text, age, parent};
+    draw_row(pen, pid, entry->program, fields, styles[entry->state], glyphs->ellipsis);
+}
+
+static void draw_empty(const struct picker *picker, struct grid *grid, int y)
+{
+    static const char *const lines[] = {
+        "",
+        "No process is tracked yet. One shows up here as soon as it starts.",
+        "",
+        "  llmtop run -- PROGRAM      tracks any program, with no rebuild",
+        "  PROGRAM -LLM               switches on a tracker that is linked in",
+        "  llmtop FILE                opens a recording",
+        "",
+        "The program and llmtop must agree on $LLM_DIR, if either sets it.",
+    };
+    for (int i = 0; i < (int)COUNT_OF(lines) && i < picker->scroll.height; i++) {
+        struct pen pen = pen_at(grid, 2, y + i);
+        pen_text(&pen, i == 1 ? STYLE_STRONG : STYLE_PLAIN, lines[i]);
+    }
+}
+
+void picker_draw(const struct picker *picker, int32_t attached_pid, const struct glyphs *glyphs, struct grid *grid,
+                 int y)
+{
+    const struct scroll *scroll = &picker->scroll;
+    draw_row(pen_at(grid, 1, y), "PID", "PROGRAM", titles, STYLE_PLAIN, glyphs->ellipsis);
+    grid_restyle_row(grid, y++, STYLE_COLUMNS);
+    if (scroll->count == 0)
+        draw_empty(picker, grid, y);
+    for (int i = scroll->top; i < scroll->count && i < scroll->top + scroll->height; i++, y++) {
+        const struct catalog_entry *entry = &picker->catalog.entries[i];
+        struct pen pen = pen_at(grid, 0, y);
+        pen_text(&pen, STYLE_KEY, entry->pid == attached_pid ? ">" : in_run(picker, entry) ? "+" : " ");
+        draw_entry(entry, glyphs, pen);
+        if (i == scroll->cursor)
+            grid_restyle_row(grid, y, STYLE_CURSOR);
+    }
+}

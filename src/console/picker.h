@@ -1,0 +1,32 @@
+/* The list of tracked processes to choose from. A zeroed picker is empty. One thread at a time. */
+#ifndef CONSOLE_PICKER_H
+#define CONSOLE_PICKER_H
+
+#include "console/glyphs.h"
+#include "console/grid.h"
+#include "console/scroll.h"
+#include "source/catalog.h"
+#include "source/source.h"
+
+struct picker {
+    struct catalog catalog; /* this run's first, then the live, then the newest */
+    struct scroll scroll;
+    uint64_t run;         /* of the console's launch, or 0 */
+    struct error problem; /* why the latest scan failed, or "" */
+};
+
+/* The cursor stays on its process. */
+void picker_scan(struct picker *picker);
+void picker_free(struct picker *picker);
+
+/* How many processes of this run are live, other than `pid`; and the first of them. */
+int picker_relatives(const struct picker *picker, int32_t pid, const struct catalog_entry **first);
+
+/* Opens the cursor's process. */
+struct source *picker_open(const struct picker *picker, struct error *error);
+
+/* Draws the column titles at row y, and scroll.height rows under them. */
+void picker_draw(const struct picker *picker, int32_t attached_pid, const struct glyphs *glyphs, struct grid *grid,
+                 int y);
+
+#endif

@@ -1,0 +1,62 @@
+/* The console's state, for its commands and views. */
+#ifndef CONSOLE_STATE_H
+#define CONSOLE_STATE_H
+
+#include "console/complete.h"
+#include "console/console.h"
+#include "console/csv.h"
+#include "console/listing.h"
+#include "console/log.h"
+#include "console/picker.h"
+
+/* Those from SCREEN_HELP on are pages of text. */
+enum screen { SCREEN_GROUPS, SCREEN_PICKER, SCREEN_HELP, SCREEN_WARNINGS, SCREEN_MARKS, SCREEN_LOG, SCREEN_COUNT };
+
+struct prompt {
+    bool open;
+    char label[128], text[PROMPT_SIZE];
+    size_t caret;
+    struct completion completion;
+};
+
+struct console {
+    const struct glyphs *glyphs;
+    bool scripted; /* by llmtop exec */
+    struct launch *launch;
+    struct watch watch;
+    struct csv csv;
+    struct log log;
+
+    enum screen screen;
+    struct listing listing;
+    struct picker picker;
+    struct page page;
+    char help_topic[64];
+    struct prompt prompt;
+
+    /* The latest answer or complaint. It stands until the next key. */
+    struct error message;
+    bool message_is_error;
+
+    bool asking_to_quit, has_quit;
+    int64_t now, refresh_due, scan_due, message_expires;
+};
+
+__attribute__((format(printf, 2, 3))) void console_say(struct console *console, const char *format, ...);
+
+/* Tells where the CSV files are, once they are closed. */
+void console_say_csv_closed(struct console *console);
+
+/* Brings the listing into line with the watch and the settings. */
+void console_rebuild(struct console *console);
+
+/* Takes over the source, also on failure. */
+bool console_attach(struct console *console, struct source *source, struct error *error);
+
+void console_show(struct console *console, enum screen screen);
+bool console_shows_page(const struct console *console);
+
+/* Writes the current page anew, at page.width. */
+void console_fill_page(struct console *console);
+
+#endif

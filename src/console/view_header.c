@@ -1,0 +1,203 @@
+/* The rows above the groups: who is watched, and the totals. */
+#include "base/clock.h"
+#include "console/measure.h"
+#include "console/panels.h"
+#include "console/views.h"
+
+#include <math.h>
+
+/* Resident figures are paced by their cost, so a little age is usual. */
+#define NOTABLE_AGE (3 * SECOND)
+
+enum { NARROWEST_BAR = 10, USUAL_BAR = 48, WIDEST_BAR = 80, LEGEND_WIDTH = 84 };
+
+const struct bar_legend bar_legends[] = {
+    [BAR_HEAP] = {"Heap", STYLE_HEAP},
+    [BAR_UNUSED] = {"FMallocUnused", STYLE_UNUSED},
+    [BAR_MAPPINGS] = {"Mappings", STYLE_MAPPINGS},
+    [BAR_PROGRAM] = {"ProgramSize", STYLE_PROGRAM},
+    [BAR_FILES] = {"MMIO", STYLE_FILES},
+    [BAR_STACKS] = {"ThreadStack", STYLE_STACKS},
+    [BAR_UNTRACKED] = {"Untracked", STYLE_FAINT},
+};
+
+static void draw_state(const struct watch *watch, struct pen *pen)
+{
+    static const struct {
+        const char *word;
+        enum style style;
+    } states[] = {[PROCESS_LIVE] = {"LIVE", STYLE_GOOD},
+                  [PROCESS_EXITED] = {"EXITED", STYLE_WARNING},
+                  [PROCESS_DEAD] = {"DEAD", STYLE_BAD}};
+    const enum process_state state = watch->latest.state;
+    const bool still = watch_is_recording(watch) || watch_is_paused(watch);
+    if (still)
+        pen_whole(pen, STYLE_WARNING, "  %s", watch_is_paused(watch) ? "PAUSED" : "RECORDING");
+    if (!still || state != PROCESS_LIVE)
+        pen_whole(pen, states[state].style, "  %s", states[state].word);
+}
+
+static void draw_csv(const struct console *console, struct pen *pen)
+{
+    const struct csv *csv = &console->csv;
+    if (console->launch && *console->launch->capture)
+        pen_whole(pen, STYLE_GOOD, "  %s", console->launch->capture);
+    if (!csv->capture)
+        return;
+    pen_whole(pen, STYLE_GOOD, "  csv:on");
+    if (csv->interval == 0)
+        pen_whole(pen, STYLE_GOOD, " frames");
+    else
+        pen_whole(pen, STYLE_GOOD, " %ss", format_interval(csv->interval).text);
+    if (csv->pid != console->watch.latest.pid)
+        pen_whole(pen, STYLE_GOOD, " of %d", csv->pid);
+}
+
+void view_title(const struct console *console, struct pen pen)
+{
+    const struct watch *watch = &console->watch;
+    if (pen_room(&pen) >= 40) {
+        pen_right(&pen, STYLE_FAINT, " [MiB]");
+        pen_text(&pen, STYLE_HEADING, "llmtop  ");
+    }
+    if (!watch->source) {
+        pen_text(&pen, STYLE_PLAIN, "choose a process");
+        return;
+    }
+    const struct snapshot *moment = watch_moment(watch);
+    struct pen name = pen;
+    if (!console->scripted)
+        name.end = pen.x + pen_room(&pen) / 3;
+    pen_cut_end(&name, STYLE_STRONG, moment->program, console->glyphs->ellipsis);
+    pen.x = name.x;
+    pen_whole(&pen, STYLE_PLAIN, " %d", moment->pid);
+    draw_state(watch, &pen);
+    pen_whole(&pen, STYLE_PLAIN, "  %s %s", moment->state == PROCESS_LIVE ? "up" : "ran",
+              format_duration(figure_subtract(moment->time, moment->started)).text);
+    draw_csv(console, &pen);
+    if (watch->mark.set)
+        pen_whole(&pen, STYLE_KEY, "  mark:-%s",
+                  format_duration(figure_subtract(moment->time, watch->mark.moment.time)).text);
+    if (*console->listing.filter && pen_whole(&pen, STYLE_WARNING, "  filter:"))
+        pen_cut_end(&pen, STYLE_WARNING, console->listing.filter, console->glyphs->ellipsis);
+    if (*moment->allocator)
+        pen_whole(&pen, STYLE_FAINT, "  %s", moment->allocator);
+}
+
+static bool draw_total(struct pen *pen, const char *label, int64_t bytes)
+{
+    const struct figure_text figure = format_mib_brief(bytes);
+    if (measure_text(label) + measure_text(figure.text) > pen_room(pen))
+        return false;
+    pen_text(pen, STYLE_PLAIN, label);
+    pen_text(pen, bytes == UNAVAILABLE ? STYLE_FAINT : STYLE_STRONG, figure.text);
+    return true;
+}
+
+void view_totals(const struct console *console, struct pen pen)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    const struct row *total = snapshot_find(moment, GROUP_DEFAULT, "Total");
+    const int64_t tracked = snapshot_bytes(moment, GROUP_DEFAULT, "TrackedTotal");
+    const int64_t untracked = snapshot_bytes(moment, GROUP_DEFAULT, "Untracked");
+    draw_total(&pen, "Total ", total ? total->bytes : UNAVAILABLE);
+
+    /* Half of the equation would be false. */
+    const int equation = measure_text(" = Tracked  + Untracked ") + measure_text(format_mib_brief(tracked).text) +
+                         measure_text(format_mib_brief(untracked).text);
+    if (equation <= pen_room(&pen)) {
+        draw_total(&pen, " = Tracked ", tracked);
+        draw_total(&pen, " + Untracked ", untracked);
+    }
+    draw_total(&pen, "   peak ", total ? total->peak : UNAVAILABLE);
+    draw_total(&pen, "   LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"));
+}
+
+static void draw_parts(const struct console *console, struct pen *pen, int width)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    const int end = pen->x + width;
+    double parts[BAR_PART_COUNT], total = 0, sum = 0;
+    for (size_t part = 0; part < BAR_PART_COUNT; part++)
+        parts[part] = (double)snapshot_bytes(moment, GROUP_DEFAULT, bar_legends[part].row);
+    /* The bar is resident memory, and a negative FMallocUnused is heap that is not. */
+    parts[BAR_HEAP] += fmin(parts[BAR_UNUSED], 0);
+    for (size_t part = 0; part < BAR_PART_COUNT; part++)
+        total += fmax(parts[part], 0);
+
+    if (snapshot_bytes(moment, GROUP_DEFAULT, "Total") == UNAVAILABLE || total == 0) {
+        if (width >= 34)
+            pen_text(pen, STYLE_FAINT, " resident memory was not measured");
+    } else {
+        for (size_t part = 0; part < BAR_PART_COUNT; part++) {
+            sum += fmax(parts[part], 0);
+            const int until = end - width + (int)lround(sum / total * width);
+            pen_repeat(pen, bar_legends[part].style, console->glyphs->bar[part], until - pen->x);
+        }
+    }
+    pen->x = end;
+}
+
+/* How old the resident figures are, where that matters. */
+static struct error resident_age(const struct snapshot *moment)
+{
+    struct error note = {0};
+    const int64_t age = figure_subtract(moment->time, moment->measured);
+    if (age != UNAVAILABLE && moment->state != PROCESS_LIVE)
+        error_set(&note, "  resident: %s before the end", format_duration(age).text);
+    else if (age >= NOTABLE_AGE)
+        error_set(&note, "  resident: %s old", format_duration(age).text);
+    return note;
+}
+
+void view_bar(const struct console *console, struct pen pen)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    const struct error age = resident_age(moment);
+    const int beside = measure_text("[]  available 1234567.8") + measure_text(age.text);
+    const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + LEGEND_WIDTH;
+    const int width = legend ? clamp(pen_room(&pen) - beside - LEGEND_WIDTH, USUAL_BAR, WIDEST_BAR)
+                             : clamp(pen_room(&pen) - beside, 0, USUAL_BAR);
+    if (width >= NARROWEST_BAR) {
+        pen_text(&pen, STYLE_FAINT, "[");
+        draw_parts(console, &pen, width);
+        pen_text(&pen, STYLE_FAINT, "]");
+        draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"));
+    }
+    pen_whole(&pen, STYLE_WARNING, "%s", age.text);
+    for (size_t part = BAR_PART_COUNT; legend && part-- > 0;) {
+        pen_right(&pen, STYLE_FAINT, bar_legends[part].row);
+        pen.end--;
+        pen_right(&pen, bar_legends[part].style, console->glyphs->bar[part]);
+        pen.end -= 2;
+    }
+}
+
+void view_position(const struct scroll *scroll, enum style style, struct pen *pen)
+{
+    char text[64];
+    snprintf(text, sizeof text, " rows %d-%d/%d", scroll->top + 1,
+             clamp(scroll->top + scroll->height, 0, scroll->count), scroll->count);
+    if (scroll->count > 0 && scroll->height > 0)
+        pen_right(pen, style, text);
+}
+
+void view_tabs(const struct console *console, struct pen pen)
+{
+    view_position(&console->listing.scroll, STYLE_FAINT, &pen);
+    if (console->log.path) {
+        char hint[32];
+        const bool news = log_has_news(&console->log);
+        snprintf(hint, sizeof hint, " %s o:%s ", news ? console->glyphs->news : "", news ? "New output" : "Output");
+        pen_right(&pen, news ? STYLE_WARNING : STYLE_PLAIN, hint);
+    }
+    for (size_t i = 0; i < GROUP_COUNT; i++) {
+        const bool shown = listing_shows(&console->listing, panels[i].group);
+        const enum style style = shown ? STYLE_HEADING : STYLE_PLAIN;
+        const char before = shown ? '[' : ' ', after = shown ? ']' : ' ';
+        if (i < GROUP_FIRST_SET)
+            pen_whole(&pen, style, "%c%zu:%s%c", before, i + 1, panels[i].title, after);
+        else if (shown || watch_moment(&console->watch)->groups[panels[i].group].on)
+            pen_whole(&pen, style, "%c%s%c", before, panels[i].title, after);
+    }
+}

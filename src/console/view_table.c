@@ -1,0 +1,191 @@
+/* The column titles and the lines of the groups. */
+#include "console/measure.h"
+#include "console/panels.h"
+#include "console/views.h"
+
+#include <math.h>
+
+enum { PERCENT_WIDTH = 7 };
+
+/* A trend is scaled to its own movement, but to no less than this share of its size, so that jitter stays small. */
+#define LEAST_TREND_RANGE 0.02
+
+/* The next `width` columns, which the pen then skips. */
+static struct pen take(struct pen *pen, int width)
+{
+    struct pen field = *pen;
+    field.end = clamp(pen->x + width, 0, pen->end);
+    pen->x += width;
+    return field;
+}
+
+void view_column_titles(const struct console *console, const struct layout *layout, struct pen pen)
+{
+    const struct listing *listing = &console->listing;
+    const bool by_name = listing->sort == FIGURE_NONE;
+    const char *arrow = by_name != listing->reverse ? console->glyphs->ascending : console->glyphs->descending;
+    grid_restyle_row(pen.grid, pen.y, STYLE_COLUMNS);
+
+    struct pen field = take(&pen, layout->name);
+    pen_whole(&field, by_name ? STYLE_SORTED : STYLE_COLUMNS, "TAG %s", by_name ? arrow : "");
+    for (size_t i = 0; i < FIGURE_COUNT; i++) {
+        const bool sorted = figure_columns[i].figure == listing->sort;
+        field = take(&pen, layout->figures[i]);
+        if (pen_right(&field, sorted ? STYLE_SORTED : STYLE_COLUMNS, figure_columns[i].title) && sorted)
+            pen_right(&field, STYLE_SORTED, arrow);
+    }
+    field = take(&pen, layout->share);
+    pen_whole(&field, STYLE_COLUMNS, "%*s", COLUMN_GAP + PERCENT_WIDTH, "SHARE");
+    field = take(&pen, layout->trend);
+    pen_whole(&field, STYLE_COLUMNS, "%*sTREND %s", COLUMN_GAP, "",
+              format_duration(history_span(watch_history(&console->watch), listing->trend)).text);
+}
+
+/* Where the program's marks fall on the trends below. */
+static void draw_marks(const struct console *console, struct pen pen)
+{
+    const int64_t span = history_span(watch_history(&console->watch), console->listing.trend);
+    const int64_t end = watch_moment(&console->watch)->time;
+    const int width = pen_room(&pen);
+    size_t count;
+    const struct mark *marks = watch_marks(&console->watch, &count);
+    for (size_t i = 0; span > 0 && i < count; i++) {
+        const int64_t age = figure_subtract(end, marks[i].time);
+        if (age < 0 || age > span)
+            continue;
+        struct pen tick = pen;
+        tick.x += clamp((int)((double)(span - age) / (double)span * width), 0, width - 1);
+        pen_text(&tick, STYLE_KEY, console->glyphs->mark);
+    }
+}
+
+static void draw_heading(const struct console *console, const struct layout *layout, enum group_id group,
+                         struct pen pen)
+{
+    const int trend_x = layout_width(layout) - layout->trend + COLUMN_GAP;
+    struct pen words = pen;
+    words.end = clamp(trend_x, 0, pen.end);
+    pen_text(&words, STYLE_HEADING, panel_of(group)->title);
+    pen_text(&words, STYLE_PLAIN, " ");
+    pen_whole(&words, STYLE_FAINT, " %s ", panel_of(group)->description);
+    pen.x = words.x;
+    pen_repeat(&pen, STYLE_FAINT, console->glyphs->rule, pen_room(&pen));
+    pen.x = trend_x;
+    if (layout->trend)
+        draw_marks(console, pen);
+}
+
+static void draw_set_off(const struct console *console, enum group_id set, struct pen pen)
+{
+    const bool live = !watch_is_recording(&console->watch) && console->watch.latest.state == PROCESS_LIVE;
+    struct error note;
+    if (live)
+        error_set(&note, "  This tag set is off; 'tagset %s on' switches it on.", group_name(set));
+    else
+        error_set(&note, "  This tag set was off; run with --tagsets %s.", group_name(set));
+    pen_cut_end(&pen, STYLE_PLAIN, note.text, console->glyphs->ellipsis);
+}
+
+static enum style line_style(const struct line *line)
+{
+    if (line->kind == LINE_TOTAL)
+        return STYLE_STRONG;
+    if (line->kind == LINE_LOSS)
+        return line->figures[FIGURE_BYTES] ? STYLE_WARNING : STYLE_PLAIN;
+    return line->kind == LINE_ROW ? STYLE_PLAIN : STYLE_FAINT;
+}
+
+static void draw_name(const struct glyphs *glyphs, const struct line *line, struct pen pen)
+{
+    struct figure_text room;
+    const char *label = line_label(line, &room);
+    /* A deep row gives up its indent before its name. */
+    const int spare = pen_room(&pen) - INDENT_WIDTH - clamp(measure_text(label), 0, pen_room(&pen) / 2);
+    pen.x += clamp(INDENT_WIDTH * line->depth, 0, spare);
+    if (line->kind != LINE_TOTAL) {
+        pen_text(&pen, STYLE_KEY,
+                 line->fold == FOLD_OPEN     ? glyphs->open
+                 : line->fold == FOLD_CLOSED ? glyphs->closed
+                                             : " ");
+        pen.x++;
+    }
+    pen_cut_middle(&pen, line_style(line), label, glyphs->ellipsis);
+}
+
+static enum style figure_style(const struct column *column, const struct line *line)
+{
+    const int64_t value = line->figures[column->figure];
+    if (value == 0 || value == UNAVAILABLE)
+        return STYLE_FAINT;
+    if (column->is_change)
+        return value > 0 ? STYLE_GROWN : STYLE_SHRUNK;
+    return line_style(line) == STYLE_FAINT ? STYLE_PLAIN : line_style(line);
+}
+
+static void draw_share(const struct console *console, const struct line *line, struct pen pen)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    const int64_t bytes = line->figures[FIGURE_BYTES];
+    if (!line->in_sum || bytes == UNAVAILABLE || pen_room(&pen) == 0)
+        return;
+    const int64_t total = line->group >= GROUP_FIRST_SET ? snapshot_bytes(moment, GROUP_DEFAULT, "Heap")
+                                                         : snapshot_bytes(moment, line->group, "Total");
+    if (total <= 0)
+        return;
+    const double share = (double)bytes / (double)total;
+    if (!pen_whole(&pen, STYLE_FAINT, "%*s ", COLUMN_GAP + PERCENT_WIDTH, format_percent(share).text) ||
+        line->kind == LINE_TOTAL)
+        return;
+    const int eighths = (int)lround(fmin(fmax(share, 0), 1) * pen_room(&pen) * GLYPH_LEVELS);
+    pen_repeat(&pen, STYLE_HEAP, console->glyphs->eighths[GLYPH_LEVELS - 1], eighths / GLYPH_LEVELS);
+    if (eighths % GLYPH_LEVELS)
+        pen_text(&pen, STYLE_HEAP, console->glyphs->eighths[eighths % GLYPH_LEVELS - 1]);
+}
+
+static void draw_trend(const struct console *console, const struct line *line, struct pen pen)
+{
+    const struct listing *listing = &console->listing;
+    int64_t points[TREE_MAX_POINTS];
+    pen.x += COLUMN_GAP;
+    const size_t count = (size_t)clamp(pen_room(&pen), 0, TREE_MAX_POINTS);
+    tree_trend(&listing->tree, line, watch_history(&console->watch), listing->trend, points, count);
+
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        if (points[i] != UNAVAILABLE) {
+            low = fmin(low, (double)points[i]);
+            high = fmax(high, (double)points[i]);
+        }
+    }
+    const double step = fmax(high - low, LEAST_TREND_RANGE * fabs(high)) / (GLYPH_LEVELS - 1);
+    const bool flat = high - low <= step / 2;
+    for (size_t i = 0; i < count; i++) {
+        if (points[i] == UNAVAILABLE)
+            pen.x++;
+        else if (flat)
+            pen_text(&pen, STYLE_FAINT, console->glyphs->flat);
+        else
+            pen_text(&pen, STYLE_TREND, console->glyphs->levels[lround(((double)points[i] - low) / step)]);
+    }
+}
+
+void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen)
+{
+    if (line->kind == LINE_HEADING) {
+        draw_heading(console, layout, line->group, pen);
+    } else if (line->kind == LINE_SET_OFF) {
+        draw_set_off(console, line->group, pen);
+    } else if (line->kind == LINE_DIVIDER) {
+        pen = take(&pen, layout_width(layout) - layout->share - layout->trend);
+        pen_whole(&pen, STYLE_FAINT, "%s ", line->label);
+        pen_repeat(&pen, STYLE_FAINT, console->glyphs->faint_rule, pen_room(&pen));
+    } else {
+        draw_name(console->glyphs, line, take(&pen, layout->name));
+        for (size_t i = 0; i < FIGURE_COUNT; i++) {
+            struct pen field = take(&pen, layout->figures[i]);
+            pen_right(&field, figure_style(&figure_columns[i], line), column_text(&figure_columns[i], line).text);
+        }
+        draw_share(console, line, take(&pen, layout->share));
+        draw_trend(console, line, take(&pen, layout->trend));
+    }
+}

@@ -1,0 +1,31 @@
+/* The parts of the screen. Each draws from the console's state and changes none of it. */
+#ifndef CONSOLE_VIEWS_H
+#define CONSOLE_VIEWS_H
+
+#include "console/columns.h"
+#include "console/state.h"
+
+/* view_header.c: one row each */
+void view_title(const struct console *console, struct pen pen);
+void view_totals(const struct console *console, struct pen pen);
+void view_bar(const struct console *console, struct pen pen);
+void view_tabs(const struct console *console, struct pen pen);
+
+/* Draws "rows 1-13/40" at the pen's far end. */
+void view_position(const struct scroll *scroll, enum style style, struct pen *pen);
+
+struct bar_legend {
+    const char *row; /* in the Default group */
+    enum style style;
+};
+
+extern const struct bar_legend bar_legends[BAR_PART_COUNT];
+
+/* view_table.c: one row each */
+void view_column_titles(const struct console *console, const struct layout *layout, struct pen pen);
+void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen);
+
+/* view_footer.c: draws from the bottom up, on rows from `top` on. Returns the first row that it used. */
+int view_footer(const struct console *console, struct grid *grid, int top);
+
+#endif

@@ -1,0 +1,36 @@
+/* How each row's bytes have moved, in bounded memory. One thread at a time.
+ *
+ * Time is cut into equal slots, and a slot keeps the highest value that stood in it, so a spike survives thinning.
+ * Moments may come at any pace: a value holds until the next. A row is known by its group and name. */
+#ifndef MODEL_HISTORY_H
+#define MODEL_HISTORY_H
+
+#include "sample/snapshot.h"
+
+enum history_range { HISTORY_ALL, HISTORY_LAST_MINUTE, HISTORY_RANGE_COUNT };
+
+/* A row's bytes with its children's, or, for a row that has children, without. */
+enum history_part { HISTORY_WHOLE, HISTORY_OWN, HISTORY_PART_COUNT };
+
+/* A group with more rows than this is sure of a history only for that many of its largest, and never keeps more than
+ * twice as many. Every tag fits. */
+enum { HISTORY_MAX_ROWS = 4200 };
+
+struct history;
+
+struct history *history_new(void);
+struct history *history_copy(const struct history *history);
+void history_free(struct history *history);
+
+/* A moment of another program image begins the history anew, and one older than the newest is left out. Fails only
+ * when out of memory. */
+bool history_add(struct history *history, const struct snapshot *moment);
+
+/* The time that the range covers. It ends at the newest moment. */
+int64_t history_span(const struct history *history, enum history_range range);
+
+/* Spreads the range over `count` points, oldest first. A point is UNAVAILABLE where nothing is known. */
+void history_read(const struct history *history, enum history_range range, enum group_id group, const char *name,
+                  enum history_part part, int64_t *points, size_t count);
+
+#endif

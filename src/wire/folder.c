@@ -58,9 +58,12 @@ int wire_folder_path(char folder[WIRE_FOLDER_SIZE], const char *llm_dir, const c
 
 int wire_folder_prepare(const char *folder)
 {
+    return mkdir(folder, 0700) == 0 || errno == EEXIST ? wire_folder_check(folder) : errno;
+}
+
+int wire_folder_check(const char *folder)
+{
     struct stat status;
-    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
-        return errno;
     if (lstat(folder, &status) != 0)
         return errno;
     if (!S_ISDIR(status.st_mode))

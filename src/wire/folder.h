@@ -29,6 +29,9 @@ int wire_folder_path(char folder[WIRE_FOLDER_SIZE], const char *llm_dir, const c
  * belongs to another user or that others may write. */
 int wire_folder_prepare(const char *folder);
 
+/* The same, but it creates nothing. */
+int wire_folder_check(const char *folder);
+
 /* The cause that such a value stands for, in words. */
 const char *wire_folder_problem(int code);
 

@@ -197,6 +197,8 @@ struct wire_control {
 
 #define WIRE_MAX_LEASE INT64_C(10000000000)
 
+#define WIRE_ACTIVE_STEP INT64_C(100000000)
+
 /* What threads write often lies on other cache lines than the control block, which every allocation reads. */
 struct wire_header {
     char magic[8];
@@ -212,7 +214,8 @@ struct wire_header {
     struct wire_gauge heap; /* total and peak of all heap tags together */
     _Atomic uint64_t frames;
     _Atomic uint64_t ring_head, ring_tail;
-    uint64_t unused[25];
+    _Atomic int64_t active; /* when the heap last changed by more than its lines can hold, within WIRE_ACTIVE_STEP */
+    uint64_t unused[24];
 
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];

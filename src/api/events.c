@@ -1,0 +1,68 @@
+/* What a program tells the tracker by hand: blocks, marks and frames. */
+#include "tracker/history.h"
+#include "tracker/losses.h"
+#include "tracker/names.h"
+#include "tracker/reports.h"
+#include "tracker/tracker.h"
+
+#include <llm/llm.h>
+
+/* No machine has this much, and sums of such sizes still fit in a gauge. */
+#define MAX_REPORTED_SIZE (UINT64_C(1) << 56)
+
+static bool enter_if(bool valid)
+{
+    if (!tracker_enter())
+        return false;
+    if (!valid) {
+        losses_count(WIRE_LOSS_BAD_CALLS);
+        tracker_leave();
+    }
+    return valid;
+}
+
+static bool is_reported_by_hand(llm_kind kind)
+{
+    return kind == LLM_KIND_HEAP || kind == LLM_KIND_EXTERNAL;
+}
+
+/* As with malloc and free, NULL is a failed allocation and a free of nothing. */
+void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag default_tag)
+{
+    if (address && enter_if(is_reported_by_hand(kind) && size <= MAX_REPORTED_SIZE)) {
+        reports_add(kind, (uintptr_t)address, size, names_check_tag(default_tag));
+        tracker_leave();
+    }
+}
+
+void llm_report_free(llm_kind kind, const void *address)
+{
+    if (address && enter_if(is_reported_by_hand(kind))) {
+        reports_remove(kind, (uintptr_t)address);
+        tracker_leave();
+    }
+}
+
+void llm_report_move(llm_kind kind, const void *from, const void *to)
+{
+    if (enter_if(is_reported_by_hand(kind) && from && to)) {
+        reports_move(kind, (uintptr_t)from, (uintptr_t)to);
+        tracker_leave();
+    }
+}
+
+void llm_mark(const char *name)
+{
+    if (enter_if(name != NULL)) {
+        history_mark(name);
+        tracker_leave();
+    }
+}
+
+void llm_frame(void)
+{
+    if (tracker_enter()) {
+        history_end_frame();
+        tracker_leave();
+    }
+}

@@ -1,0 +1,113 @@
+/* The part of starting and ending that a hook may not do: printing, fork handlers, and the thread of -LLMCSV. */
+#include "api/lifecycle.h"
+
+#include "api/csv_thread.h"
+#include "base/text.h"
+#include "tracker/lock.h"
+#include "tracker/tracker.h"
+
+#include <errno.h>
+#include <llm/llm.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct {
+    struct lock lock;
+    bool told_of_word, told_of_problem, csv_tried;
+} lifecycle;
+
+/* Not through stderr, whose buffer and orientation are the program's. */
+static void say(const struct error *error)
+{
+    char safe[sizeof error->text], line[sizeof safe + 16];
+    text_escape(safe, sizeof safe, error->text, strlen(error->text));
+    const int length = snprintf(line, sizeof line, "libllm: %s\n", safe);
+    if (write(STDERR_FILENO, line, (size_t)length) < 0)
+        return;
+}
+
+static bool first_time(bool *done)
+{
+    const bool first = !*done;
+    *done = true;
+    return first;
+}
+
+static void describe_problem(const struct tracker_setup *setup, struct error *error)
+{
+    if (setup->problem == EFBIG || setup->problem == ENOMEM)
+        error_set(error, "not tracking: no room for a segment within this process's limits; raise ulimit -f or -v");
+    else
+        error_set(error, "not tracking: cannot make a segment in '%.300s': %s; set LLM_DIR to a folder of your own",
+                  setup->surroundings.folder, wire_folder_problem(setup->problem));
+}
+
+static bool start(bool wanted, const char *options)
+{
+    const int saved = errno;
+    lock_take(&lifecycle.lock);
+    const bool on = tracker_start(wanted, options);
+    const struct tracker_setup *setup = tracker_setup();
+    const bool nested = self.busy;
+    tracker_set_busy(true);
+
+    struct error error;
+    if (setup->options.complaint && first_time(&lifecycle.told_of_word)) {
+        error_set(&error, "bad option '%.200s': %s", setup->options.bad_word, setup->options.complaint);
+        say(&error);
+    }
+    if (setup->problem && first_time(&lifecycle.told_of_problem)) {
+        describe_problem(setup, &error);
+        say(&error);
+    }
+    if (on && setup->options.given & OPTION_CSV && first_time(&lifecycle.csv_tried) &&
+        !csv_thread_start(&setup->options, &error))
+        say(&error);
+
+    tracker_set_busy(nested);
+    lock_drop(&lifecycle.lock);
+    errno = saved;
+    return on;
+}
+
+bool llm_init(const char *options)
+{
+    return start(true, options);
+}
+
+bool llm_is_active(void)
+{
+    return tracker_has_started() && tracker_is_on();
+}
+
+void lifecycle_end(enum wire_state state)
+{
+    csv_thread_finish(state == WIRE_EXITING);
+    tracker_retire(state);
+}
+
+void lifecycle_resume(void)
+{
+    tracker_resume();
+}
+
+static void after_fork(void)
+{
+    lock_after_fork(&lifecycle.lock);
+    tracker_after_fork();
+}
+
+__attribute__((destructor)) static void unload(void)
+{
+    tracker_refuse_start();
+    lifecycle_end(WIRE_EXITING);
+}
+
+__attribute__((constructor(101))) static void load(void)
+{
+    start(false, NULL);
+    pthread_atfork(NULL, NULL, after_fork);
+    at_quick_exit(unload);
+}

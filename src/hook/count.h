@@ -1,0 +1,44 @@
+/* The steps that every allocation hook is made of. Each of the last three follows a tracker_enter that succeeded. */
+#ifndef HOOK_COUNT_H
+#define HOOK_COUNT_H
+
+#include "hook/next.h"
+#include "tracker/heap.h"
+#include "tracker/tracker.h"
+
+/* Counts a block unless the allocator failed, and returns it. */
+static inline __attribute__((always_inline)) void *leave_with_block(void *block, size_t size)
+{
+    if (LIKELY(block))
+        heap_add(block, size);
+    tracker_leave();
+    return block;
+}
+
+/* `resized` is the allocator's answer for `old`, which was lifted before the call. NULL means that `old` still stands,
+ * unless the call `frees` it. */
+static inline void *leave_with_resized(const void *old, struct block lifted, void *resized, size_t size, bool frees)
+{
+    if (old && (resized || frees))
+        heap_drop(lifted);
+    else if (old)
+        heap_put_back(old, lifted);
+    return leave_with_block(resized, size);
+}
+
+/* `call` allocates `size` bytes. */
+#define COUNT_ALLOCATION(call, size) (tracker_enter() ? leave_with_block(call, size) : (call))
+
+/* `call` frees `block`. */
+#define COUNT_FREE(call, block)           \
+    do {                                  \
+        if ((block) && tracker_enter()) { \
+            heap_remove(block);           \
+            call;                         \
+            tracker_leave();              \
+        } else {                          \
+            call;                         \
+        }                                 \
+    } while (0)
+
+#endif

@@ -1,0 +1,101 @@
+/* The C library's allocation functions. Each forwards to its namesake and returns that very pointer. */
+#include "hook/count.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+/* C23's, and two that not every libc declares. */
+HOOK void free_sized(void *block, size_t size);
+HOOK void free_aligned_sized(void *block, size_t alignment, size_t size);
+HOOK void *valloc(size_t size);
+HOOK void *pvalloc(size_t size);
+
+NEXT_DECLARE(valloc);
+NEXT_DECLARE(pvalloc);
+
+HOOK void *malloc(size_t size)
+{
+    return next_ready() ? COUNT_ALLOCATION(next.malloc(size), size) : NULL;
+}
+
+HOOK void free(void *block)
+{
+    if (next_ready())
+        COUNT_FREE(next.free(block), block);
+}
+
+/* A product that overflows is never counted, because the allocator refuses it. */
+HOOK void *calloc(size_t count, size_t size)
+{
+    return next_ready() ? COUNT_ALLOCATION(next.calloc(count, size), count * size) : NULL;
+}
+
+HOOK void *realloc(void *block, size_t size)
+{
+    if (!next_ready())
+        return NULL;
+    if (!tracker_enter())
+        return next.realloc(block, size);
+    if (!block)
+        return leave_with_block(next.realloc(NULL, size), size);
+    const struct block lifted = heap_lift(block);
+    return leave_with_resized(block, lifted, next.realloc(block, size), size, size == 0);
+}
+
+/* Through realloc, as libc's own goes: an allocator that lacks this one must not have its blocks sent to libc. */
+HOOK void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total)) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    return realloc(block, total);
+}
+
+HOOK void *memalign(size_t alignment, size_t size)
+{
+    return next_ready() ? COUNT_ALLOCATION(next.memalign(alignment, size), size) : NULL;
+}
+
+HOOK void *aligned_alloc(size_t alignment, size_t size)
+{
+    return next_ready() ? COUNT_ALLOCATION(next.aligned_alloc(alignment, size), size) : NULL;
+}
+
+HOOK int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    if (!next_ready())
+        return ENOMEM;
+    if (!tracker_enter())
+        return next.posix_memalign(block, alignment, size);
+    const int problem = next.posix_memalign(block, alignment, size);
+    leave_with_block(problem ? NULL : *block, size);
+    return problem;
+}
+
+HOOK void *valloc(size_t size)
+{
+    return NEXT(valloc) ? COUNT_ALLOCATION(NEXT(valloc)(size), size) : memalign(os_page_size(), size);
+}
+
+/* It promises whole pages, so that is what the program has asked for. */
+HOOK void *pvalloc(size_t size)
+{
+    const size_t pages = os_whole_pages(size) >= size ? os_whole_pages(size) : size;
+    return NEXT(pvalloc) ? COUNT_ALLOCATION(NEXT(pvalloc)(size), pages) : memalign(os_page_size(), pages);
+}
+
+/* The size is only a hint, and free serves under every allocator. */
+void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    free(block);
+}

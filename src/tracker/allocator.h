@@ -1,0 +1,24 @@
+/* What the tracker knows of the program's allocator: the next malloc after libllm in the loader's order. */
+#ifndef TRACKER_ALLOCATOR_H
+#define TRACKER_ALLOCATOR_H
+
+#include <stdbool.h>
+
+/* Asks the loader, once, before the tracker is on. It also records libllm's own image as overhead. The rest is for any
+ * thread. */
+void allocator_identify(void);
+
+const char *allocator_name(void);
+
+/* Whether even its smallest blocks start 32 bytes apart. */
+bool allocator_spaces_blocks(void);
+
+/* Whether a return address lies in the allocator, so that what it maps is FMalloc and not the program's. */
+bool allocator_is_caller(const void *return_address);
+
+/* glibc gives a big block a mapping of its own, past the mmap hook. These record it, for a block that has just been
+ * allocated, and forget it, for one that is about to be freed or resized. They do nothing for any other block. */
+void allocator_note_block(const void *block);
+void allocator_forget_block(const void *block);
+
+#endif

@@ -1,0 +1,22 @@
+/* Blocks that shadow memory cannot hold, by any key but 0: a GPU's handles, and a pool's unaligned addresses. Only
+ * reports by hand come here, never a hook. Any thread, under a lock. Zeroed, it is empty. */
+#ifndef TRACKER_HANDLES_H
+#define TRACKER_HANDLES_H
+
+#include "tracker/lock.h"
+#include "tracker/map.h"
+
+struct handles {
+    struct lock lock;
+    struct handle_table *_Atomic table;
+    size_t count;
+};
+
+/* The key must not be present. Fails when the table cannot grow. */
+bool handles_put(struct handles *handles, uint64_t key, struct block block);
+bool handles_take(struct handles *handles, uint64_t key, struct block *block);
+
+/* No other thread may use the table meanwhile. */
+void handles_visit(const struct handles *handles, void (*visit)(struct block block, void *context), void *context);
+
+#endif

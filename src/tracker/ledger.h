@@ -1,0 +1,54 @@
+/* Counting. A thread writes its changes to lines of its own in the segment, with no lock and no atomic
+ * read-modify-write, and readers add those lines in, so the figures are exact at every instant. Now and then the thread
+ * settles them into the shared gauges, which is where peaks are seen.
+ *
+ * Invariant: a thread's lines hold at most WIRE_PENDING_LIMIT bytes of allocations and as many of frees. That bounds
+ * the error of every peak. A ledger belongs to one thread; the gauges are for any. */
+#ifndef TRACKER_LEDGER_H
+#define TRACKER_LEDGER_H
+
+#include "tracker/os.h"
+#include "wire/layout.h"
+
+enum change { ALLOCATED, FREED };
+
+/* Every block uses up this much more room than its size, which keeps a line's count of blocks in its field. */
+enum { LEDGER_BLOCK_COST = 16 };
+
+/* Zeroed, it has no room, so every change takes the slow path until it is given a place in the segment. */
+struct ledger {
+    struct wire_thread *wire;
+    uint32_t room[2]; /* by enum change: bytes until it must settle */
+    uint32_t used_count;
+    uint8_t used[WIRE_LINES];
+};
+
+static inline uint64_t ledger_line_after(uint64_t line, enum change change, uint64_t size)
+{
+    const uint64_t step = size << WIRE_LINE_BYTES_SHIFT | UINT64_C(1) << WIRE_ACCOUNT_BITS;
+    return change == ALLOCATED ? line + step : line - step;
+}
+
+/* The fast path: the account has its line, and there is room. */
+static inline bool ledger_try(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
+{
+    if (UNLIKELY(size + LEDGER_BLOCK_COST > ledger->room[change]))
+        return false;
+    _Atomic uint64_t *line = &ledger->wire->lines[account % WIRE_LINES];
+    const uint64_t before = atomic_load_explicit(line, memory_order_relaxed);
+    if (UNLIKELY(wire_line_account(before) != account))
+        return false;
+    atomic_store_explicit(line, ledger_line_after(before, change, size), memory_order_relaxed);
+    ledger->room[change] -= (uint32_t)size + LEDGER_BLOCK_COST;
+    return true;
+}
+
+/* Always succeeds. Without a ledger, or one that has no place in the segment, the change goes straight to the gauges.
+ */
+void ledger_record(struct ledger *ledger, enum change change, uint32_t account, uint64_t size);
+void ledger_settle(struct ledger *ledger);
+
+/* Straight to the gauges. */
+void ledger_post(uint32_t account, int64_t bytes, int64_t blocks);
+
+#endif

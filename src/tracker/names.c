@@ -1,0 +1,316 @@
+#include "tracker/names.h"
+
+#include "base/hash.h"
+#include "tracker/index.h"
+#include "tracker/lock.h"
+#include "tracker/losses.h"
+#include "tracker/pages.h"
+#include "tracker/segment.h"
+#include "tracker/shelf.h"
+#include "wire/ring.h"
+
+#include <string.h>
+
+struct text {
+    const char *bytes;
+    uint32_t length;
+};
+
+struct name {
+    struct text text;
+    uint32_t parent; /* from here on, for tags alone */
+    _Atomic uint32_t summary, uses;
+    atomic_bool summary_chosen;
+};
+
+struct table {
+    struct shelf shelf;
+    struct index index;
+    _Atomic uint32_t added; /* beyond the reserved ids */
+};
+
+enum { TEXT_BLOCK_SIZE = 256 << 10, NOT_FOUND = 0 };
+
+/* Each table is known by the section that mirrors it. */
+static const enum wire_section_id all_tables[] = {WIRE_SUMMARIES, WIRE_TAGS, WIRE_SET_SECTION + WIRE_SET_ASSETS,
+                                                  WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES};
+static struct table tables[WIRE_SECTION_COUNT];
+static struct name reserved_tags[WIRE_ID_FIRST];
+
+static struct {
+    struct lock lock;
+    char *free_text;
+    size_t free_text_size;
+    uint32_t mirrored_text_size;
+    bool published;
+} names;
+
+static uint32_t count_of(enum wire_section_id table)
+{
+    return WIRE_ID_FIRST + atomic_load_explicit(&tables[table].added, memory_order_acquire);
+}
+
+static uint32_t limit_of(enum wire_section_id table)
+{
+    return table == WIRE_TAGS ? WIRE_MAX_TAGS : table == WIRE_SUMMARIES ? 2 * WIRE_MAX_TAGS : WIRE_MAX_SET_NAMES;
+}
+
+static struct name *name_at(enum wire_section_id table, uint32_t id)
+{
+    return id < WIRE_ID_FIRST ? &reserved_tags[id] : shelf_item(&tables[table].shelf, sizeof(struct name), id);
+}
+
+struct search {
+    enum wire_section_id table;
+    struct text text;
+};
+
+static bool matches(uint32_t id, const void *key)
+{
+    const struct search *search = key;
+    const struct text *text = &name_at(search->table, id)->text;
+    return text->length == search->text.length && memcmp(text->bytes, search->text.bytes, text->length) == 0;
+}
+
+static uint32_t find(enum wire_section_id table, struct text text)
+{
+    return index_find(&tables[table].index, hash_bytes(text.bytes, text.length), matches,
+                      &(struct search){table, text});
+}
+
+static bool mirror(enum wire_section_id table, uint32_t id)
+{
+    const struct name *name = name_at(table, id);
+    const uint32_t text_end = names.mirrored_text_size + name->text.length;
+    if (!segment_reserve(table, id + 1) || !segment_reserve(WIRE_STRINGS, text_end))
+        return false;
+
+    struct wire_name *mirrored = SEGMENT_ITEM(struct wire_name, table, id);
+    if (table == WIRE_TAGS) {
+        if (!segment_reserve(WIRE_MEASUREMENT, WIRE_MEASUREMENT_ROOM(id + 1)))
+            return false;
+        segment_set_count(WIRE_MEASUREMENT, WIRE_MEASUREMENT_ROOM(id + 1));
+        struct wire_tag *tag = SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, id);
+        tag->parent = name->parent;
+        tag->summary = names_summary(id);
+        tag->uses = name->uses;
+        mirrored = &tag->name;
+    }
+    if (name->text.length > 0)
+        memcpy(SEGMENT_ITEM(char, WIRE_STRINGS, names.mirrored_text_size), name->text.bytes, name->text.length);
+    mirrored->text = names.mirrored_text_size;
+    mirrored->length = name->text.length;
+    names.mirrored_text_size = text_end;
+    segment_set_count(WIRE_STRINGS, text_end);
+    segment_set_count(table, id + 1);
+    return true;
+}
+
+static bool reserve_text(size_t length)
+{
+    if (length <= names.free_text_size)
+        return true;
+    char *block = pages_new(TEXT_BLOCK_SIZE, WIRE_PART_TABLES);
+    if (block) {
+        names.free_text = block;
+        names.free_text_size = TEXT_BLOCK_SIZE;
+    }
+    return block != NULL;
+}
+
+/* Gives NOT_FOUND where there is no room. */
+static uint32_t add(enum wire_section_id id_of_table, struct text text, uint32_t parent, uint32_t summary)
+{
+    struct table *table = &tables[id_of_table];
+    const uint32_t id = count_of(id_of_table);
+    if (table->added == limit_of(id_of_table) || !index_reserve(&table->index) || !reserve_text(text.length) ||
+        !shelf_reserve(&table->shelf, sizeof(struct name), id, WIRE_PART_TABLES))
+        return NOT_FOUND;
+
+    struct name *name = name_at(id_of_table, id);
+    name->text = (struct text){memcpy(names.free_text, text.bytes, text.length), text.length};
+    name->parent = parent;
+    name->summary = summary;
+    if (names.published && !mirror(id_of_table, id))
+        return NOT_FOUND;
+    names.free_text_size -= text.length;
+    names.free_text += text.length;
+    table->added++;
+    index_add(&table->index, hash_bytes(text.bytes, text.length), id);
+    return id;
+}
+
+static uint32_t find_or_add(enum wire_section_id table, struct text text)
+{
+    const uint32_t id = find(table, text);
+    return id != NOT_FOUND ? id : add(table, text, 0, 0);
+}
+
+static uint32_t add_tag_and_ancestors(struct text path)
+{
+    uint32_t tag = 0;
+    struct text top = {path.bytes, 0};
+    for (uint32_t length = 1; length <= path.length; length++) {
+        if (length < path.length && path.bytes[length] != '/')
+            continue;
+        const struct text prefix = {path.bytes, length};
+        const uint32_t parent = tag;
+        top = parent ? top : prefix;
+        tag = find(WIRE_TAGS, prefix);
+        if (tag == NOT_FOUND && tables[WIRE_TAGS].added < WIRE_MAX_TAGS) {
+            const uint32_t summary = find_or_add(WIRE_SUMMARIES, top);
+            tag = summary != NOT_FOUND ? add(WIRE_TAGS, prefix, parent, summary) : NOT_FOUND;
+        }
+        if (tag == NOT_FOUND)
+            break;
+    }
+    return tag;
+}
+
+/* The tag may already hold bytes, which go along. A group's total serves only its peak, so a race with a thread that
+ * is settling those bytes can cost nothing else. */
+static void choose_summary(uint32_t tag, struct text text)
+{
+    struct name *name = name_at(WIRE_TAGS, tag);
+    const uint32_t summary = text.length <= WIRE_MAX_NAME ? find_or_add(WIRE_SUMMARIES, text) : NOT_FOUND;
+    if (summary == NOT_FOUND) {
+        losses_count(WIRE_LOSS_TAGS);
+        return;
+    }
+    const uint32_t before = atomic_exchange(&name->summary, summary);
+    name->summary_chosen = true;
+    if (names.published) {
+        struct wire_tag *mirrored = SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, tag);
+        const int64_t bytes = mirrored->name.heap.bytes;
+        mirrored->summary = summary;
+        SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, before)->heap.total -= bytes;
+        SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, summary)->heap.total += bytes;
+    }
+}
+
+/* A text that is too long has the length WIRE_MAX_NAME + 1. */
+static struct text measure(const char *text)
+{
+    return (struct text){text, text ? (uint32_t)strnlen(text, WIRE_MAX_NAME + 1) : 0};
+}
+
+static struct text tidy_path(const char *path, char tidy[WIRE_MAX_NAME + 2])
+{
+    uint32_t length = 0;
+    for (const char *at = path; at && *at && length <= WIRE_MAX_NAME; at++)
+        if (*at != '/' || (length > 0 && at[1] != '/' && at[1] != '\0'))
+            tidy[length++] = *at;
+    return (struct text){tidy, length};
+}
+
+uint32_t names_register_tag(const char *path, const char *summary)
+{
+    char buffer[WIRE_MAX_NAME + 2];
+    const struct text text = tidy_path(path, buffer), group = measure(summary);
+    if (text.length == 0 || text.length > WIRE_MAX_NAME) {
+        losses_count(text.length ? WIRE_LOSS_TAGS : WIRE_LOSS_BAD_CALLS);
+        return WIRE_ID_OTHER;
+    }
+    uint32_t tag = find(WIRE_TAGS, text);
+    if (tag != NOT_FOUND && (group.length == 0 || name_at(WIRE_TAGS, tag)->summary_chosen))
+        return tag;
+
+    lock_take(&names.lock);
+    tag = add_tag_and_ancestors(text);
+    if (tag != NOT_FOUND && group.length > 0 && !name_at(WIRE_TAGS, tag)->summary_chosen)
+        choose_summary(tag, group);
+    lock_drop(&names.lock);
+    if (tag != NOT_FOUND)
+        return tag;
+    losses_count(WIRE_LOSS_TAGS);
+    return WIRE_ID_OTHER;
+}
+
+uint32_t names_register_in_set(enum wire_set set, const char *name)
+{
+    const enum wire_section_id table = WIRE_SET_SECTION + set;
+    const struct text text = measure(name);
+    if (text.length == 0)
+        return WIRE_ID_UNTAGGED;
+
+    uint32_t id = find(table, text);
+    if (id == NOT_FOUND && text.length <= WIRE_MAX_NAME) {
+        lock_take(&names.lock);
+        id = find_or_add(table, text);
+        lock_drop(&names.lock);
+    }
+    if (id != NOT_FOUND)
+        return id;
+    if (segment_sets() & 1U << set)
+        losses_count(WIRE_LOSS_SET_NAMES);
+    return WIRE_ID_OTHER;
+}
+
+bool names_has_tag(uint32_t tag)
+{
+    return tag < count_of(WIRE_TAGS) && tag != WIRE_ID_OUTSIDE;
+}
+
+uint32_t names_check_tag(uint32_t tag)
+{
+    if (LIKELY(names_has_tag(tag)))
+        return tag;
+    losses_count(WIRE_LOSS_BAD_CALLS);
+    return WIRE_ID_OTHER;
+}
+
+bool names_has_in_set(enum wire_set set, uint32_t id)
+{
+    return id < count_of(WIRE_SET_SECTION + set);
+}
+
+uint32_t names_tag_count(void)
+{
+    return count_of(WIRE_TAGS);
+}
+
+uint32_t names_parent(uint32_t tag)
+{
+    return name_at(WIRE_TAGS, tag)->parent;
+}
+
+uint32_t names_summary(uint32_t tag)
+{
+    return tag < WIRE_ID_FIRST ? tag : name_at(WIRE_TAGS, tag)->summary;
+}
+
+uint32_t names_uses(uint32_t tag)
+{
+    return name_at(WIRE_TAGS, tag)->uses;
+}
+
+void names_note_use(uint32_t tag, enum wire_use use)
+{
+    if (names_uses(tag) & use)
+        return;
+    do {
+        SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, tag)->uses |= use;
+        name_at(WIRE_TAGS, tag)->uses |= use;
+        tag = names_parent(tag);
+    } while (tag != 0);
+}
+
+bool names_publish(void)
+{
+    bool complete = true;
+    lock_take(&names.lock);
+    names.mirrored_text_size = 0;
+    for (size_t i = 0; i < sizeof all_tables / sizeof *all_tables; i++)
+        for (uint32_t id = 0; complete && id < count_of(all_tables[i]); id++)
+            complete = mirror(all_tables[i], id);
+    names.published = complete;
+    lock_drop(&names.lock);
+    return complete;
+}
+
+void names_after_fork(void)
+{
+    lock_after_fork(&names.lock);
+    names.published = false;
+    names.free_text_size = 0; /* another thread may have been between its two changes to the block */
+}

@@ -1,0 +1,32 @@
+/* The names of tags, summary groups and the members of tag sets. Ids are dense and last for ever. Tags may be
+ * registered before the tracker is on. Any thread; only a name that is new takes a lock. */
+#ifndef TRACKER_NAMES_H
+#define TRACKER_NAMES_H
+
+#include "wire/layout.h"
+
+#include <stdbool.h>
+
+/* Both give WIRE_ID_OTHER, and count a loss, past a limit. A path loses its empty components and gains its ancestors.
+ * The first summary that a tag is given stays. */
+uint32_t names_register_tag(const char *path, const char *summary);
+uint32_t names_register_in_set(enum wire_set set, const char *name);
+
+/* The tag if it is one, and otherwise WIRE_ID_OTHER with a loss counted. */
+uint32_t names_check_tag(uint32_t tag);
+
+bool names_has_tag(uint32_t tag);
+bool names_has_in_set(enum wire_set set, uint32_t id);
+uint32_t names_tag_count(void);
+
+/* The rest needs a published segment. These are safe in a signal handler. */
+uint32_t names_parent(uint32_t tag);
+uint32_t names_summary(uint32_t tag);
+uint32_t names_uses(uint32_t tag);
+void names_note_use(uint32_t tag, enum wire_use use);
+
+/* Brings a new segment up to date, and keeps it so. */
+bool names_publish(void);
+void names_after_fork(void);
+
+#endif

@@ -1,0 +1,249 @@
+#include "tracker/options.h"
+
+#include "base/interval.h"
+#include "base/mem.h"
+#include "tracker/os.h"
+#include "wire/layout.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define OPTIONS_FILE "/llm-options.txt"
+
+/* strncasecmp follows the locale, where I need not be the capital of i. */
+static bool same_word(const char *text, size_t length, const char *known)
+{
+    size_t i = 0;
+    while (i < length && known[i] && text[i] >= '-' && (text[i] | 0x20) == (known[i] | 0x20))
+        i++;
+    return i == length && !known[i];
+}
+
+static bool claim(struct options *options, enum option option)
+{
+    const bool first = !(options->given & option);
+    options->given |= option;
+    return first;
+}
+
+/* Each of these returns a complaint, or NULL. `value` is NULL for a word with no equals sign. */
+
+static const char *switch_on(struct options *options, const char *value)
+{
+    if (!value && claim(options, OPTION_ON))
+        options->on = true;
+    return value ? "it takes no value" : NULL;
+}
+
+static const char *switch_off(struct options *options, const char *value)
+{
+    if (!value)
+        claim(options, OPTION_ON);
+    return value ? "it takes no value" : NULL;
+}
+
+static const char *set_csv(struct options *options, const char *folder)
+{
+    if (claim(options, OPTION_CSV) && folder)
+        memcpy(options->csv_folder, folder, strlen(folder) + 1);
+    return switch_on(options, NULL);
+}
+
+static const char *set_tag_sets(struct options *options, const char *list)
+{
+    static const char *const names[WIRE_SET_COUNT] = {WIRE_SET_NAMES};
+    if (!list)
+        return "it needs a list, as in -LLMTAGSETS=Assets";
+    uint32_t sets = 0;
+    bool all_known = true;
+    for (const char *at = list; *at; at += *at == ',') {
+        const size_t length = strcspn(at, ",");
+        uint32_t set = 0;
+        while (set < WIRE_SET_COUNT && !same_word(at, length, names[set]))
+            set++;
+        if (set < WIRE_SET_COUNT)
+            sets |= 1U << set;
+        all_known &= set < WIRE_SET_COUNT || length == 0;
+        at += length;
+    }
+    if (claim(options, OPTION_SETS))
+        options->sets = sets;
+    return all_known ? NULL : "the tag sets are Assets and AssetClasses";
+}
+
+static const char *set_interval(struct options *options, const char *value)
+{
+    int64_t interval;
+    if (!value || !interval_parse(value, strlen(value), &interval))
+        return "it needs seconds, as in LLM.LLMWriteInterval=0.5";
+    if (claim(options, OPTION_INTERVAL))
+        options->interval = interval;
+    return NULL;
+}
+
+static const struct {
+    const char *name;
+    const char *(*set)(struct options *options, const char *value);
+} switches[] = {
+    {"-LLM", switch_on},
+    {"-NOLLM", switch_off},
+    {"-LLMCSV", set_csv},
+    {"-LLMTAGSETS", set_tag_sets},
+    {"LLM.LLMWriteInterval", set_interval},
+    {"LLM.LLMHeaderMaxSize", NULL}, /* no header is too long here */
+};
+
+/* Splits bytes into words. */
+struct reader {
+    struct options *options;
+    bool arguments; /* words end at a zero byte, and those that are not ours are the program's */
+    bool quoted, in_comment, too_long;
+    size_t length;
+    char word[OPTION_WORD_SIZE];
+};
+
+static const char *apply_word(const struct reader *reader)
+{
+    const char *word = reader->word;
+    if (word[0] == '-' && same_word(word + 1, 4, "LLM."))
+        word++;
+    const size_t length = strcspn(word, "=");
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        if (!same_word(word, length, switches[i].name))
+            continue;
+        if (reader->too_long)
+            return "it is too long";
+        return switches[i].set ? switches[i].set(reader->options, word[length] ? word + length + 1 : NULL) : NULL;
+    }
+    return reader->arguments ? NULL : "the options are -LLM, -NOLLM, -LLMCSV, -LLMTAGSETS and LLM.LLMWriteInterval";
+}
+
+static void end_word(struct reader *reader)
+{
+    reader->word[reader->length] = '\0';
+    const char *complaint = reader->length > 0 ? apply_word(reader) : NULL;
+    if (complaint && !reader->options->complaint) {
+        reader->options->complaint = complaint;
+        memcpy(reader->options->bad_word, reader->word, reader->length + 1);
+    }
+    reader->length = 0;
+    reader->quoted = reader->too_long = false;
+}
+
+static void keep_byte(struct reader *reader, char byte)
+{
+    if (reader->length + 1 < sizeof reader->word)
+        reader->word[reader->length++] = byte;
+    else
+        reader->too_long = true;
+}
+
+/* Dropping zero bytes and byte order marks also reads what Windows saves as Unicode. */
+static void read_byte(struct reader *reader, char byte)
+{
+    if (reader->arguments) {
+        byte ? keep_byte(reader, byte) : end_word(reader);
+    } else if (byte == '\n' || byte == '\r') {
+        reader->in_comment = false;
+        end_word(reader);
+    } else if (reader->in_comment || byte == '\0' || (reader->length == 0 && strchr("\xef\xbb\xbf\xfe\xff", byte))) {
+        return;
+    } else if (byte == '"') {
+        reader->quoted = !reader->quoted;
+    } else if (!reader->quoted && (byte == ' ' || byte == '\t')) {
+        end_word(reader);
+    } else if (!reader->quoted && byte == '#' && reader->length == 0) {
+        reader->in_comment = true;
+    } else {
+        keep_byte(reader, byte);
+    }
+}
+
+/* Static, because a hook may have little stack. */
+static struct reader reader;
+static char chunk[4096];
+
+static void read_file(struct options *options, const char *path, bool arguments)
+{
+    const int fd = os_open(path, O_RDONLY | O_NONBLOCK);
+    if (fd < 0)
+        return;
+    reader = (struct reader){.options = options, .arguments = arguments};
+    for (int size; (size = os_read(fd, chunk, sizeof chunk)) > 0;)
+        for (int i = 0; i < size; i++)
+            read_byte(&reader, chunk[i]);
+    end_word(&reader);
+    os_close(fd);
+}
+
+void options_read_text(struct options *options, const char *text)
+{
+    reader = (struct reader){.options = options};
+    for (const char *at = text; at && *at; at++)
+        read_byte(&reader, *at);
+    end_word(&reader);
+}
+
+/* The first allocation may come before libc's own start-up. The value lasts until the next call. */
+static const char *variable_from_proc(const char *name)
+{
+    static char entry[4096];
+    const size_t name_length = strlen(name);
+    const char *value = NULL;
+    size_t length = 0;
+    const int fd = os_open("/proc/self/environ", O_RDONLY);
+    for (int size; !value && fd >= 0 && (size = os_read(fd, chunk, sizeof chunk)) > 0;) {
+        for (int i = 0; !value && i < size; i++) {
+            entry[length] = chunk[i];
+            length = !chunk[i] ? 0 : length + (length + 1 < sizeof entry);
+            if (!chunk[i] && strncmp(entry, name, name_length) == 0 && entry[name_length] == '=')
+                value = entry + name_length + 1;
+        }
+    }
+    if (fd >= 0)
+        os_close(fd);
+    return value;
+}
+
+/* Not getenv, which a shell may replace with one that is not ready yet. */
+static const char *variable(const char *name)
+{
+    if (getauxval(AT_SECURE))
+        return NULL;
+    if (!environ)
+        return variable_from_proc(name);
+    const size_t length = strlen(name);
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
+void options_read_surroundings(struct surroundings *surroundings)
+{
+    const char *value = variable("LLM_DIR");
+    surroundings->folder_named = value && *value;
+    surroundings->folder_problem = surroundings->folder_named
+                                       ? wire_folder_path(surroundings->folder, value, NULL)
+                                       : wire_folder_path(surroundings->folder, NULL, variable("TMPDIR"));
+    value = variable("LD_PRELOAD");
+    surroundings->preloaded = value && strstr(value, "libllm.so");
+    value = variable(WIRE_RUN_VARIABLE);
+    surroundings->run = value ? strtoull(value, NULL, 16) : 0;
+}
+
+void options_read_process(struct options *options, const struct surroundings *surroundings)
+{
+    static char path[WIRE_PATH_SIZE];
+    if (getauxval(AT_SECURE))
+        return;
+    read_file(options, "/proc/self/cmdline", true);
+    options_read_text(options, variable("LLM_OPTIONS"));
+    if (surroundings->folder_problem == 0 && wire_folder_check(surroundings->folder) == 0) {
+        memcpy(stpcpy(path, surroundings->folder), OPTIONS_FILE, sizeof OPTIONS_FILE);
+        read_file(options, path, false);
+    }
+}

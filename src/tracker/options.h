@@ -1,0 +1,41 @@
+/* The switches, from the program's arguments, its environment, llm-options.txt and llm_init. Reading them allocates
+ * nothing and works before libc has set up `environ`. One thread at a time. */
+#ifndef TRACKER_OPTIONS_H
+#define TRACKER_OPTIONS_H
+
+#include "wire/folder.h"
+
+enum option { OPTION_ON = 1 << 0, OPTION_CSV = 1 << 1, OPTION_SETS = 1 << 2, OPTION_INTERVAL = 1 << 3 };
+
+enum { OPTION_WORD_SIZE = 512 };
+
+/* Zeroed, nothing is set. The first to set an option wins. */
+struct options {
+    uint32_t given; /* a set of enum option; OPTION_CSV has no other value */
+    bool on;
+    uint32_t sets; /* a bit for each enum wire_set */
+    int64_t interval;
+    char csv_folder[OPTION_WORD_SIZE]; /* "" for the default */
+
+    /* The first word that could not be used, and why. */
+    char bad_word[OPTION_WORD_SIZE];
+    const char *complaint;
+};
+
+/* What the environment says besides. */
+struct surroundings {
+    char folder[WIRE_FOLDER_SIZE];
+    int folder_problem; /* an errno value, or 0 */
+    bool folder_named;
+    bool preloaded;
+    uint64_t run;
+};
+
+/* A setuid program takes nothing from its caller, so for one these find only the defaults. */
+void options_read_surroundings(struct surroundings *surroundings);
+void options_read_process(struct options *options, const struct surroundings *surroundings);
+
+/* Words are separated by white space; double quotes keep one together, and # starts a comment. */
+void options_read_text(struct options *options, const char *text);
+
+#endif

@@ -1,0 +1,54 @@
+/* The system calls that the tracker makes on a host's thread. They go straight to the kernel, so none of them reaches a
+ * hook, allocates, changes errno or is a cancellation point, and all are safe in a signal handler.
+ * An int result is a negated errno value on failure. */
+#ifndef TRACKER_OS_H
+#define TRACKER_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* For a variable that other files read on the fast path: it is then reached without the GOT. */
+#define INTERNAL extern __attribute__((visibility("hidden")))
+
+size_t os_page_size(void);
+size_t os_whole_pages(size_t size);
+
+/* Zeroed private pages that cost nothing until they are written, or NULL. */
+void *os_map(size_t size);
+
+/* The start of a file, shared, or NULL. With `at`, in place of what is mapped there. */
+void *os_map_file(void *at, size_t size, int protection, int fd);
+void os_unmap(void *pages, size_t size);
+
+/* Makes pages of a mapped sparse file writable and backs them, so that touching them cannot raise SIGBUS. */
+int os_commit(void *pages, size_t size);
+
+/* Asks that a child of any sort of fork sees these pages zeroed. Kernels before 4.14 do not oblige. */
+void os_wipe_on_fork(void *pages, size_t size);
+
+/* Opens with O_CLOEXEC, and creates with mode 0600. */
+int os_open(const char *path, int flags);
+void os_close(int fd);
+int os_read(int fd, void *bytes, uint32_t size);
+int os_write_at(int fd, const void *bytes, size_t size, size_t offset);
+int os_set_size(int fd, size_t size);
+int os_flock(int fd, int operation);
+int os_rename(const char *from, const char *to);
+void os_unlink(const char *path);
+
+/* Up to size - 1 bytes of a small file, terminated; "" if it cannot be read. */
+void os_read_text(const char *path, char *text, uint32_t size);
+
+/* Sleeps while the word holds that value, for at most so many nanoseconds; it may return early. */
+void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration);
+void os_wake(_Atomic uint32_t *word);
+
+/* Blocks every signal on this thread, and returns the mask to restore. */
+uint64_t os_block_signals(void);
+void os_restore_signals(uint64_t mask);
+
+#endif

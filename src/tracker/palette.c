@@ -1,0 +1,45 @@
+#include "tracker/palette.h"
+
+#include "base/hash.h"
+#include "tracker/index.h"
+#include "tracker/lock.h"
+
+uint32_t palette[UINT16_MAX + 1];
+
+static struct {
+    struct lock lock;
+    struct index index;
+    _Atomic uint32_t last;
+} colours;
+
+static bool matches(uint32_t colour, const void *record)
+{
+    return palette[colour] == *(const uint32_t *)record;
+}
+
+static bool is_full(void)
+{
+    return colours.last == COLOUR_WIDE - 1;
+}
+
+uint16_t palette_colour(uint32_t record)
+{
+    const uint32_t hash = hash_word(record);
+    uint32_t colour = index_find(&colours.index, hash, matches, &record);
+    if (colour == COLOUR_NONE && !is_full()) {
+        lock_take(&colours.lock);
+        colour = index_find(&colours.index, hash, matches, &record);
+        if (colour == COLOUR_NONE && !is_full() && index_reserve(&colours.index)) {
+            colour = ++colours.last;
+            palette[colour] = record;
+            index_add(&colours.index, hash, colour);
+        }
+        lock_drop(&colours.lock);
+    }
+    return colour == COLOUR_NONE ? COLOUR_WIDE : (uint16_t)colour;
+}
+
+void palette_after_fork(void)
+{
+    lock_after_fork(&colours.lock);
+}

@@ -1,0 +1,35 @@
+/* A small block's record, its account and size, takes 30 bits. A program uses few distinct ones, so the map stores a
+ * 16-bit colour in its place, and that halves the map. Any thread; only a record that is new takes a lock. */
+#ifndef TRACKER_PALETTE_H
+#define TRACKER_PALETTE_H
+
+#include "tracker/os.h"
+
+enum {
+    RECORD_SIZE_BITS = 10,
+    COLOUR_NONE = 0,
+    COLOUR_WIDE = UINT16_MAX, /* the palette is full: the map keeps the whole record elsewhere */
+};
+
+static inline uint32_t record_make(uint32_t account, uint64_t size)
+{
+    return account << RECORD_SIZE_BITS | (uint32_t)size;
+}
+
+static inline uint32_t record_account(uint32_t record)
+{
+    return record >> RECORD_SIZE_BITS;
+}
+
+static inline uint32_t record_size(uint32_t record)
+{
+    return record & ((1U << RECORD_SIZE_BITS) - 1);
+}
+
+/* The record of each colour; 0 for COLOUR_NONE and COLOUR_WIDE, so that one test rules out both. */
+INTERNAL uint32_t palette[UINT16_MAX + 1];
+
+uint16_t palette_colour(uint32_t record);
+void palette_after_fork(void);
+
+#endif

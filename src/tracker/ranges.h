@@ -1,0 +1,25 @@
+/* Who owns which pages of the address space, for readers to match against /proc. Sizes are rounded up to whole pages.
+ * Any thread, any time, also in a signal handler. */
+#ifndef TRACKER_RANGES_H
+#define TRACKER_RANGES_H
+
+#include "wire/layout.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Replaces whatever was recorded there. */
+void ranges_add(const void *start, size_t size, enum wire_owner owner, uint32_t id);
+
+/* Take a ticket before the pages are given back, and remove them once that has succeeded. Another thread may have
+ * mapped the same addresses in between: what was added after the ticket stays. */
+uint64_t ranges_ticket(void);
+void ranges_remove(const void *start, size_t size, uint64_t ticket);
+
+bool ranges_find_owner(const void *address, enum wire_owner *owner);
+
+/* Brings a new segment up to date, and keeps it so. */
+void ranges_publish(void);
+void ranges_after_fork(void);
+
+#endif

@@ -1,0 +1,241 @@
+#include "tracker/segment.h"
+
+#include "base/clock.h"
+#include "wire/ring.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    ALL_TAGS = WIRE_ID_FIRST + WIRE_MAX_TAGS,
+    ALL_SUMMARIES = WIRE_ID_FIRST + 2 * WIRE_MAX_TAGS, /* each tag may start in one group and then name another */
+    ALL_SET_NAMES = WIRE_ID_FIRST + WIRE_MAX_SET_NAMES,
+    ALL_TEXT = (ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME,
+    MAX_HALVINGS = 8,
+};
+
+/* In full this is a sparse file of 86 MiB. Under a tight limit on file size or address space, elastic sections shrink.
+ */
+static const struct {
+    uint32_t stride, capacity;
+    bool elastic;
+} plans[WIRE_SECTION_COUNT] = {
+    [WIRE_STRINGS] = {1, ALL_TEXT, true},
+    [WIRE_TAGS] = {sizeof(struct wire_tag), ALL_TAGS, false},
+    [WIRE_SUMMARIES] = {sizeof(struct wire_name), ALL_SUMMARIES, false},
+    [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 1 << WIRE_ACCOUNT_BITS, true},
+    [WIRE_THREADS] = {sizeof(struct wire_thread), 4096, true},
+    [WIRE_RANGES] = {sizeof(struct wire_range), 1 << 18, true},
+    [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(ALL_TAGS), false},
+    [WIRE_RING] = {1, 1 << 20, true},
+    [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
+    [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
+};
+
+struct segment segment;
+
+/* Static, because a hook may have little stack. */
+static struct {
+    char folder[WIRE_FOLDER_SIZE];
+    char path[WIRE_PATH_SIZE], unfinished_path[WIRE_PATH_SIZE], run_lock_path[WIRE_PATH_SIZE];
+    struct wire_identity identity;
+    atomic_bool removed;
+} file;
+
+static uint32_t planned_capacity(size_t section, unsigned halvings)
+{
+    return plans[section].capacity >> (plans[section].elastic ? halvings : 0);
+}
+
+/* Where that section starts; for WIRE_SECTION_COUNT, the size of the file. */
+static size_t planned_offset(size_t section, unsigned halvings)
+{
+    size_t offset = os_whole_pages(sizeof(struct wire_header));
+    for (size_t before = 0; before < section; before++)
+        offset += os_whole_pages((size_t)plans[before].stride * planned_capacity(before, halvings));
+    return offset;
+}
+
+/* A file that grows past RLIMIT_FSIZE raises SIGXFSZ, and address space that we take is lost to the program. */
+static uint64_t size_limit(void)
+{
+    struct rlimit file_size = {RLIM_INFINITY, 0}, address_space = {RLIM_INFINITY, 0};
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    getrlimit(RLIMIT_AS, &address_space);
+    const uint64_t share = address_space.rlim_cur < SIZE_MAX ? address_space.rlim_cur / 16 : SIZE_MAX / 128;
+    return file_size.rlim_cur < share ? file_size.rlim_cur : share;
+}
+
+/* Returns a locked descriptor, or a negated errno value. */
+static int create_file(size_t size)
+{
+    if (size > size_limit())
+        return -EFBIG;
+    wire_segment_path(file.path, file.folder, file.identity.pid, file.identity.began);
+    const size_t length = strlen(file.path);
+    memcpy(file.unfinished_path, file.path, length);
+    memcpy(file.unfinished_path + length, WIRE_UNFINISHED_SUFFIX, sizeof WIRE_UNFINISHED_SUFFIX);
+
+    const int fd = os_open(file.unfinished_path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW);
+    if (fd < 0)
+        return fd;
+    int result = os_flock(fd, LOCK_SH);
+    if (result == 0)
+        result = os_set_size(fd, size);
+    if (result == 0)
+        return fd;
+    os_close(fd);
+    segment_discard();
+    return result;
+}
+
+static void lay_out(struct wire_header *header, unsigned halvings)
+{
+    memcpy(header->magic, WIRE_MAGIC, sizeof header->magic);
+    header->version = WIRE_VERSION;
+    header->identity = file.identity;
+    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
+        struct wire_section *section = &header->sections[id];
+        section->offset = planned_offset(id, halvings);
+        section->stride = plans[id].stride;
+        section->capacity = planned_capacity(id, halvings);
+        segment.sections[id] =
+            (struct segment_section){.items = (char *)header + section->offset, .capacity = section->capacity};
+    }
+    segment.size = planned_offset(WIRE_SECTION_COUNT, halvings);
+    segment.header = header;
+}
+
+int segment_create(const char *folder, const struct wire_identity *identity)
+{
+    const int refused = wire_folder_prepare(folder);
+    if (refused)
+        return refused;
+    memcpy(file.folder, folder, strlen(folder) + 1);
+    wire_run_lock_path(file.run_lock_path, folder, identity->run);
+    file.identity = *identity;
+    file.removed = false;
+
+    unsigned halvings = 0;
+    while (halvings < MAX_HALVINGS && planned_offset(WIRE_SECTION_COUNT, halvings) > size_limit())
+        halvings++;
+    const size_t size = planned_offset(WIRE_SECTION_COUNT, halvings);
+    const int fd = create_file(size);
+    if (fd < 0)
+        return -fd;
+    /* Holes stay PROT_NONE, or mlockall and core dumps would fill them. The lock outlives the descriptor. */
+    struct wire_header *header = os_map_file(NULL, size, PROT_NONE, fd);
+    os_close(fd);
+
+    const int result = header ? os_commit(header, os_whole_pages(sizeof *header)) : -ENOMEM;
+    if (result == 0) {
+        lay_out(header, halvings);
+        return 0;
+    }
+    if (header)
+        os_unmap(header, size);
+    segment_discard();
+    return -result;
+}
+
+int segment_show(void)
+{
+    const int result = os_rename(file.unfinished_path, file.path);
+    if (result < 0)
+        segment_discard();
+    return -result;
+}
+
+void segment_discard(void)
+{
+    os_unlink(file.unfinished_path);
+}
+
+bool segment_reserve(enum wire_section_id id, uint32_t count)
+{
+    struct segment_section *section = &segment.sections[id];
+    const size_t needed = (size_t)count * plans[id].stride;
+    if (count > section->capacity)
+        return false;
+    if (needed <= section->committed)
+        return true;
+    if (section->retry_after && clock_now() < section->retry_after)
+        return false;
+
+    const size_t end = os_whole_pages(needed);
+    if (os_commit(section->items + section->committed, end - section->committed) < 0) {
+        section->retry_after = clock_now() + SECOND;
+        return false;
+    }
+    section->committed = end;
+    return true;
+}
+
+bool segment_is_mine(void)
+{
+    return segment.header && file.identity.pid == getpid();
+}
+
+static bool run_collects(void)
+{
+    const int fd = file.identity.run ? os_open(file.run_lock_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return false;
+    const bool held = os_flock(fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK;
+    os_close(fd);
+    return held;
+}
+
+void segment_retire(enum wire_state state)
+{
+    segment.header->ended = clock_now();
+    segment.header->state = state;
+    if (!run_collects()) {
+        os_unlink(file.path);
+        file.removed = true;
+    }
+}
+
+static bool copy_into(int fd)
+{
+    const char *base = (const char *)segment.header;
+    bool copied = os_write_at(fd, base, sizeof *segment.header, 0) == 0;
+    for (size_t id = 0; copied && id < WIRE_SECTION_COUNT; id++) {
+        const struct segment_section *section = &segment.sections[id];
+        copied = os_write_at(fd, section->items, section->committed, (size_t)(section->items - base)) == 0;
+    }
+    return copied;
+}
+
+/* A file cannot get its name back, so a copy takes its place, one nanosecond younger: a console that watches the old
+ * file then follows as it would through an exec. */
+static bool move_to_new_file(void)
+{
+    file.identity.began++;
+    file.identity.began_wall++;
+    const int fd = create_file(segment.size);
+    if (fd < 0)
+        return false;
+    const bool moved = copy_into(fd) && os_map_file(segment.header, segment.size, PROT_READ | PROT_WRITE, fd);
+    os_close(fd);
+    if (!moved) {
+        segment_discard();
+        return false;
+    }
+    segment.header->identity = file.identity;
+    segment.header->state = WIRE_RUNNING;
+    segment_show();
+    return true;
+}
+
+bool segment_resume(void)
+{
+    const bool moved = atomic_exchange(&file.removed, false) && move_to_new_file();
+    segment.header->state = WIRE_RUNNING;
+    return moved;
+}

@@ -1,0 +1,114 @@
+#include "tracker/thread.h"
+
+#include "tracker/lock.h"
+#include "tracker/segment.h"
+#include "tracker/shelf.h"
+
+enum { FREES_WITHOUT_A_PART = 64, ENDED = UINT8_MAX };
+
+_Thread_local struct self self __attribute__((tls_model("initial-exec")));
+
+static struct {
+    struct lock lock;
+    struct shelf parts;
+    uint32_t count;
+    struct thread *idle;
+    _Atomic uint32_t attached, active;
+    pthread_key_t key;
+    bool has_key;
+} threads;
+
+/* In a forked child that has yet to allocate, the ledger and the lock are still the parent's, and are left alone. */
+static void end_thread(void *part)
+{
+    struct thread *thread = part;
+    const bool nested = self.busy;
+    self.busy = true;
+    self.thread = NULL;
+    self.pushes = 0;
+    self.patience = ENDED;
+    if (!segment.header || segment_is_mine()) {
+        ledger_settle(&thread->ledger);
+        lock_take(&threads.lock);
+        thread->next_idle = threads.idle;
+        threads.idle = thread;
+        threads.active--;
+        lock_drop(&threads.lock);
+    }
+    self.busy = nested;
+}
+
+static struct thread *take_part(void)
+{
+    if (!threads.has_key)
+        threads.has_key = pthread_key_create(&threads.key, end_thread) == 0;
+    if (!threads.has_key)
+        return NULL;
+
+    struct thread *thread = threads.idle;
+    if (thread) {
+        threads.idle = thread->next_idle;
+    } else if (shelf_reserve(&threads.parts, sizeof *thread, threads.count, WIRE_PART_THREADS)) {
+        thread = shelf_item(&threads.parts, sizeof *thread, threads.count);
+        thread->number = threads.count++;
+    }
+    threads.active += thread != NULL;
+    return thread;
+}
+
+struct thread *thread_get(void)
+{
+    if (self.thread || self.patience == ENDED)
+        return self.thread;
+    lock_take(&threads.lock);
+    self.thread = take_part();
+    lock_drop(&threads.lock);
+    if (self.thread)
+        pthread_setspecific(threads.key, self.thread);
+    return self.thread;
+}
+
+struct thread *thread_for_free(void)
+{
+    if (self.thread || self.patience >= FREES_WITHOUT_A_PART)
+        return thread_get();
+    self.patience++;
+    return NULL;
+}
+
+void thread_attach(struct thread *thread)
+{
+    if (thread->ledger.wire || thread->number >= segment.sections[WIRE_THREADS].capacity)
+        return;
+    lock_take(&threads.lock);
+    if (segment_reserve(WIRE_THREADS, thread->number + 1)) {
+        thread->ledger.wire = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, thread->number);
+        if (thread->number >= threads.attached) {
+            threads.attached = thread->number + 1;
+            segment_set_count(WIRE_THREADS, threads.attached);
+        }
+    }
+    lock_drop(&threads.lock);
+}
+
+uint32_t threads_attached(void)
+{
+    return threads.attached;
+}
+
+uint32_t threads_active(void)
+{
+    return threads.active;
+}
+
+/* The parts of the threads that did not come along stay out of use: this need not be the thread that forked. */
+void threads_after_fork(void)
+{
+    lock_after_fork(&threads.lock);
+    threads.attached = 0;
+    threads.active = self.thread != NULL;
+    for (uint32_t number = 0; number < threads.count; number++) {
+        struct thread *thread = shelf_item(&threads.parts, sizeof *thread, number);
+        thread->ledger = (struct ledger){0};
+    }
+}

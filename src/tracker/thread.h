@@ -1,0 +1,60 @@
+/* What the tracker keeps for each thread: three words of TLS, and a larger part in the tracker's own pages that a later
+ * thread reuses. A thread without the larger part still counts exactly, by slower paths. */
+#ifndef TRACKER_THREAD_H
+#define TRACKER_THREAD_H
+
+#include "tracker/ledger.h"
+
+enum { THREAD_CACHE_BITS = 9, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
+
+/* What a context and a size came to the last time. */
+struct cached_record {
+    uint64_t key;
+    uint32_t account;
+    uint16_t colour;
+};
+
+struct pushed {
+    uint64_t context;
+    uint32_t depth;
+};
+
+struct thread {
+    _Alignas(64) struct ledger ledger;
+    uint32_t number;
+    struct thread *next_idle;
+    struct cached_record cache[THREAD_CACHE_SIZE];
+    struct pushed pushed[WIRE_MAX_DEPTH + 1]; /* what llm_pop returns to; a scope keeps its own on the C stack */
+};
+
+struct self {
+    uint64_t context;
+    struct thread *thread;
+    uint32_t depth;   /* scopes and pushes that are open */
+    uint16_t pushes;  /* entries of thread->pushed in use */
+    bool busy;        /* inside the tracker or the allocator: a nested call is passed through */
+    uint8_t patience; /* see thread_for_free */
+};
+
+INTERNAL _Thread_local struct self self __attribute__((tls_model("initial-exec")));
+
+/* The calling thread's part, made if need be; the caller is busy. NULL without memory, and once the thread's
+ * destructors have run. */
+struct thread *thread_get(void);
+
+/* The same, but not for a thread's first few frees. libc frees a few blocks after the last destructor has run, and a
+ * part that was made then would never be given back. */
+struct thread *thread_for_free(void);
+
+/* Gives the ledger its place in the segment, if there is one. */
+void thread_attach(struct thread *thread);
+
+/* How many places in the segment may hold lines. */
+uint32_t threads_attached(void);
+
+/* How many parts are in use. */
+uint32_t threads_active(void);
+
+void threads_after_fork(void);
+
+#endif

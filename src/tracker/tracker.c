@@ -1,0 +1,251 @@
+#include "tracker/tracker.h"
+
+#include "tracker/accounts.h"
+#include "tracker/allocator.h"
+#include "tracker/heap.h"
+#include "tracker/history.h"
+#include "tracker/identity.h"
+#include "tracker/losses.h"
+#include "tracker/names.h"
+#include "tracker/pages.h"
+#include "tracker/ranges.h"
+#include "tracker/reports.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+/* Defined by <llm/llm.h> in a program that is built with LLM_AUTO_ENABLE. */
+extern const char llm_auto_enable __attribute__((weak, visibility("default")));
+
+/* Once the tracker is on, the gate moves to a page that the kernel wipes in a child, even after a raw clone. */
+static _Atomic uint32_t first_gate;
+_Atomic uint32_t *_Atomic tracker_gate = &first_gate;
+
+static struct {
+    struct tracker_setup setup;
+    struct wire_identity identity;
+    uid_t user;
+    bool options_read, tried;
+    atomic_bool refused;
+} tracker;
+
+const struct tracker_setup *tracker_setup(void)
+{
+    return &tracker.setup;
+}
+
+bool tracker_has_started(void)
+{
+    return tracker_gate != &first_gate;
+}
+
+/* Makes a segment that shows every table as it stands. Returns 0 or an errno value. */
+static int publish(uint32_t sets)
+{
+    const struct surroundings *surroundings = &tracker.setup.surroundings;
+    tracker.user = geteuid();
+    tracker.identity.run = surroundings->run;
+    identity_describe(&tracker.identity);
+    const int problem = surroundings->folder_problem ? surroundings->folder_problem
+                                                     : segment_create(surroundings->folder, &tracker.identity);
+    if (problem)
+        return problem;
+    if (!accounts_publish() || !names_publish()) {
+        segment_discard();
+        return ENOSPC;
+    }
+    segment.header->control.sets = sets;
+    losses_publish();
+    ranges_add(segment.header, segment.size, WIRE_OWNER_TRACKER, WIRE_PART_SEGMENT);
+    ranges_publish();
+    return 0;
+}
+
+static int start(void)
+{
+    _Atomic uint32_t *gate = pages_new(sizeof *gate, WIRE_PART_TABLES);
+    if (!gate)
+        return ENOMEM;
+    os_wipe_on_fork((void *)gate, os_page_size());
+    allocator_identify();
+    heap_map.spaced = allocator_spaces_blocks();
+
+    int problem = publish(tracker.setup.options.sets);
+    if (!problem)
+        problem = segment_show();
+    if (!problem) {
+        *gate = GATE_ON;
+        tracker_gate = gate;
+    }
+    return problem;
+}
+
+static void forget_other_threads(void)
+{
+    losses_after_fork();
+    ranges_after_fork();
+    names_after_fork();
+    accounts_after_fork();
+    palette_after_fork();
+    reports_after_fork();
+    threads_after_fork();
+    history_after_fork();
+}
+
+struct recount {
+    uint32_t account;
+    int64_t bytes, blocks;
+};
+
+/* Neighbours mostly share an account, so a run of them is posted as one. */
+static void recount_block(struct block block, void *context)
+{
+    struct recount *run = context;
+    if (block.account != run->account) {
+        ledger_post(run->account, run->bytes, run->blocks);
+        *run = (struct recount){.account = block.account};
+    }
+    run->bytes += (int64_t)block.size;
+    run->blocks++;
+}
+
+/* The parent's counters have moved on since the fork, but the child's copy of the maps has not. */
+static void recount(void)
+{
+    struct recount run = {.account = ACCOUNT_PAUSED};
+    map_visit(&heap_map, recount_block, &run);
+    reports_visit(recount_block, &run);
+    ledger_post(run.account, run.bytes, run.blocks);
+}
+
+/* A child that cannot have a segment has no place to say so but its parent's. */
+static bool adopt(void)
+{
+    struct surroundings *surroundings = &tracker.setup.surroundings;
+    const struct segment inherited = segment;
+    const uint32_t sets = segment_sets();
+    forget_other_threads();
+    ranges_remove(inherited.header, inherited.size, ranges_ticket());
+    segment.header = NULL;
+    if (geteuid() != tracker.user && !surroundings->folder_named)
+        surroundings->folder_problem = wire_folder_path(surroundings->folder, NULL, NULL);
+
+    bool adopted = !tracker.refused && publish(sets) == 0;
+    if (adopted) {
+        recount();
+        adopted = segment_show() == 0;
+    }
+    if (!adopted && !tracker.refused)
+        inherited.header->losses[WIRE_LOSS_CHILDREN]++;
+    os_unmap(inherited.header, inherited.size);
+    return adopted;
+}
+
+static bool is_wanted(const char *text, bool by_caller)
+{
+    struct tracker_setup *setup = &tracker.setup;
+    if (!tracker.options_read || by_caller)
+        options_read_surroundings(&setup->surroundings);
+    if (!tracker.options_read)
+        options_read_process(&setup->options, &setup->surroundings);
+    tracker.options_read = true;
+    options_read_text(&setup->options, text);
+    if (setup->options.given & OPTION_ON)
+        return setup->options.on;
+    return by_caller || &llm_auto_enable || setup->surroundings.preloaded || setup->surroundings.run;
+}
+
+/* A tracker that runs takes only the switches that nothing has set before. */
+static void add_options(const char *text)
+{
+    struct options *options = &tracker.setup.options;
+    const uint32_t sets_before = options->sets;
+    options_read_text(options, text);
+    segment.header->control.sets |= options->sets & ~sets_before;
+}
+
+/* Returns the gate's state before this thread closed it to all others. */
+static enum gate hold_gate(_Atomic uint32_t **held)
+{
+    for (;; sched_yield()) {
+        *held = tracker_gate;
+        const enum gate before = atomic_exchange(*held, GATE_OPENING);
+        if (before != GATE_OPENING && *held == tracker_gate)
+            return before;
+    }
+}
+
+/* Returns the gate's next state. One that is not wanted stays GATE_UNSET until a call is passed through, so that a
+ * later llm_init can tell whether it has missed any. */
+static enum gate decide(enum gate gate, bool wanted, const char *text)
+{
+    if (tracker_has_started() && gate == GATE_UNSET)
+        gate = adopt() ? GATE_ON : GATE_OFF;
+    if (gate == GATE_ON)
+        add_options(text);
+    if (tracker.tried || tracker.refused || !is_wanted(text, wanted))
+        return gate;
+
+    tracker.tried = true;
+    if (gate == GATE_OFF)
+        losses_add_blind_spot(WIRE_BLIND_LATE_START);
+    tracker.setup.problem = start();
+    return tracker.setup.problem ? GATE_OFF : GATE_ON;
+}
+
+static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
+{
+    const int saved = errno;
+    tracker_set_busy(true);
+    _Atomic uint32_t *held;
+    const enum gate gate = decide(hold_gate(&held), wanted, text);
+    *held = gate == GATE_UNSET ? if_unwanted : gate;
+    tracker_set_busy(false);
+    errno = saved;
+    return gate == GATE_ON;
+}
+
+bool tracker_wake(void)
+{
+    /* While llm_init starts the tracker it may wait for the loader's lock, so nobody may wait for it. */
+    if (!tracker_has_started() && first_gate == GATE_OPENING)
+        return false;
+    return pass_gate(false, NULL, GATE_OFF);
+}
+
+bool tracker_start(bool wanted, const char *text)
+{
+    return self.busy ? tracker_read_gate() == GATE_ON : pass_gate(wanted, text, GATE_UNSET);
+}
+
+void tracker_after_fork(void)
+{
+    if (segment_is_mine())
+        return; /* an earlier handler has allocated */
+    if (tracker_has_started() && *tracker_gate != GATE_OFF) {
+        *tracker_gate = GATE_UNSET;
+    } else {
+        *tracker_gate = GATE_OFF;
+        forget_other_threads();
+    }
+}
+
+void tracker_retire(enum wire_state state)
+{
+    if (segment_is_mine())
+        segment_retire(state);
+}
+
+void tracker_resume(void)
+{
+    const int saved = errno;
+    if (segment_is_mine() && segment_resume() && threads_active() > 1)
+        losses_add_blind_spot(WIRE_BLIND_RECOPIED);
+    errno = saved;
+}
+
+void tracker_refuse_start(void)
+{
+    tracker.refused = true;
+}

@@ -1,0 +1,83 @@
+/* Whether the tracker is on, and the steps of its life: start, fork, exec and exit.
+ *
+ * It starts from zeroed state at the first call, which may come before any constructor, and it never tears down. */
+#ifndef TRACKER_TRACKER_H
+#define TRACKER_TRACKER_H
+
+#include "tracker/options.h"
+#include "tracker/thread.h"
+
+enum gate {
+    GATE_UNSET, /* nothing has been asked of it yet, in this process: a forked child finds its gate wiped to this */
+    GATE_OPENING,
+    GATE_ON,
+    GATE_OFF,
+};
+
+INTERNAL _Atomic uint32_t *_Atomic tracker_gate;
+
+static inline enum gate tracker_read_gate(void)
+{
+    return atomic_load_explicit(atomic_load_explicit(&tracker_gate, memory_order_acquire), memory_order_acquire);
+}
+
+/* In this process or an ancestor. Unlike tracker_is_on, asking does not count as a call that was passed through. */
+bool tracker_has_started(void);
+
+/* Starts the tracker if it is wanted, or gives a forked child figures of its own. Returns whether it is on. */
+__attribute__((cold)) bool tracker_wake(void);
+
+static inline bool tracker_is_on(void)
+{
+    const enum gate gate = tracker_read_gate();
+    return LIKELY(gate == GATE_ON) || (gate != GATE_OFF && !self.busy && tracker_wake());
+}
+
+/* The fences keep the compiler from moving work outside the span in which a signal handler sees the thread as busy. */
+static inline void tracker_set_busy(bool busy)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    self.busy = busy;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Whether this call is to be counted: the tracker is on, and the call is not nested in another. If so, end it with
+ * tracker_leave. */
+static inline bool tracker_enter(void)
+{
+    if (UNLIKELY(self.busy) || !tracker_is_on())
+        return false;
+    tracker_set_busy(true);
+    return true;
+}
+
+static inline void tracker_leave(void)
+{
+    tracker_set_busy(false);
+}
+
+/* Starts the tracker now if the process's switches ask for it or `wanted` is set, and they do not forbid it. `text`
+ * holds more switches, or is NULL. Returns whether it is on. */
+bool tracker_start(bool wanted, const char *text);
+
+/* What the last start went by, and the errno value with which it failed, or 0. */
+struct tracker_setup {
+    struct options options;
+    struct surroundings surroundings;
+    int problem;
+};
+
+const struct tracker_setup *tracker_setup(void);
+
+/* For pthread_atfork, where the kernel does not wipe the gate. */
+void tracker_after_fork(void);
+
+/* Before exit or exec, and after an exec that failed. They do nothing in a child that has no segment of its own, and
+ * are safe in a signal handler and after vfork. */
+void tracker_retire(enum wire_state state);
+void tracker_resume(void);
+
+/* No destructor is left that would remove a segment, so none may be made from now on. */
+void tracker_refuse_start(void);
+
+#endif

@@ -12,12 +12,11 @@ static const struct {
 };
 
 /* A large cell holds the account, the block's place in its granule, and its size. The place tells the block from a
- * neighbour that was never recorded. A size that does not fit is 0 here and stands in the next cell, above the account
- * bits: that cell lies inside the block, and with no account it is nobody's record. */
+ * neighbour that was never recorded. A size that does not fit is 0 here and stands, in halves, in the next two cells,
+ * above the account bits: those cells lie inside the block, and with no account they are nobody's record. */
 enum {
     LARGE_PLACE_SHIFT = WIRE_ACCOUNT_BITS,
     LARGE_SIZE_SHIFT = LARGE_PLACE_SHIFT + RECORD_SIZE_BITS - MAP_TINY_BITS,
-    HUGE_SIZE_SHIFT = WIRE_ACCOUNT_BITS,
 };
 
 static size_t cells_per_leaf(enum map_plane plane)
@@ -105,10 +104,12 @@ static bool put_large(struct map *map, uint64_t address, struct block block)
     if (!cell)
         return false;
     if (block.size >> (64 - LARGE_SIZE_SHIFT) != 0) {
-        uint64_t *next = make_cell(map, PLANE_LARGE, address + MAP_LARGE);
-        if (!next || block.size >> (64 - HUGE_SIZE_SHIFT) != 0)
+        uint64_t *low = make_cell(map, PLANE_LARGE, address + MAP_LARGE);
+        uint64_t *high = make_cell(map, PLANE_LARGE, address + MAP_LARGE + MAP_LARGE);
+        if (!low || !high)
             return false;
-        *next = block.size << HUGE_SIZE_SHIFT;
+        *low = block.size << 32;
+        *high = block.size >> 32 << 32;
         block.size = 0;
     }
     *cell = block.size << LARGE_SIZE_SHIFT | place_bits(address) | block.account;
@@ -118,8 +119,11 @@ static bool put_large(struct map *map, uint64_t address, struct block block)
 static struct block read_large(const struct map *map, uint64_t address, uint64_t cell)
 {
     struct block block = {cell % (1U << WIRE_ACCOUNT_BITS), cell >> LARGE_SIZE_SHIFT};
-    if (block.account != 0 && block.size == 0)
-        block.size = *(uint64_t *)find_cell(map, PLANE_LARGE, address + MAP_LARGE) >> HUGE_SIZE_SHIFT;
+    if (block.account != 0 && block.size == 0) {
+        const uint64_t *low = find_cell(map, PLANE_LARGE, address + MAP_LARGE);
+        const uint64_t *high = find_cell(map, PLANE_LARGE, address + MAP_LARGE + MAP_LARGE);
+        block.size = *high | *low >> 32;
+    }
     return block;
 }
 

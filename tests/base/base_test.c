@@ -1,0 +1,101 @@
+#include "base/interval.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/varint.h"
+#include "support/suite.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *raw, *safe;
+} escapes[] = {
+    {"Meshes/网格 é", "Meshes/网格 é"},
+    {"\033[2J\n", "\\x1b[2J\\x0a"},
+    {"C:\\Game\\xyz", "C:\\Game\\xyz"},
+    {"\\x41", "\\x5cx41"},
+    {"\xc2\x9b", "\\xc2\\x9b"},                   /* a control in UTF-8 */
+    {"\xe2\x80\xa8", "\\xe2\\x80\\xa8"},          /* line separator */
+    {"\xc0\xaf", "\\xc0\\xaf"},                   /* overlong */
+    {"\xed\xa0\x80", "\\xed\\xa0\\x80"},          /* a surrogate */
+    {"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"}, /* past U+10FFFF */
+    {"a\xe7\xbd", "a\\xe7\\xbd"},                 /* cut off */
+};
+
+START_TEST(escaping_keeps_text_and_defuses_the_rest)
+{
+    char safe[64];
+    text_escape(safe, sizeof safe, escapes[_i].raw, strlen(escapes[_i].raw));
+    ck_assert_str_eq(safe, escapes[_i].safe);
+}
+END_TEST
+
+START_TEST(escaping_stops_after_a_whole_character)
+{
+    char safe[6];
+    ck_assert_uint_eq(text_escape(safe, sizeof safe, "网格", 6), 3);
+    ck_assert_str_eq(safe, "网");
+}
+END_TEST
+
+START_TEST(any_bytes_survive_a_round_trip)
+{
+    static const char awkward[] = "\\\\\\xxx05c1b\033\xe7\xbd\x91\xff";
+    unsigned seed = 1;
+    for (int round = 0; round < 20000; round++) {
+        char raw[12], safe[TEXT_ESCAPED_SIZE(sizeof raw)];
+        for (size_t i = 0; i < sizeof raw; i++)
+            raw[i] = awkward[(size_t)rand_r(&seed) % sizeof awkward];
+        text_escape(safe, sizeof safe, raw, sizeof raw);
+        if (text_unescape(safe) != sizeof raw || memcmp(safe, raw, sizeof raw) != 0)
+            ck_abort_msg("round %d", round);
+    }
+}
+END_TEST
+
+static const struct {
+    const char *text;
+    int64_t nanoseconds; /* -1 if it is refused */
+} intervals[] = {
+    {"5", 5000000000}, {"0", 0},   {".25", 250000000}, {"1.", 1000000000}, {"", -1},    {".", -1},
+    {"-1", -1},        {"5s", -1}, {"1,5", -1},        {"1.2.3", -1},      {"1e3", -1}, {"99999999999999999999", -1},
+};
+
+START_TEST(intervals_are_plain_seconds)
+{
+    int64_t parsed = -1;
+    ck_assert_int_eq(interval_parse(intervals[_i].text, strlen(intervals[_i].text), &parsed),
+                     intervals[_i].nanoseconds >= 0);
+    ck_assert_int_eq(parsed, intervals[_i].nanoseconds);
+}
+END_TEST
+
+START_TEST(varints_hold_every_size_and_notice_a_cut)
+{
+    static const int64_t values[] = {0, -1, 63, -64, 64, INT64_MAX, INT64_MIN};
+    uint8_t bytes[COUNT_OF(values) * VARINT_MAX_SIZE], *end = bytes;
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        end = varint_put(end, values[i]);
+    ck_assert_mem_eq(bytes, "\x00\x01\x7e\x7f\x80\x01", 6);
+
+    struct varint_reader whole = {bytes, end, false}, cut = {bytes, end - 1, false};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        ck_assert_int_eq(varint_get(&whole), values[i]);
+        varint_get(&cut);
+    }
+    ck_assert(!whole.failed && cut.failed);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("base");
+    TCase *tests = tcase_create("base");
+    tcase_add_loop_test(tests, escaping_keeps_text_and_defuses_the_rest, 0, COUNT_OF(escapes));
+    tcase_add_test(tests, escaping_stops_after_a_whole_character);
+    tcase_add_test(tests, any_bytes_survive_a_round_trip);
+    tcase_add_loop_test(tests, intervals_are_plain_seconds, 0, COUNT_OF(intervals));
+    tcase_add_test(tests, varints_hold_every_size_and_notice_a_cut);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the tracker's shell tests share.
+
+# shellcheck source=tests/support/lib.sh
+. "$SOURCE_DIR/tests/support/lib.sh"
+
+readonly PROBES=$BUILD_DIR/tests/tracker/probes
+# shellcheck disable=SC2034 # read by the tests
+readonly MIB=1048576 LIBRARY=$BUILD_DIR/.libs/libllm.so.0
+
+# look [PID]: takes the snapshot that the following checks read.
+look() {
+    llmtop dump --json "${1:-$probe}" >dump.json
+}
+
+# watch PROBE ARG...: starts it, tracked, and looks at it.
+watch() {
+    start_probe "$PROBES/$1" "${@:2}" -LLM
+    look
+}
+
+figure() {
+    jq -cr "$1" dump.json
+}
+
+# expect_figure FILTER VALUE
+expect_figure() {
+    expect_equal "$(figure "$1")" "$2" "$1"
+}
+
+# expect_tag NAME BYTES BLOCKS
+expect_tag() {
+    expect_figure ".default[\"$1\"] | [.bytes, .blocks]" "[$2,$3]"
+}
+
+# expect_losses JSON: the losses that are not zero.
+expect_losses() {
+    expect_figure '.losses | with_entries(select(.value != 0))' "$1"
+}
+
+segments() {
+    find "$LLM_DIR" -name '*.llmseg*' 2>/dev/null | wc -l
+}
+
+# The loader complains of a library that it cannot preload.
+need_library() {
+    [ -z "$(env LD_PRELOAD="$1" true 2>&1)" ] || need "$1"
+}

@@ -1,0 +1,183 @@
+/* The tracker's tables against plain arrays, with made-up addresses. */
+#include "support/suite.h"
+#include "tracker/handles.h"
+#include "tracker/map.h"
+#include "tracker/ranges.h"
+#include "tracker/segment.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct map map;
+
+static void expect_round_trip(uint64_t put_at, uint64_t taken_at, uint64_t size)
+{
+    struct block block;
+    ck_assert(map_put(&map, put_at, (struct block){77, size}, COLOUR_NONE));
+    ck_assert(map_take(&map, taken_at, &block));
+    ck_assert_uint_eq(block.account, 77);
+    ck_assert_uint_eq(block.size, size);
+    ck_assert(!map_take(&map, taken_at, &block));
+}
+
+START_TEST(the_map_holds_blocks_of_any_size)
+{
+    const uint64_t end_of_leaf = UINT64_C(0x7f0000fffff8);
+    for (unsigned bits = 0; bits < 48; bits++) {
+        expect_round_trip(end_of_leaf, end_of_leaf, (UINT64_C(1) << bits) - 1);
+        expect_round_trip(end_of_leaf, end_of_leaf, UINT64_C(1) << bits);
+    }
+}
+END_TEST
+
+START_TEST(the_map_ignores_a_pointers_tag)
+{
+    ck_assert(map_covers(UINT64_C(0xb400007000001000)) && !map_covers(UINT64_C(0x0001007000001000)));
+    expect_round_trip(UINT64_C(0xb400007000001000), UINT64_C(0x0000007000001000), 100);
+}
+END_TEST
+
+START_TEST(an_unknown_neighbour_does_not_free_a_large_block)
+{
+    struct block block;
+    ck_assert(map_put(&map, 0x10200, (struct block){5, 4096}, COLOUR_NONE));
+    ck_assert(!map_take(&map, 0x10000, &block));
+    ck_assert(map_take(&map, 0x10200, &block));
+}
+END_TEST
+
+static void add_size(struct block block, void *total)
+{
+    *(uint64_t *)total += block.size;
+}
+
+/* Packed 8 bytes apart, with more distinct records than the palette has colours. */
+START_TEST(packed_blocks_keep_their_records)
+{
+    enum { BLOCKS = 200000 };
+    static struct block blocks[BLOCKS];
+    static uint64_t addresses[BLOCKS];
+    unsigned seed = 1;
+    uint64_t address = 0x5500000000, total = 0, visited = 0;
+    for (size_t i = 0; i < BLOCKS; i++) {
+        blocks[i] = (struct block){1 + rand_r(&seed) % 5000, (uint64_t)rand_r(&seed) % (i % 3 ? 48 : 1500)};
+        addresses[i] = address;
+        address += blocks[i].size ? (blocks[i].size + 7) / 8 * 8 : 8;
+        total += blocks[i].size;
+    }
+    for (size_t step = 0; step < BLOCKS; step++) {
+        const size_t i = step * 7919 % BLOCKS;
+        struct block stale;
+        if (map_take_stale(&map, addresses[i], blocks[i].size, &stale) || !map_put(&map, addresses[i], blocks[i], 0))
+            ck_abort_msg("cannot put block %zu", i);
+    }
+    ck_assert_uint_eq(palette_colour(record_make(9999, 1)), COLOUR_WIDE);
+    map_visit(&map, add_size, &visited);
+    ck_assert_uint_eq(visited, total);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        struct block taken;
+        if (!map_take(&map, addresses[i], &taken) || taken.account != blocks[i].account || taken.size != blocks[i].size)
+            ck_abort_msg("block %zu has changed", i);
+    }
+}
+END_TEST
+
+START_TEST(handles_match_an_array)
+{
+    enum { KEYS = 3000 };
+    static struct handles handles;
+    static uint64_t sizes[KEYS];
+    unsigned seed = 2;
+    for (uint64_t step = 1; step < 200000; step++) {
+        const size_t key = 1 + (size_t)rand_r(&seed) % (KEYS - 1);
+        struct block block = {0};
+        if (handles_take(&handles, key, &block) != (sizes[key] != 0) || block.size != sizes[key])
+            ck_abort_msg("step %d", (int)step);
+        sizes[key] = rand_r(&seed) % 3 ? step : 0;
+        if (sizes[key] && !handles_put(&handles, key, (struct block){1, step}))
+            ck_abort_msg("no room");
+    }
+}
+END_TEST
+
+enum { PAGES = 20000 };
+
+static char *page(size_t number)
+{
+    return (char *)0x10000000 + number * os_page_size();
+}
+
+static void publish_ranges(void)
+{
+    ck_assert_int_eq(segment_create(test_folder(), &(struct wire_identity){.pid = 1, .began = getpid()}), 0);
+    segment_discard();
+    ranges_publish();
+}
+
+/* The tag of each page as a reader would find it, or 0. */
+static void read_owners(uint32_t owners[PAGES])
+{
+    memset(owners, 0, PAGES * sizeof *owners);
+    for (uint32_t slot = 0; slot < segment.header->sections[WIRE_RANGES].count; slot++) {
+        const struct wire_range *range = SEGMENT_ITEM(struct wire_range, WIRE_RANGES, slot);
+        for (uint64_t at = range->start; range->owner == WIRE_OWNER_TAG && at < range->end; at += os_page_size())
+            owners[(at - (uintptr_t)page(0)) / os_page_size()] += range->id;
+    }
+}
+
+START_TEST(ranges_match_an_array_of_pages)
+{
+    static uint32_t expected[PAGES], found[PAGES];
+    unsigned seed = 3;
+    publish_ranges();
+    for (uint32_t step = 1; step <= 30000; step++) {
+        const size_t count = 1 + (size_t)rand_r(&seed) % (step % 100 ? 6 : 300);
+        const size_t first = (size_t)rand_r(&seed) % (PAGES - count), size = (count - 1) * os_page_size() + 1;
+        const uint32_t tag = rand_r(&seed) % 3 ? step : 0;
+        tag ? ranges_add(page(first), size, WIRE_OWNER_TAG, tag) : ranges_remove(page(first), size, ranges_ticket());
+        for (size_t i = 0; i < count; i++)
+            expected[first + i] = tag;
+    }
+    read_owners(found);
+    ck_assert(memcmp(found, expected, sizeof found) == 0);
+}
+END_TEST
+
+START_TEST(a_range_that_is_mapped_during_an_munmap_stays)
+{
+    static uint32_t found[PAGES];
+    publish_ranges();
+    ranges_add(page(0), 3 * os_page_size(), WIRE_OWNER_TAG, 5);
+    const uint64_t ticket = ranges_ticket();
+    ranges_add(page(1), os_page_size(), WIRE_OWNER_TAG, 6);
+    ranges_remove(page(0), 3 * os_page_size(), ticket);
+    read_owners(found);
+    ck_assert(found[0] == 0 && found[1] == 6 && found[2] == 0);
+}
+END_TEST
+
+START_TEST(a_line_holds_signed_bytes_and_blocks)
+{
+    const uint64_t line = 0xfffff + ((uint64_t)-3 << 20) + ((uint64_t)-65536 << 40);
+    ck_assert_uint_eq(wire_line_account(line), 0xfffff);
+    ck_assert_int_eq(wire_line_blocks(line), -3);
+    ck_assert_int_eq(wire_line_bytes(line), -65536);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("tracker tables");
+    TCase *tests = tcase_create("tables");
+    tcase_add_test(tests, the_map_holds_blocks_of_any_size);
+    tcase_add_test(tests, the_map_ignores_a_pointers_tag);
+    tcase_add_test(tests, an_unknown_neighbour_does_not_free_a_large_block);
+    tcase_add_test(tests, packed_blocks_keep_their_records);
+    tcase_add_test(tests, handles_match_an_array);
+    tcase_add_test(tests, ranges_match_an_array_of_pages);
+    tcase_add_test(tests, a_range_that_is_mapped_during_an_munmap_stays);
+    tcase_add_test(tests, a_line_holds_signed_bytes_and_blocks);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

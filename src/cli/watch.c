@@ -9,8 +9,7 @@ static int watch(const struct arguments *arguments, struct error *error)
         return STATUS_BAD_INPUT;
     if (term_check(error))
         return status_of(term_run(source, NULL, error));
-    if (source)
-        source_close(source);
+    source_close(source);
     return STATUS_BAD_INPUT;
 }
 

@@ -54,6 +54,20 @@ test_a_larger_process_is_pointed_out_and_can_be_chosen() {
     expect_nothing_left
 }
 
+test_save_destroys_nothing_by_mistake() {
+    echo precious >notes.txt
+    expect_status 125 run --save notes.txt touch started
+    expect_said "notes.txt exists and is not a recording"
+    expect_equal "$(cat notes.txt)" precious
+    [ ! -e started ] || fail "the program ran"
+
+    run --save out.llm actor 'hold Audio 1'
+    expect_status 127 run --save out.llm no-such-program
+    expect_equal "$(figure out.llm .default.Audio.bytes)" 1
+    run --save out.llm actor 'hold Audio 2'
+    expect_equal "$(figure out.llm .default.Audio.bytes)" 2
+}
+
 test_a_glob_that_matches_nothing_gives_125() {
     expect_status 125 run --save out.llm --process server actor 'hold Audio 1048576'
     expect_said "no tracked process matched 'server'.*--process 'actor'"

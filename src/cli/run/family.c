@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "sample/procfs.h"
 
 #include <stdio.h>
 
@@ -15,9 +16,18 @@ bool member_is_live(const struct member *member)
     return member->listed && member->image.state == PROCESS_LIVE;
 }
 
+/* A process in a PID namespace of its own goes by a number that is another's here. */
+static bool pid_is_another(const struct catalog_entry *image)
+{
+    char proc[32];
+    snprintf(proc, sizeof proc, "/proc/%d", image->pid);
+    struct procfs_stat holder;
+    return procfs_read_stat(proc, &holder) && holder.start_ticks != image->start_ticks;
+}
+
 struct source *member_open(const struct member *member, struct error *error)
 {
-    if (member->image.state != PROCESS_LIVE && !member->image.replaced)
+    if ((member->image.state != PROCESS_LIVE && !member->image.replaced) || pid_is_another(&member->image))
         return source_open(member->image.path, error);
     char pid[16];
     snprintf(pid, sizeof pid, "%d", member->image.pid);

@@ -44,8 +44,7 @@ static void tell_last_figures(const struct member *member)
         message("%s", error.text);
     }
     snapshot_free(&snapshot);
-    if (source)
-        source_close(source);
+    source_close(source);
 }
 
 static void tell_of_first(const struct run *run, const struct member *first)
@@ -92,7 +91,7 @@ static void tell_if_untracked(struct run *run, const struct member *first)
 {
     const char *name = run->setup.words[0];
     struct error notice;
-    if (!run->obstacle_told && !run->program.running && (!first || first->image.replaced)) {
+    if (!run->obstacle_told && !run->program.running && !run->stopped && (!first || first->image.replaced)) {
         if (first)
             error_set(&notice,
                       "%s went on by exec to a program that was not tracked: it is static or setuid, or LD_PRELOAD "

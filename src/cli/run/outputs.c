@@ -3,7 +3,10 @@
 #include "base/clock.h"
 #include "cli/export.h"
 #include "cli/message.h"
+#include "report/file.h"
+#include "report/recorder.h"
 #include "wire/layout.h"
+#include "wire/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,24 +25,30 @@ static bool check_folder(const char *path, struct error *error)
            error_set(error, "cannot write CSV files in '%s': %s; choose another folder", path, strerror(errno));
 }
 
-/* Returns 0 or an errno value, and leaves the file as it was. */
-static int try_file(const char *path)
+static bool is_recording(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return S_ISDIR(status.st_mode) ? EISDIR : access(path, W_OK) == 0 ? 0 : errno;
-    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    char magic[sizeof RECORDING_MAGIC] = "";
+    const int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
-        return errno;
+        return false;
+    const bool read = pread(fd, magic, sizeof magic - 1, 0) > 0;
     close(fd);
-    unlink(path);
-    return 0;
+    return read && strcmp(magic, RECORDING_MAGIC) == 0;
 }
 
+/* Leaves the file as it was. An earlier recording is not tried, as it must survive a program that cannot start. */
 static bool check_file(const char *path, struct error *error)
 {
-    const int code = try_file(path);
-    return code == 0 || error_set(error, "cannot write '%s': %s; choose another file", path, strerror(code));
+    if (is_recording(path))
+        return true;
+    struct stat status;
+    const bool existed = lstat(path, &status) == 0;
+    struct recorder *trial = recorder_open(path, error);
+    if (!trial)
+        return false;
+    const bool closed = recorder_close(trial, false, error);
+    const bool restored = (existed ? truncate(path, 0) : unlink(path)) == 0;
+    return closed && (restored || file_error(error, path, errno));
 }
 
 bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments, struct error *error)
@@ -147,10 +156,12 @@ static void judge_recording(const struct outputs *outputs, struct notices *notic
     const struct catalog_entry *recorded = &outputs->recorded, *other = &outputs->largest_other;
     struct error notice;
     if (recorded->pid == 0 && other->pid != 0) {
-        error_set(&notice, "'%s' was not written, as no tracked process %s%s%s; the largest was %s: try --process '%s'",
-                  outputs->recording.path, outputs->process ? "matched '" : "was the first",
-                  outputs->process ? outputs->process : "", outputs->process ? "'" : "", other->program,
-                  other->program);
+        if (outputs->process)
+            error_set(&notice, "'%s' was not written, as no tracked process matched '%s'; try --process '%s'",
+                      outputs->recording.path, outputs->process, other->program);
+        else
+            error_set(&notice, "'%s' was not written, as the first process was not tracked; try --process '%s'",
+                      outputs->recording.path, other->program);
         notices_fail(notices, &notice);
     } else if (other->pid != recorded->pid && other->heap_peak - WIRE_PENDING_LIMIT > recorded->heap_peak) {
         error_set(&notice,

@@ -1,0 +1,42 @@
+/* Sends a packet a frame, and keeps it until it is acknowledged. Shows a slow leak beside memory that only churns:
+ * Network/Packets levels off, and Network/Receipts never does. */
+#include "system.h"
+
+#include <llm/llm.h>
+#include <stdlib.h>
+
+enum { WINDOW = 2 * FRAMES_PER_SECOND };
+
+struct receipt {
+    struct receipt *older;
+    uint8_t signature[248];
+};
+
+static void *unacknowledged[WINDOW];
+static struct receipt *receipts;
+
+/* The leak, on purpose: nothing ever trims this list. */
+static void keep_receipt(void)
+{
+    LLM_SCOPE_NAMED("Network/Receipts");
+    struct receipt *receipt = game_alloc(sizeof *receipt);
+    receipt->older = receipts;
+    receipts = receipt;
+}
+
+static void tick(const struct frame *frame)
+{
+    LLM_SCOPE_NAMED("Network/Packets");
+    void **packet = &unacknowledged[frame->number % WINDOW];
+    free(*packet);
+    *packet = game_alloc(random_between(frame->random, 1 * KIB, 16 * KIB));
+    keep_receipt();
+}
+
+static void stop(void)
+{
+    for (size_t i = 0; i < WINDOW; i++)
+        free(unacknowledged[i]);
+}
+
+const struct system network_system = {.name = "network", .tick = tick, .stop = stop};

@@ -1,0 +1,25 @@
+/* What every part of the game uses. Safe on any thread. */
+#ifndef DEMO_SUPPORT_H
+#define DEMO_SUPPORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { FRAMES_PER_SECOND = 60, KIB = 1024, MIB = 1024 * KIB };
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* A zeroed block whose pages are resident, as they would be once a game had filled it. Aborts without memory. */
+__attribute__((malloc, returns_nonnull)) void *game_alloc(size_t size);
+
+__attribute__((format(printf, 1, 2))) void game_log(const char *format, ...);
+
+/* The same seed gives the same game. Each generator belongs to one thread at a time. */
+struct random {
+    uint64_t state;
+};
+
+/* From `low` to `high`, both included. */
+uint32_t random_between(struct random *random, uint32_t low, uint32_t high);
+
+#endif

@@ -27,8 +27,7 @@ static bool claim_terminal(struct program_setup *setup, struct error *error)
     setup->input = streams_divide_input(error);
     if (setup->input < 0)
         return false;
-    struct error cause;
-    return term_check(&cause) || error_set(error, "%s; to run without the console, add --headless", cause.text);
+    return term_check(error);
 }
 
 static int start_and_follow(struct run *run, const struct arguments *arguments, const struct log_file *log,

@@ -61,7 +61,7 @@ test_the_environment_gains_two_variables() {
     env | grep -v '^_=' | sort >plain
     run env | grep -v '^_=' | sort >tracked
     expect_equal "$(comm -13 plain tracked | cut -d= -f1 | xargs)" "LD_PRELOAD LLM_RUN"
-    expect_equal "$(comm -23 plain tracked | grep -v ^LD_PRELOAD=)" "" "lost variables"
+    expect_equal "$(comm -23 plain tracked | sed /^LD_PRELOAD=/d)" "" "lost variables"
 }
 
 test_the_tracker_is_preloaded_first_and_once() {

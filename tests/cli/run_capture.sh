@@ -158,10 +158,10 @@ test_redis_under_load_shows_live_figures_in_all_four_groups() {
     wait_until test -S redis.sock
     pid=$(announced pid)
     before=$(figure "$pid" .default.Heap.bytes)
-    redis-benchmark -s redis.sock -t lpush -n 20000 -d 500 -P 16 -q >/dev/null
+    redis-benchmark -s redis.sock -t lpush -n 30000 -d 500 -P 16 -q >/dev/null
 
-    # 20,000 values of 500 bytes.
-    expect_between $(($(figure "$pid" .default.Heap.bytes) - before)) 10000000 14000000 "growth of the heap"
+    # 30,000 values of 500 bytes. Redis asks for a little less, as it also fills the slack of its blocks.
+    expect_between $(($(figure "$pid" .default.Heap.bytes) - before)) 13500000 18000000 "growth of the heap"
     expect_match "$(llmtop exec "$pid" 'stat llm')" 'Untagged +1[0-9]\.[0-9]{2}'
     expect_match "$(llmtop exec "$pid" 'stat llmfull')" 'Untagged +1[0-9]\.[0-9]{2}'
     expect_match "$(llmtop exec "$pid" 'stat llmplatform')" 'FMalloc +[1-9][0-9]\.[0-9]{2}'

@@ -28,7 +28,7 @@ expect_end() {
 
 quit_and_answer() {
     terminal send-keys q
-    wait_until shows '[Ss]top '
+    wait_until shows 'Stop it'
     terminal send-keys "$1"
 }
 
@@ -52,7 +52,7 @@ test_ctrl_c_reaches_a_headless_program_once() {
 test_stopping_gives_0_and_leaves_nothing() {
     open_terminal 'llmtop run actor "hold Audio 3145728" "announce pid" "await go"'
     wait_until shows 'Audio +3\.00'
-    quit_and_answer y
+    quit_and_answer s
     expect_end 0
     has_ended "$(announced pid)" || fail "the program still runs"
     expect_nothing_left
@@ -63,7 +63,7 @@ test_a_group_that_ignores_sigterm_is_killed() {
     open_terminal 'llmtop run --save out.llm sh -c "trap \"\" TERM; actor \"announce pid\" \"await go\"; exit 1"'
     pid=$(announced pid)
     wait_until shows 'LIVE.*save:on'
-    quit_and_answer y
+    quit_and_answer s
     expect_end 0
     has_ended "$pid" || fail "the child still runs"
     expect_equal "$(figure out.llm .state)" dead
@@ -73,7 +73,7 @@ test_a_group_that_ignores_sigterm_is_killed() {
 test_a_program_left_running_outlives_the_terminal() {
     open_terminal 'llmtop run sh -c "echo early; actor \"announce pid\" \"await go\"; echo late"'
     wait_until shows LIVE
-    quit_and_answer n
+    quit_and_answer l
     expect_end 0
     wait_until shows "attach again with 'llmtop [0-9]+'"
     wait_until shows "output goes to $PWD/llmtop-.*\.log"

@@ -77,7 +77,7 @@ test_run_starts_nothing_after_wrong_usage() {
     refused "add --csv" run --headless --format long touch started
     refused "add --csv DIR or --save" run --headless --interval 1 touch started
     refused "no capture to standard output" run --headless --csv - touch started
-    refused "add --headless" run touch started
+    refused "terminal.*--headless" run touch started
     [ ! -e started ] || fail "the program ran"
 }
 

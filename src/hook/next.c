@@ -10,6 +10,7 @@ struct next next;
 /* The linker gathers every NEXT_SYMBOL between these. */
 INTERNAL struct next_symbol first_symbol[] __asm__("__start_llm_next");
 INTERNAL struct next_symbol end_of_symbols[] __asm__("__stop_llm_next");
+__asm__(".hidden __start_llm_next, __stop_llm_next"); /* GCC drops the visibility of a renamed symbol */
 
 #define FIND(function) next.function = (__typeof__(next.function))dlsym(RTLD_NEXT, #function)
 

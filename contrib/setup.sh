@@ -69,8 +69,9 @@ install_packages() {
 # configure_in FOLDER OPTION...
 configure_in() {
     mkdir -p "$1"
-    [ -f "$source_dir/Makefile.in" ] && [ -f "$source_dir/configure" ] ||
+    if [[ ! -f $source_dir/Makefile.in || ! -f $source_dir/configure ]]; then
         step "Generating the build system" autoreconf --install "$source_dir"
+    fi
     # A relative path, because configure refuses a source folder with a space in its name.
     step "Configuring" env -C "$1" "$(realpath --relative-to="$1" "$source_dir")/configure" "${@:2}"
 }

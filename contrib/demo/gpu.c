@@ -7,14 +7,15 @@
 
 /* All that the process holds of a buffer. Its contents would be in video memory. */
 struct gpu_buffer {
-    uint8_t descriptor[256];
+    uint64_t size;
 };
 
 struct gpu_buffer *gpu_create_buffer(uint64_t size)
 {
     LLM_SCOPE_NAMED("Engine/Driver");
     struct gpu_buffer *buffer = game_alloc(sizeof *buffer);
-    llm_report_alloc(LLM_KIND_EXTERNAL, buffer, size, llm_tag_register("Graphics", NULL));
+    buffer->size = size;
+    llm_report_alloc(LLM_KIND_EXTERNAL, buffer, buffer->size, llm_tag_register("Graphics", NULL));
     return buffer;
 }
 

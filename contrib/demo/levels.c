@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <llm/llm.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -44,8 +45,13 @@ static void stream_in(struct level *level, struct random *random)
 static void stream_out(struct level *level)
 {
     asset_unload(level->assets[--level->loaded]);
-    if (level->loaded == 0)
-        announce(level, "unloaded");
+    if (level->loaded > 0)
+        return;
+#ifdef __GLIBC__
+    /* Until now the allocator has kept the level's pages, and FMallocUnused has shown them. */
+    malloc_trim(0);
+#endif
+    announce(level, "unloaded");
 }
 
 static bool start(void)

@@ -5,11 +5,10 @@
 #include <llm/llm.h>
 #include <stdlib.h>
 
-enum { WINDOW = 2 * FRAMES_PER_SECOND };
+enum { WINDOW = 2 * FRAMES_PER_SECOND, RECEIPT_SIZE = 256 };
 
 struct receipt {
     struct receipt *older;
-    uint8_t signature[248];
 };
 
 static void *unacknowledged[WINDOW];
@@ -19,7 +18,7 @@ static struct receipt *receipts;
 static void keep_receipt(void)
 {
     LLM_SCOPE_NAMED("Network/Receipts");
-    struct receipt *receipt = game_alloc(sizeof *receipt);
+    struct receipt *receipt = game_alloc(RECEIPT_SIZE);
     receipt->older = receipts;
     receipts = receipt;
 }

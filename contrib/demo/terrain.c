@@ -24,6 +24,7 @@ static void discard_tile(uint64_t position)
 static bool start(void)
 {
     LLM_PLATFORM_SCOPE_NAMED("Terrain");
+    /* cppcheck-suppress invalidFunctionArg ; an anonymous mapping takes the descriptor -1 */
     tiles = mmap(NULL, TILES * sizeof *tiles, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (tiles == MAP_FAILED) {
         game_log("terrain: %s", strerror(errno));

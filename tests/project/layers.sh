@@ -1,0 +1,67 @@
+#!/bin/bash
+# Includes flow one way, as doc/architecture.md draws them.
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
+
+# A folder may include itself and what stands before it in its chain.
+chains=(
+    "base wire sample source model report console term cli"
+    "base wire tracker api hook"
+)
+# For -LLMCSV, the tracker samples itself and writes the files.
+exceptions=("api sample/*" "api report/ue_csv.h")
+
+may_include() {
+    local folder=$1 header=$2 chain exception
+    [[ $header != *..* ]] || return 1
+    for chain in "${chains[@]}"; do
+        [[ " $chain " == *" $folder "* && " ${chain%"$folder"*}$folder " == *" ${header%%/*} "* ]] && return
+    done
+    for exception in "${exceptions[@]}"; do
+        # shellcheck disable=SC2053 # a pattern
+        [[ "$folder $header" == $exception ]] && return
+    done
+    return 1
+}
+
+# Prints "FILE HEADER" for each include of one of our own headers under the folder.
+own_includes() {
+    (cd "$1" && grep -rE --include='*.[ch]' '^\s*#\s*include\s*"' -- *) | sed -E 's/:[^"]*"([^"]*)".*/ \1/'
+}
+
+wrong_way_includes() {
+    local file header
+    own_includes "$1" | while read -r file header; do
+        may_include "${file%%/*}" "$header" || echo "$file includes $header"
+    done | sort
+}
+
+test_includes_flow_one_way() {
+    expect_match "$(own_includes "$SOURCE_DIR/src")" '^base/error.c base/error.h$'
+    expect_equal "$(wrong_way_includes "$SOURCE_DIR/src")" "" "includes against the flow"
+}
+
+test_an_include_against_the_flow_is_caught() {
+    mkdir -p src/{api,cli,model,new}
+    printf '#include "%s"\n' sample/sampler.h report/ue_csv.h report/json.h >src/api/a.c
+    printf '#include "%s"\n' base/mem.h cli/a.h tracker/tags.h >src/cli/a.c
+    printf '#include "%s"\n' source/source.h console/view.h base/../cli/a.h >src/model/a.h
+    printf '#include "%s"\n' base/mem.h >src/new/a.c
+    expect_equal "$(wrong_way_includes src)" "api/a.c includes report/json.h
+cli/a.c includes tracker/tags.h
+model/a.h includes base/../cli/a.h
+model/a.h includes console/view.h
+new/a.c includes base/mem.h"
+}
+
+test_headers_form_no_cycle() {
+    own_includes "$SOURCE_DIR/src" | tsort >/dev/null
+}
+
+test_only_term_uses_curses_and_readline() {
+    local folders
+    folders=$(cd "$SOURCE_DIR/src" && grep -rlE '#\s*include\s*<(.*curses.*|term\.h|readline/.*)>' -- * | cut -d / -f 1)
+    expect_equal "$(sort -u <<<"$folders")" term
+}
+
+run_tests

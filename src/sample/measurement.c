@@ -176,6 +176,17 @@ static bool get_entry(struct measurement *measurement, const struct labels *labe
     return true;
 }
 
+/* The sums rest on a total, and on all of the owners or none. */
+static bool is_complete(const struct measurement *measurement)
+{
+    for (enum figure_id id = 0; id < FIGURE_COUNT; id++) {
+        const int64_t bytes = measurement->figures[id].bytes;
+        if (figure_is_owner(id) && (measurement_has_owners(measurement) ? bytes < 0 : bytes != UNAVAILABLE))
+            return false;
+    }
+    return measurement->figures[FIGURE_RSS].bytes >= 0;
+}
+
 bool measurement_decode(struct measurement *measurement, const struct labels *labels, const uint8_t *bytes, size_t size)
 {
     struct wire_measurement head;
@@ -192,7 +203,7 @@ bool measurement_decode(struct measurement *measurement, const struct labels *la
             return false;
     measurement->time = head.time;
     measurement_add_up(measurement, labels);
-    return true;
+    return is_complete(measurement);
 }
 
 bool measurement_load(struct measurement *measurement, const struct labels *labels, const struct reader *reader)

@@ -34,6 +34,12 @@ enum figure_id {
     FIGURE_COUNT = FIGURE_PART_MAP + WIRE_PART_COUNT,
 };
 
+/* Whether it is measured from mappings of its own, as a tag is. */
+static inline bool figure_is_owner(enum figure_id id)
+{
+    return (id >= FIGURE_ALLOCATOR && id <= FIGURE_FILES) || id >= FIGURE_PART_MAP;
+}
+
 /* Any of the four may be UNAVAILABLE. */
 struct figure {
     int64_t bytes, peak;

@@ -109,7 +109,9 @@ bool reader_update_header(struct reader *reader, struct error *error)
 {
     if (!reader_read(reader, 0, &reader->latest, sizeof reader->latest, error))
         return false;
-    const bool same = memcmp(&reader->latest.identity, &reader->opened.identity, sizeof(struct wire_identity)) == 0;
+    /* Not the whole identity: in the host, a failed exec moves the mapping to a copy that began a moment later. */
+    const bool same = reader->latest.identity.pid == reader->opened.identity.pid &&
+                      memcmp(reader->latest.magic, WIRE_MAGIC, sizeof reader->latest.magic) == 0;
     return same || reader_damaged(error, "its header was overwritten");
 }
 

@@ -134,8 +134,8 @@ static bool find_owners(struct residency *residency, const char *proc, const str
                         .heap_start = stat.heap_start,
                         .strict_overcommit = procfs_number("/proc/sys/vm", "overcommit_memory", "") == 2};
     struct figure *figures = measurement->figures;
-    for (size_t id = 0; id < FIGURE_COUNT; id++)
-        if (id <= FIGURE_UNTRACKED || id >= FIGURE_PART_MAP)
+    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
+        if (figure_is_owner(id) || id == FIGURE_RSS || id == FIGURE_UNTRACKED)
             figures[id].bytes = 0;
 
     struct pagemap pagemap;
@@ -164,7 +164,7 @@ static bool maps_the_segment(const struct smaps *smaps, const struct claims *cla
             continue;
         for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
             if (vma->start <= claim->start && claim->start < vma->end)
-                return true;
+                return vma->flags & VMA_SHARED;
         return false;
     }
     return true;

@@ -83,10 +83,9 @@ bool segment_folder_open(char folder[WIRE_FOLDER_SIZE], int *fd, struct error *e
     int code = wire_folder_path(folder, getenv("LLM_DIR"), getenv("TMPDIR"));
     if (code != 0)
         return error_set(error, "cannot name the segments' folder: %s; set LLM_DIR to a short path", strerror(code));
-    struct stat status;
-    if (lstat(folder, &status) != 0 && errno == ENOENT)
+    code = wire_folder_check(folder);
+    if (code == ENOENT)
         return true;
-    code = wire_folder_prepare(folder);
     if (code == 0 && (*fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
         code = errno;
     return code == 0 || error_set(error, "cannot use the folder %s: %s; set LLM_DIR to a folder of your own", folder,

@@ -1,0 +1,319 @@
+#include "builder.h"
+
+#include "base/varint.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct built *built_new(uint32_t names)
+{
+    const uint32_t tags = names < WIRE_MAX_TAGS ? names : WIRE_ID_FIRST + WIRE_MAX_TAGS;
+    const struct {
+        uint32_t stride, capacity, count;
+    } shapes[WIRE_SECTION_COUNT] = {
+        [WIRE_STRINGS] = {1, names * 32, 0},
+        [WIRE_TAGS] = {sizeof(struct wire_tag), tags, WIRE_ID_FIRST},
+        [WIRE_SUMMARIES] = {sizeof(struct wire_name), tags, WIRE_ID_FIRST},
+        [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 16, 1},
+        [WIRE_THREADS] = {sizeof(struct wire_thread), 2, 0},
+        [WIRE_RANGES] = {sizeof(struct wire_range), tags, 0},
+        [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(tags), WIRE_MEASUREMENT_ROOM(tags)},
+        [WIRE_RING] = {1, BUILT_RING_SIZE, BUILT_RING_SIZE},
+        [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), names, WIRE_ID_FIRST},
+        /* As a later release might have it, with a field more. */
+        [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name) + 8, 8, WIRE_ID_FIRST},
+    };
+    struct wire_header header = {
+        .version = WIRE_VERSION,
+        .identity = {.pid = BUILT_PID, .began_wall = BUILT_AT_WALL, .allocator = "glibc", .program = "gamesrv"}};
+    memcpy(header.magic, WIRE_MAGIC, sizeof header.magic);
+    size_t size = sizeof header;
+    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
+        header.sections[id] = (struct wire_section){
+            .offset = size, .stride = shapes[id].stride, .capacity = shapes[id].capacity, .count = shapes[id].count};
+        size += (size_t)shapes[id].stride * shapes[id].capacity;
+    }
+
+    struct built *built = calloc(1, sizeof *built);
+    built->size = size;
+    built->header = memcpy(calloc(1, size), &header, sizeof header);
+    for (uint32_t id = 0; id < WIRE_ID_FIRST; id++)
+        built_tag_at(built, id)->summary = id;
+    return built;
+}
+
+void built_free(struct built *built)
+{
+    sampler_close(built->sampler);
+    snapshot_free(&built->snapshot);
+    free(built->header);
+    free(built);
+}
+
+static bool read_bytes(void *context, uint64_t offset, void *bytes, size_t size)
+{
+    struct built *built = context;
+    if (built->before_read)
+        built->before_read(built, offset);
+    return offset <= built->size && size <= built->size - offset && memcpy(bytes, (char *)built->header + offset, size);
+}
+
+static bool write_bytes(void *context, uint64_t offset, const void *bytes, size_t size)
+{
+    const struct built *built = context;
+    return !built->read_only && offset <= built->size && size <= built->size - offset &&
+           memcpy((char *)built->header + offset, bytes, size);
+}
+
+struct segment_io built_io(struct built *built)
+{
+    return (struct segment_io){.read = read_bytes, .write = write_bytes, .context = built};
+}
+
+void *built_item(struct built *built, enum wire_section_id section, uint32_t index)
+{
+    const struct wire_section *shape = &built->header->sections[section];
+    if (index >= shape->capacity)
+        ck_abort_msg("section %d is full", section);
+    return (char *)built->header + shape->offset + (size_t)index * shape->stride;
+}
+
+static uint32_t append(struct built *built, enum wire_section_id section)
+{
+    return built->header->sections[section].count++;
+}
+
+uint32_t built_name(struct built *built, enum wire_section_id section, const char *text)
+{
+    const uint32_t id = append(built, section);
+    struct wire_name *name = built_item(built, section, id);
+    name->text = built->header->sections[WIRE_STRINGS].count;
+    for (; *text; text++, name->length++)
+        *(char *)built_item(built, WIRE_STRINGS, append(built, WIRE_STRINGS)) = *text;
+    return id;
+}
+
+struct wire_tag *built_tag_at(struct built *built, uint32_t id)
+{
+    return built_item(built, WIRE_TAGS, id);
+}
+
+static uint32_t find_or_add_tag(struct built *built, const char *path, uint32_t parent)
+{
+    for (uint32_t id = WIRE_ID_FIRST; id < built->header->sections[WIRE_TAGS].count; id++) {
+        const struct wire_name *name = &built_tag_at(built, id)->name;
+        if (name->length == strlen(path) && !memcmp(built_item(built, WIRE_STRINGS, name->text), path, name->length))
+            return id;
+    }
+    const uint32_t id = built_name(built, WIRE_TAGS, path);
+    built_tag_at(built, id)->parent = parent;
+    built_tag_at(built, id)->summary =
+        parent ? built_tag_at(built, parent)->summary : built_name(built, WIRE_SUMMARIES, path);
+    return id;
+}
+
+uint32_t built_tag(struct built *built, const char *path, uint32_t uses)
+{
+    char prefix[WIRE_MAX_NAME + 1];
+    uint32_t id = 0;
+    for (const char *end = path; end == path || end[-1]; end++) {
+        end += strcspn(end, "/");
+        snprintf(prefix, sizeof prefix, "%.*s", (int)(end - path), path);
+        id = find_or_add_tag(built, prefix, id);
+        built_tag_at(built, id)->uses |= uses;
+    }
+    return id;
+}
+
+uint32_t built_heap(struct built *built, const char *path, int64_t bytes, int64_t blocks)
+{
+    const uint32_t id = built_tag(built, path, WIRE_USE_HEAP);
+    built_tag_at(built, id)->name.heap.bytes += bytes;
+    built_tag_at(built, id)->name.heap.blocks += blocks;
+    return id;
+}
+
+uint32_t built_account(struct built *built, uint32_t tag, uint32_t asset)
+{
+    const uint32_t id = append(built, WIRE_ACCOUNTS);
+    *(struct wire_account *)built_item(built, WIRE_ACCOUNTS, id) =
+        (struct wire_account){.tag = tag, .names = {asset, WIRE_ID_OUTSIDE}};
+    return id;
+}
+
+struct wire_thread *built_thread(struct built *built)
+{
+    return built_item(built, WIRE_THREADS, append(built, WIRE_THREADS));
+}
+
+uint64_t built_line(uint32_t account, int64_t bytes, int64_t blocks)
+{
+    return account + ((uint64_t)blocks << WIRE_ACCOUNT_BITS) + ((uint64_t)bytes << WIRE_LINE_BYTES_SHIFT);
+}
+
+void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_owner owner, uint32_t id)
+{
+    *(struct wire_range *)built_item(built, WIRE_RANGES, append(built, WIRE_RANGES)) =
+        (struct wire_range){.start = start, .end = end, .owner = owner, .id = id};
+}
+
+static void put_in_ring(struct built *built, uint64_t position, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        *(char *)built_item(built, WIRE_RING, (position + i) % BUILT_RING_SIZE) = ((const char *)bytes)[i];
+}
+
+void built_record(struct built *built, uint16_t type, uint16_t flags, int64_t time, const void *body, size_t size)
+{
+    struct wire_header *header = built->header;
+    const struct wire_record record = {.size = (uint32_t)size, .type = type, .flags = flags, .time = time};
+    const uint64_t head = header->ring_head + wire_record_span(record.size);
+    while (head - header->ring_tail > BUILT_RING_SIZE)
+        header->ring_tail +=
+            wire_record_span(*(uint32_t *)built_item(built, WIRE_RING, header->ring_tail % BUILT_RING_SIZE));
+    put_in_ring(built, header->ring_head, &record, sizeof record);
+    put_in_ring(built, header->ring_head + sizeof record, body, size);
+    header->ring_head = head;
+}
+
+void built_sample(struct built *built, int64_t time, const int64_t *numbers, size_t count)
+{
+    uint8_t body[512], *end = body;
+    for (size_t i = 0; i < count; i++)
+        end = varint_put(end, numbers[i]);
+    built_record(built, WIRE_RECORD_SAMPLE, WIRE_RECORD_ENDS_FRAME, time, body, (size_t)(end - body));
+}
+
+void built_record_measurement(struct built *built)
+{
+    const struct wire_measurement *stored = built_item(built, WIRE_MEASUREMENT, 0);
+    built_record(built, WIRE_RECORD_MEASUREMENT, 0, stored->time, stored, sizeof *stored + stored->size);
+}
+
+const struct snapshot *built_now(struct built *built, const char *proc)
+{
+    struct error error = {""};
+    if (!built->sampler)
+        built->sampler = sampler_open(built_io(built), &error);
+    ck_assert_msg(built->sampler && sampler_now(built->sampler, proc, &built->snapshot, &error), "%s", error.text);
+    expect_sound(&built->snapshot);
+    return &built->snapshot;
+}
+
+void built_change_reader(struct built *built)
+{
+    sampler_close(built->sampler);
+    built->sampler = NULL;
+}
+
+const char *path_of(const char *name)
+{
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", test_folder(), name);
+    return path;
+}
+
+static FILE *open_file(const char *name, const char *mode)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", test_folder(), name);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    FILE *file = fopen(path, mode);
+    ck_assert_ptr_nonnull(file);
+    return file;
+}
+
+void write_file(const char *name, const char *format, ...)
+{
+    FILE *file = open_file(name, "w");
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(file, format, arguments);
+    va_end(arguments);
+    fclose(file);
+}
+
+const char *proc_new(void)
+{
+    static char proc[PATH_MAX];
+    write_file("proc/status", "Name:\tgamesrv\nVmSize:\t 9000000 kB\nVmHWM:\t  800000 kB\nVmRSS:\t    7000 kB\n"
+                              "RssAnon:\t    5000 kB\nVmSwap:\t     300 kB\n");
+    write_file("proc/smaps", "%s", "");
+    unlink(path_of("proc/pagemap"));
+    unlink(path_of("proc/stat"));
+    return strcpy(proc, path_of("proc"));
+}
+
+void proc_map(const char *heading, int64_t resident, const char *flags)
+{
+    FILE *smaps = open_file("proc/smaps", "a");
+    fprintf(smaps, "%s\nKernelPageSize:        4 kB\nRss:            %8lld kB\nPss:  1 kB\nVmFlags: mr mw me %s \n",
+            heading, (long long)(resident / KIB), flags);
+    fclose(smaps);
+}
+
+void proc_pages(uint64_t start, size_t count, uint64_t entry)
+{
+    const int fd = open(path_of("proc/pagemap"), O_WRONLY | O_CREAT, 0600);
+    for (uint64_t page = start / (uint64_t)getpagesize(); count-- > 0; page++)
+        if (pwrite(fd, &entry, sizeof entry, (off_t)(page * sizeof entry)) != sizeof entry)
+            ck_abort_msg("cannot write the pagemap");
+    close(fd);
+}
+
+/* Check's own assertions cost a system call each, which 100,000 rows cannot afford. */
+#define REQUIRE(condition, row) ((condition) ? (void)0 : ck_abort_msg("row '%s' breaks %s", (row)->name, #condition))
+
+static void expect_sound_group(const struct snapshot *snapshot, enum group_id id)
+{
+    const struct group *group = &snapshot->groups[id];
+    int64_t sum = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        const struct row *row = &group->rows[i];
+        REQUIRE(row->kind != ROW_TAG || row->bytes == UNAVAILABLE || (row->bytes >= 0 && row->peak >= row->bytes), row);
+        if (row->parent != NO_PARENT) {
+            REQUIRE(row->parent < i, row);
+            const char *parent = group->rows[row->parent].name;
+            REQUIRE(strncmp(row->name, parent, strlen(parent)) == 0 && row->name[strlen(parent)] == '/', row);
+        } else if (row->kind == ROW_TAG || row->kind == ROW_RESIDENT) {
+            sum = sum == UNAVAILABLE || row->bytes == UNAVAILABLE ? UNAVAILABLE : sum + row->bytes;
+        }
+    }
+    if (id > GROUP_OVERHEAD)
+        return;
+    const struct row *total = snapshot_find(snapshot, id, "Total");
+    const struct row *tracked = id == GROUP_OVERHEAD ? total : snapshot_find(snapshot, id, "TrackedTotal");
+    REQUIRE(tracked->bytes == sum, tracked);
+    if (sum != UNAVAILABLE && id != GROUP_OVERHEAD)
+        REQUIRE(total->bytes == sum + snapshot_bytes(snapshot, id, "Untracked"), total);
+}
+
+void expect_sound(const struct snapshot *snapshot)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        expect_sound_group(snapshot, id);
+}
+
+const struct row *row_of(const struct snapshot *snapshot, enum group_id group, const char *name)
+{
+    const struct row *row = snapshot_find(snapshot, group, name);
+    ck_assert_msg(row, "no row '%s' in %s", name, group_name(group));
+    return row;
+}
+
+bool warns(const struct snapshot *snapshot, const char *words)
+{
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        if (strstr(snapshot->warnings[i], words))
+            return true;
+    return false;
+}

@@ -1,0 +1,165 @@
+/* A segment may hold anything. The reader gives sound snapshots or a clear error. */
+#include "builder.h"
+
+#include "base/hash.h"
+#include "base/mem.h"
+
+#include <stdlib.h>
+
+static struct built *built;
+static const char *proc;
+
+/* Something in every section. */
+static void set_up(void)
+{
+    built = built_new(12);
+    built->header->control.sets = 3;
+    const uint32_t hero = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "Hero");
+    const uint32_t meshes = built_heap(built, "World/Meshes", 5000, 5);
+    built_heap(built, "Total", 70, 1);
+    built_thread(built)->lines[0] = built_line(built_account(built, meshes, hero), 300, 3);
+    built_range(built, 0x20000000, 0x20100000, WIRE_OWNER_TAG, built_tag(built, "World/Sky", WIRE_USE_MAPPING));
+    built_range(built, 0x20100000, 0x20200000, WIRE_OWNER_TRACKER, WIRE_PART_MAP);
+
+    proc = proc_new();
+    proc_map("01000000-02000000 rw-p 00000000 00:00 0 [heap]", MIB, "");
+    proc_map("20000000-20400000 rw-p 00000000 00:00 0", MIB, "");
+    built_now(built, proc);
+    built_change_reader(built);
+    built_record_measurement(built);
+    const int64_t sample[] = {1, 9, meshes, WIRE_USE_HEAP, 5, 1, 9, meshes, WIRE_USE_EXTERNAL, 7, 1, 7};
+    built_sample(built, 1, sample, COUNT_OF(sample));
+    built_record(built, WIRE_RECORD_MARK, 0, 2, "mark", 4);
+    built_sample(built, 3, sample, COUNT_OF(sample));
+}
+
+static void tear_down(void)
+{
+    built_free(built);
+}
+
+/* Reads on after a failure, as a console does. Returns whether the present figures came. */
+static bool read_everything(const char *folder, struct error *error)
+{
+    if (!built->sampler && !(built->sampler = sampler_open(built_io(built), error)))
+        return false;
+    struct error past_error;
+    for (int i = 0; i < 4; i++)
+        if (sampler_next_past(built->sampler, &built->snapshot, &past_error) == READ_OK)
+            expect_sound(&built->snapshot);
+    if (!sampler_now(built->sampler, folder, &built->snapshot, error))
+        return false;
+    expect_sound(&built->snapshot);
+    return true;
+}
+
+static void expect_refusal(const char *words)
+{
+    struct error error;
+    built_change_reader(built);
+    ck_assert(!read_everything(NULL, &error));
+    EXPECT_TEXT(error.text, words);
+}
+
+START_TEST(a_newer_version_asks_for_a_newer_llmtop)
+{
+    built->header->version = WIRE_VERSION + 1;
+    built->size = 64;
+    expect_refusal("version 2");
+    expect_refusal("upgrade llmtop");
+}
+END_TEST
+
+START_TEST(each_kind_of_bad_reference_is_called_damage)
+{
+    struct wire_tag *meshes = built_tag_at(built, built_tag(built, "World/Meshes", 0));
+    struct wire_account *account = built_item(built, WIRE_ACCOUNTS, 1);
+    struct wire_section *tags = &built->header->sections[WIRE_TAGS];
+    void *const fields[] = {&meshes->parent,      &meshes->summary, &meshes->name.text,
+                            &meshes->name.length, &account->tag,    &account->names[0],
+                            &tags->count,         &tags->stride,    &built->header->state};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const uint32_t good = *(uint32_t *)fields[i];
+        *(uint32_t *)fields[i] = 1001;
+        expect_refusal("damaged");
+        *(uint32_t *)fields[i] = good;
+    }
+    meshes->parent = built_tag(built, "World/Meshes", 0);
+    expect_refusal("damaged");
+}
+END_TEST
+
+START_TEST(a_segment_cut_anywhere_is_called_cut_off)
+{
+    const struct wire_section *last = &built->header->sections[WIRE_SECTION_COUNT - 1];
+    const size_t needed = last->offset + (size_t)last->count * last->stride;
+    for (built->size = 0; built->size < needed; built->size += 37)
+        expect_refusal("cut off");
+}
+END_TEST
+
+START_TEST(a_segment_cut_while_open_is_an_error)
+{
+    struct error error;
+    built_now(built, proc);
+    built->size = sizeof(struct wire_header);
+    ck_assert(!read_everything(proc, &error));
+    EXPECT_TEXT(error.text, "cut off");
+}
+END_TEST
+
+/* Aims at bytes in use, with the values that break arithmetic. */
+static void corrupt(char *bytes, const char *good, unsigned *seed)
+{
+    static const uint64_t edges[] = {0, 1, 2, 3, 8, 255, INT32_MAX, UINT32_MAX, INT64_MAX, 1ULL << 63, UINT64_MAX};
+    size_t at;
+    do
+        at = (size_t)rand_r(seed) % (built->size - 8);
+    while (!good[at] && rand_r(seed) % 16 != 0);
+    const size_t width = (size_t)1 << rand_r(seed) % 4;
+    const uint64_t value = rand_r(seed) % 3 ? edges[(size_t)rand_r(seed) % COUNT_OF(edges)] : (uint64_t)rand_r(seed);
+    memcpy(bytes + at / width * width, &value, width);
+}
+
+/* Lets damage in the stored measurement past its checksum. */
+static void reseal(struct wire_measurement *stored)
+{
+    if (stored->size < WIRE_MEASUREMENT_ROOM(0))
+        stored->checksum = hash_bytes(&stored->size, sizeof *stored - sizeof stored->checksum + stored->size);
+}
+
+START_TEST(random_damage_never_gives_an_unsound_snapshot)
+{
+    enum { ROUNDS = 5000 };
+    unsigned seed = (unsigned)_i + 1, opened = 0;
+    struct wire_measurement *stored = built_item(built, WIRE_MEASUREMENT, 0);
+    char *bytes = (char *)built->header, *good = memcpy(malloc(built->size), bytes, built->size);
+    for (int round = 0; round < ROUNDS; round++) {
+        struct error error;
+        memcpy(bytes, good, built->size);
+        built_change_reader(built);
+        if (round % 2)
+            read_everything(NULL, &error);
+        for (int hits = 1 + rand_r(&seed) % 6; hits > 0; hits--)
+            corrupt(bytes, good, &seed);
+        reseal(stored);
+        opened += read_everything(round % 8 < 2 ? proc : NULL, &error);
+    }
+    free(good);
+    ck_assert_msg(opened > ROUNDS / 10 && opened < ROUNDS * 9 / 10, "%u opened: one outcome went untested", opened);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("damage");
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, a_newer_version_asks_for_a_newer_llmtop);
+    tcase_add_test(tests, each_kind_of_bad_reference_is_called_damage);
+    tcase_add_test(tests, a_segment_cut_anywhere_is_called_cut_off);
+    tcase_add_test(tests, a_segment_cut_while_open_is_an_error);
+    tcase_add_loop_test(tests, random_damage_never_gives_an_unsound_snapshot, 0, 4);
+    Suite *suite = suite_create("sample");
+    suite_add_tcase(suite, tests);
+    return suite;
+}

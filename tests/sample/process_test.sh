@@ -1,0 +1,168 @@
+#!/bin/bash
+# The reader on real processes.
+# shellcheck source=tests/tracker/lib.sh
+. "$SOURCE_DIR/tests/tracker/lib.sh"
+
+readonly FATES=$BUILD_DIR/tests/sample/probes/fates
+
+# expect_near FILTER MIB: within 3% or 1 MiB.
+expect_near() {
+    local expected slack
+    expected=$(jq -n "$2 * $MIB | round")
+    slack=$((expected * 3 / 100 > MIB ? expected * 3 / 100 : MIB))
+    expect_between "$(figure "$1")" $((expected - slack)) $((expected + slack)) "$1"
+}
+
+expect_explained() {
+    expect_between "$(figure .platform.Untracked.bytes)" 0 "$(figure '.platform.Total.bytes / 50 | floor')" Untracked
+    expect_figure '[.default, .platform | .Total.bytes - .TrackedTotal.bytes - .Untracked.bytes]' '[0,0]'
+}
+
+has_status() {
+    grep -Eq "$1" "/proc/$probe/status"
+}
+
+# kill_probe: sends the line after which the probe kills itself.
+kill_probe() {
+    echo >&8
+    wait "$probe_job" 2>/dev/null || expect_equal $? 137 status
+}
+
+test_rss_forty_times_the_heap_is_explained_row_by_row() {
+    start_probe env LD_PRELOAD="$LIBRARY" "$BUILD_DIR/tests/sample/probes/rss_gap"
+    look
+    expect_near .default.Untagged.bytes 4.8
+    expect_near .default.FMallocUnused.bytes 91
+    expect_near .platform.FMalloc.bytes 96
+    expect_near .platform.Untagged.bytes 40
+    expect_figure .platform.Untagged.reserved $((1024 * MIB))
+    expect_near .platform.MMIO.bytes 30
+    expect_near .platform.ThreadStack.bytes 16
+    expect_near .platform.ProgramSize.bytes 11
+    expect_figure .platform.Total.bytes "$(awk '/^Rss:/ { printf "%.0f", $2 * 1024 }' "/proc/$probe/smaps_rollup")"
+    expect_figure .warnings '[]'
+    expect_explained
+}
+
+test_python_is_explained_under_each_allocator() {
+    local allocator
+    need python3
+    for allocator in libc.so.6 libjemalloc.so.2 libmimalloc.so.2 libtcmalloc_minimal.so.4; do
+        need_library $allocator
+        start_probe env LD_PRELOAD="$LIBRARY $allocator" python3 -uc \
+            'import os, sys; kept = [(str(n), bytes(n % 999)) for n in range(200000)]; print(os.getpid()); sys.stdin.read()'
+        look
+        expect_explained
+        expect_between "$(figure .platform.FMalloc.bytes)" $((64 * MIB)) $((160 * MIB)) "FMalloc with $allocator"
+        stop_probe
+    done
+}
+
+test_redis_is_explained() {
+    need redis-server redis-cli
+    LD_PRELOAD=$LIBRARY redis-server --port 0 --unixsocket redis.sock --save '' --enable-debug-command yes >redis.log &
+    probe=$!
+    on_exit "kill $probe"
+    wait_until test -S redis.sock
+    expect_equal "$(redis-cli -s redis.sock debug populate 200000 key 200)" OK
+    look
+    expect_explained
+    expect_between "$(figure .platform.FMalloc.bytes)" 40000000 90000000 FMalloc
+}
+
+test_a_killed_process_that_nobody_watched_has_exact_tags_and_no_rss() {
+    start_probe "$FATES" killed -LLM
+    kill_probe
+    look
+    expect_figure .state dead
+    expect_tag Steady 20000000 2000
+    expect_tag Culprit $((80 * MIB)) 10
+    expect_figure '[.default.Total.bytes, .platform.FMalloc.bytes]' '[null,null]'
+    expect_match "$(figure .warnings)" 'not measured'
+}
+
+test_a_killed_process_keeps_what_a_reader_measured() {
+    local before
+    start_probe "$FATES" killed -LLM
+    look
+    before=$(figure .platform.Total.bytes)
+    kill_probe
+    look
+    expect_figure .platform.Total.bytes "$before"
+    expect_match "$(figure .warnings)" 'grew by 80 MiB'
+    expect_explained
+}
+
+test_a_process_whose_main_thread_ended_is_live_and_its_arena_is_fmalloc() {
+    start_probe "$FATES" leaderless -LLM
+    wait_until has_status '^State:.Z'
+    look
+    expect_figure .state live
+    expect_near .platform.FMalloc.bytes 100
+    expect_explained
+}
+
+test_a_process_with_another_folder_is_found_through_its_maps() {
+    start_probe env LLM_DIR="$PWD/else where" "$FATES" killed -LLM
+    look
+    expect_tag Steady 20000000 2000
+}
+
+test_a_process_in_another_pid_namespace_is_found_by_its_outer_pid() {
+    local contain=(unshare --user --map-root-user --pid --fork --mount-proc) outer
+    "${contain[@]}" true || skip "namespaces cannot be made here"
+    start_probe "${contain[@]}" "$FATES" killed -LLM
+    expect_equal "$probe" 1 "the inner PID"
+    outer=$(grep -ls "^PPid:.$probe_job$" /proc/[0-9]*/status | cut -d/ -f3) || true
+    look "$LLM_DIR"/1-*.llmseg
+    expect_figure '[.state, .platform.Total.bytes]' '["live",null]'
+    look "$outer"
+    expect_figure .pid "$outer"
+    expect_near .platform.FMalloc.bytes 19.2
+}
+
+test_a_forked_child_that_never_allocated_points_to_its_parent() {
+    start_probe "$FATES" idle_child -LLM
+    expect_status 2 look
+    expect_match "$(cat err)" "forked from process $probe_job and has not allocated"
+}
+
+test_a_process_that_may_not_be_inspected_still_has_its_total() {
+    local unprivileged=()
+    [ "$EUID" != 0 ] || unprivileged=(setpriv --bounding-set=-all --inh-caps=-all)
+    "${unprivileged[@]}" true || skip "root cannot drop its capabilities here"
+    start_probe "$FATES" secretive -LLM
+    "${unprivileged[@]}" llmtop dump --json "$probe" >dump.json
+    expect_between "$(figure .platform.Total.bytes)" $((8 * MIB)) $((16 * MIB)) Total
+    expect_figure '[.platform.FMalloc.bytes, .default.Total.bytes]' '[null,null]'
+    expect_match "$(figure .warnings)" 'smaps cannot be read'
+}
+
+test_an_exec_behind_the_hooks_is_not_taken_for_a_death() {
+    start_probe "$FATES" raw_exec -LLM
+    echo >&8
+    wait_until has_status '^Name:.cat'
+    look "$LLM_DIR/$probe"-*.llmseg
+    expect_figure .state exited
+    expect_match "$(figure .warnings)" 'called exec'
+}
+
+# A released format stays readable, so this file is never made again.
+test_a_dead_segment_of_version_1_opens_whole() {
+    tar -xzf "$SOURCE_DIR/tests/sample/dead-v1.tar.gz"
+    look dead-v1.llmseg
+    expect_figure '[.state, .program, .allocator, .warnings]' '["dead","fates","glibc",[]]'
+    expect_tag World/Meshes $((3 * MIB + 1000)) 4
+    expect_figure '.default["World/Meshes"].summary' Scene
+    expect_figure '.sets.Assets["/Game/Hero"].bytes' $((3 * MIB + 1000))
+    expect_figure '.platform.Terrain | [.bytes, .reserved]' "[$((4 * MIB)),$((16 * MIB))]"
+    expect_figure '.platform["External/Terrain"].bytes' $((64 * MIB))
+    expect_figure '[.marks[].name]' '["level loaded"]'
+    expect_explained
+
+    llmtop csv dead-v1.llmseg -o - --interval 0 >past.csv
+    expect_match "$(cat past.csv)" ",default,World/Meshes,$((3 * MIB)),"
+    expect_equal "$(grep -c ",platform,Terrain,$((4 * MIB))," past.csv)" 3 "moments measured: the mark, the frame, the end"
+}
+
+run_tests

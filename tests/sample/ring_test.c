@@ -1,0 +1,174 @@
+/* Past moments and marks. */
+#include "builder.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+
+#include <stdio.h>
+
+static struct built *built;
+static uint32_t tag;
+
+static void set_up(void)
+{
+    struct error error;
+    built = built_new(16);
+    built->sampler = sampler_open(built_io(built), &error);
+    tag = built_heap(built, "World/Meshes", 1000000, 1);
+}
+
+static void tear_down(void)
+{
+    built_free(built);
+}
+
+/* At second N, frame N holds N bytes. */
+static void add_samples(int64_t first, int64_t last)
+{
+    for (int64_t n = first; n <= last; n++) {
+        const int64_t numbers[] = {n, 2 * n, tag, WIRE_USE_HEAP, n, 1, 2 * n, tag, WIRE_USE_EXTERNAL, 7, 1, 7};
+        built_sample(built, n * SECOND, numbers, COUNT_OF(numbers));
+    }
+}
+
+static const struct snapshot *next_past(void)
+{
+    struct error error = {""};
+    const enum read_result result = sampler_next_past(built->sampler, &built->snapshot, &error);
+    ck_assert_msg(result != READ_FAILED, "%s", error.text);
+    if (result == READ_END)
+        return NULL;
+    expect_sound(&built->snapshot);
+    return &built->snapshot;
+}
+
+START_TEST(a_past_moment_has_the_figures_and_peaks_of_its_time)
+{
+    built_record(built, 999, 0, 0, "from a later release", 20);
+    add_samples(5, 5);
+    built_now(built, NULL);
+    const struct snapshot *then = next_past();
+    ck_assert(then->time == BUILT_AT_WALL + 5 * SECOND && then->frames == 5 && then->ends_frame);
+    EXPECT_BYTES(then, GROUP_DEFAULT, "World", 5);
+    EXPECT_BYTES(then, GROUP_PLATFORM, "External/World/Meshes", 7);
+    EXPECT_BYTES(then, GROUP_DEFAULT, "Total", UNAVAILABLE);
+    ck_assert_int_eq(row_of(then, GROUP_DEFAULT, "World/Meshes")->peak, 10);
+    ck_assert_int_eq(row_of(then, GROUP_SUMMARY, "World")->peak, 10);
+    ck_assert_ptr_null(next_past());
+
+    tag = built_heap(built, "Late", 0, 0);
+    add_samples(6, 6);
+    EXPECT_BYTES(next_past(), GROUP_DEFAULT, "Late", 6);
+}
+END_TEST
+
+START_TEST(a_late_reader_gets_what_the_ring_still_holds_in_order)
+{
+    add_samples(1, 1000);
+    int64_t frame = next_past()->frames;
+    ck_assert_int_lt(frame, 950);
+    ck_assert_uint_eq(built->snapshot.warning_count, 0);
+    while (next_past())
+        EXPECT_BYTES(&built->snapshot, GROUP_DEFAULT, "World", ++frame);
+    ck_assert_int_eq(frame, 1000);
+}
+END_TEST
+
+START_TEST(a_reader_that_was_overtaken_says_so_once)
+{
+    add_samples(1, 1);
+    next_past();
+    add_samples(2, 1000);
+    ck_assert(warns(next_past(), "overwritten"));
+    ck_assert(!warns(next_past(), "overwritten"));
+}
+END_TEST
+
+static void overwrite_during_the_copy(struct built *host, uint64_t offset)
+{
+    if (offset < host->header->sections[WIRE_RING].offset)
+        return;
+    host->before_read = NULL;
+    add_samples(1001, 1040);
+}
+
+START_TEST(records_overwritten_during_the_copy_are_not_trusted)
+{
+    add_samples(1, 1000);
+    built->before_read = overwrite_during_the_copy;
+    int64_t frame = next_past()->frames;
+    while (next_past())
+        ck_assert_int_eq(built->snapshot.frames, ++frame);
+    ck_assert_int_eq(frame, 1040);
+}
+END_TEST
+
+START_TEST(a_past_moment_has_the_measurement_before_it)
+{
+    const char *proc = proc_new();
+    proc_map("01000000-02000000 rw-p 00000000 00:00 0 [heap]", MIB, "");
+    built_now(built, proc);
+    add_samples(1, 1);
+    built_record_measurement(built);
+    add_samples(2, 2);
+    *(char *)built_item(built, WIRE_MEASUREMENT, 20) ^= 2;
+    built_record_measurement(built);
+    add_samples(3, 3);
+
+    EXPECT_BYTES(next_past(), GROUP_DEFAULT, "FMallocUnused", UNAVAILABLE);
+    EXPECT_BYTES(next_past(), GROUP_DEFAULT, "FMallocUnused", MIB - 2);
+    EXPECT_BYTES(next_past(), GROUP_DEFAULT, "FMallocUnused", MIB - 3);
+}
+END_TEST
+
+START_TEST(marks_come_once_each_and_the_newest_are_kept)
+{
+    size_t count;
+    built_record(built, WIRE_RECORD_MARK, 0, SECOND, "level\nloaded", 12);
+    add_samples(2, 2);
+    built_now(built, NULL);
+    next_past();
+    const struct mark *marks = sampler_marks(built->sampler, &count);
+    ck_assert(count == 1 && marks[0].time == BUILT_AT_WALL + SECOND);
+    ck_assert_str_eq(marks[0].name, "level\\x0aloaded");
+
+    for (int i = 1; i <= 10000; i++) {
+        char name[16];
+        built_record(built, WIRE_RECORD_MARK, 0, SECOND, name, (size_t)snprintf(name, sizeof name, "%d", i));
+        if (i % 100 == 0)
+            built_now(built, NULL);
+    }
+    marks = sampler_marks(built->sampler, &count);
+    ck_assert(count >= 2000 && count < 10000);
+    ck_assert_str_eq(marks[count - 1].name, "10000");
+    ck_assert_str_eq(marks[count - 2000].name, "8001");
+}
+END_TEST
+
+START_TEST(a_damaged_ring_costs_the_past_and_not_the_present)
+{
+    struct error error;
+    add_samples(1, 3);
+    *(uint32_t *)built_item(built, WIRE_RING, 0) = UINT32_MAX;
+    EXPECT_BYTES(built_now(built, NULL), GROUP_DEFAULT, "World", 1000000);
+    ck_assert(warns(&built->snapshot, "history is damaged"));
+    ck_assert_int_eq(sampler_next_past(built->sampler, &built->snapshot, &error), READ_FAILED);
+    EXPECT_TEXT(error.text, "damaged");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("ring");
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, a_past_moment_has_the_figures_and_peaks_of_its_time);
+    tcase_add_test(tests, a_late_reader_gets_what_the_ring_still_holds_in_order);
+    tcase_add_test(tests, a_reader_that_was_overtaken_says_so_once);
+    tcase_add_test(tests, records_overwritten_during_the_copy_are_not_trusted);
+    tcase_add_test(tests, a_past_moment_has_the_measurement_before_it);
+    tcase_add_test(tests, marks_come_once_each_and_the_newest_are_kept);
+    tcase_add_test(tests, a_damaged_ring_costs_the_past_and_not_the_present);
+    Suite *suite = suite_create("sample");
+    suite_add_tcase(suite, tests);
+    return suite;
+}

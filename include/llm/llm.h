@@ -88,8 +88,8 @@ void llm_frame(void);
 
 #if defined(LLM_AUTO_ENABLE) && (0 - LLM_AUTO_ENABLE - 1) != -1 /* defined as anything but 0 */
 /* The tracker looks for this symbol at the first allocation. The constructor serves where a linker has hidden it. */
-extern const char llm_auto_enable;
-__attribute__((weak)) const char llm_auto_enable = 1;
+extern char llm_auto_enable;
+__attribute__((weak)) char llm_auto_enable = 1;
 __attribute__((constructor(101))) static void llm_auto_init_(void)
 {
     llm_init(NULL);
@@ -129,7 +129,7 @@ static inline llm_tag llm_tag_once_(llm_tag *cache, const char *path, const char
 #else /* compiled out */
 
 /* A macro's argument is not evaluated, but still counts as used. */
-#define LLM_IGNORE_(argument) ((void)sizeof((void)(argument), 0))
+#define LLM_IGNORE_(argument) (false ? (void)(argument) : (void)0)
 #define LLM_SCOPE(tag) LLM_IGNORE_(tag)
 #define LLM_SCOPE_NAMED(path) LLM_IGNORE_("" path)
 #define LLM_PLATFORM_SCOPE(tag) LLM_IGNORE_(tag)

@@ -165,8 +165,8 @@ static int create_thread(void)
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     void *stack = pages_new(STACK_SIZE, WIRE_PART_CSV);
-    if (stack)
-        pthread_attr_setstack(&attributes, stack, STACK_SIZE);
+    if (stack && pthread_attr_setstack(&attributes, stack, STACK_SIZE) != 0)
+        pages_free(stack, STACK_SIZE);
 
     sigset_t all, before;
     sigfillset(&all);

@@ -109,5 +109,5 @@ __attribute__((constructor(101))) static void load(void)
 {
     start(false, NULL);
     pthread_atfork(NULL, NULL, after_fork);
-    at_quick_exit(unload);
+    (void)at_quick_exit(unload); /* if it fails, llmtop tidies the file away */
 }

@@ -93,8 +93,10 @@ HOOK int execvp(const char *file, char *const arguments[])
     return execvpe(file, arguments, environ);
 }
 
+typedef int exec_function(const char *path, char *const arguments[], char *const environment[]);
+
 /* The list goes on the stack, since a child of vfork must not allocate. */
-static int exec_list(__typeof__(&execve) exec, const char *path, const char *first, va_list rest, bool has_environment)
+static int exec_list(exec_function *exec, const char *path, const char *first, va_list rest, bool has_environment)
 {
     size_t count = 0;
     va_list counted;

@@ -51,7 +51,7 @@ HOOK void *mremap(void *address, size_t old_size, size_t new_size, int flags, ..
 {
     va_list more;
     va_start(more, flags);
-    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(more, void *) : NULL;
+    void *target = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) ? va_arg(more, void *) : NULL;
     va_end(more);
     if (!next_ready())
         return MAP_FAILED;

@@ -7,7 +7,7 @@
 
 struct next next;
 
-/* The linker gathers every NEXT_SYMBOL between these. */
+/* The linker gathers every NEXT_DECLARE between these. */
 INTERNAL struct next_symbol first_symbol[] __asm__("__start_llm_next");
 INTERNAL struct next_symbol end_of_symbols[] __asm__("__stop_llm_next");
 __asm__(".hidden __start_llm_next, __stop_llm_next"); /* GCC drops the visibility of a renamed symbol */

@@ -44,12 +44,10 @@ struct next_symbol {
 
 void *next_lookup(struct next_symbol *symbol);
 
-#define NEXT_SYMBOL(variable, symbol_name)                                                                     \
-    __attribute__((used, section("llm_next"), aligned(sizeof(void *)))) static struct next_symbol variable = { \
-        .name = symbol_name}
-
-/* For a function that is declared: NEXT_DECLARE(execv) at file scope, then NEXT(execv)(path, arguments). */
-#define NEXT_DECLARE(function) NEXT_SYMBOL(next_##function, #function)
-#define NEXT(function) ((__typeof__(&function))next_lookup(&next_##function))
+/* NEXT_DECLARE(execve) at file scope, then NEXT(execve)(path, arguments, environment). */
+#define NEXT_DECLARE(function)                                                                                        \
+    __attribute__((used, section("llm_next"), aligned(sizeof(void *)))) static struct next_symbol next_##function = { \
+        .name = #function}
+#define NEXT(function) ((__typeof__(&(function)))next_lookup(&next_##function))
 
 #endif

@@ -52,6 +52,8 @@ static const struct {
                             "libllm first, or report them with llm_report_alloc"},
     {WIRE_BLIND_RECOPIED, "an exec failed while other threads allocated, so tags may be a little off from then on; "
                           "restart the program for exact figures"},
+    {WIRE_BLIND_EXTENDED_CALLS, "the system would not let the tracker hook the allocator's operator new and own calls, "
+                                "so their blocks are in no tag; run with libc's malloc for exact figures"},
 };
 
 void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)

@@ -102,7 +102,7 @@ static uint32_t find_or_add_coarser(uint64_t key)
     if (account == ACCOUNT_NONE)
         account = add(coarse);
     if (account == ACCOUNT_NONE)
-        account = key & KEY_EXTERNAL ? ACCOUNT_OTHER_EXTERNAL : ACCOUNT_OTHER;
+        account = (key & KEY_EXTERNAL) ? ACCOUNT_OTHER_EXTERNAL : ACCOUNT_OTHER;
     return account;
 }
 
@@ -114,7 +114,8 @@ static uint32_t account_for(uint64_t key)
         account = find_or_add_coarser(key);
         lock_drop(&accounts.lock);
     }
-    names_note_use(context_get(*key_at(account), CONTEXT_TAG), key & KEY_EXTERNAL ? WIRE_USE_EXTERNAL : WIRE_USE_HEAP);
+    names_note_use(context_get(*key_at(account), CONTEXT_TAG),
+                   (key & KEY_EXTERNAL) ? WIRE_USE_EXTERNAL : WIRE_USE_HEAP);
     return account;
 }
 

@@ -2,11 +2,11 @@
 
 #include "base/mem.h"
 #include "tracker/losses.h"
+#include "tracker/module.h"
 #include "tracker/os.h"
 #include "tracker/ranges.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <string.h>
 
 #if defined(__GLIBC__)
@@ -17,52 +17,18 @@
 #define LIBC_NAME "libc"
 #endif
 
-struct image {
-    uintptr_t wanted; /* an address inside it */
-    uintptr_t start, end;
-    const char *file;
-};
-
 static struct {
-    struct image image;
+    struct module module;
     const char *name;
     bool is_libc, is_glibc;
 } allocator;
 
-static int match_image(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    struct image *image = data;
-    uintptr_t start = UINTPTR_MAX, end = 0;
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const uintptr_t first = info->dlpi_addr + info->dlpi_phdr[i].p_vaddr, last = first + info->dlpi_phdr[i].p_memsz;
-        if (info->dlpi_phdr[i].p_type == PT_LOAD) {
-            start = first < start ? first : start;
-            end = last > end ? last : end;
-        }
-    }
-    if (image->wanted < start || image->wanted >= end)
-        return 0;
-    const char *slash = strrchr(info->dlpi_name, '/');
-    image->start = start & ~(os_page_size() - 1);
-    image->end = end;
-    image->file = slash ? slash + 1 : info->dlpi_name;
-    return 1;
-}
-
-static struct image image_around(const void *address)
-{
-    struct image image = {.wanted = (uintptr_t)address, .file = "unknown"};
-    dl_iterate_phdr(match_image, &image);
-    return image;
-}
-
 /* A program that defines malloc itself, or loads its allocator before libllm, never calls the hooks. A program that is
  * not position-independent may merely hold a stub for malloc, whose symbol is undefined there. */
-static bool is_bypassed(const struct image *own)
+static bool is_bypassed(const struct module *own)
 {
     const void *first = dlsym(RTLD_DEFAULT, "malloc");
-    if ((uintptr_t)first >= own->start && (uintptr_t)first < own->end)
+    if (module_contains(own, (uintptr_t)first))
         return false;
 #ifdef __GLIBC__
     Dl_info info;
@@ -76,19 +42,23 @@ static bool is_bypassed(const struct image *own)
 void allocator_identify(void)
 {
     static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
-    const struct image own = image_around(&allocator);
+    const struct module own = module_around(&allocator);
     ranges_add((void *)own.start, own.end - own.start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
 
-    if (is_bypassed(&own))
-        losses_add_blind_spot(WIRE_BLIND_OWN_MALLOC);
-    allocator.image = image_around(dlsym(RTLD_NEXT, "malloc"));
-    const char *file = allocator.image.file;
+    const void *next_malloc = dlsym(RTLD_NEXT, "malloc");
+    allocator.module = module_around(next_malloc);
+    const char *file = allocator.module.file;
     allocator.is_libc = strncmp(file, "libc.", 5) == 0 || strncmp(file, "libc-", 5) == 0 || strstr(file, "ld-musl");
     allocator.name = allocator.is_libc ? LIBC_NAME : file;
     allocator.is_glibc = strcmp(allocator.name, "glibc") == 0;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strstr(file, known[i]))
             allocator.name = known[i];
+
+    if (is_bypassed(&own))
+        losses_add_blind_spot(WIRE_BLIND_OWN_MALLOC);
+    else if (!allocator.is_libc && hooks_extend_to_allocator)
+        hooks_extend_to_allocator(next_malloc);
 }
 
 const char *allocator_name(void)
@@ -103,8 +73,7 @@ bool allocator_spaces_blocks(void)
 
 bool allocator_is_caller(const void *return_address)
 {
-    const uintptr_t address = (uintptr_t)return_address;
-    return !allocator.is_libc && address >= allocator.image.start && address < allocator.image.end;
+    return !allocator.is_libc && module_contains(&allocator.module, (uintptr_t)return_address);
 }
 
 /* Two words precede a glibc block. If the second has IS_MMAPPED set, the first is the distance back to the start of the

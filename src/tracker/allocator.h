@@ -8,6 +8,9 @@
  * thread. */
 void allocator_identify(void);
 
+/* Defined by the hooks, and called with an address inside an allocator that is not libc's. */
+__attribute__((weak, visibility("hidden"))) void hooks_extend_to_allocator(const void *allocator);
+
 const char *allocator_name(void);
 
 /* Whether even its smallest blocks start 32 bytes apart. */

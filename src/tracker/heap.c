@@ -33,7 +33,7 @@ struct cached_record heap_record_for(uint64_t context, uint32_t kind, uint64_t s
     /* The cache is keyed as for malloc, so another kind's pause takes the place of malloc's. */
     if (kind != LLM_KIND_MALLOC)
         context =
-            context_with(context, CONTEXT_PAUSES, context_get(context, CONTEXT_PAUSES) & kind ? LLM_KIND_MALLOC : 0);
+            context_with(context, CONTEXT_PAUSES, (context_get(context, CONTEXT_PAUSES) & kind) ? LLM_KIND_MALLOC : 0);
     if (size > MAP_LARGE)
         size = MAP_LARGE; /* large blocks have no colour, and share one entry */
     if (!self.thread)

@@ -109,8 +109,9 @@ void ledger_record(struct ledger *ledger, enum change change, uint32_t account, 
         const uint64_t before = atomic_load_explicit(line, memory_order_relaxed);
         atomic_store_explicit(line, ledger_line_after(before, change, size), memory_order_relaxed);
         ledger->room[change] -= (uint32_t)cost;
+    } else if (change == ALLOCATED) {
+        ledger_post(account, (int64_t)size, 1);
     } else {
-        const int64_t sign = change == ALLOCATED ? 1 : -1;
-        ledger_post(account, sign * (int64_t)size, sign);
+        ledger_post(account, -(int64_t)size, -1);
     }
 }

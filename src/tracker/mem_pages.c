@@ -5,21 +5,20 @@
 
 #include <string.h>
 
-union header {
-    size_t size; /* of the pages, with this header */
-    max_align_t alignment;
+struct header {
+    _Alignas(max_align_t) size_t size; /* of the pages, with this header */
 };
 
 void *mem_resize(void *block, size_t size)
 {
-    const union header *old = block ? (union header *)block - 1 : NULL;
+    const struct header *old = block ? (struct header *)block - 1 : NULL;
     if (size > PTRDIFF_MAX)
         return NULL;
     const size_t needed = os_whole_pages(sizeof *old + size);
     if (old && needed <= old->size)
         return block;
 
-    union header *grown = pages_new(needed, WIRE_PART_CSV);
+    struct header *grown = pages_new(needed, WIRE_PART_CSV);
     if (!grown)
         return NULL;
     if (old)
@@ -32,7 +31,7 @@ void *mem_resize(void *block, size_t size)
 void mem_free(void *block)
 {
     if (block) {
-        union header *header = (union header *)block - 1;
+        struct header *header = (struct header *)block - 1;
         pages_free(header, header->size);
     }
 }

@@ -229,6 +229,7 @@ uint32_t names_register_tag(const char *path, const char *summary)
 uint32_t names_register_in_set(enum wire_set set, const char *name)
 {
     const enum wire_section_id table = WIRE_SET_SECTION + set;
+    const bool set_is_on = segment_sets() >> set & 1;
     const struct text text = measure(name);
     if (text.length == 0)
         return WIRE_ID_UNTAGGED;
@@ -241,7 +242,7 @@ uint32_t names_register_in_set(enum wire_set set, const char *name)
     }
     if (id != NOT_FOUND)
         return id;
-    if (segment_sets() & 1U << set)
+    if (set_is_on)
         losses_count(WIRE_LOSS_SET_NAMES);
     return WIRE_ID_OTHER;
 }

@@ -237,12 +237,12 @@ void options_read_surroundings(struct surroundings *surroundings)
 
 void options_read_process(struct options *options, const struct surroundings *surroundings)
 {
-    static char path[WIRE_PATH_SIZE];
     if (getauxval(AT_SECURE))
         return;
     read_file(options, "/proc/self/cmdline", true);
     options_read_text(options, variable("LLM_OPTIONS"));
     if (surroundings->folder_problem == 0 && wire_folder_check(surroundings->folder) == 0) {
+        static char path[WIRE_PATH_SIZE];
         memcpy(stpcpy(path, surroundings->folder), OPTIONS_FILE, sizeof OPTIONS_FILE);
         read_file(options, path, false);
     }

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 /* Defined by <llm/llm.h> in a program that is built with LLM_AUTO_ENABLE. */
-extern const char llm_auto_enable __attribute__((weak, visibility("default")));
+extern char llm_auto_enable __attribute__((weak, visibility("default")));
 
 /* Once the tracker is on, the gate moves to a page that the kernel wipes in a child, even after a raw clone. */
 static _Atomic uint32_t first_gate;

@@ -90,7 +90,7 @@ test_a_set_switched_on_later_keeps_earlier_blocks_apart() {
     expect_figure '[.sets.Assets["(earlier)", "/Game/Hero"].bytes, .sets.AssetClasses]' "[$earlier,1000,null]"
     tell_probe free
     look
-    expect_figure '[.sets.Assets["(earlier)", "/Game/Hero"].bytes]' "[$((earlier - 1000)),1000]"
+    expect_figure '[.sets.Assets["(earlier)", "/Game/Hero"] | .bytes // 0]' "[$((earlier - 1000)),1000]"
 }
 
 test_scopes_past_256_deep_charge_other() {

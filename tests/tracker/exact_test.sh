@@ -15,6 +15,22 @@ expect_exact() {
     expect_losses '{}'
 }
 
+# expect_extended_calls_count LIBRARY OWN: the figures are in the comments of extended.cpp.
+expect_extended_calls_count() {
+    start_probe env LD_PRELOAD="$LIBRARY $1" "$PROBES/extended"
+    look
+    expect_tag New 700 7
+    expect_tag Aligned 256 2
+    expect_tag Reserve 0 0
+    expect_tag Caught 33 1
+    expect_figure '.default.Own | [.bytes, .blocks]' "$2"
+    expect_figure .warnings '[]'
+}
+
+test_operator_new_counts_once_under_libc() {
+    expect_extended_calls_count '' '[null,null]'
+}
+
 test_every_tag_matches_the_ledger() {
     local seed
     for seed in 1 2 3; do
@@ -25,16 +41,19 @@ test_every_tag_matches_the_ledger() {
 test_every_tag_matches_under_jemalloc() {
     need_library libjemalloc.so.2
     expect_exact 4 jemalloc libjemalloc.so.2
+    expect_extended_calls_count libjemalloc.so.2 '[3000,2]'
 }
 
 test_every_tag_matches_under_mimalloc() {
     need_library libmimalloc.so.2
     expect_exact 5 mimalloc libmimalloc.so.2
+    expect_extended_calls_count libmimalloc.so.2 '[3000,2]'
 }
 
 test_every_tag_matches_under_tcmalloc() {
     need_library libtcmalloc_minimal.so.4
     expect_exact 6 tcmalloc libtcmalloc_minimal.so.4
+    expect_extended_calls_count libtcmalloc_minimal.so.4 '[3000,2]'
 }
 
 run_tests

@@ -8,9 +8,9 @@ readonly PROBES=$BUILD_DIR/tests/tracker/probes
 # shellcheck disable=SC2034 # read by the tests
 readonly MIB=1048576 LIBRARY=$BUILD_DIR/.libs/libllm.so.0
 
-# look [PID]: takes the snapshot that the following checks read.
+# Takes the snapshot of $probe that the following checks read.
 look() {
-    llmtop dump --json "${1:-$probe}" >dump.json
+    llmtop dump --json "$probe" >dump.json
 }
 
 # watch PROBE ARG...: starts it, tracked, and looks at it.

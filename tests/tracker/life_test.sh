@@ -85,7 +85,7 @@ expect_separate_figures() {
     expect_tag Child 70 1
     expect_figure '[.default.Parent, .platform.Mapped.reserved, .platform.External.bytes]' "[null,$((2 * MIB)),4000]"
     expect_losses '{}'
-    look "$probe_job"
+    probe=$probe_job look
     expect_tag Before 105 2
     expect_tag Parent 900 1
     expect_figure .default.Child null
@@ -106,9 +106,12 @@ column() {
     awk -F, -v name="$2" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) at = i; next } at { print $at }' "$1" | xargs
 }
 
+has_rows() {
+    [ "$(cat Saved/Profiling/LLM/LLM_Pid*.csv 2>/dev/null | wc -l)" -gt 3 ]
+}
+
 test_llmcsv_writes_the_engines_files_until_exit() {
     start_probe "$PROBES/scopes" -llmcsv -LLMTAGSETS=Assets LLM.LLMWriteInterval=0.05
-    has_rows() { [ "$(cat Saved/Profiling/LLM/LLM_Pid*.csv | wc -l)" -gt 3 ]; } 2>/dev/null
     wait_until has_rows
     look
     expect_tag Outer $((7 * MIB)) 2

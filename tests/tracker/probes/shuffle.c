@@ -11,12 +11,16 @@
 enum { WAVES = 3, THREADS = 4, STEPS = 40000, SLOTS = 20000, TAGS = 12, ASSETS = 150 };
 
 void free_sized(void *block, size_t size);
+__attribute__((weak)) void *mallocx(size_t size, int flags);
+void *operator_new(size_t size) __asm__("_Znwm");
+void operator_delete(void *block) __asm__("_ZdlPv");
 
 struct slot {
-    atomic_flag taken;
     void *block;
     size_t size;
     int tag, asset;
+    bool by_new;
+    atomic_flag taken;
 };
 
 static struct slot slots[SLOTS];
@@ -57,6 +61,8 @@ static void *allocate(size_t *size, unsigned *seed)
     case 6:
         return valloc(*size);
     case 7:
+        if (mallocx) /* jemalloc has no pvalloc, and cannot free libc's */
+            return mallocx(++*size, 0);
         block = pvalloc(*size + 1);
         *size = (*size + (size_t)getpagesize()) / (size_t)getpagesize() * (size_t)getpagesize();
         return block;
@@ -74,6 +80,11 @@ static void step(struct slot *slot, unsigned *seed)
     size_t size = random_size(seed);
     LLM_SCOPE(tags[tag]);
     LLM_SCOPE_ASSET(asset_names[asset]);
+    if (slot->block && slot->by_new) {
+        operator_delete(slot->block);
+        slot->block = NULL;
+        return;
+    }
     if (slot->block && action == 0) {
         const volatile size_t impossible = SIZE_MAX / 4;
         CHECK(!realloc(slot->block, impossible)); /* and so the block keeps its tag */
@@ -84,10 +95,11 @@ static void step(struct slot *slot, unsigned *seed)
         slot->block = NULL;
         return;
     }
+    slot->by_new = !slot->block && action == 0;
     if (slot->block)
         slot->block = action % 2 ? realloc(slot->block, ++size) : reallocarray(slot->block, ++size, 1);
     else
-        slot->block = allocate(&size, seed);
+        slot->block = slot->by_new ? operator_new(++size) : allocate(&size, seed);
     CHECK(slot->block);
     slot->size = size;
     slot->tag = tag;

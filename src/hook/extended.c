@@ -1,0 +1,94 @@
+/* Every one of these calls takes at most six words and returns at most one, so one function type forwards them all: on
+ * each ABI that Linux runs on, spare arguments and an unused result are harmless. */
+#include "hook/extended.h"
+
+#include "base/mem.h"
+#include "hook/count.h"
+#include "hook/redirect.h"
+#include "tracker/allocator.h"
+#include "tracker/losses.h"
+
+#include <string.h>
+
+typedef uintptr_t any_call(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f);
+
+struct call {
+    void *original;
+    enum effect effect;
+    uint8_t block, size, count;
+};
+
+/* Entry 0 stands for an argument that is missing: as a factor it changes nothing. */
+struct arguments {
+    uintptr_t at[7];
+};
+
+static uintptr_t forward(const struct call *call, const struct arguments *arguments)
+{
+    const uintptr_t *at = arguments->at;
+    return ((any_call *)call->original)(at[1], at[2], at[3], at[4], at[5], at[6]);
+}
+
+/* operator new may run the program's new_handler and may throw, so the thread is not busy meanwhile. If the call went
+ * through another hook, the block has a record already, perhaps of a rounded size, and this one takes its place. */
+static uintptr_t allocate(const struct call *call, const struct arguments *arguments, size_t size)
+{
+    const uintptr_t result = forward(call, arguments);
+    void *block = call->effect != STORES ? (void *)result : (int)result ? NULL : *(void **)arguments->at[call->block];
+    if (block && tracker_enter()) {
+        const struct block nested = heap_lift(block);
+        if (nested.account != 0)
+            heap_drop(nested);
+        leave_with_block(block, call->effect == ALLOCATES_STRING ? strlen(block) + 1 : size);
+    }
+    return result;
+}
+
+static uintptr_t resize(const struct call *call, const struct arguments *arguments, size_t size)
+{
+    void *old = (void *)arguments->at[call->block];
+    if (!tracker_enter())
+        return forward(call, arguments);
+    const struct block lifted = old ? heap_lift(old) : (struct block){0};
+    const uintptr_t result = forward(call, arguments);
+    void *resized = call->effect != RESIZES_TO_RESULT ? (void *)result : result >= size ? old : NULL;
+    leave_with_resized(old, lifted, resized, size,
+                       call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0));
+    return result;
+}
+
+static __attribute__((noinline)) uintptr_t count_call(const struct call *call, const struct arguments *arguments)
+{
+    size_t size;
+    if (__builtin_mul_overflow(arguments->at[call->size], arguments->at[call->count], &size))
+        size = SIZE_MAX;
+    switch (call->effect) {
+    case ALLOCATES:
+    case ALLOCATES_STRING:
+    case STORES:
+        return allocate(call, arguments, size);
+    case FREES:
+        COUNT_FREE(forward(call, arguments), (void *)arguments->at[call->block]);
+        return 0;
+    default:
+        return resize(call, arguments, size);
+    }
+}
+
+#define DEFINE_HOOK(symbol, effect, block, size, count)                                                          \
+    static struct call call_##symbol = {NULL, effect, block, size, count};                                       \
+    static uintptr_t hook_##symbol(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f) \
+    {                                                                                                            \
+        return count_call(&call_##symbol, &(struct arguments){{1, a, b, c, d, e, f}});                           \
+    }
+
+#define LIST_HOOK(symbol, ...) {#symbol, (void *)hook_##symbol, &call_##symbol.original},
+
+EXTENDED_CALLS(DEFINE_HOOK)
+
+void hooks_extend_to_allocator(const void *allocator)
+{
+    static const struct redirection redirections[] = {EXTENDED_CALLS(LIST_HOOK)};
+    if (!redirect(allocator, redirections, COUNT_OF(redirections)))
+        losses_add_blind_spot(WIRE_BLIND_EXTENDED_CALLS);
+}

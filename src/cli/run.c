@@ -1,6 +1,6 @@
 #include "cli/run/run.h"
 #include "cli/run/environment.h"
-#include "cli/run/signals.h"
+#include "cli/run/relay.h"
 #include "cli/run/streams.h"
 #include "cli/subcommand.h"
 #include "term/term.h"
@@ -35,7 +35,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
 {
     run->setup.output = log->fd;
     if (arguments->headless)
-        run_prepare_headless(run);
+        run_prepare_headless();
     const int status = program_start(&run->program, &run->setup, error);
     if (status != STATUS_DONE)
         return status;
@@ -71,7 +71,7 @@ static int run_program(const struct arguments *arguments, struct error *error)
     struct run run = {.setup = {.words = arguments->operands, .input = -1}};
     if (!check_usage(arguments, error) || (!arguments->headless && !claim_terminal(&run.setup, error)))
         return STATUS_BAD_INPUT;
-    signals_hold(&run.setup.signals);
+    relay_hold(&run.setup.signals);
     if (!run_lock_take(&run.lock, error))
         return STATUS_RUN_FAILED;
     const int status = run_under_lock(&run, arguments, error);

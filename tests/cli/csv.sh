@@ -49,15 +49,10 @@ test_3000_late_tags_give_a_whole_rectangular_file() {
     expect_equal "$(column_of Late2999 files/LLM_*.csv | uniq | xargs)" "0.00 0.01"
 }
 
-warmed_up() {
-    tell_probe frames Warmup 1
-    has_lines 3 'files/LLM_*.csv'
-}
-
 test_interval_0_gives_a_row_for_each_frame() {
     start_actor
     start_job llmtop csv "$probe" -o files --interval 0
-    wait_until warmed_up
+    wait_until has_lines 2 'files/LLM_*.csv'
     tell_probe frames Frames 50
     stop_probe
     finish_job 0

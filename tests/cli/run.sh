@@ -205,6 +205,17 @@ test_a_daemon_is_named_and_not_waited_for() {
     expect_nothing_left
 }
 
+# The shell ends before its child has a segment. llmtop waits only a moment for that, so a busy machine needs more tries.
+names_a_young_daemon() {
+    run sh -c 'actor "await go" &' 2>err
+    grep -q "lives on" err
+}
+
+test_a_daemon_that_has_only_just_forked_is_named_too() {
+    on_exit 'touch go; wait_until rmdir "$LLM_DIR"'
+    wait_until names_a_young_daemon
+}
+
 few_files_left() {
     [ "$(find "$LLM_DIR" -type f | wc -l)" -le 5 ]
 }

@@ -1,6 +1,6 @@
 #include "base/clock.h"
+#include "cli/run/relay.h"
 #include "cli/run/run.h"
-#include "cli/run/signals.h"
 #include "term/term.h"
 
 #include <stdio.h>
@@ -93,9 +93,9 @@ static void show_console(struct run *run, struct launch *launch)
     if (first && !source)
         notices_warn(&run->notices, &error);
 
-    signals_lend(&run->setup.signals);
+    relay_lend(&run->setup.signals);
     const bool shown = term_run(source, launch, &error);
-    signals_reclaim();
+    relay_reclaim();
     if (!shown)
         notices_fail(&run->notices, &error);
 }

@@ -4,35 +4,41 @@
 
 #include <sys/prctl.h>
 
-/* How long an orphan may take to show up as tracked. */
-#define ORPHAN_PATIENCE (2 * SECOND)
+/* How long an orphan may take to show up as tracked: when it would be captured, and when it would only be named. */
+#define CAPTURE_PATIENCE (2 * SECOND)
+#define NAMING_PATIENCE (50 * MILLISECOND)
 
 /* A daemon has no segment between its fork and its first allocation, nor in the middle of an exec. If it is orphaned to
  * us and not to init, we can tell such a moment from the end of the family. */
-void run_prepare_headless(const struct run *run)
+void run_prepare_headless(void)
 {
-    if (outputs_wanted(&run->outputs))
-        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+}
+
+/* NULL once the family has ended, or llmtop is asked to. */
+static const struct member *await_live_member(struct run *run, int64_t patience)
+{
+    const int64_t began = clock_now();
+    while (!family_any_live(&run->family) && run->program.other_children && clock_now() - began < patience) {
+        run->scan_due = clock_now() + (clock_now() - began) / 4 + MILLISECOND;
+        if (run_wait(run))
+            return NULL;
+        run_step(run);
+    }
+    return family_any_live(&run->family);
 }
 
 static void follow_descendants(struct run *run)
 {
-    bool told = false;
-    for (int64_t last_seen = clock_now();;) {
-        const struct member *live = family_any_live(&run->family);
-        if (live)
-            last_seen = clock_now();
-        else if (!run->program.other_children || clock_now() - last_seen > ORPHAN_PATIENCE)
-            return;
-        if (live && !told) {
-            message("%s has ended, but %s (%d) lives on; still capturing, until it ends or llmtop is interrupted",
-                    run->setup.words[0], live->image.program, live->image.pid);
-            told = true;
-        }
-        if (run_wait(run))
-            return;
+    const struct member *live = await_live_member(run, CAPTURE_PATIENCE);
+    if (live)
+        message("%s has ended, but %s (%d) lives on; still capturing, until it ends or llmtop is interrupted",
+                run->setup.words[0], live->image.program, live->image.pid);
+    while (live && !run_wait(run)) {
         run_step(run);
+        live = await_live_member(run, CAPTURE_PATIENCE);
     }
+    run_catch_up(run);
 }
 
 void run_headless(struct run *run)
@@ -44,5 +50,6 @@ void run_headless(struct run *run)
     }
     if (!asked_to_end && outputs_wanted(&run->outputs))
         follow_descendants(run);
-    run_catch_up(run);
+    else
+        await_live_member(run, NAMING_PATIENCE);
 }

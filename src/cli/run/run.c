@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/run/obstacle.h"
-#include "cli/run/signals.h"
+#include "cli/run/relay.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -90,8 +90,7 @@ void run_step(struct run *run)
 bool run_wait(struct run *run)
 {
     const bool capturing = run->outputs.open_csv + run->outputs.open_recordings > 0;
-    return signals_wait(&run->program,
-                        capturing && run->outputs.due < run->scan_due ? run->outputs.due : run->scan_due);
+    return relay_wait(&run->program, capturing && run->outputs.due < run->scan_due ? run->outputs.due : run->scan_due);
 }
 
 void run_catch_up(struct run *run)

@@ -28,7 +28,7 @@ bool run_wait(struct run *run);
 void run_catch_up(struct run *run); /* a step that scans whether or not that is due */
 
 /* headless.c and attended.c each see the program through. The second may leave it running. */
-void run_prepare_headless(const struct run *run);
+void run_prepare_headless(void);
 void run_headless(struct run *run);
 void run_attended(struct run *run, const char *log_path);
 

@@ -1,4 +1,4 @@
-#include "cli/run/signals.h"
+#include "cli/run/relay.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -30,19 +30,19 @@ static void block(sigset_t set, sigset_t *before)
     sigprocmask(SIG_SETMASK, &set, before);
 }
 
-void signals_hold(struct inherited_signals *inherited)
+void relay_hold(struct inherited_signals *inherited)
 {
     block(awaited_signals(), &inherited->mask);
     /* While SIGCHLD is ignored, the kernel throws a child's status away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->child_action);
 }
 
-void signals_lend(const struct inherited_signals *inherited)
+void relay_lend(const struct inherited_signals *inherited)
 {
     block(inherited->mask, NULL);
 }
 
-void signals_reclaim(void)
+void relay_reclaim(void)
 {
     block(awaited_signals(), NULL);
 }
@@ -64,7 +64,7 @@ static bool is_ignored(int number)
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-bool signals_wait(const struct program *program, int64_t due)
+bool relay_wait(const struct program *program, int64_t due)
 {
     const int64_t now = clock_now(), span = due > now ? due - now : 0;
     const struct timespec timeout = {.tv_sec = span / SECOND, .tv_nsec = span % SECOND};

@@ -1,20 +1,20 @@
 /* The signals of a run. They are blocked and then waited for, so no handler runs, no disposition changes for the
  * program, and a write to a closed pipe or past a size limit fails with an error. Main thread only. */
-#ifndef CLI_RUN_SIGNALS_H
-#define CLI_RUN_SIGNALS_H
+#ifndef CLI_RUN_RELAY_H
+#define CLI_RUN_RELAY_H
 
 #include "cli/run/program.h"
 
 #include <stdint.h>
 
-void signals_hold(struct inherited_signals *inherited);
+void relay_hold(struct inherited_signals *inherited);
 
 /* Gives the console the signals that it handles itself, and takes them back. */
-void signals_lend(const struct inherited_signals *inherited);
-void signals_reclaim(void);
+void relay_lend(const struct inherited_signals *inherited);
+void relay_reclaim(void);
 
 /* Waits until clock_now() reaches `due`, a child ends or a signal arrives, and passes that on to the program unless it
  * has had it too. Returns whether the signal is one that asks a process to end. */
-bool signals_wait(const struct program *program, int64_t due);
+bool relay_wait(const struct program *program, int64_t due);
 
 #endif

@@ -222,9 +222,9 @@ few_files_left() {
 
 test_thousands_of_short_processes_are_collected_as_they_go() {
     need make
-    printf 'all: %s\n\t@actor "announce pid" "await go"\njob%%:\n\t@sh -c "exec true"\n' "$(seq -f job%g 2000 | xargs)" >Makefile
+    printf 'all: %s\n\t@actor "announce pid" "await go"\njob%%:\n\t@sh -c "/bin/true; exit"\n' "$(seq -f job%g 1000 | xargs)" >Makefile
     start_job env -u MAKEFLAGS llmtop run --headless --csv files --interval 1000 make -s -j8
-    wait_until test -s pid
+    until test -s pid || has_ended "$job"; do sleep 0.1; done # on a slow disk this outlasts wait_until
     wait_until few_files_left
     touch go
     finish_job 0

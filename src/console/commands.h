@@ -13,6 +13,7 @@ enum command_need {
 struct binding {
     int key;
     const char *argument;
+    const char *help; /* NULL for a key that shares the line before; the first then has the command's help */
 };
 
 enum { MAX_BINDINGS = 8 };

@@ -31,8 +31,12 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
     }
     for (int i = scroll->top; i < scroll->count && y < end; i++, y++) {
         view_line(console, &layout, &listing->tree.lines[i], pen_at(grid, 0, y));
+        /* The highlight stops before the graphs, which would read as their own negative. */
+        struct pen text = pen_at(grid, 0, y);
+        if (listing->tree.lines[i].kind != LINE_SET_OFF)
+            text.end = grid->width - layout.share - layout.trend + 1;
         if (i == scroll->cursor)
-            grid_restyle_row(grid, y, STYLE_CURSOR);
+            pen_restyle(text, STYLE_CURSOR);
     }
 }
 
@@ -54,8 +58,8 @@ static void draw_page(struct console *console, struct grid *grid, int y, int end
     page->scroll.height = end - y - 1;
     page_scroll(page, following ? page->scroll.count : 0);
 
-    struct pen pen = pen_at(grid, 0, y);
-    grid_restyle_row(grid, y++, STYLE_COLUMNS);
+    struct pen pen = pen_at(grid, 0, y++);
+    pen_restyle(pen, STYLE_COLUMNS);
     view_position(&page->scroll, STYLE_COLUMNS, &pen);
     pen_text(&pen, STYLE_COLUMNS, page_title(console));
     if (console->screen == SCREEN_LOG && !following && log_has_news(&console->log))

@@ -12,10 +12,9 @@ static const struct glyphs utf8 = {
     .ellipsis = "…",
     .mark = "◆",
     .news = "●",
-    .flat = "─",
-    .levels = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
+    .levels = {"▁", "▂", "▃", "▄", "▅", "▆"},
     .eighths = {"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
-    .bar = {"█", "▒", "▓", "▚", "▄", "▀", "░"},
+    .bar = {"█", "▒", "▓", "▆", "▄", "▂", "░"},
 };
 
 static const struct glyphs ascii = {
@@ -28,8 +27,7 @@ static const struct glyphs ascii = {
     .ellipsis = "..",
     .mark = "|",
     .news = "*",
-    .flat = "-",
-    .levels = {"_", "_", ".", "-", "-", "=", "*", "#"},
+    .levels = {"_", ".", "-", "=", "*", "#"},
     .eighths = {".", ".", ".", ":", ":", ":", "#", "#"},
     .bar = {"#", "=", "m", "p", "f", "s", "."},
 };

@@ -2,7 +2,8 @@
 #ifndef CONSOLE_GLYPHS_H
 #define CONSOLE_GLYPHS_H
 
-enum { GLYPH_LEVELS = 8 };
+/* The highest level stops short of the cell's top, so that the trends of neighbouring rows do not run together. */
+enum { GLYPH_LEVELS = 6, GLYPH_EIGHTHS = 8 };
 
 enum bar_part { BAR_HEAP, BAR_UNUSED, BAR_MAPPINGS, BAR_PROGRAM, BAR_FILES, BAR_STACKS, BAR_UNTRACKED, BAR_PART_COUNT };
 
@@ -11,8 +12,8 @@ struct glyphs {
     const char *open, *closed;
     const char *descending, *ascending;
     const char *rule, *faint_rule, *ellipsis, *mark, *news;
-    const char *flat, *levels[GLYPH_LEVELS]; /* of a trend */
-    const char *eighths[GLYPH_LEVELS];       /* of a share's last cell, from one to all */
+    const char *levels[GLYPH_LEVELS];   /* of a trend */
+    const char *eighths[GLYPH_EIGHTHS]; /* of a share's last cell, from one to all */
     const char *bar[BAR_PART_COUNT];
 };
 

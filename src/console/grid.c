@@ -35,12 +35,6 @@ const struct cell *grid_row(const struct grid *grid, int y)
     return cell_at(grid, 0, y);
 }
 
-void grid_restyle_row(struct grid *grid, int y, enum style style)
-{
-    for (int x = 0; y >= 0 && y < grid->height && x < grid->width; x++)
-        cell_at(grid, x, y)->style = (uint8_t)style;
-}
-
 void grid_print(const struct grid *grid, FILE *out)
 {
     for (int y = 0; y < grid->height; y++) {
@@ -63,6 +57,12 @@ int pen_room(const struct pen *pen)
 {
     const int end = pen->end < pen->grid->width ? pen->end : pen->grid->width;
     return pen->x >= 0 && end > pen->x ? end - pen->x : 0;
+}
+
+void pen_restyle(struct pen pen, enum style style)
+{
+    for (; pen_room(&pen) > 0; pen.x++)
+        cell_at(pen.grid, pen.x, pen.y)->style = (uint8_t)style;
 }
 
 static void put(struct pen *pen, enum style style, const char *text, size_t size)

@@ -49,7 +49,6 @@ bool grid_reset(struct grid *grid, int width, int height);
 void grid_free(struct grid *grid);
 
 const struct cell *grid_row(const struct grid *grid, int y);
-void grid_restyle_row(struct grid *grid, int y, enum style style);
 
 /* As plain text, with no spaces at the ends of lines. */
 void grid_print(const struct grid *grid, FILE *out);
@@ -62,6 +61,9 @@ struct pen {
 
 struct pen pen_at(struct grid *grid, int x, int y);
 int pen_room(const struct pen *pen);
+
+/* Gives one style to all the cells that the pen can reach. */
+void pen_restyle(struct pen pen, enum style style);
 
 /* These write as much as fits. */
 void pen_text(struct pen *pen, enum style style, const char *text);

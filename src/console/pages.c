@@ -1,15 +1,16 @@
 #include "console/pages.h"
 
 #include "base/clock.h"
+#include "base/mem.h"
+#include "console/actions.h"
+#include "console/bulletin.h"
 #include "console/commands.h"
-#include "console/measure.h"
-#include "console/notices.h"
 #include "console/panels.h"
 #include "console/views.h"
 
 #include <string.h>
 
-enum { HELP_MARGIN = 34, KEY_MARGIN = 14, MARK_MARGIN = 34 };
+enum { HELP_MARGIN = 34, KEY_MARGIN = 22, MARK_MARGIN = 34 };
 
 static struct error synopsis(const struct command *command, const char *indent)
 {
@@ -19,38 +20,48 @@ static struct error synopsis(const struct command *command, const char *indent)
     return line;
 }
 
-static void add_groups(struct page *page)
+/* The groups are listed under the command that shows them. */
+static void add_groups(struct page *page, const struct command *command)
 {
-    for (size_t i = 0; i < GROUP_COUNT; i++) {
+    for (size_t i = 0; command->run == act_stat && i < GROUP_COUNT; i++) {
         char term[64];
         snprintf(term, sizeof term, "    stat %s", panels[i].name);
         page_add_entry(page, STYLE_KEY, term, HELP_MARGIN, panels[i].description);
     }
 }
 
-static void add_summary(struct page *page, const struct command *command)
+static void add_keys(struct page *page, const struct command *command)
 {
-    char text[512];
-    size_t used = (size_t)snprintf(text, sizeof text, "%s", command->help);
-    for (const struct binding *binding = command->keys; binding->key; binding++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s%s", binding == command->keys ? "  [" : " ",
-                                 key_label(binding->key).text, binding[1].key ? "" : "]");
-    page_add_entry(page, STYLE_KEY, synopsis(command, "  ").text, HELP_MARGIN, text);
+    for (const struct binding *binding = command->keys; binding->key;) {
+        const char *help = binding->help ? binding->help : command->help;
+        char term[sizeof(struct key_label) * MAX_BINDINGS + 2] = " ";
+        size_t used = strlen(term);
+        do
+            used += (size_t)snprintf(term + used, sizeof term - used, " %s", key_label(binding->key).text);
+        while ((++binding)->key && !binding->help);
+        page_add_entry(page, STYLE_KEY, term, KEY_MARGIN, help);
+    }
+}
+
+static void add_heading(struct page *page, const char *text)
+{
+    if (page->scroll.count > 0)
+        page_add(page, STYLE_PLAIN, "");
+    page_add(page, STYLE_HEADING, text);
 }
 
 static void add_details(struct page *page, const struct command *command)
 {
-    if (page->scroll.count > 0)
-        page_add(page, STYLE_PLAIN, "");
-    page_add(page, STYLE_HEADING, synopsis(command, "").text);
+    add_heading(page, synopsis(command, "").text);
     page_add_entry(page, STYLE_PLAIN, "", 4, command->help);
     if (command->details)
         page_add_entry(page, STYLE_PLAIN, "", 4, command->details);
+    add_groups(page, command);
     for (const struct binding *binding = command->keys; binding->key; binding++) {
         struct error term, line;
         error_set(&term, "    %s", key_label(binding->key).text);
         error_set(&line, "%s %s", command->name, binding->argument);
-        page_add_entry(page, STYLE_KEY, term.text, KEY_MARGIN + 2, line.text);
+        page_add_entry(page, STYLE_KEY, term.text, KEY_MARGIN, line.text);
     }
 }
 
@@ -63,16 +74,14 @@ static void add_legend(const struct console *console, struct page *page)
         {"  <0.01", "not zero; the line above the keys has the exact bytes"},
         {"  ~", "an estimate"},
     };
-    page_add(page, STYLE_PLAIN, "");
-    page_add(page, STYLE_HEADING, "In the groups");
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+    add_heading(page, "In the groups");
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
         page_add_entry(page, STYLE_KEY, signs[i][0], KEY_MARGIN, signs[i][1]);
     char term[16];
     snprintf(term, sizeof term, "  %s", console->glyphs->mark);
     page_add_entry(page, STYLE_KEY, term, KEY_MARGIN, "above the trends: the program called llm_mark");
 
-    page_add(page, STYLE_PLAIN, "");
-    page_add(page, STYLE_HEADING, "The bar divides Total");
+    add_heading(page, "The bar divides Total");
     for (size_t part = 0; part < BAR_PART_COUNT; part++) {
         const char *glyph = console->glyphs->bar[part];
         snprintf(term, sizeof term, "  %s%s%s", glyph, glyph, glyph);
@@ -80,33 +89,40 @@ static void add_legend(const struct console *console, struct page *page)
     }
 }
 
+static void add_overview(const struct console *console, struct page *page)
+{
+    if (!console->scripted) {
+        add_heading(page, "Keys");
+        for (const struct command *command = commands; command->name; command++)
+            add_keys(page, command);
+    }
+    for (const struct command *command = commands; command->name; command++) {
+        if (command->topic)
+            add_heading(page, command->topic);
+        page_add_entry(page, STYLE_KEY, synopsis(command, "  ").text, HELP_MARGIN, command->help);
+        add_groups(page, command);
+    }
+    add_legend(console, page);
+}
+
 static void fill_help(struct console *console, struct page *page)
 {
-    const char *topic = console->help_topic;
-    if (!*topic)
-        page_add(page, STYLE_PLAIN, "Type a command after ':', in any letter case, or press a key in [brackets].");
-    for (const struct command *command = commands; command->name; command++) {
-        if (*topic && !command_concerns(command, topic))
-            continue;
-        if (!*topic && command->topic) {
-            page_add(page, STYLE_PLAIN, "");
-            page_add(page, STYLE_HEADING, command->topic);
-        }
-        (*topic ? add_details : add_summary)(page, command);
-        if (strcmp(command->name, "stat") == 0)
-            add_groups(page);
+    if (!*console->help_topic) {
+        add_overview(console, page);
+        return;
     }
-    if (!*topic)
-        add_legend(console, page);
+    for (const struct command *command = commands; command->name; command++)
+        if (command_concerns(command, console->help_topic))
+            add_details(page, command);
 }
 
 static void fill_warnings(struct console *console, struct page *page)
 {
-    struct notices notices;
-    notices_gather(console, &notices);
-    for (int i = 0; i < notices.warning_count; i++)
-        page_add_entry(page, STYLE_WARNING, "!", 2, notices.warnings[i]);
-    if (notices.warning_count == 0)
+    struct bulletin bulletin;
+    bulletin_gather(console, &bulletin);
+    for (int i = 0; i < bulletin.warning_count; i++)
+        page_add_entry(page, STYLE_WARNING, "!", 2, bulletin.warnings[i]);
+    if (bulletin.warning_count == 0)
         page_add(page, STYLE_FAINT, "There are no warnings.");
 }
 

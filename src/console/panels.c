@@ -3,10 +3,10 @@
 #include <strings.h>
 
 const struct panel panels[] = {
-    {GROUP_SUMMARY, "llm", "LLM", "who asked for the heap, by summary group"},
-    {GROUP_DEFAULT, "llmfull", "LLMFULL", "who asked for the heap, by tag"},
+    {GROUP_SUMMARY, "llm", "LLM", "the heap's users, by summary group"},
+    {GROUP_DEFAULT, "llmfull", "LLMFULL", "the heap's users, by tag"},
     {GROUP_PLATFORM, "llmplatform", "Platform", "who owns the resident memory"},
-    {GROUP_OVERHEAD, "llmoverhead", "Overhead", "the tracker's own memory and losses"},
+    {GROUP_OVERHEAD, "llmoverhead", "Overhead", "the tracker's own memory"},
     {GROUP_ASSETS, "llmassets", "Assets", "the heap by asset"},
     {GROUP_ASSET_CLASSES, "llmassetclasses", "AssetClasses", "the heap by class of asset"},
 };

@@ -40,6 +40,9 @@ void picker_scan(struct picker *picker)
 
     if (catalog_scan(catalog, &picker->problem))
         picker->problem.text[0] = '\0';
+    if (!*picker->problem.text && catalog->unreadable > 0)
+        error_set(&picker->problem, "segments left out as damaged or too new: %zu; 'llmtop clean' removes them",
+                  catalog->unreadable);
     size_t kept = 0;
     for (size_t i = 0; i < catalog->count; i++)
         if (!catalog->entries[i].replaced)
@@ -138,7 +141,7 @@ void picker_draw(const struct picker *picker, int32_t attached_pid, const struct
 {
     const struct scroll *scroll = &picker->scroll;
     draw_row(pen_at(grid, 1, y), "PID", "PROGRAM", titles, STYLE_PLAIN, glyphs->ellipsis);
-    grid_restyle_row(grid, y++, STYLE_COLUMNS);
+    pen_restyle(pen_at(grid, 0, y++), STYLE_COLUMNS);
     if (scroll->count == 0)
         draw_empty(picker, grid, y);
     for (int i = scroll->top; i < scroll->count && i < scroll->top + scroll->height; i++, y++) {
@@ -147,6 +150,6 @@ void picker_draw(const struct picker *picker, int32_t attached_pid, const struct
         pen_text(&pen, STYLE_KEY, entry->pid == attached_pid ? ">" : in_run(picker, entry) ? "+" : " ");
         draw_entry(entry, glyphs, pen);
         if (i == scroll->cursor)
-            grid_restyle_row(grid, y, STYLE_CURSOR);
+            pen_restyle(pen_at(grid, 0, y), STYLE_CURSOR);
     }
 }

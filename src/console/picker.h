@@ -12,7 +12,7 @@ struct picker {
     struct catalog catalog; /* this run's first, then the live, then the newest */
     struct scroll scroll;
     uint64_t run;         /* of the console's launch, or 0 */
-    struct error problem; /* why the latest scan failed, or "" */
+    struct error problem; /* what the latest scan missed, or "" */
 };
 
 /* The cursor stays on its process. */

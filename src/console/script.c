@@ -1,9 +1,9 @@
 #include "console/script.h"
 
 #include "base/clock.h"
+#include "console/bulletin.h"
 #include "console/commands.h"
 #include "console/measure.h"
-#include "console/notices.h"
 #include "console/views.h"
 
 #include <errno.h>
@@ -78,10 +78,10 @@ static void print_view(struct printer *printer)
         end_row(printer);
     }
 
-    struct notices notices;
-    notices_gather(console, &notices);
-    for (int i = 0; i < notices.warning_count; i++)
-        print_text(printer, "! ", notices.warnings[i]);
+    struct bulletin bulletin;
+    bulletin_gather(console, &bulletin);
+    for (int i = 0; i < bulletin.warning_count; i++)
+        print_text(printer, "! ", bulletin.warnings[i]);
 }
 
 static bool run_all(struct console *console, char *const lines[], size_t count, FILE *out, struct error *error)

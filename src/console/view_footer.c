@@ -1,6 +1,6 @@
 /* The rows under the groups: news, warnings, the prompt or a message, and the keys. */
+#include "console/bulletin.h"
 #include "console/measure.h"
-#include "console/notices.h"
 #include "console/views.h"
 
 #include <string.h>
@@ -169,20 +169,20 @@ static void draw_status(const struct console *console, struct pen pen)
     }
 }
 
-static void draw_warnings(struct footer *footer, const struct notices *notices)
+static void draw_warnings(struct footer *footer, const struct bulletin *bulletin)
 {
     const int most = footer->grid->height >= ROOMY_HEIGHT ? 5 : footer->grid->height >= 16 ? 2 : 1;
-    const int count = take_rows(footer, clamp(notices->warning_count, 0, most));
+    const int count = take_rows(footer, clamp(bulletin->warning_count, 0, most));
     for (int i = 0; i < count; i++) {
         struct pen pen = pen_at(footer->grid, 0, footer->bottom + i);
         char more[32];
-        snprintf(more, sizeof more, "  w: %d more", notices->warning_count - count);
+        snprintf(more, sizeof more, "  w: %d more", bulletin->warning_count - count);
         pen_text(&pen, STYLE_WARNING, "! ");
-        if (i + 1 == count && count < notices->warning_count)
+        if (i + 1 == count && count < bulletin->warning_count)
             pen_right(&pen, STYLE_KEY, more);
-        else if (measure_text(notices->warnings[i]) > pen_room(&pen))
+        else if (measure_text(bulletin->warnings[i]) > pen_room(&pen))
             pen_right(&pen, STYLE_KEY, "  w: all");
-        pen_cut_end(&pen, STYLE_WARNING, notices->warnings[i], footer->console->glyphs->ellipsis);
+        pen_cut_end(&pen, STYLE_WARNING, bulletin->warnings[i], footer->console->glyphs->ellipsis);
     }
 }
 
@@ -206,11 +206,11 @@ int view_footer(const struct console *console, struct grid *grid, int top)
         draw_status(console, take_row(&footer));
     }
 
-    struct notices notices;
-    notices_gather(console, &notices);
+    struct bulletin bulletin;
+    bulletin_gather(console, &bulletin);
     if (console->screen != SCREEN_WARNINGS)
-        draw_warnings(&footer, &notices);
-    for (int i = notices.news_count; i-- > 0;)
-        draw_paragraph(&footer, STYLE_STRONG, notices.news[i].text);
+        draw_warnings(&footer, &bulletin);
+    for (int i = bulletin.news_count; i-- > 0;)
+        draw_paragraph(&footer, STYLE_STRONG, bulletin.news[i].text);
     return footer.bottom;
 }

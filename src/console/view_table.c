@@ -24,15 +24,21 @@ void view_column_titles(const struct console *console, const struct layout *layo
     const struct listing *listing = &console->listing;
     const bool by_name = listing->sort == FIGURE_NONE;
     const char *arrow = by_name != listing->reverse ? console->glyphs->ascending : console->glyphs->descending;
-    grid_restyle_row(pen.grid, pen.y, STYLE_COLUMNS);
+    pen_restyle(pen, STYLE_COLUMNS);
 
     struct pen field = take(&pen, layout->name);
     pen_whole(&field, by_name ? STYLE_SORTED : STYLE_COLUMNS, "TAG %s", by_name ? arrow : "");
+    const struct line *top = listing->scroll.top > 0 ? &listing->tree.lines[listing->scroll.top] : NULL;
+    if (top && top->kind != LINE_HEADING && listing->shown_count > 1 && !console->scripted)
+        pen_whole(&field, STYLE_COLUMNS, "%sin %s", by_name ? " " : "", panel_of(top->group)->title);
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         const bool sorted = figure_columns[i].figure == listing->sort;
         field = take(&pen, layout->figures[i]);
-        if (pen_right(&field, sorted ? STYLE_SORTED : STYLE_COLUMNS, figure_columns[i].title) && sorted)
+        if (pen_right(&field, sorted ? STYLE_SORTED : STYLE_COLUMNS, figure_columns[i].title) && sorted) {
+            if (pen_room(&field) > 2)
+                pen_right(&field, STYLE_SORTED, " ");
             pen_right(&field, STYLE_SORTED, arrow);
+        }
     }
     field = take(&pen, layout->share);
     pen_whole(&field, STYLE_COLUMNS, "%*s", COLUMN_GAP + PERCENT_WIDTH, "SHARE");
@@ -136,10 +142,10 @@ static void draw_share(const struct console *console, const struct line *line, s
     if (!pen_whole(&pen, STYLE_FAINT, "%*s ", COLUMN_GAP + PERCENT_WIDTH, format_percent(share).text) ||
         line->kind == LINE_TOTAL)
         return;
-    const int eighths = (int)lround(fmin(fmax(share, 0), 1) * pen_room(&pen) * GLYPH_LEVELS);
-    pen_repeat(&pen, STYLE_HEAP, console->glyphs->eighths[GLYPH_LEVELS - 1], eighths / GLYPH_LEVELS);
-    if (eighths % GLYPH_LEVELS)
-        pen_text(&pen, STYLE_HEAP, console->glyphs->eighths[eighths % GLYPH_LEVELS - 1]);
+    const int eighths = (int)lround(fmin(fmax(share, 0), 1) * pen_room(&pen) * GLYPH_EIGHTHS);
+    pen_repeat(&pen, STYLE_HEAP, console->glyphs->eighths[GLYPH_EIGHTHS - 1], eighths / GLYPH_EIGHTHS);
+    if (eighths % GLYPH_EIGHTHS)
+        pen_text(&pen, STYLE_HEAP, console->glyphs->eighths[eighths % GLYPH_EIGHTHS - 1]);
 }
 
 static void draw_trend(const struct console *console, const struct line *line, struct pen pen)
@@ -163,7 +169,7 @@ static void draw_trend(const struct console *console, const struct line *line, s
         if (points[i] == UNAVAILABLE)
             pen.x++;
         else if (flat)
-            pen_text(&pen, STYLE_FAINT, console->glyphs->flat);
+            pen_text(&pen, STYLE_FAINT, console->glyphs->levels[0]);
         else
             pen_text(&pen, STYLE_TREND, console->glyphs->levels[lround(((double)points[i] - low) / step)]);
     }

@@ -32,7 +32,7 @@ void baseline_compare(const struct baseline *baseline, enum group_id group, cons
     figures[FIGURE_BYTES] = row->bytes;
     figures[FIGURE_PEAK] = row->peak;
     figures[FIGURE_BLOCKS] = row->blocks;
-    figures[FIGURE_RESERVED] = row->reserved;
+    figures[FIGURE_RESERVED] = group == GROUP_PLATFORM ? row->reserved : UNAVAILABLE;
     figures[FIGURE_BYTES_CHANGE] = figure_subtract(row->bytes, before->bytes);
     figures[FIGURE_BLOCKS_CHANGE] = figure_subtract(row->blocks, before->blocks);
 }

@@ -8,7 +8,7 @@ enum figure {
     FIGURE_BYTES,
     FIGURE_PEAK,
     FIGURE_BLOCKS,
-    FIGURE_RESERVED,
+    FIGURE_RESERVED,     /* in Platform alone */
     FIGURE_BYTES_CHANGE, /* since the baseline */
     FIGURE_BLOCKS_CHANGE,
     FIGURE_COUNT,

@@ -305,7 +305,7 @@ void tree_trend(const struct tree *tree, const struct line *line, const struct h
         history_read(history, range, line->group, line->path, HISTORY_WHOLE, points, count);
     else if (line->kind == LINE_SELF)
         history_read(history, range, line->group, line->path, HISTORY_OWN, points, count);
-    else if (line->kind == LINE_MORE && line->hidden <= MAX_SUMMED_TRENDS)
+    else if (line->kind == LINE_MORE && line->hidden <= MAX_SUMMED_TRENDS && line->figures[FIGURE_BYTES] != UNAVAILABLE)
         sum_trends(tree, line, history, range, points, count);
 }
 

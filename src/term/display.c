@@ -26,11 +26,11 @@ static const struct look {
     [STYLE_COLUMNS]  = {{231, 24},          {COLOR_BLACK, COLOR_GREEN}, A_NORMAL, A_UNDERLINE},
     [STYLE_SORTED]   = {{229, 24},          {COLOR_BLACK, COLOR_CYAN},  A_NORMAL, A_UNDERLINE | A_BOLD},
     [STYLE_CURSOR]   = {{BLACK, 152},       {COLOR_BLACK, COLOR_CYAN},  A_NORMAL, A_REVERSE},
-    [STYLE_GOOD]     = {{28, DEFAULT},      {COLOR_GREEN, DEFAULT},     A_BOLD,   A_BOLD},
+    [STYLE_GOOD]     = {{34, DEFAULT},      {COLOR_GREEN, DEFAULT},     A_BOLD,   A_BOLD},
     [STYLE_WARNING]  = {{166, DEFAULT},     {COLOR_MAGENTA, DEFAULT},   A_BOLD,   A_BOLD},
     [STYLE_BAD]      = {{196, DEFAULT},     {COLOR_RED, DEFAULT},       A_BOLD,   A_BOLD},
     [STYLE_GROWN]    = {{166, DEFAULT},     {COLOR_RED, DEFAULT},       A_NORMAL, A_NORMAL},
-    [STYLE_SHRUNK]   = {{28, DEFAULT},      {COLOR_GREEN, DEFAULT},     A_NORMAL, A_NORMAL},
+    [STYLE_SHRUNK]   = {{34, DEFAULT},      {COLOR_GREEN, DEFAULT},     A_NORMAL, A_NORMAL},
     [STYLE_TREND]    = {{31, DEFAULT},      {COLOR_CYAN, DEFAULT},      A_NORMAL, A_NORMAL},
     [STYLE_HEAP]     = {{71, DEFAULT},      {COLOR_GREEN, DEFAULT},     A_NORMAL, A_NORMAL},
     [STYLE_UNUSED]   = {{136, DEFAULT},     {COLOR_YELLOW, DEFAULT},    A_NORMAL, A_NORMAL},
@@ -66,8 +66,8 @@ bool display_open(struct error *error)
     if (!name)
         return false;
     /* The window's real size counts, even where a shell has exported LINES and COLUMNS. */
-    use_env(FALSE);
-    use_tioctl(TRUE);
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     screen = newterm(name, stdout, stdin);
     if (!screen)
         return error_set(error, "cannot start the terminal '%s'; check $TERM, or use 'llmtop exec'", name);

@@ -4,12 +4,13 @@
 #include "console/console.h"
 #include "term/display.h"
 #include "term/editor.h"
+#include "term/guard.h"
 #include "term/keyboard.h"
-#include "term/signals.h"
 #include "term/terminfo.h"
 
 #include <locale.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 /* A held key or a paste must not keep the screen from being drawn. */
@@ -23,35 +24,54 @@ bool term_check(struct error *error)
     return terminfo_choose(error) != NULL;
 }
 
-/* Sleeps until a key, a signal or the time. Returns false once the terminal has gone. */
+/* Sleeps until a key, a signal or the time. Returns false once the terminal has gone: it has hung up, or it is always
+ * ready and has nothing to read. */
 static bool wait_for_input(int64_t due)
 {
     const int64_t wait = (due - clock_now()) / MILLISECOND + 1;
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-    poll(&input, 1, wait < 0 ? 0 : (int)wait);
-    return !(input.revents & (POLLHUP | POLLERR | POLLNVAL));
+    int waiting = 0;
+    if (poll(&input, 1, wait < 0 ? 0 : (int)wait) <= 0)
+        return true;
+    return input.revents == POLLIN && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
+}
+
+static bool draw(struct console *console, struct grid *grid, struct error *error)
+{
+    if (!display_begin(grid))
+        return error_set(error, "out of memory for a window of this size");
+    console_draw(console, grid);
+    display_show(grid);
+    return true;
+}
+
+/* Returns whether there was any. */
+static bool take_input(struct console *console)
+{
+    int count = guard_take_interrupt();
+    if (count > 0)
+        keyboard_interrupt(console);
+    while (count < MOST_KEYS_PER_FRAME && !console_has_quit(console) && keyboard_read(console))
+        count++;
+    return count > 0;
 }
 
 static bool converse(struct console *console, struct error *error)
 {
     struct grid grid = {0};
-    bool drawn = true;
-    for (bool changed = true; drawn && !console_has_quit(console) && !signals_ask_to_end();) {
-        changed |= console_tick(console, clock_now());
-        if (changed && (drawn = display_begin(&grid))) {
-            console_draw(console, &grid);
-            display_show(&grid);
-        }
-        changed = signals_take_interrupt();
-        if (changed)
-            keyboard_interrupt(console);
-        for (int i = 0; i < MOST_KEYS_PER_FRAME && !console_has_quit(console) && keyboard_read(console); i++)
-            changed = true;
-        if (!wait_for_input(changed || console_has_quit(console) ? 0 : console_due(console)))
+    bool drawn = draw(console, &grid, error);
+    while (drawn && !guard_asked_to_end()) {
+        const bool refreshed = console_tick(console, clock_now());
+        const bool typed = take_input(console);
+        if (console_has_quit(console))
+            break;
+        if (refreshed || typed)
+            drawn = draw(console, &grid, error);
+        if (!wait_for_input(typed ? 0 : console_due(console)))
             break;
     }
     grid_free(&grid);
-    return drawn || error_set(error, "out of memory for a window of this size");
+    return drawn;
 }
 
 static bool take_terminal(struct console *console, struct error *error)
@@ -60,7 +80,7 @@ static bool take_terminal(struct console *console, struct error *error)
         return false;
     bool done = display_open(error);
     if (done) {
-        signals_guard_terminal();
+        guard_terminal();
         done = converse(console, error);
         display_close();
     }
@@ -76,10 +96,10 @@ bool term_run(struct source *source, struct launch *launch, struct error *error)
         return false;
 
     /* The signals stay caught until the CSV files are closed. */
-    signals_catch();
+    guard_begin();
     struct error closing;
     bool done = take_terminal(console, error);
     done = console_close(console, done ? error : &closing) && done;
-    signals_restore();
+    guard_end();
     return done;
 }

@@ -1,4 +1,4 @@
-#include "term/signals.h"
+#include "term/guard.h"
 
 #include "base/mem.h"
 #include "term/terminfo.h"
@@ -58,7 +58,7 @@ static void on_fatal(int number)
     raise(number);
 }
 
-void signals_catch(void)
+void guard_begin(void)
 {
     ending = interrupted = 0;
     tcgetattr(STDIN_FILENO, &shell_modes);
@@ -69,7 +69,7 @@ void signals_catch(void)
     }
 }
 
-void signals_guard_terminal(void)
+void guard_terminal(void)
 {
     const struct sigaction action = {.sa_handler = on_fatal, .sa_flags = (int)SA_RESETHAND};
     terminfo_farewell(farewell, sizeof farewell);
@@ -78,18 +78,18 @@ void signals_guard_terminal(void)
             sigaction(signals[i].number, &action, NULL);
 }
 
-void signals_restore(void)
+void guard_end(void)
 {
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i].number, &previous[i], NULL);
 }
 
-bool signals_ask_to_end(void)
+bool guard_asked_to_end(void)
 {
     return ending;
 }
 
-bool signals_take_interrupt(void)
+bool guard_take_interrupt(void)
 {
     if (!interrupted)
         return false;

@@ -1,22 +1,22 @@
 /* The signals while the console has the terminal. Main thread only. */
-#ifndef TERM_SIGNALS_H
-#define TERM_SIGNALS_H
+#ifndef TERM_GUARD_H
+#define TERM_GUARD_H
 
 #include <stdbool.h>
 
 /* Before ncurses starts: remembers the actions and the terminal's modes, and catches the signals that end a console. */
-void signals_catch(void);
+void guard_begin(void);
 
 /* Once it has started: a fatal signal now restores the terminal before it takes its course. */
-void signals_guard_terminal(void);
+void guard_terminal(void);
 
 /* Also undoes the handlers of ncurses. */
-void signals_restore(void);
+void guard_end(void);
 
 /* Whether SIGTERM or SIGHUP has come. */
-bool signals_ask_to_end(void);
+bool guard_asked_to_end(void);
 
 /* Whether SIGINT has come since the last call. */
-bool signals_take_interrupt(void);
+bool guard_take_interrupt(void);
 
 #endif

@@ -1,0 +1,244 @@
+#include "console/fake.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "model/figure.h"
+#include "source/kind.h"
+
+#include <check.h>
+#include <stdio.h>
+#include <string.h>
+
+struct fake_game game;
+
+struct fake_source {
+    struct source source;
+    size_t next_past;
+};
+
+static bool is_within(const char *path, const char *ancestor)
+{
+    const size_t length = strlen(ancestor);
+    return strncmp(path, ancestor, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+static struct fake_tag with_children(const struct fake_tag *tag)
+{
+    struct fake_tag sum = {.peak = tag->peak};
+    for (size_t i = 0; i < game.tag_count; i++) {
+        if (is_within(game.tags[i].path, tag->path)) {
+            sum.bytes += game.tags[i].bytes;
+            sum.blocks += game.tags[i].blocks;
+        }
+    }
+    return sum;
+}
+
+void fake_set_tag(const char *path, int64_t bytes, int64_t blocks)
+{
+    struct fake_tag *tag = game.tags;
+    while (tag < game.tags + game.tag_count && strcmp(tag->path, path) != 0)
+        tag++;
+    game.tag_count += tag == game.tags + game.tag_count;
+    ck_assert_uint_lt(game.tag_count, COUNT_OF(game.tags));
+    snprintf(tag->path, sizeof tag->path, "%s", path);
+    tag->bytes = bytes;
+    tag->blocks = blocks;
+    for (size_t i = 0; i < game.tag_count; i++)
+        game.tags[i].peak = figure_max(game.tags[i].peak, with_children(&game.tags[i]).bytes);
+}
+
+void fake_reset(void)
+{
+    for (size_t i = 0; i < game.ring_count; i++)
+        snapshot_free(&game.ring[i]);
+    game = (struct fake_game){.started = 1798182000 * SECOND, .asset_count = 3};
+    game.time = game.started + 192 * (60 * SECOND);
+    fake_set_tag("World", 4 * MIB, 7213);
+    fake_set_tag("World/Meshes", 98 * MIB, 2210);
+    fake_set_tag("World/Navigation", 40 * MIB, 301019);
+    fake_set_tag("Net", 0, 0);
+    fake_set_tag("Net/Packets", 60 * MIB, 126000);
+    fake_set_tag("Net/Replication", 3 * MIB / 2, 118);
+    fake_set_tag("Lua", 41 * MIB, 402871);
+    fake_set_tag("Lua", 29 * MIB, 402871);
+    fake_set_tag("Untagged", 25 * MIB / 2, 18006);
+    fake_set_tag("Config", 300, 2);
+}
+
+static struct row *add(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind,
+                       int64_t bytes)
+{
+    struct row *row = snapshot_add_row(snapshot, group, snapshot_text(snapshot, name, strlen(name)), kind);
+    ck_assert_ptr_nonnull(row);
+    row->bytes = row->peak = bytes;
+    return row;
+}
+
+static int64_t resident(int64_t bytes)
+{
+    return game.measured_age == UNAVAILABLE ? UNAVAILABLE : bytes;
+}
+
+static int64_t add_tags(struct snapshot *snapshot, enum group_id group)
+{
+    int64_t heap = 0;
+    for (size_t i = 0; i < game.tag_count; i++) {
+        const struct fake_tag sum = with_children(&game.tags[i]);
+        heap += game.tags[i].bytes;
+        if (group == GROUP_SUMMARY && strchr(game.tags[i].path, '/'))
+            continue;
+        struct row *row = add(snapshot, group, game.tags[i].path, ROW_TAG, sum.bytes);
+        row->peak = sum.peak;
+        row->blocks = sum.blocks;
+        for (uint32_t parent = 0; parent < i; parent++)
+            if (is_within(game.tags[i].path, game.tags[parent].path))
+                row->parent = parent;
+    }
+    return heap;
+}
+
+static void add_rest(struct snapshot *snapshot, enum group_id group, int64_t tracked)
+{
+    add(snapshot, group, "ProgramSize", ROW_RESIDENT, resident(26 * MIB));
+    add(snapshot, group, "MMIO", ROW_RESIDENT, resident(12 * MIB));
+    add(snapshot, group, "ThreadStack", ROW_RESIDENT, resident(8 * MIB))->reserved = resident(64 * MIB);
+    add(snapshot, group, "Total", ROW_TOTAL, resident(tracked + 48 * MIB));
+    add(snapshot, group, "TrackedTotal", ROW_TOTAL, resident(tracked + 46 * MIB));
+    add(snapshot, group, "Untracked", ROW_TOTAL, resident(2 * MIB));
+}
+
+static void add_platform(struct snapshot *snapshot, int64_t heap)
+{
+    add(snapshot, GROUP_PLATFORM, "External", ROW_INFO, 512 * MIB);
+    add(snapshot, GROUP_PLATFORM, "External/Graphics", ROW_INFO, 512 * MIB)->parent = 0;
+    add(snapshot, GROUP_PLATFORM, "OSAvailable", ROW_INFO, resident(3389 * MIB));
+    add(snapshot, GROUP_PLATFORM, "FMalloc", ROW_RESIDENT, resident(heap + 78 * MIB));
+    add(snapshot, GROUP_PLATFORM, "Terrain", ROW_TAG, resident(40 * MIB))->reserved = 1024 * MIB;
+    add(snapshot, GROUP_PLATFORM, "LLMOverhead", ROW_RESIDENT, resident(9 * MIB));
+    add_rest(snapshot, GROUP_PLATFORM, heap + 127 * MIB);
+
+    add(snapshot, GROUP_OVERHEAD, "Total", ROW_TOTAL, resident(9 * MIB));
+    add(snapshot, GROUP_OVERHEAD, "Map", ROW_RESIDENT, resident(8 * MIB));
+    add(snapshot, GROUP_OVERHEAD, "Segment", ROW_RESIDENT, resident(MIB));
+    snapshot->losses[snapshot->loss_count++] = (struct loss){"UnknownFrees", 1234};
+    snapshot->losses[snapshot->loss_count++] = (struct loss){"MissedFrees", 0};
+}
+
+static void add_assets(struct snapshot *snapshot, int64_t heap)
+{
+    snapshot->groups[GROUP_ASSETS].on = true;
+    for (int i = 1; i <= game.asset_count; i++) {
+        char name[96];
+        snprintf(name, sizeof name, "/Game/Characters/Heroes/Meshes/Skeletal/Variants/SK_Hero_%d", i);
+        add(snapshot, GROUP_ASSETS, name, ROW_TAG, i * MIB)->blocks = i;
+        heap -= i * MIB;
+    }
+    add(snapshot, GROUP_ASSETS, "(earlier)", ROW_TAG, heap)->blocks = 1000;
+}
+
+static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    (void)source;
+    snapshot_reset(snapshot);
+    if (game.unreadable)
+        return error_set(error, "the segment was cut short");
+    snapshot->pid = 4121;
+    snapshot->program = "gamesrv";
+    snapshot->allocator = "glibc";
+    snapshot->state = game.state;
+    snapshot->started = game.started;
+    snapshot->time = game.time;
+    snapshot->measured = figure_subtract(game.time, game.measured_age);
+
+    int64_t heap = 0;
+    for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
+        heap = add_tags(snapshot, group);
+        add(snapshot, group, "FMallocUnused", ROW_RESIDENT, resident(78 * MIB));
+        add(snapshot, group, "Mappings", ROW_RESIDENT, resident(40 * MIB));
+        add(snapshot, group, "Heap", ROW_INFO, heap);
+        add_rest(snapshot, group, heap + 118 * MIB);
+    }
+    add_platform(snapshot, heap);
+    if (game.assets_on)
+        add_assets(snapshot, heap);
+    for (size_t i = 0; i < game.warning_count; i++)
+        snapshot_warn(snapshot, "%s", game.warnings[i]);
+    return true;
+}
+
+void fake_sample(void)
+{
+    struct error error;
+    ck_assert_uint_lt(game.ring_count, COUNT_OF(game.ring));
+    ck_assert(read_now(NULL, &game.ring[game.ring_count++], &error));
+}
+
+static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    (void)error;
+    struct fake_source *fake = (struct fake_source *)source;
+    if (fake->next_past == game.ring_count)
+        return READ_END;
+    ck_assert(snapshot_copy(snapshot, &game.ring[fake->next_past++]));
+    return READ_OK;
+}
+
+static struct source *duplicate(const struct source *source, struct error *error)
+{
+    (void)error;
+    return fake_open(!source->kind->is_live);
+}
+
+static void close_source(struct source *source)
+{
+    mem_free(source);
+}
+
+static const struct mark *marks(const struct source *source, size_t *count)
+{
+    (void)source;
+    *count = game.mark_count;
+    return game.marks;
+}
+
+static bool is_live(struct source *source)
+{
+    (void)source;
+    return game.state == PROCESS_LIVE;
+}
+
+static bool switch_set(struct source *source, enum group_id set, bool on, struct error *error)
+{
+    (void)source, (void)error;
+    ck_assert_int_eq(set, GROUP_ASSETS);
+    game.assets_on = on;
+    return true;
+}
+
+static bool request_frames(struct source *source, struct error *error)
+{
+    (void)source, (void)error;
+    return true;
+}
+
+struct source *fake_open(bool as_recording)
+{
+    static struct source_kind kinds[2];
+    struct source_kind *kind = &kinds[as_recording];
+    *kind = (struct source_kind){.noun = "a recording",
+                                 .duplicate = duplicate,
+                                 .close = close_source,
+                                 .now = read_now,
+                                 .next_past = next_past,
+                                 .marks = marks};
+    if (!as_recording) {
+        kind->is_live = is_live;
+        kind->switch_set = switch_set;
+        kind->request_frames = request_frames;
+    }
+    struct fake_source *fake = mem_new(sizeof *fake);
+    ck_assert_ptr_nonnull(fake);
+    fake->source.kind = kind;
+    return &fake->source;
+}

@@ -1,0 +1,42 @@
+/* A made-up game behind the source interface, with the figures of the manual's first screen. Tests change `game`. */
+#ifndef TESTS_CONSOLE_FAKE_H
+#define TESTS_CONSOLE_FAKE_H
+
+#include "source/source.h"
+
+#define MIB INT64_C(1048576)
+
+struct fake_tag {
+    char path[256];
+    int64_t bytes, blocks; /* its own */
+    int64_t peak;          /* with its children */
+};
+
+struct fake_game {
+    int64_t started, time, measured_age; /* the age is UNAVAILABLE if nothing was measured */
+    enum process_state state;
+    struct fake_tag tags[64]; /* parents first */
+    size_t tag_count;
+    bool assets_on, unreadable;
+    int asset_count;
+    char warnings[8][256];
+    size_t warning_count;
+    struct mark marks[8];
+    size_t mark_count;
+    struct snapshot ring[16];
+    size_t ring_count;
+};
+
+extern struct fake_game game;
+
+void fake_reset(void);
+
+/* Sets a tag's own figures, adding it if it is new. */
+void fake_set_tag(const char *path, int64_t bytes, int64_t blocks);
+
+/* Puts the present into the ring. */
+void fake_sample(void);
+
+struct source *fake_open(bool as_recording);
+
+#endif

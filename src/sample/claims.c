@@ -5,8 +5,8 @@
 /* A slot that was copied in mid-change may hold any pair of owner and id. */
 static uint32_t owner_of(const struct wire_range *range, const struct labels *labels)
 {
-    const uint32_t id = range->id;
-    switch (range->owner) {
+    const uint32_t owner = range->owner, id = range->id;
+    switch (owner) {
     case WIRE_OWNER_TAG:
         if (id >= labels->tags.count || id == WIRE_ID_OUTSIDE)
             return FIGURE_UNTRACKED;

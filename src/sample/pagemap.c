@@ -1,10 +1,10 @@
 #include "sample/pagemap.h"
 
 #include "base/mem.h"
+#include "sample/pagemap_scan.h"
 #include "sample/procfs.h"
 #include "sample/reader.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define PAGE_PRESENT (UINT64_C(1) << 63)
@@ -13,19 +13,6 @@
 
 /* About a fifth of a second. */
 enum { PAGE_BUDGET = 16 << 20 };
-
-/* The PAGEMAP_SCAN call of Linux 6.7, which older headers lack. */
-struct scan_request {
-    uint64_t size, flags, start, end, walk_end, runs, run_capacity, max_pages;
-    uint64_t inverted, required, any_of, returned;
-};
-
-struct scan_run {
-    uint64_t start, end, categories;
-};
-
-enum { SCAN_PRESENT = 1 << 3, SCAN_ZERO_PAGE = 1 << 5 };
-#define SCAN_CALL _IOWR('f', 16, struct scan_request)
 
 void pagemap_begin(struct pagemap *pagemap, const char *proc)
 {

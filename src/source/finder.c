@@ -52,7 +52,8 @@ static bool read_identity(struct search *search, int fd, struct wire_identity *i
     }
     close(fd);
     search->troubled = true;
-    return error_set(&search->trouble, "process %d: %s", search->pid, why.text);
+    error_set(&search->trouble, "process %d: %s", search->pid, why.text);
+    return false;
 }
 
 /* `start_ticks` picks one process of ours; 0 takes any that had the PID. */

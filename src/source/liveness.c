@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,7 +74,7 @@ static bool find_other_thread(int32_t pid, char proc[LIVENESS_PROC_SIZE])
 
 enum presence {
     PROCESS_GONE,
-    PROCESS_UNSETTLED, /* it has threads, but none was caught running: they are ending, or changing places in exec */
+    PROCESS_UNSETTLED, /* no thread was caught running: they are ending, changing places in exec, or hidden from us */
     PROCESS_RUNS,
 };
 
@@ -86,8 +87,10 @@ static enum presence look_up(int32_t pid, char proc[LIVENESS_PROC_SIZE], uint64_
         *start_ticks = leader.start_ticks;
         if (!leader.ending)
             presence = PROCESS_RUNS;
-        else if (leader.threads > 1)
+        else if (leader.threads != 1)
             presence = find_other_thread(pid, proc) ? PROCESS_RUNS : PROCESS_UNSETTLED;
+    } else if (kill(pid, 0) == 0 || errno != ESRCH) {
+        presence = PROCESS_UNSETTLED;
     }
     if (presence != PROCESS_RUNS)
         *proc = '\0';
@@ -128,7 +131,7 @@ struct liveness liveness_check(int fd, const struct wire_identity *identity, int
     struct liveness liveness = {.state = PROCESS_LIVE};
     bool writes = liveness_lock_is_held(fd);
     if (pid != 0) {
-        uint64_t start_ticks = 0;
+        uint64_t start_ticks = identity->start_ticks;
         enum presence presence = look_up(pid, liveness.proc, &start_ticks);
         if (identity->start_ticks != 0 && start_ticks != identity->start_ticks) {
             presence = PROCESS_GONE;

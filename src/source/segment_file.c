@@ -56,7 +56,9 @@ int segment_file_reopen(int fd)
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     const int writable = open(path, O_RDWR | O_CLOEXEC);
-    return writable >= 0 ? writable : open(path, O_RDONLY | O_CLOEXEC);
+    if (writable >= 0)
+        return writable;
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 bool segment_file_header(int fd, struct wire_header *header, struct error *error)

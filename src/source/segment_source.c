@@ -187,7 +187,7 @@ static void warn_of_exec(const struct segment_source *self, struct snapshot *sna
                       self->liveness.process_runs ? "is not tracked" : "ended unseen or was not tracked");
 }
 
-static bool now(struct source *source, struct snapshot *snapshot, struct error *error)
+static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct segment_source *self = segment_of(source);
     const bool live = is_live(source);
@@ -243,7 +243,7 @@ const struct source_kind segment_kind = {
     .open = open_file,
     .duplicate = duplicate,
     .close = close_source,
-    .now = now,
+    .now = read_now,
     .next_past = next_past,
     .marks = marks,
     .is_live = is_live,

@@ -165,7 +165,7 @@ void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_ow
 static void put_in_ring(struct built *built, uint64_t position, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        *(char *)built_item(built, WIRE_RING, (position + i) % BUILT_RING_SIZE) = ((const char *)bytes)[i];
+        memcpy(built_item(built, WIRE_RING, (position + i) % BUILT_RING_SIZE), (const char *)bytes + i, 1);
 }
 
 void built_record(struct built *built, uint16_t type, uint16_t flags, int64_t time, const void *body, size_t size)
@@ -250,7 +250,7 @@ const char *proc_new(void)
     write_file("proc/smaps", "%s", "");
     unlink(path_of("proc/pagemap"));
     unlink(path_of("proc/stat"));
-    return strcpy(proc, path_of("proc"));
+    return memcpy(proc, path_of("proc"), sizeof proc);
 }
 
 void proc_map(const char *heading, int64_t resident, const char *flags)

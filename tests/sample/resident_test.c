@@ -3,6 +3,7 @@
 
 #include "sample/headroom.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -321,8 +322,7 @@ START_TEST(the_measurement_of_every_possible_tag_fits_its_section)
     const uint64_t size = UINT64_C(1) << 35;
     for (uint64_t i = 1; i <= WIRE_MAX_TAGS; i++) {
         char text[96];
-        snprintf(text, sizeof text, "%llx-%llx rw-p" ANONYMOUS, (unsigned long long)(i * size),
-                 (unsigned long long)((i + 1) * size));
+        snprintf(text, sizeof text, "%" PRIx64 "-%" PRIx64 " rw-p" ANONYMOUS, i * size, (i + 1) * size);
         proc_map(text, (int64_t)size, "");
         snprintf(text, sizeof text, "T%d", (int)i);
         built_range(built, i * size, (i + 1) * size, WIRE_OWNER_TAG, built_tag(built, text, WIRE_USE_MAPPING));

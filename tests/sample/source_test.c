@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -117,6 +118,20 @@ START_TEST(a_lock_that_a_child_keeps_does_not_revive_a_zombie_or_a_reused_pid)
     waitid(P_PID, (id_t)child, &info, WEXITED | WNOWAIT);
     ck_assert_int_eq(state_of_file(), PROCESS_DEAD);
     waitpid(child, NULL, 0);
+}
+END_TEST
+
+START_TEST(a_reader_that_cannot_read_proc_does_not_take_the_process_for_dead)
+{
+    struct rlimit limit;
+    publish(WIRE_RUNNING);
+    struct source *source = source_open(path, &error);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
+    const bool live = source_is_live(source);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    ck_assert(live);
+    source_close(source);
 }
 END_TEST
 
@@ -244,11 +259,11 @@ START_TEST(tidying_caps_the_dead_oldest_first_and_spares_the_living)
 {
     char live[WIRE_PATH_SIZE], dead[5][WIRE_PATH_SIZE];
     publish(WIRE_RUNNING);
-    strcpy(live, path);
+    memcpy(live, path, sizeof path);
     become(GONE_PID);
     for (int i = 0; i < 5; i++) {
         close(publish(WIRE_RUNNING));
-        strcpy(dead[i], path);
+        memcpy(dead[i], path, sizeof path);
     }
     ck_assert_uint_eq(tidy(3, MIB), 2);
     ck_assert(!exists(dead[1]) && exists(dead[2]));
@@ -292,6 +307,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_process_is_live_while_it_runs_and_holds_the_lock);
     tcase_add_test(tests, a_lock_that_a_child_keeps_does_not_revive_a_zombie_or_a_reused_pid);
+    tcase_add_test(tests, a_reader_that_cannot_read_proc_does_not_take_the_process_for_dead);
     tcase_add_test(tests, in_another_namespace_the_lock_decides_and_another_readers_test_does_not_count);
     tcase_add_test(tests, a_pid_follows_exec_through_the_gap_and_a_path_does_not);
     tcase_add_test(tests, an_exec_of_an_untracked_program_reads_as_exited);

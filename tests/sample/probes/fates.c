@@ -65,19 +65,11 @@ static void raw_exec(void)
     CHECK(!"exec");
 }
 
-static void *map_and_fill(size_t reserved, size_t resident)
-{
-    void *start = mmap(NULL, reserved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(start != MAP_FAILED);
-    madvise(start, reserved, MADV_NOHUGEPAGE);
-    return memset(start, 1, resident);
-}
-
 /* Something in every section of the segment. dead-v*.tar.gz is this, looked at once and then sent a line. */
 static void keepsake(void)
 {
     LLM_PLATFORM_SCOPE_NAMED("Terrain");
-    map_and_fill(16 * MIB, 4 * MIB);
+    memset(mmap(NULL, 16 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 4 * MIB);
     llm_report_alloc(LLM_KIND_EXTERNAL, "texture", 64 * MIB, LLM_UNTAGGED);
     LLM_SCOPE(llm_tag_register("World/Meshes", "Scene"));
     LLM_SCOPE_ASSET("/Game/Hero");

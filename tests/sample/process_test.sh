@@ -5,6 +5,11 @@
 
 readonly FATES=$BUILD_DIR/tests/sample/probes/fates
 
+# look_at TARGET: as look, which takes the probe's PID.
+look_at() {
+    probe=$1 look
+}
+
 # expect_near FILTER MIB: within 3% or 1 MiB.
 expect_near() {
     local expected slack
@@ -114,9 +119,9 @@ test_a_process_in_another_pid_namespace_is_found_by_its_outer_pid() {
     start_probe "${contain[@]}" "$FATES" killed -LLM
     expect_equal "$probe" 1 "the inner PID"
     outer=$(grep -ls "^PPid:.$probe_job$" /proc/[0-9]*/status | cut -d/ -f3) || true
-    look "$LLM_DIR"/1-*.llmseg
+    look_at "$LLM_DIR"/1-*.llmseg
     expect_figure '[.state, .platform.Total.bytes]' '["live",null]'
-    look "$outer"
+    look_at "$outer"
     expect_figure .pid "$outer"
     expect_near .platform.FMalloc.bytes 19.2
 }
@@ -142,7 +147,7 @@ test_an_exec_behind_the_hooks_is_not_taken_for_a_death() {
     start_probe "$FATES" raw_exec -LLM
     echo >&8
     wait_until has_status '^Name:.cat'
-    look "$LLM_DIR/$probe"-*.llmseg
+    look_at "$LLM_DIR/$probe"-*.llmseg
     expect_figure .state exited
     expect_match "$(figure .warnings)" 'called exec'
 }
@@ -150,7 +155,7 @@ test_an_exec_behind_the_hooks_is_not_taken_for_a_death() {
 # A released format stays readable, so this file is never made again.
 test_a_dead_segment_of_version_1_opens_whole() {
     tar -xzf "$SOURCE_DIR/tests/sample/dead-v1.tar.gz"
-    look dead-v1.llmseg
+    look_at dead-v1.llmseg
     expect_figure '[.state, .program, .allocator, .warnings]' '["dead","fates","glibc",[]]'
     expect_tag World/Meshes $((3 * MIB + 1000)) 4
     expect_figure '.default["World/Meshes"].summary' Scene

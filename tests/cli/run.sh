@@ -26,6 +26,9 @@ test_a_program_that_cannot_start_gives_126_or_127() {
     expect_said "'no-such-program'.*PATH"
     expect_status 127 run ./missing
     expect_said "no such file"
+    mkdir -m 000 locked
+    PATH=$PWD/locked:$PATH expect_status 127 run no-such-program
+    rmdir locked
     echo '#!/no/such/shell' >script
     expect_status 126 run ./script
     expect_said "Permission denied"
@@ -151,7 +154,7 @@ test_a_wrapper_that_drops_the_tracker_gives_125() {
 
 test_a_setuid_program_runs_and_gives_125() {
     cp "$(command -v id)" id
-    { chown 65534 id && chmod u+s id && [ "$(./id -u)" = 65534 ]; } 2>/dev/null || skip "cannot make a setuid program"
+    { [ "$(id -u)" = 0 ] && chown 65534 id && chmod u+s id && [ "$(./id -u)" = 65534 ]; } 2>/dev/null || skip "cannot make a setuid program"
     expect_status 125 run ./id -u
     expect_equal "$(cat out)" 65534
     expect_said "is setuid"

@@ -95,6 +95,15 @@ test_a_program_that_has_ended_stays_on_show_and_gives_its_status() {
     expect_nothing_left
 }
 
+test_stopping_an_untracked_program_gives_125_and_the_cause() {
+    open_terminal 'llmtop run env -i /bin/sh -c "echo started >started; exec sleep 120"'
+    wait_until test -s started
+    wait_until shows Quit
+    quit_and_answer s
+    expect_end 125
+    wait_until shows "env went on by exec"
+}
+
 test_redirected_input_goes_to_the_program() {
     open_terminal 'echo piped | llmtop run --log log cat'
     wait_until shows EXITED

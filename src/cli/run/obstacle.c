@@ -1,10 +1,10 @@
 #include "cli/run/obstacle.h"
 
+#include "cli/run/program.h"
+
 #include <fcntl.h>
-#include <limits.h>
 #include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -17,23 +17,6 @@ union head {
     char text[HEAD_SIZE + 1];
     ElfW(Ehdr) elf;
 };
-
-static bool search_path(const char *name, char path[PATH_MAX])
-{
-    if (strchr(name, '/'))
-        return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
-    const char *folders = getenv("PATH");
-    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
-        const int length = (int)strcspn(at, ":");
-        struct stat status;
-        snprintf(path, PATH_MAX, "%.*s%s%s", length, at, length ? "/" : "", name);
-        if (access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            return true;
-        at += length;
-        if (!*at)
-            return false;
-    }
-}
 
 static const char *privilege_of(const char *path)
 {
@@ -85,7 +68,7 @@ static bool is_foreign(const ElfW(Ehdr) * elf)
 bool obstacle_find(const char *name, struct error *cause)
 {
     char path[PATH_MAX];
-    if (!search_path(name, path))
+    if (!program_locate(name, X_OK, path))
         return false;
     union head head;
     bool dynamic = read_head(path, &head);

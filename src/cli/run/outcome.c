@@ -90,8 +90,10 @@ static bool anything_tracked(const struct family *family)
 static void tell_if_untracked(struct run *run, const struct member *first)
 {
     const char *name = run->setup.words[0];
+    const bool nothing = !anything_tracked(&run->family);
+    const bool ended_by_itself = !run->program.running && !run->stopped; /* else it may just be in an exec */
     struct error notice;
-    if (!run->obstacle_told && !run->program.running && !run->stopped && (!first || first->image.replaced)) {
+    if (!run->obstacle_told && (nothing || ended_by_itself) && (!first || first->image.replaced)) {
         if (first)
             error_set(&notice,
                       "%s went on by exec to a program that was not tracked: it is static or setuid, or LD_PRELOAD "
@@ -104,7 +106,7 @@ static void tell_if_untracked(struct run *run, const struct member *first)
                       name, run->lock.folder);
         notices_warn(&run->notices, &notice);
     }
-    if (!anything_tracked(&run->family)) {
+    if (nothing) {
         error_set(&notice, "nothing was tracked");
         notices_fail(&run->notices, &notice);
     }

@@ -6,7 +6,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +18,23 @@ static const char *const signal_names[] = {
     NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV), NAMED(SIGUSR2),   NAMED(SIGPIPE), NAMED(SIGALRM),
     NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGSYS),  NAMED(SIGVTALRM), NAMED(SIGPROF),
 };
+
+bool program_locate(const char *name, int mode, char path[PATH_MAX])
+{
+    if (strchr(name, '/'))
+        return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        const int length = (int)strcspn(at, ":");
+        struct stat status;
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, at, length ? "/" : "", name);
+        if (access(path, mode) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return true;
+        at += length;
+        if (!*at)
+            return false;
+    }
+}
 
 static bool redirect(int from, int to)
 {
@@ -62,15 +81,20 @@ int program_start(struct program *program, const struct program_setup *setup, st
     program->running = code == 0;
     if (code == 0)
         return STATUS_DONE;
-    if (code != ENOENT)
-        error_set(error, "cannot start '%s': %s; check that it is a program that you may run", name, strerror(code));
-    else if (!strchr(name, '/'))
+
+    /* execvp also gives EACCES for a folder in $PATH that may not be searched. */
+    char path[PATH_MAX];
+    const bool exists = program_locate(name, F_OK, path) && access(path, F_OK) == 0;
+    const bool not_in_path = !exists && !strchr(name, '/') && (code == ENOENT || code == EACCES);
+    if (not_in_path)
         error_set(error, "cannot start '%s': it is not in $PATH; check the name, or give its path", name);
-    else if (access(name, F_OK) == 0)
+    else if (code != ENOENT)
+        error_set(error, "cannot start '%s': %s; check that it is a program that you may run", name, strerror(code));
+    else if (exists)
         error_set(error, "cannot start '%s': its interpreter or loader is missing; install that", name);
     else
         error_set(error, "cannot start '%s': there is no such file; check the path", name);
-    return code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_START;
+    return not_in_path || code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_START;
 }
 
 void program_reap(struct program *program)

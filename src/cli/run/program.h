@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <sys/types.h>
 
@@ -26,6 +27,9 @@ struct program {
     int wait_status;     /* once it has ended */
     bool other_children; /* as of the last program_reap, this process has children that run */
 };
+
+/* A name with a slash is its own path. Any other is looked up in $PATH, as a file that allows the access() `mode`. */
+bool program_locate(const char *name, int mode, char path[PATH_MAX]);
 
 /* Returns STATUS_DONE, or the status that tells why the program could not be started. */
 int program_start(struct program *program, const struct program_setup *setup, struct error *error);

@@ -8,12 +8,12 @@
 
 /* clang-format off */
 const struct column figure_columns[] = {
-    {FIGURE_BYTES,         "LIVE",     "live",     format_mib,          .width = 9,  .importance = 7},
-    {FIGURE_PEAK,          "PEAK",     "peak",     format_mib,          .width = 9,  .importance = 4},
-    {FIGURE_BYTES_CHANGE,  "+/-MARK",  "mark",     format_mib_change,   .width = 9,  .importance = 5, .is_change = true},
-    {FIGURE_BLOCKS,        "BLOCKS",   "blocks",   format_count,        .width = 10, .importance = 3},
-    {FIGURE_BLOCKS_CHANGE, "+/-BLK",   "blk",      format_count_change, .width = 9,  .importance = 1, .is_change = true},
-    {FIGURE_RESERVED,      "RESERVED", "reserved", format_mib,          .width = 10, .importance = 2},
+    {"LIVE",     "live",     format_mib,          FIGURE_BYTES,         .width = 9, .importance = 7},
+    {"PEAK",     "peak",     format_mib,          FIGURE_PEAK,          .width = 9, .importance = 4},
+    {"+/-MARK",  "mark",     format_mib_change,   FIGURE_BYTES_CHANGE,  .width = 9, .importance = 5, .is_change = true},
+    {"BLOCKS",   "blocks",   format_count,        FIGURE_BLOCKS,        .width = 10, .importance = 3},
+    {"+/-BLK",   "blk",      format_count_change, FIGURE_BLOCKS_CHANGE, .width = 9, .importance = 1, .is_change = true},
+    {"RESERVED", "reserved", format_mib,          FIGURE_RESERVED,      .width = 10, .importance = 2},
 };
 /* clang-format on */
 
@@ -40,10 +40,10 @@ struct figure_text column_text(const struct column *column, const struct line *l
 {
     const int64_t value = line->figures[column->figure];
     const bool always = column->figure == FIGURE_BYTES || column->figure == FIGURE_BYTES_CHANGE;
-    if (line->kind == LINE_LOSS)
-        return value == UNAVAILABLE ? (struct figure_text){""} : format_count(value);
-    if (value == UNAVAILABLE && !always)
+    if (value == UNAVAILABLE && (!always || line->kind == LINE_LOSS))
         return (struct figure_text){""};
+    if (line->kind == LINE_LOSS)
+        return format_count(value);
 
     struct figure_text out = column->format(value);
     if (line->estimate && value != UNAVAILABLE) {
@@ -121,13 +121,22 @@ static bool drop_column(struct layout *layout, enum figure sort)
     return least != NULL;
 }
 
+/* A set's names are long and alike, so they are worth more than a trend. */
+static bool shows_a_set(const struct listing *listing)
+{
+    for (size_t i = 0; i < listing->shown_count; i++)
+        if (listing->shown[i] >= GROUP_FIRST_SET)
+            return true;
+    return false;
+}
+
 struct layout layout_fit(const struct listing *listing, int width)
 {
     struct layout layout = natural_layout(listing);
     const int whole_names = layout.name;
-    layout.name = NARROWEST_NAME;
-    while (layout_width(&layout) > width && drop_column(&layout, listing->sort))
-        continue;
+    layout.name = shows_a_set(listing) ? clamp(whole_names, NARROWEST_NAME, width * 2 / 5) : NARROWEST_NAME;
+    for (bool dropped = true; dropped && layout_width(&layout) > width;)
+        dropped = drop_column(&layout, listing->sort);
     if (layout.figures[0] > width)
         layout.figures[0] = 0;
 

@@ -6,10 +6,10 @@
 #include "console/listing.h"
 
 struct column {
-    enum figure figure;
     const char *title;
     const char *name; /* as in `sort NAME` */
     struct figure_text (*format)(int64_t value);
+    enum figure figure;
     int width;      /* at least, with the space before it */
     int importance; /* a narrow window drops the lowest first */
     bool is_change;

@@ -13,7 +13,7 @@ struct offers {
     void (*take)(struct offers *offers, const char *phrase);
 
     struct completion *completion;
-    char *nearest;
+    char nearest[PHRASE_SIZE];
     size_t distance;
 };
 
@@ -79,7 +79,7 @@ static void take_candidate(struct offers *offers, const char *phrase)
 bool complete_line(struct console *console, const char *text, struct completion *completion)
 {
     struct offers offers = {.take = take_candidate, .completion = completion};
-    completion->count = 0;
+    memset(completion, 0, sizeof *completion);
     offer_all(console, &offers, text);
     if (completion->count == 0)
         return false;
@@ -142,8 +142,7 @@ static void take_if_nearer(struct offers *offers, const char *phrase)
 
 bool complete_nearest(struct console *console, const char *text, char nearest[PHRASE_SIZE])
 {
-    struct offers offers = {.take = take_if_nearer, .nearest = nearest};
-    nearest[0] = '\0';
+    struct offers offers = {.take = take_if_nearer};
     offer_all(console, &offers, text);
-    return nearest[0] != '\0';
+    return snprintf(nearest, PHRASE_SIZE, "%s", offers.nearest) > 0;
 }

@@ -12,8 +12,9 @@ bool csv_start(struct csv *csv, struct source *source, int32_t pid, const char *
     csv->problem.text[0] = '\0';
     snprintf(csv->folder, sizeof csv->folder, "%s", folder);
 
-    while (!csv_step(csv) && !source_is_live(source))
-        continue;
+    do
+        csv_step(csv);
+    while (csv->capture && !source_is_live(source));
     *error = csv->problem;
     csv->problem.text[0] = '\0';
     return !*error->text;

@@ -8,9 +8,11 @@ struct scroll {
     int top, cursor;
 };
 
+/* Where the bounds cross, `low` wins. */
 static inline int clamp(int value, int low, int high)
 {
-    return value > high && high >= low ? high : value < low || high < low ? low : value;
+    const int capped = value < high ? value : high;
+    return capped > low ? capped : low;
 }
 
 /* Brings the cursor into the list, and the window to the cursor. */

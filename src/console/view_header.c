@@ -117,7 +117,7 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
 {
     const struct snapshot *moment = watch_moment(&console->watch);
     const int end = pen->x + width;
-    double parts[BAR_PART_COUNT], total = 0, sum = 0;
+    double parts[BAR_PART_COUNT], total = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
         parts[part] = (double)snapshot_bytes(moment, GROUP_DEFAULT, bar_legends[part].row);
     /* The bar is resident memory, and a negative FMallocUnused is heap that is not. */
@@ -129,6 +129,7 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
         if (width >= 34)
             pen_text(pen, STYLE_FAINT, " resident memory was not measured");
     } else {
+        double sum = 0;
         for (size_t part = 0; part < BAR_PART_COUNT; part++) {
             sum += fmax(parts[part], 0);
             const int until = end - width + (int)lround(sum / total * width);
@@ -165,7 +166,7 @@ void view_bar(const struct console *console, struct pen pen)
         draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"));
     }
     pen_whole(&pen, STYLE_WARNING, "%s", age.text);
-    for (size_t part = BAR_PART_COUNT; legend && part-- > 0;) {
+    for (int part = BAR_PART_COUNT - 1; legend && part >= 0; part--) {
         pen_right(&pen, STYLE_FAINT, bar_legends[part].row);
         pen.end--;
         pen_right(&pen, bar_legends[part].style, console->glyphs->bar[part]);

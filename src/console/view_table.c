@@ -61,7 +61,7 @@ static void draw_marks(const struct console *console, struct pen pen)
             continue;
         struct pen tick = pen;
         tick.x += clamp((int)((double)(span - age) / (double)span * width), 0, width - 1);
-        pen_text(&tick, STYLE_KEY, console->glyphs->mark);
+        pen_text(&tick, STYLE_TREND, console->glyphs->mark);
     }
 }
 

@@ -49,12 +49,12 @@ static void choose_attributes(void)
     const char *no_colour = getenv("NO_COLOR");
     const bool colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
                         use_default_colors() == OK && COLOR_PAIRS > STYLE_COUNT;
-    for (short style = 0; style < STYLE_COUNT; style++) {
+    for (int style = 0; style < STYLE_COUNT; style++) {
         const struct look *look = &looks[style];
         const struct colours *colours = COLORS >= 256 ? &look->rich : &look->basic;
         attributes[style] = look->without;
         if (colour && (colours->foreground != DEFAULT || colours->background != DEFAULT)) {
-            init_pair(style, colours->foreground, colours->background);
+            init_pair((short)style, colours->foreground, colours->background);
             attributes[style] = (attr_t)COLOR_PAIR(style) | look->with_colour;
         }
     }
@@ -87,6 +87,8 @@ bool display_open(struct error *error)
 
 void display_close(void)
 {
+    erase(); /* after a resize, tmux would leave some of the last screen behind */
+    refresh();
     endwin();
     delscreen(screen);
     screen = NULL;

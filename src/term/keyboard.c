@@ -67,7 +67,7 @@ static void read_escape(struct console *console)
     if (next == '[') {
         read_unknown_sequence(console);
     } else if (console_prompt(console) && (next == 'b' || next == 'f' || next == 'd' || next == KEY_BACKSPACE)) {
-        deliver(console, PRESS_NONE, (const char[]){PRESS_ESCAPE, next == KEY_BACKSPACE ? '\177' : (char)next, '\0'});
+        deliver(console, PRESS_NONE, (const char[]){PRESS_ESCAPE, (char)(next == KEY_BACKSPACE ? '\177' : next), '\0'});
     } else {
         if (next != ERR)
             ungetch(next);
@@ -79,7 +79,7 @@ static void read_mouse(struct console *console)
 {
     MEVENT event;
     if (getmouse(&event) == OK && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-        deliver(console, event.bstate & BUTTON4_PRESSED ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, "");
+        deliver(console, (event.bstate & BUTTON4_PRESSED) ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, "");
 }
 
 static void read_plain(struct console *console, int code)

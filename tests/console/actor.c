@@ -1,6 +1,6 @@
 /* A tracked program for the terminal tests. It prints its PID, and answers each line of its input with another:
- *   MIB TAG   allocates that much under the tag, and as an asset of that name, and keeps it
- *   mark NAME calls llm_mark */
+ *   MIB TAG    allocates that much under the tag, and as an asset of that name, and keeps it
+ *   mark NAME  calls llm_mark */
 #include <llm/llm.h>
 
 #include <stdio.h>
@@ -10,7 +10,7 @@
 
 int main(void)
 {
-    static void *kept[64];
+    static void *kept[1024];
     size_t count = 0;
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("%d\n", getpid());

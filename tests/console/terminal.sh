@@ -86,6 +86,12 @@ start_csv_then_add_a_tag() {
     tell_probe 1 Late
 }
 
+# The ring takes a sample only now and then, so this is repeated until it holds one of a smaller Audio.
+grows_in_trend() {
+    tell_probe 1 Audio
+    llmtop exec "$probe" 'stat llm' | grep -Eq 'Audio .*▁.*▆'
+}
+
 test_history_outlasts_the_console_and_can_be_searched() {
     open_console
     enter ':stats.MaxPerGroup 17'
@@ -257,12 +263,6 @@ test_a_late_console_has_the_past_and_the_marks() {
     press q
     see '^shell\$$'
 
-    # The ring takes a sample now and then, so grow until it has one of a smaller Audio.
-    grows_in_trend() {
-        tell_probe 1 Audio
-        sleep 0.2
-        llmtop exec "$probe" 'stat llm' | grep -Eq 'Audio .*▁.*▆'
-    }
     wait_until grows_in_trend
     enter "llmtop $probe"
     see 'Audio .*▁.*▆'

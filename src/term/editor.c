@@ -120,6 +120,14 @@ static void on_line(char *line)
     free(line);
 }
 
+/* In the callback interface of readline 8.2, Ctrl-X crashes during a search, Ctrl-O fills the next prompt unseen, and
+ * the others leak when cancelled. rl_unbind_key would leave a prefix in place. */
+static void drop_troublesome_keys(void)
+{
+    for (const char *key = "XOQV]"; *key; key++)
+        rl_get_keymap()[CTRL(*key)] = (KEYMAP_ENTRY){.type = ISFUNC};
+}
+
 bool editor_open(struct console *console, struct error *error)
 {
     editor.console = console;
@@ -144,6 +152,7 @@ bool editor_open(struct console *console, struct error *error)
     rl_variable_bind("input-meta", "on");
     rl_variable_bind("revert-all-at-newline", "on");
     rl_bind_key('\t', complete_word);
+    drop_troublesome_keys();
     rl_bind_keyseq("\\e[3~", rl_delete);
 
     stifle_history(HISTORY_LINES);

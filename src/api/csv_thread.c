@@ -74,7 +74,7 @@ static void write_row(const struct snapshot *snapshot)
 static bool read_now(void)
 {
     struct error error;
-    const bool read = sampler_now(csv.sampler, "/proc/self", &csv.now, &error);
+    const bool read = sampler_now(csv.sampler, "/proc/thread-self", &csv.now, &error);
     if (!read)
         losses_count(WIRE_LOSS_CSV_ROWS);
     return read;

@@ -1,4 +1,4 @@
-/* The steps that every allocation hook is made of. Each of the last three follows a tracker_enter that succeeded. */
+/* The steps that every allocation hook is made of. The two functions follow a tracker_enter that succeeded. */
 #ifndef HOOK_COUNT_H
 #define HOOK_COUNT_H
 
@@ -29,16 +29,17 @@ static inline void *leave_with_resized(const void *old, struct block lifted, voi
 /* `call` allocates `size` bytes. */
 #define COUNT_ALLOCATION(call, size) (tracker_enter() ? leave_with_block(call, size) : (call))
 
-/* `call` frees `block`. */
-#define COUNT_FREE(call, block)           \
-    do {                                  \
-        if ((block) && tracker_enter()) { \
-            heap_remove(block);           \
-            call;                         \
-            tracker_leave();              \
-        } else {                          \
-            call;                         \
-        }                                 \
+/* `call` frees the block at `address`. */
+#define COUNT_FREE(call, address)                           \
+    do {                                                    \
+        if ((address) && tracker_enter()) {                 \
+            const struct block lifted = heap_lift(address); \
+            call;                                           \
+            heap_drop(lifted);                              \
+            tracker_leave();                                \
+        } else {                                            \
+            call;                                           \
+        }                                                   \
     } while (0)
 
 #endif

@@ -19,6 +19,7 @@ struct past {
     struct ring_cursor cursor;
     struct census census;
     struct measurement measured, decoded;
+    int64_t time; /* of the last moment given */
 };
 
 struct sampler {
@@ -191,11 +192,32 @@ static bool describe_sample(struct sampler *sampler, const struct wire_record *r
     const struct moment then = {
         .labels = &sampler->labels, .census = &past->census, .measured = &past->measured, .mapped = &past->measured};
     describe(sampler, &then, record->time, snapshot);
+    past->time = record->time;
     snapshot->ends_frame = record->flags & WIRE_RECORD_ENDS_FRAME;
     if (past->cursor.overtaken)
         snapshot_warn(snapshot, "samples before this one were overwritten before they were read; read more often");
     past->cursor.overtaken = false;
     return !snapshot->out_of_memory || reader_out_of_memory(error);
+}
+
+/* An idle host writes no sample, so the ring ends before its last burst of work. But the heap has stood still since,
+ * and the present figures are those of the moment when it fell quiet. */
+static enum read_result describe_quiet_moment(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
+{
+    struct past *past = &sampler->past;
+    struct reader *reader = &sampler->reader;
+    if (!reader_update_header(reader, error))
+        return READ_FAILED;
+    const int64_t active = reader->latest.active;
+    if (active <= 0 || active < past->time || active > clock_now() - SECOND || reader->latest.state != WIRE_RUNNING)
+        return READ_END;
+    if (!census_take(&sampler->census, reader, &sampler->labels, false, error))
+        return READ_FAILED;
+    const struct moment then = {
+        .labels = &sampler->labels, .census = &sampler->census, .measured = &past->measured, .mapped = &past->measured};
+    past->time = active + 1;
+    describe(sampler, &then, past->time, snapshot);
+    return !snapshot->out_of_memory || reader_out_of_memory(error) ? READ_OK : READ_FAILED;
 }
 
 enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
@@ -211,7 +233,7 @@ enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *sna
             measurement_decode(&past->decoded, &sampler->labels, body, record.size))
             measurement_swap(&past->measured, &past->decoded);
     }
-    return result;
+    return result == READ_END ? describe_quiet_moment(sampler, snapshot, error) : result;
 }
 
 const struct mark *sampler_marks(const struct sampler *sampler, size_t *count)

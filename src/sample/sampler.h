@@ -33,7 +33,8 @@ void sampler_close(struct sampler *sampler);
  * takes "". */
 bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error);
 
-/* The oldest sample in the ring that this sampler has not given yet. READ_END says that there is none for now. */
+/* The oldest sample in the ring that this sampler has not given yet, and after those the moment when an idle
+ * host fell quiet. READ_END says that there is none for now. */
 enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error);
 
 /* The marks seen by either call so far, oldest first; the newest few thousand are kept. */

@@ -63,7 +63,7 @@ void heap_add_slowly(const void *address, size_t size)
         allocator_note_block(address);
 }
 
-struct block heap_lift(const void *address)
+struct block heap_lift_slowly(const void *address)
 {
     struct block block;
     if (!map_take(&heap_map, (uintptr_t)address, &block))
@@ -73,7 +73,7 @@ struct block heap_lift(const void *address)
     return block;
 }
 
-void heap_drop(struct block lifted)
+void heap_drop_slowly(struct block lifted)
 {
     if (lifted.account != 0)
         heap_count(FREED, lifted);
@@ -91,9 +91,4 @@ void heap_put_back(const void *address, struct block lifted)
     }
     if (lifted.size >= MAP_LARGE)
         allocator_note_block(address);
-}
-
-void heap_remove_slowly(const void *address)
-{
-    heap_drop(heap_lift(address));
 }

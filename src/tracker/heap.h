@@ -1,6 +1,6 @@
 /* The blocks that the allocation hooks see. Call these between tracker_enter and tracker_leave.
  *
- * The two inline functions are the whole cost of nearly every malloc and free: a look in the thread's cache, one cell
+ * The inline functions are the whole cost of nearly every malloc and free: a look in the thread's cache, one cell
  * of the map, and one line of the ledger. Whatever they cannot do, their slow twin does from the start. */
 #ifndef TRACKER_HEAP_H
 #define TRACKER_HEAP_H
@@ -26,7 +26,8 @@ static inline struct cached_record *heap_cache_entry(struct thread *thread, uint
 }
 
 void heap_add_slowly(const void *address, size_t size);
-void heap_remove_slowly(const void *address);
+struct block heap_lift_slowly(const void *address);
+void heap_drop_slowly(struct block lifted);
 
 /* After the allocator has returned the block. */
 static inline __attribute__((always_inline)) void heap_add(const void *address, size_t size)
@@ -47,26 +48,29 @@ static inline __attribute__((always_inline)) void heap_add(const void *address, 
     heap_add_slowly(address, size);
 }
 
-/* Before the allocator gets the block back, or another thread could be given the address while its record stands. */
-static inline __attribute__((always_inline)) void heap_remove(const void *address)
+/* Takes a block's record out of the map, still counted. That comes before the allocator frees or resizes the block, or
+ * another thread could be given the address while its record stands. The account is 0 if there was no record. */
+static inline __attribute__((always_inline)) struct block heap_lift(const void *address)
 {
     uint16_t *cell = LIKELY(heap_map.spaced) ? NULL : map_colour_cell(&heap_map, PLANE_TINY, (uintptr_t)address);
     if (!cell || *cell == COLOUR_NONE)
         cell = map_colour_cell(&heap_map, PLANE_SMALL, (uintptr_t)address);
     const uint32_t record = LIKELY(cell) ? palette[*cell] : 0;
-    struct thread *thread = self.thread;
-    if (LIKELY(record != 0 && thread &&
-               ledger_try(&thread->ledger, FREED, record_account(record), record_size(record)))) {
-        *cell = COLOUR_NONE;
-        return;
-    }
-    heap_remove_slowly(address);
+    if (UNLIKELY(record == 0))
+        return heap_lift_slowly(address);
+    *cell = COLOUR_NONE;
+    return (struct block){record_account(record), record_size(record)};
 }
 
-/* A resize lifts the block out of the map, still counted, while the allocator works. Then it either drops the block or,
- * if the allocator failed, puts it back. The account is 0 for a block that was never recorded. */
-struct block heap_lift(const void *address);
-void heap_drop(struct block lifted);
+/* Counts a lifted block as freed. Doing so after the allocator's work lets that overlap a cache miss on the cell. */
+static inline __attribute__((always_inline)) void heap_drop(struct block lifted)
+{
+    struct thread *thread = self.thread;
+    if (UNLIKELY(lifted.account == 0 || !thread || !ledger_try(&thread->ledger, FREED, lifted.account, lifted.size)))
+        heap_drop_slowly(lifted);
+}
+
+/* For a lifted block that the allocator has failed to resize. */
 void heap_put_back(const void *address, struct block lifted);
 
 /* Counts one change for the calling thread. */

@@ -105,7 +105,8 @@ static int exec_list(exec_function *exec, const char *path, const char *first, v
         count++;
     va_end(counted);
 
-    char **arguments = alloca((count + 1) * sizeof *arguments);
+    const size_t size = (count + 1) * sizeof(char *);
+    char **arguments = alloca(size); /* cppcheck-suppress allocaCalled */
     arguments[0] = (char *)first;
     for (size_t i = 1; i <= count; i++)
         arguments[i] = va_arg(rest, char *);

@@ -68,7 +68,7 @@ wait_until() {
 # on_exit COMMAND: runs when the test ends, however it ends; the latest first.
 on_exit() {
     exit_commands="$1; ${exit_commands:-}"
-    trap 'set +e; eval "$exit_commands" 2>/dev/null' EXIT
+    trap 'set +e; trap - ERR; eval "$exit_commands" 2>/dev/null' EXIT
 }
 
 # start_probe COMMAND...: starts a program that prints its PID and then reads standard input, and sets $probe to that PID.

@@ -15,7 +15,9 @@ struct text_block {
     char bytes[];
 };
 
-static const char *const group_names[] = {"default", "summary", "platform", "overhead", WIRE_SET_NAMES};
+static const char *const group_names[] = {"default",       "summary",         "platform",
+                                          "overhead",      WIRE_SET_NAMES,    "PlatformThreads",
+                                          "PlatformSizes", "PlatformModules", "PlatformFunctions"};
 static_assert(COUNT_OF(group_names) == GROUP_COUNT, "a group for each set");
 
 static void free_blocks(struct text_block *block)
@@ -29,7 +31,15 @@ static void free_blocks(struct text_block *block)
 
 void snapshot_reset(struct snapshot *snapshot)
 {
-    struct snapshot empty = {.program = "", .allocator = "", .measured = UNAVAILABLE, .text = snapshot->text};
+    struct snapshot empty = {.program = "",
+                             .allocator = "",
+                             .measured = UNAVAILABLE,
+                             .text = snapshot->text,
+                             .stacks_tag = "",
+                             .charges = snapshot->charges,
+                             .charge_capacity = snapshot->charge_capacity,
+                             .shares = snapshot->shares,
+                             .share_capacity = snapshot->share_capacity};
     for (size_t id = 0; id < GROUP_COUNT; id++)
         empty.groups[id] = (struct group){.name = group_names[id],
                                           .on = id < GROUP_FIRST_SET,
@@ -47,6 +57,8 @@ void snapshot_free(struct snapshot *snapshot)
 {
     for (size_t id = 0; id < GROUP_COUNT; id++)
         mem_free(snapshot->groups[id].rows);
+    mem_free(snapshot->charges);
+    mem_free(snapshot->shares);
     free_blocks(snapshot->text);
     *snapshot = (struct snapshot){0};
 }
@@ -84,8 +96,26 @@ struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, con
                         .bytes = UNAVAILABLE,
                         .peak = UNAVAILABLE,
                         .blocks = UNAVAILABLE,
-                        .reserved = UNAVAILABLE};
+                        .reserved = UNAVAILABLE,
+                        .allocated = UNAVAILABLE,
+                        .error = UNAVAILABLE};
     return row;
+}
+
+void snapshot_add_charge(struct snapshot *snapshot, const struct charge *charge)
+{
+    if (MEM_RESERVE(snapshot->charges, snapshot->charge_capacity, snapshot->charge_count + 1))
+        snapshot->charges[snapshot->charge_count++] = *charge;
+    else
+        snapshot->out_of_memory = true;
+}
+
+void snapshot_add_share(struct snapshot *snapshot, const struct share *share)
+{
+    if (MEM_RESERVE(snapshot->shares, snapshot->share_capacity, snapshot->share_count + 1))
+        snapshot->shares[snapshot->share_count++] = *share;
+    else
+        snapshot->out_of_memory = true;
 }
 
 static const char *keep(struct snapshot *snapshot, const char *text)
@@ -106,14 +136,36 @@ static void copy_group(struct snapshot *to, enum group_id id, const struct group
     }
 }
 
+static void copy_origins(struct snapshot *to, const struct snapshot *from)
+{
+    to->stacks_tag = keep(to, from->stacks_tag);
+    for (size_t i = 0; i < from->charge_count; i++) {
+        struct charge charge = from->charges[i];
+        charge.thread = keep(to, charge.thread);
+        snapshot_add_charge(to, &charge);
+    }
+    for (size_t i = 0; i < from->share_count; i++) {
+        struct share share = from->shares[i];
+        share.module = keep(to, share.module);
+        share.function = keep(to, share.function);
+        snapshot_add_share(to, &share);
+    }
+}
+
 bool snapshot_copy(struct snapshot *to, const struct snapshot *from)
 {
     snapshot_reset(to);
     struct snapshot copy = *from;
     memcpy(copy.groups, to->groups, sizeof copy.groups);
+    copy.charges = to->charges;
+    copy.charge_capacity = to->charge_capacity;
+    copy.shares = to->shares;
+    copy.share_capacity = to->share_capacity;
+    copy.charge_count = copy.share_count = 0;
     copy.text = to->text;
     *to = copy;
 
+    copy_origins(to, from);
     to->program = keep(to, from->program);
     to->allocator = keep(to, from->allocator);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
@@ -171,7 +223,7 @@ const char *process_state_name(enum process_state state)
 
 bool group_find_set(const char *name, size_t length, enum group_id *set)
 {
-    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT; id++) {
+    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_FIRST_PLATFORM_SET; id++) {
         if (strlen(group_names[id]) == length && strncasecmp(group_names[id], name, length) == 0) {
             *set = id;
             return true;

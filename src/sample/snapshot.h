@@ -22,8 +22,10 @@ struct row {
     const char *summary; /* of a heap tag in the Default group; else NULL */
     int64_t bytes;       /* like the next three, with the children's */
     int64_t peak, blocks;
-    int64_t reserved; /* address space, for mappings */
-    uint32_t parent;  /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
+    int64_t reserved;  /* address space, for mappings */
+    int64_t allocated; /* an estimate of the bytes that were ever allocated, for a rate; heap rows alone have it */
+    int64_t error;     /* of an estimate's bytes, where it is known: one standard deviation */
+    uint32_t parent;   /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
     enum row_kind kind;
     bool estimate;
 };
@@ -43,8 +45,41 @@ enum group_id {
     GROUP_OVERHEAD, /* Total, which is LLMOverhead, and a RESIDENT row for each part */
     GROUP_ASSETS,   /* a set is flat, and holds only TAG rows, which add up to the heap */
     GROUP_ASSET_CLASSES,
+    GROUP_THREADS,
+    GROUP_SIZES,
+    GROUP_MODULES,
+    GROUP_FUNCTIONS,
+    GROUP_PLATFORM_THREADS, /* the same four for the program's own mappings, named "PlatformThreads" and so on */
+    GROUP_PLATFORM_SIZES,
+    GROUP_PLATFORM_MODULES,
+    GROUP_PLATFORM_FUNCTIONS,
     GROUP_COUNT,
     GROUP_FIRST_SET = GROUP_ASSETS,
+    GROUP_FIRST_PLATFORM_SET = GROUP_PLATFORM_THREADS,
+};
+
+/* What the host counted for one tag, thread, call site and stack, before any symbol is known. Ids are those of
+ * sample/code.h, and the kinds are explained in wire/layout.h. */
+struct charge {
+    uint32_t row; /* the tag's, in GROUP_DEFAULT, or in GROUP_PLATFORM for a mapping; these are its own bytes */
+    uint32_t site, stack;
+    enum charge_kind { CHARGE_HEAP, CHARGE_MAPPING, CHARGE_ESTIMATE } kind;
+    const char *thread; /* NULL while that set was off */
+    int64_t bytes;      /* of a mapping, the resident ones, which may be UNAVAILABLE */
+    int64_t blocks, reserved;
+    int64_t allocated, variance;
+};
+
+/* The same with names, after wrappers, estimates and rules. A tag's shares add up to its own bytes and blocks. */
+struct share {
+    uint32_t row; /* as in a charge */
+    bool mapping;
+    bool estimate;
+    bool earlier;                  /* stacks are or were recorded for this tag, and these blocks have none */
+    const char *module, *function; /* as in their sets */
+    uint32_t stack;                /* for source_stack; 0 if only the function is known */
+    int64_t bytes, blocks, reserved;
+    int64_t error; /* of an estimate's bytes: one standard deviation */
 };
 
 enum process_state { PROCESS_LIVE, PROCESS_EXITED, PROCESS_DEAD };
@@ -71,6 +106,12 @@ struct snapshot {
     bool ends_frame;  /* a past moment that llm_frame sampled */
 
     struct group groups[GROUP_COUNT];
+    struct charge *charges; /* none for a moment from the ring; one that never held anything may be left out */
+    size_t charge_count, charge_capacity;
+    struct share *shares; /* source/ derives them, and the sets of functions, from the charges */
+    size_t share_count, share_capacity;
+    const char *stacks_tag; /* the tag whose stacks are being recorded, "*" for all, or "" */
+
     struct loss losses[SNAPSHOT_MAX_LOSSES]; /* every kind, zero or not; none for a past moment */
     size_t loss_count;
     const char *warnings[SNAPSHOT_MAX_WARNINGS];
@@ -91,6 +132,10 @@ const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t le
 /* Appends a top-level row whose figures are all UNAVAILABLE. `name` must last as long as the snapshot: a literal, or
  * from snapshot_text. The pointer holds until the group's next row is added. NULL when out of memory. */
 struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind);
+
+/* These append a copy. Its texts must last as long as the snapshot. */
+void snapshot_add_charge(struct snapshot *snapshot, const struct charge *charge);
+void snapshot_add_share(struct snapshot *snapshot, const struct share *share);
 
 __attribute__((format(printf, 2, 3))) void snapshot_warn(struct snapshot *snapshot, const char *format, ...);
 

@@ -8,7 +8,7 @@ struct source {
     const struct source_kind *kind;
 };
 
-/* The functions mirror source.h. The last three are NULL in a kind that is never live. */
+/* The functions mirror source.h. Those from is_live to record_stacks are NULL in a kind that is never live. */
 struct source_kind {
     const char *noun; /* "a recording", for messages */
     bool (*recognises)(const uint8_t *first_bytes, size_t size);
@@ -22,6 +22,8 @@ struct source_kind {
     bool (*is_live)(struct source *source);
     bool (*switch_set)(struct source *source, enum group_id set, bool on, struct error *error);
     bool (*request_frames)(struct source *source, struct error *error);
+    bool (*record_stacks)(struct source *source, const char *tag, struct error *error);
+    const struct code *(*code)(const struct source *source); /* NULL in a kind that has no charges */
 };
 
 extern const struct source_kind segment_kind, recording_kind;

@@ -2,6 +2,7 @@
 #ifndef SOURCE_SOURCE_H
 #define SOURCE_SOURCE_H
 
+#include "sample/code.h"
 #include "sample/sampler.h"
 
 struct source;
@@ -29,5 +30,28 @@ const struct mark *source_marks(const struct source *source, size_t *count);
 /* These need a live process, and say so when there is none. See sampler.h. */
 bool source_switch_set(struct source *source, enum group_id set, bool on, struct error *error);
 bool source_request_frames(struct source *source, struct error *error);
+
+/* Has every stack recorded under that tag, "*" for all or "" for none. It needs a live process. */
+bool source_record_stacks(struct source *source, const char *tag, struct error *error);
+
+/* The tables behind the latest snapshot's charges, or NULL. Valid until the next snapshot is read. */
+const struct code *source_code(const struct source *source);
+
+/* What a site's symbols say, looked up once. The text lasts as long as the source shows the same program image. */
+struct code_name source_name(struct source *source, uint32_t site);
+
+struct frame {
+    const char *function; /* as in the set Functions, so never NULL */
+    const char *module;
+    const char *file; /* NULL if it is not known */
+    uint32_t line;
+    bool wrapper; /* inside the frame that is charged: an allocator, a wrapper or the runtime */
+};
+
+/* A share's stack, innermost first; returns its depth. The text lasts as that of source_name does. */
+size_t source_stack(struct source *source, uint32_t stack, struct frame *frames, size_t capacity, bool *cut);
+
+/* From the next snapshot on, functions that match the glob are looked through, in this source and its duplicates. */
+bool source_add_wrapper(struct source *source, const char *glob, struct error *error);
 
 #endif

@@ -31,10 +31,15 @@ enum wire_reserved_id {
     WIRE_ID_FIRST,
 };
 
+/* The tag sets that come from scopes. Each has a table of names with gauges. */
 enum wire_set { WIRE_SET_ASSETS, WIRE_SET_ASSET_CLASSES, WIRE_SET_COUNT };
 
-/* As users write them, indexed by enum wire_set. */
-#define WIRE_SET_NAMES "Assets", "AssetClasses"
+/* The other sets are sums over the accounts. Two of them can be switched, with the bits that follow; two are always on.
+ */
+enum { WIRE_SET_THREADS = WIRE_SET_COUNT, WIRE_SET_SIZES, WIRE_SWITCHED_SET_COUNT };
+
+/* As users write them, in that order. */
+#define WIRE_SET_NAMES "Assets", "AssetClasses", "Threads", "Sizes", "Modules", "Functions"
 
 enum wire_state {
     WIRE_RUNNING,  /* or killed: a process that is gone and never said so is dead */
@@ -56,6 +61,7 @@ enum wire_loss {
     WIRE_LOSS_BAD_CALLS,     /* a pop without a push, an unknown tag or kind, a missing name */
     WIRE_LOSS_CHILDREN,      /* forked children that could not make a segment of their own */
     WIRE_LOSS_CSV_ROWS,      /* rows that -LLMCSV could not write */
+    WIRE_LOSS_STACKS,        /* stacks and call sites left out, because a table could not grow */
     WIRE_LOSS_COUNT,
 };
 
@@ -92,11 +98,57 @@ struct wire_tag {
     uint64_t padding[5];        /* keeps busy tags on cache lines of their own */
 };
 
-/* All that a heap block is charged to. Account 0 is never used. */
-struct wire_account {
+/* An executable or a library, kept after it has been unloaded. Module 0 is unknown code, such as a JIT compiler's. */
+struct wire_module {
+    uint8_t build_id_size, build_id[31];
+    char path[480]; /* absolute; any bytes, padded with zeros */
+};
+
+/* A return address, so the call itself is the byte before it. Site 0 is unknown. */
+struct wire_site {
+    uint64_t offset; /* as the module's own ELF file counts addresses */
+    uint32_t module, spare;
+};
+
+enum { WIRE_MAX_STACK_DEPTH = 64, WIRE_STACK_IS_CUT = 1 << 0 /* it does not reach the start of its thread */ };
+
+/* A run of FRAMES, which are ids of sites, from the hook's caller outwards. Stack 0 is none. */
+struct wire_stack {
+    uint32_t first;
+    uint16_t depth, flags;
+};
+
+enum wire_account_kind {
+    /* Heap blocks, exactly: the counters plus the lines. With a stack, each block's was recorded. */
+    WIRE_ACCOUNT_HEAP,
+    WIRE_ACCOUNT_EXTERNAL,
+    /* The ranges that name it, under its platform tag. Each has its stack. The counters are not used. */
+    WIRE_ACCOUNT_MAPPING,
+    /* What samples say that a stack holds. Those very blocks are in HEAP accounts too, with the same tag, site and
+     * thread and with no stack, so this only tells how to share those out. It has no lines, set names or size class. */
+    WIRE_ACCOUNT_ESTIMATE,
+};
+
+/* Sizes of at most 2^class bytes and above half that; the lowest class has all up to 16. 0 while the set was off. */
+enum { WIRE_LOWEST_SIZE_CLASS = 4 };
+
+/* All that a block is charged to. Account 0 is never used, and one with the tag WIRE_ID_OUTSIDE counts nowhere. */
+struct wire_key {
     uint32_t tag;
     uint32_t names[WIRE_SET_COUNT];
-    uint32_t spare;
+    uint32_t kind;
+    uint32_t site; /* the innermost frame outside libc, the C++ runtime and the allocator, or else the innermost */
+    uint32_t stack;
+    uint32_t thread; /* an id in THREAD_NAMES */
+    uint32_t size_class;
+};
+
+struct wire_account {
+    struct wire_key key;
+    _Atomic int64_t bytes, blocks;
+    _Atomic int64_t
+        allocated;            /* bytes ever, in an account with a stack; those of all accounts estimate the program's */
+    _Atomic int64_t variance; /* of an estimate's bytes, in KiB squared */
 };
 
 /* A thread's changes that are not in the gauges yet, one account to a line. An exact figure is a gauge plus every line
@@ -152,18 +204,25 @@ enum wire_owner {
 struct wire_range {
     _Atomic uint64_t start, end;
     _Atomic uint32_t owner, id;
+    _Atomic uint32_t account; /* for WIRE_OWNER_TAG; 0 if the caller is not known */
+    uint32_t spare;
 };
 
 enum wire_section_id {
-    WIRE_STRINGS,     /* bytes */
-    WIRE_TAGS,        /* struct wire_tag */
-    WIRE_SUMMARIES,   /* struct wire_name */
-    WIRE_ACCOUNTS,    /* struct wire_account */
-    WIRE_THREADS,     /* struct wire_thread */
-    WIRE_RANGES,      /* struct wire_range */
-    WIRE_MEASUREMENT, /* bytes: see ring.h */
-    WIRE_RING,        /* bytes: see ring.h */
-    WIRE_SET_SECTION, /* plus an enum wire_set: struct wire_name */
+    WIRE_STRINGS,      /* bytes */
+    WIRE_TAGS,         /* struct wire_tag */
+    WIRE_SUMMARIES,    /* struct wire_name */
+    WIRE_ACCOUNTS,     /* struct wire_account */
+    WIRE_THREADS,      /* struct wire_thread */
+    WIRE_RANGES,       /* struct wire_range */
+    WIRE_MEASUREMENT,  /* bytes: see ring.h */
+    WIRE_RING,         /* bytes: see ring.h */
+    WIRE_MODULES,      /* struct wire_module */
+    WIRE_SITES,        /* struct wire_site */
+    WIRE_STACKS,       /* struct wire_stack */
+    WIRE_FRAMES,       /* uint32_t */
+    WIRE_THREAD_NAMES, /* struct wire_name, whose gauge is not used */
+    WIRE_SET_SECTION,  /* plus an enum wire_set: struct wire_name */
     WIRE_SECTION_COUNT = WIRE_SET_SECTION + WIRE_SET_COUNT,
 };
 
@@ -190,10 +249,14 @@ struct wire_identity {
 
 /* Written by consoles. Every value is harmless to the host. */
 struct wire_control {
-    _Atomic uint32_t sets; /* a bit for each enum wire_set */
-    uint32_t spare;
+    _Atomic uint32_t sets; /* a bit for each set that can be switched */
+    /* The host records every stack under stacks_tag, which is a tag's path (its descendants count too), "Untagged", "*"
+     * for all, or "" for none. Write it, and then change the version: the host looks only when that or `sets` changes.
+     */
+    _Atomic uint32_t stacks_version;
     _Atomic int64_t sample_frames_until; /* a lease of at most WIRE_MAX_LEASE: until then each frame gets a sample */
     uint64_t unused[30];
+    char stacks_tag[WIRE_MAX_NAME + 1];
 };
 
 #define WIRE_MAX_LEASE INT64_C(10000000000)
@@ -223,9 +286,11 @@ struct wire_header {
 };
 
 static_assert(sizeof(struct wire_name) == 40 && sizeof(struct wire_tag) == 128, "wire size");
-static_assert(sizeof(struct wire_account) == 16 && sizeof(struct wire_range) == 24, "wire size");
+static_assert(sizeof(struct wire_account) == 64 && sizeof(struct wire_range) == 32, "wire size");
 static_assert(sizeof(struct wire_thread) == 1088 && sizeof(struct wire_section) == 24, "wire size");
-static_assert(sizeof(struct wire_identity) == 256 && sizeof(struct wire_control) == 256, "wire size");
-static_assert(sizeof(struct wire_header) == 2048, "wire size");
+static_assert(sizeof(struct wire_identity) == 256 && sizeof(struct wire_control) == 512, "wire size");
+static_assert(sizeof(struct wire_module) == 512 && sizeof(struct wire_site) == 16, "wire size");
+static_assert(sizeof(struct wire_stack) == 8, "wire size");
+static_assert(sizeof(struct wire_header) == 2304, "wire size");
 
 #endif

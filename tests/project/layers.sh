@@ -5,7 +5,7 @@ source "$SOURCE_DIR/tests/support/lib.sh"
 
 # A folder may include itself and what stands before it in its chain.
 chains=(
-    "base wire sample source model report console term cli"
+    "base wire sample symbols source model report console term cli"
     "base wire tracker api hook"
 )
 # For -LLMCSV, the tracker samples itself and writes the files.

@@ -9,6 +9,14 @@ const struct panel panels[] = {
     {GROUP_OVERHEAD, "llmoverhead", "Overhead", "the tracker's own memory"},
     {GROUP_ASSETS, "llmassets", "Assets", "the heap by asset"},
     {GROUP_ASSET_CLASSES, "llmassetclasses", "AssetClasses", "the heap by class of asset"},
+    {GROUP_THREADS, "llmthreads", "Threads", "the heap by thread"},
+    {GROUP_SIZES, "llmsizes", "Sizes", "the heap by size of block"},
+    {GROUP_MODULES, "llmmodules", "Modules", "the heap by library"},
+    {GROUP_FUNCTIONS, "llmfunctions", "Functions", "the heap by function"},
+    {GROUP_PLATFORM_THREADS, "llmplatformthreads", "PlatformThreads", "mappings by thread"},
+    {GROUP_PLATFORM_SIZES, "llmplatformsizes", "PlatformSizes", "mappings by size"},
+    {GROUP_PLATFORM_MODULES, "llmplatformmodules", "PlatformModules", "mappings by library"},
+    {GROUP_PLATFORM_FUNCTIONS, "llmplatformfunctions", "PlatformFunctions", "mappings by function"},
 };
 
 const struct panel *panel_of(enum group_id group)

@@ -117,17 +117,17 @@ static bool add_line(struct census *census, const struct section_copy *accounts,
     if (wire_line_account(line) >= accounts->count)
         return false;
     const struct wire_account *account = section_item(accounts, wire_line_account(line));
-    if (account->tag >= census->tags.count)
+    if (account->key.tag >= census->tags.count)
         return false;
-    if (account->tag == WIRE_ID_OUTSIDE)
+    if (account->key.tag == WIRE_ID_OUTSIDE)
         return true;
-    charge(&census->tags.items[account->tag], bytes, blocks);
+    charge(&census->tags.items[account->key.tag], bytes, blocks);
     for (size_t set = 0; set < WIRE_SET_COUNT; set++) {
         if (census->sets[set].count == 0)
             continue;
-        if (account->names[set] >= census->sets[set].count)
+        if (account->key.names[set] >= census->sets[set].count)
             return false;
-        charge(&census->sets[set].items[account->names[set]], bytes, blocks);
+        charge(&census->sets[set].items[account->key.names[set]], bytes, blocks);
     }
     return true;
 }

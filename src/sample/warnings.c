@@ -39,6 +39,9 @@ static const struct {
                             "went untracked for want of a segment; make sure that children can write to the "
                             "segment's folder"},
     [WIRE_LOSS_CSV_ROWS] = {"CsvRows", "row", "of -LLMCSV could not be written; check the folder and the free space"},
+    [WIRE_LOSS_STACKS] = {"Stacks", "stack",
+                          "could not be kept, so those blocks have a vaguer origin; record stacks for a narrower tag, "
+                          "and leave room in the segment's folder"},
 };
 static_assert(COUNT_OF(losses) == WIRE_LOSS_COUNT && COUNT_OF(losses) <= SNAPSHOT_MAX_LOSSES, "a text for each loss");
 

@@ -19,11 +19,16 @@ struct built *built_new(uint32_t names)
         [WIRE_STRINGS] = {1, names * 32, 0},
         [WIRE_TAGS] = {sizeof(struct wire_tag), tags, WIRE_ID_FIRST},
         [WIRE_SUMMARIES] = {sizeof(struct wire_name), tags, WIRE_ID_FIRST},
-        [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 16, 1},
+        [WIRE_ACCOUNTS] = {sizeof(struct wire_account), names + 16, 1},
         [WIRE_THREADS] = {sizeof(struct wire_thread), 2, 0},
         [WIRE_RANGES] = {sizeof(struct wire_range), tags, 0},
         [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(tags), WIRE_MEASUREMENT_ROOM(tags)},
         [WIRE_RING] = {1, BUILT_RING_SIZE, BUILT_RING_SIZE},
+        [WIRE_MODULES] = {sizeof(struct wire_module), 6, 1},
+        [WIRE_SITES] = {sizeof(struct wire_site), names, 1},
+        [WIRE_STACKS] = {sizeof(struct wire_stack), names, 1},
+        [WIRE_FRAMES] = {sizeof(uint32_t), 2 * names, 0},
+        [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), 8, WIRE_ID_FIRST},
         [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), names, WIRE_ID_FIRST},
         /* As a later release might have it, with a field more. */
         [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name) + 8, 8, WIRE_ID_FIRST},
@@ -142,7 +147,7 @@ uint32_t built_account(struct built *built, uint32_t tag, uint32_t asset)
 {
     const uint32_t id = append(built, WIRE_ACCOUNTS);
     *(struct wire_account *)built_item(built, WIRE_ACCOUNTS, id) =
-        (struct wire_account){.tag = tag, .names = {asset, WIRE_ID_OUTSIDE}};
+        (struct wire_account){.key = {.tag = tag, .names = {asset, WIRE_ID_OUTSIDE}}};
     return id;
 }
 

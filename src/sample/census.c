@@ -54,7 +54,7 @@ static bool restart(struct tallies *tallies, size_t count)
         return false;
     tallies->count = count;
     for (size_t id = 0; id < count; id++)
-        tallies->items[id] = (struct tally){.peak = tallies->items[id].peak};
+        tallies->items[id] = (struct tally){.peak = tallies->items[id].peak, .allocated = UNAVAILABLE};
     return true;
 }
 
@@ -163,6 +163,7 @@ static struct tally bound_table(struct census *census, struct tallies *tallies)
 static void set_total(struct tally *total, struct tally sum, const struct tallies *parts)
 {
     sum.peak = larger(total->peak, sum.bytes);
+    sum.allocated = UNAVAILABLE;
     for (size_t id = 0; id < parts->count; id++) {
         raise_peak(&sum, parts->items[id].peak);
         sum.used |= parts->items[id].used;
@@ -226,20 +227,47 @@ static void finish(struct census *census, const struct label *tags)
     }
 }
 
+static void add_allocated(struct census *census, const struct section_copy *accounts, const struct label *labels)
+{
+    struct tally *tags = census->tags.items, *summaries = census->summaries.items;
+    census->heap.allocated = 0;
+    for (size_t id = 0; id < census->tags.count; id++)
+        tags[id].allocated = 0;
+    for (size_t id = 0; id < census->summaries.count; id++)
+        summaries[id].allocated = 0;
+
+    for (size_t id = 1; id < accounts->count; id++) {
+        const struct wire_account *account = section_item(accounts, id);
+        const uint32_t tag = account->key.tag, kind = account->key.kind;
+        if (tag < census->tags.count && tag != WIRE_ID_OUTSIDE &&
+            (kind == WIRE_ACCOUNT_HEAP || kind == WIRE_ACCOUNT_ESTIMATE))
+            tags[tag].allocated = large_sum(tags[tag].allocated, account->allocated);
+    }
+    for (size_t id = 0; id < census->tags.count; id++) {
+        struct tally *summary = &summaries[labels[id].summary];
+        summary->allocated = large_sum(summary->allocated, tags[id].allocated);
+        census->heap.allocated = large_sum(census->heap.allocated, tags[id].allocated);
+    }
+    for (size_t id = census->tags.count; id-- > 0;)
+        if (labels[id].parent != 0)
+            tags[labels[id].parent].allocated = large_sum(tags[labels[id].parent].allocated, tags[id].allocated);
+}
+
 bool census_take(struct census *census, struct reader *reader, struct labels *labels, bool ended, struct error *error)
 {
     if (!reader_update_header(reader, error))
         return false;
     const uint32_t sets = reader->latest.control.sets;
     if (!copy_consistently(census, reader, sets, ended ? 1 : ATTEMPTS, error) ||
-        !reader_copy(reader, WIRE_ACCOUNTS, error) || !labels_update(labels, reader, error) ||
-        !begin(census, labels, sets, error))
+        !reader_copy(reader, WIRE_ACCOUNTS, error) || !reader_copy(reader, WIRE_THREAD_NAMES, error) ||
+        !labels_update(labels, reader, error) || !begin(census, labels, sets, error))
         return false;
     add_gauges(census, reader);
     if (!add_lines(census, reader, error))
         return false;
     census->frames = bounded((int64_t)reader->latest.frames);
     finish(census, labels->tags.items);
+    add_allocated(census, &reader->copies[WIRE_ACCOUNTS], labels->tags.items);
     return true;
 }
 

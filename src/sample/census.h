@@ -8,9 +8,10 @@
 /* Never negative. A tag's includes its descendants. */
 struct tally {
     int64_t bytes, blocks, peak;
-    bool used;  /* it deserves a row; so then do its ancestors */
-    bool inner; /* a descendant is used */
-    bool mixed; /* a descendant is in another summary group */
+    int64_t allocated; /* UNAVAILABLE but for the live counters' heap, tags and summaries */
+    bool used;         /* it deserves a row; so then do its ancestors */
+    bool inner;        /* a descendant is used */
+    bool mixed;        /* a descendant is in another summary group */
 };
 
 /* Indexed by id, as the labels are. */

@@ -29,8 +29,11 @@ bool claims_collect(struct claims *claims, const struct section_copy *ranges, co
         return false;
     for (size_t i = 0; i < ranges->count; i++) {
         const struct wire_range *range = section_item(ranges, i);
-        if (range->start < range->end && range->end - range->start <= LARGEST_FIGURE)
-            claims->items[claims->count++] = (struct claim){range->start, range->end, owner_of(range, labels)};
+        if (range->start >= range->end || range->end - range->start > LARGEST_FIGURE)
+            continue;
+        const uint32_t owner = owner_of(range, labels);
+        claims->items[claims->count++] =
+            (struct claim){range->start, range->end, owner, owner >= OWNER_FIRST_TAG ? range->account : 0};
     }
     return true;
 }

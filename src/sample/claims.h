@@ -10,6 +10,7 @@ enum { OWNER_FIRST_TAG = FIGURE_COUNT };
 struct claim {
     uint64_t start, end;
     uint32_t owner;
+    uint32_t account; /* of a platform tag's, and not checked; else 0 */
 };
 
 /* Zeroed, it is empty. */

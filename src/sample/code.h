@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define CODE_UNKNOWN_MODULE "(unknown)" /* the name of module 0 */
+
 struct code_module {
     const char *path;     /* safe text */
     const char *name;     /* its row in Modules: the file's name, made unique among different files */

@@ -81,6 +81,7 @@ bool labels_update(struct labels *labels, struct reader *reader, struct error *e
 {
     if (!reader_copy(reader, WIRE_STRINGS, error) ||
         !update_table(labels, &labels->summaries, reader, WIRE_SUMMARIES, error) ||
+        !update_table(labels, &labels->threads, reader, WIRE_THREAD_NAMES, error) ||
         !update_table(labels, &labels->tags, reader, WIRE_TAGS, error))
         return false;
     for (unsigned set = 0; set < WIRE_SET_COUNT; set++)
@@ -93,6 +94,7 @@ void labels_free(struct labels *labels)
 {
     mem_free(labels->tags.items);
     mem_free(labels->summaries.items);
+    mem_free(labels->threads.items);
     for (size_t set = 0; set < WIRE_SET_COUNT; set++)
         mem_free(labels->sets[set].items);
     mem_free(labels->text);

@@ -20,12 +20,12 @@ struct label_table {
 
 /* Zeroed, it is empty. */
 struct labels {
-    struct label_table tags, summaries, sets[WIRE_SET_COUNT];
+    struct label_table tags, summaries, threads, sets[WIRE_SET_COUNT];
     char *text;
     size_t text_used, text_capacity;
 };
 
-/* Takes in what is new in the reader's copies of the tags, the summaries and the sets. */
+/* Takes in what is new in the reader's copies of the tags, the summaries, the threads' names and the sets. */
 bool labels_update(struct labels *labels, struct reader *reader, struct error *error);
 void labels_free(struct labels *labels);
 

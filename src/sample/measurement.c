@@ -8,8 +8,9 @@
 #include <stddef.h>
 #include <string.h>
 
-enum entry_kind { ENTRY_FIGURE, ENTRY_TAG };
+enum entry_kind { ENTRY_FIGURE, ENTRY_TAG, ENTRY_HOLDING };
 enum entry_field { FIELD_BYTES, FIELD_PEAK, FIELD_RESERVED, FIELD_MAPPINGS, FIELD_ESTIMATE, FIELD_COUNT };
+enum holding_field { HOLDING_BYTES, HOLDING_TAG, HOLDING_ESTIMATE, HOLDING_FIELD_COUNT };
 enum { LARGEST_ENTRY = (3 + FIELD_COUNT) * VARINT_MAX_SIZE };
 
 static_assert(WIRE_PART_COUNT == 6, "a new part needs a figure id that is not taken");
@@ -29,12 +30,14 @@ bool measurement_reset(struct measurement *measurement, size_t tag_count)
     for (size_t id = 0; id < FIGURE_COUNT; id++)
         measurement->figures[id] = (struct figure){UNAVAILABLE, UNAVAILABLE, UNAVAILABLE, UNAVAILABLE, false};
     measurement->tag_count = 0;
+    holdings_clear(&measurement->holdings);
     return grow_tags(measurement, tag_count);
 }
 
 void measurement_free(struct measurement *measurement)
 {
     mem_free(measurement->tags);
+    holdings_free(&measurement->holdings);
     mem_free(measurement->stored);
 }
 
@@ -136,41 +139,79 @@ static int64_t get_field(struct varint_reader *in)
     return value == -1 ? UNAVAILABLE : value < 0 ? larger(value + 1, -LARGEST_FIGURE) : bounded(value);
 }
 
-static uint8_t *put_entry(uint8_t *out, enum entry_kind kind, size_t id, const struct figure *figure)
+static uint8_t *put_fields(uint8_t *out, enum entry_kind kind, size_t id, const int64_t *fields, size_t count)
 {
-    const int64_t fields[FIELD_COUNT] = {figure->bytes, figure->peak, figure->reserved, figure->mappings,
-                                         figure->estimate};
-    out = varint_put(varint_put(varint_put(out, kind), (int64_t)id), FIELD_COUNT);
-    for (size_t i = 0; i < FIELD_COUNT; i++)
+    out = varint_put(varint_put(varint_put(out, kind), (int64_t)id), (int64_t)count);
+    for (size_t i = 0; i < count; i++)
         out = put_field(out, fields[i]);
     return out;
 }
 
-static struct figure get_figure(struct varint_reader *in)
+static uint8_t *put_entry(uint8_t *out, enum entry_kind kind, size_t id, const struct figure *figure)
 {
+    const int64_t fields[FIELD_COUNT] = {figure->bytes, figure->peak, figure->reserved, figure->mappings,
+                                         figure->estimate};
+    return put_fields(out, kind, id, fields, FIELD_COUNT);
+}
+
+/* Takes the largest that fit into the room, and may write one entry past it. */
+static uint8_t *put_holdings(uint8_t *start, size_t room, const struct holdings *holdings)
+{
+    uint8_t *out = start;
+    for (int64_t least = LARGEST_FIGURE; least > 0; least /= 2) {
+        for (size_t i = 0; i < holdings->count; i++) {
+            const struct holding *holding = &holdings->items[i];
+            if (holding->bytes < least || holding->bytes >= 2 * least)
+                continue;
+            const int64_t fields[HOLDING_FIELD_COUNT] = {holding->bytes, holding->tag, holding->estimate};
+            uint8_t *end = put_fields(out, ENTRY_HOLDING, holding->account, fields, HOLDING_FIELD_COUNT);
+            if ((size_t)(end - start) > room)
+                return out;
+            out = end;
+        }
+    }
+    return out;
+}
+
+static bool can_have_mappings(const struct labels *labels, int64_t tag)
+{
+    return tag >= 0 && tag < (int64_t)labels->tags.count && tag != WIRE_ID_OUTSIDE &&
+           !labels->tags.items[tag].is_allocator;
+}
+
+static bool take_holding(struct measurement *measurement, const struct labels *labels, int64_t account,
+                         const int64_t *fields)
+{
+    const struct holding holding = {.tag = (uint32_t)fields[HOLDING_TAG],
+                                    .account = (uint32_t)account,
+                                    .bytes = fields[HOLDING_BYTES],
+                                    .estimate = fields[HOLDING_ESTIMATE] == 1};
+    return can_have_mappings(labels, fields[HOLDING_TAG]) && holding.bytes >= 0 &&
+           holdings_add(&measurement->holdings, &holding);
+}
+
+static bool get_entry(struct measurement *measurement, const struct labels *labels, struct varint_reader *in)
+{
+    const int64_t kind = varint_get(in), id = varint_get(in), count = varint_get(in);
     int64_t fields[FIELD_COUNT] = {UNAVAILABLE, UNAVAILABLE, UNAVAILABLE, UNAVAILABLE, 0};
-    const int64_t count = varint_get(in);
     for (int64_t i = 0; i < count && !in->failed; i++) {
         const int64_t value = get_field(in);
         if (i < FIELD_COUNT)
             fields[i] = value;
     }
-    return (struct figure){fields[FIELD_BYTES], fields[FIELD_PEAK], fields[FIELD_RESERVED], fields[FIELD_MAPPINGS],
-                           fields[FIELD_ESTIMATE] == 1};
-}
-
-static bool get_entry(struct measurement *measurement, const struct labels *labels, struct varint_reader *in)
-{
-    const int64_t kind = varint_get(in), id = varint_get(in);
-    const struct figure figure = get_figure(in);
     if (in->failed || id < 0)
         return false;
+    if (kind == ENTRY_HOLDING)
+        return take_holding(measurement, labels, id, fields);
+
+    const struct figure figure = {fields[FIELD_BYTES], fields[FIELD_PEAK], fields[FIELD_RESERVED],
+                                  fields[FIELD_MAPPINGS], fields[FIELD_ESTIMATE] == 1};
     if (kind == ENTRY_FIGURE && id < FIGURE_COUNT)
         measurement->figures[id] = figure;
     if (kind != ENTRY_TAG)
         return true;
-    if (id >= (int64_t)labels->tags.count || id == WIRE_ID_OUTSIDE || labels->tags.items[id].is_allocator ||
-        figure.bytes < 0 || figure.reserved < 0 || figure.mappings < 0 || !grow_tags(measurement, (size_t)id + 1))
+    if (!can_have_mappings(labels, id) || figure.bytes < 0 || figure.reserved < 0 || figure.mappings < 0 ||
+        !grow_tags(measurement, (size_t)id + 1))
         return false;
     measurement->tags[id] = figure;
     return true;
@@ -228,7 +269,8 @@ void measurement_store(struct measurement *measurement, const struct reader *rea
     uint32_t room;
     if (!reader_count(reader, WIRE_MEASUREMENT, &room, &ignored) ||
         !MEM_RESERVE(measurement->stored, measurement->stored_capacity,
-                     sizeof head + (FIGURE_COUNT + measurement->tag_count) * LARGEST_ENTRY))
+                     sizeof head +
+                         (FIGURE_COUNT + measurement->tag_count + measurement->holdings.count) * LARGEST_ENTRY))
         return;
 
     uint8_t *const stored = measurement->stored, *out = stored + sizeof head;
@@ -237,9 +279,9 @@ void measurement_store(struct measurement *measurement, const struct reader *rea
     for (size_t id = 0; id < measurement->tag_count; id++)
         if (measurement->tags[id].peak > 0 || measurement->tags[id].reserved > 0)
             out = put_entry(out, ENTRY_TAG, id, &measurement->tags[id]);
-    const size_t size = (size_t)(out - stored);
-    if (size > room)
+    if ((size_t)(out - stored) > room)
         return;
+    const size_t size = (size_t)(put_holdings(out, room - (size_t)(out - stored), &measurement->holdings) - stored);
 
     head.size = (uint32_t)(size - sizeof head);
     memcpy(stored, &head, sizeof head);

@@ -2,11 +2,13 @@
  * One thread at a time.
  *
  * The stored body is a list of entries in varints: a kind (0 for a figure, 1 for a tag), an id, the number of fields,
- * and then the fields: bytes, peak, reserved, mappings, and 1 for an estimate. Readers skip the kinds, ids and fields
- * that they do not know. */
+ * and then the fields: bytes, peak, reserved, mappings, and 1 for an estimate. Kind 2 is a holding, whose id is its
+ * account and whose fields are bytes, tag, and 1 for an estimate; the smallest are left out where room is short.
+ * Readers skip the kinds, ids and fields that they do not know. */
 #ifndef SAMPLE_MEASUREMENT_H
 #define SAMPLE_MEASUREMENT_H
 
+#include "sample/holdings.h"
 #include "sample/labels.h"
 
 /* These ids are stored: add to the end, and never reuse one. */
@@ -52,6 +54,7 @@ struct measurement {
     struct figure figures[FIGURE_COUNT];
     struct figure *tags; /* by id, with their descendants; a later tag had nothing mapped */
     size_t tag_count, tag_capacity;
+    struct holdings holdings;
     uint8_t *stored; /* room for its stored form */
     size_t stored_capacity;
 };
@@ -65,6 +68,12 @@ void measurement_swap(struct measurement *a, struct measurement *b);
 static inline bool measurement_has_owners(const struct measurement *measurement)
 {
     return measurement->figures[FIGURE_ALLOCATOR].bytes != UNAVAILABLE;
+}
+
+/* Whether an account without a holding had nothing resident. */
+static inline bool measurement_has_all_holdings(const struct measurement *measurement)
+{
+    return measurement->holdings.bytes == measurement->figures[FIGURE_MAPPINGS].bytes;
 }
 
 /* Turns each tag's own figures into those with its descendants. */

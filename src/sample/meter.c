@@ -33,8 +33,8 @@ static bool consult_segment(struct meter *meter, const struct reader *reader, co
     const struct measurement *stored = &meter->candidate;
     if (!measurement_load(&meter->candidate, labels, reader))
         return true;
-    /* Neither a reader with fewer rights nor one with another clock may keep this one from measuring. */
-    const bool trusted = !live || (measurement_has_owners(stored) && stored->time <= clock_now());
+    /* Neither a reader with fewer rights or another clock, nor a lack of room, may keep this one from measuring. */
+    const bool trusted = !live || (measurement_has_all_holdings(stored) && stored->time <= clock_now());
     if (trusted && stored->time > meter->latest.time)
         return adopt_candidate(meter);
     return measurement_merge_peaks(&meter->latest, stored);

@@ -31,24 +31,38 @@ static int64_t size_of(const struct piece *piece)
     return bounded((int64_t)(piece->end - piece->start));
 }
 
-/* This way skips what was never touched, and knows the shared zero page, which RSS leaves out. */
-static bool scan(const struct pagemap *pagemap, struct piece *piece)
+/* Returns the piece in which the run ends. */
+static struct piece *credit_run(struct piece *piece, const struct piece *last, struct scan_run run)
+{
+    for (;; piece++) {
+        if (run.start < piece->end) {
+            const uint64_t end = run.end < piece->end ? run.end : piece->end;
+            piece->resident += (int64_t)(end - run.start);
+            run.start = end;
+        }
+        if (run.start >= run.end || piece == last)
+            return piece;
+    }
+}
+
+/* This way skips what was never touched, and knows the shared zero page, which RSS leaves out. One walk serves the
+ * whole mapping, so the cost does not follow the number of pieces. */
+static bool scan(const struct pagemap *pagemap, struct piece *piece, const struct piece *last)
 {
     struct scan_run runs[128] = {{0}};
     struct scan_request request = {.size = sizeof request,
-                                   .end = piece->end,
+                                   .end = last->end,
                                    .runs = (uintptr_t)runs,
                                    .run_capacity = COUNT_OF(runs),
                                    .inverted = SCAN_ZERO_PAGE,
                                    .required = SCAN_PRESENT | SCAN_ZERO_PAGE,
                                    .returned = SCAN_PRESENT};
-    piece->resident = piece->doubtful = 0;
-    for (request.start = piece->start; request.start < piece->end; request.start = request.walk_end) {
+    for (request.start = piece->start; request.start < last->end; request.start = request.walk_end) {
         const int count = ioctl(pagemap->fd, SCAN_CALL, &request);
         if (count < 0 || request.walk_end <= request.start)
             return false;
         for (int i = 0; i < count; i++)
-            piece->resident += (int64_t)(runs[i].end - runs[i].start);
+            piece = credit_run(piece, last, runs[i]);
         if ((size_t)count < COUNT_OF(runs))
             break;
     }
@@ -78,15 +92,17 @@ static bool read_entries(struct pagemap *pagemap, const struct vma *vma, struct 
     return true;
 }
 
-static void count_pages(struct pagemap *pagemap, const struct vma *vma, struct piece *piece)
+static void count_pages(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count)
 {
     if (!pagemap->opened)
         pagemap->fd = procfs_descriptor(pagemap->proc, "pagemap");
     pagemap->opened = true;
-    pagemap->can_scan = pagemap->can_scan && scan(pagemap, piece);
-    if (!pagemap->can_scan && !read_entries(pagemap, vma, piece)) {
-        piece->resident = 0;
-        piece->doubtful = size_of(piece);
+    pagemap->can_scan = pagemap->can_scan && scan(pagemap, pieces, &pieces[count - 1]);
+    for (size_t i = 0; !pagemap->can_scan && i < count; i++) {
+        if (!read_entries(pagemap, vma, &pieces[i])) {
+            pieces[i].resident = 0;
+            pieces[i].doubtful = size_of(&pieces[i]);
+        }
     }
 }
 
@@ -127,22 +143,33 @@ static void fit(struct piece *pieces, size_t count, int64_t resident, struct pie
             pieces[i].resident = take_share(&resident, pieces[i].resident, &found);
 }
 
-void pagemap_share_out(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count)
+static bool one_owner_has_the_doubt(const struct piece *pieces, size_t count)
+{
+    const struct piece *doubter = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (pieces[i].doubtful == 0)
+            continue;
+        if (doubter && doubter->owner != pieces[i].owner)
+            return false;
+        doubter = &pieces[i];
+    }
+    return true;
+}
+
+bool pagemap_share_out(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count)
 {
     const bool full = (uint64_t)vma->resident == vma->end - vma->start;
     struct piece *largest = pieces;
-    bool one_owner = true;
     for (size_t i = 0; i < count; i++) {
         pieces[i].resident = full ? size_of(&pieces[i]) : 0;
         pieces[i].doubtful = 0;
-        one_owner &= pieces[i].owner == pieces[0].owner;
         if (size_of(&pieces[i]) > size_of(largest))
             largest = &pieces[i];
     }
     if (full || vma->resident == 0)
-        return;
-    if (!one_owner)
-        for (size_t i = 0; i < count; i++)
-            count_pages(pagemap, vma, &pieces[i]);
+        return true;
+    if (count > 1)
+        count_pages(pagemap, vma, pieces, count);
     fit(pieces, count, vma->resident, largest);
+    return one_owner_has_the_doubt(pieces, count);
 }

@@ -4,10 +4,10 @@
 
 #include "sample/smaps.h"
 
-/* A stretch of a mapping with one owner. */
+/* A stretch of a mapping with one owner and one account. */
 struct piece {
     uint64_t start, end;
-    uint32_t owner;
+    uint32_t owner, account;
     int64_t resident;
     int64_t doubtful; /* bytes that may be resident or not; if any are left, `resident` is an estimate */
 };
@@ -23,7 +23,8 @@ struct pagemap {
 void pagemap_begin(struct pagemap *pagemap, const char *proc);
 void pagemap_end(struct pagemap *pagemap);
 
-/* The pieces make up the whole mapping. Afterwards their `resident` adds up to the mapping's. */
-void pagemap_share_out(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count);
+/* The pieces make up the whole mapping. Afterwards their `resident` adds up to the mapping's. Returns whether all the
+ * doubt that is left lies among the pieces of one owner, whose sum is then exact. */
+bool pagemap_share_out(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count);
 
 #endif

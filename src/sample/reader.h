@@ -70,4 +70,10 @@ static inline int64_t bounded(int64_t figure)
     return smaller(larger(figure, 0), LARGEST_FIGURE);
 }
 
+/* For what can rightly pass LARGEST_FIGURE, such as the bytes ever allocated. `sum` is 0 or an earlier result. */
+static inline int64_t large_sum(int64_t sum, int64_t term)
+{
+    return sum + smaller(larger(term, 0), INT64_MAX / 2 - sum);
+}
+
 #endif

@@ -80,6 +80,7 @@ static void show_tally(struct row *row, const struct tally *tally)
     row->bytes = tally->bytes;
     row->peak = tally->peak;
     row->blocks = tally->blocks;
+    row->allocated = tally->allocated;
 }
 
 /* Two figures also depend on what is newer than the measurement. */
@@ -129,6 +130,7 @@ static void add_heap_tags(struct builder *builder)
     const struct labels *labels = builder->moment->labels;
     const struct tallies *tags = &builder->moment->census->tags;
     for (size_t id = 0; id < tags->count; id++) {
+        builder->row_of_tag[id] = NO_PARENT;
         if (!tags->items[id].used)
             continue;
         struct row *row = add_tag(builder, GROUP_DEFAULT, FAMILY_HEAP, id, NO_PARENT);
@@ -206,7 +208,7 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
 {
     const struct labels *labels = moment->labels;
     const struct census *census = moment->census;
-    if (!MEM_RESERVE(reconciler->row_of_tag, reconciler->capacity, labels->tags.count)) {
+    if (!MEM_RESERVE(reconciler->row_of_tag, reconciler->capacity, 3 * labels->tags.count)) {
         snapshot->out_of_memory = true;
         return;
     }
@@ -216,11 +218,14 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
         add_figures(&builder, group, default_rows, COUNT_OF(default_rows));
         show_tally(add_row(&builder, group, "Heap", ROW_INFO), &census->heap);
     }
+    reconciler->heap_rows = builder.row_of_tag;
     add_heap_tags(&builder);
     add_flat(&builder, GROUP_SUMMARY, FAMILY_HEAP, &labels->summaries, &census->summaries);
 
     add_figures(&builder, GROUP_PLATFORM, platform_rows, COUNT_OF(platform_rows));
+    reconciler->mapping_rows = builder.row_of_tag += labels->tags.count;
     add_platform_tags(&builder);
+    builder.row_of_tag += labels->tags.count;
     add_external(&builder);
     add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
 

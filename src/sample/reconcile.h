@@ -17,8 +17,9 @@ struct moment {
 
 /* Zeroed, it is empty. */
 struct reconciler {
-    uint32_t *row_of_tag;
+    uint32_t *row_of_tag; /* room for three tables by tag, of which these two outlast the call */
     size_t capacity;
+    const uint32_t *heap_rows, *mapping_rows; /* in the Default and Platform groups; NO_PARENT for no row */
 };
 
 /* Adds the rows of every group to a snapshot that has been reset. On failure its out_of_memory is set. */

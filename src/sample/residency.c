@@ -88,8 +88,10 @@ static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_
         walk->next_claim++;
     const struct claim *claim = walk->next_claim < claims->count ? &claims->items[walk->next_claim] : NULL;
     if (claim && claim->start <= start)
-        return (struct piece){
-            .start = start, .end = claim->end < vma->end ? claim->end : vma->end, .owner = claim->owner};
+        return (struct piece){.start = start,
+                              .end = claim->end < vma->end ? claim->end : vma->end,
+                              .owner = claim->owner,
+                              .account = claim->account};
 
     uint64_t end = claim && claim->start < vma->end ? claim->start : vma->end;
     if (vma->kind == VMA_HEAP && start < walk->heap_start && walk->heap_start < end)
@@ -107,7 +109,8 @@ static bool cut_into_pieces(struct residency *residency, struct walk *walk, cons
         const size_t count = residency->piece_count;
         if (!MEM_RESERVE(residency->pieces, residency->piece_capacity, count + 1))
             return false;
-        if (count > 0 && residency->pieces[count - 1].owner == piece.owner)
+        if (count > 0 && residency->pieces[count - 1].owner == piece.owner &&
+            residency->pieces[count - 1].account == piece.account)
             residency->pieces[count - 1].end = piece.end;
         else
             residency->pieces[residency->piece_count++] = piece;
@@ -116,12 +119,23 @@ static bool cut_into_pieces(struct residency *residency, struct walk *walk, cons
     return true;
 }
 
-static void credit(struct measurement *measurement, const struct piece *piece)
+static bool credit(struct measurement *measurement, const struct piece *pieces, size_t count, bool owners_are_exact)
 {
-    struct figure *owner = piece->owner < OWNER_FIRST_TAG ? &measurement->figures[piece->owner]
-                                                          : &measurement->tags[piece->owner - OWNER_FIRST_TAG];
-    owner->bytes = bounded(owner->bytes + piece->resident);
-    owner->estimate |= piece->doubtful >= NEGLIGIBLE;
+    int64_t doubtful = 0; /* in the run of pieces with one owner */
+    for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
+        const bool is_tag = piece->owner >= OWNER_FIRST_TAG;
+        const struct holding holding = {.tag = piece->owner - OWNER_FIRST_TAG,
+                                        .account = piece->account,
+                                        .bytes = piece->resident,
+                                        .estimate = piece->doubtful >= NEGLIGIBLE};
+        if (is_tag && !holdings_add(&measurement->holdings, &holding))
+            return false;
+        doubtful = bounded(piece->doubtful + (piece > pieces && piece[-1].owner == piece->owner ? doubtful : 0));
+        struct figure *owner = is_tag ? &measurement->tags[holding.tag] : &measurement->figures[piece->owner];
+        owner->bytes = bounded(owner->bytes + piece->resident);
+        owner->estimate |= !owners_are_exact && doubtful >= NEGLIGIBLE;
+    }
+    return true;
 }
 
 static bool find_owners(struct residency *residency, const char *proc, const struct claims *claims,
@@ -145,9 +159,9 @@ static bool find_owners(struct residency *residency, const char *proc, const str
         const struct vma *vma = &residency->smaps.vmas[done];
         if (!cut_into_pieces(residency, &walk, vma))
             break;
-        pagemap_share_out(&pagemap, vma, residency->pieces, residency->piece_count);
-        for (size_t i = 0; i < residency->piece_count; i++)
-            credit(measurement, &residency->pieces[i]);
+        const bool owners_are_exact = pagemap_share_out(&pagemap, vma, residency->pieces, residency->piece_count);
+        if (!credit(measurement, residency->pieces, residency->piece_count, owners_are_exact))
+            break;
         figures[FIGURE_RSS].bytes = bounded(figures[FIGURE_RSS].bytes + vma->resident);
     }
     pagemap_end(&pagemap);

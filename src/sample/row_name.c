@@ -41,19 +41,38 @@ static bool needs_suffix(const struct family *family, const char *name, size_t l
     return false;
 }
 
-const char *row_name(struct snapshot *snapshot, enum row_family family_id, const struct labels *labels,
-                     const struct label_table *table, size_t id)
+static const char *compose(struct snapshot *snapshot, const struct family *family, const char *text, bool programs_own)
 {
-    static const char *const reserved[WIRE_ID_FIRST] = {"Untagged", "(other)", "(earlier)"};
-    const struct family *family = &families[family_id];
-    const bool named = id >= WIRE_ID_FIRST && table->items[id].length > 0;
-    const char *text = named ? label_text(labels, &table->items[id]) : id < WIRE_ID_FIRST ? reserved[id] : UNNAMED;
     const size_t top = family->has_paths ? strcspn(text, "/") : strlen(text);
-
     char name[sizeof ROW_NAME_EXTERNAL + sizeof SUFFIX + TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
     char *end = mempcpy(stpcpy(name, family->prefix), text, top);
-    if (named && needs_suffix(family, text, top))
+    if (programs_own && needs_suffix(family, text, top))
         end = stpcpy(end, SUFFIX);
     end = stpcpy(end, text + top);
     return snapshot_text(snapshot, name, (size_t)(end - name));
+}
+
+const char *row_name(struct snapshot *snapshot, enum row_family family, const struct labels *labels,
+                     const struct label_table *table, size_t id)
+{
+    static const char *const reserved[WIRE_ID_FIRST] = {"Untagged", "(other)", "(earlier)"};
+    const bool named = id >= WIRE_ID_FIRST && table->items[id].length > 0;
+    const char *text = named ? label_text(labels, &table->items[id]) : id < WIRE_ID_FIRST ? reserved[id] : UNNAMED;
+    return compose(snapshot, &families[family], text, named);
+}
+
+const char *row_name_of_path(struct snapshot *snapshot, const char *path)
+{
+    char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
+    text_escape(text, sizeof text, path, strnlen(path, WIRE_MAX_NAME));
+    return compose(snapshot, &families[FAMILY_HEAP], text, strcmp(text, "Untagged") != 0);
+}
+
+size_t row_name_to_path(char *name)
+{
+    const size_t top = strcspn(name, "/"), suffix = strlen(SUFFIX);
+    if (top > suffix && memcmp(name + top - suffix, SUFFIX, suffix) == 0 &&
+        (needs_suffix(&families[FAMILY_HEAP], name, top) || needs_suffix(&families[FAMILY_PLATFORM], name, top)))
+        memmove(name + top - suffix, name + top, strlen(name + top) + 1);
+    return text_unescape(name);
 }

@@ -13,4 +13,10 @@ enum row_family { FAMILY_HEAP, FAMILY_PLATFORM, FAMILY_EXTERNAL, FAMILY_SET };
 const char *row_name(struct snapshot *snapshot, enum row_family family, const struct labels *labels,
                      const struct label_table *table, size_t id);
 
+/* The row of the heap tag with that path, which is the program's own bytes. "Untagged" is the built-in one. */
+const char *row_name_of_path(struct snapshot *snapshot, const char *path);
+
+/* The reverse, in place, for a heap or platform tag. Returns the path's length. */
+size_t row_name_to_path(char *name);
+
 #endif

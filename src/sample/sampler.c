@@ -3,9 +3,12 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "sample/breakdown.h"
+#include "sample/code_sections.h"
 #include "sample/meter.h"
 #include "sample/reconcile.h"
 #include "sample/ring_cursor.h"
+#include "sample/row_name.h"
 #include "sample/warnings.h"
 
 #include <stddef.h>
@@ -28,6 +31,9 @@ struct sampler {
     struct reconciler reconciler;
     struct census census;
     struct meter meter;
+    struct code_tables tables;
+    struct origins origins;
+    struct breakdown breakdown;
     struct past past;
 
     struct ring_cursor mark_cursor;
@@ -46,7 +52,9 @@ struct sampler *sampler_open(struct segment_io io, struct error *error)
     }
     meter_init(&sampler->meter);
     measurement_reset(&sampler->past.measured, 0);
-    if (!reader_open(&sampler->reader, io, error)) {
+    if (!reader_open(&sampler->reader, io, error) ||
+        !(code_tables_begin(&sampler->tables, sampler->reader.opened.identity.began_wall) ||
+          reader_out_of_memory(error))) {
         sampler_close(sampler);
         return NULL;
     }
@@ -62,6 +70,9 @@ void sampler_close(struct sampler *sampler)
     reconciler_free(&sampler->reconciler);
     census_free(&sampler->census);
     meter_free(&sampler->meter);
+    code_tables_free(&sampler->tables);
+    origins_free(&sampler->origins);
+    breakdown_free(&sampler->breakdown);
     ring_cursor_free(&sampler->past.cursor);
     census_free(&sampler->past.census);
     measurement_free(&sampler->past.measured);
@@ -135,6 +146,27 @@ static int64_t time_of_figures(struct sampler *sampler, bool live)
     return larger(smaller(last_sign, INT64_MAX - 1) + 1, header->state == WIRE_RUNNING ? 0 : header->ended);
 }
 
+static bool add_origins(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
+{
+    const struct wire_control *control = &sampler->reader.latest.control;
+    const struct origin_sources counted = {.reader = &sampler->reader,
+                                           .labels = &sampler->labels,
+                                           .census = &sampler->census,
+                                           .code = &sampler->tables.code,
+                                           .meter = &sampler->meter};
+    const struct breakdown_sources merged = {.origins = &sampler->origins,
+                                             .labels = &sampler->labels,
+                                             .tables = &sampler->tables,
+                                             .reconciler = &sampler->reconciler,
+                                             .switches = control->sets};
+    if (!code_sections_read(&sampler->tables, &sampler->reader, error) ||
+        !origins_update(&sampler->origins, &counted, error))
+        return false;
+    breakdown_add(&sampler->breakdown, &merged, snapshot);
+    snapshot->stacks_tag = row_name_of_path(snapshot, control->stacks_tag);
+    return true;
+}
+
 bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error)
 {
     struct reader *reader = &sampler->reader;
@@ -151,6 +183,8 @@ bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *sna
                                .mapped = &sampler->meter.mapped,
                                .tags = &reader->copies[WIRE_TAGS]};
     describe(sampler, &now, time_of_figures(sampler, proc), snapshot);
+    if (!add_origins(sampler, snapshot, error))
+        return false;
     snapshot->state = proc ? PROCESS_LIVE : reader->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
     warn_of_losses(snapshot, &reader->latest);
     warn_of_measurement(snapshot, now.measured, proc);
@@ -242,6 +276,11 @@ const struct mark *sampler_marks(const struct sampler *sampler, size_t *count)
     return sampler->marks;
 }
 
+const struct code *sampler_code(const struct sampler *sampler)
+{
+    return &sampler->tables.code;
+}
+
 static bool write_control(const struct reader *reader, uint64_t offset, const void *value, size_t size,
                           struct error *error)
 {
@@ -254,12 +293,33 @@ bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, str
 {
     if (set < GROUP_FIRST_SET || set >= GROUP_COUNT)
         return error_set(error, "only a tag set can be switched");
+    set = group_heap_twin(set);
+    if (set >= GROUP_FIRST_SET + WIRE_SWITCHED_SET_COUNT)
+        return on || error_set(error, "%s is always on; only its view can be hidden", group_name(set));
     if (!reader_update_header(&sampler->reader, error))
         return false;
     const uint32_t bit = 1U << (set - GROUP_FIRST_SET), before = sampler->reader.latest.control.sets;
     const uint32_t after = on ? before | bit : before & ~bit;
     return after == before ||
            write_control(&sampler->reader, offsetof(struct wire_header, control.sets), &after, sizeof after, error);
+}
+
+bool sampler_record_stacks(struct sampler *sampler, const char *tag, struct error *error)
+{
+    struct reader *reader = &sampler->reader;
+    char path[2 * TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)] = "";
+    memcpy(path, tag, strnlen(tag, sizeof path - 1));
+    const size_t length = row_name_to_path(path);
+    if (length > WIRE_MAX_NAME || memchr(path, '\0', length))
+        return error_set(error, "no tag has such a name: it has at most %d bytes, and none is zero", WIRE_MAX_NAME);
+    memset(path + length, 0, sizeof path - length);
+
+    if (!write_control(reader, offsetof(struct wire_header, control.stacks_tag), path,
+                       sizeof reader->latest.control.stacks_tag, error) ||
+        !reader_update_header(reader, error))
+        return false;
+    const uint32_t version = reader->latest.control.stacks_version + 1;
+    return write_control(reader, offsetof(struct wire_header, control.stacks_version), &version, sizeof version, error);
 }
 
 bool sampler_request_frames(struct sampler *sampler, struct error *error)

@@ -5,6 +5,7 @@
 #define SAMPLE_SAMPLER_H
 
 #include "base/error.h"
+#include "sample/code.h"
 #include "sample/snapshot.h"
 
 /* How the segment is reached: a descriptor in the console, the mapping in the host. A call moves all or fails. */
@@ -40,7 +41,15 @@ enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *sna
 /* The marks seen by either call so far, oldest first; the newest few thousand are kept. */
 const struct mark *sampler_marks(const struct sampler *sampler, size_t *count);
 
+/* The tables behind the charges of sampler_now. Their arrays may move with its next call; their text stays. */
+const struct code *sampler_code(const struct sampler *sampler);
+
+/* A Platform set goes with its twin. */
 bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error);
+
+/* Has the host record every stack under a tag, named as its row is; "*" for all, or "" for none. The tag need not
+ * exist yet. */
+bool sampler_record_stacks(struct sampler *sampler, const char *tag, struct error *error);
 
 /* Has the host sample each frame for the next few seconds. Call it again at least once a second. */
 bool sampler_request_frames(struct sampler *sampler, struct error *error);

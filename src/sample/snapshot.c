@@ -1,6 +1,7 @@
 #include "sample/snapshot.h"
 
 #include "base/mem.h"
+#include "sample/text_blocks.h"
 #include "wire/layout.h"
 
 #include <stdarg.h>
@@ -8,26 +9,10 @@
 #include <string.h>
 #include <strings.h>
 
-/* Each block is at least twice the one before, so a snapshot that is filled again soon needs only its newest. */
-struct text_block {
-    struct text_block *older;
-    size_t size, used;
-    char bytes[];
-};
-
 static const char *const group_names[] = {"default",       "summary",         "platform",
                                           "overhead",      WIRE_SET_NAMES,    "PlatformThreads",
                                           "PlatformSizes", "PlatformModules", "PlatformFunctions"};
 static_assert(COUNT_OF(group_names) == GROUP_COUNT, "a group for each set");
-
-static void free_blocks(struct text_block *block)
-{
-    while (block) {
-        struct text_block *older = block->older;
-        mem_free(block);
-        block = older;
-    }
-}
 
 void snapshot_reset(struct snapshot *snapshot)
 {
@@ -45,11 +30,7 @@ void snapshot_reset(struct snapshot *snapshot)
                                           .on = id < GROUP_FIRST_SET,
                                           .rows = snapshot->groups[id].rows,
                                           .capacity = snapshot->groups[id].capacity};
-    if (empty.text) {
-        free_blocks(empty.text->older);
-        empty.text->older = NULL;
-        empty.text->used = 0;
-    }
+    text_blocks_clear(empty.text);
     *snapshot = empty;
 }
 
@@ -59,27 +40,15 @@ void snapshot_free(struct snapshot *snapshot)
         mem_free(snapshot->groups[id].rows);
     mem_free(snapshot->charges);
     mem_free(snapshot->shares);
-    free_blocks(snapshot->text);
+    text_blocks_free(snapshot->text);
     *snapshot = (struct snapshot){0};
 }
 
 const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t length)
 {
-    struct text_block *block = snapshot->text;
-    if (!block || block->size - block->used <= length) {
-        const size_t size = (block ? 2 * block->size : 2048) + length;
-        block = mem_resize(NULL, sizeof *block + size);
-        if (!block) {
-            snapshot->out_of_memory = true;
-            return "";
-        }
-        *block = (struct text_block){.older = snapshot->text, .size = size};
-        snapshot->text = block;
-    }
-    char *copy = memcpy(block->bytes + block->used, text, length);
-    copy[length] = '\0';
-    block->used += length + 1;
-    return copy;
+    const char *copy = text_blocks_keep(&snapshot->text, text, length);
+    snapshot->out_of_memory |= !copy;
+    return copy ? copy : "";
 }
 
 struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind)
@@ -206,6 +175,11 @@ int64_t snapshot_bytes(const struct snapshot *snapshot, enum group_id group, con
 const char *group_name(enum group_id group)
 {
     return group_names[group];
+}
+
+enum group_id group_heap_twin(enum group_id set)
+{
+    return set < GROUP_FIRST_PLATFORM_SET ? set : set - GROUP_FIRST_PLATFORM_SET + GROUP_THREADS;
 }
 
 const char *row_kind_name(enum row_kind kind)

@@ -149,6 +149,9 @@ const char *group_name(enum group_id group);
 const char *row_kind_name(enum row_kind kind);
 const char *process_state_name(enum process_state state);
 
+/* GROUP_MODULES for GROUP_PLATFORM_MODULES, and so on. Any other group is its own twin. */
+enum group_id group_heap_twin(enum group_id set);
+
 /* Finds a tag set by its name, in any letter case. */
 bool group_find_set(const char *name, size_t length, enum group_id *set);
 

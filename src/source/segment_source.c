@@ -237,6 +237,16 @@ static bool request_frames(struct source *source, struct error *error)
     return require_live(source, error) && sampler_request_frames(segment_of(source)->sampler, error);
 }
 
+static bool record_stacks(struct source *source, const char *tag, struct error *error)
+{
+    return require_live(source, error) && sampler_record_stacks(segment_of(source)->sampler, tag, error);
+}
+
+static const struct code *code(const struct source *source)
+{
+    return sampler_code(((const struct segment_source *)source)->sampler);
+}
+
 const struct source_kind segment_kind = {
     .noun = "a segment",
     .recognises = recognises,
@@ -249,4 +259,6 @@ const struct source_kind segment_kind = {
     .is_live = is_live,
     .switch_set = switch_set,
     .request_frames = request_frames,
+    .record_stacks = record_stacks,
+    .code = code,
 };

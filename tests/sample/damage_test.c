@@ -75,9 +75,9 @@ START_TEST(each_kind_of_bad_reference_is_called_damage)
     struct wire_tag *meshes = built_tag_at(built, built_tag(built, "World/Meshes", 0));
     struct wire_account *account = built_item(built, WIRE_ACCOUNTS, 1);
     struct wire_section *tags = &built->header->sections[WIRE_TAGS];
-    void *const fields[] = {&meshes->parent,      &meshes->summary, &meshes->name.text,
-                            &meshes->name.length, &account->tag,    &account->names[0],
-                            &tags->count,         &tags->stride,    &built->header->state};
+    void *const fields[] = {&meshes->parent,      &meshes->summary,  &meshes->name.text,
+                            &meshes->name.length, &account->key.tag, &account->key.names[0],
+                            &tags->count,         &tags->stride,     &built->header->state};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         const uint32_t good = *(uint32_t *)fields[i];
         *(uint32_t *)fields[i] = 1001;

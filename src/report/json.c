@@ -52,7 +52,7 @@ static void put_figure(struct builder *builder, json_t *object, const char *key,
 static void put_group(struct builder *builder, json_t *parent, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
-    json_t *rows = put(builder, parent, group_name(id), json_object());
+    json_t *rows = put(builder, parent, group_name(group_heap_twin(id)), json_object());
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
         json_t *object = put(builder, rows, row->name, json_object());
@@ -62,10 +62,12 @@ static void put_group(struct builder *builder, json_t *parent, const struct snap
         put_figure(builder, object, "peak", row->peak);
         put_figure(builder, object, "blocks", row->blocks);
         put_figure(builder, object, "reserved", row->reserved);
+        put_figure(builder, object, "allocated", row->allocated);
         if (row->summary)
             put(builder, object, "summary", text_value(row->summary));
         if (row->estimate)
             put(builder, object, "estimate", json_true());
+        put_figure(builder, object, "error", row->error);
     }
 }
 
@@ -79,6 +81,7 @@ static void put_process(struct builder *builder, json_t *root, const struct snap
     put(builder, root, "measured", time_value(snapshot->measured));
     put(builder, root, "allocator", text_value(snapshot->allocator));
     put(builder, root, "frames", json_integer(snapshot->frames));
+    put(builder, root, "stacks_tag", *snapshot->stacks_tag ? text_value(snapshot->stacks_tag) : json_null());
 }
 
 static void put_groups(struct builder *builder, json_t *root, const struct snapshot *snapshot)
@@ -86,10 +89,10 @@ static void put_groups(struct builder *builder, json_t *root, const struct snaps
     for (enum group_id id = 0; id < GROUP_FIRST_SET; id++)
         put_group(builder, root, snapshot, id);
     json_t *sets = put(builder, root, "sets", json_object());
+    json_t *platform_sets = put(builder, root, "platform_sets", json_object());
     for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT; id++)
         if (snapshot->groups[id].on)
-            put_group(builder, sets, snapshot, id);
-    put(builder, root, "platform_sets", json_object());
+            put_group(builder, id < GROUP_FIRST_PLATFORM_SET ? sets : platform_sets, snapshot, id);
 }
 
 static void put_marks(struct builder *builder, json_t *root, const struct mark *marks, size_t count)

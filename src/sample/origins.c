@@ -74,6 +74,15 @@ static bool open_balance(struct origins *origins, const struct origin_sources *f
     return find_origin(origins, &key, &balance->origin) || reader_out_of_memory(error);
 }
 
+/* The tags were copied before the accounts. An account of a newer tag, and all after it, can wait for the next time. */
+static bool is_too_new(const struct origin_sources *from, const struct wire_key *account)
+{
+    struct error ignored;
+    uint32_t tags_by_now;
+    return account->tag >= from->labels->tags.count && reader_count(from->reader, WIRE_TAGS, &tags_by_now, &ignored) &&
+           account->tag < tags_by_now;
+}
+
 static bool open_new_balances(struct origins *origins, const struct origin_sources *from, struct error *error)
 {
     const struct section_copy *accounts = &from->reader->copies[WIRE_ACCOUNTS];
@@ -84,6 +93,8 @@ static bool open_new_balances(struct origins *origins, const struct origin_sourc
     for (; origins->balance_count < accounts->count; origins->balance_count++) {
         const struct wire_account *account = section_item(accounts, origins->balance_count);
         struct balance *balance = &origins->balances[origins->balance_count];
+        if (is_too_new(from, &account->key))
+            break;
         *balance = (struct balance){.origin = NO_ORIGIN};
         if (origins->balance_count > 0 && !open_balance(origins, from, &account->key, balance, error))
             return false;

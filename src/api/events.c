@@ -30,7 +30,7 @@ static bool is_reported_by_hand(llm_kind kind)
 void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag default_tag)
 {
     if (address && enter_if(is_reported_by_hand(kind) && size <= MAX_REPORTED_SIZE)) {
-        reports_add(kind, (uintptr_t)address, size, names_check_tag(default_tag));
+        reports_add(kind, (uintptr_t)address, size, names_check_tag(default_tag), CALLER_FRAME());
         tracker_leave();
     }
 }

@@ -7,7 +7,7 @@
 #include "tracker/tracker.h"
 
 /* Counts a block unless the allocator failed, and returns it. */
-static inline __attribute__((always_inline)) void *leave_with_block(void *block, size_t size)
+ALWAYS_INLINE void *leave_with_block(void *block, size_t size)
 {
     if (LIKELY(block))
         heap_add(block, size);
@@ -17,13 +17,12 @@ static inline __attribute__((always_inline)) void *leave_with_block(void *block,
 
 /* `resized` is the allocator's answer for `old`, which was lifted before the call. NULL means that `old` still stands,
  * unless the call `frees` it. */
-static inline void *leave_with_resized(const void *old, struct block lifted, void *resized, size_t size, bool frees)
+ALWAYS_INLINE void settle_lifted(const void *old, struct block lifted, const void *resized, bool frees)
 {
-    if (old && (resized || frees))
+    if (resized || frees)
         heap_drop(lifted);
-    else if (old)
+    else
         heap_put_back(old, lifted);
-    return leave_with_block(resized, size);
 }
 
 /* `call` allocates `size` bytes. */

@@ -21,12 +21,20 @@ struct call {
 /* Entry 0 stands for an argument that is missing: as a factor it changes nothing. */
 struct arguments {
     uintptr_t at[7];
+    const struct frame *caller;
 };
 
 static uintptr_t forward(const struct call *call, const struct arguments *arguments)
 {
     const uintptr_t *at = arguments->at;
     return ((any_call *)call->original)(at[1], at[2], at[3], at[4], at[5], at[6]);
+}
+
+static void leave_with(const void *block, size_t size, const struct frame *caller)
+{
+    if (block && !heap_try_to_add(block, size, caller->address))
+        heap_add_slowly(block, size, caller);
+    tracker_leave();
 }
 
 /* operator new may run the program's new_handler and may throw, so the thread is not busy meanwhile. If the call went
@@ -39,7 +47,7 @@ static uintptr_t allocate(const struct call *call, const struct arguments *argum
         const struct block nested = heap_lift(block);
         if (nested.account != 0)
             heap_drop(nested);
-        leave_with_block(block, call->effect == ALLOCATES_STRING ? strlen(block) + 1 : size);
+        leave_with(block, call->effect == ALLOCATES_STRING ? strlen(block) + 1 : size, arguments->caller);
     }
     return result;
 }
@@ -52,8 +60,9 @@ static uintptr_t resize(const struct call *call, const struct arguments *argumen
     const struct block lifted = old ? heap_lift(old) : (struct block){0};
     const uintptr_t result = forward(call, arguments);
     void *resized = call->effect != RESIZES_TO_RESULT ? (void *)result : result >= size ? old : NULL;
-    leave_with_resized(old, lifted, resized, size,
-                       call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0));
+    if (old)
+        settle_lifted(old, lifted, resized, call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0));
+    leave_with(resized, size, arguments->caller);
     return result;
 }
 
@@ -79,7 +88,7 @@ static __attribute__((noinline)) uintptr_t count_call(const struct call *call, c
     static struct call call_##symbol = {NULL, effect, block, size, count};                                       \
     static uintptr_t hook_##symbol(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f) \
     {                                                                                                            \
-        return count_call(&call_##symbol, &(struct arguments){{1, a, b, c, d, e, f}});                           \
+        return count_call(&call_##symbol, &(struct arguments){{1, a, b, c, d, e, f}, CALLER_FRAME()});           \
     }
 
 #define LIST_HOOK(symbol, ...) {#symbol, (void *)hook_##symbol, &call_##symbol.original},

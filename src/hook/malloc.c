@@ -40,7 +40,9 @@ HOOK void *realloc(void *block, size_t size)
     if (!block)
         return leave_with_block(next.realloc(NULL, size), size);
     const struct block lifted = heap_lift(block);
-    return leave_with_resized(block, lifted, next.realloc(block, size), size, size == 0);
+    void *resized = next.realloc(block, size);
+    settle_lifted(block, lifted, resized, size == 0);
+    return leave_with_block(resized, size);
 }
 
 /* Through realloc, as libc's own goes: an allocator that lacks this one must not have its blocks sent to libc. */

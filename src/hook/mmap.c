@@ -11,7 +11,7 @@
 #define MREMAP_DONTUNMAP 4
 #endif
 
-static void *record(void *mapped, size_t size, int flags, const void *caller)
+static void *record(void *mapped, size_t size, int flags, const struct frame *caller)
 {
     if (mapped != MAP_FAILED && tracker_is_on())
         mappings_add(mapped, size, !(flags & MAP_ANONYMOUS), caller);
@@ -22,7 +22,7 @@ HOOK void *mmap(void *address, size_t size, int protection, int flags, int fd, o
 {
     if (!next_ready())
         return MAP_FAILED;
-    return record(next.mmap(address, size, protection, flags, fd, offset), size, flags, __builtin_return_address(0));
+    return record(next.mmap(address, size, protection, flags, fd, offset), size, flags, CALLER_FRAME());
 }
 
 #if defined(__GLIBC__) || defined(__BIONIC__)
@@ -30,7 +30,7 @@ NEXT_DECLARE(mmap64);
 
 HOOK void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
 {
-    return record(NEXT(mmap64)(address, size, protection, flags, fd, offset), size, flags, __builtin_return_address(0));
+    return record(NEXT(mmap64)(address, size, protection, flags, fd, offset), size, flags, CALLER_FRAME());
 }
 #endif
 
@@ -65,6 +65,6 @@ HOOK void *mremap(void *address, size_t old_size, size_t new_size, int flags, ..
         return moved;
     if (!(flags & MREMAP_DONTUNMAP))
         ranges_remove(address, old_size, ticket);
-    mappings_add(moved, new_size, of_file, __builtin_return_address(0));
+    mappings_add(moved, new_size, of_file, CALLER_FRAME());
     return moved;
 }

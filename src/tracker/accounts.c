@@ -1,7 +1,7 @@
 #include "tracker/accounts.h"
 
 #include "base/hash.h"
-#include "tracker/context.h"
+#include "base/mem.h"
 #include "tracker/index.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
@@ -9,10 +9,17 @@
 #include "tracker/segment.h"
 #include "tracker/shelf.h"
 
-/* An account's key is the low part of a context, up to its pauses, and this flag. */
-#define KEY_EXTERNAL (UINT64_C(1) << CONTEXT_PAUSES)
+#include <string.h>
 
-enum { ACCOUNT_NONE, ACCOUNT_OTHER = ACCOUNT_PAUSED + 1, ACCOUNT_OTHER_EXTERNAL };
+enum { ACCOUNT_OTHER = ACCOUNT_PAUSED + 1, ACCOUNT_OTHER_EXTERNAL };
+
+static const struct wire_key reserved[] = {
+    [ACCOUNT_NONE] = {.tag = WIRE_ID_OUTSIDE},
+    [ACCOUNT_SAMPLED] = {.tag = WIRE_ID_OUTSIDE},
+    [ACCOUNT_PAUSED] = {.tag = WIRE_ID_OUTSIDE},
+    [ACCOUNT_OTHER] = {.tag = WIRE_ID_OTHER, .names = {WIRE_ID_OTHER, WIRE_ID_OTHER}, .thread = WIRE_ID_OTHER},
+    [ACCOUNT_OTHER_EXTERNAL] = {.tag = WIRE_ID_OTHER, .kind = WIRE_ACCOUNT_EXTERNAL},
+};
 
 static struct {
     struct lock lock;
@@ -21,19 +28,9 @@ static struct {
     _Atomic uint32_t count;
 } accounts;
 
-static uint64_t *key_at(uint32_t account)
+const struct wire_key *accounts_key(uint32_t account)
 {
-    return shelf_item(&accounts.keys, sizeof(uint64_t), account);
-}
-
-static bool matches(uint32_t account, const void *key)
-{
-    return *key_at(account) == *(const uint64_t *)key;
-}
-
-static uint32_t find(uint64_t key)
-{
-    return index_find(&accounts.index, hash_word(key), matches, &key);
+    return shelf_item(&accounts.keys, sizeof(struct wire_key), account);
 }
 
 bool accounts_has(uint32_t account)
@@ -41,107 +38,103 @@ bool accounts_has(uint32_t account)
     return account != ACCOUNT_NONE && account < accounts.count;
 }
 
-struct wire_account accounts_describe(uint32_t account, bool *external)
+static uint32_t hash_of(const struct wire_key *key)
 {
-    const uint64_t key = *key_at(account);
-    struct wire_account described = {.tag = context_get(key, CONTEXT_TAG)};
-    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++) {
-        const uint32_t name = context_get(key, context_field_of_set(set));
-        described.names[set] = name == CONTEXT_SET_OFF ? WIRE_ID_OUTSIDE : name;
-    }
-    *external = key & KEY_EXTERNAL;
-    return described;
+    const uint64_t where = (uint64_t)key->site << 32 | key->stack << 8 | key->size_class << 2 | key->kind;
+    const uint64_t what = (uint64_t)key->names[0] << 47 | (uint64_t)key->names[1] << 30 | key->thread << 13 | key->tag;
+    return hash_word(where * UINT64_C(0xff51afd7ed558ccd) + what);
+}
+
+static bool matches(uint32_t account, const void *key)
+{
+    return memcmp(accounts_key(account), key, sizeof(struct wire_key)) == 0;
+}
+
+static uint32_t find(const struct wire_key *key)
+{
+    return index_find(&accounts.index, hash_of(key), matches, key);
 }
 
 static bool mirror(uint32_t account)
 {
-    bool external;
-    if (!segment_reserve(WIRE_ACCOUNTS, account + 1))
+    return segment_append(WIRE_ACCOUNTS, account, &(struct wire_account){.key = *accounts_key(account)}, 1);
+}
+
+static bool append(const struct wire_key *key)
+{
+    const uint32_t account = accounts.count;
+    if (!shelf_reserve(&accounts.keys, sizeof *key, account, WIRE_PART_TABLES))
         return false;
-    *SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account) = accounts_describe(account, &external);
-    segment_set_count(WIRE_ACCOUNTS, account + 1);
+    memcpy(shelf_item(&accounts.keys, sizeof *key, account), key, sizeof *key);
+    if (!mirror(account))
+        return false;
+    accounts.count++;
     return true;
 }
 
-static uint32_t add(uint64_t key)
+/* Each level of detail leaves some sixteenths of the table to the coarser ones, so that a flood cannot blur those. */
+static uint32_t find_or_add(const struct wire_key *key, uint32_t sixteenths)
 {
-    const uint32_t account = accounts.count;
-    if (!index_reserve(&accounts.index) || !shelf_reserve(&accounts.keys, sizeof key, account, WIRE_PART_TABLES))
-        return ACCOUNT_NONE;
-    *key_at(account) = key;
-    if (!mirror(account))
-        return ACCOUNT_NONE;
-    accounts.count++;
-    index_add(&accounts.index, hash_word(key), account);
+    uint32_t account = find(key);
+    if (account == ACCOUNT_NONE && accounts.count < segment.sections[WIRE_ACCOUNTS].capacity / 16 * sixteenths &&
+        index_reserve(&accounts.index) && append(key)) {
+        account = accounts.count - 1;
+        index_add(&accounts.index, hash_of(key), account);
+    }
     return account;
 }
 
-static uint64_t without_names(uint64_t key)
+static uint32_t as_other(uint32_t name)
 {
-    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++) {
-        const uint32_t name = context_get(key, context_field_of_set(set));
-        if (name >= WIRE_ID_FIRST && name != CONTEXT_SET_OFF)
-            key = context_with(key, context_field_of_set(set), WIRE_ID_OTHER);
-    }
-    return key;
+    return name < WIRE_ID_FIRST ? name : WIRE_ID_OTHER;
 }
 
-/* Names leave the last eighth of the table to plain tags, so that a flood of assets cannot blur those. */
-static uint32_t find_or_add_coarser(uint64_t key)
+static uint32_t find_or_add_coarser(struct wire_key key)
 {
-    const uint32_t capacity = segment.sections[WIRE_ACCOUNTS].capacity;
-    const uint64_t coarse = without_names(key);
-    uint32_t account = find(key);
-    if (account == ACCOUNT_NONE && (key == coarse || accounts.count < capacity - capacity / 8))
-        account = add(key);
+    uint32_t account = find_or_add(&key, key.stack ? 12 : 14);
+    if (account == ACCOUNT_NONE && key.stack) {
+        losses_count(WIRE_LOSS_STACKS);
+        if (key.kind != WIRE_ACCOUNT_HEAP)
+            return ACCOUNT_NONE;
+        key.stack = 0;
+        account = find_or_add(&key, 14);
+    }
     if (account != ACCOUNT_NONE)
         return account;
 
     losses_count(WIRE_LOSS_ACCOUNTS);
-    account = find(coarse);
-    if (account == ACCOUNT_NONE)
-        account = add(coarse);
-    if (account == ACCOUNT_NONE)
-        account = (key & KEY_EXTERNAL) ? ACCOUNT_OTHER_EXTERNAL : ACCOUNT_OTHER;
-    return account;
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        key.names[set] = as_other(key.names[set]);
+    key.thread = as_other(key.thread);
+    account = find_or_add(&key, 16);
+    if (account != ACCOUNT_NONE)
+        return account;
+    return key.kind == WIRE_ACCOUNT_HEAP       ? ACCOUNT_OTHER
+           : key.kind == WIRE_ACCOUNT_EXTERNAL ? ACCOUNT_OTHER_EXTERNAL
+                                               : ACCOUNT_NONE;
 }
 
-static uint32_t account_for(uint64_t key)
+uint32_t accounts_find(const struct wire_key *key)
 {
     uint32_t account = find(key);
-    if (account == ACCOUNT_NONE) {
+    if (UNLIKELY(account == ACCOUNT_NONE)) {
         lock_take(&accounts.lock);
-        account = find_or_add_coarser(key);
+        account = find_or_add_coarser(*key);
         lock_drop(&accounts.lock);
     }
-    names_note_use(context_get(*key_at(account), CONTEXT_TAG),
-                   (key & KEY_EXTERNAL) ? WIRE_USE_EXTERNAL : WIRE_USE_HEAP);
+    if (key->kind == WIRE_ACCOUNT_HEAP || key->kind == WIRE_ACCOUNT_EXTERNAL)
+        names_note_use(accounts_key(account)->tag, key->kind == WIRE_ACCOUNT_HEAP ? WIRE_USE_HEAP : WIRE_USE_EXTERNAL);
     return account;
-}
-
-uint32_t accounts_for_heap(uint64_t context)
-{
-    return account_for(context & (KEY_EXTERNAL - 1));
-}
-
-uint32_t accounts_for_external(uint32_t tag)
-{
-    return account_for(KEY_EXTERNAL | tag);
 }
 
 bool accounts_publish(void)
 {
-    const uint64_t other =
-        context_with(context_with(WIRE_ID_OTHER, CONTEXT_ASSET, WIRE_ID_OTHER), CONTEXT_ASSET_CLASS, WIRE_ID_OTHER);
-    if (accounts.count == 0) {
-        accounts.count = ACCOUNT_PAUSED;
-        return add(context_for_sets(WIRE_ID_OUTSIDE, 0)) == ACCOUNT_PAUSED && add(other) == ACCOUNT_OTHER &&
-               add(KEY_EXTERNAL | WIRE_ID_OTHER) == ACCOUNT_OTHER_EXTERNAL;
-    }
-    for (uint32_t account = ACCOUNT_PAUSED; account < accounts.count; account++)
-        if (!mirror(account))
-            return false;
-    return true;
+    bool complete = true;
+    for (uint32_t account = 0; complete && account < accounts.count; account++)
+        complete = mirror(account);
+    while (complete && accounts.count < COUNT_OF(reserved))
+        complete = append(&reserved[accounts.count]);
+    return complete;
 }
 
 void accounts_after_fork(void)

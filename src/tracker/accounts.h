@@ -1,6 +1,6 @@
-/* An account is all that a block is charged to: a tag, and a name in each tag set. One small id stands for the whole
- * combination, so the map and the counters need no more room when a set is switched on. Any thread; only an account
- * that is new takes a lock. Everything here needs a published segment. */
+/* An account is all that a block is charged to (struct wire_key). One small id stands for the whole combination, so the
+ * map and the counters need no more room when a set is switched on. Any thread that is busy, with a published segment;
+ * only an account that is new takes a lock. */
 #ifndef TRACKER_ACCOUNTS_H
 #define TRACKER_ACCOUNTS_H
 
@@ -8,17 +8,18 @@
 
 #include <stdbool.h>
 
-/* These never fail: without room, the names and then the tag become (other). `context` has passed context_for_sets. */
-uint32_t accounts_for_heap(uint64_t context);
-uint32_t accounts_for_external(uint32_t tag);
+enum {
+    ACCOUNT_NONE,
+    ACCOUNT_SAMPLED, /* in the map alone: the block's record is in a table (store.h) */
+    ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted nowhere */
+};
 
-/* For blocks that are recorded, so that their frees are known, and counted nowhere. */
-enum { ACCOUNT_PAUSED = 1 };
+/* Without room, a loss is counted and the key loses its stack, then its names, then all. An estimate or a mapping gets
+ * ACCOUNT_NONE instead. */
+uint32_t accounts_find(const struct wire_key *key);
 
 bool accounts_has(uint32_t account);
-
-/* The tag and names, as the segment has them. */
-struct wire_account accounts_describe(uint32_t account, bool *external);
+const struct wire_key *accounts_key(uint32_t account);
 
 /* Brings a new segment up to date. */
 bool accounts_publish(void);

@@ -16,12 +16,9 @@ enum context_field {
     CONTEXT_PLATFORM_TAG = CONTEXT_PAUSES + CONTEXT_PAUSE_BITS,
 };
 
-/* In a set's field, all ones: the set is off. */
-enum { CONTEXT_SET_OFF = (1 << CONTEXT_NAME_BITS) - 1 };
-
 static_assert(CONTEXT_PLATFORM_TAG + CONTEXT_TAG_BITS == 64, "one word");
 static_assert(WIRE_ID_FIRST + WIRE_MAX_TAGS <= 1 << CONTEXT_TAG_BITS, "every tag fits");
-static_assert(WIRE_ID_FIRST + WIRE_MAX_SET_NAMES <= CONTEXT_SET_OFF, "every name fits");
+static_assert(WIRE_ID_FIRST + WIRE_MAX_SET_NAMES <= 1 << CONTEXT_NAME_BITS, "every name fits");
 
 static inline enum context_field context_field_of_set(enum wire_set set)
 {
@@ -46,16 +43,13 @@ static inline uint64_t context_with(uint64_t context, enum context_field field, 
     return (context & ~context_mask(field)) | ((uint64_t)value << field & context_mask(field));
 }
 
-/* Overwrites the names of the sets that are off, so that all their scopes share one account. */
-static inline uint64_t context_for_sets(uint64_t context, uint32_t sets_on)
+/* Ones in the fields of the sets that are off. Laid over a context, they make all scopes of those sets look alike. */
+static inline uint64_t context_of_sets_off(uint32_t sets_on)
 {
-    static const uint64_t off[1 << WIRE_SET_COUNT] = {
-        (uint64_t)CONTEXT_SET_OFF << CONTEXT_ASSET | (uint64_t)CONTEXT_SET_OFF << CONTEXT_ASSET_CLASS,
-        (uint64_t)CONTEXT_SET_OFF << CONTEXT_ASSET_CLASS,
-        (uint64_t)CONTEXT_SET_OFF << CONTEXT_ASSET,
-        0,
-    };
-    return context | off[sets_on];
+    uint64_t ones = 0;
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        ones |= (sets_on & 1U << set) ? 0 : context_mask(context_field_of_set(set));
+    return ones;
 }
 
 #endif

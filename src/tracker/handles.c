@@ -56,8 +56,9 @@ bool handles_put(struct handles *handles, uint64_t key, struct block block)
     lock_take(&handles->lock);
     const bool room = make_room(handles);
     if (room) {
-        *slot_for(handles->table, key) = (struct handle){key, block};
-        handles->count++;
+        struct handle *slot = slot_for(handles->table, key);
+        handles->count += slot->key == 0;
+        *slot = (struct handle){key, block};
     }
     lock_drop(&handles->lock);
     return room;

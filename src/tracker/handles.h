@@ -1,5 +1,4 @@
-/* Blocks that shadow memory cannot hold, by any key but 0: a GPU's handles, and a pool's unaligned addresses. Only
- * reports by hand come here, never a hook. Any thread, under a lock. Zeroed, it is empty. */
+/* A hash table of blocks, by any key but 0. Any thread, under a lock. Zeroed, it is empty. */
 #ifndef TRACKER_HANDLES_H
 #define TRACKER_HANDLES_H
 
@@ -12,7 +11,7 @@ struct handles {
     size_t count;
 };
 
-/* The key must not be present. Fails when the table cannot grow. */
+/* It replaces a block that has that key. Fails when the table cannot grow. */
 bool handles_put(struct handles *handles, uint64_t key, struct block block);
 bool handles_take(struct handles *handles, uint64_t key, struct block *block);
 

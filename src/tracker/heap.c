@@ -1,64 +1,51 @@
 #include "tracker/heap.h"
 
-#include "tracker/accounts.h"
 #include "tracker/allocator.h"
 #include "tracker/history.h"
 #include "tracker/losses.h"
 
-#include <llm/llm.h>
-
-struct map heap_map;
+struct store heap_store;
 
 void heap_count(enum change change, struct block block)
 {
+    if (block.sample != 0)
+        sample_count(block.sample, block.size, change == ALLOCATED);
     struct thread *thread = LIKELY(self.thread) ? self.thread : change == FREED ? thread_for_free() : thread_get();
     if (thread && ledger_try(&thread->ledger, change, block.account, block.size))
         return;
     if (thread)
         thread_attach(thread);
     history_tick();
-    ledger_record(thread ? &thread->ledger : NULL, change, block.account, block.size);
+    const bool external = accounts_key(block.account)->kind == WIRE_ACCOUNT_EXTERNAL;
+    ledger_record(thread && !external ? &thread->ledger : NULL, change, block.account, block.size);
 }
 
-static struct cached_record look_up(uint64_t context, uint64_t size)
-{
-    const bool paused = context_get(context, CONTEXT_PAUSES) & LLM_KIND_MALLOC;
-    const uint32_t account = paused ? ACCOUNT_PAUSED : accounts_for_heap(context);
-    return (struct cached_record){heap_cache_key(context, size), account,
-                                  size < MAP_LARGE ? palette_colour(record_make(account, size)) : COLOUR_NONE};
-}
-
-struct cached_record heap_record_for(uint64_t context, uint32_t kind, uint64_t size)
-{
-    /* The cache is keyed as for malloc, so another kind's pause takes the place of malloc's. */
-    if (kind != LLM_KIND_MALLOC)
-        context =
-            context_with(context, CONTEXT_PAUSES, (context_get(context, CONTEXT_PAUSES) & kind) ? LLM_KIND_MALLOC : 0);
-    if (size > MAP_LARGE)
-        size = MAP_LARGE; /* large blocks have no colour, and share one entry */
-    if (!self.thread)
-        return look_up(context, size);
-
-    struct cached_record *cached = heap_cache_entry(self.thread, context, size);
-    if (cached->key != heap_cache_key(context, size))
-        *cached = look_up(context, size);
-    return *cached;
-}
-
-void heap_add_slowly(const void *address, size_t size)
+bool heap_keep(struct store *store, uint64_t address, struct block block, uint16_t colour)
 {
     struct block stale;
-    while (UNLIKELY(map_take_stale(&heap_map, (uintptr_t)address, size, &stale))) {
+    while (UNLIKELY(store_take_stale(store, address, block.size, &stale))) {
         losses_count(WIRE_LOSS_MISSED_FREES);
         heap_count(FREED, stale);
     }
-    const struct cached_record record =
-        heap_record_for(context_for_sets(self.context, segment_sets()), LLM_KIND_MALLOC, size);
-    const struct block block = {record.account, size};
-    if (map_covers((uintptr_t)address) && map_put(&heap_map, (uintptr_t)address, block, record.colour))
+    if (LIKELY(store_put(store, address, block, colour)))
+        return true;
+    losses_count(WIRE_LOSS_BLOCKS);
+    return false;
+}
+
+/* Every operator new comes here, since its call of malloc is not the program's, and goes back to the fast path with the
+ * site that called it. */
+void heap_add_slowly(const void *address, size_t size, const struct frame *caller)
+{
+    struct thread *thread = LIKELY(self.thread) ? self.thread : thread_get();
+    const struct site *site = unwind_to_program(caller, thread ? &thread->span : &(struct stack_span){0});
+    if (site->address != caller->address && heap_try_to_add(address, size, site->address))
+        return;
+
+    uint16_t colour;
+    const struct block block = charge_heap(self.context, size, site, caller, &colour);
+    if (heap_keep(&heap_store, (uintptr_t)address, block, colour))
         heap_count(ALLOCATED, block);
-    else
-        losses_count(WIRE_LOSS_BLOCKS);
     if (size >= MAP_LARGE)
         allocator_note_block(address);
 }
@@ -66,7 +53,7 @@ void heap_add_slowly(const void *address, size_t size)
 struct block heap_lift_slowly(const void *address)
 {
     struct block block;
-    if (!map_take(&heap_map, (uintptr_t)address, &block))
+    if (!store_take(&heap_store, (uintptr_t)address, &block))
         return (struct block){0};
     if (block.size >= MAP_LARGE)
         allocator_forget_block(address);
@@ -75,7 +62,7 @@ struct block heap_lift_slowly(const void *address)
 
 void heap_drop_slowly(struct block lifted)
 {
-    if (lifted.account != 0)
+    if (lifted.account != ACCOUNT_NONE)
         heap_count(FREED, lifted);
     else
         losses_count(WIRE_LOSS_UNKNOWN_FREES);
@@ -83,12 +70,10 @@ void heap_drop_slowly(struct block lifted)
 
 void heap_put_back(const void *address, struct block lifted)
 {
-    if (lifted.account == 0)
+    if (lifted.account == ACCOUNT_NONE)
         return;
-    if (!map_put(&heap_map, (uintptr_t)address, lifted, COLOUR_NONE)) {
-        losses_count(WIRE_LOSS_BLOCKS);
+    if (!heap_keep(&heap_store, (uintptr_t)address, lifted, COLOUR_NONE))
         heap_count(FREED, lifted);
-    }
     if (lifted.size >= MAP_LARGE)
         allocator_note_block(address);
 }

@@ -46,8 +46,7 @@ static void add_up_lines(struct tally pending[], uint32_t tag_count)
             const uint64_t line = atomic_load_explicit(&thread->lines[at], memory_order_relaxed);
             if (line == 0 || !accounts_has(wire_line_account(line)))
                 continue;
-            bool external;
-            const uint32_t tag = accounts_describe(wire_line_account(line), &external).tag;
+            const uint32_t tag = accounts_key(wire_line_account(line))->tag;
             pending[tag].bytes += wire_line_bytes(line);
             pending[tag].blocks += wire_line_blocks(line);
         }

@@ -4,6 +4,8 @@
 #include "tracker/names.h"
 #include "tracker/segment.h"
 
+#include <string.h>
+
 /* Searches stay short while a quarter of the lines are free. */
 enum { MAX_USED_LINES = WIRE_LINES * 3 / 4 };
 
@@ -28,32 +30,54 @@ static struct wire_gauge *gauge_of_tag(uint32_t tag, bool external)
     return external ? &mirrored->external : &mirrored->name.heap;
 }
 
-void ledger_post(uint32_t account, int64_t bytes, int64_t blocks)
+static void post_to_gauges(const struct wire_key *key, int64_t bytes, int64_t blocks)
 {
-    if (account == ACCOUNT_PAUSED || (bytes == 0 && blocks == 0))
-        return;
-    bool external;
-    const struct wire_account charged = accounts_describe(account, &external);
-    add_to_own(gauge_of_tag(charged.tag, external), bytes, blocks);
-    for (uint32_t tag = names_parent(charged.tag); tag != 0; tag = names_parent(tag))
+    const bool external = key->kind == WIRE_ACCOUNT_EXTERNAL;
+    add_to_own(gauge_of_tag(key->tag, external), bytes, blocks);
+    for (uint32_t tag = names_parent(key->tag); tag != 0; tag = names_parent(tag))
         add_to_total(gauge_of_tag(tag, external), bytes);
     if (external)
         return;
 
-    add_to_total(&SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, names_summary(charged.tag))->heap, bytes);
+    add_to_total(&SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, names_summary(key->tag))->heap, bytes);
     add_to_total(&segment.header->heap, bytes);
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
-        add_to_own(&SEGMENT_ITEM(struct wire_name, WIRE_SET_SECTION + set, charged.names[set])->heap, bytes, blocks);
+        add_to_own(&SEGMENT_ITEM(struct wire_name, WIRE_SET_SECTION + set, key->names[set])->heap, bytes, blocks);
 }
 
-static void settle_lines(struct ledger *ledger, bool gains_too)
+static bool have_same_gauges(const struct wire_key *a, const struct wire_key *b)
+{
+    return a->tag == b->tag && a->kind == b->kind && memcmp(a->names, b->names, sizeof a->names) == 0;
+}
+
+void ledger_end_posting(struct posting *posting)
+{
+    if (posting->key)
+        post_to_gauges(posting->key, posting->bytes, posting->blocks);
+    *posting = (struct posting){0};
+}
+
+void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64_t blocks)
+{
+    const struct wire_key *key = accounts_key(account);
+    if (key->tag == WIRE_ID_OUTSIDE || (bytes == 0 && blocks == 0))
+        return;
+    struct wire_account *counters = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account);
+    atomic_fetch_add_explicit(&counters->bytes, bytes, memory_order_relaxed);
+    atomic_fetch_add_explicit(&counters->blocks, blocks, memory_order_relaxed);
+    if (posting->key && !have_same_gauges(posting->key, key))
+        ledger_end_posting(posting);
+    *posting = (struct posting){key, posting->bytes + bytes, posting->blocks + blocks};
+}
+
+static void settle_lines(struct ledger *ledger, struct posting *posting, bool gains_too)
 {
     for (uint32_t i = 0; i < ledger->used_count; i++) {
         _Atomic uint64_t *slot = &ledger->wire->lines[ledger->used[i]];
         const uint64_t line = atomic_load_explicit(slot, memory_order_relaxed);
         if (line != 0 && (gains_too || wire_line_bytes(line) < 0)) {
             if (accounts_has(wire_line_account(line))) /* the file is not ours alone */
-                ledger_post(wire_line_account(line), wire_line_bytes(line), wire_line_blocks(line));
+                ledger_post(posting, wire_line_account(line), wire_line_bytes(line), wire_line_blocks(line));
             atomic_store_explicit(slot, 0, memory_order_relaxed);
         }
     }
@@ -73,8 +97,10 @@ void ledger_settle(struct ledger *ledger)
     if (ledger->used_count > 0) {
         step_epoch(ledger->wire);
         /* Losses first, or bytes that moved between two children would count twice in their parent's peak. */
-        settle_lines(ledger, false);
-        settle_lines(ledger, true);
+        struct posting posting = {0};
+        settle_lines(ledger, &posting, false);
+        settle_lines(ledger, &posting, true);
+        ledger_end_posting(&posting);
         step_epoch(ledger->wire);
     }
     ledger->used_count = 0;
@@ -109,9 +135,12 @@ void ledger_record(struct ledger *ledger, enum change change, uint32_t account, 
         const uint64_t before = atomic_load_explicit(line, memory_order_relaxed);
         atomic_store_explicit(line, ledger_line_after(before, change, size), memory_order_relaxed);
         ledger->room[change] -= (uint32_t)cost;
-    } else if (change == ALLOCATED) {
-        ledger_post(account, (int64_t)size, 1);
-    } else {
-        ledger_post(account, -(int64_t)size, -1);
+        return;
     }
+    struct posting posting = {0};
+    if (change == ALLOCATED)
+        ledger_post(&posting, account, (int64_t)size, 1);
+    else
+        ledger_post(&posting, account, -(int64_t)size, -1);
+    ledger_end_posting(&posting);
 }

@@ -48,7 +48,14 @@ static inline bool ledger_try(struct ledger *ledger, enum change change, uint32_
 void ledger_record(struct ledger *ledger, enum change change, uint32_t account, uint64_t size);
 void ledger_settle(struct ledger *ledger);
 
-/* Straight to the gauges. */
-void ledger_post(uint32_t account, int64_t bytes, int64_t blocks);
+/* Changes on their way to the gauges. Accounts that differ only in their code have the same gauges, so a run of them is
+ * posted as one. Zeroed, it is empty. */
+struct posting {
+    const struct wire_key *key;
+    int64_t bytes, blocks;
+};
+
+void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64_t blocks);
+void ledger_end_posting(struct posting *posting);
 
 #endif

@@ -80,7 +80,7 @@ static bool put_coloured(struct map *map, enum map_plane plane, uint64_t address
 static struct block read_coloured(const struct map *map, enum map_plane plane, uint64_t address, uint16_t colour)
 {
     const uint32_t record = colour == COLOUR_WIDE ? *(uint32_t *)find_cell(map, plane + 1, address) : palette[colour];
-    return (struct block){record_account(record), record_size(record)};
+    return (struct block){.account = record_account(record), .size = record_size(record)};
 }
 
 static bool take_coloured(struct map *map, enum map_plane plane, uint64_t address, struct block *block)
@@ -118,7 +118,7 @@ static bool put_large(struct map *map, uint64_t address, struct block block)
 
 static struct block read_large(const struct map *map, uint64_t address, uint64_t cell)
 {
-    struct block block = {cell % (1U << WIRE_ACCOUNT_BITS), cell >> LARGE_SIZE_SHIFT};
+    struct block block = {.account = cell % (1U << WIRE_ACCOUNT_BITS), .size = cell >> LARGE_SIZE_SHIFT};
     if (block.account != 0 && block.size == 0) {
         const uint64_t *low = find_cell(map, PLANE_LARGE, address + MAP_LARGE);
         const uint64_t *high = find_cell(map, PLANE_LARGE, address + MAP_LARGE + MAP_LARGE);

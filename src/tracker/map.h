@@ -12,6 +12,7 @@
 
 struct block {
     uint32_t account;
+    uint32_t sample; /* see sampling.h; 0 in the map itself */
     uint64_t size;
 };
 

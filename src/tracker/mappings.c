@@ -1,17 +1,27 @@
 #include "tracker/mappings.h"
 
 #include "tracker/allocator.h"
-#include "tracker/context.h"
+#include "tracker/charge.h"
 #include "tracker/names.h"
 #include "tracker/ranges.h"
-#include "tracker/thread.h"
+#include "tracker/tracker.h"
 
 #include <llm/llm.h>
 
-void mappings_add(const void *start, size_t size, bool of_file, const void *caller)
+/* A signal handler that has interrupted the tracker cannot take its locks, so its mapping has no known caller. */
+static uint32_t account_for(uint32_t tag, size_t size, const struct frame *caller)
+{
+    if (!tracker_enter())
+        return 0;
+    const uint32_t account = charge_mapping(tag, size, caller);
+    tracker_leave();
+    return account;
+}
+
+void mappings_add(const void *start, size_t size, bool of_file, const struct frame *caller)
 {
     const uint32_t tag = context_get(self.context, CONTEXT_PLATFORM_TAG);
-    if (allocator_is_caller(caller)) {
+    if (allocator_is_caller((void *)caller->address)) {
         ranges_add(start, size, WIRE_OWNER_ALLOCATOR, 0);
     } else if (context_get(self.context, CONTEXT_PAUSES) & LLM_KIND_MAPPING) {
         ranges_add(start, size, WIRE_OWNER_PAUSED, 0);
@@ -19,7 +29,7 @@ void mappings_add(const void *start, size_t size, bool of_file, const void *call
         ranges_add(start, size, WIRE_OWNER_FILE, 0);
     } else {
         names_note_use(tag, WIRE_USE_MAPPING);
-        ranges_add(start, size, WIRE_OWNER_TAG, tag);
+        ranges_add_charged(start, size, WIRE_OWNER_TAG, tag, account_for(tag, size, caller));
     }
 }
 

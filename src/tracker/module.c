@@ -2,20 +2,20 @@
 
 #include "tracker/os.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
-struct search {
-    uintptr_t address;
-    struct module found;
-};
-
-static int match(struct dl_phdr_info *info, size_t size, void *data)
+static struct module describe(const struct dl_phdr_info *info)
 {
-    (void)size;
-    struct search *search = data;
     const char *slash = strrchr(info->dlpi_name, '/');
     struct module module = {
-        .info = {.dlpi_addr = info->dlpi_addr, .dlpi_phdr = info->dlpi_phdr, .dlpi_phnum = info->dlpi_phnum},
+        .info = {.dlpi_addr = info->dlpi_addr,
+                 .dlpi_name = info->dlpi_name,
+                 .dlpi_phdr = info->dlpi_phdr,
+                 .dlpi_phnum = info->dlpi_phnum},
         .start = UINTPTR_MAX,
         .file = slash ? slash + 1 : info->dlpi_name,
     };
@@ -26,15 +26,115 @@ static int match(struct dl_phdr_info *info, size_t size, void *data)
             module.end = end > module.end ? end : module.end;
         }
     }
-    if (!module_contains(&module, search->address))
-        return 0;
-    search->found = module;
-    return 1;
+    return module;
 }
+
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+
+/* A library's first page begins with its ELF header. The executable may be found in pieces, but the kernel knows it. */
+static struct module find(const void *address)
+{
+    struct dl_find_object found;
+    struct dl_phdr_info info = {.dlpi_name = ""};
+    if (_dl_find_object((void *)address, &found) != 0)
+        return describe(&info);
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    info.dlpi_addr = found.dlfo_link_map->l_addr;
+    info.dlpi_name = found.dlfo_link_map->l_name;
+    if (!*info.dlpi_name) {
+        info.dlpi_phdr = (void *)getauxval(AT_PHDR);
+        info.dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
+    } else if (os_is_readable(header) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+               header->e_phoff + header->e_phnum * sizeof *info.dlpi_phdr <= os_page_size()) {
+        info.dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
+        info.dlpi_phnum = header->e_phnum;
+    }
+    return describe(&info);
+}
+
+bool module_starts_at(uintptr_t address)
+{
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 && (uintptr_t)found.dlfo_map_start == address;
+}
+
+#else
+
+struct search {
+    uintptr_t address;
+    struct module module;
+};
+
+static int match(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct search *search = data;
+    search->module = describe(info);
+    return module_contains(&search->module, search->address);
+}
+
+static struct module find(const void *address)
+{
+    struct search search = {.address = (uintptr_t)address};
+    dl_iterate_phdr(match, &search);
+    return search.module;
+}
+
+bool module_starts_at(uintptr_t address)
+{
+    return find((void *)address).start == address;
+}
+
+#endif
 
 struct module module_around(const void *address)
 {
-    struct search search = {.address = (uintptr_t)address, .found.file = "unknown"};
-    dl_iterate_phdr(match, &search);
-    return search.found;
+    const struct module module = find(address);
+    return module_contains(&module, (uintptr_t)address) ? module : (struct module){.file = "unknown"};
+}
+
+const void *module_unwind_table(const struct module *module)
+{
+    for (size_t i = 0; i < module->info.dlpi_phnum; i++)
+        if (module->info.dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
+            return (void *)(module->info.dlpi_addr + module->info.dlpi_phdr[i].p_vaddr);
+    return NULL;
+}
+
+uint8_t module_build_id(const struct module *module, uint8_t *id, uint8_t size)
+{
+    for (size_t i = 0; i < module->info.dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &module->info.dlpi_phdr[i];
+        const uintptr_t rounding = header->p_align == 8 ? 7 : 3;
+        uintptr_t at = module->info.dlpi_addr + header->p_vaddr;
+        const uintptr_t end = at + header->p_memsz;
+        while (header->p_type == PT_NOTE && module_contains(module, at) && at + sizeof(ElfW(Nhdr)) <= end) {
+            const ElfW(Nhdr) *note = (void *)at;
+            const uintptr_t body = (at + sizeof *note + note->n_namesz + rounding) & ~rounding;
+            at = (body + note->n_descsz + rounding) & ~rounding;
+            if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+                memcmp(note + 1, "GNU", 4) == 0) {
+                size = note->n_descsz < size ? (uint8_t)note->n_descsz : size;
+                memcpy(id, (void *)body, size);
+                return size;
+            }
+        }
+    }
+    return 0;
+}
+
+void module_path(const struct module *module, char *path, size_t size)
+{
+    const int saved = errno;
+    const char *name = module->info.dlpi_name;
+    memset(path, 0, size);
+    if (!*name && readlink("/proc/self/exe", path, size - 1) < 0)
+        name = (const char *)getauxval(AT_EXECFN);
+    if (name && *name) {
+        if (*name != '/' && strchr(name, '/') && getcwd(path, size - 1))
+            path[strlen(path)] = '/';
+        const size_t used = strlen(path);
+        memcpy(path + used, name, strnlen(name, size - 1 - used));
+    }
+    errno = saved;
 }

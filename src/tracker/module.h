@@ -1,4 +1,5 @@
-/* A loaded executable or library. Finding one takes the loader's lock, so it is done only as the tracker starts. */
+/* A loaded executable or library. With glibc 2.35 and later, finding one takes no lock. Elsewhere it takes the
+ * loader's, so the caller must hold none of ours. */
 #ifndef TRACKER_MODULE_H
 #define TRACKER_MODULE_H
 
@@ -7,9 +8,9 @@
 #include <stdint.h>
 
 struct module {
-    struct dl_phdr_info info;
-    uintptr_t start, end; /* equal if there is no such module */
-    const char *file;     /* without its folder */
+    struct dl_phdr_info info; /* the name is "" for the executable */
+    uintptr_t start, end;     /* equal if there is no such module */
+    const char *file;         /* without its folder */
 };
 
 struct module module_around(const void *address);
@@ -18,5 +19,17 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
 {
     return address >= module->start && address < module->end;
 }
+
+/* It reads nothing of the module, which another thread may be unloading. */
+bool module_starts_at(uintptr_t address);
+
+/* Its .eh_frame_hdr, or NULL. */
+const void *module_unwind_table(const struct module *module);
+
+/* Copies as much as fits, and returns that size; 0 if it has none. */
+uint8_t module_build_id(const struct module *module, uint8_t *id, uint8_t size);
+
+/* Absolute where that can be had, and cut to fit. */
+void module_path(const struct module *module, char *path, size_t size);
 
 #endif

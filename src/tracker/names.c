@@ -1,10 +1,10 @@
 #include "tracker/names.h"
 
 #include "base/hash.h"
+#include "tracker/arena.h"
 #include "tracker/index.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
-#include "tracker/pages.h"
 #include "tracker/segment.h"
 #include "tracker/shelf.h"
 #include "wire/ring.h"
@@ -29,18 +29,18 @@ struct table {
     _Atomic uint32_t added; /* beyond the reserved ids */
 };
 
-enum { TEXT_BLOCK_SIZE = 256 << 10, NOT_FOUND = 0 };
+enum { NOT_FOUND = 0 };
 
 /* Each table is known by the section that mirrors it. */
-static const enum wire_section_id all_tables[] = {WIRE_SUMMARIES, WIRE_TAGS, WIRE_SET_SECTION + WIRE_SET_ASSETS,
+static const enum wire_section_id all_tables[] = {WIRE_SUMMARIES, WIRE_TAGS, WIRE_THREAD_NAMES,
+                                                  WIRE_SET_SECTION + WIRE_SET_ASSETS,
                                                   WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES};
 static struct table tables[WIRE_SECTION_COUNT];
 static struct name reserved_tags[WIRE_ID_FIRST];
 
 static struct {
     struct lock lock;
-    char *free_text;
-    size_t free_text_size;
+    struct arena texts;
     uint32_t mirrored_text_size;
     bool published;
 } names;
@@ -106,35 +106,23 @@ static bool mirror(enum wire_section_id table, uint32_t id)
     return true;
 }
 
-static bool reserve_text(size_t length)
-{
-    if (length <= names.free_text_size)
-        return true;
-    char *block = pages_new(TEXT_BLOCK_SIZE, WIRE_PART_TABLES);
-    if (block) {
-        names.free_text = block;
-        names.free_text_size = TEXT_BLOCK_SIZE;
-    }
-    return block != NULL;
-}
-
 /* Gives NOT_FOUND where there is no room. */
 static uint32_t add(enum wire_section_id id_of_table, struct text text, uint32_t parent, uint32_t summary)
 {
     struct table *table = &tables[id_of_table];
     const uint32_t id = count_of(id_of_table);
-    if (table->added == limit_of(id_of_table) || !index_reserve(&table->index) || !reserve_text(text.length) ||
+    if (table->added == limit_of(id_of_table) || !index_reserve(&table->index) ||
+        !arena_reserve(&names.texts, text.length) ||
         !shelf_reserve(&table->shelf, sizeof(struct name), id, WIRE_PART_TABLES))
         return NOT_FOUND;
 
     struct name *name = name_at(id_of_table, id);
-    name->text = (struct text){memcpy(names.free_text, text.bytes, text.length), text.length};
+    name->text = text;
     name->parent = parent;
     name->summary = summary;
     if (names.published && !mirror(id_of_table, id))
         return NOT_FOUND;
-    names.free_text_size -= text.length;
-    names.free_text += text.length;
+    name->text.bytes = arena_keep(&names.texts, text.bytes, text.length);
     table->added++;
     index_add(&table->index, hash_bytes(text.bytes, text.length), id);
     return id;
@@ -226,10 +214,8 @@ uint32_t names_register_tag(const char *path, const char *summary)
     return WIRE_ID_OTHER;
 }
 
-uint32_t names_register_in_set(enum wire_set set, const char *name)
+static uint32_t register_in(enum wire_section_id table, const char *name, bool set_is_on)
 {
-    const enum wire_section_id table = WIRE_SET_SECTION + set;
-    const bool set_is_on = segment_sets() >> set & 1;
     const struct text text = measure(name);
     if (text.length == 0)
         return WIRE_ID_UNTAGGED;
@@ -245,6 +231,17 @@ uint32_t names_register_in_set(enum wire_set set, const char *name)
     if (set_is_on)
         losses_count(WIRE_LOSS_SET_NAMES);
     return WIRE_ID_OTHER;
+}
+
+uint32_t names_register_in_set(enum wire_set set, const char *name)
+{
+    const bool set_is_on = segment_sets() >> set & 1;
+    return register_in(WIRE_SET_SECTION + set, name, set_is_on);
+}
+
+uint32_t names_register_thread(const char *name)
+{
+    return register_in(WIRE_THREAD_NAMES, name, true);
 }
 
 bool names_has_tag(uint32_t tag)
@@ -268,6 +265,13 @@ bool names_has_in_set(enum wire_set set, uint32_t id)
 uint32_t names_tag_count(void)
 {
     return count_of(WIRE_TAGS);
+}
+
+bool names_is_under(uint32_t tag, const char *path, size_t length)
+{
+    const struct text own = tag == WIRE_ID_UNTAGGED ? measure("Untagged") : name_at(WIRE_TAGS, tag)->text;
+    return own.length >= length && memcmp(own.bytes, path, length) == 0 &&
+           (own.length == length || own.bytes[length] == '/');
 }
 
 uint32_t names_parent(uint32_t tag)
@@ -313,5 +317,5 @@ void names_after_fork(void)
 {
     lock_after_fork(&names.lock);
     names.published = false;
-    names.free_text_size = 0; /* another thread may have been between its two changes to the block */
+    arena_after_fork(&names.texts);
 }

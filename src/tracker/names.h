@@ -6,11 +6,13 @@
 #include "wire/layout.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
-/* Both give WIRE_ID_OTHER, and count a loss, past a limit. A path loses its empty components and gains its ancestors.
+/* These give WIRE_ID_OTHER, and count a loss, past a limit. A path loses its empty components and gains its ancestors.
  * The first summary that a tag is given stays. */
 uint32_t names_register_tag(const char *path, const char *summary);
 uint32_t names_register_in_set(enum wire_set set, const char *name);
+uint32_t names_register_thread(const char *name);
 
 /* The tag if it is one, and otherwise WIRE_ID_OTHER with a loss counted. */
 uint32_t names_check_tag(uint32_t tag);
@@ -20,6 +22,8 @@ bool names_has_in_set(enum wire_set set, uint32_t id);
 uint32_t names_tag_count(void);
 
 /* The rest needs a published segment. These are safe in a signal handler. */
+/* Whether the tag has that path or lies below it. Outside every scope the path is "Untagged". */
+bool names_is_under(uint32_t tag, const char *path, size_t length);
 uint32_t names_parent(uint32_t tag);
 uint32_t names_summary(uint32_t tag);
 uint32_t names_uses(uint32_t tag);

@@ -54,7 +54,7 @@ static const char *set_csv(struct options *options, const char *folder)
 
 static const char *set_tag_sets(struct options *options, const char *list)
 {
-    static const char *const names[WIRE_SET_COUNT] = {WIRE_SET_NAMES};
+    static const char *const names[] = {WIRE_SET_NAMES};
     if (!list)
         return "it needs a list, as in -LLMTAGSETS=Assets";
     uint32_t sets = 0;
@@ -62,16 +62,25 @@ static const char *set_tag_sets(struct options *options, const char *list)
     for (const char *at = list; *at; at += *at == ',') {
         const size_t length = strcspn(at, ",");
         uint32_t set = 0;
-        while (set < WIRE_SET_COUNT && !same_word(at, length, names[set]))
+        while (set < COUNT_OF(names) && !same_word(at, length, names[set]))
             set++;
-        if (set < WIRE_SET_COUNT)
+        if (set < WIRE_SWITCHED_SET_COUNT)
             sets |= 1U << set;
-        all_known &= set < WIRE_SET_COUNT || length == 0;
+        all_known &= set < COUNT_OF(names) || length == 0;
         at += length;
     }
     if (claim(options, OPTION_SETS))
         options->sets = sets;
-    return all_known ? NULL : "the tag sets are Assets and AssetClasses";
+    return all_known ? NULL : "the tag sets are Assets, AssetClasses, Threads, Sizes, Modules and Functions";
+}
+
+static const char *set_stacks(struct options *options, const char *tag)
+{
+    if (!tag || strlen(tag) > WIRE_MAX_NAME)
+        return "it needs a tag, as in -LLMSTACKS=Untagged, or * for all";
+    if (claim(options, OPTION_STACKS))
+        memcpy(options->stacks_tag, tag, strlen(tag) + 1);
+    return NULL;
 }
 
 static const char *set_interval(struct options *options, const char *value)
@@ -92,6 +101,7 @@ static const struct {
     {"-NOLLM", switch_off},
     {"-LLMCSV", set_csv},
     {"-LLMTAGSETS", set_tag_sets},
+    {"-LLMSTACKS", set_stacks},
     {"LLM.LLMWriteInterval", set_interval},
     {"LLM.LLMHeaderMaxSize", NULL}, /* no header is too long here */
 };
@@ -118,7 +128,9 @@ static const char *apply_word(const struct reader *reader)
             return "it is too long";
         return switches[i].set ? switches[i].set(reader->options, word[length] ? word + length + 1 : NULL) : NULL;
     }
-    return reader->arguments ? NULL : "the options are -LLM, -NOLLM, -LLMCSV, -LLMTAGSETS and LLM.LLMWriteInterval";
+    return reader->arguments
+               ? NULL
+               : "the options are -LLM, -NOLLM, -LLMCSV, -LLMTAGSETS, -LLMSTACKS and LLM.LLMWriteInterval";
 }
 
 static void end_word(struct reader *reader)

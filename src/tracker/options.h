@@ -5,7 +5,13 @@
 
 #include "wire/folder.h"
 
-enum option { OPTION_ON = 1 << 0, OPTION_CSV = 1 << 1, OPTION_SETS = 1 << 2, OPTION_INTERVAL = 1 << 3 };
+enum option {
+    OPTION_ON = 1 << 0,
+    OPTION_CSV = 1 << 1,
+    OPTION_SETS = 1 << 2,
+    OPTION_INTERVAL = 1 << 3,
+    OPTION_STACKS = 1 << 4
+};
 
 enum { OPTION_WORD_SIZE = 512 };
 
@@ -13,9 +19,10 @@ enum { OPTION_WORD_SIZE = 512 };
 struct options {
     uint32_t given; /* a set of enum option; OPTION_CSV has no other value */
     bool on;
-    uint32_t sets; /* a bit for each enum wire_set */
+    uint32_t sets; /* as in the control block */
     int64_t interval;
     char csv_folder[OPTION_WORD_SIZE]; /* "" for the default */
+    char stacks_tag[OPTION_WORD_SIZE];
 
     /* The first word that could not be used, and why. */
     char bad_word[OPTION_WORD_SIZE];

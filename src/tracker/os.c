@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -159,6 +160,19 @@ void os_read_text(const char *path, char *text, uint32_t size)
         os_close(fd);
     }
     text[length > 0 ? length : 0] = '\0';
+}
+
+/* The kernel reads the mask before it looks at what to do with it. */
+bool os_is_readable(const void *address)
+{
+    enum { NO_SUCH_ACTION = -1 };
+    return call(SYS_rt_sigprocmask, NO_SUCH_ACTION, (long)address, 0, sizeof(uint64_t), 0) == -EINVAL;
+}
+
+void os_thread_name(char name[OS_THREAD_NAME_SIZE])
+{
+    name[0] = '\0';
+    call(SYS_prctl, PR_GET_NAME, (long)name, 0, 0, 0);
 }
 
 void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration)

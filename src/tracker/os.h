@@ -43,6 +43,12 @@ void os_unlink(const char *path);
 /* Up to size - 1 bytes of a small file, terminated; "" if it cannot be read. */
 void os_read_text(const char *path, char *text, uint32_t size);
 
+/* Whether the word at that address can be read. */
+bool os_is_readable(const void *address);
+
+enum { OS_THREAD_NAME_SIZE = 16 };
+void os_thread_name(char name[OS_THREAD_NAME_SIZE]);
+
 /* Sleeps while the word holds that value, for at most so many nanoseconds; it may return early. */
 void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration);
 void os_wake(_Atomic uint32_t *word);

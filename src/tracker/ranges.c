@@ -11,7 +11,7 @@
 struct range {
     uint64_t start, end; /* equal in a free node */
     uint64_t stamp;
-    uint32_t owner, id;
+    uint32_t owner, id, account;
 };
 
 struct node {
@@ -106,6 +106,7 @@ static void mirror(uint32_t node)
     if (range->end > range->start) {
         slot->owner = range->owner;
         slot->id = range->id;
+        slot->account = range->account;
         slot->start = range->start;
     }
     slot->end = range->end;
@@ -164,12 +165,13 @@ static struct range whole_pages(const void *start, size_t size)
     return (struct range){.start = (uintptr_t)start, .end = (uintptr_t)start + os_whole_pages(size)};
 }
 
-static void replace(const void *start, size_t size, enum wire_owner owner, uint32_t id)
+static void replace(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account)
 {
     struct range range = whole_pages(start, size);
     range.stamp = ++tree.stamp;
     range.owner = owner;
     range.id = id;
+    range.account = account;
     cut(range.start, range.end, UINT64_MAX);
     insert(range);
 }
@@ -192,7 +194,7 @@ static void make_room(void)
     tree.capacity = capacity;
     tree.count += !old;
 
-    replace(nodes, capacity * sizeof *nodes, WIRE_OWNER_TRACKER, WIRE_PART_TABLES);
+    replace(nodes, capacity * sizeof *nodes, WIRE_OWNER_TRACKER, WIRE_PART_TABLES, 0);
     if (old) {
         const struct range gone = whole_pages(old, old_size);
         cut(gone.start, gone.end, UINT64_MAX);
@@ -215,12 +217,12 @@ static void leave(uint64_t signals)
     os_restore_signals(signals);
 }
 
-void ranges_add(const void *start, size_t size, enum wire_owner owner, uint32_t id)
+void ranges_add_charged(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account)
 {
     if (size == 0)
         return;
     const uint64_t signals = enter();
-    replace(start, size, owner, id);
+    replace(start, size, owner, id, account);
     leave(signals);
 }
 

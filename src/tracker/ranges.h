@@ -9,7 +9,12 @@
 #include <stddef.h>
 
 /* Replaces whatever was recorded there. */
-void ranges_add(const void *start, size_t size, enum wire_owner owner, uint32_t id);
+void ranges_add_charged(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account);
+
+static inline void ranges_add(const void *start, size_t size, enum wire_owner owner, uint32_t id)
+{
+    ranges_add_charged(start, size, owner, id, 0);
+}
 
 /* Take a ticket before the pages are given back, and remove them once that has succeeded. Another thread may have
  * mapped the same addresses in between: what was added after the ticket stays. */

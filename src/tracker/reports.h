@@ -5,8 +5,9 @@
 #define TRACKER_REPORTS_H
 
 #include "tracker/map.h"
+#include "tracker/unwind.h"
 
-void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag);
+void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller);
 void reports_remove(uint32_t kind, uint64_t address);
 void reports_move(uint32_t kind, uint64_t from, uint64_t to);
 

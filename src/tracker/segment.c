@@ -15,11 +15,12 @@ enum {
     ALL_TAGS = WIRE_ID_FIRST + WIRE_MAX_TAGS,
     ALL_SUMMARIES = WIRE_ID_FIRST + 2 * WIRE_MAX_TAGS, /* each tag may start in one group and then name another */
     ALL_SET_NAMES = WIRE_ID_FIRST + WIRE_MAX_SET_NAMES,
-    ALL_TEXT = (ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME,
+    ALL_TEXT = (ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME +
+               ALL_SET_NAMES * OS_THREAD_NAME_SIZE,
     MAX_HALVINGS = 8,
 };
 
-/* In full this is a sparse file of 86 MiB. Under a tight limit on file size or address space, elastic sections shrink.
+/* In full this is a sparse file of 139 MiB. Under a tight limit on file size or address space, elastic sections shrink.
  */
 static const struct {
     uint32_t stride, capacity;
@@ -28,11 +29,16 @@ static const struct {
     [WIRE_STRINGS] = {1, ALL_TEXT, true},
     [WIRE_TAGS] = {sizeof(struct wire_tag), ALL_TAGS, false},
     [WIRE_SUMMARIES] = {sizeof(struct wire_name), ALL_SUMMARIES, false},
-    [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 1 << WIRE_ACCOUNT_BITS, true},
+    [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 1 << 19, true},
     [WIRE_THREADS] = {sizeof(struct wire_thread), 4096, true},
     [WIRE_RANGES] = {sizeof(struct wire_range), 1 << 18, true},
     [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(ALL_TAGS), false},
     [WIRE_RING] = {1, 1 << 20, true},
+    [WIRE_MODULES] = {sizeof(struct wire_module), 4096, true},
+    [WIRE_SITES] = {sizeof(struct wire_site), 1 << 18, true},
+    [WIRE_STACKS] = {sizeof(struct wire_stack), 1 << 18, true},
+    [WIRE_FRAMES] = {sizeof(uint32_t), 1 << 22, true},
+    [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
     [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
     [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
 };
@@ -173,6 +179,16 @@ bool segment_reserve(enum wire_section_id id, uint32_t count)
         return false;
     }
     section->committed = end;
+    return true;
+}
+
+bool segment_append(enum wire_section_id id, uint32_t index, const void *items, uint32_t count)
+{
+    if (!segment_reserve(id, index + count))
+        return false;
+    if (count > 0)
+        memcpy(segment.sections[id].items + (size_t)index * plans[id].stride, items, (size_t)count * plans[id].stride);
+    segment_set_count(id, index + count);
     return true;
 }
 

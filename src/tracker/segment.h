@@ -41,10 +41,20 @@ static inline void segment_set_count(enum wire_section_id section, uint32_t coun
     atomic_store_explicit(&segment.header->sections[section].count, count, memory_order_release);
 }
 
-/* A bit for each tag set that is on. */
+/* Copies `count` items to that index and lets readers see all up to their end. */
+bool segment_append(enum wire_section_id section, uint32_t index, const void *items, uint32_t count);
+
+/* A bit for each tag set that is on, of those that can be switched. */
 static inline uint32_t segment_sets(void)
 {
-    return atomic_load_explicit(&segment.header->control.sets, memory_order_relaxed) & ((1U << WIRE_SET_COUNT) - 1);
+    return segment.header->control.sets & ((1U << WIRE_SWITCHED_SET_COUNT) - 1);
+}
+
+/* The control block's first two words as one, which changes whenever a console changes how blocks are charged. */
+static inline uint64_t segment_settings(void)
+{
+    typedef uint64_t __attribute__((may_alias)) two_words;
+    return __atomic_load_n((const two_words *)(void *)&segment.header->control, __ATOMIC_RELAXED);
 }
 
 /* Whether this very process made the segment; a child of fork or vfork did not. */

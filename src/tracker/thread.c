@@ -6,12 +6,15 @@
 
 enum { FREES_WITHOUT_A_PART = 64, ENDED = UINT8_MAX };
 
+/* No console writes this. */
+#define NO_SETTINGS UINT64_MAX
+
 _Thread_local struct self self __attribute__((tls_model("initial-exec")));
 
 static struct {
     struct lock lock;
     struct shelf parts;
-    uint32_t count;
+    _Atomic uint32_t count;
     struct thread *idle;
     _Atomic uint32_t attached, active;
     pthread_key_t key;
@@ -52,7 +55,11 @@ static struct thread *take_part(void)
         thread = shelf_item(&threads.parts, sizeof *thread, threads.count);
         thread->number = threads.count++;
     }
-    threads.active += thread != NULL;
+    if (thread) {
+        thread->settings = NO_SETTINGS;
+        thread->span = (struct stack_span){0};
+        threads.active++;
+    }
     return thread;
 }
 
@@ -101,14 +108,24 @@ uint32_t threads_active(void)
     return threads.active;
 }
 
+static struct thread *part_at(uint32_t number)
+{
+    return shelf_item(&threads.parts, sizeof(struct thread), number);
+}
+
+void threads_forget_settings(void)
+{
+    for (uint32_t number = 0; number < threads.count; number++)
+        part_at(number)->settings = NO_SETTINGS;
+}
+
 /* The parts of the threads that did not come along stay out of use: this need not be the thread that forked. */
 void threads_after_fork(void)
 {
     lock_after_fork(&threads.lock);
     threads.attached = 0;
     threads.active = self.thread != NULL;
-    for (uint32_t number = 0; number < threads.count; number++) {
-        struct thread *thread = shelf_item(&threads.parts, sizeof *thread, number);
-        thread->ledger = (struct ledger){0};
-    }
+    for (uint32_t number = 0; number < threads.count; number++)
+        part_at(number)->ledger = (struct ledger){0};
+    threads_forget_settings();
 }

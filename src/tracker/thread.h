@@ -4,14 +4,18 @@
 #define TRACKER_THREAD_H
 
 #include "tracker/ledger.h"
+#include "tracker/sampling.h"
+#include "tracker/unwind.h"
 
-enum { THREAD_CACHE_BITS = 9, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
+enum { THREAD_CACHE_BITS = 10, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
 
-/* What a context and a size came to the last time. */
-struct cached_record {
+/* What a context, a size and a call site came to the last time: see charge.h. */
+struct cached_charge {
     uint64_t key;
+    uintptr_t caller;
     uint32_t account;
     uint16_t colour;
+    bool wants_stack;
 };
 
 struct pushed {
@@ -20,10 +24,18 @@ struct pushed {
 };
 
 struct thread {
-    _Alignas(64) struct ledger ledger;
+    /* The settings that the cache and the next three were made for. */
+    _Alignas(64) _Atomic uint64_t settings;
+    uint64_t sets_off;
+    uint32_t sets, name;
+
+    struct sampling sampling;
+    struct ledger ledger;
+    struct stack_span span;
     uint32_t number;
+    bool cache_is_used; /* clearing one that is not would make it resident */
     struct thread *next_idle;
-    struct cached_record cache[THREAD_CACHE_SIZE];
+    struct cached_charge cache[THREAD_CACHE_SIZE];
     struct pushed pushed[WIRE_MAX_DEPTH + 1]; /* what llm_pop returns to; a scope keeps its own on the C stack */
 };
 
@@ -54,6 +66,9 @@ uint32_t threads_attached(void);
 
 /* How many parts are in use. */
 uint32_t threads_active(void);
+
+/* Makes every thread empty its cache and look at its name again. It takes no lock. */
+void threads_forget_settings(void);
 
 void threads_after_fork(void);
 

@@ -10,9 +10,11 @@
 #include "tracker/pages.h"
 #include "tracker/ranges.h"
 #include "tracker/reports.h"
+#include "tracker/stacks.h"
 
 #include <errno.h>
 #include <sched.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Defined by <llm/llm.h> in a program that is built with LLM_AUTO_ENABLE. */
@@ -40,8 +42,16 @@ bool tracker_has_started(void)
     return tracker_gate != &first_gate;
 }
 
+static void set_stacks_tag(const char *tag)
+{
+    struct wire_control *control = &segment.header->control;
+    memset(control->stacks_tag, 0, sizeof control->stacks_tag);
+    memcpy(control->stacks_tag, tag, strnlen(tag, WIRE_MAX_NAME));
+    control->stacks_version++;
+}
+
 /* Makes a segment that shows every table as it stands. Returns 0 or an errno value. */
-static int publish(uint32_t sets)
+static int publish(uint32_t sets, const char *stacks_tag)
 {
     const struct surroundings *surroundings = &tracker.setup.surroundings;
     tracker.user = geteuid();
@@ -51,11 +61,12 @@ static int publish(uint32_t sets)
                                                      : segment_create(surroundings->folder, &tracker.identity);
     if (problem)
         return problem;
-    if (!accounts_publish() || !names_publish()) {
+    if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish()) {
         segment_discard();
         return ENOSPC;
     }
     segment.header->control.sets = sets;
+    set_stacks_tag(stacks_tag);
     losses_publish();
     ranges_add(segment.header, segment.size, WIRE_OWNER_TRACKER, WIRE_PART_SEGMENT);
     ranges_publish();
@@ -69,9 +80,9 @@ static int start(void)
         return ENOMEM;
     os_wipe_on_fork((void *)gate, os_page_size());
     allocator_identify();
-    heap_map.spaced = allocator_spaces_blocks();
+    heap_store.map.spaced = allocator_spaces_blocks();
 
-    int problem = publish(tracker.setup.options.sets);
+    int problem = publish(tracker.setup.options.sets, tracker.setup.options.stacks_tag);
     if (!problem)
         problem = segment_show();
     if (!problem) {
@@ -88,35 +99,43 @@ static void forget_other_threads(void)
     names_after_fork();
     accounts_after_fork();
     palette_after_fork();
+    sites_after_fork();
+    stacks_after_fork();
+    store_after_fork(&heap_store);
     reports_after_fork();
     threads_after_fork();
     history_after_fork();
 }
 
 struct recount {
+    struct posting posting;
     uint32_t account;
     int64_t bytes, blocks;
 };
 
-/* Neighbours mostly share an account, so a run of them is posted as one. */
+/* Neighbours often share an account, so a run of them is posted as one. */
 static void recount_block(struct block block, void *context)
 {
     struct recount *run = context;
     if (block.account != run->account) {
-        ledger_post(run->account, run->bytes, run->blocks);
-        *run = (struct recount){.account = block.account};
+        ledger_post(&run->posting, run->account, run->bytes, run->blocks);
+        run->account = block.account;
+        run->bytes = run->blocks = 0;
     }
     run->bytes += (int64_t)block.size;
     run->blocks++;
+    if (block.sample != 0)
+        sample_count(block.sample, block.size, true);
 }
 
-/* The parent's counters have moved on since the fork, but the child's copy of the maps has not. */
+/* The parent's counters have moved on since the fork, but the child's copy of the records has not. */
 static void recount(void)
 {
-    struct recount run = {.account = ACCOUNT_PAUSED};
-    map_visit(&heap_map, recount_block, &run);
+    struct recount run = {0};
+    store_visit(&heap_store, recount_block, &run);
     reports_visit(recount_block, &run);
-    ledger_post(run.account, run.bytes, run.blocks);
+    ledger_post(&run.posting, run.account, run.bytes, run.blocks);
+    ledger_end_posting(&run.posting);
 }
 
 /* A child that cannot have a segment has no place to say so but its parent's. */
@@ -131,7 +150,7 @@ static bool adopt(void)
     if (geteuid() != tracker.user && !surroundings->folder_named)
         surroundings->folder_problem = wire_folder_path(surroundings->folder, NULL, NULL);
 
-    bool adopted = !tracker.refused && publish(sets) == 0;
+    bool adopted = !tracker.refused && publish(sets, inherited.header->control.stacks_tag) == 0;
     if (adopted) {
         recount();
         adopted = segment_show() == 0;
@@ -161,8 +180,11 @@ static void add_options(const char *text)
 {
     struct options *options = &tracker.setup.options;
     const uint32_t sets_before = options->sets;
+    const uint32_t given_before = options->given;
     options_read_text(options, text);
     segment.header->control.sets |= options->sets & ~sets_before;
+    if (options->given & ~given_before & OPTION_STACKS)
+        set_stacks_tag(options->stacks_tag);
 }
 
 /* Returns the gate's state before this thread closed it to all others. */

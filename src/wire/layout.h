@@ -154,7 +154,7 @@ struct wire_account {
 /* A thread's changes that are not in the gauges yet, one account to a line. An exact figure is a gauge plus every line
  * that charges it. `epoch` is odd while lines move to the gauges, so a copy is exact if every epoch was even and the
  * same before and after. Otherwise it is off by at most a few times WIRE_PENDING_LIMIT for each busy thread. */
-enum { WIRE_LINES = 128, WIRE_PENDING_LIMIT = 64 << 10 };
+enum { WIRE_LINES = 256, WIRE_PENDING_LIMIT = 64 << 10 };
 
 struct wire_thread {
     _Atomic uint32_t epoch;
@@ -287,7 +287,7 @@ struct wire_header {
 
 static_assert(sizeof(struct wire_name) == 40 && sizeof(struct wire_tag) == 128, "wire size");
 static_assert(sizeof(struct wire_account) == 64 && sizeof(struct wire_range) == 32, "wire size");
-static_assert(sizeof(struct wire_thread) == 1088 && sizeof(struct wire_section) == 24, "wire size");
+static_assert(sizeof(struct wire_thread) == 2112 && sizeof(struct wire_section) == 24, "wire size");
 static_assert(sizeof(struct wire_identity) == 256 && sizeof(struct wire_control) == 512, "wire size");
 static_assert(sizeof(struct wire_module) == 512 && sizeof(struct wire_site) == 16, "wire size");
 static_assert(sizeof(struct wire_stack) == 8, "wire size");

@@ -14,7 +14,7 @@ static struct map map;
 static void expect_round_trip(uint64_t put_at, uint64_t taken_at, uint64_t size)
 {
     struct block block;
-    ck_assert(map_put(&map, put_at, (struct block){77, size}, COLOUR_NONE));
+    ck_assert(map_put(&map, put_at, (struct block){.account = 77, .size = size}, COLOUR_NONE));
     ck_assert(map_take(&map, taken_at, &block));
     ck_assert_uint_eq(block.account, 77);
     ck_assert_uint_eq(block.size, size);
@@ -41,7 +41,7 @@ END_TEST
 START_TEST(an_unknown_neighbour_does_not_free_a_large_block)
 {
     struct block block;
-    ck_assert(map_put(&map, 0x10200, (struct block){5, 4096}, COLOUR_NONE));
+    ck_assert(map_put(&map, 0x10200, (struct block){.account = 5, .size = 4096}, COLOUR_NONE));
     ck_assert(!map_take(&map, 0x10000, &block));
     ck_assert(map_take(&map, 0x10200, &block));
 }
@@ -61,7 +61,8 @@ START_TEST(packed_blocks_keep_their_records)
     unsigned seed = 1;
     uint64_t address = 0x5500000000, total = 0, visited = 0;
     for (size_t i = 0; i < BLOCKS; i++) {
-        blocks[i] = (struct block){1 + rand_r(&seed) % 5000, (uint64_t)rand_r(&seed) % (i % 3 ? 48 : 1500)};
+        blocks[i] =
+            (struct block){.account = 1 + rand_r(&seed) % 5000, .size = (uint64_t)rand_r(&seed) % (i % 3 ? 48 : 1500)};
         addresses[i] = address;
         address += blocks[i].size ? (blocks[i].size + 7) / 8 * 8 : 8;
         total += blocks[i].size;
@@ -95,7 +96,7 @@ START_TEST(handles_match_an_array)
         if (handles_take(&handles, key, &block) != (sizes[key] != 0) || block.size != sizes[key])
             ck_abort_msg("step %d", (int)step);
         sizes[key] = rand_r(&seed) % 3 ? step : 0;
-        if (sizes[key] && !handles_put(&handles, key, (struct block){1, step}))
+        if (sizes[key] && !handles_put(&handles, key, (struct block){.account = 1, .size = step}))
             ck_abort_msg("no room");
     }
 }

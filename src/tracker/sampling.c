@@ -1,0 +1,94 @@
+#include "tracker/sampling.h"
+
+#include "base/clock.h"
+#include "tracker/segment.h"
+
+enum {
+    MIN_WINDOW_BITS = 12,
+    MAX_WINDOW_BITS = 26,
+    HEAP_SHARE_BITS = 11, /* memory: a window is about 1/2048 of the heap or more, so a few thousand samples are live */
+    WINDOW_FIELD_BITS = 6,
+};
+
+/* Time: each sample is charged this much, and the window doubles whenever the thread falls too far behind. A sample
+ * takes about a microsecond, so that keeps sampling under half a percent of the thread. */
+#define SAMPLE_CHARGE (MILLISECOND / 4)
+#define MAX_DEBT (128 * SAMPLE_CHARGE)
+
+static uint64_t next_random(struct sampling *sampling)
+{
+    sampling->random = sampling->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return sampling->random;
+}
+
+/* The window opens after that many bytes. */
+static void open_window(struct sampling *sampling, uint64_t after)
+{
+    const uint64_t point = next_random(sampling) >> (64 - sampling->window_bits);
+    sampling->until_point = after + point;
+    sampling->after_point = (UINT64_C(1) << sampling->window_bits) - point;
+}
+
+static uint32_t lowest_window_bits(void)
+{
+    const int64_t share = atomic_load_explicit(&segment.header->heap.total, memory_order_relaxed) >> HEAP_SHARE_BITS;
+    const uint32_t bits = share > 0 ? (uint32_t)(63 - __builtin_clzll((uint64_t)share)) : 0;
+    return bits < MIN_WINDOW_BITS ? MIN_WINDOW_BITS : bits < MAX_WINDOW_BITS ? bits : MAX_WINDOW_BITS;
+}
+
+static void adapt(struct sampling *sampling)
+{
+    const int64_t now = clock_now(), rested = now - sampling->last_time;
+    uint32_t bits = sampling->window_bits;
+    sampling->last_time = now;
+    sampling->debt += SAMPLE_CHARGE - rested;
+    if (sampling->debt > MAX_DEBT || sampling->debt < 0) {
+        bits = sampling->debt < 0 ? bits - (bits > 0) : bits + (bits < MAX_WINDOW_BITS);
+        sampling->debt = MAX_DEBT / 2;
+    }
+    const uint32_t lowest = lowest_window_bits();
+    if (bits < lowest)
+        bits = lowest;
+    if (bits != sampling->window_bits) {
+        sampling->window_bits = bits;
+        open_window(sampling, 0);
+    }
+}
+
+uint32_t sampling_pick(struct sampling *sampling, uint64_t size)
+{
+    if (UNLIKELY(sampling->window_bits == 0)) {
+        sampling->random = (uint64_t)clock_now() ^ (uintptr_t)sampling;
+        adapt(sampling);
+    }
+    uint32_t bits = sampling->window_bits;
+    if (size >> bits == 0) {
+        /* A block that straddles two windows may hold both their points, and then stands for both. */
+        uint32_t points = 0;
+        for (; !sampling_try_to_pass(sampling, size); points++)
+            open_window(sampling, sampling->until_point + sampling->after_point);
+        if (points == 0)
+            return 0;
+        bits += points - 1;
+    }
+    adapt(sampling);
+    return bits;
+}
+
+uint32_t sample_make(uint32_t account, uint32_t window_bits)
+{
+    return account << WINDOW_FIELD_BITS | window_bits;
+}
+
+void sample_count(uint32_t sample, uint64_t size, bool live)
+{
+    struct wire_account *account = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, sample >> WINDOW_FIELD_BITS);
+    const uint64_t window = UINT64_C(1) << sample % (1U << WINDOW_FIELD_BITS), bytes = size > window ? size : window;
+    const int64_t sign = live ? 1 : -1;
+    account->bytes += sign * (int64_t)bytes;
+    account->blocks += sign * (int64_t)((bytes + size / 2) / size);
+    if (size < window)
+        account->variance += sign * (int64_t)(window * (window - size) >> 20);
+    if (live)
+        account->allocated += (int64_t)bytes;
+}

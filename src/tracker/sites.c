@@ -1,0 +1,194 @@
+#include "tracker/sites.h"
+
+#include "base/hash.h"
+#include "base/mem.h"
+#include "tracker/allocator.h"
+#include "tracker/index.h"
+#include "tracker/lock.h"
+#include "tracker/losses.h"
+#include "tracker/module.h"
+#include "tracker/segment.h"
+#include "tracker/shelf.h"
+
+#include <string.h>
+
+struct known_module {
+    struct wire_module wire;
+    uintptr_t base, start;
+    const void *unwind_table;
+    uint32_t id, name_hash;
+    atomic_bool loaded;
+};
+
+/* Item 0 of both tables is left empty. */
+static struct {
+    struct lock lock;
+    struct shelf modules, sites;
+    struct index index;
+    _Atomic uint32_t last_module, last_site;
+} code;
+
+static struct site unknown_site = {.step = (struct step){.base = STEP_UNKNOWN}};
+
+static struct known_module *module_at(uint32_t id)
+{
+    return shelf_item(&code.modules, sizeof(struct known_module), id);
+}
+
+static struct site *site_at(uint32_t id)
+{
+    return shelf_item(&code.sites, sizeof(struct site), id);
+}
+
+static bool mirror_module(const struct known_module *module)
+{
+    return segment_append(WIRE_MODULES, module->id, &module->wire, 1);
+}
+
+static bool mirror_site(const struct site *site)
+{
+    const struct wire_site wire = {.offset = site->address - site->module->base, .module = site->module->id};
+    return segment_append(WIRE_SITES, site->id, &wire, 1);
+}
+
+static uint32_t hash_of_name(const struct module *module)
+{
+    return hash_bytes(module->info.dlpi_name, strlen(module->info.dlpi_name));
+}
+
+static bool is_same_place_and_name(const struct known_module *known, const struct module *module)
+{
+    return known->start == module->start && known->name_hash == hash_of_name(module);
+}
+
+static bool is_same_build(const struct wire_module *known, const struct module *module)
+{
+    uint8_t id[sizeof known->build_id];
+    const uint8_t size = module_build_id(module, id, sizeof id);
+    return size == known->build_id_size && memcmp(id, known->build_id, size) == 0;
+}
+
+/* A plug-in that comes back to the same place is the same module again, if a build id shows that it is unchanged. */
+static const struct known_module *find_or_add_module(const struct module *module)
+{
+    for (uint32_t id = code.last_module; id > 0; id--) {
+        struct known_module *known = module_at(id);
+        if (is_same_place_and_name(known, module) && is_same_build(&known->wire, module) &&
+            (known->loaded || known->wire.build_id_size > 0)) {
+            known->loaded = true;
+            return known;
+        }
+    }
+    const uint32_t id = code.last_module + 1;
+    if (!shelf_reserve(&code.modules, sizeof(struct known_module), id, WIRE_PART_TABLES))
+        return NULL;
+    struct known_module *known = module_at(id);
+    known->wire.build_id_size = module_build_id(module, known->wire.build_id, sizeof known->wire.build_id);
+    module_path(module, known->wire.path, sizeof known->wire.path);
+    known->base = module->info.dlpi_addr;
+    known->start = module->start;
+    known->unwind_table = module_unwind_table(module);
+    known->id = id;
+    known->name_hash = hash_of_name(module);
+    known->loaded = true;
+    if (!mirror_module(known))
+        return NULL;
+    code.last_module = id;
+    return known;
+}
+
+static bool is_runtime(const struct module *module, uintptr_t address)
+{
+    static const char *const prefixes[] = {"libc.so", "libc-2.", "ld-", "libpthread", "libdl.", "libstdc++", "libc++"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(module->file, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return module_contains(module, (uintptr_t)&code) || allocator_is_caller((void *)address);
+}
+
+static bool matches(uint32_t id, const void *address)
+{
+    const struct site *site = site_at(id);
+    return site->address == *(const uintptr_t *)address &&
+           atomic_load_explicit(&site->module->loaded, memory_order_relaxed);
+}
+
+static uint32_t find(uintptr_t address)
+{
+    return index_find(&code.index, hash_word(address), matches, &address);
+}
+
+static uint32_t find_or_add(uintptr_t address, const struct module *module)
+{
+    const struct known_module *known = find_or_add_module(module);
+    const uint32_t found = find(address), id = code.last_site + 1;
+    if (found || !known || !index_reserve(&code.index) ||
+        !shelf_reserve(&code.sites, sizeof(struct site), id, WIRE_PART_TABLES))
+        return found;
+    struct site *site = site_at(id);
+    site->address = address;
+    site->id = id;
+    site->in_runtime = is_runtime(module, address);
+    site->module = known;
+    if (!mirror_site(site))
+        return 0;
+    code.last_site = id;
+    index_add(&code.index, hash_word(address), id);
+    return id;
+}
+
+static __attribute__((noinline)) struct site *add(uintptr_t address)
+{
+    const struct module module = module_around((void *)(address - 1));
+    if (module.start == module.end)
+        return &unknown_site;
+    lock_take(&code.lock);
+    const uint32_t id = find_or_add(address, &module);
+    lock_drop(&code.lock);
+    if (id != 0)
+        return site_at(id);
+    losses_count(WIRE_LOSS_STACKS);
+    return &unknown_site;
+}
+
+struct site *sites_find(uintptr_t return_address)
+{
+    const uint32_t id = find(return_address);
+    return LIKELY(id != 0) ? site_at(id) : add(return_address);
+}
+
+/* Only on demand, since reading a module's tables makes their pages resident. */
+struct step sites_read_step(struct site *site)
+{
+    const struct step step = cfi_step(site->module->unwind_table, site->address);
+    atomic_store_explicit(&site->step, step, memory_order_relaxed);
+    return step;
+}
+
+bool sites_forget_unloaded(void)
+{
+    bool any = false;
+    for (uint32_t id = code.last_module; id > 0; id--) {
+        struct known_module *known = module_at(id);
+        if (known->loaded && !module_starts_at(known->start)) {
+            known->loaded = false;
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool sites_publish(void)
+{
+    bool complete = segment_append(WIRE_MODULES, 1, NULL, 0) && segment_append(WIRE_SITES, 1, NULL, 0);
+    for (uint32_t id = 1; complete && id <= code.last_module; id++)
+        complete = mirror_module(module_at(id));
+    for (uint32_t id = 1; complete && id <= code.last_site; id++)
+        complete = mirror_site(site_at(id));
+    return complete;
+}
+
+void sites_after_fork(void)
+{
+    lock_after_fork(&code.lock);
+}

@@ -1,0 +1,36 @@
+/* Call sites and the modules that they lie in. A site is looked up once, and then keeps what unwinding needs. Any
+ * thread that is busy, with a published segment; only a site that is new takes a lock. */
+#ifndef TRACKER_SITES_H
+#define TRACKER_SITES_H
+
+#include "tracker/cfi.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct site {
+    uintptr_t address;
+    uint32_t id;     /* 0 for code in no module, and when the table is full */
+    bool in_runtime; /* libc, the C++ runtime, the allocator or libllm: it allocates for its caller */
+    const struct known_module *module;
+    _Atomic struct step step;
+};
+
+struct site *sites_find(uintptr_t return_address);
+
+struct step sites_read_step(struct site *site);
+
+static inline struct step sites_step(struct site *site)
+{
+    const struct step step = atomic_load_explicit(&site->step, memory_order_relaxed);
+    return step.base != STEP_UNREAD ? step : sites_read_step(site);
+}
+
+/* After dlclose: another module may come to those addresses. Returns whether any has gone. */
+bool sites_forget_unloaded(void);
+
+/* Brings a new segment up to date. */
+bool sites_publish(void);
+void sites_after_fork(void);
+
+#endif

@@ -1,0 +1,121 @@
+#include "tracker/stacks.h"
+
+#include "base/mem.h"
+#include "tracker/arena.h"
+#include "tracker/index.h"
+#include "tracker/lock.h"
+#include "tracker/losses.h"
+#include "tracker/segment.h"
+#include "tracker/shelf.h"
+
+#include <string.h>
+
+struct stack {
+    const uint32_t *sites;
+    uint32_t depth;
+    bool cut;
+};
+
+/* Item 0 is left empty. */
+static struct {
+    struct lock lock;
+    struct shelf shelf;
+    struct index index;
+    struct arena sites;
+    _Atomic uint32_t last, not_whole;
+    uint32_t mirrored_frames;
+} stacks;
+
+/* How deep a new stack may be, by the number that were not wanted whole. */
+static const struct {
+    uint32_t from, depth;
+} thrift[] = {{4096, 16}, {16384, 8}, {65536, 4}};
+
+static struct stack *stack_at(uint32_t id)
+{
+    return shelf_item(&stacks.shelf, sizeof(struct stack), id);
+}
+
+static uint32_t hash_of(const struct trace *trace)
+{
+    uint64_t hash = trace->cut;
+    for (uint32_t i = 0; i < trace->depth; i++)
+        hash = (hash + trace->sites[i] + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(hash >> 32);
+}
+
+static bool matches(uint32_t id, const void *key)
+{
+    const struct trace *trace = key;
+    const struct stack *stack = stack_at(id);
+    return stack->depth == trace->depth && stack->cut == trace->cut &&
+           memcmp(stack->sites, trace->sites, trace->depth * sizeof *trace->sites) == 0;
+}
+
+static uint32_t find(const struct trace *trace)
+{
+    return index_find(&stacks.index, hash_of(trace), matches, trace);
+}
+
+static bool mirror(uint32_t id, const uint32_t *sites, uint32_t depth, bool cut)
+{
+    const struct wire_stack wire = {stacks.mirrored_frames, (uint16_t)depth, cut ? WIRE_STACK_IS_CUT : 0};
+    if (!segment_reserve(WIRE_STACKS, id + 1) || !segment_append(WIRE_FRAMES, wire.first, sites, depth))
+        return false;
+    stacks.mirrored_frames += depth;
+    return segment_append(WIRE_STACKS, id, &wire, 1);
+}
+
+static uint32_t add(const struct trace *trace, bool whole)
+{
+    const uint32_t id = stacks.last + 1;
+    const size_t size = trace->depth * sizeof *trace->sites;
+    if (!index_reserve(&stacks.index) || !arena_reserve(&stacks.sites, size) ||
+        !shelf_reserve(&stacks.shelf, sizeof(struct stack), id, WIRE_PART_TABLES) ||
+        !mirror(id, trace->sites, trace->depth, trace->cut)) {
+        losses_count(WIRE_LOSS_STACKS);
+        return 0;
+    }
+    *stack_at(id) = (struct stack){arena_keep(&stacks.sites, trace->sites, size), trace->depth, trace->cut};
+    stacks.last = id;
+    stacks.not_whole += !whole;
+    index_add(&stacks.index, hash_of(trace), id);
+    return id;
+}
+
+uint32_t stacks_record(const struct frame *caller, struct stack_span *span, bool whole)
+{
+    struct trace trace;
+    unwind_trace(caller, span, &trace);
+    uint32_t id = find(&trace);
+    for (size_t i = 0; id == 0 && !whole && i < COUNT_OF(thrift) && stacks.not_whole >= thrift[i].from; i++) {
+        if (trace.depth > thrift[i].depth) {
+            trace.depth = thrift[i].depth;
+            trace.cut = true;
+            id = find(&trace);
+        }
+    }
+    if (id != 0)
+        return id;
+    lock_take(&stacks.lock);
+    id = find(&trace);
+    if (id == 0)
+        id = add(&trace, whole);
+    lock_drop(&stacks.lock);
+    return id;
+}
+
+bool stacks_publish(void)
+{
+    stacks.mirrored_frames = 0;
+    bool complete = segment_append(WIRE_STACKS, 1, NULL, 0);
+    for (uint32_t id = 1; complete && id <= stacks.last; id++)
+        complete = mirror(id, stack_at(id)->sites, stack_at(id)->depth, stack_at(id)->cut);
+    return complete;
+}
+
+void stacks_after_fork(void)
+{
+    lock_after_fork(&stacks.lock);
+    arena_after_fork(&stacks.sites);
+}

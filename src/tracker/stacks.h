@@ -1,0 +1,16 @@
+/* The distinct stacks that have allocated, each under a small id. Any thread that is busy, with a published segment;
+ * only a stack that is new takes a lock. */
+#ifndef TRACKER_STACKS_H
+#define TRACKER_STACKS_H
+
+#include "tracker/unwind.h"
+
+/* The caller's stack, or 0, with a loss counted, if there is no room for it. Unless it is wanted `whole`, a new stack
+ * is cut the shorter the more there are, so that a recursive program cannot make the table grow for ever. */
+uint32_t stacks_record(const struct frame *caller, struct stack_span *span, bool whole);
+
+/* Brings a new segment up to date. */
+bool stacks_publish(void);
+void stacks_after_fork(void);
+
+#endif

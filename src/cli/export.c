@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "cli/arguments.h"
 
 #include <signal.h>
 
@@ -37,13 +38,17 @@ static void sleep_until(int64_t due)
         nanosleep(&(struct timespec){.tv_nsec = due - now < LONGEST_SLEEP ? due - now : LONGEST_SLEEP}, NULL);
 }
 
-bool export_target(const char *target, const struct capture_options *options, struct error *error)
+bool export_target(const char *target, const struct capture_options *options, int64_t live_interval,
+                   struct error *error)
 {
     struct source *source = source_open(target, error);
     if (!source)
         return false;
     catch_signals();
-    struct capture *capture = capture_start(source, options, error);
+    struct capture_options chosen = *options;
+    if (chosen.interval == NOT_GIVEN)
+        chosen.interval = source_is_live(source) ? live_interval : 0;
+    struct capture *capture = capture_start(source, &chosen, error);
     source_close(source);
     if (!capture)
         return false;

@@ -10,10 +10,10 @@ static int record(const struct arguments *arguments, struct error *error)
     const struct capture_options capture = {
         .format = CAPTURE_RECORDING,
         .path = arguments->output,
-        .interval = arguments->interval == NOT_GIVEN ? RECORDING_DEFAULT_INTERVAL : arguments->interval,
+        .interval = arguments->interval,
         .count = arguments->count,
     };
-    return status_of(export_target(arguments->operands[0], &capture, error));
+    return status_of(export_target(arguments->operands[0], &capture, RECORDING_DEFAULT_INTERVAL, error));
 }
 
 static const struct option_spec options[] = {

@@ -73,11 +73,18 @@ test_a_signal_ends_the_files_in_good_order() {
     done
 }
 
-test_a_closed_pipe_ends_the_stream_with_a_failure() {
+test_a_closed_pipe_ends_the_stream_silently() {
     start_actor
-    expect_status 2 bash -o pipefail -c "llmtop csv $probe -o - --interval 0.01 | head -n 3"
-    expect_said "pipe"
+    expect_status 0 bash -o pipefail -c "llmtop csv $probe -o - --interval 0.01 | head -n 3"
+    expect_equal "$(cat err)" "" "messages"
     expect_rectangular out
+}
+
+test_an_ended_target_keeps_every_moment_unless_an_interval_is_given() {
+    start_actor 'hold Audio 1234'
+    llmtop record "$probe" -o out.llm --interval 0.01 --count 20
+    expect_equal "$(llmtop csv out.llm -o - | grep -c ,default,Heap,)" 20 "moments"
+    expect_equal "$(llmtop csv out.llm -o - --interval 1000 | grep -c ,default,Heap,)" 2 "the first and the last"
 }
 
 test_a_full_disk_leaves_whole_rows() {

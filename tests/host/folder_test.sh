@@ -19,7 +19,7 @@ expect_refused() {
 
 need_root() {
     touch given
-    chown 65534 given 2>/dev/null || skip "only root can give files away"
+    { [ "$EUID" = 0 ] && chown 65534 given 2>/dev/null; } || skip "only root can give files away"
 }
 
 test_the_folder_is_0700_and_its_files_0600() {

@@ -36,6 +36,7 @@ include src/tracker/files.am
 include src/api/files.am
 include src/hook/files.am
 include src/sample/files.am
+include src/symbols/files.am
 include src/source/files.am
 include src/model/files.am
 include src/report/files.am

@@ -8,12 +8,12 @@ build_dir=$source_dir/build
 # shellcheck disable=SC2034 # each script picks the lists that it needs
 {
     build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config
-        libcsv-dev libjansson-dev libncurses-dev libreadline-dev)
+        libcsv-dev libdw-dev libiberty-dev libjansson-dev libncurses-dev libreadline-dev)
     demo_packages=(liblua5.4-dev libsqlite3-dev)
     job_packages=(jq lua5.4 perl python3 sqlite3)
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
-        libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 ncurses-term procps redis-tools tmux)
+        libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 ncurses-term procps redis-tools tmux)
 }
 
 say() {

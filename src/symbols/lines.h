@@ -1,0 +1,17 @@
+/* Source lines from DWARF, where the build has libdw. It reads local files only. One thread at a time. */
+#ifndef SYMBOLS_LINES_H
+#define SYMBOLS_LINES_H
+
+#include "symbols/elf_file.h"
+
+struct lines;
+
+/* NULL if the file has none. The file may then be closed. */
+struct lines *lines_open(const struct elf_file *file);
+void lines_close(struct lines *lines);
+
+/* The place in the function that holds the address: for inlined code, where that function calls it. Returns the file's
+ * name, which is any bytes and lasts until lines_close, or NULL. */
+const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line);
+
+#endif

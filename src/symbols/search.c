@@ -1,0 +1,141 @@
+#include "symbols/search.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+/* What vouches for a file when the module has no build id. */
+enum evidence { BY_BUILD_ID_ALONE, BY_AGE, BY_CHECKSUM, BY_PLACE };
+
+struct search {
+    const char *build_id;
+    char path[PATH_MAX];
+    const struct whereabouts *whereabouts;
+    bool (*take)(void *context, const struct elf_file *file);
+    void *context;
+
+    char link[NAME_MAX + 1]; /* the separate debug file that the module names, or "" */
+    uint32_t link_checksum;
+    enum search_result result;
+    bool over;
+};
+
+static const char *last_component(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool is_same_build(const struct search *search, const struct elf_file *file, enum evidence evidence)
+{
+    if (strcmp(file->build_id, search->build_id) != 0)
+        return false;
+    return *search->build_id || evidence == BY_PLACE ||
+           (evidence == BY_AGE && file->modified <= search->whereabouts->started) ||
+           (evidence == BY_CHECKSUM && elf_file_checksum(file) == search->link_checksum);
+}
+
+static void note_link(struct search *search, const struct elf_file *file)
+{
+    const Elf64_Shdr *section = elf_file_section(file, ".gnu_debuglink");
+    char *link = *search->link ? NULL : elf_file_read(file, section);
+    if (link && section->sh_size > sizeof search->link_checksum) {
+        snprintf(search->link, sizeof search->link, "%s", last_component(link));
+        memcpy(&search->link_checksum, link + section->sh_size - sizeof(uint32_t), sizeof(uint32_t));
+    }
+    free(link);
+}
+
+__attribute__((format(printf, 3, 4))) static void try_path(struct search *search, enum evidence evidence,
+                                                           const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    struct elf_file file;
+    if (search->over || length >= PATH_MAX || !elf_file_open(&file, path))
+        return;
+    if (is_same_build(search, &file, evidence)) {
+        search->result = SEARCH_FOUND;
+        search->over = search->take(search->context, &file);
+        note_link(search, &file);
+    } else if (search->result == SEARCH_MISSING && evidence != BY_BUILD_ID_ALONE) {
+        search->result = SEARCH_OTHER_BUILD;
+    }
+    elf_file_close(&file);
+}
+
+/* Whether the file's name is the module's, perhaps with an ending such as .debug. */
+static bool is_namesake(const char *path, const char *module_path)
+{
+    const char *name = last_component(path), *wanted = last_component(module_path);
+    const size_t length = strlen(wanted);
+    return strncmp(name, wanted, length) == 0 && (!name[length] || strcmp(name + length, ".debug") == 0);
+}
+
+static void try_store(struct search *search)
+{
+    struct store *store = search->whereabouts->store;
+    store_walk(store);
+    for (size_t i = 0; i < store->file_count; i++) {
+        const struct stored_file *file = &store->files[i];
+        if (is_namesake(file->path, search->path) ||
+            (*search->build_id && strcmp(file->build_id, search->build_id) == 0))
+            try_path(search, BY_PLACE, "%s", file->path);
+    }
+}
+
+/* The process may see other files than we do, and keeps its executable after that is deleted or replaced. */
+static void try_process(struct search *search, int32_t pid)
+{
+    char link[32], target[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    const size_t length = strlen(search->path);
+    const bool is_program = readlink(link, target, sizeof target - 1) > 0 &&
+                            strncmp(target, search->path, length) == 0 &&
+                            (!target[length] || strcmp(target + length, " (deleted)") == 0);
+    try_path(search, is_program ? BY_PLACE : BY_BUILD_ID_ALONE, "%s", link);
+    try_path(search, BY_AGE, "/proc/%d/root%s", pid, search->path);
+}
+
+static void try_debug_files(struct search *search, const char *root)
+{
+    const char *id = search->build_id;
+    if (strlen(id) > 2)
+        try_path(search, BY_BUILD_ID_ALONE, "%s" SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, id, id + 2);
+    if (!*search->link)
+        return;
+    const int folder = (int)(last_component(search->path) - search->path);
+    try_path(search, BY_CHECKSUM, "%s%.*s%s", root, folder, search->path, search->link);
+    try_path(search, BY_CHECKSUM, "%s%.*s.debug/%s", root, folder, search->path, search->link);
+    try_path(search, BY_CHECKSUM, "%s" SYSTEM_DEBUG_FOLDER "%.*s%s", root, folder, search->path, search->link);
+}
+
+enum search_result search_module(const struct code_module *module, const struct whereabouts *whereabouts,
+                                 bool (*take)(void *context, const struct elf_file *file), void *context)
+{
+    struct search search = {.build_id = module->build_id, .whereabouts = whereabouts, .take = take, .context = context};
+    snprintf(search.path, sizeof search.path, "%s", module->path);
+    search.path[text_unescape(search.path)] = '\0';
+
+    try_store(&search);
+    if (whereabouts->pid != 0)
+        try_process(&search, whereabouts->pid);
+    try_path(&search, BY_AGE, "%s", search.path);
+    try_debug_files(&search, "");
+    if (whereabouts->pid != 0) {
+        char root[32];
+        snprintf(root, sizeof root, "/proc/%d/root", whereabouts->pid);
+        try_debug_files(&search, root);
+    }
+    return search.result;
+}

@@ -1,0 +1,26 @@
+/* Finds the files that describe a module: its own, copies of it, and separate debug files. A file of another build is
+ * never offered. One thread at a time. */
+#ifndef SYMBOLS_SEARCH_H
+#define SYMBOLS_SEARCH_H
+
+#include "sample/code.h"
+#include "symbols/store.h"
+
+/* Where to look, besides the module's path and the system's debug files. */
+struct whereabouts {
+    struct store *store;
+    int32_t pid;     /* of the process while it lives on this machine; else 0 */
+    int64_t started; /* a file with no build id that has changed since then is not trusted */
+};
+
+enum search_result {
+    SEARCH_MISSING,
+    SEARCH_OTHER_BUILD, /* there is only a file of the same name */
+    SEARCH_FOUND,
+};
+
+/* Offers one file after another, until `take` returns that it has enough. */
+enum search_result search_module(const struct code_module *module, const struct whereabouts *whereabouts,
+                                 bool (*take)(void *context, const struct elf_file *file), void *context);
+
+#endif

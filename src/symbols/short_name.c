@@ -1,0 +1,122 @@
+#include "symbols/short_name.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef HAVE_LIBIBERTY
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#endif
+
+enum { READABLE_LENGTH = 60, DEEPEST_TEMPLATE = 3, NO_TEMPLATES = -1 };
+
+static bool begins_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A dot alone does not begin a suffix: Go and Rust have dots in their names. */
+static size_t length_without_suffixes(const char *symbol)
+{
+    static const char *const clones[] = {".cold",     ".part.",      ".isra.", ".constprop.", ".lto_priv.",
+                                         ".localalias", ".llvm.",    ".__uniq.", ".specialized.", "._omp_fn."};
+    size_t length = 1;
+    for (; symbol[length] && symbol[length] != '@'; length++) {
+        if (symbol[length] == '.' && isdigit((unsigned char)symbol[length + 1]))
+            return length;
+        for (size_t i = 0; symbol[length] == '.' && i < COUNT_OF(clones); i++)
+            if (begins_with(symbol + length, clones[i]))
+                return length;
+    }
+    return length;
+}
+
+/* For the caller to free; NULL if the symbol is not mangled. */
+static char *demangle(const char *symbol)
+{
+#ifdef HAVE_LIBIBERTY
+    return cplus_demangle(symbol, DMGL_AUTO);
+#else
+    (void)symbol;
+    return NULL;
+#endif
+}
+
+/* The length of "operator<<" or the like at `at`, whose brackets open and close nothing; or 0. */
+static size_t operator_length(const char *name, const char *at)
+{
+    if (!begins_with(at, "operator") || (at > name && (isalnum((unsigned char)at[-1]) || at[-1] == '_')))
+        return 0;
+    const char *sign = at + strlen("operator");
+    return (size_t)(sign - at) + (begins_with(sign, "()") ? 2 : strspn(sign, "<=>-"));
+}
+
+static const char *after_parentheses(const char *at)
+{
+    size_t open = 0;
+    do {
+        open += *at == '(';
+        open -= *at++ == ')';
+    } while (*at && open > 0);
+    return at;
+}
+
+/* The length of what a name is better without at `at`, or 0. */
+static size_t clutter_length(const char *at)
+{
+    static const char *const clutter[] = {"(anonymous namespace)::", "__cxx11::", "[abi:cxx11]", " const::"};
+    for (size_t i = 0; i < COUNT_OF(clutter); i++)
+        if (begins_with(at, clutter[i]))
+            return strlen(clutter[i]) - (*at == ' ' ? strlen("::") : 0);
+    if (*at == '(')
+        return (size_t)(after_parentheses(at) - at);
+    return begins_with(at, " >") ? 1 : 0;
+}
+
+/* Copies the name, with "..." for template arguments that are nested more than `kept` deep. Returns its length. */
+static size_t abridge(char out[SHORT_NAME_SIZE], const char *name, int kept)
+{
+    size_t length = 0;
+    int depth = 0;
+    for (const char *at = name; *at && length < SHORT_NAME_SIZE - sizeof "<...";) {
+        const size_t clutter = clutter_length(at), sign = operator_length(name, at);
+        const size_t step = clutter ? clutter : sign ? sign : 1;
+        /* Rust's <T as Trait>::f holds no arguments. */
+        const bool opens = *at == '<' && at > name, closes = *at == '>' && depth > 0;
+        depth -= closes;
+        const bool shown = depth <= kept || (depth == 0 && !opens && !closes);
+        if (shown && !clutter) {
+            const char *more = opens && depth == kept ? "..." : "";
+            snprintf(out + length, SHORT_NAME_SIZE - length, "%.*s%s", (int)step, at, more);
+            length += strlen(out + length);
+        }
+        depth += opens;
+        at += step;
+    }
+    out[length] = '\0';
+    return length;
+}
+
+void short_name(char out[SHORT_NAME_SIZE], const char *symbol)
+{
+    char *plain = *symbol ? strndup(symbol, length_without_suffixes(symbol)) : NULL;
+    char *demangled = plain ? demangle(plain) : NULL;
+    char abridged[SHORT_NAME_SIZE];
+    const char *name = demangled ? abridged : plain ? plain : symbol;
+    for (int kept = DEEPEST_TEMPLATE; demangled && kept >= 0; kept--)
+        if (abridge(abridged, demangled, kept) <= READABLE_LENGTH)
+            break;
+    text_escape(out, SHORT_NAME_SIZE, name, strlen(name));
+    free(demangled);
+    free(plain);
+}
+
+void short_name_bare(char out[SHORT_NAME_SIZE], const char *name)
+{
+    abridge(out, name, NO_TEMPLATES);
+}

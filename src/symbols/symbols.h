@@ -1,0 +1,27 @@
+/* What one module's files say about its addresses. Functions and lines are each loaded when they are first asked for.
+ * A zeroed struct is ready for use, always with the same module. One thread at a time. */
+#ifndef SYMBOLS_SYMBOLS_H
+#define SYMBOLS_SYMBOLS_H
+
+#include "symbols/extents.h"
+#include "symbols/lines.h"
+#include "symbols/search.h"
+
+struct symbols {
+    bool sought_functions, sought_lines;
+    enum search_result found; /* by the search for functions */
+    struct extents named, unnamed;
+    struct lines *lines;
+};
+
+/* The function that holds the address, with or without a symbol; or NULL. */
+const struct extent *symbols_function(struct symbols *symbols, const struct code_module *module,
+                                      const struct whereabouts *whereabouts, uint64_t address);
+
+/* As lines_find. */
+const char *symbols_line(struct symbols *symbols, const struct code_module *module,
+                         const struct whereabouts *whereabouts, uint64_t address, uint32_t *line);
+
+void symbols_free(struct symbols *symbols);
+
+#endif

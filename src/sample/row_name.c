@@ -41,6 +41,11 @@ static bool needs_suffix(const struct family *family, const char *name, size_t l
     return false;
 }
 
+bool row_name_is_built_in(enum row_family family, const char *name, size_t length)
+{
+    return needs_suffix(&families[family], name, length);
+}
+
 static const char *compose(struct snapshot *snapshot, const struct family *family, const char *text, bool programs_own)
 {
     const size_t top = family->has_paths ? strcspn(text, "/") : strlen(text);

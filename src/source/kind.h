@@ -6,6 +6,8 @@
 
 struct source {
     const struct source_kind *kind;
+    struct lens *lens; /* a kind leaves these two zero */
+    struct insight *insight;
 };
 
 /* The functions mirror source.h. Those from is_live to record_stacks are NULL in a kind that is never live. */
@@ -30,5 +32,9 @@ extern const struct source_kind segment_kind, recording_kind;
 
 /* A source of segment_kind that follows its process through exec. */
 struct source *segment_source_open_pid(int32_t pid, struct error *error);
+
+/* For source.c, from source_code.c. The first adds the shares, the functions and the ruled tags. */
+bool source_attribute(struct source *source, struct snapshot *snapshot, bool past, struct error *error);
+void source_forget_code(struct source *source);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "source/kind.h"
+#include "source/lens.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +51,7 @@ static struct source *open_path(const char *path, struct error *error)
     return NULL;
 }
 
-struct source *source_open(const char *target, struct error *error)
+static struct source *open_target(const char *target, struct error *error)
 {
     if (!*target || target[strspn(target, "0123456789")] != '\0')
         return open_path(target, error);
@@ -61,18 +62,36 @@ struct source *source_open(const char *target, struct error *error)
     return NULL;
 }
 
+struct source *source_open(const char *target, struct error *error)
+{
+    struct source *source = open_target(target, error);
+    if (source)
+        source->lens = lens_new(); /* now, so that duplicates share it */
+    return source;
+}
+
 void source_close(struct source *source)
 {
-    if (source)
-        source->kind->close(source);
+    if (!source)
+        return;
+    source_forget_code(source);
+    source->kind->close(source);
 }
 
 struct source *source_duplicate(const struct source *source, struct error *error)
 {
-    return source->kind->duplicate(source, error);
+    struct source *duplicate = source->kind->duplicate(source, error);
+    if (duplicate)
+        *duplicate = (struct source){.kind = duplicate->kind, .lens = lens_share(source->lens)};
+    return duplicate;
 }
 
 bool source_now(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    return source_now_unnamed(source, snapshot, error) && source_attribute(source, snapshot, false, error);
+}
+
+bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     return source->kind->now(source, snapshot, error);
 }
@@ -84,7 +103,8 @@ bool source_is_live(struct source *source)
 
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
-    return source->kind->next_past(source, snapshot, error);
+    const enum read_result result = source->kind->next_past(source, snapshot, error);
+    return result != READ_OK || source_attribute(source, snapshot, true, error) ? result : READ_FAILED;
 }
 
 const struct mark *source_marks(const struct source *source, size_t *count)
@@ -105,4 +125,12 @@ bool source_switch_set(struct source *source, enum group_id set, bool on, struct
 bool source_request_frames(struct source *source, struct error *error)
 {
     return source->kind->request_frames ? source->kind->request_frames(source, error) : never_live(source, error);
+}
+
+bool source_record_stacks(struct source *source, const char *tag, struct error *error)
+{
+    /* To the host, what rules have tagged is still Untagged. */
+    if (*tag && source->lens && rules_give_tag(&source->lens->rules, tag))
+        tag = "Untagged";
+    return source->kind->record_stacks ? source->kind->record_stacks(source, tag, error) : never_live(source, error);
 }

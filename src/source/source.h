@@ -5,6 +5,7 @@
 #include "sample/code.h"
 #include "sample/sampler.h"
 
+struct lens;
 struct source;
 
 /* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec. */
@@ -17,6 +18,9 @@ struct source *source_duplicate(const struct source *source, struct error *error
 /* A live process's now; anything else's last. It has ended when the state is no longer PROCESS_LIVE. A recording of a
  * process that still ran at its end keeps that state, so ask source_is_live whether more can come. */
 bool source_now(struct source *source, struct snapshot *snapshot, struct error *error);
+
+/* The same with no shares, functions or ruled tags, so that no symbol is loaded. */
+bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error);
 
 /* Cheap enough to ask many times a second. */
 bool source_is_live(struct source *source);
@@ -50,6 +54,9 @@ struct frame {
 
 /* A share's stack, innermost first; returns its depth. The text lasts as that of source_name does. */
 size_t source_stack(struct source *source, uint32_t stack, struct frame *frames, size_t capacity, bool *cut);
+
+/* Has the source, and duplicates made from now on, follow the user's wrappers, rules and symbols. NULL does nothing. */
+void source_use_lens(struct source *source, struct lens *lens);
 
 /* From the next snapshot on, functions that match the glob are looked through, in this source and its duplicates. */
 bool source_add_wrapper(struct source *source, const char *glob, struct error *error);

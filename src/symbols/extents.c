@@ -42,8 +42,9 @@ bool extents_read_symbols(struct extents *extents, const struct elf_file *file, 
         const Elf64_Sym symbol = elf_file_symbol(file, symbols, i);
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && symbol.st_size > 0 &&
             symbol.st_name < strings->sh_size && fresh.strings[symbol.st_name])
-            fresh.items[fresh.count++] = (struct extent){
-                .start = symbol.st_value & ~thumb_bit, .size = symbol.st_size, .symbol = fresh.strings + symbol.st_name};
+            fresh.items[fresh.count++] = (struct extent){.start = symbol.st_value & ~thumb_bit,
+                                                         .size = symbol.st_size,
+                                                         .symbol = fresh.strings + symbol.st_name};
     }
     free(symbols);
     if (fresh.count > 0)

@@ -23,8 +23,8 @@ static bool begins_with(const char *text, const char *start)
 /* A dot alone does not begin a suffix: Go and Rust have dots in their names. */
 static size_t length_without_suffixes(const char *symbol)
 {
-    static const char *const clones[] = {".cold",     ".part.",      ".isra.", ".constprop.", ".lto_priv.",
-                                         ".localalias", ".llvm.",    ".__uniq.", ".specialized.", "._omp_fn."};
+    static const char *const clones[] = {".cold",       ".part.", ".isra.",   ".constprop.",   ".lto_priv.",
+                                         ".localalias", ".llvm.", ".__uniq.", ".specialized.", "._omp_fn."};
     size_t length = 1;
     for (; symbol[length] && symbol[length] != '@'; length++) {
         if (symbol[length] == '.' && isdigit((unsigned char)symbol[length + 1]))

@@ -145,7 +145,7 @@ static void measure(const struct member *member)
     if (!source)
         return;
     struct snapshot snapshot = {0};
-    source_now(source, &snapshot, &ignored);
+    source_now_unnamed(source, &snapshot, &ignored);
     snapshot_free(&snapshot);
     source_close(source);
 }

@@ -1,4 +1,4 @@
-#include "model/name_map.h"
+#include "base/name_map.h"
 
 #include "base/hash.h"
 

@@ -1,0 +1,26 @@
+/* What the user has said about reading code: further wrappers, rules, and folders of symbols. Sources share a lens, and
+ * the last to let go frees it. Rules and folders are added before any source uses it. One thread at a time. */
+#ifndef SOURCE_LENS_H
+#define SOURCE_LENS_H
+
+#include "source/rules.h"
+#include "symbols/store.h"
+
+struct lens {
+    size_t users;
+    char **wrappers; /* globs; the list only grows */
+    size_t wrapper_count, wrapper_capacity;
+    struct rules rules;
+    struct store store;
+};
+
+/* NULL when out of memory. */
+struct lens *lens_new(void);
+
+/* Both take NULL. */
+struct lens *lens_share(struct lens *lens);
+void lens_release(struct lens *lens);
+
+bool lens_add_wrapper(struct lens *lens, const char *glob, struct error *error);
+
+#endif

@@ -1,0 +1,212 @@
+#include "source/names.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/text_mend.h"
+#include "symbols/short_name.h"
+#include "wire/layout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define OFFSET_SIGN "+0x"
+
+enum { LONGEST_MODULE_NAME = 160, WARNED_MODULES = 3 };
+
+static bool matches_function(const char *glob, const struct function *function, const char *bare)
+{
+    return glob_matches(glob, function->name) || glob_matches(glob, bare) || glob_matches(glob, function->row);
+}
+
+static void classify(const struct names *names, struct function *function)
+{
+    const struct lens *lens = names->lens;
+    char bare[SHORT_NAME_SIZE];
+    short_name_bare(bare, function->name);
+    /* A module's name says nothing of what an unnamed function in it does. */
+    function->role = role_of(names->code->modules[function->module].path, strstr(bare, OFFSET_SIGN) ? "" : bare);
+    for (size_t i = 0; i < lens->wrapper_count && function->role < ROLE_ALLOCATOR; i++)
+        if (matches_function(lens->wrappers[i], function, bare))
+            function->role = ROLE_ALLOCATOR;
+
+    function->rule = NO_RULE;
+    for (size_t i = 0; i < lens->rules.count && function->rule == NO_RULE; i++)
+        if (lens->rules.items[i].subject == RULE_FUNCTION &&
+            matches_function(lens->rules.items[i].glob, function, bare))
+            function->rule = i;
+}
+
+static bool add_function(struct names *names, uint32_t module, const char *name, const char *row)
+{
+    struct function function = {.name = strdup(name), .row = strdup(row), .module = module};
+    if (!function.name || !function.row ||
+        !MEM_RESERVE(names->functions, names->function_capacity, names->function_count + 1) ||
+        !name_map_put(&names->rows, row, names->function_count)) {
+        free(function.name);
+        free(function.row);
+        return false;
+    }
+    classify(names, &function);
+    names->functions[names->function_count++] = function;
+    return true;
+}
+
+static bool intern_function(struct names *names, uint32_t module, const char *name, uint32_t *function)
+{
+    const struct code_module *modules = names->code->modules;
+    char row[SHORT_NAME_SIZE + TEXT_ESCAPED_SIZE(WIRE_MAX_NAME) + 32];
+    size_t id = names->function_count;
+    snprintf(row, sizeof row, "%s", name);
+    if (name_map_get(&names->rows, row, &id) &&
+        strcmp(modules[names->functions[id].module].name, modules[module].name) != 0) {
+        snprintf(row, sizeof row, "%s (%s)", name, modules[module].name);
+        id = names->function_count;
+        name_map_get(&names->rows, row, &id);
+    }
+    *function = (uint32_t)id;
+    return id < names->function_count || add_function(names, module, name, row);
+}
+
+/* A return address may already lie in the next function or on the next line. */
+static uint64_t call_address(const struct code_site *site)
+{
+    return site->offset - 1;
+}
+
+/* A recording stores module+0xOFFSET too, which files at hand may improve on. Returns whether the function is known. */
+static bool find_name(struct names *names, const struct code_site *site, char name[SHORT_NAME_SIZE])
+{
+    const struct code_module *module = &names->code->modules[site->module];
+    const char *stored = site->stored.function;
+    const struct extent *extent = NULL;
+    if (site->module != 0 && (!stored || strstr(stored, OFFSET_SIGN)))
+        extent = symbols_function(&names->modules[site->module], module, &names->whereabouts, call_address(site));
+
+    char start[LONGEST_MODULE_NAME];
+    if (extent && extent->symbol) {
+        short_name(name, extent->symbol);
+    } else if (stored) {
+        text_mend(name, SHORT_NAME_SIZE, stored, strlen(stored));
+    } else {
+        text_mend(start, sizeof start, module->name, strlen(module->name));
+        if (site->module == 0)
+            snprintf(name, SHORT_NAME_SIZE, "%s", start);
+        else
+            snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start, extent ? extent->start : site->offset);
+    }
+    return extent || stored;
+}
+
+/* In the order of the sites, so that every reader gives a contested name to the same module. */
+static bool name_new_sites(struct names *names)
+{
+    for (; names->site_count < names->code->site_count; names->site_count++) {
+        const struct code_site *site = &names->code->sites[names->site_count];
+        struct named_site *named = &names->sites[names->site_count];
+        char name[SHORT_NAME_SIZE];
+        named->known = find_name(names, site, name);
+        if (!intern_function(names, site->module, name, &named->function))
+            return false;
+    }
+    return true;
+}
+
+bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid)
+{
+    if (names->whereabouts.started != code->started || names->site_count > code->site_count)
+        names_free(names);
+    names->code = code;
+    names->lens = lens;
+    names->whereabouts = (struct whereabouts){.store = &lens->store, .pid = pid, .started = code->started};
+    if (!MEM_RESERVE(names->modules, names->module_capacity, code->module_count) ||
+        !MEM_RESERVE(names->sites, names->site_capacity, code->site_count) ||
+        !MEM_RESERVE(names->charged, names->stack_capacity, code->stack_count + 1))
+        return false;
+    if (names->wrappers_seen != lens->wrapper_count) {
+        names->wrappers_seen = lens->wrapper_count;
+        memset(names->charged, 0, names->stack_capacity);
+        for (size_t i = 0; i < names->function_count; i++)
+            classify(names, &names->functions[i]);
+    }
+    return name_new_sites(names);
+}
+
+void names_free(struct names *names)
+{
+    for (size_t i = 0; i < names->module_capacity; i++)
+        symbols_free(&names->modules[i]);
+    for (size_t i = 0; i < names->site_count; i++)
+        free(names->sites[i].file);
+    for (size_t i = 0; i < names->function_count; i++) {
+        free(names->functions[i].name);
+        free(names->functions[i].row);
+    }
+    mem_free(names->modules);
+    mem_free(names->sites);
+    mem_free(names->functions);
+    mem_free(names->charged);
+    name_map_free(&names->rows);
+    *names = (struct names){0};
+}
+
+static void place(struct names *names, const struct code_site *site, struct named_site *named)
+{
+    named->placed = true;
+    if (site->stored.file) {
+        named->file = strdup(site->stored.file);
+        named->line = site->stored.line;
+    } else if (site->module != 0) {
+        const char *file = symbols_line(&names->modules[site->module], &names->code->modules[site->module],
+                                        &names->whereabouts, call_address(site), &named->line);
+        char safe[1024];
+        if (file && text_escape(safe, sizeof safe, file, strlen(file)) > 0)
+            named->file = strdup(safe);
+    }
+}
+
+struct code_name names_describe(struct names *names, uint32_t site)
+{
+    struct named_site *named = &names->sites[site];
+    if (!named->placed)
+        place(names, &names->code->sites[site], named);
+    return (struct code_name){.function = named->known ? names->functions[named->function].name : NULL,
+                              .file = named->file,
+                              .line = named->line};
+}
+
+size_t names_charged_frame(struct names *names, uint32_t stack)
+{
+    if (names->charged[stack] == 0) {
+        const struct code_stack *run = &names->code->stacks[stack];
+        enum role roles[WIRE_MAX_STACK_DEPTH];
+        size_t depth = 0;
+        for (; depth < run->depth && depth < COUNT_OF(roles); depth++)
+            roles[depth] = names->functions[names->sites[names->code->frames[run->first + depth]].function].role;
+        names->charged[stack] = (uint8_t)(charged_frame(roles, depth) + 1);
+    }
+    return names->charged[stack] - 1U;
+}
+
+uint32_t names_charged_function(struct names *names, const struct charge *charge)
+{
+    const struct code_stack *stack = &names->code->stacks[charge->stack];
+    if (stack->depth == 0)
+        return names->sites[charge->site].function;
+    return names->sites[names->code->frames[stack->first + names_charged_frame(names, charge->stack)]].function;
+}
+
+void names_warn(const struct names *names, struct snapshot *snapshot)
+{
+    size_t warned = 0;
+    for (size_t i = 0; i < names->code->module_count && warned < WARNED_MODULES; i++) {
+        if (names->modules[i].found != SEARCH_OTHER_BUILD)
+            continue;
+        warned++;
+        snapshot_warn(snapshot,
+                      "%s is not the build that the process loaded, so its names are not used; give the right file's "
+                      "folder with --symbols DIR",
+                      names->code->modules[i].path);
+    }
+}

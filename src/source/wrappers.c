@@ -1,0 +1,75 @@
+#include "source/wrappers.h"
+
+#include <fnmatch.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* An allocator stands for at most LONGEST_GAP helpers in a row, and only among the innermost FARTHEST_REACH frames. */
+enum { LONGEST_GAP = 2, FARTHEST_REACH = 12 };
+
+static const char *const runtime_modules[] = {"libc.so*",     "libc-[0-9]*", "ld-*.so*", "libpthread*",  "libdl[.-]*",
+                                              "libgcc_s*",    "libstdc++*",  "libc++*",  "libjemalloc*", "libtcmalloc*",
+                                              "libmimalloc*", "libllm.so*",  NULL};
+
+/* The mangled forms serve a build that cannot demangle. */
+static const char *const standard_functions[] = {
+    "std::*",   "__gnu_cxx::*", "_ZSt*",     "_ZNSt*",   "_ZNKSt*", "_ZN9__gnu_cxx*", /* C++ */
+    "alloc::*", "core::*",      "<alloc::*", "<core::*", "<std::*", "hashbrown::*",   /* Rust */
+    NULL};
+
+/* In any letter case. Not *alloc*: allocate_level and alloc_loop are a program's own work. */
+static const char *const allocators[] = {
+    /* by their kind of name */
+    "*alloc", "*alloc[0-9_]", "*allocate", "*malloc*", "*calloc*", "*realloc*", "*alloc_aligned", "*alloc_array",
+    "*alloc_zeroed", "*memalign*", "*strdup*", "*strndup*", "*memdup*", "*mmap", "*mmap64", "*allocator::*",
+    "operator new*", "*::operator new*", "_Zn[wa]*",
+    /* by family */
+    "sds*", "_sds*", "hi_sds*",                  /* Redis */
+    "luaM_*",                                    /* Lua */
+    "PyMem_*", "_PyMem_*",                       /* Python */
+    "jv_mem_*",                                  /* jq */
+    "sqlite3DbStrNDup", "pcache1Alloc*",         /* SQLite */
+    "Perl_savepv*", "Perl_sv_grow*",             /* Perl */
+    "g_slice_*", "CRYPTO_*alloc*", "FMemory::*", /* GLib, OpenSSL, game engines */
+    NULL};
+
+static bool any_matches(const char *const *globs, const char *name, int flags)
+{
+    while (*globs && fnmatch(*globs, name, flags) != 0)
+        globs++;
+    return *globs != NULL;
+}
+
+enum role role_of(const char *module_path, const char *function)
+{
+    const char *slash = strrchr(module_path, '/');
+    if (any_matches(runtime_modules, slash ? slash + 1 : module_path, 0))
+        return ROLE_RUNTIME;
+    if (any_matches(standard_functions, function, 0))
+        return ROLE_STANDARD;
+    if (any_matches(allocators, function, FNM_CASEFOLD))
+        return ROLE_ALLOCATOR;
+    return strcmp(function, "main") == 0 ? ROLE_MAIN : ROLE_PLAIN;
+}
+
+/* A function that main or a thread's start calls is taken for a main loop, whatever its name. */
+static bool stands_for_helpers(const enum role *roles, size_t depth, size_t at)
+{
+    return roles[at] == ROLE_ALLOCATOR && at < FARTHEST_REACH && at + 1 < depth && roles[at + 1] != ROLE_MAIN &&
+           roles[at + 1] != ROLE_RUNTIME;
+}
+
+size_t charged_frame(const enum role *roles, size_t depth)
+{
+    size_t charged = 0;
+    for (size_t at = 0; at < depth && at - charged <= LONGEST_GAP; at++)
+        if (at == charged ? roles[at] >= ROLE_ALLOCATOR : stands_for_helpers(roles, depth, at))
+            charged = at + 1;
+    if (charged < depth)
+        return charged;
+
+    /* Nothing but wrappers, as when a thread's function is inlined into std::thread. */
+    while (--charged > 0 && roles[charged] == ROLE_RUNTIME)
+        continue;
+    return charged;
+}

@@ -13,10 +13,31 @@
 const struct option_spec help_option = {
     .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
 
+const struct option_spec lens_options[] = {
+    {.name = "alloc-fn",
+     .value = "GLOB",
+     OPTION_FIELD(OPTION_WRAPPER, lens),
+     .help = "Charge the callers of these functions"},
+    {.name = "rules",
+     .value = "FILE",
+     OPTION_FIELD(OPTION_RULES, lens),
+     .help = "Tag memory by module, function or thread"},
+    {.name = "symbols", .value = "DIR", OPTION_FIELD(OPTION_SYMBOLS, lens), .help = "Look for unstripped files here"},
+    {0},
+};
+
+struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
+{
+    struct source *source = source_open(arguments->operands[0], error);
+    if (source)
+        source_use_lens(source, arguments->lens);
+    return source;
+}
+
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator)
 {
     *out = '\0';
-    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_COUNT; set++) {
+    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++) {
         const size_t length = strlen(out);
         if (sets & 1U << set)
             snprintf(out + length, size - length, "%s%s", length ? separator : "", group_name(set));
@@ -54,6 +75,18 @@ static bool parse_sets(const char *list, uint32_t *sets, struct error *error)
     }
 }
 
+static bool add_to_lens(struct lens **lens, enum option_type type, const char *text, struct error *error)
+{
+    if (!*lens)
+        *lens = lens_new();
+    if (!*lens)
+        return error_set(error, "there is no memory for '%s'", text);
+    if (type == OPTION_WRAPPER)
+        return lens_add_wrapper(*lens, text, error);
+    return type == OPTION_RULES ? rules_load(&(*lens)->rules, text, error)
+                                : store_add_folder(&(*lens)->store, text, error);
+}
+
 static bool store(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
 {
     void *field = (char *)arguments + option->field;
@@ -74,6 +107,10 @@ static bool store(const struct option_spec *option, const char *text, struct arg
         return parse_format(text, field) || error_set(error, "--%s takes ue or long, not '%s'", option->name, text);
     case OPTION_SETS:
         return parse_sets(text, field, error);
+    case OPTION_WRAPPER:
+    case OPTION_RULES:
+    case OPTION_SYMBOLS:
+        return add_to_lens(field, option->type, text, error);
     }
     return true;
 }
@@ -94,6 +131,9 @@ static bool matches(const struct option_spec *option, const char *word, const ch
 static const struct option_spec *find_option(const struct syntax *syntax, const char *word, const char **attached)
 {
     for (const struct option_spec *option = syntax->options; option && option->name; option++)
+        if (matches(option, word, attached))
+            return option;
+    for (const struct option_spec *option = lens_options; syntax->takes_lens && option->name; option++)
         if (matches(option, word, attached))
             return option;
     return matches(&help_option, word, attached) ? &help_option : NULL;

@@ -3,23 +3,35 @@
 #define CLI_ARGUMENTS_H
 
 #include "report/capture.h"
+#include "source/lens.h"
 
 enum { NOT_GIVEN = -1 };
 
 /* An option means the same in every subcommand that takes it. Text that was not given is NULL. */
 struct arguments {
-    bool help, headless, json;
-    const char *output, *csv, *save, *process, *log;
-    int64_t interval; /* or NOT_GIVEN */
-    int64_t count;    /* or 0 */
-    int format;       /* an enum capture_format, or NOT_GIVEN */
-    uint32_t sets;    /* a bit for each enum group_id */
-    char **operands;  /* ends with NULL */
+    bool help, headless, json, platform, blocks;
+    const char *output, *csv, *save, *process, *log, *tag, *stacks;
+    struct lens *lens; /* from lens_options, or NULL; the caller releases it, also after a failure */
+    int64_t interval;  /* or NOT_GIVEN */
+    int64_t count;     /* or 0 */
+    int format;        /* an enum capture_format, or NOT_GIVEN */
+    uint32_t sets;     /* a bit for each enum group_id */
+    char **operands;   /* ends with NULL */
     size_t operand_count;
 };
 
 /* Each names the type of the option's field. */
-enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_INTERVAL, OPTION_COUNT, OPTION_FORMAT, OPTION_SETS };
+enum option_type {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_INTERVAL,
+    OPTION_COUNT,
+    OPTION_FORMAT,
+    OPTION_SETS,
+    OPTION_WRAPPER, /* these three add to the lens */
+    OPTION_RULES,
+    OPTION_SYMBOLS,
+};
 
 struct option_spec {
     const char *name;  /* without the dashes; NULL ends a table */
@@ -37,12 +49,16 @@ struct syntax {
     const char *required[2];           /* the names of the operands that must be there */
     size_t most;                       /* operands in all */
     bool options_first;                /* the first operand ends the options, as the rest belong to a program */
+    bool takes_lens;                   /* it has lens_options too */
 };
 
-extern const struct option_spec help_option;
+extern const struct option_spec help_option, lens_options[];
 
 /* Moves the operands to the front of `words`, which ends with NULL. Stops early at --help. */
 bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error);
+
+/* Opens the first operand, under the lens. */
+struct source *arguments_open_target(const struct arguments *arguments, struct error *error);
 
 /* Writes the names of the tag sets whose bits are in `sets`. */
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator);

@@ -17,7 +17,7 @@ static int write_csv(const struct arguments *arguments, struct error *error)
                                               "use '-o DIR' or '--format long'"));
         capture.format = CAPTURE_LONG_CSV;
     }
-    return status_of(export_target(arguments->operands[0], &capture, CSV_DEFAULT_INTERVAL, error));
+    return status_of(export_target(arguments, &capture, CSV_DEFAULT_INTERVAL, error));
 }
 
 static const struct option_spec options[] = {
@@ -45,6 +45,6 @@ const struct subcommand csv_subcommand = {
     .details = "A live process is followed until it ends or llmtop is interrupted; anything\n"
                "else is converted at once, with every moment unless --interval thins them.\n"
                "'-o -' is standard output, in the long format.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
     .run = write_csv,
 };

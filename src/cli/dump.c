@@ -18,7 +18,7 @@ static int dump(const struct arguments *arguments, struct error *error)
 {
     if (!arguments->json)
         return status_of(error_set(error, "dump needs a format; add --json, or use 'llmtop exec' for plain text"));
-    struct source *source = source_open(arguments->operands[0], error);
+    struct source *source = arguments_open_target(arguments, error);
     if (!source)
         return STATUS_BAD_INPUT;
     const bool done = dump_source(source, error);
@@ -36,6 +36,6 @@ const struct subcommand dump_subcommand = {
     .usage = "--json TARGET",
     .summary = "Print one snapshot",
     .details = "It is the present one of a live process, and the last one of anything else.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
     .run = dump,
 };

@@ -3,7 +3,7 @@
 
 static int execute(const struct arguments *arguments, struct error *error)
 {
-    struct source *source = source_open(arguments->operands[0], error);
+    struct source *source = arguments_open_target(arguments, error);
     if (!source)
         return STATUS_BAD_INPUT;
     const bool done = script_run(source, arguments->operands + 1, arguments->operand_count - 1, stdout, error);
@@ -17,6 +17,6 @@ const struct subcommand exec_subcommand = {
     .summary = "Run prompt commands and print the resulting view as plain text",
     .details = "Each COMMAND is one argument, as in: llmtop exec 4121 'stat llmfull'.\n"
                "The command 'help' lists them all.\n",
-    .syntax = {.required = {"TARGET", "COMMAND"}, .most = SIZE_MAX},
+    .syntax = {.required = {"TARGET", "COMMAND"}, .most = SIZE_MAX, .takes_lens = true},
     .run = execute,
 };

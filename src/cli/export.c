@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "cli/arguments.h"
 
 #include <signal.h>
 
@@ -38,10 +37,10 @@ static void sleep_until(int64_t due)
         nanosleep(&(struct timespec){.tv_nsec = due - now < LONGEST_SLEEP ? due - now : LONGEST_SLEEP}, NULL);
 }
 
-bool export_target(const char *target, const struct capture_options *options, int64_t live_interval,
+bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
                    struct error *error)
 {
-    struct source *source = source_open(target, error);
+    struct source *source = arguments_open_target(arguments, error);
     if (!source)
         return false;
     catch_signals();

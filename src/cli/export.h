@@ -2,13 +2,13 @@
 #ifndef CLI_EXPORT_H
 #define CLI_EXPORT_H
 
-#include "report/capture.h"
+#include "cli/arguments.h"
 
 #define RECORDING_DEFAULT_INTERVAL INT64_C(1000000000)
 
 /* Writes until the target ends, the count is reached, or SIGINT, SIGTERM or SIGHUP arrives. An interval that is
  * NOT_GIVEN is `live_interval` for a live process, and keeps every moment of anything else. */
-bool export_target(const char *target, const struct capture_options *options, int64_t live_interval,
+bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
                    struct error *error);
 
 #endif

@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 static const struct subcommand *const subcommands[] = {
-    &watch_subcommand,  &run_subcommand,   &csv_subcommand,
-    &record_subcommand, &exec_subcommand,  &dump_subcommand,
-    &list_subcommand,   &clean_subcommand, NULL,
+    &watch_subcommand, &run_subcommand,    &csv_subcommand,  &record_subcommand, &exec_subcommand,
+    &dump_subcommand,  &stacks_subcommand, &list_subcommand, &clean_subcommand,  NULL,
 };
 
 enum { HELP_COLUMN = 24 };
@@ -30,7 +29,7 @@ static void print_overview(void)
                subcommands[i]->summary);
     puts("\nTARGET is a PID, live or dead, a segment's file or a recording.\n"
          "Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND --help' gives the\n"
-         "options of each, and 'llmtop --version' the version.");
+         "options of each, and 'llmtop --version' the version. The console's options:\n");
 }
 
 static void print_option(const struct option_spec *option)
@@ -43,13 +42,14 @@ static void print_option(const struct option_spec *option)
 
 static void print_help(const struct subcommand *subcommand)
 {
-    if (subcommand == &watch_subcommand) {
+    if (subcommand == &watch_subcommand)
         print_overview();
-        return;
-    }
-    printf("Usage: llmtop %s%s%s\n\n%s.\n%s\n", subcommand->name, space_before(subcommand->usage), subcommand->usage,
-           subcommand->summary, subcommand->details);
+    else
+        printf("Usage: llmtop %s%s%s\n\n%s.\n%s\n", subcommand->name, space_before(subcommand->usage),
+               subcommand->usage, subcommand->summary, subcommand->details);
     for (const struct option_spec *option = subcommand->syntax.options; option && option->name; option++)
+        print_option(option);
+    for (const struct option_spec *option = lens_options; subcommand->syntax.takes_lens && option->name; option++)
         print_option(option);
     print_option(&help_option);
 }
@@ -65,6 +65,23 @@ static const struct subcommand *find_subcommand(const char *word)
 static bool could_be_target(const char *word)
 {
     return !word[strspn(word, "0123456789")] || strpbrk(word, "/.") || access(word, F_OK) == 0;
+}
+
+static int parse_and_run(const struct subcommand *subcommand, char **words, struct arguments *arguments)
+{
+    struct error error = {""};
+    if (!arguments_parse(&subcommand->syntax, words, arguments, &error)) {
+        message("%s; see 'llmtop%s%s --help'", error.text, space_before(subcommand->name), subcommand->name);
+        return STATUS_BAD_INPUT;
+    }
+    if (arguments->help) {
+        print_help(subcommand);
+        return STATUS_DONE;
+    }
+    const int status = subcommand->run(arguments, &error);
+    if (status != STATUS_DONE && *error.text)
+        message("%s", error.text);
+    return status;
 }
 
 static int dispatch(char **words)
@@ -83,18 +100,8 @@ static int dispatch(char **words)
     }
 
     struct arguments arguments;
-    struct error error = {""};
-    if (!arguments_parse(&subcommand->syntax, words, &arguments, &error)) {
-        message("%s; see 'llmtop%s%s --help'", error.text, space_before(subcommand->name), subcommand->name);
-        return STATUS_BAD_INPUT;
-    }
-    if (arguments.help) {
-        print_help(subcommand);
-        return STATUS_DONE;
-    }
-    const int status = subcommand->run(&arguments, &error);
-    if (status != STATUS_DONE && *error.text)
-        message("%s", error.text);
+    const int status = parse_and_run(subcommand, words, &arguments);
+    lens_release(arguments.lens);
     return status;
 }
 

@@ -13,7 +13,7 @@ static int record(const struct arguments *arguments, struct error *error)
         .interval = arguments->interval,
         .count = arguments->count,
     };
-    return status_of(export_target(arguments->operands[0], &capture, RECORDING_DEFAULT_INTERVAL, error));
+    return status_of(export_target(arguments, &capture, RECORDING_DEFAULT_INTERVAL, error));
 }
 
 static const struct option_spec options[] = {
@@ -32,6 +32,6 @@ const struct subcommand record_subcommand = {
     .summary = "Record a process that already runs, or keep a dead one",
     .details = "The recording begins with the past that the process still holds, and goes on\n"
                "until the process ends or llmtop is interrupted. Open it with 'llmtop FILE'.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
     .run = record,
 };

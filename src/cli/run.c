@@ -4,12 +4,17 @@
 #include "cli/run/streams.h"
 #include "cli/subcommand.h"
 #include "term/term.h"
+#include "wire/layout.h"
 
 #include <string.h>
 #include <unistd.h>
 
 static bool check_usage(const struct arguments *arguments, struct error *error)
 {
+    if (arguments->stacks && (strlen(arguments->stacks) > WIRE_MAX_NAME || strpbrk(arguments->stacks, "\"\r\n")))
+        return error_set(error,
+                         "--stacks takes a tag of at most %d bytes, with no quote or line break; use '*' for all",
+                         WIRE_MAX_NAME);
     if (arguments->process && !arguments->save)
         return error_set(error, "--process chooses the process to record; add --save FILE");
     if (arguments->format != NOT_GIVEN && !arguments->csv)
@@ -57,7 +62,7 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
 {
     struct log_file log = {.fd = -1};
     const bool logged = arguments->log || !arguments->headless;
-    if (!environment_prepare(run->lock.folder, run->lock.id, arguments->sets, error) ||
+    if (!environment_prepare(run->lock.folder, run->lock.id, arguments, error) ||
         !outputs_prepare(&run->outputs, arguments, error) || (logged && !log_file_open(&log, arguments->log, error)))
         return STATUS_RUN_FAILED;
     const int status = start_and_follow(run, arguments, &log, error);
@@ -68,7 +73,7 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
 
 static int run_program(const struct arguments *arguments, struct error *error)
 {
-    struct run run = {.setup = {.words = arguments->operands, .input = -1}};
+    struct run run = {.family.lens = arguments->lens, .setup = {.words = arguments->operands, .input = -1}};
     if (!check_usage(arguments, error) || (!arguments->headless && !claim_terminal(&run.setup, error)))
         return STATUS_BAD_INPUT;
     relay_hold(&run.setup.signals);
@@ -87,7 +92,11 @@ static const struct option_spec options[] = {
     {.name = "tagsets",
      .value = "LIST",
      OPTION_FIELD(OPTION_SETS, sets),
-     .help = "Tag sets to switch on, as in Assets,AssetClasses"},
+     .help = "Tag sets to switch on, as in Threads,Sizes"},
+    {.name = "stacks",
+     .value = "TAG",
+     OPTION_FIELD(OPTION_TEXT, stacks),
+     .help = "Record every stack under TAG; '*' for all"},
     {.name = "csv", .value = "DIR", OPTION_FIELD(OPTION_TEXT, csv), .help = "Write CSV files for each lasting process"},
     {.name = "format",
      .value = "ue|long",
@@ -112,6 +121,7 @@ const struct subcommand run_subcommand = {
     .summary = "Start a program, and track it and its descendants",
     .details = "The exit status is the program's own, or 128+N if signal N ended it; 126 or 127\n"
                "if it could not be started; 125 if llmtop failed or nothing was tracked.\n",
-    .syntax = {.options = options, .required = {"PROGRAM"}, .most = SIZE_MAX, .options_first = true},
+    .syntax =
+        {.options = options, .required = {"PROGRAM"}, .most = SIZE_MAX, .options_first = true, .takes_lens = true},
     .run = run_program,
 };

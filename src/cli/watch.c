@@ -4,11 +4,11 @@
 static int watch(const struct arguments *arguments, struct error *error)
 {
     const char *target = arguments->operands[0];
-    struct source *source = target ? source_open(target, error) : NULL;
+    struct source *source = target ? arguments_open_target(arguments, error) : NULL;
     if (target && !source)
         return STATUS_BAD_INPUT;
     if (term_check(error))
-        return status_of(term_run(source, NULL, error));
+        return status_of(term_run(source, arguments->lens, NULL, error));
     source_close(source);
     return STATUS_BAD_INPUT;
 }
@@ -17,6 +17,6 @@ const struct subcommand watch_subcommand = {
     .name = "",
     .usage = "[TARGET]",
     .summary = "Open the console; with no TARGET, pick a tracked process",
-    .syntax = {.most = 1},
+    .syntax = {.most = 1, .takes_lens = true},
     .run = watch,
 };

@@ -48,6 +48,11 @@ struct console *console_open(struct source *source, struct launch *launch, int64
     return console;
 }
 
+void console_use_lens(struct console *console, struct lens *lens)
+{
+    console->lens = lens;
+}
+
 bool console_close(struct console *console, struct error *error)
 {
     const bool closed = csv_stop(&console->csv, error);
@@ -83,6 +88,7 @@ void console_rebuild(struct console *console)
 
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
+    source_use_lens(source, console->lens);
     if (!watch_attach(&console->watch, source, console->now, error))
         return false;
     console->screen = SCREEN_GROUPS;

@@ -13,6 +13,9 @@ struct console;
 /* Takes over `source`, also on failure; NULL opens the picker. `launch` may be NULL. */
 struct console *console_open(struct source *source, struct launch *launch, int64_t now, struct error *error);
 
+/* For every source that it attaches to from now on. The lens must outlast the console. */
+void console_use_lens(struct console *console, struct lens *lens);
+
 /* Closes the CSV files, which can fail, and frees the console either way. */
 bool console_close(struct console *console, struct error *error);
 

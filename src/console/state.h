@@ -23,6 +23,7 @@ struct console {
     const struct glyphs *glyphs;
     bool scripted; /* by llmtop exec */
     struct launch *launch;
+    struct lens *lens;
     struct watch watch;
     struct csv csv;
     struct log log;

@@ -79,7 +79,7 @@ struct share {
     const char *module, *function; /* as in their sets */
     uint32_t stack;                /* for source_stack; 0 if only the function is known */
     int64_t bytes, blocks, reserved;
-    int64_t error; /* of an estimate's bytes: one standard deviation */
+    int64_t error; /* one standard deviation; not 0 either where the function is exact and the stack is a sample */
 };
 
 enum process_state { PROCESS_LIVE, PROCESS_EXITED, PROCESS_DEAD };

@@ -37,3 +37,11 @@ bool lens_add_wrapper(struct lens *lens, const char *glob, struct error *error)
     lens->wrappers[lens->wrapper_count++] = copy;
     return true;
 }
+
+const char *lens_tag_in_host(const struct lens *lens, const char *tag)
+{
+    for (size_t i = 0; lens && i < lens->rules.count; i++)
+        if (lens->rules.items[i].tag && tag_is_under(lens->rules.items[i].tag, tag))
+            return "Untagged";
+    return tag;
+}

@@ -23,4 +23,7 @@ void lens_release(struct lens *lens);
 
 bool lens_add_wrapper(struct lens *lens, const char *glob, struct error *error);
 
+/* To the host, what rules have tagged is still Untagged. `lens` may be NULL. */
+const char *lens_tag_in_host(const struct lens *lens, const char *tag);
+
 #endif

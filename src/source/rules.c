@@ -143,11 +143,3 @@ size_t rules_match(const struct rules *rules, enum rule_subject subject, const c
             return i;
     return NO_RULE;
 }
-
-bool rules_give_tag(const struct rules *rules, const char *tag)
-{
-    for (size_t i = 0; i < rules->count; i++)
-        if (rules->items[i].tag && tag_is_under(rules->items[i].tag, tag))
-            return true;
-    return false;
-}

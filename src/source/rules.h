@@ -30,9 +30,6 @@ void rules_free(struct rules *rules);
 /* The index of the first rule on that subject that matches `name`, or that matches anything if `name` is NULL. */
 size_t rules_match(const struct rules *rules, enum rule_subject subject, const char *name);
 
-/* Whether a rule names this tag or one below it. */
-bool rules_give_tag(const struct rules *rules, const char *tag);
-
 /* As fnmatch, but a name also matches itself, though it holds brackets or a backslash. */
 bool glob_matches(const char *glob, const char *name);
 

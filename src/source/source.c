@@ -129,8 +129,6 @@ bool source_request_frames(struct source *source, struct error *error)
 
 bool source_record_stacks(struct source *source, const char *tag, struct error *error)
 {
-    /* To the host, what rules have tagged is still Untagged. */
-    if (*tag && source->lens && rules_give_tag(&source->lens->rules, tag))
-        tag = "Untagged";
+    tag = lens_tag_in_host(source->lens, tag);
     return source->kind->record_stacks ? source->kind->record_stacks(source, tag, error) : never_live(source, error);
 }

@@ -88,12 +88,13 @@ static bool take_terminal(struct console *console, struct error *error)
     return done;
 }
 
-bool term_run(struct source *source, struct launch *launch, struct error *error)
+bool term_run(struct source *source, struct lens *lens, struct launch *launch, struct error *error)
 {
     setlocale(LC_CTYPE, "");
     struct console *console = console_open(source, launch, clock_now(), error);
     if (!console)
         return false;
+    console_use_lens(console, lens);
 
     /* The signals stay caught until the CSV files are closed. */
     guard_begin();

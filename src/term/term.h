@@ -9,7 +9,8 @@
 bool term_check(struct error *error);
 
 /* Runs until the user quits, or SIGTERM or SIGHUP arrives, and restores the terminal and the signals. It takes over
- * `source` and closes it; NULL opens the picker. `launch` is NULL unless the program was started by `llmtop run`. */
-bool term_run(struct source *source, struct launch *launch, struct error *error);
+ * `source` and closes it; NULL opens the picker. `launch` is NULL unless the program was started by `llmtop run`.
+ * `lens`, which may be NULL, is for the sources that the user opens later. */
+bool term_run(struct source *source, struct lens *lens, struct launch *launch, struct error *error);
 
 #endif

@@ -20,7 +20,7 @@ test_version_is_the_package_version() {
 }
 
 test_help_lists_the_subcommands() {
-    expect_equal "$(subcommands | sort | xargs)" "clean csv dump exec list record run"
+    expect_equal "$(subcommands | sort | xargs)" "clean csv dump exec list record run stacks"
 }
 
 test_each_subcommand_has_help_that_fits_80_columns() {
@@ -33,9 +33,10 @@ test_each_subcommand_has_help_that_fits_80_columns() {
 
 test_the_manual_has_every_subcommand_and_option() {
     for name in $(subcommands); do
-        section=$(sed -n "/^## llmtop $name\$/,/^## /p" "$SOURCE_DIR/doc/commands.md")
+        section=$(sed -n -e "/^## llmtop $name\$/,/^## /p" -e '/^## Options for/,/^## /p' \
+            "$SOURCE_DIR/doc/commands.md")
         [ -n "$section" ] || fail "the manual has no section on $name"
-        for option in $(llmtop "$name" --help | sed -n 's/^  \(-., \)\?\(--[a-z]*\).*/\2/p'); do
+        for option in $(llmtop "$name" --help | sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p'); do
             [ "$option" = --help ] || expect_match "$section" "$option"
         done
     done

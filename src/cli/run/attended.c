@@ -89,12 +89,12 @@ static void show_console(struct run *run, struct launch *launch)
 {
     struct error error;
     const struct member *first = family_first(&run->family);
-    struct source *source = first ? member_open(first, &error) : NULL;
+    struct source *source = first ? member_open(&run->family, first, &error) : NULL;
     if (first && !source)
         notices_warn(&run->notices, &error);
 
     relay_lend(&run->setup.signals);
-    const bool shown = term_run(source, launch, &error);
+    const bool shown = term_run(source, run->family.lens, launch, &error);
     relay_reclaim();
     if (!shown)
         notices_fail(&run->notices, &error);

@@ -1,7 +1,6 @@
 #include "cli/run/environment.h"
 
 #include "base/mem.h"
-#include "cli/arguments.h"
 #include "cli/run/library.h"
 #include "wire/folder.h"
 
@@ -103,12 +102,23 @@ static bool preload(const char *library, struct error *error)
 }
 
 /* In front, since the first to set a switch wins. */
-static bool switch_sets_on(uint32_t sets, struct error *error)
+static bool add_switch(const char *name, const char *value, struct error *error)
 {
+    const char *options = value_of("LLM_OPTIONS"), *quote = strpbrk(value, " \t#") ? "\"" : "";
+    return set(error, "LLM_OPTIONS", "%s=%s%s%s%s%s", name, quote, value, quote, *options ? " " : "", options);
+}
+
+static bool switch_sets_on(const struct arguments *arguments, struct error *error)
+{
+    const bool ruled = arguments->lens && rules_match(&arguments->lens->rules, RULE_THREAD, NULL) != NO_RULE;
     char names[256];
-    arguments_name_sets(names, sizeof names, sets, ",");
-    const char *options = value_of("LLM_OPTIONS");
-    return set(error, "LLM_OPTIONS", "-LLMTAGSETS=%s%s%s", names, *options ? " " : "", options);
+    arguments_name_sets(names, sizeof names, arguments->sets | (ruled ? 1U << GROUP_THREADS : 0), ",");
+    return !*names || add_switch("-LLMTAGSETS", names, error);
+}
+
+static bool switch_stacks_on(const struct arguments *arguments, struct error *error)
+{
+    return !arguments->stacks || add_switch("-LLMSTACKS", lens_tag_in_host(arguments->lens, arguments->stacks), error);
 }
 
 /* A relative folder would move with the program's working directory. */
@@ -118,9 +128,10 @@ static bool pin_folder(const char *folder, struct error *error)
     return !*named || *named == '/' || set(error, "LLM_DIR", "%s", folder);
 }
 
-bool environment_prepare(const char *folder, uint64_t run, uint32_t sets, struct error *error)
+bool environment_prepare(const char *folder, uint64_t run, const struct arguments *arguments, struct error *error)
 {
     char library[PATH_MAX];
     return library_find(library, error) && preload(library, error) && pin_folder(folder, error) &&
-           set(error, WIRE_RUN_VARIABLE, "%" PRIx64, run) && (!sets || switch_sets_on(sets, error));
+           set(error, WIRE_RUN_VARIABLE, "%" PRIx64, run) && switch_sets_on(arguments, error) &&
+           switch_stacks_on(arguments, error);
 }

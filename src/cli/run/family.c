@@ -25,13 +25,21 @@ static bool pid_is_another(const struct catalog_entry *image)
     return procfs_read_stat(proc, &holder) && holder.start_ticks != image->start_ticks;
 }
 
-struct source *member_open(const struct member *member, struct error *error)
+static struct source *open_source(const struct member *member, struct error *error)
 {
     if ((member->image.state != PROCESS_LIVE && !member->image.replaced) || pid_is_another(&member->image))
         return source_open(member->image.path, error);
     char pid[16];
     snprintf(pid, sizeof pid, "%d", member->image.pid);
     return source_open(pid, error);
+}
+
+struct source *member_open(const struct family *family, const struct member *member, struct error *error)
+{
+    struct source *source = open_source(member, error);
+    if (source)
+        source_use_lens(source, family->lens);
+    return source;
 }
 
 const struct member *family_first(const struct family *family)

@@ -20,10 +20,11 @@ struct member {
     bool died_by_itself; /* before the run was told to stop it */
 };
 
-/* Zero it, and set the first two fields. A pointer to a member holds until the next scan or collection. */
+/* Zero it, and set the first three fields. A pointer to a member holds until the next scan or collection. */
 struct family {
     uint64_t run;
     int32_t first_pid;
+    struct lens *lens; /* for its members' sources; may be NULL */
 
     struct member *members; /* oldest first */
     size_t count, capacity;
@@ -51,6 +52,6 @@ void family_free(struct family *family);
 bool member_is_live(const struct member *member);
 
 /* The source follows the process through exec. */
-struct source *member_open(const struct member *member, struct error *error);
+struct source *member_open(const struct family *family, const struct member *member, struct error *error);
 
 #endif

@@ -32,11 +32,11 @@ static void print_largest_tags(const struct snapshot *snapshot)
         fprintf(stderr, "%12s MiB  %s\n", mebibytes(largest[i]->bytes).text, largest[i]->name);
 }
 
-static void tell_last_figures(const struct member *member)
+static void tell_last_figures(const struct family *family, const struct member *member)
 {
     struct error error;
     struct snapshot snapshot = {0};
-    struct source *source = member_open(member, &error);
+    struct source *source = member_open(family, member, &error);
     if (source && source_now(source, &snapshot, &error)) {
         print_largest_tags(&snapshot);
         message("open it with 'llmtop %d'", member->image.pid);
@@ -60,7 +60,7 @@ static void tell_of_first(const struct run *run, const struct member *first)
         program_describe_end(&run->program, end, sizeof end);
         message("%s (%d) was %s", name, pid, end);
         if (first && first->listed && first->image.state == PROCESS_DEAD)
-            tell_last_figures(first);
+            tell_last_figures(&run->family, first);
     }
 }
 

@@ -72,12 +72,12 @@ bool outputs_wanted(const struct outputs *outputs)
     return outputs->csv.path || outputs->recording.path;
 }
 
-static struct capture *start(const struct member *member, const struct capture_options *options,
-                             struct notices *notices)
+static struct capture *start(const struct family *family, const struct member *member,
+                             const struct capture_options *options, struct notices *notices)
 {
     struct error error;
     struct capture *capture = NULL;
-    struct source *source = member_open(member, &error);
+    struct source *source = member_open(family, member, &error);
     if (source) {
         capture = capture_start(source, options, &error);
         source_close(source);
@@ -139,11 +139,11 @@ void outputs_step(struct outputs *outputs, struct family *family, struct notices
         struct member *member = &family->members[i];
         if (csv_is_due(outputs, member)) {
             member->csv_begun = true;
-            member->csv = start(member, &outputs->csv, notices);
+            member->csv = start(family, member, &outputs->csv, notices);
         }
         if (recording_is_due(outputs, member)) {
             outputs->recorded = member->image;
-            member->recording = start(member, &outputs->recording, notices);
+            member->recording = start(family, member, &outputs->recording, notices);
         }
         outputs->open_csv += step(outputs, &member->csv, notices);
         outputs->open_recordings += step(outputs, &member->recording, notices);

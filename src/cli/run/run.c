@@ -19,7 +19,8 @@ enum { SCAN_SHARE = 25 }; /* in a crowded folder, scanning takes one part in so 
 
 void run_begin(struct run *run)
 {
-    run->family = (struct family){.run = run->lock.id, .first_pid = run->program.pid};
+    run->family.run = run->lock.id;
+    run->family.first_pid = run->program.pid;
     run->began = run->untracked_since = clock_now();
     run->scan_due = run->began + FIRST_SCAN;
 

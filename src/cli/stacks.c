@@ -1,0 +1,80 @@
+#include "cli/message.h"
+#include "cli/subcommand.h"
+#include "report/collapsed.h"
+#include "report/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool deliver(const struct buffer *text, const char *path, struct error *error)
+{
+    const bool to_file = path && strcmp(path, "-") != 0;
+    FILE *file = to_file ? fopen(path, "we") : stdout;
+    if (!file)
+        return file_error(error, path, errno);
+    const bool written = text->size == 0 || fwrite(text->bytes, text->size, 1, file) == 1;
+    return !to_file || (fclose(file) == 0 && written) || file_error(error, path, errno);
+}
+
+static bool write_stacks(struct source *source, const struct arguments *arguments, struct error *error)
+{
+    const struct collapsed_options options = {
+        .tag = arguments->tag, .platform = arguments->platform, .blocks = arguments->blocks};
+    struct snapshot snapshot = {0};
+    struct buffer text = {0};
+    bool sampled = false;
+    const bool done = source_now(source, &snapshot, error) &&
+                      collapsed_report(&text, source, &snapshot, &options, &sampled, error) &&
+                      deliver(&text, arguments->output, error);
+    for (size_t i = 0; done && i < snapshot.warning_count; i++)
+        message("%s", snapshot.warnings[i]);
+    if (done && sampled)
+        message("some figures are estimated from samples; 'llmtop run --stacks TAG' makes them exact");
+    if (done && text.size == 0)
+        message("there are no stacks, as nothing is allocated there");
+    buffer_free(&text);
+    snapshot_free(&snapshot);
+    return done;
+}
+
+static int stacks(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->output && is_same_file(arguments->output, arguments->operands[0]))
+        return status_of(error_set(error, "'%s' is the target itself; write to another file", arguments->output));
+    struct source *source = arguments_open_target(arguments, error);
+    if (!source)
+        return STATUS_BAD_INPUT;
+    const bool done = write_stacks(source, arguments, error);
+    source_close(source);
+    return status_of(done);
+}
+
+static const struct option_spec options[] = {
+    {.name = "tag", .value = "TAG", OPTION_FIELD(OPTION_TEXT, tag), .help = "Only this tag and those below it"},
+    {.name = "platform", OPTION_FIELD(OPTION_FLAG, platform), .help = "The program's mappings, and not the heap"},
+    {.name = "blocks", OPTION_FIELD(OPTION_FLAG, blocks), .help = "Count blocks, and not bytes"},
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     OPTION_FIELD(OPTION_TEXT, output),
+     .help = "Where to write (standard output)"},
+    {0},
+};
+
+const struct subcommand stacks_subcommand = {
+    .name = "stacks",
+    .usage = "TARGET [OPTION]...",
+    .summary = "Write the stacks of live memory, for a flame graph",
+    .details = "As in: llmtop stacks 4121 | flamegraph.pl --countname bytes >heap.svg\n",
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .run = stacks,
+};

@@ -17,7 +17,7 @@ static void emit(uint32_t size, uint32_t frames)
     for (size_t slot = 0; slot < SLOTS; slot++) {
         if (frames_left[slot] == 0) {
             frames_left[slot] = frames;
-            llm_report_alloc(LLM_KIND_HEAP, pool[slot], size, particles_tag);
+            llm_report_alloc(LLM_KIND_POOL, pool[slot], size, particles_tag);
             return;
         }
     }
@@ -42,7 +42,7 @@ static void tick(const struct frame *frame)
 {
     for (size_t slot = 0; slot < SLOTS; slot++)
         if (frames_left[slot] > 0 && --frames_left[slot] == 0)
-            llm_report_free(LLM_KIND_HEAP, pool[slot]);
+            llm_report_free(LLM_KIND_POOL, pool[slot]);
 
     if (frame->number % 4 == 0)
         emit(random_between(frame->random, SLOT_SIZE / 4, SLOT_SIZE), 2 * FRAMES_PER_SECOND);
@@ -54,7 +54,7 @@ static void stop(void)
 {
     for (size_t slot = 0; slot < SLOTS; slot++)
         if (frames_left[slot] > 0)
-            llm_report_free(LLM_KIND_HEAP, pool[slot]);
+            llm_report_free(LLM_KIND_POOL, pool[slot]);
     free(pool);
 }
 

@@ -28,18 +28,25 @@ typedef struct llm_context {
 
 /* What a thread returns to when it leaves a scope. */
 typedef struct llm_scope {
-    uint64_t opaque[2];
+    uint64_t opaque[6];
 } llm_scope;
 
 /* Kinds of allocation. A pause takes any combination of them. */
 typedef uint32_t llm_kind;
 #define LLM_KIND_MALLOC ((llm_kind)1)   /* the heap, as the hooks see it */
 #define LLM_KIND_MAPPING ((llm_kind)2)  /* mmap and mremap */
-#define LLM_KIND_HEAP ((llm_kind)4)     /* the heap, reported by hand: a pool, or an engine's own allocator */
+#define LLM_KIND_POOL ((llm_kind)4)     /* the heap, reported by hand: a pool, or an engine's own allocator */
 #define LLM_KIND_EXTERNAL ((llm_kind)8) /* memory outside RSS, reported by hand, such as a GPU's */
 #define LLM_KIND_ALL ((llm_kind)-1)
 
 #if LLM_ENABLED
+
+/* Or GCC would warn that a fresh block is passed uninitialised. */
+#if defined(__GNUC__) && __GNUC__ >= 11
+#define LLM_UNREAD_(argument) __attribute__((access(none, argument)))
+#else
+#define LLM_UNREAD_(argument)
+#endif
 
 #pragma GCC visibility push(default)
 
@@ -73,12 +80,12 @@ llm_scope llm_enter_context(llm_context context);
 llm_scope llm_enter_pause(llm_kind kinds);
 void llm_leave(const llm_scope *scope);
 
-/* Reports a block of LLM_KIND_HEAP or LLM_KIND_EXTERNAL. It is charged to the active tag (for external memory, the
+/* Reports a block of LLM_KIND_POOL or LLM_KIND_EXTERNAL. It is charged to the active tag (for external memory, the
  * active platform tag), or to `default_tag` if there is none. Heap blocks must not overlap one another; an external
  * `address` is any unique handle but NULL. Report a free or a move before the old address can be used again. */
-void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag default_tag);
-void llm_report_free(llm_kind kind, const void *address);
-void llm_report_move(llm_kind kind, const void *from, const void *to);
+void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag default_tag) LLM_UNREAD_(2);
+void llm_report_free(llm_kind kind, const void *address) LLM_UNREAD_(2);
+void llm_report_move(llm_kind kind, const void *from, const void *to) LLM_UNREAD_(2) LLM_UNREAD_(3);
 
 /* Names this moment. */
 void llm_mark(const char *name);

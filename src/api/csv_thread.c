@@ -139,7 +139,7 @@ static int64_t write_what_is_due(int64_t due)
 static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "llm-csv");
-    tracker_set_busy(true);
+    tracker_become_busy();
     for (int64_t due = clock_now(); csv.request != REQUEST_STOP && !is_last_thread();) {
         due = write_what_is_due(due);
         const int64_t nap = due - clock_now();
@@ -154,7 +154,7 @@ static void *run(void *unused)
     close_files();
     csv.request = REQUEST_STOPPED;
     os_wake(&csv.request);
-    tracker_set_busy(false); /* the last thread runs the program's exit handlers */
+    tracker_leave(); /* the last thread runs the program's exit handlers */
     return unused;
 }
 
@@ -180,12 +180,14 @@ static int create_thread(void)
 
 static bool prepare(const struct options *options, struct error *error)
 {
-    const char *folder = options->csv_folder[0] ? options->csv_folder : CSV_DEFAULT_FOLDER;
+    const bool again = csv.folder[0];
+    const char *folder = again ? csv.folder : options->csv_folder[0] ? options->csv_folder : CSV_DEFAULT_FOLDER;
+    csv.request = REQUEST_NONE;
     csv.interval = options->given & OPTION_INTERVAL ? options->interval : CSV_DEFAULT_INTERVAL;
     csv.files = ue_csv_open(folder, error);
     if (!csv.files)
         return false;
-    if (!realpath(folder, csv.folder))
+    if (!again && !realpath(folder, csv.folder))
         return error_set(error, "cannot find '%.300s': %s", folder, strerror(errno));
     csv.sampler = sampler_open((struct segment_io){read_segment, write_segment, NULL}, error);
     return csv.sampler && (csv.interval > 0 || sampler_request_frames(csv.sampler, error));

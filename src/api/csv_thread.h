@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "tracker/options.h"
 
-/* Once, with the tracker on. */
+/* With the tracker on, and no such thread running in this process. */
 bool csv_thread_start(const struct options *options, struct error *error);
 
 /* Has a last row written and the files closed, and waits a short while for that. Unless it is `for_good`, the next row

@@ -23,7 +23,7 @@ static bool enter_if(bool valid)
 
 static bool is_reported_by_hand(llm_kind kind)
 {
-    return kind == LLM_KIND_HEAP || kind == LLM_KIND_EXTERNAL;
+    return kind == LLM_KIND_POOL || kind == LLM_KIND_EXTERNAL;
 }
 
 /* As with malloc and free, NULL is a failed allocation and a free of nothing. */

@@ -13,6 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
+int __cxa_atexit(void (*handler)(void *argument), void *argument, void *module);
+
 static struct {
     struct lock lock;
     bool told_of_word, told_of_problem, csv_tried;
@@ -50,8 +52,7 @@ static bool start(bool wanted, const char *options)
     lock_take(&lifecycle.lock);
     const bool on = tracker_start(wanted, options);
     const struct tracker_setup *setup = tracker_setup();
-    const bool nested = self.busy;
-    tracker_set_busy(true);
+    const uintptr_t nested = tracker_become_busy();
 
     struct error error;
     if (setup->options.complaint && first_time(&lifecycle.told_of_word)) {
@@ -93,21 +94,38 @@ void lifecycle_resume(void)
     tracker_resume();
 }
 
+void lifecycle_restart_csv(void)
+{
+    if (lifecycle.csv_tried) {
+        lifecycle.csv_tried = false;
+        start(false, NULL);
+    }
+}
+
 static void after_fork(void)
 {
     lock_after_fork(&lifecycle.lock);
     tracker_after_fork();
 }
 
-__attribute__((destructor)) static void unload(void)
+static void unload(void)
 {
     tracker_refuse_start();
     lifecycle_end(WIRE_EXITING);
 }
 
+static void unload_with_argument(void *unused)
+{
+    (void)unused;
+    unload();
+}
+
+/* Registered this early and for no module, the handler runs after every library's destructors, so a crash in one of
+ * those still leaves the segment. If registering fails, llmtop tidies the file away. */
 __attribute__((constructor(101))) static void load(void)
 {
     start(false, NULL);
     pthread_atfork(NULL, NULL, after_fork);
-    (void)at_quick_exit(unload); /* if it fails, llmtop tidies the file away */
+    (void)__cxa_atexit(unload_with_argument, NULL, NULL);
+    (void)at_quick_exit(unload);
 }

@@ -10,4 +10,7 @@ void lifecycle_end(enum wire_state state);
 /* It did not end after all. */
 void lifecycle_resume(void);
 
+/* After daemon(), in whichever process goes on. This one is not for a signal handler. */
+void lifecycle_restart_csv(void);
+
 #endif

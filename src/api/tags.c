@@ -7,18 +7,16 @@
 #include <llm/llm.h>
 
 /* The tables serve with the tracker off too, but a forked child has to make them its own first. */
-static bool begin_using_tables(void)
+static uintptr_t begin_using_tables(void)
 {
-    const bool nested = self.busy;
     if (tracker_has_started())
         tracker_is_on();
-    tracker_set_busy(true);
-    return nested;
+    return tracker_become_busy();
 }
 
 llm_tag llm_tag_register(const char *path, const char *summary)
 {
-    const bool nested = begin_using_tables();
+    const uintptr_t nested = begin_using_tables();
     const llm_tag tag = names_register_tag(path, summary);
     tracker_set_busy(nested);
     return tag;
@@ -107,8 +105,8 @@ static struct pushed *top_of_stack(void)
 static void push(uint64_t context)
 {
     if (UNLIKELY(!self.thread)) {
-        const bool nested = begin_using_tables();
-        thread_get();
+        const uintptr_t nested = begin_using_tables();
+        thread_get_even_if_ended();
         tracker_set_busy(nested);
     }
     struct pushed *saved = top_of_stack();

@@ -37,6 +37,7 @@ HOOK int daemon(int keep_folder, int keep_streams)
     lifecycle_end(WIRE_EXITING);
     const int result = NEXT(daemon)(keep_folder, keep_streams);
     lifecycle_resume();
+    lifecycle_restart_csv();
     return result;
 }
 

@@ -32,8 +32,7 @@ void *next_lookup(struct next_symbol *symbol)
 {
     if (UNLIKELY(!symbol->sought)) {
         const int saved = errno;
-        const bool nested = self.busy;
-        tracker_set_busy(true);
+        const uintptr_t nested = tracker_become_busy();
         symbol->address = dlsym(RTLD_NEXT, symbol->name);
         /* The first call takes the message that a failure left, and the second frees it. */
         if (!symbol->address && dlerror())

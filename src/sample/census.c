@@ -34,18 +34,13 @@ static bool copy_counters(struct reader *reader, uint32_t sets, struct error *er
     return true;
 }
 
-static bool copy_consistently(struct census *census, struct reader *reader, uint32_t sets, int attempts,
-                              struct error *error)
+static bool copy_and_check(struct census *census, struct reader *reader, uint32_t sets, bool *exact,
+                           struct error *error)
 {
-    while (copy_counters(reader, sets, error)) {
-        if (--attempts == 0)
-            return true;
-        if (!reader_copy_to(reader, WIRE_THREADS, &census->threads_after, error))
-            return false;
-        if (epochs_agree(&reader->copies[WIRE_THREADS], &census->threads_after))
-            return true;
-    }
-    return false;
+    if (!copy_counters(reader, sets, error) || !reader_copy_to(reader, WIRE_THREADS, &census->threads_after, error))
+        return false;
+    *exact = epochs_agree(&reader->copies[WIRE_THREADS], &census->threads_after);
+    return true;
 }
 
 static bool restart(struct tallies *tallies, size_t count)
@@ -253,14 +248,43 @@ static void add_allocated(struct census *census, const struct section_copy *acco
             tags[labels[id].parent].allocated = large_sum(tags[labels[id].parent].allocated, tags[id].allocated);
 }
 
-bool census_take(struct census *census, struct reader *reader, struct labels *labels, bool ended, struct error *error)
+static bool hold_to_peak(struct tally *tally, int64_t hosts_peak, int64_t slack)
+{
+    const int64_t highest = bounded(hosts_peak) + slack;
+    tally->peak = smaller(tally->peak, highest);
+    return tally->bytes <= highest;
+}
+
+/* A copy of a busy host may show one block under the tag that freed it and under the next. The host's own peaks expose
+ * that, and keep it from becoming a peak. Returns whether the figures are possible. */
+static bool hold_to_hosts_peaks(struct census *census, const struct reader *reader)
+{
+    const int64_t slack = 2 * (int64_t)reader->copies[WIRE_THREADS].count * WIRE_PENDING_LIMIT;
+    bool possible = hold_to_peak(&census->heap, reader->latest.heap.peak, slack);
+    for (size_t id = 0; id < census->tags.count; id++) {
+        const struct wire_tag *tag = section_item(&reader->copies[WIRE_TAGS], id);
+        possible &= hold_to_peak(&census->tags.items[id], tag->name.heap.peak, slack);
+    }
+    for (size_t id = 0; id < census->summaries.count; id++) {
+        const struct wire_name *name = section_item(&reader->copies[WIRE_SUMMARIES], id);
+        possible &= hold_to_peak(&census->summaries.items[id], name->heap.peak, slack);
+    }
+    return possible;
+}
+
+static bool take_once(struct census *census, struct reader *reader, struct labels *labels, int copies, bool *exact,
+                      struct error *error)
 {
     if (!reader_update_header(reader, error))
         return false;
     const uint32_t sets = reader->latest.control.sets;
-    if (!copy_consistently(census, reader, sets, ended ? 1 : ATTEMPTS, error) ||
-        !reader_copy(reader, WIRE_ACCOUNTS, error) || !reader_copy(reader, WIRE_THREAD_NAMES, error) ||
-        !labels_update(labels, reader, error) || !begin(census, labels, sets, error))
+    *exact = false;
+    for (int copy = 0; copy < copies && !*exact; copy++)
+        if (!copy_and_check(census, reader, sets, exact, error))
+            return false;
+    if (!reader_update_header(reader, error) || !reader_copy(reader, WIRE_ACCOUNTS, error) ||
+        !reader_copy(reader, WIRE_THREAD_NAMES, error) || !labels_update(labels, reader, error) ||
+        !begin(census, labels, sets, error))
         return false;
     add_gauges(census, reader);
     if (!add_lines(census, reader, error))
@@ -269,6 +293,18 @@ bool census_take(struct census *census, struct reader *reader, struct labels *la
     finish(census, labels->tags.items);
     add_allocated(census, &reader->copies[WIRE_ACCOUNTS], labels->tags.items);
     return true;
+}
+
+bool census_take(struct census *census, struct reader *reader, struct labels *labels, bool ended, struct error *error)
+{
+    bool exact;
+    for (int attempt = 1;; attempt++) {
+        if (!take_once(census, reader, labels, ended ? 1 : ATTEMPTS, &exact, error))
+            return false;
+        census->torn = !exact && (ended || !hold_to_hosts_peaks(census, reader));
+        if (!census->torn || ended || attempt == ATTEMPTS)
+            return true;
+    }
 }
 
 bool census_from_sample(struct census *census, const struct labels *labels, const uint8_t *body, size_t size,

@@ -26,6 +26,7 @@ struct census {
     struct tallies tags, external, summaries;
     struct tallies sets[WIRE_SET_COUNT]; /* with a count of 0 where the set is off */
     int64_t frames;
+    bool torn;    /* the counters were caught in mid-change, and it matters */
     bool clipped; /* a figure was past LARGEST_FIGURE */
     struct section_copy threads_after;
 };

@@ -132,6 +132,8 @@ static void describe(struct sampler *sampler, const struct moment *moment, int64
     if (moment->measured->time != UNAVAILABLE)
         snapshot->measured = smaller(reader_wall_time(reader, moment->measured->time), snapshot->time);
     reconcile(&sampler->reconciler, moment, snapshot);
+    if (moment->census->torn)
+        snapshot_warn(snapshot, "the counters were in mid-change, so the last blocks may count twice or not at all");
     if (moment->census->clipped)
         snapshot_warn(snapshot, "figures are cut at 1 PiB; check the sizes that the program reports by hand");
 }

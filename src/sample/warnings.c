@@ -17,7 +17,8 @@ static const struct {
                                 "went away unseen and stayed counted until the address was used again; report each "
                                 "free of a block that is reported by hand"},
     [WIRE_LOSS_BLOCKS] = {"Blocks", "block",
-                          "went uncounted, as the tracker could get no memory; raise the limit on address space"},
+                          "went uncounted: the tracker could get no memory, or a signal handler jumped out of malloc; "
+                          "raise the limit on address space"},
     [WIRE_LOSS_MAPPINGS] = {"Mappings", "mapping",
                             "went into Untracked, as the tracker had no room; make room in the segment's folder"},
     [WIRE_LOSS_RECORDS] = {"Records", "record",
@@ -51,8 +52,8 @@ static const struct {
 } blind_spots[] = {
     {WIRE_BLIND_LATE_START, "blocks from before llm_init are in FMallocUnused or Untracked, and in no tag; start the "
                             "program with -LLM or 'llmtop run'"},
-    {WIRE_BLIND_OWN_MALLOC, "the program's own malloc comes before the tracker, so its blocks are in no tag; link "
-                            "libllm first, or report them with llm_report_alloc"},
+    {WIRE_BLIND_OWN_MALLOC, "another malloc comes before the tracker's, so its blocks are in no tag; use 'llmtop run', "
+                            "link the executable itself with -lllm first, or call llm_report_alloc"},
     {WIRE_BLIND_RECOPIED, "an exec failed while other threads allocated, so tags may be a little off from then on; "
                           "restart the program for exact figures"},
     {WIRE_BLIND_EXTENDED_CALLS, "the system would not let the tracker hook the allocator's operator new and own calls, "

@@ -40,7 +40,7 @@ struct catalog_limits {
     int64_t bytes;
 };
 
-#define CATALOG_DEFAULT_LIMITS ((struct catalog_limits){.count = 16, .bytes = INT64_C(32) << 20})
+#define CATALOG_DEFAULT_LIMITS ((struct catalog_limits){.count = WIRE_MAX_DEAD, .bytes = WIRE_MAX_DEAD_BYTES})
 #define CATALOG_KEEP_NONE ((struct catalog_limits){.count = 0})
 
 /* Removes what nobody will collect: the segments of exited or replaced images whose run has ended, stale run locks,

@@ -20,7 +20,7 @@
 static struct {
     struct module module;
     const char *name;
-    bool is_libc, is_glibc;
+    bool is_libc, is_glibc, bypassed;
 } allocator;
 
 /* A program that defines malloc itself, or loads its allocator before libllm, never calls the hooks. A program that is
@@ -43,10 +43,8 @@ void allocator_identify(void)
 {
     static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
     const struct module own = module_around(&allocator);
-    ranges_add((void *)own.start, own.end - own.start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
-
-    const void *next_malloc = dlsym(RTLD_NEXT, "malloc");
-    allocator.module = module_around(next_malloc);
+    allocator.bypassed = is_bypassed(&own);
+    allocator.module = module_around(dlsym(RTLD_NEXT, "malloc"));
     const char *file = allocator.module.file;
     allocator.is_libc = strncmp(file, "libc.", 5) == 0 || strncmp(file, "libc-", 5) == 0 || strstr(file, "ld-musl");
     allocator.name = allocator.is_libc ? LIBC_NAME : file;
@@ -54,11 +52,16 @@ void allocator_identify(void)
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strstr(file, known[i]))
             allocator.name = known[i];
+}
 
-    if (is_bypassed(&own))
+void allocator_attach(void)
+{
+    const struct module own = module_around(&allocator);
+    ranges_add((void *)own.start, own.end - own.start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
+    if (allocator.bypassed)
         losses_add_blind_spot(WIRE_BLIND_OWN_MALLOC);
     else if (!allocator.is_libc && hooks_extend_to_allocator)
-        hooks_extend_to_allocator(next_malloc);
+        hooks_extend_to_allocator((void *)allocator.module.start);
 }
 
 const char *allocator_name(void)

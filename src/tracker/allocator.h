@@ -4,9 +4,11 @@
 
 #include <stdbool.h>
 
-/* Asks the loader, once, before the tracker is on. It also records libllm's own image as overhead. The rest is for any
- * thread. */
+/* Asks the loader, once, as the process starts: later, a thread inside dlopen might hold its lock and wait for ours. */
 void allocator_identify(void);
+
+/* Once, as the tracker is switched on. It also records libllm's own image as overhead. The rest is for any thread. */
+void allocator_attach(void);
 
 /* Defined by the hooks, and called with an address inside an allocator that is not libc's. */
 __attribute__((weak, visibility("hidden"))) void hooks_extend_to_allocator(const void *allocator);

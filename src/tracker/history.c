@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum {
-    ALL_TAGS = WIRE_ID_FIRST + WIRE_MAX_TAGS,
+    SAMPLE_ATTEMPTS = 3,
     /* With many tags, samples come less often, so that the ring of 1 MiB still spans a quarter of an hour. */
     RING_BYTES_PER_SECOND = 1024,
 };
@@ -25,8 +25,8 @@ struct tally {
 
 /* Only as much of it becomes resident as there are tags. */
 struct scratch {
-    struct tally pending[ALL_TAGS];
-    uint8_t body[(2 + ALL_TAGS * 2 * 5) * VARINT_MAX_SIZE];
+    struct tally pending[WIRE_ALL_TAGS];
+    uint8_t body[(2 + WIRE_ALL_TAGS * 2 * 5) * VARINT_MAX_SIZE];
 };
 
 static struct {
@@ -63,7 +63,7 @@ static uint8_t *put_gauge(uint8_t *out, uint32_t tag, enum wire_use use, const s
     return varint_put(out, gauge->peak);
 }
 
-static uint32_t encode_sample(struct scratch *scratch)
+static uint32_t encode_once(struct scratch *scratch)
 {
     const uint32_t tag_count = names_tag_count();
     add_up_lines(scratch->pending, tag_count);
@@ -77,6 +77,25 @@ static uint32_t encode_sample(struct scratch *scratch)
             out = put_gauge(out, id, WIRE_USE_EXTERNAL, &tag->external, (struct tally){0});
     }
     return (uint32_t)(out - scratch->body);
+}
+
+static uint64_t sum_of_epochs(void)
+{
+    uint64_t sum = 0;
+    for (uint32_t number = 0; number < threads_attached(); number++)
+        sum += SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, number)->epoch;
+    return sum;
+}
+
+/* A block that another thread frees under one tag and allocates under the next could be seen under both. */
+static uint32_t encode_sample(struct scratch *scratch)
+{
+    for (int attempt = 1;; attempt++) {
+        const uint64_t before = sum_of_epochs();
+        const uint32_t size = encode_once(scratch);
+        if (attempt == SAMPLE_ATTEMPTS || sum_of_epochs() == before)
+            return size;
+    }
 }
 
 /* Returns the bytes written. */

@@ -138,9 +138,14 @@ void ledger_record(struct ledger *ledger, enum change change, uint32_t account, 
         return;
     }
     struct posting posting = {0};
+    struct wire_thread *wire = ledger ? ledger->wire : NULL;
+    if (wire)
+        step_epoch(wire);
     if (change == ALLOCATED)
         ledger_post(&posting, account, (int64_t)size, 1);
     else
         ledger_post(&posting, account, -(int64_t)size, -1);
     ledger_end_posting(&posting);
+    if (wire)
+        step_epoch(wire);
 }

@@ -9,7 +9,7 @@ static atomic_bool published;
 void losses_count(enum wire_loss loss)
 {
     counts[loss]++;
-    if (published)
+    if (published && segment_is_mine()) /* a forked child that has yet to allocate publishes them when it does */
         segment.header->losses[loss]++;
 }
 

@@ -11,7 +11,7 @@
 /* A signal handler that has interrupted the tracker cannot take its locks, so its mapping has no known caller. */
 static uint32_t account_for(uint32_t tag, size_t size, const struct frame *caller)
 {
-    if (!tracker_enter())
+    if (self.busy || !tracker_enter())
         return 0;
     const uint32_t account = charge_mapping(tag, size, caller);
     tracker_leave();

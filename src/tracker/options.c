@@ -221,10 +221,8 @@ static const char *variable_from_proc(const char *name)
 }
 
 /* Not getenv, which a shell may replace with one that is not ready yet. */
-static const char *variable(const char *name)
+static const char *any_variable(const char *name)
 {
-    if (getauxval(AT_SECURE))
-        return NULL;
     if (!environ)
         return variable_from_proc(name);
     const size_t length = strlen(name);
@@ -232,6 +230,11 @@ static const char *variable(const char *name)
         if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
             return *entry + length + 1;
     return NULL;
+}
+
+static const char *variable(const char *name)
+{
+    return getauxval(AT_SECURE) ? NULL : any_variable(name);
 }
 
 void options_read_surroundings(struct surroundings *surroundings)
@@ -249,10 +252,17 @@ void options_read_surroundings(struct surroundings *surroundings)
 
 void options_read_process(struct options *options, const struct surroundings *surroundings)
 {
-    if (getauxval(AT_SECURE))
-        return;
     read_file(options, "/proc/self/cmdline", true);
-    options_read_text(options, variable("LLM_OPTIONS"));
+    options_read_text(options, any_variable("LLM_OPTIONS"));
+    if (getauxval(AT_SECURE)) {
+        const bool asked = options->on;
+        memset(options, 0, sizeof *options);
+        if (asked) {
+            memcpy(options->bad_word, "-LLM", sizeof "-LLM");
+            options->complaint = "a setuid program takes no switches and is not tracked, unless it calls llm_init";
+        }
+        return;
+    }
     if (surroundings->folder_problem == 0 && wire_folder_check(surroundings->folder) == 0) {
         static char path[WIRE_PATH_SIZE];
         memcpy(stpcpy(path, surroundings->folder), OPTIONS_FILE, sizeof OPTIONS_FILE);

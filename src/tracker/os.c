@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -99,6 +100,11 @@ int os_commit(void *pages, size_t size)
     return result == -EFAULT ? -ENOSPC : result;
 }
 
+void os_forbid(void *pages, size_t size)
+{
+    call(SYS_mprotect, (long)pages, (long)size, PROT_NONE, 0, 0);
+}
+
 void os_wipe_on_fork(void *pages, size_t size)
 {
     advise(pages, size, MADV_WIPEONFORK);
@@ -149,6 +155,23 @@ int os_rename(const char *from, const char *to)
 void os_unlink(const char *path)
 {
     call(SYS_unlinkat, AT_FDCWD, (long)path, 0, 0, 0);
+}
+
+void os_list_folder(const char *path, void (*visit)(const char *name))
+{
+    enum { LENGTH_OFFSET = 16, NAME_OFFSET = 19 }; /* in the kernel's struct linux_dirent64 */
+    static _Alignas(8) char entries[2048];
+    const int fd = os_open(path, O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return;
+    for (long size; (size = call(SYS_getdents64, fd, (long)entries, sizeof entries, 0, 0)) > 0;) {
+        uint16_t length = 0;
+        for (long at = 0; at < size; at += length) {
+            memcpy(&length, entries + at + LENGTH_OFFSET, sizeof length);
+            visit(entries + at + NAME_OFFSET);
+        }
+    }
+    os_close(fd);
 }
 
 void os_read_text(const char *path, char *text, uint32_t size)

@@ -27,6 +27,8 @@ void os_unmap(void *pages, size_t size);
 /* Makes pages of a mapped sparse file writable and backs them, so that touching them cannot raise SIGBUS. */
 int os_commit(void *pages, size_t size);
 
+void os_forbid(void *pages, size_t size);
+
 /* Asks that a child of any sort of fork sees these pages zeroed. Kernels before 4.14 do not oblige. */
 void os_wipe_on_fork(void *pages, size_t size);
 
@@ -39,6 +41,9 @@ int os_set_size(int fd, size_t size);
 int os_flock(int fd, int operation);
 int os_rename(const char *from, const char *to);
 void os_unlink(const char *path);
+
+/* Calls `visit` with each name in the folder. One thread at a time. */
+void os_list_folder(const char *path, void (*visit)(const char *name));
 
 /* Up to size - 1 bytes of a small file, terminated; "" if it cannot be read. */
 void os_read_text(const char *path, char *text, uint32_t size);

@@ -9,13 +9,13 @@ static struct store pools, external = {.opaque = true};
 
 static struct store *store_for(uint32_t kind)
 {
-    return kind == LLM_KIND_HEAP ? &pools : &external;
+    return kind == LLM_KIND_POOL ? &pools : &external;
 }
 
 static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct frame *caller,
                            uint16_t *colour)
 {
-    const enum context_field field = kind == LLM_KIND_HEAP ? CONTEXT_TAG : CONTEXT_PLATFORM_TAG;
+    const enum context_field field = kind == LLM_KIND_POOL ? CONTEXT_TAG : CONTEXT_PLATFORM_TAG;
     const bool paused = context_get(self.context, CONTEXT_PAUSES) & kind;
     uint64_t context = context_with(self.context, CONTEXT_PAUSES, paused ? LLM_KIND_MALLOC : 0);
     if (context_get(context, field) == WIRE_ID_UNTAGGED)

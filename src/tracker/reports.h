@@ -1,5 +1,5 @@
 /* Blocks that the program reports by hand. They are kept apart from the hooks' blocks, since a pool's first block has
- * the address of the pool. Call these between tracker_enter and tracker_leave; `kind` is LLM_KIND_HEAP or
+ * the address of the pool. Call these between tracker_enter and tracker_leave; `kind` is LLM_KIND_POOL or
  * LLM_KIND_EXTERNAL, and no address is 0. */
 #ifndef TRACKER_REPORTS_H
 #define TRACKER_REPORTS_H

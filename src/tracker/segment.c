@@ -1,6 +1,7 @@
 #include "tracker/segment.h"
 
 #include "base/clock.h"
+#include "tracker/lock.h"
 #include "wire/ring.h"
 
 #include <errno.h>
@@ -12,10 +13,9 @@
 #include <unistd.h>
 
 enum {
-    ALL_TAGS = WIRE_ID_FIRST + WIRE_MAX_TAGS,
     ALL_SUMMARIES = WIRE_ID_FIRST + 2 * WIRE_MAX_TAGS, /* each tag may start in one group and then name another */
     ALL_SET_NAMES = WIRE_ID_FIRST + WIRE_MAX_SET_NAMES,
-    ALL_TEXT = (ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME +
+    ALL_TEXT = (WIRE_ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME +
                ALL_SET_NAMES * OS_THREAD_NAME_SIZE,
     MAX_HALVINGS = 8,
 };
@@ -27,12 +27,12 @@ static const struct {
     bool elastic;
 } plans[WIRE_SECTION_COUNT] = {
     [WIRE_STRINGS] = {1, ALL_TEXT, true},
-    [WIRE_TAGS] = {sizeof(struct wire_tag), ALL_TAGS, false},
+    [WIRE_TAGS] = {sizeof(struct wire_tag), WIRE_ALL_TAGS, false},
     [WIRE_SUMMARIES] = {sizeof(struct wire_name), ALL_SUMMARIES, false},
     [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 1 << 19, true},
     [WIRE_THREADS] = {sizeof(struct wire_thread), 4096, true},
     [WIRE_RANGES] = {sizeof(struct wire_range), 1 << 18, true},
-    [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(ALL_TAGS), false},
+    [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(WIRE_ALL_TAGS), false},
     [WIRE_RING] = {1, 1 << 20, true},
     [WIRE_MODULES] = {sizeof(struct wire_module), 4096, true},
     [WIRE_SITES] = {sizeof(struct wire_site), 1 << 18, true},
@@ -51,6 +51,7 @@ static struct {
     char path[WIRE_PATH_SIZE], unfinished_path[WIRE_PATH_SIZE], run_lock_path[WIRE_PATH_SIZE];
     struct wire_identity identity;
     atomic_bool removed;
+    struct lock growth; /* taken with signals blocked, since a handler may map memory or exec */
 } file;
 
 static uint32_t planned_capacity(size_t section, unsigned halvings)
@@ -126,6 +127,7 @@ int segment_create(const char *folder, const struct wire_identity *identity)
     wire_run_lock_path(file.run_lock_path, folder, identity->run);
     file.identity = *identity;
     file.removed = false;
+    lock_after_fork(&file.growth);
 
     unsigned halvings = 0;
     while (halvings < MAX_HALVINGS && planned_offset(WIRE_SECTION_COUNT, halvings) > size_limit())
@@ -174,12 +176,16 @@ bool segment_reserve(enum wire_section_id id, uint32_t count)
         return false;
 
     const size_t end = os_whole_pages(needed);
-    if (os_commit(section->items + section->committed, end - section->committed) < 0) {
+    const uint64_t signals = os_block_signals();
+    lock_take(&file.growth);
+    const bool grown = os_commit(section->items + section->committed, end - section->committed) == 0;
+    if (grown)
+        section->committed = end;
+    else
         section->retry_after = clock_now() + SECOND;
-        return false;
-    }
-    section->committed = end;
-    return true;
+    lock_drop(&file.growth);
+    os_restore_signals(signals);
+    return grown;
 }
 
 bool segment_append(enum wire_section_id id, uint32_t index, const void *items, uint32_t count)
@@ -228,6 +234,15 @@ static bool copy_into(int fd)
     return copied;
 }
 
+static void forbid_holes(void)
+{
+    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
+        const struct segment_section *section = &segment.sections[id];
+        os_forbid(section->items + section->committed,
+                  os_whole_pages((size_t)section->capacity * plans[id].stride) - section->committed);
+    }
+}
+
 /* A file cannot get its name back, so a copy takes its place, one nanosecond younger: a console that watches the old
  * file then follows as it would through an exec. */
 static bool move_to_new_file(void)
@@ -243,6 +258,7 @@ static bool move_to_new_file(void)
         segment_discard();
         return false;
     }
+    forbid_holes();
     segment.header->identity = file.identity;
     segment.header->state = WIRE_RUNNING;
     segment_show();
@@ -251,7 +267,11 @@ static bool move_to_new_file(void)
 
 bool segment_resume(void)
 {
+    const uint64_t signals = os_block_signals();
+    lock_take(&file.growth);
     const bool moved = atomic_exchange(&file.removed, false) && move_to_new_file();
+    lock_drop(&file.growth);
+    os_restore_signals(signals);
     segment.header->state = WIRE_RUNNING;
     return moved;
 }

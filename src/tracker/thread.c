@@ -25,8 +25,8 @@ static struct {
 static void end_thread(void *part)
 {
     struct thread *thread = part;
-    const bool nested = self.busy;
-    self.busy = true;
+    const uintptr_t nested = self.busy;
+    self.busy = UINTPTR_MAX;
     self.thread = NULL;
     self.pushes = 0;
     self.patience = ENDED;
@@ -73,6 +73,12 @@ struct thread *thread_get(void)
     if (self.thread)
         pthread_setspecific(threads.key, self.thread);
     return self.thread;
+}
+
+struct thread *thread_get_even_if_ended(void)
+{
+    self.patience = 0;
+    return thread_get();
 }
 
 struct thread *thread_for_free(void)

@@ -1,4 +1,4 @@
-/* What the tracker keeps for each thread: three words of TLS, and a larger part in the tracker's own pages that a later
+/* What the tracker keeps for each thread: four words of TLS, and a larger part in the tracker's own pages that a later
  * thread reuses. A thread without the larger part still counts exactly, by slower paths. */
 #ifndef TRACKER_THREAD_H
 #define TRACKER_THREAD_H
@@ -42,9 +42,10 @@ struct thread {
 struct self {
     uint64_t context;
     struct thread *thread;
+    uintptr_t
+        busy; /* not 0 inside the tracker or the allocator, where a nested call is passed through: see tracker.h */
     uint32_t depth;   /* scopes and pushes that are open */
     uint16_t pushes;  /* entries of thread->pushed in use */
-    bool busy;        /* inside the tracker or the allocator: a nested call is passed through */
     uint8_t patience; /* see thread_for_free */
 };
 
@@ -54,8 +55,11 @@ INTERNAL _Thread_local struct self self __attribute__((tls_model("initial-exec")
  * destructors have run. */
 struct thread *thread_get(void);
 
-/* The same, but not for a thread's first few frees. libc frees a few blocks after the last destructor has run, and a
- * part that was made then would never be given back. */
+/* For a push in one of those destructors. The tracker's own then runs once more. */
+struct thread *thread_get_even_if_ended(void);
+
+/* As thread_get, but not for a thread's first few frees. libc frees a few blocks after the last destructor has run, and
+ * a part that was made then would never be given back. */
 struct thread *thread_for_free(void);
 
 /* Gives the ledger its place in the segment, if there is one. */

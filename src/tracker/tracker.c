@@ -11,6 +11,7 @@
 #include "tracker/ranges.h"
 #include "tracker/reports.h"
 #include "tracker/stacks.h"
+#include "tracker/sweep.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -20,6 +21,10 @@
 /* Defined by <llm/llm.h> in a program that is built with LLM_AUTO_ENABLE. */
 extern char llm_auto_enable __attribute__((weak, visibility("default")));
 
+extern void __asan_init(void) __attribute__((weak, visibility("default")));
+extern void __tsan_init(void) __attribute__((weak, visibility("default")));
+extern void __msan_init(void) __attribute__((weak, visibility("default")));
+
 /* Once the tracker is on, the gate moves to a page that the kernel wipes in a child, even after a raw clone. */
 static _Atomic uint32_t first_gate;
 _Atomic uint32_t *_Atomic tracker_gate = &first_gate;
@@ -28,7 +33,8 @@ static struct {
     struct tracker_setup setup;
     struct wire_identity identity;
     uid_t user;
-    bool options_read, tried;
+    _Atomic pid_t forked; /* a child of fork that has yet to make its segment */
+    bool options_read, tried, gave_up;
     atomic_bool refused;
 } tracker;
 
@@ -57,6 +63,8 @@ static int publish(uint32_t sets, const char *stacks_tag)
     tracker.user = geteuid();
     tracker.identity.run = surroundings->run;
     identity_describe(&tracker.identity);
+    if (!surroundings->folder_problem && wire_folder_check(surroundings->folder) == 0)
+        sweep_dead_segments(surroundings->folder);
     const int problem = surroundings->folder_problem ? surroundings->folder_problem
                                                      : segment_create(surroundings->folder, &tracker.identity);
     if (problem)
@@ -79,7 +87,7 @@ static int start(void)
     if (!gate)
         return ENOMEM;
     os_wipe_on_fork((void *)gate, os_page_size());
-    allocator_identify();
+    allocator_attach();
     heap_store.map.spaced = allocator_spaces_blocks();
 
     int problem = publish(tracker.setup.options.sets, tracker.setup.options.stacks_tag);
@@ -143,8 +151,11 @@ static bool adopt(void)
 {
     struct surroundings *surroundings = &tracker.setup.surroundings;
     const struct segment inherited = segment;
-    const uint32_t sets = segment_sets();
     forget_other_threads();
+    tracker.forked = 0;
+    if (tracker.gave_up) /* an ancestor did, and has kept no records since */
+        return false;
+    const uint32_t sets = segment_sets();
     ranges_remove(inherited.header, inherited.size, ranges_ticket());
     segment.header = NULL;
     if (geteuid() != tracker.user && !surroundings->folder_named)
@@ -155,6 +166,7 @@ static bool adopt(void)
         recount();
         adopted = segment_show() == 0;
     }
+    tracker.gave_up = !adopted;
     if (!adopted && !tracker.refused)
         inherited.header->losses[WIRE_LOSS_CHILDREN]++;
     os_unmap(inherited.header, inherited.size);
@@ -166,8 +178,10 @@ static bool is_wanted(const char *text, bool by_caller)
     struct tracker_setup *setup = &tracker.setup;
     if (!tracker.options_read || by_caller)
         options_read_surroundings(&setup->surroundings);
-    if (!tracker.options_read)
+    if (!tracker.options_read) {
+        allocator_identify();
         options_read_process(&setup->options, &setup->surroundings);
+    }
     tracker.options_read = true;
     options_read_text(&setup->options, text);
     if (setup->options.given & OPTION_ON)
@@ -219,19 +233,27 @@ static enum gate decide(enum gate gate, bool wanted, const char *text)
 static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
 {
     const int saved = errno;
-    tracker_set_busy(true);
+    tracker_become_busy();
     _Atomic uint32_t *held;
     const enum gate gate = decide(hold_gate(&held), wanted, text);
     *held = gate == GATE_UNSET ? if_unwanted : gate;
-    tracker_set_busy(false);
+    tracker_leave();
     errno = saved;
     return gate == GATE_ON;
 }
 
 bool tracker_wake(void)
 {
-    /* While llm_init starts the tracker it may wait for the loader's lock, so nobody may wait for it. */
+    /* While llm_init starts the tracker it may wait for the loader's list of modules, so nobody may wait for it. */
     if (!tracker_has_started() && first_gate == GATE_OPENING)
+        return false;
+    /* A sanitizer allocates as it starts, when the libc functions that it intercepts do not work yet. */
+    if (!tracker_has_started() && (__asan_init || __tsan_init || __msan_init)) {
+        first_gate = GATE_OFF;
+        return false;
+    }
+    /* That child has called vfork, and this one merely borrows its memory. */
+    if (tracker.forked != 0 && tracker.forked != getpid())
         return false;
     return pass_gate(false, NULL, GATE_OFF);
 }
@@ -247,6 +269,7 @@ void tracker_after_fork(void)
         return; /* an earlier handler has allocated */
     if (tracker_has_started() && *tracker_gate != GATE_OFF) {
         *tracker_gate = GATE_UNSET;
+        tracker.forked = getpid();
     } else {
         *tracker_gate = GATE_OFF;
         forget_other_threads();

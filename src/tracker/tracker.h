@@ -4,6 +4,7 @@
 #ifndef TRACKER_TRACKER_H
 #define TRACKER_TRACKER_H
 
+#include "tracker/losses.h"
 #include "tracker/options.h"
 #include "tracker/thread.h"
 
@@ -33,27 +34,46 @@ static inline bool tracker_is_on(void)
     return LIKELY(gate == GATE_ON) || (gate != GATE_OFF && !self.busy && tracker_wake());
 }
 
+/* Where the present function's caller has its stack. Whatever the function calls in turn lies lower. */
+#define STACK_MARK() ((uintptr_t)__builtin_dwarf_cfa())
+
 /* The fences keep the compiler from moving work outside the span in which a signal handler sees the thread as busy. */
-static inline void tracker_set_busy(bool busy)
+static inline void tracker_set_busy(uintptr_t mark)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    self.busy = busy;
+    self.busy = mark;
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* Whether this call is to be counted: the tracker is on, and the call is not nested in another. If so, end it with
- * tracker_leave. */
-static inline bool tracker_enter(void)
+/* Makes the thread busy, and returns the mark for tracker_set_busy to restore. */
+static inline __attribute__((always_inline)) uintptr_t tracker_become_busy(void)
 {
-    if (UNLIKELY(self.busy) || !tracker_is_on())
+    const uintptr_t before = self.busy;
+    tracker_set_busy(before ? before : STACK_MARK());
+    return before;
+}
+
+/* Whether this call is to be counted: the tracker is on, and the call is not nested in another. If so, end it with
+ * tracker_leave.
+ *
+ * A thread that is busy, yet no deeper than its mark, has jumped out of a hook from a signal handler. It may hold a
+ * lock, so it can never count again; but that is a loss to show. */
+static inline __attribute__((always_inline)) bool tracker_enter(void)
+{
+    if (UNLIKELY(self.busy)) {
+        if (STACK_MARK() >= self.busy)
+            losses_count(WIRE_LOSS_BLOCKS);
         return false;
-    tracker_set_busy(true);
+    }
+    if (!tracker_is_on())
+        return false;
+    tracker_set_busy(STACK_MARK());
     return true;
 }
 
 static inline void tracker_leave(void)
 {
-    tracker_set_busy(false);
+    tracker_set_busy(0);
 }
 
 /* Starts the tracker now if the process's switches ask for it or `wanted` is set, and they do not forbid it. `text`

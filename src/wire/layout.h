@@ -31,6 +31,8 @@ enum wire_reserved_id {
     WIRE_ID_FIRST,
 };
 
+enum { WIRE_ALL_TAGS = WIRE_ID_FIRST + WIRE_MAX_TAGS };
+
 /* The tag sets that come from scopes. Each has a table of names with gauges. */
 enum wire_set { WIRE_SET_ASSETS, WIRE_SET_ASSET_CLASSES, WIRE_SET_COUNT };
 

@@ -125,10 +125,10 @@ test_a_linked_setuid_program_takes_no_switch_from_its_caller() {
     compile setuid probes/rules.c "-Wl,-rpath,$PWD" "${WITH_TRACKER[@]}" -ldl
     chown 65534 setuid
     chmod u+s setuid
-    LLM_OPTIONS=-LLM start_probe ./setuid ordinary -LLM
+    LLM_OPTIONS=-LLM start_probe ./setuid ordinary -LLM 2>said
     grep -Eq '^Uid:.0.65534' "/proc/$probe/status" || skip "setuid has no effect here"
-    expect_status 2 llmtop dump --json "$probe"
-    expect_match "$(cat err)" "not tracked"
+    expect_match "$(cat said)" "a setuid program takes no switches"
+    expect_equal "$(grep -c llmseg "/proc/$probe/maps")" 0 "segments"
     stop_probe
     expect_status 125 llmtop run --headless ./setuid ordinary </dev/null
     expect_match "$(cat err)" 'is setuid'

@@ -119,11 +119,11 @@ test_mlockall_does_not_fill_the_trackers_sparse_tables() {
 test_a_program_with_its_own_malloc_is_warned_of() {
     compile own probes/rules.c "$HERE/probes/spy.c" "${WITH_TRACKER[@]}" -ldl
     observe ./own ordinary
-    expect_warning "own malloc"
+    expect_warning "another malloc"
     stop_probe
     expect_status 0 llmtop run --headless --save run.llm ./own ordinary </dev/null
     probe=run.llm look
-    expect_warning "own malloc"
+    expect_warning "another malloc"
 }
 
 test_a_c_program_loads_a_cxx_plugin_under_each_allocator() {

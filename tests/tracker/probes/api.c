@@ -116,17 +116,17 @@ static void by_hand(void)
     char *arena = hold(MIB);
     llm_pop();
     for (size_t i = 0; i < 1000; i++) /* packed, and mostly unaligned */
-        llm_report_alloc(LLM_KIND_HEAP, arena + 12 * i, 12, pool);
+        llm_report_alloc(LLM_KIND_POOL, arena + 12 * i, 12, pool);
     for (size_t i = 0; i < 1000; i += 2)
-        llm_report_free(LLM_KIND_HEAP, arena + 12 * i);
+        llm_report_free(LLM_KIND_POOL, arena + 12 * i);
     {
         LLM_SCOPE_NAMED("Scoped");
-        llm_report_alloc(LLM_KIND_HEAP, arena + 64 * KIB, 5000, pool);
-        llm_report_alloc(LLM_KIND_HEAP, arena + 80 * KIB, 70, pool);
+        llm_report_alloc(LLM_KIND_POOL, arena + 64 * KIB, 5000, pool);
+        llm_report_alloc(LLM_KIND_POOL, arena + 80 * KIB, 70, pool);
     }
-    llm_report_move(LLM_KIND_HEAP, arena + 64 * KIB, arena + 128 * KIB + 1);
-    llm_report_move(LLM_KIND_HEAP, arena + 80 * KIB, arena + 96 * KIB);
-    llm_report_free(LLM_KIND_HEAP, arena + 96 * KIB);
+    llm_report_move(LLM_KIND_POOL, arena + 64 * KIB, arena + 128 * KIB + 1);
+    llm_report_move(LLM_KIND_POOL, arena + 80 * KIB, arena + 96 * KIB);
+    llm_report_free(LLM_KIND_POOL, arena + 96 * KIB);
 
     for (uintptr_t handle = 1; handle <= 3; handle++)
         llm_report_alloc(LLM_KIND_EXTERNAL, (void *)handle, (uint64_t)3 << 30, graphics);
@@ -137,7 +137,7 @@ static void own_allocator(void)
 {
     LLM_PLATFORM_SCOPE_NAMED("FMalloc");
     LLM_SCOPE_NAMED("Objects");
-    llm_report_alloc(LLM_KIND_HEAP, map_and_touch(64 * MIB, 32 * MIB), 20 * MIB, LLM_UNTAGGED);
+    llm_report_alloc(LLM_KIND_POOL, map_and_touch(64 * MIB, 32 * MIB), 20 * MIB, LLM_UNTAGGED);
 }
 
 static void mappings(void)
@@ -215,7 +215,7 @@ static void misuse(void)
     llm_pop();
     llm_mark(NULL);
     llm_report_alloc(LLM_KIND_ALL, &garbage, 1, LLM_UNTAGGED);
-    llm_report_free(LLM_KIND_HEAP, &garbage);
+    llm_report_free(LLM_KIND_POOL, &garbage);
     LLM_SCOPE(llm_tag_register(NULL, NULL));
     hold(1);
     LLM_SCOPE(4000);
@@ -223,8 +223,8 @@ static void misuse(void)
     LLM_SCOPE_CONTEXT(garbage);
     hold(300);
     LLM_SCOPE_NAMED("Twice");
-    llm_report_alloc(LLM_KIND_HEAP, &garbage, 32, LLM_UNTAGGED);
-    llm_report_alloc(LLM_KIND_HEAP, &garbage, 16 * KIB, LLM_UNTAGGED);
+    llm_report_alloc(LLM_KIND_POOL, &garbage, 32, LLM_UNTAGGED);
+    llm_report_alloc(LLM_KIND_POOL, &garbage, 16 * KIB, LLM_UNTAGGED);
     CHECK(errno == EDOM);
 }
 

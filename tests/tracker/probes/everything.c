@@ -43,9 +43,9 @@ int main(void)
     llm_pop();
     llm_leave(&outermost);
 
-    llm_report_alloc(LLM_KIND_HEAP, pool, 8, tag);
-    llm_report_move(LLM_KIND_HEAP, pool, pool + 8);
-    llm_report_free(LLM_KIND_HEAP, pool + 8);
+    llm_report_alloc(LLM_KIND_POOL, pool, 8, tag);
+    llm_report_move(LLM_KIND_POOL, pool, pool + 8);
+    llm_report_free(LLM_KIND_POOL, pool + 8);
     llm_mark("done");
     llm_frame();
     const bool was_active = llm_is_active();

@@ -1,0 +1,85 @@
+#include "tracker/sweep.h"
+
+#include "tracker/os.h"
+#include "wire/folder.h"
+#include "wire/layout.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+enum { NAME_SIZE = WIRE_PATH_SIZE - WIRE_FOLDER_SIZE - 1 };
+
+struct dead {
+    char name[NAME_SIZE];
+    int64_t began, bytes;
+};
+
+/* Static, because a hook may have little stack. */
+static struct {
+    const char *folder;
+    char path[WIRE_PATH_SIZE];
+    struct dead newest[WIRE_MAX_DEAD + 1]; /* newest first */
+    size_t count;
+} sweep;
+
+static const char *path_of(const char *name)
+{
+    memcpy(stpcpy(stpcpy(sweep.path, sweep.folder), "/"), name, strlen(name) + 1);
+    return sweep.path;
+}
+
+/* A file that says it has exited is waiting for its run to collect it. */
+static bool read_if_dead(const char *name, struct dead *dead)
+{
+    static struct wire_header header;
+    struct stat status;
+    const int fd = os_open(path_of(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    const bool is_dead = os_flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 &&
+                         os_read(fd, &header, sizeof header) == sizeof header &&
+                         memcmp(header.magic, WIRE_MAGIC, sizeof header.magic) == 0 && header.version == WIRE_VERSION &&
+                         header.state == WIRE_RUNNING;
+    os_close(fd);
+    if (is_dead) {
+        *dead = (struct dead){.began = header.identity.began_wall, .bytes = (int64_t)status.st_blocks * 512};
+        memcpy(dead->name, name, strlen(name));
+    }
+    return is_dead;
+}
+
+static void remove_oldest(void)
+{
+    os_unlink(path_of(sweep.newest[--sweep.count].name));
+}
+
+static void consider(const char *name)
+{
+    const size_t length = strlen(name), suffix = strlen(WIRE_SEGMENT_SUFFIX);
+    struct dead dead;
+    if (length <= suffix || length >= NAME_SIZE || strcmp(name + length - suffix, WIRE_SEGMENT_SUFFIX) != 0 ||
+        !read_if_dead(name, &dead))
+        return;
+    size_t at = sweep.count++;
+    for (; at > 0 && sweep.newest[at - 1].began < dead.began; at--)
+        sweep.newest[at] = sweep.newest[at - 1];
+    sweep.newest[at] = dead;
+    if (sweep.count > WIRE_MAX_DEAD)
+        remove_oldest();
+}
+
+void sweep_dead_segments(const char *folder)
+{
+    sweep.folder = folder;
+    sweep.count = 0;
+    os_list_folder(folder, consider);
+    int64_t bytes = 0;
+    for (size_t i = 0; i < sweep.count; i++)
+        bytes += sweep.newest[i].bytes;
+    while (sweep.count > 1 && bytes > WIRE_MAX_DEAD_BYTES) {
+        bytes -= sweep.newest[sweep.count - 1].bytes;
+        remove_oldest();
+    }
+}

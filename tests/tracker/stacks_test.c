@@ -1,0 +1,156 @@
+/* The unwinder against libc's backtrace, and sampling against known totals. This file is built without frame pointers.
+ */
+#include "support/suite.h"
+#include "tracker/sampling.h"
+#include "tracker/segment.h"
+#include "tracker/unwind.h"
+
+#include <alloca.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define KEEP_FRAME __attribute__((noinline))
+
+static struct trace trace;
+static void *expected[WIRE_MAX_STACK_DEPTH + 1];
+static int expected_depth;
+static volatile int sink;
+
+static void make_segment(void)
+{
+    ck_assert_int_eq(segment_create(test_folder(), &(struct wire_identity){.pid = 1, .began = getpid()}), 0);
+    segment_discard();
+    ck_assert(sites_publish());
+}
+
+/* It stands for a hook. */
+static KEEP_FRAME void take_both(void)
+{
+    expected_depth = backtrace(expected, WIRE_MAX_STACK_DEPTH + 1) - 1;
+    unwind_trace(CALLER_FRAME(), &(struct stack_span){0}, &trace);
+    sink++;
+}
+
+static void expect_same_stack(bool cut)
+{
+    ck_assert_int_gt(expected_depth, 3);
+    ck_assert_int_eq(trace.depth, expected_depth);
+    ck_assert_int_eq(trace.cut, cut);
+    for (int i = 0; i < expected_depth; i++) {
+        ck_assert_uint_ne(trace.sites[i], 0);
+        ck_assert_uint_eq(trace.sites[i], sites_find((uintptr_t)expected[i + 1])->id);
+    }
+}
+
+/* alloca makes a function count from its frame pointer. */
+static KEEP_FRAME void descend(int levels, size_t size)
+{
+    volatile char *room = alloca(size);
+    room[0] = 1;
+    levels > 0 ? descend(levels - 1, size) : take_both();
+    sink += room[0];
+}
+
+static int compare(const void *a, const void *b)
+{
+    descend(2, 100);
+    return *(const int *)a - *(const int *)b;
+}
+
+static KEEP_FRAME void *sort_in_a_large_frame(void *unused)
+{
+    int numbers[100000] = {2, 1};
+    qsort(numbers, 2, sizeof *numbers, compare);
+    return numbers[0] == 1 ? unused : NULL;
+}
+
+START_TEST(a_stack_goes_through_libc_alloca_and_large_frames)
+{
+    sort_in_a_large_frame(NULL);
+    expect_same_stack(false);
+}
+END_TEST
+
+START_TEST(a_threads_stack_ends_at_its_start)
+{
+    pthread_t thread;
+    ck_assert(pthread_create(&thread, NULL, sort_in_a_large_frame, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    expect_same_stack(false);
+}
+END_TEST
+
+START_TEST(a_deep_stack_is_cut)
+{
+    descend(200, 3000);
+    expect_same_stack(true);
+}
+END_TEST
+
+/* Real return addresses among wild frame pointers, on one page between two holes. */
+START_TEST(a_stack_of_garbage_never_faults)
+{
+    const size_t page = os_page_size(), words = page / sizeof(uintptr_t);
+    char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t *stack = (void *)(pages + page);
+    ck_assert_int_eq(mprotect(stack, page, PROT_READ | PROT_WRITE), 0);
+    sort_in_a_large_frame(NULL);
+
+    unsigned seed = 1;
+    uint32_t deepest = 0;
+    for (int round = 0; round < 3000; round++) {
+        for (size_t i = 0; i < words; i++)
+            stack[i] = rand_r(&seed) % 4 ? (uintptr_t)expected[1 + rand_r(&seed) % expected_depth]
+                                         : (uintptr_t)pages + (size_t)rand_r(&seed) % (3 * page) / 8 * 8;
+        const struct frame frame = {stack[0], (uintptr_t)&stack[1 + (size_t)rand_r(&seed) % (words - 1)], stack[1]};
+        unwind_trace(&frame, &(struct stack_span){0}, &trace);
+        deepest = trace.depth > deepest ? trace.depth : deepest;
+    }
+    ck_assert_uint_gt(deepest, 3);
+}
+END_TEST
+
+/* Sizes in a fixed cycle would fool a fixed period. Each gets the same bytes, and about 4,000 samples, so 10% is over
+ * six standard deviations. */
+START_TEST(samples_estimate_every_size_without_bias)
+{
+    enum { WINDOW_BITS = 16, WINDOW = 1 << WINDOW_BITS, ROUNDS = 2000, SIZES = 4 };
+    static const uint64_t sizes[SIZES] = {64, 4096, WINDOW * 2 / 3, 2 * WINDOW};
+    uint64_t truth[SIZES] = {0};
+    struct sampling sampling = {0};
+    ck_assert(segment_reserve(WIRE_ACCOUNTS, SIZES));
+    segment.header->heap.total = (int64_t)WINDOW * 2048;
+    for (int round = 0; round < ROUNDS; round++) {
+        for (uint32_t kind = 0; kind < SIZES; kind++) {
+            for (uint64_t done = 0; done + sizes[kind] <= 2 * WINDOW; done += sizes[kind]) {
+                sampling.debt = 0; /* so that the window stays as it is */
+                const uint32_t bits = sampling_pick(&sampling, sizes[kind]);
+                if (bits)
+                    sample_count(sample_make(kind, bits), sizes[kind], true);
+                truth[kind] += sizes[kind];
+            }
+        }
+    }
+    for (uint32_t kind = 0; kind < SIZES; kind++)
+        ck_assert_double_eq_tol(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, kind)->bytes / (double)truth[kind], 1,
+                                0.1);
+    ck_assert_int_eq(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, SIZES - 1)->variance, 0);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("tracker stacks");
+    TCase *tests = tcase_create("stacks");
+    tcase_add_checked_fixture(tests, make_segment, NULL);
+    tcase_add_test(tests, a_stack_goes_through_libc_alloca_and_large_frames);
+    tcase_add_test(tests, a_threads_stack_ends_at_its_start);
+    tcase_add_test(tests, a_deep_stack_is_cut);
+    tcase_add_test(tests, a_stack_of_garbage_never_faults);
+    tcase_add_test(tests, samples_estimate_every_size_without_bias);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -108,7 +108,7 @@ static const struct source_kind fake_kind = {
     .is_live = fake_is_live,
     .request_frames = fake_request_frames,
 };
-static const struct source fake = {&fake_kind};
+static const struct source fake = {.kind = &fake_kind};
 
 static void sample(int64_t time, bool ends_frame)
 {

@@ -89,8 +89,20 @@ static uint32_t as_other(uint32_t name)
     return name < WIRE_ID_FIRST ? name : WIRE_ID_OTHER;
 }
 
+static struct wire_key tag_alone(const struct wire_key *key)
+{
+    struct wire_key coarse = {.tag = key->tag, .kind = key->kind, .thread = as_other(key->thread)};
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        coarse.names[set] = as_other(key->names[set]);
+    return coarse;
+}
+
+/* The tag's last resort is made first, while there is room, so that a folder that fills up later cannot blur the tag.
+ */
 static uint32_t find_or_add_coarser(struct wire_key key)
 {
+    const struct wire_key coarse = tag_alone(&key);
+    const uint32_t last_resort = key.kind != WIRE_ACCOUNT_ESTIMATE ? find_or_add(&coarse, 16) : ACCOUNT_NONE;
     uint32_t account = find_or_add(&key, key.stack ? 12 : 14);
     if (account == ACCOUNT_NONE && key.stack) {
         losses_count(WIRE_LOSS_STACKS);
@@ -103,15 +115,9 @@ static uint32_t find_or_add_coarser(struct wire_key key)
         return account;
 
     losses_count(WIRE_LOSS_ACCOUNTS);
-    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
-        key.names[set] = as_other(key.names[set]);
-    key.thread = as_other(key.thread);
-    account = find_or_add(&key, 16);
-    if (account != ACCOUNT_NONE)
-        return account;
-    return key.kind == WIRE_ACCOUNT_HEAP       ? ACCOUNT_OTHER
-           : key.kind == WIRE_ACCOUNT_EXTERNAL ? ACCOUNT_OTHER_EXTERNAL
-                                               : ACCOUNT_NONE;
+    if (last_resort != ACCOUNT_NONE || key.kind == WIRE_ACCOUNT_MAPPING)
+        return last_resort;
+    return key.kind == WIRE_ACCOUNT_HEAP ? ACCOUNT_OTHER : ACCOUNT_OTHER_EXTERNAL;
 }
 
 uint32_t accounts_find(const struct wire_key *key)

@@ -14,7 +14,7 @@ enum {
     ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted nowhere */
 };
 
-/* Without room, a loss is counted and the key loses its stack, then its names, then all. An estimate or a mapping gets
+/* Without room, a loss is counted and the key loses its stack, then all but its tag, then that too. An estimate or a mapping gets
  * ACCOUNT_NONE instead. */
 uint32_t accounts_find(const struct wire_key *key);
 

@@ -15,12 +15,13 @@
 enum {
     ALL_SUMMARIES = WIRE_ID_FIRST + 2 * WIRE_MAX_TAGS, /* each tag may start in one group and then name another */
     ALL_SET_NAMES = WIRE_ID_FIRST + WIRE_MAX_SET_NAMES,
+    ALL_THREAD_NAMES = WIRE_ID_FIRST + 16384,
     ALL_TEXT = (WIRE_ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME +
-               ALL_SET_NAMES * OS_THREAD_NAME_SIZE,
+               ALL_THREAD_NAMES * OS_THREAD_NAME_SIZE,
     MAX_HALVINGS = 8,
 };
 
-/* In full this is a sparse file of 139 MiB. Under a tight limit on file size or address space, elastic sections shrink.
+/* In full this is a sparse file of 123 MiB. Under a tight limit on file size or address space, elastic sections shrink.
  */
 static const struct {
     uint32_t stride, capacity;
@@ -35,10 +36,10 @@ static const struct {
     [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(WIRE_ALL_TAGS), false},
     [WIRE_RING] = {1, 1 << 20, true},
     [WIRE_MODULES] = {sizeof(struct wire_module), 4096, true},
-    [WIRE_SITES] = {sizeof(struct wire_site), 1 << 18, true},
-    [WIRE_STACKS] = {sizeof(struct wire_stack), 1 << 18, true},
-    [WIRE_FRAMES] = {sizeof(uint32_t), 1 << 22, true},
-    [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
+    [WIRE_SITES] = {sizeof(struct wire_site), 1 << 17, true},
+    [WIRE_STACKS] = {sizeof(struct wire_stack), 1 << 17, true},
+    [WIRE_FRAMES] = {sizeof(uint32_t), 1 << 21, true},
+    [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), ALL_THREAD_NAMES, true},
     [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
     [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
 };

@@ -128,7 +128,7 @@ test_a_linked_setuid_program_takes_no_switch_from_its_caller() {
     LLM_OPTIONS=-LLM start_probe ./setuid ordinary -LLM 2>said
     grep -Eq '^Uid:.0.65534' "/proc/$probe/status" || skip "setuid has no effect here"
     expect_match "$(cat said)" "a setuid program takes no switches"
-    expect_equal "$(grep -c llmseg "/proc/$probe/maps")" 0 "segments"
+    expect_no_match "$(cat "/proc/$probe/maps")" llmseg
     stop_probe
     expect_status 125 llmtop run --headless ./setuid ordinary </dev/null
     expect_match "$(cat err)" 'is setuid'

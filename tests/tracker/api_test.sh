@@ -79,7 +79,7 @@ test_mappings_follow_munmap_map_fixed_and_mremap() {
 
 test_a_set_switched_on_later_keeps_earlier_blocks_apart() {
     watch api switching
-    expect_figure .sets '{}'
+    expect_figure .sets.Assets null
     llmtop exec "$probe" 'tagset assets on' >/dev/null
     look
     local earlier

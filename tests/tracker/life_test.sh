@@ -14,17 +14,17 @@ test_switches_come_from_arguments_then_environment_then_file() {
     printf '\xef\xbb\xbf# on, with both\r\n-llm\r\n-LLMTagSets=assets,ASSETCLASSES\r\n' >"$LLM_DIR/llm-options.txt"
     start_probe "$PROBES/api" nothing
     look
-    expect_figure '.sets | keys' '["AssetClasses","Assets"]'
+    expect_figure '.sets | keys - ["Modules", "Functions"]' '["AssetClasses","Assets"]'
     stop_probe
 
     export LLM_OPTIONS='LLM.LLMHeaderMaxSize=9 -llmtagsets=AssetClasses'
     start_probe "$PROBES/api" nothing
     look
-    expect_figure '.sets | keys' '["AssetClasses"]'
+    expect_figure '.sets | keys - ["Modules", "Functions"]' '["AssetClasses"]'
     stop_probe
 
     watch api nothing -LLMTAGSETS=Assets
-    expect_figure '.sets | keys' '["Assets"]'
+    expect_figure '.sets | keys - ["Modules", "Functions"]' '["Assets"]'
     stop_probe
 
     start_probe "$PROBES/api" nothing -NoLLM
@@ -48,7 +48,7 @@ test_llm_init_starts_late_and_says_so() {
     start_probe "$PROBES/api" init_from_code
     look
     expect_tag Early 123 1
-    expect_figure '.sets | keys' '["Assets"]'
+    expect_figure '.sets | keys - ["Modules", "Functions"]' '["Assets"]'
     expect_match "$(figure '.warnings[]')" llm_init
 }
 

@@ -87,6 +87,10 @@ bool console_attach(struct console *console, struct source *source, struct error
         return false;
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
+    if (!snapshot_is_tracked(&console->watch.latest)) {
+        console->listing.shown_count = 0;
+        listing_show(&console->listing, GROUP_PLATFORM, true);
+    }
     listing_rewind(&console->listing);
     console_rebuild(console);
     return true;

@@ -94,12 +94,17 @@ static bool draw_total(struct pen *pen, const char *label, int64_t bytes)
     return true;
 }
 
+static enum group_id group_of_totals(const struct snapshot *moment)
+{
+    return snapshot_is_tracked(moment) ? GROUP_DEFAULT : GROUP_PLATFORM;
+}
+
 void view_totals(const struct console *console, struct pen pen)
 {
     const struct snapshot *moment = watch_moment(&console->watch);
     const struct row *total = snapshot_find(moment, GROUP_DEFAULT, "Total");
-    const int64_t tracked = snapshot_bytes(moment, GROUP_DEFAULT, "TrackedTotal");
-    const int64_t untracked = snapshot_bytes(moment, GROUP_DEFAULT, "Untracked");
+    const int64_t tracked = snapshot_bytes(moment, group_of_totals(moment), "TrackedTotal");
+    const int64_t untracked = snapshot_bytes(moment, group_of_totals(moment), "Untracked");
     draw_total(&pen, "Total ", total ? total->bytes : UNAVAILABLE);
 
     /* Half of the equation would be false. */
@@ -119,9 +124,11 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
     const int end = pen->x + width;
     double parts[BAR_PART_COUNT], total = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
-        parts[part] = (double)snapshot_bytes(moment, GROUP_DEFAULT, bar_legends[part].row);
+        parts[part] = (double)snapshot_bytes(moment, group_of_totals(moment), bar_legends[part].row);
     /* The bar is resident memory, and a negative FMallocUnused is heap that is not. */
     parts[BAR_HEAP] += fmin(parts[BAR_UNUSED], 0);
+    if (!snapshot_is_tracked(moment))
+        parts[BAR_HEAP] = (double)snapshot_bytes(moment, GROUP_PLATFORM, "FMalloc");
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
         total += fmax(parts[part], 0);
 

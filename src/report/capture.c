@@ -187,7 +187,7 @@ static bool pass_over(struct capture *capture, struct error *error)
     return true;
 }
 
-/* Marks do not wait for the next moment, since an exec takes the old image's with it. Reading the past finds them. */
+/* Marks do not wait for the next moment, or a killed writer would lose them. Reading the past finds them. */
 static bool collect_marks(struct capture *capture, struct error *error)
 {
     if (!capture->recorder || capture->phase != PHASE_RUNNING)

@@ -43,6 +43,11 @@ static json_t *text_value(const char *text)
     return json_string(mended);
 }
 
+static json_t *figure_value(int64_t figure)
+{
+    return figure == UNAVAILABLE ? json_null() : json_integer(figure);
+}
+
 static void put_figure(struct builder *builder, json_t *object, const char *key, int64_t figure)
 {
     if (figure != UNAVAILABLE)
@@ -58,7 +63,7 @@ static void put_group(struct builder *builder, json_t *parent, const struct snap
         json_t *object = put(builder, rows, row->name, json_object());
         if (id < GROUP_FIRST_SET)
             put(builder, object, "kind", json_string(row_kind_name(row->kind)));
-        put(builder, object, "bytes", row->bytes == UNAVAILABLE ? json_null() : json_integer(row->bytes));
+        put(builder, object, "bytes", figure_value(row->bytes));
         put_figure(builder, object, "peak", row->peak);
         put_figure(builder, object, "blocks", row->blocks);
         put_figure(builder, object, "reserved", row->reserved);
@@ -78,7 +83,7 @@ static void put_process(struct builder *builder, json_t *root, const struct snap
     put(builder, root, "started", time_value(snapshot->started));
     put(builder, root, "measured", time_value(snapshot->measured));
     put(builder, root, "allocator", text_value(snapshot->allocator));
-    put(builder, root, "frames", json_integer(snapshot->frames));
+    put(builder, root, "frames", figure_value(snapshot->frames));
 }
 
 static void put_groups(struct builder *builder, json_t *root, const struct snapshot *snapshot)

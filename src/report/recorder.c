@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,38 +24,60 @@ struct recorder {
 };
 
 /* Opens and locks the file, and checks that losing what it holds is what the user expects. */
-static bool claim(struct recorder *recorder, struct stat *status, struct error *error)
+static bool claim(const char *path, int *fd, struct stat *status, struct error *error)
 {
-    const char *path = recorder->path;
-    recorder->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
-    if (recorder->fd < 0 || fstat(recorder->fd, status) != 0)
+    *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+    if (*fd < 0 || fstat(*fd, status) != 0)
         return file_error(error, path, errno);
     if (!S_ISREG(status->st_mode))
         return error_set(error, "cannot record to %s: it is not a regular file; name one, such as game.llm", path);
-    if (flock(recorder->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (flock(*fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return error_set(error, "another llmtop is recording to %s; choose another name", path);
 
     char magic[sizeof RECORDING_MAGIC] = "";
-    if (status->st_size > 0 &&
-        (pread(recorder->fd, magic, sizeof magic - 1, 0) < 0 || strcmp(magic, RECORDING_MAGIC) != 0))
+    if (status->st_size > 0 && (pread(*fd, magic, sizeof magic - 1, 0) < 0 || strcmp(magic, RECORDING_MAGIC) != 0))
         return error_set(error, "%s exists and is not a recording; choose another name, or remove it first", path);
     return true;
+}
+
+/* A link to it stays. */
+static bool remove_file(const char *path, struct error *error)
+{
+    char real[PATH_MAX];
+    return (realpath(path, real) && unlink(real) == 0) || file_error(error, path, errno);
+}
+
+static bool may_remove_file(const char *path, struct error *error)
+{
+    char real[PATH_MAX];
+    return (realpath(path, real) && access(dirname(real), W_OK | X_OK) == 0) || file_error(error, path, errno);
+}
+
+bool recorder_check(const char *path, struct error *error)
+{
+    struct stat status = {0};
+    const bool existed = access(path, F_OK) == 0;
+    int fd;
+    const bool usable = claim(path, &fd, &status, error) &&
+                        (existed ? status.st_size == 0 || may_remove_file(path, error) : remove_file(path, error));
+    if (fd >= 0)
+        close(fd);
+    return usable;
 }
 
 /* An old recording is unlinked and never emptied, so whoever has it open, this very capture included, keeps it. */
 static bool create_file(struct recorder *recorder, struct error *error)
 {
     struct stat old = {0}, fresh;
-    if (!claim(recorder, &old, error))
+    if (!claim(recorder->path, &recorder->fd, &old, error))
         return false;
     if (old.st_size == 0)
         return true;
 
-    char real[PATH_MAX];
-    if (!realpath(recorder->path, real) || unlink(real) != 0)
-        return file_error(error, recorder->path, errno);
+    if (!remove_file(recorder->path, error))
+        return false;
     close(recorder->fd);
-    if (!claim(recorder, &fresh, error))
+    if (!claim(recorder->path, &recorder->fd, &fresh, error))
         return false;
     fchmod(recorder->fd, old.st_mode & 0777); /* Some file systems have no modes. */
     return true;

@@ -10,6 +10,9 @@ struct recorder;
 /* Replaces an existing file only if it is empty, or a recording that nobody is writing. */
 struct recorder *recorder_open(const char *path, struct error *error);
 
+/* Whether recorder_open could have this path, for a caller that must know beforehand. It leaves things as they were. */
+bool recorder_check(const char *path, struct error *error);
+
 bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, struct error *error);
 bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error);
 

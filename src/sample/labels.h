@@ -16,6 +16,8 @@ struct label {
 struct label_table {
     struct label *items;
     size_t count, capacity;
+    uint32_t *slots; /* a hash table of the ids that have text, at most half full; 0 is free */
+    size_t slot_count;
 };
 
 /* Zeroed, it is empty. */

@@ -49,6 +49,18 @@ static bool start_from_claims(struct measurement *measurement, const struct clai
     return true;
 }
 
+/* Completes the candidate, whose owners have been measured, and adopts it. */
+static bool conclude(struct meter *meter, const struct labels *labels, const char *proc)
+{
+    struct measurement *fresh = &meter->candidate;
+    const struct headroom headroom = headroom_read("/proc", proc);
+    fresh->figures[FIGURE_AVAILABLE].bytes = headroom.available;
+    fresh->figures[FIGURE_CGROUP_LIMIT].bytes = headroom.limit;
+    measurement_roll_up(fresh, labels);
+    measurement_add_up(fresh, labels);
+    return adopt_candidate(meter);
+}
+
 static bool measure(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
                     int64_t heap)
 {
@@ -60,18 +72,39 @@ static bool measure(struct meter *meter, struct reader *reader, const struct lab
     if (!residency_measure(&meter->residency, proc, &meter->claims, fresh) || !reader_update_header(reader, &ignored) ||
         reader->latest.state == WIRE_EXECUTING)
         return true;
-
-    const struct headroom headroom = headroom_read("/proc", proc);
-    fresh->figures[FIGURE_AVAILABLE].bytes = headroom.available;
-    fresh->figures[FIGURE_CGROUP_LIMIT].bytes = headroom.limit;
     if (measurement_has_owners(fresh))
         fresh->figures[FIGURE_UNUSED].bytes = fresh->figures[FIGURE_ALLOCATOR].bytes - heap;
-    measurement_roll_up(fresh, labels);
-    measurement_add_up(fresh, labels);
-    if (!adopt_candidate(meter))
+    if (!conclude(meter, labels, proc))
         return false;
     measurement_store(&meter->latest, reader);
     return true;
+}
+
+bool meter_measure_untracked(struct meter *meter, const char *proc)
+{
+    const struct labels none = {0};
+    if (!start_from_claims(&meter->candidate, &meter->claims, &none))
+        return false;
+    claims_sort(&meter->claims);
+    return !residency_measure(&meter->residency, proc, &meter->claims, &meter->candidate) ||
+           conclude(meter, &none, proc);
+}
+
+/* The cost is CPU time, so that a busy machine does not make the figures any older. */
+bool meter_begin(struct meter *meter)
+{
+    const int64_t now = clock_now();
+    if (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < meter->interval)
+        return false;
+    meter->attempted = now;
+    meter->work_began = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    return true;
+}
+
+void meter_rest(struct meter *meter)
+{
+    const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - meter->work_began;
+    meter->interval = larger(REST_PER_WORK * cost, SHORTEST_INTERVAL);
 }
 
 bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
@@ -84,15 +117,9 @@ bool meter_update(struct meter *meter, struct reader *reader, const struct label
     measurement_roll_up(&meter->mapped, labels);
     measurement_add_up(&meter->mapped, labels);
 
-    const int64_t now = clock_now();
-    if (!proc || !*proc ||
-        (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < meter->interval))
+    if (!proc || !*proc || !meter_begin(meter))
         return true;
-
-    /* The cost is CPU time, so that a busy machine does not make the figures any older. */
-    const int64_t work_began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     const bool done = measure(meter, reader, labels, proc, heap);
-    meter->attempted = now;
-    meter->interval = larger(REST_PER_WORK * (clock_read(CLOCK_THREAD_CPUTIME_ID) - work_began), SHORTEST_INTERVAL);
+    meter_rest(meter);
     return done;
 }

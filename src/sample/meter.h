@@ -12,6 +12,7 @@ struct meter {
     struct claims claims;
     struct residency residency;
     int64_t attempted, interval; /* 0 before the first attempt */
+    int64_t work_began;
 };
 
 /* `meter` must be zeroed. */
@@ -22,5 +23,11 @@ void meter_free(struct meter *meter);
  * of memory. */
 bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
                   int64_t heap);
+
+/* For a process that has no segment. If meter_begin says that a measurement is due, fill `claims` with whatever is
+ * known, measure, and call meter_rest: all the work in between counts towards the cost. */
+bool meter_begin(struct meter *meter);
+bool meter_measure_untracked(struct meter *meter, const char *proc);
+void meter_rest(struct meter *meter);
 
 #endif

@@ -116,7 +116,8 @@ int64_t procfs_number(const char *folder, const char *name, const char *key)
 
 bool procfs_read_stat(const char *folder, struct procfs_stat *stat)
 {
-    enum { STATE = 3, FLAGS = 9, THREADS = 20, START_TICKS = 22, HEAP_START = 47, FLAG_EXITING = 4 };
+    enum { STATE = 3, FLAGS = 9, THREADS = 20, START_TICKS = 22, HEAP_START = 47 };
+    enum { FLAG_EXITING = 4, FLAG_KERNEL_THREAD = 1 << 21 };
     struct procfs_file file;
     if (!procfs_open(&file, folder, "stat"))
         return false;
@@ -134,6 +135,7 @@ bool procfs_read_stat(const char *folder, struct procfs_stat *stat)
     for (size_t i = STATE + 1; i <= HEAP_START; i++)
         fields[i] = strtoull(procfs_word(&rest), NULL, 10);
     *stat = (struct procfs_stat){.ending = state == 'Z' || state == 'X' || (fields[FLAGS] & FLAG_EXITING),
+                                 .kernel_thread = fields[FLAGS] & FLAG_KERNEL_THREAD,
                                  .threads = (int64_t)fields[THREADS],
                                  .start_ticks = fields[START_TICKS],
                                  .heap_start = fields[HEAP_START]};

@@ -39,6 +39,7 @@ int64_t procfs_number(const char *folder, const char *name, const char *key);
 /* What a process's or a thread's `stat` says. */
 struct procfs_stat {
     bool ending; /* a zombie, or on its way there: it runs no more of the program's code */
+    bool kernel_thread;
     int64_t threads;
     uint64_t start_ticks;
     uint64_t heap_start; /* where brk began; 0 if that is not for us to know */

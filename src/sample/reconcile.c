@@ -10,17 +10,18 @@ struct figure_row {
     enum row_kind kind;
     bool no_peak;
     bool optional; /* left out where it is unavailable */
+    bool needs_tracker;
 };
 
 static const struct figure_row default_rows[] = {
     {.name = "Total", .figure = FIGURE_OWN_RSS, .kind = ROW_TOTAL},
-    {.name = "TrackedTotal", .figure = FIGURE_OWN_TRACKED, .kind = ROW_TOTAL},
-    {.name = "Untracked", .figure = FIGURE_UNTRACKED, .kind = ROW_TOTAL},
-    {.name = "FMallocUnused", .figure = FIGURE_UNUSED, .kind = ROW_RESIDENT},
+    {.name = "TrackedTotal", .figure = FIGURE_OWN_TRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
+    {.name = "Untracked", .figure = FIGURE_UNTRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
+    {.name = "FMallocUnused", .figure = FIGURE_UNUSED, .kind = ROW_RESIDENT, .needs_tracker = true},
     {.name = "ProgramSize", .figure = FIGURE_PROGRAM, .kind = ROW_RESIDENT},
     {.name = "ThreadStack", .figure = FIGURE_STACKS, .kind = ROW_RESIDENT},
     {.name = "MMIO", .figure = FIGURE_FILES, .kind = ROW_RESIDENT},
-    {.name = "Mappings", .figure = FIGURE_MAPPINGS, .kind = ROW_RESIDENT},
+    {.name = "Mappings", .figure = FIGURE_MAPPINGS, .kind = ROW_RESIDENT, .needs_tracker = true},
 };
 
 static const struct figure_row platform_rows[] = {
@@ -101,6 +102,10 @@ static struct figure figure_of(const struct moment *moment, enum figure_id id)
 static void add_figures(struct builder *builder, enum group_id group, const struct figure_row *rows, size_t count)
 {
     for (const struct figure_row *spec = rows; spec < rows + count; spec++) {
+        if (spec->needs_tracker && !builder->moment->census) {
+            add_row(builder, group, spec->name, spec->kind);
+            continue;
+        }
         const struct figure figure = figure_of(builder->moment, spec->figure);
         if (spec->optional && figure.bytes == UNAVAILABLE)
             continue;
@@ -230,6 +235,25 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
         snapshot->groups[GROUP_FIRST_SET + set].on = census->sets[set].count > 0;
         add_flat(&builder, GROUP_FIRST_SET + set, FAMILY_SET, &labels->sets[set], &census->sets[set]);
     }
+}
+
+/* Platform has only the rows that can be known, so that they still add up. */
+void reconcile_untracked(const struct measurement *measured, struct snapshot *snapshot)
+{
+    struct builder builder = {.moment = &(struct moment){.measured = measured}, .snapshot = snapshot};
+    for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
+        add_figures(&builder, group, default_rows, COUNT_OF(default_rows));
+        add_row(&builder, group, "Heap", ROW_INFO);
+    }
+    for (const struct figure_row *spec = platform_rows; spec < platform_rows + COUNT_OF(platform_rows); spec++) {
+        struct figure figure = measured->figures[spec->figure];
+        if (spec->figure == FIGURE_OVERHEAD || (spec->figure == FIGURE_ALLOCATOR && figure.bytes == 0))
+            continue;
+        figure.estimate |= spec->figure == FIGURE_ALLOCATOR; /* only glibc's heaps have a shape to be known by */
+        show_figure(add_row(&builder, GROUP_PLATFORM, spec->name, spec->kind), &figure);
+    }
+    add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
+    add_row(&builder, GROUP_OVERHEAD, "Total", ROW_TOTAL);
 }
 
 void reconciler_free(struct reconciler *reconciler)

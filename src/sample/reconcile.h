@@ -24,6 +24,9 @@ struct reconciler {
 /* Adds the rows of every group to a snapshot that has been reset. On failure its out_of_memory is set. */
 void reconcile(struct reconciler *reconciler, const struct moment *moment, struct snapshot *snapshot);
 
+/* The same for a process without the tracker. */
+void reconcile_untracked(const struct measurement *measured, struct snapshot *snapshot);
+
 void reconciler_free(struct reconciler *reconciler);
 
 #endif

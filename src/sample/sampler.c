@@ -33,6 +33,7 @@ struct sampler {
     struct ring_cursor mark_cursor;
     struct mark *marks;
     size_t mark_count, mark_capacity;
+    int64_t newest_mark, inherited_until; /* on the segment's clock; 0 if there is none */
     bool ring_damaged;
     int64_t last_alive; /* the latest time at which the process is known to have run */
 };
@@ -80,12 +81,13 @@ static void add_mark(struct sampler *sampler, const struct wire_record *record, 
     if (!MEM_RESERVE(sampler->marks, sampler->mark_capacity, sampler->mark_count + 1))
         return;
     struct mark *mark = &sampler->marks[sampler->mark_count++];
+    sampler->newest_mark = record->time;
     mark->time = reader_wall_time(&sampler->reader, record->time);
     text_escape(mark->name, sizeof mark->name, (const char *)text, record->size);
 }
 
 /* The present figures do not need the ring, so its damage is only a warning here. */
-static void collect_marks(struct sampler *sampler)
+void sampler_collect_marks(struct sampler *sampler)
 {
     struct error ignored;
     struct wire_record record;
@@ -94,7 +96,8 @@ static void collect_marks(struct sampler *sampler)
     if (ring_cursor_fill(&sampler->mark_cursor, &sampler->reader, &ignored)) {
         while ((result = ring_cursor_next(&sampler->mark_cursor, &record, &body, &ignored)) == READ_OK) {
             sampler->last_alive = larger(sampler->last_alive, record.time);
-            if (record.type == WIRE_RECORD_MARK)
+            if (record.type == WIRE_RECORD_MARK &&
+                (sampler->inherited_until == 0 || record.time > sampler->inherited_until))
                 add_mark(sampler, &record, body);
         }
     }
@@ -138,7 +141,7 @@ static int64_t time_of_figures(struct sampler *sampler, bool live)
 bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error)
 {
     struct reader *reader = &sampler->reader;
-    collect_marks(sampler);
+    sampler_collect_marks(sampler);
     if (!reader_copy(reader, WIRE_RANGES, error) ||
         !census_take(&sampler->census, reader, &sampler->labels, !proc, error))
         return false;
@@ -153,7 +156,7 @@ bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *sna
     describe(sampler, &now, time_of_figures(sampler, proc), snapshot);
     snapshot->state = proc ? PROCESS_LIVE : reader->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
     warn_of_losses(snapshot, &reader->latest);
-    warn_of_measurement(snapshot, now.measured, proc);
+    warn_of_measurement(snapshot, now.measured, &reader->opened.identity, proc);
     if (sampler->ring_damaged)
         snapshot_warn(snapshot, "the segment's history is damaged, so past moments and marks are missing");
     if (sampler->mark_cursor.overtaken)
@@ -174,7 +177,7 @@ static enum read_result next_record(struct sampler *sampler, struct wire_record 
         return READ_FAILED;
     if (cursor->at == cursor->size)
         return READ_END;
-    collect_marks(sampler);
+    sampler_collect_marks(sampler);
     if (!reader_copy(reader, WIRE_TAGS, error) || !reader_copy(reader, WIRE_SUMMARIES, error) ||
         !labels_update(&sampler->labels, reader, error)) {
         cursor->at = cursor->size;
@@ -200,26 +203,6 @@ static bool describe_sample(struct sampler *sampler, const struct wire_record *r
     return !snapshot->out_of_memory || reader_out_of_memory(error);
 }
 
-/* An idle host writes no sample, so the ring ends before its last burst of work. But the heap has stood still since,
- * and the present figures are those of the moment when it fell quiet. */
-static enum read_result describe_quiet_moment(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
-{
-    struct past *past = &sampler->past;
-    struct reader *reader = &sampler->reader;
-    if (!reader_update_header(reader, error))
-        return READ_FAILED;
-    const int64_t active = reader->latest.active;
-    if (active <= 0 || active < past->time || active > clock_now() - SECOND || reader->latest.state != WIRE_RUNNING)
-        return READ_END;
-    if (!census_take(&sampler->census, reader, &sampler->labels, false, error))
-        return READ_FAILED;
-    const struct moment then = {
-        .labels = &sampler->labels, .census = &sampler->census, .measured = &past->measured, .mapped = &past->measured};
-    past->time = active + 1;
-    describe(sampler, &then, past->time, snapshot);
-    return !snapshot->out_of_memory || reader_out_of_memory(error) ? READ_OK : READ_FAILED;
-}
-
 enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
 {
     struct past *past = &sampler->past;
@@ -233,13 +216,57 @@ enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *sna
             measurement_decode(&past->decoded, &sampler->labels, body, record.size))
             measurement_swap(&past->measured, &past->decoded);
     }
-    return result == READ_END ? describe_quiet_moment(sampler, snapshot, error) : result;
+    return result;
+}
+
+/* The clock here says nothing about a process that has ended, which may even have run on another boot. */
+static int64_t last_seen(struct sampler *sampler, bool live)
+{
+    struct measurement *stored = &sampler->past.decoded;
+    if (live)
+        return clock_now();
+    return larger(sampler->last_alive, measurement_load(stored, &sampler->labels, &sampler->reader) ? stored->time : 0);
+}
+
+enum read_result sampler_quiet_moment(struct sampler *sampler, bool live, struct snapshot *snapshot,
+                                      struct error *error)
+{
+    struct past *past = &sampler->past;
+    struct reader *reader = &sampler->reader;
+    if (!reader_update_header(reader, error))
+        return READ_FAILED;
+    const int64_t active = reader->latest.active;
+    if (active <= 0 || active < past->time || reader->latest.state != WIRE_RUNNING ||
+        active > last_seen(sampler, live) - SECOND)
+        return READ_END;
+    if (!census_take(&sampler->census, reader, &sampler->labels, !live, error) || !reader_update_header(reader, error))
+        return READ_FAILED;
+    /* A host that woke meanwhile has spoilt the copy, and writes that moment itself. */
+    if (reader->latest.active != active)
+        return READ_END;
+
+    const struct moment then = {
+        .labels = &sampler->labels, .census = &sampler->census, .measured = &past->measured, .mapped = &past->measured};
+    past->time = active + 1;
+    describe(sampler, &then, past->time, snapshot);
+    return !snapshot->out_of_memory || reader_out_of_memory(error) ? READ_OK : READ_FAILED;
 }
 
 const struct mark *sampler_marks(const struct sampler *sampler, size_t *count)
 {
     *count = sampler->mark_count;
     return sampler->marks;
+}
+
+/* After a failed exec the newer segment is a copy of the older, marks and all, so those are not taken twice. */
+void sampler_inherit_marks(struct sampler *heir, struct sampler *from)
+{
+    heir->marks = from->marks;
+    heir->mark_count = from->mark_count;
+    heir->mark_capacity = from->mark_capacity;
+    heir->inherited_until = heir->newest_mark = from->newest_mark;
+    from->marks = NULL;
+    from->mark_count = from->mark_capacity = 0;
 }
 
 static bool write_control(const struct reader *reader, uint64_t offset, const void *value, size_t size,

@@ -33,12 +33,22 @@ void sampler_close(struct sampler *sampler);
  * takes "". */
 bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error);
 
-/* The oldest sample in the ring that this sampler has not given yet, and after those the moment when an idle
- * host fell quiet. READ_END says that there is none for now. */
+/* The oldest sample in the ring that this sampler has not given yet. READ_END says that there is none for now. */
 enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error);
 
-/* The marks seen by either call so far, oldest first; the newest few thousand are kept. */
+/* What follows the ring's last sample. An idle host writes none, so the ring ends before its last burst of work. But
+ * the heap has stood still since, and the present figures are those of the moment when it fell quiet. That moment is
+ * given once, when the process is known to have outlived it by a second. */
+enum read_result sampler_quiet_moment(struct sampler *sampler, bool live, struct snapshot *snapshot,
+                                      struct error *error);
+
+/* The marks seen so far, oldest first; the newest few thousand are kept. Reading the present or the past collects them
+ * too. */
 const struct mark *sampler_marks(const struct sampler *sampler, size_t *count);
+void sampler_collect_marks(struct sampler *sampler);
+
+/* Moves the marks to the sampler of the same process's next segment, which must not have read anything yet. */
+void sampler_inherit_marks(struct sampler *heir, struct sampler *from);
 
 bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error);
 

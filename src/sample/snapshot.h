@@ -64,10 +64,10 @@ struct snapshot {
     int32_t pid;
     enum process_state state;
     const char *program, *allocator;
-    int64_t started;  /* when tracking began */
+    int64_t started;  /* when tracking began; without the tracker, when the process did */
     int64_t time;     /* of the heap's figures */
     int64_t measured; /* of the resident figures; UNAVAILABLE if there are none */
-    int64_t frames;   /* calls of llm_frame so far */
+    int64_t frames;   /* calls of llm_frame so far; UNAVAILABLE without the tracker */
     bool ends_frame;  /* a past moment that llm_frame sampled */
 
     struct group groups[GROUP_COUNT];
@@ -99,6 +99,12 @@ const struct row *snapshot_find(const struct snapshot *snapshot, enum group_id g
 
 /* That row's bytes, or UNAVAILABLE. */
 int64_t snapshot_bytes(const struct snapshot *snapshot, enum group_id group, const char *name);
+
+/* False for a process that was seen through /proc alone, which has little but its Platform group. */
+static inline bool snapshot_is_tracked(const struct snapshot *snapshot)
+{
+    return snapshot->frames != UNAVAILABLE;
+}
 
 const char *group_name(enum group_id group);
 const char *row_kind_name(enum row_kind kind);

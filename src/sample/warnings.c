@@ -77,13 +77,32 @@ void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
         snapshot_warn(snapshot, "the tracker reports a loss that this llmtop does not know; upgrade llmtop");
 }
 
-static const char *why_unmeasured(const char *proc)
+static const char *why_unmeasured(const struct wire_identity *identity, const char *proc)
 {
+    if (!proc && identity->run != 0)
+        return "the process was gone before llmtop could look; its tags are exact all the same";
     if (!proc)
         return "nothing watched the process while it ran; next time use 'llmtop run', a console or -LLMCSV";
     if (!*proc)
         return "the process has no PID here; give the PID that it has on this side of its container";
     return "the process is starting, ending or hidden in /proc; if that lasts, run llmtop as root";
+}
+
+static void warn_of_huge_pages(struct snapshot *snapshot, const struct measurement *measurement)
+{
+    const int64_t bytes = measurement->figures[FIGURE_HUGE_TLB].bytes;
+    if (bytes >= MIB)
+        snapshot_warn(snapshot,
+                      "%" PRId64 " MiB of hugetlb pages is outside RSS and so in no resident row; report it as "
+                      "external memory to see it",
+                      bytes / MIB);
+}
+
+static void warn_of_total_only(struct snapshot *snapshot)
+{
+    snapshot_warn(snapshot,
+                  "only the total of resident memory is known, as /proc/%d/smaps cannot be read; run llmtop as root",
+                  snapshot->pid);
 }
 
 static void warn_of_owners(struct snapshot *snapshot, const struct measurement *measurement)
@@ -95,11 +114,7 @@ static void warn_of_owners(struct snapshot *snapshot, const struct measurement *
                       "%" PRId64 " MiB has no known owner: it was mapped while paused, before tracking began, or by a "
                       "direct system call; map it with mmap() to see it",
                       untracked / MIB);
-    if (figures[FIGURE_HUGE_TLB].bytes >= MIB)
-        snapshot_warn(snapshot,
-                      "%" PRId64 " MiB of hugetlb pages is outside RSS and so in no resident row; report it as "
-                      "external memory to see it",
-                      figures[FIGURE_HUGE_TLB].bytes / MIB);
+    warn_of_huge_pages(snapshot, measurement);
 
     bool estimated = false;
     for (size_t id = 0; id < FIGURE_COUNT; id++)
@@ -109,19 +124,17 @@ static void warn_of_owners(struct snapshot *snapshot, const struct measurement *
                                 "later, with /proc/PID/pagemap readable, gives exact figures");
 }
 
-void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement, const char *proc)
+void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement,
+                         const struct wire_identity *identity, const char *proc)
 {
     if (measurement->time == UNAVAILABLE) {
-        snapshot_warn(snapshot, "resident memory was not measured: %s", why_unmeasured(proc));
+        snapshot_warn(snapshot, "resident memory was not measured: %s", why_unmeasured(identity, proc));
         return;
     }
     if (measurement_has_owners(measurement))
         warn_of_owners(snapshot, measurement);
     else
-        snapshot_warn(snapshot,
-                      "only the total of resident memory is known, as /proc/%d/smaps cannot be read; run "
-                      "llmtop as root",
-                      snapshot->pid);
+        warn_of_total_only(snapshot);
 
     /* A live process's next measurement will put this right. */
     const int64_t heap = snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap");
@@ -132,4 +145,15 @@ void warn_of_measurement(struct snapshot *snapshot, const struct measurement *me
                       "the heap grew by %" PRId64 " MiB after resident memory was last measured, so Total and "
                       "FMallocUnused are too low; go by the tags, which are exact",
                       (heap - (held->bytes - unused->bytes)) / MIB);
+}
+
+void warn_of_untracked(struct snapshot *snapshot, const struct measurement *measurement)
+{
+    if (snapshot->state != PROCESS_LIVE)
+        snapshot_warn(snapshot, "the process has ended, and only the tracker could tell an exit from a kill");
+    if (measurement->time == UNAVAILABLE)
+        snapshot_warn(snapshot, "resident memory was not measured: the process is starting or ending");
+    else if (!measurement_has_owners(measurement))
+        warn_of_total_only(snapshot);
+    warn_of_huge_pages(snapshot, measurement);
 }

@@ -4,16 +4,14 @@
 #include "sample/procfs.h"
 #include "sample/smaps.h"
 #include "source/liveness.h"
+#include "source/mapped_file.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DELETED " (deleted)"
@@ -100,39 +98,10 @@ static int32_t own_pid(int32_t pid)
     return pid;
 }
 
-/* The path is the process's to choose, so nothing is opened until it is known to be the very file that is mapped. */
-static int open_if_mapped(const char *path, const struct vma *vma)
-{
-    const int handle = open(path, O_PATH | O_CLOEXEC);
-    if (handle < 0)
-        return -1;
-    struct stat status;
-    int fd = -1;
-    errno = ENOENT;
-    if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode) && status.st_ino == vma->inode)
-        fd = segment_file_reopen(handle);
-    const int code = errno;
-    close(handle);
-    errno = code;
-    return fd;
-}
-
-/* Root can reach even a file that has been removed. */
-static int open_mapping(int32_t pid, const char *proc, const struct vma *vma, const char *name)
-{
-    char path[PROCFS_PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, vma->start, vma->end);
-    const int fd = open_if_mapped(path, vma);
-    if (fd >= 0)
-        return fd;
-    snprintf(path, sizeof path, "%s/root%s", proc, name);
-    return open_if_mapped(path, vma);
-}
-
 static void try_mapping(struct search *search, const char *proc, const struct vma *vma, const char *name)
 {
     struct wire_identity identity;
-    const int fd = open_mapping(search->pid, proc, vma, name);
+    const int fd = mapped_file_open(search->pid, proc, vma, name, true);
     if (fd < 0) {
         const int code = errno;
         char safe[256];
@@ -186,26 +155,33 @@ static void search_maps(struct search *search, const char *proc)
     procfs_close(&maps);
 }
 
-static bool explain_absence(const struct search *search, bool runs, struct error *error)
+static bool is_kernel_thread(const char *proc)
+{
+    struct procfs_stat stat;
+    return procfs_read_stat(proc, &stat) && stat.kernel_thread;
+}
+
+/* `proc` is "" if no thread was seen to run. Succeeds where the process is merely untracked. */
+static bool explain_absence(const struct search *search, const char *proc, struct error *error)
 {
     const int32_t pid = search->pid;
+    if (*proc && is_kernel_thread(proc))
+        return error_set(error, "%d is a kernel thread, which has no memory of its own; give a program's PID", pid);
     if (search->troubled)
         return error_set(error, "%s", search->trouble.text);
-    if (search->has_library)
-        return error_set(error,
-                         "process %d is not tracked: it has libllm, but the tracker is off; start it with -LLM or "
-                         "with 'llmtop run -- PROGRAM'",
-                         pid);
-    if (runs || (kill(pid, 0) != 0 && errno == EPERM))
-        return error_set(error, "process %d is not tracked; start it with 'llmtop run -- PROGRAM'", pid);
+    if (*proc)
+        return true;
+    if (kill(pid, 0) != 0 && errno == EPERM)
+        return error_set(error, "process %d has ended or is hidden in /proc; run llmtop as its user or as root", pid);
     return error_set(error, "there is no process %d, and it left no segment; 'llmtop list' shows what there is", pid);
 }
 
-bool finder_find(int32_t pid, struct found_segment *found, struct error *error)
+enum finding finder_find(int32_t pid, struct found_segment *found, struct untracked_process *untracked,
+                         struct error *error)
 {
     struct search search = {.pid = pid, .best.fd = -1};
     char proc[LIVENESS_PROC_SIZE];
-    uint64_t start_ticks;
+    uint64_t start_ticks = 0;
     const bool runs = liveness_find_thread(pid, proc, &start_ticks);
     if (runs)
         search_folder(&search, start_ticks);
@@ -214,7 +190,8 @@ bool finder_find(int32_t pid, struct found_segment *found, struct error *error)
     if (search.best.fd < 0)
         search_folder(&search, 0);
     *found = search.best;
-    return found->fd >= 0 || explain_absence(&search, runs, error);
+    *untracked = (struct untracked_process){.pid = pid, .start_ticks = start_ticks, .has_library = search.has_library};
+    return found->fd >= 0 ? FOUND_SEGMENT : explain_absence(&search, proc, error) ? FOUND_UNTRACKED : FOUND_NOTHING;
 }
 
 bool finder_find_successor(const struct found_segment *image, struct found_segment *found)

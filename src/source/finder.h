@@ -10,8 +10,19 @@ struct found_segment {
     struct wire_identity identity;
 };
 
-/* The newest image of the process that has this PID, or else of the last that had it. */
-bool finder_find(int32_t pid, struct found_segment *found, struct error *error);
+/* A process that runs, may be looked into, and has no segment. */
+struct untracked_process {
+    int32_t pid;
+    uint64_t start_ticks;
+    bool has_library; /* libllm is loaded, and off */
+};
+
+enum finding { FOUND_SEGMENT, FOUND_UNTRACKED, FOUND_NOTHING };
+
+/* The newest image of the process that has this PID, or else of the last that had it, or else the process alone.
+ * Only FOUND_NOTHING sets the error. */
+enum finding finder_find(int32_t pid, struct found_segment *found, struct untracked_process *untracked,
+                         struct error *error);
 
 /* The newest image of the same process, if it is newer than this one. */
 bool finder_find_successor(const struct found_segment *image, struct found_segment *found);

@@ -2,13 +2,15 @@
 #ifndef SOURCE_KIND_H
 #define SOURCE_KIND_H
 
+#include "source/finder.h"
 #include "source/source.h"
 
 struct source {
     const struct source_kind *kind;
 };
 
-/* The functions mirror source.h. The last three are NULL in a kind that is never live. */
+/* The functions mirror source.h. The last three are NULL in a kind that is never live, and the first two in one
+ * that is not a file. */
 struct source_kind {
     const char *noun; /* "a recording", for messages */
     bool (*recognises)(const uint8_t *first_bytes, size_t size);
@@ -26,7 +28,9 @@ struct source_kind {
 
 extern const struct source_kind segment_kind, recording_kind;
 
-/* A source of segment_kind that follows its process through exec. */
-struct source *segment_source_open_pid(int32_t pid, struct error *error);
+/* A source of segment_kind that follows its process through exec. Takes the descriptor, also on failure. */
+struct source *segment_source_follow(const struct found_segment *image, struct error *error);
+
+struct source *untracked_source_open(const struct untracked_process *process, struct error *error);
 
 #endif

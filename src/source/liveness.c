@@ -102,6 +102,22 @@ bool liveness_find_thread(int32_t pid, char proc[LIVENESS_PROC_SIZE], uint64_t *
     return look_up(pid, proc, start_ticks) == PROCESS_RUNS;
 }
 
+/* A `start_ticks` of 0 matches any process. */
+static enum presence look_up_same(int32_t pid, uint64_t start_ticks, char proc[LIVENESS_PROC_SIZE])
+{
+    uint64_t found = start_ticks;
+    const enum presence presence = look_up(pid, proc, &found);
+    if (start_ticks == 0 || found == start_ticks)
+        return presence;
+    *proc = '\0';
+    return PROCESS_GONE;
+}
+
+bool liveness_still_there(int32_t pid, uint64_t start_ticks, char proc[LIVENESS_PROC_SIZE])
+{
+    return look_up_same(pid, start_ticks, proc) != PROCESS_GONE;
+}
+
 /* A forked child that has not allocated keeps the lock through its parent's exec. True if in doubt. */
 static bool still_maps(const char *proc, int fd)
 {
@@ -131,12 +147,7 @@ struct liveness liveness_check(int fd, const struct wire_identity *identity, int
     struct liveness liveness = {.state = PROCESS_LIVE};
     bool writes = liveness_lock_is_held(fd);
     if (pid != 0) {
-        uint64_t start_ticks = identity->start_ticks;
-        enum presence presence = look_up(pid, liveness.proc, &start_ticks);
-        if (identity->start_ticks != 0 && start_ticks != identity->start_ticks) {
-            presence = PROCESS_GONE;
-            *liveness.proc = '\0';
-        }
+        const enum presence presence = look_up_same(pid, identity->start_ticks, liveness.proc);
         liveness.process_runs = presence == PROCESS_RUNS;
         writes = writes && presence != PROCESS_GONE;
     }

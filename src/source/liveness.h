@@ -34,4 +34,7 @@ bool liveness_lock_is_held(int fd);
 /* Finds a thread of the process that still runs the program, and gives its folder and the process's start. */
 bool liveness_find_thread(int32_t pid, char proc[LIVENESS_PROC_SIZE], uint64_t *start_ticks);
 
+/* For a process that has no segment, and so no lock. `proc` is "" unless a thread was caught running. */
+bool liveness_still_there(int32_t pid, uint64_t start_ticks, char proc[LIVENESS_PROC_SIZE]);
+
 #endif

@@ -51,11 +51,11 @@ int segment_file_open(int folder_fd, const char *path, bool writing)
     return fd;
 }
 
-int segment_file_reopen(int fd)
+int segment_file_reopen(int fd, bool writing)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    const int writable = open(path, O_RDWR | O_CLOEXEC);
+    const int writable = writing ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (writable >= 0)
         return writable;
     return open(path, O_RDONLY | O_CLOEXEC);

@@ -13,8 +13,8 @@ struct segment_io segment_file_io(int *fd);
 /* Opens a plain file, never through a link, and for writing too if that is wanted and allowed. -1 sets errno. */
 int segment_file_open(int folder_fd, const char *path, bool writing);
 
-/* Another descriptor of the same file, for writing too if that is allowed. */
-int segment_file_reopen(int fd);
+/* Another descriptor of the same file, for writing too if that is wanted and allowed. */
+int segment_file_reopen(int fd, bool writing);
 
 bool segment_file_header(int fd, struct wire_header *header, struct error *error);
 

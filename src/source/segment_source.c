@@ -41,6 +41,9 @@ static bool name_the_source(const struct segment_source *self, struct error *err
 /* Takes the image's descriptor. On failure the source stays as it was. */
 static bool show_image(struct segment_source *self, const struct found_segment *image, struct error *error)
 {
+    /* The old sampler reads through the same field, so its last look comes first. */
+    if (self->sampler)
+        sampler_collect_marks(self->sampler);
     const struct found_segment before = self->image;
     self->image = *image;
     struct sampler *sampler = sampler_open(segment_file_io(&self->image.fd), error);
@@ -50,6 +53,7 @@ static bool show_image(struct segment_source *self, const struct found_segment *
         return name_the_source(self, error);
     }
     if (self->sampler) {
+        sampler_inherit_marks(sampler, self->sampler);
         sampler_close(self->sampler);
         close(before.fd);
     }
@@ -77,12 +81,11 @@ static struct source *create(const struct found_segment *image, const char *name
     return &self->source;
 }
 
-struct source *segment_source_open_pid(int32_t pid, struct error *error)
+struct source *segment_source_follow(const struct found_segment *image, struct error *error)
 {
-    struct found_segment image;
     char name[32];
-    snprintf(name, sizeof name, "process %d", pid);
-    return finder_find(pid, &image, error) ? create(&image, name, true, error) : NULL;
+    snprintf(name, sizeof name, "process %d", image->pid != 0 ? image->pid : image->identity.pid);
+    return create(image, name, true, error);
 }
 
 static bool recognises(const uint8_t *first_bytes, size_t size)
@@ -101,7 +104,7 @@ static struct source *open_file(int fd, const char *path, struct error *error)
         error_set(error, "%s: %s", name, cause.text);
         return NULL;
     }
-    const int writable = segment_file_reopen(fd);
+    const int writable = segment_file_reopen(fd, true);
     if (writable >= 0)
         close(fd);
     const struct locality locality = locality_read();
@@ -205,9 +208,11 @@ static enum read_result next_past(struct source *source, struct snapshot *snapsh
 {
     struct segment_source *self = segment_of(source);
     enum read_result result = sampler_next_past(self->sampler, snapshot, error);
-    if (result == READ_END && self->follows_exec && !self->settled) {
-        catch_up(self);
+    if (result == READ_END) {
+        const bool live = is_live(source); /* which may move on to a newer image */
         result = sampler_next_past(self->sampler, snapshot, error);
+        if (result == READ_END)
+            result = sampler_quiet_moment(self->sampler, live, snapshot, error);
     }
     if (result == READ_FAILED)
         name_the_source(self, error);

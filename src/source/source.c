@@ -50,13 +50,27 @@ static struct source *open_path(const char *path, struct error *error)
     return NULL;
 }
 
+static struct source *open_pid(int32_t pid, struct error *error)
+{
+    struct found_segment image;
+    struct untracked_process process;
+    switch (finder_find(pid, &image, &process, error)) {
+    case FOUND_SEGMENT:
+        return segment_source_follow(&image, error);
+    case FOUND_UNTRACKED:
+        return untracked_source_open(&process, error);
+    default:
+        return NULL;
+    }
+}
+
 struct source *source_open(const char *target, struct error *error)
 {
     if (!*target || target[strspn(target, "0123456789")] != '\0')
         return open_path(target, error);
     const long long pid = strtoll(target, NULL, 10);
     if (pid > 0 && pid <= INT32_MAX)
-        return segment_source_open_pid((int32_t)pid, error);
+        return open_pid((int32_t)pid, error);
     error_set(error, "%s is not a PID; for a file of that name, write ./%s", target, target);
     return NULL;
 }

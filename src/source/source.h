@@ -6,7 +6,8 @@
 
 struct source;
 
-/* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec. */
+/* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec, and a
+ * live one need not be tracked. */
 struct source *source_open(const char *target, struct error *error);
 void source_close(struct source *source);
 
@@ -23,7 +24,7 @@ bool source_is_live(struct source *source);
 /* The oldest past moment that this handle has not given yet. After READ_END a live source may have more later. */
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error);
 
-/* The program's marks seen so far, oldest first. Valid until the next call on this source. */
+/* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);
 
 /* These need a live process, and say so when there is none. See sampler.h. */

@@ -27,7 +27,7 @@ test_a_bad_target_is_refused_by_every_subcommand() {
             expect_said "$target"
         done
     done
-    expect_status 2 llmtop exec $$ 'stat llm'
+    expect_status 2 llmtop exec $$ 'tagset Assets on'
     expect_said "llmtop run"
     expect_equal "$(echo *)" "err notes.txt out" "files"
 }

@@ -388,6 +388,28 @@ START_TEST(only_an_empty_file_or_an_idle_recording_is_replaced)
 }
 END_TEST
 
+START_TEST(a_path_can_be_checked_beforehand_and_is_left_as_it_was)
+{
+    record_story("old.llm", NULL);
+    write_file("empty.llm", "", 0);
+    write_file("notes.txt", "precious", 8);
+    assert_ok(recorder_check("new.llm", &error) && recorder_check("old.llm", &error) &&
+                  recorder_check("empty.llm", &error),
+              error);
+    ck_assert(!recorder_check("notes.txt", &error));
+    assert_says(error, "is not a recording");
+    ck_assert(!recorder_check("no/such.llm", &error));
+    assert_says(error, "No such file");
+    ck_assert_str_eq(list_folder("."), "empty.llm notes.txt old.llm ");
+    assert_story_and_close(open_source("old.llm"));
+
+    struct recorder *busy = open_recorder("empty.llm");
+    ck_assert(!recorder_check("empty.llm", &error));
+    assert_says(error, "another llmtop is recording");
+    assert_ok(recorder_close(busy, true, &error), error);
+}
+END_TEST
+
 START_TEST(a_reader_keeps_a_recording_that_is_replaced)
 {
     record_story("a.llm", NULL);
@@ -428,6 +450,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_longest_mark_and_a_repeated_name_are_kept);
     tcase_add_test(tests, a_full_disk_leaves_a_recording_that_opens);
     tcase_add_test(tests, only_an_empty_file_or_an_idle_recording_is_replaced);
+    tcase_add_test(tests, a_path_can_be_checked_beforehand_and_is_left_as_it_was);
     tcase_add_test(tests, a_reader_keeps_a_recording_that_is_replaced);
     tcase_add_test(tests, a_file_emptied_while_open_is_an_error);
     return suite_in_folders("recording", tests);

@@ -89,6 +89,14 @@ START_TEST(each_kind_of_bad_reference_is_called_damage)
 }
 END_TEST
 
+START_TEST(a_name_that_comes_twice_is_called_damage)
+{
+    const enum wire_section_id section = (enum wire_section_id[]){WIRE_TAGS, WIRE_SUMMARIES, WIRE_SET_SECTION}[_i];
+    built_name(built, section, section == WIRE_SET_SECTION ? "Hero" : "World");
+    expect_refusal("a name comes twice");
+}
+END_TEST
+
 START_TEST(a_segment_cut_anywhere_is_called_cut_off)
 {
     const struct wire_section *last = &built->header->sections[WIRE_SECTION_COUNT - 1];
@@ -156,6 +164,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_newer_version_asks_for_a_newer_llmtop);
     tcase_add_test(tests, each_kind_of_bad_reference_is_called_damage);
+    tcase_add_loop_test(tests, a_name_that_comes_twice_is_called_damage, 0, 3);
     tcase_add_test(tests, a_segment_cut_anywhere_is_called_cut_off);
     tcase_add_test(tests, a_segment_cut_while_open_is_an_error);
     tcase_add_loop_test(tests, random_damage_never_gives_an_unsound_snapshot, 0, 4);

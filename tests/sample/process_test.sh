@@ -1,31 +1,7 @@
 #!/bin/bash
 # The reader on real processes.
-# shellcheck source=tests/tracker/lib.sh
-. "$SOURCE_DIR/tests/tracker/lib.sh"
-
-readonly FATES=$BUILD_DIR/tests/sample/probes/fates
-
-# look_at TARGET: as look, which takes the probe's PID.
-look_at() {
-    probe=$1 look
-}
-
-# expect_near FILTER MIB: within 3% or 1 MiB.
-expect_near() {
-    local expected slack
-    expected=$(jq -n "$2 * $MIB | round")
-    slack=$((expected * 3 / 100 > MIB ? expected * 3 / 100 : MIB))
-    expect_between "$(figure "$1")" $((expected - slack)) $((expected + slack)) "$1"
-}
-
-expect_explained() {
-    expect_between "$(figure .platform.Untracked.bytes)" 0 "$(figure '.platform.Total.bytes / 50 | floor')" Untracked
-    expect_figure '[.default, .platform | .Total.bytes - .TrackedTotal.bytes - .Untracked.bytes]' '[0,0]'
-}
-
-has_status() {
-    grep -Eq "$1" "/proc/$probe/status"
-}
+# shellcheck source=tests/sample/lib.sh
+. "$SOURCE_DIR/tests/sample/lib.sh"
 
 # kill_probe: sends the line after which the probe kills itself.
 kill_probe() {
@@ -34,7 +10,7 @@ kill_probe() {
 }
 
 test_rss_forty_times_the_heap_is_explained_row_by_row() {
-    start_probe env LD_PRELOAD="$LIBRARY" "$BUILD_DIR/tests/sample/probes/rss_gap"
+    start_probe env LD_PRELOAD="$LIBRARY" "$RSS_GAP"
     look
     expect_near .default.Untagged.bytes 4.8
     expect_near .default.FMallocUnused.bytes 91
@@ -44,35 +20,9 @@ test_rss_forty_times_the_heap_is_explained_row_by_row() {
     expect_near .platform.MMIO.bytes 30
     expect_near .platform.ThreadStack.bytes 16
     expect_near .platform.ProgramSize.bytes 11
-    expect_figure .platform.Total.bytes "$(awk '/^Rss:/ { printf "%.0f", $2 * 1024 }' "/proc/$probe/smaps_rollup")"
+    expect_figure .platform.Total.bytes "$(rss_of_probe)"
     expect_figure .warnings '[]'
     expect_explained
-}
-
-test_python_is_explained_under_each_allocator() {
-    local allocator
-    need python3
-    for allocator in libc.so.6 libjemalloc.so.2 libmimalloc.so.2 libtcmalloc_minimal.so.4; do
-        need_library $allocator
-        start_probe env LD_PRELOAD="$LIBRARY $allocator" python3 -uc \
-            'import os, sys; kept = [(str(n), bytes(n % 999)) for n in range(200000)]; print(os.getpid()); sys.stdin.read()'
-        look
-        expect_explained
-        expect_between "$(figure .platform.FMalloc.bytes)" $((64 * MIB)) $((160 * MIB)) "FMalloc with $allocator"
-        stop_probe
-    done
-}
-
-test_redis_is_explained() {
-    need redis-server redis-cli
-    LD_PRELOAD=$LIBRARY redis-server --port 0 --unixsocket redis.sock --save '' --enable-debug-command yes >redis.log &
-    probe=$!
-    on_exit "kill $probe"
-    wait_until test -S redis.sock
-    expect_equal "$(redis-cli -s redis.sock debug populate 200000 key 200)" OK
-    look
-    expect_explained
-    expect_between "$(figure .platform.FMalloc.bytes)" 40000000 90000000 FMalloc
 }
 
 test_a_killed_process_that_nobody_watched_has_exact_tags_and_no_rss() {
@@ -84,6 +34,14 @@ test_a_killed_process_that_nobody_watched_has_exact_tags_and_no_rss() {
     expect_tag Culprit $((80 * MIB)) 10
     expect_figure '[.default.Total.bytes, .platform.FMalloc.bytes]' '[null,null]'
     expect_match "$(figure .warnings)" 'not measured'
+}
+
+test_a_process_that_run_never_measured_is_not_told_to_use_run() {
+    start_probe env LLM_RUN=abc "$FATES" killed
+    kill_probe
+    look
+    expect_match "$(figure .warnings)" 'not measured: the process was gone before'
+    expect_no_match "$(figure .warnings)" 'llmtop run'
 }
 
 test_a_killed_process_keeps_what_a_reader_measured() {
@@ -133,11 +91,9 @@ test_a_forked_child_that_never_allocated_points_to_its_parent() {
 }
 
 test_a_process_that_may_not_be_inspected_still_has_its_total() {
-    local unprivileged=()
-    [ "$EUID" != 0 ] || unprivileged=(setpriv --bounding-set=-all --inh-caps=-all)
-    "${unprivileged[@]}" true || skip "root cannot drop its capabilities here"
+    without_privileges true || skip "root cannot drop its capabilities here"
     start_probe "$FATES" secretive -LLM
-    "${unprivileged[@]}" llmtop dump --json "$probe" >dump.json
+    without_privileges llmtop dump --json "$probe" >dump.json
     expect_between "$(figure .platform.Total.bytes)" $((8 * MIB)) $((16 * MIB)) Total
     expect_figure '[.platform.FMalloc.bytes, .default.Total.bytes]' '[null,null]'
     expect_match "$(figure .warnings)" 'smaps cannot be read'

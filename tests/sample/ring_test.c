@@ -157,6 +157,62 @@ START_TEST(a_damaged_ring_costs_the_past_and_not_the_present)
 }
 END_TEST
 
+static bool has_quiet_moment(bool live)
+{
+    struct error error = {""};
+    while (next_past())
+        continue;
+    const enum read_result result = sampler_quiet_moment(built->sampler, live, &built->snapshot, &error);
+    ck_assert_msg(result != READ_FAILED, "%s", error.text);
+    return result == READ_OK;
+}
+
+START_TEST(an_idle_host_has_one_more_moment_with_its_last_burst)
+{
+    add_samples(1, 1);
+    built->header->active = 2 * SECOND;
+    ck_assert(has_quiet_moment(true));
+    expect_sound(&built->snapshot);
+    ck_assert_int_eq((built->snapshot.time - BUILT_AT_WALL) / MILLISECOND, 2000);
+    EXPECT_BYTES(&built->snapshot, GROUP_DEFAULT, "World", 1000000);
+    ck_assert(!has_quiet_moment(true));
+
+    built->header->active = 3 * SECOND;
+    add_samples(4, 4);
+    ck_assert_msg(!has_quiet_moment(true), "a later sample has those figures");
+    built->header->active = clock_now() + 1000 * SECOND;
+    ck_assert_msg(!has_quiet_moment(true), "the host is not idle");
+}
+END_TEST
+
+START_TEST(a_dead_host_was_idle_only_if_a_reader_saw_it_later)
+{
+    built->header->active = SECOND;
+    ck_assert(!has_quiet_moment(false));
+    const char *proc = proc_new();
+    proc_map("01000000-02000000 rw-p 00000000 00:00 0 [heap]", MIB, "");
+    built_now(built, proc);
+    built_change_reader(built);
+    built_now(built, NULL);
+    ck_assert(has_quiet_moment(false));
+}
+END_TEST
+
+static void wake_during_the_copy(struct built *host, uint64_t offset)
+{
+    if (offset == host->header->sections[WIRE_TAGS].offset)
+        host->header->active = clock_now();
+}
+
+START_TEST(figures_from_after_a_host_woke_are_not_dated_back)
+{
+    built->header->active = SECOND;
+    built->before_read = wake_during_the_copy;
+    ck_assert(!has_quiet_moment(true));
+    ck_assert_int_gt(built->header->active, SECOND);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("ring");
@@ -168,6 +224,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_past_moment_has_the_measurement_before_it);
     tcase_add_test(tests, marks_come_once_each_and_the_newest_are_kept);
     tcase_add_test(tests, a_damaged_ring_costs_the_past_and_not_the_present);
+    tcase_add_test(tests, an_idle_host_has_one_more_moment_with_its_last_burst);
+    tcase_add_test(tests, a_dead_host_was_idle_only_if_a_reader_saw_it_later);
+    tcase_add_test(tests, figures_from_after_a_host_woke_are_not_dated_back);
     Suite *suite = suite_create("sample");
     suite_add_tcase(suite, tests);
     return suite;

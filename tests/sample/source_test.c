@@ -162,6 +162,50 @@ START_TEST(a_pid_follows_exec_through_the_gap_and_a_path_does_not)
 }
 END_TEST
 
+START_TEST(marks_outlast_an_exec_and_a_copied_ring_does_not_repeat_them)
+{
+    built_record(built, WIRE_RECORD_MARK, 0, 10, "before", 6);
+    const int lock = publish(WIRE_RUNNING);
+    struct source *source = open_pid(getpid());
+    close(lock);
+    built_record(built, WIRE_RECORD_MARK, 0, 20, "copied", 6);
+    const int second_lock = publish(WIRE_RUNNING);
+    look(source);
+    close(second_lock);
+    built->header->ring_tail = built->header->ring_head;
+    built_record(built, WIRE_RECORD_MARK, 0, 30, "after", 5);
+    publish(WIRE_RUNNING);
+    look(source);
+
+    size_t count;
+    const struct mark *marks = source_marks(source, &count);
+    ck_assert_uint_eq(count, 3);
+    ck_assert_str_eq(marks[0].name, "before");
+    ck_assert_str_eq(marks[1].name, "copied");
+    ck_assert_str_eq(marks[2].name, "after");
+    source_close(source);
+}
+END_TEST
+
+START_TEST(a_duplicate_of_an_untracked_process_that_has_ended_has_its_last_figures)
+{
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(pause());
+    struct source *source = open_pid(child);
+    const int64_t total = snapshot_bytes(look(source), GROUP_PLATFORM, "Total");
+    ck_assert(total > 0 && source_is_live(source));
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    struct source *copy = source_duplicate(source, &error);
+    EXPECT_BYTES(look(copy), GROUP_PLATFORM, "Total", total);
+    expect_sound(&built->snapshot);
+    ck_assert(built->snapshot.state == PROCESS_EXITED && !source_is_live(source));
+    source_close(source);
+    source_close(copy);
+}
+END_TEST
+
 START_TEST(an_exec_of_an_untracked_program_reads_as_exited)
 {
     built->header->ended = 1;
@@ -190,8 +234,6 @@ END_TEST
 
 START_TEST(a_bad_target_gets_its_cause_and_a_remedy)
 {
-    ck_assert_ptr_null(open_pid(getpid()));
-    EXPECT_TEXT(error.text, "is not tracked; start it with 'llmtop run");
     ck_assert_ptr_null(open_pid(GONE_PID));
     EXPECT_TEXT(error.text, "there is no process 99999999");
     ck_assert_ptr_null(source_open("99999999999999999999", &error));
@@ -310,6 +352,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_reader_that_cannot_read_proc_does_not_take_the_process_for_dead);
     tcase_add_test(tests, in_another_namespace_the_lock_decides_and_another_readers_test_does_not_count);
     tcase_add_test(tests, a_pid_follows_exec_through_the_gap_and_a_path_does_not);
+    tcase_add_test(tests, marks_outlast_an_exec_and_a_copied_ring_does_not_repeat_them);
+    tcase_add_test(tests, a_duplicate_of_an_untracked_process_that_has_ended_has_its_last_figures);
     tcase_add_test(tests, an_exec_of_an_untracked_program_reads_as_exited);
     tcase_add_test(tests, a_duplicate_outlives_the_file_and_shares_the_control_block);
     tcase_add_test(tests, a_bad_target_gets_its_cause_and_a_remedy);

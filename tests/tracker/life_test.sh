@@ -6,7 +6,8 @@
 test_a_linked_tracker_is_off_until_asked() {
     start_probe "$PROBES/api" nothing -LLMX --LLM
     [ ! -e "$LLM_DIR" ] || fail "it made its folder"
-    expect_status 2 llmtop dump --json "$probe"
+    look
+    expect_match "$(figure '.warnings[0]')" 'is not tracked; start it with -LLM'
 }
 
 test_switches_come_from_arguments_then_environment_then_file() {

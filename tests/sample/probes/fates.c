@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -65,6 +66,30 @@ static void raw_exec(void)
     CHECK(!"exec");
 }
 
+/* Its bss holds 4 MiB, and 8 MiB of anonymous memory lie directly above. The kernel makes one mapping of the two. */
+static void merged_with_bss(void)
+{
+    extern char end;
+    static char bss[4 * MIB];
+    memset(bss, 1, sizeof bss);
+    char *above = &end + -(uintptr_t)&end % (uintptr_t)getpagesize();
+    /* The brk heap begins at a random distance, so another start finds room sooner or later. */
+    if (mmap(above, 8 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) !=
+        above) {
+        CHECK(!(personality(0xffffffff) & ADDR_NO_RANDOMIZE));
+        CHECK(execl("/proc/self/exe", "fates", __func__, NULL) == 0);
+    }
+    memset(above, 1, 8 * MIB);
+}
+
+static void late(void)
+{
+    probe_wait();
+    CHECK(llm_init(NULL));
+    LLM_SCOPE_NAMED("Late");
+    hold(MIB);
+}
+
 /* Something in every section of the segment. dead-v*.tar.gz is this, looked at once and then sent a line. */
 static void keepsake(void)
 {
@@ -84,13 +109,9 @@ static void keepsake(void)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {SCENARIO(killed),
-                                                SCENARIO(leaderless),
-                                                SCENARIO(idle_child),
-                                                SCENARIO(secretive),
-                                                SCENARIO(raw_exec),
-                                                SCENARIO(keepsake),
-                                                {0}};
+    static const struct scenario scenarios[] = {SCENARIO(killed),    SCENARIO(leaderless), SCENARIO(idle_child),
+                                                SCENARIO(secretive), SCENARIO(raw_exec),   SCENARIO(merged_with_bss),
+                                                SCENARIO(late),      SCENARIO(keepsake),   {0}};
     (void)count;
     return probe_main(scenarios, arguments);
 }

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# What the reader's shell tests share.
+
+# shellcheck source=tests/tracker/lib.sh
+. "$SOURCE_DIR/tests/tracker/lib.sh"
+
+# shellcheck disable=SC2034 # read by the tests
+readonly FATES=$BUILD_DIR/tests/sample/probes/fates RSS_GAP=$BUILD_DIR/tests/sample/probes/rss_gap
+readonly SAMPLE_PROBES=$SOURCE_DIR/tests/sample/probes
+
+# look_at TARGET: as look, which takes the probe's PID.
+look_at() {
+    probe=$1 look
+}
+
+# expect_near FILTER MIB: within 3% or 1 MiB.
+expect_near() {
+    local expected slack
+    expected=$(jq -n "$2 * $MIB | round")
+    slack=$((expected * 3 / 100 > MIB ? expected * 3 / 100 : MIB))
+    expect_between "$(figure "$1")" $((expected - slack)) $((expected + slack)) "$1"
+}
+
+expect_explained() {
+    expect_between "$(figure .platform.Untracked.bytes)" 0 "$(figure '.platform.Total.bytes / 50 | floor')" Untracked
+    expect_figure '[.default, .platform | .Total.bytes - .TrackedTotal.bytes - .Untracked.bytes]' '[0,0]'
+}
+
+rss_of_probe() {
+    awk '/^Rss:/ { printf "%.0f", $2 * 1024 }' "/proc/$probe/smaps_rollup"
+}
+
+has_status() {
+    grep -Eq "$1" "/proc/$probe/status"
+}
+
+# expect_stacks_and_images: ThreadStack and ProgramSize agree with oracle.py. Where the system hides other processes'
+# stack pointers, only the second is checked.
+expect_stacks_and_images() {
+    local stacks images bss slack=$((MIB / 8))
+    read -r stacks images bss < <(python3 "$SAMPLE_PROBES/oracle.py" "$probe" | jq -r '"\(.stacks) \(.images) \(.bss)"')
+    [ "$stacks" = null ] ||
+        expect_between "$(figure .platform.ThreadStack.bytes)" $((stacks - slack)) $((stacks + slack)) ThreadStack
+    expect_between "$(figure .platform.ProgramSize.bytes)" $((images - slack)) $((images + bss + slack)) ProgramSize
+}
+
+# without_privileges COMMAND...
+without_privileges() {
+    if [ "$EUID" = 0 ]; then
+        setpriv --bounding-set=-all --inh-caps=-all "$@"
+    else
+        "$@"
+    fi
+}
+
+terminal() {
+    tmux -u -S tmux.sock "$@" 8>&- 9<&-
+}
+
+shows() {
+    terminal capture-pane -p | grep -Eq -- "$1"
+}
+
+see() {
+    (wait_until shows "$1") || fail "the screen was:"$'\n'"$(terminal capture-pane -p)"
+}
+
+# open_console TARGET REGEX: waits until the screen matches.
+open_console() {
+    need tmux
+    terminal -f /dev/null new-session -d -x 160 -y 40 "llmtop $1; echo status \$?; exec cat"
+    on_exit 'terminal kill-server'
+    see "$2"
+}

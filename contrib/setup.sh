@@ -14,6 +14,7 @@ build_dir=$source_dir/build
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
         libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 ncurses-term procps redis-tools tmux)
+    command -v node >/dev/null || test_packages+=(nodejs)
 }
 
 say() {

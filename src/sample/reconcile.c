@@ -102,10 +102,6 @@ static struct figure figure_of(const struct moment *moment, enum figure_id id)
 static void add_figures(struct builder *builder, enum group_id group, const struct figure_row *rows, size_t count)
 {
     for (const struct figure_row *spec = rows; spec < rows + count; spec++) {
-        if (spec->needs_tracker && !builder->moment->census) {
-            add_row(builder, group, spec->name, spec->kind);
-            continue;
-        }
         const struct figure figure = figure_of(builder->moment, spec->figure);
         if (spec->optional && figure.bytes == UNAVAILABLE)
             continue;
@@ -240,9 +236,15 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
 /* Platform has only the rows that can be known, so that they still add up. */
 void reconcile_untracked(const struct measurement *measured, struct snapshot *snapshot)
 {
-    struct builder builder = {.moment = &(struct moment){.measured = measured}, .snapshot = snapshot};
+    static const struct census nothing_counted;
+    const struct moment moment = {.census = &nothing_counted, .measured = measured, .mapped = measured};
+    struct builder builder = {.moment = &moment, .snapshot = snapshot};
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
-        add_figures(&builder, group, default_rows, COUNT_OF(default_rows));
+        for (const struct figure_row *spec = default_rows; spec < default_rows + COUNT_OF(default_rows); spec++) {
+            struct row *row = add_row(&builder, group, spec->name, spec->kind);
+            if (!spec->needs_tracker)
+                show_figure(row, &measured->figures[spec->figure]);
+        }
         add_row(&builder, group, "Heap", ROW_INFO);
     }
     for (const struct figure_row *spec = platform_rows; spec < platform_rows + COUNT_OF(platform_rows); spec++) {
@@ -253,7 +255,8 @@ void reconcile_untracked(const struct measurement *measured, struct snapshot *sn
         show_figure(add_row(&builder, GROUP_PLATFORM, spec->name, spec->kind), &figure);
     }
     add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
-    add_row(&builder, GROUP_OVERHEAD, "Total", ROW_TOTAL);
+    for (size_t i = 0; i < COUNT_OF(overhead_rows); i++)
+        add_row(&builder, GROUP_OVERHEAD, overhead_rows[i].name, overhead_rows[i].kind);
 }
 
 void reconciler_free(struct reconciler *reconciler)

@@ -12,7 +12,7 @@ expect_refused() {
 
     start_probe rules ordinary -LLM 2>said
     expect_match "$(cat said)" "^libllm: not tracking: .*$LLM_DIR.*($1).*LLM_DIR"
-    expect_status 2 llmtop dump --json "$probe"
+    expect_status 2 llmtop exec "$probe" 'tagset Assets on'
     stop_probe
     [ ! -d "$LLM_DIR" ] || expect_equal "$(segments)" 0 segments
 }
@@ -127,7 +127,7 @@ test_a_linked_setuid_program_takes_no_switch_from_its_caller() {
     chmod u+s setuid
     LLM_OPTIONS=-LLM start_probe ./setuid ordinary -LLM
     grep -Eq '^Uid:.0.65534' "/proc/$probe/status" || skip "setuid has no effect here"
-    expect_status 2 llmtop dump --json "$probe"
+    expect_status 2 llmtop exec "$probe" 'tagset Assets on'
     expect_match "$(cat err)" "not tracked"
     stop_probe
     expect_status 125 llmtop run --headless ./setuid ordinary </dev/null

@@ -34,14 +34,17 @@ has_status() {
     grep -Eq "$1" "/proc/$probe/status"
 }
 
-# expect_stacks_and_images: ThreadStack and ProgramSize agree with oracle.py. Where the system hides other processes'
-# stack pointers, only the second is checked.
+# expect_stacks_and_images: ThreadStack, ProgramSize and MMIO agree with oracle.py. Where the system hides other processes'
+# stack pointers, the first is not checked.
 expect_stacks_and_images() {
-    local stacks images bss slack=$((MIB / 8))
-    read -r stacks images bss < <(python3 "$SAMPLE_PROBES/oracle.py" "$probe" | jq -r '"\(.stacks) \(.images) \(.bss)"')
+    local stacks images bss files slack=$((MIB / 8))
+    read -r stacks images bss files < <(python3 "$SAMPLE_PROBES/oracle.py" "$probe")
     [ "$stacks" = null ] ||
-        expect_between "$(figure .platform.ThreadStack.bytes)" $((stacks - slack)) $((stacks + slack)) ThreadStack
-    expect_between "$(figure .platform.ProgramSize.bytes)" $((images - slack)) $((images + bss + slack)) ProgramSize
+        expect_between "$(figure .platform.ThreadStack.bytes)" $((stacks - slack / 4)) $((stacks + slack / 4)) ThreadStack
+    # V8 maps a piece of its own code a second time. The tracker sees a file being mapped, and /proc sees code.
+    expect_between "$(figure .platform.MMIO.bytes)" 0 $((files + slack)) MMIO
+    expect_between "$(figure '.platform | .ProgramSize.bytes + .MMIO.bytes')" $((images + files - slack)) \
+        $((images + files + bss + slack)) "ProgramSize with MMIO"
 }
 
 # without_privileges COMMAND...

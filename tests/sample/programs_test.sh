@@ -56,7 +56,8 @@ redis_says() {
     redis-cli -s redis.sock info memory | tr -d '\r' | sed -n "s/^$1://p"
 }
 
-# Debian's Redis links jemalloc under malloc's own names, so an allocator that is preloaded takes its place.
+# Debian's Redis links jemalloc under malloc's own names, so an allocator that is preloaded takes its place. What the
+# idle jemalloc maps for itself is then a mapping like any other.
 redis_works() {
     LD_PRELOAD=$preload redis-server --port 0 --unixsocket redis.sock --save '' --enable-debug-command yes >redis.log &
     probe=$!
@@ -64,9 +65,9 @@ redis_works() {
     wait_until test -S redis.sock
     expect_equal "$(redis-cli -s redis.sock debug populate 150000 key 200)" OK
     redis-benchmark -s redis.sock -q -n 10000 -P 16 -r 10000 -t lpush,hset,zadd >benchmark.log
-    expect_right_rows 0 0
-
-    local used
+    local used idle=0
+    [ "$allocator" = jemalloc ] || idle=$((4 * MIB))
+    expect_right_rows 0 $idle
     used=$(redis_says used_memory)
     expect_between "$(figure .platform.FMalloc.bytes)" $((used * 95 / 100)) $((used * 130 / 100)) "FMalloc for $used"
     [ "$allocator" = jemalloc ] || expect_between "$(redis_says allocator_allocated)" 0 "$MIB" "what jemalloc holds"

@@ -160,7 +160,7 @@ END_TEST
 static bool has_quiet_moment(bool live)
 {
     struct error error = {""};
-    while (next_past())
+    while (sampler_next_past(built->sampler, &built->snapshot, &error) == READ_OK)
         continue;
     const enum read_result result = sampler_quiet_moment(built->sampler, live, &built->snapshot, &error);
     ck_assert_msg(result != READ_FAILED, "%s", error.text);

@@ -96,7 +96,7 @@ test_a_tracker_that_starts_later_takes_over() {
     look
     expect_match "$(figure .warnings)" 'start it with -LLM'
     start_recording
-    tell_probe
+    tell_probe start
     wait_until recording_has ".default.Late.bytes == $MIB"
     stop_probe
     wait $recorder

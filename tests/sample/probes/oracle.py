@@ -1,19 +1,21 @@
-"""Prints, as JSON, what a process's rows should hold, by other means than the reader's: a stack is a mapping that a
-thread's stack pointer lies in, and an image is a file that begins as ELF files do."""
-import json
+"""Prints the resident bytes of a process's stacks (or null) and images, the size of its bss, and the resident bytes of
+its other files, by other means than the reader's: a stack is a mapping that a thread's stack pointer lies in, and an
+image lies where an ELF file's headers say."""
+import collections
 import os
 import re
 import struct
 import sys
 import time
 
+Mapping = collections.namedtuple("Mapping", "start end offset name rss")
 proc = f"/proc/{sys.argv[1]}"
 
 
-def mappings():
+def read_mappings():
     with open(f"{proc}/smaps") as smaps:
-        pattern = r"^(\w+)-(\w+) \S+ \S+ \S+ \S+ *(.*)\n(?:.*\n)*?Rss: +(\d+)"
-        return [(int(a, 16), int(b, 16), name, int(rss) * 1024) for a, b, name, rss in re.findall(pattern, smaps.read(), re.M)]
+        entries = re.findall(r"^(\w+)-(\w+) \S+ (\w+) \S+ \S+ *(.*)\n(?:.*\n)*?Rss: +(\d+)", smaps.read(), re.M)
+    return [Mapping(*(int(n, 16) for n in place), name, int(rss) * 1024) for *place, name, rss in entries]
 
 
 def stack_pointer(thread):
@@ -25,32 +27,33 @@ def stack_pointer(thread):
         time.sleep(0.001)
 
 
-def stacks(vmas):
+def in_stacks(mappings):
     try:
         pointers = [stack_pointer(thread) for thread in os.listdir(f"{proc}/task")]
-    except PermissionError:
-        return None
-    return sum(rss for start, end, _, rss in vmas if any(start <= pointer < end for pointer in pointers))
+    except (PermissionError, FileNotFoundError):
+        return "null"
+    return sum(m.rss for m in mappings if any(m.start <= pointer < m.end for pointer in pointers))
 
 
-def bss_size(path):
-    """None unless it is a 64-bit ELF file."""
+def loaded_parts(path):
+    """The address, the size in the file and the size in memory of each part of a 64-bit ELF file."""
     if not os.path.isfile(path):
-        return None
+        return []
     with open(path, "rb") as file:
         head = file.read(4096)
     if not head.startswith(b"\x7fELF\x02"):
-        return None
+        return []
     offset, size, count = struct.unpack_from("<Q14xHH", head, 32)
-    parts = [struct.unpack_from("<I28xQQ", head, offset + size * i) for i in range(count)]
-    return sum(in_memory - in_file for kind, in_file, in_memory in parts if kind == 1)
+    parts = [struct.unpack_from("<I12xQ8xQQ", head, offset + size * i) for i in range(count)]
+    return [part for kind, *part in parts if kind == 1]
 
 
-vmas = mappings()
-sizes = {name: bss_size(name) for _, _, name, _ in vmas if "libllm.so" not in name}
-images = {name: size for name, size in sizes.items() if size is not None}
-print(json.dumps({
-    "stacks": stacks(vmas),
-    "images": sum(rss for _, _, name, rss in vmas if name in images),
-    "bss": sum(images.values()),
-}))
+mappings = read_mappings()
+files = [m for m in mappings if m.name.startswith("/") and not re.search(r"libllm\.so|\.llmseg", m.name)]
+images = bss = 0
+for first in (m for m in files if m.offset == 0):
+    if parts := loaded_parts(first.name):
+        end = first.start + parts[-1][0] + parts[-1][2] - parts[0][0]
+        images += sum(m.rss for m in files if m.name == first.name and first.start <= m.start < end)
+        bss += sum(in_memory - in_file for _, in_file, in_memory in parts)
+print(in_stacks(mappings), images, bss, sum(m.rss for m in files) - images)

@@ -1,0 +1,37 @@
+# Builds the programs of this folder with clang's sanitizers, in the current folder. .ci/sanitize runs it.
+# It stands apart from Automake, since each sanitizer needs all the sources compiled in its own way.
+
+root := $(dir $(lastword $(MAKEFILE_LIST)))../..
+vpath %.c $(root)
+
+CC = clang
+CPPFLAGS = -D_GNU_SOURCE -I$(root)/include -I$(root)/src -MMD
+CFLAGS = -std=gnu11 -gline-tables-only -Wall -Wextra
+FUZZ = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+RACE = -fsanitize=thread
+
+objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $(2:%=$(root)/%.c))))
+readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample source model report console) tests/fuzz/fuzz)
+tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker api sample) src/source/segment_file \
+	$(addprefix src/report/,buffer csv_common file numbering ue_*),src/base/mem_heap.c)
+
+all: segment recording smaps races pack_segment
+
+segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
+	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson) -lcsv -lm -o $@
+
+races: race/tests/fuzz/races.o $(tracker)
+	$(CC) $(RACE) $^ -o $@
+
+pack_segment: tests/fuzz/pack_segment.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) $< -o $@
+
+fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(FUZZ) -c $< -o $@
+
+race/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(RACE) -c $< -o $@
+
+-include $(wildcard */*/*/*.d)

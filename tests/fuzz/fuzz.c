@@ -1,0 +1,82 @@
+#include "fuzz.h"
+
+#include "base/mem.h"
+#include "console/script.h"
+#include "report/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MOST_MOMENTS = 16 };
+
+void fuzz_fail(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
+    abort();
+}
+
+void fuzz_require_sound(const struct snapshot *snapshot)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        const struct group *group = &snapshot->groups[id];
+        int64_t sum = 0;
+        for (size_t i = 0; i < group->count; i++) {
+            const struct row *row = &group->rows[i];
+            REQUIRE(snapshot_find(snapshot, id, row->name) == row);
+            if (row->parent == NO_PARENT && (row->kind == ROW_TAG || row->kind == ROW_RESIDENT))
+                sum = sum == UNAVAILABLE || row->bytes == UNAVAILABLE ? UNAVAILABLE : sum + row->bytes;
+        }
+        if (id >= GROUP_OVERHEAD)
+            continue;
+        REQUIRE(snapshot_bytes(snapshot, id, "TrackedTotal") == sum);
+        REQUIRE(sum == UNAVAILABLE ||
+                snapshot_bytes(snapshot, id, "Total") == sum + snapshot_bytes(snapshot, id, "Untracked"));
+    }
+}
+
+static void show(struct source *source, const struct snapshot *snapshot)
+{
+    static char lines[][24] = {"stat llm",         "stat llmfull",   "stat llmplatform",
+                               "stat llmoverhead", "stat llmassets", "marks"};
+    static FILE *out;
+    if (!out)
+        out = fopen("/dev/null", "w");
+    struct error error;
+    size_t mark_count;
+    const struct mark *marks = source_marks(source, &mark_count);
+    REQUIRE(json_report(out, snapshot, marks, mark_count, &error));
+
+    char *script[COUNT_OF(lines)];
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        script[i] = lines[i];
+    if (!script_run(source, script, COUNT_OF(script), out, &error))
+        fuzz_fail(error.text, __FILE__, __LINE__);
+}
+
+void fuzz_target(const uint8_t *bytes, size_t size, void (*inspect)(const struct snapshot *snapshot))
+{
+    const int fd = memfd_create("input", MFD_CLOEXEC);
+    REQUIRE(write(fd, bytes, size) == (ssize_t)size);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    struct error error = {""};
+    struct source *source = source_open(path, &error);
+    close(fd);
+    REQUIRE(source || *error.text);
+    if (!source)
+        return;
+
+    struct snapshot snapshot = {0};
+    for (int i = 0; i < MOST_MOMENTS && source_next_past(source, &snapshot, &error) == READ_OK; i++)
+        if (inspect)
+            inspect(&snapshot);
+    if (source_now(source, &snapshot, &error)) {
+        if (inspect)
+            inspect(&snapshot);
+        show(source, &snapshot);
+    }
+    snapshot_free(&snapshot);
+    source_close(source);
+}

@@ -112,11 +112,23 @@ static bool write_marks(struct capture *capture, struct error *error)
     return true;
 }
 
+static struct code_name name_site(void *source, uint32_t site)
+{
+    return source_name(source, site);
+}
+
+static bool record_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
+{
+    const struct named_code named = {
+        .code = source_code(capture->source), .name = name_site, .context = capture->source};
+    return recorder_add_moment(capture->recorder, moment, named.code ? &named : NULL, error);
+}
+
 static bool write_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
 {
     bool written;
     if (capture->recorder)
-        written = write_marks(capture, error) && recorder_add_moment(capture->recorder, moment, error);
+        written = write_marks(capture, error) && record_moment(capture, moment, error);
     else if (capture->ue)
         written = ue_csv_write(capture->ue, moment, error);
     else

@@ -1,30 +1,13 @@
 #include "report/encoder.h"
 
 #include "base/mem.h"
-#include "base/varint.h"
+#include "report/encoding.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static_assert(ROW_TOTAL == 0 && ROW_TAG == 1 && ROW_RESIDENT == 2 && ROW_INFO == 3, "stored in recordings");
 static_assert(PROCESS_LIVE == 0 && PROCESS_EXITED == 1 && PROCESS_DEAD == 2, "stored in recordings");
-
-static void put_number(struct buffer *out, int64_t number)
-{
-    uint8_t bytes[VARINT_MAX_SIZE];
-    buffer_add(out, bytes, (size_t)(varint_put(bytes, number) - bytes));
-}
-
-static void put_size(struct buffer *out, size_t size)
-{
-    put_number(out, (int64_t)size);
-}
-
-static void put_string(struct buffer *out, const char *text)
-{
-    put_size(out, strlen(text));
-    buffer_add_text(out, text);
-}
 
 /* Moves all of `from`, its failure too. */
 static void move_bytes(struct buffer *out, struct buffer *from)
@@ -52,9 +35,7 @@ static void end_section(struct encoder *encoder, enum recording_section type)
 
 static int64_t text_number(struct encoder *encoder, const char *text)
 {
-    size_t number = 0;
-    encoder->record.failed |= !numbering_get(&encoder->texts, text, &number);
-    return (int64_t)number;
+    return optional_text(&encoder->record, &encoder->texts, text) - 1;
 }
 
 static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
@@ -77,6 +58,7 @@ static void put_process(struct encoder *encoder, const struct snapshot *snapshot
     put_number(section, snapshot->started);
     put_number(section, text_number(encoder, snapshot->program));
     put_number(section, text_number(encoder, snapshot->allocator));
+    put_number(section, text_number(encoder, snapshot->stacks_tag));
     put_size(section, snapshot->loss_count);
     for (size_t i = 0; i < snapshot->loss_count; i++) {
         put_number(section, text_number(encoder, snapshot->losses[i].name));
@@ -157,25 +139,16 @@ static void put_changes(struct encoder *encoder, struct encoded_group *group, co
             [FIELD_BYTES] = row->bytes,
             [FIELD_BLOCKS] = row->blocks,
             [FIELD_PEAK] = row->peak,
+            [FIELD_ALLOCATED] = row->allocated,
             [FIELD_RESERVED] = row->reserved,
+            [FIELD_ERROR] = row->error,
             [FIELD_PARENT] = row->parent < i ? (int64_t)(i - row->parent) : 0,
-            [FIELD_SUMMARY] = row->summary ? text_number(encoder, row->summary) + 1 : 0,
+            [FIELD_SUMMARY] = optional_text(&encoder->record, &encoder->texts, row->summary),
             [FIELD_KIND] = row->kind,
             [FIELD_ESTIMATE] = row->estimate,
         };
-        int64_t *last = group->rows[group->order[i]].fields, mask = 0;
-        for (size_t field = 0; field < FIELD_COUNT; field++)
-            mask |= (int64_t)(fields[field] != last[field]) << field;
-        if (mask == 0)
-            continue;
-
-        put_number(&encoder->section, (int64_t)group->order[i] - previous);
-        put_number(&encoder->section, mask);
-        for (size_t field = 0; field < FIELD_COUNT; field++)
-            if (fields[field] != last[field])
-                put_number(&encoder->section, recording_difference(fields[field], last[field]));
-        memcpy(last, fields, sizeof fields);
-        previous = (int64_t)group->order[i];
+        put_change(&encoder->section, &previous, group->order[i], fields, group->rows[group->order[i]].fields,
+                   FIELD_COUNT);
     }
 }
 
@@ -201,7 +174,18 @@ static void put_group(struct encoder *encoder, enum group_id id, const struct gr
     end_section(encoder, SECTION_GROUP);
 }
 
-bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot)
+static void put_origins(struct encoder *encoder, const struct snapshot *snapshot, const struct named_code *code)
+{
+    if (!code || snapshot->charge_count == 0)
+        return;
+    if (code_encoder_put_code(&encoder->code, &encoder->section, &encoder->texts, code))
+        end_section(encoder, SECTION_CODE);
+    code_encoder_put_charges(&encoder->code, &encoder->section, &encoder->texts, snapshot);
+    end_section(encoder, SECTION_CHARGES);
+}
+
+bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
+                   const struct named_code *code)
 {
     const size_t known = encoder->texts.count;
     bool fits = true;
@@ -209,10 +193,11 @@ bool encode_moment(struct encoder *encoder, struct buffer *out, const struct sna
     put_clock(encoder, snapshot);
     put_process(encoder, snapshot);
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        if (snapshot->groups[id].on)
+        if (snapshot->groups[id].on && group_heap_twin(id) != GROUP_FUNCTIONS)
             put_group(encoder, id, &snapshot->groups[id]);
         fits &= encoder->groups[id].names.count <= RECORDING_MAX_NAMES;
     }
+    put_origins(encoder, snapshot, code);
     if (!fits || encoder->record.size > RECORDING_MAX_RECORD)
         return false;
 
@@ -250,6 +235,7 @@ void encoder_free(struct encoder *encoder)
         mem_free(encoder->groups[id].rows);
         mem_free(encoder->groups[id].order);
     }
+    code_encoder_free(&encoder->code);
     numbering_free(&encoder->texts);
     buffer_free(&encoder->process);
     buffer_free(&encoder->record);

@@ -3,7 +3,7 @@
 #ifndef REPORT_ENCODER_H
 #define REPORT_ENCODER_H
 
-#include "report/numbering.h"
+#include "report/code_encoder.h"
 #include "sample/sampler.h"
 #include "wire/recording.h"
 
@@ -24,6 +24,7 @@ struct encoded_group {
 struct encoder {
     struct numbering texts;
     struct encoded_group groups[GROUP_COUNT];
+    struct code_encoder code;
     int64_t moment; /* counts from 1 */
     int64_t clock[CLOCK_FIELD_COUNT];
     struct buffer process;         /* the last such section */
@@ -32,8 +33,9 @@ struct encoder {
 
 void encode_header(struct buffer *out);
 
-/* False if the moment is past the format's limits. */
-bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot);
+/* False if the moment is past the format's limits. Without `code` its charges are left out. */
+bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
+                   const struct named_code *code);
 
 void encode_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark);
 void encode_end(struct buffer *out);

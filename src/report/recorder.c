@@ -83,9 +83,10 @@ struct recorder *recorder_open(const char *path, struct error *error)
     return NULL;
 }
 
-bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, struct error *error)
+bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
+                         struct error *error)
 {
-    if (!encode_moment(&recorder->encoder, &recorder->out, snapshot))
+    if (!encode_moment(&recorder->encoder, &recorder->out, snapshot, code))
         return error_set(error, "%s has as many names as a recording can hold; start another", recorder->path);
     return write_out(recorder, error);
 }

@@ -3,6 +3,7 @@
 #ifndef REPORT_RECORDER_H
 #define REPORT_RECORDER_H
 
+#include "report/code_encoder.h"
 #include "sample/sampler.h"
 
 struct recorder;
@@ -10,7 +11,9 @@ struct recorder;
 /* Replaces an existing file only if it is empty, or a recording that nobody is writing. */
 struct recorder *recorder_open(const char *path, struct error *error);
 
-bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, struct error *error);
+/* `code` is what stands behind the charges, or NULL to leave them out. */
+bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
+                         struct error *error);
 bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error);
 
 /* Says in the file that it is complete, if it is, and frees `recorder` even on failure. */

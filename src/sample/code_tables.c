@@ -16,8 +16,6 @@ static bool no_memory(struct code_tables *tables)
 /* Replaces the text by a copy. */
 static bool keep(struct code_tables *tables, const char **text)
 {
-    if (!*text)
-        return true;
     *text = text_blocks_keep(&tables->text, *text, strlen(*text));
     return *text || no_memory(tables);
 }
@@ -94,12 +92,11 @@ bool code_tables_add_module(struct code_tables *tables, const char *path, const 
 bool code_tables_add_site(struct code_tables *tables, const struct code_site *site)
 {
     struct code *code = &tables->code;
-    struct code_site copy = *site;
-    if (site->module >= code->module_count || !keep(tables, &copy.stored.function) || !keep(tables, &copy.stored.file))
+    if (site->module >= code->module_count)
         return false;
     if (!MEM_RESERVE(code->sites, tables->site_capacity, code->site_count + 1))
         return no_memory(tables);
-    code->sites[code->site_count++] = copy;
+    code->sites[code->site_count++] = *site;
     return true;
 }
 

@@ -23,7 +23,7 @@ bool code_tables_begin(struct code_tables *tables, int64_t started);
 /* Leaves them zeroed. */
 void code_tables_free(struct code_tables *tables);
 
-/* All text must be safe, and is copied. */
+/* All text must be safe. A module's is copied, and a site's must outlast the tables. */
 bool code_tables_add_module(struct code_tables *tables, const char *path, const char *build_id);
 bool code_tables_add_site(struct code_tables *tables, const struct code_site *site);
 bool code_tables_add_frame(struct code_tables *tables, uint32_t site);

@@ -29,6 +29,7 @@ struct recording {
     int64_t size;   /* when it was opened */
     bool complete;
     struct cursor last, past;
+    bool in_past; /* the latest snapshot came from there */
     struct mark *marks;
     size_t mark_count, mark_capacity;
 
@@ -245,7 +246,8 @@ static struct source *recording_duplicate(const struct source *source, struct er
 
 static bool recording_now(struct source *source, struct snapshot *snapshot, struct error *error)
 {
-    const struct recording *recording = (const struct recording *)source;
+    struct recording *recording = (struct recording *)source;
+    recording->in_past = false;
     if (decoder_snapshot(&recording->last.decoder, snapshot) && !recording->complete) {
         snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
         snapshot_warn(snapshot, "The recording was cut off or is still being written; this is its last whole moment");
@@ -259,6 +261,7 @@ static enum read_result recording_next_past(struct source *source, struct snapsh
     struct recording *recording = (struct recording *)source;
     if (recording->past.decoder.moment_count + 1 >= recording->last.decoder.moment_count)
         return READ_END;
+    recording->in_past = true;
     struct record record = {0};
     enum read_result result = READ_OK;
     while (result == READ_OK && record.type != RECORD_MOMENT)
@@ -281,6 +284,17 @@ static const struct mark *recording_marks(const struct source *source, size_t *c
     return recording->marks;
 }
 
+/* The last moment's tables serve all of their image's past, so that they never seem to shrink. */
+static const struct code *recording_code(const struct source *source)
+{
+    const struct recording *recording = (const struct recording *)source;
+    const struct code *last = &recording->last.decoder.code.tables.code;
+    const struct code *past = &recording->past.decoder.code.tables.code;
+    if (recording->in_past && past->module_count > 0 && past->started != last->started)
+        return past;
+    return last->module_count > 0 ? last : NULL;
+}
+
 const struct source_kind recording_kind = {
     .noun = "a recording",
     .recognises = recording_recognises,
@@ -290,4 +304,5 @@ const struct source_kind recording_kind = {
     .now = recording_now,
     .next_past = recording_next_past,
     .marks = recording_marks,
+    .code = recording_code,
 };

@@ -1,46 +1,8 @@
 #include "source/recording_decoder.h"
 
 #include "base/mem.h"
-#include "base/text_mend.h"
 
 #include <string.h>
-
-/* Twice the longest name once it is escaped. Longer text is cut. */
-enum { TEXT_SIZE = 2048 };
-
-/* A number from 0 to just under `limit`. After a failure it is 0, which need not be a valid index. */
-static size_t get_below(struct varint_reader *reader, size_t limit)
-{
-    const int64_t number = varint_get(reader);
-    reader->failed |= number < 0 || (uint64_t)number >= limit;
-    return reader->failed ? 0 : (size_t)number;
-}
-
-/* A count of things that follow, none of which can be smaller than a byte. */
-static size_t get_count(struct varint_reader *reader)
-{
-    const size_t count = get_below(reader, SIZE_MAX);
-    reader->failed |= count > (size_t)(reader->end - reader->at);
-    return reader->failed ? 0 : count;
-}
-
-static struct varint_reader get_bytes(struct varint_reader *reader)
-{
-    const size_t size = get_count(reader);
-    reader->at += size;
-    return (struct varint_reader){.at = reader->at - size, .end = reader->at, .failed = reader->failed};
-}
-
-static size_t get_string(struct varint_reader *reader, char *text, size_t size)
-{
-    const struct varint_reader string = get_bytes(reader);
-    return text_mend(text, size, (const char *)string.at, (size_t)(string.end - string.at));
-}
-
-static bool has_more(const struct varint_reader *reader)
-{
-    return !reader->failed && reader->at < reader->end;
-}
 
 static bool no_memory(struct decoder *decoder)
 {
@@ -48,28 +10,26 @@ static bool no_memory(struct decoder *decoder)
     return false;
 }
 
-static bool pool_string(struct decoder *decoder, struct varint_reader *reader, struct decoded_text *text)
+static bool pool_string(struct decoder *decoder, struct varint_reader *reader, const char **kept)
 {
-    if (!MEM_RESERVE(decoder->pool, decoder->pool_capacity, decoder->pool_size + TEXT_SIZE))
-        return no_memory(decoder);
-    text->start = decoder->pool_size;
-    text->length = get_string(reader, decoder->pool + text->start, TEXT_SIZE);
-    decoder->pool_size += text->length + 1;
-    return !reader->failed;
+    char text[RECORDING_TEXT_SIZE];
+    *kept = text_blocks_keep(&decoder->pool, text, get_string(reader, text, sizeof text));
+    return *kept ? !reader->failed : no_memory(decoder);
 }
 
 static const char *get_text(const struct decoder *decoder, struct varint_reader *reader)
 {
-    const size_t number = get_below(reader, decoder->text_count);
-    return reader->failed ? "" : decoder->pool + decoder->texts[number].start;
+    const size_t number = get_below(reader, decoder->texts.count);
+    return reader->failed ? "" : decoder->texts.items[number];
 }
 
 static bool take_texts(struct decoder *decoder, struct varint_reader *reader)
 {
+    struct decoded_texts *texts = &decoder->texts;
     while (has_more(reader)) {
-        if (!MEM_RESERVE(decoder->texts, decoder->text_capacity, decoder->text_count + 1))
+        if (!MEM_RESERVE(texts->items, texts->capacity, texts->count + 1))
             return no_memory(decoder);
-        if (!pool_string(decoder, reader, &decoder->texts[decoder->text_count++]))
+        if (!pool_string(decoder, reader, &texts->items[texts->count++]))
             return false;
     }
     return true;
@@ -96,6 +56,7 @@ static bool take_process(struct decoder *decoder, struct varint_reader *reader)
     process->started = varint_get(reader);
     process->program = keep(process, get_text(decoder, reader));
     process->allocator = keep(process, get_text(decoder, reader));
+    process->stacks_tag = keep(process, get_text(decoder, reader));
 
     /* A later release may have more of either than a snapshot holds. */
     for (size_t left = get_count(reader); left > 0; left--) {
@@ -105,7 +66,7 @@ static bool take_process(struct decoder *decoder, struct varint_reader *reader)
             process->losses[process->loss_count++] = (struct loss){.name = keep(process, name), .count = count};
     }
     for (size_t left = get_count(reader); left > 0; left--) {
-        char warning[TEXT_SIZE];
+        char warning[RECORDING_TEXT_SIZE];
         get_string(reader, warning, sizeof warning);
         if (process->warning_count < SNAPSHOT_MAX_WARNINGS)
             process->warnings[process->warning_count++] = keep(process, warning);
@@ -150,16 +111,13 @@ static bool take_order(struct decoder *decoder, struct decoded_group *group, str
 
 static bool take_changes(const struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
 {
-    for (int64_t number = 0; has_more(reader);) {
-        number = recording_sum(number, varint_get(reader));
-        if ((uint64_t)number >= group->row_count)
+    for (size_t number = 0; has_more(reader);) {
+        number = get_changed(reader, number, group->row_count);
+        if (reader->failed)
             return false;
         int64_t *fields = group->rows[number].fields;
-        const size_t mask = get_below(reader, 1 << FIELD_COUNT);
-        for (size_t field = 0; mask >> field != 0; field++)
-            if (mask >> field & 1)
-                fields[field] = recording_sum(fields[field], varint_get(reader));
-        if ((uint64_t)fields[FIELD_KIND] > ROW_INFO || (uint64_t)fields[FIELD_SUMMARY] > decoder->text_count)
+        get_differences(reader, fields, FIELD_COUNT);
+        if ((uint64_t)fields[FIELD_KIND] > ROW_INFO || (uint64_t)fields[FIELD_SUMMARY] > decoder->texts.count)
             return false;
     }
     return !reader->failed;
@@ -179,15 +137,31 @@ static bool take_group(struct decoder *decoder, struct varint_reader *reader)
     return !reader->failed;
 }
 
+static bool take_code(struct decoder *decoder, struct varint_reader *reader)
+{
+    return code_decoder_take_code(&decoder->code, reader, &decoder->texts) ||
+           (decoder->code.tables.out_of_memory && no_memory(decoder));
+}
+
+static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
+{
+    return code_decoder_take_charges(&decoder->code, reader) ||
+           (decoder->code.tables.out_of_memory && no_memory(decoder));
+}
+
 static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
 {
-    static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
-        [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group};
+    static bool (*const takers[])(struct decoder *, struct varint_reader *) = {[SECTION_CLOCK] = take_clock,
+                                                                               [SECTION_PROCESS] = take_process,
+                                                                               [SECTION_GROUP] = take_group,
+                                                                               [SECTION_CODE] = take_code,
+                                                                               [SECTION_CHARGES] = take_charges};
 
     if (decoder->moment_count++ == 0)
         snapshot_reset(&decoder->process);
     for (size_t id = 0; id < GROUP_COUNT; id++)
         decoder->groups[id].on = false;
+    decoder->code.charge_count = 0;
     while (has_more(reader)) {
         const uint64_t type = (uint64_t)varint_get(reader);
         struct varint_reader section = get_bytes(reader);
@@ -211,11 +185,6 @@ bool decode_mark(struct varint_reader content, struct mark *mark)
     return !content.failed;
 }
 
-static const char *copy_text(const struct decoder *decoder, struct decoded_text text, struct snapshot *snapshot)
-{
-    return snapshot_text(snapshot, decoder->pool + text.start, text.length);
-}
-
 /* Views cut a parent's name off the front of its child's, so a parent that does not fit is left out. */
 static uint32_t find_parent(const struct group *group, size_t child, int64_t rows_back)
 {
@@ -230,7 +199,7 @@ static void add_row(const struct decoder *decoder, const struct decoded_row *fro
                     enum group_id id)
 {
     const int64_t *fields = from->fields;
-    const char *name = copy_text(decoder, from->name, snapshot);
+    const char *name = keep(snapshot, from->name);
     struct row *row = snapshot_add_row(snapshot, id, name, (enum row_kind)fields[FIELD_KIND]);
     if (!row)
         return;
@@ -238,10 +207,12 @@ static void add_row(const struct decoder *decoder, const struct decoded_row *fro
     row->blocks = fields[FIELD_BLOCKS];
     row->peak = fields[FIELD_PEAK];
     row->reserved = fields[FIELD_RESERVED];
+    row->allocated = fields[FIELD_ALLOCATED];
+    row->error = fields[FIELD_ERROR];
     row->parent = find_parent(&snapshot->groups[id], snapshot->groups[id].count - 1, fields[FIELD_PARENT]);
     row->estimate = fields[FIELD_ESTIMATE] != 0;
     if (fields[FIELD_SUMMARY] > 0)
-        row->summary = copy_text(decoder, decoder->texts[fields[FIELD_SUMMARY] - 1], snapshot);
+        row->summary = keep(snapshot, decoder->texts.items[fields[FIELD_SUMMARY] - 1]);
 }
 
 bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
@@ -259,6 +230,7 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
             for (size_t i = 0; i < group->runs[run].length; i++)
                 add_row(decoder, &group->rows[group->runs[run].first + i], snapshot, id);
     }
+    code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
     return !snapshot->out_of_memory;
 }
 
@@ -268,7 +240,8 @@ void decoder_free(struct decoder *decoder)
         mem_free(decoder->groups[id].rows);
         mem_free(decoder->groups[id].runs);
     }
-    mem_free(decoder->pool);
-    mem_free(decoder->texts);
+    code_decoder_free(&decoder->code);
+    text_blocks_free(decoder->pool);
+    mem_free((void *)decoder->texts.items);
     snapshot_free(&decoder->process);
 }

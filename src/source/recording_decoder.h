@@ -3,17 +3,11 @@
 #ifndef SOURCE_RECORDING_DECODER_H
 #define SOURCE_RECORDING_DECODER_H
 
-#include "base/varint.h"
 #include "sample/sampler.h"
-#include "wire/recording.h"
-
-/* Safe text in the decoder's pool. */
-struct decoded_text {
-    size_t start, length;
-};
+#include "source/recording_code.h"
 
 struct decoded_row {
-    struct decoded_text name;
+    const char *name;
     int64_t fields[FIELD_COUNT];
 };
 
@@ -30,15 +24,14 @@ struct decoded_group {
 };
 
 struct decoder {
-    char *pool;
-    size_t pool_size, pool_capacity;
-    struct decoded_text *texts;
-    size_t text_count, text_capacity;
+    struct text_block *pool; /* holds the texts and the rows' names */
+    struct decoded_texts texts;
 
     int64_t moment_count;
     int64_t clock[CLOCK_FIELD_COUNT];
     struct snapshot process; /* has no rows */
     struct decoded_group groups[GROUP_COUNT];
+    struct code_decoder code;
     bool out_of_memory;
 };
 

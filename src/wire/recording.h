@@ -51,16 +51,27 @@ enum recording_record {
 enum recording_section {
     /* The differences of enum recording_clock. Every moment has one. */
     SECTION_CLOCK = 1,
-    /* Only when it has changed: the PID, the state, the time started, and the texts of program and allocator; a count
-     * of losses, each a text and a number; a count of warnings, each a string. */
+    /* Only when it has changed: the PID, the state, the time started, and the texts of program, allocator and
+     * stacks_tag; a count of losses, each a text and a number; a count of warnings, each a string. */
     SECTION_PROCESS,
-    /* One for each group that is on. A group numbers its rows' names from 0 through the file.
+    /* One for each group that is on, but for the sets of functions, which a reader derives.
+     * A group numbers its rows' names from 0 through the file.
      *  - The text of the group's name.
      *  - A count of new names, and their strings.
      *  - The rows in their order: RECORDING_SAME_ORDER, or a count of runs, each a first name and a length.
      *  - Up to the end, the rows that changed: the name, as a difference from the one before it in this list; a mask
      *    with a bit for each enum recording_field that changed; and those differences. */
     SECTION_GROUP,
+    /* What is new in the tables of sample/code.h, whose items 0 are never stored. First the time started: if that is
+     * not as in the last such section, the tables begin anew. Then four lists, each after its count.
+     *  - Modules: the strings of path and build id.
+     *  - Sites: the module and the offset; the function and the file, each a text plus one or 0; the line.
+     *  - Frames: the site.
+     *  - Stacks: the first frame, as a difference from the end of the stack before; the depth; 1 if it is cut. */
+    SECTION_CODE,
+    /* Only in a moment that has charges: their count, and up to the end those that differ from the last one at the same
+     * position, as for rows but with the position and enum recording_charge_field. */
+    SECTION_CHARGES,
 };
 
 enum { RECORDING_SAME_ORDER = -1 };
@@ -68,15 +79,31 @@ enum { RECORDING_SAME_ORDER = -1 };
 enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_ENDS_FRAME, CLOCK_FIELD_COUNT };
 
 enum recording_field {
-    FIELD_BYTES, /* like the next three, INT64_MIN where unavailable */
+    FIELD_BYTES, /* like the next five, INT64_MIN where unavailable */
     FIELD_BLOCKS,
     FIELD_PEAK,
+    FIELD_ALLOCATED,
     FIELD_RESERVED,
+    FIELD_ERROR,
     FIELD_PARENT,  /* so many rows back; 0 for none */
     FIELD_SUMMARY, /* a text plus one; 0 for none */
     FIELD_KIND,    /* 0 total, 1 tag, 2 resident, 3 info */
     FIELD_ESTIMATE,
     FIELD_COUNT,
+};
+
+enum recording_charge_field {
+    CHARGE_FIELD_BYTES, /* INT64_MIN where unavailable */
+    CHARGE_FIELD_BLOCKS,
+    CHARGE_FIELD_ALLOCATED,
+    CHARGE_FIELD_VARIANCE,
+    CHARGE_FIELD_RESERVED,
+    CHARGE_FIELD_ROW, /* its position in this moment's group, from 1 */
+    CHARGE_FIELD_SITE,
+    CHARGE_FIELD_STACK,
+    CHARGE_FIELD_KIND,   /* 0 heap, 1 mapping, 2 estimate */
+    CHARGE_FIELD_THREAD, /* a text plus one; 0 for none */
+    CHARGE_FIELD_COUNT,
 };
 
 static inline int64_t recording_difference(int64_t value, int64_t last)

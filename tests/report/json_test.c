@@ -37,6 +37,24 @@ START_TEST(what_was_never_measured_is_null)
 }
 END_TEST
 
+START_TEST(the_platform_sets_stand_apart_under_their_plain_names)
+{
+    begin_moment(&moment, STORY_START);
+    add_row(&moment, GROUP_MODULES, "libz.so.1", 1);
+    add_row(&moment, GROUP_PLATFORM_MODULES, "libv8.so", 2)->reserved = 3;
+    moment.groups[GROUP_PLATFORM_SIZES].on = true;
+    json_t *root = dump(NULL, 0);
+    json_t *sets = json_pack("{s:{s:{s:i}}}", "Modules", "libz.so.1", "bytes", 1);
+    json_t *twins = json_pack("{s:{s:{s:i,s:i}}, s:{}}", "Modules", "libv8.so", "bytes", 2, "reserved", 3, "Sizes");
+    ck_assert(json_equal(json_object_get(root, "sets"), sets));
+    ck_assert(json_equal(json_object_get(root, "platform_sets"), twins));
+    ck_assert(json_is_null(json_object_get(root, "stacks_tag")));
+    json_decref(sets);
+    json_decref(twins);
+    json_decref(root);
+}
+END_TEST
+
 START_TEST(awkward_names_are_keys)
 {
     begin_moment(&moment, STORY_START);
@@ -76,6 +94,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("json");
     tcase_add_test(tests, holds_the_format);
     tcase_add_test(tests, what_was_never_measured_is_null);
+    tcase_add_test(tests, the_platform_sets_stand_apart_under_their_plain_names);
     tcase_add_test(tests, awkward_names_are_keys);
     tcase_add_test(tests, a_warning_cut_inside_a_character_is_escaped);
     tcase_add_test(tests, a_full_disk_is_an_error);

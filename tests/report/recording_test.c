@@ -30,22 +30,17 @@ static void record_story(const char *path, size_t ends[STORY_LENGTH])
     for (int i = 0; i < STORY_LENGTH; i++) {
         story_moment(&moment, i);
         assert_ok(i != 1 || recorder_add_mark(recorder, &story_mark, &error), error);
-        assert_ok(recorder_add_moment(recorder, &moment, &error), error);
+        assert_ok(recorder_add_moment(recorder, &moment, &story_code, &error), error);
         read_file(path, ends ? &ends[i] : NULL);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
-}
-
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 static bool same_row(const struct row *a, const struct row *b)
 {
     return same_text(a->name, b->name) && same_text(a->summary, b->summary) && a->bytes == b->bytes &&
            a->peak == b->peak && a->blocks == b->blocks && a->reserved == b->reserved && a->parent == b->parent &&
-           a->kind == b->kind && a->estimate == b->estimate;
+           a->kind == b->kind && a->estimate == b->estimate && a->allocated == b->allocated && a->error == b->error;
 }
 
 static void assert_got_moment(void)
@@ -53,14 +48,17 @@ static void assert_got_moment(void)
     ck_assert(got.pid == moment.pid && got.state == moment.state && got.started == moment.started);
     ck_assert(same_text(got.program, moment.program) && same_text(got.allocator, moment.allocator));
     ck_assert(got.time == moment.time && got.measured == moment.measured && got.frames == moment.frames);
-    ck_assert(got.ends_frame == moment.ends_frame);
+    ck_assert(got.ends_frame == moment.ends_frame && same_text(got.stacks_tag, moment.stacks_tag));
+    assert_same_charges(&got, &moment);
     ck_assert(got.loss_count == moment.loss_count && got.warning_count == moment.warning_count);
     for (size_t i = 0; i < got.loss_count; i++)
         ck_assert(same_text(got.losses[i].name, moment.losses[i].name) &&
                   got.losses[i].count == moment.losses[i].count);
     for (size_t i = 0; i < got.warning_count; i++)
         ck_assert_str_eq(got.warnings[i], moment.warnings[i]);
-    for (size_t id = 0; id < GROUP_COUNT; id++) {
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        if (group_heap_twin(id) == GROUP_FUNCTIONS) /* derived on opening */
+            continue;
         ck_assert(got.groups[id].on == moment.groups[id].on && got.groups[id].count == moment.groups[id].count);
         for (size_t i = 0; i < got.groups[id].count; i++)
             if (!same_row(&got.groups[id].rows[i], &moment.groups[id].rows[i]))
@@ -127,6 +125,8 @@ static void add_random_rows(enum group_id id, uint64_t *seed)
         row->peak = random_figure(seed);
         row->blocks = random_figure(seed);
         row->reserved = random_figure(seed);
+        row->allocated = random_figure(seed);
+        row->error = random_figure(seed);
         row->kind = next_random(seed) % 4;
         row->estimate = next_random(seed) % 2;
         row->summary = next_random(seed) % 2 ? safe(awkward_names[next_random(seed) % 18]) : NULL;
@@ -143,6 +143,7 @@ static void random_moment(uint64_t *seed)
         moment.pid = (int32_t)next_random(seed);
         moment.state = next_random(seed) % 3;
         moment.started = random_figure(seed);
+        moment.stacks_tag = safe(awkward_names[next_random(seed) % 18]);
         moment.program = safe(awkward_names[next_random(seed) % 18]);
         for (size_t left = next_random(seed) % (SNAPSHOT_MAX_LOSSES + 1); left > 0; left--) {
             moment.losses[moment.loss_count++] = (struct loss){format("Loss%zu", left), random_figure(seed)};
@@ -163,7 +164,7 @@ START_TEST(everything_in_a_snapshot_survives)
     struct recorder *recorder = open_recorder("a.llm");
     for (int i = 0; i < MOMENTS; i++) {
         random_moment(&seed);
-        assert_ok(recorder_add_moment(recorder, &moment, &error), error);
+        assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
 
@@ -188,7 +189,7 @@ START_TEST(only_what_changes_takes_room)
     for (int i = 0; i < MOMENTS; i++) {
         moment.time += 5 * SECOND;
         moment.groups[GROUP_DEFAULT].rows[i % TAGS].bytes += 1000;
-        assert_ok(recorder_add_moment(recorder, &moment, &error), error);
+        assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
     size_t size;
@@ -280,6 +281,17 @@ static void assert_usable(const struct group *group)
     }
 }
 
+static void assert_usable_charges(const struct code *code)
+{
+    for (const struct charge *charge = got.charges; charge < got.charges + got.charge_count; charge++) {
+        const struct group *group = &got.groups[charge->kind == CHARGE_MAPPING ? GROUP_PLATFORM : GROUP_DEFAULT];
+        if (charge->row >= group->count || charge->site >= code->site_count || charge->stack >= code->stack_count ||
+            code->sites[charge->site].module >= code->module_count ||
+            code->stacks[charge->stack].first + code->stacks[charge->stack].depth > code->frame_count)
+            ck_abort_msg("a charge names something that does not exist");
+    }
+}
+
 START_TEST(nonsense_with_good_checksums_is_refused_or_harmless)
 {
     uint64_t seed = 2;
@@ -302,6 +314,7 @@ START_TEST(nonsense_with_good_checksums_is_refused_or_harmless)
             assert_ok(more || source_now(source, &got, &error), error);
             for (size_t id = 0; id < GROUP_COUNT; id++)
                 assert_usable(&got.groups[id]);
+            assert_usable_charges(source_code(source));
         }
         source_close(source);
         opened++;
@@ -343,7 +356,7 @@ START_TEST(the_longest_mark_and_a_repeated_name_are_kept)
     add_row(&moment, GROUP_DEFAULT, "Twin", 1);
     add_row(&moment, GROUP_DEFAULT, "Twin", 2);
     struct recorder *recorder = open_recorder("a.llm");
-    assert_ok(recorder_add_mark(recorder, &mark, &error) && recorder_add_moment(recorder, &moment, &error) &&
+    assert_ok(recorder_add_mark(recorder, &mark, &error) && recorder_add_moment(recorder, &moment, NULL, &error) &&
                   recorder_close(recorder, true, &error),
               error);
     struct source *source = open_source("a.llm");
@@ -358,10 +371,10 @@ START_TEST(a_full_disk_leaves_a_recording_that_opens)
 {
     struct recorder *recorder = open_recorder("a.llm");
     story_moment(&moment, 0);
-    assert_ok(recorder_add_moment(recorder, &moment, &error), error);
+    assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
     leave_disk_space(30);
     story_moment(&moment, 1);
-    ck_assert(!recorder_add_moment(recorder, &moment, &error));
+    ck_assert(!recorder_add_moment(recorder, &moment, NULL, &error));
     assert_says(error, "cannot write a.llm: No space left on device");
     assert_ok(recorder_close(recorder, false, &error), error);
     struct source *source = open_source("a.llm");

@@ -182,6 +182,23 @@ void limit_file_size(size_t bytes)
     setrlimit(RLIMIT_FSIZE, &limit);
 }
 
+bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+void assert_same_charges(const struct snapshot *got, const struct snapshot *expected)
+{
+    ck_assert_uint_eq(got->charge_count, expected->charge_count);
+    for (size_t i = 0; i < got->charge_count; i++) {
+        const struct charge *a = &got->charges[i], *b = &expected->charges[i];
+        if (a->row != b->row || a->site != b->site || a->stack != b->stack || a->kind != b->kind ||
+            !same_text(a->thread, b->thread) || a->bytes != b->bytes || a->blocks != b->blocks ||
+            a->reserved != b->reserved || a->allocated != b->allocated || a->variance != b->variance)
+            ck_abort_msg("charge %zu differs", i);
+    }
+}
+
 uint64_t next_random(uint64_t *seed)
 {
     *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
@@ -217,6 +234,44 @@ static struct row *add_tag(struct snapshot *snapshot, const char *name, int64_t 
     return row;
 }
 
+struct code_name stored_name(void *code, uint32_t site)
+{
+    return ((const struct code *)code)->sites[site].stored;
+}
+
+static struct code story_tables = {
+    .started = STORY_START - SECOND,
+    .modules = (struct code_module[]){{"", CODE_UNKNOWN_MODULE, ""}, {"/srv/gamesrv", "gamesrv", "0a1b"}},
+    .sites = (struct code_site[]){{0}, {1, 0x1234, {"load_mesh", "mesh.c", 12}}, {.module = 1, .offset = 0x99}},
+    .stacks = (struct code_stack[]){{0}, {.first = 0, .depth = 2, .cut = true}},
+    .frames = (uint32_t[]){1, 2},
+    .module_count = 2,
+    .site_count = 3,
+    .stack_count = 2,
+    .frame_count = 2};
+
+const struct named_code story_code = {.code = &story_tables, .name = stored_name, .context = &story_tables};
+
+/* Those of Net, which is the third row, and of Terrain. */
+static void add_charges(struct snapshot *snapshot)
+{
+    const struct charge charges[] = {
+        {.row = 2, .site = 1, .thread = "loader", .bytes = MIB / 4, .blocks = 7},
+        {.row = 2,
+         .site = 1,
+         .stack = 1,
+         .kind = CHARGE_ESTIMATE,
+         .thread = "loader",
+         .bytes = MIB / 2,
+         .blocks = 9,
+         .allocated = snapshot->frames * MIB,
+         .variance = 4096},
+        {.site = 2, .stack = 1, .kind = CHARGE_MAPPING, .bytes = 40 * MIB, .blocks = 1, .reserved = 1024 * MIB}};
+    for (size_t i = 0; i < COUNT_OF(charges); i++)
+        snapshot_add_charge(snapshot, &charges[i]);
+    snapshot->groups[GROUP_DEFAULT].rows[2].allocated = snapshot->frames * MIB;
+}
+
 /* At first nothing resident is known. Then a tag and a set appear. At the exit one tag has gone, and the set is off. */
 void story_moment(struct snapshot *snapshot, int index)
 {
@@ -235,9 +290,13 @@ void story_moment(struct snapshot *snapshot, int index)
     add_row(snapshot, GROUP_PLATFORM, "Terrain", index == 0 ? UNAVAILABLE : 40 * MIB)->reserved = 1024 * MIB;
     add_row(snapshot, GROUP_PLATFORM, "OSAvailable", UNAVAILABLE)->kind = ROW_INFO;
     add_row(snapshot, GROUP_OVERHEAD, "Total", MIB)->kind = ROW_TOTAL;
-    if (index == 1)
+    if (index == 1) {
         add_row(snapshot, GROUP_ASSETS, "=Hero", 2 * MIB)->estimate = true;
+        snapshot->groups[GROUP_ASSETS].rows[0].error = 4096;
+        snapshot->stacks_tag = "World";
+    }
     if (index > 0) {
+        add_charges(snapshot);
         snapshot->losses[snapshot->loss_count++] = (struct loss){"UnknownFrees", 2};
         snapshot_warn(snapshot, "2 frees were of unknown blocks");
     }

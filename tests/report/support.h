@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "report/code_encoder.h"
 #include "sample/sampler.h"
 #include "support/suite.h"
 
@@ -22,6 +23,12 @@ Suite *suite_in_folders(const char *name, TCase *tests);
 /* The three moments that the files in data/ hold. */
 enum { STORY_LENGTH = 3 };
 void story_moment(struct snapshot *snapshot, int index);
+
+/* What stands behind their charges. Site 1 is load_mesh at mesh.c:12, and site 2 has no name. */
+extern const struct named_code story_code;
+
+/* Names a site by what the tables, which are the context, have stored. */
+struct code_name stored_name(void *code, uint32_t site);
 
 /* An empty moment of the story's process. */
 void begin_moment(struct snapshot *snapshot, int64_t time);
@@ -57,6 +64,10 @@ void leave_disk_space(size_t bytes);
 
 /* Sets RLIMIT_FSIZE, which would stop Check's own reports too, so lift it with SIZE_MAX before the next assertion. */
 void limit_file_size(size_t bytes);
+
+/* Either may be NULL. */
+bool same_text(const char *a, const char *b);
+void assert_same_charges(const struct snapshot *got, const struct snapshot *expected);
 
 uint64_t next_random(uint64_t *seed);
 

@@ -24,7 +24,7 @@ struct built *built_new(uint32_t names)
         [WIRE_RANGES] = {sizeof(struct wire_range), tags, 0},
         [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(tags), WIRE_MEASUREMENT_ROOM(tags)},
         [WIRE_RING] = {1, BUILT_RING_SIZE, BUILT_RING_SIZE},
-        [WIRE_MODULES] = {sizeof(struct wire_module), 6, 1},
+        [WIRE_MODULES] = {sizeof(struct wire_module), tags / 4 + 1, 1},
         [WIRE_SITES] = {sizeof(struct wire_site), names, 1},
         [WIRE_STACKS] = {sizeof(struct wire_stack), names, 1},
         [WIRE_FRAMES] = {sizeof(uint32_t), 2 * names, 0},
@@ -151,6 +151,54 @@ uint32_t built_account(struct built *built, uint32_t tag, uint32_t asset)
     return id;
 }
 
+struct wire_account *built_account_at(struct built *built, uint32_t id)
+{
+    return built_item(built, WIRE_ACCOUNTS, id);
+}
+
+uint32_t built_charge(struct built *built, struct wire_key key, int64_t bytes, int64_t blocks)
+{
+    const uint32_t id = append(built, WIRE_ACCOUNTS);
+    *built_account_at(built, id) = (struct wire_account){.key = key, .bytes = bytes, .blocks = blocks};
+    if (key.kind == WIRE_ACCOUNT_HEAP) {
+        built_tag_at(built, key.tag)->name.heap.bytes += bytes;
+        built_tag_at(built, key.tag)->name.heap.blocks += blocks;
+    }
+    return id;
+}
+
+uint32_t built_module(struct built *built, const char *path, uint8_t build_id)
+{
+    const uint32_t id = append(built, WIRE_MODULES);
+    struct wire_module *module = built_item(built, WIRE_MODULES, id);
+    *module = (struct wire_module){.build_id_size = build_id != 0, .build_id = {build_id}};
+    snprintf(module->path, sizeof module->path, "%s", path);
+    return id;
+}
+
+uint32_t built_site(struct built *built, uint32_t module, uint64_t offset)
+{
+    const uint32_t id = append(built, WIRE_SITES);
+    *(struct wire_site *)built_item(built, WIRE_SITES, id) = (struct wire_site){.offset = offset, .module = module};
+    return id;
+}
+
+uint32_t built_stack(struct built *built, uint32_t inner_site, uint32_t outer_site)
+{
+    const uint32_t id = append(built, WIRE_STACKS), first = append(built, WIRE_FRAMES);
+    *(uint32_t *)built_item(built, WIRE_FRAMES, first) = inner_site;
+    *(uint32_t *)built_item(built, WIRE_FRAMES, append(built, WIRE_FRAMES)) = outer_site;
+    *(struct wire_stack *)built_item(built, WIRE_STACKS, id) = (struct wire_stack){.first = first, .depth = 2};
+    return id;
+}
+
+void built_mapping(struct built *built, uint64_t start, uint64_t end, uint32_t account)
+{
+    const uint32_t tag = built_account_at(built, account)->key.tag;
+    *(struct wire_range *)built_item(built, WIRE_RANGES, append(built, WIRE_RANGES)) =
+        (struct wire_range){.start = start, .end = end, .owner = WIRE_OWNER_TAG, .id = tag, .account = account};
+}
+
 struct wire_thread *built_thread(struct built *built)
 {
     return built_item(built, WIRE_THREADS, append(built, WIRE_THREADS));
@@ -207,6 +255,7 @@ const struct snapshot *built_now(struct built *built, const char *proc)
         built->sampler = sampler_open(built_io(built), &error);
     ck_assert_msg(built->sampler && sampler_now(built->sampler, proc, &built->snapshot, &error), "%s", error.text);
     expect_sound(&built->snapshot);
+    expect_sound_charges(&built->snapshot, sampler_code(built->sampler));
     return &built->snapshot;
 }
 
@@ -293,6 +342,9 @@ static void expect_sound_group(const struct snapshot *snapshot, enum group_id id
             sum = sum == UNAVAILABLE || row->bytes == UNAVAILABLE ? UNAVAILABLE : sum + row->bytes;
         }
     }
+    const struct row *heap = snapshot_find(snapshot, GROUP_DEFAULT, "Heap");
+    if (id >= GROUP_THREADS && id <= GROUP_MODULES && group->on)
+        REQUIRE(heap->bytes == sum, heap);
     if (id > GROUP_OVERHEAD)
         return;
     const struct row *total = snapshot_find(snapshot, id, "Total");
@@ -306,6 +358,46 @@ void expect_sound(const struct snapshot *snapshot)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         expect_sound_group(snapshot, id);
+}
+
+static void expect_sound_code(const struct code *code)
+{
+    bool sound = code->module_count > 0 && code->site_count > 0 && code->stack_count > 0;
+    for (size_t i = 0; i < code->site_count; i++)
+        sound &= code->sites[i].module < code->module_count;
+    for (size_t i = 0; i < code->frame_count; i++)
+        sound &= code->frames[i] < code->site_count;
+    for (size_t i = 0; i < code->stack_count; i++)
+        sound &= (size_t)code->stacks[i].first + code->stacks[i].depth <= code->frame_count;
+    if (!sound)
+        ck_abort_msg("an id in the code tables is out of range");
+}
+
+void expect_sound_charges(const struct snapshot *snapshot, const struct code *code)
+{
+    const struct group *heap = &snapshot->groups[GROUP_DEFAULT];
+    struct {
+        int64_t bytes, blocks;
+    } *sums = calloc(heap->count, sizeof *sums);
+    expect_sound_code(code);
+    for (size_t i = 0; i < snapshot->charge_count; i++) {
+        const struct charge *charge = &snapshot->charges[i];
+        const struct group *group = charge->kind == CHARGE_MAPPING ? &snapshot->groups[GROUP_PLATFORM] : heap;
+        if (charge->row >= group->count)
+            ck_abort_msg("charge %zu has no row", i);
+        const struct row *row = &group->rows[charge->row];
+        REQUIRE(row->kind == ROW_TAG && charge->site < code->site_count && charge->stack < code->stack_count, row);
+        REQUIRE(charge->blocks >= 0 && (charge->bytes >= 0 || (group != heap && charge->bytes == UNAVAILABLE)), row);
+        for (uint32_t at = charge->row; charge->kind == CHARGE_HEAP && at != NO_PARENT; at = heap->rows[at].parent) {
+            sums[at].bytes += charge->bytes;
+            sums[at].blocks += charge->blocks;
+        }
+    }
+    for (size_t i = 0; i < heap->count; i++) {
+        const struct row *row = &heap->rows[i];
+        REQUIRE(row->kind != ROW_TAG || (row->bytes == sums[i].bytes && row->blocks == sums[i].blocks), row);
+    }
+    free(sums);
 }
 
 const struct row *row_of(const struct snapshot *snapshot, enum group_id group, const char *name)

@@ -38,6 +38,19 @@ struct wire_tag *built_tag_at(struct built *built, uint32_t id);
 uint32_t built_heap(struct built *built, const char *path, int64_t bytes, int64_t blocks);
 
 uint32_t built_account(struct built *built, uint32_t tag, uint32_t asset);
+
+/* An account with those counters. A heap account's go to its tag's gauge too. */
+uint32_t built_charge(struct built *built, struct wire_key key, int64_t bytes, int64_t blocks);
+struct wire_account *built_account_at(struct built *built, uint32_t id);
+
+/* A build id is one byte here, or none for 0. */
+uint32_t built_module(struct built *built, const char *path, uint8_t build_id);
+uint32_t built_site(struct built *built, uint32_t module, uint64_t offset);
+uint32_t built_stack(struct built *built, uint32_t inner_site, uint32_t outer_site);
+
+/* A range under the account's tag. */
+void built_mapping(struct built *built, uint64_t start, uint64_t end, uint32_t account);
+
 struct wire_thread *built_thread(struct built *built);
 uint64_t built_line(uint32_t account, int64_t bytes, int64_t blocks);
 void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_owner owner, uint32_t id);
@@ -62,6 +75,7 @@ void proc_map(const char *heading, int64_t resident, const char *flags);
 void proc_pages(uint64_t start, size_t count, uint64_t entry);
 
 void expect_sound(const struct snapshot *snapshot);
+void expect_sound_charges(const struct snapshot *snapshot, const struct code *code);
 const struct row *row_of(const struct snapshot *snapshot, enum group_id group, const char *name);
 bool warns(const struct snapshot *snapshot, const char *words);
 

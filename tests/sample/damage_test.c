@@ -13,12 +13,23 @@ static const char *proc;
 static void set_up(void)
 {
     built = built_new(12);
-    built->header->control.sets = 3;
+    built->header->control.sets = 15;
     const uint32_t hero = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "Hero");
     const uint32_t meshes = built_heap(built, "World/Meshes", 5000, 5);
     built_heap(built, "Total", 70, 1);
     built_thread(built)->lines[0] = built_line(built_account(built, meshes, hero), 300, 3);
-    built_range(built, 0x20000000, 0x20100000, WIRE_OWNER_TAG, built_tag(built, "World/Sky", WIRE_USE_MAPPING));
+    const uint32_t site = built_site(built, built_module(built, "/srv/game", 0xab), 0x1234);
+    struct wire_key key = {.tag = meshes,
+                           .site = site,
+                           .stack = built_stack(built, site, site),
+                           .thread = built_name(built, WIRE_THREAD_NAMES, "loader"),
+                           .size_class = 7};
+    built_charge(built, key, 900, 9);
+    key.kind = WIRE_ACCOUNT_ESTIMATE;
+    built_charge(built, key, 800, 8);
+    key.kind = WIRE_ACCOUNT_MAPPING;
+    key.tag = built_tag(built, "World/Sky", WIRE_USE_MAPPING);
+    built_mapping(built, 0x20000000, 0x20100000, built_charge(built, key, 0, 0));
     built_range(built, 0x20100000, 0x20200000, WIRE_OWNER_TRACKER, WIRE_PART_MAP);
 
     proc = proc_new();
@@ -50,6 +61,7 @@ static bool read_everything(const char *folder, struct error *error)
     if (!sampler_now(built->sampler, folder, &built->snapshot, error))
         return false;
     expect_sound(&built->snapshot);
+    expect_sound_charges(&built->snapshot, sampler_code(built->sampler));
     return true;
 }
 
@@ -75,9 +87,28 @@ START_TEST(each_kind_of_bad_reference_is_called_damage)
     struct wire_tag *meshes = built_tag_at(built, built_tag(built, "World/Meshes", 0));
     struct wire_account *account = built_item(built, WIRE_ACCOUNTS, 1);
     struct wire_section *tags = &built->header->sections[WIRE_TAGS];
-    void *const fields[] = {&meshes->parent,      &meshes->summary,  &meshes->name.text,
-                            &meshes->name.length, &account->key.tag, &account->key.names[0],
-                            &tags->count,         &tags->stride,     &built->header->state};
+    struct wire_key *key = &built_account_at(built, 2)->key;
+    struct wire_site *site = built_item(built, WIRE_SITES, 1);
+    struct wire_stack *stack = built_item(built, WIRE_STACKS, 1);
+    void *const fields[] = {&key->tag,
+                            &key->site,
+                            &key->stack,
+                            &key->thread,
+                            &key->size_class,
+                            &site->module,
+                            &stack->first,
+                            &stack->depth,
+                            built_item(built, WIRE_FRAMES, 1),
+                            built_item(built, WIRE_MODULES, 1),
+                            &meshes->parent,
+                            &meshes->summary,
+                            &meshes->name.text,
+                            &meshes->name.length,
+                            &account->key.tag,
+                            &account->key.names[0],
+                            &tags->count,
+                            &tags->stride,
+                            &built->header->state};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         const uint32_t good = *(uint32_t *)fields[i];
         *(uint32_t *)fields[i] = 1001;

@@ -19,7 +19,7 @@ struct balance {
     uint8_t size_class;
     bool estimate;
     int64_t bytes, blocks, reserved;
-    int64_t bytes_before;
+    int64_t bytes_read, change; /* as they were read, skew and all; and how far that is from the time before */
 };
 
 void amount_add(struct amount *sum, const struct amount *term)
@@ -118,7 +118,6 @@ static void read_counters(struct origins *origins, const struct section_copy *ac
     for (size_t id = 0; id < origins->balance_count; id++) {
         struct balance *balance = &origins->balances[id];
         const struct wire_account *account = section_item(accounts, id);
-        balance->bytes_before = balance->bytes;
         balance->bytes = balance->blocks = balance->reserved = 0;
         balance->estimate = false;
         if (balance->origin == NO_ORIGIN || balance->kind == CHARGE_MAPPING)
@@ -146,15 +145,17 @@ static void add_lines(struct origins *origins, const struct section_copy *thread
     }
 }
 
-static int64_t change_of(const struct balance *balance)
+static bool is_busier(const struct balance *a, const struct balance *b)
 {
-    return llabs(balance->bytes - balance->bytes_before);
+    return llabs(a->change) != llabs(b->change) ? llabs(a->change) > llabs(b->change) : a->bytes > b->bytes;
 }
 
 static void count_by_tag(struct origins *origins)
 {
     for (uint32_t id = 0; id < origins->balance_count; id++) {
         struct balance *balance = &origins->balances[id];
+        balance->change = balance->bytes - balance->bytes_read;
+        balance->bytes_read = balance->bytes;
         balance->bytes = bounded(balance->bytes);
         balance->blocks = bounded(balance->blocks);
         if (!has_kind(balance, CHARGE_HEAP))
@@ -164,7 +165,7 @@ static void count_by_tag(struct origins *origins)
         balance->blocks = smaller(balance->blocks, LARGEST_FIGURE - tag->counted.blocks);
         tag->counted.bytes += balance->bytes;
         tag->counted.blocks += balance->blocks;
-        if (change_of(balance) > (tag->busiest ? change_of(&origins->balances[tag->busiest]) : 0))
+        if (!tag->busiest || is_busier(balance, &origins->balances[tag->busiest]))
             tag->busiest = id;
     }
 }
@@ -193,6 +194,17 @@ static void absorb(int64_t *figure, int64_t *skew, int64_t most)
     *skew -= moved;
 }
 
+static void remove_excess(struct origins *origins, bool from_busy_accounts)
+{
+    for (size_t id = 0; id < origins->balance_count; id++) {
+        struct balance *balance = &origins->balances[id];
+        if (has_kind(balance, CHARGE_HEAP) && (balance->change != 0) == from_busy_accounts) {
+            absorb(&balance->bytes, &origins->remainders[balance->tag].heap.bytes, 0);
+            absorb(&balance->blocks, &origins->remainders[balance->tag].heap.blocks, 0);
+        }
+    }
+}
+
 /* The tags were copied a moment before the accounts, and are the better figures. What happened in between most likely
  * happened in the busiest account. */
 static void remove_skews(struct origins *origins, size_t tag_count)
@@ -200,18 +212,15 @@ static void remove_skews(struct origins *origins, size_t tag_count)
     bool excess = false;
     for (struct remainder *tag = origins->remainders; tag < origins->remainders + tag_count; tag++) {
         struct balance *busiest = tag->busiest ? &origins->balances[tag->busiest] : NULL;
-        if (busiest && tag->heap.bytes <= SMALL_SKEW + larger(busiest->bytes_before - busiest->bytes, 0)) {
+        if (busiest && tag->heap.bytes <= SMALL_SKEW + larger(-busiest->change, 0)) {
             absorb(&busiest->bytes, &tag->heap.bytes, LARGEST_FIGURE);
             absorb(&busiest->blocks, &tag->heap.blocks, LARGEST_FIGURE);
         }
         excess |= tag->heap.bytes < 0 || tag->heap.blocks < 0;
     }
-    for (size_t id = origins->balance_count; excess && id-- > 0;) {
-        struct balance *balance = &origins->balances[id];
-        if (has_kind(balance, CHARGE_HEAP)) {
-            absorb(&balance->bytes, &origins->remainders[balance->tag].heap.bytes, 0);
-            absorb(&balance->blocks, &origins->remainders[balance->tag].heap.blocks, 0);
-        }
+    if (excess) {
+        remove_excess(origins, true);
+        remove_excess(origins, false);
     }
 }
 

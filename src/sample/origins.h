@@ -37,7 +37,7 @@ struct remainder {
     struct amount heap;     /* what a busy host freed between the two copies, if its account cannot be told */
     struct amount mappings; /* those whose caller is not known */
     struct amount counted;  /* the heap in its accounts */
-    uint32_t busiest;       /* the account that has changed most since the last time, or 0 */
+    uint32_t busiest;       /* the account that has changed most since the last time; 0 for none */
 };
 
 /* Zeroed, it is empty. */

@@ -148,36 +148,48 @@ static int64_t time_of_figures(struct sampler *sampler, bool live)
     return larger(smaller(last_sign, INT64_MAX - 1) + 1, header->state == WIRE_RUNNING ? 0 : header->ended);
 }
 
-static bool add_origins(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
+static bool find_origins(struct sampler *sampler, struct error *error)
 {
-    const struct wire_control *control = &sampler->reader.latest.control;
     const struct origin_sources counted = {.reader = &sampler->reader,
                                            .labels = &sampler->labels,
                                            .census = &sampler->census,
                                            .code = &sampler->tables.code,
                                            .meter = &sampler->meter};
+    return code_sections_read(&sampler->tables, &sampler->reader, error) &&
+           origins_update(&sampler->origins, &counted, error);
+}
+
+/* Only a second reading tells which accounts are busy, and so where a skew belongs. */
+static bool take_first_reading(struct sampler *sampler, struct error *error)
+{
+    return sampler->origins.balance_count > 0 ||
+           (census_take(&sampler->census, &sampler->reader, &sampler->labels, false, error) &&
+            find_origins(sampler, error));
+}
+
+static void describe_origins(struct sampler *sampler, struct snapshot *snapshot)
+{
+    const struct wire_control *control = &sampler->reader.latest.control;
     const struct breakdown_sources merged = {.origins = &sampler->origins,
                                              .labels = &sampler->labels,
                                              .tables = &sampler->tables,
                                              .reconciler = &sampler->reconciler,
                                              .switches = control->sets};
-    if (!code_sections_read(&sampler->tables, &sampler->reader, error) ||
-        !origins_update(&sampler->origins, &counted, error))
-        return false;
     breakdown_add(&sampler->breakdown, &merged, snapshot);
     snapshot->stacks_tag = row_name_of_path(snapshot, control->stacks_tag);
-    return true;
 }
 
 bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error)
 {
     struct reader *reader = &sampler->reader;
     collect_marks(sampler);
-    if (!reader_copy(reader, WIRE_RANGES, error) ||
+    if ((proc && !take_first_reading(sampler, error)) || !reader_copy(reader, WIRE_RANGES, error) ||
         !census_take(&sampler->census, reader, &sampler->labels, !proc, error))
         return false;
     if (!meter_update(&sampler->meter, reader, &sampler->labels, proc, sampler->census.heap.bytes))
         return reader_out_of_memory(error);
+    if (!find_origins(sampler, error))
+        return false;
 
     const struct moment now = {.labels = &sampler->labels,
                                .census = &sampler->census,
@@ -185,8 +197,7 @@ bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *sna
                                .mapped = &sampler->meter.mapped,
                                .tags = &reader->copies[WIRE_TAGS]};
     describe(sampler, &now, time_of_figures(sampler, proc), snapshot);
-    if (!add_origins(sampler, snapshot, error))
-        return false;
+    describe_origins(sampler, snapshot);
     snapshot->state = proc ? PROCESS_LIVE : reader->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
     warn_of_losses(snapshot, &reader->latest);
     warn_of_measurement(snapshot, now.measured, proc);

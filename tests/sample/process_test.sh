@@ -160,6 +160,9 @@ test_a_dead_segment_of_version_1_opens_whole() {
     expect_tag World/Meshes $((3 * MIB + 1000)) 4
     expect_figure '.default["World/Meshes"].summary' Scene
     expect_figure '.sets.Assets["/Game/Hero"].bytes' $((3 * MIB + 1000))
+    expect_figure '.sets | [.Modules.fates, .Threads.fates, .Sizes["512K-1M"] | .blocks]' '[4,4,3]'
+    expect_figure '[.stacks_tag, .default.World.allocated]' "[\"World\",$((3 * MIB + 1000))]"
+    expect_figure .platform_sets.Modules.fates.bytes $((4 * MIB))
     expect_figure '.platform.Terrain | [.bytes, .reserved]' "[$((4 * MIB)),$((16 * MIB))]"
     expect_figure '.platform["External/Terrain"].bytes' $((64 * MIB))
     expect_figure '[.marks[].name]' '["level loaded"]'
@@ -167,7 +170,7 @@ test_a_dead_segment_of_version_1_opens_whole() {
 
     llmtop csv dead-v1.llmseg -o - --interval 0 >past.csv
     expect_match "$(cat past.csv)" ",default,World/Meshes,$((3 * MIB)),"
-    expect_equal "$(grep -c ",platform,Terrain,$((4 * MIB))," past.csv)" 3 "moments measured: the mark, the frame, the end"
+    expect_equal "$(grep -c ",platform,Terrain,$((4 * MIB))," past.csv)" 5 "moments from the mark to the end"
 }
 
 run_tests

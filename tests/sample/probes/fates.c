@@ -65,7 +65,8 @@ static void raw_exec(void)
     CHECK(!"exec");
 }
 
-/* Something in every section of the segment. dead-v*.tar.gz is this, looked at once and then sent a line. */
+/* Something in every section of the segment. dead-v*.tar.gz is this, run with -LLMTAGSETS=Assets,Threads,Sizes and
+ * -LLMSTACKS=World, looked at once and then sent a line. */
 static void keepsake(void)
 {
     LLM_PLATFORM_SCOPE_NAMED("Terrain");

@@ -53,7 +53,7 @@ static const void *address_of(size_t slot)
     return arena + slot * room_of(slot);
 }
 
-static void allocate_or_free(unsigned *seed)
+static __attribute__((noinline)) void allocate_or_free(unsigned *seed)
 {
     const size_t index = (size_t)rand_r(seed) % SLOTS;
     struct slot *slot = &slots[index];
@@ -75,11 +75,11 @@ static void allocate_or_free(unsigned *seed)
 static void map_and_report(uintptr_t thread, unsigned *seed)
 {
     const char *pages = (const char *)(0x40000000 + thread * 16 * PAGE);
-    mappings_add(pages, 8 * PAGE, false, NULL);
+    mappings_add(pages, 8 * PAGE, false, CALLER_FRAME());
     ranges_remove(pages + rand_r(seed) % 8 * PAGE, PAGE, ranges_ticket());
-    llm_report_alloc(LLM_KIND_HEAP, pages, 100, LLM_UNTAGGED);
-    llm_report_move(LLM_KIND_HEAP, pages, pages + 1);
-    llm_report_free(LLM_KIND_HEAP, pages + 1);
+    llm_report_alloc(LLM_KIND_POOL, pages, 100, LLM_UNTAGGED);
+    llm_report_move(LLM_KIND_POOL, pages, pages + 1);
+    llm_report_free(LLM_KIND_POOL, pages + 1);
 }
 
 /* All of its text follows from its first eight characters. */
@@ -179,7 +179,8 @@ int main(void)
 {
     glob_t found;
     setenv("LLM_DIR", "segments", 1);
-    CHECK(llm_init("-LLMTAGSETS=Assets") && glob("segments/*.llmseg", 0, NULL, &found) == 0 && found.gl_pathc == 1);
+    CHECK(llm_init("-LLMTAGSETS=Assets,Threads,Sizes -LLMSTACKS=Group1") &&
+          glob("segments/*.llmseg", 0, NULL, &found) == 0 && found.gl_pathc == 1);
     segment_fd = open(found.gl_pathv[0], O_RDONLY);
     for (size_t i = 0; i < SLOTS; i++)
         pthread_mutex_init(&slots[i].lock, NULL);

@@ -18,8 +18,8 @@ static void put_file(const char *path, const void *bytes, size_t size)
 /* They cut the seed's mappings into pieces. */
 static void add_claims(struct claims *claims)
 {
-    static const struct claim items[] = {{0x20001000, 0x20100000, FIGURE_ALLOCATOR},
-                                         {0x20200000, 0x7f0000000000, FIGURE_FILES}};
+    static const struct claim items[] = {{0x20001000, 0x20100000, FIGURE_ALLOCATOR, 0},
+                                         {0x20200000, 0x7f0000000000, FIGURE_FILES, 0}};
     REQUIRE(MEM_RESERVE(claims->items, claims->capacity, COUNT_OF(items)));
     memcpy(claims->items, items, sizeof items);
     claims->count = COUNT_OF(items);

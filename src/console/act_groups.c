@@ -31,8 +31,15 @@ static const struct panel *find_panel(struct console *console, const char *name,
     return NULL;
 }
 
+static void show_groups(struct console *console)
+{
+    listing_leave_calls(&console->listing);
+    console->screen = SCREEN_GROUPS;
+}
+
 static void show_group(struct console *console, enum group_id group, bool shown)
 {
+    show_groups(console);
     listing_show(&console->listing, group, shown);
     console_rebuild(console);
     if (shown)
@@ -66,6 +73,7 @@ bool act_stat_hide(struct console *console, const char *argument, struct error *
 bool act_stat_none(struct console *console, const char *argument, struct error *error)
 {
     (void)argument, (void)error;
+    show_groups(console);
     console->listing.shown_count = 0;
     listing_rewind(&console->listing);
     return true;
@@ -149,32 +157,20 @@ bool act_filter(struct console *console, const char *argument, struct error *err
     return true;
 }
 
-bool act_mark(struct console *console, const char *argument, struct error *error)
+void offer_units(struct console *console, struct offers *offers)
 {
-    if (!*argument)
-        return baseline_set(&console->watch.mark, watch_moment(&console->watch)) || error_set(error, "out of memory");
-    if (!is_word(argument, "off"))
-        return error_set(error, "'mark' takes 'off' or nothing, not '%.100s'", argument);
-    baseline_clear(&console->watch.mark);
-    return true;
+    (void)console;
+    for (enum unit unit = 0; unit < UNIT_COUNT; unit++)
+        offer(offers, "%s", unit_names[unit]);
 }
 
-bool act_trend(struct console *console, const char *argument, struct error *error)
+bool act_units(struct console *console, const char *argument, struct error *error)
 {
-    if (*argument && !is_word(argument, "all") && !is_word(argument, "minute"))
-        return error_set(error, "'trend' takes 'all' or 'minute', not '%.100s'", argument);
-    const bool all = *argument ? is_word(argument, "all") : console->listing.trend != HISTORY_ALL;
-    console->listing.trend = all ? HISTORY_ALL : HISTORY_LAST_MINUTE;
-    if (!console->scripted)
-        console_say(console, "trends cover %s", all ? "all the known past" : "the last minute");
+    enum unit unit = *argument ? 0 : (console->listing.unit + 1) % UNIT_COUNT;
+    while (*argument && unit < UNIT_COUNT && !is_word(argument, unit_names[unit]))
+        unit++;
+    if (unit == UNIT_COUNT)
+        return error_set(error, "'units' takes MiB, KiB, bytes or auto, not '%.100s'", argument);
+    console->listing.unit = unit;
     return true;
-}
-
-bool act_pause(struct console *console, const char *argument, struct error *error)
-{
-    (void)argument;
-    struct watch *watch = &console->watch;
-    if (!watch_is_paused(watch) && (watch_is_recording(watch) || watch->latest.state != PROCESS_LIVE))
-        return error_set(error, "there is nothing to pause: these figures no longer change");
-    return watch_pause(watch, !watch_is_paused(watch)) || error_set(error, "out of memory");
 }

@@ -1,5 +1,6 @@
 /* The commands that move the cursor, and move between screens. */
 #include "console/actions.h"
+#include "console/columns.h"
 #include "console/commands.h"
 #include "console/state.h"
 
@@ -19,13 +20,13 @@ static void move(struct console *console, int lines, bool with_window)
 {
     struct scroll *scroll = current_scroll(console);
     if (console_shows_page(console)) {
-        page_scroll(&console->page, lines);
+        (console->page.has_choice ? page_choose : page_scroll)(&console->page, lines);
         return;
     }
     if (with_window)
         scroll->top += lines;
     scroll->cursor += lines;
-    if (console->screen == SCREEN_GROUPS)
+    if (console_shows_rows(console))
         listing_select(&console->listing, scroll->cursor, lines);
     else
         scroll_settle(scroll);
@@ -73,6 +74,24 @@ static void select_parent(struct listing *listing)
     listing_select(listing, at, -1);
 }
 
+/* A tag may have a row in each of three groups. */
+static bool fold_tag(struct console *console, const char *name, bool closed, struct error *error)
+{
+    struct folds *folds = &console->listing.folds;
+    bool found = false;
+    for (enum group_id group = GROUP_DEFAULT; console->watch.source && group <= GROUP_PLATFORM; group++) {
+        const struct row *tag = find_tag(watch_moment(&console->watch), group, name);
+        if (!tag)
+            continue;
+        const struct line self = {.group = group, .kind = LINE_SELF, .path = tag->name};
+        if (!folds_set(folds, group, tag->name, closed) || !folds_set_line(folds, &self, closed))
+            return error_set(error, "out of memory");
+        found = true;
+    }
+    return found || error_set(error, "'%s' takes 'all', a tag or nothing, and there is no tag '%.100s'",
+                              closed ? "fold" : "unfold", name);
+}
+
 static bool set_fold(struct console *console, const char *argument, bool closed, struct error *error)
 {
     struct listing *listing = &console->listing;
@@ -80,12 +99,13 @@ static bool set_fold(struct console *console, const char *argument, bool closed,
     if (is_word(argument, "all")) {
         while (closed && line && listing_selected(listing)->depth > 0)
             select_parent(listing);
-        folds_set_all(&listing->folds, closed);
+        folds_set_all(listing_folds(listing), closed);
     } else if (*argument) {
-        return error_set(error, "'%s' takes 'all' or nothing, not '%.100s'", closed ? "fold" : "unfold", argument);
+        if (!fold_tag(console, argument, closed, error))
+            return false;
     } else if (line && closed && line->fold != FOLD_OPEN) {
         select_parent(listing);
-    } else if (line && line->fold != FOLD_LEAF && !folds_set(&listing->folds, line->group, line->path, closed)) {
+    } else if (line && line->fold != FOLD_LEAF && !folds_set_line(listing_folds(listing), line, closed)) {
         return error_set(error, "out of memory");
     }
     console_rebuild(console);
@@ -102,18 +122,39 @@ bool act_unfold(struct console *console, const char *argument, struct error *err
     return set_fold(console, argument, false, error);
 }
 
+/* Code that has opened by itself shows only a few rows, until it is asked for. */
+static bool open_more(struct console *console, const struct line *more, struct error *error)
+{
+    struct listing *listing = &console->listing;
+    const struct line *parent = more;
+    while (more->depth > 0 && parent->depth >= more->depth)
+        parent--;
+    const size_t before = listing->tree.count;
+    if (parent != more && !folds_set_line(listing_folds(listing), parent, false))
+        return error_set(error, "out of memory");
+    console_rebuild(console);
+    if (listing->tree.count == before)
+        console_say(console, "%s",
+                    *listing->filter ? "Esc drops the filter, and ':stats.MaxPerGroup 0' shows every row"
+                                     : "':stats.MaxPerGroup 0' shows every row");
+    return true;
+}
+
 bool act_open(struct console *console, const char *argument, struct error *error)
 {
     if (console->screen == SCREEN_PICKER) {
         struct source *source = picker_open(&console->picker, error);
         return source && console_attach(console, source, error);
     }
+    if (console->screen == SCREEN_MARKS)
+        return act_mark_chosen(console, argument, error);
     const struct line *line = selected_line(console);
     if (line && line->kind == LINE_MORE)
-        console_say(console, "%s",
-                    *console->listing.filter ? "Esc drops the filter, and ':stats.MaxPerGroup 0' shows every row"
-                                             : "':stats.MaxPerGroup 0' shows every row");
-    else if (line && line->kind == LINE_ROW && line->group == GROUP_SUMMARY)
+        return open_more(console, line, error);
+    if (line && !line->is_call && line->kind == LINE_ROW &&
+        (line_is_function(line) || group_heap_twin(line->group) == GROUP_MODULES))
+        return act_calls(console, argument, error);
+    if (line && line->kind == LINE_ROW && line->group == GROUP_SUMMARY && line->fold == FOLD_LEAF)
         console_say(console, "the key 2 shows the tags in each summary group");
     return !line || line->fold == FOLD_LEAF || set_fold(console, argument, line->fold == FOLD_OPEN, error);
 }
@@ -182,22 +223,29 @@ bool act_prompt(struct console *console, const char *argument, struct error *err
 
 static bool can_go_back(const struct console *console)
 {
-    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER);
+    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER) || console->listing.calls.shown;
 }
 
 bool act_back(struct console *console, const char *argument, struct error *error)
 {
     (void)argument, (void)error;
-    if (can_go_back(console))
+    struct listing *listing = &console->listing;
+    if (console->screen != SCREEN_GROUPS)
         console_show(console, SCREEN_GROUPS);
-    else
-        console->listing.filter[0] = '\0';
+    else if (*listing->filter)
+        listing->filter[0] = '\0';
+    else if (listing->calls.shown)
+        listing_leave_calls(listing);
+    else if (console->watch.in_past)
+        watch_pause(&console->watch, false);
     console_rebuild(console);
     return true;
 }
 
 bool act_close(struct console *console, const char *argument, struct error *error)
 {
+    if (console->screen == SCREEN_GROUPS && console->listing.calls.shown)
+        console->listing.filter[0] = '\0';
     return (can_go_back(console) ? act_back : act_quit)(console, argument, error);
 }
 

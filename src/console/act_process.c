@@ -35,7 +35,7 @@ bool act_attach(struct console *console, const char *argument, struct error *err
 void offer_tagsets(struct console *console, struct offers *offers)
 {
     (void)console;
-    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_COUNT; set++) {
+    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_MODULES; set++) {
         offer(offers, "%s on", group_name(set));
         offer(offers, "%s off", group_name(set));
     }
@@ -57,7 +57,7 @@ static void tell_sets(struct console *console, enum group_id first, enum group_i
 bool act_tagset(struct console *console, const char *argument, struct error *error)
 {
     if (!*argument) {
-        tell_sets(console, GROUP_FIRST_SET, GROUP_COUNT - 1);
+        tell_sets(console, GROUP_FIRST_SET, GROUP_FIRST_PLATFORM_SET - 1);
         return true;
     }
     const size_t length = strcspn(argument, " \t");
@@ -65,7 +65,7 @@ bool act_tagset(struct console *console, const char *argument, struct error *err
     enum group_id set;
     if (!group_find_set(argument, length, &set)) {
         struct error names = {0};
-        for (set = GROUP_FIRST_SET; set < GROUP_COUNT; set++)
+        for (set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++)
             list_append(&names, group_name(set));
         return error_set(error, "unknown tag set '%.*s'; the sets are %s", clamp((int)length, 0, 100), argument,
                          names.text);

@@ -9,8 +9,19 @@ typedef void offering(struct console *console, struct offers *offers);
 
 /* act_groups.c: what the groups show */
 action act_stat, act_stat_none, act_stat_only, act_stat_show, act_stat_hide;
-action act_max_per_group, act_sort, act_filter, act_mark, act_trend, act_pause;
-offering offer_groups, offer_sort_orders;
+action act_max_per_group, act_sort, act_filter, act_units;
+offering offer_groups, offer_sort_orders, offer_units;
+
+/* act_time.c: which moments they show and compare */
+action act_mark, act_mark_chosen, act_step, act_trend, act_chart, act_pause;
+offering offer_marks;
+
+/* act_code.c: from a row to the code */
+action act_stacks, act_calls, act_alloc_fn;
+offering offer_folds, offer_stack_tags, offer_functions, offer_subjects;
+
+/* The tag with that name in that group, in any letter case unless one matches exactly; or NULL. */
+const struct row *find_tag(const struct snapshot *moment, enum group_id group, const char *name);
 
 /* act_move.c: the cursor and the screens */
 action act_scroll, act_cursor, act_open, act_fold, act_unfold;

@@ -1,5 +1,8 @@
 #include "console/bulletin.h"
 
+#include "console/format.h"
+#include "console/measure.h"
+
 static void warn(struct bulletin *bulletin, const char *text)
 {
     if (*text)
@@ -28,6 +31,30 @@ static void gather_news(const struct console *console, struct bulletin *bulletin
                   count - 1);
 }
 
+/* Under the groups the name is kept short and the rest may be left out, so that the rate fits a usual window. */
+static void describe_leak(const struct console *console, const struct leak *leak, struct error *text)
+{
+    enum { SHORT_NAME = 28, WHOLE_NAME = 200, USUAL_ROOM = 78 };
+    const bool in_full = console->scripted || console->screen == SCREEN_WARNINGS;
+    struct origin origin;
+    origin_split(leak->name, &origin);
+    const char *name = *origin.function ? origin.function : *origin.module ? origin.module : origin.tag;
+    const size_t shown = measure_fit(name, in_full ? WHOLE_NAME : SHORT_NAME);
+    struct error fact, rest = {0};
+    error_set(&fact, "%.*s%s has grown %s%s a minute for %s", (int)shown, name,
+              name[shown] ? console->glyphs->ellipsis : "", leak->estimate ? "~" : "",
+              format_size_in_words(60 * leak->bytes_per_second).text, format_duration_in_words(leak->duration).text);
+
+    if (leak->group == GROUP_PLATFORM)
+        error_set(&rest, ", in Platform%s%s", *origin.module ? " under " : "", *origin.module ? origin.tag : "");
+    else if (leak->kind == ROW_TAG && !*origin.function && watch_could_record_stacks(&console->watch))
+        error_set(&rest, "; try 'stacks %s'", origin.tag);
+    else if (*origin.module)
+        error_set(&rest, ", under %s", origin.tag);
+    const bool fits = in_full || measure_text(fact.text) + measure_text(rest.text) <= USUAL_ROOM;
+    error_set(text, "%s%s", fact.text, fits ? rest.text : "");
+}
+
 void bulletin_gather(const struct console *console, struct bulletin *bulletin)
 {
     bulletin->warning_count = bulletin->news_count = 0;
@@ -41,6 +68,10 @@ void bulletin_gather(const struct console *console, struct bulletin *bulletin)
         warn(bulletin, console->picker.problem.text);
     if (console->listing.out_of_memory)
         warn(bulletin, "the console is out of memory, so rows are missing; hide a group or lower stats.MaxPerGroup");
+    for (size_t i = 0; i < console->watch.leaks.count; i++) {
+        describe_leak(console, &console->watch.leaks.found[i], &bulletin->leaks[i]);
+        warn(bulletin, bulletin->leaks[i].text);
+    }
     for (size_t i = 0; i < console->watch.latest.warning_count; i++)
         warn(bulletin, console->watch.latest.warnings[i]);
 }

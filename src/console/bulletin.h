@@ -4,12 +4,13 @@
 
 #include "console/state.h"
 
-enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + 5, MAX_NEWS = 2 };
+enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + 5, MAX_NEWS = 2 };
 
 struct bulletin {
     const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */
     int warning_count;
-    struct error news[MAX_NEWS]; /* of the launched program and its descendants */
+    struct error leaks[MAX_LEAKS]; /* the text of those warnings */
+    struct error news[MAX_NEWS];   /* of the launched program and its descendants */
     int news_count;
 };
 

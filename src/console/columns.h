@@ -8,11 +8,10 @@
 struct column {
     const char *title;
     const char *name; /* as in `sort NAME` */
-    struct figure_text (*format)(int64_t value);
     enum figure figure;
     int width;      /* at least, with the space before it */
     int importance; /* a narrow window drops the lowest first */
-    bool is_change;
+    bool is_change, is_count;
 };
 
 /* From left to right. */
@@ -28,10 +27,21 @@ enum { INDENT_WIDTH = 2, COLUMN_GAP = 2 };
 bool column_is_used(const struct column *column, const struct tree *tree);
 
 /* What a line shows in the column: nothing if it has no such figure. */
-struct figure_text column_text(const struct column *column, const struct line *line);
+struct figure_text column_text(const struct column *column, const struct line *line, enum unit unit);
 
 /* `room` holds the text if the line does not. */
 const char *line_label(const struct line *line, struct figure_text *room);
+
+/* Whether the line is a function's, in a group or a call tree. */
+bool line_is_function(const struct line *line);
+
+int line_indent(const struct line *line);
+
+/* A call's file and line, without the folders; or "". */
+const char *line_place(const struct line *line);
+
+/* A tag's whole path, or the name of a library or function. */
+struct error line_title(const struct line *line);
 
 /* No number is ever wider than its column. */
 struct layout layout_fit(const struct listing *listing, int width);

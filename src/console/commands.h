@@ -7,7 +7,7 @@
 enum command_need {
     NEEDS_TARGET = 1 << 0,   /* a process or a recording */
     NEEDS_TERMINAL = 1 << 1, /* so llmtop exec refuses it */
-    NEEDS_GROUPS = 1 << 2,   /* it changes them, so it leaves any other screen */
+    NEEDS_GROUPS = 1 << 2,   /* it changes them, so it leaves the picker or a page */
 };
 
 struct binding {

@@ -97,9 +97,15 @@ bool console_attach(struct console *console, struct source *source, struct error
         console->listing.shown_count = 0;
         listing_show(&console->listing, GROUP_PLATFORM, true);
     }
+    listing_leave_calls(&console->listing);
     listing_rewind(&console->listing);
     console_rebuild(console);
     return true;
+}
+
+bool console_shows_rows(const struct console *console)
+{
+    return console->screen == SCREEN_GROUPS || console->screen == SCREEN_CHART;
 }
 
 bool console_shows_page(const struct console *console)
@@ -121,6 +127,7 @@ void console_show(struct console *console, enum screen screen)
     console->screen = screen == SCREEN_GROUPS && !console->watch.source ? SCREEN_PICKER : screen;
     page_clear(&console->page);
     console->page.scroll.top = 0;
+    console->page.has_choice = false;
     if (console->screen == SCREEN_PICKER)
         picker_scan(&console->picker);
     if (console_shows_page(console))

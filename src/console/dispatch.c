@@ -57,7 +57,8 @@ static bool run(struct console *console, const struct command *command, const ch
 
     const bool done = command->run(console, argument, error);
     if (done && command->needs & NEEDS_GROUPS) {
-        console->screen = SCREEN_GROUPS;
+        if (!console_shows_rows(console))
+            console->screen = SCREEN_GROUPS;
         console_rebuild(console);
     }
     return done;

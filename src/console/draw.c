@@ -9,6 +9,9 @@ static const struct {
     int least_height;
 } header_rows[] = {{view_totals, 10}, {view_bar, 14}, {view_tabs, 12}};
 
+/* Code that opens by itself gets this part of the window for each level. */
+enum { GLANCE_ONE_IN = 3, LEAST_GLANCE = 4 };
+
 static void draw_groups(struct console *console, struct grid *grid, int y, int end)
 {
     struct listing *listing = &console->listing;
@@ -17,6 +20,11 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
     for (size_t i = 0; i < COUNT_OF(header_rows); i++)
         header_height += grid->height >= header_rows[i].least_height;
     scroll->height = clamp(end - y - header_height, 0, grid->height);
+    const size_t glance = (size_t)clamp(grid->height / GLANCE_ONE_IN, LEAST_GLANCE, grid->height);
+    if (listing->glance != glance) {
+        listing->glance = glance;
+        console_rebuild(console);
+    }
     scroll_settle(scroll);
 
     for (size_t i = 0; i < COUNT_OF(header_rows) && y < end; i++)
@@ -64,8 +72,11 @@ static void draw_page(struct console *console, struct grid *grid, int y, int end
     pen_text(&pen, STYLE_COLUMNS, page_title(console));
     if (console->screen == SCREEN_LOG && !following && log_has_news(&console->log))
         pen_whole(&pen, STYLE_COLUMNS, "  %s G for new output", console->glyphs->news);
-    for (int i = page->scroll.top; i < page->scroll.count && y < end; i++)
-        page_draw_line(page, i, pen_at(grid, 0, y++));
+    for (int i = page->scroll.top; i < page->scroll.count && y < end; i++, y++) {
+        page_draw_line(page, i, pen_at(grid, 0, y));
+        if (page_is_chosen(page, i))
+            pen_restyle(pen_at(grid, 0, y), STYLE_CURSOR);
+    }
 }
 
 void console_draw(struct console *console, struct grid *grid)
@@ -78,6 +89,8 @@ void console_draw(struct console *console, struct grid *grid)
         return;
     if (console->screen == SCREEN_GROUPS)
         draw_groups(console, grid, 1, end);
+    else if (console->screen == SCREEN_CHART)
+        view_chart(console, grid, 1, end);
     else if (console->screen == SCREEN_PICKER)
         draw_picker(console, grid, 1, end);
     else

@@ -30,11 +30,6 @@ static struct figure_text decimal(double value, int decimals, const char *plus, 
     return print("%s%.*f%s", sign, decimals, fabs(value), unit);
 }
 
-static struct figure_text mib(int64_t bytes, int decimals, const char *plus)
-{
-    return bytes == UNAVAILABLE ? print("n/a") : decimal((double)bytes / (1 << 20), decimals, plus, "");
-}
-
 static struct figure_text grouped(int64_t count, const char *plus)
 {
     if (count == UNAVAILABLE)
@@ -51,19 +46,55 @@ static struct figure_text grouped(int64_t count, const char *plus)
     return out;
 }
 
+const char *const unit_names[] = {[UNIT_MIB] = "MiB", [UNIT_KIB] = "KiB", [UNIT_BYTES] = "bytes", [UNIT_AUTO] = "auto"};
+
+/* Three digits, whatever the size. */
+static struct figure_text scaled(int64_t bytes, const char *plus)
+{
+    static const char *const letters[] = {"B", "K", "M", "G", "T", "P", "E"};
+    double value = (double)bytes;
+    size_t power = 0;
+    for (; fabs(value) >= 999.5; power++)
+        value /= 1024;
+    const int decimals = power == 0 || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
+    return decimal(value, decimals, plus, bytes ? letters[power] : "");
+}
+
+static struct figure_text size(int64_t bytes, enum unit unit, int decimals, const char *plus)
+{
+    if (bytes == UNAVAILABLE || unit == UNIT_BYTES)
+        return grouped(bytes, plus);
+    if (unit == UNIT_AUTO)
+        return scaled(bytes, plus);
+    if (unit == UNIT_KIB)
+        return decimal((double)bytes / (1 << 10), decimals - 1, plus, "");
+    return decimal((double)bytes / (1 << 20), decimals, plus, "");
+}
+
+struct figure_text format_size(int64_t bytes, enum unit unit)
+{
+    return size(bytes, unit, 2, "");
+}
+
+struct figure_text format_size_brief(int64_t bytes, enum unit unit)
+{
+    return size(bytes, unit, 1, "");
+}
+
+struct figure_text format_size_change(int64_t bytes, enum unit unit)
+{
+    return size(bytes, unit, 2, "+");
+}
+
+struct figure_text format_size_in_words(double bytes)
+{
+    const double kib = bytes / 1024;
+    return fabs(kib) < 100 ? decimal(kib, 1, "", " KiB") : decimal(kib / 1024, 2, "", " MiB");
+}
+
 struct figure_text format_mib(int64_t bytes)
 {
-    return mib(bytes, 2, "");
-}
-
-struct figure_text format_mib_brief(int64_t bytes)
-{
-    return mib(bytes, 1, "");
-}
-
-struct figure_text format_mib_change(int64_t bytes)
-{
-    return mib(bytes, 2, "+");
+    return format_size(bytes, UNIT_MIB);
 }
 
 struct figure_text format_count(int64_t count)
@@ -99,6 +130,14 @@ struct figure_text format_duration(int64_t time)
     if (hours < 24)
         return print("%" PRId64 "h%02" PRId64 "m", hours, minutes % 60);
     return print("%" PRId64 "d%02" PRId64 "h", hours / 24, hours % 24);
+}
+
+struct figure_text format_duration_in_words(int64_t time)
+{
+    const int64_t seconds = time / SECOND, minutes = seconds / 60;
+    if (minutes < 2)
+        return print("%" PRId64 " seconds", seconds);
+    return minutes < 120 ? print("%" PRId64 " minutes", minutes) : print("%" PRId64 " hours", minutes / 60);
 }
 
 struct figure_text format_interval(int64_t time)

@@ -5,6 +5,7 @@
 
 void listing_free(struct listing *listing)
 {
+    listing_leave_calls(listing);
     folds_set_all(&listing->folds, false);
     tree_free(&listing->tree);
     free(listing->anchor.path);
@@ -73,17 +74,37 @@ static int find_anchor(const struct listing *listing)
     return listing->anchor.chosen ? listing->scroll.cursor : 0;
 }
 
+static bool add_calls(struct listing *listing, const struct watch *watch, struct tree_options options)
+{
+    struct call_view *calls = &listing->calls;
+    const struct snapshot *moment = watch_moment(watch);
+    /* A moment from before an exec has stacks that the source no longer knows. */
+    const struct snapshot none = {0}, *known = moment->started == watch->latest.started ? moment : &none;
+    baseline_clear(&calls->mark);
+    if (watch->mark.set && !(calls_build(&calls->rows, watch->source, &watch->mark.moment, &calls->subject) &&
+                             baseline_set(&calls->mark, &calls->rows)))
+        return false;
+    options.calls = true;
+    options.glance = 0;
+    options.folds = &calls->folds;
+    options.baseline = &calls->mark;
+    return calls_build(&calls->rows, watch->source, known, &calls->subject) &&
+           tree_add_group(&listing->tree, &calls->rows, calls_group(&calls->subject), &options);
+}
+
 void listing_build(struct listing *listing, const struct watch *watch, const char *filter)
 {
     const struct tree_options options = {.sort = listing->sort,
                                          .reverse = listing->reverse,
                                          .max_per_level = listing->max_per_group,
+                                         .glance = listing->glance,
                                          .filter = filter,
+                                         .pace = &watch->pace,
                                          .folds = &listing->folds,
                                          .baseline = &watch->mark};
     tree_clear(&listing->tree);
-    listing->out_of_memory = false;
-    for (size_t i = 0; watch->source && i < listing->shown_count; i++)
+    listing->out_of_memory = listing->calls.shown && !add_calls(listing, watch, options);
+    for (size_t i = 0; watch->source && !listing->calls.shown && i < listing->shown_count; i++)
         listing->out_of_memory |= !tree_add_group(&listing->tree, watch_moment(watch), listing->shown[i], &options);
     listing->scroll.count = (int)listing->tree.count;
     place_cursor(listing, find_anchor(listing), 1);
@@ -110,6 +131,40 @@ void listing_reveal(struct listing *listing, enum group_id group)
         scroll->top = heading;
         listing_select(listing, heading, 1);
     }
+}
+
+void listing_enter_calls(struct listing *listing, const struct subject *subject)
+{
+    struct call_view *calls = &listing->calls;
+    listing_leave_calls(listing);
+    *calls =
+        (struct call_view){.shown = true, .subject = *subject, .anchor = listing->anchor, .scroll = listing->scroll};
+    memcpy(calls->filter, listing->filter, FILTER_SIZE);
+    listing->filter[0] = '\0';
+    listing->anchor.path = NULL;
+    listing_rewind(listing);
+}
+
+void listing_leave_calls(struct listing *listing)
+{
+    struct call_view *calls = &listing->calls;
+    if (!calls->shown)
+        return;
+    free(listing->anchor.path);
+    listing->anchor = calls->anchor;
+    listing->scroll = calls->scroll;
+    memcpy(listing->filter, calls->filter, FILTER_SIZE);
+    tree_clear(&listing->tree);
+    listing->scroll.count = 0;
+    snapshot_free(&calls->rows);
+    baseline_clear(&calls->mark);
+    folds_set_all(&calls->folds, false);
+    calls->shown = false;
+}
+
+struct folds *listing_folds(struct listing *listing)
+{
+    return listing->calls.shown ? &listing->calls.folds : &listing->folds;
 }
 
 void listing_rewind(struct listing *listing)

@@ -2,11 +2,35 @@
 #ifndef CONSOLE_LISTING_H
 #define CONSOLE_LISTING_H
 
+#include "console/format.h"
 #include "console/scroll.h"
 #include "console/watch.h"
+#include "model/calls.h"
 #include "model/tree.h"
 
 enum { FILTER_SIZE = 256, DEFAULT_MAX_PER_GROUP = 25 };
+
+/* The cursor's line, remembered because the next snapshot replaces all lines. */
+struct anchor {
+    enum group_id group;
+    enum line_kind kind;
+    char *path;  /* NULL for the first line, whichever that is */
+    bool chosen; /* by the user; else the view does not scroll away after it */
+};
+
+/* A call tree, which takes the groups' place while it is shown. */
+struct call_view {
+    bool shown;
+    struct subject subject;
+    struct snapshot rows;
+    struct baseline mark;
+    struct folds folds;
+
+    /* As they were among the groups. */
+    struct anchor anchor;
+    struct scroll scroll;
+    char filter[FILTER_SIZE];
+};
 
 struct listing {
     enum group_id shown[GROUP_COUNT]; /* from the top down */
@@ -15,20 +39,16 @@ struct listing {
     bool reverse;
     size_t max_per_group;
     char filter[FILTER_SIZE];
+    size_t glance; /* see tree_options */
+    enum unit unit;
     enum history_range trend;
     struct folds folds;
 
     struct tree tree;
     struct scroll scroll;
     bool out_of_memory;
-
-    /* The cursor's line, remembered because the next snapshot replaces all lines. */
-    struct {
-        enum group_id group;
-        enum line_kind kind;
-        char *path;  /* NULL for the first line, whichever that is */
-        bool chosen; /* by the user; else the view does not scroll away after it */
-    } anchor;
+    struct anchor anchor;
+    struct call_view calls;
 };
 
 void listing_free(struct listing *listing);
@@ -47,6 +67,13 @@ void listing_select(struct listing *listing, int index, int direction);
 
 /* Scrolls to a group's heading, if it is out of sight. */
 void listing_reveal(struct listing *listing, enum group_id group);
+
+/* Rebuild after either. Leaving returns the cursor and the filter to what they were. */
+void listing_enter_calls(struct listing *listing, const struct subject *subject);
+void listing_leave_calls(struct listing *listing);
+
+/* Those of the call tree while that is shown. */
+struct folds *listing_folds(struct listing *listing);
 
 void listing_rewind(struct listing *listing);
 

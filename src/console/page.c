@@ -56,6 +56,40 @@ void page_add_entry(struct page *page, enum style term_style, const char *term, 
     add_wrapped(page, (struct page_line){.margin = margin, .term_style = term_style}, term, text);
 }
 
+void page_make_choice(struct page *page, int first, int64_t value)
+{
+    if (first >= page->scroll.count)
+        return;
+    page->lines[first].is_choice = true;
+    page->lines[first].value = value;
+    if (!page->has_choice)
+        page->choice = value;
+    page->has_choice = true;
+}
+
+bool page_is_chosen(const struct page *page, int index)
+{
+    return page->lines[index].is_choice && page->lines[index].value == page->choice;
+}
+
+void page_choose(struct page *page, int steps)
+{
+    struct scroll *scroll = &page->scroll;
+    const int direction = steps < 0 ? -1 : 1;
+    scroll->cursor = scroll->count - 1;
+    while (scroll->cursor > 0 && !page_is_chosen(page, scroll->cursor))
+        scroll->cursor--;
+    for (int at = scroll->cursor + direction; steps != 0 && at >= 0 && at < scroll->count; at += direction) {
+        if (page->lines[at].is_choice) {
+            scroll->cursor = at;
+            steps -= direction;
+        }
+    }
+    if (scroll->count > 0)
+        page->choice = page->lines[scroll->cursor].value;
+    scroll_settle(scroll);
+}
+
 void page_scroll(struct page *page, int lines)
 {
     page->scroll.top = clamp(page->scroll.top + lines, 0, page->scroll.count - page->scroll.height);

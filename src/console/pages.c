@@ -70,6 +70,9 @@ static void add_legend(const struct console *console, struct page *page)
     static const char *const signs[][2] = {
         {"  (self)", "what a parent holds beside its children"},
         {"  (N more)", "rows past stats.MaxPerGroup, or outside the filter"},
+        {"  (earlier)", "blocks from before a tag set or stacks were switched on"},
+        {"  (gone)", "code that held memory at the mark, and holds none now"},
+        {"  !", "the row's floor keeps rising"},
         {"  n/a", "never measured"},
         {"  <0.01", "not zero; the line above the keys has the exact bytes"},
         {"  ~", "an estimate"},
@@ -141,7 +144,9 @@ static void fill_marks(struct console *console, struct page *page)
             strftime(date, sizeof date, "%F %T", &local);
         snprintf(term, sizeof term, "%s  at %s", date,
                  format_duration(figure_subtract(marks[count].time, moment->started)).text);
+        const int first = page->scroll.count;
         page_add_entry(page, STYLE_FAINT, term, MARK_MARGIN, marks[count].name);
+        page_make_choice(page, first, marks[count].time);
     }
 }
 

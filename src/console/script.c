@@ -60,9 +60,10 @@ static void print_view(struct printer *printer)
     const struct console *console = printer->console;
     const struct tree *tree = &console->listing.tree;
     const struct layout layout = layout_unlimited(&console->listing);
-    const int names = measure_text(console->watch.latest.program) + measure_text(console->listing.filter);
+    const int names = measure_text(console->watch.latest.program) + measure_text(console->listing.filter) +
+                      measure_text(console->watch.latest.stacks_tag) + measure_text(console->watch.mark_name);
 
-    view_title(console, begin_row(printer, USUAL_WIDTH + (names > 20 ? names : 0)));
+    view_title(console, begin_row(printer, USUAL_WIDTH + (names > 20 ? names + 20 : 0)));
     end_row(printer);
     view_totals(console, begin_row(printer, HEADER_WIDTH));
     end_row(printer);

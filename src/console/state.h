@@ -10,7 +10,16 @@
 #include "console/picker.h"
 
 /* Those from SCREEN_HELP on are pages of text. */
-enum screen { SCREEN_GROUPS, SCREEN_PICKER, SCREEN_HELP, SCREEN_WARNINGS, SCREEN_MARKS, SCREEN_LOG, SCREEN_COUNT };
+enum screen {
+    SCREEN_GROUPS,
+    SCREEN_CHART,
+    SCREEN_PICKER,
+    SCREEN_HELP,
+    SCREEN_WARNINGS,
+    SCREEN_MARKS,
+    SCREEN_LOG,
+    SCREEN_COUNT
+};
 
 struct prompt {
     bool open;
@@ -55,6 +64,9 @@ void console_rebuild(struct console *console);
 bool console_attach(struct console *console, struct source *source, struct error *error);
 
 void console_show(struct console *console, enum screen screen);
+
+/* The groups, or the chart of one of their rows. */
+bool console_shows_rows(const struct console *console);
 bool console_shows_page(const struct console *console);
 
 /* Writes the current page anew, at page.width. */

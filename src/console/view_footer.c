@@ -34,19 +34,22 @@ struct hint {
 
 static const struct hint *hints_for(const struct console *console)
 {
-    static const struct hint groups[] = {{"?", "Help"},
-                                         {":", "Command"},
-                                         {"/", "Filter"},
-                                         {"m", " Mark"},
-                                         {"s", " Sort"},
-                                         {"Enter", " Open"},
-                                         {"c", " CSV"},
-                                         {"Space", " Pause"},
-                                         {"p", " Processes"},
-                                         {"t", " Trend"},
-                                         {"w", " Warnings"},
-                                         {"q", " Quit"},
-                                         {0}};
+    /* clang-format off */
+    static const struct hint groups[] = {
+        {"?", "Help"}, {":", "Command"}, {"/", "Filter"}, {"m", " Mark"}, {"s", " Sort"}, {"Enter", " Open"},
+        {"c", " CSV"}, {"Space", " Pause"}, {"S", " Stacks"}, {"C", " Calls"}, {"v", " Chart"}, {"< >", " History"},
+        {"u", " Units"}, {"p", " Processes"}, {"t", " Trend"}, {"w", " Warnings"}, {"q", " Quit"}, {0}};
+    static const struct hint calls[] = {
+        {"?", "Help"}, {"/", "Filter"}, {"m", " Mark"}, {"s", " Sort"}, {"Enter", " Fold"}, {"S", " Stacks"},
+        {"A", " Look through"}, {"u", " Units"}, {"q", " Back"}, {0}};
+    static const struct hint chart[] = {
+        {"Up Down", " Row"}, {"< >", " History"}, {"t", " Range"}, {"m", " Mark"}, {"u", " Units"}, {"?", "Help"},
+        {"q", " Back"}, {0}};
+    static const struct hint past[] = {
+        {"<", " Earlier"}, {">", " Later"}, {"m", " Mark this moment"}, {"v", " Chart"}, {"?", "Help"},
+        {"Space", " Back to the present"}, {0}};
+    /* clang-format on */
+    static const struct hint marks[] = {{"Up Down", " Choose"}, {"Enter", " Compare with it"}, {"q", " Back"}, {0}};
     static const struct hint first[] = {{"Enter", " Attach"}, {"?", "Help"}, {":", "Command"}, {"q", " Quit"}, {0}};
     static const struct hint picker[] = {{"Enter", " Attach"}, {"?", "Help"}, {":", "Command"}, {"q", " Back"}, {0}};
     static const struct hint page[] = {
@@ -60,7 +63,11 @@ static const struct hint *hints_for(const struct console *console)
         return prompt;
     if (console->screen == SCREEN_PICKER)
         return console->watch.source ? picker : first;
-    return console_shows_page(console) ? page : groups;
+    if (console_shows_page(console))
+        return console->page.has_choice ? marks : page;
+    if (console->watch.in_past)
+        return past;
+    return console->screen == SCREEN_CHART ? chart : console->listing.calls.shown ? calls : groups;
 }
 
 static int hint_width(const struct hint *hint)
@@ -130,43 +137,14 @@ static void draw_candidates(struct footer *footer, const struct completion *comp
     draw_paragraph(footer, STYLE_KEY, text);
 }
 
-/* The cursor's whole path and exact size, and the program's latest mark. */
 static void draw_status(const struct console *console, struct pen pen)
 {
     if (console->screen == SCREEN_PICKER && console->watch.source)
         pen_text(&pen, STYLE_FAINT, console->launch ? "> watched now   + of this run" : "> watched now");
     if (console->screen == SCREEN_LOG)
         pen_cut_middle(&pen, STYLE_FAINT, console->log.path, console->glyphs->ellipsis);
-    if (console->screen != SCREEN_GROUPS)
-        return;
-
-    char text[1200];
-    const struct line *line = listing_selected(&console->listing);
-    if (line && line->kind != LINE_LOSS && line->figures[FIGURE_BYTES] != UNAVAILABLE) {
-        struct figure_text room;
-        const bool derived = line->kind == LINE_SELF || line->kind == LINE_MORE;
-        const struct figure_text bytes = format_count(line->figures[FIGURE_BYTES]);
-        snprintf(text, sizeof text, "%s%s%s", line->path, derived && *line->path ? " " : "",
-                 derived ? line_label(line, &room) : "");
-        struct pen path = pen;
-        path.end -= measure_text(bytes.text) + measure_text(":  bytes");
-        pen_cut_middle(&path, STYLE_FAINT, text, console->glyphs->ellipsis);
-        pen.x = path.x;
-        pen_whole(&pen, STYLE_FAINT, ": %s bytes", bytes.text);
-    }
-
-    size_t count;
-    const struct mark *marks = watch_marks(&console->watch, &count);
-    if (count > 0) {
-        const struct mark *mark = &marks[count - 1];
-        const struct snapshot *moment = watch_moment(&console->watch);
-        const bool moving = moment->state == PROCESS_LIVE && !watch_is_recording(&console->watch);
-        const size_t shown = measure_fit(mark->name, pen_room(&pen) / 2);
-        snprintf(text, sizeof text, "  %s %.*s%s, %s %s", console->glyphs->mark, (int)shown, mark->name,
-                 mark->name[shown] ? console->glyphs->ellipsis : "",
-                 format_duration(figure_subtract(moment->time, mark->time)).text, moving ? "ago" : "earlier");
-        pen_right(&pen, STYLE_KEY, text);
-    }
+    if (console_shows_rows(console))
+        view_status(console, pen);
 }
 
 static void draw_warnings(struct footer *footer, const struct bulletin *bulletin)

@@ -31,6 +31,11 @@ static void draw_state(const struct watch *watch, struct pen *pen)
                   [PROCESS_DEAD] = {"DEAD", STYLE_BAD}};
     const enum process_state state = watch->latest.state;
     const bool still = watch_is_recording(watch) || watch_is_paused(watch);
+    if (watch->in_past) {
+        pen_whole(pen, STYLE_BAD, "  PAST -%s",
+                  format_duration(figure_subtract(watch->latest.time, watch->frozen.time)).text);
+        return;
+    }
     if (still)
         pen_whole(pen, STYLE_WARNING, "  %s", watch_is_paused(watch) ? "PAUSED" : "RECORDING");
     if (!still || state != PROCESS_LIVE)
@@ -53,11 +58,38 @@ static void draw_csv(const struct console *console, struct pen *pen)
         pen_whole(pen, STYLE_GOOD, " of %d", csv->pid);
 }
 
+static void draw_mark(const struct console *console, struct pen *pen)
+{
+    enum { LONGEST_NAME = 16 };
+    const struct watch *watch = &console->watch;
+    const int64_t age = figure_subtract(watch_moment(watch)->time, watch->mark.moment.time);
+    const size_t shown = measure_fit(watch->mark_name, LONGEST_NAME);
+    if (pen_whole(pen, STYLE_KEY, "  mark:%s%s", age < 0 ? "+" : "-",
+                  format_duration(age < 0 ? figure_subtract(0, age) : age).text) &&
+        shown > 0)
+        pen_whole(pen, STYLE_KEY, " (%.*s%s)", (int)shown, watch->mark_name,
+                  watch->mark_name[shown] ? console->glyphs->ellipsis : "");
+}
+
+static void draw_stacks(const struct console *console, struct pen *pen)
+{
+    const char *tag = console->watch.latest.stacks_tag;
+    if (!*tag || !pen_whole(pen, STYLE_GOOD, "  stacks:"))
+        return;
+    struct pen name = *pen;
+    if (!console->scripted)
+        name.end = clamp(pen->x + 20, 0, pen->end);
+    pen_cut_middle(&name, STYLE_GOOD, tag, console->glyphs->ellipsis);
+    pen->x = name.x;
+}
+
 void view_title(const struct console *console, struct pen pen)
 {
     const struct watch *watch = &console->watch;
     if (pen_room(&pen) >= 40) {
-        pen_right(&pen, STYLE_FAINT, " [MiB]");
+        char unit[16];
+        snprintf(unit, sizeof unit, " [%s]", unit_names[console->listing.unit]);
+        pen_right(&pen, STYLE_FAINT, unit);
         pen_text(&pen, STYLE_HEADING, "llmtop  ");
     }
     if (!watch->source) {
@@ -76,17 +108,17 @@ void view_title(const struct console *console, struct pen pen)
               format_duration(figure_subtract(moment->time, moment->started)).text);
     draw_csv(console, &pen);
     if (watch->mark.set)
-        pen_whole(&pen, STYLE_KEY, "  mark:-%s",
-                  format_duration(figure_subtract(moment->time, watch->mark.moment.time)).text);
+        draw_mark(console, &pen);
+    draw_stacks(console, &pen);
     if (*console->listing.filter && pen_whole(&pen, STYLE_WARNING, "  filter:"))
         pen_cut_end(&pen, STYLE_WARNING, console->listing.filter, console->glyphs->ellipsis);
     if (*moment->allocator)
         pen_whole(&pen, STYLE_FAINT, "  %s", moment->allocator);
 }
 
-static bool draw_total(struct pen *pen, const char *label, int64_t bytes)
+static bool draw_total(struct pen *pen, const char *label, int64_t bytes, enum unit unit)
 {
-    const struct figure_text figure = format_mib_brief(bytes);
+    const struct figure_text figure = format_size_brief(bytes, unit);
     if (measure_text(label) + measure_text(figure.text) > pen_room(pen))
         return false;
     pen_text(pen, STYLE_PLAIN, label);
@@ -102,20 +134,22 @@ static enum group_id group_of_totals(const struct snapshot *moment)
 void view_totals(const struct console *console, struct pen pen)
 {
     const struct snapshot *moment = watch_moment(&console->watch);
+    const enum unit unit = console->listing.unit;
     const struct row *total = snapshot_find(moment, GROUP_DEFAULT, "Total");
     const int64_t tracked = snapshot_bytes(moment, group_of_totals(moment), "TrackedTotal");
     const int64_t untracked = snapshot_bytes(moment, group_of_totals(moment), "Untracked");
-    draw_total(&pen, "Total ", total ? total->bytes : UNAVAILABLE);
+    draw_total(&pen, "Total ", total ? total->bytes : UNAVAILABLE, unit);
 
     /* Half of the equation would be false. */
-    const int equation = measure_text(" = Tracked  + Untracked ") + measure_text(format_mib_brief(tracked).text) +
-                         measure_text(format_mib_brief(untracked).text);
+    const int equation = measure_text(" = Tracked  + Untracked ") +
+                         measure_text(format_size_brief(tracked, unit).text) +
+                         measure_text(format_size_brief(untracked, unit).text);
     if (equation <= pen_room(&pen)) {
-        draw_total(&pen, " = Tracked ", tracked);
-        draw_total(&pen, " + Untracked ", untracked);
+        draw_total(&pen, " = Tracked ", tracked, unit);
+        draw_total(&pen, " + Untracked ", untracked, unit);
     }
-    draw_total(&pen, "   peak ", total ? total->peak : UNAVAILABLE);
-    draw_total(&pen, "   LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"));
+    draw_total(&pen, "   peak ", total ? total->peak : UNAVAILABLE, unit);
+    draw_total(&pen, "   LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"), unit);
 }
 
 static void draw_parts(const struct console *console, struct pen *pen, int width)
@@ -170,7 +204,7 @@ void view_bar(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_FAINT, "[");
         draw_parts(console, &pen, width);
         pen_text(&pen, STYLE_FAINT, "]");
-        draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"));
+        draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"), console->listing.unit);
     }
     pen_whole(&pen, STYLE_WARNING, "%s", age.text);
     for (int part = BAR_PART_COUNT - 1; legend && part >= 0; part--) {
@@ -200,12 +234,17 @@ void view_tabs(const struct console *console, struct pen pen)
         pen_right(&pen, news ? STYLE_WARNING : STYLE_PLAIN, hint);
     }
     for (size_t i = 0; i < GROUP_COUNT; i++) {
-        const bool shown = listing_shows(&console->listing, panels[i].group);
+        const bool shown = listing_shows(&console->listing, panels[i].group) && !console->listing.calls.shown;
         const enum style style = shown ? STYLE_HEADING : STYLE_PLAIN;
         const char before = shown ? '[' : ' ', after = shown ? ']' : ' ';
         if (i < GROUP_FIRST_SET)
             pen_whole(&pen, style, "%c%zu:%s%c", before, i + 1, panels[i].title, after);
-        else if (shown || watch_moment(&console->watch)->groups[panels[i].group].on)
-            pen_whole(&pen, style, "%c%s%c", before, panels[i].title, after);
+        else if (shown)
+            pen_whole(&pen, style, "[%s]", panels[i].title);
     }
+    if (console->listing.calls.shown)
+        pen_whole(&pen, STYLE_HEADING, "[Calls]");
+    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++)
+        if (console->watch.latest.groups[set].on && !listing_shows(&console->listing, set))
+            pen_whole(&pen, STYLE_FAINT, " %s ", panel_of(set)->title);
 }

@@ -4,6 +4,7 @@
 #include "console/views.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { PERCENT_WIDTH = 7 };
 
@@ -27,9 +28,10 @@ void view_column_titles(const struct console *console, const struct layout *layo
     pen_restyle(pen, STYLE_COLUMNS);
 
     struct pen field = take(&pen, layout->name);
-    pen_whole(&field, by_name ? STYLE_SORTED : STYLE_COLUMNS, "TAG %s", by_name ? arrow : "");
+    pen_whole(&field, by_name ? STYLE_SORTED : STYLE_COLUMNS, "%s %s", listing->calls.shown ? "FUNCTION" : "TAG",
+              by_name ? arrow : "");
     const struct line *top = listing->scroll.top > 0 ? &listing->tree.lines[listing->scroll.top] : NULL;
-    if (top && top->kind != LINE_HEADING && listing->shown_count > 1 && !console->scripted)
+    if (top && top->kind != LINE_HEADING && listing->shown_count > 1 && !top->is_call && !console->scripted)
         pen_whole(&field, STYLE_COLUMNS, "%sin %s", by_name ? " " : "", panel_of(top->group)->title);
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         const bool sorted = figure_columns[i].figure == listing->sort;
@@ -51,7 +53,7 @@ void view_column_titles(const struct console *console, const struct layout *layo
 static void draw_marks(const struct console *console, struct pen pen)
 {
     const int64_t span = history_span(watch_history(&console->watch), console->listing.trend);
-    const int64_t end = watch_moment(&console->watch)->time;
+    const int64_t end = history_end(watch_history(&console->watch));
     const int width = pen_room(&pen);
     size_t count;
     const struct mark *marks = watch_marks(&console->watch, &count);
@@ -63,6 +65,29 @@ static void draw_marks(const struct console *console, struct pen pen)
         tick.x += clamp((int)((double)(span - age) / (double)span * width), 0, width - 1);
         pen_text(&tick, STYLE_TREND, console->glyphs->mark);
     }
+    const int64_t age = figure_subtract(end, watch_moment(&console->watch)->time);
+    if (console->watch.in_past && span > 0 && age >= 0 && age <= span) {
+        pen.x += clamp((int)((double)(span - age) / (double)span * width), 0, width - 1);
+        pen_text(&pen, STYLE_BAD, console->glyphs->descending);
+    }
+}
+
+static void draw_calls_heading(const struct console *console, struct pen pen)
+{
+    const struct origin *origin = &console->listing.calls.subject.origin;
+    const char *const parts[] = {origin->function, origin->module, origin->tag};
+    const char *before = "  ";
+    pen_text(&pen, STYLE_HEADING, "Calls");
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        if (!*parts[i])
+            continue;
+        pen_text(&pen, STYLE_FAINT, before);
+        pen_cut_end(&pen, STYLE_PLAIN, parts[i], console->glyphs->ellipsis);
+        before = i == 0 && *origin->module ? " in " : " under ";
+    }
+    pen_whole(&pen, STYLE_FAINT, "; callers below");
+    pen.x++;
+    pen_repeat(&pen, STYLE_FAINT, console->glyphs->rule, pen_room(&pen));
 }
 
 static void draw_heading(const struct console *console, const struct layout *layout, enum group_id group,
@@ -83,9 +108,12 @@ static void draw_heading(const struct console *console, const struct layout *lay
 
 static void draw_set_off(const struct console *console, enum group_id set, struct pen pen)
 {
-    const bool live = !watch_is_recording(&console->watch) && console->watch.latest.state == PROCESS_LIVE;
     struct error note;
-    if (live)
+    set = group_heap_twin(set);
+    if (console->listing.calls.shown || set >= GROUP_MODULES ||
+        (console->watch.in_past && console->watch.latest.groups[set].on))
+        error_set(&note, "  This was not kept for this moment.");
+    else if (watch_is_live(&console->watch))
         error_set(&note, "  This tag set is off; 'tagset %s on' switches it on.", group_name(set));
     else
         error_set(&note, "  This tag set was off; run with --tagsets %s.", group_name(set));
@@ -101,21 +129,41 @@ static enum style line_style(const struct line *line)
     return line->kind == LINE_ROW ? STYLE_PLAIN : STYLE_FAINT;
 }
 
-static void draw_name(const struct glyphs *glyphs, const struct line *line, struct pen pen)
+/* A row of Summary or Functions may stand for the one that was found. */
+static bool is_leaking(const struct watch *watch, const struct line *line)
 {
+    for (const struct leak *leak = watch->leaks.found; leak < watch->leaks.found + watch->leaks.count; leak++) {
+        const char *function = strrchr(leak->name, *ORIGIN_SEPARATOR);
+        if (line->kind != LINE_ROW || line->is_call || watch->in_past)
+            return false;
+        if (leak->group == (line->group == GROUP_SUMMARY ? GROUP_DEFAULT : line->group) &&
+            strcmp(leak->name, line->path) == 0)
+            return true;
+        if (leak->group == GROUP_DEFAULT && line->group == GROUP_FUNCTIONS && function &&
+            strcmp(function + 1, line->path) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void draw_name(const struct console *console, const struct line *line, struct pen pen)
+{
+    const struct glyphs *glyphs = console->glyphs;
     struct figure_text room;
     const char *label = line_label(line, &room);
     /* A deep row gives up its indent before its name. */
     const int spare = pen_room(&pen) - INDENT_WIDTH - clamp(measure_text(label), 0, pen_room(&pen) / 2);
-    pen.x += clamp(INDENT_WIDTH * line->depth, 0, spare);
+    pen.x += clamp(line_indent(line), 0, spare);
     if (line->kind != LINE_TOTAL) {
         pen_text(&pen, STYLE_KEY,
                  line->fold == FOLD_OPEN     ? glyphs->open
                  : line->fold == FOLD_CLOSED ? glyphs->closed
                                              : " ");
-        pen.x++;
+        pen_text(&pen, STYLE_WARNING, is_leaking(&console->watch, line) ? "!" : " ");
     }
     pen_cut_middle(&pen, line_style(line), label, glyphs->ellipsis);
+    if (*line_place(line))
+        pen_whole(&pen, STYLE_FAINT, "  %s", line_place(line));
 }
 
 static enum style figure_style(const struct column *column, const struct line *line)
@@ -134,8 +182,9 @@ static void draw_share(const struct console *console, const struct line *line, s
     const int64_t bytes = line->figures[FIGURE_BYTES];
     if (!line->in_sum || bytes == UNAVAILABLE || pen_room(&pen) == 0)
         return;
-    const int64_t total = line->group >= GROUP_FIRST_SET ? snapshot_bytes(moment, GROUP_DEFAULT, "Heap")
-                                                         : snapshot_bytes(moment, line->group, "Total");
+    const int64_t total = line->group >= GROUP_FIRST_SET
+                              ? snapshot_bytes(moment, GROUP_DEFAULT, tree_total_row(line->group))
+                              : snapshot_bytes(moment, line->group, "Total");
     if (total <= 0)
         return;
     const double share = (double)bytes / (double)total;
@@ -177,7 +226,9 @@ static void draw_trend(const struct console *console, const struct line *line, s
 
 void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen)
 {
-    if (line->kind == LINE_HEADING) {
+    if (line->kind == LINE_HEADING && line->is_call) {
+        draw_calls_heading(console, pen);
+    } else if (line->kind == LINE_HEADING) {
         draw_heading(console, layout, line->group, pen);
     } else if (line->kind == LINE_SET_OFF) {
         draw_set_off(console, line->group, pen);
@@ -186,10 +237,11 @@ void view_line(const struct console *console, const struct layout *layout, const
         pen_whole(&pen, STYLE_FAINT, "%s ", line->label);
         pen_repeat(&pen, STYLE_FAINT, console->glyphs->faint_rule, pen_room(&pen));
     } else {
-        draw_name(console->glyphs, line, take(&pen, layout->name));
+        draw_name(console, line, take(&pen, layout->name));
         for (size_t i = 0; i < FIGURE_COUNT; i++) {
             struct pen field = take(&pen, layout->figures[i]);
-            pen_right(&field, figure_style(&figure_columns[i], line), column_text(&figure_columns[i], line).text);
+            pen_right(&field, figure_style(&figure_columns[i], line),
+                      column_text(&figure_columns[i], line, console->listing.unit).text);
         }
         draw_share(console, line, take(&pen, layout->share));
         draw_trend(console, line, take(&pen, layout->trend));

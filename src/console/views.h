@@ -25,6 +25,12 @@ extern const struct bar_legend bar_legends[BAR_PART_COUNT];
 void view_column_titles(const struct console *console, const struct layout *layout, struct pen pen);
 void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen);
 
+/* view_chart.c: the cursor's row, on the rows from y up to `end` */
+void view_chart(const struct console *console, struct grid *grid, int y, int end);
+
+/* view_status.c: the cursor's line in full, and the program's latest mark */
+void view_status(const struct console *console, struct pen pen);
+
 /* view_footer.c: draws from the bottom up, on rows from `top` on. Returns the first row that it used. */
 int view_footer(const struct console *console, struct grid *grid, int top);
 

@@ -3,21 +3,28 @@
 #ifndef CONSOLE_WATCH_H
 #define CONSOLE_WATCH_H
 
+#include "model/album.h"
 #include "model/baseline.h"
 #include "model/history.h"
+#include "model/leaks.h"
 #include "source/source.h"
 
 struct watch {
     struct source *source;
-    struct snapshot latest, spare;
+    struct snapshot latest, spare; /* with their code grafted on, as is every moment that is shown */
     struct history *history;
+    struct album album;
+    struct leaks leaks;
     int64_t read_at;      /* on the caller's clock */
     struct error problem; /* why the latest reading failed, or "" */
     struct baseline mark;
+    char mark_name[sizeof((struct mark *)NULL)->name]; /* if it is one of the program's; else "" */
+    struct baseline pace;                              /* a little before the moment that is shown, for rates */
 
     /* What the view shows during a pause, while reading goes on. The history is NULL at other times. */
     struct snapshot frozen;
     struct history *frozen_history;
+    bool in_past; /* that moment is from the album */
 };
 
 /* Takes the source, also on failure, which leaves the watch as it was. */
@@ -27,15 +34,28 @@ void watch_close(struct watch *watch);
 /* Reads the present if it can have changed. After a failure the last figures stand. */
 void watch_refresh(struct watch *watch, int64_t now);
 
+/* Reads it again in any case, after a change in how functions are named. */
+bool watch_rename(struct watch *watch, int64_t now, struct error *error);
+
+/* Shows the moment so many steps later, or earlier if negative. Beyond the newest lies the present. */
+bool watch_step(struct watch *watch, int steps, struct error *error);
+
+/* Sets the mark at the moment that is shown, or at one that the program named. */
+bool watch_mark(struct watch *watch, const struct mark *named, struct error *error);
+
 bool watch_pause(struct watch *watch, bool paused);
 bool watch_is_paused(const struct watch *watch);
 bool watch_is_recording(const struct watch *watch);
+
+/* Whether it is a process that still runs; and one that records no stacks yet. */
+bool watch_is_live(const struct watch *watch);
+bool watch_could_record_stacks(const struct watch *watch);
 
 /* What the view shows. */
 const struct snapshot *watch_moment(const struct watch *watch);
 const struct history *watch_history(const struct watch *watch);
 
-/* The program's marks up to that moment, oldest first. Valid until the next refresh. */
+/* The program's marks up to the end of that history, oldest first. Valid until the next refresh. */
 const struct mark *watch_marks(const struct watch *watch, size_t *count);
 
 #endif

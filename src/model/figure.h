@@ -8,9 +8,10 @@ enum figure {
     FIGURE_BYTES,
     FIGURE_PEAK,
     FIGURE_BLOCKS,
-    FIGURE_RESERVED,     /* in Platform alone */
+    FIGURE_RESERVED,     /* of mappings alone */
     FIGURE_BYTES_CHANGE, /* since the baseline */
     FIGURE_BLOCKS_CHANGE,
+    FIGURE_RATE, /* bytes allocated in a second */
     FIGURE_COUNT,
     FIGURE_NONE = FIGURE_COUNT,
 };

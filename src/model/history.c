@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/name_map.h"
 #include "model/figure.h"
-#include "model/name_map.h"
+#include "model/origin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -217,7 +218,7 @@ static bool record_group(struct history *history, enum group_id id, const struct
         whole[i] = group->rows[i].bytes;
         own[i] = UNAVAILABLE;
         const uint32_t parent = group->rows[i].parent;
-        if (parent < i)
+        if (parent < i && !origin_is_code(group->rows[i].name))
             own[parent] = figure_subtract(own[parent] == UNAVAILABLE ? whole[parent] : own[parent], whole[i]);
     }
     const bool done = record(history, &history->tables[table_of(id, HISTORY_WHOLE)], group, whole, scratch) &&
@@ -243,6 +244,11 @@ bool history_add(struct history *history, const struct snapshot *moment)
         if (!record_group(history, id, &moment->groups[id]))
             return false;
     return true;
+}
+
+int64_t history_end(const struct history *history)
+{
+    return history->newest;
 }
 
 int64_t history_span(const struct history *history, enum history_range range)

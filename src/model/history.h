@@ -9,11 +9,11 @@
 
 enum history_range { HISTORY_ALL, HISTORY_LAST_MINUTE, HISTORY_RANGE_COUNT };
 
-/* A row's bytes with its children's, or, for a row that has children, without. */
+/* A row's bytes with its children's, or, for a row with tags under it, without those. */
 enum history_part { HISTORY_WHOLE, HISTORY_OWN, HISTORY_PART_COUNT };
 
 /* A group with more rows than this is sure of a history only for that many of its largest, and never keeps more than
- * twice as many. Every tag fits. */
+ * twice as many. */
 enum { HISTORY_MAX_ROWS = 4200 };
 
 struct history;
@@ -26,7 +26,8 @@ void history_free(struct history *history);
  * when out of memory. */
 bool history_add(struct history *history, const struct snapshot *moment);
 
-/* The time that the range covers. It ends at the newest moment. */
+/* The time of the newest moment, and how far back from there a range goes. */
+int64_t history_end(const struct history *history);
 int64_t history_span(const struct history *history, enum history_range range);
 
 /* Spreads the range over `count` points, oldest first. A point is UNAVAILABLE where nothing is known. */

@@ -29,6 +29,7 @@ static struct fake_tag with_children(const struct fake_tag *tag)
         if (is_within(game.tags[i].path, tag->path)) {
             sum.bytes += game.tags[i].bytes;
             sum.blocks += game.tags[i].blocks;
+            sum.allocated += game.tags[i].allocated;
         }
     }
     return sum;
@@ -91,6 +92,9 @@ static int64_t add_tags(struct snapshot *snapshot, enum group_id group)
         struct row *row = add(snapshot, group, game.tags[i].path, ROW_TAG, sum.bytes);
         row->peak = sum.peak;
         row->blocks = sum.blocks;
+        row->allocated = sum.allocated ? sum.allocated : UNAVAILABLE;
+        if (group == GROUP_DEFAULT)
+            row->summary = snapshot_text(snapshot, row->name, strcspn(row->name, "/"));
         for (uint32_t parent = 0; parent < i; parent++)
             if (is_within(game.tags[i].path, game.tags[parent].path))
                 row->parent = parent;
@@ -137,9 +141,9 @@ static void add_assets(struct snapshot *snapshot, int64_t heap)
     add(snapshot, GROUP_ASSETS, "(earlier)", ROW_TAG, heap)->blocks = 1000;
 }
 
+/* `source` is NULL for a sample, which has no charges. */
 static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
 {
-    (void)source;
     snapshot_reset(snapshot);
     if (game.unreadable)
         return error_set(error, "the segment was cut short");
@@ -160,6 +164,8 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
         add_rest(snapshot, group, heap + 118 * MIB);
     }
     add_platform(snapshot, heap);
+    if (source)
+        fake_add_charges(snapshot);
     if (game.assets_on)
         add_assets(snapshot, heap);
     for (size_t i = 0; i < game.warning_count; i++)
@@ -222,6 +228,13 @@ static bool request_frames(struct source *source, struct error *error)
     return true;
 }
 
+static bool record_stacks(struct source *source, const char *tag, struct error *error)
+{
+    (void)source, (void)error;
+    snprintf(game.stacks_tag, sizeof game.stacks_tag, "%s", tag);
+    return true;
+}
+
 struct source *fake_open(bool as_recording)
 {
     static struct source_kind kinds[2];
@@ -231,9 +244,11 @@ struct source *fake_open(bool as_recording)
                                  .close = close_source,
                                  .now = read_now,
                                  .next_past = next_past,
-                                 .marks = marks};
+                                 .marks = marks,
+                                 .code = fake_code};
     if (!as_recording) {
         kind->is_live = is_live;
+        kind->record_stacks = record_stacks;
         kind->switch_set = switch_set;
         kind->request_frames = request_frames;
     }

@@ -9,7 +9,16 @@
 struct fake_tag {
     char path[256];
     int64_t bytes, blocks; /* its own */
-    int64_t peak;          /* with its children */
+    int64_t allocated;
+    int64_t peak; /* with its children */
+};
+
+/* Blocks from one stack, which was either recorded or sampled. */
+struct fake_origin {
+    size_t tag;
+    uint32_t stack;
+    bool recorded;
+    int64_t bytes, blocks;
 };
 
 struct fake_game {
@@ -23,8 +32,11 @@ struct fake_game {
     size_t warning_count;
     struct mark marks[8];
     size_t mark_count;
-    struct snapshot ring[16];
+    struct snapshot ring[64];
     size_t ring_count;
+    struct fake_origin origins[32];
+    size_t origin_count;
+    char stacks_tag[256];
 };
 
 extern struct fake_game game;
@@ -33,6 +45,14 @@ void fake_reset(void);
 
 /* Sets a tag's own figures, adding it if it is new. */
 void fake_set_tag(const char *path, int64_t bytes, int64_t blocks);
+
+/* Sets what one stack holds under a tag that exists. From then on the tag holds only what its stacks do. `frames` is
+ * "LIBRARY FUNCTION CALLER...". */
+void fake_set_origin(const char *path, const char *frames, bool recorded, int64_t bytes, int64_t blocks);
+
+/* For fake.c, from fake_code.c. */
+void fake_add_charges(struct snapshot *snapshot);
+const struct code *fake_code(const struct source *source);
 
 /* Puts the present into the ring. */
 void fake_sample(void);

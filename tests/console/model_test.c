@@ -1,5 +1,7 @@
 #include "base/clock.h"
 #include "console/format.h"
+#include "model/album.h"
+#include "model/origin.h"
 #include "model/tree.h"
 #include "support/suite.h"
 
@@ -155,7 +157,16 @@ static int64_t add_random_tags(unsigned *seed, int count)
         for (uint32_t at = (uint32_t)i; at != NO_PARENT; at = rows[at].parent)
             rows[at].bytes += own;
         heap += own;
+        for (int64_t left = own, part; left > 0; left -= part) {
+            static const char *const names[] = {"t1", "t2", "a/b", "f", "g", "h", "i"};
+            part = 1 + rand_r(seed) % left;
+            snapshot_add_share(&moment, &(struct share){.row = (uint32_t)i,
+                                                        .module = names[rand_r(seed) % 3],
+                                                        .function = names[rand_r(seed) % 7],
+                                                        .bytes = part});
+        }
     }
+    ck_assert(origin_graft(&moment));
     return heap;
 }
 
@@ -175,7 +186,13 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
     struct folds folds = {0};
     for (int i = 0; i < 20; i++)
         ck_assert(folds_set(&folds, GROUP_DEFAULT, moment.groups[GROUP_DEFAULT].rows[rand_r(&seed) % 200].name, true));
-    const struct tree_options options = {.sort = _i % 2 ? FIGURE_BYTES : FIGURE_NONE,
+    for (int i = 0; i < 200; i += 3) {
+        const struct line line = {.kind = i % 2 ? LINE_SELF : LINE_ROW,
+                                  .path = moment.groups[GROUP_DEFAULT].rows[i].name};
+        ck_assert(folds_set_line(&folds, &line, false));
+    }
+    const struct tree_options options = {.glance = 2,
+                                         .sort = _i % 2 ? FIGURE_BYTES : FIGURE_NONE,
                                          .reverse = _i % 3 == 0,
                                          .max_per_level = (size_t)_i % 5,
                                          .filter = _i % 4 ? "" : "T1",
@@ -208,13 +225,53 @@ START_TEST(a_new_row_grew_from_nothing_unless_its_set_was_off)
 }
 END_TEST
 
+START_TEST(the_album_of_a_week_is_bounded_and_keeps_both_ends)
+{
+    static struct album album;
+    const int64_t week = 7 * (86400 * SECOND), step = 60 * SECOND;
+    for (int64_t time = 0; time <= week; time += step) {
+        moment.time = time;
+        ck_assert(album_add(&album, &moment, SECOND));
+    }
+    ck_assert_uint_eq(album.count, ALBUM_MOMENTS);
+    ck_assert_int_eq(album.moments[0].time, 0);
+    ck_assert_int_eq(album.moments[ALBUM_MOMENTS - 1].time, week);
+    ck_assert_int_ge(album.moments[ALBUM_MOMENTS - 2].time, week - 3 * step);
+    for (size_t i = 1; i < album.count; i++)
+        ck_assert_int_le(album.moments[i].time - album.moments[i - 1].time, week / 5);
+    album_clear(&album);
+}
+END_TEST
+
+START_TEST(the_album_keeps_fewer_of_large_moments)
+{
+    static struct album album;
+    for (int i = 0; i < 20000; i++)
+        add_row(GROUP_ASSETS, "an asset", i);
+    for (; moment.time < 20 * SECOND; moment.time += SECOND)
+        ck_assert(album_add(&album, &moment, 0));
+    ck_assert_uint_le(album.count * 20000 * sizeof(struct row), ALBUM_BYTES);
+    album_clear(&album);
+}
+END_TEST
+
+START_TEST(automatic_units_keep_three_digits)
+{
+    ck_assert_str_eq(format_size(999, UNIT_AUTO).text, "999B");
+    ck_assert_str_eq(format_size(9600, UNIT_AUTO).text, "9.38K");
+    ck_assert_str_eq(format_size_change(-(INT64_C(142) << 20), UNIT_AUTO).text, "-142M");
+    ck_assert_str_eq(format_size(INT64_MAX, UNIT_AUTO).text, "8.00E");
+}
+END_TEST
+
 START_TEST(only_zero_prints_as_zero)
 {
     for (int64_t bytes = -60000; bytes <= 60000; bytes++) {
-        ck_assert((strpbrk(format_mib(bytes).text, "123456789") != NULL) == (bytes != 0));
-        ck_assert((strpbrk(format_mib_brief(bytes).text, "123456789") != NULL) == (bytes != 0));
+        const enum unit unit = (enum unit)_i;
+        ck_assert((strpbrk(format_size(bytes, unit).text, "123456789") != NULL) == (bytes != 0));
+        ck_assert((strpbrk(format_size_brief(bytes, unit).text, "123456789") != NULL) == (bytes != 0));
     }
-    ck_assert_str_eq(format_mib_change(-1).text, "-<0.01");
+    ck_assert_str_eq(format_size_change(-1, UNIT_MIB).text, "-<0.01");
     ck_assert_str_eq(format_mib(NONE).text, "n/a");
     ck_assert_str_eq(format_count(-INT64_MAX).text, "-9,223,372,036,854,775,807");
 }
@@ -234,7 +291,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, of_100000_changing_names_only_the_largest_are_kept);
     tcase_add_loop_test(tests, every_level_adds_up_whatever_is_hidden, 0, 60);
     tcase_add_test(tests, a_new_row_grew_from_nothing_unless_its_set_was_off);
-    tcase_add_test(tests, only_zero_prints_as_zero);
+    tcase_add_loop_test(tests, only_zero_prints_as_zero, 0, UNIT_COUNT);
+    tcase_add_test(tests, the_album_of_a_week_is_bounded_and_keeps_both_ends);
+    tcase_add_test(tests, the_album_keeps_fewer_of_large_moments);
+    tcase_add_test(tests, automatic_units_keep_three_digits);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -139,6 +139,39 @@ static void do_tag(char *text)
     fake_set_tag(text + 1, bytes, blocks);
 }
 
+/* KIB BLOCKS sampled|recorded PATH LIBRARY FUNCTION CALLER... */
+static void do_code(char *text)
+{
+    const int64_t bytes = number(&text) * 1024, blocks = number(&text);
+    text++;
+    const bool recorded = strcmp(strsep(&text, " "), "recorded") == 0;
+    const char *path = strsep(&text, " ");
+    fake_set_origin(path, text, recorded, bytes, blocks);
+}
+
+static struct fake_tag *tag_named(const char *path)
+{
+    struct fake_tag *tag = game.tags;
+    while (tag < game.tags + game.tag_count && strcmp(tag->path, path) != 0)
+        tag++;
+    ck_assert_msg(tag < game.tags + game.tag_count, "the game has no tag %s", path);
+    return tag;
+}
+
+/* SECONDS KEPT FREED PATH: in each of those seconds the tag keeps so many KiB more, and allocates and frees so many. */
+static void do_churn(char *text)
+{
+    const int64_t seconds = number(&text), kept = number(&text) * 1024, freed = number(&text) * 1024;
+    struct fake_tag *tag = tag_named(++text);
+    for (int64_t i = 0; i < seconds; i++) {
+        tag->allocated += kept + freed;
+        fake_set_tag(text, tag->bytes + kept, tag->blocks);
+        if (!console)
+            fake_sample();
+        do_wait((char[]){"1"});
+    }
+}
+
 static void do_warn(char *text)
 {
     snprintf(game.warnings[game.warning_count++], sizeof *game.warnings, "%s", text);
@@ -186,9 +219,10 @@ static void perform(char *line)
         const char *name;
         void (*run)(char *argument);
     } directives[] = {
-        {"open", do_open}, {"size", do_size}, {"locale", do_locale},     {"keys", do_keys},     {"run", do_run},
-        {"type", do_type}, {"wait", do_wait}, {"complete", do_complete}, {"screen", do_screen}, {"exec", do_exec},
-        {"tag", do_tag},   {"warn", do_warn}, {"llm_mark", do_mark},     {"print", do_print},   {"game", do_game},
+        {"open", do_open}, {"size", do_size},   {"locale", do_locale},     {"keys", do_keys},     {"run", do_run},
+        {"type", do_type}, {"wait", do_wait},   {"complete", do_complete}, {"screen", do_screen}, {"exec", do_exec},
+        {"tag", do_tag},   {"warn", do_warn},   {"llm_mark", do_mark},     {"print", do_print},   {"game", do_game},
+        {"code", do_code}, {"churn", do_churn},
     };
     line[strcspn(line, "\n")] = '\0';
     const char *name = strsep(&line, " ");
@@ -257,7 +291,7 @@ static void check_world_row(void)
 
 START_TEST(every_size_of_window_draws_and_cuts_no_number)
 {
-    static const char *const keys[] = {"2", "?", "w", "n", "o", "p", "q Q", "Esc :"};
+    static const char *const keys[] = {"2", "v", "v C", "q ?", "w", "n", "o", "p", "q Q", "Esc :"};
     do_warn((char[]){"a warning"});
     do_open((char[]){"launch"});
     do_keys((char[]){"m"});

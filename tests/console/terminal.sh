@@ -2,51 +2,8 @@
 # The real console in tmux, started from an interactive shell.
 # shellcheck disable=SC2016 # commands for that shell are in single quotes
 
-# shellcheck source=tests/support/lib.sh
-source "$SOURCE_DIR/tests/support/lib.sh"
-export PATH=$BUILD_DIR/tests/console:$PATH
-
-terminal() {
-    tmux -u -S tmux.sock "$@" 8>&- 9<&-
-}
-
-screen() {
-    terminal capture-pane -p "$@"
-}
-
-shows() {
-    screen | grep -Eq -- "$1"
-}
-
-lacks() {
-    ! shows "$1"
-}
-
-# see REGEX: waits until some line of the screen matches.
-see() {
-    (wait_until shows "$1") || fail "the screen was:"$'\n'"$(screen)"
-}
-
-press() {
-    terminal send-keys "$@"
-}
-
-enter() {
-    press -l -- "$1"
-    press Enter
-}
-
-pane_is() {
-    [ "$(terminal display-message -p "$1")" = "$2" ]
-}
-
-open_shell() {
-    need tmux
-    export TMPDIR=$PWD
-    terminal -f /dev/null new-session -d -x 80 -y 24 env 'PS1=shell$ ' HISTFILE= bash --norc --noprofile
-    on_exit 'terminal kill-server'
-    see '^shell\$'
-}
+# shellcheck source=tests/console/tmux.sh
+source "$SOURCE_DIR/tests/console/tmux.sh"
 
 start_actor() {
     start_probe env LLM_OPTIONS=-LLM actor

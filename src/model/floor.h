@@ -1,0 +1,55 @@
+/* Whether the floor of one figure keeps rising. A zeroed floor knows nothing. One thread at a time.
+ *
+ * Time is cut into windows, at several scales, and a window's floor is the lowest value in it. The figure is rising if,
+ * at some scale, each of the last FLOOR_RISES floors is above the one before by a fair part of their mean rise, and all
+ * of them together by more than the figure swings within a window. A step and a cache that has filled fail the first
+ * test, and churn and a sawtooth the second. */
+#ifndef MODEL_FLOOR_H
+#define MODEL_FLOOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Windows last from 2.5 s to 43 minutes, so growth shows after half a minute at best, and daily growth shows too. */
+enum { FLOOR_SCALES = 6, FLOOR_RISES = 12 };
+
+struct floor_scale {
+    int64_t window;   /* the number of the open one */
+    double low, high; /* in it */
+    double doubt;     /* the largest that came with a value in it */
+    size_t closed;    /* how many of the next two are filled, from the end */
+    double floors[FLOOR_RISES + 1];
+    float swings[FLOOR_RISES + 1];
+
+    int rises;      /* in a row */
+    double ceiling; /* the highest floor at which a run of rises has ended */
+    bool rising;
+    int64_t since, until; /* the windows between which it is or last was rising */
+    double base;          /* the floor in the first of them */
+};
+
+struct floor {
+    bool begun;
+    int64_t began; /* the time of the first value */
+    double latest;
+    struct floor_scale scales[FLOOR_SCALES];
+};
+
+struct growth {
+    double bytes;
+    int64_t duration;
+    size_t scale;  /* at which it shows */
+    double recent; /* the part of the bytes that came in that scale's last FLOOR_RISES windows */
+};
+
+/* Times must not go back. `doubt` is how far an estimate may be off. A value holds until the next. */
+void floor_add(struct floor *floor, int64_t time, double value, double doubt);
+
+/* Whether the floor keeps rising, by `least` or more over the windows of some scale. */
+bool floor_growth(const struct floor *floor, double least, struct growth *growth);
+
+/* How far it has fallen over the windows of that scale; 0 if it has not. */
+double floor_fall(const struct floor *floor, size_t scale);
+
+#endif

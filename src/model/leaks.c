@@ -1,0 +1,302 @@
+#include "model/leaks.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "model/figure.h"
+#include "model/floor.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Less growth than this is not worth a warning. Resident figures creep as pages are first touched. */
+enum { LEAST_GROWTH = 32 << 10, LEAST_RESIDENT_GROWTH = 2 << 20 };
+
+/* A smaller row is not followed yet. */
+enum { LEAST_SIZE = 8 << 10 };
+
+/* An estimate may be off by this many standard deviations, or where those are unknown by this part of itself. */
+#define DEVIATIONS 3.0
+#define UNKNOWN_ERROR 0.5
+
+#define STILL_TIME (60 * SECOND)
+
+/* A key is a letter for the group and then a row's name. A tag's name and one separator stand for all its (earlier)
+ * rows together. */
+enum { KEY_SIZE = ORIGIN_NAME_SIZE + 2 };
+
+struct suspect {
+    struct floor floor;
+    int64_t changed;
+    bool estimate;
+};
+
+/* What one moment says of one row. */
+struct verdict {
+    double bytes, doubt; /* of an (earlier) row: with the function's other row */
+    double earlier;      /* the sum of a tag's (earlier) rows */
+    size_t twin;         /* that other row, or 0 */
+    double rate;         /* in bytes a second; 0 unless it keeps rising */
+    double explained;    /* the rates of the rows under it that are named */
+    int64_t duration;
+};
+
+struct inquiry {
+    struct leaks *leaks;
+    enum group_id id;
+    const struct group *group;
+    struct verdict *verdicts;
+    bool out_of_memory;
+};
+
+void leaks_clear(struct leaks *leaks)
+{
+    name_map_free(&leaks->index);
+    mem_free(leaks->suspects);
+    memset(leaks, 0, sizeof *leaks);
+}
+
+static struct suspect *add_suspect(struct leaks *leaks, const char *key)
+{
+    const size_t at = leaks->index.count;
+    if (!MEM_RESERVE(leaks->suspects, leaks->capacity, at + 1) || !name_map_put(&leaks->index, key, at))
+        return NULL;
+    leaks->suspects[at] = (struct suspect){.changed = leaks->newest};
+    return &leaks->suspects[at];
+}
+
+static bool prune(struct leaks *leaks)
+{
+    struct name_map index = leaks->index;
+    struct suspect *suspects = leaks->suspects;
+    leaks->index = (struct name_map){0};
+    leaks->suspects = NULL;
+    leaks->capacity = 0;
+    leaks->pruned = leaks->newest;
+    bool whole = true;
+    for (const struct name_slot *slot = index.slots; whole && slot < index.slots + index.capacity; slot++) {
+        if (!slot->name || leaks->newest - suspects[slot->value].changed >= STILL_TIME)
+            continue;
+        struct suspect *kept = add_suspect(leaks, slot->name);
+        whole = kept != NULL;
+        if (kept)
+            *kept = suspects[slot->value];
+    }
+    name_map_free(&index);
+    mem_free(suspects);
+    return whole;
+}
+
+/* The pointer holds until the next call. */
+static struct suspect *find_suspect(struct inquiry *inquiry, const char *name, const char *suffix, bool add)
+{
+    struct leaks *leaks = inquiry->leaks;
+    char key[KEY_SIZE];
+    size_t at;
+    snprintf(key, sizeof key, "%c%s%s", 'a' + inquiry->id, name, suffix);
+    if (name_map_get(&leaks->index, key, &at))
+        return &leaks->suspects[at];
+    if (!add || leaks->index.count >= LEAKS_MAX_ROWS)
+        return NULL;
+    struct suspect *suspect = add_suspect(leaks, key);
+    inquiry->out_of_memory |= !suspect;
+    return suspect;
+}
+
+static void follow(const struct inquiry *inquiry, struct suspect *suspect, double bytes, double doubt)
+{
+    if (bytes != suspect->floor.latest)
+        suspect->changed = inquiry->leaks->newest;
+    floor_add(&suspect->floor, inquiry->leaks->newest, bytes, doubt);
+}
+
+/* The tag above a function's row; NO_PARENT for any other row. */
+static uint32_t tag_above(const struct group *group, size_t i)
+{
+    const uint32_t module = group->rows[i].parent;
+    return module < i && origin_is_code(group->rows[module].name) ? group->rows[module].parent : NO_PARENT;
+}
+
+static double doubt_of(const struct row *row)
+{
+    if (!row->estimate)
+        return 0;
+    return row->error == UNAVAILABLE ? UNKNOWN_ERROR * (double)row->bytes : DEVIATIONS * (double)row->error;
+}
+
+/* After `stacks`, churn moves a function's bytes from its (earlier) row to its other one. So the first is judged
+ * together with the second, and the second against all that the tag's (earlier) rows have lost. */
+static void weigh(struct inquiry *inquiry)
+{
+    const struct group *group = inquiry->group;
+    struct name_map functions = {0};
+    for (size_t i = 0; i < group->count; i++)
+        if (tag_above(group, i) != NO_PARENT)
+            inquiry->out_of_memory |= !name_map_put(&functions, group->rows[i].name, i);
+
+    for (size_t i = 0; i < group->count; i++) {
+        const struct row *row = &group->rows[i];
+        struct verdict *verdict = &inquiry->verdicts[i];
+        verdict->bytes = (double)row->bytes;
+        verdict->doubt = doubt_of(row);
+        if (row->bytes == UNAVAILABLE || tag_above(group, i) == NO_PARENT || !origin_is_earlier(row->name))
+            continue;
+        char twin[ORIGIN_NAME_SIZE];
+        snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(ORIGIN_EARLIER)), row->name);
+        if (name_map_get(&functions, twin, &verdict->twin))
+            verdict->bytes += (double)figure_max(group->rows[verdict->twin].bytes, 0);
+        inquiry->verdicts[tag_above(group, i)].earlier += (double)row->bytes;
+    }
+    name_map_free(&functions);
+}
+
+static bool is_handed_over(struct inquiry *inquiry, size_t i, const struct growth *growth)
+{
+    const uint32_t tag = tag_above(inquiry->group, i);
+    if (tag == NO_PARENT || origin_is_earlier(inquiry->group->rows[i].name))
+        return false;
+    const struct suspect *earlier = find_suspect(inquiry, inquiry->group->rows[tag].name, ORIGIN_SEPARATOR, false);
+    return earlier && floor_fall(&earlier->floor, growth->scale) > growth->recent / 2;
+}
+
+/* Default's Mappings and Platform's other rows repeat what is judged elsewhere. */
+static bool is_judged(const struct inquiry *inquiry, const struct row *row)
+{
+    if (row->bytes == UNAVAILABLE)
+        return false;
+    if (inquiry->id == GROUP_PLATFORM)
+        return row->kind == ROW_TAG || strncmp(row->name, "External", strlen("External")) == 0;
+    return row->kind != ROW_INFO && strcmp(row->name, "Mappings") != 0 && strcmp(row->name, "TrackedTotal") != 0;
+}
+
+static void judge(struct inquiry *inquiry, size_t i, bool has_code)
+{
+    const struct row *row = &inquiry->group->rows[i];
+    struct verdict *verdict = &inquiry->verdicts[i];
+    struct suspect *suspect =
+        has_code ? find_suspect(inquiry, row->name, ORIGIN_SEPARATOR, verdict->earlier > 0) : NULL;
+    if (suspect)
+        follow(inquiry, suspect, verdict->earlier, 0);
+
+    suspect = is_judged(inquiry, row) ? find_suspect(inquiry, row->name, "", verdict->bytes >= LEAST_SIZE) : NULL;
+    if (!suspect)
+        return;
+    if (suspect->estimate != row->estimate && !origin_is_earlier(row->name))
+        *suspect = (struct suspect){.estimate = row->estimate};
+    follow(inquiry, suspect, verdict->bytes, verdict->doubt);
+
+    struct growth growth;
+    const bool exact = inquiry->id == GROUP_DEFAULT && row->kind == ROW_TAG;
+    if (floor_growth(&suspect->floor, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, &growth) &&
+        !is_handed_over(inquiry, i, &growth)) {
+        verdict->rate = growth.bytes / ((double)growth.duration / (double)SECOND);
+        verdict->duration = growth.duration;
+    }
+}
+
+/* A function is named once: by its exact row if that grows, or takes the new blocks; else by its (earlier) row. */
+static void choose_twins(const struct inquiry *inquiry, bool recording)
+{
+    for (struct verdict *pair = inquiry->verdicts; pair < inquiry->verdicts + inquiry->group->count; pair++) {
+        struct verdict *exact = &inquiry->verdicts[pair->twin];
+        if (!pair->twin || (exact->rate == 0 && !recording))
+            continue;
+        if (exact->rate == 0) {
+            exact->rate = pair->rate;
+            exact->duration = pair->duration;
+        }
+        pair->rate = 0;
+    }
+}
+
+static void report(const struct inquiry *inquiry, size_t i)
+{
+    struct leaks *leaks = inquiry->leaks;
+    const struct row *row = &inquiry->group->rows[i];
+    const struct verdict *verdict = &inquiry->verdicts[i];
+    size_t at = leaks->count;
+    while (at > 0 && leaks->found[at - 1].bytes_per_second < verdict->rate)
+        at--;
+    if (at == MAX_LEAKS)
+        return;
+    leaks->count += leaks->count < MAX_LEAKS;
+    memmove(&leaks->found[at + 1], &leaks->found[at], (leaks->count - 1 - at) * sizeof *leaks->found);
+    leaks->found[at] = (struct leak){.group = inquiry->id,
+                                     .kind = row->kind,
+                                     .estimate = row->estimate,
+                                     .bytes_per_second = verdict->rate,
+                                     .duration = verdict->duration};
+    snprintf(leaks->found[at].name, sizeof leaks->found[at].name, "%s", row->name);
+}
+
+static double rate_named(const struct leaks *leaks)
+{
+    double sum = 0;
+    for (size_t i = 0; i < leaks->count; i++)
+        sum += leaks->found[i].bytes_per_second;
+    return sum;
+}
+
+/* Children come after their parents, so going backwards names the most specific rows first. */
+static void name_tags(const struct inquiry *inquiry)
+{
+    for (size_t i = inquiry->group->count; i-- > 0;) {
+        const struct row *row = &inquiry->group->rows[i];
+        struct verdict *verdict = &inquiry->verdicts[i];
+        if (row->kind == ROW_RESIDENT || row->kind == ROW_TOTAL)
+            continue;
+        if (verdict->rate > 2 * verdict->explained) {
+            report(inquiry, i);
+            verdict->explained = verdict->rate;
+        }
+        if (row->parent < i)
+            inquiry->verdicts[row->parent].explained += verdict->explained;
+    }
+}
+
+/* Leaked blocks drag the allocator's overhead up with them, and everything drags the totals. */
+static void name_the_rest(const struct inquiry *inquiry)
+{
+    const struct group *group = inquiry->group;
+    size_t total = group->count;
+    for (size_t i = 0; i < group->count; i++) {
+        if (strcmp(group->rows[i].name, "Total") == 0)
+            total = i;
+        else if (group->rows[i].kind != ROW_TAG && inquiry->verdicts[i].rate > 4 * rate_named(inquiry->leaks))
+            report(inquiry, i);
+    }
+    if (total < group->count && inquiry->verdicts[total].rate > 0 && inquiry->leaks->count == 0)
+        report(inquiry, total);
+}
+
+static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id)
+{
+    struct inquiry inquiry = {.leaks = leaks, .id = id, .group = &moment->groups[id]};
+    inquiry.verdicts = calloc(inquiry.group->count + 1, sizeof *inquiry.verdicts);
+    if (!inquiry.verdicts)
+        return false;
+    weigh(&inquiry);
+    for (size_t i = 0; i < inquiry.group->count; i++)
+        judge(&inquiry, i, moment->share_count > 0 && !origin_is_code(inquiry.group->rows[i].name));
+    choose_twins(&inquiry, *moment->stacks_tag != '\0');
+    name_tags(&inquiry);
+    if (id == GROUP_DEFAULT)
+        name_the_rest(&inquiry);
+    free(inquiry.verdicts);
+    return !inquiry.out_of_memory;
+}
+
+bool leaks_add(struct leaks *leaks, const struct snapshot *moment)
+{
+    if (moment->started != leaks->started)
+        leaks_clear(leaks);
+    leaks->started = moment->started;
+    if (moment->time < leaks->newest)
+        return true;
+    leaks->newest = moment->time;
+    leaks->count = 0;
+    if (leaks->index.count >= LEAKS_MAX_ROWS && leaks->newest - leaks->pruned >= STILL_TIME && !prune(leaks))
+        return false;
+    return inquire(leaks, moment, GROUP_PLATFORM) && inquire(leaks, moment, GROUP_DEFAULT);
+}

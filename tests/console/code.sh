@@ -1,0 +1,65 @@
+#!/bin/bash
+# From the real console to the code of programs that have no tags.
+
+# shellcheck source=tests/console/tmux.sh
+source "$SOURCE_DIR/tests/console/tmux.sh"
+
+# The library's first function, with a change in blocks of at least 100.
+audit_log_leads() {
+    screen | grep -A 1 -E '^  ▾.slow_leak' | grep -Eq '^ +!?audit_log +[0-9].* \+[0-9,]{3,}( |$)'
+}
+
+warns_or_gives_up() {
+    shows '^! .* has grown' || [ $SECONDS -ge "$1" ]
+}
+
+test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
+    start_probe llmtop run --headless --save leak.llm -- slow_leak
+    open_shell
+    enter "llmtop $probe"
+    see '^ +cache_put +~[12][0-9]\.'
+
+    enter ':stacks Untagged'
+    see 'stacks:Untagged'
+    local deadline=$((SECONDS + 60))
+    see '^ +cache_put +[12][0-9]\.'
+    wait_until lacks 'cache_put \(earlier\)'
+    press m
+    enter ':sort blk'
+    wait_until audit_log_leads
+
+    press g j j Enter
+    see '^▾ audit_log  slow_leak\.c:[0-9]+ |^▾ audit_log  +[0-9]'
+    see '^ ▾ serve '
+    press q
+
+    until warns_or_gives_up $deadline; do
+        sleep 0.5
+    done
+    expect_match "$(screen)" '^! audit_log has grown [0-9.]+ [KM]iB a minute for [0-9]+ seconds'
+    expect_equal "$(screen | grep -c 'has grown')" 1 "warnings of growth"
+
+    stop_probe
+    expect_match "$(llmtop exec leak.llm 'calls audit_log')" '^ ▾ serve '
+}
+
+test_redis_shows_its_list_and_string_functions_at_once() {
+    need redis-server redis-benchmark redis-cli
+    open_shell
+    enter "llmtop run -- redis-server --port 0 --unixsocket $PWD/redis.sock --save ''"
+    on_exit 'redis-cli -s redis.sock shutdown nosave'
+    wait_until test -S redis.sock
+    redis-benchmark -s redis.sock -t lpush,set -r 100000 -n 100000 -d 100 -P 32 -q >/dev/null
+    see '^ +lp[A-Z][A-Za-z]+ +~[0-9]'
+    see '^ +(create[A-Za-z]*StringObject|sds[a-z]+) +~[0-9]'
+}
+
+test_a_moment_that_the_program_named_is_compared_with() {
+    start_probe env LLM_OPTIONS=-LLM actor
+    tell_probe 3 Audio
+    tell_probe mark level loaded
+    tell_probe 2 Audio
+    expect_match "$(llmtop exec "$probe" 'stat llm' 'mark level loaded')" 'Audio +5\.00 +5\.00 +\+2\.00 +2 +\+1 '
+}
+
+run_tests

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Sourced by the tests that drive the real console in tmux, from an interactive shell.
+
+# shellcheck source=tests/support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
+export PATH=$BUILD_DIR/tests/console:$PATH
+
+terminal() {
+    tmux -u -S tmux.sock "$@" 8>&- 9<&-
+}
+
+screen() {
+    terminal capture-pane -p "$@"
+}
+
+shows() {
+    screen | grep -Eq -- "$1"
+}
+
+lacks() {
+    ! shows "$1"
+}
+
+# see REGEX: waits until some line of the screen matches.
+see() {
+    (wait_until shows "$1") || fail "the screen was:"$'\n'"$(screen)"
+}
+
+press() {
+    terminal send-keys "$@"
+}
+
+enter() {
+    press -l -- "$1"
+    press Enter
+}
+
+pane_is() {
+    [ "$(terminal display-message -p "$1")" = "$2" ]
+}
+
+open_shell() {
+    need tmux
+    export TMPDIR=$PWD
+    terminal -f /dev/null new-session -d -x 80 -y 24 env 'PS1=shell$ ' HISTFILE= bash --norc --noprofile
+    on_exit 'terminal kill-server'
+    see '^shell\$'
+}

@@ -197,16 +197,26 @@ uint32_t names_charged_function(struct names *names, const struct charge *charge
     return names->sites[names->code->frames[stack->first + names_charged_frame(names, charge->stack)]].function;
 }
 
+/* A recording may hold the same warning from when it was made. */
+static bool is_warned_of(const struct snapshot *snapshot, const char *path)
+{
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        if (strncmp(snapshot->warnings[i], path, strlen(path)) == 0)
+            return true;
+    return false;
+}
+
 void names_warn(const struct names *names, struct snapshot *snapshot)
 {
     size_t warned = 0;
     for (size_t i = 0; i < names->code->module_count && warned < WARNED_MODULES; i++) {
-        if (names->modules[i].found != SEARCH_OTHER_BUILD)
+        const char *path = names->code->modules[i].path;
+        if (names->modules[i].found != SEARCH_OTHER_BUILD || is_warned_of(snapshot, path))
             continue;
         warned++;
         snapshot_warn(snapshot,
                       "%s is not the build that the process loaded, so its names are not used; give the right file's "
                       "folder with --symbols DIR",
-                      names->code->modules[i].path);
+                      path);
     }
 }

@@ -8,6 +8,7 @@
 
 struct insight {
     struct attribution attribution;
+    bool knows_past;
     int32_t live_pid;      /* of the latest snapshot, or 0 */
     int64_t threads_image; /* the `started` of the image that Threads was switched on in */
 };
@@ -73,11 +74,31 @@ static bool has_origins(const struct snapshot *snapshot)
     return snapshot->charge_count > 0 || (modules->on && modules->count == 0);
 }
 
+/* A recording knows no peaks of tags that rules make only now, so its last moment needs a pass over the others. */
+static void learn_ruled_peaks(struct source *source)
+{
+    struct error ignored;
+    struct source *reader = source_duplicate(source, &ignored);
+    struct snapshot moment = {0};
+    while (reader && source_next_past(reader, &moment, &ignored) == READ_OK)
+        continue;
+    if (reader && reader->insight) {
+        peaks_free(&source->insight->attribution.peaks);
+        source->insight->attribution.peaks = reader->insight->attribution.peaks;
+        reader->insight->attribution.peaks = (struct peaks){0};
+    }
+    snapshot_free(&moment);
+    source_close(reader);
+}
+
 bool source_attribute(struct source *source, struct snapshot *snapshot, bool past, struct error *error)
 {
     struct insight *insight = insight_of(source);
     if (insight && has_origins(snapshot) && source_code(source)) {
         insight->live_pid = source->kind->is_live && snapshot->state == PROCESS_LIVE ? snapshot->pid : 0;
+        if (!past && !insight->knows_past && !source->kind->is_live && source->lens->rules.count > 0)
+            learn_ruled_peaks(source);
+        insight->knows_past = true;
         peaks_begin(&insight->attribution.peaks, snapshot, past);
         if (names_of(source))
             attribution_derive(&insight->attribution, snapshot);

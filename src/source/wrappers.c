@@ -22,7 +22,7 @@ static const char *const allocators[] = {
     /* by their kind of name */
     "*alloc", "*alloc[0-9_]", "*allocate", "*malloc*", "*calloc*", "*realloc*", "*alloc_aligned", "*alloc_array",
     "*alloc_zeroed", "*memalign*", "*strdup*", "*strndup*", "*memdup*", "*mmap", "*mmap64", "*allocator::*",
-    "operator new*", "*::operator new*", "_Zn[wa]*",
+    "operator new*", "*::operator new*", "_Zn[wa]*", "llvm::allocate_buffer",
     /* by family */
     "sds*", "_sds*", "hi_sds*",                  /* Redis */
     "luaM_*",                                    /* Lua */

@@ -1,6 +1,8 @@
 /* Plain libdw, and not libdwfl, which may ask a debuginfod server. */
 #include "symbols/lines.h"
 
+#include "base/mem.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
@@ -9,14 +11,29 @@
 
 enum { DEEPEST_SCOPE = 64 };
 
+/* Ranges of addresses by start, each with the entry that it belongs to. libdw's own searches are linear, or need an
+ * index that clang does not write. */
+struct spans {
+    struct span {
+        Dwarf_Addr start, end;
+        Dwarf_Die entry;
+        size_t unit;
+    } * items;
+    size_t count, capacity;
+    bool ready;
+};
+
 struct lines {
     int fd;
     Dwarf *dwarf;
+    struct spans units;
+    struct spans *functions; /* by unit */
+    size_t unit_capacity;
 };
 
 struct lines *lines_open(const struct elf_file *file)
 {
-    struct lines *lines = elf_file_section(file, ".debug_line") ? malloc(sizeof *lines) : NULL;
+    struct lines *lines = elf_file_section(file, ".debug_line") ? mem_new(sizeof *lines) : NULL;
     if (!lines)
         return NULL;
     lines->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
@@ -31,40 +48,86 @@ void lines_close(struct lines *lines)
 {
     if (!lines)
         return;
+    for (size_t i = 0; i < lines->unit_capacity; i++)
+        mem_free(lines->functions[i].items);
+    mem_free(lines->functions);
+    mem_free(lines->units.items);
     dwarf_end(lines->dwarf);
     if (lines->fd >= 0)
         close(lines->fd);
-    free(lines);
+    mem_free(lines);
 }
 
-/* clang writes no index of addresses unless it is asked to. */
-static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
+/* Code that the linker dropped keeps its entries, at address 0. */
+static void add_spans(struct spans *spans, Dwarf_Die *entry, size_t unit)
 {
-    if (dwarf_addrdie(dwarf, address, unit))
-        return true;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
-        if (dwarf_haspc(unit, address) > 0)
-            return true;
-    return false;
+    struct span span = {.entry = *entry, .unit = unit};
+    Dwarf_Addr base = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &span.start, &span.end)) > 0;)
+        if (span.start > 0 && span.start < span.end && MEM_RESERVE(spans->items, spans->capacity, spans->count + 1))
+            spans->items[spans->count++] = span;
 }
 
-/* The outermost inlined call that holds the address. */
+static int compare_spans(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+    const Dwarf_Addr address = *(const Dwarf_Addr *)key;
+    const struct span *span = item;
+    return (address >= span->end) - (address < span->start);
+}
+
+static struct span *find_span(struct spans *spans, Dwarf_Addr address)
+{
+    if (!spans->ready && spans->count > 0)
+        qsort(spans->items, spans->count, sizeof *spans->items, compare_spans);
+    spans->ready = true;
+    return spans->count > 0 ? bsearch(&address, spans->items, spans->count, sizeof *spans->items, compare_address)
+                            : NULL;
+}
+
+static void list_units(struct lines *lines)
+{
+    Dwarf_Die entry;
+    Dwarf_CU *at = NULL;
+    uint8_t type = 0;
+    for (size_t unit = 0; dwarf_get_units(lines->dwarf, at, &at, NULL, &type, &entry, NULL) == 0; unit++)
+        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+            MEM_RESERVE(lines->functions, lines->unit_capacity, unit + 1))
+            add_spans(&lines->units, &entry, unit);
+}
+
+/* A lambda's function lies inside its class, inside the function that made it. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_SCOPE */
-static bool find_inlined_call(Dwarf_Die *scope, uint64_t address, int depth, Dwarf_Die *call)
+static void list_functions(struct spans *functions, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die child;
     if (depth == DEEPEST_SCOPE || dwarf_child(scope, &child) != 0)
-        return false;
+        return;
     do {
         const int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_namespace && find_inlined_call(&child, address, depth + 1, call))
-            return true;
-        if ((tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
-            dwarf_haspc(&child, address) > 0) {
-            *call = child;
-            return tag == DW_TAG_inlined_subroutine || find_inlined_call(&child, address, depth + 1, call);
-        }
+        if (tag == DW_TAG_subprogram)
+            add_spans(functions, &child, 0);
+        if (tag != DW_TAG_inlined_subroutine)
+            list_functions(functions, &child, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/* The outermost inlined call in the function that holds the address. */
+static bool find_inlined_call(Dwarf_Die function, Dwarf_Addr address, Dwarf_Die *call)
+{
+    for (int status = dwarf_child(&function, call); status == 0;) {
+        const int tag = dwarf_tag(call);
+        const bool holds =
+            (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) && dwarf_haspc(call, address) > 0;
+        if (holds && tag == DW_TAG_inlined_subroutine)
+            return true;
+        status = holds ? dwarf_child(call, call) : dwarf_siblingof(call, call);
+    }
     return false;
 }
 
@@ -83,13 +146,21 @@ static const char *place_of_call(Dwarf_Die *unit, Dwarf_Die *call, uint32_t *lin
 
 const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
 {
-    Dwarf_Die unit, call;
     *line = 0;
-    if (!find_unit(lines->dwarf, address, &unit))
+    if (!lines->units.ready)
+        list_units(lines);
+    struct span *unit = find_span(&lines->units, address);
+    if (!unit)
         return NULL;
-    if (find_inlined_call(&unit, address, 0, &call))
-        return place_of_call(&unit, &call, line);
-    Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
+    struct spans *functions = &lines->functions[unit->unit];
+    if (!functions->ready)
+        list_functions(functions, &unit->entry, 0);
+    const struct span *function = find_span(functions, address);
+    Dwarf_Die call;
+    if (function && find_inlined_call(function->entry, address, &call))
+        return place_of_call(&unit->entry, &call, line);
+
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
     int number = 0;
     if (!row || dwarf_lineno(row, &number) != 0 || number <= 0)
         return NULL;

@@ -1,0 +1,176 @@
+/* Short names, wrappers, and ELF files that cannot be trusted. */
+#include "base/mem.h"
+#include "source/wrappers.h"
+#include "support/suite.h"
+#include "symbols/extents.h"
+#include "symbols/short_name.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+static const struct {
+    const char *symbol, *name, *bare;
+} names[] = {
+    {"parse.cold", "parse", "parse"},
+    {"parse.isra.0.part.1", "parse", "parse"},
+    {"fopen@@GLIBC_2.2.5", "fopen", "fopen"},
+    {"runtime.mallocgc", "runtime.mallocgc", "runtime.mallocgc"},
+    {"bell\a", "bell\\x07", "bell\\x07"},
+#ifdef HAVE_LIBIBERTY
+    {"_Znwm", "operator new", "operator new"},
+    {"_ZN4PoolI4MeshE3getEi.constprop.0", "Pool<Mesh>::get", "Pool::get"},
+    {"_ZN12_GLOBAL__N_14loadB5cxx11Ev", "load", "load"},
+    {"_ZN4PoolIiElsEi", "Pool<int>::operator<<", "Pool::operator<<"},
+    {"_ZNK4PoolIiEptEv", "Pool<int>::operator->", "Pool::operator->"},
+    {"_ZZNK5World4tickEfENKUliE_clEi", "World::tick::{lambda#1}::operator()", "World::tick::{lambda#1}::operator()"},
+    {"_ZNSt6vectorIiSaIiEE9push_backERKi", "std::vector<int, std::allocator<int>>::push_back",
+     "std::vector::push_back"},
+    {"_ZNSt6vectorIS_IiSaIiEESaIS1_EE6resizeEm", "std::vector<std::vector<...>, std::allocator<...>>::resize",
+     "std::vector::resize"},
+    {"_ZN4game5world4load17h0123456789abcdefE", "game::world::load", "game::world::load"},
+#endif
+};
+
+START_TEST(names_are_short_and_readable)
+{
+    char name[SHORT_NAME_SIZE], bare[SHORT_NAME_SIZE];
+    short_name(name, names[_i].symbol);
+    short_name_bare(bare, name);
+    ck_assert_str_eq(name, names[_i].name);
+    ck_assert_str_eq(bare, names[_i].bare);
+}
+END_TEST
+
+/* Innermost first. A frame that begins with @ lies in libc. */
+static const struct {
+    const char *stack, *charged;
+} stacks[] = {
+    {"@strdup parse main", "parse"},
+    {"ztrymalloc_usable _sdsnewlen createObject call main", "createObject"},
+    {"__gnu_cxx::new_allocator::allocate std::vector::resize World::load main", "World::load"},
+    {"grow_arena pool_alloc parse serve main", "parse"},
+    {"read_leaf read_branch read_tree pool_alloc serve main", "read_leaf"},
+    {"parse run_malloc_test main", "parse"},
+    {"parse run_malloc_test @start_thread @clone3", "parse"},
+    {"xmalloc allocate_level alloc_loop serve main", "allocate_level"},
+    {"compare @qsort sort_names main", "compare"},
+    {"job std::function::operator() run_jobs main", "job"},
+    {"std::thread::_State_impl::_M_run @start_thread @clone3", "std::thread::_State_impl::_M_run"},
+    {"@calloc @_dl_start", "@calloc"},
+};
+
+START_TEST(the_first_frame_above_the_wrappers_is_charged)
+{
+    char text[256], *rest = text;
+    snprintf(text, sizeof text, "%s", stacks[_i].stack);
+    const char *functions[8];
+    enum role roles[8];
+    size_t depth = 0;
+    for (; rest; depth++) {
+        functions[depth] = strsep(&rest, " ");
+        roles[depth] = role_of(*functions[depth] == '@' ? "/lib/libc.so.6" : "/bin/game", functions[depth]);
+    }
+    ck_assert_str_eq(functions[charged_frame(roles, depth)], stacks[_i].charged);
+}
+END_TEST
+
+/* Returns how many functions the file names. */
+static size_t read_everything(const char *path)
+{
+    struct elf_file file;
+    if (!elf_file_open(&file, path))
+        return 0;
+    struct extents extents = {0};
+    extents_read_unwind(&extents, &file);
+    extents_read_symbols(&extents, &file, ".dynsym");
+    extents_read_symbols(&extents, &file, ".symtab");
+    size_t named = 0;
+    for (size_t i = 0; i < extents.count; i++) {
+        const struct extent *found = extents_find(&extents, extents.items[i].start);
+        char name[SHORT_NAME_SIZE] = "";
+        if (found && found->symbol)
+            short_name(name, found->symbol);
+        named += *name != '\0';
+    }
+    extents_free(&extents);
+    elf_file_close(&file);
+    return named;
+}
+
+START_TEST(a_damaged_file_is_read_safely)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s/damaged", test_folder());
+    const int original = open("/proc/self/exe", O_RDONLY), copy = open(path, O_RDWR | O_CREAT, 0600);
+    const off_t size = sendfile(copy, original, NULL, INT32_MAX);
+    const size_t whole = read_everything(path);
+    ck_assert_uint_gt(whole, 10);
+
+    /* The header is at the start, and the table of sections at the end. */
+    unsigned seed = 1;
+    size_t harmed = 0;
+    for (int round = 0; round < 1500; round++) {
+        const off_t at = round % 8 ? size - 1 - rand_r(&seed) % 2600 : rand_r(&seed) % 1000;
+        uint8_t before = 0, after = (uint8_t)rand_r(&seed);
+        ck_assert(pread(copy, &before, 1, at) == 1 && pwrite(copy, &after, 1, at) == 1);
+        harmed += read_everything(path) != whole;
+        ck_assert(pwrite(copy, &before, 1, at) == 1);
+    }
+    ck_assert_uint_gt(harmed, 0);
+    ck_assert(ftruncate(copy, size / 2) == 0);
+    ck_assert_uint_eq(read_everything(path), 0);
+    close(original);
+    close(copy);
+}
+END_TEST
+
+START_TEST(a_file_of_32_bits_is_read_and_a_thumb_function_starts_on_an_even_address)
+{
+    const struct image {
+        Elf32_Ehdr header;
+        Elf32_Shdr sections[3];
+        Elf32_Sym symbol;
+        char strings[16];
+    } image = {
+        .header = {.e_ident = ELFMAG "\1\1",
+                   .e_machine = EM_ARM,
+                   .e_shoff = offsetof(struct image, sections),
+                   .e_shentsize = sizeof(Elf32_Shdr),
+                   .e_shnum = 3,
+                   .e_shstrndx = 2},
+        .sections = {[1] = {.sh_name = 1, .sh_offset = offsetof(struct image, symbol), .sh_size = 16, .sh_link = 2},
+                     [2] = {.sh_offset = offsetof(struct image, strings), .sh_size = 16}},
+        .symbol = {.st_name = 9, .st_value = 0x101, .st_size = 8, .st_info = STT_FUNC, .st_shndx = 1},
+        .strings = "\0.symtab\0tick",
+    };
+    char path[4096];
+    snprintf(path, sizeof path, "%s/arm", test_folder());
+    const int fd = open(path, O_WRONLY | O_CREAT, 0600);
+    ck_assert(write(fd, &image, sizeof image) == sizeof image);
+    close(fd);
+
+    struct elf_file file;
+    struct extents extents = {0};
+    ck_assert(elf_file_open(&file, path) && extents_read_symbols(&extents, &file, ".symtab"));
+    ck_assert_str_eq(extents_find(&extents, 0x100)->symbol, "tick");
+    ck_assert(!extents_find(&extents, 0xff) && !extents_find(&extents, 0x108));
+    extents_free(&extents);
+    elf_file_close(&file);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("names");
+    TCase *tests = tcase_create("names");
+    tcase_add_loop_test(tests, names_are_short_and_readable, 0, COUNT_OF(names));
+    tcase_add_loop_test(tests, the_first_frame_above_the_wrappers_is_charged, 0, COUNT_OF(stacks));
+    tcase_add_test(tests, a_damaged_file_is_read_safely);
+    tcase_add_test(tests, a_file_of_32_bits_is_read_and_a_thumb_function_starts_on_an_even_address);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -1,0 +1,125 @@
+#!/bin/bash
+# Tags from rules, on real processes.
+
+# shellcheck source=tests/symbols/common.sh
+source "$SOURCE_DIR/tests/symbols/common.sh"
+
+write_rules() {
+    printf '%s\n' "$@" >rules
+}
+
+expect_tags_add_up() {
+    expect_equal "$(ask '.default | with_entries(select(.value.kind == "tag" and (.key | contains("/") | not))) |
+        "\(map(.bytes) | add) \(map(.blocks) | add)"')" "$(ask '.default.Heap | "\(.bytes) \(.blocks)"')" "the tags' sum"
+    expect_functions_add_up
+}
+
+test_rules_make_ordinary_tags() {
+    build_plugin libplug.so
+    write_rules '# the shop' '' 'function keep_small = Stock/Small # sampled' 'Function keep_medium=Stock/Medium' \
+        'function plugin_before = Untagged' 'module libplug* = Plugins' 'function fill_* = Never' \
+        'function map_* = World/Terrain'
+    start_shop
+    tell_each small medium churn ./libplug.so map
+    look "$probe" --rules rules
+    expect_estimate .default Stock/Small 4800000
+    expect_estimate .default Stock/Medium 6000000
+    expect_estimate .default Stock 10800000
+    expect_equal "$(ask '.default | .Stock.bytes - .["Stock/Small"].bytes - .["Stock/Medium"].bytes')" 0
+    expect_equal "$(ask '.default["Stock/Small"] | "\(.kind) \(.summary) \(.peak == .bytes)"')" "tag Stock true"
+    expect_exact .default Plugins 70000
+    expect_exact .default Never 0
+    expect_equal "$(ask '.platform.World | "\(.bytes) \(.reserved)"')" "1048576 4194304"
+    expect_equal "$(ask '.platform.Untagged.reserved')" 0
+    expect_tags_add_up
+    expect_match "$(llmtop exec "$probe" --rules rules 'stat llm')" 'Stock +~ *(9|10|11)\.[0-9]{2} '
+}
+
+test_a_rule_on_a_module_is_exact_behind_wrappers() {
+    write_rules 'module shop = Shop'
+    dead_shop small medium
+    look "$dead" --rules rules
+    expect_exact .default Shop "$(ask .sets.Modules.shop.bytes)"
+    expect_between "$(ask .default.Shop.bytes)" 10800000 10820000
+}
+
+test_thread_rules_switch_the_set_on() {
+    write_rules 'thread load* = Loading'
+    save a.llm --rules rules shop thread
+    look a.llm
+    expect_exact .default Loading 900000
+
+    start_shop
+    look "$probe" --rules rules
+    tell_each thread
+    look "$probe" --rules rules
+    expect_exact .default Loading 900000
+
+    dead_shop thread
+    look "$dead" --rules rules
+    expect_match "$(ask '.warnings[]')" 'thread rules match only'
+}
+
+test_a_recording_keeps_ruled_tags_and_rules_again_change_nothing() {
+    write_rules 'function keep_small = Small' 'function keep_[md]* = Rest'
+    save a.llm --rules rules shop small medium churn direct
+    look a.llm
+    expect_estimate .default Small 4800000
+    expect_estimate .sets.Functions keep_small 4800000
+    expect_estimate .sets.Functions churn 2000000
+    expect_tags_add_up
+    expect_equal "$(llmtop dump --json a.llm --rules rules | jq -S .)" "$(jq -S . snapshot.json)"
+}
+
+test_stacks_of_a_ruled_tag_make_it_exact() {
+    write_rules 'function keep_small = Stock/Small'
+    save a.llm --rules rules --stacks Stock shop small medium
+    look a.llm
+    expect_exact .default Stock 4800000
+
+    start_shop
+    llmtop exec "$probe" --rules rules 'stacks Stock/Small' >/dev/null
+    tell_each small medium
+    look "$probe" --rules rules
+    expect_exact .default Stock 4800000
+}
+
+holds_a_spike() {
+    look a.llm 2>/dev/null && [ "$(ask '.sets.Functions.toggle_spike.bytes')" = 8000000 ]
+}
+
+test_a_ruled_tag_has_the_peak_of_the_whole_recording() {
+    write_rules 'function toggle_spike = Spike'
+    start_probe llmtop run --headless --save a.llm --interval 0.05 shop
+    tell_each spike
+    wait_until holds_a_spike
+    tell_each spike
+    stop_probe
+    look a.llm --rules rules
+    expect_equal "$(ask '.default.Spike | "\(.bytes) \(.peak)"')" "0 8000000"
+    expect_equal "$(ask '.sets.Functions.toggle_spike.peak')" 8000000
+}
+
+test_rules_reach_what_the_console_attaches_to() {
+    need tmux
+    write_rules 'function keep_direct = Counter'
+    dead_shop direct
+    tmux -S socket -f /dev/null new-session -d -x 100 -y 30 'llmtop --rules rules'
+    on_exit 'tmux -S socket kill-server'
+    wait_until screen_shows "$dead"
+    tmux -S socket send-keys Enter
+    wait_until screen_shows 'Counter  *0\.48'
+}
+
+screen_shows() {
+    tmux -S socket capture-pane -p | grep "$1" >/dev/null
+}
+
+test_a_bad_rule_starts_nothing() {
+    write_rules 'module a = A' 'fn b = B'
+    expect_status 2 llmtop run --headless --rules rules touch started
+    expect_match "$(cat err)" "^llmtop: rules:2: a rule begins with module, function or thread, not 'fn'"
+    [ ! -e started ] || fail "the program ran"
+}
+
+run_tests

@@ -47,8 +47,8 @@ ask() {
         expect_equal "$(ask --arg row "$2" "$1"'[$row] | "\(.bytes) \(.estimate // false)"')" "$3 false" "$2"
     }
 
-    # expect_estimate GROUP ROW BYTES: within five stated deviations, which chance breaks about once in a million
-    # times, and those are narrow enough to tell the probe's functions apart.
+    # expect_estimate GROUP ROW BYTES: within five stated deviations, which a normal error passes less than once
+    # in a million times. The deviation is itself bounded, so that a wide one cannot pass the test.
     expect_estimate() {
         local error
         expect_equal "$(ask --arg row "$2" "$1"'[$row].estimate')" true "the mark on $2"

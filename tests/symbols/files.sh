@@ -136,7 +136,7 @@ test_inlined_code_has_the_line_of_its_call() {
     need_libdw
     need c++ clang++
     for compiler in c++ clang++; do
-        $compiler -O2 -g -pthread -o program "$probes/containers.cpp"
+        $compiler -O2 -g -fno-optimize-sibling-calls -pthread -o program "$probes/containers.cpp"
         save a.llm ./program
         expect_match "$(frames a.llm)" "load_terrain.* .*containers.cpp:$(line_of 'the inlined call' containers.cpp)\$"
     done

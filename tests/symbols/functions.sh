@@ -13,8 +13,8 @@ test_sampled_functions_are_within_their_stated_error() {
     expect_estimate .sets.Functions keep_small 4800000
     expect_estimate .sets.Functions keep_medium 6000000
     expect_estimate .sets.Functions keep_large 3000000
-    expect_estimate .sets.Functions churn 2000000
-    expect_between "$(ask .sets.Functions.churn.allocated)" 14000000 26000000 "what churn ever allocated"
+    expect_estimate .sets.Functions churn 7500000
+    expect_between "$(ask .sets.Functions.churn.allocated)" 12000000 18000000 "what churn ever allocated"
     expect_exact .sets.Functions keep_direct 500000
     expect_no_match "$(ask '.sets.Functions | to_entries[] | select(.value.bytes > 0).key')" xmalloc
     expect_functions_add_up
@@ -26,8 +26,8 @@ test_recorded_stacks_make_functions_exact() {
     expect_exact .sets.Functions keep_small 4800000
     expect_exact .sets.Functions keep_medium 6000000
     expect_exact .sets.Functions keep_large 3000000
-    expect_exact .sets.Functions churn 2000000
-    expect_equal "$(ask '.sets.Functions.churn | "\(.blocks) \(.allocated)"')" "20000 20000000"
+    expect_exact .sets.Functions churn 7500000
+    expect_equal "$(ask '.sets.Functions.churn | "\(.blocks) \(.allocated)"')" "75000 15000000"
     expect_functions_add_up
 }
 

@@ -66,7 +66,7 @@ test_a_recording_keeps_ruled_tags_and_rules_again_change_nothing() {
     look a.llm
     expect_estimate .default Small 4800000
     expect_estimate .sets.Functions keep_small 4800000
-    expect_estimate .sets.Functions churn 2000000
+    expect_estimate .sets.Functions churn 7500000
     expect_tags_add_up
     expect_equal "$(llmtop dump --json a.llm --rules rules | jq -S .)" "$(jq -S . snapshot.json)"
 }

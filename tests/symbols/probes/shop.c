@@ -42,12 +42,12 @@ FUNCTION void keep_large(void)
         kept = xmalloc(300000);
 }
 
-/* 2,000,000 bytes of 20,000,000. */
+/* 7,500,000 bytes of 15,000,000. */
 FUNCTION void churn(void)
 {
-    for (int i = 0; i < 200000; i++) {
+    for (int i = 0; i < 150000; i++) {
         kept = xmalloc(100);
-        if (i % 10 != 0)
+        if (i % 2 != 0)
             free(kept);
     }
 }

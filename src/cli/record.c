@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
      .value = "SECONDS",
      OPTION_FIELD(OPTION_INTERVAL, interval),
      .help = "Time between moments (1); 0 for every frame"},
-    {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Stop after N moments"},
+    {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Stop after N moments from now"},
     {0},
 };
 

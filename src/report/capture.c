@@ -27,13 +27,14 @@ struct capture {
 
     enum phase phase;
     enum capture_status status;
-    bool stopping;  /* capture_finish wants the last moment now */
-    bool held_up;   /* standard output has not taken all of the last moment */
-    bool behind;    /* past moments are waiting */
-    int64_t count;  /* of moments written */
-    int64_t slot;   /* where the last moment lies on the schedule: by clock_now(), or in the past by its own time */
-    int64_t since;  /* frames up to this time came before the start */
-    int64_t polled; /* clock_now() of the last step */
+    bool stopping;   /* capture_finish wants the last moment now */
+    bool held_up;    /* standard output has not taken all of the last moment */
+    bool behind;     /* past moments are waiting */
+    int64_t count;   /* of moments written */
+    int64_t counted; /* those of them that bring the end nearer */
+    int64_t slot;    /* where the last moment lies on the schedule: by clock_now(), or in the past by its own time */
+    int64_t since;   /* frames up to this time came before the start */
+    int64_t polled;  /* clock_now() of the last step */
 
     struct snapshot now, past;
     int64_t read; /* clock_now() when `now` was filled */
@@ -135,7 +136,9 @@ static bool write_moment(struct capture *capture, const struct snapshot *moment,
         written = long_csv_add(capture->lines, moment, error) && send_lines(capture, error);
     if (!written)
         return false;
-    if (++capture->count == capture->options.count)
+    capture->count++;
+    const bool on_top = capture->recorder && capture->phase == PHASE_PAST;
+    if (!on_top && ++capture->counted == capture->options.count)
         capture->phase = PHASE_OVER;
     return true;
 }

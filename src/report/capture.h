@@ -11,7 +11,7 @@ struct capture_options {
     enum capture_format format;
     const char *path; /* for CSV a folder, or "-" for standard output in the long format; for a recording, the file */
     int64_t interval; /* 0 for every frame */
-    int64_t count;    /* stop after so many moments; 0 for no limit */
+    int64_t count;    /* stop after so many moments, besides the past in a recording; 0 for no limit */
 };
 
 enum capture_status { CAPTURE_RUNNING, CAPTURE_DONE, CAPTURE_FAILED };

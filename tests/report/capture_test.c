@@ -264,6 +264,24 @@ START_TEST(a_recording_has_the_past_each_mark_once_and_the_exit)
 }
 END_TEST
 
+START_TEST(a_recording_counts_from_now_and_keeps_its_past_on_top)
+{
+    sample(10, false);
+    sample(20, false);
+    sample(25, false);
+    process.now = 30;
+    struct capture *capture = start(CAPTURE_RECORDING, "a.llm", 1000, 2);
+    ck_assert_int_eq(run_until(capture, 9000, 0), CAPTURE_DONE);
+    assert_ok(capture_finish(capture, &error), error);
+
+    struct source *source = source_open("a.llm", &error);
+    assert_ok(source, error);
+    capture = capture_start(source, &(struct capture_options){CAPTURE_UE_CSV, "out", 0, 0}, &error);
+    source_close(source);
+    ck_assert_str_eq(finish_and_list_times(capture), "10 20 25 30 1030 ");
+}
+END_TEST
+
 START_TEST(a_full_disk_fails_the_capture_and_keeps_its_rows)
 {
     struct capture *capture = start(CAPTURE_UE_CSV, "out", 1000, 0);
@@ -327,6 +345,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_row_at_once_then_by_the_interval_without_drift_and_one_at_the_end);
     tcase_add_test(tests, slots_that_were_slept_through_are_not_made_up_for);
     tcase_add_test(tests, the_count_ends_it_with_no_extra_row);
+    tcase_add_test(tests, a_recording_counts_from_now_and_keeps_its_past_on_top);
     tcase_add_test(tests, a_new_interval_counts_from_the_last_row);
     tcase_add_test(tests, interval_zero_gives_each_frame_after_the_start);
     tcase_add_loop_test(tests, an_ended_source_gives_its_past_by_the_interval, 0, 2);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "cli/message.h"
 
 #include <signal.h>
 
@@ -51,6 +52,9 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
     source_close(source);
     if (!capture)
         return false;
+    struct error notice;
+    if (capture_moved_earlier(capture, &notice))
+        message("%s", notice.text);
 
     enum capture_status status = CAPTURE_RUNNING;
     while ((status = capture_step(capture, error)) == CAPTURE_RUNNING && !stop_wanted)

@@ -287,6 +287,14 @@ void capture_set_interval(struct capture *capture, int64_t interval)
     capture->options.interval = interval;
 }
 
+bool capture_moved_earlier(const struct capture *capture, struct error *notice)
+{
+    const char *earlier = capture->recorder ? recorder_earlier(capture->recorder) : NULL;
+    if (earlier)
+        error_set(notice, "the earlier recording is kept as '%s'", earlier);
+    return earlier != NULL;
+}
+
 int64_t capture_count(const struct capture *capture)
 {
     return capture->count;

@@ -31,6 +31,9 @@ int64_t capture_due(const struct capture *capture);
 
 void capture_set_interval(struct capture *capture, int64_t interval);
 
+/* Whether an earlier recording had to make way; `notice` then tells the user where it is. */
+bool capture_moved_earlier(const struct capture *capture, struct error *notice);
+
 /* Moments written so far. */
 int64_t capture_count(const struct capture *capture);
 

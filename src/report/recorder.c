@@ -18,12 +18,13 @@
 
 struct recorder {
     char path[PATH_MAX];
+    char earlier[PATH_MAX + sizeof ".4294967295"]; /* empty if there was no earlier recording */
     int fd;
     struct encoder encoder;
     struct buffer out;
 };
 
-/* Opens and locks the file, and checks that losing what it holds is what the user expects. */
+/* Opens and locks the file, and checks that it is empty or a recording. */
 static bool claim(const char *path, int *fd, struct stat *status, struct error *error)
 {
     *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
@@ -47,7 +48,7 @@ static bool remove_file(const char *path, struct error *error)
     return (realpath(path, real) && unlink(real) == 0) || file_error(error, path, errno);
 }
 
-static bool may_remove_file(const char *path, struct error *error)
+static bool may_rename_file(const char *path, struct error *error)
 {
     char real[PATH_MAX];
     return (realpath(path, real) && access(dirname(real), W_OK | X_OK) == 0) || file_error(error, path, errno);
@@ -59,13 +60,40 @@ bool recorder_check(const char *path, struct error *error)
     const bool existed = access(path, F_OK) == 0;
     int fd;
     const bool usable = claim(path, &fd, &status, error) &&
-                        (existed ? status.st_size == 0 || may_remove_file(path, error) : remove_file(path, error));
+                        (existed ? status.st_size == 0 || may_rename_file(path, error) : remove_file(path, error));
     if (fd >= 0)
         close(fd);
     return usable;
 }
 
-/* An old recording is unlinked and never emptied, so whoever has it open, this very capture included, keeps it. */
+/* Returns 0 or an errno value: EEXIST if `to` is taken. */
+static int rename_if_free(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    if (errno != EINVAL && errno != ENOSYS)
+        return errno;
+    struct stat status; /* This file system cannot look and rename in one step. */
+    return lstat(to, &status) == 0 ? EEXIST : rename(from, to) == 0 ? 0 : errno;
+}
+
+/* Gives the file the first free number. A link stays, and will lead to the new recording. */
+static bool set_aside(struct recorder *recorder, struct error *error)
+{
+    char real[PATH_MAX];
+    struct stat status;
+    const bool linked = lstat(recorder->path, &status) == 0 && S_ISLNK(status.st_mode);
+    const char *path = linked && realpath(recorder->path, real) ? real : recorder->path;
+    int code = EEXIST;
+    for (unsigned number = 1; code == EEXIST; number++) {
+        snprintf(recorder->earlier, sizeof recorder->earlier, "%s.%u", path, number);
+        code = rename_if_free(path, recorder->earlier);
+    }
+    return code == 0 || error_set(error, "cannot keep the earlier recording as %s: %s; choose another name",
+                                  recorder->earlier, strerror(code));
+}
+
+/* An old recording is renamed and never emptied, so whoever has it open, this very capture included, reads on. */
 static bool create_file(struct recorder *recorder, struct error *error)
 {
     struct stat old = {0}, fresh;
@@ -74,7 +102,7 @@ static bool create_file(struct recorder *recorder, struct error *error)
     if (old.st_size == 0)
         return true;
 
-    if (!remove_file(recorder->path, error))
+    if (!set_aside(recorder, error))
         return false;
     close(recorder->fd);
     if (!claim(recorder->path, &recorder->fd, &fresh, error))
@@ -104,6 +132,11 @@ struct recorder *recorder_open(const char *path, struct error *error)
     struct error later;
     recorder_close(recorder, false, &later);
     return NULL;
+}
+
+const char *recorder_earlier(const struct recorder *recorder)
+{
+    return *recorder->earlier ? recorder->earlier : NULL;
 }
 
 bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,

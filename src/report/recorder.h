@@ -8,8 +8,11 @@
 
 struct recorder;
 
-/* Replaces an existing file only if it is empty, or a recording that nobody is writing. */
+/* An existing file must be empty, or a recording that nobody is writing, which is then kept as PATH.1, PATH.2, ... */
 struct recorder *recorder_open(const char *path, struct error *error);
+
+/* The name that such a recording was given, or NULL. */
+const char *recorder_earlier(const struct recorder *recorder);
 
 /* Whether recorder_open could have this path, for a caller that must know beforehand. It leaves things as they were. */
 bool recorder_check(const char *path, struct error *error);

@@ -191,4 +191,19 @@ test_redis_under_load_shows_live_figures_in_all_four_groups() {
     expect_nothing_left
 }
 
+test_earlier_recordings_are_kept_under_numbers() {
+    expect_status 0 run --save out.llm actor 'hold Audio 1'
+    expect_equal "$(cat err)" ""
+    expect_status 0 run --save out.llm actor 'hold Audio 2'
+    expect_said "kept as 'out.llm.1'"
+    dead_actor 'hold Audio 3'
+    expect_status 0 llmtop record "$dead" -o out.llm
+    expect_said "kept as 'out.llm.2'"
+    ln -s out.llm link
+    llmtop record out.llm.1 -o link 2>err
+    expect_said "kept as '.*/out.llm.3'"
+    expect_equal "$(for file in out.llm.? link; do figure "$file" .default.Audio.bytes; done | xargs)" "1 2 3 1"
+    [ -L link ] || fail "the link is gone"
+}
+
 run_tests

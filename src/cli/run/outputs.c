@@ -84,6 +84,8 @@ static struct capture *start(const struct family *family, const struct member *m
     }
     if (!capture)
         notices_fail(notices, &error);
+    else if (capture_moved_earlier(capture, &error))
+        notices_warn(notices, &error);
     return capture;
 }
 

@@ -236,4 +236,10 @@ test_thousands_of_short_processes_are_collected_as_they_go() {
     expect_nothing_left
 }
 
+test_the_largest_tags_go_by_their_own_bytes() {
+    expect_status 137 run actor 'hold Meshes/Static/Rock 3145728' 'hold Meshes 1048576' 'hold Net 2097152' 'raise 9'
+    expect_equal "$(grep MiB err | head -n 3 | xargs)" "3.00 MiB Meshes/Static/Rock 2.00 MiB Net 1.00 MiB Meshes"
+    expect_no_match "$(cat err)" 'Static$'
+}
+
 run_tests

@@ -19,10 +19,19 @@ static void rank(const struct row *largest[LARGEST_TAGS], const struct row *row)
     }
 }
 
-static void print_largest_tags(const struct snapshot *snapshot)
+/* A parent comes before its children, so each row still has its whole figure when its turn comes. */
+static void keep_own_bytes(struct group *group)
+{
+    for (const struct row *row = group->rows; row < group->rows + group->count; row++)
+        if (row->kind == ROW_TAG && row->parent != NO_PARENT)
+            group->rows[row->parent].bytes -= row->bytes;
+}
+
+static void print_largest_tags(struct snapshot *snapshot)
 {
     const struct row *largest[LARGEST_TAGS] = {0};
-    const struct group *group = &snapshot->groups[GROUP_DEFAULT];
+    struct group *group = &snapshot->groups[GROUP_DEFAULT];
+    keep_own_bytes(group);
     for (size_t i = 0; i < group->count; i++)
         if (group->rows[i].kind == ROW_TAG && group->rows[i].bytes > 0)
             rank(largest, &group->rows[i]);

@@ -120,4 +120,17 @@ test_a_pid_opens_in_the_console() {
     expect_end 0
 }
 
+test_a_failure_is_told_with_the_last_lines_of_this_run() {
+    echo yesterday >log
+    open_terminal 'llmtop run --log log sh -c "seq 7; printf \"\\033[2J\"; exit 3" 2>long; llmtop run --log log echo short 2>short'
+    wait_until shows 'sh [0-9]+ +EXITED'
+    terminal send-keys q
+    wait_until shows 'echo [0-9]+ +EXITED'
+    terminal send-keys q
+    expect_end 0
+    expect_match "$(cat long)" '^llmtop: (da|ba)?sh \([0-9]+\) exited with status 3$'
+    expect_equal "$(sed -n 's/^    //p' long | paste -s -d ' ')" '4 5 6 7 \x1b[2J'
+    expect_equal "$(sed -n 's/^    //p' short)" short
+}
+
 run_tests

@@ -56,7 +56,7 @@ static void tell_last_figures(const struct family *family, const struct member *
     source_close(source);
 }
 
-static void tell_of_first(const struct run *run, const struct member *first)
+static void tell_of_first(const struct run *run, const struct member *first, const struct log_file *hidden)
 {
     const char *name = first && !first->image.replaced ? first->image.program : run->setup.words[0];
     const int pid = run->program.pid;
@@ -64,10 +64,12 @@ static void tell_of_first(const struct run *run, const struct member *first)
         message("%s (%d) still runs; attach again with 'llmtop %d'", name, pid, pid);
     } else if (run->program.running) {
         message("%s (%d) still runs", name, pid);
-    } else if (!run->stopped && WIFSIGNALED(run->program.wait_status)) {
+    } else if (!run->stopped && (hidden || WIFSIGNALED(run->program.wait_status))) {
         char end[64];
         program_describe_end(&run->program, end, sizeof end);
-        message("%s (%d) was %s", name, pid, end);
+        message("%s (%d) %s%s", name, pid, WIFSIGNALED(run->program.wait_status) ? "was " : "", end);
+        if (hidden)
+            log_file_print_tail(hidden);
         if (first && first->listed && first->image.state == PROCESS_DEAD)
             tell_last_figures(&run->family, first);
     }
@@ -121,11 +123,11 @@ static void tell_if_untracked(struct run *run, const struct member *first)
     }
 }
 
-void run_tell_outcome(struct run *run)
+void run_tell_outcome(struct run *run, const struct log_file *hidden)
 {
     const struct member *first = family_first(&run->family);
     tell_if_untracked(run, first);
-    tell_of_first(run, first);
+    tell_of_first(run, first, hidden);
     tell_of_descendants(&run->family, PROCESS_DEAD, "was killed", "open it");
     if (!run->program.running)
         tell_of_descendants(&run->family, PROCESS_LIVE, "lives on", "attach");

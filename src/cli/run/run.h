@@ -5,6 +5,7 @@
 #include "cli/run/lock.h"
 #include "cli/run/outputs.h"
 #include "cli/run/program.h"
+#include "cli/run/streams.h"
 
 struct run {
     struct program_setup setup;
@@ -32,8 +33,9 @@ void run_prepare_headless(void);
 void run_headless(struct run *run);
 void run_attended(struct run *run, const char *log_path);
 
-/* outcome.c tells the user what became of the processes, and gives the exit status. */
-void run_tell_outcome(struct run *run);
+/* outcome.c tells the user what became of the processes, and gives the exit status. `hidden` is the log whose
+ * text the console kept from the terminal, or NULL. */
+void run_tell_outcome(struct run *run, const struct log_file *hidden);
 int run_status(const struct run *run);
 
 #endif

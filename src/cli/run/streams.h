@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <limits.h>
+#include <sys/types.h>
 
 /* Leaves the terminal's keys to the console. Returns the program's input: ours if that was redirected, in which case
  * the terminal takes its place here, and otherwise an empty one. -1 on failure. */
@@ -14,11 +15,15 @@ int streams_divide_input(struct error *error);
 struct log_file {
     int fd; /* -1 for none */
     bool temporary;
+    off_t start; /* of this run's part */
     char path[PATH_MAX];
 };
 
 /* Appends to `path`, or makes a temporary file if that is NULL. */
 bool log_file_open(struct log_file *log, const char *path, struct error *error);
+
+/* Shows the last few lines that this run added, as safe text. */
+void log_file_print_tail(const struct log_file *log);
 
 /* Says where a temporary log is, or removes it if it is empty and nobody is left to write. */
 void log_file_close(struct log_file *log, bool writers_left);

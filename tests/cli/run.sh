@@ -242,4 +242,12 @@ test_the_largest_tags_go_by_their_own_bytes() {
     expect_no_match "$(cat err)" 'Static$'
 }
 
+test_nollm_is_named_as_the_cause() {
+    expect_status 125 run true -NOLLM
+    expect_said "-NOLLM in the program's arguments"
+    expect_no_match "$(cat err)" ulimit
+    LLM_OPTIONS="LLM.LLMWriteInterval=1 -nollm" expect_status 125 run true
+    expect_said "-NOLLM in .LLM_OPTIONS"
+}
+
 run_tests

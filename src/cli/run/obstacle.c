@@ -5,10 +5,14 @@
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#define OFF_SWITCH "-NOLLM"
+#define BLANKS " \t\r\n"
 
 /* As deep as the kernel follows interpreters, and as much as it reads of their line. */
 enum { MOST_INTERPRETERS = 4, HEAD_SIZE = 256 };
@@ -88,4 +92,27 @@ bool obstacle_find(const char *name, struct error *cause)
     else
         return false;
     return true;
+}
+
+static bool has_off_switch(const char *options)
+{
+    for (const char *at = options; *at; at += strspn(at, BLANKS)) {
+        const size_t length = strcspn(at, BLANKS);
+        if (length == strlen(OFF_SWITCH) && strncasecmp(at, OFF_SWITCH, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+bool obstacle_find_switch(char *const *words, struct error *cause)
+{
+    const char *options = getenv("LLM_OPTIONS");
+    const char *place = options && has_off_switch(options) ? "$LLM_OPTIONS" : NULL;
+    for (size_t i = 1; words[i]; i++)
+        if (has_off_switch(words[i]))
+            place = "the program's arguments";
+    if (place)
+        error_set(cause, OFF_SWITCH " in %s switches the tracker off; take it out", place);
+    return place != NULL;
 }

@@ -1,4 +1,4 @@
-/* Why the loader would not preload the tracker into a program, read from the program's file. Main thread only. */
+/* Why the tracker would not start in a program, read from the program's file and its options. Main thread only. */
 #ifndef CLI_RUN_OBSTACLE_H
 #define CLI_RUN_OBSTACLE_H
 
@@ -7,5 +7,8 @@
 /* Looks `name` up as a shell would, and follows a script to its interpreter. Returns whether it found a cause, which
  * it then tells with its remedy. */
 bool obstacle_find(const char *name, struct error *cause);
+
+/* The same for -NOLLM, among the program's words, which end with NULL, or in $LLM_OPTIONS. */
+bool obstacle_find_switch(char *const *words, struct error *cause);
 
 #endif

@@ -46,7 +46,7 @@ static void check_tracking(struct run *run, int64_t now)
     snprintf(link, sizeof link, "/proc/%d/exe", run->program.pid);
     const char *name = run->program.running && realpath(link, current) ? current : run->setup.words[0];
     struct error cause;
-    run->obstacle_told = obstacle_find(name, &cause);
+    run->obstacle_told = obstacle_find(name, &cause) || obstacle_find_switch(run->setup.words, &cause);
     if (run->obstacle_told)
         notices_warn(&run->notices, &cause);
 }

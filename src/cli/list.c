@@ -4,6 +4,7 @@
 #include "source/catalog.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define ROW_FORMAT "%7s  %-6s  %-19s  %9s  %9s  %9s  %s\n"
 
@@ -17,6 +18,14 @@ static void print_entry(const struct catalog_entry *entry)
         strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%S", &local);
     printf(ROW_FORMAT, pid, process_state_name(entry->state), started, mebibytes(entry->heap).text,
            mebibytes(entry->heap_peak).text, mebibytes(entry->rss).text, entry->program);
+}
+
+static void tell_of_none(void)
+{
+    char folder[WIRE_FOLDER_SIZE] = "";
+    wire_folder_path(folder, getenv("LLM_DIR"), getenv("TMPDIR")); /* The scan has shown that this works. */
+    message("no process is tracked in '%s'; start one with 'llmtop run -- PROGRAM', or set $LLM_DIR to another folder",
+            folder);
 }
 
 static int list(const struct arguments *arguments, struct error *error)
@@ -33,7 +42,7 @@ static int list(const struct arguments *arguments, struct error *error)
         print_entry(&catalog.entries[i]);
     }
     if (scanned && shown == 0)
-        message("no process is tracked; start one with 'llmtop run -- PROGRAM'");
+        tell_of_none();
     if (catalog.unreadable > 0)
         message("segments left out as damaged or of a newer version: %zu; 'llmtop clean' removes those not in use",
                 catalog.unreadable);

@@ -1,4 +1,5 @@
 #include "cli/message.h"
+#include "cli/run/program.h"
 #include "cli/subcommand.h"
 
 #include <errno.h>
@@ -62,9 +63,32 @@ static const struct subcommand *find_subcommand(const char *word)
     return &watch_subcommand;
 }
 
-static bool could_be_target(const char *word)
+static int help(char **words)
 {
-    return !word[strspn(word, "0123456789")] || strpbrk(word, "/.") || access(word, F_OK) == 0;
+    const struct subcommand *subcommand = find_subcommand(words[0]);
+    if (words[0] && subcommand == &watch_subcommand) {
+        message("'%s' is not a subcommand; 'llmtop help' lists them", words[0]);
+        return STATUS_BAD_INPUT;
+    }
+    print_help(subcommand);
+    return STATUS_DONE;
+}
+
+/* Returns whether `word`, which is no subcommand, cannot be a TARGET either, and has then said so. */
+static bool refuse_first_word(const char *word)
+{
+    char path[PATH_MAX];
+    const bool is_pid = !word[strspn(word, "0123456789")], exists = access(word, F_OK) == 0;
+    if (is_pid || *word == '-')
+        return false;
+    if (exists ? program_is_at(word) : program_locate(word, X_OK, path) && program_is_at(path))
+        message("'%s' is a program; to start and track it, use 'llmtop run -- %s%s'", word,
+                exists && !strchr(word, '/') ? "./" : "", word);
+    else if (!exists && !strpbrk(word, "/."))
+        message("'%s' is not a subcommand, a PID or a file; see 'llmtop --help'", word);
+    else
+        return false;
+    return true;
 }
 
 static int parse_and_run(const struct subcommand *subcommand, char **words, struct arguments *arguments)
@@ -91,13 +115,13 @@ static int dispatch(char **words)
         puts("llmtop " PACKAGE_VERSION);
         return STATUS_DONE;
     }
+    if (first && strcmp(first, "help") == 0)
+        return help(words + 1);
     const struct subcommand *subcommand = find_subcommand(first);
-    if (subcommand != &watch_subcommand) {
+    if (subcommand != &watch_subcommand)
         words++;
-    } else if (first && *first != '-' && !could_be_target(first)) {
-        message("'%s' is not a subcommand, a PID or a file; see 'llmtop --help'", first);
+    else if (first && refuse_first_word(first))
         return STATUS_BAD_INPUT;
-    }
 
     struct arguments arguments;
     const int status = parse_and_run(subcommand, words, &arguments);

@@ -57,7 +57,7 @@ test_exec_prints_the_view_and_stops_at_a_bad_command() {
 
 test_list_shows_the_live_and_the_dead() {
     expect_status 0 llmtop list
-    expect_said "llmtop run"
+    expect_said "'$LLM_DIR'.*llmtop run"
     dead_actor 'hold Audio 8388608'
     start_actor 'hold Audio 2097152'
     expect_status 0 llmtop list

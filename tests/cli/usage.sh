@@ -93,4 +93,22 @@ test_output_that_is_lost_is_a_failure() {
     expect_said "standard output"
 }
 
+test_help_is_a_word_too() {
+    expect_equal "$(llmtop help)" "$(llmtop --help)"
+    expect_equal "$(llmtop help csv)" "$(llmtop csv --help)"
+    refused "'lsit' is not a subcommand" help lsit
+}
+
+test_a_program_in_place_of_a_target_points_to_run() {
+    printf '#!/bin/sh\n' >game
+    echo "just some words" >notes
+    chmod +x game notes
+    refused "'llmtop run -- ./game'" ./game --map Lobby
+    refused "'llmtop run -- ./game'" game
+    refused "'llmtop run -- actor'" actor
+    refused "not a segment or a recording" ./notes
+    expect_status 127 llmtop run --headless game
+    expect_said "write './game'"
+}
+
 run_tests

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "cli/subcommand.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -34,6 +35,20 @@ bool program_locate(const char *name, int mode, char path[PATH_MAX])
         if (!*at)
             return false;
     }
+}
+
+bool program_is_at(const char *path)
+{
+    struct stat status;
+    if (access(path, X_OK) != 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    char head[SELFMAG];
+    const bool whole = read(fd, head, sizeof head) == sizeof head;
+    close(fd);
+    return whole && (memcmp(head, ELFMAG, SELFMAG) == 0 || memcmp(head, "#!", 2) == 0);
 }
 
 static bool redirect(int from, int to)
@@ -86,7 +101,9 @@ int program_start(struct program *program, const struct program_setup *setup, st
     char path[PATH_MAX];
     const bool exists = program_locate(name, F_OK, path) && access(path, F_OK) == 0;
     const bool not_in_path = !exists && !strchr(name, '/') && (code == ENOENT || code == EACCES);
-    if (not_in_path)
+    if (not_in_path && program_is_at(name))
+        error_set(error, "cannot start '%s': it is not in $PATH; for the one in this folder, write './%s'", name, name);
+    else if (not_in_path)
         error_set(error, "cannot start '%s': it is not in $PATH; check the name, or give its path", name);
     else if (code != ENOENT)
         error_set(error, "cannot start '%s': %s; check that it is a program that you may run", name, strerror(code));

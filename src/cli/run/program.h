@@ -31,6 +31,9 @@ struct program {
 /* A name with a slash is its own path. Any other is looked up in $PATH, as a file that allows the access() `mode`. */
 bool program_locate(const char *name, int mode, char path[PATH_MAX]);
 
+/* Whether the file is an executable or a script. It goes by content too, as some file systems let every file run. */
+bool program_is_at(const char *path);
+
 /* Returns STATUS_DONE, or the status that tells why the program could not be started. */
 int program_start(struct program *program, const struct program_setup *setup, struct error *error);
 

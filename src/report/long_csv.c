@@ -91,17 +91,19 @@ static void add_figure(struct buffer *queue, int64_t figure)
     buffer_add_text(queue, text);
 }
 
-static void add_group(struct long_csv *csv, const char *time, const char *name, const struct group *group)
+static void add_group(struct long_csv *csv, const char *time, const struct snapshot *snapshot, enum group_id id)
 {
+    const struct group *group = &snapshot->groups[id];
     char start[128];
-    snprintf(start, sizeof start, "%s,%s,", time, name);
+    snprintf(start, sizeof start, "%s,%s,", time, group_name(id));
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
         buffer_add_text(&csv->queue, start);
         add_name(csv, row->name);
-        add_figure(&csv->queue, row->bytes);
-        add_figure(&csv->queue, row->peak);
-        add_figure(&csv->queue, row->blocks);
+        const bool withheld = csv_withholds(snapshot, id, row);
+        add_figure(&csv->queue, withheld ? UNAVAILABLE : row->bytes);
+        add_figure(&csv->queue, withheld ? UNAVAILABLE : row->peak);
+        add_figure(&csv->queue, withheld ? UNAVAILABLE : row->blocks);
         buffer_add_text(&csv->queue, "\n");
     }
 }
@@ -119,7 +121,7 @@ bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct 
     iso_time(time, snapshot->time);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (csv_holds_group(id))
-            add_group(csv, time, group_name(id), &snapshot->groups[id]);
+            add_group(csv, time, snapshot, id);
     return !csv->queue.failed || file_error(error, csv->path, ENOMEM);
 }
 

@@ -42,21 +42,28 @@ static bool is_column(enum group_id group, const struct row *row)
     return !(group == GROUP_DEFAULT && row->kind == ROW_INFO && strcmp(row->name, "Heap") == 0);
 }
 
-static bool is_available(const struct group *group)
+static int64_t cell_of(const struct snapshot *snapshot, enum group_id id, const struct row *row)
 {
+    return csv_withholds(snapshot, id, row) ? UNAVAILABLE : row->bytes;
+}
+
+static bool is_available(const struct snapshot *snapshot, enum group_id id)
+{
+    const struct group *group = &snapshot->groups[id];
     for (size_t i = 0; i < group->count; i++)
-        if (group->rows[i].bytes != UNAVAILABLE)
+        if (cell_of(snapshot, id, &group->rows[i]) != UNAVAILABLE)
             return true;
     return group->on && group->count == 0;
 }
 
-static bool fill_cells(struct sheet *sheet, enum group_id id, const struct group *group)
+static bool fill_cells(struct sheet *sheet, const struct snapshot *snapshot, enum group_id id)
 {
+    const struct group *group = &snapshot->groups[id];
     struct numbering *columns = &sheet->file.columns;
     const size_t most = columns->count + group->count;
     if (!MEM_RESERVE(sheet->cells, sheet->capacity, most))
         return false;
-    const int64_t absent = is_available(group) ? 0 : UNAVAILABLE;
+    const int64_t absent = is_available(snapshot, id) ? 0 : UNAVAILABLE;
     for (size_t column = 0; column < most; column++)
         sheet->cells[column] = absent;
 
@@ -66,7 +73,7 @@ static bool fill_cells(struct sheet *sheet, enum group_id id, const struct group
             continue;
         if (!numbering_get(columns, group->rows[i].name, &column))
             return false;
-        sheet->cells[column] = group->rows[i].bytes;
+        sheet->cells[column] = cell_of(snapshot, id, &group->rows[i]);
     }
     return true;
 }
@@ -128,7 +135,7 @@ static bool add_rows(struct ue_csv *csv, struct error *error)
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (csv_holds_group(id) && !fill_cells(&csv->sheets[id], id, &snapshot->groups[id]))
+        if (csv_holds_group(id) && !fill_cells(&csv->sheets[id], snapshot, id))
             return file_error(error, csv->folder, ENOMEM);
     if (!has_files(csv) && !claim_names(csv, snapshot, error))
         return false;

@@ -70,6 +70,16 @@ static inline bool measurement_has_owners(const struct measurement *measurement)
     return measurement->figures[FIGURE_ALLOCATOR].bytes != UNAVAILABLE;
 }
 
+/* Whether a heap of this size is clearly not the one that was measured. */
+static inline bool measurement_heap_has_moved(const struct measurement *measurement, int64_t heap)
+{
+    enum { TOLERANCE = 1 << 20 };
+    const int64_t held = measurement->figures[FIGURE_ALLOCATOR].bytes,
+                  unused = measurement->figures[FIGURE_UNUSED].bytes;
+    return held != UNAVAILABLE && unused != UNAVAILABLE &&
+           (heap > held - unused + TOLERANCE || heap < held - unused - TOLERANCE);
+}
+
 /* Whether an account without a holding had nothing resident. */
 static inline bool measurement_has_all_holdings(const struct measurement *measurement)
 {

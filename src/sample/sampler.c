@@ -121,6 +121,13 @@ static const char *padded_text(struct snapshot *snapshot, const char *raw, size_
     return snapshot_text(snapshot, text, text_escape(text, sizeof text, raw, strnlen(raw, size)));
 }
 
+/* A large process is measured seldom by design, so the rest between this reader's own measurements is allowed for. */
+static bool is_stale(const struct sampler *sampler, const struct moment *moment, int64_t time)
+{
+    return measurement_heap_has_moved(moment->measured, moment->census->heap.bytes) && time > moment->measured->time &&
+           time - moment->measured->time > SECOND + sampler->meter.interval;
+}
+
 static void describe(struct sampler *sampler, const struct moment *moment, int64_t time, struct snapshot *snapshot)
 {
     const struct reader *reader = &sampler->reader;
@@ -134,6 +141,7 @@ static void describe(struct sampler *sampler, const struct moment *moment, int64
     snapshot->frames = moment->census->frames;
     if (moment->measured->time != UNAVAILABLE)
         snapshot->measured = smaller(reader_wall_time(reader, moment->measured->time), snapshot->time);
+    snapshot->stale = is_stale(sampler, moment, time);
     reconcile(&sampler->reconciler, moment, snapshot);
     if (moment->census->torn)
         snapshot_warn(snapshot, "the counters were in mid-change, so the last blocks may count twice or not at all");

@@ -104,6 +104,7 @@ struct snapshot {
     int64_t measured; /* of the resident figures; UNAVAILABLE if there are none */
     int64_t frames;   /* calls of llm_frame so far; UNAVAILABLE without the tracker */
     bool ends_frame;  /* a past moment that llm_frame sampled */
+    bool stale;       /* the resident figures are old, and the heap has moved since */
 
     struct group groups[GROUP_COUNT];
     struct charge *charges; /* none for a moment from the ring; one that never held anything may be left out */

@@ -222,7 +222,8 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     snapshot->time = decoder->clock[CLOCK_TIME];
     snapshot->measured = decoder->clock[CLOCK_MEASURED];
     snapshot->frames = decoder->clock[CLOCK_FRAMES];
-    snapshot->ends_frame = decoder->clock[CLOCK_ENDS_FRAME] != 0;
+    snapshot->ends_frame = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_ENDS_FRAME;
+    snapshot->stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         const struct decoded_group *group = &decoder->groups[id];
         snapshot->groups[id].on = group->on;

@@ -76,7 +76,8 @@ enum recording_section {
 
 enum { RECORDING_SAME_ORDER = -1 };
 
-enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_ENDS_FRAME, CLOCK_FIELD_COUNT };
+enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_FLAGS, CLOCK_FIELD_COUNT };
+enum recording_clock_flag { CLOCK_FLAG_ENDS_FRAME = 1, CLOCK_FLAG_STALE = 2 };
 
 enum recording_field {
     FIELD_BYTES, /* like the next five, INT64_MIN where unavailable */

@@ -111,4 +111,24 @@ test_a_folder_that_cannot_be_made_is_named() {
     expect_said plain/files
 }
 
+# The age of the measurement is what is tested, so this waits for time itself.
+test_a_stale_measurement_leaves_its_cells_empty() {
+    start_actor 'hold Audio 1048576'
+    llmtop dump --json "$probe" >/dev/null
+    sleep 1.1
+    tell_probe frames Leak 4
+    kill -KILL "$probe"
+    stop_probe 2>/dev/null || true
+    llmtop record "$probe" -o out.llm
+    for target in "$probe" out.llm; do
+        llmtop csv "$target" -o "$target.files"
+        expect_equal "$(column_of Leak "$target".files/LLM_*.csv | tail -n 1)" 4.00
+        expect_match "$(tail -n 1 "$target".files/LLM_*.csv)" '^,,,,,,,,[0-9]'
+        expect_match "$(tail -n 1 "$target".files/LLMPlatform_*.csv)" '^,+$'
+        llmtop csv "$target" -o - >out
+        expect_match "$(grep ,default,Total, out | tail -n 1)" ',,,$'
+        expect_match "$(grep ,default,Leak, out | tail -n 1)" ',4194304,4194304,4$'
+    done
+}
+
 run_tests

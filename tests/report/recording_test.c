@@ -48,7 +48,8 @@ static void assert_got_moment(void)
     ck_assert(got.pid == moment.pid && got.state == moment.state && got.started == moment.started);
     ck_assert(same_text(got.program, moment.program) && same_text(got.allocator, moment.allocator));
     ck_assert(got.time == moment.time && got.measured == moment.measured && got.frames == moment.frames);
-    ck_assert(got.ends_frame == moment.ends_frame && same_text(got.stacks_tag, moment.stacks_tag));
+    ck_assert(got.ends_frame == moment.ends_frame && got.stale == moment.stale);
+    ck_assert(same_text(got.stacks_tag, moment.stacks_tag));
     assert_same_charges(&got, &moment);
     ck_assert(got.loss_count == moment.loss_count && got.warning_count == moment.warning_count);
     for (size_t i = 0; i < got.loss_count; i++)
@@ -139,6 +140,7 @@ static void random_moment(uint64_t *seed)
     moment.measured = random_figure(seed);
     moment.frames = random_figure(seed);
     moment.ends_frame = next_random(seed) % 2;
+    moment.stale = next_random(seed) % 2;
     if (next_random(seed) % 2) {
         moment.pid = (int32_t)next_random(seed);
         moment.state = next_random(seed) % 3;

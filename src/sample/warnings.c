@@ -34,8 +34,8 @@ static const struct {
     [WIRE_LOSS_DEEP_SCOPES] = {"DeepScopes", "scope",
                                "lay more than 256 deep and charged (other); look for a push without a pop"},
     [WIRE_LOSS_BAD_CALLS] = {"BadCalls", "call",
-                             "of the API had no effect; look for a pop without a push, an unknown tag or kind, or a "
-                             "missing name"},
+                             "of the API went wrong: an empty or unknown tag charges (other), and the rest are "
+                             "ignored; look for those, a pop without a push, an unknown kind or a missing name"},
     [WIRE_LOSS_CHILDREN] = {"Children", "fork",
                             "went untracked for want of a segment; make sure that children can write to the "
                             "segment's folder"},

@@ -11,7 +11,7 @@ struct capture_options {
     enum capture_format format;
     const char *path; /* for CSV a folder, or "-" for standard output in the long format; for a recording, the file */
     int64_t interval; /* 0 for every frame */
-    int64_t count;    /* stop after so many moments; 0 for no limit */
+    int64_t count;    /* stop after so many moments, besides the past in a recording; 0 for no limit */
 };
 
 enum capture_status { CAPTURE_RUNNING, CAPTURE_DONE, CAPTURE_FAILED };
@@ -30,6 +30,9 @@ enum capture_status capture_step(struct capture *capture, struct error *error);
 int64_t capture_due(const struct capture *capture);
 
 void capture_set_interval(struct capture *capture, int64_t interval);
+
+/* Whether an earlier recording had to make way; `notice` then tells the user where it is. */
+bool capture_moved_earlier(const struct capture *capture, struct error *notice);
 
 /* Moments written so far. */
 int64_t capture_count(const struct capture *capture);

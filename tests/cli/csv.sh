@@ -83,7 +83,7 @@ test_a_closed_pipe_ends_the_stream_silently() {
 test_an_ended_target_keeps_every_moment_unless_an_interval_is_given() {
     start_actor 'hold Audio 1234'
     llmtop record "$probe" -o out.llm --interval 0.01 --count 20
-    expect_equal "$(llmtop csv out.llm -o - | grep -c ,default,Heap,)" 20 "moments"
+    expect_between "$(llmtop csv out.llm -o - | grep -c ,default,Heap,)" 20 30 "moments, with the ring's"
     expect_equal "$(llmtop csv out.llm -o - --interval 1000 | grep -c ,default,Heap,)" 2 "the first and the last"
 }
 
@@ -109,6 +109,26 @@ test_a_folder_that_cannot_be_made_is_named() {
     touch plain
     expect_status 2 llmtop csv "$probe" -o plain/files
     expect_said plain/files
+}
+
+# The age of the measurement is what is tested, so this waits for time itself.
+test_a_stale_measurement_leaves_its_cells_empty() {
+    start_actor 'hold Audio 1048576'
+    llmtop dump --json "$probe" >/dev/null
+    sleep 1.1
+    tell_probe frames Leak 4
+    kill -KILL "$probe"
+    stop_probe 2>/dev/null || true
+    llmtop record "$probe" -o out.llm
+    for target in "$probe" out.llm; do
+        llmtop csv "$target" -o "$target.files"
+        expect_equal "$(column_of Leak "$target".files/LLM_*.csv | tail -n 1)" 4.00
+        expect_match "$(tail -n 1 "$target".files/LLM_*.csv)" '^,,,,,,,,[0-9]'
+        expect_match "$(tail -n 1 "$target".files/LLMPlatform_*.csv)" '^,+$'
+        llmtop csv "$target" -o - >out
+        expect_match "$(grep ,default,Total, out | tail -n 1)" ',,,$'
+        expect_match "$(grep ,default,Leak, out | tail -n 1)" ',4194304,4194304,4$'
+    done
 }
 
 run_tests

@@ -14,12 +14,17 @@
 /* One account's figures. */
 struct balance {
     uint32_t origin; /* NO_ORIGIN if it counts nowhere */
-    uint32_t tag;
+    uint32_t tag, site;
     uint8_t kind; /* an enum charge_kind */
     uint8_t size_class;
     bool estimate;
     int64_t bytes, blocks, reserved;
     int64_t bytes_read, change; /* as they were read, skew and all; and how far that is from the time before */
+};
+
+/* The bytes ever allocated at one call site. */
+struct turnover {
+    int64_t now, before;
 };
 
 void amount_add(struct amount *sum, const struct amount *term)
@@ -70,7 +75,8 @@ static bool open_balance(struct origins *origins, const struct origin_sources *f
         account->size_class >= SIZE_CLASS_COUNT ||
         (account->size_class > 0 && account->size_class < WIRE_LOWEST_SIZE_CLASS))
         return reader_damaged(error, "an account names something that does not exist");
-    *balance = (struct balance){.tag = key.tag, .kind = (uint8_t)key.kind, .size_class = (uint8_t)account->size_class};
+    *balance = (struct balance){
+        .tag = key.tag, .site = key.site, .kind = (uint8_t)key.kind, .size_class = (uint8_t)account->size_class};
     return find_origin(origins, &key, &balance->origin) || reader_out_of_memory(error);
 }
 
@@ -127,6 +133,8 @@ static void read_counters(struct origins *origins, const struct section_copy *ac
         struct amount *amount = &origins->items[balance->origin].amount;
         amount->allocated = large_sum(amount->allocated, account->allocated);
         amount->variance = large_sum(amount->variance, account->variance);
+        struct turnover *turnover = &origins->turnovers[balance->site];
+        turnover->now = large_sum(turnover->now, account->allocated);
     }
 }
 
@@ -145,9 +153,17 @@ static void add_lines(struct origins *origins, const struct section_copy *thread
     }
 }
 
-static bool is_busier(const struct balance *a, const struct balance *b)
+/* A large block may have gone and come back since the last time, but its site's turnover still tells. */
+static int64_t activity(const struct origins *origins, const struct balance *balance)
 {
-    return llabs(a->change) != llabs(b->change) ? llabs(a->change) > llabs(b->change) : a->bytes > b->bytes;
+    const struct turnover *turnover = &origins->turnovers[balance->site];
+    return larger(llabs(balance->change), turnover->now - turnover->before);
+}
+
+static bool is_busier(const struct origins *origins, const struct balance *a, const struct balance *b)
+{
+    const int64_t lead = activity(origins, a) - activity(origins, b);
+    return lead != 0 ? lead > 0 : a->bytes > b->bytes;
 }
 
 static void count_by_tag(struct origins *origins)
@@ -165,7 +181,7 @@ static void count_by_tag(struct origins *origins)
         balance->blocks = smaller(balance->blocks, LARGEST_FIGURE - tag->counted.blocks);
         tag->counted.bytes += balance->bytes;
         tag->counted.blocks += balance->blocks;
-        if (!tag->busiest || is_busier(balance, &origins->balances[tag->busiest]))
+        if (!tag->busiest || is_busier(origins, balance, &origins->balances[tag->busiest]))
             tag->busiest = id;
     }
 }
@@ -198,7 +214,7 @@ static void remove_excess(struct origins *origins, bool from_busy_accounts)
 {
     for (size_t id = 0; id < origins->balance_count; id++) {
         struct balance *balance = &origins->balances[id];
-        if (has_kind(balance, CHARGE_HEAP) && (balance->change != 0) == from_busy_accounts) {
+        if (has_kind(balance, CHARGE_HEAP) && (activity(origins, balance) > 0) == from_busy_accounts) {
             absorb(&balance->bytes, &origins->remainders[balance->tag].heap.bytes, 0);
             absorb(&balance->blocks, &origins->remainders[balance->tag].heap.blocks, 0);
         }
@@ -281,19 +297,29 @@ static void merge_balances(struct origins *origins)
     }
 }
 
+static bool restart(struct origins *origins, size_t tag_count, size_t site_count)
+{
+    if (!MEM_RESERVE(origins->remainders, origins->remainder_capacity, tag_count) ||
+        !MEM_RESERVE(origins->turnovers, origins->turnover_capacity, site_count))
+        return false;
+    memset(origins->remainders, 0, tag_count * sizeof *origins->remainders);
+    memset(origins->heap_sizes, 0, sizeof origins->heap_sizes);
+    memset(origins->mapping_sizes, 0, sizeof origins->mapping_sizes);
+    for (size_t id = 0; id < origins->count; id++)
+        origins->items[id].amount = (struct amount){0};
+    for (size_t id = 0; id < site_count; id++)
+        origins->turnovers[id] = (struct turnover){.before = origins->turnovers[id].now};
+    return true;
+}
+
 bool origins_update(struct origins *origins, const struct origin_sources *from, struct error *error)
 {
     const size_t tag_count = from->labels->tags.count;
     const struct measurement *measured = &from->meter->latest;
     if (!open_new_balances(origins, from, error))
         return false;
-    if (!MEM_RESERVE(origins->remainders, origins->remainder_capacity, tag_count))
+    if (!restart(origins, tag_count, from->code->site_count))
         return reader_out_of_memory(error);
-    memset(origins->remainders, 0, tag_count * sizeof *origins->remainders);
-    memset(origins->heap_sizes, 0, sizeof origins->heap_sizes);
-    memset(origins->mapping_sizes, 0, sizeof origins->mapping_sizes);
-    for (size_t id = 0; id < origins->count; id++)
-        origins->items[id].amount = (struct amount){0};
 
     read_counters(origins, &from->reader->copies[WIRE_ACCOUNTS]);
     add_lines(origins, &from->reader->copies[WIRE_THREADS]);
@@ -313,4 +339,5 @@ void origins_free(struct origins *origins)
     id_index_free(&origins->index);
     mem_free(origins->balances);
     mem_free(origins->remainders);
+    mem_free(origins->turnovers);
 }

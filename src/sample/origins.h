@@ -31,13 +31,14 @@ struct origin {
 };
 
 struct balance;
+struct turnover;
 
 /* What a tag has beside its accounts. */
 struct remainder {
     struct amount heap;     /* what a busy host freed between the two copies, if its account cannot be told */
     struct amount mappings; /* those whose caller is not known */
     struct amount counted;  /* the heap in its accounts */
-    uint32_t busiest;       /* the account that has changed most since the last time; 0 for none */
+    uint32_t busiest;       /* the account that was most active since the last time; 0 for none */
 };
 
 /* Zeroed, it is empty. */
@@ -49,6 +50,8 @@ struct origins {
     size_t balance_count, balance_capacity;
     struct remainder *remainders; /* by tag */
     size_t remainder_capacity;
+    struct turnover *turnovers; /* by site */
+    size_t turnover_capacity;
     struct amount heap_sizes[SIZE_CLASS_COUNT], mapping_sizes[SIZE_CLASS_COUNT]; /* without the remainders */
 };
 

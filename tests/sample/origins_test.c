@@ -180,6 +180,19 @@ START_TEST(a_skew_goes_to_the_account_that_moved)
 }
 END_TEST
 
+START_TEST(a_block_that_went_and_came_back_is_not_taken_from_an_idle_account)
+{
+    built_charge(built, (struct wire_key){.site = in_game}, 500 * MIB, 1);
+    built_charge(built, (struct wire_key){.site = in_zlib}, 8 * MIB, 1);
+    const uint32_t samples =
+        built_charge(built, (struct wire_key){.kind = WIRE_ACCOUNT_ESTIMATE, .site = in_zlib}, 0, 0);
+    built_now(built, NULL);
+    built_tag_at(built, WIRE_ID_UNTAGGED)->name.heap.bytes -= 8 * MIB;
+    built_account_at(built, samples)->allocated += 8 * MIB;
+    EXPECT_BYTES(built_now(built, NULL), GROUP_MODULES, "game", 500 * MIB);
+}
+END_TEST
+
 START_TEST(a_large_block_that_no_account_explains_is_unknown_while_it_lasts)
 {
     built_charge(built, (struct wire_key){.site = in_game}, 1000, 1);
@@ -327,6 +340,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, estimates_give_the_bytes_ever_allocated_and_are_in_no_sum);
     tcase_add_test(tests, a_row_keeps_the_highest_figure_seen);
     tcase_add_loop_test(tests, a_skew_goes_to_the_account_that_moved, 0, 4);
+    tcase_add_test(tests, a_block_that_went_and_came_back_is_not_taken_from_an_idle_account);
     tcase_add_test(tests, a_large_block_that_no_account_explains_is_unknown_while_it_lasts);
     tcase_add_test(tests, the_real_kernel_tells_one_tags_mappings_apart_and_death_keeps_that);
     tcase_add_test(tests, without_pagemap_the_modules_are_estimates_and_their_tag_is_not);

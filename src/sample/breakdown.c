@@ -93,12 +93,18 @@ static bool begin(struct breakdown *breakdown, const struct breakdown_sources *f
     return true;
 }
 
-/* A tag without a row holds nothing, or is the allocator's. */
+static bool is_empty(const struct amount *amount)
+{
+    return amount->bytes == 0 && amount->blocks == 0 && amount->allocated == 0;
+}
+
+/* A tag without a row holds nothing, or is the allocator's. An empty charge with a site stays, so that the others keep
+ * their places, by which a recording stores them. */
 static void add_charge(struct builder *builder, const struct origin_key *key, const struct amount *amount)
 {
     const struct reconciler *rows = builder->from->reconciler;
     const uint32_t row = (key->kind == CHARGE_MAPPING ? rows->mapping_rows : rows->heap_rows)[key->tag];
-    if (row == NO_PARENT)
+    if (row == NO_PARENT || (key->site == 0 && is_empty(amount)))
         return;
     const struct charge charge = {.row = row,
                                   .site = key->site,
@@ -127,15 +133,8 @@ static void add_origin(struct builder *builder, const struct origin *origin)
     amount_add(&members[SET_THREADS].items[key->thread].amount, &amount);
 }
 
-static bool is_empty(const struct amount *amount)
-{
-    return amount->bytes == 0 && amount->blocks == 0 && amount->allocated == 0;
-}
-
 static void add_remainder(struct builder *builder, uint32_t tag, enum charge_kind kind, const struct amount *amount)
 {
-    if (is_empty(amount))
-        return;
     add_charge(builder, &(struct origin_key){.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, amount);
     amount_add(kind == CHARGE_MAPPING ? &builder->mapping_remainder : &builder->heap_remainder, amount);
 }

@@ -45,46 +45,21 @@ static bool place_in_tree(struct labels *labels, uint32_t parent_id)
     return *leaf && !strchr(leaf, '/');
 }
 
-/* The slot of the label that has the same text as this one, or the free one where it belongs. */
-static uint32_t *find_slot(const struct labels *labels, const struct label_table *table, size_t id)
+/* Checks the newest label. Every output keys its rows by name, so none may come twice. */
+static bool admit(struct labels *labels, struct label_table *table, const void *item, struct error *error)
 {
-    const char *text = label_text(labels, &table->items[id]);
-    for (size_t at = hash_word(hash_bytes(text, table->items[id].length));; at++) {
-        uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
-        if (*slot == 0 || strcmp(label_text(labels, &table->items[*slot]), text) == 0)
-            return slot;
-    }
-}
-
-static bool make_room_for_slot(const struct labels *labels, struct label_table *table)
-{
-    if (2 * table->count < table->slot_count)
-        return true;
-    const size_t slot_count = table->slot_count ? 2 * table->slot_count : 256;
-    uint32_t *slots = mem_new(slot_count * sizeof *slots);
-    if (!slots)
-        return false;
-    mem_free(table->slots);
-    table->slots = slots;
-    table->slot_count = slot_count;
-    for (size_t id = WIRE_ID_FIRST; id < table->count; id++)
-        *find_slot(labels, table, id) = (uint32_t)id;
-    return true;
-}
-
-/* Returns what is wrong with the newest label, or NULL. Every output keys its rows by name, so none may come twice. */
-static const char *admit(struct labels *labels, struct label_table *table, const void *item)
-{
-    const size_t id = table->count - 1;
+    const uint32_t id = (uint32_t)table->count - 1;
     if (id < WIRE_ID_FIRST)
-        return NULL;
+        return true;
     if (table == &labels->tags && !place_in_tree(labels, ((const struct wire_tag *)item)->parent))
-        return "a tag does not belong to its parent";
-    uint32_t *slot = find_slot(labels, table, id);
-    if (*slot != 0)
-        return "a name comes twice";
-    *slot = (uint32_t)id;
-    return NULL;
+        return reader_damaged(error, "a tag does not belong to its parent");
+    const char *text = label_text(labels, &table->items[id]);
+    const uint32_t hash = hash_bytes(text, table->items[id].length);
+    uint32_t other;
+    for (size_t step = 0; id_index_next(&table->by_text, hash, &step, &other);)
+        if (strcmp(label_text(labels, &table->items[other]), text) == 0)
+            return reader_damaged(error, "a name comes twice");
+    return id_index_add(&table->by_text, hash, id) || reader_out_of_memory(error);
 }
 
 static bool update_table(struct labels *labels, struct label_table *table, const struct reader *reader,
@@ -95,14 +70,11 @@ static bool update_table(struct labels *labels, struct label_table *table, const
         return reader_damaged(error, "a count went down");
     while (table->count < copy->count) {
         const void *item = section_item(copy, table->count); /* a tag begins with its name */
-        if (!make_room_for_slot(labels, table))
-            return reader_out_of_memory(error);
         if (!add_label(labels, table, &reader->copies[WIRE_STRINGS], item, error))
             return false;
-        const char *fault = admit(labels, table, item);
-        if (fault) {
+        if (!admit(labels, table, item, error)) {
             labels->text_used = table->items[--table->count].offset;
-            return reader_damaged(error, fault);
+            return false;
         }
     }
     return true;
@@ -137,7 +109,7 @@ bool labels_update(struct labels *labels, struct reader *reader, struct error *e
 static void free_table(struct label_table *table)
 {
     mem_free(table->items);
-    mem_free(table->slots);
+    id_index_free(&table->by_text);
 }
 
 void labels_free(struct labels *labels)

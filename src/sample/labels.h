@@ -3,6 +3,7 @@
 #ifndef SAMPLE_LABELS_H
 #define SAMPLE_LABELS_H
 
+#include "sample/id_index.h"
 #include "sample/reader.h"
 
 /* The reserved ids have empty text. */
@@ -16,8 +17,7 @@ struct label {
 struct label_table {
     struct label *items;
     size_t count, capacity;
-    uint32_t *slots; /* a hash table of the ids that have text, at most half full; 0 is free */
-    size_t slot_count;
+    struct id_index by_text;
 };
 
 /* Zeroed, it is empty. */

@@ -81,7 +81,7 @@ test_a_sanitizer_runtime_stays_in_front() {
 test_tag_sets_come_before_other_options() {
     export LLM_OPTIONS=-LLMTAGSETS=AssetClasses
     run --tagsets assets --save out.llm actor 'asset /Game/Hero 4096'
-    expect_equal "$(figure out.llm '[(.sets | keys[]), .sets.Assets["/Game/Hero"].bytes] | join(" ")')" "Assets 4096"
+    expect_equal "$(figure out.llm '[(.sets | keys[]), .sets.Assets["/Game/Hero"].bytes] | join(" ")')" "Assets Functions Modules 4096"
 }
 
 test_a_relative_folder_holds_after_a_change_of_directory() {

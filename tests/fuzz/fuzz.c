@@ -28,6 +28,8 @@ void fuzz_require_sound(const struct snapshot *snapshot)
             if (row->parent == NO_PARENT && (row->kind == ROW_TAG || row->kind == ROW_RESIDENT))
                 sum = sum == UNAVAILABLE || row->bytes == UNAVAILABLE ? UNAVAILABLE : sum + row->bytes;
         }
+        REQUIRE(id < GROUP_THREADS || id > GROUP_FUNCTIONS || !group->on ||
+                snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap") == sum);
         if (id >= GROUP_OVERHEAD)
             continue;
         REQUIRE(snapshot_bytes(snapshot, id, "TrackedTotal") == sum);
@@ -38,8 +40,9 @@ void fuzz_require_sound(const struct snapshot *snapshot)
 
 static void show(struct source *source, const struct snapshot *snapshot)
 {
-    static char lines[][24] = {"stat llm",         "stat llmfull",   "stat llmplatform",
-                               "stat llmoverhead", "stat llmassets", "marks"};
+    static char lines[][24] = {"stat llm",          "stat llmfull",    "stat llmplatform",
+                               "stat llmoverhead",  "stat llmassets",  "stat llmmodules",
+                               "stat llmfunctions", "stat llmthreads", "marks"};
     static FILE *out;
     if (!out)
         out = fopen("/dev/null", "w");

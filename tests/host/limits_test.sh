@@ -14,7 +14,7 @@ test_a_name_in_a_set_may_have_255_bytes() {
     observe limits long_names -LLMTAGSETS=Assets,AssetClasses
     expect_figure '[.sets["Assets", "AssetClasses"]["x" * 255].bytes]' '[1000,1000]'
     step_past
-    expect_figure '[.sets[]["x" * 255, "(other)"].bytes]' '[1000,1000,20,20]'
+    expect_figure '[.sets["Assets", "AssetClasses"]["x" * 255, "(other)"].bytes]' '[1000,1000,20,20]'
     expect_tag Named 1020 2
     expect_warning '255 bytes'
 }

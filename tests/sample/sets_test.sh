@@ -1,7 +1,7 @@
 #!/bin/bash
 # The automatic tag sets on real processes, against the totals that probes/makers.c gives.
-# shellcheck source=tests/tracker/lib.sh
-. "$SOURCE_DIR/tests/tracker/lib.sh"
+# shellcheck source=tests/sample/lib.sh
+. "$SOURCE_DIR/tests/sample/lib.sh"
 
 readonly MAKERS=$BUILD_DIR/tests/sample/probes/makers
 readonly IN_LIBRARY=$((1000 * 1500 + 15 * MIB))

@@ -70,14 +70,13 @@ static inline bool measurement_has_owners(const struct measurement *measurement)
     return measurement->figures[FIGURE_ALLOCATOR].bytes != UNAVAILABLE;
 }
 
-/* Whether a heap of this size is clearly not the one that was measured. */
-static inline bool measurement_heap_has_moved(const struct measurement *measurement, int64_t heap)
+/* Whether a heap of this size is more than `tolerance` away from the one that was measured. */
+static inline bool measurement_heap_has_moved(const struct measurement *measurement, int64_t heap, int64_t tolerance)
 {
-    enum { TOLERANCE = 1 << 20 };
     const int64_t held = measurement->figures[FIGURE_ALLOCATOR].bytes,
                   unused = measurement->figures[FIGURE_UNUSED].bytes;
     return held != UNAVAILABLE && unused != UNAVAILABLE &&
-           (heap > held - unused + TOLERANCE || heap < held - unused - TOLERANCE);
+           (heap > held - unused + tolerance || heap < held - unused - tolerance);
 }
 
 /* Whether an account without a holding had nothing resident. */

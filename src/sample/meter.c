@@ -4,7 +4,8 @@
 #include "sample/headroom.h"
 
 #define SHORTEST_INTERVAL (50 * MILLISECOND)
-enum { REST_PER_WORK = 100 };
+#define CHEAP_WORK (5 * MILLISECOND)
+enum { REST_PER_WORK = 100, HURRIED_REST_PER_WORK = 10, NOTABLE_MOVE = 256 << 10 };
 
 void meter_init(struct meter *meter)
 {
@@ -91,20 +92,32 @@ bool meter_measure_untracked(struct meter *meter, const char *proc)
 }
 
 /* The cost is CPU time, so that a busy machine does not make the figures any older. */
-bool meter_begin(struct meter *meter)
+static bool begin_after(struct meter *meter, int64_t rest)
 {
     const int64_t now = clock_now();
-    if (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < meter->interval)
+    if (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < rest)
         return false;
     meter->attempted = now;
     meter->work_began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     return true;
 }
 
+bool meter_begin(struct meter *meter)
+{
+    return begin_after(meter, meter->interval);
+}
+
 void meter_rest(struct meter *meter)
 {
-    const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - meter->work_began;
-    meter->interval = larger(REST_PER_WORK * cost, SHORTEST_INTERVAL);
+    meter->cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - meter->work_began;
+    meter->interval = larger(REST_PER_WORK * meter->cost, SHORTEST_INTERVAL);
+}
+
+/* An older measurement beside a heap that has moved would mix two moments, so a cheap one is repeated early. */
+static int64_t rest_for(const struct meter *meter, int64_t heap)
+{
+    const bool hurried = meter->cost <= CHEAP_WORK && measurement_heap_has_moved(&meter->latest, heap, NOTABLE_MOVE);
+    return hurried ? HURRIED_REST_PER_WORK * meter->cost : meter->interval;
 }
 
 bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
@@ -117,7 +130,7 @@ bool meter_update(struct meter *meter, struct reader *reader, const struct label
     measurement_roll_up(&meter->mapped, labels);
     measurement_add_up(&meter->mapped, labels);
 
-    if (!proc || !*proc || !meter_begin(meter))
+    if (!proc || !*proc || !begin_after(meter, rest_for(meter, heap)))
         return true;
     const bool done = measure(meter, reader, labels, proc, heap);
     meter_rest(meter);

@@ -1,5 +1,5 @@
 /* Keeps the newest measurement of one process: its own when one is due, else any other reader's. It spends about a
- * hundredth of a core on that. One thread at a time. */
+ * hundredth of a core on that, and up to a tenth while a small process changes its heap. One thread at a time. */
 #ifndef SAMPLE_METER_H
 #define SAMPLE_METER_H
 
@@ -12,7 +12,7 @@ struct meter {
     struct claims claims;
     struct residency residency;
     int64_t attempted, interval; /* 0 before the first attempt */
-    int64_t work_began;
+    int64_t work_began, cost;    /* in CPU time */
 };
 
 /* `meter` must be zeroed. */

@@ -15,7 +15,7 @@
 #include <string.h>
 
 #define FRAME_LEASE (3 * SECOND)
-enum { MAX_MARKS = 4096 };
+enum { MAX_MARKS = 4096, STALE_MOVE = 1 << 20 };
 
 /* The walk through the ring's samples. It has its own census, so that a past moment has the peaks of its time. */
 struct past {
@@ -124,8 +124,8 @@ static const char *padded_text(struct snapshot *snapshot, const char *raw, size_
 /* A large process is measured seldom by design, so the rest between this reader's own measurements is allowed for. */
 static bool is_stale(const struct sampler *sampler, const struct moment *moment, int64_t time)
 {
-    return measurement_heap_has_moved(moment->measured, moment->census->heap.bytes) && time > moment->measured->time &&
-           time - moment->measured->time > SECOND + sampler->meter.interval;
+    return measurement_heap_has_moved(moment->measured, moment->census->heap.bytes, STALE_MOVE) &&
+           time > moment->measured->time && time - moment->measured->time > SECOND + sampler->meter.interval;
 }
 
 static void describe(struct sampler *sampler, const struct moment *moment, int64_t time, struct snapshot *snapshot)

@@ -1,6 +1,7 @@
 /* Who owns resident memory, from made-up /proc folders. */
 #include "builder.h"
 
+#include "base/clock.h"
 #include "sample/headroom.h"
 
 #include <inttypes.h>
@@ -89,6 +90,22 @@ START_TEST(untouched_blocks_make_fmalloc_unused_negative)
     EXPECT_BYTES(built_now(built, proc), GROUP_DEFAULT, "FMallocUnused", -8 * MIB);
     built_change_reader(built);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "FMallocUnused")->peak, -8 * MIB);
+}
+END_TEST
+
+/* The usual rest is never under 50 ms. A busy machine, which oversleeps, gets further tries. */
+START_TEST(a_cheap_measurement_is_repeated_when_the_heap_has_moved)
+{
+    proc_map("01000000-02000000 rw-p" ANONYMOUS "[heap]", MIB, "");
+    bool repeated = false;
+    for (int tries = 0; tries < 50 && !repeated; tries++) {
+        built_change_reader(built);
+        const int64_t began = clock_now(), first = built_now(built, proc)->measured;
+        usleep(25000);
+        built_heap(built, "Leak", MIB, 1);
+        repeated = built_now(built, proc)->measured > first && clock_now() - began < 50 * MILLISECOND;
+    }
+    ck_assert(repeated);
 }
 END_TEST
 
@@ -375,6 +392,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, each_mapping_goes_to_its_owner);
     tcase_add_test(tests, untouched_blocks_make_fmalloc_unused_negative);
+    tcase_add_test(tests, a_cheap_measurement_is_repeated_when_the_heap_has_moved);
     tcase_add_test(tests, lookalikes_stay_untracked);
     tcase_add_test(tests, a_bss_that_merged_with_the_heap_is_parted_from_it);
     tcase_add_test(tests, the_tag_fmalloc_and_other_allocators_join_the_row);

@@ -120,7 +120,7 @@ static enum figure next_sort(const struct listing *listing)
     return FIGURE_NONE;
 }
 
-static bool find_sort(const struct console *console, const char *name, enum figure *sort, struct error *error)
+static bool find_sort(struct console *console, const char *name, enum figure *sort, struct error *error)
 {
     struct error names = {0};
     for (const struct column *column = figure_columns; column < figure_columns + FIGURE_COUNT; column++) {
@@ -129,6 +129,8 @@ static bool find_sort(const struct console *console, const char *name, enum figu
             continue;
         if (column->is_change && !console->watch.mark.set)
             return error_set(error, "there is no mark to sort by; set one with 'mark'");
+        if (console->listing.tree.count > 0 && !column_is_used(column, &console->listing.tree))
+            console_say(console, "no row that is shown has a figure for %s", column->title);
         *sort = column->figure;
         return true;
     }

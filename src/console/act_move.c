@@ -154,7 +154,9 @@ bool act_open(struct console *console, const char *argument, struct error *error
     if (line && !line->is_call && line->kind == LINE_ROW &&
         (line_is_function(line) || group_heap_twin(line->group) == GROUP_MODULES))
         return act_calls(console, argument, error);
-    if (line && line->kind == LINE_ROW && line->group == GROUP_SUMMARY && line->fold == FOLD_LEAF)
+    if (line && line->row && line->row->kind != ROW_TAG && line->fold == FOLD_LEAF)
+        console_say(console, "this row does not open; a tag does, into its libraries and functions");
+    else if (line && line->kind == LINE_ROW && line->group == GROUP_SUMMARY && line->fold == FOLD_LEAF)
         console_say(console, "the key 2 shows the tags in each summary group");
     return !line || line->fold == FOLD_LEAF || set_fold(console, argument, line->fold == FOLD_OPEN, error);
 }
@@ -216,6 +218,8 @@ bool act_processes(struct console *console, const char *argument, struct error *
 bool act_prompt(struct console *console, const char *argument, struct error *error)
 {
     (void)error;
+    if (console->screen == SCREEN_HELP && command_argument("filter", argument))
+        argument = "help ";
     console->prompt.open = true;
     console_prompt_edit(console, ":", argument, PROMPT_SIZE);
     return true;

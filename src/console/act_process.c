@@ -5,21 +5,58 @@
 #include "console/panels.h"
 #include "console/state.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-/* No shell has read the prompt, and a folder named "~" is a trap. */
-static const char *expand_home(const char *path, char expanded[PATH_MAX])
+/* No shell has read the prompt, and a folder named "~" or with quotes in its name is a trap. */
+static const char *expand_path(const char *path, char expanded[PATH_MAX])
 {
+    size_t length = strlen(path);
+    if (length > 2 && strchr("'\"", *path) && path[length - 1] == *path) {
+        path++;
+        length -= 2;
+    }
     const char *home = getenv("HOME");
-    if (!home || path[0] != '~' || (path[1] && path[1] != '/'))
-        return path;
-    return snprintf(expanded, PATH_MAX, "%s%s", home, path + 1) < PATH_MAX ? expanded : path;
+    const bool at_home = home && *path == '~' && (length == 1 || path[1] == '/');
+    snprintf(expanded, PATH_MAX, "%s%.*s", at_home ? home : "", (int)length - at_home, path + at_home);
+    return expanded;
 }
 
-void offer_pids(struct console *console, struct offers *offers)
+static void offer_paths(struct offers *offers, bool folders_only)
 {
+    const char *typed = offers_argument(offers);
+    if (!typed)
+        return;
+    const char *name = strrchr(typed, '/') ? strrchr(typed, '/') + 1 : typed;
+    char folder[PHRASE_SIZE], path[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(name - typed), typed);
+    DIR *entries = opendir(*folder ? expand_path(folder, path) : ".");
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        struct stat status;
+        if (strncmp(entry->d_name, name, strlen(name)) != 0 || (*entry->d_name == '.' && *name != '.'))
+            continue;
+        const bool is_folder = fstatat(dirfd(entries), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
+        if (is_folder || !folders_only)
+            offer(offers, "%s%s%s", folder, entry->d_name, is_folder ? "/" : "");
+    }
+    closedir(entries);
+}
+
+void offer_folders(struct console *console, struct offers *offers)
+{
+    (void)console;
+    offer_paths(offers, true);
+}
+
+void offer_targets(struct console *console, struct offers *offers)
+{
+    if (offers_argument(offers) && *offers_argument(offers))
+        offer_paths(offers, false);
     picker_scan(&console->picker);
     for (size_t i = 0; i < console->picker.catalog.count; i++)
         offer(offers, "%d", console->picker.catalog.entries[i].pid);
@@ -28,7 +65,7 @@ void offer_pids(struct console *console, struct offers *offers)
 bool act_attach(struct console *console, const char *argument, struct error *error)
 {
     char path[PATH_MAX];
-    struct source *source = source_open(expand_home(argument, path), error);
+    struct source *source = source_open(expand_path(argument, path), error);
     return source && console_attach(console, source, error);
 }
 
@@ -77,6 +114,7 @@ bool act_tagset(struct console *console, const char *argument, struct error *err
             return false;
         watch_refresh(&console->watch, console->now);
         console_rebuild(console);
+        listing_reveal(&console->listing, set);
     }
     tell_sets(console, set, set);
     return true;
@@ -91,10 +129,13 @@ bool act_csv_start(struct console *console, const char *argument, struct error *
     if (strcmp(argument, "-") == 0)
         return error_set(error, "'csv start' takes a folder; for standard output use 'llmtop csv TARGET -o -'");
     if (!csv_start(csv, console->watch.source, console->watch.latest.pid,
-                   *argument ? expand_home(argument, path) : CSV_DEFAULT_FOLDER, error))
+                   *argument ? expand_path(argument, path) : CSV_DEFAULT_FOLDER, error))
         return false;
     if (!csv->capture)
         console_say_csv_closed(console);
+    else if (console->scripted)
+        console_say(console, "writing CSV files in %s until this command ends; 'llmtop csv' goes on writing",
+                    csv->folder);
     else if (csv->interval == 0)
         console_say(console, "writing CSV files in %s, a row every frame", csv->folder);
     else

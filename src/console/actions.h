@@ -30,7 +30,7 @@ offering offer_commands;
 
 /* act_process.c: the process and its files */
 action act_attach, act_tagset, act_csv_start, act_csv_stop, act_csv_toggle, act_write_interval, act_header_size;
-offering offer_pids, offer_tagsets;
+offering offer_targets, offer_folders, offer_tagsets;
 
 /* A whole number from `low` to `high`, and nothing else. */
 bool parse_number(const char *text, int low, int high, int *number);

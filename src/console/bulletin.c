@@ -3,6 +3,8 @@
 #include "console/format.h"
 #include "console/measure.h"
 
+#include <string.h>
+
 static void warn(struct bulletin *bulletin, const char *text)
 {
     if (*text)
@@ -13,9 +15,15 @@ static void gather_news(const struct console *console, struct bulletin *bulletin
 {
     const struct launch *launch = console->launch;
     const int32_t watched = console->watch.latest.pid;
+    if (!console->watch.source && *launch->problem)
+        error_set(&bulletin->news[bulletin->news_count++], "%s", launch->problem);
     if (!launch->running)
-        error_set(&bulletin->news[bulletin->news_count++], "The program (PID %d) %s.", launch->pid,
+        error_set(&bulletin->news[bulletin->news_count++], "The program (PID %d) %s%s.", launch->pid,
+                  strncmp(launch->outcome, "killed", strlen("killed")) == 0 ? "was " : "",
                   *launch->outcome ? launch->outcome : "has ended");
+    if (console->ended_early && !launch->failed && console->log.size == 0)
+        error_set(&bulletin->news[bulletin->news_count++],
+                  "It has no input here; if it needs some, use 'llmtop run --headless'.");
 
     /* Someone who has already moved on from the first process knows the way. */
     const struct catalog_entry *relative = NULL;
@@ -59,7 +67,8 @@ void bulletin_gather(const struct console *console, struct bulletin *bulletin)
 {
     bulletin->warning_count = bulletin->news_count = 0;
     if (console->launch) {
-        warn(bulletin, console->launch->problem);
+        if (console->watch.source || console->screen == SCREEN_WARNINGS)
+            warn(bulletin, console->launch->problem);
         gather_news(console, bulletin);
     }
     warn(bulletin, console->csv.problem.text);

@@ -105,7 +105,7 @@ const struct command commands[] = {
      .help = "Switch a tag set in the running process",
      .details = "The setting belongs to the process and outlasts the console. Blocks from before stand in the row "
                 "(earlier). Without on or off it tells how the sets stand."},
-    {.name = "csv start", .arguments = "[DIR]", .run = act_csv_start, .needs = NEEDS_TARGET,
+    {.name = "csv start", .arguments = "[DIR]", .run = act_csv_start, .offer = offer_folders, .needs = NEEDS_TARGET,
      .help = "Write CSV files",
      .details = "DIR is " CSV_DEFAULT_FOLDER " unless named. The files are closed when the console ends."},
     {.name = "csv stop", .run = act_csv_stop,
@@ -118,7 +118,7 @@ const struct command commands[] = {
      .details = "It is 5 at first, and may have decimals. The name alone prints the value."},
     {.name = "LLM.LLMHeaderMaxSize", .arguments = "[N]", .run = act_header_size,
      .help = "Has no effect: no header is too long"},
-    {.name = "attach", .arguments = "TARGET", .run = act_attach, .offer = offer_pids,
+    {.name = "attach", .arguments = "TARGET", .run = act_attach, .offer = offer_targets,
      .help = "Watch another PID, or open a file"},
 
     {.topic = "Commands for screens",
@@ -152,6 +152,8 @@ const struct command commands[] = {
      .keys = {{'Q', "", NULL}, {PRESS_CTRL_C, "", NULL}},
      .help = "Leave the console",
      .details = "Under llmtop run it asks whether to stop the program."},
+    {.name = "exit", .run = act_quit,
+     .help = "The same as quit"},
     {0},
 };
 /* clang-format on */

@@ -23,9 +23,15 @@ void offer(struct offers *offers, const char *format, ...)
     const size_t used = (size_t)snprintf(phrase, sizeof phrase, "%s ", offers->command);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(phrase + used, sizeof phrase - used, format, arguments);
+    const int length = vsnprintf(phrase + used, sizeof phrase - used, format, arguments);
     va_end(arguments);
-    offers->take(offers, phrase);
+    if ((size_t)length < sizeof phrase - used)
+        offers->take(offers, phrase);
+}
+
+const char *offers_argument(const struct offers *offers)
+{
+    return command_argument(offers->command, offers->typed);
 }
 
 /* In a synopsis such as "[LINES|page|restore]" the words in small letters stand for themselves. */
@@ -89,9 +95,10 @@ bool complete_line(struct console *console, const char *text, struct completion 
     for (size_t i = 1; i < completion->count; i++)
         while (strncasecmp(first, completion->candidates[i], common) != 0)
             common--;
+    const bool is_whole = completion->count == 1 && (common == 0 || first[common - 1] != '/');
     completion->start = last_word(text);
     return snprintf(completion->line, sizeof completion->line, "%.*s%.*s%s", (int)completion->start, text, (int)common,
-                    first, completion->count == 1 ? " " : "") < PROMPT_SIZE;
+                    first, is_whole ? " " : "") < PROMPT_SIZE;
 }
 
 /* The insertions, deletions, replacements and swaps of neighbours that turn one into the other. */

@@ -4,7 +4,7 @@
 
 #include "console/console.h"
 
-enum { PHRASE_SIZE = 96, MAX_CANDIDATES = 64 };
+enum { PHRASE_SIZE = 250, MAX_CANDIDATES = 64 };
 
 struct completion {
     char line[PROMPT_SIZE]; /* the text, completed as far as is certain */
@@ -22,5 +22,8 @@ bool complete_nearest(struct console *console, const char *text, char nearest[PH
 /* A command lists its arguments by calling offer for each. */
 struct offers;
 __attribute__((format(printf, 2, 3))) void offer(struct offers *offers, const char *format, ...);
+
+/* What has been typed after that command's name; NULL if the text is about another. */
+const char *offers_argument(const struct offers *offers);
 
 #endif

@@ -11,6 +11,7 @@
 #define REFRESH_PERIOD (500 * MILLISECOND)
 #define LAUNCH_PERIOD (100 * MILLISECOND)
 #define SCAN_PERIOD SECOND
+#define EARLY_END (3 * SECOND)
 #define ANSWER_LIFETIME (10 * SECOND)
 
 /* A large process is read less often, so that the console takes at most about this share of a core. */
@@ -28,7 +29,7 @@ struct console *console_open(struct source *source, struct launch *launch, int64
         return NULL;
     }
     console->glyphs = glyphs_for_locale();
-    console->now = now;
+    console->opened = console->now = now;
     console->csv.interval = CSV_DEFAULT_INTERVAL;
     console->listing.max_per_group = DEFAULT_MAX_PER_GROUP;
     console->page.width = DEFAULT_PAGE_WIDTH;
@@ -40,7 +41,7 @@ struct console *console_open(struct source *source, struct launch *launch, int64
     listing_show(&console->listing, GROUP_SUMMARY, true);
 
     if (!source) {
-        console_show(console, SCREEN_PICKER);
+        console_show(console, launch ? SCREEN_LOG : SCREEN_PICKER);
     } else if (!console_attach(console, source, error)) {
         mem_free(console);
         return NULL;
@@ -142,6 +143,18 @@ static bool page_is_stale(const struct console *console)
     return console->screen == SCREEN_WARNINGS || console->screen == SCREEN_MARKS;
 }
 
+/* Of a program that fails or ends at once, the user wants to see why. */
+static void notice_end(struct console *console)
+{
+    if (!console->launch || console->launch->running || console->end_is_seen)
+        return;
+    console->end_is_seen = true;
+    console->ended_early = console->now - console->opened < EARLY_END;
+    if ((console->ended_early || console->launch->failed) && log_has_news(&console->log) &&
+        console->screen == SCREEN_GROUPS && !console->prompt.open)
+        console_show(console, SCREEN_LOG);
+}
+
 static void refresh(struct console *console)
 {
     const int64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -150,6 +163,7 @@ static void refresh(struct console *console)
     if (console->watch.read_at != read_before)
         console_rebuild(console);
     log_poll(&console->log);
+    notice_end(console);
     if ((console->launch || console->screen == SCREEN_PICKER) && console->now >= console->scan_due) {
         picker_scan(&console->picker);
         console->scan_due = console->now + SCAN_PERIOD;

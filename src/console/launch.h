@@ -11,7 +11,7 @@ struct launch {
     const char *log_path; /* its standard output and error */
 
     /* Kept up to date by tick. */
-    bool running;
+    bool running, failed;
     char outcome[64];  /* once it has ended: "exited with status 3", "killed by SIGKILL" */
     char capture[64];  /* what the run itself is writing, for the title line, or "" */
     char problem[512]; /* a failure of the run to show as a warning, or "" */

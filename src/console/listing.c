@@ -127,7 +127,10 @@ void listing_reveal(struct listing *listing, enum group_id group)
     int heading = 0;
     while (heading < scroll->count && listing->tree.lines[heading].group != group)
         heading++;
-    if (heading > 0 && (heading < scroll->top || heading + 2 >= scroll->top + scroll->height)) {
+    int end = heading;
+    while (end < scroll->count && listing->tree.lines[end].group == group)
+        end++;
+    if (heading > 0 && heading < end && (heading < scroll->top || end > scroll->top + scroll->height)) {
         scroll->top = heading;
         listing_select(listing, heading, 1);
     }

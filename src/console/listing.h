@@ -65,7 +65,7 @@ const struct line *listing_selected(const struct listing *listing);
 /* Puts the cursor on that line, or on the nearest in that direction that is no heading. */
 void listing_select(struct listing *listing, int index, int direction);
 
-/* Scrolls to a group's heading, if it is out of sight. */
+/* Scrolls a group's heading to the top, unless all of the group is in sight. */
 void listing_reveal(struct listing *listing, enum group_id group);
 
 /* Rebuild after either. Leaving returns the cursor and the filter to what they were. */

@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum field { FIELD_STATE, FIELD_HEAP, FIELD_RSS, FIELD_PEAK, FIELD_AGE, FIELD_PARENT, FIELD_COUNT };
+enum field { FIELD_STATE, FIELD_AGE, FIELD_HEAP, FIELD_PEAK, FIELD_RSS, FIELD_PARENT, FIELD_COUNT };
 
-/* A narrow window loses them from the last. */
-static const char *const titles[FIELD_COUNT] = {"STATE", "HEAP", "RSS", "HEAP PEAK", "STARTED", "PARENT"};
+/* In the order of `llmtop list`. A narrow window loses the one with the highest rank first. */
+static const char *const titles[FIELD_COUNT] = {"STATE", "STARTED", "HEAP", "HEAP PEAK", "RSS", "PARENT"};
+static const int ranks[FIELD_COUNT] = {0, 4, 1, 3, 2, 5};
 
 enum { PID_WIDTH = 9, FIELD_WIDTH = 11, NARROWEST_NAME = 13, WIDEST_NAME = 40 };
 
@@ -100,8 +101,9 @@ static void draw_row(struct pen pen, const char *pid, const char *program, const
     pen_cut_end(&pen, STYLE_STRONG, program, ellipsis);
     pen.x = name_end;
     pen.end = width;
-    for (int field = 0; field < count; field++)
-        pen_whole(&pen, field == FIELD_STATE ? state_style : STYLE_PLAIN, "%*s", FIELD_WIDTH, fields[field]);
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (ranks[field] < count)
+            pen_whole(&pen, field == FIELD_STATE ? state_style : STYLE_PLAIN, "%*s", FIELD_WIDTH, fields[field]);
 }
 
 static void draw_entry(const struct catalog_entry *entry, const struct glyphs *glyphs, struct pen pen)
@@ -114,7 +116,7 @@ static void draw_entry(const struct catalog_entry *entry, const struct glyphs *g
     snprintf(pid, sizeof pid, "%d", entry->pid);
     snprintf(parent, sizeof parent, "%d", entry->parent_pid);
     snprintf(age, sizeof age, "%s ago", format_duration(figure_subtract(clock_wall(), entry->started)).text);
-    const char *const fields[] = {process_state_name(entry->state), heap.text, rss.text, peak.text, age, parent};
+    const char *const fields[] = {process_state_name(entry->state), age, heap.text, peak.text, rss.text, parent};
     draw_row(pen, pid, entry->program, fields, styles[entry->state], glyphs->ellipsis);
 }
 

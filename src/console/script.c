@@ -85,6 +85,13 @@ static void print_view(struct printer *printer)
         print_text(printer, "! ", bulletin.warnings[i]);
 }
 
+/* A command of one word that fails among others has most often lost its argument to the shell. */
+static void hint_at_quoting(struct error *error)
+{
+    const struct error cause = *error;
+    error_set(error, "%s (quote a command with its argument, as in 'stat llm')", cause.text);
+}
+
 static bool run_all(struct console *console, char *const lines[], size_t count, FILE *out, struct error *error)
 {
     struct printer printer = {.console = console, .out = out};
@@ -94,6 +101,8 @@ static bool run_all(struct console *console, char *const lines[], size_t count, 
         done = command_run_line(console, lines[i], error);
         if (done)
             print_answer(&printer);
+        else if (count > 1 && !strchr(lines[i], ' '))
+            hint_at_quoting(error);
     }
     if (done)
         print_view(&printer);

@@ -48,8 +48,9 @@ struct console {
     struct error message;
     bool message_is_error;
 
+    bool end_is_seen, ended_early; /* of the launched program */
     bool asking_to_quit, has_quit;
-    int64_t now, refresh_due, scan_due, message_expires;
+    int64_t opened, now, refresh_due, scan_due, message_expires;
 };
 
 __attribute__((format(printf, 2, 3))) void console_say(struct console *console, const char *format, ...);

@@ -93,7 +93,10 @@ void view_title(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_HEADING, "llmtop  ");
     }
     if (!watch->source) {
-        pen_text(&pen, STYLE_PLAIN, "choose a process");
+        if (console->launch && console->screen != SCREEN_PICKER)
+            pen_whole(&pen, STYLE_WARNING, "%d is not tracked", console->launch->pid);
+        else
+            pen_text(&pen, STYLE_PLAIN, "choose a process");
         return;
     }
     const struct snapshot *moment = watch_moment(watch);
@@ -135,10 +138,9 @@ void view_totals(const struct console *console, struct pen pen)
 {
     const struct snapshot *moment = watch_moment(&console->watch);
     const enum unit unit = console->listing.unit;
-    const struct row *total = snapshot_find(moment, GROUP_DEFAULT, "Total");
     const int64_t tracked = snapshot_bytes(moment, group_of_totals(moment), "TrackedTotal");
     const int64_t untracked = snapshot_bytes(moment, group_of_totals(moment), "Untracked");
-    draw_total(&pen, "Total ", total ? total->bytes : UNAVAILABLE, unit);
+    draw_total(&pen, "Total ", snapshot_bytes(moment, GROUP_DEFAULT, "Total"), unit);
 
     /* Half of the equation would be false. */
     const int equation = measure_text(" = Tracked  + Untracked ") +
@@ -148,8 +150,8 @@ void view_totals(const struct console *console, struct pen pen)
         draw_total(&pen, " = Tracked ", tracked, unit);
         draw_total(&pen, " + Untracked ", untracked, unit);
     }
-    draw_total(&pen, "   peak ", total ? total->peak : UNAVAILABLE, unit);
-    draw_total(&pen, "   LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"), unit);
+    if (snapshot_is_tracked(moment))
+        draw_total(&pen, "   not counting LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"), unit);
 }
 
 static void draw_parts(const struct console *console, struct pen *pen, int width)
@@ -192,11 +194,19 @@ static struct error resident_age(const struct snapshot *moment)
     return note;
 }
 
+/* The kernel's high-water mark catches a spike that fell between two measurements of Total. */
+static int64_t peak_rss(const struct snapshot *moment)
+{
+    const struct row *kernel = snapshot_find(moment, GROUP_PLATFORM, "WorkingSetSize");
+    const struct row *sampled = snapshot_find(moment, GROUP_PLATFORM, "Total");
+    return figure_max(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
+}
+
 void view_bar(const struct console *console, struct pen pen)
 {
     const struct snapshot *moment = watch_moment(&console->watch);
     const struct error age = resident_age(moment);
-    const int beside = measure_text("[]  available 1234567.8") + measure_text(age.text);
+    const int beside = measure_text("[]  peak RSS 12345.6  available 123456.7") + measure_text(age.text);
     const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + LEGEND_WIDTH;
     const int width = legend ? clamp(pen_room(&pen) - beside - LEGEND_WIDTH, USUAL_BAR, WIDEST_BAR)
                              : clamp(pen_room(&pen) - beside, 0, USUAL_BAR);
@@ -204,6 +214,7 @@ void view_bar(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_FAINT, "[");
         draw_parts(console, &pen, width);
         pen_text(&pen, STYLE_FAINT, "]");
+        draw_total(&pen, "  peak RSS ", peak_rss(moment), console->listing.unit);
         draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"), console->listing.unit);
     }
     pen_whole(&pen, STYLE_WARNING, "%s", age.text);

@@ -3,10 +3,11 @@
 #include "console/panels.h"
 #include "console/views.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
-enum { PERCENT_WIDTH = 7 };
+enum { PERCENT_WIDTH = 7, MARK_SPACING = 5 };
 
 /* A trend is scaled to its own movement, but to no less than this share of its size, so that jitter stays small. */
 #define LEAST_TREND_RANGE 0.02
@@ -49,7 +50,7 @@ void view_column_titles(const struct console *console, const struct layout *layo
               format_duration(history_span(watch_history(&console->watch), listing->trend)).text);
 }
 
-/* Where the program's marks fall on the trends below. */
+/* Where the program's marks fall on the trends below. Of those that crowd, the newest stands. */
 static void draw_marks(const struct console *console, struct pen pen)
 {
     const int64_t span = history_span(watch_history(&console->watch), console->listing.trend);
@@ -57,12 +58,15 @@ static void draw_marks(const struct console *console, struct pen pen)
     const int width = pen_room(&pen);
     size_t count;
     const struct mark *marks = watch_marks(&console->watch, &count);
-    for (size_t i = 0; span > 0 && i < count; i++) {
-        const int64_t age = figure_subtract(end, marks[i].time);
+    for (int last = INT_MAX; span > 0 && count-- > 0;) {
+        const int64_t age = figure_subtract(end, marks[count].time);
         if (age < 0 || age > span)
             continue;
         struct pen tick = pen;
         tick.x += clamp((int)((double)(span - age) / (double)span * width), 0, width - 1);
+        if (last - tick.x < MARK_SPACING)
+            continue;
+        last = tick.x;
         pen_text(&tick, STYLE_TREND, console->glyphs->mark);
     }
     const int64_t age = figure_subtract(end, watch_moment(&console->watch)->time);

@@ -4,9 +4,12 @@
 #include "source/kind.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* After a longer silence, such as Ctrl-Z, the ring knows more than the console does. */
 #define LONGEST_GAP (3 * SECOND)
+
+#define STALE_AGE (5 * SECOND)
 
 /* Rates are taken over at least this long. */
 #define PACE_TIME (4 * SECOND)
@@ -19,13 +22,36 @@ static bool out_of_memory(struct error *error)
     return error_set(error, "out of memory for the history of the figures");
 }
 
+static bool is_resident(enum group_id group, const struct row *row)
+{
+    if (group == GROUP_DEFAULT || group == GROUP_SUMMARY)
+        return row->kind == ROW_RESIDENT || row->kind == ROW_TOTAL;
+    if (group == GROUP_PLATFORM)
+        return strncmp(row->name, "External", strlen("External")) != 0;
+    return group == GROUP_OVERHEAD || group >= GROUP_FIRST_PLATFORM_SET;
+}
+
+/* While nobody measures, a past moment repeats the last resident figures, which would draw a leak as a flat Total. */
+static void forget_stale_figures(struct snapshot *moment)
+{
+    if (figure_subtract(moment->time, moment->measured) <= STALE_AGE)
+        return;
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        for (size_t i = 0; i < moment->groups[id].count; i++)
+            if (is_resident(id, &moment->groups[id].rows[i]))
+                moment->groups[id].rows[i].bytes = UNAVAILABLE;
+}
+
+/* Grafts the moment, and spoils a past one for showing. */
 static bool remember(struct watch *watch, struct snapshot *moment, struct error *error)
 {
     const int64_t life = figure_subtract(watch->latest.time, watch->latest.started);
     const int64_t gap = life / STEPS_OF_A_SHORT_LIFE < SECOND ? life / STEPS_OF_A_SHORT_LIFE : SECOND;
-    return (album_add(&watch->album, moment, gap) && origin_graft(moment) && history_add(watch->history, moment) &&
-            leaks_add(&watch->leaks, moment)) ||
-           out_of_memory(error);
+    if (!album_add(&watch->album, moment, gap) || !origin_graft(moment))
+        return out_of_memory(error);
+    if (moment != &watch->latest)
+        forget_stale_figures(moment);
+    return (history_add(watch->history, moment) && leaks_add(&watch->leaks, moment)) || out_of_memory(error);
 }
 
 /* With nothing to compare with, rates are taken since the start. */

@@ -98,7 +98,10 @@ static bool descend(struct descent *descent, const struct frame *frame, const st
         row->parent = descent->parent;
         row->summary = *place ? snapshot_text(descent->calls, place, strlen(place)) : NULL;
     }
-    origin_add_share(&group->rows[at], share, first);
+    /* A function may be known exactly while its callers are only sampled. */
+    struct share part = *share;
+    part.estimate |= descent->parent != NO_PARENT && share->error > 0;
+    origin_add_share(&group->rows[at], &part, first);
     descent->parent = (uint32_t)at;
     return true;
 }

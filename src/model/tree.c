@@ -302,6 +302,14 @@ static size_t link_nodes(const struct builder *builder, const struct group *grou
     return top_count;
 }
 
+static bool matches_any(const struct node *nodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i].matches && !nodes[i].idle)
+            return true;
+    return false;
+}
+
 /* In the order of the addition. */
 static void add_totals(struct builder *builder, const struct node *nodes, size_t count)
 {
@@ -352,6 +360,8 @@ bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
     struct node **links = calloc(rows->count + 1, sizeof(struct node *));
     if (nodes && links) {
         const size_t top_count = link_nodes(&builder, rows, nodes, links);
+        if (*options->filter && !matches_any(nodes, rows->count))
+            add_line(&builder, blank_line(LINE_DIVIDER, "nothing matches the filter"));
         const size_t kept = add_rows(&builder, NULL, links, top_count, options->max_per_level);
         add_more(&builder, "", links + kept, top_count - kept, 0);
         if (group >= GROUP_FIRST_SET && top_count > 0) {

@@ -44,10 +44,12 @@ static void tick_nothing(struct launch *ticked)
 static void do_open(char *how)
 {
     struct error error;
-    const bool launched = strcmp(how, "launch") == 0;
+    const bool untracked = strcmp(how, "untracked launch") == 0, launched = untracked || strcmp(how, "launch") == 0;
     if (launched)
         launch = (struct launch){.pid = 4121, .log_path = "gamesrv.log", .running = true, .tick = tick_nothing};
-    struct source *source = strcmp(how, "picker") == 0 ? NULL : fake_open(strcmp(how, "recording") == 0);
+    if (untracked)
+        snprintf(launch.problem, sizeof launch.problem, "%s", game.warnings[0]);
+    struct source *source = untracked || strcmp(how, "picker") == 0 ? NULL : fake_open(strcmp(how, "recording") == 0);
     console = console_open(source, launched ? &launch : NULL, game.time, &error);
     ck_assert_ptr_nonnull(console);
     draw();
@@ -203,6 +205,7 @@ static void do_game(char *event)
     } else if (strcmp(event, "exits") == 0 || strcmp(event, "dies") == 0) {
         game.state = *event == 'e' ? PROCESS_EXITED : PROCESS_DEAD;
         launch.running = false;
+        launch.failed = true;
         snprintf(launch.outcome, sizeof launch.outcome, *event == 'e' ? "exited with status 3" : "killed by SIGKILL");
     } else if (strcmp(event, "execs") == 0) {
         game.started = game.time;

@@ -231,7 +231,7 @@ test_the_picker_finds_a_new_process_and_moves_to_another() {
     see 'No process is tracked'
     LLM_OPTIONS=-LLM actor <<<'9 Gone' >/dev/null
     start_actor
-    see "$probe +actor +live +3\."
+    see "$probe +actor +live .* ago +3\."
     lacks ' 9\.0' || fail "a process that has exited is listed"
     press Enter
     see "actor $probe +LIVE"

@@ -20,6 +20,7 @@ static void tick(struct launch *launch)
     struct run *run = ((struct attended *)launch)->run;
     run_step(run);
     launch->running = run->program.running;
+    launch->failed = !launch->running && run->program.wait_status != 0;
     if (!launch->running)
         program_describe_end(&run->program, launch->outcome, sizeof launch->outcome);
     outputs_describe(&run->outputs, launch->capture, sizeof launch->capture);

@@ -30,6 +30,7 @@ struct suspect {
     struct floor floor;
     int64_t changed;
     bool estimate;
+    bool split; /* a function whose tag has (earlier) rows, so that this is only a part of it */
 };
 
 /* What one moment says of one row. */
@@ -125,6 +126,19 @@ static double doubt_of(const struct row *row)
     return row->error == UNAVAILABLE ? UNKNOWN_ERROR * (double)row->bytes : DEVIATIONS * (double)row->error;
 }
 
+/* When `stacks` splits a function in two, its past goes on as that of both rows together. */
+static void inherit(struct inquiry *inquiry, const char *earlier, const char *twin)
+{
+    struct suspect *whole = find_suspect(inquiry, twin, "", false);
+    if (!whole || whole->split)
+        return;
+    const struct suspect past = *whole;
+    *whole = (struct suspect){.split = true};
+    struct suspect *pair = find_suspect(inquiry, earlier, "", true);
+    if (pair)
+        *pair = past;
+}
+
 /* After `stacks`, churn moves a function's bytes from its (earlier) row to its other one. So the first is judged
  * together with the second, and the second against all that the tag's (earlier) rows have lost. */
 static void weigh(struct inquiry *inquiry)
@@ -144,6 +158,7 @@ static void weigh(struct inquiry *inquiry)
             continue;
         char twin[ORIGIN_NAME_SIZE];
         snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(ORIGIN_EARLIER)), row->name);
+        inherit(inquiry, row->name, twin);
         if (name_map_get(&functions, twin, &verdict->twin))
             verdict->bytes += (double)figure_max(group->rows[verdict->twin].bytes, 0);
         inquiry->verdicts[tag_above(group, i)].earlier += (double)row->bytes;
@@ -184,6 +199,8 @@ static void judge(struct inquiry *inquiry, size_t i, bool has_code)
         return;
     if (suspect->estimate != row->estimate && !origin_is_earlier(row->name))
         *suspect = (struct suspect){.estimate = row->estimate};
+    const uint32_t tag = tag_above(inquiry->group, i);
+    suspect->split = tag != NO_PARENT && inquiry->verdicts[tag].earlier > 0;
     follow(inquiry, suspect, verdict->bytes, verdict->doubt);
 
     struct growth growth;
@@ -202,7 +219,8 @@ static void choose_twins(const struct inquiry *inquiry, bool recording)
         struct verdict *exact = &inquiry->verdicts[pair->twin];
         if (!pair->twin || (exact->rate == 0 && !recording))
             continue;
-        if (exact->rate == 0) {
+        if (pair->duration > exact->duration) {
+            exact->doubt = pair->doubt;
             exact->rate = pair->rate;
             exact->duration = pair->duration;
         }
@@ -224,7 +242,7 @@ static void report(const struct inquiry *inquiry, size_t i)
     memmove(&leaks->found[at + 1], &leaks->found[at], (leaks->count - 1 - at) * sizeof *leaks->found);
     leaks->found[at] = (struct leak){.group = inquiry->id,
                                      .kind = row->kind,
-                                     .estimate = row->estimate,
+                                     .estimate = verdict->doubt > 0,
                                      .bytes_per_second = verdict->rate,
                                      .duration = verdict->duration};
     snprintf(leaks->found[at].name, sizeof leaks->found[at].name, "%s", row->name);

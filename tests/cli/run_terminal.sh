@@ -86,7 +86,8 @@ test_a_program_left_running_outlives_the_terminal() {
 
 test_a_program_that_has_ended_stays_on_show_and_gives_its_status() {
     open_terminal 'llmtop run sh -c "cat; echo farewell; exec actor \"hold Audio 3145728\" \"exit 3\""'
-    wait_until shows EXITED
+    wait_until shows '^farewell'
+    terminal send-keys q
     wait_until shows 'Audio +3\.00'
     terminal send-keys q
     expect_end 3
@@ -107,7 +108,7 @@ test_stopping_an_untracked_program_gives_125_and_the_cause() {
 test_redirected_input_goes_to_the_program() {
     open_terminal 'echo piped | llmtop run --log log cat'
     wait_until shows EXITED
-    terminal send-keys q
+    terminal send-keys Q
     expect_end 0
     expect_equal "$(cat log)" piped
 }
@@ -124,9 +125,9 @@ test_a_failure_is_told_with_the_last_lines_of_this_run() {
     echo yesterday >log
     open_terminal 'llmtop run --log log sh -c "seq 7; printf \"\\033[2J\"; exit 3" 2>long; llmtop run --log log echo short 2>short'
     wait_until shows 'sh [0-9]+ +EXITED'
-    terminal send-keys q
+    terminal send-keys Q
     wait_until shows 'echo [0-9]+ +EXITED'
-    terminal send-keys q
+    terminal send-keys Q
     expect_end 0
     expect_match "$(cat long)" '^llmtop: (da|ba)?sh \([0-9]+\) exited with status 3$'
     expect_equal "$(sed -n 's/^    //p' long | paste -s -d ' ')" '4 5 6 7 \x1b[2J'

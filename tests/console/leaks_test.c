@@ -172,18 +172,23 @@ static void leak_beside_a_cache(double time)
     add_function("audit_log", 9600 * time, 0);
 }
 
-/* Stacks begin when it has leaked for 20 s, so its two rows together show it before the new one does. */
+/* Stacks begin when it has leaked for a minute. */
 static void leak_before_stacks(double time)
 {
-    moment.stacks_tag = "Untagged";
-    add_function("audit_log (earlier)", 9600 * fmin(time, 20), KIB);
-    add_function("audit_log", 9600 * fmax(time - 20, 0), 0);
+    moment.stacks_tag = time < MINUTE ? "" : "Untagged";
+    add_function(time < MINUTE ? "audit_log" : "audit_log (earlier)", 9600 * fmin(time, MINUTE), KIB);
+    if (time >= MINUTE)
+        add_function("audit_log", 9600 * (time - MINUTE), 0);
 }
 
-START_TEST(a_function_is_named_by_the_row_that_takes_its_new_blocks)
+START_TEST(a_flag_stays_on_its_function_when_stacks_begin)
 {
     play(leak_before_stacks, 0, 40);
-    expect_only(IN_APP "audit_log", 9600, 0.01);
+    for (int second = 40; second < 3 * MINUTE; second++) {
+        play(leak_before_stacks, second, second + 1);
+        expect_only(IN_APP "audit_log", 9600, 0.01);
+    }
+    ck_assert_int_ge(leaks.found->duration, 170 * SECOND);
 }
 END_TEST
 
@@ -308,7 +313,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, what_does_not_leak_is_never_flagged, 0, SEEDS * (int)COUNT_OF(innocent));
     tcase_add_loop_test(tests, a_small_leak_is_named_alone_within_a_minute, 0, SEEDS);
     tcase_add_loop_test(tests, a_rising_floor_shows_through_teeth_bursts_and_error, 0, 3);
-    tcase_add_test(tests, a_function_is_named_by_the_row_that_takes_its_new_blocks);
+    tcase_add_test(tests, a_flag_stays_on_its_function_when_stacks_begin);
     tcase_add_test(tests, a_flag_clears_when_the_growth_stops);
     tcase_add_test(tests, a_slow_saw_is_trusted_after_its_first_tooth);
     tcase_add_test(tests, neither_a_parent_nor_the_allocator_is_blamed_for_a_child);

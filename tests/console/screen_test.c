@@ -314,6 +314,46 @@ START_TEST(every_size_of_window_draws_and_cuts_no_number)
 }
 END_TEST
 
+static void check_no_control_character(void)
+{
+    for (int y = 0; y < height; y++) {
+        char text[4096] = "";
+        for (int x = 0, used = 0; x < width; x++)
+            used += snprintf(text + used, sizeof text - (size_t)used, "%s", grid_row(&grid, y)[x].text);
+        ck_assert_msg(!strstr(text, "\\x"), "a row's inner name shows: %s", text);
+    }
+}
+
+START_TEST(any_keys_while_code_comes_and_goes_show_only_names)
+{
+    static const char keys[] = "jjjjjkk\r\r\rlh+-123mMsru<<>vSCCAnwt \033";
+    static const char *const stacks[] = {"app xmalloc a b main", "app xmalloc c main", "lib.so d a", "lib.so e"};
+    static const char *const tags[] = {"Untagged", "World", "Net/Packets"};
+    static const char *const lines[] = {"stat llmfunctions", "filter a", "calls World", "stats.MaxPerGroup 1"};
+    unsigned seed = (unsigned)_i;
+    fake_sample();
+    do_mark((char[]){"a mark"});
+    do_open((char[]){""});
+    for (int step = 0; step < 1500; step++) {
+        const int64_t blocks = rand_r(&seed) % 3 ? rand_r(&seed) % 1000 : 0;
+        const char *tag = tags[(size_t)rand_r(&seed) % COUNT_OF(tags)];
+        const char *stack = stacks[(size_t)rand_r(&seed) % COUNT_OF(stacks)];
+        if (step % 5 == 0) {
+            fake_set_origin(tag, stack, rand_r(&seed) % 2, blocks << 12, blocks);
+            game.started = rand_r(&seed) % 100 ? game.started : game.time;
+            do_wait((char[]){"1"});
+            width = 1 + rand_r(&seed) % 140;
+            height = 1 + rand_r(&seed) % 30;
+        }
+        if (step % 50 == 49)
+            console_prompt_finish(console, lines[(size_t)rand_r(&seed) % COUNT_OF(lines)]);
+        console_press(console, keys[(size_t)rand_r(&seed) % strlen(keys)]);
+        draw();
+        check_no_control_character();
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     char pattern[PATH_MAX];
@@ -327,6 +367,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, begin, end);
     tcase_add_loop_test(tests, a_session_shows_its_expected_screens, 0, (int)sessions.gl_pathc);
     tcase_add_test(tests, every_size_of_window_draws_and_cuts_no_number);
+    tcase_add_loop_test(tests, any_keys_while_code_comes_and_goes_show_only_names, 0, 5);
     suite_add_tcase(suite, tests);
     return suite;
 }

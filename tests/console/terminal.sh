@@ -102,7 +102,7 @@ test_a_tag_set_is_switched_in_the_running_process() {
 test_chinese_is_shown_typed_and_searched() {
     open_console
     tell_probe 7 网格体
-    see '^  网格体 {21}7\.00'
+    see '^▸ 网格体 {21}7\.00'
     press -l '/网格子'
     press BSpace Left
     see '^:filter 网格$'

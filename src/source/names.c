@@ -113,13 +113,14 @@ static bool name_new_sites(struct names *names)
     return true;
 }
 
-bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid)
+bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid, bool recorded)
 {
     if (names->whereabouts.started != code->started || names->site_count > code->site_count)
         names_free(names);
     names->code = code;
     names->lens = lens;
-    names->whereabouts = (struct whereabouts){.store = &lens->store, .pid = pid, .started = code->started};
+    names->whereabouts =
+        (struct whereabouts){.store = &lens->store, .pid = pid, .started = code->started, .recorded = recorded};
     if (!MEM_RESERVE(names->modules, names->module_capacity, code->module_count) ||
         !MEM_RESERVE(names->sites, names->site_capacity, code->site_count) ||
         !MEM_RESERVE(names->charged, names->stack_capacity, code->stack_count + 1))
@@ -211,12 +212,13 @@ void names_warn(const struct names *names, struct snapshot *snapshot)
     size_t warned = 0;
     for (size_t i = 0; i < names->code->module_count && warned < WARNED_MODULES; i++) {
         const char *path = names->code->modules[i].path;
-        if (names->modules[i].found != SEARCH_OTHER_BUILD || is_warned_of(snapshot, path))
+        const struct symbols *symbols = &names->modules[i];
+        if (!symbols->sought_functions || symbols->found == SEARCH_FOUND || *path != '/' ||
+            is_warned_of(snapshot, path))
             continue;
         warned++;
-        snapshot_warn(snapshot,
-                      "%s is not the build that the process loaded, so its names are not used; give the right file's "
-                      "folder with --symbols DIR",
-                      path);
+        snapshot_warn(
+            snapshot, "%s %s, so some functions are shown as offsets; give the right file's folder with --symbols DIR",
+            path, symbols->found == SEARCH_MISSING ? "cannot be found" : "is not the build that the process loaded");
     }
 }

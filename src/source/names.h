@@ -40,8 +40,8 @@ struct names {
 };
 
 /* Catches up with the code and the lens, which must then stay as they are while the names are used. It begins anew
- * when the image is another. `pid` is as in struct whereabouts. Fails only when out of memory. */
-bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid);
+ * when the image is another. The last two are as in struct whereabouts. Fails only when out of memory. */
+bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid, bool recorded);
 void names_free(struct names *names);
 
 struct code_name names_describe(struct names *names, uint32_t site);
@@ -52,7 +52,7 @@ size_t names_charged_frame(struct names *names, uint32_t stack);
 /* The function that a charge goes to: by its stack if it has one, and else by its site. */
 uint32_t names_charged_function(struct names *names, const struct charge *charge);
 
-/* Of each module whose file turned out to be another build. */
+/* Of each module whose file is missing or is another build. */
 void names_warn(const struct names *names, struct snapshot *snapshot);
 
 #endif

@@ -51,7 +51,7 @@ static struct names *names_of(struct source *source)
     const struct code *code = source_code(source);
     struct insight *insight = code ? insight_of(source) : NULL;
     struct names *names = insight ? &insight->attribution.names : NULL;
-    return names && names_update(names, code, source->lens, insight->live_pid) ? names : NULL;
+    return names && names_update(names, code, source->lens, insight->live_pid, !source->kind->is_live) ? names : NULL;
 }
 
 /* Once for each image, so that the user can still switch the set off. */

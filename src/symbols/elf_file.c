@@ -78,7 +78,7 @@ static bool read_sections(struct elf_file *file)
         file->section_names_size = file->sections[header.e_shstrndx].sh_size;
     }
     free(table);
-    return file->section_names != NULL;
+    return file->sections && file->section_names;
 }
 
 static void find_build_id(struct elf_file *file, const Elf64_Shdr *section)
@@ -107,7 +107,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
         return false;
     *file = (struct elf_file){.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
                               .size = (uint64_t)status.st_size,
-                              .modified = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec};
+                              .changed = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec};
     if (file->fd < 0)
         return false;
     if (!read_sections(file)) {

@@ -14,7 +14,7 @@ enum { BUILD_ID_SIZE = 2 * 31 + 1 };
 struct elf_file {
     int fd;
     uint64_t size;
-    int64_t modified; /* nanoseconds since the epoch */
+    int64_t changed; /* in nanoseconds since the epoch; unlike the time of modification, no copy can keep it */
     bool wide;
     uint16_t machine;
     Elf64_Shdr *sections; /* widened where the file has 32 bits */

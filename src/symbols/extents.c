@@ -54,8 +54,8 @@ bool extents_read_symbols(struct extents *extents, const struct elf_file *file, 
 
 /* .eh_frame_hdr and a record of .eh_frame, in the one encoding that linkers use for all but huge programs. */
 struct unwind_index {
-    uint8_t version, pointer_encoding, count_encoding, entry_encoding;
-    int32_t pointer;
+    /* cppcheck-suppress unusedStructMember */
+    uint32_t encodings, pointer;
     uint32_t count;
     struct {
         int32_t start, record; /* from the start of the index */
@@ -63,6 +63,7 @@ struct unwind_index {
 };
 
 struct unwind_record {
+    /* cppcheck-suppress unusedStructMember */
     uint32_t length, common;
     int32_t start; /* from this very field */
     uint32_t size;

@@ -38,7 +38,7 @@ static bool is_same_build(const struct search *search, const struct elf_file *fi
     if (strcmp(file->build_id, search->build_id) != 0)
         return false;
     return *search->build_id || evidence == BY_PLACE ||
-           (evidence == BY_AGE && file->modified <= search->whereabouts->started) ||
+           (evidence == BY_AGE && file->changed <= search->whereabouts->started) ||
            (evidence == BY_CHECKSUM && elf_file_checksum(file) == search->link_checksum);
 }
 
@@ -130,7 +130,7 @@ enum search_result search_module(const struct code_module *module, const struct 
     try_store(&search);
     if (whereabouts->pid != 0)
         try_process(&search, whereabouts->pid);
-    try_path(&search, BY_AGE, "%s", search.path);
+    try_path(&search, whereabouts->recorded && !*module->build_id ? BY_BUILD_ID_ALONE : BY_AGE, "%s", search.path);
     try_debug_files(&search, "");
     if (whereabouts->pid != 0) {
         char root[32];

@@ -44,7 +44,7 @@ test_a_rebuilt_file_gives_a_warning_and_no_names() {
         look "$dead"
         expect_named
         build_plugin libplug.so $flag -DHIDDEN=impostor
-        touch -d '1 minute' libplug.so
+        touch -d 2001-01-01 libplug.so
         look "$dead"
         expect_unnamed
         expect_match "$(ask '.warnings[]')" 'libplug.so is not the build.*--symbols'
@@ -80,6 +80,7 @@ test_symbols_names_a_stripped_library_later() {
     rm libplug.so
     look a.llm
     expect_unnamed
+    expect_match "$(ask '.warnings[]')" 'libplug.so cannot be found.*--symbols'
     expect_equal "$(functions | grep -c '^libplug')" 1 "rows of the unnamed function"
     look a.llm --symbols other
     expect_unnamed

@@ -27,13 +27,13 @@ static bool deliver(const struct buffer *text, const char *path, struct error *e
 
 static bool write_stacks(struct source *source, const struct arguments *arguments, struct error *error)
 {
-    const struct collapsed_options options = {
+    const struct collapsed_options wanted = {
         .tag = arguments->tag, .platform = arguments->platform, .blocks = arguments->blocks};
     struct snapshot snapshot = {0};
     struct buffer text = {0};
     bool sampled = false;
     const bool done = source_now(source, &snapshot, error) &&
-                      collapsed_report(&text, source, &snapshot, &options, &sampled, error) &&
+                      collapsed_report(&text, source, &snapshot, &wanted, &sampled, error) &&
                       deliver(&text, arguments->output, error);
     for (size_t i = 0; done && i < snapshot.warning_count; i++)
         message("%s", snapshot.warnings[i]);

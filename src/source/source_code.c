@@ -80,8 +80,8 @@ static void learn_ruled_peaks(struct source *source)
     struct error ignored;
     struct source *reader = source_duplicate(source, &ignored);
     struct snapshot moment = {0};
-    while (reader && source_next_past(reader, &moment, &ignored) == READ_OK)
-        continue;
+    for (bool more = reader != NULL; more;)
+        more = source_next_past(reader, &moment, &ignored) == READ_OK;
     if (reader && reader->insight) {
         peaks_free(&source->insight->attribution.peaks);
         source->insight->attribution.peaks = reader->insight->attribution.peaks;

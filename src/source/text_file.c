@@ -66,8 +66,7 @@ static bool read_into(char *text, uint8_t *bytes, const char *path, struct error
         return error_set(error, "cannot read '%s': %s; check the path", path, strerror(code));
     if (size > LARGEST_FILE)
         return error_set(error, "'%s' is larger than 1 MiB; check that it is the right file", path);
-    char *end = decode(text, bytes, size);
-    *end = '\0';
+    const char *end = decode(text, bytes, size);
     if (text + strlen(text) != end)
         return error_set(error, "'%s' is not text; save it as UTF-8", path);
     tidy(text);
@@ -77,7 +76,7 @@ static bool read_into(char *text, uint8_t *bytes, const char *path, struct error
 char *text_file_read(const char *path, struct error *error)
 {
     uint8_t *bytes = malloc(LARGEST_FILE + 1);
-    char *text = malloc(LARGEST_FILE / 2 * 3 + 1);
+    char *text = calloc(LARGEST_FILE / 2 * 3 + 1, 1);
     const bool done =
         bytes && text ? read_into(text, bytes, path, error) : error_set(error, "there is no memory to read '%s'", path);
     free(bytes);

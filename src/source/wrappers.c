@@ -55,7 +55,7 @@ enum role role_of(const char *module_path, const char *function)
 /* A function that main or a thread's start calls is taken for a main loop, whatever its name. */
 static bool stands_for_helpers(const enum role *roles, size_t depth, size_t at)
 {
-    return roles[at] == ROLE_ALLOCATOR && at < FARTHEST_REACH && at + 1 < depth && roles[at + 1] != ROLE_MAIN &&
+    return at < FARTHEST_REACH && at + 1 < depth && roles[at] == ROLE_ALLOCATOR && roles[at + 1] != ROLE_MAIN &&
            roles[at + 1] != ROLE_RUNTIME;
 }
 
@@ -69,7 +69,7 @@ size_t charged_frame(const enum role *roles, size_t depth)
         return charged;
 
     /* Nothing but wrappers, as when a thread's function is inlined into std::thread. */
-    while (--charged > 0 && roles[charged] == ROLE_RUNTIME)
-        continue;
-    return charged;
+    while (charged > 1 && roles[charged - 1] == ROLE_RUNTIME)
+        charged--;
+    return charged - 1;
 }

@@ -8,6 +8,7 @@ unset LLM_LIBRARY
 probes=$SOURCE_DIR/tests/symbols/probes
 
 # start_shop [PROGRAM]: a live process, for tell_probe.
+# shellcheck disable=SC2120 # most tests give none
 start_shop() {
     start_probe env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so" "${1:-shop}"
 }
@@ -28,6 +29,7 @@ dead_shop() {
 
 # save FILE RUN_ARGUMENT...
 save() {
+    rm -f "$1"
     llmtop run --headless --save "$@" </dev/null >/dev/null
 }
 

@@ -83,8 +83,8 @@ test_a_cxx_program_shows_its_own_functions() {
         save a.llm $program
         look a.llm
         expect_equal "$(functions | head -n 3 | sort | xargs)" \
-            "game::Pool<int>::grow game::World::load_terrain game::World::name_actors" "$program's largest"
-        expect_between "$(ask '.sets.Functions["game::World::load_terrain"].bytes')" 3900000 4100000
+            "game::pool<int>::grow game::world::load_terrain game::world::name_actors" "$program's largest"
+        expect_between "$(ask '.sets.Functions["game::world::load_terrain"].bytes')" 3900000 4100000
     done
 }
 

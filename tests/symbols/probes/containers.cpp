@@ -8,10 +8,12 @@
 namespace game
 {
 
-struct World {
+class world
+{
     std::vector<double> heights;
     std::map<int, std::string> names;
 
+  public:
     // 4,000,000 bytes.
     __attribute__((noinline)) void load_terrain(int count, const std::string &)
     {
@@ -26,9 +28,11 @@ struct World {
     }
 };
 
-template <typename Item> struct Pool {
+template <typename Item> class pool
+{
     std::unique_ptr<Item[]> items;
 
+  public:
     // 1,000,000 bytes, for int.
     __attribute__((noinline)) void grow()
     {
@@ -40,8 +44,8 @@ template <typename Item> struct Pool {
 
 int main(int argc, char **argv)
 {
-    static auto *world = new game::World;
-    static auto *pool = new game::Pool<int>;
+    static auto *world = new game::world;
+    static auto *pool = new game::pool<int>;
     world->load_terrain(500000 * argc, argv[0]);
     std::thread([] { world->name_actors(); }).join();
     pool->grow();

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0" /* as in text that was copied from a web page */
+
 enum { LARGEST_FILE = 1 << 20, BYTE_ORDER_MARK = 0xfeff, REPLACEMENT = 0xfffd };
 
 static char *put_utf8(char *out, uint32_t code)
@@ -49,9 +51,14 @@ static char *decode(char *out, const uint8_t *bytes, size_t size)
 static void tidy(char *text)
 {
     const char *from = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
-    for (; *from; from++)
-        if (from[0] != '\r' || from[1] != '\n')
+    for (; *from; from++) {
+        if (strncmp(from, NO_BREAK_SPACE, 2) == 0) {
+            *text++ = ' ';
+            from++;
+        } else if (from[0] != '\r' || from[1] != '\n') {
             *text++ = (char)(*from == '\r' ? '\n' : *from);
+        }
+    }
     *text = '\0';
 }
 

@@ -5,7 +5,8 @@
 
 #include "base/error.h"
 
-/* Gives the text in UTF-8 with lines that end in \n, for the caller to free; or NULL. It may be a pipe. */
+/* Gives the text in UTF-8, with plain spaces and lines that end in \n, for the caller to free; or NULL. It may be a
+ * pipe. */
 char *text_file_read(const char *path, struct error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEEPEST_SCOPE = 64 };
@@ -25,6 +26,7 @@ struct spans {
 
 struct lines {
     int fd;
+    struct stat opened;
     Dwarf *dwarf;
     struct spans units;
     struct spans *functions; /* by unit */
@@ -37,7 +39,8 @@ struct lines *lines_open(const struct elf_file *file)
     if (!lines)
         return NULL;
     lines->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-    lines->dwarf = lines->fd >= 0 ? dwarf_begin(lines->fd, DWARF_C_READ) : NULL;
+    lines->dwarf =
+        lines->fd >= 0 && fstat(lines->fd, &lines->opened) == 0 ? dwarf_begin(lines->fd, DWARF_C_READ) : NULL;
     if (lines->dwarf)
         return lines;
     lines_close(lines);
@@ -144,9 +147,19 @@ static const char *place_of_call(Dwarf_Die *unit, Dwarf_Die *call, uint32_t *lin
     return dwarf_filesrc(files, file, NULL, NULL);
 }
 
+/* libdw maps the file, so one that has been copied over would give wrong lines or SIGBUS. */
+static bool is_unchanged(const struct lines *lines)
+{
+    struct stat now;
+    return fstat(lines->fd, &now) == 0 && now.st_size == lines->opened.st_size &&
+           now.st_mtim.tv_sec == lines->opened.st_mtim.tv_sec && now.st_mtim.tv_nsec == lines->opened.st_mtim.tv_nsec;
+}
+
 const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
 {
     *line = 0;
+    if (!is_unchanged(lines))
+        return NULL;
     if (!lines->units.ready)
         list_units(lines);
     struct span *unit = find_span(&lines->units, address);

@@ -3,9 +3,11 @@
 #include "source/wrappers.h"
 #include "support/suite.h"
 #include "symbols/extents.h"
+#include "symbols/lines.h"
 #include "symbols/short_name.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,12 +103,36 @@ static size_t read_everything(const char *path)
     return named;
 }
 
+static int copy_this_program(char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/copy", test_folder());
+    const int original = open("/proc/self/exe", O_RDONLY), copy = open(path, O_RDWR | O_CREAT | O_TRUNC, 0600);
+    ck_assert_int_gt(sendfile(copy, original, NULL, INT32_MAX), 0);
+    close(original);
+    return copy;
+}
+
+START_TEST(a_file_that_is_overwritten_gives_no_more_lines)
+{
+    char path[PATH_MAX];
+    const int copy = copy_this_program(path);
+    struct elf_file file;
+    ck_assert(elf_file_open(&file, path));
+    struct lines *lines = lines_open(&file);
+    ck_assert(ftruncate(copy, 0) == 0);
+    uint32_t line = 0;
+    ck_assert(!lines || !lines_find(lines, elf_file_section(&file, ".text")->sh_addr, &line));
+    lines_close(lines);
+    elf_file_close(&file);
+    close(copy);
+}
+END_TEST
+
 START_TEST(a_damaged_file_is_read_safely)
 {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/damaged", test_folder());
-    const int original = open("/proc/self/exe", O_RDONLY), copy = open(path, O_RDWR | O_CREAT, 0600);
-    const off_t size = sendfile(copy, original, NULL, INT32_MAX);
+    char path[PATH_MAX];
+    const int copy = copy_this_program(path);
+    const off_t size = lseek(copy, 0, SEEK_END);
     const size_t whole = read_everything(path);
     ck_assert_uint_gt(whole, 10);
 
@@ -123,7 +149,6 @@ START_TEST(a_damaged_file_is_read_safely)
     ck_assert_uint_gt(harmed, 0);
     ck_assert(ftruncate(copy, size / 2) == 0);
     ck_assert_uint_eq(read_everything(path), 0);
-    close(original);
     close(copy);
 }
 END_TEST
@@ -169,6 +194,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("names");
     tcase_add_loop_test(tests, names_are_short_and_readable, 0, COUNT_OF(names));
     tcase_add_loop_test(tests, the_first_frame_above_the_wrappers_is_charged, 0, COUNT_OF(stacks));
+    tcase_add_test(tests, a_file_that_is_overwritten_gives_no_more_lines);
     tcase_add_test(tests, a_damaged_file_is_read_safely);
     tcase_add_test(tests, a_file_of_32_bits_is_read_and_a_thumb_function_starts_on_an_even_address);
     suite_add_tcase(suite, tests);

@@ -31,8 +31,8 @@ START_TEST(every_way_of_saving_gives_the_same_rules)
     const char *ending = savings[_i].ending;
     char text[256], saved[512], *from = text, *to = saved;
     snprintf(text, sizeof text,
-             "%smodule lib* = Caf\u00e9/\U0001F600%s# none%s%s\tfunction  T::operator= =Copies # all", savings[_i].mark,
-             ending, ending, ending);
+             "%smodule\u00a0lib* = Caf\u00e9/\U0001F600%s# none%s%s\tfunction  T::operator= =Copies # all",
+             savings[_i].mark, ending, ending, ending);
     size_t left = strlen(text), room = sizeof saved;
     iconv_t converter = iconv_open(savings[_i].encoding, "UTF-8");
     ck_assert(iconv(converter, &from, &left, &to, &room) == 0);

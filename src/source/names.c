@@ -207,14 +207,21 @@ static bool is_warned_of(const struct snapshot *snapshot, const char *path)
     return false;
 }
 
+/* A recording is expected to travel without its files, until the user says where they are. */
+static bool deserves_warning(const struct names *names, const struct symbols *symbols)
+{
+    if (symbols->found == SEARCH_MISSING)
+        return symbols->sought_functions && (!names->whereabouts.recorded || names->lens->store.folder_count > 0);
+    return symbols->found == SEARCH_OTHER_BUILD;
+}
+
 void names_warn(const struct names *names, struct snapshot *snapshot)
 {
     size_t warned = 0;
     for (size_t i = 0; i < names->code->module_count && warned < WARNED_MODULES; i++) {
         const char *path = names->code->modules[i].path;
         const struct symbols *symbols = &names->modules[i];
-        if (!symbols->sought_functions || symbols->found == SEARCH_FOUND || *path != '/' ||
-            is_warned_of(snapshot, path))
+        if (!deserves_warning(names, symbols) || *path != '/' || is_warned_of(snapshot, path))
             continue;
         warned++;
         snapshot_warn(

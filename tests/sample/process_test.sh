@@ -112,7 +112,8 @@ test_an_exec_behind_the_hooks_is_not_taken_for_a_death() {
 test_a_dead_segment_of_version_1_opens_whole() {
     tar -xzf "$SOURCE_DIR/tests/sample/dead-v1.tar.gz"
     look_at dead-v1.llmseg
-    expect_figure '[.state, .program, .allocator, .warnings]' '["dead","fates","glibc",[]]'
+    expect_figure '[.state, .program, .allocator]' '["dead","fates","glibc"]'
+    expect_figure '.warnings | map(select(contains("--symbols") | not))' '[]' # its modules are not here
     expect_tag World/Meshes $((3 * MIB + 1000)) 4
     expect_figure '.default["World/Meshes"].summary' Scene
     expect_figure '.sets.Assets["/Game/Hero"].bytes' $((3 * MIB + 1000))

@@ -25,6 +25,11 @@ test_an_unloaded_plugin_of_a_dead_process_has_names() {
     look "$dead"
     expect_named
     expect_exact .sets.Functions keep_direct 500000
+
+    rm libplug.so
+    look "$dead"
+    expect_unnamed
+    expect_match "$(ask '.warnings[]')" 'libplug.so cannot be found.*--symbols'
 }
 
 test_a_stripped_function_is_one_row_and_not_its_neighbour() {
@@ -80,7 +85,6 @@ test_symbols_names_a_stripped_library_later() {
     rm libplug.so
     look a.llm
     expect_unnamed
-    expect_match "$(ask '.warnings[]')" 'libplug.so cannot be found.*--symbols'
     expect_equal "$(functions | grep -c '^libplug')" 1 "rows of the unnamed function"
     look a.llm --symbols other
     expect_unnamed

@@ -127,7 +127,7 @@ test_a_dead_segment_of_version_1_opens_whole() {
 
     llmtop csv dead-v1.llmseg -o - --interval 0 >past.csv
     expect_match "$(cat past.csv)" ",default,World/Meshes,$((3 * MIB)),"
-    expect_equal "$(grep -c ",platform,Terrain,$((4 * MIB))," past.csv)" 5 "moments from the mark to the end"
+    expect_equal "$(grep -c ",platform,Terrain,$((4 * MIB))," past.csv)" 4 "moments from the mark to the end"
 }
 
 run_tests

@@ -3,17 +3,13 @@
 #include "base/clock.h"
 #include "cli/export.h"
 #include "cli/message.h"
-#include "report/file.h"
 #include "report/recorder.h"
 #include "wire/layout.h"
-#include "wire/recording.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool check_folder(const char *path, struct error *error)
@@ -23,32 +19,6 @@ static bool check_folder(const char *path, struct error *error)
         return false;
     return access(path, W_OK | X_OK) == 0 ||
            error_set(error, "cannot write CSV files in '%s': %s; choose another folder", path, strerror(errno));
-}
-
-static bool is_recording(const char *path)
-{
-    char magic[sizeof RECORDING_MAGIC] = "";
-    const int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return false;
-    const bool read = pread(fd, magic, sizeof magic - 1, 0) > 0;
-    close(fd);
-    return read && strcmp(magic, RECORDING_MAGIC) == 0;
-}
-
-/* Leaves the file as it was. An earlier recording is not tried, as it must survive a program that cannot start. */
-static bool check_file(const char *path, struct error *error)
-{
-    if (is_recording(path))
-        return true;
-    struct stat status;
-    const bool existed = lstat(path, &status) == 0;
-    struct recorder *trial = recorder_open(path, error);
-    if (!trial)
-        return false;
-    const bool closed = recorder_close(trial, false, error);
-    const bool restored = (existed ? truncate(path, 0) : unlink(path)) == 0;
-    return closed && (restored || file_error(error, path, errno));
 }
 
 bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments, struct error *error)
@@ -64,7 +34,7 @@ bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments,
         .process = arguments->process,
     };
     return (!arguments->csv || check_folder(arguments->csv, error)) &&
-           (!arguments->save || check_file(arguments->save, error));
+           (!arguments->save || recorder_check(arguments->save, error));
 }
 
 bool outputs_wanted(const struct outputs *outputs)

@@ -104,7 +104,7 @@ static const char *choose_tag(const struct console *console, const char *argumen
                       argument);
         return tag ? tag->name : NULL;
     }
-    struct subject subject;
+    struct subject subject = {0};
     if (!selected_subject(console, &subject, error))
         return NULL;
     const char *tag = subject.group == GROUP_PLATFORM ? NULL : tag_of(latest, &subject);
@@ -175,7 +175,7 @@ static void escape_glob(char glob[2 * ORIGIN_PART_SIZE], const char *name)
 bool act_alloc_fn(struct console *console, const char *argument, struct error *error)
 {
     const struct line *line = listing_selected(&console->listing);
-    char glob[2 * ORIGIN_PART_SIZE];
+    char glob[2 * ORIGIN_PART_SIZE] = "";
     struct subject subject;
     if (!*argument) {
         if (console->scripted || !line || !line_is_function(line))
@@ -185,12 +185,12 @@ bool act_alloc_fn(struct console *console, const char *argument, struct error *e
     }
     if (!source_add_wrapper(console->watch.source, *argument ? argument : glob, error))
         return false;
-    if (*console->listing.calls.subject.origin.function)
-        listing_leave_calls(&console->listing);
     if (!console->scripted)
         console_say(console, "%s is looked through%s", *argument ? argument : subject.origin.function,
                     console->watch.mark.set ? "; set the mark again to compare functions" : "");
     const bool done = watch_rename(&console->watch, console->now, error);
+    if (!largest_share(&console->watch.latest, &console->listing.calls.subject))
+        listing_leave_calls(&console->listing);
     console_rebuild(console);
     return done;
 }

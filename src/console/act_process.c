@@ -31,9 +31,9 @@ static void offer_paths(struct offers *offers, bool folders_only)
     if (!typed)
         return;
     const char *name = strrchr(typed, '/') ? strrchr(typed, '/') + 1 : typed;
-    char folder[PHRASE_SIZE], path[PATH_MAX];
+    char folder[PHRASE_SIZE], expanded[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s", (int)(name - typed), typed);
-    DIR *entries = opendir(*folder ? expand_path(folder, path) : ".");
+    DIR *entries = opendir(*folder ? expand_path(folder, expanded) : ".");
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));) {

@@ -43,7 +43,7 @@ static void draw_line(const struct console *console, const struct line *line, st
     pen->x = name.x;
     pen_whole(pen, STYLE_FAINT, "%s", figure.text);
     pen_cut_end(pen, STYLE_FAINT, place.text, console->glyphs->ellipsis);
-    if (*line_place(line) && !pen_whole(pen, STYLE_FAINT, ", %s", line->row->summary))
+    if (line->row && *line_place(line) && !pen_whole(pen, STYLE_FAINT, ", %s", line->row->summary))
         pen_whole(pen, STYLE_FAINT, ", %s", line_place(line));
 }
 

@@ -182,8 +182,9 @@ static bool find_moment(const struct watch *watch, const struct mark *mark, stru
     if (!source)
         return false;
     enum read_result result;
-    while ((result = source_next_past(source, moment, error)) == READ_OK && moment->time < mark->time)
-        continue;
+    do
+        result = source_next_past(source, moment, error);
+    while (result == READ_OK && moment->time < mark->time);
     if (result == READ_END && watch->latest.time == mark->time)
         result = source_now(source, moment, error) ? READ_OK : READ_FAILED;
     source_close(source);

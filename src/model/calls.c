@@ -77,7 +77,7 @@ static uint64_t mix(uint64_t key, const char *text)
 static bool descend(struct descent *descent, const struct frame *frame, const struct share *share)
 {
     struct group *group = &descent->calls->groups[descent->group];
-    char place[ORIGIN_PART_SIZE] = "", key[24], name[ORIGIN_NAME_SIZE];
+    char place[ORIGIN_PART_SIZE] = "", key[24];
     if (frame->file)
         snprintf(place, sizeof place, "%.1000s:%" PRIu32, frame->file, frame->line);
     descent->key = mix(mix(mix(descent->key, frame->module), frame->function), place);
@@ -88,6 +88,7 @@ static bool descend(struct descent *descent, const struct frame *frame, const st
     if (first && at >= CALLS_MAX_ROWS && descent->parent != NO_PARENT)
         return false;
     if (first) {
+        char name[ORIGIN_NAME_SIZE];
         origin_join(name, key, frame->module, frame->function);
         const char *kept = snapshot_text(descent->calls, name, strlen(name));
         struct row *row = snapshot_add_row(descent->calls, descent->group, kept, ROW_TAG);
@@ -119,8 +120,9 @@ static void add_stack(struct descent descent, struct source *source, const struc
     else if (cut)
         frames[depth++] = (struct frame){.function = "(stack cut short)", .module = ""};
     frames[first].function = share->function; /* which tells whether the blocks are (earlier) */
-    while (first < depth && descend(&descent, &frames[first], share))
-        first++;
+    for (size_t i = first; i < depth; i++)
+        if (!descend(&descent, &frames[i], share))
+            break;
 }
 
 bool calls_build(struct snapshot *calls, struct source *source, const struct snapshot *moment,

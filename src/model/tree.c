@@ -348,19 +348,19 @@ static void add_losses(struct builder *builder, const struct snapshot *snapshot)
 bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum group_id group,
                     const struct tree_options *options)
 {
-    const struct group *rows = &snapshot->groups[group];
+    const struct group rows = snapshot->groups[group];
     struct builder builder = {.tree = tree, .snapshot = snapshot, .group = group, .options = options};
     add_line(&builder, blank_line(LINE_HEADING, ""));
-    if (!rows->on) {
+    if (!rows.on) {
         add_line(&builder, blank_line(LINE_SET_OFF, ""));
         return !builder.failed;
     }
 
-    struct node *nodes = calloc(rows->count + 1, sizeof *nodes);
-    struct node **links = calloc(rows->count + 1, sizeof(struct node *));
+    struct node *nodes = calloc(rows.count + 1, sizeof *nodes);
+    struct node **links = calloc(rows.count + 1, sizeof(struct node *));
     if (nodes && links) {
-        const size_t top_count = link_nodes(&builder, rows, nodes, links);
-        if (*options->filter && !matches_any(nodes, rows->count))
+        const size_t top_count = link_nodes(&builder, &rows, nodes, links);
+        if (*options->filter && !matches_any(nodes, rows.count))
             add_line(&builder, blank_line(LINE_DIVIDER, "nothing matches the filter"));
         const size_t kept = add_rows(&builder, NULL, links, top_count, options->max_per_level);
         add_more(&builder, "", links + kept, top_count - kept, 0);
@@ -369,8 +369,8 @@ bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
             total.estimate &= options->calls; /* estimates only share out a set's exact total */
             add_line(&builder, total);
         }
-        add_totals(&builder, nodes, rows->count);
-        add_information(&builder, nodes, rows->count);
+        add_totals(&builder, nodes, rows.count);
+        add_information(&builder, nodes, rows.count);
         if (group == GROUP_OVERHEAD)
             add_losses(&builder, snapshot);
     } else {

@@ -46,9 +46,9 @@ void fake_reset(void);
 /* Sets a tag's own figures, adding it if it is new. */
 void fake_set_tag(const char *path, int64_t bytes, int64_t blocks);
 
-/* Sets what one stack holds under a tag that exists. From then on the tag holds only what its stacks do. `frames` is
- * "LIBRARY FUNCTION CALLER...". */
-void fake_set_origin(const char *path, const char *frames, bool recorded, int64_t bytes, int64_t blocks);
+/* Sets what one stack holds under a tag that exists. From then on the tag holds only what its stacks do. `description`
+ * is "LIBRARY FUNCTION CALLER...". */
+void fake_set_origin(const char *path, const char *description, bool recorded, int64_t bytes, int64_t blocks);
 
 /* For fake.c, from fake_code.c. */
 void fake_add_charges(struct snapshot *snapshot);

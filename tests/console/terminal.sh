@@ -124,12 +124,12 @@ test_without_utf8_the_screen_is_ascii() {
 test_no_color_leaves_out_colours() {
     local colour=$'\e''\[([0-9]+;)*[34][0-8][;m]'
     open_console
-    expect_match "$(screen -e)" "$colour"
+    expect_match "$(terminal capture-pane -p -e)" "$colour"
     press q
     expect_terminal_restored 0
     enter "NO_COLOR=1 llmtop $probe"
     see 'q Quit'
-    expect_no_match "$(screen -e)" "$colour"
+    expect_no_match "$(terminal capture-pane -p -e)" "$colour"
 }
 
 test_the_layout_follows_the_window() {

@@ -10,7 +10,7 @@ terminal() {
 }
 
 screen() {
-    terminal capture-pane -p "$@"
+    terminal capture-pane -p
 }
 
 shows() {

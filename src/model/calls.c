@@ -111,8 +111,7 @@ static void add_stack(struct descent descent, struct source *source, const struc
 {
     struct frame frames[MOST_FRAMES + 1];
     bool cut = false;
-    size_t depth = share->stack ? source_stack(source, share->stack, frames, MOST_FRAMES, &cut) : 0, first = 0;
-    depth = depth < MOST_FRAMES ? depth : MOST_FRAMES;
+    size_t depth = source_stack(source, share->stack, frames, MOST_FRAMES, &cut), first = 0;
     while (first < depth && frames[first].wrapper)
         first++;
     if (first == depth)

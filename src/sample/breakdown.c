@@ -126,8 +126,9 @@ static void add_origin(struct builder *builder, const struct origin *origin)
     add_charge(builder, key, &origin->amount);
 
     /* An estimate's blocks are among the exact ones too. */
-    const struct amount amount =
-        key->kind == CHARGE_ESTIMATE ? (struct amount){.allocated = origin->amount.allocated} : origin->amount;
+    struct amount amount = origin->amount;
+    if (key->kind == CHARGE_ESTIMATE)
+        amount.bytes = amount.blocks = 0;
     struct set_members *members = key->kind == CHARGE_MAPPING ? builder->breakdown->mappings : builder->breakdown->heap;
     amount_add(&members[SET_MODULES].items[tables->first_load[tables->code.sites[key->site].module]].amount, &amount);
     amount_add(&members[SET_THREADS].items[key->thread].amount, &amount);

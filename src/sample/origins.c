@@ -40,7 +40,8 @@ void amount_add(struct amount *sum, const struct amount *term)
 
 static bool find_origin(struct origins *origins, const struct origin_key *key, uint32_t *id)
 {
-    const uint32_t hash = hash_bytes(key, sizeof *key);
+    const uint64_t code = hash_word((uint64_t)key->site << 32 | key->stack);
+    const uint32_t hash = hash_word(code << 32 | hash_word((uint64_t)key->tag << 32 | key->thread)) + key->kind;
     for (size_t step = 0; id_index_next(&origins->index, hash, &step, id);)
         if (memcmp(&origins->items[*id].key, key, sizeof *key) == 0)
             return true;
@@ -160,9 +161,18 @@ static int64_t activity(const struct origins *origins, const struct balance *bal
     return larger(llabs(balance->change), turnover->now - turnover->before);
 }
 
+/* Above 0 where most of what its site ever allocated has been freed. */
+static int64_t churn(const struct origins *origins, const struct balance *balance)
+{
+    return larger(origins->turnovers[balance->site].now - 2 * balance->bytes, 0);
+}
+
+/* Nothing moves while a thread is stopped in mid-change, and then only the past can tell. */
 static bool is_busier(const struct origins *origins, const struct balance *a, const struct balance *b)
 {
-    const int64_t lead = activity(origins, a) - activity(origins, b);
+    int64_t lead = activity(origins, a) - activity(origins, b);
+    if (lead == 0 && a->site != b->site)
+        lead = churn(origins, a) - churn(origins, b);
     return lead != 0 ? lead > 0 : a->bytes > b->bytes;
 }
 
@@ -214,7 +224,8 @@ static void remove_excess(struct origins *origins, bool from_busy_accounts)
 {
     for (size_t id = 0; id < origins->balance_count; id++) {
         struct balance *balance = &origins->balances[id];
-        if (has_kind(balance, CHARGE_HEAP) && (activity(origins, balance) > 0) == from_busy_accounts) {
+        if (has_kind(balance, CHARGE_HEAP) &&
+            (activity(origins, balance) > 0 || churn(origins, balance) > 0) == from_busy_accounts) {
             absorb(&balance->bytes, &origins->remainders[balance->tag].heap.bytes, 0);
             absorb(&balance->blocks, &origins->remainders[balance->tag].heap.blocks, 0);
         }

@@ -188,8 +188,9 @@ START_TEST(a_block_that_went_and_came_back_is_not_taken_from_an_idle_account)
         built_charge(built, (struct wire_key){.kind = WIRE_ACCOUNT_ESTIMATE, .site = in_zlib}, 0, 0);
     built_now(built, NULL);
     built_tag_at(built, WIRE_ID_UNTAGGED)->name.heap.bytes -= 8 * MIB;
-    built_account_at(built, samples)->allocated += 8 * MIB;
-    EXPECT_BYTES(built_now(built, NULL), GROUP_MODULES, "game", 500 * MIB);
+    built_account_at(built, samples)->allocated += 80 * MIB;
+    for (int reading = 0; reading < 2; reading++) /* by the second, the host is stopped in mid-change */
+        EXPECT_BYTES(built_now(built, NULL), GROUP_MODULES, "game", 500 * MIB);
 }
 END_TEST
 

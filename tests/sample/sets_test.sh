@@ -61,7 +61,7 @@ kill_probe() {
 
 test_modules_threads_and_sizes_are_exact_and_outlive_the_process() {
     start_with_all_sets known
-    tell_probe
+    tell_probe load
     look
     expect_known_totals
     kill_probe
@@ -75,7 +75,7 @@ test_a_set_that_is_switched_on_later_has_the_rest_in_earlier() {
     look
     expect_figure '[.sets, .platform_sets | keys]' '[["Functions","Modules"],["Functions","Modules"]]'
     llmtop exec "$probe" 'tagset threads on' 'tagset sizes on' >/dev/null
-    tell_probe
+    tell_probe load
     look
     expect_the_loaders_work
     expect_heap Threads '(earlier)' 4000000 100000
@@ -104,7 +104,7 @@ test_the_sets_of_a_busy_process_add_up_and_its_idle_library_stands_still() {
 test_a_recording_names_functions_after_their_library_has_gone() {
     cp "$BUILD_DIR/tests/sample/probes/.libs/libdepot.so" .
     start_probe env LD_PRELOAD="$LIBRARY $PWD/libdepot.so" "$MAKERS" known -LLM -LLMTAGSETS=Threads,Sizes
-    tell_probe
+    tell_probe load
     look
     kill_probe
     llmtop record "$probe" -o game.llm
@@ -112,6 +112,18 @@ test_a_recording_names_functions_after_their_library_has_gone() {
     probe=game.llm look
     expect_known_totals
     expect_mapped Functions depot_map $((6 * MIB)) $((16 * MIB)) 1
+}
+
+test_rules_give_the_same_tag_when_recording_when_opening_and_at_both() {
+    echo 'module libdepot.so = Depot' >rules
+    start_probe "$MAKERS" busy -LLM
+    llmtop record "$probe" -o plain.llm --count 50 --interval 0.001
+    llmtop record "$probe" -o ruled.llm --count 50 --interval 0.001 --rules rules
+    for target in 'plain.llm --rules rules' ruled.llm 'ruled.llm --rules rules'; do
+        xargs llmtop dump --json <<<"$target" >dump.json
+        expect_tag Depot $((64 * MIB)) 64
+        expect_sets_add_up
+    done
 }
 
 test_each_set_gets_a_csv_file_and_a_group() {

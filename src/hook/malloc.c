@@ -19,10 +19,26 @@ HOOK void *malloc(size_t size)
     return next_ready() ? COUNT_ALLOCATION(next.malloc(size), size) : NULL;
 }
 
-HOOK void free(void *block)
+static __attribute__((noinline)) void free_slowly(void *block)
 {
     if (next_ready())
         COUNT_FREE(next.free(block), block);
+}
+
+/* A block that has a record came through a hook, so `next` is ready. */
+HOOK void free(void *block)
+{
+    if (!block)
+        return;
+    bool removed = false;
+    if (tracker_try_to_enter()) {
+        removed = heap_try_to_remove(block);
+        tracker_leave();
+    }
+    if (LIKELY(removed))
+        next.free(block);
+    else
+        free_slowly(block);
 }
 
 /* A product that overflows is never counted, because the allocator refuses it. */
@@ -31,18 +47,22 @@ HOOK void *calloc(size_t count, size_t size)
     return next_ready() ? COUNT_ALLOCATION(next.calloc(count, size), count * size) : NULL;
 }
 
+/* Apart from the hook, so that realloc(NULL), which is how Lua allocates, costs no more than malloc. */
+static __attribute__((noinline)) void *resize(void *block, size_t size)
+{
+    const struct block lifted = heap_lift(block);
+    void *resized = next.realloc(block, size);
+    settle_lifted(block, lifted, resized, size == 0);
+    return resized;
+}
+
 HOOK void *realloc(void *block, size_t size)
 {
     if (!next_ready())
         return NULL;
     if (!tracker_enter())
         return next.realloc(block, size);
-    if (!block)
-        return leave_with_block(next.realloc(NULL, size), size);
-    const struct block lifted = heap_lift(block);
-    void *resized = next.realloc(block, size);
-    settle_lifted(block, lifted, resized, size == 0);
-    return leave_with_block(resized, size);
+    return leave_with_block(block ? resize(block, size) : next.realloc(NULL, size), size);
 }
 
 /* Through realloc, as libc's own goes: an allocator that lacks this one must not have its blocks sent to libc. */

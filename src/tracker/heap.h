@@ -74,6 +74,22 @@ ALWAYS_INLINE void heap_drop(struct block lifted)
         heap_drop_slowly(lifted);
 }
 
+/* Both at once, if that takes no call. It is for glibc alone, whose free never calls a hook: the thread then need not
+ * stay busy, so the hook can end in a jump and needs no frame. */
+ALWAYS_INLINE bool heap_try_to_remove(const void *address)
+{
+    struct thread *thread = self.thread;
+    uint16_t *cell = map_colour_cell(&heap_store.map, PLANE_SMALL, (uintptr_t)address);
+    if (UNLIKELY(!thread || !cell || !heap_store.map.spaced))
+        return false;
+    const uint32_t record = palette[*cell];
+    if (UNLIKELY(record_account(record) <= ACCOUNT_SAMPLED ||
+                 !ledger_try(&thread->ledger, FREED, record_account(record), record_size(record))))
+        return false;
+    *cell = COLOUR_NONE;
+    return true;
+}
+
 /* For a lifted block that the allocator has failed to resize. */
 void heap_put_back(const void *address, struct block lifted);
 

@@ -71,6 +71,15 @@ static inline __attribute__((always_inline)) bool tracker_enter(void)
     return true;
 }
 
+/* The same where it takes no call. If this fails, tracker_enter has the answer. */
+static inline __attribute__((always_inline)) bool tracker_try_to_enter(void)
+{
+    if (UNLIKELY(self.busy || tracker_read_gate() != GATE_ON))
+        return false;
+    tracker_set_busy(STACK_MARK());
+    return true;
+}
+
 static inline void tracker_leave(void)
 {
     tracker_set_busy(0);

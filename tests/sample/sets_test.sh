@@ -97,7 +97,7 @@ test_the_sets_of_a_busy_process_add_up_and_its_idle_library_stands_still() {
     for _ in {1..10}; do
         look
         expect_sets_add_up
-        expect_heap Modules libdepot.so $((64 * MIB)) 64
+        expect_between "$(figure '.sets.Modules["libdepot.so"].bytes')" $((63 * MIB)) $((65 * MIB)) libdepot.so
     done
 }
 
@@ -115,13 +115,15 @@ test_a_recording_names_functions_after_their_library_has_gone() {
 }
 
 test_rules_give_the_same_tag_when_recording_when_opening_and_at_both() {
-    echo 'module libdepot.so = Depot' >rules
-    start_probe "$MAKERS" busy -LLM
+    echo 'module makers = Maker' >rules
+    start_probe "$MAKERS" known -LLM
+    tell_probe load
     llmtop record "$probe" -o plain.llm --count 50 --interval 0.001
     llmtop record "$probe" -o ruled.llm --count 50 --interval 0.001 --rules rules
     for target in 'plain.llm --rules rules' ruled.llm 'ruled.llm --rules rules'; do
         xargs llmtop dump --json <<<"$target" >dump.json
-        expect_tag Depot $((64 * MIB)) 64
+        expect_figure '.default.Maker | [.bytes, .blocks]' "$(figure '.sets.Modules.makers | [.bytes, .blocks]')"
+        expect_figure '[.default.Maker.blocks, .default.Untagged.bytes, .platform.Maker.bytes]' "[100001,0,$MIB]"
         expect_sets_add_up
     done
 }

@@ -131,6 +131,9 @@ enum search_result search_module(const struct code_module *module, const struct 
     if (whereabouts->pid != 0)
         try_process(&search, whereabouts->pid);
     try_path(&search, whereabouts->recorded && !*module->build_id ? BY_BUILD_ID_ALONE : BY_AGE, "%s", search.path);
+    char real[PATH_MAX];
+    if (realpath(search.path, real)) /* a debug file lies beside the module itself, and not beside a link to it */
+        snprintf(search.path, sizeof search.path, "%s", real);
     try_debug_files(&search, "");
     if (whereabouts->pid != 0) {
         char root[32];

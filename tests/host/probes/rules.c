@@ -116,6 +116,7 @@ static void *hold_one_byte(void *tag)
 static void outgrow_the_folder(void)
 {
     llm_tag early = llm_tag_register("Early", NULL);
+    hold(1); /* Untagged gets its place too, for what libc allocates for the thread below */
     LLM_SCOPE(early);
     hold(1000);
     probe_wait();

@@ -149,8 +149,7 @@ static bool run_will_collect(const char *folder, uint64_t run)
 static bool remove_ended(const struct catalog *catalog, const char *folder, struct catalog_limits limits,
                          size_t *removed, struct error *error)
 {
-    size_t dead = 0;
-    int64_t dead_bytes = 0;
+    struct catalog_limits slight = {0}, others = {0};
     bool done = true;
     for (size_t i = catalog->count; i-- > 0;) {
         const struct catalog_entry *entry = &catalog->entries[i];
@@ -158,8 +157,9 @@ static bool remove_ended(const struct catalog *catalog, const char *folder, stru
         if (entry->state == PROCESS_EXITED)
             stays = run_will_collect(folder, entry->run);
         if (entry->state == PROCESS_DEAD) {
-            dead_bytes += entry->file_bytes;
-            stays = ++dead <= limits.count && (dead == 1 || dead_bytes <= limits.bytes);
+            struct catalog_limits *used = entry->heap_peak < WIRE_SLIGHT_HEAP ? &slight : &others;
+            used->bytes += entry->file_bytes;
+            stays = ++used->count <= limits.count && (used->count == 1 || used->bytes <= limits.bytes);
         }
         if (stays)
             continue;

@@ -34,7 +34,7 @@ void catalog_free(struct catalog *catalog);
 /* Removes an entry's file, and refuses if its process lives. A file that is already gone counts as removed. */
 bool catalog_remove(const struct catalog_entry *entry, struct error *error);
 
-/* How many dead segments to keep, and their file_bytes together. */
+/* How many dead segments to keep, and their file_bytes together: of slight ones, and again of others. */
 struct catalog_limits {
     size_t count;
     int64_t bytes;

@@ -14,14 +14,19 @@ enum { NAME_SIZE = WIRE_PATH_SIZE - WIRE_FOLDER_SIZE - 1 };
 struct dead {
     char name[NAME_SIZE];
     int64_t began, bytes;
+    bool slight;
+};
+
+struct quota {
+    struct dead newest[WIRE_MAX_DEAD + 1]; /* newest first */
+    size_t count;
 };
 
 /* Static, because a hook may have little stack. */
 static struct {
     const char *folder;
     char path[WIRE_PATH_SIZE];
-    struct dead newest[WIRE_MAX_DEAD + 1]; /* newest first */
-    size_t count;
+    struct quota slight, others;
 } sweep;
 
 static const char *path_of(const char *name)
@@ -44,15 +49,17 @@ static bool read_if_dead(const char *name, struct dead *dead)
                          header.state == WIRE_RUNNING;
     os_close(fd);
     if (is_dead) {
-        *dead = (struct dead){.began = header.identity.began_wall, .bytes = (int64_t)status.st_blocks * 512};
+        *dead = (struct dead){.began = header.identity.began_wall,
+                              .bytes = (int64_t)status.st_blocks * 512,
+                              .slight = header.heap.peak < WIRE_SLIGHT_HEAP};
         memcpy(dead->name, name, strlen(name));
     }
     return is_dead;
 }
 
-static void remove_oldest(void)
+static void remove_oldest(struct quota *quota)
 {
-    os_unlink(path_of(sweep.newest[--sweep.count].name));
+    os_unlink(path_of(quota->newest[--quota->count].name));
 }
 
 static void consider(const char *name)
@@ -62,24 +69,31 @@ static void consider(const char *name)
     if (length <= suffix || length >= NAME_SIZE || strcmp(name + length - suffix, WIRE_SEGMENT_SUFFIX) != 0 ||
         !read_if_dead(name, &dead))
         return;
-    size_t at = sweep.count++;
-    for (; at > 0 && sweep.newest[at - 1].began < dead.began; at--)
-        sweep.newest[at] = sweep.newest[at - 1];
-    sweep.newest[at] = dead;
-    if (sweep.count > WIRE_MAX_DEAD)
-        remove_oldest();
+    struct quota *quota = dead.slight ? &sweep.slight : &sweep.others;
+    size_t at = quota->count++;
+    for (; at > 0 && quota->newest[at - 1].began < dead.began; at--)
+        quota->newest[at] = quota->newest[at - 1];
+    quota->newest[at] = dead;
+    if (quota->count > WIRE_MAX_DEAD)
+        remove_oldest(quota);
+}
+
+static void hold_to_size(struct quota *quota)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < quota->count; i++)
+        bytes += quota->newest[i].bytes;
+    while (quota->count > 1 && bytes > WIRE_MAX_DEAD_BYTES) {
+        bytes -= quota->newest[quota->count - 1].bytes;
+        remove_oldest(quota);
+    }
 }
 
 void sweep_dead_segments(const char *folder)
 {
     sweep.folder = folder;
-    sweep.count = 0;
+    sweep.slight.count = sweep.others.count = 0;
     os_list_folder(folder, consider);
-    int64_t bytes = 0;
-    for (size_t i = 0; i < sweep.count; i++)
-        bytes += sweep.newest[i].bytes;
-    while (sweep.count > 1 && bytes > WIRE_MAX_DEAD_BYTES) {
-        bytes -= sweep.newest[sweep.count - 1].bytes;
-        remove_oldest();
-    }
+    hold_to_size(&sweep.slight);
+    hold_to_size(&sweep.others);
 }

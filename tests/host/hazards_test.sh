@@ -30,6 +30,14 @@ test_a_crash_loop_leaves_only_the_newest_segments() {
     expect_tag Tagged 100 1
 }
 
+test_broken_pipes_do_not_push_out_a_killed_server() {
+    # shellcheck disable=SC2016 # for the inner shell
+    expect_status 0 env --default-signal=PIPE llmtop run --headless -- bash -c '
+        perl -e "\$kept = 1 x 5000000; kill KILL, \$\$"
+        for _ in {1..20}; do yes | head -1; done'
+    expect_equal "$(llmtop list | awk '$2 == "dead" { print $NF }' | uniq -c | xargs)" "1 perl 16 yes" "dead processes"
+}
+
 test_the_children_of_a_child_without_a_segment_run_untracked() {
     observe hazards descendants_without_segments
     expect_losses '{"Children":1}'

@@ -18,8 +18,8 @@ HOOK int dlclose(void *handle)
 {
     const int result = NEXT(dlclose)(handle);
     if (tracker_has_started() && tracker_enter()) {
-        if (sites_forget_unloaded())
-            threads_forget_settings();
+        sites_doubt_modules();
+        threads_forget_settings();
         tracker_leave();
     }
     return result;

@@ -52,6 +52,8 @@ static bool describe(struct catalog_entry *entry, int fd, const struct locality 
                                     .state = liveness.state,
                                     .replaced = liveness.replaced,
                                     .started = identity->began_wall,
+                                    .found_dead = header.found_dead ? header.found_dead : INT64_MAX,
+                                    .last_active = header.active,
                                     .heap = bounded(header.heap.total),
                                     .heap_peak = bounded(larger(header.heap.peak, header.heap.total)),
                                     .rss = measurable ? procfs_number(liveness.proc, "status", "VmRSS:") : UNAVAILABLE,
@@ -146,11 +148,21 @@ static bool run_will_collect(const char *folder, uint64_t run)
     return locked;
 }
 
-static bool remove_ended(const struct catalog *catalog, const char *folder, struct catalog_limits limits,
-                         size_t *removed, struct error *error)
+static int by_death(const void *first, const void *second)
+{
+    const struct catalog_entry *a = first, *b = second;
+    if (a->found_dead != b->found_dead)
+        return a->found_dead < b->found_dead ? -1 : 1;
+    return a->last_active != b->last_active ? (a->last_active < b->last_active ? -1 : 1) : by_age(a, b);
+}
+
+static bool remove_ended(struct catalog *catalog, const char *folder, struct catalog_limits limits, size_t *removed,
+                         struct error *error)
 {
     struct catalog_limits slight = {0}, others = {0};
     bool done = true;
+    if (catalog->count > 1)
+        qsort(catalog->entries, catalog->count, sizeof *catalog->entries, by_death);
     for (size_t i = catalog->count; i-- > 0;) {
         const struct catalog_entry *entry = &catalog->entries[i];
         bool stays = entry->state == PROCESS_LIVE;

@@ -15,9 +15,10 @@ struct catalog_entry {
     enum process_state state;
     bool replaced; /* the image ended by exec, and counts as exited */
     int64_t started;
-    int64_t heap, heap_peak; /* from the header alone, so within 64 KiB a thread */
-    int64_t rss;             /* UNAVAILABLE unless live */
-    int64_t file_bytes;      /* what the file takes up in the folder */
+    int64_t found_dead, last_active; /* these two order the deaths */
+    int64_t heap, heap_peak;         /* from the header alone, so within 64 KiB a thread */
+    int64_t rss;                     /* UNAVAILABLE unless live */
+    int64_t file_bytes;              /* what the file takes up in the folder */
 };
 
 /* Zero it before its first use. */

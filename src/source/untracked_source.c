@@ -147,7 +147,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
     if (!catch_up(self, error))
         return false;
     if (self->tracked)
-        return source_now(self->tracked, snapshot, error);
+        return source_now_unnamed(self->tracked, snapshot, error);
 
     snapshot_reset(snapshot);
     snapshot->pid = self->process.pid;
@@ -174,7 +174,7 @@ static bool is_live(struct source *source)
 static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct source *tracked = untracked_of(source)->tracked;
-    return tracked ? source_next_past(tracked, snapshot, error) : READ_END;
+    return tracked ? tracked->kind->next_past(tracked, snapshot, error) : READ_END;
 }
 
 static const struct mark *marks(const struct source *source, size_t *count)
@@ -198,6 +198,19 @@ static bool request_frames(struct source *source, struct error *error)
                          : error_set(error, "%s to see its frames", remedy(&self->process).text);
 }
 
+static bool record_stacks(struct source *source, const char *tag, struct error *error)
+{
+    const struct untracked_source *self = untracked_of(source);
+    return self->tracked ? source_record_stacks(self->tracked, tag, error)
+                         : error_set(error, "%s to record stacks", remedy(&self->process).text);
+}
+
+static const struct code *code(const struct source *source)
+{
+    const struct source *tracked = ((const struct untracked_source *)source)->tracked;
+    return tracked ? source_code(tracked) : NULL;
+}
+
 static const struct source_kind untracked_kind = {
     .noun = "an untracked process",
     .duplicate = duplicate,
@@ -208,4 +221,6 @@ static const struct source_kind untracked_kind = {
     .is_live = is_live,
     .switch_set = switch_set,
     .request_frames = request_frames,
+    .record_stacks = record_stacks,
+    .code = code,
 };

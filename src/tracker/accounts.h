@@ -14,8 +14,8 @@ enum {
     ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted nowhere */
 };
 
-/* Without room, a loss is counted and the key loses its stack, then all but its tag, then that too. An estimate or a mapping gets
- * ACCOUNT_NONE instead. */
+/* Without room, a loss is counted and the key loses its stack, then all but its tag, then that too. An estimate or a
+ * mapping gets ACCOUNT_NONE instead. */
 uint32_t accounts_find(const struct wire_key *key);
 
 bool accounts_has(uint32_t account);

@@ -92,10 +92,11 @@ bool handles_take(struct handles *handles, uint64_t key, struct block *block)
     return found;
 }
 
+/* A fork in the middle of close_gap leaves an entry in two slots, of which a search finds one. */
 void handles_visit(const struct handles *handles, void (*visit)(struct block block, void *context), void *context)
 {
-    const struct handle_table *table = handles->table;
+    struct handle_table *table = handles->table;
     for (size_t at = 0; table && at <= table->mask; at++)
-        if (table->slots[at].key != 0)
+        if (table->slots[at].key != 0 && slot_for(table, table->slots[at].key) == &table->slots[at])
             visit(table->slots[at].block, context);
 }

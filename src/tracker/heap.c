@@ -13,8 +13,10 @@ void heap_count(enum change change, struct block block)
     struct thread *thread = LIKELY(self.thread) ? self.thread : change == FREED ? thread_for_free() : thread_get();
     if (thread && ledger_try(&thread->ledger, change, block.account, block.size))
         return;
-    if (thread)
+    if (thread) {
         thread_attach(thread);
+        sampling_review(&thread->sampling);
+    }
     history_tick();
     const bool external = accounts_key(block.account)->kind == WIRE_ACCOUNT_EXTERNAL;
     ledger_record(thread && !external ? &thread->ledger : NULL, change, block.account, block.size);

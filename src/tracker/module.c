@@ -53,13 +53,34 @@ static struct module find(const void *address)
     return describe(&info);
 }
 
-bool module_starts_at(uintptr_t address)
+bool module_may_start_at(uintptr_t address)
 {
     struct dl_find_object found;
     return _dl_find_object((void *)address, &found) == 0 && (uintptr_t)found.dlfo_map_start == address;
 }
 
+bool module_can_be_found(void)
+{
+    return true;
+}
+
+void module_after_fork(void)
+{
+}
+
 #else
+
+static bool forked;
+
+bool module_can_be_found(void)
+{
+    return !forked;
+}
+
+void module_after_fork(void)
+{
+    forked = true;
+}
 
 struct search {
     uintptr_t address;
@@ -81,9 +102,9 @@ static struct module find(const void *address)
     return search.module;
 }
 
-bool module_starts_at(uintptr_t address)
+bool module_may_start_at(uintptr_t address)
 {
-    return find((void *)address).start == address;
+    return forked || find((void *)address).start == address;
 }
 
 #endif

@@ -13,6 +13,11 @@ struct module {
     const char *file;         /* without its folder */
 };
 
+/* False in a forked child where finding one takes the loader's lock, which a thread that did not come along may hold.
+ */
+bool module_can_be_found(void);
+void module_after_fork(void);
+
 struct module module_around(const void *address);
 
 static inline bool module_contains(const struct module *module, uintptr_t address)
@@ -21,7 +26,7 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
 }
 
 /* It reads nothing of the module, which another thread may be unloading. */
-bool module_starts_at(uintptr_t address);
+bool module_may_start_at(uintptr_t address);
 
 /* Its .eh_frame_hdr, or NULL. */
 const void *module_unwind_table(const struct module *module);

@@ -14,6 +14,7 @@ enum {
  * takes about a microsecond, so that keeps sampling under half a percent of the thread. */
 #define SAMPLE_CHARGE (MILLISECOND / 4)
 #define MAX_DEBT (128 * SAMPLE_CHARGE)
+#define LONG_REST (4 * SAMPLE_CHARGE)
 
 static uint64_t next_random(struct sampling *sampling)
 {
@@ -29,10 +30,15 @@ static void open_window(struct sampling *sampling, uint64_t after)
     sampling->after_point = (UINT64_C(1) << sampling->window_bits) - point;
 }
 
+static uint32_t log_of(int64_t number)
+{
+    return number > 0 ? (uint32_t)(63 - __builtin_clzll((uint64_t)number)) : 0;
+}
+
 static uint32_t lowest_window_bits(void)
 {
-    const int64_t share = atomic_load_explicit(&segment.header->heap.total, memory_order_relaxed) >> HEAP_SHARE_BITS;
-    const uint32_t bits = share > 0 ? (uint32_t)(63 - __builtin_clzll((uint64_t)share)) : 0;
+    const uint32_t bits =
+        log_of(atomic_load_explicit(&segment.header->heap.total, memory_order_relaxed) >> HEAP_SHARE_BITS);
     return bits < MIN_WINDOW_BITS ? MIN_WINDOW_BITS : bits < MAX_WINDOW_BITS ? bits : MAX_WINDOW_BITS;
 }
 
@@ -43,7 +49,8 @@ static void adapt(struct sampling *sampling)
     sampling->last_time = now;
     sampling->debt += SAMPLE_CHARGE - rested;
     if (sampling->debt > MAX_DEBT || sampling->debt < 0) {
-        bits = sampling->debt < 0 ? bits - (bits > 0) : bits + (bits < MAX_WINDOW_BITS);
+        const uint32_t halvings = 1 + log_of(rested / LONG_REST);
+        bits = sampling->debt > 0 ? bits + (bits < MAX_WINDOW_BITS) : bits > halvings ? bits - halvings : 0;
         sampling->debt = MAX_DEBT / 2;
     }
     const uint32_t lowest = lowest_window_bits();
@@ -53,6 +60,12 @@ static void adapt(struct sampling *sampling)
         sampling->window_bits = bits;
         open_window(sampling, 0);
     }
+}
+
+void sampling_review(struct sampling *sampling)
+{
+    if (sampling->until_point > WIRE_PENDING_LIMIT && clock_now() - sampling->last_time > MAX_DEBT)
+        adapt(sampling);
 }
 
 uint32_t sampling_pick(struct sampling *sampling, uint64_t size)

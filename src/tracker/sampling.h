@@ -30,6 +30,10 @@ static inline bool sampling_try_to_pass(struct sampling *sampling, uint64_t size
 /* The logarithm of the bytes that a picked block stands for, unless it is larger itself; 0 if it is not picked. */
 uint32_t sampling_pick(struct sampling *sampling, uint64_t size);
 
+/* Call it now and then. A window that a burst has widened may otherwise last for hours once the thread has calmed down.
+ */
+void sampling_review(struct sampling *sampling);
+
 /* A block's `sample`: its estimate account and that logarithm. */
 uint32_t sample_make(uint32_t account, uint32_t window_bits);
 

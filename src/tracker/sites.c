@@ -12,12 +12,18 @@
 
 #include <string.h>
 
+enum presence {
+    GONE,
+    IN_DOUBT, /* something lay there after the last dlclose, which may be another module by now */
+    LOADED,
+};
+
 struct known_module {
     struct wire_module wire;
-    uintptr_t base, start;
-    const void *unwind_table;
+    struct module module; /* its pointers hold only while it is loaded */
+    uintptr_t start, base;
     uint32_t id, name_hash;
-    atomic_bool loaded;
+    _Atomic uint32_t presence;
 };
 
 /* Item 0 of both tables is left empty. */
@@ -51,16 +57,6 @@ static bool mirror_site(const struct site *site)
     return segment_append(WIRE_SITES, site->id, &wire, 1);
 }
 
-static uint32_t hash_of_name(const struct module *module)
-{
-    return hash_bytes(module->info.dlpi_name, strlen(module->info.dlpi_name));
-}
-
-static bool is_same_place_and_name(const struct known_module *known, const struct module *module)
-{
-    return known->start == module->start && known->name_hash == hash_of_name(module);
-}
-
 static bool is_same_build(const struct wire_module *known, const struct module *module)
 {
     uint8_t id[sizeof known->build_id];
@@ -71,26 +67,35 @@ static bool is_same_build(const struct wire_module *known, const struct module *
 /* A plug-in that comes back to the same place is the same module again, if a build id shows that it is unchanged. */
 static const struct known_module *find_or_add_module(const struct module *module)
 {
+    const uint32_t name_hash = hash_bytes(module->info.dlpi_name, strlen(module->info.dlpi_name));
+    const struct known_module *found = NULL;
     for (uint32_t id = code.last_module; id > 0; id--) {
         struct known_module *known = module_at(id);
-        if (is_same_place_and_name(known, module) && is_same_build(&known->wire, module) &&
-            (known->loaded || known->wire.build_id_size > 0)) {
-            known->loaded = true;
-            return known;
-        }
+        if (known->start != module->start)
+            continue;
+        const bool same = !found && known->name_hash == name_hash && is_same_build(&known->wire, module) &&
+                          (known->presence != GONE || known->wire.build_id_size > 0);
+        if (same && known->presence != LOADED)
+            known->module = *module;
+        known->presence = same ? LOADED : GONE;
+        found = same ? known : found;
     }
+    if (found)
+        return found;
+
     const uint32_t id = code.last_module + 1;
-    if (!shelf_reserve(&code.modules, sizeof(struct known_module), id, WIRE_PART_TABLES))
+    if (!segment_reserve(WIRE_MODULES, id + 1) ||
+        !shelf_reserve(&code.modules, sizeof(struct known_module), id, WIRE_PART_TABLES))
         return NULL;
     struct known_module *known = module_at(id);
     known->wire.build_id_size = module_build_id(module, known->wire.build_id, sizeof known->wire.build_id);
     module_path(module, known->wire.path, sizeof known->wire.path);
-    known->base = module->info.dlpi_addr;
+    known->module = *module;
     known->start = module->start;
-    known->unwind_table = module_unwind_table(module);
+    known->base = module->info.dlpi_addr;
     known->id = id;
-    known->name_hash = hash_of_name(module);
-    known->loaded = true;
+    known->name_hash = name_hash;
+    known->presence = LOADED;
     if (!mirror_module(known))
         return NULL;
     code.last_module = id;
@@ -110,7 +115,7 @@ static bool matches(uint32_t id, const void *address)
 {
     const struct site *site = site_at(id);
     return site->address == *(const uintptr_t *)address &&
-           atomic_load_explicit(&site->module->loaded, memory_order_relaxed);
+           atomic_load_explicit(&site->module->presence, memory_order_relaxed) == LOADED;
 }
 
 static uint32_t find(uintptr_t address)
@@ -137,9 +142,19 @@ static uint32_t find_or_add(uintptr_t address, const struct module *module)
     return id;
 }
 
+static struct module module_of_call(uintptr_t return_address)
+{
+    if (module_can_be_found())
+        return module_around((void *)(return_address - 1));
+    for (uint32_t id = code.last_module; id > 0; id--)
+        if (module_at(id)->presence == LOADED && module_contains(&module_at(id)->module, return_address - 1))
+            return module_at(id)->module;
+    return (struct module){0};
+}
+
 static __attribute__((noinline)) struct site *add(uintptr_t address)
 {
-    const struct module module = module_around((void *)(address - 1));
+    const struct module module = module_of_call(address);
     if (module.start == module.end)
         return &unknown_site;
     lock_take(&code.lock);
@@ -157,25 +172,23 @@ struct site *sites_find(uintptr_t return_address)
     return LIKELY(id != 0) ? site_at(id) : add(return_address);
 }
 
-/* Only on demand, since reading a module's tables makes their pages resident. */
+/* Only on demand, since reading a module's tables makes their pages resident. The module is looked up afresh, in case
+ * it was unloaded past the hook. */
 struct step sites_read_step(struct site *site)
 {
-    const struct step step = cfi_step(site->module->unwind_table, site->address);
+    const struct module module = module_of_call(site->address);
+    const struct step step = cfi_step(module_unwind_table(&module), site->address);
     atomic_store_explicit(&site->step, step, memory_order_relaxed);
     return step;
 }
 
-bool sites_forget_unloaded(void)
+void sites_doubt_modules(void)
 {
-    bool any = false;
     for (uint32_t id = code.last_module; id > 0; id--) {
         struct known_module *known = module_at(id);
-        if (known->loaded && !module_starts_at(known->start)) {
-            known->loaded = false;
-            any = true;
-        }
+        if (known->presence != GONE)
+            known->presence = module_may_start_at(known->start) ? IN_DOUBT : GONE;
     }
-    return any;
 }
 
 bool sites_publish(void)
@@ -191,4 +204,5 @@ bool sites_publish(void)
 void sites_after_fork(void)
 {
     lock_after_fork(&code.lock);
+    module_after_fork();
 }

@@ -26,8 +26,8 @@ static inline struct step sites_step(struct site *site)
     return step.base != STEP_UNREAD ? step : sites_read_step(site);
 }
 
-/* After dlclose: another module may come to those addresses. Returns whether any has gone. */
-bool sites_forget_unloaded(void);
+/* After dlclose, another module may have come to any addresses. So each is looked up again when it next allocates. */
+void sites_doubt_modules(void);
 
 /* Brings a new segment up to date. */
 bool sites_publish(void);

@@ -26,10 +26,12 @@ static struct {
     uint32_t mirrored_frames;
 } stacks;
 
-/* How deep a new stack may be, by the number that were not wanted whole. */
+/* How deep a new stack may be, by the number that were not wanted whole. The shortest may end inside the C++ runtime.
+ */
 static const struct {
     uint32_t from, depth;
-} thrift[] = {{4096, 16}, {16384, 8}, {65536, 4}};
+    bool is_loss;
+} thrift[] = {{4096, 24, false}, {16384, 16, false}, {65536, 8, true}};
 
 static struct stack *stack_at(uint32_t id)
 {
@@ -93,6 +95,8 @@ uint32_t stacks_record(const struct frame *caller, struct stack_span *span, bool
             trace.depth = thrift[i].depth;
             trace.cut = true;
             id = find(&trace);
+            if (thrift[i].is_loss)
+                losses_count(WIRE_LOSS_STACKS);
         }
     }
     if (id != 0)

@@ -1,5 +1,6 @@
 #include "tracker/sweep.h"
 
+#include "base/clock.h"
 #include "tracker/os.h"
 #include "wire/folder.h"
 #include "wire/layout.h"
@@ -7,13 +8,14 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 enum { NAME_SIZE = WIRE_PATH_SIZE - WIRE_FOLDER_SIZE - 1 };
 
 struct dead {
     char name[NAME_SIZE];
-    int64_t began, bytes;
+    int64_t found_dead, last_active, bytes;
     bool slight;
 };
 
@@ -25,6 +27,7 @@ struct quota {
 /* Static, because a hook may have little stack. */
 static struct {
     const char *folder;
+    int64_t time;
     char path[WIRE_PATH_SIZE];
     struct quota slight, others;
 } sweep;
@@ -40,16 +43,21 @@ static bool read_if_dead(const char *name, struct dead *dead)
 {
     static struct wire_header header;
     struct stat status;
-    const int fd = os_open(path_of(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    const int fd = os_open(path_of(name), O_RDWR | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return false;
     const bool is_dead = os_flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 &&
                          os_read(fd, &header, sizeof header) == sizeof header &&
                          memcmp(header.magic, WIRE_MAGIC, sizeof header.magic) == 0 && header.version == WIRE_VERSION &&
                          header.state == WIRE_RUNNING;
+    if (is_dead && header.found_dead == 0) {
+        header.found_dead = sweep.time;
+        os_write_at(fd, &sweep.time, sizeof sweep.time, offsetof(struct wire_header, found_dead));
+    }
     os_close(fd);
     if (is_dead) {
-        *dead = (struct dead){.began = header.identity.began_wall,
+        *dead = (struct dead){.found_dead = header.found_dead,
+                              .last_active = header.active,
                               .bytes = (int64_t)status.st_blocks * 512,
                               .slight = header.heap.peak < WIRE_SLIGHT_HEAP};
         memcpy(dead->name, name, strlen(name));
@@ -62,6 +70,12 @@ static void remove_oldest(struct quota *quota)
     os_unlink(path_of(quota->newest[--quota->count].name));
 }
 
+/* Not by their starts: the server that has run for a week and is killed last matters most. */
+static bool died_before(const struct dead *a, const struct dead *b)
+{
+    return a->found_dead != b->found_dead ? a->found_dead < b->found_dead : a->last_active < b->last_active;
+}
+
 static void consider(const char *name)
 {
     const size_t length = strlen(name), suffix = strlen(WIRE_SEGMENT_SUFFIX);
@@ -71,7 +85,7 @@ static void consider(const char *name)
         return;
     struct quota *quota = dead.slight ? &sweep.slight : &sweep.others;
     size_t at = quota->count++;
-    for (; at > 0 && quota->newest[at - 1].began < dead.began; at--)
+    for (; at > 0 && died_before(&quota->newest[at - 1], &dead); at--)
         quota->newest[at] = quota->newest[at - 1];
     quota->newest[at] = dead;
     if (quota->count > WIRE_MAX_DEAD)
@@ -91,7 +105,11 @@ static void hold_to_size(struct quota *quota)
 
 void sweep_dead_segments(const char *folder)
 {
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur < sizeof(struct wire_header))
+        return; /* writing a stamp would raise SIGXFSZ */
     sweep.folder = folder;
+    sweep.time = clock_wall();
     sweep.slight.count = sweep.others.count = 0;
     os_list_folder(folder, consider);
     hold_to_size(&sweep.slight);

@@ -58,6 +58,7 @@ static struct thread *take_part(void)
     if (thread) {
         thread->settings = NO_SETTINGS;
         thread->span = (struct stack_span){0};
+        thread->sampling = (struct sampling){0};
         threads.active++;
     }
     return thread;

@@ -17,7 +17,7 @@ struct frame {
     (&(const struct frame){CALLER_ADDRESS(), (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(void *), \
                            *(const uintptr_t *)__builtin_frame_address(0)})
 
-/* The part of a stack that is known to be mapped. A thread keeps it between walks; zeroed, it is empty. */
+/* The part of a stack that is known to be mapped. A thread keeps that of its last whole walk; zeroed, it is empty. */
 struct stack_span {
     uintptr_t start, end;
 };
@@ -29,8 +29,8 @@ struct trace {
 };
 
 /* The innermost site outside the runtime, or else the innermost. */
-const struct site *unwind_to_program(const struct frame *caller, struct stack_span *span);
+const struct site *unwind_to_program(const struct frame *caller, const struct stack_span *own);
 
-void unwind_trace(const struct frame *caller, struct stack_span *span, struct trace *trace);
+void unwind_trace(const struct frame *caller, struct stack_span *own, struct trace *trace);
 
 #endif

@@ -273,7 +273,8 @@ struct wire_header {
     struct wire_identity identity;
     _Atomic int64_t ended; /* when the state last left RUNNING */
     _Atomic uint32_t blind_spots;
-    uint32_t spare[57];
+    uint32_t spare[55];
+    int64_t found_dead; /* clock_wall() when another process first saw that this one had died; else 0 */
 
     struct wire_control control;
 

@@ -30,6 +30,21 @@ test_a_crash_loop_leaves_only_the_newest_segments() {
     expect_tag Tagged 100 1
 }
 
+test_the_process_that_died_last_is_kept_however_old() {
+    local round
+    observe hazards tagged
+    for round in {1..20}; do
+        expect_status 137 hazards killed -LLM
+    done 2>/dev/null
+    expect_status 0 hazards tagged -LLM </dev/null
+    kill -KILL "$probe"
+    wait "$probe" 2>/dev/null || true
+    expect_status 0 hazards tagged -LLM </dev/null
+    expect_status 0 llmtop run --headless true
+    look
+    expect_figure '[.state, .default.Tagged.bytes]' '["dead",100]'
+}
+
 test_broken_pipes_do_not_push_out_a_killed_server() {
     # shellcheck disable=SC2016 # for the inner shell
     expect_status 0 env --default-signal=PIPE llmtop run --headless -- bash -c '

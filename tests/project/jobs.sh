@@ -41,7 +41,7 @@ expect_live_figures_and_the_same_output() {
     wait_until job_has_allocated
 
     expect_figure 'stat llm' ProgramSize
-    expect_match "$(llmtop exec "$pid" 'stat llmfull')" '^[-+ ]*Untagged .* [1-9][0-9]+\.[0-9]{2} '
+    expect_match "$(llmtop exec "$pid" 'stat llmfull')" '^[^A-Z]*Untagged .* [1-9][0-9]+\.[0-9]{2} '
     expect_figure 'stat llmplatform' FMalloc
     expect_figure 'stat llmoverhead' '[A-Za-z/ ]+'
 

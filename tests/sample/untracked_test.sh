@@ -97,7 +97,7 @@ test_a_tracker_that_starts_later_takes_over() {
     expect_match "$(figure .warnings)" 'start it with -LLM'
     start_recording
     tell_probe start
-    wait_until recording_has ".default.Late.bytes == $MIB"
+    wait_until recording_has ".default.Late.bytes == $MIB and any(.sets.Functions[]?; .bytes == $MIB)"
     stop_probe
     wait $recorder
 }

@@ -1,5 +1,6 @@
 /* The unwinder against libc's backtrace, and sampling against known totals. This file is built without frame pointers.
  */
+#include "base/clock.h"
 #include "support/suite.h"
 #include "tracker/sampling.h"
 #include "tracker/segment.h"
@@ -141,6 +142,14 @@ START_TEST(samples_estimate_every_size_without_bias)
 }
 END_TEST
 
+START_TEST(a_window_that_a_burst_has_widened_narrows_after_a_rest)
+{
+    struct sampling sampling = {.window_bits = 26, .until_point = 1 << 25, .last_time = clock_now() - 10 * SECOND};
+    sampling_review(&sampling);
+    ck_assert_uint_lt(sampling.until_point, 8192);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("tracker stacks");
@@ -151,6 +160,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_deep_stack_is_cut);
     tcase_add_test(tests, a_stack_of_garbage_never_faults);
     tcase_add_test(tests, samples_estimate_every_size_without_bias);
+    tcase_add_test(tests, a_window_that_a_burst_has_widened_narrows_after_a_rest);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -17,7 +17,7 @@ const struct option_spec lens_options[] = {
     {.name = "alloc-fn",
      .value = "GLOB",
      OPTION_FIELD(OPTION_WRAPPER, lens),
-     .help = "Charge the callers of these functions"},
+     .help = "Charge these functions' callers; !GLOB undoes it"},
     {.name = "rules",
      .value = "FILE",
      OPTION_FIELD(OPTION_RULES, lens),

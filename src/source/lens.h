@@ -8,7 +8,7 @@
 
 struct lens {
     size_t users;
-    char **wrappers; /* globs; the list only grows */
+    char **wrappers; /* globs, which exempt after a "!"; the list only grows */
     size_t wrapper_count, wrapper_capacity;
     struct rules rules;
     struct store store;

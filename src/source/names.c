@@ -20,6 +20,21 @@ static bool matches_function(const char *glob, const struct function *function, 
     return glob_matches(glob, function->name) || glob_matches(glob, bare) || glob_matches(glob, function->row);
 }
 
+/* The latest entry that matches wins. The runtime is never the program's own code. */
+static enum role role_by_user(const struct lens *lens, const struct function *function, const char *bare)
+{
+    const bool skipped = function->role >= ROLE_ALLOCATOR;
+    for (size_t i = lens->wrapper_count; i-- > 0 && function->role != ROLE_RUNTIME;) {
+        const bool exempts = *lens->wrappers[i] == '!';
+        if (!matches_function(lens->wrappers[i] + exempts, function, bare))
+            continue;
+        if (exempts)
+            return skipped ? ROLE_PLAIN : function->role;
+        return skipped ? function->role : ROLE_ALLOCATOR;
+    }
+    return function->role;
+}
+
 static void classify(const struct names *names, struct function *function)
 {
     const struct lens *lens = names->lens;
@@ -27,9 +42,7 @@ static void classify(const struct names *names, struct function *function)
     short_name_bare(bare, function->name);
     /* A module's name says nothing of what an unnamed function in it does. */
     function->role = role_of(names->code->modules[function->module].path, strstr(bare, OFFSET_SIGN) ? "" : bare);
-    for (size_t i = 0; i < lens->wrapper_count && function->role < ROLE_ALLOCATOR; i++)
-        if (matches_function(lens->wrappers[i], function, bare))
-            function->role = ROLE_ALLOCATOR;
+    function->role = role_by_user(lens, function, bare);
 
     function->rule = NO_RULE;
     for (size_t i = 0; i < lens->rules.count && function->rule == NO_RULE; i++)

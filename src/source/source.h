@@ -59,7 +59,8 @@ size_t source_stack(struct source *source, uint32_t stack, struct frame *frames,
 /* Has the source, and duplicates made from now on, follow the user's wrappers, rules and symbols. NULL does nothing. */
 void source_use_lens(struct source *source, struct lens *lens);
 
-/* From the next snapshot on, functions that match the glob are looked through, in this source and its duplicates. */
+/* From the next snapshot on, functions that match the glob are looked through, in this source and its duplicates.
+ * After a leading "!" they are no wrappers. The latest glob that matches wins. */
 bool source_add_wrapper(struct source *source, const char *glob, struct error *error);
 
 #endif

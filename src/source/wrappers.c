@@ -20,9 +20,9 @@ static const char *const standard_functions[] = {
 /* In any letter case. Not *alloc*: allocate_level and alloc_loop are a program's own work. */
 static const char *const allocators[] = {
     /* by their kind of name */
-    "*alloc", "*alloc[0-9_]", "*allocate", "*malloc*", "*calloc*", "*realloc*", "*alloc_aligned", "*alloc_array",
-    "*alloc_zeroed", "*memalign*", "*strdup*", "*strndup*", "*memdup*", "*mmap", "*mmap64", "*allocator::*",
-    "operator new*", "*::operator new*", "_Zn[wa]*", "llvm::allocate_buffer",
+    "*alloc", "*alloc[0-9_]", "*allocate", "*allocx", "*reallocf", "*reallocarray", "*mallocgc", "*alloc_aligned",
+    "*alloc_array", "*alloc_zeroed", "*memalign*", "*strdup*", "*strndup*", "*memdup*", "*mmap", "*mmap64",
+    "*allocator::*", "operator new*", "*::operator new*", "_Zn[wa]*", "llvm::allocate_buffer",
     /* by family */
     "sds*", "_sds*", "hi_sds*",                  /* Redis */
     "luaM_*",                                    /* Lua */
@@ -32,6 +32,11 @@ static const char *const allocators[] = {
     "Perl_savepv*", "Perl_sv_grow*",             /* Perl */
     "g_slice_*", "CRYPTO_*alloc*", "FMemory::*", /* GLib, OpenSSL, game engines */
     NULL};
+
+/* A whole word inside a name, so letter case counts: sqlite3MallocZero, but not reallocate_shards or itemAllocCount. */
+#define WORD_ENDS "[![:lower:]]*"
+static const char *const allocator_words[] = {"*[MCmc]alloc" WORD_ENDS, "*Realloc" WORD_ENDS, "realloc" WORD_ENDS,
+                                              "*[!Pp]realloc" WORD_ENDS, NULL};
 
 static bool any_matches(const char *const *globs, const char *name, int flags)
 {
@@ -47,7 +52,7 @@ enum role role_of(const char *module_path, const char *function)
         return ROLE_RUNTIME;
     if (any_matches(standard_functions, function, 0))
         return ROLE_STANDARD;
-    if (any_matches(allocators, function, FNM_CASEFOLD))
+    if (any_matches(allocators, function, FNM_CASEFOLD) || any_matches(allocator_words, function, 0))
         return ROLE_ALLOCATOR;
     return strcmp(function, "main") == 0 ? ROLE_MAIN : ROLE_PLAIN;
 }

@@ -263,6 +263,22 @@ START_TEST(a_wrapper_can_be_added_between_snapshots)
 }
 END_TEST
 
+START_TEST(the_latest_glob_decides_whether_a_function_is_a_wrapper)
+{
+    static const struct {
+        const char *glob, *charged;
+    } steps[] = {{"*_text", "read_mesh"}, {"!read_t*", "read_text"}, {"read_text", "read_mesh"}, {"!*", "xmalloc"}};
+    struct error error;
+    hold(5000, 5);
+    charges[0].stack = NESTED;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        ck_assert(source_add_wrapper(&source, steps[i].glob, &error));
+        look();
+        ck_assert_int_eq(row_of(GROUP_FUNCTIONS, steps[i].charged)->bytes, 5000);
+    }
+}
+END_TEST
+
 START_TEST(an_unnamed_reading_derives_nothing)
 {
     struct error error;
@@ -284,6 +300,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, ruled_tags_shares_and_charges_always_add_up);
     tcase_add_test(tests, a_moment_with_no_charges_does_not_guess_at_ruled_tags);
     tcase_add_test(tests, a_wrapper_can_be_added_between_snapshots);
+    tcase_add_test(tests, the_latest_glob_decides_whether_a_function_is_a_wrapper);
     tcase_add_test(tests, an_unnamed_reading_derives_nothing);
     suite_add_tcase(suite, tests);
     return suite;

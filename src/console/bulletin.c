@@ -49,13 +49,12 @@ static void describe_leak(const struct console *console, const struct leak *leak
     const char *name = *origin.function ? origin.function : *origin.module ? origin.module : origin.tag;
     const size_t shown = measure_fit(name, in_full ? WHOLE_NAME : SHORT_NAME);
     struct error fact, rest = {0};
-    error_set(&fact, "%.*s%s has grown %s%s a minute for %s", (int)shown, name,
+    const char *place = leak->group != GROUP_PLATFORM ? "" : console->scripted ? "Platform: " : "Platform (key 3): ";
+    error_set(&fact, "%s%.*s%s has grown %s%s a minute for %s", place, (int)shown, name,
               name[shown] ? console->glyphs->ellipsis : "", leak->estimate ? "~" : "",
               format_size_in_words(60 * leak->bytes_per_second).text, format_duration_in_words(leak->duration).text);
 
-    if (leak->group == GROUP_PLATFORM)
-        error_set(&rest, ", in Platform%s%s", *origin.module ? " under " : "", *origin.module ? origin.tag : "");
-    else if (leak->kind == ROW_TAG && !*origin.function && watch_could_record_stacks(&console->watch))
+    if (!*place && leak->kind == ROW_TAG && !*origin.function && watch_could_record_stacks(&console->watch))
         error_set(&rest, "; try 'stacks %s'", origin.tag);
     else if (*origin.module)
         error_set(&rest, ", under %s", origin.tag);

@@ -51,10 +51,8 @@ static void close_window(struct floor_scale *scale)
     scale->closed += scale->closed <= FLOOR_RISES;
 
     const bool rising = is_rising(scale);
-    if (rising && !scale->rising) {
+    if (rising && !scale->rising)
         scale->since = scale->window - FLOOR_RISES;
-        scale->base = scale->floors[0];
-    }
     if (rising)
         scale->until = scale->window;
     scale->rising = rising;
@@ -100,6 +98,14 @@ static bool has_just_stopped(const struct floor *floor, size_t coarse)
     return false;
 }
 
+static double recent_rate(const struct floor *floor, size_t scale)
+{
+    enum { WINDOWS = FLOOR_RISES / 2 };
+    const double *floors = floor->scales[scale].floors;
+    return (floors[FLOOR_RISES] - floors[FLOOR_RISES - WINDOWS]) * (double)SECOND /
+           (double)(WINDOWS * window_length(scale));
+}
+
 bool floor_growth(const struct floor *floor, double least, struct growth *growth)
 {
     *growth = (struct growth){0};
@@ -108,7 +114,7 @@ bool floor_growth(const struct floor *floor, double least, struct growth *growth
         const int64_t duration = (scale->until - scale->since) * window_length(i);
         if (scale->rising && recent_growth(scale) >= least && duration > growth->duration &&
             !has_just_stopped(floor, i))
-            *growth = (struct growth){scale->floors[FLOOR_RISES] - scale->base, duration, i, recent_growth(scale)};
+            *growth = (struct growth){recent_rate(floor, i), duration, i, recent_growth(scale)};
     }
     return growth->duration > 0;
 }

@@ -26,7 +26,6 @@ struct floor_scale {
     double ceiling; /* the highest floor at which a run of rises has ended */
     bool rising;
     int64_t since, until; /* the windows between which it is or last was rising */
-    double base;          /* the floor in the first of them */
 };
 
 struct floor {
@@ -37,10 +36,10 @@ struct floor {
 };
 
 struct growth {
-    double bytes;
+    double bytes_per_second; /* of late, so that a cache that filled at the start is no part of it */
     int64_t duration;
     size_t scale;  /* at which it shows */
-    double recent; /* the part of the bytes that came in that scale's last FLOOR_RISES windows */
+    double recent; /* the bytes that came in that scale's last FLOOR_RISES windows */
 };
 
 /* Times must not go back. `doubt` is how far an estimate may be off. A value holds until the next. */

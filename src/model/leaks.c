@@ -207,7 +207,7 @@ static void judge(struct inquiry *inquiry, size_t i, bool has_code)
     const bool exact = inquiry->id == GROUP_DEFAULT && row->kind == ROW_TAG;
     if (floor_growth(&suspect->floor, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, &growth) &&
         !is_handed_over(inquiry, i, &growth)) {
-        verdict->rate = growth.bytes / ((double)growth.duration / (double)SECOND);
+        verdict->rate = growth.bytes_per_second;
         verdict->duration = growth.duration;
     }
 }
@@ -219,13 +219,23 @@ static void choose_twins(const struct inquiry *inquiry, bool recording)
         struct verdict *exact = &inquiry->verdicts[pair->twin];
         if (!pair->twin || (exact->rate == 0 && !recording))
             continue;
-        if (pair->duration > exact->duration) {
+        if (exact->rate == 0) {
             exact->doubt = pair->doubt;
             exact->rate = pair->rate;
-            exact->duration = pair->duration;
         }
+        exact->duration = figure_max(exact->duration, pair->duration);
         pair->rate = 0;
     }
+}
+
+static bool is_function(const char *name)
+{
+    return strchr(name, *ORIGIN_SEPARATOR) != strrchr(name, *ORIGIN_SEPARATOR);
+}
+
+static bool goes_before(const char *name, double rate, const struct leak *other)
+{
+    return is_function(name) == is_function(other->name) ? rate > other->bytes_per_second : is_function(name);
 }
 
 static void report(const struct inquiry *inquiry, size_t i)
@@ -234,7 +244,7 @@ static void report(const struct inquiry *inquiry, size_t i)
     const struct row *row = &inquiry->group->rows[i];
     const struct verdict *verdict = &inquiry->verdicts[i];
     size_t at = leaks->count;
-    while (at > 0 && leaks->found[at - 1].bytes_per_second < verdict->rate)
+    while (at > 0 && goes_before(row->name, verdict->rate, &leaks->found[at - 1]))
         at--;
     if (at == MAX_LEAKS)
         return;

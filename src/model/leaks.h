@@ -19,7 +19,7 @@ struct leak {
 };
 
 struct leaks {
-    /* The fastest first. A row is left out if those under it explain most of its growth. */
+    /* Functions first, then the fastest. A row is left out if those under it explain most of its growth. */
     struct leak found[MAX_LEAKS];
     size_t count;
 

@@ -118,7 +118,7 @@ static void add_platform(struct snapshot *snapshot, int64_t heap)
     add(snapshot, GROUP_PLATFORM, "External/Graphics", ROW_INFO, 512 * MIB)->parent = 0;
     add(snapshot, GROUP_PLATFORM, "OSAvailable", ROW_INFO, resident(3389 * MIB));
     add(snapshot, GROUP_PLATFORM, "FMalloc", ROW_RESIDENT, resident(heap + 78 * MIB));
-    add(snapshot, GROUP_PLATFORM, "Terrain", ROW_TAG, resident(40 * MIB))->reserved = 1024 * MIB;
+    add(snapshot, GROUP_PLATFORM, "Terrain", ROW_TAG, resident(40 * MIB + game.terrain))->reserved = 1024 * MIB;
     add(snapshot, GROUP_PLATFORM, "LLMOverhead", ROW_RESIDENT, resident(9 * MIB));
     add_rest(snapshot, GROUP_PLATFORM, heap + 127 * MIB);
 

@@ -28,6 +28,7 @@ struct fake_game {
     size_t tag_count;
     bool assets_on, unreadable;
     int asset_count;
+    int64_t terrain; /* mapped, beyond the 40 MiB at the start */
     char warnings[8][256];
     size_t warning_count;
     struct mark marks[8];

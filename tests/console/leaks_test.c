@@ -189,6 +189,7 @@ START_TEST(a_flag_stays_on_its_function_when_stacks_begin)
         expect_only(IN_APP "audit_log", 9600, 0.01);
     }
     ck_assert_int_ge(leaks.found->duration, 170 * SECOND);
+    ck_assert(!leaks.found->estimate);
 }
 END_TEST
 
@@ -274,6 +275,21 @@ START_TEST(neither_a_parent_nor_the_allocator_is_blamed_for_a_child)
 }
 END_TEST
 
+static void leak_and_an_early_fill(double time)
+{
+    add_row("Server", ROW_TAG, 200 * KIB * fmin(time, 10) + 80 * KIB * time);
+    add_function("audit_log", 9600 * time, 0);
+}
+
+START_TEST(a_function_comes_first_and_an_early_fill_is_in_no_rate)
+{
+    play(leak_and_an_early_fill, 0, 47);
+    ck_assert_uint_eq(leaks.count, 2);
+    ck_assert_str_eq(leaks.found[0].name, IN_APP "audit_log");
+    ck_assert_double_eq_tol(leaks.found[1].bytes_per_second, 80 * KIB, KIB);
+}
+END_TEST
+
 static void fragmentation(double time)
 {
     add_row("FMallocUnused", ROW_RESIDENT, 100 * KIB * time);
@@ -314,6 +330,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_small_leak_is_named_alone_within_a_minute, 0, SEEDS);
     tcase_add_loop_test(tests, a_rising_floor_shows_through_teeth_bursts_and_error, 0, 3);
     tcase_add_test(tests, a_flag_stays_on_its_function_when_stacks_begin);
+    tcase_add_test(tests, a_function_comes_first_and_an_early_fill_is_in_no_rate);
     tcase_add_test(tests, a_flag_clears_when_the_growth_stops);
     tcase_add_test(tests, a_slow_saw_is_trusted_after_its_first_tooth);
     tcase_add_test(tests, neither_a_parent_nor_the_allocator_is_blamed_for_a_child);

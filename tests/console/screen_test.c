@@ -174,6 +174,15 @@ static void do_churn(char *text)
     }
 }
 
+/* SECONDS: in each of them the game maps another MiB. */
+static void do_map(char *text)
+{
+    for (int64_t seconds = number(&text); seconds > 0; seconds--) {
+        game.terrain += MIB;
+        do_wait((char[]){"1"});
+    }
+}
+
 static void do_warn(char *text)
 {
     snprintf(game.warnings[game.warning_count++], sizeof *game.warnings, "%s", text);
@@ -225,7 +234,7 @@ static void perform(char *line)
         {"open", do_open}, {"size", do_size},   {"locale", do_locale},     {"keys", do_keys},     {"run", do_run},
         {"type", do_type}, {"wait", do_wait},   {"complete", do_complete}, {"screen", do_screen}, {"exec", do_exec},
         {"tag", do_tag},   {"warn", do_warn},   {"llm_mark", do_mark},     {"print", do_print},   {"game", do_game},
-        {"code", do_code}, {"churn", do_churn},
+        {"code", do_code}, {"churn", do_churn}, {"map", do_map},
     };
     line[strcspn(line, "\n")] = '\0';
     const char *name = strsep(&line, " ");

@@ -72,7 +72,13 @@ bool act_step(struct console *console, const char *argument, struct error *error
     int steps = FARTHEST;
     if (!is_word(argument, "now") && (!parse_number(argument, -FARTHEST, FARTHEST, &steps) || steps == 0))
         return error_set(error, "'step' takes a number of moments such as -1 or 1, or 'now', not '%.100s'", argument);
-    return watch_step(&console->watch, steps, error);
+    struct watch *watch = &console->watch;
+    const bool had_code = watch_moment(watch)->share_count > 0;
+    if (!watch_step(watch, steps, error))
+        return false;
+    if (had_code && watch_moment(watch)->share_count == 0 && !console->scripted)
+        console_say(console, "this moment is from the ring, which keeps tags but no code; see 'llmtop record'");
+    return true;
 }
 
 bool act_chart(struct console *console, const char *argument, struct error *error)

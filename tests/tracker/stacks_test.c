@@ -100,6 +100,7 @@ START_TEST(a_stack_of_garbage_never_faults)
     ck_assert_int_eq(mprotect(stack, page, PROT_READ | PROT_WRITE), 0);
     sort_in_a_large_frame(NULL);
 
+    ck_assert_uint_gt(words, 1);
     unsigned seed = 1;
     uint32_t deepest = 0;
     for (int round = 0; round < 3000; round++) {

@@ -7,13 +7,14 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #ifdef PLUGIN
 
 /* It runs under the loader's lock. */
 __attribute__((constructor)) static void load(void)
 {
-    setenv("LOADING", "1", 1);
+    CHECK(mkdir("loading", 0700) == 0);
     usleep(100000);
     llm_init(NULL);
 }
@@ -35,9 +36,8 @@ static void *load_plugin(void *unused)
 static void init_during_dlopen(void)
 {
     pthread_t thread;
-    setenv("LOADING", "", 1);
     CHECK(pthread_create(&thread, NULL, load_plugin, NULL) == 0);
-    while (!*getenv("LOADING"))
+    while (access("loading", F_OK) != 0)
         usleep(1000);
     llm_init(NULL);
     CHECK(pthread_join(thread, NULL) == 0 && llm_is_active());

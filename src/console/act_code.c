@@ -1,8 +1,11 @@
 /* The commands that lead from a row to the code. */
+#include "base/mem.h"
 #include "console/actions.h"
 #include "console/columns.h"
 #include "console/state.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_tag(const struct row *row)
@@ -172,7 +175,19 @@ static void escape_glob(char glob[2 * ORIGIN_PART_SIZE], const char *name)
     *glob = '\0';
 }
 
-bool act_alloc_fn(struct console *console, const char *argument, struct error *error)
+static bool add_wrapper(struct console *console, const char *glob, struct error *error)
+{
+    char *exemption;
+    if (*glob == '!')
+        return source_add_wrapper(console->watch.source, glob, error);
+    if (!MEM_RESERVE(console->exemptions, console->exemption_capacity, console->exemption_count + 1) ||
+        asprintf(&exemption, "!%s", glob) < 0)
+        return error_set(error, "out of memory");
+    console->exemptions[console->exemption_count++] = exemption;
+    return source_add_wrapper(console->watch.source, glob, error);
+}
+
+static bool look_through(struct console *console, const char *argument, struct error *answer, struct error *error)
 {
     const struct line *line = listing_selected(&console->listing);
     char glob[2 * ORIGIN_PART_SIZE] = "";
@@ -183,10 +198,37 @@ bool act_alloc_fn(struct console *console, const char *argument, struct error *e
         subject_of_row(line->is_call ? GROUP_DEFAULT : line->group, line->path, &subject);
         escape_glob(glob, subject.origin.function);
     }
-    if (!source_add_wrapper(console->watch.source, *argument ? argument : glob, error))
+    const char *name = *argument ? argument : subject.origin.function;
+    if (strcmp(name, "main") == 0)
+        return error_set(error, "main is no wrapper: only the C runtime calls it");
+    error_set(answer, *argument == '!' ? "%s is not looked through" : "%s is looked through until 'alloc-fn undo'",
+              name + (*argument == '!'));
+    return add_wrapper(console, *argument ? argument : glob, error);
+}
+
+static bool take_back(struct console *console, bool all, struct error *answer, struct error *error)
+{
+    if (console->exemption_count == 0)
+        return error_set(error, "this console has added no wrapper; 'alloc-fn !GLOB' exempts any other");
+    do {
+        char *exemption = console->exemptions[console->exemption_count - 1];
+        if (!source_add_wrapper(console->watch.source, exemption, error))
+            return false;
+        error_set(answer, "%s is no longer looked through", all ? "what this console added" : exemption + 1);
+        free(exemption);
+    } while (--console->exemption_count > 0 && all);
+    return true;
+}
+
+bool act_alloc_fn(struct console *console, const char *argument, struct error *error)
+{
+    struct error answer = {0};
+    const bool all = is_word(argument, "off");
+    if (!(all || is_word(argument, "undo") ? take_back(console, all, &answer, error)
+                                           : look_through(console, argument, &answer, error)))
         return false;
     if (!console->scripted)
-        console_say(console, "%s is looked through%s", *argument ? argument : subject.origin.function,
+        console_say(console, "%s%s", answer.text,
                     console->watch.mark.set ? "; set the mark again to compare functions" : "");
     const bool done = watch_rename(&console->watch, console->now, error);
     if (!largest_share(&console->watch.latest, &console->listing.calls.subject))

@@ -74,10 +74,12 @@ const struct command commands[] = {
      .help = "The call tree of a tag, library or function",
      .details = "The functions that allocated are at the top, each with its callers below it. Without NAME it takes the "
                 "cursor's row."},
-    {.name = "alloc-fn", .arguments = "[GLOB]", .run = act_alloc_fn, .offer = offer_functions, .needs = NEEDS_GROUPS,
+    {.name = "alloc-fn", .arguments = "[GLOB|undo|off]", .run = act_alloc_fn, .offer = offer_functions,
+     .needs = NEEDS_GROUPS,
      .keys = {{'A', "", "Look through the row's function"}},
      .help = "Charge a wrapper's blocks to its callers",
-     .details = "Without GLOB it takes the cursor's function. It lasts until the console ends or attaches elsewhere."},
+     .details = "Without GLOB it takes the cursor's function. It lasts until the console ends or attaches elsewhere. "
+                "!GLOB exempts functions, undo exempts the latest GLOB that this console added, and off all of those."},
 
     {.topic = "Commands that move",
      .name = "stat scroll", .arguments = "LINES|page|-page|restore", .run = act_scroll,

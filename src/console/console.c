@@ -6,6 +6,7 @@
 #include "console/pages.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define REFRESH_PERIOD (500 * MILLISECOND)
@@ -54,6 +55,12 @@ void console_use_lens(struct console *console, struct lens *lens)
     console->lens = lens;
 }
 
+static void forget_exemptions(struct console *console)
+{
+    while (console->exemption_count > 0)
+        free(console->exemptions[--console->exemption_count]);
+}
+
 bool console_close(struct console *console, struct error *error)
 {
     const bool closed = csv_stop(&console->csv, error);
@@ -61,6 +68,8 @@ bool console_close(struct console *console, struct error *error)
     listing_free(&console->listing);
     picker_free(&console->picker);
     page_free(&console->page);
+    forget_exemptions(console);
+    mem_free(console->exemptions);
     mem_free(console);
     return closed;
 }
@@ -92,6 +101,8 @@ bool console_attach(struct console *console, struct source *source, struct error
     source_use_lens(source, console->lens);
     if (!watch_attach(&console->watch, source, console->now, error))
         return false;
+    if (!console->lens) /* the wrappers went with the last source */
+        forget_exemptions(console);
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
     if (!snapshot_is_tracked(&console->watch.latest)) {

@@ -33,6 +33,8 @@ struct console {
     bool scripted; /* by llmtop exec */
     struct launch *launch;
     struct lens *lens;
+    char **exemptions; /* a "!GLOB" for each wrapper that alloc-fn has added, oldest first */
+    size_t exemption_count, exemption_capacity;
     struct watch watch;
     struct csv csv;
     struct log log;

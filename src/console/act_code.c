@@ -120,6 +120,9 @@ static const char *choose_tag(const struct console *console, const char *argumen
 bool act_stacks(struct console *console, const char *argument, struct error *error)
 {
     struct watch *watch = &console->watch;
+    if (!snapshot_is_tracked(&watch->latest))
+        return error_set(error, "process %d is not tracked; start it with 'llmtop run -- PROGRAM' to see stacks",
+                         watch->latest.pid);
     if (*argument) {
         const char *tag = choose_tag(console, argument, error);
         if (!tag || !source_record_stacks(watch->source, tag, error))

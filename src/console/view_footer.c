@@ -150,6 +150,15 @@ static void draw_status(const struct console *console, struct pen pen)
 static void draw_warnings(struct footer *footer, const struct bulletin *bulletin)
 {
     const int most = footer->grid->height >= ROOMY_HEIGHT ? 5 : footer->grid->height >= 16 ? 2 : 1;
+    if (bulletin->warning_count == 1 && most > 1) {
+        char text[2 * sizeof(struct error)];
+        snprintf(text, sizeof text, "! %s", bulletin->warnings[0]);
+        /* A lone warning may take a second row, since its remedy comes last. */
+        if (measure_text(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
+            draw_paragraph(footer, STYLE_WARNING, text);
+            return;
+        }
+    }
     const int count = take_rows(footer, clamp(bulletin->warning_count, 0, most));
     for (int i = 0; i < count; i++) {
         struct pen pen = pen_at(footer->grid, 0, footer->bottom + i);

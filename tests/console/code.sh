@@ -62,4 +62,12 @@ test_a_moment_that_the_program_named_is_compared_with() {
     expect_match "$(llmtop exec "$probe" 'stat llm' 'mark level loaded')" 'Audio +5\.00 +5\.00 +\+2\.00 +2 +\+1 '
 }
 
+test_an_untracked_process_is_told_the_whole_remedy() {
+    open_shell
+    enter "llmtop $$"
+    see '^[^!]*what is Untracked$'
+    enter ':stacks Untagged'
+    see "^process $$ is not tracked; start it with"
+}
+
 run_tests

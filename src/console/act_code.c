@@ -153,12 +153,25 @@ static bool find_subject(const struct snapshot *moment, const char *name, struct
     return false;
 }
 
+/* Suggests the function that holds the most, of those whose names have the text in them. */
+static bool no_such_subject(const struct snapshot *moment, const char *name, struct error *error)
+{
+    const struct share *likely = NULL;
+    struct subject subject;
+    for (size_t i = 0; i < moment->share_count; i++)
+        if ((!likely || moment->shares[i].bytes > likely->bytes) && strcasestr(moment->shares[i].function, name))
+            likely = &moment->shares[i];
+    if (likely && subject_of_row(GROUP_FUNCTIONS, likely->function, &subject))
+        return error_set(error, "there is no function '%.100s'; did you mean '%.200s'?", name, subject.origin.function);
+    return error_set(error, "there is no tag, library or function '%.100s'; 'stat llmfunctions' shows the functions",
+                     name);
+}
+
 bool act_calls(struct console *console, const char *argument, struct error *error)
 {
     struct subject subject;
     if (*argument && !find_subject(watch_moment(&console->watch), argument, &subject))
-        return error_set(
-            error, "there is no tag, library or function '%.100s'; 'stat llmfunctions' shows the functions", argument);
+        return no_such_subject(watch_moment(&console->watch), argument, error);
     if (!*argument && !selected_subject(console, &subject, error))
         return false;
     listing_enter_calls(&console->listing, &subject);

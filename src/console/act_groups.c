@@ -147,6 +147,9 @@ bool act_sort(struct console *console, const char *argument, struct error *error
     else if (!is_word(argument, "reverse") && !find_sort(console, argument, &listing->sort, error))
         return false;
     listing->reverse = is_word(argument, "reverse") && !listing->reverse;
+    if (listing->sort == FIGURE_RATE && !console->scripted && watch_moment(&console->watch)->share_count > 0 &&
+        !listing_shows(listing, GROUP_FUNCTIONS))
+        console_say(console, "functions have no rate here; 'stat llmfunctions' shows theirs");
     return true;
 }
 

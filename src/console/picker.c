@@ -64,14 +64,14 @@ void picker_free(struct picker *picker)
     catalog_free(&picker->catalog);
 }
 
-int picker_relatives(const struct picker *picker, int32_t pid, const struct catalog_entry **first)
+int picker_relatives(const struct picker *picker, int32_t pid, const struct catalog_entry **largest)
 {
     int count = 0;
     for (size_t i = picker->catalog.count; i-- > 0;) {
         const struct catalog_entry *entry = &picker->catalog.entries[i];
         if (in_run(picker, entry) && entry->state == PROCESS_LIVE && entry->pid != pid) {
-            *first = entry;
-            count++;
+            if (count++ == 0 || entry->heap > (*largest)->heap)
+                *largest = entry;
         }
     }
     return count;

@@ -19,8 +19,8 @@ struct picker {
 void picker_scan(struct picker *picker);
 void picker_free(struct picker *picker);
 
-/* How many processes of this run are live, other than `pid`; and the first of them. */
-int picker_relatives(const struct picker *picker, int32_t pid, const struct catalog_entry **first);
+/* How many processes of this run are live, other than `pid`; and the one with the largest heap. */
+int picker_relatives(const struct picker *picker, int32_t pid, const struct catalog_entry **largest);
 
 /* Opens the cursor's process. */
 struct source *picker_open(const struct picker *picker, struct error *error);

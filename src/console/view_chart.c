@@ -39,6 +39,8 @@ static bool find_range(struct chart *chart)
     }
     const double margin = fmax(fmax((high - low) / 8, fabs(high) / 200), 1);
     chart->low = low >= 0 ? fmax(low - margin, 0) : low - margin;
+    if (low == high && low > 0) /* no movement, so the labels would all be alike */
+        chart->low = 0;
     chart->high = fmax(high, low + margin);
     return low <= high;
 }

@@ -270,4 +270,16 @@ test_under_run_the_log_and_the_children_are_in_reach() {
     see '^status 3'
 }
 
+test_of_several_children_the_largest_is_named() {
+    mkfifo input
+    exec 7<>input
+    printf '%s\n' 'mkfifo idle; exec 8<>idle' 'cat <idle 8>&- &' 'actor <input' >wrapper
+    open_shell 7>&-
+    enter 'llmtop run sh wrapper'
+    echo 30 Audio >&7
+    see 'started actor and 1 more'
+    exec 7>&-
+    see 'exited with status 0'
+}
+
 run_tests

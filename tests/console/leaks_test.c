@@ -205,6 +205,21 @@ START_TEST(a_small_leak_is_named_alone_within_a_minute)
 }
 END_TEST
 
+/* As the ring has slow_leak.c: one tag and no code. */
+static void leak_inside_a_cache(double time)
+{
+    static double state;
+    moment.groups[GROUP_DEFAULT].rows[0].bytes = llround(20 * MIB + wander(&state, 100 * KIB, 1) + 9600 * time);
+}
+
+START_TEST(without_code_a_small_leak_outgrows_the_churn_within_ten_minutes)
+{
+    seed = (unsigned)_i;
+    play(leak_inside_a_cache, 0, 10 * MINUTE);
+    expect_only("Untagged", 9600, 0.15);
+}
+END_TEST
+
 static void leak_under_a_sawtooth(double time)
 {
     add_function("gc", 10 * MIB + fmod(time, 7.3) * MIB + 20 * KIB * time, 0);
@@ -328,6 +343,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, NULL, end);
     tcase_add_loop_test(tests, what_does_not_leak_is_never_flagged, 0, SEEDS * (int)COUNT_OF(innocent));
     tcase_add_loop_test(tests, a_small_leak_is_named_alone_within_a_minute, 0, SEEDS);
+    tcase_add_loop_test(tests, without_code_a_small_leak_outgrows_the_churn_within_ten_minutes, 0, SEEDS);
     tcase_add_loop_test(tests, a_rising_floor_shows_through_teeth_bursts_and_error, 0, 3);
     tcase_add_test(tests, a_flag_stays_on_its_function_when_stacks_begin);
     tcase_add_test(tests, a_function_comes_first_and_an_early_fill_is_in_no_rate);

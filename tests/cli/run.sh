@@ -164,6 +164,7 @@ test_a_kill_is_told_with_the_largest_tags() {
     expect_status 137 run actor 'tags Small 9' 'hold Steady 2097152' 'hold Culprit 8388608' 'announce pid' 'raise 9'
     expect_said "actor \($(cat pid)\) was killed by SIGKILL"
     expect_equal "$(grep MiB err | head -n 2 | xargs)" "8.00 MiB Culprit 2.00 MiB Steady"
+    expect_match "$(grep -A 1 'largest functions' err)" '10\.0[0-9] MiB  hold$'
     expect_said "'llmtop $(cat pid)'"
     expect_equal "$(figure "$(cat pid)" .state)" dead
 }
@@ -182,6 +183,35 @@ test_a_killed_descendant_is_kept_and_named() {
     expect_status 0 run sh -c 'actor "hold Audio 1234" "announce pid" "raise 9"; exit 0'
     expect_said "actor \($(cat pid)\) was killed.*'llmtop $(cat pid)'"
     expect_equal "$(figure "$(cat pid)" .default.Audio.bytes)" 1234
+}
+
+test_the_largest_killed_descendant_is_named_with_its_size() {
+    expect_status 0 run sh -c 'for _ in 1 2 3 4; do actor "raise 13"; done
+        actor "hold Audio 8388608" "announce pid" "raise 9"; actor "raise 13"; exit 0'
+    expect_said "actor \($(cat pid)\) was killed with a heap of 8\.0[0-9] MiB; open it with 'llmtop $(cat pid)'"
+    expect_equal "$(grep -c 'was killed' err)" 1
+    expect_said "likewise 5 more"
+}
+
+# For longer than the run goes between two looks at the size of a heap.
+audio_is_long_captured() {
+    [ "$(grep -rhs Audio csv | wc -l)" -ge 30 ]
+}
+
+test_a_killed_descendant_whose_segment_is_gone_is_still_named() {
+    # shellcheck disable=SC2016 # expanded by the inner shell
+    start_job llmtop run --headless --csv csv --format long --interval 0.05 sh -c 'actor "hold Audio 8388608" "announce pid" "await never"
+        for _ in $(seq 20); do actor "raise 13"; done; exit 0'
+    victim=$(announced pid)
+    wait_until audio_is_long_captured
+    kill -KILL "$victim"
+    finish_job 0
+    expect_match "$(cat job.err)" "actor \($victim\) was killed"
+    if grep -q "'llmtop $victim'" job.err; then
+        expect_equal "$(figure "$victim" .state)" dead
+    else
+        expect_match "$(cat job.err)" "\($victim\) was killed, last seen with a heap of 8\.0[0-9] MiB; its segment is gone"
+    fi
 }
 
 test_signals_to_llmtop_are_passed_on_once() {

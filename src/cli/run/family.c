@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "sample/procfs.h"
+#include "source/liveness.h"
 
 #include <stdio.h>
 
@@ -113,6 +114,25 @@ static bool is_collectable(const struct member *member)
            (!member->listed || member->image.state == PROCESS_EXITED);
 }
 
+void victims_add(struct victims *victims, const struct catalog_entry *image)
+{
+    size_t at = victims->count < COUNT_OF(victims->largest) ? victims->count : COUNT_OF(victims->largest);
+    for (; at > 0 && victims->largest[at - 1].heap < image->heap; at--)
+        if (at < COUNT_OF(victims->largest))
+            victims->largest[at] = victims->largest[at - 1];
+    if (at < COUNT_OF(victims->largest))
+        victims->largest[at] = *image;
+    victims->count++;
+}
+
+/* Of a member whose segment has gone. That of a process that exits is left for the run to collect. */
+static bool was_killed(const struct catalog_entry *image)
+{
+    char proc[LIVENESS_PROC_SIZE];
+    return image->state == PROCESS_DEAD ||
+           (image->state == PROCESS_LIVE && !liveness_still_there(image->pid, image->start_ticks, proc));
+}
+
 bool family_collect(struct family *family, struct error *error)
 {
     bool done = true;
@@ -125,6 +145,8 @@ bool family_collect(struct family *family, struct error *error)
         } else if (member->listed) {
             family->exited += !member->image.replaced;
             done &= catalog_remove(&member->image, error);
+        } else if (was_killed(&member->image)) {
+            victims_add(&family->lost, &member->image);
         }
     }
     family->count = kept;

@@ -20,6 +20,14 @@ struct member {
     bool died_by_itself; /* before the run was told to stop it */
 };
 
+/* The killed processes with the largest heaps, largest first, and how many there are in all. */
+struct victims {
+    struct catalog_entry largest[3];
+    size_t count;
+};
+
+void victims_add(struct victims *victims, const struct catalog_entry *image);
+
 /* Zero it, and set the first three fields. A pointer to a member holds until the next scan or collection. */
 struct family {
     uint64_t run;
@@ -29,6 +37,7 @@ struct family {
     struct member *members; /* oldest first */
     size_t count, capacity;
     size_t exited;       /* processes that were tracked to their exit and are collected */
+    struct victims lost; /* those whose segments made way for newer ones, as last seen */
     int64_t rested_from; /* measuring has used up its share of the processor until then */
     struct catalog catalog;
 };

@@ -1,16 +1,20 @@
+#include "base/mem.h"
 #include "cli/message.h"
 #include "cli/run/run.h"
 #include "cli/subcommand.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-enum { LARGEST_TAGS = 5, NAMED_PROCESSES = 3 };
+enum { LARGEST_ROWS = 5, NAMED_PROCESSES = 3, NOTABLE_HEAP = 1 << 20 };
+
+#define SEGMENT_GONE "its segment is gone, as only the newest are kept"
 
 /* Keeps `largest` in order, with the smallest falling off its end. */
-static void rank(const struct row *largest[LARGEST_TAGS], const struct row *row)
+static void rank(const struct row *largest[LARGEST_ROWS], const struct row *row)
 {
-    for (size_t i = 0; row && i < LARGEST_TAGS; i++) {
+    for (size_t i = 0; row && i < LARGEST_ROWS; i++) {
         const struct row *held = largest[i];
         if (!held || row->bytes > held->bytes) {
             largest[i] = row;
@@ -27,18 +31,26 @@ static void keep_own_bytes(struct group *group)
             group->rows[row->parent].bytes -= row->bytes;
 }
 
-static void print_largest_tags(struct snapshot *snapshot)
+static void print_largest(struct group *group, const char *kind)
 {
-    const struct row *largest[LARGEST_TAGS] = {0};
-    struct group *group = &snapshot->groups[GROUP_DEFAULT];
+    const struct row *largest[LARGEST_ROWS] = {0};
     keep_own_bytes(group);
     for (size_t i = 0; i < group->count; i++)
         if (group->rows[i].kind == ROW_TAG && group->rows[i].bytes > 0)
             rank(largest, &group->rows[i]);
     if (largest[0])
-        message("its largest tags at the end:");
-    for (size_t i = 0; i < LARGEST_TAGS && largest[i]; i++)
-        fprintf(stderr, "%12s MiB  %s\n", mebibytes(largest[i]->bytes).text, largest[i]->name);
+        message("its largest %s at the end:", kind);
+    for (size_t i = 0; i < LARGEST_ROWS && largest[i]; i++)
+        fprintf(stderr, "%c%11s MiB  %s\n", largest[i]->estimate ? '~' : ' ', mebibytes(largest[i]->bytes).text,
+                largest[i]->name);
+}
+
+/* The run tidies the folder as it ends, so that is done first. It will report a failure then. */
+static bool outlasts_run(const struct catalog_entry *image)
+{
+    struct error ignored;
+    catalog_tidy(CATALOG_DEFAULT_LIMITS, NULL, &ignored);
+    return access(image->path, F_OK) == 0;
 }
 
 static void tell_last_figures(const struct family *family, const struct member *member)
@@ -47,8 +59,12 @@ static void tell_last_figures(const struct family *family, const struct member *
     struct snapshot snapshot = {0};
     struct source *source = member_open(family, member, &error);
     if (source && source_now(source, &snapshot, &error)) {
-        print_largest_tags(&snapshot);
-        message("open it with 'llmtop %d'", member->image.pid);
+        print_largest(&snapshot.groups[GROUP_DEFAULT], "tags");
+        print_largest(&snapshot.groups[GROUP_FUNCTIONS], "functions");
+        if (outlasts_run(&member->image))
+            message("open it with 'llmtop %d'", member->image.pid);
+        else
+            message(SEGMENT_GONE);
     } else {
         message("%s", error.text);
     }
@@ -75,15 +91,39 @@ static void tell_of_first(const struct run *run, const struct member *first, con
     }
 }
 
-static void tell_of_descendants(const struct family *family, enum process_state state, const char *fate,
-                                const char *verb)
+static void tell_of_victim(const struct catalog_entry *image)
+{
+    const struct mebibytes heap = mebibytes(image->heap);
+    if (outlasts_run(image))
+        message("%s (%d) was killed with a heap of %s MiB; open it with 'llmtop %d'", image->program, image->pid,
+                heap.text, image->pid);
+    else
+        message("%s (%d) was killed, last seen with a heap of %s MiB; " SEGMENT_GONE, image->program, image->pid,
+                heap.text);
+}
+
+/* Pipelines leave many small victims of SIGPIPE, which must not hide the one that ran out of memory. */
+static void tell_of_victims(const struct family *family)
+{
+    struct victims victims = family->lost;
+    for (const struct member *member = family->members; member < family->members + family->count; member++)
+        if (!member->first && member->image.state == PROCESS_DEAD)
+            victims_add(&victims, &member->image);
+    size_t named = 0;
+    while (named < victims.count && named < COUNT_OF(victims.largest) &&
+           (named == 0 || victims.largest[named].heap >= NOTABLE_HEAP))
+        tell_of_victim(&victims.largest[named++]);
+    if (victims.count > named)
+        message("likewise %zu more, none larger; 'llmtop list' shows those that are kept", victims.count - named);
+}
+
+static void tell_of_survivors(const struct family *family)
 {
     size_t found = 0;
-    for (size_t i = 0; i < family->count; i++) {
-        const struct member *member = &family->members[i];
+    for (const struct member *member = family->members; member < family->members + family->count; member++) {
         const struct catalog_entry *image = &member->image;
-        if (!member->first && member->listed && image->state == state && found++ < NAMED_PROCESSES)
-            message("%s (%d) %s; %s with 'llmtop %d'", image->program, image->pid, fate, verb, image->pid);
+        if (!member->first && member_is_live(member) && found++ < NAMED_PROCESSES)
+            message("%s (%d) lives on; attach with 'llmtop %d'", image->program, image->pid, image->pid);
     }
     if (found > NAMED_PROCESSES)
         message("likewise %zu more; see 'llmtop list'", found - NAMED_PROCESSES);
@@ -95,7 +135,7 @@ static bool anything_tracked(const struct family *family)
     for (size_t i = 0; i < family->count; i++)
         if (!family->members[i].image.replaced)
             return true;
-    return family->exited > 0;
+    return family->exited + family->lost.count > 0;
 }
 
 static void tell_if_untracked(struct run *run, const struct member *first)
@@ -128,9 +168,9 @@ void run_tell_outcome(struct run *run, const struct log_file *hidden)
     const struct member *first = family_first(&run->family);
     tell_if_untracked(run, first);
     tell_of_first(run, first, hidden);
-    tell_of_descendants(&run->family, PROCESS_DEAD, "was killed", "open it");
+    tell_of_victims(&run->family);
     if (!run->program.running)
-        tell_of_descendants(&run->family, PROCESS_LIVE, "lives on", "attach");
+        tell_of_survivors(&run->family);
 }
 
 int run_status(const struct run *run)

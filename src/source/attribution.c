@@ -8,17 +8,22 @@
 #include <string.h>
 
 /* A function may have a row of each kind. */
-enum { ROW_OF_HEAP, ROW_OF_EARLIER, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
+enum row_of { ROW_OF_HEAP, ROW_OF_EARLIER, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
+
+static const char *const suffixes[ROWS_PER_FUNCTION] = {[ROW_OF_HEAP] = "",
+                                                        [ROW_OF_EARLIER] = " (earlier)",
+                                                        [ROW_OF_UNSAMPLED] = " (callers unknown)",
+                                                        [ROW_OF_MAPPINGS] = ""};
 
 struct function_row {
     const char *name; /* in the snapshot */
     struct sum sum;
 };
 
-static const char *name_row(struct snapshot *snapshot, const char *function, bool earlier)
+static const char *name_row(struct snapshot *snapshot, const char *function, const char *suffix)
 {
     char *name = NULL;
-    const int length = asprintf(&name, "%s%s", function, earlier ? " (earlier)" : "");
+    const int length = asprintf(&name, "%s%s", function, suffix);
     if (length < 0) {
         snapshot->out_of_memory = true;
         return "";
@@ -46,6 +51,16 @@ static void add_share(struct snapshot *snapshot, const struct portion *portion, 
                                                  .error = sum_error(&alone)});
 }
 
+static enum row_of kind_of_row(const struct names *names, const struct portion *portion)
+{
+    if (portion->pool->charge->kind == CHARGE_MAPPING)
+        return ROW_OF_MAPPINGS;
+    if (portion->pool->earlier)
+        return ROW_OF_EARLIER;
+    return portion->stack == 0 && names->functions[portion->function].role >= ROLE_ALLOCATOR ? ROW_OF_UNSAMPLED
+                                                                                             : ROW_OF_HEAP;
+}
+
 /* `modules` is where the snapshot's copies of their names are noted. */
 static void sum_portions(struct attribution *attribution, struct snapshot *snapshot, const char **modules)
 {
@@ -56,17 +71,15 @@ static void sum_portions(struct attribution *attribution, struct snapshot *snaps
         const bool holds = portion->amount.bytes != 0 || portion->amount.blocks != 0;
         if (!holds && pool->earlier)
             continue;
-        const size_t kind = pool->charge->kind == CHARGE_MAPPING ? ROW_OF_MAPPINGS
-                            : pool->earlier                      ? ROW_OF_EARLIER
-                                                                 : ROW_OF_HEAP;
+        const enum row_of kind = kind_of_row(names, portion);
         struct function_row *row = &attribution->rows[(size_t)portion->function * ROWS_PER_FUNCTION + kind];
         if (!row->name)
-            row->name = name_row(snapshot, names->functions[portion->function].row, pool->earlier);
+            row->name = name_row(snapshot, names->functions[portion->function].row, suffixes[kind]);
         sum_add(&row->sum, portion, portion->estimate);
 
         const uint32_t module = names->code->sites[pool->charge->site].module;
         if (!modules[module])
-            modules[module] = name_row(snapshot, names->code->modules[module].name, false);
+            modules[module] = name_row(snapshot, names->code->modules[module].name, "");
         if (holds)
             add_share(snapshot, portion, modules[module], row->name);
     }

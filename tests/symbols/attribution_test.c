@@ -161,8 +161,8 @@ START_TEST(with_no_live_sample_the_wrapper_keeps_its_bytes)
     hold(700, 7);
     sample(READ_MESH, 0);
     look();
-    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "xmalloc")->bytes, 700);
-    ck_assert(!row_of(GROUP_FUNCTIONS, "xmalloc")->estimate);
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "xmalloc (callers unknown)")->bytes, 700);
+    ck_assert(!row_of(GROUP_FUNCTIONS, "xmalloc (callers unknown)")->estimate);
 }
 END_TEST
 

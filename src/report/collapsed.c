@@ -83,6 +83,9 @@ static void write_lines(struct buffer *out, struct line *lines, size_t count)
 static bool check_request(const struct snapshot *snapshot, const struct collapsed_options *options, struct error *error)
 {
     const enum group_id group = options->platform ? GROUP_PLATFORM : GROUP_DEFAULT;
+    if (!snapshot_is_tracked(snapshot))
+        return error_set(error, "process %d is not tracked, so it has no stacks; start it with 'llmtop run -- PROGRAM'",
+                         snapshot->pid);
     if (!snapshot->groups[GROUP_FUNCTIONS].on)
         return error_set(error, "the target's last moment holds no stacks; record for longer, or give the process");
     const struct row *row = options->tag ? snapshot_find(snapshot, group, options->tag) : NULL;

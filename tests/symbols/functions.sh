@@ -125,6 +125,11 @@ test_stacks_refuses_what_it_cannot_do() {
     look a.llm
 }
 
+test_stacks_says_that_a_process_is_not_tracked() {
+    expect_status 2 llmtop stacks $$
+    expect_match "$(cat err)" "process $$ is not tracked.*'llmtop run -- PROGRAM'"
+}
+
 test_run_takes_all_six_tag_sets() {
     save a.llm --tagsets assets,AssetClasses,Threads,Sizes,Modules,Functions shop thread 2>said
     expect_equal "$(cat said)" ""

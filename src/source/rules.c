@@ -80,6 +80,16 @@ static bool check_tag(const char *tag, struct error *error)
     return true;
 }
 
+static bool check_glob(const char *glob, struct error *error)
+{
+    const char *bracket = strrchr(glob, '[');
+    if (!*glob)
+        return error_set(error, "the glob is missing before '='; write one, " EXAMPLE);
+    if (bracket && !strchr(bracket, ']') && (bracket == glob || bracket[-1] != '\\'))
+        return error_set(error, "a '[' in the glob is not closed; add ']', or put a backslash before it");
+    return true;
+}
+
 static bool add_rule(struct rules *rules, enum rule_subject subject, const char *glob, const char *tag)
 {
     const bool tagged = strcmp(tag, "Untagged") != 0;
@@ -108,23 +118,42 @@ static bool parse_line(struct rules *rules, char *line, struct error *error)
     if (!equals)
         return error_set(error, "'= TAG' is missing; end the rule with it, " EXAMPLE);
     const char *glob = line ? trim(line) : "", *tag = trim(equals + 1);
-    if (!*glob)
-        return error_set(error, "the glob is missing before '='; write one, " EXAMPLE);
-    return check_tag(tag, error) &&
+    return check_glob(glob, error) && check_tag(tag, error) &&
            (add_rule(rules, subject, glob, tag) || error_set(error, "there is no memory for this rule"));
+}
+
+/* Adds the complaint if it fits whole, with room left to count those that do not. */
+static bool add_complaint(struct error *error, size_t number, const struct error *cause)
+{
+    const struct error before = *error;
+    if (strlen(before.text) + strlen(cause->text) + sizeof ". Line 1234567: . Further bad lines: 1234567" >
+        sizeof error->text)
+        return false;
+    error_set(error, "%s. Line %zu: %s", before.text, number, cause->text);
+    return true;
 }
 
 bool rules_load(struct rules *rules, const char *path, struct error *error)
 {
     char *text = text_file_read(path, error), *rest = text;
-    bool done = text != NULL;
-    for (size_t number = 1; done && rest; number++) {
+    if (!text)
+        return false;
+    size_t bad = 0, untold = 0;
+    for (size_t number = 1; rest; number++) {
         struct error cause;
-        done =
-            parse_line(rules, strsep(&rest, "\n"), &cause) || error_set(error, "%s:%zu: %s", path, number, cause.text);
+        if (parse_line(rules, strsep(&rest, "\n"), &cause))
+            continue;
+        if (bad++ == 0)
+            error_set(error, "%s:%zu: %s", path, number, cause.text);
+        else if (untold > 0 || !add_complaint(error, number, &cause))
+            untold++;
     }
     free(text);
-    return done;
+    if (untold > 0) {
+        const struct error told = *error;
+        error_set(error, "%s. Further bad lines: %zu", told.text, untold);
+    }
+    return bad == 0;
 }
 
 void rules_free(struct rules *rules)

@@ -23,7 +23,7 @@ struct rules {
     size_t count, capacity;
 };
 
-/* Appends the file's rules. A failure names the line. */
+/* Appends the file's rules. A failure names as many bad lines as fit. */
 bool rules_load(struct rules *rules, const char *path, struct error *error);
 void rules_free(struct rules *rules);
 

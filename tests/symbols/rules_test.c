@@ -52,6 +52,7 @@ static const struct {
     {"lp* = Lists", "rules:3: a rule begins with module, function or thread, not 'lp*'"},
     {"function lp* Lists", "rules:3: '= TAG' is missing"},
     {"function = Lists", "rules:3: the glob is missing"},
+    {"function [ = Y", "rules:3: a '[' in the glob is not closed"},
     {"function lp* = # later", "rules:3: the tag is missing"},
     {"function lp* = A//B", "rules:3: the tag 'A//B' has an empty part"},
     {"function lp* = Total", "rules:3: 'Total' is the name of a built-in row"},
@@ -65,6 +66,25 @@ START_TEST(a_bad_line_is_named)
     snprintf(text, sizeof text, "# first\r\n\r\n%s\r\n", mistakes[_i].line);
     ck_assert(!load(text, strlen(text)));
     ck_assert_msg(strstr(error.text, mistakes[_i].complaint), "%s", error.text);
+}
+END_TEST
+
+START_TEST(every_bad_line_is_named_or_counted)
+{
+    const char few[] = "func x = B\nfunction operator[] = A\nfunction y\nmodule = C\n";
+    ck_assert(!load(few, strlen(few)));
+    ck_assert_msg(strstr(error.text, "rules:1: a rule") && !strstr(error.text, "Line 2") &&
+                      strstr(error.text, "Line 3: '= TAG'") && strstr(error.text, "Line 4: the glob"),
+                  "%s", error.text);
+
+    const char many[] = "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n";
+    ck_assert(!load(many, strlen(many)));
+    int named = 0;
+    for (const char *at = error.text; (at = strstr(at, "a rule begins")); at++)
+        named++;
+    char rest[64];
+    snprintf(rest, sizeof rest, "Further bad lines: %d", 10 - named);
+    ck_assert_msg(strstr(error.text, rest), "%s", error.text);
 }
 END_TEST
 
@@ -82,6 +102,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("rules");
     tcase_add_loop_test(tests, every_way_of_saving_gives_the_same_rules, 0, COUNT_OF(savings));
     tcase_add_loop_test(tests, a_bad_line_is_named, 0, COUNT_OF(mistakes));
+    tcase_add_test(tests, every_bad_line_is_named_or_counted);
     tcase_add_test(tests, what_is_not_text_is_refused);
     suite_add_tcase(suite, tests);
     return suite;

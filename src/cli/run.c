@@ -53,6 +53,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     else
         run_attended(run, log->path);
     outputs_finish(&run->outputs, &run->family, &run->notices);
+    run_tell_idle_options(run, arguments->stacks);
     run_tell_outcome(run, arguments->headless ? NULL : log);
     return STATUS_DONE;
 }

@@ -16,11 +16,13 @@ struct rule {
     enum rule_subject subject;
     char *glob; /* safe text, like the names that it matches */
     char *tag;  /* the row's name; NULL where the rule leaves the memory in Untagged */
+    bool used;  /* it has been the first to match some memory, in any snapshot */
 };
 
 struct rules {
     struct rule *items; /* the first that matches wins */
     size_t count, capacity;
+    bool applied; /* to some snapshot */
 };
 
 /* Appends the file's rules. A failure names as many bad lines as fit. */

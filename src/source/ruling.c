@@ -123,8 +123,10 @@ static void sum_portions(struct transfer *transfer, struct portions *portions, c
 
         /* Whichever function it belongs to, a rule on its module or thread may be sure to win. */
         const bool estimate = portion->estimate && first_function_rule < pool_rule;
-        const uint32_t to =
-            row_of_rule(transfer, rules, earlier_rule(pool_rule, names->functions[portion->function].rule));
+        const size_t rule = earlier_rule(pool_rule, names->functions[portion->function].rule);
+        if (rule != NO_RULE)
+            rules->items[rule].used = true;
+        const uint32_t to = row_of_rule(transfer, rules, rule);
         for (uint32_t row = to; row != NO_PARENT; row = transfer->snapshot->groups[transfer->group].rows[row].parent)
             sum_add(&transfer->sums[row], portion, estimate);
         if (to != transfer->untagged)

@@ -100,6 +100,7 @@ bool source_attribute(struct source *source, struct snapshot *snapshot, bool pas
             learn_ruled_peaks(source);
         insight->knows_past = true;
         peaks_begin(&insight->attribution.peaks, snapshot, past);
+        source->lens->rules.applied = true;
         if (names_of(source))
             attribution_derive(&insight->attribution, snapshot);
         else

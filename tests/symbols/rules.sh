@@ -115,6 +115,18 @@ screen_shows() {
     tmux -S socket capture-pane -p | grep "$1" >/dev/null
 }
 
+test_a_run_remarks_on_a_rule_or_a_tag_that_came_to_nothing() {
+    write_rules 'function keep_direct = Counter' 'function kepe_* = Typo'
+    expect_status 0 llmtop run --headless --rules rules --stacks Untaged shop direct </dev/null
+    expect_match "$(cat err)" "the rule 'kepe_\* = Typo' took nothing"
+    expect_match "$(cat err)" "shop had no heap tag 'Untaged'"
+    expect_no_match "$(cat err)" Counter
+
+    write_rules 'function keep_direct = Counter'
+    expect_status 0 llmtop run --headless --rules rules --stacks Counter shop direct </dev/null
+    expect_equal "$(cat err)" ""
+}
+
 test_a_bad_rule_starts_nothing() {
     write_rules 'module a = A' 'fn b = B'
     expect_status 2 llmtop run --headless --rules rules touch started

@@ -38,4 +38,7 @@ void run_attended(struct run *run, const char *log_path);
 void run_tell_outcome(struct run *run, const struct log_file *hidden);
 int run_status(const struct run *run);
 
+/* remarks.c tells of rules and a --stacks tag that came to nothing. `stacks` may be NULL. */
+void run_tell_idle_options(const struct run *run, const char *stacks);
+
 #endif

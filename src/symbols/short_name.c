@@ -102,16 +102,45 @@ static size_t abridge(char out[SHORT_NAME_SIZE], const char *name, int kept)
     return length;
 }
 
+/* A thread's lambda is inlined into std::thread, whose name holds it too deep to survive abridging. Cuts `name` down to
+ * the lambda, if it is such a name. */
+static const char *thread_lambda(char *name)
+{
+    static const char opening[] = "std::thread::_State_impl<std::thread::_Invoker<std::tuple<";
+    if (!begins_with(name, opening) || !strstr(name, ">::_M_run"))
+        return NULL;
+    char *lambda = name + strlen(opening), *end = lambda;
+    for (int depth = 0; *end && (depth > 0 || !strchr(",>", *end)); end++)
+        depth += (strchr("<(", *end) != NULL) - (strchr(">)", *end) != NULL);
+    if (end[-1] != '}')
+        return NULL;
+    *end = '\0';
+    return lambda;
+}
+
+static void shorten(char out[SHORT_NAME_SIZE], const char *name)
+{
+    for (int kept = DEEPEST_TEMPLATE; kept >= 0; kept--)
+        if (abridge(out, name, kept) <= READABLE_LENGTH)
+            break;
+}
+
 void short_name(char out[SHORT_NAME_SIZE], const char *symbol)
 {
+    /* The compiler names a file's initializers after the first thing that the file defines. */
+    static const char initializers[] = "_GLOBAL__sub_I_";
+    const bool initializes = begins_with(symbol, initializers);
+    symbol += initializes ? strlen(initializers) : 0;
+
     char *plain = *symbol ? strndup(symbol, length_without_suffixes(symbol)) : NULL;
     char *demangled = plain ? demangle(plain) : NULL;
+    const char *lambda = demangled ? thread_lambda(demangled) : NULL;
+    const char *lead = initializes ? "initializers near " : lambda ? "thread of " : "";
     char abridged[SHORT_NAME_SIZE];
+    if (demangled)
+        shorten(abridged, lambda ? lambda : demangled);
     const char *name = demangled ? abridged : plain ? plain : symbol;
-    for (int kept = DEEPEST_TEMPLATE; demangled && kept >= 0; kept--)
-        if (abridge(abridged, demangled, kept) <= READABLE_LENGTH)
-            break;
-    text_escape(out, SHORT_NAME_SIZE, name, strlen(name));
+    text_escape(stpcpy(out, lead), SHORT_NAME_SIZE - strlen(lead), name, strlen(name));
     free(demangled);
     free(plain);
 }

@@ -33,6 +33,11 @@ static const struct {
      "std::vector::push_back"},
     {"_ZNSt6vectorIS_IiSaIiEESaIS1_EE6resizeEm", "std::vector<std::vector<...>, std::allocator<...>>::resize",
      "std::vector::resize"},
+    {"_GLOBAL__sub_I__ZN3app1qB5cxx11E.cold", "initializers near app::q", "initializers near app::q"},
+    {"_ZNSt6thread11_State_implINS_8_InvokerISt5tupleIJZ4mainEUlvE_EEEEE6_M_runEv", "thread of main::{lambda#1}",
+     "thread of main::{lambda#1}"},
+    {"_ZNSt6thread11_State_implINS_8_InvokerISt5tupleIJPFvvEEEEEE6_M_runEv",
+     "std::thread::_State_impl<std::thread::_Invoker<...>>::_M_run", "std::thread::_State_impl::_M_run"},
     {"_ZN4game5world4load17h0123456789abcdefE", "game::world::load", "game::world::load"},
 #endif
 };

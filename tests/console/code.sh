@@ -36,7 +36,7 @@ test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
     until warns_or_gives_up $deadline; do
         sleep 0.5
     done
-    expect_match "$(screen)" '^! audit_log has grown [0-9.]+ [KM]iB a minute for [0-9]+ seconds'
+    expect_match "$(screen)" '^! audit_log has grown ~?[0-9.]+ [KM]iB a minute for [0-9]+ seconds'
     expect_equal "$(screen | grep -c 'has grown')" 1 "warnings of growth"
 
     stop_probe

@@ -40,7 +40,10 @@ static bool is_arena(const struct walk *walk, const struct vma *vma, uint64_t st
 {
     if (start % ARENA_SPAN != 0 || !((vma->flags & VMA_NO_RESERVE) || walk->strict_overcommit))
         return false;
-    return end % ARENA_SPAN == 0 || (end == vma->end && is_anonymous(touching_above(walk, vma), 0));
+    if (end % ARENA_SPAN != 0)
+        return end == vma->end && is_anonymous(touching_above(walk, vma), 0);
+    /* Several full heaps in a row are in use. A large reservation that happens to be so aligned is mostly empty. */
+    return end - start == ARENA_SPAN || (uint64_t)vma->resident >= (end - start) / 8;
 }
 
 static bool is_thread_stack(const struct walk *walk, const struct vma *vma)

@@ -124,8 +124,10 @@ START_TEST(lookalikes_stay_untracked)
     proc_map("16010000-16400000 rw-p" ANONYMOUS, MIB, "ac");
     proc_map("17000000-17400000 r--s 00000000 fe:00 13 /srv/paused.pak", MIB, "");
     built_range(built, 0x17000000, 0x17400000, WIRE_OWNER_PAUSED, 0);
-    EXPECT_BYTES(built_now(built, proc), GROUP_PLATFORM, "Untracked", 5 * MIB);
-    ck_assert(warns(&built->snapshot, "5 MiB has no known owner"));
+    /* A sparse reservation of 1 GiB that is aligned like an arena by chance. */
+    proc_map("40000000-80000000 rw-p" ANONYMOUS, 40 * MIB, "nr");
+    EXPECT_BYTES(built_now(built, proc), GROUP_PLATFORM, "Untracked", 45 * MIB);
+    ck_assert(warns(&built->snapshot, "45 MiB has no known owner"));
 }
 END_TEST
 

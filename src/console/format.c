@@ -102,11 +102,6 @@ struct figure_text format_count(int64_t count)
     return grouped(count, "");
 }
 
-struct figure_text format_count_change(int64_t count)
-{
-    return grouped(count, "+");
-}
-
 struct figure_text format_percent(double fraction)
 {
     return decimal(100 * fraction, 1, "", "%");

@@ -19,7 +19,6 @@ struct figure_text format_size_change(int64_t bytes, enum unit unit); /* +5.49, 
 struct figure_text format_size_in_words(double bytes);                /* 0.55 MiB, 12.00 KiB */
 struct figure_text format_mib(int64_t bytes);
 struct figure_text format_count(int64_t count);            /* 310,442 */
-struct figure_text format_count_change(int64_t count);     /* +12 */
 struct figure_text format_percent(double fraction);        /* 34.5%, <0.1% */
 struct figure_text format_duration(int64_t time);          /* 0.4s, 12s, 5m03s, 10m, 3h12m, 2d04h */
 struct figure_text format_duration_in_words(int64_t time); /* 40 seconds, 10 minutes, 3 hours */

@@ -22,6 +22,9 @@ struct source_kind {
     void (*close)(struct source *source);
     bool (*now)(struct source *source, struct snapshot *snapshot, struct error *error);
     enum read_result (*next_past)(struct source *source, struct snapshot *snapshot, struct error *error);
+    /* Has next_past go on from the past moment with that number, counted from 0, and give what it would have given in
+     * order, peaks included. It is never more than the number of past moments. NULL in a kind that cannot jump. */
+    bool (*seek)(struct source *source, size_t moment, struct error *error);
     const struct mark *(*marks)(const struct source *source, size_t *count);
     bool (*is_live)(struct source *source);
     bool (*switch_set)(struct source *source, enum group_id set, bool on, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/interval.h"
 #include "base/mem.h"
+#include "cli/progress.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -26,12 +27,38 @@ const struct option_spec lens_options[] = {
     {0},
 };
 
-struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
+const struct option_spec spacing_option = {.name = "interval",
+                                           .value = "SECONDS",
+                                           OPTION_FIELD(OPTION_INTERVAL, interval),
+                                           .help = "Time between the rows of a CSV capture (5)"};
+
+bool syntax_takes_spacing(const struct syntax *syntax)
 {
-    struct source *source = source_open(arguments->operands[0], error);
+    for (const struct option_spec *option = syntax->options; option && option->name; option++)
+        if (strcmp(option->name, spacing_option.name) == 0)
+            return false;
+    return syntax->takes_lens;
+}
+
+static void show_opening(const char *path, double fraction)
+{
+    progress_show("Opening", path, fraction);
+}
+
+struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error)
+{
+    const struct source_options options = {.interval = arguments->interval == NOT_GIVEN ? 0 : arguments->interval,
+                                           .progress = show_opening};
+    struct source *source = source_open_with(target, &options, error);
+    progress_end();
     if (source)
         source_use_lens(source, arguments->lens);
     return source;
+}
+
+struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
+{
+    return arguments_open(arguments, arguments->operands[0], error);
 }
 
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator)
@@ -136,6 +163,8 @@ static const struct option_spec *find_option(const struct syntax *syntax, const 
     for (const struct option_spec *option = lens_options; syntax->takes_lens && option->name; option++)
         if (matches(option, word, attached))
             return option;
+    if (syntax_takes_spacing(syntax) && matches(&spacing_option, word, attached))
+        return &spacing_option;
     return matches(&help_option, word, attached) ? &help_option : NULL;
 }
 

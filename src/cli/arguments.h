@@ -49,15 +49,23 @@ struct syntax {
     const char *required[2];           /* the names of the operands that must be there */
     size_t most;                       /* operands in all */
     bool options_first;                /* the first operand ends the options, as the rest belong to a program */
-    bool takes_lens;                   /* it has lens_options too */
+    bool takes_lens;                   /* it reads a TARGET, so it has lens_options too, and see spacing_option */
 };
 
 extern const struct option_spec help_option, lens_options[];
 
+/* --interval as the time between the rows of a CSV capture. A subcommand's own --interval takes its place, and then
+ * gives that time too. */
+extern const struct option_spec spacing_option;
+bool syntax_takes_spacing(const struct syntax *syntax);
+
 /* Moves the operands to the front of `words`, which ends with NULL. Stops early at --help. */
 bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error);
 
-/* Opens the first operand, under the lens. */
+/* Opens a TARGET under the lens and --interval, and shows progress if that takes long. */
+struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error);
+
+/* The same for the first operand. */
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error);
 
 /* Writes the names of the tag sets whose bits are in `sets`. */

@@ -50,6 +50,8 @@ static void print_help(const struct subcommand *subcommand)
                subcommand->usage, subcommand->summary, subcommand->details);
     for (const struct option_spec *option = subcommand->syntax.options; option && option->name; option++)
         print_option(option);
+    if (syntax_takes_spacing(&subcommand->syntax))
+        print_option(&spacing_option);
     for (const struct option_spec *option = lens_options; subcommand->syntax.takes_lens && option->name; option++)
         print_option(option);
     print_option(&help_option);

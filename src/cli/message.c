@@ -1,6 +1,7 @@
 #include "cli/message.h"
 
 #include "base/text.h"
+#include "cli/progress.h"
 #include "sample/snapshot.h"
 
 #include <stdarg.h>
@@ -17,6 +18,7 @@ void message(const char *format, ...)
     /* Names in it are safe text already, and paths are not. Unescaping first keeps the names from a second escape. */
     const size_t length = text_unescape(raw);
     text_escape(safe, sizeof safe, raw, length);
+    progress_end();
     fprintf(stderr, "llmtop: %s\n", safe);
 }
 

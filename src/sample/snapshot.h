@@ -99,12 +99,13 @@ struct snapshot {
     int32_t pid;
     enum process_state state;
     const char *program, *allocator;
-    int64_t started;  /* when tracking began; without the tracker, when the process did */
-    int64_t time;     /* of the heap's figures */
-    int64_t measured; /* of the resident figures; UNAVAILABLE if there are none */
-    int64_t frames;   /* calls of llm_frame so far; UNAVAILABLE without the tracker */
-    bool ends_frame;  /* a past moment that llm_frame sampled */
-    bool stale;       /* the resident figures are old, and the heap has moved since */
+    int64_t started;    /* when tracking began; without the tracker, when the process did */
+    int64_t time;       /* of the heap's figures */
+    int64_t measured;   /* of the resident figures; UNAVAILABLE if there are none */
+    int64_t frames;     /* calls of llm_frame so far; UNAVAILABLE without the tracker */
+    bool ends_frame;    /* a past moment that llm_frame sampled */
+    bool stale;         /* the resident figures are old, and the heap has moved since */
+    bool peaks_sampled; /* the heap's peaks are only the highest of a file's rows, so a spike between two is missed */
 
     struct group groups[GROUP_COUNT];
     struct charge *charges; /* none for a moment from the ring; one that never held anything may be left out */

@@ -5,6 +5,8 @@
 #include "source/finder.h"
 #include "source/source.h"
 
+#include <sys/stat.h>
+
 struct source {
     const struct source_kind *kind;
     struct lens *lens; /* a kind leaves these two zero */
@@ -17,7 +19,7 @@ struct source_kind {
     const char *noun; /* "a recording", for messages */
     bool (*recognises)(const uint8_t *first_bytes, size_t size);
     /* Takes the descriptor, also on failure. Duplicates share its offset, so read with pread. */
-    struct source *(*open)(int fd, const char *path, struct error *error);
+    struct source *(*open)(int fd, const char *path, const struct source_options *options, struct error *error);
     struct source *(*duplicate)(const struct source *source, struct error *error);
     void (*close)(struct source *source);
     bool (*now)(struct source *source, struct snapshot *snapshot, struct error *error);
@@ -31,9 +33,18 @@ struct source_kind {
     bool (*request_frames)(struct source *source, struct error *error);
     bool (*record_stacks)(struct source *source, const char *tag, struct error *error);
     const struct code *(*code)(const struct source *source); /* NULL in a kind that has no charges */
+    double (*progress)(const struct source *source);         /* these three may be NULL too */
+    bool (*covers)(const struct source *source, const struct stat *file);
+    bool (*absorb)(struct source *source, const char *path);
 };
 
 extern const struct source_kind segment_kind, recording_kind;
+
+static inline bool is_open_on(int fd, const struct stat *file)
+{
+    struct stat own;
+    return fstat(fd, &own) == 0 && own.st_dev == file->st_dev && own.st_ino == file->st_ino;
+}
 
 /* A source of segment_kind that follows its process through exec. Takes the descriptor, also on failure. */
 struct source *segment_source_follow(const struct found_segment *image, struct error *error);

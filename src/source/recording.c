@@ -181,9 +181,11 @@ static bool add_mark(struct recording *recording, const struct record *record, s
            damaged(recording, record->offset, error);
 }
 
-static bool scan(struct recording *recording, struct error *error)
+static bool scan(struct recording *recording, const struct source_options *options, struct error *error)
 {
     while (!recording->complete) {
+        if (options->progress)
+            options->progress(recording->path, (double)recording->last.offset / (double)recording->size);
         struct record record;
         const enum read_result result = next_record(recording, &recording->last, &record, error);
         if (result == READ_END)
@@ -208,7 +210,8 @@ static void recording_close(struct source *source)
     mem_free(recording);
 }
 
-static struct source *load(int fd, const char *path, int64_t size, struct error *error)
+static struct source *load(int fd, const char *path, int64_t size, const struct source_options *options,
+                           struct error *error)
 {
     struct recording *recording = mem_new(sizeof *recording);
     if (!recording) {
@@ -218,17 +221,18 @@ static struct source *load(int fd, const char *path, int64_t size, struct error 
     }
     *recording = (struct recording){.source.kind = &recording_kind, .fd = fd, .size = size};
     text_mend(recording->path, sizeof recording->path, path, strlen(path));
-    if (check_header(recording, error) && scan(recording, error))
+    if (check_header(recording, error) && scan(recording, options, error))
         return &recording->source;
     recording_close(&recording->source);
     return NULL;
 }
 
-static struct source *recording_open(int fd, const char *path, struct error *error)
+static struct source *recording_open(int fd, const char *path, const struct source_options *options,
+                                     struct error *error)
 {
     struct stat status;
     if (fstat(fd, &status) == 0)
-        return load(fd, path, status.st_size, error);
+        return load(fd, path, status.st_size, options, error);
     error_set(error, "cannot read %s: %s", path, strerror(errno));
     close(fd);
     return NULL;
@@ -239,7 +243,7 @@ static struct source *recording_duplicate(const struct source *source, struct er
     const struct recording *recording = (const struct recording *)source;
     const int fd = fcntl(recording->fd, F_DUPFD_CLOEXEC, 0);
     if (fd >= 0)
-        return load(fd, recording->path, recording->size, error);
+        return load(fd, recording->path, recording->size, &(struct source_options){0}, error);
     error_set(error, "cannot read %s again: %s", recording->path, strerror(errno));
     return NULL;
 }
@@ -295,6 +299,17 @@ static const struct code *recording_code(const struct source *source)
     return last->module_count > 0 ? last : NULL;
 }
 
+static double recording_progress(const struct source *source)
+{
+    const struct recording *recording = (const struct recording *)source;
+    return (double)recording->past.offset / (double)recording->size;
+}
+
+static bool recording_covers(const struct source *source, const struct stat *file)
+{
+    return is_open_on(((const struct recording *)source)->fd, file);
+}
+
 const struct source_kind recording_kind = {
     .noun = "a recording",
     .recognises = recording_recognises,
@@ -305,4 +320,6 @@ const struct source_kind recording_kind = {
     .next_past = recording_next_past,
     .marks = recording_marks,
     .code = recording_code,
+    .progress = recording_progress,
+    .covers = recording_covers,
 };

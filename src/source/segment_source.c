@@ -93,8 +93,9 @@ static bool recognises(const uint8_t *first_bytes, size_t size)
     return size >= strlen(WIRE_MAGIC) && memcmp(first_bytes, WIRE_MAGIC, strlen(WIRE_MAGIC)) == 0;
 }
 
-static struct source *open_file(int fd, const char *path, struct error *error)
+static struct source *open_file(int fd, const char *path, const struct source_options *options, struct error *error)
 {
+    (void)options;
     char name[256];
     struct wire_header header;
     struct error cause;

@@ -34,7 +34,7 @@ static const struct source_kind *recognise(int fd, const char *name, struct erro
     return NULL;
 }
 
-static struct source *open_path(const char *path, struct error *error)
+static struct source *open_path(const char *path, const struct source_options *options, struct error *error)
 {
     char name[256];
     text_escape(name, sizeof name, path, strlen(path));
@@ -46,7 +46,7 @@ static struct source *open_path(const char *path, struct error *error)
     }
     const struct source_kind *kind = recognise(fd, name, error);
     if (kind)
-        return kind->open(fd, path, error);
+        return kind->open(fd, path, options, error);
     close(fd);
     return NULL;
 }
@@ -65,10 +65,10 @@ static struct source *open_pid(int32_t pid, struct error *error)
     }
 }
 
-static struct source *open_target(const char *target, struct error *error)
+static struct source *open_target(const char *target, const struct source_options *options, struct error *error)
 {
     if (!*target || target[strspn(target, "0123456789")] != '\0')
-        return open_path(target, error);
+        return open_path(target, options, error);
     const long long pid = strtoll(target, NULL, 10);
     if (pid > 0 && pid <= INT32_MAX)
         return open_pid((int32_t)pid, error);
@@ -78,7 +78,12 @@ static struct source *open_target(const char *target, struct error *error)
 
 struct source *source_open(const char *target, struct error *error)
 {
-    struct source *source = open_target(target, error);
+    return source_open_with(target, &(struct source_options){0}, error);
+}
+
+struct source *source_open_with(const char *target, const struct source_options *options, struct error *error)
+{
+    struct source *source = open_target(target, options, error);
     if (source)
         source->lens = lens_new(); /* now, so that duplicates share it */
     return source;
@@ -90,6 +95,17 @@ void source_close(struct source *source)
         return;
     source_forget_code(source);
     source->kind->close(source);
+}
+
+bool source_covers(const struct source *source, const char *path)
+{
+    struct stat file;
+    return source->kind->covers && stat(path, &file) == 0 && source->kind->covers(source, &file);
+}
+
+bool source_absorb(struct source *source, const char *path)
+{
+    return source_covers(source, path) || (source->kind->absorb && source->kind->absorb(source, path));
 }
 
 struct source *source_duplicate(const struct source *source, struct error *error)
@@ -119,6 +135,11 @@ enum read_result source_next_past(struct source *source, struct snapshot *snapsh
 {
     const enum read_result result = source->kind->next_past(source, snapshot, error);
     return result != READ_OK || source_attribute(source, snapshot, true, error) ? result : READ_FAILED;
+}
+
+double source_progress(const struct source *source)
+{
+    return source->kind->progress ? source->kind->progress(source) : 1;
 }
 
 const struct mark *source_marks(const struct source *source, size_t *count)

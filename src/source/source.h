@@ -1,4 +1,5 @@
-/* A TARGET behind one interface: a process, live or dead, a segment's file, or a recording. One thread at a time. */
+/* A TARGET behind one interface: a process, live or dead, a segment's file, a recording, or a CSV capture. One thread
+ * at a time. */
 #ifndef SOURCE_SOURCE_H
 #define SOURCE_SOURCE_H
 
@@ -12,6 +13,22 @@ struct source;
  * live one need not be tracked. */
 struct source *source_open(const char *target, struct error *error);
 void source_close(struct source *source);
+
+/* Zeroed, they are those of source_open. */
+struct source_options {
+    int64_t interval; /* between the rows of a CSV capture that has no times; 0 for the engine's 5 s */
+    void (*progress)(const char *path, double fraction); /* called often while a long file is opened; or NULL */
+};
+
+struct source *source_open_with(const char *target, const struct source_options *options, struct error *error);
+
+/* Whether the source reads that file already, under any name. A capture in the engine's format is several files. */
+bool source_covers(const struct source *source, const char *path);
+
+/* Makes the file part of a capture in the engine's format, if it holds a group that the capture lacks and their names
+ * do not tell of different captures. That is how a renamed pair is joined. Returns whether the source now covers the
+ * file; if not, open it by itself, which also reports any fault in it. Call it before reading or duplicating. */
+bool source_absorb(struct source *source, const char *path);
 
 /* Another handle on the same thing, with its own place in the past. It works after the file has been removed. */
 struct source *source_duplicate(const struct source *source, struct error *error);
@@ -28,6 +45,9 @@ bool source_is_live(struct source *source);
 
 /* The oldest past moment that this handle has not given yet. After READ_END a live source may have more later. */
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error);
+
+/* How much of a file's past this handle has given, from 0 to 1. It is 1 for a process, whose past is short. */
+double source_progress(const struct source *source);
 
 /* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);

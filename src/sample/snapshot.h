@@ -28,6 +28,7 @@ struct row {
     uint32_t parent;   /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
     enum row_kind kind;
     bool estimate;
+    bool derived; /* rules have moved bytes to or from this tag, so its peak is only a sampled one */
 };
 
 /* Rows are in no order of size, and a row's index may change from one snapshot to the next. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sample/row_name.h"
 #include "source/text_file.h"
+#include "source/text_lines.h"
 #include "wire/layout.h"
 
 #include <fnmatch.h>
@@ -24,25 +25,6 @@ bool tag_is_under(const char *tag, const char *ancestor)
 {
     const size_t length = strlen(ancestor);
     return strncmp(tag, ancestor, length) == 0 && (!tag[length] || tag[length] == '/');
-}
-
-static char *trim(char *text)
-{
-    text += strspn(text, BLANKS);
-    for (char *end = text + strlen(text); end > text && strchr(BLANKS, end[-1]);)
-        *--end = '\0';
-    return text;
-}
-
-/* A # inside a word is no comment: C++ has {lambda#1}. */
-static void drop_comment(char *line)
-{
-    for (char *at = line; (at = strchr(at, '#')); at++) {
-        if (at == line || strchr(BLANKS, at[-1])) {
-            *at = '\0';
-            return;
-        }
-    }
 }
 
 static char *safe_copy(const char *text)
@@ -103,12 +85,8 @@ static bool add_rule(struct rules *rules, enum rule_subject subject, const char 
     return false;
 }
 
-static bool parse_line(struct rules *rules, char *line, struct error *error)
+static bool parse_line(void *rules, char *line, struct error *error)
 {
-    drop_comment(line);
-    line = trim(line);
-    if (!*line)
-        return true;
     char *equals = strrchr(line, '='); /* the last, as C++ has operator= */
     if (equals)
         *equals = '\0';
@@ -117,43 +95,17 @@ static bool parse_line(struct rules *rules, char *line, struct error *error)
         return false;
     if (!equals)
         return error_set(error, "'= TAG' is missing; end the rule with it, " EXAMPLE);
-    const char *glob = line ? trim(line) : "", *tag = trim(equals + 1);
+    const char *glob = line ? text_trim(line) : "", *tag = text_trim(equals + 1);
     return check_glob(glob, error) && check_tag(tag, error) &&
            (add_rule(rules, subject, glob, tag) || error_set(error, "there is no memory for this rule"));
 }
 
-/* Adds the complaint if it fits whole, with room left to count those that do not. */
-static bool add_complaint(struct error *error, size_t number, const struct error *cause)
-{
-    const struct error before = *error;
-    if (strlen(before.text) + strlen(cause->text) + sizeof ". Line 1234567: . Further bad lines: 1234567" >
-        sizeof error->text)
-        return false;
-    error_set(error, "%s. Line %zu: %s", before.text, number, cause->text);
-    return true;
-}
-
 bool rules_load(struct rules *rules, const char *path, struct error *error)
 {
-    char *text = text_file_read(path, error), *rest = text;
-    if (!text)
-        return false;
-    size_t bad = 0, untold = 0;
-    for (size_t number = 1; rest; number++) {
-        struct error cause;
-        if (parse_line(rules, strsep(&rest, "\n"), &cause))
-            continue;
-        if (bad++ == 0)
-            error_set(error, "%s:%zu: %s", path, number, cause.text);
-        else if (untold > 0 || !add_complaint(error, number, &cause))
-            untold++;
-    }
+    char *text = text_file_read(path, error);
+    const bool done = text && text_lines_parse(text, path, parse_line, rules, error);
     free(text);
-    if (untold > 0) {
-        const struct error told = *error;
-        error_set(error, "%s. Further bad lines: %zu", told.text, untold);
-    }
-    return bad == 0;
+    return done;
 }
 
 void rules_free(struct rules *rules)

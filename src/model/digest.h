@@ -1,0 +1,66 @@
+/* A whole capture in brief: each row's first, last and peak. It is fed one snapshot at a time, oldest first, and its
+ * memory does not grow with their number. A zeroed digest is empty. One thread at a time. */
+#ifndef MODEL_DIGEST_H
+#define MODEL_DIGEST_H
+
+#include "base/name_map.h"
+#include "model/quantity.h"
+#include "sample/snapshot.h"
+
+/* Figures are in the quantity of the row's group, and UNAVAILABLE if they were never measured. */
+struct digest_row {
+    char *name;
+    int64_t first; /* the earliest that was measured; 0 for a row that appeared after its group did */
+    int64_t last;  /* at the group's last moment; 0 for a row that had gone by then */
+    int64_t peak;
+    int64_t peak_time; /* of the first moment that knew of the peak, which may itself lie between two moments */
+    int64_t first_blocks, last_blocks;
+    uint32_t parent; /* the index of an earlier row, or NO_PARENT */
+    enum row_kind kind;
+    bool estimate;
+    bool sampled; /* the peak is only the highest that was seen: the host did not count it */
+};
+
+struct digest_group {
+    struct digest_row *rows; /* in order of appearance, so an index holds for good */
+    size_t count, capacity;
+    size_t moments; /* in which it was on */
+
+    /* For each row of the group in the snapshot that was added last, its index here. */
+    uint32_t *latest;
+    size_t latest_count, latest_capacity;
+    struct name_map names;
+};
+
+/* The groups begin with those of enum group_id. */
+enum { DIGEST_GROUPS = GROUP_COUNT };
+
+struct digest {
+    struct digest_group groups[DIGEST_GROUPS];
+    size_t moments;
+    int64_t begin, end; /* the times of the first and the last */
+
+    /* As of the last. */
+    int32_t pid;
+    char program[256];
+};
+
+/* Fails only when out of memory. */
+bool digest_add(struct digest *digest, const struct snapshot *snapshot);
+
+/* Leaves it empty. */
+void digest_free(struct digest *digest);
+
+/* NULL if there is none. The pointer holds until the next digest_add. */
+const struct digest_row *digest_find(const struct digest *digest, size_t group, const char *name);
+
+const char *digest_group_name(size_t group);
+enum quantity digest_group_quantity(size_t group);
+
+/* In any letter case. */
+bool digest_find_group(const char *name, size_t length, size_t *group);
+
+/* "default, summary, platform, ...", for a message. */
+struct error digest_group_list(void);
+
+#endif

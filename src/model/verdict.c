@@ -1,0 +1,266 @@
+#include "model/verdict.h"
+
+#include "base/mem.h"
+#include "model/figure.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define WILDCARDS "*?["
+
+/* What the budgets ask of one row. */
+struct demand {
+    const struct budget *budget; /* the one with a size that holds, or NULL */
+    bool named;                  /* in full, by that budget */
+    bool compared;               /* with the baseline */
+};
+
+struct trial {
+    struct verdict *verdict;
+    const struct criteria *criteria;
+    const struct digest *digest;
+    size_t group;
+    struct demand *demands; /* for each row of that group */
+    bool unmeasured;
+};
+
+static void impose(struct demand *demand, const struct budget *budget, bool named)
+{
+    if (budget->limit == BUDGET_BASELINE) {
+        demand->compared = true;
+    } else if (!demand->budget || named > demand->named ||
+               (named == demand->named && budget->limit < demand->budget->limit)) {
+        demand->budget = budget;
+        demand->named = named;
+    }
+}
+
+static bool impose_on_matches(struct trial *trial, const struct budget *budget, int flags)
+{
+    const struct digest_group *group = &trial->digest->groups[trial->group];
+    const bool tags_alone = strchr(WILDCARDS, *budget->glob);
+    bool matched = false;
+    for (size_t i = 0; i < group->count; i++) {
+        const struct digest_row *row = &group->rows[i];
+        if ((row->kind == ROW_TAG || !tags_alone) && fnmatch(budget->glob, row->name, flags) == 0) {
+            impose(&trial->demands[i], budget, !strpbrk(budget->glob, WILDCARDS));
+            matched = true;
+        }
+    }
+    return matched;
+}
+
+/* A name stands for itself, though it holds brackets or a backslash. With a star it is a glob as well. */
+static bool apply(struct trial *trial, const struct budget *budget)
+{
+    const struct digest_row *row = digest_find(trial->digest, trial->group, budget->glob);
+    if (row)
+        impose(&trial->demands[row - trial->digest->groups[trial->group].rows], budget, true);
+    if (row && !strchr(budget->glob, '*'))
+        return true;
+    return impose_on_matches(trial, budget, 0) || row || impose_on_matches(trial, budget, FNM_CASEFOLD);
+}
+
+/* Sampled peaks vary from run to run, so they are compared unasked only in a capture that has no others. */
+static bool is_compared_unasked(const struct trial *trial, const struct digest_row *row)
+{
+    const struct digest_row *heap = digest_find(trial->digest, GROUP_DEFAULT, "Heap");
+    if (trial->group != GROUP_DEFAULT && trial->group != GROUP_PLATFORM)
+        return false;
+    if (heap && !heap->sampled)
+        return !row->sampled || (trial->group == GROUP_DEFAULT && row->kind == ROW_TAG);
+    return row->kind == ROW_TAG || strcmp(row->name, "Total") == 0;
+}
+
+static int64_t peak_in_baseline(const struct digest *baseline, size_t group, const struct digest_row *row)
+{
+    const struct digest_row *before = digest_find(baseline, group, row->name);
+    if (before)
+        return before->peak;
+    const bool comes_and_goes = row->kind == ROW_TAG || row->parent != NO_PARENT;
+    return comes_and_goes && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
+}
+
+static void free_finding(struct finding *finding)
+{
+    free(finding->name);
+    free(finding->program);
+}
+
+/* `index` is a finding to replace, or the count. */
+static bool put(struct verdict *verdict, size_t index, struct finding finding, const char *name, const char *program)
+{
+    finding.name = strdup(name);
+    finding.program = strdup(program);
+    if (!finding.name || !finding.program || !MEM_RESERVE(verdict->findings, verdict->capacity, index + 1)) {
+        free_finding(&finding);
+        return false;
+    }
+    if (index < verdict->count)
+        free_finding(&verdict->findings[index]);
+    else
+        verdict->count++;
+    verdict->findings[index] = finding;
+    return true;
+}
+
+static bool record(struct trial *trial, const struct digest_row *row, struct finding finding)
+{
+    struct verdict *verdict = trial->verdict;
+    finding.group = trial->group;
+    finding.pid = trial->digest->pid;
+    finding.peak = row->peak;
+    finding.sampled = row->sampled;
+    finding.estimate = row->estimate;
+    finding.standing = row->peak == UNAVAILABLE || finding.limit == UNAVAILABLE ? STANDING_UNMEASURED
+                       : row->peak > finding.limit                              ? STANDING_OVER
+                                                                                : STANDING_WITHIN;
+    trial->unmeasured |= row->peak == UNAVAILABLE;
+
+    char *key = NULL;
+    if (asprintf(&key, "%zu %d %s", trial->group, finding.by_baseline, row->name) < 0)
+        return false;
+    size_t index = verdict->count;
+    const struct finding *held = name_map_get(&verdict->rows, key, &index) ? &verdict->findings[index] : NULL;
+    const bool held_is_over = held && held->standing == STANDING_OVER;
+    const bool news = !held || finding.standing == STANDING_OVER || (!held_is_over && finding.peak > held->peak);
+    const bool done =
+        !news || (put(verdict, held_is_over ? verdict->count : index, finding, row->name, trial->digest->program) &&
+                  name_map_put(&verdict->rows, key, index));
+    free(key);
+    return done;
+}
+
+static bool judge_row(struct trial *trial, const struct digest_row *row, const struct demand *demand)
+{
+    const struct criteria *criteria = trial->criteria;
+    if (demand->budget &&
+        !record(trial, row, (struct finding){.limit = demand->budget->limit, .baseline = UNAVAILABLE}))
+        return false;
+    if (!criteria->baseline)
+        return true;
+    const int64_t before = peak_in_baseline(criteria->baseline, trial->group, row);
+
+    /* One capture may lack what the other has, such as the Platform file. But heap tags are the point of it. */
+    const bool comparable =
+        (before != UNAVAILABLE && row->peak != UNAVAILABLE) || (trial->group == GROUP_DEFAULT && row->kind == ROW_TAG);
+    if (!demand->compared && !(comparable && is_compared_unasked(trial, row)))
+        return true;
+    const int64_t limit = tolerance_limit(&criteria->tolerance, digest_group_quantity(trial->group), before);
+    return record(trial, row, (struct finding){.limit = limit, .baseline = before, .by_baseline = true});
+}
+
+static bool judge_group(struct trial *trial)
+{
+    const struct budgets *budgets = trial->criteria->budgets;
+    const struct digest_group *group = &trial->digest->groups[trial->group];
+    trial->demands = calloc(group->count, sizeof *trial->demands);
+    if (!trial->demands)
+        return false;
+    for (size_t i = 0; i < budgets->count; i++) {
+        const struct budget *budget = &budgets->items[i];
+        if (budget->group == trial->group && (budget->limit != BUDGET_BASELINE || trial->criteria->baseline))
+            trial->verdict->matched[i] |= apply(trial, budget);
+    }
+    bool done = true;
+    for (size_t i = 0; done && i < group->count; i++)
+        done = judge_row(trial, &group->rows[i], &trial->demands[i]);
+    free(trial->demands);
+    return done;
+}
+
+bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest)
+{
+    struct trial trial = {.verdict = verdict, .criteria = criteria, .digest = digest};
+    if (!MEM_RESERVE(verdict->matched, verdict->matched_capacity, criteria->budgets->count))
+        return false;
+    for (; trial.group < DIGEST_GROUPS; trial.group++)
+        if (digest->groups[trial.group].count > 0 && !judge_group(&trial))
+            return false;
+    verdict->processes++;
+    verdict->unmeasured += trial.unmeasured;
+    return true;
+}
+
+static double fullness(const struct finding *finding)
+{
+    return finding->standing > STANDING_OVER ? 0 : (double)finding->peak / (double)figure_max(finding->limit, 1);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    if (a->standing != b->standing)
+        return a->standing > b->standing ? -1 : 1;
+    if (fullness(a) != fullness(b))
+        return fullness(a) > fullness(b) ? -1 : 1;
+    return a->group != b->group ? (a->group < b->group ? -1 : 1) : strcmp(a->name, b->name);
+}
+
+bool verdict_close(struct verdict *verdict, const struct budgets *budgets)
+{
+    for (size_t i = 0; i < budgets->count; i++) {
+        const struct budget *budget = &budgets->items[i];
+        const bool by_baseline = budget->limit == BUDGET_BASELINE;
+        const struct finding unknown = {.standing = STANDING_UNKNOWN,
+                                        .group = budget->group,
+                                        .peak = UNAVAILABLE,
+                                        .limit = by_baseline ? UNAVAILABLE : budget->limit,
+                                        .baseline = UNAVAILABLE,
+                                        .by_baseline = by_baseline};
+        if ((i >= verdict->matched_capacity || !verdict->matched[i]) &&
+            !put(verdict, verdict->count, unknown, budget->glob, ""))
+            return false;
+    }
+    name_map_free(&verdict->rows);
+    if (verdict->count > 0)
+        qsort(verdict->findings, verdict->count, sizeof *verdict->findings, compare_findings);
+    return true;
+}
+
+bool verdict_judge(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest)
+{
+    return verdict_add(verdict, criteria, digest) && verdict_close(verdict, criteria->budgets);
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->count; i++)
+        free_finding(&verdict->findings[i]);
+    mem_free(verdict->findings);
+    mem_free(verdict->matched);
+    name_map_free(&verdict->rows);
+    *verdict = (struct verdict){0};
+}
+
+enum standing verdict_standing(const struct verdict *verdict)
+{
+    return verdict->count > 0 ? verdict->findings[0].standing : STANDING_UNMEASURED;
+}
+
+struct error finding_text(const struct finding *finding)
+{
+    const enum quantity quantity = digest_group_quantity(finding->group);
+    const struct error subject = budget_subject(finding->group, finding->name);
+    struct error text, margin = {"within"}, source = {""};
+    if (finding->standing == STANDING_UNKNOWN) {
+        error_set(&text, "no row matches the budget for '%.300s'", subject.text);
+        return text;
+    }
+    if (finding->standing == STANDING_UNMEASURED) {
+        error_set(&text, "'%.300s' was never measured%s", subject.text,
+                  finding->peak == UNAVAILABLE ? "" : " in the baseline");
+        return text;
+    }
+    if (finding->standing == STANDING_OVER)
+        error_set(&margin, "%s over", quantity_text(quantity, figure_subtract(finding->peak, finding->limit)).text);
+    if (finding->by_baseline)
+        error_set(&source, " (baseline %s)", quantity_text(quantity, finding->baseline).text);
+    error_set(&text, "%.300s peaked at %s%s%s, %s its %s of %s%s", subject.text, finding->estimate ? "~" : "",
+              quantity_text(quantity, finding->peak).text, finding->sampled ? " (sampled)" : "", margin.text,
+              finding->by_baseline ? "limit" : "budget", quantity_text(quantity, finding->limit).text, source.text);
+    return text;
+}

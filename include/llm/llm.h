@@ -39,6 +39,12 @@ typedef uint32_t llm_kind;
 #define LLM_KIND_EXTERNAL ((llm_kind)8) /* memory outside RSS, reported by hand, such as a GPU's */
 #define LLM_KIND_ALL ((llm_kind)-1)
 
+/* Names that end in an underscore serve the macros and are not for programs. The argument of one that is compiled out
+ * is not evaluated, but still counts as used. */
+#define LLM_IGNORE_(argument) (false ? (void)(argument) : (void)0)
+#define LLM_UNUSED_ __attribute__((unused))
+#define LLM_NOTHING_ static inline __attribute__((always_inline, unused))
+
 #if LLM_ENABLED
 
 /* Or GCC would warn that a fresh block is passed uninitialised. */
@@ -105,7 +111,6 @@ __attribute__((constructor(101))) static void llm_auto_init_(void)
 
 #pragma GCC visibility pop
 
-/* Names that end in an underscore serve the macros and are not for programs. */
 static inline llm_tag llm_tag_once_(llm_tag *cache, const char *path, const char *summary)
 {
     llm_tag tag = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
@@ -135,8 +140,6 @@ static inline llm_tag llm_tag_once_(llm_tag *cache, const char *path, const char
 
 #else /* compiled out */
 
-/* A macro's argument is not evaluated, but still counts as used. */
-#define LLM_IGNORE_(argument) (false ? (void)(argument) : (void)0)
 #define LLM_SCOPE(tag) LLM_IGNORE_(tag)
 #define LLM_SCOPE_NAMED(path) LLM_IGNORE_("" path)
 #define LLM_PLATFORM_SCOPE(tag) LLM_IGNORE_(tag)
@@ -145,9 +148,6 @@ static inline llm_tag llm_tag_once_(llm_tag *cache, const char *path, const char
 #define LLM_SCOPE_ASSET_CLASS(name) LLM_IGNORE_(name)
 #define LLM_SCOPE_CONTEXT(context) LLM_IGNORE_(context)
 #define LLM_SCOPE_PAUSE(kinds) LLM_IGNORE_(kinds)
-
-#define LLM_UNUSED_ __attribute__((unused))
-#define LLM_NOTHING_ static inline __attribute__((always_inline, unused))
 
 /* clang-format off */
 LLM_NOTHING_ bool llm_init(LLM_UNUSED_ const char *options) { return false; }

@@ -1,6 +1,8 @@
 #include "sample/reader.h"
 
 #include "base/mem.h"
+#include "wire/assets.h"
+#include "wire/timing.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -39,8 +41,28 @@ static const struct section_rule *rule_of(enum wire_section_id id)
                                .most = SET_NAMES,
                                .immutable = true},
         [WIRE_SET_SECTION] = {.item_size = sizeof(struct wire_name), .alignment = 8, .most = SET_NAMES},
+        [WIRE_LABELS] = {.item_size = sizeof(struct wire_name),
+                         .alignment = 8,
+                         .most = WIRE_ID_FIRST + WIRE_MAX_LABELS,
+                         .immutable = true},
+        [WIRE_STAT_GROUPS] = {.item_size = sizeof(struct wire_stat_group),
+                              .alignment = 4,
+                              .most = WIRE_MAX_STAT_GROUPS},
+        [WIRE_STATS] = {.item_size = sizeof(struct wire_stat), .alignment = 8, .most = WIRE_MAX_STATS},
+        [WIRE_PATHS] = {.item_size = sizeof(struct wire_path),
+                        .alignment = 4,
+                        .most = WIRE_MAX_PATHS,
+                        .immutable = true},
+        [WIRE_LANES] = {.item_size = sizeof(struct wire_lane), .alignment = 4, .most = WIRE_MAX_LANES},
+        [WIRE_NODES] = {.item_size = sizeof(struct wire_node), .alignment = 8, .most = WIRE_MAX_NODES},
+        [WIRE_SPANS] = {.item_size = sizeof(struct wire_span_block), .alignment = 8},
+        [WIRE_DEMANDS] = {.item_size = sizeof(struct wire_demand), .alignment = 8},
+        [WIRE_WORLDS] = {.item_size = sizeof(struct wire_world), .alignment = 8, .most = WIRE_MAX_WORLDS},
+        [WIRE_FRAME_RING] = {.item_size = 1, .alignment = 1},
+        [WIRE_HITCH_RING] = {.item_size = 1, .alignment = 1},
+        [WIRE_WORLD_RING] = {.item_size = 1, .alignment = 1},
     };
-    return &rules[id < WIRE_SET_SECTION ? id : WIRE_SET_SECTION];
+    return &rules[id > WIRE_SET_SECTION && id < WIRE_FIRST_OPTIONAL_SECTION ? WIRE_SET_SECTION : id];
 }
 
 bool reader_damaged(struct error *error, const char *what)
@@ -58,8 +80,11 @@ static bool cut_off(struct error *error)
     return error_set(error, "the segment is cut off; copy the whole file again, or track the program again");
 }
 
-static bool is_sound(const struct wire_section *section, const struct section_rule *rule)
+static bool is_sound(const struct wire_section *section, enum wire_section_id id)
 {
+    if (id >= WIRE_FIRST_OPTIONAL_SECTION && section->stride == 0 && section->capacity == 0)
+        return true;
+    const struct section_rule *rule = rule_of(id);
     const bool stride_fits = rule->item_size == 1 ? section->stride == 1 : section->stride >= rule->item_size;
     return stride_fits && section->stride % rule->alignment == 0 && section->stride <= 1U << 16 &&
            section->offset >= sizeof(struct wire_header) && section->offset <= UINT64_C(1) << 48;
@@ -87,7 +112,7 @@ bool reader_load_header(struct segment_io io, struct wire_header *header, struct
         identity->began_wall >= LATEST_TIME)
         return reader_damaged(error, "an impossible PID or start time");
     for (enum wire_section_id id = 0; id < WIRE_SECTION_COUNT; id++)
-        if (!is_sound(&header->sections[id], rule_of(id)))
+        if (!is_sound(&header->sections[id], id))
             return reader_damaged(error, "an impossible section");
     return true;
 }

@@ -5,17 +5,25 @@
 #include <stddef.h>
 #include <string.h>
 
-static bool read_tail(const struct reader *reader, uint64_t *tail, struct error *error)
+enum ring_end { HEAD = offsetof(struct wire_ring_ends, head), TAIL = offsetof(struct wire_ring_ends, tail) };
+
+static enum wire_section_id ring_of(const struct ring_cursor *cursor)
 {
-    return reader_read(reader, offsetof(struct wire_header, ring_tail), tail, sizeof *tail, error);
+    return cursor->later_ring ? cursor->later_ring : WIRE_RING;
+}
+
+static bool read_end(const struct ring_cursor *cursor, const struct reader *reader, enum ring_end end,
+                     uint64_t *position, struct error *error)
+{
+    return reader_read(reader, wire_ring_ends_offset(ring_of(cursor)) + end, position, sizeof *position, error);
 }
 
 static bool copy_span(struct ring_cursor *cursor, const struct reader *reader, uint64_t from, uint64_t size,
                       struct error *error)
 {
-    const struct wire_section *ring = &reader->opened.sections[WIRE_RING];
+    const struct wire_section *ring = &reader->opened.sections[ring_of(cursor)];
     uint32_t committed;
-    if (!reader_count(reader, WIRE_RING, &committed, error))
+    if (!reader_count(reader, ring_of(cursor), &committed, error))
         return false;
     if (size > committed)
         return reader_damaged(error, "the ring holds more than it has room for");
@@ -31,13 +39,12 @@ bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, s
 {
     uint64_t head, tail;
     cursor->at = cursor->size = 0;
-    if (!reader_read(reader, offsetof(struct wire_header, ring_head), &head, sizeof head, error) ||
-        !read_tail(reader, &tail, error))
+    if (!read_end(cursor, reader, HEAD, &head, error) || !read_end(cursor, reader, TAIL, &tail, error))
         return false;
 
     const uint64_t from = tail > cursor->position ? tail : cursor->position;
     if (from < head) {
-        if (!copy_span(cursor, reader, from, head - from, error) || !read_tail(reader, &tail, error))
+        if (!copy_span(cursor, reader, from, head - from, error) || !read_end(cursor, reader, TAIL, &tail, error))
             return false;
         cursor->size = (size_t)(head - from);
         if (tail > from)

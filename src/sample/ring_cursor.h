@@ -5,8 +5,9 @@
 #include "sample/reader.h"
 #include "wire/ring.h"
 
-/* Zeroed, it stands before the oldest record. */
+/* Zeroed, it stands before the oldest record of the main ring. */
 struct ring_cursor {
+    enum wire_section_id later_ring; /* to read that one instead */
     uint8_t *bytes;
     size_t capacity, at, size;
     uint64_t position; /* in the ring, of the first byte that has not been copied */

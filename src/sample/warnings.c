@@ -43,6 +43,28 @@ static const struct {
     [WIRE_LOSS_STACKS] = {"Stacks", "stack",
                           "could not be kept, so those blocks have a vaguer origin; record stacks for a narrower tag, "
                           "and leave room in the segment's folder"},
+    [WIRE_LOSS_LABELS] = {"Labels", "name",
+                          "of a stat, phase, revision or the like became (other); keep to 200,000 names of 255 bytes, "
+                          "and leave room in the segment's folder"},
+    [WIRE_LOSS_STATS] = {"Stats", "stat",
+                         "could not be registered and counted nothing; keep to 510 groups and 65,535 stats, and leave "
+                         "room in the segment's folder"},
+    [WIRE_LOSS_CYCLES] = {"Cycles", "cycle scope",
+                          "went untimed, so the scope outside has the time; keep to 256 deep, 1,023 threads and 65,535 "
+                          "places in all threads' trees"},
+    [WIRE_LOSS_CYCLE_ORDER] = {"CycleOrder", "cycle scope",
+                               "ended on another thread or after the scope outside, so times are wrong; leave scopes "
+                               "before a switch of fibers, and resume them after it"},
+    [WIRE_LOSS_SPANS] = {"Spans", "cycle scope",
+                         "left no detail for 'llmtop trace', though the stats are whole; time fewer threads, and leave "
+                         "room in the segment's folder"},
+    [WIRE_LOSS_FRAMES] = {"Frames", "frame",
+                          "could not be kept in full; disable a stat group, and leave room in the segment's folder"},
+    [WIRE_LOSS_DEMANDS] = {"Demands", "unfinished demand",
+                           "had to be dropped; keep to 32,768 at a time, and leave room in the segment's folder"},
+    [WIRE_LOSS_WORLD_EVENTS] = {"WorldEvents", "report",
+                                "on a world found no room, so 'stat world' is incomplete; keep to 63 worlds, and leave "
+                                "room in the segment's folder"},
 };
 static_assert(COUNT_OF(losses) == WIRE_LOSS_COUNT && COUNT_OF(losses) <= SNAPSHOT_MAX_LOSSES, "a text for each loss");
 

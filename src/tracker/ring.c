@@ -42,12 +42,12 @@ void ring_write(struct wire_record record, const void *body)
 
     while (end - tail > capacity)
         drop_oldest();
-    atomic_store_explicit(&segment.header->ring_tail, tail, memory_order_relaxed);
+    atomic_store_explicit(&segment.header->ring.tail, tail, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
     copy_in(head, &record, sizeof record);
     copy_in(head + sizeof record, body, record.size);
     head = end;
-    atomic_store_explicit(&segment.header->ring_head, head, memory_order_release);
+    atomic_store_explicit(&segment.header->ring.head, head, memory_order_release);
 }
 
 void ring_after_fork(void)

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "tracker/lock.h"
+#include "wire/assets.h"
 #include "wire/ring.h"
+#include "wire/timing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +23,7 @@ enum {
     MAX_HALVINGS = 8,
 };
 
-/* In full this is a sparse file of 123 MiB. Under a tight limit on file size or address space, elastic sections shrink.
+/* In full this is a sparse file of 171 MiB. Under a tight limit on file size or address space, elastic sections shrink.
  */
 static const struct {
     uint32_t stride, capacity;
@@ -42,6 +44,18 @@ static const struct {
     [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), ALL_THREAD_NAMES, true},
     [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
     [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
+    [WIRE_LABELS] = {sizeof(struct wire_name), WIRE_ID_FIRST + WIRE_MAX_LABELS, true},
+    [WIRE_STAT_GROUPS] = {sizeof(struct wire_stat_group), WIRE_MAX_STAT_GROUPS, false},
+    [WIRE_STATS] = {sizeof(struct wire_stat), WIRE_MAX_STATS, true},
+    [WIRE_PATHS] = {sizeof(struct wire_path), WIRE_MAX_PATHS, true},
+    [WIRE_LANES] = {sizeof(struct wire_lane), WIRE_MAX_LANES, true},
+    [WIRE_NODES] = {sizeof(struct wire_node), WIRE_MAX_NODES, true},
+    [WIRE_SPANS] = {sizeof(struct wire_span_block), WIRE_SPAN_BLOCKS, true},
+    [WIRE_DEMANDS] = {sizeof(struct wire_demand), WIRE_MAX_DEMANDS, true},
+    [WIRE_WORLDS] = {sizeof(struct wire_world), WIRE_MAX_WORLDS, true},
+    [WIRE_FRAME_RING] = {1, 1 << 20, true},
+    [WIRE_HITCH_RING] = {1, 1 << 20, true},
+    [WIRE_WORLD_RING] = {1, 1 << 20, true},
 };
 
 struct segment segment;

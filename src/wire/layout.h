@@ -2,7 +2,8 @@
  *
  * The header is followed by sections at fixed offsets in a sparse file. The host commits a section's pages before it
  * raises the count, and fills an item before it counts it, so nobody touches a hole. Readers copy what they need and
- * then check the copy. They write the control block and the MEASUREMENT section, and nothing else.
+ * then check the copy. They write the control block, the MEASUREMENT section and the switches of STAT_GROUPS, and
+ * nothing else.
  *
  * A later release may append fields to an item (step by the stride), and use spare fields, sections, losses and record
  * types (skip the unknown). Any other change needs a new WIRE_VERSION. */
@@ -19,6 +20,7 @@ enum {
     WIRE_VERSION = 1,
     WIRE_MAX_TAGS = 4096,        /* not counting the reserved ids */
     WIRE_MAX_SET_NAMES = 100000, /* likewise */
+    WIRE_MAX_LABELS = 200000,    /* likewise */
     WIRE_MAX_NAME = 255,
     WIRE_MAX_DEPTH = 256,
 };
@@ -64,6 +66,14 @@ enum wire_loss {
     WIRE_LOSS_CHILDREN,      /* forked children that could not make a segment of their own */
     WIRE_LOSS_CSV_ROWS,      /* rows that -LLMCSV could not write */
     WIRE_LOSS_STACKS,        /* stacks and call sites left out, because a table could not grow */
+    WIRE_LOSS_LABELS,        /* names of stats, threads, phases, revisions and the like that became (other) */
+    WIRE_LOSS_STATS,         /* groups and stats that could not be registered */
+    WIRE_LOSS_CYCLES,        /* cycle scopes left untimed: too deep, or a table could not grow */
+    WIRE_LOSS_CYCLE_ORDER,   /* cycle scopes that were left on another thread, or after the scope around them */
+    WIRE_LOSS_SPANS,         /* scopes that were timed, but found no block for their detail */
+    WIRE_LOSS_FRAMES,        /* frames that the ring could not take, or not in full */
+    WIRE_LOSS_DEMANDS,       /* unfinished demands that lost their slot, or never had one */
+    WIRE_LOSS_WORLD_EVENTS,  /* worlds, objects, resources and events that found no room */
     WIRE_LOSS_COUNT,
 };
 
@@ -225,7 +235,23 @@ enum wire_section_id {
     WIRE_FRAMES,       /* uint32_t */
     WIRE_THREAD_NAMES, /* struct wire_name, whose gauge is not used */
     WIRE_SET_SECTION,  /* plus an enum wire_set: struct wire_name */
-    WIRE_SECTION_COUNT = WIRE_SET_SECTION + WIRE_SET_COUNT,
+
+    /* A segment may lack any of the rest: its stride and capacity are then 0. */
+    WIRE_FIRST_OPTIONAL_SECTION = WIRE_SET_SECTION + WIRE_SET_COUNT,
+    WIRE_LABELS =
+        WIRE_FIRST_OPTIONAL_SECTION, /* struct wire_name, whose gauge is not used; empty until one is needed */
+    WIRE_STAT_GROUPS,                /* from here on, see timing.h */
+    WIRE_STATS,
+    WIRE_PATHS,
+    WIRE_LANES,
+    WIRE_NODES,
+    WIRE_SPANS,
+    WIRE_DEMANDS, /* these two, assets.h */
+    WIRE_WORLDS,
+    WIRE_FRAME_RING, /* bytes: see ring.h */
+    WIRE_HITCH_RING,
+    WIRE_WORLD_RING,
+    WIRE_SECTION_COUNT,
 };
 
 struct wire_section {
@@ -257,13 +283,18 @@ struct wire_control {
      */
     _Atomic uint32_t stacks_version;
     _Atomic int64_t sample_frames_until; /* a lease of at most WIRE_MAX_LEASE: until then each frame gets a sample */
-    uint64_t unused[30];
+    _Atomic int64_t hitch_threshold;     /* a longer frame is a hitch; 0 or less for the default */
+    uint64_t unused[29];
     char stacks_tag[WIRE_MAX_NAME + 1];
 };
 
 #define WIRE_MAX_LEASE INT64_C(10000000000)
 
 #define WIRE_ACTIVE_STEP INT64_C(100000000)
+
+struct wire_ring_ends {
+    _Atomic uint64_t head, tail;
+};
 
 /* What threads write often lies on other cache lines than the control block, which every allocation reads. */
 struct wire_header {
@@ -280,9 +311,14 @@ struct wire_header {
 
     struct wire_gauge heap; /* total and peak of all heap tags together */
     _Atomic uint64_t frames;
-    _Atomic uint64_t ring_head, ring_tail;
+    struct wire_ring_ends ring;
     _Atomic int64_t active; /* when the heap last changed by more than its lines can hold, within WIRE_ACTIVE_STEP */
-    uint64_t unused[24];
+    struct wire_ring_ends later_rings[6]; /* from WIRE_FRAME_RING on */
+    _Atomic int64_t frame_began;          /* the frame or window that is open; 0 before any stat or frame */
+    _Atomic uint64_t hitches;             /* so far, also those that are no longer kept */
+    _Atomic uint64_t demands;             /* that have begun */
+    _Atomic uint64_t demand_changes;      /* rises after each change of a slot */
+    uint64_t unused[8];
 
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];

@@ -1,14 +1,16 @@
-/* The ring of timed records in a segment. One writer at a time; readers never block it.
+/* The rings of timed records in a segment. One writer at a time; readers never block it. Frames, hitches and worlds
+ * each have a ring beside the main one, so that sixty frames a second do not push out a quarter of an hour of samples.
  *
- * ring_tail and ring_head count bytes since the start, and position p lies at p % capacity. Whole records fill the span
+ * The tail and the head count bytes since the start, and position p lies at p % capacity. Whole records fill the span
  * between them, each padded to WIRE_RECORD_ALIGN, and a record may wrap. The writer moves the tail before it overwrites
  * and the head after it has written. So a reader takes the head, copies, takes the tail, and trusts what lies from
  * that tail to that head. */
 #ifndef WIRE_RING_H
 #define WIRE_RING_H
 
-#include <assert.h>
-#include <stdint.h>
+#include "wire/layout.h"
+
+#include <stddef.h>
 
 enum wire_record_type {
     /* Varints: the number of frames so far and the heap's peak. Then, for each tag in use and each of WIRE_USE_HEAP and
@@ -18,9 +20,21 @@ enum wire_record_type {
     WIRE_RECORD_MARK,
     /* A copy of the MEASUREMENT section, made before a sample if it has changed. It may be torn. */
     WIRE_RECORD_MEASUREMENT,
+    /* In the FRAME_RING and the HITCH_RING: see timing.h. */
+    WIRE_RECORD_FRAME,
+    /* In the WORLD_RING: see assets.h. */
+    WIRE_RECORD_WORLD,
 };
 
-enum { WIRE_RECORD_ALIGN = 8, WIRE_RECORD_ENDS_FRAME = 1 << 0 };
+enum { WIRE_RECORD_ALIGN = 8, WIRE_RECORD_ENDS_FRAME = 1 << 0, WIRE_RECORD_IS_HITCH = 1 << 1 };
+
+/* Where in the header that ring's struct wire_ring_ends lies. */
+static inline size_t wire_ring_ends_offset(enum wire_section_id ring)
+{
+    return ring == WIRE_RING
+               ? offsetof(struct wire_header, ring)
+               : offsetof(struct wire_header, later_rings) + (ring - WIRE_FRAME_RING) * sizeof(struct wire_ring_ends);
+}
 
 struct wire_record {
     uint32_t size; /* of the body that follows, without padding */

@@ -198,7 +198,7 @@ int main(void)
     pthread_join(reader, NULL);
 
     check_figures();
-    const uint64_t laps = segment.header->ring_head / segment.sections[WIRE_RING].capacity;
+    const uint64_t laps = segment.header->ring.head / segment.sections[WIRE_RING].capacity;
     CHECK(records > 0 && laps >= 2);
     printf("%zu records checked in %d laps of the ring\n", records, (int)laps);
     return 0;

@@ -225,13 +225,13 @@ void built_record(struct built *built, uint16_t type, uint16_t flags, int64_t ti
 {
     struct wire_header *header = built->header;
     const struct wire_record record = {.size = (uint32_t)size, .type = type, .flags = flags, .time = time};
-    const uint64_t head = header->ring_head + wire_record_span(record.size);
-    while (head - header->ring_tail > BUILT_RING_SIZE)
-        header->ring_tail +=
-            wire_record_span(*(uint32_t *)built_item(built, WIRE_RING, header->ring_tail % BUILT_RING_SIZE));
-    put_in_ring(built, header->ring_head, &record, sizeof record);
-    put_in_ring(built, header->ring_head + sizeof record, body, size);
-    header->ring_head = head;
+    const uint64_t head = header->ring.head + wire_record_span(record.size);
+    while (head - header->ring.tail > BUILT_RING_SIZE)
+        header->ring.tail +=
+            wire_record_span(*(uint32_t *)built_item(built, WIRE_RING, header->ring.tail % BUILT_RING_SIZE));
+    put_in_ring(built, header->ring.head, &record, sizeof record);
+    put_in_ring(built, header->ring.head + sizeof record, body, size);
+    header->ring.head = head;
 }
 
 void built_sample(struct built *built, int64_t time, const int64_t *numbers, size_t count)

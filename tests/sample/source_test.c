@@ -172,7 +172,7 @@ START_TEST(marks_outlast_an_exec_and_a_copied_ring_does_not_repeat_them)
     const int second_lock = publish(WIRE_RUNNING);
     look(source);
     close(second_lock);
-    built->header->ring_tail = built->header->ring_head;
+    built->header->ring.tail = built->header->ring.head;
     built_record(built, WIRE_RECORD_MARK, 0, 30, "after", 5);
     publish(WIRE_RUNNING);
     look(source);

@@ -318,6 +318,11 @@ const struct code *sampler_code(const struct sampler *sampler)
     return &sampler->tables.code;
 }
 
+struct reader *sampler_reader(struct sampler *sampler)
+{
+    return &sampler->reader;
+}
+
 /* After a failed exec the newer segment is a copy of the older, marks and all, so those are not taken twice. */
 void sampler_inherit_marks(struct sampler *heir, struct sampler *from)
 {

@@ -23,6 +23,7 @@ struct mark {
 
 enum read_result { READ_OK, READ_END, READ_FAILED };
 
+struct reader;
 struct sampler;
 
 struct sampler *sampler_open(struct segment_io io, struct error *error);
@@ -53,6 +54,9 @@ void sampler_inherit_marks(struct sampler *heir, struct sampler *from);
 
 /* The tables behind the charges of sampler_now. Their arrays may move with its next call; their text stays. */
 const struct code *sampler_code(const struct sampler *sampler);
+
+/* For those who read the sections that only the console needs. */
+struct reader *sampler_reader(struct sampler *sampler);
 
 /* A Platform set goes with its twin. */
 bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error);

@@ -21,6 +21,7 @@ void snapshot_reset(struct snapshot *snapshot)
                              .measured = UNAVAILABLE,
                              .text = snapshot->text,
                              .stacks_tag = "",
+                             .sheets = snapshot->sheets,
                              .charges = snapshot->charges,
                              .charge_capacity = snapshot->charge_capacity,
                              .shares = snapshot->shares,
@@ -30,6 +31,7 @@ void snapshot_reset(struct snapshot *snapshot)
                                           .on = id < GROUP_FIRST_SET,
                                           .rows = snapshot->groups[id].rows,
                                           .capacity = snapshot->groups[id].capacity};
+    sheets_reset(&empty.sheets);
     text_blocks_clear(empty.text);
     *snapshot = empty;
 }
@@ -40,6 +42,7 @@ void snapshot_free(struct snapshot *snapshot)
         mem_free(snapshot->groups[id].rows);
     mem_free(snapshot->charges);
     mem_free(snapshot->shares);
+    sheets_free(&snapshot->sheets);
     text_blocks_free(snapshot->text);
     *snapshot = (struct snapshot){0};
 }
@@ -131,10 +134,12 @@ bool snapshot_copy(struct snapshot *to, const struct snapshot *from)
     copy.shares = to->shares;
     copy.share_capacity = to->share_capacity;
     copy.charge_count = copy.share_count = 0;
+    copy.sheets = to->sheets;
     copy.text = to->text;
     *to = copy;
 
     copy_origins(to, from);
+    to->out_of_memory |= !sheets_copy(&to->sheets, &from->sheets);
     to->program = keep(to, from->program);
     to->allocator = keep(to, from->allocator);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)

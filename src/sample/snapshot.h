@@ -5,6 +5,8 @@
 #ifndef SAMPLE_SNAPSHOT_H
 #define SAMPLE_SNAPSHOT_H
 
+#include "sample/sheet.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -114,6 +116,7 @@ struct snapshot {
     struct share *shares; /* source/ derives them, and the sets of functions, from the charges */
     size_t share_count, share_capacity;
     const char *stacks_tag; /* the tag whose stacks are being recorded, "*" for all, or "" */
+    struct sheets sheets;   /* none for a program that only tracks memory */
 
     struct loss losses[SNAPSHOT_MAX_LOSSES]; /* every kind, zero or not; none for a past moment */
     size_t loss_count;

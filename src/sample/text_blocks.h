@@ -9,6 +9,9 @@ struct text_block;
 /* The copy has a terminator. NULL when out of memory. */
 const char *text_blocks_keep(struct text_block **chain, const char *text, size_t length);
 
+/* Room among the text for pointers and numbers. NULL when out of memory. */
+void *text_blocks_take(struct text_block **chain, size_t size);
+
 /* Forgets all the text, and keeps the largest block for the next. */
 void text_blocks_clear(struct text_block *chain);
 

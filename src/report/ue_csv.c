@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 /* A group's file, and the row that is about to be added to it. */
-struct sheet {
+struct table {
     struct ue_file file;
     int64_t *cells;
     size_t capacity;
@@ -19,7 +19,7 @@ struct sheet {
 struct ue_csv {
     char folder[CSV_FOLDER_SIZE];
     int64_t row_count;
-    struct sheet sheets[GROUP_COUNT];
+    struct table tables[GROUP_COUNT];
 };
 
 struct ue_csv *ue_csv_open(const char *folder, struct error *error)
@@ -56,16 +56,16 @@ static bool is_available(const struct snapshot *snapshot, enum group_id id)
     return group->on && group->count == 0;
 }
 
-static bool fill_cells(struct sheet *sheet, const struct snapshot *snapshot, enum group_id id)
+static bool fill_cells(struct table *table, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
-    struct numbering *columns = &sheet->file.columns;
+    struct numbering *columns = &table->file.columns;
     const size_t most = columns->count + group->count;
-    if (!MEM_RESERVE(sheet->cells, sheet->capacity, most))
+    if (!MEM_RESERVE(table->cells, table->capacity, most))
         return false;
     const int64_t absent = is_available(snapshot, id) ? 0 : UNAVAILABLE;
     for (size_t column = 0; column < most; column++)
-        sheet->cells[column] = absent;
+        table->cells[column] = absent;
 
     for (size_t i = 0; i < group->count; i++) {
         size_t column;
@@ -73,7 +73,7 @@ static bool fill_cells(struct sheet *sheet, const struct snapshot *snapshot, enu
             continue;
         if (!numbering_get(columns, group->rows[i].name, &column))
             return false;
-        sheet->cells[column] = cell_of(snapshot, id, &group->rows[i]);
+        table->cells[column] = cell_of(snapshot, id, &group->rows[i]);
     }
     return true;
 }
@@ -84,7 +84,7 @@ static bool name_files(struct ue_csv *csv, struct csv_stamp stamp)
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         if (!csv_holds_group(id))
             continue;
-        struct ue_file *file = &csv->sheets[id].file;
+        struct ue_file *file = &csv->tables[id].file;
         const char *kind = id == GROUP_DEFAULT ? "" : id == GROUP_PLATFORM ? "Platform" : group_name(id);
         file->folder = csv->folder;
         csv_path(file->path, csv->folder, kind, stamp);
@@ -98,7 +98,7 @@ static bool name_files(struct ue_csv *csv, struct csv_stamp stamp)
 /* Whoever creates the Default file owns its stamp. Anyone else steps aside by a second. */
 static bool claim_names(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
-    struct ue_file *first = &csv->sheets[GROUP_DEFAULT].file;
+    struct ue_file *first = &csv->tables[GROUP_DEFAULT].file;
     int code = EEXIST;
     for (struct csv_stamp stamp = csv_stamp_of(snapshot); code == EEXIST; stamp.seconds++)
         if (name_files(csv, stamp))
@@ -109,7 +109,7 @@ static bool claim_names(struct ue_csv *csv, const struct snapshot *snapshot, str
 static bool has_files(const struct ue_csv *csv)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (csv->sheets[id].file.exists)
+        if (csv->tables[id].file.exists)
             return true;
     return false;
 }
@@ -118,15 +118,15 @@ static bool add_rows(struct ue_csv *csv, struct error *error)
 {
     int64_t sizes[GROUP_COUNT];
     for (size_t id = 0; id < GROUP_COUNT; id++) {
-        struct sheet *sheet = &csv->sheets[id];
-        sizes[id] = sheet->file.size;
-        const int code = sheet->file.exists ? ue_file_add_row(&sheet->file, sheet->cells) : 0;
+        struct table *table = &csv->tables[id];
+        sizes[id] = table->file.size;
+        const int code = table->file.exists ? ue_file_add_row(&table->file, table->cells) : 0;
         if (code == 0)
             continue;
         for (size_t earlier = 0; earlier < id; earlier++)
-            if (csv->sheets[earlier].file.exists)
-                ue_file_drop_row(&csv->sheets[earlier].file, sizes[earlier]);
-        return file_error(error, sheet->file.path, code);
+            if (csv->tables[earlier].file.exists)
+                ue_file_drop_row(&csv->tables[earlier].file, sizes[earlier]);
+        return file_error(error, table->file.path, code);
     }
     csv->row_count++;
     return true;
@@ -135,12 +135,12 @@ static bool add_rows(struct ue_csv *csv, struct error *error)
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (csv_holds_group(id) && !fill_cells(&csv->sheets[id], snapshot, id))
+        if (csv_holds_group(id) && !fill_cells(&csv->tables[id], snapshot, id))
             return file_error(error, csv->folder, ENOMEM);
     if (!has_files(csv) && !claim_names(csv, snapshot, error))
         return false;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        struct ue_file *file = &csv->sheets[id].file;
+        struct ue_file *file = &csv->tables[id].file;
         const int code = ue_file_fit_header(file, csv->row_count);
         if (code != 0)
             return file_error(error, file->path, code);
@@ -152,7 +152,7 @@ bool ue_csv_close(struct ue_csv *csv, struct error *error)
 {
     bool closed = true;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        struct ue_file *file = &csv->sheets[id].file;
+        struct ue_file *file = &csv->tables[id].file;
         const int code = ue_file_even_out(file);
         if (code == ESTALE)
             closed = file_error(error, file->path, code);
@@ -161,7 +161,7 @@ bool ue_csv_close(struct ue_csv *csv, struct error *error)
                 error, "cannot fill in the short rows of %s: %s; no row is lost, so read a missing cell as 0.00",
                 file->path, strerror(code));
         ue_file_free(file);
-        mem_free(csv->sheets[id].cells);
+        mem_free(csv->tables[id].cells);
     }
     mem_free(csv);
     return closed;

@@ -36,6 +36,7 @@ struct source_kind {
     double (*progress)(const struct source *source);         /* these three may be NULL too */
     bool (*covers)(const struct source *source, const struct stat *file);
     bool (*absorb)(struct source *source, const char *path);
+    const struct demand_list *(*demands)(struct source *source); /* NULL in a kind that has none */
 };
 
 extern const struct source_kind segment_kind, recording_kind;

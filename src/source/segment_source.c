@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "sample/assets/demand_reader.h"
 #include "sample/reader.h"
 #include "source/finder.h"
 #include "source/kind.h"
@@ -22,6 +23,7 @@ struct segment_source {
     bool follows_exec;
     struct found_segment image;
     struct sampler *sampler;
+    struct demand_reader demands;
     struct liveness liveness;
     int64_t replaced_at; /* when this image ended by exec; 0 until it has */
     bool settled;        /* it has ended, and nothing can follow */
@@ -55,6 +57,7 @@ static bool show_image(struct segment_source *self, const struct found_segment *
     if (self->sampler) {
         sampler_inherit_marks(sampler, self->sampler);
         sampler_close(self->sampler);
+        demand_reader_clear(&self->demands);
         close(before.fd);
     }
     self->sampler = sampler;
@@ -131,6 +134,7 @@ static void close_source(struct source *source)
 {
     struct segment_source *self = segment_of(source);
     sampler_close(self->sampler);
+    demand_reader_clear(&self->demands);
     close(self->image.fd);
     mem_free(self);
 }
@@ -227,6 +231,13 @@ static const struct mark *marks(const struct source *source, size_t *count)
     return sampler_marks(((const struct segment_source *)source)->sampler, count);
 }
 
+static const struct demand_list *demands(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    demand_reader_update(&self->demands, sampler_reader(self->sampler), !self->settled);
+    return &self->demands.list;
+}
+
 static bool require_live(struct source *source, struct error *error)
 {
     return is_live(source) || error_set(error, "process %d has ended, and this needs one that runs",
@@ -267,4 +278,5 @@ const struct source_kind segment_kind = {
     .request_frames = request_frames,
     .record_stacks = record_stacks,
     .code = code,
+    .demands = demands,
 };

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "sample/assets/demand.h"
 #include "source/kind.h"
 #include "source/lens.h"
 
@@ -145,6 +146,12 @@ double source_progress(const struct source *source)
 const struct mark *source_marks(const struct source *source, size_t *count)
 {
     return source->kind->marks(source, count);
+}
+
+const struct demand_list *source_demands(struct source *source)
+{
+    static const struct demand_list none;
+    return source->kind->demands ? source->kind->demands(source) : &none;
 }
 
 static bool never_live(const struct source *source, struct error *error)

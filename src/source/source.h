@@ -6,6 +6,7 @@
 #include "sample/code.h"
 #include "sample/sampler.h"
 
+struct demand_list;
 struct lens;
 struct source;
 
@@ -51,6 +52,10 @@ double source_progress(const struct source *source);
 
 /* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);
+
+/* The demands for assets as they stand (sample/assets/demand.h), joined with the lens's event logs. It is never NULL,
+ * costs little when nothing has changed, and is valid until the next call on this source or on a duplicate. */
+const struct demand_list *source_demands(struct source *source);
 
 /* These need a live process, and say so when there is none. See sampler.h. */
 bool source_switch_set(struct source *source, enum group_id set, bool on, struct error *error);

@@ -137,7 +137,7 @@ static bool write_moment(struct capture *capture, const struct snapshot *moment,
     if (!written)
         return false;
     capture->count++;
-    const bool on_top = capture->recorder && capture->phase == PHASE_PAST;
+    const bool on_top = capture->recorder && moment == &capture->past;
     if (!on_top && ++capture->counted == capture->options.count)
         capture->phase = PHASE_OVER;
     return true;
@@ -166,11 +166,23 @@ static bool write_old_moment(struct capture *capture, struct error *error)
     return write_moment(capture, &capture->past, error);
 }
 
+/* The host takes a sample at each mark. A recording keeps it, so that marks can be compared and sought exactly. */
+static bool write_if_marked(struct capture *capture, struct error *error)
+{
+    size_t count = 0;
+    const struct mark *marks = capture->recorder ? source_marks(capture->source, &count) : NULL;
+    const int64_t time = capture->past.time;
+    while (count > 0 && marks[count - 1].time > time)
+        count--;
+    return count == 0 || marks[count - 1].time != time || time <= capture->since ||
+           write_moment(capture, &capture->past, error);
+}
+
 /* The host does not sample tag sets, so a frame's CSV rows show them as last read. */
 static bool write_frame(struct capture *capture, struct error *error)
 {
     if (!capture->past.ends_frame || capture->past.time <= capture->since)
-        return true;
+        return write_if_marked(capture, error);
     struct snapshot borrower = capture->past;
     for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !capture->recorder; id++)
         if (!borrower.groups[id].on)
@@ -196,18 +208,13 @@ static bool drain_past(struct capture *capture, bool (*write)(struct capture *, 
     return true;
 }
 
-static bool pass_over(struct capture *capture, struct error *error)
-{
-    (void)capture, (void)error;
-    return true;
-}
-
 /* Marks do not wait for the next moment, or a killed writer would lose them. Reading the past finds them. */
 static bool collect_marks(struct capture *capture, struct error *error)
 {
     if (!capture->recorder || capture->phase != PHASE_RUNNING)
         return true;
-    return (capture->options.interval == 0 || drain_past(capture, pass_over, error)) && write_marks(capture, error);
+    return (capture->options.interval == 0 || drain_past(capture, write_if_marked, error)) &&
+           write_marks(capture, error);
 }
 
 static bool read_now(struct capture *capture, struct error *error)
@@ -238,10 +245,10 @@ static bool advance(struct capture *capture, struct error *error)
             return true;
         capture->phase = PHASE_FIRST;
     }
-    if (!collect_marks(capture, error))
-        return false;
     /* Asked before the figures are read, so that what follows a "no" is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
+    if (!collect_marks(capture, error))
+        return false;
     if (capture->phase == PHASE_FIRST) {
         capture->slot = clock_now();
         return write_now(capture, last, error);

@@ -2,19 +2,24 @@
 #include "console/actions.h"
 #include "console/state.h"
 
+#include <limits.h>
 #include <string.h>
 
-void offer_marks(struct console *console, struct offers *offers)
+void offer_mark_names(struct console *console, struct offers *offers)
 {
     size_t count = 0;
     const struct mark *marks = console->watch.source ? watch_marks(&console->watch, &count) : NULL;
-    offer(offers, "off");
     while (count-- > 0)
         offer(offers, "%s", marks[count].name);
 }
 
-/* The newest of that name; in any letter case, unless one matches exactly. */
-static const struct mark *find_mark(const struct watch *watch, const char *name)
+void offer_marks(struct console *console, struct offers *offers)
+{
+    offer(offers, "off");
+    offer_mark_names(console, offers);
+}
+
+const struct mark *find_mark(const struct watch *watch, const char *name)
 {
     size_t count;
     const struct mark *marks = watch_marks(watch, &count), *similar = NULL;
@@ -25,6 +30,11 @@ static const struct mark *find_mark(const struct watch *watch, const char *name)
             similar = &marks[count];
     }
     return similar;
+}
+
+bool no_such_mark(const char *name, struct error *error)
+{
+    return error_set(error, "the program has named no moment '%.100s'; 'marks' lists those that it has", name);
 }
 
 static bool mark_named(struct console *console, struct mark mark, struct error *error)
@@ -46,7 +56,7 @@ bool act_mark(struct console *console, const char *argument, struct error *error
     }
     const struct mark *mark = find_mark(&console->watch, argument);
     if (!mark)
-        return error_set(error, "the program has named no moment '%.100s'; 'marks' lists those that it has", argument);
+        return no_such_mark(argument, error);
     return mark_named(console, *mark, error);
 }
 
@@ -69,7 +79,7 @@ bool act_mark_chosen(struct console *console, const char *argument, struct error
 bool act_step(struct console *console, const char *argument, struct error *error)
 {
     enum { FARTHEST = 1000000 };
-    int steps = FARTHEST;
+    int steps = INT_MAX;
     if (!is_word(argument, "now") && (!parse_number(argument, -FARTHEST, FARTHEST, &steps) || steps == 0))
         return error_set(error, "'step' takes a number of moments such as -1 or 1, or 'now', not '%.100s'", argument);
     struct watch *watch = &console->watch;
@@ -105,8 +115,13 @@ bool act_trend(struct console *console, const char *argument, struct error *erro
 
 bool act_pause(struct console *console, const char *argument, struct error *error)
 {
-    (void)argument;
     struct watch *watch = &console->watch;
+    if (watch->player.playing) {
+        watch->player.playing = false;
+        return true;
+    }
+    if (watch->replays)
+        return act_play(console, argument, error);
     if (!watch_is_paused(watch) && !watch_is_live(watch))
         return error_set(error, "there is nothing to pause: these figures no longer change");
     return watch_pause(watch, !watch_is_paused(watch)) || error_set(error, "out of memory");

@@ -3,6 +3,7 @@
 #define CONSOLE_ACTIONS_H
 
 #include "console/complete.h"
+#include "console/watch.h"
 
 typedef bool action(struct console *console, const char *argument, struct error *error);
 typedef void offering(struct console *console, struct offers *offers);
@@ -14,7 +15,15 @@ offering offer_groups, offer_sort_orders, offer_units;
 
 /* act_time.c: which moments they show and compare */
 action act_mark, act_mark_chosen, act_step, act_trend, act_chart, act_pause;
-offering offer_marks;
+offering offer_marks, offer_mark_names;
+
+/* The newest of the program's marks with that name, in any letter case unless one matches exactly; or NULL. */
+const struct mark *find_mark(const struct watch *watch, const char *name);
+bool no_such_mark(const char *name, struct error *error); /* returns false */
+
+/* act_replay.c: moving through a file */
+action act_play, act_speed, act_seek, act_seek_mark;
+offering offer_places;
 
 /* act_code.c: from a row to the code */
 action act_stacks, act_calls, act_alloc_fn;

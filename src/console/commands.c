@@ -49,7 +49,8 @@ const struct command commands[] = {
     {.name = "step", .arguments = "MOMENTS|now", .run = act_step, .needs = NEEDS_GROUPS,
      .keys = {{'<', "-1", "Show an earlier or a later moment"}, {'>', "1", NULL}},
      .help = "Step through history; -1 goes back",
-     .details = "Older moments lie further apart. Space, Esc and 'step now' return to the present."},
+     .details = "A file has every moment; of a live process, older ones lie further apart. Esc and 'step now' return "
+                "to the present, and in a live process Space does too."},
     {.name = "chart", .run = act_chart, .needs = NEEDS_GROUPS | NEEDS_TERMINAL,
      .keys = {{'v', "", NULL}},
      .help = "Chart the row's history"},
@@ -60,7 +61,24 @@ const struct command commands[] = {
     {.name = "pause", .run = act_pause, .needs = NEEDS_GROUPS | NEEDS_TERMINAL,
      .keys = {{' ', "", NULL}},
      .help = "Freeze the view, or let it run",
-     .details = "The program, the history and the CSV files all go on."},
+     .details = "The program, the history and the CSV files all go on. In a file it pauses or plays."},
+
+    {.topic = "Commands that replay a file",
+     .name = "play", .run = act_play, .needs = NEEDS_GROUPS | NEEDS_TERMINAL,
+     .help = "Play on; from the end, start over"},
+    {.name = "speed", .arguments = "[N|faster|slower]", .run = act_speed, .needs = NEEDS_TARGET | NEEDS_TERMINAL,
+     .keys = {{'{', "slower", "Play a file slower or faster"}, {'}', "faster", NULL}},
+     .help = "Play N seconds of the file in one"},
+    {.name = "seek", .arguments = "PLACE", .run = act_seek, .offer = offer_places, .needs = NEEDS_GROUPS,
+     .keys = {{',', "-5%", "Go back or on by a twentieth of a file"}, {'.', "+5%", NULL},
+              {'[', "previous", "Go to the previous or the next llm_mark"}, {']', "next", NULL},
+              {'^', "start", "Go to a file's start or end"}, {'$', "end", NULL}},
+     .help = "Go to 1h30m, end-5m, +10s, 50% or a mark",
+     .details = "A time such as 90, 1h30m or 1:30:00 counts from the start, after 'end-' from the end, and after + or - "
+                "from the moment shown. So does a percentage. PLACE may also be start, end, the name of an llm_mark, "
+                "or next or previous for the nearest one."},
+    {.name = "seek mark", .arguments = "NAME", .run = act_seek_mark, .offer = offer_mark_names, .needs = NEEDS_GROUPS,
+     .help = "Go to an llm_mark, whatever its name"},
 
     {.topic = "Commands that lead to the code",
      .name = "stacks", .arguments = "[TAG|*|.|off]", .run = act_stacks, .offer = offer_stack_tags, .needs = NEEDS_TARGET,

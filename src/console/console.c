@@ -11,6 +11,7 @@
 
 #define REFRESH_PERIOD (500 * MILLISECOND)
 #define LAUNCH_PERIOD (100 * MILLISECOND)
+#define PLAY_PERIOD (100 * MILLISECOND)
 #define SCAN_PERIOD SECOND
 #define EARLY_END (3 * SECOND)
 #define ANSWER_LIFETIME (10 * SECOND)
@@ -188,6 +189,18 @@ static void refresh(struct console *console)
     console->refresh_due = console->now + figure_max(REFRESH_PERIOD, BUSY_ONE_IN * cost);
 }
 
+static bool play(struct console *console)
+{
+    struct watch *watch = &console->watch;
+    if (!watch->player.playing)
+        return false;
+    const size_t before = watch_position(watch);
+    watch_advance(watch, console->now);
+    if (watch_position(watch) != before)
+        console_rebuild(console);
+    return true;
+}
+
 bool console_tick(struct console *console, int64_t now)
 {
     console->now = now;
@@ -197,8 +210,9 @@ bool console_tick(struct console *console, int64_t now)
     }
     if (csv_step(&console->csv) && !*console->csv.problem.text)
         console_say_csv_closed(console);
+    const bool played = play(console);
     if (now < console->refresh_due)
-        return false;
+        return played;
     refresh(console);
     return true;
 }
@@ -208,6 +222,8 @@ int64_t console_due(const struct console *console)
     int64_t due = console->refresh_due;
     if (console->launch && console->now + LAUNCH_PERIOD < due)
         due = console->now + LAUNCH_PERIOD;
+    if (console->watch.player.playing && console->now + PLAY_PERIOD < due)
+        due = console->now + PLAY_PERIOD;
     if (console->csv.capture && capture_due(console->csv.capture) < due)
         due = capture_due(console->csv.capture);
     return due;

@@ -56,10 +56,10 @@ static bool run(struct console *console, const struct command *command, const ch
         return error_set(error, "'%s' needs a process; choose one with Enter, or 'attach PID'", command->name);
 
     const bool done = command->run(console, argument, error);
-    if (done && command->needs & NEEDS_GROUPS) {
-        if (!console_shows_rows(console))
+    if (command->needs & NEEDS_GROUPS) {
+        if (done && !console_shows_rows(console))
             console->screen = SCREEN_GROUPS;
-        console_rebuild(console);
+        console_rebuild(console); /* also after a failure, since a file that cannot be read goes to its last moment */
     }
     return done;
 }

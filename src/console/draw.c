@@ -9,6 +9,8 @@ static const struct {
     int least_height;
 } header_rows[] = {{view_totals, 10}, {view_bar, 14}, {view_tabs, 12}};
 
+enum { LOWEST_WITH_REPLAY = 6 };
+
 /* Code that opens by itself gets this part of the window for each level. */
 enum { GLANCE_ONE_IN = 3, LEAST_GLANCE = 4 };
 
@@ -82,7 +84,9 @@ static void draw_page(struct console *console, struct grid *grid, int y, int end
 void console_draw(struct console *console, struct grid *grid)
 {
     const int top = grid->height > 2;
-    const int end = view_footer(console, grid, top);
+    int end = view_footer(console, grid, top);
+    if (end >= LOWEST_WITH_REPLAY && console_shows_rows(console) && view_has_replay(console))
+        view_replay(console, pen_at(grid, 0, --end));
     if (end > 0)
         view_title(console, pen_at(grid, 0, 0));
     if (end <= 1)

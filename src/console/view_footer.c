@@ -48,6 +48,9 @@ static const struct hint *hints_for(const struct console *console)
     static const struct hint past[] = {
         {"<", " Earlier"}, {">", " Later"}, {"m", " Mark this moment"}, {"v", " Chart"}, {"?", "Help"},
         {"Space", " Back to the present"}, {0}};
+    static const struct hint replay[] = {
+        {"?", "Help"}, {":", "Command"}, {"Space", " Play/Pause"}, {"< >", " Step"}, {", .", " Seek"}, {"{ }", " Speed"},
+        {"[ ]", " Marks"}, {"m", " Mark"}, {"v", " Chart"}, {"/", "Filter"}, {"s", " Sort"}, {"q", " Quit"}, {0}};
     /* clang-format on */
     static const struct hint marks[] = {{"Up Down", " Choose"}, {"Enter", " Compare with it"}, {"q", " Back"}, {0}};
     static const struct hint first[] = {{"Enter", " Attach"}, {"?", "Help"}, {":", "Command"}, {"q", " Quit"}, {0}};
@@ -65,7 +68,9 @@ static const struct hint *hints_for(const struct console *console)
         return console->watch.source ? picker : first;
     if (console_shows_page(console))
         return console->page.has_choice ? marks : page;
-    if (console->watch.in_past)
+    if (view_has_replay(console) && console->screen == SCREEN_GROUPS && !console->listing.calls.shown)
+        return replay;
+    if (console->watch.in_past && !console->watch.replays)
         return past;
     return console->screen == SCREEN_CHART ? chart : console->listing.calls.shown ? calls : groups;
 }

@@ -28,6 +28,10 @@ void view_line(const struct console *console, const struct layout *layout, const
 /* view_chart.c: the cursor's row, on the rows from y up to `end` */
 void view_chart(const struct console *console, struct grid *grid, int y, int end);
 
+/* view_replay.c: the position bar, where there is one */
+bool view_has_replay(const struct console *console);
+void view_replay(const struct console *console, struct pen pen);
+
 /* view_status.c: the cursor's line in full, and the program's latest mark */
 void view_status(const struct console *console, struct pen pen);
 

@@ -3,6 +3,7 @@
 #ifndef CONSOLE_WATCH_H
 #define CONSOLE_WATCH_H
 
+#include "console/replay.h"
 #include "model/album.h"
 #include "model/baseline.h"
 #include "model/history.h"
@@ -24,7 +25,17 @@ struct watch {
     /* What the view shows during a pause, while reading goes on. The history is NULL at other times. */
     struct snapshot frozen;
     struct history *frozen_history;
-    bool in_past; /* that moment is from the album */
+    bool in_past; /* `frozen` is from the album or the replay */
+
+    /* A source that had ended when it was opened has a replay in place of an album, and is never paused. */
+    bool replays;
+    struct replay replay;
+    struct player {
+        bool playing;
+        double speed;
+        int64_t time;    /* in the file; the moment that is shown is the one that stands then */
+        int64_t tick_at; /* on the caller's clock */
+    } player;
 };
 
 /* Takes the source, also on failure, which leaves the watch as it was. */
@@ -39,6 +50,12 @@ bool watch_rename(struct watch *watch, int64_t now, struct error *error);
 
 /* Shows the moment so many steps later, or earlier if negative. Beyond the newest lies the present. */
 bool watch_step(struct watch *watch, int steps, struct error *error);
+
+/* These four need a replay, and count moments as its timeline does. After a failure the last moment is shown. */
+size_t watch_position(const struct watch *watch);
+bool watch_seek(struct watch *watch, size_t moment, struct error *error);
+bool watch_play(struct watch *watch, int64_t now, struct error *error); /* from the last moment, it starts over */
+void watch_advance(struct watch *watch, int64_t now);                   /* while it plays */
 
 /* Sets the mark at the moment that is shown, or at one that the program named. */
 bool watch_mark(struct watch *watch, const struct mark *named, struct error *error);
@@ -55,7 +72,7 @@ bool watch_could_record_stacks(const struct watch *watch);
 const struct snapshot *watch_moment(const struct watch *watch);
 const struct history *watch_history(const struct watch *watch);
 
-/* The program's marks up to the end of that history, oldest first. Valid until the next refresh. */
+/* The program's marks, oldest first, less those that came during a pause. Valid until the next refresh. */
 const struct mark *watch_marks(const struct watch *watch, size_t *count);
 
 #endif

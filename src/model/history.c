@@ -148,7 +148,8 @@ static void advance(struct history *history, enum history_range range, int64_t t
 {
     struct axis *axis = &history->axes[range];
     if (range == HISTORY_LAST_MINUTE && time - history->newest > HALF * axis->step)
-        *axis = (struct axis){.begin = time - HALF * axis->step, .step = axis->step};
+        *axis =
+            (struct axis){.begin = time - (time - axis->begin) % axis->step - HALF * axis->step, .step = axis->step};
     while ((time - axis->begin) / axis->step >= SLOTS) {
         hold(history, range, SLOTS);
         free_half_the_slots(history, range);
@@ -244,6 +245,42 @@ bool history_add(struct history *history, const struct snapshot *moment)
         if (!record_group(history, id, &moment->groups[id]))
             return false;
     return true;
+}
+
+bool history_would_coarsen(const struct history *history, const struct snapshot *moment)
+{
+    const struct axis *axis = &history->axes[HISTORY_ALL];
+    return history->begun && moment->time >= 0 &&
+           (moment->started != history->started || (moment->time - axis->begin) / axis->step >= SLOTS);
+}
+
+static int64_t within(const struct history *history, int64_t time)
+{
+    return time < history->oldest ? history->oldest : time > history->newest ? history->newest : time;
+}
+
+/* The start of a slot, early enough for the last minute to fill again. */
+int64_t history_fork_time(const struct history *history, int64_t wanted)
+{
+    const struct axis *axis = &history->axes[HISTORY_ALL];
+    const int64_t time = within(history, figure_subtract(wanted, HALF * SECOND));
+    return history->begun ? time - (time - axis->begin) % axis->step : 0;
+}
+
+struct history *history_cut(const struct history *history, int64_t last_moment)
+{
+    struct history *cut = history_copy(history);
+    if (!cut || !cut->begun)
+        return cut;
+    cut->newest = within(history, last_moment);
+    struct axis *all = &cut->axes[HISTORY_ALL];
+    all->used = (size_t)((cut->newest - all->begin) / all->step) + 1;
+    cut->axes[HISTORY_LAST_MINUTE] =
+        (struct axis){.begin = cut->newest - (cut->newest - cut->oldest) % SECOND, .step = SECOND};
+    for (struct table *table = cut->tables; table < cut->tables + TABLES; table++)
+        for (size_t i = 0; i < table->index.count; i++)
+            table->series[i].latest = UNAVAILABLE;
+    return cut;
 }
 
 int64_t history_end(const struct history *history)

@@ -26,6 +26,15 @@ void history_free(struct history *history);
  * when out of memory. */
 bool history_add(struct history *history, const struct snapshot *moment);
 
+/* Whether adding that moment would lose detail, by making the slots wider or by beginning anew. */
+bool history_would_coarsen(const struct history *history, const struct snapshot *moment);
+
+/* Two steps lead back to the history as it stood at an earlier time. history_fork_time gives a time before that one.
+ * Take the last moment before it, cut the history there, and add the moments again from that one on. The cut is a copy,
+ * or NULL when out of memory. */
+int64_t history_fork_time(const struct history *history, int64_t wanted);
+struct history *history_cut(const struct history *history, int64_t last_moment);
+
 /* The time of the newest moment, and how far back from there a range goes. */
 int64_t history_end(const struct history *history);
 int64_t history_span(const struct history *history, enum history_range range);

@@ -55,5 +55,6 @@ struct source *untracked_source_open(const struct untracked_process *process, st
 /* For source.c, from source_code.c. The first adds the shares, the functions and the ruled tags. */
 bool source_attribute(struct source *source, struct snapshot *snapshot, bool past, struct error *error);
 void source_forget_code(struct source *source);
+void source_forget_past(struct source *source);
 
 #endif

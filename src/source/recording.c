@@ -1,5 +1,8 @@
 /* A recording as a source. Opening reads the whole file once, which finds any damage, the marks and the last moment.
- * The past is then read again on demand, so memory does not grow with the number of moments. */
+ * The past is then read again on demand, so memory does not grow with the number of moments.
+ *
+ * Each moment is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
+ * that opening has left on its way. */
 #include "base/mem.h"
 #include "base/text_mend.h"
 #include "source/kind.h"
@@ -14,7 +17,7 @@
 
 #define MAX_FILE_SIZE (INT64_C(4) << 30)
 
-enum { READ_AHEAD = 256 << 10 };
+enum { READ_AHEAD = 256 << 10, MOST_BOOKMARKS = 64, BOOKMARK_BYTES = 16 << 20, LEAST_BOOKMARK_GAP = 4 << 10 };
 
 /* A place in the file, and all that the records before it have said. */
 struct cursor {
@@ -29,7 +32,9 @@ struct recording {
     int64_t size;   /* when it was opened */
     bool complete;
     struct cursor last, past;
-    bool in_past; /* the latest snapshot came from there */
+    bool in_past;             /* the latest snapshot came from there */
+    struct cursor *bookmarks; /* in order; they borrow their texts from `last` */
+    size_t bookmark_count, bookmark_capacity;
     struct mark *marks;
     size_t mark_count, mark_capacity;
 
@@ -181,6 +186,23 @@ static bool add_mark(struct recording *recording, const struct record *record, s
            damaged(recording, record->offset, error);
 }
 
+/* They lie evenly in the file, as many as fit in BOOKMARK_BYTES. A jump does without one that there was no memory for.
+ */
+static void leave_bookmark(struct recording *recording)
+{
+    const size_t count = recording->bookmark_count;
+    const int64_t gap = recording->last.offset - (count > 0 ? recording->bookmarks[count - 1].offset : 0);
+    if (gap < LEAST_BOOKMARK_GAP || gap < recording->size / MOST_BOOKMARKS ||
+        decoder_size(&recording->last.decoder) > (uint64_t)(gap * BOOKMARK_BYTES / recording->size) ||
+        !MEM_RESERVE(recording->bookmarks, recording->bookmark_capacity, count + 1))
+        return;
+    struct cursor bookmark = {.offset = recording->last.offset};
+    if (decoder_copy(&bookmark.decoder, &recording->last.decoder))
+        recording->bookmarks[recording->bookmark_count++] = bookmark;
+    else
+        decoder_free(&bookmark.decoder);
+}
+
 static bool scan(struct recording *recording, const struct source_options *options, struct error *error)
 {
     while (!recording->complete) {
@@ -192,6 +214,8 @@ static bool scan(struct recording *recording, const struct source_options *optio
             break;
         if (result == READ_FAILED || (record.type == RECORD_MARK && !add_mark(recording, &record, error)))
             return false;
+        if (record.type == RECORD_MOMENT)
+            leave_bookmark(recording);
         recording->complete = record.type == RECORD_END;
     }
     if (recording->complete && recording->last.offset < recording->size)
@@ -205,6 +229,9 @@ static void recording_close(struct source *source)
     close(recording->fd);
     decoder_free(&recording->last.decoder);
     decoder_free(&recording->past.decoder);
+    for (size_t i = 0; i < recording->bookmark_count; i++)
+        decoder_free(&recording->bookmarks[i].decoder);
+    mem_free(recording->bookmarks);
     mem_free(recording->marks);
     mem_free(recording->window);
     mem_free(recording);
@@ -259,6 +286,25 @@ static bool recording_now(struct source *source, struct snapshot *snapshot, stru
     return !snapshot->out_of_memory || out_of_memory(recording, error);
 }
 
+/* After a failure there is no way on from the cursor. */
+static bool give_up_past(struct recording *recording)
+{
+    recording->past.decoder.moment_count = recording->last.decoder.moment_count;
+    return false;
+}
+
+/* Moves the past's cursor on until it has taken so many moments. */
+static bool read_until(struct recording *recording, int64_t moment_count, struct error *error)
+{
+    struct record record;
+    enum read_result result = READ_OK;
+    while (result == READ_OK && recording->past.decoder.moment_count < moment_count)
+        result = next_record(recording, &recording->past, &record, error);
+    if (result == READ_END)
+        changed(recording, error);
+    return result == READ_OK || give_up_past(recording);
+}
+
 /* As in a segment, the past does not include the moment that source_now gives. */
 static enum read_result recording_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
@@ -266,19 +312,34 @@ static enum read_result recording_next_past(struct source *source, struct snapsh
     if (recording->past.decoder.moment_count + 1 >= recording->last.decoder.moment_count)
         return READ_END;
     recording->in_past = true;
-    struct record record = {0};
-    enum read_result result = READ_OK;
-    while (result == READ_OK && record.type != RECORD_MOMENT)
-        result = next_record(recording, &recording->past, &record, error);
-    if (result == READ_OK && decoder_snapshot(&recording->past.decoder, snapshot))
+    if (!read_until(recording, recording->past.decoder.moment_count + 1, error))
+        return READ_FAILED;
+    if (decoder_snapshot(&recording->past.decoder, snapshot))
         return READ_OK;
-
-    if (result == READ_OK)
-        out_of_memory(recording, error);
-    else if (result == READ_END)
-        changed(recording, error);
-    recording->past.decoder.moment_count = recording->last.decoder.moment_count; /* There is no way on from here. */
+    out_of_memory(recording, error);
+    give_up_past(recording);
     return READ_FAILED;
+}
+
+static bool recording_seek(struct source *source, size_t moment, struct error *error)
+{
+    struct recording *recording = (struct recording *)source;
+    struct cursor *past = &recording->past;
+    const struct cursor *nearest = NULL;
+    for (size_t i = 0; i < recording->bookmark_count; i++)
+        if (recording->bookmarks[i].decoder.moment_count <= (int64_t)moment)
+            nearest = &recording->bookmarks[i];
+
+    recording->in_past = false;
+    if (past->decoder.moment_count > (int64_t)moment || (nearest && nearest->offset > past->offset)) {
+        decoder_free(&past->decoder);
+        *past = (struct cursor){.offset = nearest ? nearest->offset : (int64_t)sizeof(struct recording_header)};
+        if (nearest && !decoder_copy(&past->decoder, &nearest->decoder)) {
+            out_of_memory(recording, error);
+            return give_up_past(recording);
+        }
+    }
+    return read_until(recording, (int64_t)moment, error);
 }
 
 static const struct mark *recording_marks(const struct source *source, size_t *count)
@@ -318,6 +379,7 @@ const struct source_kind recording_kind = {
     .close = recording_close,
     .now = recording_now,
     .next_past = recording_next_past,
+    .seek = recording_seek,
     .marks = recording_marks,
     .code = recording_code,
     .progress = recording_progress,

@@ -122,6 +122,29 @@ void code_decoder_add_charges(const struct code_decoder *decoder, const struct d
     }
 }
 
+static bool copy_tables(struct code_tables *to, const struct code *from)
+{
+    bool whole = code_tables_begin(to, from->started);
+    for (size_t i = 1; whole && i < from->module_count; i++)
+        whole = code_tables_add_module(to, from->modules[i].path, from->modules[i].build_id);
+    for (size_t i = 1; whole && i < from->site_count; i++)
+        whole = code_tables_add_site(to, &from->sites[i]);
+    for (size_t i = 0; whole && i < from->frame_count; i++)
+        whole = code_tables_add_frame(to, from->frames[i]);
+    for (size_t i = 1; whole && i < from->stack_count; i++)
+        whole = code_tables_add_stack(to, &from->stacks[i]);
+    return whole;
+}
+
+bool code_decoder_copy(struct code_decoder *to, const struct code_decoder *from)
+{
+    to->started = from->started;
+    to->charge_count = from->charge_count;
+    to->most_charges = from->most_charges;
+    return COPY_ITEMS(to->charges, to->charge_capacity, from->charges, from->most_charges) &&
+           (from->tables.code.module_count == 0 || copy_tables(&to->tables, &from->tables.code));
+}
+
 void code_decoder_free(struct code_decoder *decoder)
 {
     code_tables_free(&decoder->tables);

@@ -24,6 +24,9 @@ bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reade
 void code_decoder_add_charges(const struct code_decoder *decoder, const struct decoded_texts *texts,
                               struct snapshot *snapshot);
 
+/* `to` must be zeroed, and `from`'s texts must outlast it. False when out of memory. */
+bool code_decoder_copy(struct code_decoder *to, const struct code_decoder *from);
+
 void code_decoder_free(struct code_decoder *decoder);
 
 #endif

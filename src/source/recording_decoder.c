@@ -236,6 +236,37 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     return !snapshot->out_of_memory;
 }
 
+static bool copy_group(struct decoded_group *to, const struct decoded_group *from)
+{
+    *to = (struct decoded_group){.on = from->on, .row_count = from->row_count, .run_count = from->run_count};
+    return COPY_ITEMS(to->rows, to->row_capacity, from->rows, from->row_count) &&
+           COPY_ITEMS(to->runs, to->run_capacity, from->runs, from->run_count);
+}
+
+bool decoder_copy(struct decoder *to, const struct decoder *from)
+{
+    to->moment_count = from->moment_count;
+    to->texts.count = from->texts.count;
+    memcpy(to->clock, from->clock, sizeof to->clock);
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        if (!copy_group(&to->groups[id], &from->groups[id]))
+            return false;
+    return COPY_ITEMS(to->texts.items, to->texts.capacity, from->texts.items, from->texts.count) &&
+           snapshot_copy(&to->process, &from->process) && code_decoder_copy(&to->code, &from->code);
+}
+
+size_t decoder_size(const struct decoder *decoder)
+{
+    const struct code *code = &decoder->code.tables.code;
+    size_t size = sizeof *decoder + decoder->texts.count * sizeof *decoder->texts.items +
+                  decoder->code.most_charges * sizeof *decoder->code.charges +
+                  code->module_count * RECORDING_TEXT_SIZE + code->site_count * sizeof *code->sites +
+                  code->stack_count * sizeof *code->stacks + code->frame_count * sizeof *code->frames;
+    for (const struct decoded_group *group = decoder->groups; group < decoder->groups + GROUP_COUNT; group++)
+        size += group->row_count * sizeof *group->rows + group->run_count * sizeof *group->runs;
+    return size;
+}
+
 void decoder_free(struct decoder *decoder)
 {
     for (size_t id = 0; id < GROUP_COUNT; id++) {

@@ -42,6 +42,13 @@ bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader c
 /* The last moment taken. False when out of memory. */
 bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
 
+/* `to` must be zeroed, and needs decoder_free also on failure. It borrows the texts, so the decoder that read those
+ * must outlast it. */
+bool decoder_copy(struct decoder *to, const struct decoder *from);
+
+/* About the bytes that such a copy takes. */
+size_t decoder_size(const struct decoder *decoder);
+
 void decoder_free(struct decoder *decoder);
 
 bool decode_mark(struct varint_reader content, struct mark *mark);

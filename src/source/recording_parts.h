@@ -3,9 +3,12 @@
 #ifndef SOURCE_RECORDING_PARTS_H
 #define SOURCE_RECORDING_PARTS_H
 
+#include "base/mem.h"
 #include "base/text_mend.h"
 #include "base/varint.h"
 #include "wire/recording.h"
+
+#include <string.h>
 
 /* Twice the longest name once it is escaped. Longer text is cut. */
 enum { RECORDING_TEXT_SIZE = 2048 };
@@ -15,6 +18,11 @@ struct decoded_texts {
     const char **items;
     size_t count, capacity;
 };
+
+/* Fills an array that MEM_RESERVE looks after. False when out of memory. */
+#define COPY_ITEMS(to, capacity, from, count) \
+    ((count) == 0 ||                          \
+     (MEM_RESERVE(to, capacity, count) && memcpy((void *)(to), (const void *)(from), (count) * sizeof *(to))))
 
 /* A number from 0 to just under `limit`. After a failure it is 0, which need not be a valid index. */
 static inline size_t get_below(struct varint_reader *reader, size_t limit)

@@ -143,6 +143,20 @@ double source_progress(const struct source *source)
     return source->kind->progress ? source->kind->progress(source) : 1;
 }
 
+bool source_can_seek(const struct source *source)
+{
+    return source->kind->seek != NULL;
+}
+
+bool source_seek(struct source *source, size_t moment, struct error *error)
+{
+    if (!source_can_seek(source))
+        return error_set(error, "%s can only be read in order", source->kind->noun);
+    const bool done = source->kind->seek(source, moment, error);
+    source_forget_past(source);
+    return done;
+}
+
 const struct mark *source_marks(const struct source *source, size_t *count)
 {
     return source->kind->marks(source, count);

@@ -50,6 +50,13 @@ enum read_result source_next_past(struct source *source, struct snapshot *snapsh
 /* How much of a file's past this handle has given, from 0 to 1. It is 1 for a process, whose past is short. */
 double source_progress(const struct source *source);
 
+/* Whether source_seek works. Without it, the way back is a duplicate. */
+bool source_can_seek(const struct source *source);
+
+/* Has source_next_past go on from the past moment with that number, counted from 0. The peaks of functions and ruled
+ * tags, which are sampled while reading, begin anew there. */
+bool source_seek(struct source *source, size_t moment, struct error *error);
+
 /* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);
 

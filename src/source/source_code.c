@@ -33,6 +33,17 @@ void source_forget_code(struct source *source)
     source->lens = NULL;
 }
 
+void source_forget_past(struct source *source)
+{
+    if (!source->insight)
+        return;
+    struct attribution *attribution = &source->insight->attribution;
+    for (size_t i = 0; i < attribution->peaks.count; i++)
+        attribution->peaks.items[i].past = UNAVAILABLE;
+    if (attribution->names.code != source_code(source)) /* an earlier image's, which may be gone */
+        names_free(&attribution->names);
+}
+
 void source_use_lens(struct source *source, struct lens *lens)
 {
     if (!lens || lens == source->lens)

@@ -4,6 +4,7 @@
 
 source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build_dir=$source_dir/build
+export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck', which builds elsewhere
 
 # shellcheck disable=SC2034 # each script picks the lists that it needs
 {
@@ -15,6 +16,8 @@ build_dir=$source_dir/build
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 ncurses-term procps redis-tools tmux)
     command -v node >/dev/null || test_packages+=(nodejs)
+    # Installing these would start services, so unpack_packages puts them in the build folder.
+    unpacked_test_packages=(prometheus prometheus-node-exporter)
 }
 
 say() {
@@ -65,6 +68,28 @@ install_packages() {
     fi
     step "Updating the package lists" "${apt[@]}" update
     step "Installing packages" "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
+}
+
+# unpack_packages PACKAGE...: puts their files under build/unpacked, and runs none of their scripts. The tests that need
+# one that cannot be had are skipped.
+unpack_packages() {
+    local package folder=$UNPACKED_DIR
+    command -v apt-get >/dev/null || return 0
+    for package; do
+        [ ! -e "$folder/$package.done" ] || continue
+        mkdir -p "$folder/lists/partial"
+        rm -f "$folder"/*.deb
+        # The system's package lists may be missing or old, and only root can update those.
+        local apt=(env -C "$folder" apt-get -q) own=(-o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder/lists")
+        if { "${apt[@]}" download "$package" ||
+            { "${apt[@]}" "${own[@]}" update && "${apt[@]}" "${own[@]}" download "$package"; }; } &>/dev/null </dev/null; then
+            step "Unpacking $package" dpkg-deb --extract "$folder/${package}_"*.deb "$folder"
+            touch "$folder/$package.done"
+        else
+            say "'apt-get download $package' failed, so the tests that need it cannot run"
+        fi
+        rm -f "$folder"/*.deb
+    done
 }
 
 # configure_in FOLDER OPTION...

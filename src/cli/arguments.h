@@ -16,7 +16,9 @@ struct arguments {
     int64_t count;     /* or 0 */
     int format;        /* an enum capture_format, or NOT_GIVEN */
     uint32_t sets;     /* a bit for each enum group_id */
-    char **operands;   /* ends with NULL */
+    int64_t max_tags;  /* or 0 */
+    bool once;
+    char **operands; /* ends with NULL */
     size_t operand_count;
 };
 

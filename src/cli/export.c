@@ -17,7 +17,7 @@ static void stop(int number)
     stop_wanted = 1;
 }
 
-static void catch_signals(void)
+void export_catch_signals(void)
 {
     static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(stopping); i++) {
@@ -31,11 +31,12 @@ static void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static void sleep_until(int64_t due)
+bool export_sleep_until(int64_t due)
 {
     const int64_t now = clock_now();
     if (due > now)
         nanosleep(&(struct timespec){.tv_nsec = due - now < LONGEST_SLEEP ? due - now : LONGEST_SLEEP}, NULL);
+    return !stop_wanted;
 }
 
 bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
@@ -44,7 +45,7 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
     struct source *source = arguments_open_target(arguments, error);
     if (!source)
         return false;
-    catch_signals();
+    export_catch_signals();
     struct capture_options chosen = *options;
     if (chosen.interval == NOT_GIVEN)
         chosen.interval = source_is_live(source) ? live_interval : 0;
@@ -58,7 +59,7 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
 
     enum capture_status status = CAPTURE_RUNNING;
     while ((status = capture_step(capture, error)) == CAPTURE_RUNNING && !stop_wanted)
-        sleep_until(capture_due(capture));
+        export_sleep_until(capture_due(capture));
     if (status != CAPTURE_FAILED)
         return capture_finish(capture, error);
     struct error consequence;

@@ -11,4 +11,9 @@
 bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
                    struct error *error);
 
+/* For other long jobs. After the first call, the second returns false once one of those signals has come. It sleeps for
+ * a tenth of a second at most. */
+void export_catch_signals(void);
+bool export_sleep_until(int64_t due);
+
 #endif

@@ -9,8 +9,17 @@
 #include <unistd.h>
 
 static const struct subcommand *const subcommands[] = {
-    &watch_subcommand, &run_subcommand,    &csv_subcommand,  &record_subcommand, &exec_subcommand,
-    &dump_subcommand,  &stacks_subcommand, &list_subcommand, &clean_subcommand,  NULL,
+    &watch_subcommand,
+    &run_subcommand,
+    &csv_subcommand,
+    &record_subcommand,
+    &exec_subcommand,
+    &dump_subcommand,
+    &stacks_subcommand,
+    &prometheus_subcommand,
+    &list_subcommand,
+    &clean_subcommand,
+    NULL,
 };
 
 enum { HELP_COLUMN = 24 };
@@ -26,7 +35,7 @@ static void print_overview(void)
          "       llmtop SUBCOMMAND [OPTION]... [ARGUMENT]...\n\n"
          "Watch a program's memory by tag.\n");
     for (size_t i = 0; subcommands[i]; i++)
-        printf("  %-10s %s\n", *subcommands[i]->name ? subcommands[i]->name : subcommands[i]->usage,
+        printf("  %-11s %s\n", *subcommands[i]->name ? subcommands[i]->name : subcommands[i]->usage,
                subcommands[i]->summary);
     puts("\nTARGET is a PID, live or dead, a segment's file or a recording.\n"
          "Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND --help' gives the\n"

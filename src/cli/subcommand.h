@@ -26,6 +26,7 @@ struct subcommand {
 
 extern const struct subcommand watch_subcommand, run_subcommand, csv_subcommand, exec_subcommand, dump_subcommand,
     list_subcommand, clean_subcommand, record_subcommand, stacks_subcommand;
+extern const struct subcommand prometheus_subcommand;
 
 static inline int status_of(bool done)
 {

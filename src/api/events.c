@@ -3,23 +3,13 @@
 #include "tracker/losses.h"
 #include "tracker/names.h"
 #include "tracker/reports.h"
+#include "tracker/timing/frames.h"
 #include "tracker/tracker.h"
 
 #include <llm/llm.h>
 
 /* No machine has this much, and sums of such sizes still fit in a gauge. */
 #define MAX_REPORTED_SIZE (UINT64_C(1) << 56)
-
-static bool enter_if(bool valid)
-{
-    if (!tracker_enter())
-        return false;
-    if (!valid) {
-        losses_count(WIRE_LOSS_BAD_CALLS);
-        tracker_leave();
-    }
-    return valid;
-}
 
 static bool is_reported_by_hand(llm_kind kind)
 {
@@ -29,7 +19,7 @@ static bool is_reported_by_hand(llm_kind kind)
 /* As with malloc and free, NULL is a failed allocation and a free of nothing. */
 void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag default_tag)
 {
-    if (address && enter_if(is_reported_by_hand(kind) && size <= MAX_REPORTED_SIZE)) {
+    if (address && tracker_enter_if(is_reported_by_hand(kind) && size <= MAX_REPORTED_SIZE)) {
         reports_add(kind, (uintptr_t)address, size, names_check_tag(default_tag), CALLER_FRAME());
         tracker_leave();
     }
@@ -37,7 +27,7 @@ void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag
 
 void llm_report_free(llm_kind kind, const void *address)
 {
-    if (address && enter_if(is_reported_by_hand(kind))) {
+    if (address && tracker_enter_if(is_reported_by_hand(kind))) {
         reports_remove(kind, (uintptr_t)address);
         tracker_leave();
     }
@@ -45,7 +35,7 @@ void llm_report_free(llm_kind kind, const void *address)
 
 void llm_report_move(llm_kind kind, const void *from, const void *to)
 {
-    if (enter_if(is_reported_by_hand(kind) && from && to)) {
+    if (tracker_enter_if(is_reported_by_hand(kind) && from && to)) {
         reports_move(kind, (uintptr_t)from, (uintptr_t)to);
         tracker_leave();
     }
@@ -53,7 +43,7 @@ void llm_report_move(llm_kind kind, const void *from, const void *to)
 
 void llm_mark(const char *name)
 {
-    if (enter_if(name != NULL)) {
+    if (tracker_enter_if(name != NULL)) {
         history_mark(name);
         tracker_leave();
     }
@@ -62,6 +52,7 @@ void llm_mark(const char *name)
 void llm_frame(void)
 {
     if (tracker_enter()) {
+        frames_end();
         history_end_frame();
         tracker_leave();
     }

@@ -6,17 +6,9 @@
 
 #include <llm/llm.h>
 
-/* The tables serve with the tracker off too, but a forked child has to make them its own first. */
-static uintptr_t begin_using_tables(void)
-{
-    if (tracker_has_started())
-        tracker_is_on();
-    return tracker_become_busy();
-}
-
 llm_tag llm_tag_register(const char *path, const char *summary)
 {
-    const uintptr_t nested = begin_using_tables();
+    const uintptr_t nested = tracker_use_tables();
     const llm_tag tag = names_register_tag(path, summary);
     tracker_set_busy(nested);
     return tag;
@@ -105,7 +97,7 @@ static struct pushed *top_of_stack(void)
 static void push(uint64_t context)
 {
     if (UNLIKELY(!self.thread)) {
-        const uintptr_t nested = begin_using_tables();
+        const uintptr_t nested = tracker_use_tables();
         thread_get_even_if_ended();
         tracker_set_busy(nested);
     }

@@ -2,6 +2,7 @@
 #include "hook/next.h"
 #include "tracker/segment.h"
 #include "tracker/sites.h"
+#include "tracker/timing/lanes.h"
 #include "tracker/tracker.h"
 
 #include <dlfcn.h>
@@ -28,6 +29,7 @@ HOOK int dlclose(void *handle)
 /* It takes no lock and starts nothing, as a child of fork or vfork may name itself just before its exec. */
 static void after_renaming(void)
 {
+    lanes_renamings++;
     if (tracker_read_gate() == GATE_ON && segment_sets() & 1U << WIRE_SET_THREADS)
         threads_forget_settings();
 }

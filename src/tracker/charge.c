@@ -124,6 +124,8 @@ struct block charge_heap(uint64_t context, uint64_t size, const struct site *sit
     *colour = found.wants_stack ? COLOUR_NONE : found.colour;
     if (found.wants_stack)
         block.account = with_stack(found.account, size, caller, thread ? &thread->span : &(struct stack_span){0});
+    if (thread && found.wants_stack)
+        sampling_skip(&thread->sampling, size);
     else if (thread)
         block.sample = take_sample(thread, block, caller);
     return block;

@@ -37,6 +37,12 @@ static struct {
     uint32_t copied_checksum;
 } history;
 
+static void write_record(struct wire_record record, const void *body)
+{
+    if (!ring_write(WIRE_RING, record, body))
+        losses_count(WIRE_LOSS_RECORDS);
+}
+
 static void add_up_lines(struct tally pending[], uint32_t tag_count)
 {
     memset(pending, 0, tag_count * sizeof *pending);
@@ -110,7 +116,7 @@ static uint32_t copy_new_measurement(int64_t time)
         return 0;
     history.copied_checksum = measurement.checksum;
     const uint32_t size = (uint32_t)sizeof measurement + measurement.size;
-    ring_write((struct wire_record){.size = size, .type = WIRE_RECORD_MEASUREMENT, .time = time}, stored);
+    write_record((struct wire_record){.size = size, .type = WIRE_RECORD_MEASUREMENT, .time = time}, stored);
     return size;
 }
 
@@ -130,12 +136,12 @@ static void write_sample(int64_t now, uint16_t flags)
     const int64_t quiet_since = history.last_look + WIRE_ACTIVE_STEP;
     if (history.last_sample != 0 && history.last_sample < quiet_since && quiet_since + SECOND < now) {
         record.time = quiet_since;
-        ring_write(record, history.scratch->body);
+        write_record(record, history.scratch->body);
     }
     const int64_t written = record.size + copy_new_measurement(now);
     record.time = history.last_sample = now;
     record.flags = flags;
-    ring_write(record, history.scratch->body);
+    write_record(record, history.scratch->body);
     if (written > RING_BYTES_PER_SECOND)
         history.next_sample = now + written * SECOND / RING_BYTES_PER_SECOND;
 }
@@ -179,7 +185,7 @@ void history_mark(const char *name)
     lock_take(&history.lock);
     const int64_t now = clock_now();
     write_sample(now, 0);
-    ring_write((struct wire_record){.size = length, .type = WIRE_RECORD_MARK, .time = now}, name);
+    write_record((struct wire_record){.size = length, .type = WIRE_RECORD_MARK, .time = now}, name);
     lock_drop(&history.lock);
 }
 
@@ -188,5 +194,4 @@ void history_after_fork(void)
     struct scratch *scratch = history.scratch;
     memset(&history, 0, sizeof history);
     history.scratch = scratch;
-    ring_after_fork();
 }

@@ -33,5 +33,7 @@ void losses_after_fork(void)
 {
     published = false;
     counts[WIRE_LOSS_RECORDS] = counts[WIRE_LOSS_CSV_ROWS] = 0;
+    counts[WIRE_LOSS_CYCLES] = counts[WIRE_LOSS_CYCLE_ORDER] = counts[WIRE_LOSS_SPANS] = counts[WIRE_LOSS_FRAMES] = 0;
+    counts[WIRE_LOSS_DEMANDS] = 0;
     blind_spots &= ~(uint32_t)WIRE_BLIND_RECOPIED;
 }

@@ -11,13 +11,8 @@
 
 #include <string.h>
 
-struct text {
-    const char *bytes;
-    uint32_t length;
-};
-
 struct name {
-    struct text text;
+    struct name_text text;
     uint32_t parent; /* from here on, for tags alone */
     _Atomic uint32_t summary, uses;
     atomic_bool summary_chosen;
@@ -32,9 +27,12 @@ struct table {
 enum { NOT_FOUND = 0 };
 
 /* Each table is known by the section that mirrors it. */
-static const enum wire_section_id all_tables[] = {WIRE_SUMMARIES, WIRE_TAGS, WIRE_THREAD_NAMES,
+static const enum wire_section_id all_tables[] = {WIRE_SUMMARIES,
+                                                  WIRE_TAGS,
+                                                  WIRE_THREAD_NAMES,
                                                   WIRE_SET_SECTION + WIRE_SET_ASSETS,
-                                                  WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES};
+                                                  WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES,
+                                                  WIRE_LABELS};
 static struct table tables[WIRE_SECTION_COUNT];
 static struct name reserved_tags[WIRE_ID_FIRST];
 
@@ -52,7 +50,10 @@ static uint32_t count_of(enum wire_section_id table)
 
 static uint32_t limit_of(enum wire_section_id table)
 {
-    return table == WIRE_TAGS ? WIRE_MAX_TAGS : table == WIRE_SUMMARIES ? 2 * WIRE_MAX_TAGS : WIRE_MAX_SET_NAMES;
+    return table == WIRE_TAGS        ? WIRE_MAX_TAGS
+           : table == WIRE_SUMMARIES ? 2 * WIRE_MAX_TAGS
+           : table == WIRE_LABELS    ? WIRE_MAX_LABELS
+                                     : WIRE_MAX_SET_NAMES;
 }
 
 static struct name *name_at(enum wire_section_id table, uint32_t id)
@@ -62,17 +63,17 @@ static struct name *name_at(enum wire_section_id table, uint32_t id)
 
 struct search {
     enum wire_section_id table;
-    struct text text;
+    struct name_text text;
 };
 
 static bool matches(uint32_t id, const void *key)
 {
     const struct search *search = key;
-    const struct text *text = &name_at(search->table, id)->text;
+    const struct name_text *text = &name_at(search->table, id)->text;
     return text->length == search->text.length && memcmp(text->bytes, search->text.bytes, text->length) == 0;
 }
 
-static uint32_t find(enum wire_section_id table, struct text text)
+static uint32_t find(enum wire_section_id table, struct name_text text)
 {
     return index_find(&tables[table].index, hash_bytes(text.bytes, text.length), matches,
                       &(struct search){table, text});
@@ -107,7 +108,7 @@ static bool mirror(enum wire_section_id table, uint32_t id)
 }
 
 /* Gives NOT_FOUND where there is no room. */
-static uint32_t add(enum wire_section_id id_of_table, struct text text, uint32_t parent, uint32_t summary)
+static uint32_t add(enum wire_section_id id_of_table, struct name_text text, uint32_t parent, uint32_t summary)
 {
     struct table *table = &tables[id_of_table];
     const uint32_t id = count_of(id_of_table);
@@ -128,20 +129,20 @@ static uint32_t add(enum wire_section_id id_of_table, struct text text, uint32_t
     return id;
 }
 
-static uint32_t find_or_add(enum wire_section_id table, struct text text)
+static uint32_t find_or_add(enum wire_section_id table, struct name_text text)
 {
     const uint32_t id = find(table, text);
     return id != NOT_FOUND ? id : add(table, text, 0, 0);
 }
 
-static uint32_t add_tag_and_ancestors(struct text path)
+static uint32_t add_tag_and_ancestors(struct name_text path)
 {
     uint32_t tag = 0;
-    struct text top = {path.bytes, 0};
+    struct name_text top = {path.bytes, 0};
     for (uint32_t length = 1; length <= path.length; length++) {
         if (length < path.length && path.bytes[length] != '/')
             continue;
-        const struct text prefix = {path.bytes, length};
+        const struct name_text prefix = {path.bytes, length};
         const uint32_t parent = tag;
         top = parent ? top : prefix;
         tag = find(WIRE_TAGS, prefix);
@@ -157,7 +158,7 @@ static uint32_t add_tag_and_ancestors(struct text path)
 
 /* The tag may already hold bytes, which go along. A group's total serves only its peak, so a race with a thread that
  * is settling those bytes can cost nothing else. */
-static void choose_summary(uint32_t tag, struct text text)
+static void choose_summary(uint32_t tag, struct name_text text)
 {
     struct name *name = name_at(WIRE_TAGS, tag);
     const uint32_t summary = text.length <= WIRE_MAX_NAME ? find_or_add(WIRE_SUMMARIES, text) : NOT_FOUND;
@@ -177,24 +178,24 @@ static void choose_summary(uint32_t tag, struct text text)
 }
 
 /* A text that is too long has the length WIRE_MAX_NAME + 1. */
-static struct text measure(const char *text)
+static struct name_text measure(const char *text)
 {
-    return (struct text){text, text ? (uint32_t)strnlen(text, WIRE_MAX_NAME + 1) : 0};
+    return (struct name_text){text, text ? (uint32_t)strnlen(text, WIRE_MAX_NAME + 1) : 0};
 }
 
-static struct text tidy_path(const char *path, char tidy[WIRE_MAX_NAME + 2])
+static struct name_text tidy_path(const char *path, char tidy[WIRE_MAX_NAME + 2])
 {
     uint32_t length = 0;
     for (const char *at = path; at && *at && length <= WIRE_MAX_NAME; at++)
         if (*at != '/' || (length > 0 && at[1] != '/' && at[1] != '\0'))
             tidy[length++] = *at;
-    return (struct text){tidy, length};
+    return (struct name_text){tidy, length};
 }
 
 uint32_t names_register_tag(const char *path, const char *summary)
 {
     char buffer[WIRE_MAX_NAME + 2];
-    const struct text text = tidy_path(path, buffer), group = measure(summary);
+    const struct name_text text = tidy_path(path, buffer), group = measure(summary);
     if (text.length == 0 || text.length > WIRE_MAX_NAME) {
         losses_count(text.length ? WIRE_LOSS_TAGS : WIRE_LOSS_BAD_CALLS);
         return WIRE_ID_OTHER;
@@ -214,9 +215,9 @@ uint32_t names_register_tag(const char *path, const char *summary)
     return WIRE_ID_OTHER;
 }
 
-static uint32_t register_in(enum wire_section_id table, const char *name, bool set_is_on)
+static uint32_t register_in(enum wire_section_id table, const char *name, bool is_shown)
 {
-    const struct text text = measure(name);
+    const struct name_text text = measure(name);
     if (text.length == 0)
         return WIRE_ID_UNTAGGED;
 
@@ -228,8 +229,8 @@ static uint32_t register_in(enum wire_section_id table, const char *name, bool s
     }
     if (id != NOT_FOUND)
         return id;
-    if (set_is_on)
-        losses_count(WIRE_LOSS_SET_NAMES);
+    if (is_shown)
+        losses_count(table == WIRE_LABELS ? WIRE_LOSS_LABELS : WIRE_LOSS_SET_NAMES);
     return WIRE_ID_OTHER;
 }
 
@@ -242,6 +243,21 @@ uint32_t names_register_in_set(enum wire_set set, const char *name)
 uint32_t names_register_thread(const char *name)
 {
     return register_in(WIRE_THREAD_NAMES, name, true);
+}
+
+uint32_t names_register_label(const char *name)
+{
+    return register_in(WIRE_LABELS, name, true);
+}
+
+bool names_has_label(uint32_t id)
+{
+    return id < count_of(WIRE_LABELS);
+}
+
+struct name_text names_label(uint32_t id)
+{
+    return name_at(WIRE_LABELS, id)->text;
 }
 
 bool names_has_tag(uint32_t tag)
@@ -269,7 +285,7 @@ uint32_t names_tag_count(void)
 
 bool names_is_under(uint32_t tag, const char *path, size_t length)
 {
-    const struct text own = tag == WIRE_ID_UNTAGGED ? measure("Untagged") : name_at(WIRE_TAGS, tag)->text;
+    const struct name_text own = tag == WIRE_ID_UNTAGGED ? measure("Untagged") : name_at(WIRE_TAGS, tag)->text;
     return own.length >= length && memcmp(own.bytes, path, length) == 0 &&
            (own.length == length || own.bytes[length] == '/');
 }
@@ -305,9 +321,11 @@ bool names_publish(void)
     bool complete = true;
     lock_take(&names.lock);
     names.mirrored_text_size = 0;
-    for (size_t i = 0; i < sizeof all_tables / sizeof *all_tables; i++)
-        for (uint32_t id = 0; complete && id < count_of(all_tables[i]); id++)
+    for (size_t i = 0; i < sizeof all_tables / sizeof *all_tables; i++) {
+        const uint32_t first = all_tables[i] == WIRE_LABELS ? WIRE_ID_FIRST : 0; /* most programs need no page there */
+        for (uint32_t id = first; complete && id < count_of(all_tables[i]); id++)
             complete = mirror(all_tables[i], id);
+    }
     names.published = complete;
     lock_drop(&names.lock);
     return complete;

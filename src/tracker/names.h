@@ -1,5 +1,6 @@
-/* The names of tags, summary groups and the members of tag sets. Ids are dense and last for ever. Tags may be
- * registered before the tracker is on. Any thread; only a name that is new takes a lock. */
+/* The names of tags, summary groups and the members of tag sets, and labels for all else. Ids are dense and last for
+ * ever. Tags and labels may be registered before the tracker is on. Any thread; only a name that is new takes a lock.
+ */
 #ifndef TRACKER_NAMES_H
 #define TRACKER_NAMES_H
 
@@ -8,18 +9,26 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+struct name_text {
+    const char *bytes;
+    uint32_t length;
+};
+
 /* These give WIRE_ID_OTHER, and count a loss, past a limit. A path loses its empty components and gains its ancestors.
  * The first summary that a tag is given stays. */
 uint32_t names_register_tag(const char *path, const char *summary);
 uint32_t names_register_in_set(enum wire_set set, const char *name);
 uint32_t names_register_thread(const char *name);
+uint32_t names_register_label(const char *name);
 
 /* The tag if it is one, and otherwise WIRE_ID_OTHER with a loss counted. */
 uint32_t names_check_tag(uint32_t tag);
 
 bool names_has_tag(uint32_t tag);
 bool names_has_in_set(enum wire_set set, uint32_t id);
+bool names_has_label(uint32_t id);
 uint32_t names_tag_count(void);
+struct name_text names_label(uint32_t id);
 
 /* The rest needs a published segment. These are safe in a signal handler. */
 /* Whether the tag has that path or lies below it. Outside every scope the path is "Untagged". */

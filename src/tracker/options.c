@@ -1,5 +1,6 @@
 #include "tracker/options.h"
 
+#include "base/ascii.h"
 #include "base/interval.h"
 #include "base/mem.h"
 #include "tracker/os.h"
@@ -13,13 +14,9 @@
 
 #define OPTIONS_FILE "/llm-options.txt"
 
-/* strncasecmp follows the locale, where I need not be the capital of i. */
 static bool same_word(const char *text, size_t length, const char *known)
 {
-    size_t i = 0;
-    while (i < length && known[i] && text[i] >= '-' && (text[i] | 0x20) == (known[i] | 0x20))
-        i++;
-    return i == length && !known[i];
+    return strlen(known) == length && ascii_same_letters(text, known, length);
 }
 
 static bool claim(struct options *options, enum option option)
@@ -93,6 +90,25 @@ static const char *set_interval(struct options *options, const char *value)
     return NULL;
 }
 
+static const char *set_stat_groups(struct options *options, const char *list)
+{
+    if (!list)
+        return "it needs a list, as in -LLMSTATS=Physics,-Audio";
+    if (claim(options, OPTION_STAT_GROUPS))
+        memcpy(options->stat_groups, list, strlen(list) + 1);
+    return NULL;
+}
+
+static const char *set_hitch_threshold(struct options *options, const char *value)
+{
+    int64_t as_seconds;
+    if (!value || !interval_parse(value, strlen(value), &as_seconds) || as_seconds < 1000)
+        return "it needs milliseconds, as in t.HitchFrameTimeThreshold=40";
+    if (claim(options, OPTION_HITCH_THRESHOLD))
+        options->hitch_threshold = as_seconds / 1000;
+    return NULL;
+}
+
 static const struct {
     const char *name;
     const char *(*set)(struct options *options, const char *value);
@@ -102,6 +118,8 @@ static const struct {
     {"-LLMCSV", set_csv},
     {"-LLMTAGSETS", set_tag_sets},
     {"-LLMSTACKS", set_stacks},
+    {"-LLMSTATS", set_stat_groups},
+    {"t.HitchFrameTimeThreshold", set_hitch_threshold},
     {"LLM.LLMWriteInterval", set_interval},
     {"LLM.LLMHeaderMaxSize", NULL}, /* no header is too long here */
 };
@@ -118,7 +136,7 @@ struct reader {
 static const char *apply_word(const struct reader *reader)
 {
     const char *word = reader->word;
-    if (word[0] == '-' && same_word(word + 1, 4, "LLM."))
+    if (word[0] == '-' && (same_word(word + 1, 4, "LLM.") || same_word(word + 1, 2, "t.")))
         word++;
     const size_t length = strcspn(word, "=");
     for (size_t i = 0; i < COUNT_OF(switches); i++) {
@@ -128,9 +146,9 @@ static const char *apply_word(const struct reader *reader)
             return "it is too long";
         return switches[i].set ? switches[i].set(reader->options, word[length] ? word + length + 1 : NULL) : NULL;
     }
-    return reader->arguments
-               ? NULL
-               : "the options are -LLM, -NOLLM, -LLMCSV, -LLMTAGSETS, -LLMSTACKS and LLM.LLMWriteInterval";
+    return reader->arguments ? NULL
+                             : "the options are -LLM, -NOLLM, -LLMCSV, -LLMTAGSETS, -LLMSTACKS, -LLMSTATS, "
+                               "LLM.LLMWriteInterval and t.HitchFrameTimeThreshold";
 }
 
 static void end_word(struct reader *reader)

@@ -10,7 +10,9 @@ enum option {
     OPTION_CSV = 1 << 1,
     OPTION_SETS = 1 << 2,
     OPTION_INTERVAL = 1 << 3,
-    OPTION_STACKS = 1 << 4
+    OPTION_STACKS = 1 << 4,
+    OPTION_STAT_GROUPS = 1 << 5,
+    OPTION_HITCH_THRESHOLD = 1 << 6,
 };
 
 enum { OPTION_WORD_SIZE = 512 };
@@ -20,9 +22,9 @@ struct options {
     uint32_t given; /* a set of enum option; OPTION_CSV has no other value */
     bool on;
     uint32_t sets; /* as in the control block */
-    int64_t interval;
+    int64_t interval, hitch_threshold;
     char csv_folder[OPTION_WORD_SIZE]; /* "" for the default */
-    char stacks_tag[OPTION_WORD_SIZE];
+    char stacks_tag[OPTION_WORD_SIZE], stat_groups[OPTION_WORD_SIZE];
 
     /* The first word that could not be used, and why. */
     char bad_word[OPTION_WORD_SIZE];

@@ -72,6 +72,11 @@ void *os_map_file(void *at, size_t size, int protection, int fd)
     return map(at, size, protection, MAP_SHARED, fd);
 }
 
+void os_blank(void *pages, size_t size)
+{
+    map(pages, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+}
+
 void os_unmap(void *pages, size_t size)
 {
     call(SYS_munmap, (long)pages, (long)size, 0, 0, 0);
@@ -190,6 +195,11 @@ bool os_is_readable(const void *address)
 {
     enum { NO_SUCH_ACTION = -1 };
     return call(SYS_rt_sigprocmask, NO_SUCH_ACTION, (long)address, 0, sizeof(uint64_t), 0) == -EINVAL;
+}
+
+int32_t os_thread_id(void)
+{
+    return (int32_t)call(SYS_gettid, 0, 0, 0, 0, 0);
 }
 
 void os_thread_name(char name[OS_THREAD_NAME_SIZE])

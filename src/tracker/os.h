@@ -24,6 +24,9 @@ void *os_map(size_t size);
 void *os_map_file(void *at, size_t size, int protection, int fd);
 void os_unmap(void *pages, size_t size);
 
+/* Puts pages that read as zeros in place of what is mapped there. */
+void os_blank(void *pages, size_t size);
+
 /* Makes pages of a mapped sparse file writable and backs them, so that touching them cannot raise SIGBUS. */
 int os_commit(void *pages, size_t size);
 
@@ -53,6 +56,7 @@ bool os_is_readable(const void *address);
 
 enum { OS_THREAD_NAME_SIZE = 16 };
 void os_thread_name(char name[OS_THREAD_NAME_SIZE]);
+int32_t os_thread_id(void);
 
 /* Sleeps while the word holds that value, for at most so many nanoseconds; it may return early. */
 void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration);

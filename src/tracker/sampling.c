@@ -22,11 +22,10 @@ static uint64_t next_random(struct sampling *sampling)
     return sampling->random;
 }
 
-/* The window opens after that many bytes. */
-static void open_window(struct sampling *sampling, uint64_t after)
+static void open_window(struct sampling *sampling, uint64_t start)
 {
     const uint64_t point = next_random(sampling) >> (64 - sampling->window_bits);
-    sampling->until_point = after + point;
+    sampling->point = start + point;
     sampling->after_point = (UINT64_C(1) << sampling->window_bits) - point;
 }
 
@@ -58,13 +57,21 @@ static void adapt(struct sampling *sampling)
         bits = lowest;
     if (bits != sampling->window_bits) {
         sampling->window_bits = bits;
-        open_window(sampling, 0);
+        open_window(sampling, sampling_allocated(sampling));
     }
+}
+
+void sampling_restart(struct sampling *sampling)
+{
+    sampling->point = sampling_allocated(sampling);
+    sampling->window_bits = 0;
+    sampling->last_time = sampling->debt = 0;
 }
 
 void sampling_review(struct sampling *sampling)
 {
-    if (sampling->until_point > WIRE_PENDING_LIMIT && clock_now() - sampling->last_time > MAX_DEBT)
+    if (sampling->point - sampling_allocated(sampling) > WIRE_PENDING_LIMIT &&
+        clock_now() - sampling->last_time > MAX_DEBT)
         adapt(sampling);
 }
 
@@ -79,10 +86,12 @@ uint32_t sampling_pick(struct sampling *sampling, uint64_t size)
         /* A block that straddles two windows may hold both their points, and then stands for both. */
         uint32_t points = 0;
         for (; !sampling_try_to_pass(sampling, size); points++)
-            open_window(sampling, sampling->until_point + sampling->after_point);
+            open_window(sampling, sampling->point + sampling->after_point);
         if (points == 0)
             return 0;
         bits += points - 1;
+    } else {
+        sampling_skip(sampling, size);
     }
     adapt(sampling);
     return bits;

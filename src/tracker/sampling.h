@@ -6,29 +6,47 @@
 #ifndef TRACKER_SAMPLING_H
 #define TRACKER_SAMPLING_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* One thread's. Zeroed, it has not begun, and its first block takes the slow path. */
 struct sampling {
-    uint64_t until_point; /* bytes that can be allocated before the next point */
+    _Atomic uint64_t allocated; /* bytes so far, exactly; other threads read it for the frame stats */
+    uint64_t point;
     uint64_t after_point; /* from there to the end of its window */
     uint32_t window_bits;
     uint64_t random;
     int64_t last_time, debt;
 };
 
+static inline uint64_t sampling_allocated(const struct sampling *sampling)
+{
+    return atomic_load_explicit(&sampling->allocated, memory_order_relaxed);
+}
+
 /* The fast path, for a block that is smaller than any window: passes over it, unless it holds the point. */
 static inline bool sampling_try_to_pass(struct sampling *sampling, uint64_t size)
 {
-    if (size > sampling->until_point)
+    const uint64_t after = sampling_allocated(sampling) + size;
+    if (after > sampling->point)
         return false;
-    sampling->until_point -= size;
+    atomic_store_explicit(&sampling->allocated, after, memory_order_relaxed);
     return true;
+}
+
+/* For a block that takes no part in the windows. */
+static inline void sampling_skip(struct sampling *sampling, uint64_t size)
+{
+    sampling->point += size;
+    sampling_try_to_pass(sampling, size);
 }
 
 /* The logarithm of the bytes that a picked block stands for, unless it is larger itself; 0 if it is not picked. */
 uint32_t sampling_pick(struct sampling *sampling, uint64_t size);
+
+/* For a new thread, which counts on from the bytes of the one before. */
+void sampling_restart(struct sampling *sampling);
 
 /* Call it now and then. A window that a burst has widened may otherwise last for hours once the thread has calmed down.
  */

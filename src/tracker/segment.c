@@ -179,6 +179,17 @@ void segment_discard(void)
     os_unlink(file.unfinished_path);
 }
 
+/* A scope reads its group's switch before it comes to the gate, so another thread may be about to. */
+void segment_drop_inherited(const struct segment *inherited)
+{
+    const struct segment_section *switches = &inherited->sections[WIRE_STAT_GROUPS];
+    char *start = (char *)inherited->header, *after = switches->items + switches->committed;
+    if (switches->committed > 0)
+        os_blank(switches->items, switches->committed);
+    os_unmap(start, (size_t)(switches->items - start));
+    os_unmap(after, (size_t)(start + inherited->size - after));
+}
+
 bool segment_reserve(enum wire_section_id id, uint32_t count)
 {
     struct segment_section *section = &segment.sections[id];

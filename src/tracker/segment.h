@@ -31,6 +31,7 @@ INTERNAL struct segment segment;
 int segment_create(const char *folder, const struct wire_identity *identity);
 int segment_show(void);
 void segment_discard(void);
+void segment_drop_inherited(const struct segment *inherited);
 
 /* Makes room for `count` items. */
 bool segment_reserve(enum wire_section_id section, uint32_t count);

@@ -3,6 +3,7 @@
 #include "tracker/lock.h"
 #include "tracker/segment.h"
 #include "tracker/shelf.h"
+#include "tracker/timing/cycles.h"
 
 enum { FREES_WITHOUT_A_PART = 64, ENDED = UINT8_MAX };
 
@@ -31,6 +32,9 @@ static void end_thread(void *part)
     self.pushes = 0;
     self.patience = ENDED;
     if (!segment.header || segment_is_mine()) {
+        if (thread->lane)
+            cycles_end_thread(thread->lane);
+        thread->lane = NULL;
         ledger_settle(&thread->ledger);
         lock_take(&threads.lock);
         thread->next_idle = threads.idle;
@@ -58,7 +62,7 @@ static struct thread *take_part(void)
     if (thread) {
         thread->settings = NO_SETTINGS;
         thread->span = (struct stack_span){0};
-        thread->sampling = (struct sampling){0};
+        sampling_restart(&thread->sampling);
         threads.active++;
     }
     return thread;
@@ -120,6 +124,14 @@ static struct thread *part_at(uint32_t number)
     return shelf_item(&threads.parts, sizeof(struct thread), number);
 }
 
+uint64_t threads_allocated(void)
+{
+    uint64_t sum = 0;
+    for (uint32_t number = 0; number < threads.count; number++)
+        sum += sampling_allocated(&part_at(number)->sampling);
+    return sum;
+}
+
 void threads_forget_settings(void)
 {
     for (uint32_t number = 0; number < threads.count; number++)
@@ -132,7 +144,9 @@ void threads_after_fork(void)
     lock_after_fork(&threads.lock);
     threads.attached = 0;
     threads.active = self.thread != NULL;
-    for (uint32_t number = 0; number < threads.count; number++)
+    for (uint32_t number = 0; number < threads.count; number++) {
         part_at(number)->ledger = (struct ledger){0};
+        part_at(number)->lane = NULL;
+    }
     threads_forget_settings();
 }

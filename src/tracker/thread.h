@@ -32,6 +32,7 @@ struct thread {
     struct sampling sampling;
     struct ledger ledger;
     struct stack_span span;
+    struct lane *lane; /* see timing/lanes.h */
     uint32_t number;
     bool cache_is_used; /* clearing one that is not would make it resident */
     struct thread *next_idle;
@@ -70,6 +71,9 @@ uint32_t threads_attached(void);
 
 /* How many parts are in use. */
 uint32_t threads_active(void);
+
+/* The bytes that all threads have ever allocated. */
+uint64_t threads_allocated(void);
 
 /* Makes every thread empty its cache and look at its name again. It takes no lock. */
 void threads_forget_settings(void);

@@ -10,8 +10,11 @@
 #include "tracker/pages.h"
 #include "tracker/ranges.h"
 #include "tracker/reports.h"
+#include "tracker/ring.h"
 #include "tracker/stacks.h"
 #include "tracker/sweep.h"
+#include "tracker/timing/cycles.h"
+#include "tracker/timing/stats.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -57,7 +60,7 @@ static void set_stacks_tag(const char *tag)
 }
 
 /* Makes a segment that shows every table as it stands. Returns 0 or an errno value. */
-static int publish(uint32_t sets, const char *stacks_tag)
+static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshold)
 {
     const struct surroundings *surroundings = &tracker.setup.surroundings;
     tracker.user = geteuid();
@@ -69,11 +72,12 @@ static int publish(uint32_t sets, const char *stacks_tag)
                                                      : segment_create(surroundings->folder, &tracker.identity);
     if (problem)
         return problem;
-    if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish()) {
+    if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish()) {
         segment_discard();
         return ENOSPC;
     }
     segment.header->control.sets = sets;
+    segment.header->control.hitch_threshold = hitch_threshold;
     set_stacks_tag(stacks_tag);
     losses_publish();
     ranges_add(segment.header, segment.size, WIRE_OWNER_TRACKER, WIRE_PART_SEGMENT);
@@ -90,7 +94,10 @@ static int start(void)
     allocator_attach();
     heap_store.map.spaced = allocator_spaces_blocks();
 
-    int problem = publish(tracker.setup.options.sets, tracker.setup.options.stacks_tag);
+    const struct options *options = &tracker.setup.options;
+    if (options->given & OPTION_STAT_GROUPS)
+        stats_choose_groups(options->stat_groups);
+    int problem = publish(options->sets, options->stacks_tag, options->hitch_threshold);
     if (!problem)
         problem = segment_show();
     if (!problem) {
@@ -113,6 +120,8 @@ static void forget_other_threads(void)
     reports_after_fork();
     threads_after_fork();
     history_after_fork();
+    rings_after_fork();
+    cycles_after_fork();
 }
 
 struct recount {
@@ -161,7 +170,8 @@ static bool adopt(void)
     if (geteuid() != tracker.user && !surroundings->folder_named)
         surroundings->folder_problem = wire_folder_path(surroundings->folder, NULL, NULL);
 
-    bool adopted = !tracker.refused && publish(sets, inherited.header->control.stacks_tag) == 0;
+    const struct wire_control *control = &inherited.header->control;
+    bool adopted = !tracker.refused && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
     if (adopted) {
         recount();
         adopted = segment_show() == 0;
@@ -169,7 +179,7 @@ static bool adopt(void)
     tracker.gave_up = !adopted;
     if (!adopted && !tracker.refused)
         inherited.header->losses[WIRE_LOSS_CHILDREN]++;
-    os_unmap(inherited.header, inherited.size);
+    segment_drop_inherited(&inherited);
     return adopted;
 }
 
@@ -197,8 +207,13 @@ static void add_options(const char *text)
     const uint32_t given_before = options->given;
     options_read_text(options, text);
     segment.header->control.sets |= options->sets & ~sets_before;
-    if (options->given & ~given_before & OPTION_STACKS)
+    const uint32_t added = options->given & ~given_before;
+    if (added & OPTION_STACKS)
         set_stacks_tag(options->stacks_tag);
+    if (added & OPTION_STAT_GROUPS)
+        stats_choose_groups(options->stat_groups);
+    if (added & OPTION_HITCH_THRESHOLD)
+        segment.header->control.hitch_threshold = options->hitch_threshold;
 }
 
 /* Returns the gate's state before this thread closed it to all others. */

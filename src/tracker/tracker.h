@@ -85,6 +85,27 @@ static inline void tracker_leave(void)
     tracker_set_busy(0);
 }
 
+/* For a call of the API: one that is not valid counts as a loss instead. */
+static inline __attribute__((always_inline)) bool tracker_enter_if(bool valid)
+{
+    if (!tracker_enter())
+        return false;
+    if (!valid) {
+        losses_count(WIRE_LOSS_BAD_CALLS);
+        tracker_leave();
+    }
+    return valid;
+}
+
+/* As tracker_become_busy. The tables of names serve with the tracker off too, but a forked child has to make them its
+ * own first. */
+static inline __attribute__((always_inline)) uintptr_t tracker_use_tables(void)
+{
+    if (tracker_has_started())
+        tracker_is_on();
+    return tracker_become_busy();
+}
+
 /* Starts the tracker now if the process's switches ask for it or `wanted` is set, and they do not forbid it. `text`
  * holds more switches, or is NULL. Returns whether it is on. */
 bool tracker_start(bool wanted, const char *text);

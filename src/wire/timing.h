@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     WIRE_MAX_STAT_GROUPS = 512, /* like the next four, with the unused ids */
@@ -62,6 +63,20 @@ static inline bool wire_stat_is_float(uint32_t kind)
     return kind == WIRE_STAT_FLOAT_COUNTER || kind == WIRE_STAT_FLOAT_ACCUMULATOR;
 }
 
+static inline double wire_float_of(int64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline int64_t wire_bits_of(double value)
+{
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 struct wire_stat {
     uint32_t name;
     uint16_t group, kind;
@@ -77,7 +92,7 @@ struct wire_origin {
     uint32_t phase;  /* the producer's; if it is 0, that of the next origin in the chain applies */
 };
 
-/* A scope directly inside one of the same stat has no path of its own, and only counts as a call. */
+/* A cycle scope directly inside one of the same stat has no path of its own, and only counts as a call. */
 struct wire_path {
     uint32_t parent; /* a lower id; 0 at the top */
     uint32_t stat;
@@ -123,7 +138,7 @@ enum { WIRE_SPAN_BLOCKS = 512, WIRE_BLOCK_SPANS = 254 };
 
 enum wire_span_type {
     WIRE_SPAN_SCOPE = 1, /* `time` is its start, and the value its length */
-    WIRE_SPAN_QUEUED,    /* before a command's SCOPE: when, in which path, and as the value on which lane */
+    WIRE_SPAN_QUEUED,    /* before a command's SCOPE: when, in which path, and as the value on which lane (or 0) */
     WIRE_SPAN_TEXT,      /* before that, its detail: the 15 bytes after the first, and zeros after the last */
 };
 

@@ -145,9 +145,9 @@ END_TEST
 
 START_TEST(a_window_that_a_burst_has_widened_narrows_after_a_rest)
 {
-    struct sampling sampling = {.window_bits = 26, .until_point = 1 << 25, .last_time = clock_now() - 10 * SECOND};
+    struct sampling sampling = {.window_bits = 26, .point = 1 << 25, .last_time = clock_now() - 10 * SECOND};
     sampling_review(&sampling);
-    ck_assert_uint_lt(sampling.until_point, 8192);
+    ck_assert_uint_lt(sampling.point, 8192);
 }
 END_TEST
 

@@ -1,0 +1,111 @@
+/* <llm/command.h> */
+#include "tracker/names.h"
+#include "tracker/timing/cycles.h"
+#include "tracker/timing/paths.h"
+#include "tracker/tracker.h"
+
+#include <llm/command.h>
+#include <string.h>
+
+/* What llm_origin and llm_command hold. */
+
+struct origin {
+    uint64_t context;
+    struct ticket ticket;
+    uint32_t pool, phase;
+};
+
+struct command {
+    llm_scope tags;
+    llm_cycle cycle;
+};
+
+static_assert(sizeof(struct origin) <= sizeof(llm_origin) && sizeof(struct command) <= sizeof(llm_command), "they fit");
+
+llm_origin llm_origin_capture(void)
+{
+    struct origin origin = {.context = self.context};
+    if (tracker_has_started() && tracker_enter()) {
+        const struct lane *lane = lane_get();
+        if (lane) {
+            origin.ticket = (struct ticket){clock_now(), frames_number(), lane->id, lane->current->path};
+            origin.pool = lane->pool;
+            origin.phase = lane->phase;
+        }
+        tracker_leave();
+    }
+    llm_origin opaque = {{0}};
+    memcpy(&opaque, &origin, sizeof origin);
+    return opaque;
+}
+
+llm_phase llm_phase_register(const char *name)
+{
+    const uintptr_t nested = tracker_use_tables();
+    const llm_phase phase = names_register_label(name);
+    tracker_set_busy(nested);
+    return phase;
+}
+
+llm_phase llm_phase_set(llm_phase phase)
+{
+    llm_phase before = 0;
+    if (tracker_has_started() && tracker_enter_if(names_has_label(phase))) {
+        struct lane *lane = lane_get();
+        if (lane) {
+            before = lane->phase;
+            lane->phase = phase;
+        }
+        tracker_leave();
+    }
+    return before;
+}
+
+/* A queue may have garbled it, or another process made it. From before a fork all holds but the lane and the frame. */
+static struct origin checked(struct origin origin)
+{
+    if (!paths_has(origin.ticket.path) || !names_has_label(origin.pool) || !names_has_label(origin.phase)) {
+        losses_count(WIRE_LOSS_BAD_CALLS);
+        return (struct origin){0};
+    }
+    if (!lanes_has(origin.ticket.lane))
+        origin.ticket.lane = 0;
+    return origin.pool != 0 ? origin : (struct origin){0};
+}
+
+static llm_cycle start_timing(struct origin origin, llm_stat stat, const char *detail)
+{
+    struct lane *lane = lane_get();
+    if (!lane) {
+        losses_count(WIRE_LOSS_CYCLES);
+        return (llm_cycle){{0}};
+    }
+    const struct wire_origin from = {origin.ticket.path, origin.pool, origin.phase};
+    return (llm_cycle){{cycles_enter_command(lane, stat, from, origin.ticket, detail), cycles_generation}};
+}
+
+llm_command llm_command_enter(const llm_origin *opaque, llm_stat stat, const char *detail)
+{
+    struct origin origin = {0};
+    if (opaque)
+        memcpy(&origin, opaque, sizeof origin);
+
+    /* A producer with no tags at all leaves this thread's in force. */
+    struct command command = {.tags =
+                                  llm_enter_context((llm_context){{origin.context ? origin.context : self.context}})};
+    if (llm_stat_is_on(stat) && tracker_enter()) {
+        command.cycle = start_timing(checked(origin), stat, detail);
+        tracker_leave();
+    }
+    llm_command running = {{0}};
+    memcpy(&running, &command, sizeof command);
+    return running;
+}
+
+void llm_command_leave(const llm_command *running)
+{
+    struct command command;
+    memcpy(&command, running, sizeof command);
+    llm_cycle_leave(command.cycle);
+    llm_leave(&command.tags);
+}

@@ -1,0 +1,66 @@
+#include "tracker/timing/cycles.h"
+
+#include "tracker/losses.h"
+#include "tracker/timing/paths.h"
+#include "tracker/timing/stats.h"
+
+uint32_t cycles_generation;
+
+uint32_t cycles_enter_command(struct lane *lane, uint32_t stat, struct wire_origin origin, struct ticket ticket,
+                              const char *detail)
+{
+    const struct node_key key = {lane->current, stat, paths_bound_origin(stat >> STAT_ID_SHIFT, origin)};
+    struct node *node = nodes_find(lane, &key, true);
+    if (!node)
+        return 0;
+    const int64_t now = clock_now();
+    frames_tick(now); /* or the wait would go to the window before the call's */
+    calls_begin(node->calls, ticket, detail, now);
+    cycles_open(lane, node, true, now);
+    return node->id;
+}
+
+static void close_until(struct lane *lane, const struct node *outer, int64_t now)
+{
+    while (lane->current != outer) {
+        struct wire_span spans[CALL_MAX_SPANS + 1];
+        const struct node *node = lane->current;
+        const uint32_t count = node->calls ? calls_end(node->calls, now - node->began, spans) : 0;
+        spans[count] = cycles_close(lane, now);
+        spans_write(&lane->spans, lane->id, spans, count + 1, now);
+    }
+}
+
+void cycles_leave_slowly(struct lane *lane, uint32_t node, int64_t now)
+{
+    const struct node *open = lane ? lane->current : NULL;
+    while (open && open->id != node)
+        open = open->key.parent;
+    if (open)
+        close_until(lane, open->key.parent, now);
+    else
+        losses_count(WIRE_LOSS_CYCLE_ORDER);
+}
+
+void cycles_end_thread(struct lane *lane)
+{
+    const int64_t now = clock_now();
+    close_until(lane, &lane->root, now);
+    lanes_give_back(lane, now);
+}
+
+bool cycles_publish(void)
+{
+    return paths_publish() && stats_publish();
+}
+
+void cycles_after_fork(void)
+{
+    cycles_generation++;
+    stats_after_fork();
+    paths_after_fork();
+    nodes_after_fork();
+    lanes_after_fork();
+    spans_after_fork();
+    frames_after_fork();
+}

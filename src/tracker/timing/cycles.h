@@ -1,0 +1,89 @@
+/* Opening and closing scopes. For a thread that is busy, with the tracker on.
+ *
+ * The inline functions are the whole cost of nearly every scope: two readings of the clock, three words of its node,
+ * and one span. A frame runs its scopes in much the same order as the last, so the node is mostly guessed, not searched
+ * for.
+ */
+#ifndef TRACKER_TIMING_CYCLES_H
+#define TRACKER_TIMING_CYCLES_H
+
+#include "base/clock.h"
+#include "tracker/timing/calls.h"
+#include "tracker/timing/frames.h"
+#include "tracker/timing/lanes.h"
+
+/* Tells an open scope's node from one of the same id in a forked child. */
+INTERNAL uint32_t cycles_generation;
+
+/* For a word that only this thread writes. */
+static inline void cycles_add(_Atomic int64_t *word, uint64_t amount)
+{
+    const uint64_t before = (uint64_t)atomic_load_explicit(word, memory_order_relaxed);
+    atomic_store_explicit(word, (int64_t)(before + amount), memory_order_release);
+}
+
+static inline void cycles_open(struct lane *lane, struct node *node, bool is_call, int64_t now)
+{
+    frames_tick(now);
+    node->began = now;
+    cycles_add(&node->bytes, 1 - 2 * (uint64_t)lane_allocated(lane));
+    cycles_add(&node->wire->calls, is_call);
+    cycles_add(&node->wire->time, 1 - 2 * (uint64_t)now);
+    lane->current = node;
+    lane->guess = &node->after_opening;
+}
+
+/* Returns the id of the node that it has opened, or 0. */
+static inline uint32_t cycles_enter(struct lane *lane, uint32_t stat, bool is_call)
+{
+    struct node *parent = lane->current, *node = *lane->guess;
+    if (UNLIKELY(!node || node->key.stat != stat || node->key.parent != parent)) {
+        if (parent->key.stat == stat && parent->wire) {
+            cycles_add(&parent->wire->calls, is_call);
+            return 0;
+        }
+        node = *lane->guess = nodes_find(lane, &(struct node_key){.parent = parent, .stat = stat}, false);
+        if (!node)
+            return 0;
+    }
+    cycles_open(lane, node, is_call, clock_now());
+    return node->id;
+}
+
+uint32_t cycles_enter_command(struct lane *lane, uint32_t stat, struct wire_origin origin, struct ticket ticket,
+                              const char *detail);
+
+/* Closes the innermost scope but for its spans, and returns the last of those. */
+static inline struct wire_span cycles_close(struct lane *lane, int64_t now)
+{
+    struct node *node = lane->current;
+    cycles_add(&node->bytes, 2 * (uint64_t)lane_allocated(lane) - 1);
+    cycles_add(&node->wire->time, 2 * (uint64_t)now - 1);
+    lane->current = node->key.parent;
+    lane->guess = &node->after_closing;
+    return span_make(WIRE_SPAN_SCOPE, node->path, node->began, now - node->began);
+}
+
+void cycles_leave_slowly(struct lane *lane, uint32_t node, int64_t now);
+
+/* Closes that node, and all that are open inside it. */
+static inline void cycles_leave(struct lane *lane, uint32_t node)
+{
+    const int64_t now = clock_now();
+    if (LIKELY(lane && lane->current->id == node && !lane->current->calls)) {
+        const struct wire_span span = cycles_close(lane, now);
+        spans_write(&lane->spans, lane->id, &span, 1, now);
+    } else {
+        cycles_leave_slowly(lane, node, now);
+    }
+    frames_tick(now);
+}
+
+/* Closes what a thread has left open, and gives its lane back. */
+void cycles_end_thread(struct lane *lane);
+
+/* For all of timing/. */
+bool cycles_publish(void);
+void cycles_after_fork(void);
+
+#endif

@@ -14,7 +14,8 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     job_packages=(jq lua5.4 perl python3 sqlite3)
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
-        libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 ncurses-term procps redis-tools tmux)
+        libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
+        ncurses-term procps redis-tools tmux)
     command -v node >/dev/null || test_packages+=(nodejs)
     # Installing these would start services, so unpack_packages puts them in the build folder.
     unpacked_test_packages=(prometheus prometheus-node-exporter)

@@ -3,6 +3,7 @@
 #include "base/interval.h"
 #include "base/mem.h"
 #include "cli/progress.h"
+#include "source/text_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 const struct option_spec help_option = {
     .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
@@ -24,6 +26,23 @@ const struct option_spec lens_options[] = {
      OPTION_FIELD(OPTION_RULES, lens),
      .help = "Tag memory by module, function or thread"},
     {.name = "symbols", .value = "DIR", OPTION_FIELD(OPTION_SYMBOLS, lens), .help = "Look for unstripped files here"},
+    {0},
+};
+
+const struct option_spec budget_options[] = {
+    {.name = "budget",
+     .value = "TAG=SIZE",
+     OPTION_FIELD(OPTION_BUDGET, budgets),
+     .help = "Limit a peak, as in 'Audio/*=64M'; may be repeated"},
+    {.name = "budgets", .value = "FILE", OPTION_FIELD(OPTION_BUDGET_FILE, budgets), .help = "Read budgets, one a line"},
+    {.name = "baseline",
+     .value = "TARGET",
+     OPTION_FIELD(OPTION_TEXT, baseline),
+     .help = "Limit each tag to its peak in that capture"},
+    {.name = "tolerance",
+     .value = "N%,SIZE",
+     OPTION_FIELD(OPTION_TEXT, tolerance),
+     .help = "Room above the baseline: the larger (" DEFAULT_TOLERANCE ")"},
     {0},
 };
 
@@ -59,6 +78,15 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
 {
     return arguments_open(arguments, arguments->operands[0], error);
+}
+
+bool arguments_spare(const struct source *source, const char *target, const char *output, struct error *error)
+{
+    struct stat first, second;
+    const bool same = stat(target, &first) == 0 && stat(output, &second) == 0 && first.st_dev == second.st_dev &&
+                      first.st_ino == second.st_ino;
+    return !(same || source_covers(source, output)) ||
+           error_set(error, "'%s' is the target itself; write to another file", output);
 }
 
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator)
@@ -114,6 +142,14 @@ static bool add_to_lens(struct lens **lens, enum option_type type, const char *t
                                 : store_add_folder(&(*lens)->store, text, error);
 }
 
+static bool load_budgets(struct budgets *budgets, const char *path, struct error *error)
+{
+    char *text = text_file_read(path, error);
+    const bool done = text && budgets_parse(budgets, text, path, error);
+    free(text);
+    return done;
+}
+
 static bool store(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
 {
     void *field = (char *)arguments + option->field;
@@ -134,6 +170,10 @@ static bool store(const struct option_spec *option, const char *text, struct arg
         return parse_format(text, field) || error_set(error, "--%s takes ue or long, not '%s'", option->name, text);
     case OPTION_SETS:
         return parse_sets(text, field, error);
+    case OPTION_BUDGET:
+        return budgets_add(field, text, error);
+    case OPTION_BUDGET_FILE:
+        return load_budgets(field, text, error);
     case OPTION_WRAPPER:
     case OPTION_RULES:
     case OPTION_SYMBOLS:
@@ -161,6 +201,9 @@ static const struct option_spec *find_option(const struct syntax *syntax, const 
         if (matches(option, word, attached))
             return option;
     for (const struct option_spec *option = lens_options; syntax->takes_lens && option->name; option++)
+        if (matches(option, word, attached))
+            return option;
+    for (const struct option_spec *option = budget_options; syntax->takes_budgets && option->name; option++)
         if (matches(option, word, attached))
             return option;
     if (syntax_takes_spacing(syntax) && matches(&spacing_option, word, attached))

@@ -2,6 +2,7 @@
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
+#include "model/budget.h"
 #include "report/capture.h"
 #include "source/lens.h"
 
@@ -11,12 +12,15 @@ enum { NOT_GIVEN = -1 };
 struct arguments {
     bool help, headless, json, platform, blocks;
     const char *output, *csv, *save, *process, *log, *tag, *stacks;
-    struct lens *lens; /* from lens_options, or NULL; the caller releases it, also after a failure */
-    int64_t interval;  /* or NOT_GIVEN */
-    int64_t count;     /* or 0 */
-    int format;        /* an enum capture_format, or NOT_GIVEN */
-    uint32_t sets;     /* a bit for each enum group_id */
-    int64_t max_tags;  /* or 0 */
+    bool all, peaks;
+    const char *baseline, *tolerance, *junit, *group;
+    struct budgets budgets; /* the caller frees them, as it does the lens */
+    struct lens *lens;      /* from lens_options, or NULL; the caller releases it, also after a failure */
+    int64_t interval;       /* or NOT_GIVEN */
+    int64_t count;          /* or 0 */
+    int format;             /* an enum capture_format, or NOT_GIVEN */
+    uint32_t sets;          /* a bit for each enum group_id */
+    int64_t max_tags;       /* or 0 */
     bool once;
     char **operands; /* ends with NULL */
     size_t operand_count;
@@ -30,6 +34,8 @@ enum option_type {
     OPTION_COUNT,
     OPTION_FORMAT,
     OPTION_SETS,
+    OPTION_BUDGET,
+    OPTION_BUDGET_FILE,
     OPTION_WRAPPER, /* these three add to the lens */
     OPTION_RULES,
     OPTION_SYMBOLS,
@@ -52,9 +58,10 @@ struct syntax {
     size_t most;                       /* operands in all */
     bool options_first;                /* the first operand ends the options, as the rest belong to a program */
     bool takes_lens;                   /* it reads a TARGET, so it has lens_options too, and see spacing_option */
+    bool takes_budgets;                /* it has budget_options too; see cli/gate.h */
 };
 
-extern const struct option_spec help_option, lens_options[];
+extern const struct option_spec help_option, lens_options[], budget_options[];
 
 /* --interval as the time between the rows of a CSV capture. A subcommand's own --interval takes its place, and then
  * gives that time too. */
@@ -69,6 +76,9 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 
 /* The same for the first operand. */
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error);
+
+/* Fails if writing to `output` would destroy the open target, or another of its files. */
+bool arguments_spare(const struct source *source, const char *target, const char *output, struct error *error);
 
 /* Writes the names of the tag sets whose bits are in `sets`. */
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator);

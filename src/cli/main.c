@@ -16,6 +16,8 @@ static const struct subcommand *const subcommands[] = {
     &exec_subcommand,
     &dump_subcommand,
     &stacks_subcommand,
+    &check_subcommand,
+    &diff_subcommand,
     &prometheus_subcommand,
     &list_subcommand,
     &clean_subcommand,
@@ -58,6 +60,8 @@ static void print_help(const struct subcommand *subcommand)
         printf("Usage: llmtop %s%s%s\n\n%s.\n%s\n", subcommand->name, space_before(subcommand->usage),
                subcommand->usage, subcommand->summary, subcommand->details);
     for (const struct option_spec *option = subcommand->syntax.options; option && option->name; option++)
+        print_option(option);
+    for (const struct option_spec *option = budget_options; subcommand->syntax.takes_budgets && option->name; option++)
         print_option(option);
     if (syntax_takes_spacing(&subcommand->syntax))
         print_option(&spacing_option);
@@ -137,6 +141,7 @@ static int dispatch(char **words)
     struct arguments arguments;
     const int status = parse_and_run(subcommand, words, &arguments);
     lens_release(arguments.lens);
+    budgets_free(&arguments.budgets);
     return status;
 }
 

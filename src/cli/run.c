@@ -1,4 +1,5 @@
 #include "cli/run/run.h"
+#include "cli/message.h"
 #include "cli/run/environment.h"
 #include "cli/run/relay.h"
 #include "cli/run/streams.h"
@@ -55,6 +56,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     outputs_finish(&run->outputs, &run->family, &run->notices);
     run_tell_idle_options(run, arguments->stacks);
     run_tell_outcome(run, arguments->headless ? NULL : log);
+    referee_finish(&run->referee);
     return STATUS_DONE;
 }
 
@@ -72,20 +74,45 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
     return status;
 }
 
+static int run_in_folder(struct run *run, const struct arguments *arguments, struct error *error)
+{
+    if (!arguments->headless && !claim_terminal(&run->setup, error))
+        return STATUS_BAD_INPUT;
+    relay_hold(&run->setup.signals);
+    if (!run_lock_take(&run->lock, error))
+        return STATUS_RUN_FAILED;
+    const int status = run_under_lock(run, arguments, error);
+
+    struct error sweep;
+    if (!run_lock_drop(&run->lock, &sweep))
+        notices_warn(&run->notices, &sweep);
+    return status == STATUS_DONE ? run_status(run) : status;
+}
+
+/* The JUnit file is written first too: that finds a bad path early, and leaves no old verdict if llmtop is killed. */
+static int run_and_report(struct run *run, const struct arguments *arguments, struct error *error)
+{
+    const struct gate *gate = &run->referee.gate;
+    if (!gate_write_junit(gate, "the run did not finish", error))
+        return STATUS_RUN_FAILED;
+    const int status = run_in_folder(run, arguments, error);
+    const bool judged = status == STATUS_DONE || (run->referee.standing != STANDING_WITHIN && !run->notices.failed &&
+                                                  program_status(&run->program) == STATUS_DONE);
+    struct error trouble, failure;
+    error_set(&trouble, "the run ended with status %d; see its log", status);
+    if (gate_write_junit(gate, judged ? NULL : trouble.text, &failure))
+        return status;
+    message("%s", failure.text);
+    return judged ? STATUS_RUN_FAILED : status;
+}
+
 static int run_program(const struct arguments *arguments, struct error *error)
 {
     struct run run = {.family.lens = arguments->lens, .setup = {.words = arguments->operands, .input = -1}};
-    if (!check_usage(arguments, error) || (!arguments->headless && !claim_terminal(&run.setup, error)))
-        return STATUS_BAD_INPUT;
-    relay_hold(&run.setup.signals);
-    if (!run_lock_take(&run.lock, error))
-        return STATUS_RUN_FAILED;
-    const int status = run_under_lock(&run, arguments, error);
-
-    struct error sweep;
-    if (!run_lock_drop(&run.lock, &sweep))
-        notices_warn(&run.notices, &sweep);
-    return status == STATUS_DONE ? run_status(&run) : status;
+    const bool ready = check_usage(arguments, error) && referee_open(&run.referee, arguments, error);
+    const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
+    referee_close(&run.referee);
+    return status;
 }
 
 static const struct option_spec options[] = {
@@ -113,6 +140,7 @@ static const struct option_spec options[] = {
      OPTION_FIELD(OPTION_TEXT, process),
      .help = "Record the first program of this name instead"},
     {.name = "log", .value = "FILE", OPTION_FIELD(OPTION_TEXT, log), .help = "Append the program's output to FILE"},
+    GATE_JUNIT_OPTION,
     {0},
 };
 
@@ -121,8 +149,13 @@ const struct subcommand run_subcommand = {
     .usage = "[OPTION]... [--] PROGRAM [ARG]...",
     .summary = "Start a program, and track it and its descendants",
     .details = "The exit status is the program's own, or 128+N if signal N ended it; 126 or 127\n"
-               "if it could not be started; 125 if llmtop failed or nothing was tracked.\n",
-    .syntax =
-        {.options = options, .required = {"PROGRAM"}, .most = SIZE_MAX, .options_first = true, .takes_lens = true},
+               "if it could not be started; 125 if llmtop failed or nothing was tracked; 2 if\n"
+               "a budget matched no row; 124 if a process was over its budget.\n",
+    .syntax = {.options = options,
+               .required = {"PROGRAM"},
+               .most = SIZE_MAX,
+               .options_first = true,
+               .takes_lens = true,
+               .takes_budgets = true},
     .run = run_program,
 };

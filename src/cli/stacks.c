@@ -6,14 +6,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
 
 static bool deliver(const struct buffer *text, const char *path, struct error *error)
 {
@@ -48,12 +40,12 @@ static bool write_stacks(struct source *source, const struct arguments *argument
 
 static int stacks(const struct arguments *arguments, struct error *error)
 {
-    if (arguments->output && is_same_file(arguments->output, arguments->operands[0]))
-        return status_of(error_set(error, "'%s' is the target itself; write to another file", arguments->output));
     struct source *source = arguments_open_target(arguments, error);
     if (!source)
         return STATUS_BAD_INPUT;
-    const bool done = write_stacks(source, arguments, error);
+    const bool done =
+        (!arguments->output || arguments_spare(source, arguments->operands[0], arguments->output, error)) &&
+        write_stacks(source, arguments, error);
     source_close(source);
     return status_of(done);
 }

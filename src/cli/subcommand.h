@@ -6,7 +6,9 @@
 
 enum status {
     STATUS_DONE = 0,
+    STATUS_CHECK_FAILED = 1,
     STATUS_BAD_INPUT = 2, /* also wrong usage, and output that could not be written */
+    STATUS_OVER_BUDGET = 124,
     STATUS_RUN_FAILED = 125,
     STATUS_CANNOT_START = 126,
     STATUS_NOT_FOUND = 127,
@@ -25,7 +27,7 @@ struct subcommand {
 };
 
 extern const struct subcommand watch_subcommand, run_subcommand, csv_subcommand, exec_subcommand, dump_subcommand,
-    list_subcommand, clean_subcommand, record_subcommand, stacks_subcommand;
+    list_subcommand, clean_subcommand, record_subcommand, stacks_subcommand, check_subcommand, diff_subcommand;
 extern const struct subcommand prometheus_subcommand;
 
 static inline int status_of(bool done)

@@ -25,6 +25,9 @@ bool no_such_mark(const char *name, struct error *error); /* returns false */
 action act_play, act_speed, act_seek, act_seek_mark;
 offering offer_places;
 
+/* act_budget.c: what they are held to */
+action act_budget, act_budgets;
+
 /* act_code.c: from a row to the code */
 action act_stacks, act_calls, act_alloc_fn;
 offering offer_folds, offer_stack_tags, offer_functions, offer_subjects;

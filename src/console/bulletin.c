@@ -76,6 +76,8 @@ void bulletin_gather(const struct console *console, struct bulletin *bulletin)
         warn(bulletin, console->picker.problem.text);
     if (console->listing.out_of_memory)
         warn(bulletin, "the console is out of memory, so rows are missing; hide a group or lower stats.MaxPerGroup");
+    for (size_t i = 0; i < console->listing.budgeting.warning_count; i++)
+        warn(bulletin, console->listing.budgeting.warnings[i].text);
     for (size_t i = 0; i < console->watch.leaks.count; i++) {
         describe_leak(console, &console->watch.leaks.found[i], &bulletin->leaks[i]);
         warn(bulletin, bulletin->leaks[i].text);

@@ -11,6 +11,7 @@
 const struct column figure_columns[] = {
     {"LIVE",     "live",     FIGURE_BYTES,         .width = 9,  .importance = 9},
     {"PEAK",     "peak",     FIGURE_PEAK,          .width = 9,  .importance = 6},
+    {"BUDGET",   "budget",   FIGURE_BUDGET,        .width = 9,  .importance = 7},
     {"+/-MARK",  "mark",     FIGURE_BYTES_CHANGE,  .width = 9,  .importance = 7, .is_change = true},
     {"BLOCKS",   "blocks",   FIGURE_BLOCKS,        .width = 10, .importance = 5, .is_count = true},
     {"+/-BLK",   "blk",      FIGURE_BLOCKS_CHANGE, .width = 9,  .importance = 3, .is_count = true, .is_change = true},
@@ -46,6 +47,8 @@ static struct figure_text format(const struct column *column, int64_t value, enu
 
 static bool is_estimate(const struct column *column, const struct line *line)
 {
+    if (column->figure == FIGURE_BUDGET)
+        return false;
     return line->estimate || (column->figure == FIGURE_RATE && line->figures[FIGURE_RATE] != 0);
 }
 

@@ -39,6 +39,12 @@ const struct command commands[] = {
      .keys = {{'u', "", "Change the unit"}},
      .help = "Show MiB, KiB, bytes or auto",
      .details = "With auto each figure has a unit of its own. With no UNIT it takes the next."},
+    {.name = "budget", .arguments = "TAG=SIZE|off", .run = act_budget,
+     .help = "Set a limit on a peak, or drop all",
+     .details = "As in 'budget Audio/*=64M' or 'budget platform:Total=1G'. The column BUDGET shows it, and a peak "
+                "above it raises a warning."},
+    {.name = "budgets", .arguments = "FILE", .run = act_budgets, .offer = offer_targets,
+     .help = "Read budgets, one a line"},
 
     {.topic = "Commands for moments",
      .name = "mark", .arguments = "[NAME|off]", .run = act_mark, .offer = offer_marks, .needs = NEEDS_GROUPS,

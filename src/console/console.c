@@ -56,6 +56,14 @@ void console_use_lens(struct console *console, struct lens *lens)
     console->lens = lens;
 }
 
+bool console_use_criteria(struct console *console, const struct criteria *criteria, struct error *error)
+{
+    if (!budgeting_adopt(&console->listing.budgeting, criteria))
+        return error_set(error, "out of memory");
+    console_rebuild(console);
+    return true;
+}
+
 static void forget_exemptions(struct console *console)
 {
     while (console->exemption_count > 0)

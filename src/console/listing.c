@@ -8,6 +8,7 @@ void listing_free(struct listing *listing)
     listing_leave_calls(listing);
     folds_set_all(&listing->folds, false);
     tree_free(&listing->tree);
+    budgeting_clear(&listing->budgeting);
     free(listing->anchor.path);
 }
 
@@ -86,6 +87,7 @@ static bool add_calls(struct listing *listing, const struct watch *watch, struct
         return false;
     options.calls = true;
     options.glance = 0;
+    options.verdict = NULL;
     options.folds = &calls->folds;
     options.baseline = &calls->mark;
     return calls_build(&calls->rows, watch->source, known, &calls->subject) &&
@@ -100,8 +102,11 @@ void listing_build(struct listing *listing, const struct watch *watch, const cha
                                          .glance = listing->glance,
                                          .filter = filter,
                                          .pace = &watch->pace,
+                                         .verdict = &listing->budgeting.verdict,
                                          .folds = &listing->folds,
                                          .baseline = &watch->mark};
+    if (watch->source)
+        budgeting_judge(&listing->budgeting, watch_moment(watch));
     tree_clear(&listing->tree);
     listing->out_of_memory = listing->calls.shown && !add_calls(listing, watch, options);
     for (size_t i = 0; watch->source && !listing->calls.shown && i < listing->shown_count; i++)

@@ -2,6 +2,7 @@
 #ifndef CONSOLE_LISTING_H
 #define CONSOLE_LISTING_H
 
+#include "console/budgeting.h"
 #include "console/format.h"
 #include "console/scroll.h"
 #include "console/watch.h"
@@ -43,6 +44,7 @@ struct listing {
     enum unit unit;
     enum history_range trend;
     struct folds folds;
+    struct budgeting budgeting;
 
     struct tree tree;
     struct scroll scroll;

@@ -150,6 +150,11 @@ static bool is_leaking(const struct watch *watch, const struct line *line)
     return false;
 }
 
+static bool is_over_budget(const struct line *line)
+{
+    return line->figures[FIGURE_BUDGET] != UNAVAILABLE && line->figures[FIGURE_PEAK] > line->figures[FIGURE_BUDGET];
+}
+
 static void draw_name(const struct console *console, const struct line *line, struct pen pen)
 {
     const struct glyphs *glyphs = console->glyphs;
@@ -163,7 +168,7 @@ static void draw_name(const struct console *console, const struct line *line, st
                  line->fold == FOLD_OPEN     ? glyphs->open
                  : line->fold == FOLD_CLOSED ? glyphs->closed
                                              : " ");
-        pen_text(&pen, STYLE_WARNING, is_leaking(&console->watch, line) ? "!" : " ");
+        pen_text(&pen, STYLE_WARNING, is_leaking(&console->watch, line) || is_over_budget(line) ? "!" : " ");
     }
     pen_cut_middle(&pen, line_style(line), label, glyphs->ellipsis);
     if (*line_place(line))
@@ -173,6 +178,8 @@ static void draw_name(const struct console *console, const struct line *line, st
 static enum style figure_style(const struct column *column, const struct line *line)
 {
     const int64_t value = line->figures[column->figure];
+    if ((column->figure == FIGURE_PEAK || column->figure == FIGURE_BUDGET) && is_over_budget(line))
+        return STYLE_BAD;
     if (value == 0 || value == UNAVAILABLE)
         return STYLE_FAINT;
     if (column->is_change)

@@ -57,7 +57,7 @@ void baseline_compare(const struct baseline *baseline, enum group_id group, cons
         group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET ? row->reserved : UNAVAILABLE;
     figures[FIGURE_BYTES_CHANGE] = figure_subtract(row->bytes, before->bytes);
     figures[FIGURE_BLOCKS_CHANGE] = figure_subtract(row->blocks, before->blocks);
-    figures[FIGURE_RATE] = UNAVAILABLE;
+    figures[FIGURE_RATE] = figures[FIGURE_BUDGET] = UNAVAILABLE;
 }
 
 int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *moment, enum group_id group,

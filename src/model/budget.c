@@ -45,6 +45,9 @@ static bool parse_line(void *context, char *line, struct error *error)
     const char *glob = text_trim(take_group(text_trim(line), &budget.group));
     if (!*glob)
         return error_set(error, "the tag is missing before '='; write one, " EXAMPLE);
+    for (const char *other = glob; (other = strchr(other, '=')); other++)
+        if (isdigit((unsigned char)other[1 + strspn(other + 1, " \t")]))
+            return error_set(error, "there is more than one budget here; give each its own line or --budget");
     if (!parse_limit(text_trim(equals + 1), &budget, error))
         return false;
 
@@ -93,7 +96,7 @@ static bool parse_allowance(char *part, struct tolerance *tolerance)
 {
     struct error ignored;
     const size_t length = strlen(part);
-    if (length == 0 || (isdigit((unsigned char)part[length - 1]) && strcmp(part, "0") != 0))
+    if (length == 0 || isdigit((unsigned char)part[length - 1]))
         return false;
     if (part[length - 1] != '%')
         return tolerance->bytes < 0 && quantity_parse(QUANTITY_BYTES, part, &tolerance->bytes, &ignored);
@@ -115,7 +118,7 @@ bool tolerance_parse(const char *text, struct tolerance *tolerance, struct error
     bool done = strlen(text) < sizeof copy;
     if (done)
         memcpy(copy, text, strlen(text) + 1);
-    while (done && rest)
+    while (done && rest && strcmp(text, "0") != 0)
         done = parse_allowance(text_trim(strsep(&rest, ",")), &found);
     *tolerance = (struct tolerance){figure_max(found.millionths, 0), figure_max(found.bytes, 0)};
     return done ||

@@ -11,7 +11,8 @@ enum figure {
     FIGURE_RESERVED,     /* of mappings alone */
     FIGURE_BYTES_CHANGE, /* since the baseline */
     FIGURE_BLOCKS_CHANGE,
-    FIGURE_RATE, /* bytes allocated in a second */
+    FIGURE_RATE,   /* bytes allocated in a second */
+    FIGURE_BUDGET, /* the limit on the peak */
     FIGURE_COUNT,
     FIGURE_NONE = FIGURE_COUNT,
 };

@@ -75,7 +75,7 @@ static struct line sum_line(enum line_kind kind, const char *path, struct node *
                 sum.figures[figure] = figure_add(sum.figures[figure], value);
         }
     }
-    sum.figures[FIGURE_PEAK] = UNAVAILABLE;
+    sum.figures[FIGURE_PEAK] = sum.figures[FIGURE_BUDGET] = UNAVAILABLE;
     return sum;
 }
 
@@ -256,6 +256,8 @@ static void fill_node(const struct builder *builder, const struct group *group, 
     baseline_compare(options->baseline, builder->group, row, node->figures);
     if (options->pace)
         node->figures[FIGURE_RATE] = baseline_rate(options->pace, builder->snapshot, builder->group, row);
+    if (options->verdict && options->verdict->count > 0)
+        node->figures[FIGURE_BUDGET] = verdict_limit(options->verdict, builder->snapshot, builder->group, row);
 }
 
 /* Most code that has ever allocated holds nothing now. */

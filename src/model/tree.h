@@ -5,6 +5,7 @@
 
 #include "model/baseline.h"
 #include "model/history.h"
+#include "model/verdict.h"
 
 enum line_kind {
     LINE_HEADING, /* begins a group */
@@ -58,8 +59,9 @@ struct tree_options {
     const char *filter;   /* keeps the paths that hold this text in any letter case, and their ancestors; or "" */
     const struct folds *folds;
     const struct baseline *baseline;
-    const struct baseline *pace; /* a moment a little earlier, for rates; or NULL */
-    bool calls;                  /* the group is from calls_build */
+    const struct baseline *pace;   /* a moment a little earlier, for rates; or NULL */
+    const struct verdict *verdict; /* on this snapshot, for its budgets; or NULL */
+    bool calls;                    /* the group is from calls_build */
 };
 
 /* Appends a group. Fails only when out of memory. */

@@ -4,10 +4,8 @@
 #include "model/figure.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define WILDCARDS "*?["
 
@@ -80,8 +78,7 @@ static int64_t peak_in_baseline(const struct digest *baseline, size_t group, con
     const struct digest_row *before = digest_find(baseline, group, row->name);
     if (before)
         return before->peak;
-    const bool comes_and_goes = row->kind == ROW_TAG || row->parent != NO_PARENT;
-    return comes_and_goes && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
+    return digest_row_may_be_absent(row) && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
 }
 
 static void free_finding(struct finding *finding)
@@ -120,18 +117,14 @@ static bool record(struct trial *trial, const struct digest_row *row, struct fin
                                                                                 : STANDING_WITHIN;
     trial->unmeasured |= row->peak == UNAVAILABLE;
 
-    char *key = NULL;
-    if (asprintf(&key, "%zu %d %s", trial->group, finding.by_baseline, row->name) < 0)
-        return false;
+    struct name_map *rows = &verdict->rows[trial->group][finding.by_baseline];
     size_t index = verdict->count;
-    const struct finding *held = name_map_get(&verdict->rows, key, &index) ? &verdict->findings[index] : NULL;
+    const struct finding *held = name_map_get(rows, row->name, &index) ? &verdict->findings[index] : NULL;
     const bool held_is_over = held && held->standing == STANDING_OVER;
-    const bool news = !held || finding.standing == STANDING_OVER || (!held_is_over && finding.peak > held->peak);
-    const bool done =
-        !news || (put(verdict, held_is_over ? verdict->count : index, finding, row->name, trial->digest->program) &&
-                  name_map_put(&verdict->rows, key, index));
-    free(key);
-    return done;
+    if (held && finding.standing != STANDING_OVER && (held_is_over || finding.peak <= held->peak))
+        return true;
+    return put(verdict, held_is_over ? verdict->count : index, finding, row->name, trial->digest->program) &&
+           name_map_put(rows, row->name, index);
 }
 
 static bool judge_row(struct trial *trial, const struct digest_row *row, const struct demand *demand)
@@ -215,10 +208,15 @@ bool verdict_close(struct verdict *verdict, const struct budgets *budgets)
             !put(verdict, verdict->count, unknown, budget->glob, ""))
             return false;
     }
-    name_map_free(&verdict->rows);
     if (verdict->count > 0)
         qsort(verdict->findings, verdict->count, sizeof *verdict->findings, compare_findings);
-    return true;
+    bool done = true;
+    for (size_t i = verdict->count; done && i-- > 0;) {
+        const struct finding *finding = &verdict->findings[i];
+        if (finding->standing != STANDING_UNKNOWN)
+            done = name_map_put(&verdict->rows[finding->group][finding->by_baseline], finding->name, i);
+    }
+    return done;
 }
 
 bool verdict_judge(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest)
@@ -232,13 +230,47 @@ void verdict_free(struct verdict *verdict)
         free_finding(&verdict->findings[i]);
     mem_free(verdict->findings);
     mem_free(verdict->matched);
-    name_map_free(&verdict->rows);
+    for (size_t group = 0; group < DIGEST_GROUPS; group++) {
+        name_map_free(&verdict->rows[group][false]);
+        name_map_free(&verdict->rows[group][true]);
+    }
     *verdict = (struct verdict){0};
 }
 
 enum standing verdict_standing(const struct verdict *verdict)
 {
     return verdict->count > 0 ? verdict->findings[0].standing : STANDING_UNMEASURED;
+}
+
+static int64_t tightest_limit(const struct verdict *verdict, size_t group, const char *name)
+{
+    int64_t limit = UNAVAILABLE;
+    for (size_t by_baseline = 0, index = 0; by_baseline < 2; by_baseline++) {
+        const int64_t found = name_map_get(&verdict->rows[group][by_baseline], name, &index)
+                                  ? verdict->findings[index].limit
+                                  : UNAVAILABLE;
+        if (found != UNAVAILABLE && (limit == UNAVAILABLE || found < limit))
+            limit = found;
+    }
+    return limit;
+}
+
+int64_t verdict_limit(const struct verdict *verdict, const struct snapshot *snapshot, enum group_id group,
+                      const struct row *row)
+{
+    const int64_t own = tightest_limit(verdict, group, row->name);
+    if (own != UNAVAILABLE || group != GROUP_SUMMARY)
+        return own;
+    const int64_t of_tag = tightest_limit(verdict, GROUP_DEFAULT, row->name);
+    return of_tag != UNAVAILABLE && snapshot_bytes(snapshot, GROUP_DEFAULT, row->name) == row->bytes ? of_tag
+                                                                                                     : UNAVAILABLE;
+}
+
+struct error finding_process(const struct finding *finding)
+{
+    struct error text;
+    error_set(&text, finding->pid > 0 ? "%s (%d)" : "%s", finding->program, finding->pid);
+    return text;
 }
 
 struct error finding_text(const struct finding *finding)

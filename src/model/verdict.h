@@ -42,8 +42,8 @@ struct verdict {
     size_t processes;
     size_t unmeasured; /* processes that lacked a peak which a budget needs */
 
-    struct name_map rows; /* to findings */
-    bool *matched;        /* for each budget */
+    struct name_map rows[DIGEST_GROUPS][2]; /* to findings; those by the baseline are apart */
+    bool *matched;                          /* for each budget */
     size_t matched_capacity;
 };
 
@@ -62,6 +62,14 @@ void verdict_free(struct verdict *verdict);
 
 /* The worst of the findings. With none, nothing was judged, and that is STANDING_UNMEASURED. */
 enum standing verdict_standing(const struct verdict *verdict);
+
+/* The limit that a row of the snapshot is held to, in a closed verdict; or UNAVAILABLE. A summary group that is one
+ * whole tag shares that tag's. */
+int64_t verdict_limit(const struct verdict *verdict, const struct snapshot *snapshot, enum group_id group,
+                      const struct row *row);
+
+/* "gamesrv (4121)", as far as those are known. */
+struct error finding_process(const struct finding *finding);
 
 /* One sentence, such as "Audio peaked at 70.00 MiB, 6.00 MiB over its budget of 64.00 MiB". */
 struct error finding_text(const struct finding *finding);

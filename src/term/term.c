@@ -88,7 +88,8 @@ static bool take_terminal(struct console *console, struct error *error)
     return done;
 }
 
-bool term_run(struct source *source, struct lens *lens, struct launch *launch, struct error *error)
+bool term_run(struct source *source, struct lens *lens, const struct criteria *criteria, struct launch *launch,
+              struct error *error)
 {
     setlocale(LC_CTYPE, "");
     struct console *console = console_open(source, launch, clock_now(), error);
@@ -99,7 +100,7 @@ bool term_run(struct source *source, struct lens *lens, struct launch *launch, s
     /* The signals stay caught until the CSV files are closed. */
     guard_begin();
     struct error closing;
-    bool done = take_terminal(console, error);
+    bool done = console_use_criteria(console, criteria, error) && take_terminal(console, error);
     done = console_close(console, done ? error : &closing) && done;
     guard_end();
     return done;

@@ -3,6 +3,7 @@
 #define TERM_TERM_H
 
 #include "console/launch.h"
+#include "model/verdict.h"
 #include "source/source.h"
 
 /* Fails, with the remedy, unless standard input and output are a terminal that can show the console. */
@@ -10,7 +11,8 @@ bool term_check(struct error *error);
 
 /* Runs until the user quits, or SIGTERM or SIGHUP arrives, and restores the terminal and the signals. It takes over
  * `source` and closes it; NULL opens the picker. `launch` is NULL unless the program was started by `llmtop run`.
- * `lens`, which may be NULL, is for the sources that the user opens later. */
-bool term_run(struct source *source, struct lens *lens, struct launch *launch, struct error *error);
+ * `lens`, which may be NULL, is for the sources that the user opens later. `criteria` are the budgets to show. */
+bool term_run(struct source *source, struct lens *lens, const struct criteria *criteria, struct launch *launch,
+              struct error *error);
 
 #endif

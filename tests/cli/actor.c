@@ -21,6 +21,26 @@ static void hold(const char *tag, long bytes)
     memset(last_block, 1, (size_t)bytes);
 }
 
+/* Gone again before any reader can see it. */
+static void spike(const char *tag, long bytes)
+{
+    hold(tag, bytes);
+    free(last_block);
+}
+
+static void mark(const char *name, long unused)
+{
+    (void)unused;
+    llm_mark(name);
+}
+
+static void become(const char *program, long unused)
+{
+    (void)unused;
+    execlp(program, program, (char *)NULL);
+    abort();
+}
+
 static void hold_asset(const char *name, long bytes)
 {
     LLM_SCOPE_ASSET(name);
@@ -110,9 +130,9 @@ static const struct action {
     const char *verb;
     void (*run)(const char *word, long number);
 } actions[] = {
-    {"hold", hold},         {"asset", hold_asset}, {"tags", add_tags},      {"frames", run_frames},
-    {"announce", announce}, {"await", await},      {"catch", catch_signal}, {"raise", raise_signal},
-    {"exit", leave},        {"detach", detach},    {"serve", serve},
+    {"hold", hold},   {"asset", hold_asset},   {"tags", add_tags},      {"frames", run_frames}, {"announce", announce},
+    {"await", await}, {"catch", catch_signal}, {"raise", raise_signal}, {"exit", leave},        {"detach", detach},
+    {"serve", serve}, {"spike", spike},        {"mark", mark},          {"exec", become},
 };
 
 static void act(const char *line)

@@ -16,9 +16,9 @@ readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample symbols source m
 tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
 	$(addprefix src/report/,buffer csv_common file numbering ue_*),src/base/mem_heap.c)
 
-all: segment recording smaps races pack_segment
+all: budgets rules segment recording smaps races pack_segment
 
-segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
+budgets rules segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson) -lcsv -lm -o $@
 
 races: race/tests/fuzz/races.o $(tracker)

@@ -1,6 +1,8 @@
 #include "fuzz.h"
 
 #include "base/mem.h"
+#include "base/text.h"
+#include "base/text_mend.h"
 #include "console/script.h"
 #include "report/json.h"
 
@@ -58,15 +60,30 @@ static void show(struct source *source, const struct snapshot *snapshot)
         fuzz_fail(error.text, __FILE__, __LINE__);
 }
 
+struct fuzz_file fuzz_file(const uint8_t *bytes, size_t size)
+{
+    struct fuzz_file file = {.fd = memfd_create("input", MFD_CLOEXEC)};
+    REQUIRE(write(file.fd, bytes, size) == (ssize_t)size);
+    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
+    return file;
+}
+
+bool fuzz_is_safe(const char *text)
+{
+    const size_t length = strlen(text);
+    char *mended = malloc(TEXT_ESCAPED_SIZE(length));
+    REQUIRE(mended);
+    const bool unchanged = text_mend(mended, TEXT_ESCAPED_SIZE(length), text, length) == length;
+    free(mended);
+    return unchanged;
+}
+
 void fuzz_target(const uint8_t *bytes, size_t size, void (*inspect)(const struct snapshot *snapshot))
 {
-    const int fd = memfd_create("input", MFD_CLOEXEC);
-    REQUIRE(write(fd, bytes, size) == (ssize_t)size);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    const struct fuzz_file file = fuzz_file(bytes, size);
     struct error error = {""};
-    struct source *source = source_open(path, &error);
-    close(fd);
+    struct source *source = source_open(file.path, &error);
+    close(file.fd);
     REQUIRE(source || *error.text);
     if (!source)
         return;

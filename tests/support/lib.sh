@@ -2,6 +2,7 @@
 # Sourced by every shell test. A test file defines functions named test_*, then calls run_tests. Each runs in a subshell,
 # in an empty folder, with a segment folder of its own. ONLY=name runs one.
 
+[ -z "${SKIPPED:-}" ] || return 0 # sourced already, by another library
 set -u -o pipefail
 : "${BUILD_DIR:?run this through make check}" "${SOURCE_DIR:?run this through make check}"
 export PATH=$BUILD_DIR:$PATH LC_ALL=C.UTF-8

@@ -95,7 +95,7 @@ static void show_console(struct run *run, struct launch *launch)
         notices_warn(&run->notices, &error);
 
     relay_lend(&run->setup.signals);
-    const bool shown = term_run(source, run->family.lens, launch, &error);
+    const bool shown = term_run(source, run->family.lens, &run->referee.gate.criteria, launch, &error);
     relay_reclaim();
     if (!shown)
         notices_fail(&run->notices, &error);

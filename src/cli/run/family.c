@@ -69,6 +69,12 @@ static struct member *find_member(struct family *family, const struct catalog_en
     return NULL;
 }
 
+static void tell_if_ended(const struct family *family, const struct member *member)
+{
+    if (member->image.state != PROCESS_LIVE && family->observer.ended)
+        family->observer.ended(family->observer.context, member);
+}
+
 static bool add_member(struct family *family, const struct catalog_entry *entry, struct error *error)
 {
     if (!MEM_RESERVE(family->members, family->capacity, family->count + 1))
@@ -77,6 +83,7 @@ static bool add_member(struct family *family, const struct catalog_entry *entry,
     const bool first = entry->pid == family->first_pid && !family_first(family);
     family->members[family->count++] =
         (struct member){.image = *entry, .began = clock_now() - (age > 0 ? age : 0), .first = first, .listed = true};
+    tell_if_ended(family, &family->members[family->count - 1]);
     return true;
 }
 
@@ -88,10 +95,13 @@ static bool take_entry(struct family *family, const struct catalog_entry *entry,
 
     /* Images come oldest first. A source that still reads the older one holds it open, and moves on by itself. */
     const bool removed = !member->listed || !member->image.replaced || catalog_remove(&member->image, error);
-    if (member->image.started != entry->started)
+    const bool is_new = member->image.started != entry->started, was_live = member->image.state == PROCESS_LIVE;
+    if (is_new)
         member->measure_due = 0;
     member->image = *entry;
     member->listed = true;
+    if (is_new || was_live)
+        tell_if_ended(family, member);
     return removed;
 }
 
@@ -147,6 +157,8 @@ bool family_collect(struct family *family, struct error *error)
             done &= catalog_remove(&member->image, error);
         } else if (was_killed(&member->image)) {
             victims_add(&family->lost, &member->image);
+            if (member->image.state == PROCESS_LIVE && family->observer.ended)
+                family->observer.ended(family->observer.context, member);
         }
     }
     family->count = kept;
@@ -189,6 +201,8 @@ void family_measure(struct family *family)
     while (family->rested_from <= now && (member = longest_due(family, now))) {
         const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
         measure(member);
+        if (family->observer.measured)
+            family->observer.measured(family->observer.context, member);
         family->rested_from += (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * MEASURE_SHARE;
 
         /* A young process is measured whenever its age has doubled, so a short one gets figures too. */

@@ -28,11 +28,19 @@ struct victims {
 
 void victims_add(struct victims *victims, const struct catalog_entry *image);
 
+/* Either function may be NULL. */
+struct observer {
+    void *context;
+    void (*measured)(void *context, const struct member *member);
+    void (*ended)(void *context, const struct member *member); /* once for each image, before its file is removed */
+};
+
 /* Zero it, and set the first three fields. A pointer to a member holds until the next scan or collection. */
 struct family {
     uint64_t run;
     int32_t first_pid;
     struct lens *lens; /* for its members' sources; may be NULL */
+    struct observer observer;
 
     struct member *members; /* oldest first */
     size_t count, capacity;

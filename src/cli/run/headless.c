@@ -48,7 +48,7 @@ void run_headless(struct run *run)
         asked_to_end |= run_wait(run);
         run_step(run);
     }
-    if (!asked_to_end && outputs_wanted(&run->outputs))
+    if (!asked_to_end && (outputs_wanted(&run->outputs) || run->referee.wanted))
         follow_descendants(run);
     else
         await_live_member(run, NAMING_PATIENCE);

@@ -176,5 +176,11 @@ void run_tell_outcome(struct run *run, const struct log_file *hidden)
 int run_status(const struct run *run)
 {
     const int own = run->program.running || run->stopped ? STATUS_DONE : program_status(&run->program);
-    return own == STATUS_DONE && run->notices.failed ? STATUS_RUN_FAILED : own;
+    if (own != STATUS_DONE)
+        return own;
+    if (run->notices.failed)
+        return STATUS_RUN_FAILED;
+    if (run->referee.standing == STANDING_OVER)
+        return STATUS_OVER_BUDGET;
+    return status_of(run->referee.standing == STANDING_WITHIN);
 }

@@ -21,6 +21,7 @@ void run_begin(struct run *run)
 {
     run->family.run = run->lock.id;
     run->family.first_pid = run->program.pid;
+    referee_follow(&run->referee, &run->family, &run->notices);
     run->began = run->untracked_since = clock_now();
     run->scan_due = run->began + FIRST_SCAN;
 

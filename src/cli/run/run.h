@@ -5,6 +5,7 @@
 #include "cli/run/lock.h"
 #include "cli/run/outputs.h"
 #include "cli/run/program.h"
+#include "cli/run/referee.h"
 #include "cli/run/streams.h"
 
 struct run {
@@ -14,6 +15,7 @@ struct run {
     struct family family;
     struct outputs outputs;
     struct notices notices;
+    struct referee referee;
 
     int64_t began, scan_due;
     int64_t untracked_since; /* 0 while the first program is tracked */

@@ -1,0 +1,126 @@
+#include "cli/moment.h"
+#include "cli/subcommand.h"
+#include "console/format.h"
+#include "model/changes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void print_figure(const char *text, bool estimate)
+{
+    printf("%*s%s%s", strlen(text) + estimate < 13 ? (int)(13 - strlen(text) - estimate) : 1, "", estimate ? "~" : "",
+           text);
+}
+
+/* Names come last, since they have no bound. */
+static void print_change(const struct change *change, enum quantity quantity, bool of_peaks)
+{
+    const bool estimate = change->estimate && change->amount != UNAVAILABLE;
+    print_figure(quantity_change_text(quantity, change->amount).text, estimate);
+    print_figure(quantity_text(quantity, change->before).text, estimate);
+    print_figure(quantity_text(quantity, change->after).text, estimate);
+    if (!of_peaks) {
+        print_figure(quantity_change_text(quantity, change->peak).text, estimate);
+        print_figure(change->blocks == UNAVAILABLE ? "" : format_size_change(change->blocks, UNIT_BYTES).text, false);
+    }
+    printf("  %s\n", change->name);
+}
+
+static void print_changes(const struct changes *changes, size_t group, const struct arguments *arguments)
+{
+    static const char *const titles[2][5] = {{"CHANGE", "A", "B", "+/-PEAK", "+/-BLOCKS"},
+                                             {"CHANGE", "PEAK A", "PEAK B"}};
+    putchar('\n');
+    for (size_t i = 0; i < 5 && titles[arguments->peaks][i]; i++)
+        print_figure(titles[arguments->peaks][i], false);
+    printf("  %s\n", digest_group_name(group));
+
+    size_t totals = 0;
+    while (totals < changes->count && changes->items[totals].is_total)
+        totals++;
+    const size_t rest = changes->count - totals;
+    const size_t shown = arguments->count > 0 && (uint64_t)arguments->count < rest ? (size_t)arguments->count : rest;
+    for (size_t i = totals; i < totals + shown; i++)
+        print_change(&changes->items[i], digest_group_quantity(group), arguments->peaks);
+    if (shown > 0 && totals > 0)
+        putchar('\n');
+    for (size_t i = 0; i < totals; i++)
+        print_change(&changes->items[i], digest_group_quantity(group), arguments->peaks);
+    if (shown < rest)
+        printf("(%zu more changed, %zu did not)\n", rest - shown, changes->unchanged);
+    else if (changes->count == 0)
+        puts("(nothing changed)");
+}
+
+static bool choose_group(const char *name, size_t *group, struct error *error)
+{
+    return !name || digest_find_group(name, strlen(name), group) ||
+           error_set(error, "there is no group '%.60s'; choose from %s", name, digest_group_list().text);
+}
+
+/* A moment from the ring has no sets, and the digest would give an older moment's figures for it. */
+static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
+{
+    const struct survey *survey = &moment->survey;
+    if (survey->digest.groups[group].count > 0 && (group >= GROUP_COUNT || survey->last.groups[group].on))
+        return true;
+    return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text, digest_group_name(group),
+                     group >= GROUP_FIRST_SET
+                         ? "a mark keeps tags alone, so choose a time, and see --tagsets of 'llmtop run'"
+                         : "choose another with --group");
+}
+
+static bool compare(const struct named_moment *a, const struct named_moment *b, size_t group,
+                    const struct arguments *arguments, struct error *error)
+{
+    /* A Platform file may come without its Default. */
+    if (!arguments->group && a->survey.digest.groups[group].count + b->survey.digest.groups[group].count == 0)
+        group = GROUP_PLATFORM;
+    struct changes changes = {0};
+    const bool done = require_group(a, group, error) && require_group(b, group, error) &&
+                      (changes_find(&changes, &a->survey.digest, &b->survey.digest, group, arguments->peaks) ||
+                       error_set(error, "there is no memory for the changes"));
+    if (done) {
+        survey_tell_warnings(&a->survey);
+        if (strcmp(a->target, b->target) != 0 || a->survey.last.warning_count == 0)
+            survey_tell_warnings(&b->survey);
+        printf("A: %s\nB: %s\n", a->title.text, b->title.text);
+        print_changes(&changes, group, arguments);
+    }
+    changes_free(&changes);
+    return done;
+}
+
+static int diff(const struct arguments *arguments, struct error *error)
+{
+    struct named_moment a = {0}, b = {0};
+    size_t group = GROUP_DEFAULT;
+    const bool done = choose_group(arguments->group, &group, error) &&
+                      moment_read(&a, arguments->operands[0], NULL, arguments, error) &&
+                      moment_read(&b, arguments->operands[1], a.target, arguments, error) &&
+                      compare(&a, &b, group, arguments, error);
+    survey_free(&a.survey);
+    survey_free(&b.survey);
+    return status_of(done);
+}
+
+static const struct option_spec options[] = {
+    {.name = "group",
+     .value = "GROUP",
+     OPTION_FIELD(OPTION_TEXT, group),
+     .help = "default, summary, platform, or a set such as Modules"},
+    {.name = "peaks", OPTION_FIELD(OPTION_FLAG, peaks), .help = "Compare the peaks up to each moment"},
+    {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Only the N largest changes"},
+    {0},
+};
+
+const struct subcommand diff_subcommand = {
+    .name = "diff",
+    .usage = "A B [OPTION]...",
+    .summary = "List what changed between two captures or two marks",
+    .details = "A and B are each a TARGET, at its end, or TARGET@WHEN. WHEN is the name of a\n"
+               "mark (NAME#2 for the second), start, end, or a time such as 90s. B may leave\n"
+               "out the TARGET, as in: llmtop diff game.llm@menu '@level loaded'\n",
+    .syntax = {.options = options, .required = {"A", "B"}, .most = 2, .takes_lens = true},
+    .run = diff,
+};

@@ -1,0 +1,147 @@
+#include "cli/gate.h"
+
+#include "cli/message.h"
+#include "cli/survey.h"
+#include "report/file.h"
+#include "report/junit.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { MOST_TROUBLES = 10 };
+
+bool gate_is_wanted(const struct arguments *arguments)
+{
+    return arguments->budgets.count > 0 || arguments->baseline;
+}
+
+static bool check_usage(const struct arguments *arguments, struct error *error)
+{
+    const struct budgets *budgets = &arguments->budgets;
+    if (arguments->junit && !gate_is_wanted(arguments))
+        return error_set(error, "--junit reports on limits; add --budget, --budgets or --baseline");
+    if (arguments->baseline)
+        return true;
+    for (const struct budget *budget = budgets->items; budget < budgets->items + budgets->count; budget++)
+        if (budget->limit == BUDGET_BASELINE)
+            return error_set(error,
+                             "the budget '%.300s=baseline' needs a capture to compare with; add --baseline TARGET",
+                             budget_subject(budget->group, budget->glob).text);
+    return !arguments->tolerance || error_set(error, "--tolerance is that of a baseline; add --baseline TARGET");
+}
+
+static bool load_baseline(struct gate *gate, const struct arguments *arguments, struct error *error)
+{
+    struct survey survey = {.name = arguments->baseline, .until = INT64_MAX};
+    struct source *source = arguments_open(arguments, arguments->baseline, error);
+    const bool done = source && survey_read(&survey, source, error) &&
+                      (!arguments->junit || arguments_spare(source, arguments->baseline, arguments->junit, error));
+    if (done) {
+        gate->baseline = survey.digest;
+        gate->criteria.baseline = &gate->baseline;
+        survey.digest = (struct digest){0};
+    }
+    survey_free(&survey);
+    source_close(source);
+    return done;
+}
+
+bool gate_open(struct gate *gate, const struct arguments *arguments, struct error *error)
+{
+    const char *tolerance = arguments->tolerance ? arguments->tolerance : DEFAULT_TOLERANCE;
+    *gate = (struct gate){.criteria.budgets = &arguments->budgets, .junit = arguments->junit};
+    return check_usage(arguments, error) && tolerance_parse(tolerance, &gate->criteria.tolerance, error) &&
+           (!arguments->baseline || load_baseline(gate, arguments, error));
+}
+
+void gate_close(struct gate *gate)
+{
+    digest_free(&gate->baseline);
+    verdict_free(&gate->verdict);
+}
+
+static struct error remedy(const struct finding *finding)
+{
+    struct error text;
+    const char *colon = strchr(finding->name, ':');
+    if (finding->standing == STANDING_UNMEASURED)
+        error_set(&text, "take the capture with 'llmtop run', from a program that lives long enough to be measured");
+    else if (finding->group == GROUP_DEFAULT && colon && colon[1] != ':')
+        error_set(&text, "check its spelling; the groups are %s", digest_group_list().text);
+    else if (finding->group >= GROUP_FIRST_SET && group_heap_twin(finding->group) < GROUP_MODULES)
+        error_set(&text, "check its spelling, and that the program ran with --tagsets %s",
+                  group_name(group_heap_twin(finding->group)));
+    else
+        error_set(&text, "check its spelling and its group, and that the program allocated under it");
+    return text;
+}
+
+static void print_finding(const struct verdict *verdict, const struct finding *finding, FILE *out, const char *prefix)
+{
+    fprintf(out, "%s%s  %s", prefix, finding->standing == STANDING_OVER ? "OVER" : "ok  ", finding_text(finding).text);
+    if (verdict->processes > 1)
+        fprintf(out, ", in %s", finding_process(finding).text);
+    fputc('\n', out);
+}
+
+static void print_summary(const struct verdict *verdict, FILE *out, const char *prefix)
+{
+    size_t over = 0, within = 0, sampled = 0;
+    const struct finding *example = NULL;
+    for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
+        over += finding->standing == STANDING_OVER;
+        within += finding->standing == STANDING_WITHIN;
+        if (finding->standing == STANDING_WITHIN && finding->sampled && sampled++ == 0)
+            example = finding;
+    }
+    if (example)
+        fprintf(out, "%snote: the peak of %s", prefix, budget_subject(example->group, example->name).text);
+    if (sampled > 1)
+        fprintf(out, " (like %zu more)", sampled - 1);
+    if (example)
+        fputs(" is only sampled, so a spike may have been missed\n", out);
+
+    const size_t unjudged = verdict->count - over - within;
+    fprintf(out, "%s%s: %zu over, %zu within", prefix,
+            verdict_standing(verdict) == STANDING_WITHIN ? "passed" : "FAILED", over, within);
+    if (unjudged > 0)
+        fprintf(out, ", %zu not judged", unjudged);
+    if (verdict->processes > 1)
+        fprintf(out, ", in %zu processes", verdict->processes);
+    fputc('\n', out);
+}
+
+enum standing gate_tell(struct gate *gate, FILE *out, const char *prefix, bool all)
+{
+    struct verdict *verdict = &gate->verdict;
+    if (!verdict_close(verdict, gate->criteria.budgets)) {
+        message("there is no memory for the verdict");
+        return STANDING_UNMEASURED;
+    }
+    if (verdict->count == 0)
+        message("nothing could be compared with the baseline; give two captures of tracked programs");
+    size_t troubles = 0;
+    for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
+        if (finding->standing <= STANDING_OVER && (all || finding->standing == STANDING_OVER))
+            print_finding(verdict, finding, out, prefix);
+        else if (finding->standing > STANDING_OVER && troubles++ < MOST_TROUBLES)
+            message("%s; %s", finding_text(finding).text, remedy(finding).text);
+    }
+    if (troubles == 0 && verdict->unmeasured > 0)
+        fprintf(out, "%snote: in %zu of the processes, resident memory was never measured\n", prefix,
+                verdict->unmeasured);
+    print_summary(verdict, out, prefix);
+    return verdict_standing(verdict);
+}
+
+bool gate_write_junit(const struct gate *gate, const char *trouble, struct error *error)
+{
+    if (!gate->junit)
+        return true;
+    FILE *file = fopen(gate->junit, "we");
+    if (!file)
+        return file_error(error, gate->junit, errno);
+    junit_report(file, &gate->verdict, trouble);
+    const bool written = !ferror(file);
+    return (fclose(file) == 0 && written) || file_error(error, gate->junit, errno);
+}

@@ -1,0 +1,163 @@
+#include "cli/moment.h"
+
+#include "base/clock.h"
+#include "base/text_mend.h"
+#include "cli/message.h"
+#include "console/format.h"
+#include "model/figure.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LISTED_MARKS = 8 };
+
+/* Both a path and a mark may hold an "@", so the target is the longest start of the word that names a file, or else
+ * all before the first "@". Returns what follows it, or NULL. */
+static const char *split(const char *word, char *target, size_t size)
+{
+    snprintf(target, size, "%s", word);
+    for (char *at; access(target, F_OK) != 0 && (at = strrchr(target, '@'));)
+        *at = '\0';
+    const size_t length = strlen(target);
+    return word[length] == '@' ? word + length + 1 : NULL;
+}
+
+static size_t count_named(const struct mark *marks, size_t count, const char *name)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += strcmp(marks[i].name, name) == 0;
+    return found;
+}
+
+/* Takes a trailing #N off the name. 0 if there is none. */
+static size_t take_ordinal(char *name)
+{
+    char *hash = strrchr(name, '#');
+    if (!hash || !hash[1] || hash[1 + strspn(hash + 1, "0123456789")])
+        return 0;
+    const size_t ordinal = strtoul(hash + 1, NULL, 10);
+    if (ordinal > 0)
+        *hash = '\0';
+    return ordinal;
+}
+
+static bool no_such_mark(const char *target, const char *name, const struct mark *marks, size_t count,
+                         struct error *error)
+{
+    struct error list = {""};
+    for (size_t i = 0, listed = 0; i < count && listed <= LISTED_MARKS; i++) {
+        const struct error before = list;
+        if (count_named(marks, i, marks[i].name) == 0)
+            error_set(&list, listed++ < LISTED_MARKS ? "%s'%.30s', " : "%s..., ", before.text, marks[i].name);
+    }
+    return error_set(error, "%.100s has no mark '%.60s'; choose from %sstart, end, or a time such as 90s", target, name,
+                     list.text);
+}
+
+static bool time_of_start(struct source *source, int64_t *start, struct error *error)
+{
+    struct snapshot snapshot = {0};
+    struct source *twin = source_duplicate(source, error);
+    const enum read_result result = twin ? source_next_past(twin, &snapshot, error) : READ_FAILED;
+    const bool done = result == READ_OK || (result == READ_END && source_now_unnamed(twin, &snapshot, error));
+    *start = snapshot.time;
+    snapshot_free(&snapshot);
+    source_close(twin);
+    return done;
+}
+
+static bool find_place(struct named_moment *moment, struct source *source, const char *when, struct error *error)
+{
+    int64_t offset = 0, start = 0;
+    struct error ignored;
+    if (strcmp(when, "start") == 0 || strcmp(when, "end") == 0) {
+        moment->survey.until = *when == 's' ? INT64_MIN : INT64_MAX;
+        return true;
+    }
+    if (!quantity_parse(QUANTITY_TIME, when, &offset, &ignored)) {
+        size_t count = 0;
+        const struct mark *marks = source_marks(source, &count);
+        return no_such_mark(moment->target, when, marks, count, error);
+    }
+    if (!time_of_start(source, &start, error))
+        return false;
+    moment->survey.until = start > INT64_MAX - offset ? INT64_MAX - 1 : start + offset;
+    return true;
+}
+
+/* A mark's name comes before the other meanings of WHEN. Of several of one name the newest is meant, as in the console.
+ */
+static bool find_time(struct named_moment *moment, struct source *source, const char *when, bool *is_mark,
+                      struct error *error)
+{
+    size_t count = 0, ordinal = 0;
+    const struct mark *marks = source_marks(source, &count);
+    char name[sizeof marks->name + 24];
+    text_mend(name, sizeof name, when, strlen(when));
+    if (count_named(marks, count, name) == 0)
+        ordinal = take_ordinal(name);
+    const size_t named = count_named(marks, count, name);
+    *is_mark = named > 0;
+    if (named == 0)
+        return find_place(moment, source, when, error);
+    if (ordinal > named)
+        return error_set(error, "%.100s has the mark '%.100s' only %zu times; choose from #1 to #%zu", moment->target,
+                         name, named, named);
+    ordinal = ordinal ? ordinal : named;
+    for (size_t i = 0, seen = 0; seen < ordinal; i++)
+        if (strcmp(marks[i].name, name) == 0 && ++seen == ordinal)
+            moment->survey.until = marks[i].time;
+    error_set(&moment->title, named > 1 ? "at '%s' (#%zu of %zu)" : "at '%s'", name, ordinal, named);
+    return true;
+}
+
+/* A source learns of a process's marks as it reads. */
+static bool collect_marks(struct source *source, struct error *error)
+{
+    struct snapshot snapshot = {0};
+    const bool done = source_now_unnamed(source, &snapshot, error);
+    snapshot_free(&snapshot);
+    return done;
+}
+
+static bool read_source(struct named_moment *moment, struct source *source, const char *when, struct error *error)
+{
+    struct survey *survey = &moment->survey;
+    bool is_mark = false;
+    if (when && !(collect_marks(source, error) && find_time(moment, source, when, &is_mark, error)))
+        return false;
+    if (!survey_read(survey, source, error))
+        return false;
+    const struct figure_text age = format_duration(figure_subtract(survey->digest.end, survey->digest.begin));
+    if (survey->until != INT64_MAX && survey->last.time < survey->until)
+        return error_set(error, "%.200s ends after %s, before '%.100s'; choose an earlier moment, or 'end'",
+                         moment->target, age.text, when);
+    if (is_mark && survey->last.time != survey->until)
+        message("%s holds no figures for '%s' itself, so those of %s s later stand in", moment->target, when,
+                format_interval(figure_subtract(survey->last.time, survey->until) / MILLISECOND * MILLISECOND).text);
+
+    const struct error mark = moment->title;
+    const char *place = survey->until == INT64_MAX ? "at its end" : survey->until == INT64_MIN ? "at its start" : "";
+    char name[256];
+    text_mend(name, sizeof name, moment->target, strlen(moment->target));
+    error_set(&moment->title, "%s%s%s%s, %s in", name, *place || is_mark ? " " : "", place, mark.text, age.text);
+    return true;
+}
+
+bool moment_read(struct named_moment *moment, const char *word, const char *previous, const struct arguments *arguments,
+                 struct error *error)
+{
+    *moment = (struct named_moment){.survey = {.name = moment->target, .until = INT64_MAX}};
+    const char *when = split(word, moment->target, sizeof moment->target);
+    if (!*moment->target && !previous)
+        return error_set(error, "'%s' names no target; write it as in 'game.llm@start'", word);
+    if (!*moment->target)
+        snprintf(moment->target, sizeof moment->target, "%s", previous);
+    struct source *source = arguments_open(arguments, moment->target, error);
+    const bool done = source && read_source(moment, source, when, error);
+    source_close(source);
+    return done;
+}

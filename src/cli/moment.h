@@ -1,0 +1,21 @@
+/* One moment of a target, as the user names it: TARGET, or TARGET@WHEN. WHEN is a mark's name, perhaps with #N for the
+ * Nth of that name; "start" or "end"; or a time since the start, such as 90s. Main thread only. */
+#ifndef CLI_MOMENT_H
+#define CLI_MOMENT_H
+
+#include "cli/arguments.h"
+#include "cli/survey.h"
+
+#include <limits.h>
+
+struct named_moment {
+    char target[PATH_MAX];
+    struct error title;   /* the target and the moment, in words */
+    struct survey survey; /* up to that moment */
+};
+
+/* `word` may leave out the target if there is a `previous` one. Free the survey, also after a failure. */
+bool moment_read(struct named_moment *moment, const char *word, const char *previous, const struct arguments *arguments,
+                 struct error *error);
+
+#endif

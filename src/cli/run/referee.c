@@ -1,0 +1,136 @@
+#include "cli/run/referee.h"
+
+#include "base/mem.h"
+
+#include <string.h>
+
+bool referee_open(struct referee *referee, const struct arguments *arguments, struct error *error)
+{
+    referee->wanted = gate_is_wanted(arguments);
+    referee->needs_samples = arguments->lens && arguments->lens->rules.count > 0;
+    for (size_t i = 0; i < arguments->budgets.count; i++)
+        referee->needs_samples |= arguments->budgets.items[i].group >= GROUP_THREADS;
+    return gate_open(&referee->gate, arguments, error);
+}
+
+static void drop_entrant(struct referee *referee, struct entrant *entrant)
+{
+    source_close(entrant->source);
+    digest_free(&entrant->digest);
+    *entrant = referee->entrants[--referee->count];
+}
+
+void referee_close(struct referee *referee)
+{
+    while (referee->count > 0)
+        drop_entrant(referee, referee->entrants);
+    mem_free(referee->entrants);
+    digest_free(&referee->first);
+    gate_close(&referee->gate);
+}
+
+static bool out_of_memory(struct error *error)
+{
+    return error_set(error, "there is no memory to judge the budgets");
+}
+
+/* The source is opened by its path, so that it stays with this image through an exec. */
+static struct entrant *entrant_for(struct referee *referee, const struct catalog_entry *image, struct error *error)
+{
+    for (struct entrant *entrant = referee->entrants; entrant < referee->entrants + referee->count; entrant++)
+        if (entrant->pid == image->pid && entrant->started == image->started)
+            return entrant;
+    if (!MEM_RESERVE(referee->entrants, referee->capacity, referee->count + 1)) {
+        out_of_memory(error);
+        return NULL;
+    }
+    struct source *source = source_open(image->path, error);
+    if (!source)
+        return NULL;
+    source_use_lens(source, referee->family->lens);
+    referee->entrants[referee->count] =
+        (struct entrant){.pid = image->pid, .started = image->started, .source = source};
+    return &referee->entrants[referee->count++];
+}
+
+/* The present holds every peak that the segment keeps, so the ring is not needed. */
+static bool sample(const struct referee *referee, struct entrant *entrant, struct error *error)
+{
+    struct snapshot snapshot = {0};
+    const bool done = (referee->needs_samples ? source_now : source_now_unnamed)(entrant->source, &snapshot, error) &&
+                      (digest_add(&entrant->digest, &snapshot) || out_of_memory(error));
+    snapshot_free(&snapshot);
+    return done;
+}
+
+/* A baseline is of one program, so it says nothing of that program's helpers. */
+static bool judge(struct referee *referee, const struct digest *digest, bool in_any_case, struct error *error)
+{
+    struct criteria criteria = referee->gate.criteria;
+    if (criteria.baseline && !in_any_case && strcmp(criteria.baseline->program, digest->program) != 0)
+        criteria.baseline = NULL;
+    referee->baseline_is_met |= criteria.baseline != NULL;
+    return verdict_add(&referee->gate.verdict, &criteria, digest) || out_of_memory(error);
+}
+
+static void fail_to_judge(struct referee *referee, const struct catalog_entry *image, const char *cause)
+{
+    struct error failure;
+    error_set(&failure, "%s (%d) could not be held to the budgets: %s", image->program, image->pid, cause);
+    notices_fail(referee->notices, &failure);
+}
+
+static void conclude(void *context, const struct member *member)
+{
+    struct referee *referee = context;
+    struct error error;
+    struct entrant *entrant = entrant_for(referee, &member->image, &error);
+    bool done = entrant && sample(referee, entrant, &error);
+    if (done && member->first && !member->image.replaced && referee->first.moments == 0) {
+        referee->first = entrant->digest;
+        entrant->digest = (struct digest){0};
+    } else if (done) {
+        done = judge(referee, &entrant->digest, false, &error);
+    }
+    if (entrant)
+        drop_entrant(referee, entrant);
+    if (!done)
+        fail_to_judge(referee, &member->image, error.text);
+}
+
+/* A failure here comes again, and is told, when the image ends. */
+static void glance(void *context, const struct member *member)
+{
+    struct referee *referee = context;
+    struct error ignored;
+    struct entrant *entrant = referee->needs_samples ? entrant_for(referee, &member->image, &ignored) : NULL;
+    if (entrant)
+        sample(referee, entrant, &ignored);
+}
+
+void referee_follow(struct referee *referee, struct family *family, struct notices *notices)
+{
+    referee->family = family;
+    referee->notices = notices;
+    if (referee->wanted)
+        family->observer = (struct observer){.context = referee, .measured = glance, .ended = conclude};
+}
+
+void referee_finish(struct referee *referee)
+{
+    if (!referee->wanted)
+        return;
+    struct family *family = referee->family;
+    for (const struct member *member = family->members; member < family->members + family->count; member++)
+        if (member->image.state == PROCESS_LIVE)
+            conclude(referee, member);
+    family->observer = (struct observer){0};
+
+    struct error error;
+    if (referee->first.moments > 0 && !judge(referee, &referee->first, !referee->baseline_is_met, &error))
+        notices_fail(referee->notices, &error);
+    if (referee->gate.verdict.processes > 0)
+        referee->standing = gate_tell(&referee->gate, stderr, "llmtop: ", false);
+    else
+        referee->standing = STANDING_UNMEASURED;
+}

@@ -1,0 +1,38 @@
+/* Holds each program image of a run to the budgets, as it ends. Main thread only. */
+#ifndef CLI_RUN_REFEREE_H
+#define CLI_RUN_REFEREE_H
+
+#include "cli/gate.h"
+#include "cli/run/family.h"
+#include "cli/run/notices.h"
+
+/* A zeroed referee judges nothing. */
+struct referee {
+    bool wanted;
+    struct gate gate;
+    struct family *family;
+    struct notices *notices;
+    enum standing standing; /* once the run is over */
+
+    bool needs_samples;   /* a budget is for rows whose peaks the segment does not keep */
+    bool baseline_is_met; /* some image had the baseline's program */
+    struct digest first;  /* the first process's last image, which is judged at the very end */
+    struct entrant {
+        int32_t pid;
+        int64_t started;
+        struct source *source;
+        struct digest digest;
+    } * entrants; /* the images that are being sampled */
+    size_t count, capacity;
+};
+
+/* Before the program starts. Call referee_close after a failure too. */
+bool referee_open(struct referee *referee, const struct arguments *arguments, struct error *error);
+void referee_close(struct referee *referee);
+
+void referee_follow(struct referee *referee, struct family *family, struct notices *notices);
+
+/* Judges those that still run as they stand, and tells the verdict. */
+void referee_finish(struct referee *referee);
+
+#endif

@@ -1,0 +1,64 @@
+#!/bin/bash
+# llmtop diff.
+
+# shellcheck source=tests/cli/common.sh
+source "$SOURCE_DIR/tests/cli/common.sh"
+readonly MIB=1048576
+
+# changes: the change and the name of each tag of these tests, in the order of the output.
+changes() {
+    awk '$NF ~ /^(Audio|Net|World|Hero)/ { printf "%s %s; ", $1, $NF }' out
+}
+
+test_two_captures_are_compared_largest_first() {
+    llmtop run --headless --save a@1.llm -- actor "hold Audio $((5 * MIB))" "hold Net $MIB" "hold World 7"
+    llmtop run --headless --save b.llm -- actor "hold Net $((3 * MIB))" "hold Hero $MIB" "hold World 7" \
+        "spike Hero $((8 * MIB))"
+    expect_status 0 llmtop diff a@1.llm b.llm
+    expect_equal "$(changes)" "-5.00 Audio; +2.00 Net; +1.00 Hero; "
+    expect_status 0 llmtop diff a@1.llm@end b.llm --peaks --count 2
+    expect_equal "$(changes)" "+9.00 Hero; -5.00 Audio; "
+    expect_status 0 llmtop diff b.llm b.llm
+    expect_match "$(cat out)" 'nothing changed'
+}
+
+# The marks come after the recording has begun, and between its moments.
+test_marks_in_a_recording_are_exact() {
+    start_job llmtop run --headless --interval 1000 --save a.llm -- actor 'await go' "hold Audio $MIB" 'mark menu' \
+        "hold Net $((2 * MIB))" 'mark a@b' "hold Net $((4 * MIB))" 'mark a@b' "hold World $MIB"
+    wait_until holds a.llm '.state == "live"'
+    touch go
+    finish_job 0
+    expect_status 0 llmtop diff a.llm@menu @a@b#1
+    expect_equal "$(changes)" "+2.00 Net; "
+    expect_no_match "$(cat err)" 'stand in'
+    expect_status 0 llmtop diff a.llm@menu a.llm@a@b
+    expect_equal "$(changes)" "+6.00 Net; "
+    expect_match "$(cat out)" "^B: a.llm at 'a@b' \(#2 of 2\)"
+    expect_status 0 llmtop diff a.llm@a@b @end
+    expect_equal "$(changes)" "+1.00 World; "
+    expect_status 2 llmtop diff a.llm@mneu @end
+    expect_said "no mark 'mneu'; choose from 'menu', 'a@b', start"
+    expect_status 2 llmtop diff a.llm@menu#2 @end
+    expect_status 2 llmtop diff a.llm@start @9000s
+    expect_status 2 llmtop diff @menu a.llm
+}
+
+test_a_live_process_is_compared_with_its_mark() {
+    start_actor "hold Audio $MIB" 'mark ready' "hold Audio $((3 * MIB))"
+    expect_status 0 llmtop diff "$probe@ready" "$probe"
+    expect_equal "$(changes)" "+3.00 Audio; "
+}
+
+test_any_group_can_be_compared_if_both_have_it() {
+    llmtop run --headless --tagsets Assets --save a.llm -- actor "asset Hero $MIB"
+    llmtop run --headless --tagsets Assets --save b.llm -- actor "asset Hero $((3 * MIB))"
+    llmtop run --headless --save c.llm -- actor "asset Hero $MIB"
+    expect_status 0 llmtop diff a.llm b.llm --group assets
+    expect_equal "$(changes)" "+2.00 Hero; "
+    expect_status 2 llmtop diff a.llm c.llm --group Assets
+    expect_said 'c.llm.* has no figures for the group Assets'
+    expect_status 2 llmtop diff a.llm b.llm --group nonsense
+}
+
+run_tests

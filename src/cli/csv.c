@@ -44,6 +44,7 @@ const struct subcommand csv_subcommand = {
     .summary = "Write CSV without the console",
     .details = "A live process is followed until it ends or llmtop is interrupted; anything\n"
                "else is converted at once, with every moment unless --interval thins them.\n"
+               "For CSV that has no times, --interval says how far apart its rows are.\n"
                "'-o -' is standard output, in the long format.\n",
     .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
     .run = write_csv,

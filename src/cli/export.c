@@ -3,8 +3,11 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "cli/message.h"
+#include "cli/progress.h"
 
 #include <signal.h>
+#include <string.h>
+#include <unistd.h>
 
 /* A signal that arrives just before a sleep waits no longer than this. */
 #define LONGEST_SLEEP (100 * MILLISECOND)
@@ -39,6 +42,17 @@ bool export_sleep_until(int64_t due)
     return !stop_wanted;
 }
 
+/* CSV has no place for them, and a row that was skipped must not go unsaid. */
+static void tell_warnings(struct source *source)
+{
+    struct snapshot last = {0};
+    struct error ignored; /* the capture meets it too */
+    if (source_now_unnamed(source, &last, &ignored))
+        for (size_t i = 0; i < last.warning_count; i++)
+            message("%s", last.warnings[i]);
+    snapshot_free(&last);
+}
+
 bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
                    struct error *error)
 {
@@ -49,6 +63,10 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
     struct capture_options chosen = *options;
     if (chosen.interval == NOT_GIVEN)
         chosen.interval = source_is_live(source) ? live_interval : 0;
+    const bool converts = source_progress(source) < 1 && !source_is_live(source);
+    const bool shows_progress = converts && !(strcmp(chosen.path, "-") == 0 && isatty(STDOUT_FILENO));
+    if (converts && chosen.format != CAPTURE_RECORDING)
+        tell_warnings(source);
     struct capture *capture = capture_start(source, &chosen, error);
     source_close(source);
     if (!capture)
@@ -58,8 +76,12 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
         message("%s", notice.text);
 
     enum capture_status status = CAPTURE_RUNNING;
-    while ((status = capture_step(capture, error)) == CAPTURE_RUNNING && !stop_wanted)
+    while ((status = capture_step(capture, error)) == CAPTURE_RUNNING && !stop_wanted) {
+        if (shows_progress)
+            progress_show("Converting", arguments->operands[0], capture_progress(capture));
         export_sleep_until(capture_due(capture));
+    }
+    progress_end();
     if (status != CAPTURE_FAILED)
         return capture_finish(capture, error);
     struct error consequence;

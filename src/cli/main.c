@@ -39,7 +39,7 @@ static void print_overview(void)
     for (size_t i = 0; subcommands[i]; i++)
         printf("  %-11s %s\n", *subcommands[i]->name ? subcommands[i]->name : subcommands[i]->usage,
                subcommands[i]->summary);
-    puts("\nTARGET is a PID, live or dead, a segment's file or a recording.\n"
+    puts("\nTARGET is a PID, live or dead, a segment's file, a recording or a CSV capture.\n"
          "Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND --help' gives the\n"
          "options of each, and 'llmtop --version' the version. The console's options:\n");
 }

@@ -307,6 +307,11 @@ int64_t capture_count(const struct capture *capture)
     return capture->count;
 }
 
+double capture_progress(const struct capture *capture)
+{
+    return source_progress(capture->source);
+}
+
 /* Neither a stalled reader nor the conversion of a long capture may keep a user who has asked to stop. */
 static bool write_last(struct capture *capture, struct error *error)
 {

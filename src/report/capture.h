@@ -37,6 +37,9 @@ bool capture_moved_earlier(const struct capture *capture, struct error *notice);
 /* Moments written so far. */
 int64_t capture_count(const struct capture *capture);
 
+/* How much of a file it has converted, from 0 to 1. */
+double capture_progress(const struct capture *capture);
+
 /* Writes a last moment if the capture was still running, closes the files, and frees `capture` even on failure. */
 bool capture_finish(struct capture *capture, struct error *error);
 

@@ -86,6 +86,8 @@ static void put_process(struct builder *builder, json_t *root, const struct snap
     put(builder, root, "measured", time_value(snapshot->measured));
     put(builder, root, "allocator", text_value(snapshot->allocator));
     put(builder, root, "frames", figure_value(snapshot->frames));
+    if (snapshot->peaks_sampled)
+        put(builder, root, "peaks_sampled", json_true());
     put(builder, root, "stacks_tag", *snapshot->stacks_tag ? text_value(snapshot->stacks_tag) : json_null());
 }
 

@@ -102,7 +102,7 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
         add_name(csv, row->name);
         const bool withheld = csv_withholds(snapshot, id, row);
         add_figure(&csv->queue, withheld ? UNAVAILABLE : row->bytes);
-        add_figure(&csv->queue, withheld ? UNAVAILABLE : row->peak);
+        add_figure(&csv->queue, withheld || snapshot->peaks_sampled ? UNAVAILABLE : row->peak);
         add_figure(&csv->queue, withheld ? UNAVAILABLE : row->blocks);
         buffer_add_text(&csv->queue, "\n");
     }

@@ -154,6 +154,10 @@ int64_t snapshot_bytes(const struct snapshot *snapshot, enum group_id group, con
 /* False for a process that was seen through /proc alone, which has little but its Platform group. */
 static inline bool snapshot_is_tracked(const struct snapshot *snapshot)
 {
+    const struct group *heap = &snapshot->groups[GROUP_DEFAULT];
+    for (size_t i = 0; snapshot->frames == UNAVAILABLE && i < heap->count; i++)
+        if (heap->rows[i].kind == ROW_TAG) /* CSV has tags and counts no frames */
+            return true;
     return snapshot->frames != UNAVAILABLE;
 }
 

@@ -39,7 +39,7 @@ struct source_kind {
     const struct demand_list *(*demands)(struct source *source); /* NULL in a kind that has none */
 };
 
-extern const struct source_kind segment_kind, recording_kind;
+extern const struct source_kind segment_kind, recording_kind, csv_kind;
 
 static inline bool is_open_on(int fd, const struct stat *file)
 {

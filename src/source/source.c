@@ -8,18 +8,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct source_kind *const kinds[] = {&segment_kind, &recording_kind};
+/* Any text could be CSV, so that comes last. */
+static const struct source_kind *const kinds[] = {&segment_kind, &recording_kind, &csv_kind};
 
 static const struct source_kind *recognise(int fd, const char *name, struct error *error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-        error_set(error, "%s is not a plain file; give a PID, a segment or a recording", name);
+        error_set(error, "%s is not a plain file; give a PID, a segment, a recording or a CSV capture", name);
         return NULL;
     }
     uint8_t first_bytes[512];
@@ -30,8 +33,8 @@ static const struct source_kind *recognise(int fd, const char *name, struct erro
     if (size < 0)
         error_set(error, "cannot read %s: %s", name, strerror(errno));
     else
-        error_set(error, "%s is %s; give a PID, a segment, or a recording from 'llmtop run --save'", name,
-                  size == 0 ? "empty" : "not a segment or a recording");
+        error_set(error, "%s is %s; give a PID, a segment, or a capture from 'llmtop run --save' or '--csv'", name,
+                  size == 0 ? "empty" : "not a segment or a recording, nor text that could be CSV");
     return NULL;
 }
 
@@ -41,14 +44,36 @@ static struct source *open_path(const char *path, const struct source_options *o
     text_escape(name, sizeof name, path, strlen(path));
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0) {
-        error_set(error, "cannot open '%s': %s; give a PID from 'llmtop list', a segment or a recording", name,
-                  strerror(errno));
+        error_set(error, "cannot open '%s': %s; give a PID from 'llmtop list', a segment, a recording or a CSV capture",
+                  name, strerror(errno));
         return NULL;
     }
     const struct source_kind *kind = recognise(fd, name, error);
     if (kind)
         return kind->open(fd, path, options, error);
     close(fd);
+    return NULL;
+}
+
+/* DEFAULT.csv+PLATFORM.csv names a pair whose own names no longer tell that it is one. */
+static struct source *open_files(const char *target, const struct source_options *options, struct error *error)
+{
+    char first[PATH_MAX] = "";
+    const char *plus = access(target, F_OK) == 0 ? NULL : strchr(target, '+');
+    for (; plus; plus = strchr(plus + 1, '+')) {
+        snprintf(first, sizeof first, "%.*s", (int)(plus - target), target);
+        if (access(first, F_OK) == 0 && access(plus + 1, F_OK) == 0)
+            break;
+    }
+    struct source *source = open_path(plus ? first : target, options, error);
+    if (!source || !plus || source_absorb(source, plus + 1))
+        return source;
+    source_close(source);
+    source = open_path(plus + 1, options, error);
+    if (source)
+        error_set(error, "'%s' and '%s' are not the Default and Platform files of one CSV capture; open them apart",
+                  first, plus + 1);
+    source_close(source);
     return NULL;
 }
 
@@ -69,7 +94,7 @@ static struct source *open_pid(int32_t pid, struct error *error)
 static struct source *open_target(const char *target, const struct source_options *options, struct error *error)
 {
     if (!*target || target[strspn(target, "0123456789")] != '\0')
-        return open_path(target, options, error);
+        return open_files(target, options, error);
     const long long pid = strtoll(target, NULL, 10);
     if (pid > 0 && pid <= INT32_MAX)
         return open_pid((int32_t)pid, error);

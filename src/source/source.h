@@ -11,7 +11,7 @@ struct lens;
 struct source;
 
 /* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec, and a
- * live one need not be tracked. */
+ * live one need not be tracked. A CSV file brings the others of its capture, and A.csv+B.csv is a renamed pair. */
 struct source *source_open(const char *target, struct error *error);
 void source_close(struct source *source);
 

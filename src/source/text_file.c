@@ -25,7 +25,7 @@ static uint32_t unit_at(const uint8_t *bytes, bool big_endian)
     return (uint32_t)(bytes[!big_endian] << 8 | bytes[big_endian]);
 }
 
-static char *from_utf16(char *out, const uint8_t *bytes, size_t size, bool big_endian)
+char *text_from_utf16(char *out, const uint8_t *bytes, size_t size, bool big_endian)
 {
     for (size_t at = 0; at + 2 <= size; at += 2) {
         uint32_t code = unit_at(bytes + at, big_endian);
@@ -39,13 +39,20 @@ static char *from_utf16(char *out, const uint8_t *bytes, size_t size, bool big_e
     return out;
 }
 
-/* Without a mark, UTF-16 shows by the zero in its first character. Returns the end of the text. */
+enum text_encoding text_encoding_of(const uint8_t *bytes, size_t size)
+{
+    for (int big_endian = 0; big_endian < 2 && size >= 2; big_endian++)
+        if (unit_at(bytes, big_endian) == BYTE_ORDER_MARK || unit_at(bytes, big_endian) < 0x100)
+            return big_endian ? TEXT_UTF16_BIG : TEXT_UTF16_LITTLE;
+    return TEXT_UTF8;
+}
+
+/* Returns the end of the text. */
 static char *decode(char *out, const uint8_t *bytes, size_t size)
 {
-    for (int big_endian = 0; big_endian < 2 && size >= 2 && size % 2 == 0; big_endian++)
-        if (unit_at(bytes, big_endian) == BYTE_ORDER_MARK || unit_at(bytes, big_endian) < 0x100)
-            return from_utf16(out, bytes, size, big_endian);
-    return mempcpy(out, bytes, size);
+    const enum text_encoding encoding = size % 2 == 0 ? text_encoding_of(bytes, size) : TEXT_UTF8;
+    return encoding == TEXT_UTF8 ? mempcpy(out, bytes, size)
+                                 : text_from_utf16(out, bytes, size, encoding == TEXT_UTF16_BIG);
 }
 
 static void tidy(char *text)

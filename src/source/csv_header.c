@@ -1,0 +1,137 @@
+#include "source/csv_header.h"
+
+#include "base/mem.h"
+#include "base/name_map.h"
+
+#include <string.h>
+
+bool csv_header_take(struct csv_header *header, struct csv_sheet *sheet, const struct csv_row *row)
+{
+    header->ends_with_separator = row->filled < row->count;
+    header->columns = mem_new(row->filled * sizeof *header->columns);
+    if (!header->columns)
+        return false;
+    for (; header->count < row->filled; header->count++) {
+        const struct csv_cell cell = row->cells[header->count];
+        const char *name = text_blocks_keep(&header->text, cell.text, cell.length);
+        if (!name || !csv_sheet_add_series(sheet, sheet->group, NULL))
+            return false;
+        header->columns[header->count].name = (struct csv_cell){name, cell.length};
+    }
+    return true;
+}
+
+static enum csv_role role_of(struct csv_cell name, struct csv_cell sample)
+{
+    static const char *const times[] = {
+        "Time",      "Timestamp", "DateTime",      "Date",         "Seconds",    "Elapsed",   "t",
+        "Time(s)",   "Time s",    "Time[s]",       "Secs",         "Elapsed(s)", "Elapsed s", "Elapsed Time",
+        "Time(sec)", "Time sec",  "Time(seconds)", "Time seconds", NULL};
+    static const char *const counters[] = {"",       "#",         "Row",      "Index",   "Frame",
+                                           "Sample", "Unnamed:0", "Time(ms)", "Time ms", NULL};
+    if (csv_cell_among(name, times) || (sample.length > 0 && memchr(sample.text, ':', sample.length) &&
+                                        *sample.text >= '0' && *sample.text <= '9' && !csv_known_name(name)))
+        return CSV_TIME;
+    return csv_cell_among(name, counters) ? CSV_COUNTER : CSV_FIGURES;
+}
+
+/* A program may have a tag called Time. Its figures have two decimals, and only in a tag set can it come first. */
+void csv_header_find_roles(struct csv_header *header, const struct csv_sheet *sheet, const struct csv_row *row)
+{
+    bool in_front = true;
+    header->has_time = false;
+    for (size_t i = 0; i < header->count; i++) {
+        const struct csv_cell sample = i < row->count ? row->cells[i] : csv_cell_of("");
+        const bool is_figure = sample.length == 0 || csv_cell_has_two_decimals(sample);
+        const bool added =
+            in_front ? sheet->group < GROUP_FIRST_SET || !is_figure : i + 1 == header->count && !is_figure;
+        const enum csv_role role = added ? role_of(header->columns[i].name, sample) : CSV_FIGURES;
+        header->columns[i].role = role;
+        if (role == CSV_TIME) { /* of a date and a time of day, the second */
+            header->has_time = true;
+            header->time_column = i;
+        }
+        in_front &= role != CSV_FIGURES;
+    }
+}
+
+/* When the engine's header outgrows its room, it runs on into the first row, whose end then looks like more names. */
+static void drop_remains_of_first_row(struct csv_header *header, struct csv_sheet *sheet, size_t widest)
+{
+    size_t count = header->count;
+    while (count > widest &&
+           strspn(header->columns[count - 1].name.text, "0123456789.,-") == header->columns[count - 1].name.length)
+        count--;
+    if (count == header->count || sheet->record_count == 0)
+        return;
+    header->count = count;
+    for (size_t i = 0; i < sheet->record_count; i++)
+        sheet->records[i].number++;
+    csv_sheet_warn(sheet, sheet->header_line, "The first row was overwritten by the header and is skipped");
+}
+
+/* A tag may be called "total", so spellings are put right only where a built-in row's own is missing. */
+static bool is_respelt(const struct csv_header *header)
+{
+    static const char *const built_in[] = {"Total", "TrackedTotal", "Untracked", "Untagged", NULL};
+    for (const char *const *name = built_in; *name; name++) {
+        bool loosely = false, exactly = false;
+        for (size_t i = 0; i < header->count; i++) {
+            loosely |= csv_cell_is(header->columns[i].name, *name);
+            exactly |= strcmp(header->columns[i].name.text, *name) == 0;
+        }
+        if (loosely && !exactly)
+            return true;
+    }
+    return false;
+}
+
+static enum csv_step name_series(const struct csv_header *header, size_t index, bool respelt, struct csv_sheet *sheet,
+                                 struct name_map *taken, struct error *error)
+{
+    const struct csv_column *column = &header->columns[index];
+    const struct csv_file *file = &sheet->file;
+    if (column->words_line && (sheet->record_count < 2 || csv_known_name(column->name)))
+        return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
+                                 error);
+    if (column->words_line)
+        csv_sheet_warn(sheet, column->words_line, "Column '%s' holds words and is left out",
+                       csv_cell_excerpt(column->name).text);
+    if (column->role != CSV_FIGURES || column->words_line || (column->name.length == 0 && !column->has_figure))
+        return CSV_GO_ON;
+    if (column->name.length == 0)
+        return csv_refuse(file, sheet->header_line, error, "column %zu has figures and no name; give it one",
+                          index + 1);
+
+    char name[CSV_NAME_SIZE];
+    const char *known = respelt ? csv_known_name(column->name) : NULL;
+    if (!csv_sheet_name(sheet, sheet->header_line, sheet->group, known ? csv_cell_of(known) : column->name, name,
+                        error))
+        return CSV_FAILED;
+    size_t twin;
+    if (name_map_get(taken, name, &twin))
+        return csv_refuse(file, sheet->header_line, error, "columns %zu and %zu are both '%s'; rename or delete one",
+                          twin + 1, index + 1, csv_cell_excerpt(column->name).text);
+    if (taken->count == CSV_MAX_COLUMNS)
+        return csv_refuse_width(file, sheet->header_line, error);
+    sheet->series[index].name = strdup(name);
+    return sheet->series[index].name && name_map_put(taken, name, index) ? CSV_GO_ON : csv_out_of_memory(file, error);
+}
+
+bool csv_header_finish(struct csv_header *header, struct csv_sheet *sheet, size_t widest, struct error *error)
+{
+    drop_remains_of_first_row(header, sheet, widest);
+    const bool respelt = sheet->group < GROUP_FIRST_SET && is_respelt(header);
+    struct name_map taken = {0};
+    bool named = true;
+    for (size_t i = 0; named && i < header->count; i++)
+        named = name_series(header, i, respelt, sheet, &taken, error) == CSV_GO_ON;
+    name_map_free(&taken);
+    return named;
+}
+
+void csv_header_free(struct csv_header *header)
+{
+    mem_free(header->columns);
+    text_blocks_free(header->text);
+}

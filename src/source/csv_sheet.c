@@ -1,0 +1,222 @@
+#include "source/csv_sheet.h"
+
+#include "base/mem.h"
+#include "base/text_mend.h"
+#include "base/varint.h"
+#include "wire/recording.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_FILE_SIZE (INT64_C(4) << 30)
+
+enum {
+    MOST_TITLE_ROWS = 32,
+    LONGEST_PATH = 255 + sizeof "External/ (tag)",
+};
+
+/* The header is the last row with a built-in name that stands above the figures; failing that, the row just above. */
+struct search {
+    struct csv_sheet *sheet;
+    size_t rows;
+    int64_t previous, above_figures; /* lines */
+    bool has_built_in;
+};
+
+static bool has_cell(const struct csv_row *row, const char *const *words)
+{
+    for (size_t i = 0; i < row->filled; i++)
+        if (csv_cell_among(row->cells[i], words))
+            return true;
+    return false;
+}
+
+static bool is_mostly_figures(const struct csv_row *row)
+{
+    size_t figures = 0, words = 0;
+    for (size_t i = 0; i < row->filled; i++) {
+        const struct csv_cell cell = row->cells[i];
+        if (cell.length > 0)
+            *(*cell.text && strchr("0123456789+-.", *cell.text) ? &figures : &words) += 1;
+    }
+    return figures > 0 && figures >= words;
+}
+
+static enum csv_step consider(void *context, const struct csv_row *row)
+{
+    static const char *const in_default[] = {"FMallocUnused", NULL};
+    static const char *const in_platform[] = {"FMalloc", "LLMOverhead", NULL};
+    static const char *const in_either[] = {"Total", "TrackedTotal", "Untracked", "Untagged", "FMalloc", NULL};
+    struct search *search = context;
+    struct csv_sheet *sheet = search->sheet;
+    const bool is_set = sheet->group >= GROUP_FIRST_SET; /* whose names may be anything */
+    if (row->filled == 0)
+        return CSV_GO_ON;
+    if (!is_set && csv_is_long_header(row)) {
+        sheet->is_long = true;
+        sheet->header_line = row->line;
+        return CSV_ENOUGH;
+    }
+    const bool has_figures = is_mostly_figures(row);
+    if (has_figures && search->has_built_in)
+        return CSV_ENOUGH;
+    if (has_cell(row, in_either)) {
+        search->has_built_in = true;
+        sheet->header_line = row->line;
+        if (!is_set && has_cell(row, in_default))
+            sheet->group = GROUP_DEFAULT;
+        else if (!is_set && has_cell(row, in_platform))
+            sheet->group = GROUP_PLATFORM;
+    } else if (has_figures && !search->above_figures) {
+        search->above_figures = search->previous;
+    }
+    if (is_set || !has_figures)
+        search->previous = row->line;
+    return ++search->rows < MOST_TITLE_ROWS ? CSV_GO_ON : CSV_ENOUGH;
+}
+
+static bool find_header(struct csv_sheet *sheet, struct error *error)
+{
+    struct stat status;
+    if (fstat(sheet->file.fd, &status) != 0)
+        return error_set(error, "cannot read %s: %s", sheet->file.name, strerror(errno));
+    sheet->file.size = status.st_size;
+    if (status.st_size > MAX_FILE_SIZE)
+        return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", sheet->file.name);
+    struct search search = {.sheet = sheet};
+    if (!csv_read_rows(&sheet->file, consider, &search, error))
+        return false;
+    if (!sheet->header_line)
+        sheet->header_line = search.above_figures;
+    if (!sheet->header_line && sheet->group >= GROUP_FIRST_SET)
+        sheet->header_line = search.previous;
+    return sheet->header_line ||
+           error_set(error,
+                     "%s is not a segment or a recording, and as CSV it has no header above rows of figures; "
+                     "give a capture from 'llmtop run', 'llmtop csv' or the engine",
+                     sheet->file.name);
+}
+
+struct csv_sheet *csv_sheet_open(int fd, const char *path, struct error *error)
+{
+    struct csv_file file = {.fd = fd};
+    text_mend(file.name, sizeof file.name, path, strlen(path));
+    struct csv_sheet *sheet = mem_new(sizeof *sheet);
+    if (!sheet) {
+        csv_out_of_memory(&file, error);
+        close(fd);
+        return NULL;
+    }
+    const struct csv_file_name name = csv_file_name_of(path);
+    *sheet = (struct csv_sheet){.file = file, .group = name.group, .pid = name.pid, .stamp = name.time};
+    if (find_header(sheet, error))
+        return sheet;
+    csv_sheet_close(sheet);
+    return NULL;
+}
+
+void csv_sheet_close(struct csv_sheet *sheet)
+{
+    if (!sheet)
+        return;
+    close(sheet->file.fd);
+    for (size_t i = 0; i < sheet->series_count; i++)
+        free(sheet->series[i].name);
+    mem_free(sheet->series);
+    mem_free(sheet->records);
+    mem_free(sheet->packed);
+    mem_free(sheet);
+}
+
+bool csv_sheet_read(struct csv_sheet *sheet, struct error *error)
+{
+    return sheet->is_long ? csv_read_long(sheet, error) : csv_read_ue(sheet, error);
+}
+
+bool csv_sheet_add_series(struct csv_sheet *sheet, enum group_id group, const char *name)
+{
+    if (!MEM_RESERVE(sheet->series, sheet->series_capacity, sheet->series_count + 1))
+        return false;
+    struct csv_series *series = &sheet->series[sheet->series_count++];
+    *series = (struct csv_series){.name = name ? strdup(name) : NULL, .group = group};
+    return !name || series->name;
+}
+
+bool csv_sheet_add_record(struct csv_sheet *sheet, struct csv_record record)
+{
+    if (!MEM_RESERVE(sheet->records, sheet->record_capacity, sheet->record_count + 1))
+        return false;
+    record.offset = sheet->packed_size;
+    sheet->records[sheet->record_count++] = record;
+    return true;
+}
+
+static size_t field_count(const struct csv_sheet *sheet)
+{
+    return sheet->is_long ? CSV_FIELD_COUNT : 1;
+}
+
+bool csv_sheet_add_entry(struct csv_sheet *sheet, size_t series, const int64_t *fields)
+{
+    const size_t needed = sheet->packed_size + (size_t)(1 + CSV_FIELD_COUNT) * VARINT_MAX_SIZE;
+    if (needed > sheet->packed_capacity) {
+        uint8_t *packed = mem_resize(sheet->packed, 2 * needed); /* not zeroed, so spare room is not resident */
+        if (!packed)
+            return false;
+        sheet->packed = packed;
+        sheet->packed_capacity = 2 * needed;
+    }
+    uint8_t *at = sheet->packed + sheet->packed_size;
+    if (sheet->is_long)
+        at = varint_put(at, (int64_t)series);
+    int64_t *last = sheet->series[series].last;
+    for (size_t field = 0; field < field_count(sheet); field++) {
+        at = varint_put(at, recording_difference(fields[field], last[field]));
+        last[field] = fields[field];
+    }
+    sheet->packed_size = (size_t)(at - sheet->packed);
+    sheet->records[sheet->record_count - 1].count++;
+    sheet->entry_count++;
+    return true;
+}
+
+size_t csv_sheet_take_entry(const struct csv_sheet *sheet, size_t *offset, size_t index, int64_t *values)
+{
+    struct varint_reader reader = {.at = sheet->packed + *offset, .end = sheet->packed + sheet->packed_size};
+    const size_t series = sheet->is_long ? (size_t)varint_get(&reader) : index;
+    values += series * CSV_FIELD_COUNT;
+    for (size_t field = 0; field < field_count(sheet); field++)
+        values[field] = recording_sum(values[field], varint_get(&reader));
+    *offset = (size_t)(reader.at - sheet->packed);
+    return series;
+}
+
+void csv_sheet_warn(struct csv_sheet *sheet, int64_t line, const char *format, ...)
+{
+    struct error text;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text.text, sizeof text.text, format, values);
+    va_end(values);
+    /* The cause comes first, as a console has one line for it. */
+    if (sheet->warning_count < CSV_MAX_WARNINGS)
+        error_set(&sheet->warnings[sheet->warning_count++], "%s (%s:%lld)", text.text,
+                  csv_file_name_of(sheet->file.name).base, (long long)line);
+}
+
+bool csv_sheet_name(const struct csv_sheet *sheet, int64_t line, enum group_id group, struct csv_cell cell,
+                    char name[CSV_NAME_SIZE], struct error *error)
+{
+    char raw[CSV_NAME_SIZE];
+    if (csv_cell_name(cell, name) &&
+        (group >= GROUP_FIRST_SET || text_unescape(memcpy(raw, name, strlen(name) + 1)) <= LONGEST_PATH))
+        return true;
+    csv_refuse(&sheet->file, line, error, "the name '%s...' is longer than 255 bytes; shorten it",
+               csv_cell_excerpt(cell).text);
+    return false;
+}

@@ -6,7 +6,10 @@
 
 struct handle {
     uint64_t key;
-    struct block block;
+    union {
+        struct block block;
+        struct pair pair;
+    };
 };
 
 struct handle_table {
@@ -51,17 +54,38 @@ static bool make_room(struct handles *handles)
     return true;
 }
 
-bool handles_put(struct handles *handles, uint64_t key, struct block block)
+static bool put(struct handles *handles, struct handle handle)
 {
     lock_take(&handles->lock);
     const bool room = make_room(handles);
     if (room) {
-        struct handle *slot = slot_for(handles->table, key);
+        struct handle *slot = slot_for(handles->table, handle.key);
         handles->count += slot->key == 0;
-        *slot = (struct handle){key, block};
+        *slot = handle;
     }
     lock_drop(&handles->lock);
     return room;
+}
+
+bool handles_put(struct handles *handles, uint64_t key, struct block block)
+{
+    return put(handles, (struct handle){.key = key, .block = block});
+}
+
+bool handles_put_pair(struct handles *handles, uint64_t key, struct pair pair)
+{
+    return put(handles, (struct handle){.key = key, .pair = pair});
+}
+
+bool handles_find_pair(struct handles *handles, uint64_t key, struct pair *pair)
+{
+    lock_take(&handles->lock);
+    const struct handle *slot = handles->table ? slot_for(handles->table, key) : NULL;
+    const bool found = slot && slot->key != 0;
+    if (found)
+        *pair = slot->pair;
+    lock_drop(&handles->lock);
+    return found;
 }
 
 /* Moves later entries back over the gap, so that no search stops short of them. */
@@ -90,6 +114,11 @@ bool handles_take(struct handles *handles, uint64_t key, struct block *block)
     }
     lock_drop(&handles->lock);
     return found;
+}
+
+void handles_remove(struct handles *handles, uint64_t key)
+{
+    handles_take(handles, key, &(struct block){0});
 }
 
 /* A fork in the middle of close_gap leaves an entry in two slots, of which a search finds one. */

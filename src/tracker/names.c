@@ -240,6 +240,11 @@ uint32_t names_register_in_set(enum wire_set set, const char *name)
     return register_in(WIRE_SET_SECTION + set, name, set_is_on);
 }
 
+uint32_t names_register_asset(const char *name)
+{
+    return register_in(WIRE_SET_SECTION + WIRE_SET_ASSETS, name, true);
+}
+
 uint32_t names_register_thread(const char *name)
 {
     return register_in(WIRE_THREAD_NAMES, name, true);

@@ -18,6 +18,7 @@ struct name_text {
  * The first summary that a tag is given stays. */
 uint32_t names_register_tag(const char *path, const char *summary);
 uint32_t names_register_in_set(enum wire_set set, const char *name);
+uint32_t names_register_asset(const char *name); /* in that set, for a demand, which shows it whether the set is on */
 uint32_t names_register_thread(const char *name);
 uint32_t names_register_label(const char *name);
 

@@ -46,7 +46,7 @@ bool store_put(struct store *store, uint64_t address, struct block block, uint16
     const struct block marker = {.account = ACCOUNT_SAMPLED, .size = size};
     if (!is_mapped(store, address) || map_put(&store->map, address, marker, COLOUR_NONE))
         return true;
-    handles_take(table, key, &block);
+    handles_remove(table, key);
     return false;
 }
 

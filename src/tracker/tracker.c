@@ -2,6 +2,9 @@
 
 #include "tracker/accounts.h"
 #include "tracker/allocator.h"
+#include "tracker/assets/demands.h"
+#include "tracker/assets/residents.h"
+#include "tracker/assets/worlds.h"
 #include "tracker/heap.h"
 #include "tracker/history.h"
 #include "tracker/identity.h"
@@ -72,7 +75,8 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
                                                      : segment_create(surroundings->folder, &tracker.identity);
     if (problem)
         return problem;
-    if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish()) {
+    if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish() ||
+        !worlds_publish()) {
         segment_discard();
         return ENOSPC;
     }
@@ -122,6 +126,9 @@ static void forget_other_threads(void)
     history_after_fork();
     rings_after_fork();
     cycles_after_fork();
+    demands_after_fork();
+    worlds_after_fork();
+    residents_after_fork();
 }
 
 struct recount {

@@ -1,89 +1,10 @@
 /* The commands that decide what the groups show. */
 #include "console/actions.h"
 #include "console/columns.h"
-#include "console/panels.h"
 #include "console/state.h"
 
 #include <limits.h>
 #include <string.h>
-
-void offer_groups(struct console *console, struct offers *offers)
-{
-    (void)console;
-    for (size_t i = 0; i < GROUP_COUNT; i++)
-        offer(offers, "%s", panels[i].name);
-}
-
-static const struct panel *find_panel(struct console *console, const char *name, struct error *error)
-{
-    const struct panel *panel = panel_named(name);
-    if (panel)
-        return panel;
-    char line[PHRASE_SIZE], nearest[PHRASE_SIZE];
-    struct error names = {0};
-    for (size_t i = 0; i < GROUP_COUNT; i++)
-        list_append(&names, panels[i].name);
-    snprintf(line, sizeof line, "stat %s", name);
-    if (complete_nearest(console, line, nearest) && strncmp(nearest, "stat ", strlen("stat ")) == 0)
-        error_set(error, "unknown group '%.100s'; did you mean '%s'? The groups are %s", name, nearest, names.text);
-    else
-        error_set(error, "unknown group '%.100s'; the groups are %s", name, names.text);
-    return NULL;
-}
-
-static void show_groups(struct console *console)
-{
-    listing_leave_calls(&console->listing);
-    console->screen = SCREEN_GROUPS;
-}
-
-static void show_group(struct console *console, enum group_id group, bool shown)
-{
-    show_groups(console);
-    listing_show(&console->listing, group, shown);
-    console_rebuild(console);
-    if (shown)
-        listing_reveal(&console->listing, group);
-}
-
-bool act_stat(struct console *console, const char *argument, struct error *error)
-{
-    const struct panel *panel = find_panel(console, argument, error);
-    if (panel)
-        show_group(console, panel->group, !listing_shows(&console->listing, panel->group));
-    return panel != NULL;
-}
-
-bool act_stat_show(struct console *console, const char *argument, struct error *error)
-{
-    const struct panel *panel = find_panel(console, argument, error);
-    if (panel)
-        show_group(console, panel->group, true);
-    return panel != NULL;
-}
-
-bool act_stat_hide(struct console *console, const char *argument, struct error *error)
-{
-    const struct panel *panel = find_panel(console, argument, error);
-    if (panel)
-        show_group(console, panel->group, false);
-    return panel != NULL;
-}
-
-bool act_stat_none(struct console *console, const char *argument, struct error *error)
-{
-    (void)argument, (void)error;
-    show_groups(console);
-    console->listing.shown_count = 0;
-    listing_rewind(&console->listing);
-    return true;
-}
-
-bool act_stat_only(struct console *console, const char *argument, struct error *error)
-{
-    return find_panel(console, argument, error) && act_stat_none(console, "", error) &&
-           act_stat_show(console, argument, error);
-}
 
 bool act_max_per_group(struct console *console, const char *argument, struct error *error)
 {
@@ -98,9 +19,23 @@ bool act_max_per_group(struct console *console, const char *argument, struct err
     return true;
 }
 
+/* The sheet of the first line from `*index` on that holds the titles of a sheet that can be sorted; or NULL. */
+static const struct sheet *next_sortable(const struct listing *listing, size_t *index)
+{
+    while (*index < listing->tree.count) {
+        const struct line *line = &listing->tree.lines[(*index)++];
+        if (line->kind == LINE_TITLES && line->section && line->section->sheet->order != SHEET_FIXED)
+            return line->section->sheet;
+    }
+    return NULL;
+}
+
 void offer_sort_orders(struct console *console, struct offers *offers)
 {
-    (void)console;
+    size_t at = 0;
+    for (const struct sheet *sheet; (sheet = next_sortable(&console->listing, &at));)
+        for (size_t i = 0; i < sheet->column_count; i++)
+            offer(offers, "%s", sheet->columns[i].name);
     for (size_t i = 0; i < FIGURE_COUNT; i++)
         offer(offers, "%s", figure_columns[i].name);
     offer(offers, "name");
@@ -120,32 +55,81 @@ static enum figure next_sort(const struct listing *listing)
     return FIGURE_NONE;
 }
 
-static bool find_sort(struct console *console, const char *name, enum figure *sort, struct error *error)
+/* The same in a sheet, among the columns that are in sight. */
+static const char *next_sheet_sort(const struct section *section)
+{
+    const struct sheet_layout *layout = &section->layout;
+    for (size_t i = layout->sorted == NO_COLUMN ? 0 : layout->sorted + 1; i < section->sheet->column_count; i++)
+        if (layout->cells[i])
+            return section->sheet->columns[i].name;
+    return SORT_BY_NAME;
+}
+
+static void set_sheet_sort(struct listing *listing, const char *name)
+{
+    snprintf(listing->sheet_sort, sizeof listing->sheet_sort, "%s", name);
+}
+
+/* It is the cursor's table that goes on to its next column. After the names, a sheet returns to its own order. */
+static bool sort_by_next(struct listing *listing, struct error *error)
+{
+    const struct line *line = listing_selected(listing);
+    if (!line || !line->section)
+        listing->sort = next_sort(listing);
+    else if (!line->section->sheet || line->section->sheet->order == SHEET_FIXED)
+        return error_set(error, "this table keeps its order");
+    else if (strcmp(listing->sheet_sort, SORT_BY_NAME) == 0 && line->section->sheet->order == SHEET_AS_ADDED)
+        set_sheet_sort(listing, "");
+    else
+        set_sheet_sort(listing, next_sheet_sort(line->section));
+    return true;
+}
+
+/* Lists the columns in `names`, and returns whether a sheet has that one. */
+static bool sort_sheets(struct listing *listing, const char *name, struct error *names)
+{
+    size_t at = 0;
+    for (const struct sheet *sheet; (sheet = next_sortable(listing, &at));) {
+        const size_t column = sheet_column_named(sheet, name);
+        if (column != NO_COLUMN) {
+            set_sheet_sort(listing, sheet->columns[column].name);
+            return true;
+        }
+        for (size_t i = 0; i < sheet->column_count; i++)
+            if (!strstr(names->text, sheet->columns[i].name))
+                list_append(names, sheet->columns[i].name);
+    }
+    return false;
+}
+
+static bool sort_by(struct console *console, const char *name, struct error *error)
 {
     struct error names = {0};
+    const bool in_sheet = sort_sheets(&console->listing, name, &names);
     for (const struct column *column = figure_columns; column < figure_columns + FIGURE_COUNT; column++) {
         list_append(&names, column->name);
         if (!is_word(name, column->name) && !is_word(name, column->title))
             continue;
         if (column->is_change && !console->watch.mark.set)
-            return error_set(error, "there is no mark to sort by; set one with 'mark'");
-        if (console->listing.tree.count > 0 && !column_is_used(column, &console->listing.tree))
+            return in_sheet || error_set(error, "there is no mark to sort by; set one with 'mark'");
+        if (!in_sheet && console->listing.tree.count > 0 && !column_is_used(column, &console->listing.tree))
             console_say(console, "no row that is shown has a figure for %s", column->title);
-        *sort = column->figure;
+        console->listing.sort = column->figure;
         return true;
     }
-    return error_set(error, "cannot sort by '%.100s'; the columns are %s and name", name, names.text);
+    return in_sheet || error_set(error, "cannot sort by '%.100s'; the columns are %s and name", name, names.text);
 }
 
 bool act_sort(struct console *console, const char *argument, struct error *error)
 {
     struct listing *listing = &console->listing;
-    if (is_word(argument, "next"))
-        listing->sort = next_sort(listing);
-    else if (is_word(argument, "name") || is_word(argument, "tag"))
+    if (is_word(argument, "name") || is_word(argument, "tag")) {
         listing->sort = FIGURE_NONE;
-    else if (!is_word(argument, "reverse") && !find_sort(console, argument, &listing->sort, error))
+        set_sheet_sort(listing, SORT_BY_NAME);
+    } else if (is_word(argument, "next") ? !sort_by_next(listing, error)
+                                         : !is_word(argument, "reverse") && !sort_by(console, argument, error)) {
         return false;
+    }
     listing->reverse = is_word(argument, "reverse") && !listing->reverse;
     if (listing->sort == FIGURE_RATE && !console->scripted && watch_moment(&console->watch)->share_count > 0 &&
         !listing_shows(listing, GROUP_FUNCTIONS))

@@ -74,11 +74,21 @@ static void select_parent(struct listing *listing)
     listing_select(listing, at, -1);
 }
 
+/* The rows of sheets with that path or label, in any letter case, that are in sight. */
+static bool fold_sheet_rows(struct listing *listing, const char *name, bool closed)
+{
+    bool found = false;
+    for (const struct line *line = listing->tree.lines; line < listing->tree.lines + listing->tree.count; line++)
+        if (line->sheet_row && (is_word(name, line->sheet_row->path) || is_word(name, line->label)))
+            found |= folds_set_line(&listing->folds, line, closed);
+    return found;
+}
+
 /* A tag may have a row in each of three groups. */
 static bool fold_tag(struct console *console, const char *name, bool closed, struct error *error)
 {
     struct folds *folds = &console->listing.folds;
-    bool found = false;
+    bool found = fold_sheet_rows(&console->listing, name, closed);
     for (enum group_id group = GROUP_DEFAULT; console->watch.source && group <= GROUP_PLATFORM; group++) {
         const struct row *tag = find_tag(watch_moment(&console->watch), group, name);
         if (!tag)
@@ -140,6 +150,13 @@ static bool open_more(struct console *console, const struct line *more, struct e
     return true;
 }
 
+static bool follow_link(struct console *console, const struct line *line, struct error *error)
+{
+    char command[PROMPT_SIZE];
+    snprintf(command, sizeof command, "%s %s", line->section->card->view->opens, line->sheet_row->link);
+    return command_run_line(console, command, error);
+}
+
 bool act_open(struct console *console, const char *argument, struct error *error)
 {
     if (console->screen == SCREEN_PICKER) {
@@ -149,7 +166,9 @@ bool act_open(struct console *console, const char *argument, struct error *error
     if (console->screen == SCREEN_MARKS)
         return act_mark_chosen(console, argument, error);
     const struct line *line = selected_line(console);
-    if (line && line->kind == LINE_MORE)
+    if (line && line->sheet_row && *line->sheet_row->link && line->section->card->view->opens)
+        return follow_link(console, line, error);
+    if (line && (line->kind == LINE_MORE || line->kind == LINE_SHEET_MORE))
         return open_more(console, line, error);
     if (line && !line->is_call && line->kind == LINE_ROW &&
         (line_is_function(line) || group_heap_twin(line->group) == GROUP_MODULES))
@@ -227,7 +246,8 @@ bool act_prompt(struct console *console, const char *argument, struct error *err
 
 static bool can_go_back(const struct console *console)
 {
-    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER) || console->listing.calls.shown;
+    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER) || console->listing.calls.shown ||
+           listing_answer(&console->listing);
 }
 
 bool act_back(struct console *console, const char *argument, struct error *error)
@@ -240,6 +260,8 @@ bool act_back(struct console *console, const char *argument, struct error *error
         listing->filter[0] = '\0';
     else if (listing->calls.shown)
         listing_leave_calls(listing);
+    else if (listing_answer(listing))
+        listing_close_card(listing, listing_answer(listing));
     else if (console->watch.in_past)
         watch_pause(&console->watch, false);
     console_rebuild(console);

@@ -98,6 +98,8 @@ bool act_chart(struct console *console, const char *argument, struct error *erro
         return error_set(error, "a call has no history; go back with Esc, and chart its function");
     if (!listing_selected(&console->listing))
         return error_set(error, "there is no row to chart; show a group first, as with 'stat llm'");
+    if (listing_selected(&console->listing)->section && console->screen != SCREEN_CHART)
+        return error_set(error, "only a row of memory has a history to chart");
     console->screen = console->screen == SCREEN_CHART ? SCREEN_GROUPS : SCREEN_CHART;
     return true;
 }

@@ -8,10 +8,18 @@
 typedef bool action(struct console *console, const char *argument, struct error *error);
 typedef void offering(struct console *console, struct offers *offers);
 
-/* act_groups.c: what the groups show */
+struct command;
+struct sheet_view;
+
+/* act_stat.c: which groups and views are shown */
 action act_stat, act_stat_none, act_stat_only, act_stat_show, act_stat_hide;
+offering offer_groups;
+bool act_view(struct console *console, const struct command *command, const char *argument, struct error *error);
+void offer_subjects_of(struct console *console, const struct sheet_view *view, struct offers *offers);
+
+/* act_groups.c: what they show */
 action act_max_per_group, act_sort, act_filter, act_units;
-offering offer_groups, offer_sort_orders, offer_units;
+offering offer_sort_orders, offer_units;
 
 /* act_time.c: which moments they show and compare */
 action act_mark, act_mark_chosen, act_step, act_trend, act_chart, act_pause;

@@ -73,7 +73,7 @@ const char *line_label(const struct line *line, struct figure_text *room)
 {
     if (line->kind == LINE_SELF)
         return line->is_call ? "(no caller known)" : "(self)";
-    if (line->kind != LINE_MORE)
+    if (line->kind != LINE_MORE && line->kind != LINE_SHEET_MORE)
         return line->kind == LINE_GONE ? "(gone)" : line->label;
     snprintf(room->text, sizeof room->text, "(%zu more)", line->hidden);
     return room->text;
@@ -136,6 +136,8 @@ static int figure_width(const struct column *column, const struct tree *tree, en
 static int name_width(const struct line *line)
 {
     struct figure_text room;
+    if (line->section)
+        return 0;
     const int place = measure_text(line_place(line));
     return line_indent(line) + INDENT_WIDTH + measure_text(line_label(line, &room)) + (place ? COLUMN_GAP + place : 0);
 }

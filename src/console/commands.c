@@ -7,7 +7,9 @@
 const struct command commands[] = {
     {.topic = "Commands for groups, typed after ':' in any letter case",
      .name = "stat", .arguments = "GROUP", .run = act_stat, .offer = offer_groups, .needs = NEEDS_GROUPS,
-     .help = "Show or hide a group. Groups stack."},
+     .view = {.stem = "group", .absent = "the program has no such stat group at this moment"},
+     .help = "Show or hide a group. Groups stack.",
+     .details = "GROUP is one of those below, or one of the program's own stat groups."},
     {.name = "stat only", .arguments = "GROUP", .run = act_stat_only, .offer = offer_groups, .needs = NEEDS_GROUPS,
      .keys = {{'1', "llm", "Show LLM, LLMFULL, Platform or Overhead alone"},
               {'2', "llmfull", NULL}, {'3', "llmplatform", NULL}, {'4', "llmoverhead", NULL}},
@@ -16,7 +18,8 @@ const struct command commands[] = {
      .help = "Hide every group"},
     {.name = "stat group show", .arguments = "GROUP", .run = act_stat_show, .offer = offer_groups,
      .needs = NEEDS_GROUPS,
-     .help = "Show a group; never hides it"},
+     .help = "Show a group; never hides it",
+     .details = "A stat group of the program comes first here, so this reaches one that is named like a built-in."},
     {.name = "stat group hide", .arguments = "GROUP", .run = act_stat_hide, .offer = offer_groups,
      .needs = NEEDS_GROUPS,
      .help = "Hide a group; never shows it"},
@@ -31,7 +34,8 @@ const struct command commands[] = {
      .keys = {{'s', "next", "Sort by the next column"}, {'r', "reverse", "Reverse the order"}},
      .help = "Order the rows",
      .details = "COLUMN is live, peak, mark, blocks, blk, reserved, rate or name. mark and blk are the changes in bytes "
-                "and in blocks since the mark, and rate is an estimate of the bytes allocated in a second."},
+                "and in blocks since the mark, and rate is an estimate of the bytes allocated in a second. Any "
+                "other table that is shown sorts by the titles of its own columns."},
     {.name = "filter", .arguments = "[TEXT]", .run = act_filter, .needs = NEEDS_GROUPS,
      .help = "Keep the rows whose path holds TEXT",
      .details = "Letter case does not matter. The other rows fold into (N more). With no TEXT every row shows again."},

@@ -3,6 +3,7 @@
 #define CONSOLE_COMMANDS_H
 
 #include "console/complete.h"
+#include "console/sheet_view.h"
 
 enum command_need {
     NEEDS_TARGET = 1 << 0,   /* a process or a recording */
@@ -32,10 +33,20 @@ struct command {
 
     /* Lists the arguments to complete, where the synopsis does not spell them out. */
     void (*offer)(struct console *console, struct offers *offers);
+
+    struct sheet_view view; /* which a command with no `run` shows */
 };
 
 /* Ends with a row that has no name. */
 extern const struct command commands[];
+
+/* The one with the longest name that begins the line, or NULL. */
+const struct command *command_find(const char *line);
+
+static inline bool command_has_view(const struct command *command)
+{
+    return command->view.stem || command->view.make;
+}
 
 /* What follows `name` in the line, or NULL if the line begins otherwise. Letter case and extra spaces do not matter. */
 const char *command_argument(const char *name, const char *line);

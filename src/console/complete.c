@@ -1,5 +1,6 @@
 #include "console/complete.h"
 
+#include "console/actions.h"
 #include "console/commands.h"
 
 #include <ctype.h>
@@ -59,6 +60,8 @@ static void offer_all(struct console *console, struct offers *offers, const char
             command->offer(console, offers);
         else if (command->arguments)
             offer_literals(offers, command->arguments);
+        if (command->arguments && !command->offer)
+            offer_subjects_of(console, &command->view, offers);
     }
 }
 

@@ -115,7 +115,7 @@ bool console_attach(struct console *console, struct source *source, struct error
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
     if (!snapshot_is_tracked(&console->watch.latest)) {
-        console->listing.shown_count = 0;
+        listing_hide_all(&console->listing);
         listing_show(&console->listing, GROUP_PLATFORM, true);
     }
     listing_leave_calls(&console->listing);

@@ -1,4 +1,5 @@
 /* From a line or a key to a row of the command table. */
+#include "console/actions.h"
 #include "console/commands.h"
 #include "console/state.h"
 
@@ -24,6 +25,15 @@ const char *command_argument(const char *name, const char *line)
     return !*line || isblank((unsigned char)*line) ? skip_spaces(line) : NULL;
 }
 
+const struct command *command_find(const char *line)
+{
+    const struct command *longest = NULL;
+    for (const struct command *command = commands; command->name; command++)
+        if (command_argument(command->name, line) && (!longest || strlen(command->name) > strlen(longest->name)))
+            longest = command;
+    return longest;
+}
+
 bool command_concerns(const struct command *command, const char *topic)
 {
     return command_argument(topic, command->name) || command_argument(command->name, topic);
@@ -46,17 +56,19 @@ bool command_unknown(struct console *console, const char *text, struct error *er
 
 static bool run(struct console *console, const struct command *command, const char *argument, struct error *error)
 {
+    const unsigned needs = command->needs | (command_has_view(command) ? NEEDS_GROUPS : 0);
     if (*argument && !command->arguments)
         return error_set(error, "'%s' takes no argument", command->name);
     if (!*argument && command->arguments && *command->arguments != '[')
         return error_set(error, "'%s' needs an argument: %s %s", command->name, command->name, command->arguments);
-    if (command->needs & NEEDS_TERMINAL && console->scripted)
+    if (needs & NEEDS_TERMINAL && console->scripted)
         return error_set(error, "'%s' needs the interactive console; open it with 'llmtop TARGET'", command->name);
-    if (command->needs & (NEEDS_TARGET | NEEDS_GROUPS) && !console->watch.source)
+    if (needs & (NEEDS_TARGET | NEEDS_GROUPS) && !console->watch.source)
         return error_set(error, "'%s' needs a process; choose one with Enter, or 'attach PID'", command->name);
 
-    const bool done = command->run(console, argument, error);
-    if (command->needs & NEEDS_GROUPS) {
+    const bool done =
+        command->run ? command->run(console, argument, error) : act_view(console, command, argument, error);
+    if (needs & NEEDS_GROUPS) {
         if (done && !console_shows_rows(console))
             console->screen = SCREEN_GROUPS;
         console_rebuild(console); /* also after a failure, since a file that cannot be read goes to its last moment */
@@ -78,10 +90,7 @@ bool command_run_line(struct console *console, const char *line, struct error *e
     memcpy(text, line, length);
     text[length] = '\0';
 
-    const struct command *longest = NULL;
-    for (const struct command *command = commands; command->name; command++)
-        if (command_argument(command->name, text) && (!longest || strlen(command->name) > strlen(longest->name)))
-            longest = command;
+    const struct command *longest = command_find(text);
     if (!longest)
         return command_unknown(console, text, error);
     return run(console, longest, command_argument(longest->name, text), error);

@@ -14,6 +14,18 @@ enum { LOWEST_WITH_REPLAY = 6 };
 /* Code that opens by itself gets this part of the window for each level. */
 enum { GLANCE_ONE_IN = 3, LEAST_GLANCE = 4 };
 
+/* The highlight stops before the graphs, which would read as their own negative. In a sheet's text and graph it only
+ * shows where the user has come to. */
+static void draw_cursor(const struct listing *listing, const struct layout *layout, struct pen pen)
+{
+    const struct line *line = listing_selected(listing);
+    if (line->section && !line->cells)
+        pen.end = listing->anchor.chosen;
+    else if (!line->section && line->kind != LINE_SET_OFF)
+        pen.end -= layout->share + layout->trend - 1;
+    pen_restyle(pen, STYLE_CURSOR);
+}
+
 static void draw_groups(struct console *console, struct grid *grid, int y, int end)
 {
     struct listing *listing = &console->listing;
@@ -23,8 +35,9 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
         header_height += grid->height >= header_rows[i].least_height;
     scroll->height = clamp(end - y - header_height, 0, grid->height);
     const size_t glance = (size_t)clamp(grid->height / GLANCE_ONE_IN, LEAST_GLANCE, grid->height);
-    if (listing->glance != glance) {
+    if (listing->glance != glance || listing->width != grid->width) {
         listing->glance = glance;
+        listing->width = grid->width;
         console_rebuild(console);
     }
     scroll_settle(scroll);
@@ -34,19 +47,15 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
             header_rows[i].draw(console, pen_at(grid, 0, y++));
     const struct layout layout = layout_fit(listing, grid->width);
     if (y < end)
-        view_column_titles(console, &layout, pen_at(grid, 0, y++));
+        view_pinned(console, &layout, pen_at(grid, 0, y++));
     if (scroll->count == 0 && y + 1 < end) {
         struct pen pen = pen_at(grid, 2, y + 1);
         pen_text(&pen, STYLE_FAINT, "No group is shown. Press 1 to 4, or type ':stat llm'.");
     }
     for (int i = scroll->top; i < scroll->count && y < end; i++, y++) {
         view_line(console, &layout, &listing->tree.lines[i], pen_at(grid, 0, y));
-        /* The highlight stops before the graphs, which would read as their own negative. */
-        struct pen text = pen_at(grid, 0, y);
-        if (listing->tree.lines[i].kind != LINE_SET_OFF)
-            text.end = grid->width - layout.share - layout.trend + 1;
         if (i == scroll->cursor)
-            pen_restyle(text, STYLE_CURSOR);
+            draw_cursor(listing, &layout, pen_at(grid, 0, y));
     }
 }
 

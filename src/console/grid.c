@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "console/measure.h"
+#include "console/scroll.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -57,6 +58,14 @@ int pen_room(const struct pen *pen)
 {
     const int end = pen->end < pen->grid->width ? pen->end : pen->grid->width;
     return pen->x >= 0 && end > pen->x ? end - pen->x : 0;
+}
+
+struct pen pen_take(struct pen *pen, int width)
+{
+    struct pen field = *pen;
+    field.end = clamp(pen->x + width, 0, pen->end);
+    pen->x += width;
+    return field;
 }
 
 void pen_restyle(struct pen pen, enum style style)

@@ -62,6 +62,9 @@ struct pen {
 struct pen pen_at(struct grid *grid, int x, int y);
 int pen_room(const struct pen *pen);
 
+/* The next `width` columns, which the pen then skips. */
+struct pen pen_take(struct pen *pen, int width);
+
 /* Gives one style to all the cells that the pen can reach. */
 void pen_restyle(struct pen pen, enum style style);
 

@@ -6,31 +6,83 @@
 void listing_free(struct listing *listing)
 {
     listing_leave_calls(listing);
+    listing_hide_all(listing);
     folds_set_all(&listing->folds, false);
     tree_free(&listing->tree);
     budgeting_clear(&listing->budgeting);
-    free(listing->anchor.path);
 }
 
 bool listing_shows(const struct listing *listing, enum group_id group)
 {
     for (size_t i = 0; i < listing->shown_count; i++)
-        if (listing->shown[i] == group)
+        if (listing->shown[i].group == group)
             return true;
     return false;
 }
 
+/* The lines go with a card, since they point into it. */
+static void hide(struct listing *listing, enum group_id group, const struct card *card)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < listing->shown_count; i++) {
+        if (listing->shown[i].group != group || listing->shown[i].card != card) {
+            listing->shown[kept++] = listing->shown[i];
+        } else if (card) {
+            card_close(listing->shown[i].card);
+            tree_clear(&listing->tree);
+            listing->scroll.count = 0;
+        }
+    }
+    listing->shown_count = kept;
+}
+
 void listing_show(struct listing *listing, enum group_id group, bool shown)
 {
-    if (shown == listing_shows(listing, group))
-        return;
-    size_t kept = 0;
+    if (!shown)
+        hide(listing, group, NULL);
+    else if (!listing_shows(listing, group))
+        listing->shown[listing->shown_count++] = (struct shown){.group = group};
+}
+
+void listing_hide_all(struct listing *listing)
+{
+    while (listing->shown_count > 0)
+        hide(listing, listing->shown->group, listing->shown->card);
+    listing_rewind(listing);
+}
+
+const struct card *listing_card(const struct listing *listing, const struct sheet_view *view, const char *argument)
+{
     for (size_t i = 0; i < listing->shown_count; i++)
-        if (listing->shown[i] != group)
-            listing->shown[kept++] = listing->shown[i];
-    if (shown)
-        listing->shown[kept++] = group;
-    listing->shown_count = kept;
+        if (card_is(listing->shown[i].card, view, argument))
+            return listing->shown[i].card;
+    return NULL;
+}
+
+const struct card *listing_answer(const struct listing *listing)
+{
+    for (size_t i = listing->shown_count; i-- > 0;)
+        if (card_is_answer(listing->shown[i].card))
+            return listing->shown[i].card;
+    return NULL;
+}
+
+bool listing_is_full(const struct listing *listing)
+{
+    size_t cards = 0;
+    for (size_t i = 0; i < listing->shown_count; i++)
+        cards += listing->shown[i].card != NULL;
+    return cards == MAX_CARDS;
+}
+
+void listing_add(struct listing *listing, struct card *card)
+{
+    listing->shown[listing->shown_count++] = (struct shown){GROUP_SHEETS, card};
+}
+
+void listing_close_card(struct listing *listing, const struct card *card)
+{
+    hide(listing, GROUP_SHEETS, card);
 }
 
 /* The first line from `index` on in that direction that the cursor may stand on, or -1. */
@@ -38,7 +90,7 @@ static int find_selectable(const struct listing *listing, int index, int directi
 {
     for (; index >= 0 && index < listing->scroll.count; index += direction) {
         const enum line_kind kind = listing->tree.lines[index].kind;
-        if (kind != LINE_HEADING && kind != LINE_DIVIDER)
+        if (kind != LINE_HEADING && kind != LINE_DIVIDER && kind != LINE_TITLES)
             return index;
     }
     return -1;
@@ -94,9 +146,24 @@ static bool add_calls(struct listing *listing, const struct watch *watch, struct
            tree_add_group(&listing->tree, &calls->rows, calls_group(&calls->subject), &options);
 }
 
+static bool add_shown(struct listing *listing, const struct shown *shown, const struct watch *watch,
+                      const struct tree_options *options)
+{
+    if (shown->card) {
+        card_refresh(shown->card, watch);
+        return listing_add_card(listing, shown->card, options);
+    }
+    /* The groups share their columns, whose titles need repeating only after a sheet. */
+    struct line titles = tree_blank_line(LINE_TITLES, "");
+    titles.group = shown->group;
+    return (shown == listing->shown || !shown[-1].card || tree_add_line(&listing->tree, &titles)) &&
+           tree_add_group(&listing->tree, watch_moment(watch), shown->group, options);
+}
+
 void listing_build(struct listing *listing, const struct watch *watch, const char *filter)
 {
     const struct tree_options options = {.sort = listing->sort,
+                                         .sheet_sort = listing->sheet_sort,
                                          .reverse = listing->reverse,
                                          .max_per_level = listing->max_per_group,
                                          .glance = listing->glance,
@@ -110,9 +177,18 @@ void listing_build(struct listing *listing, const struct watch *watch, const cha
     tree_clear(&listing->tree);
     listing->out_of_memory = listing->calls.shown && !add_calls(listing, watch, options);
     for (size_t i = 0; watch->source && !listing->calls.shown && i < listing->shown_count; i++)
-        listing->out_of_memory |= !tree_add_group(&listing->tree, watch_moment(watch), listing->shown[i], &options);
+        listing->out_of_memory |= !add_shown(listing, &listing->shown[i], watch, &options);
     listing->scroll.count = (int)listing->tree.count;
     place_cursor(listing, find_anchor(listing), 1);
+}
+
+const struct line *listing_pinned(const struct listing *listing)
+{
+    if (listing->scroll.top >= listing->scroll.count)
+        return NULL;
+    const struct line *top = &listing->tree.lines[listing->scroll.top];
+    const bool begins_part = top->kind == (top->section ? LINE_HEADING : LINE_TITLES);
+    return begins_part && listing->scroll.top > 0 ? top - 1 : top;
 }
 
 const struct line *listing_selected(const struct listing *listing)
@@ -126,19 +202,34 @@ void listing_select(struct listing *listing, int index, int direction)
     place_cursor(listing, index, direction < 0 ? -1 : 1);
 }
 
-void listing_reveal(struct listing *listing, enum group_id group)
+static bool belongs(const struct line *line, enum group_id group, const struct card *card)
+{
+    return line->group == group && (!line->section || line->section->card == card);
+}
+
+static void reveal(struct listing *listing, enum group_id group, const struct card *card)
 {
     struct scroll *scroll = &listing->scroll;
     int heading = 0;
-    while (heading < scroll->count && listing->tree.lines[heading].group != group)
+    while (heading < scroll->count && !belongs(&listing->tree.lines[heading], group, card))
         heading++;
     int end = heading;
-    while (end < scroll->count && listing->tree.lines[end].group == group)
+    while (end < scroll->count && belongs(&listing->tree.lines[end], group, card))
         end++;
     if (heading > 0 && heading < end && (heading < scroll->top || end > scroll->top + scroll->height)) {
         scroll->top = heading;
         listing_select(listing, heading, 1);
     }
+}
+
+void listing_reveal(struct listing *listing, enum group_id group)
+{
+    reveal(listing, group, NULL);
+}
+
+void listing_reveal_card(struct listing *listing, const struct card *card)
+{
+    reveal(listing, GROUP_SHEETS, card);
 }
 
 void listing_enter_calls(struct listing *listing, const struct subject *subject)

@@ -1,15 +1,31 @@
-/* The stacked groups: which are shown and how, their lines, and the cursor among them. One thread at a time. */
+/* The stacked groups and views: which are shown and how, their lines, and the cursor among them. One thread at a time.
+ */
 #ifndef CONSOLE_LISTING_H
 #define CONSOLE_LISTING_H
 
 #include "console/budgeting.h"
 #include "console/format.h"
 #include "console/scroll.h"
-#include "console/watch.h"
+#include "console/sheet_layout.h"
+#include "console/sheet_view.h"
 #include "model/calls.h"
 #include "model/tree.h"
 
-enum { FILTER_SIZE = 256, DEFAULT_MAX_PER_GROUP = 25 };
+enum { FILTER_SIZE = 256, DEFAULT_MAX_PER_GROUP = 25, MAX_CARDS = 64 };
+
+/* A group of memory rows, or a view of sheets. */
+struct shown {
+    enum group_id group; /* GROUP_SHEETS for a card */
+    struct card *card;
+};
+
+/* One of a card's sheets, as its lines need it. It lasts as long as they do. */
+struct section {
+    const struct card *card;
+    const struct sheet *sheet; /* NULL if the card has none */
+    struct sheet_layout layout;
+    int graph_height;
+};
 
 /* The cursor's line, remembered because the next snapshot replaces all lines. */
 struct anchor {
@@ -34,13 +50,15 @@ struct call_view {
 };
 
 struct listing {
-    enum group_id shown[GROUP_COUNT]; /* from the top down */
+    struct shown shown[GROUP_COUNT + MAX_CARDS]; /* from the top down */
     size_t shown_count;
     enum figure sort;
+    char sheet_sort[64];
     bool reverse;
     size_t max_per_group;
     char filter[FILTER_SIZE];
     size_t glance; /* see tree_options */
+    int width;     /* of the window; 0 for no limit */
     enum unit unit;
     enum history_range trend;
     struct folds folds;
@@ -57,9 +75,25 @@ void listing_free(struct listing *listing);
 
 bool listing_shows(const struct listing *listing, enum group_id group);
 void listing_show(struct listing *listing, enum group_id group, bool shown);
+void listing_hide_all(struct listing *listing);
+
+/* The card of that view and argument; the latest that is an answer. NULL if there is none. */
+const struct card *listing_card(const struct listing *listing, const struct sheet_view *view, const char *argument);
+const struct card *listing_answer(const struct listing *listing);
+
+/* Takes over the card, unless it is full. Rebuild after either. Closing NULL does nothing. */
+bool listing_is_full(const struct listing *listing);
+void listing_add(struct listing *listing, struct card *card);
+void listing_close_card(struct listing *listing, const struct card *card);
 
 /* Makes the lines anew. Call it whenever the watch or a setting has changed: the old lines then dangle. */
 void listing_build(struct listing *listing, const struct watch *watch, const char *filter);
+
+/* listing_sheets.c: a part of that. */
+bool listing_add_card(struct listing *listing, const struct card *card, const struct tree_options *options);
+
+/* The line whose titles or heading are pinned above the window, or NULL. */
+const struct line *listing_pinned(const struct listing *listing);
 
 /* The cursor's line, or NULL. */
 const struct line *listing_selected(const struct listing *listing);
@@ -69,6 +103,7 @@ void listing_select(struct listing *listing, int index, int direction);
 
 /* Scrolls a group's heading to the top, unless all of the group is in sight. */
 void listing_reveal(struct listing *listing, enum group_id group);
+void listing_reveal_card(struct listing *listing, const struct card *card);
 
 /* Rebuild after either. Leaving returns the cursor and the filter to what they were. */
 void listing_enter_calls(struct listing *listing, const struct subject *subject);

@@ -55,6 +55,13 @@ static void print_answer(struct printer *printer)
     console_show(console, SCREEN_GROUPS);
 }
 
+static int width_of(const struct line *line, bool pinned, const struct layout *layout)
+{
+    if (line->section)
+        return view_sheet_width(line, pinned, USUAL_WIDTH);
+    return line->kind == LINE_SET_OFF ? HEADER_WIDTH : layout_width(layout);
+}
+
 static void print_view(struct printer *printer)
 {
     const struct console *console = printer->console;
@@ -70,12 +77,11 @@ static void print_view(struct printer *printer)
     view_bar(console, begin_row(printer, HEADER_WIDTH));
     end_row(printer);
     if (tree->count > 0) {
-        view_column_titles(console, &layout, begin_row(printer, layout_width(&layout)));
+        view_pinned(console, &layout, begin_row(printer, width_of(tree->lines, true, &layout)));
         end_row(printer);
     }
     for (const struct line *line = tree->lines; line < tree->lines + tree->count; line++) {
-        view_line(console, &layout, line,
-                  begin_row(printer, line->kind == LINE_SET_OFF ? HEADER_WIDTH : layout_width(&layout)));
+        view_line(console, &layout, line, begin_row(printer, width_of(line, false, &layout)));
         end_row(printer);
     }
 
@@ -104,6 +110,7 @@ static bool run_all(struct console *console, char *const lines[], size_t count, 
         else if (count > 1 && !strchr(lines[i], ' '))
             hint_at_quoting(error);
     }
+    console->listing.scroll.top = 0;
     if (done)
         print_view(&printer);
     grid_free(&printer.row);

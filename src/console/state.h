@@ -66,6 +66,9 @@ void console_rebuild(struct console *console);
 /* Takes over the source, also on failure. */
 bool console_attach(struct console *console, struct source *source, struct error *error);
 
+/* Shows the view of the command with that name, anew if it is shown already. */
+bool console_show_view(struct console *console, const char *name, const char *argument, struct error *error);
+
 void console_show(struct console *console, enum screen screen);
 
 /* The groups, or the chart of one of their rows. */

@@ -178,7 +178,7 @@ void view_chart(const struct console *console, struct grid *grid, int y, int end
                           .height = end - y - 1 - ROWS_UNDER_PLOT,
                           .end = history_end(history),
                           .span = history_span(history, console->listing.trend)};
-    if (!line)
+    if (!line || line->section)
         return;
     read_points(&chart, line, TREE_MAX_POINTS);
     int64_t highest = UNAVAILABLE;

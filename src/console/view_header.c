@@ -5,6 +5,7 @@
 #include "console/views.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Resident figures are paced by their cost, so a little age is usual. */
 #define NOTABLE_AGE (3 * SECOND)
@@ -255,6 +256,11 @@ void view_tabs(const struct console *console, struct pen pen)
     }
     if (console->listing.calls.shown)
         pen_whole(&pen, STYLE_HEADING, "[Calls]");
+    for (size_t i = 0; i < console->listing.shown_count && !console->listing.calls.shown; i++) {
+        const struct card *card = console->listing.shown[i].card;
+        if (card)
+            pen_whole(&pen, STYLE_HEADING, "[%s]", card->command + (card_is_answer(card) ? 0 : strlen("stat ")));
+    }
     for (enum group_id set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++)
         if (console->watch.latest.groups[set].on && !listing_shows(&console->listing, set))
             pen_whole(&pen, STYLE_FAINT, " %s ", panel_of(set)->title);

@@ -80,6 +80,10 @@ static void draw_latest_mark(const struct console *console, struct pen pen)
 void view_status(const struct console *console, struct pen pen)
 {
     const struct line *line = listing_selected(&console->listing);
+    if (line && line->sheet_row) {
+        view_sheet_status(console, line, pen);
+        return;
+    }
     if (line && line->kind != LINE_LOSS && line->figures[FIGURE_BYTES] != UNAVAILABLE)
         draw_line(console, line, &pen);
     if (!line || !draw_code_keys(console, line, pen))

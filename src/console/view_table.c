@@ -12,42 +12,43 @@ enum { PERCENT_WIDTH = 7, MARK_SPACING = 5 };
 /* A trend is scaled to its own movement, but to no less than this share of its size, so that jitter stays small. */
 #define LEAST_TREND_RANGE 0.02
 
-/* The next `width` columns, which the pen then skips. */
-static struct pen take(struct pen *pen, int width)
-{
-    struct pen field = *pen;
-    field.end = clamp(pen->x + width, 0, pen->end);
-    pen->x += width;
-    return field;
-}
-
-void view_column_titles(const struct console *console, const struct layout *layout, struct pen pen)
+/* `top` is the line under them, if they are pinned there. */
+static void draw_titles(const struct console *console, const struct layout *layout, const struct line *top,
+                        struct pen pen)
 {
     const struct listing *listing = &console->listing;
     const bool by_name = listing->sort == FIGURE_NONE;
     const char *arrow = by_name != listing->reverse ? console->glyphs->ascending : console->glyphs->descending;
     pen_restyle(pen, STYLE_COLUMNS);
 
-    struct pen field = take(&pen, layout->name);
+    struct pen field = pen_take(&pen, layout->name);
     pen_whole(&field, by_name ? STYLE_SORTED : STYLE_COLUMNS, "%s %s", listing->calls.shown ? "FUNCTION" : "TAG",
               by_name ? arrow : "");
-    const struct line *top = listing->scroll.top > 0 ? &listing->tree.lines[listing->scroll.top] : NULL;
     if (top && top->kind != LINE_HEADING && listing->shown_count > 1 && !top->is_call && !console->scripted)
         pen_whole(&field, STYLE_COLUMNS, "%sin %s", by_name ? " " : "", panel_of(top->group)->title);
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         const bool sorted = figure_columns[i].figure == listing->sort;
-        field = take(&pen, layout->figures[i]);
+        field = pen_take(&pen, layout->figures[i]);
         if (pen_right(&field, sorted ? STYLE_SORTED : STYLE_COLUMNS, figure_columns[i].title) && sorted) {
             if (pen_room(&field) > 2)
                 pen_right(&field, STYLE_SORTED, " ");
             pen_right(&field, STYLE_SORTED, arrow);
         }
     }
-    field = take(&pen, layout->share);
+    field = pen_take(&pen, layout->share);
     pen_whole(&field, STYLE_COLUMNS, "%*s", COLUMN_GAP + PERCENT_WIDTH, "SHARE");
-    field = take(&pen, layout->trend);
+    field = pen_take(&pen, layout->trend);
     pen_whole(&field, STYLE_COLUMNS, "%*sTREND %s", COLUMN_GAP, "",
               format_duration(history_span(watch_history(&console->watch), listing->trend)).text);
+}
+
+void view_pinned(const struct console *console, const struct layout *layout, struct pen pen)
+{
+    const struct line *line = listing_pinned(&console->listing);
+    if (line && line->section)
+        view_sheet_pinned(console, line, pen);
+    else
+        draw_titles(console, layout, line, pen);
 }
 
 /* Where the program's marks fall on the trends below. Of those that crowd, the newest stands. */
@@ -155,7 +156,7 @@ static bool is_over_budget(const struct line *line)
     return line->figures[FIGURE_BUDGET] != UNAVAILABLE && line->figures[FIGURE_PEAK] > line->figures[FIGURE_BUDGET];
 }
 
-static void draw_name(const struct console *console, const struct line *line, struct pen pen)
+void view_name(const struct console *console, const struct line *line, enum style style, struct pen pen)
 {
     const struct glyphs *glyphs = console->glyphs;
     struct figure_text room;
@@ -170,7 +171,7 @@ static void draw_name(const struct console *console, const struct line *line, st
                                              : " ");
         pen_text(&pen, STYLE_WARNING, is_leaking(&console->watch, line) || is_over_budget(line) ? "!" : " ");
     }
-    pen_cut_middle(&pen, line_style(line), label, glyphs->ellipsis);
+    pen_cut_middle(&pen, style, label, glyphs->ellipsis);
     if (*line_place(line))
         pen_whole(&pen, STYLE_FAINT, "  %s", line_place(line));
 }
@@ -237,24 +238,28 @@ static void draw_trend(const struct console *console, const struct line *line, s
 
 void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen)
 {
-    if (line->kind == LINE_HEADING && line->is_call) {
+    if (line->section) {
+        view_sheet_line(console, line, pen);
+    } else if (line->kind == LINE_TITLES) {
+        draw_titles(console, layout, NULL, pen);
+    } else if (line->kind == LINE_HEADING && line->is_call) {
         draw_calls_heading(console, pen);
     } else if (line->kind == LINE_HEADING) {
         draw_heading(console, layout, line->group, pen);
     } else if (line->kind == LINE_SET_OFF) {
         draw_set_off(console, line->group, pen);
     } else if (line->kind == LINE_DIVIDER) {
-        pen = take(&pen, layout_width(layout) - layout->share - layout->trend);
+        pen = pen_take(&pen, layout_width(layout) - layout->share - layout->trend);
         pen_whole(&pen, STYLE_FAINT, "%s ", line->label);
         pen_repeat(&pen, STYLE_FAINT, console->glyphs->faint_rule, pen_room(&pen));
     } else {
-        draw_name(console, line, take(&pen, layout->name));
+        view_name(console, line, line_style(line), pen_take(&pen, layout->name));
         for (size_t i = 0; i < FIGURE_COUNT; i++) {
-            struct pen field = take(&pen, layout->figures[i]);
+            struct pen field = pen_take(&pen, layout->figures[i]);
             pen_right(&field, figure_style(&figure_columns[i], line),
                       column_text(&figure_columns[i], line, console->listing.unit).text);
         }
-        draw_share(console, line, take(&pen, layout->share));
-        draw_trend(console, line, take(&pen, layout->trend));
+        draw_share(console, line, pen_take(&pen, layout->share));
+        draw_trend(console, line, pen_take(&pen, layout->trend));
     }
 }

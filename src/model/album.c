@@ -10,7 +10,7 @@ static size_t size_of(const struct snapshot *moment)
     size_t size = moment->share_capacity * sizeof(struct share) + moment->share_count * USUAL_NAME;
     for (const struct group *group = moment->groups; group < moment->groups + GROUP_COUNT; group++)
         size += group->capacity * sizeof(struct row) + group->count * USUAL_NAME;
-    return size;
+    return size + sheets_size(&moment->sheets);
 }
 
 static bool is_overfull(const struct album *album)

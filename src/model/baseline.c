@@ -8,7 +8,7 @@
 bool baseline_set(struct baseline *baseline, const struct snapshot *moment)
 {
     struct snapshot lighter = *moment;
-    lighter.charge_count = 0;
+    lighter.charge_count = lighter.sheets.count = 0;
     baseline_clear(baseline);
     bool whole = snapshot_copy(&baseline->moment, &lighter);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "model/origin.h"
+#include "sample/text_blocks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,18 +29,22 @@ struct builder {
     bool failed;
 };
 
-static void add_line(struct builder *builder, struct line line)
+bool tree_add_line(struct tree *tree, const struct line *line)
 {
-    struct tree *tree = builder->tree;
-    line.group = builder->group;
-    line.is_call = builder->options->calls;
-    if (MEM_RESERVE(tree->lines, tree->capacity, tree->count + 1))
-        tree->lines[tree->count++] = line;
-    else
-        builder->failed = true;
+    if (!MEM_RESERVE(tree->lines, tree->capacity, tree->count + 1))
+        return false;
+    tree->lines[tree->count++] = *line;
+    return true;
 }
 
-static struct line blank_line(enum line_kind kind, const char *path)
+static void add_line(struct builder *builder, struct line line)
+{
+    line.group = builder->group;
+    line.is_call = builder->options->calls;
+    builder->failed |= !tree_add_line(builder->tree, &line);
+}
+
+struct line tree_blank_line(enum line_kind kind, const char *path)
 {
     struct line line = {.kind = kind, .path = path, .label = path};
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
@@ -49,7 +54,7 @@ static struct line blank_line(enum line_kind kind, const char *path)
 
 static struct line line_of(enum line_kind kind, const struct node *node)
 {
-    struct line line = blank_line(kind, node->row->name);
+    struct line line = tree_blank_line(kind, node->row->name);
     memcpy(line.figures, node->figures, sizeof line.figures);
     line.label = node->label;
     line.row = node->row;
@@ -62,7 +67,7 @@ static struct line line_of(enum line_kind kind, const struct node *node)
  * different times and have no sum. */
 static struct line sum_line(enum line_kind kind, const char *path, struct node *const *nodes, size_t count)
 {
-    struct line sum = blank_line(kind, path);
+    struct line sum = tree_blank_line(kind, path);
     for (size_t i = 0; i < count; i++) {
         sum.estimate |= nodes[i]->row->estimate;
         sum.in_sum = nodes[i]->row->kind != ROW_INFO;
@@ -329,7 +334,7 @@ static void add_information(struct builder *builder, const struct node *nodes, s
         if (nodes[i].row->kind != ROW_INFO || nodes[i].row->parent < i || !nodes[i].wanted)
             continue;
         if (!divided)
-            add_line(builder, blank_line(LINE_DIVIDER, "in no sum"));
+            add_line(builder, tree_blank_line(LINE_DIVIDER, "in no sum"));
         divided = true;
         add_row(builder, &nodes[i], 0, true);
     }
@@ -338,9 +343,9 @@ static void add_information(struct builder *builder, const struct node *nodes, s
 static void add_losses(struct builder *builder, const struct snapshot *snapshot)
 {
     if (snapshot->loss_count > 0)
-        add_line(builder, blank_line(LINE_DIVIDER, "losses, in events"));
+        add_line(builder, tree_blank_line(LINE_DIVIDER, "losses, in events"));
     for (size_t i = 0; i < snapshot->loss_count; i++) {
-        struct line line = blank_line(LINE_LOSS, snapshot->losses[i].name);
+        struct line line = tree_blank_line(LINE_LOSS, snapshot->losses[i].name);
         line.figures[FIGURE_BYTES] = snapshot->losses[i].count;
         if (strcasestr(line.path, builder->options->filter))
             add_line(builder, line);
@@ -352,9 +357,9 @@ bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
 {
     const struct group rows = snapshot->groups[group];
     struct builder builder = {.tree = tree, .snapshot = snapshot, .group = group, .options = options};
-    add_line(&builder, blank_line(LINE_HEADING, ""));
+    add_line(&builder, tree_blank_line(LINE_HEADING, ""));
     if (!rows.on) {
-        add_line(&builder, blank_line(LINE_SET_OFF, ""));
+        add_line(&builder, tree_blank_line(LINE_SET_OFF, ""));
         return !builder.failed;
     }
 
@@ -363,7 +368,7 @@ bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
     if (nodes && links) {
         const size_t top_count = link_nodes(&builder, &rows, nodes, links);
         if (*options->filter && !matches_any(nodes, rows.count))
-            add_line(&builder, blank_line(LINE_DIVIDER, "nothing matches the filter"));
+            add_line(&builder, tree_blank_line(LINE_DIVIDER, "nothing matches the filter"));
         const size_t kept = add_rows(&builder, NULL, links, top_count, options->max_per_level);
         add_more(&builder, "", links + kept, top_count - kept, 0);
         if (group >= GROUP_FIRST_SET && top_count > 0) {
@@ -386,11 +391,13 @@ bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
 void tree_clear(struct tree *tree)
 {
     tree->count = tree->hidden_count = 0;
+    text_blocks_clear(tree->text);
 }
 
 void tree_free(struct tree *tree)
 {
     mem_free(tree->lines);
     mem_free(tree->hidden);
+    text_blocks_free(tree->text);
     *tree = (struct tree){0};
 }

@@ -38,7 +38,8 @@ enum fold folds_get(const struct folds *folds, const struct line *line)
 
 void folds_set_all(struct folds *folds, bool closed)
 {
-    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+    for (enum group_id id = 0; id <= GROUP_SHEETS; id++)
         name_map_free(&folds->chosen[id]);
     folds->closed = closed;
+    folds->opened = !closed;
 }

@@ -317,3 +317,22 @@ const struct sheet_cell *sheet_find_cell(const struct sheet *sheet, const char *
             return &row->cells[i];
     return NULL;
 }
+
+bool sheet_has_stem(const struct sheet *sheet, const char *stem)
+{
+    const size_t length = strlen(stem);
+    return strncmp(sheet->name, stem, length) == 0 && (!sheet->name[length] || sheet->name[length] == '_');
+}
+
+size_t sheets_size(const struct sheets *sheets)
+{
+    enum { USUAL_SHEET = 4096, USUAL_TEXTS = 128 };
+    size_t size = 0;
+    for (size_t i = 0; i < sheets->count; i++) {
+        const struct sheet *sheet = sheets->items[i];
+        size += USUAL_SHEET + sheet->series.count * sizeof(double) +
+                sheet->row_count *
+                    (sizeof(struct sheet_row) + sheet->column_count * sizeof(struct sheet_cell) + USUAL_TEXTS);
+    }
+    return size;
+}

@@ -175,6 +175,12 @@ const struct sheet *sheets_find(const struct sheets *sheets, const char *name, c
 const struct sheet_row *sheet_find_row(const struct sheet *sheet, const char *path);
 const struct sheet_cell *sheet_find_cell(const struct sheet *sheet, const char *path, const char *column);
 
+/* Whether its name is the stem, or the stem with an underscore and more. */
+bool sheet_has_stem(const struct sheet *sheet, const char *stem);
+
+/* Roughly the memory that they hold. */
+size_t sheets_size(const struct sheets *sheets);
+
 static inline bool sheet_cell_is_known(const struct sheet_cell *cell)
 {
     return cell->state >= SHEET_EXACT;

@@ -84,28 +84,27 @@ static llm_cycle start_timing(struct origin origin, llm_stat stat, const char *d
     return (llm_cycle){{cycles_enter_command(lane, stat, from, origin.ticket, detail), cycles_generation}};
 }
 
-llm_command llm_command_enter(const llm_origin *opaque, llm_stat stat, const char *detail)
+llm_command llm_command_enter(const llm_origin *origin, llm_stat stat, const char *detail)
 {
-    struct origin origin = {0};
-    if (opaque)
-        memcpy(&origin, opaque, sizeof origin);
+    struct origin from = {0};
+    if (origin)
+        memcpy(&from, origin, sizeof from);
 
     /* A producer with no tags at all leaves this thread's in force. */
-    struct command command = {.tags =
-                                  llm_enter_context((llm_context){{origin.context ? origin.context : self.context}})};
+    struct command own = {.tags = llm_enter_context((llm_context){{from.context ? from.context : self.context}})};
     if (llm_stat_is_on(stat) && tracker_enter()) {
-        command.cycle = start_timing(checked(origin), stat, detail);
+        own.cycle = start_timing(checked(from), stat, detail);
         tracker_leave();
     }
-    llm_command running = {{0}};
-    memcpy(&running, &command, sizeof command);
-    return running;
+    llm_command opaque = {{0}};
+    memcpy(&opaque, &own, sizeof own);
+    return opaque;
 }
 
-void llm_command_leave(const llm_command *running)
+void llm_command_leave(const llm_command *command)
 {
-    struct command command;
-    memcpy(&command, running, sizeof command);
-    llm_cycle_leave(command.cycle);
-    llm_leave(&command.tags);
+    struct command own;
+    memcpy(&own, command, sizeof own);
+    llm_cycle_leave(own.cycle);
+    llm_leave(&own.tags);
 }

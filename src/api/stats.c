@@ -43,7 +43,7 @@ void llm_stat_thread(const char *name)
     }
 }
 
-static inline __attribute__((always_inline)) llm_cycle enter(llm_stat stat, bool is_call)
+ALWAYS_INLINE llm_cycle enter(llm_stat stat, bool is_call)
 {
     if (!llm_stat_is_on(stat) || !tracker_enter())
         return (llm_cycle){{0}};
@@ -96,7 +96,7 @@ static void change(llm_stat stat, bool add, int64_t whole, double real)
 /* Converting what is out of range, or not a number, would be undefined. */
 static int64_t whole_part(double value)
 {
-    return value > -0x1p63 && value < 0x1p63 ? (int64_t)value : 0;
+    return value > (double)INT64_MIN && value < (double)INT64_MAX ? (int64_t)value : 0;
 }
 
 void llm_stat_set(llm_stat stat, int64_t value)

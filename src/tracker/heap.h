@@ -9,8 +9,6 @@
 #include "tracker/charge.h"
 #include "tracker/store.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 INTERNAL struct store heap_store;
 
 /* Counts one change for the calling thread. */

@@ -10,6 +10,7 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* For a variable that other files read on the fast path: it is then reached without the GOT. */
 #define INTERNAL extern __attribute__((visibility("hidden")))

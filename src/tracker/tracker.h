@@ -46,7 +46,7 @@ static inline void tracker_set_busy(uintptr_t mark)
 }
 
 /* Makes the thread busy, and returns the mark for tracker_set_busy to restore. */
-static inline __attribute__((always_inline)) uintptr_t tracker_become_busy(void)
+ALWAYS_INLINE uintptr_t tracker_become_busy(void)
 {
     const uintptr_t before = self.busy;
     tracker_set_busy(before ? before : STACK_MARK());
@@ -58,7 +58,7 @@ static inline __attribute__((always_inline)) uintptr_t tracker_become_busy(void)
  *
  * A thread that is busy, yet no deeper than its mark, has jumped out of a hook from a signal handler. It may hold a
  * lock, so it can never count again; but that is a loss to show. */
-static inline __attribute__((always_inline)) bool tracker_enter(void)
+ALWAYS_INLINE bool tracker_enter(void)
 {
     if (UNLIKELY(self.busy)) {
         if (STACK_MARK() >= self.busy)
@@ -72,7 +72,7 @@ static inline __attribute__((always_inline)) bool tracker_enter(void)
 }
 
 /* The same where it takes no call. If this fails, tracker_enter has the answer. */
-static inline __attribute__((always_inline)) bool tracker_try_to_enter(void)
+ALWAYS_INLINE bool tracker_try_to_enter(void)
 {
     if (UNLIKELY(self.busy || tracker_read_gate() != GATE_ON))
         return false;
@@ -86,7 +86,7 @@ static inline void tracker_leave(void)
 }
 
 /* For a call of the API: one that is not valid counts as a loss instead. */
-static inline __attribute__((always_inline)) bool tracker_enter_if(bool valid)
+ALWAYS_INLINE bool tracker_enter_if(bool valid)
 {
     if (!tracker_enter())
         return false;
@@ -99,7 +99,7 @@ static inline __attribute__((always_inline)) bool tracker_enter_if(bool valid)
 
 /* As tracker_become_busy. The tables of names serve with the tracker off too, but a forked child has to make them its
  * own first. */
-static inline __attribute__((always_inline)) uintptr_t tracker_use_tables(void)
+ALWAYS_INLINE uintptr_t tracker_use_tables(void)
 {
     if (tracker_has_started())
         tracker_is_on();

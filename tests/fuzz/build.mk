@@ -16,12 +16,12 @@ readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample symbols source m
 tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
 	$(addprefix src/report/,buffer csv_common file numbering ue_*),src/base/mem_heap.c)
 
-all: budgets rules segment recording smaps races pack_segment
+all: budgets rules segment recording smaps races stat_races pack_segment
 
 budgets rules segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson) -lcsv -lm -o $@
 
-races: race/tests/fuzz/races.o $(tracker)
+races stat_races: %: race/tests/fuzz/%.o $(tracker)
 	$(CC) $(RACE) $^ -o $@
 
 pack_segment: tests/fuzz/pack_segment.c
@@ -35,4 +35,4 @@ race/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(RACE) -c $< -o $@
 
--include $(wildcard */*/*/*.d)
+-include $(wildcard */*/*/*.d */*/*/*/*.d)

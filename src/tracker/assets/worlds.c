@@ -41,7 +41,8 @@ static uint32_t add(uint32_t name, uint32_t flags)
     world_at(id)->flags = flags;
     if (worlds.published && !((id > 1 || mirror(0)) && mirror(id)))
         return 0;
-    return worlds.added = id;
+    worlds.added = id;
+    return id;
 }
 
 uint32_t worlds_register(const char *name, uint32_t flags)

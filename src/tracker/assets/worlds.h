@@ -19,7 +19,7 @@ int64_t worlds_add_to_level(uint32_t world, uint32_t level, int64_t amount);
 void worlds_begin_pressure(uint32_t world);
 void worlds_end_pressure(uint32_t world);
 
-void worlds_add_rebuild(uint32_t world, const llm_rebuild *rebuild);
+void worlds_add_rebuild(uint32_t world, const llm_rebuild *given);
 
 /* Brings a new segment up to date, and keeps it so. */
 bool worlds_publish(void);

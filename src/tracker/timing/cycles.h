@@ -16,13 +16,13 @@
 INTERNAL uint32_t cycles_generation;
 
 /* For a word that only this thread writes. */
-static inline void cycles_add(_Atomic int64_t *word, uint64_t amount)
+ALWAYS_INLINE void cycles_add(_Atomic int64_t *word, uint64_t amount)
 {
     const uint64_t before = (uint64_t)atomic_load_explicit(word, memory_order_relaxed);
     atomic_store_explicit(word, (int64_t)(before + amount), memory_order_release);
 }
 
-static inline void cycles_open(struct lane *lane, struct node *node, bool is_call, int64_t now)
+ALWAYS_INLINE void cycles_open(struct lane *lane, struct node *node, bool is_call, int64_t now)
 {
     frames_tick(now);
     node->began = now;
@@ -34,7 +34,7 @@ static inline void cycles_open(struct lane *lane, struct node *node, bool is_cal
 }
 
 /* Returns the id of the node that it has opened, or 0. */
-static inline uint32_t cycles_enter(struct lane *lane, uint32_t stat, bool is_call)
+ALWAYS_INLINE uint32_t cycles_enter(struct lane *lane, uint32_t stat, bool is_call)
 {
     struct node *parent = lane->current, *node = *lane->guess;
     if (UNLIKELY(!node || node->key.stat != stat || node->key.parent != parent)) {
@@ -54,7 +54,7 @@ uint32_t cycles_enter_command(struct lane *lane, uint32_t stat, struct wire_orig
                               const char *detail);
 
 /* Closes the innermost scope but for its spans, and returns the last of those. */
-static inline struct wire_span cycles_close(struct lane *lane, int64_t now)
+ALWAYS_INLINE struct wire_span cycles_close(struct lane *lane, int64_t now)
 {
     struct node *node = lane->current;
     cycles_add(&node->bytes, 2 * (uint64_t)lane_allocated(lane) - 1);
@@ -67,7 +67,7 @@ static inline struct wire_span cycles_close(struct lane *lane, int64_t now)
 void cycles_leave_slowly(struct lane *lane, uint32_t node, int64_t now);
 
 /* Closes that node, and all that are open inside it. */
-static inline void cycles_leave(struct lane *lane, uint32_t node)
+ALWAYS_INLINE void cycles_leave(struct lane *lane, uint32_t node)
 {
     const int64_t now = clock_now();
     if (LIKELY(lane && lane->current->id == node && !lane->current->calls)) {

@@ -143,6 +143,6 @@ bool nodes_end_frame(int64_t now, uint8_t **out, const uint8_t *end)
 void nodes_after_fork(void)
 {
     lock_after_fork(&nodes.lock);
-    nodes.index = (struct index){0};
+    memset(&nodes.index, 0, sizeof nodes.index);
     nodes.added = nodes.commands = 0;
 }

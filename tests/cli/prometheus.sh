@@ -55,10 +55,10 @@ test_promtool_accepts_awkward_names_and_several_processes() {
     start_job env LLM_OPTIONS=-LLM actor 'hold Other 5' 'announce other.pid' 'await never'
     announced other.pid >/dev/null
     start_actor 'hold a"b\c 7' $'hold \e[1m\xff{é} 8'
-    llmtop prometheus >metrics
-    promtool check metrics <metrics
-    grep -qF 'tag="a\"b\\c"' metrics || fail "the name is not escaped in: $(cat metrics)"
-    expect_equal "$(grep -c ^llm_process_info metrics)" 2 processes
+    llmtop prometheus >all.prom
+    promtool check metrics <all.prom
+    grep -qF 'tag="a\"b\\c"' all.prom || fail "the name is not escaped in: $(cat all.prom)"
+    expect_equal "$(grep -c ^llm_process_info all.prom)" 2 processes
     expect_equal "$(llmtop prometheus --process 'game*' | grep -c ^llm_process_info || true)" 0 "processes named game*"
 }
 

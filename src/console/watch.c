@@ -28,9 +28,11 @@ static bool remember(struct watch *watch, struct snapshot *moment, struct error 
                                       : album_add(&watch->album, moment, gap);
     if (!noted || !origin_graft(moment))
         return out_of_memory(error);
-    if (moment != &watch->latest)
+    const bool past = moment != &watch->latest;
+    if (past)
         forget_stale_figures(moment);
-    return (history_add(watch->history, moment) && leaks_add(&watch->leaks, moment)) || out_of_memory(error);
+    return (history_add(watch->history, moment) && (past ? leaks_add_past : leaks_add)(&watch->leaks, moment)) ||
+           out_of_memory(error);
 }
 
 /* With nothing to compare with, rates are taken since the start. */

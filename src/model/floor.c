@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 
-#include <math.h>
 #include <string.h>
 
 #define SHORTEST_WINDOW (2500 * MILLISECOND)
@@ -16,6 +15,12 @@ enum { TOOTH_RISES = 3 };
 static int64_t window_length(size_t scale)
 {
     return SHORTEST_WINDOW << 2 * scale;
+}
+
+/* fmax is a call, and this runs for every row of every moment of a file. */
+static double higher(double a, double b)
+{
+    return a > b ? a : b;
 }
 
 static double recent_growth(const struct floor_scale *scale)
@@ -41,13 +46,13 @@ static void close_window(struct floor_scale *scale)
     const double before = scale->floors[FLOOR_RISES];
     const bool rose = scale->closed > 0 && scale->low > before;
     if (!rose && scale->rises >= TOOTH_RISES)
-        scale->ceiling = fmax(scale->ceiling, before);
+        scale->ceiling = higher(scale->ceiling, before);
     scale->rises = rose ? scale->rises + (scale->rises < FLOOR_RISES) : 0;
 
     memmove(scale->floors, scale->floors + 1, FLOOR_RISES * sizeof *scale->floors);
     memmove(scale->swings, scale->swings + 1, FLOOR_RISES * sizeof *scale->swings);
     scale->floors[FLOOR_RISES] = scale->low;
-    scale->swings[FLOOR_RISES] = (float)fmax(scale->high - scale->low, scale->doubt);
+    scale->swings[FLOOR_RISES] = (float)higher(scale->high - scale->low, scale->doubt);
     scale->closed += scale->closed <= FLOOR_RISES;
 
     const bool rising = is_rising(scale);
@@ -69,18 +74,19 @@ void floor_add(struct floor *floor, int64_t time, double value, double doubt)
 {
     if (!floor->begun)
         floor->began = time;
+    const int64_t shortest = (time - floor->began) / SHORTEST_WINDOW;
     for (size_t i = 0; i < FLOOR_SCALES; i++) {
         struct floor_scale *scale = &floor->scales[i];
-        const int64_t window = (time - floor->began) / window_length(i);
+        const int64_t window = shortest >> 2 * i; /* as window_length, without a division for each */
         for (int closed = 0; scale->window < window && closed <= FLOOR_RISES + 1; closed++) {
             close_window(scale);
             open_window(scale, scale->window + 1, scale->window + 1 < window ? floor->latest : value);
         }
         if (!floor->begun || scale->window < window)
             open_window(scale, window, value);
-        scale->low = fmin(scale->low, value);
-        scale->high = fmax(scale->high, value);
-        scale->doubt = fmax(scale->doubt, doubt);
+        scale->low = value < scale->low ? value : scale->low;
+        scale->high = higher(scale->high, value);
+        scale->doubt = higher(scale->doubt, doubt);
     }
     floor->begun = true;
     floor->latest = value;
@@ -124,6 +130,6 @@ double floor_fall(const struct floor *floor, size_t scale)
     const struct floor_scale *at = &floor->scales[scale];
     double highest = 0;
     for (size_t i = FLOOR_RISES + 1 - at->closed; i <= FLOOR_RISES; i++)
-        highest = fmax(highest, at->floors[i]);
-    return fmax(highest - floor->latest, 0);
+        highest = higher(highest, at->floors[i]);
+    return higher(highest - floor->latest, 0);
 }

@@ -118,9 +118,10 @@ static void begin_anew(struct history *history, const struct snapshot *moment)
 /* Lets every latest value stand until `used` slots are in use. */
 static void hold(struct history *history, enum history_range range, size_t used)
 {
-    for (struct table *table = history->tables; table < history->tables + TABLES; table++)
+    const size_t first = history->axes[range].used;
+    for (struct table *table = history->tables; first < used && table < history->tables + TABLES; table++)
         for (size_t i = 0; i < table->index.count; i++)
-            for (size_t slot = history->axes[range].used; slot < used; slot++)
+            for (size_t slot = first; slot < used; slot++)
                 table->series[i].slots[range][slot] = table->series[i].latest;
     history->axes[range].used = used;
 }

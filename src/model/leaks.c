@@ -48,6 +48,7 @@ struct inquiry {
     enum group_id id;
     const struct group *group;
     struct verdict *verdicts;
+    bool judging; /* or else it only follows the rows */
     bool out_of_memory;
 };
 
@@ -95,7 +96,8 @@ static struct suspect *find_suspect(struct inquiry *inquiry, const char *name, c
     struct leaks *leaks = inquiry->leaks;
     char key[KEY_SIZE];
     size_t at;
-    snprintf(key, sizeof key, "%c%s%s", 'a' + inquiry->id, name, suffix);
+    key[0] = (char)('a' + inquiry->id);
+    stpcpy(mempcpy(key + 1, name, strnlen(name, sizeof key - 2 - strlen(suffix))), suffix);
     if (name_map_get(&leaks->index, key, &at))
         return &leaks->suspects[at];
     if (!add || leaks->index.count >= LEAKS_MAX_ROWS)
@@ -205,7 +207,7 @@ static void judge(struct inquiry *inquiry, size_t i, bool has_code)
 
     struct growth growth;
     const bool exact = inquiry->id == GROUP_DEFAULT && row->kind == ROW_TAG;
-    if (floor_growth(&suspect->floor, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, &growth) &&
+    if (inquiry->judging && floor_growth(&suspect->floor, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, &growth) &&
         !is_handed_over(inquiry, i, &growth)) {
         verdict->rate = growth.bytes_per_second;
         verdict->duration = growth.duration;
@@ -298,9 +300,9 @@ static void name_the_rest(const struct inquiry *inquiry)
         report(inquiry, total);
 }
 
-static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id)
+static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id, bool judging)
 {
-    struct inquiry inquiry = {.leaks = leaks, .id = id, .group = &moment->groups[id]};
+    struct inquiry inquiry = {.judging = judging, .leaks = leaks, .id = id, .group = &moment->groups[id]};
     inquiry.verdicts = calloc(inquiry.group->count + 1, sizeof *inquiry.verdicts);
     if (!inquiry.verdicts)
         return false;
@@ -315,7 +317,7 @@ static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum gro
     return !inquiry.out_of_memory;
 }
 
-bool leaks_add(struct leaks *leaks, const struct snapshot *moment)
+static bool take(struct leaks *leaks, const struct snapshot *moment, bool judging)
 {
     if (moment->started != leaks->started)
         leaks_clear(leaks);
@@ -326,5 +328,15 @@ bool leaks_add(struct leaks *leaks, const struct snapshot *moment)
     leaks->count = 0;
     if (leaks->index.count >= LEAKS_MAX_ROWS && leaks->newest - leaks->pruned >= STILL_TIME && !prune(leaks))
         return false;
-    return inquire(leaks, moment, GROUP_PLATFORM) && inquire(leaks, moment, GROUP_DEFAULT);
+    return inquire(leaks, moment, GROUP_PLATFORM, judging) && inquire(leaks, moment, GROUP_DEFAULT, judging);
+}
+
+bool leaks_add(struct leaks *leaks, const struct snapshot *moment)
+{
+    return take(leaks, moment, true);
+}
+
+bool leaks_add_past(struct leaks *leaks, const struct snapshot *moment)
+{
+    return take(leaks, moment, false);
 }

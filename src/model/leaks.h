@@ -32,6 +32,9 @@ struct leaks {
 /* Takes a grafted moment. One of another program image begins anew, and one that is not the newest is left out. Fails
  * only when out of memory. */
 bool leaks_add(struct leaks *leaks, const struct snapshot *moment);
+
+/* Quicker, for a moment that another follows at once: nothing is found in it. */
+bool leaks_add_past(struct leaks *leaks, const struct snapshot *moment);
 void leaks_clear(struct leaks *leaks);
 
 #endif

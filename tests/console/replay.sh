@@ -31,7 +31,7 @@ record_growth() {
 
 # audio_after TARGET COMMAND...: its live and peak MiB.
 audio_after() {
-    llmtop exec "$1" 'stat llm' "${@:2}" | awk '{ sub(/^.* Audio /, "Audio ") } $1 == "Audio" { print $2, $3 }'
+    llmtop exec "$1" 'stat llm' "${@:2}" | awk '/^!/ { next } { sub(/^.* Audio /, "Audio ") } $1 == "Audio" { print $2, $3 }'
 }
 
 test_exec_shows_the_last_moment_unless_it_seeks() {
@@ -51,6 +51,21 @@ test_every_frame_of_a_recording_can_be_reached() {
         audio_after growth.llm "step -$steps"
     done >sizes
     expect_equal "$(cut -d. -f1 sizes | sort -nu | grep -vx 0 | xargs)" "$(seq 60 | xargs)"
+}
+
+test_a_csv_capture_goes_back_with_the_peaks_of_the_time() {
+    { echo Total,Audio, && seq 3000 | awk '{ print 5000 "," ($1 == 10 ? 2000 : $1) "," }'; } >LLM_Pid7.csv
+    expect_equal "$(audio_after LLM_Pid7.csv 'seek 2h' 'seek 1h')" "721.00 2000.00"
+    expect_equal "$(audio_after LLM_Pid7.csv 'seek 2h' 'seek 20')" "5.00 5.00"
+    expect_equal "$(audio_after LLM_Pid7.csv 'seek end-10s')" "2998.00 2998.00"
+}
+
+test_the_engines_capture_begins_with_its_published_totals() {
+    local capture=("$SOURCE_DIR"/../shared/csv/LLM_*.csv)
+    [ -e "${capture[0]}" ] || skip "the engine's capture is not here"
+    expect_equal "$(llmtop exec "${capture[0]}" 'stat llm' 'stat llmplatform' 'seek start' |
+        awk 'NR > 3 && $1 ~ /^(Total|TrackedTotal|Untracked)$/ { print $2 }' | xargs)" \
+        "789.20 41.44 830.58 918.22 43.47 961.69"
 }
 
 test_a_live_process_cannot_seek_and_a_dead_one_can() {

@@ -134,8 +134,9 @@ static bool add_calls(struct listing *listing, const struct watch *watch, struct
     /* A moment from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = moment->started == watch->latest.started ? moment : &none;
     baseline_clear(&calls->mark);
-    if (watch->mark.set && !(calls_build(&calls->rows, watch->source, &watch->mark.moment, &calls->subject) &&
-                             baseline_set(&calls->mark, &calls->rows)))
+    if (watch->mark.set && watch->mark.moment.started == watch->latest.started &&
+        !(calls_build(&calls->rows, watch->source, &watch->mark.moment, &calls->subject) &&
+          baseline_set(&calls->mark, &calls->rows)))
         return false;
     options.calls = true;
     options.glance = 0;

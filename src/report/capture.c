@@ -200,8 +200,11 @@ static bool drain_past(struct capture *capture, bool (*write)(struct capture *, 
             capture->behind = false;
             return result == READ_END;
         }
+        const int64_t written = capture->count;
         if (!write(capture, error))
             return false;
+        if (capture->count == written)
+            source_pass_over(capture->source);
         if (clock_now() - capture->polled > END_POLL)
             break;
     }

@@ -138,6 +138,13 @@ bool reader_read(const struct reader *reader, uint64_t offset, void *bytes, size
     return true;
 }
 
+bool reader_write(const struct reader *reader, uint64_t offset, const void *bytes, size_t size, struct error *error)
+{
+    return reader->io.write(reader->io.context, offset, bytes, size) ||
+           error_set(error, "the segment of process %d cannot be written; run llmtop as its owner",
+                     reader->opened.identity.pid);
+}
+
 bool reader_update_header(struct reader *reader, struct error *error)
 {
     if (!reader_read(reader, 0, &reader->latest, sizeof reader->latest, error))

@@ -30,6 +30,7 @@ bool reader_open(struct reader *reader, struct segment_io io, struct error *erro
 void reader_close(struct reader *reader);
 
 bool reader_read(const struct reader *reader, uint64_t offset, void *bytes, size_t size, struct error *error);
+bool reader_write(const struct reader *reader, uint64_t offset, const void *bytes, size_t size, struct error *error);
 bool reader_update_header(struct reader *reader, struct error *error);
 
 /* The section's count at this instant. So what an earlier copy refers to is there in a later one. */

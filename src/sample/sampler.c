@@ -334,14 +334,6 @@ void sampler_inherit_marks(struct sampler *heir, struct sampler *from)
     from->mark_count = from->mark_capacity = 0;
 }
 
-static bool write_control(const struct reader *reader, uint64_t offset, const void *value, size_t size,
-                          struct error *error)
-{
-    return reader->io.write(reader->io.context, offset, value, size) ||
-           error_set(error, "the segment of process %d cannot be written; run llmtop as its owner",
-                     reader->opened.identity.pid);
-}
-
 bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error)
 {
     if (set < GROUP_FIRST_SET || set >= GROUP_COUNT)
@@ -354,7 +346,7 @@ bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, str
     const uint32_t bit = 1U << (set - GROUP_FIRST_SET), before = sampler->reader.latest.control.sets;
     const uint32_t after = on ? before | bit : before & ~bit;
     return after == before ||
-           write_control(&sampler->reader, offsetof(struct wire_header, control.sets), &after, sizeof after, error);
+           reader_write(&sampler->reader, offsetof(struct wire_header, control.sets), &after, sizeof after, error);
 }
 
 bool sampler_record_stacks(struct sampler *sampler, const char *tag, struct error *error)
@@ -367,17 +359,17 @@ bool sampler_record_stacks(struct sampler *sampler, const char *tag, struct erro
         return error_set(error, "no tag has such a name: it has at most %d bytes, and none is zero", WIRE_MAX_NAME);
     memset(path + length, 0, sizeof path - length);
 
-    if (!write_control(reader, offsetof(struct wire_header, control.stacks_tag), path,
-                       sizeof reader->latest.control.stacks_tag, error) ||
+    if (!reader_write(reader, offsetof(struct wire_header, control.stacks_tag), path,
+                      sizeof reader->latest.control.stacks_tag, error) ||
         !reader_update_header(reader, error))
         return false;
     const uint32_t version = reader->latest.control.stacks_version + 1;
-    return write_control(reader, offsetof(struct wire_header, control.stacks_version), &version, sizeof version, error);
+    return reader_write(reader, offsetof(struct wire_header, control.stacks_version), &version, sizeof version, error);
 }
 
 bool sampler_request_frames(struct sampler *sampler, struct error *error)
 {
     const int64_t until = clock_now() + FRAME_LEASE;
-    return write_control(&sampler->reader, offsetof(struct wire_header, control.sample_frames_until), &until,
-                         sizeof until, error);
+    return reader_write(&sampler->reader, offsetof(struct wire_header, control.sample_frames_until), &until,
+                        sizeof until, error);
 }

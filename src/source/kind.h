@@ -37,6 +37,10 @@ struct source_kind {
     bool (*covers)(const struct source *source, const struct stat *file);
     bool (*absorb)(struct source *source, const char *path);
     const struct demand_list *(*demands)(struct source *source); /* NULL in a kind that has none */
+    const struct timing *(*timing)(const struct source *source); /* likewise */
+    void (*pass_over)(struct source *source);                    /* NULL in a kind that makes no windows itself */
+    bool (*switch_stat_group)(struct source *source, uint32_t group, bool on, struct error *error); /* if it is live */
+    bool (*set_hitch_threshold)(struct source *source, int64_t threshold, struct error *error);     /* likewise */
 };
 
 extern const struct source_kind segment_kind, recording_kind, csv_kind;

@@ -7,6 +7,7 @@
 #include "source/finder.h"
 #include "source/kind.h"
 #include "source/liveness.h"
+#include "source/segment_timing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +25,7 @@ struct segment_source {
     struct found_segment image;
     struct sampler *sampler;
     struct demand_reader demands;
+    struct segment_timing timing;
     struct liveness liveness;
     int64_t replaced_at; /* when this image ended by exec; 0 until it has */
     bool settled;        /* it has ended, and nothing can follow */
@@ -58,6 +60,7 @@ static bool show_image(struct segment_source *self, const struct found_segment *
         sampler_inherit_marks(sampler, self->sampler);
         sampler_close(self->sampler);
         demand_reader_clear(&self->demands);
+        segment_timing_free(&self->timing);
         close(before.fd);
     }
     self->sampler = sampler;
@@ -135,6 +138,7 @@ static void close_source(struct source *source)
     struct segment_source *self = segment_of(source);
     sampler_close(self->sampler);
     demand_reader_clear(&self->demands);
+    segment_timing_free(&self->timing);
     close(self->image.fd);
     mem_free(self);
 }
@@ -206,7 +210,8 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
         snapshot->pid = self->image.pid;
     if (!live && self->liveness.replaced)
         warn_of_exec(self, snapshot);
-    return true;
+    segment_timing_now(&self->timing, sampler_reader(self->sampler), snapshot);
+    return !snapshot->out_of_memory || reader_out_of_memory(error);
 }
 
 static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
@@ -223,6 +228,8 @@ static enum read_result next_past(struct source *source, struct snapshot *snapsh
         name_the_source(self, error);
     if (result == READ_OK && self->image.pid != 0)
         snapshot->pid = self->image.pid;
+    if (result == READ_OK)
+        segment_timing_past(&self->timing, sampler_reader(self->sampler), snapshot);
     return result;
 }
 
@@ -236,6 +243,16 @@ static const struct demand_list *demands(struct source *source)
     struct segment_source *self = segment_of(source);
     demand_reader_update(&self->demands, sampler_reader(self->sampler), !self->settled);
     return &self->demands.list;
+}
+
+static const struct timing *timing(const struct source *source)
+{
+    return &((const struct segment_source *)source)->timing.frames.timing;
+}
+
+static void pass_over(struct source *source)
+{
+    segment_timing_pass_over(&segment_of(source)->timing);
 }
 
 static bool require_live(struct source *source, struct error *error)
@@ -259,6 +276,21 @@ static bool record_stacks(struct source *source, const char *tag, struct error *
     return require_live(source, error) && sampler_record_stacks(segment_of(source)->sampler, tag, error);
 }
 
+static bool switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error)
+{
+    if (!require_live(source, error))
+        return false;
+    if (group < WIRE_FIRST_STAT_GROUP || group >= timing(source)->group_count)
+        return error_set(error, "the program has no such stat group; 'stat group list' names them");
+    return timing_switch_group(sampler_reader(segment_of(source)->sampler), group, on, error);
+}
+
+static bool set_hitch_threshold(struct source *source, int64_t threshold, struct error *error)
+{
+    return require_live(source, error) &&
+           timing_set_threshold(sampler_reader(segment_of(source)->sampler), threshold, error);
+}
+
 static const struct code *code(const struct source *source)
 {
     return sampler_code(((const struct segment_source *)source)->sampler);
@@ -279,4 +311,8 @@ const struct source_kind segment_kind = {
     .record_stacks = record_stacks,
     .code = code,
     .demands = demands,
+    .timing = timing,
+    .pass_over = pass_over,
+    .switch_stat_group = switch_stat_group,
+    .set_hitch_threshold = set_hitch_threshold,
 };

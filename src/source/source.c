@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "sample/assets/demand.h"
+#include "sample/timing/timing.h"
 #include "source/kind.h"
 #include "source/lens.h"
 
@@ -193,6 +194,19 @@ const struct demand_list *source_demands(struct source *source)
     return source->kind->demands ? source->kind->demands(source) : &none;
 }
 
+const struct timing *source_timing(const struct source *source)
+{
+    static const struct timing none;
+    const struct timing *timing = source->kind->timing ? source->kind->timing(source) : NULL;
+    return timing ? timing : &none;
+}
+
+void source_pass_over(struct source *source)
+{
+    if (source->kind->pass_over)
+        source->kind->pass_over(source);
+}
+
 static bool never_live(const struct source *source, struct error *error)
 {
     return error_set(error, "this needs a live process, and the target is %s", source->kind->noun);
@@ -206,6 +220,18 @@ bool source_switch_set(struct source *source, enum group_id set, bool on, struct
 bool source_request_frames(struct source *source, struct error *error)
 {
     return source->kind->request_frames ? source->kind->request_frames(source, error) : never_live(source, error);
+}
+
+bool source_switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error)
+{
+    return source->kind->switch_stat_group ? source->kind->switch_stat_group(source, group, on, error)
+                                           : never_live(source, error);
+}
+
+bool source_set_hitch_threshold(struct source *source, int64_t threshold, struct error *error)
+{
+    return source->kind->set_hitch_threshold ? source->kind->set_hitch_threshold(source, threshold, error)
+                                             : never_live(source, error);
 }
 
 bool source_record_stacks(struct source *source, const char *tag, struct error *error)

@@ -9,6 +9,7 @@
 struct demand_list;
 struct lens;
 struct source;
+struct timing;
 
 /* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec, and a
  * live one need not be tracked. A CSV file brings the others of its capture, and A.csv+B.csv is a renamed pair. */
@@ -64,9 +65,20 @@ const struct mark *source_marks(const struct source *source, size_t *count);
  * costs little when nothing has changed, and is valid until the next call on this source or on a duplicate. */
 const struct demand_list *source_demands(struct source *source);
 
+/* The frames and hitches (sample/timing/timing.h) as of the latest snapshot. It is never NULL, and is valid until the
+ * next snapshot is read. */
+const struct timing *source_timing(const struct source *source);
+
+/* Says that the latest past moment went unused, so that the next snapshot's sheets cover its frames too. */
+void source_pass_over(struct source *source);
+
 /* These need a live process, and say so when there is none. See sampler.h. */
 bool source_switch_set(struct source *source, enum group_id set, bool on, struct error *error);
 bool source_request_frames(struct source *source, struct error *error);
+
+/* So do these. `group` is an id in source_timing, and a threshold of 0 is the default. */
+bool source_switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error);
+bool source_set_hitch_threshold(struct source *source, int64_t threshold, struct error *error);
 
 /* Has every stack recorded under that tag, "*" for all or "" for none. It needs a live process. */
 bool source_record_stacks(struct source *source, const char *tag, struct error *error);

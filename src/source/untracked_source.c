@@ -205,6 +205,32 @@ static bool record_stacks(struct source *source, const char *tag, struct error *
                          : error_set(error, "%s to record stacks", remedy(&self->process).text);
 }
 
+static const struct timing *timing(const struct source *source)
+{
+    const struct source *tracked = ((const struct untracked_source *)source)->tracked;
+    return tracked ? source_timing(tracked) : NULL;
+}
+
+static void pass_over(struct source *source)
+{
+    if (untracked_of(source)->tracked)
+        source_pass_over(untracked_of(source)->tracked);
+}
+
+static bool switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error)
+{
+    const struct untracked_source *self = untracked_of(source);
+    return self->tracked ? source_switch_stat_group(self->tracked, group, on, error)
+                         : error_set(error, "%s to use stat groups", remedy(&self->process).text);
+}
+
+static bool set_hitch_threshold(struct source *source, int64_t threshold, struct error *error)
+{
+    const struct untracked_source *self = untracked_of(source);
+    return self->tracked ? source_set_hitch_threshold(self->tracked, threshold, error)
+                         : error_set(error, "%s to see its hitches", remedy(&self->process).text);
+}
+
 static const struct code *code(const struct source *source)
 {
     const struct source *tracked = ((const struct untracked_source *)source)->tracked;
@@ -223,4 +249,8 @@ static const struct source_kind untracked_kind = {
     .request_frames = request_frames,
     .record_stacks = record_stacks,
     .code = code,
+    .timing = timing,
+    .pass_over = pass_over,
+    .switch_stat_group = switch_stat_group,
+    .set_hitch_threshold = set_hitch_threshold,
 };

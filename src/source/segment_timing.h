@@ -1,0 +1,27 @@
+/* The frame stats of one handle on a segment: which frames it has given, and the sheets of those that are new. One
+ * thread at a time. */
+#ifndef SOURCE_SEGMENT_TIMING_H
+#define SOURCE_SEGMENT_TIMING_H
+
+#include "sample/timing/timing_reader.h"
+
+/* Zeroed, it has given nothing. */
+struct segment_timing {
+    struct timing_reader frames;
+    int64_t read_at; /* the moment up to which every frame is known */
+
+    /* The end of the last frame that was given in a snapshot of the present, of the past, and of the past but one. */
+    int64_t present, past, past_before;
+};
+
+/* Both add the sheets, and any warning, to a snapshot that is otherwise filled. */
+void segment_timing_now(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot);
+void segment_timing_past(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot);
+
+/* See source_pass_over. */
+void segment_timing_pass_over(struct segment_timing *self);
+
+/* Leaves it zeroed. */
+void segment_timing_free(struct segment_timing *self);
+
+#endif

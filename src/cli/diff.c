@@ -1,3 +1,4 @@
+#include "cli/message.h"
 #include "cli/moment.h"
 #include "cli/subcommand.h"
 #include "console/format.h"
@@ -66,8 +67,14 @@ static bool require_group(const struct named_moment *moment, size_t group, struc
         return true;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text, digest_group_name(group),
                      group >= GROUP_FIRST_SET
-                         ? "a mark keeps tags alone, so choose a time, and see --tagsets of 'llmtop run'"
+                         ? "marks and the start hold tags alone, so try a time, or --tagsets on 'llmtop run'"
                          : "choose another with --group");
+}
+
+static bool resident_figures_lag(const struct snapshot *a, const struct snapshot *b)
+{
+    const bool measured_once = a->measured != UNAVAILABLE && a->measured == b->measured && a->time != b->time;
+    return measured_once || a->stale || b->stale;
 }
 
 static bool compare(const struct named_moment *a, const struct named_moment *b, size_t group,
@@ -84,6 +91,8 @@ static bool compare(const struct named_moment *a, const struct named_moment *b, 
         survey_tell_warnings(&a->survey);
         if (strcmp(a->target, b->target) != 0 || a->survey.last.warning_count == 0)
             survey_tell_warnings(&b->survey);
+        if (group <= GROUP_PLATFORM && resident_figures_lag(&a->survey.last, &b->survey.last))
+            message("resident memory was not measured at both moments, so go by the heap's tags");
         printf("A: %s\nB: %s\n", a->title.text, b->title.text);
         print_changes(&changes, group, arguments);
     }

@@ -230,10 +230,23 @@ static bool read_now(struct capture *capture, struct error *error)
     return source_now(capture->source, &capture->now, error);
 }
 
+static bool has_new_mark(const struct capture *capture)
+{
+    size_t count = 0;
+    const struct mark *marks = source_marks(capture->source, &count);
+    return first_new_mark(capture, marks, count) < count;
+}
+
 static bool write_now(struct capture *capture, bool last, struct error *error)
 {
+    enum { MOST_REREADS = 3 };
     if (!read_now(capture, error))
         return false;
+    /* A mark may have come since the past was read, and its sample can only be recorded before the present. */
+    for (int i = 0; i < MOST_REREADS && capture->recorder && capture->options.interval > 0 && has_new_mark(capture);
+         i++)
+        if (!drain_past(capture, write_if_marked, error) || !write_marks(capture, error) || !read_now(capture, error))
+            return false;
     capture->since = capture->now.time;
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
     return write_moment(capture, &capture->now, error);

@@ -193,7 +193,6 @@ static void describe_origins(struct sampler *sampler, struct snapshot *snapshot)
 bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error)
 {
     struct reader *reader = &sampler->reader;
-    sampler_collect_marks(sampler);
     if ((proc && !take_first_reading(sampler, error)) || !reader_copy(reader, WIRE_RANGES, error) ||
         !census_take(&sampler->census, reader, &sampler->labels, !proc, error))
         return false;
@@ -208,6 +207,7 @@ bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *sna
                                .mapped = &sampler->meter.mapped,
                                .tags = &reader->copies[WIRE_TAGS]};
     describe(sampler, &now, time_of_figures(sampler, proc), snapshot);
+    sampler_collect_marks(sampler); /* after the time is taken, so that none from before it is missing */
     describe_origins(sampler, snapshot);
     snapshot->state = proc ? PROCESS_LIVE : reader->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
     warn_of_losses(snapshot, &reader->latest);

@@ -131,6 +131,23 @@ test_run_holds_only_the_baselines_program_to_it() {
     expect_status 124 llmtop run --headless --baseline base.llm -- ./helper "hold Audio 2000000"
 }
 
+test_a_csv_capture_is_judged_on_its_highest_row() {
+    printf 'Total,TrackedTotal,Untracked,Audio,\n9.00,1.00,8.00,1.00,\n12.00,4.00,8.00,4.00,\n9.00,1.00,8.00,1.00,\n' >a.csv
+    sed 's/12.00,4.00,8.00/14.00,4.00,10.00/' a.csv >b.csv
+    expect_status 0 llmtop check a.csv --budget Audio=4M
+    expect_status 1 llmtop check a.csv --budget Audio=3.99M
+    expect_match "$(cat out)" '^OVER  Audio peaked at 4.00 MiB \(sampled\)'
+    expect_status 1 llmtop check b.csv --baseline a.csv
+    expect_equal "$(awk '/^OVER/ { print $2 }' out)" Total
+    head -1 a.csv >header.csv
+    expect_status 2 llmtop check header.csv --budget Audio=4M
+}
+
+test_run_judges_tag_sets_too() {
+    expect_status 124 llmtop run --headless --budget Modules:actor=1M -- actor "hold Audio $((2 * MIB))"
+    expect_said 'OVER  Modules:actor peaked at 2.00 MiB \(sampled\)'
+}
+
 test_the_console_shows_budgets_and_warns_of_a_breach() {
     start_actor "hold Audio $MIB"
     open_shell

@@ -44,6 +44,14 @@ test_marks_in_a_recording_are_exact() {
     expect_status 2 llmtop diff @menu a.llm
 }
 
+test_rows_of_a_csv_capture_are_found_by_their_time() {
+    printf 'Total,TrackedTotal,Untracked,Audio,\n9.00,1.00,8.00,1.00,\n12.00,4.00,8.00,4.00,\n10.00,2.00,8.00,2.00,\n' >a.csv
+    expect_status 0 llmtop diff a.csv@start @5s
+    expect_equal "$(changes)" "+3.00 Audio; "
+    expect_status 0 llmtop diff a.csv@2s @4s --interval 2
+    expect_equal "$(changes)" "-2.00 Audio; "
+}
+
 test_a_live_process_is_compared_with_its_mark() {
     start_actor "hold Audio $MIB" 'mark ready' "hold Audio $((3 * MIB))"
     expect_status 0 llmtop diff "$probe@ready" "$probe"

@@ -4,6 +4,7 @@
 #include "console/format.h"
 #include "model/changes.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,20 +37,20 @@ static void print_changes(const struct changes *changes, size_t group, const str
         print_figure(titles[arguments->peaks][i], false);
     printf("  %s\n", digest_group_name(group));
 
-    size_t totals = 0;
-    while (totals < changes->count && changes->items[totals].is_total)
-        totals++;
-    const size_t rest = changes->count - totals;
-    const size_t shown = arguments->count > 0 && (uint64_t)arguments->count < rest ? (size_t)arguments->count : rest;
-    for (size_t i = totals; i < totals + shown; i++)
-        print_change(&changes->items[i], digest_group_quantity(group), arguments->peaks);
-    if (shown > 0 && totals > 0)
-        putchar('\n');
-    for (size_t i = 0; i < totals; i++)
-        print_change(&changes->items[i], digest_group_quantity(group), arguments->peaks);
-    if (shown < rest)
-        printf("(%zu more changed, %zu did not)\n", rest - shown, changes->unchanged);
-    else if (changes->count == 0)
+    int64_t shown = 0, hidden = 0;
+    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+        if (!change->is_total && arguments->count > 0 && shown == arguments->count) {
+            hidden++;
+            continue;
+        }
+        if (change->is_total && change > changes->items && !change[-1].is_total)
+            putchar('\n');
+        print_change(change, digest_group_quantity(group), arguments->peaks);
+        shown++;
+    }
+    if (hidden > 0)
+        printf("(%" PRId64 " more changed, %zu did not)\n", hidden, changes->unchanged);
+    if (changes->count == 0)
         puts("(nothing changed)");
 }
 
@@ -63,7 +64,7 @@ static bool choose_group(const char *name, size_t *group, struct error *error)
 static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
 {
     const struct survey *survey = &moment->survey;
-    if (survey->digest.groups[group].count > 0 && (group >= GROUP_COUNT || survey->last.groups[group].on))
+    if (survey->digest.groups[group].count > 0 && survey->last.groups[group].on)
         return true;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text, digest_group_name(group),
                      group >= GROUP_FIRST_SET

@@ -14,7 +14,7 @@ static int64_t magnitude(int64_t change)
 static int largest_first(const void *left, const void *right)
 {
     const struct change *a = left, *b = right;
-    const int64_t keys[][2] = {{a->is_total, b->is_total},
+    const int64_t keys[][2] = {{!a->is_total, !b->is_total},
                                {magnitude(a->amount), magnitude(b->amount)},
                                {magnitude(a->peak), magnitude(b->peak)},
                                {magnitude(a->blocks), magnitude(b->blocks)}};

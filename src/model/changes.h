@@ -20,8 +20,8 @@ struct changes {
     size_t unchanged; /* rows that are left out, since nothing is known to differ */
 };
 
-/* Compares the last figures, or the peaks. Totals come first, and then the largest change either way. Fails only when
- * out of memory. */
+/* Compares the last figures, or the peaks. The largest change either way comes first, and the totals last. Fails only
+ * when out of memory. */
 bool changes_find(struct changes *changes, const struct digest *before, const struct digest *after, size_t group,
                   bool of_peaks);
 

@@ -96,5 +96,6 @@ struct quantity_text quantity_text(enum quantity quantity, int64_t value)
 
 struct quantity_text quantity_change_text(enum quantity quantity, int64_t change)
 {
-    return change == 0 ? (struct quantity_text){"0"} : print(quantity, change, "+");
+    static const struct quantity_text none = {"0"};
+    return change == 0 ? none : print(quantity, change, "+");
 }

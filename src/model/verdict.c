@@ -70,7 +70,7 @@ static bool is_compared_unasked(const struct trial *trial, const struct digest_r
         return false;
     if (heap && !heap->sampled)
         return !row->sampled || (trial->group == GROUP_DEFAULT && row->kind == ROW_TAG);
-    return row->kind == ROW_TAG || strcmp(row->name, "Total") == 0;
+    return row->kind == ROW_TAG || row == heap || strcmp(row->name, "Total") == 0;
 }
 
 static int64_t peak_in_baseline(const struct digest *baseline, size_t group, const struct digest_row *row)
@@ -137,9 +137,10 @@ static bool judge_row(struct trial *trial, const struct digest_row *row, const s
         return true;
     const int64_t before = peak_in_baseline(criteria->baseline, trial->group, row);
 
-    /* One capture may lack what the other has, such as the Platform file. But heap tags are the point of it. */
-    const bool comparable =
-        (before != UNAVAILABLE && row->peak != UNAVAILABLE) || (trial->group == GROUP_DEFAULT && row->kind == ROW_TAG);
+    /* One capture may lack what the other has, such as the Platform file. But the heap is the point of it. */
+    const bool essential = trial->group == GROUP_DEFAULT && (row->kind == ROW_TAG || row->kind == ROW_INFO);
+    const int known = (before != UNAVAILABLE) + (row->peak != UNAVAILABLE);
+    const bool comparable = known == 2 || (known == 1 && essential);
     if (!demand->compared && !(comparable && is_compared_unasked(trial, row)))
         return true;
     const int64_t limit = tolerance_limit(&criteria->tolerance, digest_group_quantity(trial->group), before);
@@ -150,9 +151,10 @@ static bool judge_group(struct trial *trial)
 {
     const struct budgets *budgets = trial->criteria->budgets;
     const struct digest_group *group = &trial->digest->groups[trial->group];
-    trial->demands = calloc(group->count, sizeof *trial->demands);
-    if (!trial->demands)
+    struct demand *demands = calloc(group->count, sizeof *demands);
+    if (!demands)
         return false;
+    trial->demands = demands;
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
         if (budget->group == trial->group && (budget->limit != BUDGET_BASELINE || trial->criteria->baseline))
@@ -160,8 +162,8 @@ static bool judge_group(struct trial *trial)
     }
     bool done = true;
     for (size_t i = 0; done && i < group->count; i++)
-        done = judge_row(trial, &group->rows[i], &trial->demands[i]);
-    free(trial->demands);
+        done = judge_row(trial, &group->rows[i], &demands[i]);
+    free(demands);
     return done;
 }
 

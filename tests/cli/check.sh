@@ -69,6 +69,8 @@ test_what_cannot_be_judged_never_passes() {
     head -c 20 a.llm >cut.llm
     expect_status 2 llmtop check cut.llm --budget Audio=1G
     expect_status 2 llmtop check a.llm --baseline cut.llm
+    start_probe actor serve # which is not tracked
+    expect_status 2 llmtop check "$probe" --baseline a.llm --tolerance 1G
     dead_actor "hold Audio $MIB"
     expect_status 2 llmtop check "$dead" --budget Total=1G
     expect_said "'Total' was never measured"

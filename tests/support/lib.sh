@@ -2,7 +2,7 @@
 # Sourced by every shell test. A test file defines functions named test_*, then calls run_tests. Each runs in a subshell,
 # in an empty folder, with a segment folder of its own. ONLY=name runs one.
 
-[ -z "${SKIPPED:-}" ] || return 0 # sourced already, by another library
+! declare -F run_tests >/dev/null || return 0 # sourced already, by another library
 set -u -o pipefail
 : "${BUILD_DIR:?run this through make check}" "${SOURCE_DIR:?run this through make check}"
 export PATH=$BUILD_DIR:$PATH LC_ALL=C.UTF-8
@@ -17,7 +17,7 @@ fail() {
 
 skip() {
     echo "    $*" >&2
-    exit $SKIPPED
+    exit "$SKIPPED"
 }
 
 # need PROGRAM...: skips the test without them, except in CI, where nothing may be skipped for want of a package.
@@ -116,5 +116,5 @@ run_tests() {
     done
     echo "$passed passed, $failed failed, $skipped skipped"
     [ $failed = 0 ] || exit 1
-    [ $passed -gt 0 ] || exit $SKIPPED
+    [ $passed -gt 0 ] || exit "$SKIPPED"
 }

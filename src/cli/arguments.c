@@ -26,6 +26,10 @@ const struct option_spec lens_options[] = {
      OPTION_FIELD(OPTION_RULES, lens),
      .help = "Tag memory by module, function or thread"},
     {.name = "symbols", .value = "DIR", OPTION_FIELD(OPTION_SYMBOLS, lens), .help = "Look for unstripped files here"},
+    {.name = "events",
+     .value = "FILE",
+     OPTION_FIELD(OPTION_EVENTS, lens),
+     .help = "Join an asset event log; may be repeated"},
     {0},
 };
 
@@ -136,6 +140,11 @@ static bool add_to_lens(struct lens **lens, enum option_type type, const char *t
         *lens = lens_new();
     if (!*lens)
         return error_set(error, "there is no memory for '%s'", text);
+    if (type == OPTION_EVENTS) {
+        const bool added = event_logs_add(&(*lens)->logs, text, show_opening, error);
+        progress_end();
+        return added;
+    }
     if (type == OPTION_WRAPPER)
         return lens_add_wrapper(*lens, text, error);
     return type == OPTION_RULES ? rules_load(&(*lens)->rules, text, error)
@@ -177,6 +186,7 @@ static bool store(const struct option_spec *option, const char *text, struct arg
     case OPTION_WRAPPER:
     case OPTION_RULES:
     case OPTION_SYMBOLS:
+    case OPTION_EVENTS:
         return add_to_lens(field, option->type, text, error);
     }
     return true;

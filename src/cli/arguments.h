@@ -36,9 +36,10 @@ enum option_type {
     OPTION_SETS,
     OPTION_BUDGET,
     OPTION_BUDGET_FILE,
-    OPTION_WRAPPER, /* these three add to the lens */
+    OPTION_WRAPPER, /* these four add to the lens */
     OPTION_RULES,
     OPTION_SYMBOLS,
+    OPTION_EVENTS,
 };
 
 struct option_spec {

@@ -1,14 +1,16 @@
 #include "cli/subcommand.h"
 #include "report/json.h"
+#include "source/assets/assets.h"
 
 static bool dump_source(struct source *source, struct error *error)
 {
     struct snapshot snapshot = {0};
     bool done = source_now(source, &snapshot, error);
     if (done) {
+        const struct demand_view demands = source_demand_view(source, &snapshot);
         size_t mark_count = 0;
         const struct mark *marks = source_marks(source, &mark_count);
-        done = json_report(stdout, &snapshot, marks, mark_count, error);
+        done = json_report(stdout, &snapshot, marks, mark_count, &demands, error);
     }
     snapshot_free(&snapshot);
     return done;

@@ -3,6 +3,7 @@
 #include "console/commands.h"
 #include "console/panels.h"
 #include "console/state.h"
+#include "source/assets/assets.h"
 
 #include <string.h>
 
@@ -153,6 +154,8 @@ static bool change_named(struct console *console, const char *name, bool program
 {
     const bool is_programs = find_subject(console, &stat_command()->view, name) != NULL;
     if (!(is_programs && programs_first)) {
+        if (panel_named(name) && change != HIDE && source_is_event_log(console->watch.source))
+            return error_set(error, "an asset event log has no figures of memory; try 'stat assets'");
         if (panel_named(name))
             return change_group(console, panel_named(name)->group, change);
         for (const struct command *command = commands; command->name; command++) {

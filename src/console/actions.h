@@ -3,7 +3,7 @@
 #define CONSOLE_ACTIONS_H
 
 #include "console/complete.h"
-#include "console/watch.h"
+#include "console/sheet_view.h"
 
 typedef bool action(struct console *console, const char *argument, struct error *error);
 typedef void offering(struct console *console, struct offers *offers);
@@ -42,6 +42,10 @@ offering offer_folds, offer_stack_tags, offer_functions, offer_subjects;
 
 /* The tag with that name in that group, in any letter case unless one matches exactly; or NULL. */
 const struct row *find_tag(const struct snapshot *moment, enum group_id group, const char *name);
+
+/* act_assets.c: why an asset is not on screen */
+sheet_maker make_assets, make_why;
+offering offer_assets;
 
 /* act_move.c: the cursor and the screens */
 action act_scroll, act_cursor, act_open, act_fold, act_unfold;

@@ -50,6 +50,19 @@ const struct command commands[] = {
     {.name = "budgets", .arguments = "FILE", .run = act_budgets, .offer = offer_targets,
      .help = "Read budgets, one a line"},
 
+    {.topic = "Commands for assets",
+     .name = "stat assets", .arguments = "[TEXT]", .offer = offer_assets, .needs = NEEDS_GROUPS,
+     .view = {.make = make_assets, .opens = "why"},
+     .help = "Demands for assets, stuck ones first",
+     .details = "A demand is stuck when it is Failed or Stale, or is unfinished and has been silent for 2 s, or when "
+                "the program has ended before it. Below the list are percentiles for each stage. TEXT keeps the assets "
+                "whose names hold it, and Enter on a row asks why."},
+    {.name = "why", .arguments = "ASSET", .offer = offer_assets, .needs = NEEDS_GROUPS,
+     .view = {.make = make_why, .opens = "why"},
+     .help = "Why an asset is not on screen",
+     .details = "It gives the last good state, what to check, and the timeline. A part of the name will do. 'why ASSET "
+                "#7' picks a demand, and 'why ASSET @Lobby' a world."},
+
     {.topic = "Commands for moments",
      .name = "mark", .arguments = "[NAME|off]", .run = act_mark, .offer = offer_marks, .needs = NEEDS_GROUPS,
      .keys = {{'m', "", NULL}, {'M', "off", "Drop the mark"}},

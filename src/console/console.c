@@ -1,4 +1,5 @@
 #include "console/state.h"
+#include "source/assets/assets.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -114,7 +115,11 @@ bool console_attach(struct console *console, struct source *source, struct error
         forget_exemptions(console);
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
-    if (!snapshot_is_tracked(&console->watch.latest)) {
+    if (source_is_event_log(source)) {
+        struct error ignored; /* it says for itself what it lacks */
+        listing_hide_all(&console->listing);
+        console_show_view(console, "stat assets", "", &ignored);
+    } else if (!snapshot_is_tracked(&console->watch.latest)) {
         listing_hide_all(&console->listing);
         listing_show(&console->listing, GROUP_PLATFORM, true);
     }

@@ -3,6 +3,7 @@
 #include "console/measure.h"
 #include "console/panels.h"
 #include "console/views.h"
+#include "source/assets/assets.h"
 
 #include <math.h>
 #include <string.h>
@@ -106,10 +107,14 @@ void view_title(const struct console *console, struct pen pen)
         name.end = pen.x + pen_room(&pen) / 3;
     pen_cut_end(&name, STYLE_STRONG, moment->program, console->glyphs->ellipsis);
     pen.x = name.x;
-    pen_whole(&pen, STYLE_PLAIN, " %d", moment->pid);
-    draw_state(watch, &pen);
-    pen_whole(&pen, STYLE_PLAIN, "  %s %s", moment->state == PROCESS_LIVE ? "up" : "ran",
-              format_duration(figure_subtract(moment->time, moment->started)).text);
+    if (source_is_event_log(watch->source)) {
+        pen_whole(&pen, STYLE_WARNING, "  EVENT LOG");
+    } else {
+        pen_whole(&pen, STYLE_PLAIN, " %d", moment->pid);
+        draw_state(watch, &pen);
+        pen_whole(&pen, STYLE_PLAIN, "  %s %s", moment->state == PROCESS_LIVE ? "up" : "ran",
+                  format_duration(figure_subtract(moment->time, moment->started)).text);
+    }
     draw_csv(console, &pen);
     if (watch->mark.set)
         draw_mark(console, &pen);
@@ -141,6 +146,10 @@ void view_totals(const struct console *console, struct pen pen)
     const enum unit unit = console->listing.unit;
     const int64_t tracked = snapshot_bytes(moment, group_of_totals(moment), "TrackedTotal");
     const int64_t untracked = snapshot_bytes(moment, group_of_totals(moment), "Untracked");
+    if (source_is_event_log(console->watch.source)) {
+        pen_text(&pen, STYLE_FAINT, "A log has no figures of memory; join it to a process with --events FILE.");
+        return;
+    }
     draw_total(&pen, "Total ", snapshot_bytes(moment, GROUP_DEFAULT, "Total"), unit);
 
     /* Half of the equation would be false. */
@@ -206,6 +215,8 @@ static int64_t peak_rss(const struct snapshot *moment)
 void view_bar(const struct console *console, struct pen pen)
 {
     const struct snapshot *moment = watch_moment(&console->watch);
+    if (source_is_event_log(console->watch.source))
+        return;
     const struct error age = resident_age(moment);
     const int beside = measure_text("[]  peak RSS 12345.6  available 123456.7") + measure_text(age.text);
     const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + LEGEND_WIDTH;

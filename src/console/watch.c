@@ -1,6 +1,7 @@
 #include "console/watch.h"
 
 #include "base/clock.h"
+#include "source/assets/assets.h"
 #include "source/kind.h"
 
 #include <stdio.h>
@@ -143,10 +144,23 @@ void watch_close(struct watch *watch)
     *watch = (struct watch){0};
 }
 
+/* Event logs go on after a program has ended. They change its sheets and warnings, and add nothing to its history. */
+static void follow_logs(struct watch *watch, int64_t now)
+{
+    if (!source_now(watch->source, &watch->spare, &watch->problem) || !origin_graft(&watch->spare))
+        return;
+    const struct snapshot previous = watch->latest;
+    watch->latest = watch->spare;
+    watch->spare = previous;
+    watch->read_at = now;
+}
+
 void watch_refresh(struct watch *watch, int64_t now)
 {
     if (watch->source && !watch->replays && can_change(watch))
         read_present(watch, now, false, &watch->problem);
+    else if (watch->source && !watch->in_past && source_follows_logs(watch->source))
+        follow_logs(watch, now);
 }
 
 /* A replay can give its whole past under the new names. */

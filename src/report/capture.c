@@ -120,6 +120,8 @@ static struct code_name name_site(void *source, uint32_t site)
 
 static bool record_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
 {
+    if (!recorder_add_demands(capture->recorder, source_demands(capture->source), error))
+        return false;
     const struct named_code named = {
         .code = source_code(capture->source), .name = name_site, .context = capture->source};
     return recorder_add_moment(capture->recorder, moment, named.code ? &named : NULL, error);

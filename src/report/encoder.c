@@ -9,23 +9,6 @@
 static_assert(ROW_TOTAL == 0 && ROW_TAG == 1 && ROW_RESIDENT == 2 && ROW_INFO == 3, "stored in recordings");
 static_assert(PROCESS_LIVE == 0 && PROCESS_EXITED == 1 && PROCESS_DEAD == 2, "stored in recordings");
 
-/* Moves all of `from`, its failure too. */
-static void move_bytes(struct buffer *out, struct buffer *from)
-{
-    buffer_add(out, from->bytes, from->size);
-    out->failed |= from->failed;
-    buffer_clear(from);
-}
-
-static void put_record(struct buffer *out, enum recording_record type, struct buffer *content)
-{
-    struct recording_frame frame = {
-        .type = type, .size = (uint32_t)content->size, .content_hash = hash_bytes(content->bytes, content->size)};
-    frame.frame_hash = recording_frame_hash(&frame);
-    buffer_add(out, &frame, sizeof frame);
-    move_bytes(out, content);
-}
-
 static void end_section(struct encoder *encoder, enum recording_section type)
 {
     put_number(&encoder->record, type);

@@ -23,6 +23,23 @@ static inline void put_string(struct buffer *out, const char *text)
     buffer_add_text(out, text);
 }
 
+/* Moves all of `from`, its failure too. */
+static inline void move_bytes(struct buffer *out, struct buffer *from)
+{
+    buffer_add(out, from->bytes, from->size);
+    out->failed |= from->failed;
+    buffer_clear(from);
+}
+
+static inline void put_record(struct buffer *out, enum recording_record type, struct buffer *content)
+{
+    struct recording_frame frame = {
+        .type = type, .size = (uint32_t)content->size, .content_hash = hash_bytes(content->bytes, content->size)};
+    frame.frame_hash = recording_frame_hash(&frame);
+    buffer_add(out, &frame, sizeof frame);
+    move_bytes(out, content);
+}
+
 /* The text's number plus one, or 0 for NULL. A failure is noted in `out`. */
 static inline int64_t optional_text(struct buffer *out, struct numbering *texts, const char *text)
 {

@@ -3,9 +3,11 @@
 #include "base/text_mend.h"
 #include "report/file.h"
 #include "report/iso_time.h"
+#include "report/json_demands.h"
 
 #include <errno.h>
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { JSON_FORMAT = 1 };
@@ -123,8 +125,22 @@ static void put_troubles(struct builder *builder, json_t *root, const struct sna
         append(builder, warnings, text_value(snapshot->warnings[i]));
 }
 
+/* Returns 0 or an errno value. Demands are too many for the tree, so they go in before its closing brace. */
+static int write_root(FILE *out, const json_t *root, const struct demand_view *demands)
+{
+    char *text = json_dumps(root, JSON_INDENT(2));
+    if (!text)
+        return ENOMEM;
+    const size_t length = strlen(text) - strlen("\n}");
+    int code = fwrite(text, 1, length, out) == length ? 0 : errno;
+    free(text);
+    if (code == 0 && demands && demands->list->count > 0)
+        code = json_write_demands(out, demands);
+    return code == 0 && (fputs("\n}\n", out) == EOF || fflush(out) != 0) ? errno : code;
+}
+
 bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *marks, size_t mark_count,
-                 struct error *error)
+                 const struct demand_view *demands, struct error *error)
 {
     struct builder builder = {0};
     json_t *root = json_object();
@@ -134,9 +150,7 @@ bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *
     put_marks(&builder, root, marks, mark_count);
     put_troubles(&builder, root, snapshot);
 
-    int code = builder.failed ? ENOMEM : 0;
-    if (code == 0 && (json_dumpf(root, out, JSON_INDENT(2)) != 0 || fputc('\n', out) == EOF || fflush(out) != 0))
-        code = errno;
+    const int code = builder.failed ? ENOMEM : write_root(out, root, demands);
     json_decref(root);
     /* A reader that has gone has had all that it wanted. */
     return code == 0 || code == EPIPE || file_error(error, "the JSON", code);

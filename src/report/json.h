@@ -6,7 +6,10 @@
 
 #include <stdio.h>
 
+struct demand_view;
+
+/* `demands` may be NULL. */
 bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *marks, size_t mark_count,
-                 struct error *error);
+                 const struct demand_view *demands, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "report/recorder.h"
 
 #include "base/mem.h"
+#include "report/demand_encoder.h"
 #include "report/encoder.h"
 #include "report/file.h"
 #include "wire/recording.h"
@@ -21,6 +22,7 @@ struct recorder {
     char earlier[PATH_MAX + sizeof ".4294967295"]; /* empty if there was no earlier recording */
     int fd;
     struct encoder encoder;
+    struct demand_encoder demands;
     struct buffer out;
 };
 
@@ -153,6 +155,12 @@ bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struc
     return write_out(recorder, error);
 }
 
+bool recorder_add_demands(struct recorder *recorder, const struct demand_list *demands, struct error *error)
+{
+    encode_demands(&recorder->demands, &recorder->out, demands);
+    return write_out(recorder, error);
+}
+
 bool recorder_close(struct recorder *recorder, bool complete, struct error *error)
 {
     bool closed = true;
@@ -163,6 +171,7 @@ bool recorder_close(struct recorder *recorder, bool complete, struct error *erro
     if (recorder->fd >= 0 && close(recorder->fd) != 0)
         closed = file_error(error, recorder->path, errno);
     encoder_free(&recorder->encoder);
+    demand_encoder_free(&recorder->demands);
     buffer_free(&recorder->out);
     mem_free(recorder);
     return closed;

@@ -6,6 +6,7 @@
 #include "report/code_encoder.h"
 #include "sample/sampler.h"
 
+struct demand_list;
 struct recorder;
 
 /* An existing file must be empty, or a recording that nobody is writing, which is then kept as PATH.1, PATH.2, ... */
@@ -21,6 +22,9 @@ bool recorder_check(const char *path, struct error *error);
 bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
                          struct error *error);
 bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error);
+
+/* Writes those that have changed since the last list, which must be of the same source. */
+bool recorder_add_demands(struct recorder *recorder, const struct demand_list *demands, struct error *error);
 
 /* Says in the file that it is complete, if it is, and frees `recorder` even on failure. */
 bool recorder_close(struct recorder *recorder, bool complete, struct error *error);

@@ -9,8 +9,9 @@
 
 struct source {
     const struct source_kind *kind;
-    struct lens *lens; /* a kind leaves these two zero */
+    struct lens *lens; /* a kind leaves these zero */
     struct insight *insight;
+    struct assets *assets;
 };
 
 /* The functions mirror source.h. Those from is_live to record_stacks are NULL in a kind that is never live, and the
@@ -43,7 +44,7 @@ struct source_kind {
     bool (*set_hitch_threshold)(struct source *source, int64_t threshold, struct error *error);     /* likewise */
 };
 
-extern const struct source_kind segment_kind, recording_kind, csv_kind;
+extern const struct source_kind segment_kind, recording_kind, event_log_kind, csv_kind;
 
 static inline bool is_open_on(int fd, const struct stat *file)
 {

@@ -26,6 +26,7 @@ void lens_release(struct lens *lens)
     mem_free(lens->wrappers);
     rules_free(&lens->rules);
     store_free(&lens->store);
+    event_logs_free(&lens->logs);
     mem_free(lens);
 }
 

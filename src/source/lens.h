@@ -1,8 +1,10 @@
-/* What the user has said about reading code: further wrappers, rules, and folders of symbols. Sources share a lens, and
- * the last to let go frees it. Rules and folders are added before any source uses it. One thread at a time. */
+/* What the user has said about reading a target: further wrappers, rules, folders of symbols, and event logs. Sources
+ * share a lens, and the last to let go frees it. All but wrappers are added before any source uses it. One thread at a
+ * time. */
 #ifndef SOURCE_LENS_H
 #define SOURCE_LENS_H
 
+#include "source/assets/event_logs.h"
 #include "source/rules.h"
 #include "symbols/store.h"
 
@@ -12,6 +14,7 @@ struct lens {
     size_t wrapper_count, wrapper_capacity;
     struct rules rules;
     struct store store;
+    struct event_logs logs;
 };
 
 /* NULL when out of memory. */

@@ -5,6 +5,7 @@
  * that opening has left on its way. */
 #include "base/mem.h"
 #include "base/text_mend.h"
+#include "source/assets/recorded.h"
 #include "source/kind.h"
 #include "source/recording_decoder.h"
 
@@ -37,6 +38,7 @@ struct recording {
     size_t bookmark_count, bookmark_capacity;
     struct mark *marks;
     size_t mark_count, mark_capacity;
+    struct recorded_demands demands;
 
     uint8_t *window; /* onto the file */
     size_t window_size, window_capacity;
@@ -186,6 +188,14 @@ static bool add_mark(struct recording *recording, const struct record *record, s
            damaged(recording, record->offset, error);
 }
 
+static bool add_demands(struct recording *recording, const struct record *record, struct error *error)
+{
+    if (recorded_demands_take(&recording->demands, record->content))
+        return true;
+    return recording->demands.out_of_memory ? out_of_memory(recording, error)
+                                            : damaged(recording, record->offset, error);
+}
+
 /* They lie evenly in the file, as many as fit in BOOKMARK_BYTES. A jump does without one that there was no memory for.
  */
 static void leave_bookmark(struct recording *recording)
@@ -214,6 +224,8 @@ static bool scan(struct recording *recording, const struct source_options *optio
             break;
         if (result == READ_FAILED || (record.type == RECORD_MARK && !add_mark(recording, &record, error)))
             return false;
+        if (record.type == RECORD_DEMANDS && !add_demands(recording, &record, error))
+            return false;
         if (record.type == RECORD_MOMENT)
             leave_bookmark(recording);
         recording->complete = record.type == RECORD_END;
@@ -233,6 +245,7 @@ static void recording_close(struct source *source)
         decoder_free(&recording->bookmarks[i].decoder);
     mem_free(recording->bookmarks);
     mem_free(recording->marks);
+    recorded_demands_free(&recording->demands);
     mem_free(recording->window);
     mem_free(recording);
 }
@@ -349,6 +362,11 @@ static const struct mark *recording_marks(const struct source *source, size_t *c
     return recording->marks;
 }
 
+static const struct demand_list *recording_demands(struct source *source)
+{
+    return &((const struct recording *)source)->demands.list;
+}
+
 /* The last moment's tables serve all of their image's past, so that they never seem to shrink. */
 static const struct code *recording_code(const struct source *source)
 {
@@ -384,4 +402,5 @@ const struct source_kind recording_kind = {
     .code = recording_code,
     .progress = recording_progress,
     .covers = recording_covers,
+    .demands = recording_demands,
 };

@@ -2,8 +2,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "sample/assets/demand.h"
 #include "sample/timing/timing.h"
+#include "source/assets/assets.h"
 #include "source/kind.h"
 #include "source/lens.h"
 
@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 /* Any text could be CSV, so that comes last. */
-static const struct source_kind *const kinds[] = {&segment_kind, &recording_kind, &csv_kind};
+static const struct source_kind *const kinds[] = {&segment_kind, &recording_kind, &event_log_kind, &csv_kind};
 
 static const struct source_kind *recognise(int fd, const char *name, struct error *error)
 {
@@ -120,6 +120,7 @@ void source_close(struct source *source)
 {
     if (!source)
         return;
+    source_forget_assets(source);
     source_forget_code(source);
     source->kind->close(source);
 }
@@ -150,7 +151,7 @@ bool source_now(struct source *source, struct snapshot *snapshot, struct error *
 
 bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error)
 {
-    return source->kind->now(source, snapshot, error);
+    return source->kind->now(source, snapshot, error) && source_add_assets(source, snapshot, error);
 }
 
 bool source_is_live(struct source *source)
@@ -186,12 +187,6 @@ bool source_seek(struct source *source, size_t moment, struct error *error)
 const struct mark *source_marks(const struct source *source, size_t *count)
 {
     return source->kind->marks(source, count);
-}
-
-const struct demand_list *source_demands(struct source *source)
-{
-    static const struct demand_list none;
-    return source->kind->demands ? source->kind->demands(source) : &none;
 }
 
 const struct timing *source_timing(const struct source *source)

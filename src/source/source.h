@@ -1,5 +1,5 @@
-/* A TARGET behind one interface: a process, live or dead, a segment's file, a recording, or a CSV capture. One thread
- * at a time. */
+/* A TARGET behind one interface: a process, live or dead, a segment's file, a recording, a CSV capture, or an asset
+ * event log. One thread at a time. */
 #ifndef SOURCE_SOURCE_H
 #define SOURCE_SOURCE_H
 

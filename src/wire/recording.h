@@ -46,7 +46,21 @@ enum recording_record {
     RECORD_MOMENT,    /* sections, each a type, a size and that many bytes */
     RECORD_MARK,      /* the time, and the name as a string */
     RECORD_END,       /* the writer closed the file */
+
+    /* Demands for assets (sample/assets/demand.h) that are new or have changed. First how many have begun so far, and
+     * how many were dropped unfinished. Then, up to the end: a key, a size and that many bytes, which a later release
+     * may append to. No bytes say that an unfinished demand is no longer known. Otherwise they hold:
+     *  - The strings of asset, revision, target, world, entity, and the reason that it is held for.
+     *  - 0, or for a near miss 1 and the strings of the revision and the target that were built.
+     *  - The id, the generation, the flags, the number of faults, and when it began.
+     *  - A count of events, each: from, to and outcome as in <llm/asset.h>; enum recording_event_flag; the string of
+     * the reason; its beginning, less the end of the one before or else the demand's beginning; its length; its costs.
+     */
+    RECORD_DEMANDS = 16,
 };
+
+/* The costs that are given have a bit each, in this order: bytes, resident bytes, queue, game and render time. */
+enum recording_event_flag { EVENT_FLAG_FAULT = 1, EVENT_FLAG_SHARED = 2, EVENT_FLAG_FIRST_COST = 4 };
 
 enum recording_section {
     /* The differences of enum recording_clock. Every moment has one. */

@@ -51,7 +51,7 @@ static void show(struct source *source, const struct snapshot *snapshot)
     struct error error;
     size_t mark_count;
     const struct mark *marks = source_marks(source, &mark_count);
-    REQUIRE(json_report(out, snapshot, marks, mark_count, &error));
+    REQUIRE(json_report(out, snapshot, marks, mark_count, NULL, &error));
 
     char *script[COUNT_OF(lines)];
     for (size_t i = 0; i < COUNT_OF(lines); i++)

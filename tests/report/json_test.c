@@ -9,7 +9,7 @@ static struct error error;
 static json_t *dump(const struct mark *marks, size_t mark_count)
 {
     FILE *out = fopen("dump.json", "w");
-    assert_ok(json_report(out, &moment, marks, mark_count, &error), error);
+    assert_ok(json_report(out, &moment, marks, mark_count, NULL, &error), error);
     fclose(out);
     json_t *root = json_load_file("dump.json", JSON_REJECT_DUPLICATES, NULL);
     ck_assert_ptr_nonnull(root);
@@ -83,7 +83,7 @@ START_TEST(a_full_disk_is_an_error)
 {
     story_moment(&moment, 1);
     FILE *out = fopen("/dev/full", "w");
-    ck_assert(!json_report(out, &moment, NULL, 0, &error));
+    ck_assert(!json_report(out, &moment, NULL, 0, NULL, &error));
     assert_says(error, "No space left on device");
     fclose(out);
 }

@@ -103,13 +103,13 @@ struct demand demand_as_of(const struct demand *demand, int64_t time)
     return then;
 }
 
-enum { MAX_TEXTS = 7 + DEMAND_MAX_EVENTS };
+enum { MAX_TEXTS = 8 + DEMAND_MAX_EVENTS };
 
 /* Finds the texts that a copy must keep. A reason that is on the list is pointed at the list instead. */
 static size_t find_texts(struct demand *demand, struct demand_event *events, const char **texts[MAX_TEXTS])
 {
-    const char **context[] = {&demand->asset, &demand->revision,       &demand->target,
-                              &demand->world, &demand->built_revision, &demand->built_target};
+    const char **context[] = {&demand->asset,  &demand->revision,       &demand->target,      &demand->world,
+                              &demand->entity, &demand->built_revision, &demand->built_target};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(context); i++)
         if (*context[i])
@@ -151,6 +151,11 @@ static void make_draft(struct draft *draft, const struct demand *from)
             draft->events[place] = draft->events[place - 1];
         draft->events[place] = from->events[i];
     }
+    for (size_t i = 0; i < count; i++)
+        if (draft->events[i].to == LLM_ASSET_MATERIALIZED_LOGIC && !draft->events[i].is_fault)
+            draft->demand.flags |= DEMAND_ON_SERVER;
+    for (size_t i = 0; i < count && draft->demand.flags & DEMAND_ON_SERVER; i++)
+        draft->events[i].render_time = UNAVAILABLE;
     draft->text_count = find_texts(&draft->demand, draft->events, draft->texts);
     draft->size = sizeof draft->demand + count * sizeof *draft->events;
     for (size_t i = 0; i < draft->text_count; i++)

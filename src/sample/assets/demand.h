@@ -21,22 +21,20 @@ struct demand_event {
     int64_t queue_time, game_time, render_time;
 };
 
-/* The parts of a context that may be absent. A demand with none of them and no world stands for an artifact that
- * nothing has asked for. */
+/* Recordings hold these. With no id, generation or world, a demand stands for an artifact that nothing asked for. */
 enum demand_flag {
     DEMAND_HAS_ID = 1 << 0,
     DEMAND_HAS_GENERATION = 1 << 1,
-    DEMAND_HAS_ENTITY = 1 << 2,
-    DEMAND_ON_SERVER = 1 << 3,   /* its world is a dedicated server's, so it has no render figures */
-    DEMAND_WAS_DROPPED = 1 << 4, /* for lack of room, so earlier events are missing */
-    DEMAND_IS_LOGGED = 1 << 5,   /* only logs know of it */
-    DEMAND_ALL_FLAGS = (1 << 6) - 1,
+    DEMAND_ON_SERVER = 1 << 2,   /* its world is a dedicated server's, so it has no render figures */
+    DEMAND_WAS_DROPPED = 1 << 3, /* for lack of room, so earlier events are missing */
+    DEMAND_IS_LOGGED = 1 << 4,   /* only logs know of it */
+    DEMAND_ALL_FLAGS = (1 << 5) - 1,
 };
 
 struct demand {
-    uint64_t key;                                  /* unique in its list, and the same in that source's later lists */
-    const char *asset, *revision, *target, *world; /* "" where there is none */
-    uint64_t id, generation, entity;
+    uint64_t key; /* unique in its list, and the same in that source's later lists */
+    const char *asset, *revision, *target, *world, *entity; /* "" where there is none */
+    uint64_t id, generation;
     uint32_t flags;
     uint32_t faults; /* with those that are not among the events */
     int64_t began;
@@ -83,7 +81,7 @@ static inline bool demand_is_finished(const struct demand *demand)
 
 static inline bool demand_is_asked(const struct demand *demand)
 {
-    return (demand->flags & (DEMAND_HAS_ID | DEMAND_HAS_GENERATION | DEMAND_HAS_ENTITY)) != 0 || *demand->world;
+    return (demand->flags & (DEMAND_HAS_ID | DEMAND_HAS_GENERATION)) != 0 || *demand->world;
 }
 
 /* Nothing has asked for it, and a cooker or a patcher is done with it. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sample/assets/vocabulary.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -100,11 +101,16 @@ static struct demand *decode(const struct pass *pass, const struct wire_demand *
     const struct demand_reader *demands = pass->demands;
     const struct wire_world *world =
         wire->world > 0 && wire->world < demands->worlds.count ? section_item(&demands->worlds, wire->world) : NULL;
-    char asset[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
+    char asset[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)], entity[24] = "";
+    if (wire->entity != 0)
+        snprintf(entity, sizeof entity, "%" PRIu64, wire->entity);
     struct reason_text reasons[WIRE_DEMAND_EVENTS + 1];
     struct demand_event events[WIRE_DEMAND_EVENTS];
-    for (size_t i = 0; i < wire->event_count; i++)
+    int64_t began = moment_of(pass->reader, wire->began);
+    for (size_t i = 0; i < wire->event_count; i++) {
         events[i] = event_of(pass->reader, &wire->events[i], &reasons[i]);
+        began = smaller(began, events[i].begin);
+    }
 
     return demand_copy(&(struct demand){
         /* A demand takes more than a nanosecond, so this differs also from the keys of the images before an exec. */
@@ -115,12 +121,12 @@ static struct demand *decode(const struct pass *pass, const struct wire_demand *
         .world = label_list_text(&demands->labels, world ? world->name : 0),
         .id = wire->id,
         .generation = wire->generation,
-        .entity = wire->entity,
-        .flags = DEMAND_HAS_ID | DEMAND_HAS_GENERATION | (wire->entity ? DEMAND_HAS_ENTITY : 0) |
+        .entity = entity,
+        .flags = DEMAND_HAS_ID | DEMAND_HAS_GENERATION |
                  (world && world->flags & LLM_WORLD_DEDICATED_SERVER ? DEMAND_ON_SERVER : 0) |
                  (wire->was_dropped ? DEMAND_WAS_DROPPED : 0),
         .faults = wire->faults,
-        .began = moment_of(pass->reader, wire->began),
+        .began = began,
         .held_for = reason_of(wire->held_for, &reasons[WIRE_DEMAND_EVENTS]),
         .events = events,
         .event_count = wire->event_count,

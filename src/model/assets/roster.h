@@ -1,0 +1,37 @@
+/* The list of demands, the most urgent first: `stat assets`. Safe on any thread. */
+#ifndef MODEL_ASSETS_ROSTER_H
+#define MODEL_ASSETS_ROSTER_H
+
+#include "sample/assets/standing.h"
+
+/* A demand as the view's clock sees it. */
+struct roster_entry {
+    const struct demand *demand; /* as it stands; pass it through demand_seen */
+    enum demand_standing standing;
+    int64_t changed;
+};
+
+struct roster {
+    struct roster_entry *entries;
+    size_t count;
+};
+
+/* Those whose asset `matches` the text. False when out of memory. Free `entries` with mem_free. */
+typedef bool name_matcher(const char *asset, const char *text);
+bool roster_make(struct roster *roster, const struct demand_view *view, name_matcher *matches, const char *text);
+
+/* In any letter case. */
+bool name_holds(const char *asset, const char *text);
+
+/* Adds a row for each entry, up to a few thousand, to a sheet with the head's name, title and description. */
+struct sheet *roster_add_sheet(struct sheets *sheets, struct sheet head, const struct roster *roster,
+                               const struct demand_view *view);
+
+/* The whole view, for the assets whose names hold `text`. `moment` gives the stages, if it has them. */
+bool roster_make_view(struct sheets *sheets, const struct demand_view *view, const struct snapshot *moment,
+                      const char *text, struct error *error);
+
+/* Sets the error for a view with no demand at all. */
+bool roster_is_empty(struct error *error);
+
+#endif

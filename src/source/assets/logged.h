@@ -1,0 +1,16 @@
+/* Builds demands from the lines of logs. Their order makes no difference, and neither does a line that comes twice. One
+ * thread at a time. */
+#ifndef SOURCE_ASSETS_LOGGED_H
+#define SOURCE_ASSETS_LOGGED_H
+
+#include "source/assets/demand_store.h"
+#include "source/assets/log_line.h"
+
+/* False when out of memory. */
+bool logged_add(struct demand_store *store, const struct log_line *line);
+
+/* Adds to `count` events, of which `most` fit, unless it is there already. To make room a fault goes, or a stage that
+ * was run again. Returns the number of faults that went. */
+uint32_t events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event);
+
+#endif

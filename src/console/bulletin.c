@@ -1,5 +1,6 @@
 #include "console/bulletin.h"
 
+#include "console/act_frames.h"
 #include "console/format.h"
 #include "console/measure.h"
 
@@ -78,6 +79,8 @@ void bulletin_gather(const struct console *console, struct bulletin *bulletin)
         warn(bulletin, "the console is out of memory, so rows are missing; hide a group or lower stats.MaxPerGroup");
     for (size_t i = 0; i < console->listing.budgeting.warning_count; i++)
         warn(bulletin, console->listing.budgeting.warnings[i].text);
+    describe_fresh_hitch(console, &bulletin->hitch);
+    warn(bulletin, bulletin->hitch.text);
     for (size_t i = 0; i < console->watch.leaks.count; i++) {
         describe_leak(console, &console->watch.leaks.found[i], &bulletin->leaks[i]);
         warn(bulletin, bulletin->leaks[i].text);

@@ -4,7 +4,7 @@
 
 #include "console/state.h"
 
-enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 7, MAX_NEWS = 4 };
+enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_NEWS = 4 };
 
 struct bulletin {
     const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */
@@ -12,6 +12,7 @@ struct bulletin {
     struct error leaks[MAX_LEAKS]; /* the text of those warnings */
     struct error news[MAX_NEWS];   /* of the launched program and its descendants */
     int news_count;
+    struct error hitch;
 };
 
 void bulletin_gather(const struct console *console, struct bulletin *bulletin);

@@ -1,7 +1,10 @@
 #include "console/commands.h"
 
+#include "console/act_frames.h"
 #include "console/actions.h"
 #include "report/ue_csv.h"
+
+#define NO_FRAMES "no frames or scopes are known; a program times them with <llm/stats.h> and llm_frame()"
 
 /* clang-format off */
 const struct command commands[] = {
@@ -121,6 +124,49 @@ const struct command commands[] = {
      .help = "Charge a wrapper's blocks to its callers",
      .details = "Without GLOB it takes the cursor's function. It lasts until the console ends or attaches elsewhere. "
                 "!GLOB exempts functions, undo exempts the latest GLOB that this console added, and off all of those."},
+
+    {.topic = "Commands for frames and hitches",
+     .name = "stat unit", .view = {.stem = "unit", .absent = NO_FRAMES},
+     .help = "Frame time, and each thread's share",
+     .details = "BUSY is the time in scopes that work, and WAIT that in scopes marked as waits. UNTIMED lies outside "
+                "every scope, and is work only on the thread that calls llm_frame."},
+    {.name = "stat tree", .arguments = "[GROUP]", .offer = offer_stat_groups,
+     .view = {.stem = "tree", .absent = NO_FRAMES},
+     .help = "A stat group as a tree for each thread",
+     .details = "'stat GROUP' shows the same scopes flat, over all threads, and the group's counters."},
+    {.name = "stat commands", .arguments = "[command|phase|origin]",
+     .view = {.stem = "commands", .absent = "no command ran in these frames; LLM_COMMAND_SCOPE times one"},
+     .help = "Queued work, and who queued it",
+     .details = "By origin, time and bytes are charged back along the whole chain, with the first cause at the top. "
+                "QUEUE is a call's average wait in the queue. With no argument it shows all three."},
+    {.name = "stat hitches", .view = {.make = make_hitches, .opens = "stat only dumphitches"},
+     .help = "List the hitches; Enter opens one"},
+    {.name = "stat dumphitches", .arguments = "[FRAME|worst]", .offer = offer_hitches,
+     .view = {.make = make_hitch_dumps, .opens = "stat only dumpframe"},
+     .keys = {{'H', "", NULL}},
+     .help = "Each hitch's verdict, trees and neighbours",
+     .details = "The newest comes first, and may be a frame that has not ended. USUAL is the same scope in a "
+                "neighbouring frame that was not slow."},
+    {.name = "stat dumpframe", .arguments = "[FRAME|open]", .view = {.make = make_frame_dump, .held = true},
+     .help = "Every scope of the latest frame",
+     .details = "It stays as it is, until the command is given again."},
+    {.name = "stat dumpave", .arguments = "[FRAMES]", .view = {.make = make_average_dump, .held = true},
+     .help = "Every scope's average over 120 frames"},
+    {.name = "stat dumpmax", .arguments = "[FRAMES]", .view = {.make = make_maximum_dump, .held = true},
+     .help = "Every scope's maximum over 120 frames"},
+    {.name = "stat group list", .view = {.make = make_group_list, .opens = "stat group show"},
+     .help = "The program's stat groups, on or off"},
+    {.name = "stat group enable", .arguments = "GROUP|all", .run = act_group_enable, .offer = offer_stat_groups,
+     .needs = NEEDS_TARGET,
+     .help = "Have the program time a stat group",
+     .details = "The setting belongs to the process and outlasts the console."},
+    {.name = "stat group disable", .arguments = "GROUP|all", .run = act_group_disable, .offer = offer_stat_groups,
+     .needs = NEEDS_TARGET,
+     .help = "Have it stop timing one"},
+    {.name = "t.HitchFrameTimeThreshold", .arguments = "[MS]", .run = act_hitch_threshold, .needs = NEEDS_TARGET,
+     .help = "A longer frame is a hitch",
+     .details = "It is 60 at first, belongs to the process, and applies to the frames that end from now on. The name "
+                "alone prints the value."},
 
     {.topic = "Commands that move",
      .name = "stat scroll", .arguments = "LINES|page|-page|restore", .run = act_scroll,

@@ -110,7 +110,7 @@ static bool write_marks(struct capture *capture, struct error *error)
         capture->last_mark = marks[i];
         capture->has_mark = true;
     }
-    return true;
+    return recorder_add_timing(capture->recorder, source_timing(capture->source), false, error);
 }
 
 static struct code_name name_site(void *source, uint32_t site)
@@ -251,7 +251,9 @@ static bool write_now(struct capture *capture, bool last, struct error *error)
             return false;
     capture->since = capture->now.time;
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
-    return write_moment(capture, &capture->now, error);
+    return write_moment(capture, &capture->now, error) &&
+           (capture->phase != PHASE_OVER || !capture->recorder ||
+            recorder_add_timing(capture->recorder, source_timing(capture->source), true, error));
 }
 
 static bool advance(struct capture *capture, struct error *error)

@@ -4,6 +4,7 @@
 #include "report/demand_encoder.h"
 #include "report/encoder.h"
 #include "report/file.h"
+#include "report/timing_encoder.h"
 #include "wire/recording.h"
 
 #include <errno.h>
@@ -24,6 +25,7 @@ struct recorder {
     struct encoder encoder;
     struct demand_encoder demands;
     struct buffer out;
+    struct timing_encoder timing;
 };
 
 /* Opens and locks the file, and checks that it is empty or a recording. */
@@ -161,6 +163,12 @@ bool recorder_add_demands(struct recorder *recorder, const struct demand_list *d
     return write_out(recorder, error);
 }
 
+bool recorder_add_timing(struct recorder *recorder, const struct timing *timing, bool last, struct error *error)
+{
+    encode_timing(&recorder->timing, &recorder->out, timing, last);
+    return write_out(recorder, error);
+}
+
 bool recorder_close(struct recorder *recorder, bool complete, struct error *error)
 {
     bool closed = true;
@@ -173,6 +181,7 @@ bool recorder_close(struct recorder *recorder, bool complete, struct error *erro
     encoder_free(&recorder->encoder);
     demand_encoder_free(&recorder->demands);
     buffer_free(&recorder->out);
+    timing_encoder_free(&recorder->timing);
     mem_free(recorder);
     return closed;
 }

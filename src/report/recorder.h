@@ -8,6 +8,7 @@
 
 struct demand_list;
 struct recorder;
+struct timing;
 
 /* An existing file must be empty, or a recording that nobody is writing, which is then kept as PATH.1, PATH.2, ... */
 struct recorder *recorder_open(const char *path, struct error *error);
@@ -25,6 +26,9 @@ bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struc
 
 /* Writes those that have changed since the last list, which must be of the same source. */
 bool recorder_add_demands(struct recorder *recorder, const struct demand_list *demands, struct error *error);
+
+/* Adds the hitches that are new. With `last`, which may come once, it adds the latest frames too. */
+bool recorder_add_timing(struct recorder *recorder, const struct timing *timing, bool last, struct error *error);
 
 /* Says in the file that it is complete, if it is, and frees `recorder` even on failure. */
 bool recorder_close(struct recorder *recorder, bool complete, struct error *error);

@@ -8,6 +8,7 @@
 #include "source/assets/recorded.h"
 #include "source/kind.h"
 #include "source/recording_decoder.h"
+#include "source/recording_timing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +40,7 @@ struct recording {
     struct mark *marks;
     size_t mark_count, mark_capacity;
     struct recorded_demands demands;
+    struct timing_decoder timing;
 
     uint8_t *window; /* onto the file */
     size_t window_size, window_capacity;
@@ -226,6 +228,9 @@ static bool scan(struct recording *recording, const struct source_options *optio
             return false;
         if (record.type == RECORD_DEMANDS && !add_demands(recording, &record, error))
             return false;
+        if (!timing_decoder_take(&recording->timing, record.type, record.content))
+            return recording->timing.out_of_memory ? out_of_memory(recording, error)
+                                                   : damaged(recording, record.offset, error);
         if (record.type == RECORD_MOMENT)
             leave_bookmark(recording);
         recording->complete = record.type == RECORD_END;
@@ -247,6 +252,7 @@ static void recording_close(struct source *source)
     mem_free(recording->marks);
     recorded_demands_free(&recording->demands);
     mem_free(recording->window);
+    timing_decoder_free(&recording->timing);
     mem_free(recording);
 }
 
@@ -378,6 +384,11 @@ static const struct code *recording_code(const struct source *source)
     return last->module_count > 0 ? last : NULL;
 }
 
+static const struct timing *recording_timing(const struct source *source)
+{
+    return &((const struct recording *)source)->timing.timing;
+}
+
 static double recording_progress(const struct source *source)
 {
     const struct recording *recording = (const struct recording *)source;
@@ -401,6 +412,7 @@ const struct source_kind recording_kind = {
     .marks = recording_marks,
     .code = recording_code,
     .progress = recording_progress,
+    .timing = recording_timing,
     .covers = recording_covers,
     .demands = recording_demands,
 };

@@ -5,7 +5,7 @@
  * from 0.
  *
  * A later release may add types of record, types of section, and groups, all of which a reader skips, and may append to
- * a MARK, END, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
+ * a MARK, END, TIMING, FRAME, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
 #ifndef WIRE_RECORDING_H
 #define WIRE_RECORDING_H
 
@@ -47,6 +47,19 @@ enum recording_record {
     RECORD_MARK,      /* the time, and the name as a string */
     RECORD_END,       /* the writer closed the file */
 
+    /* What is new in the tables of sample/timing/timing.h, whose items 0 are never stored. First the time started: if
+     * that is not as in the last such record, the tables and the frames begin anew. Then three lists, each after its
+     * count: the groups' names as strings; the stats, each a string, the group and the kind; the paths, each the
+     * parent, the stat, and the origin's path and its strings of thread and phase. Then the threshold, the number of
+     * hitches, the process's state, and for every group 1 if it is on plus 2 if it is verbose. */
+    RECORD_TIMING = 8,
+    /* One frame, after a TIMING: enum recording_frame_list; 1 for a hitch; its number, end, length, threshold and
+     * bytes; its lane. A lane is followed by its thread's name as a string where the record first gives it.
+     *  - A count of scopes, each: the lane, the node, the parent's position from 1 or 0, the path, 1 if it is running,
+     *    the calls, the time and the bytes. A command adds what it does in wire/timing.h, with its detail as a string.
+     *  - A count of values, each the stat and the bits of a double. */
+    RECORD_FRAME,
+
     /* Demands for assets (sample/assets/demand.h) that are new or have changed. First how many have begun so far, and
      * how many were dropped unfinished. Then, up to the end: a key, a size and that many bytes, which a later release
      * may append to. No bytes say that an unfinished demand is no longer known. Otherwise they hold:
@@ -61,6 +74,9 @@ enum recording_record {
 
 /* The costs that are given have a bit each, in this order: bytes, resident bytes, queue, game and render time. */
 enum recording_event_flag { EVENT_FLAG_FAULT = 1, EVENT_FLAG_SHARED = 2, EVENT_FLAG_FIRST_COST = 4 };
+
+/* Hitches and their neighbours are written as they come; the latest frames and the open one before the END. */
+enum recording_frame_list { FRAME_LIST_KEPT, FRAME_LIST_RECENT, FRAME_LIST_OPEN };
 
 enum recording_section {
     /* The differences of enum recording_clock. Every moment has one. */

@@ -278,7 +278,7 @@ static void explain(struct group_sheets *all, uint32_t id)
 
 void group_sheets_add(struct sheets *sheets, const struct timing *timing, const struct frame_window *window)
 {
-    if (timing->group_count <= WIRE_FIRST_STAT_GROUP || timing->stat_count == 0)
+    if (timing->group_count <= WIRE_FIRST_STAT_GROUP)
         return;
     struct group_sheets all = {.sheets = sheets, .timing = timing, .window = window};
     add_scopes(&all, FLAT);

@@ -5,26 +5,23 @@
 static bool read_groups(const struct timing_tables *tables, struct timing *timing, const struct section_copy *copy,
                         struct error *error)
 {
-    if (!MEM_RESERVE(timing->groups, timing->group_capacity, copy->count + 1))
+    if (!MEM_RESERVE(timing->groups, timing->group_capacity, copy->count))
         return reader_out_of_memory(error);
-    timing->groups[0] = (struct timed_group){.name = ""};
     for (size_t id = 1; id < copy->count; id++) {
         const struct wire_stat_group *group = section_item(copy, id);
         const char *name =
             id < timing->group_count ? timing->groups[id].name : label_list_text(&tables->labels, group->name);
         timing->groups[id] = (struct timed_group){.name = name, .on = group->on, .verbose = group->verbose};
     }
-    timing->group_count = (size_t)larger(larger(copy->count, 1), (int64_t)timing->group_count);
+    timing->group_count = (size_t)larger(copy->count, (int64_t)timing->group_count);
     return true;
 }
 
 static bool read_stats(const struct timing_tables *tables, struct timing *timing, const struct section_copy *copy,
                        struct error *error)
 {
-    if (!MEM_RESERVE(timing->stats, timing->stat_capacity, copy->count + 1))
+    if (!MEM_RESERVE(timing->stats, timing->stat_capacity, copy->count))
         return reader_out_of_memory(error);
-    if (timing->stat_count == 0)
-        timing->stats[timing->stat_count++] = (struct timed_stat){.name = ""};
     while (timing->stat_count < copy->count) {
         const struct wire_stat *stat = section_item(copy, timing->stat_count);
         if (stat->group >= timing->group_count || stat->kind >= WIRE_STAT_KIND_COUNT)
@@ -38,10 +35,8 @@ static bool read_stats(const struct timing_tables *tables, struct timing *timing
 static bool read_paths(const struct timing_tables *tables, struct timing *timing, const struct section_copy *copy,
                        struct error *error)
 {
-    if (!MEM_RESERVE(timing->paths, timing->path_capacity, copy->count + 1))
+    if (!MEM_RESERVE(timing->paths, timing->path_capacity, copy->count))
         return reader_out_of_memory(error);
-    if (timing->path_count == 0)
-        timing->paths[timing->path_count++] = (struct timed_path){.origin = {.thread = "", .phase = ""}};
     while (timing->path_count < copy->count) {
         const struct wire_path *wire = section_item(copy, timing->path_count);
         const struct timed_path path = {.parent = wire->parent,
@@ -75,6 +70,8 @@ bool timing_tables_update(struct timing_tables *tables, struct timing *timing, s
         !reader_copy(reader, WIRE_PATHS, error) || !reader_copy(reader, WIRE_STATS, error) ||
         !reader_copy(reader, WIRE_STAT_GROUPS, error) || !label_list_update(&tables->labels, reader, error))
         return false;
+    if (timing->path_count == 0 && !timing_begin(timing))
+        return reader_out_of_memory(error);
     read_lanes(tables, &reader->copies[WIRE_LANES]);
     return read_groups(tables, timing, &reader->copies[WIRE_STAT_GROUPS], error) &&
            read_stats(tables, timing, &reader->copies[WIRE_STATS], error) &&

@@ -10,6 +10,18 @@
 /* More than a ring of the host's holds once it is decoded. */
 #define HEAVIEST_LIST ((size_t)48 << 20)
 
+bool timing_begin(struct timing *timing)
+{
+    if (!MEM_RESERVE(timing->groups, timing->group_capacity, 1) ||
+        !MEM_RESERVE(timing->stats, timing->stat_capacity, 1) || !MEM_RESERVE(timing->paths, timing->path_capacity, 1))
+        return false;
+    timing->groups[0] = (struct timed_group){.name = ""};
+    timing->stats[0] = (struct timed_stat){.name = ""};
+    timing->paths[0] = (struct timed_path){.origin = {.thread = "", .phase = ""}};
+    timing->group_count = timing->stat_count = timing->path_count = 1;
+    return true;
+}
+
 void timing_free(struct timing *timing)
 {
     mem_free(timing->groups);

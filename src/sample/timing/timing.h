@@ -93,6 +93,8 @@ struct timing {
     int64_t hitch_count; /* so far, with those that are no longer kept */
 };
 
+/* Gives an empty timing its items 0. False when out of memory. */
+bool timing_begin(struct timing *timing);
 void timing_free(struct timing *timing);
 
 static inline const struct timed_stat *timing_stat(const struct timing *timing, uint32_t path)

@@ -197,7 +197,7 @@ static struct error resident_age(const struct snapshot *moment)
 {
     struct error note = {0};
     const int64_t age = figure_subtract(moment->time, moment->measured);
-    if (age != UNAVAILABLE && moment->state != PROCESS_LIVE)
+    if (age != UNAVAILABLE && age != 0 && moment->state != PROCESS_LIVE)
         error_set(&note, "  resident: %s before end", format_duration(age).text);
     else if (age >= NOTABLE_AGE)
         error_set(&note, "  resident: %s old", format_duration(age).text);

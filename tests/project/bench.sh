@@ -48,4 +48,16 @@ test_either_limit_fails_the_benchmark() {
     expect_status 2 "${summary[@]}" </dev/null
 }
 
+test_each_limit_on_captures_fails_their_benchmark() {
+    local judge=(awk -f "$SOURCE_DIR/contrib/bench/captures.awk")
+    expect_status 0 "${judge[@]}" <<<"csv dump 1999999 1024 6000000 23999988 12288 1"
+    expect_match "$(cat out)" '^csv +dump +2.00 s +1.0 MiB +6.00 MB +12.0x +12.0x$'
+    expect_status 0 "${judge[@]}" <<<"csv report 3000000 1024 4999999 3000000 1024 1"
+    expect_status 1 "${judge[@]}" <<<"csv dump 2000000 1024 1 2000000 1024 1"
+    expect_status 1 "${judge[@]}" <<<"csv report 1000 1024 5000000 1000 1024 1"
+    expect_status 1 "${judge[@]}" <<<"llm console 1000 1024 1 12001 1024 1"
+    expect_status 1 "${judge[@]}" <<<"llm console 1000 1024 1 1000 12289 1"
+    expect_status 2 "${judge[@]}" </dev/null
+}
+
 run_tests

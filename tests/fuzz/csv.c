@@ -1,0 +1,33 @@
+/* Any text as a CSV capture. Its totals are the file's and need not add up, but what is derived from them must. */
+#include "fuzz.h"
+
+#include "base/text_mend.h"
+#include "source/csv_cell.h"
+
+static void require_a_tree(const struct snapshot *snapshot)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        const struct group *group = &snapshot->groups[id];
+        for (size_t i = 0; i < group->count; i++) {
+            const struct row *row = &group->rows[i];
+            char mended[CSV_NAME_SIZE];
+            text_mend(mended, sizeof mended, row->name, strlen(row->name));
+            REQUIRE(*row->name && strcmp(mended, row->name) == 0);
+            REQUIRE(snapshot_find(snapshot, id, row->name) == row);
+            REQUIRE(!row->summary || snapshot_find(snapshot, GROUP_SUMMARY, row->summary));
+            if (row->parent == NO_PARENT)
+                continue;
+            REQUIRE(row->parent < i);
+            const char *parent = group->rows[row->parent].name;
+            REQUIRE(strncmp(row->name, parent, strlen(parent)) == 0 && row->name[strlen(parent)] == '/');
+        }
+    }
+    REQUIRE(snapshot->time >= snapshot->started);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size > 0 && *data != 'L') /* which begins a segment and a recording */
+        fuzz_target(data, size, require_a_tree);
+    return 0;
+}

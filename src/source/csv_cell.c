@@ -264,9 +264,19 @@ const char *csv_cell_among(struct csv_cell cell, const char *const *words)
     return *words;
 }
 
+bool csv_row_is_units(const struct csv_row *row)
+{
+    static const char *const units[] = {"",     "MiB", "MB", "(MiB)", "(MB)", "[MiB]",
+                                        "[MB]", "s",   "-",  "bytes", "UTC",  NULL};
+    for (size_t i = 0; i < row->filled; i++)
+        if (!csv_cell_among(row->cells[i], units))
+            return false;
+    return true;
+}
+
 struct csv_excerpt csv_cell_excerpt(struct csv_cell cell)
 {
-    struct csv_excerpt excerpt;
+    struct csv_excerpt excerpt = {""};
     text_mend(excerpt.text, sizeof excerpt.text, cell.text, cell.length);
     return excerpt;
 }

@@ -52,6 +52,9 @@ bool csv_cell_is(struct csv_cell cell, const char *word);
 /* The first word of a list that the cell is, or the NULL that ends the list. */
 const char *csv_cell_among(struct csv_cell cell, const char *const *words);
 
+/* A row such as "MiB,MiB", which someone has put under the header. */
+bool csv_row_is_units(const struct csv_row *row);
+
 /* Its start as safe text, for a message. */
 struct csv_excerpt {
     char text[64];

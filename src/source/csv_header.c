@@ -71,9 +71,10 @@ static void drop_remains_of_first_row(struct csv_header *header, struct csv_shee
 }
 
 /* A tag may be called "total", so spellings are put right only where a built-in row's own is missing. */
-static bool is_respelt(const struct csv_header *header)
+static bool is_respelt(const struct csv_header *header, enum group_id group)
 {
-    static const char *const built_in[] = {"Total", "TrackedTotal", "Untracked", "Untagged", NULL};
+    const char *const built_in[] = {
+        "Total", "TrackedTotal", "Untracked", "Untagged", group == GROUP_DEFAULT ? "FMallocUnused" : "FMalloc", NULL};
     for (const char *const *name = built_in; *name; name++) {
         bool loosely = false, exactly = false;
         for (size_t i = 0; i < header->count; i++) {
@@ -121,7 +122,7 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
 bool csv_header_finish(struct csv_header *header, struct csv_sheet *sheet, size_t widest, struct error *error)
 {
     drop_remains_of_first_row(header, sheet, widest);
-    const bool respelt = sheet->group < GROUP_FIRST_SET && is_respelt(header);
+    const bool respelt = sheet->group < GROUP_FIRST_SET && is_respelt(header, sheet->group);
     struct name_map taken = {0};
     bool named = true;
     for (size_t i = 0; named && i < header->count; i++)

@@ -171,6 +171,8 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
         return CSV_GO_ON;
     if (row->line == reader->sheet->header_line)
         return take_header(reader, row);
+    if (reader->sheet->record_count == 0 && csv_row_is_units(row))
+        return CSV_GO_ON;
     if (reader->short_line)
         return csv_refuse(&reader->sheet->file, reader->short_line, reader->error,
                           "there are %zu cells under a header of %zu; complete the line or delete it",

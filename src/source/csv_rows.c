@@ -125,11 +125,18 @@ static int64_t count_line_feeds(const char *text, size_t size)
     return count;
 }
 
+/* A table that was copied from a chat or a web page may have brought its fence along. */
+static bool is_no_row(const struct reading *reading)
+{
+    return reading->row.count <= 1 &&
+           (reading->row.filled == 0 || (reading->text_size >= 3 && memcmp(reading->text, "```", 3) == 0));
+}
+
 static void end_row(int ending, void *context)
 {
     struct reading *reading = context;
     struct csv_row *row = &reading->row;
-    if (reading->step == CSV_GO_ON && (row->count > 1 || row->filled > 0)) {
+    if (reading->step == CSV_GO_ON && !is_no_row(reading)) {
         const char *text = reading->text;
         for (size_t i = 0; i < row->count; text += reading->cells[i++].length)
             reading->cells[i].text = text;

@@ -41,8 +41,10 @@ static bool is_mostly_figures(const struct csv_row *row)
     size_t figures = 0, words = 0;
     for (size_t i = 0; i < row->filled; i++) {
         const struct csv_cell cell = row->cells[i];
-        if (cell.length > 0)
-            *(*cell.text && strchr("0123456789+-.", *cell.text) ? &figures : &words) += 1;
+        if (cell.length > 0 && *cell.text && strchr("0123456789+-.", *cell.text))
+            figures++;
+        else if (cell.length > 0)
+            words++;
     }
     return figures > 0 && figures >= words;
 }

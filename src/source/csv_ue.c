@@ -216,22 +216,13 @@ static enum csv_step take_header(struct ue_reader *reader, const struct csv_row 
     return csv_out_of_memory(&reader->sheet->file, reader->error);
 }
 
-static bool is_units(const struct csv_row *row)
-{
-    static const char *const units[] = {"", "MiB", "MB", "(MiB)", "(MB)", "[MiB]", "[MB]", "s", NULL};
-    for (size_t i = 0; i < row->filled; i++)
-        if (!csv_cell_among(row->cells[i], units))
-            return false;
-    return true;
-}
-
 static enum csv_step take_row(void *context, const struct csv_row *row)
 {
     struct ue_reader *reader = context;
     if (row->line <= reader->sheet->header_line)
         return row->line == reader->sheet->header_line && row->filled > 0 ? take_header(reader, row) : CSV_GO_ON;
     reader->blanks += row->filled == 0;
-    if (row->filled == 0 || !reader->values || (reader->number == 0 && is_units(row)))
+    if (row->filled == 0 || !reader->values || (reader->number == 0 && csv_row_is_units(row)))
         return CSV_GO_ON;
     if (reader->short_line)
         return csv_refuse(&reader->sheet->file, reader->short_line, reader->error,

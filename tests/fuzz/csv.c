@@ -1,4 +1,4 @@
-/* Any text as a CSV capture. Its totals are the file's and need not add up, but what is derived from them must. */
+/* Any text as a CSV capture. Its totals need not add up, but its rows must form a tree of safe names. */
 #include "fuzz.h"
 
 #include "base/text_mend.h"
@@ -27,7 +27,7 @@ static void require_a_tree(const struct snapshot *snapshot)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (size > 0 && *data != 'L') /* which begins a segment and a recording */
+    if (size < 8 || memcmp(data + 6, "\r\n", 2) != 0) /* as the magic of a segment and of a recording ends */
         fuzz_target(data, size, require_a_tree);
     return 0;
 }

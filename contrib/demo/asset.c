@@ -2,9 +2,12 @@
 
 #include "gpu.h"
 
-#include <llm/llm.h>
+#include <llm/command.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { PATH_SIZE = 64 };
 
 struct asset_class {
     const char *name;
@@ -33,15 +36,17 @@ struct chunk {
 
 struct asset {
     const struct asset_class *class;
+    char path[PATH_SIZE];
     uint32_t size;
     struct chunk *chunks;
     struct gpu_buffer *buffer;
 };
 
 /* Runs on the worker and names no tag: it inherits those of asset_load(). */
-static void decode(void *argument)
+static void decode(llm_origin origin, void *argument)
 {
     struct asset *asset = argument;
+    LLM_COMMAND_SCOPE(origin, "DecodeAsset", asset->path);
     for (uint32_t done = 0; done < asset->size; done += asset->class->chunk_size) {
         struct chunk *chunk = game_alloc(asset->class->chunk_size);
         chunk->next = asset->chunks;
@@ -54,7 +59,7 @@ static void decode(void *argument)
 struct asset *asset_load(const char *level, uint32_t index, struct worker *worker, struct random *random)
 {
     const struct asset_class *class = &classes[index % COUNT_OF(classes)];
-    char path[96];
+    char path[PATH_SIZE];
     snprintf(path, sizeof path, "/Game/%s/%s_%zu", level, class->name, index / COUNT_OF(classes));
 
     LLM_SCOPE(llm_tag_register(class->tag, class->summary));
@@ -63,6 +68,7 @@ struct asset *asset_load(const char *level, uint32_t index, struct worker *worke
 
     struct asset *asset = game_alloc(sizeof *asset);
     asset->class = class;
+    memcpy(asset->path, path, sizeof path);
     asset->size = random_between(random, class->typical_size / 2, class->typical_size * 3 / 2);
     worker_submit(worker, decode, asset);
     return asset;

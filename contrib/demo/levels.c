@@ -3,11 +3,9 @@
 #include "asset.h"
 #include "system.h"
 
-#include <errno.h>
-#include <llm/llm.h>
+#include <llm/stats.h>
 #include <malloc.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { MAX_ASSETS = 96, FRAMES_PER_LEVEL = 8 * FRAMES_PER_SECOND, UNLOAD_FROM_FRAME = 3 * FRAMES_PER_SECOND };
 
@@ -37,6 +35,7 @@ static void stream_in(struct level *level, struct random *random)
 {
     level->assets[level->loaded] = asset_load(level->map->name, level->loaded, worker, random);
     if (++level->loaded == level->map->assets) {
+        LLM_WAIT_SCOPE("Game", "WaitForLevel");
         worker_wait(worker);
         announce(level, "loaded");
     }
@@ -56,14 +55,13 @@ static void stream_out(struct level *level)
 
 static bool start(void)
 {
-    worker = worker_start();
-    if (!worker)
-        game_log("level: no worker thread: %s", strerror(errno));
+    worker = worker_start("Worker");
     return worker != NULL;
 }
 
 static void tick(const struct frame *frame)
 {
+    LLM_CYCLE_SCOPE("Game", "StreamLevels");
     const uint64_t age = frame->number % FRAMES_PER_LEVEL;
     if (age == 0) {
         previous = current;

@@ -1,10 +1,11 @@
-/* A small simulated game for llmtop to watch, and a tour of <llm/llm.h>: each file shows one part of the API.
+/* A small simulated game for llmtop to watch, and a tour of libllm: each file shows one part of the API.
  * This one has the main loop, and ends each frame with llm_frame(). */
 #include "system.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <llm/llm.h>
+#include <llm/asset.h>
+#include <llm/stats.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,12 +16,14 @@ static const char usage[] = "Usage: llm-demo [--frames N] [--fast] [--seed N] [-
                             "A simulated game. Watch it with 'llmtop run -- llm-demo'.\n"
                             "\n"
                             "  --frames N   stop after N frames\n"
-                            "  --fast       do not wait between frames\n"
+                            "  --fast       run frames as fast as they go\n"
                             "  --seed N     play another game\n"
                             "  -LLM...      the tracker's switches, such as -LLM and -LLMCSV\n";
 
+/* They start and tick in this order, and stop in the reverse. */
 static const struct system *const systems[] = {
-    &level_system, &terrain_system, &particle_system, &script_system, &save_system, &network_system,
+    &level_system,   &terrain_system, &particle_system, &script_system, &save_system,
+    &network_system, &fault_system,   &village_system,  &world_system,  &render_system,
 };
 
 struct options {
@@ -51,7 +54,8 @@ static bool parse_number(const char *option, const char *text, uint64_t *number)
 /* The tracker reads these for itself, so a program has only to let them pass. */
 static bool is_tracker_switch(const char *argument)
 {
-    return strncasecmp(argument + (*argument == '-'), "LLM", 3) == 0;
+    const char *name = argument + (*argument == '-');
+    return strncasecmp(name, "LLM", 3) == 0 || strncasecmp(name, "t.", 2) == 0;
 }
 
 static bool parse_options(char *const *arguments, struct options *options)
@@ -79,10 +83,19 @@ static bool parse_options(char *const *arguments, struct options *options)
 /* Frames begin on a fixed beat, so a late one costs no burst of catching up. */
 static void wait_for_next_frame(void)
 {
-    const long period = 1000000000 / FRAMES_PER_SECOND + 1;
+    LLM_WAIT_SCOPE("Game", "WaitForNextFrame");
+    const long period = NS_PER_SECOND / FRAMES_PER_SECOND + 1;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     nanosleep(&(struct timespec){.tv_nsec = period - now.tv_nsec % period}, NULL);
+}
+
+static void tick(const struct frame *frame)
+{
+    LLM_CYCLE_SCOPE("Game", "Tick");
+    for (size_t i = 0; i < COUNT_OF(systems); i++)
+        if (systems[i]->tick)
+            systems[i]->tick(frame);
 }
 
 static void play(const struct options *options)
@@ -90,8 +103,8 @@ static void play(const struct options *options)
     struct random random = {options->seed};
     struct frame frame = {.random = &random};
     for (; frame.number < options->frames && !quitting; frame.number++) {
-        for (size_t i = 0; i < COUNT_OF(systems); i++)
-            systems[i]->tick(&frame);
+        frame.began = llm_now();
+        tick(&frame);
         llm_frame();
         if (!options->fast)
             wait_for_next_frame();
@@ -107,6 +120,8 @@ int main(int argc, char **argv)
     if (options.help)
         return fputs(usage, stdout) == EOF;
 
+    game_is_fast = options.fast;
+    llm_stat_thread("Game");
     signal(SIGINT, request_quit);
     signal(SIGTERM, request_quit);
     game_log("game: the tracker is %s", llm_is_active() ? "on" : "off; switch it on with -LLM");

@@ -2,7 +2,7 @@
  * Network/Packets levels off, and Network/Receipts never does. */
 #include "system.h"
 
-#include <llm/llm.h>
+#include <llm/stats.h>
 #include <stdlib.h>
 
 enum { WINDOW = 2 * FRAMES_PER_SECOND, RECEIPT_SIZE = 256 };
@@ -25,10 +25,13 @@ static void keep_receipt(void)
 
 static void tick(const struct frame *frame)
 {
+    LLM_CYCLE_SCOPE("Network", "SendPacket");
     LLM_SCOPE_NAMED("Network/Packets");
     void **packet = &unacknowledged[frame->number % WINDOW];
     free(*packet);
-    *packet = game_alloc(random_between(frame->random, 1 * KIB, 16 * KIB));
+    const uint32_t size = random_between(frame->random, 1 * KIB, 16 * KIB);
+    *packet = game_alloc(size);
+    LLM_COUNTER_ADD("Network", "Bytes sent", size);
     keep_receipt();
 }
 

@@ -1,11 +1,16 @@
 /* Particle effects, carved from one pool. Shows how to report an allocator of your own: take the pool while paused,
- * so that it is not counted twice, and report each block by hand. Its idle part shows in FMallocUnused. */
+ * so that it is not counted twice, and report each block by hand. Its idle part shows in FMallocUnused.
+ * Its stats are in a verbose group, which waits for `stat group enable Particles`. */
 #include "system.h"
 
-#include <llm/llm.h>
+#include <llm/stats.h>
 #include <stdlib.h>
 
 enum { SLOTS = 96, SLOT_SIZE = 64 * KIB, FRAMES_BETWEEN_BATTLES = 5 * FRAMES_PER_SECOND };
+
+LLM_DECLARE_STAT_GROUP(Particles, LLM_GROUP_VERBOSE);
+LLM_DECLARE_STAT(emitting, Particles, "EmitEffect", LLM_STAT_CYCLE);
+LLM_DECLARE_STAT(emitted_seconds, Particles, "Seconds of effects", LLM_STAT_FLOAT_COUNTER);
 
 static uint8_t (*pool)[SLOT_SIZE];
 static uint32_t frames_left[SLOTS]; /* 0 in a free slot */
@@ -14,6 +19,8 @@ static llm_tag particles_tag;
 /* The block goes to the caller's tag, or to Particles if there is none. A full pool drops the effect. */
 static void emit(uint32_t size, uint32_t frames)
 {
+    LLM_STAT_SCOPE(emitting);
+    LLM_STAT_ADD(emitted_seconds, (double)frames / FRAMES_PER_SECOND);
     for (size_t slot = 0; slot < SLOTS; slot++) {
         if (frames_left[slot] == 0) {
             frames_left[slot] = frames;
@@ -40,6 +47,7 @@ static bool start(void)
 
 static void tick(const struct frame *frame)
 {
+    LLM_GROUP_SCOPE(Particles, "UpdateParticles");
     for (size_t slot = 0; slot < SLOTS; slot++)
         if (frames_left[slot] > 0 && --frames_left[slot] == 0)
             llm_report_free(LLM_KIND_POOL, pool[slot]);

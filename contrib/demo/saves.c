@@ -2,7 +2,7 @@
  * samples, and the PEAK column still has it. */
 #include "system.h"
 
-#include <llm/llm.h>
+#include <llm/stats.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 
@@ -45,6 +45,7 @@ static void tick(const struct frame *frame)
 {
     if (frame->number % FRAMES_PER_SAVE != 0)
         return;
+    LLM_CYCLE_SCOPE("Game", "Autosave");
     LLM_SCOPE_NAMED("SaveGame/Scratch");
     void *world = game_alloc(SCRATCH_SIZE);
     const int slot = (int)(frame->number / FRAMES_PER_SAVE % SAVE_SLOTS);

@@ -3,7 +3,7 @@
 #include "system.h"
 
 #include <lauxlib.h>
-#include <llm/llm.h>
+#include <llm/stats.h>
 #include <lualib.h>
 
 static const char script[] = "local actors, population = {}, 10000\n"
@@ -41,6 +41,7 @@ static bool start(void)
 
 static void tick(const struct frame *frame)
 {
+    LLM_CYCLE_SCOPE("Game", "RunScripts");
     LLM_SCOPE_NAMED("Lua");
     lua_getglobal(lua, "tick");
     lua_pushinteger(lua, (lua_Integer)frame->number);

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+bool game_is_fast;
 
 void *game_alloc(size_t size)
 {
@@ -26,6 +29,17 @@ void game_log(const char *format, ...)
     va_end(arguments);
     puts(line);
     fflush(stdout);
+}
+
+void sleep_for(uint32_t microseconds)
+{
+    nanosleep(&(struct timespec){.tv_sec = microseconds / 1000000, .tv_nsec = microseconds % 1000000 * 1000L}, NULL);
+}
+
+void pretend_to_work(uint32_t microseconds)
+{
+    if (!game_is_fast)
+        sleep_for(microseconds);
 }
 
 uint32_t random_between(struct random *random, uint32_t low, uint32_t high)

@@ -3,7 +3,7 @@
 #include "system.h"
 
 #include <errno.h>
-#include <llm/llm.h>
+#include <llm/stats.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -41,6 +41,7 @@ static void tick(const struct frame *frame)
 {
     if ((frame->number + 1) % FRAMES_PER_TILE != 0)
         return;
+    LLM_CYCLE_SCOPE("Game", "GenerateTerrain");
     const uint64_t behind = frame->number / FRAMES_PER_TILE;
     discard_tile(behind);
     generate_tile(behind + TILES_IN_VIEW);

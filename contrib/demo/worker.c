@@ -2,94 +2,89 @@
 
 #include "support.h"
 
-#include <errno.h>
-#include <llm/llm.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { QUEUE_SIZE = 64 };
+enum { QUEUE_SIZE = 512 };
 
-struct task {
-    void (*run)(void *); /* NULL ends the thread */
+struct command {
+    command_function *run; /* NULL ends the thread */
     void *argument;
-    llm_context context;
+    llm_origin origin;
 };
 
 struct worker {
+    const char *name;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     uint64_t submitted, finished;
-    struct task queue[QUEUE_SIZE];
+    struct command queue[QUEUE_SIZE];
 };
 
-static void run_task(const struct task *task)
-{
-    LLM_SCOPE_CONTEXT(task->context);
-    task->run(task->argument);
-}
-
-static struct task wait_for_task(struct worker *worker)
+static struct command wait_for_command(struct worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    while (worker->finished == worker->submitted)
+    while (worker->finished == worker->submitted) {
+        LLM_WAIT_SCOPE("Threads", "WaitForWork");
         pthread_cond_wait(&worker->changed, &worker->lock);
-    const struct task task = worker->queue[worker->finished % QUEUE_SIZE];
+    }
+    const struct command command = worker->queue[worker->finished % QUEUE_SIZE];
     pthread_mutex_unlock(&worker->lock);
-    return task;
+    return command;
 }
 
 static void *work(void *argument)
 {
     struct worker *worker = argument;
-    pthread_setname_np(pthread_self(), "Worker");
+    pthread_setname_np(pthread_self(), worker->name);
     for (;;) {
-        const struct task task = wait_for_task(worker);
-        if (!task.run)
+        const struct command command = wait_for_command(worker);
+        if (!command.run)
             return NULL;
-        run_task(&task);
+        command.run(command.origin, command.argument);
 
         pthread_mutex_lock(&worker->lock);
         worker->finished++;
-        pthread_cond_signal(&worker->changed);
+        pthread_cond_broadcast(&worker->changed);
         pthread_mutex_unlock(&worker->lock);
     }
 }
 
-static void wait_for_backlog(struct worker *worker, uint64_t at_most)
+void worker_submit(struct worker *worker, command_function *run, void *argument)
 {
+    const struct command command = {.run = run, .argument = argument, .origin = llm_origin_capture()};
+
     pthread_mutex_lock(&worker->lock);
-    while (worker->submitted - worker->finished > at_most)
+    while (worker->submitted - worker->finished == QUEUE_SIZE) {
+        LLM_WAIT_SCOPE("Threads", "WaitForRoom");
         pthread_cond_wait(&worker->changed, &worker->lock);
-    pthread_mutex_unlock(&worker->lock);
-}
-
-void worker_submit(struct worker *worker, void (*run)(void *), void *argument)
-{
-    const struct task task = {.run = run, .argument = argument, .context = llm_context_capture()};
-
-    wait_for_backlog(worker, QUEUE_SIZE - 1);
-    pthread_mutex_lock(&worker->lock);
-    worker->queue[worker->submitted++ % QUEUE_SIZE] = task;
-    pthread_cond_signal(&worker->changed);
+    }
+    worker->queue[worker->submitted++ % QUEUE_SIZE] = command;
+    pthread_cond_broadcast(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
 }
 
 void worker_wait(struct worker *worker)
 {
-    wait_for_backlog(worker, 0);
+    pthread_mutex_lock(&worker->lock);
+    while (worker->finished != worker->submitted)
+        pthread_cond_wait(&worker->changed, &worker->lock);
+    pthread_mutex_unlock(&worker->lock);
 }
 
-struct worker *worker_start(void)
+struct worker *worker_start(const char *name)
 {
     LLM_SCOPE_NAMED("Engine/Tasks");
     struct worker *worker = game_alloc(sizeof *worker);
+    worker->name = name;
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->changed, NULL);
     const int failure = pthread_create(&worker->thread, NULL, work, worker);
     if (failure) {
+        game_log("game: no %s thread: %s", name, strerror(failure));
         free(worker);
-        errno = failure;
         return NULL;
     }
     return worker;

@@ -1,20 +1,24 @@
-/* A thread that runs tasks in order. Shows how work keeps its tags when it moves to another thread.
- * Only the game thread calls these. */
+/* A thread that runs commands in order. Shows how work keeps its origin, and with it its tags, when it moves to another
+ * thread. Any other thread may submit and wait. */
 #ifndef DEMO_WORKER_H
 #define DEMO_WORKER_H
 
+#include <llm/command.h>
+
 struct worker;
 
-/* NULL, with errno set, if there is no thread to be had. */
-struct worker *worker_start(void);
+/* A command opens with LLM_COMMAND_SCOPE(origin, ...), which charges its time and memory to whoever submitted it. */
+typedef void command_function(llm_origin origin, void *argument);
 
-/* Finishes the tasks that are queued first. */
+/* Logs the cause and returns NULL if there is no thread to be had. `name` must outlive the worker. */
+struct worker *worker_start(const char *name);
+
+/* Finishes the commands that are queued first. */
 void worker_stop(struct worker *worker);
 
-/* What `run` allocates is charged as if the caller had allocated it, here and now. */
-void worker_submit(struct worker *worker, void (*run)(void *), void *argument);
+void worker_submit(struct worker *worker, command_function *run, void *argument);
 
-/* Returns once every task so far has run. */
+/* Returns once the queue is empty. Call it inside an LLM_WAIT_SCOPE that says what the wait is for. */
 void worker_wait(struct worker *worker);
 
 #endif

@@ -42,6 +42,8 @@ AC_CHECK_HEADER([libiberty/demangle.h],
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+PKG_CHECK_MODULES([LUA], [lua5.4], [have_lua=yes], [have_lua=no])
+AM_CONDITIONAL([HAVE_LUA], [test "$have_lua" = yes])
 PKG_CHECK_MODULES([DEMO], [lua5.4 sqlite3], [have_demo=yes], [have_demo=no])
 AM_CONDITIONAL([HAVE_DEMO], [test "$have_demo" = yes])
 

@@ -22,8 +22,8 @@ static const char usage[] = "Usage: llm-demo [--frames N] [--fast] [--seed N] [-
 
 /* They start and tick in this order, and stop in the reverse. */
 static const struct system *const systems[] = {
-    &level_system,   &terrain_system, &particle_system, &script_system, &save_system,
-    &network_system, &fault_system,   &village_system,  &world_system,  &render_system,
+    &level_system, &particle_system, &script_system, &save_system,   &network_system,
+    &fault_system, &village_system,  &world_system,  &render_system, &terrain_system,
 };
 
 struct options {

@@ -1,9 +1,10 @@
-/* Game logic in Lua, whose collector draws a sawtooth in the console. Shows how to tag a library that knows nothing of
- * the tracker: put a scope round each call into it. */
+/* Game logic in Lua, whose collector draws a sawtooth in the console. Shows how an engine links the Lua module,
+ * which tags the interpreter's memory and times its functions for `stat lua`. */
 #include "system.h"
 
 #include <lauxlib.h>
 #include <llm/stats.h>
+#include <llm_lua.h>
 #include <lualib.h>
 
 static const char script[] = "local actors, population = {}, 10000\n"
@@ -22,6 +23,7 @@ static bool succeeded(int status)
 {
     if (status == LUA_OK)
         return true;
+    llm_lua_settle(lua);
     game_log("script: %s", lua_tostring(lua, -1));
     lua_pop(lua, 1);
     return false;
@@ -29,20 +31,24 @@ static bool succeeded(int status)
 
 static bool start(void)
 {
-    LLM_SCOPE_NAMED("Lua");
+    LLM_SCOPE_NAMED("Lua"); /* for what comes before the module */
     lua = luaL_newstate();
     if (!lua) {
         game_log("script: out of memory");
         return false;
     }
     luaL_openlibs(lua);
-    return succeeded(luaL_loadstring(lua, script)) && succeeded(lua_pcall(lua, 0, 0, 0));
+    if (!succeeded(luaL_loadbuffer(lua, script, sizeof script - 1, "@actors.lua")) ||
+        !succeeded(lua_pcall(lua, 0, 0, 0)))
+        return false;
+    luaL_requiref(lua, "llm", luaopen_llm, true);
+    lua_pop(lua, 1);
+    return true;
 }
 
 static void tick(const struct frame *frame)
 {
     LLM_CYCLE_SCOPE("Game", "RunScripts");
-    LLM_SCOPE_NAMED("Lua");
     lua_getglobal(lua, "tick");
     lua_pushinteger(lua, (lua_Integer)frame->number);
     succeeded(lua_pcall(lua, 1, 0, 0));

@@ -81,6 +81,7 @@ test_redis() {
 }
 
 # Eight tiles of 2 MiB, one of which may be on its way out or in. The game holds still for the two looks.
+# It maps them after its threads have started, or the kernel could merge them with a stack and mislead the oracle.
 demo_works() {
     LD_PRELOAD=$preload llm-demo --fast >demo.log &
     probe=$!

@@ -136,7 +136,7 @@ typedef struct llm_rebuild {
     uint64_t spare[4];
 } llm_rebuild;
 
-static inline llm_commit llm_commit_of_(llm_demand demand, uint64_t generation, llm_ready ready)
+LLM_NOTHING_ llm_commit llm_commit_of_(llm_demand demand, uint64_t generation, llm_ready ready)
 {
     return demand.opaque[0] != generation             ? LLM_COMMIT_STALE
            : (ready & LLM_READY_ALL) != LLM_READY_ALL ? LLM_COMMIT_PENDING

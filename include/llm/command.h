@@ -89,12 +89,12 @@ static inline void llm_phase_end_(const llm_phase *before)
 
 #elif LLM_ENABLED
 
-#define LLM_COMMAND_SCOPE(origin, name, detail) LLM_RUN_(__COUNTER__, origin, 0, (LLM_IGNORE_(detail), "" name))
+#define LLM_COMMAND_SCOPE(origin, name, detail) LLM_RUN_(__COUNTER__, origin, 0, false ? (detail) : "" name)
 #define LLM_PHASE_SCOPE(name) LLM_IGNORE_("" name)
 
 #else /* compiled out */
 
-#define LLM_COMMAND_SCOPE(origin, name, detail) (LLM_IGNORE_(origin), LLM_IGNORE_("" name), LLM_IGNORE_(detail))
+#define LLM_COMMAND_SCOPE(origin, name, detail) LLM_IGNORE_BOTH_(origin, LLM_IGNORE_BOTH_("" name, detail))
 #define LLM_PHASE_SCOPE(name) LLM_IGNORE_("" name)
 
 /* clang-format off */

@@ -37,6 +37,9 @@ typedef uint32_t llm_stat_kind;
 #define LLM_STAT_FLOAT_ACCUMULATOR ((llm_stat_kind)6)
 #define LLM_STAT_MEMORY ((llm_stat_kind)7) /* an accumulator of bytes */
 
+/* A comma would draw GCC's warning that its left side has no effect. */
+#define LLM_IGNORE_BOTH_(first, second) (false ? (void)(first) : LLM_IGNORE_(second))
+
 /* An open cycle scope. A zeroed one is none. */
 typedef struct llm_cycle {
     uint64_t opaque[2];
@@ -181,8 +184,8 @@ static inline __attribute__((always_inline)) void llm_cycle_end_(const llm_cycle
 #else /* compiled out */
 
 #define LLM_CYCLE_SCOPE(group, name) LLM_IGNORE_("" group "" name)
-#define LLM_CYCLE_SCOPE_IF(condition, group, name) (LLM_IGNORE_(condition), LLM_CYCLE_SCOPE(group, name))
-#define LLM_CYCLE_SCOPE_DYNAMIC(group, name) (LLM_IGNORE_("" group), LLM_IGNORE_(name))
+#define LLM_CYCLE_SCOPE_IF(condition, group, name) LLM_IGNORE_BOTH_(condition, "" group "" name)
+#define LLM_CYCLE_SCOPE_DYNAMIC(group, name) LLM_IGNORE_BOTH_("" group, name)
 #define LLM_WAIT_SCOPE(group, name) LLM_CYCLE_SCOPE(group, name)
 #define LLM_COUNTER_ADD(group, name, amount) LLM_CYCLE_SCOPE_IF(amount, group, name)
 #define LLM_COUNTER_SET(group, name, value) LLM_CYCLE_SCOPE_IF(value, group, name)
@@ -190,12 +193,12 @@ static inline __attribute__((always_inline)) void llm_cycle_end_(const llm_cycle
 #define LLM_DECLARE_STAT(id, group, name, kind) enum { llm_keeps_##id = 0 * (llm_mode_of_##group + (kind)) }
 #define LLM_STAT(id) ((llm_stat)llm_keeps_##id)
 #define LLM_STAT_SCOPE(id) LLM_IGNORE_(LLM_STAT(id))
-#define LLM_STAT_SCOPE_IF(condition, id) (LLM_IGNORE_(condition), LLM_STAT_SCOPE(id))
+#define LLM_STAT_SCOPE_IF(condition, id) LLM_IGNORE_BOTH_(condition, LLM_STAT(id))
 #define LLM_STAT_SET(id, value) LLM_STAT_SCOPE_IF(value, id)
 #define LLM_STAT_ADD(id, amount) LLM_STAT_SCOPE_IF(amount, id)
 #define LLM_STAT_SUBTRACT(id, amount) LLM_STAT_SCOPE_IF(amount, id)
 #define LLM_STAT_CLEAR(id) LLM_STAT_SCOPE(id)
-#define LLM_GROUP_SCOPE(group, name) (LLM_IGNORE_(llm_mode_of_##group), LLM_IGNORE_("" name))
+#define LLM_GROUP_SCOPE(group, name) LLM_IGNORE_BOTH_(llm_mode_of_##group, "" name)
 
 /* clang-format off */
 LLM_NOTHING_ llm_stat_group llm_stat_group_register(LLM_UNUSED_ const char *name,

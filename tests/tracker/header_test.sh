@@ -3,17 +3,14 @@
 # shellcheck source=tests/tracker/lib.sh
 . "$SOURCE_DIR/tests/tracker/lib.sh"
 
-readonly COMPILERS=('gcc -std=c11' 'g++ -std=c++17 -xc++' 'clang -std=c11' 'clang++ -std=c++17 -xc++')
+builds_and_prints() {
+    compile everything.c -o everything "${@:2}"
+    expect_equal "$(LD_LIBRARY_PATH=${LIBRARY%/*} ./everything)" "$1"
+}
 
 # expect_output OUTPUT FLAG...
 expect_output() {
-    need gcc g++ clang clang++
-    local compiler
-    for compiler in "${COMPILERS[@]}"; do
-        $compiler -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Werror -I"$SOURCE_DIR/include" \
-            "$SOURCE_DIR/tests/tracker/probes/everything.c" -o everything "${@:2}"
-        expect_equal "$(LD_LIBRARY_PATH=${LIBRARY%/*} ./everything)" "$1" "$compiler"
-    done
+    for_each_compiler builds_and_prints "$@"
 }
 
 test_linked_it_is_off_until_llm_init() {

@@ -46,3 +46,19 @@ segments() {
 need_library() {
     [ -z "$(env LD_PRELOAD="$1" true 2>&1)" ] || need "$1"
 }
+
+# for_each_compiler COMMAND...: runs it for C11 and C++17, under GCC and Clang. It builds with `compile`.
+for_each_compiler() {
+    need gcc g++ clang clang++
+    local compiler
+    for compiler in 'gcc -std=c11' 'g++ -std=c++17 -xc++' 'clang -std=c11' 'clang++ -std=c++17 -xc++'; do
+        echo "    $compiler"
+        "$@"
+    done
+}
+
+# compile PROBE FLAG...
+compile() {
+    $compiler -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Werror -I"$SOURCE_DIR/include" \
+        "$SOURCE_DIR/tests/tracker/probes/$1" "${@:2}"
+}

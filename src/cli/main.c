@@ -39,9 +39,10 @@ static void print_overview(void)
     for (size_t i = 0; subcommands[i]; i++)
         printf("  %-11s %s\n", *subcommands[i]->name ? subcommands[i]->name : subcommands[i]->usage,
                subcommands[i]->summary);
-    puts("\nTARGET is a PID, live or dead, a segment's file, a recording or a CSV capture.\n"
-         "Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND --help' gives the\n"
-         "options of each, and 'llmtop --version' the version. The console's options:\n");
+    puts("\nTARGET is a PID, live or dead, a segment's file, a recording, a CSV capture or\n"
+         "an asset event log. Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND\n"
+         "--help' gives the options of each, and 'llmtop --version' the version. The\n"
+         "console's options:\n");
 }
 
 static void print_option(const struct option_spec *option)

@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "console/format.h"
 #include "model/figure.h"
+#include "source/assets/assets.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,7 +158,7 @@ bool moment_read(struct named_moment *moment, const char *word, const char *prev
     if (!*moment->target)
         snprintf(moment->target, sizeof moment->target, "%s", previous);
     struct source *source = arguments_open(arguments, moment->target, error);
-    const bool done = source && read_source(moment, source, when, error);
+    const bool done = source && source_has_memory(source, error) && read_source(moment, source, when, error);
     source_close(source);
     return done;
 }

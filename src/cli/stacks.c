@@ -2,6 +2,7 @@
 #include "cli/subcommand.h"
 #include "report/collapsed.h"
 #include "report/file.h"
+#include "source/assets/assets.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -24,7 +25,7 @@ static bool write_stacks(struct source *source, const struct arguments *argument
     struct snapshot snapshot = {0};
     struct buffer text = {0};
     bool sampled = false;
-    const bool done = source_now(source, &snapshot, error) &&
+    const bool done = source_has_memory(source, error) && source_now(source, &snapshot, error) &&
                       collapsed_report(&text, source, &snapshot, &wanted, &sampled, error) &&
                       deliver(&text, arguments->output, error);
     for (size_t i = 0; done && i < snapshot.warning_count; i++)

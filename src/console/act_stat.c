@@ -154,8 +154,8 @@ static bool change_named(struct console *console, const char *name, bool program
 {
     const bool is_programs = find_subject(console, &stat_command()->view, name) != NULL;
     if (!(is_programs && programs_first)) {
-        if (panel_named(name) && change != HIDE && source_is_event_log(console->watch.source))
-            return error_set(error, "an asset event log has no figures of memory; try 'stat assets'");
+        if (panel_named(name) && change != HIDE && !source_has_memory(console->watch.source, error))
+            return false;
         if (panel_named(name))
             return change_group(console, panel_named(name)->group, change);
         for (const struct command *command = commands; command->name; command++) {

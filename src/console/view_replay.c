@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "console/measure.h"
 #include "console/views.h"
+#include "source/assets/assets.h"
 
 #include <inttypes.h>
 
@@ -48,7 +49,7 @@ static void draw_track(const struct console *console, struct pen track, int64_t 
 bool view_has_replay(const struct console *console)
 {
     const struct watch *watch = &console->watch;
-    return watch->replays && (watch_is_recording(watch) || watch->in_past);
+    return watch->replays && (watch_is_recording(watch) || watch->in_past) && !source_is_event_log(watch->source);
 }
 
 /* Each field keeps its width, so that the track holds still. */

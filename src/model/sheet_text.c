@@ -33,6 +33,14 @@ static struct sheet_text number(double value, int decimals, const char *unit)
     return decimal(value, value == floor(value) ? 0 : decimals, unit);
 }
 
+static struct sheet_text length_of_time(double time)
+{
+    const double seconds = time / SECOND, hours = seconds / 3600;
+    if (fabs(hours) >= 1)
+        return fabs(hours) < 48 ? decimal(hours, 1, " h") : decimal(hours / 24, 1, " d");
+    return fabs(time) < LONGEST_IN_MS ? decimal(time / MILLISECOND, 2, " ms") : decimal(seconds, 1, " s");
+}
+
 static struct sheet_text size(double bytes, const char *per)
 {
     struct sheet_text out = decimal(bytes, 0, " B");
@@ -60,7 +68,7 @@ struct sheet_text sheet_value_text(enum sheet_type type, double value)
         return (struct sheet_text){"n/a"};
     switch (type) {
     case SHEET_TIME:
-        return fabs(value) < LONGEST_IN_MS ? decimal(value / MILLISECOND, 2, " ms") : decimal(value / SECOND, 1, " s");
+        return length_of_time(value);
     case SHEET_BYTES:
         return size(value, "");
     case SHEET_BYTE_RATE:

@@ -23,7 +23,8 @@ static const struct source_kind *recognise(int fd, const char *name, struct erro
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-        error_set(error, "%s is not a plain file; give a PID, a segment, a recording or a CSV capture", name);
+        error_set(error, "%s is not a plain file; give a PID, a segment, a recording, a CSV capture or an event log",
+                  name);
         return NULL;
     }
     uint8_t first_bytes[512];

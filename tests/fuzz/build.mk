@@ -16,9 +16,9 @@ readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample sample/* symbols
 tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
 	$(addprefix src/report/,buffer csv_common file numbering ue_*),src/base/mem_heap.c)
 
-all: budgets csv rules segment recording smaps races stat_races pack_segment
+all: budgets csv events rules segment recording smaps races stat_races pack_segment
 
-budgets csv rules segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
+budgets csv events rules segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson) -lcsv -lm -o $@
 
 races stat_races: %: race/tests/fuzz/%.o $(tracker)

@@ -5,6 +5,7 @@
 #include "base/text_mend.h"
 #include "console/script.h"
 #include "report/json.h"
+#include "source/assets/assets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,21 @@ void fuzz_require_sound(const struct snapshot *snapshot)
     }
 }
 
+static void show_demands(struct source *source, const struct demand_list *list, FILE *out)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const struct demand *demand = list->items[i];
+        REQUIRE(fuzz_is_safe(demand->asset) && fuzz_is_safe(demand->world) && fuzz_is_safe(demand->held_for));
+        for (size_t k = 0; k < demand->event_count; k++)
+            REQUIRE(fuzz_is_safe(demand->events[k].reason) && demand->events[k].begin <= demand->events[k].end);
+    }
+    char list_all[] = "stat assets", why[128];
+    struct error error;
+    snprintf(why, sizeof why, "why %s", list->items[0]->asset);
+    REQUIRE(script_run(source, (char *[]){list_all}, 1, out, &error));
+    script_run(source, (char *[]){why}, 1, out, &error); /* not every name can be typed */
+}
+
 static void show(struct source *source, const struct snapshot *snapshot)
 {
     static char lines[][24] = {"stat llm",          "stat llmfull",    "stat llmplatform",
@@ -49,9 +65,14 @@ static void show(struct source *source, const struct snapshot *snapshot)
     if (!out)
         out = fopen("/dev/null", "w");
     struct error error;
+    const struct demand_view demands = source_demand_view(source, snapshot);
     size_t mark_count;
     const struct mark *marks = source_marks(source, &mark_count);
-    REQUIRE(json_report(out, snapshot, marks, mark_count, NULL, &error));
+    REQUIRE(json_report(out, snapshot, marks, mark_count, &demands, &error));
+    if (demands.list->count > 0)
+        show_demands(source, demands.list, out);
+    if (source_is_event_log(source))
+        return;
 
     char *script[COUNT_OF(lines)];
     for (size_t i = 0; i < COUNT_OF(lines); i++)

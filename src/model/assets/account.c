@@ -80,8 +80,10 @@ static void say_diagnosis(const struct account *account)
                   artifact_phrase(demand->built_revision, demand->built_target).text,
                   artifact_phrase(demand->revision, demand->target).text);
     sheet_say(account->sheet, "Last good state: %s", asset_state_name(demand->last_good));
-    if (checks[demand->last_good])
-        sheet_say(account->sheet, "Check: %s", checks[demand->last_good]);
+    const char *check =
+        demand->built_target && demand->last_good == LLM_ASSET_NONE ? CHECK_BUILD : checks[demand->last_good];
+    if (check)
+        sheet_say(account->sheet, "Check: %s", check);
 }
 
 const struct demand *account_successor(const struct roster *roster, const struct demand *demand)

@@ -62,12 +62,12 @@ static const struct sheet_column columns[] = {
 static const char *reason_of(struct sheet *sheet, const struct demand *demand, enum demand_standing standing)
 {
     const struct demand_event *setback = demand_setback(demand);
-    if (*demand->held_for && !demand_is_finished(demand))
-        return demand->held_for;
-    if (demand->built_target && standing <= DEMAND_FALLBACK && demand->last_good < LLM_ASSET_INSTALLED)
-        return sheet_format(sheet, "built as %s", artifact_phrase(demand->built_revision, demand->built_target).text);
     if (setback && *setback->reason)
         return setback->reason;
+    if (demand->built_target && standing <= DEMAND_FALLBACK && demand->last_good < LLM_ASSET_INSTALLED)
+        return sheet_format(sheet, "built as %s", artifact_phrase(demand->built_revision, demand->built_target).text);
+    if (*demand->held_for && !demand_is_finished(demand))
+        return demand->held_for;
     return demand->faults > 0 ? sheet_format(sheet, "%" PRIu32 " fault%s", demand->faults, plural(demand->faults)) : "";
 }
 

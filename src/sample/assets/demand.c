@@ -34,8 +34,7 @@ struct progress {
 static bool is_made_good(const struct demand *demand, const struct demand_event *failure)
 {
     for (const struct demand_event *later = failure + 1; later < demand->events + demand->event_count; later++)
-        if (later->is_shared && !later->is_fault && later->from >= failure->from && is_good(later->from) &&
-            is_good(later->to))
+        if (later->is_shared && !later->is_fault && later->from >= failure->from && later->to <= LLM_ASSET_RESIDENT)
             return true;
     return false;
 }

@@ -27,6 +27,14 @@ bool source_is_event_log(const struct source *source)
     return source->kind == &event_log_kind;
 }
 
+bool source_has_memory(const struct source *source, struct error *error)
+{
+    return !source_is_event_log(source) ||
+           error_set(error,
+                     "an asset event log has no figures of memory; it answers 'stat assets' and 'why ASSET', and "
+                     "joins a process or a recording with --events FILE");
+}
+
 bool source_follows_logs(const struct source *source)
 {
     return source_is_event_log(source) || (source->lens && source->lens->logs.count > 0);

@@ -71,16 +71,28 @@ static void begin_taking(struct taker *taker, const struct demand *demand)
     taker->demand.events = memcpy(taker->events, demand->events, demand->event_count * sizeof *taker->events);
 }
 
-static void take(struct taker *taker, const struct demand *giver)
+static void take(struct taker *taker, const struct demand *giver, bool as_shared)
 {
     struct demand *demand = &taker->demand;
     for (size_t i = 0; i < giver->event_count; i++) {
         struct demand_event event = giver->events[i];
         const size_t before = demand->event_count;
-        event.is_shared = true;
+        event.is_shared |= as_shared;
         events_add(taker->events, &demand->event_count, DEMAND_MAX_EVENTS, &event);
         demand->faults += event.is_fault && demand->event_count > before;
     }
+}
+
+/* Two logs' records of one demand become one. Beside the program's own, a log's word is about the artifact. */
+static void take_from_teller(struct taker *taker, const struct demand *teller)
+{
+    struct demand *demand = &taker->demand;
+    take(taker, teller, !is_logged(demand));
+    if (!is_logged(demand))
+        return;
+    demand->began = smaller(demand->began, teller->began);
+    demand->entity = *demand->entity ? demand->entity : teller->entity;
+    events_judge(taker->events, demand->event_count, &demand->faults);
 }
 
 /* The nearest record before it, and the one that says least, are those that can be about it. */
@@ -117,10 +129,10 @@ static void gather_shared(struct range artifact, struct taker *shared)
     for (struct member *member = artifact.first; member < artifact.end; member++) {
         const struct demand *record = member->demand;
         if (!demand_is_asked(record)) {
-            take(shared, record);
+            take(shared, record, true);
             member->has_given = is_asked || member + 1 < artifact.end;
         } else if (is_the_programs && is_logged(record) && !member->has_given && is_about_the_artifact_alone(record)) {
-            take(shared, record);
+            take(shared, record, true);
             member->has_given = true;
         }
     }
@@ -170,8 +182,10 @@ static bool join_artifact(struct join *join, struct range artifact, const struct
         begin_taking(&taker, member->demand);
         for (size_t i = 0; i < COUNT_OF(tellers); i++)
             if (tellers[i])
-                take(&taker, tellers[i]->demand);
-        take(&taker, &shared.demand);
+                take_from_teller(&taker, tellers[i]->demand);
+        take(&taker, &shared.demand, true);
+        for (size_t i = 0; !demand_is_asked(member->demand) && i < taker.demand.event_count; i++)
+            taker.demand.began = smaller(taker.demand.began, taker.events[i].begin);
         if (built && demand_is_asked(member->demand)) {
             taker.demand.built_revision = is_built ? NULL : built->revision;
             taker.demand.built_target = is_built ? NULL : built->target;

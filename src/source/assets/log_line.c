@@ -199,6 +199,7 @@ static bool read_object(struct log_line *line, const json_t *object, struct erro
 
     const char *listed = asset_reason_find(line->texts[LOG_REASON]);
     event->reason = listed ? listed : line->texts[LOG_REASON];
+    event->is_shared = !demand_is_asked(context);
     context->began = event->begin;
     context->key = key_of(context);
     return true;

@@ -32,17 +32,14 @@ static size_t least_needed(const struct demand_event *events, size_t count)
     return 0;
 }
 
-uint32_t events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event)
+void events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event)
 {
     for (const struct demand_event *other = events; other < events + *count; other++)
         if (is_same_stage(other, event) && other->begin == event->begin && other->end == event->end &&
             strcmp(other->reason, event->reason) == 0)
-            return 0;
-    const bool is_full = *count == most;
-    struct demand_event *place = &events[is_full ? least_needed(events, *count) : (*count)++];
-    const bool was_fault = is_full && place->is_fault;
-    *place = *event;
-    return was_fault;
+            return;
+    const size_t place = *count == most ? least_needed(events, *count) : (*count)++;
+    events[place] = *event;
 }
 
 /* Whether lines that the log lacks could lead from the one to the other. */
@@ -66,20 +63,17 @@ static int compare_along_the_way(const void *left, const void *right)
     return a->end != b->end ? (a->end > b->end) - (a->end < b->end) : a->to - b->to;
 }
 
-/* A demand takes one way through the states, so of two ways out of a state the later is a fault. An artifact may be
- * built or fetched again. Returns the number of faults. */
-static uint32_t judge(struct demand_event *events, size_t count, bool is_asked)
+void events_judge(struct demand_event *events, size_t count, uint32_t *faults)
 {
-    uint32_t faults = 0, state = LLM_ASSET_NONE;
+    uint32_t state = LLM_ASSET_NONE;
     qsort(events, count, sizeof *events, compare_along_the_way);
     for (struct demand_event *event = events; event < events + count; event++) {
-        event->is_shared = !is_asked;
+        *faults -= event->is_fault && *faults > 0;
         event->is_fault =
-            !wire_transition_is_legal(event->from, event->to) || (is_asked && !leads_to(state, event->from));
-        faults += event->is_fault;
-        state = event->is_fault ? state : event->to;
+            !wire_transition_is_legal(event->from, event->to) || (!event->is_shared && !leads_to(state, event->from));
+        *faults += event->is_fault;
+        state = event->is_fault || event->is_shared ? state : event->to;
     }
-    return faults;
 }
 
 bool logged_add(struct demand_store *store, const struct log_line *line)
@@ -97,11 +91,9 @@ bool logged_add(struct demand_store *store, const struct log_line *line)
         demand.began = smaller(known->began, line->context.began);
         demand.entity = strcmp(known->entity, line->context.entity) > 0 ? known->entity : line->context.entity;
         memcpy(events, known->events, known->event_count * sizeof *events);
-        for (size_t i = 0; i < known->event_count; i++)
-            demand.faults -= events[i].is_fault;
     }
     demand.events = events;
-    demand.faults += events_add(events, &demand.event_count, MOST_EVENTS, &line->event);
-    demand.faults += judge(events, demand.event_count, demand_is_asked(&demand));
+    events_add(events, &demand.event_count, MOST_EVENTS, &line->event);
+    events_judge(events, demand.event_count, &demand.faults);
     return demand_store_put(store, &demand);
 }

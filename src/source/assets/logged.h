@@ -10,7 +10,11 @@
 bool logged_add(struct demand_store *store, const struct log_line *line);
 
 /* Adds to `count` events, of which `most` fit, unless it is there already. To make room a fault goes, or a stage that
- * was run again. Returns the number of faults that went. */
-uint32_t events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event);
+ * was run again. */
+void events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event);
+
+/* Decides anew which are faults, corrects `faults` for that, and leaves them in another order. A demand takes one way
+ * through the states, so of two ways out of a state the later is a fault. An artifact may be built or fetched again. */
+void events_judge(struct demand_event *events, size_t count, uint32_t *faults);
 
 #endif

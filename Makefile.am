@@ -40,6 +40,7 @@ include src/symbols/files.am
 include src/source/files.am
 include src/model/files.am
 include src/report/files.am
+include src/report/html/files.am
 include src/console/files.am
 include src/term/files.am
 include src/cli/files.am

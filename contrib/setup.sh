@@ -13,9 +13,10 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     demo_packages=(liblua5.4-dev libsqlite3-dev)
     job_packages=(jq lua5.4 perl python3 sqlite3)
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
+    # Nor chromium itself, which would bring D-Bus.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
-        ncurses-term procps redis-tools tmux)
+        chromium-headless-shell ncurses-term procps redis-tools tmux)
     command -v node >/dev/null || test_packages+=(nodejs)
     # Installing these would start services, so unpack_packages puts them in the build folder.
     unpacked_test_packages=(prometheus prometheus-node-exporter)

@@ -1,22 +1,8 @@
+#include "cli/deliver.h"
 #include "cli/message.h"
 #include "cli/subcommand.h"
 #include "report/collapsed.h"
-#include "report/file.h"
 #include "source/assets/assets.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
-static bool deliver(const struct buffer *text, const char *path, struct error *error)
-{
-    const bool to_file = path && strcmp(path, "-") != 0;
-    FILE *file = to_file ? fopen(path, "we") : stdout;
-    if (!file)
-        return file_error(error, path, errno);
-    const bool written = text->size == 0 || fwrite(text->bytes, text->size, 1, file) == 1;
-    return !to_file || (fclose(file) == 0 && written) || file_error(error, path, errno);
-}
 
 static bool write_stacks(struct source *source, const struct arguments *arguments, struct error *error)
 {

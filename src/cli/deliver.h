@@ -1,0 +1,11 @@
+/* An output that was gathered whole, on its way to the place that -o names. Main thread only. */
+#ifndef CLI_DELIVER_H
+#define CLI_DELIVER_H
+
+#include "base/error.h"
+#include "report/buffer.h"
+
+/* NULL and "-" are standard output, which main checks. */
+bool deliver(const struct buffer *text, const char *path, struct error *error);
+
+#endif

@@ -1,0 +1,79 @@
+// What a chart of a tracker shows: layers that are stacked, the line that they add up to, and the spikes above it.
+// A place is a row, or null for the whole tracker, and how many of its largest parts to skip.
+
+const COLOURS = 12;
+
+function partsOf(tracker, row) {
+    const parts = !row ? tracker.parts : row.children.length ? [...row.children, ownPart(row)] : [row];
+    const weight = part => largest([part.peak, ...part.values.map(value => value && -value)]);
+    return parts.map(part => [part, weight(part)])
+                .filter(([part, heft]) => heft !== 0 || part === row)
+                .sort((a, b) => b[1] - a[1] || 0)
+                .map(([part]) => part);
+}
+
+// Unlike a total, it leaves out what was not measured, so that the rest is still drawn.
+function sumOf(name, rows) {
+    const values = rows[0].values.map((_, i) =>
+        rows.reduce((sum, row) => row.values[i] === null ? sum : sum + row.values[i], null));
+    const estimate = rows.some(row => row.estimate);
+    return {name, values, highs: values, estimate};
+}
+
+// A name keeps the colour that `used` has for it, so that it looks the same in both trackers.
+function colourLayers(layers, used) {
+    const taken = new Set();
+    const give = (layer, index) => {
+        taken.add(index);
+        used.set(layer.name, index);
+        layer.colour = `var(--series-${index})`;
+    };
+    for (const layer of layers)
+        if (used.has(layer.name) && !taken.has(used.get(layer.name)))
+            give(layer, used.get(layer.name));
+    for (const layer of layers.filter(({colour}) => !colour))
+        give(layer, [...Array(COLOURS).keys()].find(index => !taken.has(index)));
+}
+
+// Sets each layer's bases: positive figures pile up from `above`, and negative ones down from `below`.
+function pile(layers, count) {
+    const [top, bottom] = [Array(count).fill(0), Array(count).fill(0)];
+    for (const layer of layers) {
+        layer.above = [...top];
+        layer.below = [...bottom];
+        layer.values.forEach((value, i) => (value < 0 ? bottom : top)[i] += value);
+    }
+    return {top, bottom};
+}
+
+// For each point, the row that went furthest above its value there, or null.
+function findSpikes(rows, count) {
+    const spikes = Array(count).fill(null);
+    for (const row of rows.filter(({highs, values}) => highs !== values))
+        row.highs.forEach((high, i) => {
+            if (high - row.values[i] > (spikes[i]?.excess ?? 0))
+                spikes[i] = {row, high, excess: high - row.values[i]};
+        });
+    return spikes;
+}
+
+function buildStack(tracker, {row, skip}, colours) {
+    const whole = !row && !skip;
+    const parts = partsOf(tracker, row).slice(skip);
+    const named = parts.length > COLOURS ? COLOURS - 1 : COLOURS;
+    const layers = parts.slice(0, named).map(part =>
+        ({...part, opens: part !== row && !part.owner && {row: part, skip: 0}}));
+    colourLayers(layers, whole ? colours : new Map());
+    // It moves against the tags, so under them it would shake them all.
+    layers.sort((a, b) => (a.name === 'FMallocUnused') - (b.name === 'FMallocUnused'));
+
+    const rest = parts.slice(named);
+    if (rest.length)
+        layers.push({...sumOf(`(${rest.length} more)`, rest), colour: 'var(--rest)', opens: {row, skip: skip + named}});
+    if (whole && tracker.untracked)
+        layers.push({...tracker.untracked, colour: 'var(--untracked)', opens: {row: tracker.untracked, skip: 0}});
+
+    const line = skip ? sumOf(`(${parts.length} more)`, parts) : row ?? tracker.total;
+    const count = tracker.times.length;
+    return {layers, line, ...pile(layers, count), spikes: findSpikes(line ? [line, ...parts] : parts, count)};
+}

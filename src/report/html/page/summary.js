@@ -1,0 +1,75 @@
+// The head of a capture's part, with its warnings and main figures, and the section with its totals.
+
+const ENDINGS = {exited: 'exited', dead: 'killed or crashed'};
+
+const captureTitle = ({program, target}) => program || target;
+
+function findTotal({totals}, name, group = null) {
+    const rows = totals.filter(row => row.name === name && (!group || row.group === group));
+    return rows.find(row => row.peak !== null) ?? rows[0];
+}
+
+function mainFigures(summary, capture) {
+    const figure = (title, value, remark) => el('div', {}, el('dt', {}, title), el('dd', {}, value), el('dd', {}, remark));
+    const peak = (title, row) =>
+        row && figure(title, size(row.peak, row), row.time === null ? 'never measured' : `at ${capture.clock(row.time)}`);
+    const total = findTotal(summary, 'Total');
+    const untracked = total && findTotal(summary, 'Untracked', total.group);
+    const change = total && difference(total.last, total.first);
+    return el('dl', {class: 'figures'},
+        peak(`${total?.group} Total's peak`, total),
+        total && figure('Total at the end', size(total.last, total),
+                        change !== null && capture.duration > 0 && `${formatSize(change, {signed: true})} overall`),
+        peak("Heap's peak", findTotal(summary, 'Heap', 'Default')),
+        total?.group === 'Default' && peak("Platform Total's peak", findTotal(summary, 'Total', 'Platform')),
+        untracked && figure('Untracked at the end', size(untracked.last, untracked), untracked.last !== null &&
+                            total.last > 0 && `${(100 * untracked.last / total.last).toFixed(1)}% of Total`));
+}
+
+function summarySection(summary, capture) {
+    const facts = [
+        summary.program ? summary.target : null,
+        summary.pid > 0 && `PID ${summary.pid}`,
+        summary.began && `${summary.began.slice(0, 10)} ${summary.began.slice(11, 19)} UTC`,
+        `${plural(summary.moments, 'moment')} over ${formatDuration(summary.duration)}`,
+        summary.allocator,
+        ENDINGS[summary.state],
+    ];
+    return [
+        el('header', {}, el('p', {class: 'kicker'}, 'Memory report'), el('h1', {}, captureTitle(summary)),
+           el('ul', {class: 'facts'}, facts.filter(Boolean).map(fact => el('li', {}, fact)))),
+        summary.warnings.length > 0 &&
+            el('ul', {class: 'callout', 'aria-label': 'Warnings'}, summary.warnings.map(text => el('li', {}, text))),
+        mainFigures(summary, capture),
+    ];
+}
+
+function totalsSection(_, capture) {
+    const {totals} = capture.data.summary;
+    const rank = row => row.information ? Infinity : ['Total', 'TrackedTotal', 'Untracked'].indexOf(row.name);
+    const table = group => tableOf([
+        {title: group, kind: 'name', cell: row =>
+            el('span', {class: row.information && 'faint'}, capture.link(group, row.name))},
+        sizeColumn('At the start', row => row.first, {kind: 'figure extra'}),
+        {title: 'Peak', kind: 'figure', cell: row => row.name !== 'OSAvailable' && size(row.peak, row)},
+        sizeColumn('At the end', row => row.last),
+    ].map(column => ({...column, key: null})),
+    totals.filter(row => row.group === group).sort((a, b) => rank(a) - rank(b) || 0));
+    return totals.length > 0 && card('Totals', null,
+        el('div', {class: 'columns'}, [...new Set(totals.map(row => row.group))].map(table)),
+        note('Total is TrackedTotal plus Untracked. Rows in grey are information, and in no sum.'));
+}
+
+// For a page of several captures.
+function overview(captures) {
+    const peak = (name, group) => ({data}) => findTotal(data.summary, name, group)?.peak ?? null;
+    return card(plural(captures.length, 'capture'), null, tableOf([
+        {title: 'Capture', kind: 'name', cell: capture =>
+            el('a', {href: `#capture-${captures.indexOf(capture) + 1}`}, capture.data.summary.target)},
+        {title: 'Length', kind: 'figure extra', key: ({duration}) => duration,
+         cell: ({duration}) => formatDuration(duration)},
+        sizeColumn('Default peak', peak('Total', 'Default')),
+        sizeColumn('Platform peak', peak('Total', 'Platform'), {kind: 'figure extra'}),
+        captures[0].data.budgets && {title: 'Budgets', kind: 'figure', cell: ({data}) => budgetVerdict(data.budgets)},
+    ].filter(Boolean), captures));
+}

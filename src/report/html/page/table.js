@@ -1,0 +1,57 @@
+// A table that sorts by the column whose heading is pressed, and holds back all but its first rows.
+//
+// A column has a `title` and a `cell(row)`. With `key(row)` it can be sorted by, and unavailable keys go last either
+// way. `kind` is its cells' class: "name" or "figure", and "extra" for one that a narrow window drops.
+
+function sortedRows(rows, column, descending) {
+    const compare = (a, b) => typeof a === 'string' ? a.localeCompare(b, 'en', {numeric: true}) : a - b;
+    return rows.toSorted((first, second) => {
+        const [a, b] = [column.key(first), column.key(second)];
+        return a === null || b === null ? (a === null) - (b === null) : descending ? compare(b, a) : compare(a, b);
+    });
+}
+
+// Returns the table, and a function that gives it new rows.
+function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing to show.'} = {}) {
+    let rows = [];
+    let sorted = columns.find(column => column.title === sortBy);
+    let descending = true;
+    let shown = limit;
+
+    const sort = column => {
+        descending = column === sorted ? !descending : column.kind.includes('figure');
+        sorted = column;
+        draw();
+    };
+    const headings = columns.map(column => el('th', {class: column.kind, scope: 'col'},
+        column.key ? el('button', {onclick: () => sort(column)}, column.title) : column.title));
+    const body = el('tbody');
+    const more = el('button', {class: 'more', onclick: () => draw(shown = shown * 10)});
+    const nothing = note(empty);
+
+    function draw() {
+        headings.forEach((heading, i) => {
+            heading.ariaSort = columns[i] !== sorted ? null : descending ? 'descending' : 'ascending';
+        });
+        const visible = (sorted ? sortedRows(rows, sorted, descending) : rows).slice(0, shown);
+        replace(body, visible.map(row =>
+            el('tr', {}, columns.map(column => el('td', {class: column.kind}, column.cell(row))))));
+        more.textContent = `Show ${formatCount(Math.min(rows.length, shown * 10) - visible.length)} more`;
+        more.hidden = visible.length === rows.length;
+        nothing.hidden = rows.length > 0;
+    }
+
+    const table = el('table', {}, el('thead', {}, el('tr', {}, headings)), body);
+    return [el('div', {class: 'table'}, table, more, nothing), newRows => draw(rows = newRows)];
+}
+
+function tableOf(columns, rows, options) {
+    const [table, setRows] = makeTable(columns, options);
+    setRows(rows);
+    return table;
+}
+
+// A column of the bytes that `key` gives for a row.
+function sizeColumn(title, key, {kind = 'figure', signed = false} = {}) {
+    return {title, kind, key, cell: row => size(key(row), {signed, estimate: row.estimate})};
+}

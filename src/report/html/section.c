@@ -1,0 +1,43 @@
+#include "report/html/section.h"
+
+#include "base/clock.h"
+#include "base/text_mend.h"
+#include "model/figure.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+json_t *html_text(const char *text)
+{
+    char mended[2048];
+    text_mend(mended, sizeof mended, text, strlen(text));
+    return json_string(mended);
+}
+
+json_t *html_figure(int64_t figure)
+{
+    return figure == UNAVAILABLE ? json_null() : json_integer(figure);
+}
+
+json_t *html_time(const struct html_capture *capture, int64_t time)
+{
+    const int64_t since = figure_subtract(time, capture->digest.begin);
+    return since == UNAVAILABLE ? json_null() : json_real((double)figure_max(since, 0) / SECOND);
+}
+
+json_t *html_group(size_t group)
+{
+    char title[64];
+    snprintf(title, sizeof title, "%s", digest_group_name(group));
+    title[0] = (char)toupper((unsigned char)title[0]);
+    return json_string(title);
+}
+
+json_t *html_append(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}

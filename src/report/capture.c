@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "report/long_csv.h"
 #include "report/recorder.h"
+#include "report/sheet_csv.h"
 
 #include <string.h>
 
@@ -24,6 +25,7 @@ struct capture {
     struct ue_csv *ue;              /* one of these three */
     struct long_csv *lines;
     struct recorder *recorder;
+    struct sheet_csv stats; /* beside CSV files; else its folder is "" */
 
     enum phase phase;
     enum capture_status status;
@@ -44,6 +46,9 @@ struct capture {
 
 static bool open_output(struct capture *capture, const char *path, struct error *error)
 {
+    if (capture->options.format != CAPTURE_RECORDING && strcmp(path, "-") != 0 &&
+        !csv_prepare_folder(capture->stats.folder, path, error))
+        return false;
     if (capture->options.format == CAPTURE_LONG_CSV)
         return (capture->lines = long_csv_open(path, error)) != NULL;
     if (strcmp(path, "-") == 0)
@@ -58,7 +63,8 @@ static bool close_output(struct capture *capture, struct error *error)
 {
     if (capture->recorder)
         return recorder_close(capture->recorder, capture->status == CAPTURE_DONE, error);
-    return capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error);
+    const bool stats_closed = sheet_csv_close(&capture->stats, error);
+    return (capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error)) && stats_closed;
 }
 
 struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error)
@@ -136,7 +142,7 @@ static bool write_moment(struct capture *capture, const struct snapshot *moment,
         written = ue_csv_write(capture->ue, moment, error);
     else
         written = long_csv_add(capture->lines, moment, error) && send_lines(capture, error);
-    if (!written)
+    if (!written || (*capture->stats.folder && !sheet_csv_write(&capture->stats, moment, error)))
         return false;
     capture->count++;
     const bool on_top = capture->recorder && moment == &capture->past;

@@ -183,6 +183,10 @@ bool encode_moment(struct encoder *encoder, struct buffer *out, const struct sna
         fits &= encoder->groups[id].names.count <= RECORDING_MAX_NAMES;
     }
     put_origins(encoder, snapshot, code);
+    for (size_t i = 0; i < snapshot->sheets.count; i++) {
+        sheet_encoder_put(&encoder->sheets, &encoder->section, &encoder->texts, snapshot->sheets.items[i], i);
+        end_section(encoder, SECTION_SHEET);
+    }
     if (!fits || encoder->record.size > RECORDING_MAX_RECORD)
         return false;
 
@@ -221,6 +225,7 @@ void encoder_free(struct encoder *encoder)
         mem_free(encoder->groups[id].order);
     }
     code_encoder_free(&encoder->code);
+    sheet_encoder_free(&encoder->sheets);
     numbering_free(&encoder->texts);
     buffer_free(&encoder->process);
     buffer_free(&encoder->record);

@@ -4,6 +4,7 @@
 #define REPORT_ENCODER_H
 
 #include "report/code_encoder.h"
+#include "report/sheet_encoder.h"
 #include "sample/sampler.h"
 #include "wire/recording.h"
 
@@ -25,6 +26,7 @@ struct encoder {
     struct numbering texts;
     struct encoded_group groups[GROUP_COUNT];
     struct code_encoder code;
+    struct sheet_encoder sheets;
     int64_t moment; /* counts from 1 */
     int64_t clock[CLOCK_FIELD_COUNT];
     struct buffer process;         /* the last such section */

@@ -4,6 +4,7 @@
 #include "report/file.h"
 #include "report/iso_time.h"
 #include "report/json_demands.h"
+#include "report/sheet_units.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -104,6 +105,95 @@ static void put_groups(struct builder *builder, json_t *root, const struct snaps
             put_group(builder, id < GROUP_FIRST_PLATFORM_SET ? sets : platform_sets, snapshot, id);
 }
 
+static json_t *number_value(double number)
+{
+    return number == floor(number) && fabs(number) < 0x1p63 ? json_integer((json_int_t)number) : json_real(number);
+}
+
+static json_t *cell_value(struct sheet_cell cell)
+{
+    if (!sheet_cell_is_known(&cell))
+        return json_null();
+    if (sheet_cell_is_date(&cell))
+        return time_value((int64_t)cell.value);
+    return cell.type == SHEET_TEXT ? text_value(cell.text) : number_value(sheet_value_in_unit(cell.type, cell.value));
+}
+
+static void put_text(struct builder *builder, json_t *object, const char *key, const char *text)
+{
+    if (*text)
+        put(builder, object, key, json_string(text));
+}
+
+static void put_basis(struct builder *builder, json_t *object, const struct sheet_basis *basis)
+{
+    put(builder, object, "window_s", basis->window > 0 ? number_value((double)basis->window / SECOND) : json_null());
+    put(builder, object, "sample_rate", basis->rate > 0 ? number_value(basis->rate) : json_null());
+    put(builder, object, "scope", text_value(basis->scope));
+}
+
+static void put_sheet_row(struct builder *builder, json_t *rows, const struct sheet_row *row)
+{
+    const struct sheet *sheet = row->sheet;
+    json_t *object = put(builder, rows, row->path, json_object()), *estimates = NULL;
+    put_text(builder, object, "label", strcmp(row->label, row->name) != 0 ? row->label : "");
+    put_text(builder, object, "parent", row->parent ? row->parent->path : "");
+    json_t *values = put(builder, object, "values", json_object());
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        if (row->cells[i].state != SHEET_BLANK)
+            put(builder, values, sheet->columns[i].name, cell_value(row->cells[i]));
+        if (sheet->columns[i].type == SHEET_BY_ROW)
+            put_text(builder, object, "unit", sheet_unit_name(row->type));
+        if (row->cells[i].state == SHEET_ESTIMATE) {
+            estimates = estimates ? estimates : put(builder, object, "estimates", json_array());
+            append(builder, estimates, json_string(sheet->columns[i].name));
+        }
+    }
+    put_basis(builder, object, &row->basis);
+    put_text(builder, object, "note", row->note);
+}
+
+static void put_series(struct builder *builder, json_t *sheet, const struct sheet_series *series)
+{
+    json_t *object = put(builder, sheet, "series", json_object());
+    put_text(builder, object, "title", series->title);
+    put_text(builder, object, "unit", sheet_unit_name(series->type));
+    put(builder, object, "first", json_integer((json_int_t)series->first));
+    if (series->threshold > 0)
+        put(builder, object, "threshold", number_value(sheet_value_in_unit(series->type, series->threshold)));
+    json_t *values = put(builder, object, "values", json_array());
+    for (size_t i = 0; i < series->count; i++)
+        append(builder, values, cell_value(sheet_point(series, i)));
+}
+
+static void put_sheet(struct builder *builder, json_t *sheets, const struct sheet *sheet)
+{
+    json_t *key = json_sprintf("%s%s%s", sheet->name, *sheet->subject ? "/" : "", sheet->subject);
+    json_t *object = put(builder, sheets, json_string_value(key), json_object());
+    json_decref(key);
+    put_text(builder, object, "name", sheet->name);
+    put_text(builder, object, "subject", sheet->subject);
+    put_text(builder, object, "title", sheet->title);
+    put_text(builder, object, "description", sheet->description);
+    put_text(builder, object, "lead", sheet->lead);
+    put_basis(builder, object, &sheet->basis);
+    json_t *units = put(builder, object, "units", json_object());
+    for (size_t i = 0; i < sheet->column_count; i++)
+        put_text(builder, units, sheet->columns[i].name, sheet_unit_name(sheet->columns[i].type));
+    json_t *rows = put(builder, object, "rows", json_object());
+    for (size_t i = 0; i < sheet->row_count; i++)
+        put_sheet_row(builder, rows, sheet->rows[i]);
+    if (sheet->series.count > 0)
+        put_series(builder, object, &sheet->series);
+}
+
+static void put_sheets(struct builder *builder, json_t *root, const struct sheets *sheets)
+{
+    json_t *object = sheets->count > 0 ? put(builder, root, "sheets", json_object()) : NULL;
+    for (size_t i = 0; i < sheets->count; i++)
+        put_sheet(builder, object, sheets->items[i]);
+}
+
 static void put_marks(struct builder *builder, json_t *root, const struct mark *marks, size_t count)
 {
     json_t *list = put(builder, root, "marks", json_array());
@@ -128,7 +218,7 @@ static void put_troubles(struct builder *builder, json_t *root, const struct sna
 /* Returns 0 or an errno value. Demands are too many for the tree, so they go in before its closing brace. */
 static int write_root(FILE *out, const json_t *root, const struct demand_view *demands)
 {
-    char *text = json_dumps(root, JSON_INDENT(2));
+    char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     if (!text)
         return ENOMEM;
     const size_t length = strlen(text) - strlen("\n}");
@@ -147,6 +237,7 @@ bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *
     put(&builder, root, "format", json_integer(JSON_FORMAT));
     put_process(&builder, root, snapshot);
     put_groups(&builder, root, snapshot);
+    put_sheets(&builder, root, &snapshot->sheets);
     put_marks(&builder, root, marks, mark_count);
     put_troubles(&builder, root, snapshot);
 

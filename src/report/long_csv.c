@@ -48,37 +48,36 @@ struct long_csv *long_csv_open(const char *folder, struct error *error)
     return NULL;
 }
 
-/* A name that is taken is passed over for the next second's. */
-static int create_file(struct long_csv *csv, struct csv_stamp stamp)
+int long_csv_create(char path[PATH_MAX], int *fd, const char *folder, const char *kind, struct csv_stamp stamp,
+                    const char *header)
 {
+    struct buffer text = {0};
+    buffer_add_text(&text, header);
     int code = EEXIST;
     for (; code == EEXIST; stamp.seconds++) {
         struct draft draft;
-        csv_path(csv->path, csv->folder, "Long", stamp);
-        code = draft_open(&draft, csv->folder, csv->path);
+        csv_path(path, folder, kind, stamp);
+        code = draft_open(&draft, folder, path);
         if (code == 0)
-            code = draft_close(&draft, file_append(draft.fd, &csv->queue));
+            code = draft_close(&draft, file_append(draft.fd, &text));
     }
-    if (code != 0)
-        return code;
-    buffer_clear(&csv->queue);
-    csv->fd = open(csv->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
-    return csv->fd < 0 ? errno : 0;
+    buffer_free(&text);
+    *fd = code == 0 ? open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
+    return code == 0 && *fd < 0 ? errno : code;
 }
 
-static void add_name(struct long_csv *csv, const char *name)
+void long_csv_add_name(struct buffer *out, struct buffer *cell, const char *name)
 {
-    struct buffer *cell = &csv->name;
     buffer_clear(cell);
     /* A spreadsheet that splits at semicolons would start a cell, and so perhaps a formula, after one. */
     csv_add_name(cell, name, ";");
-    csv->queue.failed |= cell->failed;
+    out->failed |= cell->failed;
     if (!strpbrk(name, ",\"")) {
-        buffer_add(&csv->queue, cell->bytes, cell->size);
+        buffer_add(out, cell->bytes, cell->size);
         return;
     }
     const size_t size = csv_write(NULL, 0, cell->bytes, cell->size);
-    char *room = buffer_extend(&csv->queue, size);
+    char *room = buffer_extend(out, size);
     if (room)
         csv_write(room, size, cell->bytes, cell->size);
 }
@@ -99,7 +98,7 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
         buffer_add_text(&csv->queue, start);
-        add_name(csv, row->name);
+        long_csv_add_name(&csv->queue, &csv->name, row->name);
         const bool withheld = csv_withholds(snapshot, id, row);
         add_figure(&csv->queue, withheld ? UNAVAILABLE : row->bytes);
         add_figure(&csv->queue, withheld || snapshot->peaks_sampled ? UNAVAILABLE : row->peak);
@@ -112,8 +111,11 @@ bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct 
 {
     if (!csv->has_header) {
         csv->has_header = true;
-        buffer_add_text(&csv->queue, HEADER);
-        const int code = csv->folder[0] ? create_file(csv, csv_stamp_of(snapshot)) : 0;
+        int code = 0;
+        if (csv->folder[0])
+            code = long_csv_create(csv->path, &csv->fd, csv->folder, "Long", csv_stamp_of(snapshot), HEADER);
+        else
+            buffer_add_text(&csv->queue, HEADER);
         if (code != 0)
             return file_error(error, csv->path, code);
     }

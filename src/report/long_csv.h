@@ -2,8 +2,7 @@
 #ifndef REPORT_LONG_CSV_H
 #define REPORT_LONG_CSV_H
 
-#include "base/error.h"
-#include "sample/snapshot.h"
+#include "report/csv_common.h"
 
 enum long_csv_flow {
     LONG_CSV_SENT,    /* all of it */
@@ -26,5 +25,11 @@ enum long_csv_flow long_csv_send(struct long_csv *csv, struct error *error);
 
 /* Drops what is still queued, and frees `csv` even on failure. */
 bool long_csv_close(struct long_csv *csv, struct error *error);
+
+/* For other files of this kind. The first makes one that holds the header, and gives 0 or an errno value; a name that
+ * is taken is passed over for the next second's. The second adds a name as a field, with `cell` as room to work in. */
+int long_csv_create(char path[PATH_MAX], int *fd, const char *folder, const char *kind, struct csv_stamp stamp,
+                    const char *header);
+void long_csv_add_name(struct buffer *out, struct buffer *cell, const char *name);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/text_mend.h"
 #include "base/varint.h"
 #include "wire/recording.h"
+#include "wire/stats_csv.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -82,6 +83,12 @@ static enum csv_step consider(void *context, const struct csv_row *row)
     return ++search->rows < MOST_TITLE_ROWS ? CSV_GO_ON : CSV_ENOUGH;
 }
 
+bool csv_is_stats_file(int fd)
+{
+    char start[sizeof STATS_CSV_HEADER] = "";
+    return pread(fd, start, sizeof start - 1, 0) > 0 && strcmp(start, STATS_CSV_HEADER) == 0;
+}
+
 static bool find_header(struct csv_sheet *sheet, struct error *error)
 {
     struct stat status;
@@ -90,6 +97,11 @@ static bool find_header(struct csv_sheet *sheet, struct error *error)
     sheet->file.size = status.st_size;
     if (status.st_size > MAX_FILE_SIZE)
         return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", sheet->file.name);
+    if (csv_is_stats_file(sheet->file.fd))
+        return error_set(error,
+                         "%s holds frame and asset stats, which are for spreadsheets and scripts; give the memory "
+                         "file beside it, or replay stats from a recording ('llmtop run --save')",
+                         sheet->file.name);
     struct search search = {.sheet = sheet};
     if (!csv_read_rows(&sheet->file, consider, &search, error))
         return false;

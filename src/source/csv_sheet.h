@@ -50,6 +50,9 @@ struct csv_sheet {
 
 /* Finds the header, and from it the format and the group. Takes the descriptor, also on failure. */
 struct csv_sheet *csv_sheet_open(int fd, const char *path, struct error *error);
+/* Whether it is the file of stats that lies beside a capture. Opening refuses that. */
+bool csv_is_stats_file(int fd);
+
 void csv_sheet_close(struct csv_sheet *sheet);
 
 /* Reads the rows, of which there may be none. */

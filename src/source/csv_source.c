@@ -287,10 +287,23 @@ static bool could_belong(const struct csv_book *book, const struct csv_sheet *sh
            (book->pid == sheet->pid && (sheet->stamp == UNAVAILABLE || llabs(sheet->stamp - book->start) <= SECOND));
 }
 
+/* A shell's *.csv names that file too. It is no target of its own, so the capture of its process stands for it. */
+static bool is_own_stats_file(const struct csv_book *book, const char *path)
+{
+    const int fd =
+        csv_file_name_of(path).pid == book->pid ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    const bool is_stats = fd >= 0 && csv_is_stats_file(fd);
+    if (fd >= 0)
+        close(fd);
+    return is_stats;
+}
+
 static bool csv_absorb(struct source *source, const char *path)
 {
     struct csv_source *self = (struct csv_source *)source;
     struct shelf *shelf = self->shelf;
+    if (is_own_stats_file(&shelf->book, path))
+        return true;
     struct error ignored;
     struct csv_sheet *sheet = shelf->users == 1 && !self->past ? open_sheet(path, &ignored) : NULL;
     if (!sheet || !has_room_for(shelf, sheet) || !could_belong(&shelf->book, sheet)) {

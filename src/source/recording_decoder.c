@@ -149,19 +149,22 @@ static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
            (decoder->code.tables.out_of_memory && no_memory(decoder));
 }
 
+static bool take_sheet(struct decoder *decoder, struct varint_reader *reader)
+{
+    return sheet_decoder_take(&decoder->sheets, reader) || (decoder->sheets.out_of_memory && no_memory(decoder));
+}
+
 static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
 {
-    static bool (*const takers[])(struct decoder *, struct varint_reader *) = {[SECTION_CLOCK] = take_clock,
-                                                                               [SECTION_PROCESS] = take_process,
-                                                                               [SECTION_GROUP] = take_group,
-                                                                               [SECTION_CODE] = take_code,
-                                                                               [SECTION_CHARGES] = take_charges};
+    static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
+        [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group,
+        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_SHEET] = take_sheet};
 
     if (decoder->moment_count++ == 0)
         snapshot_reset(&decoder->process);
     for (size_t id = 0; id < GROUP_COUNT; id++)
         decoder->groups[id].on = false;
-    decoder->code.charge_count = 0;
+    decoder->code.charge_count = decoder->sheets.count = 0;
     while (has_more(reader)) {
         const uint64_t type = (uint64_t)varint_get(reader);
         struct varint_reader section = get_bytes(reader);
@@ -233,6 +236,8 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
                 add_row(decoder, &group->rows[group->runs[run].first + i], snapshot, id);
     }
     code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
+    sheet_decoder_add(&decoder->sheets, &decoder->texts, &snapshot->sheets);
+    snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
     return !snapshot->out_of_memory;
 }
 
@@ -252,7 +257,8 @@ bool decoder_copy(struct decoder *to, const struct decoder *from)
         if (!copy_group(&to->groups[id], &from->groups[id]))
             return false;
     return COPY_ITEMS(to->texts.items, to->texts.capacity, from->texts.items, from->texts.count) &&
-           snapshot_copy(&to->process, &from->process) && code_decoder_copy(&to->code, &from->code);
+           snapshot_copy(&to->process, &from->process) && code_decoder_copy(&to->code, &from->code) &&
+           sheet_decoder_copy(&to->sheets, &from->sheets);
 }
 
 size_t decoder_size(const struct decoder *decoder)
@@ -264,7 +270,7 @@ size_t decoder_size(const struct decoder *decoder)
                   code->stack_count * sizeof *code->stacks + code->frame_count * sizeof *code->frames;
     for (const struct decoded_group *group = decoder->groups; group < decoder->groups + GROUP_COUNT; group++)
         size += group->row_count * sizeof *group->rows + group->run_count * sizeof *group->runs;
-    return size;
+    return size + sheet_decoder_size(&decoder->sheets);
 }
 
 void decoder_free(struct decoder *decoder)
@@ -274,6 +280,7 @@ void decoder_free(struct decoder *decoder)
         mem_free(decoder->groups[id].runs);
     }
     code_decoder_free(&decoder->code);
+    sheet_decoder_free(&decoder->sheets);
     text_blocks_free(decoder->pool);
     mem_free((void *)decoder->texts.items);
     snapshot_free(&decoder->process);

@@ -5,6 +5,7 @@
 
 #include "sample/sampler.h"
 #include "source/recording_code.h"
+#include "source/recording_sheets.h"
 
 struct decoded_row {
     const char *name;
@@ -32,6 +33,7 @@ struct decoder {
     struct snapshot process; /* has no rows */
     struct decoded_group groups[GROUP_COUNT];
     struct code_decoder code;
+    struct sheet_decoder sheets;
     bool out_of_memory;
 };
 

@@ -102,6 +102,11 @@ enum recording_section {
     /* Only in a moment that has charges: their count, and up to the end those that differ from the last one at the same
      * position, as for rows but with the position and enum recording_charge_field. */
     SECTION_CHARGES,
+    /* One for each of the moment's sheets, in order: its lead as a string, in which newlines part paragraphs, and the
+     * length of its list of numbers (wire/recording_sheet.h). Then, up to the end, how that differs from the last list
+     * at the same position among a moment's sheets, in runs: a count that stay, a count that follow, and their
+     * differences. A number past the end of the last list is always given. */
+    SECTION_SHEET,
 };
 
 enum { RECORDING_SAME_ORDER = -1 };

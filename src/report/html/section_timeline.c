@@ -101,8 +101,8 @@ static json_t *describe_marks(const struct html_capture *capture, size_t *left_o
     size_t count;
     const struct mark *marks = source_marks(capture->source, &count);
     size_t first = 0; /* A ring may have lost the moments of its oldest marks. */
-    while (first < count && marks[first].time < capture->digest.begin)
-        first++;
+    for (size_t i = 0; i < count; i++)
+        first += marks[i].time < capture->digest.begin;
     count -= first;
     const size_t kept = count < MAX_MARKS ? count : MAX_MARKS;
     json_t *list = json_array();

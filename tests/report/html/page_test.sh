@@ -26,7 +26,7 @@ END
 
 test_the_chart_answers_the_mouse() {
     write_game
-    visit $game <<'END'
+    visit "$game" <<'END'
 assert.deepEqual((await page.texts('.figures > div')).slice(0, 2),
                  ["Default Total's peak 84.00 MiB at 0:10", 'Total at the end 65.00 MiB +3.00 MiB overall']);
 
@@ -59,7 +59,7 @@ END
 
 test_the_keyboard_moves_zooms_and_opens() {
     write_game
-    visit $game <<'END'
+    visit "$game" <<'END'
 await page.press(...Array(6).fill('Tab'), 'Home', 'ArrowRight');
 assert.equal(await page.text('.plot:focus .tip'), '0:05 Total 68.00 MiB');
 await page.press('+');
@@ -75,7 +75,7 @@ END
 
 test_peaks_sort_and_filter_and_budgets_are_judged() {
     write_game
-    visit $game --budget Meshes=80M --budget Net=16M --budget Nett=1M <<'END'
+    visit "$game" --budget Meshes=80M --budget Net=16M --budget Nett=1M <<'END'
 const names = () => page.texts('.card:has(input) td.name');
 assert.deepEqual(await names(), ['Meshes', 'Meshes/Static', 'Net', 'FMallocUnused', 'Audio']);
 await page.click('.card:has(input) th button', 'Peak');
@@ -157,7 +157,7 @@ test_each_capture_has_its_own_part_and_its_warnings() {
     printf 'FMalloc,TrackedTotal,Untracked,Total,\n' >"LLMPlatform${game#LLM}"
     printf '70.00,70.00,1.00,71.00,\n%.0s' {1..5} >>"LLMPlatform${game#LLM}"
     head -c -1 "$SOURCE_DIR/tests/report/data/version1.llm" >cut.llm
-    visit $game cut.llm "LLMPlatform${game#LLM}" <<'END'
+    visit "$game" cut.llm "LLMPlatform${game#LLM}" <<'END'
 assert.deepEqual(await page.texts('main > .card td.name'), ['LLM_Pid7_2026.12.25-08.00.00.csv', 'cut.llm']);
 assert.equal(await page.text('h1'), 'LLM_Pid7_2026.12.25-08.00.00.csv');
 assert.equal((await page.texts('#capture-1 .plot')).length, 2);
@@ -202,22 +202,22 @@ END
 
 test_no_mistake_costs_a_file() {
     write_game
-    cp $game other.csv
+    cp "$game" other.csv
     echo before >page.html
-    expect_status 2 llmtop report $game
+    expect_status 2 llmtop report "$game"
     expect_said "add -o FILE.html"
-    expect_status 2 llmtop report -o other.csv $game
+    expect_status 2 llmtop report -o other.csv "$game"
     expect_said "'other.csv' is a capture"
-    cmp $game other.csv
-    expect_status 2 llmtop report $game missing.llm -o page.html
+    cmp "$game" other.csv
+    expect_status 2 llmtop report "$game" missing.llm -o page.html
     expect_said missing.llm
     expect_equal "$(cat page.html)" before
-    expect_status 2 llmtop report $game -o /dev/full
+    expect_status 2 llmtop report "$game" -o /dev/full
     expect_said "cannot write /dev/full.*free some space"
 
-    llmtop report $game -o page.html
-    llmtop report $game -o page.html
-    llmtop report $game -o - | cmp - page.html
+    llmtop report "$game" -o page.html
+    llmtop report "$game" -o page.html
+    llmtop report "$game" -o - | cmp - page.html
 }
 
 run_tests

@@ -45,12 +45,12 @@ static bool add_target(struct buffer *page, const struct arguments *arguments, s
 
 static bool write_page(const struct arguments *arguments, const struct criteria *criteria, struct error *error)
 {
-    const struct html_options options = {.criteria = criteria, .progress = show_progress};
+    const struct html_options wanted = {.criteria = criteria, .progress = show_progress};
     struct buffer page = {0};
     bool done = true;
     html_begin(&page);
     for (size_t i = 0; done && i < arguments->operand_count; i++)
-        done = !arguments->operands[i] || add_target(&page, arguments, i, &options, error);
+        done = !arguments->operands[i] || add_target(&page, arguments, i, &wanted, error);
     html_end(&page);
     done = done && deliver(&page, arguments->output, error);
     buffer_free(&page);

@@ -106,6 +106,7 @@ static json_t *describe_marks(const struct html_capture *capture, size_t *left_o
     count -= first;
     const size_t kept = count < MAX_MARKS ? count : MAX_MARKS;
     json_t *list = json_array();
+    /* cppcheck-suppress knownConditionTrueFalse */
     for (size_t i = 0; i < kept; i++) {
         const struct mark *mark = &marks[first + i * count / kept];
         list = html_append(list,

@@ -1,11 +1,12 @@
 #include "cli/subcommand.h"
+#include "model/timing/dumps.h"
 #include "report/json.h"
 #include "source/assets/assets.h"
 
 static bool dump_source(struct source *source, struct error *error)
 {
     struct snapshot snapshot = {0};
-    bool done = source_now(source, &snapshot, error);
+    bool done = source_now(source, &snapshot, error) && hitches_report(&snapshot.sheets, source_timing(source), error);
     if (done) {
         const struct demand_view demands = source_demand_view(source, &snapshot);
         size_t mark_count = 0;

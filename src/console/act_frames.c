@@ -30,7 +30,7 @@ static int64_t moment_of(const struct watch *watch)
 bool make_hitches(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
 {
     (void)argument, (void)error;
-    hitch_list_add(sheets, timing_of(watch), moment_of(watch), false);
+    hitch_list_add(sheets, timing_of(watch), moment_of(watch));
     return true;
 }
 

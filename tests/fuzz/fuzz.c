@@ -5,6 +5,7 @@
 #include "base/text_mend.h"
 #include "console/script.h"
 #include "report/json.h"
+#include "sample/timing/timing.h"
 #include "source/assets/assets.h"
 
 #include <stdlib.h>
@@ -56,6 +57,19 @@ static void show_demands(struct source *source, const struct demand_list *list, 
     script_run(source, (char *[]){why}, 1, out, &error); /* not every name can be typed */
 }
 
+/* Each is refused by a target that lacks what it shows. */
+static void show_frames(struct source *source, FILE *out)
+{
+    static char lines[][24] = {"stat dumphitches", "stat hitches",    "stat dumpframe", "stat dumpmax",
+                               "stat unit",        "stat group list", "stat tree",      "stat commands"};
+    char *script[COUNT_OF(lines)];
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        script[i] = lines[i];
+    struct error error;
+    if (source_timing(source)->path_count > 0 && !script_run(source, script, COUNT_OF(script), out, &error))
+        REQUIRE(*error.text);
+}
+
 static void show(struct source *source, const struct snapshot *snapshot)
 {
     static char lines[][24] = {"stat llm",          "stat llmfull",    "stat llmplatform",
@@ -79,6 +93,7 @@ static void show(struct source *source, const struct snapshot *snapshot)
         script[i] = lines[i];
     if (!script_run(source, script, COUNT_OF(script), out, &error))
         fuzz_fail(error.text, __FILE__, __LINE__);
+    show_frames(source, out);
 }
 
 struct fuzz_file fuzz_file(const uint8_t *bytes, size_t size)

@@ -89,7 +89,7 @@ static void set_frame_cells(struct sheet_row *row, const struct timed_frame *fra
     sheet_set_int(row, BYTES, frame->bytes);
 }
 
-void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t moment, bool in_full)
+static void add_list(struct sheets *sheets, const struct timing *timing, int64_t moment, bool in_full)
 {
     static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 1},
                                                   [TIME] = {"time", "TIME", SHEET_TIME, .importance = 3},
@@ -113,6 +113,11 @@ void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t 
     if (count == 0 && (timing->hitch_count == 0 || moment != UP_TO_NOW))
         say_there_is_none(sheet, timing);
     say_what_is_lost(sheet, timing);
+}
+
+void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t moment)
+{
+    add_list(sheets, timing, moment, false);
 }
 
 static void add_neighbours(struct sheets *sheets, const char *subject, const struct blame *blame)
@@ -191,8 +196,17 @@ bool hitch_dumps_add(struct sheets *sheets, const struct timing *timing, int64_t
                   "%zu more are kept; 'stat hitches' lists them, and 'stat dumphitches FRAME' shows one.",
                   count - MOST_DUMPED);
     if (count == 0)
-        hitch_list_add(sheets, timing, moment, false);
+        hitch_list_add(sheets, timing, moment);
     return true;
+}
+
+bool hitches_report(struct sheets *sheets, const struct timing *timing, struct error *error)
+{
+    if (worst_hitch(timing, UP_TO_NOW) == 0)
+        return true;
+    add_list(sheets, timing, UP_TO_NOW, true);
+    return hitch_dumps_add(sheets, timing, UP_TO_NOW, "worst", error) &&
+           (!sheets_failed(sheets) || error_set(error, "out of memory for the hitches"));
 }
 
 static bool find_numbered(const struct frame_list *list, int64_t number, struct frame_run *run)

@@ -17,8 +17,11 @@ struct hitch {
 /* Goes through the hitches from the newest, which may still be open. `step` must be 0 at first. */
 bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch);
 
-/* "hitches": a row for each, with its verdict in brief or in full. */
-void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t moment, bool in_full);
+/* "hitches": a row for each, with its verdict in brief. */
+void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t moment);
+
+/* For a file: that list with whole verdicts, and the dump of the worst. It adds nothing if there is no hitch. */
+bool hitches_report(struct sheets *sheets, const struct timing *timing, struct error *error);
 
 /* "hitch" and "hitch_frames" for each of the newest, or for the one that `which` names by its number or as "worst". */
 bool hitch_dumps_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,

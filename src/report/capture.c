@@ -273,6 +273,7 @@ static bool advance(struct capture *capture, struct error *error)
     }
     /* Asked before the figures are read, so that what follows a "no" is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
+    source_keep_up(capture->source);
     if (!collect_marks(capture, error))
         return false;
     if (capture->phase == PHASE_FIRST) {

@@ -39,7 +39,8 @@ struct source_kind {
     bool (*absorb)(struct source *source, const char *path);
     const struct demand_list *(*demands)(struct source *source); /* NULL in a kind that has none */
     const struct timing *(*timing)(const struct source *source); /* likewise */
-    void (*pass_over)(struct source *source);                    /* NULL in a kind that makes no windows itself */
+    void (*keep_up)(struct source *source); /* these two are NULL in a kind that makes no windows itself */
+    void (*pass_over)(struct source *source);
     bool (*switch_stat_group)(struct source *source, uint32_t group, bool on, struct error *error); /* if it is live */
     bool (*set_hitch_threshold)(struct source *source, int64_t threshold, struct error *error);     /* likewise */
 };

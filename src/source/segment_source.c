@@ -250,6 +250,13 @@ static const struct timing *timing(const struct source *source)
     return &((const struct segment_source *)source)->timing.frames.timing;
 }
 
+static void keep_up(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    if (!self->settled)
+        segment_timing_keep_up(&self->timing, sampler_reader(self->sampler));
+}
+
 static void pass_over(struct source *source)
 {
     segment_timing_pass_over(&segment_of(source)->timing);
@@ -312,6 +319,7 @@ const struct source_kind segment_kind = {
     .code = code,
     .demands = demands,
     .timing = timing,
+    .keep_up = keep_up,
     .pass_over = pass_over,
     .switch_stat_group = switch_stat_group,
     .set_hitch_threshold = set_hitch_threshold,

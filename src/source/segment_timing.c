@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "sample/timing/window_sheets.h"
 
+#define KEEP_UP_INTERVAL (200 * MILLISECOND)
+
 /* What a handle keeps of the frames that it has given, for graphs and dumps. */
 enum { KEPT_FRAMES = 1024 };
 
@@ -56,6 +58,15 @@ void segment_timing_past(struct segment_timing *self, struct reader *reader, str
     const struct frame_window window = window_of_past(&self->frames.timing, given, snapshot->time);
     self->past_before = self->past;
     add_sheets(&self->frames.timing, &window, &self->past, snapshot);
+}
+
+void segment_timing_keep_up(struct segment_timing *self, struct reader *reader)
+{
+    const int64_t now = reader_wall_time(reader, clock_now());
+    if (now - self->read_at < KEEP_UP_INTERVAL)
+        return;
+    timing_reader_update(&self->frames, reader, PROCESS_LIVE, now);
+    self->read_at = now;
 }
 
 void segment_timing_pass_over(struct segment_timing *self)

@@ -18,7 +18,8 @@ struct segment_timing {
 void segment_timing_now(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot);
 void segment_timing_past(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot);
 
-/* See source_pass_over. */
+/* See source_keep_up and source_pass_over. */
+void segment_timing_keep_up(struct segment_timing *self, struct reader *reader);
 void segment_timing_pass_over(struct segment_timing *self);
 
 /* Leaves it zeroed. */

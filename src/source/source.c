@@ -197,6 +197,12 @@ const struct timing *source_timing(const struct source *source)
     return timing ? timing : &none;
 }
 
+void source_keep_up(struct source *source)
+{
+    if (source->kind->keep_up)
+        source->kind->keep_up(source);
+}
+
 void source_pass_over(struct source *source)
 {
     if (source->kind->pass_over)

@@ -69,6 +69,10 @@ const struct demand_list *source_demands(struct source *source);
  * next snapshot is read. */
 const struct timing *source_timing(const struct source *source);
 
+/* Takes in a live process's new frames, before its ring drops them. For a caller whose snapshots lie seconds apart, and
+ * cheap enough to call many times a second. It changes source_timing. */
+void source_keep_up(struct source *source);
+
 /* Says that the latest past moment went unused, so that the next snapshot's sheets cover its frames too. */
 void source_pass_over(struct source *source);
 

@@ -211,6 +211,12 @@ static const struct timing *timing(const struct source *source)
     return tracked ? source_timing(tracked) : NULL;
 }
 
+static void keep_up(struct source *source)
+{
+    if (untracked_of(source)->tracked)
+        source_keep_up(untracked_of(source)->tracked);
+}
+
 static void pass_over(struct source *source)
 {
     if (untracked_of(source)->tracked)
@@ -250,6 +256,7 @@ static const struct source_kind untracked_kind = {
     .record_stacks = record_stacks,
     .code = code,
     .timing = timing,
+    .keep_up = keep_up,
     .pass_over = pass_over,
     .switch_stat_group = switch_stat_group,
     .set_hitch_threshold = set_hitch_threshold,

@@ -152,9 +152,10 @@ static void tell_of_neighbours(struct sentence *notes, const struct blame *blame
     int64_t least = scope->time;
     for (size_t i = 0; i < run->count; i++)
         least = smaller(least, time_in(run->frames[i], scope));
-    size_t first = run->at, last = run->at;
+    size_t first = run->at;
     while (first > 0 && run->frames[first - 1]->number > 0 && time_in(run->frames[first - 1], scope) > 2 * least)
         first--;
+    size_t last = run->at;
     while (last + 1 < run->count && time_in(run->frames[last + 1], scope) > 2 * least)
         last++;
 

@@ -16,7 +16,7 @@ enum { MOST_LISTED = 1000, MOST_DUMPED = 50 };
 static void stand_at_open(const struct timing *timing, struct hitch *hitch)
 {
     const struct frame_list *recent = &timing->recent;
-    const size_t before = recent->count < WIRE_HITCH_NEIGHBOURS ? recent->count : WIRE_HITCH_NEIGHBOURS;
+    const size_t before = (size_t)smaller((int64_t)recent->count, WIRE_HITCH_NEIGHBOURS);
     for (size_t i = 0; i < before; i++)
         hitch->room[i] = recent->items[recent->count - before + i];
     hitch->room[before] = timing->open;
@@ -255,7 +255,7 @@ static bool find_frame(const struct timing *timing, int64_t moment, const char *
 bool frame_dump_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,
                     struct error *error)
 {
-    struct hitch found;
+    struct hitch found = {0};
     struct blame blame;
     if (!find_frame(timing, moment, which, &found, error))
         return false;

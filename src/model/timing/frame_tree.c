@@ -56,8 +56,7 @@ static const char *note_of(struct drawing *drawing, const struct timed_scope *sc
 {
     const struct timing *timing = drawing->blame->timing;
     const struct chain_words chain = chain_in_words(timing, scope->path);
-    const char *parts[] = {scope->running ? "running" : "", scope->detail, timing_chain(timing, scope->path).phase,
-                           chain.text};
+    const char *parts[] = {scope->running ? "running" : "", scope->detail, chain.text};
     const char *note = "";
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (*parts[i])
@@ -65,16 +64,23 @@ static const char *note_of(struct drawing *drawing, const struct timed_scope *sc
     return note;
 }
 
+static const char *label_of(struct drawing *drawing, const struct timed_scope *scope)
+{
+    const struct timing *timing = drawing->blame->timing;
+    const char *name = timing_stat(timing, scope->path)->name;
+    const char *aside = scope_waits(timing, scope) ? "wait" : timing_chain(timing, scope->path).phase;
+    return *aside ? sheet_format(drawing->sheet, "%s (%s)", name, aside) : name;
+}
+
 static void add_scope(struct drawing *drawing, size_t index)
 {
     const struct blame *blame = drawing->blame;
     const struct timed_scope *scope = &blame->frame->scopes[index];
     const char *name = timing_stat(blame->timing, scope->path)->name;
-    struct sheet_row *row = SHEET_ADD_ROW(
-        drawing->sheet, .name = name,
-        .label = scope_waits(blame->timing, scope) ? sheet_format(drawing->sheet, "%s (wait)", name) : name,
-        .parent = scope->parent == NO_PARENT ? drawing->threads[scope->lane] : drawing->scopes[scope->parent].row,
-        .note = note_of(drawing, scope), .tone = tone_of(blame, scope->lane, scope));
+    struct sheet_row *row = SHEET_ADD_ROW(drawing->sheet, .name = name, .label = label_of(drawing, scope),
+                                          .parent = scope->parent == NO_PARENT ? drawing->threads[scope->lane]
+                                                                               : drawing->scopes[scope->parent].row,
+                                          .note = note_of(drawing, scope), .tone = tone_of(blame, scope->lane, scope));
     drawing->scopes[index].row = row;
     sheet_set_int(row, CALLS, scope->calls);
     sheet_set_int(row, BUSY, drawing->scopes[index].busy);

@@ -104,9 +104,10 @@ static void show_scope(struct tally *tally, size_t index, const struct timing *t
 {
     const struct tally_row *row = &tally->rows[index];
     const struct timed_stat *stat = row->text ? NULL : &timing->stats[(uint32_t)row->key];
+    const char *name = stat ? stat->name : row->text;
     const bool waits = stat && stat->kind == WIRE_STAT_WAIT;
-    const struct sheet_row head = {.name = stat ? stat->name : row->text,
-                                   .label = waits ? sheet_format(sheet, "%s (wait)", stat->name) : NULL,
+    const struct sheet_row head = {.name = name,
+                                   .label = waits ? sheet_format(sheet, "%s (wait)", name) : NULL,
                                    .tone = waits  ? SHEET_FAINT
                                            : stat ? SHEET_PLAIN
                                                   : SHEET_STRONG};

@@ -7,8 +7,7 @@
 
 uint32_t tally_row(struct tally *tally, uint32_t parent, uint64_t key, const char *text)
 {
-    const uint64_t whole[] = {parent, key, (uintptr_t)text};
-    const uint32_t hash = hash_bytes(whole, sizeof whole);
+    const uint32_t hash = hash_word(key ^ (uint64_t)parent << 44) + hash_word((uintptr_t)text);
     uint32_t id;
     for (size_t step = 0; id_index_next(&tally->index, hash, &step, &id);)
         if (tally->rows[id].parent == parent && tally->rows[id].key == key && tally->rows[id].text == text)

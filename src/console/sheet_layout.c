@@ -97,6 +97,15 @@ static void grow(struct sheet_layout *layout, int *part, int whole, int width)
     *part = clamp(*part + width - sheet_layout_width(layout), 0, whole);
 }
 
+/* A text that matters more than any other column, such as a verdict, may push most of them out. */
+static int narrowest_text(const struct sheet *sheet, size_t column, int width)
+{
+    for (size_t i = 0; i < sheet->column_count; i++)
+        if (i != column && sheet->columns[i].importance >= sheet->columns[column].importance)
+            return NARROWEST_TEXT;
+    return clamp(width - NARROWEST_NAME, NARROWEST_TEXT, INT_MAX);
+}
+
 struct sheet_layout sheet_layout_fit(const struct sheet *sheet, const struct line *lines, size_t count, size_t sorted,
                                      enum unit unit, int width)
 {
@@ -109,7 +118,7 @@ struct sheet_layout sheet_layout_fit(const struct sheet *sheet, const struct lin
         clamp(whole.name, 0, width >= 2 * NARROWEST_NAME ? clamp(width / 3, NARROWEST_NAME, width) : width / 2);
     for (size_t i = 0; i < sheet->column_count; i++)
         if (sheet->columns[i].type == SHEET_TEXT)
-            layout.cells[i] = clamp(whole.cells[i], 0, NARROWEST_TEXT);
+            layout.cells[i] = clamp(whole.cells[i], 0, narrowest_text(sheet, i, width));
     for (bool dropped = true; dropped && sheet_layout_width(&layout) > width;)
         dropped = drop_column(sheet, &layout);
 

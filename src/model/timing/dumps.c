@@ -94,7 +94,7 @@ static void add_list(struct sheets *sheets, const struct timing *timing, int64_t
     static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 1},
                                                   [TIME] = {"time", "TIME", SHEET_TIME, .importance = 3},
                                                   [BYTES] = {"allocated", "ALLOC", SHEET_BYTES},
-                                                  [CAUSE] = {"verdict", "VERDICT", SHEET_TEXT, .importance = 2}};
+                                                  [CAUSE] = {"verdict", "VERDICT", SHEET_TEXT, .importance = 4}};
     struct sheet *sheet = SHEET_ADD(sheets, .name = "hitches", .title = "Hitches", .description = "newest first",
                                     .row_title = "FRAME", SHEET_COLUMNS(columns), .basis = {.scope = "process"});
     struct hitch hitch;

@@ -197,7 +197,7 @@ static void add_running(struct sheets *sheets, const struct timing *timing)
 {
     enum { TIME, SCOPE };
     static const struct sheet_column columns[] = {[TIME] = {"time", "TIME", SHEET_TIME, .importance = 1},
-                                                  [SCOPE] = {"scope", "SCOPE", SHEET_TEXT, .importance = 2}};
+                                                  [SCOPE] = {"scope", "SCOPE", SHEET_TEXT, .importance = 1}};
     const struct timed_frame *open = timing->open;
     struct sheet *sheet = NULL;
     for (size_t i = 0, shown = 0; i < open->scope_count && shown < WIRE_MAX_LANES; i++) {

@@ -48,7 +48,7 @@ static bool real_time;
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    if (real_time || clock != CLOCK_BOOTTIME)
+    if (real_time || (clock != CLOCK_BOOTTIME && clock != CLOCK_MONOTONIC_COARSE))
         return (int)syscall(SYS_clock_gettime, clock, time);
     *time = (struct timespec){.tv_sec = now / BILLION, .tv_nsec = now % BILLION};
     return 0;

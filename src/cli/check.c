@@ -73,6 +73,7 @@ const struct subcommand check_subcommand = {
     .usage = "TARGET... [OPTION]...",
     .summary = "Hold peaks to budgets or to a baseline, for CI",
     .details = "A budget is [GROUP:]GLOB=SIZE, as in 'Audio=64M' or 'platform:Total=1.5G'.\n"
+               "Frames and stats have them too, as in 'stat:unit/Frame.max=33ms'.\n"
                "The exit status is 0 if every peak is within its limit, 1 if one is over, and\n"
                "2 if there is no data or a budget matches no row.\n",
     .syntax = {.options = options, .required = {"TARGET"}, .most = SIZE_MAX, .takes_lens = true, .takes_budgets = true},

@@ -45,7 +45,7 @@ static void print_changes(const struct changes *changes, size_t group, const str
         }
         if (change->is_total && change > changes->items && !change[-1].is_total)
             putchar('\n');
-        print_change(change, digest_group_quantity(group), arguments->peaks);
+        print_change(change, change->quantity, arguments->peaks);
         shown++;
     }
     if (hidden > 0)
@@ -64,10 +64,11 @@ static bool choose_group(const char *name, size_t *group, struct error *error)
 static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
 {
     const struct survey *survey = &moment->survey;
-    if (survey->digest.groups[group].count > 0 && survey->last.groups[group].on)
+    const bool on = group == DIGEST_STATS ? survey->last.sheets.count > 0 : survey->last.groups[group].on;
+    if (survey->digest.groups[group].count > 0 && on)
         return true;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text, digest_group_name(group),
-                     group >= GROUP_FIRST_SET
+                     group >= GROUP_FIRST_SET && group != DIGEST_STATS
                          ? "marks and the start hold tags alone, so try a time, or --tagsets on 'llmtop run'"
                          : "choose another with --group");
 }

@@ -64,7 +64,10 @@ static struct error remedy(const struct finding *finding)
 {
     struct error text;
     const char *colon = strchr(finding->name, ':');
-    if (finding->standing == STANDING_UNMEASURED)
+    if (finding->group == DIGEST_STATS)
+        error_set(&text, "name a figure of a process or a recording, with a limit in its unit; "
+                         "'llmtop check TARGET --all --budget stat:*=0' lists them");
+    else if (finding->standing == STANDING_UNMEASURED)
         error_set(&text, "take the capture with 'llmtop run', from a program that lives long enough to be measured");
     else if (finding->group == GROUP_DEFAULT && colon && colon[1] != ':')
         error_set(&text, "check its spelling; the groups are %s", digest_group_list().text);

@@ -41,7 +41,24 @@ static void compose_warnings(struct budgeting *budgeting)
                   finding_text(verdict->findings).text, unknown - 1);
 }
 
-/* Each row of a snapshot carries its peak so far, so one moment is enough. */
+/* A row of memory carries its peak so far, while a stat knows only its window. So the stats' peaks are handed on from
+ * moment to moment, as long as those move forward in one process. */
+static bool digest_moment(struct digest *digest, struct digest *stats, const struct snapshot *moment)
+{
+    if (moment->time < stats->end || moment->pid != stats->pid)
+        digest_free(stats);
+    *digest = (struct digest){.groups[DIGEST_STATS] = stats->groups[DIGEST_STATS]};
+    return digest_add(digest, moment);
+}
+
+static void keep_stats(struct digest *stats, struct digest *digest)
+{
+    *stats =
+        (struct digest){.groups[DIGEST_STATS] = digest->groups[DIGEST_STATS], .end = digest->end, .pid = digest->pid};
+    digest->groups[DIGEST_STATS] = (struct digest_group){0};
+    digest_free(digest);
+}
+
 void budgeting_judge(struct budgeting *budgeting, const struct snapshot *moment)
 {
     verdict_free(&budgeting->verdict);
@@ -49,19 +66,20 @@ void budgeting_judge(struct budgeting *budgeting, const struct snapshot *moment)
     if (budgeting->budgets.count == 0 && !budgeting->baseline)
         return;
     const struct criteria criteria = {&budgeting->budgets, budgeting->baseline, budgeting->tolerance};
-    struct digest digest = {0};
-    if (digest_add(&digest, moment) && verdict_judge(&budgeting->verdict, &criteria, &digest)) {
+    struct digest digest;
+    if (digest_moment(&digest, &budgeting->stats, moment) && verdict_judge(&budgeting->verdict, &criteria, &digest)) {
         compose_warnings(budgeting);
     } else {
         verdict_free(&budgeting->verdict);
         error_set(next_warning(budgeting), "the console is out of memory, so budgets are not checked");
     }
-    digest_free(&digest);
+    keep_stats(&budgeting->stats, &digest);
 }
 
 void budgeting_clear(struct budgeting *budgeting)
 {
     budgets_free(&budgeting->budgets);
     verdict_free(&budgeting->verdict);
+    digest_free(&budgeting->stats);
     *budgeting = (struct budgeting){0};
 }

@@ -12,6 +12,7 @@ struct budgeting {
     const struct digest *baseline; /* or NULL */
     struct tolerance tolerance;
 
+    struct digest stats; /* of the moments in view so far; its other groups are empty */
     struct verdict verdict;
     struct error warnings[MAX_BREACHES + 2];
     size_t warning_count;

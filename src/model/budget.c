@@ -25,13 +25,28 @@ static char *take_group(char *subject, size_t *group)
     return colon && colon[1] != ':' && digest_find_group(subject, length, group) ? colon + 1 : subject;
 }
 
+/* A stat's limit tells by its unit what it is. */
+static bool parse_stat_limit(const char *text, struct budget *budget, struct error *error)
+{
+    static const enum quantity choices[] = {QUANTITY_NUMBER, QUANTITY_TIME, QUANTITY_RATIO, QUANTITY_BYTES};
+    struct error ignored;
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        budget->quantity = choices[i];
+        if (quantity_parse(choices[i], text, &budget->limit, &ignored))
+            return true;
+    }
+    return error_set(error, "'%.40s' is not a limit for a stat; write one such as 33ms, 500, 80%% or 4M", text);
+}
+
 static bool parse_limit(const char *text, struct budget *budget, struct error *error)
 {
     if (!*text)
         return error_set(error, "the limit is missing after '='; write one, " EXAMPLE);
     budget->limit = BUDGET_BASELINE;
-    return strcasecmp(text, "baseline") == 0 ||
-           quantity_parse(digest_group_quantity(budget->group), text, &budget->limit, error);
+    if (strcasecmp(text, "baseline") == 0)
+        return true;
+    return budget->group == DIGEST_STATS ? parse_stat_limit(text, budget, error)
+                                         : quantity_parse(QUANTITY_BYTES, text, &budget->limit, error);
 }
 
 static bool parse_line(void *context, char *line, struct error *error)

@@ -30,6 +30,7 @@ static struct digest_row absent(const struct digest_row *row)
     const int64_t figure = digest_row_may_be_absent(row) ? 0 : UNAVAILABLE;
     return (struct digest_row){.name = row->name,
                                .kind = row->kind,
+                               .quantity = row->quantity,
                                .parent = row->parent,
                                .last = figure,
                                .peak = figure,
@@ -40,6 +41,7 @@ static bool add_change(struct changes *changes, const struct digest_row *before,
                        bool of_peaks)
 {
     struct change change = {.name = after->name,
+                            .quantity = after->quantity,
                             .before = of_peaks ? before->peak : before->last,
                             .after = of_peaks ? after->peak : after->last,
                             .peak = of_peaks ? UNAVAILABLE : figure_subtract(after->peak, before->peak),

@@ -8,6 +8,7 @@
 /* A row that one side lacks is 0 there, unless it is built in, and then it is UNAVAILABLE. */
 struct change {
     const char *name;
+    enum quantity quantity;
     int64_t before, after;
     int64_t amount, peak, blocks; /* each is the later less the earlier */
     bool is_total;                /* or information: no part of a sum */

@@ -3,6 +3,8 @@
 #include "base/mem.h"
 #include "model/figure.h"
 
+#include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,26 +69,108 @@ static void take_figures(struct digest_row *kept, const struct row *row, int64_t
     }
 }
 
-static bool add_group(struct digest_group *group, const struct snapshot *snapshot, enum group_id id)
+/* Whatever the moment lacks has gone by then. */
+static bool begin_moment(struct digest_group *group, size_t most_rows)
 {
-    const struct group *from = &snapshot->groups[id];
-    if (!MEM_RESERVE(group->latest, group->latest_capacity, from->count))
+    if (!MEM_RESERVE(group->latest, group->latest_capacity, most_rows))
         return false;
     for (size_t i = 0; i < group->latest_count; i++) {
         struct digest_row *kept = &group->rows[group->latest[i]];
         kept->last = 0;
         kept->last_blocks = kept->last_blocks == UNAVAILABLE ? UNAVAILABLE : 0;
     }
-    for (group->latest_count = 0; group->latest_count < from->count; group->latest_count++) {
-        const struct row *row = &from->rows[group->latest_count];
-        struct digest_row *kept = row_for(group, row, group->latest_count);
+    group->latest_count = 0;
+    return true;
+}
+
+static struct digest_row *take_row(struct digest_group *group, const struct row *row, int64_t time)
+{
+    struct digest_row *kept = row_for(group, row, group->latest_count);
+    if (kept) {
+        take_figures(kept, row, time);
+        group->latest_count++;
+    }
+    return kept;
+}
+
+static bool add_group(struct digest_group *group, const struct snapshot *snapshot, enum group_id id)
+{
+    const struct group *from = &snapshot->groups[id];
+    if (!begin_moment(group, from->count))
+        return false;
+    for (size_t i = 0; i < from->count; i++) {
+        struct digest_row *kept = take_row(group, &from->rows[i], snapshot->time);
         if (!kept)
             return false;
-        take_figures(kept, row, snapshot->time);
-        kept->sampled = !peak_is_counted(id, row);
+        kept->sampled = !peak_is_counted(id, &from->rows[i]);
     }
     group->moments++;
     return true;
+}
+
+static enum quantity quantity_of(enum sheet_type type)
+{
+    if (type == SHEET_BYTES || type == SHEET_BYTE_RATE)
+        return QUANTITY_BYTES;
+    return type == SHEET_TIME ? QUANTITY_TIME : type == SHEET_RATIO ? QUANTITY_RATIO : QUANTITY_NUMBER;
+}
+
+static int64_t figure_of(const struct sheet_cell *cell)
+{
+    if (!cell || !sheet_cell_is_number(cell))
+        return UNAVAILABLE;
+    const double figure = cell->value * (quantity_of(cell->type) >= QUANTITY_NUMBER ? QUANTITY_ONE : 1);
+    return llround(fmax(fmin(figure, 0x1p62), -0x1p62));
+}
+
+/* The worst frame may lie before every window that is still to be had, while the row for the whole run remembers it. */
+static int64_t peak_of(const struct sheet_row *row, size_t column)
+{
+    const struct sheet *sheet = row->sheet;
+    const bool is_worst_frame = strcmp(sheet->name, "unit") == 0 && strcmp(row->path, "Frame") == 0 &&
+                                strcmp(sheet->columns[column].name, "max") == 0;
+    return is_worst_frame ? figure_of(sheet_find_cell(sheet, "Run", "max")) : UNAVAILABLE;
+}
+
+static bool add_sheet_row(struct digest_group *group, const struct sheet_row *from, int64_t time)
+{
+    const struct sheet *sheet = from->sheet;
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        const struct sheet_cell *cell = &from->cells[i];
+        if (cell->state == SHEET_BLANK || cell->type == SHEET_TEXT || cell->type == SHEET_MOMENT)
+            continue;
+        char name[PATH_MAX];
+        snprintf(name, sizeof name, "%s/%s%s%s.%s", sheet->name, sheet->subject, *sheet->subject ? "/" : "", from->path,
+                 sheet->columns[i].name);
+        const struct row row = {.name = name,
+                                .kind = ROW_TAG,
+                                .parent = NO_PARENT,
+                                .bytes = figure_of(cell),
+                                .peak = peak_of(from, i),
+                                .blocks = UNAVAILABLE};
+        struct digest_row *kept = take_row(group, &row, time);
+        if (!kept)
+            return false;
+        if (row.bytes == kept->peak)
+            kept->estimate = cell->state == SHEET_ESTIMATE;
+        kept->quantity = quantity_of(cell->type);
+        kept->sampled = from->basis.window == 0;
+    }
+    return true;
+}
+
+static bool add_sheets(struct digest_group *group, const struct snapshot *snapshot)
+{
+    const struct sheets *sheets = &snapshot->sheets;
+    size_t cells = 0;
+    for (size_t i = 0; i < sheets->count; i++)
+        cells += sheets->items[i]->row_count * sheets->items[i]->column_count;
+    bool added = begin_moment(group, cells);
+    for (size_t i = 0; i < sheets->count; i++)
+        for (size_t row = 0; added && row < sheets->items[i]->row_count; row++)
+            added = add_sheet_row(group, sheets->items[i]->rows[row], snapshot->time);
+    group->moments++;
+    return added;
 }
 
 bool digest_add(struct digest *digest, const struct snapshot *snapshot)
@@ -99,7 +183,7 @@ bool digest_add(struct digest *digest, const struct snapshot *snapshot)
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (snapshot->groups[id].on && !add_group(&digest->groups[id], snapshot, id))
             return false;
-    return true;
+    return snapshot->sheets.count == 0 || add_sheets(&digest->groups[DIGEST_STATS], snapshot);
 }
 
 void digest_free(struct digest *digest)
@@ -122,13 +206,7 @@ const struct digest_row *digest_find(const struct digest *digest, size_t group, 
 
 const char *digest_group_name(size_t group)
 {
-    return group_name((enum group_id)group);
-}
-
-enum quantity digest_group_quantity(size_t group)
-{
-    (void)group;
-    return QUANTITY_BYTES;
+    return group == DIGEST_STATS ? "stat" : group_name((enum group_id)group);
 }
 
 bool digest_find_group(const char *name, size_t length, size_t *group)

@@ -7,7 +7,7 @@
 #include "model/quantity.h"
 #include "sample/snapshot.h"
 
-/* Figures are in the quantity of the row's group, and UNAVAILABLE if they were never measured. */
+/* Figures are in the row's quantity, and UNAVAILABLE if they were never measured. */
 struct digest_row {
     char *name;
     int64_t first; /* the earliest that was measured; 0 for a row that appeared after its group did */
@@ -17,6 +17,7 @@ struct digest_row {
     int64_t first_blocks, last_blocks;
     uint32_t parent; /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;
+    enum quantity quantity;
     bool estimate;
     bool sampled; /* the peak is only the highest that was seen: the host did not count it */
 };
@@ -32,8 +33,9 @@ struct digest_group {
     struct name_map names;
 };
 
-/* The groups begin with those of enum group_id. */
-enum { DIGEST_GROUPS = GROUP_COUNT };
+/* Those of enum group_id, and then "stat", which has a row of kind TAG for each number in the sheets. That is named
+ * SHEET/ROW.COLUMN, or SHEET/SUBJECT/ROW.COLUMN. */
+enum { DIGEST_STATS = GROUP_COUNT, DIGEST_GROUPS };
 
 struct digest {
     struct digest_group groups[DIGEST_GROUPS];
@@ -61,7 +63,6 @@ static inline bool digest_row_may_be_absent(const struct digest_row *row)
 }
 
 const char *digest_group_name(size_t group);
-enum quantity digest_group_quantity(size_t group);
 
 /* In any letter case. */
 bool digest_find_group(const char *name, size_t length, size_t *group);

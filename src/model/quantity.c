@@ -32,6 +32,8 @@ static const struct {
                        "write a number with us, ms or s, as in 16.6ms",
                        {{1, {"ns"}}, {1000, {"us"}}, {MILLISECOND, {"ms"}}, {SECOND, {"s"}}}},
     [QUANTITY_COUNT] = {"a count", "write a whole number, as in 3", {{1, {""}}}},
+    [QUANTITY_NUMBER] = {"a number", "write one with no unit, as in 2.5", {{QUANTITY_ONE, {""}}}},
+    [QUANTITY_RATIO] = {"a percentage", "write one as in 80%", {{QUANTITY_ONE / 100, {"%"}}}},
 };
 
 static int64_t factor_of(enum quantity quantity, const char *suffix)
@@ -83,6 +85,8 @@ static struct quantity_text print(enum quantity quantity, int64_t value, const c
     const int64_t hundredths = (int64_t)((double)size / (double)scale->factor * (scale->factor > 1 ? 100 : 0) + 0.5);
     if (scale->factor == 1)
         snprintf(out.text, sizeof out.text, "%s%" PRId64 "%s%s", sign, size, *unit ? " " : "", unit);
+    else if (quantity >= QUANTITY_NUMBER)
+        snprintf(out.text, sizeof out.text, "%s%.15g%s", sign, (double)size / (double)scale->factor, unit);
     else
         snprintf(out.text, sizeof out.text, "%s%" PRId64 ".%02d %s", sign, hundredths / 100, (int)(hundredths % 100),
                  unit);

@@ -6,8 +6,10 @@
 
 #include <stdint.h>
 
-/* What a figure counts: bytes, nanoseconds or things. */
-enum quantity { QUANTITY_BYTES, QUANTITY_TIME, QUANTITY_COUNT };
+/* What a figure counts: bytes, nanoseconds, things, or for the last two millionths. */
+enum quantity { QUANTITY_BYTES, QUANTITY_TIME, QUANTITY_COUNT, QUANTITY_NUMBER, QUANTITY_RATIO };
+
+#define QUANTITY_ONE 1000000
 
 /* Reads "64M", "1.5 GiB", "16.6ms" or "3", rounded down to a whole. K, M, G and T are powers of 1024. */
 bool quantity_parse(enum quantity quantity, const char *text, int64_t *value, struct error *error);

@@ -36,6 +36,12 @@ static void impose(struct demand *demand, const struct budget *budget, bool name
     }
 }
 
+/* A time is no limit for a count, but 0 is one for anything. */
+static bool suits(const struct budget *budget, const struct digest_row *row)
+{
+    return budget->quantity == row->quantity || budget->limit == 0 || budget->limit == BUDGET_BASELINE;
+}
+
 static bool impose_on_matches(struct trial *trial, const struct budget *budget, int flags)
 {
     const struct digest_group *group = &trial->digest->groups[trial->group];
@@ -43,7 +49,8 @@ static bool impose_on_matches(struct trial *trial, const struct budget *budget, 
     bool matched = false;
     for (size_t i = 0; i < group->count; i++) {
         const struct digest_row *row = &group->rows[i];
-        if ((row->kind == ROW_TAG || !tags_alone) && fnmatch(budget->glob, row->name, flags) == 0) {
+        if ((row->kind == ROW_TAG || !tags_alone) && suits(budget, row) &&
+            fnmatch(budget->glob, row->name, flags) == 0) {
             impose(&trial->demands[i], budget, !strpbrk(budget->glob, WILDCARDS));
             matched = true;
         }
@@ -55,6 +62,8 @@ static bool impose_on_matches(struct trial *trial, const struct budget *budget, 
 static bool apply(struct trial *trial, const struct budget *budget)
 {
     const struct digest_row *row = digest_find(trial->digest, trial->group, budget->glob);
+    if (row && !suits(budget, row))
+        return false;
     if (row)
         impose(&trial->demands[row - trial->digest->groups[trial->group].rows], budget, true);
     if (row && !strchr(budget->glob, '*'))
@@ -108,6 +117,7 @@ static bool record(struct trial *trial, const struct digest_row *row, struct fin
 {
     struct verdict *verdict = trial->verdict;
     finding.group = trial->group;
+    finding.quantity = row->quantity;
     finding.pid = trial->digest->pid;
     finding.peak = row->peak;
     finding.sampled = row->sampled;
@@ -143,7 +153,7 @@ static bool judge_row(struct trial *trial, const struct digest_row *row, const s
     const bool comparable = known == 2 || (known == 1 && essential);
     if (!demand->compared && !(comparable && is_compared_unasked(trial, row)))
         return true;
-    const int64_t limit = tolerance_limit(&criteria->tolerance, digest_group_quantity(trial->group), before);
+    const int64_t limit = tolerance_limit(&criteria->tolerance, row->quantity, before);
     return record(trial, row, (struct finding){.limit = limit, .baseline = before, .by_baseline = true});
 }
 
@@ -202,6 +212,7 @@ bool verdict_close(struct verdict *verdict, const struct budgets *budgets)
         const bool by_baseline = budget->limit == BUDGET_BASELINE;
         const struct finding unknown = {.standing = STANDING_UNKNOWN,
                                         .group = budget->group,
+                                        .quantity = budget->quantity,
                                         .peak = UNAVAILABLE,
                                         .limit = by_baseline ? UNAVAILABLE : budget->limit,
                                         .baseline = UNAVAILABLE,
@@ -277,7 +288,7 @@ struct error finding_process(const struct finding *finding)
 
 struct error finding_text(const struct finding *finding)
 {
-    const enum quantity quantity = digest_group_quantity(finding->group);
+    const enum quantity quantity = finding->quantity;
     const struct error subject = budget_subject(finding->group, finding->name);
     struct error text, margin = {"within"}, source = {""};
     if (finding->standing == STANDING_UNKNOWN) {

@@ -27,10 +27,11 @@ enum standing {
 struct finding {
     enum standing standing;
     size_t group;
+    enum quantity quantity;
     char *name;    /* the row's; or the glob, if that is unknown */
     char *program; /* of the process that had this peak */
     int32_t pid;
-    int64_t peak, limit; /* in the group's quantity; either may be UNAVAILABLE */
+    int64_t peak, limit; /* either may be UNAVAILABLE */
     int64_t baseline;    /* the peak there, which is 0 for a new row */
     bool by_baseline;    /* the limit comes from that, and not from a size */
     bool sampled, estimate;

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "model/figure.h"
 #include "report/file.h"
+#include "report/sheet_units.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -37,6 +38,10 @@ struct family {
     const char *row;
     bool (*has)(const struct row *row);
     size_t figure; /* its offset in a row */
+
+    /* For write_cells, which also takes `row`. Where that is NULL, each row is a series with this label. */
+    const char *sheet, *column;
+    const char *subject_label, *row_label;
 };
 
 struct label {
@@ -65,10 +70,8 @@ static void put_value(struct buffer *out, int64_t value)
 }
 
 /* The labels end with one that has no name, or are NULL. */
-static void put_sample(const struct writer *writer, const struct label *labels, int64_t value)
+static void put_series(const struct writer *writer, const struct label *labels)
 {
-    if (value == UNAVAILABLE)
-        return;
     char pid[16];
     snprintf(pid, sizeof pid, "%" PRId32, writer->snapshot->pid);
     buffer_add_text(writer->out, writer->family->name);
@@ -77,7 +80,22 @@ static void put_sample(const struct writer *writer, const struct label *labels, 
     for (; labels && labels->name; labels++)
         if (labels->value && *labels->value)
             put_label(writer->out, ",", *labels);
+}
+
+static void put_sample(const struct writer *writer, const struct label *labels, int64_t value)
+{
+    if (value == UNAVAILABLE)
+        return;
+    put_series(writer, labels);
     put_value(writer->out, value);
+}
+
+static void put_real(const struct writer *writer, const struct label *labels, double value)
+{
+    char text[40];
+    snprintf(text, sizeof text, "} %.15g\n", value);
+    put_series(writer, labels);
+    buffer_add_text(writer->out, text);
 }
 
 static void write_info(const struct writer *writer)
@@ -228,6 +246,50 @@ static void write_parts(const struct writer *writer)
     free(parts);
 }
 
+/* Returns whether the row has a figure. */
+static bool put_cell(const struct writer *writer, const struct sheet_row *row)
+{
+    const struct family *family = writer->family;
+    const struct sheet_cell *cell = sheet_find_cell(row->sheet, row->path, family->column);
+    if (!cell || !sheet_cell_is_number(cell))
+        return false;
+    const struct label labels[] = {{"scope", row->basis.scope},
+                                   {family->row_label ? family->row_label : "", family->row_label ? row->path : NULL},
+                                   {family->subject_label, row->sheet->subject},
+                                   {0}};
+    put_real(writer, labels, sheet_value_for_file(cell->type, cell->value) / (cell->type == SHEET_TIME ? SECOND : 1));
+    return true;
+}
+
+/* One column of the sheets with one name. Of their rows it takes the first, as many as there may be tags. */
+static void write_cells(const struct writer *writer)
+{
+    const struct sheets *sheets = &writer->snapshot->sheets;
+    const struct family *family = writer->family;
+    size_t written = 0;
+    for (size_t i = 0; i < sheets->count; i++) {
+        const struct sheet *sheet = sheets->items[i];
+        for (size_t k = 0; strcmp(sheet->name, family->sheet) == 0 && k < sheet->row_count; k++)
+            if (family->row ? strcmp(sheet->rows[k]->path, family->row) == 0 : written < writer->max_tags)
+                written += put_cell(writer, sheet->rows[k]);
+    }
+}
+
+static void write_window(const struct writer *writer)
+{
+    const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
+    if (unit)
+        put_real(writer, NULL, (double)unit->basis.window / SECOND);
+}
+
+static void write_sample_rate(const struct writer *writer)
+{
+    const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
+    if (unit && unit->basis.rate > 0)
+        put_real(writer, NULL, unit->basis.rate);
+}
+
+#define CELLS(sheet_, column_) .write = write_cells, .sheet = (sheet_), .column = (column_)
 #define TAGS(writer, group_, has_, member) \
     .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
 #define ROW(group_, name_, member) \
@@ -268,6 +330,24 @@ static const struct family families[] = {
      ROW(GROUP_PLATFORM, "CgroupLimit", bytes)},
 
     {"llm_frames_total", "Calls of llm_frame.", .write = write_frames},
+    {"llm_hitches_total", "Frames over the hitch threshold.", CELLS("unit", "hitches"), .row = "Run"},
+    {"llm_stat_window_seconds", "The real time that the figures of frames, threads and stats cover.",
+     .write = write_window},
+    {"llm_stat_sample_rate_hertz", "Their samples in a second, which is the frame rate.", .write = write_sample_rate},
+    {"llm_frame_mean_seconds", "The mean length of a frame in the window.", CELLS("unit", "mean"), .row = "Frame"},
+    {"llm_frame_max_seconds", "The longest frame in the window.", CELLS("unit", "max"), .row = "Frame"},
+    {"llm_thread_load_ratio", "The part of the window in which a thread worked.",
+     CELLS("unit_threads", "load"), .row_label = "thread"},
+    {"llm_stat_mean_seconds", "A scope's inclusive time in a mean frame, or in a second where there are no frames.",
+     CELLS("group", "inclusive_mean"), .subject_label = "group", .row_label = "stat"},
+    {"llm_stat_max_seconds", "A scope's inclusive time in its worst frame of the window.",
+     CELLS("group", "inclusive_max"), .subject_label = "group", .row_label = "stat"},
+    {"llm_stat_value", "The mean of a counter, an accumulator or a memory stat in the window.",
+     CELLS("group_counters", "mean"), .subject_label = "group", .row_label = "stat"},
+    {"llm_asset_demands", "Demands for assets, by how they stand.", CELLS("assets", "count"), .row_label = "standing"},
+    {"llm_asset_stage_p95_seconds", "The 95th percentile of a stage's time, over the demands that are kept.",
+     CELLS("assets_stages", "p95"), .row_label = "stage"},
+
     {"llm_losses_total", "Events that the tracker could not count.", .write = write_losses},
     {"llm_warnings", "Warnings about these figures; llmtop exec PID warnings prints them.", .write = write_warnings},
 };

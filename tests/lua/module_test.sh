@@ -4,6 +4,8 @@
 . "$SOURCE_DIR/tests/tracker/lib.sh"
 
 export LUA_CPATH="$BUILD_DIR/contrib/lua/.libs/?.so"
+# Or `stat dumpframe` would take the probe's wait for a stall, and show that in place of the last frame.
+export LLM_OPTIONS=t.HitchFrameTimeThreshold=80000
 
 need_lua() {
     need lua5.4 jq "$BUILD_DIR/tests/lua/engine"
@@ -174,8 +176,9 @@ END
 
 test_a_stack_overflow_loses_nothing() {
     run_case overflow
-    expect_match "$(paths_in_case)" '^1 pcall>ping>pong>ping$'
-    expect_match "$(paths_in_case)" '^1 after$'
+    paths_in_case >shown
+    expect_match "$(cat shown)" '^1 pcall>ping>pong>ping$'
+    expect_match "$(cat shown)" '^1 after$'
     expect_nothing_lost
 }
 
@@ -214,7 +217,7 @@ test_the_interpreters_memory_is_tagged() {
 }
 
 test_a_disabled_group_times_nothing() {
-    LLM_OPTIONS=-LLMSTATS=-Lua run_case nesting
+    LLM_OPTIONS="$LLM_OPTIONS -LLMSTATS=-Lua" run_case nesting
     expect_equal "$(paths)" ""
     expect_nothing_lost
 }

@@ -60,4 +60,12 @@ test_each_limit_on_captures_fails_their_benchmark() {
     expect_status 2 "${judge[@]}" </dev/null
 }
 
+test_scopes_are_measured_only_with_the_tracker_on_and_the_groups_as_declared() {
+    local scopes=$BUILD_DIR/contrib/bench/scopes
+    expect_status 2 "$scopes"
+    expect_status 2 "$scopes" -LLM -LLMSTATS=-Bench
+    expect_status 2 "$scopes" -LLM -LLMSTATS=BenchOff
+    expect_match "$(cat err)" 'with -LLM alone'
+}
+
 run_tests

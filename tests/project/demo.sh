@@ -10,13 +10,19 @@ expect_json() {
     jq -e "$1" dump.json >/dev/null || fail "not true: $1"$'\n'"$(jq -c . dump.json)"
 }
 
-test_every_part_of_the_game_shows_under_its_tag() {
+# start_game SWITCH...: sets $game, and returns after the planted hitch and the first turn on the road.
+start_game() {
     need llm-demo jq
-    llm-demo -LLM -LLMTAGSETS=Assets,AssetClasses >log &
-    local game=$! tag
+    llm-demo -LLM "$@" >log &
+    game=$!
     on_exit 'jobs -pr | xargs -r kill'
     wait_until grep -q 'Harbour loaded' log
-    llmtop dump --json $game >dump.json
+}
+
+test_every_part_of_the_game_shows_under_its_tag() {
+    local tag
+    start_game -LLMTAGSETS=Assets,AssetClasses
+    llmtop dump --json "$game" >dump.json
 
     expect_json '.warnings == []'
     for tag in Textures/World Meshes/StaticMesh Audio/SoundWaves Physics/Geometry Lua SaveGame/SQLite; do
@@ -32,6 +38,41 @@ test_every_part_of_the_game_shows_under_its_tag() {
     # Eight tiles of 2 MiB, one of which may be on its way out or in.
     expect_json ".platform.Terrain | .reserved == 256 * $MIB and .bytes >= 14 * $MIB and .bytes <= 18 * $MIB"
     expect_json ".platform[\"External/Graphics\"].bytes > 10 * $MIB"
+}
+
+test_the_verdict_names_the_synchronous_load() {
+    start_game
+    expect_match "$(llmtop exec "$game" 'stats.MaxPerGroup 1000' 'stat dumphitches')" \
+        '^Submit spent [0-9.,]+ m?s in 300 CreateVertexBuffer \(slowest: house_03\), queued in Render/BeginFrame, from Game/Tick/LoadAssetSync$'
+}
+
+test_the_game_has_phases_counters_lua_and_a_verbose_group() {
+    start_game -LLMSTATS=Particles t.HitchFrameTimeThreshold=100
+    llmtop exec "$game" 'stat commands' 'stat gpu' 'stat lua' 'stat particles' >shown
+    local row
+    for row in Shadows BasePass 'Video memory' 'spawn \(actors.lua:2\) +40' UpdateParticles; do
+        expect_match "$(cat shown)" " $row "
+    done
+}
+
+test_why_finds_each_planted_fault() {
+    start_game
+    "$SOURCE_DIR/contrib/demo/cook" >cook.jsonl
+    local asset state reason check
+    while read -r asset state reason check; do
+        llmtop exec --events cook.jsonl "$game" "why /Game/Faults/$asset" >answer
+        expect_match "$(cat answer)" "^Last good state: $state$"
+        expect_match "$(cat answer)" "$reason"
+        expect_match "$(cat answer)" "^Check: $check"
+    done <<END
+WrongTargetShader ArtifactBuilt TargetMismatch the build
+BadChecksumMusic Acquired ChecksumMismatch the queue
+OverBudgetCastle Installed OverBudget the memory budget
+NoActorSword Materialized EntityPending an old generation
+CulledStatue PresentationReady Culled bounds
+StaleHelmet Materialized GenerationMismatch an old generation
+FallbackBanner Installed fallback.*VariantMissing the memory budget
+END
 }
 
 test_only_the_leak_is_left_at_the_end() {

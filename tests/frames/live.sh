@@ -35,9 +35,10 @@ test_the_threshold_belongs_to_the_process() {
 test_a_hang_is_explained_while_it_lasts() {
     start_puppet
     tell 'Game frame; Game frame; Game begin Engine Load; Game queue g; Game end; Game sleep Engine WaitForRender' \
-        'Render run g Upload; Render begin Engine Map; pass 500'
+        'Render run g Upload; Render begin Engine Map; pass 1100'
     view=$(show 'stat unit' 'stat dumphitches')
     expect_match "$view" "^No frame has ended for [0-9.]+ m?s; 'stat dumphitches' tells why"
+    expect_match "$view" '^ Frame ~'
     expect_match "$view" '^ Game [0-9.,]+ m?s WaitForRender$'
     expect_match "$view" '^ Render [0-9.,]+ m?s Upload/Map$'
     expect_match "$view" '^Render has spent [0-9.]+ m?s in Upload, queued in Game/Load$'

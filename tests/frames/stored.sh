@@ -11,7 +11,7 @@ story() {
 }
 
 expect_story() {
-    expect_match "$(show 'stat dumphitches' | grep -Fx "$VERDICT")" .
+    expect_words "$(show 'stat dumphitches')" "$VERDICT"
     expect_words "$(show 'stat dumphitches')" 'CreateVertexBuffer (BasePass) 300 412.00 ms 412.00 ms 412.00 ms 0 ms 1.17 MiB 415.00 ms'
     expect_words "$(show 'stat dumpframe 6')" 'Tick 1 6.00 ms'
     expect_words "$(show 'stat dumpframe')" 'Frame 8 2.0 ms or more, until the program died'
@@ -44,6 +44,21 @@ test_a_past_moment_has_its_own_frames_and_no_later_hitch() {
     expect_words "$view" 'Frame 16.00 ms 16.00 ms'
     expect_words "$view" 'No frame was a hitch.'
     expect_match "$(show 'seek 2.5s' 'stat unit')" '^ Frame [0-9.]+ ms 426.00 ms'
+}
+
+test_no_maximum_slips_between_two_rows_of_csv() {
+    { calm 200 && synchronous_load && calm 500; } | act
+    llmtop csv dead.llmseg -o csv --interval 5 2>/dev/null
+    expect_equal "$(awk -F , '$2 == "unit" && $4 == "Frame" && $5 == "max" {print $6}' csv/LLMStats_*.csv | xargs)" \
+        '16 426 16 16' "the longest frames up to 1, 6 and 11 seconds, and to the end"
+}
+
+test_json_has_the_figures_and_the_verdict() {
+    need jq
+    story | act
+    llmtop dump --json dead.llmseg >dump.json
+    expect_equal "$(jq -c '.sheets.unit.rows.Frame.values | [.max, .frames, .hitches]' dump.json)" '[426,7,1]'
+    expect_equal "$(jq -r '.sheets.hitches.rows["4"].values.verdict' dump.json)" "$VERDICT"
 }
 
 test_hitches_that_gave_way_are_counted() {

@@ -63,7 +63,10 @@ static bool has_frames(const struct timing *timing)
 
 static void say_there_is_none(struct sheet *sheet, const struct timing *timing)
 {
-    if (has_frames(timing))
+    if (timing->threshold == 0)
+        sheet_say(sheet,
+                  "This target holds no hitches. A tracked process does, and so does a recording of its frames.");
+    else if (has_frames(timing))
         sheet_say(sheet, "No frame was a hitch. t.HitchFrameTimeThreshold is %s.",
                   time_in_words(timing->threshold).text);
     else

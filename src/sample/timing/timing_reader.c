@@ -205,6 +205,7 @@ static bool fill(struct ring_cursor *cursor, enum wire_section_id ring, const st
 static bool read_once(struct timing_reader *self, struct reader *reader, bool *steady, struct error *error)
 {
     const int64_t began = reader->latest.frame_began;
+    self->timing.hitch_count = bounded((int64_t)reader->latest.hitches); /* first, so that none seems to be lost */
     /* A damaged ring leaves the other, and the open frame. */
     fill(&self->hitches, WIRE_HITCH_RING, reader, error);
     fill(&self->frames, WIRE_FRAME_RING, reader, error);
@@ -234,7 +235,6 @@ void timing_reader_update(struct timing_reader *self, struct reader *reader, enu
     timing->started = reader->opened.identity.began_wall;
     timing->state = state;
     timing->threshold = threshold > 0 ? bounded(threshold) : WIRE_DEFAULT_HITCH_THRESHOLD;
-    timing->hitch_count = bounded((int64_t)header->hitches);
     if (steady && header->frame_began != 0)
         read_open_frame(self, reader, now, &self->damage);
 }

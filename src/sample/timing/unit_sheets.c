@@ -7,6 +7,7 @@
 #include "sample/timing/effort.h"
 #include "sample/timing/tally.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { GRAPH_FRAMES = 240 };
@@ -222,8 +223,10 @@ static bool say_what_is_open(struct sheet *unit, const struct timing *timing)
 {
     const struct timed_frame *open = timing->open;
     const struct time_words length = time_in_words(open->length);
-    if (timing->state == PROCESS_DEAD && open->number > 0)
-        sheet_say(unit, "The program died in frame %lld, at least %s into it.", (long long)open->number, length.text);
+    if (timing->state == PROCESS_DEAD && open->number > 0 && open->length < MILLISECOND)
+        sheet_say(unit, "The program died in frame %" PRId64 ".", open->number);
+    else if (timing->state == PROCESS_DEAD && open->number > 0)
+        sheet_say(unit, "The program died in frame %" PRId64 ", at least %s into it.", open->number, length.text);
     else if (open->hitch)
         sheet_say(unit, "No frame has ended for %s; 'stat dumphitches' tells why.", length.text);
     else if (timing->state == PROCESS_LIVE && open->number == 0 && open->length > 2 * WIRE_WINDOW)

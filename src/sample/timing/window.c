@@ -24,7 +24,10 @@ struct frame_window window_of_present(const struct timing *timing, int64_t given
 {
     const struct frame_list *recent = &timing->recent;
     const struct timed_frame *open = timing->open;
-    const bool counts_open = open && (open->hitch || open->number == 0);
+    /* A slow frame is counted when it ends, and the time after a program's last frame never. So the open one is left
+     * out until it looks like a hang. */
+    const bool counts_open =
+        open && (open->number == 0 || (open->hitch && (timing->state == PROCESS_DEAD || open->length > SECOND)));
     /* What has ended or stands still is shown by its last second of frames. */
     if (recent->count > 0 && (timing->state != PROCESS_LIVE || !counts_open))
         now = recent->items[recent->count - 1]->end;

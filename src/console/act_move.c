@@ -261,7 +261,7 @@ bool act_back(struct console *console, const char *argument, struct error *error
     else if (listing->calls.shown)
         listing_leave_calls(listing);
     else if (listing_answer(listing))
-        listing_close_card(listing, listing_answer(listing));
+        listing_close_answer(listing);
     else if (console->watch.in_past)
         watch_pause(&console->watch, false);
     console_rebuild(console);

@@ -125,6 +125,8 @@ static bool change_view(struct console *console, const struct command *command, 
     else if (listing_is_full(listing) && !shown && change != ALONE)
         error_set(error, "no more than %d views can be shown; hide some, as with 'stat none'", MAX_CARDS);
     else {
+        if (card_is_answer(card))
+            listing_note_question(listing);
         if (!shown && !console->scripted && card_is_answer(card))
             shown = listing_answer(listing);
         listing_close_card(listing, shown);

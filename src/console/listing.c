@@ -7,6 +7,7 @@ void listing_free(struct listing *listing)
 {
     listing_leave_calls(listing);
     listing_hide_all(listing);
+    free(listing->asked_at.path);
     folds_set_all(&listing->folds, false);
     tree_free(&listing->tree);
     budgeting_clear(&listing->budgeting);
@@ -83,6 +84,25 @@ void listing_add(struct listing *listing, struct card *card)
 void listing_close_card(struct listing *listing, const struct card *card)
 {
     hide(listing, GROUP_SHEETS, card);
+}
+
+void listing_note_question(struct listing *listing)
+{
+    if (listing_answer(listing))
+        return;
+    free(listing->asked_at.path);
+    listing->asked_at = listing->anchor;
+    listing->asked_at.path = listing->anchor.path ? strdup(listing->anchor.path) : NULL;
+    listing->asked_top = listing->scroll.top;
+}
+
+void listing_close_answer(struct listing *listing)
+{
+    listing_close_card(listing, listing_answer(listing));
+    free(listing->anchor.path);
+    listing->anchor = listing->asked_at;
+    listing->scroll.cursor = listing->scroll.top = listing->asked_top;
+    listing->asked_at = (struct anchor){0};
 }
 
 /* The first line from `index` on in that direction that the cursor may stand on, or -1. */

@@ -69,6 +69,8 @@ struct listing {
     bool out_of_memory;
     struct anchor anchor;
     struct call_view calls;
+    struct anchor asked_at; /* where the cursor was before an answer opened, and the top of the window then */
+    int asked_top;
 };
 
 void listing_free(struct listing *listing);
@@ -85,6 +87,10 @@ const struct card *listing_answer(const struct listing *listing);
 bool listing_is_full(const struct listing *listing);
 void listing_add(struct listing *listing, struct card *card);
 void listing_close_card(struct listing *listing, const struct card *card);
+
+/* Call the first before an answer opens. The second closes it, and takes the cursor back. Rebuild after it. */
+void listing_note_question(struct listing *listing);
+void listing_close_answer(struct listing *listing);
 
 /* Makes the lines anew. Call it whenever the watch or a setting has changed: the old lines then dangle. */
 void listing_build(struct listing *listing, const struct watch *watch, const char *filter);

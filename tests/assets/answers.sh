@@ -107,10 +107,10 @@ Last good state: FirstPresented"
 
 test_a_part_of_a_name_will_do() {
     start_streamer
-    tell_probe 'begin /Game/Hero; begin /Game/HeroSword; begin /Game/Tree'
+    tell_probe 'begin /Game/Hero; begin /Game/HeroSword; begin /Game/Tree; begin /Game/HeroSword'
     expect_match "$(why hero)" '^/Game/Hero '
     expect_match "$(why swo)" '^/Game/HeroSword '
-    expect_match "$(why her)" "^Several assets have 'her'"
+    expect_match "$(why her)" "^2 assets have 'her'"
     expect_equal "$(why her | awk '/^  \/Game/ { print $1 }' | xargs)" "/Game/Hero /Game/HeroSword"
     expect_status 2 why Rock
     expect_match "$(cat err)" "no asset's name holds 'Rock'"

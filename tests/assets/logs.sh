@@ -64,7 +64,7 @@ $(event $'caf\xe9' Acquired Installed 1 2)|not a JSON object
 $(event A Acquired Loaded 1 2)|"to" is 'Loaded'
 $(event A Acquired Installed 2 1)|"end" lies before "begin"
 $(event A Acquired Installed 1798182000250 1798182000310)|"begin" must be a number of seconds
-$(event A Acquired Installed 1 '"2"')|"end" must be a number
+$(event A Acquired Installed 1 '"soon"')|"end" must be a number
 $(event A Acquired Installed 1 2 '"demand": -1')|"demand" must be a whole number
 $(event A Acquired Installed 1 2 '"outcome": "Fine"')|"outcome" is 'Fine'
 $(event A Acquired Installed 1 2 '"bytes": -5')|"bytes" must be a number from 0 up
@@ -107,6 +107,11 @@ test_a_stage_that_says_it_failed_has_not_reached_its_state() {
     event Hero acquired INSTALLED 1 2 '"outcome": "failed", "reason": "checksum_mismatch", "demand": "7"' >log
     expect_equal "$(demands '[.demand, .state, .last_good, .events[0].reason]' log)" \
         '[7,"Failed","Acquired","ChecksumMismatch"]'
+}
+
+test_numbers_may_be_quoted_or_have_a_point() {
+    event Hero Acquired Installed '"1.5"' '"2"' '"demand": 7.0, "entity": 3.0, "bytes": "10", "generation": "18446744073709551615"' >log
+    expect_equal "$(demands '[.demand, .entity, .generation, .began, .events[0].bytes]' log)" '[7,"3","18446744073709551615",1.5,10]'
 }
 
 test_names_from_a_log_stay_text() {

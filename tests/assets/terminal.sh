@@ -15,6 +15,8 @@ test_a_log_opens_on_its_demands_and_enter_asks_why() {
     see "^Check: $CHECK_BUILD"
     press Escape
     see '^7 demands: 3 stuck'
+    press Down Enter
+    see '^Stuck at Stale'
 }
 
 test_names_are_completed() {

@@ -221,7 +221,8 @@ static void add_stage(struct sheet *sheet, const struct timeline *timeline, cons
     sheet_set_text(row, FROM, asset_state_name(event->from));
     sheet_set_int(row, END, event->end);
     sheet_set_int(row, TIME, event->end - event->begin);
-    sheet_set_text(row, REASON, event->reason);
+    if (*event->reason)
+        sheet_set_text(row, REASON, event->reason);
     for (size_t i = FIRST_COST; i < timeline->count; i++)
         sheet_set_int(row, i, *(const int64_t *)((const char *)event + timeline->fields[i]));
 }

@@ -1,6 +1,7 @@
 #include "model/assets/roster.h"
 
 #include "base/mem.h"
+#include "base/name_map.h"
 #include "model/assets/phrases.h"
 #include "sample/assets/vocabulary.h"
 
@@ -44,14 +45,31 @@ bool roster_make(struct roster *roster, const struct demand_view *view, name_mat
     return true;
 }
 
+bool roster_keep_one_for_each_asset(struct roster *roster)
+{
+    struct name_map seen = {0};
+    size_t kept = 0, ignored;
+    bool done = true;
+    for (size_t i = 0; done && i < roster->count; i++) {
+        if (!name_map_get(&seen, roster->entries[i].demand->asset, &ignored)) {
+            done = name_map_put(&seen, roster->entries[i].demand->asset, 0);
+            roster->entries[kept++] = roster->entries[i];
+        }
+    }
+    name_map_free(&seen);
+    roster->count = kept;
+    roster->is_by_asset = true;
+    return done;
+}
+
 enum { STANDING, STATE, TIME, REASON, WORLD, ID, GENERATION, REVISION, TARGET };
 
 static const struct sheet_column columns[] = {
     [STANDING] = {"standing", "STANDING", SHEET_TEXT, .importance = 8},
     [STATE] = {"state", "STATE", SHEET_TEXT, .importance = 9},
-    [TIME] = {"time", "TIME", SHEET_TIME, .importance = 6},
-    [REASON] = {"reason", "REASON", SHEET_TEXT, .importance = 5},
-    [WORLD] = {"world", "WORLD", SHEET_TEXT, .importance = 7},
+    [TIME] = {"time", "TIME", SHEET_TIME, .importance = 5},
+    [REASON] = {"reason", "REASON", SHEET_TEXT, .importance = 7},
+    [WORLD] = {"world", "WORLD", SHEET_TEXT, .importance = 6},
     [ID] = {"demand", "DEMAND", SHEET_TEXT, .importance = 4},
     [GENERATION] = {"generation", "GEN", SHEET_TEXT, .importance = 1},
     [REVISION] = {"revision", "REVISION", SHEET_TEXT, .importance = 2},
@@ -71,26 +89,33 @@ static const char *reason_of(struct sheet *sheet, const struct demand *demand, e
     return demand->faults > 0 ? sheet_format(sheet, "%" PRIu32 " fault%s", demand->faults, plural(demand->faults)) : "";
 }
 
-static void add_row(struct sheet *sheet, const struct roster_entry *entry, const struct demand_view *view)
+/* A column that is blank in every row takes no room. */
+static void set_if_any(struct sheet_row *row, size_t column, const char *text)
+{
+    if (*text)
+        sheet_set_text(row, column, text);
+}
+
+static void add_row(struct sheet *sheet, const struct roster_entry *entry, const struct demand_view *view, bool for_asset)
 {
     static const enum sheet_tone tones[DEMAND_STANDING_COUNT] = {
         [DEMAND_STUCK] = SHEET_BAD, [DEMAND_FALLBACK] = SHEET_WARNING, [DEMAND_UNASKED] = SHEET_FAINT};
     const struct demand demand = demand_seen(entry->demand, view);
     const bool has_id = demand.flags & DEMAND_HAS_ID;
-    const char *link = has_id ? sheet_format(sheet, "%s #%" PRIu64, demand.asset, demand.id) : demand.asset;
+    const char *link = has_id && !for_asset ? sheet_format(sheet, "%s #%" PRIu64, demand.asset, demand.id) : demand.asset;
     struct sheet_row *row =
         SHEET_ADD_ROW(sheet, .name = link, .label = demand.asset, .link = link, .tone = tones[entry->standing]);
     sheet_set_text(row, STANDING, demand_standing_name(entry->standing));
     sheet_set_text(row, STATE, asset_state_name(demand.state));
     sheet_set_int(row, TIME,
                   entry->standing <= DEMAND_PENDING ? demand_wait(&demand, view) : demand.changed - demand.began);
-    sheet_set_text(row, REASON, reason_of(sheet, &demand, entry->standing));
-    sheet_set_text(row, WORLD, demand.world);
-    sheet_set_text(row, ID, has_id ? sheet_format(sheet, "%" PRIu64, demand.id) : "");
-    sheet_set_text(row, GENERATION,
+    set_if_any(row, REASON, reason_of(sheet, &demand, entry->standing));
+    set_if_any(row, WORLD, demand.world);
+    set_if_any(row, ID, has_id ? sheet_format(sheet, "%" PRIu64, demand.id) : "");
+    set_if_any(row, GENERATION,
                    demand.flags & DEMAND_HAS_GENERATION ? sheet_format(sheet, "%" PRIu64, demand.generation) : "");
-    sheet_set_text(row, REVISION, demand.revision);
-    sheet_set_text(row, TARGET, demand.target);
+    set_if_any(row, REVISION, demand.revision);
+    set_if_any(row, TARGET, demand.target);
 }
 
 struct sheet *roster_add_sheet(struct sheets *sheets, struct sheet head, const struct roster *roster,
@@ -102,7 +127,7 @@ struct sheet *roster_add_sheet(struct sheets *sheets, struct sheet head, const s
     head.order = SHEET_AS_ADDED;
     struct sheet *sheet = sheets_add(sheets, &head);
     for (size_t i = 0; i < roster->count && i < MOST_ROWS; i++)
-        add_row(sheet, &roster->entries[i], view);
+        add_row(sheet, &roster->entries[i], view, roster->is_by_asset);
     return sheet;
 }
 

@@ -14,11 +14,15 @@ struct roster_entry {
 struct roster {
     struct roster_entry *entries;
     size_t count;
+    bool is_by_asset; /* so a row leads to all of its asset's demands */
 };
 
 /* Those whose asset `matches` the text. False when out of memory. Free `entries` with mem_free. */
 typedef bool name_matcher(const char *asset, const char *text);
 bool roster_make(struct roster *roster, const struct demand_view *view, name_matcher *matches, const char *text);
+
+/* Keeps the most urgent. False when out of memory. */
+bool roster_keep_one_for_each_asset(struct roster *roster);
 
 /* In any letter case. */
 bool name_holds(const char *asset, const char *text);

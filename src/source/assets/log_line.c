@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -27,13 +28,39 @@ static bool missing(const char *key, struct error *error)
     return error_set(error, "\"%s\" is missing", key);
 }
 
+/* Languages whose numbers are doubles write 7.0, or put a large id in a string. */
+static bool whole_number(const json_t *value, uint64_t *number)
+{
+    if (json_is_string(value)) {
+        char *end = NULL;
+        errno = 0;
+        *number = strtoull(json_string_value(value), &end, 10);
+        return isdigit((unsigned char)*json_string_value(value)) && !*end && errno == 0;
+    }
+    const double real = json_number_value(value);
+    if (!json_is_number(value) || real < 0 || (json_is_real(value) && (real > 0x1p53 || real != floor(real))))
+        return false;
+    *number = json_is_integer(value) ? (uint64_t)json_integer_value(value) : (uint64_t)real;
+    return true;
+}
+
+/* A script may have put it in quotes. NAN if it is no number. */
+static double real_number(const json_t *value)
+{
+    json_t *quoted = json_is_string(value) ? json_loads(json_string_value(value), JSON_DECODE_ANY, NULL) : NULL;
+    const double real = json_is_number(quoted ? quoted : value) ? json_number_value(quoted ? quoted : value) : NAN;
+    json_decref(quoted);
+    return real;
+}
+
 /* A revision or an entity is often a number. */
 static bool get_text(const json_t *object, const char *key, char *text, size_t size, struct error *error)
 {
     const json_t *value = field(object, key);
+    uint64_t number;
     *text = '\0';
-    if (json_is_integer(value))
-        snprintf(text, size, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_number(value) && whole_number(value, &number))
+        snprintf(text, size, "%" PRIu64, number);
     else if (json_is_string(value) && json_string_length(value) <= WIRE_MAX_NAME)
         text_escape(text, size, json_string_value(value), json_string_length(value));
     else if (value)
@@ -51,22 +78,6 @@ static bool get_texts(struct log_line *line, const json_t *object, struct error 
     return *line->texts[LOG_ASSET] || missing("asset", error);
 }
 
-/* Languages whose numbers are doubles write 7.0, or put a large id in a string. */
-static bool whole_number(const json_t *value, uint64_t *number)
-{
-    if (json_is_string(value)) {
-        char *end = NULL;
-        errno = 0;
-        *number = strtoull(json_string_value(value), &end, 10);
-        return isdigit((unsigned char)*json_string_value(value)) && !*end && errno == 0;
-    }
-    const double real = json_number_value(value);
-    if (!json_is_number(value) || real < 0 || (json_is_real(value) && (real > 0x1p53 || real != floor(real))))
-        return false;
-    *number = json_is_integer(value) ? (uint64_t)json_integer_value(value) : (uint64_t)real;
-    return true;
-}
-
 static bool get_whole(const json_t *object, const char *key, uint64_t *number, struct error *error)
 {
     const json_t *value = field(object, key);
@@ -77,10 +88,10 @@ static bool get_whole(const json_t *object, const char *key, uint64_t *number, s
 static bool get_moment(const json_t *object, const char *key, int64_t *moment, struct error *error)
 {
     const json_t *value = field(object, key);
-    const double seconds = json_number_value(value);
+    const double seconds = real_number(value);
     if (!value)
         return missing(key, error);
-    if (!json_is_number(value) || seconds < 0 || seconds > LATEST_SECOND)
+    if (isnan(seconds) || seconds < 0 || seconds > LATEST_SECOND)
         return error_set(error, "\"%s\" must be a number of seconds since the epoch, such as 1798182000.25", key);
     *moment = llround(seconds * 1e6) * 1000;
     return true;
@@ -101,8 +112,8 @@ static bool get_costs(struct demand_event *event, const json_t *object, struct e
     };
     for (size_t i = 0; i < COUNT_OF(costs); i++) {
         const json_t *value = field(object, costs[i].key);
-        const double cost = json_number_value(value) * (double)costs[i].unit;
-        if (value && (!json_is_number(value) || (cost < 0 && !costs[i].is_signed)))
+        const double cost = real_number(value) * (double)costs[i].unit;
+        if (value && (isnan(cost) || (cost < 0 && !costs[i].is_signed)))
             return error_set(error, "\"%s\" must be a number%s", costs[i].key, costs[i].is_signed ? "" : " from 0 up");
         if (fabs(cost) > (double)LARGEST_FIGURE)
             return error_set(error, "\"%s\" is too large to be true; check its unit", costs[i].key);

@@ -129,7 +129,10 @@ void source_close(struct source *source)
 bool source_covers(const struct source *source, const char *path)
 {
     struct stat file;
-    return source->kind->covers && stat(path, &file) == 0 && source->kind->covers(source, &file);
+    if (stat(path, &file) != 0)
+        return false;
+    return (source->kind->covers && source->kind->covers(source, &file)) ||
+           (source->lens && event_logs_cover(&source->lens->logs, &file));
 }
 
 bool source_absorb(struct source *source, const char *path)

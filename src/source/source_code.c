@@ -1,5 +1,6 @@
 /* The part of source.h that leads from figures to code, which is the same for every kind of source. */
 #include "base/mem.h"
+#include "source/assets/assets.h"
 #include "source/attribution.h"
 #include "source/kind.h"
 #include "source/ruling.h"
@@ -48,6 +49,7 @@ void source_use_lens(struct source *source, struct lens *lens)
 {
     if (!lens || lens == source->lens)
         return;
+    source_forget_assets(source);
     source_forget_code(source);
     source->lens = lens_share(lens);
 }

@@ -103,6 +103,12 @@ test_what_needs_memory_says_that_a_log_has_none() {
     expect_match "$(cat err)" 'event log has no figures of memory'
 }
 
+test_an_output_never_replaces_a_log_that_is_read() {
+    cp "$FIXTURE" log
+    expect_status 2 llmtop report "$FIXTURE" --events log -o log
+    cmp "$FIXTURE" log
+}
+
 test_a_stage_that_says_it_failed_has_not_reached_its_state() {
     event Hero acquired INSTALLED 1 2 '"outcome": "failed", "reason": "checksum_mismatch", "demand": "7"' >log
     expect_equal "$(demands '[.demand, .state, .last_good, .events[0].reason]' log)" \

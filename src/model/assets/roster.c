@@ -96,13 +96,15 @@ static void set_if_any(struct sheet_row *row, size_t column, const char *text)
         sheet_set_text(row, column, text);
 }
 
-static void add_row(struct sheet *sheet, const struct roster_entry *entry, const struct demand_view *view, bool for_asset)
+static void add_row(struct sheet *sheet, const struct roster_entry *entry, const struct demand_view *view,
+                    bool for_asset)
 {
     static const enum sheet_tone tones[DEMAND_STANDING_COUNT] = {
         [DEMAND_STUCK] = SHEET_BAD, [DEMAND_FALLBACK] = SHEET_WARNING, [DEMAND_UNASKED] = SHEET_FAINT};
     const struct demand demand = demand_seen(entry->demand, view);
     const bool has_id = demand.flags & DEMAND_HAS_ID;
-    const char *link = has_id && !for_asset ? sheet_format(sheet, "%s #%" PRIu64, demand.asset, demand.id) : demand.asset;
+    const char *link =
+        has_id && !for_asset ? sheet_format(sheet, "%s #%" PRIu64, demand.asset, demand.id) : demand.asset;
     struct sheet_row *row =
         SHEET_ADD_ROW(sheet, .name = link, .label = demand.asset, .link = link, .tone = tones[entry->standing]);
     sheet_set_text(row, STANDING, demand_standing_name(entry->standing));
@@ -113,7 +115,7 @@ static void add_row(struct sheet *sheet, const struct roster_entry *entry, const
     set_if_any(row, WORLD, demand.world);
     set_if_any(row, ID, has_id ? sheet_format(sheet, "%" PRIu64, demand.id) : "");
     set_if_any(row, GENERATION,
-                   demand.flags & DEMAND_HAS_GENERATION ? sheet_format(sheet, "%" PRIu64, demand.generation) : "");
+               demand.flags & DEMAND_HAS_GENERATION ? sheet_format(sheet, "%" PRIu64, demand.generation) : "");
     set_if_any(row, REVISION, demand.revision);
     set_if_any(row, TARGET, demand.target);
 }

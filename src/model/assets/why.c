@@ -121,12 +121,14 @@ static bool answer_for_asset(struct sheets *sheets, const struct evidence *evide
     return true;
 }
 
-static bool ask_which(struct sheets *sheets, const struct demand_view *view, struct roster *roster, const char *name, struct error *error)
+static bool ask_which(struct sheets *sheets, const struct demand_view *view, struct roster *roster, const char *name,
+                      struct error *error)
 {
     if (!roster_keep_one_for_each_asset(roster))
         return error_set(error, "out of memory");
     const struct sheet head = {.name = "why_demands", .title = "Which asset?"};
-    sheet_say(roster_add_sheet(sheets, head, roster, view), "%zu assets have '%s' in their names. Give more of one, or press Enter.", roster->count, name);
+    sheet_say(roster_add_sheet(sheets, head, roster, view),
+              "%zu assets have '%s' in their names. Give more of one, or press Enter.", roster->count, name);
     return true;
 }
 
@@ -151,7 +153,8 @@ static bool answer(struct sheets *sheets, const struct evidence *evidence, char 
         return no_such_asset(view->list, name, error);
     if (!roster_make(&roster, view, matches, name))
         return error_set(error, "out of memory");
-    const bool done = is_one_asset(&roster) ? answer_for_asset(sheets, evidence, &roster, choice, error) : ask_which(sheets, view, &roster, name, error);
+    const bool done = is_one_asset(&roster) ? answer_for_asset(sheets, evidence, &roster, choice, error)
+                                            : ask_which(sheets, view, &roster, name, error);
     mem_free(roster.entries);
     return done;
 }

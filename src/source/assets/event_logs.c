@@ -1,6 +1,7 @@
 #include "source/assets/event_logs.h"
 
 #include "base/mem.h"
+#include "source/kind.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,6 +57,14 @@ const struct demand_list *event_logs_read(struct event_logs *logs)
     if (changed)
         gather_warnings(logs);
     return &logs->store.list;
+}
+
+bool event_logs_cover(const struct event_logs *logs, const struct stat *file)
+{
+    for (size_t i = 0; i < logs->count; i++)
+        if (is_open_on(logs->files[i].fd, file))
+            return true;
+    return false;
 }
 
 void event_logs_free(struct event_logs *logs)

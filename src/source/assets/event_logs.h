@@ -4,6 +4,8 @@
 
 #include "source/assets/event_log.h"
 
+#include <sys/stat.h>
+
 struct event_logs {
     struct event_log *files;
     size_t count, capacity;
@@ -20,6 +22,7 @@ bool event_logs_adopt(struct event_logs *logs, int fd, const char *path,
 /* Reads what is new. Nothing is joined yet: an artifact's stages stand apart from its demands'. */
 const struct demand_list *event_logs_read(struct event_logs *logs);
 
+bool event_logs_cover(const struct event_logs *logs, const struct stat *file);
 void event_logs_free(struct event_logs *logs);
 
 #endif

@@ -106,7 +106,7 @@ static const struct mark *marks(const struct source *source, size_t *count)
 
 static bool covers(const struct source *source, const struct stat *file)
 {
-    return is_open_on(logs_of(source)->files[0].fd, file);
+    return event_logs_cover(logs_of(source), file);
 }
 
 const struct source_kind event_log_kind = {

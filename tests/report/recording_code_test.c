@@ -28,7 +28,7 @@ static void record(void)
 static void open_file(const char *path)
 {
     assert_ok(recorder_close(recorder, true, &error), error);
-    source = recording_kind.open(open(path, O_RDONLY), path, &error);
+    source = recording_kind.open(open(path, O_RDONLY), path, &(struct source_options){0}, &error);
     assert_ok(source, error);
 }
 

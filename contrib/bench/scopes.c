@@ -1,14 +1,9 @@
-/* Measures what frame stats cost the program, and holds a cycle scope to its targets. doc/benchmark.md has the method.
- * Exits 1 if a target is missed, and 2 if it could not measure. */
+/* Measures what scopes and frame stats cost the program, and prints a sample for each, as summary.awk reads them. */
+#include "measure.h"
+
 #include <llm/command.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
-enum { ROUNDS = 201, NODES = 1000 };
-
-/* In nanoseconds. */
-static const double max_over_clock_reads = 10, max_disabled = 1;
+enum { BATCHES = 201, NODES = 1000 };
 
 LLM_DECLARE_STAT_GROUP(BenchOff, LLM_GROUP_VERBOSE);
 
@@ -33,6 +28,14 @@ static void read_clock_twice(int count)
         clock_gettime(CLOCK_BOOTTIME, &now);
         work();
         clock_gettime(CLOCK_BOOTTIME, &now);
+    }
+}
+
+static void run_tag_scope(int count)
+{
+    for (int i = 0; i < count; i++) {
+        LLM_SCOPE_NAMED("Bench");
+        work();
     }
 }
 
@@ -88,50 +91,33 @@ static const struct bench_case {
     const char *name;
     void (*run)(int count), (*baseline)(int count);
     int count;
-    const double *target;
 } cases[] = {
-    {"two clock reads", read_clock_twice, run_nothing, 20000, NULL},
-    {"cycle scope", run_scope, run_nothing, 20000, NULL},
-    {"  beyond two clock reads", run_scope, read_clock_twice, 20000, &max_over_clock_reads},
-    {"scope in a disabled group", run_disabled_scope, run_nothing, 1000000, &max_disabled},
-    {"counter", run_counter, run_nothing, 100000, NULL},
-    {"origin and command", run_command, run_nothing, 5000, NULL},
-    {"llm_frame with 1,000 nodes", run_frame, run_nodes, 10, NULL},
+    {"a tag scope, in and out", run_tag_scope, run_nothing, 300000},
+    {"two clock reads", read_clock_twice, run_nothing, 20000},
+    {"a cycle scope", run_scope, run_nothing, 20000},
+    {"a cycle scope, beyond two clock reads", run_scope, read_clock_twice, 20000},
+    {"a scope in a disabled group", run_disabled_scope, run_nothing, 1000000},
+    {"`LLM_COUNTER_ADD`", run_counter, run_nothing, 100000},
+    {"`llm_origin_capture` and a command with a detail", run_command, run_nothing, 5000},
+    {"`llm_frame` after 1,000 different scopes", run_frame, run_nodes, 10},
 };
 
 static double cpu_time_of(void (*run)(int), int count)
 {
-    struct timespec begin, end;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &begin);
+    const double began = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     run(count);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-    return ((double)(end.tv_sec - begin.tv_sec) * 1e9 + (double)(end.tv_nsec - begin.tv_nsec)) / count;
+    return (nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began) / count;
 }
 
-static int compare_costs(const void *left, const void *right)
+static void measure(const struct bench_case *bench)
 {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-/* Prints a line, and returns whether the case meets its target. */
-static bool measure(const struct bench_case *bench)
-{
-    double costs[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
+    double costs[BATCHES];
+    for (int batch = 0; batch < BATCHES; batch++) {
         llm_frame();
         const double baseline = cpu_time_of(bench->baseline, bench->count);
-        costs[round] = cpu_time_of(bench->run, bench->count) - baseline;
+        costs[batch] = cpu_time_of(bench->run, bench->count) - baseline;
     }
-    qsort(costs, ROUNDS, sizeof *costs, compare_costs);
-
-    const double median = costs[ROUNDS / 2];
-    const bool is_met = !bench->target || median <= *bench->target;
-    printf("%-28s %9.2f ns  (%.2f to %.2f)", bench->name, median, costs[ROUNDS / 4], costs[ROUNDS * 3 / 4]);
-    if (bench->target)
-        printf("  %s the target of %g ns", is_met ? "meets" : "MISSES", *bench->target);
-    putchar('\n');
-    return is_met;
+    printf("%s|CPU time|ns|%.3f\n", bench->name, median(costs, BATCHES));
 }
 
 /* With the tracker off, or a group switched by the user's options, the wrong thing would be measured. */
@@ -150,12 +136,8 @@ static bool prepare(void)
 
 int main(void)
 {
-    if (!prepare()) {
-        fputs("scopes: the tracker is off, or a stat group was switched; run this with -LLM alone\n", stderr);
-        return 2;
-    }
-    bool all_met = true;
+    require(prepare(), "scopes: the tracker is off, or a stat group was switched; run this with -LLM alone");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-        all_met &= measure(&cases[i]);
-    return all_met ? 0 : 1;
+        measure(&cases[i]);
+    return 0;
 }

@@ -1,7 +1,7 @@
 -- Measures what the Lua module adds to a call. doc/benchmark.md has the method.
 local llm = require "llm"
 
-local ROUNDS, COUNT = 101, 10000
+local BATCHES, COUNT = 101, 10000
 
 local function nothing() end
 local type = type
@@ -15,18 +15,17 @@ end
 
 local function measure(name, callee)
     local costs = {}
-    for round = 1, ROUNDS do
+    for batch = 1, BATCHES do
         llm.frame()
         llm.stop()
         local baseline = cpu_time_of(callee)
         assert(llm.start())
-        costs[round] = cpu_time_of(callee) - baseline
+        costs[batch] = cpu_time_of(callee) - baseline
     end
     table.sort(costs)
-    local function quartile(n) return costs[ROUNDS * n // 4 + 1] end
-    print(("%-28s %9.2f ns  (%.2f to %.2f)"):format(name, quartile(2), quartile(1), quartile(3)))
+    print(("Lua module: %s|CPU time|ns|%.3f"):format(name, costs[BATCHES // 2 + 1]))
 end
 
-measure("Lua: call of a Lua function", nothing)
-measure("Lua: call of a C function", type)
-measure("Lua: resume and yield", resume)
+measure("a call of a Lua function", nothing)
+measure("a call of a C function", type)
+measure("a resume and yield", resume)

@@ -1,57 +1,105 @@
-# Turns one line a round, "JOB PLAIN_MICROSECONDS PLAIN_KIB TOOL_MICROSECONDS TOOL_KIB", into the table of results.
-# Exits 1 if a geometric mean is above max_cpu or max_rss, which are ratios. Without them there is no verdict.
-
-# Sets low, middle and high from a job's values in one series.
-function spread(series, job,    sorted, n, i, j) {
-    n = rounds[job]
-    for (i = 1; i <= n; i++) {
-        for (j = i; j > 1 && sorted[j - 1] > series[job, i]; j--)
-            sorted[j] = sorted[j - 1]
-        sorted[j] = series[job, i]
-    }
-    low = sorted[1]
-    middle = (sorted[int((n + 1) / 2)] + sorted[int(n / 2) + 1]) / 2
-    high = sorted[n]
+# Usage: awk -v mean_of='JOB...' [-v partial=1] -f summary.awk TARGETS SAMPLES
+# In SAMPLES, "PART|TITLE" opens a part, and "ROW|COLUMN|UNIT|VALUE" is one round's value of a cell. Prints a Markdown
+# table for each part, and one of their targets. Exits 1 if one is missed, and 2 if one was not measured, unless the run
+# was `partial`. The unit x is a ratio, and % a growth; over the jobs in `mean_of` both get a geometric mean.
+BEGIN {
+    FS = "|"
+    job_count = split(mean_of, jobs, " ")
 }
 
-function times(ratio) { return sprintf("%.3fx", ratio) }
-function percent(ratio) { return sprintf("%+.1f%%", (ratio - 1) * 100) }
-
-function print_job(job,    seconds, mib, cpu_median, cpu_range) {
-    spread(plain_cpu, job); seconds = sprintf("%.2f s", middle / 1e6)
-    spread(plain_rss, job); mib = sprintf("%.1f MiB", middle / 1024)
-    spread(cpu, job); cpu_logs += log(middle); cpu_median = times(middle); cpu_range = times(low) " to " times(high)
-    spread(rss, job); rss_logs += log(middle)
-    printf ROW, job, seconds, cpu_median, cpu_range, mib, percent(middle), percent(low) " to " percent(high)
-}
-
+/^#/ { next }
+FILENAME == ARGV[1] { targets[++target_count] = $0; next }
+NF == 2 { part = $1; parts[++part_count] = part; titles[part] = $2; next }
 {
-    if (!($1 in rounds))
-        jobs[++job_count] = $1
-    round = ++rounds[$1]
-    plain_cpu[$1, round] = $2 + 0
-    plain_rss[$1, round] = $3 + 0
-    cpu[$1, round] = $4 / $2
-    rss[$1, round] = $5 / $3
+    enlist("rows", $1)
+    enlist("columns", $2)
+    cell = part SUBSEP $1 SUBSEP $2
+    units[cell] = $3
+    for (i = ++rounds[cell]; i > 1 && sorted[cell, i - 1] > $4 + 0; i--)
+        sorted[cell, i] = sorted[cell, i - 1]
+    sorted[cell, i] = $4 + 0
+    medians[cell] = (sorted[cell, int((rounds[cell] + 1) / 2)] + sorted[cell, int(rounds[cell] / 2) + 1]) / 2
+}
+
+function enlist(kind, name) {
+    if (!listed[part, kind, name]++)
+        names[part, kind, ++counts[part, kind]] = name
+}
+
+function show(value, unit) {
+    if (unit == "x") return sprintf("%.3fx", value)
+    if (unit == "%") return sprintf("%+.1f%%", value)
+    return sprintf(value >= 100 ? "%.0f%s%s" : "%.2f%s%s", value, unit ~ /^%/ ? "" : " ", unit)
+}
+
+function show_cell(cell,    text) {
+    if (!(cell in medians))
+        return ""
+    text = show(medians[cell], units[cell])
+    if (rounds[cell] > 1)
+        text = text " (" show(sorted[cell, 1], units[cell]) " to " show(sorted[cell, rounds[cell]], units[cell]) ")"
+    return text
+}
+
+# Makes the cells "each job" and "geometric mean" of a column, if every job is in it.
+function sum_up(column,    i, cell, worst, logs, unit) {
+    for (i = 1; i <= job_count; i++) {
+        cell = part SUBSEP jobs[i] SUBSEP column
+        if (!(cell in medians))
+            return
+        unit = units[cell]
+        logs += log(unit == "%" ? 1 + medians[cell] / 100 : medians[cell])
+        if (i == 1 || medians[cell] > worst)
+            worst = medians[cell]
+    }
+    medians[part, "each job", column] = worst
+    units[part, "each job", column] = unit
+    if (unit == "x" || unit == "%") {
+        enlist("rows", "geometric mean")
+        medians[part, "geometric mean", column] = unit == "%" ? (exp(logs / job_count) - 1) * 100 : exp(logs / job_count)
+        units[part, "geometric mean", column] = unit
+    }
+}
+
+function print_part(    row, column, line, rule) {
+    for (column = 1; column <= counts[part, "columns"]; column++) {
+        sum_up(names[part, "columns", column])
+        line = line " " names[part, "columns", column] " |"
+        rule = rule "---|"
+    }
+    printf "\n`%s`: %s\n\n| |%s\n|---|%s\n", part, titles[part], line, rule
+    for (row = 1; row <= counts[part, "rows"]; row++) {
+        line = "| " names[part, "rows", row] " |"
+        for (column = 1; column <= counts[part, "columns"]; column++)
+            line = line " " show_cell(part SUBSEP names[part, "rows", row] SUBSEP names[part, "columns", column]) " |"
+        print line
+    }
+}
+
+function judge(target,    field, cell, met) {
+    split(target, field, "|")
+    cell = field[1] SUBSEP field[2] SUBSEP field[3]
+    if (!(field[1] in titles) || (partial && !(cell in medians)))
+        return
+    if (!judged++)
+        print "\n| what | measured | at most | |\n|---|---|---|---|"
+    if (!(cell in medians)) {
+        printf "| %s | | | **not measured** |\n", field[5]
+        status = 2
+        return
+    }
+    met = medians[cell] <= field[4] + 0
+    printf "| %s | %s | %s | %s |\n", field[5], show_cell(cell), show(field[4] + 0, units[cell]), met ? "met" : "**missed**"
+    if (!met && !status)
+        status = 1
 }
 
 END {
-    if (!job_count) {
-        print "nothing was measured"
-        exit 2
+    for (p = 1; p <= part_count; p++) {
+        part = parts[p]
+        print_part()
     }
-    ROW = "%-14s  %9s  %8s  %16s  %10s  %8s  %16s\n"
-    printf ROW, "job", "plain CPU", "CPU time", "range", "plain RSS", "peak RSS", "range"
-    for (i = 1; i <= job_count; i++)
-        print_job(jobs[i])
-    cpu_mean = exp(cpu_logs / job_count)
-    rss_mean = exp(rss_logs / job_count)
-    printf "%-25s  %8s  %38s\n", "geometric mean", times(cpu_mean), percent(rss_mean)
-
-    if (max_cpu && max_rss) {
-        over = cpu_mean > max_cpu || rss_mean > max_rss
-        printf "\n%s the limits of %s CPU time and %s peak RSS.\n", over ? "OVER" : "Within", times(max_cpu),
-            percent(max_rss)
-        exit over
-    }
+    for (t = 1; t <= target_count; t++)
+        judge(targets[t])
+    exit part_count ? status : 2
 }

@@ -4,7 +4,7 @@
 source "$SOURCE_DIR/tests/support/lib.sh"
 
 race=$BUILD_DIR/contrib/bench/race
-summary=(awk -v max_cpu=1.12 -v max_rss=1.10 -f "$SOURCE_DIR/contrib/bench/summary.awk")
+summary=(awk -v 'mean_of=a b' -f "$SOURCE_DIR/contrib/bench/summary.awk" targets -)
 
 test_the_runners_run_together_on_one_core() {
     mkfifo meeting
@@ -29,23 +29,53 @@ test_a_runner_that_fails_fails_the_race() {
 }
 
 test_the_summary_gives_medians_ranges_and_geometric_means() {
+    : >targets
     expect_status 0 "${summary[@]}" <<END
-a 1000000 10240 3000000 10240
-a 1000000 10240 1210000 10240
-a 1000000 10240 900000 20480
-b 2000000 1000 1800000 1100
-b 2000000 1000 2200000 1232
+p|a title
+a|CPU|x|3
+a|CPU|x|1.21
+a|CPU|x|0.9
+a|RSS|%|0
+b|CPU|x|0.9
+b|CPU|x|1.1
+b|RSS|%|44
+other|CPU|x|9
 END
-    expect_match "$(cat out)" '^a +1.00 s +1.210x +0.900x to 3.000x +10.0 MiB +\+0.0% +\+0.0% to \+100.0%$'
-    expect_match "$(cat out)" '^b +2.00 s +1.000x .* \+16.6% '
-    expect_match "$(cat out)" '^geometric mean +1.100x +\+8.0%$'
+    expect_equal "$(tail -n 6 out)" "| | CPU | RSS |
+|---|---|---|
+| a | 1.210x (0.900x to 3.000x) | +0.0% |
+| b | 1.000x (0.900x to 1.100x) | +44.0% |
+| other | 9.000x |  |
+| geometric mean | 1.100x | +20.0% |" "the table"
 }
 
-test_either_limit_fails_the_benchmark() {
-    expect_status 0 "${summary[@]}" <<<"a 1000 1000 1119 1099"
-    expect_status 1 "${summary[@]}" <<<"a 1000 1000 1121 1000"
-    expect_status 1 "${summary[@]}" <<<"a 1000 1000 1000 1101"
+test_a_target_is_met_missed_or_not_measured() {
+    printf '%s\n' 'p|geometric mean|CPU|1.05|the mean' 'p|each job|CPU|1.12|the worst' 'q|a|CPU|1|another part' >targets
+    expect_status 0 "${summary[@]}" <<<$'p|title\na|CPU|x|0.98\nb|CPU|x|1.12'
+    expect_status 1 "${summary[@]}" <<<$'p|title\na|CPU|x|0.98\nb|CPU|x|1.121'
+    expect_match "$(cat out)" '^\| the mean \| 1.048x \| 1.050x \| met \|$'
+    expect_match "$(cat out)" '^\| the worst \| 1.121x \| 1.120x \| \*\*missed'
+    expect_status 1 "${summary[@]}" <<<$'p|title\na|CPU|x|1.051\nb|CPU|x|1.051'
+    expect_status 2 "${summary[@]}" <<<$'p|title\na|CPU|x|1'
+    expect_match "$(cat out)" 'the mean .*not measured'
     expect_status 2 "${summary[@]}" </dev/null
+}
+
+# Whether the targets are met is the benchmark's business.
+test_parts_run_alone_and_reach_a_verdict() {
+    need jq
+    "$SOURCE_DIR/contrib/bench/run" --no-build --rounds 1 tiny startup >out || [ $? = 1 ]
+    expect_match "$(cat out)" '^\| RSS added to a tiny program \| [0-9]+ KiB .*(met|missed)'
+    expect_match "$(cat out)" '^\| start-up added .* ms .*(met|missed)'
+    expect_status 2 "$SOURCE_DIR/contrib/bench/run" --no-build nonsense
+}
+
+test_work_that_was_not_tracked_gives_no_result() {
+    need jq
+    mkdir -p fake/.libs
+    ln -s "$BUILD_DIR/llmtop" fake
+    BUILD_DIR=$PWD/fake expect_status 2 "$SOURCE_DIR/contrib/bench/run" --no-build --rounds 1 tiny
+    expect_equal "$(cat out)" "" "the tables"
 }
 
 test_each_limit_on_captures_fails_their_benchmark() {

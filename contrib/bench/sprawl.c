@@ -1,0 +1,44 @@
+/* A process that is costly to watch: 3 GiB in 10,000 mappings that the kernel keeps apart, and 1 GiB in 1,000 that it
+ * merges, whose owners only pagemap can tell. It says when it is ready, then keeps its heap moving until it is ended. */
+#include "measure.h"
+
+#include <llm/llm.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { TAGS = 20, BLOCKS = 1000 };
+
+static llm_tag tags[TAGS];
+
+static void map_many(int count, size_t size, bool apart)
+{
+    for (int i = 0; i < count; i++) {
+        LLM_PLATFORM_SCOPE(tags[i % TAGS]);
+        char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        require(pages != MAP_FAILED, "sprawl: out of memory");
+        if (apart && i % 2)
+            mprotect(pages, size, PROT_READ);
+    }
+}
+
+int main(void)
+{
+    for (int i = 0; i < TAGS; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "Zone%d", i);
+        tags[i] = llm_tag_register(name, NULL);
+    }
+    map_many(10000, 320 << 10, true);
+    map_many(1000, 1 << 20, false);
+    puts("ready");
+    fflush(stdout);
+
+    static void *volatile blocks[BLOCKS];
+    for (size_t turn = 0;; turn++) {
+        LLM_SCOPE(tags[turn % TAGS]);
+        free(blocks[turn % BLOCKS]);
+        blocks[turn % BLOCKS] = calloc(1, 1000 + turn * 7919 % 60000);
+        usleep(10000);
+    }
+}

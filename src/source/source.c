@@ -196,7 +196,7 @@ const struct mark *source_marks(const struct source *source, size_t *count)
 const struct timing *source_timing(const struct source *source)
 {
     static const struct timing none;
-    const struct timing *timing = source->kind->timing ? source->kind->timing(source) : NULL;
+    const struct timing *timing = source && source->kind->timing ? source->kind->timing(source) : NULL;
     return timing ? timing : &none;
 }
 

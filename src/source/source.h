@@ -66,7 +66,7 @@ const struct mark *source_marks(const struct source *source, size_t *count);
 const struct demand_list *source_demands(struct source *source);
 
 /* The frames and hitches (sample/timing/timing.h) as of the latest snapshot. It is never NULL, and is valid until the
- * next snapshot is read. */
+ * next snapshot is read. With no source it is empty. */
 const struct timing *source_timing(const struct source *source);
 
 /* Takes in a live process's new frames, before its ring drops them. For a caller whose snapshots lie seconds apart, and

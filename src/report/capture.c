@@ -36,6 +36,7 @@ struct capture {
     int64_t counted; /* those of them that bring the end nearer */
     int64_t slot;    /* where the last moment lies on the schedule: by clock_now(), or in the past by its own time */
     int64_t since;   /* frames up to this time came before the start */
+    int64_t horizon; /* where a live process's past ends, once it has proved long; else 0 */
     int64_t polled;  /* clock_now() of the last step */
 
     struct snapshot now, past;
@@ -262,15 +263,40 @@ static bool write_now(struct capture *capture, bool last, struct error *error)
             recorder_add_timing(capture->recorder, source_timing(capture->source), true, error));
 }
 
+/* Through a handle of its own, since the peaks of the past must not see the present. */
+static bool find_horizon(struct capture *capture, struct error *error)
+{
+    struct source *source = source_duplicate(capture->source, error);
+    if (!source)
+        return false;
+    const bool found = source_now_unnamed(source, &capture->now, error);
+    capture->horizon = capture->now.time;
+    source_close(source);
+    return found;
+}
+
+/* A busy program may add to its past faster than that is recorded, so the end of it is not waited for. */
+static bool write_past(struct capture *capture, struct error *error)
+{
+    if (!drain_past(capture, write_old_moment, error))
+        return false;
+    if (!capture->behind) {
+        capture->phase = PHASE_FIRST;
+    } else if (capture->horizon == 0) {
+        return !source_is_live(capture->source) || find_horizon(capture, error);
+    } else if (capture->past.time >= capture->horizon) {
+        capture->since = capture->past.time; /* by frame, those that follow are still owed */
+        capture->phase = capture->options.interval > 0 ? PHASE_FIRST : PHASE_RUNNING;
+    }
+    return true;
+}
+
 static bool advance(struct capture *capture, struct error *error)
 {
-    if (capture->phase == PHASE_PAST) {
-        if (!drain_past(capture, write_old_moment, error))
-            return false;
-        if (capture->behind)
-            return true;
-        capture->phase = PHASE_FIRST;
-    }
+    if (capture->phase == PHASE_PAST && !write_past(capture, error))
+        return false;
+    if (capture->phase == PHASE_PAST)
+        return true;
     /* Asked before the figures are read, so that what follows a "no" is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
     source_keep_up(capture->source);

@@ -2,10 +2,11 @@
 # llmtop check, and the same options on run and in the console.
 # shellcheck disable=SC2016 # scripts for inner shells are in single quotes
 
-# shellcheck source=tests/cli/common.sh
-source "$SOURCE_DIR/tests/cli/common.sh"
+# Both put an 'actor' on the path, and the later one wins.
 # shellcheck source=tests/console/tmux.sh
 source "$SOURCE_DIR/tests/console/tmux.sh"
+# shellcheck source=tests/cli/common.sh
+source "$SOURCE_DIR/tests/cli/common.sh"
 readonly MIB=1048576
 
 # save FILE ACTION...

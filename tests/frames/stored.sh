@@ -50,7 +50,7 @@ test_no_maximum_slips_between_two_rows_of_csv() {
     { calm 200 && synchronous_load && calm 500; } | act
     llmtop csv dead.llmseg -o csv --interval 5 2>/dev/null
     expect_equal "$(awk -F , '$2 == "unit" && $4 == "Frame" && $5 == "max" {print $6}' csv/LLMStats_*.csv | xargs)" \
-        '16 426 16 16' "the longest frames up to 1, 6 and 11 seconds, and to the end"
+        '426 16 16' "the longest frames up to 5 and 10 seconds, and to the end"
 }
 
 test_json_has_the_figures_and_the_verdict() {

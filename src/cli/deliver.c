@@ -3,17 +3,54 @@
 #include "report/file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool put(const struct buffer *text, FILE *file)
+{
+    return text->size == 0 || fwrite(text->bytes, text->size, 1, file) == 1;
+}
+
+static int write_in_place(const struct buffer *text, const char *path)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return errno;
+    const bool written = put(text, file);
+    return fclose(file) == 0 && written ? 0 : errno;
+}
+
+/* As /dev/stdout may be. Whoever opened it would be left with the old file. */
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat out;
+    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
+}
+
+/* A link is followed, and only a regular file is replaced. */
+static int write_file(const struct buffer *text, const char *path)
+{
+    struct stat status;
+    char real[PATH_MAX];
+    if (lstat(path, &status) != 0)
+        return file_replace(path, text);
+    if (!realpath(path, real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode) || is_standard_output(&status))
+        return write_in_place(text, path);
+    return access(real, W_OK) == 0 ? file_replace(real, text) : errno;
+}
 
 bool deliver(const struct buffer *text, const char *path, struct error *error)
 {
     if (text->failed)
         return file_error(error, path ? path : "-", ENOMEM);
-    const bool to_file = path && strcmp(path, "-") != 0;
-    FILE *file = to_file ? fopen(path, "we") : stdout;
-    if (!file)
-        return file_error(error, path, errno);
-    const bool written = text->size == 0 || fwrite(text->bytes, text->size, 1, file) == 1;
-    return !to_file || (fclose(file) == 0 && written) || file_error(error, path, errno);
+    if (!path || strcmp(path, "-") == 0) {
+        put(text, stdout);
+        return true;
+    }
+    const int code = write_file(text, path);
+    return code == 0 || file_error(error, path, code);
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "report/buffer.h"
 
-/* NULL and "-" are standard output, which main checks. */
+/* NULL and "-" are standard output, which main checks. A failure leaves a regular file as it was. */
 bool deliver(const struct buffer *text, const char *path, struct error *error);
 
 #endif

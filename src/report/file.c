@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Writes at the descriptor's offset, which is `offset`. */
@@ -41,6 +43,28 @@ int file_append(int fd, const struct buffer *buffer)
 int file_overwrite(int fd, int64_t offset, const struct buffer *buffer)
 {
     return lseek(fd, offset, SEEK_SET) < 0 ? errno : write_all(fd, offset, buffer);
+}
+
+int file_replace(const char *path, const struct buffer *buffer)
+{
+    char beside[PATH_MAX];
+    if (snprintf(beside, sizeof beside, "%s.%d.tmp", path, (int)getpid()) >= (int)sizeof beside)
+        return ENAMETOOLONG;
+    unlink(beside); /* left by a killed process that had this PID */
+    const int fd = open(beside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno;
+    struct stat old;
+    if (stat(path, &old) == 0)
+        fchmod(fd, old.st_mode & 0777); /* which some file systems cannot do */
+    int code = write_all(fd, 0, buffer);
+    if (close(fd) != 0 && code == 0)
+        code = errno;
+    if (code == 0 && rename(beside, path) != 0)
+        code = errno;
+    if (code != 0)
+        unlink(beside);
+    return code;
 }
 
 enum { LINK_SIZE = 32 };

@@ -14,6 +14,10 @@ int file_append(int fd, const struct buffer *buffer);
 /* Replaces bytes that the file already has. */
 int file_overwrite(int fd, int64_t offset, const struct buffer *buffer);
 
+/* Writes a file beside `path`, whose name ends in .tmp, and renames it, so that a reader sees the old one or the new
+ * one whole. The new one has the old one's permissions. */
+int file_replace(const char *path, const struct buffer *buffer);
+
 /* A new file that gets its name only when it is whole, so that a kill leaves nothing behind. On a file system that
  * cannot do that, it has the name from the start. Either way a name that is taken gives EEXIST. */
 struct draft {

@@ -414,19 +414,6 @@ bool exposition_publish(const struct buffer *text, const char *path, struct erro
     if (!may_replace(path))
         return error_set(
             error, "%s exists and does not hold llmtop's metrics; name a file of their own, as DIR/llmtop.prom", path);
-    char draft[PATH_MAX]; /* the collector reads only names that end in .prom */
-    if (snprintf(draft, sizeof draft, "%s.%d.tmp", path, (int)getpid()) >= (int)sizeof draft)
-        return file_error(error, path, ENAMETOOLONG);
-    unlink(draft); /* left by a killed process that had this PID */
-    const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return file_error(error, path, errno);
-    int code = file_append(fd, text);
-    if (close(fd) != 0 && code == 0)
-        code = errno;
-    if (code == 0 && rename(draft, path) != 0)
-        code = errno;
-    if (code != 0)
-        unlink(draft);
+    const int code = file_replace(path, text); /* the collector reads only names that end in .prom */
     return code == 0 || file_error(error, path, code);
 }

@@ -109,6 +109,9 @@ struct snapshot {
     bool ends_frame;    /* a past moment that llm_frame sampled */
     bool stale;         /* the resident figures are old, and the heap has moved since */
     bool peaks_sampled; /* the heap's peaks are only the highest of a file's rows, so a spike between two is missed */
+    bool from_csv;      /* so the program's name and its state are stand-ins */
+    bool times_assumed; /* its file has no times and no spacing was given, so rows are taken to be the engine's 5 s
+                           apart */
 
     struct group groups[GROUP_COUNT];
     struct charge *charges; /* none for a moment from the ring; one that never held anything may be left out */

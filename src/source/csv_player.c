@@ -224,6 +224,8 @@ bool csv_player_show(struct csv_player *player, struct snapshot *snapshot)
     snapshot->time = csv_book_time(book, player->place->moment - 1);
     snapshot->frames = UNAVAILABLE;
     snapshot->peaks_sampled = book->peaks_sampled;
+    snapshot->from_csv = true;
+    snapshot->times_assumed = !book->timed && book->interval == 0;
     for (size_t i = 0; i < player->shown_count; i++)
         show_node(player, player->shown[i], snapshot);
     return !snapshot->out_of_memory;

@@ -228,6 +228,8 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     snapshot->ends_frame = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_ENDS_FRAME;
     snapshot->stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE;
     snapshot->peaks_sampled = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_PEAKS_SAMPLED;
+    snapshot->from_csv = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_FROM_CSV;
+    snapshot->times_assumed = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_TIMES_ASSUMED;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         const struct decoded_group *group = &decoder->groups[id];
         snapshot->groups[id].on = group->on;

@@ -6,7 +6,7 @@
 #include "report/html/section.h"
 
 static const struct html_section *const sections[] = {
-    &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame,
+    &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_sheets, &html_stats,
 };
 
 enum { SECTION_COUNT = COUNT_OF(sections), TIME_DIGITS = 12 };

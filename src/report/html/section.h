@@ -31,13 +31,19 @@ struct html_section {
     void (*release)(void *state);
 };
 
-extern const struct html_section html_summary, html_budgets, html_timeline, html_growth, html_peaks, html_flame;
+extern const struct html_section html_summary, html_budgets, html_timeline, html_growth, html_peaks, html_flame,
+    html_sheets, html_stats;
+
+/* What the page counts time from: the first moment, or an event log's first event. */
+int64_t html_begin_time(const struct html_capture *capture);
 
 /* These give NULL when out of memory, and so does json_pack for a NULL in its "o", so one check at the end is enough.
  * UNAVAILABLE becomes null. */
 json_t *html_text(const char *text);
+json_t *html_text_part(const char *text, size_t length);
+json_t *html_quantity(enum quantity quantity, int64_t figure); /* bytes as a figure, and any other as text */
 json_t *html_figure(int64_t figure);
-json_t *html_time(const struct html_capture *capture, int64_t time); /* in seconds since the first moment */
+json_t *html_time(const struct html_capture *capture, int64_t time); /* in seconds since html_begin_time */
 json_t *html_group(size_t group);                                    /* of a digest, as a title: "Default" */
 
 /* Takes both, and gives the array or NULL. */

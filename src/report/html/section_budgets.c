@@ -1,4 +1,5 @@
 /* The verdict that 'llmtop check' would give. */
+#include "model/figure.h"
 #include "report/html/section.h"
 
 static json_t *describe_finding(const struct finding *finding)
@@ -7,9 +8,14 @@ static json_t *describe_finding(const struct finding *finding)
                                             [STANDING_OVER] = "over",
                                             [STANDING_UNMEASURED] = "unmeasured",
                                             [STANDING_UNKNOWN] = "unknown"};
-    return json_pack("{ss so so so so sb sb sb}", "standing", standings[finding->standing], "group",
-                     html_group(finding->group), "name", html_text(finding->name), "peak", html_figure(finding->peak),
-                     "limit", html_figure(finding->limit), "byBaseline", finding->by_baseline, "sampled",
+    const enum quantity quantity = finding->quantity;
+    const int64_t spare = figure_subtract(finding->limit, finding->peak);
+    const double use = finding->peak <= 0 ? 0 : (double)finding->peak / (double)figure_max(finding->limit, 1);
+    return json_pack("{ss so so so so so so sb sb sb}", "standing", standings[finding->standing], "group",
+                     html_group(finding->group), "name", html_text(finding->name), "peak",
+                     html_quantity(quantity, finding->peak), "limit", html_quantity(quantity, finding->limit), "margin",
+                     html_quantity(quantity, spare == UNAVAILABLE || spare >= 0 ? spare : -spare), "use",
+                     spare == UNAVAILABLE ? json_null() : json_real(use), "byBaseline", finding->by_baseline, "sampled",
                      finding->sampled, "estimate", finding->estimate);
 }
 

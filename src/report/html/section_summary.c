@@ -2,6 +2,7 @@
 #include "base/mem.h"
 #include "report/html/section.h"
 #include "report/iso_time.h"
+#include "source/assets/assets.h"
 
 #include <string.h>
 
@@ -39,14 +40,15 @@ static json_t *describe(void *state, const struct html_capture *capture)
     const struct digest *digest = &capture->digest;
     const char *slash = strrchr(capture->target, '/'); /* The folder is nothing to the page's reader. */
     char began[ISO_TIME_SIZE];
-    /* A CSV capture tells neither its program nor how that ended, and without a date it begins at the epoch. */
-    const bool nameless = last->frames == UNAVAILABLE && strcmp(last->program, "capture") == 0;
-    return json_pack("{so so si ss? so ss? so sI so so}", "target", html_text(slash ? slash + 1 : capture->target),
-                     "program", html_text(nameless ? "" : last->program), "pid", (int)last->pid, "state",
-                     nameless ? NULL : process_state_name(last->state), "allocator", html_text(last->allocator),
-                     "began", last->started == 0 ? NULL : iso_time(began, digest->begin), "duration",
-                     html_time(capture, digest->end), "moments", (json_int_t)digest->moments, "totals",
-                     describe_totals(capture), "warnings", describe_warnings(last));
+    /* These tell neither their program nor how that ended. A CSV capture without a date begins at the epoch. */
+    const bool is_log = source_is_event_log(capture->source), nameless = is_log || last->from_csv;
+    return json_pack(
+        "{so so si ss? so ss? so sI so so sb sb}", "target", html_text(slash ? slash + 1 : capture->target), "program",
+        html_text(nameless ? "" : last->program), "pid", (int)last->pid, "state",
+        nameless ? NULL : process_state_name(last->state), "allocator", html_text(last->allocator), "began",
+        last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)), "duration",
+        html_time(capture, digest->end), "moments", (json_int_t)digest->moments, "totals", describe_totals(capture),
+        "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed", last->times_assumed);
 }
 
 const struct html_section html_summary = {.key = "summary", .describe = describe};

@@ -3,13 +3,8 @@
 
 # shellcheck source=tests/cli/common.sh
 source "$SOURCE_DIR/tests/cli/common.sh"
-
-# visit ARGUMENT... <SCRIPT: writes the report, and runs the script on it. See browser.js.
-visit() {
-    need chromium-headless-shell node
-    llmtop report "$@" -o page.html </dev/null
-    node "$SOURCE_DIR/tests/report/html/browser.js" page.html
-}
+# shellcheck source=tests/report/html/lib.sh
+source "$SOURCE_DIR/tests/report/html/lib.sh"
 
 # Five rows, 5 s apart. Net leaks, Meshes peaks in the middle, FMallocUnused turns negative, and one Total is missing.
 write_game() {
@@ -165,6 +160,21 @@ assert.match(await page.text('#capture-2 .callout'), /cut off/);
 END
 }
 
+test_an_assumed_spacing_is_told_and_a_program_may_be_named_capture() {
+    write_game
+    llmtop record "$game" -o converted.llm
+    llmtop record "$game" --interval 5 -o spaced.llm
+    printf 'Time,Net,\n0,1.00,\n5,2.00,\n' >timed.csv
+    cp "$(command -v actor)" capture
+    llmtop run --headless --save real.llm -- ./capture 'hold Net 1000' 2>/dev/null
+    visit "$game" converted.llm spaced.llm timed.csv real.llm <<'END'
+assert.deepEqual((await page.texts('h1')).slice(1), ['converted.llm', 'spaced.llm', 'timed.csv', 'capture']);
+assert.match(await page.text('#capture-1 .assumed'), /assumed to be 5 s apart.*--interval/);
+assert.deepEqual(await page.run(() => [...document.querySelectorAll('article:has(.assumed)')].map(({id}) => id)),
+                 ['capture-1', 'capture-2']);
+END
+}
+
 test_a_long_capture_is_small_and_keeps_its_spikes() {
     # Noise in every tag is the worst case for size. T7's spike is lost in that of the whole.
     awk 'BEGIN {
@@ -212,11 +222,17 @@ test_no_mistake_costs_a_file() {
     expect_status 2 llmtop report "$game" missing.llm -o page.html
     expect_said missing.llm
     expect_equal "$(cat page.html)" before
+    (ulimit -f 8 && expect_status 2 llmtop report "$game" -o page.html)
+    expect_equal "$(cat page.html*)" before
     expect_status 2 llmtop report "$game" -o /dev/full
     expect_said "cannot write /dev/full.*free some space"
 
+    chmod 600 page.html
+    ln -s page.html link.html
+    llmtop report "$game" -o link.html
+    expect_equal "$(stat -c %a page.html) $(readlink link.html)" '600 page.html'
     llmtop report "$game" -o page.html
-    llmtop report "$game" -o page.html
+    llmtop report "$game" -o /dev/stdout | cmp - page.html
     llmtop report "$game" -o - | cmp - page.html
 }
 

@@ -1,10 +1,10 @@
 // The section with each row's peak against its budget. The worst come first.
 
 const STANDINGS = {
-    over: {tone: 'bad', count: 'over', text: row => `Over by ${formatSize(row.peak - row.limit)}`},
+    over: {tone: 'bad', count: 'over', text: row => `Over by ${formatQuantity(row.margin)}`},
     unknown: {tone: 'doubtful', count: 'without a match', text: () => 'Matches no row'},
     unmeasured: {tone: 'doubtful', count: 'not measured', text: () => 'Not measured'},
-    within: {tone: 'good', count: 'within', text: row => `${formatSize(row.limit - row.peak)} to spare`},
+    within: {tone: 'good', count: 'within', text: row => `${formatQuantity(row.margin)} to spare`},
 };
 
 function budgetVerdict(findings) {
@@ -15,14 +15,17 @@ function budgetVerdict(findings) {
 }
 
 function budgetsSection(findings, capture) {
-    const use = ({peak, limit}) => peak === null || limit === null ? null : peak > 0 ? peak / limit : 0;
+    // A time and a size have no order.
+    const column = (title, kind, field) => ({title, kind, cell: row => quantity(row[field], field === 'peak' && row),
+        key: findings.every(row => typeof row[field] !== 'string') && (row => row[field])});
     const failed = findings.filter(row => row.standing !== 'within');
     return card('Budgets', budgetVerdict(findings), tableOf([
         {title: 'Name', kind: 'name', key: row => row.name, cell: row =>
             [capture.link(row.group, row.name), row.group !== 'Default' && el('small', {}, ` ${row.group}`)]},
-        sizeColumn('Peak', row => row.peak),
-        sizeColumn('Budget', row => row.limit, {kind: 'figure extra'}),
-        {title: 'Used', kind: 'gauge extra', key: use, cell: row => bar(0, use(row), STANDINGS[row.standing].tone)},
+        column('Peak', 'figure', 'peak'),
+        column('Budget', 'figure extra', 'limit'),
+        {title: 'Used', kind: 'gauge extra', key: row => row.use,
+         cell: row => bar(0, row.use, STANDINGS[row.standing].tone)},
         {title: 'Result', kind: 'result', cell: row =>
             el('span', {class: STANDINGS[row.standing].tone}, STANDINGS[row.standing].text(row))},
     ], findings, {limit: Math.max(8, failed.length), empty: 'There was nothing to judge.'}),

@@ -61,6 +61,11 @@ function size(bytes, options) {
                 : el('span', {class: 'faint', title: 'Not measured'}, figure);
 }
 
+// A figure of any quantity. All but bytes come as text.
+const formatQuantity = figure => typeof figure === 'string' ? figure : formatSize(figure);
+const quantity = (figure, {estimate}) =>
+    typeof figure === 'string' ? `${estimate ? '~' : ''}${figure}` : size(figure, {estimate});
+
 // As a stopwatch shows it: 1:05, or 2:01:05, with as many decimals as it takes to tell `step` seconds apart.
 function formatClock(seconds, step, withHours = false) {
     const decimals = clamp(Math.ceil(-Math.log10(step) - 1e-9), 0, 3);

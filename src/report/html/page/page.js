@@ -10,14 +10,27 @@ const SECTIONS = [
     {key: 'peaks', build: peaksSection},
     {key: 'summary', build: totalsSection},
     {key: 'flame', build: flameSection},
+    {key: 'sheets', build: sheetsSection},
+    {key: 'stats', build: statsSection},
 ];
 
+// With memory and sheets both, the page is long.
+function contents(part) {
+    return el('nav', {class: 'facts'}, [...part.querySelectorAll('.card')].map((section, i) => {
+        section.id = `${part.id}-${i + 1}`;
+        return el('a', {href: `#${section.id}`}, section.querySelector('h2').firstChild.textContent);
+    }));
+}
+
 function capturePart(capture, index) {
-    return el('article', {id: `capture-${index + 1}`},
-              SECTIONS.map(({key, build}) => capture.data[key] && build(capture.data[key], capture)));
+    const part = el('article', {id: `capture-${index + 1}`},
+                    SECTIONS.map(({key, build}) => capture.data[key] && build(capture.data[key], capture)));
+    if (capture.trackers.length > 0 && capture.data.sheets.sheets.length > 0)
+        part.firstChild.append(contents(part));
+    return part;
 }
 
 const captures = [...document.querySelectorAll('script[type="application/json"]')].map(
     ({textContent}) => new Capture(JSON.parse(textContent)));
-document.title = `Memory report: ${[...new Set(captures.map(({data}) => captureTitle(data.summary)))].join(', ')}`;
+document.title = `${reportKind(captures[0].data.summary)}: ${[...new Set(captures.map(({data}) => captureTitle(data.summary)))].join(', ')}`;
 replace(document.querySelector('main'), captures.length > 1 && overview(captures), captures.map(capturePart));

@@ -3,6 +3,7 @@
 const ENDINGS = {exited: 'exited', dead: 'killed or crashed'};
 
 const captureTitle = ({program, target}) => program || target;
+const reportKind = ({isLog}) => isLog ? 'Asset report' : 'Memory report';
 
 function findTotal({totals}, name, group = null) {
     const rows = totals.filter(row => row.name === name && (!group || row.group === group));
@@ -31,16 +32,21 @@ function summarySection(summary, capture) {
         summary.program ? summary.target : null,
         summary.pid > 0 && `PID ${summary.pid}`,
         summary.began && `${summary.began.slice(0, 10)} ${summary.began.slice(11, 19)} UTC`,
-        `${plural(summary.moments, 'moment')} over ${formatDuration(summary.duration)}`,
+        `${summary.isLog ? 'events' : plural(summary.moments, 'moment')} over ${formatDuration(summary.duration)}`,
         summary.allocator,
         ENDINGS[summary.state],
     ];
     return [
-        el('header', {}, el('p', {class: 'kicker'}, 'Memory report'), el('h1', {}, captureTitle(summary)),
+        el('header', {}, el('p', {class: 'kicker'}, reportKind(summary)), el('h1', {}, captureTitle(summary)),
            el('ul', {class: 'facts'}, facts.filter(Boolean).map(fact => el('li', {}, fact)))),
         summary.warnings.length > 0 &&
             el('ul', {class: 'callout', 'aria-label': 'Warnings'}, summary.warnings.map(text => el('li', {}, text))),
-        mainFigures(summary, capture),
+        summary.timesAssumed && summary.moments > 1 && el('p', {class: 'note assumed'},
+            `The CSV file has no times, so its rows are assumed to be ${formatDuration(summary.duration / (summary.moments - 1))} `,
+            'apart. Every time and rate here rests on that; ', el('code', {}, '--interval'), ' gives another spacing.'),
+        summary.isLog ? note('An event log has no figures of memory or frames. ', el('code', {}, '--events'),
+                             ' joins it to a recording.')
+                      : mainFigures(summary, capture),
     ];
 }
 

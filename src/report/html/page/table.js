@@ -11,8 +11,10 @@ function sortedRows(rows, column, descending) {
     });
 }
 
-// Returns the table, and a function that gives it new rows.
-function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing to show.'} = {}) {
+// Returns the table, and a function that gives it new rows. In a tree, `under(row)` gives those that follow a row and
+// sort among themselves. A row's `tone` is its class.
+function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing to show.', under = () => [],
+                             drawn = () => {}} = {}) {
     let rows = [];
     let sorted = columns.find(column => column.title === sortBy);
     let descending = true;
@@ -29,16 +31,21 @@ function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing t
     const more = el('button', {class: 'more', onclick: () => draw(shown = shown * 10)});
     const nothing = note(empty);
 
+    const inOrder = level =>
+        (sorted ? sortedRows(level, sorted, descending) : level).flatMap(row => [row, ...inOrder(under(row))]);
+
     function draw() {
         headings.forEach((heading, i) => {
             heading.ariaSort = columns[i] !== sorted ? null : descending ? 'descending' : 'ascending';
         });
-        const visible = (sorted ? sortedRows(rows, sorted, descending) : rows).slice(0, shown);
+        const all = inOrder(rows);
+        const visible = all.slice(0, shown);
         replace(body, visible.map(row =>
-            el('tr', {}, columns.map(column => el('td', {class: column.kind}, column.cell(row))))));
-        more.textContent = `Show ${formatCount(Math.min(rows.length, shown * 10) - visible.length)} more`;
-        more.hidden = visible.length === rows.length;
+            el('tr', {class: row.tone ?? null}, columns.map(column => el('td', {class: column.kind}, column.cell(row))))));
+        more.textContent = `Show ${formatCount(Math.min(all.length, shown * 10) - visible.length)} more`;
+        more.hidden = visible.length === all.length;
         nothing.hidden = rows.length > 0;
+        drawn();
     }
 
     const table = el('table', {}, el('thead', {}, el('tr', {}, headings)), body);

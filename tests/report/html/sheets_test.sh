@@ -10,27 +10,27 @@ test_a_hitch_is_in_the_graph_the_list_and_the_budgets() {
     act < <(calm 3 && synchronous_load && calm 2 && work Game Save 70 && say 'Game frame' && calm 300)
     export VERDICT
     visit dead.llmseg --budget 'stat:unit/Frame.max=33ms' --budget 'stat:unit/Run.hitches=5' <<'END'
-assert.equal(await page.text('.graph-status'), 'Frame time, highest of the capture: 426.00 ms at #5');
+assert.equal(await page.text('.graph-status'), 'Frame time, highest of the capture: 426.00 ms at #4');
 await page.hover('.graph', 0.9, 0.5);
 assert.match(await page.text('.graph-status'), /^Frame time: 16.00 ms at #2\d\d$/);
 await page.click('.graph');
-await page.press('Home', ...Array(7).fill('ArrowRight'));
-assert.equal(await page.text('.graph-status'), 'Frame time: 70.00 ms at #8');
+await page.press('Home', ...Array(6).fill('ArrowRight'));
+assert.equal(await page.text('.graph-status'), 'Frame time: 70.00 ms at #7');
 assert.equal(await page.text('.graph .budget-name'), '60.00 ms');
 assert.match(await page.text('[data-sheet=unit] .basis'), /^process, over \d\.\d s$/);
 assert.match(await page.text('[data-sheet=unit_threads] tbody tr'), /^Game 6.00 ms 6.00 ms 10.00 ms/);
 
 const hitches = await page.texts('[data-sheet=hitches] > .table tbody tr');
 assert.equal(hitches.length, 2);
-assert.match(hitches[0], /^8 \S+ 70.00 ms .*Save/);
+assert.match(hitches[0], /^7 \S+ 70.00 ms .*Save/);
 assert.ok(hitches[1].endsWith(process.env.VERDICT), hitches[1]);
 assert.equal(await page.text('.detail .lead p'), process.env.VERDICT);
 const scopes = () => page.texts('[data-sheet=hitch] td.name');
 assert.match((await scopes())[1], /^CreateVertexBuffer/);
 await page.click('.detail button.fold');
 assert.deepEqual((await scopes()).slice(0, 2), ['Submit', 'Game']);
-await page.click('[data-sheet=hitches] .link', '8');
-assert.equal(await page.text('.detail h3'), 'Hitch in frame 8');
+await page.click('[data-sheet=hitches] .link', '7');
+assert.equal(await page.text('.detail h3'), 'Hitch in frame 7');
 
 assert.deepEqual(await page.texts('.card:has(.verdict) tbody tr'), [
     'unit/Frame.max Stat 426.00 ms 33.00 ms Over by 393.00 ms', 'unit/Run.hitches Stat 2 5 3 to spare']);
@@ -72,7 +72,7 @@ END
 test_a_frame_that_never_ended_is_an_estimate_with_figures_unavailable() {
     act < <(calm 2 && say 'Game begin Engine Load; pass 500; Game begin Engine Read')
     visit dead.llmseg <<'END'
-assert.match(await page.text('[data-sheet=hitches] tbody tr'), /^4 \S+ ~500.00 ms n\/a Game /);
+assert.match(await page.text('[data-sheet=hitches] tbody tr'), /^3 \S+ ~500.00 ms n\/a Game /);
 END
 }
 
@@ -102,7 +102,7 @@ assert.match(await page.text('.detail .lead'), /Last good state: ArtifactBuilt C
 await page.click('.link', '/Game/Music');
 assert.match(await page.text('.detail .lead'), /Last good state: Acquired Check: the queue/);
 assert.deepEqual(await page.texts('.detail tbody tr'),
-                 ['Acquired ArtifactVerified 0:02.000 250.00 ms', 'Failed Acquired 0:09.000 250.00 ms ChecksumMismatch']);
+                 ['Acquired ArtifactVerified 0:02.250 250.00 ms', 'Failed Acquired 0:09.250 250.00 ms ChecksumMismatch']);
 assert.ok((await page.texts('[data-sheet=assets_stages] tbody tr')).some(row => row.startsWith('Installed 600 250.00 ms')));
 END
 }

@@ -65,6 +65,12 @@ const struct command commands[] = {
      .help = "Why an asset is not on screen",
      .details = "It gives the last good state, what to check, and the timeline. A part of the name will do. 'why ASSET "
                 "#7' picks a demand, and 'why ASSET @Lobby' a world."},
+    {.name = "stat world", .arguments = "[NAME]",
+     .view = {.stem = "world", .absent = "no world is known; a program feeds one with <llm/asset.h>",
+              .opens = "stat only world"},
+     .help = "A world's frames, streaming and residency",
+     .details = "With no NAME it shows every world below an overview, where Enter opens one. OVER counts the frames "
+                "over budget, and RUN is the most of them in a row. A figure that the program does not feed is n/a."},
 
     {.topic = "Commands for moments",
      .name = "mark", .arguments = "[NAME|off]", .run = act_mark, .offer = offer_marks, .needs = NEEDS_GROUPS,

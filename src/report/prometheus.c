@@ -290,6 +290,7 @@ static void write_sample_rate(const struct writer *writer)
 }
 
 #define CELLS(sheet_, column_) .write = write_cells, .sheet = (sheet_), .column = (column_)
+#define WORLD_CELLS(sheet_, column_) CELLS(sheet_, column_), .subject_label = "world"
 #define TAGS(writer, group_, has_, member) \
     .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
 #define ROW(group_, name_, member) \
@@ -347,6 +348,23 @@ static const struct family families[] = {
     {"llm_asset_demands", "Demands for assets, by how they stand.", CELLS("assets", "count"), .row_label = "standing"},
     {"llm_asset_stage_p95_seconds", "The 95th percentile of a stage's time, over the demands that are kept.",
      CELLS("assets_stages", "p95"), .row_label = "stage"},
+    {"llm_world_frame_mean_seconds", "The mean length of a world's frames in its window.",
+     WORLD_CELLS("world_frames", "mean"), .row_label = "frames"},
+    {"llm_world_frame_p95_seconds", "Their 95th percentile.", WORLD_CELLS("world_frames", "p95"), .row_label = "frames"},
+    {"llm_world_frame_max_seconds", "The longest of them.", WORLD_CELLS("world_frames", "max"), .row_label = "frames"},
+    {"llm_world_longest_run_frames", "The most frames in a row that were over budget in the window.",
+     WORLD_CELLS("world_frames", "longest_run"), .row = "All"},
+    {"llm_world_objects", "Objects that are streamed in.", WORLD_CELLS("world_streaming", "value"), .row = "Objects"},
+    {"llm_world_pending_preloads", "Preloads that have not ended.",
+     WORLD_CELLS("world_streaming", "value"), .row = "PendingPreloads"},
+    {"llm_world_streamed_bytes_per_second", "What was streamed in during the window.",
+     WORLD_CELLS("world_streaming", "value"), .row = "Bytes"},
+    {"llm_world_demand_p95_seconds", "The 95th percentile of the time from a demand's beginning to a state.",
+     WORLD_CELLS("world_demands", "p95"), .row_label = "until"},
+    {"llm_world_resident_bytes", "An estimate of a world's resources. Worlds may share them, so do not sum worlds.",
+     WORLD_CELLS("world_residency", "bytes"), .row_label = "kind"},
+    {"llm_world_gpu_mean_seconds", "The mean of the GPU times that the engine reported in the window.",
+     WORLD_CELLS("world_engine", "mean"), .row = "GpuTime"},
 
     {"llm_losses_total", "Events that the tracker could not count.", .write = write_losses},
     {"llm_warnings", "Warnings about these figures; llmtop exec PID warnings prints them.", .write = write_warnings},

@@ -8,6 +8,7 @@
 #include "source/kind.h"
 #include "source/liveness.h"
 #include "source/segment_timing.h"
+#include "source/segment_worlds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +27,7 @@ struct segment_source {
     struct sampler *sampler;
     struct demand_reader demands;
     struct segment_timing timing;
+    struct segment_worlds worlds;
     struct liveness liveness;
     int64_t replaced_at; /* when this image ended by exec; 0 until it has */
     bool settled;        /* it has ended, and nothing can follow */
@@ -61,6 +63,7 @@ static bool show_image(struct segment_source *self, const struct found_segment *
         sampler_close(self->sampler);
         demand_reader_clear(&self->demands);
         segment_timing_free(&self->timing);
+        segment_worlds_free(&self->worlds);
         close(before.fd);
     }
     self->sampler = sampler;
@@ -139,6 +142,7 @@ static void close_source(struct source *source)
     sampler_close(self->sampler);
     demand_reader_clear(&self->demands);
     segment_timing_free(&self->timing);
+    segment_worlds_free(&self->worlds);
     close(self->image.fd);
     mem_free(self);
 }
@@ -211,6 +215,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
     if (!live && self->liveness.replaced)
         warn_of_exec(self, snapshot);
     segment_timing_now(&self->timing, sampler_reader(self->sampler), snapshot);
+    segment_worlds_now(&self->worlds, sampler_reader(self->sampler), snapshot);
     return !snapshot->out_of_memory || reader_out_of_memory(error);
 }
 
@@ -228,8 +233,10 @@ static enum read_result next_past(struct source *source, struct snapshot *snapsh
         name_the_source(self, error);
     if (result == READ_OK && self->image.pid != 0)
         snapshot->pid = self->image.pid;
-    if (result == READ_OK)
+    if (result == READ_OK) {
         segment_timing_past(&self->timing, sampler_reader(self->sampler), snapshot);
+        segment_worlds_past(&self->worlds, sampler_reader(self->sampler), snapshot);
+    }
     return result;
 }
 
@@ -253,13 +260,16 @@ static const struct timing *timing(const struct source *source)
 static void keep_up(struct source *source)
 {
     struct segment_source *self = segment_of(source);
-    if (!self->settled)
-        segment_timing_keep_up(&self->timing, sampler_reader(self->sampler));
+    if (self->settled)
+        return;
+    segment_timing_keep_up(&self->timing, sampler_reader(self->sampler));
+    segment_worlds_keep_up(&self->worlds, sampler_reader(self->sampler));
 }
 
 static void pass_over(struct source *source)
 {
     segment_timing_pass_over(&segment_of(source)->timing);
+    segment_worlds_pass_over(&segment_of(source)->worlds);
 }
 
 static bool require_live(struct source *source, struct error *error)

@@ -10,6 +10,7 @@
 enum {
     ARROW_WIDTH = 2,     /* after the title of the sorted column */
     USUAL_TIME = 8,      /* so that columns hold still while times move */
+    LARGE_MEAN = 10000,  /* of counts, which then shows as a whole one does */
     NARROWEST_NAME = 20, /* like the next, before a column is dropped for its sake */
     NARROWEST_TEXT = COLUMN_GAP + 16,
     NARROWEST_NOTE = COLUMN_GAP + 8,
@@ -23,7 +24,7 @@ const char *cell_text(const struct sheet_cell *cell, enum unit unit, struct shee
     if (cell->type == SHEET_BYTES && (unit == UNIT_KIB || unit == UNIT_BYTES))
         snprintf(room->text, sizeof room->text, "%s%s %s", sign, format_size(llround(cell->value), unit).text,
                  unit == UNIT_KIB ? "KiB" : "B");
-    else if (cell->type == SHEET_COUNT && cell->value == floor(cell->value))
+    else if (cell->type == SHEET_COUNT && (cell->value == floor(cell->value) || fabs(cell->value) >= LARGE_MEAN))
         snprintf(room->text, sizeof room->text, "%s%s", sign, format_count(llround(cell->value)).text);
     else
         return sheet_cell_text(cell, room);

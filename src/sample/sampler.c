@@ -155,6 +155,7 @@ static int64_t time_of_figures(struct sampler *sampler, bool live)
     const struct wire_header *header = &sampler->reader.latest;
     if (live)
         return sampler->last_alive = clock_now();
+    sampler_collect_marks(sampler);
     const int64_t last_sign =
         larger(larger(sampler->last_alive, sampler->meter.latest.time), larger(header->active, header->frame_began));
     return larger(smaller(last_sign, INT64_MAX - 1) + 1, header->state == WIRE_RUNNING ? 0 : header->ended);

@@ -20,10 +20,12 @@ static void add_sheets(const struct segment_worlds *self, const struct world_mom
 void segment_worlds_now(struct segment_worlds *self, struct reader *reader, struct snapshot *snapshot)
 {
     read_up_to(self, reader, snapshot->time);
+    /* A world's last event may be a killed program's last sign of life. */
+    if (snapshot->state == PROCESS_DEAD)
+        snapshot->time = larger(snapshot->time, self->reader.worlds.newest + 1);
     if (self->reader.worlds.count > 0)
         world_reader_note_memory(&self->reader, snapshot);
 
-    /* A world's last event may be a killed program's last sign of life. */
     const struct world_moment now = {
         .time = self->read_at, .given = larger(self->present, self->past), .present = true};
     add_sheets(self, &now, snapshot);

@@ -5,11 +5,12 @@
  *     wait                            THREAD begin GROUP NAME          THREAD run SLOT NAME [DETAIL]
  *     die                             THREAD sleep GROUP NAME          THREAD phase [NAME]
  *     verbose GROUP                   THREAD end                       THREAD allocate BYTES
- *                                     THREAD KIND GROUP NAME AMOUNT, where KIND is one of `counters`
+ *     world NAME ...                  THREAD KIND GROUP NAME AMOUNT, where KIND is one of `counters`
  *
  * `wait` prints the PID. `sleep` begins a scope that waits. A slot is a letter, and one that was never queued is an
- * unknown origin. */
+ * unknown origin. worlds/verbs.h has the lines for worlds. */
 #include "tracker/probes/probe.h"
+#include "worlds/verbs.h"
 
 #include <llm/command.h>
 #include <pthread.h>
@@ -158,6 +159,8 @@ int main(int count, char **arguments)
             raise(SIGKILL);
         else if (is(0, "verbose"))
             llm_stat_group_register(words[1], LLM_GROUP_VERBOSE);
+        else if (is(0, "world"))
+            feed_world(words + 1);
         else if (*words[0])
             tell_thread();
     }

@@ -70,6 +70,14 @@ static void show_frames(struct source *source, FILE *out)
         REQUIRE(*error.text);
 }
 
+static void show_worlds(struct source *source, const struct snapshot *snapshot, FILE *out)
+{
+    char line[] = "stat world";
+    struct error error;
+    if (sheets_find(&snapshot->sheets, "world", "") && !script_run(source, (char *[]){line}, 1, out, &error))
+        REQUIRE(*error.text);
+}
+
 static void show(struct source *source, const struct snapshot *snapshot)
 {
     static char lines[][24] = {"stat llm",          "stat llmfull",    "stat llmplatform",
@@ -94,6 +102,7 @@ static void show(struct source *source, const struct snapshot *snapshot)
     if (!script_run(source, script, COUNT_OF(script), out, &error))
         fuzz_fail(error.text, __FILE__, __LINE__);
     show_frames(source, out);
+    show_worlds(source, snapshot, out);
 }
 
 struct fuzz_file fuzz_file(const uint8_t *bytes, size_t size)

@@ -53,6 +53,11 @@ bool name_map_get(const struct name_map *map, const char *name, size_t *value)
     return slot->name != NULL;
 }
 
+const char *name_map_name(const struct name_map *map, const char *name)
+{
+    return map->count > 0 ? find_slot(map, name)->name : NULL;
+}
+
 void name_map_free(struct name_map *map)
 {
     for (size_t i = 0; i < map->capacity; i++)

@@ -20,6 +20,9 @@ struct name_map {
 bool name_map_put(struct name_map *map, const char *name, size_t value);
 bool name_map_get(const struct name_map *map, const char *name, size_t *value);
 
+/* The map's own copy of a name, which lasts until the map is freed; or NULL. */
+const char *name_map_name(const struct name_map *map, const char *name);
+
 /* Leaves it empty and usable. */
 void name_map_free(struct name_map *map);
 

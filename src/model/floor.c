@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-#include <string.h>
+#include <assert.h>
 
 #define SHORTEST_WINDOW (2500 * MILLISECOND)
 
@@ -23,39 +23,54 @@ static double higher(double a, double b)
     return a > b ? a : b;
 }
 
+static double lower(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/* Of the window that closed `back` windows before the latest. */
+static size_t place(const struct floor_scale *scale, size_t back)
+{
+    static_assert(FLOOR_RING > FLOOR_RISES, "a run of rises fits");
+    return (size_t)((scale->closed - back) % FLOOR_RING);
+}
+
+static double floor_at(const struct floor_scale *scale, size_t back)
+{
+    return scale->floors[place(scale, back)];
+}
+
 static double recent_growth(const struct floor_scale *scale)
 {
-    return scale->floors[FLOOR_RISES] - scale->floors[0];
+    return floor_at(scale, 0) - floor_at(scale, FLOOR_RISES);
 }
 
 static bool is_rising(const struct floor_scale *scale)
 {
     const double growth = recent_growth(scale), mean = growth / FLOOR_RISES;
-    if (scale->rises < FLOOR_RISES)
-        return false;
-    for (size_t i = 1; i <= FLOOR_RISES; i++)
-        if (scale->floors[i] - scale->floors[i - 1] < FAIR_PART * mean || (double)scale->swings[i] >= growth)
+    for (size_t i = 0; i < FLOOR_RISES; i++)
+        if (floor_at(scale, i) - floor_at(scale, i + 1) < FAIR_PART * mean ||
+            (double)scale->swings[place(scale, i)] >= growth)
             return false;
     /* A slow saw's first tooth cannot be told from a leak, but its next ones only climb back to where that one ended.
      */
-    return scale->floors[FLOOR_RISES] > scale->ceiling + 2 * mean;
+    return floor_at(scale, 0) > scale->ceiling + 2 * mean;
 }
 
+/* In a noisy row a rise is the toss of a coin, so it goes into arithmetic and not into a branch. */
 static void close_window(struct floor_scale *scale)
 {
-    const double before = scale->floors[FLOOR_RISES];
-    const bool rose = scale->closed > 0 && scale->low > before;
-    if (!rose && scale->rises >= TOOTH_RISES)
+    const double before = floor_at(scale, 0);
+    const int rose = (scale->closed > 0) & (scale->low > before);
+    if (scale->rises * (1 - rose) >= TOOTH_RISES)
         scale->ceiling = higher(scale->ceiling, before);
-    scale->rises = rose ? scale->rises + (scale->rises < FLOOR_RISES) : 0;
+    scale->rises = rose * (scale->rises + (scale->rises < FLOOR_RISES));
 
-    memmove(scale->floors, scale->floors + 1, FLOOR_RISES * sizeof *scale->floors);
-    memmove(scale->swings, scale->swings + 1, FLOOR_RISES * sizeof *scale->swings);
-    scale->floors[FLOOR_RISES] = scale->low;
-    scale->swings[FLOOR_RISES] = (float)higher(scale->high - scale->low, scale->doubt);
-    scale->closed += scale->closed <= FLOOR_RISES;
+    scale->closed++;
+    scale->floors[place(scale, 0)] = scale->low;
+    scale->swings[place(scale, 0)] = (float)higher(scale->high - scale->low, scale->doubt);
 
-    const bool rising = is_rising(scale);
+    const bool rising = scale->rises == FLOOR_RISES && is_rising(scale);
     if (rising && !scale->rising)
         scale->since = scale->window - FLOOR_RISES;
     if (rising)
@@ -70,25 +85,34 @@ static void open_window(struct floor_scale *scale, int64_t window, double value)
     scale->doubt = 0;
 }
 
+static void widen(struct floor_scale *scale, double low, double high, double doubt)
+{
+    scale->low = lower(scale->low, low);
+    scale->high = higher(scale->high, high);
+    scale->doubt = higher(scale->doubt, doubt);
+}
+
 void floor_add(struct floor *floor, int64_t time, double value, double doubt)
 {
-    if (!floor->begun)
+    struct floor_scale *const end = floor->scales + FLOOR_SCALES;
+    if (!floor->begun) {
+        floor->begun = true;
         floor->began = time;
-    const int64_t shortest = (time - floor->began) / SHORTEST_WINDOW;
-    for (size_t i = 0; i < FLOOR_SCALES; i++) {
-        struct floor_scale *scale = &floor->scales[i];
-        const int64_t window = shortest >> 2 * i; /* as window_length, without a division for each */
+        for (struct floor_scale *scale = floor->scales; scale < end; scale++)
+            open_window(scale, 0, value);
+    }
+    /* Windows nest, so where one stays open all the coarser ones do. */
+    int64_t window = (time - floor->began) / SHORTEST_WINDOW;
+    for (struct floor_scale *scale = floor->scales; scale < end && scale->window < window; scale++, window >>= 2) {
+        if (scale + 1 < end)
+            widen(scale + 1, scale->low, scale->high, scale->doubt);
         for (int closed = 0; scale->window < window && closed <= FLOOR_RISES + 1; closed++) {
             close_window(scale);
-            open_window(scale, scale->window + 1, scale->window + 1 < window ? floor->latest : value);
+            open_window(scale, scale->window + 1, floor->latest);
         }
-        if (!floor->begun || scale->window < window)
-            open_window(scale, window, value);
-        scale->low = value < scale->low ? value : scale->low;
-        scale->high = higher(scale->high, value);
-        scale->doubt = higher(scale->doubt, doubt);
+        open_window(scale, window, value);
     }
-    floor->begun = true;
+    widen(floor->scales, value, value, doubt);
     floor->latest = value;
 }
 
@@ -97,7 +121,7 @@ static bool has_just_stopped(const struct floor *floor, size_t coarse)
 {
     for (size_t i = 0; i < coarse; i++) {
         const struct floor_scale *fine = &floor->scales[i];
-        if (fine->until > 0 && !fine->rising && fine->floors[FLOOR_RISES] <= fine->ceiling &&
+        if (fine->until > 0 && !fine->rising && floor_at(fine, 0) <= fine->ceiling &&
             (fine->window - fine->until) * window_length(i) < 3 * window_length(coarse))
             return true;
     }
@@ -107,9 +131,8 @@ static bool has_just_stopped(const struct floor *floor, size_t coarse)
 static double recent_rate(const struct floor *floor, size_t scale)
 {
     enum { WINDOWS = FLOOR_RISES / 2 };
-    const double *floors = floor->scales[scale].floors;
-    return (floors[FLOOR_RISES] - floors[FLOOR_RISES - WINDOWS]) * (double)SECOND /
-           (double)(WINDOWS * window_length(scale));
+    const struct floor_scale *at = &floor->scales[scale];
+    return (floor_at(at, 0) - floor_at(at, WINDOWS)) * (double)SECOND / (double)(WINDOWS * window_length(scale));
 }
 
 bool floor_growth(const struct floor *floor, double least, struct growth *growth)
@@ -129,7 +152,7 @@ double floor_fall(const struct floor *floor, size_t scale)
 {
     const struct floor_scale *at = &floor->scales[scale];
     double highest = 0;
-    for (size_t i = FLOOR_RISES + 1 - at->closed; i <= FLOOR_RISES; i++)
-        highest = higher(highest, at->floors[i]);
+    for (size_t i = 0; i < at->closed && i <= FLOOR_RISES; i++)
+        highest = higher(highest, floor_at(at, i));
     return higher(highest - floor->latest, 0);
 }

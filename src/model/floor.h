@@ -12,20 +12,21 @@
 #include <stdint.h>
 
 /* Windows last from 2.5 s to 43 minutes, so growth shows after half a minute at best, and daily growth shows too. */
-enum { FLOOR_SCALES = 6, FLOOR_RISES = 12 };
+enum { FLOOR_SCALES = 6, FLOOR_RISES = 12, FLOOR_RING = 16 };
 
 struct floor_scale {
     int64_t window;   /* the number of the open one */
-    double low, high; /* in it */
-    double doubt;     /* the largest that came with a value in it */
-    size_t closed;    /* how many of the next two are filled, from the end */
-    double floors[FLOOR_RISES + 1];
-    float swings[FLOOR_RISES + 1];
+    double low, high; /* in it, but for the open windows of finer scales, which are added as they close */
+    double doubt;     /* likewise: the largest that came with a value */
+    uint64_t closed;  /* windows so far */
 
     int rises;      /* in a row */
     double ceiling; /* the highest floor at which a run of rises has ended */
     bool rising;
     int64_t since, until; /* the windows between which it is or last was rising */
+
+    double floors[FLOOR_RING]; /* of the latest windows, as rings */
+    float swings[FLOOR_RING];
 };
 
 struct floor {

@@ -17,15 +17,18 @@ struct axis {
     size_t used;
 };
 
-struct series {
-    int64_t latest; /* UNAVAILABLE if the newest moment lacks the row */
-    int64_t slots[HISTORY_RANGE_COUNT][SLOTS];
-};
+/* A series is one row's values, and its number is its place in every line. The lines are the slots of each range, and
+ * then the latest values, which are UNAVAILABLE where the newest moment lacks the row. So a moment, which touches few
+ * slots of every series, reads and writes memory in order. */
+enum { LATEST = HISTORY_RANGE_COUNT * SLOTS, LINES };
+
+#define NO_SERIES SIZE_MAX
 
 struct table {
-    struct name_map index;
-    struct series *series; /* index.count of them */
-    size_t capacity;
+    struct name_map index; /* to index.count series */
+    const char **names;    /* the index's copies */
+    int64_t *lines;
+    size_t capacity; /* of a line, and of the names */
 };
 
 enum { TABLES = GROUP_COUNT * HISTORY_PART_COUNT };
@@ -42,38 +45,74 @@ static size_t table_of(enum group_id group, enum history_part part)
     return (size_t)group * HISTORY_PART_COUNT + part;
 }
 
+static int64_t *line_of(const struct table *table, size_t line)
+{
+    return table->lines + line * table->capacity;
+}
+
+static int64_t *slot_of(const struct table *table, enum history_range range, size_t slot)
+{
+    return line_of(table, (size_t)range * SLOTS + slot);
+}
+
 static void free_table(struct table *table)
 {
     name_map_free(&table->index);
-    mem_free(table->series);
+    mem_free((void *)table->names);
+    mem_free(table->lines);
     *table = (struct table){0};
 }
 
-static struct series *add_series(struct table *table, const char *name)
+static bool grow_table(struct table *table)
 {
-    const size_t at = table->index.count;
-    if (!MEM_RESERVE(table->series, table->capacity, at + 1) || !name_map_put(&table->index, name, at))
-        return NULL;
-    struct series *series = &table->series[at];
-    for (size_t range = 0; range < HISTORY_RANGE_COUNT; range++)
-        for (size_t slot = 0; slot < SLOTS; slot++)
-            series->slots[range][slot] = UNAVAILABLE;
+    enum { CACHE_LINE = 8 }; /* an odd number of them keeps one series' values from evicting each other */
+    const size_t capacity = ((table->capacity / CACHE_LINE * 3 / 2 + 1) | 1) * CACHE_LINE;
+    const char **names = (const char **)mem_resize((void *)table->names, capacity * sizeof *names);
+    if (!names)
+        return false;
+    table->names = names;
+    int64_t *lines = mem_resize(NULL, LINES * capacity * sizeof *lines);
+    if (!lines)
+        return false;
+    for (size_t line = 0; table->lines && line < LINES; line++)
+        memcpy(lines + line * capacity, line_of(table, line), table->index.count * sizeof *lines);
+    mem_free(table->lines);
+    table->lines = lines;
+    table->capacity = capacity;
+    return true;
+}
+
+/* NO_SERIES when out of memory. */
+static size_t add_series(struct table *table, const char *name)
+{
+    const size_t series = table->index.count;
+    if ((series == table->capacity && !grow_table(table)) || !name_map_put(&table->index, name, series))
+        return NO_SERIES;
+    table->names[series] = name_map_name(&table->index, name);
+    for (size_t line = 0; line < LINES; line++)
+        line_of(table, line)[series] = UNAVAILABLE;
     return series;
 }
 
 /* Copies the series whose latest value is `least` or more. */
 static bool copy_table(struct table *to, const struct table *from, int64_t least)
 {
-    for (size_t i = 0; i < from->index.capacity; i++) {
-        const struct name_slot *slot = &from->index.slots[i];
-        if (!slot->name || from->series[slot->value].latest < least)
+    for (size_t series = 0; series < from->index.count; series++) {
+        if (line_of(from, LATEST)[series] < least)
             continue;
-        struct series *copy = add_series(to, slot->name);
-        if (!copy)
+        const size_t copy = add_series(to, from->names[series]);
+        if (copy == NO_SERIES)
             return false;
-        *copy = from->series[slot->value];
+        for (size_t line = 0; line < LINES; line++)
+            line_of(to, line)[copy] = line_of(from, line)[series];
     }
     return true;
+}
+
+static void forget_latest(struct table *table)
+{
+    for (size_t series = 0; series < table->index.count; series++)
+        line_of(table, LATEST)[series] = UNAVAILABLE;
 }
 
 struct history *history_new(void)
@@ -120,9 +159,8 @@ static void hold(struct history *history, enum history_range range, size_t used)
 {
     const size_t first = history->axes[range].used;
     for (struct table *table = history->tables; first < used && table < history->tables + TABLES; table++)
-        for (size_t i = 0; i < table->index.count; i++)
-            for (size_t slot = first; slot < used; slot++)
-                table->series[i].slots[range][slot] = table->series[i].latest;
+        for (size_t slot = first; table->lines && slot < used; slot++)
+            memcpy(slot_of(table, range, slot), line_of(table, LATEST), table->index.count * sizeof *table->lines);
     history->axes[range].used = used;
 }
 
@@ -130,10 +168,14 @@ static void free_half_the_slots(struct history *history, enum history_range rang
 {
     const bool thin = range == HISTORY_ALL;
     for (struct table *table = history->tables; table < history->tables + TABLES; table++) {
-        for (size_t i = 0; i < table->index.count; i++) {
-            int64_t *slots = table->series[i].slots[range];
-            for (size_t slot = 0; slot < HALF; slot++)
-                slots[slot] = thin ? figure_max(slots[2 * slot], slots[2 * slot + 1]) : slots[HALF + slot];
+        const size_t count = table->index.count;
+        for (size_t slot = 0; count > 0 && slot < HALF; slot++) {
+            int64_t *to = slot_of(table, range, slot);
+            const int64_t *first = slot_of(table, range, 2 * slot), *second = slot_of(table, range, 2 * slot + 1);
+            if (!thin)
+                memcpy(to, slot_of(table, range, HALF + slot), count * sizeof *to);
+            for (size_t series = 0; thin && series < count; series++)
+                to[series] = figure_max(first[series], second[series]);
         }
     }
     struct axis *axis = &history->axes[range];
@@ -174,29 +216,35 @@ static int64_t find_floor(const int64_t *values, int64_t *scratch, size_t count)
     return scratch[HISTORY_MAX_ROWS];
 }
 
+/* Rows seldom move from one moment to the next, so trying the `likely` series first saves hashing the name. */
+static size_t find_series(const struct table *table, const char *name, size_t likely)
+{
+    if (likely < table->index.count && strcmp(table->names[likely], name) == 0)
+        return likely;
+    size_t series;
+    return name_map_get(&table->index, name, &series) ? series : NO_SERIES;
+}
+
 static bool record(struct history *history, struct table *table, const struct group *group, const int64_t *values,
                    int64_t *scratch)
 {
-    for (size_t i = 0; i < table->index.count; i++)
-        table->series[i].latest = UNAVAILABLE;
-
+    forget_latest(table);
     const int64_t floor = find_floor(values, scratch, group->count);
-    for (size_t i = 0; i < group->count; i++) {
-        struct series *series;
-        size_t at;
+    for (size_t i = 0, next = 0; i < group->count; i++) {
         if (values[i] == UNAVAILABLE)
             continue;
-        if (name_map_get(&table->index, group->rows[i].name, &at))
-            series = &table->series[at];
-        else if (values[i] > floor || (values[i] == floor && table->index.count < HISTORY_MAX_ROWS))
+        size_t series = find_series(table, group->rows[i].name, next);
+        if (series == NO_SERIES) {
+            if (values[i] < floor || (values[i] == floor && table->index.count >= HISTORY_MAX_ROWS))
+                continue;
             series = add_series(table, group->rows[i].name);
-        else
-            continue;
-        if (!series)
+        }
+        if (series == NO_SERIES)
             return false;
-        series->latest = values[i];
-        for (size_t range = 0; range < HISTORY_RANGE_COUNT; range++) {
-            int64_t *slot = &series->slots[range][history->axes[range].used - 1];
+        next = series + 1;
+        line_of(table, LATEST)[series] = values[i];
+        for (enum history_range range = 0; range < HISTORY_RANGE_COUNT; range++) {
+            int64_t *slot = &slot_of(table, range, history->axes[range].used - 1)[series];
             *slot = figure_max(*slot, values[i]);
         }
     }
@@ -210,8 +258,9 @@ static bool record(struct history *history, struct table *table, const struct gr
     return whole;
 }
 
-static bool record_group(struct history *history, enum group_id id, const struct group *group)
+static bool record_group(struct history *history, const struct snapshot *moment, enum group_id id)
 {
+    const struct group *group = &moment->groups[id];
     int64_t *whole = calloc(3 * group->count + 1, sizeof *whole);
     if (!whole)
         return false;
@@ -220,7 +269,7 @@ static bool record_group(struct history *history, enum group_id id, const struct
         whole[i] = group->rows[i].bytes;
         own[i] = UNAVAILABLE;
         const uint32_t parent = group->rows[i].parent;
-        if (parent < i && !origin_is_code(group->rows[i].name))
+        if (parent < i && !(moment->share_count > 0 && origin_is_code(group->rows[i].name)))
             own[parent] = figure_subtract(own[parent] == UNAVAILABLE ? whole[parent] : own[parent], whole[i]);
     }
     const bool done = record(history, &history->tables[table_of(id, HISTORY_WHOLE)], group, whole, scratch) &&
@@ -243,7 +292,7 @@ bool history_add(struct history *history, const struct snapshot *moment)
         advance(history, range, moment->time);
     history->newest = moment->time;
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (!record_group(history, id, &moment->groups[id]))
+        if (!record_group(history, moment, id))
             return false;
     return true;
 }
@@ -279,8 +328,7 @@ struct history *history_cut(const struct history *history, int64_t last_moment)
     cut->axes[HISTORY_LAST_MINUTE] =
         (struct axis){.begin = cut->newest - (cut->newest - cut->oldest) % SECOND, .step = SECOND};
     for (struct table *table = cut->tables; table < cut->tables + TABLES; table++)
-        for (size_t i = 0; i < table->index.count; i++)
-            table->series[i].latest = UNAVAILABLE;
+        forget_latest(table);
     return cut;
 }
 
@@ -307,12 +355,11 @@ void history_read(const struct history *history, enum history_range range, enum 
 
     const size_t used = history->axes[range].used;
     const size_t shown = range == HISTORY_LAST_MINUTE && used > MINUTE_SLOTS ? MINUTE_SLOTS : used;
-    const int64_t *slots = table->series[at].slots[range] + (used - shown);
     for (size_t i = 0; i < count; i++) {
         /* Rounding up gives the newest slot a point of its own even when slots are fewer than points. */
         const size_t end = ((i + 1) * shown + count - 1) / count;
         size_t slot = (i * shown + count - 1) / count;
         for (slot = slot < end ? slot : end - 1; slot < end; slot++)
-            points[i] = figure_max(points[i], slots[slot]);
+            points[i] = figure_max(points[i], slot_of(table, range, used - shown + slot)[at]);
     }
 }

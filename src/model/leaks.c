@@ -27,10 +27,11 @@ enum { LEAST_SIZE = 8 << 10 };
 enum { KEY_SIZE = ORIGIN_NAME_SIZE + 2 };
 
 struct suspect {
-    struct floor floor;
+    const char *key; /* the index's copy */
     int64_t changed;
     bool estimate;
     bool split; /* a function whose tag has (earlier) rows, so that this is only a part of it */
+    struct floor floor;
 };
 
 /* What one moment says of one row. */
@@ -48,7 +49,8 @@ struct inquiry {
     enum group_id id;
     const struct group *group;
     struct verdict *verdicts;
-    bool judging; /* or else it only follows the rows */
+    bool has_code; /* the moment has shares, so rows of code may have been grafted on */
+    bool judging;  /* or else it only follows the rows */
     bool out_of_memory;
 };
 
@@ -64,8 +66,15 @@ static struct suspect *add_suspect(struct leaks *leaks, const char *key)
     const size_t at = leaks->index.count;
     if (!MEM_RESERVE(leaks->suspects, leaks->capacity, at + 1) || !name_map_put(&leaks->index, key, at))
         return NULL;
-    leaks->suspects[at] = (struct suspect){.changed = leaks->newest};
+    leaks->suspects[at] = (struct suspect){.key = name_map_name(&leaks->index, key), .changed = leaks->newest};
     return &leaks->suspects[at];
+}
+
+static void take_past(struct suspect *to, const struct suspect *from)
+{
+    const char *key = to->key;
+    *to = *from;
+    to->key = key;
 }
 
 static bool prune(struct leaks *leaks)
@@ -83,7 +92,7 @@ static bool prune(struct leaks *leaks)
         struct suspect *kept = add_suspect(leaks, slot->name);
         whole = kept != NULL;
         if (kept)
-            *kept = suspects[slot->value];
+            take_past(kept, &suspects[slot->value]);
     }
     name_map_free(&index);
     mem_free(suspects);
@@ -94,12 +103,21 @@ static bool prune(struct leaks *leaks)
 static struct suspect *find_suspect(struct inquiry *inquiry, const char *name, const char *suffix, bool add)
 {
     struct leaks *leaks = inquiry->leaks;
-    char key[KEY_SIZE];
-    size_t at;
-    key[0] = (char)('a' + inquiry->id);
-    stpcpy(mempcpy(key + 1, name, strnlen(name, sizeof key - 2 - strlen(suffix))), suffix);
-    if (name_map_get(&leaks->index, key, &at))
+    const char letter = (char)('a' + inquiry->id);
+    /* Rows seldom move from one moment to the next, so trying them in order saves hashing the name. */
+    size_t at = leaks->next < leaks->index.count ? leaks->next : 0;
+    const char *likely = at < leaks->index.count && !*suffix ? leaks->suspects[at].key : "";
+    if (likely[0] == letter && strcmp(likely + 1, name) == 0) {
+        leaks->next = at + 1;
         return &leaks->suspects[at];
+    }
+    char key[KEY_SIZE];
+    key[0] = letter;
+    stpcpy(mempcpy(key + 1, name, strnlen(name, sizeof key - 2 - strlen(suffix))), suffix);
+    if (name_map_get(&leaks->index, key, &at)) {
+        leaks->next = at + 1;
+        return &leaks->suspects[at];
+    }
     if (!add || leaks->index.count >= LEAKS_MAX_ROWS)
         return NULL;
     struct suspect *suspect = add_suspect(leaks, key);
@@ -115,10 +133,12 @@ static void follow(const struct inquiry *inquiry, struct suspect *suspect, doubl
 }
 
 /* The tag above a function's row; NO_PARENT for any other row. */
-static uint32_t tag_above(const struct group *group, size_t i)
+static uint32_t tag_above(const struct inquiry *inquiry, size_t i)
 {
+    const struct group *group = inquiry->group;
     const uint32_t module = group->rows[i].parent;
-    return module < i && origin_is_code(group->rows[module].name) ? group->rows[module].parent : NO_PARENT;
+    return inquiry->has_code && module < i && origin_is_code(group->rows[module].name) ? group->rows[module].parent
+                                                                                       : NO_PARENT;
 }
 
 static double doubt_of(const struct row *row)
@@ -135,10 +155,10 @@ static void inherit(struct inquiry *inquiry, const char *earlier, const char *tw
     if (!whole || whole->split)
         return;
     const struct suspect past = *whole;
-    *whole = (struct suspect){.split = true};
+    *whole = (struct suspect){.key = past.key, .split = true};
     struct suspect *pair = find_suspect(inquiry, earlier, "", true);
     if (pair)
-        *pair = past;
+        take_past(pair, &past);
 }
 
 /* After `stacks`, churn moves a function's bytes from its (earlier) row to its other one. So the first is judged
@@ -148,7 +168,7 @@ static void weigh(struct inquiry *inquiry)
     const struct group *group = inquiry->group;
     struct name_map functions = {0};
     for (size_t i = 0; i < group->count; i++)
-        if (tag_above(group, i) != NO_PARENT)
+        if (tag_above(inquiry, i) != NO_PARENT)
             inquiry->out_of_memory |= !name_map_put(&functions, group->rows[i].name, i);
 
     for (size_t i = 0; i < group->count; i++) {
@@ -156,25 +176,30 @@ static void weigh(struct inquiry *inquiry)
         struct verdict *verdict = &inquiry->verdicts[i];
         verdict->bytes = (double)row->bytes;
         verdict->doubt = doubt_of(row);
-        if (row->bytes == UNAVAILABLE || tag_above(group, i) == NO_PARENT || !origin_is_earlier(row->name))
+        if (row->bytes == UNAVAILABLE || tag_above(inquiry, i) == NO_PARENT || !origin_is_earlier(row->name))
             continue;
         char twin[ORIGIN_NAME_SIZE];
         snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(ORIGIN_EARLIER)), row->name);
         inherit(inquiry, row->name, twin);
         if (name_map_get(&functions, twin, &verdict->twin))
             verdict->bytes += (double)figure_max(group->rows[verdict->twin].bytes, 0);
-        inquiry->verdicts[tag_above(group, i)].earlier += (double)row->bytes;
+        inquiry->verdicts[tag_above(inquiry, i)].earlier += (double)row->bytes;
     }
     name_map_free(&functions);
 }
 
 static bool is_handed_over(struct inquiry *inquiry, size_t i, const struct growth *growth)
 {
-    const uint32_t tag = tag_above(inquiry->group, i);
+    const uint32_t tag = tag_above(inquiry, i);
     if (tag == NO_PARENT || origin_is_earlier(inquiry->group->rows[i].name))
         return false;
     const struct suspect *earlier = find_suspect(inquiry, inquiry->group->rows[tag].name, ORIGIN_SEPARATOR, false);
     return earlier && floor_fall(&earlier->floor, growth->scale) > growth->recent / 2;
+}
+
+static bool is_named(const struct row *row, const char *name)
+{
+    return row->name[0] == name[0] && strcmp(row->name, name) == 0;
 }
 
 /* Default's Mappings and Platform's other rows repeat what is judged elsewhere. */
@@ -184,13 +209,14 @@ static bool is_judged(const struct inquiry *inquiry, const struct row *row)
         return false;
     if (inquiry->id == GROUP_PLATFORM)
         return row->kind == ROW_TAG || strncmp(row->name, "External", strlen("External")) == 0;
-    return row->kind != ROW_INFO && strcmp(row->name, "Mappings") != 0 && strcmp(row->name, "TrackedTotal") != 0;
+    return row->kind != ROW_INFO && !is_named(row, "Mappings") && !is_named(row, "TrackedTotal");
 }
 
-static void judge(struct inquiry *inquiry, size_t i, bool has_code)
+static void judge(struct inquiry *inquiry, size_t i)
 {
     const struct row *row = &inquiry->group->rows[i];
     struct verdict *verdict = &inquiry->verdicts[i];
+    const bool has_code = inquiry->has_code && !origin_is_code(row->name);
     struct suspect *suspect =
         has_code ? find_suspect(inquiry, row->name, ORIGIN_SEPARATOR, verdict->earlier > 0) : NULL;
     if (suspect)
@@ -200,8 +226,8 @@ static void judge(struct inquiry *inquiry, size_t i, bool has_code)
     if (!suspect)
         return;
     if (suspect->estimate != row->estimate && !origin_is_earlier(row->name))
-        *suspect = (struct suspect){.estimate = row->estimate};
-    const uint32_t tag = tag_above(inquiry->group, i);
+        *suspect = (struct suspect){.key = suspect->key, .estimate = row->estimate};
+    const uint32_t tag = tag_above(inquiry, i);
     suspect->split = tag != NO_PARENT && inquiry->verdicts[tag].earlier > 0;
     follow(inquiry, suspect, verdict->bytes, verdict->doubt);
 
@@ -291,7 +317,7 @@ static void name_the_rest(const struct inquiry *inquiry)
     const struct group *group = inquiry->group;
     size_t total = group->count;
     for (size_t i = 0; i < group->count; i++) {
-        if (strcmp(group->rows[i].name, "Total") == 0)
+        if (is_named(&group->rows[i], "Total"))
             total = i;
         else if (group->rows[i].kind != ROW_TAG && inquiry->verdicts[i].rate > 4 * rate_named(inquiry->leaks))
             report(inquiry, i);
@@ -302,17 +328,23 @@ static void name_the_rest(const struct inquiry *inquiry)
 
 static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id, bool judging)
 {
-    struct inquiry inquiry = {.judging = judging, .leaks = leaks, .id = id, .group = &moment->groups[id]};
+    struct inquiry inquiry = {.has_code = moment->share_count > 0,
+                              .judging = judging,
+                              .leaks = leaks,
+                              .id = id,
+                              .group = &moment->groups[id]};
     inquiry.verdicts = calloc(inquiry.group->count + 1, sizeof *inquiry.verdicts);
     if (!inquiry.verdicts)
         return false;
     weigh(&inquiry);
     for (size_t i = 0; i < inquiry.group->count; i++)
-        judge(&inquiry, i, moment->share_count > 0 && !origin_is_code(inquiry.group->rows[i].name));
-    choose_twins(&inquiry, *moment->stacks_tag != '\0');
-    name_tags(&inquiry);
-    if (id == GROUP_DEFAULT)
-        name_the_rest(&inquiry);
+        judge(&inquiry, i);
+    if (judging) {
+        choose_twins(&inquiry, *moment->stacks_tag != '\0');
+        name_tags(&inquiry);
+        if (id == GROUP_DEFAULT)
+            name_the_rest(&inquiry);
+    }
     free(inquiry.verdicts);
     return !inquiry.out_of_memory;
 }

@@ -27,6 +27,7 @@ struct leaks {
     struct name_map index;
     struct suspect *suspects; /* index.count of them */
     size_t capacity;
+    size_t next; /* the one after the last that was found */
 };
 
 /* Takes a grafted moment. One of another program image begins anew, and one that is not the newest is left out. Fails

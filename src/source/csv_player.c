@@ -81,12 +81,18 @@ static int64_t minus(int64_t a, int64_t b)
     return b == UNAVAILABLE ? UNAVAILABLE : plus(a, -b);
 }
 
+static struct standing *enter(struct csv_player *player, uint32_t id);
+
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has slashes */
-static struct standing *reach(struct csv_player *player, uint32_t id)
+static inline struct standing *reach(struct csv_player *player, uint32_t id)
+{
+    return player->standings[id].step == player->step ? &player->standings[id] : enter(player, id);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static struct standing *enter(struct csv_player *player, uint32_t id)
 {
     struct standing *standing = &player->standings[id];
-    if (standing->step == player->step)
-        return standing;
     const struct csv_outline *outline = &player->book->outline;
     const struct csv_node *node = &outline->nodes[id];
     if (node->parent != NO_NODE)

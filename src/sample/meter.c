@@ -7,6 +7,13 @@
 #define CHEAP_WORK (5 * MILLISECOND)
 enum { REST_PER_WORK = 100, HURRIED_REST_PER_WORK = 10, NOTABLE_MOVE = 256 << 10 };
 
+static bool errands_allowed;
+
+void meter_allow_errands(bool allowed)
+{
+    errands_allowed = allowed;
+}
+
 void meter_init(struct meter *meter)
 {
     measurement_reset(&meter->latest, 0);
@@ -19,6 +26,7 @@ void meter_free(struct meter *meter)
     measurement_free(&meter->candidate);
     claims_free(&meter->claims);
     residency_free(&meter->residency);
+    errand_free(&meter->errand);
 }
 
 static bool adopt_candidate(struct meter *meter)
@@ -59,7 +67,31 @@ static bool conclude(struct meter *meter, const struct labels *labels, const cha
     fresh->figures[FIGURE_CGROUP_LIMIT].bytes = headroom.limit;
     measurement_roll_up(fresh, labels);
     measurement_add_up(fresh, labels);
+    meter->own_time = fresh->time;
     return adopt_candidate(meter);
+}
+
+static bool wants_errand(const struct meter *meter)
+{
+    return errands_allowed && meter->cost > CHEAP_WORK;
+}
+
+/* Sets whether the candidate now holds the owners of a new measurement. Fails only for want of memory. */
+static bool read_owners(struct meter *meter, const struct labels *labels, const char *proc, int64_t heap, bool *read)
+{
+    struct measurement *fresh = &meter->candidate;
+    if (meter->errand.is_out) {
+        *read = errand_collect(&meter->errand, fresh) && fresh->time > meter->latest.time;
+        meter->work_began -= meter->errand.cost;
+        return true;
+    }
+    if (!start_from_claims(fresh, &meter->claims, labels))
+        return false;
+    claims_sort(&meter->claims);
+    meter->heap = heap;
+    const bool sent = wants_errand(meter) && errand_send(&meter->errand, proc, &meter->claims, fresh);
+    *read = !sent && residency_measure(&meter->residency, proc, &meter->claims, fresh);
+    return true;
 }
 
 static bool measure(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
@@ -67,14 +99,13 @@ static bool measure(struct meter *meter, struct reader *reader, const struct lab
 {
     struct measurement *fresh = &meter->candidate;
     struct error ignored;
-    if (!start_from_claims(fresh, &meter->claims, labels))
+    bool read;
+    if (!read_owners(meter, labels, proc, heap, &read))
         return false;
-    claims_sort(&meter->claims);
-    if (!residency_measure(&meter->residency, proc, &meter->claims, fresh) || !reader_update_header(reader, &ignored) ||
-        reader->latest.state == WIRE_EXECUTING)
+    if (!read || !reader_update_header(reader, &ignored) || reader->latest.state == WIRE_EXECUTING)
         return true;
     if (measurement_has_owners(fresh))
-        fresh->figures[FIGURE_UNUSED].bytes = fresh->figures[FIGURE_ALLOCATOR].bytes - heap;
+        fresh->figures[FIGURE_UNUSED].bytes = fresh->figures[FIGURE_ALLOCATOR].bytes - meter->heap;
     if (!conclude(meter, labels, proc))
         return false;
     measurement_store(&meter->latest, reader);
@@ -84,20 +115,22 @@ static bool measure(struct meter *meter, struct reader *reader, const struct lab
 bool meter_measure_untracked(struct meter *meter, const char *proc)
 {
     const struct labels none = {0};
-    if (!start_from_claims(&meter->candidate, &meter->claims, &none))
-        return false;
-    claims_sort(&meter->claims);
-    return !residency_measure(&meter->residency, proc, &meter->claims, &meter->candidate) ||
-           conclude(meter, &none, proc);
+    bool read;
+    return read_owners(meter, &none, proc, 0, &read) && (!read || conclude(meter, &none, proc));
 }
 
 /* The cost is CPU time, so that a busy machine does not make the figures any older. */
 static bool begin_after(struct meter *meter, int64_t rest)
 {
     const int64_t now = clock_now();
-    if (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < rest)
-        return false;
-    meter->attempted = now;
+    if (meter->errand.is_out) {
+        if (!atomic_load(&meter->errand.is_done))
+            return false;
+    } else {
+        if (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < rest)
+            return false;
+        meter->attempted = now;
+    }
     meter->work_began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     return true;
 }
@@ -109,6 +142,8 @@ bool meter_begin(struct meter *meter)
 
 void meter_rest(struct meter *meter)
 {
+    if (meter->errand.is_out)
+        return;
     meter->cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - meter->work_began;
     meter->interval = larger(REST_PER_WORK * meter->cost, SHORTEST_INTERVAL);
 }
@@ -116,6 +151,9 @@ void meter_rest(struct meter *meter)
 /* An older measurement beside a heap that has moved would mix two moments, so a cheap one is repeated early. */
 static int64_t rest_for(const struct meter *meter, int64_t heap)
 {
+    /* An errand's result reaches the segment late. Readers that fell due together would all go on measuring. */
+    if (wants_errand(meter) && meter->latest.time > meter->own_time)
+        return 2 * meter->interval;
     const bool hurried = meter->cost <= CHEAP_WORK && measurement_heap_has_moved(&meter->latest, heap, NOTABLE_MOVE);
     return hurried ? HURRIED_REST_PER_WORK * meter->cost : meter->interval;
 }

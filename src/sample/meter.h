@@ -3,7 +3,7 @@
 #ifndef SAMPLE_METER_H
 #define SAMPLE_METER_H
 
-#include "sample/residency.h"
+#include "sample/errand.h"
 
 struct meter {
     struct measurement latest;
@@ -11,9 +11,16 @@ struct meter {
     struct measurement candidate;
     struct claims claims;
     struct residency residency;
+    struct errand errand;
+    int64_t heap;                /* when the last attempt began */
+    int64_t own_time;            /* of the last measurement that was no other reader's */
     int64_t attempted, interval; /* 0 before the first attempt */
     int64_t work_began, cost;    /* in CPU time */
 };
+
+/* For a program that must answer keys: a meter whose last measurement was slow takes the next on another thread, and
+ * adopts it at a later call. This holds for every meter of the process. */
+void meter_allow_errands(bool allowed);
 
 /* `meter` must be zeroed. */
 void meter_init(struct meter *meter);

@@ -81,7 +81,7 @@ static bool catch_up(struct untracked_source *self, struct error *error)
     const bool done =
         bss_claim_excess(self->process.pid, proc, &self->meter.claims) && meter_measure_untracked(&self->meter, proc);
     if (self->meter.latest.time != before)
-        self->measured = clock_wall();
+        self->measured = clock_wall() - (clock_now() - self->meter.latest.time);
     look_for_segment(self);
     meter_rest(&self->meter);
     return done || out_of_memory(self->process.pid, error);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "console/console.h"
+#include "sample/meter.h"
 #include "term/display.h"
 #include "term/editor.h"
 #include "term/guard.h"
@@ -81,7 +82,9 @@ static bool take_terminal(struct console *console, struct error *error)
     bool done = display_open(error);
     if (done) {
         guard_terminal();
+        meter_allow_errands(true);
         done = converse(console, error);
+        meter_allow_errands(false);
         display_close();
     }
     editor_close();

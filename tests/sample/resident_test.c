@@ -3,10 +3,12 @@
 
 #include "base/clock.h"
 #include "sample/headroom.h"
+#include "sample/meter.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PRESENT (UINT64_C(1) << 63)
@@ -324,6 +326,41 @@ START_TEST(later_readers_and_the_dead_have_the_last_measurement_and_its_peaks)
 }
 END_TEST
 
+static bool measure_if_due(struct meter *meter)
+{
+    if (!meter_begin(meter))
+        return false;
+    ck_assert(meter_measure_untracked(meter, proc));
+    meter_rest(meter);
+    return true;
+}
+
+/* A pipe in the place of `status` holds the measurement up until this test writes to it. */
+START_TEST(a_slow_measurement_keeps_no_console_waiting)
+{
+    struct meter meter = {.cost = SECOND};
+    meter_init(&meter);
+    meter_allow_errands(true);
+    map_a_typical_process();
+    ck_assert(unlink(path_of("proc/status")) == 0 && mkfifo(path_of("proc/status"), 0600) == 0);
+
+    ck_assert(measure_if_due(&meter));
+    ck_assert(!measure_if_due(&meter));
+    ck_assert_int_eq(meter.latest.figures[FIGURE_RSS].bytes, UNAVAILABLE);
+
+    write_file("proc/status", "VmRSS: 7000 kB\n");
+    while (!measure_if_due(&meter))
+        usleep(1000);
+    ck_assert_int_eq(meter.latest.figures[FIGURE_RSS].bytes, 32 * MIB - 4 * KIB);
+    ck_assert_int_eq(meter.latest.figures[FIGURE_ALLOCATOR].bytes, 192 * KIB);
+    ck_assert_int_ge(meter.cost, meter.errand.cost);
+
+    meter_allow_errands(false);
+    meter_free(&meter);
+    unlink(path_of("proc/status"));
+}
+END_TEST
+
 START_TEST(a_torn_measurement_is_ignored)
 {
     map_a_typical_process();
@@ -409,6 +446,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, what_was_never_measured_is_unavailable_but_for_reserved);
     tcase_add_loop_test(tests, a_reading_of_a_dying_or_replaced_process_is_discarded, 0, 5);
     tcase_add_test(tests, later_readers_and_the_dead_have_the_last_measurement_and_its_peaks);
+    tcase_add_test(tests, a_slow_measurement_keeps_no_console_waiting);
     tcase_add_test(tests, a_torn_measurement_is_ignored);
     tcase_add_test(tests, the_measurement_of_every_possible_tag_fits_its_section);
     tcase_add_test(tests, an_ancestor_in_cgroup_2_limits_what_is_available);

@@ -11,6 +11,7 @@
 enum { MEASURE_SHARE = 50 };
 #define MEASURE_SAVINGS SECOND
 #define MEASURE_PERIOD SECOND
+#define SLOW_MEASUREMENT (10 * MILLISECOND)
 
 bool member_is_live(const struct member *member)
 {
@@ -87,6 +88,12 @@ static bool add_member(struct family *family, const struct catalog_entry *entry,
     return true;
 }
 
+static void drop_gauge(struct member *member)
+{
+    source_close(member->gauge);
+    member->gauge = NULL;
+}
+
 static bool take_entry(struct family *family, const struct catalog_entry *entry, struct error *error)
 {
     struct member *member = find_member(family, entry);
@@ -96,8 +103,10 @@ static bool take_entry(struct family *family, const struct catalog_entry *entry,
     /* Images come oldest first. A source that still reads the older one holds it open, and moves on by itself. */
     const bool removed = !member->listed || !member->image.replaced || catalog_remove(&member->image, error);
     const bool is_new = member->image.started != entry->started, was_live = member->image.state == PROCESS_LIVE;
-    if (is_new)
+    if (is_new) {
         member->measure_due = 0;
+        drop_gauge(member);
+    }
     member->image = *entry;
     member->listed = true;
     if (is_new || was_live)
@@ -148,7 +157,9 @@ bool family_collect(struct family *family, struct error *error)
     bool done = true;
     size_t kept = 0, dead = 0;
     for (size_t i = 0; i < family->count; i++) {
-        const struct member *member = &family->members[i];
+        struct member *member = &family->members[i];
+        if (!member_is_live(member))
+            drop_gauge(member);
         if (!is_collectable(member)) {
             dead += member->image.state == PROCESS_DEAD;
             family->members[kept++] = *member;
@@ -180,16 +191,20 @@ static struct member *longest_due(struct family *family, int64_t now)
 }
 
 /* A failure means that the process has just gone, or shows later as figures that are unavailable. */
-static void measure(const struct member *member)
+static void measure(struct member *member)
 {
     struct error ignored;
-    struct source *source = source_open(member->image.path, &ignored);
+    const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    struct source *source = member->gauge ? member->gauge : source_open(member->image.path, &ignored);
     if (!source)
         return;
     struct snapshot snapshot = {0};
     source_now_unnamed(source, &snapshot, &ignored);
     snapshot_free(&snapshot);
-    source_close(source);
+    if (member->gauge || clock_read(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_MEASUREMENT)
+        member->gauge = source;
+    else
+        source_close(source);
 }
 
 void family_measure(struct family *family)
@@ -213,6 +228,8 @@ void family_measure(struct family *family)
 
 void family_free(struct family *family)
 {
+    for (size_t i = 0; i < family->count; i++)
+        drop_gauge(&family->members[i]);
     mem_free(family->members);
     catalog_free(&family->catalog);
 }

@@ -10,8 +10,9 @@ struct member {
     struct catalog_entry image; /* its newest */
     int64_t began;              /* of its oldest image; like every time here, on clock_now() */
     int64_t measure_due;
-    bool first;  /* the program that the run started */
-    bool listed; /* the latest scan saw it */
+    struct source *gauge; /* kept once measuring is slow, since only a source that knows the cost can spare the keys */
+    bool first;           /* the program that the run started */
+    bool listed;          /* the latest scan saw it */
 
     /* While a capture is open the member and its file stay, so that the capture can read the final figures. */
     struct capture *csv, *recording;

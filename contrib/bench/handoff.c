@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* A batch of pointers fits in PIPE_BUF, so it arrives whole. */
-enum { BATCHES = 8000, BATCH = 512, BACKLOG = 200 };
+enum { BATCHES = 4000, BATCH = 512, BACKLOG = 200 };
 
 static int queue[2];
 

@@ -1,5 +1,6 @@
 /* A process that is costly to watch: 3 GiB in 10,000 mappings that the kernel keeps apart, and 1 GiB in 1,000 that it
- * merges, whose owners only pagemap can tell. It says when it is ready, then keeps its heap moving until it is ended. */
+ * merges, whose owners only pagemap can tell. It says when it is ready, then keeps its heap moving until it is ended.
+ */
 #include "measure.h"
 
 #include <llm/llm.h>

@@ -1,5 +1,5 @@
 /* Usage: terminal watch|time CONSOLE...
- * Runs the console in a pseudo-terminal, until it shows a live process. Then `watch` says so, and stays until that
+ * Runs the console in a pseudo-terminal, until it shows a live process. Then `watch` says so, and says when that
  * process has exited. `time` leaves the console alone and then presses keys, and prints its share of a core in percent
  * while alone, and the median and the longest wait for the answer to a key, in milliseconds. */
 #include "measure.h"
@@ -85,13 +85,14 @@ int main(int argc, char **argv)
         execvp(argv[2], argv + 2);
         _exit(127);
     }
-    require(await("LIVE  up", 60 * second), "terminal: the console shows no live process");
+    require(await("LIVE", 60 * second), "terminal: the console shows no live process");
     if (strcmp(argv[1], "time") == 0) {
         time_console(console);
     } else {
         puts("attached");
         fflush(stdout);
         require(await("EXITED", 600 * second), "terminal: the console missed the exit");
+        puts("exited");
     }
     kill(console, SIGTERM);
     waitpid(console, NULL, 0);

@@ -29,10 +29,11 @@ find_segment() {
 attach_console() {
     $attaches || return 0
     wait_for "the job to start" find_segment
-    segment=${segment##*/}
+    local name=${segment##*/}
     rm -f attached
-    "$programs/terminal" watch llmtop "${segment%%-*}" >attached &
+    "$programs/terminal" watch llmtop "${name%%-*}" >attached &
     wait_for "the console" test -s attached
+    expect "$segment" '.default.Heap.blocks > 1000'
 }
 
 time_console() {

@@ -4,19 +4,30 @@
 #   baseline  the same for the run that it is compared with
 #   proof     a command that fails unless the tool saw the job; it runs in the tool's folder after each round
 
-baseline=() attaches=false chatter='^$'
+baseline=() meanwhile=(true) attaches=false chatter='^$'
 jemalloc=(env LD_PRELOAD=libjemalloc.so.2)
 
-# with_llmtop CONDITION OPTION...: the recording, which holds the first and the last moment, must meet the condition.
+# with_llmtop CONDITION OPTION...
 with_llmtop() {
-    wrapper=("${baseline[@]}" "${recorded[@]}" "${@:2}" --)
-    proof=(expect proof.llm ".default.Heap.peak > 1048576 and .losses.Blocks == 0 and $1")
+    wrapper=("${baseline[@]}" llmtop run --headless "${@:2}" --)
+    proof=(record_once "$@")
+}
+
+# The timed runs save nothing, but there too 'llmtop run' fails if nothing was tracked.
+record_once() {
+    ((round == 0)) || return 0
+    "${baseline[@]}" "${recorded[@]}" "${@:2}" -- "${job[@]}" >/dev/null &&
+        expect proof.llm ".default.Heap.peak > 1048576 and .losses.Blocks == 0 and $1"
 }
 
 part_llmtop() {
     with_llmtop '.stacks_tag == null'
-    attaches=true
-    each_job compare "${job_names[@]}" "${more_job_names[@]}"
+    each_job compare "${job_names[@]}" compile handoff
+}
+
+part_attached() {
+    baseline=(env) wrapper=(env "LD_PRELOAD=$libllm") attaches=true proof=(grep -q exited ../attached)
+    each_job compare redis demo
 }
 
 part_jemalloc() {
@@ -85,9 +96,9 @@ race_pair() {
     local race=$!
     "${meanwhile[@]}"
     wait $race || die "a run failed: $(cat errors)"
+    wait
     $order raced >figures
 }
-meanwhile=(true)
 
 compare_once() {
     local plain_cpu plain_rss cpu rss
@@ -116,7 +127,7 @@ more_job_names=(compile handoff redis demo)
 # The compiler proper, since heaptrack follows no child process.
 job_compile() {
     g++ -E "$jobs_dir/words.cpp" -o words.ii
-    job=("$(g++ -print-prog-name=cc1plus)" -quiet -fpreprocessed -O1 words.ii -o -)
+    job=("$(g++ -print-prog-name=cc1plus)" -quiet -fpreprocessed words.ii -o -)
 }
 
 job_handoff() {
@@ -127,11 +138,12 @@ job_handoff() {
 job_redis() {
     ln -s "$(command -v redis-check-rdb)" redis-server
     job=(./redis-server --port 0 --unixsocket socket --save '') meanwhile=(load_redis) result=calls
+    trap 'stop_redis 2>/dev/null || true; end_background_jobs' EXIT
 }
 
 # One client, so that both servers read the same batches however they are scheduled.
 load_one_redis() {
-    redis-benchmark -s "$1/socket" -q -c 1 -P 16 -r 50000 -n 80000 -t set,get,incr,lpush,lpop,sadd,hset,zadd >/dev/null
+    redis-benchmark -s "$1/socket" -q -c 1 -P 16 -r 50000 -n 50000 -t set,get,incr,lpush,lpop,sadd,hset,zadd >/dev/null
     redis-cli -s "$1/socket" info commandstats | sed 's/usec=.*rejected/rejected/' | sort >"$1/calls"
 }
 
@@ -143,6 +155,10 @@ load_redis() {
     other=$!
     load_one_redis tool
     wait $other
+    stop_redis
+}
+
+stop_redis() {
     redis-cli -s plain/socket shutdown
     redis-cli -s tool/socket shutdown
 }

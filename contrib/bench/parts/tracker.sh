@@ -48,7 +48,6 @@ part_assets() {
 # hoard MILLIONS: leaves in `time` and `memory` what tracking adds for each block.
 hoard() {
     local count=$(($1 * 1000000)) plain_ns plain_kib ns kib bytes
-    rm -f proof.llm
     race_pair "$programs/hoard" $count ::: "${recorded[@]}" -- "$programs/hoard" $count
     read -r plain_ns plain_kib _ <plain/out
     read -r ns kib bytes <tool/out

@@ -50,9 +50,10 @@ static void run_batch(struct churner *churner, const struct allocator *allocator
     }
 }
 
-/* `timed` is NULL in all threads but one, which reads the clock of the whole process. */
-static void *churn(void *timed)
+/* One thread gets a table for the costs, and reads the clock of the whole process. */
+static void *churn(void *table)
 {
+    double(*timed)[BATCHES] = table;
     struct churner churners[SIDES] = {0};
     LLM_SCOPE_NAMED("Churn");
     for (int batch = 0; batch < BATCHES; batch++)
@@ -62,7 +63,7 @@ static void *churn(void *timed)
             run_batch(&churners[side], &allocators[side]);
             pthread_barrier_wait(&barrier);
             if (timed)
-                costs[side][batch] = (nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - began) / PAIRS_PER_BATCH;
+                timed[side][batch] = (nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - began) / PAIRS_PER_BATCH;
         }
     return NULL;
 }

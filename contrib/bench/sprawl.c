@@ -6,7 +6,6 @@
 #include <llm/llm.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum { TAGS = 20, BLOCKS = 1000 };
 
@@ -16,6 +15,7 @@ static void map_many(int count, size_t size, bool apart)
 {
     for (int i = 0; i < count; i++) {
         LLM_PLATFORM_SCOPE(tags[i % TAGS]);
+        /* cppcheck-suppress invalidFunctionArg */
         char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
         require(pages != MAP_FAILED, "sprawl: out of memory");
         if (apart && i % 2)
@@ -40,6 +40,6 @@ int main(void)
         LLM_SCOPE(tags[turn % TAGS]);
         free(blocks[turn % BLOCKS]);
         blocks[turn % BLOCKS] = calloc(1, 1000 + turn * 7919 % 60000);
-        usleep(10000);
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     }
 }

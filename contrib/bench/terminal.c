@@ -31,7 +31,10 @@ static bool await(const char *text, double patience)
     enum { OVERLAP = 32 };
     char seen[OVERLAP + 4096] = {0};
     const double deadline = nanoseconds(CLOCK_MONOTONIC) + patience;
-    for (double left = patience; left > 0; left = deadline - nanoseconds(CLOCK_MONOTONIC)) {
+    for (;;) {
+        const double left = deadline - nanoseconds(CLOCK_MONOTONIC);
+        if (left <= 0)
+            return false;
         if (poll(&(struct pollfd){.fd = terminal, .events = POLLIN}, 1, (int)(left / millisecond) + 1) <= 0)
             continue;
         const ssize_t length = read(terminal, seen + OVERLAP, sizeof seen - OVERLAP);
@@ -40,7 +43,6 @@ static bool await(const char *text, double patience)
             return true;
         memmove(seen, seen + length, OVERLAP);
     }
-    return false;
 }
 
 static double share_of_a_core(pid_t console)

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # run sets the variables
+# shellcheck shell=bash disable=SC2034,SC2154,SC2164 # run sets -e, and shares its variables
 # The parts that race whole programs, with and without a tool. Each sets:
 #   wrapper   the words before a job's command
 #   baseline  the same for the run that it is compared with

@@ -92,7 +92,7 @@ weigh() {
     overhead=$(llmtop dump --json $tracked | jq -e '.platform.LLMOverhead.bytes / 1024')
     growth=$(($(rss_of $tracked) - $(rss_of $plain)))
     cat pipe >/dev/null 7<&- &
-    wait $plain && wait $tracked || die "the $1 job failed"
+    { wait $plain && wait $tracked; } || die "the $1 job failed"
     exec 7<&-
     sample "$1" "added RSS" KiB $growth
     sample "$1" LLMOverhead KiB "$overhead"

@@ -17,11 +17,11 @@ static const double millisecond = 1e6, second = 1e9;
 /* Each phase spans several of the console's slow measurements, and the gap between keys is shorter than one. */
 static const double phase = 30e9, key_gap = 10e6;
 
-/* A key counts as answered when text arrives that only its view has. */
+/* A key counts as answered when text arrives that its view always has, and the other never. */
 static const struct {
     char key;
     const char *answer;
-} keys[] = {{'4', "AllocationMap"}, {'1', "FMallocUnused"}};
+} keys[] = {{'4', "AllocationMap"}, {'1', "summary"}};
 
 static int terminal;
 

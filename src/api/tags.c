@@ -40,9 +40,15 @@ static uint64_t with_id(uint64_t context, enum context_field field, uint32_t id)
     return context_with(context, field, id);
 }
 
-static uint64_t with_tag(enum context_field field, llm_tag tag)
+static __attribute__((cold, noinline)) uint64_t with_doubtful_tag(enum context_field field, llm_tag tag)
 {
     return with_id(self.context, field, names_check_tag(tag));
+}
+
+ALWAYS_INLINE uint64_t with_tag(enum context_field field, llm_tag tag)
+{
+    const bool is_plain = LIKELY(names_has_tag(tag)) && LIKELY(self.depth < WIRE_MAX_DEPTH);
+    return is_plain ? context_with(self.context, field, tag) : with_doubtful_tag(field, tag);
 }
 
 static uint64_t with_name(enum wire_set set, const char *name)

@@ -6,11 +6,27 @@
 #include "tracker/heap.h"
 #include "tracker/tracker.h"
 
+/* As tracker_enter. If it fails, the call is to be forwarded, provided that `next.found`. */
+ALWAYS_INLINE bool enter_hook(void)
+{
+    return LIKELY(tracker_try_to_enter()) || (!tracker_is_off() && next_ready() && tracker_enter());
+}
+
 /* Counts a block unless the allocator failed, and returns it. */
+static NEVER_INLINE __attribute__((unused)) void *leave_slowly(void *block, size_t size, uintptr_t caller,
+                                                               const uintptr_t *record)
+{
+    if (block)
+        heap_add_slowly(block, size, &FRAME_AT(caller, record));
+    tracker_leave();
+    return block;
+}
+
+/* The same, inlined into the hook, whose caller it charges. */
 ALWAYS_INLINE void *leave_with_block(void *block, size_t size)
 {
-    if (LIKELY(block))
-        heap_add(block, size);
+    if (UNLIKELY(!block) || UNLIKELY(!heap_try_to_add(block, size, CALLER_ADDRESS(), (uintptr_t)(CALLER_RECORD() + 2))))
+        return leave_slowly(block, size, CALLER_ADDRESS(), CALLER_RECORD());
     tracker_leave();
     return block;
 }
@@ -26,7 +42,7 @@ ALWAYS_INLINE void settle_lifted(const void *old, struct block lifted, const voi
 }
 
 /* `call` allocates `size` bytes. */
-#define COUNT_ALLOCATION(call, size) (tracker_enter() ? leave_with_block(call, size) : (call))
+#define COUNT_ALLOCATION(call, size) (enter_hook() ? leave_with_block(call, size) : LIKELY(next.found) ? (call) : NULL)
 
 /* `call` frees the block at `address`. */
 #define COUNT_FREE(call, address)                           \

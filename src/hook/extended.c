@@ -32,8 +32,8 @@ static uintptr_t forward(const struct call *call, const struct arguments *argume
 
 static void leave_with(const void *block, size_t size, const struct frame *caller)
 {
-    if (block && !heap_try_to_add(block, size, caller->address))
-        heap_add_slowly(block, size, caller);
+    if (block)
+        heap_add(block, size, caller);
     tracker_leave();
 }
 

@@ -16,39 +16,17 @@ NEXT_DECLARE(pvalloc);
 
 HOOK void *malloc(size_t size)
 {
-    return next_ready() ? COUNT_ALLOCATION(next.malloc(size), size) : NULL;
-}
-
-static __attribute__((noinline)) void free_slowly(void *block)
-{
-    if (next_ready())
-        COUNT_FREE(next.free(block), block);
-}
-
-/* A block that has a record came through a hook, so `next` is ready. */
-HOOK void free(void *block)
-{
-    if (!block)
-        return;
-    bool removed = false;
-    if (tracker_try_to_enter()) {
-        removed = heap_try_to_remove(block);
-        tracker_leave();
-    }
-    if (LIKELY(removed))
-        next.free(block);
-    else
-        free_slowly(block);
+    return COUNT_ALLOCATION(next.malloc(size), size);
 }
 
 /* A product that overflows is never counted, because the allocator refuses it. */
 HOOK void *calloc(size_t count, size_t size)
 {
-    return next_ready() ? COUNT_ALLOCATION(next.calloc(count, size), count * size) : NULL;
+    return COUNT_ALLOCATION(next.calloc(count, size), count * size);
 }
 
 /* Apart from the hook, so that realloc(NULL), which is how Lua allocates, costs no more than malloc. */
-static __attribute__((noinline)) void *resize(void *block, size_t size)
+static NEVER_INLINE void *resize(void *block, size_t size)
 {
     const struct block lifted = heap_lift(block);
     void *resized = next.realloc(block, size);
@@ -58,11 +36,41 @@ static __attribute__((noinline)) void *resize(void *block, size_t size)
 
 HOOK void *realloc(void *block, size_t size)
 {
-    if (!next_ready())
-        return NULL;
-    if (!tracker_enter())
-        return next.realloc(block, size);
+    if (!enter_hook())
+        return LIKELY(next.found) ? next.realloc(block, size) : NULL;
     return leave_with_block(block ? resize(block, size) : next.realloc(NULL, size), size);
+}
+
+static NEVER_INLINE void free_slowly(void *block)
+{
+    if (next_ready())
+        COUNT_FREE(next.free(block), block);
+}
+
+static NEVER_INLINE void free_and_leave(void *block)
+{
+    next.free(block);
+    tracker_leave();
+}
+
+/* glibc's free never calls a hook, so there the thread need not stay busy. NULL has no record. */
+HOOK void free(void *block)
+{
+    if (UNLIKELY(!tracker_try_to_enter())) {
+        if (tracker_is_off())
+            next.free(block);
+        else
+            free_slowly(block);
+    } else if (UNLIKELY(!heap_try_to_remove(block))) {
+        tracker_leave();
+        if (block)
+            free_slowly(block);
+    } else if (LIKELY(heap_store.map.spaced)) {
+        tracker_leave();
+        next.free(block);
+    } else {
+        free_and_leave(block);
+    }
 }
 
 /* Through realloc, as libc's own goes: an allocator that lacks this one must not have its blocks sent to libc. */
@@ -78,20 +86,18 @@ HOOK void *reallocarray(void *block, size_t count, size_t size)
 
 HOOK void *memalign(size_t alignment, size_t size)
 {
-    return next_ready() ? COUNT_ALLOCATION(next.memalign(alignment, size), size) : NULL;
+    return COUNT_ALLOCATION(next.memalign(alignment, size), size);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size)
 {
-    return next_ready() ? COUNT_ALLOCATION(next.aligned_alloc(alignment, size), size) : NULL;
+    return COUNT_ALLOCATION(next.aligned_alloc(alignment, size), size);
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    if (!next_ready())
-        return ENOMEM;
-    if (!tracker_enter())
-        return next.posix_memalign(block, alignment, size);
+    if (!enter_hook())
+        return next.found ? next.posix_memalign(block, alignment, size) : ENOMEM;
     const int problem = next.posix_memalign(block, alignment, size);
     leave_with_block(problem ? NULL : *block, size);
     return problem;

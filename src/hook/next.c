@@ -28,6 +28,11 @@ bool next_find(void)
     return true;
 }
 
+void hooks_get_ready(void)
+{
+    next_ready();
+}
+
 void *next_lookup(struct next_symbol *symbol)
 {
     if (UNLIKELY(!symbol->sought)) {

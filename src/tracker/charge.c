@@ -26,6 +26,8 @@ static void catch_up(struct thread *thread)
     if (thread->cache_is_used)
         memset(thread->cache, 0, sizeof thread->cache);
     thread->cache_is_used = false;
+    memset(thread->unwinder.passages, 0, sizeof thread->unwinder.passages);
+    recall_forget(thread->recall);
 }
 
 static uint32_t size_class_of(uint64_t size)
@@ -55,7 +57,7 @@ static uint16_t colour_of(uint32_t account, uint64_t size)
 static struct cached_charge look_up(uint64_t context, uint64_t size, uint32_t site, uint32_t sets, uint32_t thread)
 {
     if (context_get(context, CONTEXT_PAUSES) & LLM_KIND_MALLOC)
-        return (struct cached_charge){.account = ACCOUNT_PAUSED, .colour = colour_of(ACCOUNT_PAUSED, size)};
+        return (struct cached_charge){.account = ACCOUNT_PAUSED};
 
     struct wire_key key = plain_key(WIRE_ACCOUNT_HEAP, context_get(context, CONTEXT_TAG), site, thread);
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
@@ -63,42 +65,78 @@ static struct cached_charge look_up(uint64_t context, uint64_t size, uint32_t si
             key.names[set] = context_get(context, context_field_of_set(set));
     if (sets & 1U << WIRE_SET_SIZES)
         key.size_class = size_class_of(size);
-    const uint32_t account = accounts_find(&key);
-    if (stacks_are_wanted(key.tag)) /* a colour that the fast path does not take */
-        return (struct cached_charge){.account = account, .colour = COLOUR_WIDE, .wants_stack = true};
-    return (struct cached_charge){.account = account, .colour = colour_of(account, size)};
+    return (struct cached_charge){.account = accounts_find(&key), .wants_stack = stacks_are_wanted(key.tag)};
 }
 
-/* Large blocks have no colour, so those of a size class share an entry. A site in the runtime is never cached: the fast
- * path would then stop at it for every caller. */
-static struct cached_charge look_up_in_cache(struct thread *thread, uint64_t context, uint64_t size,
-                                             const struct site *site)
+/* The cache has three kinds of entry:
+ *  - for a site and a size under MAP_LARGE, with a colour that the fast path can use;
+ *  - for a site and any size, or any of a class while that set is on, with the account alone;
+ *  - for a stack, which stands at an address that no code has, and a size. */
+
+static uint64_t key_for_any_size(const struct thread *thread, uint64_t context, uint64_t size)
 {
-    if (UNLIKELY(!charge_is_current(thread)))
-        catch_up(thread);
-    const uint64_t key = charge_key(thread, context, size < MAP_LARGE ? size : MAP_LARGE + size_class_of(size));
-    struct cached_charge *entry = charge_entry(thread, key, site->address);
-    if (entry->key == key && entry->caller == site->address)
+    return charge_key(thread, context, MAP_LARGE + ((thread->sets & 1U << WIRE_SET_SIZES) ? size_class_of(size) : 0));
+}
+
+static const struct cached_charge *cached(struct thread *thread, uint64_t key, uintptr_t caller)
+{
+    const struct cached_charge *entry = charge_entry(thread, key, caller);
+    return entry->caller == caller && entry->key == key && entry->account != ACCOUNT_NONE ? entry : NULL;
+}
+
+static void remember(struct thread *thread, uint64_t key, uintptr_t caller, struct cached_charge found)
+{
+    found.key = key;
+    found.caller = caller;
+    *charge_entry(thread, key, caller) = found;
+    thread->cache_is_used = true;
+}
+
+/* Leaves in `address` the site to cache under, or 0 for one in the runtime: the fast path would stop at that for every
+ * caller. */
+static struct cached_charge look_up_site(struct thread *thread, uint64_t context, uint64_t size,
+                                         const struct frame *caller, uintptr_t *address)
+{
+    const uint64_t key = key_for_any_size(thread, context, size);
+    uintptr_t sp = caller->sp;
+    for (*address = caller->address; unwind_try_to_pass(&thread->unwinder, address, &sp);) {
+    }
+    const struct cached_charge *entry = cached(thread, key, *address);
+    if (LIKELY(entry))
         return *entry;
 
-    struct cached_charge found = look_up(context, size, site->id, thread->sets, thread->name);
-    found.key = key;
-    found.caller = site->address;
-    if (!site->in_runtime) {
-        *entry = found;
-        thread->cache_is_used = true;
-    }
+    const struct site *site = unwind_to_program(caller, &thread->unwinder);
+    *address = site->in_runtime ? 0 : site->address;
+    entry = cached(thread, key, site->address);
+    if (entry)
+        return *entry;
+    const struct cached_charge found = look_up(context, size, site->id, thread->sets, thread->name);
+    if (!site->in_runtime)
+        remember(thread, key, site->address, found);
     return found;
 }
 
-static uint32_t with_stack(uint32_t account, uint64_t size, const struct frame *caller, struct stack_span *span)
+static struct cached_charge with_stack(uint32_t account, uint64_t size, uint32_t stack)
 {
     struct wire_key key = *accounts_key(account);
-    key.stack = stacks_record(caller, span, true);
+    key.stack = stack;
     account = accounts_find(&key);
-    if (accounts_key(account)->stack != 0)
-        SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account)->allocated += (int64_t)size;
-    return account;
+    return (struct cached_charge){
+        .account = account, .colour = colour_of(account, size), .wants_stack = accounts_key(account)->stack != 0};
+}
+
+static struct cached_charge look_up_stack(struct thread *thread, uint64_t context, uint32_t account, uint64_t size,
+                                          const struct frame *caller)
+{
+    const uint64_t key = size < MAP_LARGE ? charge_key(thread, context, size) : key_for_any_size(thread, context, size);
+    const uint32_t stack = recall_stack(&thread->recall, caller, &thread->unwinder);
+    const struct cached_charge *entry = cached(thread, key, ~(uintptr_t)stack);
+    if (entry)
+        return *entry;
+    const struct cached_charge found = with_stack(account, size, stack);
+    if (found.wants_stack)
+        remember(thread, key, ~(uintptr_t)stack, found);
+    return found;
 }
 
 static uint32_t take_sample(struct thread *thread, struct block block, const struct frame *caller)
@@ -108,26 +146,46 @@ static uint32_t take_sample(struct thread *thread, struct block block, const str
         return 0;
     const struct wire_key *counted = accounts_key(block.account);
     struct wire_key key = plain_key(WIRE_ACCOUNT_ESTIMATE, counted->tag, counted->site, counted->thread);
-    key.stack = stacks_record(caller, &thread->span, false);
+    key.stack = stacks_record(caller, &thread->unwinder);
     const uint32_t account = key.stack ? accounts_find(&key) : ACCOUNT_NONE;
     return account != ACCOUNT_NONE ? sample_make(account, window_bits) : 0;
 }
 
-struct block charge_heap(uint64_t context, uint64_t size, const struct site *site, const struct frame *caller,
+static struct block block_for(struct cached_charge found, uint64_t size, uint16_t *colour)
+{
+    if (found.wants_stack)
+        SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, found.account)->allocated += (int64_t)size;
+    *colour = found.colour;
+    return (struct block){.account = found.account, .size = size};
+}
+
+static struct cached_charge look_up_without_cache(uint64_t context, uint64_t size, const struct frame *caller)
+{
+    const uint32_t sets = segment_sets();
+    const struct cached_charge found =
+        look_up(context, size, unwind_to_program(caller, NULL)->id, sets, name_of_thread(sets));
+    return found.wants_stack ? with_stack(found.account, size, stacks_record_whole(caller, NULL, NULL)) : found;
+}
+
+struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct frame *caller,
                          uint16_t *colour)
 {
-    struct thread *thread = self.thread;
-    const struct cached_charge found =
-        thread ? look_up_in_cache(thread, context, size, site)
-               : look_up(context, size, site->id, segment_sets(), name_of_thread(segment_sets()));
-    struct block block = {.account = found.account, .size = size};
-    *colour = found.wants_stack ? COLOUR_NONE : found.colour;
-    if (found.wants_stack)
-        block.account = with_stack(found.account, size, caller, thread ? &thread->span : &(struct stack_span){0});
-    if (thread && found.wants_stack)
+    if (UNLIKELY(!thread))
+        return block_for(look_up_without_cache(context, size, caller), size, colour);
+    if (UNLIKELY(!charge_is_current(thread)))
+        catch_up(thread);
+
+    uintptr_t address;
+    struct cached_charge found = look_up_site(thread, context, size, caller, &address);
+    if (found.wants_stack) {
         sampling_skip(&thread->sampling, size);
-    else if (thread)
-        block.sample = take_sample(thread, block, caller);
+        return block_for(look_up_stack(thread, context, found.account, size, caller), size, colour);
+    }
+    found.colour = colour_of(found.account, size);
+    if (address && palette_has(found.colour))
+        remember(thread, charge_key(thread, context, size), address, found);
+    struct block block = block_for(found, size, colour);
+    block.sample = take_sample(thread, block, caller);
     return block;
 }
 
@@ -140,11 +198,11 @@ uint32_t charge_external(uint32_t tag)
 /* A mapping costs a system call anyway, so each has its stack. */
 uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct frame *caller)
 {
-    struct stack_span own = {0}, *span = self.thread ? &self.thread->span : &own;
+    struct unwinder *unwinder = thread_unwinder(self.thread);
     const uint32_t sets = segment_sets();
     struct wire_key key =
-        plain_key(WIRE_ACCOUNT_MAPPING, tag, unwind_to_program(caller, span)->id, name_of_thread(sets));
-    key.stack = stacks_record(caller, span, false);
+        plain_key(WIRE_ACCOUNT_MAPPING, tag, unwind_to_program(caller, unwinder)->id, name_of_thread(sets));
+    key.stack = stacks_record(caller, unwinder);
     key.size_class = (sets & 1U << WIRE_SET_SIZES) ? size_class_of(size) : 0;
     return accounts_find(&key);
 }

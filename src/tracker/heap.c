@@ -6,18 +6,26 @@
 
 struct store heap_store;
 
-void heap_count(enum change change, struct block block)
+/* The tracker has no thread or timer, so these are done whenever a ledger is full. */
+static void do_chores(struct thread *thread)
 {
-    if (block.sample != 0)
-        sample_count(block.sample, block.size, change == ALLOCATED);
-    struct thread *thread = LIKELY(self.thread) ? self.thread : change == FREED ? thread_for_free() : thread_get();
-    if (thread && ledger_try(&thread->ledger, change, block.account, block.size))
-        return;
     if (thread) {
         thread_attach(thread);
         sampling_review(&thread->sampling);
     }
     history_tick();
+}
+
+void heap_count(enum change change, struct block block)
+{
+    if (block.sample != 0)
+        sample_count(block.sample, block.size, change == ALLOCATED);
+    struct thread *thread = LIKELY(self.thread) ? self.thread : change == FREED ? thread_for_free() : thread_get();
+    if (!thread || !ledger_has_room(&thread->ledger, change, block.size))
+        do_chores(thread);
+    else if (ledger_has_line(&thread->ledger, block.account) &&
+             ledger_try(&thread->ledger, change, block.account, block.size))
+        return;
     const bool external = accounts_key(block.account)->kind == WIRE_ACCOUNT_EXTERNAL;
     ledger_record(thread && !external ? &thread->ledger : NULL, change, block.account, block.size);
 }
@@ -35,18 +43,14 @@ bool heap_keep(struct store *store, uint64_t address, struct block block, uint16
     return false;
 }
 
-/* Every operator new comes here, since its call of malloc is not the program's, and goes back to the fast path with the
- * site that called it. */
 void heap_add_slowly(const void *address, size_t size, const struct frame *caller)
 {
-    struct thread *thread = LIKELY(self.thread) ? self.thread : thread_get();
-    const struct site *site = unwind_to_program(caller, thread ? &thread->span : &(struct stack_span){0});
-    if (site->address != caller->address && heap_try_to_add(address, size, site->address))
-        return;
-
     uint16_t colour;
-    const struct block block = charge_heap(self.context, size, site, caller, &colour);
-    if (heap_keep(&heap_store, (uintptr_t)address, block, colour))
+    struct thread *thread = LIKELY(self.thread) ? self.thread : thread_get();
+    const struct block block = charge_heap(thread, self.context, size, caller, &colour);
+    const bool is_plain = block.sample == 0 && palette_has(colour);
+    if ((is_plain && map_try_to_put(&heap_store.map, (uintptr_t)address, colour)) ||
+        heap_keep(&heap_store, (uintptr_t)address, block, colour))
         heap_count(ALLOCATED, block);
     if (size >= MAP_LARGE)
         allocator_note_block(address);

@@ -22,40 +22,35 @@ void heap_add_slowly(const void *address, size_t size, const struct frame *calle
 struct block heap_lift_slowly(const void *address);
 void heap_drop_slowly(struct block lifted);
 
-ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t caller)
+/* After the allocator has returned the block. `caller` and `sp` are those of a struct frame. */
+ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t caller, uintptr_t sp)
 {
     struct thread *thread = self.thread;
-    if (UNLIKELY(!thread || size >= MAP_LARGE || !charge_is_current(thread)))
+    if (UNLIKELY(!thread) || UNLIKELY(size >= MAP_LARGE) || UNLIKELY(!charge_is_current(thread)))
         return false;
-    const uint64_t key = charge_key(thread, self.context, size);
-    const struct cached_charge *cached = charge_entry(thread, key, caller);
-    uint16_t *cell = LIKELY(heap_store.map.spaced) || size >= MAP_SMALL
-                         ? map_colour_cell(&heap_store.map, PLANE_SMALL, (uintptr_t)address)
-                         : map_colour_cell(&heap_store.map, PLANE_TINY, (uintptr_t)address);
-    if (UNLIKELY(cached->key != key || cached->caller != caller || cached->colour == COLOUR_WIDE || !cell ||
-                 *cell != COLOUR_NONE || !sampling_try_to_pass(&thread->sampling, size)))
+    const struct cached_charge *cached = charge_try(thread, size, caller, sp);
+    const uint64_t allocated = sampling_allocated(&thread->sampling) + size;
+    struct ledger_entry entry;
+    if (UNLIKELY(!cached) || UNLIKELY(!sampling_can_reach(&thread->sampling, allocated)) ||
+        UNLIKELY(!ledger_prepare(&thread->ledger, ALLOCATED, cached->account, size, &entry)) ||
+        UNLIKELY(!map_try_to_put(&heap_store.map, (uintptr_t)address, cached->colour)))
         return false;
-    *cell = cached->colour;
-    if (UNLIKELY(!ledger_try(&thread->ledger, ALLOCATED, cached->account, size)))
-        heap_count(ALLOCATED, (struct block){.account = cached->account, .size = size});
+    sampling_reach(&thread->sampling, allocated);
+    ledger_write(entry);
     return true;
 }
 
-/* After the allocator has returned the block. It must be inlined into the hook itself, whose caller it charges. */
-ALWAYS_INLINE void heap_add(const void *address, size_t size)
+ALWAYS_INLINE void heap_add(const void *address, size_t size, const struct frame *caller)
 {
-    if (UNLIKELY(!heap_try_to_add(address, size, CALLER_ADDRESS())))
-        heap_add_slowly(address, size, CALLER_FRAME());
+    if (UNLIKELY(!heap_try_to_add(address, size, caller->address, caller->sp)))
+        heap_add_slowly(address, size, caller);
 }
 
 /* Takes a block's record out of the map, still counted. That comes before the allocator frees or resizes the block, or
  * another thread could be given the address while its record stands. The account is 0 if there was no record. */
 ALWAYS_INLINE struct block heap_lift(const void *address)
 {
-    const struct map *map = &heap_store.map;
-    uint16_t *cell = LIKELY(map->spaced) ? NULL : map_colour_cell(map, PLANE_TINY, (uintptr_t)address);
-    if (!cell || *cell == COLOUR_NONE)
-        cell = map_colour_cell(map, PLANE_SMALL, (uintptr_t)address);
+    uint16_t *cell = map_colour_cell(&heap_store.map, (uintptr_t)address);
     const uint32_t record = LIKELY(cell) ? palette[*cell] : 0;
     if (UNLIKELY(record_account(record) <= ACCOUNT_SAMPLED))
         return heap_lift_slowly(address);
@@ -63,7 +58,7 @@ ALWAYS_INLINE struct block heap_lift(const void *address)
     return (struct block){.account = record_account(record), .size = record_size(record)};
 }
 
-/* Counts a lifted block as freed. Doing so after the allocator's work lets that overlap a cache miss on the cell. */
+/* Counts a lifted block as freed. */
 ALWAYS_INLINE void heap_drop(struct block lifted)
 {
     struct thread *thread = self.thread;
@@ -72,17 +67,16 @@ ALWAYS_INLINE void heap_drop(struct block lifted)
         heap_drop_slowly(lifted);
 }
 
-/* Both at once, if that takes no call. It is for glibc alone, whose free never calls a hook: the thread then need not
- * stay busy, so the hook can end in a jump and needs no frame. */
+/* Both at once, if that takes no call, so that the hook needs no frame. */
 ALWAYS_INLINE bool heap_try_to_remove(const void *address)
 {
     struct thread *thread = self.thread;
-    uint16_t *cell = map_colour_cell(&heap_store.map, PLANE_SMALL, (uintptr_t)address);
-    if (UNLIKELY(!thread || !cell || !heap_store.map.spaced))
+    uint16_t *cell = map_colour_cell(&heap_store.map, (uintptr_t)address);
+    if (UNLIKELY(!thread) || UNLIKELY(!cell))
         return false;
     const uint32_t record = palette[*cell];
-    if (UNLIKELY(record_account(record) <= ACCOUNT_SAMPLED ||
-                 !ledger_try(&thread->ledger, FREED, record_account(record), record_size(record))))
+    if (UNLIKELY(record_account(record) <= ACCOUNT_SAMPLED) ||
+        UNLIKELY(!ledger_try(&thread->ledger, FREED, record_account(record), record_size(record))))
         return false;
     *cell = COLOUR_NONE;
     return true;

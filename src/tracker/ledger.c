@@ -9,6 +9,10 @@
 /* Searches stay short while a quarter of the lines are free. */
 enum { MAX_USED_LINES = WIRE_LINES * 3 / 4 };
 
+/* Lines stay open when they are settled, as opening one takes the slow path. Now and then they are all closed, so that
+ * an account that has fallen idle does not keep a busy one from its first choice. */
+enum { SETTLINGS_BETWEEN_CLOSINGS = 16 };
+
 static void add_to_total(struct wire_gauge *gauge, int64_t bytes)
 {
     const int64_t total = atomic_fetch_add_explicit(&gauge->total, bytes, memory_order_relaxed) + bytes;
@@ -75,10 +79,11 @@ static void settle_lines(struct ledger *ledger, struct posting *posting, bool ga
     for (uint32_t i = 0; i < ledger->used_count; i++) {
         _Atomic uint64_t *slot = &ledger->wire->lines[ledger->used[i]];
         const uint64_t line = atomic_load_explicit(slot, memory_order_relaxed);
-        if (line != 0 && (gains_too || wire_line_bytes(line) < 0)) {
-            if (accounts_has(wire_line_account(line))) /* the file is not ours alone */
-                ledger_post(posting, wire_line_account(line), wire_line_bytes(line), wire_line_blocks(line));
-            atomic_store_explicit(slot, 0, memory_order_relaxed);
+        const uint32_t account = wire_line_account(line);
+        if (line != account && (gains_too || wire_line_bytes(line) < 0)) {
+            if (accounts_has(account)) /* the file is not ours alone */
+                ledger_post(posting, account, wire_line_bytes(line), wire_line_blocks(line));
+            atomic_store_explicit(slot, account, memory_order_relaxed);
         }
     }
 }
@@ -90,10 +95,8 @@ static void step_epoch(struct wire_thread *wire)
     atomic_thread_fence(memory_order_release);
 }
 
-void ledger_settle(struct ledger *ledger)
+static void settle(struct ledger *ledger)
 {
-    if (!ledger->wire)
-        return;
     if (ledger->used_count > 0) {
         step_epoch(ledger->wire);
         /* Losses first, or bytes that moved between two children would count twice in their parent's peak. */
@@ -103,8 +106,15 @@ void ledger_settle(struct ledger *ledger)
         ledger_end_posting(&posting);
         step_epoch(ledger->wire);
     }
-    ledger->used_count = 0;
-    ledger->room[ALLOCATED] = ledger->room[FREED] = WIRE_PENDING_LIMIT;
+    ledger->room[ALLOCATED] = ledger->room[FREED] = ledger->wire ? WIRE_PENDING_LIMIT : 0;
+}
+
+void ledger_close(struct ledger *ledger)
+{
+    settle(ledger);
+    for (uint32_t i = 0; i < ledger->used_count; i++)
+        atomic_store_explicit(&ledger->wire->lines[ledger->used[i]], 0, memory_order_relaxed);
+    ledger->used_count = ledger->settlings = 0;
 }
 
 /* Opens a line if the account has none. NULL only if something else has written to the file. */
@@ -126,15 +136,18 @@ static _Atomic uint64_t *find_line(struct ledger *ledger, uint32_t account)
 
 void ledger_record(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
 {
-    const uint64_t cost = size + LEDGER_BLOCK_COST;
-    if (ledger && (cost > ledger->room[change] || ledger->used_count >= MAX_USED_LINES))
-        ledger_settle(ledger);
+    const bool is_full = ledger && !ledger_has_room(ledger, change, size);
+    if (ledger &&
+        (ledger->used_count >= MAX_USED_LINES || (is_full && ++ledger->settlings >= SETTLINGS_BETWEEN_CLOSINGS)))
+        ledger_close(ledger);
+    else if (is_full)
+        settle(ledger);
 
-    _Atomic uint64_t *line = ledger && cost <= ledger->room[change] ? find_line(ledger, account) : NULL;
+    _Atomic uint64_t *line = ledger && ledger_has_room(ledger, change, size) ? find_line(ledger, account) : NULL;
     if (line) {
         const uint64_t before = atomic_load_explicit(line, memory_order_relaxed);
         atomic_store_explicit(line, ledger_line_after(before, change, size), memory_order_relaxed);
-        ledger->room[change] -= (uint32_t)cost;
+        ledger->room[change] -= (int64_t)size + LEDGER_BLOCK_COST;
         return;
     }
     struct posting posting = {0};

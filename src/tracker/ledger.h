@@ -18,8 +18,8 @@ enum { LEDGER_BLOCK_COST = 16 };
 /* Zeroed, it has no room, so every change takes the slow path until it is given a place in the segment. */
 struct ledger {
     struct wire_thread *wire;
-    uint32_t room[2]; /* by enum change: bytes until it must settle */
-    uint32_t used_count;
+    int64_t room[2]; /* by enum change: bytes until it must settle */
+    uint32_t used_count, settlings;
     uint8_t used[WIRE_LINES];
 };
 
@@ -29,24 +29,57 @@ static inline uint64_t ledger_line_after(uint64_t line, enum change change, uint
     return change == ALLOCATED ? line + step : line - step;
 }
 
-/* The fast path: the account has its line, and there is room. */
-static inline bool ledger_try(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
+static inline bool ledger_has_room(const struct ledger *ledger, enum change change, uint64_t size)
 {
-    if (UNLIKELY(size + LEDGER_BLOCK_COST > ledger->room[change]))
+    return (int64_t)size + LEDGER_BLOCK_COST <= ledger->room[change];
+}
+
+/* For a ledger that has room. */
+static inline bool ledger_has_line(const struct ledger *ledger, uint32_t account)
+{
+    return wire_line_account(atomic_load_explicit(&ledger->wire->lines[account % WIRE_LINES], memory_order_relaxed)) ==
+           account;
+}
+
+/* A line as it is about to be written. */
+struct ledger_entry {
+    _Atomic uint64_t *line;
+    uint64_t value;
+};
+
+/* The fast path: there is room, and the account has its first choice of line. Room that goes to an entry which is never
+ * written only brings the settling forward. */
+ALWAYS_INLINE bool ledger_prepare(struct ledger *ledger, enum change change, uint32_t account, uint64_t size,
+                                  struct ledger_entry *entry)
+{
+    if (UNLIKELY((ledger->room[change] -= (int64_t)size + LEDGER_BLOCK_COST) < 0))
         return false;
-    _Atomic uint64_t *line = &ledger->wire->lines[account % WIRE_LINES];
-    const uint64_t before = atomic_load_explicit(line, memory_order_relaxed);
-    if (UNLIKELY(wire_line_account(before) != account))
+    entry->line = &ledger->wire->lines[account % WIRE_LINES];
+    const uint64_t before = atomic_load_explicit(entry->line, memory_order_relaxed);
+    entry->value = ledger_line_after(before, change, size);
+    return LIKELY(wire_line_account(before ^ account) == 0);
+}
+
+ALWAYS_INLINE void ledger_write(struct ledger_entry entry)
+{
+    atomic_store_explicit(entry.line, entry.value, memory_order_relaxed);
+}
+
+ALWAYS_INLINE bool ledger_try(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
+{
+    struct ledger_entry entry;
+    if (UNLIKELY(!ledger_prepare(ledger, change, account, size, &entry)))
         return false;
-    atomic_store_explicit(line, ledger_line_after(before, change, size), memory_order_relaxed);
-    ledger->room[change] -= (uint32_t)size + LEDGER_BLOCK_COST;
+    ledger_write(entry);
     return true;
 }
 
 /* Always succeeds. Without a ledger, or one that has no place in the segment, the change goes straight to the gauges.
  */
 void ledger_record(struct ledger *ledger, enum change change, uint32_t account, uint64_t size);
-void ledger_settle(struct ledger *ledger);
+
+/* Settles, and gives up every line. */
+void ledger_close(struct ledger *ledger);
 
 /* Changes on their way to the gauges. Accounts that differ only in their code have the same gauges, so a run of them is
  * posted as one. Zeroed, it is empty. */

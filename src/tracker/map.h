@@ -1,8 +1,12 @@
 /* Shadow memory: from a live block's address to its account and size, with no lock and no search.
  *
- * Live blocks do not overlap, so blocks of at least N bytes start in different N-byte granules. Each plane gives every
- * granule a cell, and a block is kept in the coarsest plane that its size allows. Only the owner of a block touches its
- * cell, and the allocator orders one owner after the next; so any thread may use a map, and cells need no fences. */
+ * Each plane gives every granule of the address space a cell. Only the owner of a block touches its cell, and the
+ * allocator orders one owner after the next; so any thread may use a map, and cells need no fences.
+ *
+ * glibc's blocks start at least a granule apart. Other allocators put them at any multiple of 8, so there a granule has
+ * four cells, in four *lanes* that lie far apart. Most blocks are aligned to 32 or 16 bytes, so the pages of the other
+ * lanes stay untouched. Choosing by size instead would make each free look in two places, and under jemalloc, which
+ * scatters its slabs of tiny blocks, it made the finer plane resident nearly everywhere. */
 #ifndef TRACKER_MAP_H
 #define TRACKER_MAP_H
 
@@ -17,20 +21,19 @@ struct block {
 };
 
 enum map_plane {
-    PLANE_SMALL,      /* under MAP_LARGE bytes: a colour for each 32 */
-    PLANE_SMALL_WIDE, /* the record, where that colour is COLOUR_WIDE */
-    PLANE_TINY,       /* under MAP_SMALL bytes, where the allocator packs them: a colour for each 8 */
-    PLANE_TINY_WIDE,
-    PLANE_LARGE, /* 8 bytes for each 1,024; a colour each would leave whole pages of the map almost empty */
+    PLANE_COLOURS, /* blocks under MAP_LARGE bytes: a colour for each 32 */
+    PLANE_WIDE,    /* the record, where that colour is COLOUR_WIDE */
+    PLANE_LARGE,   /* 8 bytes for each 1,024; a colour each would leave whole pages of the map almost empty */
     PLANE_COUNT,
 };
 
 enum {
-    MAP_TINY_BITS = 3,
-    MAP_SMALL_BITS = 5,
-    MAP_SMALL = 1 << MAP_SMALL_BITS,
+    MAP_ALIGNMENT_BITS = 3,
+    MAP_GRANULE_BITS = 5,
+    MAP_LANES = 1 << (MAP_GRANULE_BITS - MAP_ALIGNMENT_BITS),
     MAP_LARGE = 1 << RECORD_SIZE_BITS,
     MAP_LEAF_BITS = 24, /* a leaf shadows 16 MiB, so the map reserves little address space */
+    MAP_LANE_CELLS = 1 << (MAP_LEAF_BITS - MAP_GRANULE_BITS),
     MAP_LEVEL_BITS = 12,
     MAP_LEVEL = 1 << MAP_LEVEL_BITS,
     MAP_ADDRESS_BITS = MAP_LEAF_BITS + 2 * MAP_LEVEL_BITS,
@@ -42,8 +45,8 @@ struct map_branch {
 
 /* Zeroed, it is empty. */
 struct map {
-    bool spaced; /* even the smallest blocks start MAP_SMALL bytes apart, so PLANE_TINY is not used */
     void *_Atomic branches[MAP_LEVEL];
+    bool spaced; /* even the smallest blocks start a granule apart, so one lane will do */
 };
 
 /* Bits above MAP_ADDRESS_BITS are ignored: the top byte may be a pointer tag. */
@@ -56,21 +59,33 @@ static inline void *map_leaf(const struct map *map, enum map_plane plane, uint64
     return atomic_load_explicit(&branch->leaves[plane][(address >> MAP_LEAF_BITS) % MAP_LEVEL], memory_order_acquire);
 }
 
-static inline size_t map_cell_index(uint64_t address, unsigned granule_bits)
+/* In a leaf of PLANE_COLOURS or PLANE_WIDE. */
+static inline size_t map_small_index(const struct map *map, uint64_t address)
 {
-    return (size_t)(address % (1U << MAP_LEAF_BITS)) >> granule_bits;
+    const size_t granule = (size_t)(address % (1U << MAP_LEAF_BITS)) >> MAP_GRANULE_BITS;
+    return LIKELY(map->spaced) ? granule : granule + (address >> MAP_ALIGNMENT_BITS) % MAP_LANES * MAP_LANE_CELLS;
 }
 
-/* For the fast paths: that address's cell in PLANE_SMALL or PLANE_TINY, or NULL if it has none yet. */
-static inline uint16_t *map_colour_cell(const struct map *map, enum map_plane plane, uint64_t address)
+/* NULL if the address has no cell yet. */
+static inline uint16_t *map_colour_cell(const struct map *map, uint64_t address)
 {
-    uint16_t *leaf = map_leaf(map, plane, address);
-    return LIKELY(leaf) ? &leaf[map_cell_index(address, plane == PLANE_TINY ? MAP_TINY_BITS : MAP_SMALL_BITS)] : NULL;
+    uint16_t *leaf = map_leaf(map, PLANE_COLOURS, address);
+    return LIKELY(leaf) ? &leaf[map_small_index(map, address)] : NULL;
 }
 
-static inline enum map_plane map_plane_for(const struct map *map, uint64_t size)
+/* The fast path of map_put, which fails if the cell is missing or stale. Adding to the cell makes the first touch of
+ * its page a write: reading it first cost a second page fault. */
+ALWAYS_INLINE bool map_try_to_put(const struct map *map, uint64_t address, uint16_t colour)
 {
-    return size >= MAP_LARGE ? PLANE_LARGE : map->spaced || size >= MAP_SMALL ? PLANE_SMALL : PLANE_TINY;
+    uint16_t *cell = map_colour_cell(map, address);
+    if (UNLIKELY(!cell))
+        return false;
+    *cell += colour;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (LIKELY(*cell == colour))
+        return true;
+    *cell -= colour;
+    return false;
 }
 
 /* Whether an address has a cell to itself: it is a multiple of 8, and within MAP_ADDRESS_BITS but for a tag. */

@@ -21,7 +21,6 @@ struct name {
 struct table {
     struct shelf shelf;
     struct index index;
-    _Atomic uint32_t added; /* beyond the reserved ids */
 };
 
 enum { NOT_FOUND = 0 };
@@ -34,6 +33,7 @@ static const enum wire_section_id all_tables[] = {WIRE_SUMMARIES,
                                                   WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES,
                                                   WIRE_LABELS};
 static struct table tables[WIRE_SECTION_COUNT];
+_Atomic uint32_t names_added[WIRE_SECTION_COUNT];
 static struct name reserved_tags[WIRE_ID_FIRST];
 
 static struct {
@@ -45,7 +45,7 @@ static struct {
 
 static uint32_t count_of(enum wire_section_id table)
 {
-    return WIRE_ID_FIRST + atomic_load_explicit(&tables[table].added, memory_order_acquire);
+    return WIRE_ID_FIRST + atomic_load_explicit(&names_added[table], memory_order_acquire);
 }
 
 static uint32_t limit_of(enum wire_section_id table)
@@ -112,7 +112,7 @@ static uint32_t add(enum wire_section_id id_of_table, struct name_text text, uin
 {
     struct table *table = &tables[id_of_table];
     const uint32_t id = count_of(id_of_table);
-    if (table->added == limit_of(id_of_table) || !index_reserve(&table->index) ||
+    if (names_added[id_of_table] == limit_of(id_of_table) || !index_reserve(&table->index) ||
         !arena_reserve(&names.texts, text.length) ||
         !shelf_reserve(&table->shelf, sizeof(struct name), id, WIRE_PART_TABLES))
         return NOT_FOUND;
@@ -124,7 +124,7 @@ static uint32_t add(enum wire_section_id id_of_table, struct name_text text, uin
     if (names.published && !mirror(id_of_table, id))
         return NOT_FOUND;
     name->text.bytes = arena_keep(&names.texts, text.bytes, text.length);
-    table->added++;
+    names_added[id_of_table]++;
     index_add(&table->index, hash_bytes(text.bytes, text.length), id);
     return id;
 }
@@ -146,7 +146,7 @@ static uint32_t add_tag_and_ancestors(struct name_text path)
         const uint32_t parent = tag;
         top = parent ? top : prefix;
         tag = find(WIRE_TAGS, prefix);
-        if (tag == NOT_FOUND && tables[WIRE_TAGS].added < WIRE_MAX_TAGS) {
+        if (tag == NOT_FOUND && names_added[WIRE_TAGS] < WIRE_MAX_TAGS) {
             const uint32_t summary = find_or_add(WIRE_SUMMARIES, top);
             tag = summary != NOT_FOUND ? add(WIRE_TAGS, prefix, parent, summary) : NOT_FOUND;
         }
@@ -263,11 +263,6 @@ bool names_has_label(uint32_t id)
 struct name_text names_label(uint32_t id)
 {
     return name_at(WIRE_LABELS, id)->text;
-}
-
-bool names_has_tag(uint32_t tag)
-{
-    return tag < count_of(WIRE_TAGS) && tag != WIRE_ID_OUTSIDE;
 }
 
 uint32_t names_check_tag(uint32_t tag)

@@ -4,6 +4,7 @@
 #ifndef TRACKER_NAMES_H
 #define TRACKER_NAMES_H
 
+#include "tracker/os.h"
 #include "wire/layout.h"
 
 #include <stdbool.h>
@@ -25,7 +26,15 @@ uint32_t names_register_label(const char *name);
 /* The tag if it is one, and otherwise WIRE_ID_OTHER with a loss counted. */
 uint32_t names_check_tag(uint32_t tag);
 
-bool names_has_tag(uint32_t tag);
+/* How many each table has beyond the reserved ids, by the section that mirrors it. */
+INTERNAL _Atomic uint32_t names_added[WIRE_SECTION_COUNT];
+
+static inline bool names_has_tag(uint32_t tag)
+{
+    return tag < WIRE_ID_FIRST + atomic_load_explicit(&names_added[WIRE_TAGS], memory_order_acquire) &&
+           tag != WIRE_ID_OUTSIDE;
+}
+
 bool names_has_in_set(enum wire_set set, uint32_t id);
 bool names_has_label(uint32_t id);
 uint32_t names_tag_count(void);

@@ -11,9 +11,16 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
 
 /* For a variable that other files read on the fast path: it is then reached without the GOT. */
 #define INTERNAL extern __attribute__((visibility("hidden")))
+
+#if defined(__x86_64__) || defined(__i386__)
+#define OS_MAX_PAGE_SIZE 4096
+#else
+#define OS_MAX_PAGE_SIZE 65536
+#endif
 
 size_t os_page_size(void);
 size_t os_whole_pages(size_t size);

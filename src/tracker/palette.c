@@ -9,7 +9,7 @@ uint32_t palette[UINT16_MAX + 1];
 static struct {
     struct lock lock;
     struct index index;
-    _Atomic uint32_t last;
+    _Atomic uint32_t last, highest_record;
 } colours;
 
 static bool matches(uint32_t colour, const void *record)
@@ -24,12 +24,17 @@ static bool is_full(void)
 
 uint16_t palette_colour(uint32_t record)
 {
+    /* Accounts rise, so those that came too late are known without a search, which would miss the processor's cache. */
+    if (is_full() && record > colours.highest_record)
+        return COLOUR_WIDE;
     const uint32_t hash = hash_word(record);
     uint32_t colour = index_find(&colours.index, hash, matches, &record);
     if (colour == COLOUR_NONE && !is_full()) {
         lock_take(&colours.lock);
         colour = index_find(&colours.index, hash, matches, &record);
         if (colour == COLOUR_NONE && !is_full() && index_reserve(&colours.index)) {
+            if (record > colours.highest_record)
+                colours.highest_record = record;
             colour = ++colours.last;
             palette[colour] = record;
             index_add(&colours.index, hash, colour);

@@ -29,6 +29,11 @@ static inline uint32_t record_size(uint32_t record)
 /* The record of each colour; 0 for COLOUR_NONE and COLOUR_WIDE, so that one test rules out both. */
 INTERNAL uint32_t palette[UINT16_MAX + 1];
 
+static inline bool palette_has(uint16_t colour)
+{
+    return colour != COLOUR_NONE && colour != COLOUR_WIDE;
+}
+
 uint16_t palette_colour(uint32_t record);
 void palette_after_fork(void);
 

@@ -24,9 +24,7 @@ static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, c
         return (struct block){.account = paused ? ACCOUNT_PAUSED : charge_external(context_get(context, field)),
                               .size = size};
 
-    struct thread *thread = thread_get();
-    const struct site *site = unwind_to_program(caller, thread ? &thread->span : &(struct stack_span){0});
-    return charge_heap(context, size, site, caller, colour);
+    return charge_heap(thread_get(), context, size, caller, colour);
 }
 
 void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller)

@@ -10,9 +10,10 @@ enum {
     WINDOW_FIELD_BITS = 6,
 };
 
-/* Time: each sample is charged this much, and the window doubles whenever the thread falls too far behind. A sample
- * takes about a microsecond, so that keeps sampling under half a percent of the thread. */
-#define SAMPLE_CHARGE (MILLISECOND / 4)
+/* Time: each sample is charged this much, and the window doubles whenever the thread falls too far behind. With its
+ * cache misses a sample costs about two microseconds, so that keeps sampling near a fifth of a percent of the thread.
+ */
+#define SAMPLE_CHARGE MILLISECOND
 #define MAX_DEBT (128 * SAMPLE_CHARGE)
 #define LONG_REST (4 * SAMPLE_CHARGE)
 
@@ -84,9 +85,11 @@ uint32_t sampling_pick(struct sampling *sampling, uint64_t size)
     uint32_t bits = sampling->window_bits;
     if (size >> bits == 0) {
         /* A block that straddles two windows may hold both their points, and then stands for both. */
+        const uint64_t allocated = sampling_allocated(sampling) + size;
         uint32_t points = 0;
-        for (; !sampling_try_to_pass(sampling, size); points++)
+        for (; !sampling_can_reach(sampling, allocated); points++)
             open_window(sampling, sampling->point + sampling->after_point);
+        sampling_reach(sampling, allocated);
         if (points == 0)
             return 0;
         bits += points - 1;

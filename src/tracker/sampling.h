@@ -25,21 +25,23 @@ static inline uint64_t sampling_allocated(const struct sampling *sampling)
     return atomic_load_explicit(&sampling->allocated, memory_order_relaxed);
 }
 
-/* The fast path, for a block that is smaller than any window: passes over it, unless it holds the point. */
-static inline bool sampling_try_to_pass(struct sampling *sampling, uint64_t size)
+/* The fast path, for a block that is smaller than any window and brings the thread's bytes to `allocated`: it is passed
+ * over, unless it holds the point. */
+static inline bool sampling_can_reach(const struct sampling *sampling, uint64_t allocated)
 {
-    const uint64_t after = sampling_allocated(sampling) + size;
-    if (after > sampling->point)
-        return false;
-    atomic_store_explicit(&sampling->allocated, after, memory_order_relaxed);
-    return true;
+    return allocated <= sampling->point;
+}
+
+static inline void sampling_reach(struct sampling *sampling, uint64_t allocated)
+{
+    atomic_store_explicit(&sampling->allocated, allocated, memory_order_relaxed);
 }
 
 /* For a block that takes no part in the windows. */
 static inline void sampling_skip(struct sampling *sampling, uint64_t size)
 {
     sampling->point += size;
-    sampling_try_to_pass(sampling, size);
+    sampling_reach(sampling, sampling_allocated(sampling) + size);
 }
 
 /* The logarithm of the bytes that a picked block stands for, unless it is larger itself; 0 if it is not picked. */

@@ -85,12 +85,22 @@ static uint32_t add(const struct trace *trace, bool whole)
     return id;
 }
 
-uint32_t stacks_record(const struct frame *caller, struct stack_span *span, bool whole)
+static uint32_t find_or_add(const struct trace *trace, bool whole)
+{
+    lock_take(&stacks.lock);
+    uint32_t id = find(trace);
+    if (id == 0)
+        id = add(trace, whole);
+    lock_drop(&stacks.lock);
+    return id;
+}
+
+uint32_t stacks_record(const struct frame *caller, struct unwinder *unwinder)
 {
     struct trace trace;
-    unwind_trace(caller, span, &trace);
+    unwind_trace(caller, unwinder, &trace, NULL);
     uint32_t id = find(&trace);
-    for (size_t i = 0; id == 0 && !whole && i < COUNT_OF(thrift) && stacks.not_whole >= thrift[i].from; i++) {
+    for (size_t i = 0; id == 0 && i < COUNT_OF(thrift) && stacks.not_whole >= thrift[i].from; i++) {
         if (trace.depth > thrift[i].depth) {
             trace.depth = thrift[i].depth;
             trace.cut = true;
@@ -99,14 +109,15 @@ uint32_t stacks_record(const struct frame *caller, struct stack_span *span, bool
                 losses_count(WIRE_LOSS_STACKS);
         }
     }
-    if (id != 0)
-        return id;
-    lock_take(&stacks.lock);
-    id = find(&trace);
-    if (id == 0)
-        id = add(&trace, whole);
-    lock_drop(&stacks.lock);
-    return id;
+    return id != 0 ? id : find_or_add(&trace, false);
+}
+
+uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct clues *clues)
+{
+    struct trace trace;
+    unwind_trace(caller, unwinder, &trace, clues);
+    const uint32_t id = find(&trace);
+    return id != 0 ? id : find_or_add(&trace, true);
 }
 
 bool stacks_publish(void)

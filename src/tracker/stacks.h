@@ -5,9 +5,12 @@
 
 #include "tracker/unwind.h"
 
-/* The caller's stack, or 0, with a loss counted, if there is no room for it. Unless it is wanted `whole`, a new stack
- * is cut the shorter the more there are, so that a recursive program cannot make the table grow for ever. */
-uint32_t stacks_record(const struct frame *caller, struct stack_span *span, bool whole);
+/* The caller's stack, or 0, with a loss counted, if there is no room for it. A new stack is cut the shorter the more
+ * there are, so that a recursive program cannot make the table grow for ever. */
+uint32_t stacks_record(const struct frame *caller, struct unwinder *unwinder);
+
+/* The same, never cut short. */
+uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct clues *clues);
 
 /* Brings a new segment up to date. */
 bool stacks_publish(void);

@@ -41,9 +41,8 @@ bool store_put(struct store *store, uint64_t address, struct block block, uint16
     struct handles *table = table_for(store, &key);
     if (!handles_put(table, key, block))
         return false;
-    /* Any size of the same plane will do, and so these cells use two colours in all. */
-    const uint64_t size = block.size >= MAP_LARGE ? MAP_LARGE : block.size >= MAP_SMALL ? MAP_SMALL : 0;
-    const struct block marker = {.account = ACCOUNT_SAMPLED, .size = size};
+    /* Any size of the same plane will do, and so these cells use one colour in all. */
+    const struct block marker = {.account = ACCOUNT_SAMPLED, .size = block.size >= MAP_LARGE ? MAP_LARGE : 0};
     if (!is_mapped(store, address) || map_put(&store->map, address, marker, COLOUR_NONE))
         return true;
     handles_remove(table, key);

@@ -35,7 +35,7 @@ static void end_thread(void *part)
         if (thread->lane)
             cycles_end_thread(thread->lane);
         thread->lane = NULL;
-        ledger_settle(&thread->ledger);
+        ledger_close(&thread->ledger);
         lock_take(&threads.lock);
         thread->next_idle = threads.idle;
         threads.idle = thread;
@@ -61,7 +61,7 @@ static struct thread *take_part(void)
     }
     if (thread) {
         thread->settings = NO_SETTINGS;
-        thread->span = (struct stack_span){0};
+        thread->unwinder.span = (struct stack_span){0};
         sampling_restart(&thread->sampling);
         threads.active++;
     }

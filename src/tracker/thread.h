@@ -4,8 +4,8 @@
 #define TRACKER_THREAD_H
 
 #include "tracker/ledger.h"
+#include "tracker/recall.h"
 #include "tracker/sampling.h"
-#include "tracker/unwind.h"
 
 enum { THREAD_CACHE_BITS = 10, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
 
@@ -31,7 +31,8 @@ struct thread {
 
     struct sampling sampling;
     struct ledger ledger;
-    struct stack_span span;
+    struct unwinder unwinder;
+    struct recall *recall;
     struct lane *lane; /* see timing/lanes.h */
     uint32_t number;
     bool cache_is_used; /* clearing one that is not would make it resident */
@@ -62,6 +63,11 @@ struct thread *thread_get_even_if_ended(void);
 /* As thread_get, but not for a thread's first few frees. libc frees a few blocks after the last destructor has run, and
  * a part that was made then would never be given back. */
 struct thread *thread_for_free(void);
+
+static inline struct unwinder *thread_unwinder(struct thread *thread)
+{
+    return thread ? &thread->unwinder : NULL;
+}
 
 /* Gives the ledger its place in the segment, if there is one. */
 void thread_attach(struct thread *thread);

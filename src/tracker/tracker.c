@@ -10,7 +10,6 @@
 #include "tracker/identity.h"
 #include "tracker/losses.h"
 #include "tracker/names.h"
-#include "tracker/pages.h"
 #include "tracker/ranges.h"
 #include "tracker/reports.h"
 #include "tracker/ring.h"
@@ -31,9 +30,7 @@ extern void __asan_init(void) __attribute__((weak, visibility("default")));
 extern void __tsan_init(void) __attribute__((weak, visibility("default")));
 extern void __msan_init(void) __attribute__((weak, visibility("default")));
 
-/* Once the tracker is on, the gate moves to a page that the kernel wipes in a child, even after a raw clone. */
-static _Atomic uint32_t first_gate;
-_Atomic uint32_t *_Atomic tracker_gate = &first_gate;
+struct gate_page tracker_gate;
 
 static struct {
     struct tracker_setup setup;
@@ -41,7 +38,7 @@ static struct {
     uid_t user;
     _Atomic pid_t forked; /* a child of fork that has yet to make its segment */
     bool options_read, tried, gave_up;
-    atomic_bool refused;
+    atomic_bool started, refused;
 } tracker;
 
 const struct tracker_setup *tracker_setup(void)
@@ -51,7 +48,7 @@ const struct tracker_setup *tracker_setup(void)
 
 bool tracker_has_started(void)
 {
-    return tracker_gate != &first_gate;
+    return tracker.started;
 }
 
 static void set_stacks_tag(const char *tag)
@@ -91,10 +88,6 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
 
 static int start(void)
 {
-    _Atomic uint32_t *gate = pages_new(sizeof *gate, WIRE_PART_TABLES);
-    if (!gate)
-        return ENOMEM;
-    os_wipe_on_fork((void *)gate, os_page_size());
     allocator_attach();
     heap_store.map.spaced = allocator_spaces_blocks();
 
@@ -105,8 +98,8 @@ static int start(void)
     if (!problem)
         problem = segment_show();
     if (!problem) {
-        *gate = GATE_ON;
-        tracker_gate = gate;
+        os_wipe_on_fork(&tracker_gate, sizeof tracker_gate);
+        tracker.started = true;
     }
     return problem;
 }
@@ -224,12 +217,11 @@ static void add_options(const char *text)
 }
 
 /* Returns the gate's state before this thread closed it to all others. */
-static enum gate hold_gate(_Atomic uint32_t **held)
+static enum gate hold_gate(void)
 {
     for (;; sched_yield()) {
-        *held = tracker_gate;
-        const enum gate before = atomic_exchange(*held, GATE_OPENING);
-        if (before != GATE_OPENING && *held == tracker_gate)
+        const enum gate before = atomic_exchange(&tracker_gate.state, GATE_OPENING);
+        if (before != GATE_OPENING)
             return before;
     }
 }
@@ -256,9 +248,10 @@ static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
 {
     const int saved = errno;
     tracker_become_busy();
-    _Atomic uint32_t *held;
-    const enum gate gate = decide(hold_gate(&held), wanted, text);
-    *held = gate == GATE_UNSET ? if_unwanted : gate;
+    if (hooks_get_ready)
+        hooks_get_ready();
+    const enum gate gate = decide(hold_gate(), wanted, text);
+    tracker_gate.state = gate == GATE_UNSET ? if_unwanted : gate;
     tracker_leave();
     errno = saved;
     return gate == GATE_ON;
@@ -267,11 +260,11 @@ static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
 bool tracker_wake(void)
 {
     /* While llm_init starts the tracker it may wait for the loader's list of modules, so nobody may wait for it. */
-    if (!tracker_has_started() && first_gate == GATE_OPENING)
+    if (!tracker_has_started() && tracker_gate.state == GATE_OPENING)
         return false;
     /* A sanitizer allocates as it starts, when the libc functions that it intercepts do not work yet. */
     if (!tracker_has_started() && (__asan_init || __tsan_init || __msan_init)) {
-        first_gate = GATE_OFF;
+        tracker_gate.state = GATE_OFF;
         return false;
     }
     /* That child has called vfork, and this one merely borrows its memory. */
@@ -289,11 +282,11 @@ void tracker_after_fork(void)
 {
     if (segment_is_mine())
         return; /* an earlier handler has allocated */
-    if (tracker_has_started() && *tracker_gate != GATE_OFF) {
-        *tracker_gate = GATE_UNSET;
+    if (tracker_has_started() && tracker_gate.state != GATE_OFF) {
+        tracker_gate.state = GATE_UNSET;
         tracker.forked = getpid();
     } else {
-        *tracker_gate = GATE_OFF;
+        tracker_gate.state = GATE_OFF;
         forget_other_threads();
     }
 }

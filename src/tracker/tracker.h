@@ -15,18 +15,30 @@ enum gate {
     GATE_OFF,
 };
 
-INTERNAL _Atomic uint32_t *_Atomic tracker_gate;
+/* Once the tracker is on, the kernel wipes this page in a child, even after a raw clone. */
+INTERNAL struct gate_page {
+    _Alignas(OS_MAX_PAGE_SIZE) _Atomic uint32_t state;
+} tracker_gate;
 
 static inline enum gate tracker_read_gate(void)
 {
-    return atomic_load_explicit(atomic_load_explicit(&tracker_gate, memory_order_acquire), memory_order_acquire);
+    return atomic_load_explicit(&tracker_gate.state, memory_order_acquire);
 }
+
+/* Defined by the hooks, and called before the gate first reads GATE_ON or GATE_OFF. */
+__attribute__((weak, visibility("hidden"))) void hooks_get_ready(void);
 
 /* In this process or an ancestor. Unlike tracker_is_on, asking does not count as a call that was passed through. */
 bool tracker_has_started(void);
 
 /* Starts the tracker if it is wanted, or gives a forked child figures of its own. Returns whether it is on. */
 __attribute__((cold)) bool tracker_wake(void);
+
+/* For good, unless the program calls llm_init. */
+static inline bool tracker_is_off(void)
+{
+    return tracker_read_gate() == GATE_OFF;
+}
 
 static inline bool tracker_is_on(void)
 {
@@ -74,7 +86,7 @@ ALWAYS_INLINE bool tracker_enter(void)
 /* The same where it takes no call. If this fails, tracker_enter has the answer. */
 ALWAYS_INLINE bool tracker_try_to_enter(void)
 {
-    if (UNLIKELY(self.busy || tracker_read_gate() != GATE_ON))
+    if (UNLIKELY(tracker_read_gate() != GATE_ON) || UNLIKELY(self.busy))
         return false;
     tracker_set_busy(STACK_MARK());
     return true;

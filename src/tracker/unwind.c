@@ -1,18 +1,16 @@
 #include "tracker/unwind.h"
 
-#include "tracker/os.h"
-
-enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16 };
+enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16, MAX_PASSAGES_TO_LEARN = 4 };
 
 /* The top bits of a return address may hold a signature or a tag. */
 #define ADDRESS_MASK ((uintptr_t)(UINT64_MAX >> 16))
 
 /* A fiber or a signal handler brings the thread to another stack, of which only the present page is known. */
-static struct stack_span begin(const struct frame *frame, const struct stack_span *own)
+static struct stack_span begin(const struct frame *frame, const struct unwinder *unwinder)
 {
     const uintptr_t innermost = frame->sp - sizeof(uintptr_t);
-    if (LIKELY(innermost >= own->start && innermost < own->end))
-        return *own;
+    if (LIKELY(unwinder && innermost >= unwinder->span.start && innermost < unwinder->span.end))
+        return unwinder->span;
     const uintptr_t page = innermost & ~(os_page_size() - 1);
     return (struct stack_span){page, page + os_page_size()};
 }
@@ -43,32 +41,67 @@ static inline bool climb(struct frame *frame, struct step step, struct stack_spa
     return frame->address != 0;
 }
 
-const struct site *unwind_to_program(const struct frame *caller, const struct stack_span *own)
+const struct site *unwind_to_program(const struct frame *caller, struct unwinder *unwinder)
 {
     struct site *const innermost = sites_find(caller->address), *site = innermost;
+    if (!site->in_runtime)
+        return site;
+
     struct frame frame = *caller;
-    struct stack_span span = begin(&frame, own);
+    struct stack_span span = begin(&frame, unwinder);
+    struct passage passages[MAX_PASSAGES_TO_LEARN];
+    size_t count = 0;
     for (int depth = 0; site->in_runtime; depth++) {
-        if (depth == MAX_RUNTIME_FRAMES || !climb(&frame, sites_step(site), &span))
+        const struct step step = sites_step(site);
+        if (step.base == STEP_FROM_SP && count < MAX_PASSAGES_TO_LEARN)
+            passages[count++] = (struct passage){frame.address, step.size};
+        if (depth == MAX_RUNTIME_FRAMES || !climb(&frame, step, &span))
             return innermost;
         site = sites_find(frame.address);
     }
+    /* Only a walk that has arrived in a module shows that its steps are sound. */
+    for (size_t i = 0; unwinder && site->id != 0 && i < count; i++)
+        unwinder->passages[unwind_passage_index(passages[i].address)] = passages[i];
     return site;
 }
 
-void unwind_trace(const struct frame *caller, struct stack_span *own, struct trace *trace)
+static void add_clue(struct clues *clues, uintptr_t slot)
+{
+    clues->items[clues->count++] = (struct clue){(const uintptr_t *)slot, *(const uintptr_t *)slot};
+}
+
+/* `fp_slot` is where the frame pointer was last loaded from, or 0. Mostly that register holds other data, which must
+ * not count: so its slot is a clue only when a step goes by it. */
+static void note_step(struct clues *clues, struct step step, uintptr_t sp_after, uintptr_t *fp_slot)
+{
+    if (step.base == STEP_FROM_FP && *fp_slot)
+        add_clue(clues, *fp_slot);
+    clues->need_fp |= step.base == STEP_FROM_FP && !*fp_slot;
+    add_clue(clues, sp_after - sizeof(uintptr_t));
+    if (step.saved_fp)
+        *fp_slot = sp_after - (uintptr_t)-step.saved_fp;
+}
+
+void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace, struct clues *clues)
 {
     struct frame frame = *caller;
     struct step step;
-    struct stack_span span = begin(&frame, own);
-    trace->depth = 0;
-    do {
+    struct stack_span span = begin(&frame, unwinder);
+    uintptr_t fp_slot = 0;
+    for (trace->depth = 0;;) {
         struct site *site = sites_find(frame.address);
         trace->sites[trace->depth++] = site->id;
         step = sites_step(site);
-    } while (trace->depth < WIRE_MAX_STACK_DEPTH && climb(&frame, step, &span));
-    /* Any other walk may have strayed past the top of its stack, into memory that can be unmapped before the next. */
+        if (trace->depth == WIRE_MAX_STACK_DEPTH || !climb(&frame, step, &span))
+            break;
+        if (clues)
+            note_step(clues, step, frame.sp, &fp_slot);
+    }
     trace->cut = step.base != STEP_LAST;
-    if (!trace->cut)
-        *own = span;
+    /* A walk that broke off may have strayed past the top of its stack, into memory that can be unmapped. */
+    const bool broke_off = trace->cut && trace->depth < WIRE_MAX_STACK_DEPTH;
+    if (unwinder && !broke_off)
+        unwinder->span = span;
+    if (clues && broke_off && step.base != STEP_UNKNOWN)
+        clues->count = 0;
 }

@@ -3,6 +3,7 @@
 #ifndef TRACKER_UNWIND_H
 #define TRACKER_UNWIND_H
 
+#include "tracker/os.h"
 #include "tracker/sites.h"
 #include "wire/layout.h"
 
@@ -11,16 +12,50 @@ struct frame {
     uintptr_t address, sp, fp;
 };
 
-/* These two belong in a hook or a public function itself, where they describe its caller. */
+/* These belong in a hook or a public function itself, where they describe its caller. */
 #define CALLER_ADDRESS() ((uintptr_t)__builtin_return_address(0))
-#define CALLER_FRAME()                                                                                   \
-    (&(const struct frame){CALLER_ADDRESS(), (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(void *), \
-                           *(const uintptr_t *)__builtin_frame_address(0)})
+#define CALLER_RECORD() ((const uintptr_t *)__builtin_frame_address(0))
+#define CALLER_FRAME() (&FRAME_AT(CALLER_ADDRESS(), CALLER_RECORD()))
 
-/* The part of a stack that is known to be mapped. A thread keeps that of its last whole walk; zeroed, it is empty. */
+/* A frame record is the saved frame pointer and the return address. Hooks pass it on, which costs less than a frame. */
+#define FRAME_AT(address, record) ((const struct frame){(address), (uintptr_t)((record) + 2), *(record)})
+
+/* The part of a stack that is known to be mapped. */
 struct stack_span {
     uintptr_t start, end;
 };
+
+/* A call from the runtime, such as operator new's of malloc, whose function has a frame of a fixed size. */
+struct passage {
+    uintptr_t address, frame_size;
+};
+
+enum { UNWIND_PASSAGES = 32 };
+
+/* What one thread has learnt from its walks. Zeroed, it is empty, and NULL will do for a thread that has none. */
+struct unwinder {
+    struct stack_span span; /* of the last whole walk */
+    struct passage passages[UNWIND_PASSAGES];
+};
+
+static inline size_t unwind_passage_index(uintptr_t address)
+{
+    return (address ^ address >> 5) % UNWIND_PASSAGES;
+}
+
+/* The fast path of unwind_to_program: one step outwards, if it has led from this very call to the program before. */
+ALWAYS_INLINE bool unwind_try_to_pass(const struct unwinder *unwinder, uintptr_t *address, uintptr_t *sp)
+{
+    const struct passage *passage = &unwinder->passages[unwind_passage_index(*address)];
+    if (passage->address != *address)
+        return false;
+    *sp += passage->frame_size;
+    *address = ((const uintptr_t *)*sp)[-1];
+    return true;
+}
+
+/* The innermost site outside the runtime, or else the innermost. */
+const struct site *unwind_to_program(const struct frame *caller, struct unwinder *unwinder);
 
 struct trace {
     uint32_t depth;
@@ -28,9 +63,23 @@ struct trace {
     uint32_t sites[WIRE_MAX_STACK_DEPTH];
 };
 
-/* The innermost site outside the runtime, or else the innermost. */
-const struct site *unwind_to_program(const struct frame *caller, const struct stack_span *own);
+/* A word of the stack that decided a walk. */
+struct clue {
+    const uintptr_t *slot;
+    uintptr_t value;
+};
 
-void unwind_trace(const struct frame *caller, struct stack_span *own, struct trace *trace);
+enum { UNWIND_MAX_CLUES = 2 * WIRE_MAX_STACK_DEPTH };
+
+/* A walk from the same place gives the same trace if it finds all these as they were, and they rise in the stack.
+ * There are none if a step failed, since that may not happen again. */
+struct clues {
+    struct clue *items; /* with room for UNWIND_MAX_CLUES */
+    uint32_t count;
+    bool need_fp; /* the frame pointer's register at the start is a clue too */
+};
+
+/* `clues` may be NULL. */
+void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace, struct clues *clues);
 
 #endif

@@ -61,7 +61,7 @@ static __attribute__((noinline)) void allocate_or_free(unsigned *seed)
     CHECK(tracker_enter());
     if (slot->size == 0) {
         slot->size = 1 + ((size_t)rand_r(seed) % room_of(index) >> rand_r(seed) % 8);
-        heap_add(address_of(index), slot->size);
+        heap_add(address_of(index), slot->size, CALLER_FRAME());
     } else {
         const struct block block = heap_lift(address_of(index));
         CHECK(block.size == slot->size);

@@ -2,9 +2,10 @@
  */
 #include "base/clock.h"
 #include "support/suite.h"
+#include "tracker/recall.h"
 #include "tracker/sampling.h"
 #include "tracker/segment.h"
-#include "tracker/unwind.h"
+#include "tracker/stacks.h"
 
 #include <alloca.h>
 #include <execinfo.h>
@@ -25,14 +26,14 @@ static void make_segment(void)
 {
     ck_assert_int_eq(segment_create(test_folder(), &(struct wire_identity){.pid = 1, .began = getpid()}), 0);
     segment_discard();
-    ck_assert(sites_publish());
+    ck_assert(sites_publish() && stacks_publish());
 }
 
 /* It stands for a hook. */
 static KEEP_FRAME void take_both(void)
 {
     expected_depth = backtrace(expected, WIRE_MAX_STACK_DEPTH + 1) - 1;
-    unwind_trace(CALLER_FRAME(), &(struct stack_span){0}, &trace);
+    unwind_trace(CALLER_FRAME(), NULL, &trace, NULL);
     sink++;
 }
 
@@ -108,10 +109,63 @@ START_TEST(a_stack_of_garbage_never_faults)
             stack[i] = rand_r(&seed) % 4 ? (uintptr_t)expected[1 + rand_r(&seed) % expected_depth]
                                          : (uintptr_t)pages + (size_t)rand_r(&seed) % (3 * page) / 8 * 8;
         const struct frame frame = {stack[0], (uintptr_t)&stack[1 + (size_t)rand_r(&seed) % (words - 1)], stack[1]};
-        unwind_trace(&frame, &(struct stack_span){0}, &trace);
+        unwind_trace(&frame, NULL, &trace, NULL);
         deepest = trace.depth > deepest ? trace.depth : deepest;
     }
     ck_assert_uint_gt(deepest, 3);
+}
+END_TEST
+
+static struct recall *recall;
+static struct unwinder unwinder;
+static uint32_t highest_stack;
+
+static KEEP_FRAME void compare_with_a_walk(void)
+{
+    const uint32_t stack = recall_stack(&recall, CALLER_FRAME(), &unwinder);
+    if (stack == 0 || stack != stacks_record_whole(CALLER_FRAME(), NULL, NULL))
+        ck_abort_msg("stack %u was recalled wrongly", stack);
+    highest_stack = stack > highest_stack ? stack : highest_stack;
+}
+
+static void wander(unsigned way, int levels);
+
+/* Frames of equal size bring different stacks to one depth. alloca leaves the frames of earlier calls in its room. */
+static KEEP_FRAME void go_left(unsigned way, int levels)
+{
+    wander(way, levels);
+    sink++;
+}
+
+static KEEP_FRAME void go_right(unsigned way, int levels)
+{
+    wander(way, levels);
+    sink--;
+}
+
+static KEEP_FRAME void go_far(unsigned way, int levels)
+{
+    void *volatile room = alloca((size_t)16 * (way % 8));
+    wander(way / 8, levels);
+    sink += room != NULL;
+}
+
+static KEEP_FRAME void wander(unsigned way, int levels)
+{
+    static void (*const turns[])(unsigned, int) = {go_left, go_right, go_far};
+    levels > 0 ? turns[way % 3](way / 3, levels - 1) : compare_with_a_walk();
+    sink++;
+}
+
+START_TEST(a_recalled_stack_is_the_one_that_a_walk_finds)
+{
+    unsigned seed = 1;
+    for (int round = 0; round < 60000; round++) {
+        /* Few ways, so that stacks come again; and now and then one that is too deep to be whole. */
+        const unsigned way = (unsigned)rand_r(&seed) % (round % 2 ? 50 : 100000);
+        wander(way, round % 16 ? rand_r(&seed) % 6 : 28 + rand_r(&seed) % 6);
+    }
+    ck_assert_uint_gt(highest_stack, 500);
 }
 END_TEST
 
@@ -145,7 +199,7 @@ END_TEST
 
 START_TEST(a_window_that_a_burst_has_widened_narrows_after_a_rest)
 {
-    struct sampling sampling = {.window_bits = 26, .point = 1 << 25, .last_time = clock_now() - 10 * SECOND};
+    struct sampling sampling = {.window_bits = 26, .point = 1 << 25, .last_time = clock_now() - 40 * SECOND};
     sampling_review(&sampling);
     ck_assert_uint_lt(sampling.point, 8192);
 }
@@ -160,6 +214,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_threads_stack_ends_at_its_start);
     tcase_add_test(tests, a_deep_stack_is_cut);
     tcase_add_test(tests, a_stack_of_garbage_never_faults);
+    tcase_add_test(tests, a_recalled_stack_is_the_one_that_a_walk_finds);
     tcase_add_test(tests, samples_estimate_every_size_without_bias);
     tcase_add_test(tests, a_window_that_a_burst_has_widened_narrows_after_a_rest);
     suite_add_tcase(suite, tests);

@@ -51,7 +51,7 @@ static inline bool command_has_view(const struct command *command)
 /* What follows `name` in the line, or NULL if the line begins otherwise. Letter case and extra spaces do not matter. */
 const char *command_argument(const char *name, const char *line);
 
-/* Whether `help TOPIC` is about this command: the topic begins its name, or its name begins the topic. */
+/* Whether `help TOPIC` is about this command: the topic begins its name, or would run it. */
 bool command_concerns(const struct command *command, const char *topic);
 
 /* A failure leaves the console as it was. An empty line and a key with no command do nothing. */

@@ -36,7 +36,7 @@ const struct command *command_find(const char *line)
 
 bool command_concerns(const struct command *command, const char *topic)
 {
-    return command_argument(topic, command->name) || command_argument(command->name, topic);
+    return command_argument(topic, command->name) || command == command_find(topic);
 }
 
 bool command_unknown(struct console *console, const char *text, struct error *error)

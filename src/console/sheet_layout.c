@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     ARROW_WIDTH = 2,     /* after the title of the sorted column */
@@ -31,11 +32,20 @@ const char *cell_text(const struct sheet_cell *cell, enum unit unit, struct shee
     return room->text;
 }
 
+/* The heading says the rest. */
+static struct basis_text own_basis_text(const struct sheet_row *row)
+{
+    const struct sheet_basis *own = &row->basis, *usual = &row->sheet->basis;
+    return sheet_basis_text(&(struct sheet_basis){.window = own->window != usual->window ? own->window : 0,
+                                                  .rate = own->rate != usual->rate ? own->rate : 0,
+                                                  .scope = strcmp(own->scope, usual->scope) != 0 ? own->scope : ""});
+}
+
 struct error row_remark(const struct sheet_row *row)
 {
     struct error remark;
     if (sheet_row_has_basis(row))
-        error_set(&remark, "%.380s%s(%s)", row->note, *row->note ? " " : "", sheet_basis_text(&row->basis).text);
+        error_set(&remark, "%.380s%s(%s)", row->note, *row->note ? " " : "", own_basis_text(row).text);
     else
         error_set(&remark, "%s", row->note);
     return remark;

@@ -257,7 +257,8 @@ static bool put_cell(const struct writer *writer, const struct sheet_row *row)
                                    {family->row_label ? family->row_label : "", family->row_label ? row->path : NULL},
                                    {family->subject_label, row->sheet->subject},
                                    {0}};
-    put_real(writer, labels, sheet_value_for_file(cell->type, cell->value) / (cell->type == SHEET_TIME ? SECOND : 1));
+    put_real(writer, labels,
+             sheet_value_for_file(cell->type, cell->value) / (cell->type == SHEET_TIME ? (double)SECOND : 1));
     return true;
 }
 

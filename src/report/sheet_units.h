@@ -26,7 +26,7 @@ static inline double sheet_value_for_file(enum sheet_type type, double value)
 /* In the unit that sheet_unit_name gives. */
 static inline double sheet_value_in_unit(enum sheet_type type, double value)
 {
-    return sheet_value_for_file(type, value) / (type == SHEET_TIME ? MILLISECOND : 1);
+    return sheet_value_for_file(type, value) / (type == SHEET_TIME ? (double)MILLISECOND : 1);
 }
 
 /* Whether a cell is a moment that a date can be written for. */

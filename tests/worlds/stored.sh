@@ -8,7 +8,7 @@ expect_story() {
     view=$(show 'stat world')
     expect_words "$view" 'All 20.65 ms 20.00 ms 40.00 ms 5 5 200.00 ms 155 25.00 ms Steady 20.00 ms'
     expect_words "$view" 'Mesh ~1.00 MiB 1 Material n/a n/a not reported Texture ~2.00 MiB 1'
-    expect_words "$view" 'Preload success 50.0% 2 (world, over 4.0 s)'
+    expect_words "$view" 'Preload success 50.0% 2 (over 4.0 s)'
     expect_words "$view" '#2 5.00 ms 9 Moved OutOfDate Old'
     expect_words "$view" 'First presented n/a n/a n/a n/a a server draws nothing'
 }

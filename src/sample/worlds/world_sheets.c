@@ -103,7 +103,8 @@ static bool add_overview(struct sheets *sheets, const struct worlds *worlds, con
             continue;
         if (!any)
             sheet = SHEET_ADD(sheets, .name = "world", .title = "Worlds", .description = "their frames' time",
-                              .row_title = "WORLD", .columns = columns, .column_count = RUN, .order = SHEET_FIXED);
+                              .row_title = "WORLD", .columns = columns, .column_count = RUN, .order = SHEET_FIXED,
+                              .basis.scope = "world");
         any = true;
         const struct outlook outlook = outlook_of(worlds, id, moment);
         add_frame_row(sheet, (struct sheet_row){.name = name, .link = name, .basis = basis_of_frames(&outlook)},

@@ -55,7 +55,9 @@ static void fill(struct card *card, const struct watch *watch)
         made = error_set(&error, "out of memory");
     if (!made)
         sheets_reset(&card->sheets);
-    card->problem = card->sheets.count > 0 ? (struct error){""} : error;
+    if (card->sheets.count > 0)
+        error.text[0] = '\0';
+    card->problem = error;
 }
 
 struct card *card_open(const struct sheet_view *view, const char *name, const char *argument, const struct watch *watch)

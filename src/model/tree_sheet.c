@@ -57,7 +57,8 @@ static int by_cell(const struct sheet_cell *a, const struct sheet_cell *b)
 static int keeping_order(const void *left, const void *right, void *context)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-    const size_t column = ((const struct builder *)context)->column;
+    const struct builder *builder = context;
+    const size_t column = builder->column;
     int order = b->wanted - a->wanted;
     if (!order && column != NO_COLUMN)
         order = by_cell(&a->row->cells[column], &b->row->cells[column]);

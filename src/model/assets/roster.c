@@ -167,7 +167,7 @@ bool roster_make_view(struct sheets *sheets, const struct demand_view *view, con
                                .description = view->has_ended
                                                   ? "stuck: unfinished when the program ended"
                                                   : "stuck: Failed, Stale, or unfinished and silent for 2 s"};
-    static_assert(DEMAND_STUCK_AFTER == 2 * SECOND, "as the description says");
+    static_assert(DEMAND_STUCK_AFTER / MILLISECOND == 2000, "as the description says");
     struct sheet *sheet = roster_add_sheet(sheets, head, &roster, view);
     say_counts(sheet, view);
     if (*text)

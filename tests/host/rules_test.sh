@@ -69,6 +69,12 @@ test_a_record_goes_before_its_address_can_be_used_again() {
     expect_losses '{}'
 }
 
+test_a_warm_scope_neither_allocates_nor_makes_a_system_call() {
+    observe_spied warm_scopes
+    expect_figure '.sheets["group/Game"].rows.Outer.values.calls' 100000
+    expect_losses '{}'
+}
+
 test_a_failed_call_leaves_the_records_as_they_were() {
     observe rules failed_calls
     expect_tag Kept $((MIB + 100)) 2

@@ -2,9 +2,14 @@
 #include "../../tracker/probes/probe.h"
 #include "spy.h"
 
-#include <llm/llm.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <llm/command.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 static void expect(const char *call, size_t size, const void *block)
 {
@@ -65,9 +70,68 @@ static void reuse_during_free(void)
     CHECK((size_t)reused == address && pthread_join(thread, NULL) == 0);
 }
 
+static volatile sig_atomic_t system_calls, allocator_was_called;
+
+static void count_system_call(int number)
+{
+    (void)number;
+    system_calls++;
+}
+
+#define ALLOW(call) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+/* From now on this thread's system calls are counted and not made. Whether the clock needs one is up to the machine. */
+static void trap_system_calls(void)
+{
+    struct sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                   ALLOW(SYS_clock_gettime), ALLOW(SYS_rt_sigreturn), ALLOW(SYS_exit),
+                                   BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP)};
+    const struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+    CHECK(signal(SIGSYS, count_system_call) != SIG_ERR && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+}
+
+/* Enough to go round all the blocks of spans. */
+static void run_scopes(void)
+{
+    for (int turn = 0; turn < 50000; turn++) {
+        LLM_CYCLE_SCOPE("Game", "Outer");
+        LLM_CYCLE_SCOPE_DYNAMIC("Game", turn % 2 ? "Odd" : "Even");
+        LLM_PHASE_SCOPE("Phase");
+        LLM_COMMAND_SCOPE(llm_origin_capture(), "Command", "detail");
+        LLM_WAIT_SCOPE("Game", "Wait");
+        LLM_COUNTER_ADD("Game", "Turns", 1);
+    }
+}
+
+static void *run_scopes_cold_and_warm(void *unused)
+{
+    run_scopes();
+    trap_system_calls();
+    spy.call = NULL;
+    run_scopes();
+    allocator_was_called = spy.call != NULL;
+    syscall(SYS_getppid); /* to show that the trap works */
+    syscall(SYS_exit, 0);
+    return unused;
+}
+
+/* Outer: 100,000 calls. */
+static void warm_scopes(void)
+{
+    pthread_t thread;
+    llm_frame();
+    CHECK(pthread_create(&thread, NULL, run_scopes_cold_and_warm, NULL) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(system_calls == 1);
+    CHECK(!allocator_was_called);
+    llm_frame();
+}
+
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {SCENARIO(every_call), SCENARIO(reuse_during_free), {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(every_call), SCENARIO(reuse_during_free), SCENARIO(warm_scopes), {0}};
     (void)count;
     return probe_main(scenarios, arguments);
 }

@@ -19,8 +19,10 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
         chromium-headless-shell ncurses-term procps redis-tools tmux)
     command -v node >/dev/null || test_packages+=(nodejs)
+    command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services, so unpack_packages puts them in the build folder.
     unpacked_test_packages=(prometheus prometheus-node-exporter)
+    unpacked_npm_packages=(speedscope@1.25.0)
 }
 
 say() {
@@ -92,6 +94,24 @@ unpack_packages() {
             say "'apt-get download $package' failed, so the tests that need it cannot run"
         fi
         rm -f "$folder"/*.deb
+    done
+}
+
+# unpack_npm_packages NAME@VERSION...: likewise, into build/unpacked/NAME, and without what they depend on.
+unpack_npm_packages() {
+    local package folder archive
+    for package; do
+        [ ! -e "$UNPACKED_DIR/$package.done" ] || continue
+        folder=$UNPACKED_DIR/${package%@*}
+        rm -rf "$folder" "$folder"@*.done
+        mkdir -p "$folder"
+        if archive=$(env -C "$folder" npm pack --silent --ignore-scripts "$package" 2>/dev/null </dev/null); then
+            step "Unpacking $package" tar -xzf "$folder/$archive" -C "$folder" --strip-components=1
+            rm "$folder/$archive"
+            touch "$UNPACKED_DIR/$package.done"
+        else
+            say "'npm pack $package' failed, so the tests that need it cannot run"
+        fi
     done
 }
 

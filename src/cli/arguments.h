@@ -21,6 +21,7 @@ struct arguments {
     int format;             /* an enum capture_format, or NOT_GIVEN */
     uint32_t sets;          /* a bit for each enum group_id */
     int64_t max_tags;       /* or 0 */
+    int64_t seconds;        /* in nanoseconds, or 0 */
     bool once;
     char **operands; /* ends with NULL */
     size_t operand_count;

@@ -1,6 +1,7 @@
 #include "cli/deliver.h"
 
 #include "report/file.h"
+#include "source/source.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -53,4 +54,17 @@ bool deliver(const struct buffer *text, const char *path, struct error *error)
     }
     const int code = write_file(text, path);
     return code == 0 || file_error(error, path, code);
+}
+
+bool deliver_spares_captures(const char *path, const char *noun, const char *example, struct error *error)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    struct error none;
+    struct source *source = source_open(path, &none);
+    const bool is_capture = source != NULL;
+    source_close(source);
+    return !is_capture ||
+           error_set(error, "'%s' is a capture; write the %s to another file, such as %s", path, noun, example);
 }

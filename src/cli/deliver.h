@@ -8,4 +8,8 @@
 /* NULL and "-" are standard output, which main checks. A failure leaves a regular file as it was. */
 bool deliver(const struct buffer *text, const char *path, struct error *error);
 
+/* Fails if the path holds a capture, since 'llmtop report -o *.llm' must not cost one. The other two are for the
+ * message. */
+bool deliver_spares_captures(const char *path, const char *noun, const char *example, struct error *error);
+
 #endif

@@ -4,26 +4,9 @@
 #include "cli/subcommand.h"
 #include "report/html/html.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
 static void show_progress(const char *target, double fraction)
 {
     progress_show("Charting", target, fraction);
-}
-
-/* 'llmtop report -o *.llm' must not cost a capture. */
-static bool spare_captures(const char *output, struct error *error)
-{
-    struct stat status;
-    if (strcmp(output, "-") == 0 || stat(output, &status) != 0 || !S_ISREG(status.st_mode))
-        return true;
-    struct error none;
-    struct source *source = source_open(output, &none);
-    const bool is_capture = source != NULL;
-    source_close(source);
-    return !is_capture ||
-           error_set(error, "'%s' is a capture; write the page to another file, such as FILE.html", output);
 }
 
 /* The files of one CSV capture make one part, so those that the source takes in are struck off. */
@@ -62,7 +45,8 @@ static int report(const struct arguments *arguments, struct error *error)
     if (!arguments->output)
         return status_of(error_set(error, "report needs a file to write; add -o FILE.html"));
     struct gate gate;
-    const bool done = gate_open(&gate, arguments, error) && spare_captures(arguments->output, error) &&
+    const bool done = gate_open(&gate, arguments, error) &&
+                      deliver_spares_captures(arguments->output, "page", "FILE.html", error) &&
                       write_page(arguments, gate_is_wanted(arguments) ? &gate.criteria : NULL, error);
     gate_close(&gate);
     return status_of(done);

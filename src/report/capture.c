@@ -5,6 +5,7 @@
 #include "report/long_csv.h"
 #include "report/recorder.h"
 #include "report/sheet_csv.h"
+#include "sample/timing/span_list.h"
 
 #include <string.h>
 
@@ -43,6 +44,7 @@ struct capture {
     int64_t read; /* clock_now() when `now` was filled */
     struct mark last_mark;
     bool has_mark;
+    struct span_list spans; /* taken from the source, and not recorded */
 };
 
 static bool open_output(struct capture *capture, const char *path, struct error *error)
@@ -107,6 +109,17 @@ static size_t first_new_mark(const struct capture *capture, const struct mark *m
     return 0;
 }
 
+/* The host keeps the spans of a hitch for a while, so they are only read once there is one. */
+static bool write_timing(struct capture *capture, bool last, struct error *error)
+{
+    const struct timing *timing = source_timing(capture->source);
+    const bool with_spans = last || recorder_spans_are_due(capture->recorder, timing);
+    if (with_spans)
+        source_take_spans(capture->source, &capture->spans);
+    return recorder_add_timing(capture->recorder, timing, last, error) &&
+           (!with_spans || recorder_add_spans(capture->recorder, timing, &capture->spans, last, error));
+}
+
 static bool write_marks(struct capture *capture, struct error *error)
 {
     size_t count = 0;
@@ -117,7 +130,7 @@ static bool write_marks(struct capture *capture, struct error *error)
         capture->last_mark = marks[i];
         capture->has_mark = true;
     }
-    return recorder_add_timing(capture->recorder, source_timing(capture->source), false, error);
+    return write_timing(capture, false, error);
 }
 
 static struct code_name name_site(void *source, uint32_t site)
@@ -259,8 +272,7 @@ static bool write_now(struct capture *capture, bool last, struct error *error)
     capture->since = capture->now.time;
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
     return write_moment(capture, &capture->now, error) &&
-           (capture->phase != PHASE_OVER || !capture->recorder ||
-            recorder_add_timing(capture->recorder, source_timing(capture->source), true, error));
+           (capture->phase != PHASE_OVER || !capture->recorder || write_timing(capture, true, error));
 }
 
 /* Through a handle of its own, since the peaks of the past must not see the present. */
@@ -388,6 +400,7 @@ bool capture_finish(struct capture *capture, struct error *error)
     source_close(capture->source);
     snapshot_free(&capture->now);
     snapshot_free(&capture->past);
+    span_list_free(&capture->spans);
     mem_free(capture);
     return written && closed;
 }

@@ -4,6 +4,7 @@
 #include "report/demand_encoder.h"
 #include "report/encoder.h"
 #include "report/file.h"
+#include "report/span_encoder.h"
 #include "report/timing_encoder.h"
 #include "wire/recording.h"
 
@@ -26,6 +27,7 @@ struct recorder {
     struct demand_encoder demands;
     struct buffer out;
     struct timing_encoder timing;
+    struct span_encoder spans;
 };
 
 /* Opens and locks the file, and checks that it is empty or a recording. */
@@ -166,6 +168,18 @@ bool recorder_add_demands(struct recorder *recorder, const struct demand_list *d
 bool recorder_add_timing(struct recorder *recorder, const struct timing *timing, bool last, struct error *error)
 {
     encode_timing(&recorder->timing, &recorder->out, timing, last);
+    return write_out(recorder, error);
+}
+
+bool recorder_spans_are_due(const struct recorder *recorder, const struct timing *timing)
+{
+    return span_encoder_is_due(&recorder->spans, timing);
+}
+
+bool recorder_add_spans(struct recorder *recorder, const struct timing *timing, struct span_list *backlog, bool last,
+                        struct error *error)
+{
+    encode_spans(&recorder->spans, &recorder->out, timing, backlog, last);
     return write_out(recorder, error);
 }
 

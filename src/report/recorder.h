@@ -8,6 +8,7 @@
 
 struct demand_list;
 struct recorder;
+struct span_list;
 struct timing;
 
 /* An existing file must be empty, or a recording that nobody is writing, which is then kept as PATH.1, PATH.2, ... */
@@ -29,6 +30,11 @@ bool recorder_add_demands(struct recorder *recorder, const struct demand_list *d
 
 /* Adds the hitches that are new. With `last`, which may come once, it adds the latest frames too. */
 bool recorder_add_timing(struct recorder *recorder, const struct timing *timing, bool last, struct error *error);
+
+/* The spans follow their timing, whenever they are due and once with `last`. See span_encoder.h. */
+bool recorder_spans_are_due(const struct recorder *recorder, const struct timing *timing);
+bool recorder_add_spans(struct recorder *recorder, const struct timing *timing, struct span_list *backlog, bool last,
+                        struct error *error);
 
 /* Says in the file that it is complete, if it is, and frees `recorder` even on failure. */
 bool recorder_close(struct recorder *recorder, bool complete, struct error *error);

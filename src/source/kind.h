@@ -37,8 +37,9 @@ struct source_kind {
     double (*progress)(const struct source *source);         /* these three may be NULL too */
     bool (*covers)(const struct source *source, const struct stat *file);
     bool (*absorb)(struct source *source, const char *path);
-    const struct demand_list *(*demands)(struct source *source); /* NULL in a kind that has none */
-    const struct timing *(*timing)(const struct source *source); /* likewise */
+    const struct demand_list *(*demands)(struct source *source);       /* NULL in a kind that has none */
+    const struct timing *(*timing)(const struct source *source);       /* likewise */
+    void (*take_spans)(struct source *source, struct span_list *list); /* likewise */
     void (*keep_up)(struct source *source); /* these two are NULL in a kind that makes no windows itself */
     void (*pass_over)(struct source *source);
     bool (*switch_stat_group)(struct source *source, uint32_t group, bool on, struct error *error); /* if it is live */

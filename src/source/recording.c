@@ -8,6 +8,7 @@
 #include "source/assets/recorded.h"
 #include "source/kind.h"
 #include "source/recording_decoder.h"
+#include "source/recording_spans.h"
 #include "source/recording_timing.h"
 
 #include <errno.h>
@@ -27,6 +28,12 @@ struct cursor {
     struct decoder decoder;
 };
 
+/* Where a record's content lies. */
+struct extent {
+    int64_t offset;
+    size_t size;
+};
+
 struct recording {
     struct source source;
     int fd;
@@ -41,6 +48,8 @@ struct recording {
     size_t mark_count, mark_capacity;
     struct recorded_demands demands;
     struct timing_decoder timing;
+    struct extent *spans; /* only a trace wants them, so they are decoded on demand */
+    size_t span_count, span_capacity;
 
     uint8_t *window; /* onto the file */
     size_t window_size, window_capacity;
@@ -198,6 +207,15 @@ static bool add_demands(struct recording *recording, const struct record *record
                                             : damaged(recording, record->offset, error);
 }
 
+static bool note_spans(struct recording *recording, const struct record *record, struct error *error)
+{
+    if (!MEM_RESERVE(recording->spans, recording->span_capacity, recording->span_count + 1))
+        return out_of_memory(recording, error);
+    recording->spans[recording->span_count++] = (struct extent){
+        record->offset + (int64_t)sizeof(struct recording_frame), (size_t)(record->content.end - record->content.at)};
+    return true;
+}
+
 /* They lie evenly in the file, as many as fit in BOOKMARK_BYTES. A jump does without one that there was no memory for.
  */
 static void leave_bookmark(struct recording *recording)
@@ -228,6 +246,8 @@ static bool scan(struct recording *recording, const struct source_options *optio
             return false;
         if (record.type == RECORD_DEMANDS && !add_demands(recording, &record, error))
             return false;
+        if (record.type == RECORD_SPANS && !note_spans(recording, &record, error))
+            return false;
         if (!timing_decoder_take(&recording->timing, record.type, record.content))
             return recording->timing.out_of_memory ? out_of_memory(recording, error)
                                                    : damaged(recording, record.offset, error);
@@ -251,6 +271,7 @@ static void recording_close(struct source *source)
     mem_free(recording->bookmarks);
     mem_free(recording->marks);
     recorded_demands_free(&recording->demands);
+    mem_free(recording->spans);
     mem_free(recording->window);
     timing_decoder_free(&recording->timing);
     mem_free(recording);
@@ -389,6 +410,20 @@ static const struct timing *recording_timing(const struct source *source)
     return &((const struct recording *)source)->timing.timing;
 }
 
+static void recording_take_spans(struct source *source, struct span_list *list)
+{
+    struct recording *recording = (struct recording *)source;
+    span_list_belong(list, recording->timing.timing.started);
+    for (size_t i = 0; i < recording->span_count; i++) {
+        const struct extent *extent = &recording->spans[i];
+        const uint8_t *bytes = fetch(recording, extent->offset, extent->size, &list->damage);
+        if (bytes && !decode_spans((struct varint_reader){.at = bytes, .end = bytes + extent->size},
+                                   &recording->timing.timing, list))
+            damaged(recording, extent->offset - (int64_t)sizeof(struct recording_frame), &list->damage);
+    }
+    recording->span_count = 0;
+}
+
 static double recording_progress(const struct source *source)
 {
     const struct recording *recording = (const struct recording *)source;
@@ -413,6 +448,7 @@ const struct source_kind recording_kind = {
     .code = recording_code,
     .progress = recording_progress,
     .timing = recording_timing,
+    .take_spans = recording_take_spans,
     .covers = recording_covers,
     .demands = recording_demands,
 };

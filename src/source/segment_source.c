@@ -257,6 +257,12 @@ static const struct timing *timing(const struct source *source)
     return &((const struct segment_source *)source)->timing.frames.timing;
 }
 
+static void take_spans(struct source *source, struct span_list *list)
+{
+    struct segment_source *self = segment_of(source);
+    span_reader_take(&self->timing.spans, &self->timing.frames, sampler_reader(self->sampler), list);
+}
+
 static void keep_up(struct source *source)
 {
     struct segment_source *self = segment_of(source);
@@ -329,6 +335,7 @@ const struct source_kind segment_kind = {
     .code = code,
     .demands = demands,
     .timing = timing,
+    .take_spans = take_spans,
     .keep_up = keep_up,
     .pass_over = pass_over,
     .switch_stat_group = switch_stat_group,

@@ -77,5 +77,6 @@ void segment_timing_pass_over(struct segment_timing *self)
 void segment_timing_free(struct segment_timing *self)
 {
     timing_reader_free(&self->frames);
+    span_reader_free(&self->spans);
     *self = (struct segment_timing){0};
 }

@@ -3,11 +3,12 @@
 #ifndef SOURCE_SEGMENT_TIMING_H
 #define SOURCE_SEGMENT_TIMING_H
 
-#include "sample/timing/timing_reader.h"
+#include "sample/timing/span_reader.h"
 
 /* Zeroed, it has given nothing. */
 struct segment_timing {
     struct timing_reader frames;
+    struct span_reader spans;
     int64_t read_at; /* the moment up to which every frame is known */
 
     /* The end of the last frame that was given in a snapshot of the present, of the past, and of the past but one. */

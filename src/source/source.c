@@ -200,6 +200,12 @@ const struct timing *source_timing(const struct source *source)
     return timing ? timing : &none;
 }
 
+void source_take_spans(struct source *source, struct span_list *list)
+{
+    if (source->kind->take_spans)
+        source->kind->take_spans(source, list);
+}
+
 void source_keep_up(struct source *source)
 {
     if (source->kind->keep_up)

@@ -9,6 +9,7 @@
 struct demand_list;
 struct lens;
 struct source;
+struct span_list;
 struct timing;
 
 /* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec, and a
@@ -68,6 +69,10 @@ const struct demand_list *source_demands(struct source *source);
 /* The frames and hitches (sample/timing/timing.h) as of the latest snapshot. It is never NULL, and is valid until the
  * next snapshot is read. With no source it is empty. */
 const struct timing *source_timing(const struct source *source);
+
+/* Adds to the list (sample/timing/span_list.h) the spans that this handle has not given yet, as far as the target still
+ * has them. They refer to source_timing, whose tables may grow. A list from before an exec is emptied first. */
+void source_take_spans(struct source *source, struct span_list *list);
 
 /* Takes in a live process's new frames, before its ring drops them. For a caller whose snapshots lie seconds apart, and
  * cheap enough to call many times a second. It changes source_timing. */

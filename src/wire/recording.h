@@ -5,7 +5,7 @@
  * from 0.
  *
  * A later release may add types of record, types of section, and groups, all of which a reader skips, and may append to
- * a MARK, END, TIMING, FRAME, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
+ * a MARK, END, TIMING, FRAME, SPANS, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
 #ifndef WIRE_RECORDING_H
 #define WIRE_RECORDING_H
 
@@ -59,6 +59,13 @@ enum recording_record {
      *    the calls, the time and the bytes. A command adds what it does in wire/timing.h, with its detail as a string.
      *  - A count of values, each the stat and the bits of a double. */
     RECORD_FRAME,
+    /* Spans (sample/timing/span_list.h) of one lane, after the TIMING that has their paths. No span is stored twice,
+     * but a later record may hold earlier ones. The time started; the lane; its thread's name as a string; how many
+     * scopes are known to have ended there. Then a count of spans, each:
+     *  - The ordinal, the path, the end and the length. Ordinal and end are differences from the span before, or from
+     * 0.
+     *  - For a command: its wait in the queue or -1, the producer's lane and path, and the detail as a string. */
+    RECORD_SPANS,
 
     /* Demands for assets (sample/assets/demand.h) that are new or have changed. First how many have begun so far, and
      * how many were dropped unfinished. Then, up to the end: a key, a size and that many bytes, which a later release

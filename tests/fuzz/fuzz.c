@@ -5,6 +5,7 @@
 #include "base/text_mend.h"
 #include "console/script.h"
 #include "report/json.h"
+#include "report/trace/trace.h"
 #include "sample/timing/timing.h"
 #include "source/assets/assets.h"
 
@@ -105,6 +106,19 @@ static void show(struct source *source, const struct snapshot *snapshot)
     show_worlds(source, snapshot, out);
 }
 
+/* Whatever could be read must be written: a name or a figure that JSON refuses would fail the buffer. */
+static void write_trace(struct source *source)
+{
+    struct trace *trace = trace_new(source);
+    struct buffer text = {0};
+    struct trace_contents contents;
+    struct error error = {""};
+    REQUIRE(trace);
+    REQUIRE(trace_write(trace, &text, &contents, &error) ? !text.failed : *error.text != '\0');
+    buffer_free(&text);
+    trace_free(trace);
+}
+
 struct fuzz_file fuzz_file(const uint8_t *bytes, size_t size)
 {
     struct fuzz_file file = {.fd = memfd_create("input", MFD_CLOEXEC)};
@@ -141,6 +155,7 @@ void fuzz_target(const uint8_t *bytes, size_t size, void (*inspect)(const struct
         if (inspect)
             inspect(&snapshot);
         show(source, &snapshot);
+        write_trace(source);
     }
     snapshot_free(&snapshot);
     source_close(source);

@@ -20,9 +20,9 @@ const FLAGS = ['--headless', '--remote-debugging-pipe', '--disable-gpu', '--disa
                ...process.getuid() === 0 ? ['--no-sandbox'] : []];
 
 class Browser {
-    constructor() {
+    constructor(flags = []) {
         this.profile = fs.mkdtempSync(path.join(os.tmpdir(), 'llm-chromium-'));
-        this.process = spawn('chromium-headless-shell', [...FLAGS, `--user-data-dir=${this.profile}`],
+        this.process = spawn('chromium-headless-shell', [...FLAGS, ...flags, `--user-data-dir=${this.profile}`],
                              {stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe']});
         this.ended = once(this.process, 'exit');
         this.calls = [];
@@ -183,7 +183,10 @@ async function main() {
     }
 }
 
-main().catch(error => {
-    console.error(error);
-    process.exitCode = 1;
-});
+module.exports = {Browser, Page};
+if (require.main === module) {
+    main().catch(error => {
+        console.error(error);
+        process.exitCode = 1;
+    });
+}

@@ -39,7 +39,7 @@ test_speedscope_shows_the_scopes() {
     node "$SOURCE_DIR/tests/trace/speedscope.js" "$viewer" trace.json >shown
     expect_match "$(cat shown)" '^Frames: Hitch '
     expect_match "$(cat shown)" '^Game: LoadAssetSync$'
-    expect_match "$(cat shown)" '^Render: BeginFrame'
+    expect_match "$(cat shown)" '^Render: OpaqueObjects$'
     expect_match "$(cat shown)" '^Submit: CreateVertexBuffer .*house_'
 }
 

@@ -27,7 +27,7 @@ slice Render/Upload 22000 70000.5 {"detail":"a_detail_of_more_than_one_span","fr
 END
     )"
     expect_match "$(cat drawn)" '^slice Frames/Frame 0 16000 \{"number":1,'
-    expect_match "$(cat drawn)" '^slice Frames/Hitch 16000 76000.5 \{"number":2,"verdict":".*Upload.*Game/Tick/Load'
+    expect_match "$(cat drawn)" '^slice Frames/Hitch 16000 76000.5 \{"number":2,"verdict":"Game spent 70 ms outside every scope"'
     expect_match "$(cat drawn)" '^slice Frames/Frame 92000.5 2000 \{"number":3,"running":true'
     expect_drawn 'counter Engine/Share 16000 {"value":0.5}'
     expect_no_match "$(cat err)" 'not kept|could not be read'

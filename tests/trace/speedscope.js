@@ -45,6 +45,9 @@ async function read(page) {
             fs.writeFileSync(screenshot, (await page.browser.send('Page.captureScreenshot')).data, 'base64');
         await page.press('3');
         await page.settle();
+        if (number === 1) // only the rows in view exist, so the longest must come first
+            await page.click('th', 'Total');
+        await page.settle();
         for (const row of await page.texts('tr td:last-child'))
             console.log(`${name}: ${row}`);
         await page.press('1', 'n');

@@ -39,6 +39,16 @@ static void run_tag_scope(int count)
     }
 }
 
+/* The least that a scope could cost without inlining the tracker's state into the program. */
+static void call_twice(int count)
+{
+    for (int i = 0; i < count; i++) {
+        llm_active_tag();
+        work();
+        llm_active_platform_tag();
+    }
+}
+
 static void run_scope(int count)
 {
     for (int i = 0; i < count; i++) {
@@ -93,6 +103,7 @@ static const struct bench_case {
     int count;
 } cases[] = {
     {"a tag scope, in and out", run_tag_scope, run_nothing, 300000},
+    {"two calls of the library that do nothing", call_twice, run_nothing, 300000},
     {"two clock reads", read_clock_twice, run_nothing, 20000},
     {"a cycle scope", run_scope, run_nothing, 20000},
     {"a cycle scope, beyond two clock reads", run_scope, read_clock_twice, 20000},

@@ -54,6 +54,13 @@ typedef uint32_t llm_kind;
 #define LLM_UNREAD_(argument)
 #endif
 
+/* For what inner loops call: it spares a jump. */
+#if defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__)
+#define LLM_DIRECT_ __attribute__((noplt))
+#else
+#define LLM_DIRECT_
+#endif
+
 #pragma GCC visibility push(default)
 
 /* Switches the tracker on, and returns whether it is. `options` holds switches as on the command line, or is NULL. */
@@ -78,13 +85,13 @@ void llm_push_pause(llm_kind kinds);
 void llm_pop(void);
 
 /* The same with a token. Leaving also ends every scope and push that began since, which heals a longjmp. */
-llm_scope llm_enter(llm_tag tag);
+llm_scope llm_enter(llm_tag tag) LLM_DIRECT_;
 llm_scope llm_enter_platform(llm_tag tag);
 llm_scope llm_enter_asset(const char *name);
 llm_scope llm_enter_asset_class(const char *name);
 llm_scope llm_enter_context(llm_context context);
 llm_scope llm_enter_pause(llm_kind kinds);
-void llm_leave(const llm_scope *scope);
+void llm_leave(const llm_scope *scope) LLM_DIRECT_;
 
 /* Reports a block of LLM_KIND_POOL or LLM_KIND_EXTERNAL. It is charged to the active tag (for external memory, the
  * active platform tag), or to `default_tag` if there is none. Heap blocks must not overlap one another; an external

@@ -63,9 +63,9 @@ void llm_stat_thread(const char *name);
 /* The scope macros as functions. Leaving also ends every cycle scope that began since, which heals a longjmp. A scope
  * ends on the thread where it began: before a switch of fibers leave it, and afterwards resume it, which counts no
  * call. */
-llm_cycle llm_cycle_enter(llm_stat stat);
+llm_cycle llm_cycle_enter(llm_stat stat) LLM_DIRECT_;
 llm_cycle llm_cycle_resume(llm_stat stat);
-void llm_cycle_leave(llm_cycle cycle);
+void llm_cycle_leave(llm_cycle cycle) LLM_DIRECT_;
 
 /* For counters, accumulators and memory stats, whether they are of integers or of floats. */
 void llm_stat_set(llm_stat stat, int64_t value);

@@ -40,15 +40,9 @@ static uint64_t with_id(uint64_t context, enum context_field field, uint32_t id)
     return context_with(context, field, id);
 }
 
-static __attribute__((cold, noinline)) uint64_t with_doubtful_tag(enum context_field field, llm_tag tag)
+static uint64_t with_tag(enum context_field field, llm_tag tag)
 {
     return with_id(self.context, field, names_check_tag(tag));
-}
-
-ALWAYS_INLINE uint64_t with_tag(enum context_field field, llm_tag tag)
-{
-    const bool is_plain = LIKELY(names_has_tag(tag)) && LIKELY(self.depth < WIRE_MAX_DEPTH);
-    return is_plain ? context_with(self.context, field, tag) : with_doubtful_tag(field, tag);
 }
 
 static uint64_t with_name(enum wire_set set, const char *name)
@@ -81,17 +75,30 @@ static uint64_t with_pause(llm_kind kinds)
 /* The token holds all that leaving restores, so a scope needs no stack of ours and cannot be left unbalanced. */
 static llm_scope enter(uint64_t context)
 {
-    const llm_scope scope = {{self.context, (uint64_t)self.pushes << 32 | self.depth}};
+    const llm_scope scope = {{self.context, self.depth, self.pushes}};
     self.context = context;
     self.depth++;
     return scope;
+}
+
+static NEVER_INLINE llm_scope enter_tag_slowly(llm_tag tag)
+{
+    return enter(with_tag(CONTEXT_TAG, tag));
+}
+
+/* The one that programs call in their inner loops. With no loss to count, it makes no call and saves no register. */
+llm_scope llm_enter(llm_tag tag)
+{
+    if (UNLIKELY(!names_has_tag(tag)) || UNLIKELY(self.depth >= WIRE_MAX_DEPTH))
+        return enter_tag_slowly(tag);
+    return enter(context_with(self.context, CONTEXT_TAG, tag));
 }
 
 void llm_leave(const llm_scope *scope)
 {
     self.context = scope->opaque[0];
     self.depth = (uint32_t)scope->opaque[1];
-    self.pushes = (uint16_t)(scope->opaque[1] >> 32);
+    self.pushes = (uint16_t)scope->opaque[2];
 }
 
 static struct pushed *top_of_stack(void)
@@ -132,6 +139,11 @@ void llm_pop(void)
     }
 }
 
+void llm_push(llm_tag tag)
+{
+    push(with_tag(CONTEXT_TAG, tag));
+}
+
 #define DEFINE_ENTER_AND_PUSH(suffix, parameter, context) \
     llm_scope llm_enter##suffix(parameter)                \
     {                                                     \
@@ -142,7 +154,6 @@ void llm_pop(void)
         push(context);                                    \
     }
 
-DEFINE_ENTER_AND_PUSH(, llm_tag tag, with_tag(CONTEXT_TAG, tag))
 DEFINE_ENTER_AND_PUSH(_platform, llm_tag tag, with_tag(CONTEXT_PLATFORM_TAG, tag))
 DEFINE_ENTER_AND_PUSH(_asset, const char *name, with_name(WIRE_SET_ASSETS, name))
 DEFINE_ENTER_AND_PUSH(_asset_class, const char *name, with_name(WIRE_SET_ASSET_CLASSES, name))

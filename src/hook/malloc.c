@@ -34,11 +34,17 @@ static NEVER_INLINE void *resize(void *block, size_t size)
     return resized;
 }
 
+/* glibc's realloc hands NULL to its malloc, but only after 24 instructions of its own. */
+ALWAYS_INLINE void *begin_block(size_t size)
+{
+    return LIKELY(heap_is_glibcs()) ? next.malloc(size) : next.realloc(NULL, size);
+}
+
 HOOK void *realloc(void *block, size_t size)
 {
     if (!enter_hook())
         return LIKELY(next.found) ? next.realloc(block, size) : NULL;
-    return leave_with_block(block ? resize(block, size) : next.realloc(NULL, size), size);
+    return leave_with_block(block ? resize(block, size) : begin_block(size), size);
 }
 
 static NEVER_INLINE void free_slowly(void *block)
@@ -53,9 +59,11 @@ static NEVER_INLINE void free_and_leave(void *block)
     tracker_leave();
 }
 
-/* glibc's free never calls a hook, so there the thread need not stay busy. NULL has no record. */
+/* glibc's free never calls a hook, so there the thread need not stay busy. */
 HOOK void free(void *block)
 {
+    if (!block)
+        return;
     if (UNLIKELY(!tracker_try_to_enter())) {
         if (tracker_is_off())
             next.free(block);
@@ -63,9 +71,8 @@ HOOK void free(void *block)
             free_slowly(block);
     } else if (UNLIKELY(!heap_try_to_remove(block))) {
         tracker_leave();
-        if (block)
-            free_slowly(block);
-    } else if (LIKELY(heap_store.map.spaced)) {
+        free_slowly(block);
+    } else if (LIKELY(heap_is_glibcs())) {
         tracker_leave();
         next.free(block);
     } else {

@@ -11,6 +11,11 @@
 
 INTERNAL struct store heap_store;
 
+static inline bool heap_is_glibcs(void)
+{
+    return heap_store.map.spaced;
+}
+
 /* Counts one change for the calling thread. */
 void heap_count(enum change change, struct block block);
 

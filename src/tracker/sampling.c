@@ -8,6 +8,7 @@ enum {
     MAX_WINDOW_BITS = 26,
     HEAP_SHARE_BITS = 11, /* memory: a window is about 1/2048 of the heap or more, so a few thousand samples are live */
     WINDOW_FIELD_BITS = 6,
+    LEAST_SHARE = 32, /* of the time, which a thread has however busy the others are */
 };
 
 /* Time: each sample is charged this much, and the window doubles whenever the thread falls too far behind. With its
@@ -42,11 +43,23 @@ static uint32_t lowest_window_bits(void)
     return bits < MIN_WINDOW_BITS ? MIN_WINDOW_BITS : bits < MAX_WINDOW_BITS ? bits : MAX_WINDOW_BITS;
 }
 
+/* The time since the thread's last sample, less what other threads have been charged meanwhile. Otherwise each of many
+ * threads would spend the whole allowance. */
+static int64_t take_rest(struct sampling *sampling)
+{
+    static _Atomic uint32_t samples;
+    const uint32_t number = atomic_fetch_add_explicit(&samples, 1, memory_order_relaxed);
+    const int64_t now = clock_now(), passed = now - sampling->last_time;
+    const int64_t left = passed - (int64_t)(number - sampling->next_number) * SAMPLE_CHARGE;
+    sampling->last_time = now;
+    sampling->next_number = number + 1;
+    return left > passed / LEAST_SHARE ? left : passed / LEAST_SHARE;
+}
+
 static void adapt(struct sampling *sampling)
 {
-    const int64_t now = clock_now(), rested = now - sampling->last_time;
+    const int64_t rested = take_rest(sampling);
     uint32_t bits = sampling->window_bits;
-    sampling->last_time = now;
     sampling->debt += SAMPLE_CHARGE - rested;
     if (sampling->debt > MAX_DEBT || sampling->debt < 0) {
         const uint32_t halvings = 1 + log_of(rested / LONG_REST);

@@ -15,7 +15,7 @@ struct sampling {
     _Atomic uint64_t allocated; /* bytes so far, exactly; other threads read it for the frame stats */
     uint64_t point;
     uint64_t after_point; /* from there to the end of its window */
-    uint32_t window_bits;
+    uint32_t window_bits, next_number;
     uint64_t random;
     int64_t last_time, debt;
 };

@@ -31,12 +31,12 @@ struct thread {
 
     struct sampling sampling;
     struct ledger ledger;
-    struct unwinder unwinder;
-    struct recall *recall;
     struct lane *lane; /* see timing/lanes.h */
     uint32_t number;
     bool cache_is_used; /* clearing one that is not would make it resident */
     struct thread *next_idle;
+    struct recall *recall;
+    struct unwinder unwinder;
     struct cached_charge cache[THREAD_CACHE_SIZE];
     struct pushed pushed[WIRE_MAX_DEPTH + 1]; /* what llm_pop returns to; a scope keeps its own on the C stack */
 };

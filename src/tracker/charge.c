@@ -78,7 +78,7 @@ static uint64_t key_for_any_size(const struct thread *thread, uint64_t context, 
     return charge_key(thread, context, MAP_LARGE + ((thread->sets & 1U << WIRE_SET_SIZES) ? size_class_of(size) : 0));
 }
 
-static const struct cached_charge *cached(struct thread *thread, uint64_t key, uintptr_t caller)
+static const struct cached_charge *find_entry(struct thread *thread, uint64_t key, uintptr_t caller)
 {
     const struct cached_charge *entry = charge_entry(thread, key, caller);
     return entry->caller == caller && entry->key == key && entry->account != ACCOUNT_NONE ? entry : NULL;
@@ -101,13 +101,13 @@ static struct cached_charge look_up_site(struct thread *thread, uint64_t context
     uintptr_t sp = caller->sp;
     for (*address = caller->address; unwind_try_to_pass(&thread->unwinder, address, &sp);) {
     }
-    const struct cached_charge *entry = cached(thread, key, *address);
+    const struct cached_charge *entry = find_entry(thread, key, *address);
     if (LIKELY(entry))
         return *entry;
 
     const struct site *site = unwind_to_program(caller, &thread->unwinder);
     *address = site->in_runtime ? 0 : site->address;
-    entry = cached(thread, key, site->address);
+    entry = find_entry(thread, key, site->address);
     if (entry)
         return *entry;
     const struct cached_charge found = look_up(context, size, site->id, thread->sets, thread->name);
@@ -130,7 +130,7 @@ static struct cached_charge look_up_stack(struct thread *thread, uint64_t contex
 {
     const uint64_t key = size < MAP_LARGE ? charge_key(thread, context, size) : key_for_any_size(thread, context, size);
     const uint32_t stack = recall_stack(&thread->recall, caller, &thread->unwinder);
-    const struct cached_charge *entry = cached(thread, key, ~(uintptr_t)stack);
+    const struct cached_charge *entry = find_entry(thread, key, ~(uintptr_t)stack);
     if (entry)
         return *entry;
     const struct cached_charge found = with_stack(account, size, stack);

@@ -11,7 +11,7 @@
 struct recall;
 
 /* As stacks_record_whole. */
-uint32_t recall_stack(struct recall **recall, const struct frame *caller, struct unwinder *unwinder);
+uint32_t recall_stack(struct recall **made, const struct frame *caller, struct unwinder *unwinder);
 
 /* For when an address may have come to mean other code. It takes NULL. */
 void recall_forget(struct recall *recall);

@@ -4,6 +4,7 @@
 #include "model/assets/why.h"
 #include "model/timing/dumps.h"
 #include "report/html/sheet_json.h"
+#include "sample/reader.h"
 #include "source/assets/assets.h"
 
 #include <inttypes.h>
@@ -60,12 +61,12 @@ static json_t *with(json_t *object, const char *key, json_t *value)
 static json_t *add_moment(json_t *list, struct graphs *graphs, const struct html_capture *capture)
 {
     const struct sheets *sheets = &capture->moment.sheets;
-    const size_t count = sheets->count < MAX_SHEETS ? sheets->count : MAX_SHEETS;
-    for (size_t i = 0; i < count; i++) {
+    const size_t share = ALL_ROWS / (size_t)smaller((int64_t)sheets->count + 1, MAX_SHEETS);
+    for (size_t i = 0; i < sheets->count && i < MAX_SHEETS; i++) {
         const struct sheet *sheet = sheets->items[i];
         if (sheet_has_stem(sheet, ASSET_COUNTS_SHEET)) /* they come with the demands */
             continue;
-        json_t *described = html_sheet(capture, sheet, ALL_ROWS / count < MAX_ROWS ? ALL_ROWS / count : MAX_ROWS);
+        json_t *described = html_sheet(capture, sheet, share < MAX_ROWS ? share : MAX_ROWS);
         const struct graph *graph = sheet->series.count > 0 ? graph_of(graphs, sheet) : NULL;
         if (graph && graph->count > 0)
             described = with(described, "graph", html_graph(graph, &sheet->series));

@@ -76,6 +76,23 @@ assert.match(await page.text('[data-sheet=hitches] tbody tr'), /^3 \S+ ~500.00 m
 END
 }
 
+test_each_world_of_the_demo_has_its_basis_and_a_server_no_render_figures() {
+    need llm-demo
+    llmtop run --headless --save game.llm -- llm-demo --frames 60 >/dev/null 2>&1
+    visit game.llm <<'END'
+assert.deepEqual((await page.texts('nav a')).slice(-7),
+                 ['Frames', 'Hitches', 'Stat groups', 'Commands', 'Assets', 'Worlds', 'Highest stats']);
+assert.equal(await page.text('[data-sheet=world_frames] h3'), 'Client: frames');
+assert.match(await page.text('[data-sheet=world_frames] .basis'), /^world, over [\d.]+ s, [\d.]+ samples\/s$/);
+assert.match(await page.text('[data-sheet=world_residency] tbody tr'), /^Mesh ~\d/);
+const drawCalls = async () => (await page.texts('[data-sheet=world_engine] tr')).find(row => row.startsWith('Draw calls'));
+assert.doesNotMatch(await drawCalls(), /n\/a/);
+await page.click('[aria-label=Worlds] button', 'Server');
+assert.deepEqual(await page.texts('[data-sheet=world_frames] h3'), ['Server: frames']);
+assert.match(await drawCalls(), /n\/a/);
+END
+}
+
 # event ASSET FROM TO SECOND OUTCOME REASON
 event() {
     printf '{"asset": "%s", "revision": "r1", "target": "linux", "from": "%s", "to": "%s", ' "${@:1:3}"

@@ -65,7 +65,8 @@ function sheetTable(sheet, opener) {
         [{title: sheet.rowTitle, kind: 'name', cell: label, key: !sheet.fixed && (row => row.label)}, ...columns],
         {sortBy: columns.find(column => column.sorted)?.title, limit: sheet.fixed ? Infinity : SHEET_ROWS * (isTree ? 2 : 1),
          under: row => row.folded ? [] : row.children, drawn: fit});
-    table.style.setProperty('--letters', largest(sheet.rows.map(row => (row.label + row.note).length + 2 * row.depth)));
+    const letters = row => largest([row.label, row.note, row.basis].map(text => text.length)) + 2 * row.depth;
+    table.style.setProperty('--letters', largest(sheet.rows.map(letters)));
     setRows(top);
     onWidth(table, fit);
     return [table, all];
@@ -77,7 +78,8 @@ function sheetOf(sheet, {title = sheet.title} = {}) {
     const panel = el('div', {class: 'detail'});
     const show = sheets => replace(panel, sheets.map(part => sheetOf(part)));
     const opener = row => details.has(row.link) && (() => show(details.get(row.link)).scrollIntoView({block: 'nearest'}));
-    return el('div', {class: 'sheet', 'data-sheet': sheet.name},
+    const isSlim = sheet.rows.length > 0 && sheet.columns.length <= 4 && !sheet.graph && details.size === 0;
+    return el('div', {class: isSlim ? 'sheet slim' : 'sheet', 'data-sheet': sheet.name},
         el('header', {}, title && el('h3', {}, title), el('small', {}, sheet.description),
            el('small', {class: 'basis'}, sheet.basis)),
         sheet.lead.length > 0 && el('div', {class: 'lead'}, sheet.lead.map(text => el('p', {}, text))),

@@ -7,7 +7,7 @@ const FAMILIES = [
     {title: 'Stat groups', stems: ['group', 'tree'], titles: {group: 'Flat', tree: 'As a tree', group_counters: 'Values'}},
     {title: 'Commands', stems: ['commands']},
     {title: 'Assets', stems: ['demands', 'assets']},
-    {title: 'Worlds', stems: ['world', 'worlds']},
+    {title: 'Worlds', stems: ['world']},
 ];
 
 const stemOf = sheet => sheet.name.split('_')[0];

@@ -25,9 +25,8 @@ static void add_number(struct buffer *out, bool known, double value)
 
 static void add_value(struct sheet_csv *csv, const struct sheet_cell *cell)
 {
-    char date[ISO_TIME_SIZE];
     if (sheet_cell_is_date(cell))
-        add_name(csv, &csv->lines, iso_time(date, (int64_t)cell->value));
+        add_name(csv, &csv->lines, iso_time((char[ISO_TIME_SIZE]){0}, (int64_t)cell->value));
     else if (cell->type == SHEET_TEXT)
         add_name(csv, &csv->lines, sheet_cell_is_known(cell) ? cell->text : "");
     else

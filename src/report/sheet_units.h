@@ -26,7 +26,8 @@ static inline double sheet_value_for_file(enum sheet_type type, double value)
 /* In the unit that sheet_unit_name gives. */
 static inline double sheet_value_in_unit(enum sheet_type type, double value)
 {
-    return sheet_value_for_file(type, value) / (type == SHEET_TIME ? (double)MILLISECOND : 1);
+    const double rounded = sheet_value_for_file(type, value);
+    return type == SHEET_TIME ? rounded / (double)MILLISECOND : rounded;
 }
 
 /* Whether a cell is a moment that a date can be written for. */

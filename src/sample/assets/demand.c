@@ -141,7 +141,9 @@ struct draft {
 
 static void make_draft(struct draft *draft, const struct demand *from)
 {
-    const size_t count = from->event_count < DEMAND_MAX_EVENTS ? from->event_count : DEMAND_MAX_EVENTS;
+    size_t count = from->event_count;
+    if (count > DEMAND_MAX_EVENTS)
+        count = DEMAND_MAX_EVENTS;
     draft->demand = *from;
     draft->demand.event_count = count;
     for (size_t i = 0; i < count; i++) {

@@ -83,9 +83,9 @@ static bool spells(const char *text, const char *word)
 
 static bool find(const char *const *words, size_t count, const char *text, uint8_t *number)
 {
-    for (uint8_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (words[i] && spells(text, words[i])) {
-            *number = i;
+            *number = (uint8_t)i;
             return true;
         }
     }

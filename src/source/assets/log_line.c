@@ -170,6 +170,7 @@ static bool get_transition(struct demand_event *event, const json_t *object, str
 static uint64_t mix(uint64_t hash, const void *data, size_t size)
 {
     for (size_t i = 0; i < size; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot follow a number's bytes */
         hash = (hash ^ ((const uint8_t *)data)[i]) * UINT64_C(0x100000001b3);
     return hash;
 }

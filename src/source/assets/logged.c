@@ -34,9 +34,9 @@ static size_t least_needed(const struct demand_event *events, size_t count)
 
 void events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event)
 {
-    for (const struct demand_event *other = events; other < events + *count; other++)
-        if (is_same_stage(other, event) && other->begin == event->begin && other->end == event->end &&
-            strcmp(other->reason, event->reason) == 0)
+    for (size_t i = 0; i < *count; i++)
+        if (is_same_stage(&events[i], event) && events[i].begin == event->begin && events[i].end == event->end &&
+            strcmp(events[i].reason, event->reason) == 0)
             return;
     const size_t place = *count == most ? least_needed(events, *count) : (*count)++;
     events[place] = *event;

@@ -73,6 +73,7 @@ static bool take_demand(struct recorded_demands *recorded, uint64_t key, struct 
     demand.began = get_moment(&reader, 0);
     demand.event_count = get_below(&reader, DEMAND_MAX_EVENTS + 1);
     for (size_t i = 0; i < demand.event_count; i++)
+        /* cppcheck-suppress unreadVariable ; `demand` points to them */
         events[i] = get_event(&reader, i > 0 ? events[i - 1].end : demand.began, &texts);
     if (reader.failed)
         return false;

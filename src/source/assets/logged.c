@@ -93,6 +93,7 @@ bool logged_add(struct demand_store *store, const struct log_line *line)
         memcpy(events, known->events, known->event_count * sizeof *events);
     }
     demand.events = events;
+    demand.event_count = known ? known->event_count : 0;
     events_add(events, &demand.event_count, MOST_EVENTS, &line->event);
     events_judge(events, demand.event_count, &demand.faults);
     return demand_store_put(store, &demand);

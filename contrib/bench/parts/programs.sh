@@ -27,7 +27,7 @@ part_llmtop() {
 
 part_attached() {
     baseline=(env) wrapper=(env "LD_PRELOAD=$libllm") attaches=true proof=(grep -q exited ../attached)
-    each_job compare redis demo
+    each_job compare redis pipeline demo
 }
 
 part_jemalloc() {
@@ -138,12 +138,18 @@ job_handoff() {
 job_redis() {
     ln -s "$(command -v redis-check-rdb)" redis-server
     job=(./redis-server --port 0 --unixsocket socket --save '') meanwhile=(load_redis) result=calls
+    requests=(-n 8000)
     trap 'stop_redis 2>/dev/null || true; end_background_jobs' EXIT
+}
+
+job_pipeline() {
+    job_redis
+    requests=(-n 50000 -P 16)
 }
 
 # One client, so that both servers read the same batches however they are scheduled.
 load_one_redis() {
-    redis-benchmark -s "$1/socket" -q -c 1 -P 16 -r 50000 -n 50000 -t set,get,incr,lpush,lpop,sadd,hset,zadd >/dev/null
+    redis-benchmark -s "$1/socket" -q -c 1 "${requests[@]}" -r 50000 -t set,get,incr,lpush,lpop,sadd,hset,zadd >/dev/null
     redis-cli -s "$1/socket" info commandstats | sed 's/usec=.*rejected/rejected/' | sort >"$1/calls"
 }
 

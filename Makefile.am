@@ -45,4 +45,5 @@ include src/console/files.am
 include src/term/files.am
 include src/cli/files.am
 include contrib/files.am
+include doc/files.am
 include tests/files.am

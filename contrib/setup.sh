@@ -17,7 +17,7 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     # Nor chromium itself, which would bring D-Bus.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
-        chromium-headless-shell ncurses-term procps redis-tools tmux)
+        chromium-headless-shell cmake mandoc ncurses-term procps redis-tools tmux)
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services, so unpack_packages puts them in the build folder.
@@ -138,4 +138,16 @@ build() {
         step "Configuring for new packages" env -C "$build_dir" ./config.status --recheck
     fi
     step "Building" make_in "$build_dir"
+}
+
+release_version() {
+    sed -n 's/^AC_INIT(.llmtop., .\([^]]*\).*/\1/p' "$source_dir/configure.ac"
+}
+
+# unpack_release FOLDER: makes the release tarball in build/, and unpacks it.
+unpack_release() {
+    [ -f "$build_dir/Makefile" ] || configure_in "$build_dir"
+    step "Making the release tarball" make_in "$build_dir" dist
+    mkdir -p "$1"
+    tar -xzf "$build_dir/llmtop-$(release_version).tar.gz" -C "$1" --strip-components=1
 }

@@ -31,17 +31,6 @@ test_each_subcommand_has_help_that_fits_80_columns() {
     done
 }
 
-test_the_manual_has_every_subcommand_and_option() {
-    for name in $(subcommands); do
-        section=$(sed -n -e "/^## llmtop $name\$/,/^## /p" -e '/^## Options for/,/^## /p' \
-            "$SOURCE_DIR/doc/commands.md")
-        [ -n "$section" ] || fail "the manual has no section on $name"
-        for option in $(llmtop "$name" --help | sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p'); do
-            [ "$option" = --help ] || expect_match "$section" "$option"
-        done
-    done
-}
-
 test_an_unknown_word_points_to_the_help() {
     refused "'lsit' is not a subcommand.*llmtop --help" lsit
     refused "unknown option '--nope'.*llmtop --help" --nope

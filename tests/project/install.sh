@@ -4,7 +4,8 @@
 source "$SOURCE_DIR/tests/support/lib.sh"
 
 library=$BUILD_DIR/.libs/libllm.so
-client=$SOURCE_DIR/tests/project/client.c
+projects=$SOURCE_DIR/tests/project
+client=$projects/client.c
 strict=(-Wall -Wextra -Wpedantic -Werror)
 
 # Installs under ./stage, as a packager does, and points PATH and pkg-config there. Sets $libdir.
@@ -12,23 +13,44 @@ install_staged() {
     need pkg-config jq
     MAKEFLAGS='' make -C "$BUILD_DIR" install DESTDIR="$PWD/stage" >install.log 2>&1 || fail "$(cat install.log)"
     PKG_CONFIG_LIBDIR=$(find "$PWD/stage" -name llm.pc -printf %h)
-    PATH=$(find "$PWD/stage" -type f -name llmtop -printf %h):$PATH
+    PATH=$(find "$PWD/stage" -type f -name llmtop -executable -printf %h):$PATH
     libdir=$(find "$PWD/stage" -name libllm.so -printf %h)
     export PKG_CONFIG_LIBDIR PKG_CONFIG_SYSROOT_DIR=$PWD/stage
 }
 
-# expect_tracked_client COMPILER FLAG...
-expect_tracked_client() {
-    local flags
-    need "$1"
-    install_staged
-    read -ra flags < <(pkg-config --cflags --libs llm)
-    "$@" "${strict[@]}" "$client" "${flags[@]}" -Wl,-rpath,"$libdir" -o client
-
+# The programs ./client and ./plain are linked with the installed library.
+expect_tracked_programs() {
     expect_equal "$(./client)" off "the tracker, linked"
     expect_equal "$(./client -LLM)" on "the tracker, with -LLM"
     expect_equal "$(llmtop run --headless --save client.llm -- ./client)" on "the tracker, under llmtop run"
     expect_equal "$(llmtop dump --json client.llm | jq '.default["Client/Buffers"].bytes')" $((3 * 1024 * 1024))
+
+    expect_status 137 ./plain -LLM
+    expect_equal "$(llmtop dump --json "$LLM_DIR"/*.llmseg | jq .sets.Functions.main.bytes)" $((3 * 1024 * 1024))
+}
+
+# expect_pkg_config_serves C_COMPILER CXX_COMPILER
+expect_pkg_config_serves() {
+    local flags
+    need "$@"
+    install_staged
+    read -ra flags < <(pkg-config --cflags --libs llm)
+    flags=("${strict[@]}" '-Wl,--as-needed' "${flags[@]}" "-Wl,-rpath,$libdir")
+    "$2" -std=c++17 "$projects/plain.cpp" "${flags[@]}" -o plain
+    "$2" -std=c++17 -x c++ "$client" "${flags[@]}" -o client
+    expect_tracked_programs
+    rm -r "$LLM_DIR" client.llm
+    "$1" -std=c11 "$client" "${flags[@]}" -o client
+    expect_tracked_programs
+}
+
+# expect_cmake_serves C_COMPILER CXX_COMPILER. The stage is not the configured prefix, so this tests a moved one too.
+expect_cmake_serves() {
+    need cmake "$@"
+    install_staged
+    CC=$1 CXX=$2 expect_status 0 cmake -S "$projects" -B . -DCMAKE_PREFIX_PATH="$libdir/cmake"
+    MAKEFLAGS='' expect_status 0 cmake --build .
+    expect_tracked_programs
 }
 
 test_the_library_needs_libc_alone() {
@@ -44,16 +66,35 @@ exported_symbols() {
 }
 
 test_the_library_exports_exactly_the_listed_symbols() {
-    diff <(grep -Ev '^(#|$)' "$SOURCE_DIR/tests/project/exports.txt" | sort) <(exported_symbols | sort) ||
+    diff <(grep -Ev '^(#|$)' "$projects/exports.txt" | sort) <(exported_symbols | sort) ||
         fail "'<' is only in exports.txt, and '>' only in the library"
 }
 
-test_a_c11_program_builds_against_the_installation() {
-    expect_tracked_client cc -std=c11
+test_the_library_has_its_soname() {
+    expect_match "$(readelf -d "$library")" '\(SONAME\).*\[libllm\.so\.0\]'
 }
 
-test_a_cxx17_program_builds_against_the_installation() {
-    expect_tracked_client c++ -std=c++17 -x c++
+test_programs_build_through_pkg_config_with_gcc() {
+    expect_pkg_config_serves gcc g++
+}
+
+test_programs_build_through_pkg_config_with_clang() {
+    expect_pkg_config_serves clang clang++
+}
+
+test_programs_build_through_cmake_with_gcc() {
+    expect_cmake_serves gcc g++
+}
+
+test_programs_build_through_cmake_with_clang() {
+    expect_cmake_serves clang clang++
+}
+
+test_the_manual_and_the_completion_are_installed() {
+    install_staged
+    for file in man1/llmtop.1 man3/libllm.3 llmtop/console.md bash-completion/completions/llmtop; do
+        expect_match "$(find stage -type f -size +0)" "/$file\$"
+    done
 }
 
 test_a_program_with_the_tracker_compiled_out_needs_no_library() {

@@ -20,12 +20,19 @@ EXTRA_DIST = LICENSE README.md doc
 # Sources that both halves compile, which therefore use libc alone.
 shared_sources =
 
-# The tracker.
-lib_LTLIBRARIES = libllm.la
-libllm_la_SOURCES = $(shared_sources)
+# The tracker, with and without its hooks. The two reach their TLS in different ways, so the sources that see
+# tracker/thread.h are compiled for each, and the rest once.
+lib_LTLIBRARIES = libllm.la libllm-nohooks.la
+noinst_LTLIBRARIES = libllmcommon.la
+tls_sources =
+libllmcommon_la_SOURCES = $(shared_sources)
+libllm_la_SOURCES = $(tls_sources)
+libllm_nohooks_la_SOURCES = $(tls_sources)
 
 # Everything of the console but its subcommands, so that unit tests can link it.
-noinst_LTLIBRARIES = libllmtop.la
+if CONSOLE
+noinst_LTLIBRARIES += libllmtop.la
+endif
 libllmtop_la_SOURCES = $(shared_sources)
 libllmtop_la_CFLAGS = $(AM_CFLAGS) $(NCURSES_CFLAGS) $(READLINE_CFLAGS) $(JANSSON_CFLAGS)
 libllmtop_la_LIBADD = $(READLINE_LIBS) $(NCURSES_LIBS) $(JANSSON_LIBS) $(CSV_LIBS) -lm
@@ -43,7 +50,9 @@ include src/report/files.am
 include src/report/html/files.am
 include src/console/files.am
 include src/term/files.am
+if CONSOLE
 include src/cli/files.am
 include contrib/files.am
 include doc/files.am
+endif
 include tests/files.am

@@ -21,39 +21,46 @@ dnl Before glibc 2.34 these parts of libc were libraries of their own.
 AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([pthread_key_create], [pthread])
 
-dnl The console's libraries. They stay out of LIBS, which libllm links.
-PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [AC_MSG_ERROR([ncursesw is missing (Debian: libncurses-dev)])])
-PKG_CHECK_MODULES([READLINE], [readline], [], [AC_MSG_ERROR([readline is missing (Debian: libreadline-dev)])])
-PKG_CHECK_MODULES([JANSSON], [jansson], [], [AC_MSG_ERROR([jansson is missing (Debian: libjansson-dev)])])
-AC_CHECK_LIB([csv], [csv_write], [AC_SUBST([CSV_LIBS], [-lcsv])],
-             [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
-
-dnl Functions have names without either of these.
+AC_ARG_ENABLE([console],
+              [AS_HELP_STRING([--disable-console], [build the libraries alone, which need nothing but libc])],
+              [], [enable_console=yes])
 AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [show no source files and lines])], [], [with_libdw=check])
-have_libdw=no
-AS_IF([test "$with_libdw" != no], [PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171], [have_libdw=yes], [have_libdw=no])])
-AS_IF([test "$with_libdw$have_libdw" = yesno], [AC_MSG_ERROR([libdw is missing (Debian: libdw-dev)])])
-AM_CONDITIONAL([HAVE_LIBDW], [test "$have_libdw" = yes])
-AC_CHECK_HEADER([libiberty/demangle.h],
-                [AC_CHECK_LIB([iberty], [cplus_demangle],
-                              [AC_SUBST([LIBIBERTY_LIBS], [-liberty])
-                               AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to demangle names.])])],
-                [], [#define HAVE_DECL_BASENAME 1])
 
-PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AS_IF([test "$enable_console" != no], [
+    dnl The console's libraries. They stay out of LIBS, which libllm links.
+    PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [AC_MSG_ERROR([ncursesw is missing (Debian: libncurses-dev)])])
+    PKG_CHECK_MODULES([READLINE], [readline], [], [AC_MSG_ERROR([readline is missing (Debian: libreadline-dev)])])
+    PKG_CHECK_MODULES([JANSSON], [jansson], [], [AC_MSG_ERROR([jansson is missing (Debian: libjansson-dev)])])
+    AC_CHECK_LIB([csv], [csv_write], [AC_SUBST([CSV_LIBS], [-lcsv])],
+                 [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
+
+    dnl Functions have names without either of these.
+    have_libdw=no
+    AS_IF([test "$with_libdw" != no], [PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171], [have_libdw=yes], [have_libdw=no])])
+    AS_IF([test "$with_libdw$have_libdw" = yesno], [AC_MSG_ERROR([libdw is missing (Debian: libdw-dev)])])
+    AC_CHECK_HEADER([libiberty/demangle.h],
+                    [AC_CHECK_LIB([iberty], [cplus_demangle],
+                                  [AC_SUBST([LIBIBERTY_LIBS], [-liberty])
+                                   AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to demangle names.])])],
+                    [], [#define HAVE_DECL_BASENAME 1])
+
+    PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+    PKG_CHECK_MODULES([LUA], [lua5.4], [have_lua=yes], [have_lua=no])
+    PKG_CHECK_MODULES([DEMO], [lua5.4 sqlite3], [have_demo=yes], [have_demo=no])
+])
+AM_CONDITIONAL([CONSOLE], [test "$enable_console" != no])
+AM_CONDITIONAL([HAVE_LIBDW], [test "$have_libdw" = yes])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
-PKG_CHECK_MODULES([LUA], [lua5.4], [have_lua=yes], [have_lua=no])
 AM_CONDITIONAL([HAVE_LUA], [test "$have_lua" = yes])
-PKG_CHECK_MODULES([DEMO], [lua5.4 sqlite3], [have_demo=yes], [have_demo=no])
 AM_CONDITIONAL([HAVE_DEMO], [test "$have_demo" = yes])
 
-AC_CONFIG_FILES([Makefile llm.pc:src/api/llm.pc.in])
+AC_CONFIG_FILES([Makefile llm.pc:src/api/llm.pc.in llm-nohooks.pc:src/api/llm-nohooks.pc.in])
 AC_OUTPUT
 
 AS_IF([test "$have_check" = no], [AC_MSG_WARN([Check is missing, so 'make check' will fail (Debian: check)])])
 AS_IF([test "$with_libdw$have_libdw" = checkno],
       [AC_MSG_NOTICE([stacks will show no files and lines: that needs libdw (Debian: libdw-dev)])])
-AS_IF([test -z "$LIBIBERTY_LIBS"],
+AS_IF([test "$enable_console" != no && test -z "$LIBIBERTY_LIBS"],
       [AC_MSG_WARN([C++ names will stay mangled, as libiberty is missing (Debian: libiberty-dev)])])
 AS_IF([test "$have_demo" = no],
       [AC_MSG_NOTICE([the demo is left out: it needs Lua 5.4 and SQLite (Debian: liblua5.4-dev libsqlite3-dev)])])

@@ -3,6 +3,7 @@
 
 #include "api/csv_thread.h"
 #include "base/text.h"
+#include "tracker/allocator.h"
 #include "tracker/lock.h"
 #include "tracker/tracker.h"
 
@@ -124,7 +125,8 @@ static void unload_with_argument(void *unused)
  * those still leaves the segment. If registering fails, llmtop tidies the file away. */
 __attribute__((constructor(101))) static void load(void)
 {
-    start(false, NULL);
+    if (!allocator_is_hooked_elsewhere())
+        start(false, NULL);
     pthread_atfork(NULL, NULL, after_fork);
     (void)__cxa_atexit(unload_with_argument, NULL, NULL);
     (void)at_quick_exit(unload);

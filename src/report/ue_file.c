@@ -121,7 +121,9 @@ static int copy_rows(struct ue_file *file, int to, size_t column_count)
         return code;
     struct row_copy row = {0};
     for (int64_t offset = (int64_t)file->header_room + 1; offset < file->size && code == 0;) {
-        const ssize_t size = TEMP_FAILURE_RETRY(pread(from, file->in.bytes, CHUNK_SIZE, offset));
+        const ssize_t size = pread(from, file->in.bytes, CHUNK_SIZE, offset);
+        if (size < 0 && errno == EINTR)
+            continue;
         if (size > 0)
             code = copy_chunk(file, to, column_count, &row, (size_t)size);
         else

@@ -34,12 +34,14 @@ static bool copy_counters(struct reader *reader, uint32_t sets, struct error *er
     return true;
 }
 
+/* One read takes its bytes in no certain order, so the lines lie between two other readings of the epochs. */
 static bool copy_and_check(struct census *census, struct reader *reader, uint32_t sets, bool *exact,
                            struct error *error)
 {
-    if (!copy_counters(reader, sets, error) || !reader_copy_to(reader, WIRE_THREADS, &census->threads_after, error))
+    if (!reader_copy_to(reader, WIRE_THREADS, &census->threads_before, error) || !copy_counters(reader, sets, error) ||
+        !reader_copy_to(reader, WIRE_THREADS, &census->threads_after, error))
         return false;
-    *exact = epochs_agree(&reader->copies[WIRE_THREADS], &census->threads_after);
+    *exact = epochs_agree(&census->threads_before, &census->threads_after);
     return true;
 }
 
@@ -340,5 +342,6 @@ void census_free(struct census *census)
     mem_free(census->summaries.items);
     for (size_t set = 0; set < WIRE_SET_COUNT; set++)
         mem_free(census->sets[set].items);
+    mem_free(census->threads_before.bytes);
     mem_free(census->threads_after.bytes);
 }

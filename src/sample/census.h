@@ -28,7 +28,7 @@ struct census {
     int64_t frames;
     bool torn;    /* the counters were caught in mid-change, and it matters */
     bool clipped; /* a figure was past LARGEST_FIGURE */
-    struct section_copy threads_after;
+    struct section_copy threads_before, threads_after;
 };
 
 /* Also brings the reader's header and the labels up to date. A host that has `ended` gets no second attempt. */

@@ -17,6 +17,7 @@ struct claim {
 struct claims {
     struct claim *items;
     size_t count, capacity;
+    bool rest_is_allocators; /* the anonymous memory that nothing else explains */
 };
 
 /* Takes them, in no order, from a copy of WIRE_RANGES that is no newer than the labels. */

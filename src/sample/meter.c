@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "sample/headroom.h"
 
+#include <string.h>
+
 #define SHORTEST_INTERVAL (50 * MILLISECOND)
 #define CHEAP_WORK (5 * MILLISECOND)
 enum { REST_PER_WORK = 100, HURRIED_REST_PER_WORK = 10, NOTABLE_MOVE = 256 << 10 };
@@ -158,9 +160,17 @@ static int64_t rest_for(const struct meter *meter, int64_t heap)
     return hurried ? HURRIED_REST_PER_WORK * meter->cost : meter->interval;
 }
 
+/* musl's malloc maps its memory past the hooks, with no shape or name to know it by. */
+static bool allocator_is_known_by_elimination(const struct wire_header *header)
+{
+    return memcmp(header->identity.allocator, "musl", sizeof "musl") == 0 &&
+           !(header->blind_spots & (WIRE_BLIND_NO_HOOKS | WIRE_BLIND_LATE_START));
+}
+
 bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
                   int64_t heap)
 {
+    meter->claims.rest_is_allocators = allocator_is_known_by_elimination(&reader->latest);
     if (!claims_collect(&meter->claims, &reader->copies[WIRE_RANGES], labels) ||
         !start_from_claims(&meter->mapped, &meter->claims, labels) ||
         !consult_segment(meter, reader, labels, proc && *proc))

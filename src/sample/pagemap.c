@@ -5,6 +5,7 @@
 #include "sample/procfs.h"
 #include "sample/reader.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PAGE_PRESENT (UINT64_C(1) << 63)
@@ -17,7 +18,7 @@ enum { PAGE_BUDGET = 16 << 20 };
 void pagemap_begin(struct pagemap *pagemap, const char *proc)
 {
     *pagemap = (struct pagemap){
-        .proc = proc, .fd = -1, .can_scan = true, .page_size = (uint64_t)sysconf(_SC_PAGESIZE), .budget = PAGE_BUDGET};
+        .proc = proc, .fd = -1, .can_scan = true, .page_size = (uint64_t)getpagesize(), .budget = PAGE_BUDGET};
 }
 
 void pagemap_end(struct pagemap *pagemap)
@@ -58,7 +59,7 @@ static bool scan(const struct pagemap *pagemap, struct piece *piece, const struc
                                    .required = SCAN_PRESENT | SCAN_ZERO_PAGE,
                                    .returned = SCAN_PRESENT};
     for (request.start = piece->start; request.start < last->end; request.start = request.walk_end) {
-        const int count = ioctl(pagemap->fd, SCAN_CALL, &request);
+        const int count = (int)syscall(SYS_ioctl, pagemap->fd, SCAN_CALL, &request); /* libcs differ on its type */
         if (count < 0 || request.walk_end <= request.start)
             return false;
         for (int i = 0; i < count; i++)

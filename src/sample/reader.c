@@ -140,6 +140,7 @@ bool reader_read(const struct reader *reader, uint64_t offset, void *bytes, size
 
 bool reader_write(const struct reader *reader, uint64_t offset, const void *bytes, size_t size, struct error *error)
 {
+    atomic_thread_fence(memory_order_release); /* a setting is written before its version */
     return reader->io.write(reader->io.context, offset, bytes, size) ||
            error_set(error, "the segment of process %d cannot be written; run llmtop as its owner",
                      reader->opened.identity.pid);

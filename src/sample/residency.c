@@ -81,7 +81,9 @@ static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64
         return FIGURE_ALLOCATOR;
     if (start == vma->start && is_thread_stack(walk, vma))
         return FIGURE_STACKS;
-    return start == vma->start && is_bss(walk, vma) ? FIGURE_PROGRAM : FIGURE_UNTRACKED;
+    if (start == vma->start && is_bss(walk, vma))
+        return FIGURE_PROGRAM;
+    return walk->claims->rest_is_allocators ? FIGURE_ALLOCATOR : FIGURE_UNTRACKED;
 }
 
 static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_t start)

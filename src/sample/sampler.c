@@ -213,7 +213,7 @@ bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *sna
     describe_origins(sampler, snapshot);
     snapshot->state = proc ? PROCESS_LIVE : reader->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
     warn_of_losses(snapshot, &reader->latest);
-    warn_of_measurement(snapshot, now.measured, &reader->opened.identity, proc);
+    warn_of_measurement(snapshot, now.measured, &reader->latest, proc);
     if (sampler->ring_damaged)
         snapshot_warn(snapshot, "the segment's history is damaged, so past moments and marks are missing");
     if (sampler->mark_cursor.overtaken)

@@ -80,6 +80,8 @@ static const struct {
                           "restart the program for exact figures"},
     {WIRE_BLIND_EXTENDED_CALLS, "the system would not let the tracker hook the allocator's operator new and own calls, "
                                 "so their blocks are in no tag; run with libc's malloc for exact figures"},
+    {WIRE_BLIND_NO_HOOKS, "libllm-nohooks counts only what the program reports: malloc's blocks are in no tag, and "
+                          "mappings in Untracked; use 'llmtop run' or preload libllm to see those"},
 };
 
 void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
@@ -131,11 +133,11 @@ static void warn_of_total_only(struct snapshot *snapshot)
                   snapshot->pid);
 }
 
-static void warn_of_owners(struct snapshot *snapshot, const struct measurement *measurement)
+static void warn_of_owners(struct snapshot *snapshot, const struct measurement *measurement, bool sees_mappings)
 {
     const struct figure *figures = measurement->figures;
     const int64_t untracked = figures[FIGURE_UNTRACKED].bytes;
-    if (untracked >= 4 * MIB && untracked >= figures[FIGURE_RSS].bytes / 10)
+    if (sees_mappings && untracked >= 4 * MIB && untracked >= figures[FIGURE_RSS].bytes / 10)
         snapshot_warn(snapshot,
                       "%" PRId64 " MiB has no known owner: it was mapped while paused, before tracking began, or by a "
                       "direct system call; map it with mmap() to see it",
@@ -151,14 +153,14 @@ static void warn_of_owners(struct snapshot *snapshot, const struct measurement *
 }
 
 void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement,
-                         const struct wire_identity *identity, const char *proc)
+                         const struct wire_header *header, const char *proc)
 {
     if (measurement->time == UNAVAILABLE) {
-        snapshot_warn(snapshot, "resident memory was not measured: %s", why_unmeasured(identity, proc));
+        snapshot_warn(snapshot, "resident memory was not measured: %s", why_unmeasured(&header->identity, proc));
         return;
     }
     if (measurement_has_owners(measurement))
-        warn_of_owners(snapshot, measurement);
+        warn_of_owners(snapshot, measurement, !(header->blind_spots & WIRE_BLIND_NO_HOOKS));
     else
         warn_of_total_only(snapshot);
 

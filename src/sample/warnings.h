@@ -9,7 +9,7 @@ void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
 
 /* The snapshot's state and times must be set. `proc` is as for sampler_now. */
 void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement,
-                         const struct wire_identity *identity, const char *proc);
+                         const struct wire_header *header, const char *proc);
 
 /* The same for a process without the tracker. */
 void warn_of_untracked(struct snapshot *snapshot, const struct measurement *measurement);

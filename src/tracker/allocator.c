@@ -14,7 +14,7 @@
 #elif defined(__BIONIC__)
 #define LIBC_NAME "bionic"
 #else
-#define LIBC_NAME "libc"
+#define LIBC_NAME "musl" /* which defines no macro */
 #endif
 
 static struct {
@@ -22,6 +22,11 @@ static struct {
     const char *name;
     bool is_libc, is_glibc, bypassed;
 } allocator;
+
+static bool has_hooks(void)
+{
+    return hooks_extend_to_allocator != NULL;
+}
 
 /* A program that defines malloc itself, or loads its allocator before libllm, never calls the hooks. A program that is
  * not position-independent may merely hold a stub for malloc, whose symbol is undefined there. */
@@ -44,7 +49,7 @@ void allocator_identify(void)
     static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
     const struct module own = module_around(&allocator);
     allocator.bypassed = is_bypassed(&own);
-    allocator.module = module_around(dlsym(RTLD_NEXT, "malloc"));
+    allocator.module = module_around(dlsym(has_hooks() ? RTLD_NEXT : RTLD_DEFAULT, "malloc"));
     const char *file = allocator.module.file;
     allocator.is_libc = strncmp(file, "libc.", 5) == 0 || strncmp(file, "libc-", 5) == 0 || strstr(file, "ld-musl");
     allocator.name = allocator.is_libc ? LIBC_NAME : file;
@@ -58,10 +63,17 @@ void allocator_attach(void)
 {
     const struct module own = module_around(&allocator);
     ranges_add((void *)own.start, own.end - own.start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
-    if (allocator.bypassed)
+    if (!has_hooks())
+        losses_add_blind_spot(WIRE_BLIND_NO_HOOKS);
+    else if (allocator.bypassed)
         losses_add_blind_spot(WIRE_BLIND_OWN_MALLOC);
-    else if (!allocator.is_libc && hooks_extend_to_allocator)
+    else if (!allocator.is_libc)
         hooks_extend_to_allocator((void *)allocator.module.start);
+}
+
+bool allocator_is_hooked_elsewhere(void)
+{
+    return !has_hooks() && strncmp(module_around(dlsym(RTLD_DEFAULT, "llm_init")).file, "libllm.so", 9) == 0;
 }
 
 const char *allocator_name(void)

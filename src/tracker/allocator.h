@@ -13,6 +13,9 @@ void allocator_attach(void);
 /* Defined by the hooks, and called with an address inside an allocator that is not libc's. */
 __attribute__((weak, visibility("hidden"))) void hooks_extend_to_allocator(const void *allocator);
 
+/* Whether this is libllm-nohooks, and libllm comes before it and so takes the program's calls. It asks the loader. */
+bool allocator_is_hooked_elsewhere(void);
+
 const char *allocator_name(void);
 
 /* Whether even its smallest blocks start 32 bytes apart. */

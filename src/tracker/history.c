@@ -99,6 +99,7 @@ static uint32_t encode_sample(struct scratch *scratch)
     for (int attempt = 1;; attempt++) {
         const uint64_t before = sum_of_epochs();
         const uint32_t size = encode_once(scratch);
+        atomic_thread_fence(memory_order_acquire); /* the lines are read before the epochs */
         if (attempt == SAMPLE_ATTEMPTS || sum_of_epochs() == before)
             return size;
     }

@@ -16,7 +16,8 @@
 /* For a variable that other files read on the fast path: it is then reached without the GOT. */
 #define INTERNAL extern __attribute__((visibility("hidden")))
 
-#if defined(__x86_64__) || defined(__i386__)
+/* Android can imitate pages of 16 KiB on x86 too. */
+#if (defined(__x86_64__) || defined(__i386__)) && !defined(__ANDROID__)
 #define OS_MAX_PAGE_SIZE 4096
 #else
 #define OS_MAX_PAGE_SIZE 65536

@@ -160,9 +160,15 @@ static void cut(uint64_t start, uint64_t end, uint64_t ticket)
     }
 }
 
+/* The kernel takes a pointer with a tag in its top byte, and shows readers the address without it. */
+static uint64_t untagged(const void *pointer)
+{
+    return (uintptr_t)pointer & UINT64_MAX >> 8;
+}
+
 static struct range whole_pages(const void *start, size_t size)
 {
-    return (struct range){.start = (uintptr_t)start, .end = (uintptr_t)start + os_whole_pages(size)};
+    return (struct range){.start = untagged(start), .end = untagged(start) + os_whole_pages(size)};
 }
 
 static void replace(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account)
@@ -242,8 +248,8 @@ void ranges_remove(const void *start, size_t size, uint64_t ticket)
 bool ranges_find_owner(const void *address, enum wire_owner *owner)
 {
     const uint64_t signals = enter();
-    const uint32_t node = first_ending_after((uintptr_t)address);
-    const bool found = node && tree.nodes[node].range.start <= (uintptr_t)address;
+    const uint32_t node = first_ending_after(untagged(address));
+    const bool found = node && tree.nodes[node].range.start <= untagged(address);
     if (found)
         *owner = tree.nodes[node].range.owner;
     leave(signals);

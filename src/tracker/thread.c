@@ -10,7 +10,7 @@ enum { FREES_WITHOUT_A_PART = 64, ENDED = UINT8_MAX };
 /* No console writes this. */
 #define NO_SETTINGS UINT64_MAX
 
-_Thread_local struct self self __attribute__((tls_model("initial-exec")));
+_Thread_local struct self self THREAD_TLS_MODEL;
 
 static struct {
     struct lock lock;

@@ -51,7 +51,14 @@ struct self {
     uint8_t patience; /* see thread_for_free */
 };
 
-INTERNAL _Thread_local struct self self __attribute__((tls_model("initial-exec")));
+/* A hook needs the model that never allocates, which a library that is loaded by dlopen cannot have. */
+#ifdef TRACKER_WITHOUT_HOOKS
+#define THREAD_TLS_MODEL __attribute__((tls_model("local-dynamic")))
+#else
+#define THREAD_TLS_MODEL __attribute__((tls_model("initial-exec")))
+#endif
+
+INTERNAL _Thread_local struct self self THREAD_TLS_MODEL;
 
 /* The calling thread's part, made if need be; the caller is busy. NULL without memory, and once the thread's
  * destructors have run. */

@@ -2,8 +2,16 @@
 
 enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16, MAX_PASSAGES_TO_LEARN = 4 };
 
-/* The top bits of a return address may hold a signature or a tag. */
-#define ADDRESS_MASK ((uintptr_t)(UINT64_MAX >> 16))
+/* A signature fills a return address above the bits that addresses have, which may be as few as 39. */
+static inline uintptr_t without_signature(uintptr_t address)
+{
+#if defined(__aarch64__)
+    register uintptr_t link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link)); /* xpaclri, which does nothing on a processor that signs nothing */
+    address = link;
+#endif
+    return address;
+}
 
 /* A fiber or a signal handler brings the thread to another stack, of which only the present page is known. */
 static struct stack_span begin(const struct frame *frame, const struct unwinder *unwinder)
@@ -35,7 +43,7 @@ static inline bool climb(struct frame *frame, struct step step, struct stack_spa
     if (step.base < STEP_FROM_SP || lowest < frame->sp || lowest >= sp || (sp | lowest) % sizeof sp != 0 ||
         (UNLIKELY(sp > span->end) && !extend(span, lowest, sp)))
         return false;
-    frame->address = ((const uintptr_t *)sp)[-1] & ADDRESS_MASK;
+    frame->address = without_signature(((const uintptr_t *)sp)[-1]);
     frame->fp = step.saved_fp ? *(const uintptr_t *)lowest : frame->fp;
     frame->sp = sp;
     return frame->address != 0;
@@ -82,6 +90,12 @@ static void note_step(struct clues *clues, struct step step, uintptr_t sp_after,
         *fp_slot = sp_after - (uintptr_t)-step.saved_fp;
 }
 
+/* The function that starts a thread clears the frame pointer. */
+static bool ends_chain_of_records(const struct frame *frame, struct step step)
+{
+    return step.base == STEP_FROM_FP && frame->fp == 0;
+}
+
 void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace, struct clues *clues)
 {
     struct frame frame = *caller;
@@ -97,7 +111,7 @@ void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct 
         if (clues)
             note_step(clues, step, frame.sp, &fp_slot);
     }
-    trace->cut = step.base != STEP_LAST;
+    trace->cut = step.base != STEP_LAST && !ends_chain_of_records(&frame, step);
     /* A walk that broke off may have strayed past the top of its stack, into memory that can be unmapped. */
     const bool broke_off = trace->cut && trace->depth < WIRE_MAX_STACK_DEPTH;
     if (unwinder && !broke_off)

@@ -83,6 +83,7 @@ enum wire_blind_spot {
     WIRE_BLIND_OWN_MALLOC = 1 << 1,     /* another malloc comes before the hooks */
     WIRE_BLIND_RECOPIED = 1 << 2,       /* the segment was copied after a failed exec, while other threads ran */
     WIRE_BLIND_EXTENDED_CALLS = 1 << 3, /* the allocator's operator new and its own calls could not be hooked */
+    WIRE_BLIND_NO_HOOKS = 1 << 4,       /* the library is libllm-nohooks */
 };
 
 /* A count that host threads add to. It lags by what is still in their lines: see struct wire_thread. */

@@ -60,13 +60,8 @@ test_the_library_needs_libc_alone() {
     expect_equal "$needed" libc.so.6
 }
 
-exported_symbols() {
-    readelf --wide --dyn-syms "$library" |
-        awk '$1 ~ /^[0-9]+:$/ && $5 != "LOCAL" && $6 != "HIDDEN" && $7 != "UND" { print $8 }'
-}
-
 test_the_library_exports_exactly_the_listed_symbols() {
-    diff <(grep -Ev '^(#|$)' "$projects/exports.txt" | sort) <(exported_symbols | sort) ||
+    diff <(grep -Ev '^(#|$)' "$projects/exports.txt" | sort) <(exported_symbols "$library" | sort) ||
         fail "'<' is only in exports.txt, and '>' only in the library"
 }
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "sample/headroom.h"
 #include "sample/meter.h"
+#include "support/page_size.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -208,6 +209,28 @@ START_TEST(pages_that_came_after_smaps_leave_the_sum_alone)
     map_pages(0x20000000, 8 * MIB, PRESENT | EXCLUSIVE);
     EXPECT_BYTES(built_now(built, proc), GROUP_PLATFORM, "Untagged", 2 * MIB);
     EXPECT_BYTES(&built->snapshot, GROUP_PLATFORM, "Untracked", 0);
+}
+END_TEST
+
+START_TEST(pages_may_have_16_kib)
+{
+    pretended_page_size = 16384;
+    proc_map("7f00000000-7f00100000 rw-p" ANONYMOUS, 128 * KIB, "");
+    built_range(built, 0x7f00000000, 0x7f00080000, WIRE_OWNER_TAG, built_tag(built, "Terrain", WIRE_USE_MAPPING));
+    proc_pages(0x7f00000000, 64, 0);
+    proc_pages(0x7f00080000 - 3 * 16384, 8, PRESENT | EXCLUSIVE);
+    const struct snapshot *now = built_now(built, proc);
+    EXPECT_BYTES(now, GROUP_PLATFORM, "Terrain", 48 * KIB);
+    EXPECT_BYTES(now, GROUP_PLATFORM, "Untracked", 80 * KIB);
+}
+END_TEST
+
+START_TEST(under_musl_what_has_no_other_owner_is_the_allocators)
+{
+    strcpy(built->header->identity.allocator, "musl");
+    built->header->blind_spots = _i ? WIRE_BLIND_NO_HOOKS : 0;
+    map_a_typical_process();
+    EXPECT_BYTES(built_now(built, proc), GROUP_PLATFORM, "FMalloc", _i ? 192 * KIB : 448 * KIB);
 }
 END_TEST
 
@@ -439,6 +462,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, pages_shared_with_a_forked_child_are_resident);
     tcase_add_test(tests, without_pagemap_a_merged_mapping_is_an_estimate);
     tcase_add_test(tests, pages_that_came_after_smaps_leave_the_sum_alone);
+    tcase_add_test(tests, pages_may_have_16_kib);
+    tcase_add_loop_test(tests, under_musl_what_has_no_other_owner_is_the_allocators, 0, 2);
     tcase_add_test(tests, the_real_kernel_tells_neighbours_and_the_zero_page_apart);
     tcase_add_test(tests, hugetlb_pages_raise_a_warning);
     tcase_add_test(tests, a_line_longer_than_the_buffer_is_cut_and_the_rest_read);

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by every shell test. A test file defines functions named test_*, then calls run_tests. Each runs in a subshell,
-# in an empty folder, with a segment folder of its own. ONLY=name runs one.
+# in an empty folder, with a segment folder of its own. ONLY='name...' runs some, and EXCEPT='name...' the others.
 
 ! declare -F run_tests >/dev/null || return 0 # sourced already, by another library
 set -u -o pipefail
@@ -95,10 +95,21 @@ stop_probe() {
     wait "$probe_job"
 }
 
+# exported_symbols LIBRARY
+exported_symbols() {
+    readelf --wide --dyn-syms "$1" |
+        awk '$1 ~ /^[0-9]+:$/ && $5 != "LOCAL" && $6 != "HIDDEN" && $7 != "UND" { print $8 }'
+}
+
+# is_among TEST NAMES: the names may lack their "test_".
+is_among() {
+    [[ " $2 " == *" $1 "* || " $2 " == *" ${1#test_} "* ]]
+}
+
 run_tests() {
     local name folder passed=0 failed=0 skipped=0
     for name in $(compgen -A function test_); do
-        [[ -z ${ONLY:-} || $name == "test_${ONLY#test_}" ]] || continue
+        { [ -z "${ONLY:-}" ] || is_among "$name" "$ONLY"; } && ! is_among "$name" "${EXCEPT:-}" || continue
         folder=$(mktemp -d)
         (
             set -eE

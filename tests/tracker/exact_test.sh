@@ -34,7 +34,7 @@ test_operator_new_counts_once_under_libc() {
 test_every_tag_matches_the_ledger() {
     local seed
     for seed in 1 2 3; do
-        expect_exact $seed glibc
+        expect_exact $seed "${LIBC:-glibc}"
     done
 }
 

@@ -1,9 +1,11 @@
 /* The tracker's tables against plain arrays, with made-up addresses. */
+#include "support/page_size.h"
 #include "support/suite.h"
 #include "tracker/handles.h"
 #include "tracker/map.h"
 #include "tracker/ranges.h"
 #include "tracker/segment.h"
+#include "tracker/store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +37,20 @@ START_TEST(the_map_ignores_a_pointers_tag)
 {
     ck_assert(map_covers(UINT64_C(0xb400007000001000)) && !map_covers(UINT64_C(0x0001007000001000)));
     expect_round_trip(UINT64_C(0xb400007000001000), UINT64_C(0x0000007000001000), 100);
+}
+END_TEST
+
+/* Small, sampled and large, at the top of an address space of 39 bits. */
+START_TEST(a_block_is_found_whatever_tag_its_pointer_has)
+{
+    static struct store store;
+    const struct block blocks[] = {{7, 0, 24}, {7, 3, 24}, {7, 0, 1 << 20}};
+    const uint64_t address = (UINT64_C(1) << 39) - (1 << 20);
+    struct block found;
+    ck_assert(store_put(&store, address | UINT64_C(0xb4) << 56, blocks[_i], COLOUR_NONE));
+    ck_assert(store_take(&store, address | UINT64_C(0x0c) << 56, &found));
+    ck_assert_mem_eq(&found, &blocks[_i], sizeof found);
+    ck_assert(!store_take(&store, address, &found));
 }
 END_TEST
 
@@ -158,6 +174,36 @@ START_TEST(a_range_that_is_mapped_during_an_munmap_stays)
 }
 END_TEST
 
+START_TEST(ranges_ignore_a_pointers_tag)
+{
+    static uint32_t found[PAGES];
+    const uintptr_t tag = (uintptr_t)(UINT64_C(0xb4) << 56);
+    enum wire_owner owner;
+    publish_ranges();
+    ranges_add(page(0) + tag, 2 * os_page_size(), WIRE_OWNER_TAG, 5);
+    ranges_add(page(2), os_page_size(), WIRE_OWNER_TAG, 6);
+    ck_assert(ranges_find_owner(page(1), &owner) && ranges_find_owner(page(2) + tag, &owner));
+    ranges_remove(page(1), os_page_size(), ranges_ticket());
+    ranges_remove(page(2) + tag, os_page_size(), ranges_ticket());
+    read_owners(found);
+    ck_assert(found[0] == 5 && found[1] == 0 && found[2] == 0);
+}
+END_TEST
+
+START_TEST(sections_and_ranges_are_whole_pages_of_16_kib)
+{
+    pretended_page_size = 16384;
+    publish_ranges();
+    ranges_add((void *)0x10000000, 16385, WIRE_OWNER_TAG, 5);
+    const struct wire_section *sections = segment.header->sections;
+    const struct wire_range *range = SEGMENT_ITEM(struct wire_range, WIRE_RANGES, sections[WIRE_RANGES].count - 1);
+    ck_assert_uint_eq(range->end, 0x10008000);
+    ck_assert_uint_eq(segment.sections[WIRE_RANGES].committed, 16384);
+    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++)
+        ck_assert_uint_eq(sections[id].offset % 16384, 0);
+}
+END_TEST
+
 START_TEST(a_line_holds_signed_bytes_and_blocks)
 {
     const uint64_t line = 0xfffff + ((uint64_t)-3 << 20) + ((uint64_t)-65536 << 40);
@@ -173,11 +219,14 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("tables");
     tcase_add_test(tests, the_map_holds_blocks_of_any_size);
     tcase_add_test(tests, the_map_ignores_a_pointers_tag);
+    tcase_add_loop_test(tests, a_block_is_found_whatever_tag_its_pointer_has, 0, 3);
     tcase_add_test(tests, an_unknown_neighbour_does_not_free_a_large_block);
     tcase_add_test(tests, packed_blocks_keep_their_records);
     tcase_add_test(tests, handles_match_an_array);
     tcase_add_test(tests, ranges_match_an_array_of_pages);
     tcase_add_test(tests, a_range_that_is_mapped_during_an_munmap_stays);
+    tcase_add_test(tests, ranges_ignore_a_pointers_tag);
+    tcase_add_test(tests, sections_and_ranges_are_whole_pages_of_16_kib);
     tcase_add_test(tests, a_line_holds_signed_bytes_and_blocks);
     suite_add_tcase(suite, tests);
     return suite;

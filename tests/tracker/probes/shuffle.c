@@ -12,8 +12,13 @@ enum { WAVES = 3, THREADS = 4, STEPS = 40000, SLOTS = 20000, TAGS = 12, ASSETS =
 
 void free_sized(void *block, size_t size);
 __attribute__((weak)) void *mallocx(size_t size, int flags);
+#ifdef WITHOUT_CXX_RUNTIME
+#define operator_new malloc
+#define operator_delete free
+#else
 void *operator_new(size_t size) __asm__("_Znwm");
 void operator_delete(void *block) __asm__("_ZdlPv");
+#endif
 
 struct slot {
     void *block;

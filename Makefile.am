@@ -50,6 +50,7 @@ include src/report/files.am
 include src/report/html/files.am
 include src/console/files.am
 include src/term/files.am
+include contrib/cmake/files.am
 if CONSOLE
 include src/cli/files.am
 include contrib/files.am

@@ -15,3 +15,6 @@ target_link_libraries(client PRIVATE llm::llm)
 
 add_executable(plain plain.cpp)
 target_link_libraries(plain PRIVATE llm::llm)
+
+add_executable(unhooked client.c)
+target_link_libraries(unhooked PRIVATE llm::nohooks)

@@ -18,12 +18,15 @@ install_staged() {
     export PKG_CONFIG_LIBDIR PKG_CONFIG_SYSROOT_DIR=$PWD/stage
 }
 
-# The programs ./client and ./plain are linked with the installed library.
+# The programs ./client and ./plain are linked with the installed libllm, and ./unhooked with libllm-nohooks.
 expect_tracked_programs() {
     expect_equal "$(./client)" off "the tracker, linked"
     expect_equal "$(./client -LLM)" on "the tracker, with -LLM"
     expect_equal "$(llmtop run --headless --save client.llm -- ./client)" on "the tracker, under llmtop run"
     expect_equal "$(llmtop dump --json client.llm | jq '.default["Client/Buffers"].bytes')" $((3 * 1024 * 1024))
+
+    expect_equal "$(./unhooked -LLM)" on "the tracker without hooks"
+    expect_match "$(readelf -d unhooked)" '\[libllm-nohooks\.so\.0\]'
 
     expect_status 137 ./plain -LLM
     expect_equal "$(llmtop dump --json "$LLM_DIR"/*.llmseg | jq .sets.Functions.main.bytes)" $((3 * 1024 * 1024))
@@ -34,6 +37,8 @@ expect_pkg_config_serves() {
     local flags
     need "$@"
     install_staged
+    read -ra flags < <(pkg-config --cflags --libs llm-nohooks)
+    "$1" "$client" "${flags[@]}" "-Wl,-rpath,$libdir" -o unhooked
     read -ra flags < <(pkg-config --cflags --libs llm)
     flags=("${strict[@]}" '-Wl,--as-needed' "${flags[@]}" "-Wl,-rpath,$libdir")
     "$2" -std=c++17 "$projects/plain.cpp" "${flags[@]}" -o plain

@@ -62,15 +62,12 @@ static void choose_attributes(void)
 
 bool display_open(struct error *error)
 {
-    const char *name = terminfo_choose(error);
-    if (!name)
-        return false;
     /* The window's real size counts, even where a shell has exported LINES and COLUMNS. */
     unsetenv("LINES");
     unsetenv("COLUMNS");
-    screen = newterm(name, stdout, stdin);
+    screen = terminfo_start(error);
     if (!screen)
-        return error_set(error, "cannot start the terminal '%s'; check $TERM, or use 'llmtop exec'", name);
+        return false;
 
     raw(); /* Ctrl-C must reach the console as a key, and never a launched program as a signal */
     noecho();

@@ -1,28 +1,44 @@
 #include "term/term.h"
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "console/console.h"
 #include "sample/meter.h"
 #include "term/display.h"
 #include "term/editor.h"
 #include "term/guard.h"
 #include "term/keyboard.h"
+#include "term/plain.h"
 #include "term/terminfo.h"
 
 #include <locale.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 /* A held key or a paste must not keep the screen from being drawn. */
 enum { MOST_KEYS_PER_FRAME = 256 };
 
+/* A way to hold the conversation. */
+struct manner {
+    bool (*begin)(struct grid *grid);
+    void (*show)(const struct grid *grid);
+    bool (*read)(struct console *console);
+    bool redraws; /* without being asked */
+};
+
+static const struct manner full_screen = {display_begin, display_show, keyboard_read, .redraws = true};
+static const struct manner line_by_line = {plain_begin, plain_show, plain_read, .redraws = false};
+
 bool term_check(struct error *error)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return error_set(error, "the console needs a terminal (try 'ssh -t'); without one, use 'llmtop exec', "
                                 "'llmtop csv' or 'llmtop run --headless'");
-    return terminfo_choose(error) != NULL;
+    bool addressable;
+    return terminfo_probe(&addressable, error);
 }
 
 /* Sleeps until a key, a signal or the time. Returns false once the terminal has gone: it has hung up, or it is always
@@ -37,64 +53,93 @@ static bool wait_for_input(int64_t due)
     return input.revents == POLLIN && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
-static bool draw(struct console *console, struct grid *grid, struct error *error)
+static bool draw(struct console *console, const struct manner *manner, struct grid *grid, struct error *error)
 {
-    if (!display_begin(grid))
+    if (!manner->begin(grid))
         return error_set(error, "out of memory for a window of this size");
     console_draw(console, grid);
-    display_show(grid);
+    manner->show(grid);
     return true;
 }
 
 /* Returns whether there was any. */
-static bool take_input(struct console *console)
+static bool take_input(struct console *console, const struct manner *manner)
 {
     int count = guard_take_interrupt();
     if (count > 0)
         keyboard_interrupt(console);
-    while (count < MOST_KEYS_PER_FRAME && !console_has_quit(console) && keyboard_read(console))
+    while (count < MOST_KEYS_PER_FRAME && !console_has_quit(console) && manner->read(console))
         count++;
     return count > 0;
 }
 
-static bool converse(struct console *console, struct error *error)
+static bool converse(struct console *console, const struct manner *manner, struct error *error)
 {
     struct grid grid = {0};
-    bool drawn = draw(console, &grid, error);
+    bool drawn = draw(console, manner, &grid, error);
+    meter_allow_errands(true);
     while (drawn && !guard_asked_to_end()) {
         const bool refreshed = console_tick(console, clock_now());
-        const bool typed = take_input(console);
+        const bool typed = take_input(console, manner);
         if (console_has_quit(console))
             break;
-        if (refreshed || typed)
-            drawn = draw(console, &grid, error);
+        if (typed || (refreshed && manner->redraws))
+            drawn = draw(console, manner, &grid, error);
         if (!wait_for_input(typed ? 0 : console_due(console)))
             break;
     }
+    meter_allow_errands(false);
     grid_free(&grid);
     return drawn;
 }
 
-static bool take_terminal(struct console *console, struct error *error)
+static bool converse_on_screen(struct console *console, struct error *error)
 {
     if (!editor_open(console, error))
         return false;
     bool done = display_open(error);
     if (done) {
         guard_terminal();
-        meter_allow_errands(true);
-        done = converse(console, error);
-        meter_allow_errands(false);
+        done = converse(console, &full_screen, error);
         display_close();
     }
     editor_close();
     return done;
 }
 
+static bool converse_by_lines(struct console *console, struct error *error)
+{
+    const bool done = converse(console, &line_by_line, error);
+    plain_end();
+    return done;
+}
+
+static bool take_terminal(struct console *console, struct error *error)
+{
+    bool addressable;
+    if (!terminfo_probe(&addressable, error))
+        return false;
+    return addressable ? converse_on_screen(console, error) : converse_by_lines(console, error);
+}
+
+/* ssh hands on the name of the user's locale, which this machine may lack. The name still tells whether the terminal
+ * speaks UTF-8. readline looks in the environment for itself. */
+static void choose_locale(void)
+{
+    if (setlocale(LC_CTYPE, ""))
+        return;
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    const char *name = NULL;
+    for (size_t i = 0; i < COUNT_OF(variables) && !(name && *name); i++)
+        name = getenv(variables[i]);
+    const bool utf8 = name && (strcasestr(name, "UTF-8") || strcasestr(name, "UTF8"));
+    setenv("LC_ALL", utf8 && setlocale(LC_CTYPE, "C.UTF-8") ? "C.UTF-8" : "C", 1);
+}
+
 bool term_run(struct source *source, struct lens *lens, const struct criteria *criteria, struct launch *launch,
               struct error *error)
 {
-    setlocale(LC_CTYPE, "");
+    choose_locale();
     struct console *console = console_open(source, launch, clock_now(), error);
     if (!console)
         return false;

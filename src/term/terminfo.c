@@ -1,6 +1,7 @@
 #include "term/terminfo.h"
 
 #include "base/mem.h"
+#include "term/builtin.h"
 
 #include <curses.h>
 #include <stdlib.h>
@@ -8,30 +9,95 @@
 #include <term.h>
 #include <unistd.h>
 
+struct choice {
+    const char *name;
+    const char *description; /* NULL for the one in the database */
+    bool addressable;
+};
+
 static const char *capability(const char *name)
 {
     const char *value = tigetstr(name);
     return value && (intptr_t)value != -1 ? value : "";
 }
 
-const char *terminfo_choose(struct error *error)
+/* ncurses takes a description through the environment alone, which a launched program must get as it was. Returns
+ * what to give to restore_database. */
+static char *use_description(const char *description)
+{
+    const char *own = getenv("TERMINFO");
+    char *saved = own ? strdup(own) : NULL;
+    if (description)
+        setenv("TERMINFO", description, 1);
+    return saved;
+}
+
+static void restore_database(char *saved)
+{
+    if (saved)
+        setenv("TERMINFO", saved, 1);
+    else
+        unsetenv("TERMINFO");
+    free(saved);
+}
+
+static bool load(struct choice *choice)
+{
+    int status;
+    char *saved = use_description(choice->description);
+    const bool loaded = setupterm(choice->name, STDOUT_FILENO, &status) == OK;
+    restore_database(saved);
+    if (loaded) {
+        choice->addressable = *capability("cup");
+        del_curterm(cur_term);
+    }
+    return loaded;
+}
+
+static const char *builtin_description(const char *name)
+{
+    for (const struct builtin_terminal *builtin = builtin_terminals; builtin->name; builtin++)
+        if (strcmp(builtin->name, name) == 0)
+            return builtin->description;
+    return NULL;
+}
+
+static bool choose(struct choice *choice, struct error *error)
 {
     const char *const names[] = {getenv("TERM"), "xterm-256color", "xterm", "vt100"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        int status;
-        if (!names[i] || setupterm(names[i], STDOUT_FILENO, &status) != OK)
+        *choice = (struct choice){.name = names[i]};
+        if (!choice->name)
             continue;
-        const bool addressable = *capability("cup");
-        del_curterm(cur_term);
-        if (addressable)
-            return names[i];
-        error_set(error, "the terminal '%s' cannot show the console; set $TERM, or use 'llmtop exec' for plain text",
-                  names[i]);
-        return NULL;
+        if (strcmp(choice->name, "dumb") == 0 || load(choice))
+            return true;
+        choice->description = builtin_description(choice->name);
+        if (choice->description && load(choice))
+            return true;
     }
-    error_set(error, "there is no terminfo entry for this terminal; install one (Debian: ncurses-base), or use "
-                     "'llmtop exec' for plain text");
-    return NULL;
+    return error_set(error, "there is no terminfo entry for this terminal; install one (Debian: ncurses-base), or set "
+                            "TERM=dumb for plain text");
+}
+
+bool terminfo_probe(bool *addressable, struct error *error)
+{
+    struct choice choice;
+    const bool chosen = choose(&choice, error);
+    *addressable = choice.addressable;
+    return chosen;
+}
+
+SCREEN *terminfo_start(struct error *error)
+{
+    struct choice choice;
+    if (!choose(&choice, error))
+        return NULL;
+    char *saved = use_description(choice.description);
+    SCREEN *screen = newterm(choice.name, stdout, stdin);
+    restore_database(saved);
+    if (!screen)
+        error_set(error, "cannot start the terminal '%s'; check $TERM, or set TERM=dumb for plain text", choice.name);
+    return screen;
 }
 
 void terminfo_farewell(char *bytes, size_t size)

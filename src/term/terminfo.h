@@ -1,4 +1,4 @@
-/* What the terminfo database says of the terminal. Main thread only. */
+/* What the terminfo database, or failing that llmtop itself, knows of the terminal. Main thread only. */
 #ifndef TERM_TERMINFO_H
 #define TERM_TERMINFO_H
 
@@ -6,8 +6,14 @@
 
 #include <stddef.h>
 
-/* $TERM, or a common terminal if the database lacks that one. NULL if it cannot show the console. */
-const char *terminfo_choose(struct error *error);
+struct screen;
+
+/* Fails if there is no description of $TERM, nor of a common terminal to take it for. `addressable` tells whether its
+ * cursor can be moved. */
+bool terminfo_probe(bool *addressable, struct error *error);
+
+/* Starts ncurses on standard input and output, with that description. */
+struct screen *terminfo_start(struct error *error);
 
 /* The bytes that put the open terminal back as a shell expects it. */
 void terminfo_farewell(char *bytes, size_t size);

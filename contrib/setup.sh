@@ -17,11 +17,12 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     # Nor chromium itself, which would bring D-Bus.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
+        libnss-wrapper libwrap0 openssh-client
         chromium-headless-shell cmake mandoc ncurses-term procps redis-tools tmux)
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services, so unpack_packages puts them in the build folder.
-    unpacked_test_packages=(prometheus prometheus-node-exporter)
+    unpacked_test_packages=(openssh-server prometheus prometheus-node-exporter)
     unpacked_npm_packages=(speedscope@1.25.0)
 }
 

@@ -71,9 +71,9 @@ static struct error remedy(const struct finding *finding)
         error_set(&text, "take the capture with 'llmtop run', from a program that lives long enough to be measured");
     else if (finding->group == GROUP_DEFAULT && colon && colon[1] != ':')
         error_set(&text, "check its spelling; the groups are %s", digest_group_list().text);
-    else if (finding->group >= GROUP_FIRST_SET && group_heap_twin(finding->group) < GROUP_MODULES)
+    else if (finding->group >= GROUP_FIRST_SET && group_heap_twin((enum group_id)finding->group) < GROUP_MODULES)
         error_set(&text, "check its spelling, and that the program ran with --tagsets %s",
-                  group_name(group_heap_twin(finding->group)));
+                  group_name(group_heap_twin((enum group_id)finding->group)));
     else
         error_set(&text, "check its spelling and its group, and that the program allocated under it");
     return text;

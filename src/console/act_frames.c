@@ -73,8 +73,8 @@ bool make_group_list(const struct watch *watch, const char *argument, struct she
     enum { STATE, START, SCOPES, COUNTERS };
     static const struct sheet_column columns[] = {[STATE] = {"state", "STATE", SHEET_TEXT, .importance = 2},
                                                   [START] = {"default", "DEFAULT", SHEET_TEXT, .importance = 1},
-                                                  [SCOPES] = {"scopes", "SCOPES", SHEET_COUNT},
-                                                  [COUNTERS] = {"counters", "COUNTERS", SHEET_COUNT}};
+                                                  [SCOPES] = {"scopes", "SCOPES", SHEET_COUNT, .importance = 0},
+                                                  [COUNTERS] = {"counters", "COUNTERS", SHEET_COUNT, .importance = 0}};
     (void)argument;
     const struct timing *timing = timing_of(watch);
     if (timing->group_count <= WIRE_FIRST_STAT_GROUP)

@@ -96,7 +96,7 @@ static void add_list(struct sheets *sheets, const struct timing *timing, int64_t
 {
     static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 1},
                                                   [TIME] = {"time", "TIME", SHEET_TIME, .importance = 3},
-                                                  [BYTES] = {"allocated", "ALLOC", SHEET_BYTES},
+                                                  [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 0},
                                                   [CAUSE] = {"verdict", "VERDICT", SHEET_TEXT, .importance = 4}};
     struct sheet *sheet = SHEET_ADD(sheets, .name = "hitches", .title = "Hitches", .description = "newest first",
                                     .row_title = "FRAME", SHEET_COLUMNS(columns), .basis = {.scope = "process"});
@@ -126,7 +126,7 @@ void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t 
 static void add_neighbours(struct sheets *sheets, const char *subject, const struct blame *blame)
 {
     enum { BUSIEST = CAUSE + 1, BUSY };
-    static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT},
+    static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 0},
                                                   [TIME] = {"time", "TIME", SHEET_TIME, .importance = 4},
                                                   [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 2},
                                                   [CAUSE] = {"cause", "THE CAUSE", SHEET_TIME, .importance = 3},

@@ -19,7 +19,7 @@ static const struct sheet_column columns[] = {
     [QUEUE_MAX] = {"queue_max", "Q MAX", SHEET_TIME, .importance = 2},
     [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 3, .sums = true},
     [SLOWEST] = {"slowest", "SLOWEST", SHEET_TIME, .importance = 1},
-    [DETAIL] = {"slowest_detail", "DETAIL", SHEET_TEXT},
+    [DETAIL] = {"slowest_detail", "DETAIL", SHEET_TEXT, .importance = 0},
 };
 
 enum grouping { BY_COMMAND, BY_PHASE, BY_ORIGIN, GROUPING_COUNT };

@@ -17,7 +17,7 @@ static const struct sheet_column scope_columns[] = {
     [EXCLUSIVE_MEAN] = {"exclusive_mean", "EXC AVG", SHEET_TIME, .importance = 3, .sums = true},
     [EXCLUSIVE_MAX] = {"exclusive_max", "EXC MAX", SHEET_TIME, .importance = 2},
     [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 1},
-    [CALLS_MAX] = {"calls_max", "CALLS MAX", SHEET_COUNT},
+    [CALLS_MAX] = {"calls_max", "CALLS MAX", SHEET_COUNT, .importance = 0},
 };
 
 /* In a tree, the top rows are threads. Their keys hold the group and the lane, and the others' the group and the stat.
@@ -150,7 +150,7 @@ static const struct sheet_column counter_columns[] = {
     [MEAN] = {"mean", "AVG", SHEET_BY_ROW, .importance = 3},
     [MAX] = {"max", "MAX", SHEET_BY_ROW, .importance = 2},
     [MIN] = {"min", "MIN", SHEET_BY_ROW, .importance = 1},
-    [LAST] = {"last", "LAST", SHEET_BY_ROW},
+    [LAST] = {"last", "LAST", SHEET_BY_ROW, .importance = 0},
 };
 
 struct counter {

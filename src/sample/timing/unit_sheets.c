@@ -35,7 +35,7 @@ static const struct sheet_column frame_columns[] = {
     [MAX] = {"max", "MAX", SHEET_TIME, .importance = 6},
     [MIN] = {"min", "MIN", SHEET_TIME, .importance = 1},
     [RATE] = {"rate", "FRAMES", SHEET_RATE, .importance = 4},
-    [FRAMES] = {"frames", "COUNT", SHEET_COUNT},
+    [FRAMES] = {"frames", "COUNT", SHEET_COUNT, .importance = 0},
     [HITCHES] = {"hitches", "HITCHES", SHEET_COUNT, .importance = 3},
     [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 2},
 };
@@ -167,7 +167,7 @@ static const struct sheet_column thread_columns[] = {
     [BUSY_MAX] = {"busy_max", "BUSY MAX", SHEET_TIME, .importance = 3},
     [WAITING_MEAN] = {"waiting_mean", "WAIT", SHEET_TIME, .importance = 4},
     [WAITING_MAX] = {"waiting_max", "WAIT MAX", SHEET_TIME, .importance = 1},
-    [UNTIMED_MEAN] = {"untimed_mean", "UNTIMED", SHEET_TIME},
+    [UNTIMED_MEAN] = {"untimed_mean", "UNTIMED", SHEET_TIME, .importance = 0},
     [LOAD] = {"load", "LOAD", SHEET_RATIO, .importance = 2},
 };
 

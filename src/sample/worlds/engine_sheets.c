@@ -9,10 +9,8 @@
 enum { LAST, MEAN, P95, MAX, RATE };
 
 static const struct sheet_column figure_columns[] = {
-    [LAST] = {"last", "LAST", SHEET_BY_ROW, .importance = 3},
-    [MEAN] = {"mean", "AVG", SHEET_BY_ROW, .importance = 2},
-    [P95] = {"p95", "P95", SHEET_BY_ROW},
-    [MAX] = {"max", "PEAK", SHEET_BY_ROW, .importance = 2},
+    [LAST] = {"last", "LAST", SHEET_BY_ROW, .importance = 3}, [MEAN] = {"mean", "AVG", SHEET_BY_ROW, .importance = 2},
+    [P95] = {"p95", "P95", SHEET_BY_ROW, .importance = 0},    [MAX] = {"max", "PEAK", SHEET_BY_ROW, .importance = 2},
     [RATE] = {"rate", "RATE", SHEET_RATE, .importance = 1},
 };
 
@@ -91,7 +89,7 @@ static const struct sheet_column rebuild_columns[] = {
     [TRIGGER] = {"trigger", "TRIGGER", SHEET_TEXT, .importance = 2},
     [REASON] = {"reason", "REASON", SHEET_TEXT, .importance = 1},
     [FALLBACK] = {"fallback", "FALLBACK", SHEET_TEXT, .importance = 2},
-    [AT] = {"at", "AT", SHEET_MOMENT},
+    [AT] = {"at", "AT", SHEET_MOMENT, .importance = 0},
 };
 
 /* It is named for its place in the list, so that a long capture has no more rows than a short one. */

@@ -18,8 +18,8 @@ static bool stands_for_all(const struct outlook *outlook)
 static void add_residency(struct sheets *sheets, const struct outlook *outlook)
 {
     enum { BYTES, RESOURCES };
-    static const struct sheet_column columns[] = {
-        [BYTES] = {"bytes", "SIZE", SHEET_BYTES, .importance = 1}, [RESOURCES] = {"resources", "COUNT", SHEET_COUNT}};
+    static const struct sheet_column columns[] = {[BYTES] = {"bytes", "SIZE", SHEET_BYTES, .importance = 1},
+                                                  [RESOURCES] = {"resources", "COUNT", SHEET_COUNT, .importance = 0}};
     static const char *const kinds[] = {
         [LLM_RESOURCE_MESH] = "Mesh", [LLM_RESOURCE_MATERIAL] = "Material", [LLM_RESOURCE_TEXTURE] = "Texture"};
     const bool all = stands_for_all(outlook);
@@ -86,7 +86,7 @@ static void add_pressure(struct sheet *sheet, const struct outlook *outlook)
 
 void memory_sheets_add(struct sheets *sheets, const struct outlook *outlook)
 {
-    static const struct sheet_column columns[] = {[VALUE] = {"value", "VALUE", SHEET_BY_ROW}};
+    static const struct sheet_column columns[] = {[VALUE] = {"value", "VALUE", SHEET_BY_ROW, .importance = 0}};
     add_residency(sheets, outlook);
     struct sheet *sheet =
         OUTLOOK_ADD_SHEET(outlook, sheets, .name = "world_memory", .title = "memory", SHEET_COLUMNS(columns),

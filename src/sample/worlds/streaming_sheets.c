@@ -40,8 +40,8 @@ static void add_preload_success(struct sheet *sheet, const struct outlook *outlo
 
 static void add_streaming(struct sheets *sheets, const struct outlook *outlook)
 {
-    static const struct sheet_column columns[] = {
-        [VALUE] = {"value", "VALUE", SHEET_BY_ROW, .importance = 1}, [EVENTS] = {"count", "COUNT", SHEET_COUNT}};
+    static const struct sheet_column columns[] = {[VALUE] = {"value", "VALUE", SHEET_BY_ROW, .importance = 1},
+                                                  [EVENTS] = {"count", "COUNT", SHEET_COUNT, .importance = 0}};
     static const struct {
         struct sheet_row head;
         size_t track;
@@ -83,7 +83,7 @@ static void add_waits(struct sheets *sheets, const struct outlook *outlook)
     static const struct sheet_column columns[] = {[MEAN] = {"mean", "AVG", SHEET_TIME, .importance = 1},
                                                   [P95] = {"p95", "P95", SHEET_TIME, .importance = 2},
                                                   [MAX] = {"max", "PEAK", SHEET_TIME, .importance = 1},
-                                                  [DEMANDS] = {"count", "COUNT", SHEET_COUNT}};
+                                                  [DEMANDS] = {"count", "COUNT", SHEET_COUNT, .importance = 0}};
     struct sheet *sheet =
         OUTLOOK_ADD_SHEET(outlook, sheets, .name = "world_demands", .title = "demands", .row_title = "TIME TO",
                           SHEET_COLUMNS(columns), .basis = outlook_basis(outlook, 0));

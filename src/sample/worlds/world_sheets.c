@@ -14,7 +14,7 @@ static const struct sheet_column columns[] = {
     [RUN] = {"longest_run", "RUN", SHEET_COUNT, .importance = 3},
     [RUN_TIME] = {"longest_run_time", "RUN TIME", SHEET_TIME, .importance = 1},
     [FRAMES] = {"frames", "COUNT", SHEET_COUNT, .importance = 2},
-    [BUDGET] = {"budget", "BUDGET", SHEET_TIME},
+    [BUDGET] = {"budget", "BUDGET", SHEET_TIME, .importance = 0},
 };
 
 struct run {

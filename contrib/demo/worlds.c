@@ -79,8 +79,8 @@ static void rebuild_proxies(uint32_t proxies, uint64_t rebuilds)
         .stages = {{.name = "Gather"}, {.name = "Merge"}},
         .fallback = rebuilds % 4 == 0 ? "LastBatch" : NULL,
     };
-    rebuild.stages[0].time = time_work(400);
-    rebuild.stages[1].time = time_work(1600);
+    rebuild.stages[0].duration = time_work(400);
+    rebuild.stages[1].duration = time_work(1600);
     llm_world_rebuild(client.handle, &rebuild);
 }
 

@@ -13,7 +13,8 @@ extern "C" {
 #endif
 
 /* Each good state leads to the next. A demand may begin at any of them up to Resident. */
-typedef enum llm_asset_state {
+typedef uint32_t llm_asset_state;
+enum {
     LLM_ASSET_NONE,
     LLM_ASSET_SOURCE_VALIDATED,
     LLM_ASSET_ARTIFACT_BUILT,
@@ -29,20 +30,22 @@ typedef enum llm_asset_state {
     LLM_ASSET_CANCELLED,          /* from Resident */
     LLM_ASSET_STALE,              /* from Materialized */
     LLM_ASSET_FALLBACK            /* from Failed or Stale, and on to PresentationReady */
-} llm_asset_state;
+};
 
-typedef enum llm_outcome {
+typedef uint32_t llm_outcome;
+enum {
     LLM_OUTCOME_IMPLIED, /* by the state that is reached */
     LLM_OUTCOME_SUCCESS,
     LLM_OUTCOME_FALLBACK,
     LLM_OUTCOME_CANCELLED,
     LLM_OUTCOME_STALE,
     LLM_OUTCOME_FAILED
-} llm_outcome;
+};
 
 /* Version 1 of the reasons. A later version only appends. */
 #define LLM_REASONS_VERSION 1
-typedef enum llm_reason {
+typedef uint32_t llm_reason;
+enum {
     LLM_REASON_NONE,
     LLM_REASON_OTHER,
     LLM_REASON_SOURCE_INVALID,
@@ -66,7 +69,7 @@ typedef enum llm_reason {
     LLM_REASON_ENTITY_PENDING,
     LLM_REASON_CULLED,
     LLM_REASON_HIDDEN
-} llm_reason;
+};
 
 /* 0 is no world. */
 typedef uint32_t llm_world;
@@ -105,13 +108,15 @@ typedef uint32_t llm_ready;
 #define LLM_READY_ENTITY ((llm_ready)4)
 #define LLM_READY_ALL ((llm_ready)7)
 
-typedef enum llm_commit { LLM_COMMIT_PENDING, LLM_COMMIT_READY, LLM_COMMIT_STALE } llm_commit;
+typedef uint32_t llm_commit;
+enum { LLM_COMMIT_PENDING, LLM_COMMIT_READY, LLM_COMMIT_STALE };
 
 typedef uint32_t llm_world_flags;
 #define LLM_WORLD_DEDICATED_SERVER ((llm_world_flags)1) /* it draws nothing, so its render figures are unavailable */
 
 /* Figures that only the engine knows. Report each whenever it is measured, such as once a frame. */
-typedef enum llm_world_figure {
+typedef uint32_t llm_world_figure;
+enum {
     LLM_WORLD_FRAME_BUDGET, /* a time; a sixtieth of a second until it is reported */
     LLM_WORLD_CANDIDATES,   /* objects that could be streamed in */
     LLM_WORLD_DISTANT_PROXIES,
@@ -119,9 +124,10 @@ typedef enum llm_world_figure {
     LLM_WORLD_DRAW_CALLS,
     LLM_WORLD_PRIMITIVES,
     LLM_WORLD_GPU_TIME
-} llm_world_figure;
+};
 
-typedef enum llm_resource_kind { LLM_RESOURCE_MESH, LLM_RESOURCE_MATERIAL, LLM_RESOURCE_TEXTURE } llm_resource_kind;
+typedef uint32_t llm_resource_kind;
+enum { LLM_RESOURCE_MESH, LLM_RESOURCE_MATERIAL, LLM_RESOURCE_TEXTURE };
 
 /* A rebuild of proxies, batches or the like. Its texts are copied and kept, so choose them from a small set. */
 #define LLM_REBUILD_STAGES 8
@@ -130,7 +136,7 @@ typedef struct llm_rebuild {
     uint64_t size; /* in the engine's own unit, such as instances */
     struct {
         const char *name; /* NULL ends the list */
-        int64_t time;
+        int64_t duration;
     } stages[LLM_REBUILD_STAGES];
     const char *fallback; /* what was shown in its place, or NULL */
     uint64_t spare[4];
@@ -169,7 +175,7 @@ llm_scope llm_enter_demand(llm_demand demand);
 llm_world llm_world_register(const char *name, llm_world_flags flags);
 
 /* A frame of this world has just ended. `streaming` says that it loaded or unloaded something. */
-void llm_world_frame(llm_world world, int64_t time, bool streaming);
+void llm_world_frame(llm_world world, int64_t duration, bool streaming);
 void llm_world_report(llm_world world, llm_world_figure figure, int64_t value);
 void llm_world_rebuild(llm_world world, const llm_rebuild *rebuild);
 
@@ -207,7 +213,8 @@ LLM_NOTHING_ llm_commit llm_demand_commit(llm_demand demand, uint64_t generation
 { return llm_commit_of_(demand, generation, ready); }
 LLM_NOTHING_ llm_scope llm_enter_demand(LLM_UNUSED_ llm_demand demand) { return llm_enter(0); }
 LLM_NOTHING_ llm_world llm_world_register(LLM_UNUSED_ const char *name, LLM_UNUSED_ llm_world_flags flags) { return 0; }
-LLM_NOTHING_ void llm_world_frame(LLM_UNUSED_ llm_world world, LLM_UNUSED_ int64_t time, LLM_UNUSED_ bool streaming) {}
+LLM_NOTHING_ void llm_world_frame(LLM_UNUSED_ llm_world world, LLM_UNUSED_ int64_t duration,
+                                  LLM_UNUSED_ bool streaming) {}
 LLM_NOTHING_ void llm_world_report(LLM_UNUSED_ llm_world world, LLM_UNUSED_ llm_world_figure figure,
                                    LLM_UNUSED_ int64_t value) {}
 LLM_NOTHING_ void llm_world_rebuild(LLM_UNUSED_ llm_world world, LLM_UNUSED_ const llm_rebuild *rebuild) {}

@@ -74,16 +74,18 @@ static inline void llm_phase_end_(const llm_phase *before)
     llm_phase_set(*before);
 }
 
-#define LLM_RUN_NAMED_(n, origin, name, detail)                                                                     \
-    static llm_stat LLM_CACHE_(n);                                                                                  \
-    LLM_RUN_(n, origin, llm_stat_once_(&LLM_CACHE_(n), LLM_COMMAND_GROUP, LLM_GROUP_ON, "" name, LLM_STAT_COMMAND), \
-             detail)
+#define LLM_RUN_NAMED_(n, origin, name, detail)                                                     \
+    static llm_stat LLM_CACHE_(n);                                                                  \
+    const llm_stat LLM_NAME_(llm_stat_, n) =                                                        \
+        llm_stat_once_(&LLM_CACHE_(n), LLM_COMMAND_GROUP, LLM_GROUP_ON, "" name, LLM_STAT_COMMAND); \
+    LLM_RUN_(n, origin, LLM_NAME_(llm_stat_, n), LLM_NAME_(llm_stat_, n) ? (detail) : NULL)
 #define LLM_IN_PHASE_(n, name)                                                            \
     static llm_phase LLM_CACHE_(n);                                                       \
     __attribute__((cleanup(llm_phase_end_), unused)) llm_phase LLM_NAME_(llm_phase_, n) = \
         llm_phase_begin_(&LLM_CACHE_(n), "" name)
 
-/* Both last until the end of the enclosing block, and `name` is a string literal. */
+/* Both last until the end of the enclosing block, and `name` is a string literal. `detail` is evaluated only if it is
+ * going to be used. */
 #define LLM_COMMAND_SCOPE(origin, name, detail) LLM_RUN_NAMED_(__COUNTER__, origin, name, detail)
 #define LLM_PHASE_SCOPE(name) LLM_IN_PHASE_(__COUNTER__, name)
 

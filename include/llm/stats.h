@@ -60,12 +60,16 @@ void llm_stat_group_enable(llm_stat_group group, bool on);
 /* Names the calling thread in the stats, in place of the system's name for it. */
 void llm_stat_thread(const char *name);
 
-/* The scope macros as functions. Leaving also ends every cycle scope that began since, which heals a longjmp. A scope
+/* The scope macros as functions. Leaving one that is being timed also ends every cycle scope that began since. A scope
  * ends on the thread where it began: before a switch of fibers leave it, and afterwards resume it, which counts no
  * call. */
 llm_cycle llm_cycle_enter(llm_stat stat) LLM_DIRECT_;
 llm_cycle llm_cycle_resume(llm_stat stat);
 void llm_cycle_leave(llm_cycle cycle) LLM_DIRECT_;
+
+/* Times nothing, but leaving it ends every cycle scope that began since, whichever groups are on. Take one before a
+ * setjmp, and leave it afterwards. */
+llm_cycle llm_cycle_mark(void);
 
 /* For counters, accumulators and memory stats, whether they are of integers or of floats. */
 void llm_stat_set(llm_stat stat, int64_t value);
@@ -93,7 +97,8 @@ static inline llm_stat llm_stat_once_(llm_stat *cache, const char *group, llm_gr
         stat = name ? llm_stat_register(stat, name, kind) : stat;
         __atomic_store_n(cache, stat, __ATOMIC_RELEASE);
     }
-    return kind >= LLM_STAT_ACCUMULATOR || llm_stat_is_on(stat) ? stat : 0;
+    const bool accumulates = kind >= LLM_STAT_ACCUMULATOR && kind <= LLM_STAT_MEMORY;
+    return accumulates || llm_stat_is_on(stat) ? stat : 0;
 }
 
 static inline __attribute__((always_inline)) llm_cycle llm_cycle_begin_(llm_stat stat)
@@ -209,6 +214,7 @@ LLM_NOTHING_ void llm_stat_group_enable(LLM_UNUSED_ llm_stat_group group, LLM_UN
 LLM_NOTHING_ void llm_stat_thread(LLM_UNUSED_ const char *name) {}
 LLM_NOTHING_ bool llm_stat_is_on(LLM_UNUSED_ uint32_t handle) { return false; }
 LLM_NOTHING_ llm_cycle llm_cycle_enter(LLM_UNUSED_ llm_stat stat) { llm_cycle none = {{0}}; return none; }
+LLM_NOTHING_ llm_cycle llm_cycle_mark(void) { return llm_cycle_enter(0); }
 LLM_NOTHING_ llm_cycle llm_cycle_resume(llm_stat stat) { return llm_cycle_enter(stat); }
 LLM_NOTHING_ void llm_cycle_leave(LLM_UNUSED_ llm_cycle cycle) {}
 LLM_NOTHING_ void llm_stat_set(LLM_UNUSED_ llm_stat stat, LLM_UNUSED_ int64_t value) {}

@@ -65,12 +65,25 @@ llm_cycle llm_cycle_resume(llm_stat stat)
     return enter(stat, false);
 }
 
+llm_cycle llm_cycle_mark(void)
+{
+    if (!tracker_has_started() || !tracker_enter())
+        return (llm_cycle){{0}};
+    const struct lane *lane = self.thread ? self.thread->lane : NULL;
+    const llm_cycle mark = {{CYCLES_MARK | (lane ? lane->current->id : 0), cycles_generation}};
+    tracker_leave();
+    return mark;
+}
+
 void llm_cycle_leave(llm_cycle cycle)
 {
-    if ((uint32_t)cycle.opaque[0] == 0 || !tracker_enter())
+    if (cycle.opaque[0] == 0 || !tracker_enter())
         return;
-    if (LIKELY(cycle.opaque[1] == cycles_generation))
-        cycles_leave(self.thread ? self.thread->lane : NULL, (uint32_t)cycle.opaque[0]);
+    struct lane *lane = self.thread && cycle.opaque[1] == cycles_generation ? self.thread->lane : NULL;
+    if (UNLIKELY(cycle.opaque[0] & CYCLES_MARK))
+        cycles_leave_inside(lane, (uint32_t)cycle.opaque[0]);
+    else if (LIKELY(cycle.opaque[1] == cycles_generation))
+        cycles_leave(lane, (uint32_t)cycle.opaque[0]);
     tracker_leave();
 }
 

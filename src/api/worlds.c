@@ -20,11 +20,11 @@ llm_world llm_world_register(const char *name, llm_world_flags flags)
     return world;
 }
 
-void llm_world_frame(llm_world world, int64_t time, bool streaming)
+void llm_world_frame(llm_world world, int64_t duration, bool streaming)
 {
-    if (enter_for(world, time >= 0)) {
-        worlds_set_level(world, WIRE_LEVEL_FRAME, time);
-        worlds_tell(world, streaming ? WIRE_WORLD_STREAMING_FRAME : WIRE_WORLD_STEADY_FRAME, time);
+    if (enter_for(world, duration >= 0)) {
+        worlds_set_level(world, WIRE_LEVEL_FRAME, duration);
+        worlds_tell(world, streaming ? WIRE_WORLD_STREAMING_FRAME : WIRE_WORLD_STEADY_FRAME, duration);
         tracker_leave();
     }
 }

@@ -12,12 +12,13 @@ ALWAYS_INLINE bool enter_hook(void)
     return LIKELY(tracker_try_to_enter()) || (!tracker_is_off() && next_ready() && tracker_enter());
 }
 
-/* Counts a block unless the allocator failed, and returns it. */
-static NEVER_INLINE __attribute__((unused)) void *leave_slowly(void *block, size_t size, uintptr_t caller,
-                                                               const uintptr_t *record)
+/* Counts a block unless the allocator failed, and returns it. The caller's frame comes in registers, so that the hook
+ * needs no room for it and can end in a jump. */
+static NEVER_INLINE __attribute__((unused)) void *leave_slowly(void *block, size_t size, uintptr_t caller, uintptr_t sp,
+                                                               uintptr_t fp)
 {
     if (block)
-        heap_add_slowly(block, size, &FRAME_AT(caller, record));
+        heap_add_slowly(block, size, &(const struct frame){caller, sp, fp});
     tracker_leave();
     return block;
 }
@@ -25,8 +26,8 @@ static NEVER_INLINE __attribute__((unused)) void *leave_slowly(void *block, size
 /* The same, inlined into the hook, whose caller it charges. */
 ALWAYS_INLINE void *leave_with_block(void *block, size_t size)
 {
-    if (UNLIKELY(!block) || UNLIKELY(!heap_try_to_add(block, size, CALLER_ADDRESS(), (uintptr_t)(CALLER_RECORD() + 2))))
-        return leave_slowly(block, size, CALLER_ADDRESS(), CALLER_RECORD());
+    if (UNLIKELY(!block) || UNLIKELY(!heap_try_to_add(block, size, CALLER_ADDRESS(), CALLER_SP())))
+        return leave_slowly(block, size, CALLER_ADDRESS(), CALLER_SP(), CALLER_FP());
     tracker_leave();
     return block;
 }

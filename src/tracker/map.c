@@ -23,8 +23,8 @@ static size_t cells_per_leaf(const struct map *map, enum map_plane plane)
 ALWAYS_INLINE void *find_cell(const struct map *map, enum map_plane plane, uint64_t address)
 {
     char *leaf = map_leaf(map, plane, address);
-    const size_t index =
-        plane == PLANE_LARGE ? (size_t)(address % (1U << MAP_LEAF_BITS)) / MAP_LARGE : map_small_index(map, address);
+    const size_t index = plane == PLANE_LARGE ? (size_t)(address % (1U << MAP_LEAF_BITS)) / MAP_LARGE
+                                              : map_lane_start(map, address) + map_granule(address);
     return leaf ? leaf + cell_sizes[plane] * index : NULL;
 }
 

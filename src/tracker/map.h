@@ -59,18 +59,29 @@ static inline void *map_leaf(const struct map *map, enum map_plane plane, uint64
     return atomic_load_explicit(&branch->leaves[plane][(address >> MAP_LEAF_BITS) % MAP_LEVEL], memory_order_acquire);
 }
 
-/* In a leaf of PLANE_COLOURS or PLANE_WIDE. */
-static inline size_t map_small_index(const struct map *map, uint64_t address)
+/* In a leaf of PLANE_COLOURS or PLANE_WIDE, a cell's index is the sum of these two. */
+static inline size_t map_granule(uint64_t address)
 {
-    const size_t granule = (size_t)(address % (1U << MAP_LEAF_BITS)) >> MAP_GRANULE_BITS;
-    return LIKELY(map->spaced) ? granule : granule + (address >> MAP_ALIGNMENT_BITS) % MAP_LANES * MAP_LANE_CELLS;
+    return (size_t)(address % (1U << MAP_LEAF_BITS)) >> MAP_GRANULE_BITS;
 }
 
-/* NULL if the address has no cell yet. */
+static inline size_t map_lane_start(const struct map *map, uint64_t address)
+{
+    return map->spaced ? 0 : (size_t)(address >> MAP_ALIGNMENT_BITS) % MAP_LANES * MAP_LANE_CELLS;
+}
+
+/* NULL if the address has no cell yet, or lies between two lanes. */
 static inline uint16_t *map_colour_cell(const struct map *map, uint64_t address)
 {
-    uint16_t *leaf = map_leaf(map, PLANE_COLOURS, address);
-    return LIKELY(leaf) ? &leaf[map_small_index(map, address)] : NULL;
+    uint16_t *lane = map_leaf(map, PLANE_COLOURS, address);
+    if (UNLIKELY(!lane))
+        return NULL;
+    if (UNLIKELY(!map->spaced)) {
+        if (UNLIKELY(address % (1U << MAP_ALIGNMENT_BITS) != 0))
+            return NULL;
+        lane += map_lane_start(map, address);
+    }
+    return &lane[map_granule(address)];
 }
 
 /* The fast path of map_put, which fails if the cell is missing or stale. Adding to the cell makes the first touch of

@@ -14,11 +14,9 @@ struct frame {
 
 /* These belong in a hook or a public function itself, where they describe its caller. */
 #define CALLER_ADDRESS() ((uintptr_t)__builtin_return_address(0))
-#define CALLER_RECORD() ((const uintptr_t *)__builtin_frame_address(0))
-#define CALLER_FRAME() (&FRAME_AT(CALLER_ADDRESS(), CALLER_RECORD()))
-
-/* A frame record is the saved frame pointer and the return address. Hooks pass it on, which costs less than a frame. */
-#define FRAME_AT(address, record) ((const struct frame){(address), (uintptr_t)((record) + 2), *(record)})
+#define CALLER_SP() ((uintptr_t)__builtin_frame_address(0) + 2 * sizeof(void *))
+#define CALLER_FP() (*(const uintptr_t *)__builtin_frame_address(0))
+#define CALLER_FRAME() (&(const struct frame){CALLER_ADDRESS(), CALLER_SP(), CALLER_FP()})
 
 /* The part of a stack that is known to be mapped. */
 struct stack_span {
@@ -47,7 +45,7 @@ static inline size_t unwind_passage_index(uintptr_t address)
 ALWAYS_INLINE bool unwind_try_to_pass(const struct unwinder *unwinder, uintptr_t *address, uintptr_t *sp)
 {
     const struct passage *passage = &unwinder->passages[unwind_passage_index(*address)];
-    if (passage->address != *address)
+    if (passage->address != *address || passage->frame_size == 0)
         return false;
     *sp += passage->frame_size;
     *address = ((const uintptr_t *)*sp)[-1];

@@ -57,6 +57,12 @@ test_the_scope_around_a_longjmp_ends_those_that_it_skipped() {
     expect_losses '{}'
 }
 
+test_a_mark_ends_the_scopes_that_a_longjmp_skipped() {
+    observe instrumented jump_to_a_mark
+    expect_calls tree/Game '{"Main/Outer":1,"Main/Outer/Script":10,"Main/Outer/Script/Throw":10,"Main/Outer/After":1}'
+    expect_losses '{}'
+}
+
 test_a_scope_that_is_left_on_another_thread_or_twice_is_warned_of() {
     observe instrumented wrong_order
     expect_calls tree/Game '{"Main/Moved":1,"Main/After":1}'

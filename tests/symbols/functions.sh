@@ -101,6 +101,13 @@ test_collapsed_stacks_run_from_the_tag_to_the_function() {
     expect_equal "$(llmtop stacks a.llm --rules rules --tag Shop | wc -l)" 1 "lines under Shop"
 }
 
+test_a_program_with_frame_pointers_has_whole_stacks() {
+    save a.llm --stacks Untagged shop_framed medium
+    expect_match "$(llmtop stacks a.llm)" '^Untagged;.*;main;obey;keep_medium 6000000$'
+    save a.llm shop_framed medium
+    expect_match "$(llmtop stacks a.llm)" '^Untagged;.*;main;obey;keep_medium [0-9]+$'
+}
+
 test_flamegraph_pl_renders_them() {
     need perl
     [ -f $flamegraph ] || need flamegraph.pl

@@ -14,7 +14,7 @@ evaluates_what_it_uses() {
     expect_equal "$(./program -LLM)" "condition name amount verbose-accumulator detail $COMMITS"
     expect_equal "$(./program -LLM -LLMSTATS=Verbose,-Quick)" \
         "condition verbose-counter verbose-accumulator detail $COMMITS"
-    expect_equal "$(./program)" "condition verbose-accumulator detail $COMMITS" "with the tracker off"
+    expect_equal "$(./program)" "condition verbose-accumulator $COMMITS" "with the tracker off"
 }
 
 test_without_stats_only_commands_tags_and_assets_are_left() {

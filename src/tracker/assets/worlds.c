@@ -144,8 +144,8 @@ void worlds_add_rebuild(uint32_t world, const llm_rebuild *given)
     uint64_t total = 0;
     for (uint32_t stage = 0; stage < LLM_REBUILD_STAGES && given->stages[stage].name; stage++) {
         rebuild.stage_names[stage] = names_register_label(given->stages[stage].name);
-        rebuild.stage_times[stage] = given->stages[stage].time;
-        total += (uint64_t)given->stages[stage].time;
+        rebuild.stage_times[stage] = given->stages[stage].duration;
+        total += (uint64_t)given->stages[stage].duration;
         rebuild.stage_count++;
     }
 

@@ -31,11 +31,24 @@ static void close_until(struct lane *lane, const struct node *outer, int64_t now
     }
 }
 
-void cycles_leave_slowly(struct lane *lane, uint32_t node, int64_t now)
+static const struct node *find_open(const struct lane *lane, uint32_t node)
 {
     const struct node *open = lane ? lane->current : NULL;
     while (open && open->id != node)
         open = open->key.parent;
+    return open;
+}
+
+void cycles_leave_inside(struct lane *lane, uint32_t node)
+{
+    const struct node *open = find_open(lane, node);
+    if (open && open != lane->current)
+        close_until(lane, open, clock_now());
+}
+
+void cycles_leave_slowly(struct lane *lane, uint32_t node, int64_t now)
+{
+    const struct node *open = find_open(lane, node);
     if (open)
         close_until(lane, open->key.parent, now);
     else

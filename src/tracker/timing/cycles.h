@@ -33,14 +33,17 @@ ALWAYS_INLINE void cycles_open(struct lane *lane, struct node *node, bool is_cal
     lane->guess = &node->after_opening;
 }
 
-/* Returns the id of the node that it has opened, or 0. */
-ALWAYS_INLINE uint32_t cycles_enter(struct lane *lane, uint32_t stat, bool is_call)
+/* With a node's id: a token that stands for the inside of that node, which is not its own to close. */
+#define CYCLES_MARK (UINT64_C(1) << 32)
+
+/* Returns the id of the node that it has opened, a mark if the scope is open already, or 0. */
+ALWAYS_INLINE uint64_t cycles_enter(struct lane *lane, uint32_t stat, bool is_call)
 {
     struct node *parent = lane->current, *node = *lane->guess;
     if (UNLIKELY(!node || node->key.stat != stat || node->key.parent != parent)) {
         if (parent->key.stat == stat && parent->wire) {
             cycles_add(&parent->wire->calls, is_call);
-            return 0;
+            return CYCLES_MARK | parent->id;
         }
         node = *lane->guess = nodes_find(lane, &(struct node_key){.parent = parent, .stat = stat}, false);
         if (!node)
@@ -78,6 +81,9 @@ ALWAYS_INLINE void cycles_leave(struct lane *lane, uint32_t node)
     }
     frames_tick(now);
 }
+
+/* Closes all that are open inside that node, if it is open itself. */
+void cycles_leave_inside(struct lane *lane, uint32_t node);
 
 /* Closes what a thread has left open, and gives its lane back. */
 void cycles_end_thread(struct lane *lane);

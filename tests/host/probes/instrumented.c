@@ -187,6 +187,23 @@ static void call_protected(void)
         throw_from_inside(origin_under_a_tag());
 }
 
+static void jump_to_a_mark(void)
+{
+    llm_stat_thread("Main");
+    llm_frame();
+    LLM_CYCLE_SCOPE("Game", "Outer");
+    for (volatile int jumps = 0; jumps < 10; jumps++) {
+        const llm_cycle mark = llm_cycle_mark();
+        if (setjmp(landing) == 0)
+            throw_from_inside(llm_origin_capture());
+        llm_cycle_leave(mark);
+    }
+    {
+        LLM_CYCLE_SCOPE("Game", "After");
+    }
+    llm_frame();
+}
+
 static void jump_out(void)
 {
     LLM_SCOPE_NAMED("After");
@@ -424,14 +441,17 @@ static void outgrow_the_folder(void)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(ordinary),       SCENARIO(fork_midway),        SCENARIO(fork_among_threads),
-        SCENARIO(jump_out),       SCENARIO(short_threads),      SCENARIO(wrong_order),
-        SCENARIO(many_groups),    SCENARIO(many_stats),         SCENARIO(many_labels),
-        SCENARIO(many_places),    SCENARIO(deep_scopes),        SCENARIO(many_threads),
-        SCENARIO(long_chain),     SCENARIO(many_worlds),        SCENARIO(many_demands),
-        SCENARIO(many_faults),    SCENARIO(missing_names),      SCENARIO(longest_names),
-        SCENARIO(overlong_names), SCENARIO(outgrow_the_folder), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(ordinary),           SCENARIO(fork_midway),
+                                                SCENARIO(fork_among_threads), SCENARIO(jump_out),
+                                                SCENARIO(jump_to_a_mark),     SCENARIO(short_threads),
+                                                SCENARIO(wrong_order),        SCENARIO(many_groups),
+                                                SCENARIO(many_stats),         SCENARIO(many_labels),
+                                                SCENARIO(many_places),        SCENARIO(deep_scopes),
+                                                SCENARIO(many_threads),       SCENARIO(long_chain),
+                                                SCENARIO(many_worlds),        SCENARIO(many_demands),
+                                                SCENARIO(many_faults),        SCENARIO(missing_names),
+                                                SCENARIO(longest_names),      SCENARIO(overlong_names),
+                                                SCENARIO(outgrow_the_folder), {0}};
     (void)count;
     return probe_main(scenarios, arguments);
 }

@@ -55,6 +55,7 @@ static void use_stats(void)
     llm_stat_group_enable(group, !llm_stat_is_on(group));
     llm_cycle_leave(llm_cycle_enter(stat));
     llm_cycle_leave(llm_cycle_resume(stat));
+    llm_cycle_leave(llm_cycle_mark());
     llm_stat_set(LLM_STAT(kept_counter), 1);
     llm_stat_add(LLM_STAT(kept_counter), 1);
     llm_stat_set_float(LLM_STAT(kept_ratio), 1);

@@ -21,8 +21,8 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         chromium-headless-shell cmake mandoc ncurses-term procps redis-tools tmux)
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
-    # Installing these would start services, so unpack_packages puts them in the build folder.
-    unpacked_test_packages=(openssh-server prometheus prometheus-node-exporter)
+    # Installing these would start services or add a login shell, so unpack_packages puts them in the build folder.
+    unpacked_test_packages=(mksh openssh-server prometheus prometheus-node-exporter toybox)
     unpacked_npm_packages=(speedscope@1.25.0)
 }
 

@@ -6,12 +6,31 @@ source "$SOURCE_DIR/tests/console/tmux.sh"
 # shellcheck source=tests/cli/common.sh
 source "$SOURCE_DIR/tests/cli/common.sh"
 PATH=$SOURCE_DIR/tests/remote/android:$SOURCE_DIR/contrib/android:$BUILD_DIR/tests/cli:$PATH
+PATH=$PATH:${UNPACKED_DIR:-$BUILD_DIR/unpacked}/bin:${UNPACKED_DIR:-$BUILD_DIR/unpacked}/usr/bin
 
 readonly APP=com.example.game
 
+# Android's shell is mksh, and its commands are toybox.
+make_device() {
+    local name
+    need mksh toybox
+    export ANDROID_DATA=$PWD/data
+    mkdir -p data/bin
+    ln -s "$(command -v mksh)" data/bin/sh
+    ln -s "$(command -v run-as)" data/bin
+    for name in cat chmod id ls mkdir mv printf rm tar uname; do
+        ln -s "$(command -v toybox)" "data/bin/$name"
+    done
+}
+
+# start_wrapped PROGRAM ARG...
+start_wrapped() {
+    start_probe env "PATH=$ANDROID_DATA/bin" sh "$libraries/wrap.sh" "$(command -v "$1")" "${@:2}"
+}
+
 install_app() {
     unset LLM_DIR
-    export ANDROID_DATA=$PWD/data
+    make_device
     libraries="$ANDROID_DATA/app/~~a-b==/$APP-c-d==/lib/arm64"
     home=$ANDROID_DATA/user/$(($(id -u) / 100000))/$APP
     mkdir -p "$libraries" "$home"
@@ -25,14 +44,14 @@ push_llmtop() {
 }
 
 start_app() {
-    start_probe sh "$libraries/wrap.sh" actor 'hold Audio 3145728' serve
+    start_wrapped actor 'hold Audio 3145728' serve
 }
 
 test_wrap_sh_tracks_a_program_that_is_not_linked_and_keeps_its_arguments() {
     install_app
     push_llmtop
     # shellcheck disable=SC2016 # expanded by the inner shell
-    start_probe sh "$libraries/wrap.sh" bash -c 'echo "$1" >argument; echo $$; read -r; exit 0' bash 'two  words'
+    start_wrapped bash -c 'echo "$1" >argument; echo $$; read -r; exit 0' bash 'two  words'
     expect_equal "$(cat argument)" 'two  words'
     expect_match "$(ls "$home/cache/llm")" "^$probe-"
     expect_match "$(llmtop-adb llmtop "$APP" list)" "^ *$probe .*bash"

@@ -111,6 +111,17 @@ test_a_dropped_run_leaves_the_program_running_and_its_captures_whole() {
     wait_until grep -q survived log
 }
 
+test_a_capture_under_nohup_outlasts_the_connection() {
+    start_sshd
+    start_actor 'hold Audio 3145728'
+    ssh -F ssh_config -n far "nohup llmtop record $probe -o night.llm >record.log 2>&1 </dev/null & echo \$! >remote"
+    wait_until holds night.llm '.default.Audio.bytes == 3145728'
+    tell_probe 'hold Late 1000'
+    stop_probe
+    wait_until has_ended "$(cat remote)"
+    expect_equal "$(figure night.llm '"\(.state) \(.default.Late.bytes)"')" 'exited 1000'
+}
+
 # All that the client reads, which is the encrypted stream.
 bytes_received() {
     awk '/^rchar:/ { print $2 }' "/proc/$(cat client)/io"

@@ -37,14 +37,20 @@ void relay_hold(struct inherited_signals *inherited)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->child_action);
 }
 
+/* A dropped connection may bring several hang-ups, from the kernel and from the shell. The console catches the first,
+ * and none that comes as it closes may end llmtop with the captures still open. */
+static struct sigaction hangup_action;
+
 void relay_lend(const struct inherited_signals *inherited)
 {
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = SIG_IGN}, &hangup_action);
     block(inherited->mask, NULL);
 }
 
 void relay_reclaim(void)
 {
     block(awaited_signals(), NULL);
+    sigaction(SIGHUP, &hangup_action, NULL);
 }
 
 /* A terminal signals its whole foreground group, but tells only the session's leader of a hang-up. A timer that was

@@ -1,8 +1,10 @@
 #include "source/csv_header.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "base/name_map.h"
 
+#include <ctype.h>
 #include <string.h>
 
 bool csv_header_take(struct csv_header *header, struct csv_sheet *sheet, const struct csv_row *row)
@@ -21,16 +23,46 @@ bool csv_header_take(struct csv_header *header, struct csv_sheet *sheet, const s
     return true;
 }
 
+/* What 1 stands for in a column named like "Time", "Elapsed (min)" or "time_ms"; 0 if the name is not of a time. */
+static int64_t time_unit_of(struct csv_cell name)
+{
+    static const char *const stems[] = {"Time", "Timestamp", "DateTime", "Date", "Elapsed", "Elapsed Time", "t", NULL};
+    static const struct {
+        int64_t unit;
+        const char *alone[3], *after_stem[5];
+    } units[] = {{MILLISECOND, {"Milliseconds"}, {"ms", "msec", "milliseconds"}},
+                 {SECOND, {"Seconds", "Secs"}, {"s", "sec", "secs", "seconds"}},
+                 {60 * SECOND, {"Minutes"}, {"min", "mins", "minutes"}},
+                 {3600 * SECOND, {"Hours"}, {"h", "hr", "hrs", "hours"}}};
+    if (csv_cell_among(name, stems))
+        return SECOND;
+    struct csv_cell stem = name;
+    while (stem.length > 0 && !strchr(" _([", stem.text[stem.length - 1]))
+        stem.length--;
+    const struct csv_cell suffix = {name.text + stem.length, strcspn(name.text + stem.length, ")]")};
+    stem.length -= stem.length > 0;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (csv_cell_among(name, units[i].alone) ||
+            (csv_cell_among(stem, stems) && csv_cell_among(suffix, units[i].after_stem)))
+            return units[i].unit;
+    return 0;
+}
+
+/* A column with no name, or with the one that pandas or Power Query makes up for it. */
+static bool is_unnamed(struct csv_cell name)
+{
+    static const char *const stems[] = {"Unnamed:", "Column", NULL};
+    struct csv_cell stem = name;
+    while (stem.length > 0 && isdigit((unsigned char)stem.text[stem.length - 1]))
+        stem.length--;
+    return name.length == 0 || (stem.length < name.length && csv_cell_among(stem, stems));
+}
+
 static enum csv_role role_of(struct csv_cell name, struct csv_cell sample)
 {
-    static const char *const times[] = {
-        "Time",      "Timestamp", "DateTime",      "Date",         "Seconds",    "Elapsed",   "t",
-        "Time(s)",   "Time s",    "Time[s]",       "Secs",         "Elapsed(s)", "Elapsed s", "Elapsed Time",
-        "Time(sec)", "Time sec",  "Time(seconds)", "Time seconds", NULL};
-    static const char *const counters[] = {"",       "#",         "Row",      "Index",   "Frame",
-                                           "Sample", "Unnamed:0", "Time(ms)", "Time ms", NULL};
-    if (csv_cell_among(name, times) || (sample.length > 0 && memchr(sample.text, ':', sample.length) &&
-                                        *sample.text >= '0' && *sample.text <= '9' && !csv_known_name(name)))
+    static const char *const counters[] = {"", "#", "Row", "Index", "Frame", "Sample", "Unnamed:0", NULL};
+    if (time_unit_of(name) > 0 || (sample.length > 0 && memchr(sample.text, ':', sample.length) &&
+                                   *sample.text >= '0' && *sample.text <= '9' && !csv_known_name(name)))
         return CSV_TIME;
     return csv_cell_among(name, counters) ? CSV_COUNTER : CSV_FIGURES;
 }
@@ -46,10 +78,13 @@ void csv_header_find_roles(struct csv_header *header, const struct csv_sheet *sh
         const bool added =
             in_front ? sheet->group < GROUP_FIRST_SET || !is_figure : i + 1 == header->count && !is_figure;
         const enum csv_role role = added ? role_of(header->columns[i].name, sample) : CSV_FIGURES;
+        const int64_t time_unit = is_figure && role != CSV_TIME ? 0 : time_unit_of(header->columns[i].name);
         header->columns[i].role = role;
+        header->columns[i].may_be_time = role == CSV_FIGURES && time_unit > 0;
         if (role == CSV_TIME) { /* of a date and a time of day, the second */
             header->has_time = true;
             header->time_column = i;
+            header->time_unit = time_unit > 0 ? time_unit : SECOND;
         }
         in_front &= role != CSV_FIGURES;
     }
@@ -98,8 +133,11 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
     if (column->words_line)
         csv_sheet_warn(sheet, column->words_line, "Column '%s' holds words and is left out",
                        csv_cell_excerpt(column->name).text);
-    if (column->role != CSV_FIGURES || column->words_line || (column->name.length == 0 && !column->has_figure))
+    if (column->role != CSV_FIGURES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
         return CSV_GO_ON;
+    if (column->may_be_time)
+        csv_sheet_warn(sheet, sheet->header_line, "Column '%s' counts as a tag; if it holds times, put it first",
+                       csv_cell_excerpt(column->name).text);
     if (column->name.length == 0)
         return csv_refuse(file, sheet->header_line, error, "column %zu has figures and no name; give it one",
                           index + 1);

@@ -15,6 +15,7 @@ struct csv_column {
     struct csv_cell name; /* with a terminator */
     enum csv_role role;
     bool has_figure;
+    bool may_be_time;   /* by its name and its figures, though it stands among the tags */
     int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
     const char *words;
 };
@@ -25,6 +26,7 @@ struct csv_header {
     size_t count;
     bool ends_with_separator, has_time;
     size_t time_column;
+    int64_t time_unit; /* of a plain number there */
     struct text_block *text;
 };
 

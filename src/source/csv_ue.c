@@ -80,7 +80,7 @@ static enum csv_step take_figures(struct ue_reader *reader, const struct csv_row
     return CSV_GO_ON;
 }
 
-/* A date, a time of day, or seconds since the start or the epoch. */
+/* A date, a time of day, or the time since the start or the epoch. */
 static enum csv_times read_time(struct ue_reader *reader, struct csv_cell cell, int64_t *time)
 {
     if (csv_cell_date(cell, time))
@@ -91,8 +91,9 @@ static enum csv_times read_time(struct ue_reader *reader, struct csv_cell cell, 
         *time += reader->days < CSV_LATEST_TIME / DAY ? reader->days * DAY : 0;
         return CSV_ELAPSED;
     }
-    struct csv_notation seconds = {.unit = SECOND, .point = memchr(cell.text, ',', cell.length) ? ',' : '.'};
-    if (csv_cell_number(cell, &seconds, time) != CSV_NUMBER || *time < 0 || *time > CSV_LATEST_TIME)
+    struct csv_notation notation = {.unit = reader->header.time_unit,
+                                    .point = memchr(cell.text, ',', cell.length) ? ',' : '.'};
+    if (csv_cell_number(cell, &notation, time) != CSV_NUMBER || *time < 0 || *time > CSV_LATEST_TIME)
         return CSV_NO_TIMES;
     return *time > 1000000000 * SECOND ? CSV_DATES : CSV_ELAPSED;
 }

@@ -104,6 +104,8 @@ test_a_file_reads_the_same_however_it_was_saved() {
     same_as a.csv awk '{ print (NR == 1 ? "Time" : 5 * (NR - 2)) "," $0 }'
     same_as a.csv awk '{ print $0 (NR == 1 ? "Clock" : sprintf("10:00:%02d", 5 * NR)) }'
     same_as a.csv awk '{ print (NR == 1 ? "" : NR - 2) "," $0 }'
+    same_as a.csv awk '{ print (NR == 1 ? "time_ms" : 5000 * (NR - 2)) "," $0 }'
+    same_as a.csv sed '1s/$/Unnamed: 9/'
     same_as a.csv tr '[:lower:]' '[:upper:]'
     same_as a.csv sed '1a MiB,MiB,-,MB,'
 }
@@ -125,6 +127,14 @@ test_rows_are_spaced_by_the_interval_or_a_time_column() {
     expect_equal "$(llmtop dump --json --interval 60 "LLM$stamp" | jq -r .time)" 2026-12-25T08:02:00.000Z
     clean | paste -d, <(printf '%s\n' Seconds 10 11.5 40) - >timed.csv
     expect_equal "$(times_of timed.csv)" "00:00:00.000 00:00:01.500 00:00:30.000"
+    clean | paste -d, <(printf '%s\n' 'Time (min)' 0 0.5 2) - >timed.csv
+    expect_equal "$(times_of timed.csv)" "00:00:00.000 00:00:30.000 00:02:00.000"
+}
+
+test_a_time_column_among_the_tags_is_pointed_out() {
+    printf 'Total,Time,Audio,\n9.00,0,1.00,\n9.00,5,1.00,\n' >a.csv
+    expect_equal "$(series a.csv default Time)" "0.00 5.00"
+    expect_said "Column 'Time' counts as a tag"
 }
 
 test_a_cut_off_last_row_is_skipped_with_a_warning() {

@@ -15,6 +15,9 @@ static int largest_first(const void *left, const void *right)
 {
     const struct change *a = left, *b = right;
     const int64_t keys[][2] = {{!a->is_total, !b->is_total},
+                               {magnitude(a->amount) > 0, magnitude(b->amount) > 0},
+                               {a->quantity == QUANTITY_TIME, b->quantity == QUANTITY_TIME},
+                               {b->quantity, a->quantity},
                                {magnitude(a->amount), magnitude(b->amount)},
                                {magnitude(a->peak), magnitude(b->peak)},
                                {magnitude(a->blocks), magnitude(b->blocks)}};

@@ -76,7 +76,7 @@ static bool begin_moment(struct digest_group *group, size_t most_rows)
         return false;
     for (size_t i = 0; i < group->latest_count; i++) {
         struct digest_row *kept = &group->rows[group->latest[i]];
-        kept->last = 0;
+        kept->last = kept->is_reading ? UNAVAILABLE : 0;
         kept->last_blocks = kept->last_blocks == UNAVAILABLE ? UNAVAILABLE : 0;
     }
     group->latest_count = 0;
@@ -132,6 +132,13 @@ static int64_t peak_of(const struct sheet_row *row, size_t column)
     return is_worst_frame ? figure_of(sheet_find_cell(sheet, "Run", "max")) : UNAVAILABLE;
 }
 
+/* These list only what ran in the window. */
+static bool sums_calls(const struct sheet *sheet)
+{
+    return strcmp(sheet->name, "group") == 0 || strcmp(sheet->name, "tree") == 0 ||
+           strcmp(sheet->name, "commands") == 0;
+}
+
 static bool add_sheet_row(struct digest_group *group, const struct sheet_row *from, int64_t time)
 {
     const struct sheet *sheet = from->sheet;
@@ -155,6 +162,7 @@ static bool add_sheet_row(struct digest_group *group, const struct sheet_row *fr
             kept->estimate = cell->state == SHEET_ESTIMATE;
         kept->quantity = quantity_of(cell->type);
         kept->sampled = from->basis.window == 0;
+        kept->is_reading = !sums_calls(sheet);
     }
     return true;
 }

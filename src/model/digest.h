@@ -11,7 +11,7 @@
 struct digest_row {
     char *name;
     int64_t first; /* the earliest that was measured; 0 for a row that appeared after its group did */
-    int64_t last;  /* at the group's last moment; 0 for a row that had gone by then */
+    int64_t last;  /* at the group's last moment; for a row that had gone by then, 0 if it may be absent */
     int64_t peak;
     int64_t peak_time; /* of the first moment that knew of the peak, which may itself lie between two moments */
     int64_t first_blocks, last_blocks;
@@ -19,7 +19,8 @@ struct digest_row {
     enum row_kind kind;
     enum quantity quantity;
     bool estimate;
-    bool sampled; /* the peak is only the highest that was seen: the host did not count it */
+    bool is_reading; /* a stat that is no sum of calls, so that its absence does not make it 0 */
+    bool sampled;    /* the peak is only the highest that was seen: the host did not count it */
 };
 
 struct digest_group {
@@ -59,7 +60,7 @@ const struct digest_row *digest_find(const struct digest *digest, size_t group, 
 /* Whether a capture that has the group and lacks this row had nothing there. Built-in rows may just be unknown. */
 static inline bool digest_row_may_be_absent(const struct digest_row *row)
 {
-    return row->kind == ROW_TAG || row->parent != NO_PARENT;
+    return !row->is_reading && (row->kind == ROW_TAG || row->parent != NO_PARENT);
 }
 
 const char *digest_group_name(size_t group);

@@ -104,4 +104,16 @@ test_a_damaged_event_or_world_is_a_warning_and_spares_the_rest() {
     expect_no_match "$view" Server
 }
 
+test_a_diff_gives_no_zero_for_a_world_that_one_side_lacks_and_begins_with_times() {
+    { feed Lobby "report $DRAW_CALLS 100" && frames Lobby 5 20; } | act_without_frames
+    mv dead.llmseg before.llmseg
+    { feed Lobby "report $DRAW_CALLS 900" && frames Lobby 5 21 && frames Arena 5 30; } | act_without_frames
+    local changes
+    changes=$(llmtop diff before.llmseg dead.llmseg --group stat | tr -s ' ' | sed 1,4d)
+    expect_match "$(head -n 1 <<<"$changes")" '^ \+5.00 ms 100.00 ms 105.00 ms .*longest_run_time$'
+    expect_match "$changes" '^ \+800 100 900 \+800 world_engine/Lobby/DrawCalls.last$'
+    expect_match "$changes" '^ n/a n/a 30.00 ms n/a world_frames/Arena/All.mean$'
+    expect_no_match "$changes" 'GpuTime'
+}
+
 run_tests

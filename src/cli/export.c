@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "source/assets/assets.h"
 
 #include <signal.h>
 #include <string.h>
@@ -59,6 +60,11 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
     struct source *source = arguments_open_target(arguments, error);
     if (!source)
         return false;
+    /* Standard output gets memory alone, and not the stats. */
+    if (options->format == CAPTURE_LONG_CSV && strcmp(options->path, "-") == 0 && !source_has_memory(source, error)) {
+        source_close(source);
+        return false;
+    }
     export_catch_signals();
     struct capture_options chosen = *options;
     if (chosen.interval == NOT_GIVEN)

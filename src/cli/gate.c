@@ -65,8 +65,10 @@ static struct error remedy(const struct finding *finding)
     struct error text;
     const char *colon = strchr(finding->name, ':');
     if (finding->group == DIGEST_STATS)
-        error_set(&text, "name a figure of a process or a recording, with a limit in its unit; "
-                         "'llmtop check TARGET --all --budget stat:*=0' lists them");
+        error_set(&text, "%s; --all --budget 'stat:*=0' lists the stats of a process or a recording",
+                  finding->standing == STANDING_UNMEASURED
+                      ? "narrow the budget to what the program reports"
+                      : "check its spelling, and that the limit has the figure's unit, as in 33ms, 80% or 64M");
     else if (finding->standing == STANDING_UNMEASURED)
         error_set(&text, "take the capture with 'llmtop run', from a program that lives long enough to be measured");
     else if (finding->group == GROUP_DEFAULT && colon && colon[1] != ':')

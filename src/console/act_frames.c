@@ -158,7 +158,9 @@ bool act_group_disable(struct console *console, const char *argument, struct err
 bool act_hitch_threshold(struct console *console, const char *argument, struct error *error)
 {
     int64_t threshold = 0;
-    if (*argument && (!interval_parse(argument, strlen(argument), &threshold) || threshold < THOUSAND))
+    const size_t digits = strcspn(argument, " m");
+    const size_t length = is_word(argument + digits + strspn(argument + digits, " "), "ms") ? digits : strlen(argument);
+    if (*argument && (!interval_parse(argument, length, &threshold) || threshold < THOUSAND))
         return error_set(error, "t.HitchFrameTimeThreshold takes milliseconds such as 60 or 16.7, not '%.100s'",
                          argument);
     if (*argument && !source_set_hitch_threshold(console->watch.source, threshold / THOUSAND, error))

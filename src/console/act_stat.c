@@ -58,18 +58,23 @@ void offer_groups(struct console *console, struct offers *offers)
     offer_subjects_of(console, &stat_command()->view, offers);
 }
 
+static bool first_of_its_subject(const struct sheet_view *view, const struct sheets *sheets, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (sheet_view_takes(view, sheets->items[i]) &&
+            strcmp(sheets->items[i]->subject, sheets->items[index]->subject) == 0)
+            return false;
+    return sheet_view_takes(view, sheets->items[index]);
+}
+
 static bool unknown_group(struct console *console, const char *name, struct error *error)
 {
     const struct sheets *sheets = &watch_moment(&console->watch)->sheets;
     char line[PHRASE_SIZE], nearest[PHRASE_SIZE];
     struct error names = {0};
-    const char *last = "";
-    for (size_t i = 0; i < sheets->count; i++) {
-        if (sheet_view_takes(&stat_command()->view, sheets->items[i]) && strcmp(sheets->items[i]->subject, last) != 0) {
-            last = sheets->items[i]->subject;
-            list_append(&names, last);
-        }
-    }
+    for (size_t i = 0; i < sheets->count; i++)
+        if (first_of_its_subject(&stat_command()->view, sheets, i))
+            list_append(&names, sheets->items[i]->subject);
     for (size_t i = 0; i < GROUP_COUNT; i++)
         list_append(&names, panels[i].name);
     snprintf(line, sizeof line, "stat %s", name);

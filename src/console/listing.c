@@ -228,6 +228,18 @@ static bool belongs(const struct line *line, enum group_id group, const struct c
     return line->group == group && (!line->section || line->section->card == card);
 }
 
+/* The first line in sight before `end` that Enter leads on from, or else the top one. */
+static int first_link(const struct listing *listing, int end)
+{
+    const struct scroll *scroll = &listing->scroll;
+    for (int i = scroll->top; i < end && i < scroll->top + scroll->height; i++) {
+        const struct line *line = &listing->tree.lines[i];
+        if (line->sheet_row && *line->sheet_row->link)
+            return i;
+    }
+    return scroll->top;
+}
+
 static void reveal(struct listing *listing, enum group_id group, const struct card *card)
 {
     struct scroll *scroll = &listing->scroll;
@@ -238,8 +250,8 @@ static void reveal(struct listing *listing, enum group_id group, const struct ca
     while (end < scroll->count && belongs(&listing->tree.lines[end], group, card))
         end++;
     if (heading > 0 && heading < end && (heading < scroll->top || end > scroll->top + scroll->height)) {
-        scroll->top = heading;
-        listing_select(listing, heading, 1);
+        scroll->top = card ? heading + 1 : heading; /* a card's heading is then pinned above the window */
+        listing_select(listing, first_link(listing, end), 1);
     }
 }
 

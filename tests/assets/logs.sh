@@ -78,7 +78,7 @@ test_many_bad_lines_are_counted() {
     { echo 'Cooker 1.2 starts' && cat "$FIXTURE" && seq 29 && printf '{"asset": "cut'; } >log
     expect_status 0 llmtop exec log 'stat assets'
     expect_match "$(cat out)" '^! log:1: '
-    expect_match "$(cat out)" '^! log: further bad lines: 27, 28, .*, 46 and 7 more$'
+    expect_match "$(cat out)" '^! log: also bad are lines 27, 28, .*, 46 and 7 more$'
     expect_match "$(cat out)" '^! log:54: the last line is still being written'
     expect_match "$(cat out)" '^7 demands: 3 stuck, 1 fallback, 2 finished, 1 unasked; 1 fault\.$'
 }
@@ -98,6 +98,8 @@ test_what_needs_memory_says_that_a_log_has_none() {
     expect_status 2 llmtop exec "$FIXTURE" 'stat llm'
     expect_match "$(cat err)" 'event log has no figures of memory'
     expect_status 2 llmtop stacks "$FIXTURE"
+    expect_match "$(cat err)" 'event log has no figures of memory'
+    expect_status 2 llmtop csv "$FIXTURE" -o -
     expect_match "$(cat err)" 'event log has no figures of memory'
     expect_status 2 llmtop diff "$FIXTURE" "$FIXTURE"
     expect_match "$(cat err)" 'event log has no figures of memory'

@@ -19,6 +19,22 @@ test_a_log_opens_on_its_demands_and_enter_asks_why() {
     see '^Stuck at Stale'
 }
 
+test_a_list_below_other_groups_opens_under_its_own_heading_and_on_its_first_row() {
+    start_streamer
+    local i
+    for i in {1..20}; do
+        tell_probe begin "Hero$i" Lobby 1 r1 android
+    done
+    open_shell
+    enter "llmtop $probe"
+    see LIVE
+    enter ':stat assets'
+    see '^20 demands'
+    lacks '^TAG'
+    press Enter
+    see '^Last good state: None'
+}
+
 test_names_are_completed() {
     open_shell
     enter "llmtop '$FIXTURE'"

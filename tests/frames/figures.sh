@@ -143,4 +143,16 @@ t.HitchFrameTimeThreshold fast|takes milliseconds
 EOF
 }
 
+test_an_unknown_group_lists_each_known_one_once() {
+    { say 'Game begin AI Think; Game end; Game measure Engine Load 0.5; Game measure AI Mood 1' && calm 2; } | act
+    expect_status 2 llmtop exec dead.llmseg 'stat nonsense'
+    expect_match "$(cat err)" 'groups are (AI, Engine|Engine, AI), llm,'
+}
+
+test_a_budget_on_a_time_is_told_that_it_lacks_its_unit() {
+    calm 2 | act
+    expect_status 2 llmtop check dead.llmseg --budget stat:unit/Frame.max=33
+    expect_match "$(cat err)" "the figure's unit, as in 33ms"
+}
+
 run_tests

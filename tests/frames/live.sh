@@ -28,6 +28,7 @@ test_the_threshold_belongs_to_the_process() {
     tell 'Game frame; pass 70; Game frame'
     expect_words "$(show 'stat hitches')" 'No frame was a hitch.'
     expect_match "$(show 't.hitchframetimethreshold=0.5' t.HitchFrameTimeThreshold)" ' = 0.5$'
+    expect_match "$(show 't.HitchFrameTimeThreshold 0.75ms' t.HitchFrameTimeThreshold)" ' = 0.75$'
     tell 'pass 1; Game frame'
     expect_equal "$(show 'stat hitches' | awk '/^ [12] / {print $1}')" 2 "the frames that are hitches"
 }

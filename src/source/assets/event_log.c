@@ -253,11 +253,15 @@ bool event_log_update(struct event_log *file, struct demand_store *store)
 static void list_further_lines(const struct event_log *file, struct error *warning)
 {
     const size_t count = file->reading.bad_lines - LOG_TOLD_LINES;
-    error_set(warning, "%s: further bad lines", file->name);
+    error_set(warning, "%s: also bad", file->name);
     for (size_t i = 0; i < count && i <= LOG_NUMBERED_LINES; i++) {
         const struct error before = *warning;
         if (i < LOG_NUMBERED_LINES)
-            error_set(warning, "%s%s %zu", before.text, i > 0 ? "," : ":", file->reading.further[i]);
+            error_set(warning, "%s%s %zu", before.text,
+                      i > 0       ? ","
+                      : count > 1 ? " are lines"
+                                  : " is line",
+                      file->reading.further[i]);
         else
             error_set(warning, "%s and %zu more", before.text, count - i);
     }

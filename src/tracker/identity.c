@@ -11,8 +11,8 @@
 
 const char *identity_stat_field(char *buffer, uint32_t size, int number)
 {
-    os_read_text("/proc/self/stat", buffer, size);
-    const char *at = strrchr(buffer, ')'); /* the name, field 2, may hold anything */
+    os_read_text("/proc/self/./stat", buffer, size); /* under the plain name, qemu-user makes the figures up */
+    const char *at = strrchr(buffer, ')');           /* the name, field 2, may hold anything */
     for (int field = 2; at && field < number; field++)
         at = strchr(at + 1, ' ');
     return at ? at + 1 : NULL;

@@ -160,7 +160,7 @@ void module_path(const struct module *module, char *path, size_t size)
     const int saved = errno;
     const char *name = module->info.dlpi_name;
     memset(path, 0, size);
-    if (!*name) {
+    if (!*name || (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR)) { /* only glibc leaves it nameless */
         name = (const char *)getauxval(AT_EXECFN);
         if (!was_started_as(name) && readlink("/proc/self/exe", path, size - 1) > 0)
             name = NULL;

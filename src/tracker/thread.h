@@ -54,6 +54,8 @@ struct self {
 /* A hook needs the model that never allocates, which a library that is loaded by dlopen cannot have. */
 #ifdef TRACKER_WITHOUT_HOOKS
 #define THREAD_TLS_MODEL __attribute__((tls_model("local-dynamic")))
+#elif defined(__ANDROID_API__) && __ANDROID_API__ < 29
+#error "Before API level 29 thread-local storage calls malloc, so only libllm-nohooks.la can be built"
 #else
 #define THREAD_TLS_MODEL __attribute__((tls_model("initial-exec")))
 #endif

@@ -98,12 +98,13 @@ stop_probe() {
 # exported_symbols LIBRARY
 exported_symbols() {
     readelf --wide --dyn-syms "$1" |
-        awk '$1 ~ /^[0-9]+:$/ && $5 != "LOCAL" && $6 != "HIDDEN" && $7 != "UND" { print $8 }'
+        awk '$1 ~ /^[0-9]+:$/ && $5 != "LOCAL" && $6 != "HIDDEN" && $7 != "UND" { print $8 }' |
+        grep -vxE '_init|_fini' # from musl's start files
 }
 
 # is_among TEST NAMES: the names may lack their "test_".
 is_among() {
-    [[ " $2 " == *" $1 "* || " $2 " == *" ${1#test_} "* ]]
+    [[ " $2 " =~ [[:space:]](test_)?${1#test_}[[:space:]] ]]
 }
 
 run_tests() {

@@ -11,6 +11,12 @@ readonly MIB=1048576 LIBRARY=$BUILD_DIR/.libs/libllm.so.0
 # Takes the snapshot of $probe that the following checks read.
 look() {
     llmtop dump --json "$probe" >dump.json
+    [ -z "${EMULATED:-}" ] || forgive_the_emulators_memory
+}
+
+forgive_the_emulators_memory() {
+    jq '.warnings -= [.warnings[] | select(test("has no known owner"))]' dump.json >forgiven.json
+    mv forgiven.json dump.json
 }
 
 # watch PROBE ARG...: starts it, tracked, and looks at it.

@@ -20,11 +20,11 @@ static int visit(struct dl_phdr_info *info, size_t size, void *arg)
 
 static void *walker(void *arg)
 {
-    while (!stop) {
+    do {
         dl_iterate_phdr(visit, NULL);
         churn(20);
         usleep(20);
-    }
+    } while (!stop);
     return arg;
 }
 

@@ -35,7 +35,12 @@ static void before_libraries(void)
 {
     CHECK(pthread_atfork(take_lock, drop_lock, drop_lock) == 0);
 }
-__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = before_libraries;
+#ifdef __GLIBC__
+#define EARLIEST ".preinit_array"
+#else
+#define EARLIEST ".init_array" /* musl runs nothing before the libraries */
+#endif
+__attribute__((section(EARLIEST), used)) static void (*const early)(void) = before_libraries;
 
 static void *contend(void *unused)
 {

@@ -9,8 +9,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-void *__libc_malloc(size_t size);
-void __libc_free(void *block);
+/* Only glibc has them. */
+__attribute__((weak)) void *__libc_malloc(size_t size);
+__attribute__((weak)) void __libc_free(void *block);
 
 static void *map(size_t size)
 {
@@ -87,7 +88,10 @@ static void arenas(void)
 static void no_address_space(void)
 {
     struct rlimit before;
-    CHECK(mallopt(M_TOP_PAD, 64 << 20) && mallopt(M_MMAP_MAX, 0) && getrlimit(RLIMIT_AS, &before) == 0);
+#ifdef __GLIBC__
+    CHECK(mallopt(M_TOP_PAD, 64 << 20) && mallopt(M_MMAP_MAX, 0));
+#endif
+    CHECK(getrlimit(RLIMIT_AS, &before) == 0);
     hold(MIB);
     LLM_SCOPE_NAMED("Starved");
     CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){0, before.rlim_max}) == 0);

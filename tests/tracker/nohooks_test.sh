@@ -31,7 +31,7 @@ test_a_plugin_counts_on_older_threads_and_through_dlclose_and_fork() {
     look
     expect_tag Engine/Objects $((8 * MIB + 400)) 8
     expect_figure '[.default.Heap.blocks, .frames]' '[8,2]'
-    expect_match "$(llmtop exec "$probe" 'stat engine')" 'Tick +1 '
+    expect_match "$(llmtop exec "$probe" 'stat dumpframe 1')" 'Tick +1 '
 
     tell_probe unload, load again and free
     look

@@ -118,6 +118,12 @@ test_a_server_with_no_frames_is_shown_per_second_with_its_open_window() {
     expect_words "$view" 'There are no frames, and so no hitches.'
 }
 
+test_a_server_never_has_a_maximum_below_its_average() {
+    # 400 ms in a window of a second, and 400 ms more in the open one: 800 ms in 1.4 s.
+    { work Net Request 400 && say 'pass 600' && work Net Request 400; } | act_without_frames
+    expect_words "$(show 'stat engine')" 'Request 1.43 571.43 ms 571.43 ms'
+}
+
 test_a_dead_program_shows_the_scopes_that_it_died_in() {
     { calm 2 && say 'Game begin Engine Tick; pass 3; Render sleep Engine Idle; pass 4; Game begin AI Think'; } | act
     view=$(show 'stat unit')

@@ -198,10 +198,12 @@ static void show_counter(struct sheet *sheet, const struct timed_stat *stat, con
     const bool per_second = wire_stat_clears(stat->kind) && !window_has_frames(window);
     struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = stat->name, .type = type);
     const bool sampled = counter->samples > 0;
-    sheet_set(row, MEAN,
-              sampled ? counter->total / (per_second ? window_divisor(window) : (double)counter->samples) : NAN);
-    sheet_set(row, MAX, sampled ? counter->most : NAN);
-    sheet_set(row, MIN, sampled ? counter->least : NAN);
+    const double mean =
+        sampled ? counter->total / (per_second ? window_divisor(window) : (double)counter->samples) : NAN;
+    /* Windows are only about a second long, which must not put the average outside its bounds. */
+    sheet_set(row, MEAN, mean);
+    sheet_set(row, MAX, sampled ? (per_second ? fmax(counter->most, mean) : counter->most) : NAN);
+    sheet_set(row, MIN, sampled ? (per_second ? fmin(counter->least, mean) : counter->least) : NAN);
     sheet_set(row, LAST, counter->last);
 }
 

@@ -57,10 +57,12 @@ void tally_set_mean(const struct tally *tally, size_t row, enum measure measure,
     window_set(&window, tally->rows[row].shown, column, sum->known ? sum->total / window_divisor(&window) : NAN);
 }
 
+/* With no frames, the open window is less than a second, so its sum can lie below the average that it has raised. */
 void tally_set_most(const struct tally *tally, size_t row, enum measure measure, size_t column)
 {
     const struct tally_sum *sum = &tally->rows[row].sums[measure];
-    window_set(tally->window, tally->rows[row].shown, column, sum->known ? sum->most : NAN);
+    const double most = fmax(sum->most, sum->total / window_divisor(tally->window));
+    window_set(tally->window, tally->rows[row].shown, column, sum->known ? most : NAN);
 }
 
 void tally_finish(struct tally *tally, struct sheets *sheets)

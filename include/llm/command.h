@@ -78,7 +78,7 @@ static inline void llm_phase_end_(const llm_phase *before)
     static llm_stat LLM_CACHE_(n);                                                                  \
     const llm_stat LLM_NAME_(llm_stat_, n) =                                                        \
         llm_stat_once_(&LLM_CACHE_(n), LLM_COMMAND_GROUP, LLM_GROUP_ON, "" name, LLM_STAT_COMMAND); \
-    LLM_RUN_(n, origin, LLM_NAME_(llm_stat_, n), LLM_NAME_(llm_stat_, n) ? (detail) : NULL)
+    LLM_RUN_(n, origin, LLM_NAME_(llm_stat_, n), LLM_NAME_(llm_stat_, n) ? (detail) : (const char *)0)
 #define LLM_IN_PHASE_(n, name)                                                            \
     static llm_phase LLM_CACHE_(n);                                                       \
     __attribute__((cleanup(llm_phase_end_), unused)) llm_phase LLM_NAME_(llm_phase_, n) = \

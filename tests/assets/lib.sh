@@ -21,7 +21,7 @@ number_the_names
 
 start_streamer() {
     need jq
-    start_probe "$BUILD_DIR/tests/assets/probes/streamer" -LLM "$@"
+    start_probe "$BUILD_DIR/tests/assets/probes/streamer" -LLM
 }
 
 # go STATE[:REASON]...: the streamer's latest demand takes these steps.

@@ -74,6 +74,7 @@ test_a_slot_that_changes_while_it_is_read_is_never_torn() {
     start_streamer
     tell_probe 'flood 5000 10000; churn'
     for _ in 1 2 3; do
+        # shellcheck disable=SC2016 # the variables are not the shell's
         expect_equal "$(demands '.demand as $id | .asset == "/Flood/\($id % 50000)" and all(.events[]; .bytes == $id)' \
             "$probe" | sort -u)" true
     done

@@ -15,6 +15,18 @@ static inline uint32_t hash_bytes(const void *data, size_t size)
     return hash;
 }
 
+#define HASH_LONG_START UINT64_C(0xcbf29ce484222325)
+
+/* 64-bit FNV-1a, for a key that stands in for its parts. It goes on from `hash`. */
+static inline uint64_t hash_long(uint64_t hash, const void *data, size_t size)
+{
+    const uint8_t *bytes = data;
+    for (size_t i = 0; i < size; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot follow a number's bytes */
+        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
 static inline uint32_t hash_word(uint64_t word)
 {
     return (uint32_t)(((word ^ word >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);

@@ -1,67 +1,57 @@
 #include "base/name_map.h"
 
 #include "base/hash.h"
+#include "base/mem.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-/* The name's slot, or the free one where it belongs. The capacity is a power of two, and at most half is in use. */
-static struct name_slot *find_slot(const struct name_map *map, const char *name)
+/* The map's count if the name is not there. */
+static size_t find(const struct name_map *map, const char *name, uint32_t hash)
 {
-    size_t at = hash_bytes(name, strlen(name)) & (map->capacity - 1);
-    while (map->slots[at].name && strcmp(map->slots[at].name, name) != 0)
-        at = (at + 1) & (map->capacity - 1);
-    return &map->slots[at];
+    uint32_t number;
+    for (size_t step = 0; id_index_next(&map->index, hash, &step, &number);)
+        if (strcmp(map->entries[number].name, name) == 0)
+            return number;
+    return map->count;
 }
 
-static bool grow(struct name_map *map)
+bool name_map_number(struct name_map *map, const char *name, size_t *number)
 {
-    struct name_map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 32};
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
-    if (!larger.slots)
-        return false;
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].name)
-            *find_slot(&larger, map->slots[i].name) = map->slots[i];
-    free(map->slots);
-    *map = larger;
+    const size_t length = strlen(name);
+    const uint32_t hash = hash_bytes(name, length);
+    const size_t found = find(map, name, hash);
+    if (found == map->count) {
+        const char *copy = text_blocks_keep(&map->texts, name, length);
+        if (!copy || !MEM_RESERVE(map->entries, map->capacity, found + 1) ||
+            !id_index_add(&map->index, hash, (uint32_t)found))
+            return false;
+        map->entries[map->count++].name = copy;
+    }
+    *number = found;
     return true;
 }
 
 bool name_map_put(struct name_map *map, const char *name, size_t value)
 {
-    if (2 * map->count >= map->capacity && !grow(map))
+    size_t number;
+    if (!name_map_number(map, name, &number))
         return false;
-    struct name_slot *slot = find_slot(map, name);
-    if (!slot->name) {
-        slot->name = strdup(name);
-        if (!slot->name)
-            return false;
-        map->count++;
-    }
-    slot->value = value;
+    map->entries[number].value = value;
     return true;
 }
 
 bool name_map_get(const struct name_map *map, const char *name, size_t *value)
 {
-    if (map->count == 0)
-        return false;
-    const struct name_slot *slot = find_slot(map, name);
-    if (slot->name)
-        *value = slot->value;
-    return slot->name != NULL;
-}
-
-const char *name_map_name(const struct name_map *map, const char *name)
-{
-    return map->count > 0 ? find_slot(map, name)->name : NULL;
+    const size_t found = map->count > 0 ? find(map, name, hash_bytes(name, strlen(name))) : 0;
+    if (found < map->count)
+        *value = map->entries[found].value;
+    return found < map->count;
 }
 
 void name_map_free(struct name_map *map)
 {
-    for (size_t i = 0; i < map->capacity; i++)
-        free(map->slots[i].name);
-    free(map->slots);
+    mem_free(map->entries);
+    id_index_free(&map->index);
+    text_blocks_free(map->texts);
     *map = (struct name_map){0};
 }

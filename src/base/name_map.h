@@ -1,27 +1,34 @@
-/* A hash table from names to numbers. It keeps its own copy of each name. A zeroed map is empty. One thread at a time.
- */
+/* Names with a number each, in the order in which they came. A zeroed map is empty. One thread at a time. */
 #ifndef BASE_NAME_MAP_H
 #define BASE_NAME_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/id_index.h"
+#include "base/text_blocks.h"
 
-struct name_slot {
-    char *name; /* NULL in a free slot */
+struct name_entry {
+    const char *name; /* the map's own copy, which lasts until the map is freed */
     size_t value;
 };
 
 struct name_map {
-    struct name_slot *slots;
+    struct name_entry *entries;
     size_t count, capacity;
+    struct id_index index;
+    struct text_block *texts;
 };
 
-/* Adds the name or replaces its value. Fails only when out of memory. */
+/* Gives the name's place among the entries, and appends a name that is new. Like name_map_put, it fails only when out
+ * of memory, and the entries are then as they were. */
+bool name_map_number(struct name_map *map, const char *name, size_t *number);
+
+/* Adds the name or replaces its value. */
 bool name_map_put(struct name_map *map, const char *name, size_t value);
 bool name_map_get(const struct name_map *map, const char *name, size_t *value);
 
-/* The map's own copy of a name, which lasts until the map is freed; or NULL. */
-const char *name_map_name(const struct name_map *map, const char *name);
+static inline const char *name_map_name(const struct name_map *map, size_t number)
+{
+    return map->entries[number].name;
+}
 
 /* Leaves it empty and usable. */
 void name_map_free(struct name_map *map);

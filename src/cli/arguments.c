@@ -2,8 +2,9 @@
 
 #include "base/interval.h"
 #include "base/mem.h"
+#include "base/same_file.h"
+#include "base/text_file.h"
 #include "cli/progress.h"
-#include "source/text_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -87,8 +88,7 @@ struct source *arguments_open_target(const struct arguments *arguments, struct e
 bool arguments_spare(const struct source *source, const char *target, const char *output, struct error *error)
 {
     struct stat first, second;
-    const bool same = stat(target, &first) == 0 && stat(output, &second) == 0 && first.st_dev == second.st_dev &&
-                      first.st_ino == second.st_ino;
+    const bool same = stat(target, &first) == 0 && stat(output, &second) == 0 && same_file(&first, &second);
     return !(same || source_covers(source, output)) ||
            error_set(error, "'%s' is the target itself; write to another file", output);
 }

@@ -1,3 +1,4 @@
+#include "base/plural.h"
 #include "cli/subcommand.h"
 #include "source/catalog.h"
 
@@ -9,7 +10,7 @@ static int clean(const struct arguments *arguments, struct error *error)
     size_t removed = 0;
     if (!catalog_tidy(CATALOG_KEEP_NONE, &removed, error))
         return STATUS_BAD_INPUT;
-    printf("Removed %zu segment%s.\n", removed, removed == 1 ? "" : "s");
+    printf("Removed %zu segment%s.\n", removed, plural((int64_t)removed));
     return STATUS_DONE;
 }
 

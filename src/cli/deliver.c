@@ -1,5 +1,6 @@
 #include "cli/deliver.h"
 
+#include "base/same_file.h"
 #include "report/file.h"
 #include "source/source.h"
 
@@ -25,21 +26,16 @@ static int write_in_place(const struct buffer *text, const char *path)
     return fclose(file) == 0 && written ? 0 : errno;
 }
 
-/* As /dev/stdout may be. Whoever opened it would be left with the old file. */
-static bool is_standard_output(const struct stat *file)
-{
-    struct stat out;
-    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
-}
-
-/* A link is followed, and only a regular file is replaced. */
+/* A link is followed, and only a regular file is replaced: not the one behind /dev/stdout, since whoever opened that
+ * would be left with the old file. */
 static int write_file(const struct buffer *text, const char *path)
 {
     struct stat status;
     char real[PATH_MAX];
     if (lstat(path, &status) != 0)
         return file_replace(path, text);
-    if (!realpath(path, real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode) || is_standard_output(&status))
+    if (!realpath(path, real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode) ||
+        is_open_on(STDOUT_FILENO, &status))
         return write_in_place(text, path);
     return access(real, W_OK) == 0 ? file_replace(real, text) : errno;
 }

@@ -1,5 +1,6 @@
 #include "report/trace/trace.h"
 #include "base/clock.h"
+#include "base/plural.h"
 #include "cli/deliver.h"
 #include "cli/export.h"
 #include "cli/message.h"
@@ -56,18 +57,14 @@ static bool follow(struct trace *trace, struct source *source, const struct argu
     return true;
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void tell_contents(const struct trace_contents *has)
 {
     for (size_t i = 0; i < has->last->warning_count; i++)
         message("%s", has->last->warnings[i]);
     message("traced %zu scope%s, %zu frame%s, %zu memory counter%s, %zu mark%s and %zu asset demand%s", has->scopes,
-            plural(has->scopes), has->frames, plural(has->frames), has->counters, plural(has->counters), has->marks,
-            plural(has->marks), has->demands, plural(has->demands));
+            plural((int64_t)has->scopes), has->frames, plural((int64_t)has->frames), has->counters,
+            plural((int64_t)has->counters), has->marks, plural((int64_t)has->marks), has->demands,
+            plural((int64_t)has->demands));
     if (*has->damage.text)
         message("some scopes could not be read: %s", has->damage.text);
     if (has->missing_scopes > 0)

@@ -1,7 +1,7 @@
 /* Budgets that are set at the prompt. */
+#include "base/text_file.h"
 #include "console/actions.h"
 #include "console/state.h"
-#include "source/text_file.h"
 
 #include <stdlib.h>
 #include <string.h>

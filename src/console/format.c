@@ -1,6 +1,7 @@
 #include "console/format.h"
 
 #include "base/clock.h"
+#include "model/quantity.h"
 #include "sample/snapshot.h"
 
 #include <inttypes.h>
@@ -21,13 +22,7 @@ __attribute__((format(printf, 1, 2))) static struct figure_text print(const char
 
 static struct figure_text decimal(double value, int decimals, const char *plus, const char *unit)
 {
-    const char *sign = value < 0 ? "-" : plus;
-    const double least = pow(10, -decimals);
-    if (value == 0)
-        return print("0%s", unit);
-    if (fabs(value) <= least / 2)
-        return print("%s<%.*f%s", sign, decimals, least, unit);
-    return print("%s%.*f%s", sign, decimals, fabs(value), unit);
+    return print("%s", decimal_text(value, decimals, plus, unit).text);
 }
 
 static struct figure_text grouped(int64_t count, const char *plus)

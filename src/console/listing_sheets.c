@@ -1,8 +1,8 @@
 /* The lines of a card's sheets. Each has a heading, then its lead, its graph, its column titles and its rows. */
 #include "base/mem.h"
+#include "base/text_blocks.h"
 #include "console/listing.h"
 #include "console/measure.h"
-#include "sample/text_blocks.h"
 
 #include <limits.h>
 #include <stdio.h>

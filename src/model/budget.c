@@ -3,9 +3,9 @@
 #include "base/interval.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/text_lines.h"
 #include "base/text_mend.h"
 #include "model/figure.h"
-#include "source/text_lines.h"
 
 #include <ctype.h>
 #include <stdlib.h>

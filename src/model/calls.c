@@ -1,5 +1,6 @@
 #include "model/calls.h"
 
+#include "base/hash.h"
 #include "base/name_map.h"
 
 #include <inttypes.h>
@@ -64,13 +65,10 @@ struct descent {
     uint64_t key; /* of the frames so far: the same at every moment, and short however deep they go */
 };
 
-/* 64-bit FNV-1a, with the terminator. */
+/* With the terminator, so that two parts cannot pass for one. */
 static uint64_t mix(uint64_t key, const char *text)
 {
-    do
-        key = (key ^ (uint8_t)*text) * UINT64_C(1099511628211);
-    while (*text++);
-    return key;
+    return hash_long(key, text, strlen(text) + 1);
 }
 
 /* Returns whether the walk goes on. */

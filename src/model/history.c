@@ -26,9 +26,8 @@ enum { LATEST = HISTORY_RANGE_COUNT * SLOTS, LINES };
 
 struct table {
     struct name_map index; /* to index.count series */
-    const char **names;    /* the index's copies */
     int64_t *lines;
-    size_t capacity; /* of a line, and of the names */
+    size_t capacity; /* of a line */
 };
 
 enum { TABLES = GROUP_COUNT * HISTORY_PART_COUNT };
@@ -58,7 +57,6 @@ static int64_t *slot_of(const struct table *table, enum history_range range, siz
 static void free_table(struct table *table)
 {
     name_map_free(&table->index);
-    mem_free((void *)table->names);
     mem_free(table->lines);
     *table = (struct table){0};
 }
@@ -67,10 +65,6 @@ static bool grow_table(struct table *table)
 {
     enum { CACHE_LINE = 8 }; /* an odd number of them keeps one series' values from evicting each other */
     const size_t capacity = ((table->capacity / CACHE_LINE * 3 / 2 + 1) | 1) * CACHE_LINE;
-    const char **names = (const char **)mem_resize((void *)table->names, capacity * sizeof *names);
-    if (!names)
-        return false;
-    table->names = names;
     int64_t *lines = mem_resize(NULL, LINES * capacity * sizeof *lines);
     if (!lines)
         return false;
@@ -88,7 +82,6 @@ static size_t add_series(struct table *table, const char *name)
     const size_t series = table->index.count;
     if ((series == table->capacity && !grow_table(table)) || !name_map_put(&table->index, name, series))
         return NO_SERIES;
-    table->names[series] = name_map_name(&table->index, name);
     for (size_t line = 0; line < LINES; line++)
         line_of(table, line)[series] = UNAVAILABLE;
     return series;
@@ -100,7 +93,7 @@ static bool copy_table(struct table *to, const struct table *from, int64_t least
     for (size_t series = 0; series < from->index.count; series++) {
         if (line_of(from, LATEST)[series] < least)
             continue;
-        const size_t copy = add_series(to, from->names[series]);
+        const size_t copy = add_series(to, name_map_name(&from->index, series));
         if (copy == NO_SERIES)
             return false;
         for (size_t line = 0; line < LINES; line++)
@@ -219,7 +212,7 @@ static int64_t find_floor(const int64_t *values, int64_t *scratch, size_t count)
 /* Rows seldom move from one moment to the next, so trying the `likely` series first saves hashing the name. */
 static size_t find_series(const struct table *table, const char *name, size_t likely)
 {
-    if (likely < table->index.count && strcmp(table->names[likely], name) == 0)
+    if (likely < table->index.count && strcmp(name_map_name(&table->index, likely), name) == 0)
         return likely;
     size_t series;
     return name_map_get(&table->index, name, &series) ? series : NO_SERIES;

@@ -66,7 +66,7 @@ static struct suspect *add_suspect(struct leaks *leaks, const char *key)
     const size_t at = leaks->index.count;
     if (!MEM_RESERVE(leaks->suspects, leaks->capacity, at + 1) || !name_map_put(&leaks->index, key, at))
         return NULL;
-    leaks->suspects[at] = (struct suspect){.key = name_map_name(&leaks->index, key), .changed = leaks->newest};
+    leaks->suspects[at] = (struct suspect){.key = name_map_name(&leaks->index, at), .changed = leaks->newest};
     return &leaks->suspects[at];
 }
 
@@ -86,13 +86,13 @@ static bool prune(struct leaks *leaks)
     leaks->capacity = 0;
     leaks->pruned = leaks->newest;
     bool whole = true;
-    for (const struct name_slot *slot = index.slots; whole && slot < index.slots + index.capacity; slot++) {
-        if (!slot->name || leaks->newest - suspects[slot->value].changed >= STILL_TIME)
+    for (size_t i = 0; whole && i < index.count; i++) {
+        if (leaks->newest - suspects[i].changed >= STILL_TIME)
             continue;
-        struct suspect *kept = add_suspect(leaks, slot->name);
+        struct suspect *kept = add_suspect(leaks, suspects[i].key);
         whole = kept != NULL;
         if (kept)
-            take_past(kept, &suspects[slot->value]);
+            take_past(kept, &suspects[i]);
     }
     name_map_free(&index);
     mem_free(suspects);

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -102,4 +103,18 @@ struct quantity_text quantity_change_text(enum quantity quantity, int64_t change
 {
     static const struct quantity_text none = {"0"};
     return change == 0 ? none : print(quantity, change, "+");
+}
+
+struct quantity_text decimal_text(double value, int decimals, const char *plus, const char *unit)
+{
+    struct quantity_text out;
+    const char *sign = value < 0 ? "-" : plus;
+    const double least = pow(10, -decimals);
+    if (value == 0)
+        snprintf(out.text, sizeof out.text, "0%s", unit);
+    else if (fabs(value) <= least / 2)
+        snprintf(out.text, sizeof out.text, "%s<%.*f%s", sign, decimals, least, unit);
+    else
+        snprintf(out.text, sizeof out.text, "%s%.*f%s", sign, decimals, fabs(value), unit);
+    return out;
 }

@@ -24,4 +24,7 @@ struct quantity_text quantity_text(enum quantity quantity, int64_t value);
 /* The same with a "+" before a gain, and a bare "0". */
 struct quantity_text quantity_change_text(enum quantity quantity, int64_t change);
 
+/* With that many decimals, where only zero reads 0: "1.25", "<0.01", "-<0.01". `plus` goes before a gain. */
+struct quantity_text decimal_text(double value, int decimals, const char *plus, const char *unit);
+
 #endif

@@ -16,15 +16,10 @@
 static struct sheet_text decimal(double value, int decimals, const char *unit)
 {
     struct sheet_text out;
-    const double least = pow(10, -decimals);
     if (fabs(value) >= HUGE_FIGURE)
         snprintf(out.text, sizeof out.text, "%.3g%s", value, unit);
-    else if (value == 0)
-        snprintf(out.text, sizeof out.text, "0%s", unit);
-    else if (fabs(value) <= least / 2)
-        snprintf(out.text, sizeof out.text, "%s<%.*f%s", value < 0 ? "-" : "", decimals, least, unit);
     else
-        snprintf(out.text, sizeof out.text, "%.*f%s", decimals, value, unit);
+        snprintf(out.text, sizeof out.text, "%s", decimal_text(value, decimals, "", unit).text);
     return out;
 }
 

@@ -1,8 +1,8 @@
 #include "model/tree.h"
 
 #include "base/mem.h"
+#include "base/text_blocks.h"
 #include "model/origin.h"
-#include "sample/text_blocks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The rows of a sheet as lines. */
 #include "base/mem.h"
+#include "base/text_blocks.h"
 #include "model/tree.h"
-#include "sample/text_blocks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,7 +10,7 @@ static void put_count(struct buffer *out, size_t written, size_t count)
     put_size(out, count > written ? count - written : 0);
 }
 
-static void put_site(struct buffer *out, struct numbering *texts, const struct named_code *from, size_t id)
+static void put_site(struct buffer *out, struct name_map *texts, const struct named_code *from, size_t id)
 {
     const struct code_site *site = &from->code->sites[id];
     const struct code_name name = from->name(from->context, (uint32_t)id);
@@ -29,7 +29,7 @@ static void put_stack(struct buffer *out, const struct code_stack *stack)
     put_number(out, stack->cut);
 }
 
-bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct numbering *texts,
+bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                            const struct named_code *from)
 {
     const struct code *code = from->code;
@@ -58,7 +58,7 @@ bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, str
     return true;
 }
 
-void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct numbering *texts,
+void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                               const struct snapshot *snapshot)
 {
     if (!MEM_RESERVE(encoder->charges, encoder->charge_capacity, snapshot->charge_count)) {

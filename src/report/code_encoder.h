@@ -3,7 +3,8 @@
 #ifndef REPORT_CODE_ENCODER_H
 #define REPORT_CODE_ENCODER_H
 
-#include "report/numbering.h"
+#include "base/name_map.h"
+#include "report/buffer.h"
 #include "sample/code.h"
 #include "sample/snapshot.h"
 #include "wire/recording.h"
@@ -22,10 +23,10 @@ struct code_encoder {
 };
 
 /* False if nothing is new, and so nothing was written. */
-bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct numbering *texts,
+bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                            const struct named_code *from);
 
-void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct numbering *texts,
+void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                               const struct snapshot *snapshot);
 
 void code_encoder_free(struct code_encoder *encoder);

@@ -70,7 +70,7 @@ static bool number_row(struct encoded_group *group, const char *name, size_t pos
     char other_name[2048];
     for (size_t suffix = position;; suffix++) {
         if (!MEM_RESERVE(group->rows, group->row_capacity, group->names.count + 1) ||
-            !numbering_get(&group->names, suffix == position ? name : other_name, number))
+            !name_map_number(&group->names, suffix == position ? name : other_name, number))
             return false;
         if (group->rows[*number].moment != moment)
             break;
@@ -152,7 +152,7 @@ static void put_group(struct encoder *encoder, enum group_id id, const struct gr
     put_number(section, text_number(encoder, group_name(id)));
     put_size(section, group->names.count - known);
     for (size_t number = known; number < group->names.count; number++)
-        put_string(section, numbering_name(&group->names, number));
+        put_string(section, name_map_name(&group->names, number));
     if (same_order)
         put_number(section, RECORDING_SAME_ORDER);
     else
@@ -193,7 +193,7 @@ bool encode_moment(struct encoder *encoder, struct buffer *out, const struct sna
         return false;
 
     for (size_t number = known; number < encoder->texts.count; number++)
-        put_string(&encoder->section, numbering_name(&encoder->texts, number));
+        put_string(&encoder->section, name_map_name(&encoder->texts, number));
     if (encoder->texts.count > known)
         put_record(out, RECORD_TEXTS, &encoder->section);
     put_record(out, RECORD_MOMENT, &encoder->record);
@@ -222,13 +222,13 @@ void encode_end(struct buffer *out)
 void encoder_free(struct encoder *encoder)
 {
     for (size_t id = 0; id < GROUP_COUNT; id++) {
-        numbering_free(&encoder->groups[id].names);
+        name_map_free(&encoder->groups[id].names);
         mem_free(encoder->groups[id].rows);
         mem_free(encoder->groups[id].order);
     }
     code_encoder_free(&encoder->code);
     sheet_encoder_free(&encoder->sheets);
-    numbering_free(&encoder->texts);
+    name_map_free(&encoder->texts);
     buffer_free(&encoder->process);
     buffer_free(&encoder->record);
     buffer_free(&encoder->section);

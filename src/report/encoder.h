@@ -15,7 +15,7 @@ struct encoded_row {
 };
 
 struct encoded_group {
-    struct numbering names;
+    struct name_map names;
     struct encoded_row *rows; /* by name */
     size_t row_capacity;
     size_t *order; /* the names of the last moment's rows */
@@ -23,7 +23,7 @@ struct encoded_group {
 };
 
 struct encoder {
-    struct numbering texts;
+    struct name_map texts;
     struct encoded_group groups[GROUP_COUNT];
     struct code_encoder code;
     struct sheet_encoder sheets;

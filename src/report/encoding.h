@@ -2,8 +2,9 @@
 #ifndef REPORT_ENCODING_H
 #define REPORT_ENCODING_H
 
+#include "base/name_map.h"
 #include "base/varint.h"
-#include "report/numbering.h"
+#include "report/buffer.h"
 #include "wire/recording.h"
 
 static inline void put_number(struct buffer *out, int64_t number)
@@ -41,10 +42,10 @@ static inline void put_record(struct buffer *out, enum recording_record type, st
 }
 
 /* The text's number plus one, or 0 for NULL. A failure is noted in `out`. */
-static inline int64_t optional_text(struct buffer *out, struct numbering *texts, const char *text)
+static inline int64_t optional_text(struct buffer *out, struct name_map *texts, const char *text)
 {
     size_t number = 0;
-    out->failed |= text && !numbering_get(texts, text, &number);
+    out->failed |= text && !name_map_number(texts, text, &number);
     return text ? (int64_t)number + 1 : 0;
 }
 

@@ -11,7 +11,7 @@ struct flattener {
     int64_t *numbers;
     struct recorded_parts parts;
     struct buffer *out;
-    struct numbering *texts;
+    struct name_map *texts;
 };
 
 static int64_t text_of(const struct flattener *flat, const char *text)
@@ -137,7 +137,7 @@ static void put_runs(struct buffer *out, const struct number_list *list, const s
     }
 }
 
-void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct numbering *texts,
+void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct name_map *texts,
                        const struct sheet *sheet, size_t position)
 {
     const struct recorded_parts parts = recorded_parts_of(sheet->column_count, sheet->row_count, sheet->series.count);

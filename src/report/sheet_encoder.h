@@ -2,7 +2,8 @@
 #ifndef REPORT_SHEET_ENCODER_H
 #define REPORT_SHEET_ENCODER_H
 
-#include "report/numbering.h"
+#include "base/name_map.h"
+#include "report/buffer.h"
 #include "sample/sheet.h"
 
 struct number_list {
@@ -17,7 +18,7 @@ struct sheet_encoder {
 };
 
 /* A failure is noted in `out`. */
-void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct numbering *texts,
+void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct name_map *texts,
                        const struct sheet *sheet, size_t position);
 void sheet_encoder_free(struct sheet_encoder *encoder);
 

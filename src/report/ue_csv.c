@@ -59,7 +59,7 @@ static bool is_available(const struct snapshot *snapshot, enum group_id id)
 static bool fill_cells(struct table *table, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
-    struct numbering *columns = &table->file.columns;
+    struct name_map *columns = &table->file.columns;
     const size_t most = columns->count + group->count;
     if (!MEM_RESERVE(table->cells, table->capacity, most))
         return false;
@@ -71,7 +71,7 @@ static bool fill_cells(struct table *table, const struct snapshot *snapshot, enu
         size_t column;
         if (!is_column(id, &group->rows[i]))
             continue;
-        if (!numbering_get(columns, group->rows[i].name, &column))
+        if (!name_map_number(columns, group->rows[i].name, &column))
             return false;
         table->cells[column] = cell_of(snapshot, id, &group->rows[i]);
     }

@@ -21,7 +21,7 @@ enum {
 static void add_names(struct ue_file *file, size_t first, size_t end)
 {
     for (size_t column = first; column < end; column++) {
-        csv_add_name(&file->out, numbering_name(&file->columns, column), ",;\"");
+        csv_add_name(&file->out, name_map_name(&file->columns, column), ",;\"");
         buffer_add_text(&file->out, ",");
     }
 }
@@ -246,7 +246,7 @@ int ue_file_even_out(struct ue_file *file)
 
 void ue_file_free(struct ue_file *file)
 {
-    numbering_free(&file->columns);
+    name_map_free(&file->columns);
     buffer_free(&file->out);
     buffer_free(&file->in);
 }

@@ -3,14 +3,15 @@
 #ifndef REPORT_UE_FILE_H
 #define REPORT_UE_FILE_H
 
+#include "base/name_map.h"
+#include "report/buffer.h"
 #include "report/csv_common.h"
-#include "report/numbering.h"
 
 /* Zero it, then set `folder` and `path`. */
 struct ue_file {
     const char *folder;
     char path[PATH_MAX];
-    struct numbering columns; /* the caller adds to them, and then calls ue_file_fit_header */
+    struct name_map columns; /* the caller adds to them, and then calls ue_file_fit_header */
 
     /* What is on disk. */
     bool exists;

@@ -3,9 +3,9 @@
 #ifndef SAMPLE_CODE_TABLES_H
 #define SAMPLE_CODE_TABLES_H
 
+#include "base/id_index.h"
+#include "base/text_blocks.h"
 #include "sample/code.h"
-#include "sample/id_index.h"
-#include "sample/text_blocks.h"
 
 struct code_tables {
     struct code code;

@@ -2,7 +2,7 @@
 #ifndef SAMPLE_HOLDINGS_H
 #define SAMPLE_HOLDINGS_H
 
-#include "sample/id_index.h"
+#include "base/id_index.h"
 
 struct holding {
     uint32_t tag;

@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "sample/text_blocks.h"
+#include "base/text_blocks.h"
 
 static bool add_label(struct label_list *list, const struct section_copy *strings, const struct wire_name *name,
                       struct error *error)

@@ -3,7 +3,7 @@
 #ifndef SAMPLE_LABELS_H
 #define SAMPLE_LABELS_H
 
-#include "sample/id_index.h"
+#include "base/id_index.h"
 #include "sample/reader.h"
 
 /* The reserved ids have empty text. */

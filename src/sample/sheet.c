@@ -1,9 +1,9 @@
 #include "sample/sheet.h"
 
 #include "base/hash.h"
+#include "base/id_index.h"
 #include "base/mem.h"
-#include "sample/id_index.h"
-#include "sample/text_blocks.h"
+#include "base/text_blocks.h"
 
 #include <math.h>
 #include <stdarg.h>

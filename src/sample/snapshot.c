@@ -1,7 +1,7 @@
 #include "sample/snapshot.h"
 
 #include "base/mem.h"
-#include "sample/text_blocks.h"
+#include "base/text_blocks.h"
 #include "wire/layout.h"
 
 #include <stdarg.h>

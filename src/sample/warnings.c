@@ -1,6 +1,7 @@
 #include "sample/warnings.h"
 
 #include "base/mem.h"
+#include "base/plural.h"
 
 #include <inttypes.h>
 
@@ -96,7 +97,7 @@ void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
         const int64_t count = header->losses[i] < LARGEST_FIGURE ? (int64_t)header->losses[i] : LARGEST_FIGURE;
         snapshot->losses[snapshot->loss_count++] = (struct loss){losses[i].name, count};
         if (count > 0)
-            snapshot_warn(snapshot, "%" PRId64 " %s%s %s", count, losses[i].thing, count == 1 ? "" : "s",
+            snapshot_warn(snapshot, "%" PRId64 " %s%s %s", count, losses[i].thing, plural(count),
                           losses[i].consequence);
     }
     for (size_t i = COUNT_OF(losses); i < COUNT_OF(header->losses); i++)

@@ -2,7 +2,7 @@
 #ifndef SOURCE_CSV_HEADER_H
 #define SOURCE_CSV_HEADER_H
 
-#include "sample/text_blocks.h"
+#include "base/text_blocks.h"
 #include "source/csv_sheet.h"
 
 enum csv_role {

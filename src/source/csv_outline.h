@@ -4,7 +4,7 @@
 #define SOURCE_CSV_OUTLINE_H
 
 #include "base/name_map.h"
-#include "sample/text_blocks.h"
+#include "base/text_blocks.h"
 #include "source/csv_sheet.h"
 
 #define NO_NODE UINT32_MAX

@@ -1,7 +1,7 @@
 #include "source/csv_rows.h"
 
 #include "base/mem.h"
-#include "source/text_file.h"
+#include "base/text_file.h"
 
 #include <csv.h>
 #include <errno.h>

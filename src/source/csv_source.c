@@ -2,6 +2,7 @@
  * peaks and leaves places to jump to. Duplicates share all of that. */
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/same_file.h"
 #include "source/csv_player.h"
 #include "source/kind.h"
 

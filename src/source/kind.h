@@ -48,12 +48,6 @@ struct source_kind {
 
 extern const struct source_kind segment_kind, recording_kind, event_log_kind, csv_kind;
 
-static inline bool is_open_on(int fd, const struct stat *file)
-{
-    struct stat own;
-    return fstat(fd, &own) == 0 && own.st_dev == file->st_dev && own.st_ino == file->st_ino;
-}
-
 /* A source of segment_kind that follows its process through exec. Takes the descriptor, also on failure. */
 struct source *segment_source_follow(const struct found_segment *image, struct error *error);
 

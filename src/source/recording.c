@@ -4,6 +4,7 @@
  * Each moment is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
  * that opening has left on its way. */
 #include "base/mem.h"
+#include "base/same_file.h"
 #include "base/text_mend.h"
 #include "source/assets/recorded.h"
 #include "source/kind.h"

@@ -1,8 +1,8 @@
 #include "source/recording_timing.h"
 
 #include "base/mem.h"
+#include "base/text_blocks.h"
 #include "sample/reader.h"
-#include "sample/text_blocks.h"
 #include "source/recording_parts.h"
 
 #include <string.h>

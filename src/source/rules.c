@@ -2,9 +2,9 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/text_file.h"
+#include "base/text_lines.h"
 #include "sample/row_name.h"
-#include "source/text_file.h"
-#include "source/text_lines.h"
 #include "wire/layout.h"
 
 #include <fnmatch.h>

@@ -1,9 +1,11 @@
 #include "base/interval.h"
 #include "base/mem.h"
+#include "base/name_map.h"
 #include "base/text.h"
 #include "base/varint.h"
 #include "support/suite.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,6 +89,27 @@ START_TEST(varints_hold_every_size_and_notice_a_cut)
 }
 END_TEST
 
+START_TEST(names_keep_their_order_and_their_place_as_a_map_grows)
+{
+    struct name_map map = {0};
+    size_t found = 0;
+    ck_assert(!name_map_get(&map, "", &found));
+    ck_assert(name_map_put(&map, "", 1) && name_map_put(&map, "", 7));
+    const char *first = name_map_name(&map, 0);
+    for (size_t i = 0; i < 2000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "name %zu", i % 1000);
+        ck_assert(name_map_number(&map, name, &found));
+        ck_assert_uint_eq(found, 1 + i % 1000);
+        ck_assert_str_eq(name_map_name(&map, found), name);
+    }
+    ck_assert_ptr_eq(name_map_name(&map, 0), first);
+    ck_assert(name_map_get(&map, "", &found) && found == 7);
+    ck_assert(!name_map_get(&map, "name 1000", &found));
+    name_map_free(&map);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("base");
@@ -96,6 +119,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, any_bytes_survive_a_round_trip);
     tcase_add_loop_test(tests, intervals_are_plain_seconds, 0, COUNT_OF(intervals));
     tcase_add_test(tests, varints_hold_every_size_and_notice_a_cut);
+    tcase_add_test(tests, names_keep_their_order_and_their_place_as_a_map_grows);
     suite_add_tcase(suite, tests);
     return suite;
 }

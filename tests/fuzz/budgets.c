@@ -1,8 +1,8 @@
 /* Any bytes as a file of budgets, and as a tolerance. What is read is judged, and written as JUnit XML. */
 #include "fuzz.h"
 
+#include "base/text_file.h"
 #include "report/junit.h"
-#include "source/text_file.h"
 
 #include <stdlib.h>
 #include <unistd.h>

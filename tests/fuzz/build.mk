@@ -14,7 +14,7 @@ objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $
 readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample sample/* symbols source source/* model model/* \
 	report report/trace console) tests/fuzz/fuzz,src/symbols/lines_libdw.c)
 tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
-	$(addprefix src/report/,buffer csv_common file numbering ue_*),src/base/mem_heap.c)
+	$(addprefix src/report/,buffer csv_common file ue_*),src/base/mem_heap.c)
 
 all: budgets csv events rules segment recording smaps races stat_races pack_segment
 

@@ -1,6 +1,7 @@
 #include "model/assets/account.h"
 
 #include "base/mem.h"
+#include "base/plural.h"
 #include "model/assets/phrases.h"
 #include "model/figure.h"
 #include "model/sheet_text.h"

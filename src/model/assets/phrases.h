@@ -13,11 +13,6 @@ struct phrase {
 __attribute__((format(printf, 3, 4))) void phrase_add(struct phrase *phrase, const char *separator, const char *format,
                                                       ...);
 
-static inline const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* "r12 for android". */
 struct phrase artifact_phrase(const char *revision, const char *target);
 

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/name_map.h"
+#include "base/plural.h"
 #include "model/assets/phrases.h"
 #include "sample/assets/vocabulary.h"
 

@@ -2,6 +2,7 @@
 #include "model/timing/blame.h"
 
 #include "base/clock.h"
+#include "base/plural.h"
 #include "base/text_mend.h"
 #include "model/quantity.h"
 #include "sample/reader.h"
@@ -167,8 +168,7 @@ static void tell_of_neighbours(struct sentence *notes, const struct blame *blame
     }
     if (time - scope->time >= MILLISECOND)
         add(notes, " This work spans frames %" PRId64 " to %" PRId64 ": %s in %" PRId64 " call%s.",
-            run->frames[first]->number, run->frames[last]->number, time_in_words(time).text, calls,
-            calls == 1 ? "" : "s");
+            run->frames[first]->number, run->frames[last]->number, time_in_words(time).text, calls, plural(calls));
     else if (scope->calls == 0)
         add(notes, " It began in an earlier frame.");
     else if (blame->usual && least > scope->time / 20)

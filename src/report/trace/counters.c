@@ -13,7 +13,7 @@ static bool add_row(struct counters *counters, const char *name, int64_t bytes, 
     size_t number;
     if (!MEM_RESERVE(counters->latest, counters->latest_capacity, known + 1) ||
         !MEM_RESERVE(counters->readings, counters->capacity, counters->count + 1) ||
-        !numbering_get(&counters->names, name, &number))
+        !name_map_number(&counters->names, name, &number))
         return false;
     if (always || number == known || counters->latest[number] != bytes)
         counters->readings[counters->count++] = (struct reading){counters->until, bytes, number};
@@ -51,7 +51,7 @@ void counters_write(const struct counters *counters, struct events *events)
     for (size_t i = 0; i < counters->count; i++) {
         const struct reading *reading = &counters->readings[i];
         trace_add(events, &(struct event){.phase = 'C',
-                                          .name = numbering_name(&counters->names, reading->name),
+                                          .name = name_map_name(&counters->names, reading->name),
                                           .category = "memory",
                                           .track = FRAME_TRACK,
                                           .time = reading->time,
@@ -61,7 +61,7 @@ void counters_write(const struct counters *counters, struct events *events)
 
 void counters_free(struct counters *counters)
 {
-    numbering_free(&counters->names);
+    name_map_free(&counters->names);
     mem_free(counters->latest);
     mem_free(counters->readings);
 }

@@ -3,11 +3,11 @@
 #ifndef REPORT_TRACE_COUNTERS_H
 #define REPORT_TRACE_COUNTERS_H
 
-#include "report/numbering.h"
+#include "base/name_map.h"
 #include "report/trace/events.h"
 
 struct counters {
-    struct numbering names;
+    struct name_map names;
     int64_t *latest; /* by name */
     struct reading *readings;
     size_t latest_capacity, count, capacity;

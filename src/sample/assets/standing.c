@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/mem.h"
+#include "base/percentile.h"
 #include "sample/assets/vocabulary.h"
 #include "sample/reader.h"
 
@@ -137,7 +138,7 @@ static void add_stage(struct sheet *sheet, uint32_t state, struct stage *stage)
     struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = asset_state_name(state));
     sheet_set(row, 0, (double)stage->count);
     for (size_t i = 0; i < COUNT_OF(percents); i++)
-        sheet_set_int(row, i + 1, stage->runs[(stage->count * percents[i] + 99) / 100 - 1].length);
+        sheet_set_int(row, i + 1, stage->runs[percentile_index(stage->count, percents[i])].length);
 }
 
 void demands_add_stages_sheet(struct sheets *sheets, const struct demand_view *view)

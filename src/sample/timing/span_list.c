@@ -1,8 +1,8 @@
 #include "sample/timing/span_list.h"
 
 #include "base/mem.h"
+#include "base/text_blocks.h"
 #include "sample/reader.h"
-#include "sample/text_blocks.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef SAMPLE_TIMING_TALLY_H
 #define SAMPLE_TIMING_TALLY_H
 
-#include "sample/id_index.h"
+#include "base/id_index.h"
 #include "sample/timing/window.h"
 
 enum measure {

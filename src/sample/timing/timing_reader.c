@@ -2,8 +2,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/text_blocks.h"
 #include "base/varint.h"
-#include "sample/text_blocks.h"
 
 /* How often the open frame is read again when a frame ends meanwhile. */
 enum { ATTEMPTS = 3 };

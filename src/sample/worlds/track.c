@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/percentile.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,9 +79,8 @@ struct spread stretch_spread(struct stretch stretch, enum frame_choice choice)
         spread.max = fmax(spread.max, (double)point->value);
     }
     if (values && count > 0) {
-        const size_t rank = (count * 95 + 99) / 100;
         qsort(values, count, sizeof *values, by_value);
-        spread.p95 = (double)values[rank - 1];
+        spread.p95 = (double)values[percentile_index(count, 95)];
     }
     mem_free(values);
     return spread;

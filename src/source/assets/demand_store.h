@@ -3,8 +3,8 @@
 #ifndef SOURCE_ASSETS_DEMAND_STORE_H
 #define SOURCE_ASSETS_DEMAND_STORE_H
 
+#include "base/id_index.h"
 #include "sample/assets/demand.h"
-#include "sample/id_index.h"
 
 enum { DEMAND_STORE_BYTES = 48 << 20 };
 

@@ -1,6 +1,7 @@
 #include "source/assets/event_log.h"
 
 #include "base/mem.h"
+#include "base/same_file.h"
 #include "source/assets/logged.h"
 #include "source/kind.h"
 

@@ -3,8 +3,8 @@
 #ifndef SOURCE_ASSETS_EVENT_LOG_H
 #define SOURCE_ASSETS_EVENT_LOG_H
 
+#include "base/text_file.h"
 #include "source/assets/demand_store.h"
-#include "source/text_file.h"
 
 enum { LOG_TOLD_LINES = 3, LOG_NUMBERED_LINES = 20, EVENT_LOG_MAX_WARNINGS = LOG_TOLD_LINES + 3 };
 

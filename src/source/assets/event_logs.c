@@ -1,6 +1,7 @@
 #include "source/assets/event_logs.h"
 
 #include "base/mem.h"
+#include "base/same_file.h"
 #include "source/kind.h"
 
 #include <errno.h>

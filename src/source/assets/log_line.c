@@ -1,6 +1,7 @@
 #include "source/assets/log_line.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/mem.h"
 #include "sample/assets/vocabulary.h"
 #include "sample/reader.h"
@@ -166,23 +167,14 @@ static bool get_transition(struct demand_event *event, const json_t *object, str
     return true;
 }
 
-/* 64-bit FNV-1a. */
-static uint64_t mix(uint64_t hash, const void *data, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot follow a number's bytes */
-        hash = (hash ^ ((const uint8_t *)data)[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 /* The top bit keeps it apart from a segment's keys. */
 static uint64_t key_of(const struct demand *context)
 {
     const char *const texts[] = {context->asset, context->revision, context->target, context->world};
     const uint64_t numbers[] = {context->id, context->generation, context->flags};
-    uint64_t key = mix(UINT64_C(0xcbf29ce484222325), numbers, sizeof numbers);
+    uint64_t key = hash_long(HASH_LONG_START, numbers, sizeof numbers);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        key = mix(key, texts[i], strlen(texts[i]) + 1);
+        key = hash_long(key, texts[i], strlen(texts[i]) + 1);
     return key | UINT64_C(1) << 63;
 }
 

@@ -1,4 +1,4 @@
-#include "sample/id_index.h"
+#include "base/id_index.h"
 
 #include "base/hash.h"
 #include "base/mem.h"

@@ -1,6 +1,6 @@
 /* Copies of text that never move, in a chain of blocks that starts as NULL. One thread at a time. */
-#ifndef SAMPLE_TEXT_BLOCKS_H
-#define SAMPLE_TEXT_BLOCKS_H
+#ifndef BASE_TEXT_BLOCKS_H
+#define BASE_TEXT_BLOCKS_H
 
 #include <stddef.h>
 

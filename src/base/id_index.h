@@ -1,6 +1,6 @@
 /* Finds the items of a caller's array by hash. A zeroed index is empty. One thread at a time. */
-#ifndef SAMPLE_ID_INDEX_H
-#define SAMPLE_ID_INDEX_H
+#ifndef BASE_ID_INDEX_H
+#define BASE_ID_INDEX_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "source/text_lines.h"
+#include "base/text_lines.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A file that users write, with one entry a line and # comments. Safe on any thread. */
-#ifndef SOURCE_TEXT_LINES_H
-#define SOURCE_TEXT_LINES_H
+#ifndef BASE_TEXT_LINES_H
+#define BASE_TEXT_LINES_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "source/text_file.h"
+#include "base/text_file.h"
 
 #include <errno.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* A small text file as people save it: UTF-8 or UTF-16, with or without a byte order mark, with any line ending. Safe
  * on any thread. */
-#ifndef SOURCE_TEXT_FILE_H
-#define SOURCE_TEXT_FILE_H
+#ifndef BASE_TEXT_FILE_H
+#define BASE_TEXT_FILE_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "sample/text_blocks.h"
+#include "base/text_blocks.h"
 
 #include "base/mem.h"
 

@@ -1,5 +1,6 @@
 #include "cli/gate.h"
 
+#include "cli/deliver.h"
 #include "cli/message.h"
 #include "cli/survey.h"
 #include "report/file.h"
@@ -20,6 +21,8 @@ static bool check_usage(const struct arguments *arguments, struct error *error)
     const struct budgets *budgets = &arguments->budgets;
     if (arguments->junit && !gate_is_wanted(arguments))
         return error_set(error, "--junit reports on limits; add --budget, --budgets or --baseline");
+    if (arguments->junit && !deliver_spares_captures(arguments->junit, "results", "junit.xml", error))
+        return false;
     if (arguments->baseline)
         return true;
     for (const struct budget *budget = budgets->items; budget < budgets->items + budgets->count; budget++)

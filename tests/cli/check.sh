@@ -102,6 +102,21 @@ test_junit_holds_each_finding_and_awkward_names() {
     expect_status 2 llmtop check a.llm --budget Audio=1M --junit /dev/full
 }
 
+test_a_forgotten_file_name_costs_no_capture() {
+    save a.llm "hold Audio 10"
+    cp a.llm b.llm
+    expect_status 2 llmtop check --junit a.llm b.llm --budget Audio=1M
+    expect_said "'a.llm' is a capture"
+    expect_status 125 llmtop run --headless --junit a.llm --budget Audio=1M -- actor "hold Audio 10"
+    expect_status 2 llmtop stacks -o a.llm b.llm
+    cmp a.llm b.llm
+
+    for _ in first again; do
+        expect_status 0 llmtop check a.llm --budget Audio=1M --junit junit.xml
+        expect_status 0 llmtop stacks a.llm -o stacks.txt
+    done
+}
+
 test_run_gives_the_first_status_that_applies() {
     local run=(llmtop run --headless) big="spike Audio $((2 * MIB))"
     expect_status 0 "${run[@]}" --budget Audio=2M -- actor "$big"

@@ -5,6 +5,7 @@
 #include "model/figure.h"
 #include "report/file.h"
 #include "report/sheet_units.h"
+#include "sample/assets/standing.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -42,6 +43,8 @@ struct family {
     /* For write_cells, which also takes `row`. Where that is NULL, each row is a series with this label. */
     const char *sheet, *column;
     const char *subject_label, *row_label;
+    size_t first_rows; /* if only so many of a sheet's rows belong to the family */
+    bool is_capped;    /* the program makes up the rows, so there are no more series than for tags */
 };
 
 struct label {
@@ -262,17 +265,22 @@ static bool put_cell(const struct writer *writer, const struct sheet_row *row)
     return true;
 }
 
-/* One column of the sheets with one name. Of their rows it takes the first, as many as there may be tags. */
+static bool takes_row(const struct family *family, const struct sheet_row *row)
+{
+    return family->row ? strcmp(row->path, family->row) == 0 : !family->first_rows || row->index < family->first_rows;
+}
+
+/* One column of the sheets with one name. */
 static void write_cells(const struct writer *writer)
 {
     const struct sheets *sheets = &writer->snapshot->sheets;
     const struct family *family = writer->family;
-    size_t written = 0;
+    size_t room = family->is_capped ? writer->max_tags : SIZE_MAX;
     for (size_t i = 0; i < sheets->count; i++) {
         const struct sheet *sheet = sheets->items[i];
-        for (size_t k = 0; strcmp(sheet->name, family->sheet) == 0 && k < sheet->row_count; k++)
-            if (family->row ? strcmp(sheet->rows[k]->path, family->row) == 0 : written < writer->max_tags)
-                written += put_cell(writer, sheet->rows[k]);
+        for (size_t k = 0; strcmp(sheet->name, family->sheet) == 0 && k < sheet->row_count && room > 0; k++)
+            if (takes_row(family, sheet->rows[k]))
+                room -= put_cell(writer, sheet->rows[k]);
     }
 }
 
@@ -291,6 +299,8 @@ static void write_sample_rate(const struct writer *writer)
 }
 
 #define CELLS(sheet_, column_) .write = write_cells, .sheet = (sheet_), .column = (column_)
+#define STAT_CELLS(sheet_, column_) \
+    CELLS(sheet_, column_), .subject_label = "group", .row_label = "stat", .is_capped = true
 #define WORLD_CELLS(sheet_, column_) CELLS(sheet_, column_), .subject_label = "world"
 #define TAGS(writer, group_, has_, member) \
     .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
@@ -339,14 +349,20 @@ static const struct family families[] = {
     {"llm_frame_mean_seconds", "The mean length of a frame in the window.", CELLS("unit", "mean"), .row = "Frame"},
     {"llm_frame_max_seconds", "The longest frame in the window.", CELLS("unit", "max"), .row = "Frame"},
     {"llm_thread_load_ratio", "The part of the window in which a thread worked.",
-     CELLS("unit_threads", "load"), .row_label = "thread"},
+     CELLS("unit_threads", "load"), .row_label = "thread", .is_capped = true},
     {"llm_stat_mean_seconds", "A scope's inclusive time in a mean frame, or in a second where there are no frames.",
-     CELLS("group", "inclusive_mean"), .subject_label = "group", .row_label = "stat"},
+     STAT_CELLS("group", "inclusive_mean")},
     {"llm_stat_max_seconds", "A scope's inclusive time in its worst frame of the window.",
-     CELLS("group", "inclusive_max"), .subject_label = "group", .row_label = "stat"},
+     STAT_CELLS("group", "inclusive_max")},
     {"llm_stat_value", "The mean of a counter, an accumulator or a memory stat in the window.",
-     CELLS("group_counters", "mean"), .subject_label = "group", .row_label = "stat"},
-    {"llm_asset_demands", "Demands for assets, by how they stand.", CELLS("assets", "count"), .row_label = "standing"},
+     STAT_CELLS("group_counters", "mean")},
+    {"llm_asset_demands", "Demands for assets that are kept, by how they stand.",
+     CELLS("assets", "count"), .row_label = "standing", .first_rows = DEMAND_STANDING_COUNT},
+    {"llm_asset_faults", "Their illegal transitions.", CELLS("assets", "count"), .row = "faults"},
+    {"llm_asset_dropped_finished_total", "Finished demands that are no longer kept.",
+     CELLS("assets", "count"), .row = "dropped_finished"},
+    {"llm_asset_dropped_unfinished_total", "Unfinished demands that are no longer kept.",
+     CELLS("assets", "count"), .row = "dropped_unfinished"},
     {"llm_asset_stage_p95_seconds", "The 95th percentile of a stage's time, over the demands that are kept.",
      CELLS("assets_stages", "p95"), .row_label = "stage"},
     {"llm_world_frame_mean_seconds", "The mean length of a world's frames in its window.",

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "report/long_csv.h"
-#include "report/recorder.h"
+#include "report/recording/recorder.h"
 #include "report/sheet_csv.h"
 #include "sample/timing/span_list.h"
 

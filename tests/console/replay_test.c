@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "console/commands.h"
 #include "console/state.h"
-#include "report/recorder.h"
+#include "report/recording/recorder.h"
 #include "support/suite.h"
 
 #include <stdio.h>

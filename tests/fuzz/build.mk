@@ -12,7 +12,7 @@ RACE = -fsanitize=thread
 
 objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $(2:%=$(root)/%.c))))
 readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample sample/* symbols source source/* model model/* \
-	report report/trace console) tests/fuzz/fuzz,src/symbols/lines_libdw.c)
+	report report/recording report/trace console) tests/fuzz/fuzz,src/symbols/lines_libdw.c)
 tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
 	$(addprefix src/report/,buffer csv_common file ue_*),src/base/mem_heap.c)
 

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/text_mend.h"
-#include "source/csv_cell.h"
+#include "source/csv/cell.h"
 
 static void require_a_tree(const struct snapshot *snapshot)
 {

@@ -1,7 +1,7 @@
 /* Any text as an asset event log. Whatever demands come of it must go through a recording unchanged. */
 #include "fuzz.h"
 
-#include "report/demand_encoder.h"
+#include "report/recording/demand_encoder.h"
 #include "source/assets/event_log.h"
 #include "source/assets/recorded.h"
 #include "wire/recording.h"

@@ -1,5 +1,5 @@
 /* Code tables and charges in recordings, read without what source/ derives from them. */
-#include "report/recorder.h"
+#include "report/recording/recorder.h"
 #include "report/support.h"
 #include "sample/code_tables.h"
 #include "source/kind.h"

@@ -1,4 +1,4 @@
-#include "report/recorder.h"
+#include "report/recording/recorder.h"
 #include "report/support.h"
 #include "source/source.h"
 #include "wire/recording.h"

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "report/code_encoder.h"
+#include "report/recording/code_encoder.h"
 #include "sample/sampler.h"
 #include "support/suite.h"
 

@@ -1,8 +1,8 @@
 /* Which spans a recording keeps, and that they come back as they were. */
 #include "base/clock.h"
 #include "base/mem.h"
-#include "report/span_encoder.h"
-#include "source/recording_spans.h"
+#include "report/recording/span_encoder.h"
+#include "source/recording/spans.h"
 #include "support/suite.h"
 #include "wire/recording.h"
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "cli/export.h"
 #include "cli/message.h"
-#include "report/recorder.h"
+#include "report/recording/recorder.h"
 #include "wire/layout.h"
 
 #include <errno.h>

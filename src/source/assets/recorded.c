@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "sample/reader.h"
-#include "source/recording_parts.h"
+#include "source/recording/parts.h"
 
 #define LATEST_MOMENT (INT64_MAX / 4 * 3)
 

@@ -1,0 +1,21 @@
+/* Turns a program's hitches and last frames into records of a recording (wire/recording.h), with no I/O. A zeroed
+ * encoder is ready. One thread at a time. */
+#ifndef REPORT_RECORDING_TIMING_ENCODER_H
+#define REPORT_RECORDING_TIMING_ENCODER_H
+
+#include "report/buffer.h"
+#include "sample/timing/timing.h"
+
+/* What has been written. */
+struct timing_encoder {
+    int64_t started;
+    size_t group_count, stat_count, path_count;
+    int64_t kept_until;
+    struct buffer settings;
+};
+
+/* Adds to `out` what is new. With `last`, which may come once, it adds the latest frames and the open one too. */
+void encode_timing(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last);
+void timing_encoder_free(struct timing_encoder *encoder);
+
+#endif

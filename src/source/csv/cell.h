@@ -1,0 +1,65 @@
+/* What a cell of a CSV capture means: a figure, a time or a name, in any locale. Safe on any thread. */
+#ifndef SOURCE_CSV_CELL_H
+#define SOURCE_CSV_CELL_H
+
+#include "base/text.h"
+#include "source/csv/rows.h"
+
+#include <string.h>
+
+enum {
+    CSV_LONGEST_NAME = 1024, /* in the program's bytes; a function's name may be longer than a tag's */
+    CSV_NAME_SIZE = TEXT_ESCAPED_SIZE(CSV_LONGEST_NAME),
+};
+
+#define CSV_LATEST_TIME (INT64_C(7300000000) * 1000000000) /* in 2201, and far from overflow */
+
+static inline struct csv_cell csv_cell_of(const char *text)
+{
+    return (struct csv_cell){text, strlen(text)};
+}
+
+enum csv_verdict { CSV_NUMBER, CSV_NO_NUMBER, CSV_AMBIGUOUS, CSV_FRACTION, CSV_TOO_LARGE };
+
+/* How a file writes its numbers. */
+struct csv_notation {
+    int64_t unit; /* what 1 stands for; with a unit of 1 there are no fractions */
+    char point;   /* the decimal mark, which settles what 1,234 is; 0 until a number has shown it */
+};
+
+/* Rounds to the nearest. An empty cell and n/a are numbers too, and give UNAVAILABLE. */
+enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value);
+
+/* Refuses the cell for that verdict. */
+enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struct csv_cell column, struct csv_cell cell,
+                                enum csv_verdict verdict, struct error *error);
+
+/* Whether it is written as the engine writes a figure, such as 0.50. */
+bool csv_cell_has_two_decimals(struct csv_cell cell);
+
+/* ISO 8601 from 1970 on, in UTC unless it has an offset. Gives nanoseconds since the epoch. */
+bool csv_cell_date(struct csv_cell cell, int64_t *time);
+
+/* H:MM:SS, as nanoseconds. */
+bool csv_cell_clock(struct csv_cell cell, int64_t *time);
+
+/* Undoes the format's escapes and gives safe text, or false if the name is too long. */
+bool csv_cell_name(struct csv_cell cell, char name[CSV_NAME_SIZE]);
+
+/* Ignores letter case, spaces and underscores, so that "tracked_total" is "TrackedTotal". */
+bool csv_cell_is(struct csv_cell cell, const char *word);
+
+/* The first word of a list that the cell is, or the NULL that ends the list. */
+const char *csv_cell_among(struct csv_cell cell, const char *const *words);
+
+/* A row such as "MiB,MiB", which someone has put under the header. */
+bool csv_row_is_units(const struct csv_row *row);
+
+/* Its start as safe text, for a message. */
+struct csv_excerpt {
+    char text[64];
+};
+
+struct csv_excerpt csv_cell_excerpt(struct csv_cell cell);
+
+#endif

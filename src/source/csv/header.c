@@ -1,0 +1,176 @@
+#include "source/csv/header.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/name_map.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row)
+{
+    header->ends_with_separator = row->filled < row->count;
+    header->columns = mem_new(row->filled * sizeof *header->columns);
+    if (!header->columns)
+        return false;
+    for (; header->count < row->filled; header->count++) {
+        const struct csv_cell cell = row->cells[header->count];
+        const char *name = text_blocks_keep(&header->text, cell.text, cell.length);
+        if (!name || !csv_table_add_series(table, table->group, NULL))
+            return false;
+        header->columns[header->count].name = (struct csv_cell){name, cell.length};
+    }
+    return true;
+}
+
+/* What 1 stands for in a column named like "Time", "Elapsed (min)" or "time_ms"; 0 if the name is not of a time. */
+static int64_t time_unit_of(struct csv_cell name)
+{
+    static const char *const stems[] = {"Time", "Timestamp", "DateTime", "Date", "Elapsed", "Elapsed Time", "t", NULL};
+    static const struct {
+        int64_t unit;
+        const char *alone[3], *after_stem[5];
+    } units[] = {{MILLISECOND, {"Milliseconds"}, {"ms", "msec", "milliseconds"}},
+                 {SECOND, {"Seconds", "Secs"}, {"s", "sec", "secs", "seconds"}},
+                 {60 * SECOND, {"Minutes"}, {"min", "mins", "minutes"}},
+                 {3600 * SECOND, {"Hours"}, {"h", "hr", "hrs", "hours"}}};
+    if (csv_cell_among(name, stems))
+        return SECOND;
+    struct csv_cell stem = name;
+    while (stem.length > 0 && !strchr(" _([", stem.text[stem.length - 1]))
+        stem.length--;
+    const struct csv_cell suffix = {name.text + stem.length, strcspn(name.text + stem.length, ")]")};
+    stem.length -= stem.length > 0;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (csv_cell_among(name, units[i].alone) ||
+            (csv_cell_among(stem, stems) && csv_cell_among(suffix, units[i].after_stem)))
+            return units[i].unit;
+    return 0;
+}
+
+/* A column with no name, or with the one that pandas or Power Query makes up for it. */
+static bool is_unnamed(struct csv_cell name)
+{
+    static const char *const stems[] = {"Unnamed:", "Column", NULL};
+    struct csv_cell stem = name;
+    while (stem.length > 0 && isdigit((unsigned char)stem.text[stem.length - 1]))
+        stem.length--;
+    return name.length == 0 || (stem.length < name.length && csv_cell_among(stem, stems));
+}
+
+static enum csv_role role_of(struct csv_cell name, struct csv_cell sample)
+{
+    static const char *const counters[] = {"", "#", "Row", "Index", "Frame", "Sample", "Unnamed:0", NULL};
+    if (time_unit_of(name) > 0 || (sample.length > 0 && memchr(sample.text, ':', sample.length) &&
+                                   *sample.text >= '0' && *sample.text <= '9' && !csv_known_name(name)))
+        return CSV_TIME;
+    return csv_cell_among(name, counters) ? CSV_COUNTER : CSV_FIGURES;
+}
+
+/* A program may have a tag called Time. Its figures have two decimals, and only in a tag set can it come first. */
+void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row)
+{
+    bool in_front = true;
+    header->has_time = false;
+    for (size_t i = 0; i < header->count; i++) {
+        const struct csv_cell sample = i < row->count ? row->cells[i] : csv_cell_of("");
+        const bool is_figure = sample.length == 0 || csv_cell_has_two_decimals(sample);
+        const bool added =
+            in_front ? table->group < GROUP_FIRST_SET || !is_figure : i + 1 == header->count && !is_figure;
+        const enum csv_role role = added ? role_of(header->columns[i].name, sample) : CSV_FIGURES;
+        const int64_t time_unit = is_figure && role != CSV_TIME ? 0 : time_unit_of(header->columns[i].name);
+        header->columns[i].role = role;
+        header->columns[i].may_be_time = role == CSV_FIGURES && time_unit > 0;
+        if (role == CSV_TIME) { /* of a date and a time of day, the second */
+            header->has_time = true;
+            header->time_column = i;
+            header->time_unit = time_unit > 0 ? time_unit : SECOND;
+        }
+        in_front &= role != CSV_FIGURES;
+    }
+}
+
+/* When the engine's header outgrows its room, it runs on into the first row, whose end then looks like more names. */
+static void drop_remains_of_first_row(struct csv_header *header, struct csv_table *table, size_t widest)
+{
+    size_t count = header->count;
+    while (count > widest &&
+           strspn(header->columns[count - 1].name.text, "0123456789.,-") == header->columns[count - 1].name.length)
+        count--;
+    if (count == header->count || table->record_count == 0)
+        return;
+    header->count = count;
+    for (size_t i = 0; i < table->record_count; i++)
+        table->records[i].number++;
+    csv_table_warn(table, table->header_line, "The first row was overwritten by the header and is skipped");
+}
+
+/* A tag may be called "total", so spellings are put right only where a built-in row's own is missing. */
+static bool is_respelt(const struct csv_header *header, enum group_id group)
+{
+    const char *const built_in[] = {
+        "Total", "TrackedTotal", "Untracked", "Untagged", group == GROUP_DEFAULT ? "FMallocUnused" : "FMalloc", NULL};
+    for (const char *const *name = built_in; *name; name++) {
+        bool loosely = false, exactly = false;
+        for (size_t i = 0; i < header->count; i++) {
+            loosely |= csv_cell_is(header->columns[i].name, *name);
+            exactly |= strcmp(header->columns[i].name.text, *name) == 0;
+        }
+        if (loosely && !exactly)
+            return true;
+    }
+    return false;
+}
+
+static enum csv_step name_series(const struct csv_header *header, size_t index, bool respelt, struct csv_table *table,
+                                 struct name_map *taken, struct error *error)
+{
+    const struct csv_column *column = &header->columns[index];
+    const struct csv_file *file = &table->file;
+    if (column->words_line && (table->record_count < 2 || csv_known_name(column->name)))
+        return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
+                                 error);
+    if (column->words_line)
+        csv_table_warn(table, column->words_line, "Column '%s' holds words and is left out",
+                       csv_cell_excerpt(column->name).text);
+    if (column->role != CSV_FIGURES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
+        return CSV_GO_ON;
+    if (column->may_be_time)
+        csv_sheet_warn(sheet, sheet->header_line, "Column '%s' counts as a tag; if it holds times, put it first",
+                       csv_cell_excerpt(column->name).text);
+    if (column->name.length == 0)
+        return csv_refuse(file, table->header_line, error, "column %zu has figures and no name; give it one",
+                          index + 1);
+
+    char name[CSV_NAME_SIZE];
+    const char *known = respelt ? csv_known_name(column->name) : NULL;
+    if (!csv_table_name(table, table->header_line, table->group, known ? csv_cell_of(known) : column->name, name,
+                        error))
+        return CSV_FAILED;
+    size_t twin;
+    if (name_map_get(taken, name, &twin))
+        return csv_refuse(file, table->header_line, error, "columns %zu and %zu are both '%s'; rename or delete one",
+                          twin + 1, index + 1, csv_cell_excerpt(column->name).text);
+    if (taken->count == CSV_MAX_COLUMNS)
+        return csv_refuse_width(file, table->header_line, error);
+    table->series[index].name = strdup(name);
+    return table->series[index].name && name_map_put(taken, name, index) ? CSV_GO_ON : csv_out_of_memory(file, error);
+}
+
+bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error)
+{
+    drop_remains_of_first_row(header, table, widest);
+    const bool respelt = table->group < GROUP_FIRST_SET && is_respelt(header, table->group);
+    struct name_map taken = {0};
+    bool named = true;
+    for (size_t i = 0; named && i < header->count; i++)
+        named = name_series(header, i, respelt, table, &taken, error) == CSV_GO_ON;
+    name_map_free(&taken);
+    return named;
+}
+
+void csv_header_free(struct csv_header *header)
+{
+    mem_free(header->columns);
+    text_blocks_free(header->text);
+}

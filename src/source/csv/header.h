@@ -1,0 +1,44 @@
+/* The header of a file in the engine's format, and what the rows under it show of each column. One thread at a time. */
+#ifndef SOURCE_CSV_HEADER_H
+#define SOURCE_CSV_HEADER_H
+
+#include "base/text_blocks.h"
+#include "source/csv/table.h"
+
+enum csv_role {
+    CSV_FIGURES,
+    CSV_TIME,
+    CSV_COUNTER, /* numbers the rows */
+};
+
+struct csv_column {
+    struct csv_cell name; /* with a terminator */
+    enum csv_role role;
+    bool has_figure;
+    bool may_be_time;   /* by its name and its figures, though it stands among the tags */
+    int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
+    const char *words;
+};
+
+/* Zeroed, it is empty. */
+struct csv_header {
+    struct csv_column *columns;
+    size_t count;
+    bool ends_with_separator, has_time;
+    size_t time_column;
+    int64_t time_unit; /* of a plain number there */
+    struct text_block *text;
+};
+
+/* Gives the table a series for each column, as yet with no name. Fails only when out of memory. */
+bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row);
+
+/* Finds the columns that someone has added at either end, with the help of a row of figures. */
+void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row);
+
+/* Names the series, once the rows are read and the widest of them is known. */
+bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error);
+
+void csv_header_free(struct csv_header *header);
+
+#endif

@@ -1,0 +1,83 @@
+/* One CSV file of a capture, parsed once and kept packed in memory that is smaller than the file. One thread at a
+ * time. */
+#ifndef SOURCE_CSV_TABLE_H
+#define SOURCE_CSV_TABLE_H
+
+#include "source/csv/names.h"
+
+enum csv_field { CSV_BYTES, CSV_PEAK, CSV_BLOCKS, CSV_FIELD_COUNT };
+
+/* A column of the engine's format, or a group and name of the long one. */
+struct csv_series {
+    char *name; /* safe text; NULL for a column that holds no figures */
+    enum group_id group;
+    int64_t last[CSV_FIELD_COUNT]; /* for csv_table_add_entry */
+};
+
+/* The figures of one moment. */
+struct csv_record {
+    size_t offset, count; /* of its entries in `packed` */
+    size_t number;        /* counts the rows that were skipped too, but for those of bare separators */
+    size_t blanks;        /* rows of bare separators before it */
+    int64_t time;         /* if the table has times */
+};
+
+enum csv_times { CSV_NO_TIMES, CSV_ELAPSED, CSV_DATES };
+enum { CSV_MAX_WARNINGS = 4 };
+
+struct csv_table {
+    struct csv_file file;
+    bool is_long;
+    enum group_id group; /* of a file in the engine's format */
+    int32_t pid;         /* these two from its name */
+    int64_t stamp;
+    int64_t header_line;
+
+    struct csv_series *series;
+    size_t series_count, series_capacity;
+    struct csv_record *records;
+    size_t record_count, record_capacity;
+    uint8_t *packed; /* varints: in the long format the series, and then each field's change */
+    size_t packed_size, packed_capacity;
+    size_t entry_count;
+    size_t last_blanks; /* rows of bare separators below the last record */
+    enum csv_times times;
+    bool lacks_peaks; /* of a heap tag */
+
+    struct error warnings[CSV_MAX_WARNINGS];
+    size_t warning_count;
+};
+
+/* Finds the header, and from it the format and the group. Takes the descriptor, also on failure. */
+struct csv_table *csv_table_open(int fd, const char *path, struct error *error);
+/* Whether it is the file of stats that lies beside a capture. Opening refuses that. */
+bool csv_is_stats_file(int fd);
+
+void csv_table_close(struct csv_table *table);
+
+/* Reads the rows, of which there may be none. */
+bool csv_table_read(struct csv_table *table, struct error *error);
+
+/* Takes the entry at `offset`, the `index`-th of its record, and applies it to `values`, which begin as zeros and hold
+ * CSV_FIELD_COUNT for each series. Returns its series. */
+size_t csv_table_take_entry(const struct csv_table *table, size_t *offset, size_t index, int64_t *values);
+
+/* The rest is for the two formats' readers. What returns bool here fails only when out of memory. */
+bool csv_table_add_series(struct csv_table *table, enum group_id group, const char *name);
+bool csv_table_add_record(struct csv_table *table, struct csv_record record);
+
+/* Adds to the last record. In the engine's format the series must come in order from 0, with their bytes alone. */
+bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t *fields);
+
+__attribute__((format(printf, 3, 4))) void csv_table_warn(struct csv_table *table, int64_t line, const char *format,
+                                                          ...);
+
+/* Gives the safe text of a name in that group, or refuses it. */
+bool csv_table_name(const struct csv_table *table, int64_t line, enum group_id group, struct csv_cell cell,
+                    char name[CSV_NAME_SIZE], struct error *error);
+
+bool csv_is_long_header(const struct csv_row *row);
+bool csv_read_long(struct csv_table *table, struct error *error);
+bool csv_read_ue(struct csv_table *table, struct error *error);
+
+#endif

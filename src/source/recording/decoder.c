@@ -1,0 +1,289 @@
+#include "source/recording/decoder.h"
+
+#include "base/mem.h"
+
+#include <string.h>
+
+static bool no_memory(struct decoder *decoder)
+{
+    decoder->out_of_memory = true;
+    return false;
+}
+
+static bool pool_string(struct decoder *decoder, struct varint_reader *reader, const char **kept)
+{
+    char text[RECORDING_TEXT_SIZE];
+    *kept = text_blocks_keep(&decoder->pool, text, get_string(reader, text, sizeof text));
+    return *kept ? !reader->failed : no_memory(decoder);
+}
+
+static const char *get_text(const struct decoder *decoder, struct varint_reader *reader)
+{
+    const size_t number = get_below(reader, decoder->texts.count);
+    return reader->failed ? "" : decoder->texts.items[number];
+}
+
+static bool take_texts(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct decoded_texts *texts = &decoder->texts;
+    while (has_more(reader)) {
+        if (!MEM_RESERVE(texts->items, texts->capacity, texts->count + 1))
+            return no_memory(decoder);
+        if (!pool_string(decoder, reader, &texts->items[texts->count++]))
+            return false;
+    }
+    return true;
+}
+
+static bool take_clock(struct decoder *decoder, struct varint_reader *reader)
+{
+    for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
+        decoder->clock[field] = recording_sum(decoder->clock[field], varint_get(reader));
+    return !reader->failed;
+}
+
+static const char *keep(struct snapshot *snapshot, const char *text)
+{
+    return snapshot_text(snapshot, text, strlen(text));
+}
+
+static bool take_process(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct snapshot *process = &decoder->process;
+    snapshot_reset(process);
+    process->pid = (int32_t)varint_get(reader);
+    process->state = (enum process_state)get_below(reader, PROCESS_DEAD + 1);
+    process->started = varint_get(reader);
+    process->program = keep(process, get_text(decoder, reader));
+    process->allocator = keep(process, get_text(decoder, reader));
+    process->stacks_tag = keep(process, get_text(decoder, reader));
+
+    /* A later release may have more of either than a snapshot holds. */
+    for (size_t left = get_count(reader); left > 0; left--) {
+        const char *name = get_text(decoder, reader);
+        const int64_t count = varint_get(reader);
+        if (process->loss_count < SNAPSHOT_MAX_LOSSES)
+            process->losses[process->loss_count++] = (struct loss){.name = keep(process, name), .count = count};
+    }
+    for (size_t left = get_count(reader); left > 0; left--) {
+        char warning[RECORDING_TEXT_SIZE];
+        get_string(reader, warning, sizeof warning);
+        if (process->warning_count < SNAPSHOT_MAX_WARNINGS)
+            process->warnings[process->warning_count++] = keep(process, warning);
+    }
+    return process->out_of_memory ? no_memory(decoder) : !reader->failed;
+}
+
+static bool take_names(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    const size_t count = get_count(reader);
+    if (count > RECORDING_MAX_NAMES - group->row_count)
+        return false;
+    if (!MEM_RESERVE(group->rows, group->row_capacity, group->row_count + count))
+        return no_memory(decoder);
+    for (size_t i = 0; i < count; i++)
+        if (!pool_string(decoder, reader, &group->rows[group->row_count++].name))
+            return false;
+    return !reader->failed;
+}
+
+/* There are never more rows than names, so a few bytes cannot stand for a vast snapshot. */
+static bool take_order(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    const int64_t count = varint_get(reader);
+    if (count == RECORDING_SAME_ORDER)
+        return true;
+    if (count < 0 || (uint64_t)count > group->row_count)
+        return false;
+    if (!MEM_RESERVE(group->runs, group->run_capacity, (size_t)count))
+        return no_memory(decoder);
+    size_t rows = 0;
+    for (group->run_count = 0; group->run_count < (size_t)count; group->run_count++) {
+        struct decoded_run *run = &group->runs[group->run_count];
+        run->first = get_below(reader, group->row_count);
+        run->length = get_below(reader, group->row_count - run->first + 1);
+        rows += run->length;
+        if (reader->failed || rows > group->row_count)
+            return false;
+    }
+    return !reader->failed;
+}
+
+static bool take_changes(const struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    for (size_t number = 0; has_more(reader);) {
+        number = get_changed(reader, number, group->row_count);
+        if (reader->failed)
+            return false;
+        int64_t *fields = group->rows[number].fields;
+        get_differences(reader, fields, FIELD_COUNT);
+        if ((uint64_t)fields[FIELD_KIND] > ROW_INFO || (uint64_t)fields[FIELD_SUMMARY] > decoder->texts.count)
+            return false;
+    }
+    return !reader->failed;
+}
+
+static bool take_group(struct decoder *decoder, struct varint_reader *reader)
+{
+    const char *name = get_text(decoder, reader);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        if (strcmp(name, group_name(id)) != 0)
+            continue;
+        struct decoded_group *group = &decoder->groups[id];
+        group->on = true;
+        return take_names(decoder, group, reader) && take_order(decoder, group, reader) &&
+               take_changes(decoder, group, reader);
+    }
+    return !reader->failed;
+}
+
+static bool take_code(struct decoder *decoder, struct varint_reader *reader)
+{
+    return code_decoder_take_code(&decoder->code, reader, &decoder->texts) ||
+           (decoder->code.tables.out_of_memory && no_memory(decoder));
+}
+
+static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
+{
+    return code_decoder_take_charges(&decoder->code, reader) ||
+           (decoder->code.tables.out_of_memory && no_memory(decoder));
+}
+
+static bool take_sheet(struct decoder *decoder, struct varint_reader *reader)
+{
+    return sheet_decoder_take(&decoder->sheets, reader) || (decoder->sheets.out_of_memory && no_memory(decoder));
+}
+
+static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
+{
+    static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
+        [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group,
+        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_SHEET] = take_sheet};
+
+    if (decoder->moment_count++ == 0)
+        snapshot_reset(&decoder->process);
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        decoder->groups[id].on = false;
+    decoder->code.charge_count = decoder->sheets.count = 0;
+    while (has_more(reader)) {
+        const uint64_t type = (uint64_t)varint_get(reader);
+        struct varint_reader section = get_bytes(reader);
+        if (type < COUNT_OF(takers) && takers[type] && !takers[type](decoder, &section))
+            return false;
+    }
+    return !reader->failed;
+}
+
+bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content)
+{
+    if (type == RECORD_TEXTS)
+        return take_texts(decoder, &content);
+    return type != RECORD_MOMENT || take_moment(decoder, &content);
+}
+
+bool decode_mark(struct varint_reader content, struct mark *mark)
+{
+    mark->time = varint_get(&content);
+    get_string(&content, mark->name, sizeof mark->name);
+    return !content.failed;
+}
+
+/* Views cut a parent's name off the front of its child's, so a parent that does not fit is left out. */
+static uint32_t find_parent(const struct group *group, size_t child, int64_t rows_back)
+{
+    if (rows_back <= 0 || (uint64_t)rows_back > child)
+        return NO_PARENT;
+    const size_t parent = child - (size_t)rows_back, length = strlen(group->rows[parent].name);
+    const char *name = group->rows[child].name;
+    return strncmp(name, group->rows[parent].name, length) == 0 && name[length] == '/' ? (uint32_t)parent : NO_PARENT;
+}
+
+static void add_row(const struct decoder *decoder, const struct decoded_row *from, struct snapshot *snapshot,
+                    enum group_id id)
+{
+    const int64_t *fields = from->fields;
+    const char *name = keep(snapshot, from->name);
+    struct row *row = snapshot_add_row(snapshot, id, name, (enum row_kind)fields[FIELD_KIND]);
+    if (!row)
+        return;
+    row->bytes = fields[FIELD_BYTES];
+    row->blocks = fields[FIELD_BLOCKS];
+    row->peak = fields[FIELD_PEAK];
+    row->reserved = fields[FIELD_RESERVED];
+    row->allocated = fields[FIELD_ALLOCATED];
+    row->error = fields[FIELD_ERROR];
+    row->parent = find_parent(&snapshot->groups[id], snapshot->groups[id].count - 1, fields[FIELD_PARENT]);
+    row->estimate = fields[FIELD_ESTIMATE] != 0;
+    if (fields[FIELD_SUMMARY] > 0)
+        row->summary = keep(snapshot, decoder->texts.items[fields[FIELD_SUMMARY] - 1]);
+}
+
+bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
+{
+    if (!snapshot_copy(snapshot, &decoder->process))
+        return false;
+    snapshot->time = decoder->clock[CLOCK_TIME];
+    snapshot->measured = decoder->clock[CLOCK_MEASURED];
+    snapshot->frames = decoder->clock[CLOCK_FRAMES];
+    snapshot->ends_frame = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_ENDS_FRAME;
+    snapshot->stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE;
+    snapshot->peaks_sampled = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_PEAKS_SAMPLED;
+    snapshot->from_csv = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_FROM_CSV;
+    snapshot->times_assumed = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_TIMES_ASSUMED;
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        const struct decoded_group *group = &decoder->groups[id];
+        snapshot->groups[id].on = group->on;
+        for (size_t run = 0; group->on && run < group->run_count; run++)
+            for (size_t i = 0; i < group->runs[run].length; i++)
+                add_row(decoder, &group->rows[group->runs[run].first + i], snapshot, id);
+    }
+    code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
+    sheet_decoder_add(&decoder->sheets, &decoder->texts, &snapshot->sheets);
+    snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
+    return !snapshot->out_of_memory;
+}
+
+static bool copy_group(struct decoded_group *to, const struct decoded_group *from)
+{
+    *to = (struct decoded_group){.on = from->on, .row_count = from->row_count, .run_count = from->run_count};
+    return COPY_ITEMS(to->rows, to->row_capacity, from->rows, from->row_count) &&
+           COPY_ITEMS(to->runs, to->run_capacity, from->runs, from->run_count);
+}
+
+bool decoder_copy(struct decoder *to, const struct decoder *from)
+{
+    to->moment_count = from->moment_count;
+    to->texts.count = from->texts.count;
+    memcpy(to->clock, from->clock, sizeof to->clock);
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        if (!copy_group(&to->groups[id], &from->groups[id]))
+            return false;
+    return COPY_ITEMS(to->texts.items, to->texts.capacity, from->texts.items, from->texts.count) &&
+           snapshot_copy(&to->process, &from->process) && code_decoder_copy(&to->code, &from->code) &&
+           sheet_decoder_copy(&to->sheets, &from->sheets);
+}
+
+size_t decoder_size(const struct decoder *decoder)
+{
+    const struct code *code = &decoder->code.tables.code;
+    size_t size = sizeof *decoder + decoder->texts.count * sizeof *decoder->texts.items +
+                  decoder->code.most_charges * sizeof *decoder->code.charges +
+                  code->module_count * RECORDING_TEXT_SIZE + code->site_count * sizeof *code->sites +
+                  code->stack_count * sizeof *code->stacks + code->frame_count * sizeof *code->frames;
+    for (const struct decoded_group *group = decoder->groups; group < decoder->groups + GROUP_COUNT; group++)
+        size += group->row_count * sizeof *group->rows + group->run_count * sizeof *group->runs;
+    return size + sheet_decoder_size(&decoder->sheets);
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    for (size_t id = 0; id < GROUP_COUNT; id++) {
+        mem_free(decoder->groups[id].rows);
+        mem_free(decoder->groups[id].runs);
+    }
+    code_decoder_free(&decoder->code);
+    sheet_decoder_free(&decoder->sheets);
+    text_blocks_free(decoder->pool);
+    mem_free((void *)decoder->texts.items);
+    snapshot_free(&decoder->process);
+}

@@ -136,7 +136,7 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
     if (column->role != CSV_FIGURES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
         return CSV_GO_ON;
     if (column->may_be_time)
-        csv_sheet_warn(sheet, sheet->header_line, "Column '%s' counts as a tag; if it holds times, put it first",
+        csv_table_warn(table, table->header_line, "Column '%s' counts as a tag; if it holds times, put it first",
                        csv_cell_excerpt(column->name).text);
     if (column->name.length == 0)
         return csv_refuse(file, table->header_line, error, "column %zu has figures and no name; give it one",

@@ -9,19 +9,17 @@
 #include "source/assets/recorded.h"
 #include "source/kind.h"
 #include "source/recording/decoder.h"
+#include "source/recording/file.h"
 #include "source/recording/spans.h"
 #include "source/recording/timing.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_FILE_SIZE (INT64_C(4) << 30)
-
-enum { READ_AHEAD = 256 << 10, MOST_BOOKMARKS = 64, BOOKMARK_BYTES = 16 << 20, LEAST_BOOKMARK_GAP = 4 << 10 };
+enum { MOST_BOOKMARKS = 64, BOOKMARK_BYTES = 16 << 20, LEAST_BOOKMARK_GAP = 4 << 10 };
 
 /* A place in the file, and all that the records before it have said. */
 struct cursor {
@@ -37,9 +35,7 @@ struct extent {
 
 struct recording {
     struct source source;
-    int fd;
-    char path[256]; /* for messages */
-    int64_t size;   /* when it was opened */
+    struct recording_file file;
     bool complete;
     struct cursor last, past;
     bool in_past;             /* the latest snapshot came from there */
@@ -51,145 +47,33 @@ struct recording {
     struct timing_decoder timing;
     struct extent *spans; /* only a trace wants them, so they are decoded on demand */
     size_t span_count, span_capacity;
-
-    uint8_t *window; /* onto the file */
-    size_t window_size, window_capacity;
-    int64_t window_offset;
 };
 
 static bool out_of_memory(const struct recording *recording, struct error *error)
 {
-    return error_set(error, "cannot read %s: out of memory; open it on a larger machine", recording->path);
+    return recording_file_no_memory(&recording->file, error);
 }
 
-static bool changed(const struct recording *recording, struct error *error)
+static bool refuse(const struct recording *recording, const struct record *record, bool for_memory, struct error *error)
 {
-    return error_set(error, "%s was changed while it was open; open it again", recording->path);
+    return for_memory ? out_of_memory(recording, error)
+                      : recording_file_damaged(&recording->file, record->offset, error);
 }
-
-static bool damaged(const struct recording *recording, int64_t offset, struct error *error)
-{
-    if (recording->last.decoder.moment_count == 0)
-        return error_set(error, "%s is damaged at byte %" PRId64 ", before its first moment; copy or record it again",
-                         recording->path, offset);
-    return error_set(
-        error, "%s is damaged at byte %" PRId64 "; copy it again, or keep what comes before with 'head -c %" PRId64 "'",
-        recording->path, offset, offset);
-}
-
-/* Bytes that lie within the file's size. They last until the next call. */
-static const uint8_t *fetch(struct recording *recording, int64_t offset, size_t size, struct error *error)
-{
-    const int64_t skip = offset - recording->window_offset;
-    if (recording->window && skip >= 0 && (uint64_t)skip + size <= recording->window_size)
-        return recording->window + skip;
-
-    const size_t wanted = size > READ_AHEAD ? size : READ_AHEAD;
-    recording->window_offset = offset;
-    recording->window_size = 0;
-    if (!MEM_RESERVE(recording->window, recording->window_capacity, wanted)) {
-        out_of_memory(recording, error);
-        return NULL;
-    }
-    while (recording->window_size < size) {
-        const size_t have = recording->window_size;
-        const ssize_t got = pread(recording->fd, recording->window + have, wanted - have, offset + (int64_t)have);
-        if (got > 0) {
-            recording->window_size += (size_t)got;
-        } else if (got == 0) {
-            changed(recording, error);
-            return NULL;
-        } else if (errno != EINTR) {
-            error_set(error, "cannot read %s: %s", recording->path, strerror(errno));
-            return NULL;
-        }
-    }
-    return recording->window;
-}
-
-/* Gives READ_END if only zeros follow, which is what a loss of power leaves of the last writes. */
-static enum read_result bad_frame(struct recording *recording, int64_t offset, struct error *error)
-{
-    for (int64_t at = offset; at < recording->size; at++) {
-        const uint8_t *byte = fetch(recording, at, 1, error);
-        if (byte && *byte == 0)
-            continue;
-        if (byte)
-            damaged(recording, offset, error);
-        return READ_FAILED;
-    }
-    return READ_END;
-}
-
-struct record {
-    int64_t offset;
-    uint32_t type;
-    struct varint_reader content;
-};
 
 /* Moves the cursor and its decoder over one record. READ_END says that no whole record follows. */
 static enum read_result next_record(struct recording *recording, struct cursor *cursor, struct record *record,
                                     struct error *error)
 {
-    struct recording_frame frame;
-    const int64_t start = cursor->offset + (int64_t)sizeof frame;
-    if (start > recording->size)
-        return READ_END;
-    const uint8_t *bytes = fetch(recording, cursor->offset, sizeof frame, error);
-    if (!bytes)
+    const enum read_result result = recording_file_read(&recording->file, cursor->offset, record, error);
+    if (result != READ_OK)
+        return result;
+    if (!decoder_take(&cursor->decoder, record->type, record->content)) {
+        refuse(recording, record, cursor->decoder.out_of_memory, error);
         return READ_FAILED;
-    memcpy(&frame, bytes, sizeof frame);
-    if (frame.frame_hash != recording_frame_hash(&frame) || frame.size > RECORDING_MAX_RECORD)
-        return bad_frame(recording, cursor->offset, error);
-    if (frame.size > recording->size - start)
-        return READ_END;
-
-    bytes = fetch(recording, start, frame.size, error);
-    if (!bytes)
-        return READ_FAILED;
-    *record = (struct record){cursor->offset, frame.type, {.at = bytes, .end = bytes + frame.size}};
-    if (frame.content_hash == hash_bytes(bytes, frame.size) &&
-        decoder_take(&cursor->decoder, frame.type, record->content)) {
-        cursor->offset = start + frame.size;
-        return READ_OK;
     }
-    if (cursor->decoder.out_of_memory)
-        out_of_memory(recording, error);
-    else
-        damaged(recording, cursor->offset, error);
-    return READ_FAILED;
-}
-
-static bool recording_recognises(const uint8_t *first_bytes, size_t size)
-{
-    return size >= strlen(RECORDING_MAGIC) && memcmp(first_bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
-}
-
-static bool no_moment(const struct recording *recording, struct error *error)
-{
-    return error_set(error, "%s ends before its first whole moment; copy or record it again", recording->path);
-}
-
-static bool check_header(struct recording *recording, struct error *error)
-{
-    struct recording_header header;
-    if (recording->size > MAX_FILE_SIZE)
-        return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", recording->path);
-    if (recording->size < (int64_t)sizeof header)
-        return no_moment(recording, error);
-    const uint8_t *bytes = fetch(recording, 0, sizeof header, error);
-    if (!bytes)
-        return false;
-    memcpy(&header, bytes, sizeof header);
-    if (!recording_recognises(bytes, sizeof header) || header.version == 0)
-        return damaged(recording, 0, error);
-    if (header.version > RECORDING_VERSION)
-        return error_set(error,
-                         "%s is a recording of version %" PRIu32
-                         ", and this llmtop reads up to version %d; use a newer llmtop",
-                         recording->path, header.version, RECORDING_VERSION);
-    recording->last.offset = recording->past.offset = sizeof header;
-    return true;
+    cursor->offset = record->end;
+    recording->file.has_moment |= cursor->decoder.moment_count > 0;
+    return READ_OK;
 }
 
 static bool add_mark(struct recording *recording, const struct record *record, struct error *error)
@@ -197,15 +81,14 @@ static bool add_mark(struct recording *recording, const struct record *record, s
     if (!MEM_RESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1))
         return out_of_memory(recording, error);
     return decode_mark(record->content, &recording->marks[recording->mark_count++]) ||
-           damaged(recording, record->offset, error);
+           refuse(recording, record, false, error);
 }
 
 static bool add_demands(struct recording *recording, const struct record *record, struct error *error)
 {
     if (recorded_demands_take(&recording->demands, record->content))
         return true;
-    return recording->demands.out_of_memory ? out_of_memory(recording, error)
-                                            : damaged(recording, record->offset, error);
+    return refuse(recording, record, recording->demands.out_of_memory, error);
 }
 
 static bool note_spans(struct recording *recording, const struct record *record, struct error *error)
@@ -223,8 +106,8 @@ static void leave_bookmark(struct recording *recording)
 {
     const size_t count = recording->bookmark_count;
     const int64_t gap = recording->last.offset - (count > 0 ? recording->bookmarks[count - 1].offset : 0);
-    if (gap < LEAST_BOOKMARK_GAP || gap < recording->size / MOST_BOOKMARKS ||
-        decoder_size(&recording->last.decoder) > (uint64_t)(gap * BOOKMARK_BYTES / recording->size) ||
+    if (gap < LEAST_BOOKMARK_GAP || gap < recording->file.size / MOST_BOOKMARKS ||
+        decoder_size(&recording->last.decoder) > (uint64_t)(gap * BOOKMARK_BYTES / recording->file.size) ||
         !MEM_RESERVE(recording->bookmarks, recording->bookmark_capacity, count + 1))
         return;
     struct cursor bookmark = {.offset = recording->last.offset};
@@ -238,7 +121,7 @@ static bool scan(struct recording *recording, const struct source_options *optio
 {
     while (!recording->complete) {
         if (options->progress)
-            options->progress(recording->path, (double)recording->last.offset / (double)recording->size);
+            options->progress(recording->file.path, (double)recording->last.offset / (double)recording->file.size);
         struct record record;
         const enum read_result result = next_record(recording, &recording->last, &record, error);
         if (result == READ_END)
@@ -250,21 +133,20 @@ static bool scan(struct recording *recording, const struct source_options *optio
         if (record.type == RECORD_SPANS && !note_spans(recording, &record, error))
             return false;
         if (!timing_decoder_take(&recording->timing, record.type, record.content))
-            return recording->timing.out_of_memory ? out_of_memory(recording, error)
-                                                   : damaged(recording, record.offset, error);
+            return refuse(recording, &record, recording->timing.out_of_memory, error);
         if (record.type == RECORD_MOMENT)
             leave_bookmark(recording);
         recording->complete = record.type == RECORD_END;
     }
-    if (recording->complete && recording->last.offset < recording->size)
-        return damaged(recording, recording->last.offset, error);
-    return recording->last.decoder.moment_count > 0 || no_moment(recording, error);
+    if (recording->complete && recording->last.offset < recording->file.size)
+        return recording_file_damaged(&recording->file, recording->last.offset, error);
+    return recording->last.decoder.moment_count > 0 || recording_file_no_moment(&recording->file, error);
 }
 
 static void recording_close(struct source *source)
 {
     struct recording *recording = (struct recording *)source;
-    close(recording->fd);
+    recording_file_close(&recording->file);
     decoder_free(&recording->last.decoder);
     decoder_free(&recording->past.decoder);
     for (size_t i = 0; i < recording->bookmark_count; i++)
@@ -273,7 +155,6 @@ static void recording_close(struct source *source)
     mem_free(recording->marks);
     recorded_demands_free(&recording->demands);
     mem_free(recording->spans);
-    mem_free(recording->window);
     timing_decoder_free(&recording->timing);
     mem_free(recording);
 }
@@ -287,9 +168,10 @@ static struct source *load(int fd, const char *path, int64_t size, const struct 
         error_set(error, "cannot read %s: out of memory", path);
         return NULL;
     }
-    *recording = (struct recording){.source.kind = &recording_kind, .fd = fd, .size = size};
-    text_mend(recording->path, sizeof recording->path, path, strlen(path));
-    if (check_header(recording, error) && scan(recording, options, error))
+    *recording = (struct recording){.source.kind = &recording_kind, .file = {.fd = fd, .size = size}};
+    recording->last.offset = recording->past.offset = sizeof(struct recording_header);
+    text_mend(recording->file.path, sizeof recording->file.path, path, strlen(path));
+    if (recording_file_check_header(&recording->file, error) && scan(recording, options, error))
         return &recording->source;
     recording_close(&recording->source);
     return NULL;
@@ -309,10 +191,10 @@ static struct source *recording_open(int fd, const char *path, const struct sour
 static struct source *recording_duplicate(const struct source *source, struct error *error)
 {
     const struct recording *recording = (const struct recording *)source;
-    const int fd = fcntl(recording->fd, F_DUPFD_CLOEXEC, 0);
+    const int fd = fcntl(recording->file.fd, F_DUPFD_CLOEXEC, 0);
     if (fd >= 0)
-        return load(fd, recording->path, recording->size, &(struct source_options){0}, error);
-    error_set(error, "cannot read %s again: %s", recording->path, strerror(errno));
+        return load(fd, recording->file.path, recording->file.size, &(struct source_options){0}, error);
+    error_set(error, "cannot read %s again: %s", recording->file.path, strerror(errno));
     return NULL;
 }
 
@@ -342,7 +224,7 @@ static bool read_until(struct recording *recording, int64_t moment_count, struct
     while (result == READ_OK && recording->past.decoder.moment_count < moment_count)
         result = next_record(recording, &recording->past, &record, error);
     if (result == READ_END)
-        changed(recording, error);
+        recording_file_changed(&recording->file, error);
     return result == READ_OK || give_up_past(recording);
 }
 
@@ -417,10 +299,11 @@ static void recording_take_spans(struct source *source, struct span_list *list)
     span_list_belong(list, recording->timing.timing.started);
     for (size_t i = 0; i < recording->span_count; i++) {
         const struct extent *extent = &recording->spans[i];
-        const uint8_t *bytes = fetch(recording, extent->offset, extent->size, &list->damage);
+        const uint8_t *bytes = recording_file_fetch(&recording->file, extent->offset, extent->size, &list->damage);
         if (bytes && !decode_spans((struct varint_reader){.at = bytes, .end = bytes + extent->size},
                                    &recording->timing.timing, list))
-            damaged(recording, extent->offset - (int64_t)sizeof(struct recording_frame), &list->damage);
+            recording_file_damaged(&recording->file, extent->offset - (int64_t)sizeof(struct recording_frame),
+                                   &list->damage);
     }
     recording->span_count = 0;
 }
@@ -428,17 +311,17 @@ static void recording_take_spans(struct source *source, struct span_list *list)
 static double recording_progress(const struct source *source)
 {
     const struct recording *recording = (const struct recording *)source;
-    return (double)recording->past.offset / (double)recording->size;
+    return (double)recording->past.offset / (double)recording->file.size;
 }
 
 static bool recording_covers(const struct source *source, const struct stat *file)
 {
-    return is_open_on(((const struct recording *)source)->fd, file);
+    return is_open_on(((const struct recording *)source)->file.fd, file);
 }
 
 const struct source_kind recording_kind = {
     .noun = "a recording",
-    .recognises = recording_recognises,
+    .recognises = recording_file_recognises,
     .open = recording_open,
     .duplicate = recording_duplicate,
     .close = recording_close,

@@ -1,0 +1,139 @@
+#include "source/recording/file.h"
+
+#include "base/mem.h"
+#include "wire/recording.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_FILE_SIZE (INT64_C(4) << 30)
+
+enum { READ_AHEAD = 256 << 10 };
+
+bool recording_file_no_memory(const struct recording_file *file, struct error *error)
+{
+    return error_set(error, "cannot read %s: out of memory; open it on a larger machine", file->path);
+}
+
+bool recording_file_changed(const struct recording_file *file, struct error *error)
+{
+    return error_set(error, "%s was changed while it was open; open it again", file->path);
+}
+
+bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error)
+{
+    if (!file->has_moment)
+        return error_set(error, "%s is damaged at byte %" PRId64 ", before its first moment; copy or record it again",
+                         file->path, offset);
+    return error_set(
+        error, "%s is damaged at byte %" PRId64 "; copy it again, or keep what comes before with 'head -c %" PRId64 "'",
+        file->path, offset, offset);
+}
+
+const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset, size_t size, struct error *error)
+{
+    const int64_t skip = offset - file->window_offset;
+    if (file->window && skip >= 0 && (uint64_t)skip + size <= file->window_size)
+        return file->window + skip;
+
+    const size_t wanted = size > READ_AHEAD ? size : READ_AHEAD;
+    file->window_offset = offset;
+    file->window_size = 0;
+    if (!MEM_RESERVE(file->window, file->window_capacity, wanted)) {
+        recording_file_no_memory(file, error);
+        return NULL;
+    }
+    while (file->window_size < size) {
+        const size_t have = file->window_size;
+        const ssize_t got = pread(file->fd, file->window + have, wanted - have, offset + (int64_t)have);
+        if (got > 0) {
+            file->window_size += (size_t)got;
+        } else if (got == 0) {
+            recording_file_changed(file, error);
+            return NULL;
+        } else if (errno != EINTR) {
+            error_set(error, "cannot read %s: %s", file->path, strerror(errno));
+            return NULL;
+        }
+    }
+    return file->window;
+}
+
+/* Gives READ_END if only zeros follow, which is what a loss of power leaves of the last writes. */
+static enum read_result bad_frame(struct recording_file *file, int64_t offset, struct error *error)
+{
+    for (int64_t at = offset; at < file->size; at++) {
+        const uint8_t *byte = recording_file_fetch(file, at, 1, error);
+        if (byte && *byte == 0)
+            continue;
+        if (byte)
+            recording_file_damaged(file, offset, error);
+        return READ_FAILED;
+    }
+    return READ_END;
+}
+
+enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
+                                     struct error *error)
+{
+    struct recording_frame frame;
+    const int64_t start = offset + (int64_t)sizeof frame;
+    if (start > file->size)
+        return READ_END;
+    const uint8_t *bytes = recording_file_fetch(file, offset, sizeof frame, error);
+    if (!bytes)
+        return READ_FAILED;
+    memcpy(&frame, bytes, sizeof frame);
+    if (frame.frame_hash != recording_frame_hash(&frame) || frame.size > RECORDING_MAX_RECORD)
+        return bad_frame(file, offset, error);
+    if (frame.size > file->size - start)
+        return READ_END;
+
+    bytes = recording_file_fetch(file, start, frame.size, error);
+    if (!bytes)
+        return READ_FAILED;
+    *record = (struct record){offset, start + frame.size, frame.type, {.at = bytes, .end = bytes + frame.size}};
+    if (frame.content_hash == hash_bytes(bytes, frame.size))
+        return READ_OK;
+    recording_file_damaged(file, offset, error);
+    return READ_FAILED;
+}
+
+bool recording_file_recognises(const uint8_t *first_bytes, size_t size)
+{
+    return size >= strlen(RECORDING_MAGIC) && memcmp(first_bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
+}
+
+bool recording_file_no_moment(const struct recording_file *file, struct error *error)
+{
+    return error_set(error, "%s ends before its first whole moment; copy or record it again", file->path);
+}
+
+bool recording_file_check_header(struct recording_file *file, struct error *error)
+{
+    struct recording_header header;
+    if (file->size > MAX_FILE_SIZE)
+        return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", file->path);
+    if (file->size < (int64_t)sizeof header)
+        return recording_file_no_moment(file, error);
+    const uint8_t *bytes = recording_file_fetch(file, 0, sizeof header, error);
+    if (!bytes)
+        return false;
+    memcpy(&header, bytes, sizeof header);
+    if (!recording_file_recognises(bytes, sizeof header) || header.version == 0)
+        return recording_file_damaged(file, 0, error);
+    if (header.version > RECORDING_VERSION)
+        return error_set(error,
+                         "%s is a recording of version %" PRIu32
+                         ", and this llmtop reads up to version %d; use a newer llmtop",
+                         file->path, header.version, RECORDING_VERSION);
+    return true;
+}
+
+void recording_file_close(struct recording_file *file)
+{
+    close(file->fd);
+    mem_free(file->window);
+}

@@ -10,7 +10,7 @@
 #define WILDCARDS "*?["
 
 /* What the budgets ask of one row. */
-struct demand {
+struct terms {
     const struct budget *budget; /* the one with a size that holds, or NULL */
     bool named;                  /* in full, by that budget */
     bool compared;               /* with the baseline */
@@ -21,18 +21,18 @@ struct trial {
     const struct criteria *criteria;
     const struct digest *digest;
     size_t group;
-    struct demand *demands; /* for each row of that group */
+    struct terms *terms; /* for each row of that group */
     bool unmeasured;
 };
 
-static void impose(struct demand *demand, const struct budget *budget, bool named)
+static void impose(struct terms *terms, const struct budget *budget, bool named)
 {
     if (budget->limit == BUDGET_BASELINE) {
-        demand->compared = true;
-    } else if (!demand->budget || named > demand->named ||
-               (named == demand->named && budget->limit < demand->budget->limit)) {
-        demand->budget = budget;
-        demand->named = named;
+        terms->compared = true;
+    } else if (!terms->budget || named > terms->named ||
+               (named == terms->named && budget->limit < terms->budget->limit)) {
+        terms->budget = budget;
+        terms->named = named;
     }
 }
 
@@ -51,7 +51,7 @@ static bool impose_on_matches(struct trial *trial, const struct budget *budget, 
         const struct digest_row *row = &group->rows[i];
         if ((row->kind == ROW_TAG || !tags_alone) && suits(budget, row) &&
             fnmatch(budget->glob, row->name, flags) == 0) {
-            impose(&trial->demands[i], budget, !strpbrk(budget->glob, WILDCARDS));
+            impose(&trial->terms[i], budget, !strpbrk(budget->glob, WILDCARDS));
             matched = true;
         }
     }
@@ -65,7 +65,7 @@ static bool apply(struct trial *trial, const struct budget *budget)
     if (row && !suits(budget, row))
         return false;
     if (row)
-        impose(&trial->demands[row - trial->digest->groups[trial->group].rows], budget, true);
+        impose(&trial->terms[row - trial->digest->groups[trial->group].rows], budget, true);
     if (row && !strchr(budget->glob, '*'))
         return true;
     return impose_on_matches(trial, budget, 0) || row || impose_on_matches(trial, budget, FNM_CASEFOLD);
@@ -137,11 +137,10 @@ static bool record(struct trial *trial, const struct digest_row *row, struct fin
            name_map_put(rows, row->name, index);
 }
 
-static bool judge_row(struct trial *trial, const struct digest_row *row, const struct demand *demand)
+static bool judge_row(struct trial *trial, const struct digest_row *row, const struct terms *terms)
 {
     const struct criteria *criteria = trial->criteria;
-    if (demand->budget &&
-        !record(trial, row, (struct finding){.limit = demand->budget->limit, .baseline = UNAVAILABLE}))
+    if (terms->budget && !record(trial, row, (struct finding){.limit = terms->budget->limit, .baseline = UNAVAILABLE}))
         return false;
     if (!criteria->baseline)
         return true;
@@ -151,7 +150,7 @@ static bool judge_row(struct trial *trial, const struct digest_row *row, const s
     const bool essential = trial->group == GROUP_DEFAULT && (row->kind == ROW_TAG || row->kind == ROW_INFO);
     const int known = (before != UNAVAILABLE) + (row->peak != UNAVAILABLE);
     const bool comparable = known == 2 || (known == 1 && essential);
-    if (!demand->compared && !(comparable && is_compared_unasked(trial, row)))
+    if (!terms->compared && !(comparable && is_compared_unasked(trial, row)))
         return true;
     const int64_t limit = tolerance_limit(&criteria->tolerance, row->quantity, before);
     return record(trial, row, (struct finding){.limit = limit, .baseline = before, .by_baseline = true});
@@ -161,10 +160,10 @@ static bool judge_group(struct trial *trial)
 {
     const struct budgets *budgets = trial->criteria->budgets;
     const struct digest_group *group = &trial->digest->groups[trial->group];
-    struct demand *demands = calloc(group->count, sizeof *demands);
-    if (!demands)
+    struct terms *terms = calloc(group->count, sizeof *terms);
+    if (!terms)
         return false;
-    trial->demands = demands;
+    trial->terms = terms;
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
         if (budget->group == trial->group && (budget->limit != BUDGET_BASELINE || trial->criteria->baseline))
@@ -172,8 +171,8 @@ static bool judge_group(struct trial *trial)
     }
     bool done = true;
     for (size_t i = 0; done && i < group->count; i++)
-        done = judge_row(trial, &group->rows[i], &demands[i]);
-    free(demands);
+        done = judge_row(trial, &group->rows[i], &terms[i]);
+    free(terms);
     return done;
 }
 

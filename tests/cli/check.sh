@@ -110,6 +110,9 @@ test_a_forgotten_file_name_costs_no_capture() {
     expect_status 125 llmtop run --headless --junit a.llm --budget Audio=1M -- actor "hold Audio 10"
     expect_status 2 llmtop stacks -o a.llm b.llm
     cmp a.llm b.llm
+    echo damage >>b.llm
+    expect_status 2 llmtop stacks -o b.llm a.llm
+    expect_said "'b.llm' is a capture"
 
     for _ in first again; do
         expect_status 0 llmtop check a.llm --budget Audio=1M --junit junit.xml

@@ -107,7 +107,7 @@ test_a_forgotten_file_name_costs_no_capture() {
     cp a.llm b.llm
     expect_status 2 llmtop check --junit a.llm b.llm --budget Audio=1M
     expect_said "'a.llm' is a capture"
-    expect_status 125 llmtop run --headless --junit a.llm --budget Audio=1M -- actor "hold Audio 10"
+    expect_status 2 llmtop run --headless --junit a.llm --budget Audio=1M -- actor "hold Audio 10"
     expect_status 2 llmtop stacks -o a.llm b.llm
     cmp a.llm b.llm
     echo damage >>b.llm

@@ -44,8 +44,8 @@ test_demands_are_exported_by_their_standings_alone_however_few_tags_are() {
 }
 
 test_the_csv_of_stats_keeps_its_form() {
-    llmtop csv "$SOURCE_DIR/tests/frames/hitch-v1.llm" -o csv
-    awk -F , 'NR == 1 || $2 == "unit"' csv/LLMStats_*.csv | head -n 20 | diff "$DATA/stats.csv" -
+    llmtop csv "$SOURCE_DIR/tests/worlds/worlds-v1.llm" -o csv
+    awk -F , 'NR == 1 || !seen[$7, $8]++' csv/LLMStats_*.csv | diff "$DATA/stats.csv" -
 }
 
 run_tests

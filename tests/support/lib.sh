@@ -110,7 +110,8 @@ is_among() {
 run_tests() {
     local name folder passed=0 failed=0 skipped=0
     for name in $(compgen -A function test_); do
-        { [ -z "${ONLY:-}" ] || is_among "$name" "$ONLY"; } && ! is_among "$name" "${EXCEPT:-}" || continue
+        is_among "$name" "${ONLY:-$name}" || continue
+        ! is_among "$name" "${EXCEPT:-}" || continue
         folder=$(mktemp -d)
         (
             set -eE

@@ -12,7 +12,9 @@ enum { WAVES = 3, THREADS = 4, STEPS = 40000, SLOTS = 20000, TAGS = 12, ASSETS =
 
 void free_sized(void *block, size_t size);
 __attribute__((weak)) void *mallocx(size_t size, int flags);
+#ifndef __GLIBC__
 void *pvalloc(size_t size); /* musl has none, but libllm does */
+#endif
 
 #ifdef WITHOUT_CXX_RUNTIME
 #define operator_new malloc

@@ -100,6 +100,11 @@ void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag
 void llm_report_free(llm_kind kind, const void *address) LLM_UNREAD_(2);
 void llm_report_move(llm_kind kind, const void *from, const void *to) LLM_UNREAD_(2) LLM_UNREAD_(3);
 
+/* Reports whole pages that were mapped past the hooks, or with libllm-nohooks. They go to the active platform tag, in
+ * place of any earlier owner. Report the unmapping of any part of them before it is done. */
+void llm_report_map(const void *start, size_t size) LLM_UNREAD_(1);
+void llm_report_unmap(const void *start, size_t size) LLM_UNREAD_(1);
+
 /* Names this moment. */
 void llm_mark(const char *name);
 
@@ -182,6 +187,8 @@ LLM_NOTHING_ void llm_report_alloc(LLM_UNUSED_ llm_kind kind, LLM_UNUSED_ const 
 LLM_NOTHING_ void llm_report_free(LLM_UNUSED_ llm_kind kind, LLM_UNUSED_ const void *address) {}
 LLM_NOTHING_ void llm_report_move(LLM_UNUSED_ llm_kind kind, LLM_UNUSED_ const void *from,
                                   LLM_UNUSED_ const void *to) {}
+LLM_NOTHING_ void llm_report_map(LLM_UNUSED_ const void *start, LLM_UNUSED_ size_t size) {}
+LLM_NOTHING_ void llm_report_unmap(LLM_UNUSED_ const void *start, LLM_UNUSED_ size_t size) {}
 LLM_NOTHING_ void llm_mark(LLM_UNUSED_ const char *name) {}
 LLM_NOTHING_ void llm_frame(void) {}
 /* clang-format on */

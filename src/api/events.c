@@ -1,7 +1,9 @@
-/* What a program tells the tracker by hand: blocks, marks and frames. */
+/* What a program tells the tracker by hand: blocks, mappings, marks and frames. */
 #include "tracker/history.h"
 #include "tracker/losses.h"
+#include "tracker/mappings.h"
 #include "tracker/names.h"
+#include "tracker/ranges.h"
 #include "tracker/reports.h"
 #include "tracker/timing/frames.h"
 #include "tracker/tracker.h"
@@ -39,6 +41,29 @@ void llm_report_move(llm_kind kind, const void *from, const void *to)
         reports_move(kind, (uintptr_t)from, (uintptr_t)to);
         tracker_leave();
     }
+}
+
+static bool takes_pages(const void *start, size_t size)
+{
+    if (!start || size == 0 || !tracker_is_on())
+        return false;
+    const bool valid = (uintptr_t)start % os_page_size() == 0 && size <= MAX_REPORTED_SIZE &&
+                       (uintptr_t)start + size + os_page_size() > (uintptr_t)start;
+    if (!valid)
+        losses_count(WIRE_LOSS_BAD_CALLS);
+    return valid;
+}
+
+void llm_report_map(const void *start, size_t size)
+{
+    if (takes_pages(start, size))
+        mappings_add(start, size, false, CALLER_FRAME());
+}
+
+void llm_report_unmap(const void *start, size_t size)
+{
+    if (takes_pages(start, size))
+        ranges_remove(start, size, ranges_ticket());
 }
 
 void llm_mark(const char *name)

@@ -82,7 +82,7 @@ static const struct {
     {WIRE_BLIND_EXTENDED_CALLS, "the system would not let the tracker hook the allocator's operator new and own calls, "
                                 "so their blocks are in no tag; run with libc's malloc for exact figures"},
     {WIRE_BLIND_NO_HOOKS, "libllm-nohooks counts only what the program reports: malloc's blocks are in no tag, and "
-                          "mappings in Untracked; use 'llmtop run' or preload libllm to see those"},
+                          "other mappings in Untracked; use 'llmtop run' or preload libllm to see those"},
 };
 
 void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)

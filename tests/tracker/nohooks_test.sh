@@ -56,6 +56,19 @@ test_the_console_says_what_it_cannot_see() {
     expect_figure ".platform.Untracked.bytes >= $((8 * MIB))" true
 }
 
+test_arenas_that_are_reported_leave_untracked() {
+    build_engine -DREPORTS_ARENAS
+    start_probe ./loader ./engine.so -LLM
+    look
+    expect_figure ".platform.FMalloc.bytes >= $((8 * MIB)) and .default.FMallocUnused.bytes >= 0" true
+    local before
+    before=$(figure .platform.FMalloc.bytes)
+    tell_probe unload, load again and free
+    look
+    expect_between $((before - $(figure .platform.FMalloc.bytes))) $((3 * MIB / 2)) $((5 * MIB / 2)) "the fall in FMalloc"
+    expect_losses '{}'
+}
+
 test_it_is_off_until_asked() {
     build_engine
     start_probe ./loader ./engine.so

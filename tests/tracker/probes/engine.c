@@ -14,6 +14,10 @@ void *engine_allocate(size_t size)
     LLM_SCOPE_NAMED("Engine/Objects");
     void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(block != MAP_FAILED);
+#ifdef REPORTS_ARENAS
+    LLM_PLATFORM_SCOPE_NAMED("FMalloc");
+    llm_report_map(block, size);
+#endif
     llm_report_alloc(LLM_KIND_POOL, block, size, LLM_UNTAGGED);
     return memset(block, 1, size);
 }
@@ -21,6 +25,9 @@ void *engine_allocate(size_t size)
 void engine_free(void *block, size_t size)
 {
     llm_report_free(LLM_KIND_POOL, block);
+#ifdef REPORTS_ARENAS
+    llm_report_unmap(block, size);
+#endif
     munmap(block, size);
 }
 

@@ -46,6 +46,8 @@ int main(void)
     llm_report_alloc(LLM_KIND_POOL, pool, 8, tag);
     llm_report_move(LLM_KIND_POOL, pool, pool + 8);
     llm_report_free(LLM_KIND_POOL, pool + 8);
+    llm_report_map(NULL, 0);
+    llm_report_unmap(NULL, 0);
     llm_mark("done");
     llm_frame();
     const bool was_active = llm_is_active();

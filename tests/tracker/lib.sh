@@ -10,7 +10,7 @@ readonly MIB=1048576 LIBRARY=$BUILD_DIR/.libs/libllm.so.0
 
 # Takes the snapshot of $probe that the following checks read.
 look() {
-    llmtop dump --json "$probe" >dump.json
+    llmtop dump --json "$probe" >dump.json || return
     [ -z "${EMULATED:-}" ] || forgive_the_emulators_memory
 }
 

@@ -15,11 +15,16 @@ static void *run(void *argument)
     return NULL;
 }
 
-/* Signals must go on waking the caller's thread. */
+/* Signals must go on waking the caller's thread. A fault that is blocked would skip the handler that restores the
+ * terminal. */
 static bool start_without_signals(struct errand *errand)
 {
     sigset_t all, before;
     sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGFPE);
+    sigdelset(&all, SIGILL);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const bool started = pthread_create(&errand->thread, NULL, run, errand) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -31,6 +36,7 @@ bool errand_send(struct errand *errand, const char *proc, const struct claims *c
     if (!MEM_RESERVE(errand->claims.items, errand->claims.capacity, claims->count))
         return false;
     errand->claims.count = claims->count;
+    errand->claims.rest_is_allocators = claims->rest_is_allocators;
     for (size_t i = 0; i < claims->count; i++)
         errand->claims.items[i] = claims->items[i];
     snprintf(errand->proc, sizeof errand->proc, "%s", proc);

@@ -358,10 +358,11 @@ static bool measure_if_due(struct meter *meter)
     return true;
 }
 
-/* A pipe in the place of `status` holds the measurement up until this test writes to it. */
+/* A pipe in the place of `status` holds the measurement up until this test writes to it. The second
+ * round is under musl. */
 START_TEST(a_slow_measurement_keeps_no_console_waiting)
 {
-    struct meter meter = {.cost = SECOND};
+    struct meter meter = {.cost = SECOND, .claims.rest_is_allocators = _i};
     meter_init(&meter);
     meter_allow_errands(true);
     map_a_typical_process();
@@ -375,7 +376,7 @@ START_TEST(a_slow_measurement_keeps_no_console_waiting)
     while (!measure_if_due(&meter))
         usleep(1000);
     ck_assert_int_eq(meter.latest.figures[FIGURE_RSS].bytes, 32 * MIB - 4 * KIB);
-    ck_assert_int_eq(meter.latest.figures[FIGURE_ALLOCATOR].bytes, 192 * KIB);
+    ck_assert_int_eq(meter.latest.figures[FIGURE_ALLOCATOR].bytes, _i ? 8 * MIB + 448 * KIB : 192 * KIB);
     ck_assert_int_ge(meter.cost, meter.errand.cost);
 
     meter_allow_errands(false);
@@ -471,7 +472,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, what_was_never_measured_is_unavailable_but_for_reserved);
     tcase_add_loop_test(tests, a_reading_of_a_dying_or_replaced_process_is_discarded, 0, 5);
     tcase_add_test(tests, later_readers_and_the_dead_have_the_last_measurement_and_its_peaks);
-    tcase_add_test(tests, a_slow_measurement_keeps_no_console_waiting);
+    tcase_add_loop_test(tests, a_slow_measurement_keeps_no_console_waiting, 0, 2);
     tcase_add_test(tests, a_torn_measurement_is_ignored);
     tcase_add_test(tests, the_measurement_of_every_possible_tag_fits_its_section);
     tcase_add_test(tests, an_ancestor_in_cgroup_2_limits_what_is_available);

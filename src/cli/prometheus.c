@@ -1,4 +1,4 @@
-#include "report/prometheus.h"
+#include "report/prometheus/prometheus.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/export.h"

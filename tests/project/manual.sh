@@ -93,7 +93,7 @@ test_libllm_3_has_every_exported_function() {
 }
 
 test_every_metric_is_documented() {
-    expect_same metrics "$(sed -n 's/^ *{"\(llm_[a-z0-9_]*\)".*/\1/p' "$SOURCE_DIR/src/report/prometheus.c")" \
+    expect_same metrics "$(sed -n 's/^ *{"\(llm_[a-z0-9_]*\)".*/\1/p' "$SOURCE_DIR/src/report/prometheus/prometheus.c")" \
         "$(first_cells <"$doc/prometheus.md" | grep ^llm_)"
 }
 

@@ -1,6 +1,6 @@
 /* Prometheus's text format, for any number of processes. A zeroed exposition is empty. One thread at a time. */
-#ifndef REPORT_PROMETHEUS_H
-#define REPORT_PROMETHEUS_H
+#ifndef REPORT_PROMETHEUS_PROMETHEUS_H
+#define REPORT_PROMETHEUS_PROMETHEUS_H
 
 #include "base/error.h"
 #include "report/buffer.h"

@@ -1,280 +1,82 @@
-#include "report/prometheus.h"
+#include "report/prometheus/prometheus.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "model/figure.h"
 #include "report/file.h"
+#include "report/prometheus/rows.h"
 #include "report/sheet_units.h"
 #include "sample/assets/standing.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define OTHER "(other)"
 #define FIRST_WORDS "# HELP llm_"
 
-/* One family's lines for one process. */
-struct writer {
-    const struct family *family;
-    const struct snapshot *snapshot;
-    size_t max_tags;
-    struct buffer *out;
-};
-
-struct family {
-    const char *name; /* one that ends in _total is a counter, and any other a gauge */
-    const char *help;
-    void (*write)(const struct writer *writer);
-
-    /* For the writers of rows. */
-    enum group_id group;
-    const char *row;
-    bool (*has)(const struct row *row);
-    size_t figure; /* its offset in a row */
-
-    /* For write_cells, which also takes `row`. Where that is NULL, each row is a series with this label. */
-    const char *sheet, *column;
-    const char *subject_label, *row_label;
-    size_t first_rows; /* if only so many of a sheet's rows belong to the family */
-    bool is_capped;    /* the program makes up the rows, so there are no more series than for tags */
-};
-
-struct label {
-    const char *name, *value; /* with no value it is left out */
-};
-
-/* Safe text has no newline, which leaves two characters to escape. */
-static void put_label(struct buffer *out, const char *before, struct label label)
-{
-    buffer_add_text(out, before);
-    buffer_add_text(out, label.name);
-    buffer_add_text(out, "=\"");
-    for (const char *at = label.value; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            buffer_add_text(out, "\\");
-        buffer_add(out, at, 1);
-    }
-    buffer_add_text(out, "\"");
-}
-
-static void put_value(struct buffer *out, int64_t value)
-{
-    char text[32];
-    snprintf(text, sizeof text, "} %" PRId64 "\n", value);
-    buffer_add_text(out, text);
-}
-
-/* The labels end with one that has no name, or are NULL. */
-static void put_series(const struct writer *writer, const struct label *labels)
-{
-    char pid[16];
-    snprintf(pid, sizeof pid, "%" PRId32, writer->snapshot->pid);
-    buffer_add_text(writer->out, writer->family->name);
-    put_label(writer->out, "{", (struct label){"program", writer->snapshot->program});
-    put_label(writer->out, ",", (struct label){"pid", pid});
-    for (; labels && labels->name; labels++)
-        if (labels->value && *labels->value)
-            put_label(writer->out, ",", *labels);
-}
-
-static void put_sample(const struct writer *writer, const struct label *labels, int64_t value)
-{
-    if (value == UNAVAILABLE)
-        return;
-    put_series(writer, labels);
-    put_value(writer->out, value);
-}
-
-static void put_real(const struct writer *writer, const struct label *labels, double value)
-{
-    char text[40];
-    snprintf(text, sizeof text, "} %.15g\n", value);
-    put_series(writer, labels);
-    buffer_add_text(writer->out, text);
-}
-
-static void write_info(const struct writer *writer)
+static void write_info(const struct metric_writer *writer)
 {
     const struct snapshot *snapshot = writer->snapshot;
-    const struct label labels[] = {
+    const struct metric_label labels[] = {
         {"state", process_state_name(snapshot->state)}, {"allocator", snapshot->allocator}, {0}};
-    put_sample(writer, labels, 1);
+    series_put(writer, labels, 1);
 }
 
-static void write_start(const struct writer *writer)
+static void write_start(const struct metric_writer *writer)
 {
     if (writer->snapshot->started > 0)
-        put_sample(writer, NULL, writer->snapshot->started / SECOND);
+        series_put(writer, NULL, writer->snapshot->started / SECOND);
 }
 
-static void write_frames(const struct writer *writer)
+static void write_frames(const struct metric_writer *writer)
 {
-    put_sample(writer, NULL, writer->snapshot->frames);
+    series_put(writer, NULL, writer->snapshot->frames);
 }
 
-static void write_warnings(const struct writer *writer)
+static void write_warnings(const struct metric_writer *writer)
 {
-    put_sample(writer, NULL, (int64_t)writer->snapshot->warning_count);
+    series_put(writer, NULL, (int64_t)writer->snapshot->warning_count);
 }
 
-static void write_losses(const struct writer *writer)
+static void write_losses(const struct metric_writer *writer)
 {
     for (size_t i = 0; i < writer->snapshot->loss_count; i++) {
         const struct loss *loss = &writer->snapshot->losses[i];
-        put_sample(writer, (struct label[]){{"kind", loss->name}, {0}}, loss->count);
+        series_put(writer, (struct metric_label[]){{"kind", loss->name}, {0}}, loss->count);
     }
-}
-
-static int64_t figure_of(const struct family *family, const struct row *row)
-{
-    return *(const int64_t *)(const void *)((const char *)row + family->figure);
-}
-
-static void write_row(const struct writer *writer)
-{
-    const struct row *row = snapshot_find(writer->snapshot, writer->family->group, writer->family->row);
-    if (row)
-        put_sample(writer, NULL, figure_of(writer->family, row));
-}
-
-static bool is_tag(const struct row *row)
-{
-    return row->kind == ROW_TAG;
-}
-
-static bool is_part_of_rss(const struct row *row)
-{
-    return row->kind == ROW_TAG || row->kind == ROW_RESIDENT || strcmp(row->name, "Untracked") == 0;
-}
-
-static bool is_external(const struct row *row)
-{
-    return row->kind == ROW_INFO &&
-           (strcmp(row->name, "External") == 0 || strncmp(row->name, "External/", strlen("External/")) == 0);
-}
-
-/* What becomes of a row of the group. */
-struct part {
-    const struct row *row;
-    bool exported;
-    int64_t own;         /* its figure, less those of the exported rows under it */
-    struct part *holder; /* the part whose `own` includes this row's, if any does */
-};
-
-/* By peak, which only rises, so that the choice of series holds still. A parent comes before its equal child. */
-static int highest_first(const void *a, const void *b)
-{
-    const struct row *left = (*(struct part *const *)a)->row, *right = (*(struct part *const *)b)->row;
-    const int64_t one = figure_max(left->peak, left->bytes), other = figure_max(right->peak, right->bytes);
-    return one != other ? (one < other) - (one > other) : strcmp(left->name, right->name);
-}
-
-/* A part for each row of the group, and a spare one. NULL when out of memory. */
-static struct part *choose_parts(const struct writer *writer)
-{
-    const struct group *group = &writer->snapshot->groups[writer->family->group];
-    struct part *parts = calloc(group->count + 1, sizeof *parts);
-    struct part **tags = calloc(group->count + 1, sizeof(struct part *));
-    size_t tag_count = 0;
-    for (size_t i = 0; parts && tags && i < group->count; i++) {
-        const struct row *row = parts[i].row = &group->rows[i];
-        parts[i].exported = writer->family->has(row);
-        if (parts[i].exported && (is_tag(row) || is_external(row)) && strcmp(row->name, OTHER) != 0)
-            tags[tag_count++] = &parts[i];
-    }
-    if (parts && tags) {
-        qsort((void *)tags, tag_count, sizeof(struct part *), highest_first);
-        for (size_t i = writer->max_tags; i < tag_count; i++)
-            tags[i]->exported = false;
-    } else {
-        free(parts);
-        parts = NULL;
-        writer->out->failed = true;
-    }
-    free((void *)tags);
-    return parts;
-}
-
-static void put_tag(const struct writer *writer, const struct row *row, int64_t value)
-{
-    put_sample(writer, (struct label[]){{"tag", row->name}, {"summary", row->summary}, {0}}, value);
-}
-
-/* Each tag with those under it. */
-static void write_wholes(const struct writer *writer)
-{
-    struct part *parts = choose_parts(writer);
-    for (const struct part *part = parts; part && part->row; part++)
-        if (part->exported)
-            put_tag(writer, part->row, figure_of(writer->family, part->row));
-    free(parts);
-}
-
-/* Each tag without those under it, so that series can be summed. A tag that is not exported stays in its parent, and
- * one with no parent goes to OTHER. */
-static void write_parts(const struct writer *writer)
-{
-    struct part *parts = choose_parts(writer);
-    if (!parts)
-        return;
-    const struct row other_row = {.name = OTHER, .summary = writer->family->group == GROUP_DEFAULT ? OTHER : NULL};
-    struct part other = {.row = &other_row};
-    for (struct part *part = parts; part->row; part++) {
-        const struct row *row = part->row;
-        struct part *above = row->parent == NO_PARENT ? NULL : parts[row->parent].holder;
-        part->own = writer->family->has(row) ? figure_of(writer->family, row) : UNAVAILABLE;
-        part->exported &= part->own != UNAVAILABLE && strcmp(row->name, OTHER) != 0;
-        part->holder = part->exported ? part : above;
-        if (part->exported && above) {
-            above->own = figure_subtract(above->own, part->own);
-        } else if (!part->holder && part->own != UNAVAILABLE) {
-            part->holder = &other;
-            other.exported = true;
-            other.own = figure_add(other.own, part->own);
-        }
-    }
-    for (const struct part *part = parts; part->row; part++)
-        if (part->exported)
-            put_tag(writer, part->row, part->own);
-    if (other.exported)
-        put_tag(writer, other.row, other.own);
-    free(parts);
 }
 
 /* Returns whether the row has a figure. */
-static bool put_cell(const struct writer *writer, const struct sheet_row *row)
+static bool put_cell(const struct metric_writer *writer, const struct sheet_row *row)
 {
-    const struct family *family = writer->family;
+    const struct metric_family *family = writer->family;
     const struct sheet_cell *cell = sheet_find_cell(row->sheet, row->path, family->column);
     if (!cell || !sheet_cell_is_number(cell))
         return false;
-    const struct label labels[] = {{"scope", row->basis.scope},
-                                   {family->row_label ? family->row_label : "", family->row_label ? row->path : NULL},
-                                   {family->subject_label, row->sheet->subject},
-                                   {0}};
-    put_real(writer, labels,
-             sheet_value_for_file(cell->type, cell->value) / (cell->type == SHEET_TIME ? (double)SECOND : 1));
+    const struct metric_label labels[] = {
+        {"scope", row->basis.scope},
+        {family->row_label ? family->row_label : "", family->row_label ? row->path : NULL},
+        {family->subject_label, row->sheet->subject},
+        {0}};
+    series_put_real(writer, labels,
+                    sheet_value_for_file(cell->type, cell->value) / (cell->type == SHEET_TIME ? (double)SECOND : 1));
     return true;
 }
 
-static bool takes_row(const struct family *family, const struct sheet_row *row)
+static bool takes_row(const struct metric_family *family, const struct sheet_row *row)
 {
     return family->row ? strcmp(row->path, family->row) == 0 : !family->first_rows || row->index < family->first_rows;
 }
 
 /* One column of the sheets with one name. */
-static void write_cells(const struct writer *writer)
+static void write_cells(const struct metric_writer *writer)
 {
     const struct sheets *sheets = &writer->snapshot->sheets;
-    const struct family *family = writer->family;
+    const struct metric_family *family = writer->family;
     size_t room = family->is_capped ? writer->max_tags : SIZE_MAX;
     for (size_t i = 0; i < sheets->count; i++) {
         const struct sheet *sheet = sheets->items[i];
@@ -284,18 +86,18 @@ static void write_cells(const struct writer *writer)
     }
 }
 
-static void write_window(const struct writer *writer)
+static void write_window(const struct metric_writer *writer)
 {
     const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
     if (unit)
-        put_real(writer, NULL, (double)unit->basis.window / SECOND);
+        series_put_real(writer, NULL, (double)unit->basis.window / SECOND);
 }
 
-static void write_sample_rate(const struct writer *writer)
+static void write_sample_rate(const struct metric_writer *writer)
 {
     const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
     if (unit && unit->basis.rate > 0)
-        put_real(writer, NULL, unit->basis.rate);
+        series_put_real(writer, NULL, unit->basis.rate);
 }
 
 #define CELLS(sheet_, column_) .write = write_cells, .sheet = (sheet_), .column = (column_)
@@ -305,32 +107,32 @@ static void write_sample_rate(const struct writer *writer)
 #define TAGS(writer, group_, has_, member) \
     .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
 #define ROW(group_, name_, member) \
-    .write = write_row, .group = (group_), .row = (name_), .figure = offsetof(struct row, member)
+    .write = metric_write_row, .group = (group_), .row = (name_), .figure = offsetof(struct row, member)
 
 enum { FLEET_FAMILY };
 
 /* clang-format off */
-static const struct family families[] = {
+static const struct metric_family families[] = {
     [FLEET_FAMILY] =
     {"llm_processes", "Tracked processes in a folder of segments: exported, left_out or dead.", .write = NULL},
     {"llm_process_info", "Always 1; the labels describe the process.", .write = write_info},
     {"llm_process_start_time_seconds", "When tracking began, since the epoch.", .write = write_start},
 
     {"llm_heap_bytes", "Requested bytes of a tag's live blocks, without the tags under it. The sum is the heap.",
-     TAGS(write_parts, GROUP_DEFAULT, is_tag, bytes)},
+     TAGS(metric_write_parts, GROUP_DEFAULT, metric_is_tag, bytes)},
     {"llm_heap_blocks", "Live blocks of a tag, without the tags under it.",
-     TAGS(write_parts, GROUP_DEFAULT, is_tag, blocks)},
+     TAGS(metric_write_parts, GROUP_DEFAULT, metric_is_tag, blocks)},
     {"llm_heap_peak_bytes", "The most that a tag has held together with the tags under it. Do not sum.",
-     TAGS(write_wholes, GROUP_DEFAULT, is_tag, peak)},
+     TAGS(metric_write_wholes, GROUP_DEFAULT, metric_is_tag, peak)},
     {"llm_heap_unused_bytes", "What the allocator keeps resident beyond the heap; negative for untouched blocks.",
      ROW(GROUP_DEFAULT, "FMallocUnused", bytes)},
 
     {"llm_resident_bytes", "Resident memory of an owner, without the tags under it. The sum is the RSS.",
-     TAGS(write_parts, GROUP_PLATFORM, is_part_of_rss, bytes)},
+     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_part_of_rss, bytes)},
     {"llm_reserved_bytes", "Address space of a tag's mappings, without the tags under it.",
-     TAGS(write_parts, GROUP_PLATFORM, is_tag, reserved)},
+     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_tag, reserved)},
     {"llm_external_bytes", "Memory outside the RSS that the program reports, without the tags under it.",
-     TAGS(write_parts, GROUP_PLATFORM, is_external, bytes)},
+     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_external, bytes)},
 
     {"llm_rss_bytes", "Resident set size.", ROW(GROUP_PLATFORM, "Total", bytes)},
     {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS.", ROW(GROUP_PLATFORM, "WorkingSetSize", peak)},
@@ -394,7 +196,7 @@ void exposition_add(struct exposition *exposition, const struct snapshot *snapsh
 {
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (families[i].write)
-            families[i].write(&(struct writer){&families[i], snapshot, max_tags, &exposition->families[i]});
+            families[i].write(&(struct metric_writer){&families[i], snapshot, max_tags, &exposition->families[i]});
 }
 
 /* The folder tells one user's exporter from another's on the same machine. */
@@ -407,9 +209,9 @@ void exposition_add_fleet(struct exposition *exposition, const struct fleet_coun
     struct buffer *out = &exposition->families[FLEET_FAMILY];
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         buffer_add_text(out, families[FLEET_FAMILY].name);
-        put_label(out, "{", (struct label){"folder", count->folder});
-        put_label(out, ",", (struct label){"state", states[i].state});
-        put_value(out, (int64_t)states[i].count);
+        series_put_label(out, "{", (struct metric_label){"folder", count->folder});
+        series_put_label(out, ",", (struct metric_label){"state", states[i].state});
+        series_put_value(out, (int64_t)states[i].count);
     }
 }
 

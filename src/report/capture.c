@@ -367,11 +367,6 @@ bool capture_moved_earlier(const struct capture *capture, struct error *notice)
     return earlier != NULL;
 }
 
-int64_t capture_count(const struct capture *capture)
-{
-    return capture->count;
-}
-
 double capture_progress(const struct capture *capture)
 {
     return source_progress(capture->source);

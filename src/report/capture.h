@@ -34,9 +34,6 @@ void capture_set_interval(struct capture *capture, int64_t interval);
 /* Whether an earlier recording had to make way; `notice` then tells the user where it is. */
 bool capture_moved_earlier(const struct capture *capture, struct error *notice);
 
-/* Moments written so far. */
-int64_t capture_count(const struct capture *capture);
-
 /* How much of a file it has converted, from 0 to 1. */
 double capture_progress(const struct capture *capture);
 

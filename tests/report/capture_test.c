@@ -23,6 +23,7 @@ static struct {
     struct mark marks[4];
     size_t mark_count;
     int64_t lease_end;
+    int readings;
 } process;
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp)
@@ -61,6 +62,7 @@ static void fake_close(struct source *source)
 static bool fake_now(struct source *source, struct snapshot *snapshot, struct error *unused)
 {
     (void)source, (void)unused;
+    process.readings++;
     fill(snapshot, process.now);
     add_row(snapshot, GROUP_ASSETS, "Hero", MIB);
     snapshot->state = process.ended ? PROCESS_EXITED : PROCESS_LIVE;
@@ -160,7 +162,6 @@ START_TEST(a_row_at_once_then_by_the_interval_without_drift_and_one_at_the_end)
     ck_assert_int_eq(run_until(capture, 3500, 7), CAPTURE_RUNNING);
     process.ended = true;
     ck_assert_int_eq(capture_step(capture, &error), CAPTURE_DONE);
-    ck_assert_int_eq(capture_count(capture), 5);
     ck_assert_str_eq(finish_and_list_times(capture), "50 1057 2057 3057 3500 ");
 }
 END_TEST
@@ -323,9 +324,11 @@ START_TEST(a_stalled_pipe_holds_neither_a_step_nor_the_finish)
     fcntl(STDOUT_FILENO, F_SETFL, 0);
     process.tick = 90;
     struct capture *capture = start(CAPTURE_LONG_CSV, "-", 100, 0);
+    ck_assert_int_eq(capture_step(capture, &error), CAPTURE_RUNNING);
+    const int readings = process.readings;
     for (int i = 0; i < 3; i++)
         ck_assert_int_eq(capture_step(capture, &error), CAPTURE_RUNNING);
-    ck_assert_int_eq(capture_count(capture), 1);
+    ck_assert(readings > 0 && process.readings == readings); /* no rows pile up */
     ck_assert(!capture_finish(capture, &error));
     assert_says(error, "nothing reads standard output");
 }

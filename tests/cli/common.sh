@@ -36,10 +36,6 @@ finish_job() {
     expect_equal $status "$1" "status (having said: $(cat job.err))"
 }
 
-has_ended() {
-    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
-
 # announced FILE: waits for an actor's PID, and prints it.
 announced() {
     wait_until test -s "$1"

@@ -26,10 +26,6 @@ expect_terminal_restored() {
     wait_until pane_is '#{alternate_on}#{cursor_flag}#{mouse_any_flag}' 010
 }
 
-has_ended() {
-    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
-
 expect_csv_closed() {
     expect_match "$(head -n 1 csv/LLM_Pid*)" ',Late,'
     expect_equal "$(awk -F, '{ print NF }' csv/LLM_Pid* | sort -u | wc -l)" 1 "different widths of row"

@@ -36,10 +36,6 @@ status_of() {
     awk -v field="$2:" '$1 == field { print $2 }' "/proc/$1/status" 2>/dev/null || true
 }
 
-has_ended() {
-    [[ $(status_of "$1" State) == @(|Z) ]]
-}
-
 # mount_folder OPTIONS: makes the segment folder a tmpfs. It must be a test's first step, since it starts the test again
 # in a mount namespace.
 mount_folder() {

@@ -66,6 +66,11 @@ wait_until() {
     done
 }
 
+# has_ended PID: a zombie has.
+has_ended() {
+    ! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}
+
 # on_exit COMMAND: runs when the test ends, however it ends; the latest first.
 on_exit() {
     exit_commands="$1; ${exit_commands:-}"

@@ -10,6 +10,9 @@
 
 enum { LOWEST_GRAPH = 3, USUAL_GRAPH = 5, HIGHEST_GRAPH = 10 };
 
+/* A graph gets the listing's glance less this, so that in 24 rows five threads fit below that of stat unit. */
+enum { LEFT_FOR_TABLES = 5 };
+
 /* A line of the latest section. Its number tells it from the others of its kind. */
 static bool add_line(struct listing *listing, struct line line, enum line_kind kind, int number)
 {
@@ -45,7 +48,7 @@ static bool add_graph(struct listing *listing, struct line line, struct section 
 {
     bool added = true;
     section->graph_height =
-        listing->glance ? clamp((int)listing->glance * 2 / 3, LOWEST_GRAPH, HIGHEST_GRAPH) : USUAL_GRAPH;
+        listing->glance ? clamp((int)listing->glance - LEFT_FOR_TABLES, LOWEST_GRAPH, HIGHEST_GRAPH) : USUAL_GRAPH;
     for (int row = section->graph_height; added && row >= 0; row--)
         added = add_line(listing, line, LINE_GRAPH, row);
     return added;

@@ -13,7 +13,7 @@ enum {
     USUAL_TIME = 8,      /* so that columns hold still while times move */
     LARGE_MEAN = 10000,  /* of counts, which then shows as a whole one does */
     NARROWEST_NAME = 20, /* like the next, before a column is dropped for its sake */
-    NARROWEST_TEXT = COLUMN_GAP + 16,
+    NARROWEST_TEXT = COLUMN_GAP + sizeof "DependenciesPending" - 1, /* the longest state or reason */
     NARROWEST_NOTE = COLUMN_GAP + 8,
 };
 

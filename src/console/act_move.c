@@ -194,6 +194,14 @@ void offer_commands(struct console *console, struct offers *offers)
         offer(offers, "%s", command->name);
 }
 
+static bool begins_a_command(const char *text)
+{
+    const struct command *command = commands;
+    while (command->name && !command_argument(text, command->name))
+        command++;
+    return command->name != NULL;
+}
+
 bool act_help(struct console *console, const char *argument, struct error *error)
 {
     const struct command *command = commands;
@@ -201,6 +209,9 @@ bool act_help(struct console *console, const char *argument, struct error *error
         command++;
     if (!command->name)
         return command_unknown(console, argument, error);
+    const char *group = command->run == act_stat ? command_argument(command->name, argument) : NULL;
+    if (group && *group && !begins_a_command(argument) && !check_group_name(console, group, error))
+        return false;
 
     const bool again = console->screen == SCREEN_HELP && !*argument && !*console->help_topic;
     snprintf(console->help_topic, sizeof console->help_topic, "%s", argument);

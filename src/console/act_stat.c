@@ -84,6 +84,12 @@ static bool unknown_group(struct console *console, const char *name, struct erro
     return error_set(error, "unknown group '%.100s'; the groups are %s", name, names.text);
 }
 
+bool check_group_name(struct console *console, const char *name, struct error *error)
+{
+    return panel_named(name) || find_subject(console, &stat_command()->view, name) ||
+           unknown_group(console, name, error);
+}
+
 static void show_groups(struct console *console, enum change change)
 {
     listing_leave_calls(&console->listing);

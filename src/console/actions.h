@@ -14,6 +14,9 @@ struct sheet_view;
 /* act_stat.c: which groups and views are shown */
 action act_stat, act_stat_none, act_stat_only, act_stat_show, act_stat_hide;
 offering offer_groups;
+
+/* Fails unless `stat NAME` stands for a built-in group, or for one of the program's. */
+bool check_group_name(struct console *console, const char *name, struct error *error);
 bool act_view(struct console *console, const struct command *command, const char *argument, struct error *error);
 void offer_subjects_of(struct console *console, const struct sheet_view *view, struct offers *offers);
 

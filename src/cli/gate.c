@@ -86,7 +86,9 @@ static struct error remedy(const struct finding *finding)
 
 static void print_finding(const struct verdict *verdict, const struct finding *finding, FILE *out, const char *prefix)
 {
-    fprintf(out, "%s%s  %s", prefix, finding->standing == STANDING_OVER ? "OVER" : "ok  ", finding_text(finding).text);
+    static const char *const labels[] = {
+        [STANDING_WITHIN] = "ok", [STANDING_OVER] = "OVER", [STANDING_UNMEASURED] = "n/a"};
+    fprintf(out, "%s%-4s  %s", prefix, labels[finding->standing], finding_text(finding).text);
     if (verdict->processes > 1)
         fprintf(out, ", in %s", finding_process(finding).text);
     fputc('\n', out);
@@ -119,6 +121,14 @@ static void print_summary(const struct verdict *verdict, FILE *out, const char *
     fputc('\n', out);
 }
 
+/* Most programs leave some stats unfed, so a list of all has those as lines, and not as errors. */
+static bool is_listed(const struct finding *finding, bool all)
+{
+    if (finding->standing == STANDING_UNMEASURED)
+        return all && finding->group == DIGEST_STATS;
+    return finding->standing == STANDING_OVER || (all && finding->standing == STANDING_WITHIN);
+}
+
 enum standing gate_tell(struct gate *gate, FILE *out, const char *prefix, bool all)
 {
     struct verdict *verdict = &gate->verdict;
@@ -130,12 +140,12 @@ enum standing gate_tell(struct gate *gate, FILE *out, const char *prefix, bool a
         message("nothing could be compared with the baseline; give two captures of tracked programs");
     size_t troubles = 0;
     for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
-        if (finding->standing <= STANDING_OVER && (all || finding->standing == STANDING_OVER))
+        if (is_listed(finding, all))
             print_finding(verdict, finding, out, prefix);
         else if (finding->standing > STANDING_OVER && troubles++ < MOST_TROUBLES)
             message("%s; %s", finding_text(finding).text, remedy(finding).text);
     }
-    if (troubles == 0 && verdict->unmeasured > 0)
+    if (verdict_standing(verdict) <= STANDING_OVER && verdict->unmeasured > 0)
         fprintf(out, "%snote: in %zu of the processes, resident memory was never measured\n", prefix,
                 verdict->unmeasured);
     print_summary(verdict, out, prefix);

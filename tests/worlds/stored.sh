@@ -72,6 +72,16 @@ test_budgets_and_prometheus_take_the_same_figures() {
     expect_no_match "$(cat metrics)" 'kind="Material"|until="FirstPresented",world="Server"'
 }
 
+test_the_list_of_stats_has_the_unfed_ones_as_lines_and_still_fails() {
+    story | play
+    expect_status 2 llmtop check dead.llmseg --all --budget 'stat:*=0'
+    expect_match "$(cat out)" "^n/a   'stat:world_residency/Lobby/Material.bytes' was never measured$"
+    expect_match "$(cat out)" '^OVER  stat:world_frames/Lobby/Steady.p95 '
+    expect_no_match "$(cat err)" 'never measured'
+    expect_status 2 llmtop check dead.llmseg --budget 'stat:world_residency/Lobby/Material.bytes=1M'
+    expect_words "$(cat err)" 'was never measured'
+}
+
 test_a_wrong_name_and_a_program_without_worlds_are_explained() {
     story | play
     expect_words "$(show 'stat world lobby')" 'Lobby: frames'

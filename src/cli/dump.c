@@ -37,7 +37,7 @@ static const struct option_spec options[] = {
 const struct subcommand dump_subcommand = {
     .name = "dump",
     .usage = "--json TARGET",
-    .summary = "Print one snapshot",
+    .summary = "Print one snapshot as JSON",
     .details = "It is the present one of a live process, and the last one of anything else.\n",
     .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
     .run = dump,

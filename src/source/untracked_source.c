@@ -7,6 +7,7 @@
 #include "sample/procfs.h"
 #include "sample/reconcile.h"
 #include "sample/warnings.h"
+#include "source/assets/assets.h"
 #include "source/bss.h"
 #include "source/kind.h"
 #include "source/liveness.h"
@@ -205,6 +206,19 @@ static bool record_stacks(struct source *source, const char *tag, struct error *
                          : error_set(error, "%s to record stacks", remedy(&self->process).text);
 }
 
+static const struct demand_list *demands(struct source *source)
+{
+    static const struct demand_list none;
+    struct source *tracked = untracked_of(source)->tracked;
+    return tracked ? source_demands(tracked) : &none;
+}
+
+static void take_spans(struct source *source, struct span_list *list)
+{
+    if (untracked_of(source)->tracked)
+        source_take_spans(untracked_of(source)->tracked, list);
+}
+
 static const struct timing *timing(const struct source *source)
 {
     const struct source *tracked = ((const struct untracked_source *)source)->tracked;
@@ -255,7 +269,9 @@ static const struct source_kind untracked_kind = {
     .request_frames = request_frames,
     .record_stacks = record_stacks,
     .code = code,
+    .demands = demands,
     .timing = timing,
+    .take_spans = take_spans,
     .keep_up = keep_up,
     .pass_over = pass_over,
     .switch_stat_group = switch_stat_group,

@@ -43,4 +43,21 @@ test_speedscope_shows_the_scopes() {
     expect_match "$(cat shown)" '^Submit: CreateVertexBuffer .*house_'
 }
 
+test_a_reader_that_came_before_the_tracker_gets_scopes_and_demands() {
+    need llm-demo
+    mkfifo go
+    sh -c 'read -r _ <go; exec llm-demo -LLM' >log &
+    local game=$!
+    on_exit 'jobs -pr | xargs -r kill'
+    llmtop record "$game" -o game.llm --interval 0.1 2>record.log &
+    local recorder=$!
+    wait_until test -s game.llm
+    echo >go
+    wait_until sh -c "llmtop exec game.llm 'stat assets' 2>&1 | grep -q StaleHelmet"
+    kill "$recorder"
+    wait "$recorder"
+    expect_status 0 llmtop trace game.llm -o game.json
+    expect_match "$(cat err)" 'traced [1-9][0-9]* scopes.* [1-9][0-9]* asset demands'
+}
+
 run_tests

@@ -30,8 +30,8 @@ expect_counted() {
     expect_figure "[.losses | to_entries[] | select(.value > 0).key] - [${provoked[$1]:-}]" '[]'
     expect_figure '.warnings | map(select(test("resident memory was not measured") | not)) | length' \
         "$(figure '[.losses[] | select(. > 0)] | length')"
-    expect_between "$(figure .default.Heap.blocks)" 0 $KEPT_BLOCKS "blocks at exit"
-    expect_between "$(figure .default.Heap.bytes)" 0 $KEPT_BYTES "bytes at exit"
+    expect_between "$(figure .default.Heap.blocks)" 0 "$KEPT_BLOCKS" "blocks at exit"
+    expect_between "$(figure .default.Heap.bytes)" 0 "$KEPT_BYTES" "bytes at exit"
 }
 
 check_case() {

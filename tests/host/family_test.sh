@@ -75,7 +75,7 @@ test_a_killed_parent_is_dead_while_its_child_lives() {
     expect_dead_parent
     look
     expect_figure '[.state, .default.Parent]' '["live",null]'
-    expect_tag Before $MIB 1
+    expect_tag Before "$MIB" 1
     expect_tag Child 70 1
     expect_equal "$(llmtop clean)" "Removed 1 segment."
     look

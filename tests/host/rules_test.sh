@@ -108,7 +108,7 @@ test_a_table_that_cannot_grow_costs_records_and_no_allocation() {
     observe rules no_address_space
     expect_between "$(figure .losses.Blocks)" 1 100000 "blocks lost"
     expect_figure '.losses.Blocks + (.default.Starved.blocks // 0)' 100000
-    expect_tag Recovered $MIB 1
+    expect_tag Recovered "$MIB" 1
     expect_warning 'went uncounted'
 }
 

@@ -24,14 +24,14 @@ expect_sets_add_up() {
 
 expect_modules() {
     expect_heap Modules makers "$1" "$2"
-    expect_heap Modules libdepot.so $IN_LIBRARY 1003
+    expect_heap Modules libdepot.so "$IN_LIBRARY" 1003
     expect_mapped Modules makers "$MIB" $((4 * MIB)) 1
     expect_mapped Modules libdepot.so $((6 * MIB)) $((16 * MIB)) 1
     expect_sets_add_up
 }
 
 expect_the_loaders_work() {
-    expect_heap Threads loader $IN_LIBRARY 1003
+    expect_heap Threads loader "$IN_LIBRARY" 1003
     expect_heap Sizes 1K-2K 1500000 1000
     expect_heap Sizes 4M-8M $((15 * MIB)) 3
     expect_mapped Threads loader $((6 * MIB)) $((16 * MIB)) 1

@@ -80,7 +80,7 @@ test_a_recording_ends_with_the_process_and_keeps_its_last_figures() {
     start_probe "$RSS_GAP"
     start_recording
     stop_probe
-    wait $recorder
+    wait "$recorder"
     look_at probe.llm
     expect_figure '[.state, .frames, .default.Heap.bytes]' '["exited",null,null]'
     expect_near .platform.MMIO.peak 30
@@ -99,7 +99,7 @@ test_a_tracker_that_starts_later_takes_over() {
     tell_probe start
     wait_until recording_has ".default.Late.bytes == $MIB and any(.sets.Functions[]?; .bytes == $MIB)"
     stop_probe
-    wait $recorder
+    wait "$recorder"
 }
 
 test_a_kernel_thread_is_refused() {

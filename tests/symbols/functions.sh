@@ -110,10 +110,10 @@ test_a_program_with_frame_pointers_has_whole_stacks() {
 
 test_flamegraph_pl_renders_them() {
     need perl
-    [ -f $flamegraph ] || need flamegraph.pl
+    [ -f "$flamegraph" ] || need flamegraph.pl
     save a.llm shop medium direct
     printf 'function keep_direct = a;b 7\n' >rules
-    llmtop stacks a.llm --rules rules 2>said | perl $flamegraph --countname bytes >graph.svg 2>complaints
+    llmtop stacks a.llm --rules rules 2>said | perl "$flamegraph" --countname bytes >graph.svg 2>complaints
     expect_equal "$(cat complaints)" ""
     expect_match "$(cat said)" 'estimated from samples'
     expect_match "$(cat graph.svg)" '<title>keep_medium \(6,000,000 bytes'

@@ -59,7 +59,7 @@ test_blocks_reported_by_hand_count() {
     expect_tag Scoped 5000 1
     expect_figure '.platform["External/Graphics/Textures"] | [.kind, .bytes, .peak, .blocks]' \
         "[\"info\",$((6 << 30)),$((9 << 30)),2]"
-    expect_between "$(figure .platform.TrackedTotal.bytes)" $MIB $((16 * MIB))
+    expect_between "$(figure .platform.TrackedTotal.bytes)" "$MIB" $((16 * MIB))
     expect_losses '{}'
 }
 

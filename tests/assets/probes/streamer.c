@@ -19,6 +19,14 @@ static int64_t number(size_t word)
     return words[word] ? strtoll(words[word], NULL, 10) : 0;
 }
 
+static int64_t positive(size_t word)
+{
+    const int64_t value = number(word);
+    if (value <= 0)
+        abort();
+    return value;
+}
+
 /* ASSET [WORLD [GENERATION [REVISION TARGET [ID]]]] */
 static void begin(void)
 {
@@ -65,7 +73,7 @@ static void commit(void)
 static void allocate(void)
 {
     LLM_SCOPE_DEMAND(current);
-    kept = malloc((size_t)number(1));
+    kept = malloc((size_t)positive(1));
 }
 
 /* MILLISECONDS */
@@ -89,7 +97,7 @@ static void live_through(uint64_t id, llm_asset_state last)
 static void flood(void)
 {
     for (int64_t id = 1; id <= number(1); id++)
-        live_through((uint64_t)id, id % number(2) == 0 ? LLM_ASSET_RESIDENT : LLM_ASSET_FIRST_PRESENTED);
+        live_through((uint64_t)id, id % positive(2) == 0 ? LLM_ASSET_RESIDENT : LLM_ASSET_FIRST_PRESENTED);
 }
 
 static void *churn_for_ever(void *unused)

@@ -375,13 +375,13 @@ START_TEST(a_slow_measurement_keeps_no_console_waiting)
     write_file("proc/status", "VmRSS: 7000 kB\n");
     while (!measure_if_due(&meter))
         usleep(1000);
+    unlink(path_of("proc/status")); /* left behind by a failure, it would hold up the tests that follow */
     ck_assert_int_eq(meter.latest.figures[FIGURE_RSS].bytes, 32 * MIB - 4 * KIB);
     ck_assert_int_eq(meter.latest.figures[FIGURE_ALLOCATOR].bytes, _i ? 8 * MIB + 448 * KIB : 192 * KIB);
     ck_assert_int_ge(meter.cost, meter.errand.cost);
 
     meter_allow_errands(false);
     meter_free(&meter);
-    unlink(path_of("proc/status"));
 }
 END_TEST
 

@@ -114,6 +114,9 @@ is_among() {
 
 run_tests() {
     local name folder passed=0 failed=0 skipped=0
+    for name in ${CI:+${ONLY:-}}; do
+        declare -F "test_${name#test_}" >/dev/null || fail "ONLY names '$name', which is no test"
+    done
     for name in $(compgen -A function test_); do
         is_among "$name" "${ONLY:-$name}" || continue
         ! is_among "$name" "${EXCEPT:-}" || continue

@@ -43,12 +43,12 @@ void llm_report_move(llm_kind kind, const void *from, const void *to)
     }
 }
 
-static bool takes_pages(const void *start, size_t size)
+static bool takes_pages(uintptr_t start, size_t size)
 {
     if (!start || size == 0 || !tracker_is_on())
         return false;
-    const bool valid = (uintptr_t)start % os_page_size() == 0 && size <= MAX_REPORTED_SIZE &&
-                       (uintptr_t)start + size + os_page_size() > (uintptr_t)start;
+    const bool valid =
+        start % os_page_size() == 0 && size <= MAX_REPORTED_SIZE && start + size + os_page_size() > start;
     if (!valid)
         losses_count(WIRE_LOSS_BAD_CALLS);
     return valid;
@@ -56,13 +56,13 @@ static bool takes_pages(const void *start, size_t size)
 
 void llm_report_map(const void *start, size_t size)
 {
-    if (takes_pages(start, size))
+    if (takes_pages((uintptr_t)start, size))
         mappings_add(start, size, false, CALLER_FRAME());
 }
 
 void llm_report_unmap(const void *start, size_t size)
 {
-    if (takes_pages(start, size))
+    if (takes_pages((uintptr_t)start, size))
         ranges_remove(start, size, ranges_ticket());
 }
 

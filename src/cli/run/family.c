@@ -7,8 +7,9 @@
 
 #include <stdio.h>
 
-/* Measuring takes one part in MEASURE_SHARE of a processor at most, and may save up for MEASURE_SAVINGS. */
-enum { MEASURE_SHARE = 50 };
+/* Measuring takes one part in so many of a processor at most, and may save up for MEASURE_SAVINGS. It takes more where
+ * budgets rest on the peaks that it finds. */
+enum { MEASURE_SHARE = 200, MEASURE_SHARE_IF_OBSERVED = 50 };
 #define MEASURE_SAVINGS SECOND
 #define MEASURE_PERIOD SECOND
 #define SLOW_MEASUREMENT (10 * MILLISECOND)
@@ -218,7 +219,8 @@ void family_measure(struct family *family)
         measure(member);
         if (family->observer.measured)
             family->observer.measured(family->observer.context, member);
-        family->rested_from += (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * MEASURE_SHARE;
+        const int64_t share = family->observer.measured ? MEASURE_SHARE_IF_OBSERVED : MEASURE_SHARE;
+        family->rested_from += (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * share;
 
         /* A young process is measured whenever its age has doubled, so a short one gets figures too. */
         const int64_t age = now > member->began ? now - member->began : 0;

@@ -23,14 +23,30 @@ struct varint_reader {
     bool failed;
 };
 
+static inline int64_t varint_accept(struct varint_reader *reader, unsigned size, uint64_t bits)
+{
+    reader->at += size;
+    return (int64_t)(bits >> 1 ^ (bits & 1 ? UINT64_MAX : 0));
+}
+
 static inline int64_t varint_get(struct varint_reader *reader)
 {
+    /* Most numbers are short and far from the end, and these need no check for each byte. */
+    const uint8_t *at = reader->at;
+    if (!reader->failed && reader->end - at >= 3) {
+        if (at[0] < 0x80)
+            return varint_accept(reader, 1, at[0]);
+        if (at[1] < 0x80)
+            return varint_accept(reader, 2, (at[0] & 0x7fU) | (uint64_t)at[1] << 7);
+        if (at[2] < 0x80)
+            return varint_accept(reader, 3, (at[0] & 0x7fU) | (at[1] & 0x7fU) << 7 | (uint64_t)at[2] << 14);
+    }
     uint64_t bits = 0;
     for (unsigned shift = 0; !reader->failed && shift < 64 && reader->at < reader->end; shift += 7) {
         const uint8_t byte = *reader->at++;
         bits |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
-            return (int64_t)(bits >> 1 ^ (bits & 1 ? UINT64_MAX : 0));
+            return varint_accept(reader, 0, bits);
     }
     reader->failed = true;
     return 0;

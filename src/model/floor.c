@@ -92,6 +92,29 @@ static void widen(struct floor_scale *scale, double low, double high, double dou
     scale->doubt = higher(scale->doubt, doubt);
 }
 
+/* Closes the open window and those before `window`, in which the latest value held. */
+static void close_windows(struct floor_scale *scale, int64_t window, double latest)
+{
+    for (int closed = 0; scale->window < window && closed <= FLOOR_RISES + 1; closed++) {
+        close_window(scale);
+        open_window(scale, scale->window + 1, latest);
+    }
+}
+
+/* Where values come more slowly than windows, a rise is followed by a level window, so there is no run to judge. */
+static bool is_too_fine(const struct floor_scale *scale, int64_t window, double latest)
+{
+    return window - scale->window == 2 && scale->rises == 0 && scale->low == latest;
+}
+
+static void close_level_pair(struct floor_scale *scale)
+{
+    scale->closed += 2;
+    scale->floors[place(scale, 1)] = scale->floors[place(scale, 0)] = scale->low;
+    scale->swings[place(scale, 1)] = (float)higher(scale->high - scale->low, scale->doubt);
+    scale->swings[place(scale, 0)] = 0;
+}
+
 void floor_add(struct floor *floor, int64_t time, double value, double doubt)
 {
     struct floor_scale *const end = floor->scales + FLOOR_SCALES;
@@ -106,10 +129,10 @@ void floor_add(struct floor *floor, int64_t time, double value, double doubt)
     for (struct floor_scale *scale = floor->scales; scale < end && scale->window < window; scale++, window >>= 2) {
         if (scale + 1 < end)
             widen(scale + 1, scale->low, scale->high, scale->doubt);
-        for (int closed = 0; scale->window < window && closed <= FLOOR_RISES + 1; closed++) {
-            close_window(scale);
-            open_window(scale, scale->window + 1, floor->latest);
-        }
+        if (is_too_fine(scale, window, floor->latest))
+            close_level_pair(scale);
+        else
+            close_windows(scale, window, floor->latest);
         open_window(scale, window, value);
     }
     widen(floor->scales, value, value, doubt);

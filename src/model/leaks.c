@@ -99,20 +99,17 @@ static bool prune(struct leaks *leaks)
     return whole;
 }
 
-/* The pointer holds until the next call. */
-static struct suspect *find_suspect(struct inquiry *inquiry, const char *name, const char *suffix, bool add)
+static char letter_of(const struct inquiry *inquiry)
+{
+    return (char)('a' + inquiry->id);
+}
+
+static struct suspect *look_up(struct inquiry *inquiry, const char *name, const char *suffix, bool add)
 {
     struct leaks *leaks = inquiry->leaks;
-    const char letter = (char)('a' + inquiry->id);
-    /* Rows seldom move from one moment to the next, so trying them in order saves hashing the name. */
-    size_t at = leaks->next < leaks->index.count ? leaks->next : 0;
-    const char *likely = at < leaks->index.count && !*suffix ? leaks->suspects[at].key : "";
-    if (likely[0] == letter && strcmp(likely + 1, name) == 0) {
-        leaks->next = at + 1;
-        return &leaks->suspects[at];
-    }
+    size_t at;
     char key[KEY_SIZE];
-    key[0] = letter;
+    key[0] = letter_of(inquiry);
     stpcpy(mempcpy(key + 1, name, strnlen(name, sizeof key - 2 - strlen(suffix))), suffix);
     if (name_map_get(&leaks->index, key, &at)) {
         leaks->next = at + 1;
@@ -123,6 +120,19 @@ static struct suspect *find_suspect(struct inquiry *inquiry, const char *name, c
     struct suspect *suspect = add_suspect(leaks, key);
     inquiry->out_of_memory |= !suspect;
     return suspect;
+}
+
+/* The pointer holds until the next call. Rows seldom move from one moment to the next, so trying them in order saves
+ * hashing the name. */
+static inline struct suspect *find_suspect(struct inquiry *inquiry, const char *name, const char *suffix, bool add)
+{
+    struct leaks *leaks = inquiry->leaks;
+    const size_t at = leaks->next < leaks->index.count ? leaks->next : 0;
+    const char *likely = at < leaks->index.count && !*suffix ? leaks->suspects[at].key : NULL;
+    if (!likely || likely[0] != letter_of(inquiry) || strcmp(likely + 1, name) != 0)
+        return look_up(inquiry, name, suffix, add);
+    leaks->next = at + 1;
+    return &leaks->suspects[at];
 }
 
 static void follow(const struct inquiry *inquiry, struct suspect *suspect, double bytes, double doubt)
@@ -203,13 +213,27 @@ static bool is_named(const struct row *row, const char *name)
 }
 
 /* Default's Mappings and Platform's other rows repeat what is judged elsewhere. */
-static bool is_judged(const struct inquiry *inquiry, const struct row *row)
+static inline bool is_judged(const struct inquiry *inquiry, const struct row *row)
 {
     if (row->bytes == UNAVAILABLE)
         return false;
     if (inquiry->id == GROUP_PLATFORM)
         return row->kind == ROW_TAG || strncmp(row->name, "External", strlen("External")) == 0;
     return row->kind != ROW_INFO && !is_named(row, "Mappings") && !is_named(row, "TrackedTotal");
+}
+
+/* NULL for a row that is not followed. */
+static inline struct suspect *follow_row(struct inquiry *inquiry, const struct row *row, double bytes, double doubt)
+{
+    struct suspect *suspect =
+        is_judged(inquiry, row) ? find_suspect(inquiry, row->name, "", bytes >= LEAST_SIZE) : NULL;
+    if (!suspect)
+        return NULL;
+    if (suspect->estimate != row->estimate && !origin_is_earlier(row->name))
+        *suspect = (struct suspect){.key = suspect->key, .estimate = row->estimate};
+    suspect->split = false;
+    follow(inquiry, suspect, bytes, doubt);
+    return suspect;
 }
 
 static void judge(struct inquiry *inquiry, size_t i)
@@ -222,14 +246,11 @@ static void judge(struct inquiry *inquiry, size_t i)
     if (suspect)
         follow(inquiry, suspect, verdict->earlier, 0);
 
-    suspect = is_judged(inquiry, row) ? find_suspect(inquiry, row->name, "", verdict->bytes >= LEAST_SIZE) : NULL;
+    suspect = follow_row(inquiry, row, verdict->bytes, verdict->doubt);
     if (!suspect)
         return;
-    if (suspect->estimate != row->estimate && !origin_is_earlier(row->name))
-        *suspect = (struct suspect){.key = suspect->key, .estimate = row->estimate};
     const uint32_t tag = tag_above(inquiry, i);
     suspect->split = tag != NO_PARENT && inquiry->verdicts[tag].earlier > 0;
-    follow(inquiry, suspect, verdict->bytes, verdict->doubt);
 
     struct growth growth;
     const bool exact = inquiry->id == GROUP_DEFAULT && row->kind == ROW_TAG;
@@ -333,6 +354,13 @@ static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum gro
                               .leaks = leaks,
                               .id = id,
                               .group = &moment->groups[id]};
+    if (!judging && !inquiry.has_code) { /* each row stands for itself, so there is nothing to weigh */
+        for (size_t i = 0; i < inquiry.group->count; i++) {
+            const struct row *row = &inquiry.group->rows[i];
+            follow_row(&inquiry, row, (double)row->bytes, doubt_of(row));
+        }
+        return !inquiry.out_of_memory;
+    }
     inquiry.verdicts = calloc(inquiry.group->count + 1, sizeof *inquiry.verdicts);
     if (!inquiry.verdicts)
         return false;

@@ -57,7 +57,7 @@ const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t le
 struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind)
 {
     struct group *owner = &snapshot->groups[group];
-    if (!MEM_RESERVE(owner->rows, owner->capacity, owner->count + 1)) {
+    if (owner->count == owner->capacity && !MEM_RESERVE(owner->rows, owner->capacity, owner->count + 1)) {
         snapshot->out_of_memory = true;
         return NULL;
     }

@@ -22,6 +22,7 @@ struct csv_player {
     struct standing *standings;
     uint32_t *shown; /* nodes, each after its parent and its summary group */
     size_t shown_count;
+    size_t widths[GROUP_COUNT]; /* of each page in the latest step: its record's entries plus one, or 0 for no record */
 };
 
 size_t csv_place_size(const struct csv_book *book)
@@ -81,7 +82,7 @@ static int64_t minus(int64_t a, int64_t b)
     return b == UNAVAILABLE ? UNAVAILABLE : plus(a, -b);
 }
 
-static struct standing *enter(struct csv_player *player, uint32_t id);
+__attribute__((noinline)) static struct standing *enter(struct csv_player *player, uint32_t id);
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has slashes */
 static inline struct standing *reach(struct csv_player *player, uint32_t id)
@@ -106,7 +107,7 @@ static struct standing *enter(struct csv_player *player, uint32_t id)
     return standing;
 }
 
-static void give(struct csv_player *player, uint32_t id, int64_t bytes, int64_t peak, int64_t blocks)
+static inline void give(struct csv_player *player, uint32_t id, int64_t bytes, int64_t peak, int64_t blocks)
 {
     if (id == NO_NODE)
         return;
@@ -117,19 +118,51 @@ static void give(struct csv_player *player, uint32_t id, int64_t bytes, int64_t 
     standing->blocks = blocks;
 }
 
+/* The page's record for the next moment, or NULL. */
+static const struct csv_record *next_record(const struct csv_player *player, size_t index)
+{
+    const struct csv_page *page = &player->book->pages[index];
+    const size_t next = player->place->records[index];
+    const bool has_row = next < page->table->record_count && csv_page_moment(page, next) == player->place->moment;
+    return has_row ? &page->table->records[next] : NULL;
+}
+
+/* In the engine's format, records of the same widths show the same nodes in the same order. */
+static void begin_step(struct csv_player *player)
+{
+    bool same = player->step > 0;
+    for (size_t i = 0; i < player->book->page_count; i++) {
+        const struct csv_record *record = next_record(player, i);
+        const size_t width = record ? record->count + 1 : 0;
+        same &= width == player->widths[i] && !player->book->pages[i].table->is_long;
+        player->widths[i] = width;
+    }
+    if (!same) {
+        player->step++;
+        player->shown_count = 0;
+    }
+    for (size_t i = 0; i < player->shown_count; i++) {
+        struct standing *standing = &player->standings[player->shown[i]];
+        standing->part_bytes = standing->part_blocks = 0;
+        standing->peak = UNAVAILABLE;
+    }
+}
+
 /* A tag is zero until it has a cell. Where the file has no row, a set is off and other groups are unavailable. */
 static void read_page(struct csv_player *player, size_t index)
 {
     const struct csv_book *book = player->book;
     const struct csv_page *page = &book->pages[index];
     const struct csv_table *table = page->table;
-    size_t *next = &player->place->records[index];
-    const bool has_row = *next < table->record_count && csv_page_moment(page, *next) == player->place->moment;
-    const struct csv_record record = has_row ? table->records[(*next)++] : (struct csv_record){0};
+    const struct csv_record *next = next_record(player, index);
+    const bool has_row = next != NULL;
+    const struct csv_record record = has_row ? *next : (struct csv_record){0};
+    player->place->records[index] += has_row;
 
     int64_t *values = player->place->figures + book->outline.count + page->first_value;
-    for (size_t i = 0, offset = record.offset; i < record.count; i++) {
-        const size_t series = csv_table_take_entry(table, &offset, i, values);
+    struct varint_reader packed = {.at = table->packed + record.offset, .end = table->packed + table->packed_size};
+    for (size_t i = 0; i < record.count; i++) {
+        const size_t series = csv_table_take_entry(table, &packed, i, values);
         const int64_t *fields = values + series * CSV_FIELD_COUNT;
         give(player, page->nodes[series], fields[CSV_BYTES], table->is_long ? fields[CSV_PEAK] : UNAVAILABLE,
              table->is_long ? fields[CSV_BLOCKS] : UNAVAILABLE);
@@ -178,10 +211,9 @@ static void settle(struct csv_player *player, uint32_t id)
         standings[node->summary].peak = standing->peak;
 }
 
-void csv_player_step(struct csv_player *player)
+__attribute__((flatten)) void csv_player_step(struct csv_player *player)
 {
-    player->step++;
-    player->shown_count = 0;
+    begin_step(player);
     for (size_t i = 0; i < player->book->page_count; i++)
         read_page(player, i);
     for (size_t i = player->shown_count; i-- > 0;)

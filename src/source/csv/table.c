@@ -2,8 +2,6 @@
 
 #include "base/mem.h"
 #include "base/text_mend.h"
-#include "base/varint.h"
-#include "wire/recording.h"
 #include "wire/stats_csv.h"
 
 #include <errno.h>
@@ -197,17 +195,6 @@ bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t *
     table->records[table->record_count - 1].count++;
     table->entry_count++;
     return true;
-}
-
-size_t csv_table_take_entry(const struct csv_table *table, size_t *offset, size_t index, int64_t *values)
-{
-    struct varint_reader reader = {.at = table->packed + *offset, .end = table->packed + table->packed_size};
-    const size_t series = table->is_long ? (size_t)varint_get(&reader) : index;
-    values += series * CSV_FIELD_COUNT;
-    for (size_t field = 0; field < field_count(table); field++)
-        values[field] = recording_sum(values[field], varint_get(&reader));
-    *offset = (size_t)(reader.at - table->packed);
-    return series;
 }
 
 void csv_table_warn(struct csv_table *table, int64_t line, const char *format, ...)

@@ -3,7 +3,9 @@
 #ifndef SOURCE_CSV_TABLE_H
 #define SOURCE_CSV_TABLE_H
 
+#include "base/varint.h"
 #include "source/csv/names.h"
+#include "wire/recording.h"
 
 enum csv_field { CSV_BYTES, CSV_PEAK, CSV_BLOCKS, CSV_FIELD_COUNT };
 
@@ -58,9 +60,18 @@ void csv_table_close(struct csv_table *table);
 /* Reads the rows, of which there may be none. */
 bool csv_table_read(struct csv_table *table, struct error *error);
 
-/* Takes the entry at `offset`, the `index`-th of its record, and applies it to `values`, which begin as zeros and hold
- * CSV_FIELD_COUNT for each series. Returns its series. */
-size_t csv_table_take_entry(const struct csv_table *table, size_t *offset, size_t index, int64_t *values);
+/* Takes the next entry from `packed`, the `index`-th of its record, and applies it to `values`, which begin as zeros
+ * and hold CSV_FIELD_COUNT for each series. Returns its series. */
+static inline size_t csv_table_take_entry(const struct csv_table *table, struct varint_reader *packed, size_t index,
+                                          int64_t *values)
+{
+    const size_t series = table->is_long ? (size_t)varint_get(packed) : index;
+    const size_t count = table->is_long ? CSV_FIELD_COUNT : 1;
+    values += series * CSV_FIELD_COUNT;
+    for (size_t field = 0; field < count; field++)
+        values[field] = recording_sum(values[field], varint_get(packed));
+    return series;
+}
 
 /* The rest is for the two formats' readers. What returns bool here fails only when out of memory. */
 bool csv_table_add_series(struct csv_table *table, enum group_id group, const char *name);

@@ -81,9 +81,12 @@ static bool take_names(struct decoder *decoder, struct decoded_group *group, str
         return false;
     if (!MEM_RESERVE(group->rows, group->row_capacity, group->row_count + count))
         return no_memory(decoder);
-    for (size_t i = 0; i < count; i++)
-        if (!pool_string(decoder, reader, &group->rows[group->row_count++].name))
+    for (size_t i = 0; i < count; i++) {
+        struct decoded_row *row = &group->rows[group->row_count++];
+        if (!pool_string(decoder, reader, &row->name))
             return false;
+        row->length = strlen(row->name);
+    }
     return !reader->failed;
 }
 
@@ -109,18 +112,27 @@ static bool take_order(struct decoder *decoder, struct decoded_group *group, str
     return !reader->failed;
 }
 
-static bool take_changes(const struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+/* Most of a file's bytes pass through here, so all is inlined and the reader is a copy that can stay in registers. */
+__attribute__((flatten)) static bool take_changes(const struct decoder *decoder, struct decoded_group *group,
+                                                  struct varint_reader reader)
 {
-    for (size_t number = 0; has_more(reader);) {
-        number = get_changed(reader, number, group->row_count);
-        if (reader->failed)
+    static const uint8_t next_rows_bytes[] = {2, 2}; /* the commonest change: a step of 1 and a mask of 1, as varints */
+    for (size_t number = 0; has_more(&reader);) {
+        if (reader.end - reader.at > 2 && memcmp(reader.at, next_rows_bytes, 2) == 0 && number + 1 < group->row_count) {
+            int64_t *bytes = &group->rows[++number].fields[FIELD_BYTES];
+            reader.at += 2;
+            *bytes = recording_sum(*bytes, varint_get(&reader));
+            continue;
+        }
+        number = get_changed(&reader, number, group->row_count);
+        if (reader.failed)
             return false;
         int64_t *fields = group->rows[number].fields;
-        get_differences(reader, fields, FIELD_COUNT);
+        get_differences(&reader, fields, FIELD_COUNT);
         if ((uint64_t)fields[FIELD_KIND] > ROW_INFO || (uint64_t)fields[FIELD_SUMMARY] > decoder->texts.count)
             return false;
     }
-    return !reader->failed;
+    return !reader.failed;
 }
 
 static bool take_group(struct decoder *decoder, struct varint_reader *reader)
@@ -132,7 +144,7 @@ static bool take_group(struct decoder *decoder, struct varint_reader *reader)
         struct decoded_group *group = &decoder->groups[id];
         group->on = true;
         return take_names(decoder, group, reader) && take_order(decoder, group, reader) &&
-               take_changes(decoder, group, reader);
+               take_changes(decoder, group, *reader);
     }
     return !reader->failed;
 }
@@ -188,21 +200,35 @@ bool decode_mark(struct varint_reader content, struct mark *mark)
     return !content.failed;
 }
 
+/* What a row mostly shares with the one before, and so need not be measured or copied again. */
+struct neighbour {
+    size_t parent, parent_length;
+    int64_t summary;
+    const char *summary_text;
+};
+
 /* Views cut a parent's name off the front of its child's, so a parent that does not fit is left out. */
-static uint32_t find_parent(const struct group *group, size_t child, int64_t rows_back)
+static uint32_t find_parent(const struct group *group, const struct decoded_row *from, struct neighbour *last)
 {
+    const size_t child = group->count - 1;
+    const int64_t rows_back = from->fields[FIELD_PARENT];
     if (rows_back <= 0 || (uint64_t)rows_back > child)
         return NO_PARENT;
-    const size_t parent = child - (size_t)rows_back, length = strlen(group->rows[parent].name);
-    const char *name = group->rows[child].name;
-    return strncmp(name, group->rows[parent].name, length) == 0 && name[length] == '/' ? (uint32_t)parent : NO_PARENT;
+    const size_t parent = child - (size_t)rows_back;
+    if (parent != last->parent) {
+        last->parent = parent;
+        last->parent_length = strlen(group->rows[parent].name);
+    }
+    const size_t length = last->parent_length;
+    const bool fits =
+        length < from->length && from->name[length] == '/' && memcmp(from->name, group->rows[parent].name, length) == 0;
+    return fits ? (uint32_t)parent : NO_PARENT;
 }
 
-static void add_row(const struct decoder *decoder, const struct decoded_row *from, struct snapshot *snapshot,
-                    enum group_id id)
+static void add_row(const struct decoder *decoder, const struct decoded_row *from, const char *name,
+                    struct snapshot *snapshot, enum group_id id, struct neighbour *last)
 {
     const int64_t *fields = from->fields;
-    const char *name = keep(snapshot, from->name);
     struct row *row = snapshot_add_row(snapshot, id, name, (enum row_kind)fields[FIELD_KIND]);
     if (!row)
         return;
@@ -212,10 +238,32 @@ static void add_row(const struct decoder *decoder, const struct decoded_row *fro
     row->reserved = fields[FIELD_RESERVED];
     row->allocated = fields[FIELD_ALLOCATED];
     row->error = fields[FIELD_ERROR];
-    row->parent = find_parent(&snapshot->groups[id], snapshot->groups[id].count - 1, fields[FIELD_PARENT]);
+    row->parent = find_parent(&snapshot->groups[id], from, last);
     row->estimate = fields[FIELD_ESTIMATE] != 0;
-    if (fields[FIELD_SUMMARY] > 0)
-        row->summary = keep(snapshot, decoder->texts.items[fields[FIELD_SUMMARY] - 1]);
+    if (fields[FIELD_SUMMARY] != last->summary) {
+        last->summary = fields[FIELD_SUMMARY];
+        last->summary_text = last->summary > 0 ? keep(snapshot, decoder->texts.items[last->summary - 1]) : NULL;
+    }
+    row->summary = last->summary_text;
+}
+
+/* Names that lie end to end in the pool, as most do, are copied as one text. */
+static void add_run(const struct decoder *decoder, const struct decoded_run *run, struct snapshot *snapshot,
+                    enum group_id id)
+{
+    const struct decoded_row *rows = decoder->groups[id].rows;
+    struct neighbour last = {.parent = SIZE_MAX};
+    for (size_t i = run->first, end = i + run->length; i < end;) {
+        const char *names = rows[i].name;
+        size_t until = i, size = 0;
+        while (until < end && rows[until].name == names + size)
+            size += rows[until++].length + 1;
+        const char *copy = snapshot_text(snapshot, names, size - 1);
+        if (snapshot->out_of_memory)
+            return;
+        for (; i < until; i++)
+            add_row(decoder, &rows[i], copy + (rows[i].name - names), snapshot, id, &last);
+    }
 }
 
 bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
@@ -234,8 +282,7 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
         const struct decoded_group *group = &decoder->groups[id];
         snapshot->groups[id].on = group->on;
         for (size_t run = 0; group->on && run < group->run_count; run++)
-            for (size_t i = 0; i < group->runs[run].length; i++)
-                add_row(decoder, &group->rows[group->runs[run].first + i], snapshot, id);
+            add_run(decoder, &group->runs[run], snapshot, id);
     }
     code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
     sheet_decoder_add(&decoder->sheets, &decoder->texts, &snapshot->sheets);

@@ -9,6 +9,7 @@
 
 struct decoded_row {
     const char *name;
+    size_t length;
     int64_t fields[FIELD_COUNT];
 };
 

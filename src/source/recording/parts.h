@@ -75,10 +75,10 @@ static inline size_t get_changed(struct varint_reader *reader, size_t previous, 
 /* The mask and the differences that follow it. */
 static inline void get_differences(struct varint_reader *reader, int64_t *fields, size_t field_count)
 {
-    const size_t mask = get_below(reader, (size_t)1 << field_count);
-    for (size_t field = 0; mask >> field != 0; field++)
-        if (mask >> field & 1)
-            fields[field] = recording_sum(fields[field], varint_get(reader));
+    for (size_t mask = get_below(reader, (size_t)1 << field_count); mask != 0; mask &= mask - 1) {
+        int64_t *field = &fields[__builtin_ctzll(mask)];
+        *field = recording_sum(*field, varint_get(reader));
+    }
 }
 
 #endif

@@ -32,7 +32,6 @@ struct reading {
 
     struct csv_row row;
     int last_ending;
-    bool between_rows; /* the parser holds nothing back */
     struct csv_cell *cells;
     size_t cell_capacity;
     char *text; /* of the row's cells, one after the other */
@@ -89,23 +88,17 @@ static char find_separator(const char *text, size_t size)
     return separators[2 * lines[rival] > lines[COMMA] ? rival : COMMA];
 }
 
-static struct csv_cell trim(const char *text, size_t length)
-{
-    for (; length > 0 && *text == ' '; length--)
-        text++;
-    while (length > 0 && text[length - 1] == ' ')
-        length--;
-    return (struct csv_cell){text, length};
-}
-
 static void take_cell(void *cell, size_t length, void *context)
 {
     struct reading *reading = context;
     struct csv_row *row = &reading->row;
     if (reading->step != CSV_GO_ON)
         return;
-    const struct csv_cell trimmed = trim(cell, length);
-    length = trimmed.length;
+    const char *text = cell;
+    for (; length > 0 && *text == ' '; length--)
+        text++;
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
     if (row->count == CSV_MAX_COLUMNS + SPARE_CELLS) {
         reading->step = csv_refuse_width(reading->file, row->line, reading->error);
         return;
@@ -118,7 +111,7 @@ static void take_cell(void *cell, size_t length, void *context)
     }
     reading->cells[row->count++].length = length;
     if (length > 0) {
-        memcpy(reading->text + reading->text_size, trimmed.text, length);
+        memcpy(reading->text + reading->text_size, text, length);
         reading->text_size += length;
         row->filled = row->count;
     }
@@ -154,58 +147,7 @@ static void end_row(int ending, void *context)
     const bool ends_crlf = ending == '\n' && reading->last_ending == '\r' && row->count == 0;
     row->line += !ends_crlf + count_line_feeds(reading->text, reading->text_size);
     reading->last_ending = ending;
-    reading->between_rows = true;
     row->count = row->filled = reading->text_size = 0;
-}
-
-/* Takes a line that needs nothing but cutting at its separators, as nearly all do, without the parser's two copies of
- * each cell. `end` is its line feed. False leaves it to the parser. */
-static bool take_plain_line(struct reading *reading, const char *line, const char *end)
-{
-    struct csv_row row = reading->row;
-    end -= end > line && end[-1] == '\r';
-    const size_t size = (size_t)(end - line);
-    if (!reading->between_rows || !memchr(line, row.separator, size) || memchr(line, '"', size) ||
-        memchr(line, '\r', size) || (row.separator != '\t' && memchr(line, '\t', size)))
-        return false;
-    for (const char *at = line; at <= end; at++) {
-        if (row.count == reading->cell_capacity || row.count == CSV_MAX_COLUMNS)
-            return false;
-        const char *text = at;
-        while (at < end && *at != row.separator)
-            at++;
-        const struct csv_cell cell = trim(text, (size_t)(at - text));
-        reading->cells[row.count++] = cell;
-        row.filled = cell.length > 0 ? row.count : row.filled;
-    }
-    row.cells = reading->cells;
-    row.unfinished = false;
-    reading->step = reading->take(reading->context, &row);
-    reading->row.line++;
-    reading->last_ending = '\n';
-    return true;
-}
-
-static void feed(struct reading *reading, struct csv_parser *parser, const char *text, size_t size)
-{
-    reading->between_rows = false;
-    if (csv_parse(parser, text, size, take_cell, end_row, reading) != size && reading->step == CSV_GO_ON)
-        reading->step = csv_refuse(reading->file, reading->row.line, reading->error,
-                                   "a cell has no end; look for a quote that is never closed");
-}
-
-static void take_piece(struct reading *reading, struct csv_parser *parser, struct csv_cell piece)
-{
-    const char *line = piece.text, *const end = line + piece.length;
-    for (const char *next; reading->step == CSV_GO_ON && (next = memchr(line, '\n', (size_t)(end - line)));
-         line = next + 1) {
-        if (take_plain_line(reading, line, next))
-            continue;
-        feed(reading, parser, line, (size_t)(next - line));
-        feed(reading, parser, next, 1); /* by itself, to see whether it ends a row */
-    }
-    if (line < end)
-        feed(reading, parser, line, (size_t)(end - line));
 }
 
 /* Gives the next piece as UTF-8, which is empty at the end of the file. */
@@ -270,7 +212,10 @@ static void parse(struct reading *reading, struct csv_parser *parser)
             reading->row.separator = find_separator(piece.text, piece.length);
             csv_set_delim(parser, (unsigned char)reading->row.separator);
         }
-        take_piece(reading, parser, piece);
+        if (csv_parse(parser, piece.text, piece.length, take_cell, end_row, reading) != piece.length &&
+            reading->step == CSV_GO_ON)
+            reading->step = csv_refuse(file, reading->row.line, reading->error,
+                                       "a cell has no end; look for a quote that is never closed");
         if (file->progress)
             file->progress(file->name, (double)offset / (double)file->size);
     }

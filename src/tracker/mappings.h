@@ -1,5 +1,5 @@
-/* The mappings that the hooks see or the program reports: who is charged for each. Call these only while tracker_is_on. They are safe in a
- * signal handler. */
+/* The mappings that the hooks see or the program reports: who is charged for each. Call these only while tracker_is_on.
+ * They are safe in a signal handler. */
 #ifndef TRACKER_MAPPINGS_H
 #define TRACKER_MAPPINGS_H
 

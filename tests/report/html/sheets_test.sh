@@ -65,7 +65,7 @@ await page.click('[data-sheet=group] > .more');
 assert.deepEqual(await headings(), all);
 
 await page.click('.buttons button', '__proto__');
-assert.match(await page.text('[data-sheet=group_counters] tbody tr'), /^Pool .*3.00 MiB/);
+assert.match(await page.text('[data-sheet=group_counters] tbody tr'), /^Pool 6.00 MiB 9.00 MiB/);
 END
 }
 

@@ -56,7 +56,8 @@ static bool redirect(int from, int to)
     return from < 0 || dup2(from, to) == to;
 }
 
-/* Runs in the child, and returns only on failure. posix_spawn could not hand on an ignored SIGCHLD. */
+/* Runs in the child, on our memory, so it must change none; nor is any signal handled yet. Returns only on failure.
+ * posix_spawn could not hand on an ignored SIGCHLD. */
 static void become_program(const struct program_setup *setup)
 {
     if (setup->own_session && setsid() < 0)
@@ -69,18 +70,21 @@ static void become_program(const struct program_setup *setup)
     execvp(setup->words[0], setup->words);
 }
 
-/* Returns 0 or an errno value, which comes through a pipe that a successful exec closes. */
+/* Returns 0 or an errno value. That comes through a pipe that a successful exec closes, since under an emulator vfork
+ * is a fork. A real fork would copy the mappings of a dozen libraries for exec to throw away. */
 static int spawn(const struct program_setup *setup, pid_t *pid)
 {
     int channel[2];
     if (pipe2(channel, O_CLOEXEC) != 0)
         return errno;
-    *pid = fork();
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): system calls alone */
+    *pid = vfork(); /* cppcheck-suppress vforkCalled */
     if (*pid == 0) {
         become_program(setup);
         const int failure = errno;
         _exit(write(channel[1], &failure, sizeof failure) < 0 ? STATUS_RUN_FAILED : STATUS_CANNOT_START);
     }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     int code = *pid < 0 ? errno : 0;
     close(channel[1]);
     if (*pid > 0 && TEMP_FAILURE_RETRY(read(channel[0], &code, sizeof code)) > 0)

@@ -48,7 +48,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     if (run->setup.input >= 0)
         close(run->setup.input);
 
-    run_begin(run);
+    run_begin(run, arguments->headless);
     if (arguments->headless)
         run_headless(run);
     else

@@ -179,6 +179,30 @@ test_resident_figures_outlast_a_kill_with_nobody_watching() {
     wait_until killed_and_measured
 }
 
+# stored_rss_exceeds PID BYTES: nobody holds a copy of the segment, so its reader can only show what run has stored.
+stored_rss_exceeds() {
+    cp --sparse=always "$LLM_DIR/$1"-*.llmseg copy && holds copy ".platform.Total.bytes > $2"
+}
+
+has_no_segment() {
+    ! compgen -G "$LLM_DIR/$1-*" >/dev/null
+}
+
+# Neither growth nor an exit changes the folder. The second actor is only there to wait.
+test_growth_and_an_exit_are_noticed_in_a_still_folder() {
+    start_job llmtop run --headless sh -c 'actor "announce pid" "await grow" "hold Audio 67108864" "await leave" &
+        exec actor "await go"'
+    child=$(announced pid)
+    wait_until stored_rss_exceeds "$child" 0
+    touch grow
+    wait_until stored_rss_exceeds "$child" 67108864
+    touch leave
+    wait_until has_no_segment "$child"
+    touch go
+    finish_job 0
+    expect_nothing_left
+}
+
 test_a_killed_descendant_is_kept_and_named() {
     expect_status 0 run sh -c 'actor "hold Audio 1234" "announce pid" "raise 9"; exit 0'
     expect_said "actor \($(cat pid)\) was killed.*'llmtop $(cat pid)'"

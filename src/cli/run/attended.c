@@ -78,7 +78,7 @@ static void stop(struct run *run)
 static bool await_tracker(struct run *run)
 {
     while (!family_first(&run->family) && run->program.running && !run->obstacle_told &&
-           clock_now() - run->began < START_PATIENCE) {
+           clock_now() - run->pace.began < START_PATIENCE) {
         if (run_wait(run))
             return false;
         run_step(run);

@@ -6,10 +6,18 @@
 #include "source/liveness.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-/* Measuring takes one part in so many of a processor at most, and may save up for MEASURE_SAVINGS. It takes more where
- * budgets rest on the peaks that it finds. */
-enum { MEASURE_SHARE = 200, MEASURE_SHARE_IF_OBSERVED = 50 };
+/* Measuring takes one part in so many of a processor at most, and may save up for MEASURE_SAVINGS. */
+static const struct allowance {
+    int64_t all;
+    int64_t steady; /* for the processes whose RSS is steady; 0 if they are measured like the others */
+} allowances[] = {
+    [INTEREST_OUTCOME] = {.all = 200, .steady = 1000},
+    [INTEREST_PROGRESS] = {.all = 200},
+    [INTEREST_BUDGETS] = {.all = 50},
+};
+enum { STEADY_WITHIN = 16 }; /* one part in so many */
 #define MEASURE_SAVINGS SECOND
 #define MEASURE_PERIOD SECOND
 #define SLOW_MEASUREMENT (10 * MILLISECOND)
@@ -105,7 +113,7 @@ static bool take_entry(struct family *family, const struct catalog_entry *entry,
     const bool removed = !member->listed || !member->image.replaced || catalog_remove(&member->image, error);
     const bool is_new = member->image.started != entry->started, was_live = member->image.state == PROCESS_LIVE;
     if (is_new) {
-        member->measure_due = 0;
+        member->measure_due = member->trusted_until = 0;
         drop_gauge(member);
     }
     member->image = *entry;
@@ -180,12 +188,31 @@ bool family_collect(struct family *family, struct error *error)
     return done && (dead <= 2 * limits.count || catalog_tidy(limits, NULL, error));
 }
 
+static bool is_steady(const struct member *member)
+{
+    const int64_t rss = member->image.rss, before = member->measured_rss;
+    return rss != UNAVAILABLE && before != UNAVAILABLE && llabs(rss - before) <= before / STEADY_WITHIN;
+}
+
+static bool is_due(const struct member *member, int64_t now)
+{
+    return member_is_live(member) && member->measure_due < now && (member->trusted_until <= now || !is_steady(member));
+}
+
+static int64_t count_live(const struct family *family)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < family->count; i++)
+        count += member_is_live(&family->members[i]);
+    return count;
+}
+
 static struct member *longest_due(struct family *family, int64_t now)
 {
     struct member *found = NULL;
     for (size_t i = 0; i < family->count; i++) {
         struct member *member = &family->members[i];
-        if (member_is_live(member) && member->measure_due < now && (!found || member->measure_due < found->measure_due))
+        if (is_due(member, now) && (!found || member->measure_due < found->measure_due))
             found = member;
     }
     return found;
@@ -210,6 +237,7 @@ static void measure(struct member *member)
 
 void family_measure(struct family *family)
 {
+    const struct allowance *allowance = &allowances[family->interest];
     const int64_t now = clock_now();
     if (family->rested_from < now - MEASURE_SAVINGS)
         family->rested_from = now - MEASURE_SAVINGS;
@@ -219,8 +247,10 @@ void family_measure(struct family *family)
         measure(member);
         if (family->observer.measured)
             family->observer.measured(family->observer.context, member);
-        const int64_t share = family->observer.measured ? MEASURE_SHARE_IF_OBSERVED : MEASURE_SHARE;
-        family->rested_from += (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * share;
+        const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+        family->rested_from += cost * allowance->all;
+        member->trusted_until = now + cost * allowance->steady * count_live(family);
+        member->measured_rss = member->image.rss;
 
         /* A young process is measured whenever its age has doubled, so a short one gets figures too. */
         const int64_t age = now > member->began ? now - member->began : 0;

@@ -10,6 +10,7 @@ struct member {
     struct catalog_entry image; /* its newest */
     int64_t began;              /* of its oldest image; like every time here, on clock_now() */
     int64_t measure_due;
+    int64_t measured_rss, trusted_until; /* until then the last measurement serves, if RSS stays near this */
     struct source *gauge; /* kept once measuring is slow, since only a source that knows the cost can spare the keys */
     bool first;           /* the program that the run started */
     bool listed;          /* the latest scan saw it */
@@ -36,10 +37,18 @@ struct observer {
     void (*ended)(void *context, const struct member *member); /* once for each image, before its file is removed */
 };
 
-/* Zero it, and set the first three fields. A pointer to a member holds until the next scan or collection. */
+/* What the figures of a run are wanted for, which decides how much time they are worth. */
+enum interest {
+    INTEREST_OUTCOME,  /* only to look into a process that was killed */
+    INTEREST_PROGRESS, /* a console or a capture follows them */
+    INTEREST_BUDGETS,  /* a verdict rests on the peaks that are found */
+};
+
+/* Zero it, and set the first four fields. A pointer to a member holds until the next scan or collection. */
 struct family {
     uint64_t run;
     int32_t first_pid;
+    enum interest interest;
     struct lens *lens; /* for its members' sources; may be NULL */
     struct observer observer;
 

@@ -20,10 +20,10 @@ static const struct member *await_live_member(struct run *run, int64_t patience)
 {
     const int64_t began = clock_now();
     while (!family_any_live(&run->family) && run->program.other_children && clock_now() - began < patience) {
-        run->scan_due = clock_now() + (clock_now() - began) / 4 + MILLISECOND;
+        run->pace.due = clock_now() + (clock_now() - began) / 4 + MILLISECOND;
         if (run_wait(run))
             return NULL;
-        run_step(run);
+        run_catch_up(run);
     }
     return family_any_live(&run->family);
 }

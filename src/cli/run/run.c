@@ -3,27 +3,31 @@
 #include "base/clock.h"
 #include "cli/run/obstacle.h"
 #include "cli/run/relay.h"
+#include "sample/reader.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#define FIRST_SCAN MILLISECOND
-#define SCAN_PERIOD (100 * MILLISECOND)
-#define LONGEST_SCAN_PERIOD (500 * MILLISECOND)
-enum { SCAN_SHARE = 25 }; /* in a crowded folder, scanning takes one part in so many of a processor */
-
 /* Long enough for the loader to reach the tracker. */
 #define TRACKER_PATIENCE (500 * MILLISECOND)
 
-void run_begin(struct run *run)
+static enum interest interest_of(const struct run *run, bool headless)
+{
+    if (run->referee.wanted)
+        return INTEREST_BUDGETS;
+    return headless && !outputs_wanted(&run->outputs) ? INTEREST_OUTCOME : INTEREST_PROGRESS;
+}
+
+void run_begin(struct run *run, bool headless)
 {
     run->family.run = run->lock.id;
     run->family.first_pid = run->program.pid;
+    run->family.interest = interest_of(run, headless);
     referee_follow(&run->referee, &run->family, &run->notices);
-    run->began = run->untracked_since = clock_now();
-    run->scan_due = run->began + FIRST_SCAN;
+    pace_begin(&run->pace, run->lock.folder, run->family.interest == INTEREST_OUTCOME);
+    run->untracked_since = run->pace.began;
 
     /* Each capture holds a descriptor. The program has started, so it keeps the limit that it was given. */
     struct rlimit files;
@@ -52,31 +56,22 @@ static void check_tracking(struct run *run, int64_t now)
         notices_warn(&run->notices, &cause);
 }
 
-/* Scans come quickly at first, so that even a short program is seen alive. */
-static int64_t scan_period(int64_t age, int64_t cost)
-{
-    if (age < SCAN_PERIOD)
-        return age / 2 + FIRST_SCAN;
-    const int64_t paced = cost * SCAN_SHARE;
-    return paced < SCAN_PERIOD ? SCAN_PERIOD : paced < LONGEST_SCAN_PERIOD ? paced : LONGEST_SCAN_PERIOD;
-}
-
 static void scan(struct run *run, int64_t now)
 {
     struct error error;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (!family_scan(&run->family, &error))
         notices_fail(&run->notices, &error);
-    run->scan_due = now + scan_period(now - run->began, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    pace_note_scan(&run->pace, now, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
     check_tracking(run, now);
 }
 
-void run_step(struct run *run)
+static void step(struct run *run, bool must_scan)
 {
     const bool was_running = run->program.running;
     program_reap(&run->program);
     const int64_t now = clock_now();
-    const bool scanning = now >= run->scan_due || was_running != run->program.running;
+    const bool scanning = must_scan || was_running != run->program.running || pace_wants_scan(&run->pace, now);
     if (scanning)
         scan(run, now);
     outputs_step(&run->outputs, &run->family, &run->notices);
@@ -89,14 +84,18 @@ void run_step(struct run *run)
     family_measure(&run->family);
 }
 
-bool run_wait(struct run *run)
+void run_step(struct run *run)
 {
-    const bool capturing = run->outputs.open_csv + run->outputs.open_recordings > 0;
-    return relay_wait(&run->program, capturing && run->outputs.due < run->scan_due ? run->outputs.due : run->scan_due);
+    step(run, false);
 }
 
 void run_catch_up(struct run *run)
 {
-    run->scan_due = 0;
-    run_step(run);
+    step(run, true);
+}
+
+bool run_wait(struct run *run)
+{
+    const bool capturing = run->outputs.open_csv + run->outputs.open_recordings > 0;
+    return relay_wait(&run->program, capturing ? smaller(run->outputs.due, run->pace.due) : run->pace.due);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/run/lock.h"
 #include "cli/run/outputs.h"
+#include "cli/run/pace.h"
 #include "cli/run/program.h"
 #include "cli/run/referee.h"
 #include "cli/run/streams.h"
@@ -16,8 +17,8 @@ struct run {
     struct outputs outputs;
     struct notices notices;
     struct referee referee;
+    struct pace pace;
 
-    int64_t began, scan_due;
     int64_t untracked_since; /* 0 while the first program is tracked */
     bool obstacle_told;      /* the user knows why it is not */
     bool stopped;            /* by us, at the user's wish */
@@ -25,7 +26,7 @@ struct run {
 
 /* run.c. A step does whatever is due and never waits. A wait lasts until the next step is due, and returns whether
  * llmtop was asked to end. */
-void run_begin(struct run *run);
+void run_begin(struct run *run, bool headless);
 void run_step(struct run *run);
 bool run_wait(struct run *run);
 void run_catch_up(struct run *run); /* a step that scans whether or not that is due */

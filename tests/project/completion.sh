@@ -52,6 +52,17 @@ test_the_pids_of_tracked_processes() {
     completes 'llmtop clean ' 'llmtop clean '
 }
 
+test_the_commands_of_exec() {
+    touch filter.txt
+    open_completing_shell
+    completes 'llmtop exec 1 fil' 'llmtop exec 1 filter '
+    completes 'llmtop exec 1 chart stats.M' 'llmtop exec 1 chart stats.MaxPerGroup '
+    completes "llmtop exec 1 'stat llmo" "llmtop exec 1 'stat llmoverhead' "
+    completes 'llmtop exec 1 stat\ group\ e' 'llmtop exec 1 stat\\ group\\ enable '
+    completes 'llmtop exec 1 cs' 'llmtop exec 1 csv\\ '
+    completes 'llmtop exec 1 Tot' 'llmtop exec 1 Tot'
+}
+
 test_the_program_of_run_and_its_arguments() {
     touch map.txt
     open_completing_shell

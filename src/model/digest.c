@@ -83,9 +83,10 @@ static bool begin_moment(struct digest_group *group, size_t most_rows)
     return true;
 }
 
-static struct digest_row *take_row(struct digest_group *group, const struct row *row, int64_t time)
+static struct digest_row *take_row(struct digest_group *group, const struct row *row, bool same_lineup, int64_t time)
 {
-    struct digest_row *kept = row_for(group, row, group->latest_count);
+    const size_t position = group->latest_count;
+    struct digest_row *kept = same_lineup ? &group->rows[group->latest[position]] : row_for(group, row, position);
     if (kept) {
         take_figures(kept, row, time);
         group->latest_count++;
@@ -96,14 +97,17 @@ static struct digest_row *take_row(struct digest_group *group, const struct row 
 static bool add_group(struct digest_group *group, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *from = &snapshot->groups[id];
+    const bool same_lineup = from->lineup != 0 && from->lineup == group->lineup;
+    group->lineup = 0;
     if (!begin_moment(group, from->count))
         return false;
     for (size_t i = 0; i < from->count; i++) {
-        struct digest_row *kept = take_row(group, &from->rows[i], snapshot->time);
+        struct digest_row *kept = take_row(group, &from->rows[i], same_lineup, snapshot->time);
         if (!kept)
             return false;
         kept->sampled = !peak_is_counted(id, &from->rows[i]);
     }
+    group->lineup = from->lineup;
     group->moments++;
     return true;
 }
@@ -155,7 +159,7 @@ static bool add_sheet_row(struct digest_group *group, const struct sheet_row *fr
                                 .bytes = figure_of(cell),
                                 .peak = peak_of(from, i),
                                 .blocks = UNAVAILABLE};
-        struct digest_row *kept = take_row(group, &row, time);
+        struct digest_row *kept = take_row(group, &row, false, time);
         if (!kept)
             return false;
         if (row.bytes == kept->peak)

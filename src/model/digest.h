@@ -31,6 +31,7 @@ struct digest_group {
     /* For each row of the group in the snapshot that was added last, its index here. */
     uint32_t *latest;
     size_t latest_count, latest_capacity;
+    uint64_t lineup; /* of that moment */
     struct name_map names;
 };
 

@@ -58,7 +58,7 @@ static bool is_rising(const struct floor_scale *scale)
 }
 
 /* In a noisy row a rise is the toss of a coin, so it goes into arithmetic and not into a branch. */
-static void close_window(struct floor_scale *scale)
+static inline void close_window(struct floor_scale *scale)
 {
     const double before = floor_at(scale, 0);
     const int rose = (scale->closed > 0) & (scale->low > before);
@@ -95,9 +95,10 @@ static void widen(struct floor_scale *scale, double low, double high, double dou
 /* Closes the open window and those before `window`, in which the latest value held. */
 static void close_windows(struct floor_scale *scale, int64_t window, double latest)
 {
-    for (int closed = 0; scale->window < window && closed <= FLOOR_RISES + 1; closed++) {
-        close_window(scale);
+    close_window(scale);
+    for (int closed = 1; scale->window + 1 < window && closed <= FLOOR_RISES + 1; closed++) {
         open_window(scale, scale->window + 1, latest);
+        close_window(scale);
     }
 }
 
@@ -107,35 +108,53 @@ static bool is_too_fine(const struct floor_scale *scale, int64_t window, double 
     return window - scale->window == 2 && scale->rises == 0 && scale->low == latest;
 }
 
+/* Swings count only within a run. */
 static void close_level_pair(struct floor_scale *scale)
 {
     scale->closed += 2;
     scale->floors[place(scale, 1)] = scale->floors[place(scale, 0)] = scale->low;
-    scale->swings[place(scale, 1)] = (float)higher(scale->high - scale->low, scale->doubt);
-    scale->swings[place(scale, 0)] = 0;
+}
+
+static void pass_up(struct floor_scale *scale)
+{
+    widen(scale + 1, scale->low, scale->high, scale->doubt);
+}
+
+/* From that scale up. Windows nest, so where one stays open all the coarser ones do. */
+__attribute__((noinline)) static void move_on(struct floor *floor, struct floor_scale *scale, int64_t window,
+                                              double value)
+{
+    const struct floor_scale *const coarsest = floor->scales + FLOOR_SCALES - 1;
+    for (;; scale++, window >>= 2) {
+        if (scale < coarsest)
+            pass_up(scale);
+        close_windows(scale, window, floor->latest);
+        open_window(scale, window, value);
+        if (scale == coarsest || scale[1].window >= window >> 2)
+            return;
+    }
 }
 
 void floor_add(struct floor *floor, int64_t time, double value, double doubt)
 {
-    struct floor_scale *const end = floor->scales + FLOOR_SCALES;
+    struct floor_scale *const finest = floor->scales;
     if (!floor->begun) {
         floor->begun = true;
         floor->began = time;
-        for (struct floor_scale *scale = floor->scales; scale < end; scale++)
-            open_window(scale, 0, value);
+        for (size_t i = 0; i < FLOOR_SCALES; i++)
+            open_window(&floor->scales[i], 0, value);
     }
-    /* Windows nest, so where one stays open all the coarser ones do. */
-    int64_t window = (time - floor->began) / SHORTEST_WINDOW;
-    for (struct floor_scale *scale = floor->scales; scale < end && scale->window < window; scale++, window >>= 2) {
-        if (scale + 1 < end)
-            widen(scale + 1, scale->low, scale->high, scale->doubt);
-        if (is_too_fine(scale, window, floor->latest))
-            close_level_pair(scale);
-        else
-            close_windows(scale, window, floor->latest);
-        open_window(scale, window, value);
+    const int64_t window = (time - floor->began) / SHORTEST_WINDOW;
+    if (is_too_fine(finest, window, floor->latest)) {
+        pass_up(finest);
+        close_level_pair(finest);
+        open_window(finest, window, value);
+        if (finest[1].window < window >> 2)
+            move_on(floor, finest + 1, window >> 2, value);
+    } else if (finest->window < window) {
+        move_on(floor, finest, window, value);
     }
-    widen(floor->scales, value, value, doubt);
+    widen(finest, value, value, doubt);
     floor->latest = value;
 }
 

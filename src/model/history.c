@@ -5,6 +5,7 @@
 #include "base/name_map.h"
 #include "model/figure.h"
 #include "model/origin.h"
+#include "model/row_memo.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,7 @@ struct table {
     struct name_map index; /* to index.count series */
     int64_t *lines;
     size_t capacity; /* of a line */
+    struct row_memo series_of_rows;
 };
 
 enum { TABLES = GROUP_COUNT * HISTORY_PART_COUNT };
@@ -58,6 +60,7 @@ static void free_table(struct table *table)
 {
     name_map_free(&table->index);
     mem_free(table->lines);
+    row_memo_free(&table->series_of_rows);
     *table = (struct table){0};
 }
 
@@ -222,24 +225,31 @@ static bool record(struct history *history, struct table *table, const struct gr
                    int64_t *scratch)
 {
     forget_latest(table);
+    uint32_t *noted = row_memo_open(&table->series_of_rows, group);
+    if (!noted)
+        return false;
     const int64_t floor = find_floor(values, scratch, group->count);
-    for (size_t i = 0, next = 0; i < group->count; i++) {
-        if (values[i] == UNAVAILABLE)
+    const size_t all_slot = history->axes[HISTORY_ALL].used - 1,
+                 minute_slot = history->axes[HISTORY_LAST_MINUTE].used - 1;
+    for (size_t i = 0, next = 0, count = group->count; i < count; i++) {
+        const int64_t value = values[i];
+        if (value == UNAVAILABLE)
             continue;
-        size_t series = find_series(table, group->rows[i].name, next);
+        size_t series = noted[i] != NOT_NOTED ? noted[i] : find_series(table, group->rows[i].name, next);
         if (series == NO_SERIES) {
-            if (values[i] < floor || (values[i] == floor && table->index.count >= HISTORY_MAX_ROWS))
+            if (value < floor || (value == floor && table->index.count >= HISTORY_MAX_ROWS))
                 continue;
             series = add_series(table, group->rows[i].name);
+            if (series == NO_SERIES)
+                return false;
         }
-        if (series == NO_SERIES)
-            return false;
+        noted[i] = (uint32_t)series;
         next = series + 1;
-        line_of(table, LATEST)[series] = values[i];
-        for (enum history_range range = 0; range < HISTORY_RANGE_COUNT; range++) {
-            int64_t *slot = &slot_of(table, range, history->axes[range].used - 1)[series];
-            *slot = figure_max(*slot, values[i]);
-        }
+        int64_t *all = &slot_of(table, HISTORY_ALL, all_slot)[series];
+        int64_t *minute = &slot_of(table, HISTORY_LAST_MINUTE, minute_slot)[series];
+        line_of(table, LATEST)[series] = value;
+        *all = figure_max(*all, value);
+        *minute = figure_max(*minute, value);
     }
     if (table->index.count <= (size_t)2 * HISTORY_MAX_ROWS)
         return true;
@@ -254,15 +264,17 @@ static bool record(struct history *history, struct table *table, const struct gr
 static bool record_group(struct history *history, const struct snapshot *moment, enum group_id id)
 {
     const struct group *group = &moment->groups[id];
-    int64_t *whole = calloc(3 * group->count + 1, sizeof *whole);
+    int64_t *whole = malloc((3 * group->count + 1) * sizeof *whole);
     if (!whole)
         return false;
     int64_t *own = whole + group->count, *scratch = own + group->count;
-    for (size_t i = 0; i < group->count; i++) {
-        whole[i] = group->rows[i].bytes;
+    const struct row *row = group->rows;
+    const bool has_code = moment->share_count > 0;
+    for (size_t i = 0, count = group->count; i < count; i++, row++) {
+        whole[i] = row->bytes;
         own[i] = UNAVAILABLE;
-        const uint32_t parent = group->rows[i].parent;
-        if (parent < i && !(moment->share_count > 0 && origin_is_code(group->rows[i].name)))
+        const uint32_t parent = row->parent;
+        if (parent < i && !(has_code && origin_is_code(row->name)))
             own[parent] = figure_subtract(own[parent] == UNAVAILABLE ? whole[parent] : own[parent], whole[i]);
     }
     const bool done = record(history, &history->tables[table_of(id, HISTORY_WHOLE)], group, whole, scratch) &&

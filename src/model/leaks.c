@@ -48,14 +48,22 @@ struct inquiry {
     struct leaks *leaks;
     enum group_id id;
     const struct group *group;
+    uint32_t *noted; /* each row's suspect */
     struct verdict *verdicts;
     bool has_code; /* the moment has shares, so rows of code may have been grafted on */
     bool judging;  /* or else it only follows the rows */
     bool out_of_memory;
 };
 
+static void forget_places(struct leaks *leaks)
+{
+    row_memo_free(&leaks->default_suspects);
+    row_memo_free(&leaks->platform_suspects);
+}
+
 void leaks_clear(struct leaks *leaks)
 {
+    forget_places(leaks);
     name_map_free(&leaks->index);
     mem_free(leaks->suspects);
     memset(leaks, 0, sizeof *leaks);
@@ -85,6 +93,7 @@ static bool prune(struct leaks *leaks)
     leaks->suspects = NULL;
     leaks->capacity = 0;
     leaks->pruned = leaks->newest;
+    forget_places(leaks);
     bool whole = true;
     for (size_t i = 0; whole && i < index.count; i++) {
         if (leaks->newest - suspects[i].changed >= STILL_TIME)
@@ -222,11 +231,22 @@ static inline bool is_judged(const struct inquiry *inquiry, const struct row *ro
     return row->kind != ROW_INFO && !is_named(row, "Mappings") && !is_named(row, "TrackedTotal");
 }
 
-/* NULL for a row that is not followed. */
-static inline struct suspect *follow_row(struct inquiry *inquiry, const struct row *row, double bytes, double doubt)
+static inline struct suspect *suspect_of_row(struct inquiry *inquiry, size_t i, bool add)
 {
-    struct suspect *suspect =
-        is_judged(inquiry, row) ? find_suspect(inquiry, row->name, "", bytes >= LEAST_SIZE) : NULL;
+    uint32_t *noted = &inquiry->noted[i];
+    if (*noted != NOT_NOTED)
+        return &inquiry->leaks->suspects[*noted];
+    struct suspect *suspect = find_suspect(inquiry, inquiry->group->rows[i].name, "", add);
+    if (suspect)
+        *noted = (uint32_t)(suspect - inquiry->leaks->suspects);
+    return suspect;
+}
+
+/* NULL for a row that is not followed. */
+static inline struct suspect *follow_row(struct inquiry *inquiry, size_t i, double bytes, double doubt)
+{
+    const struct row *row = &inquiry->group->rows[i];
+    struct suspect *suspect = is_judged(inquiry, row) ? suspect_of_row(inquiry, i, bytes >= LEAST_SIZE) : NULL;
     if (!suspect)
         return NULL;
     if (suspect->estimate != row->estimate && !origin_is_earlier(row->name))
@@ -246,7 +266,7 @@ static void judge(struct inquiry *inquiry, size_t i)
     if (suspect)
         follow(inquiry, suspect, verdict->earlier, 0);
 
-    suspect = follow_row(inquiry, row, verdict->bytes, verdict->doubt);
+    suspect = follow_row(inquiry, i, verdict->bytes, verdict->doubt);
     if (!suspect)
         return;
     const uint32_t tag = tag_above(inquiry, i);
@@ -347,6 +367,15 @@ static void name_the_rest(const struct inquiry *inquiry)
         report(inquiry, total);
 }
 
+/* With no code each row stands for itself, so there is nothing to weigh. Nearly all of a file passes through here. */
+__attribute__((flatten)) static bool follow_rows(struct inquiry inquiry)
+{
+    const struct row *rows = inquiry.group->rows;
+    for (size_t i = 0, count = inquiry.group->count; i < count; i++)
+        follow_row(&inquiry, i, (double)rows[i].bytes, doubt_of(&rows[i]));
+    return !inquiry.out_of_memory;
+}
+
 static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id, bool judging)
 {
     struct inquiry inquiry = {.has_code = moment->share_count > 0,
@@ -354,13 +383,12 @@ static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum gro
                               .leaks = leaks,
                               .id = id,
                               .group = &moment->groups[id]};
-    if (!judging && !inquiry.has_code) { /* each row stands for itself, so there is nothing to weigh */
-        for (size_t i = 0; i < inquiry.group->count; i++) {
-            const struct row *row = &inquiry.group->rows[i];
-            follow_row(&inquiry, row, (double)row->bytes, doubt_of(row));
-        }
-        return !inquiry.out_of_memory;
-    }
+    inquiry.noted =
+        row_memo_open(id == GROUP_DEFAULT ? &leaks->default_suspects : &leaks->platform_suspects, inquiry.group);
+    if (!inquiry.noted)
+        return false;
+    if (!judging && !inquiry.has_code)
+        return follow_rows(inquiry);
     inquiry.verdicts = calloc(inquiry.group->count + 1, sizeof *inquiry.verdicts);
     if (!inquiry.verdicts)
         return false;

@@ -5,6 +5,7 @@
 
 #include "base/name_map.h"
 #include "model/origin.h"
+#include "model/row_memo.h"
 
 /* Past LEAKS_MAX_ROWS, rows that have stood still make way for new ones. */
 enum { MAX_LEAKS = 8, LEAKS_MAX_ROWS = 8192 };
@@ -28,6 +29,7 @@ struct leaks {
     struct suspect *suspects; /* index.count of them */
     size_t capacity;
     size_t next; /* the one after the last that was found */
+    struct row_memo default_suspects, platform_suspects;
 };
 
 /* Takes a grafted moment. One of another program image begins anew, and one that is not the newest is left out. Fails

@@ -54,24 +54,11 @@ const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t le
     return copy ? copy : "";
 }
 
-struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind)
+bool snapshot_grow_group(struct snapshot *snapshot, struct group *group)
 {
-    struct group *owner = &snapshot->groups[group];
-    if (owner->count == owner->capacity && !MEM_RESERVE(owner->rows, owner->capacity, owner->count + 1)) {
-        snapshot->out_of_memory = true;
-        return NULL;
-    }
-    struct row *row = &owner->rows[owner->count++];
-    *row = (struct row){.name = name,
-                        .kind = kind,
-                        .parent = NO_PARENT,
-                        .bytes = UNAVAILABLE,
-                        .peak = UNAVAILABLE,
-                        .blocks = UNAVAILABLE,
-                        .reserved = UNAVAILABLE,
-                        .allocated = UNAVAILABLE,
-                        .error = UNAVAILABLE};
-    return row;
+    const bool grown = MEM_RESERVE(group->rows, group->capacity, group->count + 1);
+    snapshot->out_of_memory |= !grown;
+    return grown;
 }
 
 void snapshot_add_charge(struct snapshot *snapshot, const struct charge *charge)
@@ -175,6 +162,12 @@ int64_t snapshot_bytes(const struct snapshot *snapshot, enum group_id group, con
 {
     const struct row *row = snapshot_find(snapshot, group, name);
     return row ? row->bytes : UNAVAILABLE;
+}
+
+uint64_t group_new_lineup(void)
+{
+    static _Atomic uint64_t latest = 0;
+    return ++latest;
 }
 
 const char *group_name(enum group_id group)

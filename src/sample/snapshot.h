@@ -39,6 +39,10 @@ struct group {
     bool on;          /* false for a set that is off or that this moment lacks; it then has no rows */
     struct row *rows;
     size_t count, capacity;
+
+    /* Where this is the same as in another moment, and not 0, so are the rows' names and their order. A source may set
+     * it once the group is filled, and adding a row makes it 0. */
+    uint64_t lineup;
 };
 
 enum group_id {
@@ -138,9 +142,30 @@ bool snapshot_copy(struct snapshot *to, const struct snapshot *from);
 /* Keeps a copy of safe text. Gives "" when out of memory. */
 const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t length);
 
+/* For snapshot_add_row, which is inline as it runs for every row of every moment of a file. */
+bool snapshot_grow_group(struct snapshot *snapshot, struct group *group);
+
 /* Appends a top-level row whose figures are all UNAVAILABLE. `name` must last as long as the snapshot: a literal, or
  * from snapshot_text. The pointer holds until the group's next row is added. NULL when out of memory. */
-struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind);
+static inline struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name,
+                                           enum row_kind kind)
+{
+    struct group *owner = &snapshot->groups[group];
+    if (owner->count == owner->capacity && !snapshot_grow_group(snapshot, owner))
+        return NULL;
+    owner->lineup = 0;
+    struct row *row = &owner->rows[owner->count++];
+    *row = (struct row){.name = name,
+                        .kind = kind,
+                        .parent = NO_PARENT,
+                        .bytes = UNAVAILABLE,
+                        .peak = UNAVAILABLE,
+                        .blocks = UNAVAILABLE,
+                        .reserved = UNAVAILABLE,
+                        .allocated = UNAVAILABLE,
+                        .error = UNAVAILABLE};
+    return row;
+}
 
 /* These append a copy. Its texts must last as long as the snapshot. */
 void snapshot_add_charge(struct snapshot *snapshot, const struct charge *charge);
@@ -163,6 +188,9 @@ static inline bool snapshot_is_tracked(const struct snapshot *snapshot)
             return true;
     return snapshot->frames != UNAVAILABLE;
 }
+
+/* A lineup that no group has had. Safe on any thread. */
+uint64_t group_new_lineup(void);
 
 const char *group_name(enum group_id group);
 const char *row_kind_name(enum row_kind kind);

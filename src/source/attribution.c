@@ -110,7 +110,7 @@ static void clear_group(struct attribution *attribution, struct snapshot *snapsh
     struct group *group = &snapshot->groups[id];
     for (size_t i = 0; i < group->count; i++)
         peaks_note(&attribution->peaks, id, &group->rows[i]);
-    group->count = 0;
+    group->count = group->lineup = 0;
     group->on = on;
 }
 

@@ -336,6 +336,25 @@ START_TEST(rows_that_come_and_go_do_not_pile_up_or_hide_a_later_leak)
 }
 END_TEST
 
+START_TEST(a_leak_keeps_its_past_when_still_rows_make_way_within_one_lineup)
+{
+    const uint64_t lineup = group_new_lineup();
+    for (int second = 0; second <= 200; second += 5) {
+        snapshot_reset(&moment);
+        moment.time = second * SECOND;
+        for (int i = 0; i < LEAKS_MAX_ROWS; i++) {
+            char name[32];
+            snprintf(name, sizeof name, "%d", i);
+            add_row(name, ROW_TAG, i == 100 ? (1 + second) * MIB : MIB);
+        }
+        moment.groups[GROUP_DEFAULT].lineup = lineup;
+        ck_assert(leaks_add(&leaks, &moment));
+    }
+    expect_only("100", MIB, 0.05);
+    ck_assert_int_ge(leaks.found[0].duration, 180 * SECOND);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("leaks");
@@ -352,6 +371,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, neither_a_parent_nor_the_allocator_is_blamed_for_a_child);
     tcase_add_test(tests, a_resident_row_is_flagged_when_no_tag_explains_it);
     tcase_add_test(tests, rows_that_come_and_go_do_not_pile_up_or_hide_a_later_leak);
+    tcase_add_test(tests, a_leak_keeps_its_past_when_still_rows_make_way_within_one_lineup);
     suite_add_tcase(suite, tests);
     return suite;
 }

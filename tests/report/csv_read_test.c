@@ -1,4 +1,5 @@
 /* What the CSV writers wrote, read back as a source. */
+#include "base/mem.h"
 #include "report/support.h"
 
 #include "report/long_csv.h"
@@ -134,6 +135,24 @@ START_TEST(a_jump_gives_the_figures_and_peaks_of_that_moment)
     source_close(source);
 }
 
+START_TEST(a_lineup_lasts_while_the_rows_stay_the_same)
+{
+    write_text("a.csv", "Total,A/B,C,\n1.00,1.00,\n2.00,2.00,\n3.00,2.00,1.00,\n4.00,2.00,2.00,\n");
+    struct snapshot got = {0};
+    struct source *source = source_open("a.csv", &error);
+    assert_ok(source, error);
+    uint64_t lineups[3];
+    for (size_t i = 0; i < COUNT_OF(lineups); i++) {
+        ck_assert_int_eq(source_next_past(source, &got, &error), READ_OK);
+        lineups[i] = got.groups[GROUP_DEFAULT].lineup;
+    }
+    ck_assert(lineups[0] != 0 && lineups[1] == lineups[0] && lineups[2] != lineups[0]);
+    add_row(&got, GROUP_DEFAULT, "D", 0);
+    ck_assert_uint_eq(got.groups[GROUP_DEFAULT].lineup, 0);
+    snapshot_free(&got);
+    source_close(source);
+}
+
 START_TEST(a_source_covers_its_siblings_and_absorbs_only_what_belongs_to_it)
 {
     static const char heap[] = "Total,FMallocUnused,\n2.00,1.00,\n", platform[] = "Total,FMalloc,\n3.00,1.00,\n";
@@ -167,6 +186,7 @@ Suite *test_suite(void)
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, writing_and_then_reading_gives_the_same_values, 0, ROUNDS);
     tcase_add_test(tests, a_jump_gives_the_figures_and_peaks_of_that_moment);
+    tcase_add_test(tests, a_lineup_lasts_while_the_rows_stay_the_same);
     tcase_add_test(tests, a_source_covers_its_siblings_and_absorbs_only_what_belongs_to_it);
     return suite_in_folders("CSV as a source", tests);
 }

@@ -83,6 +83,10 @@ static bool out_of_memory(const struct html_capture *capture, struct error *erro
 static bool read_moments(struct reading *reading, const struct html_options *options, struct error *error)
 {
     struct html_capture *capture = &reading->capture;
+    const bool is_file = source_can_seek(capture->source);
+    if (is_file && !source_now_unnamed(capture->source, &capture->moment, error))
+        return false;
+    capture->end = is_file ? capture->moment.time : UNAVAILABLE;
     enum read_result result;
     while ((result = source_next_past(capture->source, &capture->moment, error)) == READ_OK) {
         if (!see_moment(reading))

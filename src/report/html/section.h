@@ -15,6 +15,7 @@ struct html_capture {
     const struct criteria *criteria; /* or NULL */
     struct digest digest;            /* up to and including the moment at hand */
     struct snapshot moment;          /* the source's latest, with stale figures made UNAVAILABLE */
+    int64_t end;                     /* the time of a file's last moment; UNAVAILABLE for a process */
 };
 
 struct html_section {

@@ -11,10 +11,13 @@ struct growth {
 static bool see(void *state, const struct html_capture *capture)
 {
     struct growth *growth = state;
-    if (capture->moment.share_count == 0)
-        return leaks_add(&growth->leaks, &capture->moment);
-    return snapshot_copy(&growth->grafted, &capture->moment) && origin_graft(&growth->grafted) &&
-           leaks_add(&growth->leaks, &growth->grafted);
+    const struct snapshot *moment = &capture->moment;
+    if (moment->share_count > 0) {
+        if (!snapshot_copy(&growth->grafted, moment) || !origin_graft(&growth->grafted))
+            return false;
+        moment = &growth->grafted;
+    }
+    return (moment->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, moment);
 }
 
 static json_t *describe_leak(const struct leak *leak)

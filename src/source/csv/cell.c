@@ -43,27 +43,6 @@ static bool take_integer(struct csv_cell *rest, int least, int most, int *value)
     return count >= least;
 }
 
-/* The usual cell, 12 or 12.34, without the general case's cost. */
-static bool read_plain(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
-{
-    const bool fraction = notation->unit > 1 && cell.length > 3 && !is_digit(cell.text[cell.length - 3]);
-    const size_t whole = fraction ? cell.length - 3 : cell.length;
-    if (whole == 0 || whole > (notation->unit > 1 ? 7U : 18U))
-        return false;
-    int64_t digits = 0;
-    for (size_t i = 0; i < cell.length; i++) {
-        if (i != whole && !is_digit(cell.text[i]))
-            return false;
-        digits = i == whole ? digits : digits * 10 + (cell.text[i] - '0');
-    }
-    if (fraction && cell.text[whole] != '.' && cell.text[whole] != ',')
-        return false;
-    if (fraction)
-        notation->point = cell.text[whole];
-    *value = fraction ? (digits * notation->unit + 50) / 100 : digits * notation->unit;
-    return true;
-}
-
 /* A space of any width, or an apostrophe, is given as ' '. */
 static char take_mark(struct csv_cell *rest)
 {
@@ -136,7 +115,7 @@ static bool take_sign(struct csv_cell *rest)
 
 enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
 {
-    if (read_plain(cell, notation, value))
+    if (csv_cell_plain_number(cell, notation, value))
         return CSV_NUMBER;
     *value = UNAVAILABLE;
     if (is_missing(cell))

@@ -30,6 +30,33 @@ struct csv_notation {
 /* Rounds to the nearest. An empty cell and n/a are numbers too, and give UNAVAILABLE. */
 enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value);
 
+static inline unsigned csv_digit(char c)
+{
+    return (unsigned)(unsigned char)c - '0';
+}
+
+/* The same for the usual cell, 12 or 12.34, without the general case's cost. False for any other. */
+static inline bool csv_cell_plain_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
+{
+    const char *at = cell.text, *end = at + cell.length;
+    uint64_t whole = 0;
+    for (; at < end && csv_digit(*at) <= 9; at++)
+        whole = whole * 10 + csv_digit(*at);
+    if (at == cell.text || at - cell.text > (notation->unit > 1 ? 7 : 18))
+        return false;
+    if (at == end) {
+        *value = (int64_t)whole * notation->unit;
+        return true;
+    }
+    if (end - at != 3 || (*at != '.' && *at != ',') || csv_digit(at[1]) > 9 || csv_digit(at[2]) > 9 ||
+        notation->unit == 1)
+        return false;
+    const uint64_t hundredths = whole * 100 + (csv_digit(at[1]) * 10 + csv_digit(at[2]));
+    notation->point = *at;
+    *value = (int64_t)((hundredths * (uint64_t)notation->unit + 50) / 100);
+    return true;
+}
+
 /* Refuses the cell for that verdict. */
 enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struct csv_cell column, struct csv_cell cell,
                                 enum csv_verdict verdict, struct error *error);

@@ -7,21 +7,25 @@
 
 /* A node in the moment at hand. */
 struct standing {
-    uint64_t step; /* the rest holds if this is the player's */
-    bool given;    /* by the file; otherwise it is the sum of its parts */
+    uint64_t lineup; /* the rest holds if this is the player's */
+    bool given;      /* by the file; otherwise it is the sum of its parts */
+    bool is_part;    /* of such a sum */
+    uint32_t row;
     int64_t bytes, peak, blocks;
     int64_t part_bytes, part_blocks;
-    uint32_t row;
-    const char *text; /* its name in the snapshot */
+    size_t name; /* its place in the player's names */
 };
 
+/* A lineup is the nodes that a moment shows, in their order. It is worked out again only when it may have changed. */
 struct csv_player {
     const struct csv_book *book;
     struct csv_place *place;
-    uint64_t step;
+    uint64_t lineup; /* as in struct group; 0 before the first step */
     struct standing *standings;
     uint32_t *shown; /* nodes, each after its parent and its summary group */
     size_t shown_count;
+    char *names; /* theirs, end to end, for a snapshot to copy as one text */
+    size_t names_size;
     size_t widths[GROUP_COUNT]; /* of each page in the latest step: its record's entries plus one, or 0 for no record */
 };
 
@@ -33,14 +37,18 @@ size_t csv_place_size(const struct csv_book *book)
 struct csv_player *csv_player_new(const struct csv_book *book)
 {
     const size_t count = book->outline.count;
+    size_t names_size = 0;
+    for (size_t i = 0; i < count; i++)
+        names_size += book->outline.nodes[i].length + 1;
     struct csv_player *player = mem_new(sizeof *player);
     if (!player)
         return NULL;
     *player = (struct csv_player){.book = book,
                                   .place = mem_new(csv_place_size(book)),
                                   .standings = mem_new((count + 1) * sizeof *player->standings),
-                                  .shown = mem_new((count + 1) * sizeof *player->shown)};
-    if (!player->place || !player->standings || !player->shown) {
+                                  .shown = mem_new((count + 1) * sizeof *player->shown),
+                                  .names = mem_new(names_size + 1)};
+    if (!player->place || !player->standings || !player->shown || !player->names) {
         csv_player_free(player);
         return NULL;
     }
@@ -58,6 +66,7 @@ void csv_player_free(struct csv_player *player)
     mem_free(player->place);
     mem_free(player->standings);
     mem_free(player->shown);
+    mem_free(player->names);
     mem_free(player);
 }
 
@@ -87,7 +96,7 @@ __attribute__((noinline)) static struct standing *enter(struct csv_player *playe
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has slashes */
 static inline struct standing *reach(struct csv_player *player, uint32_t id)
 {
-    return player->standings[id].step == player->step ? &player->standings[id] : enter(player, id);
+    return player->standings[id].lineup == player->lineup ? &player->standings[id] : enter(player, id);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -102,7 +111,9 @@ static struct standing *enter(struct csv_player *player, uint32_t id)
         reach(player, outline->heap);
     if (node->summary != NO_NODE)
         reach(player, node->summary);
-    *standing = (struct standing){.step = player->step, .peak = UNAVAILABLE};
+    *standing = (struct standing){.lineup = player->lineup, .peak = UNAVAILABLE, .name = player->names_size};
+    memcpy(player->names + player->names_size, node->name, node->length + 1);
+    player->names_size += node->length + 1;
     player->shown[player->shown_count++] = id;
     return standing;
 }
@@ -128,24 +139,21 @@ static const struct csv_record *next_record(const struct csv_player *player, siz
 }
 
 /* In the engine's format, records of the same widths show the same nodes in the same order. */
-static void begin_step(struct csv_player *player)
+static bool keeps_lineup(struct csv_player *player)
 {
-    bool same = player->step > 0;
+    bool same = player->lineup > 0;
     for (size_t i = 0; i < player->book->page_count; i++) {
         const struct csv_record *record = next_record(player, i);
         const size_t width = record ? record->count + 1 : 0;
         same &= width == player->widths[i] && !player->book->pages[i].table->is_long;
         player->widths[i] = width;
     }
-    if (!same) {
-        player->step++;
-        player->shown_count = 0;
-    }
-    for (size_t i = 0; i < player->shown_count; i++) {
-        struct standing *standing = &player->standings[player->shown[i]];
-        standing->part_bytes = standing->part_blocks = 0;
-        standing->peak = UNAVAILABLE;
-    }
+    return same;
+}
+
+static int64_t *values_of(const struct csv_player *player, const struct csv_page *page)
+{
+    return player->place->figures + player->book->outline.count + page->first_value;
 }
 
 /* A tag is zero until it has a cell. Where the file has no row, a set is off and other groups are unavailable. */
@@ -159,13 +167,15 @@ static void read_page(struct csv_player *player, size_t index)
     const struct csv_record record = has_row ? *next : (struct csv_record){0};
     player->place->records[index] += has_row;
 
-    int64_t *values = player->place->figures + book->outline.count + page->first_value;
-    struct varint_reader packed = {.at = table->packed + record.offset, .end = table->packed + table->packed_size};
+    int64_t *values = values_of(player, page);
+    struct varint_reader packed = csv_table_entries(table, &record);
     for (size_t i = 0; i < record.count; i++) {
-        const size_t series = csv_table_take_entry(table, &packed, i, values);
-        const int64_t *fields = values + series * CSV_FIELD_COUNT;
-        give(player, page->nodes[series], fields[CSV_BYTES], table->is_long ? fields[CSV_PEAK] : UNAVAILABLE,
-             table->is_long ? fields[CSV_BLOCKS] : UNAVAILABLE);
+        const size_t series = table->is_long ? (size_t)varint_get(&packed) : i;
+        int64_t *fields = values + series * CSV_FIELD_COUNT;
+        const int64_t bytes = csv_take_change(&packed, &fields[CSV_BYTES]);
+        const int64_t peak = table->is_long ? csv_take_change(&packed, &fields[CSV_PEAK]) : UNAVAILABLE;
+        const int64_t blocks = table->is_long ? csv_take_change(&packed, &fields[CSV_BLOCKS]) : UNAVAILABLE;
+        give(player, page->nodes[series], bytes, peak, blocks);
     }
     if (!page->is_filled_in || (!has_row && table->group >= GROUP_FIRST_SET))
         return;
@@ -176,79 +186,142 @@ static void read_page(struct csv_player *player, size_t index)
     }
 }
 
+/* The same where the lineup is kept, so that nothing changes but the bytes of the record's cells. */
+static void read_bytes(struct csv_player *player, size_t index)
+{
+    const struct csv_record *record = next_record(player, index);
+    if (!record)
+        return;
+    player->place->records[index]++;
+    const struct csv_page *page = &player->book->pages[index];
+    struct standing *standings = player->standings;
+    int64_t *fields = values_of(player, page);
+    struct varint_reader packed = csv_table_entries(page->table, record);
+    for (const uint32_t *id = page->nodes, *end = id + record->count; id < end; id++, fields += CSV_FIELD_COUNT) {
+        const int64_t bytes = csv_take_change(&packed, &fields[CSV_BYTES]);
+        if (*id != NO_NODE)
+            standings[*id].bytes = bytes;
+    }
+}
+
+static uint32_t parents_summary(const struct csv_outline *outline, const struct csv_node *node)
+{
+    return node->parent == NO_NODE ? NO_NODE : outline->nodes[node->parent].summary;
+}
+
+static void read_new_lineup(struct csv_player *player)
+{
+    const struct csv_outline *outline = &player->book->outline;
+    player->lineup = group_new_lineup();
+    player->shown_count = player->names_size = 0;
+    for (size_t i = 0; i < player->book->page_count; i++)
+        read_page(player, i);
+    for (size_t i = 0; i < player->shown_count; i++) {
+        const struct csv_node *node = &outline->nodes[player->shown[i]];
+        player->standings[player->shown[i]].is_part =
+            node->summary != parents_summary(outline, node) ||
+            (node->parent != NO_NODE && !player->standings[node->parent].given);
+    }
+}
+
+/* The file's, or else the highest so far. */
+static int64_t peak_of(const struct csv_player *player, uint32_t id)
+{
+    const struct csv_book *book = player->book;
+    const struct standing *standing = &player->standings[id];
+    const bool sampled = standing->peak == UNAVAILABLE && !book->outline.nodes[id].has_no_peak &&
+                         (book->peaks_sampled || standing->bytes != UNAVAILABLE);
+    return sampled ? player->place->figures[id] : standing->peak;
+}
+
 static void add_part(struct standing *whole, int64_t bytes, int64_t blocks)
 {
     whole->part_bytes = plus(whole->part_bytes, bytes);
     whole->part_blocks = plus(whole->part_blocks, blocks);
 }
 
-/* All of a node's parts are settled before it. A tag leaves its parent's summary group where it has another. */
-static void settle(struct csv_player *player, uint32_t id)
+/* A tag leaves its parent's summary group where it has another. */
+static void add_to_wholes(struct csv_player *player, uint32_t id)
 {
-    const struct csv_book *book = player->book;
-    const struct csv_node *nodes = book->outline.nodes, *node = &nodes[id];
-    struct standing *standings = player->standings, *standing = &standings[id];
-    if (!standing->given) {
-        standing->bytes = standing->part_bytes;
-        standing->blocks = standing->part_blocks;
-    }
-    int64_t *highest = &player->place->figures[id];
-    *highest = larger(*highest, larger(standing->bytes, standing->peak));
-    if (standing->peak == UNAVAILABLE && !node->has_no_peak && (book->peaks_sampled || standing->bytes != UNAVAILABLE))
-        standing->peak = *highest;
-
-    if (node->parent != NO_NODE)
-        add_part(&standings[node->parent], standing->bytes, standing->blocks);
-    else if (node->summary != NO_NODE)
-        add_part(&standings[book->outline.heap], standing->bytes, standing->blocks);
-    const uint32_t parents_summary = node->parent == NO_NODE ? NO_NODE : nodes[node->parent].summary;
-    if (node->summary == parents_summary)
+    const struct csv_outline *outline = &player->book->outline;
+    const struct csv_node *node = &outline->nodes[id];
+    struct standing *standings = player->standings;
+    const int64_t bytes = standings[id].bytes, blocks = standings[id].blocks;
+    add_part(&standings[node->parent != NO_NODE ? node->parent : outline->heap], bytes, blocks);
+    const uint32_t left = parents_summary(outline, node);
+    if (node->summary == left)
         return;
-    add_part(&standings[node->summary], standing->bytes, standing->blocks);
-    if (parents_summary != NO_NODE)
-        add_part(&standings[parents_summary], minus(0, standing->bytes), minus(0, standing->blocks));
-    else if (!book->outline.from_engine) /* the group is this very tag */
-        standings[node->summary].peak = standing->peak;
+    add_part(&standings[node->summary], bytes, blocks);
+    if (left != NO_NODE)
+        add_part(&standings[left], minus(0, bytes), minus(0, blocks));
+    else if (!outline->from_engine) /* the group is this very tag */
+        standings[node->summary].peak = peak_of(player, id);
+}
+
+/* Going backwards, all of a node's parts are settled before it. */
+static void settle(struct csv_player *player)
+{
+    struct standing *standings = player->standings;
+    int64_t *highest = player->place->figures;
+    for (const uint32_t *first = player->shown, *at = first + player->shown_count; at > first;) {
+        const uint32_t id = *--at;
+        struct standing *standing = &standings[id];
+        if (!standing->given) {
+            standing->bytes = standing->part_bytes;
+            standing->blocks = standing->part_blocks;
+            standing->part_bytes = standing->part_blocks = 0;
+        }
+        highest[id] = larger(highest[id], larger(standing->bytes, standing->peak));
+        if (standing->is_part)
+            add_to_wholes(player, id);
+    }
 }
 
 __attribute__((flatten)) void csv_player_step(struct csv_player *player)
 {
-    begin_step(player);
-    for (size_t i = 0; i < player->book->page_count; i++)
-        read_page(player, i);
-    for (size_t i = player->shown_count; i-- > 0;)
-        settle(player, player->shown[i]);
+    if (keeps_lineup(player))
+        for (size_t i = 0; i < player->book->page_count; i++)
+            read_bytes(player, i);
+    else
+        read_new_lineup(player);
+    settle(player);
     player->place->moment++;
 }
 
-static void show_node(struct csv_player *player, uint32_t id, struct snapshot *snapshot)
+/* LLMOverhead is the total of its own group too, and Summary has all of Default but the tags. */
+static void add_twin(struct snapshot *snapshot, const struct row *row, bool is_overhead)
 {
-    const struct csv_node *node = &player->book->outline.nodes[id];
-    struct standing *standing = &player->standings[id];
-    standing->row = (uint32_t)snapshot->groups[node->group].count;
-    standing->text = snapshot_text(snapshot, node->name, node->length);
-    struct row *row = snapshot_add_row(snapshot, node->group, standing->text, node->kind);
-    if (!row)
-        return;
-    snapshot->groups[node->group].on = true;
-    row->bytes = standing->bytes;
-    row->peak = standing->peak;
-    row->blocks = standing->blocks;
-    row->parent = node->parent == NO_NODE ? NO_PARENT : player->standings[node->parent].row;
-    row->summary = node->summary == NO_NODE ? NULL : player->standings[node->summary].text;
-    if ((node->kind == ROW_TOTAL || node->kind == ROW_RESIDENT) && row->bytes != UNAVAILABLE)
-        snapshot->measured = snapshot->time;
-
-    const bool is_overhead = id == player->book->outline.overhead;
-    if (!is_overhead && (node->group != GROUP_DEFAULT || node->kind == ROW_TAG))
-        return;
-    struct row *twin = snapshot_add_row(snapshot, is_overhead ? GROUP_OVERHEAD : GROUP_SUMMARY, "", node->kind);
+    struct row *twin = snapshot_add_row(snapshot, is_overhead ? GROUP_OVERHEAD : GROUP_SUMMARY, "", row->kind);
     if (twin)
         *twin = *row;
     if (twin && is_overhead) {
         twin->name = "Total";
         twin->kind = ROW_TOTAL;
     }
+}
+
+static void show_node(struct csv_player *player, uint32_t id, const char *names, struct snapshot *snapshot)
+{
+    const struct csv_node *node = &player->book->outline.nodes[id];
+    struct standing *standings = player->standings, *standing = &standings[id];
+    const int64_t peak = peak_of(player, id);
+    standing->row = (uint32_t)snapshot->groups[node->group].count;
+    snapshot->groups[node->group].on = true;
+    struct row *row = snapshot_add_row(snapshot, node->group, names + standing->name, node->kind);
+    if (!row)
+        return;
+    row->bytes = standing->bytes;
+    row->peak = peak;
+    row->blocks = standing->blocks;
+    row->parent = node->parent == NO_NODE ? NO_PARENT : standings[node->parent].row;
+    row->summary = node->summary == NO_NODE ? NULL : names + standings[node->summary].name;
+    if (node->summary != NO_NODE)
+        return;
+    if ((node->kind == ROW_TOTAL || node->kind == ROW_RESIDENT) && row->bytes != UNAVAILABLE)
+        snapshot->measured = snapshot->time;
+    const bool is_overhead = id == player->book->outline.overhead;
+    if (is_overhead || node->group == GROUP_DEFAULT)
+        add_twin(snapshot, row, is_overhead);
 }
 
 bool csv_player_show(struct csv_player *player, struct snapshot *snapshot)
@@ -264,7 +337,12 @@ bool csv_player_show(struct csv_player *player, struct snapshot *snapshot)
     snapshot->peaks_sampled = book->peaks_sampled;
     snapshot->from_csv = true;
     snapshot->times_assumed = !book->timed && book->interval == 0;
-    for (size_t i = 0; i < player->shown_count; i++)
-        show_node(player, player->shown[i], snapshot);
+    const char *names = snapshot_text(snapshot, player->names, player->names_size);
+    if (snapshot->out_of_memory)
+        return false;
+    for (const uint32_t *id = player->shown, *end = id + player->shown_count; id < end; id++)
+        show_node(player, *id, names, snapshot);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        snapshot->groups[id].lineup = player->lineup;
     return !snapshot->out_of_memory;
 }

@@ -88,10 +88,42 @@ static char find_separator(const char *text, size_t size)
     return separators[2 * lines[rival] > lines[COMMA] ? rival : COMMA];
 }
 
+/* The room for cells never counts as more than a row may have. */
+static bool make_room(struct reading *reading, size_t length)
+{
+    enum { MOST_CELLS = CSV_MAX_COLUMNS + SPARE_CELLS };
+    const struct csv_row *row = &reading->row;
+    if (row->count == MOST_CELLS)
+        reading->step = csv_refuse_width(reading->file, row->line, reading->error);
+    else if (!MEM_RESERVE(reading->cells, reading->cell_capacity, row->count + 1) ||
+             !MEM_RESERVE(reading->text, reading->text_capacity, reading->text_size + length + 1))
+        reading->step = csv_out_of_memory(reading->file, reading->error);
+    if (reading->cell_capacity > MOST_CELLS)
+        reading->cell_capacity = MOST_CELLS;
+    return reading->step == CSV_GO_ON;
+}
+
+static void keep_cell(struct reading *reading, const char *text, size_t length)
+{
+    char *copy = reading->text + reading->text_size;
+    reading->text_size += length;
+    reading->cells[reading->row.count++].length = length;
+    if (length > 0) {
+        reading->row.filled = reading->row.count;
+        memcpy(copy, text, length);
+    }
+}
+
+/* Apart, so that the usual cell saves no registers. */
+__attribute__((noinline)) static void grow_and_keep_cell(struct reading *reading, const char *text, size_t length)
+{
+    if (make_room(reading, length))
+        keep_cell(reading, text, length);
+}
+
 static void take_cell(void *cell, size_t length, void *context)
 {
     struct reading *reading = context;
-    struct csv_row *row = &reading->row;
     if (reading->step != CSV_GO_ON)
         return;
     const char *text = cell;
@@ -99,22 +131,10 @@ static void take_cell(void *cell, size_t length, void *context)
         text++;
     while (length > 0 && text[length - 1] == ' ')
         length--;
-    if (row->count == CSV_MAX_COLUMNS + SPARE_CELLS) {
-        reading->step = csv_refuse_width(reading->file, row->line, reading->error);
-        return;
-    }
-    if ((row->count == reading->cell_capacity || reading->text_size + length >= reading->text_capacity) &&
-        (!MEM_RESERVE(reading->cells, reading->cell_capacity, row->count + 1) ||
-         !MEM_RESERVE(reading->text, reading->text_capacity, reading->text_size + length + 1))) {
-        reading->step = csv_out_of_memory(reading->file, reading->error);
-        return;
-    }
-    reading->cells[row->count++].length = length;
-    if (length > 0) {
-        memcpy(reading->text + reading->text_size, text, length);
-        reading->text_size += length;
-        row->filled = row->count;
-    }
+    if (reading->row.count < reading->cell_capacity && reading->text_size + length < reading->text_capacity)
+        keep_cell(reading, text, length);
+    else
+        grow_and_keep_cell(reading, text, length);
 }
 
 static int64_t count_line_feeds(const char *text, size_t size)

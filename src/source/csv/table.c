@@ -168,32 +168,50 @@ bool csv_table_add_record(struct csv_table *table, struct csv_record record)
     return true;
 }
 
-static size_t field_count(const struct csv_table *table)
+/* Counts so many more entries in the last record, and gives the place for their varints, or NULL. */
+static uint8_t *begin_entries(struct csv_table *table, size_t entries, size_t varints)
 {
-    return table->is_long ? CSV_FIELD_COUNT : 1;
-}
-
-bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t *fields)
-{
-    const size_t needed = table->packed_size + (size_t)(1 + CSV_FIELD_COUNT) * VARINT_MAX_SIZE;
+    const size_t needed = table->packed_size + (varints + 1) * VARINT_MAX_SIZE;
     if (needed > table->packed_capacity) {
         uint8_t *packed = mem_resize(table->packed, 2 * needed); /* not zeroed, so spare room is not resident */
         if (!packed)
-            return false;
+            return NULL;
         table->packed = packed;
         table->packed_capacity = 2 * needed;
     }
-    uint8_t *at = table->packed + table->packed_size;
-    if (table->is_long)
-        at = varint_put(at, (int64_t)series);
-    int64_t *last = table->series[series].last;
-    for (size_t field = 0; field < field_count(table); field++) {
-        at = varint_put(at, recording_difference(fields[field], last[field]));
-        last[field] = fields[field];
-    }
+    table->records[table->record_count - 1].count += entries;
+    table->entry_count += entries;
+    return table->packed + table->packed_size;
+}
+
+static uint8_t *put_change(uint8_t *at, int64_t *last, int64_t value)
+{
+    const int64_t change = recording_difference(value, *last);
+    *last = value;
+    return varint_put(at, change);
+}
+
+bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t fields[CSV_FIELD_COUNT])
+{
+    uint8_t *at = begin_entries(table, 1, 1 + CSV_FIELD_COUNT);
+    if (!at)
+        return false;
+    at = varint_put(at, (int64_t)series);
+    for (size_t field = 0; field < CSV_FIELD_COUNT; field++)
+        at = put_change(at, &table->series[series].last[field], fields[field]);
     table->packed_size = (size_t)(at - table->packed);
-    table->records[table->record_count - 1].count++;
-    table->entry_count++;
+    return true;
+}
+
+bool csv_table_add_bytes(struct csv_table *table, const int64_t *bytes, size_t count)
+{
+    uint8_t *at = begin_entries(table, count, count);
+    if (!at)
+        return false;
+    struct csv_series *series = table->series;
+    for (size_t i = 0; i < count; i++)
+        at = put_change(at, &series[i].last[CSV_BYTES], bytes[i]);
+    table->packed_size = (size_t)(at - table->packed);
     return true;
 }
 

@@ -13,7 +13,7 @@ enum csv_field { CSV_BYTES, CSV_PEAK, CSV_BLOCKS, CSV_FIELD_COUNT };
 struct csv_series {
     char *name; /* safe text; NULL for a column that holds no figures */
     enum group_id group;
-    int64_t last[CSV_FIELD_COUNT]; /* for csv_table_add_entry */
+    int64_t last[CSV_FIELD_COUNT]; /* which the next entry is a change from */
 };
 
 /* The figures of one moment. */
@@ -39,7 +39,7 @@ struct csv_table {
     size_t series_count, series_capacity;
     struct csv_record *records;
     size_t record_count, record_capacity;
-    uint8_t *packed; /* varints: in the long format the series, and then each field's change */
+    uint8_t *packed; /* varints: an entry is the bytes' change, or in the long format its series and each field's */
     size_t packed_size, packed_capacity;
     size_t entry_count;
     size_t last_blanks; /* rows of bare separators below the last record */
@@ -60,25 +60,24 @@ void csv_table_close(struct csv_table *table);
 /* Reads the rows, of which there may be none. */
 bool csv_table_read(struct csv_table *table, struct error *error);
 
-/* Takes the next entry from `packed`, the `index`-th of its record, and applies it to `values`, which begin as zeros
- * and hold CSV_FIELD_COUNT for each series. Returns its series. */
-static inline size_t csv_table_take_entry(const struct csv_table *table, struct varint_reader *packed, size_t index,
-                                          int64_t *values)
+static inline struct varint_reader csv_table_entries(const struct csv_table *table, const struct csv_record *record)
 {
-    const size_t series = table->is_long ? (size_t)varint_get(packed) : index;
-    const size_t count = table->is_long ? CSV_FIELD_COUNT : 1;
-    values += series * CSV_FIELD_COUNT;
-    for (size_t field = 0; field < count; field++)
-        values[field] = recording_sum(values[field], varint_get(packed));
-    return series;
+    return (struct varint_reader){.at = table->packed + record->offset, .end = table->packed + table->packed_size};
+}
+
+/* Applies the next change to a series' field, which begins as zero, and returns the result. */
+static inline int64_t csv_take_change(struct varint_reader *entries, int64_t *field)
+{
+    return *field = recording_sum(*field, varint_get(entries));
 }
 
 /* The rest is for the two formats' readers. What returns bool here fails only when out of memory. */
 bool csv_table_add_series(struct csv_table *table, enum group_id group, const char *name);
 bool csv_table_add_record(struct csv_table *table, struct csv_record record);
 
-/* Adds to the last record. In the engine's format the series must come in order from 0, with their bytes alone. */
-bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t *fields);
+/* These add to the last record: a line of the long format, or the engine's whole row, from series 0 on. */
+bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t fields[CSV_FIELD_COUNT]);
+bool csv_table_add_bytes(struct csv_table *table, const int64_t *bytes, size_t count);
 
 __attribute__((format(printf, 3, 4))) void csv_table_warn(struct csv_table *table, int64_t line, const char *format,
                                                           ...);

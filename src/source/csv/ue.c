@@ -74,9 +74,16 @@ static enum csv_step take_figures(struct ue_reader *reader, const struct csv_row
         return csv_refuse(&reader->table->file, row->line, reader->error,
                           "there are %zu cells under a header of %zu; name each column%s", width, reader->header.count,
                           row->separator == ',' ? ", and with decimal commas separate cells by semicolons" : "");
-    for (size_t i = 0; i < width; i++)
+    const struct csv_column *columns = reader->header.columns;
+    const struct csv_cell *cells = row->cells;
+    int64_t *values = reader->values;
+    for (size_t i = 0; i < width; i++) {
+        /* A column that has had a figure learns nothing from another. */
+        if (columns[i].has_figure && csv_cell_plain_number(cells[i], &reader->notation, &values[i]))
+            continue;
         if (take_figure(reader, row, i) == CSV_FAILED)
             return CSV_FAILED;
+    }
     return CSV_GO_ON;
 }
 
@@ -121,9 +128,7 @@ static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *ro
     struct csv_table *table = reader->table;
     const struct csv_record record = {
         .number = reader->number++, .blanks = reader->blanks, .time = take_time(reader, row)};
-    bool kept = csv_table_add_record(table, record);
-    for (size_t i = 0; kept && i < width; i++)
-        kept = csv_table_add_entry(table, i, &reader->values[i]);
+    const bool kept = csv_table_add_record(table, record) && csv_table_add_bytes(table, reader->values, width);
     reader->width = width;
     reader->ends_with_separator = row->filled < row->count;
     reader->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]) &&

@@ -100,6 +100,7 @@ static bool take_order(struct decoder *decoder, struct decoded_group *group, str
         return false;
     if (!MEM_RESERVE(group->runs, group->run_capacity, (size_t)count))
         return no_memory(decoder);
+    group->lineup = group_new_lineup();
     size_t rows = 0;
     for (group->run_count = 0; group->run_count < (size_t)count; group->run_count++) {
         struct decoded_run *run = &group->runs[group->run_count];
@@ -283,6 +284,7 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
         snapshot->groups[id].on = group->on;
         for (size_t run = 0; group->on && run < group->run_count; run++)
             add_run(decoder, &group->runs[run], snapshot, id);
+        snapshot->groups[id].lineup = group->on ? group->lineup : 0;
     }
     code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
     sheet_decoder_add(&decoder->sheets, &decoder->texts, &snapshot->sheets);
@@ -292,7 +294,8 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
 
 static bool copy_group(struct decoded_group *to, const struct decoded_group *from)
 {
-    *to = (struct decoded_group){.on = from->on, .row_count = from->row_count, .run_count = from->run_count};
+    *to = (struct decoded_group){
+        .on = from->on, .row_count = from->row_count, .run_count = from->run_count, .lineup = from->lineup};
     return COPY_ITEMS(to->rows, to->row_capacity, from->rows, from->row_count) &&
            COPY_ITEMS(to->runs, to->run_capacity, from->runs, from->run_count);
 }

@@ -23,6 +23,7 @@ struct decoded_group {
     size_t row_count, row_capacity;
     struct decoded_run *runs;
     size_t run_count, run_capacity;
+    uint64_t lineup; /* of those runs */
 };
 
 struct decoder {

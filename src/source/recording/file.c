@@ -41,6 +41,7 @@ const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset,
     const size_t wanted = size > READ_AHEAD ? size : READ_AHEAD;
     file->window_offset = offset;
     file->window_size = 0;
+    memset(file->sound, 0, sizeof file->sound);
     if (!MEM_RESERVE(file->window, file->window_capacity, wanted)) {
         recording_file_no_memory(file, error);
         return NULL;
@@ -75,6 +76,64 @@ static enum read_result bad_frame(struct recording_file *file, int64_t offset, s
     return READ_END;
 }
 
+/* hash_bytes, going on from `hash`. */
+static uint32_t hash_more(uint32_t hash, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ bytes[i]) * 16777619U;
+    return hash;
+}
+
+/* A record's content, and what its frame says of it. */
+struct lane {
+    const uint8_t *bytes;
+    uint32_t size, wanted, hash;
+};
+
+/* The record that follows, if all of it is in the window; or else the same again. */
+static struct lane next_lane(const struct recording_file *file, struct lane lane)
+{
+    struct recording_frame frame;
+    const uint8_t *at = lane.bytes + lane.size;
+    const size_t left = (size_t)(file->window + file->window_size - at);
+    if (left < sizeof frame)
+        return lane;
+    memcpy(&frame, at, sizeof frame);
+    return frame.size > left - sizeof frame
+               ? lane
+               : (struct lane){at + sizeof frame, frame.size, frame.content_hash, hash_bytes("", 0)};
+}
+
+/* Each byte of a hash waits for the one before, so a processor does four side by side in the time of one. */
+static void check_ahead(struct recording_file *file, struct lane first)
+{
+    struct lane lanes[RECORDING_LANES];
+    uint32_t shortest = UINT32_MAX;
+    for (size_t i = 0; i < RECORDING_LANES; i++) {
+        lanes[i] = i == 0 ? first : next_lane(file, lanes[i - 1]);
+        shortest = lanes[i].size < shortest ? lanes[i].size : shortest;
+    }
+    for (size_t at = 0; at < shortest; at++)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < RECORDING_LANES; i++)
+            lanes[i].hash = hash_more(lanes[i].hash, lanes[i].bytes + at, 1);
+    for (size_t i = 0; i < RECORDING_LANES; i++) {
+        const struct lane *lane = &lanes[i];
+        const bool sound = hash_more(lane->hash, lane->bytes + shortest, lane->size - shortest) == lane->wanted;
+        file->sound[i] = sound ? file->window_offset + (lane->bytes - file->window) : 0;
+    }
+}
+
+static bool is_sound(struct recording_file *file, int64_t offset, const uint8_t *bytes,
+                     const struct recording_frame *frame)
+{
+    for (size_t i = 0; i < RECORDING_LANES; i++)
+        if (file->sound[i] == offset)
+            return true;
+    check_ahead(file, (struct lane){bytes, frame->size, frame->content_hash, hash_bytes("", 0)});
+    return file->sound[0] == offset;
+}
+
 enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
                                      struct error *error)
 {
@@ -95,7 +154,7 @@ enum read_result recording_file_read(struct recording_file *file, int64_t offset
     if (!bytes)
         return READ_FAILED;
     *record = (struct record){offset, start + frame.size, frame.type, {.at = bytes, .end = bytes + frame.size}};
-    if (frame.content_hash == hash_bytes(bytes, frame.size))
+    if (is_sound(file, start, bytes, &frame))
         return READ_OK;
     recording_file_damaged(file, offset, error);
     return READ_FAILED;

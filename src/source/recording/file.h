@@ -6,6 +6,8 @@
 #include "base/varint.h"
 #include "source/source.h"
 
+enum { RECORDING_LANES = 4 };
+
 struct recording_file {
     int fd;
     char path[256];  /* for messages */
@@ -15,6 +17,7 @@ struct recording_file {
     uint8_t *window; /* onto the file */
     size_t window_size, window_capacity;
     int64_t window_offset;
+    int64_t sound[RECORDING_LANES]; /* the offsets of contents in the window that have matched their checksums, or 0 */
 };
 
 struct record {

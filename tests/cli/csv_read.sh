@@ -131,10 +131,77 @@ test_rows_are_spaced_by_the_interval_or_a_time_column() {
     expect_equal "$(times_of timed.csv)" "00:00:00.000 00:00:30.000 00:02:00.000"
 }
 
-test_a_time_column_among_the_tags_is_pointed_out() {
-    printf 'Total,Time,Audio,\n9.00,0,1.00,\n9.00,5,1.00,\n' >a.csv
-    expect_equal "$(series a.csv default Time)" "0.00 5.00"
+# timed NAME CELL CELL CELL: the clean file, with that column among its tags.
+timed() {
+    paste -d, <(clean | cut -d, -f 1,2) <(printf '%s\n' "$@") <(clean | cut -d, -f 3-)
+}
+
+# stamps_of CELL CELL CELL: the times that such a column gives to the file $file, and then any warning.
+stamps_of() {
+    timed When "$@" >"${file:-a.csv}"
+    llmtop csv "${file:-a.csv}" -o - 2>err | sed 1d | cut -c 1-19 | uniq | xargs
+    cat err
+}
+
+test_a_time_column_may_stand_among_the_tags() {
+    clean >a.csv
+    same_as a.csv timed Time 0 5 10
+    same_as a.csv timed 'Elapsed (ms)' 1000 6000 11000
+    same_as a.csv timed Clock 10:00:00.25 10:00:05.25 10:00:10.25
+    same_as a.csv timed Clock '11:59:55 AM' '12:00:00 PM' '12:00:05 PM'
+    same_as a.csv timed Clock '11:59:55 pm' $'12:00:00\xe2\x80\xafAM' '12:00:05 a.m.'
+    same_as a.csv timed Time,Date 8:00:00,12/25/2026 8:00:05,12/25/2026 8:00:10,12/25/2026
+    timed Seconds 10 11.5 40 >a.csv
+    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:01.500 00:00:30.000"
+}
+
+test_a_tag_called_time_stays_a_tag() {
+    timed Time 0.00 5.00 10.00 >a.csv
+    expect_equal "$(series a.csv default Time)$(cat err)" "0.00 5.00 10.00"
+    timed Time 1 7 7 >a.csv
+    expect_equal "$(series a.csv default Time)" "1.00 7.00 7.00"
     expect_said "Column 'Time' counts as a tag"
+    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:05.000 00:00:10.000"
+    refused ":2: column 'Physics' holds '1:50'" timed Physics 1:50 1.50 1.50
+}
+
+test_dates_are_read_as_spreadsheets_write_them() {
+    local day
+    for day in 2026-12-25 2026/12/25 12/25/2026 12/25/26 25/12/2026 25-12-2026 25.12.2026 '25 Dec 2026' 25-Dec-26; do
+        expect_equal "$(stamps_of "$day 13:00:00" "$day 1:00:07 PM" "\"$day, 13:01\"")" \
+            "2026-12-25T13:00:00 2026-12-25T13:00:07 2026-12-25T13:01:00" "$day"
+    done
+    expect_equal "$(stamps_of '01.02.2026 8:00:0'{0,1,2})" "$(echo 2026-02-01T08:00:0{0,1,2})"
+    same_as "$data/long.csv" sed -E 's|^2026-12-25T0([0-9:.]+)Z|12/25/2026 \1 AM|'
+    refused ":2: '01/02/2026 .*' is not a time" sed 's|^2026-12-25T|01/02/2026 |' "$data/long.csv"
+    refused ":2: '25.12.2026 08:00' is not a time" sed -E 's|^2026-12-25T(.....)[^,]*|25.12.2026 \1|' "$data/long.csv"
+}
+
+test_a_spreadsheets_count_of_days_is_told_from_seconds() {
+    timed Time 46381.3333333333 46381.3334143518 46381.3335069444 >a.csv
+    expect_equal "$(figure a.csv '.started, .time' | xargs)" "2026-12-25T08:00:00.000Z 2026-12-25T08:00:15.000Z"
+    timed Time 46381.333 46381.349 46381.366 >a.csv
+    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:00.016 00:00:00.033"
+}
+
+test_the_order_of_day_and_month_is_never_guessed() {
+    expect_equal "$(stamps_of '01/02/2026 8:00:0'{0,1,2})" "$(echo 1970-01-01T00:00:0{0,1,2})" "only the spacing is known"
+    expect_equal "$(stamps_of '02/02/2026 8:00:0'{0,1,2})" "$(echo 2026-02-02T08:00:0{0,1,2})"
+    expect_equal "$(file=LLM_Pid7_2026.02.01-07.00.00.csv stamps_of '01/02/2026 8:00:0'{0,1,2})" \
+        "$(echo 2026-02-01T08:00:0{0,1,2})" "by the file's name"
+    expect_equal "$(stamps_of '01/02/2026 23:59:59' '01/03/2026 0:00:0'{0,1})" \
+        "$(echo 2026-01-02T23:59:59 2026-01-03T00:00:0{0,1})" "by a midnight"
+    expect_equal "$(stamps_of '01/02/2026 23:59:59' '02/02/2026 0:00:0'{0,1})" \
+        "$(echo 2026-02-01T23:59:59 2026-02-02T00:00:0{0,1})" "by a midnight"
+    expect_equal "$(stamps_of {11,12,13}'/02/2026 8:00')" "$(echo 2026-02-{11,12,13}T08:00:00)" "by a later row"
+    expect_match "$(stamps_of {10,11,12}'/02/2026 8:00')" "'When' may have the day or the month first"
+}
+
+test_times_that_cannot_be_used_leave_the_spacing_to_the_interval() {
+    expect_match "$(stamps_of '12/25/2026 8:0'{0,0,1})" "00:00:05 1970-01-01T00:00:10"
+    expect_said "'When' has lost its seconds, so --interval spaces the rows.*a.csv:3"
+    expect_match "$(stamps_of '25/12/2026 8:00:0'{1,2,0})" "'When' goes back in time.*a.csv:4"
+    expect_match "$(stamps_of 8:00:00 '13:00:05 PM' 14:00:00)" "'When' is not times of one known form.*a.csv:3"
 }
 
 test_a_cut_off_last_row_is_skipped_with_a_warning() {

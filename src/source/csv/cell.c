@@ -164,23 +164,44 @@ bool csv_cell_has_two_decimals(struct csv_cell cell)
            is_digit(end[-1]);
 }
 
-static bool take_clock(struct csv_cell *rest, int64_t *time)
+/* Newer programs put a narrow space before AM or PM. */
+static bool take_half_of_day(struct csv_cell *rest, int *hours)
 {
-    int hours, minutes, seconds;
-    if (!take_integer(rest, 1, 4, &hours) || !skip(rest, ":") || !take_integer(rest, 2, 2, &minutes) ||
-        !skip(rest, ":") || !take_integer(rest, 2, 2, &seconds) || minutes > 59 || seconds > 60)
+    struct csv_cell after = *rest;
+    if (!skip(&after, " ") && !skip(&after, "\xc2\xa0"))
+        skip(&after, "\xe2\x80\xaf");
+    const bool afternoon = skip(&after, "PM") || skip(&after, "p.m.");
+    if (!afternoon && !skip(&after, "AM") && !skip(&after, "a.m."))
+        return true;
+    const bool valid = *hours >= 1 && *hours <= 12;
+    *hours = *hours % 12 + (afternoon ? 12 : 0);
+    *rest = after;
+    return valid;
+}
+
+static bool take_clock(struct csv_cell *rest, int64_t *time, bool *has_seconds)
+{
+    int hours, minutes, seconds = 0, digit;
+    if (!take_integer(rest, 1, 4, &hours) || !skip(rest, ":") || !take_integer(rest, 2, 2, &minutes) || minutes > 59)
         return false;
-    *time = ((hours * 60 + minutes) * 60 + seconds) * SECOND;
-    int digit;
-    if (skip(rest, ".") || skip(rest, ","))
+    *has_seconds = skip(rest, ":");
+    if (*has_seconds && (!take_integer(rest, 2, 2, &seconds) || seconds > 60))
+        return false;
+    int64_t fraction = 0;
+    if (*has_seconds && (skip(rest, ".") || skip(rest, ",")))
         for (int64_t unit = SECOND / 10; take_integer(rest, 1, 1, &digit); unit /= 10)
-            *time += digit * unit;
+            fraction += digit * unit;
+    if (!take_half_of_day(rest, &hours))
+        return false;
+    *time = ((hours * 60 + minutes) * 60 + seconds) * SECOND + fraction;
     return true;
 }
 
+/* 8:05 alone may as well be minutes and seconds. */
 bool csv_cell_clock(struct csv_cell cell, int64_t *time)
 {
-    return take_clock(&cell, time) && cell.length == 0;
+    bool has_seconds;
+    return take_clock(&cell, time, &has_seconds) && has_seconds && cell.length == 0;
 }
 
 static bool read_offset(struct csv_cell rest, int64_t *offset)
@@ -198,18 +219,99 @@ static bool read_offset(struct csv_cell rest, int64_t *offset)
     return rest.length == 0;
 }
 
-bool csv_cell_date(struct csv_cell cell, int64_t *time)
-{
+struct day {
     int year, month, day;
-    int64_t clock, offset;
-    if (!take_integer(&cell, 4, 4, &year) || !(skip(&cell, "-") || skip(&cell, "/")) ||
-        !take_integer(&cell, 1, 2, &month) || !(skip(&cell, "-") || skip(&cell, "/")) ||
-        !take_integer(&cell, 1, 2, &day) || !(skip(&cell, "T") || skip(&cell, " ")) || !take_clock(&cell, &clock) ||
-        !read_offset(cell, &offset) || year < 1969 || year > LAST_YEAR || clock > 24 * 3600 * SECOND)
+};
+
+static bool take_date_mark(struct csv_cell *rest)
+{
+    return skip(rest, "-") || skip(rest, "/") || skip(rest, ".");
+}
+
+static bool take_year(struct csv_cell *rest, int *year)
+{
+    const size_t before = rest->length;
+    take_integer(rest, 2, 4, year);
+    const size_t digits = before - rest->length;
+    *year += digits == 4 ? 0 : *year < 70 ? 2000 : 1900;
+    return digits == 2 || digits == 4;
+}
+
+static bool take_month_name(struct csv_cell *rest, int *month)
+{
+    static const char *const names[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    for (*month = 1; *month <= 12; ++*month)
+        if (skip(rest, names[*month - 1]))
+            return true;
+    return false;
+}
+
+/* 2026-12-25 */
+static bool take_year_first(struct csv_cell *rest, struct day *day)
+{
+    return take_integer(rest, 4, 4, &day->year) && take_date_mark(rest) && take_integer(rest, 1, 2, &day->month) &&
+           take_date_mark(rest) && take_integer(rest, 1, 2, &day->day);
+}
+
+/* 25 Dec 2026 or 25-Dec-26 */
+static bool take_named_month(struct csv_cell *rest, struct day *day)
+{
+    return take_integer(rest, 1, 2, &day->day) && (skip(rest, " ") || skip(rest, "-")) &&
+           take_month_name(rest, &day->month) && (skip(rest, " ") || skip(rest, "-")) && take_year(rest, &day->year);
+}
+
+/* 12/25/2026, 25/12/2026, or 25.12.2026, whose dots always have the day first. */
+static bool take_year_last(struct csv_cell *rest, enum csv_date_order order, struct day *day)
+{
+    int first, second;
+    if (!take_integer(rest, 1, 2, &first))
         return false;
-    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
-    *time = timegm(&date) * SECOND + clock - offset;
-    return date.tm_mon == month - 1 && *time >= 0;
+    const bool has_dots = skip(rest, "."), day_first = has_dots || order == CSV_DAY_FIRST;
+    if (!(has_dots || take_date_mark(rest)) || !take_integer(rest, 1, 2, &second) || !take_date_mark(rest))
+        return false;
+    day->day = day_first ? first : second;
+    day->month = day_first ? second : first;
+    return take_year(rest, &day->year);
+}
+
+static bool take_day(struct csv_cell *rest, enum csv_date_order order, struct day *day)
+{
+    const struct csv_cell start = *rest;
+    if (take_year_first(rest, day))
+        return true;
+    *rest = start;
+    if (take_named_month(rest, day))
+        return true;
+    *rest = start;
+    return take_year_last(rest, order, day);
+}
+
+bool csv_cell_date(struct csv_cell cell, enum csv_date_order order, struct csv_date *date)
+{
+    struct day day;
+    int64_t clock, offset;
+    if (!take_day(&cell, order, &day) || !(skip(&cell, "T") || skip(&cell, " ") || skip(&cell, ", ")) ||
+        !take_clock(&cell, &clock, &date->has_seconds) || !read_offset(cell, &offset) || day.year < 1969 ||
+        day.year > LAST_YEAR || day.month > 12 || clock > 24 * 3600 * SECOND)
+        return false;
+    struct tm midnight = {.tm_year = day.year - 1900, .tm_mon = day.month - 1, .tm_mday = day.day};
+    date->time = timegm(&midnight) * SECOND + clock - offset;
+    return midnight.tm_mon == day.month - 1 && date->time >= 0;
+}
+
+bool csv_cell_certain_date(struct csv_cell cell, int64_t *time)
+{
+    *time = UNAVAILABLE;
+    for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++) {
+        struct csv_date date;
+        if (!csv_cell_date(cell, order, &date))
+            continue;
+        if (!date.has_seconds || (*time != UNAVAILABLE && *time != date.time))
+            return false;
+        *time = date.time;
+    }
+    return *time != UNAVAILABLE;
 }
 
 bool csv_cell_name(struct csv_cell cell, char name[CSV_NAME_SIZE])

@@ -64,10 +64,22 @@ enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struc
 /* Whether it is written as the engine writes a figure, such as 0.50. */
 bool csv_cell_has_two_decimals(struct csv_cell cell);
 
-/* ISO 8601 from 1970 on, in UTC unless it has an offset. Gives nanoseconds since the epoch. */
-bool csv_cell_date(struct csv_cell cell, int64_t *time);
+/* How to read a date such as 01/02/2026. */
+enum csv_date_order { CSV_MONTH_FIRST, CSV_DAY_FIRST, CSV_DATE_ORDER_COUNT };
 
-/* H:MM:SS, as nanoseconds. */
+struct csv_date {
+    int64_t time; /* nanoseconds since the epoch */
+    bool has_seconds;
+};
+
+/* A date from 1970 on with a time of day, in UTC unless it has an offset: ISO 8601, or as a spreadsheet writes it. The
+ * order counts only where the form leaves it open. */
+bool csv_cell_date(struct csv_cell cell, enum csv_date_order order, struct csv_date *date);
+
+/* The time of such a date, if it has seconds and only one meaning. */
+bool csv_cell_certain_date(struct csv_cell cell, int64_t *time);
+
+/* H:MM:SS, perhaps with AM or PM, as nanoseconds. */
 bool csv_cell_clock(struct csv_cell cell, int64_t *time);
 
 /* Undoes the format's escapes and gives safe text, or false if the name is too long. */

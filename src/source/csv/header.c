@@ -58,36 +58,66 @@ static bool is_unnamed(struct csv_cell name)
     return name.length == 0 || (stem.length < name.length && csv_cell_among(stem, stems));
 }
 
-static enum csv_role role_of(struct csv_cell name, struct csv_cell sample)
+/* No figure looks so. */
+static bool has_clock(struct csv_cell sample)
+{
+    return sample.length > 0 && isdigit((unsigned char)*sample.text) && memchr(sample.text, ':', sample.length);
+}
+
+static enum csv_role role_at_end(struct csv_cell name, struct csv_cell sample)
 {
     static const char *const counters[] = {"", "#", "Row", "Index", "Frame", "Sample", "Unnamed:0", NULL};
-    if (time_unit_of(name) > 0 || (sample.length > 0 && memchr(sample.text, ':', sample.length) &&
-                                   *sample.text >= '0' && *sample.text <= '9' && !csv_known_name(name)))
+    if (time_unit_of(name) > 0 || (has_clock(sample) && !csv_known_name(name)))
         return CSV_TIME;
     return csv_cell_among(name, counters) ? CSV_COUNTER : CSV_FIGURES;
+}
+
+/* Here a slip in a tag's cell must not pass for a time, so it takes a whole one, or a name and something like a date.
+ */
+static enum csv_role role_among_tags(struct csv_cell name, struct csv_cell sample)
+{
+    struct csv_date date;
+    int64_t value;
+    if (csv_known_name(name))
+        return CSV_FIGURES;
+    const bool is_time = csv_cell_clock(sample, &value) || csv_cell_date(sample, CSV_MONTH_FIRST, &date) ||
+                         csv_cell_date(sample, CSV_DAY_FIRST, &date) ||
+                         (time_unit_of(name) > 0 && isdigit((unsigned char)*sample.text) &&
+                          csv_cell_number(sample, &(struct csv_notation){.unit = SECOND}, &value) == CSV_NO_NUMBER);
+    return is_time ? CSV_TIME : CSV_FIGURES;
+}
+
+/* Of several columns the last of the best counts: a time of day before a bare date, and either before a tag. */
+static int merit_as_time(const struct csv_column *column, struct csv_cell sample)
+{
+    return column->role == CSV_TIME ? 2 + has_clock(sample) : column->may_be_time;
 }
 
 /* A program may have a tag called Time. Its figures have two decimals, and only in a tag set can it come first. */
 void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row)
 {
     bool in_front = true;
-    header->has_time = false;
+    int best = 0;
     for (size_t i = 0; i < header->count; i++) {
+        struct csv_column *column = &header->columns[i];
         const struct csv_cell sample = i < row->count ? row->cells[i] : csv_cell_of("");
-        const bool is_figure = sample.length == 0 || csv_cell_has_two_decimals(sample);
-        const bool added =
+        const bool is_figure = sample.length == 0 || (csv_cell_has_two_decimals(sample) && !has_clock(sample));
+        const bool at_end =
             in_front ? table->group < GROUP_FIRST_SET || !is_figure : i + 1 == header->count && !is_figure;
-        const enum csv_role role = added ? role_of(header->columns[i].name, sample) : CSV_FIGURES;
-        const int64_t time_unit = is_figure && role != CSV_TIME ? 0 : time_unit_of(header->columns[i].name);
-        header->columns[i].role = role;
-        header->columns[i].may_be_time = role == CSV_FIGURES && time_unit > 0;
-        if (role == CSV_TIME) { /* of a date and a time of day, the second */
-            header->has_time = true;
+        column->role = at_end      ? role_at_end(column->name, sample)
+                       : is_figure ? CSV_FIGURES
+                                   : role_among_tags(column->name, sample);
+        const int64_t time_unit = is_figure && column->role != CSV_TIME ? 0 : time_unit_of(column->name);
+        column->may_be_time = column->role == CSV_FIGURES && time_unit > 0;
+        const int merit = merit_as_time(column, sample);
+        if (merit > 0 && merit >= best) {
+            best = merit;
             header->time_column = i;
             header->time_unit = time_unit > 0 ? time_unit : SECOND;
         }
-        in_front &= role != CSV_FIGURES;
+        in_front &= column->role != CSV_FIGURES;
     }
+    header->has_time = best > 0;
 }
 
 /* When the engine's header outgrows its room, it runs on into the first row, whose end then looks like more names. */

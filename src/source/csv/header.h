@@ -15,7 +15,7 @@ struct csv_column {
     struct csv_cell name; /* with a terminator */
     enum csv_role role;
     bool has_figure;
-    bool may_be_time;   /* by its name and its figures, though it stands among the tags */
+    bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
     int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
     const char *words;
 };
@@ -25,15 +25,15 @@ struct csv_header {
     struct csv_column *columns;
     size_t count;
     bool ends_with_separator, has_time;
-    size_t time_column;
-    int64_t time_unit; /* of a plain number there */
+    size_t time_column; /* it may still have the role of a tag, until the rows have shown more */
+    int64_t time_unit;  /* of a plain number there */
     struct text_block *text;
 };
 
 /* Gives the table a series for each column, as yet with no name. Fails only when out of memory. */
 bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row);
 
-/* Finds the columns that someone has added at either end, with the help of a row of figures. */
+/* Finds the columns that someone has added, with the help of a row of figures. */
 void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row);
 
 /* Names the series, once the rows are read and the widest of them is known. */

@@ -142,7 +142,7 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
                           "there are %zu cells under a header of %zu; quote any cell that holds a '%c'", row->filled,
                           reader->width, row->separator);
     const struct csv_cell time = cell_of(reader, row, COLUMN_TIME);
-    if (!repeats(&reader->time_cell, time) && !csv_cell_date(time, &reader->time))
+    if (!repeats(&reader->time_cell, time) && !csv_cell_certain_date(time, &reader->time))
         return csv_refuse(&table->file, row->line, reader->error,
                           "'%s' is not a time; write it as 2026-12-25T08:00:05.250Z", csv_cell_excerpt(time).text);
     int64_t fields[CSV_FIELD_COUNT];

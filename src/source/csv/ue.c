@@ -1,18 +1,17 @@
 /* Reads the engine's format: a column for each row of one group, and a line for each moment. Rows may grow longer as
  * tags appear. One that is shorter than the row above has lost cells, and nothing says which. */
-#include "base/clock.h"
 #include "base/mem.h"
 #include "source/csv/header.h"
+#include "source/csv/times.h"
 
 #include <math.h>
 #include <string.h>
-
-#define DAY (24 * 3600 * SECOND)
 
 struct ue_reader {
     struct csv_table *table;
     struct error *error;
     struct csv_header header;
+    struct csv_time_column times;
     struct csv_notation notation;
     int64_t *values; /* of the row at hand */
     size_t number, blanks;
@@ -20,8 +19,6 @@ struct ue_reader {
     /* Of the latest row that was kept. */
     size_t width;
     bool ends_with_separator, has_two_decimals;
-    int64_t clock, days;
-    bool bad_times;
 
     /* The first row is judged by the second, and a short one by whether it is the last. */
     int64_t first_line, short_line;
@@ -87,48 +84,33 @@ static enum csv_step take_figures(struct ue_reader *reader, const struct csv_row
     return CSV_GO_ON;
 }
 
-/* A date, a time of day, or the time since the start or the epoch. */
-static enum csv_times read_time(struct ue_reader *reader, struct csv_cell cell, int64_t *time)
+static bool take_time(struct ue_reader *reader, const struct csv_row *row)
 {
-    if (csv_cell_date(cell, time))
-        return CSV_DATES;
-    if (csv_cell_clock(cell, time)) {
-        reader->days += *time < reader->clock - DAY / 2;
-        reader->clock = *time;
-        *time += reader->days < CSV_LATEST_TIME / DAY ? reader->days * DAY : 0;
-        return CSV_ELAPSED;
-    }
-    struct csv_notation notation = {.unit = reader->header.time_unit,
-                                    .point = memchr(cell.text, ',', cell.length) ? ',' : '.'};
-    if (csv_cell_number(cell, &notation, time) != CSV_NUMBER || *time < 0 || *time > CSV_LATEST_TIME)
-        return CSV_NO_TIMES;
-    return *time > 1000000000 * SECOND ? CSV_DATES : CSV_ELAPSED;
+    const struct csv_header *header = &reader->header;
+    if (!header->has_time)
+        return true;
+    const struct csv_cell cell = header->time_column < row->count ? row->cells[header->time_column] : csv_cell_of("");
+    return csv_times_add(&reader->times, cell, header->time_unit, row->line);
 }
 
-static int64_t take_time(struct ue_reader *reader, const struct csv_row *row)
+/* Among the tags, numbers under a name like Time are times only if they rise in every row, of more than two. */
+static void finish_times(struct ue_reader *reader)
 {
-    struct csv_table *table = reader->table;
-    const size_t column = reader->header.time_column, count = table->record_count;
-    int64_t time = 0;
-    if (!reader->header.has_time || reader->bad_times)
-        return time;
-    const enum csv_times times = column < row->count ? read_time(reader, row->cells[column], &time) : CSV_NO_TIMES;
-    reader->bad_times =
-        times == CSV_NO_TIMES || (count > 0 && (times != table->times || time < table->records[count - 1].time));
-    table->times = reader->bad_times ? CSV_NO_TIMES : times;
-    if (reader->bad_times)
-        csv_table_warn(table, row->line,
-                       "Column '%s' is not seconds or ISO times in order, so --interval spaces the rows",
-                       csv_cell_excerpt(reader->header.columns[column].name).text);
-    return time;
+    if (!reader->header.has_time)
+        return;
+    struct csv_column *column = &reader->header.columns[reader->header.time_column];
+    if (column->role == CSV_FIGURES && reader->table->record_count > 2 && csv_times_rise(&reader->times))
+        column->role = CSV_TIME;
+    if (column->role == CSV_TIME)
+        csv_times_finish(&reader->times, column->name, reader->table);
 }
 
 static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
 {
     struct csv_table *table = reader->table;
-    const struct csv_record record = {
-        .number = reader->number++, .blanks = reader->blanks, .time = take_time(reader, row)};
-    const bool kept = csv_table_add_record(table, record) && csv_table_add_bytes(table, reader->values, width);
+    const struct csv_record record = {.number = reader->number++, .blanks = reader->blanks};
+    const bool kept = csv_table_add_record(table, record) && csv_table_add_bytes(table, reader->values, width) &&
+                      take_time(reader, row);
     reader->width = width;
     reader->ends_with_separator = row->filled < row->count;
     reader->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]) &&
@@ -167,7 +149,7 @@ static void forget_rows(struct ue_reader *reader)
         reader->header.columns[i].has_figure = false;
     }
     table->record_count = table->packed_size = table->entry_count = table->warning_count = 0;
-    reader->bad_times = false;
+    csv_times_free(&reader->times);
 }
 
 static enum csv_step take_first_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
@@ -254,12 +236,15 @@ bool csv_read_ue(struct csv_table *table, struct error *error)
         *error = reader.first_fault;
         done = false;
     }
+    if (done)
+        finish_times(&reader);
     if (done && reader.short_line)
         csv_table_warn(table, reader.short_line, "The last row was cut off and is skipped");
     if (table->record_count > 0)
         table->last_blanks = reader.blanks - table->records[table->record_count - 1].blanks;
     done = done && csv_header_finish(&reader.header, table, reader.width, error);
     csv_header_free(&reader.header);
+    csv_times_free(&reader.times);
     mem_free(reader.values);
     return done;
 }

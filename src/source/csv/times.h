@@ -1,0 +1,34 @@
+/* The cells of a time column that someone has added to a file in the engine's format. A date such as 01/02/2026 has two
+ * meanings, so both are followed until the column has shown which one holds. A zeroed one has seen no row. One thread
+ * at a time. */
+#ifndef SOURCE_CSV_TIMES_H
+#define SOURCE_CSV_TIMES_H
+
+#include "source/csv/table.h"
+
+struct csv_time_column {
+    struct csv_time_reading {
+        int64_t *times; /* of the rows before the fault */
+        size_t count, capacity;
+        enum csv_times kind;
+        bool may_be_days;    /* it holds plain numbers, and its name has no unit but seconds */
+        int64_t clock, days; /* the latest time of day, and the midnights that it has passed */
+        int64_t shortest_step, longest_step;
+        int64_t fault_line; /* or 0 */
+        const char *fault;
+    } readings[CSV_DATE_ORDER_COUNT];
+};
+
+/* Call it for each record. `unit` is that of a plain number. Fails only when out of memory. */
+bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, int64_t unit, int64_t line);
+
+/* Whether each row is later than the one before. */
+bool csv_times_rise(const struct csv_time_column *column);
+
+/* Gives the table's records their times, or warns that the column of that name cannot. */
+void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct csv_table *table);
+
+/* Leaves it zeroed. */
+void csv_times_free(struct csv_time_column *column);
+
+#endif

@@ -120,6 +120,8 @@ static void detach(const char *word, long unused)
 static void serve(const char *word, long unused)
 {
     (void)word, (void)unused;
+    static char input[BUFSIZ]; /* or the heap would grow after the PID has been printed */
+    setvbuf(stdin, input, _IOFBF, sizeof input);
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("%d\n", (int)getpid());
     for (char line[512]; fgets(line, sizeof line, stdin); puts("ok"))

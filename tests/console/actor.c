@@ -12,6 +12,8 @@ int main(void)
 {
     static void *kept[1024];
     size_t count = 0;
+    static char input[BUFSIZ]; /* or the heap would grow after the PID has been printed */
+    setvbuf(stdin, input, _IOFBF, sizeof input);
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("%d\n", getpid());
     for (char line[512]; count < sizeof kept / sizeof *kept && fgets(line, sizeof line, stdin); puts("done")) {

@@ -46,16 +46,15 @@ ALWAYS_INLINE void settle_lifted(const void *old, struct block lifted, const voi
 #define COUNT_ALLOCATION(call, size) (enter_hook() ? leave_with_block(call, size) : LIKELY(next.found) ? (call) : NULL)
 
 /* `call` frees the block at `address`. */
-#define COUNT_FREE(call, address)                           \
-    do {                                                    \
-        if ((address) && tracker_enter()) {                 \
-            const struct block lifted = heap_lift(address); \
-            call;                                           \
-            heap_drop(lifted);                              \
-            tracker_leave();                                \
-        } else {                                            \
-            call;                                           \
-        }                                                   \
+#define COUNT_FREE(call, address)                            \
+    do {                                                     \
+        const bool counts = (address) && tracker_enter();    \
+        uint32_t record;                                     \
+        if (counts && !heap_try_to_remove(address, &record)) \
+            heap_remove_slowly(address);                     \
+        call;                                                \
+        if (counts)                                          \
+            tracker_leave();                                 \
     } while (0)
 
 #endif

@@ -32,8 +32,8 @@ static uintptr_t forward(const struct call *call, const struct arguments *argume
 
 static void leave_with(const void *block, size_t size, const struct frame *caller)
 {
-    if (block)
-        heap_add(block, size, caller);
+    if (block && !heap_try_to_add(block, size, caller->address, caller->sp))
+        heap_add_slowly(block, size, caller);
     tracker_leave();
 }
 
@@ -66,7 +66,7 @@ static uintptr_t resize(const struct call *call, const struct arguments *argumen
     return result;
 }
 
-static __attribute__((noinline)) uintptr_t count_call(const struct call *call, const struct arguments *arguments)
+static NEVER_INLINE uintptr_t count_call(const struct call *call, const struct arguments *arguments)
 {
     size_t size;
     if (__builtin_mul_overflow(arguments->at[call->size], arguments->at[call->count], &size))

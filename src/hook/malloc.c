@@ -25,12 +25,23 @@ HOOK void *calloc(size_t count, size_t size)
     return COUNT_ALLOCATION(next.calloc(count, size), count * size);
 }
 
-/* Apart from the hook, so that realloc(NULL), which is how Lua allocates, costs no more than malloc. */
-static NEVER_INLINE void *resize(void *block, size_t size)
+static NEVER_INLINE void *resize_slowly(void *block, size_t size)
 {
     const struct block lifted = heap_lift(block);
     void *resized = next.realloc(block, size);
     settle_lifted(block, lifted, resized, size == 0);
+    return resized;
+}
+
+/* Apart from the hook, so that realloc(NULL), which is how Lua allocates, costs no more than malloc. */
+static NEVER_INLINE void *resize(void *block, size_t size)
+{
+    uint32_t record;
+    if (UNLIKELY(!heap_try_to_remove(block, &record)))
+        return resize_slowly(block, size);
+    void *resized = next.realloc(block, size);
+    if (UNLIKELY(!resized) && size != 0)
+        heap_restore(block, record);
     return resized;
 }
 
@@ -44,10 +55,10 @@ HOOK void *realloc(void *block, size_t size)
 {
     if (!enter_hook())
         return LIKELY(next.found) ? next.realloc(block, size) : NULL;
-    return leave_with_block(block ? resize(block, size) : begin_block(size), size);
+    return leave_with_block(UNLIKELY(block) ? resize(block, size) : begin_block(size), size);
 }
 
-static NEVER_INLINE void free_slowly(void *block)
+static NEVER_INLINE void enter_and_free(void *block)
 {
     if (next_ready())
         COUNT_FREE(next.free(block), block);
@@ -59,18 +70,24 @@ static NEVER_INLINE void free_and_leave(void *block)
     tracker_leave();
 }
 
+static NEVER_INLINE void free_slowly(void *block)
+{
+    heap_remove_slowly(block);
+    free_and_leave(block);
+}
+
 /* glibc's free never calls a hook, so there the thread need not stay busy. */
 HOOK void free(void *block)
 {
+    uint32_t record;
     if (!block)
         return;
     if (UNLIKELY(!tracker_try_to_enter())) {
         if (tracker_is_off())
             next.free(block);
         else
-            free_slowly(block);
-    } else if (UNLIKELY(!heap_try_to_remove(block))) {
-        tracker_leave();
+            enter_and_free(block);
+    } else if (UNLIKELY(!heap_try_to_remove(block, &record))) {
         free_slowly(block);
     } else if (LIKELY(heap_is_glibcs())) {
         tracker_leave();

@@ -47,7 +47,9 @@ static uint32_t hash_of(const struct wire_key *key)
 
 static bool matches(uint32_t account, const void *key)
 {
-    return memcmp(accounts_key(account), key, sizeof(struct wire_key)) == 0;
+    const struct wire_key *a = accounts_key(account), *b = key;
+    return a->tag == b->tag && a->names[0] == b->names[0] && a->names[1] == b->names[1] && a->kind == b->kind &&
+           a->site == b->site && a->stack == b->stack && a->thread == b->thread && a->size_class == b->size_class;
 }
 
 static uint32_t find(const struct wire_key *key)

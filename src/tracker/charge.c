@@ -16,12 +16,20 @@ static uint32_t name_of_thread(uint32_t sets)
     return names_register_thread(name);
 }
 
+/* One bit is always set, so that no key matches an empty entry. */
+static uint64_t bits_to_ignore(uint32_t sets)
+{
+    const uint64_t never_a_size = 1U << (CONTEXT_TAG_BITS - 1);
+    return context_of_sets_off(sets) << CONTEXT_TAG_BITS | never_a_size |
+           ((sets & 1U << WIRE_SET_SIZES) ? 0 : never_a_size - 1);
+}
+
 /* The settings are noted first: if another thread forgets them meanwhile, the next call comes here again. */
 static void catch_up(struct thread *thread)
 {
     thread->settings = segment_settings();
     thread->sets = segment_sets();
-    thread->sets_off = context_of_sets_off(thread->sets);
+    thread->ignored = bits_to_ignore(thread->sets);
     thread->name = name_of_thread(thread->sets);
     if (thread->cache_is_used)
         memset(thread->cache, 0, sizeof thread->cache);
@@ -49,11 +57,6 @@ static bool stacks_are_wanted(uint32_t tag)
            ((length == 1 && control->stacks_tag[0] == '*') || names_is_under(tag, control->stacks_tag, length));
 }
 
-static uint16_t colour_of(uint32_t account, uint64_t size)
-{
-    return size < MAP_LARGE ? palette_colour(record_make(account, size)) : COLOUR_NONE;
-}
-
 static struct cached_charge look_up(uint64_t context, uint64_t size, uint32_t site, uint32_t sets, uint32_t thread)
 {
     if (context_get(context, CONTEXT_PAUSES) & LLM_KIND_MALLOC)
@@ -68,75 +71,45 @@ static struct cached_charge look_up(uint64_t context, uint64_t size, uint32_t si
     return (struct cached_charge){.account = accounts_find(&key), .wants_stack = stacks_are_wanted(key.tag)};
 }
 
-/* The cache has three kinds of entry:
- *  - for a site and a size under MAP_LARGE, with a colour that the fast path can use;
- *  - for a site and any size, or any of a class while that set is on, with the account alone;
- *  - for a stack, which stands at an address that no code has, and a size. */
-
-static uint64_t key_for_any_size(const struct thread *thread, uint64_t context, uint64_t size)
-{
-    return charge_key(thread, context, MAP_LARGE + ((thread->sets & 1U << WIRE_SET_SIZES) ? size_class_of(size) : 0));
-}
-
-static const struct cached_charge *find_entry(struct thread *thread, uint64_t key, uintptr_t caller)
-{
-    const struct cached_charge *entry = charge_entry(thread, key, caller);
-    return entry->caller == caller && entry->key == key && entry->account != ACCOUNT_NONE ? entry : NULL;
-}
-
-static void remember(struct thread *thread, uint64_t key, uintptr_t caller, struct cached_charge found)
+static struct cached_charge remember(struct thread *thread, uint64_t key, uintptr_t caller, struct cached_charge found)
 {
     found.key = key;
     found.caller = caller;
-    *charge_entry(thread, key, caller) = found;
+    found.hints = found.wants_stack ? palette_no_hints() : palette_hints(found.account);
     thread->cache_is_used = true;
+    return *charge_entry(thread, key, caller) = found;
 }
 
-/* Leaves in `address` the site to cache under, or 0 for one in the runtime: the fast path would stop at that for every
- * caller. */
-static struct cached_charge look_up_site(struct thread *thread, uint64_t context, uint64_t size,
-                                         const struct frame *caller, uintptr_t *address)
+/* A site in the runtime is not remembered: the fast path would stop at that for every caller. */
+static NEVER_INLINE struct cached_charge look_up_site(struct thread *thread, uint64_t key, uint64_t context,
+                                                      uint64_t size, const struct frame *caller)
 {
-    const uint64_t key = key_for_any_size(thread, context, size);
-    uintptr_t sp = caller->sp;
-    for (*address = caller->address; unwind_try_to_pass(&thread->unwinder, address, &sp);) {
-    }
-    const struct cached_charge *entry = find_entry(thread, key, *address);
-    if (LIKELY(entry))
-        return *entry;
-
     const struct site *site = unwind_to_program(caller, &thread->unwinder);
-    *address = site->in_runtime ? 0 : site->address;
-    entry = find_entry(thread, key, site->address);
-    if (entry)
-        return *entry;
+    const struct cached_charge *cached = charge_find(thread, key, site->address);
+    if (cached)
+        return *cached;
     const struct cached_charge found = look_up(context, size, site->id, thread->sets, thread->name);
-    if (!site->in_runtime)
-        remember(thread, key, site->address, found);
-    return found;
+    return site->in_runtime ? found : remember(thread, key, site->address, found);
 }
 
-static struct cached_charge with_stack(uint32_t account, uint64_t size, uint32_t stack)
+static struct cached_charge with_stack(uint32_t account, uint32_t stack)
 {
     struct wire_key key = *accounts_key(account);
     key.stack = stack;
     account = accounts_find(&key);
-    return (struct cached_charge){
-        .account = account, .colour = colour_of(account, size), .wants_stack = accounts_key(account)->stack != 0};
+    return (struct cached_charge){.account = account, .wants_stack = accounts_key(account)->stack != 0};
 }
 
-static struct cached_charge look_up_stack(struct thread *thread, uint64_t context, uint32_t account, uint64_t size,
+/* In the cache, a stack stands at an address that no code has. */
+static struct cached_charge look_up_stack(struct thread *thread, uint64_t key, uint32_t account,
                                           const struct frame *caller)
 {
-    const uint64_t key = size < MAP_LARGE ? charge_key(thread, context, size) : key_for_any_size(thread, context, size);
     const uint32_t stack = recall_stack(&thread->recall, caller, &thread->unwinder);
-    const struct cached_charge *entry = find_entry(thread, key, ~(uintptr_t)stack);
-    if (entry)
-        return *entry;
-    const struct cached_charge found = with_stack(account, size, stack);
-    if (found.wants_stack)
-        remember(thread, key, ~(uintptr_t)stack, found);
-    return found;
+    const struct cached_charge *cached = charge_find(thread, key, ~(uintptr_t)stack);
+    if (cached)
+        return *cached;
+    const struct cached_charge found = with_stack(account, stack);
+    return found.wants_stack ? remember(thread, key, ~(uintptr_t)stack, found) : found;
 }
 
 static uint32_t take_sample(struct thread *thread, struct block block, const struct frame *caller)
@@ -151,11 +124,10 @@ static uint32_t take_sample(struct thread *thread, struct block block, const str
     return account != ACCOUNT_NONE ? sample_make(account, window_bits) : 0;
 }
 
-static struct block block_for(struct cached_charge found, uint64_t size, uint16_t *colour)
+static struct block block_for(struct cached_charge found, uint64_t size)
 {
     if (found.wants_stack)
         SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, found.account)->allocated += (int64_t)size;
-    *colour = found.colour;
     return (struct block){.account = found.account, .size = size};
 }
 
@@ -164,27 +136,24 @@ static struct cached_charge look_up_without_cache(uint64_t context, uint64_t siz
     const uint32_t sets = segment_sets();
     const struct cached_charge found =
         look_up(context, size, unwind_to_program(caller, NULL)->id, sets, name_of_thread(sets));
-    return found.wants_stack ? with_stack(found.account, size, stacks_record_whole(caller, NULL, NULL)) : found;
+    return found.wants_stack ? with_stack(found.account, stacks_record_whole(caller, NULL, NULL)) : found;
 }
 
-struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct frame *caller,
-                         uint16_t *colour)
+struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct frame *caller)
 {
     if (UNLIKELY(!thread))
-        return block_for(look_up_without_cache(context, size, caller), size, colour);
+        return block_for(look_up_without_cache(context, size, caller), size);
     if (UNLIKELY(!charge_is_current(thread)))
         catch_up(thread);
 
-    uintptr_t address;
-    struct cached_charge found = look_up_site(thread, context, size, caller, &address);
+    const uint64_t key = charge_key(thread, context, size < MAP_LARGE ? size : MAP_LARGE + size_class_of(size));
+    const struct cached_charge *cached = charge_try(thread, key, caller->address, caller->sp);
+    const struct cached_charge found = cached ? *cached : look_up_site(thread, key, context, size, caller);
     if (found.wants_stack) {
         sampling_skip(&thread->sampling, size);
-        return block_for(look_up_stack(thread, context, found.account, size, caller), size, colour);
+        return block_for(look_up_stack(thread, key, found.account, caller), size);
     }
-    found.colour = colour_of(found.account, size);
-    if (address && palette_has(found.colour))
-        remember(thread, charge_key(thread, context, size), address, found);
-    struct block block = block_for(found, size, colour);
+    struct block block = block_for(found, size);
     block.sample = take_sample(thread, block, caller);
     return block;
 }

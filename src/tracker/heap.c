@@ -16,28 +16,32 @@ static void do_chores(struct thread *thread)
     history_tick();
 }
 
-void heap_count(enum change change, struct block block)
+static NEVER_INLINE void count_slowly(enum change change, struct block block)
 {
     if (block.sample != 0)
         sample_count(block.sample, block.size, change == ALLOCATED);
-    struct thread *thread = LIKELY(self.thread) ? self.thread : change == FREED ? thread_for_free() : thread_get();
+    struct thread *thread = change == FREED ? thread_for_free() : thread_get();
     if (!thread || !ledger_has_room(&thread->ledger, change, block.size))
         do_chores(thread);
-    else if (ledger_has_line(&thread->ledger, block.account) &&
-             ledger_try(&thread->ledger, change, block.account, block.size))
-        return;
     const bool external = accounts_key(block.account)->kind == WIRE_ACCOUNT_EXTERNAL;
     ledger_record(thread && !external ? &thread->ledger : NULL, change, block.account, block.size);
 }
 
-bool heap_keep(struct store *store, uint64_t address, struct block block, uint16_t colour)
+void heap_count(enum change change, struct block block)
+{
+    if (block.sample != 0 || !self.thread ||
+        !ledger_try_any_line(&self.thread->ledger, change, block.account, block.size))
+        count_slowly(change, block);
+}
+
+bool heap_keep(struct store *store, uint64_t address, struct block block)
 {
     struct block stale;
     while (UNLIKELY(store_take_stale(store, address, block.size, &stale))) {
         losses_count(WIRE_LOSS_MISSED_FREES);
         heap_count(FREED, stale);
     }
-    if (LIKELY(store_put(store, address, block, colour)))
+    if (LIKELY(store_put(store, address, block)))
         return true;
     losses_count(WIRE_LOSS_BLOCKS);
     return false;
@@ -45,18 +49,16 @@ bool heap_keep(struct store *store, uint64_t address, struct block block, uint16
 
 void heap_add_slowly(const void *address, size_t size, const struct frame *caller)
 {
-    uint16_t colour;
-    struct thread *thread = LIKELY(self.thread) ? self.thread : thread_get();
-    const struct block block = charge_heap(thread, self.context, size, caller, &colour);
-    const bool is_plain = block.sample == 0 && palette_has(colour);
-    if ((is_plain && map_try_to_put(&heap_store.map, (uintptr_t)address, colour)) ||
-        heap_keep(&heap_store, (uintptr_t)address, block, colour))
+    const struct block block =
+        charge_heap(LIKELY(self.thread) ? self.thread : thread_get(), self.context, size, caller);
+    if ((block.sample == 0 && size < MAP_LARGE && map_try_to_put_small(&heap_store.map, (uintptr_t)address, block)) ||
+        heap_keep(&heap_store, (uintptr_t)address, block))
         heap_count(ALLOCATED, block);
     if (size >= MAP_LARGE)
         allocator_note_block(address);
 }
 
-struct block heap_lift_slowly(const void *address)
+struct block heap_lift(const void *address)
 {
     struct block block;
     if (!store_take(&heap_store, (uintptr_t)address, &block))
@@ -66,7 +68,7 @@ struct block heap_lift_slowly(const void *address)
     return block;
 }
 
-void heap_drop_slowly(struct block lifted)
+void heap_drop(struct block lifted)
 {
     if (lifted.account != ACCOUNT_NONE)
         heap_count(FREED, lifted);
@@ -74,11 +76,23 @@ void heap_drop_slowly(struct block lifted)
         losses_count(WIRE_LOSS_UNKNOWN_FREES);
 }
 
+void heap_remove_slowly(const void *address)
+{
+    heap_drop(heap_lift(address));
+}
+
+void heap_restore(const void *address, uint32_t record)
+{
+    const struct block block = map_block_of(record);
+    if (heap_keep(&heap_store, (uintptr_t)address, block))
+        heap_count(ALLOCATED, block);
+}
+
 void heap_put_back(const void *address, struct block lifted)
 {
     if (lifted.account == ACCOUNT_NONE)
         return;
-    if (!heap_keep(&heap_store, (uintptr_t)address, lifted, COLOUR_NONE))
+    if (!heap_keep(&heap_store, (uintptr_t)address, lifted))
         heap_count(FREED, lifted);
     if (lifted.size >= MAP_LARGE)
         allocator_note_block(address);

@@ -21,11 +21,7 @@ void heap_count(enum change change, struct block block);
 
 /* Records a block in a store, in place of any stale record, which it counts as freed. False, with a loss counted, if
  * there is no room. */
-bool heap_keep(struct store *store, uint64_t address, struct block block, uint16_t colour);
-
-void heap_add_slowly(const void *address, size_t size, const struct frame *caller);
-struct block heap_lift_slowly(const void *address);
-void heap_drop_slowly(struct block lifted);
+bool heap_keep(struct store *store, uint64_t address, struct block block);
 
 /* After the allocator has returned the block. `caller` and `sp` are those of a struct frame. */
 ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t caller, uintptr_t sp)
@@ -33,59 +29,50 @@ ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t c
     struct thread *thread = self.thread;
     if (UNLIKELY(!thread) || UNLIKELY(size >= MAP_LARGE) || UNLIKELY(!charge_is_current(thread)))
         return false;
-    const struct cached_charge *cached = charge_try(thread, size, caller, sp);
+    const struct cached_charge *cached = charge_try(thread, charge_key(thread, self.context, size), caller, sp);
+    if (UNLIKELY(!cached))
+        return false;
+    const uint32_t account = cached->account;
     const uint64_t allocated = sampling_allocated(&thread->sampling) + size;
+    uint16_t colour;
     struct ledger_entry entry;
-    if (UNLIKELY(!cached) || UNLIKELY(!sampling_can_reach(&thread->sampling, allocated)) ||
-        UNLIKELY(!ledger_prepare(&thread->ledger, ALLOCATED, cached->account, size, &entry)) ||
-        UNLIKELY(!map_try_to_put(&heap_store.map, (uintptr_t)address, cached->colour)))
+    if (UNLIKELY(!sampling_can_reach(&thread->sampling, allocated)) ||
+        UNLIKELY(!palette_try(cached->hints, account, size, &colour)) ||
+        UNLIKELY(!ledger_prepare(&thread->ledger, ALLOCATED, account, size, &entry)) ||
+        UNLIKELY(!map_try_to_put(&heap_store.map, (uintptr_t)address, colour)))
         return false;
     sampling_reach(&thread->sampling, allocated);
     ledger_write(entry);
     return true;
 }
 
-ALWAYS_INLINE void heap_add(const void *address, size_t size, const struct frame *caller)
-{
-    if (UNLIKELY(!heap_try_to_add(address, size, caller->address, caller->sp)))
-        heap_add_slowly(address, size, caller);
-}
+void heap_add_slowly(const void *address, size_t size, const struct frame *caller);
 
-/* Takes a block's record out of the map, still counted. That comes before the allocator frees or resizes the block, or
- * another thread could be given the address while its record stands. The account is 0 if there was no record. */
-ALWAYS_INLINE struct block heap_lift(const void *address)
-{
-    uint16_t *cell = map_colour_cell(&heap_store.map, (uintptr_t)address);
-    const uint32_t record = LIKELY(cell) ? palette[*cell] : 0;
-    if (UNLIKELY(record_account(record) <= ACCOUNT_SAMPLED))
-        return heap_lift_slowly(address);
-    *cell = COLOUR_NONE;
-    return (struct block){.account = record_account(record), .size = record_size(record)};
-}
-
-/* Counts a lifted block as freed. */
-ALWAYS_INLINE void heap_drop(struct block lifted)
-{
-    struct thread *thread = self.thread;
-    if (UNLIKELY(lifted.account == ACCOUNT_NONE || lifted.sample != 0 || !thread ||
-                 !ledger_try(&thread->ledger, FREED, lifted.account, lifted.size)))
-        heap_drop_slowly(lifted);
-}
-
-/* Both at once, if that takes no call, so that the hook needs no frame. */
-ALWAYS_INLINE bool heap_try_to_remove(const void *address)
+/* Takes a block's record out of the map and counts it as freed. That comes before the allocator frees or resizes the
+ * block, or another thread could be given the address while its record stands. */
+ALWAYS_INLINE bool heap_try_to_remove(const void *address, uint32_t *record)
 {
     struct thread *thread = self.thread;
     uint16_t *cell = map_colour_cell(&heap_store.map, (uintptr_t)address);
     if (UNLIKELY(!thread) || UNLIKELY(!cell))
         return false;
-    const uint32_t record = palette[*cell];
-    if (UNLIKELY(record_account(record) <= ACCOUNT_SAMPLED) ||
-        UNLIKELY(!ledger_try(&thread->ledger, FREED, record_account(record), record_size(record))))
+    *record = palette[*cell];
+    if (UNLIKELY(record_account(*record) <= ACCOUNT_SAMPLED) ||
+        UNLIKELY(!ledger_try(&thread->ledger, FREED, record_account(*record), record_size(*record))))
         return false;
     *cell = COLOUR_NONE;
     return true;
 }
+
+void heap_remove_slowly(const void *address);
+
+/* For a block that was removed, and that the allocator has then failed to resize. */
+void heap_restore(const void *address, uint32_t record);
+
+/* Removal in two steps, so that a large block stays counted while it is being resized: a program is likely to be killed
+ * just then. The account is 0 if there was no record. */
+struct block heap_lift(const void *address);
+void heap_drop(struct block lifted);
 
 /* For a lifted block that the allocator has failed to resize. */
 void heap_put_back(const void *address, struct block lifted);

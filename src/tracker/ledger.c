@@ -4,8 +4,6 @@
 #include "tracker/names.h"
 #include "tracker/segment.h"
 
-#include <string.h>
-
 /* Searches stay short while a quarter of the lines are free. */
 enum { MAX_USED_LINES = WIRE_LINES * 3 / 4 };
 
@@ -34,31 +32,40 @@ static struct wire_gauge *gauge_of_tag(uint32_t tag, bool external)
     return external ? &mirrored->external : &mirrored->name.heap;
 }
 
-static void post_to_gauges(const struct wire_key *key, int64_t bytes, int64_t blocks)
+static void end_run_of_tag(struct run *run)
 {
-    const bool external = key->kind == WIRE_ACCOUNT_EXTERNAL;
-    add_to_own(gauge_of_tag(key->tag, external), bytes, blocks);
-    for (uint32_t tag = names_parent(key->tag); tag != 0; tag = names_parent(tag))
-        add_to_total(gauge_of_tag(tag, external), bytes);
-    if (external)
+    const struct wire_key *key = run->key;
+    if (!key)
         return;
-
-    add_to_total(&SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, names_summary(key->tag))->heap, bytes);
-    add_to_total(&segment.header->heap, bytes);
-    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
-        add_to_own(&SEGMENT_ITEM(struct wire_name, WIRE_SET_SECTION + set, key->names[set])->heap, bytes, blocks);
+    const bool external = key->kind == WIRE_ACCOUNT_EXTERNAL;
+    add_to_own(gauge_of_tag(key->tag, external), run->bytes, run->blocks);
+    for (uint32_t tag = names_parent(key->tag); tag != 0; tag = names_parent(tag))
+        add_to_total(gauge_of_tag(tag, external), run->bytes);
+    if (!external) {
+        add_to_total(&SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, names_summary(key->tag))->heap, run->bytes);
+        add_to_total(&segment.header->heap, run->bytes);
+    }
+    *run = (struct run){0};
 }
 
-static bool have_same_gauges(const struct wire_key *a, const struct wire_key *b)
+static void end_run_of_name(struct run *run, enum wire_set set)
 {
-    return a->tag == b->tag && a->kind == b->kind && memcmp(a->names, b->names, sizeof a->names) == 0;
+    if (run->key)
+        add_to_own(&SEGMENT_ITEM(struct wire_name, WIRE_SET_SECTION + set, run->key->names[set])->heap, run->bytes,
+                   run->blocks);
+    *run = (struct run){0};
 }
 
 void ledger_end_posting(struct posting *posting)
 {
-    if (posting->key)
-        post_to_gauges(posting->key, posting->bytes, posting->blocks);
-    *posting = (struct posting){0};
+    end_run_of_tag(&posting->tag);
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        end_run_of_name(&posting->names[set], set);
+}
+
+static void extend_run(struct run *run, const struct wire_key *key, int64_t bytes, int64_t blocks)
+{
+    *run = (struct run){key, run->bytes + bytes, run->blocks + blocks};
 }
 
 void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64_t blocks)
@@ -69,9 +76,17 @@ void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64
     struct wire_account *counters = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account);
     atomic_fetch_add_explicit(&counters->bytes, bytes, memory_order_relaxed);
     atomic_fetch_add_explicit(&counters->blocks, blocks, memory_order_relaxed);
-    if (posting->key && !have_same_gauges(posting->key, key))
-        ledger_end_posting(posting);
-    *posting = (struct posting){key, posting->bytes + bytes, posting->blocks + blocks};
+
+    const struct wire_key *last = posting->tag.key;
+    if (last && (last->tag != key->tag || last->kind != key->kind))
+        end_run_of_tag(&posting->tag);
+    extend_run(&posting->tag, key, bytes, blocks);
+    for (enum wire_set set = 0; key->kind != WIRE_ACCOUNT_EXTERNAL && set < WIRE_SET_COUNT; set++) {
+        struct run *run = &posting->names[set];
+        if (run->key && run->key->names[set] != key->names[set])
+            end_run_of_name(run, set);
+        extend_run(run, key, bytes, blocks);
+    }
 }
 
 static void settle_lines(struct ledger *ledger, struct posting *posting, bool gains_too)

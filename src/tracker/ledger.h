@@ -25,20 +25,13 @@ struct ledger {
 
 static inline uint64_t ledger_line_after(uint64_t line, enum change change, uint64_t size)
 {
-    const uint64_t step = size << WIRE_LINE_BYTES_SHIFT | UINT64_C(1) << WIRE_ACCOUNT_BITS;
+    const uint64_t step = (size << WIRE_LINE_BYTES_SHIFT) + (UINT64_C(1) << WIRE_ACCOUNT_BITS);
     return change == ALLOCATED ? line + step : line - step;
 }
 
 static inline bool ledger_has_room(const struct ledger *ledger, enum change change, uint64_t size)
 {
     return (int64_t)size + LEDGER_BLOCK_COST <= ledger->room[change];
-}
-
-/* For a ledger that has room. */
-static inline bool ledger_has_line(const struct ledger *ledger, uint32_t account)
-{
-    return wire_line_account(atomic_load_explicit(&ledger->wire->lines[account % WIRE_LINES], memory_order_relaxed)) ==
-           account;
 }
 
 /* A line as it is about to be written. */
@@ -74,6 +67,23 @@ ALWAYS_INLINE bool ledger_try(struct ledger *ledger, enum change change, uint32_
     return true;
 }
 
+/* The same for an account that has any line open. Lines are opened at the first free place from the first choice. */
+static inline bool ledger_try_any_line(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
+{
+    for (uint32_t step = 0; step < WIRE_LINES && ledger_has_room(ledger, change, size); step++) {
+        _Atomic uint64_t *line = &ledger->wire->lines[(account + step) % WIRE_LINES];
+        const uint64_t before = atomic_load_explicit(line, memory_order_relaxed);
+        if (before == 0)
+            break;
+        if (wire_line_account(before) == account) {
+            ledger->room[change] -= (int64_t)size + LEDGER_BLOCK_COST;
+            ledger_write((struct ledger_entry){line, ledger_line_after(before, change, size)});
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Always succeeds. Without a ledger, or one that has no place in the segment, the change goes straight to the gauges.
  */
 void ledger_record(struct ledger *ledger, enum change change, uint32_t account, uint64_t size);
@@ -81,11 +91,13 @@ void ledger_record(struct ledger *ledger, enum change change, uint32_t account, 
 /* Settles, and gives up every line. */
 void ledger_close(struct ledger *ledger);
 
-/* Changes on their way to the gauges. Accounts that differ only in their code have the same gauges, so a run of them is
- * posted as one. Zeroed, it is empty. */
+/* Changes on their way to the gauges, where each costs several atomic additions of 6 ns. So a run of accounts with the
+ * same tag is posted to it as one, and likewise for the name in each set. Zeroed, it is empty. */
 struct posting {
-    const struct wire_key *key;
-    int64_t bytes, blocks;
+    struct run {
+        const struct wire_key *key;
+        int64_t bytes, blocks;
+    } tag, names[WIRE_SET_COUNT];
 };
 
 void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64_t blocks);

@@ -59,8 +59,21 @@ bool map_covers(uint64_t address)
     return address % (1U << MAP_ALIGNMENT_BITS) == 0 && (uint8_t)(address >> MAP_ADDRESS_BITS) == 0;
 }
 
-static bool put_coloured(struct map *map, uint64_t address, uint32_t record, uint16_t colour)
+bool map_try_to_put_small(const struct map *map, uint64_t address, struct block block)
 {
+    const uint16_t colour = palette_colour(block.account, block.size);
+    if (colour != COLOUR_WIDE)
+        return map_try_to_put(map, address, colour);
+    uint32_t *wide = find_cell(map, PLANE_WIDE, address);
+    if (!wide || !map_try_to_put(map, address, colour))
+        return false;
+    *wide = record_make(block.account, block.size);
+    return true;
+}
+
+static bool put_coloured(struct map *map, uint64_t address, struct block block)
+{
+    const uint16_t colour = palette_colour(block.account, block.size);
     uint16_t *cell = make_cell(map, PLANE_COLOURS, address);
     if (!cell)
         return false;
@@ -68,15 +81,10 @@ static bool put_coloured(struct map *map, uint64_t address, uint32_t record, uin
         uint32_t *wide = make_cell(map, PLANE_WIDE, address);
         if (!wide)
             return false;
-        *wide = record;
+        *wide = record_make(block.account, block.size);
     }
     *cell = colour;
     return true;
-}
-
-static struct block block_of(uint32_t record)
-{
-    return (struct block){.account = record_account(record), .size = record_size(record)};
 }
 
 static bool take_coloured(struct map *map, uint64_t address, struct block *block)
@@ -84,7 +92,7 @@ static bool take_coloured(struct map *map, uint64_t address, struct block *block
     uint16_t *cell = map_colour_cell(map, address);
     if (!cell || *cell == COLOUR_NONE)
         return false;
-    *block = block_of(*cell == COLOUR_WIDE ? *(uint32_t *)find_cell(map, PLANE_WIDE, address) : palette[*cell]);
+    *block = map_block_of(*cell == COLOUR_WIDE ? *(uint32_t *)find_cell(map, PLANE_WIDE, address) : palette[*cell]);
     *cell = COLOUR_NONE;
     return true;
 }
@@ -141,12 +149,9 @@ bool map_take_stale(struct map *map, uint64_t address, uint64_t size, struct blo
     return take_coloured(map, address, stale) || (size >= MAP_LARGE && take_large(map, address, true, stale));
 }
 
-bool map_put(struct map *map, uint64_t address, struct block block, uint16_t colour)
+bool map_put(struct map *map, uint64_t address, struct block block)
 {
-    if (block.size >= MAP_LARGE)
-        return put_large(map, address, block);
-    const uint32_t record = record_make(block.account, block.size);
-    return put_coloured(map, address, record, colour != COLOUR_NONE ? colour : palette_colour(record));
+    return block.size >= MAP_LARGE ? put_large(map, address, block) : put_coloured(map, address, block);
 }
 
 bool map_take(struct map *map, uint64_t address, struct block *block)
@@ -172,7 +177,7 @@ static void visit_leaves(const struct map *map, uint64_t base, const struct visi
     const uint64_t *large = map_leaf(map, PLANE_LARGE, base);
     for (size_t i = 0, count = colours ? cells_per_leaf(map, PLANE_COLOURS) : 0; i < count; i++)
         if (colours[i] != COLOUR_NONE)
-            visit_block(visitor, block_of(colours[i] == COLOUR_WIDE && wide ? wide[i] : palette[colours[i]]));
+            visit_block(visitor, map_block_of(colours[i] == COLOUR_WIDE && wide ? wide[i] : palette[colours[i]]));
     for (size_t i = 0, count = large ? cells_per_leaf(map, PLANE_LARGE) : 0; i < count; i++)
         visit_block(visitor, read_large(map, base + (uint64_t)i * MAP_LARGE, large[i]));
 }

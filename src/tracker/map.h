@@ -20,6 +20,11 @@ struct block {
     uint64_t size;
 };
 
+static inline struct block map_block_of(uint32_t record)
+{
+    return (struct block){.account = record_account(record), .size = record_size(record)};
+}
+
 enum map_plane {
     PLANE_COLOURS, /* blocks under MAP_LARGE bytes: a colour for each 32 */
     PLANE_WIDE,    /* the record, where that colour is COLOUR_WIDE */
@@ -99,15 +104,17 @@ ALWAYS_INLINE bool map_try_to_put(const struct map *map, uint64_t address, uint1
     return false;
 }
 
+/* The same for a block under MAP_LARGE whose colour is not known, or that has none. */
+bool map_try_to_put_small(const struct map *map, uint64_t address, struct block block);
+
 /* Whether an address has a cell to itself: it is a multiple of 8, and within MAP_ADDRESS_BITS but for a tag. */
 bool map_covers(uint64_t address);
 
 /* Before a new block is put: removes a record that stands in its way, whose free was therefore missed. */
 bool map_take_stale(struct map *map, uint64_t address, uint64_t size, struct block *stale);
 
-/* Fails when the map cannot grow. `colour` is the palette's for a block under MAP_LARGE, or COLOUR_NONE to look it up.
- */
-bool map_put(struct map *map, uint64_t address, struct block block, uint16_t colour);
+/* Fails when the map cannot grow. */
+bool map_put(struct map *map, uint64_t address, struct block block);
 bool map_take(struct map *map, uint64_t address, struct block *block);
 
 /* No other thread may use the map meanwhile. */

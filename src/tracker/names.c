@@ -75,8 +75,7 @@ static bool matches(uint32_t id, const void *key)
 
 static uint32_t find(enum wire_section_id table, struct name_text text)
 {
-    return index_find(&tables[table].index, hash_bytes(text.bytes, text.length), matches,
-                      &(struct search){table, text});
+    return index_find(&tables[table].index, hash_name(text.bytes, text.length), matches, &(struct search){table, text});
 }
 
 static bool mirror(enum wire_section_id table, uint32_t id)
@@ -125,7 +124,7 @@ static uint32_t add(enum wire_section_id id_of_table, struct name_text text, uin
         return NOT_FOUND;
     name->text.bytes = arena_keep(&names.texts, text.bytes, text.length);
     names_added[id_of_table]++;
-    index_add(&table->index, hash_bytes(text.bytes, text.length), id);
+    index_add(&table->index, hash_name(text.bytes, text.length), id);
     return id;
 }
 

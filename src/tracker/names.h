@@ -31,8 +31,8 @@ INTERNAL _Atomic uint32_t names_added[WIRE_SECTION_COUNT];
 
 static inline bool names_has_tag(uint32_t tag)
 {
-    return tag < WIRE_ID_FIRST + atomic_load_explicit(&names_added[WIRE_TAGS], memory_order_acquire) &&
-           tag != WIRE_ID_OUTSIDE;
+    return LIKELY(tag < WIRE_ID_FIRST + atomic_load_explicit(&names_added[WIRE_TAGS], memory_order_acquire)) &&
+           LIKELY(tag != WIRE_ID_OUTSIDE);
 }
 
 bool names_has_in_set(enum wire_set set, uint32_t id);

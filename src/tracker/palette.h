@@ -5,6 +5,8 @@
 
 #include "tracker/os.h"
 
+#include <stdatomic.h>
+
 enum {
     RECORD_SIZE_BITS = 10,
     COLOUR_NONE = 0,
@@ -29,12 +31,24 @@ static inline uint32_t record_size(uint32_t record)
 /* The record of each colour; 0 for COLOUR_NONE and COLOUR_WIDE, so that one test rules out both. */
 INTERNAL uint32_t palette[UINT16_MAX + 1];
 
-static inline bool palette_has(uint16_t colour)
+/* For each size of an account, the colour that it is likely to have. Accounts overlap, and any thread may overwrite a
+ * hint, so it counts only if the palette agrees. That way a site needs one entry in a thread's cache however many
+ * sizes it asks for. */
+typedef _Atomic uint16_t colour_hint;
+
+const colour_hint *palette_hints(uint32_t account);
+
+/* Hints that never hold. */
+const colour_hint *palette_no_hints(void);
+
+/* The fast path of palette_colour. */
+ALWAYS_INLINE bool palette_try(const colour_hint *hints, uint32_t account, uint64_t size, uint16_t *colour)
 {
-    return colour != COLOUR_NONE && colour != COLOUR_WIDE;
+    *colour = atomic_load_explicit(&hints[size], memory_order_acquire);
+    return palette[*colour] == record_make(account, size);
 }
 
-uint16_t palette_colour(uint32_t record);
+uint16_t palette_colour(uint32_t account, uint64_t size);
 void palette_after_fork(void);
 
 #endif

@@ -12,8 +12,7 @@ static struct store *store_for(uint32_t kind)
     return kind == LLM_KIND_POOL ? &pools : &external;
 }
 
-static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct frame *caller,
-                           uint16_t *colour)
+static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct frame *caller)
 {
     const enum context_field field = kind == LLM_KIND_POOL ? CONTEXT_TAG : CONTEXT_PLATFORM_TAG;
     const bool paused = context_get(self.context, CONTEXT_PAUSES) & kind;
@@ -24,14 +23,13 @@ static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, c
         return (struct block){.account = paused ? ACCOUNT_PAUSED : charge_external(context_get(context, field)),
                               .size = size};
 
-    return charge_heap(thread_get(), context, size, caller, colour);
+    return charge_heap(thread_get(), context, size, caller);
 }
 
 void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller)
 {
-    uint16_t colour = COLOUR_NONE;
-    const struct block block = charge(kind, size, default_tag, caller, &colour);
-    if (heap_keep(store_for(kind), address, block, colour))
+    const struct block block = charge(kind, size, default_tag, caller);
+    if (heap_keep(store_for(kind), address, block))
         heap_count(ALLOCATED, block);
 }
 
@@ -53,7 +51,7 @@ void reports_remove(uint32_t kind, uint64_t address)
 void reports_move(uint32_t kind, uint64_t from, uint64_t to)
 {
     struct block block;
-    if (take(kind, from, &block) && !heap_keep(store_for(kind), to, block, COLOUR_NONE))
+    if (take(kind, from, &block) && !heap_keep(store_for(kind), to, block))
         heap_count(FREED, block);
 }
 

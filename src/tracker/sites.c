@@ -152,7 +152,7 @@ static struct module module_of_call(uintptr_t return_address)
     return (struct module){0};
 }
 
-static __attribute__((noinline)) struct site *add(uintptr_t address)
+static NEVER_INLINE struct site *add(uintptr_t address)
 {
     const struct module module = module_of_call(address);
     if (module.start == module.end)

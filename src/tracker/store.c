@@ -32,10 +32,10 @@ bool store_take_stale(struct store *store, uint64_t address, uint64_t size, stru
     return false;
 }
 
-bool store_put(struct store *store, uint64_t address, struct block block, uint16_t colour)
+bool store_put(struct store *store, uint64_t address, struct block block)
 {
     if (is_mapped(store, address) && block.sample == 0)
-        return map_put(&store->map, address, block, colour);
+        return map_put(&store->map, address, block);
 
     uint64_t key = address;
     struct handles *table = table_for(store, &key);
@@ -43,7 +43,7 @@ bool store_put(struct store *store, uint64_t address, struct block block, uint16
         return false;
     /* Any size of the same plane will do, and so these cells use one colour in all. */
     const struct block marker = {.account = ACCOUNT_SAMPLED, .size = block.size >= MAP_LARGE ? MAP_LARGE : 0};
-    if (!is_mapped(store, address) || map_put(&store->map, address, marker, COLOUR_NONE))
+    if (!is_mapped(store, address) || map_put(&store->map, address, marker))
         return true;
     handles_remove(table, key);
     return false;

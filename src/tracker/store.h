@@ -15,7 +15,7 @@ struct store {
 
 /* As in map.h. */
 bool store_take_stale(struct store *store, uint64_t address, uint64_t size, struct block *stale);
-bool store_put(struct store *store, uint64_t address, struct block block, uint16_t colour);
+bool store_put(struct store *store, uint64_t address, struct block block);
 bool store_take(struct store *store, uint64_t address, struct block *block);
 void store_visit(const struct store *store, void (*visit)(struct block block, void *context), void *context);
 

@@ -4,17 +4,18 @@
 #define TRACKER_THREAD_H
 
 #include "tracker/ledger.h"
+#include "tracker/palette.h"
 #include "tracker/recall.h"
 #include "tracker/sampling.h"
 
-enum { THREAD_CACHE_BITS = 10, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
+enum { THREAD_CACHE_BITS = 9, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
 
-/* What a context, a size and a call site came to the last time: see charge.h. */
+/* What a context and a call site came to the last time: see charge.h. */
 struct cached_charge {
     uint64_t key;
     uintptr_t caller;
+    const colour_hint *hints; /* the account's; none if a stack is wanted, which keeps it off the fast path */
     uint32_t account;
-    uint16_t colour;
     bool wants_stack;
 };
 
@@ -24,9 +25,11 @@ struct pushed {
 };
 
 struct thread {
+    _Alignas(64) struct cached_charge cache[THREAD_CACHE_SIZE];
+
     /* The settings that the cache and the next three were made for. */
-    _Alignas(64) _Atomic uint64_t settings;
-    uint64_t sets_off;
+    _Atomic uint64_t settings;
+    uint64_t ignored; /* ones in the bits of a key that make no difference to its account */
     uint32_t sets, name;
 
     struct sampling sampling;
@@ -37,7 +40,6 @@ struct thread {
     struct thread *next_idle;
     struct recall *recall;
     struct unwinder unwinder;
-    struct cached_charge cache[THREAD_CACHE_SIZE];
     struct pushed pushed[WIRE_MAX_DEPTH + 1]; /* what llm_pop returns to; a scope keeps its own on the C stack */
 };
 

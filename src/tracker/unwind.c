@@ -24,7 +24,7 @@ static struct stack_span begin(const struct frame *frame, const struct unwinder 
 }
 
 /* Past a very large frame, the span starts again where it is needed. */
-static __attribute__((noinline)) bool extend(struct stack_span *span, uintptr_t lowest, uintptr_t end)
+static NEVER_INLINE bool extend(struct stack_span *span, uintptr_t lowest, uintptr_t end)
 {
     const size_t page = os_page_size();
     if (lowest > span->end && lowest - span->end > MAX_PAGES_TO_PROBE * page)

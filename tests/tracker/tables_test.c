@@ -16,7 +16,7 @@ static struct map map;
 static void expect_round_trip(uint64_t put_at, uint64_t taken_at, uint64_t size)
 {
     struct block block;
-    ck_assert(map_put(&map, put_at, (struct block){.account = 77, .size = size}, COLOUR_NONE));
+    ck_assert(map_put(&map, put_at, (struct block){.account = 77, .size = size}));
     ck_assert(map_take(&map, taken_at, &block));
     ck_assert_uint_eq(block.account, 77);
     ck_assert_uint_eq(block.size, size);
@@ -47,7 +47,7 @@ START_TEST(a_block_is_found_whatever_tag_its_pointer_has)
     const struct block blocks[] = {{7, 0, 24}, {7, 3, 24}, {7, 0, 1 << 20}};
     const uint64_t address = (UINT64_C(1) << 39) - (1 << 20);
     struct block found;
-    ck_assert(store_put(&store, address | UINT64_C(0xb4) << 56, blocks[_i], COLOUR_NONE));
+    ck_assert(store_put(&store, address | UINT64_C(0xb4) << 56, blocks[_i]));
     ck_assert(store_take(&store, address | UINT64_C(0x0c) << 56, &found));
     ck_assert_mem_eq(&found, &blocks[_i], sizeof found);
     ck_assert(!store_take(&store, address, &found));
@@ -57,7 +57,7 @@ END_TEST
 START_TEST(an_unknown_neighbour_does_not_free_a_large_block)
 {
     struct block block;
-    ck_assert(map_put(&map, 0x10200, (struct block){.account = 5, .size = 4096}, COLOUR_NONE));
+    ck_assert(map_put(&map, 0x10200, (struct block){.account = 5, .size = 4096}));
     ck_assert(!map_take(&map, 0x10000, &block));
     ck_assert(map_take(&map, 0x10200, &block));
 }
@@ -86,10 +86,10 @@ START_TEST(packed_blocks_keep_their_records)
     for (size_t step = 0; step < BLOCKS; step++) {
         const size_t i = step * 7919 % BLOCKS;
         struct block stale;
-        if (map_take_stale(&map, addresses[i], blocks[i].size, &stale) || !map_put(&map, addresses[i], blocks[i], 0))
+        if (map_take_stale(&map, addresses[i], blocks[i].size, &stale) || !map_put(&map, addresses[i], blocks[i]))
             ck_abort_msg("cannot put block %zu", i);
     }
-    ck_assert_uint_eq(palette_colour(record_make(9999, 1)), COLOUR_WIDE);
+    ck_assert_uint_eq(palette_colour(9999, 1), COLOUR_WIDE);
     map_visit(&map, add_size, &visited);
     ck_assert_uint_eq(visited, total);
     for (size_t i = 0; i < BLOCKS; i++) {

@@ -31,6 +31,18 @@ static void read_clock_twice(int count)
     }
 }
 
+#ifdef __x86_64__
+/* What a scope reads in place of the clock, most of the time. */
+static void read_counter_twice(int count)
+{
+    for (int i = 0; i < count; i++) {
+        __builtin_ia32_rdtsc();
+        work();
+        __builtin_ia32_rdtsc();
+    }
+}
+#endif
+
 static void run_tag_scope(int count)
 {
     for (int i = 0; i < count; i++) {
@@ -105,6 +117,9 @@ static const struct bench_case {
     {"a tag scope, in and out", run_tag_scope, run_nothing, 300000},
     {"two calls of the library that do nothing", call_twice, run_nothing, 300000},
     {"two clock reads", read_clock_twice, run_nothing, 20000},
+#ifdef __x86_64__
+    {"two reads of the processor's counter", read_counter_twice, run_nothing, 20000},
+#endif
     {"a cycle scope", run_scope, run_nothing, 20000},
     {"a cycle scope, beyond two clock reads", run_scope, read_clock_twice, 20000},
     {"a scope in a disabled group", run_disabled_scope, run_nothing, 1000000},

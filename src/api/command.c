@@ -26,9 +26,10 @@ llm_origin llm_origin_capture(void)
 {
     struct origin origin = {.context = self.context};
     if (tracker_has_started() && tracker_enter()) {
-        const struct lane *lane = lane_get();
+        struct lane *lane = lane_get();
         if (lane) {
-            origin.ticket = (struct ticket){clock_now(), frames_number(), lane->id, lane->current->path};
+            origin.ticket =
+                (struct ticket){stopwatch_read(&lane->watch), frames_number(), lane->id, lane->current->path};
             origin.pool = lane->pool;
             origin.phase = lane->phase;
         }

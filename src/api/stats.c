@@ -1,6 +1,7 @@
 /* <llm/stats.h> */
 #include "tracker/timing/stats.h"
 
+#include "base/clock.h"
 #include "tracker/timing/cycles.h"
 #include "tracker/tracker.h"
 
@@ -45,7 +46,7 @@ void llm_stat_thread(const char *name)
 
 ALWAYS_INLINE llm_cycle enter(llm_stat stat, bool is_call)
 {
-    if (!llm_stat_is_on(stat) || !tracker_enter())
+    if (UNLIKELY(!llm_stat_is_on(stat) || !tracker_enter()))
         return (llm_cycle){{0}};
     struct lane *lane = lane_get();
     if (UNLIKELY(!lane))
@@ -77,12 +78,13 @@ llm_cycle llm_cycle_mark(void)
 
 void llm_cycle_leave(llm_cycle cycle)
 {
-    if (cycle.opaque[0] == 0 || !tracker_enter())
+    if (UNLIKELY(cycle.opaque[0] == 0 || !tracker_enter()))
         return;
-    struct lane *lane = self.thread && cycle.opaque[1] == cycles_generation ? self.thread->lane : NULL;
+    const bool is_own = cycle.opaque[1] == cycles_generation;
+    struct lane *lane = LIKELY(self.thread && is_own) ? self.thread->lane : NULL;
     if (UNLIKELY(cycle.opaque[0] & CYCLES_MARK))
         cycles_leave_inside(lane, (uint32_t)cycle.opaque[0]);
-    else if (LIKELY(cycle.opaque[1] == cycles_generation))
+    else if (LIKELY(is_own))
         cycles_leave(lane, (uint32_t)cycle.opaque[0]);
     tracker_leave();
 }

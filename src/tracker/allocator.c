@@ -51,7 +51,7 @@ void allocator_identify(void)
     allocator.bypassed = is_bypassed(&own);
     allocator.module = module_around(dlsym(has_hooks() ? RTLD_NEXT : RTLD_DEFAULT, "malloc"));
     const char *file = allocator.module.file;
-    allocator.is_libc = strncmp(file, "libc.", 5) == 0 || strncmp(file, "libc-", 5) == 0 || strstr(file, "ld-musl");
+    allocator.is_libc = module_is_libc(&allocator.module);
     allocator.name = allocator.is_libc ? LIBC_NAME : file;
     allocator.is_glibc = strcmp(allocator.name, "glibc") == 0;
     for (size_t i = 0; i < COUNT_OF(known); i++)

@@ -175,3 +175,9 @@ void module_path(const struct module *module, char *path, size_t size)
     }
     errno = saved;
 }
+
+bool module_is_libc(const struct module *module)
+{
+    const char *file = module->file;
+    return strncmp(file, "libc.", 5) == 0 || strncmp(file, "libc-", 5) == 0 || strstr(file, "ld-musl");
+}

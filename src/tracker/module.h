@@ -25,6 +25,8 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
     return address >= module->start && address < module->end;
 }
 
+bool module_is_libc(const struct module *module);
+
 /* It reads nothing of the module, which another thread may be unloading. */
 bool module_may_start_at(uintptr_t address);
 

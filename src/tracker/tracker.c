@@ -90,6 +90,7 @@ static int start(void)
 {
     allocator_attach();
     heap_store.map.spaced = allocator_spaces_blocks();
+    stopwatches_choose_source();
 
     const struct options *options = &tracker.setup.options;
     if (options->given & OPTION_STAT_GROUPS)

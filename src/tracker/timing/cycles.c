@@ -13,7 +13,7 @@ uint32_t cycles_enter_command(struct lane *lane, uint32_t stat, struct wire_orig
     struct node *node = nodes_find(lane, &key, true);
     if (!node)
         return 0;
-    const int64_t now = clock_now();
+    const int64_t now = stopwatch_read(&lane->watch);
     frames_tick(now); /* or the wait would go to the window before the call's */
     calls_begin(node->calls, ticket, detail, now);
     cycles_open(lane, node, true, now);
@@ -43,21 +43,24 @@ void cycles_leave_inside(struct lane *lane, uint32_t node)
 {
     const struct node *open = find_open(lane, node);
     if (open && open != lane->current)
-        close_until(lane, open, clock_now());
+        close_until(lane, open, stopwatch_read(&lane->watch));
 }
 
-void cycles_leave_slowly(struct lane *lane, uint32_t node, int64_t now)
+void cycles_leave_slowly(struct lane *lane, uint32_t node)
 {
     const struct node *open = find_open(lane, node);
-    if (open)
+    if (open) {
+        const int64_t now = stopwatch_read(&lane->watch);
         close_until(lane, open->key.parent, now);
-    else
+        frames_tick(now);
+    } else {
         losses_count(WIRE_LOSS_CYCLE_ORDER);
+    }
 }
 
 void cycles_end_thread(struct lane *lane)
 {
-    const int64_t now = clock_now();
+    const int64_t now = stopwatch_read(&lane->watch);
     close_until(lane, &lane->root, now);
     lanes_give_back(lane, now);
 }

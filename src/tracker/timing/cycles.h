@@ -1,13 +1,10 @@
 /* Opening and closing scopes. For a thread that is busy, with the tracker on.
  *
- * The inline functions are the whole cost of nearly every scope: two readings of the clock, three words of its node,
- * and one span. A frame runs its scopes in much the same order as the last, so the node is mostly guessed, not searched
- * for.
- */
+ * The inline functions are the whole cost of nearly every scope: two readings of the stopwatch, three words of its
+ * node, and one span. A frame runs its scopes in much the same order as the last, so the node is mostly guessed. */
 #ifndef TRACKER_TIMING_CYCLES_H
 #define TRACKER_TIMING_CYCLES_H
 
-#include "base/clock.h"
 #include "tracker/timing/calls.h"
 #include "tracker/timing/frames.h"
 #include "tracker/timing/lanes.h"
@@ -49,7 +46,7 @@ ALWAYS_INLINE uint64_t cycles_enter(struct lane *lane, uint32_t stat, bool is_ca
         if (!node)
             return 0;
     }
-    cycles_open(lane, node, is_call, clock_now());
+    cycles_open(lane, node, is_call, stopwatch_read(&lane->watch));
     return node->id;
 }
 
@@ -67,18 +64,18 @@ ALWAYS_INLINE struct wire_span cycles_close(struct lane *lane, int64_t now)
     return span_make(WIRE_SPAN_SCOPE, node->path, node->began, now - node->began);
 }
 
-void cycles_leave_slowly(struct lane *lane, uint32_t node, int64_t now);
+void cycles_leave_slowly(struct lane *lane, uint32_t node);
 
 /* Closes that node, and all that are open inside it. */
 ALWAYS_INLINE void cycles_leave(struct lane *lane, uint32_t node)
 {
-    const int64_t now = clock_now();
-    if (LIKELY(lane && lane->current->id == node && !lane->current->calls)) {
-        const struct wire_span span = cycles_close(lane, now);
-        spans_write(&lane->spans, lane->id, &span, 1, now);
-    } else {
-        cycles_leave_slowly(lane, node, now);
+    if (UNLIKELY(!lane || lane->current->id != node || lane->current->calls)) {
+        cycles_leave_slowly(lane, node);
+        return;
     }
+    const int64_t now = stopwatch_read(&lane->watch);
+    const struct wire_span span = cycles_close(lane, now);
+    spans_write(&lane->spans, lane->id, &span, 1, now);
     frames_tick(now);
 }
 

@@ -123,9 +123,9 @@ void frames_end_window(int64_t now)
 
 void frames_end(void)
 {
-    const struct lane *lane = lane_get();
+    struct lane *lane = lane_get();
     lock_take(&frames.lock);
-    end_and_begin(lane ? lane->id : 0, clock_now());
+    end_and_begin(lane ? lane->id : 0, lane ? stopwatch_restart(&lane->watch) : clock_now());
     if (frames.number++ == 0)
         frames_window_end = FRAMES_NO_WINDOW;
     lock_drop(&frames.lock);

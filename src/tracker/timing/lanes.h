@@ -6,11 +6,13 @@
 #include "tracker/thread.h"
 #include "tracker/timing/nodes.h"
 #include "tracker/timing/spans.h"
+#include "tracker/timing/stopwatch.h"
 
 struct lane {
     struct node root;
     struct node *current; /* the innermost open scope, or the root */
     struct node **guess;  /* at the node that will be opened next */
+    struct stopwatch watch;
     struct span_writer spans;
     struct thread *_Atomic thread; /* NULL while it is idle */
     uint32_t id, phase;
@@ -36,7 +38,7 @@ static inline struct lane *lane_get(void)
 static inline int64_t lane_allocated(const struct lane *lane)
 {
     const struct thread *thread = atomic_load_explicit(&lane->thread, memory_order_acquire);
-    return thread ? (int64_t)sampling_allocated(&thread->sampling) : 0;
+    return LIKELY(thread) ? (int64_t)sampling_allocated(&thread->sampling) : 0;
 }
 
 /* Names the calling thread's lane for good. */

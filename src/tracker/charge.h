@@ -14,7 +14,8 @@ static inline bool charge_is_current(const struct thread *thread)
     return atomic_load_explicit(&thread->settings, memory_order_relaxed) == segment_settings();
 }
 
-/* The context, less its platform tag, above a size. Of those, only what the sets that are on tell apart is kept. */
+/* The context, less its platform tag, above a size. Each field is kept only while its set is on. Under Sizes that is
+ * the exact size, as working out its class would slow every allocation. */
 static inline uint64_t charge_key(const struct thread *thread, uint64_t context, uint64_t size)
 {
     return context << CONTEXT_TAG_BITS | size | thread->ignored;

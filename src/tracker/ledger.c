@@ -4,12 +4,19 @@
 #include "tracker/names.h"
 #include "tracker/segment.h"
 
+#include <stdlib.h>
+
 /* Searches stay short while a quarter of the lines are free. */
 enum { MAX_USED_LINES = WIRE_LINES * 3 / 4 };
 
 /* Lines stay open when they are settled, as opening one takes the slow path. Now and then they are all closed, so that
- * an account that has fallen idle does not keep a busy one from its first choice. */
-enum { SETTLINGS_BETWEEN_CLOSINGS = 16 };
+ * an account that has fallen idle does not keep a busy one from its first choice, and a small one shows in the peaks.
+ */
+enum { FILLINGS_BETWEEN_CLOSINGS = 16 };
+
+_Static_assert(WIRE_PENDING_LIMIT / LEDGER_BLOCK_COST * FILLINGS_BETWEEN_CLOSINGS <
+                   1 << (WIRE_LINE_BYTES_SHIFT - WIRE_ACCOUNT_BITS - 1),
+               "a line's count of blocks stays in its field");
 
 static void add_to_total(struct wire_gauge *gauge, int64_t bytes)
 {
@@ -32,40 +39,40 @@ static struct wire_gauge *gauge_of_tag(uint32_t tag, bool external)
     return external ? &mirrored->external : &mirrored->name.heap;
 }
 
-static void end_run_of_tag(struct run *run)
+static void end_streak_of_tag(struct streak *streak)
 {
-    const struct wire_key *key = run->key;
+    const struct wire_key *key = streak->key;
     if (!key)
         return;
     const bool external = key->kind == WIRE_ACCOUNT_EXTERNAL;
-    add_to_own(gauge_of_tag(key->tag, external), run->bytes, run->blocks);
+    add_to_own(gauge_of_tag(key->tag, external), streak->bytes, streak->blocks);
     for (uint32_t tag = names_parent(key->tag); tag != 0; tag = names_parent(tag))
-        add_to_total(gauge_of_tag(tag, external), run->bytes);
+        add_to_total(gauge_of_tag(tag, external), streak->bytes);
     if (!external) {
-        add_to_total(&SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, names_summary(key->tag))->heap, run->bytes);
-        add_to_total(&segment.header->heap, run->bytes);
+        add_to_total(&SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, names_summary(key->tag))->heap, streak->bytes);
+        add_to_total(&segment.header->heap, streak->bytes);
     }
-    *run = (struct run){0};
+    *streak = (struct streak){0};
 }
 
-static void end_run_of_name(struct run *run, enum wire_set set)
+static void end_streak_of_name(struct streak *streak, enum wire_set set)
 {
-    if (run->key)
-        add_to_own(&SEGMENT_ITEM(struct wire_name, WIRE_SET_SECTION + set, run->key->names[set])->heap, run->bytes,
-                   run->blocks);
-    *run = (struct run){0};
+    if (streak->key)
+        add_to_own(&SEGMENT_ITEM(struct wire_name, WIRE_SET_SECTION + set, streak->key->names[set])->heap,
+                   streak->bytes, streak->blocks);
+    *streak = (struct streak){0};
 }
 
 void ledger_end_posting(struct posting *posting)
 {
-    end_run_of_tag(&posting->tag);
+    end_streak_of_tag(&posting->tag);
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
-        end_run_of_name(&posting->names[set], set);
+        end_streak_of_name(&posting->names[set], set);
 }
 
-static void extend_run(struct run *run, const struct wire_key *key, int64_t bytes, int64_t blocks)
+static void extend_streak(struct streak *streak, const struct wire_key *key, int64_t bytes, int64_t blocks)
 {
-    *run = (struct run){key, run->bytes + bytes, run->blocks + blocks};
+    *streak = (struct streak){key, streak->bytes + bytes, streak->blocks + blocks};
 }
 
 void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64_t blocks)
@@ -79,13 +86,13 @@ void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64
 
     const struct wire_key *last = posting->tag.key;
     if (last && (last->tag != key->tag || last->kind != key->kind))
-        end_run_of_tag(&posting->tag);
-    extend_run(&posting->tag, key, bytes, blocks);
+        end_streak_of_tag(&posting->tag);
+    extend_streak(&posting->tag, key, bytes, blocks);
     for (enum wire_set set = 0; key->kind != WIRE_ACCOUNT_EXTERNAL && set < WIRE_SET_COUNT; set++) {
-        struct run *run = &posting->names[set];
-        if (run->key && run->key->names[set] != key->names[set])
-            end_run_of_name(run, set);
-        extend_run(run, key, bytes, blocks);
+        struct streak *streak = &posting->names[set];
+        if (streak->key && streak->key->names[set] != key->names[set])
+            end_streak_of_name(streak, set);
+        extend_streak(streak, key, bytes, blocks);
     }
 }
 
@@ -129,7 +136,7 @@ void ledger_close(struct ledger *ledger)
     settle(ledger);
     for (uint32_t i = 0; i < ledger->used_count; i++)
         atomic_store_explicit(&ledger->wire->lines[ledger->used[i]], 0, memory_order_relaxed);
-    ledger->used_count = ledger->settlings = 0;
+    ledger->used_count = ledger->fillings = 0;
 }
 
 /* Opens a line if the account has none. NULL only if something else has written to the file. */
@@ -149,14 +156,37 @@ static _Atomic uint64_t *find_line(struct ledger *ledger, uint32_t account)
     return NULL;
 }
 
+/* Gives back the room of allocations and frees that have cancelled out, as most do in a program that churns. That
+ * spares the gauges, whose cache lines all threads fight over. False if it frees too little to be worth it. */
+static bool reclaim_room(struct ledger *ledger)
+{
+    int64_t held[2] = {0};
+    for (uint32_t i = 0; i < ledger->used_count; i++) {
+        const int64_t bytes =
+            wire_line_bytes(atomic_load_explicit(&ledger->wire->lines[ledger->used[i]], memory_order_relaxed));
+        held[bytes < 0 ? FREED : ALLOCATED] += llabs(bytes);
+    }
+    if (!ledger->wire || held[ALLOCATED] > WIRE_PENDING_LIMIT / 2 || held[FREED] > WIRE_PENDING_LIMIT / 2)
+        return false;
+    ledger->room[ALLOCATED] = WIRE_PENDING_LIMIT - held[ALLOCATED];
+    ledger->room[FREED] = WIRE_PENDING_LIMIT - held[FREED];
+    return true;
+}
+
+/* Makes sure of a free line, and of room unless the block is too large for any ledger. */
+static void make_room(struct ledger *ledger, enum change change, uint64_t size)
+{
+    const bool is_full = !ledger_has_room(ledger, change, size);
+    if (ledger->used_count >= MAX_USED_LINES || (is_full && ++ledger->fillings >= FILLINGS_BETWEEN_CLOSINGS))
+        ledger_close(ledger);
+    else if (is_full && !(reclaim_room(ledger) && ledger_has_room(ledger, change, size)))
+        settle(ledger);
+}
+
 void ledger_record(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
 {
-    const bool is_full = ledger && !ledger_has_room(ledger, change, size);
-    if (ledger &&
-        (ledger->used_count >= MAX_USED_LINES || (is_full && ++ledger->settlings >= SETTLINGS_BETWEEN_CLOSINGS)))
-        ledger_close(ledger);
-    else if (is_full)
-        settle(ledger);
+    if (ledger)
+        make_room(ledger, change, size);
 
     _Atomic uint64_t *line = ledger && ledger_has_room(ledger, change, size) ? find_line(ledger, account) : NULL;
     if (line) {

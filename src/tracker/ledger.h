@@ -2,8 +2,8 @@
  * read-modify-write, and readers add those lines in, so the figures are exact at every instant. Now and then the thread
  * settles them into the shared gauges, which is where peaks are seen.
  *
- * Invariant: a thread's lines hold at most WIRE_PENDING_LIMIT bytes of allocations and as many of frees. That bounds
- * the error of every peak. A ledger belongs to one thread; the gauges are for any. */
+ * Invariant: the gains on a thread's lines add up to at most WIRE_PENDING_LIMIT bytes, and so do the losses. That
+ * bounds the error of every peak. A ledger belongs to one thread; the gauges are for any. */
 #ifndef TRACKER_LEDGER_H
 #define TRACKER_LEDGER_H
 
@@ -18,8 +18,8 @@ enum { LEDGER_BLOCK_COST = 16 };
 /* Zeroed, it has no room, so every change takes the slow path until it is given a place in the segment. */
 struct ledger {
     struct wire_thread *wire;
-    int64_t room[2]; /* by enum change: bytes until it must settle */
-    uint32_t used_count, settlings;
+    int64_t room[2]; /* by enum change: bytes until it is full */
+    uint32_t used_count, fillings;
     uint8_t used[WIRE_LINES];
 };
 
@@ -41,7 +41,7 @@ struct ledger_entry {
 };
 
 /* The fast path: there is room, and the account has its first choice of line. Room that goes to an entry which is never
- * written only brings the settling forward. */
+ * written only fills the ledger sooner. */
 ALWAYS_INLINE bool ledger_prepare(struct ledger *ledger, enum change change, uint32_t account, uint64_t size,
                                   struct ledger_entry *entry)
 {
@@ -91,10 +91,10 @@ void ledger_record(struct ledger *ledger, enum change change, uint32_t account, 
 /* Settles, and gives up every line. */
 void ledger_close(struct ledger *ledger);
 
-/* Changes on their way to the gauges, where each costs several atomic additions of 6 ns. So a run of accounts with the
- * same tag is posted to it as one, and likewise for the name in each set. Zeroed, it is empty. */
+/* Changes on their way to the gauges, where each costs several atomic additions of 6 ns. So a streak of accounts with
+ * the same tag is posted to it as one, and likewise for the name in each set. Zeroed, it is empty. */
 struct posting {
-    struct run {
+    struct streak {
         const struct wire_key *key;
         int64_t bytes, blocks;
     } tag, names[WIRE_SET_COUNT];

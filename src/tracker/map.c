@@ -59,15 +59,24 @@ bool map_covers(uint64_t address)
     return address % (1U << MAP_ALIGNMENT_BITS) == 0 && (uint8_t)(address >> MAP_ADDRESS_BITS) == 0;
 }
 
+/* In this order, since another thread may fork in between, and the child counts every cell that has a colour. */
+static void put_wide(uint16_t *cell, uint32_t *wide, struct block block)
+{
+    *wide = record_make(block.account, block.size);
+    atomic_signal_fence(memory_order_seq_cst);
+    *cell = COLOUR_WIDE;
+}
+
 bool map_try_to_put_small(const struct map *map, uint64_t address, struct block block)
 {
     const uint16_t colour = palette_colour(block.account, block.size);
     if (colour != COLOUR_WIDE)
         return map_try_to_put(map, address, colour);
     uint32_t *wide = find_cell(map, PLANE_WIDE, address);
-    if (!wide || !map_try_to_put(map, address, colour))
+    uint16_t *cell = map_colour_cell(map, address);
+    if (!wide || !cell || *cell != COLOUR_NONE)
         return false;
-    *wide = record_make(block.account, block.size);
+    put_wide(cell, wide, block);
     return true;
 }
 
@@ -77,14 +86,14 @@ static bool put_coloured(struct map *map, uint64_t address, struct block block)
     uint16_t *cell = make_cell(map, PLANE_COLOURS, address);
     if (!cell)
         return false;
-    if (colour == COLOUR_WIDE) {
-        uint32_t *wide = make_cell(map, PLANE_WIDE, address);
-        if (!wide)
-            return false;
-        *wide = record_make(block.account, block.size);
+    if (colour != COLOUR_WIDE) {
+        *cell = colour;
+        return true;
     }
-    *cell = colour;
-    return true;
+    uint32_t *wide = make_cell(map, PLANE_WIDE, address);
+    if (wide)
+        put_wide(cell, wide, block);
+    return wide != NULL;
 }
 
 static bool take_coloured(struct map *map, uint64_t address, struct block *block)

@@ -33,7 +33,7 @@ INTERNAL uint32_t palette[UINT16_MAX + 1];
 
 /* For each size of an account, the colour that it is likely to have. Accounts overlap, and any thread may overwrite a
  * hint, so it counts only if the palette agrees. That way a site needs one entry in a thread's cache however many
- * sizes it asks for. */
+ * sizes it asks for, unless the set Sizes is on. */
 typedef _Atomic uint16_t colour_hint;
 
 const colour_hint *palette_hints(uint32_t account);

@@ -1,9 +1,11 @@
 /* A lane's stopwatch, with a made-up clock and counter, and then with the real ones. */
 #include "base/clock.h"
 #include "support/suite.h"
+#include "tracker/module.h"
 #include "tracker/timing/stopwatch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { STEP = 700, READING = 30 };
 
@@ -110,16 +112,29 @@ START_TEST(a_counter_whose_rate_wanders_is_not_used)
 }
 END_TEST
 
+/* A sanitizer replaces clock_gettime. */
+static bool must_use_the_counter(void)
+{
+    char source[16];
+    os_read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);
+    const struct module clock = module_around((const void *)clock_gettime);
+    return strcmp(source, "tsc\n") == 0 && module_is_libc(&clock);
+}
+
 START_TEST(the_real_one_stays_between_two_readings_of_the_clock)
 {
+    const int64_t slack = STOPWATCH_RUN / 20;
     stopwatches_choose_source();
     int64_t last = 0;
-    for (int i = 0; i < 200000; i++) {
+    bool found_a_rate = false;
+    for (int i = 0; i < 1000000; i++) {
         const int64_t before = clock_now(), time = stopwatch_read(&watch), after = clock_now();
-        if (time < last || time < before - STOPWATCH_RUN || time > after + STOPWATCH_RUN)
+        if (time < last || time < before - slack || time > after + slack)
             ck_abort_msg("%lld is not between %lld and %lld", (long long)time, (long long)before, (long long)after);
         last = time;
+        found_a_rate |= watch.full_run != 0;
     }
+    ck_assert(found_a_rate || !must_use_the_counter());
 }
 END_TEST
 

@@ -100,6 +100,33 @@ START_TEST(packed_blocks_keep_their_records)
 }
 END_TEST
 
+/* Each hint serves several of these records. */
+START_TEST(records_that_share_a_hint_keep_their_colours)
+{
+    for (int turn = 0; turn < 2; turn++)
+        for (uint32_t account = 1; account <= 8; account++)
+            for (uint32_t size = 0; size < MAP_LARGE; size++)
+                if (palette[palette_colour(account, size)] != record_make(account, size))
+                    ck_abort_msg("%u bytes of account %u have another's colour", size, account);
+    uint16_t colour;
+    ck_assert(palette_hints(2) < palette_hints(1) + MAP_LARGE);
+    ck_assert(!palette_try(palette_hints(1), 1, (uint64_t)(palette_hints(2) - palette_hints(1)), &colour));
+}
+END_TEST
+
+START_TEST(a_block_without_a_colour_takes_only_an_empty_cell)
+{
+    const struct block first = {.account = 900, .size = 24}, second = {.account = 901, .size = 16};
+    struct block taken;
+    for (uint32_t record = MAP_LARGE; palette_colour(record_account(record), record_size(record)) != COLOUR_WIDE;)
+        record++;
+    ck_assert(!map_try_to_put_small(&map, 0x10000, first) && map_put(&map, 0x10000, first));
+    ck_assert(!map_try_to_put_small(&map, 0x10000, second) && map_try_to_put_small(&map, 0x10020, second));
+    ck_assert(map_take(&map, 0x10000, &taken) && taken.account == 900 && taken.size == 24);
+    ck_assert(map_take(&map, 0x10020, &taken) && taken.account == 901 && taken.size == 16);
+}
+END_TEST
+
 START_TEST(handles_match_an_array)
 {
     enum { KEYS = 3000 };
@@ -222,6 +249,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_block_is_found_whatever_tag_its_pointer_has, 0, 3);
     tcase_add_test(tests, an_unknown_neighbour_does_not_free_a_large_block);
     tcase_add_test(tests, packed_blocks_keep_their_records);
+    tcase_add_test(tests, records_that_share_a_hint_keep_their_colours);
+    tcase_add_test(tests, a_block_without_a_colour_takes_only_an_empty_cell);
     tcase_add_test(tests, handles_match_an_array);
     tcase_add_test(tests, ranges_match_an_array_of_pages);
     tcase_add_test(tests, a_range_that_is_mapped_during_an_munmap_stays);

@@ -147,9 +147,11 @@ job_pipeline() {
     requests=(-n 50000 -P 16)
 }
 
-# One client, so that both servers read the same batches however they are scheduled.
+# One client, so that both servers read the same batches however they are scheduled. race puts it on their core: a
+# server pays up to twice as much to wake a client on another, and the two clients would not move alike.
 load_one_redis() {
-    redis-benchmark -s "$1/socket" -q -c 1 "${requests[@]}" -r 50000 -t set,get,incr,lpush,lpop,sadd,hset,zadd >/dev/null
+    "$programs/race" /dev/null redis-benchmark -s "$1/socket" -q -c 1 "${requests[@]}" -r 50000 \
+        -t set,get,incr,lpush,lpop,sadd,hset,zadd >/dev/null
     redis-cli -s "$1/socket" info commandstats | sed 's/usec=.*rejected/rejected/' | sort >"$1/calls"
 }
 

@@ -6,14 +6,20 @@
 #include <stdint.h>
 #include <string.h>
 
-/* 32-bit FNV-1a. */
-static inline uint32_t hash_bytes(const void *data, size_t size)
+#define HASH_START UINT32_C(2166136261)
+
+/* 32-bit FNV-1a, going on from `hash`. */
+static inline uint32_t hash_more(uint32_t hash, const void *data, size_t size)
 {
     const uint8_t *bytes = data;
-    uint32_t hash = 2166136261U;
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ bytes[i]) * 16777619U;
     return hash;
+}
+
+static inline uint32_t hash_bytes(const void *data, size_t size)
+{
+    return hash_more(HASH_START, data, size);
 }
 
 #define HASH_LONG_START UINT64_C(0xcbf29ce484222325)

@@ -1,5 +1,6 @@
 #include "source/recording/file.h"
 
+#include "base/hash.h"
 #include "base/mem.h"
 #include "wire/recording.h"
 
@@ -76,61 +77,54 @@ static enum read_result bad_frame(struct recording_file *file, int64_t offset, s
     return READ_END;
 }
 
-/* hash_bytes, going on from `hash`. */
-static uint32_t hash_more(uint32_t hash, const uint8_t *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ bytes[i]) * 16777619U;
-    return hash;
-}
-
 /* A record's content, and what its frame says of it. */
-struct lane {
+struct content {
     const uint8_t *bytes;
     uint32_t size, wanted, hash;
 };
 
 /* The record that follows, if all of it is in the window; or else the same again. */
-static struct lane next_lane(const struct recording_file *file, struct lane lane)
+static struct content next_content(const struct recording_file *file, struct content content)
 {
     struct recording_frame frame;
-    const uint8_t *at = lane.bytes + lane.size;
+    const uint8_t *at = content.bytes + content.size;
     const size_t left = (size_t)(file->window + file->window_size - at);
     if (left < sizeof frame)
-        return lane;
+        return content;
     memcpy(&frame, at, sizeof frame);
     return frame.size > left - sizeof frame
-               ? lane
-               : (struct lane){at + sizeof frame, frame.size, frame.content_hash, hash_bytes("", 0)};
+               ? content
+               : (struct content){at + sizeof frame, frame.size, frame.content_hash, HASH_START};
 }
 
 /* Each byte of a hash waits for the one before, so a processor does four side by side in the time of one. */
-static void check_ahead(struct recording_file *file, struct lane first)
+static void check_ahead(struct recording_file *file, struct content first)
 {
-    struct lane lanes[RECORDING_LANES];
+    struct content contents[RECORDING_CHECKED_AT_ONCE];
     uint32_t shortest = UINT32_MAX;
-    for (size_t i = 0; i < RECORDING_LANES; i++) {
-        lanes[i] = i == 0 ? first : next_lane(file, lanes[i - 1]);
-        shortest = lanes[i].size < shortest ? lanes[i].size : shortest;
+    for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++) {
+        contents[i] = i == 0 ? first : next_content(file, contents[i - 1]);
+        shortest = contents[i].size < shortest ? contents[i].size : shortest;
     }
     for (size_t at = 0; at < shortest; at++)
 #pragma GCC unroll 4
-        for (size_t i = 0; i < RECORDING_LANES; i++)
-            lanes[i].hash = hash_more(lanes[i].hash, lanes[i].bytes + at, 1);
-    for (size_t i = 0; i < RECORDING_LANES; i++) {
-        const struct lane *lane = &lanes[i];
-        const bool sound = hash_more(lane->hash, lane->bytes + shortest, lane->size - shortest) == lane->wanted;
-        file->sound[i] = sound ? file->window_offset + (lane->bytes - file->window) : 0;
+        for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++)
+            contents[i].hash = hash_more(contents[i].hash, contents[i].bytes + at, 1);
+    for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++) {
+        const struct content *content = &contents[i];
+        const bool sound =
+            hash_more(content->hash, content->bytes + shortest, content->size - shortest) == content->wanted;
+        file->sound[i] = sound ? file->window_offset + (content->bytes - file->window) : 0;
     }
 }
 
 static bool is_sound(struct recording_file *file, int64_t offset, const uint8_t *bytes,
                      const struct recording_frame *frame)
 {
-    for (size_t i = 0; i < RECORDING_LANES; i++)
+    for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++)
         if (file->sound[i] == offset)
             return true;
-    check_ahead(file, (struct lane){bytes, frame->size, frame->content_hash, hash_bytes("", 0)});
+    check_ahead(file, (struct content){bytes, frame->size, frame->content_hash, HASH_START});
     return file->sound[0] == offset;
 }
 

@@ -6,7 +6,7 @@
 #include "base/varint.h"
 #include "source/source.h"
 
-enum { RECORDING_LANES = 4 };
+enum { RECORDING_CHECKED_AT_ONCE = 4 };
 
 struct recording_file {
     int fd;
@@ -17,7 +17,8 @@ struct recording_file {
     uint8_t *window; /* onto the file */
     size_t window_size, window_capacity;
     int64_t window_offset;
-    int64_t sound[RECORDING_LANES]; /* the offsets of contents in the window that have matched their checksums, or 0 */
+    int64_t
+        sound[RECORDING_CHECKED_AT_ONCE]; /* the offsets of contents in the window that match their checksums, or 0 */
 };
 
 struct record {

@@ -1,3 +1,4 @@
+#include "model/digest.h"
 #include "report/recording/recorder.h"
 #include "report/support.h"
 #include "source/source.h"
@@ -177,6 +178,36 @@ START_TEST(everything_in_a_snapshot_survives)
         read_moment(source, i == MOMENTS - 1);
         assert_got_moment();
     }
+    source_close(source);
+}
+END_TEST
+
+/* While a lineup lasts, the digest knows a row by its place. Each tag holds its letter's code plus the moment's number.
+ */
+START_TEST(rows_that_change_places_keep_their_own_figures)
+{
+    static const char *const orders[] = {"ABC", "ABC", "CAB", "CAB", "CBA"};
+    struct recorder *recorder = open_recorder("a.llm");
+    for (int i = 0; i < (int)COUNT_OF(orders); i++) {
+        begin_moment(&moment, STORY_START + i * SECOND);
+        for (const char *tag = orders[i]; *tag; tag++)
+            add_row(&moment, GROUP_DEFAULT, format("%c", *tag), *tag + i);
+        assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
+    }
+    assert_ok(recorder_close(recorder, true, &error), error);
+
+    struct source *source = open_source("a.llm");
+    struct digest digest = {0};
+    uint64_t lineup = 0;
+    for (int i = 0; i < (int)COUNT_OF(orders); i++) {
+        read_moment(source, i + 1 == COUNT_OF(orders));
+        ck_assert(digest_add(&digest, &got));
+        for (const char *tag = orders[i]; *tag; tag++)
+            ck_assert_int_eq(digest_find(&digest, GROUP_DEFAULT, format("%c", *tag))->last, *tag + i);
+        ck_assert_int_eq(got.groups[GROUP_DEFAULT].lineup == lineup, i > 0 && same_text(orders[i], orders[i - 1]));
+        lineup = got.groups[GROUP_DEFAULT].lineup;
+    }
+    digest_free(&digest);
     source_close(source);
 }
 END_TEST
@@ -455,6 +486,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_version_1_file_still_opens);
     tcase_add_test(tests, the_writer_still_gives_version_1);
     tcase_add_loop_test(tests, everything_in_a_snapshot_survives, 0, 10);
+    tcase_add_test(tests, rows_that_change_places_keep_their_own_figures);
     tcase_add_test(tests, only_what_changes_takes_room);
     tcase_add_test(tests, a_file_cut_anywhere_opens_up_to_its_last_whole_moment);
     tcase_add_test(tests, zeros_left_by_a_loss_of_power_count_as_a_cut);

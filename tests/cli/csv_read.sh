@@ -162,7 +162,72 @@ test_a_tag_called_time_stays_a_tag() {
     expect_equal "$(series a.csv default Time)" "1.00 7.00 7.00"
     expect_said "Column 'Time' counts as a tag"
     expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:05.000 00:00:10.000"
-    refused ":2: column 'Physics' holds '1:50'" timed Physics 1:50 1.50 1.50
+}
+
+# ending NAME CELL CELL CELL: the clean file, with that column last.
+ending() {
+    paste -d '' <(clean) <(printf '%s\n' "$@")
+}
+
+# trimmed COMMAND...: its file as a spreadsheet saves it, without the zeros that end a figure.
+trimmed() {
+    "$@" | sed -E 's/\.00,/,/g; s/(\.[0-9])0,/\1,/g'
+}
+
+test_a_slip_that_looks_like_a_time_loses_no_tag() {
+    refused ":2: column 'Mine' holds '1:50'" timed Mine 1:50 1.50 1.50
+    refused ":3: column 'Mine' holds '2.00' below a time" timed Mine 1:50:00 2.00 3.00
+    refused ":3: column 'Mine' holds '2.00' below a time" timed Mine,Time 1:50:00,8:00:00 2.00,8:00:05 3.00,8:00:10
+    refused ":4: column 'Mine' holds '3' below a time" ending Mine 1:50 '' 3
+}
+
+test_of_several_time_columns_the_best_name_counts() {
+    local other file date=2026-12-25T08:00:00
+    for other in 'Lap 0:01:10 0:01:20 0:01:30' {Started,Date}" $date $date $date"; do
+        # shellcheck disable=SC2086 # a name and three cells
+        set -- $other
+        timed "Time,$1" "0,$2" "2,$3" "7,$4" >among.csv
+        ending "$@" | paste -d, <(printf '%s\n' Time 0 2 7) - >ends.csv
+        for file in among.csv ends.csv; do
+            expect_equal "$(times_of $file 2>err)" "00:00:00.000 00:00:02.000 00:00:07.000" "$1 in $file"
+            expect_said "Column '$1' looks like times, and is left out in favour of 'Time'.*$file:1"
+        done
+    done
+    clean >a.csv
+    same_as a.csv timed Time,Date {0,5,10},12/25/2026
+}
+
+test_a_time_column_that_never_advances_is_not_used() {
+    expect_match "$(stamps_of '2026-12-25 08:00:00'{,,})" "00:00:05 1970-01-01T00:00:10"
+    expect_said "'When' never advances, so --interval spaces the rows.*a.csv:1"
+}
+
+test_times_that_may_be_a_tag_give_a_warning() {
+    local place
+    for place in timed ending; do
+        trimmed $place Time 1 2 4 >a.csv
+        expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:01.000 00:00:03.000"
+        expect_said "Column 'Time' counts as seconds; if it is a tag, .*a.csv:1"
+        clean >a.csv
+        same_as a.csv $place Time 0 5 10
+        same_as a.csv trimmed $place 'Time (s)' 0 5 10
+        same_as a.csv trimmed $place Time 8:00:{00,05,10}
+    done
+    same_as a.csv trimmed paste -d, <(printf '%s\n' Time 0 5 10) a.csv
+    trimmed ending Time 1 2 4 | paste -d, <(printf '%s\n' Timestamp 8:00:0{0,1,2}) - >a.csv
+    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:01.000 00:00:02.000"
+    expect_said "Column 'Time' looks like times, and is left out"
+}
+
+test_a_time_has_the_decimal_mark_of_its_column_or_else_of_the_figures() {
+    clean >a.csv
+    same_as a.csv timed 'Time (ms)' 0 '"5,000"' '"10,000"'
+    same_as a.csv timed 'Time (s)' '"0,000"' '"5,000"' '"10,000"'
+    same_as a.csv paste -d ';' <(printf '%s\n' 'Time (ms)' 0 5.000 10.000) <(clean | tr ',.' ';,')
+    same_as a.csv paste -d ';' <(printf '%s\n' 'Time (s)' 5,000 10,000 15,000) <(clean | tr ',.' ';,')
+    printf '%s\n' 'Time (ms);Total' '0;1' '2,000;2' >a.csv
+    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:05.000"
+    expect_said "'Time \(ms\)' may have thousands or decimals.*a.csv:3"
 }
 
 test_dates_are_read_as_spreadsheets_write_them() {
@@ -180,8 +245,29 @@ test_dates_are_read_as_spreadsheets_write_them() {
 test_a_spreadsheets_count_of_days_is_told_from_seconds() {
     timed Time 46381.3333333333 46381.3334143518 46381.3335069444 >a.csv
     expect_equal "$(figure a.csv '.started, .time' | xargs)" "2026-12-25T08:00:00.000Z 2026-12-25T08:00:15.000Z"
-    timed Time 46381.333 46381.349 46381.366 >a.csv
-    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:00.016 00:00:00.033"
+    printf '%s\n' Time,Total 46381.{3333333333,3334143518,3403587963,3404398148},1.00 >a.csv
+    expect_equal "$(times_of a.csv)" "08:00:00.000 08:00:07.000 08:10:07.000 08:10:14.000" "with a gap"
+    timed 'Time (s)' 43200.00{0,2,4} >a.csv
+    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:00.002 00:00:00.004"
+    printf '%s\n' Time,Total 432{00.000,02.000,04.000,04.001},1.00 >a.csv
+    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:02.000 00:00:04.000 00:00:04.001"
+    timed Time 46381.333 46381.340 46381.347 >a.csv
+    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:05.000 00:00:10.000"
+    expect_said "'Time' may count days or seconds.*a.csv:1"
+}
+
+test_a_year_of_two_digits_may_stand_first() {
+    local mark
+    for mark in - / .; do
+        expect_equal "$(stamps_of "26${mark}12$mark"{'25 23:59:55','26 00:00:00','26 00:00:05'})" \
+            "$(echo 2026-12-25T23:59:55 2026-12-26T00:00:0{0,5})"
+        expect_equal "$(stamps_of "25${mark}12${mark}26 23:59:55" "26${mark}12${mark}26 0:00:0"{0,5})" \
+            "$(echo 2026-12-25T23:59:55 2026-12-26T00:00:0{0,5})"
+    done
+    expect_equal "$(stamps_of '26-12-25 8:00:0'{0,1,2})" "$(echo 1970-01-01T00:00:0{0,1,2})" "only the spacing is known"
+    expect_equal "$(file=LLM$stamp stamps_of '26-12-25 8:00:0'{0,1,2})" "$(echo 2026-12-25T08:00:0{0,1,2})"
+    expect_equal "$(stamps_of '98-12-25 8:00:0'{0,1,2})" "$(echo 1998-12-25T08:00:0{0,1,2})"
+    refused ":2: '26-12-25 .*' is not a time" sed 's|^2026-12-25T|26-12-25 |' "$data/long.csv"
 }
 
 test_the_order_of_day_and_month_is_never_guessed() {
@@ -194,7 +280,7 @@ test_the_order_of_day_and_month_is_never_guessed() {
     expect_equal "$(stamps_of '01/02/2026 23:59:59' '02/02/2026 0:00:0'{0,1})" \
         "$(echo 2026-02-01T23:59:59 2026-02-02T00:00:0{0,1})" "by a midnight"
     expect_equal "$(stamps_of {11,12,13}'/02/2026 8:00')" "$(echo 2026-02-{11,12,13}T08:00:00)" "by a later row"
-    expect_match "$(stamps_of {10,11,12}'/02/2026 8:00')" "'When' may have the day or the month first"
+    expect_match "$(stamps_of {10,11,12}'/02/2026 8:00')" "'When' leaves the order of day, month and year open"
 }
 
 test_times_that_cannot_be_used_leave_the_spacing_to_the_interval() {

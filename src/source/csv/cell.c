@@ -228,13 +228,13 @@ static bool take_date_mark(struct csv_cell *rest)
     return skip(rest, "-") || skip(rest, "/") || skip(rest, ".");
 }
 
-static bool take_year(struct csv_cell *rest, int *year)
+static bool take_year(struct csv_cell *rest, int least, int most, int *year)
 {
     const size_t before = rest->length;
-    take_integer(rest, 2, 4, year);
+    const bool enough = take_integer(rest, least, most, year);
     const size_t digits = before - rest->length;
     *year += digits == 4 ? 0 : *year < 70 ? 2000 : 1900;
-    return digits == 2 || digits == 4;
+    return enough && digits != 3;
 }
 
 static bool take_month_name(struct csv_cell *rest, int *month)
@@ -247,21 +247,22 @@ static bool take_month_name(struct csv_cell *rest, int *month)
     return false;
 }
 
-/* 2026-12-25 */
-static bool take_year_first(struct csv_cell *rest, struct day *day)
+/* 2026-12-25 or 26-12-25 */
+static bool take_year_first(struct csv_cell *rest, int digits, struct day *day)
 {
-    return take_integer(rest, 4, 4, &day->year) && take_date_mark(rest) && take_integer(rest, 1, 2, &day->month) &&
-           take_date_mark(rest) && take_integer(rest, 1, 2, &day->day);
+    return take_year(rest, digits, digits, &day->year) && take_date_mark(rest) &&
+           take_integer(rest, 1, 2, &day->month) && take_date_mark(rest) && take_integer(rest, 1, 2, &day->day);
 }
 
 /* 25 Dec 2026 or 25-Dec-26 */
 static bool take_named_month(struct csv_cell *rest, struct day *day)
 {
     return take_integer(rest, 1, 2, &day->day) && (skip(rest, " ") || skip(rest, "-")) &&
-           take_month_name(rest, &day->month) && (skip(rest, " ") || skip(rest, "-")) && take_year(rest, &day->year);
+           take_month_name(rest, &day->month) && (skip(rest, " ") || skip(rest, "-")) &&
+           take_year(rest, 2, 4, &day->year);
 }
 
-/* 12/25/2026, 25/12/2026, or 25.12.2026, whose dots always have the day first. */
+/* 12/25/2026, 25/12/2026, or 25.12.2026, whose dots never have the month first. */
 static bool take_year_last(struct csv_cell *rest, enum csv_date_order order, struct day *day)
 {
     int first, second;
@@ -272,13 +273,15 @@ static bool take_year_last(struct csv_cell *rest, enum csv_date_order order, str
         return false;
     day->day = day_first ? first : second;
     day->month = day_first ? second : first;
-    return take_year(rest, &day->year);
+    return take_year(rest, 2, 4, &day->year);
 }
 
 static bool take_day(struct csv_cell *rest, enum csv_date_order order, struct day *day)
 {
+    if (order == CSV_YEAR_FIRST)
+        return take_year_first(rest, 2, day);
     const struct csv_cell start = *rest;
-    if (take_year_first(rest, day))
+    if (take_year_first(rest, 4, day))
         return true;
     *rest = start;
     if (take_named_month(rest, day))

@@ -23,10 +23,11 @@ bool csv_header_take(struct csv_header *header, struct csv_table *table, const s
     return true;
 }
 
-/* What 1 stands for in a column named like "Time", "Elapsed (min)" or "time_ms"; 0 if the name is not of a time. */
+static const char *const time_stems[] = {"Time", "Timestamp", "DateTime", "Date", "Elapsed", "Elapsed Time", "t", NULL};
+
+/* What 1 stands for in a column named like "Seconds", "Elapsed (min)" or "time_ms"; 0 if the name does not say. */
 static int64_t time_unit_of(struct csv_cell name)
 {
-    static const char *const stems[] = {"Time", "Timestamp", "DateTime", "Date", "Elapsed", "Elapsed Time", "t", NULL};
     static const struct {
         int64_t unit;
         const char *alone[3], *after_stem[5];
@@ -34,8 +35,6 @@ static int64_t time_unit_of(struct csv_cell name)
                  {SECOND, {"Seconds", "Secs"}, {"s", "sec", "secs", "seconds"}},
                  {60 * SECOND, {"Minutes"}, {"min", "mins", "minutes"}},
                  {3600 * SECOND, {"Hours"}, {"h", "hr", "hrs", "hours"}}};
-    if (csv_cell_among(name, stems))
-        return SECOND;
     struct csv_cell stem = name;
     while (stem.length > 0 && !strchr(" _([", stem.text[stem.length - 1]))
         stem.length--;
@@ -43,9 +42,14 @@ static int64_t time_unit_of(struct csv_cell name)
     stem.length -= stem.length > 0;
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (csv_cell_among(name, units[i].alone) ||
-            (csv_cell_among(stem, stems) && csv_cell_among(suffix, units[i].after_stem)))
+            (csv_cell_among(stem, time_stems) && csv_cell_among(suffix, units[i].after_stem)))
             return units[i].unit;
     return 0;
+}
+
+static bool is_time_name(struct csv_cell name)
+{
+    return csv_cell_among(name, time_stems) || time_unit_of(name) > 0;
 }
 
 /* A column with no name, or with the one that pandas or Power Query makes up for it. */
@@ -64,10 +68,22 @@ static bool has_clock(struct csv_cell sample)
     return sample.length > 0 && isdigit((unsigned char)*sample.text) && memchr(sample.text, ':', sample.length);
 }
 
+/* As the engine writes one, or leaves it out. */
+static bool is_figure(struct csv_cell sample)
+{
+    return sample.length == 0 || (csv_cell_has_two_decimals(sample) && !has_clock(sample));
+}
+
+static bool is_number(struct csv_cell sample)
+{
+    int64_t value;
+    return csv_cell_number(sample, &(struct csv_notation){.unit = SECOND}, &value) != CSV_NO_NUMBER;
+}
+
 static enum csv_role role_at_end(struct csv_cell name, struct csv_cell sample)
 {
     static const char *const counters[] = {"", "#", "Row", "Index", "Frame", "Sample", "Unnamed:0", NULL};
-    if (time_unit_of(name) > 0 || (has_clock(sample) && !csv_known_name(name)))
+    if (is_time_name(name) || (has_clock(sample) && !csv_known_name(name)))
         return CSV_TIME;
     return csv_cell_among(name, counters) ? CSV_COUNTER : CSV_FIGURES;
 }
@@ -81,41 +97,54 @@ static enum csv_role role_among_tags(struct csv_cell name, struct csv_cell sampl
     if (csv_known_name(name))
         return CSV_FIGURES;
     const bool is_time = csv_cell_clock(sample, &value) || csv_cell_date(sample, CSV_MONTH_FIRST, &date) ||
-                         csv_cell_date(sample, CSV_DAY_FIRST, &date) ||
-                         (time_unit_of(name) > 0 && isdigit((unsigned char)*sample.text) &&
-                          csv_cell_number(sample, &(struct csv_notation){.unit = SECOND}, &value) == CSV_NO_NUMBER);
+                         csv_cell_date(sample, CSV_DAY_FIRST, &date) || csv_cell_date(sample, CSV_YEAR_FIRST, &date) ||
+                         (is_time_name(name) && isdigit((unsigned char)*sample.text) && !is_number(sample));
     return is_time ? CSV_TIME : CSV_FIGURES;
 }
 
-/* Of several columns the last of the best counts: a time of day before a bare date, and either before a tag. */
-static int merit_as_time(const struct csv_column *column, struct csv_cell sample)
+/* The name counts most, though a Date is often the same in every row. Then a clock counts before a number, and either
+ * before what may be a tag. Of equals the last is taken. */
+static int merit_as_time(const struct csv_column *column)
 {
-    return column->role == CSV_TIME ? 2 + has_clock(sample) : column->may_be_time;
+    if (column->role != CSV_TIME && !column->may_be_time)
+        return 0;
+    const bool well_named = is_time_name(column->name) && !csv_cell_is(column->name, "Date");
+    return 1 + 3 * well_named + column->has_clock + (column->role == CSV_TIME);
+}
+
+/* A spreadsheet trims 1.50 to 1.5 and 2.00 to 2, and then a tag's figures look like any other numbers. */
+static bool keeps_zeros(const struct csv_row *row)
+{
+    for (const struct csv_cell *cell = row->cells; cell < row->cells + row->filled; cell++)
+        if (is_figure(*cell) && cell->length > 0 && cell->text[cell->length - 1] == '0')
+            return true;
+    return false;
 }
 
 /* A program may have a tag called Time. Its figures have two decimals, and only in a tag set can it come first. */
 void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row)
 {
+    const bool trimmed = !keeps_zeros(row);
     bool in_front = true;
     int best = 0;
     for (size_t i = 0; i < header->count; i++) {
         struct csv_column *column = &header->columns[i];
         const struct csv_cell sample = i < row->count ? row->cells[i] : csv_cell_of("");
-        const bool is_figure = sample.length == 0 || (csv_cell_has_two_decimals(sample) && !has_clock(sample));
-        const bool at_end =
-            in_front ? table->group < GROUP_FIRST_SET || !is_figure : i + 1 == header->count && !is_figure;
-        column->role = at_end      ? role_at_end(column->name, sample)
-                       : is_figure ? CSV_FIGURES
-                                   : role_among_tags(column->name, sample);
-        const int64_t time_unit = is_figure && column->role != CSV_TIME ? 0 : time_unit_of(column->name);
-        column->may_be_time = column->role == CSV_FIGURES && time_unit > 0;
-        const int merit = merit_as_time(column, sample);
+        const bool figure = is_figure(sample);
+        const bool at_end = in_front ? table->group < GROUP_FIRST_SET || !figure : i + 1 == header->count && !figure;
+        column->role = at_end   ? role_at_end(column->name, sample)
+                       : figure ? CSV_FIGURES
+                                : role_among_tags(column->name, sample);
+        in_front &= column->role != CSV_FIGURES;
+        column->may_be_time = column->role == CSV_FIGURES && !figure && is_time_name(column->name);
+        column->has_clock = column->role == CSV_TIME && has_clock(sample);
+        const int merit = merit_as_time(column);
+        column->may_be_tag = merit > 0 && trimmed && !in_front && is_number(sample) && time_unit_of(column->name) == 0;
         if (merit > 0 && merit >= best) {
             best = merit;
             header->time_column = i;
-            header->time_unit = time_unit > 0 ? time_unit : SECOND;
+            header->time_unit = time_unit_of(column->name);
         }
-        in_front &= column->role != CSV_FIGURES;
     }
     header->has_time = best > 0;
 }
@@ -163,6 +192,10 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
     if (column->words_line)
         csv_table_warn(table, column->words_line, "Column '%s' holds words and is left out",
                        csv_cell_excerpt(column->name).text);
+    if (column->role == CSV_TIME && (column->has_clock || column->may_be_tag) && index != header->time_column)
+        csv_table_warn(table, table->header_line, "Column '%s' looks like times, and is left out in favour of '%s'",
+                       csv_cell_excerpt(column->name).text,
+                       csv_cell_excerpt(header->columns[header->time_column].name).text);
     if (column->role != CSV_FIGURES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
         return CSV_GO_ON;
     if (column->may_be_time)

@@ -16,6 +16,8 @@ struct csv_column {
     enum csv_role role;
     bool has_figure;
     bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
+    bool may_be_tag;    /* though its name is a time's, as nothing else tells it from the tags */
+    bool has_clock;     /* it counts as times, and its first cell has hours and minutes */
     int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
     const char *words;
 };
@@ -26,7 +28,7 @@ struct csv_header {
     size_t count;
     bool ends_with_separator, has_time;
     size_t time_column; /* it may still have the role of a tag, until the rows have shown more */
-    int64_t time_unit;  /* of a plain number there */
+    int64_t time_unit;  /* of a plain number there, or 0 if its name has none */
     struct text_block *text;
 };
 

@@ -8,33 +8,45 @@
 
 #define DAY (24 * 3600 * SECOND)
 
-/* A time of day, or the time since the start or the epoch. */
-static enum csv_times read_dateless(struct csv_time_reading *reading, struct csv_cell cell, int64_t unit, int64_t *time)
+static const char unknown_form[] = "is not times of one known form";
+
+/* A time of day, or the time since the start or the epoch. Gives what is wrong with the cell, or NULL. */
+static const char *read_dateless(struct csv_time_reading *reading, struct csv_cell cell, struct csv_notation notation,
+                                 int64_t *time)
 {
     if (csv_cell_clock(cell, time)) {
         reading->days += *time < reading->clock - DAY / 2;
         reading->clock = *time;
         *time += reading->days < CSV_LATEST_TIME / DAY ? reading->days * DAY : 0;
-        return CSV_ELAPSED;
+        return NULL;
     }
-    struct csv_notation notation = {.unit = unit, .point = memchr(cell.text, ',', cell.length) ? ',' : '.'};
-    if (csv_cell_number(cell, &notation, time) != CSV_NUMBER || *time < 0 || *time > CSV_LATEST_TIME)
-        return CSV_NO_TIMES;
-    reading->may_be_days = unit == SECOND;
-    return *time > 1000000000 * SECOND ? CSV_DATES : CSV_ELAPSED;
+    reading->may_be_days = notation.unit == 0;
+    notation.unit = notation.unit ? notation.unit : SECOND;
+    if (reading->point)
+        notation.point = reading->point;
+    const enum csv_verdict verdict = csv_cell_number(cell, &notation, time);
+    reading->point = notation.point;
+    if (verdict == CSV_AMBIGUOUS)
+        return "may have thousands or decimals";
+    return verdict == CSV_NUMBER && *time >= 0 && *time <= CSV_LATEST_TIME ? NULL : unknown_form;
 }
 
-/* Gives what is wrong with the cell, or NULL. */
+/* The same for any cell. Where there is no date, one reading is enough. */
 static const char *read_cell(struct csv_time_reading *reading, enum csv_date_order order, struct csv_cell cell,
-                             int64_t unit, int64_t *time)
+                             struct csv_notation notation, int64_t *time)
 {
     struct csv_date date;
     const bool is_date = csv_cell_date(cell, order, &date);
-    const enum csv_times kind = is_date ? CSV_DATES : read_dateless(reading, cell, unit, time);
-    if (is_date)
+    if (is_date) {
         *time = date.time;
-    if (kind == CSV_NO_TIMES || (reading->count > 0 && kind != reading->kind))
-        return "is not times of one known form";
+    } else {
+        const char *fault = order == CSV_MONTH_FIRST ? read_dateless(reading, cell, notation, time) : unknown_form;
+        if (fault)
+            return fault;
+    }
+    const enum csv_times kind = is_date || *time > 1000000000 * SECOND ? CSV_DATES : CSV_ELAPSED;
+    if (reading->count > 0 && kind != reading->kind)
+        return unknown_form;
     reading->kind = kind;
     if (reading->count == 0)
         return NULL;
@@ -48,7 +60,7 @@ static const char *read_cell(struct csv_time_reading *reading, enum csv_date_ord
     return step < 0 ? "goes back in time" : NULL;
 }
 
-bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, int64_t unit, int64_t line)
+bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct csv_notation notation, int64_t line)
 {
     for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++) {
         struct csv_time_reading *reading = &column->readings[order];
@@ -56,7 +68,7 @@ bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, int64_t
             continue;
         if (!MEM_RESERVE(reading->times, reading->capacity, reading->count + 1))
             return false;
-        reading->fault = read_cell(reading, order, cell, unit, &reading->times[reading->count]);
+        reading->fault = read_cell(reading, order, cell, notation, &reading->times[reading->count]);
         if (reading->fault)
             reading->fault_line = line;
         else
@@ -78,7 +90,7 @@ static bool begins_at_stamp(const struct csv_time_reading *reading, const struct
     return table->stamp != UNAVAILABLE && llabs(reading->times[0] - table->stamp) < 2 * DAY; /* in any time zone */
 }
 
-/* Where the date changes, it is one midnight under the right order, and under the wrong one a leap of weeks. */
+/* Where the date changes, it is one midnight under the right order, and under the wrong one a leap of weeks or more. */
 static bool is_likelier(const struct csv_time_reading *one, const struct csv_time_reading *other,
                         const struct csv_table *table)
 {
@@ -97,13 +109,24 @@ static bool are_spaced_alike(const struct csv_time_reading *one, const struct cs
     return true;
 }
 
-/* A spreadsheet's bare date counts days from 1899. Taken for seconds, it gives rows that are closer than frames. */
-static bool counts_days(const struct csv_time_reading *reading)
+/* A spreadsheet's bare date counts days from 1899. */
+static bool may_count_days(const struct csv_time_reading *reading)
 {
     enum { YEAR_2000 = 36526, YEAR_2100 = 73051 };
-    return reading->may_be_days && reading->times[0] >= YEAR_2000 * SECOND &&
-           reading->times[reading->count - 1] < YEAR_2100 * SECOND && reading->longest_step > 0 &&
-           reading->longest_step < 4 * MILLISECOND;
+    return reading->may_be_days && reading->count > 1 && reading->times[0] >= YEAR_2000 * SECOND &&
+           reading->times[reading->count - 1] < YEAR_2100 * SECOND;
+}
+
+/* Of the steps forward, so that neither a gap nor an early last row decides. */
+static bool most_steps_are(const struct csv_time_reading *reading, int64_t least, int64_t most)
+{
+    int64_t lead = 0;
+    for (size_t i = 1; i < reading->count; i++) {
+        const int64_t step = reading->times[i] - reading->times[i - 1];
+        if (step > 0)
+            lead += step >= least && step <= most ? 1 : -1;
+    }
+    return lead > 0;
 }
 
 /* To the millisecond, as the further digits are noise. */
@@ -119,26 +142,46 @@ static void give_up(struct csv_table *table, struct csv_cell name, int64_t line,
     csv_table_warn(table, line, "Column '%s' %s, so --interval spaces the rows", csv_cell_excerpt(name).text, fault);
 }
 
+static const struct csv_time_reading *likeliest(const struct csv_time_column *column, const struct csv_table *table)
+{
+    const struct csv_time_reading *best = &column->readings[0];
+    for (size_t i = 1; i < CSV_DATE_ORDER_COUNT; i++)
+        if (is_likelier(&column->readings[i], best, table))
+            best = &column->readings[i];
+    return best;
+}
+
 void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct csv_table *table)
 {
-    const struct csv_time_reading *month_first = &column->readings[CSV_MONTH_FIRST];
-    const struct csv_time_reading *day_first = &column->readings[CSV_DAY_FIRST];
-    const struct csv_time_reading *chosen = is_likelier(day_first, month_first, table) ? day_first : month_first;
+    const struct csv_time_reading *chosen = likeliest(column, table);
     if (chosen->fault) {
         give_up(table, name, chosen->fault_line, chosen->fault);
         return;
     }
     if (chosen->count == 0)
         return;
-    const bool in_doubt = chosen == month_first && !is_likelier(month_first, day_first, table);
-    if (in_doubt && !are_spaced_alike(month_first, day_first)) {
-        give_up(table, name, table->header_line, "may have the day or the month first");
+    if (chosen->count > 1 && chosen->longest_step == 0) {
+        give_up(table, name, table->header_line, "never advances");
         return;
     }
-    const bool in_days = counts_days(chosen);
-    const bool knows_date =
-        in_days || (chosen->kind == CSV_DATES && !(in_doubt && month_first->times[0] != day_first->times[0]));
-    table->times = knows_date ? CSV_DATES : CSV_ELAPSED;
+    bool knows_date = chosen->kind == CSV_DATES;
+    for (size_t i = 0; i < CSV_DATE_ORDER_COUNT; i++) {
+        const struct csv_time_reading *rival = &column->readings[i];
+        if (rival == chosen || is_likelier(chosen, rival, table))
+            continue;
+        if (!are_spaced_alike(chosen, rival)) {
+            give_up(table, name, table->header_line, "leaves the order of day, month and year open");
+            return;
+        }
+        knows_date &= chosen->times[0] == rival->times[0];
+    }
+    /* Days that are taken for seconds put the rows closer than frames, and the reverse puts them half a day apart. */
+    const bool in_days = may_count_days(chosen) && !most_steps_are(chosen, SECOND / 2, INT64_MAX);
+    if (in_days && !most_steps_are(chosen, 0, 4 * MILLISECOND)) {
+        give_up(table, name, table->header_line, "may count days or seconds (save it as dates, or name it 'Seconds')");
+        return;
+    }
+    table->times = knows_date || in_days ? CSV_DATES : CSV_ELAPSED;
     for (size_t i = 0; i < chosen->count; i++)
         table->records[i].time = in_days ? date_of_days(chosen->times[i]) : chosen->times[i];
 }

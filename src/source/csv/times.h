@@ -1,5 +1,5 @@
-/* The cells of a time column that someone has added to a file in the engine's format. A date such as 01/02/2026 has two
- * meanings, so both are followed until the column has shown which one holds. A zeroed one has seen no row. One thread
+/* The cells of a time column that someone has added to a file in the engine's format. A date such as 01/02/03 has three
+ * meanings, so all are followed until the column has shown which one holds. A zeroed one has seen no row. One thread
  * at a time. */
 #ifndef SOURCE_CSV_TIMES_H
 #define SOURCE_CSV_TIMES_H
@@ -11,7 +11,8 @@ struct csv_time_column {
         int64_t *times; /* of the rows before the fault */
         size_t count, capacity;
         enum csv_times kind;
-        bool may_be_days;    /* it holds plain numbers, and its name has no unit but seconds */
+        bool may_be_days;    /* it holds plain numbers, and its name has no unit */
+        char point;          /* the decimal mark of those numbers, or 0 */
         int64_t clock, days; /* the latest time of day, and the midnights that it has passed */
         int64_t shortest_step, longest_step;
         int64_t fault_line; /* or 0 */
@@ -19,8 +20,9 @@ struct csv_time_column {
     } readings[CSV_DATE_ORDER_COUNT];
 };
 
-/* Call it for each record. `unit` is that of a plain number. Fails only when out of memory. */
-bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, int64_t unit, int64_t line);
+/* Call it for each record. `notation` has the unit in the column's name, or 0, and the decimal mark of the figures,
+ * which holds until the column shows its own. Fails only when out of memory. */
+bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct csv_notation notation, int64_t line);
 
 /* Whether each row is later than the one before. */
 bool csv_times_rise(const struct csv_time_column *column);

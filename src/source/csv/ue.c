@@ -36,6 +36,20 @@ static size_t width_of(const struct ue_reader *reader, const struct csv_row *row
     return row->count - (row->filled < row->count);
 }
 
+/* It may be a tag with a slip in its first cell. */
+static enum csv_step check_clock(struct ue_reader *reader, const struct csv_row *row, size_t index)
+{
+    const struct csv_cell cell = row->cells[index];
+    struct csv_notation notation = reader->notation;
+    int64_t value;
+    if (memchr(cell.text, ':', cell.length) || csv_cell_number(cell, &notation, &value) != CSV_NUMBER ||
+        value == UNAVAILABLE)
+        return CSV_GO_ON;
+    return csv_refuse(&reader->table->file, row->line, reader->error,
+                      "column '%s' holds '%s' below a time; give it only figures or only times",
+                      csv_cell_excerpt(reader->header.columns[index].name).text, csv_cell_excerpt(cell).text);
+}
+
 static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row *row, size_t index)
 {
     struct csv_column *column = &reader->header.columns[index];
@@ -44,7 +58,7 @@ static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row 
     int64_t *value = &reader->values[index];
     *value = UNAVAILABLE;
     if (column->role != CSV_FIGURES)
-        return CSV_GO_ON;
+        return column->has_clock ? check_clock(reader, row, index) : CSV_GO_ON;
     const enum csv_verdict verdict = csv_cell_number(cell, &reader->notation, value);
     if (verdict == CSV_NUMBER) {
         column->has_figure |= *value != UNAVAILABLE;
@@ -90,7 +104,8 @@ static bool take_time(struct ue_reader *reader, const struct csv_row *row)
     if (!header->has_time)
         return true;
     const struct csv_cell cell = header->time_column < row->count ? row->cells[header->time_column] : csv_cell_of("");
-    return csv_times_add(&reader->times, cell, header->time_unit, row->line);
+    const struct csv_notation notation = {.unit = header->time_unit, .point = reader->notation.point};
+    return csv_times_add(&reader->times, cell, notation, row->line);
 }
 
 /* Among the tags, numbers under a name like Time are times only if they rise in every row, of more than two. */
@@ -103,6 +118,10 @@ static void finish_times(struct ue_reader *reader)
         column->role = CSV_TIME;
     if (column->role == CSV_TIME)
         csv_times_finish(&reader->times, column->name, reader->table);
+    if (column->may_be_tag && reader->table->times == CSV_ELAPSED)
+        csv_table_warn(reader->table, reader->table->header_line,
+                       "Column '%s' counts as seconds; if it is a tag, give it two decimals, or else put it first",
+                       csv_cell_excerpt(column->name).text);
 }
 
 static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *row, size_t width)

@@ -147,6 +147,8 @@ test_a_time_column_may_stand_among_the_tags() {
     clean >a.csv
     same_as a.csv timed Time 0 5 10
     same_as a.csv timed 'Elapsed (ms)' 1000 6000 11000
+    same_as a.csv timed 'Time（ms）' 1000 6000 11000
+    same_as a.csv sed '1a -,-,ms,-' <(timed 'Time [ms]' 1000 6000 11000)
     same_as a.csv timed Clock 10:00:00.25 10:00:05.25 10:00:10.25
     same_as a.csv timed Clock '11:59:55 AM' '12:00:00 PM' '12:00:05 PM'
     same_as a.csv timed Clock '11:59:55 pm' $'12:00:00\xe2\x80\xafAM' '12:00:05 a.m.'
@@ -179,6 +181,14 @@ test_a_slip_that_looks_like_a_time_loses_no_tag() {
     refused ":3: column 'Mine' holds '2.00' below a time" timed Mine 1:50:00 2.00 3.00
     refused ":3: column 'Mine' holds '2.00' below a time" timed Mine,Time 1:50:00,8:00:00 2.00,8:00:05 3.00,8:00:10
     refused ":4: column 'Mine' holds '3' below a time" ending Mine 1:50 '' 3
+}
+
+test_a_row_of_sums_is_no_moment() {
+    local name
+    for name in Time Row; do
+        refused ":4: column '$name' holds 'Total'; .*delete" paste -d, <(printf '%s\n' $name 0 5 Total) -
+    done
+    expect_match "$(stamps_of 8:00:00 n/a 8:00:10)" "'When' is not times of one known form.*a.csv:3"
 }
 
 test_of_several_time_columns_the_best_name_counts() {

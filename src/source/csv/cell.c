@@ -350,8 +350,8 @@ const char *csv_cell_among(struct csv_cell cell, const char *const *words)
 
 bool csv_row_is_units(const struct csv_row *row)
 {
-    static const char *const units[] = {"",     "MiB", "MB", "(MiB)", "(MB)", "[MiB]",
-                                        "[MB]", "s",   "-",  "bytes", "UTC",  NULL};
+    static const char *const units[] = {"",   "MiB", "MB", "(MiB)", "(MB)",  "[MiB]", "[MB]", "s",
+                                        "ms", "min", "h",  "-",     "bytes", "UTC",   NULL};
     for (size_t i = 0; i < row->filled; i++)
         if (!csv_cell_among(row->cells[i], units))
             return false;

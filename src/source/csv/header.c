@@ -25,6 +25,27 @@ bool csv_header_take(struct csv_header *header, struct csv_table *table, const s
 
 static const char *const time_stems[] = {"Time", "Timestamp", "DateTime", "Date", "Elapsed", "Elapsed Time", "t", NULL};
 
+/* A slash is part of a tag's path. */
+static bool is_in_word(char c)
+{
+    return isalnum((unsigned char)c) || c == '/';
+}
+
+/* The spaces and brackets around it go too. */
+static struct csv_cell take_last_word(struct csv_cell *name)
+{
+    size_t end = name->length;
+    while (end > 0 && !is_in_word(name->text[end - 1]))
+        end--;
+    size_t start = end;
+    while (start > 0 && is_in_word(name->text[start - 1]))
+        start--;
+    name->length = start;
+    while (name->length > 0 && !is_in_word(name->text[name->length - 1]))
+        name->length--;
+    return (struct csv_cell){name->text + start, end - start};
+}
+
 /* What 1 stands for in a column named like "Seconds", "Elapsed (min)" or "time_ms"; 0 if the name does not say. */
 static int64_t time_unit_of(struct csv_cell name)
 {
@@ -36,10 +57,7 @@ static int64_t time_unit_of(struct csv_cell name)
                  {60 * SECOND, {"Minutes"}, {"min", "mins", "minutes"}},
                  {3600 * SECOND, {"Hours"}, {"h", "hr", "hrs", "hours"}}};
     struct csv_cell stem = name;
-    while (stem.length > 0 && !strchr(" _([", stem.text[stem.length - 1]))
-        stem.length--;
-    const struct csv_cell suffix = {name.text + stem.length, strcspn(name.text + stem.length, ")]")};
-    stem.length -= stem.length > 0;
+    const struct csv_cell suffix = take_last_word(&stem);
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (csv_cell_among(name, units[i].alone) ||
             (csv_cell_among(stem, time_stems) && csv_cell_among(suffix, units[i].after_stem)))
@@ -137,6 +155,7 @@ void csv_header_find_roles(struct csv_header *header, const struct csv_table *ta
                                 : role_among_tags(column->name, sample);
         in_front &= column->role != CSV_FIGURES;
         column->may_be_time = column->role == CSV_FIGURES && !figure && is_time_name(column->name);
+        column->has_digits = sample.length > 0 && isdigit((unsigned char)*sample.text);
         column->has_clock = column->role == CSV_TIME && has_clock(sample);
         const int merit = merit_as_time(column);
         column->may_be_tag = merit > 0 && trimmed && !in_front && is_number(sample) && time_unit_of(column->name) == 0;

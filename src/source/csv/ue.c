@@ -36,18 +36,24 @@ static size_t width_of(const struct ue_reader *reader, const struct csv_row *row
     return row->count - (row->filled < row->count);
 }
 
-/* It may be a tag with a slip in its first cell. */
-static enum csv_step check_clock(struct ue_reader *reader, const struct csv_row *row, size_t index)
+/* A column that someone has added gives no figures, but may show that it is a tag with a slip in its first cell, or
+ * that the row is one of sums. */
+static enum csv_step check_added_cell(struct ue_reader *reader, const struct csv_row *row, size_t index)
 {
+    const struct csv_column *column = &reader->header.columns[index];
     const struct csv_cell cell = row->cells[index];
+    const bool lost_digits = column->has_digits && cell.length > 0 && (unsigned char)*cell.text >= 'A';
+    if (!lost_digits && (!column->has_clock || memchr(cell.text, ':', cell.length)))
+        return CSV_GO_ON;
     struct csv_notation notation = reader->notation;
     int64_t value;
-    if (memchr(cell.text, ':', cell.length) || csv_cell_number(cell, &notation, &value) != CSV_NUMBER ||
-        value == UNAVAILABLE)
+    const bool is_number = csv_cell_number(cell, &notation, &value) == CSV_NUMBER;
+    if (is_number ? value == UNAVAILABLE : !lost_digits)
         return CSV_GO_ON;
-    return csv_refuse(&reader->table->file, row->line, reader->error,
-                      "column '%s' holds '%s' below a time; give it only figures or only times",
-                      csv_cell_excerpt(reader->header.columns[index].name).text, csv_cell_excerpt(cell).text);
+    return csv_refuse(&reader->table->file, row->line, reader->error, "column '%s' holds '%s'%s",
+                      csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text,
+                      is_number ? " below a time; give it only figures or only times"
+                                : "; correct the cell, or delete the row if it is not a moment");
 }
 
 static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row *row, size_t index)
@@ -58,7 +64,7 @@ static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row 
     int64_t *value = &reader->values[index];
     *value = UNAVAILABLE;
     if (column->role != CSV_FIGURES)
-        return column->has_clock ? check_clock(reader, row, index) : CSV_GO_ON;
+        return check_added_cell(reader, row, index);
     const enum csv_verdict verdict = csv_cell_number(cell, &reader->notation, value);
     if (verdict == CSV_NUMBER) {
         column->has_figure |= *value != UNAVAILABLE;

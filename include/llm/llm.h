@@ -71,8 +71,8 @@ bool llm_is_active(void);
  * llm`; NULL leaves that as it is, at first the top-level ancestor. Both are copied. */
 llm_tag llm_tag_register(const char *path, const char *summary);
 
-llm_tag llm_active_tag(void);
-llm_tag llm_active_platform_tag(void);
+llm_tag llm_active_tag(void) LLM_DIRECT_;
+llm_tag llm_active_platform_tag(void) LLM_DIRECT_;
 llm_context llm_context_capture(void);
 
 /* The scope macros as functions, for bindings. llm_pop undoes the latest push of any sort. */

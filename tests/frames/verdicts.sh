@@ -37,6 +37,26 @@ test_the_frames_own_thread_is_blamed_in_its_innermost_heavy_scope() {
     expect_verdict 'Game spent 90 ms in 2 calls of Tick/Save/Compress'
 }
 
+test_other_heavy_scopes_of_the_same_thread_follow_the_verdict() {
+    {
+        say 'Game begin Engine Tick'
+        work Game Scripts 110 && say 'Game begin Engine Net' && work Game Send 70 && say 'Game end'
+        work Game Audio 10 && say 'Game end' && work Game Save 50 && say 'Game frame'
+    } | hitch
+    expect_verdict 'Game spent 110 ms in Tick/Scripts'
+    expect_equal "$(grep '^Also' dump)" 'Also, Game spent 70 ms in Tick/Net/Send.
+Also, Game spent 50 ms in Save.'
+}
+
+test_a_part_of_the_cause_is_not_named_beside_it() {
+    {
+        say 'Game begin Engine Tick'
+        work Game Scripts 40 && work Game Send 40 && work Game Audio 40 && say 'Game end; Game frame'
+    } | hitch
+    expect_verdict 'Game spent 120 ms in Tick'
+    expect_no_match "$(cat dump)" Also
+}
+
 test_what_is_new_is_blamed_and_not_what_every_frame_costs() {
     for frame in 1 2 3 4 5; do
         work Game Physics 40

@@ -111,12 +111,17 @@ static void weigh(struct inquiry *inquiry)
         weigh_scope(inquiry, (uint32_t)i);
 }
 
-/* Goes inwards for as long as one child has most of the excess. */
+/* Whether one child has most of the excess. */
+static bool leads_inwards(const struct inquiry *inquiry, uint32_t index)
+{
+    const struct load *load = &inquiry->loads[index];
+    return load->heaviest != NO_PARENT && 2 * inquiry->loads[load->heaviest].excess > load->excess;
+}
+
 static uint32_t descend(const struct inquiry *inquiry, uint32_t index)
 {
-    const struct load *loads = inquiry->loads;
-    while (loads[index].heaviest != NO_PARENT && 2 * loads[loads[index].heaviest].excess > loads[index].excess)
-        index = loads[index].heaviest;
+    while (leads_inwards(inquiry, index))
+        index = inquiry->loads[index].heaviest;
     return index;
 }
 
@@ -271,13 +276,26 @@ static void consider(struct blame *blame, struct suspect suspect)
     }
 }
 
+/* A command, or outside commands the first scope on its path that leads no further. So no two count the same time. */
+static bool is_piece(const struct inquiry *inquiry, uint32_t index)
+{
+    const struct timing *timing = inquiry->blame->timing;
+    const struct timed_scope *scopes = inquiry->frame->scopes;
+    if (scope_is_command(timing, &scopes[index]))
+        return true;
+    if (leads_inwards(inquiry, index))
+        return false;
+    for (uint32_t outer = scopes[index].parent; outer != NO_PARENT; outer = scopes[outer].parent)
+        if (scope_is_command(timing, &scopes[outer]) || !leads_inwards(inquiry, outer))
+            return false;
+    return true;
+}
+
 static void find_others(struct inquiry *inquiry)
 {
     consider(inquiry->blame, suspect_outside(inquiry));
-    for (uint32_t lane = 1; lane < inquiry->now.count; lane++)
-        consider(inquiry->blame, suspect_in_scopes(inquiry, lane));
     for (uint32_t i = 0; i < inquiry->frame->scope_count; i++)
-        if (scope_is_command(inquiry->blame->timing, &inquiry->frame->scopes[i]))
+        if (is_piece(inquiry, i))
             consider(inquiry->blame, suspect_at(inquiry, i));
 }
 

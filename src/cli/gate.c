@@ -74,6 +74,8 @@ static struct error remedy(const struct finding *finding)
                       : "check its spelling, and that the limit has the figure's unit, as in 33ms, 80% or 64M");
     else if (finding->standing == STANDING_UNMEASURED)
         error_set(&text, "take the capture with 'llmtop run', from a program that lives long enough to be measured");
+    else if (finding->likely)
+        error_set(&text, "did you mean '%.200s'?", finding->likely);
     else if (finding->group == GROUP_DEFAULT && colon && colon[1] != ':')
         error_set(&text, "check its spelling; the groups are %s", digest_group_list().text);
     else if (finding->group >= GROUP_FIRST_SET && group_heap_twin((enum group_id)finding->group) < GROUP_MODULES)

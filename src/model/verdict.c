@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define WILDCARDS "*?["
 
@@ -156,6 +157,28 @@ static bool judge_row(struct trial *trial, const struct digest_row *row, const s
     return record(trial, row, (struct finding){.limit = limit, .baseline = before, .by_baseline = true});
 }
 
+static bool is_or_ends_in(const char *path, const char *name)
+{
+    const size_t length = strlen(path), wanted = strlen(name);
+    return length >= wanted && strcasecmp(path + length - wanted, name) == 0 &&
+           (length == wanted || path[length - wanted - 1] == '/');
+}
+
+/* The console shows a row without its group and its parents, so those are what a budget most often lacks. */
+static void find_likely(const struct digest *digest, const struct budget *budget, struct match *match)
+{
+    for (size_t i = 0; i <= DIGEST_STATS && budget->group != DIGEST_STATS; i++) {
+        const size_t group = i == 0 ? budget->group : i - 1;
+        const struct digest_group *rows = &digest->groups[group];
+        for (size_t row = 0; row < rows->count; row++) {
+            if (is_or_ends_in(rows->rows[row].name, budget->glob)) {
+                match->likely = budget_subject(group, rows->rows[row].name);
+                return;
+            }
+        }
+    }
+}
+
 static bool judge_group(struct trial *trial)
 {
     const struct budgets *budgets = trial->criteria->budgets;
@@ -167,7 +190,7 @@ static bool judge_group(struct trial *trial)
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
         if (budget->group == trial->group && (budget->limit != BUDGET_BASELINE || trial->criteria->baseline))
-            trial->verdict->matched[i] |= apply(trial, budget);
+            trial->verdict->matched[i].found |= apply(trial, budget);
     }
     bool done = true;
     for (size_t i = 0; done && i < group->count; i++)
@@ -184,6 +207,9 @@ bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const
     for (; trial.group < DIGEST_GROUPS; trial.group++)
         if (digest->groups[trial.group].count > 0 && !judge_group(&trial))
             return false;
+    for (size_t i = 0; i < criteria->budgets->count; i++)
+        if (!verdict->matched[i].found && !*verdict->matched[i].likely.text)
+            find_likely(digest, &criteria->budgets->items[i], &verdict->matched[i]);
     verdict->processes++;
     verdict->unmeasured += trial.unmeasured;
     return true;
@@ -209,15 +235,16 @@ bool verdict_close(struct verdict *verdict, const struct budgets *budgets)
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
         const bool by_baseline = budget->limit == BUDGET_BASELINE;
+        const struct match *match = i < verdict->matched_capacity ? &verdict->matched[i] : NULL;
         const struct finding unknown = {.standing = STANDING_UNKNOWN,
                                         .group = budget->group,
                                         .quantity = budget->quantity,
                                         .peak = UNAVAILABLE,
                                         .limit = by_baseline ? UNAVAILABLE : budget->limit,
                                         .baseline = UNAVAILABLE,
-                                        .by_baseline = by_baseline};
-        if ((i >= verdict->matched_capacity || !verdict->matched[i]) &&
-            !put(verdict, verdict->count, unknown, budget->glob, ""))
+                                        .by_baseline = by_baseline,
+                                        .likely = match && *match->likely.text ? match->likely.text : NULL};
+        if (!(match && match->found) && !put(verdict, verdict->count, unknown, budget->glob, ""))
             return false;
     }
     if (verdict->count > 0)

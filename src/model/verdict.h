@@ -35,6 +35,13 @@ struct finding {
     int64_t baseline;    /* the peak there, which is 0 for a new row */
     bool by_baseline;    /* the limit comes from that, and not from a size */
     bool sampled, estimate;
+    const char *likely; /* for an unknown one, the subject that may have been meant; or NULL. The verdict owns it. */
+};
+
+/* What one budget has met with. */
+struct match {
+    bool found;
+    struct error likely; /* or "" */
 };
 
 struct verdict {
@@ -44,7 +51,7 @@ struct verdict {
     size_t unmeasured; /* processes that lacked a peak which a budget needs */
 
     struct name_map rows[DIGEST_GROUPS][2]; /* to findings; those by the baseline are apart */
-    bool *matched;                          /* for each budget */
+    struct match *matched;                  /* for each budget */
     size_t matched_capacity;
 };
 

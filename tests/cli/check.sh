@@ -77,6 +77,15 @@ test_what_cannot_be_judged_never_passes() {
     expect_said "'Total' was never measured"
 }
 
+test_a_budget_in_the_wrong_group_or_without_its_parent_gets_the_whole_name() {
+    save a.llm "hold World/Meshes $MIB" "hold World/StaticSky $MIB"
+    expect_status 2 llmtop check a.llm --budget meshes=1G --budget FMalloc=1G --budget platform:World=1G --budget Sky=1G
+    expect_said "for 'meshes'; did you mean 'World/Meshes'?"
+    expect_said "for 'FMalloc'; did you mean 'platform:FMalloc'?"
+    expect_said "for 'platform:World'; did you mean 'World'?"
+    expect_said "for 'Sky'; check its spelling"
+}
+
 test_a_baseline_allows_the_larger_of_its_two_tolerances() {
     save base.llm "hold Big $((20 * MIB))" "hold Small 1000"
     save same.llm "hold Big $((21 * MIB - 300000))" "hold Small 200000" "hold New 50000"

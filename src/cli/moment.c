@@ -4,6 +4,7 @@
 #include "base/text_mend.h"
 #include "cli/message.h"
 #include "console/format.h"
+#include "model/elapsed.h"
 #include "model/figure.h"
 #include "source/assets/assets.h"
 
@@ -54,8 +55,9 @@ static bool no_such_mark(const char *target, const char *name, const struct mark
         if (count_named(marks, i, marks[i].name) == 0)
             error_set(&list, listed++ < LISTED_MARKS ? "%s'%.30s', " : "%s..., ", before.text, marks[i].name);
     }
-    return error_set(error, "%.100s has no mark '%.60s'; choose from %sstart, end, or a time such as 90s", target, name,
-                     list.text);
+    return error_set(error,
+                     "%.100s has no mark '%.60s'; choose from %sstart, end, or a time such as 90s, 50%% or end-5m",
+                     target, name, list.text);
 }
 
 static bool time_of_start(struct source *source, int64_t *start, struct error *error)
@@ -70,28 +72,35 @@ static bool time_of_start(struct source *source, int64_t *start, struct error *e
     return done;
 }
 
-static bool find_place(struct named_moment *moment, struct source *source, const char *when, struct error *error)
+static bool find_place(struct named_moment *moment, struct source *source, const char *when, int64_t end,
+                       struct error *error)
 {
-    int64_t offset = 0, start = 0;
-    struct error ignored;
     if (strcmp(when, "start") == 0 || strcmp(when, "end") == 0) {
         moment->survey.until = *when == 's' ? INT64_MIN : INT64_MAX;
         return true;
     }
-    if (!quantity_parse(QUANTITY_TIME, when, &offset, &ignored)) {
+    int64_t start = 0;
+    if (!time_of_start(source, &start, error))
+        return false;
+    const int64_t length = figure_subtract(end, start);
+    const bool from_end = strncmp(when, "end-", strlen("end-")) == 0;
+    double span = 0;
+    if (!elapsed_parse(when + (from_end ? strlen("end-") : 0), length, &span)) {
         size_t count = 0;
         const struct mark *marks = source_marks(source, &count);
         return no_such_mark(moment->target, when, marks, count, error);
     }
-    if (!time_of_start(source, &start, error))
-        return false;
-    moment->survey.until = start > INT64_MAX - offset ? INT64_MAX - 1 : start + offset;
+    const int64_t offset = span > 0x1p62 ? INT64_MAX - 1 : span > 0 ? (int64_t)(span + 0.5) : 0;
+    if (from_end && offset > length)
+        return error_set(error, "%.200s lasts only %s, so '%.100s' is before it; choose a later moment, or 'start'",
+                         moment->target, format_duration(length).text, when);
+    moment->survey.until = from_end ? end - offset : start >= INT64_MAX - offset ? INT64_MAX - 1 : start + offset;
     return true;
 }
 
 /* A mark's name comes before the other meanings of WHEN. Of several of one name the newest is meant, as in the console.
  */
-static bool find_time(struct named_moment *moment, struct source *source, const char *when, bool *is_mark,
+static bool find_time(struct named_moment *moment, struct source *source, const char *when, int64_t end, bool *is_mark,
                       struct error *error)
 {
     size_t count = 0, ordinal = 0;
@@ -103,7 +112,7 @@ static bool find_time(struct named_moment *moment, struct source *source, const 
     const size_t named = count_named(marks, count, name);
     *is_mark = named > 0;
     if (named == 0)
-        return find_place(moment, source, when, error);
+        return find_place(moment, source, when, end, error);
     if (ordinal > named)
         return error_set(error, "%.100s has the mark '%.100s' only %zu times; choose from #1 to #%zu", moment->target,
                          name, named, named);
@@ -116,10 +125,11 @@ static bool find_time(struct named_moment *moment, struct source *source, const 
 }
 
 /* A source learns of a process's marks as it reads. */
-static bool collect_marks(struct source *source, struct error *error)
+static bool read_to_end(struct source *source, int64_t *end, struct error *error)
 {
     struct snapshot snapshot = {0};
     const bool done = source_now_unnamed(source, &snapshot, error);
+    *end = snapshot.time;
     snapshot_free(&snapshot);
     return done;
 }
@@ -128,7 +138,8 @@ static bool read_source(struct named_moment *moment, struct source *source, cons
 {
     struct survey *survey = &moment->survey;
     bool is_mark = false;
-    if (when && !(collect_marks(source, error) && find_time(moment, source, when, &is_mark, error)))
+    int64_t end = 0;
+    if (when && !(read_to_end(source, &end, error) && find_time(moment, source, when, end, &is_mark, error)))
         return false;
     if (!survey_read(survey, source, error))
         return false;

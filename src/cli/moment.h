@@ -1,5 +1,5 @@
 /* One moment of a target, as the user names it: TARGET, or TARGET@WHEN. WHEN is a mark's name, perhaps with #N for the
- * Nth of that name; "start" or "end"; or a time since the start, such as 90s. Main thread only. */
+ * Nth of that name; "start" or "end"; or a time, such as 90s, 50% or end-5m. Main thread only. */
 #ifndef CLI_MOMENT_H
 #define CLI_MOMENT_H
 

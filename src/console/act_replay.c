@@ -1,10 +1,10 @@
 /* The commands that move through a file. */
 #include "base/clock.h"
-#include "base/interval.h"
 #include "base/mem.h"
 #include "console/actions.h"
 #include "console/format.h"
 #include "console/state.h"
+#include "model/elapsed.h"
 
 #include <string.h>
 #include <strings.h>
@@ -22,18 +22,6 @@ bool act_play(struct console *console, const char *argument, struct error *error
 {
     (void)argument;
     return needs_replay(console, error) && watch_play(&console->watch, console->now, error);
-}
-
-/* Reads digits with a decimal point or none, and moves past them. */
-static bool take_decimal(const char **text, double *number)
-{
-    const size_t length = strspn(*text, "0123456789.");
-    int64_t billionths;
-    if (!interval_parse(*text, length, &billionths))
-        return false;
-    *text += length;
-    *number = (double)billionths / (double)SECOND;
-    return true;
 }
 
 /* The next in the table, in that direction, or its end. */
@@ -56,51 +44,13 @@ bool act_speed(struct console *console, const char *argument, struct error *erro
     const char *rest = argument;
     if (is_word(argument, "faster") || is_word(argument, "slower"))
         speed = next_speed(speed, is_word(argument, "faster"));
-    else if (*argument &&
-             (!take_decimal(&rest, &speed) || (*rest && !is_word(rest, "x")) || speed < slowest || speed > fastest))
+    else if (*argument && (!elapsed_take_decimal(&rest, &speed) || (*rest && !is_word(rest, "x")) || speed < slowest ||
+                           speed > fastest))
         return error_set(error, "'speed' takes a factor from %g to %g, 'faster' or 'slower', not '%.100s'", slowest,
                          fastest, argument);
     console->watch.player.speed = speed;
     console_say(console, "the speed is %gx", speed);
     return true;
-}
-
-/* Reads 90, 1.5s, 1h30m, 1:30:00 or, of the file's length, 25%. The result is in nanoseconds. */
-static bool parse_span(const char *text, int64_t length, double *span)
-{
-    static const struct {
-        const char *name;
-        int64_t size;
-    } units[] = {{"ms", MILLISECOND}, {"s", SECOND}, {"m", 60 * SECOND}, {"h", 3600 * SECOND}, {"d", 86400 * SECOND}};
-
-    const bool is_clock = strchr(text, ':') != NULL;
-    *span = 0;
-    for (double number; take_decimal(&text, &number);) {
-        if (*span == 0 && strcmp(text, "%") == 0) {
-            *span = number / 100 * (double)length;
-            return true;
-        }
-        if (!*text && (is_clock || *span == 0)) {
-            *span += number * (double)SECOND;
-            return true;
-        }
-        if (is_clock) {
-            *span = (*span + number * (double)SECOND) * 60;
-            if (*text++ != ':')
-                return false;
-            continue;
-        }
-        size_t unit = 0;
-        while (unit < COUNT_OF(units) && strncasecmp(text, units[unit].name, strlen(units[unit].name)) != 0)
-            unit++;
-        if (unit == COUNT_OF(units))
-            return false;
-        *span += number * (double)units[unit].size;
-        text += strlen(units[unit].name);
-        if (!*text)
-            return true;
-    }
-    return false;
 }
 
 /* A move by some time goes at least one moment, so that a key never seems dead, and stops at the ends. */
@@ -159,7 +109,7 @@ bool act_seek(struct console *console, const char *argument, struct error *error
     const bool from_end = strncasecmp(argument, "end-", strlen("end-")) == 0;
     const bool relative = *argument == '+' || *argument == '-';
     double wanted;
-    if (!parse_span(argument + (from_end ? strlen("end-") : relative), length, &wanted))
+    if (!elapsed_parse(argument + (from_end ? strlen("end-") : relative), length, &wanted))
         return find_mark(watch, argument)
                    ? act_seek_mark(console, argument, error)
                    : error_set(error,

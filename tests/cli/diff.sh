@@ -52,6 +52,19 @@ test_rows_of_a_csv_capture_are_found_by_their_time() {
     expect_equal "$(changes)" "-2.00 Audio; "
 }
 
+test_a_time_is_written_as_for_seek() {
+    printf 'Total,TrackedTotal,Untracked,Audio,\n9.00,1.00,8.00,1.00,\n12.00,4.00,8.00,4.00,\n10.00,2.00,8.00,2.00,\n' >a.csv
+    local time
+    for time in 5400 90m 1h30m 1:30:00 50% end-1.5h end-50%; do
+        expect_status 0 llmtop diff a.csv@start "@$time" --interval 5400
+        expect_equal "$(changes)" "+3.00 Audio; " "at $time"
+    done
+    expect_status 2 llmtop diff a.csv@end-1m @end
+    expect_said "lasts only 10s"
+    expect_status 2 llmtop diff a.csv@start @999999d999999d
+    expect_said "ends after 10s"
+}
+
 test_a_live_process_is_compared_with_its_mark() {
     start_actor "hold Audio $MIB" 'mark ready' "hold Audio $((3 * MIB))"
     expect_status 0 llmtop diff "$probe@ready" "$probe"

@@ -153,8 +153,17 @@ static bool open_more(struct console *console, const struct line *more, struct e
 static bool follow_link(struct console *console, const struct line *line, struct error *error)
 {
     char command[PROMPT_SIZE];
-    snprintf(command, sizeof command, "%s %s", line->section->card->view->opens, line->sheet_row->link);
-    return command_run_line(console, command, error);
+    const struct sheet_view *view = line->section->card->view;
+    snprintf(command, sizeof command, "%s %s", view->opens, line->sheet_row->link);
+    if (!view->opens_alone)
+        return command_run_line(console, command, error);
+    if (!listing_set_aside(&console->listing))
+        return error_set(error, "out of memory");
+    if (command_run_line(console, command, error))
+        return true;
+    listing_return(&console->listing);
+    console_rebuild(console);
+    return false;
 }
 
 bool act_open(struct console *console, const char *argument, struct error *error)
@@ -257,8 +266,8 @@ bool act_prompt(struct console *console, const char *argument, struct error *err
 
 static bool can_go_back(const struct console *console)
 {
-    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER) || console->listing.calls.shown ||
-           listing_answer(&console->listing);
+    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER) ||
+           listing_leads_back(&console->listing);
 }
 
 bool act_back(struct console *console, const char *argument, struct error *error)
@@ -273,6 +282,8 @@ bool act_back(struct console *console, const char *argument, struct error *error
         listing_leave_calls(listing);
     else if (listing_answer(listing))
         listing_close_answer(listing);
+    else if (listing->trail)
+        listing_return(listing);
     else if (console->watch.in_past)
         watch_pause(&console->watch, false);
     console_rebuild(console);
@@ -281,7 +292,7 @@ bool act_back(struct console *console, const char *argument, struct error *error
 
 bool act_close(struct console *console, const char *argument, struct error *error)
 {
-    if (console->screen == SCREEN_GROUPS && console->listing.calls.shown)
+    if (console->screen == SCREEN_GROUPS && (console->listing.calls.shown || console->listing.trail))
         console->listing.filter[0] = '\0';
     return (can_go_back(console) ? act_back : act_quit)(console, argument, error);
 }

@@ -67,7 +67,7 @@ const struct command commands[] = {
                 "#7' picks a demand, and 'why ASSET @Lobby' a world."},
     {.name = "stat world", .arguments = "[NAME]",
      .view = {.stem = "world", .absent = "no world is known; a program feeds one with <llm/asset.h>",
-              .opens = "stat only world"},
+              .opens = "stat world", .opens_alone = true},
      .help = "A world's frames, streaming and residency",
      .details = "With no NAME it shows every world below an overview, where Enter opens one. OVER counts the frames "
                 "over budget, and RUN is the most of them in a row. A figure that the program does not feed is n/a."},
@@ -145,10 +145,10 @@ const struct command commands[] = {
      .help = "Queued work, and who queued it",
      .details = "By origin, time and bytes are charged back along the whole chain, with the first cause at the top. "
                 "QUEUE is a call's average wait in the queue. With no argument it shows all three."},
-    {.name = "stat hitches", .view = {.make = make_hitches, .opens = "stat only dumphitches"},
+    {.name = "stat hitches", .view = {.make = make_hitches, .opens = "stat dumphitches", .opens_alone = true},
      .help = "List the hitches; Enter opens one"},
     {.name = "stat dumphitches", .arguments = "[FRAME|worst]", .offer = offer_hitches,
-     .view = {.make = make_hitch_dumps, .opens = "stat only dumpframe"},
+     .view = {.make = make_hitch_dumps, .opens = "stat dumpframe", .opens_alone = true},
      .keys = {{'H', "", NULL}},
      .help = "Each hitch's verdict, trees and neighbours",
      .details = "The newest comes first, and may be a frame that has not ended. USUAL is the same scope in a "

@@ -45,11 +45,56 @@ void listing_show(struct listing *listing, enum group_id group, bool shown)
         listing->shown[listing->shown_count++] = (struct shown){.group = group};
 }
 
-void listing_hide_all(struct listing *listing)
+static void hide_shown(struct listing *listing)
 {
     while (listing->shown_count > 0)
         hide(listing, listing->shown->group, listing->shown->card);
     listing_rewind(listing);
+}
+
+void listing_hide_all(struct listing *listing)
+{
+    while (listing->trail)
+        listing_return(listing);
+    hide_shown(listing);
+}
+
+bool listing_set_aside(struct listing *listing)
+{
+    struct trail *trail = malloc(sizeof *trail);
+    if (!trail)
+        return false;
+    *trail = (struct trail){.earlier = listing->trail,
+                            .shown_count = listing->shown_count,
+                            .anchor = listing->anchor,
+                            .scroll = listing->scroll};
+    memcpy(trail->shown, listing->shown, sizeof trail->shown);
+    memcpy(trail->filter, listing->filter, FILTER_SIZE);
+    listing->trail = trail;
+    listing->shown_count = 0;
+    listing->filter[0] = '\0';
+    listing->anchor.path = NULL;
+    listing_rewind(listing);
+    return true;
+}
+
+void listing_return(struct listing *listing)
+{
+    struct trail *trail = listing->trail;
+    hide_shown(listing);
+    memcpy(listing->shown, trail->shown, sizeof listing->shown);
+    memcpy(listing->filter, trail->filter, FILTER_SIZE);
+    listing->shown_count = trail->shown_count;
+    listing->anchor = trail->anchor;
+    listing->scroll.top = trail->scroll.top;
+    listing->scroll.cursor = trail->scroll.cursor;
+    listing->trail = trail->earlier;
+    free(trail);
+}
+
+bool listing_leads_back(const struct listing *listing)
+{
+    return listing->calls.shown || listing_answer(listing) || listing->trail;
 }
 
 const struct card *listing_card(const struct listing *listing, const struct sheet_view *view, const char *argument)

@@ -49,6 +49,16 @@ struct call_view {
     char filter[FILTER_SIZE];
 };
 
+/* What was shown before Enter led on to a view that stands alone. It owns its cards. */
+struct trail {
+    struct trail *earlier;
+    struct shown shown[GROUP_COUNT + MAX_CARDS];
+    size_t shown_count;
+    struct anchor anchor;
+    struct scroll scroll;
+    char filter[FILTER_SIZE];
+};
+
 struct listing {
     struct shown shown[GROUP_COUNT + MAX_CARDS]; /* from the top down */
     size_t shown_count;
@@ -71,12 +81,15 @@ struct listing {
     struct call_view calls;
     struct anchor asked_at; /* where the cursor was before an answer opened, and the top of the window then */
     int asked_top;
+    struct trail *trail; /* or NULL */
 };
 
 void listing_free(struct listing *listing);
 
 bool listing_shows(const struct listing *listing, enum group_id group);
 void listing_show(struct listing *listing, enum group_id group, bool shown);
+
+/* This also ends the trail. */
 void listing_hide_all(struct listing *listing);
 
 /* The card of that view and argument; the latest that is an answer. NULL if there is none. */
@@ -91,6 +104,14 @@ void listing_close_card(struct listing *listing, const struct card *card);
 /* Call the first before an answer opens. The second closes it, and takes the cursor back. Rebuild after it. */
 void listing_note_question(struct listing *listing);
 void listing_close_answer(struct listing *listing);
+
+/* The first hides all that is shown and keeps it on the trail; it fails only when out of memory. The second brings it
+ * back in place of what is shown then, with the cursor and the filter. Rebuild after either. */
+bool listing_set_aside(struct listing *listing);
+void listing_return(struct listing *listing);
+
+/* Whether a call tree, an answer or the trail leads back to something. */
+bool listing_leads_back(const struct listing *listing);
 
 /* Makes the lines anew. Call it whenever the watch or a setting has changed: the old lines then dangle. */
 void listing_build(struct listing *listing, const struct watch *watch, const char *filter);

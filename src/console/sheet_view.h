@@ -25,6 +25,7 @@ struct sheet_view {
     bool held; /* but for this: what was made first stays, as for the dump of one frame */
 
     const char *opens; /* the command that Enter runs on a row, with its `link` as the argument */
+    bool opens_alone;  /* in place of all that is shown, which Esc brings back */
 };
 
 /* Whether the view takes that sheet from a moment, given no argument. */

@@ -81,8 +81,9 @@ static int hint_width(const struct hint *hint)
 }
 
 /* The last hint is the way out, so it stays when others do not fit. */
-static void draw_hints(const struct hint *hints, struct pen pen)
+static void draw_hints(const struct console *console, struct pen pen)
 {
+    const struct hint *hints = hints_for(console);
     const struct hint *last = hints;
     while (last[1].key)
         last++;
@@ -90,7 +91,8 @@ static void draw_hints(const struct hint *hints, struct pen pen)
         if (hint_width(hint) + COLUMN_GAP + hint_width(last) > pen_room(&pen))
             hint = last;
         pen_text(&pen, STYLE_KEY, hint->key);
-        pen_text(&pen, STYLE_PLAIN, hint->label);
+        const bool goes_back = strcmp(hint->key, "q") == 0 && listing_leads_back(&console->listing);
+        pen_text(&pen, STYLE_PLAIN, goes_back ? " Back" : hint->label);
         pen.x += COLUMN_GAP;
     }
 }
@@ -183,7 +185,7 @@ int view_footer(const struct console *console, struct grid *grid, int top)
     struct footer footer = {.console = console, .grid = grid, .top = top, .bottom = grid->height};
     const bool roomy = grid->height >= LOWEST_WITH_KEYS;
     if (roomy || console->asking_to_quit)
-        draw_hints(hints_for(console), take_row(&footer));
+        draw_hints(console, take_row(&footer));
 
     if (console->asking_to_quit) {
         struct error question;

@@ -64,7 +64,14 @@ test_the_console_leads_from_the_list_of_hitches_to_a_verdict() {
     see '^ +1 .*Render: Upload, from Game/Load'
     press Enter
     see '^Render spent [0-9.]+ m?s in Upload \(rock\), queued in Game/Load'
+    see 'q Back$'
+    press q
+    see '^ +1 .*Render: Upload, from Game/Load'
+    see 'q Quit$'
+    press Enter
+    see '^Hitch in frame 1 '
     press 1
+    see 'q Quit$'
     see '^TAG .*LIVE'
     press H
     see '^Hitch in frame 1 '

@@ -57,11 +57,16 @@ static __attribute__((noinline)) void allocate_or_free(unsigned *seed)
 {
     const size_t index = (size_t)rand_r(seed) % SLOTS;
     struct slot *slot = &slots[index];
+    uint32_t record;
     pthread_mutex_lock(&slot->lock);
     CHECK(tracker_enter());
     if (slot->size == 0) {
         slot->size = 1 + ((size_t)rand_r(seed) % room_of(index) >> rand_r(seed) % 8);
-        heap_add(address_of(index), slot->size, CALLER_FRAME());
+        if (!heap_try_to_add(address_of(index), slot->size, CALLER_ADDRESS(), CALLER_SP()))
+            heap_add_slowly(address_of(index), slot->size, CALLER_FRAME());
+    } else if (rand_r(seed) % 2 && heap_try_to_remove(address_of(index), &record)) {
+        CHECK(record_size(record) == slot->size);
+        slot->size = 0;
     } else {
         const struct block block = heap_lift(address_of(index));
         CHECK(block.size == slot->size);

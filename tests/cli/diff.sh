@@ -16,8 +16,8 @@ test_two_captures_are_compared_largest_first() {
         "spike Hero $((8 * MIB))"
     expect_status 0 llmtop diff a@1.llm b.llm
     expect_equal "$(changes)" "-5.00 Audio; +2.00 Net; +1.00 Hero; "
-    expect_status 0 llmtop diff a@1.llm@end b.llm --peaks --count 2
-    expect_equal "$(changes)" "+9.00 Hero; -5.00 Audio; "
+    expect_status 0 llmtop diff a@1.llm@end b.llm --peaks
+    expect_equal "$(changes)" "+9.00 Hero; -5.00 Audio; +2.00 Net; "
     expect_status 0 llmtop diff b.llm b.llm
     expect_match "$(cat out)" 'nothing changed'
 }
@@ -50,6 +50,15 @@ test_rows_of_a_csv_capture_are_found_by_their_time() {
     expect_equal "$(changes)" "+3.00 Audio; "
     expect_status 0 llmtop diff a.csv@2s @4s --interval 2
     expect_equal "$(changes)" "-2.00 Audio; "
+}
+
+# In a recording of so short a program, FMallocUnused would take any place, depending on when it was measured.
+test_a_count_keeps_the_largest_changes_and_the_totals() {
+    printf 'Total,TrackedTotal,Untracked,Net,Audio,Hero,\n9.00,7.00,2.00,1.00,5.00,1.00,\n15.00,13.00,2.00,3.00,0.00,10.00,\n' >a.csv
+    expect_status 0 llmtop diff a.csv@start @end --count 2
+    expect_equal "$(changes)" "+9.00 Hero; -5.00 Audio; "
+    expect_match "$(cat out)" '^ +\+6\.00 MiB .* Total$'
+    expect_match "$(cat out)" '^\(1 more changed'
 }
 
 test_a_time_is_written_as_for_seek() {

@@ -47,7 +47,7 @@ static uint32_t hash_of(const struct wire_key *key)
 
 static bool matches(uint32_t account, const void *key)
 {
-    _Static_assert(sizeof(struct wire_key) == 8 * sizeof(uint32_t), "every field is compared here, and hashed above");
+    static_assert(sizeof(struct wire_key) == 8 * sizeof(uint32_t), "every field is compared here, and hashed above");
     const struct wire_key *a = accounts_key(account), *b = key;
     return a->tag == b->tag && a->names[0] == b->names[0] && a->names[1] == b->names[1] && a->kind == b->kind &&
            a->site == b->site && a->stack == b->stack && a->thread == b->thread && a->size_class == b->size_class;

@@ -14,9 +14,12 @@ enum { MAX_USED_LINES = WIRE_LINES * 3 / 4 };
  */
 enum { FILLINGS_BETWEEN_CLOSINGS = 16 };
 
-_Static_assert(WIRE_PENDING_LIMIT / LEDGER_BLOCK_COST * FILLINGS_BETWEEN_CLOSINGS <
-                   1 << (WIRE_LINE_BYTES_SHIFT - WIRE_ACCOUNT_BITS - 1),
-               "a line's count of blocks stays in its field");
+/* A full ledger whose lines hold more than this is settled, so that the peak of a small tag is seldom missed. */
+enum { MOST_LEFT_UNSETTLED = WIRE_PENDING_LIMIT / 8 };
+
+static_assert(WIRE_PENDING_LIMIT / LEDGER_BLOCK_COST * FILLINGS_BETWEEN_CLOSINGS <
+                  1 << (WIRE_LINE_BYTES_SHIFT - WIRE_ACCOUNT_BITS - 1),
+              "a line's count of blocks stays in its field");
 
 static void add_to_total(struct wire_gauge *gauge, int64_t bytes)
 {
@@ -157,7 +160,7 @@ static _Atomic uint64_t *find_line(struct ledger *ledger, uint32_t account)
 }
 
 /* Gives back the room of allocations and frees that have cancelled out, as most do in a program that churns. That
- * spares the gauges, whose cache lines all threads fight over. False if it frees too little to be worth it. */
+ * spares the gauges, whose cache lines all threads fight over. False if too much is left. */
 static bool reclaim_room(struct ledger *ledger)
 {
     int64_t held[2] = {0};
@@ -166,7 +169,7 @@ static bool reclaim_room(struct ledger *ledger)
             wire_line_bytes(atomic_load_explicit(&ledger->wire->lines[ledger->used[i]], memory_order_relaxed));
         held[bytes < 0 ? FREED : ALLOCATED] += llabs(bytes);
     }
-    if (!ledger->wire || held[ALLOCATED] > WIRE_PENDING_LIMIT / 2 || held[FREED] > WIRE_PENDING_LIMIT / 2)
+    if (!ledger->wire || held[ALLOCATED] > MOST_LEFT_UNSETTLED || held[FREED] > MOST_LEFT_UNSETTLED)
         return false;
     ledger->room[ALLOCATED] = WIRE_PENDING_LIMIT - held[ALLOCATED];
     ledger->room[FREED] = WIRE_PENDING_LIMIT - held[FREED];

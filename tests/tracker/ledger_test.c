@@ -97,6 +97,28 @@ START_TEST(churn_seldom_touches_the_gauges_yet_shows_in_the_peak)
 }
 END_TEST
 
+START_TEST(bytes_that_move_between_tags_count_once_in_the_heaps_peak)
+{
+    enum { SIZE = 20000 };
+    const struct wire_key other = {.kind = WIRE_ACCOUNT_HEAP, .tag = names_register_tag("Physics", NULL)};
+    count(ALLOCATED, accounts[0], SIZE);
+    ledger_close(&ledger);
+    count(ALLOCATED, accounts_find(&other), 0); /* its line comes first */
+    count(FREED, accounts[0], SIZE);
+    count(ALLOCATED, accounts_find(&other), SIZE);
+    ledger_close(&ledger);
+    ck_assert_int_eq(segment.header->heap.peak, SIZE);
+}
+END_TEST
+
+START_TEST(a_block_too_large_for_a_line_comes_after_what_the_lines_hold)
+{
+    count(ALLOCATED, accounts[0], 1000);
+    count(ALLOCATED, accounts[1], 1 << 20);
+    ck_assert_int_eq(segment.header->heap.peak, 1000 + (1 << 20));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("ledger");
@@ -105,6 +127,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_total_is_exact_and_the_peak_is_within_the_limit, 0, 3);
     tcase_add_test(tests, blocks_of_no_bytes_do_not_overflow_a_line);
     tcase_add_test(tests, churn_seldom_touches_the_gauges_yet_shows_in_the_peak);
+    tcase_add_test(tests, bytes_that_move_between_tags_count_once_in_the_heaps_peak);
+    tcase_add_test(tests, a_block_too_large_for_a_line_comes_after_what_the_lines_hold);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -157,6 +157,20 @@ test_a_time_column_may_stand_among_the_tags() {
     expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:01.500 00:00:30.000"
 }
 
+test_a_time_has_the_unit_of_its_name_or_of_the_row_of_units() {
+    clean >a.csv
+    same_as a.csv sed '1a ms,MiB,MiB' <(paste -d, <(printf '%s\n' Time 0 5000 10000) a.csv)
+    same_as a.csv sed '1a MiB,MiB,µs' <(trimmed timed Time 0 5000000 10000000)
+    refused ":2: column 'Time \(s\)' has a second unit, 'ms'" sed '1a -,-,ms' <(timed 'Time (s)' 0 5 10)
+    local name
+    for name in $'Time (\xc2\xb5s)' $'Time［\xce\xbcs］' $'Time\xc2\xa0(\xb5s)' time_us Microseconds; do
+        same_as a.csv timed "$name" 0 5000000 10000000
+    done
+    same_as a.csv timed 'Time (ns)' 0 5000000000 10000000000
+    timed 'Time és' 0 1 2 >a.csv
+    expect_equal "$(series a.csv default 'Time és')" "0.00 1.00 2.00"
+}
+
 test_a_tag_called_time_stays_a_tag() {
     timed Time 0.00 5.00 10.00 >a.csv
     expect_equal "$(series a.csv default Time)$(cat err)" "0.00 5.00 10.00"

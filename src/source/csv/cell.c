@@ -348,12 +348,31 @@ const char *csv_cell_among(struct csv_cell cell, const char *const *words)
     return *words;
 }
 
+int64_t csv_cell_time_unit(struct csv_cell cell)
+{
+    static const struct {
+        int64_t unit;
+        const char *words[7];
+    } units[] = {
+        {1, {"ns", "nsec", "nanoseconds"}},
+        /* The micro sign, the Greek letter, and the sign as Windows-1252 has it. */
+        {MILLISECOND / 1000, {"us", "usec", "microseconds", "\xc2\xb5s", "\xce\xbcs", "\xb5s"}},
+        {MILLISECOND, {"ms", "msec", "milliseconds"}},
+        {SECOND, {"s", "sec", "secs", "seconds"}},
+        {60 * SECOND, {"min", "mins", "minutes"}},
+        {3600 * SECOND, {"h", "hr", "hrs", "hours"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (csv_cell_among(cell, units[i].words))
+            return units[i].unit;
+    return 0;
+}
+
 bool csv_row_is_units(const struct csv_row *row)
 {
-    static const char *const units[] = {"",   "MiB", "MB", "(MiB)", "(MB)",  "[MiB]", "[MB]", "s",
-                                        "ms", "min", "h",  "-",     "bytes", "UTC",   NULL};
+    static const char *const units[] = {"", "MiB", "MB", "(MiB)", "(MB)", "[MiB]", "[MB]", "-", "bytes", "UTC", NULL};
     for (size_t i = 0; i < row->filled; i++)
-        if (!csv_cell_among(row->cells[i], units))
+        if (!csv_cell_among(row->cells[i], units) && csv_cell_time_unit(row->cells[i]) == 0)
             return false;
     return true;
 }

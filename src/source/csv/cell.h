@@ -91,6 +91,9 @@ bool csv_cell_is(struct csv_cell cell, const char *word);
 /* The first word of a list that the cell is, or the NULL that ends the list. */
 const char *csv_cell_among(struct csv_cell cell, const char *const *words);
 
+/* The nanoseconds in a unit such as "ms" or "hours", or 0 for any other word. */
+int64_t csv_cell_time_unit(struct csv_cell cell);
+
 /* A row such as "MiB,MiB", which someone has put under the header. */
 bool csv_row_is_units(const struct csv_row *row);
 

@@ -7,6 +7,57 @@
 #include <ctype.h>
 #include <string.h>
 
+static const char *const time_stems[] = {"Time", "Timestamp", "DateTime", "Date", "Elapsed", "Elapsed Time", "t", NULL};
+
+/* The bytes of the space, bracket or other mark that ends the text, or 0. A slash is part of a tag's path. */
+static size_t last_mark_length(struct csv_cell text)
+{
+    static const char *const wide[] = {"（", "）", "［", "］", "【", "】", "\xc2\xa0", "\xe3\x80\x80"};
+    for (size_t i = 0; i < COUNT_OF(wide); i++) {
+        const size_t length = strlen(wide[i]);
+        if (text.length >= length && memcmp(text.text + text.length - length, wide[i], length) == 0)
+            return length;
+    }
+    if (text.length == 0)
+        return 0;
+    const unsigned char last = (unsigned char)text.text[text.length - 1];
+    return last < 0x80 && !isalnum(last) && last != '/';
+}
+
+static void drop_last_marks(struct csv_cell *text)
+{
+    for (size_t length; (length = last_mark_length(*text)) > 0;)
+        text->length -= length;
+}
+
+/* The spaces and brackets around it go too. */
+static struct csv_cell take_last_word(struct csv_cell *name)
+{
+    drop_last_marks(name);
+    const size_t end = name->length;
+    while (name->length > 0 && last_mark_length(*name) == 0)
+        name->length--;
+    const struct csv_cell word = {name->text + name->length, end - name->length};
+    drop_last_marks(name);
+    return word;
+}
+
+/* What 1 stands for in a column named like "Seconds", "Elapsed (min)" or "time_ms"; 0 if the name does not say. */
+static int64_t time_unit_of(struct csv_cell name)
+{
+    static const char *const alone[] = {"Nanoseconds", "Microseconds", "Milliseconds", "Seconds",
+                                        "Secs",        "Minutes",      "Hours",        NULL};
+    if (csv_cell_among(name, alone))
+        return csv_cell_time_unit(name);
+    const struct csv_cell suffix = take_last_word(&name);
+    return csv_cell_among(name, time_stems) ? csv_cell_time_unit(suffix) : 0;
+}
+
+static bool is_time_name(struct csv_cell name)
+{
+    return csv_cell_among(name, time_stems) || time_unit_of(name) > 0;
+}
+
 bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row)
 {
     header->ends_with_separator = row->filled < row->count;
@@ -19,55 +70,25 @@ bool csv_header_take(struct csv_header *header, struct csv_table *table, const s
         if (!name || !csv_table_add_series(table, table->group, NULL))
             return false;
         header->columns[header->count].name = (struct csv_cell){name, cell.length};
+        header->columns[header->count].time_unit = time_unit_of(cell);
     }
     return true;
 }
 
-static const char *const time_stems[] = {"Time", "Timestamp", "DateTime", "Date", "Elapsed", "Elapsed Time", "t", NULL};
-
-/* A slash is part of a tag's path. */
-static bool is_in_word(char c)
+enum csv_step csv_header_take_units(struct csv_header *header, const struct csv_file *file, const struct csv_row *row,
+                                    struct error *error)
 {
-    return isalnum((unsigned char)c) || c == '/';
-}
-
-/* The spaces and brackets around it go too. */
-static struct csv_cell take_last_word(struct csv_cell *name)
-{
-    size_t end = name->length;
-    while (end > 0 && !is_in_word(name->text[end - 1]))
-        end--;
-    size_t start = end;
-    while (start > 0 && is_in_word(name->text[start - 1]))
-        start--;
-    name->length = start;
-    while (name->length > 0 && !is_in_word(name->text[name->length - 1]))
-        name->length--;
-    return (struct csv_cell){name->text + start, end - start};
-}
-
-/* What 1 stands for in a column named like "Seconds", "Elapsed (min)" or "time_ms"; 0 if the name does not say. */
-static int64_t time_unit_of(struct csv_cell name)
-{
-    static const struct {
-        int64_t unit;
-        const char *alone[3], *after_stem[5];
-    } units[] = {{MILLISECOND, {"Milliseconds"}, {"ms", "msec", "milliseconds"}},
-                 {SECOND, {"Seconds", "Secs"}, {"s", "sec", "secs", "seconds"}},
-                 {60 * SECOND, {"Minutes"}, {"min", "mins", "minutes"}},
-                 {3600 * SECOND, {"Hours"}, {"h", "hr", "hrs", "hours"}}};
-    struct csv_cell stem = name;
-    const struct csv_cell suffix = take_last_word(&stem);
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (csv_cell_among(name, units[i].alone) ||
-            (csv_cell_among(stem, time_stems) && csv_cell_among(suffix, units[i].after_stem)))
-            return units[i].unit;
-    return 0;
-}
-
-static bool is_time_name(struct csv_cell name)
-{
-    return csv_cell_among(name, time_stems) || time_unit_of(name) > 0;
+    for (size_t i = 0; i < header->count && i < row->filled; i++) {
+        struct csv_column *column = &header->columns[i];
+        const int64_t unit = csv_cell_time_unit(row->cells[i]);
+        if (unit == 0 || !is_time_name(column->name))
+            continue;
+        if (column->time_unit != 0 && column->time_unit != unit)
+            return csv_refuse(file, row->line, error, "column '%s' has a second unit, '%s'; keep one of them",
+                              csv_cell_excerpt(column->name).text, csv_cell_excerpt(row->cells[i]).text);
+        column->time_unit = unit;
+    }
+    return CSV_GO_ON;
 }
 
 /* A column with no name, or with the one that pandas or Power Query makes up for it. */
@@ -158,11 +179,10 @@ void csv_header_find_roles(struct csv_header *header, const struct csv_table *ta
         column->has_digits = sample.length > 0 && isdigit((unsigned char)*sample.text);
         column->has_clock = column->role == CSV_TIME && has_clock(sample);
         const int merit = merit_as_time(column);
-        column->may_be_tag = merit > 0 && trimmed && !in_front && is_number(sample) && time_unit_of(column->name) == 0;
+        column->may_be_tag = merit > 0 && trimmed && !in_front && is_number(sample) && column->time_unit == 0;
         if (merit > 0 && merit >= best) {
             best = merit;
             header->time_column = i;
-            header->time_unit = time_unit_of(column->name);
         }
     }
     header->has_time = best > 0;

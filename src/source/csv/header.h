@@ -13,6 +13,7 @@ enum csv_role {
 
 struct csv_column {
     struct csv_cell name; /* with a terminator */
+    int64_t time_unit;    /* from a time's name or the row of units, or 0 */
     enum csv_role role;
     bool has_figure;
     bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
@@ -29,12 +30,15 @@ struct csv_header {
     size_t count;
     bool ends_with_separator, has_time;
     size_t time_column; /* it may still have the role of a tag, until the rows have shown more */
-    int64_t time_unit;  /* of a plain number there, or 0 if its name has none */
     struct text_block *text;
 };
 
 /* Gives the table a series for each column, as yet with no name. Fails only when out of memory. */
 bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row);
+
+/* Takes the times' units from a row of units. Refuses one that contradicts a name. */
+enum csv_step csv_header_take_units(struct csv_header *header, const struct csv_file *file, const struct csv_row *row,
+                                    struct error *error);
 
 /* Finds the columns that someone has added, with the help of a row of figures. */
 void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row);

@@ -11,7 +11,7 @@ struct csv_time_column {
         int64_t *times; /* of the rows before the fault */
         size_t count, capacity;
         enum csv_times kind;
-        bool may_be_days;    /* it holds plain numbers, and its name has no unit */
+        bool may_be_days;    /* it holds plain numbers, with no unit */
         char point;          /* the decimal mark of those numbers, or 0 */
         int64_t clock, days; /* the latest time of day, and the midnights that it has passed */
         int64_t shortest_step, longest_step;
@@ -20,7 +20,7 @@ struct csv_time_column {
     } readings[CSV_DATE_ORDER_COUNT];
 };
 
-/* Call it for each record. `notation` has the unit in the column's name, or 0, and the decimal mark of the figures,
+/* Call it for each record. `notation` has the column's unit, or 0, and the decimal mark of the figures,
  * which holds until the column shows its own. Fails only when out of memory. */
 bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct csv_notation notation, int64_t line);
 

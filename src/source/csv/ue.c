@@ -110,7 +110,7 @@ static bool take_time(struct ue_reader *reader, const struct csv_row *row)
     if (!header->has_time)
         return true;
     const struct csv_cell cell = header->time_column < row->count ? row->cells[header->time_column] : csv_cell_of("");
-    const struct csv_notation notation = {.unit = header->time_unit, .point = reader->notation.point};
+    const struct csv_notation notation = {header->columns[header->time_column].time_unit, reader->notation.point};
     return csv_times_add(&reader->times, cell, notation, row->line);
 }
 
@@ -235,8 +235,10 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
     if (row->line <= reader->table->header_line)
         return row->line == reader->table->header_line && row->filled > 0 ? take_header(reader, row) : CSV_GO_ON;
     reader->blanks += row->filled == 0;
-    if (row->filled == 0 || !reader->values || (reader->number == 0 && csv_row_is_units(row)))
+    if (row->filled == 0 || !reader->values)
         return CSV_GO_ON;
+    if (reader->number == 0 && csv_row_is_units(row))
+        return csv_header_take_units(&reader->header, &reader->table->file, row, reader->error);
     if (reader->short_line)
         return csv_refuse(&reader->table->file, reader->short_line, reader->error,
                           "there are %zu cells after a row of %zu; complete the row or delete it", reader->short_width,

@@ -262,7 +262,7 @@ test_dates_are_read_as_spreadsheets_write_them() {
     done
     expect_equal "$(stamps_of '01.02.2026 8:00:0'{0,1,2})" "$(echo 2026-02-01T08:00:0{0,1,2})"
     same_as "$data/long.csv" sed -E 's|^2026-12-25T0([0-9:.]+)Z|12/25/2026 \1 AM|'
-    refused ":2: '01/02/2026 .*' is not a time" sed 's|^2026-12-25T|01/02/2026 |' "$data/long.csv"
+    refused ":2: '01/02/2026 .*' has two meanings" sed 's|^2026-12-25T|01/02/2026 |' "$data/long.csv"
     refused ":2: '25.12.2026 08:00' is not a time" sed -E 's|^2026-12-25T(.....)[^,]*|25.12.2026 \1|' "$data/long.csv"
 }
 
@@ -280,18 +280,31 @@ test_a_spreadsheets_count_of_days_is_told_from_seconds() {
     expect_said "'Time' may count days or seconds.*a.csv:1"
 }
 
-test_a_year_of_two_digits_may_stand_first() {
-    local mark
-    for mark in - / .; do
-        expect_equal "$(stamps_of "26${mark}12$mark"{'25 23:59:55','26 00:00:00','26 00:00:05'})" \
-            "$(echo 2026-12-25T23:59:55 2026-12-26T00:00:0{0,5})"
-        expect_equal "$(stamps_of "25${mark}12${mark}26 23:59:55" "26${mark}12${mark}26 0:00:0"{0,5})" \
-            "$(echo 2026-12-25T23:59:55 2026-12-26T00:00:0{0,5})"
-    done
+test_a_year_of_two_digits_may_stand_first_before_a_hyphen() {
+    local night
+    night=$(echo 2026-12-25T23:59:55 2026-12-26T00:00:0{0,5})
+    expect_equal "$(stamps_of '26-12-25 23:59:55' '26-12-26 00:00:0'{0,5})" "$night"
+    expect_equal "$(stamps_of '26-12-25 17:00:00' '26-12-26 09:00:0'{0,5})" \
+        "$(echo 2026-12-25T17:00:00 2026-12-26T09:00:0{0,5})"
+    expect_match "$(stamps_of '26/12/25 23:59:55' '26/12/26 00:00:0'{0,5})" "'When' leaps a year.*a.csv:1"
     expect_equal "$(stamps_of '26-12-25 8:00:0'{0,1,2})" "$(echo 1970-01-01T00:00:0{0,1,2})" "only the spacing is known"
     expect_equal "$(file=LLM$stamp stamps_of '26-12-25 8:00:0'{0,1,2})" "$(echo 2026-12-25T08:00:0{0,1,2})"
     expect_equal "$(stamps_of '98-12-25 8:00:0'{0,1,2})" "$(echo 1998-12-25T08:00:0{0,1,2})"
-    refused ":2: '26-12-25 .*' is not a time" sed 's|^2026-12-25T|26-12-25 |' "$data/long.csv"
+    refused ":2: '26-12-25 .*' has two meanings" sed 's|^2026-12-25T|26-12-25 |' "$data/long.csv"
+}
+
+test_a_year_of_two_digits_may_stand_last() {
+    local mark
+    for mark in - / .; do
+        expect_equal "$(stamps_of "25${mark}12${mark}26 23:59:55" "26${mark}12${mark}26 0:00:0"{0,5})" \
+            "$(echo 2026-12-25T23:59:55 2026-12-26T00:00:0{0,5})"
+        expect_equal "$(stamps_of "25${mark}12${mark}26 17:00:00" "26${mark}12${mark}26 09:00:0"{0,5})" \
+            "$(echo 2026-12-25T17:00:00 2026-12-26T09:00:0{0,5})"
+    done
+    for mark in / .; do
+        expect_equal "$(stamps_of "25${mark}12${mark}26 8:00:0"{0,1,2})" "$(echo 2026-12-25T08:00:0{0,1,2})"
+        same_as "$data/long.csv" sed "s|^2026-12-25T|25${mark}12${mark}26 |"
+    done
 }
 
 test_the_order_of_day_and_month_is_never_guessed() {

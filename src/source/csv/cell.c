@@ -247,10 +247,10 @@ static bool take_month_name(struct csv_cell *rest, int *month)
     return false;
 }
 
-/* 2026-12-25 or 26-12-25 */
+/* 2026-12-25, 2026/12/25 or 26-12-25. With other marks than hyphens, a year of two digits stands last. */
 static bool take_year_first(struct csv_cell *rest, int digits, struct day *day)
 {
-    return take_year(rest, digits, digits, &day->year) && take_date_mark(rest) &&
+    return take_year(rest, digits, digits, &day->year) && (digits == 4 ? take_date_mark(rest) : skip(rest, "-")) &&
            take_integer(rest, 1, 2, &day->month) && take_date_mark(rest) && take_integer(rest, 1, 2, &day->day);
 }
 
@@ -303,18 +303,21 @@ bool csv_cell_date(struct csv_cell cell, enum csv_date_order order, struct csv_d
     return midnight.tm_mon == day.month - 1 && date->time >= 0;
 }
 
-bool csv_cell_certain_date(struct csv_cell cell, int64_t *time)
+const char *csv_cell_certain_date(struct csv_cell cell, int64_t *time)
 {
+    static const char no_time[] = "is not a time";
     *time = UNAVAILABLE;
     for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++) {
         struct csv_date date;
         if (!csv_cell_date(cell, order, &date))
             continue;
-        if (!date.has_seconds || (*time != UNAVAILABLE && *time != date.time))
-            return false;
+        if (!date.has_seconds)
+            return no_time;
+        if (*time != UNAVAILABLE && *time != date.time)
+            return "has two meanings, as the order of day, month and year is open";
         *time = date.time;
     }
-    return *time != UNAVAILABLE;
+    return *time == UNAVAILABLE ? no_time : NULL;
 }
 
 bool csv_cell_name(struct csv_cell cell, char name[CSV_NAME_SIZE])

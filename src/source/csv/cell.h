@@ -64,7 +64,7 @@ enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struc
 /* Whether it is written as the engine writes a figure, such as 0.50. */
 bool csv_cell_has_two_decimals(struct csv_cell cell);
 
-/* How to read a date such as 01/02/03. */
+/* How to read a date such as 01-02-03. */
 enum csv_date_order { CSV_MONTH_FIRST, CSV_DAY_FIRST, CSV_YEAR_FIRST, CSV_DATE_ORDER_COUNT };
 
 struct csv_date {
@@ -73,11 +73,11 @@ struct csv_date {
 };
 
 /* A date from 1970 on with a time of day, in UTC unless it has an offset: ISO 8601, or as a spreadsheet writes it. The
- * order counts only where the form leaves it open, and CSV_YEAR_FIRST reads nothing but a year of two digits. */
+ * order counts only where the form leaves it open, and CSV_YEAR_FIRST reads nothing but the form 26-12-25. */
 bool csv_cell_date(struct csv_cell cell, enum csv_date_order order, struct csv_date *date);
 
-/* The time of such a date, if it has seconds and only one meaning. */
-bool csv_cell_certain_date(struct csv_cell cell, int64_t *time);
+/* The time of such a date, if it has seconds and only one meaning. Gives what is wrong with the cell, or NULL. */
+const char *csv_cell_certain_date(struct csv_cell cell, int64_t *time);
 
 /* H:MM:SS, perhaps with AM or PM, as nanoseconds. */
 bool csv_cell_clock(struct csv_cell cell, int64_t *time);

@@ -142,9 +142,10 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
                           "there are %zu cells under a header of %zu; quote any cell that holds a '%c'", row->filled,
                           reader->width, row->separator);
     const struct csv_cell time = cell_of(reader, row, COLUMN_TIME);
-    if (!repeats(&reader->time_cell, time) && !csv_cell_certain_date(time, &reader->time))
-        return csv_refuse(&table->file, row->line, reader->error,
-                          "'%s' is not a time; write it as 2026-12-25T08:00:05.250Z", csv_cell_excerpt(time).text);
+    const char *fault = repeats(&reader->time_cell, time) ? NULL : csv_cell_certain_date(time, &reader->time);
+    if (fault)
+        return csv_refuse(&table->file, row->line, reader->error, "'%s' %s; write it as 2026-12-25T08:00:05.250Z",
+                          csv_cell_excerpt(time).text, fault);
     int64_t fields[CSV_FIELD_COUNT];
     for (enum column column = COLUMN_BYTES; column < COLUMN_COUNT; column++) {
         const struct csv_cell cell = cell_of(reader, row, column);

@@ -90,7 +90,13 @@ static bool begins_at_stamp(const struct csv_time_reading *reading, const struct
     return table->stamp != UNAVAILABLE && llabs(reading->times[0] - table->stamp) < 2 * DAY; /* in any time zone */
 }
 
-/* Where the date changes, it is one midnight under the right order, and under the wrong one a leap of weeks or more. */
+/* A change of day that is read as one of year. The time of day may take up to a day off the step. */
+static bool leaps_a_year(const struct csv_time_reading *reading)
+{
+    return reading->kind == CSV_DATES && reading->longest_step > 364 * DAY;
+}
+
+/* Where the date changes, it is a midnight or some days under the right order, and a far longer leap under another. */
 static bool is_likelier(const struct csv_time_reading *one, const struct csv_time_reading *other,
                         const struct csv_table *table)
 {
@@ -98,7 +104,8 @@ static bool is_likelier(const struct csv_time_reading *one, const struct csv_tim
         return one->count > other->count;
     if (begins_at_stamp(one, table) != begins_at_stamp(other, table))
         return begins_at_stamp(one, table);
-    return one->longest_step < DAY / 2 && other->longest_step > DAY;
+    return (one->longest_step < DAY / 2 && other->longest_step > DAY) ||
+           (one->longest_step < 28 * DAY && leaps_a_year(other));
 }
 
 static bool are_spaced_alike(const struct csv_time_reading *one, const struct csv_time_reading *other)
@@ -174,6 +181,10 @@ void csv_times_finish(const struct csv_time_column *column, struct csv_cell name
             return;
         }
         knows_date &= chosen->times[0] == rival->times[0];
+    }
+    if (leaps_a_year(chosen)) {
+        give_up(table, name, table->header_line, "leaps a year between two rows");
+        return;
     }
     /* Days that are taken for seconds put the rows closer than frames, and the reverse puts them half a day apart. */
     const bool in_days = may_count_days(chosen) && !most_steps_are(chosen, SECOND / 2, INT64_MAX);

@@ -1,4 +1,4 @@
-/* The cells of a time column that someone has added to a file in the engine's format. A date such as 01/02/03 has three
+/* The cells of a time column that someone has added to a file in the engine's format. A date such as 01-02-03 has three
  * meanings, so all are followed until the column has shown which one holds. A zeroed one has seen no row. One thread
  * at a time. */
 #ifndef SOURCE_CSV_TIMES_H

@@ -254,6 +254,16 @@ test_a_time_has_the_decimal_mark_of_its_column_or_else_of_the_figures() {
     expect_said "'Time \(ms\)' may have thousands or decimals.*a.csv:3"
 }
 
+test_the_figures_mark_makes_no_thousands_of_seconds() {
+    printf '%s\n' 'Time;Total' {1,2}'.250;10,00' >a.csv
+    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:05.000"
+    expect_said "'Time' may have thousands or decimals.*a.csv:2"
+    printf '%s\n' 'Time;Total' {0,1.125,2.25}';10,00' >a.csv
+    expect_equal "$(times_of a.csv 2>&1)" "00:00:00.000 00:00:01.125 00:00:02.250"
+    printf '%s\n' Time,Total {1,2}.250,10.00 >a.csv
+    expect_equal "$(times_of a.csv 2>&1)" "00:00:00.000 00:00:01.000"
+}
+
 test_dates_are_read_as_spreadsheets_write_them() {
     local day
     for day in 2026-12-25 2026/12/25 12/25/2026 12/25/26 25/12/2026 25-12-2026 25.12.2026 '25 Dec 2026' 25-Dec-26; do

@@ -9,6 +9,25 @@
 #define DAY (24 * 3600 * SECOND)
 
 static const char unknown_form[] = "is not times of one known form";
+static const char open_mark[] = "may have thousands or decimals";
+
+/* Thousands are usual in milliseconds, so there the figures' mark holds until the column shows its own. In seconds
+ * 1.250 is read with decimals, which has to be borne out by the end. */
+static enum csv_verdict read_number(struct csv_time_reading *reading, struct csv_cell cell,
+                                    struct csv_notation notation, int64_t *time)
+{
+    const bool is_fine = notation.unit <= MILLISECOND;
+    if (reading->point || !is_fine)
+        notation.point = reading->point;
+    const enum csv_verdict verdict = csv_cell_number(cell, &notation, time);
+    reading->point = notation.point;
+    if (verdict != CSV_AMBIGUOUS || is_fine)
+        return verdict;
+    if (!reading->assumed_point)
+        reading->assumed_point = memchr(cell.text, '.', cell.length) ? '.' : ',';
+    notation.point = reading->assumed_point;
+    return csv_cell_number(cell, &notation, time);
+}
 
 /* A time of day, or the time since the start or the epoch. Gives what is wrong with the cell, or NULL. */
 static const char *read_dateless(struct csv_time_reading *reading, struct csv_cell cell, struct csv_notation notation,
@@ -22,12 +41,9 @@ static const char *read_dateless(struct csv_time_reading *reading, struct csv_ce
     }
     reading->may_be_days = notation.unit == 0;
     notation.unit = notation.unit ? notation.unit : SECOND;
-    if (reading->point)
-        notation.point = reading->point;
-    const enum csv_verdict verdict = csv_cell_number(cell, &notation, time);
-    reading->point = notation.point;
+    const enum csv_verdict verdict = read_number(reading, cell, notation, time);
     if (verdict == CSV_AMBIGUOUS)
-        return "may have thousands or decimals";
+        return open_mark;
     return verdict == CSV_NUMBER && *time >= 0 && *time <= CSV_LATEST_TIME ? NULL : unknown_form;
 }
 
@@ -62,6 +78,7 @@ static const char *read_cell(struct csv_time_reading *reading, enum csv_date_ord
 
 bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct csv_notation notation, int64_t line)
 {
+    column->point_of_figures = notation.point;
     for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++) {
         struct csv_time_reading *reading = &column->readings[order];
         if (reading->fault)
@@ -69,6 +86,8 @@ bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct 
         if (!MEM_RESERVE(reading->times, reading->capacity, reading->count + 1))
             return false;
         reading->fault = read_cell(reading, order, cell, notation, &reading->times[reading->count]);
+        if (reading->assumed_point && !reading->assumed_line)
+            reading->assumed_line = line;
         if (reading->fault)
             reading->fault_line = line;
         else
@@ -161,6 +180,10 @@ static const struct csv_time_reading *likeliest(const struct csv_time_column *co
 void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct csv_table *table)
 {
     const struct csv_time_reading *chosen = likeliest(column, table);
+    if (chosen->assumed_point && chosen->assumed_point != (chosen->point ? chosen->point : column->point_of_figures)) {
+        give_up(table, name, chosen->assumed_line, open_mark);
+        return;
+    }
     if (chosen->fault) {
         give_up(table, name, chosen->fault_line, chosen->fault);
         return;

@@ -13,15 +13,18 @@ struct csv_time_column {
         enum csv_times kind;
         bool may_be_days;    /* it holds plain numbers, with no unit */
         char point;          /* the decimal mark of those numbers, or 0 */
+        char assumed_point;  /* the mark of a 1.250 that came before that was known, or 0 */
+        int64_t assumed_line;
         int64_t clock, days; /* the latest time of day, and the midnights that it has passed */
         int64_t shortest_step, longest_step;
         int64_t fault_line; /* or 0 */
         const char *fault;
     } readings[CSV_DATE_ORDER_COUNT];
+    char point_of_figures;
 };
 
-/* Call it for each record. `notation` has the column's unit, or 0, and the decimal mark of the figures,
- * which holds until the column shows its own. Fails only when out of memory. */
+/* Call it for each record. `notation` has the column's unit, or 0, and the decimal mark of the figures.
+ * Fails only when out of memory. */
 bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct csv_notation notation, int64_t line);
 
 /* Whether each row is later than the one before. */

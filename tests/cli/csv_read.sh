@@ -205,6 +205,19 @@ test_a_row_of_sums_is_no_moment() {
     expect_match "$(stamps_of 8:00:00 n/a 8:00:10)" "'When' is not times of one known form.*a.csv:3"
 }
 
+test_notes_and_missing_times_are_no_row_of_sums() {
+    ending Notes '10:00 start' 'boss fight' '' >a.csv
+    expect_equal "$(series a.csv default Shaders)" "30.00 31.00 32.00"
+    expect_said "Column 'Notes'"
+    paste -d, <(printf '%s\n' When 8:00:0{0,1,3}) a.csv >b.csv
+    expect_equal "$(times_of b.csv 2>err)" "00:00:00.000 00:00:01.000 00:00:03.000"
+    local word
+    for word in NaT NaN; do
+        expect_match "$(stamps_of '2026-12-25 08:00:00' $word '2026-12-25 08:00:10')" "--interval spaces.*a.csv:3"
+    done
+    refused ":4: column 'When' holds 'Total'; .*delete" ending When 8:00:00 8:00:05 Total
+}
+
 test_of_several_time_columns_the_best_name_counts() {
     local other file date=2026-12-25T08:00:00
     for other in 'Lap 0:01:10 0:01:20 0:01:30' {Started,Date}" $date $date $date"; do
@@ -219,6 +232,23 @@ test_of_several_time_columns_the_best_name_counts() {
     done
     clean >a.csv
     same_as a.csv timed Time,Date {0,5,10},12/25/2026
+}
+
+test_a_clock_counts_before_a_time_that_may_be_a_tag() {
+    local name clocks=('2026-12-25 08:00:'{30,31,33}) times="08:00:30.000 08:00:31.000 08:00:33.000"
+    for name in Date When; do
+        printf '%s\n' $name "${clocks[@]}" >clocks
+        trimmed timed Time 1.5 2 4 | paste -d, clocks - >rising.csv
+        timed Time 1.5 1.5 1 | paste -d, clocks - >falling.csv
+        trimmed ending Time 1.5 1.5 1 | paste -d, clocks - >last.csv
+        expect_equal "$(times_of rising.csv 2>err)" "$times" $name
+        expect_equal "$(times_of falling.csv 2>err)" "$times" $name
+        expect_match "$(xargs -d '\n' <err)" "^llmtop: Column 'Time' counts as a tag[^(]*\(falling.csv:1\)$"
+        expect_equal "$(times_of last.csv 2>err)" "$times" $name
+        expect_said "Column 'Time' looks like times, and is left out in favour of '$name'"
+    done
+    trimmed timed Time,Date {0,2,7},12/25/2026 >a.csv
+    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:02.000 00:00:07.000" "a bare date is no clock"
 }
 
 test_a_time_column_that_never_advances_is_not_used() {

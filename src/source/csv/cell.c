@@ -101,7 +101,7 @@ static enum csv_verdict count_decimals(const struct numeral *numeral, bool has_e
     return is_point || may_group ? CSV_NUMBER : CSV_NO_NUMBER;
 }
 
-static bool is_missing(struct csv_cell cell)
+bool csv_cell_is_missing(struct csv_cell cell)
 {
     return cell.length == 0 ||
            ((skip(&cell, "n/a") || skip(&cell, "#n/a") || skip(&cell, "na") || skip(&cell, "null")) &&
@@ -118,7 +118,7 @@ enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *nota
     if (csv_cell_plain_number(cell, notation, value))
         return CSV_NUMBER;
     *value = UNAVAILABLE;
-    if (is_missing(cell))
+    if (csv_cell_is_missing(cell))
         return CSV_NUMBER;
 
     const bool bracketed = skip(&cell, "("), negative = bracketed || take_sign(&cell);

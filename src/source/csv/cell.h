@@ -27,7 +27,10 @@ struct csv_notation {
     char point;   /* the decimal mark, which settles what 1,234 is; 0 until a number has shown it */
 };
 
-/* Rounds to the nearest. An empty cell and n/a are numbers too, and give UNAVAILABLE. */
+/* Empty, or a word such as n/a. */
+bool csv_cell_is_missing(struct csv_cell cell);
+
+/* Rounds to the nearest. A missing figure is a number too, and gives UNAVAILABLE. */
 enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value);
 
 static inline unsigned csv_digit(char c)

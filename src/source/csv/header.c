@@ -107,6 +107,22 @@ static bool has_clock(struct csv_cell sample)
     return sample.length > 0 && isdigit((unsigned char)*sample.text) && memchr(sample.text, ':', sample.length);
 }
 
+static bool is_whole_clock(struct csv_cell sample)
+{
+    struct csv_date date;
+    for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++)
+        if (csv_cell_date(sample, order, &date))
+            return true;
+    return csv_cell_clock(sample, &date.time);
+}
+
+static enum csv_opening opening_of(struct csv_cell sample)
+{
+    if (has_clock(sample))
+        return is_whole_clock(sample) ? CSV_OPENS_WITH_CLOCK : CSV_OPENS_LIKE_CLOCK;
+    return sample.length > 0 && isdigit((unsigned char)*sample.text) ? CSV_OPENS_WITH_DIGIT : CSV_OPENS_OTHERWISE;
+}
+
 /* As the engine writes one, or leaves it out. */
 static bool is_figure(struct csv_cell sample)
 {
@@ -131,24 +147,24 @@ static enum csv_role role_at_end(struct csv_cell name, struct csv_cell sample)
  */
 static enum csv_role role_among_tags(struct csv_cell name, struct csv_cell sample)
 {
-    struct csv_date date;
-    int64_t value;
     if (csv_known_name(name))
         return CSV_FIGURES;
-    const bool is_time = csv_cell_clock(sample, &value) || csv_cell_date(sample, CSV_MONTH_FIRST, &date) ||
-                         csv_cell_date(sample, CSV_DAY_FIRST, &date) || csv_cell_date(sample, CSV_YEAR_FIRST, &date) ||
-                         (is_time_name(name) && isdigit((unsigned char)*sample.text) && !is_number(sample));
-    return is_time ? CSV_TIME : CSV_FIGURES;
+    const bool like_date = is_time_name(name) && isdigit((unsigned char)*sample.text) && !is_number(sample);
+    return is_whole_clock(sample) || like_date ? CSV_TIME : CSV_FIGURES;
 }
 
-/* The name counts most, though a Date is often the same in every row. Then a clock counts before a number, and either
- * before what may be a tag. Of equals the last is taken. */
+/* The name counts most, though a Date is often the same in every row, and a name that may be a tag's counts less than a
+ * clock. Of equals the last is taken. */
 static int merit_as_time(const struct csv_column *column)
 {
-    if (column->role != CSV_TIME && !column->may_be_time)
-        return 0;
     const bool well_named = is_time_name(column->name) && !csv_cell_is(column->name, "Date");
-    return 1 + 3 * well_named + column->has_clock + (column->role == CSV_TIME);
+    const int for_name = !well_named ? 0 : column->may_be_tag ? 2 : 8;
+    return for_name + 4 * (column->opening == CSV_OPENS_WITH_CLOCK) + (column->role == CSV_TIME);
+}
+
+static bool is_as_good(const struct csv_header *header, size_t index, size_t other)
+{
+    return other == CSV_NO_COLUMN || merit_as_time(&header->columns[index]) >= merit_as_time(&header->columns[other]);
 }
 
 /* A spreadsheet trims 1.50 to 1.5 and 2.00 to 2, and then a tag's figures look like any other numbers. */
@@ -165,7 +181,7 @@ void csv_header_find_roles(struct csv_header *header, const struct csv_table *ta
 {
     const bool trimmed = !keeps_zeros(row);
     bool in_front = true;
-    int best = 0;
+    header->time_column = header->rival_column = CSV_NO_COLUMN;
     for (size_t i = 0; i < header->count; i++) {
         struct csv_column *column = &header->columns[i];
         const struct csv_cell sample = i < row->count ? row->cells[i] : csv_cell_of("");
@@ -176,16 +192,37 @@ void csv_header_find_roles(struct csv_header *header, const struct csv_table *ta
                                 : role_among_tags(column->name, sample);
         in_front &= column->role != CSV_FIGURES;
         column->may_be_time = column->role == CSV_FIGURES && !figure && is_time_name(column->name);
-        column->has_digits = sample.length > 0 && isdigit((unsigned char)*sample.text);
-        column->has_clock = column->role == CSV_TIME && has_clock(sample);
-        const int merit = merit_as_time(column);
-        column->may_be_tag = merit > 0 && trimmed && !in_front && is_number(sample) && column->time_unit == 0;
-        if (merit > 0 && merit >= best) {
-            best = merit;
+        column->may_be_tag =
+            trimmed && !in_front && is_time_name(column->name) && column->time_unit == 0 && is_number(sample);
+        column->opening = opening_of(sample);
+        if (column->role == CSV_TIME && is_as_good(header, i, header->time_column))
             header->time_column = i;
-        }
+        if (column->may_be_time && is_as_good(header, i, header->rival_column))
+            header->rival_column = i;
     }
-    header->has_time = best > 0;
+    if (header->rival_column != CSV_NO_COLUMN && !is_as_good(header, header->rival_column, header->time_column))
+        header->rival_column = CSV_NO_COLUMN;
+}
+
+/* Also as pandas writes it. */
+static bool is_missing(struct csv_cell cell)
+{
+    return csv_cell_is_missing(cell) || csv_cell_is(cell, "NaT") || csv_cell_is(cell, "NaN");
+}
+
+bool csv_is_word_below_moments(const struct csv_column *column, struct csv_cell cell)
+{
+    if (column->opening == CSV_OPENS_OTHERWISE || cell.length == 0 || (unsigned char)*cell.text < 'A')
+        return false;
+    const bool marks_moments =
+        column->role == CSV_COUNTER || column->opening == CSV_OPENS_WITH_CLOCK || is_time_name(column->name);
+    return marks_moments && !is_missing(cell);
+}
+
+bool csv_is_number_below_clock(const struct csv_column *column, struct csv_cell cell)
+{
+    return column->role == CSV_TIME && column->opening >= CSV_OPENS_LIKE_CLOCK && !has_clock(cell) && is_number(cell) &&
+           !is_missing(cell);
 }
 
 /* When the engine's header outgrows its room, it runs on into the first row, whose end then looks like more names. */
@@ -231,7 +268,8 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
     if (column->words_line)
         csv_table_warn(table, column->words_line, "Column '%s' holds words and is left out",
                        csv_cell_excerpt(column->name).text);
-    if (column->role == CSV_TIME && (column->has_clock || column->may_be_tag) && index != header->time_column)
+    const bool is_a_loss = column->opening >= CSV_OPENS_LIKE_CLOCK || column->may_be_tag;
+    if (column->role == CSV_TIME && index != header->time_column && is_a_loss)
         csv_table_warn(table, table->header_line, "Column '%s' looks like times, and is left out in favour of '%s'",
                        csv_cell_excerpt(column->name).text,
                        csv_cell_excerpt(header->columns[header->time_column].name).text);

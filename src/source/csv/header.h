@@ -11,15 +11,24 @@ enum csv_role {
     CSV_COUNTER, /* numbers the rows */
 };
 
+/* How far a column's first cell looks like a time. Each implies those before it, but for the first. */
+enum csv_opening {
+    CSV_OPENS_OTHERWISE,
+    CSV_OPENS_WITH_DIGIT,
+    CSV_OPENS_LIKE_CLOCK, /* as 1:50 and "10:00 start" do, and no figure */
+    CSV_OPENS_WITH_CLOCK, /* a whole one, with or without a date */
+};
+
+#define CSV_NO_COLUMN SIZE_MAX
+
 struct csv_column {
     struct csv_cell name; /* with a terminator */
     int64_t time_unit;    /* from a time's name or the row of units, or 0 */
     enum csv_role role;
+    enum csv_opening opening;
     bool has_figure;
     bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
     bool may_be_tag;    /* though its name is a time's, as nothing else tells it from the tags */
-    bool has_digits;    /* at the start of its first cell */
-    bool has_clock;     /* it counts as times, and its first cell has hours and minutes */
     int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
     const char *words;
 };
@@ -28,8 +37,9 @@ struct csv_column {
 struct csv_header {
     struct csv_column *columns;
     size_t count;
-    bool ends_with_separator, has_time;
-    size_t time_column; /* it may still have the role of a tag, until the rows have shown more */
+    bool ends_with_separator;
+    size_t time_column;  /* the best with that role, or CSV_NO_COLUMN */
+    size_t rival_column; /* a better one among the tags, whose numbers have yet to rise; or CSV_NO_COLUMN */
     struct text_block *text;
 };
 
@@ -42,6 +52,12 @@ enum csv_step csv_header_take_units(struct csv_header *header, const struct csv_
 
 /* Finds the columns that someone has added, with the help of a row of figures. */
 void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row);
+
+/* For a column that holds no figures: whether the cell shows a row of sums, such as Total below row numbers. */
+bool csv_is_word_below_moments(const struct csv_column *column, struct csv_cell cell);
+
+/* Likewise: whether it shows that the column may be a tag with a slip in its first cell. */
+bool csv_is_number_below_clock(const struct csv_column *column, struct csv_cell cell);
 
 /* Names the series, once the rows are read and the widest of them is known. */
 bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error);

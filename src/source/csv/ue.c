@@ -11,7 +11,7 @@ struct ue_reader {
     struct csv_table *table;
     struct error *error;
     struct csv_header header;
-    struct csv_time_column times;
+    struct csv_time_column times, rival_times;
     struct csv_notation notation;
     int64_t *values; /* of the row at hand */
     size_t number, blanks;
@@ -42,18 +42,16 @@ static enum csv_step check_added_cell(struct ue_reader *reader, const struct csv
 {
     const struct csv_column *column = &reader->header.columns[index];
     const struct csv_cell cell = row->cells[index];
-    const bool lost_digits = column->has_digits && cell.length > 0 && (unsigned char)*cell.text >= 'A';
-    if (!lost_digits && (!column->has_clock || memchr(cell.text, ':', cell.length)))
-        return CSV_GO_ON;
-    struct csv_notation notation = reader->notation;
-    int64_t value;
-    const bool is_number = csv_cell_number(cell, &notation, &value) == CSV_NUMBER;
-    if (is_number ? value == UNAVAILABLE : !lost_digits)
-        return CSV_GO_ON;
-    return csv_refuse(&reader->table->file, row->line, reader->error, "column '%s' holds '%s'%s",
-                      csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text,
-                      is_number ? " below a time; give it only figures or only times"
-                                : "; correct the cell, or delete the row if it is not a moment");
+    const struct csv_file *file = &reader->table->file;
+    if (csv_is_number_below_clock(column, cell))
+        return csv_refuse(file, row->line, reader->error,
+                          "column '%s' holds '%s' below a time; give it only figures or only times",
+                          csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text);
+    if (csv_is_word_below_moments(column, cell))
+        return csv_refuse(file, row->line, reader->error,
+                          "column '%s' holds '%s'; correct the cell, or delete the row if it is not a moment",
+                          csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text);
+    return CSV_GO_ON;
 }
 
 static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row *row, size_t index)
@@ -104,26 +102,28 @@ static enum csv_step take_figures(struct ue_reader *reader, const struct csv_row
     return CSV_GO_ON;
 }
 
-static bool take_time(struct ue_reader *reader, const struct csv_row *row)
+static bool take_time(const struct ue_reader *reader, const struct csv_row *row, size_t index,
+                      struct csv_time_column *times)
 {
-    const struct csv_header *header = &reader->header;
-    if (!header->has_time)
+    if (index == CSV_NO_COLUMN)
         return true;
-    const struct csv_cell cell = header->time_column < row->count ? row->cells[header->time_column] : csv_cell_of("");
-    const struct csv_notation notation = {header->columns[header->time_column].time_unit, reader->notation.point};
-    return csv_times_add(&reader->times, cell, notation, row->line);
+    const struct csv_cell cell = index < row->count ? row->cells[index] : csv_cell_of("");
+    const struct csv_notation notation = {reader->header.columns[index].time_unit, reader->notation.point};
+    return csv_times_add(times, cell, notation, row->line);
 }
 
 /* Among the tags, numbers under a name like Time are times only if they rise in every row, of more than two. */
 static void finish_times(struct ue_reader *reader)
 {
-    if (!reader->header.has_time)
+    struct csv_header *header = &reader->header;
+    const bool rival_wins = reader->table->record_count > 2 && csv_times_rise(&reader->rival_times);
+    if (rival_wins)
+        header->time_column = header->rival_column;
+    if (header->time_column == CSV_NO_COLUMN)
         return;
-    struct csv_column *column = &reader->header.columns[reader->header.time_column];
-    if (column->role == CSV_FIGURES && reader->table->record_count > 2 && csv_times_rise(&reader->times))
-        column->role = CSV_TIME;
-    if (column->role == CSV_TIME)
-        csv_times_finish(&reader->times, column->name, reader->table);
+    struct csv_column *column = &header->columns[header->time_column];
+    column->role = CSV_TIME;
+    csv_times_finish(rival_wins ? &reader->rival_times : &reader->times, column->name, reader->table);
     if (column->may_be_tag && reader->table->times == CSV_ELAPSED)
         csv_table_warn(reader->table, reader->table->header_line,
                        "Column '%s' counts as seconds; if it is a tag, give it two decimals, or else put it first",
@@ -135,7 +135,8 @@ static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *ro
     struct csv_table *table = reader->table;
     const struct csv_record record = {.number = reader->number++, .blanks = reader->blanks};
     const bool kept = csv_table_add_record(table, record) && csv_table_add_bytes(table, reader->values, width) &&
-                      take_time(reader, row);
+                      take_time(reader, row, reader->header.time_column, &reader->times) &&
+                      take_time(reader, row, reader->header.rival_column, &reader->rival_times);
     reader->width = width;
     reader->ends_with_separator = row->filled < row->count;
     reader->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]) &&
@@ -175,6 +176,7 @@ static void forget_rows(struct ue_reader *reader)
     }
     table->record_count = table->packed_size = table->entry_count = table->warning_count = 0;
     csv_times_free(&reader->times);
+    csv_times_free(&reader->rival_times);
 }
 
 static enum csv_step take_first_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
@@ -263,7 +265,7 @@ bool csv_read_ue(struct csv_table *table, struct error *error)
         *error = reader.first_fault;
         done = false;
     }
-    if (done)
+    if (done && table->record_count > 0)
         finish_times(&reader);
     if (done && reader.short_line)
         csv_table_warn(table, reader.short_line, "The last row was cut off and is skipped");
@@ -272,6 +274,7 @@ bool csv_read_ue(struct csv_table *table, struct error *error)
     done = done && csv_header_finish(&reader.header, table, reader.width, error);
     csv_header_free(&reader.header);
     csv_times_free(&reader.times);
+    csv_times_free(&reader.rival_times);
     mem_free(reader.values);
     return done;
 }

@@ -367,6 +367,15 @@ test_times_that_cannot_be_used_leave_the_spacing_to_the_interval() {
     expect_match "$(stamps_of 8:00:00 '13:00:05 PM' 14:00:00)" "'When' is not times of one known form.*a.csv:3"
 }
 
+test_warnings_after_the_fourth_are_counted() {
+    ending A,B,C,D {x,y,z},a,b,c >a.csv
+    expect_status 0 llmtop csv a.csv -o -
+    expect_equal "$(wc -l <err)" 4
+    ending A,B,C,D,E,F {x,y,z},a,b,c,d,e >a.csv
+    expect_status 0 llmtop csv a.csv -o -
+    expect_said "There are 2 more warnings about a.csv"
+}
+
 test_a_cut_off_last_row_is_skipped_with_a_warning() {
     local cut
     for cut in 2 4 6 30; do

@@ -134,8 +134,13 @@ void csv_book_warn(const struct csv_book *book, struct snapshot *snapshot)
     for (const struct csv_page *page = book->pages; page < book->pages + book->page_count; page++) {
         const struct csv_table *table = page->table;
         const char *name = csv_file_name_of(table->file.name).base;
-        for (size_t i = 0; i < table->warning_count; i++)
+        for (size_t i = 0; i < table->warning_count && i < CSV_MAX_WARNINGS; i++)
             snapshot_warn(snapshot, "%s", table->warnings[i].text);
+        if (table->warning_count > CSV_MAX_WARNINGS) {
+            const size_t more = table->warning_count - CSV_MAX_WARNINGS;
+            snapshot_warn(snapshot, "There %s %zu more %s about %s", more == 1 ? "is" : "are", more,
+                          more == 1 ? "warning" : "warnings", name);
+        }
         const size_t end = end_of(page), written = end + table->last_blanks;
         if (end > book->end_moment)
             snapshot_warn(snapshot, "Rows after the first %zu are left out of %s; open that file to see all %zu",

@@ -224,8 +224,9 @@ void csv_table_warn(struct csv_table *table, int64_t line, const char *format, .
     va_end(values);
     /* The cause comes first, as a console has one line for it. */
     if (table->warning_count < CSV_MAX_WARNINGS)
-        error_set(&table->warnings[table->warning_count++], "%s (%s:%lld)", text.text,
+        error_set(&table->warnings[table->warning_count], "%s (%s:%lld)", text.text,
                   csv_file_name_of(table->file.name).base, (long long)line);
+    table->warning_count++;
 }
 
 bool csv_table_name(const struct csv_table *table, int64_t line, enum group_id group, struct csv_cell cell,

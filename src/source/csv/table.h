@@ -47,7 +47,7 @@ struct csv_table {
     bool lacks_peaks; /* of a heap tag */
 
     struct error warnings[CSV_MAX_WARNINGS];
-    size_t warning_count;
+    size_t warning_count; /* with those that found no room */
 };
 
 /* Finds the header, and from it the format and the group. Takes the descriptor, also on failure. */

@@ -11,9 +11,9 @@ struct csv_time_column {
         int64_t *times; /* of the rows before the fault */
         size_t count, capacity;
         enum csv_times kind;
-        bool may_be_days;    /* it holds plain numbers, with no unit */
-        char point;          /* the decimal mark of those numbers, or 0 */
-        char assumed_point;  /* the mark of a 1.250 that came before that was known, or 0 */
+        bool may_be_days;   /* it holds plain numbers, with no unit */
+        char point;         /* the decimal mark of those numbers, or 0 */
+        char assumed_point; /* the mark of a 1.250 that came before that was known, or 0 */
         int64_t assumed_line;
         int64_t clock, days; /* the latest time of day, and the midnights that it has passed */
         int64_t shortest_step, longest_step;

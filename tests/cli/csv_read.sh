@@ -129,6 +129,8 @@ test_rows_are_spaced_by_the_interval_or_a_time_column() {
     expect_equal "$(times_of timed.csv)" "00:00:00.000 00:00:01.500 00:00:30.000"
     clean | paste -d, <(printf '%s\n' 'Time (min)' 0 0.5 2) - >timed.csv
     expect_equal "$(times_of timed.csv)" "00:00:00.000 00:00:30.000 00:02:00.000"
+    clean | paste -d, <(printf '%s\n' 'Time (h)' 60000.25 60000.50 60001) - >timed.csv
+    expect_equal "$(times_of timed.csv)" "00:00:00.000 00:15:00.000 00:45:00.000"
 }
 
 # timed NAME CELL CELL CELL: the clean file, with that column among its tags.

@@ -38,6 +38,9 @@ static inline unsigned csv_digit(char c)
     return (unsigned)(unsigned char)c - '0';
 }
 
+/* With a larger unit, seven digits and two decimals could overflow. */
+enum { CSV_MAX_PLAIN_UNIT = 1 << 30 };
+
 /* The same for the usual cell, 12 or 12.34, without the general case's cost. False for any other. */
 static inline bool csv_cell_plain_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
 {

@@ -117,8 +117,8 @@ const struct command commands[] = {
      .keys = {{'S', ".", "Record the stacks of the row's tag, or stop"}},
      .help = "Record the stack of each new block",
      .details = "It covers TAG and the tags under it, or with * all tags; a dot is the cursor's tag. Functions are then "
-                "exact, and older blocks stand in rows marked (earlier). It slows allocation down, and outlasts the "
-                "console. Alone, it tells what is being recorded."},
+                "exact, and the tag's other blocks stand in rows marked (no stack). It slows allocation down, and "
+                "outlasts the console. Alone, it tells what is being recorded."},
     {.name = "calls", .arguments = "[NAME]", .run = act_calls, .offer = offer_subjects, .needs = NEEDS_GROUPS,
      .keys = {{'C', "", "Show the row's call tree"}},
      .help = "The call tree of a tag, library or function",

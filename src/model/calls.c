@@ -37,7 +37,7 @@ static bool takes_function(const char *part, const struct share *share)
 {
     const size_t length = strlen(part);
     return takes(part, share->function) ||
-           (strncmp(part, share->function, length) == 0 && strcmp(share->function + length, ORIGIN_EARLIER) == 0);
+           (strncmp(part, share->function, length) == 0 && strcmp(share->function + length, ORIGIN_STACKLESS) == 0);
 }
 
 bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct share *share)
@@ -116,7 +116,7 @@ static void add_stack(struct descent descent, struct source *source, const struc
         frames[depth++] = (struct frame){.function = share->function, .module = share->module};
     else if (cut)
         frames[depth++] = (struct frame){.function = "(stack cut short)", .module = ""};
-    frames[first].function = share->function; /* which tells whether the blocks are (earlier) */
+    frames[first].function = share->function; /* which tells whether the blocks are (no stack) */
     for (size_t i = first; i < depth; i++)
         if (!descend(&descent, &frames[i], share))
             break;

@@ -22,7 +22,7 @@ enum { LEAST_SIZE = 8 << 10 };
 
 #define STILL_TIME (60 * SECOND)
 
-/* A key is a letter for the group and then a row's name. A tag's name and one separator stand for all its (earlier)
+/* A key is a letter for the group and then a row's name. A tag's name and one separator stand for all its (no stack)
  * rows together. */
 enum { KEY_SIZE = ORIGIN_NAME_SIZE + 2 };
 
@@ -30,14 +30,14 @@ struct suspect {
     const char *key; /* the index's copy */
     int64_t changed;
     bool estimate;
-    bool split; /* a function whose tag has (earlier) rows, so that this is only a part of it */
+    bool split; /* a function whose tag has (no stack) rows, so that this is only a part of it */
     struct floor floor;
 };
 
 /* What one moment says of one row. */
 struct verdict {
-    double bytes, doubt; /* of an (earlier) row: with the function's other row */
-    double earlier;      /* the sum of a tag's (earlier) rows */
+    double bytes, doubt; /* of a (no stack) row: with the function's other row */
+    double stackless;    /* the sum of a tag's (no stack) rows */
     size_t twin;         /* that other row, or 0 */
     double rate;         /* in bytes a second; 0 unless it keeps rising */
     double explained;    /* the rates of the rows under it that are named */
@@ -168,20 +168,20 @@ static double doubt_of(const struct row *row)
 }
 
 /* When `stacks` splits a function in two, its past goes on as that of both rows together. */
-static void inherit(struct inquiry *inquiry, const char *earlier, const char *twin)
+static void inherit(struct inquiry *inquiry, const char *stackless, const char *twin)
 {
     struct suspect *whole = find_suspect(inquiry, twin, "", false);
     if (!whole || whole->split)
         return;
     const struct suspect past = *whole;
     *whole = (struct suspect){.key = past.key, .split = true};
-    struct suspect *pair = find_suspect(inquiry, earlier, "", true);
+    struct suspect *pair = find_suspect(inquiry, stackless, "", true);
     if (pair)
         take_past(pair, &past);
 }
 
-/* After `stacks`, churn moves a function's bytes from its (earlier) row to its other one. So the first is judged
- * together with the second, and the second against all that the tag's (earlier) rows have lost. */
+/* After `stacks`, churn moves a function's bytes from its (no stack) row to its other one. So the first is judged
+ * together with the second, and the second against all that the tag's (no stack) rows have lost. */
 static void weigh(struct inquiry *inquiry)
 {
     const struct group *group = inquiry->group;
@@ -195,14 +195,14 @@ static void weigh(struct inquiry *inquiry)
         struct verdict *verdict = &inquiry->verdicts[i];
         verdict->bytes = (double)row->bytes;
         verdict->doubt = doubt_of(row);
-        if (row->bytes == UNAVAILABLE || tag_above(inquiry, i) == NO_PARENT || !origin_is_earlier(row->name))
+        if (row->bytes == UNAVAILABLE || tag_above(inquiry, i) == NO_PARENT || !origin_is_stackless(row->name))
             continue;
         char twin[ORIGIN_NAME_SIZE];
-        snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(ORIGIN_EARLIER)), row->name);
+        snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(ORIGIN_STACKLESS)), row->name);
         inherit(inquiry, row->name, twin);
         if (name_map_get(&functions, twin, &verdict->twin))
             verdict->bytes += (double)figure_max(group->rows[verdict->twin].bytes, 0);
-        inquiry->verdicts[tag_above(inquiry, i)].earlier += (double)row->bytes;
+        inquiry->verdicts[tag_above(inquiry, i)].stackless += (double)row->bytes;
     }
     name_map_free(&functions);
 }
@@ -210,10 +210,10 @@ static void weigh(struct inquiry *inquiry)
 static bool is_handed_over(struct inquiry *inquiry, size_t i, const struct growth *growth)
 {
     const uint32_t tag = tag_above(inquiry, i);
-    if (tag == NO_PARENT || origin_is_earlier(inquiry->group->rows[i].name))
+    if (tag == NO_PARENT || origin_is_stackless(inquiry->group->rows[i].name))
         return false;
-    const struct suspect *earlier = find_suspect(inquiry, inquiry->group->rows[tag].name, ORIGIN_SEPARATOR, false);
-    return earlier && floor_fall(&earlier->floor, growth->scale) > growth->recent / 2;
+    const struct suspect *stackless = find_suspect(inquiry, inquiry->group->rows[tag].name, ORIGIN_SEPARATOR, false);
+    return stackless && floor_fall(&stackless->floor, growth->scale) > growth->recent / 2;
 }
 
 static bool is_named(const struct row *row, const char *name)
@@ -249,7 +249,7 @@ static inline struct suspect *follow_row(struct inquiry *inquiry, size_t i, doub
     struct suspect *suspect = is_judged(inquiry, row) ? suspect_of_row(inquiry, i, bytes >= LEAST_SIZE) : NULL;
     if (!suspect)
         return NULL;
-    if (suspect->estimate != row->estimate && !origin_is_earlier(row->name))
+    if (suspect->estimate != row->estimate && !origin_is_stackless(row->name))
         *suspect = (struct suspect){.key = suspect->key, .estimate = row->estimate};
     suspect->split = false;
     follow(inquiry, suspect, bytes, doubt);
@@ -262,15 +262,15 @@ static void judge(struct inquiry *inquiry, size_t i)
     struct verdict *verdict = &inquiry->verdicts[i];
     const bool has_code = inquiry->has_code && !origin_is_code(row->name);
     struct suspect *suspect =
-        has_code ? find_suspect(inquiry, row->name, ORIGIN_SEPARATOR, verdict->earlier > 0) : NULL;
+        has_code ? find_suspect(inquiry, row->name, ORIGIN_SEPARATOR, verdict->stackless > 0) : NULL;
     if (suspect)
-        follow(inquiry, suspect, verdict->earlier, 0);
+        follow(inquiry, suspect, verdict->stackless, 0);
 
     suspect = follow_row(inquiry, i, verdict->bytes, verdict->doubt);
     if (!suspect)
         return;
     const uint32_t tag = tag_above(inquiry, i);
-    suspect->split = tag != NO_PARENT && inquiry->verdicts[tag].earlier > 0;
+    suspect->split = tag != NO_PARENT && inquiry->verdicts[tag].stackless > 0;
 
     struct growth growth;
     const bool exact = inquiry->id == GROUP_DEFAULT && row->kind == ROW_TAG;
@@ -281,7 +281,7 @@ static void judge(struct inquiry *inquiry, size_t i)
     }
 }
 
-/* A function is named once: by its exact row if that grows, or takes the new blocks; else by its (earlier) row. */
+/* A function is named once: by its exact row if that grows, or takes the new blocks; else by its (no stack) row. */
 static void choose_twins(const struct inquiry *inquiry, bool recording)
 {
     for (struct verdict *pair = inquiry->verdicts; pair < inquiry->verdicts + inquiry->group->count; pair++) {

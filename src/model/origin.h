@@ -10,14 +10,14 @@
 #define ORIGIN_SEPARATOR "\x1f"
 
 /* Ends the name of a function's blocks that have no recorded stack, as in the set Functions. */
-#define ORIGIN_EARLIER " (earlier)"
+#define ORIGIN_STACKLESS " (no stack)"
 
 enum { ORIGIN_PART_SIZE = 1100, ORIGIN_NAME_SIZE = 3 * ORIGIN_PART_SIZE };
 
 /* A row's name, taken apart. What the name lacks is "". */
 struct origin {
     char tag[ORIGIN_PART_SIZE], module[ORIGIN_PART_SIZE], function[ORIGIN_PART_SIZE];
-    bool earlier;
+    bool stackless;
 };
 
 /* Adds the rows of the snapshot's shares to Default, Summary and Platform. Fails only when out of memory. */
@@ -25,7 +25,7 @@ bool origin_graft(struct snapshot *snapshot);
 
 /* Whether the row is a library or a function. */
 bool origin_is_code(const char *name);
-bool origin_is_earlier(const char *name);
+bool origin_is_stackless(const char *name);
 
 /* `function` is NULL for a library. */
 void origin_join(char name[ORIGIN_NAME_SIZE], const char *tag, const char *module, const char *function);

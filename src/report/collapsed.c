@@ -50,8 +50,8 @@ static void write_path(struct buffer *path, struct source *source, const char *t
     size_t depth = source_stack(source, share->stack, frames, COUNT_OF(frames), &cut);
     if (depth == 0)
         add_whole_frame(path, share->function);
-    else if (share->earlier)
-        add_whole_frame(path, "(earlier)");
+    else if (share->stackless)
+        add_whole_frame(path, "(no stack)");
     if (cut)
         add_whole_frame(path, "(stack cut short)");
     while (depth-- > 0 && !frames[depth].wrapper)

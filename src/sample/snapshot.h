@@ -82,7 +82,7 @@ struct share {
     uint32_t row; /* as in a charge */
     bool mapping;
     bool estimate;
-    bool earlier;                  /* stacks are or were recorded for this tag, and these blocks have none */
+    bool stackless;                /* stacks are or were recorded for this tag, and these blocks have none */
     const char *module, *function; /* as in their sets */
     uint32_t stack;                /* for source_stack; 0 if only the function is known */
     int64_t bytes, blocks, reserved;

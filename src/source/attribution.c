@@ -8,10 +8,10 @@
 #include <string.h>
 
 /* A function may have a row of each kind. */
-enum row_of { ROW_OF_HEAP, ROW_OF_EARLIER, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
+enum row_of { ROW_OF_HEAP, ROW_OF_STACKLESS, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
 
 static const char *const suffixes[ROWS_PER_FUNCTION] = {[ROW_OF_HEAP] = "",
-                                                        [ROW_OF_EARLIER] = " (earlier)",
+                                                        [ROW_OF_STACKLESS] = " (no stack)",
                                                         [ROW_OF_UNSAMPLED] = " (callers unknown)",
                                                         [ROW_OF_MAPPINGS] = ""};
 
@@ -41,7 +41,7 @@ static void add_share(struct snapshot *snapshot, const struct portion *portion, 
     snapshot_add_share(snapshot, &(struct share){.row = portion->row,
                                                  .mapping = portion->pool->charge->kind == CHARGE_MAPPING,
                                                  .estimate = portion->estimate,
-                                                 .earlier = portion->pool->earlier,
+                                                 .stackless = portion->pool->stackless,
                                                  .module = module,
                                                  .function = function,
                                                  .stack = portion->stack,
@@ -55,8 +55,8 @@ static enum row_of kind_of_row(const struct names *names, const struct portion *
 {
     if (portion->pool->charge->kind == CHARGE_MAPPING)
         return ROW_OF_MAPPINGS;
-    if (portion->pool->earlier)
-        return ROW_OF_EARLIER;
+    if (portion->pool->stackless)
+        return ROW_OF_STACKLESS;
     return portion->stack == 0 && names->functions[portion->function].role >= ROLE_ALLOCATOR ? ROW_OF_UNSAMPLED
                                                                                              : ROW_OF_HEAP;
 }
@@ -69,7 +69,7 @@ static void sum_portions(struct attribution *attribution, struct snapshot *snaps
         const struct portion *portion = &attribution->portions.items[i];
         const struct pool *pool = portion->pool;
         const bool holds = portion->amount.bytes != 0 || portion->amount.blocks != 0;
-        if (!holds && pool->earlier)
+        if (!holds && pool->stackless)
             continue;
         const enum row_of kind = kind_of_row(names, portion);
         struct function_row *row = &attribution->rows[(size_t)portion->function * ROWS_PER_FUNCTION + kind];

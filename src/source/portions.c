@@ -235,7 +235,7 @@ bool portions_divide(struct portions *portions, struct snapshot *snapshot, struc
             end++;
         struct pool *pool = &portions->pools[portions->pool_count++];
         *pool = (struct pool){.charge = order[first],
-                              .earlier = !stands_alone(order[first]) && portions->has_stacks[order[first]->row]};
+                              .stackless = !stands_alone(order[first]) && portions->has_stacks[order[first]->row]};
         divide_pool(portions, names, pool, order + first, end - first);
     }
     return true;

@@ -12,7 +12,7 @@ struct amount {
 /* Memory whose total is known: a charge with a stack, or all that one tag, site and thread hold without any. */
 struct pool {
     struct charge *charge; /* any further charges of the pool have been added to this one */
-    bool earlier;
+    bool stackless;
     double sampled, sample_variance; /* what the live samples come to, in bytes and bytes squared */
 };
 

@@ -23,7 +23,7 @@ test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
     see 'stacks:Untagged'
     local deadline=$((SECONDS + 60))
     see '^ +cache_put +[12][0-9]\.'
-    wait_until lacks 'cache_put \(earlier\)'
+    wait_until lacks 'cache_put \(no stack\)'
     press m
     enter ':sort blk'
     wait_until audit_log_leads

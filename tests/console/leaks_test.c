@@ -133,21 +133,21 @@ static void hand_over(double time)
     const double earlier = 20 * MIB * exp(-fmax(time - MINUTE, 0) / 600);
     if (time >= MINUTE)
         add_function("cache", 20 * MIB - earlier, 0);
-    add_function(time < MINUTE ? "cache" : "cache (earlier)", earlier, earlier / 20);
+    add_function(time < MINUTE ? "cache" : "cache (no stack)", earlier, earlier / 20);
 }
 
 /* The same, where no sample has told whose the earlier blocks are. */
 static void blind_hand_over(double time)
 {
     add_function("cache", 20 * MIB * (1 - exp(-time / 600)), 0);
-    add_function("xmalloc (earlier)", 20 * MIB * exp(-time / 600), 0);
+    add_function("xmalloc (no stack)", 20 * MIB * exp(-time / 600), 0);
 }
 
 /* And back, after `stacks off`. */
 static void hand_back(double time)
 {
     add_function("cache", 20 * MIB * exp(-time / 600), 0);
-    add_function("cache (earlier)", 20 * MIB * (1 - exp(-time / 600)), 0);
+    add_function("cache (no stack)", 20 * MIB * (1 - exp(-time / 600)), 0);
 }
 
 static series *const innocent[] = {fast_churn,      slow_churn, sawtooth,        single_step, quick_fill,
@@ -167,8 +167,8 @@ static void leak_beside_a_cache(double time)
     static double state;
     const double earlier = 20 * MIB * exp(-time / 0.5);
     add_function("cache", 20 * MIB - earlier + wander(&state, 100 * KIB, 1), 0);
-    add_function("cache (earlier)", earlier, earlier / 20);
-    add_function("audit_log (earlier)", 50 * KIB, 20 * KIB);
+    add_function("cache (no stack)", earlier, earlier / 20);
+    add_function("audit_log (no stack)", 50 * KIB, 20 * KIB);
     add_function("audit_log", 9600 * time, 0);
 }
 
@@ -176,7 +176,7 @@ static void leak_beside_a_cache(double time)
 static void leak_before_stacks(double time)
 {
     moment.stacks_tag = time < MINUTE ? "" : "Untagged";
-    add_function(time < MINUTE ? "audit_log" : "audit_log (earlier)", 9600 * fmin(time, MINUTE), KIB);
+    add_function(time < MINUTE ? "audit_log" : "audit_log (no stack)", 9600 * fmin(time, MINUTE), KIB);
     if (time >= MINUTE)
         add_function("audit_log", 9600 * (time - MINUTE), 0);
 }

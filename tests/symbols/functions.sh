@@ -31,7 +31,7 @@ test_recorded_stacks_make_functions_exact() {
     expect_functions_add_up
 }
 
-test_blocks_from_before_the_stacks_stand_apart() {
+test_blocks_from_before_and_after_the_stacks_stand_apart() {
     start_shop
     tell_each medium small direct
     llmtop exec "$probe" 'stacks Untagged' >/dev/null
@@ -40,10 +40,13 @@ test_blocks_from_before_the_stacks_stand_apart() {
         [ $state = on ] || llmtop exec "$probe" 'stacks off' >/dev/null
         look "$probe"
         expect_exact .sets.Functions keep_medium 6000000
-        expect_estimate .sets.Functions 'keep_medium (earlier)' 6000000
-        expect_exact .sets.Functions 'keep_direct (earlier)' 500000
+        expect_estimate .sets.Functions 'keep_medium (no stack)' 6000000
+        expect_exact .sets.Functions 'keep_direct (no stack)' 500000
         expect_functions_add_up
     done
+    tell_each direct
+    look "$probe"
+    expect_exact .sets.Functions 'keep_direct (no stack)' 1000000
 }
 
 test_alloc_fn_looks_through_another_wrapper() {

@@ -73,6 +73,15 @@ static bool require_group(const struct named_moment *moment, size_t group, struc
                          : "choose another with --group");
 }
 
+static bool require_two_moments(const struct named_moment *a, const struct named_moment *b, struct error *error)
+{
+    return !b->joins_previous || a->survey.last.time != b->survey.last.time ||
+           error_set(error,
+                     "%.180s and %.180s are files of one capture; name another capture, or two moments, as in "
+                     "'FILE@start @end'",
+                     a->target, b->target);
+}
+
 static bool resident_figures_lag(const struct snapshot *a, const struct snapshot *b)
 {
     const bool measured_once = a->measured != UNAVAILABLE && a->measured == b->measured && a->time != b->time;
@@ -93,6 +102,8 @@ static bool compare(const struct named_moment *a, const struct named_moment *b, 
         survey_tell_warnings(&a->survey);
         if (strcmp(a->target, b->target) != 0 || a->survey.last.warning_count == 0)
             survey_tell_warnings(&b->survey);
+        if (a->survey.last.times_assumed || b->survey.last.times_assumed)
+            message(TIMES_ASSUMED_NOTICE);
         if (group <= GROUP_PLATFORM && resident_figures_lag(&a->survey.last, &b->survey.last))
             message("resident memory was not measured at both moments, so go by the heap's tags");
         printf("A: %s\nB: %s\n", a->title.text, b->title.text);
@@ -109,7 +120,7 @@ static int diff(const struct arguments *arguments, struct error *error)
     const bool done = choose_group(arguments->group, &group, error) &&
                       moment_read(&a, arguments->operands[0], NULL, arguments, error) &&
                       moment_read(&b, arguments->operands[1], a.target, arguments, error) &&
-                      compare(&a, &b, group, arguments, error);
+                      require_two_moments(&a, &b, error) && compare(&a, &b, group, arguments, error);
     survey_free(&a.survey);
     survey_free(&b.survey);
     return status_of(done);

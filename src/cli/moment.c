@@ -1,6 +1,7 @@
 #include "cli/moment.h"
 
 #include "base/clock.h"
+#include "base/same_file.h"
 #include "base/text_mend.h"
 #include "cli/message.h"
 #include "console/format.h"
@@ -159,6 +160,12 @@ static bool read_source(struct named_moment *moment, struct source *source, cons
     return true;
 }
 
+static bool are_different_files(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && !same_file(&a, &b);
+}
+
 bool moment_read(struct named_moment *moment, const char *word, const char *previous, const struct arguments *arguments,
                  struct error *error)
 {
@@ -170,6 +177,8 @@ bool moment_read(struct named_moment *moment, const char *word, const char *prev
         snprintf(moment->target, sizeof moment->target, "%s", previous);
     struct source *source = arguments_open(arguments, moment->target, error);
     const bool done = source && source_has_memory(source, error) && read_source(moment, source, when, error);
+    moment->joins_previous =
+        done && previous && source_covers(source, previous) && are_different_files(moment->target, previous);
     source_close(source);
     return done;
 }

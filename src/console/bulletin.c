@@ -87,4 +87,6 @@ void bulletin_gather(const struct console *console, struct bulletin *bulletin)
     }
     for (size_t i = 0; i < console->watch.latest.warning_count; i++)
         warn(bulletin, console->watch.latest.warnings[i]);
+    if (console->watch.latest.times_assumed)
+        warn(bulletin, TIMES_ASSUMED_NOTICE);
 }

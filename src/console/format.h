@@ -11,6 +11,9 @@ struct figure_text {
 /* UNIT_AUTO chooses for each figure, and appends the unit's letter: 300B, 9.38K, 142M. */
 enum unit { UNIT_MIB, UNIT_KIB, UNIT_BYTES, UNIT_AUTO, UNIT_COUNT };
 
+/* For a snapshot with `times_assumed`. It fits one row of a usual window. */
+#define TIMES_ASSUMED_NOTICE "CSV rows with no times are taken to be 5 s apart; --interval changes that"
+
 extern const char *const unit_names[UNIT_COUNT];
 
 struct figure_text format_size(int64_t bytes, enum unit unit);        /* 142.30, <0.01 */

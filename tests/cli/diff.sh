@@ -91,4 +91,28 @@ test_any_group_can_be_compared_if_both_have_it() {
     expect_status 2 llmtop diff a.llm b.llm --group nonsense
 }
 
+test_assumed_times_are_told_once() {
+    printf 'Total,Audio,\n9.00,1.00,\n12.00,4.00,\n' | tee a.csv >b.csv
+    printf 'Time,Total,Audio,\n0,9.00,1.00,\n2,12.00,4.00,\n' >timed.csv
+    expect_status 0 llmtop diff a.csv@start b.csv
+    expect_equal "$(grep -c '5 s apart.*--interval' err)" 1
+    expect_status 0 llmtop diff a.csv timed.csv
+    expect_said '5 s apart'
+    expect_status 0 llmtop diff a.csv@start b.csv --interval 5
+    expect_equal "$(cat err)" ""
+    expect_status 0 llmtop diff timed.csv@start @end
+    expect_equal "$(cat err)" ""
+}
+
+test_two_files_of_one_capture_are_not_compared() {
+    printf 'Total,Audio,\n9.00,1.00,\n12.00,4.00,\n' >LLM_Pid7.csv
+    printf 'Total,FMalloc,\n10.00,2.00,\n13.00,5.00,\n' >LLMPlatform_Pid7.csv
+    expect_status 2 llmtop diff LLM_Pid7.csv LLMPlatform_Pid7.csv
+    expect_said 'LLM_Pid7.csv and LLMPlatform_Pid7.csv are files of one capture'
+    expect_equal "$(cat out)" ""
+    expect_status 0 llmtop diff LLM_Pid7.csv@start LLMPlatform_Pid7.csv
+    expect_equal "$(changes)" "+3.00 Audio; "
+    expect_status 0 llmtop diff LLM_Pid7.csv ./LLM_Pid7.csv
+}
+
 run_tests

@@ -60,6 +60,15 @@ test_a_csv_capture_goes_back_with_the_peaks_of_the_time() {
     expect_equal "$(audio_after LLM_Pid7.csv 'seek end-10s')" "2998.00 2998.00"
 }
 
+test_the_console_tells_when_it_assumes_the_times() {
+    printf 'Total,Audio,\n9.00,1.00,\n12.00,4.00,\n' >a.csv
+    expect_no_match "$(llmtop exec --interval 5 a.csv 'stat llm')" 'apart'
+    expect_no_match "$(llmtop dump --json a.csv)" 'apart'
+    open_shell
+    enter 'llmtop a.csv'
+    see '^! .*5 s apart.*--interval'
+}
+
 test_the_engines_capture_begins_with_its_published_totals() {
     local capture=("$SOURCE_DIR"/../shared/csv/LLM_*.csv)
     [ -e "${capture[0]}" ] || skip "the engine's capture is not here"

@@ -35,12 +35,27 @@ die() {
     exit 2
 }
 
+# copy_and_count TITLE BEGAN: copies its input. On a terminal it rewrites the step's line every second meanwhile.
+copy_and_count() {
+    local text status=0
+    while [ $status != 1 ]; do
+        IFS= read -r -d '' -t 1 text && status=0 || status=$?
+        printf %s "$text"
+        [[ $status -le 128 || ! -t 2 ]] || printf '\r%s ... %d s' "$1" $((SECONDS - $2)) >&2
+    done
+}
+
 # step TITLE COMMAND...: shows the title and the time taken. If the command fails, shows its output and exits.
 step() {
-    local title=$1 began=$SECONDS output
+    local title=$1 began=$SECONDS output status=0
     shift
     printf '%s ... ' "$title" >&2
-    if ! output=$("$@" 2>&1 </dev/null); then
+    output=$(
+        "$@" 2>&1 </dev/null | copy_and_count "$title" "$began"
+        exit "${PIPESTATUS[0]}"
+    ) || status=$?
+    [ ! -t 2 ] || printf '\r%s ... ' "$title" >&2
+    if [ $status != 0 ]; then
         printf 'failed\n%s\n' "$output" >&2
         die "'$*' failed; its output is above"
     fi

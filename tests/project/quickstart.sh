@@ -56,6 +56,16 @@ test_a_failed_step_shows_its_output() {
     expect_match "$(cat err)" '^E: no space left$'
 }
 
+test_a_step_counts_its_seconds_on_a_terminal_only() {
+    need script
+    # shellcheck disable=SC2016 # for the inner shell
+    local steps='source "$SOURCE_DIR/contrib/setup.sh"; step Waiting sleep 3'
+    SHELL=$BASH script -qec "$steps" /dev/null </dev/null | tr '\r' '\n' >shown
+    expect_between "$(grep -Ec '^Waiting \.\.\. [0-9]+ s$' shown)" 2 60 "updates"
+    expect_status 0 bash -c "$steps"
+    expect_match "$(cat err)" '^Waiting \.\.\. [0-9]+ s$'
+}
+
 test_another_system_is_told_what_it_needs() {
     expect_status 0 install_with_stand_ins libcsv-dev
     expect_match "$(cat err)" 'not Debian.*libcsv-dev'
@@ -75,7 +85,18 @@ test_cases_are_counted_rather_than_files() {
     fake_log shell PASS '3 passed, 0 failed, 2 skipped'
     fake_log idle SKIP '0 passed, 0 failed, 4 skipped'
     expect_status 0 "$SOURCE_DIR/contrib/count-tests" .
-    expect_equal "$(cat out)" '10 passed, 0 failed, 6 skipped'
+    expect_equal "$(tail -n 1 out)" '10 passed, 0 failed, 6 skipped'
+}
+
+test_each_reason_for_skipping_is_shown_once_with_its_count() {
+    fake_log one PASS $'    noise\npass test_a\n    no tmux\nskip test_b\n    not root\nskip test_c\n1 passed, 0 failed, 2 skipped'
+    fake_log two SKIP $'    noise\n    no tmux\nskip test_d\n0 passed, 0 failed, 1 skipped'
+    fake_log whole SKIP ''
+    expect_status 0 "$SOURCE_DIR/contrib/count-tests" .
+    expect_equal "$(cat out)" '2 skipped: no tmux
+1 skipped: not root
+1 skipped: see ./whole.log
+1 passed, 0 failed, 4 skipped'
 }
 
 test_failures_and_crashes_are_counted_and_shown() {

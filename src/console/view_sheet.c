@@ -18,7 +18,7 @@ static void draw_heading(const struct console *console, const struct section *se
     pen.x++;
     if (sheet) {
         struct error basis;
-        error_set(&basis, " %s", sheet_basis_text(&sheet->basis).text);
+        error_set(&basis, " %s", sheet_heading_basis(sheet).text);
         if (basis.text[1])
             pen_right(&pen, STYLE_FAINT, basis.text);
         if (*sheet->description)
@@ -106,7 +106,7 @@ int view_sheet_width(const struct line *line, bool pinned, int usual)
     if (line->kind == LINE_GRAPH && !pinned)
         return usual;
     const int heading = sheet ? measure_text(sheet->title) + measure_text(sheet->description) +
-                                    measure_text(sheet_basis_text(&sheet->basis).text)
+                                    measure_text(sheet_heading_basis(sheet).text)
                               : measure_text(line->section->card->command);
     return clamp(sheet_layout_width(&line->section->layout), clamp(usual, heading + 4 * COLUMN_GAP, INT16_MAX),
                  INT16_MAX);

@@ -104,6 +104,13 @@ struct basis_text sheet_basis_text(const struct sheet_basis *basis)
     return out;
 }
 
+struct basis_text sheet_heading_basis(const struct sheet *sheet)
+{
+    if (strcmp(sheet->name, "hitch") == 0 || strcmp(sheet->name, "frame") == 0)
+        return (struct basis_text){"per thread"};
+    return sheet_basis_text(&sheet->basis);
+}
+
 bool sheet_row_has_basis(const struct sheet_row *row)
 {
     const struct sheet_basis *own = &row->basis, *usual = &row->sheet->basis;

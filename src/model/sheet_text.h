@@ -21,6 +21,9 @@ struct basis_text {
 
 struct basis_text sheet_basis_text(const struct sheet_basis *basis);
 
+/* The same for a sheet's heading. That of one frame has the frame's length already, so it leaves the window out. */
+struct basis_text sheet_heading_basis(const struct sheet *sheet);
+
 /* Whether the row's basis is another than its sheet's. */
 bool sheet_row_has_basis(const struct sheet_row *row);
 

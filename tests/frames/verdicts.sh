@@ -142,6 +142,7 @@ test_a_low_frame_rate_is_told_from_a_peak() {
 test_hitches_come_newest_first_and_the_worst_can_be_asked_for() {
     for time in 61 300 60 100; do calm 1 && work Game Tick $time && say 'Game frame'; done | act
     expect_equal "$(show 'stat dumphitches' | grep -Eo '^Hitch in frame [0-9]+ [0-9]+' | cut -d ' ' -f 4- | xargs)" '8 100 4 300 2 61'
+    expect_match "$(show 'stat dumphitches worst')" '^Hitch in frame 4 300 ms .* per thread$'
     expect_equal "$(show 'stat dumphitches worst' | grep -Eo '^Hitch in frame [0-9]+')" 'Hitch in frame 4'
 }
 

@@ -115,7 +115,7 @@ json_t *html_sheet(const struct html_capture *capture, const struct sheet *sheet
     const size_t left_out = sheet->row_count - json_array_size(rows);
     return json_pack("{so so so so so so so sb so so sI}", "name", html_text(sheet->name), "subject",
                      html_text(sheet->subject), "title", html_text(sheet->title), "description",
-                     html_text(sheet->description), "basis", html_text(sheet_basis_text(&sheet->basis).text), "lead",
+                     html_text(sheet->description), "basis", html_text(sheet_heading_basis(sheet).text), "lead",
                      describe_lead(sheet->lead), "rowTitle", html_text(sheet->row_title), "fixed",
                      sheet->order == SHEET_FIXED, "columns", describe_columns(sheet, sorted), "rows", rows, "leftOut",
                      (json_int_t)left_out);

@@ -169,6 +169,11 @@ test_a_kill_is_told_with_the_largest_tags() {
     expect_equal "$(figure "$(cat pid)" .state)" dead
 }
 
+test_a_kill_is_told_without_rounding_a_tag_to_zero() {
+    expect_status 137 run actor 'hold Tiny 7' 'raise 9'
+    expect_match "$(cat err)" '^ +<0\.01 MiB  Tiny$'
+}
+
 # Any reader would measure the process itself, so there is no watching for the moment. A busy machine needs more tries.
 killed_and_measured() {
     run timeout --foreground -s KILL 0.5 actor 'hold Audio 33554432' 'announce pid' 'await never' 2>err

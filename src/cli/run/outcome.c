@@ -2,6 +2,7 @@
 #include "cli/message.h"
 #include "cli/run/run.h"
 #include "cli/subcommand.h"
+#include "console/format.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
@@ -41,7 +42,7 @@ static void print_largest(struct group *group, const char *kind)
     if (largest[0])
         message("its largest %s at the end:", kind);
     for (size_t i = 0; i < LARGEST_ROWS && largest[i]; i++)
-        fprintf(stderr, "%c%11s MiB  %s\n", largest[i]->estimate ? '~' : ' ', mebibytes(largest[i]->bytes).text,
+        fprintf(stderr, "%c%11s MiB  %s\n", largest[i]->estimate ? '~' : ' ', format_mib(largest[i]->bytes).text,
                 largest[i]->name);
 }
 
@@ -93,7 +94,7 @@ static void tell_of_first(const struct run *run, const struct member *first, con
 
 static void tell_of_victim(const struct catalog_entry *image)
 {
-    const struct mebibytes heap = mebibytes(image->heap);
+    const struct figure_text heap = format_mib(image->heap);
     if (outlasts_run(image))
         message("%s (%d) was killed with a heap of %s MiB; open it with 'llmtop %d'", image->program, image->pid,
                 heap.text, image->pid);

@@ -93,6 +93,8 @@ static struct figure figure_of(const struct moment *moment, enum figure_id id)
         const struct figure *held = &figures[FIGURE_ALLOCATOR];
         figure.bytes = held->bytes == UNAVAILABLE ? UNAVAILABLE : held->bytes - moment->census->heap.bytes;
         figure.estimate = held->estimate;
+        if (larger(figure.peak, figure.bytes) != UNAVAILABLE)
+            figure.peak = larger(figure.peak, 0); /* as it was before the first allocation */
     } else if (id == FIGURE_MAPPINGS) {
         figure.reserved = moment->mapped->figures[id].reserved;
         figure.mappings = moment->mapped->figures[id].mappings;

@@ -86,13 +86,13 @@ START_TEST(each_mapping_goes_to_its_owner)
 }
 END_TEST
 
-START_TEST(untouched_blocks_make_fmalloc_unused_negative)
+START_TEST(untouched_blocks_make_fmalloc_unused_negative_but_not_its_peak)
 {
     proc_map("01000000-02000000 rw-p" ANONYMOUS "[heap]", MIB, "");
     built_heap(built, "Sparse", 9 * MIB, 1);
     EXPECT_BYTES(built_now(built, proc), GROUP_DEFAULT, "FMallocUnused", -8 * MIB);
     built_change_reader(built);
-    ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "FMallocUnused")->peak, -8 * MIB);
+    ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "FMallocUnused")->peak, 0);
 }
 END_TEST
 
@@ -454,7 +454,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("resident");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, each_mapping_goes_to_its_owner);
-    tcase_add_test(tests, untouched_blocks_make_fmalloc_unused_negative);
+    tcase_add_test(tests, untouched_blocks_make_fmalloc_unused_negative_but_not_its_peak);
     tcase_add_test(tests, a_cheap_measurement_is_repeated_when_the_heap_has_moved);
     tcase_add_test(tests, lookalikes_stay_untracked);
     tcase_add_test(tests, a_bss_that_merged_with_the_heap_is_parted_from_it);

@@ -46,19 +46,6 @@ struct csv_header {
 /* Gives the table a series for each column, as yet with no name. Fails only when out of memory. */
 bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row);
 
-/* Takes the times' units from a row of units. Refuses one that contradicts a name. */
-enum csv_step csv_header_take_units(struct csv_header *header, const struct csv_file *file, const struct csv_row *row,
-                                    struct error *error);
-
-/* Finds the columns that someone has added, with the help of a row of figures. */
-void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row);
-
-/* For a column that holds no figures: whether the cell shows a row of sums, such as Total below row numbers. */
-bool csv_is_word_below_moments(const struct csv_column *column, struct csv_cell cell);
-
-/* Likewise: whether it shows that the column may be a tag with a slip in its first cell. */
-bool csv_is_number_below_clock(const struct csv_column *column, struct csv_cell cell);
-
 /* Names the series, once the rows are read and the widest of them is known. */
 bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error);
 

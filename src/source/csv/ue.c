@@ -1,7 +1,7 @@
 /* Reads the engine's format: a column for each row of one group, and a line for each moment. Rows may grow longer as
  * tags appear. One that is shorter than the row above has lost cells, and nothing says which. */
 #include "base/mem.h"
-#include "source/csv/header.h"
+#include "source/csv/roles.h"
 #include "source/csv/times.h"
 
 #include <math.h>

@@ -115,7 +115,7 @@ static bool take_sign(struct csv_cell *rest)
 
 enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
 {
-    if (notation->unit <= CSV_MAX_PLAIN_UNIT && csv_cell_plain_number(cell, notation, value))
+    if (csv_cell_plain_number(cell, notation, value))
         return CSV_NUMBER;
     *value = UNAVAILABLE;
     if (csv_cell_is_missing(cell))

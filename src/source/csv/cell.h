@@ -48,7 +48,7 @@ static inline bool csv_cell_plain_number(struct csv_cell cell, struct csv_notati
     uint64_t whole = 0;
     for (; at < end && csv_digit(*at) <= 9; at++)
         whole = whole * 10 + csv_digit(*at);
-    if (at == cell.text || at - cell.text > (notation->unit > 1 ? 7 : 18))
+    if (at == cell.text || notation->unit > CSV_MAX_PLAIN_UNIT || at - cell.text > (notation->unit > 1 ? 7 : 18))
         return false;
     if (at == end) {
         *value = (int64_t)whole * notation->unit;

@@ -37,7 +37,7 @@ static bool takes_function(const char *part, const struct share *share)
 {
     const size_t length = strlen(part);
     return takes(part, share->function) ||
-           (strncmp(part, share->function, length) == 0 && strcmp(share->function + length, ORIGIN_STACKLESS) == 0);
+           (strncmp(part, share->function, length) == 0 && strcmp(share->function + length, STACKLESS_SUFFIX) == 0);
 }
 
 bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct share *share)

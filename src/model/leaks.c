@@ -198,7 +198,7 @@ static void weigh(struct inquiry *inquiry)
         if (row->bytes == UNAVAILABLE || tag_above(inquiry, i) == NO_PARENT || !origin_is_stackless(row->name))
             continue;
         char twin[ORIGIN_NAME_SIZE];
-        snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(ORIGIN_STACKLESS)), row->name);
+        snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(STACKLESS_SUFFIX)), row->name);
         inherit(inquiry, row->name, twin);
         if (name_map_get(&functions, twin, &verdict->twin))
             verdict->bytes += (double)figure_max(group->rows[verdict->twin].bytes, 0);

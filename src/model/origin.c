@@ -14,8 +14,8 @@ bool origin_is_code(const char *name)
 
 bool origin_is_stackless(const char *name)
 {
-    const size_t whole = strlen(name), suffix = strlen(ORIGIN_STACKLESS);
-    return whole > suffix && strcmp(name + whole - suffix, ORIGIN_STACKLESS) == 0 && origin_is_code(name);
+    const size_t whole = strlen(name), suffix = strlen(STACKLESS_SUFFIX);
+    return whole > suffix && strcmp(name + whole - suffix, STACKLESS_SUFFIX) == 0 && origin_is_code(name);
 }
 
 static char *append_part(char *end, const char *separator, const char *part)
@@ -35,7 +35,7 @@ void origin_join(char name[ORIGIN_NAME_SIZE], const char *tag, const char *modul
 void origin_split(const char *name, struct origin *origin)
 {
     origin->stackless = origin_is_stackless(name);
-    const char *end = name + strlen(name) - (origin->stackless ? strlen(ORIGIN_STACKLESS) : 0);
+    const char *end = name + strlen(name) - (origin->stackless ? strlen(STACKLESS_SUFFIX) : 0);
     char *const parts[] = {origin->tag, origin->module, origin->function};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         const char *separator = memchr(name, *ORIGIN_SEPARATOR, (size_t)(end - name));

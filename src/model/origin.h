@@ -9,9 +9,6 @@
  * code, and it must not reach the screen. */
 #define ORIGIN_SEPARATOR "\x1f"
 
-/* Ends the name of a function's blocks that have no recorded stack, as in the set Functions. */
-#define ORIGIN_STACKLESS " (no stack)"
-
 enum { ORIGIN_PART_SIZE = 1100, ORIGIN_NAME_SIZE = 3 * ORIGIN_PART_SIZE };
 
 /* A row's name, taken apart. What the name lacks is "". */

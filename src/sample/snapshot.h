@@ -89,6 +89,9 @@ struct share {
     int64_t error; /* one standard deviation; not 0 either where the function is exact and the stack is a sample */
 };
 
+/* Ends the function's name in a share that is `stackless`, and in the set Functions. */
+#define STACKLESS_SUFFIX " (no stack)"
+
 enum process_state { PROCESS_LIVE, PROCESS_EXITED, PROCESS_DEAD };
 
 /* Something that the tracker failed to count, in events. */

@@ -11,7 +11,7 @@
 enum row_of { ROW_OF_HEAP, ROW_OF_STACKLESS, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
 
 static const char *const suffixes[ROWS_PER_FUNCTION] = {[ROW_OF_HEAP] = "",
-                                                        [ROW_OF_STACKLESS] = " (no stack)",
+                                                        [ROW_OF_STACKLESS] = STACKLESS_SUFFIX,
                                                         [ROW_OF_UNSAMPLED] = " (callers unknown)",
                                                         [ROW_OF_MAPPINGS] = ""};
 

@@ -147,8 +147,8 @@ job_pipeline() {
     requests=(-n 50000 -P 16)
 }
 
-# One client, so that both servers read the same batches however they are scheduled. race puts it on their core: a
-# server pays up to twice as much to wake a client on another, and the two clients would not move alike.
+# One client, so that both servers read the same batches however they are scheduled. race puts it on their core:
+# with clients that were free to move, the ratio ranged from 0.5 to 1.3.
 load_one_redis() {
     "$programs/race" /dev/null redis-benchmark -s "$1/socket" -q -c 1 "${requests[@]}" -r 50000 \
         -t set,get,incr,lpush,lpop,sadd,hset,zadd >/dev/null

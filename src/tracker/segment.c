@@ -1,6 +1,7 @@
 #include "tracker/segment.h"
 
 #include "base/clock.h"
+#include "tracker/folder.h"
 #include "tracker/lock.h"
 #include "wire/assets.h"
 #include "wire/ring.h"
@@ -63,7 +64,7 @@ struct segment segment;
 /* Static, because a hook may have little stack. */
 static struct {
     char folder[WIRE_FOLDER_SIZE];
-    char path[WIRE_PATH_SIZE], unfinished_path[WIRE_PATH_SIZE], run_lock_path[WIRE_PATH_SIZE];
+    char path[WIRE_PATH_SIZE], unfinished_path[WIRE_PATH_SIZE];
     struct wire_identity identity;
     atomic_bool removed;
     struct lock growth; /* taken with signals blocked, since a handler may map memory or exec */
@@ -135,11 +136,7 @@ static void lay_out(struct wire_header *header, unsigned halvings)
 
 int segment_create(const char *folder, const struct wire_identity *identity)
 {
-    const int refused = wire_folder_prepare(folder);
-    if (refused)
-        return refused;
     memcpy(file.folder, folder, strlen(folder) + 1);
-    wire_run_lock_path(file.run_lock_path, folder, identity->run);
     file.identity = *identity;
     file.removed = false;
     lock_after_fork(&file.growth);
@@ -229,21 +226,11 @@ bool segment_is_mine(void)
     return segment.header && file.identity.pid == getpid();
 }
 
-static bool run_collects(void)
-{
-    const int fd = file.identity.run ? os_open(file.run_lock_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
-    if (fd < 0)
-        return false;
-    const bool held = os_flock(fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK;
-    os_close(fd);
-    return held;
-}
-
 void segment_retire(enum wire_state state)
 {
     segment.header->ended = clock_now();
     segment.header->state = state;
-    if (!run_collects()) {
+    if (!folder_run_collects(file.identity.run)) {
         os_unlink(file.path);
         file.removed = true;
     }

@@ -5,6 +5,7 @@
 #include "tracker/assets/demands.h"
 #include "tracker/assets/residents.h"
 #include "tracker/assets/worlds.h"
+#include "tracker/folder.h"
 #include "tracker/heap.h"
 #include "tracker/history.h"
 #include "tracker/identity.h"
@@ -14,7 +15,6 @@
 #include "tracker/reports.h"
 #include "tracker/ring.h"
 #include "tracker/stacks.h"
-#include "tracker/sweep.h"
 #include "tracker/timing/cycles.h"
 #include "tracker/timing/stats.h"
 
@@ -35,7 +35,6 @@ struct gate_page tracker_gate;
 static struct {
     struct tracker_setup setup;
     struct wire_identity identity;
-    uid_t user;
     _Atomic pid_t forked; /* a child of fork that has yet to make its segment */
     bool options_read, tried, gave_up;
     atomic_bool started, refused;
@@ -62,14 +61,12 @@ static void set_stacks_tag(const char *tag)
 /* Makes a segment that shows every table as it stands. Returns 0 or an errno value. */
 static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshold)
 {
-    const struct surroundings *surroundings = &tracker.setup.surroundings;
-    tracker.user = geteuid();
+    struct surroundings *surroundings = &tracker.setup.surroundings;
     tracker.identity.run = surroundings->run;
     identity_describe(&tracker.identity);
-    if (!surroundings->folder_problem && wire_folder_check(surroundings->folder) == 0)
-        sweep_dead_segments(surroundings->folder);
-    const int problem = surroundings->folder_problem ? surroundings->folder_problem
-                                                     : segment_create(surroundings->folder, &tracker.identity);
+    int problem = folder_prepare(surroundings);
+    if (!problem)
+        problem = segment_create(surroundings->folder, &tracker.identity);
     if (problem)
         return problem;
     if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish() ||
@@ -159,7 +156,6 @@ static void recount(void)
 /* A child that cannot have a segment has no place to say so but its parent's. */
 static bool adopt(void)
 {
-    struct surroundings *surroundings = &tracker.setup.surroundings;
     const struct segment inherited = segment;
     forget_other_threads();
     tracker.forked = 0;
@@ -168,8 +164,6 @@ static bool adopt(void)
     const uint32_t sets = segment_sets();
     ranges_remove(inherited.header, inherited.size, ranges_ticket());
     segment.header = NULL;
-    if (geteuid() != tracker.user && !surroundings->folder_named)
-        surroundings->folder_problem = wire_folder_path(surroundings->folder, NULL, NULL);
 
     const struct wire_control *control = &inherited.header->control;
     bool adopted = !tracker.refused && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;

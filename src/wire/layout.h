@@ -84,6 +84,9 @@ enum wire_blind_spot {
     WIRE_BLIND_RECOPIED = 1 << 2,       /* the segment was copied after a failed exec, while other threads ran */
     WIRE_BLIND_EXTENDED_CALLS = 1 << 3, /* the allocator's operator new and its own calls could not be hooked */
     WIRE_BLIND_NO_HOOKS = 1 << 4,       /* the library is libllm-nohooks */
+    WIRE_BLIND_NAMESPACE = 1 << 5,      /* dlmopen or LD_AUDIT has loaded another libc, with a malloc of its own */
+    WIRE_BLIND_UNKNOWN_CALL = 1 << 6,   /* the program has used an entry point of the allocator that has no hook */
+    WIRE_BLIND_ARENA_RESET = 1 << 7,    /* jemalloc has discarded an arena's blocks, which stay counted */
 };
 
 /* A count that host threads add to. It lags by what is still in their lines: see struct wire_thread. */
@@ -319,7 +322,9 @@ struct wire_header {
     _Atomic uint64_t hitches;             /* so far, also those that are no longer kept */
     _Atomic uint64_t demands;             /* that have begun */
     _Atomic uint64_t demand_changes;      /* rises after each change of a slot */
-    uint64_t unused[8];
+    _Atomic uint64_t range_changes;       /* rises after each change of RANGES */
+    _Atomic int64_t final_peak_rss;       /* the kernel's high-water mark at exit or exec; 0 if it is not known */
+    uint64_t unused[6];
 
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];

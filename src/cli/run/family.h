@@ -30,6 +30,13 @@ struct victims {
 
 void victims_add(struct victims *victims, const struct catalog_entry *image);
 
+/* Descendants that ran without the tracker, or whose figures were lost before they were read. */
+struct unseen {
+    size_t count;       /* at least so many */
+    int64_t peak_rss;   /* of the largest; UNAVAILABLE if that is not known */
+    struct error cause; /* names the largest, and says why it was out of reach and what to do */
+};
+
 /* Either function may be NULL. */
 struct observer {
     void *context;
@@ -56,6 +63,8 @@ struct family {
     size_t count, capacity;
     size_t exited;       /* processes that were tracked to their exit and are collected */
     struct victims lost; /* those whose segments made way for newer ones, as last seen */
+    struct unseen unseen;
+    int64_t highest_rss; /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
     int64_t rested_from; /* measuring has used up its share of the processor until then */
     struct catalog catalog;
 };

@@ -18,8 +18,9 @@ static const struct {
                                 "went away unseen and stayed counted until the address was used again; report each "
                                 "free of a block that is reported by hand"},
     [WIRE_LOSS_BLOCKS] = {"Blocks", "block",
-                          "went uncounted: the tracker could get no memory, or a signal handler jumped out of malloc; "
-                          "raise the limit on address space"},
+                          "went uncounted: the tracker could get no memory, or a signal handler left malloc by "
+                          "swapcontext or an exception; raise the limit on address space, and let any seccomp filter "
+                          "allow mmap"},
     [WIRE_LOSS_MAPPINGS] = {"Mappings", "mapping",
                             "went into Untracked, as the tracker had no room; make room in the segment's folder"},
     [WIRE_LOSS_RECORDS] = {"Records", "record",
@@ -75,14 +76,21 @@ static const struct {
 } blind_spots[] = {
     {WIRE_BLIND_LATE_START, "blocks from before llm_init are in FMallocUnused or Untracked, and in no tag; start the "
                             "program with -LLM or 'llmtop run'"},
-    {WIRE_BLIND_OWN_MALLOC, "another malloc comes before the tracker's, so its blocks are in no tag; use 'llmtop run', "
-                            "link the executable itself with -lllm first, or call llm_report_alloc"},
+    {WIRE_BLIND_OWN_MALLOC, "another malloc comes before the tracker's, so its blocks are in no tag; if the executable "
+                            "has an allocator or a sanitizer inside it, build it without, and else use 'llmtop run', "
+                            "link it with -lllm first, or call llm_report_alloc"},
     {WIRE_BLIND_RECOPIED, "an exec failed while other threads allocated, so tags may be a little off from then on; "
                           "restart the program for exact figures"},
     {WIRE_BLIND_EXTENDED_CALLS, "the system would not let the tracker hook the allocator's operator new and own calls, "
                                 "so their blocks are in no tag; run with libc's malloc for exact figures"},
     {WIRE_BLIND_NO_HOOKS, "libllm-nohooks counts only what the program reports: malloc's blocks are in no tag, and "
                           "other mappings in Untracked; use 'llmtop run' or preload libllm to see those"},
+    {WIRE_BLIND_NAMESPACE, "dlmopen or LD_AUDIT has loaded another libc, whose blocks and mappings are in no tag; load "
+                           "that code with dlopen, or go by Total"},
+    {WIRE_BLIND_UNKNOWN_CALL, "the program uses an entry point of its allocator that the tracker does not know, so "
+                              "blocks may be missing or stay counted; run with libc's malloc for exact figures"},
+    {WIRE_BLIND_ARENA_RESET, "jemalloc has discarded an arena's blocks, which stay counted, so tags are too high; free "
+                             "the blocks before the arena is reset or destroyed"},
 };
 
 void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)

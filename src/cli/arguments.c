@@ -159,6 +159,14 @@ static bool load_budgets(struct budgets *budgets, const char *path, struct error
     return done;
 }
 
+static bool note_input(struct arguments *arguments, const char *path, struct error *error)
+{
+    if (!MEM_RESERVE(arguments->inputs, arguments->input_capacity, arguments->input_count + 1))
+        return error_set(error, "there is no memory for '%s'", path);
+    arguments->inputs[arguments->input_count++] = path;
+    return true;
+}
+
 static bool store(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
 {
     void *field = (char *)arguments + option->field;
@@ -182,11 +190,12 @@ static bool store(const struct option_spec *option, const char *text, struct arg
     case OPTION_BUDGET:
         return budgets_add(field, text, error);
     case OPTION_BUDGET_FILE:
-        return load_budgets(field, text, error);
-    case OPTION_WRAPPER:
+        return note_input(arguments, text, error) && load_budgets(field, text, error);
     case OPTION_RULES:
-    case OPTION_SYMBOLS:
     case OPTION_EVENTS:
+        return note_input(arguments, text, error) && add_to_lens(field, option->type, text, error);
+    case OPTION_WRAPPER:
+    case OPTION_SYMBOLS:
         return add_to_lens(field, option->type, text, error);
     }
     return true;
@@ -271,4 +280,11 @@ bool arguments_parse(const struct syntax *syntax, char **words, struct arguments
     if (count > syntax->most)
         return error_set(error, "'%s' is one argument too many", arguments->operands[syntax->most]);
     return true;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    lens_release(arguments->lens);
+    budgets_free(&arguments->budgets);
+    mem_free(arguments->inputs);
 }

@@ -14,17 +14,19 @@ struct arguments {
     const char *output, *csv, *save, *process, *log, *tag, *stacks;
     bool all, peaks;
     const char *baseline, *tolerance, *junit, *group;
-    struct budgets budgets; /* the caller frees them, as it does the lens */
-    struct lens *lens;      /* from lens_options, or NULL; the caller releases it, also after a failure */
-    int64_t interval;       /* or NOT_GIVEN */
-    int64_t count;          /* or 0 */
-    int format;             /* an enum capture_format, or NOT_GIVEN */
-    uint32_t sets;          /* a bit for each enum group_id */
-    int64_t max_tags;       /* or 0 */
-    int64_t seconds;        /* in nanoseconds, or 0 */
+    struct budgets budgets;
+    struct lens *lens; /* from lens_options, or NULL */
+    int64_t interval;  /* or NOT_GIVEN */
+    int64_t count;     /* or 0 */
+    int format;        /* an enum capture_format, or NOT_GIVEN */
+    uint32_t sets;     /* a bit for each enum group_id */
+    int64_t max_tags;  /* or 0 */
+    int64_t seconds;   /* in nanoseconds, or 0 */
     bool once;
     char **operands; /* ends with NULL */
     size_t operand_count;
+    const char **inputs; /* the files of budgets, rules and events */
+    size_t input_count, input_capacity;
 };
 
 /* Each names the type of the option's field. */
@@ -70,8 +72,10 @@ extern const struct option_spec help_option, lens_options[], budget_options[];
 extern const struct option_spec spacing_option;
 bool syntax_takes_spacing(const struct syntax *syntax);
 
-/* Moves the operands to the front of `words`, which ends with NULL. Stops early at --help. */
+/* Moves the operands to the front of `words`, which ends with NULL. Stops early at --help. The arguments must be
+ * freed, also after a failure. */
 bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error);
+void arguments_free(struct arguments *arguments);
 
 /* Opens a TARGET under the lens and --interval, and shows progress if that takes long. */
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error);

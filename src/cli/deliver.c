@@ -27,16 +27,22 @@ static int write_in_place(const struct buffer *text, const char *path)
     return fclose(file) == 0 && written ? 0 : errno;
 }
 
-/* A link is followed, and only a regular file is replaced: not the one behind /dev/stdout, since whoever opened that
- * would be left with the old file. */
+FILE *deliver_stream_of(const struct stat *file)
+{
+    return is_open_on(STDOUT_FILENO, file) ? stdout : is_open_on(STDERR_FILENO, file) ? stderr : NULL;
+}
+
+/* A link is followed, and only a regular file is replaced. Opening /dev/stdout anew would empty the file behind it. */
 static int write_file(const struct buffer *text, const char *path)
 {
     struct stat status;
     char real[PATH_MAX];
     if (lstat(path, &status) != 0)
         return file_replace(path, text);
-    if (!realpath(path, real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode) ||
-        is_open_on(STDOUT_FILENO, &status))
+    FILE *stream = stat(path, &status) == 0 ? deliver_stream_of(&status) : NULL;
+    if (stream)
+        return put(text, stream) && fflush(stream) == 0 ? 0 : errno;
+    if (!realpath(path, real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode))
         return write_in_place(text, path);
     return access(real, W_OK) == 0 ? file_replace(real, text) : errno;
 }

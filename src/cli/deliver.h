@@ -5,8 +5,14 @@
 #include "base/error.h"
 #include "report/buffer.h"
 
+#include <stdio.h>
+#include <sys/stat.h>
+
 /* NULL and "-" are standard output, which main checks. A failure leaves a regular file as it was. */
 bool deliver(const struct buffer *text, const char *path, struct error *error);
+
+/* Our standard output or error if it leads to that file, which is then added to and not replaced; or NULL. */
+FILE *deliver_stream_of(const struct stat *file);
 
 /* Fails if the path holds a capture, since 'llmtop report -o *.llm' must not cost one. The other two are for the
  * message. */

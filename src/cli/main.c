@@ -1,4 +1,5 @@
 #include "cli/message.h"
+#include "cli/overwrite.h"
 #include "cli/run/program.h"
 #include "cli/subcommand.h"
 
@@ -108,7 +109,9 @@ static int parse_and_run(const struct subcommand *subcommand, char **words, stru
         print_help(subcommand);
         return STATUS_DONE;
     }
-    const int status = subcommand->run(arguments, &error);
+    int status = overwrite_check(subcommand, arguments, &error);
+    if (status == STATUS_DONE)
+        status = subcommand->run(arguments, &error);
     if (status != STATUS_DONE && *error.text)
         message("%s", error.text);
     return status;
@@ -131,8 +134,7 @@ static int dispatch(char **words)
 
     struct arguments arguments;
     const int status = parse_and_run(subcommand, words, &arguments);
-    lens_release(arguments.lens);
-    budgets_free(&arguments.budgets);
+    arguments_free(&arguments);
     return status;
 }
 

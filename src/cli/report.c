@@ -46,7 +46,6 @@ static int report(const struct arguments *arguments, struct error *error)
         return status_of(error_set(error, "report needs a file to write; add -o FILE.html"));
     struct gate gate;
     const bool done = gate_open(&gate, arguments, error) &&
-                      deliver_spares_captures(arguments->output, "page", "FILE.html", error) &&
                       write_page(arguments, gate_is_wanted(arguments) ? &gate.criteria : NULL, error);
     gate_close(&gate);
     return status_of(done);

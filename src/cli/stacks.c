@@ -30,10 +30,7 @@ static int stacks(const struct arguments *arguments, struct error *error)
     struct source *source = arguments_open_target(arguments, error);
     if (!source)
         return STATUS_BAD_INPUT;
-    const char *path = arguments->output;
-    const bool done = (!path || (arguments_spare(source, arguments->operands[0], path, error) &&
-                                 deliver_spares_captures(path, "stacks", "FILE.txt", error))) &&
-                      write_stacks(source, arguments, error);
+    const bool done = write_stacks(source, arguments, error);
     source_close(source);
     return status_of(done);
 }

@@ -100,9 +100,7 @@ static int export_trace(const struct arguments *arguments, struct error *error)
     if (!arguments->output)
         return status_of(error_set(error, "trace needs a file to write; add -o FILE.json"));
     struct source *source = arguments_open_target(arguments, error);
-    const bool done = source && arguments_spare(source, arguments->operands[0], arguments->output, error) &&
-                      deliver_spares_captures(arguments->output, "trace", "FILE.json", error) &&
-                      may_write(arguments->output, error) && write_trace(source, arguments, error);
+    const bool done = source && may_write(arguments->output, error) && write_trace(source, arguments, error);
     source_close(source);
     return status_of(done);
 }

@@ -105,7 +105,7 @@ test_a_capture_is_written_only_once_and_only_on_request() {
 test_another_file_is_never_replaced() {
     echo precious >other.prom
     expect_status 2 llmtop prometheus -o other.prom
-    expect_said "other.prom exists and does not hold llmtop's metrics"
+    expect_said "other.prom exists and is not a file of llmtop's metrics"
     expect_equal "$(cat other.prom)" precious
     expect_status 2 llmtop prometheus -o nowhere/llmtop.prom
     expect_said 'cannot write nowhere/llmtop.prom'

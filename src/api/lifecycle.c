@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <llm/llm.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

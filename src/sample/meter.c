@@ -177,6 +177,9 @@ bool meter_update(struct meter *meter, struct reader *reader, const struct label
         return false;
     measurement_roll_up(&meter->mapped, labels);
     measurement_add_up(&meter->mapped, labels);
+    struct figure *working_set = &meter->latest.figures[FIGURE_WORKING_SET];
+    if (reader->latest.final_peak_rss > 0)
+        working_set->peak = larger(working_set->peak, bounded(reader->latest.final_peak_rss));
 
     if (!proc || !*proc || !begin_after(meter, rest_for(meter, heap)))
         return true;

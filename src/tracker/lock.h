@@ -1,35 +1,33 @@
 /* The lock of a slow path. Zeroed, it is free. None is held across a call into the program or its allocator.
  *
  * No lock is taken before a fork. Instead every table stays readable at each instant of a change, and the child frees
- * the lock that a vanished thread held. */
+ * the lock that a vanished thread held. The same serves a thread that jumps out of the tracker from a signal handler.
+ * That takes a lock which names its owner in the instant of being taken, as no pthread mutex does. */
 #ifndef TRACKER_LOCK_H
 #define TRACKER_LOCK_H
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct lock {
-    pthread_mutex_t mutex;
+    _Atomic uintptr_t owner;
+    _Atomic uint32_t awaited;
 };
 
-static inline void lock_take(struct lock *lock)
-{
-    pthread_mutex_lock(&lock->mutex);
-}
+void lock_take(struct lock *lock);
+bool lock_try(struct lock *lock);
+void lock_drop(struct lock *lock);
 
-static inline bool lock_try(struct lock *lock)
-{
-    return pthread_mutex_trylock(&lock->mutex) == 0;
-}
+/* True for a signal handler that has interrupted the holder. */
+bool lock_is_mine(const struct lock *lock);
 
-static inline void lock_drop(struct lock *lock)
-{
-    pthread_mutex_unlock(&lock->mutex);
-}
+/* Drops those that this thread holds. */
+void locks_abandon(void);
 
 static inline void lock_after_fork(struct lock *lock)
 {
-    *lock = (struct lock){PTHREAD_MUTEX_INITIALIZER};
+    lock->owner = 0;
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -25,14 +26,24 @@
 
 enum { FUTEX_WAIT = 128, FUTEX_WAKE = 129 }; /* the private forms; musl comes without <linux/futex.h> */
 
-static long call(long number, long a, long b, long c, long d, long e)
+static atomic_bool new_pages_are_locked;
+
+long os_call_with(const long call[SECCOMP_CALL_WORDS])
 {
+    if (!seccomp_allows(call))
+        return -EPERM;
     const int saved = errno;
-    long result = syscall(number, a, b, c, d, e, 0L);
+    long result = syscall(call[0], call[1], call[2], call[3], call[4], call[5], call[6]);
     if (result == -1)
         result = -errno;
     errno = saved;
     return result;
+}
+
+int32_t os_pid(void)
+{
+    const long pid = os_call(SYS_getpid);
+    return pid > 0 ? (int32_t)pid : seccomp_last_pid();
 }
 
 size_t os_page_size(void)
@@ -46,16 +57,42 @@ size_t os_whole_pages(size_t size)
     return (size + page - 1) & ~(page - 1);
 }
 
-static void *map(void *at, size_t size, int protection, int flags, int fd)
+static void *as_pages(long result)
 {
     enum { MAX_ERRNO = 4095 };
-    const long result = call(SYS_MAP, (long)at, (long)size, protection, flags | (at ? MAP_FIXED : 0), fd);
     return result < 0 && result >= -MAX_ERRNO ? NULL : (void *)result;
+}
+
+/* A mapping that grows keeps its own state, whatever mlockall has said of new ones. */
+static void *map_unlocked(void *at, size_t size, int protection, int flags, int fd)
+{
+    void *seed = as_pages(os_call(SYS_MAP, 0, (long)os_page_size(), PROT_NONE, flags, fd));
+    if (!seed)
+        return NULL;
+    os_call(SYS_munlock, (long)seed, (long)os_page_size());
+    os_call(SYS_mprotect, (long)seed, (long)os_page_size(), protection);
+    void *pages = as_pages(os_call(SYS_mremap, (long)seed, (long)os_page_size(), (long)size,
+                                   MREMAP_MAYMOVE | (at ? MREMAP_FIXED : 0), (long)at));
+    if (!pages)
+        os_unmap(seed, os_page_size());
+    return pages;
+}
+
+static void *map(void *at, size_t size, int protection, int flags, int fd)
+{
+    if (new_pages_are_locked)
+        return map_unlocked(at, size, protection, flags, fd);
+    return as_pages(os_call(SYS_MAP, (long)at, (long)size, protection, flags | (at ? MAP_FIXED : 0), fd));
+}
+
+void os_keep_new_pages_unlocked(void)
+{
+    new_pages_are_locked = true;
 }
 
 static int advise(void *pages, size_t size, int advice)
 {
-    return (int)call(SYS_madvise, (long)pages, (long)size, advice, 0, 0);
+    return (int)os_call(SYS_madvise, (long)pages, (long)size, advice);
 }
 
 void *os_map(size_t size)
@@ -79,7 +116,7 @@ void os_blank(void *pages, size_t size)
 
 void os_unmap(void *pages, size_t size)
 {
-    call(SYS_munmap, (long)pages, (long)size, 0, 0, 0);
+    os_call(SYS_munmap, (long)pages, (long)size);
 }
 
 /* Before Linux 5.14: where the kernel itself writes to a page that cannot be backed, it fails with EFAULT. */
@@ -87,7 +124,7 @@ static int touch_through_kernel(char *pages, size_t size)
 {
     for (size_t at = 0; at < size; at += os_page_size()) {
         uint64_t *word = (void *)(pages + at);
-        if (call(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)word, sizeof *word, 0) < 0)
+        if (os_call(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)word, sizeof *word) < 0)
             return -EFAULT;
         *word = 0;
     }
@@ -96,18 +133,25 @@ static int touch_through_kernel(char *pages, size_t size)
 
 int os_commit(void *pages, size_t size)
 {
-    int result = (int)call(SYS_mprotect, (long)pages, (long)size, PROT_READ | PROT_WRITE, 0, 0);
+    int result = (int)os_call(SYS_mprotect, (long)pages, (long)size, PROT_READ | PROT_WRITE);
     if (result < 0)
         return result;
     result = advise(pages, size, MADV_POPULATE_WRITE);
-    if (result == -EINVAL)
+    if (result == -EINVAL || result == -EPERM)
         result = touch_through_kernel(pages, size);
     return result == -EFAULT ? -ENOSPC : result;
 }
 
+bool os_can_commit(void)
+{
+    const long page = (long)os_page_size();
+    return seccomp_allows((const long[SECCOMP_CALL_WORDS]){SYS_mprotect, page, page, PROT_READ | PROT_WRITE}) &&
+           seccomp_allows((const long[SECCOMP_CALL_WORDS]){SYS_rt_sigprocmask, SIG_BLOCK, 0, page, sizeof(uint64_t)});
+}
+
 void os_forbid(void *pages, size_t size)
 {
-    call(SYS_mprotect, (long)pages, (long)size, PROT_NONE, 0, 0);
+    os_call(SYS_mprotect, (long)pages, (long)size, PROT_NONE);
 }
 
 void os_wipe_on_fork(void *pages, size_t size)
@@ -117,49 +161,49 @@ void os_wipe_on_fork(void *pages, size_t size)
 
 int os_open(const char *path, int flags)
 {
-    return (int)call(SYS_openat, AT_FDCWD, (long)path, flags | O_CLOEXEC, 0600, 0);
+    return (int)os_call(SYS_openat, AT_FDCWD, (long)path, flags | O_CLOEXEC, 0600);
 }
 
 void os_close(int fd)
 {
-    call(SYS_close, fd, 0, 0, 0, 0);
+    os_call(SYS_close, fd);
 }
 
 int os_read(int fd, void *bytes, uint32_t size)
 {
-    return (int)call(SYS_read, fd, (long)bytes, (long)size, 0, 0);
+    return (int)os_call(SYS_read, fd, (long)bytes, (long)size);
 }
 
 int os_write_at(int fd, const void *bytes, size_t size, size_t offset)
 {
-    long result = call(SYS_lseek, fd, (long)offset, SEEK_SET, 0, 0);
+    long result = os_call(SYS_lseek, fd, (long)offset, SEEK_SET);
     for (size_t done = 0; result >= 0 && done < size; done += (size_t)result)
-        result = call(SYS_write, fd, (long)((const char *)bytes + done), (long)(size - done), 0, 0);
+        result = os_call(SYS_write, fd, (long)((const char *)bytes + done), (long)(size - done));
     return result < 0 ? (int)result : 0;
 }
 
 int os_set_size(int fd, size_t size)
 {
-    return (int)call(SYS_ftruncate, fd, (long)size, 0, 0, 0);
+    return (int)os_call(SYS_ftruncate, fd, (long)size);
 }
 
 int os_flock(int fd, int operation)
 {
-    return (int)call(SYS_flock, fd, operation, 0, 0, 0);
+    return (int)os_call(SYS_flock, fd, operation);
 }
 
 int os_rename(const char *from, const char *to)
 {
 #ifdef SYS_renameat
-    return (int)call(SYS_renameat, AT_FDCWD, (long)from, AT_FDCWD, (long)to, 0);
+    return (int)os_call(SYS_renameat, AT_FDCWD, (long)from, AT_FDCWD, (long)to);
 #else
-    return (int)call(SYS_renameat2, AT_FDCWD, (long)from, AT_FDCWD, (long)to, 0);
+    return (int)os_call(SYS_renameat2, AT_FDCWD, (long)from, AT_FDCWD, (long)to);
 #endif
 }
 
 void os_unlink(const char *path)
 {
-    call(SYS_unlinkat, AT_FDCWD, (long)path, 0, 0, 0);
+    os_call(SYS_unlinkat, AT_FDCWD, (long)path);
 }
 
 void os_list_folder(const char *path, void (*visit)(const char *name))
@@ -169,7 +213,7 @@ void os_list_folder(const char *path, void (*visit)(const char *name))
     const int fd = os_open(path, O_RDONLY | O_DIRECTORY);
     if (fd < 0)
         return;
-    for (long size; (size = call(SYS_getdents64, fd, (long)entries, sizeof entries, 0, 0)) > 0;) {
+    for (long size; (size = os_call(SYS_getdents64, fd, (long)entries, sizeof entries)) > 0;) {
         uint16_t length = 0;
         for (long at = 0; at < size; at += length) {
             memcpy(&length, entries + at + LENGTH_OFFSET, sizeof length);
@@ -190,45 +234,55 @@ void os_read_text(const char *path, char *text, uint32_t size)
     text[length > 0 ? length : 0] = '\0';
 }
 
-/* The kernel reads the mask before it looks at what to do with it. */
+/* The kernel reads the mask before it looks at what to do with it. A filter that refuses that call mostly allows a
+ * wait, which reads the word too. */
 bool os_is_readable(const void *address)
 {
     enum { NO_SUCH_ACTION = -1 };
-    return call(SYS_rt_sigprocmask, NO_SUCH_ACTION, (long)address, 0, sizeof(uint64_t), 0) == -EINVAL;
+    long result = os_call(SYS_rt_sigprocmask, NO_SUCH_ACTION, (long)address, 0, sizeof(uint64_t));
+    if (result != -EPERM)
+        return result == -EINVAL;
+    const long no_time[2] = {0};
+    result = os_call(SYS_futex, (long)address & -(long)sizeof(uint32_t), FUTEX_WAIT, INT32_MIN, (long)no_time);
+    return result == -EAGAIN || result == -ETIMEDOUT;
 }
 
 int32_t os_thread_id(void)
 {
-    return (int32_t)call(SYS_gettid, 0, 0, 0, 0, 0);
+    return (int32_t)os_call(SYS_gettid);
 }
 
 void os_thread_name(char name[OS_THREAD_NAME_SIZE])
 {
     name[0] = '\0';
-    call(SYS_prctl, PR_GET_NAME, (long)name, 0, 0, 0);
+    os_call(SYS_prctl, PR_GET_NAME, (long)name);
 }
 
 void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration)
 {
     const long timeout[2] = {(long)(duration / SECOND), (long)(duration % SECOND)};
     if (duration > 0)
-        call(SYS_futex, (long)word, FUTEX_WAIT, (long)value, (long)timeout, 0);
+        os_call(SYS_futex, (long)word, FUTEX_WAIT, (long)value, (long)timeout);
 }
 
 void os_wake(_Atomic uint32_t *word)
 {
-    call(SYS_futex, (long)word, FUTEX_WAKE, INT32_MAX, 0, 0);
+    os_call(SYS_futex, (long)word, FUTEX_WAKE, INT32_MAX);
 }
+
+/* SIGKILL is never in a mask, so no mask is this. */
+#define NOT_BLOCKED UINT64_MAX
 
 uint64_t os_block_signals(void)
 {
     const uint64_t all = UINT64_MAX;
-    uint64_t before = 0;
-    call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&all, (long)&before, sizeof all, 0);
+    uint64_t before = NOT_BLOCKED;
+    os_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&all, (long)&before, sizeof all);
     return before;
 }
 
 void os_restore_signals(uint64_t mask)
 {
-    call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask, 0);
+    if (mask != NOT_BLOCKED)
+        os_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask);
 }

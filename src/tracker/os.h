@@ -1,8 +1,11 @@
 /* The system calls that the tracker makes on a host's thread. They go straight to the kernel, so none of them reaches a
  * hook, allocates, changes errno or is a cancellation point, and all are safe in a signal handler.
- * An int result is a negated errno value on failure. */
+ * One that the program's seccomp filter would refuse is not made, and fails with EPERM.
+ * An int or long result is a negated errno value on failure. */
 #ifndef TRACKER_OS_H
 #define TRACKER_OS_H
+
+#include "tracker/seccomp.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,6 +26,12 @@
 #define OS_MAX_PAGE_SIZE 65536
 #endif
 
+/* Any other call, as in os_call(SYS_getcwd, (long)path, (long)size). Missing arguments are 0. */
+#define os_call(...) os_call_with((const long[SECCOMP_CALL_WORDS]){__VA_ARGS__})
+long os_call_with(const long call[SECCOMP_CALL_WORDS]);
+
+int32_t os_pid(void);
+
 size_t os_page_size(void);
 size_t os_whole_pages(size_t size);
 
@@ -38,6 +47,13 @@ void os_blank(void *pages, size_t size);
 
 /* Makes pages of a mapped sparse file writable and backs them, so that touching them cannot raise SIGBUS. */
 int os_commit(void *pages, size_t size);
+
+/* False if a seccomp filter may make os_commit fail. */
+bool os_can_commit(void);
+
+/* Before mlockall(MCL_FUTURE), which would fill the tracker's sparse tables and count them against the program's limit.
+ */
+void os_keep_new_pages_unlocked(void);
 
 void os_forbid(void *pages, size_t size);
 
@@ -71,7 +87,7 @@ int32_t os_thread_id(void);
 void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration);
 void os_wake(_Atomic uint32_t *word);
 
-/* Blocks every signal on this thread, and returns the mask to restore. */
+/* Blocks every signal on this thread, if seccomp allows that, and returns the mask to restore. */
 uint64_t os_block_signals(void);
 void os_restore_signals(uint64_t mask);
 

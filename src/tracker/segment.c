@@ -223,7 +223,7 @@ bool segment_append(enum wire_section_id id, uint32_t index, const void *items, 
 
 bool segment_is_mine(void)
 {
-    return segment.header && file.identity.pid == getpid();
+    return segment.header && file.identity.pid == os_pid();
 }
 
 void segment_retire(enum wire_state state)

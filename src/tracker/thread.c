@@ -5,6 +5,8 @@
 #include "tracker/shelf.h"
 #include "tracker/timing/cycles.h"
 
+#include <pthread.h>
+
 enum { FREES_WITHOUT_A_PART = 64, ENDED = UINT8_MAX };
 
 /* No console writes this. */

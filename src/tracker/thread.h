@@ -8,6 +8,8 @@
 #include "tracker/recall.h"
 #include "tracker/sampling.h"
 
+#include <stdatomic.h>
+
 enum { THREAD_CACHE_BITS = 9, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
 
 /* What a context and a call site came to the last time: see charge.h. */

@@ -19,8 +19,9 @@
 #include "tracker/timing/stats.h"
 
 #include <errno.h>
-#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Defined by <llm/llm.h> in a program that is built with LLM_AUTO_ENABLE. */
@@ -214,7 +215,7 @@ static void add_options(const char *text)
 /* Returns the gate's state before this thread closed it to all others. */
 static enum gate hold_gate(void)
 {
-    for (;; sched_yield()) {
+    for (;; os_call(SYS_sched_yield)) {
         const enum gate before = atomic_exchange(&tracker_gate.state, GATE_OPENING);
         if (before != GATE_OPENING)
             return before;
@@ -263,7 +264,7 @@ bool tracker_wake(void)
         return false;
     }
     /* That child has called vfork, and this one merely borrows its memory. */
-    if (tracker.forked != 0 && tracker.forked != getpid())
+    if (tracker.forked != 0 && tracker.forked != os_pid())
         return false;
     return pass_gate(false, NULL, GATE_OFF);
 }
@@ -279,17 +280,28 @@ void tracker_after_fork(void)
         return; /* an earlier handler has allocated */
     if (tracker_has_started() && tracker_gate.state != GATE_OFF) {
         tracker_gate.state = GATE_UNSET;
-        tracker.forked = getpid();
+        tracker.forked = os_pid();
     } else {
         tracker_gate.state = GATE_OFF;
         forget_other_threads();
     }
 }
 
+/* Not getrusage's figure, which includes the program before the last exec. */
+static int64_t read_peak_rss(void)
+{
+    static char status[4096]; /* a signal handler may have little stack */
+    os_read_text("/proc/thread-self/status", status, sizeof status);
+    const char *line = strstr(status, "\nVmHWM:");
+    return line ? strtoll(line + strlen("\nVmHWM:"), NULL, 10) << 10 : 0;
+}
+
 void tracker_retire(enum wire_state state)
 {
-    if (segment_is_mine())
-        segment_retire(state);
+    if (!segment_is_mine())
+        return;
+    segment.header->final_peak_rss = read_peak_rss();
+    segment_retire(state);
 }
 
 void tracker_resume(void)

@@ -1,0 +1,42 @@
+/* The seccomp filters that the program has installed. A call that one refuses may kill the process, so the tracker runs
+ * each of its own calls through a copy of the filters first. Every filter is taken to hold for all threads.
+ * Any thread, also in a signal handler. */
+#ifndef TRACKER_SECCOMP_H
+#define TRACKER_SECCOMP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The kernel's struct sock_filter and struct sock_fprog, for which musl has no header. */
+struct bpf_step {
+    uint16_t code;
+    uint8_t if_true, if_false;
+    uint32_t constant;
+};
+
+struct bpf_program {
+    uint16_t length;
+    const struct bpf_step *steps;
+};
+
+/* A system call's number, and then its arguments. */
+enum { SECCOMP_CALL_WORDS = 7 };
+
+bool seccomp_program_allows(const struct bpf_program *program, const long call[SECCOMP_CALL_WORDS]);
+
+/* Whether every filter does. */
+bool seccomp_allows(const long call[SECCOMP_CALL_WORDS]);
+
+/* Whether they allow what it takes to make a segment, which includes calls that libc makes for the tracker. */
+bool seccomp_allows_files(void);
+
+/* Before the program's call, since a filter may bind other threads at once. `program` may be any pointer. Returns what
+ * to give to seccomp_remove if the kernel then refuses it. */
+struct seccomp_filter *seccomp_add(const struct bpf_program *program);
+void seccomp_remove(struct seccomp_filter *filter);
+
+/* The PID as it was when a filter was last added; 0 in a child that has been forked since. */
+int32_t seccomp_last_pid(void);
+
+#endif

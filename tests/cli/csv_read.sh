@@ -133,6 +133,24 @@ test_what_is_ambiguous_is_refused_with_file_line_and_cause() {
     refused ":2: there is no group 'heap'" sed 2s/default/heap/ "$data/long.csv"
 }
 
+test_other_tables_and_texts_are_refused_as_no_capture() {
+    refused " is not an LLM capture: .*CSV profiler" printf '%s\n' EVENTS,FrameTime,UI,RHI/DrawCalls ,16.6000,1.2500,958
+    refused " is not an LLM capture: no column is Total" printf '%s\n' size,seconds 1,0.25 2,0.50
+    refused " is not an LLM capture" printf '%s\n' 'Platform Memory Stats for Linux' \
+        'Process Physical Memory: 812.40 MB used, 901.15 MB peak' '     1048576  -  Audio pool' '  52.10MB  -  Textures'
+    refused " is not an LLM capture" printf '%s\n' 'Dear reader,' '"A quotation that never ends'
+}
+
+test_tags_alone_are_a_capture_by_a_name_or_by_the_engines_layout() {
+    printf '%s\n' Mine,Shaders 1,2 >engine_tag.csv
+    printf '%s\n' Mine,Yours, 1.00,2.00, >layout.csv
+    printf '%s\n' Mine,Yours 1,2 >LLM_renamed.csv
+    local file
+    for file in *.csv; do
+        expect_equal "$(series "$file" default Mine)$(cat err)" 1.00 "$file"
+    done
+}
+
 test_a_pair_is_found_from_either_file_and_aligns_from_the_first_row() {
     clean >"LLM$stamp"
     platform | head -n 3 >"LLMPlatform$stamp"

@@ -126,10 +126,8 @@ test_a_clock_counts_before_a_time_that_may_be_a_tag() {
         expect_equal "$(times_of falling.csv 2>err)" "$times" $name
         expect_match "$(xargs -d '\n' <err)" "^llmtop: Column 'Time' counts as a tag[^(]*\(falling.csv:1\)$"
         expect_equal "$(times_of last.csv 2>err)" "$times" $name
-        expect_said "Column 'Time' looks like times, and is left out in favour of '$name'"
+        expect_said "Column 'Time' counts as a tag"
     done
-    trimmed timed Time,Date {0,2,7},12/25/2026 >a.csv
-    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:02.000 00:00:07.000" "a bare date is no clock"
 }
 
 test_a_time_column_that_never_advances_is_not_used() {
@@ -137,12 +135,13 @@ test_a_time_column_that_never_advances_is_not_used() {
     expect_said "'When' never advances, so --interval spaces the rows.*a.csv:1"
 }
 
-test_times_that_may_be_a_tag_give_a_warning() {
+test_numbers_like_the_figures_are_a_tag_unless_they_stand_first() {
     local place
     for place in timed ending; do
         trimmed $place Time 1 2 4 >a.csv
-        expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:01.000 00:00:03.000"
-        expect_said "Column 'Time' counts as seconds; if it is a tag, .*a.csv:1"
+        expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:05.000 00:00:10.000"
+        expect_equal "$(series a.csv default Time)" "1.00 2.00 4.00"
+        expect_said "Column 'Time' counts as a tag; if it holds times, put it first .*a.csv:1"
         clean >a.csv
         same_as a.csv $place Time 0 5 10
         same_as a.csv trimmed $place 'Time (s)' 0 5 10
@@ -151,7 +150,9 @@ test_times_that_may_be_a_tag_give_a_warning() {
     same_as a.csv trimmed paste -d, <(printf '%s\n' Time 0 5 10) a.csv
     trimmed ending Time 1 2 4 | paste -d, <(printf '%s\n' Timestamp 8:00:0{0,1,2}) - >a.csv
     expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:01.000 00:00:02.000"
-    expect_said "Column 'Time' looks like times, and is left out"
+    expect_equal "$(series a.csv default Time)" "1.00 2.00 4.00"
+    printf '%s\n' Total,Audio,Time,Net, 10,1,2,3, 11,1,4,3, 12,1,6,3, >a.csv
+    expect_equal "$(series a.csv default Time)" "2.00 4.00 6.00"
 }
 
 test_a_time_has_the_decimal_mark_of_its_column_or_else_of_the_figures() {

@@ -124,11 +124,12 @@ test_the_log_spares_what_the_program_reads() {
 
 test_a_log_of_any_text_grows() {
     printf '{"level":"info","message":"ready"}\n' >json
+    printf 'size,seconds\n1,0.25\n2,0.50\n' >table
     printf '\e[32mok\e[m caf\xe9\r\n' >coloured
     truncate -s 100 rotated
     echo later >>rotated
     local file
-    for file in json coloured rotated; do
+    for file in json table coloured rotated; do
         expect_status 0 write log $file
         expect_equal "$(tail -n 1 $file)" "Loading, please wait"
     done

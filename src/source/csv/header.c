@@ -77,8 +77,7 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
     if (column->words_line)
         csv_table_warn(table, column->words_line, "Column '%s' holds words and is left out",
                        csv_cell_excerpt(column->name).text);
-    const bool is_a_loss = column->opening >= CSV_OPENS_LIKE_CLOCK || column->may_be_tag;
-    if (column->role == CSV_TIME && index != header->time_column && is_a_loss)
+    if (column->role == CSV_TIME && index != header->time_column && column->opening >= CSV_OPENS_LIKE_CLOCK)
         csv_table_warn(table, table->header_line, "Column '%s' looks like times, and is left out in favour of '%s'",
                        csv_cell_excerpt(column->name).text,
                        csv_cell_excerpt(header->columns[header->time_column].name).text);

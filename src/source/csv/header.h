@@ -28,7 +28,6 @@ struct csv_column {
     enum csv_opening opening;
     bool has_figure;
     bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
-    bool may_be_tag;    /* though its name is a time's, as nothing else tells it from the tags */
     int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
     const char *words;
 };

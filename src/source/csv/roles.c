@@ -124,13 +124,11 @@ static enum csv_role role_among_tags(struct csv_cell name, struct csv_cell sampl
     return is_whole_clock(sample) || like_date ? CSV_TIME : CSV_FIGURES;
 }
 
-/* The name counts most, though a Date is often the same in every row, and a name that may be a tag's counts less than a
- * clock. Of equals the last is taken. */
+/* The name counts most, though a Date is often the same in every row. Of equals the last is taken. */
 static int merit_as_time(const struct csv_column *column)
 {
     const bool well_named = is_time_name(column->name) && !csv_cell_is(column->name, "Date");
-    const int for_name = !well_named ? 0 : column->may_be_tag ? 2 : 8;
-    return for_name + 4 * (column->opening == CSV_OPENS_WITH_CLOCK) + (column->role == CSV_TIME);
+    return 4 * well_named + 2 * (column->opening == CSV_OPENS_WITH_CLOCK) + (column->role == CSV_TIME);
 }
 
 static bool is_as_good(const struct csv_header *header, size_t index, size_t other)
@@ -147,7 +145,8 @@ static bool keeps_zeros(const struct csv_row *row)
     return false;
 }
 
-/* A program may have a tag called Time. Its figures have two decimals, and only in a tag set can it come first. */
+/* A program may have a tag called Time, which can come first only in a tag set. So after the first tag, a column is a
+ * tag unless its unit or the way that it is written sets it apart from the figures. */
 void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row)
 {
     const bool trimmed = !keeps_zeros(row);
@@ -156,19 +155,18 @@ void csv_header_find_roles(struct csv_header *header, const struct csv_table *ta
     for (size_t i = 0; i < header->count; i++) {
         struct csv_column *column = &header->columns[i];
         const struct csv_cell sample = i < row->count ? row->cells[i] : csv_cell_of("");
-        const bool figure = is_figure(sample);
+        const bool plain_number = trimmed && !in_front && column->time_unit == 0 && is_number(sample);
+        const bool figure = is_figure(sample) || (plain_number && is_time_name(column->name));
         const bool at_end = in_front ? table->group < GROUP_FIRST_SET || !figure : i + 1 == header->count && !figure;
         column->role = at_end   ? role_at_end(column->name, sample)
                        : figure ? CSV_FIGURES
                                 : role_among_tags(column->name, sample);
         in_front &= column->role != CSV_FIGURES;
-        column->may_be_time = column->role == CSV_FIGURES && !figure && is_time_name(column->name);
-        column->may_be_tag =
-            trimmed && !in_front && is_time_name(column->name) && column->time_unit == 0 && is_number(sample);
+        column->may_be_time = column->role == CSV_FIGURES && !is_figure(sample) && is_time_name(column->name);
         column->opening = opening_of(sample);
         if (column->role == CSV_TIME && is_as_good(header, i, header->time_column))
             header->time_column = i;
-        if (column->may_be_time && is_as_good(header, i, header->rival_column))
+        if (column->may_be_time && !figure && is_as_good(header, i, header->rival_column))
             header->rival_column = i;
     }
     if (header->rival_column != CSV_NO_COLUMN && !is_as_good(header, header->rival_column, header->time_column))

@@ -19,12 +19,20 @@ enum {
     LONGEST_PATH = 255 + sizeof "External/ (tag)",
 };
 
+/* A row of words, which is the header if figures follow and no row has a built-in name. */
+struct candidate {
+    int64_t line;
+    bool names_engine_tag, ends_with_separator;
+    bool is_profilers; /* the header of the engine's CSV profiler, whose figures are mostly times */
+};
+
 /* The header is the last row with a built-in name that stands above the figures; failing that, the row just above. */
 struct search {
     struct csv_table *table;
     size_t rows;
-    int64_t previous, above_figures; /* lines */
+    struct candidate previous, above_figures;
     bool has_built_in;
+    bool has_two_decimals; /* the row below `above_figures` ends as the engine's do */
 };
 
 static bool has_cell(const struct csv_row *row, const char *const *words)
@@ -46,6 +54,17 @@ static bool is_mostly_figures(const struct csv_row *row)
             words++;
     }
     return figures > 0 && figures >= words;
+}
+
+static struct candidate candidate_of(const struct csv_row *row)
+{
+    struct candidate candidate = {.line = row->line,
+                                  .ends_with_separator = row->filled < row->count,
+                                  .is_profilers = has_cell(row, (const char *const[]){"EVENTS", NULL}) &&
+                                                  has_cell(row, (const char *const[]){"FrameTime", NULL})};
+    for (size_t i = 0; i < row->filled && !candidate.names_engine_tag; i++)
+        candidate.names_engine_tag = csv_known_name(row->cells[i]) != NULL;
+    return candidate;
 }
 
 static enum csv_step consider(void *context, const struct csv_row *row)
@@ -73,11 +92,12 @@ static enum csv_step consider(void *context, const struct csv_row *row)
             table->group = GROUP_DEFAULT;
         else if (!is_set && has_cell(row, in_platform))
             table->group = GROUP_PLATFORM;
-    } else if (has_figures && !search->above_figures) {
+    } else if (has_figures && !search->above_figures.line) {
         search->above_figures = search->previous;
+        search->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]);
     }
     if (is_set || !has_figures)
-        search->previous = row->line;
+        search->previous = candidate_of(row);
     return ++search->rows < MOST_TITLE_ROWS ? CSV_GO_ON : CSV_ENOUGH;
 }
 
@@ -87,7 +107,38 @@ bool csv_is_stats_file(int fd)
     return pread(fd, start, sizeof start - 1, 0) > 0 && strcmp(start, STATS_CSV_HEADER) == 0;
 }
 
-static bool find_header(struct csv_table *table, struct error *error)
+static bool refuse_other_file(const struct csv_table *table, const char *cause, struct error *error)
+{
+    return error_set(error, "%s is not an LLM capture: %s", table->file.name, cause);
+}
+
+/* Any table has words above figures, so one with no built-in name must show otherwise that its columns are tags. */
+static bool take_header_of_tags(struct csv_table *table, const struct search *search, bool named, struct error *error)
+{
+    const struct candidate *header = &search->above_figures;
+    if (!header->line && table->group >= GROUP_FIRST_SET)
+        header = &search->previous;
+    if (!header->line)
+        return refuse_other_file(
+            table,
+            "it is not a segment or a recording, and as CSV it has no header above rows of figures; "
+            "give a capture from 'llmtop run', 'llmtop csv' or the engine",
+            error);
+    if (header->is_profilers && table->group < GROUP_FIRST_SET)
+        return refuse_other_file(
+            table, "it is from the engine's CSV profiler; give the LLM_Pid*.csv that the engine writes under -LLMCSV",
+            error);
+    if (!named && !header->names_engine_tag && !(header->ends_with_separator && search->has_two_decimals))
+        return refuse_other_file(table,
+                                 "no column is Total, Untagged or one of the engine's tags; if its columns are tags "
+                                 "in MiB all the same, begin its name with LLM_",
+                                 error);
+    table->header_line = header->line;
+    return true;
+}
+
+/* `named` tells that the file's name is that of a capture. */
+static bool find_header(struct csv_table *table, bool named, struct error *error)
 {
     struct stat status;
     if (fstat(table->file.fd, &status) != 0)
@@ -101,17 +152,11 @@ static bool find_header(struct csv_table *table, struct error *error)
                          "file beside it, or replay stats from a recording ('llmtop run --save')",
                          table->file.name);
     struct search search = {.table = table};
-    if (!csv_read_rows(&table->file, consider, &search, error))
-        return false;
-    if (!table->header_line)
-        table->header_line = search.above_figures;
-    if (!table->header_line && table->group >= GROUP_FIRST_SET)
-        table->header_line = search.previous;
-    return table->header_line ||
-           error_set(error,
-                     "%s is not a segment or a recording, and as CSV it has no header above rows of figures; "
-                     "give a capture from 'llmtop run', 'llmtop csv' or the engine",
-                     table->file.name);
+    const bool read = csv_read_rows(&table->file, consider, &search, error);
+    if (table->header_line)
+        return read;
+    /* What breaks the rules of CSV is worth telling only of a capture. */
+    return (read || !named) && take_header_of_tags(table, &search, named, error) && read;
 }
 
 struct csv_table *csv_table_open(int fd, const char *path, struct error *error)
@@ -126,7 +171,9 @@ struct csv_table *csv_table_open(int fd, const char *path, struct error *error)
     }
     const struct csv_file_name name = csv_file_name_of(path);
     *table = (struct csv_table){.file = file, .group = name.group, .pid = name.pid, .stamp = name.time};
-    if (find_header(table, error))
+    const bool named =
+        (name.kind && name.kind - name.base == strlen("LLM")) || name.pid != 0 || name.group != GROUP_DEFAULT;
+    if (find_header(table, named, error))
         return table;
     csv_table_close(table);
     return NULL;

@@ -124,10 +124,6 @@ static void finish_times(struct ue_reader *reader)
     struct csv_column *column = &header->columns[header->time_column];
     column->role = CSV_TIME;
     csv_times_finish(rival_wins ? &reader->rival_times : &reader->times, column->name, reader->table);
-    if (column->may_be_tag && reader->table->times == CSV_ELAPSED)
-        csv_table_warn(reader->table, reader->table->header_line,
-                       "Column '%s' counts as seconds; if it is a tag, give it two decimals, or else put it first",
-                       csv_cell_excerpt(column->name).text);
 }
 
 static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *row, size_t width)

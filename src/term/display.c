@@ -5,10 +5,10 @@
 #include <curses.h>
 #include <stdlib.h>
 
-enum { ESCAPE_DELAY_MS = 50, DEFAULT = -1, BLACK = 16 };
+enum { ESCAPE_DELAY_MS = 50, DEFAULT = -1, BLACK = 16, FIRST_GREY = 232, DIRECT_COLOURS = 1 << 24 };
 
 struct colours {
-    short foreground, background;
+    int foreground, background;
 };
 
 /* Of 256 colours only middle tones are used, and of eight neither blue nor yellow text, so that each reads on black
@@ -44,6 +44,30 @@ static const struct look {
 static SCREEN *screen;
 static attr_t attributes[STYLE_COUNT];
 
+static int cube_level(int step)
+{
+    return step == 0 ? 0 : 55 + 40 * step;
+}
+
+/* From BLACK on, xterm's 256 colours are a cube of six steps, and then a ramp of greys. */
+static int rgb_of(int colour)
+{
+    if (colour == DEFAULT)
+        return DEFAULT;
+    if (colour >= FIRST_GREY)
+        return (8 + 10 * (colour - FIRST_GREY)) * 0x010101;
+    const int cube = colour - BLACK;
+    return cube_level(cube / 36) << 16 | cube_level(cube / 6 % 6) << 8 | cube_level(cube % 6);
+}
+
+/* A direct-colour terminal, such as xterm-direct, takes a colour's number for its red, green and blue. */
+static struct colours colours_of(const struct look *look)
+{
+    if (COLORS == DIRECT_COLOURS)
+        return (struct colours){rgb_of(look->rich.foreground), rgb_of(look->rich.background)};
+    return COLORS == 256 ? look->rich : look->basic;
+}
+
 static void choose_attributes(void)
 {
     const char *no_colour = getenv("NO_COLOR");
@@ -51,10 +75,10 @@ static void choose_attributes(void)
                         use_default_colors() == OK && COLOR_PAIRS > STYLE_COUNT;
     for (int style = 0; style < STYLE_COUNT; style++) {
         const struct look *look = &looks[style];
-        const struct colours *colours = COLORS >= 256 ? &look->rich : &look->basic;
+        const struct colours colours = colours_of(look);
         attributes[style] = look->without;
-        if (colour && (colours->foreground != DEFAULT || colours->background != DEFAULT)) {
-            init_pair((short)style, colours->foreground, colours->background);
+        if (colour && (colours.foreground != DEFAULT || colours.background != DEFAULT)) {
+            init_extended_pair(style, colours.foreground, colours.background);
             attributes[style] = (attr_t)COLOR_PAIR(style) | look->with_colour;
         }
     }

@@ -84,6 +84,9 @@ function formatDuration(seconds) {
     return few ? `${many} ${large} ${few} ${small}` : `${many} ${large}`;
 }
 
+// A path may break after each slash.
+const breakable = text => text.split(/(?<=\/)/).map((part, i) => [i > 0 && el('wbr'), part]);
+
 const note = (...children) => el('p', {class: 'note'}, children);
 
 // `tools` stand beside the title.

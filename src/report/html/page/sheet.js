@@ -5,9 +5,6 @@ const SHEET_ROWS = 15; // at first
 // As the memory charts count time. A build may have come before the capture began.
 const formatMoment = seconds => `${seconds <= -0.0005 ? '−' : ''}${formatClock(Math.abs(seconds), 0.001)}`;
 
-// A path may break after each slash.
-const breakable = text => text.split(/(?<=\/)/).map((part, i) => [i > 0 && el('wbr'), part]);
-
 function sheetCell(cell) {
     if (cell === null)
         return null;
@@ -15,14 +12,14 @@ function sheetCell(cell) {
     return figure === null ? size(null) : text === null ? formatMoment(figure) : breakable(text);
 }
 
-// Gives the rows at the top, each with its `children`.
+// Gives each row its `depth` and its `children`.
 function growTree(sheet) {
     const rows = sheet.rows.map(row => ({...row, children: []}));
     for (const row of rows) {
         row.depth = row.parent === null ? 0 : rows[row.parent].depth + 1;
         rows[row.parent]?.children.push(row);
     }
-    return rows.filter(row => row.parent === null);
+    return rows;
 }
 
 // A narrow window drops the least important columns, as the console does, until the reader asks for them all.
@@ -38,8 +35,9 @@ function fitColumns(node, columns, button) {
 
 // `opener(row)` gives the function that shows a row's details, if it has any.
 function sheetTable(sheet, opener) {
-    const top = growTree(sheet);
-    const isTree = top.length < sheet.rows.length;
+    const rows = growTree(sheet);
+    const top = rows.filter(row => row.parent === null);
+    const isTree = top.length < rows.length;
     const fold = row => {
         row.folded = !row.folded;
         setRows(top);
@@ -57,16 +55,13 @@ function sheetTable(sheet, opener) {
     })).filter(({index}) => sheet.rows.some(row => row.cells[index] !== null));
 
     const fit = () => fitColumns(table, columns, all);
-    const all = el('button', {class: 'more', 'aria-pressed': 'false', hidden: '', onclick: () => {
-        all.ariaPressed = all.ariaPressed !== 'true';
-        fit();
-    }}, 'All columns');
+    const all = allColumnsButton(fit);
     const [table, setRows] = makeTable(
         [{title: sheet.rowTitle, kind: 'name', cell: label, key: !sheet.fixed && (row => row.label)}, ...columns],
         {sortBy: columns.find(column => column.sorted)?.title, limit: sheet.fixed ? Infinity : SHEET_ROWS * (isTree ? 2 : 1),
          under: row => row.folded ? [] : row.children, drawn: fit});
     const letters = row => largest([row.label, row.note, row.basis].map(text => text.length)) + 2 * row.depth;
-    table.style.setProperty('--letters', largest(sheet.rows.map(letters)));
+    table.style.setProperty('--letters', largest(rows.map(letters)));
     setRows(top);
     onWidth(table, fit);
     return [table, all];

@@ -1,7 +1,8 @@
 // A table that sorts by the column whose heading is pressed, and holds back all but its first rows.
 //
 // A column has a `title` and a `cell(row)`. With `key(row)` it can be sorted by, and unavailable keys go last either
-// way. `kind` is its cells' class: "name" or "figure", and "extra" for one that a narrow window drops.
+// way. `kind` is its cells' class: "name" or "figure", and "extra" for one that a narrow window drops until the
+// reader asks for all.
 
 function sortedRows(rows, column, descending) {
     const compare = (a, b) => typeof a === 'string' ? a.localeCompare(b, 'en', {numeric: true}) : a - b;
@@ -9,6 +10,20 @@ function sortedRows(rows, column, descending) {
         const [a, b] = [column.key(first), column.key(second)];
         return a === null || b === null ? (a === null) - (b === null) : descending ? compare(b, a) : compare(a, b);
     });
+}
+
+function cellOf(column, row) {
+    const parts = [column.cell(row)].flat();
+    return el('td', {class: column.kind},
+              parts.map(part => column.kind === 'name' && typeof part === 'string' ? breakable(part) : part));
+}
+
+function allColumnsButton(changed) {
+    const button = el('button', {class: 'more all-columns', 'aria-pressed': 'false', onclick: () => {
+        button.ariaPressed = button.ariaPressed !== 'true';
+        changed(button.ariaPressed === 'true');
+    }}, 'All columns');
+    return button;
 }
 
 // Returns the table, and a function that gives it new rows. In a tree, `under(row)` gives those that follow a row and
@@ -40,8 +55,7 @@ function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing t
         });
         const all = inOrder(rows);
         const visible = all.slice(0, shown);
-        replace(body, visible.map(row =>
-            el('tr', {class: row.tone ?? null}, columns.map(column => el('td', {class: column.kind}, column.cell(row))))));
+        replace(body, visible.map(row => el('tr', {class: row.tone ?? null}, columns.map(column => cellOf(column, row)))));
         more.textContent = `Show ${formatCount(Math.min(all.length, shown * 10) - visible.length)} more`;
         more.hidden = visible.length === all.length;
         nothing.hidden = rows.length > 0;
@@ -49,7 +63,9 @@ function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing t
     }
 
     const table = el('table', {}, el('thead', {}, el('tr', {}, headings)), body);
-    return [el('div', {class: 'table'}, table, more, nothing), newRows => draw(rows = newRows)];
+    const allColumns = columns.some(column => column.kind.includes('extra')) &&
+                       allColumnsButton(pressed => table.classList.toggle('whole', pressed));
+    return [el('div', {class: 'table'}, table, more, allColumns, nothing), newRows => draw(rows = newRows)];
 }
 
 function tableOf(columns, rows, options) {

@@ -3,11 +3,8 @@
 #include "tracker/os.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static struct module describe(const struct dl_phdr_info *info)
 {
@@ -143,37 +140,6 @@ uint8_t module_build_id(const struct module *module, uint8_t *id, uint8_t size)
         }
     }
     return 0;
-}
-
-/* The name by which it was started is the one that users know: Debian's redis-server is a link to redis-check-rdb. But
- * that may also be a script's name, or one such as /proc/self/exe that means nothing to a reader. */
-static bool was_started_as(const char *name)
-{
-    struct stat named, running;
-    return name && strncmp(name, "/proc/", 6) != 0 && strncmp(name, "/dev/fd/", 8) != 0 && strchr(name, '/') &&
-           stat(name, &named) == 0 && stat("/proc/self/exe", &running) == 0 && named.st_dev == running.st_dev &&
-           named.st_ino == running.st_ino;
-}
-
-void module_path(const struct module *module, char *path, size_t size)
-{
-    const int saved = errno;
-    const char *name = module->info.dlpi_name;
-    memset(path, 0, size);
-    if (!*name || (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR)) { /* only glibc leaves it nameless */
-        name = (const char *)getauxval(AT_EXECFN);
-        if (!was_started_as(name) && readlink("/proc/self/exe", path, size - 1) > 0)
-            name = NULL;
-    }
-    if (name && *name) {
-        if (*name != '/' && strchr(name, '/') && getcwd(path, size - 1)) {
-            path[strlen(path)] = '/';
-            name += strncmp(name, "./", 2) == 0 ? 2 : 0;
-        }
-        const size_t used = strlen(path);
-        memcpy(path + used, name, strnlen(name, size - 1 - used));
-    }
-    errno = saved;
 }
 
 bool module_is_libc(const struct module *module)

@@ -36,7 +36,4 @@ const void *module_unwind_table(const struct module *module);
 /* Copies as much as fits, and returns that size; 0 if it has none. */
 uint8_t module_build_id(const struct module *module, uint8_t *id, uint8_t size);
 
-/* Absolute where that can be had, and cut to fit. */
-void module_path(const struct module *module, char *path, size_t size);
-
 #endif

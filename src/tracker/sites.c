@@ -6,7 +6,7 @@
 #include "tracker/index.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
-#include "tracker/module.h"
+#include "tracker/module_path.h"
 #include "tracker/segment.h"
 #include "tracker/shelf.h"
 
@@ -89,7 +89,7 @@ static const struct known_module *find_or_add_module(const struct module *module
         return NULL;
     struct known_module *known = module_at(id);
     known->wire.build_id_size = module_build_id(module, known->wire.build_id, sizeof known->wire.build_id);
-    module_path(module, known->wire.path, sizeof known->wire.path);
+    module_path(module, known->wire.path);
     known->module = *module;
     known->start = module->start;
     known->base = module->info.dlpi_addr;

@@ -5,12 +5,15 @@ broken, or else prints what a viewer would draw, with times in microseconds:
 
     slice THREAD/OUTER/NAME BEGIN LENGTH ARGS         flow THREAD/PRODUCER -> THREAD/COMMAND
     async OUTER > NAME BEGIN LENGTH ARGS              instant THREAD/NAME TIME ARGS        counter NAME TIME ARGS
+
+An empty slice "(queued)" is not printed, and a flow that starts in it is shown from the slice around it.
 """
 import json
 import sys
 from collections import defaultdict
 
 DAY = 86400e6
+DEEPEST = 512  # Perfetto drops slices below that
 
 
 def require(condition, rule, event):
@@ -43,32 +46,49 @@ def check_fields(event):
     require(event["ph"] != "C" or (values and all(map(is_number, values))), "a counter is no number", event)
 
 
-def check_slices(slices, thread_name):
-    """Adds in doubles, as viewers do. Gives each slice its path."""
-    around = []
-    for event in sorted(slices, key=lambda event: (event["ts"], -event["dur"])):
-        event["end"] = event["ts"] + event["dur"]
-        while around and around[-1]["end"] <= event["ts"] and around[-1]["ts"] < event["ts"]:
-            around.pop()
-        require(not around or event["end"] <= around[-1]["end"], "slices overlap", event)
-        event["path"] = f"{around[-1]['path'] if around else thread_name}/{event['name']}"
-        around.append(event)
+def replay(events, names):
+    """Nests the slices and binds the flows as Perfetto's trace processor does (trace_sorter.h, slice_tracker.cc and
+    flow_tracker.cc). Events of one time go longest first, and then in the order of the file. A slice leaves its
+    thread's stack only when another begins, and a flow binds to the top of that stack. Adds in doubles."""
+    stacks = defaultdict(list)
+    for turn, event in enumerate(sorted(events, key=lambda event: (event["ts"], -event.get("dur", 0)))):
+        stack, event["turn"] = stacks[thread_of(event)], turn
+        if event["ph"] in "sf":
+            event["slice"] = stack[-1] if stack else None
+        elif event["ph"] == "X" or (event["ph"] == "i" and event.get("s") == "t"):
+            push_slice(stack, event, names[thread_of(event)])
+
+
+def covers(slice_, time):
+    return slice_["ts"] <= time < slice_["end"] or slice_["ts"] == time
+
+
+def push_slice(stack, event, thread_name):
+    event["end"] = event["ts"] + event.get("dur", 0)
+    while stack and not covers(stack[-1], event["ts"]):
+        stack.pop()
+    require(not stack or event["end"] <= stack[-1]["end"], "slices overlap", event)
+    require(len(stack) < DEEPEST, "slices are nested too deep", event)
+    outer = stack[-1]["path"] if stack else None
+    if event["name"] == "(queued)" and outer and "args" not in event:
+        event["path"] = outer
+    else:
+        event["path"] = f"{outer or thread_name}/{event['name']}"
+    stack.append(event)
+    if event["ph"] == "X" and event["name"] != "(queued)":
         show("slice", event["path"], event["ts"], event["dur"], args=event.get("args"))
 
 
-def slice_around(event, slices):
-    time = event["ts"]
-    around = [one for one in slices[thread_of(event)] if one["ts"] <= time < one["end"] or one["ts"] == time]
-    require(around, "a flow has an end outside every slice", event)
-    return max(around, key=lambda one: (one["ts"], len(one["path"])))["path"]
-
-
-def check_flow(events, slices):
+def check_flow(events):
     require([event["ph"] for event in events] == ["s", "f"], "an id is not one start and one finish", events)
     start, finish = events
     require((start["cat"], start["name"]) == (finish["cat"], finish["name"]), "a flow's ends do not match", events)
-    require(start["ts"] <= finish["ts"], "a flow goes back in time", events)
-    show("flow", slice_around(start, slices), "->", slice_around(finish, slices))
+    require(start["turn"] < finish["turn"], "a flow goes back in time", events)
+    for end in events:
+        require(end["slice"], "a flow has an end outside every slice", end)
+        require(covers(end["slice"], end["ts"]), "a flow binds to a slice that has ended", end)
+    require(finish["slice"]["name"] == finish["name"], "a flow ends in another slice than its command", finish)
+    show("flow", start["slice"]["path"], "->", finish["slice"]["path"])
 
 
 def check_async(events):
@@ -90,19 +110,16 @@ def check_async(events):
 def main():
     with open(sys.argv[1], encoding="utf-8") as file:
         events = json.load(file, parse_constant=lambda word: require(False, "not JSON", word))["traceEvents"]
-    names, slices, by_id = defaultdict(str), defaultdict(list), defaultdict(list)
+    names, by_id = defaultdict(str), defaultdict(list)
     for event in events:
         check_fields(event)
         if event["ph"] == "M" and event["name"] == "thread_name":
             names[thread_of(event)] = event["args"]["name"]
-        elif event["ph"] == "X":
-            slices[thread_of(event)].append(event)
         elif "id" in event:
             by_id[event["id"]].append(event)
-    for thread, own in slices.items():
-        check_slices(own, names[thread])
+    replay(events, names)
     for own in by_id.values():
-        check_flow(own, slices) if own[0]["ph"] in "sf" else check_async(own)
+        check_flow(own) if own[0]["ph"] in "sf" else check_async(own)
     for event in events:
         if event["ph"] == "i":
             show("instant", f"{names[thread_of(event)]}/{event['name']}", event["ts"], args=event.get("args"))

@@ -9,8 +9,8 @@ test_each_broken_rule_is_named() {
 [{"ph": "X", "name": "Outer", "ts": 0, "dur": 10},
  {"ph": "X", "name": "Inner", "ts": 2, "dur": 8},
  {"ph": "X", "name": "Command", "ts": 20, "dur": 5, "tid": 2},
- {"ph": "s", "name": "Flow", "ts": 3, "id": 1},
- {"ph": "f", "name": "Flow", "ts": 20, "id": 1, "tid": 2, "bp": "e"},
+ {"ph": "s", "name": "Command", "ts": 3, "id": 1},
+ {"ph": "f", "name": "Command", "ts": 20, "id": 1, "tid": 2, "bp": "e"},
  {"ph": "b", "name": "Asset", "ts": 1, "id": 2},
  {"ph": "e", "name": "Asset", "ts": 4, "id": 2},
  {"ph": "C", "name": "Heap", "ts": 0, "args": {"bytes": 1}}]
@@ -29,8 +29,12 @@ END
 .[1].dur = -1#no length
 .[0].ts = 1798182000000000000#not microseconds
 .[0].ts = "0"#not microseconds
-.[3].ts = 10#a flow has an end outside
-.[4].tid = 1#a flow has an end outside
+.[3].tid = 3#a flow has an end outside
+.[3].ts = 10#a flow binds to a slice that has ended
+.[1].dur = 0.5#a flow binds to a slice that has ended
+.[4].tid = 1#a flow binds to a slice that has ended
+. + [.[2] + {name: "First", dur: 1}]#a flow ends in another slice
+. + [range(512) as $_ | .[0]]#slices are nested too deep
 del(.[4].bp)#a flow does not bind
 .[4].name = "Other"#a flow's ends do not match
 .[4].cat = "other"#a flow's ends do not match

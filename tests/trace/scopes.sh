@@ -50,6 +50,7 @@ test_a_dead_process_a_recording_and_its_copy_give_the_same_trace() {
 
 test_a_recording_with_no_spans_gives_its_frames() {
     trace "$SOURCE_DIR/tests/frames/hitch-v1.llm"
+    expect_equal "$(jq .otherData.missing_frames trace.json)" 0
     expect_match "$(cat drawn)" "^slice Frames/Hitch 48000 426000 .*\"verdict\":\"${VERDICT%% (*}"
 }
 
@@ -67,6 +68,36 @@ test_a_producer_outside_every_scope_has_a_stand_in_and_an_unknown_one_no_flow() 
     trace dead.llmseg
     expect_equal "$(grep ^flow drawn)" 'flow Game/(queued) -> Render/Known'
     expect_drawn 'slice Render/Unknown 3000 1000'
+}
+
+test_flows_keep_their_ends_among_other_scopes() {
+    say 'Game begin Engine Tick; pass 1' \
+        'Game begin Engine Child; pass 1; Game end; pass 1; Game queue a; pass 1' \
+        'Game queue b; Game begin Engine Next; pass 1; Game end; pass 1; Game queue c; Game end' \
+        'Game begin Engine Later; pass 1; Game end' \
+        'Render run a AfterChild; Render begin Engine First; pass 1; Render end; Render end' \
+        'Render run b Empty; Render end' \
+        'Render run c AtTheEnd; Render queue d; Submit run d AtOnce; pass 1; Submit end; Render end' | act
+    trace dead.llmseg
+    expect_drawn 'flow Game/Tick -> Render/AfterChild' 'flow Game/Tick -> Render/AtTheEnd' \
+        'flow Render/AtTheEnd -> Submit/AtOnce' 'slice Render/AfterChild/First 7000.125 999.875'
+    expect_match "$(cat drawn)" '^flow Game/Tick -> Render/.*Empty$'
+}
+
+test_a_flow_from_between_two_scopes_starts_in_the_one_around_them() {
+    say 'Game begin Engine Tick; Game begin Engine One; pass 1; Game end; Game queue a' \
+        'Game begin Engine Two; pass 1; Game end; Game queue b; Game end; pass 1' \
+        'Render run a Between; pass 1; Render end; Render run b Last; pass 1; Render end' | act
+    trace dead.llmseg
+    expect_drawn 'flow Game/Tick -> Render/Between' 'flow Game/Tick -> Render/Last' 'slice Game/Tick/One 0 999.875'
+}
+
+test_many_commands_of_one_moment_share_their_start() {
+    say 'Game begin Engine Tick; pass 1; Game queue g; pass 1; Game end' >script
+    for _ in {1..600}; do say 'Render run g Draw; pass 1; Render end'; done >>script
+    act <script
+    trace dead.llmseg
+    expect_equal "$(count_drawn '^flow Game/Tick -> Render/Draw$')" 600
 }
 
 test_a_scope_that_never_ended_holds_what_ran_inside_it() {

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "sample/reader.h"
 #include "sample/timing/effort.h"
+#include "sample/timing/per_second.h"
 #include "sample/timing/tally.h"
 
 #include <math.h>
@@ -109,9 +110,9 @@ static void add_sheet(struct sheets *sheets, struct command_tallies *self, enum 
     static const struct {
         const char *subject, *row_title, *descriptions[2];
     } heads[] = {
-        [BY_COMMAND] = {"command", "COMMAND", {"per second", "per frame"}},
-        [BY_PHASE] = {"phase", "PHASE", {"by phase, per second", "by phase, per frame"}},
-        [BY_ORIGIN] = {"origin", "ORIGIN", {"from the first cause, per second", "from the first cause, per frame"}},
+        [BY_COMMAND] = {"command", "COMMAND", {PER_SECOND, "per frame"}},
+        [BY_PHASE] = {"phase", "PHASE", {"by phase, " PER_SECOND, "by phase, per frame"}},
+        [BY_ORIGIN] = {"origin", "ORIGIN", {"from the first cause, " PER_SECOND, "from the first cause, per frame"}},
     };
     struct tally *tally = &self->by[by];
     struct sheet *sheet = SHEET_ADD(sheets, .name = "commands", .subject = heads[by].subject, .title = "Commands",

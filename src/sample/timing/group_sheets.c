@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "sample/timing/effort.h"
+#include "sample/timing/per_second.h"
 #include "sample/timing/tally.h"
 
 #include <math.h>
@@ -196,7 +197,8 @@ static void show_counter(struct sheet *sheet, const struct timed_stat *stat, con
                                  : wire_stat_is_float(stat->kind) ? SHEET_NUMBER
                                                                   : SHEET_COUNT;
     const bool per_second = wire_stat_clears(stat->kind) && !window_has_frames(window);
-    struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = stat->name, .type = type);
+    struct sheet_row *row =
+        SHEET_ADD_ROW(sheet, .name = stat->name, .type = type, .note = per_second ? PER_SECOND : NULL);
     const bool sampled = counter->samples > 0;
     const double mean =
         sampled ? counter->total / (per_second ? window_divisor(window) : (double)counter->samples) : NAN;
@@ -228,7 +230,7 @@ static struct sheet *sheet_of(struct group_sheets *all, uint32_t group, enum par
         const bool framed = window_has_frames(all->window);
         struct sheet head = heads[part];
         head.subject = head.title = all->timing->groups[group].name;
-        head.description = part == COUNTERS ? "counters" : framed ? "scopes, per frame" : "scopes, per second";
+        head.description = part == COUNTERS ? "counters" : framed ? "scopes, per frame" : "scopes, " PER_SECOND;
         head.basis = window_basis(all->window, part == TREE ? "thread" : "process");
         all->made[group][part] = sheets_add(all->sheets, &head);
     }

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "sample/reader.h"
 #include "sample/timing/effort.h"
+#include "sample/timing/per_second.h"
 #include "sample/timing/tally.h"
 
 #include <inttypes.h>
@@ -177,7 +178,7 @@ static void add_threads(struct sheets *sheets, struct tally *tally, const struct
     const double length = (double)window_length(window);
     struct sheet *sheet =
         SHEET_ADD(sheets, .name = "unit_threads", .title = "Threads",
-                  .description = window_has_frames(window) ? "per frame" : "per second", .row_title = "THREAD",
+                  .description = window_has_frames(window) ? "per frame" : PER_SECOND, .row_title = "THREAD",
                   SHEET_COLUMNS(thread_columns), .order = SHEET_LARGEST_FIRST, .basis = window_basis(window, "thread"));
     for (size_t i = 0; i < tally->count; i++) {
         const struct tally_row *sums = &tally->rows[i];

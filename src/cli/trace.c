@@ -67,6 +67,9 @@ static void tell_contents(const struct trace_contents *has)
             plural((int64_t)has->demands));
     if (*has->damage.text)
         message("some scopes could not be read: %s", has->damage.text);
+    if (has->missing_frames > 0)
+        message("%" PRId64 " more frames are not kept; a recording from 'llmtop run --save' has each frame's time",
+                has->missing_frames);
     if (has->missing_scopes > 0)
         message("%" PRId64 " more scopes are not kept; hitches and the latest come first, and --seconds follows a live "
                 "process",

@@ -48,8 +48,13 @@ json_t *optional_milliseconds(int64_t time);
 /* Slices, and flows from producers to commands. It reorders the list, adds to it, and rounds its times. */
 void trace_scopes(struct events *events, const struct timing *timing, struct span_list *spans);
 
-/* Frames and hitches, with the counters of each. Returns how many frames there are. */
-size_t trace_frames(struct events *events, const struct timing *timing);
+struct frame_counts {
+    size_t drawn;
+    int64_t missing;
+};
+
+/* Frames and hitches, with the counters of each. `calls` counts those of llm_frame(), or is UNAVAILABLE. */
+struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls);
 
 void trace_demands(struct events *events, const struct demand_view *view);
 

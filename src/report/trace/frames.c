@@ -9,9 +9,9 @@
 struct frame_track {
     struct events *events;
     const struct timing *timing;
-    double *values; /* the latest of each stat; NAN before the first */
-    int64_t until;
-    size_t count;
+    double *values;        /* the latest of each stat; NAN before the first */
+    int64_t until, number; /* of the last frame that was drawn */
+    struct frame_counts counts;
 };
 
 static json_t *verdict_value(const struct timing *timing, struct frame_run run)
@@ -46,17 +46,35 @@ static void add_values(struct frame_track *track, const struct timed_frame *fram
     }
 }
 
-static void add_frame(struct frame_track *track, struct frame_run run)
+/* Counts the frames that are not there between the last one and that number, and marks the gap. */
+static void add_gap(struct frame_track *track, int64_t number, int64_t time)
+{
+    const int64_t missing = number - track->number - 1;
+    if (missing <= 0)
+        return;
+    track->counts.missing += missing;
+    trace_add(track->events, &(struct event){.phase = 'i',
+                                             .name = "Frames are missing before this",
+                                             .category = "gap",
+                                             .track = FRAME_TRACK,
+                                             .time = time,
+                                             .args = json_pack("{so}", "frames", json_integer(missing))});
+}
+
+/* A verdict needs the frame's scopes. */
+static void add_frame(struct frame_track *track, struct frame_run run, bool has_scopes)
 {
     const struct timed_frame *frame = run.frames[run.at];
     if (frame->end <= track->until)
         return;
-    if (track->count++ == 0)
+    if (track->until == 0)
         trace_name_track(track->events, FRAME_TRACK, "Frames");
     const int64_t begin = larger(frame_begin(frame), track->until);
+    add_gap(track, frame->number, begin);
+    json_t *verdict = frame->hitch && has_scopes ? verdict_value(track->timing, run) : NULL;
     json_t *args = json_pack("{so* so* so* so*}", "number", frame->number > 0 ? json_integer(frame->number) : NULL,
-                             "verdict", frame->hitch ? verdict_value(track->timing, run) : NULL, "allocated_bytes",
-                             optional_integer(frame->bytes), "running", frame->open ? json_true() : NULL);
+                             "verdict", verdict, "allocated_bytes", optional_integer(frame->bytes), "running",
+                             frame->open ? json_true() : NULL);
     const char *name = frame->number > 0 ? "Frame" : "Window";
     trace_add(track->events, &(struct event){.phase = 'X',
                                              .name = frame->hitch ? "Hitch" : name,
@@ -67,6 +85,8 @@ static void add_frame(struct frame_track *track, struct frame_run run)
                                              .args = args});
     add_values(track, frame, begin);
     track->until = frame->end;
+    track->number = larger(track->number, frame->number);
+    track->counts.drawn += frame->number > 0;
 }
 
 /* Its verdict compares it with the frames just before. */
@@ -78,29 +98,44 @@ static void add_open_frame(struct frame_track *track)
     for (size_t i = 0; i < before; i++)
         frames[i] = recent->items[recent->count - before + i];
     frames[before] = track->timing->open;
-    add_frame(track, (struct frame_run){.frames = frames, .count = before + 1, .at = before});
+    add_frame(track, (struct frame_run){.frames = frames, .count = before + 1, .at = before}, true);
 }
 
-size_t trace_frames(struct events *events, const struct timing *timing)
+/* A frame may be in several lists, and add_frame skips it after the first, so those with scopes come first. */
+static void add_ended_frames(struct frame_track *track)
+{
+    const struct timing *timing = track->timing;
+    struct queue {
+        const struct frame_list *list;
+        size_t next;
+    } queues[] = {{.list = &timing->kept}, {.list = &timing->recent}, {.list = &timing->brief}};
+    for (;;) {
+        struct queue *earliest = NULL;
+        for (struct queue *queue = queues; queue < queues + COUNT_OF(queues); queue++)
+            if (queue->next < queue->list->count &&
+                (!earliest || queue->list->items[queue->next]->end < earliest->list->items[earliest->next]->end))
+                earliest = queue;
+        if (!earliest)
+            return;
+        add_frame(track, frame_list_around(earliest->list, earliest->next++), earliest->list != &timing->brief);
+    }
+}
+
+struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls)
 {
     struct frame_track track = {.events = events, .timing = timing};
     track.values = mem_new((timing->stat_count + 1) * sizeof *track.values);
     events->out->failed |= !track.values;
     if (!track.values)
-        return 0;
+        return track.counts;
     for (size_t id = 0; id < timing->stat_count; id++)
         track.values[id] = NAN;
 
-    /* A frame may be in both lists, and add_frame skips it the second time. */
-    const struct frame_list *kept = &timing->kept, *recent = &timing->recent;
-    for (size_t k = 0, r = 0; k < kept->count || r < recent->count;) {
-        if (r == recent->count || (k < kept->count && kept->items[k]->end <= recent->items[r]->end))
-            add_frame(&track, frame_list_around(kept, k++));
-        else
-            add_frame(&track, frame_list_around(recent, r++));
-    }
+    add_ended_frames(&track);
     if (timing->open)
         add_open_frame(&track);
     mem_free(track.values);
-    return track.count;
+    /* The last call began a frame, which has not ended. */
+    track.counts.missing += larger(bounded(calls) - 1 - track.number, 0);
+    return track.counts;
 }

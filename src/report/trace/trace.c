@@ -100,14 +100,13 @@ static size_t add_marks(struct events *events, const struct source *source)
     return count;
 }
 
-static void add_closing(struct buffer *out, int64_t origin, int64_t missing_scopes)
+static void add_closing(struct buffer *out, int64_t origin, const struct trace_contents *contents)
 {
     char text[256], time[ISO_TIME_SIZE];
-    snprintf(
-        text, sizeof text,
-        "\n],\n\"displayTimeUnit\":\"ms\",\n\"otherData\":{\"format\":1,\"origin\":\"%s\",\"missing_scopes\":%" PRId64
-        "}}\n",
-        iso_time(time, origin), missing_scopes);
+    snprintf(text, sizeof text,
+             "\n],\n\"displayTimeUnit\":\"ms\",\n\"otherData\":{\"format\":1,\"origin\":\"%s\","
+             "\"missing_scopes\":%" PRId64 ",\"missing_frames\":%" PRId64 "}}\n",
+             iso_time(time, origin), contents->missing_scopes, contents->missing_frames);
     buffer_add_text(out, text);
 }
 
@@ -134,11 +133,13 @@ bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents 
                                        .track = FRAME_TRACK,
                                        .args = json_pack("{ss}", "name", now->program)});
     trace_demands(&events, &demands);
-    contents->frames = trace_frames(&events, source_timing(trace->source));
+    const struct frame_counts frames = trace_frames(&events, source_timing(trace->source), now->frames);
+    contents->frames = frames.drawn;
+    contents->missing_frames = frames.missing;
     trace_scopes(&events, source_timing(trace->source), &trace->spans);
     contents->scopes = trace->spans.count;
     counters_write(&trace->counters, &events);
     contents->marks = add_marks(&events, trace->source);
-    add_closing(out, events.origin, contents->missing_scopes);
+    add_closing(out, events.origin, contents);
     return true;
 }

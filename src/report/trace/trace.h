@@ -12,7 +12,7 @@ enum { TRACE_MOST_SCOPES = 1000000 };
 /* What a trace holds, and what it lacks. */
 struct trace_contents {
     size_t scopes, frames, counters, marks, demands;
-    int64_t missing_scopes;
+    int64_t missing_scopes, missing_frames;
     struct error damage;         /* to the spans, or "" */
     const struct snapshot *last; /* for its warnings; it lasts as long as the trace */
 };

@@ -29,6 +29,7 @@ void timing_free(struct timing *timing)
     mem_free(timing->paths);
     frame_list_free(&timing->recent);
     frame_list_free(&timing->kept);
+    frame_list_free(&timing->brief);
     mem_free(timing->open);
     *timing = (struct timing){0};
 }

@@ -87,6 +87,7 @@ struct timing {
 
     struct frame_list recent; /* a recording has only the last few */
     struct frame_list kept;   /* hitches and their neighbours, each once */
+    struct frame_list brief;  /* a recording's every frame, without scopes, and with the values that changed in it */
     struct timed_frame *open; /* or NULL */
     enum process_state state;
     int64_t threshold;

@@ -11,7 +11,7 @@ static bool judge_source(struct gate *gate, struct source *source, const char *n
                                                 error_set(error, "there is no memory to judge %s", name));
     if (done)
         survey_tell_warnings(&survey);
-    if (done && survey.last.state == PROCESS_DEAD)
+    if (done && survey.last.state == PROCESS_DEAD && !survey.last.stopped)
         message("%s: the program crashed or was killed, so these are its peaks up to then", name);
     survey_free(&survey);
     return done;
@@ -27,10 +27,12 @@ static bool judge_target(struct gate *gate, const struct arguments *arguments, c
     for (size_t i = 1; i < count; i++)
         if (targets[i] && source_absorb(source, targets[i]))
             targets[i] = NULL;
-    const bool spared = !gate->junit || arguments_spare(source, targets[0], gate->junit, error);
-    if (!spared)
-        gate->junit = NULL;
-    const bool done = spared && judge_source(gate, source, targets[0], error);
+    bool is_alone = targets == arguments->operands;
+    for (size_t i = 1; i < count; i++)
+        is_alone &= !targets[i];
+    if (!is_alone)
+        verdict_begin_target(&gate->verdict, targets[0]);
+    const bool done = judge_source(gate, source, targets[0], error);
     source_close(source);
     return done;
 }
@@ -47,7 +49,7 @@ static int judge(struct gate *gate, const struct arguments *arguments, struct er
         }
     }
     const enum standing standing = gate_tell(gate, stdout, "", arguments->all);
-    if (!gate_write_junit(gate, NULL, error) || standing > STANDING_OVER)
+    if (!gate_write_junit(gate, NULL, error) || !standing_is_judged(standing))
         return STATUS_BAD_INPUT;
     return standing == STANDING_OVER ? STATUS_CHECK_FAILED : STATUS_DONE;
 }
@@ -75,7 +77,8 @@ const struct subcommand check_subcommand = {
     .details = "A budget is [GROUP:]GLOB=SIZE, as in 'Audio=64M' or 'platform:Total=1.5G'.\n"
                "Frames and stats have them too, as in 'stat:unit/Frame.max=33ms'.\n"
                "The exit status is 0 if every peak is within its limit, 1 if one is over, and\n"
-               "2 if there is no data or a budget matches no row.\n",
+               "2 if there is no data, a budget matches no row, or something unseen could have\n"
+               "broken one.\n",
     .syntax = {.options = options, .required = {"TARGET"}, .most = SIZE_MAX, .takes_lens = true, .takes_budgets = true},
     .run = check,
 };

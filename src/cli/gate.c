@@ -3,10 +3,8 @@
 #include "cli/deliver.h"
 #include "cli/message.h"
 #include "cli/survey.h"
-#include "report/file.h"
 #include "report/junit.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { MOST_TROUBLES = 10 };
@@ -21,8 +19,6 @@ static bool check_usage(const struct arguments *arguments, struct error *error)
     const struct budgets *budgets = &arguments->budgets;
     if (arguments->junit && !gate_is_wanted(arguments))
         return error_set(error, "--junit reports on limits; add --budget, --budgets or --baseline");
-    if (arguments->junit && !deliver_spares_captures(arguments->junit, "results", "junit.xml", error))
-        return false;
     if (arguments->baseline)
         return true;
     for (const struct budget *budget = budgets->items; budget < budgets->items + budgets->count; budget++)
@@ -37,8 +33,7 @@ static bool load_baseline(struct gate *gate, const struct arguments *arguments, 
 {
     struct survey survey = {.name = arguments->baseline, .until = INT64_MAX};
     struct source *source = arguments_open(arguments, arguments->baseline, error);
-    const bool done = source && survey_read(&survey, source, error) &&
-                      (!arguments->junit || arguments_spare(source, arguments->baseline, arguments->junit, error));
+    const bool done = source && survey_read(&survey, source, error);
     if (done) {
         gate->baseline = survey.digest;
         gate->criteria.baseline = &gate->baseline;
@@ -103,7 +98,7 @@ static void print_summary(const struct verdict *verdict, FILE *out, const char *
     for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
         over += finding->standing == STANDING_OVER;
         within += finding->standing == STANDING_WITHIN;
-        if (finding->standing == STANDING_WITHIN && finding->sampled && sampled++ == 0)
+        if (finding->standing == STANDING_WITHIN && finding->sampled && !finding->whole_is_within && sampled++ == 0)
             example = finding;
     }
     if (example)
@@ -131,6 +126,39 @@ static bool is_listed(const struct finding *finding, bool all)
     return finding->standing == STANDING_OVER || (all && finding->standing == STANDING_WITHIN);
 }
 
+static void tell_troubles(const struct verdict *verdict, bool all)
+{
+    size_t troubles = 0;
+    for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
+        if (standing_is_judged(finding->standing) || is_listed(finding, all) || troubles++ >= MOST_TROUBLES)
+            continue;
+        if (finding->standing != STANDING_INCOMPLETE || finding->likely)
+            message("%s; %s", finding_text(finding).text, remedy(finding).text);
+        else if (verdict->processes > 1 && *finding->program)
+            message("%s, in %s", finding_text(finding).text, finding_process(finding).text);
+        else
+            message("%s", finding_text(finding).text);
+    }
+    if (troubles > MOST_TROUBLES)
+        message("likewise %zu more", troubles - MOST_TROUBLES);
+}
+
+/* Each once, however many rows it reaches. */
+static void tell_causes(const struct verdict *verdict)
+{
+    const struct gap_cause *told[MOST_TROUBLES];
+    size_t count = 0;
+    for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
+        size_t i = 0;
+        while (i < count && told[i] != finding->gap.cause)
+            i++;
+        if (finding->standing == STANDING_INCOMPLETE && i == count && count < MOST_TROUBLES) {
+            told[count++] = finding->gap.cause;
+            message("not judged, because %s", finding_cause(finding).text);
+        }
+    }
+}
+
 enum standing gate_tell(struct gate *gate, FILE *out, const char *prefix, bool all)
 {
     struct verdict *verdict = &gate->verdict;
@@ -140,15 +168,14 @@ enum standing gate_tell(struct gate *gate, FILE *out, const char *prefix, bool a
     }
     if (verdict->count == 0)
         message("nothing could be compared with the baseline; give two captures of tracked programs");
-    size_t troubles = 0;
     for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
         if (is_listed(finding, all))
             print_finding(verdict, finding, out, prefix);
-        else if (finding->standing > STANDING_OVER && troubles++ < MOST_TROUBLES)
-            message("%s; %s", finding_text(finding).text, remedy(finding).text);
     }
+    tell_troubles(verdict, all);
+    tell_causes(verdict);
     if (verdict_standing(verdict) <= STANDING_OVER && verdict->unmeasured > 0)
-        fprintf(out, "%snote: in %zu of the processes, resident memory was never measured\n", prefix,
+        fprintf(out, "%snote: in %zu of the processes, the system's rows were never measured\n", prefix,
                 verdict->unmeasured);
     print_summary(verdict, out, prefix);
     return verdict_standing(verdict);
@@ -158,10 +185,9 @@ bool gate_write_junit(const struct gate *gate, const char *trouble, struct error
 {
     if (!gate->junit)
         return true;
-    FILE *file = fopen(gate->junit, "we");
-    if (!file)
-        return file_error(error, gate->junit, errno);
-    junit_report(file, &gate->verdict, trouble);
-    const bool written = !ferror(file);
-    return (fclose(file) == 0 && written) || file_error(error, gate->junit, errno);
+    struct buffer text = {0};
+    junit_report(&text, &gate->verdict, trouble);
+    const bool done = deliver(&text, gate->junit, error);
+    buffer_free(&text);
+    return done;
 }

@@ -87,6 +87,11 @@ bool line_is_function(const struct line *line)
     return line->is_call || (subject_of_row(line->group, line->path, &subject) && *subject.origin.function);
 }
 
+const struct gap *line_gap(const struct line *line)
+{
+    return line->row && line->row->gap.cause ? &line->row->gap : NULL;
+}
+
 int line_indent(const struct line *line)
 {
     return line->is_call ? line->depth : INDENT_WIDTH * line->depth;

@@ -35,6 +35,9 @@ const char *line_label(const struct line *line, struct figure_text *room);
 /* Whether the line is a function's, in a group or a call tree. */
 bool line_is_function(const struct line *line);
 
+/* NULL unless the line is a row whose figures may be too low. */
+const struct gap *line_gap(const struct line *line);
+
 int line_indent(const struct line *line);
 
 /* A call's file and line, without the folders; or "". */

@@ -2,6 +2,7 @@
 #include "console/measure.h"
 #include "console/views.h"
 #include "model/origin.h"
+#include "sample/gap.h"
 
 #include <string.h>
 
@@ -47,6 +48,17 @@ static void draw_line(const struct console *console, const struct line *line, st
         pen_whole(pen, STYLE_FAINT, ", %s", line_place(line));
 }
 
+static void draw_gap(const struct console *console, const struct line *line, struct pen pen)
+{
+    const struct gap *gap = line_gap(line);
+    struct error ceiling = {""}, text;
+    if (gap->ceiling != NO_CEILING)
+        error_set(&ceiling, " (at most %s)", format_size_in_words((double)gap->ceiling).text);
+    error_set(&text, "? %s bytes may be too low%s: %s", format_count(line->figures[FIGURE_BYTES]).text, ceiling.text,
+              gap->cause->text);
+    pen_cut_end(&pen, STYLE_WARNING, text.text, console->glyphs->ellipsis);
+}
+
 /* The keys' own row has no room for these in a usual window. */
 static bool draw_code_keys(const struct console *console, const struct line *line, struct pen pen)
 {
@@ -82,6 +94,10 @@ void view_status(const struct console *console, struct pen pen)
     const struct line *line = listing_selected(&console->listing);
     if (line && line->sheet_row) {
         view_sheet_status(console, line, pen);
+        return;
+    }
+    if (line && line_gap(line)) {
+        draw_gap(console, line, pen);
         return;
     }
     if (line && line->kind != LINE_LOSS && line->figures[FIGURE_BYTES] != UNAVAILABLE)

@@ -156,6 +156,13 @@ static bool is_over_budget(const struct line *line)
     return line->figures[FIGURE_BUDGET] != UNAVAILABLE && line->figures[FIGURE_PEAK] > line->figures[FIGURE_BUDGET];
 }
 
+static const char *line_flag(const struct console *console, const struct line *line)
+{
+    if (is_leaking(&console->watch, line) || is_over_budget(line))
+        return "!";
+    return line_gap(line) ? "?" : " ";
+}
+
 void view_name(const struct console *console, const struct line *line, enum style style, struct pen pen)
 {
     const struct glyphs *glyphs = console->glyphs;
@@ -169,9 +176,11 @@ void view_name(const struct console *console, const struct line *line, enum styl
                  line->fold == FOLD_OPEN     ? glyphs->open
                  : line->fold == FOLD_CLOSED ? glyphs->closed
                                              : " ");
-        pen_text(&pen, STYLE_WARNING, is_leaking(&console->watch, line) || is_over_budget(line) ? "!" : " ");
+        pen_text(&pen, STYLE_WARNING, line_flag(console, line));
     }
     pen_cut_middle(&pen, style, label, glyphs->ellipsis);
+    if (line->kind == LINE_TOTAL && line_gap(line))
+        pen_whole(&pen, STYLE_WARNING, " ?");
     if (*line_place(line))
         pen_whole(&pen, STYLE_FAINT, "  %s", line_place(line));
 }

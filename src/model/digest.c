@@ -34,6 +34,7 @@ static bool add_row(struct digest_group *group, const struct row *row, uint32_t 
                             .first_blocks = late && row->blocks != UNAVAILABLE ? 0 : UNAVAILABLE,
                             .peak = UNAVAILABLE,
                             .peak_time = UNAVAILABLE,
+                            .allocated = UNAVAILABLE,
                             .parent = parent,
                             .kind = row->kind};
     return true;
@@ -62,6 +63,8 @@ static void take_figures(struct digest_row *kept, const struct row *row, int64_t
     kept->last = row->bytes;
     kept->last_blocks = row->blocks;
     kept->estimate |= row->estimate;
+    kept->derived |= row->derived;
+    kept->allocated = figure_max(kept->allocated, row->allocated);
     const int64_t peak = figure_max(row->peak, row->bytes);
     if (peak > kept->peak) {
         kept->peak = peak;
@@ -107,6 +110,11 @@ static bool add_group(struct digest_group *group, const struct snapshot *snapsho
             return false;
         kept->sampled = !peak_is_counted(id, &from->rows[i]);
     }
+    if (id >= GROUP_FIRST_SET) {
+        const int64_t sum =
+            snapshot_bytes(snapshot, GROUP_DEFAULT, id < GROUP_FIRST_PLATFORM_SET ? "Heap" : "Mappings");
+        group->highest_sum = figure_max(group->highest_sum, sum);
+    }
     group->lineup = from->lineup;
     group->moments++;
     return true;
@@ -127,13 +135,19 @@ static int64_t figure_of(const struct sheet_cell *cell)
     return llround(fmax(fmin(figure, 0x1p62), -0x1p62));
 }
 
-/* The worst frame may lie before every window that is still to be had, while the row for the whole run remembers it. */
-static int64_t peak_of(const struct sheet_row *row, size_t column)
+static bool is_worst_frame(const char *name)
 {
-    const struct sheet *sheet = row->sheet;
-    const bool is_worst_frame = strcmp(sheet->name, "unit") == 0 && strcmp(row->path, "Frame") == 0 &&
-                                strcmp(sheet->columns[column].name, "max") == 0;
-    return is_worst_frame ? figure_of(sheet_find_cell(sheet, "Run", "max")) : UNAVAILABLE;
+    return strcmp(name, "unit/Frame.max") == 0 || strcmp(name, "unit/Run.max") == 0;
+}
+
+/* Hitches are kept apart from the other frames, and the whole run's maximum is an estimate once one of them is gone. */
+static int64_t longest_lost_frame(const struct sheets *sheets)
+{
+    const struct sheet *unit = sheets_find(sheets, "unit", "");
+    const struct sheet_cell *longest = unit ? sheet_find_cell(unit, "Run", "max") : NULL;
+    const double threshold = longest ? unit->series.threshold : 0;
+    const bool has_all_hitches = longest && (longest->state == SHEET_BLANK || longest->state == SHEET_EXACT);
+    return has_all_hitches && threshold > 0 ? llround(fmin(threshold, 0x1p62)) : UNAVAILABLE;
 }
 
 /* These list only what ran in the window. */
@@ -153,11 +167,14 @@ static bool add_sheet_row(struct digest_group *group, const struct sheet_row *fr
         char name[PATH_MAX];
         snprintf(name, sizeof name, "%s/%s%s%s.%s", sheet->name, sheet->subject, *sheet->subject ? "/" : "", from->path,
                  sheet->columns[i].name);
+        /* That may lie before every window that is still to be had, while the row for the whole run remembers it. */
+        const bool is_worst = is_worst_frame(name);
         const struct row row = {.name = name,
                                 .kind = ROW_TAG,
                                 .parent = NO_PARENT,
                                 .bytes = figure_of(cell),
-                                .peak = peak_of(from, i),
+                                .peak = is_worst ? figure_of(sheet_find_cell(sheet, "Run", "max")) : UNAVAILABLE,
+                                .allocated = UNAVAILABLE,
                                 .blocks = UNAVAILABLE};
         struct digest_row *kept = take_row(group, &row, false, time);
         if (!kept)
@@ -166,6 +183,7 @@ static bool add_sheet_row(struct digest_group *group, const struct sheet_row *fr
             kept->estimate = cell->state == SHEET_ESTIMATE;
         kept->quantity = quantity_of(cell->type);
         kept->sampled = from->basis.window == 0;
+        kept->is_worst_frame = is_worst;
         kept->is_reading = !sums_calls(sheet);
     }
     return true;
@@ -191,6 +209,12 @@ bool digest_add(struct digest *digest, const struct snapshot *snapshot)
         digest->begin = snapshot->time;
     digest->end = snapshot->time;
     digest->pid = snapshot->pid;
+    digest->killed = snapshot->state == PROCESS_DEAD;
+    digest->peaks_sampled = snapshot->peaks_sampled;
+    digest->longest_lost_frame = longest_lost_frame(&snapshot->sheets);
+    digest->gaps |= snapshot->gaps;
+    if (digest->gaps != 0)
+        gap_gather_evidence(&digest->evidence, snapshot);
     snprintf(digest->program, sizeof digest->program, "%s", snapshot->program);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (snapshot->groups[id].on && !add_group(&digest->groups[id], snapshot, id))

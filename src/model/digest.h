@@ -5,7 +5,7 @@
 
 #include "base/name_map.h"
 #include "model/quantity.h"
-#include "sample/snapshot.h"
+#include "sample/gap.h"
 
 /* Figures are in the row's quantity, and UNAVAILABLE if they were never measured. */
 struct digest_row {
@@ -15,10 +15,12 @@ struct digest_row {
     int64_t peak;
     int64_t peak_time; /* of the first moment that knew of the peak, which may itself lie between two moments */
     int64_t first_blocks, last_blocks;
-    uint32_t parent; /* the index of an earlier row, or NO_PARENT */
+    int64_t allocated; /* the highest estimate of that */
+    uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;
     enum quantity quantity;
-    bool estimate;
+    bool estimate, derived;
+    bool is_worst_frame;
     bool is_reading; /* a stat that is no sum of calls, so that its absence does not make it 0 */
     bool sampled;    /* the peak is only the highest that was seen: the host did not count it */
 };
@@ -26,7 +28,8 @@ struct digest_row {
 struct digest_group {
     struct digest_row *rows; /* in order of appearance, so an index holds for good */
     size_t count, capacity;
-    size_t moments; /* in which it was on */
+    size_t moments;      /* in which it was on */
+    int64_t highest_sum; /* of a tag set's rows, in any one of those */
 
     /* For each row of the group in the snapshot that was added last, its index here. */
     uint32_t *latest;
@@ -43,8 +46,12 @@ struct digest {
     struct digest_group groups[DIGEST_GROUPS];
     size_t moments;
     int64_t begin, end; /* the times of the first and the last */
+    uint32_t gaps;      /* of any moment */
+    struct gap_evidence evidence;
 
     /* As of the last. */
+    bool killed, peaks_sampled;
+    int64_t longest_lost_frame; /* what no lost frame can have passed; UNAVAILABLE if hitches were lost too */
     int32_t pid;
     char program[256];
 };

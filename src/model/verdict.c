@@ -1,6 +1,7 @@
 #include "model/verdict.h"
 
 #include "base/mem.h"
+#include "model/ceiling.h"
 #include "model/figure.h"
 
 #include <fnmatch.h>
@@ -83,11 +84,22 @@ static bool is_compared_unasked(const struct trial *trial, const struct digest_r
     return row->kind == ROW_TAG || row == heap || strcmp(row->name, "Total") == 0;
 }
 
+/* Platform's Total is RSS, so its true peak is the kernel's high-water mark. UNAVAILABLE for any other row. */
+static int64_t kernels_peak(const struct digest *digest, size_t group, const struct digest_row *row)
+{
+    return group == GROUP_PLATFORM && ceiling_class_of(group, row) == ROWS_RSS ? ceiling_rss_mark(digest) : UNAVAILABLE;
+}
+
+static int64_t peak_of(const struct digest *digest, size_t group, const struct digest_row *row)
+{
+    return figure_max(row->peak, kernels_peak(digest, group, row));
+}
+
 static int64_t peak_in_baseline(const struct digest *baseline, size_t group, const struct digest_row *row)
 {
     const struct digest_row *before = digest_find(baseline, group, row->name);
     if (before)
-        return before->peak;
+        return peak_of(baseline, group, before);
     return digest_row_may_be_absent(row) && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
 }
 
@@ -114,25 +126,65 @@ static bool put(struct verdict *verdict, size_t index, struct finding finding, c
     return true;
 }
 
+static enum standing standing_of(const struct finding *finding)
+{
+    if (finding->limit == UNAVAILABLE || (finding->peak == UNAVAILABLE && !finding->gap.cause))
+        return STANDING_UNMEASURED;
+    if (finding->peak > finding->limit)
+        return STANDING_OVER;
+    return finding->gap.cause && finding->gap.ceiling > finding->limit ? STANDING_INCOMPLETE : STANDING_WITHIN;
+}
+
+/* Samples miss a little more or less in each run, so a spike counts against a baseline only if the whole has grown. */
+static bool spikes_count(const struct trial *trial, const struct finding *finding)
+{
+    if (!finding->by_baseline || finding->peak == UNAVAILABLE)
+        return true;
+    const int64_t before = ceiling_whole(trial->criteria->baseline, finding->class);
+    return before == UNAVAILABLE || ceiling_whole(trial->digest, finding->class) >
+                                        tolerance_limit(&trial->criteria->tolerance, QUANTITY_BYTES, before);
+}
+
+static struct gap widest_gap(const struct trial *trial, const struct digest_row *row, const struct finding *finding)
+{
+    const struct gap lost = ceiling_by_gaps(trial->digest, trial->group, row);
+    const struct gap missed = spikes_count(trial, finding) ? ceiling_by_spikes(trial->digest, trial->group, row) : lost;
+    if (finding->peak == UNAVAILABLE && !missed.cause)
+        return (struct gap){0};
+    return missed.ceiling > lost.ceiling ? missed : lost;
+}
+
+/* Of two processes, neither of them over. One in which the row has a figure or a bound tells more. */
+static bool replaces(const struct finding *finding, const struct finding *held)
+{
+    if (finding->standing == held->standing)
+        return finding->standing == STANDING_INCOMPLETE ? finding->gap.ceiling > held->gap.ceiling
+                                                        : finding->peak > held->peak;
+    return held->standing == STANDING_UNMEASURED || finding->standing == STANDING_INCOMPLETE;
+}
+
 static bool record(struct trial *trial, const struct digest_row *row, struct finding finding)
 {
     struct verdict *verdict = trial->verdict;
     finding.group = trial->group;
+    finding.class = ceiling_class_of(trial->group, row);
     finding.quantity = row->quantity;
+    finding.target = verdict->target;
     finding.pid = trial->digest->pid;
-    finding.peak = row->peak;
-    finding.sampled = row->sampled;
+    finding.peak = peak_of(trial->digest, trial->group, row);
+    finding.sampled = row->sampled && kernels_peak(trial->digest, trial->group, row) == UNAVAILABLE;
     finding.estimate = row->estimate;
-    finding.standing = row->peak == UNAVAILABLE || finding.limit == UNAVAILABLE ? STANDING_UNMEASURED
-                       : row->peak > finding.limit                              ? STANDING_OVER
-                                                                                : STANDING_WITHIN;
-    trial->unmeasured |= row->peak == UNAVAILABLE;
+    const int64_t whole = ceiling_whole(trial->digest, finding.class);
+    finding.whole_is_within = whole != UNAVAILABLE && whole <= finding.limit;
+    finding.gap = widest_gap(trial, row, &finding);
+    finding.standing = standing_of(&finding);
+    trial->unmeasured |= finding.standing == STANDING_UNMEASURED && finding.class == ROWS_SYSTEM;
 
     struct name_map *rows = &verdict->rows[trial->group][finding.by_baseline];
     size_t index = verdict->count;
     const struct finding *held = name_map_get(rows, row->name, &index) ? &verdict->findings[index] : NULL;
     const bool held_is_over = held && held->standing == STANDING_OVER;
-    if (held && finding.standing != STANDING_OVER && (held_is_over || finding.peak <= held->peak))
+    if (held && finding.standing != STANDING_OVER && (held_is_over || !replaces(&finding, held)))
         return true;
     return put(verdict, held_is_over ? verdict->count : index, finding, row->name, trial->digest->program) &&
            name_map_put(rows, row->name, index);
@@ -199,6 +251,29 @@ static bool judge_group(struct trial *trial)
     return done;
 }
 
+static void forget_rows(struct verdict *verdict)
+{
+    for (size_t group = 0; group < DIGEST_GROUPS; group++) {
+        name_map_free(&verdict->rows[group][false]);
+        name_map_free(&verdict->rows[group][true]);
+    }
+}
+
+void verdict_begin_target(struct verdict *verdict, const char *name)
+{
+    forget_rows(verdict);
+    verdict->target = name;
+}
+
+static void explain_no_match(const struct digest *digest, const struct budget *budget, struct match *match)
+{
+    const struct digest_row wanted = {.name = budget->glob, .kind = ROW_TAG, .parent = NO_PARENT};
+    if (!*match->likely.text)
+        find_likely(digest, budget, match);
+    if (!match->gap.cause)
+        match->gap = ceiling_by_gaps(digest, budget->group, &wanted);
+}
+
 bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest)
 {
     struct trial trial = {.verdict = verdict, .criteria = criteria, .digest = digest};
@@ -208,16 +283,29 @@ bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const
         if (digest->groups[trial.group].count > 0 && !judge_group(&trial))
             return false;
     for (size_t i = 0; i < criteria->budgets->count; i++)
-        if (!verdict->matched[i].found && !*verdict->matched[i].likely.text)
-            find_likely(digest, &criteria->budgets->items[i], &verdict->matched[i]);
+        if (!verdict->matched[i].found)
+            explain_no_match(digest, &criteria->budgets->items[i], &verdict->matched[i]);
     verdict->processes++;
     verdict->unmeasured += trial.unmeasured;
     return true;
 }
 
+void verdict_add_unseen(struct verdict *verdict, struct gap gap, uint32_t classes, bool with_baseline)
+{
+    for (struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
+        if (!(finding->class & classes) || (finding->by_baseline && !with_baseline))
+            continue;
+        if (gap.ceiling > finding->gap.ceiling)
+            finding->gap = gap;
+        finding->standing = standing_of(finding);
+    }
+}
+
 static double fullness(const struct finding *finding)
 {
-    return finding->standing > STANDING_OVER ? 0 : (double)finding->peak / (double)figure_max(finding->limit, 1);
+    return finding->peak == UNAVAILABLE || finding->limit == UNAVAILABLE
+               ? 0
+               : (double)finding->peak / (double)figure_max(finding->limit, 1);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -230,29 +318,47 @@ static int compare_findings(const void *left, const void *right)
     return a->group != b->group ? (a->group < b->group ? -1 : 1) : strcmp(a->name, b->name);
 }
 
+static bool add_unmatched(struct verdict *verdict, const struct budget *budget, const struct match *match)
+{
+    const bool by_baseline = budget->limit == BUDGET_BASELINE;
+    const struct finding finding = {.standing = match->gap.cause ? STANDING_INCOMPLETE : STANDING_UNKNOWN,
+                                    .group = budget->group,
+                                    .quantity = budget->quantity,
+                                    .peak = UNAVAILABLE,
+                                    .limit = by_baseline ? UNAVAILABLE : budget->limit,
+                                    .gap = match->gap,
+                                    .baseline = UNAVAILABLE,
+                                    .by_baseline = by_baseline,
+                                    .unmatched = true,
+                                    .likely = *match->likely.text ? match->likely.text : NULL};
+    return put(verdict, verdict->count, finding, budget->glob, "");
+}
+
+/* Resident rows that nothing has bounded by now are unseen like any other, and do not hide a row that is over. */
+static void settle_unmeasured(struct verdict *verdict)
+{
+    for (struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
+        if (finding->standing == STANDING_UNMEASURED && (finding->class & ROWS_RESIDENT)) {
+            finding->gap = (struct gap){gap_cause(GAP_NOT_MEASURED), NO_CEILING};
+            finding->standing = standing_of(finding);
+        }
+    }
+}
+
 bool verdict_close(struct verdict *verdict, const struct budgets *budgets)
 {
-    for (size_t i = 0; i < budgets->count; i++) {
-        const struct budget *budget = &budgets->items[i];
-        const bool by_baseline = budget->limit == BUDGET_BASELINE;
-        const struct match *match = i < verdict->matched_capacity ? &verdict->matched[i] : NULL;
-        const struct finding unknown = {.standing = STANDING_UNKNOWN,
-                                        .group = budget->group,
-                                        .quantity = budget->quantity,
-                                        .peak = UNAVAILABLE,
-                                        .limit = by_baseline ? UNAVAILABLE : budget->limit,
-                                        .baseline = UNAVAILABLE,
-                                        .by_baseline = by_baseline,
-                                        .likely = match && *match->likely.text ? match->likely.text : NULL};
-        if (!(match && match->found) && !put(verdict, verdict->count, unknown, budget->glob, ""))
+    if (!MEM_RESERVE(verdict->matched, verdict->matched_capacity, budgets->count))
+        return false;
+    settle_unmeasured(verdict);
+    for (size_t i = 0; i < budgets->count; i++)
+        if (!verdict->matched[i].found && !add_unmatched(verdict, &budgets->items[i], &verdict->matched[i]))
             return false;
-    }
     if (verdict->count > 0)
         qsort(verdict->findings, verdict->count, sizeof *verdict->findings, compare_findings);
     bool done = true;
     for (size_t i = verdict->count; done && i-- > 0;) {
         const struct finding *finding = &verdict->findings[i];
-        if (finding->standing != STANDING_UNKNOWN)
+        if (!finding->unmatched)
             done = name_map_put(&verdict->rows[finding->group][finding->by_baseline], finding->name, i);
     }
     return done;
@@ -269,10 +375,7 @@ void verdict_free(struct verdict *verdict)
         free_finding(&verdict->findings[i]);
     mem_free(verdict->findings);
     mem_free(verdict->matched);
-    for (size_t group = 0; group < DIGEST_GROUPS; group++) {
-        name_map_free(&verdict->rows[group][false]);
-        name_map_free(&verdict->rows[group][true]);
-    }
+    forget_rows(verdict);
     *verdict = (struct verdict){0};
 }
 
@@ -303,35 +406,4 @@ int64_t verdict_limit(const struct verdict *verdict, const struct snapshot *snap
     const int64_t of_tag = tightest_limit(verdict, GROUP_DEFAULT, row->name);
     return of_tag != UNAVAILABLE && snapshot_bytes(snapshot, GROUP_DEFAULT, row->name) == row->bytes ? of_tag
                                                                                                      : UNAVAILABLE;
-}
-
-struct error finding_process(const struct finding *finding)
-{
-    struct error text;
-    error_set(&text, finding->pid > 0 ? "%s (%d)" : "%s", finding->program, finding->pid);
-    return text;
-}
-
-struct error finding_text(const struct finding *finding)
-{
-    const enum quantity quantity = finding->quantity;
-    const struct error subject = budget_subject(finding->group, finding->name);
-    struct error text, margin = {"within"}, source = {""};
-    if (finding->standing == STANDING_UNKNOWN) {
-        error_set(&text, "no row matches the budget for '%.300s'", subject.text);
-        return text;
-    }
-    if (finding->standing == STANDING_UNMEASURED) {
-        error_set(&text, "'%.300s' was never measured%s", subject.text,
-                  finding->peak == UNAVAILABLE ? "" : " in the baseline");
-        return text;
-    }
-    if (finding->standing == STANDING_OVER)
-        error_set(&margin, "%s over", quantity_text(quantity, figure_subtract(finding->peak, finding->limit)).text);
-    if (finding->by_baseline)
-        error_set(&source, " (baseline %s)", quantity_text(quantity, finding->baseline).text);
-    error_set(&text, "%.300s peaked at %s%s%s, %s its %s of %s%s", subject.text, finding->estimate ? "~" : "",
-              quantity_text(quantity, finding->peak).text, finding->sampled ? " (sampled)" : "", margin.text,
-              finding->by_baseline ? "limit" : "budget", quantity_text(quantity, finding->limit).text, source.text);
-    return text;
 }

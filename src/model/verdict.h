@@ -7,7 +7,7 @@
 #ifndef MODEL_VERDICT_H
 #define MODEL_VERDICT_H
 
-#include "model/budget.h"
+#include "model/finding.h"
 
 struct criteria {
     const struct budgets *budgets;
@@ -15,51 +15,37 @@ struct criteria {
     struct tolerance tolerance;
 };
 
-/* Worse ones come later. */
-enum standing {
-    STANDING_WITHIN,
-    STANDING_OVER,
-    STANDING_UNMEASURED, /* the row is there, and its peak or the baseline's is unavailable */
-    STANDING_UNKNOWN,    /* the budget matched no row */
-};
-
-/* One row against one limit, or a budget that found no row. */
-struct finding {
-    enum standing standing;
-    size_t group;
-    enum quantity quantity;
-    char *name;    /* the row's; or the glob, if that is unknown */
-    char *program; /* of the process that had this peak */
-    int32_t pid;
-    int64_t peak, limit; /* either may be UNAVAILABLE */
-    int64_t baseline;    /* the peak there, which is 0 for a new row */
-    bool by_baseline;    /* the limit comes from that, and not from a size */
-    bool sampled, estimate;
-    const char *likely; /* for an unknown one, the subject that may have been meant; or NULL. The verdict owns it. */
-};
-
 /* What one budget has met with. */
 struct match {
     bool found;
     struct error likely; /* or "" */
+    struct gap gap;      /* one that could hide a row for it */
 };
 
 struct verdict {
     struct finding *findings;
     size_t count, capacity;
     size_t processes;
-    size_t unmeasured; /* processes that lacked a peak which a budget needs */
+    size_t unmeasured; /* processes that lacked a peak which a budget needs, and any bound for it */
+    const char *target;
 
     struct name_map rows[DIGEST_GROUPS][2]; /* to findings; those by the baseline are apart */
     struct match *matched;                  /* for each budget */
     size_t matched_capacity;
 };
 
+/* The processes that follow get findings of their own, under this name. It must outlast the verdict. */
+void verdict_begin_target(struct verdict *verdict, const char *name);
+
 /* Judges one process; `criteria` must have the same budgets each time. A row gets a finding for each process that is
- * over, and otherwise one, for the highest peak. These three fail only when out of memory. */
+ * over, and otherwise one, for the worst. Like verdict_close and verdict_judge, it fails only when out of memory. */
 bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest);
 
-/* After the last process. Adds the budgets that matched nothing, and sorts the findings: the worst standing first, then
+/* After the last process: others, which were not judged, may have had as much as the gap's ceiling in any row of those
+ * classes. Limits from the baseline count too if `with_baseline`. The cause must outlast the verdict. */
+void verdict_add_unseen(struct verdict *verdict, struct gap gap, uint32_t classes, bool with_baseline);
+
+/* After that. Adds the budgets that matched nothing, and sorts the findings: the worst standing first, then
  * the fullest. */
 bool verdict_close(struct verdict *verdict, const struct budgets *budgets);
 
@@ -75,11 +61,5 @@ enum standing verdict_standing(const struct verdict *verdict);
  * whole tag shares that tag's. */
 int64_t verdict_limit(const struct verdict *verdict, const struct snapshot *snapshot, enum group_id group,
                       const struct row *row);
-
-/* "gamesrv (4121)", as far as those are known. */
-struct error finding_process(const struct finding *finding);
-
-/* One sentence, such as "Audio peaked at 70.00 MiB, 6.00 MiB over its budget of 64.00 MiB". */
-struct error finding_text(const struct finding *finding);
 
 #endif

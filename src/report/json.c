@@ -5,6 +5,7 @@
 #include "report/iso_time.h"
 #include "report/json_demands.h"
 #include "report/sheet_units.h"
+#include "sample/gap.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -57,6 +58,15 @@ static void put_figure(struct builder *builder, json_t *object, const char *key,
         put(builder, object, key, json_integer(figure));
 }
 
+static void put_gap(struct builder *builder, json_t *row, const struct gap *gap)
+{
+    if (!gap->cause)
+        return;
+    put(builder, row, "incomplete", json_string(gap->cause->name));
+    if (gap->ceiling != NO_CEILING)
+        put_figure(builder, row, "at_most", gap->ceiling);
+}
+
 static void put_group(struct builder *builder, json_t *parent, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
@@ -76,6 +86,7 @@ static void put_group(struct builder *builder, json_t *parent, const struct snap
         if (row->estimate)
             put(builder, object, "estimate", json_true());
         put_figure(builder, object, "error", row->error);
+        put_gap(builder, object, &row->gap);
     }
 }
 
@@ -84,6 +95,8 @@ static void put_process(struct builder *builder, json_t *root, const struct snap
     put(builder, root, "pid", json_integer(snapshot->pid));
     put(builder, root, "program", text_value(snapshot->program));
     put(builder, root, "state", json_string(process_state_name(snapshot->state)));
+    if (snapshot->stopped)
+        put(builder, root, "stopped", json_true());
     put(builder, root, "time", time_value(snapshot->time));
     put(builder, root, "started", time_value(snapshot->started));
     put(builder, root, "measured", time_value(snapshot->measured));
@@ -205,6 +218,14 @@ static void put_marks(struct builder *builder, json_t *root, const struct mark *
     }
 }
 
+static void put_gaps(struct builder *builder, json_t *root, uint32_t gaps)
+{
+    json_t *causes = gaps != 0 ? put(builder, root, "gaps", json_object()) : NULL;
+    for (enum gap_id id = 0; id < GAP_COUNT; id++)
+        if (gaps & gap_bit(id))
+            put(builder, causes, gap_cause(id)->name, json_string(gap_cause(id)->text));
+}
+
 static void put_troubles(struct builder *builder, json_t *root, const struct snapshot *snapshot)
 {
     json_t *losses = put(builder, root, "losses", json_object());
@@ -213,6 +234,7 @@ static void put_troubles(struct builder *builder, json_t *root, const struct sna
     json_t *warnings = put(builder, root, "warnings", json_array());
     for (size_t i = 0; i < snapshot->warning_count; i++)
         append(builder, warnings, text_value(snapshot->warnings[i]));
+    put_gaps(builder, root, snapshot->gaps);
 }
 
 /* Returns 0 or an errno value. Demands are too many for the tree, so they go in before its closing brace. */

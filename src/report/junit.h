@@ -3,11 +3,10 @@
 #define REPORT_JUNIT_H
 
 #include "model/verdict.h"
+#include "report/buffer.h"
 
-#include <stdio.h>
-
-/* One test case for each finding, named alike from run to run. `trouble`, unless NULL, adds a case in error; so does a
- * verdict with no findings. The caller checks the stream. */
-void junit_report(FILE *out, const struct verdict *verdict, const char *trouble);
+/* One test case for each finding, each named differently, and alike from run to run. `trouble`, unless NULL, adds a
+ * case in error; so does a verdict with no findings. The caller checks the buffer. */
+void junit_report(struct buffer *out, const struct verdict *verdict, const char *trouble);
 
 #endif

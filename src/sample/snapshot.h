@@ -19,6 +19,14 @@
 /* TrackedTotal is the sum of the top-level rows of kind TAG and RESIDENT. */
 enum row_kind { ROW_TOTAL, ROW_TAG, ROW_RESIDENT, ROW_INFO };
 
+#define NO_CEILING INT64_MAX
+
+/* Why a figure may be too low: see sample/gap.h. Zeroed, nothing is known to be missing. */
+struct gap {
+    const struct gap_cause *cause;
+    int64_t ceiling; /* the true peak is no higher; or NO_CEILING */
+};
+
 struct row {
     const char *name;    /* the whole path, unique in its group */
     const char *summary; /* of a heap tag in the Default group; else NULL */
@@ -27,6 +35,7 @@ struct row {
     int64_t reserved;  /* address space, for mappings */
     int64_t allocated; /* an estimate of the bytes that were ever allocated, for a rate; heap rows alone have it */
     int64_t error;     /* of an estimate's bytes, where it is known: one standard deviation */
+    struct gap gap;    /* set by gaps_mark_rows */
     uint32_t parent;   /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
     enum row_kind kind;
     bool estimate;
@@ -113,6 +122,7 @@ struct snapshot {
     int64_t time;       /* of the heap's figures */
     int64_t measured;   /* of the resident figures; UNAVAILABLE if there are none */
     int64_t frames;     /* calls of llm_frame so far; UNAVAILABLE without the tracker */
+    bool stopped;       /* it is dead because the user had llmtop end it */
     bool ends_frame;    /* a past moment that llm_frame sampled */
     bool stale;         /* the resident figures are old, and the heap has moved since */
     bool peaks_sampled; /* the heap's peaks are only the highest of a file's rows, so a spike between two is missed */
@@ -132,6 +142,7 @@ struct snapshot {
     size_t loss_count;
     const char *warnings[SNAPSHOT_MAX_WARNINGS];
     size_t warning_count;
+    uint32_t gaps; /* a gap_bit for each cause that was found */
 
     struct text_block *text;
     bool out_of_memory; /* something could not be added, so whoever fills the snapshot must report failure */

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/plural.h"
+#include "sample/gap.h"
 
 #include <inttypes.h>
 
@@ -9,62 +10,64 @@
 
 /* A warning reads "COUNT THING(s) CONSEQUENCE". */
 static const struct {
+    enum gap_id gap; /* GAP_NONE if it makes no figure too low */
     const char *name, *thing, *consequence;
 } losses[] = {
-    [WIRE_LOSS_UNKNOWN_FREES] = {"UnknownFrees", "free",
+    [WIRE_LOSS_UNKNOWN_FREES] = {GAP_UNKNOWN_FREES, "UnknownFrees", "free",
                                  "matched no recorded block, so the heap was larger than shown; switch the tracker on "
                                  "at the start, and report each pool block before its free"},
-    [WIRE_LOSS_MISSED_FREES] = {"MissedFrees", "block",
+    [WIRE_LOSS_MISSED_FREES] = {GAP_NONE, "MissedFrees", "block",
                                 "went away unseen and stayed counted until the address was used again; report each "
                                 "free of a block that is reported by hand"},
-    [WIRE_LOSS_BLOCKS] = {"Blocks", "block",
+    [WIRE_LOSS_BLOCKS] = {GAP_BLOCKS, "Blocks", "block",
                           "went uncounted: the tracker could get no memory, or a signal handler left malloc by "
                           "swapcontext or an exception; raise the limit on address space, and let any seccomp filter "
                           "allow mmap"},
-    [WIRE_LOSS_MAPPINGS] = {"Mappings", "mapping",
+    [WIRE_LOSS_MAPPINGS] = {GAP_MAPPINGS, "Mappings", "mapping",
                             "went into Untracked, as the tracker had no room; make room in the segment's folder"},
-    [WIRE_LOSS_RECORDS] = {"Records", "record",
+    [WIRE_LOSS_RECORDS] = {GAP_NONE, "Records", "record",
                            "did not get into the history, which lacks those samples or marks; make room in the "
                            "segment's folder"},
-    [WIRE_LOSS_TAGS] = {"Tags", "tag",
+    [WIRE_LOSS_TAGS] = {GAP_NAMES, "Tags", "tag",
                         "went into (other); keep to 4,096 tags of 255 bytes, and leave room in the segment's folder"},
-    [WIRE_LOSS_SET_NAMES] = {"SetNames", "name",
+    [WIRE_LOSS_SET_NAMES] = {GAP_NAMES, "SetNames", "name",
                              "of a tag set went into (other); keep to 100,000 names of 255 bytes, and leave room in "
                              "the segment's folder"},
-    [WIRE_LOSS_ACCOUNTS] = {"Accounts", "combination",
+    [WIRE_LOSS_ACCOUNTS] = {GAP_NAMES, "Accounts", "combination",
                             "of tag and set names went into (other); switch a tag set off, or use fewer names"},
-    [WIRE_LOSS_DEEP_SCOPES] = {"DeepScopes", "scope",
+    [WIRE_LOSS_DEEP_SCOPES] = {GAP_SCOPES, "DeepScopes", "scope",
                                "lay more than 256 deep and charged (other); look for a push without a pop"},
-    [WIRE_LOSS_BAD_CALLS] = {"BadCalls", "call",
+    [WIRE_LOSS_BAD_CALLS] = {GAP_SCOPES, "BadCalls", "call",
                              "of the API went wrong: an empty or unknown tag charges (other), and the rest are "
                              "ignored; look for those, a pop without a push, an unknown kind or a missing name"},
-    [WIRE_LOSS_CHILDREN] = {"Children", "fork",
+    [WIRE_LOSS_CHILDREN] = {GAP_CHILDREN, "Children", "fork",
                             "went untracked for want of a segment; make sure that children can write to the "
                             "segment's folder"},
-    [WIRE_LOSS_CSV_ROWS] = {"CsvRows", "row", "of -LLMCSV could not be written; check the folder and the free space"},
-    [WIRE_LOSS_STACKS] = {"Stacks", "stack",
+    [WIRE_LOSS_CSV_ROWS] = {GAP_NONE, "CsvRows", "row",
+                            "of -LLMCSV could not be written; check the folder and the free space"},
+    [WIRE_LOSS_STACKS] = {GAP_STACKS, "Stacks", "stack",
                           "could not be kept, so those blocks have a vaguer origin; record stacks for a narrower tag, "
                           "and leave room in the segment's folder"},
-    [WIRE_LOSS_LABELS] = {"Labels", "name",
+    [WIRE_LOSS_LABELS] = {GAP_CYCLES, "Labels", "name",
                           "of a stat, phase, revision or the like became (other); keep to 200,000 names of 255 bytes, "
                           "and leave room in the segment's folder"},
-    [WIRE_LOSS_STATS] = {"Stats", "stat",
+    [WIRE_LOSS_STATS] = {GAP_CYCLES, "Stats", "stat",
                          "could not be registered and counted nothing; keep to 510 groups and 65,535 stats, and leave "
                          "room in the segment's folder"},
-    [WIRE_LOSS_CYCLES] = {"Cycles", "cycle scope",
+    [WIRE_LOSS_CYCLES] = {GAP_CYCLES, "Cycles", "cycle scope",
                           "went untimed, so the scope outside has the time; keep to 256 deep, 1,023 threads and 65,535 "
                           "places in all threads' trees"},
-    [WIRE_LOSS_CYCLE_ORDER] = {"CycleOrder", "cycle scope",
+    [WIRE_LOSS_CYCLE_ORDER] = {GAP_CYCLES, "CycleOrder", "cycle scope",
                                "ended on another thread or after the scope outside, so times are wrong; leave scopes "
                                "before a switch of fibers, and resume them after it"},
-    [WIRE_LOSS_SPANS] = {"Spans", "cycle scope",
+    [WIRE_LOSS_SPANS] = {GAP_NONE, "Spans", "cycle scope",
                          "left no detail for 'llmtop trace', though the stats are whole; time fewer threads, and leave "
                          "room in the segment's folder"},
-    [WIRE_LOSS_FRAMES] = {"Frames", "frame",
+    [WIRE_LOSS_FRAMES] = {GAP_FRAMES, "Frames", "frame",
                           "could not be kept in full; disable a stat group, and leave room in the segment's folder"},
-    [WIRE_LOSS_DEMANDS] = {"Demands", "unfinished demand",
+    [WIRE_LOSS_DEMANDS] = {GAP_DEMANDS, "Demands", "unfinished demand",
                            "had to be dropped; keep to 32,768 at a time, and leave room in the segment's folder"},
-    [WIRE_LOSS_WORLD_EVENTS] = {"WorldEvents", "report",
+    [WIRE_LOSS_WORLD_EVENTS] = {GAP_WORLDS, "WorldEvents", "report",
                                 "on a world found no room, so 'stat world' is incomplete; keep to 63 worlds, and leave "
                                 "room in the segment's folder"},
 };
@@ -72,46 +75,43 @@ static_assert(COUNT_OF(losses) == WIRE_LOSS_COUNT && COUNT_OF(losses) <= SNAPSHO
 
 static const struct {
     uint32_t bit;
-    const char *text;
+    enum gap_id gap;
+    const char *text; /* where there is no gap to tell it */
 } blind_spots[] = {
-    {WIRE_BLIND_LATE_START, "blocks from before llm_init are in FMallocUnused or Untracked, and in no tag; start the "
-                            "program with -LLM or 'llmtop run'"},
-    {WIRE_BLIND_OWN_MALLOC, "another malloc comes before the tracker's, so its blocks are in no tag; if the executable "
-                            "has an allocator or a sanitizer inside it, build it without, and else use 'llmtop run', "
-                            "link it with -lllm first, or call llm_report_alloc"},
-    {WIRE_BLIND_RECOPIED, "an exec failed while other threads allocated, so tags may be a little off from then on; "
-                          "restart the program for exact figures"},
-    {WIRE_BLIND_EXTENDED_CALLS, "the system would not let the tracker hook the allocator's operator new and own calls, "
-                                "so their blocks are in no tag; run with libc's malloc for exact figures"},
-    {WIRE_BLIND_NO_HOOKS, "libllm-nohooks counts only what the program reports: malloc's blocks are in no tag, and "
-                          "other mappings in Untracked; use 'llmtop run' or preload libllm to see those"},
-    {WIRE_BLIND_NAMESPACE, "dlmopen or LD_AUDIT has loaded another libc, whose blocks and mappings are in no tag; load "
-                           "that code with dlopen, or go by Total"},
-    {WIRE_BLIND_UNKNOWN_CALL, "the program uses an entry point of its allocator that the tracker does not know, so "
-                              "blocks may be missing or stay counted; run with libc's malloc for exact figures"},
-    {WIRE_BLIND_ARENA_RESET, "jemalloc has discarded an arena's blocks, which stay counted, so tags are too high; free "
-                             "the blocks before the arena is reset or destroyed"},
+    {WIRE_BLIND_LATE_START, .gap = GAP_LATE_START},
+    {WIRE_BLIND_OWN_MALLOC, .gap = GAP_OWN_MALLOC},
+    {WIRE_BLIND_EXTENDED_CALLS, .gap = GAP_EXTENDED_CALLS},
+    {WIRE_BLIND_NO_HOOKS, .gap = GAP_NO_HOOKS},
+    {WIRE_BLIND_NAMESPACE, .gap = GAP_NAMESPACE},
+    {WIRE_BLIND_UNKNOWN_CALL, .gap = GAP_UNKNOWN_CALL},
+    {WIRE_BLIND_RECOPIED, .text = "an exec failed while other threads allocated, so tags may be a little off from then "
+                                  "on; restart the program for exact figures"},
+    {WIRE_BLIND_ARENA_RESET, .text = "jemalloc has discarded an arena's blocks, which stay counted, so tags are too "
+                                     "high; free the blocks before the arena is reset or destroyed"},
 };
 
 void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
 {
     uint32_t unexplained = header->blind_spots;
     for (size_t i = 0; i < COUNT_OF(blind_spots); i++) {
-        if (unexplained & blind_spots[i].bit)
+        if ((unexplained & blind_spots[i].bit) && blind_spots[i].gap != GAP_NONE)
+            gap_warn(snapshot, blind_spots[i].gap);
+        else if (unexplained & blind_spots[i].bit)
             snapshot_warn(snapshot, "%s", blind_spots[i].text);
         unexplained &= ~blind_spots[i].bit;
     }
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
         const int64_t count = header->losses[i] < LARGEST_FIGURE ? (int64_t)header->losses[i] : LARGEST_FIGURE;
         snapshot->losses[snapshot->loss_count++] = (struct loss){losses[i].name, count};
-        if (count > 0)
-            snapshot_warn(snapshot, "%" PRId64 " %s%s %s", count, losses[i].thing, plural(count),
-                          losses[i].consequence);
+        if (count <= 0)
+            continue;
+        gap_note(snapshot, losses[i].gap);
+        snapshot_warn(snapshot, "%" PRId64 " %s%s %s", count, losses[i].thing, plural(count), losses[i].consequence);
     }
     for (size_t i = COUNT_OF(losses); i < COUNT_OF(header->losses); i++)
         unexplained |= header->losses[i] != 0;
     if (unexplained)
-        snapshot_warn(snapshot, "the tracker reports a loss that this llmtop does not know; upgrade llmtop");
+        gap_warn(snapshot, GAP_UNKNOWN);
 }
 
 static const char *why_unmeasured(const struct wire_identity *identity, const char *proc)
@@ -137,6 +137,7 @@ static void warn_of_huge_pages(struct snapshot *snapshot, const struct measureme
 
 static void warn_of_total_only(struct snapshot *snapshot)
 {
+    gap_note(snapshot, GAP_TOTAL_ONLY);
     snapshot_warn(snapshot,
                   "only the total of resident memory is known, as /proc/%d/smaps cannot be read; run llmtop as root",
                   snapshot->pid);

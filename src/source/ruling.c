@@ -169,7 +169,7 @@ static void change_rows(const struct transfer *transfer, struct peaks *peaks)
             row->estimate = true;
             row->error = larger(row->error, sum_error(sum));
         }
-        row->derived = row->kind == ROW_TAG && (row->peak == UNAVAILABLE || (row != untagged && sum->used));
+        row->derived |= row->kind == ROW_TAG && (row->peak == UNAVAILABLE || (row != untagged && sum->used));
         if (row->kind == ROW_TAG)
             peaks_note(peaks, transfer->group, row);
     }

@@ -1,7 +1,9 @@
 #include "source/segment_timing.h"
 
 #include "base/clock.h"
+#include "sample/gap.h"
 #include "sample/timing/window_sheets.h"
+#include "source/ring_start.h"
 
 #define KEEP_UP_INTERVAL (200 * MILLISECOND)
 
@@ -25,6 +27,19 @@ static void add_sheets(const struct timing *timing, const struct frame_window *w
         *given = window->frames[window->count - 1]->end;
 }
 
+static void warn_of_lost_frames(struct segment_timing *self, struct snapshot *snapshot)
+{
+    self->has_lost |= *self->frames.damage.text || self->frames.frames.overtaken;
+    if (self->has_lost)
+        gap_note(snapshot, GAP_FRAMES);
+    if (*self->frames.damage.text)
+        snapshot_warn(snapshot, "frame stats are missing: %s", self->frames.damage.text);
+    if (self->frames.frames.overtaken)
+        snapshot_warn(snapshot, "frames were overwritten before they were read, so a maximum may be too low; read "
+                                "more often, or see 'stat hitches'");
+    self->frames.frames.overtaken = false;
+}
+
 void segment_timing_now(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot)
 {
     const struct timing *timing = &self->frames.timing;
@@ -32,19 +47,14 @@ void segment_timing_now(struct segment_timing *self, struct reader *reader, stru
         forget_old_frames(self);
     timing_reader_update(&self->frames, reader, snapshot->state, snapshot->time);
     self->read_at = snapshot->state == PROCESS_LIVE ? snapshot->time : INT64_MAX;
+    self->has_lost |= self->present == 0 && ring_start_is_lost(reader, WIRE_FRAME_RING, snapshot);
 
     const int64_t given = larger(self->present, self->past);
     const struct frame_window window = window_of_present(timing, given > 0 ? given : INT64_MAX, snapshot->time);
     add_sheets(timing, &window, &self->present, snapshot);
     /* With no frame so far, all that come are new. */
     self->present = larger(self->present, timing->started);
-
-    if (*self->frames.damage.text)
-        snapshot_warn(snapshot, "frame stats are missing: %s", self->frames.damage.text);
-    if (self->frames.frames.overtaken)
-        snapshot_warn(snapshot, "frames were overwritten before they were read, so a maximum may be too low; read "
-                                "more often, or see 'stat hitches'");
-    self->frames.frames.overtaken = false;
+    warn_of_lost_frames(self, snapshot);
 }
 
 void segment_timing_past(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot)

@@ -1,7 +1,9 @@
 #include "source/segment_worlds.h"
 
 #include "base/clock.h"
+#include "sample/gap.h"
 #include "sample/worlds/world_sheets.h"
+#include "source/ring_start.h"
 
 #define KEEP_UP_INTERVAL (200 * MILLISECOND)
 
@@ -29,8 +31,12 @@ void segment_worlds_now(struct segment_worlds *self, struct reader *reader, stru
     const struct world_moment now = {
         .time = self->read_at, .given = larger(self->present, self->past), .present = true};
     add_sheets(self, &now, snapshot);
+    self->has_lost |= *self->reader.damage.text || self->reader.events.overtaken ||
+                      (self->present == 0 && ring_start_is_lost(reader, WIRE_WORLD_RING, snapshot));
     self->present = now.time;
 
+    if (self->has_lost)
+        gap_note(snapshot, GAP_WORLDS);
     if (*self->reader.damage.text)
         snapshot_warn(snapshot, "figures of worlds are missing: %s", self->reader.damage.text);
     if (self->reader.events.overtaken)

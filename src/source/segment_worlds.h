@@ -10,6 +10,7 @@ struct segment_worlds {
     struct world_reader reader;
     int64_t read_at;                    /* the moment up to which every event is known */
     int64_t present, past, past_before; /* the last moment given of the present, of the past, and of the past but one */
+    bool has_lost;                      /* events, at any time so far */
 };
 
 /* Both add the sheets, and any warning, to a snapshot that is otherwise filled. */

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "sample/gap.h"
 #include "sample/timing/timing.h"
 #include "source/assets/assets.h"
 #include "source/kind.h"
@@ -148,14 +149,23 @@ struct source *source_duplicate(const struct source *source, struct error *error
     return duplicate;
 }
 
+static bool read_now(struct source *source, struct snapshot *snapshot, bool named, struct error *error)
+{
+    if (!source->kind->now(source, snapshot, error) || !source_add_assets(source, snapshot, error) ||
+        (named && !source_attribute(source, snapshot, false, error)))
+        return false;
+    gaps_mark_rows(snapshot);
+    return true;
+}
+
 bool source_now(struct source *source, struct snapshot *snapshot, struct error *error)
 {
-    return source_now_unnamed(source, snapshot, error) && source_attribute(source, snapshot, false, error);
+    return read_now(source, snapshot, true, error);
 }
 
 bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error)
 {
-    return source->kind->now(source, snapshot, error) && source_add_assets(source, snapshot, error);
+    return read_now(source, snapshot, false, error);
 }
 
 bool source_is_live(struct source *source)
@@ -166,7 +176,12 @@ bool source_is_live(struct source *source)
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     const enum read_result result = source->kind->next_past(source, snapshot, error);
-    return result != READ_OK || source_attribute(source, snapshot, true, error) ? result : READ_FAILED;
+    if (result != READ_OK)
+        return result;
+    if (!source_attribute(source, snapshot, true, error))
+        return READ_FAILED;
+    gaps_mark_rows(snapshot);
+    return READ_OK;
 }
 
 double source_progress(const struct source *source)

@@ -89,7 +89,8 @@ enum recording_section {
     /* The differences of enum recording_clock. Every moment has one. */
     SECTION_CLOCK = 1,
     /* Only when it has changed: the PID, the state, the time started, and the texts of program, allocator and
-     * stacks_tag; a count of losses, each a text and a number; a count of warnings, each a string. */
+     * stacks_tag; a count of losses, each a text and a number; a count of warnings, each a string. Then, if there are
+     * any, a count of gaps (sample/gap.h), each the text of its name. */
     SECTION_PROCESS,
     /* One for each group that is on, but for the sets of functions, which a reader derives.
      * A group numbers its rows' names from 0 through the file.
@@ -114,6 +115,9 @@ enum recording_section {
      * at the same position among a moment's sheets, in runs: a count that stay, a count that follow, and their
      * differences. A number past the end of the last list is always given. */
     SECTION_SHEET,
+    /* After a group that has tags from rules: the text of the group's name, and up to the end the names of
+     * those rows. */
+    SECTION_RULED,
 };
 
 enum { RECORDING_SAME_ORDER = -1 };
@@ -125,6 +129,7 @@ enum recording_clock_flag {
     CLOCK_FLAG_PEAKS_SAMPLED = 4,
     CLOCK_FLAG_FROM_CSV = 8,
     CLOCK_FLAG_TIMES_ASSUMED = 16,
+    CLOCK_FLAG_STOPPED = 32,
 };
 
 enum recording_field {

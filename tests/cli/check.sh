@@ -37,8 +37,8 @@ test_a_spike_between_samples_counts() {
 
 test_a_sampled_peak_is_called_so() {
     start_actor "hold Audio $((8 * MIB))"
-    expect_status 0 llmtop check "$probe" --budget platform:Total=1G
-    expect_match "$(cat out)" 'platform:Total is only sampled'
+    expect_status 0 llmtop check "$probe" --budget MMIO=4M
+    expect_match "$(cat out)" 'MMIO is only sampled'
     expect_status 1 llmtop check "$probe" --budget Total=8M
     expect_match "$(cat out)" '^OVER  Total peaked at .* \(sampled\)'
 }

@@ -136,7 +136,8 @@ static const struct {
     {"total=99", "Total", STANDING_OVER},
     {"a[1]=1", "a[1]", STANDING_OVER},
     {"World=1\nSky=100", "World", STANDING_UNKNOWN},
-    {"World=100\nMMIO=100", "", STANDING_UNMEASURED},
+    {"World=100\nMMIO=100", "", STANDING_INCOMPLETE},
+    {"World=1\nMMIO=100", "World", STANDING_OVER},
     {"platform:World=100", "", STANDING_UNKNOWN},
 };
 

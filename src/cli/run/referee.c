@@ -1,8 +1,11 @@
 #include "cli/run/referee.h"
 
 #include "base/mem.h"
+#include "model/ceiling.h"
+#include "model/figure.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 bool referee_open(struct referee *referee, const struct arguments *arguments, struct error *error)
 {
@@ -63,12 +66,22 @@ static bool sample(const struct referee *referee, struct entrant *entrant, struc
     return done;
 }
 
+/* What a killed process did after its last measurement is left to allow_for_killed, which knows a tighter bound. */
+static void note_rss_mark(struct referee *referee, struct digest *digest)
+{
+    const int64_t mark = ceiling_rss_mark(digest);
+    referee->highest_mark = figure_max(referee->highest_mark, mark);
+    referee->lacks_mark |= mark == UNAVAILABLE || ceiling_growth_before_kill(digest) > 0;
+    digest->killed = false;
+}
+
 /* A baseline is of one program, so it says nothing of that program's helpers. */
-static bool judge(struct referee *referee, const struct digest *digest, bool in_any_case, struct error *error)
+static bool judge(struct referee *referee, struct digest *digest, bool in_any_case, struct error *error)
 {
     struct criteria criteria = referee->gate.criteria;
     if (criteria.baseline && !in_any_case && strcmp(criteria.baseline->program, digest->program) != 0)
         criteria.baseline = NULL;
+    note_rss_mark(referee, digest);
     referee->baseline_is_met |= criteria.baseline != NULL;
     return verdict_add(&referee->gate.verdict, &criteria, digest) || out_of_memory(error);
 }
@@ -116,6 +129,38 @@ void referee_follow(struct referee *referee, struct family *family, struct notic
         family->observer = (struct observer){.context = referee, .measured = glance, .ended = conclude};
 }
 
+/* The kernel's figure for a child begins with that of the process that started it, which is this one. */
+static bool proves_a_larger_process(const struct referee *referee)
+{
+    struct rusage own = {0};
+    getrusage(RUSAGE_SELF, &own);
+    return referee->family->highest_rss - RSS_SLACK > figure_max(referee->highest_mark, (int64_t)own.ru_maxrss << 10);
+}
+
+/* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. */
+static void allow_for_killed(struct referee *referee)
+{
+    struct rusage reaped = {0};
+    getrusage(RUSAGE_CHILDREN, &reaped);
+    referee->family->highest_rss = (int64_t)reaped.ru_maxrss << 10;
+    const int64_t highest = referee->family->highest_rss;
+    const struct gap gap = {gap_cause(GAP_KILLED), highest > 0 ? highest : NO_CEILING};
+    const bool proved = proves_a_larger_process(referee) && highest > referee->family->unseen.peak_rss + RSS_SLACK;
+    if (proved || referee->lacks_mark)
+        verdict_add_unseen(&referee->gate.verdict, gap, ROWS_RESIDENT, proved);
+}
+
+static void allow_for_unseen(struct referee *referee, bool with_baseline)
+{
+    const struct unseen *unseen = &referee->family->unseen;
+    if (unseen->count == 0)
+        return;
+    referee->unseen_text = unseen->cause;
+    referee->unseen.text = referee->unseen_text.text;
+    const struct gap gap = {&referee->unseen, unseen->peak_rss == UNAVAILABLE ? NO_CEILING : unseen->peak_rss};
+    verdict_add_unseen(&referee->gate.verdict, gap, ROWS_OF_HEAP | ROWS_RESIDENT, with_baseline);
+}
+
 void referee_finish(struct referee *referee)
 {
     if (!referee->wanted)
@@ -126,9 +171,15 @@ void referee_finish(struct referee *referee)
             conclude(referee, member);
     family->observer = (struct observer){0};
 
+    /* The baseline's program may be among the unseen, unless it has been met. */
+    const struct digest *baseline = referee->gate.criteria.baseline;
+    const bool is_met =
+        referee->baseline_is_met || (baseline && strcmp(baseline->program, referee->first.program) == 0);
     struct error error;
     if (referee->first.moments > 0 && !judge(referee, &referee->first, !referee->baseline_is_met, &error))
         notices_fail(referee->notices, &error);
+    allow_for_unseen(referee, !is_met);
+    allow_for_killed(referee);
     if (referee->gate.verdict.processes > 0)
         referee->standing = gate_tell(&referee->gate, stderr, "llmtop: ", false);
     else

@@ -17,6 +17,12 @@ struct referee {
     bool needs_samples;   /* a budget is for rows whose peaks the segment does not keep */
     bool baseline_is_met; /* some image had the baseline's program */
     struct digest first;  /* the first process's last image, which is judged at the very end */
+
+    int64_t highest_mark; /* of RSS, in the images that have been judged */
+    bool lacks_mark;      /* one of them was killed, and may have been larger than it was measured */
+    struct error unseen_text;
+    struct gap_cause unseen; /* for the verdict, which outlasts the family */
+
     struct entrant {
         int32_t pid;
         int64_t started;

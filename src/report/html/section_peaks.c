@@ -1,6 +1,6 @@
 /* The highest rows of each tracker and tag set. */
 #include "base/mem.h"
-#include "report/html/section.h"
+#include "report/html/gap.h"
 
 #include <stdlib.h>
 
@@ -13,11 +13,12 @@ static int highest_first(const void *a, const void *b)
     return (first->peak < second->peak) - (first->peak > second->peak);
 }
 
-static json_t *describe_row(const struct html_capture *capture, const struct digest_row *row)
+static json_t *describe_row(const struct html_capture *capture, enum group_id id, const struct digest_row *row)
 {
-    return json_pack("{so so so so so sb sb}", "name", html_text(row->name), "peak", html_figure(row->peak), "time",
+    return json_pack("{so so so so so sb sb so}", "name", html_text(row->name), "peak", html_figure(row->peak), "time",
                      html_time(capture, row->peak_time), "last", html_figure(row->last), "blocks",
-                     html_figure(row->last_blocks), "estimate", row->estimate, "sampled", row->sampled);
+                     html_figure(row->last_blocks), "estimate", row->estimate, "sampled", row->sampled, "gap",
+                     html_gap(capture, id, row));
 }
 
 static json_t *add_group(json_t *groups, const struct html_capture *capture, enum group_id id)
@@ -36,7 +37,7 @@ static json_t *add_group(json_t *groups, const struct html_capture *capture, enu
     if (count > 0) {
         json_t *rows = json_array();
         for (size_t i = 0; i < kept; i++)
-            rows = html_append(rows, describe_row(capture, &sorted[i]));
+            rows = html_append(rows, describe_row(capture, id, &sorted[i]));
         groups = html_append(groups, json_pack("{so so sI}", "name", html_group(id), "rows", rows, "leftOut",
                                                (json_int_t)(count - kept)));
     }

@@ -1,6 +1,6 @@
 /* What was captured, its totals, and its warnings. */
 #include "base/mem.h"
-#include "report/html/section.h"
+#include "report/html/gap.h"
 #include "report/iso_time.h"
 #include "source/assets/assets.h"
 
@@ -15,11 +15,11 @@ static json_t *describe_totals(const struct html_capture *capture)
         for (const struct digest_row *row = group->rows; row < group->rows + group->count; row++) {
             if (row->kind != ROW_TOTAL && (row->kind != ROW_INFO || row->parent != NO_PARENT))
                 continue;
-            totals = html_append(totals, json_pack("{so so sb so so so so sb}", "group", html_group(*id), "name",
+            totals = html_append(totals, json_pack("{so so sb so so so so sb so}", "group", html_group(*id), "name",
                                                    html_text(row->name), "information", row->kind == ROW_INFO, "first",
                                                    html_figure(row->first), "last", html_figure(row->last), "peak",
                                                    html_figure(row->peak), "time", html_time(capture, row->peak_time),
-                                                   "estimate", row->estimate));
+                                                   "estimate", row->estimate, "gap", html_gap(capture, *id, row)));
         }
     }
     return totals;
@@ -42,13 +42,14 @@ static json_t *describe(void *state, const struct html_capture *capture)
     char began[ISO_TIME_SIZE];
     /* These tell neither their program nor how that ended. A CSV capture without a date begins at the epoch. */
     const bool is_log = source_is_event_log(capture->source), nameless = is_log || last->from_csv;
+    const char *ending = last->stopped ? "stopped" : process_state_name(last->state);
     return json_pack(
         "{so so si ss? so ss? so sI so so sb sb}", "target", html_text(slash ? slash + 1 : capture->target), "program",
-        html_text(nameless ? "" : last->program), "pid", (int)last->pid, "state",
-        nameless ? NULL : process_state_name(last->state), "allocator", html_text(last->allocator), "began",
-        last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)), "duration",
-        html_time(capture, digest->end), "moments", (json_int_t)digest->moments, "totals", describe_totals(capture),
-        "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed", last->times_assumed);
+        html_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
+        html_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
+        "duration", html_time(capture, digest->end), "moments", (json_int_t)digest->moments, "totals",
+        describe_totals(capture), "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed",
+        last->times_assumed);
 }
 
 const struct html_section html_summary = {.key = "summary", .describe = describe};

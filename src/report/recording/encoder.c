@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "report/recording/encoding.h"
+#include "sample/gap.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,14 +24,14 @@ static int64_t text_number(struct encoder *encoder, const char *text)
 
 static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
 {
-    const int64_t clock[CLOCK_FIELD_COUNT] = {[CLOCK_TIME] = snapshot->time,
-                                              [CLOCK_MEASURED] = snapshot->measured,
-                                              [CLOCK_FRAMES] = snapshot->frames,
-                                              [CLOCK_FLAGS] = (snapshot->ends_frame ? CLOCK_FLAG_ENDS_FRAME : 0) |
-                                                              (snapshot->stale ? CLOCK_FLAG_STALE : 0) |
-                                                              (snapshot->peaks_sampled ? CLOCK_FLAG_PEAKS_SAMPLED : 0) |
-                                                              (snapshot->from_csv ? CLOCK_FLAG_FROM_CSV : 0) |
-                                                              (snapshot->times_assumed ? CLOCK_FLAG_TIMES_ASSUMED : 0)};
+    const int64_t clock[CLOCK_FIELD_COUNT] = {
+        [CLOCK_TIME] = snapshot->time,
+        [CLOCK_MEASURED] = snapshot->measured,
+        [CLOCK_FRAMES] = snapshot->frames,
+        [CLOCK_FLAGS] =
+            (snapshot->ends_frame ? CLOCK_FLAG_ENDS_FRAME : 0) | (snapshot->stale ? CLOCK_FLAG_STALE : 0) |
+            (snapshot->peaks_sampled ? CLOCK_FLAG_PEAKS_SAMPLED : 0) | (snapshot->from_csv ? CLOCK_FLAG_FROM_CSV : 0) |
+            (snapshot->times_assumed ? CLOCK_FLAG_TIMES_ASSUMED : 0) | (snapshot->stopped ? CLOCK_FLAG_STOPPED : 0)};
     for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
         put_number(&encoder->section, recording_difference(clock[field], encoder->clock[field]));
     memcpy(encoder->clock, clock, sizeof clock);
@@ -54,6 +55,11 @@ static void put_process(struct encoder *encoder, const struct snapshot *snapshot
     put_size(section, snapshot->warning_count);
     for (size_t i = 0; i < snapshot->warning_count; i++)
         put_string(section, snapshot->warnings[i]);
+    if (snapshot->gaps != 0)
+        put_number(section, __builtin_popcount(snapshot->gaps));
+    for (enum gap_id id = 0; id < GAP_COUNT; id++)
+        if (snapshot->gaps & gap_bit(id))
+            put_number(section, text_number(encoder, gap_cause(id)->name));
 
     if (!section->failed && section->size == last->size && memcmp(section->bytes, last->bytes, last->size) == 0) {
         buffer_clear(section);
@@ -139,6 +145,19 @@ static void put_changes(struct encoder *encoder, struct encoded_group *group, co
     }
 }
 
+static void put_ruled(struct encoder *encoder, enum group_id id, const struct group *from)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        if (!from->rows[i].derived)
+            continue;
+        if (encoder->section.size == 0)
+            put_number(&encoder->section, text_number(encoder, group_name(id)));
+        put_size(&encoder->section, encoder->groups[id].order[i]);
+    }
+    if (encoder->section.size > 0)
+        end_section(encoder, SECTION_RULED);
+}
+
 static void put_group(struct encoder *encoder, enum group_id id, const struct group *from)
 {
     struct encoded_group *group = &encoder->groups[id];
@@ -159,6 +178,7 @@ static void put_group(struct encoder *encoder, enum group_id id, const struct gr
         put_order(section, group);
     put_changes(encoder, group, from);
     end_section(encoder, SECTION_GROUP);
+    put_ruled(encoder, id, from);
 }
 
 static void put_origins(struct encoder *encoder, const struct snapshot *snapshot, const struct named_code *code)

@@ -1,6 +1,7 @@
 #include "source/recording/decoder.h"
 
 #include "base/mem.h"
+#include "source/recording/gaps.h"
 
 #include <string.h>
 
@@ -71,6 +72,7 @@ static bool take_process(struct decoder *decoder, struct varint_reader *reader)
         if (process->warning_count < SNAPSHOT_MAX_WARNINGS)
             process->warnings[process->warning_count++] = keep(process, warning);
     }
+    decode_gaps(reader, &decoder->texts, process);
     return process->out_of_memory ? no_memory(decoder) : !reader->failed;
 }
 
@@ -136,16 +138,33 @@ __attribute__((flatten)) static bool take_changes(const struct decoder *decoder,
     return !reader.failed;
 }
 
-static bool take_group(struct decoder *decoder, struct varint_reader *reader)
+/* NULL for a group of a later release. */
+static struct decoded_group *get_group(struct decoder *decoder, struct varint_reader *reader)
 {
     const char *name = get_text(decoder, reader);
-    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        if (strcmp(name, group_name(id)) != 0)
-            continue;
-        struct decoded_group *group = &decoder->groups[id];
-        group->on = true;
-        return take_names(decoder, group, reader) && take_order(decoder, group, reader) &&
-               take_changes(decoder, group, *reader);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        if (strcmp(name, group_name(id)) == 0)
+            return &decoder->groups[id];
+    return NULL;
+}
+
+static bool take_group(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct decoded_group *group = get_group(decoder, reader);
+    if (!group)
+        return !reader->failed;
+    group->on = true;
+    return take_names(decoder, group, reader) && take_order(decoder, group, reader) &&
+           take_changes(decoder, group, *reader);
+}
+
+static bool take_ruled(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct decoded_group *group = get_group(decoder, reader);
+    while (group && has_more(reader)) {
+        const size_t number = get_below(reader, group->row_count);
+        if (!reader->failed)
+            group->rows[number].ruled_in = decoder->moment_count;
     }
     return !reader->failed;
 }
@@ -171,7 +190,8 @@ static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
 {
     static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
         [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group,
-        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_SHEET] = take_sheet};
+        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_SHEET] = take_sheet,
+        [SECTION_RULED] = take_ruled};
 
     if (decoder->moment_count++ == 0)
         snapshot_reset(&decoder->process);
@@ -241,6 +261,7 @@ static void add_row(const struct decoder *decoder, const struct decoded_row *fro
     row->error = fields[FIELD_ERROR];
     row->parent = find_parent(&snapshot->groups[id], from, last);
     row->estimate = fields[FIELD_ESTIMATE] != 0;
+    row->derived = from->ruled_in == decoder->moment_count;
     if (fields[FIELD_SUMMARY] != last->summary) {
         last->summary = fields[FIELD_SUMMARY];
         last->summary_text = last->summary > 0 ? keep(snapshot, decoder->texts.items[last->summary - 1]) : NULL;
@@ -279,6 +300,7 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     snapshot->peaks_sampled = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_PEAKS_SAMPLED;
     snapshot->from_csv = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_FROM_CSV;
     snapshot->times_assumed = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_TIMES_ASSUMED;
+    snapshot->stopped = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STOPPED;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         const struct decoded_group *group = &decoder->groups[id];
         snapshot->groups[id].on = group->on;

@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "base/same_file.h"
 #include "base/text_mend.h"
+#include "sample/gap.h"
 #include "source/assets/recorded.h"
 #include "source/kind.h"
 #include "source/recording/decoder.h"
@@ -203,6 +204,7 @@ static bool recording_now(struct source *source, struct snapshot *snapshot, stru
     struct recording *recording = (struct recording *)source;
     recording->in_past = false;
     if (decoder_snapshot(&recording->last.decoder, snapshot) && !recording->complete) {
+        gap_note(snapshot, GAP_CUT_OFF);
         snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
         snapshot_warn(snapshot, "The recording was cut off or is still being written; this is its last whole moment");
     }

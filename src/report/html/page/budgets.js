@@ -4,6 +4,8 @@ const STANDINGS = {
     over: {tone: 'bad', count: 'over', text: row => `Over by ${formatQuantity(row.margin)}`},
     unknown: {tone: 'doubtful', count: 'without a match', text: () => 'Matches no row'},
     unmeasured: {tone: 'doubtful', count: 'not measured', text: () => 'Not measured'},
+    incomplete: {tone: 'doubtful', count: 'not judged', text: row =>
+        row.ceiling === null ? 'May have gone over' : `May have reached ${formatQuantity(row.ceiling)}`},
     within: {tone: 'good', count: 'within', text: row => `${formatQuantity(row.margin)} to spare`},
 };
 
@@ -29,5 +31,6 @@ function budgetsSection(findings, capture) {
         {title: 'Result', kind: 'result', cell: row =>
             el('span', {class: STANDINGS[row.standing].tone}, STANDINGS[row.standing].text(row))},
     ], findings, {limit: Math.max(8, failed.length), empty: 'There was nothing to judge.'}),
+    [...new Set(findings.map(row => row.cause).filter(Boolean))].map(cause => note(`Not judged, because ${cause}.`)),
     findings.some(row => row.byBaseline) && note('Some budgets come from the baseline and its tolerance.'));
 }

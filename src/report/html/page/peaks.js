@@ -1,11 +1,17 @@
 // The section of peaks: a table for each tracker and each tag set.
 
+// A row has a gap if its figures may be too low.
+const gapMark = ({gap}) => gap && el('span', {class: 'doubtful', title: `May be too low: ${gap}`}, ' ?');
+
+const gapNotes = rows => [...new Set(rows.map(row => row.gap).filter(Boolean))].map(gap =>
+    note(el('span', {class: 'doubtful'}, '?'), ` may be too low: ${gap}.`));
+
 function peaksTable(group, capture, filter) {
     const tracker = capture.tracker(group.name);
     const highest = largest(group.rows.map(row => row.peak));
     const rows = group.rows.filter(row => row.name.toLowerCase().includes(filter));
     return tableOf([
-        {title: 'Name', kind: 'name', key: row => row.name, cell: row => capture.link(group.name, row.name)},
+        {title: 'Name', kind: 'name', key: row => row.name, cell: row => [capture.link(group.name, row.name), gapMark(row)]},
         sizeColumn('Peak', row => row.peak),
         {title: '', kind: 'gauge extra', cell: row => bar(0, row.peak / highest)},
         {title: 'Reached', kind: 'figure extra', key: row => row.time,
@@ -26,7 +32,8 @@ function peaksSection(groups, capture) {
              group.rows.every(row => row.sampled) ? ' These are the highest figures seen, so a brief spike may be missed.'
                  : group.rows.some(row => row.sampled) && " A resident row's peak is the highest that was measured.",
              group.rows.some(row => row.estimate) && ' ~ marks an estimate.',
-             group.leftOut > 0 && ` ${plural(group.leftOut, 'smaller row')} would not fit in this file.`));
+             group.leftOut > 0 && ` ${plural(group.leftOut, 'smaller row')} would not fit in this file.`),
+        gapNotes(group.rows));
     const filter = el('input', {type: 'search', placeholder: 'Filter', 'aria-label': 'Filter by name', oninput: show});
     return groups.length > 0 && card('Peaks', [chooser('Group', groups, chosen => show(group = chosen)), filter], body);
 }

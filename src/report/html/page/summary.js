@@ -1,6 +1,6 @@
 // The head of a capture's part, with its warnings and main figures, and the section with its totals.
 
-const ENDINGS = {exited: 'exited', dead: 'killed or crashed'};
+const ENDINGS = {exited: 'exited', stopped: 'stopped', dead: 'killed or crashed'};
 
 const captureTitle = ({program, target}) => program || target;
 const reportKind = ({isLog}) => isLog ? 'Asset report' : 'Memory report';
@@ -13,7 +13,8 @@ function findTotal({totals}, name, group = null) {
 function mainFigures(summary, capture) {
     const figure = (title, value, remark) => el('div', {}, el('dt', {}, title), el('dd', {}, value), el('dd', {}, remark));
     const peak = (title, row) =>
-        row && figure(title, size(row.peak, row), row.time === null ? 'never measured' : `at ${capture.clock(row.time)}`);
+        row && figure(title, [size(row.peak, row), gapMark(row)],
+                      row.time === null ? 'never measured' : row.gap ? 'may be too low' : `at ${capture.clock(row.time)}`);
     const total = findTotal(summary, 'Total');
     const untracked = total && findTotal(summary, 'Untracked', total.group);
     const change = total && difference(total.last, total.first);
@@ -55,7 +56,7 @@ function totalsSection(_, capture) {
     const rank = row => row.information ? Infinity : ['Total', 'TrackedTotal', 'Untracked'].indexOf(row.name);
     const table = group => tableOf([
         {title: group, kind: 'name', cell: row =>
-            el('span', {class: row.information && 'faint'}, capture.link(group, row.name))},
+            el('span', {class: row.information && 'faint'}, capture.link(group, row.name), gapMark(row))},
         sizeColumn('At the start', row => row.first, {kind: 'figure extra'}),
         {title: 'Peak', kind: 'figure', cell: row => row.name !== 'OSAvailable' && size(row.peak, row)},
         sizeColumn('At the end', row => row.last),
@@ -63,7 +64,7 @@ function totalsSection(_, capture) {
     totals.filter(row => row.group === group).sort((a, b) => rank(a) - rank(b) || 0));
     return totals.length > 0 && card('Totals', null,
         el('div', {class: 'columns'}, [...new Set(totals.map(row => row.group))].map(table)),
-        note('Total is TrackedTotal plus Untracked. Rows in grey are information, and in no sum.'));
+        note('Total is TrackedTotal plus Untracked. Rows in grey are information, and in no sum.'), gapNotes(totals));
 }
 
 // For a page of several captures.

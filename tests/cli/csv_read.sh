@@ -102,6 +102,18 @@ test_a_cut_off_last_row_is_skipped_with_a_warning() {
     expect_said "last moment was cut off.*long.csv:19"
 }
 
+test_a_cut_off_capture_does_not_pass_the_gate() {
+    clean >"LLM$stamp"
+    expect_status 0 llmtop check "LLM$stamp" --budget Shaders=40M
+    platform | head -n 3 >"LLMPlatform$stamp"
+    expect_status 2 llmtop check "LLM$stamp" --budget platform:FMalloc=515M
+    clean | head -c -30 >a.csv
+    expect_status 2 llmtop check a.csv --budget Shaders=31M
+    expect_status 1 llmtop check a.csv --budget Shaders=30M
+    head -n 19 "$data/long.csv" | head -c -12 >long.csv
+    expect_status 2 llmtop check long.csv --budget Heap=1G
+}
+
 test_an_overwritten_first_row_is_skipped_and_the_pair_stays_aligned() {
     local damage
     platform >"LLMPlatform$stamp"

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "sample/gap.h"
 
 #include <string.h>
 
@@ -142,6 +143,8 @@ void csv_book_warn(const struct csv_book *book, struct snapshot *snapshot)
                           more == 1 ? "warning" : "warnings", name);
         }
         const size_t end = end_of(page), written = end + table->last_blanks;
+        if (table->cut_off || end > book->end_moment || written < book->end_moment)
+            gap_note(snapshot, GAP_CUT_OFF);
         if (end > book->end_moment)
             snapshot_warn(snapshot, "Rows after the first %zu are left out of %s; open that file to see all %zu",
                           book->end_moment, name, end);

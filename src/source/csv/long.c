@@ -193,6 +193,7 @@ static void drop_cut_moment(struct csv_table *table, int64_t line)
     const size_t count = table->record_count;
     const bool partial = count > 1 && table->records[count - 1].count < table->records[count - 2].count;
     table->record_count -= partial;
+    table->cut_off = true;
     csv_table_warn(table, line, "The last %s was cut off and is skipped", partial ? "moment" : "row");
 }
 

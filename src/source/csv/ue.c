@@ -263,7 +263,8 @@ bool csv_read_ue(struct csv_table *table, struct error *error)
     }
     if (done && table->record_count > 0)
         finish_times(&reader);
-    if (done && reader.short_line)
+    table->cut_off = reader.short_line != 0;
+    if (done && table->cut_off)
         csv_table_warn(table, reader.short_line, "The last row was cut off and is skipped");
     if (table->record_count > 0)
         table->last_blanks = reader.blanks - table->records[table->record_count - 1].blanks;

@@ -2,7 +2,6 @@
 
 #include "base/interval.h"
 #include "base/mem.h"
-#include "base/same_file.h"
 #include "base/text_file.h"
 #include "cli/progress.h"
 
@@ -12,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 const struct option_spec help_option = {
     .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
@@ -83,14 +81,6 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
 {
     return arguments_open(arguments, arguments->operands[0], error);
-}
-
-bool arguments_spare(const struct source *source, const char *target, const char *output, struct error *error)
-{
-    struct stat first, second;
-    const bool same = stat(target, &first) == 0 && stat(output, &second) == 0 && same_file(&first, &second);
-    return !(same || source_covers(source, output)) ||
-           error_set(error, "'%s' is the target itself; write to another file", output);
 }
 
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator)

@@ -83,9 +83,6 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 /* The same for the first operand. */
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error);
 
-/* Fails if writing to `output` would destroy the open target, or another of its files. */
-bool arguments_spare(const struct source *source, const char *target, const char *output, struct error *error);
-
 /* Writes the names of the tag sets whose bits are in `sets`. */
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator);
 

@@ -2,8 +2,6 @@
 
 #include "base/same_file.h"
 #include "report/file.h"
-#include "source/source.h"
-#include "wire/recording.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -57,28 +55,4 @@ bool deliver(const struct buffer *text, const char *path, struct error *error)
     }
     const int code = write_file(text, path);
     return code == 0 || file_error(error, path, code);
-}
-
-/* A recording counts even if it is damaged or too new to open. */
-static bool is_capture(const char *path)
-{
-    char start[sizeof RECORDING_MAGIC] = "";
-    FILE *file = fopen(path, "re");
-    const bool is_recording = file && fgets(start, sizeof start, file) && strcmp(start, RECORDING_MAGIC) == 0;
-    if (file)
-        fclose(file);
-    struct error ignored;
-    struct source *source = is_recording ? NULL : source_open(path, &ignored);
-    const bool opens = source != NULL;
-    source_close(source);
-    return is_recording || opens;
-}
-
-bool deliver_spares_captures(const char *path, const char *noun, const char *example, struct error *error)
-{
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return true;
-    return !is_capture(path) ||
-           error_set(error, "'%s' is a capture; write the %s to another file, such as %s", path, noun, example);
 }

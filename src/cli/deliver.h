@@ -14,8 +14,4 @@ bool deliver(const struct buffer *text, const char *path, struct error *error);
 /* Our standard output or error if it leads to that file, which is then added to and not replaced; or NULL. */
 FILE *deliver_stream_of(const struct stat *file);
 
-/* Fails if the path holds a capture, since 'llmtop report -o *.llm' must not cost one. The other two are for the
- * message. */
-bool deliver_spares_captures(const char *path, const char *noun, const char *example, struct error *error);
-
 #endif

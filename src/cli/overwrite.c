@@ -115,6 +115,8 @@ static bool is_capture(const struct head *head, const char *path)
 {
     if (head_matches(head, "^" RECORDING_MAGIC))
         return true;
+    if (*head->text == '{' && !strstr(head->text, "\"asset\"")) /* or a long log of JSON would be parsed to its end */
+        return false;
     char real[PATH_MAX]; /* which cannot be taken for a PID */
     struct error ignored;
     struct source *source = realpath(path, real) ? source_open(real, &ignored) : NULL;
@@ -134,8 +136,8 @@ static bool is_binary(const struct head *head)
     size_t start = 0;
     while (start < head->size && head->text[start] == '\0')
         start++;
-    const size_t rest = head->size - start;
-    return memchr(head->text + start, '\0', rest < TEXT_PROBE_SIZE ? rest : TEXT_PROBE_SIZE) != NULL;
+    const size_t length = strlen(head->text + start);
+    return length < TEXT_PROBE_SIZE && start + length < head->size;
 }
 
 static bool could_be_log(const struct head *head)

@@ -68,7 +68,7 @@ test_programs_captures_and_other_files_are_kept() {
     make_target
     cp /bin/sh program
     printf '#!/bin/sh\necho hello\n' >script
-    printf 'Total,Audio,\n2.00,1.00,\n' >123 # not to be taken for a PID
+    printf 'Total,Audio,\n2.00,1.00,\n' >./123 # not to be taken for a PID
     echo precious >./-
     gzip -c script >archive
     printf '<!DOCTYPE html>\n<p>My page\n' >index.html

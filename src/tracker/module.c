@@ -112,6 +112,17 @@ struct module module_around(const void *address)
     return module_contains(&module, (uintptr_t)address) ? module : (struct module){.file = "unknown"};
 }
 
+struct module_segment module_segment(const struct module *module, uintptr_t address)
+{
+    for (size_t i = 0; i < module->info.dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &module->info.dlpi_phdr[i];
+        const uintptr_t start = module->info.dlpi_addr + header->p_vaddr;
+        if (header->p_type == PT_LOAD && address - start < header->p_memsz)
+            return (struct module_segment){start, start + header->p_memsz};
+    }
+    return (struct module_segment){address, address};
+}
+
 const void *module_unwind_table(const struct module *module)
 {
     for (size_t i = 0; i < module->info.dlpi_phnum; i++)

@@ -30,6 +30,13 @@ bool module_is_libc(const struct module *module);
 /* It reads nothing of the module, which another thread may be unloading. */
 bool module_may_start_at(uintptr_t address);
 
+struct module_segment {
+    uintptr_t start, end;
+};
+
+/* The loaded segment that holds the address. If none does, both ends are the address. */
+struct module_segment module_segment(const struct module *module, uintptr_t address);
+
 /* Its .eh_frame_hdr, or NULL. */
 const void *module_unwind_table(const struct module *module);
 

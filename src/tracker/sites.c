@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/mem.h"
 #include "tracker/allocator.h"
+#include "tracker/cfi.h"
 #include "tracker/index.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
@@ -21,6 +22,7 @@ enum presence {
 struct known_module {
     struct wire_module wire;
     struct module module; /* its pointers hold only while it is loaded */
+    struct file_tables tables;
     uintptr_t start, base;
     uint32_t id, name_hash;
     _Atomic uint32_t presence;
@@ -65,12 +67,14 @@ static bool is_same_build(const struct wire_module *known, const struct module *
 }
 
 /* A plug-in that comes back to the same place is the same module again, if a build id shows that it is unchanged. */
-static const struct known_module *find_or_add_module(const struct module *module)
+static struct known_module *find_or_add_module(const struct module *module)
 {
     const uint32_t name_hash = hash_bytes(module->info.dlpi_name, strlen(module->info.dlpi_name));
-    const struct known_module *found = NULL;
+    struct known_module *found = NULL;
     for (uint32_t id = code.last_module; id > 0; id--) {
         struct known_module *known = module_at(id);
+        if (known->presence == GONE && known->tables.sought)
+            file_tables_free(&known->tables);
         if (known->start != module->start)
             continue;
         const bool same = !found && known->name_hash == name_hash && is_same_build(&known->wire, module) &&
@@ -125,7 +129,7 @@ static uint32_t find(uintptr_t address)
 
 static uint32_t find_or_add(uintptr_t address, const struct module *module)
 {
-    const struct known_module *known = find_or_add_module(module);
+    struct known_module *known = find_or_add_module(module);
     const uint32_t found = find(address), id = code.last_site + 1;
     if (found || !known || !index_reserve(&code.index) ||
         !shelf_reserve(&code.sites, sizeof(struct site), id, WIRE_PART_TABLES))
@@ -177,8 +181,15 @@ struct site *sites_find(uintptr_t return_address)
 struct step sites_read_step(struct site *site)
 {
     const struct module module = module_of_call(site->address);
-    const struct step step = cfi_step(module_unwind_table(&module), site->address);
-    atomic_store_explicit(&site->step, step, memory_order_relaxed);
+    lock_take(&code.lock);
+    struct step step = atomic_load_explicit(&site->step, memory_order_relaxed);
+    if (step.base == STEP_UNREAD) {
+        if (module.start == site->module->start)
+            site->rules = cfi_rules(&module, site->module->wire.path, &site->module->tables, site->address);
+        step = cfi_step(&site->rules);
+        atomic_store_explicit(&site->step, step, memory_order_release);
+    }
+    lock_drop(&code.lock);
     return step;
 }
 

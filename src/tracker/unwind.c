@@ -1,5 +1,7 @@
 #include "tracker/unwind.h"
 
+#include "tracker/registers.h"
+
 enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16, MAX_PASSAGES_TO_LEARN = 4 };
 
 /* A signature fills a return address above the bits that addresses have, which may be as few as 39. */
@@ -23,11 +25,11 @@ static struct stack_span begin(const struct frame *frame, const struct unwinder 
     return (struct stack_span){page, page + os_page_size()};
 }
 
-/* Past a very large frame, the span starts again where it is needed. */
+/* Past a very large frame, or if it is empty, the span starts again where it is needed. */
 static NEVER_INLINE bool extend(struct stack_span *span, uintptr_t lowest, uintptr_t end)
 {
     const size_t page = os_page_size();
-    if (lowest > span->end && lowest - span->end > MAX_PAGES_TO_PROBE * page)
+    if (span->start == span->end || (lowest > span->end && lowest - span->end > MAX_PAGES_TO_PROBE * page))
         span->start = span->end = lowest & ~(page - 1);
     for (; span->end < end; span->end += page)
         if (!os_is_readable((void *)span->end))
@@ -35,9 +37,24 @@ static NEVER_INLINE bool extend(struct stack_span *span, uintptr_t lowest, uintp
     return true;
 }
 
-/* A caller's frame always lies above its callee's, so a walk ends. */
-static inline bool climb(struct frame *frame, struct step step, struct stack_span *span)
+static NEVER_INLINE bool climb_by_rules(struct frame *frame, const struct frame_rules *rules, struct stack_span *span)
 {
+    if (!registers_climb(frame, rules, span))
+        return false;
+    if (rules->kind == FRAME_SIGNAL && (frame->sp < span->start || frame->sp > span->end))
+        *span = (struct stack_span){0};
+    return true;
+}
+
+/* A caller's frame lies above its callee's, and the span never begins above the frame. */
+static inline bool climb(struct frame *frame, const struct site *site, struct step step, struct stack_span *span)
+{
+    if (UNLIKELY(step.base == STEP_BY_RULES)) {
+        struct frame copy = *frame; /* so that the frame can stay in registers */
+        const bool climbed = climb_by_rules(&copy, &site->rules, span);
+        *frame = copy;
+        return climbed;
+    }
     const uintptr_t sp = (step.base == STEP_FROM_SP ? frame->sp : frame->fp) + step.size;
     const uintptr_t lowest = sp - (step.saved_fp ? (uintptr_t)-step.saved_fp : sizeof sp);
     if (step.base < STEP_FROM_SP || lowest < frame->sp || lowest >= sp || (sp | lowest) % sizeof sp != 0 ||
@@ -63,7 +80,7 @@ const struct site *unwind_to_program(const struct frame *caller, struct unwinder
         const struct step step = sites_step(site);
         if (step.base == STEP_FROM_SP && count < MAX_PASSAGES_TO_LEARN)
             passages[count++] = (struct passage){frame.address, step.size};
-        if (depth == MAX_RUNTIME_FRAMES || !climb(&frame, step, &span))
+        if (depth == MAX_RUNTIME_FRAMES || !climb(&frame, site, step, &span))
             return innermost;
         site = sites_find(frame.address);
     }
@@ -106,8 +123,12 @@ void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct 
         struct site *site = sites_find(frame.address);
         trace->sites[trace->depth++] = site->id;
         step = sites_step(site);
-        if (trace->depth == WIRE_MAX_STACK_DEPTH || !climb(&frame, step, &span))
+        if (trace->depth == WIRE_MAX_STACK_DEPTH || !climb(&frame, site, step, &span))
             break;
+        if (clues && UNLIKELY(step.base == STEP_BY_RULES)) {
+            clues->count = 0;
+            clues = NULL;
+        }
         if (clues)
             note_step(clues, step, frame.sp, &fp_slot);
     }

@@ -70,7 +70,7 @@ struct clue {
 enum { UNWIND_MAX_CLUES = 2 * WIRE_MAX_STACK_DEPTH };
 
 /* A walk from the same place gives the same trace if it finds all these as they were, and they rise in the stack.
- * There are none if a step failed, since that may not happen again. */
+ * There are none if a step failed, since that may not happen again, or if one went by its rules. */
 struct clues {
     struct clue *items; /* with room for UNWIND_MAX_CLUES */
     uint32_t count;

@@ -10,6 +10,7 @@
 #include <alloca.h>
 #include <execinfo.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,6 +21,7 @@
 static struct trace trace;
 static void *expected[WIRE_MAX_STACK_DEPTH + 1];
 static int expected_depth;
+static uintptr_t interrupted; /* its site is one byte further, as if it were a call */
 static volatile int sink;
 
 static void make_segment(void)
@@ -43,8 +45,9 @@ static void expect_same_stack(bool cut)
     ck_assert_int_eq(trace.depth, expected_depth);
     ck_assert_int_eq(trace.cut, cut);
     for (int i = 0; i < expected_depth; i++) {
+        const uintptr_t address = (uintptr_t)expected[i + 1];
         ck_assert_uint_ne(trace.sites[i], 0);
-        ck_assert_uint_eq(trace.sites[i], sites_find((uintptr_t)expected[i + 1])->id);
+        ck_assert_uint_eq(trace.sites[i], sites_find(address + (address == interrupted))->id);
     }
 }
 
@@ -92,6 +95,138 @@ START_TEST(a_deep_stack_is_cut)
 }
 END_TEST
 
+static KEEP_FRAME void use(volatile char *a, volatile char *b)
+{
+    *a = *b = 1;
+}
+
+/* gcc keeps the caller's stack pointer in a slot of the frame, and describes that with an expression. */
+static KEEP_FRAME void realign(void (*next)(void))
+{
+    _Alignas(64) volatile char aligned[64];
+    use(aligned, alloca((size_t)sink % 64 + 1));
+    next();
+    sink++;
+}
+
+START_TEST(a_stack_goes_through_a_realigned_frame)
+{
+    realign(take_both);
+    expect_same_stack(false);
+}
+END_TEST
+
+#if defined(__x86_64__)
+
+/* Realigned as the loader's lazy binding and Intel's compiler do it, and as OpenSSL's assembly does. */
+void count_from_rbx(void (*next)(void));
+void count_from_a_slot(void (*next)(void));
+__asm__(".pushsection .text\n"
+        "count_from_rbx: .cfi_startproc\n"
+        "push %rbx; .cfi_def_cfa_offset 16; .cfi_offset rbx, -16\n"
+        "mov %rsp, %rbx; .cfi_def_cfa_register rbx\n"
+        "and $-64, %rsp; call *%rdi\n"
+        "mov %rbx, %rsp; .cfi_def_cfa_register rsp\n"
+        "pop %rbx; .cfi_def_cfa_offset 8; .cfi_restore rbx\n"
+        "ret; .cfi_endproc\n"
+        "count_from_a_slot: .cfi_startproc\n"
+        "mov %rsp, %rax; .cfi_def_cfa_register rax\n"
+        "sub $64, %rsp; and $-64, %rsp\n"
+        "mov %rax, 16(%rsp); .cfi_escape 0x0f, 5, 0x77, 16, 0x06, 0x23, 8\n"
+        "call *%rdi\n"
+        "mov 16(%rsp), %rsp; .cfi_def_cfa rsp, 8\n"
+        "ret; .cfi_endproc\n"
+        ".popsection");
+
+static void (*const odd_frames[])(void (*)(void)) = {realign, count_from_rbx, count_from_a_slot};
+
+static KEEP_FRAME void realign_and_take_both(void)
+{
+    realign(take_both);
+    sink++;
+}
+
+START_TEST(a_stack_goes_through_frames_that_count_from_elsewhere)
+{
+    odd_frames[_i](take_both);
+    expect_same_stack(false);
+    odd_frames[_i](realign_and_take_both);
+    expect_same_stack(false);
+}
+END_TEST
+
+enum { TRAP_FLAG = 0x100 };
+static volatile sig_atomic_t stepping;
+static int steps;
+
+static void compare_at_each_step(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    registers[REG_EFL] = stepping ? registers[REG_EFL] | TRAP_FLAG : registers[REG_EFL] & ~TRAP_FLAG;
+    interrupted = (uintptr_t)registers[REG_RIP];
+    take_both();
+    expect_same_stack(false);
+    steps++;
+}
+
+/* Through the PLT, and the first time through the loader. */
+static KEEP_FRAME void call_libc(void)
+{
+    sink += (int)getpgrp();
+}
+
+START_TEST(a_stack_goes_on_from_any_instruction_that_a_signal_interrupts)
+{
+    static char other_stack[1 << 16];
+    const struct sigaction action = {.sa_sigaction = compare_at_each_step,
+                                     .sa_flags = SA_SIGINFO | (_i ? SA_ONSTACK : 0)};
+    ck_assert(sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof other_stack}, NULL) == 0);
+    ck_assert(sigaction(SIGTRAP, &action, NULL) == 0);
+    take_both(); /* backtrace loads a library at its first call */
+    stepping = true;
+    raise(SIGTRAP);
+    count_from_rbx(call_libc);
+    count_from_a_slot(call_libc);
+    realign(call_libc);
+    stepping = false;
+    ck_assert_int_gt(steps, 50);
+}
+END_TEST
+
+static void take_both_in_a_handler(int number)
+{
+    (void)number;
+    realign(take_both);
+    sink++;
+}
+
+/* So that the garbage holds the addresses of every kind of frame. */
+static void pass_odd_frames(void)
+{
+    signal(SIGUSR1, take_both_in_a_handler);
+    raise(SIGUSR1);
+    sink++;
+}
+
+static void fill_expected(int kind)
+{
+    if (kind == 0)
+        sort_in_a_large_frame(NULL);
+    else
+        odd_frames[kind](pass_odd_frames);
+}
+
+#else
+
+static void fill_expected(int kind)
+{
+    (void)kind;
+    sort_in_a_large_frame(NULL);
+}
+
+#endif
+
 /* Real return addresses among wild frame pointers, on one page between two holes. */
 START_TEST(a_stack_of_garbage_never_faults)
 {
@@ -99,7 +234,7 @@ START_TEST(a_stack_of_garbage_never_faults)
     char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     uintptr_t *stack = (void *)(pages + page);
     ck_assert_int_eq(mprotect(stack, page, PROT_READ | PROT_WRITE), 0);
-    sort_in_a_large_frame(NULL);
+    fill_expected(_i);
 
     ck_assert_uint_gt(words, 1);
     unsigned seed = 1;
@@ -150,10 +285,18 @@ static KEEP_FRAME void go_far(unsigned way, int levels)
     sink += room != NULL;
 }
 
+static KEEP_FRAME void go_askew(unsigned way, int levels)
+{
+    _Alignas(64) volatile char aligned[64];
+    use(aligned, alloca((size_t)16 * (way % 8) + 1));
+    wander(way / 8, levels);
+    sink++;
+}
+
 static KEEP_FRAME void wander(unsigned way, int levels)
 {
-    static void (*const turns[])(unsigned, int) = {go_left, go_right, go_far};
-    levels > 0 ? turns[way % 3](way / 3, levels - 1) : compare_with_a_walk();
+    static void (*const turns[])(unsigned, int) = {go_left, go_right, go_far, go_left, go_right, go_far, go_askew};
+    levels > 0 ? turns[way % 7](way / 7, levels - 1) : compare_with_a_walk();
     sink++;
 }
 
@@ -213,7 +356,12 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_stack_goes_through_libc_alloca_and_large_frames);
     tcase_add_test(tests, a_threads_stack_ends_at_its_start);
     tcase_add_test(tests, a_deep_stack_is_cut);
-    tcase_add_test(tests, a_stack_of_garbage_never_faults);
+    tcase_add_test(tests, a_stack_goes_through_a_realigned_frame);
+#if defined(__x86_64__)
+    tcase_add_loop_test(tests, a_stack_goes_through_frames_that_count_from_elsewhere, 0, 3);
+    tcase_add_loop_test(tests, a_stack_goes_on_from_any_instruction_that_a_signal_interrupts, 0, 2);
+#endif
+    tcase_add_loop_test(tests, a_stack_of_garbage_never_faults, 0, 3);
     tcase_add_test(tests, a_recalled_stack_is_the_one_that_a_walk_finds);
     tcase_add_test(tests, samples_estimate_every_size_without_bias);
     tcase_add_test(tests, a_window_that_a_burst_has_widened_narrows_after_a_rest);

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "model/figure.h"
+#include "sample/timing/per_second.h"
 
 #include <limits.h>
 #include <math.h>
@@ -160,6 +161,9 @@ static bool sums_calls(const struct sheet *sheet)
 static bool add_sheet_row(struct digest_group *group, const struct sheet_row *from, int64_t time)
 {
     const struct sheet *sheet = from->sheet;
+    const bool is_per_second = sheet_row_is_per_second(from);
+    if (is_per_second && group->has_frames)
+        return true;
     for (size_t i = 0; i < sheet->column_count; i++) {
         const struct sheet_cell *cell = &from->cells[i];
         if (cell->state == SHEET_BLANK || cell->type == SHEET_TEXT || cell->type == SHEET_MOMENT)
@@ -184,9 +188,23 @@ static bool add_sheet_row(struct digest_group *group, const struct sheet_row *fr
         kept->quantity = quantity_of(cell->type);
         kept->sampled = from->basis.window == 0;
         kept->is_worst_frame = is_worst;
+        kept->is_per_second = is_per_second;
         kept->is_reading = !sums_calls(sheet);
     }
     return true;
+}
+
+/* In a program with frames these figures are per frame, and what it did before the first was in none. */
+static void begin_frames(struct digest_group *group, int64_t time)
+{
+    group->has_frames = true;
+    for (struct digest_row *row = group->rows; row && row < group->rows + group->count; row++) {
+        if (!row->is_per_second)
+            continue;
+        row->first = UNAVAILABLE;
+        row->peak = 0;
+        row->peak_time = time;
+    }
 }
 
 static bool add_sheets(struct digest_group *group, const struct snapshot *snapshot)
@@ -195,6 +213,8 @@ static bool add_sheets(struct digest_group *group, const struct snapshot *snapsh
     size_t cells = 0;
     for (size_t i = 0; i < sheets->count; i++)
         cells += sheets->items[i]->row_count * sheets->items[i]->column_count;
+    if (!group->has_frames && sheets_have_frames(sheets))
+        begin_frames(group, snapshot->time);
     bool added = begin_moment(group, cells);
     for (size_t i = 0; i < sheets->count; i++)
         for (size_t row = 0; added && row < sheets->items[i]->row_count; row++)

@@ -20,7 +20,7 @@ struct digest_row {
     enum row_kind kind;
     enum quantity quantity;
     bool estimate, derived;
-    bool is_worst_frame;
+    bool is_worst_frame, is_per_second;
     bool is_reading; /* a stat that is no sum of calls, so that its absence does not make it 0 */
     bool sampled;    /* the peak is only the highest that was seen: the host did not count it */
 };
@@ -36,6 +36,7 @@ struct digest_group {
     size_t latest_count, latest_capacity;
     uint64_t lineup; /* of that moment */
     struct name_map names;
+    bool has_frames; /* of the stats, in any moment */
 };
 
 /* Those of enum group_id, and then "stat", which has a row of kind TAG for each number in the sheets. That is named

@@ -66,6 +66,12 @@ enum recording_record {
      * 0.
      *  - For a command: its wait in the queue or -1, the producer's lane and path, and the detail as a string. */
     RECORD_SPANS,
+    /* Frames without their scopes, after a TIMING, in order through the file. Up to the end, each has:
+     *  - Its number and its beginning, as differences from the number and the end of the frame before it in the record,
+     *    or from 0.
+     *  - Twice its length, plus 1 for a hitch; its bytes.
+     *  - The values that have changed, each the stat and the bits of a double with their bytes reversed; then 0. */
+    RECORD_BRIEF_FRAMES,
 
     /* Demands for assets (sample/assets/demand.h) that are new or have changed. First how many have begun so far, and
      * how many were dropped unfinished. Then, up to the end: a key, a size and that many bytes, which a later release

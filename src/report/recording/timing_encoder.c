@@ -1,9 +1,13 @@
 #include "report/recording/timing_encoder.h"
 
+#include "base/clock.h"
 #include "report/recording/encoding.h"
 
 /* As many as `stat dumpave` takes unless it is told otherwise. */
 enum { LAST_FRAMES = 120 };
+
+/* Brief frames wait until there are so many, or a second of them, to share a record's overhead. */
+enum { BRIEF_BATCH = 256 };
 
 static void put_settings(struct buffer *out, const struct timing *timing)
 {
@@ -103,6 +107,51 @@ static void put_frame(struct buffer *out, const struct timing *timing, enum reco
     buffer_free(&content);
 }
 
+/* A round number's low bytes are zero, so reversed it makes a short varint. */
+static void put_changed_values(struct buffer *out, const struct timed_frame *frame, const struct timed_frame *before)
+{
+    for (size_t i = 0; i < frame->value_count; i++) {
+        const struct timed_value *value = &frame->values[i];
+        const int64_t bits = wire_bits_of(value->value);
+        if (before && i < before->value_count && before->values[i].stat == value->stat &&
+            wire_bits_of(before->values[i].value) == bits)
+            continue;
+        put_number(out, value->stat);
+        put_number(out, (int64_t)__builtin_bswap64((uint64_t)bits));
+    }
+    put_number(out, 0);
+}
+
+static void put_brief_frames(struct buffer *out, const struct frame_list *list, size_t first, size_t end)
+{
+    struct buffer content = {0};
+    int64_t number = 0, time = 0;
+    for (size_t i = first; i < end; i++) {
+        const struct timed_frame *frame = list->items[i];
+        put_number(&content, recording_difference(frame->number, number));
+        put_number(&content, recording_difference(frame_begin(frame), time));
+        put_number(&content, 2 * frame->length + frame->hitch);
+        put_number(&content, frame->bytes);
+        put_changed_values(&content, frame, i > 0 ? list->items[i - 1] : NULL);
+        number = frame->number;
+        time = frame->end;
+    }
+    put_record(out, RECORD_BRIEF_FRAMES, &content);
+    buffer_free(&content);
+}
+
+static void put_new_frames(struct timing_encoder *encoder, struct buffer *out, const struct frame_list *list, bool last)
+{
+    for (size_t first = frame_list_until(list, encoder->brief_until); first < list->count; first += BRIEF_BATCH) {
+        const bool is_full = list->count - first >= BRIEF_BATCH;
+        const size_t end = is_full ? first + BRIEF_BATCH : list->count;
+        if (!is_full && !last && list->items[end - 1]->end - encoder->brief_until < SECOND)
+            return;
+        put_brief_frames(out, list, first, end);
+        encoder->brief_until = list->items[end - 1]->end;
+    }
+}
+
 void encode_timing(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last)
 {
     if (timing->path_count == 0)
@@ -118,6 +167,7 @@ void encode_timing(struct timing_encoder *encoder, struct buffer *out, const str
         put_frame(out, timing, FRAME_LIST_KEPT, kept->items[i]);
         encoder->kept_until = kept->items[i]->end;
     }
+    put_new_frames(encoder, out, timing->brief.count > 0 ? &timing->brief : recent, last);
     for (size_t i = recent->count > LAST_FRAMES ? recent->count - LAST_FRAMES : 0; last && i < recent->count; i++)
         put_frame(out, timing, FRAME_LIST_RECENT, recent->items[i]);
     if (last && timing->open)

@@ -1,5 +1,5 @@
-/* Turns a program's hitches and last frames into records of a recording (wire/recording.h), with no I/O. A zeroed
- * encoder is ready. One thread at a time. */
+/* Turns a program's frames into records of a recording (wire/recording.h), with no I/O. A zeroed encoder
+ * is ready. One thread at a time. */
 #ifndef REPORT_RECORDING_TIMING_ENCODER_H
 #define REPORT_RECORDING_TIMING_ENCODER_H
 
@@ -10,7 +10,7 @@
 struct timing_encoder {
     int64_t started;
     size_t group_count, stat_count, path_count;
-    int64_t kept_until;
+    int64_t kept_until, brief_until;
     struct buffer settings;
 };
 

@@ -172,6 +172,13 @@ static void get_frame(struct timing_decoder *decoder, struct varint_reader *in, 
     }
 }
 
+static void add_in_order(struct timing_decoder *decoder, struct varint_reader *in, struct frame_list *list)
+{
+    in->failed |= list->count > 0 && list->items[list->count - 1]->end > decoder->draft.end;
+    if (!in->failed)
+        has_room(decoder, in, frame_list_add(list, &decoder->draft));
+}
+
 static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
 {
     struct timing *timing = &decoder->timing;
@@ -189,9 +196,38 @@ static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
         has_room(decoder, in, timing->open);
         return;
     }
-    struct frame_list *list = which == FRAME_LIST_KEPT ? &timing->kept : &timing->recent;
-    in->failed |= frame_list_until(list, decoder->draft.end) < list->count;
-    has_room(decoder, in, frame_list_add(list, &decoder->draft));
+    add_in_order(decoder, in, which == FRAME_LIST_KEPT ? &timing->kept : &timing->recent);
+}
+
+static void get_changed_values(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timed_frame *frame = &decoder->draft;
+    const size_t stat_count = decoder->timing.stat_count;
+    for (size_t stat; (stat = get_below(in, stat_count)) != 0;) {
+        const int64_t bits = (int64_t)__builtin_bswap64((uint64_t)varint_get(in));
+        in->failed |= frame->value_count == stat_count;
+        if (!in->failed)
+            frame->values[frame->value_count++] = (struct timed_value){(uint32_t)stat, wire_float_of(bits)};
+    }
+}
+
+static void take_brief_frames(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timing *timing = &decoder->timing;
+    struct timed_frame *frame = &decoder->draft;
+    in->failed |= timing->path_count == 0;
+    has_room(decoder, in, MEM_RESERVE(frame->values, decoder->value_capacity, timing->stat_count));
+    for (int64_t number = 0, time = 0; has_more(in); number = frame->number, time = frame->end) {
+        *frame = (struct timed_frame){.thread = "", .scopes = frame->scopes, .values = frame->values};
+        frame->number = bounded(recording_sum(number, varint_get(in)));
+        const int64_t begin = recording_sum(time, varint_get(in)), length_and_hitch = varint_get(in);
+        frame->length = bounded(length_and_hitch / 2);
+        frame->hitch = length_and_hitch & 1;
+        frame->end = larger(recording_sum(begin, frame->length), 0);
+        frame->bytes = get_figure(in);
+        get_changed_values(decoder, in);
+        add_in_order(decoder, in, &timing->brief);
+    }
 }
 
 bool timing_decoder_take(struct timing_decoder *decoder, uint32_t type, struct varint_reader content)
@@ -200,6 +236,8 @@ bool timing_decoder_take(struct timing_decoder *decoder, uint32_t type, struct v
         take_timing(decoder, &content);
     else if (type == RECORD_FRAME)
         take_frame(decoder, &content);
+    else if (type == RECORD_BRIEF_FRAMES)
+        take_brief_frames(decoder, &content);
     return !content.failed;
 }
 

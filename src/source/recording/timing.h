@@ -1,5 +1,5 @@
-/* Reads the TIMING and FRAME records of a recording (wire/recording.h), with no I/O. It trusts no byte. A zeroed
- * decoder stands at the start. One thread at a time. */
+/* Reads the TIMING, FRAME and BRIEF_FRAMES records of a recording (wire/recording.h), with no I/O. It trusts no
+ * byte. A zeroed decoder stands at the start. One thread at a time. */
 #ifndef SOURCE_RECORDING_TIMING_H
 #define SOURCE_RECORDING_TIMING_H
 

@@ -11,8 +11,10 @@ bool referee_open(struct referee *referee, const struct arguments *arguments, st
 {
     referee->wanted = gate_is_wanted(arguments);
     referee->needs_samples = arguments->lens && arguments->lens->rules.count > 0;
-    for (size_t i = 0; i < arguments->budgets.count; i++)
+    for (size_t i = 0; i < arguments->budgets.count; i++) {
         referee->needs_samples |= arguments->budgets.items[i].group >= GROUP_THREADS;
+        referee->needs_frames |= arguments->budgets.items[i].group == DIGEST_STATS;
+    }
     return gate_open(&referee->gate, arguments, error);
 }
 
@@ -56,22 +58,35 @@ static struct entrant *entrant_for(struct referee *referee, const struct catalog
     return &referee->entrants[referee->count++];
 }
 
-/* The present holds every peak that the segment keeps, so the ring is not needed. */
+static bool take_past(struct entrant *entrant, struct snapshot *snapshot, struct error *error)
+{
+    enum read_result result;
+    while ((result = source_next_past(entrant->source, snapshot, error)) == READ_OK)
+        if (!digest_add(&entrant->digest, snapshot))
+            return out_of_memory(error);
+    return result == READ_END;
+}
+
+/* The present holds every peak of memory that the segment keeps. Its stats reach back only to the sample before, so
+ * the first needs the past. */
 static bool sample(const struct referee *referee, struct entrant *entrant, struct error *error)
 {
     struct snapshot snapshot = {0};
-    const bool done = (referee->needs_samples ? source_now : source_now_unnamed)(entrant->source, &snapshot, error) &&
+    const bool wants_past = referee->needs_frames && entrant->digest.moments == 0;
+    const bool done = (!wants_past || take_past(entrant, &snapshot, error)) &&
+                      (referee->needs_samples ? source_now : source_now_unnamed)(entrant->source, &snapshot, error) &&
                       (digest_add(&entrant->digest, &snapshot) || out_of_memory(error));
     snapshot_free(&snapshot);
     return done;
 }
 
 /* What a killed process did after its last measurement is left to allow_for_killed, which knows a tighter bound. */
-static void note_rss_mark(struct referee *referee, struct digest *digest)
+static void note_rss_mark(struct referee *referee, struct digest *digest, bool has_baseline)
 {
     const int64_t mark = ceiling_rss_mark(digest);
     referee->highest_mark = figure_max(referee->highest_mark, mark);
     referee->lacks_mark |= mark == UNAVAILABLE || ceiling_growth_before_kill(digest) > 0;
+    referee->baseline_was_killed |= has_baseline && digest->killed;
     digest->killed = false;
 }
 
@@ -81,7 +96,7 @@ static bool judge(struct referee *referee, struct digest *digest, bool in_any_ca
     struct criteria criteria = referee->gate.criteria;
     if (criteria.baseline && !in_any_case && strcmp(criteria.baseline->program, digest->program) != 0)
         criteria.baseline = NULL;
-    note_rss_mark(referee, digest);
+    note_rss_mark(referee, digest, criteria.baseline != NULL);
     referee->baseline_is_met |= criteria.baseline != NULL;
     return verdict_add(&referee->gate.verdict, &criteria, digest) || out_of_memory(error);
 }
@@ -129,6 +144,12 @@ void referee_follow(struct referee *referee, struct family *family, struct notic
         family->observer = (struct observer){.context = referee, .measured = glance, .ended = conclude};
 }
 
+void referee_step(struct referee *referee)
+{
+    for (size_t i = 0; referee->needs_frames && i < referee->count; i++)
+        source_keep_up(referee->entrants[i].source);
+}
+
 /* The kernel's figure for a child begins with that of the process that started it, which is this one. */
 static bool proves_a_larger_process(const struct referee *referee)
 {
@@ -147,7 +168,7 @@ static void allow_for_killed(struct referee *referee)
     const struct gap gap = {gap_cause(GAP_KILLED), highest > 0 ? highest : NO_CEILING};
     const bool proved = proves_a_larger_process(referee) && highest > referee->family->unseen.peak_rss + RSS_SLACK;
     if (proved || referee->lacks_mark)
-        verdict_add_unseen(&referee->gate.verdict, gap, ROWS_RESIDENT, proved);
+        verdict_add_unseen(&referee->gate.verdict, gap, ROWS_RESIDENT, proved && referee->baseline_was_killed);
 }
 
 static void allow_for_unseen(struct referee *referee, bool with_baseline)

@@ -15,11 +15,13 @@ struct referee {
     enum standing standing; /* once the run is over */
 
     bool needs_samples;   /* a budget is for rows whose peaks the segment does not keep */
+    bool needs_frames;    /* one is for stats */
     bool baseline_is_met; /* some image had the baseline's program */
     struct digest first;  /* the first process's last image, which is judged at the very end */
 
-    int64_t highest_mark; /* of RSS, in the images that have been judged */
-    bool lacks_mark;      /* one of them was killed, and may have been larger than it was measured */
+    int64_t highest_mark;     /* of RSS, in the images that have been judged */
+    bool lacks_mark;          /* one of them was killed, and may have been larger than it was measured */
+    bool baseline_was_killed; /* one that is held to the baseline */
     struct error unseen_text;
     struct gap_cause unseen; /* for the verdict, which outlasts the family */
 
@@ -37,6 +39,9 @@ bool referee_open(struct referee *referee, const struct arguments *arguments, st
 void referee_close(struct referee *referee);
 
 void referee_follow(struct referee *referee, struct family *family, struct notices *notices);
+
+/* Takes in frames before their ring drops them. Call it many times a second. */
+void referee_step(struct referee *referee);
 
 /* Judges those that still run as they stand, and tells the verdict. */
 void referee_finish(struct referee *referee);

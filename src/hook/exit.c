@@ -2,12 +2,15 @@
  * call one another directly, so each needs a hook of its own. */
 #include "api/lifecycle.h"
 #include "hook/next.h"
+#include "tracker/tracker.h"
 
 #include <alloca.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 HOOK int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags);
@@ -37,6 +40,7 @@ HOOK int daemon(int keep_folder, int keep_streams)
     lifecycle_end(WIRE_EXITING);
     const int result = NEXT(daemon)(keep_folder, keep_streams);
     lifecycle_resume();
+    tracker_wake_child();
     lifecycle_restart_csv();
     return result;
 }
@@ -45,10 +49,35 @@ HOOK int daemon(int keep_folder, int keep_streams)
 static void begin_exec(const char *path)
 {
     const int saved = errno;
-    if (!path || access(path, F_OK) == 0)
+    if (!path || os_call(SYS_faccessat, AT_FDCWD, (long)path, F_OK) != -ENOENT)
         lifecycle_end(WIRE_EXECUTING);
     errno = saved;
 }
+
+static size_t count_variables(char *const environment[])
+{
+    size_t count = 0;
+    while (environment && environment[count])
+        count++;
+    return count;
+}
+
+static char *const *add_sandbox_variable(char **room, char *const environment[])
+{
+    size_t at = 0;
+    room[at++] = (char *)TRACKER_SANDBOX_VARIABLE "=1";
+    for (; environment && *environment; environment++)
+        room[at++] = *environment;
+    room[at] = NULL;
+    return room;
+}
+
+/* A seccomp filter outlasts exec, and the next program's tracker cannot read it. If it might kill that program for
+ * making a segment, the environment says so. The copy goes on the stack, since a child of vfork must not allocate. */
+#define FOR_NEXT_PROGRAM(environment) \
+    (seccomp_allows_files()           \
+         ? (environment)              \
+         : add_sandbox_variable(alloca((count_variables(environment) + 2) * sizeof(char *)), environment))
 
 static int exec_failed(int result)
 {
@@ -59,19 +88,22 @@ static int exec_failed(int result)
 HOOK int execve(const char *path, char *const arguments[], char *const environment[])
 {
     begin_exec(path);
-    return exec_failed(NEXT(execve)(path, arguments, environment));
+    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
+    return exec_failed(NEXT(execve)(path, arguments, passed));
 }
 
 HOOK int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
     begin_exec(strchr(file, '/') ? file : NULL);
-    return exec_failed(NEXT(execvpe)(file, arguments, environment));
+    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
+    return exec_failed(NEXT(execvpe)(file, arguments, passed));
 }
 
 HOOK int fexecve(int fd, char *const arguments[], char *const environment[])
 {
     begin_exec(NULL);
-    return exec_failed(NEXT(fexecve)(fd, arguments, environment));
+    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
+    return exec_failed(NEXT(fexecve)(fd, arguments, passed));
 }
 
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
@@ -81,7 +113,8 @@ int execveat(int folder, const char *path, char *const arguments[], char *const 
         return -1;
     }
     begin_exec(NULL);
-    return exec_failed(NEXT(execveat)(folder, path, arguments, environment, flags));
+    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
+    return exec_failed(NEXT(execveat)(folder, path, arguments, passed, flags));
 }
 
 HOOK int execv(const char *path, char *const arguments[])

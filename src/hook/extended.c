@@ -1,16 +1,16 @@
-/* Every one of these calls takes at most six words and returns at most one, so one function type forwards them all: on
- * each ABI that Linux runs on, spare arguments and an unused result are harmless. */
 #include "hook/extended.h"
 
 #include "base/mem.h"
 #include "hook/count.h"
+#include "hook/discard.h"
+#include "hook/entry_points.h"
+#include "hook/forward.h"
 #include "hook/redirect.h"
+#include "hook/unknown.h"
 #include "tracker/allocator.h"
 #include "tracker/losses.h"
 
 #include <string.h>
-
-typedef uintptr_t any_call(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f);
 
 struct call {
     void *original;
@@ -20,7 +20,7 @@ struct call {
 
 /* Entry 0 stands for an argument that is missing: as a factor it changes nothing. */
 struct arguments {
-    uintptr_t at[7];
+    uintptr_t at[WORD + 1];
     const struct frame *caller;
 };
 
@@ -72,32 +72,55 @@ static NEVER_INLINE uintptr_t count_call(const struct call *call, const struct a
     if (__builtin_mul_overflow(arguments->at[call->size], arguments->at[call->count], &size))
         size = SIZE_MAX;
     switch (call->effect) {
-    case ALLOCATES:
     case ALLOCATES_STRING:
+        return call->block && arguments->at[call->block] ? forward(call, arguments) : allocate(call, arguments, size);
+    case ALLOCATES:
     case STORES:
         return allocate(call, arguments, size);
     case FREES:
         COUNT_FREE(forward(call, arguments), (void *)arguments->at[call->block]);
         return 0;
+    case DESTROYS_HEAP:
+        discard_heap((void *)arguments->at[call->block]);
+        return forward(call, arguments);
+    case MAY_RESET_BY_NAME:
+        discard_if_named((const char *)arguments->at[1]);
+        return forward(call, arguments);
+    case MAY_RESET_BY_NUMBERS:
+        discard_if_numbered((const size_t *)arguments->at[1], arguments->at[2]);
+        return forward(call, arguments);
+    case RESETS:
+        losses_add_blind_spot(WIRE_BLIND_ARENA_RESET);
+        return forward(call, arguments);
     default:
         return resize(call, arguments, size);
     }
 }
 
-#define DEFINE_HOOK(symbol, effect, block, size, count)                                                          \
-    static struct call call_##symbol = {NULL, effect, block, size, count};                                       \
-    static uintptr_t hook_##symbol(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f) \
-    {                                                                                                            \
-        return count_call(&call_##symbol, &(struct arguments){{1, a, b, c, d, e, f}, CALLER_FRAME()});           \
+#define DEFINE_HOOK(symbol, effect, block, size, count)                                                                \
+    static struct call call_##symbol = {NULL, effect, block, size, count};                                             \
+    static uintptr_t hook_##symbol(SIX_WORDS)                                                                          \
+    {                                                                                                                  \
+        return count_call(&call_##symbol, &(struct arguments){{1, a, b, c, d, e, f, sizeof(void *)}, CALLER_FRAME()}); \
     }
 
 #define LIST_HOOK(symbol, ...) {#symbol, (void *)hook_##symbol, &call_##symbol.original},
 
 EXTENDED_CALLS(DEFINE_HOOK)
+LIBC_CALLS(DEFINE_HOOK)
 
-void hooks_extend_to_allocator(const void *allocator)
+void hooks_extend_to_allocator(const struct module *allocator)
 {
     static const struct redirection redirections[] = {EXTENDED_CALLS(LIST_HOOK)};
+    discard_prepare(allocator);
     if (!redirect(allocator, redirections, COUNT_OF(redirections)))
         losses_add_blind_spot(WIRE_BLIND_EXTENDED_CALLS);
+    if (!unknown_calls_watch(allocator, redirections, COUNT_OF(redirections)))
+        losses_add_blind_spot(WIRE_BLIND_UNKNOWN_CALL);
+}
+
+bool extended_hook_second_allocator(const struct module *libc)
+{
+    static const struct redirection redirections[] = {LIBC_CALLS(LIST_HOOK)};
+    return redirect_symbols(libc, redirections, COUNT_OF(redirections));
 }

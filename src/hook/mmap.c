@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifndef MREMAP_DONTUNMAP
 #define MREMAP_DONTUNMAP 4
@@ -34,6 +35,37 @@ HOOK void *mmap64(void *address, size_t size, int protection, int flags, int fd,
 }
 #endif
 
+/* The page on which the old break lies is the allocator's or the program's already. */
+static void record_break(uintptr_t before, uintptr_t after, const struct frame *caller)
+{
+    const uintptr_t old_end = os_whole_pages(before), new_end = os_whole_pages(after);
+    if (new_end > old_end)
+        record((void *)old_end, new_end - old_end, MAP_ANONYMOUS, caller);
+    else if (new_end < old_end && tracker_is_on())
+        ranges_remove((void *)new_end, old_end - new_end, ranges_ticket());
+}
+
+HOOK void *sbrk(intptr_t change)
+{
+    if (!next_ready())
+        return MAP_FAILED;
+    void *before = next.sbrk(change);
+    if (before != MAP_FAILED)
+        record_break((uintptr_t)before, (uintptr_t)before + (uintptr_t)change, CALLER_FRAME());
+    return before;
+}
+
+NEXT_DECLARE(brk);
+
+HOOK int brk(void *end)
+{
+    const void *before = next_ready() ? next.sbrk(0) : end;
+    const int result = NEXT(brk)(end);
+    if (result == 0)
+        record_break((uintptr_t)before, (uintptr_t)end, CALLER_FRAME());
+    return result;
+}
+
 HOOK int munmap(void *address, size_t size)
 {
     if (!next_ready())
@@ -60,6 +92,7 @@ HOOK void *mremap(void *address, size_t old_size, size_t new_size, int flags, ..
 
     const bool of_file = mappings_is_of_file(address);
     const uint64_t ticket = ranges_ticket();
+    ranges_note_change();
     void *moved = next.mremap(address, old_size, new_size, flags, target);
     if (moved == MAP_FAILED)
         return moved;

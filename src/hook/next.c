@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
 struct next next;
 
@@ -12,7 +13,16 @@ INTERNAL struct next_symbol first_symbol[] __asm__("__start_llm_next");
 INTERNAL struct next_symbol end_of_symbols[] __asm__("__stop_llm_next");
 __asm__(".hidden __start_llm_next, __stop_llm_next"); /* GCC drops the visibility of a renamed symbol */
 
-#define FIND(function) next.function = (__typeof__(next.function))dlsym(RTLD_NEXT, #function)
+/* clang-format off */
+#define EACH_NEXT(X)                                                                      \
+    X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) \
+    X(mmap) X(munmap) X(mremap) X(sbrk) X(syscall)
+/* clang-format on */
+
+#define FIND(function) next.function = (__typeof__(next.function))dlsym(RTLD_NEXT, #function);
+#define RETURN_IF_NAMED(function)     \
+    if (strcmp(name, #function) == 0) \
+        return (void *)next.function;
 
 /* A process has one thread until libllm's constructor has run, or has allocated in starting a second. */
 bool next_find(void)
@@ -21,9 +31,7 @@ bool next_find(void)
     if (searching)
         return false;
     searching = true;
-    FIND(malloc), FIND(free), FIND(calloc), FIND(realloc);
-    FIND(memalign), FIND(aligned_alloc), FIND(posix_memalign);
-    FIND(mmap), FIND(munmap), FIND(mremap);
+    EACH_NEXT(FIND)
     next.found = true;
     return true;
 }
@@ -47,6 +55,15 @@ void *next_lookup(struct next_symbol *symbol)
         errno = saved;
     }
     return symbol->address;
+}
+
+void *next_by_name(const char *name)
+{
+    EACH_NEXT(RETURN_IF_NAMED)
+    for (const struct next_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
+        if (strcmp(name, symbol->name) == 0)
+            return symbol->address;
+    return NULL;
 }
 
 __attribute__((constructor(102))) static void look_up_all(void)

@@ -21,6 +21,8 @@ struct next {
     void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);
     int (*munmap)(void *address, size_t size);
     void *(*mremap)(void *address, size_t old_size, size_t new_size, int flags, ...);
+    void *(*sbrk)(intptr_t change);
+    long (*syscall)(long number, ...);
     atomic_bool found;
 };
 
@@ -43,6 +45,9 @@ struct next_symbol {
 };
 
 void *next_lookup(struct next_symbol *symbol);
+
+/* Any of either kind, without asking the loader; NULL if it is missing or has not been looked up. */
+void *next_by_name(const char *name);
 
 /* NEXT_DECLARE(execve) at file scope, then NEXT(execve)(path, arguments, environment). */
 #define NEXT_DECLARE(function)                                                                                        \

@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #if UINTPTR_MAX > UINT32_MAX
 #define SYMBOL_OF(info) ELF64_R_SYM(info)
@@ -15,7 +16,7 @@
 struct job {
     const struct redirection *redirections;
     size_t count;
-    struct module library;
+    const struct module *library;
     bool complete;
 };
 
@@ -57,18 +58,18 @@ static int protection_of(const struct dl_phdr_info *module, uintptr_t address)
 static bool overwrite(const struct dl_phdr_info *module, ElfW(Addr) * word, uintptr_t value)
 {
     const int protection = protection_of(module, (uintptr_t)word);
-    void *page = (void *)((uintptr_t)word & ~(os_page_size() - 1));
-    if (!(protection & PROT_WRITE) && mprotect(page, os_page_size(), protection | PROT_WRITE) != 0)
+    const long size = (long)os_page_size(), page = (long)word & -size;
+    if (!(protection & PROT_WRITE) && os_call(SYS_mprotect, page, size, protection | PROT_WRITE) != 0)
         return false;
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
-    return protection & PROT_WRITE || mprotect(page, os_page_size(), protection) == 0;
+    return protection & PROT_WRITE || os_call(SYS_mprotect, page, size, protection) == 0;
 }
 
-static const struct redirection *find_redirection(const struct job *job, const char *name)
+const struct redirection *redirection_find(const struct redirection *redirections, size_t count, const char *name)
 {
-    for (size_t i = 0; i < job->count; i++)
-        if (strcmp(job->redirections[i].name, name) == 0)
-            return &job->redirections[i];
+    for (size_t i = 0; i < count; i++)
+        if (*redirections[i].name == *name && strcmp(redirections[i].name, name) == 0)
+            return &redirections[i];
     return NULL;
 }
 
@@ -88,21 +89,59 @@ static size_t count_symbols(const struct dl_phdr_info *module)
     return (size_t)last + 1;
 }
 
-/* The loader adds a symbol's value to the library's base, and the sum may well wrap round to libllm. */
-static void redirect_later_bindings(struct job *job)
+/* A walk over the functions that a library exports. */
+struct exports {
+    ElfW(Sym) * symbols, *symbol;
+    const char *names, *name;
+};
+
+static struct exports exports_of(const struct module *library)
 {
-    const struct dl_phdr_info *library = &job->library.info;
-    ElfW(Sym) *symbols = dynamic_pointer(library, DT_SYMTAB);
-    const char *names = dynamic_pointer(library, DT_STRTAB);
-    for (size_t i = count_symbols(library); i-- > 0;) {
-        const bool defined = symbols[i].st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbols[i].st_info) == STT_FUNC;
-        const struct redirection *redirection = defined ? find_redirection(job, names + symbols[i].st_name) : NULL;
+    ElfW(Sym) *symbols = dynamic_pointer(&library->info, DT_SYMTAB);
+    return (struct exports){.symbols = symbols,
+                            .symbol = symbols + count_symbols(&library->info),
+                            .names = dynamic_pointer(&library->info, DT_STRTAB)};
+}
+
+static bool next_export(struct exports *walk)
+{
+    while (walk->symbol != walk->symbols) {
+        const ElfW(Sym) *symbol = --walk->symbol;
+        walk->name = walk->names + symbol->st_name;
+        if (symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC)
+            return true;
+    }
+    return false;
+}
+
+void redirect_list_functions(const struct module *library, void (*visit)(const char *name, void *context),
+                             void *context)
+{
+    for (struct exports walk = exports_of(library); next_export(&walk);)
+        visit(walk.name, context);
+}
+
+void *redirect_find_function(const struct module *library, const char *name)
+{
+    for (struct exports walk = exports_of(library); next_export(&walk);)
+        if (strcmp(walk.name, name) == 0)
+            return (void *)(library->info.dlpi_addr + walk.symbol->st_value);
+    return NULL;
+}
+
+/* The loader adds a symbol's value to the library's base, and the sum may well wrap round to libllm. */
+bool redirect_symbols(const struct module *library, const struct redirection *redirections, size_t count)
+{
+    const uintptr_t base = library->info.dlpi_addr;
+    bool complete = true;
+    for (struct exports walk = exports_of(library); next_export(&walk);) {
+        const struct redirection *redirection = redirection_find(redirections, count, walk.name);
         if (redirection) {
-            *redirection->original = (void *)(library->dlpi_addr + symbols[i].st_value);
-            job->complete &=
-                overwrite(library, &symbols[i].st_value, (uintptr_t)redirection->hook - library->dlpi_addr);
+            *redirection->original = (void *)(base + walk.symbol->st_value);
+            complete &= overwrite(&library->info, &walk.symbol->st_value, (uintptr_t)redirection->hook - base);
         }
     }
+    return complete;
 }
 
 /* Both forms of relocation begin alike. A slot that holds the original's address needs no look at its type. */
@@ -116,9 +155,10 @@ static void redirect_slots(struct job *job, const struct dl_phdr_info *module, i
         const ElfW(Rel) *relocation = (const void *)(table + at);
         ElfW(Addr) *slot = (void *)(module->dlpi_addr + relocation->r_offset);
         if (SYMBOL_OF(relocation->r_info) == 0 || (uintptr_t)slot % sizeof *slot != 0 ||
-            !module_contains(&job->library, *slot))
+            !module_contains(job->library, *slot))
             continue;
-        const struct redirection *found = find_redirection(job, names + symbols[SYMBOL_OF(relocation->r_info)].st_name);
+        const struct redirection *found =
+            redirection_find(job->redirections, job->count, names + symbols[SYMBOL_OF(relocation->r_info)].st_name);
         if (found && *slot == (uintptr_t)*found->original)
             job->complete &= overwrite(module, slot, (uintptr_t)found->hook);
     }
@@ -133,10 +173,9 @@ static int redirect_bound_calls(struct dl_phdr_info *module, size_t size, void *
     return 0;
 }
 
-bool redirect(const void *address, const struct redirection *redirections, size_t count)
+bool redirect(const struct module *library, const struct redirection *redirections, size_t count)
 {
-    struct job job = {redirections, count, module_around(address), true};
-    redirect_later_bindings(&job);
+    struct job job = {redirections, count, library, redirect_symbols(library, redirections, count)};
     dl_iterate_phdr(redirect_bound_calls, &job);
     return job.complete;
 }

@@ -33,12 +33,8 @@ static bool start_without_signals(struct errand *errand)
 
 bool errand_send(struct errand *errand, const char *proc, const struct claims *claims, struct measurement *measurement)
 {
-    if (!MEM_RESERVE(errand->claims.items, errand->claims.capacity, claims->count))
+    if (!claims_copy(&errand->claims, claims))
         return false;
-    errand->claims.count = claims->count;
-    errand->claims.rest_is_allocators = claims->rest_is_allocators;
-    for (size_t i = 0; i < claims->count; i++)
-        errand->claims.items[i] = claims->items[i];
     snprintf(errand->proc, sizeof errand->proc, "%s", proc);
     atomic_store(&errand->is_done, false);
 

@@ -89,7 +89,7 @@ static bool read_owners(struct meter *meter, const struct labels *labels, const 
     }
     if (!start_from_claims(fresh, &meter->claims, labels))
         return false;
-    claims_sort(&meter->claims);
+    meter->claims.untracked_before = larger(meter->latest.figures[FIGURE_UNTRACKED].bytes, 0);
     meter->heap = heap;
     const bool sent = wants_errand(meter) && errand_send(&meter->errand, proc, &meter->claims, fresh);
     *read = !sent && residency_measure(&meter->residency, proc, &meter->claims, fresh);
@@ -171,8 +171,7 @@ bool meter_update(struct meter *meter, struct reader *reader, const struct label
                   int64_t heap)
 {
     meter->claims.rest_is_allocators = allocator_is_known_by_elimination(&reader->latest);
-    if (!claims_collect(&meter->claims, &reader->copies[WIRE_RANGES], labels) ||
-        !start_from_claims(&meter->mapped, &meter->claims, labels) ||
+    if (!claims_collect(&meter->claims, reader, labels) || !start_from_claims(&meter->mapped, &meter->claims, labels) ||
         !consult_segment(meter, reader, labels, proc && *proc))
         return false;
     measurement_roll_up(&meter->mapped, labels);

@@ -1,20 +1,29 @@
 #include "sample/residency.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "sample/procfs.h"
 
 /* glibc keeps each heap of a thread's arena in a reservation of this size and alignment. */
 #define ARENA_SPAN (UINT64_C(64) << 20)
+#define GO_HEAP_STEP (UINT64_C(4) << 20)
 #define LARGEST_GUARD (UINT64_C(1) << 20)
 
 /* Less doubt than this does not make a figure an estimate. */
 #define NEGLIGIBLE (INT64_C(64) << 10)
 
+/* Memory without an owner may be a mapping in the middle of a system call, or one that came and went during the
+ * reading. So where the host has been changing its ranges, a rise of Untracked is believed only if it is seen again. */
+#define NOTABLE_RISE (INT64_C(256) << 10)
+#define LONGEST_CALL SECOND
+#define FIRST_PAUSE MILLISECOND
+enum { MOST_READINGS = 4, PAUSE_GROWTH = 4 };
+
 /* The walk over the mappings, in order of address. */
 struct walk {
     const struct smaps *smaps;
     const struct claims *claims;
-    size_t next_claim;
+    size_t next_claim, next_heap_address;
     uint64_t unclaimed_end; /* of the last stretch that the host did not claim */
     uint64_t heap_start;
     bool strict_overcommit; /* the kernel then ignores MAP_NORESERVE */
@@ -35,13 +44,16 @@ static const struct vma *touching_above(const struct walk *walk, const struct vm
     return vma + 1 < walk->smaps->vmas + walk->smaps->count && vma[1].start == vma->end ? vma + 1 : NULL;
 }
 
-/* The used part of an arena's heap: it starts on a boundary, and ends on one or where the unused part begins. */
+/* The shape of an arena's heap, for one in which the tracker has seen no block. The used part starts on a boundary, and
+ * ends on one or where the unused part begins. Only glibc before 2.39 maps it with a flag that tells it from Go's. */
 static bool is_arena(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
-    if (start % ARENA_SPAN != 0 || !((vma->flags & VMA_NO_RESERVE) || walk->strict_overcommit))
+    const bool flagged = (vma->flags & VMA_NO_RESERVE) || walk->strict_overcommit;
+    if (start % ARENA_SPAN != 0 || (!flagged && end % GO_HEAP_STEP == 0))
         return false;
+    const struct vma *unused = touching_above(walk, vma);
     if (end % ARENA_SPAN != 0)
-        return end == vma->end && is_anonymous(touching_above(walk, vma), 0);
+        return end == vma->end && is_anonymous(unused, 0) && unused->end / ARENA_SPAN > end / ARENA_SPAN;
     /* Several full heaps in a row are in use. A large reservation that happens to be so aligned is mostly empty. */
     return end - start == ARENA_SPAN || (uint64_t)vma->resident >= (end - start) / 8;
 }
@@ -61,6 +73,34 @@ static bool is_bss(const struct walk *walk, const struct vma *vma)
 {
     const struct vma *data = touching_below(walk, vma);
     return data && data->kind == VMA_IMAGE && (data->flags & VMA_WRITE) && walk->unclaimed_end == vma->start;
+}
+
+/* The lowest address from `start` on at which the tracker has seen a block of a heap's, or UINT64_MAX. */
+static uint64_t heap_address_from(struct walk *walk, uint64_t start)
+{
+    const struct claims *claims = walk->claims;
+    for (; walk->next_heap_address < claims->heap_address_count; walk->next_heap_address++)
+        if (claims->heap_addresses[walk->next_heap_address].start >= start)
+            return claims->heap_addresses[walk->next_heap_address].start;
+    return UINT64_MAX;
+}
+
+/* Where a heap begins in a stretch that the host did not claim; `end` if there is none. The kernel may have merged it
+ * with a stack or a bss below. A stack may also lie where a heap was once, and then that had reached the stack's lower
+ * edge. */
+static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
+{
+    if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
+        return end;
+    const bool edge_was_heap = heap_address_from(walk, start - start % WIRE_HEAP_STEP) < start;
+    const uint64_t block = heap_address_from(walk, start), boundary = block - block % WIRE_HEAP_STEP;
+    if (block >= end)
+        return end;
+    if (start != vma->start || start == boundary)
+        return start;
+    if (is_thread_stack(walk, vma))
+        return edge_was_heap || boundary < start || (vma->flags & VMA_NO_HUGE_PAGES) ? end : boundary;
+    return is_bss(walk, vma) && boundary > start ? boundary : start;
 }
 
 /* Who owns a stretch that the host did not claim. The kernel merges neighbours, so a mapping's lower edge speaks only
@@ -101,7 +141,10 @@ static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_
     uint64_t end = claim && claim->start < vma->end ? claim->start : vma->end;
     if (vma->kind == VMA_HEAP && start < walk->heap_start && walk->heap_start < end)
         end = walk->heap_start; /* without address randomisation the bss and the heap are one mapping */
-    const uint32_t owner = recognise(walk, vma, start, end);
+    const uint64_t heap = find_heap(walk, vma, start, end);
+    if (heap > start)
+        end = heap;
+    const uint32_t owner = heap == start ? FIGURE_ALLOCATOR : recognise(walk, vma, start, end);
     walk->unclaimed_end = end;
     return (struct piece){.start = start, .end = end, .owner = owner};
 }
@@ -143,6 +186,22 @@ static bool credit(struct measurement *measurement, const struct piece *pieces, 
     return true;
 }
 
+static void clear_owner(struct figure *owner)
+{
+    owner->bytes = 0;
+    owner->estimate = false;
+}
+
+static void clear_owners(struct measurement *measurement)
+{
+    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
+        if (figure_is_owner(id) || id == FIGURE_RSS || id == FIGURE_UNTRACKED)
+            clear_owner(&measurement->figures[id]);
+    for (size_t id = 0; id < measurement->tag_count; id++)
+        clear_owner(&measurement->tags[id]);
+    holdings_clear(&measurement->holdings);
+}
+
 static bool find_owners(struct residency *residency, const char *proc, const struct claims *claims,
                         struct measurement *measurement)
 {
@@ -153,9 +212,7 @@ static bool find_owners(struct residency *residency, const char *proc, const str
                         .heap_start = stat.heap_start,
                         .strict_overcommit = procfs_number("/proc/sys/vm", "overcommit_memory", "") == 2};
     struct figure *figures = measurement->figures;
-    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
-        if (figure_is_owner(id) || id == FIGURE_RSS || id == FIGURE_UNTRACKED)
-            figures[id].bytes = 0;
+    clear_owners(measurement);
 
     struct pagemap pagemap;
     pagemap_begin(&pagemap, proc);
@@ -210,16 +267,33 @@ static bool read_status(const char *proc, struct figure *figures)
     return values[RSS] != UNAVAILABLE;
 }
 
-bool residency_measure(struct residency *residency, const char *proc, const struct claims *claims,
-                       struct measurement *measurement)
+static bool read_owners(struct residency *residency, const char *proc, struct claims *claims,
+                        struct measurement *measurement)
 {
     const enum smaps_result result = smaps_read(&residency->smaps, proc);
-    if (result == SMAPS_CUT_OFF)
-        return false;
-    if (result == SMAPS_WHOLE &&
-        !(maps_the_segment(&residency->smaps, claims) && find_owners(residency, proc, claims, measurement)))
-        return false;
-    return read_status(proc, measurement->figures);
+    if (result != SMAPS_WHOLE)
+        return result == SMAPS_UNREADABLE;
+    return claims_catch_up(claims) && maps_the_segment(&residency->smaps, claims) &&
+           find_owners(residency, proc, claims, measurement);
+}
+
+static bool is_in_doubt(const struct claims *claims, const struct measurement *measurement)
+{
+    return measurement->figures[FIGURE_UNTRACKED].bytes > claims->untracked_before + NOTABLE_RISE &&
+           claims_changed_since(claims, measurement->time - LONGEST_CALL);
+}
+
+bool residency_measure(struct residency *residency, const char *proc, struct claims *claims,
+                       struct measurement *measurement)
+{
+    int64_t pause = FIRST_PAUSE;
+    for (int readings = 1;; readings++, pause *= PAUSE_GROWTH) {
+        if (!read_owners(residency, proc, claims, measurement))
+            return false;
+        if (readings == MOST_READINGS || !is_in_doubt(claims, measurement))
+            return read_status(proc, measurement->figures);
+        nanosleep(&(const struct timespec){.tv_nsec = (long)pause}, NULL);
+    }
 }
 
 void residency_free(struct residency *residency)

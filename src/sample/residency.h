@@ -13,9 +13,9 @@ struct residency {
 };
 
 /* Adds to a measurement that has been reset with room for every tag. Tags get their own bytes only, and no sum is
- * worked out. The claims must be sorted. False means that the reading is worthless: the process is ending, or runs
- * another program by now. */
-bool residency_measure(struct residency *residency, const char *proc, const struct claims *claims,
+ * worked out. It brings the claims up to date. False means that the reading is worthless: the process is ending, or
+ * runs another program by now. */
+bool residency_measure(struct residency *residency, const char *proc, struct claims *claims,
                        struct measurement *measurement);
 
 void residency_free(struct residency *residency);

@@ -1,7 +1,10 @@
 #include "tracker/allocator.h"
 
 #include "base/mem.h"
+#include "tracker/heap_addresses.h"
+#include "tracker/lock.h"
 #include "tracker/losses.h"
+#include "tracker/map.h"
 #include "tracker/module.h"
 #include "tracker/os.h"
 #include "tracker/ranges.h"
@@ -18,10 +21,18 @@
 #endif
 
 static struct {
-    struct module module;
+    struct module module, own;
     const char *name;
     bool is_libc, is_glibc, bypassed;
 } allocator;
+
+/* glibc's; zeroed under any other libc. */
+static struct {
+    struct module module, libc;
+    const volatile int *debug_version; /* r_debug.r_version, which is 2 once there is a second link namespace */
+    struct lock lock;
+    atomic_bool has_allocated;
+} loader;
 
 static bool has_hooks(void)
 {
@@ -44,11 +55,29 @@ static bool is_bypassed(const struct module *own)
     return true;
 }
 
+static void identify_loader(void)
+{
+#ifdef __GLIBC__
+    const void *debug = dlsym(RTLD_NEXT, "_r_debug");
+    loader.debug_version = debug;
+    loader.module = module_around(debug);
+    loader.libc = module_around(dlsym(RTLD_NEXT, "gnu_get_libc_version"));
+#endif
+}
+
+static void look_for_namespaces(void)
+{
+    if (loader.debug_version && *loader.debug_version >= 2)
+        losses_add_blind_spot(WIRE_BLIND_NAMESPACE);
+}
+
 void allocator_identify(void)
 {
     static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
-    const struct module own = module_around(&allocator);
-    allocator.bypassed = is_bypassed(&own);
+    allocator.own = module_around(&allocator);
+    allocator.bypassed = is_bypassed(&allocator.own);
+    if (has_hooks())
+        identify_loader();
     allocator.module = module_around(dlsym(has_hooks() ? RTLD_NEXT : RTLD_DEFAULT, "malloc"));
     const char *file = allocator.module.file;
     allocator.is_libc = module_is_libc(&allocator.module);
@@ -61,14 +90,35 @@ void allocator_identify(void)
 
 void allocator_attach(void)
 {
-    const struct module own = module_around(&allocator);
-    ranges_add((void *)own.start, own.end - own.start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
+    const struct module *own = &allocator.own;
+    ranges_add((void *)own->start, own->end - own->start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
+    look_for_namespaces();
     if (!has_hooks())
         losses_add_blind_spot(WIRE_BLIND_NO_HOOKS);
     else if (allocator.bypassed)
         losses_add_blind_spot(WIRE_BLIND_OWN_MALLOC);
     else if (!allocator.is_libc)
-        hooks_extend_to_allocator((void *)allocator.module.start);
+        hooks_extend_to_allocator(&allocator.module);
+}
+
+void allocator_note_caller(uintptr_t return_address)
+{
+    if (LIKELY(!module_contains(&loader.module, return_address)))
+        return;
+    look_for_namespaces();
+    if (loader.has_allocated)
+        return;
+    lock_take(&loader.lock);
+    if (!loader.has_allocated)
+        hooks_extend_to_plugins(&loader.libc, &allocator.own);
+    loader.has_allocated = true;
+    lock_drop(&loader.lock);
+}
+
+void allocator_after_fork(void)
+{
+    loader.has_allocated |= !lock_try(&loader.lock); /* hooks that are half in place must not be put in twice */
+    lock_after_fork(&loader.lock);
 }
 
 bool allocator_is_hooked_elsewhere(void)
@@ -91,31 +141,41 @@ bool allocator_is_caller(const void *return_address)
     return !allocator.is_libc && module_contains(&allocator.module, (uintptr_t)return_address);
 }
 
-/* Two words precede a glibc block. If the second has IS_MMAPPED set, the first is the distance back to the start of the
- * mapping and the second the distance on to its end. */
+bool allocator_is_called_by_tracker(const void *return_address)
+{
+    return module_contains(&allocator.own, (uintptr_t)return_address);
+}
+
+/* Two words precede a glibc block, each with flags in its low bits. If the second has IS_MMAPPED set, the first is the
+ * distance back to the start of the mapping, and the second the distance on to a place in its last page. */
 static bool find_own_mapping(const void *block, const char **start, size_t *size)
 {
     enum { IS_MMAPPED = 2, ALL_FLAGS = 7 };
     const size_t *chunk = (const size_t *)block - 2;
-    if (!allocator.is_glibc || !(chunk[1] & IS_MMAPPED))
+    if (!(chunk[1] & IS_MMAPPED))
         return false;
-    *start = (const char *)chunk - chunk[0];
-    *size = chunk[0] + (chunk[1] & ~(size_t)ALL_FLAGS);
-    return ((uintptr_t)*start | *size) % os_page_size() == 0;
+    const uintptr_t first = ((uintptr_t)chunk - (chunk[0] & ~(size_t)ALL_FLAGS)) & ~(os_page_size() - 1);
+    *start = (const char *)first;
+    *size = (uintptr_t)chunk - first + (chunk[1] & ~(size_t)ALL_FLAGS);
+    return true;
 }
 
-void allocator_note_block(const void *block)
+void allocator_note_block(const void *block, uint64_t requested)
 {
     const char *start;
     size_t size;
-    if (find_own_mapping(block, &start, &size))
+    if (!allocator.is_glibc)
+        return;
+    if (!find_own_mapping(block, &start, &size))
+        heap_addresses_note(block);
+    else if (requested >= MAP_LARGE) /* the fast path would free a smaller one, and leave its range standing */
         ranges_add(start, size, WIRE_OWNER_ALLOCATOR, 0);
 }
 
-void allocator_forget_block(const void *block)
+void allocator_forget_block(const void *block, uint64_t requested)
 {
     const char *start;
     size_t size;
-    if (find_own_mapping(block, &start, &size))
+    if (allocator.is_glibc && requested >= MAP_LARGE && find_own_mapping(block, &start, &size))
         ranges_remove(start, size, ranges_ticket());
 }

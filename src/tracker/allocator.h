@@ -2,6 +2,8 @@
 #ifndef TRACKER_ALLOCATOR_H
 #define TRACKER_ALLOCATOR_H
 
+#include "tracker/module.h"
+
 #include <stdbool.h>
 
 /* Asks the loader, once, as the process starts: later, a thread inside dlopen might hold its lock and wait for ours. */
@@ -10,8 +12,15 @@ void allocator_identify(void);
 /* Once, as the tracker is switched on. It also records libllm's own image as overhead. The rest is for any thread. */
 void allocator_attach(void);
 
-/* Defined by the hooks, and called with an address inside an allocator that is not libc's. */
-__attribute__((weak, visibility("hidden"))) void hooks_extend_to_allocator(const void *allocator);
+/* Defined by the hooks. The first is called for an allocator that is not libc's, and the second before glibc's loader
+ * first binds a plug-in. */
+__attribute__((weak, visibility("hidden"))) void hooks_extend_to_allocator(const struct module *allocator);
+__attribute__((weak, visibility("hidden"))) void hooks_extend_to_plugins(const struct module *libc,
+                                                                         const struct module *own);
+
+/* For the caller of each allocation that takes the slow path. dlopen has one before it binds anything, so it need not
+ * be wrapped. */
+void allocator_note_caller(uintptr_t return_address);
 
 /* Whether this is libllm-nohooks, and libllm comes before it and so takes the program's calls. It asks the loader. */
 bool allocator_is_hooked_elsewhere(void);
@@ -23,10 +32,13 @@ bool allocator_spaces_blocks(void);
 
 /* Whether a return address lies in the allocator, so that what it maps is FMalloc and not the program's. */
 bool allocator_is_caller(const void *return_address);
+bool allocator_is_called_by_tracker(const void *return_address);
 
-/* glibc gives a big block a mapping of its own, past the mmap hook. These record it, for a block that has just been
- * allocated, and forget it, for one that is about to be freed or resized. They do nothing for any other block. */
-void allocator_note_block(const void *block);
-void allocator_forget_block(const void *block);
+/* glibc maps its memory past the mmap hook. The first records where a block lies that has just been allocated. The
+ * second forgets the mapping that a big one has to itself, when that is about to be freed or resized. */
+void allocator_note_block(const void *block, uint64_t requested);
+void allocator_forget_block(const void *block, uint64_t requested);
+
+void allocator_after_fork(void);
 
 #endif

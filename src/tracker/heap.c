@@ -54,8 +54,8 @@ void heap_add_slowly(const void *address, size_t size, const struct frame *calle
     if ((block.sample == 0 && size < MAP_LARGE && map_try_to_put_small(&heap_store.map, (uintptr_t)address, block)) ||
         heap_keep(&heap_store, (uintptr_t)address, block))
         heap_count(ALLOCATED, block);
-    if (size >= MAP_LARGE)
-        allocator_note_block(address);
+    allocator_note_block(address, size);
+    allocator_note_caller(caller->address);
 }
 
 struct block heap_lift(const void *address)
@@ -63,8 +63,7 @@ struct block heap_lift(const void *address)
     struct block block;
     if (!store_take(&heap_store, (uintptr_t)address, &block))
         return (struct block){0};
-    if (block.size >= MAP_LARGE)
-        allocator_forget_block(address);
+    allocator_forget_block(address, block.size);
     return block;
 }
 
@@ -94,6 +93,5 @@ void heap_put_back(const void *address, struct block lifted)
         return;
     if (!heap_keep(&heap_store, (uintptr_t)address, lifted))
         heap_count(FREED, lifted);
-    if (lifted.size >= MAP_LARGE)
-        allocator_note_block(address);
+    allocator_note_block(address, lifted.size);
 }

@@ -32,6 +32,12 @@ long os_call_with(const long call[SECCOMP_CALL_WORDS]);
 
 int32_t os_pid(void);
 
+/* The kernel takes a pointer with a tag in its top byte, and shows readers the address without it. */
+static inline uint64_t os_untagged(const void *pointer)
+{
+    return (uintptr_t)pointer & UINT64_MAX >> 8;
+}
+
 size_t os_page_size(void);
 size_t os_whole_pages(size_t size);
 

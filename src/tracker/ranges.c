@@ -1,6 +1,7 @@
 /* Disjoint ranges in a treap, ordered by address. Node i is mirrored in slot i of the segment. */
 #include "tracker/ranges.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
@@ -160,15 +161,9 @@ static void cut(uint64_t start, uint64_t end, uint64_t ticket)
     }
 }
 
-/* The kernel takes a pointer with a tag in its top byte, and shows readers the address without it. */
-static uint64_t untagged(const void *pointer)
-{
-    return (uintptr_t)pointer & UINT64_MAX >> 8;
-}
-
 static struct range whole_pages(const void *start, size_t size)
 {
-    return (struct range){.start = untagged(start), .end = untagged(start) + os_whole_pages(size)};
+    return (struct range){.start = os_untagged(start), .end = os_untagged(start) + os_whole_pages(size)};
 }
 
 static void replace(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account)
@@ -223,11 +218,27 @@ static void leave(uint64_t signals)
     os_restore_signals(signals);
 }
 
+/* One can, where seccomp forbids blocking it. */
+static bool interrupts_a_change(void)
+{
+    const bool interrupts = lock_is_mine(&tree.lock);
+    if (interrupts)
+        losses_count(WIRE_LOSS_MAPPINGS);
+    return interrupts;
+}
+
+void ranges_note_change(void)
+{
+    if (tree.published)
+        segment.header->ranges_changed = clock_now();
+}
+
 void ranges_add_charged(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account)
 {
-    if (size == 0)
+    if (size == 0 || interrupts_a_change())
         return;
     const uint64_t signals = enter();
+    ranges_note_change();
     replace(start, size, owner, id, account);
     leave(signals);
 }
@@ -239,19 +250,37 @@ uint64_t ranges_ticket(void)
 
 void ranges_remove(const void *start, size_t size, uint64_t ticket)
 {
+    if (interrupts_a_change())
+        return;
     const struct range range = whole_pages(start, size);
     const uint64_t signals = enter();
+    ranges_note_change();
     cut(range.start, range.end, ticket);
     leave(signals);
 }
 
 bool ranges_find_owner(const void *address, enum wire_owner *owner)
 {
+    if (interrupts_a_change())
+        return false;
     const uint64_t signals = enter();
-    const uint32_t node = first_ending_after(untagged(address));
-    const bool found = node && tree.nodes[node].range.start <= untagged(address);
+    const uint32_t node = first_ending_after(os_untagged(address));
+    const bool found = node && tree.nodes[node].range.start <= os_untagged(address);
     if (found)
         *owner = tree.nodes[node].range.owner;
+    leave(signals);
+    return found;
+}
+
+struct span ranges_next_of_tracker(uint64_t start, uint64_t end)
+{
+    struct span found = {end, end};
+    const uint64_t signals = enter();
+    uint32_t node = first_ending_after(start);
+    while (node && tree.nodes[node].range.start < end && tree.nodes[node].range.owner != WIRE_OWNER_TRACKER)
+        node = first_ending_after(tree.nodes[node].range.end);
+    if (node && tree.nodes[node].range.start < end)
+        found = (struct span){tree.nodes[node].range.start, tree.nodes[node].range.end};
     leave(signals);
     return found;
 }

@@ -21,7 +21,17 @@ static inline void ranges_add(const void *start, size_t size, enum wire_owner ow
 uint64_t ranges_ticket(void);
 void ranges_remove(const void *start, size_t size, uint64_t ticket);
 
+/* Before a call that moves resident pages, which have no owner until it has returned. */
+void ranges_note_change(void);
+
 bool ranges_find_owner(const void *address, enum wire_owner *owner);
+
+struct span {
+    uint64_t start, end;
+};
+
+/* The lowest of the tracker's own that overlaps those addresses; or an empty one at their end. */
+struct span ranges_next_of_tracker(uint64_t start, uint64_t end);
 
 /* Brings a new segment up to date, and keeps it so. */
 void ranges_publish(void);

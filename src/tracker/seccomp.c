@@ -3,7 +3,9 @@
 #include "base/mem.h"
 #include "tracker/os.h"
 #include "tracker/pages.h"
+#include "tracker/thread.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -26,6 +28,8 @@ struct machine {
 struct seccomp_filter {
     struct seccomp_filter *older;
     atomic_bool removed;
+    bool for_all_threads;
+    const void *installer; /* stands for a thread */
     struct bpf_program program;
     struct bpf_step steps[];
 };
@@ -35,6 +39,9 @@ static struct {
     atomic_bool one_is_unknown; /* there was no memory for its copy */
     int32_t *_Atomic pid;       /* on a page that a fork wipes */
 } filters;
+
+/* The newest filter, or &filters for none, at a time when this thread existed already; NULL until that is noted. */
+static _Thread_local const void *newest_when_seen THREAD_TLS_MODEL;
 
 /* The kernel's AUDIT_ARCH_ value. */
 static uint32_t architecture(void)
@@ -124,32 +131,46 @@ bool seccomp_program_allows(const struct bpf_program *program, const long call[S
     return action == ACTION_ALLOW || action == ACTION_LOG;
 }
 
+void seccomp_note_thread(void)
+{
+    const struct seccomp_filter *newest = filters.newest;
+    if (!newest_when_seen)
+        newest_when_seen = newest ? (const void *)newest : &filters;
+}
+
+/* A filter binds its installer, and may bind any thread that began later. One for all threads brings the older ones
+ * along. */
 bool seccomp_allows(const long call[SECCOMP_CALL_WORDS])
 {
-    for (const struct seccomp_filter *filter = filters.newest; filter; filter = filter->older)
-        if (!filter->removed && !seccomp_program_allows(&filter->program, call))
+    bool binds_all = false;
+    for (const struct seccomp_filter *filter = filters.newest; filter; filter = filter->older) {
+        binds_all |= !newest_when_seen || filter == newest_when_seen || (filter->for_all_threads && !filter->removed);
+        const bool binds = !filter->removed && (binds_all || filter->installer == &newest_when_seen);
+        if (binds && !seccomp_program_allows(&filter->program, call))
             return false;
+    }
     return !filters.one_is_unknown;
 }
 
 bool seccomp_allows_files(void)
 {
     static const long numbers[] = {
-        SYS_openat,     SYS_close,   SYS_read,   SYS_write,   SYS_flock,     SYS_ftruncate, SYS_unlinkat,
-        SYS_fstat,      SYS_geteuid, SYS_getpid, SYS_getppid, SYS_prlimit64, SYS_getcwd,
+        SYS_read,       SYS_write,      SYS_close,   SYS_lseek,    SYS_flock,          SYS_ftruncate,
+        SYS_unlinkat,   SYS_getdents64, SYS_fstat,   SYS_getcwd,   SYS_geteuid,        SYS_getpid,
+        SYS_getppid,    SYS_prlimit64,  SYS_madvise, SYS_mprotect, SYS_rt_sigprocmask,
 #ifdef SYS_newfstatat
         SYS_newfstatat,
 #endif
 #ifdef SYS_mkdir
         SYS_mkdir,      SYS_access,
 #else
-        SYS_mkdirat, SYS_faccessat,
+        SYS_mkdirat,  SYS_faccessat,
 #endif
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (!seccomp_allows((const long[SECCOMP_CALL_WORDS]){numbers[i]}))
             return false;
-    return true;
+    return seccomp_allows((const long[SECCOMP_CALL_WORDS]){SYS_openat, AT_FDCWD, 0, O_RDWR | O_CREAT | O_EXCL});
 }
 
 static bool is_readable(const void *bytes, size_t size)
@@ -172,7 +193,7 @@ static void keep_pid(void)
 }
 
 /* libseccomp tests for features with calls that have no program. */
-struct seccomp_filter *seccomp_add(const struct bpf_program *program)
+struct seccomp_filter *seccomp_add(const struct bpf_program *program, bool for_all_threads)
 {
     if (!is_readable(program, sizeof *program) || program->length > MAX_STEPS ||
         !is_readable(program->steps, program->length * sizeof *program->steps))
@@ -185,6 +206,8 @@ struct seccomp_filter *seccomp_add(const struct bpf_program *program)
         return NULL;
     }
     filter->program = (struct bpf_program){program->length, memcpy(filter->steps, program->steps, size)};
+    filter->for_all_threads = for_all_threads;
+    filter->installer = &newest_when_seen;
     filter->older = filters.newest;
     while (!atomic_compare_exchange_weak(&filters.newest, &filter->older, filter)) {
     }

@@ -1,5 +1,5 @@
 /* The seccomp filters that the program has installed. A call that one refuses may kill the process, so the tracker runs
- * each of its own calls through a copy of the filters first. Every filter is taken to hold for all threads.
+ * each of its own calls through a copy of the filters first.
  * Any thread, also in a signal handler. */
 #ifndef TRACKER_SECCOMP_H
 #define TRACKER_SECCOMP_H
@@ -25,7 +25,7 @@ enum { SECCOMP_CALL_WORDS = 7 };
 
 bool seccomp_program_allows(const struct bpf_program *program, const long call[SECCOMP_CALL_WORDS]);
 
-/* Whether every filter does. */
+/* Whether every filter does that may bind this thread. */
 bool seccomp_allows(const long call[SECCOMP_CALL_WORDS]);
 
 /* Whether they allow what it takes to make a segment, which includes calls that libc makes for the tracker. */
@@ -33,8 +33,11 @@ bool seccomp_allows_files(void);
 
 /* Before the program's call, since a filter may bind other threads at once. `program` may be any pointer. Returns what
  * to give to seccomp_remove if the kernel then refuses it. */
-struct seccomp_filter *seccomp_add(const struct bpf_program *program);
+struct seccomp_filter *seccomp_add(const struct bpf_program *program, bool for_all_threads);
 void seccomp_remove(struct seccomp_filter *filter);
+
+/* From now on, a filter that another thread installs for itself does not hold this one back. */
+void seccomp_note_thread(void);
 
 /* The PID as it was when a filter was last added; 0 in a child that has been forked since. */
 int32_t seccomp_last_pid(void);

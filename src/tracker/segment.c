@@ -24,7 +24,7 @@ enum {
     MAX_HALVINGS = 8,
 };
 
-/* In full this is a sparse file of 171 MiB. Under a tight limit on file size or address space, elastic sections shrink.
+/* In full this is a sparse file of 172 MiB. Under a tight limit on file size or address space, elastic sections shrink.
  */
 static const struct {
     uint32_t stride, capacity;
@@ -57,6 +57,7 @@ static const struct {
     [WIRE_FRAME_RING] = {1, 1 << 20, true},
     [WIRE_HITCH_RING] = {1, 1 << 20, true},
     [WIRE_WORLD_RING] = {1, 1 << 20, true},
+    [WIRE_HEAP_ADDRESSES] = {sizeof(uint64_t), 1 << 17, true},
 };
 
 struct segment segment;
@@ -187,6 +188,20 @@ void segment_drop_inherited(const struct segment *inherited)
     os_unmap(after, (size_t)(start + inherited->size - after));
 }
 
+static bool commit(struct segment_section *section, size_t size)
+{
+    const size_t end = os_whole_pages(size);
+    if (lock_is_mine(&file.growth))
+        return false; /* a signal handler that seccomp kept us from blocking */
+    const uint64_t signals = os_block_signals();
+    lock_take(&file.growth);
+    if (end > section->committed && os_commit(section->items + section->committed, end - section->committed) == 0)
+        section->committed = end;
+    lock_drop(&file.growth);
+    os_restore_signals(signals);
+    return section->committed >= end;
+}
+
 bool segment_reserve(enum wire_section_id id, uint32_t count)
 {
     struct segment_section *section = &segment.sections[id];
@@ -197,18 +212,22 @@ bool segment_reserve(enum wire_section_id id, uint32_t count)
         return true;
     if (section->retry_after && clock_now() < section->retry_after)
         return false;
-
-    const size_t end = os_whole_pages(needed);
-    const uint64_t signals = os_block_signals();
-    lock_take(&file.growth);
-    const bool grown = os_commit(section->items + section->committed, end - section->committed) == 0;
-    if (grown)
-        section->committed = end;
-    else
+    const bool grown = commit(section, needed);
+    if (!grown)
         section->retry_after = clock_now() + SECOND;
-    lock_drop(&file.growth);
-    os_restore_signals(signals);
     return grown;
+}
+
+/* The main ring gets all of its room, since it wraps only at its end. */
+void segment_commit_ahead(void)
+{
+    enum { HEADROOM = 128 << 10 };
+    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
+        struct segment_section *section = &segment.sections[id];
+        const size_t whole = (size_t)section->capacity * plans[id].stride, wanted = section->committed + HEADROOM;
+        if (id < WIRE_FIRST_OPTIONAL_SECTION || id == WIRE_HEAP_ADDRESSES || section->committed > 0)
+            commit(section, id == WIRE_RING || wanted > whole ? whole : wanted);
+    }
 }
 
 bool segment_append(enum wire_section_id id, uint32_t index, const void *items, uint32_t count)

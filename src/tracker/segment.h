@@ -36,6 +36,9 @@ void segment_drop_inherited(const struct segment *inherited);
 /* Makes room for `count` items. */
 bool segment_reserve(enum wire_section_id section, uint32_t count);
 
+/* Before a seccomp filter that will keep the sections from growing. */
+void segment_commit_ahead(void);
+
 /* Lets readers see that many. */
 static inline void segment_set_count(enum wire_section_id section, uint32_t count)
 {

@@ -74,6 +74,7 @@ struct thread *thread_get(void)
 {
     if (self.thread || self.patience == ENDED)
         return self.thread;
+    seccomp_note_thread();
     lock_take(&threads.lock);
     self.thread = take_part();
     lock_drop(&threads.lock);
@@ -109,6 +110,16 @@ void thread_attach(struct thread *thread)
         }
     }
     lock_drop(&threads.lock);
+}
+
+bool thread_recover(struct thread *thread)
+{
+    thread->settings = NO_SETTINGS;
+    struct wire_thread *wire = thread->ledger.wire;
+    const bool interrupted = wire && wire->epoch % 2 != 0;
+    if (interrupted)
+        wire->epoch++;
+    return !interrupted;
 }
 
 uint32_t threads_attached(void)

@@ -85,6 +85,9 @@ static inline struct unwinder *thread_unwinder(struct thread *thread)
 /* Gives the ledger its place in the segment, if there is one. */
 void thread_attach(struct thread *thread);
 
+/* After a call that was left halfway. False if the thread's counts were on the move just then, and may be off. */
+bool thread_recover(struct thread *thread);
+
 /* How many places in the segment may hold lines. */
 uint32_t threads_attached(void);
 

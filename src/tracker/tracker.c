@@ -7,8 +7,10 @@
 #include "tracker/assets/worlds.h"
 #include "tracker/folder.h"
 #include "tracker/heap.h"
+#include "tracker/heap_addresses.h"
 #include "tracker/history.h"
 #include "tracker/identity.h"
+#include "tracker/lock.h"
 #include "tracker/losses.h"
 #include "tracker/names.h"
 #include "tracker/ranges.h"
@@ -71,7 +73,7 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
     if (problem)
         return problem;
     if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish() ||
-        !worlds_publish()) {
+        !worlds_publish() || !heap_addresses_publish()) {
         segment_discard();
         return ENOSPC;
     }
@@ -107,6 +109,8 @@ static void forget_other_threads(void)
 {
     losses_after_fork();
     ranges_after_fork();
+    allocator_after_fork();
+    heap_addresses_after_fork();
     names_after_fork();
     accounts_after_fork();
     palette_after_fork();
@@ -167,7 +171,8 @@ static bool adopt(void)
     segment.header = NULL;
 
     const struct wire_control *control = &inherited.header->control;
-    bool adopted = !tracker.refused && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
+    bool adopted =
+        !tracker.refused && seccomp_allows_files() && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
     if (adopted) {
         recount();
         adopted = segment_show() == 0;
@@ -222,6 +227,15 @@ static enum gate hold_gate(void)
     }
 }
 
+/* Not getenv, which a shell may replace with one that is not ready yet. */
+static bool is_sandboxed(void)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strcmp(*entry, TRACKER_SANDBOX_VARIABLE "=1") == 0)
+            return true;
+    return !seccomp_allows_files();
+}
+
 /* Returns the gate's next state. One that is not wanted stays GATE_UNSET until a call is passed through, so that a
  * later llm_init can tell whether it has missed any. */
 static enum gate decide(enum gate gate, bool wanted, const char *text)
@@ -230,7 +244,7 @@ static enum gate decide(enum gate gate, bool wanted, const char *text)
         gate = adopt() ? GATE_ON : GATE_OFF;
     if (gate == GATE_ON)
         add_options(text);
-    if (tracker.tried || tracker.refused || !is_wanted(text, wanted))
+    if (tracker.tried || tracker.refused || is_sandboxed() || !is_wanted(text, wanted))
         return gate;
 
     tracker.tried = true;
@@ -246,8 +260,10 @@ static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
     tracker_become_busy();
     if (hooks_get_ready)
         hooks_get_ready();
+    const uint64_t signals = os_block_signals(); /* a handler that jumped would leave the gate closed */
     const enum gate gate = decide(hold_gate(), wanted, text);
     tracker_gate.state = gate == GATE_UNSET ? if_unwanted : gate;
+    os_restore_signals(signals);
     tracker_leave();
     errno = saved;
     return gate == GATE_ON;
@@ -272,6 +288,24 @@ bool tracker_wake(void)
 bool tracker_start(bool wanted, const char *text)
 {
     return self.busy ? tracker_read_gate() == GATE_ON : pass_gate(wanted, text, GATE_UNSET);
+}
+
+void tracker_stop(void)
+{
+    if (tracker_has_started() && tracker_is_on()) {
+        losses_count(WIRE_LOSS_BLOCKS);
+        tracker_retire(WIRE_EXITING);
+    }
+    tracker.refused = true;
+    tracker_gate.state = GATE_OFF;
+}
+
+void tracker_abandon_call(void)
+{
+    locks_abandon();
+    if (self.thread && tracker_read_gate() == GATE_ON && !thread_recover(self.thread))
+        losses_count(WIRE_LOSS_BLOCKS);
+    tracker_leave();
 }
 
 void tracker_after_fork(void)

@@ -46,6 +46,13 @@ static inline bool tracker_is_on(void)
     return LIKELY(gate == GATE_ON) || (gate != GATE_OFF && !self.busy && tracker_wake());
 }
 
+/* Gives a forked child figures of its own now, if it has none yet. */
+static inline void tracker_wake_child(void)
+{
+    if (UNLIKELY(tracker_read_gate() == GATE_UNSET) && tracker_has_started())
+        tracker_is_on();
+}
+
 /* Where the present function's caller has its stack. Whatever the function calls in turn lies lower. */
 #define STACK_MARK() ((uintptr_t)__builtin_dwarf_cfa())
 
@@ -68,8 +75,8 @@ ALWAYS_INLINE uintptr_t tracker_become_busy(void)
 /* Whether this call is to be counted: the tracker is on, and the call is not nested in another. If so, end it with
  * tracker_leave.
  *
- * A thread that is busy, yet no deeper than its mark, has jumped out of a hook from a signal handler. It may hold a
- * lock, so it can never count again; but that is a loss to show. */
+ * A thread that is busy, yet no deeper than its mark, has left a hook from a signal handler by another way than a jump,
+ * such as swapcontext. It may come back, so it cannot count meanwhile; but that is a loss to show. */
 ALWAYS_INLINE bool tracker_enter(void)
 {
     if (UNLIKELY(self.busy)) {
@@ -130,6 +137,15 @@ struct tracker_setup {
 };
 
 const struct tracker_setup *tracker_setup(void);
+
+/* Before a jump on a thread that is busy: the interrupted call will never end, so its locks are dropped. */
+void tracker_abandon_call(void);
+
+/* For good, where the program is about to forbid all that the tracker needs. */
+void tracker_stop(void);
+
+/* Set for the next program by a process whose seccomp filter would not let that make a segment. */
+#define TRACKER_SANDBOX_VARIABLE "LLM_SANDBOXED"
 
 /* For pthread_atfork, where the kernel does not wipe the gate. */
 void tracker_after_fork(void);

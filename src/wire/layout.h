@@ -2,8 +2,8 @@
  *
  * The header is followed by sections at fixed offsets in a sparse file. The host commits a section's pages before it
  * raises the count, and fills an item before it counts it, so nobody touches a hole. Readers copy what they need and
- * then check the copy. They write the control block, the MEASUREMENT section and the switches of STAT_GROUPS, and
- * nothing else.
+ * then check the copy. They write the control block, the MEASUREMENT section, the switches of STAT_GROUPS, and
+ * the header's `stopped`, `outer_` fields and `found_dead`.
  *
  * A later release may append fields to an item (step by the stride), and use spare fields, sections, losses and record
  * types (skip the unknown). Any other change needs a new WIRE_VERSION. */
@@ -86,7 +86,7 @@ enum wire_blind_spot {
     WIRE_BLIND_NO_HOOKS = 1 << 4,       /* the library is libllm-nohooks */
     WIRE_BLIND_NAMESPACE = 1 << 5,      /* dlmopen or LD_AUDIT has loaded another libc, with a malloc of its own */
     WIRE_BLIND_UNKNOWN_CALL = 1 << 6,   /* the program has used an entry point of the allocator that has no hook */
-    WIRE_BLIND_ARENA_RESET = 1 << 7,    /* jemalloc has discarded an arena's blocks, which stay counted */
+    WIRE_BLIND_ARENA_RESET = 1 << 7,    /* the allocator has discarded an arena's blocks, which stay counted */
 };
 
 /* A count that host threads add to. It lags by what is still in their lines: see struct wire_thread. */
@@ -210,7 +210,7 @@ enum wire_part {
 enum wire_owner {
     WIRE_OWNER_TAG,       /* the program's own mapping; `id` is its platform tag */
     WIRE_OWNER_FILE,      /* the program's mapping of a file, outside any platform scope */
-    WIRE_OWNER_ALLOCATOR, /* not glibc's main heap or its arenas, which readers recognise by themselves */
+    WIRE_OWNER_ALLOCATOR, /* not glibc's heaps: see WIRE_HEAP_STEP */
     WIRE_OWNER_TRACKER,   /* `id` is an enum wire_part */
     WIRE_OWNER_PAUSED,    /* mapped while paused: it stays in Untracked */
 };
@@ -223,6 +223,10 @@ struct wire_range {
     _Atomic uint32_t account; /* for WIRE_OWNER_TAG; 0 if the caller is not known */
     uint32_t spare;
 };
+
+/* For each stretch of this size and alignment in which one of glibc's heaps has had a block, HEAP_ADDRESSES holds the
+ * address of one. Every heap but the main one starts on such a boundary. It may have been unmapped since. */
+enum { WIRE_HEAP_STEP = 1 << 20 };
 
 enum wire_section_id {
     WIRE_STRINGS,      /* bytes */
@@ -255,6 +259,7 @@ enum wire_section_id {
     WIRE_FRAME_RING, /* bytes: see ring.h */
     WIRE_HITCH_RING,
     WIRE_WORLD_RING,
+    WIRE_HEAP_ADDRESSES, /* uint64_t */
     WIRE_SECTION_COUNT,
 };
 
@@ -300,6 +305,13 @@ struct wire_ring_ends {
     _Atomic uint64_t head, tail;
 };
 
+/* What /proc/self/statm said, in bytes, and the heap's size then. In the header `time` is 0 while the rest is written.
+ */
+struct wire_rss {
+    int64_t time, heap;
+    int64_t resident, file_backed, address_space;
+};
+
 /* What threads write often lies on other cache lines than the control block, which every allocation reads. */
 struct wire_header {
     char magic[8];
@@ -308,8 +320,12 @@ struct wire_header {
     struct wire_identity identity;
     _Atomic int64_t ended; /* when the state last left RUNNING */
     _Atomic uint32_t blind_spots;
-    uint32_t spare[55];
-    int64_t found_dead; /* clock_wall() when another process first saw that this one had died; else 0 */
+    uint32_t stopped;         /* by `llmtop run`, at the user's wish */
+    uint64_t outer_namespace; /* of a reader outside the process's PID namespace, noted for after its end */
+    int32_t outer_pid;        /* the PID there */
+    uint32_t spare[41];
+    struct wire_rss rss; /* the host's latest reading; all 0 before the first */
+    int64_t found_dead;  /* clock_wall() when another process first saw that this one had died, or 0; see folder.h */
 
     struct wire_control control;
 
@@ -322,7 +338,7 @@ struct wire_header {
     _Atomic uint64_t hitches;             /* so far, also those that are no longer kept */
     _Atomic uint64_t demands;             /* that have begun */
     _Atomic uint64_t demand_changes;      /* rises after each change of a slot */
-    _Atomic uint64_t range_changes;       /* rises after each change of RANGES */
+    _Atomic int64_t ranges_changed;       /* when RANGES last did; the address space may lag or lead by a system call */
     _Atomic int64_t final_peak_rss;       /* the kernel's high-water mark at exit or exec; 0 if it is not known */
     uint64_t unused[6];
 

@@ -74,11 +74,6 @@ test_a_push_counts_in_a_threads_destructor() {
     expect_losses '{}'
 }
 
-test_a_jump_out_of_a_hook_is_a_loss_that_shows() {
-    observe hazards jump_out_of_free
-    expect_losses '{"Blocks":1}'
-}
-
 test_a_block_that_moves_between_tags_makes_no_peak_of_two() {
     start_probe hazards one_block_under_two_tags -LLM
     llmtop csv "$probe" -o - --interval 0.001 --count 500 >rows.csv

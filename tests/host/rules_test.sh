@@ -3,7 +3,7 @@
 # shellcheck source=tests/host/lib.sh
 . "$SOURCE_DIR/tests/host/lib.sh"
 
-readonly ALLOCATORS=(libc.so.6 libjemalloc.so.2 libmimalloc.so.2 libtcmalloc_minimal.so.4)
+readonly ALLOCATORS=(libc.so.6 libjemalloc.so.2 "$MIMALLOC" libtcmalloc_minimal.so.4)
 
 # expect_same_when_tracked COMMAND...: it prints the same of $probe with the tracker on as with it off.
 expect_same_when_tracked() {
@@ -39,7 +39,7 @@ test_it_makes_no_giant_reservation() {
     untracked=$(status_of "$probe" VmSize)
     stop_probe
     observe rules ordinary
-    expect_between $(($(status_of "$probe" VmSize) - untracked)) 1 $((176 * 1024)) "KiB of address space"
+    expect_between $(($(status_of "$probe" VmSize) - untracked)) 1 $((177 * 1024)) "KiB of address space"
 }
 
 test_the_library_is_bound_at_once_never_unloaded_and_has_little_tls() {

@@ -8,8 +8,8 @@ chains=(
     "base wire sample symbols source model report console term cli"
     "base wire tracker api hook"
 )
-# For -LLMCSV, the tracker samples itself and writes the files.
-exceptions=("api sample/*" "api report/ue_csv.h")
+# For -LLMCSV, the tracker samples itself and writes the files. For mlockall, it reads its own mappings.
+exceptions=("api sample/*" "api report/ue_csv.h" "hook sample/procfs.h")
 
 may_include() {
     local folder=$1 header=$2 chain exception

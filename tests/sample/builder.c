@@ -30,6 +30,7 @@ struct built *built_new(uint32_t names)
         [WIRE_FRAMES] = {sizeof(uint32_t), 2 * names, 0},
         [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), 8, WIRE_ID_FIRST},
         [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), names, WIRE_ID_FIRST},
+        [WIRE_HEAP_ADDRESSES] = {sizeof(uint64_t), 64, 0},
         /* As a later release might have it, with a field more. */
         [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name) + 8, 8, WIRE_ID_FIRST},
     };

@@ -22,7 +22,7 @@ expect_near() {
 }
 
 expect_explained() {
-    expect_between "$(figure .platform.Untracked.bytes)" 0 "$(figure '.platform.Total.bytes / 50 | floor')" Untracked
+    expect_between "$(figure .platform.Untracked.bytes)" 0 "$(figure '.platform.Total.bytes / 100 | floor')" Untracked
     expect_figure '[.default, .platform | .Total.bytes - .TrackedTotal.bytes - .Untracked.bytes]' '[0,0]'
 }
 

@@ -7,7 +7,7 @@
 # for_each_allocator FUNCTION: calls it with $allocator, and $preload for LD_PRELOAD.
 for_each_allocator() {
     local library
-    for library in libc.so.6 libjemalloc.so.2 libmimalloc.so.2 libtcmalloc_minimal.so.4; do
+    for library in libc.so.6 libjemalloc.so.2 "$MIMALLOC" libtcmalloc_minimal.so.4; do
         need_library $library
         allocator=${library%%[._]*} preload="$LIBRARY $library"
         allocator=${allocator#lib}

@@ -45,9 +45,9 @@ test_every_tag_matches_under_jemalloc() {
 }
 
 test_every_tag_matches_under_mimalloc() {
-    need_library libmimalloc.so.2
-    expect_exact 5 mimalloc libmimalloc.so.2
-    expect_extended_calls_count libmimalloc.so.2 '[3000,2]'
+    need_library "$MIMALLOC"
+    expect_exact 5 mimalloc "$MIMALLOC"
+    expect_extended_calls_count "$MIMALLOC" '[3000,2]'
 }
 
 test_every_tag_matches_under_tcmalloc() {

@@ -7,6 +7,9 @@
 readonly PROBES=$BUILD_DIR/tests/tracker/probes
 # shellcheck disable=SC2034 # read by the tests
 readonly MIB=1048576 LIBRARY=$BUILD_DIR/.libs/libllm.so.0
+MIMALLOC=libmimalloc.so.2
+# shellcheck disable=SC2034 # read by the tests
+! compgen -G '/usr/lib/*/libmimalloc.so.3' >/dev/null || MIMALLOC=libmimalloc.so.3
 
 # Takes the snapshot of $probe that the following checks read.
 look() {

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -120,26 +119,6 @@ static void push_as_a_thread_ends(void)
     CHECK(pthread_join(thread, NULL) == 0);
 }
 
-static sigjmp_buf out_of_the_hook;
-
-static void jump(int signal)
-{
-    siglongjmp(out_of_the_hook, signal);
-}
-
-/* The block's first page is gone, so free faults. */
-static void jump_out_of_free(void)
-{
-    char *block = hold(64 * MIB);
-    CHECK(mprotect(block - (size_t)block % (size_t)getpagesize(), 1, PROT_NONE) == 0);
-    CHECK(sigaction(SIGSEGV, &(struct sigaction){.sa_handler = jump}, NULL) == 0);
-    if (!sigsetjmp(out_of_the_hook, 1))
-        free(block);
-    static void *volatile later;
-    later = malloc(MIB);
-    CHECK(later);
-}
-
 static void *swap_blocks(void *unused)
 {
     for (;;) {
@@ -194,7 +173,6 @@ int main(int count, char **arguments)
         SCENARIO(vfork_in_a_fresh_child),
         SCENARIO(misuse_in_a_fresh_child),
         SCENARIO(push_as_a_thread_ends),
-        SCENARIO(jump_out_of_free),
         SCENARIO(one_block_under_two_tags),
         SCENARIO(lock_all_after_a_failed_exec),
         SCENARIO(daemonise),

@@ -88,7 +88,7 @@ static void trap_system_calls(void)
                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP)};
     const struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
     CHECK(signal(SIGSYS, count_system_call) != SIG_ERR && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+    CHECK(spy_prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
 }
 
 /* Enough to go round all the blocks of spans. */

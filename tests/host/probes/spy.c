@@ -1,5 +1,6 @@
 #include "spy.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,12 @@ void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 
 struct spy spy;
+int (*spy_prctl)(int option, ...);
+
+__attribute__((constructor)) static void find_prctl(void)
+{
+    spy_prctl = dlsym(RTLD_NEXT, "prctl");
+}
 
 static void *note(const char *call, size_t size, void *block)
 {

@@ -14,4 +14,7 @@ struct spy {
 
 extern struct spy spy;
 
+/* libc's own, of which the tracker knows nothing. */
+extern int (*spy_prctl)(int option, ...);
+
 #endif

@@ -1,0 +1,108 @@
+/* The two ways to install a seccomp filter. The tracker has to know a filter before it takes effect. */
+#include "api/csv_thread.h"
+#include "hook/next.h"
+#include "hook/notice.h"
+#include "tracker/seccomp.h"
+#include "tracker/segment.h"
+#include "tracker/tracker.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* From <linux/seccomp.h>. */
+enum { PRCTL_STRICT = 1, PRCTL_FILTER = 2, SECCOMP_STRICT = 0, SECCOMP_FILTER = 1 };
+enum { FOR_ALL_THREADS = 1 << 0, RETURNS_LISTENER = 1 << 3 };
+
+NEXT_DECLARE(prctl);
+
+/* What the tracker would do later, it does now if the filter is going to forbid that. */
+static struct seccomp_filter *before_filter(const struct bpf_program *program, bool for_all_threads)
+{
+    const int saved = errno;
+    tracker_wake_child();
+    struct seccomp_filter *filter = seccomp_add(program, for_all_threads);
+    const bool needs_room = filter && !os_can_commit();
+    const bool ends_csv =
+        filter && for_all_threads && (tracker_setup()->options.given & OPTION_CSV) && !seccomp_allows_files();
+    if (needs_room || ends_csv) {
+        seccomp_remove(filter);
+        if (needs_room && segment_is_mine())
+            segment_commit_ahead();
+        if (ends_csv) {
+            csv_thread_finish(true);
+            losses_count(WIRE_LOSS_CSV_ROWS);
+        }
+        filter = seccomp_add(program, for_all_threads);
+    }
+    errno = saved;
+    return filter;
+}
+
+/* Strict mode allows neither memory nor the clock. */
+static void before_strict_mode(void)
+{
+    static const struct bpf_step refuse = {.code = 0x06 /* return 0, which kills */};
+    tracker_stop();
+    seccomp_add(&(const struct bpf_program){1, &refuse}, false);
+}
+
+static void take_words(long *words, size_t count, va_list rest)
+{
+    for (size_t i = 0; i < count; i++)
+        words[i] = va_arg(rest, long);
+}
+
+static struct seccomp_filter *before_prctl(long option, const long words[2])
+{
+    if (option == PR_SET_SECCOMP && (int)words[0] == PRCTL_STRICT)
+        before_strict_mode();
+    return option == PR_SET_SECCOMP && (int)words[0] == PRCTL_FILTER ? before_filter((const void *)words[1], false)
+                                                                     : NULL;
+}
+
+/* libc's own also takes four more words, whatever the option. */
+HOOK int prctl(int option, ...)
+{
+    long words[4];
+    va_list rest;
+    va_start(rest, option);
+    take_words(words, 4, rest);
+    va_end(rest);
+
+    struct seccomp_filter *filter = before_prctl(option, words);
+    const int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
+    if (result != 0)
+        seccomp_remove(filter);
+    if (option == PR_SET_NAME)
+        notice_renaming();
+    return result;
+}
+
+/* libc has no function for seccomp(2), so libseccomp comes this way. So do the tracker's own calls. */
+HOOK long syscall(long number, ...)
+{
+    long words[6];
+    va_list rest;
+    va_start(rest, number);
+    take_words(words, 6, rest);
+    va_end(rest);
+
+    /* An argument of 32 bits leaves the rest of its word undefined. */
+    const int operation = (int)words[0], flags = (int)words[1];
+    struct seccomp_filter *filter = NULL;
+    if (UNLIKELY(number == SYS_prctl))
+        filter = before_prctl(operation, words + 1);
+    else if (UNLIKELY(number == SYS_seccomp) && operation == SECCOMP_FILTER)
+        filter = before_filter((const void *)words[2], flags & FOR_ALL_THREADS);
+    else if (UNLIKELY(number == SYS_seccomp) && operation == SECCOMP_STRICT && flags == 0)
+        before_strict_mode();
+
+    next_ready();
+    const long result = next.syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    if (filter && (result < 0 || (result > 0 && !(flags & RETURNS_LISTENER))))
+        seccomp_remove(filter);
+    return result;
+}

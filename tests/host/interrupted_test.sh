@@ -1,0 +1,43 @@
+#!/bin/bash
+# A thread that jumps out of the tracker goes on counting, and a child that never calls it is still seen.
+# shellcheck source=tests/host/lib.sh
+. "$SOURCE_DIR/tests/host/lib.sh"
+
+test_a_thread_counts_again_after_a_jump_out_of_a_hook() {
+    observe interrupted jump_out_of_free
+    expect_tag After "$MIB" 1
+    expect_losses '{}'
+}
+
+test_a_jump_leaves_no_lock_held() {
+    observe interrupted jump_out_of_locks
+    expect_tag After $((2 * MIB)) 2
+    expect_losses '{}'
+}
+
+expect_idle_child_is_seen() {
+    observe interrupted "$1"
+    wait "$probe_job"
+    expect_match "$(llmtop list)" "^ *$probe +live .* interrupted$"
+    kill -KILL "$probe"
+    wait_until has_ended "$probe"
+    look
+    expect_figure .state dead
+    expect_tag Loaded $((10 * MIB)) 1
+}
+
+test_a_daemon_that_never_allocates_is_seen() {
+    expect_idle_child_is_seen idle_daemon
+}
+
+test_a_worker_that_only_waits_is_seen() {
+    expect_idle_child_is_seen idle_worker
+}
+
+test_a_getpid_that_allocates_does_not_make_an_exit_a_kill() {
+    compile libpid.so probes/interrupted.c -DPRELOAD -DLLM_ENABLED=0 -shared -fPIC
+    expect_status 0 env LD_PRELOAD="$LIBRARY $PWD/libpid.so" interrupted child_exits_at_once </dev/null
+    expect_no_files
+}
+
+run_tests

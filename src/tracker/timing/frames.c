@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/varint.h"
+#include "tracker/history.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
 #include "tracker/pages.h"
@@ -119,6 +120,7 @@ void frames_end_window(int64_t now)
         frames_window_end = now + WIRE_WINDOW;
     }
     lock_drop(&frames.lock);
+    history_tick(); /* readers see past windows only at samples, which a program that seldom allocates would lack */
 }
 
 void frames_end(void)

@@ -12,6 +12,29 @@ ended_frames() {
     grep -E '^slice Frames/(Frame|Hitch) ' drawn | grep -v running
 }
 
+test_a_recording_and_its_copy_have_every_frame_and_counter() {
+    { frames 700 && work Game Save 70 && frames 700; } | act
+    trace dead.llmseg
+    grep -E '^(slice Frames|counter Engine)' drawn >expected
+    expect_equal "$(ended_frames | wc -l)" 1400
+    expect_drawn 'counter Engine/Turn 598000 {"value":300.5}'
+    llmtop record dead.llmseg -o first.llm
+    llmtop record first.llm -o second.llm
+    local file
+    for file in first.llm second.llm; do
+        trace $file
+        diff expected <(grep -E '^(slice Frames|counter Engine)' drawn)
+        expect_equal "$(jq .otherData.missing_frames trace.json)" 0
+    done
+}
+
+test_a_live_recording_has_every_frame() {
+    { say 'Game frame' && frames 5000; } >script
+    llmtop run --headless --save game.llm -- "$PUPPET" real < <(grep -v ^pass script) >/dev/null
+    trace game.llm
+    expect_equal "$(ended_frames | wc -l)" 5000
+}
+
 test_frames_that_the_ring_lost_are_counted_and_marked() {
     frames 40000 | act
     trace dead.llmseg

@@ -40,8 +40,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
                             struct error *error)
 {
     run->setup.output = log->fd;
-    if (arguments->headless)
-        run_prepare_headless();
+    descendants_begin(&run->descendants);
     const int status = program_start(&run->program, &run->setup, error);
     if (status != STATUS_DONE)
         return status;
@@ -53,6 +52,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
         run_headless(run);
     else
         run_attended(run, log->path);
+    unseen_finish(&run->unseen);
     outputs_finish(&run->outputs, &run->family, &run->notices);
     run_tell_idle_options(run, arguments->stacks);
     run_tell_outcome(run, arguments->headless ? NULL : log);
@@ -71,6 +71,7 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
     const int status = start_and_follow(run, arguments, &log, error);
     log_file_close(&log, run->program.running || family_any_live(&run->family));
     family_free(&run->family);
+    descendants_free(&run->descendants);
     return status;
 }
 

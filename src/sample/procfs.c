@@ -9,6 +9,21 @@
 #include <string.h>
 #include <unistd.h>
 
+struct procfs_folder procfs_folder_of(int32_t pid)
+{
+    struct procfs_folder folder;
+    snprintf(folder.path, sizeof folder.path, "/proc/%d", pid);
+    return folder;
+}
+
+int32_t procfs_next_pid(DIR *proc)
+{
+    int32_t pid = 0;
+    for (const struct dirent *entry; pid == 0 && (entry = readdir(proc));)
+        pid = (int32_t)strtol(entry->d_name, NULL, 10);
+    return pid;
+}
+
 int procfs_descriptor(const char *folder, const char *name)
 {
     char path[PROCFS_PATH_SIZE];
@@ -114,10 +129,22 @@ int64_t procfs_number(const char *folder, const char *name, const char *key)
     return value;
 }
 
+int32_t procfs_own_pid(int32_t pid)
+{
+    struct procfs_file status;
+    if (!procfs_open(&status, procfs_folder_of(pid).path, "status"))
+        return pid;
+    for (const char *line; (line = procfs_line(&status));)
+        if (strncmp(line, "NSpid:\t", strlen("NSpid:\t")) == 0)
+            pid = (int32_t)strtol(strrchr(line, '\t'), NULL, 10);
+    procfs_close(&status);
+    return pid;
+}
+
 bool procfs_read_stat(const char *folder, struct procfs_stat *stat)
 {
-    enum { STATE = 3, FLAGS = 9, THREADS = 20, START_TICKS = 22, HEAP_START = 47 };
-    enum { FLAG_EXITING = 4, FLAG_KERNEL_THREAD = 1 << 21 };
+    enum { STATE = 3, PARENT = 4, FLAGS = 9, THREADS = 20, START_TICKS = 22, HEAP_START = 47 };
+    enum { FLAG_EXITING = 4, FLAG_FORKED = 0x40, FLAG_KERNEL_THREAD = 1 << 21 };
     struct procfs_file file;
     if (!procfs_open(&file, folder, "stat"))
         return false;
@@ -127,17 +154,21 @@ bool procfs_read_stat(const char *folder, struct procfs_stat *stat)
 
     /* The second field is the program's name in brackets, and may hold any byte. */
     char *rest = got ? strrchr(file.text, ')') : NULL;
-    if (!rest)
+    const char *name = strchr(file.text, '(');
+    if (!rest || !name)
         return false;
-    rest++;
+    *rest++ = '\0';
     const char state = *procfs_word(&rest);
     uint64_t fields[HEAP_START + 1] = {0};
     for (size_t i = STATE + 1; i <= HEAP_START; i++)
         fields[i] = strtoull(procfs_word(&rest), NULL, 10);
     *stat = (struct procfs_stat){.ending = state == 'Z' || state == 'X' || (fields[FLAGS] & FLAG_EXITING),
                                  .kernel_thread = fields[FLAGS] & FLAG_KERNEL_THREAD,
+                                 .forked = fields[FLAGS] & FLAG_FORKED,
+                                 .parent_pid = (int32_t)fields[PARENT],
                                  .threads = (int64_t)fields[THREADS],
                                  .start_ticks = fields[START_TICKS],
                                  .heap_start = fields[HEAP_START]};
+    memcpy(stat->name, name + 1, strnlen(name + 1, sizeof stat->name - 1));
     return true;
 }

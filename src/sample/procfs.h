@@ -2,6 +2,7 @@
 #ifndef SAMPLE_PROCFS_H
 #define SAMPLE_PROCFS_H
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,6 +16,18 @@ struct procfs_file {
     size_t at, size;
     char text[4096];
 };
+
+struct procfs_folder {
+    char path[24];
+};
+
+struct procfs_folder procfs_folder_of(int32_t pid);
+
+/* The next process in a listing of /proc, or 0. */
+int32_t procfs_next_pid(DIR *proc);
+
+/* The PID that the process knows itself by, which differs inside a container. */
+int32_t procfs_own_pid(int32_t pid);
 
 /* A descriptor of FOLDER/NAME for reading, or -1 with errno set. */
 int procfs_descriptor(const char *folder, const char *name);
@@ -40,6 +53,9 @@ int64_t procfs_number(const char *folder, const char *name, const char *key);
 struct procfs_stat {
     bool ending; /* a zombie, or on its way there: it runs no more of the program's code */
     bool kernel_thread;
+    bool forked;   /* and has not called exec since */
+    char name[16]; /* any bytes */
+    int32_t parent_pid;
     int64_t threads;
     uint64_t start_ticks;
     uint64_t heap_start; /* where brk began; 0 if that is not for us to know */

@@ -44,9 +44,15 @@ static bool describe(struct catalog_entry *entry, int fd, const struct locality 
         return false;
     const struct wire_identity *identity = &header.identity;
     const struct liveness liveness = liveness_check(fd, identity, locality_pid(locality, identity));
-    const bool measurable = liveness.state == PROCESS_LIVE && *liveness.proc;
+    static const char *const keys[] = {"VmRSS:", "VmHWM:"};
+    int64_t resident[] = {UNAVAILABLE, UNAVAILABLE};
+    if (liveness.state == PROCESS_LIVE && *liveness.proc)
+        procfs_numbers(liveness.proc, "status", keys, resident, COUNT_OF(keys));
+    else if (!segment_file_header(fd, &header, &ignored)) /* only now are its figures sure to be final */
+        return false;
     *entry = (struct catalog_entry){.pid = identity->pid,
                                     .parent_pid = identity->parent_pid,
+                                    .own_pid = identity->pid,
                                     .start_ticks = identity->start_ticks,
                                     .run = identity->run,
                                     .state = liveness.state,
@@ -56,7 +62,9 @@ static bool describe(struct catalog_entry *entry, int fd, const struct locality 
                                     .last_active = header.active,
                                     .heap = bounded(header.heap.total),
                                     .heap_peak = bounded(larger(header.heap.peak, header.heap.total)),
-                                    .rss = measurable ? procfs_number(liveness.proc, "status", "VmRSS:") : UNAVAILABLE,
+                                    .rss = resident[0],
+                                    .peak_rss = bounded(larger(resident[1], header.final_peak_rss)),
+                                    .has_final_peak = header.final_peak_rss > 0,
                                     .file_bytes = (int64_t)status.st_blocks * 512};
     text_escape(entry->program, sizeof entry->program, identity->program,
                 strnlen(identity->program, sizeof identity->program));

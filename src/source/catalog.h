@@ -10,6 +10,7 @@ struct catalog_entry {
     char path[WIRE_PATH_SIZE];
     char program[256]; /* safe text */
     int32_t pid, parent_pid;
+    int32_t own_pid;      /* in its own PID namespace */
     uint64_t start_ticks; /* with the PID, this tells one process from another */
     uint64_t run;
     enum process_state state;
@@ -18,6 +19,8 @@ struct catalog_entry {
     int64_t found_dead, last_active; /* these two order the deaths */
     int64_t heap, heap_peak;         /* from the header alone, so within 64 KiB a thread */
     int64_t rss;                     /* UNAVAILABLE unless live */
+    int64_t peak_rss;                /* the kernel's high-water mark; 0 if it is not known */
+    bool has_final_peak;             /* the image noted that mark as it ended */
     int64_t file_bytes;              /* what the file takes up in the folder */
 };
 

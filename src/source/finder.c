@@ -83,21 +83,6 @@ static void search_folder(struct search *search, uint64_t start_ticks)
     closedir(folder);
 }
 
-/* The PID that the process knows itself by, which differs inside a container. */
-static int32_t own_pid(int32_t pid)
-{
-    char proc[LIVENESS_PROC_SIZE];
-    struct procfs_file status;
-    snprintf(proc, sizeof proc, "/proc/%d", pid);
-    if (!procfs_open(&status, proc, "status"))
-        return pid;
-    for (const char *line; (line = procfs_line(&status));)
-        if (strncmp(line, "NSpid:\t", strlen("NSpid:\t")) == 0)
-            pid = (int32_t)strtol(strrchr(line, '\t'), NULL, 10);
-    procfs_close(&status);
-    return pid;
-}
-
 static void try_mapping(struct search *search, const char *proc, const struct vma *vma, const char *name)
 {
     struct wire_identity identity;
@@ -111,7 +96,7 @@ static void try_mapping(struct search *search, const char *proc, const struct vm
                   "process %d is tracked, but its segment %s cannot be opened: %s; run llmtop as root", search->pid,
                   safe, strerror(code));
     } else if (read_identity(search, fd, &identity)) {
-        if (identity.pid == own_pid(search->pid)) {
+        if (identity.pid == procfs_own_pid(search->pid)) {
             keep_if_newer(search, fd, &identity, search->pid);
             return;
         }
@@ -124,10 +109,25 @@ static void try_mapping(struct search *search, const char *proc, const struct vm
     }
 }
 
-static bool is_segment_path(const char *path)
+static bool is_segment(const struct vma *vma, const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash && (segment_file_pid(slash + 1, "") != 0 || segment_file_pid(slash + 1, DELETED) != 0);
+    return (vma->flags & VMA_SHARED) && vma->offset == 0 && slash &&
+           (segment_file_pid(slash + 1, "") != 0 || segment_file_pid(slash + 1, DELETED) != 0);
+}
+
+bool finder_may_map_segment(const char *proc)
+{
+    struct procfs_file maps;
+    if (!procfs_open(&maps, proc, "maps"))
+        return true;
+    bool found = false;
+    struct vma vma;
+    const char *name;
+    for (char *line; !found && (line = procfs_line(&maps));)
+        found = smaps_parse_heading(line, &vma, &name) && is_segment(&vma, name);
+    procfs_close(&maps);
+    return found;
 }
 
 static void search_maps(struct search *search, const char *proc)
@@ -149,7 +149,7 @@ static void search_maps(struct search *search, const char *proc)
         if (!smaps_parse_heading(line, &vma, &name))
             continue;
         search->has_library |= strstr(name, "/libllm.so") != NULL;
-        if ((vma.flags & VMA_SHARED) && vma.offset == 0 && is_segment_path(name))
+        if (is_segment(&vma, name))
             try_mapping(search, proc, &vma, name);
     }
     procfs_close(&maps);

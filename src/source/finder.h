@@ -27,4 +27,8 @@ enum finding finder_find(int32_t pid, struct found_segment *found, struct untrac
 /* The newest image of the same process, if it is newer than this one. */
 bool finder_find_successor(const struct found_segment *image, struct found_segment *found);
 
+/* Whether the process with that folder in /proc maps a segment, its own or its parent's. True if it may not be looked
+ * into. */
+bool finder_may_map_segment(const char *proc);
+
 #endif

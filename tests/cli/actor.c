@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void *volatile last_block;
@@ -117,6 +118,22 @@ static void detach(const char *word, long unused)
         abort();
 }
 
+/* The child takes the remaining actions, and the parent waits for it. */
+static void fork_worker(const char *word, long unused)
+{
+    (void)word, (void)unused;
+    const pid_t worker = fork();
+    if (worker != 0)
+        exit(worker > 0 && waitpid(worker, NULL, 0) == worker ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void become_user(const char *user, long unused)
+{
+    (void)unused;
+    if (setuid((uid_t)strtol(user, NULL, 10)) != 0)
+        abort();
+}
+
 static void serve(const char *word, long unused)
 {
     (void)word, (void)unused;
@@ -132,9 +149,10 @@ static const struct action {
     const char *verb;
     void (*run)(const char *word, long number);
 } actions[] = {
-    {"hold", hold},   {"asset", hold_asset},   {"tags", add_tags},      {"frames", run_frames}, {"announce", announce},
-    {"await", await}, {"catch", catch_signal}, {"raise", raise_signal}, {"exit", leave},        {"detach", detach},
-    {"serve", serve}, {"spike", spike},        {"mark", mark},          {"exec", become},
+    {"hold", hold},         {"asset", hold_asset}, {"tags", add_tags},      {"frames", run_frames},
+    {"announce", announce}, {"await", await},      {"catch", catch_signal}, {"raise", raise_signal},
+    {"exit", leave},        {"detach", detach},    {"serve", serve},        {"spike", spike},
+    {"mark", mark},         {"exec", become},      {"fork", fork_worker},   {"user", become_user},
 };
 
 static void act(const char *line)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "sample/procfs.h"
+#include "sample/reader.h"
 #include "source/liveness.h"
 
 #include <stdio.h>
@@ -116,7 +117,9 @@ static bool take_entry(struct family *family, const struct catalog_entry *entry,
         member->measure_due = member->trusted_until = 0;
         drop_gauge(member);
     }
+    const int64_t peak_rss = is_new ? entry->peak_rss : larger(entry->peak_rss, member->image.peak_rss);
     member->image = *entry;
+    member->image.peak_rss = peak_rss;
     member->listed = true;
     if (is_new || was_live)
         tell_if_ended(family, member);

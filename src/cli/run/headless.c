@@ -2,20 +2,12 @@
 #include "cli/message.h"
 #include "cli/run/run.h"
 
-#include <sys/prctl.h>
-
 /* How long an orphan may take to show up as tracked: when it would be captured, and when it would only be named. */
 #define CAPTURE_PATIENCE (2 * SECOND)
 #define NAMING_PATIENCE (50 * MILLISECOND)
 
-/* A daemon has no segment between its fork and its first allocation, nor in the middle of an exec. If it is orphaned to
- * us and not to init, we can tell such a moment from the end of the family. */
-void run_prepare_headless(void)
-{
-    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-}
-
-/* NULL once the family has ended, or llmtop is asked to. */
+/* NULL once the family has ended, or llmtop is asked to. A daemon has no segment between its fork and its first
+ * allocation, nor in the middle of an exec, but it is our child by then. */
 static const struct member *await_live_member(struct run *run, int64_t patience)
 {
     const int64_t began = clock_now();

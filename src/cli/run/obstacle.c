@@ -1,6 +1,9 @@
 #include "cli/run/obstacle.h"
 
+#include "cli/run/library.h"
 #include "cli/run/program.h"
+#include "sample/procfs.h"
+#include "wire/folder.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -115,4 +118,58 @@ bool obstacle_find_switch(char *const *words, struct error *cause)
     if (place)
         error_set(cause, OFF_SWITCH " in %s switches the tracker off; take it out", place);
     return place != NULL;
+}
+
+/* What a process's environment or arguments hold for the tracker. */
+struct settings {
+    size_t count;
+    bool preloaded, switched_off;
+    uint64_t run;
+};
+
+static const char *value_in(const char *entry, const char *start)
+{
+    return strncmp(entry, start, strlen(start)) == 0 ? entry + strlen(start) : "";
+}
+
+static bool read_settings(const char *proc, const char *name, struct settings *settings)
+{
+    const int fd = procfs_descriptor(proc, name);
+    FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+    if (!file)
+        return false;
+    char *entry = NULL;
+    for (size_t size = 0; getdelim(&entry, &size, '\0', file) > 0; settings->count++) {
+        settings->preloaded |= strstr(value_in(entry, "LD_PRELOAD="), LIBRARY_STEM) != NULL;
+        settings->switched_off |= strcasecmp(entry, OFF_SWITCH) == 0 || has_off_switch(value_in(entry, "LLM_OPTIONS="));
+        settings->run |= strtoull(value_in(entry, WIRE_RUN_VARIABLE "="), NULL, 16);
+    }
+    free(entry);
+    fclose(file);
+    return true;
+}
+
+/* In the middle of an exec a process has no arguments, and no environment yet. */
+static bool find_in_settings(const char *proc, uint64_t run, struct error *cause)
+{
+    struct settings arguments = {0}, environment = {0};
+    if (!read_settings(proc, "cmdline", &arguments) || arguments.count == 0 ||
+        !read_settings(proc, "environ", &environment))
+        return false;
+    if (!environment.preloaded || environment.run == 0)
+        error_set(cause, "its environment lacks LD_PRELOAD or " WIRE_RUN_VARIABLE "; have its parent pass both on");
+    else if (environment.run != run)
+        error_set(cause, "it belongs to another 'llmtop run'; start it without that");
+    else if (arguments.switched_off || environment.switched_off)
+        error_set(cause, OFF_SWITCH " switches the tracker off; take it out");
+    else
+        return false;
+    return true;
+}
+
+bool obstacle_find_in_process(const char *proc, uint64_t run, struct error *cause)
+{
+    char link[PROCFS_PATH_SIZE], path[PATH_MAX];
+    snprintf(link, sizeof link, "%s/exe", proc);
+    return (realpath(link, path) && obstacle_find(path, cause)) || find_in_settings(proc, run, cause);
 }

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "cli/subcommand.h"
+#include "sample/reader.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,11 +120,15 @@ int program_start(struct program *program, const struct program_setup *setup, st
     return not_in_path || code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_START;
 }
 
-void program_reap(struct program *program)
+void program_reap(struct program *program, const struct descendants *descendants)
 {
     int status = 0;
     pid_t ended = 0;
-    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+    struct rusage usage;
+    while ((ended = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        const struct process *process = descendants_find(descendants, ended);
+        if (!process || process->kinship != KINSHIP_STRANGER)
+            program->highest_rss = larger(program->highest_rss, (int64_t)usage.ru_maxrss << 10);
         if (ended == program->pid && program->running) {
             program->running = false;
             program->wait_status = status;

@@ -3,6 +3,7 @@
 #define CLI_RUN_PROGRAM_H
 
 #include "base/error.h"
+#include "cli/run/descendants.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -26,6 +27,7 @@ struct program {
     bool running;
     int wait_status;     /* once it has ended */
     bool other_children; /* as of the last program_reap, this process has children that run */
+    int64_t highest_rss; /* of the descendants that have been reaped, by this process or by those that it has reaped */
 };
 
 /* A name with a slash is its own path. Any other is looked up in $PATH, as a file that allows the access() `mode`. */
@@ -38,7 +40,7 @@ bool program_is_at(const char *path);
 int program_start(struct program *program, const struct program_setup *setup, struct error *error);
 
 /* Collects every child that has ended, and never waits. */
-void program_reap(struct program *program);
+void program_reap(struct program *program, const struct descendants *descendants);
 
 /* These are for a program that has ended. The status is what a shell would give. */
 int program_status(const struct program *program);

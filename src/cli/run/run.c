@@ -10,9 +10,6 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-/* Long enough for the loader to reach the tracker. */
-#define TRACKER_PATIENCE (500 * MILLISECOND)
-
 static enum interest interest_of(const struct run *run, bool headless)
 {
     if (run->referee.wanted)
@@ -26,6 +23,7 @@ void run_begin(struct run *run, bool headless)
     run->family.first_pid = run->program.pid;
     run->family.interest = interest_of(run, headless);
     referee_follow(&run->referee, &run->family, &run->notices);
+    unseen_begin(&run->unseen, &run->family, &run->descendants, run->referee.wanted ? NULL : &run->notices);
     pace_begin(&run->pace, run->lock.folder, run->family.interest == INTEREST_OUTCOME);
     run->untracked_since = run->pace.began;
 
@@ -60,8 +58,10 @@ static void scan(struct run *run, int64_t now)
 {
     struct error error;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    descendants_look(&run->descendants, 0);
     if (!family_scan(&run->family, &error))
         notices_fail(&run->notices, &error);
+    unseen_step(&run->unseen);
     pace_note_scan(&run->pace, now, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
     check_tracking(run, now);
 }
@@ -69,7 +69,8 @@ static void scan(struct run *run, int64_t now)
 static void step(struct run *run, bool must_scan)
 {
     const bool was_running = run->program.running;
-    program_reap(&run->program);
+    program_reap(&run->program, &run->descendants);
+    run->family.highest_rss = run->program.highest_rss;
     const int64_t now = clock_now();
     const bool scanning = must_scan || was_running != run->program.running || pace_wants_scan(&run->pace, now);
     if (scanning)

@@ -8,12 +8,15 @@
 #include "cli/run/program.h"
 #include "cli/run/referee.h"
 #include "cli/run/streams.h"
+#include "cli/run/unseen.h"
 
 struct run {
     struct program_setup setup;
     struct program program;
     struct run_lock lock;
     struct family family;
+    struct descendants descendants;
+    struct unseen_search unseen;
     struct outputs outputs;
     struct notices notices;
     struct referee referee;
@@ -32,7 +35,6 @@ bool run_wait(struct run *run);
 void run_catch_up(struct run *run); /* a step that scans whether or not that is due */
 
 /* headless.c and attended.c each see the program through. The second may leave it running. */
-void run_prepare_headless(void);
 void run_headless(struct run *run);
 void run_attended(struct run *run, const char *log_path);
 

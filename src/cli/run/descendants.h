@@ -1,0 +1,41 @@
+/* Which processes descend from this one, by /proc. A look costs
+ * one listing of /proc and one read for each process that is new. Main thread only. */
+#ifndef CLI_RUN_DESCENDANTS_H
+#define CLI_RUN_DESCENDANTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum kinship { KINSHIP_UNKNOWN, KINSHIP_STRANGER, KINSHIP_DESCENDANT };
+
+struct process {
+    int32_t pid;
+    enum kinship kinship;
+    bool has_segment;  /* for the caller; each look clears it */
+    bool maps_segment; /* likewise, but it lasts */
+};
+
+struct process_list {
+    struct process *items; /* by PID */
+    size_t count, capacity;
+};
+
+struct descendants {
+    struct process_list all, spare;
+    int32_t root; /* 0 if /proc is that of another PID namespace, and tells nothing */
+};
+
+/* Before the program starts: whatever runs now is a stranger, even a child that this process had before its exec.
+ * From here on it adopts orphans, which would otherwise leave the tree. */
+void descendants_begin(struct descendants *descendants);
+
+/* `stranger` is a child that does not belong to the program, or 0. */
+void descendants_look(struct descendants *descendants, int32_t stranger);
+
+/* As of the last look; NULL if there was no such process. */
+struct process *descendants_find(const struct descendants *descendants, int32_t pid);
+
+void descendants_free(struct descendants *descendants);
+
+#endif

@@ -1,0 +1,208 @@
+#include "cli/run/unseen.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "cli/message.h"
+#include "cli/run/obstacle.h"
+#include "sample/procfs.h"
+#include "sample/reader.h"
+#include "source/finder.h"
+#include "source/liveness.h"
+
+#include <string.h>
+
+enum { NOTABLE_RSS = 16 << 20 };
+
+/* The kernel's counts of pages are not exact, and a process touches a few more after it has noted its peak. */
+enum { RSS_SLACK = 4 << 20, RSS_SLACK_ONE_IN = 16 };
+
+void unseen_begin(struct unseen_search *search, struct family *family, const struct descendants *descendants,
+                  struct notices *notices)
+{
+    /* Until its exec the program ran on llmtop's memory, which wait4 counts as its own. */
+    *search = (struct unseen_search){.family = family,
+                                     .descendants = descendants,
+                                     .notices = notices,
+                                     .explained_rss = procfs_number("/proc/self", "status", "VmHWM:")};
+}
+
+static void tell(struct unseen_search *search, const struct error *cause)
+{
+    if (search->notices)
+        notices_warn(search->notices, cause);
+    search->notices = NULL;
+}
+
+static struct error describe(const struct suspect *suspect)
+{
+    struct error cause;
+    error_set(&cause, "%s (%d) reached %s MiB without the tracker: %s", suspect->name, suspect->pid,
+              mebibytes(suspect->peak_rss).text, suspect->reason.text);
+    return cause;
+}
+
+/* The run itself tells why its first program is not tracked. */
+static void tell_if_notable(struct unseen_search *search, const struct suspect *suspect)
+{
+    if (suspect->peak_rss < NOTABLE_RSS || suspect->pid == search->family->first_pid)
+        return;
+    const struct error cause = describe(suspect);
+    tell(search, &cause);
+}
+
+/* Scripts often kill a child that the loader is still setting up. */
+static void count_suspect(struct unseen_search *search, const struct suspect *suspect)
+{
+    struct unseen *unseen = &search->family->unseen;
+    if (!suspect->proven && !suspect->lasting && suspect->peak_rss < NOTABLE_RSS)
+        return;
+    if (unseen->count++ == 0 || suspect->peak_rss > unseen->peak_rss) {
+        unseen->peak_rss = suspect->peak_rss;
+        unseen->cause = describe(suspect);
+    }
+    tell_if_notable(search, suspect);
+}
+
+/* A forked child needs no segment to touch the blocks that its parent only allocated, hence the heap. */
+static void note_image(struct unseen_search *search, const struct catalog_entry *image)
+{
+    search->explained_rss = larger(search->explained_rss, larger(image->peak_rss, image->heap_peak));
+    struct process *process = image->state == PROCESS_LIVE ? descendants_find(search->descendants, image->pid) : NULL;
+    if (process)
+        process->has_segment = true;
+}
+
+static void note_family(struct unseen_search *search)
+{
+    const struct family *family = search->family;
+    for (size_t i = 0; i < family->catalog.count; i++)
+        if (family->catalog.entries[i].run == family->run)
+            note_image(search, &family->catalog.entries[i]);
+    for (const struct member *member = family->members; member < family->members + family->count; member++) {
+        if (member->image.state == PROCESS_LIVE || member->image.has_final_peak)
+            continue;
+        search->some_were_killed = true;
+        search->explained_rss = larger(search->explained_rss, member->image.peak_rss + member->image.heap_peak);
+    }
+}
+
+/* It goes by the PID inside, since a process in another namespace may have ended before its PID here was found. */
+static int64_t newest_image(const struct family *family, const struct suspect *suspect)
+{
+    for (size_t i = family->catalog.count; i-- > 0;) {
+        const struct catalog_entry *image = &family->catalog.entries[i];
+        if (image->run == family->run && image->own_pid == suspect->own_pid &&
+            image->start_ticks == suspect->start_ticks)
+            return image->started;
+    }
+    return 0;
+}
+
+static void settle_suspects(struct unseen_search *search)
+{
+    size_t kept = 0;
+    for (const struct suspect *suspect = search->suspects; suspect < search->suspects + search->count; suspect++) {
+        if (newest_image(search->family, suspect) > suspect->last_image)
+            continue;
+        if (descendants_find(search->descendants, suspect->pid))
+            search->suspects[kept++] = *suspect;
+        else
+            count_suspect(search, suspect);
+    }
+    search->count = kept;
+}
+
+static struct suspect *suspect_for(struct unseen_search *search, int32_t pid, const struct procfs_stat *stat)
+{
+    for (struct suspect *suspect = search->suspects; suspect < search->suspects + search->count; suspect++)
+        if (suspect->pid == pid)
+            return suspect;
+    if (!MEM_RESERVE(search->suspects, search->capacity, search->count + 1))
+        return NULL;
+    struct suspect *suspect = &search->suspects[search->count++];
+    *suspect = (struct suspect){
+        .pid = pid, .own_pid = procfs_own_pid(pid), .start_ticks = stat->start_ticks, .since = clock_now()};
+    suspect->last_image = newest_image(search->family, suspect);
+    return suspect;
+}
+
+static void find_reason(const struct unseen_search *search, struct suspect *suspect, const char *proc)
+{
+    suspect->proven = obstacle_find_in_process(proc, search->family->run, &suspect->reason);
+    if (!suspect->proven)
+        error_set(&suspect->reason, "it has no segment in this run; see whether the loader or libllm said why, and "
+                                    "that LLM_DIR is unchanged and has room");
+}
+
+static void examine(struct unseen_search *search, struct process *process)
+{
+    char proc[LIVENESS_PROC_SIZE];
+    uint64_t start_ticks;
+    struct procfs_stat stat;
+    if (!liveness_find_thread(process->pid, proc, &start_ticks) || !procfs_read_stat(proc, &stat))
+        return;
+    /* A forked child has its parent's segment until it needs one of its own. */
+    if (stat.forked && (process->maps_segment || (process->maps_segment = finder_may_map_segment(proc))))
+        return;
+    const int64_t peak_rss = procfs_number(proc, "status", "VmHWM:");
+    struct suspect *suspect = peak_rss != UNAVAILABLE ? suspect_for(search, process->pid, &stat) : NULL;
+    if (!suspect)
+        return;
+
+    char name[sizeof suspect->name];
+    text_escape(name, sizeof name, stat.name, strlen(stat.name));
+    if (strcmp(name, suspect->name) != 0 || (!suspect->proven && !suspect->lasting))
+        find_reason(search, suspect, proc);
+    memcpy(suspect->name, name, sizeof name);
+    suspect->peak_rss = larger(suspect->peak_rss, peak_rss);
+    suspect->lasting = clock_now() - suspect->since >= TRACKER_PATIENCE;
+    if (suspect->proven)
+        tell_if_notable(search, suspect);
+}
+
+void unseen_step(struct unseen_search *search)
+{
+    note_family(search);
+    settle_suspects(search);
+    const struct process_list *all = &search->descendants->all;
+    for (struct process *process = all->items; process < all->items + all->count; process++)
+        if (process->kinship == KINSHIP_DESCENDANT && !process->has_segment)
+            examine(search, process);
+}
+
+static bool exceeds(int64_t rss, int64_t bound)
+{
+    return rss > bound + RSS_SLACK + bound / RSS_SLACK_ONE_IN;
+}
+
+static void count_unexplained_peak(struct unseen_search *search)
+{
+    const int64_t highest = search->family->highest_rss;
+    struct unseen *unseen = &search->family->unseen;
+    if (!exceeds(highest, larger(search->explained_rss, unseen->peak_rss)))
+        return;
+    const struct error named = unseen->cause;
+    if (unseen->count > 0)
+        error_set(&unseen->cause, "a process reached %s MiB unseen, perhaps this one: %s", mebibytes(highest).text,
+                  named.text);
+    else
+        error_set(&unseen->cause,
+                  "a process reached %s MiB and ended unseen: it was %sstatic or setuid, lost LD_PRELOAD, or found no "
+                  "room for a segment; run it directly to learn which",
+                  mebibytes(highest).text, search->some_were_killed ? "killed as it grew, was " : "");
+    unseen->count += unseen->count == 0;
+    unseen->peak_rss = highest;
+    const struct member *first = family_first(search->family);
+    if (highest >= NOTABLE_RSS && !search->some_were_killed && first && !first->image.replaced)
+        tell(search, &unseen->cause);
+}
+
+void unseen_finish(struct unseen_search *search)
+{
+    for (size_t i = 0; i < search->count; i++)
+        count_suspect(search, &search->suspects[i]);
+    count_unexplained_peak(search);
+    mem_free(search->suspects);
+    *search = (struct unseen_search){0};
+}

@@ -1,0 +1,68 @@
+#!/bin/bash
+# llmtop run knows of the descendants that ran without the tracker, and takes no other for one.
+# shellcheck disable=SC2016 # scripts for inner shells are in single quotes
+
+# shellcheck source=tests/cli/common.sh
+source "$SOURCE_DIR/tests/cli/common.sh"
+
+readonly LARGE="hold Audio $((64 << 20))"
+
+run() {
+    llmtop run --headless "$@"
+}
+
+# plain_actor NAME FLAG...: an actor without the library.
+plain_actor() {
+    need cc
+    cc -DLLM_ENABLED=0 -I"$SOURCE_DIR/include" -o "$1" "$SOURCE_DIR/tests/cli/actor.c" "${@:2}" ||
+        skip "cannot link with '${*:2}'"
+}
+
+# expect_told_of REASON WORD...: while that command runs as a descendant, and only once.
+expect_told_of() {
+    start_job llmtop run --headless sh -c '"$@"; exit 0' sh "${@:2}" "$LARGE" 'announce pid' 'await go'
+    wait_until grep -q "($(announced pid)) reached .* MiB without the tracker: $1" job.err
+    touch go
+    finish_job 0
+    expect_equal "$(wc -l <job.err)" 1 "lines in '$(cat job.err)'"
+    rm pid go
+}
+
+test_a_large_descendant_without_the_tracker_is_named_with_the_cause() {
+    plain_actor static -static
+    plain_actor dynamic
+    expect_told_of "'.*/static' is statically linked" ./static
+    expect_told_of "its environment lacks LD_PRELOAD" env -i ./dynamic
+    expect_told_of "its environment lacks LD_PRELOAD" env -u LD_PRELOAD ./dynamic
+    expect_told_of "-NOLLM" env LLM_OPTIONS=-NOLLM ./dynamic
+    expect_told_of "it belongs to another 'llmtop run'" llmtop run --headless ./dynamic
+}
+
+# llmtop is stopped for the whole life of the process.
+test_a_large_descendant_that_nobody_saw_is_proved_by_its_peak() {
+    plain_actor static -static
+    expect_status 0 run sh -c 'kill -STOP $PPID; ./static "$0"; kill -CONT $PPID' "$LARGE"
+    expect_said "a process reached 6[0-9]\.[0-9]+ MiB and ended unseen"
+}
+
+test_a_large_descendant_without_room_for_a_segment_is_told_of() {
+    expect_status 0 run sh -c '(ulimit -f 1; actor "$0" 2>/dev/null); exit 0' "$LARGE"
+    expect_said "reached 6[0-9]\.[0-9]+ MiB"
+}
+
+test_tracked_and_small_descendants_are_not_told_of() {
+    plain_actor static -static
+    expect_status 0 run sh -c 'actor "$0" fork; ./static; env -i /bin/true; sleep 9 & kill $!; wait' "$LARGE"
+    expect_no_match "$(cat err)" reached
+}
+
+test_a_child_from_before_the_run_is_no_descendant() {
+    plain_actor static -static
+    mkfifo done
+    expect_status 0 bash -c './static "$0" "announce pid" "await go" >done &
+        exec 3<done; until test -s pid; do :; done
+        exec llmtop run --headless sh -c "touch go; cat <&3; while test -e /proc/$!; do :; done"' "$LARGE"
+    expect_equal "$(cat err)" ""
+}
+
+run_tests

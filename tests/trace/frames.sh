@@ -28,6 +28,13 @@ test_a_recording_and_its_copy_have_every_frame_and_counter() {
     done
 }
 
+# Of `frames 130`. A released format stays readable, so this file is never made again.
+test_the_fixture_of_version_1_keeps_its_frames() {
+    trace "$SOURCE_DIR/tests/trace/frames-v1.llm"
+    expect_equal "$(ended_frames | wc -l)" 130
+    expect_drawn 'counter Engine/Turn 2000 {"value":2.5}'
+}
+
 test_a_live_recording_has_every_frame() {
     { say 'Game frame' && frames 5000; } >script
     llmtop run --headless --save game.llm -- "$PUPPET" real < <(grep -v ^pass script) >/dev/null

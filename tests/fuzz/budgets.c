@@ -24,16 +24,15 @@ static const struct digest *example(void)
 
 static void judge(const struct criteria *criteria)
 {
-    static FILE *out;
-    if (!out)
-        out = fopen("/dev/null", "w");
+    struct buffer out = {0};
     struct verdict verdict = {0};
     REQUIRE(verdict_judge(&verdict, criteria, example()));
     for (const struct finding *finding = verdict.findings; finding < verdict.findings + verdict.count; finding++) {
         REQUIRE(finding->standing <= verdict_standing(&verdict));
         REQUIRE(!finding->by_baseline || finding->standing != STANDING_OVER); /* as it is its own baseline */
     }
-    junit_report(out, &verdict, NULL);
+    junit_report(&out, &verdict, NULL);
+    buffer_free(&out);
     verdict_free(&verdict);
 }
 

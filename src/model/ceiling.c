@@ -53,8 +53,9 @@ struct gap ceiling_by_gaps(const struct digest *digest, size_t group, const stru
     if (digest->gaps == 0)
         return (struct gap){0};
     const enum row_class class = ceiling_class_of(group, row);
-    const struct gap other = gap_widest(digest->gaps & ~gap_bit(GAP_FRAMES), class, row->peak, &digest->evidence);
-    struct gap frames = gap_widest(digest->gaps & gap_bit(GAP_FRAMES), class, row->peak, &digest->evidence);
+    const uint32_t of_frames = gap_bit(GAP_FRAMES) | gap_bit(GAP_HISTORY);
+    const struct gap other = gap_widest(digest->gaps & ~of_frames, class, row->peak, &digest->evidence);
+    struct gap frames = gap_widest(digest->gaps & of_frames, class, row->peak, &digest->evidence);
     if (frames.cause && row->is_worst_frame && digest->longest_lost_frame != UNAVAILABLE)
         frames.ceiling = larger(digest->longest_lost_frame, row->peak);
     return frames.ceiling > other.ceiling ? frames : other;
@@ -84,7 +85,7 @@ int64_t ceiling_growth_before_kill(const struct digest *digest)
     return digest->killed && growth > RSS_SLACK ? growth : 0;
 }
 
-static struct gap resident_spike(const struct digest *digest, size_t group, const struct digest_row *row,
+static struct gap resident_spike(const struct digest *digest, enum group_id group, const struct digest_row *row,
                                  enum row_class class)
 {
     const int64_t mark = ceiling_rss_mark(digest), growth = ceiling_growth_before_kill(digest);
@@ -99,7 +100,7 @@ static struct gap resident_spike(const struct digest *digest, size_t group, cons
     /* These two have figures only where the owners were measured, which Total does not need. */
     int64_t missed = whole - bounded(peak_of(digest, GROUP_PLATFORM, "TrackedTotal")) -
                      bounded(peak_of(digest, GROUP_PLATFORM, "Untracked"));
-    if (group >= GROUP_FIRST_PLATFORM_SET)
+    if (group_heap_twin(group) != group)
         missed += bounded(peak_of(digest, GROUP_DEFAULT, "Mappings")) - digest->groups[group].highest_sum;
     return missed > RSS_SLACK ? spike(growth > 0 ? GAP_KILLED : GAP_RESIDENT_SPIKE, row->peak, missed, whole)
                               : (struct gap){0};
@@ -109,6 +110,6 @@ struct gap ceiling_by_spikes(const struct digest *digest, size_t group, const st
 {
     const enum row_class class = ceiling_class_of(group, row);
     if (class & ROWS_RESIDENT)
-        return resident_spike(digest, group, row, class);
-    return class & (ROWS_ORIGINS | ROWS_RULED) ? heap_spike(digest, group, row) : (struct gap){0};
+        return resident_spike(digest, (enum group_id)group, row, class);
+    return (class & (ROWS_ORIGINS | ROWS_RULED)) ? heap_spike(digest, group, row) : (struct gap){0};
 }

@@ -69,6 +69,8 @@ static const struct gap_cause causes[] = {
     [GAP_FRAMES] = {"Frames", "some frames were lost or overwritten before they were read",
                     "record with 'llmtop run --save', disable a stat group, and leave room in the segment's folder",
                     .unbounded = ROWS_FRAMES | ROWS_CYCLES},
+    [GAP_HISTORY] = {"History", "the history lacks samples, so stats are averaged over longer windows",
+                     "make room in the segment's folder", .unbounded = ROWS_FRAMES | ROWS_CYCLES | ROWS_WORLDS},
     [GAP_CYCLES] = {"Cycles", "some stats or cycle scopes were not counted, or not under their names",
                     "'stat llmoverhead' tells which limit was passed", .unbounded = ROWS_CYCLES},
     [GAP_DEMANDS] = {"Demands", "some unfinished demands had to be dropped",
@@ -184,9 +186,9 @@ struct gap gap_widest(uint32_t gaps, enum row_class class, int64_t peak, const s
     struct gap widest = {.ceiling = bounded(peak)};
     for (; gaps != 0; gaps &= gaps - 1) {
         const struct gap_cause *cause = &causes[__builtin_ctz(gaps)];
-        const int64_t ceiling = cause->unbounded & class ? NO_CEILING
-                                : cause->bounded & class ? ceiling_of(cause->bound, class, bounded(peak), evidence)
-                                                         : 0;
+        const int64_t ceiling = (cause->unbounded & class) ? NO_CEILING
+                                : (cause->bounded & class) ? ceiling_of(cause->bound, class, bounded(peak), evidence)
+                                                           : 0;
         if (ceiling > widest.ceiling)
             widest = (struct gap){cause, ceiling};
     }

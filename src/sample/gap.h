@@ -22,6 +22,7 @@ enum gap_id {
     GAP_THREAD_RULES,
     GAP_TOTAL_ONLY,
     GAP_FRAMES,
+    GAP_HISTORY,
     GAP_CYCLES,
     GAP_DEMANDS,
     GAP_WORLDS,

@@ -25,7 +25,7 @@ static const struct {
                           "allow mmap"},
     [WIRE_LOSS_MAPPINGS] = {GAP_MAPPINGS, "Mappings", "mapping",
                             "went into Untracked, as the tracker had no room; make room in the segment's folder"},
-    [WIRE_LOSS_RECORDS] = {GAP_NONE, "Records", "record",
+    [WIRE_LOSS_RECORDS] = {GAP_HISTORY, "Records", "record",
                            "did not get into the history, which lacks those samples or marks; make room in the "
                            "segment's folder"},
     [WIRE_LOSS_TAGS] = {GAP_NAMES, "Tags", "tag",

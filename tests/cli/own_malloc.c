@@ -17,9 +17,9 @@ void *malloc(size_t size)
     return block;
 }
 
-void free(void *block)
+void free(void *ptr)
 {
-    (void)block;
+    (void)ptr;
 }
 
 #pragma GCC visibility pop

@@ -23,6 +23,7 @@ static const struct {
     {"could not be kept in full", GAP_FRAMES},
     {"frames were overwritten", GAP_FRAMES},
     {"frame stats are missing", GAP_FRAMES},
+    {"did not get into the history", GAP_HISTORY},
     {"or the like became (other)", GAP_CYCLES},
     {"could not be registered", GAP_CYCLES},
     {"went untimed", GAP_CYCLES},

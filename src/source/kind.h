@@ -42,6 +42,7 @@ struct source_kind {
     void (*take_spans)(struct source *source, struct span_list *list); /* likewise */
     void (*keep_up)(struct source *source); /* these two are NULL in a kind that makes no windows itself */
     void (*pass_over)(struct source *source);
+    bool (*take_replaced)(struct source *source, struct snapshot *snapshot); /* NULL in a kind that follows no exec */
     bool (*switch_stat_group)(struct source *source, uint32_t group, bool on, struct error *error); /* if it is live */
     bool (*set_hitch_threshold)(struct source *source, int64_t threshold, struct error *error);     /* likewise */
 };

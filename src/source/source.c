@@ -173,15 +173,24 @@ bool source_is_live(struct source *source)
     return source->kind->is_live && source->kind->is_live(source);
 }
 
-enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+static enum read_result complete_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
-    const enum read_result result = source->kind->next_past(source, snapshot, error);
-    if (result != READ_OK)
-        return result;
     if (!source_attribute(source, snapshot, true, error))
         return READ_FAILED;
     gaps_mark_rows(snapshot);
     return READ_OK;
+}
+
+enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    const enum read_result result = source->kind->next_past(source, snapshot, error);
+    return result == READ_OK ? complete_past(source, snapshot, error) : result;
+}
+
+enum read_result source_take_replaced(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    const bool taken = source->kind->take_replaced && source->kind->take_replaced(source, snapshot);
+    return taken ? complete_past(source, snapshot, error) : READ_END;
 }
 
 double source_progress(const struct source *source)

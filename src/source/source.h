@@ -43,6 +43,10 @@ bool source_now(struct source *source, struct snapshot *snapshot, struct error *
 /* The same with no shares, functions or ruled tags, so that no symbol is loaded. */
 bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error);
 
+/* The last figures of the program that an exec has replaced, without charges or sheets, if this handle had read that
+ * program but not its end. They are given once, and are older than anything else that is still to come. */
+enum read_result source_take_replaced(struct source *source, struct snapshot *snapshot, struct error *error);
+
 /* Cheap enough to ask many times a second. */
 bool source_is_live(struct source *source);
 

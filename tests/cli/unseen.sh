@@ -85,6 +85,15 @@ test_a_recording_that_was_cut_off_can_fail_but_not_pass() {
     expect_equal "$(xpath 'concat(//testsuite/@failures, //testsuite/@errors)')" 12
 }
 
+test_an_untracked_helper_fails_only_a_budget_that_it_could_break() {
+    local small='env -u LD_PRELOAD true' large='env -u LD_PRELOAD brief_spike'
+    expect_status 0 run --budget Heap=32M --budget Total=32M -- sh -c "$small; true"
+    expect_status 2 run --budget Heap=32M --junit junit.xml -- sh -c "$large; true"
+    expect_match "$(xpath 'string(//error/@message)')" 'may have reached 6[4-9]\... MiB'
+    expect_status 0 run --budget Heap=1G -- sh -c "$large; true"
+    expect_status 124 run --budget Heap=32M --budget Audio=1M -- sh -c "$large; actor 'hold Audio $((2 * MIB))'"
+}
+
 test_a_lost_tag_is_bounded_by_what_went_into_other() {
     run --save a.llm -- actor 'hold Audio/Music 100' 'tags Level 4100' "hold Audio/Voice $((8 * MIB))"
     expect_status 2 llmtop check a.llm --budget Audio=4M

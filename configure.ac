@@ -24,7 +24,6 @@ AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_ARG_ENABLE([console],
               [AS_HELP_STRING([--disable-console], [build the libraries alone, which need nothing but libc])],
               [], [enable_console=yes])
-AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [show no source files and lines])], [], [with_libdw=check])
 
 AS_IF([test "$enable_console" != no], [
     dnl The console's libraries. They stay out of LIBS, which libllm links.
@@ -34,10 +33,9 @@ AS_IF([test "$enable_console" != no], [
     AC_CHECK_LIB([csv], [csv_write], [AC_SUBST([CSV_LIBS], [-lcsv])],
                  [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
 
-    dnl Functions have names without either of these.
-    have_libdw=no
-    AS_IF([test "$with_libdw" != no], [PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171], [have_libdw=yes], [have_libdw=no])])
-    AS_IF([test "$with_libdw$have_libdw" = yesno], [AC_MSG_ERROR([libdw is missing (Debian: libdw-dev)])])
+    PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171 libelf liblzma libzstd], [],
+                      [AC_MSG_ERROR([libdw, liblzma or libzstd is missing (Debian: libdw-dev liblzma-dev libzstd-dev)])])
+
     AC_CHECK_HEADER([libiberty/demangle.h],
                     [AC_CHECK_LIB([iberty], [cplus_demangle],
                                   [AC_SUBST([LIBIBERTY_LIBS], [-liberty])
@@ -49,7 +47,6 @@ AS_IF([test "$enable_console" != no], [
     PKG_CHECK_MODULES([DEMO], [lua5.4 sqlite3], [have_demo=yes], [have_demo=no])
 ])
 AM_CONDITIONAL([CONSOLE], [test "$enable_console" != no])
-AM_CONDITIONAL([HAVE_LIBDW], [test "$have_libdw" = yes])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AM_CONDITIONAL([HAVE_LUA], [test "$have_lua" = yes])
 AM_CONDITIONAL([HAVE_DEMO], [test "$have_demo" = yes])
@@ -58,8 +55,6 @@ AC_CONFIG_FILES([Makefile llm.pc:src/api/llm.pc.in llm-nohooks.pc:src/api/llm-no
 AC_OUTPUT
 
 AS_IF([test "$have_check" = no], [AC_MSG_WARN([Check is missing, so 'make check' will fail (Debian: check)])])
-AS_IF([test "$with_libdw$have_libdw" = checkno],
-      [AC_MSG_NOTICE([stacks will show no files and lines: that needs libdw (Debian: libdw-dev)])])
 AS_IF([test "$enable_console" != no && test -z "$LIBIBERTY_LIBS"],
       [AC_MSG_WARN([C++ names will stay mangled, as libiberty is missing (Debian: libiberty-dev)])])
 AS_IF([test "$have_demo" = no],

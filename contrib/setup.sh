@@ -9,16 +9,16 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
 # shellcheck disable=SC2034 # each script picks the lists that it needs
 {
     build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config
-        libcsv-dev libdw-dev libiberty-dev libjansson-dev libncurses-dev libreadline-dev)
+        libcsv-dev libdw-dev libiberty-dev libjansson-dev liblzma-dev libncurses-dev libreadline-dev libzstd-dev)
     demo_packages=(liblua5.4-dev libsqlite3-dev)
     job_packages=(jq lua5.4 perl python3 sqlite3)
     bench_packages=(g++ heaptrack libjemalloc2 redis-tools)
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
     # Nor chromium itself, which would bring D-Bus. A user who may make no namespace, as in a chroot, needs its sandbox.
-    test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang g++ libc-devtools
+    test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
         libnss-wrapper libwrap0 openssh-client
-        chromium-headless-shell chromium-sandbox cmake mandoc ncurses-term procps redis-tools tmux)
+        chromium-headless-shell chromium-sandbox cmake mandoc ncurses-term procps redis-tools tmux xz-utils)
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services or add a login shell, so unpack_packages puts them in the build folder.

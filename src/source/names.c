@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/text_mend.h"
-#include "symbols/short_name.h"
+#include "symbols/distinct_name.h"
 #include "wire/layout.h"
 
 #include <inttypes.h>
@@ -12,8 +12,10 @@
 #include <string.h>
 
 #define OFFSET_SIGN "+0x"
+#define REMEDY ", so some functions are shown as offsets; give the right file's folder with --symbols DIR"
+#define MORE_MODULES "More modules"
 
-enum { LONGEST_MODULE_NAME = 160, WARNED_MODULES = 3 };
+enum { LONGEST_MODULE_NAME = 160, WARNED_MODULES = SNAPSHOT_MAX_WARNINGS / 2 };
 
 static bool matches_function(const char *glob, const struct function *function, const char *bare)
 {
@@ -93,13 +95,15 @@ static bool find_name(struct names *names, const struct code_site *site, char na
 {
     const struct code_module *module = &names->code->modules[site->module];
     const char *stored = site->stored.function;
-    const struct extent *extent = NULL;
+    struct symbols *symbols = &names->modules[site->module];
+    struct extent extent = {0};
     if (site->module != 0 && (!stored || strstr(stored, OFFSET_SIGN)))
-        extent = symbols_function(&names->modules[site->module], module, &names->whereabouts, call_address(site));
+        extent = symbols_function(symbols, module, &names->whereabouts, call_address(site));
 
     char start[LONGEST_MODULE_NAME];
-    if (extent && extent->symbol) {
-        short_name(name, extent->symbol);
+    if (extent.symbol) {
+        distinct_name(name, extent.symbol,
+                      symbols->embedded.count > symbols->named.count ? &symbols->embedded : &symbols->named);
     } else if (stored) {
         text_mend(name, SHORT_NAME_SIZE, stored, strlen(stored));
     } else {
@@ -107,9 +111,10 @@ static bool find_name(struct names *names, const struct code_site *site, char na
         if (site->module == 0)
             snprintf(name, SHORT_NAME_SIZE, "%s", start);
         else
-            snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start, extent ? extent->start : site->offset);
+            snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start,
+                     extent.size > 0 ? extent.start : site->offset);
     }
-    return extent || stored;
+    return extent.size > 0 || stored;
 }
 
 /* In the order of the sites, so that every reader gives a contested name to the same module. */
@@ -132,8 +137,8 @@ bool names_update(struct names *names, const struct code *code, struct lens *len
         names_free(names);
     names->code = code;
     names->lens = lens;
-    names->whereabouts =
-        (struct whereabouts){.store = &lens->store, .pid = pid, .started = code->started, .recorded = recorded};
+    names->whereabouts = (struct whereabouts){
+        .store = &lens->store, .code = code, .pid = pid, .started = code->started, .recorded = recorded};
     if (!MEM_RESERVE(names->modules, names->module_capacity, code->module_count) ||
         !MEM_RESERVE(names->sites, names->site_capacity, code->site_count) ||
         !MEM_RESERVE(names->charged, names->stack_capacity, code->stack_count + 1))
@@ -211,13 +216,22 @@ uint32_t names_charged_function(struct names *names, const struct charge *charge
     return names->sites[names->code->frames[stack->first + names_charged_frame(names, charge->stack)]].function;
 }
 
-/* A recording may hold the same warning from when it was made. */
-static bool is_warned_of(const struct snapshot *snapshot, const char *path)
+/* A recording may hold a warning from when it was made. Returns the number of warnings if there is none. */
+static size_t find_warning(const struct snapshot *snapshot, const char *path)
 {
+    const size_t length = strlen(path);
     for (size_t i = 0; i < snapshot->warning_count; i++)
-        if (strncmp(snapshot->warnings[i], path, strlen(path)) == 0)
-            return true;
-    return false;
+        if (strncmp(snapshot->warnings[i], path, length) == 0 && snapshot->warnings[i][length] == ' ' &&
+            strstr(snapshot->warnings[i], REMEDY))
+            return i;
+    return snapshot->warning_count;
+}
+
+static void drop_warning(struct snapshot *snapshot, size_t index)
+{
+    if (index < snapshot->warning_count)
+        memmove(&snapshot->warnings[index], &snapshot->warnings[index + 1],
+                (--snapshot->warning_count - index) * sizeof *snapshot->warnings);
 }
 
 /* A recording is expected to travel without its files, until the user says where they are. */
@@ -228,17 +242,34 @@ static bool deserves_warning(const struct names *names, const struct symbols *sy
     return symbols->found == SEARCH_OTHER_BUILD;
 }
 
+static void list_module(char *list, size_t size, const char *name, size_t position)
+{
+    const size_t used = strlen(list);
+    const bool fits = used + strlen(name) + sizeof ", , ..." <= size;
+    if (!strstr(list, "..."))
+        snprintf(list + used, size - used, "%s%s", position > 0 ? ", " : "", fits ? name : "...");
+}
+
+/* Half of the snapshot's room is left for other warnings, so the modules beyond that share one. */
 void names_warn(const struct names *names, struct snapshot *snapshot)
 {
-    size_t warned = 0;
-    for (size_t i = 0; i < names->code->module_count && warned < WARNED_MODULES; i++) {
-        const char *path = names->code->modules[i].path;
+    char others[256] = "";
+    size_t other_count = 0;
+    for (size_t i = 0; i < names->code->module_count; i++) {
+        const struct code_module *module = &names->code->modules[i];
         const struct symbols *symbols = &names->modules[i];
-        if (!deserves_warning(names, symbols) || *path != '/' || is_warned_of(snapshot, path))
+        const size_t earlier = find_warning(snapshot, module->path);
+        if (!deserves_warning(names, symbols) || *module->path != '/' || earlier < snapshot->warning_count)
             continue;
-        warned++;
-        snapshot_warn(
-            snapshot, "%s %s, so some functions are shown as offsets; give the right file's folder with --symbols DIR",
-            path, symbols->found == SEARCH_MISSING ? "cannot be found" : "is not the build that the process loaded");
+        if (snapshot->warning_count < WARNED_MODULES)
+            snapshot_warn(snapshot, "%s %s" REMEDY, module->path,
+                          symbols->found == SEARCH_MISSING ? "cannot be found"
+                                                           : "is not the build that the process loaded");
+        else
+            list_module(others, sizeof others, module->name, other_count++);
     }
+    if (other_count == 0)
+        return;
+    drop_warning(snapshot, find_warning(snapshot, MORE_MODULES));
+    snapshot_warn(snapshot, MORE_MODULES " lack their files, %zu in all (%s)" REMEDY, other_count, others);
 }

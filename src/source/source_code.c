@@ -1,5 +1,6 @@
 /* The part of source.h that leads from figures to code, which is the same for every kind of source. */
 #include "base/mem.h"
+#include "sample/gap.h"
 #include "source/assets/assets.h"
 #include "source/attribution.h"
 #include "source/kind.h"
@@ -75,8 +76,7 @@ static void serve_thread_rules(struct source *source, struct snapshot *snapshot)
     struct error ignored;
     if (source->insight->threads_image == snapshot->started ||
         !source_switch_set(source, GROUP_THREADS, true, &ignored))
-        snapshot_warn(snapshot, "thread rules match only what is allocated while the tag set Threads is on; start the "
-                                "program with 'llmtop run --tagsets Threads'");
+        gap_warn(snapshot, GAP_THREAD_RULES);
     source->insight->threads_image = snapshot->started;
 }
 

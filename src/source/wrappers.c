@@ -1,8 +1,10 @@
 #include "source/wrappers.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 /* An allocator stands for at most LONGEST_GAP helpers in a row, and only among the innermost FARTHEST_REACH frames. */
 enum { LONGEST_GAP = 2, FARTHEST_REACH = 12 };
@@ -20,17 +22,18 @@ static const char *const standard_functions[] = {
 /* In any letter case. Not *alloc*: allocate_level and alloc_loop are a program's own work. */
 static const char *const allocators[] = {
     /* by their kind of name */
-    "*alloc", "*alloc[0-9_]", "*allocate", "*allocx", "*reallocf", "*reallocarray", "*mallocgc", "*alloc_aligned",
-    "*alloc_array", "*alloc_zeroed", "*memalign*", "*strdup*", "*strndup*", "*memdup*", "*mmap", "*mmap64",
-    "*allocator::*", "operator new*", "*::operator new*", "_Zn[wa]*", "llvm::allocate_buffer",
+    "*alloc", "*allocate", "*allocx", "*reallocf", "*reallocarray", "*mallocgc", "*memalign*", "*strdup*", "*strndup*",
+    "*memdup*", "*mmap", "*mmap64", "*allocator::*", "operator new*", "*::operator new*", "_Zn[wa]*",
+    "llvm::allocate_buffer",
     /* by family */
-    "sds*", "_sds*", "hi_sds*",                  /* Redis */
-    "luaM_*",                                    /* Lua */
-    "PyMem_*", "_PyMem_*",                       /* Python */
-    "jv_mem_*",                                  /* jq */
-    "sqlite3DbStrNDup", "pcache1Alloc*",         /* SQLite */
-    "Perl_savepv*", "Perl_sv_grow*",             /* Perl */
-    "g_slice_*", "CRYPTO_*alloc*", "FMemory::*", /* GLib, OpenSSL, game engines */
+    "sds*", "_sds*", "hi_sds*",          /* Redis */
+    "luaM_*",                            /* Lua */
+    "PyMem_*", "_PyMem_*",               /* Python */
+    "jv_mem_*",                          /* jq */
+    "sqlite3DbStrNDup", "pcache1Alloc*", /* SQLite */
+    "Perl_savepv*", "Perl_sv_grow*",     /* Perl */
+    "g_slice_*", "CRYPTO_*alloc*",       /* GLib, OpenSSL */
+    "FMemory::*", "Hunk_*Alloc*",        /* Unreal, Quake */
     NULL};
 
 /* A whole word inside a name, so letter case counts: sqlite3MallocZero, but not reallocate_shards or itemAllocCount. */
@@ -38,11 +41,67 @@ static const char *const allocators[] = {
 static const char *const allocator_words[] = {"*[MCmc]alloc" WORD_ENDS, "*Realloc" WORD_ENDS, "realloc" WORD_ENDS,
                                               "*[!Pp]realloc" WORD_ENDS, NULL};
 
+/* Words that say how memory is had, and not what it is for. */
+static const char *const manners[] = {
+    "abort",   "align",   "aligned", "array",   "at",       "big",       "bytes",   "callback",      "cb",
+    "checked", "clear",   "cleared", "common",  "dbg",      "debug",     "default", "die",           "ex",
+    "ext",     "fail",    "fast",    "fn",      "from",     "func",      "generic", "helper",        "hook",
+    "huge",    "imp",     "impl",    "inner",   "internal", "large",     "mem",     "memory",        "no",
+    "nofail",  "noinit",  "nothrow", "null",    "or",       "pad",       "padded",  "raw",           "safe",
+    "size",    "sized",   "slow",    "small",   "static",   "sys",       "system",  "tagged",        "temp",
+    "throw",   "tmp",     "traced",  "tracked", "try",      "unchecked", "uninit",  "uninitialized", "unsafe",
+    "with",    "wrapper", "zero",    "zeroed",  "zeros",    NULL};
+
 static bool any_matches(const char *const *globs, const char *name, int flags)
 {
     while (*globs && fnmatch(*globs, name, flags) != 0)
         globs++;
     return *globs != NULL;
+}
+
+/* A word ends before a character that is no letter, and where the case turns, as in AllocName or ALLOC_NAME. */
+static size_t word_length(const char *word)
+{
+    size_t length = 1;
+    const bool shouts = isupper((unsigned char)word[0]) && isupper((unsigned char)word[1]);
+    while (shouts ? isupper((unsigned char)word[length]) : islower((unsigned char)word[length]))
+        length++;
+    return length;
+}
+
+static bool is_manner(const char *word, size_t length)
+{
+    for (const char *const *manner = manners; *manner; manner++)
+        if (strlen(*manner) == length && strncasecmp(*manner, word, length) == 0)
+            return true;
+    return length == 1;
+}
+
+static bool holds_only_manners(const char *words)
+{
+    for (size_t length = 0; *(words += strspn(words, "_0123456789")); words += length) {
+        length = word_length(words);
+        if (!isalpha((unsigned char)*words) || !is_manner(words, length))
+            return false;
+    }
+    return true;
+}
+
+static bool ends_in(const char *start, const char *end, const char *text)
+{
+    return (size_t)(end - start) >= strlen(text) && strncasecmp(end - strlen(text), text, strlen(text)) == 0;
+}
+
+/* As btAlignedAllocInternal and Mem_Alloc16 do, but not alloc_level or prealloc_small. */
+static bool allocates_in_some_manner(const char *name)
+{
+    for (const char *at = name; (at = strcasestr(at, "alloc")); at++) {
+        const char *rest = at + strlen("alloc");
+        rest += strncasecmp(rest, "ate", strlen("ate")) == 0 ? strlen("ate") : 0;
+        if (!ends_in(name, at, "pre") && !islower((unsigned char)*rest) && holds_only_manners(rest))
+            return true;
+    }
+    return false;
 }
 
 enum role role_of(const char *module_path, const char *function)
@@ -52,7 +111,8 @@ enum role role_of(const char *module_path, const char *function)
         return ROLE_RUNTIME;
     if (any_matches(standard_functions, function, 0))
         return ROLE_STANDARD;
-    if (any_matches(allocators, function, FNM_CASEFOLD) || any_matches(allocator_words, function, 0))
+    if (any_matches(allocators, function, FNM_CASEFOLD) || any_matches(allocator_words, function, 0) ||
+        allocates_in_some_manner(function))
         return ROLE_ALLOCATOR;
     return strcmp(function, "main") == 0 ? ROLE_MAIN : ROLE_PLAIN;
 }

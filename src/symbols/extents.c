@@ -1,18 +1,33 @@
 #include "symbols/extents.h"
 
+#include "base/mem.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Of several names for one function, the plainest comes last, where a search finds it: strdup after __strdup. */
-static int compare_symbols(const void *left, const void *right)
+#define SIGNAL_FRAME "<signal handler called>"
+
+/* Of several names for one function, the plainest comes last, where a search finds it: strdup after __strdup, and raise
+ * after its weak alias gsignal. */
+static int compare_extents(const void *left, const void *right)
 {
     const struct extent *a = left, *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
+    if (a->start != b->start || !a->symbol || !b->symbol)
+        return (a->start > b->start) - (a->start < b->start);
     const size_t a_marks = strspn(a->symbol, "_"), b_marks = strspn(b->symbol, "_");
     if (a_marks != b_marks)
         return a_marks > b_marks ? -1 : 1;
+    if ((a->binding == STB_GLOBAL) != (b->binding == STB_GLOBAL))
+        return a->binding == STB_GLOBAL ? 1 : -1;
     return strcmp(b->symbol, a->symbol);
+}
+
+static void add(struct extents *extents, struct extent extent)
+{
+    if (MEM_RESERVE(extents->items, extents->capacity, extents->count + 1))
+        extents->items[extents->count++] = extent;
 }
 
 static bool replace(struct extents *extents, struct extents *fresh)
@@ -21,81 +36,107 @@ static bool replace(struct extents *extents, struct extents *fresh)
         extents_free(fresh);
         return false;
     }
+    qsort(fresh->items, fresh->count, sizeof *fresh->items, compare_extents);
     extents_free(extents);
     *extents = *fresh;
     return true;
 }
 
-bool extents_read_symbols(struct extents *extents, const struct elf_file *file, const char *name)
+static char *copy_strings(const Elf_Data *strings)
 {
-    const Elf64_Shdr *section = elf_file_section(file, name);
-    if (!section || section->sh_link >= file->section_count)
+    char *copy = strings && strings->d_buf ? mem_new(strings->d_size + 1) : NULL;
+    return copy ? memcpy(copy, strings->d_buf, strings->d_size) : NULL;
+}
+
+/* A symbol's size in a table, or 0 if it does not belong there. */
+typedef uint64_t measure_symbol(Elf *elf, const GElf_Sym *symbol, const char *name);
+
+static bool read_table(struct extents *extents, Elf *elf, const char *name, measure_symbol *measure)
+{
+    GElf_Shdr header;
+    GElf_Ehdr file;
+    Elf_Data *symbols = elf_getdata(elf_find_section(elf, name, &header), NULL);
+    if (!symbols || !gelf_getehdr(elf, &file))
         return false;
-    const Elf64_Shdr *strings = &file->sections[section->sh_link];
-    const size_t count = elf_file_symbol_count(file, section);
-    void *symbols = elf_file_read(file, section);
-    struct extents fresh = {.strings = elf_file_read(file, strings)};
-    fresh.items = symbols && fresh.strings ? calloc(count + 1, sizeof *fresh.items) : NULL;
-
-    const uint64_t thumb_bit = file->machine == EM_ARM;
-    for (size_t i = 0; fresh.items && i < count; i++) {
-        const Elf64_Sym symbol = elf_file_symbol(file, symbols, i);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && symbol.st_size > 0 &&
-            symbol.st_name < strings->sh_size && fresh.strings[symbol.st_name])
-            fresh.items[fresh.count++] = (struct extent){.start = symbol.st_value & ~thumb_bit,
-                                                         .size = symbol.st_size,
-                                                         .symbol = fresh.strings + symbol.st_name};
-    }
-    free(symbols);
-    if (fresh.count > 0)
-        qsort(fresh.items, fresh.count, sizeof *fresh.items, compare_symbols);
-    return replace(extents, &fresh);
-}
-
-/* .eh_frame_hdr and a record of .eh_frame, in the one encoding that linkers use for all but huge programs. */
-struct unwind_index {
-    /* cppcheck-suppress unusedStructMember */
-    uint32_t encodings, pointer;
-    uint32_t count;
-    struct {
-        int32_t start, record; /* from the start of the index */
-    } entries[];
-};
-
-struct unwind_record {
-    /* cppcheck-suppress unusedStructMember */
-    uint32_t length, common;
-    int32_t start; /* from this very field */
-    uint32_t size;
-};
-
-bool extents_read_unwind(struct extents *extents, const struct elf_file *file)
-{
-    const Elf64_Shdr *head = elf_file_section(file, ".eh_frame_hdr"), *body = elf_file_section(file, ".eh_frame");
-    struct unwind_index *index = elf_file_read(file, head);
-    char *records = elf_file_read(file, body);
-    struct extents fresh = {0};
-    if (index && records && head->sh_size >= sizeof *index && body->sh_size >= sizeof(struct unwind_record) &&
-        index->count <= (head->sh_size - sizeof *index) / sizeof *index->entries)
-        fresh.items = calloc((size_t)index->count + 1, sizeof *fresh.items);
-
-    /* In any other encoding the two would not agree on the start. */
-    for (size_t i = 0; fresh.items && i < index->count; i++) {
-        const uint64_t start = head->sh_addr + (uint64_t)index->entries[i].start;
-        const uint64_t address = head->sh_addr + (uint64_t)index->entries[i].record;
-        struct unwind_record record;
-        if (address - body->sh_addr > body->sh_size - sizeof record)
+    const Elf_Data *strings = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+    struct extents fresh = {.strings = copy_strings(strings)};
+    const uint64_t thumb_bit = file.e_machine == EM_ARM;
+    GElf_Sym symbol;
+    for (int i = 0; fresh.strings && gelf_getsym(symbols, i, &symbol); i++) {
+        if (symbol.st_shndx == SHN_UNDEF || symbol.st_name >= strings->d_size || !fresh.strings[symbol.st_name])
             continue;
-        memcpy(&record, records + (address - body->sh_addr), sizeof record);
-        if (address + offsetof(struct unwind_record, start) + (uint64_t)record.start == start)
-            fresh.items[fresh.count++] = (struct extent){.start = start, .size = record.size};
+        const struct extent extent = {.start = symbol.st_value & ~thumb_bit,
+                                      .size = measure(elf, &symbol, fresh.strings + symbol.st_name),
+                                      .symbol = fresh.strings + symbol.st_name,
+                                      .binding = GELF_ST_BIND(symbol.st_info)};
+        if (extent.size > 0)
+            add(&fresh, extent);
     }
-    free(index);
-    free(records);
     return replace(extents, &fresh);
 }
 
-const struct extent *extents_find(const struct extents *extents, uint64_t address)
+static uint64_t measure_function(Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+    (void)elf, (void)name;
+    const int type = GELF_ST_TYPE(symbol->st_info);
+    return type == STT_FUNC || type == STT_GNU_IFUNC ? symbol->st_size : 0;
+}
+
+bool extents_read_symbols(struct extents *extents, Elf *elf, const char *name)
+{
+    return read_table(extents, elf, name, measure_function);
+}
+
+/* A local symbol with no type is a jump's target or a tool's mark, such as ARM's $x. The compiler's frame_dummy comes
+ * just before the program's own functions, which may have lost their symbols. */
+static uint64_t measure_label(Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+    GElf_Shdr section;
+    const int type = GELF_ST_TYPE(symbol->st_info);
+    const bool is_entry = type == STT_FUNC || (type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
+    if (!is_entry || symbol->st_size > 0 || strcmp(name, "frame_dummy") == 0 ||
+        !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) || !(section.sh_flags & SHF_EXECINSTR))
+        return 0;
+    const uint64_t offset = symbol->st_value - section.sh_addr;
+    return offset < section.sh_size ? section.sh_size - offset : 0;
+}
+
+bool extents_read_labels(struct extents *extents, Elf *elf)
+{
+    return read_table(extents, elf, ".symtab", measure_label);
+}
+
+/* The one encoding that compilers use for all but huge programs. It ends the data of its CIE. */
+static bool has_usual_encoding(const Dwarf_CIE *common)
+{
+    return strchr(common->augmentation, 'R') && common->augmentation_data_size > 0 &&
+           common->augmentation_data[common->augmentation_data_size - 1] == (DW_EH_PE_pcrel | DW_EH_PE_sdata4);
+}
+
+bool extents_read_unwind(struct extents *extents, Elf *elf)
+{
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(elf_find_section(elf, ".eh_frame", &header), NULL);
+    const unsigned char *ident = (const unsigned char *)elf_getident(elf, NULL);
+    struct extents fresh = {0};
+    Dwarf_CFI_Entry entry, common;
+    for (Dwarf_Off at = 0, unused = 0; data && dwarf_next_cfi(ident, data, true, at, &at, &entry) == 0;) {
+        int32_t fields[2]; /* the start, from this very field, and the size */
+        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (ptrdiff_t)sizeof fields ||
+            entry.fde.CIE_pointer >= data->d_size ||
+            dwarf_next_cfi(ident, data, true, entry.fde.CIE_pointer, &unused, &common) != 0 ||
+            !dwarf_cfi_cie_p(&common) || !has_usual_encoding(&common.cie))
+            continue;
+        memcpy(fields, entry.fde.start, sizeof fields);
+        const uint64_t field = header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
+        add(&fresh, (struct extent){.start = field + (uint64_t)fields[0],
+                                    .size = (uint32_t)fields[1],
+                                    .symbol = strchr(common.cie.augmentation, 'S') ? SIGNAL_FRAME : NULL});
+    }
+    return replace(extents, &fresh);
+}
+
+const struct extent *extents_before(const struct extents *extents, uint64_t address)
 {
     size_t low = 0, high = extents->count;
     while (low < high) {
@@ -105,13 +146,53 @@ const struct extent *extents_find(const struct extents *extents, uint64_t addres
         else
             high = middle;
     }
-    const struct extent *before = low > 0 ? &extents->items[low - 1] : NULL;
+    return low > 0 ? &extents->items[low - 1] : NULL;
+}
+
+const struct extent *extents_find(const struct extents *extents, uint64_t address)
+{
+    const struct extent *before = extents_before(extents, address);
     return before && address - before->start < before->size ? before : NULL;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static bool sort_symbols(struct extents *extents)
+{
+    extents->symbols = extents->count > 0 ? mem_new(extents->count * sizeof *extents->symbols) : NULL;
+    if (!extents->symbols)
+        return false;
+    for (size_t i = 0; i < extents->count; i++)
+        extents->symbols[i] = extents->items[i].symbol;
+    qsort(extents->symbols, extents->count, sizeof *extents->symbols, compare_symbols);
+    return true;
+}
+
+const char *const *extents_with_prefix(struct extents *extents, const char *prefix, size_t length, size_t *count)
+{
+    *count = 0;
+    if (!extents->symbols && !sort_symbols(extents))
+        return NULL;
+    size_t low = 0, high = extents->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (strncmp(extents->symbols[middle], prefix, length) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low + *count < extents->count && strncmp(extents->symbols[low + *count], prefix, length) == 0)
+        ++*count;
+    return extents->symbols + low;
 }
 
 void extents_free(struct extents *extents)
 {
-    free(extents->items);
-    free(extents->strings);
+    mem_free(extents->items);
+    mem_free(extents->strings);
+    mem_free(extents->symbols);
     *extents = (struct extents){0};
 }

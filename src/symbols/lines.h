@@ -1,8 +1,8 @@
-/* Source lines from DWARF, where the build has libdw. It reads local files only. One thread at a time. */
+/* Source lines and functions from DWARF. It reads local files only. One thread at a time. */
 #ifndef SYMBOLS_LINES_H
 #define SYMBOLS_LINES_H
 
-#include "symbols/elf_file.h"
+#include "symbols/extents.h"
 
 struct lines;
 
@@ -13,5 +13,8 @@ void lines_close(struct lines *lines);
 /* The place in the function that holds the address: for inlined code, where that function calls it. Returns the file's
  * name, which is any bytes and lasts until lines_close, or NULL. */
 const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line);
+
+/* For a function that has lost its symbol. The name lasts until lines_close, and the size is 0 if none is found. */
+struct extent lines_function(struct lines *lines, uint64_t address);
 
 #endif

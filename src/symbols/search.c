@@ -1,13 +1,14 @@
 #include "symbols/search.h"
 
 #include "base/text.h"
+#include "symbols/held_files.h"
 
+#include <elfutils/libdwelf.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -17,6 +18,7 @@ enum evidence { BY_BUILD_ID_ALONE, BY_AGE, BY_CHECKSUM, BY_PLACE };
 struct search {
     const char *build_id;
     char path[PATH_MAX];
+    bool loaded_once; /* no other module has had its path */
     const struct whereabouts *whereabouts;
     bool (*take)(void *context, const struct elf_file *file);
     void *context;
@@ -44,13 +46,9 @@ static bool is_same_build(const struct search *search, const struct elf_file *fi
 
 static void note_link(struct search *search, const struct elf_file *file)
 {
-    const Elf64_Shdr *section = elf_file_section(file, ".gnu_debuglink");
-    char *link = *search->link ? NULL : elf_file_read(file, section);
-    if (link && section->sh_size > sizeof search->link_checksum) {
+    const char *link = *search->link ? NULL : dwelf_elf_gnu_debuglink(file->elf, &search->link_checksum);
+    if (link)
         snprintf(search->link, sizeof search->link, "%s", last_component(link));
-        memcpy(&search->link_checksum, link + section->sh_size - sizeof(uint32_t), sizeof(uint32_t));
-    }
-    free(link);
 }
 
 __attribute__((format(printf, 3, 4))) static void try_path(struct search *search, enum evidence evidence,
@@ -94,17 +92,29 @@ static void try_store(struct search *search)
     }
 }
 
-/* The process may see other files than we do, and keeps its executable after that is deleted or replaced. */
+static bool was_loaded_once(const struct code *code, const struct code_module *module)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < code->module_count; i++)
+        count += strcmp(code->modules[i].path, module->path) == 0;
+    return count == 1;
+}
+
+static void try_held_file(void *context, const char *way, const char *name)
+{
+    struct search *search = context;
+    const bool by_name = !*search->build_id && search->loaded_once && strcmp(name, search->path) == 0;
+    if (by_name || *search->build_id)
+        try_path(search, by_name ? BY_PLACE : BY_BUILD_ID_ALONE, "%s", way);
+}
+
+/* The process may see other files than we do, and keeps those that are deleted or replaced. */
 static void try_process(struct search *search, int32_t pid)
 {
-    char link[32], target[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    const size_t length = strlen(search->path);
-    const bool is_program = readlink(link, target, sizeof target - 1) > 0 &&
-                            strncmp(target, search->path, length) == 0 &&
-                            (!target[length] || strcmp(target + length, " (deleted)") == 0);
-    try_path(search, is_program ? BY_PLACE : BY_BUILD_ID_ALONE, "%s", link);
+    held_files_visit_program(pid, try_held_file, search);
     try_path(search, BY_AGE, "/proc/%d/root%s", pid, search->path);
+    if (search->result != SEARCH_FOUND)
+        held_files_visit_others(pid, try_held_file, search);
 }
 
 static void try_debug_files(struct search *search, const char *root)
@@ -123,7 +133,11 @@ static void try_debug_files(struct search *search, const char *root)
 enum search_result search_module(const struct code_module *module, const struct whereabouts *whereabouts,
                                  bool (*take)(void *context, const struct elf_file *file), void *context)
 {
-    struct search search = {.build_id = module->build_id, .whereabouts = whereabouts, .take = take, .context = context};
+    struct search search = {.build_id = module->build_id,
+                            .loaded_once = was_loaded_once(whereabouts->code, module),
+                            .whereabouts = whereabouts,
+                            .take = take,
+                            .context = context};
     snprintf(search.path, sizeof search.path, "%s", module->path);
     search.path[text_unescape(search.path)] = '\0';
 

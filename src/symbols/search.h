@@ -9,9 +9,10 @@
 /* Where to look, besides the module's path and the system's debug files. */
 struct whereabouts {
     struct store *store;
-    int32_t pid;     /* of the process while it lives on this machine; else 0 */
-    int64_t started; /* a file with no build id that has changed since then is not trusted */
-    bool recorded;   /* perhaps on another machine, so neither is one that has not changed */
+    const struct code *code; /* that the module is part of */
+    int32_t pid;             /* of the process while it lives on this machine; else 0 */
+    int64_t started;         /* a file with no build id that has changed since then is not trusted */
+    bool recorded;           /* perhaps on another machine, so neither is one that has not changed */
 };
 
 enum search_result {

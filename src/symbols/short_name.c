@@ -1,9 +1,12 @@
 #include "symbols/short_name.h"
 
+#include "base/hash.h"
 #include "base/mem.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +16,10 @@
 #include <libiberty/demangle.h>
 #endif
 
-enum { READABLE_LENGTH = 60, DEEPEST_TEMPLATE = 3, NO_TEMPLATES = -1 };
+enum { READABLE_LENGTH = 60, DEEPEST_TEMPLATE = 3, NO_TEMPLATES = -1, ALL_TEMPLATES = INT_MAX };
+
+#define HASH_SIGN " #"
+enum { HASH_LENGTH = sizeof HASH_SIGN "01234567" - 1, HEAD_SIZE = 96, TAIL_LENGTH = 64 };
 
 static bool begins_with(const char *text, const char *start)
 {
@@ -79,11 +85,11 @@ static size_t clutter_length(const char *at)
 }
 
 /* Copies the name, with "..." for template arguments that are nested more than `kept` deep. Returns its length. */
-static size_t abridge(char out[SHORT_NAME_SIZE], const char *name, int kept)
+static size_t abridge(char *out, size_t size, const char *name, int kept)
 {
     size_t length = 0;
     int depth = 0;
-    for (const char *at = name; *at && length < SHORT_NAME_SIZE - sizeof "<...";) {
+    for (const char *at = name; *at && length + 1 < size;) {
         const size_t clutter = clutter_length(at), sign = operator_length(name, at);
         const size_t step = clutter ? clutter : sign ? sign : 1;
         /* Rust's <T as Trait>::f holds no arguments. */
@@ -92,7 +98,7 @@ static size_t abridge(char out[SHORT_NAME_SIZE], const char *name, int kept)
         const bool shown = depth <= kept || (depth == 0 && !opens && !closes);
         if (shown && !clutter) {
             const char *more = opens && depth == kept ? "..." : "";
-            snprintf(out + length, SHORT_NAME_SIZE - length, "%.*s%s", (int)step, at, more);
+            snprintf(out + length, size - length, "%.*s%s", (int)step, at, more);
             length += strlen(out + length);
         }
         depth += opens;
@@ -118,14 +124,63 @@ static const char *thread_lambda(char *name)
     return lambda;
 }
 
-static void shorten(char out[SHORT_NAME_SIZE], const char *name)
+/* Returns whether all of it fits. */
+static bool append(char *out, size_t size, const char *raw)
 {
-    for (int kept = DEEPEST_TEMPLATE; kept >= 0; kept--)
-        if (abridge(out, name, kept) <= READABLE_LENGTH)
-            break;
+    char roomy[SHORT_NAME_SIZE + TEXT_ESCAPED_SIZE(4)];
+    const size_t used = strlen(out);
+    return text_escape(out + used, size - used, raw, strlen(raw)) == text_escape(roomy, sizeof roomy, raw, strlen(raw));
 }
 
-void short_name(char out[SHORT_NAME_SIZE], const char *symbol)
+/* What follows the start of a long name is most often alike, so its end is kept too. */
+static void append_with_hash(char out[SHORT_NAME_SIZE], const char *name, uint32_t hash)
+{
+    const size_t used = strlen(out), length = strlen(name);
+    if (!append(out, SHORT_NAME_SIZE - HASH_LENGTH, name)) {
+        const char *tail = name + (length > TAIL_LENGTH ? length - TAIL_LENGTH : 0);
+        while ((*tail & 0xc0) == 0x80)
+            tail++;
+        out[used] = '\0';
+        append(out, HEAD_SIZE, name);
+        append(out, SHORT_NAME_SIZE, "...");
+        append(out, SHORT_NAME_SIZE - HASH_LENGTH, tail);
+    }
+    snprintf(out + strlen(out), HASH_LENGTH + 1, HASH_SIGN "%08" PRIx32, hash);
+}
+
+static bool try_to_append(char out[SHORT_NAME_SIZE], const char *name)
+{
+    const size_t used = strlen(out);
+    const bool fits = append(out, SHORT_NAME_SIZE, name);
+    out[fits ? strlen(out) : used] = '\0';
+    return fits;
+}
+
+static void append_plain(char out[SHORT_NAME_SIZE], const char *name)
+{
+    if (!try_to_append(out, name))
+        append_with_hash(out, name, hash_bytes(name, strlen(name)));
+}
+
+static void append_demangled(char out[SHORT_NAME_SIZE], const char *name, bool whole)
+{
+    const size_t size = strlen("<...") * strlen(name) + 1;
+    char *text = malloc(size);
+    if (!text) {
+        append_plain(out, name);
+        return;
+    }
+    const uint32_t hash = hash_bytes(text, abridge(text, size, name, ALL_TEMPLATES));
+    if (!whole || !try_to_append(out, text)) {
+        for (int kept = DEEPEST_TEMPLATE; kept >= 0 && abridge(text, size, name, kept) > READABLE_LENGTH; kept--)
+            continue;
+        if (whole || !try_to_append(out, text))
+            append_with_hash(out, text, hash);
+    }
+    free(text);
+}
+
+static void write_name(char out[SHORT_NAME_SIZE], const char *symbol, bool whole)
 {
     /* The compiler names a file's initializers after the first thing that the file defines. */
     static const char initializers[] = "_GLOBAL__sub_I_";
@@ -135,17 +190,28 @@ void short_name(char out[SHORT_NAME_SIZE], const char *symbol)
     char *plain = *symbol ? strndup(symbol, length_without_suffixes(symbol)) : NULL;
     char *demangled = plain ? demangle(plain) : NULL;
     const char *lambda = demangled ? thread_lambda(demangled) : NULL;
-    const char *lead = initializes ? "initializers near " : lambda ? "thread of " : "";
-    char abridged[SHORT_NAME_SIZE];
+    snprintf(out, SHORT_NAME_SIZE, "%s", initializes ? "initializers near " : lambda ? "thread of " : "");
     if (demangled)
-        shorten(abridged, lambda ? lambda : demangled);
-    const char *name = demangled ? abridged : plain ? plain : symbol;
-    text_escape(stpcpy(out, lead), SHORT_NAME_SIZE - strlen(lead), name, strlen(name));
+        append_demangled(out, lambda ? lambda : demangled, whole);
+    else
+        append_plain(out, plain ? plain : symbol);
     free(demangled);
     free(plain);
 }
 
+void short_name(char out[SHORT_NAME_SIZE], const char *symbol)
+{
+    write_name(out, symbol, false);
+}
+
+void short_name_whole(char out[SHORT_NAME_SIZE], const char *symbol)
+{
+    write_name(out, symbol, true);
+}
+
 void short_name_bare(char out[SHORT_NAME_SIZE], const char *name)
 {
-    abridge(out, name, NO_TEMPLATES);
+    const size_t length = abridge(out, SHORT_NAME_SIZE, name, NO_TEMPLATES);
+    if (length > HASH_LENGTH && begins_with(out + length - HASH_LENGTH, HASH_SIGN))
+        out[length - HASH_LENGTH] = '\0';
 }

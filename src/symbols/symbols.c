@@ -1,27 +1,7 @@
 #include "symbols/symbols.h"
 
-/* A stripped file serves until one with the full table turns up. */
-static bool take_functions(void *context, const struct elf_file *file)
-{
-    struct symbols *symbols = context;
-    if (symbols->unnamed.count == 0)
-        extents_read_unwind(&symbols->unnamed, file);
-    if (extents_read_symbols(&symbols->named, file, ".symtab"))
-        return true;
-    if (symbols->named.count == 0)
-        extents_read_symbols(&symbols->named, file, ".dynsym");
-    return false;
-}
-
-const struct extent *symbols_function(struct symbols *symbols, const struct code_module *module,
-                                      const struct whereabouts *whereabouts, uint64_t address)
-{
-    if (!symbols->sought_functions)
-        symbols->found = search_module(module, whereabouts, take_functions, symbols);
-    symbols->sought_functions = true;
-    const struct extent *named = extents_find(&symbols->named, address);
-    return named ? named : extents_find(&symbols->unnamed, address);
-}
+#include "base/mem.h"
+#include "symbols/unpack.h"
 
 static bool take_lines(void *context, const struct elf_file *file)
 {
@@ -30,19 +10,93 @@ static bool take_lines(void *context, const struct elf_file *file)
     return symbols->lines != NULL;
 }
 
+static struct lines *lines_of(struct symbols *symbols, const struct code_module *module,
+                              const struct whereabouts *whereabouts)
+{
+    if (!symbols->sought_lines && !symbols->lines)
+        search_module(module, whereabouts, take_lines, symbols);
+    symbols->sought_lines = true;
+    return symbols->lines;
+}
+
+/* It holds only the symbols that .dynsym lacks. */
+static void take_embedded(struct symbols *symbols, Elf *elf)
+{
+    struct unpacked unpacked = {0};
+    Elf *embedded = unpack_embedded_file(&unpacked, elf);
+    if (embedded)
+        extents_read_symbols(&symbols->embedded, embedded, ".symtab");
+    elf_end(embedded);
+    unpacked_free(&unpacked);
+}
+
+/* A stripped file serves until one with the full table turns up. */
+static bool take_functions(void *context, const struct elf_file *file)
+{
+    struct symbols *symbols = context;
+    if (file->unlinked && !symbols->lines) /* it goes with the process, perhaps before a line is asked for */
+        take_lines(symbols, file);
+    if (symbols->unwound.count == 0)
+        extents_read_unwind(&symbols->unwound, file->elf);
+    extents_read_labels(&symbols->labels, file->elf);
+    if (extents_read_symbols(&symbols->named, file->elf, ".symtab"))
+        return true;
+    if (symbols->named.count == 0)
+        extents_read_symbols(&symbols->named, file->elf, ".dynsym");
+    if (symbols->embedded.count == 0)
+        take_embedded(symbols, file->elf);
+    return false;
+}
+
+/* A label has no size, so it counts only if no other function is known to begin after it. */
+static const struct extent *find_label(const struct symbols *symbols, uint64_t address)
+{
+    const struct extent *label = extents_find(&symbols->labels, address);
+    const struct extent *named = extents_before(&symbols->named, address);
+    const struct extent *unwound = extents_before(&symbols->unwound, address);
+    return label && (!named || named->start < label->start) && (!unwound || unwound->start <= label->start) ? label
+                                                                                                            : NULL;
+}
+
+static const struct extent *find_symbol(const struct symbols *symbols, uint64_t address)
+{
+    const struct extent *const candidates[] = {extents_find(&symbols->named, address),
+                                               extents_find(&symbols->embedded, address),
+                                               extents_find(&symbols->unwound, address), find_label(symbols, address)};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        if (candidates[i] && candidates[i]->symbol)
+            return candidates[i];
+    return NULL;
+}
+
+struct extent symbols_function(struct symbols *symbols, const struct code_module *module,
+                               const struct whereabouts *whereabouts, uint64_t address)
+{
+    if (!symbols->sought_functions)
+        symbols->found = search_module(module, whereabouts, take_functions, symbols);
+    symbols->sought_functions = true;
+    const struct extent *known = find_symbol(symbols, address);
+    if (known)
+        return *known;
+    struct lines *lines = lines_of(symbols, module, whereabouts);
+    const struct extent described = lines ? lines_function(lines, address) : (struct extent){0};
+    known = extents_find(&symbols->unwound, address);
+    return known && !described.symbol ? *known : described;
+}
+
 const char *symbols_line(struct symbols *symbols, const struct code_module *module,
                          const struct whereabouts *whereabouts, uint64_t address, uint32_t *line)
 {
-    if (!symbols->sought_lines)
-        search_module(module, whereabouts, take_lines, symbols);
-    symbols->sought_lines = true;
+    struct lines *lines = lines_of(symbols, module, whereabouts);
     *line = 0;
-    return symbols->lines ? lines_find(symbols->lines, address, line) : NULL;
+    return lines ? lines_find(lines, address, line) : NULL;
 }
 
 void symbols_free(struct symbols *symbols)
 {
     extents_free(&symbols->named);
-    extents_free(&symbols->unnamed);
+    extents_free(&symbols->embedded);
+    extents_free(&symbols->labels);
+    extents_free(&symbols->unwound);
     lines_close(symbols->lines);
 }

@@ -10,13 +10,13 @@
 struct symbols {
     bool sought_functions, sought_lines;
     enum search_result found; /* by the search for functions */
-    struct extents named, unnamed;
+    struct extents named, embedded, labels, unwound;
     struct lines *lines;
 };
 
-/* The function that holds the address, with or without a symbol; or NULL. */
-const struct extent *symbols_function(struct symbols *symbols, const struct code_module *module,
-                                      const struct whereabouts *whereabouts, uint64_t address);
+/* The function that holds the address, with or without a symbol. Its size is 0 if none is known. */
+struct extent symbols_function(struct symbols *symbols, const struct code_module *module,
+                               const struct whereabouts *whereabouts, uint64_t address);
 
 /* As lines_find. */
 const char *symbols_line(struct symbols *symbols, const struct code_module *module,

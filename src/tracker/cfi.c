@@ -42,7 +42,7 @@ static bool sets_frame_pointer(uintptr_t pc, uintptr_t lowest)
 static struct cfi_table loaded_table(const struct module *module)
 {
     const struct bytes image = {.at = (const void *)module->start, .end = (const void *)module->end};
-    return table_of_header(image, module_unwind_table(module));
+    return cfi_table_of_header(image, module_unwind_table(module));
 }
 
 struct frame_rules cfi_rules(const struct module *module, const char *path, struct file_tables *tables,
@@ -52,8 +52,9 @@ struct frame_rules cfi_rules(const struct module *module, const char *path, stru
     const struct cfi_table loaded = loaded_table(module);
     uintptr_t gap_start = module_segment(module, pc).start;
     struct cfi_program program;
-    bool found = table_find(&loaded, pc, &program, &gap_start);
-    const struct frame_rules rules = found ? program_run(&program, pc) : (struct frame_rules){.kind = FRAME_UNKNOWN};
+    bool found = cfi_table_find(&loaded, pc, &program, &gap_start);
+    const struct frame_rules rules =
+        found ? cfi_program_run(&program, pc) : (struct frame_rules){.kind = FRAME_UNKNOWN};
     if (rules.kind == FRAME_UNKNOWN && is_signal_trampoline(return_address))
         return (struct frame_rules){.kind = FRAME_SIGNAL};
     if (found)
@@ -61,8 +62,8 @@ struct frame_rules cfi_rules(const struct module *module, const char *path, stru
 
     file_tables_load(tables, module, path);
     for (size_t i = 0; i < FILE_TABLE_COUNT; i++)
-        if (table_find(&tables->items[i], pc, &program, &gap_start))
-            return program_run(&program, pc);
+        if (cfi_table_find(&tables->items[i], pc, &program, &gap_start))
+            return cfi_program_run(&program, pc);
     /* Of a libc without tables, only the functions that call alloca have a frame pointer. */
     return !module_is_libc(module) && sets_frame_pointer(pc, gap_start) ? frame_record : rules;
 }

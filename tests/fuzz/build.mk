@@ -12,14 +12,14 @@ RACE = -fsanitize=thread
 
 objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $(2:%=$(root)/%.c))))
 readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample sample/* symbols source source/* model model/* \
-	report report/recording report/trace console) tests/fuzz/fuzz,src/symbols/lines_libdw.c)
+	report report/recording report/trace console) tests/fuzz/fuzz)
 tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
 	$(addprefix src/report/,buffer csv_common file ue_*),src/base/mem_heap.c)
 
 all: budgets csv events rules segment recording smaps races stat_races pack_segment
 
 budgets csv events rules segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
-	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson) -lcsv -lm -o $@
+	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson libdw libelf liblzma libzstd) -lcsv -lm -o $@
 
 races stat_races: %: race/tests/fuzz/%.o $(tracker)
 	$(CC) $(RACE) $^ -o $@

@@ -76,6 +76,7 @@ build_plugin() {
     cc -shared -fPIC -g -O0 -fno-builtin -Wl,--build-id -o "$@" "$probes/plugin.c"
 }
 
-need_libdw() {
-    grep -q '^LIBDW_LIBS = .' "$BUILD_DIR/Makefile" || skip "this build has no libdw"
+# line_of TEXT FILE
+line_of() {
+    grep -n -F "$1" "$probes/$2" | cut -d : -f 1
 }

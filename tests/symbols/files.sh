@@ -14,11 +14,6 @@ expect_unnamed() {
     expect_no_match "$(functions)" 'fill_cache|impostor'
 }
 
-# line_of TEXT FILE
-line_of() {
-    grep -n -F "$1" "$probes/$2" | cut -d : -f 1
-}
-
 test_an_unloaded_plugin_of_a_dead_process_has_names() {
     build_plugin libplug.so
     dead_shop ./libplug.so direct
@@ -130,7 +125,6 @@ test_one_name_in_two_modules_gives_two_rows() {
 }
 
 test_a_frame_has_its_file_and_line() {
-    need_libdw
     cp "$BUILD_DIR/tests/symbols/shop" program
     save a.llm ./program direct
     rm program
@@ -138,7 +132,6 @@ test_a_frame_has_its_file_and_line() {
 }
 
 test_inlined_code_has_the_line_of_its_call() {
-    need_libdw
     need c++ clang++
     for compiler in c++ clang++; do
         $compiler -O2 -g -fno-optimize-sibling-calls -pthread -o program "$probes/containers.cpp"

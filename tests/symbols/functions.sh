@@ -80,8 +80,30 @@ test_redis_shows_its_list_and_string_functions() {
     expect_functions_add_up
 }
 
-test_a_cxx_program_shows_its_own_functions() {
+need_demangler() {
     grep -q '^LIBIBERTY_LIBS = .' "$BUILD_DIR/Makefile" || skip "this build cannot demangle"
+}
+
+test_long_names_that_differ_late_are_different_rows() {
+    need_demangler
+    save a.llm long_names
+    look a.llm
+    ask '.sets.Functions | to_entries[] | "\(.value.bytes) \(.key)"' >rows
+    expect_match "$(cat rows)" '^100000 load_the_next.*\.\.\..*_meshes #[0-9a-f]{8}$'
+    expect_match "$(cat rows)" '^200000 load_the_next.*\.\.\..*_sounds #[0-9a-f]{8}$'
+    expect_match "$(cat rows)" '^300000 engine::fill<engine::a_skinned_mesh_[a-z_]*, 300000>$'
+    expect_match "$(cat rows)" '^400000 engine::fill<engine::a_streamed_sound_[a-z_]*, 400000>$'
+    expect_match "$(cat rows)" '^500000 engine::fill<\.\.\.> #[0-9a-f]{8}$'
+    expect_match "$(cat rows)" '^600000 engine::fill<\.\.\.> #[0-9a-f]{8}$'
+    expect_match "$(cat rows)" '^700000 engine::alone<\.\.\.>$'
+
+    echo 'function engine::fill = Filled' >rules
+    look a.llm --rules rules
+    expect_equal "$(ask .default.Filled.bytes)" 1800000
+}
+
+test_a_cxx_program_shows_its_own_functions() {
+    need_demangler
     for program in containers containers_plain; do
         save a.llm $program
         look a.llm

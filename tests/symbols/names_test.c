@@ -1,5 +1,6 @@
 /* Short names, wrappers, and ELF files that cannot be trusted. */
 #include "base/mem.h"
+#include "base/text_mend.h"
 #include "source/wrappers.h"
 #include "support/suite.h"
 #include "symbols/extents.h"
@@ -52,6 +53,27 @@ START_TEST(names_are_short_and_readable)
 }
 END_TEST
 
+/* The stem is repeated, and one byte differs: at the start, in the part that is left out, or at the end. */
+START_TEST(long_names_that_differ_anywhere_stay_apart)
+{
+    static const char *const stems[] = {"load_", "\xc3\xa9", "\a"};
+    char symbol[1024] = "", names_so_far[4][SHORT_NAME_SIZE], bare[SHORT_NAME_SIZE], mended[2 * SHORT_NAME_SIZE];
+    while (strlen(symbol) < 600)
+        strcat(symbol, stems[_i]);
+    const size_t places[] = {0, 300, 599};
+    for (size_t i = 0; i <= COUNT_OF(places); i++) {
+        short_name(names_so_far[i], symbol);
+        text_mend(mended, sizeof mended, names_so_far[i], strlen(names_so_far[i]));
+        ck_assert_str_eq(mended, names_so_far[i]);
+        for (size_t other = 0; other < i; other++)
+            ck_assert_str_ne(names_so_far[i], names_so_far[other]);
+        symbol[places[i % COUNT_OF(places)]] = 'X';
+    }
+    short_name_bare(bare, names_so_far[0]);
+    ck_assert(strstr(bare, "...") && !strchr(bare, '#'));
+}
+END_TEST
+
 /* Innermost first. A frame that begins with @ lies in libc. */
 static const struct {
     const char *stack, *charged;
@@ -68,6 +90,13 @@ static const struct {
     {"itemAllocCount main", "itemAllocCount"},
     {"prealloc_buffers main", "prealloc_buffers"},
     {"sqlite3DbMallocRawNN sqlite3_realloc64 raxReallocForData g_malloc0 xreallocarray parse main", "parse"},
+    {"Memory::alloc_static btAlignedAllocInternal b2Alloc_Default Hunk_AllocName parse main", "parse"},
+    {"Mem_Alloc16 ralloc_size rzalloc_array_size MEM_ALLOC_DEBUG ngx_palloc_large parse main", "parse"},
+    {"allocate_or_die Heap::AllocateRawSlow palloc0 stbi__alloc_n parse main", "parse"},
+    {"AllocSizeTable main", "AllocSizeTable"},
+    {"prealloc_small main", "prealloc_small"},
+    {"alloc_static::run main", "alloc_static::run"},
+    {"allocation_size main", "allocation_size"},
     {"compare @qsort sort_names main", "compare"},
     {"job std::function::operator() run_jobs main", "job"},
     {"std::thread::_State_impl::_M_run @start_thread @clone3", "std::thread::_State_impl::_M_run"},
@@ -96,9 +125,10 @@ static size_t read_everything(const char *path)
     if (!elf_file_open(&file, path))
         return 0;
     struct extents extents = {0};
-    extents_read_unwind(&extents, &file);
-    extents_read_symbols(&extents, &file, ".dynsym");
-    extents_read_symbols(&extents, &file, ".symtab");
+    extents_read_unwind(&extents, file.elf);
+    extents_read_labels(&extents, file.elf);
+    extents_read_symbols(&extents, file.elf, ".dynsym");
+    extents_read_symbols(&extents, file.elf, ".symtab");
     size_t named = 0;
     for (size_t i = 0; i < extents.count; i++) {
         const struct extent *found = extents_find(&extents, extents.items[i].start);
@@ -128,9 +158,10 @@ START_TEST(a_file_that_is_overwritten_gives_no_more_lines)
     struct elf_file file;
     ck_assert(elf_file_open(&file, path));
     struct lines *lines = lines_open(&file);
-    ck_assert(ftruncate(copy, 0) == 0);
+    GElf_Shdr text;
+    ck_assert(elf_find_section(file.elf, ".text", &text) && ftruncate(copy, 0) == 0);
     uint32_t line = 0;
-    ck_assert(!lines || !lines_find(lines, elf_file_section(&file, ".text")->sh_addr, &line));
+    ck_assert(!lines || !lines_find(lines, text.sh_addr, &line));
     lines_close(lines);
     elf_file_close(&file);
     close(copy);
@@ -170,14 +201,18 @@ START_TEST(a_file_of_32_bits_is_read_and_a_thumb_function_starts_on_an_even_addr
         Elf32_Sym symbol;
         char strings[16];
     } image = {
-        .header = {.e_ident = ELFMAG "\1\1",
+        .header = {.e_ident = ELFMAG "\1\1\1",
                    .e_machine = EM_ARM,
                    .e_shoff = offsetof(struct image, sections),
                    .e_shentsize = sizeof(Elf32_Shdr),
                    .e_shnum = 3,
                    .e_shstrndx = 2},
-        .sections = {[1] = {.sh_name = 1, .sh_offset = offsetof(struct image, symbol), .sh_size = 16, .sh_link = 2},
-                     [2] = {.sh_offset = offsetof(struct image, strings), .sh_size = 16}},
+        .sections = {[1] = {.sh_name = 1,
+                            .sh_type = SHT_SYMTAB,
+                            .sh_offset = offsetof(struct image, symbol),
+                            .sh_size = 16,
+                            .sh_link = 2},
+                     [2] = {.sh_type = SHT_STRTAB, .sh_offset = offsetof(struct image, strings), .sh_size = 16}},
         .symbol = {.st_name = 9, .st_value = 0x101, .st_size = 8, .st_info = STT_FUNC, .st_shndx = 1},
         .strings = "\0.symtab\0tick",
     };
@@ -189,7 +224,7 @@ START_TEST(a_file_of_32_bits_is_read_and_a_thumb_function_starts_on_an_even_addr
 
     struct elf_file file;
     struct extents extents = {0};
-    ck_assert(elf_file_open(&file, path) && extents_read_symbols(&extents, &file, ".symtab"));
+    ck_assert(elf_file_open(&file, path) && extents_read_symbols(&extents, file.elf, ".symtab"));
     ck_assert_str_eq(extents_find(&extents, 0x100)->symbol, "tick");
     ck_assert(!extents_find(&extents, 0xff) && !extents_find(&extents, 0x108));
     extents_free(&extents);
@@ -202,6 +237,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("names");
     TCase *tests = tcase_create("names");
     tcase_add_loop_test(tests, names_are_short_and_readable, 0, COUNT_OF(names));
+    tcase_add_loop_test(tests, long_names_that_differ_anywhere_stay_apart, 0, 3);
     tcase_add_loop_test(tests, the_first_frame_above_the_wrappers_is_charged, 0, COUNT_OF(stacks));
     tcase_add_test(tests, a_file_that_is_overwritten_gives_no_more_lines);
     tcase_add_test(tests, a_damaged_file_is_read_safely);

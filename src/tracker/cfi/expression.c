@@ -100,7 +100,7 @@ static bool execute(struct terms *terms, struct bytes *in, uintptr_t pc)
     return operation == DEREF ? dereference(terms) : combine(terms, (enum operation)operation);
 }
 
-struct formula expression_reduce(struct bytes expression, uintptr_t pc)
+struct formula cfi_expression_reduce(struct bytes expression, uintptr_t pc)
 {
     struct terms terms = {0};
     bool reduced = true;

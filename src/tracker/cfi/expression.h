@@ -6,6 +6,6 @@
 #include "tracker/cfi/rules.h"
 
 /* With BASE_NONE if no formula says the same. `pc` is the place in the code, on which the rule for a PLT depends. */
-struct formula expression_reduce(struct bytes expression, uintptr_t pc);
+struct formula cfi_expression_reduce(struct bytes expression, uintptr_t pc);
 
 #endif

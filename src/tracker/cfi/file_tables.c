@@ -47,10 +47,10 @@ static bool find_section(int fd, const ElfW(Ehdr) * file, const char *wanted, El
 
 static void add_rows(struct cfi_table *table)
 {
-    const size_t capacity = table_count_functions(table);
+    const size_t capacity = cfi_table_count_functions(table);
     struct cfi_row *rows = capacity > 0 ? pages_new(capacity * sizeof *rows, WIRE_PART_TABLES) : NULL;
     if (rows)
-        table_index(table, rows, capacity);
+        cfi_table_index(table, rows, capacity);
 }
 
 static void load_eh_frame(struct cfi_table *table, int fd, const struct module *module)
@@ -61,8 +61,8 @@ static void load_eh_frame(struct cfi_table *table, int fd, const struct module *
     const uint8_t *start = (const void *)(module->info.dlpi_addr + section.sh_addr);
     if (section.sh_size > module_segment(module, (uintptr_t)start).end - (uintptr_t)start)
         return;
-    *table =
-        table_of_section((struct bytes){.at = start, .end = start + section.sh_size}, false, module->info.dlpi_addr);
+    *table = cfi_table_of_section((struct bytes){.at = start, .end = start + section.sh_size}, false,
+                                  module->info.dlpi_addr);
     add_rows(table);
 }
 
@@ -74,7 +74,8 @@ static void load_debug_frame(struct cfi_table *table, int fd, const struct modul
     uint8_t *copy = pages_new(section.sh_size, WIRE_PART_TABLES);
     if (!copy)
         return;
-    *table = table_of_section((struct bytes){.at = copy, .end = copy + section.sh_size}, true, module->info.dlpi_addr);
+    *table =
+        cfi_table_of_section((struct bytes){.at = copy, .end = copy + section.sh_size}, true, module->info.dlpi_addr);
     if (read_at(fd, copy, section.sh_size, section.sh_offset))
         add_rows(table);
 }

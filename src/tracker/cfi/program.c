@@ -76,7 +76,7 @@ static struct slot read_slot(const struct machine *machine, enum opcode opcode, 
     case OFFSET_SIGNED:
         return slot_at(BASE_CFA, bytes_leb(in, opcode == OFFSET_SIGNED) * machine->program->data_unit);
     case EXPRESSION: {
-        const struct formula address = expression_reduce(bytes_block(in), machine->pc);
+        const struct formula address = cfi_expression_reduce(bytes_block(in), machine->pc);
         return address.indirect ? lost : slot_at(address.base, (uint64_t)address.offset);
     }
     case VALUE_EXPRESSION:
@@ -157,7 +157,7 @@ static bool execute(struct machine *machine, struct bytes *in)
         set_cfa(machine, opcode, in);
         return true;
     case CFA_EXPRESSION:
-        machine->now.cfa = expression_reduce(bytes_block(in), machine->pc);
+        machine->now.cfa = cfi_expression_reduce(bytes_block(in), machine->pc);
         return true;
     case ARGUMENTS_SIZE:
         bytes_leb(in, false);
@@ -175,7 +175,7 @@ static bool run(struct machine *machine, struct bytes instructions)
     return !instructions.failed;
 }
 
-struct frame_rules program_run(const struct cfi_program *program, uintptr_t pc)
+struct frame_rules cfi_program_run(const struct cfi_program *program, uintptr_t pc)
 {
     struct machine machine = {.program = program, .location = program->start, .pc = pc, .now.cfa.base = BASE_NONE};
     const bool began = run(&machine, program->common);

@@ -11,6 +11,6 @@ struct cfi_program {
     uintptr_t start; /* of the function */
 };
 
-struct frame_rules program_run(const struct cfi_program *program, uintptr_t pc);
+struct frame_rules cfi_program_run(const struct cfi_program *program, uintptr_t pc);
 
 #endif

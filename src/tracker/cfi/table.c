@@ -109,7 +109,7 @@ static bool read_function(const struct cfi_table *table, struct record record, s
     return !record.body.failed;
 }
 
-struct cfi_table table_of_header(struct bytes limits, const uint8_t *header)
+struct cfi_table cfi_table_of_header(struct bytes limits, const uint8_t *header)
 {
     struct bytes in = bytes_from(limits, (uintptr_t)header);
     const uint8_t version = bytes_next(&in), pointer_encoding = bytes_next(&in), count_encoding = bytes_next(&in);
@@ -126,7 +126,7 @@ struct cfi_table table_of_header(struct bytes limits, const uint8_t *header)
                               .row_count = count};
 }
 
-struct cfi_table table_of_section(struct bytes section, bool is_debug_frame, uintptr_t load_address)
+struct cfi_table cfi_table_of_section(struct bytes section, bool is_debug_frame, uintptr_t load_address)
 {
     return (struct cfi_table){.limits = section,
                               .start_origin = load_address,
@@ -134,7 +134,7 @@ struct cfi_table table_of_section(struct bytes section, bool is_debug_frame, uin
                               .is_debug_frame = is_debug_frame};
 }
 
-size_t table_count_functions(const struct cfi_table *table)
+size_t cfi_table_count_functions(const struct cfi_table *table)
 {
     size_t count = 0;
     for (struct bytes in = table->limits; bytes_remain(&in);)
@@ -157,7 +157,7 @@ static void sort_rows(struct cfi_row *rows, size_t count)
     }
 }
 
-void table_index(struct cfi_table *table, struct cfi_row *rows, size_t capacity)
+void cfi_table_index(struct cfi_table *table, struct cfi_row *rows, size_t capacity)
 {
     size_t count = 0;
     for (struct bytes in = table->limits; bytes_remain(&in) && count < capacity;) {
@@ -191,7 +191,7 @@ static const struct cfi_row *last_row_up_to(const struct cfi_table *table, uintp
     return low > 0 ? &table->rows[low - 1] : NULL;
 }
 
-bool table_find(const struct cfi_table *table, uintptr_t pc, struct cfi_program *program, uintptr_t *gap_start)
+bool cfi_table_find(const struct cfi_table *table, uintptr_t pc, struct cfi_program *program, uintptr_t *gap_start)
 {
     const struct cfi_row *row = last_row_up_to(table, pc);
     if (!row)

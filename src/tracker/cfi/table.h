@@ -19,16 +19,16 @@ struct cfi_table {
 };
 
 /* `header` is an .eh_frame_hdr, which lies within `limits` as its records do. */
-struct cfi_table table_of_header(struct bytes limits, const uint8_t *header);
+struct cfi_table cfi_table_of_header(struct bytes limits, const uint8_t *header);
 
 /* A table with no rows yet. `load_address` is that of the module. */
-struct cfi_table table_of_section(struct bytes section, bool is_debug_frame, uintptr_t load_address);
+struct cfi_table cfi_table_of_section(struct bytes section, bool is_debug_frame, uintptr_t load_address);
 
 /* Gives such a table its rows, for which it takes as much room as the first function says. */
-size_t table_count_functions(const struct cfi_table *table);
-void table_index(struct cfi_table *table, struct cfi_row *rows, size_t capacity);
+size_t cfi_table_count_functions(const struct cfi_table *table);
+void cfi_table_index(struct cfi_table *table, struct cfi_row *rows, size_t capacity);
 
 /* Finds the function that holds `pc`. If none does, it raises `gap_start` to the end of the one before. */
-bool table_find(const struct cfi_table *table, uintptr_t pc, struct cfi_program *program, uintptr_t *gap_start);
+bool cfi_table_find(const struct cfi_table *table, uintptr_t pc, struct cfi_program *program, uintptr_t *gap_start);
 
 #endif

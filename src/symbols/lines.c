@@ -2,6 +2,7 @@
 #include "symbols/lines.h"
 
 #include "base/mem.h"
+#include "symbols/unpack.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -27,21 +28,34 @@ struct spans {
 struct lines {
     int fd;
     struct stat opened;
+    Elf *elf;
+    struct unpacked unpacked;
     Dwarf *dwarf;
     struct spans units;
     struct spans *functions; /* by unit */
     size_t unit_capacity;
 };
 
+/* Mapped, unlike the file itself, as DWARF may run to gigabytes of which little is needed. */
+static bool begin(struct lines *lines, int fd)
+{
+    lines->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (lines->fd < 0 || fstat(lines->fd, &lines->opened) != 0)
+        return false;
+    lines->elf = elf_begin(lines->fd, ELF_C_READ_MMAP, NULL);
+    if (!lines->elf)
+        return false;
+    unpack_zstd_sections(&lines->unpacked, lines->elf);
+    lines->dwarf = dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL);
+    return lines->dwarf != NULL;
+}
+
 struct lines *lines_open(const struct elf_file *file)
 {
-    struct lines *lines = elf_file_section(file, ".debug_line") ? mem_new(sizeof *lines) : NULL;
-    if (!lines)
+    if (!elf_find_section(file->elf, ".debug_line", NULL) && !elf_find_section(file->elf, ".zdebug_line", NULL))
         return NULL;
-    lines->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-    lines->dwarf =
-        lines->fd >= 0 && fstat(lines->fd, &lines->opened) == 0 ? dwarf_begin(lines->fd, DWARF_C_READ) : NULL;
-    if (lines->dwarf)
+    struct lines *lines = mem_new(sizeof *lines);
+    if (!lines || begin(lines, file->fd))
         return lines;
     lines_close(lines);
     return NULL;
@@ -56,6 +70,8 @@ void lines_close(struct lines *lines)
     mem_free(lines->functions);
     mem_free(lines->units.items);
     dwarf_end(lines->dwarf);
+    elf_end(lines->elf);
+    unpacked_free(&lines->unpacked);
     if (lines->fd >= 0)
         close(lines->fd);
     mem_free(lines);
@@ -155,20 +171,48 @@ static bool is_unchanged(const struct lines *lines)
            now.st_mtim.tv_sec == lines->opened.st_mtim.tv_sec && now.st_mtim.tv_nsec == lines->opened.st_mtim.tv_nsec;
 }
 
-const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
+static struct span *find_unit(struct lines *lines, uint64_t address)
 {
-    *line = 0;
     if (!is_unchanged(lines))
         return NULL;
     if (!lines->units.ready)
         list_units(lines);
-    struct span *unit = find_span(&lines->units, address);
+    return find_span(&lines->units, address);
+}
+
+/* With split DWARF the file has only a skeleton of the unit, and the rest is in a .dwo file, if that is at hand. */
+static struct span *find_function(struct lines *lines, const struct span *unit, uint64_t address)
+{
+    struct spans *functions = &lines->functions[unit->unit];
+    if (!functions->ready) {
+        Dwarf_Die own = unit->entry, split = {0};
+        dwarf_cu_info(own.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        list_functions(functions, split.addr ? &split : &own, 0);
+    }
+    return find_span(functions, address);
+}
+
+struct extent lines_function(struct lines *lines, uint64_t address)
+{
+    static const unsigned kinds_of_name[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    const struct span *unit = find_unit(lines, address);
+    struct span *function = unit ? find_function(lines, unit, address) : NULL;
+    if (!function)
+        return (struct extent){0};
+    struct extent extent = {.start = function->start, .size = function->end - function->start};
+    Dwarf_Attribute name;
+    for (size_t i = 0; i < COUNT_OF(kinds_of_name) && !extent.symbol; i++)
+        extent.symbol = dwarf_formstring(dwarf_attr_integrate(&function->entry, kinds_of_name[i], &name));
+    return extent;
+}
+
+const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
+{
+    *line = 0;
+    struct span *unit = find_unit(lines, address);
     if (!unit)
         return NULL;
-    struct spans *functions = &lines->functions[unit->unit];
-    if (!functions->ready)
-        list_functions(functions, &unit->entry, 0);
-    const struct span *function = find_span(functions, address);
+    const struct span *function = find_function(lines, unit, address);
     Dwarf_Die call;
     if (function && find_inlined_call(function->entry, address, &call))
         return place_of_call(&unit->entry, &call, line);

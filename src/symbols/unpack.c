@@ -1,0 +1,81 @@
+#include "symbols/unpack.h"
+
+#include "base/mem.h"
+
+#include <lzma.h>
+#include <zstd.h>
+
+enum { COMPRESSED_BY_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, since glibc 2.37 */
+enum { LARGEST_EMBEDDED_FILE = 1 << 30 };
+
+/* Frees the block if it cannot keep it. */
+static bool keep(struct unpacked *unpacked, void *block)
+{
+    if (!MEM_RESERVE(unpacked->blocks, unpacked->capacity, unpacked->count + 1)) {
+        mem_free(block);
+        return false;
+    }
+    unpacked->blocks[unpacked->count++] = block;
+    return true;
+}
+
+static void unpack_section(struct unpacked *unpacked, Elf *elf, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    GElf_Chdr packing;
+    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_BY_ZSTD)
+        return;
+    Elf_Data *data = elf_getdata(section, NULL);
+    const size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT), size = packing.ch_size;
+    void *plain = mem_resize(NULL, size);
+    if (!plain || !keep(unpacked, plain) ||
+        ZSTD_decompress(plain, size, (const char *)data->d_buf + skipped, data->d_size - skipped) != size)
+        return;
+    data->d_buf = plain;
+    data->d_size = header.sh_size = size;
+    data->d_type = ELF_T_BYTE;
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+}
+
+void unpack_zstd_sections(struct unpacked *unpacked, Elf *elf)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        unpack_section(unpacked, elf, section);
+}
+
+/* NULL unless it is whole. */
+static uint8_t *decode_xz(const Elf_Data *packed, size_t *size)
+{
+    lzma_stream stream = {.next_in = packed->d_buf, .avail_in = packed->d_size};
+    uint8_t *plain = NULL;
+    size_t capacity = 0;
+    lzma_ret status = lzma_stream_decoder(&stream, LARGEST_EMBEDDED_FILE, 0);
+    for (*size = 0; status == LZMA_OK && *size < LARGEST_EMBEDDED_FILE; *size = stream.total_out) {
+        if (!MEM_RESERVE(plain, capacity, *size + packed->d_size + 1))
+            break;
+        stream.next_out = plain + *size;
+        stream.avail_out = capacity - *size;
+        status = lzma_code(&stream, LZMA_FINISH);
+    }
+    lzma_end(&stream);
+    if (status == LZMA_STREAM_END)
+        return plain;
+    mem_free(plain);
+    return NULL;
+}
+
+Elf *unpack_embedded_file(struct unpacked *unpacked, Elf *elf)
+{
+    const Elf_Data *packed = elf_getdata(elf_find_section(elf, ".gnu_debugdata", NULL), NULL);
+    size_t size = 0;
+    uint8_t *image = packed ? decode_xz(packed, &size) : NULL;
+    return image && keep(unpacked, image) ? elf_memory((char *)image, size) : NULL;
+}
+
+void unpacked_free(struct unpacked *unpacked)
+{
+    for (size_t i = 0; i < unpacked->count; i++)
+        mem_free(unpacked->blocks[i]);
+    mem_free(unpacked->blocks);
+}

@@ -29,6 +29,14 @@ static bool check_usage(const struct arguments *arguments, struct error *error)
     return !arguments->tolerance || error_set(error, "--tolerance is that of a baseline; add --baseline TARGET");
 }
 
+/* Its limits are then too tight, which can fail a good run but never pass a bad one. */
+static void warn_of_low_baseline(const struct digest *baseline, const char *name)
+{
+    const struct gap gap = gap_widest(baseline->gaps, ROWS_OF_HEAP, 0, &baseline->evidence);
+    if (gap.cause)
+        message("%s: the baseline's peaks may be too low, because %s", name, gap.cause->text);
+}
+
 static bool load_baseline(struct gate *gate, const struct arguments *arguments, struct error *error)
 {
     struct survey survey = {.name = arguments->baseline, .until = INT64_MAX};
@@ -38,6 +46,7 @@ static bool load_baseline(struct gate *gate, const struct arguments *arguments, 
         gate->baseline = survey.digest;
         gate->criteria.baseline = &gate->baseline;
         survey.digest = (struct digest){0};
+        warn_of_low_baseline(&gate->baseline, arguments->baseline);
     }
     survey_free(&survey);
     source_close(source);

@@ -81,6 +81,8 @@ test_a_recording_that_was_cut_off_can_fail_but_not_pass() {
     expect_status 0 llmtop check whole.llm --budget Audio=1G
     expect_status 2 llmtop check cut.llm --budget Audio=1G --junit junit.xml
     expect_match "$(xpath 'string(//error/@message)')" 'was cut off'
+    expect_status 0 llmtop check whole.llm --baseline cut.llm
+    expect_said "the baseline's peaks may be too low, because the capture was cut off"
     expect_status 1 llmtop check cut.llm --budget Audio=1M --budget Heap=1G --budget Video=1M --junit junit.xml
     expect_equal "$(xpath 'concat(//testsuite/@failures, //testsuite/@errors)')" 12
 }

@@ -161,12 +161,9 @@ static bool proves_a_larger_process(const struct referee *referee)
 /* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. */
 static void allow_for_killed(struct referee *referee)
 {
-    struct rusage reaped = {0};
-    getrusage(RUSAGE_CHILDREN, &reaped);
-    referee->family->highest_rss = (int64_t)reaped.ru_maxrss << 10;
     const int64_t highest = referee->family->highest_rss;
     const struct gap gap = {gap_cause(GAP_KILLED), highest > 0 ? highest : NO_CEILING};
-    const bool proved = proves_a_larger_process(referee) && highest > referee->family->unseen.peak_rss + RSS_SLACK;
+    const bool proved = proves_a_larger_process(referee) && referee->family->unseen.count == 0;
     if (proved || referee->lacks_mark)
         verdict_add_unseen(&referee->gate.verdict, gap, ROWS_RESIDENT, proved && referee->baseline_was_killed);
 }
@@ -178,7 +175,10 @@ static void allow_for_unseen(struct referee *referee, bool with_baseline)
         return;
     referee->unseen_text = unseen->cause;
     referee->unseen.text = referee->unseen_text.text;
-    const struct gap gap = {&referee->unseen, unseen->peak_rss == UNAVAILABLE ? NO_CEILING : unseen->peak_rss};
+    /* It may have grown after it was last looked at. */
+    const int64_t peak =
+        figure_max(unseen->peak_rss, proves_a_larger_process(referee) ? referee->family->highest_rss : 0);
+    const struct gap gap = {&referee->unseen, unseen->peak_rss == UNAVAILABLE ? NO_CEILING : peak};
     verdict_add_unseen(&referee->gate.verdict, gap, ROWS_OF_HEAP | ROWS_RESIDENT, with_baseline);
 }
 

@@ -151,7 +151,8 @@ const struct subcommand run_subcommand = {
     .summary = "Start a program, and track it and its descendants",
     .details = "The exit status is the program's own, or 128+N if signal N ended it; 126 or 127\n"
                "if it could not be started; 125 if llmtop failed or nothing was tracked; 2 if\n"
-               "a budget matched no row; 124 if a process was over its budget.\n",
+               "a budget matched no row, or something unseen could have broken it; 124 if a\n"
+               "process was over its budget.\n",
     .syntax = {.options = options,
                .required = {"PROGRAM"},
                .most = SIZE_MAX,

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "sample/assets/demand_reader.h"
+#include "sample/gap.h"
 #include "sample/reader.h"
 #include "source/finder.h"
 #include "source/kind.h"
@@ -191,16 +192,18 @@ static bool is_live(struct source *source)
 
 static void warn_of_exec(const struct segment_source *self, struct snapshot *snapshot)
 {
-    if (!self->follows_exec)
+    if (!self->follows_exec) {
         snapshot_warn(snapshot,
                       "process %d no longer writes to this file: it called exec, or the file is a copy; give the PID "
                       "to see its newest program",
                       snapshot->pid);
-    else
-        snapshot_warn(snapshot,
-                      "these figures end at an exec, and the next program %s; a static or setuid program, or one "
-                      "started without the tracker's variables, cannot be followed",
-                      self->liveness.process_runs ? "is not tracked" : "ended unseen or was not tracked");
+        return;
+    }
+    snapshot_warn(snapshot,
+                  "these figures end at an exec, and the next program %s; a static or setuid program, or one "
+                  "started without the tracker's variables, cannot be followed",
+                  self->liveness.process_runs ? "is not tracked" : "ended unseen or was not tracked");
+    gap_note(snapshot, GAP_EXEC);
 }
 
 static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)

@@ -4,10 +4,12 @@
 #include "tracker/allocator.h"
 #include "tracker/os.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include <sys/syscall.h>
 
 const char *identity_stat_field(char *buffer, uint32_t size, int number)
 {
@@ -24,13 +26,25 @@ static void set_text(char *field, size_t size, const char *text)
     memset(mempcpy(field, text, length), 0, size - length);
 }
 
+static const char *program_name(char *buffer, uint32_t size)
+{
+#ifndef __BIONIC__
+    /* A loader that was run as a command has taken its own arguments off libc's argv, but not off the kernel's. */
+    if (getauxval(AT_BASE) == 0 && program_invocation_short_name && *program_invocation_short_name)
+        return program_invocation_short_name;
+#endif
+    os_read_text("/proc/self/cmdline", buffer, size);
+    const char *slash = strrchr(buffer, '/');
+    return slash ? slash + 1 : *buffer ? buffer : "unknown";
+}
+
 void identity_describe(struct wire_identity *identity)
 {
     enum { START_TIME_FIELD = 22 };
     static char text[1024];
 
-    identity->pid = getpid();
-    identity->parent_pid = getppid();
+    identity->pid = os_pid();
+    identity->parent_pid = (int32_t)os_call(SYS_getppid);
     const char *start = identity_stat_field(text, sizeof text, START_TIME_FIELD);
     identity->start_ticks = start ? strtoull(start, NULL, 10) : 0;
     struct stat namespace;
@@ -43,9 +57,6 @@ void identity_describe(struct wire_identity *identity)
     identity->began_wall = clock_wall();
     identity->page_size = (uint32_t)os_page_size();
     set_text(identity->allocator, sizeof identity->allocator, allocator_name());
-    if (!identity->program[0]) {
-        os_read_text("/proc/self/cmdline", text, sizeof text);
-        const char *slash = strrchr(text, '/');
-        set_text(identity->program, sizeof identity->program, slash ? slash + 1 : text[0] ? text : "unknown");
-    }
+    if (!identity->program[0])
+        set_text(identity->program, sizeof identity->program, program_name(text, sizeof text));
 }

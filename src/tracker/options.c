@@ -109,6 +109,14 @@ static const char *set_hitch_threshold(struct options *options, const char *valu
     return NULL;
 }
 
+/* For `llmtop run --interval 0`, which can ask for frames only once it has found the process. */
+static const char *set_sample_frames(struct options *options, const char *value)
+{
+    (void)value;
+    claim(options, OPTION_SAMPLE_FRAMES);
+    return NULL;
+}
+
 static const struct {
     const char *name;
     const char *(*set)(struct options *options, const char *value);
@@ -119,6 +127,7 @@ static const struct {
     {"-LLMTAGSETS", set_tag_sets},
     {"-LLMSTACKS", set_stacks},
     {"-LLMSTATS", set_stat_groups},
+    {"-LLMSAMPLEFRAMES", set_sample_frames},
     {"t.HitchFrameTimeThreshold", set_hitch_threshold},
     {"LLM.LLMWriteInterval", set_interval},
     {"LLM.LLMHeaderMaxSize", NULL}, /* no header is too long here */

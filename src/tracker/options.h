@@ -13,13 +13,14 @@ enum option {
     OPTION_STACKS = 1 << 4,
     OPTION_STAT_GROUPS = 1 << 5,
     OPTION_HITCH_THRESHOLD = 1 << 6,
+    OPTION_SAMPLE_FRAMES = 1 << 7,
 };
 
 enum { OPTION_WORD_SIZE = 512 };
 
 /* Zeroed, nothing is set. The first to set an option wins. */
 struct options {
-    uint32_t given; /* a set of enum option; OPTION_CSV has no other value */
+    uint32_t given; /* a set of enum option; OPTION_CSV and OPTION_SAMPLE_FRAMES have no other value */
     bool on;
     uint32_t sets; /* as in the control block */
     int64_t interval, hitch_threshold;

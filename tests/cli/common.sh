@@ -94,3 +94,10 @@ need_small_disk() {
     on_small_disk 4k true 2>/dev/null || skip "this user may not mount a tmpfs in a namespace"
     rmdir kept
 }
+
+# plain_actor NAME FLAG...: builds an actor without the library, by the compiler $compiler if that is set.
+plain_actor() {
+    need "${compiler:-cc}"
+    "${compiler:-cc}" -DLLM_ENABLED=0 -I"$SOURCE_DIR/include" -o "$1" "$SOURCE_DIR/tests/cli/actor.c" "${@:2}" ||
+        skip "cannot link with '${*:2}'"
+}

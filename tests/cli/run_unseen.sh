@@ -11,13 +11,6 @@ run() {
     llmtop run --headless "$@"
 }
 
-# plain_actor NAME FLAG...: an actor without the library.
-plain_actor() {
-    need cc
-    cc -DLLM_ENABLED=0 -I"$SOURCE_DIR/include" -o "$1" "$SOURCE_DIR/tests/cli/actor.c" "${@:2}" ||
-        skip "cannot link with '${*:2}'"
-}
-
 # expect_told_of REASON WORD...: while that command runs as a descendant, and only once.
 expect_told_of() {
     start_job llmtop run --headless sh -c '"$@"; exit 0' sh "${@:2}" "$LARGE" 'announce pid' 'await go'

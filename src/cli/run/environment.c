@@ -121,6 +121,19 @@ static bool switch_stacks_on(const struct arguments *arguments, struct error *er
     return !arguments->stacks || add_switch("-LLMSTACKS", lens_tag_in_host(arguments->lens, arguments->stacks), error);
 }
 
+static bool switch_frames_on(const struct arguments *arguments, struct error *error)
+{
+    return arguments->interval != 0 || add_switch("-LLMSAMPLEFRAMES", "1", error);
+}
+
+/* AddressSanitizer refuses to start behind a preloaded library. The last to set an option wins, so the user's do. */
+static bool admit_sanitizer(struct error *error)
+{
+    static const char option[] = "verify_asan_link_order=0";
+    const char *options = value_of("ASAN_OPTIONS");
+    return strstr(options, option) || set(error, "ASAN_OPTIONS", "%s%s%s", option, *options ? ":" : "", options);
+}
+
 /* A relative folder would move with the program's working directory. */
 static bool pin_folder(const char *folder, struct error *error)
 {
@@ -133,5 +146,5 @@ bool environment_prepare(const char *folder, uint64_t run, const struct argument
     char library[PATH_MAX];
     return library_find(library, error) && preload(library, error) && pin_folder(folder, error) &&
            set(error, WIRE_RUN_VARIABLE, "%" PRIx64, run) && switch_sets_on(arguments, error) &&
-           switch_stacks_on(arguments, error);
+           switch_stacks_on(arguments, error) && switch_frames_on(arguments, error) && admit_sanitizer(error);
 }

@@ -76,6 +76,7 @@ static void step(struct run *run, bool must_scan)
     if (scanning)
         scan(run, now);
     outputs_step(&run->outputs, &run->family, &run->notices);
+    referee_step(&run->referee);
     if (!scanning)
         return;
 

@@ -61,6 +61,7 @@ static const struct section_rule *rule_of(enum wire_section_id id)
         [WIRE_FRAME_RING] = {.item_size = 1, .alignment = 1},
         [WIRE_HITCH_RING] = {.item_size = 1, .alignment = 1},
         [WIRE_WORLD_RING] = {.item_size = 1, .alignment = 1},
+        [WIRE_SYMBOLS] = {.item_size = 1, .alignment = 1, .immutable = true},
         [WIRE_HEAP_ADDRESSES] = {.item_size = sizeof(uint64_t), .alignment = 8, .immutable = true},
     };
     return &rules[id > WIRE_SET_SECTION && id < WIRE_FIRST_OPTIONAL_SECTION ? WIRE_SET_SECTION : id];

@@ -24,7 +24,7 @@ enum {
     MAX_HALVINGS = 8,
 };
 
-/* In full this is a sparse file of 172 MiB. Under a tight limit on file size or address space, elastic sections shrink.
+/* In full this is a sparse file of 174 MiB. Under a tight limit on file size or address space, elastic sections shrink.
  */
 static const struct {
     uint32_t stride, capacity;
@@ -57,6 +57,7 @@ static const struct {
     [WIRE_FRAME_RING] = {1, 1 << 20, true},
     [WIRE_HITCH_RING] = {1, 1 << 20, true},
     [WIRE_WORLD_RING] = {1, 1 << 20, true},
+    [WIRE_SYMBOLS] = {1, 1 << 21, true},
     [WIRE_HEAP_ADDRESSES] = {sizeof(uint64_t), 1 << 17, true},
 };
 

@@ -123,7 +123,9 @@ struct wire_module {
 /* A return address, so the call itself is the byte before it. Site 0 is unknown. */
 struct wire_site {
     uint64_t offset; /* as the module's own ELF file counts addresses */
-    uint32_t module, spare;
+    uint32_t module;
+    uint32_t
+        symbol; /* if the module's file is gone, one more than where its function's symbol begins in SYMBOLS; or 0 */
 };
 
 enum { WIRE_MAX_STACK_DEPTH = 64, WIRE_STACK_IS_CUT = 1 << 0 /* it does not reach the start of its thread */ };
@@ -260,6 +262,7 @@ enum wire_section_id {
     WIRE_HITCH_RING,
     WIRE_WORLD_RING,
     WIRE_HEAP_ADDRESSES, /* uint64_t */
+    WIRE_SYMBOLS,        /* bytes: see struct wire_site */
     WIRE_SECTION_COUNT,
 };
 

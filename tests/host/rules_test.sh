@@ -39,7 +39,7 @@ test_it_makes_no_giant_reservation() {
     untracked=$(status_of "$probe" VmSize)
     stop_probe
     observe rules ordinary
-    expect_between $(($(status_of "$probe" VmSize) - untracked)) 1 $((177 * 1024)) "KiB of address space"
+    expect_between $(($(status_of "$probe" VmSize) - untracked)) 1 $((179 * 1024)) "KiB of address space"
 }
 
 test_the_library_is_bound_at_once_never_unloaded_and_has_little_tls() {

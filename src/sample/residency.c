@@ -44,18 +44,22 @@ static const struct vma *touching_above(const struct walk *walk, const struct vm
     return vma + 1 < walk->smaps->vmas + walk->smaps->count && vma[1].start == vma->end ? vma + 1 : NULL;
 }
 
-/* The shape of an arena's heap, for one in which the tracker has seen no block. The used part starts on a boundary, and
- * ends on one or where the unused part begins. Only glibc before 2.39 maps it with a flag that tells it from Go's. */
-static bool is_arena(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
+/* Where the shape of an arena's heap begins in the stretch, or `end`. The used part starts on a boundary, and ends on
+ * one or where the unused part begins. Only glibc before 2.39 maps it with a flag that tells it from Go's. */
+static uint64_t find_arena(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
     const bool flagged = (vma->flags & VMA_NO_RESERVE) || walk->strict_overcommit;
-    if (start % ARENA_SPAN != 0 || (!flagged && end % GO_HEAP_STEP == 0))
-        return false;
-    const struct vma *unused = touching_above(walk, vma);
-    if (end % ARENA_SPAN != 0)
-        return end == vma->end && is_anonymous(unused, 0) && unused->end / ARENA_SPAN > end / ARENA_SPAN;
+    const struct vma *above = touching_above(walk, vma);
+    if (end % ARENA_SPAN != 0) {
+        const uint64_t last = end - end % ARENA_SPAN;
+        const bool has_unused_part = end == vma->end && is_anonymous(above, 0) && above->end - last >= ARENA_SPAN;
+        if (!has_unused_part || last < start || (!flagged && end % GO_HEAP_STEP == 0))
+            return end;
+        return start % ARENA_SPAN == 0 ? start : last;
+    }
     /* Several full heaps in a row are in use. A large reservation that happens to be so aligned is mostly empty. */
-    return end - start == ARENA_SPAN || (uint64_t)vma->resident >= (end - start) / 8;
+    const bool in_use = end - start == ARENA_SPAN || (uint64_t)vma->resident >= (end - start) / 8;
+    return start % ARENA_SPAN == 0 && in_use && (flagged || above || touching_below(walk, vma)) ? start : end;
 }
 
 static bool is_thread_stack(const struct walk *walk, const struct vma *vma)
@@ -95,7 +99,7 @@ static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t sta
     const bool edge_was_heap = heap_address_from(walk, start - start % WIRE_HEAP_STEP) < start;
     const uint64_t block = heap_address_from(walk, start), boundary = block - block % WIRE_HEAP_STEP;
     if (block >= end)
-        return end;
+        return find_arena(walk, vma, start, end);
     if (start != vma->start || start == boundary)
         return start;
     if (is_thread_stack(walk, vma))
@@ -117,8 +121,6 @@ static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64
         return named[vma->kind];
     if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
         return FIGURE_UNTRACKED;
-    if (is_arena(walk, vma, start, end))
-        return FIGURE_ALLOCATOR;
     if (start == vma->start && is_thread_stack(walk, vma))
         return FIGURE_STACKS;
     if (start == vma->start && is_bss(walk, vma))

@@ -23,13 +23,9 @@ void discard_prepare(const struct module *allocator)
 static bool remove_block(const void *heap, const void *area, void *block, size_t size, void *context)
 {
     (void)heap, (void)area, (void)context;
-    for (size_t offset = 0; block && offset < size; offset += sizeof(uint64_t)) {
-        const struct block lifted = heap_lift((char *)block + offset);
-        if (lifted.account != ACCOUNT_NONE) {
-            heap_drop(lifted);
-            break;
-        }
-    }
+    size_t offset = 0;
+    while (block && offset < size && !heap_remove_if_known((char *)block + offset))
+        offset += sizeof(uint64_t);
     return true;
 }
 

@@ -12,7 +12,7 @@ enum effect {
     ALLOCATES,
     ALLOCATES_STRING, /* unless `block`, as in realpath, is the caller's own room */
     STORES,           /* as posix_memalign: `block` is where the block is stored */
-    FREES,
+    FREES,            /* those up to here resize nothing */
     RESIZES,
     RESIZES_OR_FREES,  /* as reallocf */
     RESIZES_IN_PLACE,  /* returns the block, or NULL */

@@ -44,9 +44,7 @@ static uintptr_t allocate(const struct call *call, const struct arguments *argum
     const uintptr_t result = forward(call, arguments);
     void *block = call->effect != STORES ? (void *)result : (int)result ? NULL : *(void **)arguments->at[call->block];
     if (block && tracker_enter()) {
-        const struct block nested = heap_lift(block);
-        if (nested.account != 0)
-            heap_drop(nested);
+        heap_remove_if_known(block);
         leave_with(block, call->effect == ALLOCATES_STRING ? strlen(block) + 1 : size, arguments->caller);
     }
     return result;
@@ -66,8 +64,22 @@ static uintptr_t resize(const struct call *call, const struct arguments *argumen
     return result;
 }
 
+/* An allocator may take its own bookkeeping through its entry points, or build one on another, which then has the
+ * record. But a block that it frees may be the program's. */
+static uintptr_t pass_inner_call(const struct call *call, const struct arguments *arguments)
+{
+    void *block = (void *)arguments->at[call->block];
+    if (call->effect == FREES && block && tracker_enter()) {
+        heap_remove_if_known(block);
+        tracker_leave();
+    }
+    return forward(call, arguments);
+}
+
 static NEVER_INLINE uintptr_t count_call(const struct call *call, const struct arguments *arguments)
 {
+    if (call->effect <= FREES && UNLIKELY(allocator_is_inner_call((void *)arguments->caller->address)))
+        return pass_inner_call(call, arguments);
     size_t size;
     if (__builtin_mul_overflow(arguments->at[call->size], arguments->at[call->count], &size))
         size = SIZE_MAX;

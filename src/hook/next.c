@@ -41,15 +41,22 @@ void hooks_get_ready(void)
     next_ready();
 }
 
+/* The first call takes the message that a failure left, and the second frees it. */
+static void free_loader_message(void)
+{
+    if (dlerror())
+        dlerror();
+}
+
 void *next_lookup(struct next_symbol *symbol)
 {
     if (UNLIKELY(!symbol->sought)) {
         const int saved = errno;
+        if (!self.busy) /* dlsym would free the program's own message, uncounted */
+            free_loader_message();
         const uintptr_t nested = tracker_become_busy();
         symbol->address = dlsym(RTLD_NEXT, symbol->name);
-        /* The first call takes the message that a failure left, and the second frees it. */
-        if (!symbol->address && dlerror())
-            dlerror();
+        free_loader_message();
         symbol->sought = true;
         tracker_set_busy(nested);
         errno = saved;

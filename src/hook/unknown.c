@@ -19,7 +19,7 @@ static void *originals[STUB_COUNT];
 /* An entry point that is hooked may be built on one that is not. */
 static NEVER_INLINE void notice_call(const void *caller)
 {
-    if (!allocator_is_caller(caller) && !allocator_is_called_by_tracker(caller))
+    if (!allocator_is_inner_call(caller))
         losses_add_blind_spot(WIRE_BLIND_UNKNOWN_CALL);
 }
 

@@ -141,9 +141,9 @@ bool allocator_is_caller(const void *return_address)
     return !allocator.is_libc && module_contains(&allocator.module, (uintptr_t)return_address);
 }
 
-bool allocator_is_called_by_tracker(const void *return_address)
+bool allocator_is_inner_call(const void *return_address)
 {
-    return module_contains(&allocator.own, (uintptr_t)return_address);
+    return allocator_is_caller(return_address) || module_contains(&allocator.own, (uintptr_t)return_address);
 }
 
 /* Two words precede a glibc block, each with flags in its low bits. If the second has IS_MMAPPED set, the first is the

@@ -32,7 +32,9 @@ bool allocator_spaces_blocks(void);
 
 /* Whether a return address lies in the allocator, so that what it maps is FMalloc and not the program's. */
 bool allocator_is_caller(const void *return_address);
-bool allocator_is_called_by_tracker(const void *return_address);
+
+/* Whether a call comes from inside the allocator. If that jumps to its end, the return address is a hook's. */
+bool allocator_is_inner_call(const void *return_address);
 
 /* glibc maps its memory past the mmap hook. The first records where a block lies that has just been allocated. The
  * second forgets the mapping that a big one has to itself, when that is about to be freed or resized. */

@@ -80,6 +80,14 @@ void heap_remove_slowly(const void *address)
     heap_drop(heap_lift(address));
 }
 
+bool heap_remove_if_known(const void *address)
+{
+    const struct block lifted = heap_lift(address);
+    if (lifted.account != ACCOUNT_NONE)
+        heap_count(FREED, lifted);
+    return lifted.account != ACCOUNT_NONE;
+}
+
 void heap_restore(const void *address, uint32_t record)
 {
     const struct block block = map_block_of(record);

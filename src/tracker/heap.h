@@ -66,6 +66,9 @@ ALWAYS_INLINE bool heap_try_to_remove(const void *address, uint32_t *record)
 
 void heap_remove_slowly(const void *address);
 
+/* The same where it is no loss if there is no record. Returns whether there was. */
+bool heap_remove_if_known(const void *address);
+
 /* For a block that was removed, and that the allocator has then failed to resize. */
 void heap_restore(const void *address, uint32_t record);
 

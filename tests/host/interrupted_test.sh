@@ -40,4 +40,11 @@ test_a_getpid_that_allocates_does_not_make_an_exit_a_kill() {
     expect_no_files
 }
 
+test_a_message_that_another_library_left_for_dlerror_is_no_leak() {
+    compile libpid.so probes/interrupted.c -DPRELOAD -DLLM_ENABLED=0 -shared -fPIC
+    observe env LD_PRELOAD="$LIBRARY $PWD/libpid.so" interrupted child_exits_at_once
+    expect_tag Untagged 100 1
+    expect_losses '{}'
+}
+
 run_tests

@@ -57,8 +57,9 @@ redis_says() {
 }
 
 # Debian's Redis links jemalloc under malloc's own names, so an allocator that is preloaded takes its place. What the
-# idle jemalloc maps for itself is then a mapping like any other.
+# idle jemalloc maps for itself is then a mapping like any other. Redis 8 also calls mallocx, and runs on no other.
 redis_works() {
+    [ "$allocator" = jemalloc ] || ! grep -qw mallocx "$(command -v redis-server)" || return 0
     LD_PRELOAD=$preload redis-server --port 0 --unixsocket redis.sock --save '' --enable-debug-command yes >redis.log &
     probe=$!
     on_exit 'jobs -pr | xargs -r kill'

@@ -3,16 +3,16 @@
 
 #include <errno.h>
 #include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <llm/llm.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <pthread.h>
-#include <sched.h>
-#include <linux/futex.h>
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define ANSWER(name, action) BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##name, 0, 1), BPF_STMT(BPF_RET, action)
@@ -20,25 +20,17 @@
 #define KILL(name) ANSWER(name, SECCOMP_RET_KILL_PROCESS)
 #define PROGRAM(steps) (&(struct sock_fprog){sizeof(steps) / sizeof *(steps), steps})
 
-/* What this program's own malloc, fork, streams and exit need. */
-static struct sock_filter bare[] = {LOAD(nr),
-                                    ALLOW(brk),
-                                    ALLOW(mmap),
-                                    ALLOW(munmap),
-                                    ALLOW(mremap),
-                                    ALLOW(mprotect),
-                                    ALLOW(getrandom),
-                                    ALLOW(read),
-                                    ALLOW(write),
-                                    ALLOW(futex),
-                                    ALLOW(clone),
-                                    ALLOW(wait4),
-                                    ALLOW(set_robust_list),
-                                    ALLOW(exit_group),
-                                    BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS)};
+/* What this program's own malloc, streams and exit need. */
+#define NECESSITIES                                                                                                  \
+    LOAD(nr), ALLOW(brk), ALLOW(mmap), ALLOW(munmap), ALLOW(mremap), ALLOW(mprotect), ALLOW(getrandom), ALLOW(read), \
+        ALLOW(write), ALLOW(futex), ALLOW(exit_group)
+#define OTHERWISE(action) BPF_STMT(BPF_RET, SECCOMP_RET_##action)
 
-static struct sock_filter no_flock[] = {LOAD(nr), KILL(flock), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
-static struct sock_filter no_ptrace[] = {LOAD(nr), KILL(ptrace), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+static struct sock_filter bare[] = {NECESSITIES, OTHERWISE(KILL_PROCESS)};
+static struct sock_filter with_fork[] = {
+    NECESSITIES, ALLOW(clone), ALLOW(wait4), ALLOW(set_robust_list), ALLOW(rt_sigprocmask), OTHERWISE(KILL_PROCESS)};
+static struct sock_filter no_flock[] = {LOAD(nr), KILL(flock), OTHERWISE(ALLOW)};
+static struct sock_filter no_ptrace[] = {LOAD(nr), KILL(ptrace), OTHERWISE(ALLOW)};
 
 static char pid_line[16];
 
@@ -108,7 +100,7 @@ static void fork_and_work(void)
 
 static void fork_without_files(void)
 {
-    confine(PROGRAM(bare));
+    confine(PROGRAM(with_fork));
     fork_and_work();
 }
 
@@ -146,7 +138,7 @@ static void another_thread_is_confined(void)
 /* It does not end in a return, so the kernel refuses it. */
 static void refused_filter(void)
 {
-    struct sock_filter unsound[] = {BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS), LOAD(nr)};
+    struct sock_filter unsound[] = {OTHERWISE(KILL_PROCESS), LOAD(nr)};
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, PROGRAM(unsound)) != 0);
     work();
 }

@@ -173,6 +173,12 @@ static void throw_from_inside(llm_origin origin)
     longjmp(landing, 1);
 }
 
+static void catch_throw(llm_origin origin)
+{
+    if (setjmp(landing) == 0)
+        throw_from_inside(origin);
+}
+
 static llm_origin origin_under_a_tag(void)
 {
     LLM_SCOPE_NAMED("Producer");
@@ -183,8 +189,7 @@ static void call_protected(void)
 {
     LLM_SCOPE_NAMED("Protected");
     LLM_CYCLE_SCOPE("Game", "Protected");
-    if (setjmp(landing) == 0)
-        throw_from_inside(origin_under_a_tag());
+    catch_throw(origin_under_a_tag());
 }
 
 static void jump_to_a_mark(void)
@@ -192,10 +197,9 @@ static void jump_to_a_mark(void)
     llm_stat_thread("Main");
     llm_frame();
     LLM_CYCLE_SCOPE("Game", "Outer");
-    for (volatile int jumps = 0; jumps < 10; jumps++) {
+    for (int jumps = 0; jumps < 10; jumps++) {
         const llm_cycle mark = llm_cycle_mark();
-        if (setjmp(landing) == 0)
-            throw_from_inside(llm_origin_capture());
+        catch_throw(llm_origin_capture());
         llm_cycle_leave(mark);
     }
     {

@@ -1,7 +1,8 @@
 /* Programs whose course leaves the tracker no chance to finish, or to begin. With -DPRELOAD it is a second preloaded
- * library, whose getpid allocates. */
+ * library, whose getpid and constructor allocate. */
 #include "../../tracker/probes/probe.h"
 
+#include <dlfcn.h>
 #include <llm/llm.h>
 #include <poll.h>
 #include <pthread.h>
@@ -18,6 +19,12 @@ pid_t getpid(void)
 {
     free(hold(32));
     return (pid_t)syscall(SYS_getpid);
+}
+
+/* Leaves a message for dlerror, before the tracker's constructor runs. */
+__attribute__((constructor)) static void seek_in_vain(void)
+{
+    CHECK(!dlsym(RTLD_DEFAULT, "no_such_function"));
 }
 
 #else

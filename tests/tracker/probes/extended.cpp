@@ -16,7 +16,7 @@ WEAK void *tc_calloc(size_t count, size_t size);
 WEAK void *tc_realloc(void *block, size_t size);
 WEAK int tc_posix_memalign(void **block, size_t alignment, size_t size);
 WEAK void tc_free_sized(void *block, size_t size);
-WEAK void *mi_heap_get_default();
+WEAK void *mi_heap_new();
 WEAK void *mi_heap_calloc(void *heap, size_t count, size_t size);
 WEAK void *mi_recalloc(void *block, size_t count, size_t size);
 WEAK char *mi_strdup(const char *text);
@@ -91,7 +91,7 @@ void own_calls()
         CHECK(tc_realloc(tc_calloc(2, 5), 2000) && tc_posix_memalign(&block, 64, 1000) == 0);
     } else if (mi_free) {
         mi_free(malloc(40));
-        CHECK(mi_recalloc(mi_heap_calloc(mi_heap_get_default(), 2, 5), 2, 1498) && mi_strdup("abc"));
+        CHECK(mi_recalloc(mi_heap_calloc(mi_heap_new(), 2, 5), 2, 1498) && mi_strdup("abc"));
     }
 }
 

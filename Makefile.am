@@ -2,9 +2,11 @@
 
 ACLOCAL_AMFLAGS = -I .aux/m4
 
+# An enum is how C names an integer constant, but a current clang's -Wconversion applies C++'s rules to one.
+ENUMS_ARE_INTEGERS = -Wno-enum-enum-conversion -Wno-enum-float-conversion
 WARNINGS = -Wall -Wextra $(WERROR)
 STRICT_WARNINGS = $(WARNINGS) -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
-	-Wwrite-strings -Wformat=2 -Wundef -Wvla -Wpointer-arith
+	-Wwrite-strings -Wformat=2 -Wundef -Wvla -Wpointer-arith $(ENUMS_ARE_INTEGERS)
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src
 AM_CFLAGS = -std=gnu11 $(STRICT_WARNINGS)

@@ -255,12 +255,17 @@ START_TEST(the_album_keeps_fewer_of_large_moments)
 }
 END_TEST
 
+static void expect_text(struct figure_text figure, const char *expected)
+{
+    ck_assert_str_eq(figure.text, expected);
+}
+
 START_TEST(automatic_units_keep_three_digits)
 {
-    ck_assert_str_eq(format_size(999, UNIT_AUTO).text, "999B");
-    ck_assert_str_eq(format_size(9600, UNIT_AUTO).text, "9.38K");
-    ck_assert_str_eq(format_size_change(-(INT64_C(142) << 20), UNIT_AUTO).text, "-142M");
-    ck_assert_str_eq(format_size(INT64_MAX, UNIT_AUTO).text, "8.00E");
+    expect_text(format_size(999, UNIT_AUTO), "999B");
+    expect_text(format_size(9600, UNIT_AUTO), "9.38K");
+    expect_text(format_size_change(-(INT64_C(142) << 20), UNIT_AUTO), "-142M");
+    expect_text(format_size(INT64_MAX, UNIT_AUTO), "8.00E");
 }
 END_TEST
 
@@ -271,9 +276,9 @@ START_TEST(only_zero_prints_as_zero)
         ck_assert((strpbrk(format_size(bytes, unit).text, "123456789") != NULL) == (bytes != 0));
         ck_assert((strpbrk(format_size_brief(bytes, unit).text, "123456789") != NULL) == (bytes != 0));
     }
-    ck_assert_str_eq(format_size_change(-1, UNIT_MIB).text, "-<0.01");
-    ck_assert_str_eq(format_mib(NONE).text, "n/a");
-    ck_assert_str_eq(format_count(-INT64_MAX).text, "-9,223,372,036,854,775,807");
+    expect_text(format_size_change(-1, UNIT_MIB), "-<0.01");
+    expect_text(format_mib(NONE), "n/a");
+    expect_text(format_count(-INT64_MAX), "-9,223,372,036,854,775,807");
 }
 END_TEST
 

@@ -115,7 +115,8 @@ static void push_as_a_thread_ends(void)
     pthread_key_t key;
     pthread_t thread;
     hold(1);
-    CHECK(pthread_key_create(&key, push_in_destructor) == 0 && pthread_create(&thread, NULL, set_key, &key) == 0);
+    CHECK(pthread_key_create(&key, push_in_destructor) == 0);
+    CHECK(pthread_create(&thread, NULL, set_key, &key) == 0);
     CHECK(pthread_join(thread, NULL) == 0);
 }
 

@@ -54,7 +54,7 @@ static void begin_exec(const char *path)
     errno = saved;
 }
 
-static size_t count_variables(char *const environment[])
+static size_t count_variables(char *const *environment)
 {
     size_t count = 0;
     while (environment && environment[count])

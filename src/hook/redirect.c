@@ -105,7 +105,7 @@ static struct exports exports_of(const struct module *library)
 
 static bool next_export(struct exports *walk)
 {
-    while (walk->symbol != walk->symbols) {
+    while (walk->names && walk->symbol != walk->symbols) {
         const ElfW(Sym) *symbol = --walk->symbol;
         walk->name = walk->names + symbol->st_name;
         if (symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC)

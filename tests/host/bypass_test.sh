@@ -73,7 +73,7 @@ test_the_reset_of_an_arena_is_named() {
     need_library libjemalloc.so.2
     observe_bypass reset_arena libjemalloc.so.2
     expect_no_warning
-    tell_probe
+    tell_probe go
     look
     expect_warning arena
 }
@@ -94,7 +94,7 @@ test_tcmallocs_newer_calls_count() {
 test_the_use_of_an_unknown_entry_point_is_named() {
     observe_bypass unknown_call "$(library_with mi_future_alloc "$MIMALLOC")"
     expect_no_warning
-    tell_probe
+    tell_probe go
     look
     expect_warning 'entry point'
 }

@@ -8,8 +8,10 @@ void *__libc_realloc(void *block, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 
+typedef void *pointer;
+
 #define RETURNING(signature, result) \
-    void *signature                  \
+    pointer signature                \
     {                                \
         return result;               \
     }

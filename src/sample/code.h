@@ -26,7 +26,7 @@ struct code_name {
 struct code_site {
     uint32_t module;
     uint64_t offset;         /* of a return address, as the module's ELF file counts */
-    struct code_name stored; /* from a recording; a segment has none */
+    struct code_name stored; /* from a recording; a segment has only a raw symbol, and only if the file was gone */
 };
 
 struct code_stack {

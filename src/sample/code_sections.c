@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool add_module(struct code_tables *tables, const void *item)
+static bool add_module(struct code_tables *tables, const struct reader *reader, const void *item)
 {
+    (void)reader;
     const struct wire_module *module = item;
     char path[TEXT_ESCAPED_SIZE(sizeof module->path)], build_id[2 * sizeof module->build_id + 1] = "";
     if (module->build_id_size > sizeof module->build_id)
@@ -18,19 +19,32 @@ static bool add_module(struct code_tables *tables, const void *item)
     return code_tables_add_module(tables, path, build_id);
 }
 
-static bool add_site(struct code_tables *tables, const void *item)
+static const char *symbol_of(const struct wire_site *site, const struct section_copy *symbols)
 {
-    const struct wire_site *site = item;
-    return code_tables_add_site(tables, &(struct code_site){.module = site->module, .offset = site->offset});
+    const size_t start = (size_t)site->symbol - 1;
+    const char *symbol = start < symbols->count ? section_item(symbols, start) : NULL;
+    return symbol && memchr(symbol, '\0', symbols->count - start) ? symbol : NULL;
 }
 
-static bool add_frame(struct code_tables *tables, const void *item)
+static bool add_site(struct code_tables *tables, const struct reader *reader, const void *item)
 {
+    const struct wire_site *wire = item;
+    struct code_site site = {.module = wire->module, .offset = wire->offset};
+    const char *symbol = symbol_of(wire, &reader->copies[WIRE_SYMBOLS]);
+    if (symbol)
+        site.stored.function = text_blocks_keep(&tables->text, symbol, strlen(symbol));
+    return code_tables_add_site(tables, &site);
+}
+
+static bool add_frame(struct code_tables *tables, const struct reader *reader, const void *item)
+{
+    (void)reader;
     return code_tables_add_frame(tables, *(const uint32_t *)item);
 }
 
-static bool add_stack(struct code_tables *tables, const void *item)
+static bool add_stack(struct code_tables *tables, const struct reader *reader, const void *item)
 {
+    (void)reader;
     const struct wire_stack *stack = item;
     return code_tables_add_stack(
         tables,
@@ -43,7 +57,7 @@ bool code_sections_read(struct code_tables *tables, struct reader *reader, struc
     const struct {
         enum wire_section_id id;
         size_t known;
-        bool (*add)(struct code_tables *tables, const void *item);
+        bool (*add)(struct code_tables *tables, const struct reader *reader, const void *item);
         const char *fault;
     } sections[] = {
         {WIRE_MODULES, tables->code.module_count, add_module, "an impossible build id"},
@@ -54,10 +68,12 @@ bool code_sections_read(struct code_tables *tables, struct reader *reader, struc
     for (size_t i = COUNT_OF(sections); i-- > 0;)
         if (!reader_copy(reader, sections[i].id, error))
             return false;
+    if (!reader_copy(reader, WIRE_SYMBOLS, error))
+        return false;
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
         const struct section_copy *copy = &reader->copies[sections[i].id];
         for (size_t id = sections[i].known; id < copy->count; id++)
-            if (!sections[i].add(tables, section_item(copy, id)))
+            if (!sections[i].add(tables, reader, section_item(copy, id)))
                 return tables->out_of_memory ? reader_out_of_memory(error) : reader_damaged(error, sections[i].fault);
     }
     return true;

@@ -90,30 +90,35 @@ static uint64_t call_address(const struct code_site *site)
     return site->offset - 1;
 }
 
-/* A recording stores module+0xOFFSET too, which files at hand may improve on. Returns whether the function is known. */
+static void name_by_offset(char name[SHORT_NAME_SIZE], const struct code_module *module, uint64_t offset)
+{
+    char start[LONGEST_MODULE_NAME];
+    text_mend(start, sizeof start, module->name, strlen(module->name));
+    snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start, offset);
+}
+
+/* Files at hand may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. Returns whether the
+ * function is known. */
 static bool find_name(struct names *names, const struct code_site *site, char name[SHORT_NAME_SIZE])
 {
     const struct code_module *module = &names->code->modules[site->module];
-    const char *stored = site->stored.function;
     struct symbols *symbols = &names->modules[site->module];
+    const char *stored = site->stored.function;
+    const bool is_nameless = !stored || strstr(stored, OFFSET_SIGN), is_raw = stored && !names->whereabouts.recorded;
     struct extent extent = {0};
-    if (site->module != 0 && (!stored || strstr(stored, OFFSET_SIGN)))
+    if (site->module != 0 && (is_nameless || is_raw)) {
         extent = symbols_function(symbols, module, &names->whereabouts, call_address(site));
-
-    char start[LONGEST_MODULE_NAME];
-    if (extent.symbol) {
-        distinct_name(name, extent.symbol,
-                      symbols->embedded.count > symbols->named.count ? &symbols->embedded : &symbols->named);
-    } else if (stored) {
-        text_mend(name, SHORT_NAME_SIZE, stored, strlen(stored));
-    } else {
-        text_mend(start, sizeof start, module->name, strlen(module->name));
-        if (site->module == 0)
-            snprintf(name, SHORT_NAME_SIZE, "%s", start);
-        else
-            snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start,
-                     extent.size > 0 ? extent.start : site->offset);
+        symbols->wanting |= is_nameless && !extent.symbol;
     }
+
+    if (extent.symbol)
+        distinct_name(name, extent.symbol, symbols_fullest_table(symbols));
+    else if (is_raw)
+        short_name_whole(name, stored);
+    else if (stored || site->module == 0)
+        text_mend(name, SHORT_NAME_SIZE, stored ? stored : module->name, strlen(stored ? stored : module->name));
+    else
+        name_by_offset(name, module, extent.size > 0 ? extent.start : site->offset);
     return extent.size > 0 || stored;
 }
 
@@ -238,8 +243,8 @@ static void drop_warning(struct snapshot *snapshot, size_t index)
 static bool deserves_warning(const struct names *names, const struct symbols *symbols)
 {
     if (symbols->found == SEARCH_MISSING)
-        return symbols->sought_functions && (!names->whereabouts.recorded || names->lens->store.folder_count > 0);
-    return symbols->found == SEARCH_OTHER_BUILD;
+        return symbols->wanting && (!names->whereabouts.recorded || names->lens->store.folder_count > 0);
+    return symbols->wanting && symbols->found == SEARCH_OTHER_BUILD;
 }
 
 static void list_module(char *list, size_t size, const char *name, size_t position)
@@ -259,6 +264,8 @@ void names_warn(const struct names *names, struct snapshot *snapshot)
         const struct code_module *module = &names->code->modules[i];
         const struct symbols *symbols = &names->modules[i];
         const size_t earlier = find_warning(snapshot, module->path);
+        if (symbols->found == SEARCH_FOUND)
+            drop_warning(snapshot, earlier);
         if (!deserves_warning(names, symbols) || *module->path != '/' || earlier < snapshot->warning_count)
             continue;
         if (snapshot->warning_count < WARNED_MODULES)

@@ -87,13 +87,13 @@ bool extents_read_symbols(struct extents *extents, Elf *elf, const char *name)
     return read_table(extents, elf, name, measure_function);
 }
 
-/* A local symbol with no type is a jump's target or a tool's mark, such as ARM's $x. The compiler's frame_dummy comes
- * just before the program's own functions, which may have lost their symbols. */
+/* ARM's $x is a mark for tools, and nasm's copy.loop a jump's target. The compiler's frame_dummy comes just before the
+ * program's own functions, which may have lost their symbols. */
 static uint64_t measure_label(Elf *elf, const GElf_Sym *symbol, const char *name)
 {
     GElf_Shdr section;
     const int type = GELF_ST_TYPE(symbol->st_info);
-    const bool is_entry = type == STT_FUNC || (type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
+    const bool is_entry = type == STT_FUNC || (type == STT_NOTYPE && !strpbrk(name, "$."));
     if (!is_entry || symbol->st_size > 0 || strcmp(name, "frame_dummy") == 0 ||
         !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) || !(section.sh_flags & SHF_EXECINSTR))
         return 0;

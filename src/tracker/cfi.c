@@ -59,6 +59,8 @@ struct frame_rules cfi_rules(const struct module *module, const char *path, stru
         return (struct frame_rules){.kind = FRAME_SIGNAL};
     if (found)
         return rules;
+    if (module_is_loader(module)) /* only its entry point has no table */
+        return (struct frame_rules){.kind = FRAME_LAST};
 
     file_tables_load(tables, module, path);
     for (size_t i = 0; i < FILE_TABLE_COUNT; i++)

@@ -158,3 +158,8 @@ bool module_is_libc(const struct module *module)
     const char *file = module->file;
     return strncmp(file, "libc.", 5) == 0 || strncmp(file, "libc-", 5) == 0 || strstr(file, "ld-musl");
 }
+
+bool module_is_loader(const struct module *module)
+{
+    return strncmp(module->file, "ld-linux", strlen("ld-linux")) == 0;
+}

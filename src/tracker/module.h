@@ -27,6 +27,9 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
 
 bool module_is_libc(const struct module *module);
 
+/* glibc's; musl's is its libc. */
+bool module_is_loader(const struct module *module);
+
 /* It reads nothing of the module, which another thread may be unloading. */
 bool module_may_start_at(uintptr_t address);
 

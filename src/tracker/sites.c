@@ -8,6 +8,7 @@
 #include "tracker/lock.h"
 #include "tracker/losses.h"
 #include "tracker/module_path.h"
+#include "tracker/rescue.h"
 #include "tracker/segment.h"
 #include "tracker/shelf.h"
 
@@ -23,6 +24,7 @@ struct known_module {
     struct wire_module wire;
     struct module module; /* its pointers hold only while it is loaded */
     struct file_tables tables;
+    enum file_state file;
     uintptr_t start, base;
     uint32_t id, name_hash;
     _Atomic uint32_t presence;
@@ -55,7 +57,8 @@ static bool mirror_module(const struct known_module *module)
 
 static bool mirror_site(const struct site *site)
 {
-    const struct wire_site wire = {.offset = site->address - site->module->base, .module = site->module->id};
+    const struct wire_site wire = {
+        .offset = site->address - site->module->base, .module = site->module->id, .symbol = site->symbol};
     return segment_append(WIRE_SITES, site->id, &wire, 1);
 }
 
@@ -127,6 +130,21 @@ static uint32_t find(uintptr_t address)
     return index_find(&code.index, hash_word(address), matches, &address);
 }
 
+/* When a file is first missed, its earlier sites get their symbols too, for the readers that have yet to copy them. */
+static bool file_is_gone(struct known_module *known, const struct module *module)
+{
+    const enum file_state before = known->file;
+    rescue_check_file(module, known->wire.path, &known->file);
+    for (uint32_t id = code.last_site; id > 0 && before == FILE_IN_PLACE && known->file == FILE_GONE; id--) {
+        struct site *site = site_at(id);
+        if (site->module != known)
+            continue;
+        site->symbol = rescue_symbol(module, site->address);
+        __atomic_store_n(&SEGMENT_ITEM(struct wire_site, WIRE_SITES, id)->symbol, site->symbol, __ATOMIC_RELEASE);
+    }
+    return known->file == FILE_GONE;
+}
+
 static uint32_t find_or_add(uintptr_t address, const struct module *module)
 {
     struct known_module *known = find_or_add_module(module);
@@ -139,6 +157,7 @@ static uint32_t find_or_add(uintptr_t address, const struct module *module)
     site->id = id;
     site->in_runtime = is_runtime(module, address);
     site->module = known;
+    site->symbol = !site->in_runtime && file_is_gone(known, module) ? rescue_symbol(module, address) : 0;
     if (!mirror_site(site))
         return 0;
     code.last_site = id;
@@ -204,7 +223,8 @@ void sites_doubt_modules(void)
 
 bool sites_publish(void)
 {
-    bool complete = segment_append(WIRE_MODULES, 1, NULL, 0) && segment_append(WIRE_SITES, 1, NULL, 0);
+    bool complete =
+        segment_append(WIRE_MODULES, 1, NULL, 0) && segment_append(WIRE_SITES, 1, NULL, 0) && rescue_publish();
     for (uint32_t id = 1; complete && id <= code.last_module; id++)
         complete = mirror_module(module_at(id));
     for (uint32_t id = 1; complete && id <= code.last_site; id++)

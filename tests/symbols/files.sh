@@ -92,6 +92,19 @@ test_symbols_names_a_stripped_library_later() {
     expect_named
 }
 
+test_a_recorded_warning_goes_once_the_file_is_found() {
+    build_plugin kept/libplug.so
+    cp kept/libplug.so .
+    dead_shop ./libplug.so
+    rm libplug.so
+    llmtop record "$dead" -o a.llm
+    look a.llm
+    expect_match "$(ask '.warnings[]')" 'cannot be found'
+    look a.llm --symbols kept
+    expect_named
+    expect_no_match "$(ask '.warnings[]')" 'cannot be found'
+}
+
 test_symbols_finds_a_library_with_no_build_id_by_its_name() {
     build_plugin unstripped/libplug.so -Wl,--build-id=none
     strip -o libplug.so unstripped/libplug.so

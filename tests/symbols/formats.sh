@@ -135,6 +135,15 @@ test_no_caller_is_invented_for_code_with_neither() {
     expect_match "$(llmtop stacks a.llm)" '^Untagged;([^;]*;)?fill_cache 70000$'
 }
 
+test_the_stack_of_a_librarys_constructor_is_whole() {
+    need_x86
+    build_plugin libplug.so -Wl,-init,plugin_entry
+    build -Wl,--no-as-needed "$PWD/libplug.so"
+    save a.llm --stacks '*' ./program
+    expect_match "$(llmtop stacks a.llm)" ';plugin_entry;fill_cache 70000$'
+    expect_no_match "$(llmtop stacks a.llm)" 'cut short'
+}
+
 test_a_signal_handler_has_its_callers() {
     need_x86
     build

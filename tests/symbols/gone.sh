@@ -61,6 +61,30 @@ test_a_deleted_or_replaced_plugin_has_names_and_lines() {
     done
 }
 
+need_linux_5_13() {
+    printf '%s\n' 5.13 "$(uname -r)" | sort --version-sort --check=quiet || skip "this kernel cannot map a deleted file again"
+}
+
+# Nothing can open the file by the time that llmtop looks.
+test_a_gone_plugin_of_an_ended_process_has_names() {
+    need_linux_5_13
+    for way in unlink replace memfd-closed early-unlink fork; do
+        build_plugin libplug.so
+        build_plugin impostor.so -DHIDDEN=impostor
+        elope $way
+        kill -KILL "$probe"
+        wait "$probe_job" 2>/dev/null || true
+        wait_until has_ended "$probe"
+        expect_all_named "$probe"
+        exec 8>&- 9<&-
+    done
+}
+
+test_a_gone_plugin_keeps_what_was_written_to_its_first_page() {
+    build_plugin libplug.so
+    save a.llm elope patch ./libplug.so
+}
+
 test_a_plugin_in_an_open_memfd_has_names() {
     build_plugin libplug.so
     elope memfd

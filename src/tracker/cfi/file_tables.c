@@ -1,34 +1,14 @@
 #include "tracker/cfi/file_tables.h"
 
+#include "tracker/module_file.h"
 #include "tracker/os.h"
 #include "tracker/pages.h"
 
-#include <fcntl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 enum { EH_FRAME, DEBUG_FRAME, LARGEST_SECTION = 256 << 20 };
-
-/* A copy and not a mapping, which would raise SIGBUS once the file shrinks. */
-static bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
-{
-    return os_call(SYS_lseek, fd, (long)offset, SEEK_SET) >= 0 && os_read(fd, bytes, (uint32_t)size) == (int)size;
-}
-
-/* The start of the first segment holds the ELF header, the program headers and the build id. */
-static bool is_file_of(int fd, const struct module *module)
-{
-    const uint8_t *loaded = (const void *)module->start;
-    uint8_t stored[256];
-    bool same = os_is_readable(loaded);
-    for (size_t at = 0; same && at < 4 * sizeof stored; at += sizeof stored)
-        same = read_at(fd, stored, sizeof stored, at) && memcmp(stored, loaded + at, sizeof stored) == 0;
-    return same;
-}
 
 static bool read_section_header(int fd, const ElfW(Ehdr) * file, size_t index, ElfW(Shdr) * section)
 {
-    return read_at(fd, section, sizeof *section, file->e_shoff + index * sizeof *section);
+    return module_file_read(fd, section, sizeof *section, file->e_shoff + index * sizeof *section);
 }
 
 static bool find_section(int fd, const ElfW(Ehdr) * file, const char *wanted, ElfW(Shdr) * section)
@@ -39,7 +19,7 @@ static bool find_section(int fd, const ElfW(Ehdr) * file, const char *wanted, El
     if (!read_section_header(fd, file, file->e_shstrndx, &names))
         return false;
     for (size_t i = 0; i < file->e_shnum && read_section_header(fd, file, i, section); i++)
-        if (read_at(fd, name, size, names.sh_offset + section->sh_name) && memcmp(name, wanted, size) == 0)
+        if (module_file_read(fd, name, size, names.sh_offset + section->sh_name) && memcmp(name, wanted, size) == 0)
             return section->sh_type != SHT_NOBITS && !(section->sh_flags & SHF_COMPRESSED) && section->sh_size > 0 &&
                    section->sh_size <= LARGEST_SECTION;
     return false;
@@ -76,20 +56,18 @@ static void load_debug_frame(struct cfi_table *table, int fd, const struct modul
         return;
     *table =
         cfi_table_of_section((struct bytes){.at = copy, .end = copy + section.sh_size}, true, module->info.dlpi_addr);
-    if (read_at(fd, copy, section.sh_size, section.sh_offset))
+    if (module_file_read(fd, copy, section.sh_size, section.sh_offset))
         add_rows(table);
 }
 
 void file_tables_load(struct file_tables *tables, const struct module *module, const char *path)
 {
-    const int fd = tables->sought ? -1 : os_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    const int fd = tables->sought ? -1 : module_file_open(module, path);
     tables->sought = true;
     if (fd < 0)
         return;
-    if (is_file_of(fd, module)) {
-        load_eh_frame(&tables->items[EH_FRAME], fd, module);
-        load_debug_frame(&tables->items[DEBUG_FRAME], fd, module);
-    }
+    load_eh_frame(&tables->items[EH_FRAME], fd, module);
+    load_debug_frame(&tables->items[DEBUG_FRAME], fd, module);
     os_close(fd);
 }
 

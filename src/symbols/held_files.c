@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,8 +28,8 @@ void held_files_visit_program(int32_t pid, held_file_visitor *visit, void *conte
 {
     char link[32], name[PATH_MAX];
     snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    read_name(link, name);
-    visit(context, link, name);
+    const bool deleted = read_name(link, name);
+    visit(context, link, name, deleted);
 }
 
 static void visit_mapping(int32_t pid, char *line, held_file_visitor *visit, void *context)
@@ -40,11 +39,12 @@ static void visit_mapping(int32_t pid, char *line, held_file_visitor *visit, voi
     if (!name || strncmp(rest, " r-x", strlen(" r-x")) != 0)
         return;
     name[strcspn(name, "\n")] = '\0';
-    if (cut_deleted(name))
+    const bool deleted = cut_deleted(name);
+    if (deleted)
         snprintf(way, sizeof way, "/proc/%d/map_files/%llx-%llx", pid, start, end);
     else
         snprintf(way, sizeof way, "/proc/%d/root%s", pid, name);
-    visit(context, way, name);
+    visit(context, way, name, deleted);
 }
 
 static void visit_mappings(int32_t pid, held_file_visitor *visit, void *context)
@@ -71,7 +71,7 @@ static void visit_descriptors(int32_t pid, held_file_visitor *visit, void *conte
     for (const struct dirent *entry; (entry = readdir(folder));) {
         snprintf(link, sizeof link, "/proc/%d/fd/%s", pid, entry->d_name);
         if (read_name(link, name))
-            visit(context, link, name);
+            visit(context, link, name, true);
     }
     closedir(folder);
 }

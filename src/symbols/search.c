@@ -18,6 +18,7 @@ enum evidence { BY_BUILD_ID_ALONE, BY_AGE, BY_CHECKSUM, BY_PLACE };
 struct search {
     const char *build_id;
     char path[PATH_MAX];
+    bool replaced;    /* the process maps a deleted file of that path, so the one there now is another */
     bool loaded_once; /* no other module has had its path */
     const struct whereabouts *whereabouts;
     bool (*take)(void *context, const struct elf_file *file);
@@ -40,7 +41,7 @@ static bool is_same_build(const struct search *search, const struct elf_file *fi
     if (strcmp(file->build_id, search->build_id) != 0)
         return false;
     return *search->build_id || evidence == BY_PLACE ||
-           (evidence == BY_AGE && file->changed <= search->whereabouts->started) ||
+           (evidence == BY_AGE && !search->replaced && file->changed <= search->whereabouts->started) ||
            (evidence == BY_CHECKSUM && elf_file_checksum(file) == search->link_checksum);
 }
 
@@ -100,21 +101,26 @@ static bool was_loaded_once(const struct code *code, const struct code_module *m
     return count == 1;
 }
 
-static void try_held_file(void *context, const char *way, const char *name)
+static void try_held_file(void *context, const char *way, const char *name, bool deleted)
 {
     struct search *search = context;
-    const bool by_name = !*search->build_id && search->loaded_once && strcmp(name, search->path) == 0;
-    if (by_name || *search->build_id)
+    const bool by_name = !*search->build_id && strcmp(name, search->path) == 0;
+    search->replaced |= by_name && deleted;
+    if (*search->build_id || (by_name && search->loaded_once))
         try_path(search, by_name ? BY_PLACE : BY_BUILD_ID_ALONE, "%s", way);
 }
 
-/* The process may see other files than we do, and keeps those that are deleted or replaced. */
+/* The process may see other files than we do, and keeps those that are deleted or replaced. With no build id, what it
+ * holds is better evidence than a file's age. */
 static void try_process(struct search *search, int32_t pid)
 {
     held_files_visit_program(pid, try_held_file, search);
-    try_path(search, BY_AGE, "/proc/%d/root%s", pid, search->path);
+    if (*search->build_id)
+        try_path(search, BY_AGE, "/proc/%d/root%s", pid, search->path);
     if (search->result != SEARCH_FOUND)
         held_files_visit_others(pid, try_held_file, search);
+    if (search->result != SEARCH_FOUND && !*search->build_id)
+        try_path(search, BY_AGE, "/proc/%d/root%s", pid, search->path);
 }
 
 static void try_debug_files(struct search *search, const char *root)

@@ -45,6 +45,7 @@ test_a_program_that_the_loader_starts_is_itself() {
     save a.llm "$(readelf -l "$program" | sed -n 's/.*interpreter: \(.*\)]/\1/p')" "$program" stay ./libplug.so
     expect_all_named a.llm
     expect_between "$(ask .sets.Modules.elope.bytes)" 300000 400000
+    expect_equal "$(ask .program)" elope
 }
 
 test_a_deleted_or_replaced_plugin_has_names_and_lines() {
@@ -57,6 +58,7 @@ test_a_deleted_or_replaced_plugin_has_names_and_lines() {
             expect_all_named "$probe"
             expect_line "$probe"
             stop_probe
+            exec 9<&-
         done
     done
 }

@@ -47,7 +47,7 @@ void elf_file_close(struct elf_file *file)
 
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
-    GElf_Shdr unwanted;
+    GElf_Shdr unwanted = {0};
     size_t names = 0;
     header = header ? header : &unwanted;
     if (elf_getshdrstrndx(elf, &names) != 0)

@@ -13,14 +13,16 @@
 
 enum { DEEPEST_SCOPE = 64 };
 
+struct span {
+    Dwarf_Addr start, end;
+    Dwarf_Die entry;
+    size_t unit;
+};
+
 /* Ranges of addresses by start, each with the entry that it belongs to. libdw's own searches are linear, or need an
  * index that clang does not write. */
 struct spans {
-    struct span {
-        Dwarf_Addr start, end;
-        Dwarf_Die entry;
-        size_t unit;
-    } * items;
+    struct span *items;
     size_t count, capacity;
     bool ready;
 };

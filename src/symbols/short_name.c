@@ -172,8 +172,9 @@ static void append_demangled(char out[SHORT_NAME_SIZE], const char *name, bool w
     }
     const uint32_t hash = hash_bytes(text, abridge(text, size, name, ALL_TEMPLATES));
     if (!whole || !try_to_append(out, text)) {
-        for (int kept = DEEPEST_TEMPLATE; kept >= 0 && abridge(text, size, name, kept) > READABLE_LENGTH; kept--)
-            continue;
+        int kept = DEEPEST_TEMPLATE;
+        while (abridge(text, size, name, kept) > READABLE_LENGTH && kept > 0)
+            kept--;
         if (whole || !try_to_append(out, text))
             append_with_hash(out, text, hash);
     }

@@ -39,17 +39,11 @@ static bool sets_frame_pointer(uintptr_t pc, uintptr_t lowest)
     return false;
 }
 
-static struct cfi_table loaded_table(const struct module *module)
-{
-    const struct bytes image = {.at = (const void *)module->start, .end = (const void *)module->end};
-    return cfi_table_of_header(image, module_unwind_table(module));
-}
-
 struct frame_rules cfi_rules(const struct module *module, const char *path, struct file_tables *tables,
                              uintptr_t return_address)
 {
     const uintptr_t pc = return_address - 1; /* the call may be its function's last instruction */
-    const struct cfi_table loaded = loaded_table(module);
+    const struct cfi_table loaded = cfi_loaded_table(module);
     uintptr_t gap_start = module_segment(module, pc).start;
     struct cfi_program program;
     bool found = cfi_table_find(&loaded, pc, &program, &gap_start);
@@ -90,7 +84,7 @@ struct step cfi_step(const struct frame_rules *rules)
     if (rules->kind == FRAME_UNKNOWN || rules->kind == FRAME_LAST)
         return (struct step){.base = rules->kind == FRAME_LAST ? STEP_LAST : STEP_UNKNOWN};
     const struct formula *cfa = &rules->cfa;
-    const struct slot *fp = &rules->saved[SAVED_FP];
+    const struct register_slot *fp = &rules->saved[SAVED_FP];
     const bool fp_is_in_frame = fp->base == BASE_CFA && fp->offset < 0 && cfa->offset >= -fp->offset;
     if (rules->kind == FRAME_SIGNAL || cfa->indirect || cfa->offset <= 0 ||
         (cfa->base != DWARF_SP && cfa->base != DWARF_FP) || (fp->moved && !fp_is_in_frame))

@@ -62,7 +62,7 @@ static struct registers callers(const struct registers *own, const struct frame_
         return registers;
 
     for (size_t i = 0; i < SAVED_COUNT; i++) {
-        const struct slot slot = rules->saved[i];
+        const struct register_slot slot = rules->saved[i];
         const unsigned number = saved_register(i);
         if (!slot.moved)
             registers.values[number] = own->values[number];

@@ -58,8 +58,8 @@ START_TEST(long_names_that_differ_anywhere_stay_apart)
 {
     static const char *const stems[] = {"load_", "\xc3\xa9", "\a"};
     char symbol[1024] = "", names_so_far[4][SHORT_NAME_SIZE], bare[SHORT_NAME_SIZE], mended[2 * SHORT_NAME_SIZE];
-    while (strlen(symbol) < 600)
-        strcat(symbol, stems[_i]);
+    for (char *end = symbol; end < symbol + 600;)
+        end = stpcpy(end, stems[_i]);
     const size_t places[] = {0, 300, 599};
     for (size_t i = 0; i <= COUNT_OF(places); i++) {
         short_name(names_so_far[i], symbol);

@@ -204,7 +204,7 @@ static void take_both_in_a_handler(int number)
 /* So that the garbage holds the addresses of every kind of frame. */
 static void pass_odd_frames(void)
 {
-    signal(SIGUSR1, take_both_in_a_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = take_both_in_a_handler}, NULL);
     raise(SIGUSR1);
     sink++;
 }

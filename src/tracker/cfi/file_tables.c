@@ -33,10 +33,16 @@ static void add_rows(struct cfi_table *table)
         cfi_table_index(table, rows, capacity);
 }
 
+struct cfi_table cfi_loaded_table(const struct module *module)
+{
+    const struct bytes image = {.at = (const void *)module->start, .end = (const void *)module->end};
+    return cfi_table_of_header(image, module_unwind_table(module));
+}
+
 static void load_eh_frame(struct cfi_table *table, int fd, const struct module *module)
 {
     ElfW(Shdr) section;
-    if (module_unwind_table(module) || !find_section(fd, (const void *)module->start, ".eh_frame", &section))
+    if (cfi_loaded_table(module).row_count > 0 || !find_section(fd, (const void *)module->start, ".eh_frame", &section))
         return;
     const uint8_t *start = (const void *)(module->info.dlpi_addr + section.sh_addr);
     if (section.sh_size > module_segment(module, (uintptr_t)start).end - (uintptr_t)start)

@@ -6,6 +6,9 @@
 #include "tracker/cfi/table.h"
 #include "tracker/module.h"
 
+/* The usual one, which takes no file. It is empty if the module has no index. */
+struct cfi_table cfi_loaded_table(const struct module *module);
+
 enum { FILE_TABLE_COUNT = 2 };
 
 /* Zeroed, they have not been sought. */

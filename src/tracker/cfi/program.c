@@ -41,14 +41,14 @@ struct machine {
     size_t remembered_count;
 };
 
-static const struct slot lost = {.base = BASE_NONE, .moved = true};
+static const struct register_slot lost = {.base = BASE_NONE, .moved = true};
 
-static struct slot slot_at(uint8_t base, uint64_t offset)
+static struct register_slot slot_at(uint8_t base, uint64_t offset)
 {
-    return (int64_t)offset == (int16_t)offset ? (struct slot){(int16_t)offset, base, true} : lost;
+    return offset + INT16_MAX <= 2 * INT16_MAX ? (struct register_slot){(int16_t)offset, base, true} : lost;
 }
 
-static void set_slot(struct frame_rules *rules, uint64_t number, struct slot slot)
+static void set_slot(struct frame_rules *rules, uint64_t number, struct register_slot slot)
 {
     if (number == DWARF_RETURN)
         rules->kind = slot.base == BASE_CFA && slot.offset == -8 ? FRAME_PLAIN : FRAME_UNKNOWN;
@@ -66,11 +66,11 @@ static void restore(struct machine *machine, uint64_t number)
             machine->now.saved[i] = machine->initial.saved[i];
 }
 
-static struct slot read_slot(const struct machine *machine, enum opcode opcode, struct bytes *in)
+static struct register_slot read_slot(const struct machine *machine, enum opcode opcode, struct bytes *in)
 {
     switch (opcode) {
     case SAME_VALUE:
-        return (struct slot){0};
+        return (struct register_slot){0};
     case OFFSET:
     case OFFSET_EXTENDED:
     case OFFSET_SIGNED:

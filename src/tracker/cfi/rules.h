@@ -28,7 +28,7 @@ struct formula {
 
 /* A register's value is the word at base + offset, and with BASE_NONE it is lost. Zeroed, it is still in its register.
  */
-struct slot {
+struct register_slot {
     int16_t offset;
     uint8_t base;
     bool moved;
@@ -44,7 +44,7 @@ enum frame_kind {
 struct frame_rules {
     enum frame_kind kind;
     struct formula cfa;
-    struct slot saved[SAVED_COUNT];
+    struct register_slot saved[SAVED_COUNT];
 };
 
 enum step_base {

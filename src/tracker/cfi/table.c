@@ -75,9 +75,7 @@ static bool read_common(const struct cfi_table *table, uintptr_t address, struct
 {
     struct bytes rest = bytes_from(table->limits, address), in = read_record(table, &rest).body;
     const uint8_t version = bytes_next(&in);
-    struct bytes letters = in;
-    while (bytes_next(&in) != '\0')
-        continue;
+    struct bytes letters = bytes_take(&in, strnlen((const char *)in.at, (size_t)(in.end - in.at)) + 1);
     if (version >= 4)
         bytes_take(&in, 2); /* the sizes of an address and a segment */
     function->program.code_unit = bytes_leb(&in, false);

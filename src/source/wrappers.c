@@ -42,15 +42,11 @@ static const char *const allocator_words[] = {"*[MCmc]alloc" WORD_ENDS, "*Reallo
                                               "*[!Pp]realloc" WORD_ENDS, NULL};
 
 /* Words that say how memory is had, and not what it is for. */
-static const char *const manners[] = {
-    "abort",   "align",   "aligned", "array",   "at",       "big",       "bytes",   "callback",      "cb",
-    "checked", "clear",   "cleared", "common",  "dbg",      "debug",     "default", "die",           "ex",
-    "ext",     "fail",    "fast",    "fn",      "from",     "func",      "generic", "helper",        "hook",
-    "huge",    "imp",     "impl",    "inner",   "internal", "large",     "mem",     "memory",        "no",
-    "nofail",  "noinit",  "nothrow", "null",    "or",       "pad",       "padded",  "raw",           "safe",
-    "size",    "sized",   "slow",    "small",   "static",   "sys",       "system",  "tagged",        "temp",
-    "throw",   "tmp",     "traced",  "tracked", "try",      "unchecked", "uninit",  "uninitialized", "unsafe",
-    "with",    "wrapper", "zero",    "zeroed",  "zeros",    NULL};
+static const char manners[] =
+    "abort align aligned array at bytes callback cb checked clear cleared common dbg debug default die ex ext "
+    "fail fast fn from func generic helper hook imp impl inner internal mem memory n no nofail noinit nothrow "
+    "null or pad padded raw safe size sized slow static sys system tagged throw traced tracked try unchecked "
+    "uninit uninitialized unsafe with wrapper zero zeroed zeros ";
 
 static bool any_matches(const char *const *globs, const char *name, int flags)
 {
@@ -71,10 +67,10 @@ static size_t word_length(const char *word)
 
 static bool is_manner(const char *word, size_t length)
 {
-    for (const char *const *manner = manners; *manner; manner++)
-        if (strlen(*manner) == length && strncasecmp(*manner, word, length) == 0)
+    for (const char *manner = manners; *manner; manner = strchr(manner, ' ') + 1)
+        if (strncasecmp(manner, word, length) == 0 && manner[length] == ' ')
             return true;
-    return length == 1;
+    return false;
 }
 
 static bool holds_only_manners(const char *words)
@@ -92,7 +88,7 @@ static bool ends_in(const char *start, const char *end, const char *text)
     return (size_t)(end - start) >= strlen(text) && strncasecmp(end - strlen(text), text, strlen(text)) == 0;
 }
 
-/* As btAlignedAllocInternal and Mem_Alloc16 do, but not alloc_level or prealloc_small. */
+/* As btAlignedAllocInternal and Mem_Alloc16 do, but not alloc_level or prealloc_aligned. */
 static bool allocates_in_some_manner(const char *name)
 {
     for (const char *at = name; (at = strcasestr(at, "alloc")); at++) {

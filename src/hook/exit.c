@@ -54,30 +54,11 @@ static void begin_exec(const char *path)
     errno = saved;
 }
 
-static size_t count_variables(char *const *environment)
-{
-    size_t count = 0;
-    while (environment && environment[count])
-        count++;
-    return count;
-}
-
-static char *const *add_sandbox_variable(char **room, char *const environment[])
-{
-    size_t at = 0;
-    room[at++] = (char *)TRACKER_SANDBOX_VARIABLE "=1";
-    for (; environment && *environment; environment++)
-        room[at++] = *environment;
-    room[at] = NULL;
-    return room;
-}
-
-/* A seccomp filter outlasts exec, and the next program's tracker cannot read it. If it might kill that program for
- * making a segment, the environment says so. The copy goes on the stack, since a child of vfork must not allocate. */
+/* The copy goes on the stack, since a child of vfork must not allocate. */
 #define FOR_NEXT_PROGRAM(environment) \
     (seccomp_allows_files()           \
          ? (environment)              \
-         : add_sandbox_variable(alloca((count_variables(environment) + 2) * sizeof(char *)), environment))
+         : seccomp_extend_environment(alloca(seccomp_environment_size(environment) * sizeof(char *)), environment))
 
 static int exec_failed(int result)
 {

@@ -11,13 +11,13 @@
 
 typedef uintptr_t any_call(SIX_WORDS);
 
-/* Exports `function`, which calls `first` and then the next definition. */
+/* Exports `function`, which runs the statement `first` and then the next definition. */
 #define DEFINE_FORWARDER(function, first)                                     \
     NEXT_DECLARE(function);                                                   \
     HOOK uintptr_t forward_##function(SIX_WORDS) __asm__(#function);          \
     uintptr_t forward_##function(SIX_WORDS)                                   \
     {                                                                         \
-        first();                                                              \
+        first;                                                                \
         return ((any_call *)next_lookup(&next_##function))(a, b, c, d, e, f); \
     }
 

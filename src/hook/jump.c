@@ -8,9 +8,9 @@ static void before_jump(void)
         tracker_abandon_call();
 }
 
-DEFINE_FORWARDER(longjmp, before_jump)
-DEFINE_FORWARDER(_longjmp, before_jump)
-DEFINE_FORWARDER(siglongjmp, before_jump)
+DEFINE_FORWARDER(longjmp, before_jump())
+DEFINE_FORWARDER(_longjmp, before_jump())
+DEFINE_FORWARDER(siglongjmp, before_jump())
 #ifdef __GLIBC__
-DEFINE_FORWARDER(__longjmp_chk, before_jump)
+DEFINE_FORWARDER(__longjmp_chk, before_jump())
 #endif

@@ -15,6 +15,8 @@ enum { ALL_ON_FAULT = 4, RANGE_ON_FAULT = 1 }; /* MCL_ONFAULT and MLOCK_ONFAULT 
 
 NEXT_DECLARE(mlockall);
 
+static atomic_bool future_was_locked;
+
 /* Like mlockall, it does not mind pages that cannot be filled. */
 static void lock_range(uintptr_t start, size_t size, int flags)
 {
@@ -61,6 +63,8 @@ static int lock_present_and_future(int flags, uint64_t size)
     getrlimit(RLIMIT_MEMLOCK, &limit);
     if (size > limit.rlim_cur && NEXT(mlockall)(MCL_CURRENT | ALL_ON_FAULT) != 0)
         return -1;
+    if (!(flags & MCL_FUTURE) && future_was_locked)
+        munlockall(); /* the only other way to end MCL_FUTURE */
     if ((flags & MCL_FUTURE) && NEXT(mlockall)(flags & ~MCL_CURRENT) != 0)
         return -1;
     lock_program(flags);
@@ -76,8 +80,10 @@ static bool can_lock_by_ranges(int flags)
 HOOK int mlockall(int flags)
 {
     const int saved = errno;
-    if (flags & MCL_FUTURE)
+    if (flags & MCL_FUTURE) {
+        future_was_locked = true;
         os_keep_new_pages_unlocked();
+    }
     const uint64_t size = can_lock_by_ranges(flags) ? lock_program(0) : 0;
     errno = saved;
     return size > 0 ? lock_present_and_future(flags, size) : NEXT(mlockall)(flags);

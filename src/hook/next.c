@@ -67,9 +67,9 @@ void *next_lookup(struct next_symbol *symbol)
 void *next_by_name(const char *name)
 {
     EACH_NEXT(RETURN_IF_NAMED)
-    for (const struct next_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
+    for (struct next_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
         if (strcmp(name, symbol->name) == 0)
-            return symbol->address;
+            return next_lookup(symbol);
     return NULL;
 }
 

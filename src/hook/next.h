@@ -46,7 +46,7 @@ struct next_symbol {
 
 void *next_lookup(struct next_symbol *symbol);
 
-/* Any of either kind, without asking the loader; NULL if it is missing or has not been looked up. */
+/* Any of either kind; NULL if it is missing. */
 void *next_by_name(const char *name);
 
 /* NEXT_DECLARE(execve) at file scope, then NEXT(execve)(path, arguments, environment). */

@@ -2,6 +2,7 @@
 #include "api/csv_thread.h"
 #include "hook/next.h"
 #include "hook/notice.h"
+#include "tracker/pages.h"
 #include "tracker/seccomp.h"
 #include "tracker/segment.h"
 #include "tracker/tracker.h"
@@ -18,35 +19,50 @@ enum { FOR_ALL_THREADS = 1 << 0, RETURNS_LISTENER = 1 << 3 };
 
 NEXT_DECLARE(prctl);
 
+/* For system, popen and posix_spawn, whose exec no hook sees. The old array stays, as other threads may be reading it.
+ */
+static void warn_later_programs(void)
+{
+    char **room = pages_new(seccomp_environment_size(environ) * sizeof *room, WIRE_PART_TABLES);
+    if (room)
+        environ = seccomp_extend_environment(room, environ);
+}
+
+static void do_without_files(bool for_all_threads)
+{
+    warn_later_programs();
+    if (for_all_threads && (tracker_setup()->options.given & OPTION_CSV)) {
+        csv_thread_finish(true);
+        losses_count(WIRE_LOSS_CSV_ROWS);
+    }
+}
+
 /* What the tracker would do later, it does now if the filter is going to forbid that. */
 static struct seccomp_filter *before_filter(const struct bpf_program *program, bool for_all_threads)
 {
     const int saved = errno;
     tracker_wake_child();
     struct seccomp_filter *filter = seccomp_add(program, for_all_threads);
-    const bool needs_room = filter && !os_can_commit();
-    const bool ends_csv =
-        filter && for_all_threads && (tracker_setup()->options.given & OPTION_CSV) && !seccomp_allows_files();
-    if (needs_room || ends_csv) {
-        seccomp_remove(filter);
-        if (needs_room && segment_is_mine())
+    const bool allows_growth = os_can_commit(), allows_files = seccomp_allows_files();
+    if (filter && !(allows_growth && allows_files)) {
+        seccomp_set_in_force(filter, false);
+        if (!allows_growth && segment_is_mine())
             segment_commit_ahead();
-        if (ends_csv) {
-            csv_thread_finish(true);
-            losses_count(WIRE_LOSS_CSV_ROWS);
-        }
-        filter = seccomp_add(program, for_all_threads);
+        if (!allows_files && tracker_has_started())
+            do_without_files(for_all_threads);
+        seccomp_set_in_force(filter, true);
     }
     errno = saved;
     return filter;
 }
 
-/* Strict mode allows neither memory nor the clock. */
+/* Strict mode allows neither memory nor the clock. The kernel refuses it to a process that has a filter. */
 static void before_strict_mode(void)
 {
-    static const struct bpf_step refuse = {.code = 0x06 /* return 0, which kills */};
+    if (os_call(SYS_prctl, PR_GET_SECCOMP) != 0)
+        return;
     tracker_stop();
-    seccomp_add(&(const struct bpf_program){1, &refuse}, false);
+    seccomp_refuse_all();
 }
 
 static void take_words(long *words, size_t count, va_list rest)
@@ -75,7 +91,7 @@ HOOK int prctl(int option, ...)
     struct seccomp_filter *filter = before_prctl(option, words);
     const int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
     if (result != 0)
-        seccomp_remove(filter);
+        seccomp_set_in_force(filter, false);
     if (option == PR_SET_NAME)
         notice_renaming();
     return result;
@@ -103,6 +119,6 @@ HOOK long syscall(long number, ...)
     next_ready();
     const long result = next.syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     if (filter && (result < 0 || (result > 0 && !(flags & RETURNS_LISTENER))))
-        seccomp_remove(filter);
+        seccomp_set_in_force(filter, false);
     return result;
 }

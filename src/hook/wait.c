@@ -3,15 +3,69 @@
 #include "hook/forward.h"
 #include "tracker/tracker.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+enum { KERNEL_SIGNALS = 64 };
+
+/* What a signal's handler does to a call. */
+enum interruption { FAILS, MAY_RESTART };
+
+static bool would_interrupt(int number, enum interruption interruption)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&
+           (interruption == FAILS || !(action.sa_flags & SA_RESTART));
+}
+
+/* Making the segment takes time that the child would have spent waiting. Returns whether a signal came meanwhile that
+ * would have ended the wait. */
+static NEVER_INLINE bool wake_instead_of_waiting(enum interruption interruption)
+{
+    const int saved = errno;
+    const uint64_t blocked = os_block_signals();
+    tracker_wake_child();
+    uint64_t pending = 0;
+    os_call(SYS_rt_sigpending, (long)&pending, sizeof pending);
+    bool interrupted = false;
+    for (int number = 1; number <= KERNEL_SIGNALS; number++)
+        interrupted |= ((pending & ~blocked) >> (number - 1) & 1) && would_interrupt(number, interruption);
+    os_restore_signals(blocked);
+    errno = interrupted ? EINTR : saved;
+    return interrupted;
+}
+
+static uintptr_t leave_whole_time(uintptr_t wanted, uintptr_t left, uintptr_t result)
+{
+    if (left)
+        *(struct timespec *)left = *(const struct timespec *)wanted;
+    return result;
+}
+
+#define MINUS_ONE UINTPTR_MAX
+
 /* clang-format off */
-#define CALLS_OF_A_LASTING_CHILD(X)                                                         \
-    X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep)                                      \
-    X(pause) X(sigsuspend) X(sigwait) X(sigwaitinfo) X(sigtimedwait)                        \
-    X(poll) X(ppoll) X(select) X(pselect) X(epoll_wait) X(epoll_pwait) X(accept) X(accept4) \
-    X(wait) X(waitpid) X(waitid) X(wait3) X(wait4)                                          \
-    X(setsid) X(chroot) /* after which the folder is out of reach */
+#define WAITS(X)                                                                                                  \
+    X(sleep, FAILS, a) X(usleep, FAILS, MINUS_ONE) X(nanosleep, FAILS, leave_whole_time(a, b, MINUS_ONE))         \
+    X(clock_nanosleep, FAILS, leave_whole_time(c, (b & TIMER_ABSTIME) ? 0 : d, EINTR))                            \
+    X(pause, FAILS, MINUS_ONE) X(sigsuspend, FAILS, MINUS_ONE)                                                    \
+    X(sigwaitinfo, FAILS, MINUS_ONE) X(sigtimedwait, FAILS, MINUS_ONE)                                            \
+    X(poll, FAILS, MINUS_ONE) X(ppoll, FAILS, MINUS_ONE) X(select, FAILS, MINUS_ONE) X(pselect, FAILS, MINUS_ONE) \
+    X(epoll_wait, FAILS, MINUS_ONE) X(epoll_pwait, FAILS, MINUS_ONE)                                              \
+    X(accept, MAY_RESTART, MINUS_ONE) X(accept4, MAY_RESTART, MINUS_ONE) X(waitid, MAY_RESTART, MINUS_ONE)        \
+    X(wait, MAY_RESTART, MINUS_ONE) X(waitpid, MAY_RESTART, MINUS_ONE)                                            \
+    X(wait3, MAY_RESTART, MINUS_ONE) X(wait4, MAY_RESTART, MINUS_ONE)
 /* clang-format on */
 
-#define DEFINE_HOOK(function) DEFINE_FORWARDER(function, tracker_wake_child)
+#define DEFINE_WAIT(function, interruption, if_interrupted) \
+    DEFINE_FORWARDER(function,                              \
+                     if (tracker_is_fresh_child() && wake_instead_of_waiting(interruption)) return if_interrupted)
 
-CALLS_OF_A_LASTING_CHILD(DEFINE_HOOK)
+WAITS(DEFINE_WAIT)
+
+/* No signal makes these fail. After chroot, the folder is out of reach. */
+DEFINE_FORWARDER(sigwait, tracker_wake_child())
+DEFINE_FORWARDER(setsid, tracker_wake_child())
+DEFINE_FORWARDER(chroot, tracker_wake_child())

@@ -79,27 +79,36 @@ static bool is_bss(const struct walk *walk, const struct vma *vma)
     return data && data->kind == VMA_IMAGE && (data->flags & VMA_WRITE) && walk->unclaimed_end == vma->start;
 }
 
-/* The lowest address from `start` on at which the tracker has seen a block of a heap's, or UINT64_MAX. */
-static uint64_t heap_address_from(struct walk *walk, uint64_t start)
+/* The nearest addresses on each side at which the tracker has seen a block of a heap's; 0 and UINT64_MAX for none. */
+struct seen_blocks {
+    uint64_t below, above;
+};
+
+static struct seen_blocks blocks_around(struct walk *walk, uint64_t address)
 {
-    const struct claims *claims = walk->claims;
-    for (; walk->next_heap_address < claims->heap_address_count; walk->next_heap_address++)
-        if (claims->heap_addresses[walk->next_heap_address].start >= start)
-            return claims->heap_addresses[walk->next_heap_address].start;
-    return UINT64_MAX;
+    const struct claim *blocks = walk->claims->heap_addresses;
+    const size_t count = walk->claims->heap_address_count;
+    size_t *next = &walk->next_heap_address;
+    while (*next < count && blocks[*next].start < address)
+        ++*next;
+    return (struct seen_blocks){*next > 0 ? blocks[*next - 1].start : 0,
+                                *next < count ? blocks[*next].start : UINT64_MAX};
 }
 
 /* Where a heap begins in a stretch that the host did not claim; `end` if there is none. The kernel may have merged it
- * with a stack or a bss below. A stack may also lie where a heap was once, and then that had reached the stack's lower
+ * with a stack or a bss below. Another mapping may also lie where a heap was once, and then that had reached its lower
  * edge. */
 static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
     if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
         return end;
-    const bool edge_was_heap = heap_address_from(walk, start - start % WIRE_HEAP_STEP) < start;
-    const uint64_t block = heap_address_from(walk, start), boundary = block - block % WIRE_HEAP_STEP;
-    if (block >= end)
+    const struct seen_blocks seen = blocks_around(walk, start);
+    const bool edge_was_heap = seen.below / WIRE_HEAP_STEP + 1 >= start / WIRE_HEAP_STEP && start == vma->start;
+    const bool that_heap_is_gone = vma == walk->smaps->vmas || vma[-1].end <= seen.below;
+    if (seen.above >= end || (edge_was_heap && that_heap_is_gone))
         return find_arena(walk, vma, start, end);
+
+    const uint64_t boundary = seen.above - seen.above % WIRE_HEAP_STEP;
     if (start != vma->start || start == boundary)
         return start;
     if (is_thread_stack(walk, vma))

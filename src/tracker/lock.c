@@ -8,18 +8,18 @@
 #define LONGEST_SLEEP (50 * MILLISECOND)
 
 /* The locks that this thread holds or is about to. One that nests deeper is taken with signals blocked. */
-static _Thread_local struct lock *volatile wanted[3] THREAD_TLS_MODEL;
+static _Thread_local struct lock *volatile held_locks[3] THREAD_TLS_MODEL;
 
 static uintptr_t this_thread(void)
 {
-    return (uintptr_t)wanted;
+    return (uintptr_t)held_locks;
 }
 
-static void replace_wanted(const struct lock *before, struct lock *after)
+static void replace_held(const struct lock *before, struct lock *after)
 {
-    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        if (wanted[i] == before) {
-            wanted[i] = after;
+    for (size_t i = 0; i < COUNT_OF(held_locks); i++) {
+        if (held_locks[i] == before) {
+            held_locks[i] = after;
             return;
         }
     }
@@ -27,10 +27,10 @@ static void replace_wanted(const struct lock *before, struct lock *after)
 
 bool lock_try(struct lock *lock)
 {
-    replace_wanted(NULL, lock);
+    replace_held(NULL, lock);
     const bool taken = atomic_compare_exchange_strong(&lock->owner, &(uintptr_t){0}, this_thread());
     if (!taken)
-        replace_wanted(lock, NULL);
+        replace_held(lock, NULL);
     return taken;
 }
 
@@ -46,7 +46,7 @@ void lock_take(struct lock *lock)
 void lock_drop(struct lock *lock)
 {
     const bool held = atomic_compare_exchange_strong(&lock->owner, &(uintptr_t){this_thread()}, 0);
-    replace_wanted(lock, NULL);
+    replace_held(lock, NULL);
     if (held && lock->awaited && atomic_exchange(&lock->awaited, false))
         os_wake(&lock->awaited);
 }
@@ -58,7 +58,7 @@ bool lock_is_mine(const struct lock *lock)
 
 void locks_abandon(void)
 {
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if (wanted[i])
-            lock_drop(wanted[i]);
+    for (size_t i = 0; i < COUNT_OF(held_locks); i++)
+        if (held_locks[i])
+            lock_drop(held_locks[i]);
 }

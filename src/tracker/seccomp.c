@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 /* Classic BPF, as far as seccomp accepts it. A code is a class plus the fields below it. */
 enum { CLASS = 0x07, LOAD = 0, LOAD_X, STORE, STORE_X, ARITHMETIC, JUMP, RETURN, MOVE };
@@ -36,8 +37,8 @@ struct seccomp_filter {
 
 static struct {
     struct seccomp_filter *_Atomic newest;
-    atomic_bool one_is_unknown; /* there was no memory for its copy */
-    int32_t *_Atomic pid;       /* on a page that a fork wipes */
+    atomic_bool refuses_all; /* one is in force that could not be copied */
+    int32_t *_Atomic pid;    /* on a page that a fork wipes */
 } filters;
 
 /* The newest filter, or &filters for none, at a time when this thread existed already; NULL until that is noted. */
@@ -149,22 +150,23 @@ bool seccomp_allows(const long call[SECCOMP_CALL_WORDS])
         if (binds && !seccomp_program_allows(&filter->program, call))
             return false;
     }
-    return !filters.one_is_unknown;
+    return !filters.refuses_all;
 }
 
 bool seccomp_allows_files(void)
 {
     static const long numbers[] = {
-        SYS_read,       SYS_write,      SYS_close,   SYS_lseek,    SYS_flock,          SYS_ftruncate,
-        SYS_unlinkat,   SYS_getdents64, SYS_fstat,   SYS_getcwd,   SYS_geteuid,        SYS_getpid,
-        SYS_getppid,    SYS_prlimit64,  SYS_madvise, SYS_mprotect, SYS_rt_sigprocmask,
+        SYS_read,         SYS_write,      SYS_close,      SYS_lseek,    SYS_flock,          SYS_ftruncate,
+        SYS_unlinkat,     SYS_getdents64, SYS_fstat,      SYS_getcwd,   SYS_geteuid,        SYS_getpid,
+        SYS_getppid,      SYS_prlimit64,  SYS_madvise,    SYS_mprotect, SYS_rt_sigprocmask, SYS_rt_sigpending,
+        SYS_rt_sigaction, SYS_faccessat,  SYS_readlinkat, SYS_futex,
 #ifdef SYS_newfstatat
         SYS_newfstatat,
 #endif
 #ifdef SYS_mkdir
-        SYS_mkdir,      SYS_access,
+        SYS_mkdir,        SYS_access,     SYS_renameat,
 #else
-        SYS_mkdirat,  SYS_faccessat,
+        SYS_mkdirat,
 #endif
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -176,8 +178,9 @@ bool seccomp_allows_files(void)
 static bool is_readable(const void *bytes, size_t size)
 {
     const uintptr_t page = os_page_size(), end = (uintptr_t)bytes + size;
+    const bool can_tell = os_is_readable(&page);
     for (uintptr_t at = (uintptr_t)bytes & ~(page - 1); at < end; at += page)
-        if (at == 0 || !os_is_readable((void *)at))
+        if (at == 0 || (can_tell && !os_is_readable((void *)at)))
             return false;
     return end > (uintptr_t)bytes;
 }
@@ -202,7 +205,7 @@ struct seccomp_filter *seccomp_add(const struct bpf_program *program, bool for_a
     const size_t size = program->length * sizeof *program->steps;
     struct seccomp_filter *filter = pages_new(sizeof *filter + size, WIRE_PART_TABLES);
     if (!filter) {
-        filters.one_is_unknown = true;
+        filters.refuses_all = true;
         return NULL;
     }
     filter->program = (struct bpf_program){program->length, memcpy(filter->steps, program->steps, size)};
@@ -214,10 +217,42 @@ struct seccomp_filter *seccomp_add(const struct bpf_program *program, bool for_a
     return filter;
 }
 
-void seccomp_remove(struct seccomp_filter *filter)
+void seccomp_set_in_force(struct seccomp_filter *filter, bool in_force)
 {
     if (filter)
-        filter->removed = true;
+        filter->removed = !in_force;
+}
+
+void seccomp_refuse_all(void)
+{
+    filters.refuses_all = true;
+}
+
+/* Not getenv, which a shell may replace with one that is not ready yet. */
+void seccomp_read_environment(void)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strcmp(*entry, SECCOMP_VARIABLE) == 0)
+            seccomp_refuse_all();
+}
+
+size_t seccomp_environment_size(char *const *environment)
+{
+    size_t count = 0;
+    while (environment && environment[count])
+        count++;
+    return count + 2;
+}
+
+char **seccomp_extend_environment(char **room, char *const *environment)
+{
+    char **entry = room;
+    *entry++ = (char *)SECCOMP_VARIABLE;
+    for (; environment && *environment; environment++)
+        if (strcmp(*environment, SECCOMP_VARIABLE) != 0)
+            *entry++ = *environment;
+    *entry = NULL;
+    return room;
 }
 
 int32_t seccomp_last_pid(void)

@@ -31,10 +31,21 @@ bool seccomp_allows(const long call[SECCOMP_CALL_WORDS]);
 /* Whether they allow what it takes to make a segment, which includes calls that libc makes for the tracker. */
 bool seccomp_allows_files(void);
 
-/* Before the program's call, since a filter may bind other threads at once. `program` may be any pointer. Returns what
- * to give to seccomp_remove if the kernel then refuses it. */
+/* Before the program's call, since a filter may bind other threads at once. `program` may be any pointer. Returns the
+ * copy, which is in force, or NULL. */
 struct seccomp_filter *seccomp_add(const struct bpf_program *program, bool for_all_threads);
-void seccomp_remove(struct seccomp_filter *filter);
+void seccomp_set_in_force(struct seccomp_filter *filter, bool in_force);
+
+/* A filter outlasts exec, and the next program's tracker cannot read it. If it might kill that program for making a
+ * segment, this entry of the environment says so, and that tracker makes no call at all. */
+#define SECCOMP_VARIABLE "LLM_SANDBOXED=1"
+
+void seccomp_read_environment(void);
+void seccomp_refuse_all(void);
+
+/* How many pointers a copy of that environment with the entry takes, and that copy. */
+size_t seccomp_environment_size(char *const *environment);
+char **seccomp_extend_environment(char **room, char *const *environment);
 
 /* From now on, a filter that another thread installs for itself does not hold this one back. */
 void seccomp_note_thread(void);

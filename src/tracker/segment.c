@@ -250,7 +250,8 @@ void segment_retire(enum wire_state state)
 {
     segment.header->ended = clock_now();
     segment.header->state = state;
-    if (!folder_run_collects(file.identity.run)) {
+    /* Where seccomp keeps it from asking, the file stays for a run or the next sweep. */
+    if (seccomp_allows_files() && !folder_run_collects(file.identity.run)) {
         os_unlink(file.path);
         file.removed = true;
     }

@@ -227,15 +227,6 @@ static enum gate hold_gate(void)
     }
 }
 
-/* Not getenv, which a shell may replace with one that is not ready yet. */
-static bool is_sandboxed(void)
-{
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strcmp(*entry, TRACKER_SANDBOX_VARIABLE "=1") == 0)
-            return true;
-    return !seccomp_allows_files();
-}
-
 /* Returns the gate's next state. One that is not wanted stays GATE_UNSET until a call is passed through, so that a
  * later llm_init can tell whether it has missed any. */
 static enum gate decide(enum gate gate, bool wanted, const char *text)
@@ -244,7 +235,7 @@ static enum gate decide(enum gate gate, bool wanted, const char *text)
         gate = adopt() ? GATE_ON : GATE_OFF;
     if (gate == GATE_ON)
         add_options(text);
-    if (tracker.tried || tracker.refused || is_sandboxed() || !is_wanted(text, wanted))
+    if (tracker.tried || tracker.refused || !seccomp_allows_files() || !is_wanted(text, wanted))
         return gate;
 
     tracker.tried = true;
@@ -260,6 +251,8 @@ static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
     tracker_become_busy();
     if (hooks_get_ready)
         hooks_get_ready();
+    if (!tracker_has_started())
+        seccomp_read_environment();
     const uint64_t signals = os_block_signals(); /* a handler that jumped would leave the gate closed */
     const enum gate gate = decide(hold_gate(), wanted, text);
     tracker_gate.state = gate == GATE_UNSET ? if_unwanted : gate;

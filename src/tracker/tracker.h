@@ -46,10 +46,16 @@ static inline bool tracker_is_on(void)
     return LIKELY(gate == GATE_ON) || (gate != GATE_OFF && !self.busy && tracker_wake());
 }
 
-/* Gives a forked child figures of its own now, if it has none yet. */
+/* Whether this is a forked child that has no figures of its own yet. */
+static inline bool tracker_is_fresh_child(void)
+{
+    return UNLIKELY(tracker_read_gate() == GATE_UNSET) && tracker_has_started();
+}
+
+/* Gives it those now. */
 static inline void tracker_wake_child(void)
 {
-    if (UNLIKELY(tracker_read_gate() == GATE_UNSET) && tracker_has_started())
+    if (tracker_is_fresh_child())
         tracker_is_on();
 }
 
@@ -143,9 +149,6 @@ void tracker_abandon_call(void);
 
 /* For good, where the program is about to forbid all that the tracker needs. */
 void tracker_stop(void);
-
-/* Set for the next program by a process whose seccomp filter would not let that make a segment. */
-#define TRACKER_SANDBOX_VARIABLE "LLM_SANDBOXED"
 
 /* For pthread_atfork, where the kernel does not wipe the gate. */
 void tracker_after_fork(void);

@@ -48,6 +48,10 @@ test_a_program_that_inherits_a_filter_runs() {
     expect_match "$(cat out)" '^[0-9]+$'
 }
 
+test_so_does_a_shell_and_the_run_keeps_its_figures() {
+    expect_status 124 llmtop run --headless --budget Work=20M -- confined shell_without_files </dev/null
+}
+
 test_strict_mode_kills_nothing_and_passes_no_budget() {
     confined strict_mode || skip "strict mode cannot be entered here"
     expect_status 0 confined strict_mode -LLM

@@ -34,6 +34,10 @@ test_a_worker_that_only_waits_is_seen() {
     expect_idle_child_is_seen idle_worker
 }
 
+test_a_signal_ends_the_wait_in_which_a_child_makes_its_segment() {
+    expect_status 0 interrupted signal_during_first_wait -LLM </dev/null
+}
+
 test_a_getpid_that_allocates_does_not_make_an_exit_a_kill() {
     compile libpid.so probes/interrupted.c -DPRELOAD -DLLM_ENABLED=0 -shared -fPIC
     expect_status 0 env LD_PRELOAD="$LIBRARY $PWD/libpid.so" interrupted child_exits_at_once </dev/null

@@ -43,6 +43,14 @@ START_TEST(a_stack_where_a_heap_was_is_a_stack)
 }
 END_TEST
 
+START_TEST(another_mapping_where_a_heap_was_is_untracked)
+{
+    proc_map("15200000-18000000 rw-p" ANONYMOUS, 46 * MIB, "ac");
+    see_blocks(0x14000b70, 0x18000000);
+    EXPECT_BYTES(built_now(built, proc), GROUP_PLATFORM, "Untracked", 46 * MIB);
+}
+END_TEST
+
 START_TEST(the_unused_end_of_a_heap_is_no_guard_of_the_next)
 {
     proc_map("17f80000-18000000 ---p" ANONYMOUS, 0, "");
@@ -69,6 +77,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_heap_is_parted_from_the_stack_below_it);
     tcase_add_loop_test(tests, a_stack_where_a_heap_was_is_a_stack, 0, 2);
+    tcase_add_test(tests, another_mapping_where_a_heap_was_is_untracked);
     tcase_add_test(tests, the_unused_end_of_a_heap_is_no_guard_of_the_next);
     tcase_add_test(tests, a_heap_of_any_shape_is_known_by_its_blocks);
     Suite *suite = suite_create("sample");

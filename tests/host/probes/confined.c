@@ -29,7 +29,7 @@
 static struct sock_filter bare[] = {NECESSITIES, OTHERWISE(KILL_PROCESS)};
 static struct sock_filter with_fork[] = {
     NECESSITIES, ALLOW(clone), ALLOW(wait4), ALLOW(set_robust_list), ALLOW(rt_sigprocmask), OTHERWISE(KILL_PROCESS)};
-static struct sock_filter no_flock[] = {LOAD(nr), KILL(flock), OTHERWISE(ALLOW)};
+static struct sock_filter no_flock[] = {LOAD(nr), KILL(flock), KILL(faccessat), OTHERWISE(ALLOW)};
 static struct sock_filter no_ptrace[] = {LOAD(nr), KILL(ptrace), OTHERWISE(ALLOW)};
 
 static char pid_line[16];
@@ -116,6 +116,13 @@ static void exec_without_files(void)
     execl("/proc/self/exe", "confined", "work", "-LLM", NULL);
 }
 
+static void shell_without_files(void)
+{
+    confine(PROGRAM(no_flock));
+    CHECK(system("env true") == 0); /* NOLINT(cert-env33-c) */
+    work();
+}
+
 static void *confine_and_stay(void *confined)
 {
     confine(PROGRAM(bare));
@@ -186,6 +193,7 @@ static void lock_all(void)
     }
     CHECK(map(2 * MIB) != MAP_FAILED);
     CHECK(locked_kib() - before >= 2048 && locked_kib() - before < 2048 + 512);
+    CHECK(mlockall(MCL_CURRENT) == 0 && map(16 * MIB) != MAP_FAILED);
 }
 
 static void lock_too_much(void)
@@ -204,6 +212,7 @@ int main(int count, char **arguments)
         SCENARIO(fork_with_files),
         SCENARIO(exec_without_files),
         SCENARIO(another_thread_is_confined),
+        SCENARIO(shell_without_files),
         SCENARIO(refused_filter),
         SCENARIO(strict_mode),
         SCENARIO(lock_all),

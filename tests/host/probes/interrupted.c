@@ -3,6 +3,7 @@
 #include "../../tracker/probes/probe.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <llm/llm.h>
 #include <poll.h>
 #include <pthread.h>
@@ -94,6 +95,30 @@ static void idle_worker(void)
     poll(NULL, 0, 1);
 }
 
+static volatile sig_atomic_t alarms;
+
+static void count_alarm(int signal)
+{
+    (void)signal;
+    alarms++;
+}
+
+/* The alarm comes while the child counts its million blocks. If it comes sooner still, the child tries again. */
+static void signal_during_first_wait(void)
+{
+    CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_alarm}, NULL) == 0);
+    for (int i = 0; i < 1000000; i++)
+        hold(8);
+    for (int status = 1, tries = 0; status != 0; tries++) {
+        CHECK(tries < 20);
+        if (fork() == 0) {
+            CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 1000}, NULL) == 0);
+            _exit(alarms > 0 || poll(NULL, 0, 1000) != -1 || errno != EINTR || alarms != 1);
+        }
+        CHECK(wait(&status) > 0);
+    }
+}
+
 static void child_exits_at_once(void)
 {
     hold(100);
@@ -104,9 +129,13 @@ static void child_exits_at_once(void)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {SCENARIO(jump_out_of_free),    SCENARIO(jump_out_of_locks),
-                                                SCENARIO(idle_daemon),         SCENARIO(idle_worker),
-                                                SCENARIO(child_exits_at_once), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(jump_out_of_free),
+                                                SCENARIO(jump_out_of_locks),
+                                                SCENARIO(idle_daemon),
+                                                SCENARIO(signal_during_first_wait),
+                                                SCENARIO(idle_worker),
+                                                SCENARIO(child_exits_at_once),
+                                                {0}};
     (void)count;
     return probe_main(scenarios, arguments);
 }

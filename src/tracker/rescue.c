@@ -23,11 +23,14 @@ static bool may_go(const char *path)
     return *path == '/' && strncmp(path, "/usr/", strlen("/usr/")) != 0 && strncmp(path, "/lib", strlen("/lib")) != 0;
 }
 
-/* A plug-in that is unpacked, loaded and deleted has often allocated in between. */
+/* A plug-in that is unpacked, loaded and deleted has often allocated in between. The executable is not opened:
+ * closing it would drop a lock that the program holds on it with fcntl. */
 void rescue_check_file(const struct module *module, const char *path, enum file_state *state)
 {
     if (!may_go(path))
         return;
+    if (*state == FILE_UNCHECKED && !*module->info.dlpi_name)
+        *state = FILE_IN_PLACE;
     if (*state == FILE_UNCHECKED) {
         const int fd = module_file_open(module, path);
         if (fd >= 0)

@@ -42,9 +42,9 @@ static void add_entry(struct exporter *exporter, const struct catalog_entry *ent
 {
     bool wanted = count->exported < MOST_PROCESSES;
     for (size_t i = 0; i < count->exported; i++)
-        wanted &= pids[i] != entry->pid; /* as in two containers that share the folder */
+        wanted &= pids[i] != entry->pid; /* as in two containers that this one cannot see into */
     struct error ignored;
-    struct source *source = wanted ? source_open(entry->path, &ignored) : NULL;
+    struct source *source = wanted ? catalog_open(entry, &ignored) : NULL;
     if (source)
         source_use_lens(source, exporter->arguments->lens);
     if (source && read_process(exporter, source, &ignored) && exporter->snapshot.state == PROCESS_LIVE) {

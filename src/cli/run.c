@@ -65,8 +65,8 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
 {
     struct log_file log = {.fd = -1};
     const bool logged = arguments->log || !arguments->headless;
-    if (!environment_prepare(run->lock.folder, run->lock.id, arguments, error) ||
-        !outputs_prepare(&run->outputs, arguments, error) || (logged && !log_file_open(&log, arguments->log, error)))
+    if (!environment_prepare(&run->lock, arguments, error) || !outputs_prepare(&run->outputs, arguments, error) ||
+        (logged && !log_file_open(&log, arguments->log, error)))
         return STATUS_RUN_FAILED;
     const int status = start_and_follow(run, arguments, &log, error);
     log_file_close(&log, run->program.running || family_any_live(&run->family));
@@ -85,7 +85,7 @@ static int run_in_folder(struct run *run, const struct arguments *arguments, str
     const int status = run_under_lock(run, arguments, error);
 
     struct error sweep;
-    if (!run_lock_drop(&run->lock, &sweep))
+    if (!run_lock_drop(&run->lock, run->program.other_children, &sweep))
         notices_warn(&run->notices, &sweep);
     return status == STATUS_DONE ? run_status(run) : status;
 }

@@ -54,7 +54,7 @@ void picker_scan(struct picker *picker)
 
     picker->scroll.count = (int)kept;
     for (int i = 0; i < picker->scroll.count; i++)
-        if (catalog->entries[i].pid == selected.pid && catalog->entries[i].start_ticks == selected.start_ticks)
+        if (catalog_same_process(&catalog->entries[i], &selected))
             picker->scroll.cursor = i;
     scroll_settle(&picker->scroll);
 }
@@ -83,11 +83,7 @@ struct source *picker_open(const struct picker *picker, struct error *error)
         error_set(error, "no process is tracked; start one with 'llmtop run -- PROGRAM'");
         return NULL;
     }
-    /* A PID follows a live process through exec, but may have passed to another since a dead one had it. */
-    const struct catalog_entry *entry = &picker->catalog.entries[picker->scroll.cursor];
-    char pid[16];
-    snprintf(pid, sizeof pid, "%d", entry->pid);
-    return source_open(entry->state == PROCESS_LIVE ? pid : entry->path, error);
+    return catalog_follow(&picker->catalog.entries[picker->scroll.cursor], error);
 }
 
 static void draw_row(struct pen pen, const char *pid, const char *program, const char *const fields[FIELD_COUNT],

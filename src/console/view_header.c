@@ -40,7 +40,9 @@ static void draw_state(const struct watch *watch, struct pen *pen)
     }
     if (still)
         pen_whole(pen, STYLE_WARNING, "  %s", watch_is_paused(watch) ? "PAUSED" : "RECORDING");
-    if (!still || state != PROCESS_LIVE)
+    if (watch->latest.stopped)
+        pen_whole(pen, STYLE_WARNING, "  STOPPED");
+    else if (!still || state != PROCESS_LIVE)
         pen_whole(pen, states[state].style, "  %s", states[state].word);
 }
 

@@ -1,38 +1,32 @@
 #include "source/catalog.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "sample/procfs.h"
 #include "sample/reader.h"
 #include "source/liveness.h"
 #include "source/segment_file.h"
+#include "source/segment_folder.h"
+#include "source/segment_source.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-/* A younger file may be one that its maker has not locked yet. */
-enum { STALE_SECONDS = 60 };
-
-/* `*folder` is NULL if it does not exist. */
-static bool open_folder(char path[WIRE_FOLDER_SIZE], DIR **folder, struct error *error)
+static void read_process(struct catalog_entry *entry, const char *proc)
 {
-    int fd;
-    *folder = NULL;
-    if (!segment_folder_open(path, &fd, error))
-        return false;
-    if (fd < 0 || (*folder = fdopendir(fd)))
-        return true;
-    error_set(error, "cannot list %s: %s", path, strerror(errno));
-    close(fd);
-    return false;
+    static const char *const keys[] = {"VmRSS:", "VmHWM:", "PPid:"};
+    int64_t values[COUNT_OF(keys)];
+    procfs_numbers(proc, "status", keys, values, COUNT_OF(keys));
+    entry->rss = values[0];
+    entry->peak_rss = larger(entry->peak_rss, values[1]);
+    if (values[2] != UNAVAILABLE)
+        entry->parent_pid = (int32_t)values[2];
 }
 
 static bool describe(struct catalog_entry *entry, int fd, const struct locality *locality)
@@ -43,42 +37,46 @@ static bool describe(struct catalog_entry *entry, int fd, const struct locality 
     if (!segment_file_header(fd, &header, &ignored) || fstat(fd, &status) != 0)
         return false;
     const struct wire_identity *identity = &header.identity;
-    const struct liveness liveness = liveness_check(fd, identity, locality_pid(locality, identity));
-    static const char *const keys[] = {"VmRSS:", "VmHWM:"};
-    int64_t resident[] = {UNAVAILABLE, UNAVAILABLE};
-    if (liveness.state == PROCESS_LIVE && *liveness.proc)
-        procfs_numbers(liveness.proc, "status", keys, resident, COUNT_OF(keys));
-    else if (!segment_file_header(fd, &header, &ignored)) /* only now are its figures sure to be final */
+    const int32_t pid = locality_pid(locality, fd, &header);
+    const struct liveness liveness = liveness_check(fd, identity, pid);
+    /* Only now are the figures of one that has ended sure to be final. */
+    if (liveness.state != PROCESS_LIVE && header.state == WIRE_RUNNING && !segment_file_header(fd, &header, &ignored))
         return false;
-    *entry = (struct catalog_entry){.pid = identity->pid,
+    *entry = (struct catalog_entry){.pid = pid != 0 ? pid : identity->pid,
                                     .parent_pid = identity->parent_pid,
+                                    .pid_is_ours = pid != 0,
                                     .own_pid = identity->pid,
+                                    .pid_namespace = identity->pid_namespace,
                                     .start_ticks = identity->start_ticks,
                                     .run = identity->run,
                                     .state = liveness.state,
                                     .replaced = liveness.replaced,
+                                    .leaving = liveness.state == PROCESS_LIVE && header.state != WIRE_RUNNING,
                                     .started = identity->began_wall,
-                                    .found_dead = header.found_dead ? header.found_dead : INT64_MAX,
+                                    .found_dead = header.found_dead ? header.found_dead : CATALOG_NOT_FOUND_DEAD,
                                     .last_active = header.active,
                                     .heap = bounded(header.heap.total),
                                     .heap_peak = bounded(larger(header.heap.peak, header.heap.total)),
-                                    .rss = resident[0],
-                                    .peak_rss = bounded(larger(resident[1], header.final_peak_rss)),
+                                    .rss = UNAVAILABLE,
+                                    .peak_rss = bounded(header.final_peak_rss),
                                     .has_final_peak = header.final_peak_rss > 0,
                                     .file_bytes = (int64_t)status.st_blocks * 512};
+    if (liveness.state == PROCESS_LIVE && *liveness.proc)
+        read_process(entry, liveness.proc);
     text_escape(entry->program, sizeof entry->program, identity->program,
                 strnlen(identity->program, sizeof identity->program));
     return true;
 }
 
-static int by_age(const void *first, const void *second)
+int catalog_by_age(const void *first, const void *second)
 {
     const struct catalog_entry *a = first, *b = second;
     return a->started != b->started ? (a->started > b->started) - (a->started < b->started) : strcmp(a->path, b->path);
 }
 
-static bool scan_folder(struct catalog *catalog, DIR *folder, const char *path, struct error *error)
+static bool scan_folder(DIR *folder, const char *path, void *context, struct error *error)
 {
+    struct catalog *catalog = context;
     const struct locality locality = locality_read();
     for (const struct dirent *file; (file = readdir(folder));) {
         if (segment_file_pid(file->d_name, "") == 0 || strlen(file->d_name) >= WIRE_PATH_SIZE - WIRE_FOLDER_SIZE)
@@ -97,23 +95,24 @@ static bool scan_folder(struct catalog *catalog, DIR *folder, const char *path, 
         }
         close(fd);
     }
+    return true;
+}
+
+bool catalog_scan_home(struct catalog *catalog, const char *home, struct error *error)
+{
+    catalog->count = catalog->unreadable = 0;
+    if (!segment_folders_visit(home, scan_folder, catalog, error))
+        return false;
     if (catalog->count > 1)
-        qsort(catalog->entries, catalog->count, sizeof *catalog->entries, by_age);
+        qsort(catalog->entries, catalog->count, sizeof *catalog->entries, catalog_by_age);
     return true;
 }
 
 bool catalog_scan(struct catalog *catalog, struct error *error)
 {
-    char path[WIRE_FOLDER_SIZE];
-    DIR *folder;
+    char home[WIRE_FOLDER_SIZE];
     catalog->count = catalog->unreadable = 0;
-    if (!open_folder(path, &folder, error))
-        return false;
-    if (!folder)
-        return true;
-    const bool done = scan_folder(catalog, folder, path, error);
-    closedir(folder);
-    return done;
+    return segment_folder_name(home, error) && catalog_scan_home(catalog, home, error);
 }
 
 void catalog_free(struct catalog *catalog)
@@ -122,123 +121,100 @@ void catalog_free(struct catalog *catalog)
     *catalog = (struct catalog){0};
 }
 
-bool catalog_remove(const struct catalog_entry *entry, struct error *error)
+bool catalog_same_process(const struct catalog_entry *a, const struct catalog_entry *b)
 {
-    const int fd = segment_file_open(AT_FDCWD, entry->path, false);
-    if (fd >= 0) {
-        const struct locality locality = locality_read();
-        struct catalog_entry present;
-        const bool live = describe(&present, fd, &locality) ? present.state == PROCESS_LIVE : liveness_lock_is_held(fd);
-        close(fd);
-        if (live)
-            return error_set(error, "process %d still runs, so its segment stays; end it first", entry->pid);
-    }
-    if ((fd >= 0 && unlink(entry->path) == 0) || errno == ENOENT)
-        return true;
-    return error_set(error, "cannot remove %s: %s", entry->path, strerror(errno));
+    return a->own_pid == b->own_pid && a->start_ticks == b->start_ticks && a->pid_namespace == b->pid_namespace;
 }
 
-/* A run's lock is exclusive, so these tests do not get in one another's way. */
-static bool is_run_locked(int fd)
+void catalog_folder_of(const struct catalog_entry *entry, char folder[WIRE_FOLDER_SIZE])
 {
-    return flock(fd, LOCK_SH | LOCK_NB) != 0;
+    const char *slash = strrchr(entry->path, '/');
+    snprintf(folder, WIRE_FOLDER_SIZE, "%.*s", slash ? (int)(slash - entry->path) : 0, entry->path);
 }
 
-static bool run_will_collect(const char *folder, uint64_t run)
+static int open_folder_of(const struct catalog_entry *entry)
 {
-    char path[WIRE_PATH_SIZE];
-    wire_run_lock_path(path, folder, run);
-    const int fd = run != 0 ? segment_file_open(AT_FDCWD, path, false) : -1;
+    char folder[WIRE_FOLDER_SIZE];
+    catalog_folder_of(entry, folder);
+    return segment_folder_open_own(folder);
+}
+
+static const char *name_of(const struct catalog_entry *entry)
+{
+    return strrchr(entry->path, '/') + 1;
+}
+
+static int open_file_of(const struct catalog_entry *entry)
+{
+    const int folder = open_folder_of(entry);
+    if (folder < 0)
+        return -1;
+    const int fd = segment_file_open(folder, name_of(entry), true), code = errno;
+    close(folder);
+    errno = code;
+    return fd;
+}
+
+struct source *catalog_open(const struct catalog_entry *entry, struct error *error)
+{
+    const int fd = open_file_of(entry);
+    if (fd >= 0)
+        return segment_source_open(fd, entry->path, error);
+    error_set(error, "cannot open the segment of %s (%d): %s", entry->program, entry->pid, strerror(errno));
+    return NULL;
+}
+
+/* The PID of a process that has ended may have passed to another. */
+struct source *catalog_follow(const struct catalog_entry *entry, struct error *error)
+{
+    if (!entry->pid_is_ours || (entry->state != PROCESS_LIVE && !entry->replaced))
+        return catalog_open(entry, error);
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", entry->pid);
+    return source_open(pid, error);
+}
+
+static void write_header_field(const struct catalog_entry *entry, size_t offset, const void *value, size_t size)
+{
+    const int fd = open_file_of(entry);
+    if (fd < 0)
+        return;
+    segment_file_note(fd, offset, value, size);
+    close(fd);
+}
+
+void catalog_note_dead(struct catalog_entry *entry, int64_t time)
+{
+    entry->found_dead = time;
+    write_header_field(entry, offsetof(struct wire_header, found_dead), &time, sizeof time);
+}
+
+void catalog_note_stopped(const struct catalog_entry *entry)
+{
+    const uint32_t stopped = 1;
+    write_header_field(entry, offsetof(struct wire_header, stopped), &stopped, sizeof stopped);
+}
+
+static bool is_live(int folder, const char *name)
+{
+    const int fd = segment_file_open(folder, name, false);
     if (fd < 0)
         return false;
-    const bool locked = is_run_locked(fd);
+    const struct locality locality = locality_read();
+    struct catalog_entry present;
+    const bool live = describe(&present, fd, &locality) ? present.state == PROCESS_LIVE : liveness_lock_is_held(fd);
     close(fd);
-    return locked;
+    return live;
 }
 
-static int by_death(const void *first, const void *second)
+bool catalog_remove(const struct catalog_entry *entry, struct error *error)
 {
-    const struct catalog_entry *a = first, *b = second;
-    if (a->found_dead != b->found_dead)
-        return a->found_dead < b->found_dead ? -1 : 1;
-    return a->last_active != b->last_active ? (a->last_active < b->last_active ? -1 : 1) : by_age(a, b);
-}
-
-static bool remove_ended(struct catalog *catalog, const char *folder, struct catalog_limits limits, size_t *removed,
-                         struct error *error)
-{
-    struct catalog_limits slight = {0}, others = {0};
-    bool done = true;
-    if (catalog->count > 1)
-        qsort(catalog->entries, catalog->count, sizeof *catalog->entries, by_death);
-    for (size_t i = catalog->count; i-- > 0;) {
-        const struct catalog_entry *entry = &catalog->entries[i];
-        bool stays = entry->state == PROCESS_LIVE;
-        if (entry->state == PROCESS_EXITED)
-            stays = run_will_collect(folder, entry->run);
-        if (entry->state == PROCESS_DEAD) {
-            struct catalog_limits *used = entry->heap_peak < WIRE_SLIGHT_HEAP ? &slight : &others;
-            used->bytes += entry->file_bytes;
-            stays = ++used->count <= limits.count && (used->count == 1 || used->bytes <= limits.bytes);
-        }
-        if (stays)
-            continue;
-        const bool gone = catalog_remove(entry, error);
-        *removed += gone;
-        done &= gone;
-    }
-    return done;
-}
-
-static bool is_stale(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 && status.st_mtime < time(NULL) - STALE_SECONDS;
-}
-
-static bool is_run_lock_name(const char *name)
-{
-    int length = 0;
-    return sscanf(name, "run-%*16[0-9a-f].lock%n", &length) == 0 && length > 0 && name[length] == '\0';
-}
-
-/* Removes the files that are in no catalog, and returns how many of them were segments. */
-static size_t remove_litter(DIR *folder, bool unreadable_too)
-{
-    size_t segments = 0;
-    rewinddir(folder);
-    for (const struct dirent *file; (file = readdir(folder));) {
-        const bool lock = is_run_lock_name(file->d_name);
-        const bool unfinished = segment_file_pid(file->d_name, WIRE_UNFINISHED_SUFFIX) != 0;
-        const bool segment = unreadable_too && segment_file_pid(file->d_name, "") != 0;
-        const int fd = lock || unfinished || segment ? segment_file_open(dirfd(folder), file->d_name, false) : -1;
-        if (fd < 0)
-            continue;
-        struct wire_header header;
-        struct error ignored;
-        const bool useless = segment ? !segment_file_header(fd, &header, &ignored) : is_stale(fd);
-        if (useless && !(lock ? is_run_locked(fd) : liveness_lock_is_held(fd)) &&
-            unlinkat(dirfd(folder), file->d_name, 0) == 0)
-            segments += segment;
-        close(fd);
-    }
-    return segments;
-}
-
-bool catalog_tidy(struct catalog_limits limits, size_t *removed, struct error *error)
-{
-    char path[WIRE_FOLDER_SIZE];
-    DIR *folder;
-    size_t count = 0;
-    bool done = open_folder(path, &folder, error);
-    if (folder) {
-        struct catalog catalog = {0};
-        done = scan_folder(&catalog, folder, path, error) && remove_ended(&catalog, path, limits, &count, error);
-        count += remove_litter(folder, limits.count == 0);
-        catalog_free(&catalog);
-        closedir(folder);
-    }
-    if (removed)
-        *removed = count;
-    return done;
+    const int folder = open_folder_of(entry);
+    const bool live = folder >= 0 && is_live(folder, name_of(entry));
+    const int code = live || (folder >= 0 && unlinkat(folder, name_of(entry), 0) == 0) ? 0 : errno;
+    if (folder >= 0)
+        close(folder);
+    if (live)
+        return error_set(error, "process %d still runs, so its segment stays; end it first", entry->pid);
+    return code == 0 || code == ENOENT || error_set(error, "cannot remove %s: %s", entry->path, strerror(code));
 }

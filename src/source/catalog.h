@@ -1,20 +1,25 @@
-/* The segments in this user's folder. A catalog is for one thread at a time; any number of processes may scan and tidy.
+/* The segments in this user's folder, and in those of its runs' guests. A catalog is for one thread at a time; any
+ * number of processes may scan and tidy.
  */
 #ifndef SOURCE_CATALOG_H
 #define SOURCE_CATALOG_H
 
-#include "sample/sampler.h"
+#include "source/source.h"
 #include "wire/folder.h"
+
+#define CATALOG_NOT_FOUND_DEAD INT64_MAX
 
 struct catalog_entry {
     char path[WIRE_PATH_SIZE];
     char program[256]; /* safe text */
     int32_t pid, parent_pid;
-    int32_t own_pid;      /* in its own PID namespace */
-    uint64_t start_ticks; /* with the PID, this tells one process from another */
+    bool pid_is_ours; /* else it is own_pid: the process ran on another boot, or in a namespace where we never saw it */
+    int32_t own_pid;  /* in its PID namespace */
+    uint64_t pid_namespace, start_ticks;
     uint64_t run;
     enum process_state state;
     bool replaced; /* the image ended by exec, and counts as exited */
+    bool leaving;  /* it is live, but in the middle of its exit or exec */
     int64_t started;
     int64_t found_dead, last_active; /* these two order the deaths */
     int64_t heap, heap_peak;         /* from the header alone, so within 64 KiB a thread */
@@ -35,6 +40,25 @@ struct catalog {
 bool catalog_scan(struct catalog *catalog, struct error *error);
 void catalog_free(struct catalog *catalog);
 
+/* The same for a given folder in place of this user's. */
+bool catalog_scan_home(struct catalog *catalog, const char *home, struct error *error);
+
+/* For qsort. */
+int catalog_by_age(const void *first, const void *second);
+
+bool catalog_same_process(const struct catalog_entry *a, const struct catalog_entry *b);
+void catalog_folder_of(const struct catalog_entry *entry, char folder[WIRE_FOLDER_SIZE]);
+
+/* That very image. Never give the path to source_open, which would follow a link that a guest has put there. */
+struct source *catalog_open(const struct catalog_entry *entry, struct error *error);
+
+/* Its process, through any exec. */
+struct source *catalog_follow(const struct catalog_entry *entry, struct error *error);
+
+/* For a run: it has read a dead process, so others may remove the file; the user wants a live one stopped. */
+void catalog_note_dead(struct catalog_entry *entry, int64_t time);
+void catalog_note_stopped(const struct catalog_entry *entry);
+
 /* Removes an entry's file, and refuses if its process lives. A file that is already gone counts as removed. */
 bool catalog_remove(const struct catalog_entry *entry, struct error *error);
 
@@ -48,9 +72,9 @@ struct catalog_limits {
 #define CATALOG_KEEP_NONE ((struct catalog_limits){.count = 0})
 
 /* Removes what nobody will collect: the segments of exited or replaced images whose run has ended, stale run locks,
- * half-made files, and the oldest dead segments past the limits. The newest dead one stays whatever its size. With a
- * count of 0 it goes too, and so do unreadable segments that no process holds. `removed`, which may be NULL, gets the
- * number of segments removed. */
+ * half-made files, idle folders for guests, and the oldest dead segments past the limits, unless their run has yet to
+ * read them. The newest dead one stays whatever its size. With a count of 0 it goes too, and so do unreadable segments
+ * that no process holds. `removed`, which may be NULL, gets the number of segments removed. */
 bool catalog_tidy(struct catalog_limits limits, size_t *removed, struct error *error);
 
 #endif

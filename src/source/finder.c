@@ -5,6 +5,7 @@
 #include "sample/smaps.h"
 #include "source/liveness.h"
 #include "source/mapped_file.h"
+#include "source/segment_folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,7 +18,10 @@
 #define DELETED " (deleted)"
 
 struct search {
-    int32_t pid;
+    int32_t pid, own_pid;
+    uint64_t start_ticks;
+    const struct wire_identity *earlier; /* an image of the process, or NULL */
+    struct locality locality;
     struct found_segment best; /* its fd is -1 until there is one */
     bool troubled;             /* something looked like the segment and could not be used */
     struct error trouble;
@@ -39,53 +43,75 @@ static void keep_if_newer(struct search *search, int fd, const struct wire_ident
     search->best = (struct found_segment){.fd = fd, .pid = local_pid, .identity = *identity};
 }
 
-/* Takes the descriptor on failure. */
-static bool read_identity(struct search *search, int fd, struct wire_identity *identity)
+static void note_trouble(struct search *search, const struct error *why)
 {
-    struct wire_header header;
-    struct error why;
-    if (segment_file_header(fd, &header, &why)) {
-        *identity = header.identity;
-        return true;
-    }
-    close(fd);
     search->troubled = true;
-    error_set(&search->trouble, "process %d: %s", search->pid, why.text);
-    return false;
+    error_set(&search->trouble, "process %d: %s", search->pid, why->text);
 }
 
-/* `start_ticks` picks one process of ours; 0 takes any that had the PID. */
-static void search_folder(struct search *search, uint64_t start_ticks)
+static bool is_same_process(const struct wire_identity *a, const struct wire_identity *b)
 {
-    char path[WIRE_FOLDER_SIZE];
+    return a->pid == b->pid && a->start_ticks == b->start_ticks && a->pid_namespace == b->pid_namespace &&
+           memcmp(a->boot_id, b->boot_id, sizeof a->boot_id) == 0;
+}
+
+/* Takes the descriptor. A process whose PID here is not known goes by its own. */
+static void consider(struct search *search, int fd, const struct wire_header *header)
+{
+    const struct wire_identity *identity = &header->identity;
+    const bool succeeds = search->earlier && is_same_process(search->earlier, identity);
+    const int32_t local_pid = succeeds ? search->pid : locality_pid(&search->locality, fd, header);
+    const bool matches = search->start_ticks != 0
+                             ? local_pid == search->pid && identity->start_ticks == search->start_ticks
+                             : (local_pid != 0 ? local_pid : identity->pid) == search->pid;
+    if (matches)
+        keep_if_newer(search, fd, identity, local_pid);
+    else
+        close(fd);
+}
+
+/* A file is named by its process's own PID, which is not known of one that has ended. */
+static bool search_folder(DIR *folder, const char *path, void *context, struct error *error)
+{
+    (void)path, (void)error;
+    struct search *search = context;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const int32_t named = segment_file_pid(entry->d_name, "");
+        const bool possible = named == search->own_pid || (named != 0 && search->start_ticks == 0);
+        const int fd = possible ? segment_file_open(dirfd(folder), entry->d_name, true) : -1;
+        if (fd < 0)
+            continue;
+        struct wire_header header;
+        struct error why;
+        if (segment_file_header(fd, &header, &why)) {
+            consider(search, fd, &header);
+            continue;
+        }
+        close(fd);
+        if (named == search->own_pid)
+            note_trouble(search, &why);
+    }
+    return true;
+}
+
+/* `start_ticks` picks one process; 0 takes any that had the PID. */
+static void search_folders(struct search *search, uint64_t start_ticks)
+{
+    char home[WIRE_FOLDER_SIZE];
     struct error why;
-    int folder_fd;
-    if (!segment_folder_open(path, &folder_fd, &why) && !search->troubled) {
+    search->start_ticks = start_ticks;
+    search->locality = locality_read();
+    if ((!segment_folder_name(home, &why) || !segment_folders_visit(home, search_folder, search, &why)) &&
+        !search->troubled) {
         search->troubled = true;
         search->trouble = why;
     }
-    DIR *folder = folder_fd >= 0 ? fdopendir(folder_fd) : NULL;
-    if (!folder)
-        return;
-    const struct locality locality = locality_read();
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        struct wire_identity identity;
-        const bool named = segment_file_pid(entry->d_name, "") == search->pid;
-        const int fd = named ? segment_file_open(folder_fd, entry->d_name, true) : -1;
-        if (fd < 0 || !read_identity(search, fd, &identity))
-            continue;
-        const int32_t local_pid = locality_pid(&locality, &identity);
-        if (start_ticks == 0 || (local_pid == search->pid && identity.start_ticks == start_ticks))
-            keep_if_newer(search, fd, &identity, local_pid);
-        else
-            close(fd);
-    }
-    closedir(folder);
 }
 
 static void try_mapping(struct search *search, const char *proc, const struct vma *vma, const char *name)
 {
-    struct wire_identity identity;
+    struct wire_header header;
+    struct error why;
     const int fd = mapped_file_open(search->pid, proc, vma, name, true);
     if (fd < 0) {
         const int code = errno;
@@ -95,17 +121,18 @@ static void try_mapping(struct search *search, const char *proc, const struct vm
         error_set(&search->trouble,
                   "process %d is tracked, but its segment %s cannot be opened: %s; run llmtop as root", search->pid,
                   safe, strerror(code));
-    } else if (read_identity(search, fd, &identity)) {
-        if (identity.pid == procfs_own_pid(search->pid)) {
-            keep_if_newer(search, fd, &identity, search->pid);
-            return;
-        }
+    } else if (!segment_file_header(fd, &header, &why)) {
+        close(fd);
+        note_trouble(search, &why);
+    } else if (header.identity.pid == search->own_pid) {
+        keep_if_newer(search, fd, &header.identity, search->pid);
+    } else {
         close(fd);
         search->troubled = true;
         error_set(&search->trouble,
                   "process %d was forked from process %d and has not allocated since, so it has no figures of its own "
                   "yet; open that process, or try again later",
-                  search->pid, identity.pid);
+                  search->pid, header.identity.pid);
     }
 }
 
@@ -179,16 +206,16 @@ static bool explain_absence(const struct search *search, const char *proc, struc
 enum finding finder_find(int32_t pid, struct found_segment *found, struct untracked_process *untracked,
                          struct error *error)
 {
-    struct search search = {.pid = pid, .best.fd = -1};
+    struct search search = {.pid = pid, .own_pid = procfs_own_pid(pid), .best.fd = -1};
     char proc[LIVENESS_PROC_SIZE];
     uint64_t start_ticks = 0;
     const bool runs = liveness_find_thread(pid, proc, &start_ticks);
     if (runs)
-        search_folder(&search, start_ticks);
+        search_folders(&search, start_ticks);
     if (runs && search.best.fd < 0)
         search_maps(&search, proc);
     if (search.best.fd < 0)
-        search_folder(&search, 0);
+        search_folders(&search, 0);
     *found = search.best;
     *untracked = (struct untracked_process){.pid = pid, .start_ticks = start_ticks, .has_library = search.has_library};
     return found->fd >= 0 ? FOUND_SEGMENT : explain_absence(&search, proc, error) ? FOUND_UNTRACKED : FOUND_NOTHING;
@@ -196,11 +223,12 @@ enum finding finder_find(int32_t pid, struct found_segment *found, struct untrac
 
 bool finder_find_successor(const struct found_segment *image, struct found_segment *found)
 {
-    struct search search = {.pid = image->pid, .best.fd = -1};
+    struct search search = {
+        .pid = image->pid, .own_pid = image->identity.pid, .earlier = &image->identity, .best.fd = -1};
     char proc[LIVENESS_PROC_SIZE];
     uint64_t start_ticks;
     if (image->identity.start_ticks != 0)
-        search_folder(&search, image->identity.start_ticks);
+        search_folders(&search, image->identity.start_ticks);
     const bool has_newer = search.best.fd >= 0 && search.best.identity.began > image->identity.began;
     if (!has_newer && liveness_find_thread(image->pid, proc, &start_ticks) &&
         start_ticks == image->identity.start_ticks)

@@ -2,6 +2,7 @@
 
 #include "sample/procfs.h"
 #include "sample/smaps.h"
+#include "source/segment_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,11 +32,48 @@ struct locality locality_read(void)
     return locality;
 }
 
-int32_t locality_pid(const struct locality *locality, const struct wire_identity *identity)
+static bool is_process(int32_t pid, const struct wire_identity *identity)
 {
-    const bool ours = identity->start_ticks != 0 && identity->pid_namespace == locality->pid_namespace &&
-                      strncmp(identity->boot_id, locality->boot_id, BOOT_ID_LENGTH) == 0;
-    return ours ? identity->pid : 0;
+    const struct procfs_folder proc = procfs_folder_of(pid);
+    char link[LIVENESS_PROC_SIZE];
+    snprintf(link, sizeof link, "%s/ns/pid", proc.path);
+    struct stat namespace;
+    struct procfs_stat process;
+    return stat(link, &namespace) == 0 && namespace.st_ino == identity->pid_namespace &&
+           procfs_read_stat(proc.path, &process) && process.start_ticks == identity->start_ticks &&
+           procfs_own_pid(pid) == identity->pid;
+}
+
+static int32_t search_processes(const struct wire_identity *identity)
+{
+    DIR *proc = opendir("/proc");
+    if (!proc)
+        return 0;
+    int32_t pid;
+    while ((pid = procfs_next_pid(proc)) != 0 && !is_process(pid, identity))
+        continue;
+    closedir(proc);
+    return pid;
+}
+
+int32_t locality_pid(const struct locality *locality, int fd, const struct wire_header *header)
+{
+    const struct wire_identity *identity = &header->identity;
+    if (identity->start_ticks == 0 || strncmp(identity->boot_id, locality->boot_id, BOOT_ID_LENGTH) != 0)
+        return 0;
+    if (identity->pid_namespace == locality->pid_namespace)
+        return identity->pid;
+    if (header->outer_pid > 0 && header->outer_namespace == locality->pid_namespace)
+        return header->outer_pid;
+
+    /* The note spares the next search too. */
+    const int32_t pid = liveness_lock_is_held(fd) ? search_processes(identity) : 0;
+    if (pid != 0 && header->outer_namespace == 0) {
+        segment_file_note(fd, offsetof(struct wire_header, outer_pid), &pid, sizeof pid);
+        segment_file_note(fd, offsetof(struct wire_header, outer_namespace), &locality->pid_namespace,
+                          sizeof locality->pid_namespace);
+    }
+    return pid;
 }
 
 static bool can_lock(int fd, int kind)

@@ -15,8 +15,9 @@ struct locality {
 
 struct locality locality_read(void);
 
-/* The process's PID as we see it, or 0 if it ran on another boot or in another namespace. */
-int32_t locality_pid(const struct locality *locality, const struct wire_identity *identity);
+/* The PID, as we see it, of the process whose segment and header these are. It is 0 if the process ran on another boot,
+ * in a namespace that we cannot see into, or in another than ours and ended before any reader here had found it. */
+int32_t locality_pid(const struct locality *locality, int fd, const struct wire_header *header);
 
 struct liveness {
     enum process_state state;

@@ -9,7 +9,10 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { STALE_SECONDS = 60 };
 
 static bool read_at(void *context, uint64_t offset, void *bytes, size_t size)
 {
@@ -43,7 +46,7 @@ int segment_file_open(int folder_fd, const char *path, bool writing)
     if (fd < 0)
         fd = openat(folder_fd, path, O_RDONLY | flags);
     struct stat status;
-    if (fd >= 0 && (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))) {
+    if (fd >= 0 && (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink > 1)) {
         close(fd);
         errno = EINVAL;
         return -1;
@@ -66,6 +69,20 @@ bool segment_file_header(int fd, struct wire_header *header, struct error *error
     return reader_load_header(segment_file_io(&fd), header, error);
 }
 
+void segment_file_note(int fd, size_t offset, const void *value, size_t size)
+{
+    int writable = segment_file_reopen(fd, true);
+    if (writable < 0)
+        return;
+    write_at(&writable, offset, value, size);
+    close(writable);
+}
+
+bool segment_file_is_stale(const struct stat *status)
+{
+    return status->st_mtime < time(NULL) - STALE_SECONDS;
+}
+
 int32_t segment_file_pid(const char *name, const char *extra_suffix)
 {
     const size_t digits = strspn(name, "0123456789");
@@ -79,17 +96,13 @@ int32_t segment_file_pid(const char *name, const char *extra_suffix)
     return (int32_t)strtol(name, NULL, 10);
 }
 
-bool segment_folder_open(char folder[WIRE_FOLDER_SIZE], int *fd, struct error *error)
+int segment_folder_open_own(const char *path)
 {
-    *fd = -1;
-    int code = wire_folder_path(folder, getenv("LLM_DIR"), getenv("TMPDIR"));
-    if (code != 0)
-        return error_set(error, "cannot name the segments' folder: %s; set LLM_DIR to a short path", strerror(code));
-    code = wire_folder_check(folder);
-    if (code == ENOENT)
-        return true;
-    if (code == 0 && (*fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
-        code = errno;
-    return code == 0 || error_set(error, "cannot use the folder %s: %s; set LLM_DIR to a folder of your own", folder,
-                                  wire_folder_problem(code));
+    const int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || (fstat(fd, &status) == 0 && status.st_uid == geteuid()))
+        return fd;
+    close(fd);
+    errno = EPERM;
+    return -1;
 }

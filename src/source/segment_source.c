@@ -1,4 +1,6 @@
 /* The kind of source that reads a segment, whether it was named by its path or by a PID. */
+#include "source/segment_source.h"
+
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -7,6 +9,7 @@
 #include "sample/reader.h"
 #include "source/finder.h"
 #include "source/kind.h"
+#include "source/lens.h"
 #include "source/liveness.h"
 #include "source/segment_timing.h"
 #include "source/segment_worlds.h"
@@ -37,6 +40,11 @@ struct segment_source {
 static struct segment_source *segment_of(struct source *source)
 {
     return (struct segment_source *)source;
+}
+
+static int32_t pid_of(const struct found_segment *image)
+{
+    return image->pid != 0 ? image->pid : image->identity.pid;
 }
 
 static bool name_the_source(const struct segment_source *self, struct error *error)
@@ -94,7 +102,7 @@ static struct source *create(const struct found_segment *image, const char *name
 struct source *segment_source_follow(const struct found_segment *image, struct error *error)
 {
     char name[32];
-    snprintf(name, sizeof name, "process %d", image->pid != 0 ? image->pid : image->identity.pid);
+    snprintf(name, sizeof name, "process %d", pid_of(image));
     return create(image, name, true, error);
 }
 
@@ -115,14 +123,21 @@ static struct source *open_file(int fd, const char *path, const struct source_op
         error_set(error, "%s: %s", name, cause.text);
         return NULL;
     }
+    const struct locality locality = locality_read();
+    const int32_t pid = locality_pid(&locality, fd, &header);
     const int writable = segment_file_reopen(fd, true);
     if (writable >= 0)
         close(fd);
-    const struct locality locality = locality_read();
-    const struct found_segment image = {.fd = writable >= 0 ? writable : fd,
-                                        .pid = locality_pid(&locality, &header.identity),
-                                        .identity = header.identity};
+    const struct found_segment image = {.fd = writable >= 0 ? writable : fd, .pid = pid, .identity = header.identity};
     return create(&image, name, false, error);
+}
+
+struct source *segment_source_open(int fd, const char *path, struct error *error)
+{
+    struct source *source = open_file(fd, path, NULL, error);
+    if (source)
+        source->lens = lens_new();
+    return source;
 }
 
 static struct source *duplicate(const struct source *source, struct error *error)
@@ -213,6 +228,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
     if (!sampler_now(self->sampler, live ? self->liveness.proc : NULL, snapshot, error))
         return name_the_source(self, error);
     snapshot->state = self->liveness.state;
+    snapshot->stopped = snapshot->state == PROCESS_DEAD && sampler_reader(self->sampler)->latest.stopped;
     if (self->image.pid != 0)
         snapshot->pid = self->image.pid;
     if (!live && self->liveness.replaced)
@@ -283,8 +299,8 @@ static void pass_over(struct source *source)
 
 static bool require_live(struct source *source, struct error *error)
 {
-    return is_live(source) || error_set(error, "process %d has ended, and this needs one that runs",
-                                        segment_of(source)->image.identity.pid);
+    return is_live(source) ||
+           error_set(error, "process %d has ended, and this needs one that runs", pid_of(&segment_of(source)->image));
 }
 
 static bool switch_set(struct source *source, enum group_id set, bool on, struct error *error)

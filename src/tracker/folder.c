@@ -1,11 +1,9 @@
 #include "tracker/folder.h"
 
-#include "tracker/os.h"
 #include "tracker/sweep.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct {
@@ -14,27 +12,50 @@ static struct {
     char run_lock_path[WIRE_PATH_SIZE];
 } folder;
 
+static int use_own_folder(struct surroundings *surroundings)
+{
+    memcpy(surroundings->folder, surroundings->own_folder, sizeof surroundings->folder);
+    return surroundings->folder_problem ? surroundings->folder_problem : wire_folder_prepare(surroundings->folder);
+}
+
+/* Once the run has removed it, anyone could make a folder or a link of that name. */
+static bool use_guest_folder(struct surroundings *surroundings)
+{
+    char *path = memcpy(surroundings->folder, surroundings->guest_folder, sizeof surroundings->folder);
+    char *slash = strrchr(path, '/');
+    struct stat outer;
+    *slash = '\0';
+    const bool genuine = lstat(path, &outer) == 0 && S_ISDIR(outer.st_mode) &&
+                         (outer.st_uid == 0 || outer.st_uid == folder.user) && !(outer.st_mode & (S_IWGRP | S_IWOTH));
+    *slash = '/';
+    return genuine;
+}
+
+static int choose_as_guest(struct surroundings *surroundings)
+{
+    if ((surroundings->folder_named && use_own_folder(surroundings) == 0) || use_guest_folder(surroundings))
+        return 0;
+    const int problem = wire_folder_path(surroundings->folder, NULL, NULL);
+    return problem ? problem : wire_folder_prepare(surroundings->folder);
+}
+
 int folder_prepare(struct surroundings *surroundings)
 {
-    if (folder.prepared && geteuid() != folder.user && !surroundings->folder_named)
-        surroundings->folder_problem = wire_folder_path(surroundings->folder, NULL, NULL);
+    const uid_t user = geteuid();
+    if (folder.prepared && user != folder.user && !surroundings->folder_named)
+        surroundings->folder_problem = wire_folder_path(surroundings->own_folder, NULL, NULL);
     folder.prepared = true;
-    folder.user = geteuid();
-    const int problem =
-        surroundings->folder_problem ? surroundings->folder_problem : wire_folder_prepare(surroundings->folder);
+    folder.user = user;
+    const bool is_guest = *surroundings->guest_folder && user != surroundings->run_user;
+    const int problem = is_guest ? choose_as_guest(surroundings) : use_own_folder(surroundings);
     if (problem)
         return problem;
     wire_run_lock_path(folder.run_lock_path, surroundings->folder, surroundings->run);
-    sweep_dead_segments(surroundings->folder);
+    sweep_segments(surroundings->folder);
     return 0;
 }
 
 bool folder_run_collects(uint64_t run)
 {
-    const int fd = run ? os_open(folder.run_lock_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
-    if (fd < 0)
-        return false;
-    const bool held = os_flock(fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK;
-    os_close(fd);
-    return held;
+    return run != 0 && sweep_run_is_there(folder.run_lock_path);
 }

@@ -264,17 +264,25 @@ static const char *variable(const char *name)
     return getauxval(AT_SECURE) ? NULL : any_variable(name);
 }
 
+static void read_run(struct surroundings *surroundings, const char *value)
+{
+    char *rest;
+    surroundings->run = strtoull(value ? value : "", &rest, 16);
+    surroundings->run_user = *rest == ':' ? (uint32_t)strtoul(rest + 1, &rest, 10) : 0;
+    const bool has_guests = strncmp(rest, ":/", 2) == 0 && strlen(rest + 1) < sizeof surroundings->guest_folder;
+    stpcpy(surroundings->guest_folder, has_guests ? rest + 1 : "");
+}
+
 void options_read_surroundings(struct surroundings *surroundings)
 {
     const char *value = variable("LLM_DIR");
     surroundings->folder_named = value && *value;
     surroundings->folder_problem = surroundings->folder_named
-                                       ? wire_folder_path(surroundings->folder, value, NULL)
-                                       : wire_folder_path(surroundings->folder, NULL, variable("TMPDIR"));
+                                       ? wire_folder_path(surroundings->own_folder, value, NULL)
+                                       : wire_folder_path(surroundings->own_folder, NULL, variable("TMPDIR"));
     value = variable("LD_PRELOAD");
     surroundings->preloaded = value && strstr(value, "libllm.so");
-    value = variable(WIRE_RUN_VARIABLE);
-    surroundings->run = value ? strtoull(value, NULL, 16) : 0;
+    read_run(surroundings, variable(WIRE_RUN_VARIABLE));
 }
 
 void options_read_process(struct options *options, const struct surroundings *surroundings)
@@ -290,9 +298,9 @@ void options_read_process(struct options *options, const struct surroundings *su
         }
         return;
     }
-    if (surroundings->folder_problem == 0 && wire_folder_check(surroundings->folder) == 0) {
+    if (surroundings->folder_problem == 0 && wire_folder_check(surroundings->own_folder) == 0) {
         static char path[WIRE_PATH_SIZE];
-        memcpy(stpcpy(path, surroundings->folder), OPTIONS_FILE, sizeof OPTIONS_FILE);
+        memcpy(stpcpy(path, surroundings->own_folder), OPTIONS_FILE, sizeof OPTIONS_FILE);
         read_file(options, path, false);
     }
 }

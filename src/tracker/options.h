@@ -34,11 +34,14 @@ struct options {
 
 /* What the environment says besides. */
 struct surroundings {
-    char folder[WIRE_FOLDER_SIZE];
+    char own_folder[WIRE_FOLDER_SIZE];
     int folder_problem; /* an errno value, or 0 */
     bool folder_named;
     bool preloaded;
     uint64_t run;
+    uint32_t run_user;
+    char guest_folder[WIRE_FOLDER_SIZE]; /* "" if the run has none */
+    char folder[WIRE_FOLDER_SIZE];       /* where the segment is: see folder_prepare */
 };
 
 /* A setuid program takes nothing from its caller, so for one these find only the defaults. */

@@ -1,8 +1,14 @@
-/* Keeps the dead segments in a folder within bounds, as a process is about to add its own. Without it, a service that
- * crashes in a loop while nobody runs llmtop would fill /dev/shm. It allocates nothing. One thread at a time. */
+/* Keeps the segments of ended processes in a folder within bounds, as a process is about to add its own. Without it, a
+ * service that crashes in a loop while nobody runs llmtop would fill /dev/shm. It allocates nothing. */
 #ifndef TRACKER_SWEEP_H
 #define TRACKER_SWEEP_H
 
-void sweep_dead_segments(const char *folder);
+#include <stdbool.h>
+
+/* One thread at a time. */
+void sweep_segments(const char *folder);
+
+/* Whether a run holds that lock. Safe in a signal handler. */
+bool sweep_run_is_there(const char *lock_path);
 
 #endif

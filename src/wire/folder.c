@@ -30,12 +30,15 @@ static void add_number(struct path *path, uint64_t number, unsigned base)
     add_text(path, first);
 }
 
+const char *wire_shared_place(const char *tmpdir)
+{
+    return access("/dev/shm", W_OK | X_OK) == 0 ? "/dev/shm" : tmpdir && *tmpdir ? tmpdir : "/tmp";
+}
+
 int wire_folder_path(char folder[WIRE_FOLDER_SIZE], const char *llm_dir, const char *tmpdir)
 {
     const bool named = llm_dir && *llm_dir;
-    const char *base = llm_dir;
-    if (!named)
-        base = access("/dev/shm", W_OK | X_OK) == 0 ? "/dev/shm" : tmpdir && *tmpdir ? tmpdir : "/tmp";
+    const char *base = named ? llm_dir : wire_shared_place(tmpdir);
 
     struct path path = {.text = folder, .size = WIRE_FOLDER_SIZE};
     if (*base != '/') {

@@ -6,7 +6,11 @@
  *
  * The host removes its file at exit and exec, unless `llmtop run` is there to collect it. A run puts a hexadecimal id
  * in $LLM_RUN and holds an exclusive flock on run-ID.lock. The host sets its state and then tests that lock; the run
- * drops the lock and then sweeps. Either way one of them removes the file. */
+ * drops the lock and then sweeps. Either way one of them removes the file. While the lock is held, only the run sets
+ * `found_dead` in the segment of one of its processes, once it has read it, and until then nobody removes that file.
+ *
+ * $LLM_RUN may go on with :UID:FOLDER. A descendant that is not that user keeps its segment in that folder for guests
+ * (source/guests.h), which has a run lock too. */
 #ifndef WIRE_FOLDER_H
 #define WIRE_FOLDER_H
 
@@ -25,6 +29,9 @@ enum { WIRE_MAX_DEAD = 16, WIRE_MAX_DEAD_BYTES = 32 << 20, WIRE_SLIGHT_HEAP = 25
 
 /* A folder's path fits in WIRE_FOLDER_SIZE, and that of any file in it in WIRE_PATH_SIZE. */
 enum { WIRE_FOLDER_SIZE = 448, WIRE_PATH_SIZE = 512 };
+
+/* Where any user may make a folder. `tmpdir` is the value of $TMPDIR, or NULL. */
+const char *wire_shared_place(const char *tmpdir);
 
 /* The absolute path of this user's folder, from the values of $LLM_DIR and $TMPDIR, which may be NULL. Returns 0 or an
  * errno value. */

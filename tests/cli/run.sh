@@ -60,22 +60,32 @@ test_signal_mask_dispositions_and_group_are_inherited() {
     expect_equal "$("${odd[@]}" llmtop run --headless "${show[@]}")" "$("${odd[@]}" "${show[@]}")"
 }
 
-test_the_environment_gains_two_variables() {
+test_the_environment_gains_three_variables() {
     env | grep -v '^_=' | sort >plain
     run env | grep -v '^_=' | sort >tracked
-    expect_equal "$(comm -13 plain tracked | cut -d= -f1 | xargs)" "LD_PRELOAD LLM_RUN"
-    expect_equal "$(comm -23 plain tracked | sed /^LD_PRELOAD=/d)" "" "lost variables"
+    expect_equal "$(comm -13 plain tracked | cut -d= -f1 | xargs)" "ASAN_OPTIONS LD_PRELOAD LLM_RUN"
+    expect_equal "$(comm -23 plain tracked | sed -E '/^(LD_PRELOAD|ASAN_OPTIONS)=/d')" "" "lost variables"
+}
+
+# Root would preload a copy of a library that others cannot read.
+use_public_library() {
+    chmod 755 .
+    install -m 755 "$(library)" .
+    export LLM_LIBRARY
+    LLM_LIBRARY=$(pwd -P)/libllm.so.0
 }
 
 test_the_tracker_is_preloaded_first_and_once() {
-    expect_equal "$(LD_PRELOAD='libm.so.6 libdl.so.2' run printenv LD_PRELOAD)" "$(library):libm.so.6 libdl.so.2"
-    expect_equal "$(run llmtop run --headless printenv LD_PRELOAD)" "$(library)"
+    use_public_library
+    expect_equal "$(LD_PRELOAD='libm.so.6 libdl.so.2' run printenv LD_PRELOAD)" "$LLM_LIBRARY:libm.so.6 libdl.so.2"
+    expect_equal "$(run llmtop run --headless printenv LD_PRELOAD)" "$LLM_LIBRARY"
     expect_nothing_left
 }
 
 test_a_sanitizer_runtime_stays_in_front() {
+    use_public_library
     # Only the name matters, so the loader may complain that there is no such file.
-    expect_equal "$(LD_PRELOAD=./libasan.so.8:libm.so.6 run printenv LD_PRELOAD 2>err)" "./libasan.so.8:$(library):libm.so.6"
+    expect_equal "$(LD_PRELOAD=./libasan.so.8:libm.so.6 run printenv LD_PRELOAD 2>err)" "./libasan.so.8:$LLM_LIBRARY:libm.so.6"
 }
 
 test_tag_sets_come_before_other_options() {
@@ -92,13 +102,15 @@ test_a_relative_folder_holds_after_a_change_of_directory() {
 }
 
 test_the_library_is_found_beside_a_moved_executable() {
-    mkdir 'my tools'
+    chmod 755 .
+    mkdir -m 755 'my tools'
     cp "$BUILD_DIR/llmtop" "$(library)" 'my tools'
     expect_match "$('my tools/llmtop' run --headless cat /proc/self/maps)" '/my tools/libllm\.so\.0$'
 }
 
 test_llm_library_names_the_library() {
-    mkdir plain a:b
+    chmod 755 .
+    mkdir -m 755 plain a:b
     cp "$(library)" plain
     cp "$(library)" a:b
     expect_equal "$(LLM_LIBRARY=plain/libllm.so.0 run printenv LD_PRELOAD)" "$(pwd -P)/plain/libllm.so.0"
@@ -274,8 +286,10 @@ names_a_young_daemon() {
 }
 
 test_a_daemon_that_has_only_just_forked_is_named_too() {
-    on_exit 'touch go; wait_until rmdir "$LLM_DIR"'
+    on_exit 'touch go'
     wait_until names_a_young_daemon
+    touch go
+    wait_until rmdir "$LLM_DIR"
 }
 
 few_files_left() {

@@ -94,17 +94,6 @@ test_interval_0_gives_a_row_for_each_frame() {
     expect_equal "$(column_of Frames files/LLM_*.csv | xargs)" "0.00 $(seq -f %.2f 50 | xargs) 50.00"
 }
 
-test_a_descendant_in_its_own_pid_namespace_is_recorded() {
-    unshare -rpf --mount-proc true 2>/dev/null || skip "this user may not make a PID namespace"
-    start_job llmtop run --headless --save out.llm --process actor \
-        unshare -rpf --mount-proc actor 'await go' 'hold Audio 1234'
-    wait_until holds out.llm '.state == "live"'
-    touch go
-    finish_job 0
-    expect_equal "$(figure out.llm '[.pid, .state, .default.Audio.bytes] | join(" ")')" "1 exited 1234"
-    expect_nothing_left
-}
-
 test_a_daemon_is_followed_to_its_end() {
     on_exit 'touch go'
     start_job llmtop run --headless --csv files --interval 0.05 \

@@ -66,7 +66,10 @@ test_a_group_that_ignores_sigterm_is_killed() {
     quit_and_answer s
     expect_end 0
     has_ended "$pid" || fail "the child still runs"
-    expect_equal "$(figure out.llm .state)" dead
+    expect_equal "$(figure out.llm '[.state, .stopped] | join(" ")')" "dead true"
+    expect_match "$(llmtop exec out.llm 'stat llm')" STOPPED
+    expect_status 0 llmtop check out.llm --budget Heap=1G
+    expect_no_match "$(cat err)" 'crashed'
     expect_nothing_left
 }
 

@@ -28,14 +28,17 @@ static void tick(struct launch *launch)
         snprintf(launch->problem, sizeof launch->problem, "%s", run->notices.list[run->notices.count - 1].text);
 }
 
+static bool is_in_group(const struct run *run, const struct member *member)
+{
+    return member_is_live(member) && member->image.pid_is_ours && getpgid(member->image.pid) == run->program.pid;
+}
+
 /* Once the group is empty its id may pass to a stranger, so it is signalled only while this holds. */
 static bool group_lives(const struct run *run)
 {
-    for (size_t i = 0; i < run->family.count; i++) {
-        const struct member *member = &run->family.members[i];
-        if (member_is_live(member) && getpgid(member->image.pid) == run->program.pid)
+    for (size_t i = 0; i < run->family.count; i++)
+        if (is_in_group(run, &run->family.members[i]))
             return true;
-    }
     return run->program.running;
 }
 
@@ -43,6 +46,9 @@ static void signal_group(struct run *run, int number)
 {
     if (!group_lives(run))
         return;
+    for (size_t i = 0; i < run->family.count; i++)
+        if (is_in_group(run, &run->family.members[i]))
+            catalog_note_stopped(&run->family.members[i].image);
     kill(-run->program.pid, number);
     kill(-run->program.pid, SIGCONT);
     const int64_t deadline = clock_now() + STOP_PATIENCE;

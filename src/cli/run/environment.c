@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The loader splits LD_PRELOAD at these, and has no way to escape them. */
 #define PRELOAD_SEPARATORS " :"
@@ -141,10 +142,21 @@ static bool pin_folder(const char *folder, struct error *error)
     return !*named || *named == '/' || set(error, "LLM_DIR", "%s", folder);
 }
 
-bool environment_prepare(const char *folder, uint64_t run, const struct arguments *arguments, struct error *error)
+static bool name_run(const struct run_lock *lock, struct error *error)
+{
+    if (lock->guests_fd < 0)
+        return set(error, WIRE_RUN_VARIABLE, "%" PRIx64, lock->id);
+    return set(error, WIRE_RUN_VARIABLE, "%" PRIx64 ":%u:%s", lock->id, (unsigned)geteuid(), lock->guests.folder);
+}
+
+bool environment_prepare(const struct run_lock *lock, const struct arguments *arguments, struct error *error)
 {
     char library[PATH_MAX];
-    return library_find(library, error) && preload(library, error) && pin_folder(folder, error) &&
-           set(error, WIRE_RUN_VARIABLE, "%" PRIx64, run) && switch_sets_on(arguments, error) &&
-           switch_stacks_on(arguments, error) && switch_frames_on(arguments, error) && admit_sanitizer(error);
+    if (!library_find(library, error))
+        return false;
+    if (lock->guests_fd >= 0)
+        library_share(library, &lock->guests);
+    return preload(library, error) && pin_folder(lock->folder, error) && name_run(lock, error) &&
+           switch_sets_on(arguments, error) && switch_stacks_on(arguments, error) &&
+           switch_frames_on(arguments, error) && admit_sanitizer(error);
 }

@@ -3,8 +3,9 @@
 #define CLI_RUN_ENVIRONMENT_H
 
 #include "cli/arguments.h"
+#include "cli/run/lock.h"
 
-/* Sets them in this process, for the program to inherit. `folder` is the absolute path of the segments. */
-bool environment_prepare(const char *folder, uint64_t run, const struct arguments *arguments, struct error *error);
+/* Sets them in this process, for the program to inherit. */
+bool environment_prepare(const struct run_lock *lock, const struct arguments *arguments, struct error *error);
 
 #endif

@@ -2,11 +2,9 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "sample/procfs.h"
 #include "sample/reader.h"
 #include "source/liveness.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Measuring takes one part in so many of a processor at most, and may save up for MEASURE_SAVINGS. */
@@ -28,27 +26,9 @@ bool member_is_live(const struct member *member)
     return member->listed && member->image.state == PROCESS_LIVE;
 }
 
-/* A process in a PID namespace of its own goes by a number that is another's here. */
-static bool pid_is_another(const struct catalog_entry *image)
-{
-    char proc[32];
-    snprintf(proc, sizeof proc, "/proc/%d", image->pid);
-    struct procfs_stat holder;
-    return procfs_read_stat(proc, &holder) && holder.start_ticks != image->start_ticks;
-}
-
-static struct source *open_source(const struct member *member, struct error *error)
-{
-    if ((member->image.state != PROCESS_LIVE && !member->image.replaced) || pid_is_another(&member->image))
-        return source_open(member->image.path, error);
-    char pid[16];
-    snprintf(pid, sizeof pid, "%d", member->image.pid);
-    return source_open(pid, error);
-}
-
 struct source *member_open(const struct family *family, const struct member *member, struct error *error)
 {
-    struct source *source = open_source(member, error);
+    struct source *source = catalog_follow(&member->image, error);
     if (source)
         source_use_lens(source, family->lens);
     return source;
@@ -72,11 +52,9 @@ const struct member *family_any_live(const struct family *family)
 
 static struct member *find_member(struct family *family, const struct catalog_entry *entry)
 {
-    for (size_t i = 0; i < family->count; i++) {
-        const struct catalog_entry *image = &family->members[i].image;
-        if (image->pid == entry->pid && image->start_ticks == entry->start_ticks)
+    for (size_t i = 0; i < family->count; i++)
+        if (catalog_same_process(&family->members[i].image, entry))
             return &family->members[i];
-    }
     return NULL;
 }
 
@@ -164,14 +142,23 @@ static bool was_killed(const struct catalog_entry *image)
            (image->state == PROCESS_LIVE && !liveness_still_there(image->pid, image->start_ticks, proc));
 }
 
+/* The observer and the captures have had a dead member by now. The first is read once more at the end. */
+static bool has_been_read(const struct member *member)
+{
+    return member->image.state == PROCESS_DEAD && member->image.found_dead == CATALOG_NOT_FOUND_DEAD && !member->first;
+}
+
 bool family_collect(struct family *family, struct error *error)
 {
+    const int64_t now = clock_wall();
     bool done = true;
     size_t kept = 0, dead = 0;
     for (size_t i = 0; i < family->count; i++) {
         struct member *member = &family->members[i];
         if (!member_is_live(member))
             drop_gauge(member);
+        if (has_been_read(member))
+            catalog_note_dead(&member->image, now);
         if (!is_collectable(member)) {
             dead += member->image.state == PROCESS_DEAD;
             family->members[kept++] = *member;
@@ -226,7 +213,7 @@ static void measure(struct member *member)
 {
     struct error ignored;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    struct source *source = member->gauge ? member->gauge : source_open(member->image.path, &ignored);
+    struct source *source = member->gauge ? member->gauge : catalog_open(&member->image, &ignored);
     if (!source)
         return;
     struct snapshot snapshot = {0};

@@ -3,6 +3,7 @@
 #define CLI_RUN_LIBRARY_H
 
 #include "base/error.h"
+#include "source/guests.h"
 
 #include <limits.h>
 
@@ -11,5 +12,9 @@
 
 /* Gives an absolute path: $LLM_LIBRARY, else the library that belongs with this executable, else the installed one. */
 bool library_find(char path[PATH_MAX], struct error *error);
+
+/* Root's descendants may become other users. If those could not read the library, `path` becomes that of a copy, where
+ * one can be made. */
+void library_share(char path[PATH_MAX], const struct guests *guests);
 
 #endif

@@ -95,9 +95,11 @@ static void tell_of_first(const struct run *run, const struct member *first, con
 static void tell_of_victim(const struct catalog_entry *image)
 {
     const struct figure_text heap = format_mib(image->heap);
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", image->pid);
     if (outlasts_run(image))
-        message("%s (%d) was killed with a heap of %s MiB; open it with 'llmtop %d'", image->program, image->pid,
-                heap.text, image->pid);
+        message("%s (%s) was killed with a heap of %s MiB; open it with 'llmtop %s'", image->program, pid, heap.text,
+                image->pid_is_ours ? pid : image->path);
     else
         message("%s (%d) was killed, last seen with a heap of %s MiB; " SEGMENT_GONE, image->program, image->pid,
                 heap.text);

@@ -27,13 +27,13 @@ void pace_begin(struct pace *pace, const char *folder, bool relaxed)
 }
 
 /* If the folder cannot be looked at, the scan will tell why. */
-static bool folder_has_changed(struct pace *pace)
+static bool has_changed(const char *folder, struct timespec *time)
 {
     struct stat status;
-    if (stat(pace->folder, &status) != 0)
+    if (stat(folder, &status) != 0)
         return true;
-    const struct timespec before = pace->folder_time;
-    pace->folder_time = status.st_mtim;
+    const struct timespec before = *time;
+    *time = status.st_mtim;
     return before.tv_sec != status.st_mtim.tv_sec || before.tv_nsec != status.st_mtim.tv_nsec;
 }
 
@@ -43,7 +43,9 @@ bool pace_wants_scan(struct pace *pace, int64_t now)
         return false;
     if (!pace->relaxed)
         return true;
-    const bool changed = folder_has_changed(pace);
+    bool changed = has_changed(pace->folder, &pace->folder_time);
+    if (pace->guest_folder)
+        changed |= has_changed(pace->guest_folder, &pace->guest_folder_time);
     if (changed)
         pace->changed_after = pace->looked;
     pace->looked = now;

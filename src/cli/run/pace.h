@@ -10,11 +10,12 @@
 struct pace {
     bool relaxed;
     const char *folder;
+    const char *guest_folder; /* may be set after pace_begin */
     int64_t began;
     int64_t due; /* of the next look */
 
     /* A relaxed pace scans at a look only if the folder has changed or the rest is over. */
-    struct timespec folder_time;
+    struct timespec folder_time, guest_folder_time;
     int64_t looked, changed_after, rest_ends;
 };
 

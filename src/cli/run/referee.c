@@ -39,22 +39,22 @@ static bool out_of_memory(struct error *error)
     return error_set(error, "there is no memory to judge the budgets");
 }
 
-/* The source is opened by its path, so that it stays with this image through an exec. */
+/* The source stays with this image through an exec. */
 static struct entrant *entrant_for(struct referee *referee, const struct catalog_entry *image, struct error *error)
 {
     for (struct entrant *entrant = referee->entrants; entrant < referee->entrants + referee->count; entrant++)
-        if (entrant->pid == image->pid && entrant->started == image->started)
+        if (entrant->pid == image->own_pid && entrant->started == image->started)
             return entrant;
     if (!MEM_RESERVE(referee->entrants, referee->capacity, referee->count + 1)) {
         out_of_memory(error);
         return NULL;
     }
-    struct source *source = source_open(image->path, error);
+    struct source *source = catalog_open(image, error);
     if (!source)
         return NULL;
     source_use_lens(source, referee->family->lens);
     referee->entrants[referee->count] =
-        (struct entrant){.pid = image->pid, .started = image->started, .source = source};
+        (struct entrant){.pid = image->own_pid, .started = image->started, .source = source};
     return &referee->entrants[referee->count++];
 }
 

@@ -25,6 +25,7 @@ void run_begin(struct run *run, bool headless)
     referee_follow(&run->referee, &run->family, &run->notices);
     unseen_begin(&run->unseen, &run->family, &run->descendants, run->referee.wanted ? NULL : &run->notices);
     pace_begin(&run->pace, run->lock.folder, run->family.interest == INTEREST_OUTCOME);
+    run->pace.guest_folder = run->lock.guests_fd >= 0 ? run->lock.guests.folder : NULL;
     run->untracked_since = run->pace.began;
 
     /* Each capture holds a descriptor. The program has started, so it keeps the limit that it was given. */

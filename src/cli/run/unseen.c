@@ -68,7 +68,8 @@ static void count_suspect(struct unseen_search *search, const struct suspect *su
 static void note_image(struct unseen_search *search, const struct catalog_entry *image)
 {
     search->explained_rss = larger(search->explained_rss, larger(image->peak_rss, image->heap_peak));
-    struct process *process = image->state == PROCESS_LIVE ? descendants_find(search->descendants, image->pid) : NULL;
+    struct process *process =
+        image->state == PROCESS_LIVE && image->pid_is_ours ? descendants_find(search->descendants, image->pid) : NULL;
     if (process)
         process->has_segment = true;
 }

@@ -35,6 +35,10 @@ struct segment_source {
     struct liveness liveness;
     int64_t replaced_at; /* when this image ended by exec; 0 until it has */
     bool settled;        /* it has ended, and nothing can follow */
+
+    int64_t read_at;          /* the time of the latest present that was given; 0 before the first */
+    struct snapshot replaced; /* see source_take_replaced */
+    bool has_replaced;
 };
 
 static struct segment_source *segment_of(struct source *source)
@@ -53,12 +57,35 @@ static bool name_the_source(const struct segment_source *self, struct error *err
     return error_set(error, "%s: %s", self->name, cause.text);
 }
 
+/* Its peaks may have risen since it was last read, and the next image knows nothing of them. */
+static void keep_replaced(struct segment_source *self)
+{
+    struct snapshot *last = &self->replaced;
+    struct error ignored;
+    if (self->read_at == 0 || self->has_replaced || !sampler_now(self->sampler, NULL, last, &ignored))
+        return;
+    last->pid = self->image.pid;
+    last->state = PROCESS_LIVE;
+    last->charge_count = 0; /* their tables go with the image */
+    self->has_replaced = last->time > self->read_at;
+}
+
+static bool take_replaced(struct source *source, struct snapshot *snapshot)
+{
+    struct segment_source *self = segment_of(source);
+    const bool taken = self->has_replaced && snapshot_copy(snapshot, &self->replaced);
+    self->has_replaced = false;
+    return taken;
+}
+
 /* Takes the image's descriptor. On failure the source stays as it was. */
 static bool show_image(struct segment_source *self, const struct found_segment *image, struct error *error)
 {
     /* The old sampler reads through the same field, so its last look comes first. */
-    if (self->sampler)
+    if (self->sampler) {
         sampler_collect_marks(self->sampler);
+        keep_replaced(self);
+    }
     const struct found_segment before = self->image;
     self->image = *image;
     struct sampler *sampler = sampler_open(segment_file_io(&self->image.fd), error);
@@ -159,6 +186,7 @@ static void close_source(struct source *source)
     demand_reader_clear(&self->demands);
     segment_timing_free(&self->timing);
     segment_worlds_free(&self->worlds);
+    snapshot_free(&self->replaced);
     close(self->image.fd);
     mem_free(self);
 }
@@ -194,6 +222,7 @@ static void catch_up(struct segment_source *self)
             self->replaced_at = time_of_exec(self);
         if (clock_now() - self->replaced_at < EXEC_GRACE)
             self->liveness.state = PROCESS_LIVE;
+        *self->liveness.proc = '\0'; /* it tells of the next program by now */
         return;
     }
 }
@@ -229,6 +258,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
         return name_the_source(self, error);
     snapshot->state = self->liveness.state;
     snapshot->stopped = snapshot->state == PROCESS_DEAD && sampler_reader(self->sampler)->latest.stopped;
+    self->read_at = snapshot->time;
     if (self->image.pid != 0)
         snapshot->pid = self->image.pid;
     if (!live && self->liveness.replaced)
@@ -357,6 +387,7 @@ const struct source_kind segment_kind = {
     .take_spans = take_spans,
     .keep_up = keep_up,
     .pass_over = pass_over,
+    .take_replaced = take_replaced,
     .switch_stat_group = switch_stat_group,
     .set_hitch_threshold = set_hitch_threshold,
 };

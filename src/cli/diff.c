@@ -82,10 +82,10 @@ static bool require_two_moments(const struct named_moment *a, const struct named
                      a->target, b->target);
 }
 
-static bool resident_figures_lag(const struct snapshot *a, const struct snapshot *b)
+static bool owners_are_known(const struct snapshot *moment)
 {
-    const bool measured_once = a->measured != UNAVAILABLE && a->measured == b->measured && a->time != b->time;
-    return measured_once || a->stale || b->stale;
+    const struct row *untracked = snapshot_find(moment, GROUP_PLATFORM, "Untracked");
+    return !untracked || untracked->bytes != UNAVAILABLE;
 }
 
 static bool compare(const struct named_moment *a, const struct named_moment *b, size_t group,
@@ -104,8 +104,8 @@ static bool compare(const struct named_moment *a, const struct named_moment *b, 
             survey_tell_warnings(&b->survey);
         if (a->survey.last.times_assumed || b->survey.last.times_assumed)
             message(TIMES_ASSUMED_NOTICE);
-        if (group <= GROUP_PLATFORM && resident_figures_lag(&a->survey.last, &b->survey.last))
-            message("resident memory was not measured at both moments, so go by the heap's tags");
+        if (group <= GROUP_PLATFORM && !(owners_are_known(&a->survey.last) && owners_are_known(&b->survey.last)))
+            message("who owns resident memory was not measured at both moments, so go by Total and the heap's tags");
         printf("A: %s\nB: %s\n", a->title.text, b->title.text);
         print_changes(&changes, group, arguments);
     }

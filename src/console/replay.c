@@ -1,37 +1,13 @@
 #include "console/replay.h"
 
-#include "base/clock.h"
 #include "model/figure.h"
 #include "model/origin.h"
-
-#include <string.h>
-
-#define STALE_AGE (5 * SECOND)
 
 enum { RECENT_MOMENTS = 32 };
 
 static bool no_memory(struct error *error)
 {
     return error_set(error, "out of memory for that moment; quit other programs and try again");
-}
-
-static bool is_resident(enum group_id group, const struct row *row)
-{
-    if (group == GROUP_DEFAULT || group == GROUP_SUMMARY)
-        return row->kind == ROW_RESIDENT || row->kind == ROW_TOTAL;
-    if (group == GROUP_PLATFORM)
-        return strncmp(row->name, "External", strlen("External")) != 0;
-    return group == GROUP_OVERHEAD || group >= GROUP_FIRST_PLATFORM_SET;
-}
-
-void forget_stale_figures(struct snapshot *moment)
-{
-    if (figure_subtract(moment->time, moment->measured) <= STALE_AGE)
-        return;
-    for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        for (size_t i = 0; i < moment->groups[id].count; i++)
-            if (is_resident(id, &moment->groups[id].rows[i]))
-                moment->groups[id].rows[i].bytes = UNAVAILABLE;
 }
 
 /* The source whose next moment is that one or, if it cannot seek, an earlier one. */
@@ -111,7 +87,6 @@ static bool add_next(struct replay *replay, struct source *source, struct snapsh
         return false;
     if (!origin_graft(&replay->spare) || (to_show && !snapshot_copy(moment, &replay->spare)))
         return no_memory(error);
-    forget_stale_figures(&replay->spare);
     return history_add(replay->shown.history, &replay->spare) || no_memory(error);
 }
 

@@ -31,8 +31,4 @@ bool replay_show(struct replay *replay, struct source *source, size_t number, st
 
 void replay_free(struct replay *replay);
 
-/* Spoils a past moment for showing, and readies it for a history: while nobody measures, it repeats the last resident
- * figures, which would draw a leak as a flat Total. */
-void forget_stale_figures(struct snapshot *moment);
-
 #endif

@@ -20,7 +20,7 @@ static bool out_of_memory(struct error *error)
     return error_set(error, "out of memory for the history of the figures");
 }
 
-/* Grafts the moment, and spoils a past one for showing. */
+/* Grafts the moment. */
 static bool remember(struct watch *watch, struct snapshot *moment, struct error *error)
 {
     const int64_t life = figure_subtract(watch->latest.time, watch->latest.started);
@@ -30,8 +30,6 @@ static bool remember(struct watch *watch, struct snapshot *moment, struct error 
     if (!noted || !origin_graft(moment))
         return out_of_memory(error);
     const bool past = moment != &watch->latest;
-    if (past)
-        forget_stale_figures(moment);
     return (history_add(watch->history, moment) && (past ? leaks_add_past : leaks_add)(&watch->leaks, moment)) ||
            out_of_memory(error);
 }

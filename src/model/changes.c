@@ -51,7 +51,8 @@ static bool add_change(struct changes *changes, const struct digest_row *before,
                             .blocks = of_peaks ? UNAVAILABLE : figure_subtract(after->last_blocks, before->last_blocks),
                             .is_total =
                                 after->kind == ROW_TOTAL || (after->kind == ROW_INFO && after->parent == NO_PARENT),
-                            .estimate = before->estimate || after->estimate};
+                            .estimate = of_peaks ? before->peak_is_estimate || after->peak_is_estimate
+                                                 : before->last_is_estimate || after->last_is_estimate};
     change.amount = figure_subtract(change.after, change.before);
     if (change.before == change.after && magnitude(change.peak) == 0 && magnitude(change.blocks) == 0) {
         changes->unchanged++;

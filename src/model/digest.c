@@ -63,14 +63,16 @@ static void take_figures(struct digest_row *kept, const struct row *row, int64_t
         kept->first_blocks = row->blocks;
     kept->last = row->bytes;
     kept->last_blocks = row->blocks;
-    kept->estimate |= row->estimate;
+    kept->last_is_estimate = row->estimate;
     kept->derived |= row->derived;
     kept->allocated = figure_max(kept->allocated, row->allocated);
     const int64_t peak = figure_max(row->peak, row->bytes);
     if (peak > kept->peak) {
         kept->peak = peak;
         kept->peak_time = time;
+        kept->peak_is_estimate = row->estimate;
     }
+    kept->estimate = kept->peak_is_estimate || kept->last_is_estimate;
 }
 
 /* Whatever the moment lacks has gone by then. */
@@ -179,12 +181,14 @@ static bool add_sheet_row(struct digest_group *group, const struct sheet_row *fr
                                 .bytes = figure_of(cell),
                                 .peak = is_worst ? figure_of(sheet_find_cell(sheet, "Run", "max")) : UNAVAILABLE,
                                 .allocated = UNAVAILABLE,
-                                .blocks = UNAVAILABLE};
+                                .blocks = UNAVAILABLE,
+                                .estimate = cell->state == SHEET_ESTIMATE};
         struct digest_row *kept = take_row(group, &row, false, time);
         if (!kept)
             return false;
         if (row.bytes == kept->peak)
-            kept->estimate = cell->state == SHEET_ESTIMATE;
+            kept->peak_is_estimate = row.estimate;
+        kept->estimate = kept->peak_is_estimate;
         kept->quantity = quantity_of(cell->type);
         kept->sampled = from->basis.window == 0;
         kept->is_worst_frame = is_worst;

@@ -19,7 +19,9 @@ struct digest_row {
     uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;
     enum quantity quantity;
-    bool estimate, derived;
+    bool peak_is_estimate, last_is_estimate;
+    bool estimate; /* one of those two is */
+    bool derived;
     bool is_worst_frame, is_per_second;
     bool is_reading; /* a stat that is no sum of calls, so that its absence does not make it 0 */
     bool sampled;    /* the peak is only the highest that was seen: the host did not count it */

@@ -163,6 +163,15 @@ static bool replaces(const struct finding *finding, const struct finding *held)
     return held->standing == STANDING_UNMEASURED || finding->standing == STANDING_INCOMPLETE;
 }
 
+/* The host reads its RSS only now and then. With no measurement and no high-water mark, that can prove Total over its
+ * budget, but not within it. */
+static bool rests_on_the_host_alone(const struct trial *trial, const struct finding *finding)
+{
+    const struct digest_row *owners = digest_find(trial->digest, GROUP_DEFAULT, "TrackedTotal");
+    return (finding->class & (ROWS_RESIDENT | ROWS_SYSTEM)) && owners && owners->peak == UNAVAILABLE &&
+           ceiling_rss_mark(trial->digest) == UNAVAILABLE && !trial->digest->peaks_sampled;
+}
+
 static bool record(struct trial *trial, const struct digest_row *row, struct finding finding)
 {
     struct verdict *verdict = trial->verdict;
@@ -172,6 +181,8 @@ static bool record(struct trial *trial, const struct digest_row *row, struct fin
     finding.target = verdict->target;
     finding.pid = trial->digest->pid;
     finding.peak = peak_of(trial->digest, trial->group, row);
+    if (finding.peak <= finding.limit && rests_on_the_host_alone(trial, &finding))
+        finding.peak = UNAVAILABLE;
     finding.sampled = row->sampled && kernels_peak(trial->digest, trial->group, row) == UNAVAILABLE;
     finding.estimate = row->estimate;
     const int64_t whole = ceiling_whole(trial->digest, finding.class);

@@ -1,24 +1,10 @@
 #include "report/csv_common.h"
 
-#include "sample/row_name.h"
-
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_measured(enum group_id group, const struct row *row)
-{
-    if (group == GROUP_PLATFORM)
-        return row->kind != ROW_INFO || strncmp(row->name, ROW_NAME_EXTERNAL, strlen(ROW_NAME_EXTERNAL)) != 0;
-    return group >= GROUP_FIRST_PLATFORM_SET || row->kind == ROW_TOTAL || row->kind == ROW_RESIDENT;
-}
-
-bool csv_withholds(const struct snapshot *snapshot, enum group_id group, const struct row *row)
-{
-    return snapshot->stale && is_measured(group, row);
-}
 
 static int make_absolute(char absolute[CSV_FOLDER_SIZE], const char *folder)
 {

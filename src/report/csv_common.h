@@ -19,9 +19,6 @@ static inline bool csv_holds_group(enum group_id group)
     return group == GROUP_DEFAULT || group == GROUP_PLATFORM || group >= GROUP_FIRST_SET;
 }
 
-/* Whether the row's cells are left empty: CSV has no place to say that a measurement is out of date. */
-bool csv_withholds(const struct snapshot *snapshot, enum group_id group, const struct row *row);
-
 /* Creates the folder with its parents, checks that it can be written, and gives its absolute path. */
 bool csv_prepare_folder(char absolute[CSV_FOLDER_SIZE], const char *folder, struct error *error);
 

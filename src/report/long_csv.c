@@ -99,10 +99,9 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
         const struct row *row = &group->rows[i];
         buffer_add_text(&csv->queue, start);
         long_csv_add_name(&csv->queue, &csv->name, row->name);
-        const bool withheld = csv_withholds(snapshot, id, row);
-        add_figure(&csv->queue, withheld ? UNAVAILABLE : row->bytes);
-        add_figure(&csv->queue, withheld || snapshot->peaks_sampled ? UNAVAILABLE : row->peak);
-        add_figure(&csv->queue, withheld ? UNAVAILABLE : row->blocks);
+        add_figure(&csv->queue, row->bytes);
+        add_figure(&csv->queue, snapshot->peaks_sampled ? UNAVAILABLE : row->peak);
+        add_figure(&csv->queue, row->blocks);
         buffer_add_text(&csv->queue, "\n");
     }
 }

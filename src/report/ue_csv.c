@@ -8,6 +8,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define LATEST_ROW (200 * MILLISECOND)
+enum { LONGEST_GAP = 100000, ROWS_AT_ONCE = 256 };
+
 /* A group's file, and the row that is about to be added to it. */
 struct table {
     struct ue_file file;
@@ -42,16 +45,11 @@ static bool is_column(enum group_id group, const struct row *row)
     return !(group == GROUP_DEFAULT && row->kind == ROW_INFO && strcmp(row->name, "Heap") == 0);
 }
 
-static int64_t cell_of(const struct snapshot *snapshot, enum group_id id, const struct row *row)
-{
-    return csv_withholds(snapshot, id, row) ? UNAVAILABLE : row->bytes;
-}
-
 static bool is_available(const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
     for (size_t i = 0; i < group->count; i++)
-        if (cell_of(snapshot, id, &group->rows[i]) != UNAVAILABLE)
+        if (group->rows[i].bytes != UNAVAILABLE)
             return true;
     return group->on && group->count == 0;
 }
@@ -73,7 +71,7 @@ static bool fill_cells(struct table *table, const struct snapshot *snapshot, enu
             continue;
         if (!name_map_number(columns, group->rows[i].name, &column))
             return false;
-        table->cells[column] = cell_of(snapshot, id, &group->rows[i]);
+        table->cells[column] = group->rows[i].bytes;
     }
     return true;
 }
@@ -114,21 +112,30 @@ static bool has_files(const struct ue_csv *csv)
     return false;
 }
 
-static bool add_rows(struct ue_csv *csv, struct error *error)
+static int add_to_table(struct table *table, int64_t empty_rows)
+{
+    if (!table->file.exists)
+        return 0;
+    return empty_rows > 0 ? ue_file_add_empty_rows(&table->file, empty_rows)
+                          : ue_file_add_row(&table->file, table->cells);
+}
+
+/* So many empty rows, or with 0 the tables' cells. */
+static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error)
 {
     int64_t sizes[GROUP_COUNT];
     for (size_t id = 0; id < GROUP_COUNT; id++) {
         struct table *table = &csv->tables[id];
         sizes[id] = table->file.size;
-        const int code = table->file.exists ? ue_file_add_row(&table->file, table->cells) : 0;
+        const int code = add_to_table(table, empty_rows);
         if (code == 0)
             continue;
         for (size_t earlier = 0; earlier < id; earlier++)
             if (csv->tables[earlier].file.exists)
-                ue_file_drop_row(&csv->tables[earlier].file, sizes[earlier]);
+                ue_file_drop_rows(&csv->tables[earlier].file, sizes[earlier], csv->row_count);
         return file_error(error, table->file.path, code);
     }
-    csv->row_count++;
+    csv->row_count += empty_rows > 0 ? empty_rows : 1;
     return true;
 }
 
@@ -145,10 +152,10 @@ bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct er
         if (code != 0)
             return file_error(error, file->path, code);
     }
-    return add_rows(csv, error);
+    return add_rows(csv, 0, error);
 }
 
-bool ue_csv_close(struct ue_csv *csv, struct error *error)
+static bool close_files(struct ue_csv *csv, struct error *error)
 {
     bool closed = true;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
@@ -162,7 +169,31 @@ bool ue_csv_close(struct ue_csv *csv, struct error *error)
                 file->path, strerror(code));
         ue_file_free(file);
         mem_free(csv->tables[id].cells);
+        csv->tables[id] = (struct table){0};
     }
+    csv->row_count = 0;
+    return closed;
+}
+
+bool ue_csv_skip(struct ue_csv *csv, int64_t count, struct error *error)
+{
+    if (count > LONGEST_GAP)
+        return close_files(csv, error);
+    for (; count > 0; count -= ROWS_AT_ONCE)
+        if (!add_rows(csv, count < ROWS_AT_ONCE ? count : ROWS_AT_ONCE, error))
+            return false;
+    return true;
+}
+
+int64_t ue_csv_missed(int64_t due, int64_t interval)
+{
+    const int64_t in_time = 1 + LATEST_ROW / interval;
+    return due > in_time ? due - in_time : 0;
+}
+
+bool ue_csv_close(struct ue_csv *csv, struct error *error)
+{
+    const bool closed = close_files(csv, error);
     mem_free(csv);
     return closed;
 }

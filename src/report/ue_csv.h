@@ -18,6 +18,13 @@ struct ue_csv *ue_csv_open(const char *folder, struct error *error);
 /* Adds a row to each file. After a failure the files end with their last whole row. */
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error);
 
+/* Only its place dates a row, so each moment that was missed gets one of empty cells. After a gap too long for that,
+ * the next row starts new files, whose names date it. */
+bool ue_csv_skip(struct ue_csv *csv, int64_t count, struct error *error);
+
+/* Of so many rows that are due at once, how many are too late to be given the present figures. */
+int64_t ue_csv_missed(int64_t due, int64_t interval);
+
 /* Makes every row as long as its header, and frees `csv` even when that fails. */
 bool ue_csv_close(struct ue_csv *csv, struct error *error);
 

@@ -71,12 +71,17 @@ static int flush(struct ue_file *file, int fd, size_t threshold)
     return code;
 }
 
+static void add_empty_row(struct ue_file *file, size_t column_count)
+{
+    buffer_repeat(&file->out, ",", column_count);
+    buffer_add_text(&file->out, "\n");
+}
+
 static int write_empty_rows(struct ue_file *file, int to, size_t column_count, int64_t row_count)
 {
     int code = 0;
     for (int64_t row = 0; row < row_count && code == 0; row++) {
-        buffer_repeat(&file->out, ",", column_count);
-        buffer_add_text(&file->out, "\n");
+        add_empty_row(file, column_count);
         code = flush(file, to, CHUNK_SIZE);
     }
     return code;
@@ -203,6 +208,22 @@ int ue_file_fit_header(struct ue_file *file, int64_t rows_missed)
     return rewrite(file, wanted, file->row_count, file->row_count * (int64_t)wanted > SMALL_FILE_CELLS);
 }
 
+/* Appends so many rows from `out`. */
+static int append_rows(struct ue_file *file, int64_t count)
+{
+    int fd, code = reopen(file, &fd);
+    if (code != 0)
+        return code;
+    code = file_append(fd, &file->out);
+    if (close(fd) != 0 && code == 0)
+        code = errno;
+    if (code == 0) {
+        file->size += (int64_t)file->out.size;
+        file->row_count += count;
+    }
+    return code;
+}
+
 int ue_file_add_row(struct ue_file *file, const int64_t *bytes)
 {
     buffer_clear(&file->out);
@@ -213,28 +234,25 @@ int ue_file_add_row(struct ue_file *file, const int64_t *bytes)
             add_mebibytes(&file->out, bytes[column]);
     }
     buffer_add_text(&file->out, "\n");
-
-    int fd, code = reopen(file, &fd);
-    if (code != 0)
-        return code;
-    code = file_append(fd, &file->out);
-    if (close(fd) != 0 && code == 0)
-        code = errno;
-    if (code == 0) {
-        file->size += (int64_t)file->out.size;
-        file->row_count++;
-    }
-    return code;
+    return append_rows(file, 1);
 }
 
-void ue_file_drop_row(struct ue_file *file, int64_t size)
+int ue_file_add_empty_rows(struct ue_file *file, int64_t count)
+{
+    buffer_clear(&file->out);
+    for (int64_t row = 0; row < count; row++)
+        add_empty_row(file, file->column_count);
+    return append_rows(file, count);
+}
+
+void ue_file_drop_rows(struct ue_file *file, int64_t size, int64_t row_count)
 {
     int fd;
     if (reopen(file, &fd) != 0)
         return;
     if (ftruncate(fd, size) == 0) {
         file->size = size;
-        file->row_count--;
+        file->row_count = row_count;
     }
     close(fd);
 }

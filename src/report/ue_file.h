@@ -31,8 +31,10 @@ int ue_file_fit_header(struct ue_file *file, int64_t rows_missed);
 /* Takes the bytes for each column. */
 int ue_file_add_row(struct ue_file *file, const int64_t *bytes);
 
-/* Takes back the row that was added when the file had `size` bytes. */
-void ue_file_drop_row(struct ue_file *file, int64_t size);
+int ue_file_add_empty_rows(struct ue_file *file, int64_t count);
+
+/* Takes back what was added since the file had that size and that many rows. */
+void ue_file_drop_rows(struct ue_file *file, int64_t size, int64_t row_count);
 
 /* Takes the padding out of the header, and makes every row as long as it. */
 int ue_file_even_out(struct ue_file *file);

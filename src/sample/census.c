@@ -309,12 +309,35 @@ bool census_take(struct census *census, struct reader *reader, struct labels *la
     }
 }
 
-bool census_from_sample(struct census *census, const struct labels *labels, const uint8_t *body, size_t size,
-                        struct error *error)
+static bool keep_first(struct tallies *tallies, size_t kept, size_t count)
 {
+    if (!MEM_RESERVE(tallies->items, tallies->capacity, count))
+        return false;
+    for (size_t id = kept; id < count; id++)
+        tallies->items[id] = (struct tally){0};
+    tallies->count = count;
+    return true;
+}
+
+static void add_sampled(struct tallies *tallies, const struct tallies *sampled)
+{
+    for (size_t id = 0; id < tallies->count; id++) {
+        charge(&tallies->items[id], sampled->items[id].bytes, sampled->items[id].blocks);
+        raise_peak(&tallies->items[id], sampled->items[id].peak);
+        tallies->items[id].used = sampled->items[id].used;
+    }
+}
+
+bool census_from_sample(struct census *census, const struct labels *labels, const struct wire_record *record,
+                        const uint8_t *body, struct error *error)
+{
+    const size_t kept = record->type == WIRE_RECORD_CHANGES ? census->sampled_external.count : 0;
     if (!begin(census, labels, 0, error))
         return false;
-    struct varint_reader in = {.at = body, .end = body + size};
+    if (!keep_first(&census->sampled_tags, kept, labels->tags.count) ||
+        !keep_first(&census->sampled_external, kept, labels->tags.count))
+        return reader_out_of_memory(error);
+    struct varint_reader in = {.at = body, .end = body + record->size};
     census->frames = bounded(varint_get(&in));
     raise_peak(&census->heap, varint_get(&in));
     while (!in.failed && in.at < in.end) {
@@ -324,13 +347,13 @@ bool census_from_sample(struct census *census, const struct labels *labels, cons
             return reader_damaged(error, "a sample holds a tag that does not exist");
         if (use != WIRE_USE_HEAP && use != WIRE_USE_EXTERNAL)
             continue;
-        struct tally *tally = use == WIRE_USE_HEAP ? &census->tags.items[id] : &census->external.items[id];
-        charge(tally, bytes, blocks);
-        raise_peak(tally, peak);
-        tally->used = true;
+        struct tallies *sampled = use == WIRE_USE_HEAP ? &census->sampled_tags : &census->sampled_external;
+        sampled->items[id] = (struct tally){.bytes = bytes, .blocks = blocks, .peak = peak, .used = true};
     }
     if (in.failed)
         return reader_damaged(error, "a sample ends in mid-number");
+    add_sampled(&census->tags, &census->sampled_tags);
+    add_sampled(&census->external, &census->sampled_external);
     finish(census, labels->tags.items);
     return true;
 }
@@ -340,6 +363,8 @@ void census_free(struct census *census)
     mem_free(census->tags.items);
     mem_free(census->external.items);
     mem_free(census->summaries.items);
+    mem_free(census->sampled_tags.items);
+    mem_free(census->sampled_external.items);
     for (size_t set = 0; set < WIRE_SET_COUNT; set++)
         mem_free(census->sets[set].items);
     mem_free(census->threads_before.bytes);

@@ -4,6 +4,7 @@
 #define SAMPLE_CENSUS_H
 
 #include "sample/labels.h"
+#include "wire/ring.h"
 
 /* Never negative. A tag's includes its descendants. */
 struct tally {
@@ -26,17 +27,18 @@ struct census {
     struct tallies tags, external, summaries;
     struct tallies sets[WIRE_SET_COUNT]; /* with a count of 0 where the set is off */
     int64_t frames;
-    bool torn;    /* the counters were caught in mid-change, and it matters */
-    bool clipped; /* a figure was past LARGEST_FIGURE */
+    bool torn;                                     /* the counters were caught in mid-change, and it matters */
+    bool clipped;                                  /* a figure was past LARGEST_FIGURE */
+    struct tallies sampled_tags, sampled_external; /* each tag's own figures, as the ring last gave them */
     struct section_copy threads_before, threads_after;
 };
 
 /* Also brings the reader's header and the labels up to date. A host that has `ended` gets no second attempt. */
 bool census_take(struct census *census, struct reader *reader, struct labels *labels, bool ended, struct error *error);
 
-/* From the body of a WIRE_RECORD_SAMPLE, with labels that are no older than the record. */
-bool census_from_sample(struct census *census, const struct labels *labels, const uint8_t *body, size_t size,
-                        struct error *error);
+/* From a WIRE_RECORD_SAMPLE, or the WIRE_RECORD_CHANGES that follow the last one. The labels must be no older. */
+bool census_from_sample(struct census *census, const struct labels *labels, const struct wire_record *record,
+                        const uint8_t *body, struct error *error);
 
 void census_free(struct census *census);
 

@@ -41,6 +41,20 @@ void measurement_free(struct measurement *measurement)
     mem_free(measurement->stored);
 }
 
+bool measurement_copy(struct measurement *to, const struct measurement *from)
+{
+    if (!measurement_reset(to, from->tag_count))
+        return false;
+    to->time = from->time;
+    memcpy(to->figures, from->figures, sizeof to->figures);
+    for (size_t id = 0; id < from->tag_count; id++)
+        to->tags[id] = from->tags[id];
+    for (size_t i = 0; i < from->holdings.count; i++)
+        if (!holdings_add(&to->holdings, &from->holdings.items[i]))
+            return false;
+    return true;
+}
+
 void measurement_swap(struct measurement *a, struct measurement *b)
 {
     const struct measurement held = *a;

@@ -33,13 +33,15 @@ enum figure_id {
     FIGURE_CGROUP_LIMIT,
     FIGURE_HUGE_TLB,
     FIGURE_PART_MAP, /* and on, in the order of enum wire_part */
-    FIGURE_COUNT = FIGURE_PART_MAP + WIRE_PART_COUNT,
+    /* RSS by the kernel's counters, which statm shows too. Before Linux 6.16 they lag behind smaps on many cores. */
+    FIGURE_COUNTED_RSS = FIGURE_PART_MAP + WIRE_PART_COUNT,
+    FIGURE_COUNT,
 };
 
 /* Whether it is measured from mappings of its own, as a tag is. */
 static inline bool figure_is_owner(enum figure_id id)
 {
-    return (id >= FIGURE_ALLOCATOR && id <= FIGURE_FILES) || id >= FIGURE_PART_MAP;
+    return (id >= FIGURE_ALLOCATOR && id <= FIGURE_FILES) || (id >= FIGURE_PART_MAP && id < FIGURE_COUNTED_RSS);
 }
 
 /* Any of the four may be UNAVAILABLE. */
@@ -62,6 +64,7 @@ struct measurement {
 /* Makes every figure UNAVAILABLE, and `tag_count` tags zero. The first time, the struct must be zeroed. */
 bool measurement_reset(struct measurement *measurement, size_t tag_count);
 void measurement_free(struct measurement *measurement);
+bool measurement_copy(struct measurement *to, const struct measurement *from);
 void measurement_swap(struct measurement *a, struct measurement *b);
 
 /* Whether it says who owns the memory, and not only how much there is. */
@@ -70,13 +73,19 @@ static inline bool measurement_has_owners(const struct measurement *measurement)
     return measurement->figures[FIGURE_ALLOCATOR].bytes != UNAVAILABLE;
 }
 
-/* Whether a heap of this size is more than `tolerance` away from the one that was measured. */
-static inline bool measurement_heap_has_moved(const struct measurement *measurement, int64_t heap, int64_t tolerance)
+/* The heap's size at the time, or UNAVAILABLE. */
+static inline int64_t measurement_heap(const struct measurement *measurement)
 {
     const int64_t held = measurement->figures[FIGURE_ALLOCATOR].bytes,
                   unused = measurement->figures[FIGURE_UNUSED].bytes;
-    return held != UNAVAILABLE && unused != UNAVAILABLE &&
-           (heap > held - unused + tolerance || heap < held - unused - tolerance);
+    return held == UNAVAILABLE || unused == UNAVAILABLE ? UNAVAILABLE : held - unused;
+}
+
+/* Whether a heap of this size is more than `tolerance` away from the one that was measured. */
+static inline bool measurement_heap_has_moved(const struct measurement *measurement, int64_t heap, int64_t tolerance)
+{
+    const int64_t then = measurement_heap(measurement);
+    return then != UNAVAILABLE && (heap > then + tolerance || heap < then - tolerance);
 }
 
 /* Whether an account without a holding had nothing resident. */

@@ -167,6 +167,16 @@ static bool allocator_is_known_by_elimination(const struct wire_header *header)
            !(header->blind_spots & (WIRE_BLIND_NO_HOOKS | WIRE_BLIND_LATE_START));
 }
 
+static bool measure_after(struct meter *meter, int64_t rest, struct reader *reader, const struct labels *labels,
+                          const char *proc, int64_t heap)
+{
+    if (!proc || !*proc || !begin_after(meter, rest))
+        return true;
+    const bool done = measure(meter, reader, labels, proc, heap);
+    meter_rest(meter);
+    return done;
+}
+
 bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
                   int64_t heap)
 {
@@ -180,9 +190,11 @@ bool meter_update(struct meter *meter, struct reader *reader, const struct label
     if (reader->latest.final_peak_rss > 0)
         working_set->peak = larger(working_set->peak, bounded(reader->latest.final_peak_rss));
 
-    if (!proc || !*proc || !begin_after(meter, rest_for(meter, heap)))
-        return true;
-    const bool done = measure(meter, reader, labels, proc, heap);
-    meter_rest(meter);
-    return done;
+    return measure_after(meter, rest_for(meter, heap), reader, labels, proc, heap);
+}
+
+bool meter_hurry(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
+                 int64_t heap)
+{
+    return measure_after(meter, HURRIED_REST_PER_WORK * meter->cost, reader, labels, proc, heap);
 }

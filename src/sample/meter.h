@@ -1,5 +1,6 @@
 /* Keeps the newest measurement of one process: its own when one is due, else any other reader's. It spends about a
- * hundredth of a core on that, and up to a tenth while a small process changes its heap. One thread at a time. */
+ * hundredth of a core on that, and up to a tenth while a small process changes its heap or a large one changes beyond
+ * an estimate. One thread at a time. */
 #ifndef SAMPLE_METER_H
 #define SAMPLE_METER_H
 
@@ -30,6 +31,10 @@ void meter_free(struct meter *meter);
  * of memory. */
 bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
                   int64_t heap);
+
+/* After meter_update, where the latest measurement has proved too old to be of use. */
+bool meter_hurry(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
+                 int64_t heap);
 
 /* For a process that has no segment. If meter_begin says that a measurement is due, fill `claims` with whatever is
  * known, measure, and call meter_rest: all the work in between counts towards the cost. */

@@ -326,7 +326,7 @@ static bool restart(struct origins *origins, size_t tag_count, size_t site_count
 bool origins_update(struct origins *origins, const struct origin_sources *from, struct error *error)
 {
     const size_t tag_count = from->labels->tags.count;
-    const struct measurement *measured = &from->meter->latest;
+    const struct measurement *measured = from->measured;
     if (!open_new_balances(origins, from, error))
         return false;
     if (!restart(origins, tag_count, from->code->site_count))
@@ -338,7 +338,7 @@ bool origins_update(struct origins *origins, const struct origin_sources *from, 
     find_skews(origins, from);
     remove_skews(origins, tag_count);
 
-    add_claims(origins, &from->meter->claims, measurement_has_all_holdings(measured) ? 0 : UNAVAILABLE);
+    add_claims(origins, from->claims, measurement_has_all_holdings(measured) ? 0 : UNAVAILABLE);
     add_holdings(origins, &measured->holdings);
     merge_balances(origins);
     return true;

@@ -4,8 +4,9 @@
 #define SAMPLE_ORIGINS_H
 
 #include "sample/census.h"
+#include "sample/claims.h"
 #include "sample/code.h"
-#include "sample/meter.h"
+#include "sample/measurement.h"
 
 enum { SIZE_CLASS_COUNT = 65 };
 
@@ -60,7 +61,8 @@ struct origin_sources {
     const struct labels *labels;
     const struct census *census;
     const struct code *code; /* no older than the accounts */
-    const struct meter *meter;
+    const struct claims *claims;
+    const struct measurement *measured;
 };
 
 /* Afterwards a tag's heap origins and its remainder add up to its own bytes and blocks, however busy the host is. */

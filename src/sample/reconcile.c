@@ -162,7 +162,7 @@ static struct figure mapping_of(const struct moment *moment, size_t id)
         figure.bytes = UNAVAILABLE;
         figure.peak = figure.peak > 0 ? figure.peak : UNAVAILABLE;
     }
-    const int64_t nothing = mapped->time == UNAVAILABLE ? UNAVAILABLE : 0;
+    const int64_t nothing = mapped->figures[FIGURE_MAPPINGS].reserved == UNAVAILABLE ? UNAVAILABLE : 0;
     figure.reserved = id < mapped->tag_count ? mapped->tags[id].reserved : nothing;
     figure.mappings = id < mapped->tag_count ? mapped->tags[id].mappings : nothing;
     return figure;

@@ -270,6 +270,7 @@ static bool read_status(const char *proc, struct figure *figures)
     if (figures[FIGURE_RSS].bytes == UNAVAILABLE)
         figures[FIGURE_RSS].bytes = values[RSS];
     figures[FIGURE_WORKING_SET].bytes = figures[FIGURE_RSS].bytes;
+    figures[FIGURE_COUNTED_RSS].bytes = values[RSS];
     figures[FIGURE_WORKING_SET].peak = values[RSS_PEAK];
     figures[FIGURE_VIRTUAL].bytes = values[SIZE];
     figures[FIGURE_SWAP].bytes = values[SWAP];

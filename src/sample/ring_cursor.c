@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <string.h>
 
+enum { MOST_AHEAD = 32 << 20 };
+
 enum ring_end { HEAD = offsetof(struct wire_ring_ends, head), TAIL = offsetof(struct wire_ring_ends, tail) };
 
 static enum wire_section_id ring_of(const struct ring_cursor *cursor)
@@ -18,6 +20,7 @@ static bool read_end(const struct ring_cursor *cursor, const struct reader *read
     return reader_read(reader, wire_ring_ends_offset(ring_of(cursor)) + end, position, sizeof *position, error);
 }
 
+/* To the end of the copy, whose size stays as it is. */
 static bool copy_span(struct ring_cursor *cursor, const struct reader *reader, uint64_t from, uint64_t size,
                       struct error *error)
 {
@@ -27,12 +30,13 @@ static bool copy_span(struct ring_cursor *cursor, const struct reader *reader, u
         return false;
     if (size > committed)
         return reader_damaged(error, "the ring holds more than it has room for");
-    if (!MEM_RESERVE(cursor->bytes, cursor->capacity, (size_t)size))
+    if (!MEM_RESERVE(cursor->bytes, cursor->capacity, cursor->size + (size_t)size))
         return reader_out_of_memory(error);
     const uint64_t at = from % ring->capacity;
     const size_t first = (size_t)smaller((int64_t)size, (int64_t)(ring->capacity - at));
-    return reader_read(reader, ring->offset + at, cursor->bytes, first, error) &&
-           reader_read(reader, ring->offset, cursor->bytes + first, (size_t)size - first, error);
+    uint8_t *end = cursor->bytes + cursor->size;
+    return reader_read(reader, ring->offset + at, end, first, error) &&
+           reader_read(reader, ring->offset, end + first, (size_t)size - first, error);
 }
 
 bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, struct error *error)
@@ -53,6 +57,27 @@ bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, s
         cursor->position = head;
     }
     cursor->started = true;
+    return true;
+}
+
+bool ring_cursor_read_ahead(struct ring_cursor *cursor, const struct reader *reader)
+{
+    struct error ignored;
+    uint64_t head, tail;
+    const size_t ahead = cursor->size - cursor->at;
+    if (ahead == 0 || ahead > MOST_AHEAD || !read_end(cursor, reader, HEAD, &head, &ignored) ||
+        head <= cursor->position)
+        return false;
+    if (cursor->at > ahead) {
+        memmove(cursor->bytes, cursor->bytes + cursor->at, ahead);
+        cursor->at = 0;
+        cursor->size = ahead;
+    }
+    if (!copy_span(cursor, reader, cursor->position, head - cursor->position, &ignored) ||
+        !read_end(cursor, reader, TAIL, &tail, &ignored) || tail > cursor->position)
+        return false;
+    cursor->size += (size_t)(head - cursor->position);
+    cursor->position = head;
     return true;
 }
 

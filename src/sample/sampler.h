@@ -31,8 +31,8 @@ void sampler_close(struct sampler *sampler);
 
 /* The figures as they stand. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended;
  * the segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is
- * otherwise the last that any reader measured. A live process that has no folder here, being in another PID namespace,
- * takes "". */
+ * otherwise carried forward (sample/staleness.h), as in every past moment. A live process that has no folder here,
+ * being in another PID namespace, takes "". */
 bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error);
 
 /* The oldest sample in the ring that this sampler has not given yet. READ_END says that there is none for now. */

@@ -118,13 +118,13 @@ struct snapshot {
     int32_t pid;
     enum process_state state;
     const char *program, *allocator;
-    int64_t started;    /* when tracking began; without the tracker, when the process did */
-    int64_t time;       /* of the heap's figures */
-    int64_t measured;   /* of the resident figures; UNAVAILABLE if there are none */
-    int64_t frames;     /* calls of llm_frame so far; UNAVAILABLE without the tracker */
-    bool stopped;       /* it is dead because the user had llmtop end it */
-    bool ends_frame;    /* a past moment that llm_frame sampled */
-    bool stale;         /* the resident figures are old, and the heap has moved since */
+    int64_t started;        /* when tracking began; without the tracker, when the process did */
+    int64_t time;           /* of the heap's figures */
+    int64_t measured;       /* of the newest reading of resident memory; UNAVAILABLE if there is none */
+    int64_t frames;         /* calls of llm_frame so far; UNAVAILABLE without the tracker */
+    bool stopped;           /* it is dead because the user had llmtop end it */
+    bool ends_frame;        /* a past moment that llm_frame sampled */
+    bool staleness_applied; /* so no resident figure is older than the moment, unless it is marked as an estimate */
     bool peaks_sampled; /* the heap's peaks are only the highest of a file's rows, so a spike between two is missed */
     bool from_csv;      /* so the program's name and its state are stand-ins */
     bool times_assumed; /* its file has no times and no spacing was given, so rows are taken to be the engine's 5 s

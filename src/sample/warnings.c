@@ -166,7 +166,10 @@ void warn_of_measurement(struct snapshot *snapshot, const struct measurement *me
                          const struct wire_header *header, const char *proc)
 {
     if (measurement->time == UNAVAILABLE) {
-        snapshot_warn(snapshot, "resident memory was not measured: %s", why_unmeasured(&header->identity, proc));
+        const bool has_total = snapshot_bytes(snapshot, GROUP_PLATFORM, "Total") != UNAVAILABLE;
+        snapshot_warn(snapshot, "%s not measured: %s",
+                      has_total ? "the owners of resident memory were" : "resident memory was",
+                      why_unmeasured(&header->identity, proc));
         return;
     }
     if (measurement_has_owners(measurement))
@@ -175,14 +178,11 @@ void warn_of_measurement(struct snapshot *snapshot, const struct measurement *me
         warn_of_total_only(snapshot);
 
     /* A live process's next measurement will put this right. */
-    const int64_t heap = snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap");
-    const struct figure *held = &measurement->figures[FIGURE_ALLOCATOR], *unused = &measurement->figures[FIGURE_UNUSED];
-    if (snapshot->state == PROCESS_DEAD && held->bytes != UNAVAILABLE && unused->bytes != UNAVAILABLE &&
-        heap - (held->bytes - unused->bytes) >= MIB)
+    if (!proc && measurement_has_owners(measurement) &&
+        snapshot_bytes(snapshot, GROUP_PLATFORM, "Untracked") == UNAVAILABLE)
         snapshot_warn(snapshot,
-                      "the heap grew by %" PRId64 " MiB after resident memory was last measured, so Total and "
-                      "FMallocUnused are too low; go by the tags, which are exact",
-                      (heap - (held->bytes - unused->bytes)) / MIB);
+                      "the process changed too much after it was last measured to tell who owned its resident "
+                      "memory at the end; go by the tags and the peaks");
 }
 
 void warn_of_untracked(struct snapshot *snapshot, const struct measurement *measurement)

@@ -6,6 +6,7 @@
 #include "sample/meter.h"
 #include "sample/procfs.h"
 #include "sample/reconcile.h"
+#include "sample/staleness.h"
 #include "sample/warnings.h"
 #include "source/assets/assets.h"
 #include "source/bss.h"
@@ -24,7 +25,8 @@ struct untracked_source {
     int64_t started;
     char program[TEXT_ESCAPED_SIZE(COMM_SIZE)];
     struct meter meter;
-    int64_t measured; /* the meter's time, since the epoch */
+    struct wire_rss rss;        /* the latest reading, whose time is 0 before the first */
+    struct measurement carried; /* to that reading */
     bool ended;
     struct source *tracked; /* NULL until it has a segment */
 };
@@ -75,14 +77,14 @@ static bool catch_up(struct untracked_source *self, struct error *error)
 {
     char proc[LIVENESS_PROC_SIZE];
     check_life(self, proc);
+    struct wire_rss rss = {.time = clock_now(), .heap = UNAVAILABLE};
+    if (staleness_read_rss(&rss, proc))
+        self->rss = rss;
     if (!*proc || !meter_begin(&self->meter))
         return true;
-    const int64_t before = self->meter.latest.time;
     read_program(self, proc);
     const bool done =
         bss_claim_excess(self->process.pid, proc, &self->meter.claims) && meter_measure_untracked(&self->meter, proc);
-    if (self->meter.latest.time != before)
-        self->measured = clock_wall() - (clock_now() - self->meter.latest.time);
     look_for_segment(self);
     meter_rest(&self->meter);
     return done || out_of_memory(self->process.pid, error);
@@ -93,6 +95,7 @@ static void close_source(struct source *source)
     struct untracked_source *self = untracked_of(source);
     source_close(self->tracked);
     meter_free(&self->meter);
+    measurement_free(&self->carried);
     mem_free(self);
 }
 
@@ -111,7 +114,6 @@ struct source *untracked_source_open(const struct untracked_process *process, st
     self->source.kind = &untracked_kind;
     self->process = *process;
     self->started = wall_time_of(process->start_ticks);
-    self->measured = UNAVAILABLE;
     meter_init(&self->meter);
     return &self->source;
 }
@@ -127,7 +129,7 @@ static struct source *duplicate(const struct source *source, struct error *error
     /* Once the process has ended, these figures are all that is left of it. */
     struct untracked_source *copy = untracked_of(other);
     copy->started = self->started;
-    copy->measured = self->measured;
+    copy->rss = self->rss;
     copy->meter.latest.time = self->meter.latest.time;
     memcpy(copy->meter.latest.figures, self->meter.latest.figures, sizeof copy->meter.latest.figures);
     memcpy(copy->program, self->program, sizeof copy->program);
@@ -140,6 +142,22 @@ static struct error remedy(const struct untracked_process *process)
     error_set(&text, "process %d is not tracked; start it with %s'llmtop run -- PROGRAM'", process->pid,
               process->has_library ? "-LLM, as it has libllm, or with " : "");
     return text;
+}
+
+/* A process that has ended is shown as it was last seen, and under that time. */
+static bool add_figures(struct untracked_source *self, struct snapshot *snapshot)
+{
+    const int64_t now = clock_now(), to_wall = clock_wall() - now;
+    const int64_t seen = larger(self->rss.time, self->meter.latest.time);
+    const struct instant instant = {.time = seen, .heap = UNAVAILABLE, .rss = self->rss};
+    struct staleness staleness;
+    if (!staleness_carry(&self->carried, &staleness, &self->meter.latest, &instant, &(struct labels){0}))
+        return false;
+    snapshot->time = (seen > 0 ? seen : now) + to_wall;
+    snapshot->measured = seen > 0 ? snapshot->time : UNAVAILABLE;
+    reconcile_untracked(&self->carried, snapshot);
+    staleness_apply(snapshot, &staleness);
+    return true;
 }
 
 static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
@@ -155,10 +173,8 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
     snapshot->state = self->ended ? PROCESS_EXITED : PROCESS_LIVE;
     snapshot->program = snapshot_text(snapshot, self->program, strlen(self->program));
     snapshot->started = self->started;
-    snapshot->time = clock_wall();
-    snapshot->measured = self->measured;
     snapshot->frames = UNAVAILABLE;
-    reconcile_untracked(&self->meter.latest, snapshot);
+    snapshot->out_of_memory |= !add_figures(self, snapshot);
     snapshot_warn(snapshot, "%s to see its heap, its tags and who owns what is Untracked", remedy(&self->process).text);
     warn_of_untracked(snapshot, &self->meter.latest);
     return !snapshot->out_of_memory || out_of_memory(self->process.pid, error);

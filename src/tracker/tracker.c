@@ -328,6 +328,7 @@ void tracker_retire(enum wire_state state)
     if (!segment_is_mine())
         return;
     segment.header->final_peak_rss = read_peak_rss();
+    history_read_rss();
     segment_retire(state);
 }
 

@@ -131,11 +131,12 @@ enum { RECORDING_SAME_ORDER = -1 };
 enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_FLAGS, CLOCK_FIELD_COUNT };
 enum recording_clock_flag {
     CLOCK_FLAG_ENDS_FRAME = 1,
-    CLOCK_FLAG_STALE = 2,
+    CLOCK_FLAG_STALE = 2, /* only 0.1.0 set it */
     CLOCK_FLAG_PEAKS_SAMPLED = 4,
     CLOCK_FLAG_FROM_CSV = 8,
     CLOCK_FLAG_TIMES_ASSUMED = 16,
     CLOCK_FLAG_STOPPED = 32,
+    CLOCK_FLAG_STALENESS_APPLIED = 64,
 };
 
 enum recording_field {

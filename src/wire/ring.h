@@ -10,7 +10,9 @@
 
 #include "wire/layout.h"
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 enum wire_record_type {
     /* Varints: the number of frames so far and the heap's peak. Then, for each tag in use and each of WIRE_USE_HEAP and
@@ -24,6 +26,10 @@ enum wire_record_type {
     WIRE_RECORD_FRAME,
     /* In the WORLD_RING: see assets.h. */
     WIRE_RECORD_WORLD,
+    /* A struct wire_rss, made before a sample if the host has read a newer one. A mark's is always its own. */
+    WIRE_RECORD_RSS,
+    /* A frame's sample that lists only what differs from the sample or the changes before it. */
+    WIRE_RECORD_CHANGES,
 };
 
 enum { WIRE_RECORD_ALIGN = 8, WIRE_RECORD_ENDS_FRAME = 1 << 0, WIRE_RECORD_IS_HITCH = 1 << 1 };
@@ -47,6 +53,17 @@ static inline uint64_t wire_record_span(uint32_t size)
     return sizeof(struct wire_record) +
            ((uint64_t)size + WIRE_RECORD_ALIGN - 1) / WIRE_RECORD_ALIGN * WIRE_RECORD_ALIGN;
 }
+
+/* Takes the three figures from the text of /proc/PID/statm. False if it is empty, or the process has no memory left. */
+static inline bool wire_rss_parse(struct wire_rss *rss, char *statm, uint32_t page_size)
+{
+    int64_t *const fields[] = {&rss->address_space, &rss->resident, &rss->file_backed};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        *fields[i] = (int64_t)(strtoull(statm, &statm, 10) * page_size);
+    return rss->resident > 0;
+}
+
+enum { WIRE_STATM_SIZE = 64 }; /* holds those three */
 
 /* The MEASUREMENT section keeps the resident figures that a reader measured last, for later readers and for after the
  * process's death. Readers write it whole, with no lock: the checksum exposes a collision. The body is their business

@@ -47,7 +47,7 @@ test_what_was_never_measured_is_left_out() {
     llmtop prometheus "$dead" >metrics
     expect_match "$(cat metrics)" '^llm_heap_bytes.*tag="Audio".* 1000$'
     expect_match "$(cat metrics)" '^llm_process_info.*state="dead"'
-    expect_no_match "$(cat metrics)" 'llm_rss_bytes|llm_resident_bytes|llm_heap_unused_bytes|-9223372036854775808'
+    expect_no_match "$(cat metrics)" 'llm_resident_bytes|llm_heap_unused_bytes|-9223372036854775808'
 }
 
 test_promtool_accepts_awkward_names_and_several_processes() {

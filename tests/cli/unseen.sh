@@ -124,7 +124,7 @@ test_the_kernels_high_water_mark_judges_rss() {
 test_a_spike_in_rss_could_have_been_in_any_resident_row() {
     start_actor_with_missed_spike
     expect_status 1 llmtop check "$probe" --budget platform:Total=32M
-    expect_status 2 llmtop check "$probe" --budget Total=32M
+    expect_status 2 llmtop check "$probe" --budget FMallocUnused=32M
     expect_said 'not judged, because resident memory had a spike'
     expect_status 2 llmtop check "$probe" --budget platform:FMalloc=32M
     expect_status 0 llmtop check "$probe" --budget Total=100M --budget platform:FMalloc=100M

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "model/figure.h"
+#include "sample/staleness.h"
 #include "source/kind.h"
 
 #include <check.h>
@@ -177,7 +178,10 @@ void fake_sample(void)
 {
     struct error error;
     ck_assert_uint_lt(game.ring_count, COUNT_OF(game.ring));
-    ck_assert(read_now(NULL, &game.ring[game.ring_count++], &error));
+    struct snapshot *sample = &game.ring[game.ring_count++];
+    ck_assert(read_now(NULL, sample, &error));
+    const struct staleness staleness = staleness_of_age(game.measured_age, 0, 0);
+    staleness_apply(sample, &staleness);
 }
 
 static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)

@@ -49,7 +49,7 @@ static void assert_got_moment(void)
     ck_assert(got.pid == moment.pid && got.state == moment.state && got.started == moment.started);
     ck_assert(same_text(got.program, moment.program) && same_text(got.allocator, moment.allocator));
     ck_assert(got.time == moment.time && got.measured == moment.measured && got.frames == moment.frames);
-    ck_assert(got.ends_frame == moment.ends_frame && got.stale == moment.stale);
+    ck_assert(got.ends_frame == moment.ends_frame);
     ck_assert(same_text(got.stacks_tag, moment.stacks_tag));
     assert_same_charges(&got, &moment);
     ck_assert(got.loss_count == moment.loss_count && got.warning_count == moment.warning_count);
@@ -139,9 +139,9 @@ static void random_moment(uint64_t *seed)
 {
     begin_moment(&moment, random_figure(seed));
     moment.measured = random_figure(seed);
+    moment.staleness_applied = true;
     moment.frames = random_figure(seed);
     moment.ends_frame = next_random(seed) % 2;
-    moment.stale = next_random(seed) % 2;
     if (next_random(seed) % 2) {
         moment.pid = (int32_t)next_random(seed);
         moment.state = next_random(seed) % 3;

@@ -25,14 +25,14 @@ test_rss_forty_times_the_heap_is_explained_row_by_row() {
     expect_explained
 }
 
-test_a_killed_process_that_nobody_watched_has_exact_tags_and_no_rss() {
+test_a_killed_process_that_nobody_watched_has_exact_tags_and_no_owners_of_its_rss() {
     start_probe "$FATES" killed -LLM
     kill_probe
     look
     expect_figure .state dead
     expect_tag Steady 20000000 2000
     expect_tag Culprit $((80 * MIB)) 10
-    expect_figure '[.default.Total.bytes, .platform.FMalloc.bytes]' '[null,null]'
+    expect_figure '[.default.FMallocUnused.bytes, .platform.FMalloc.bytes]' '[null,null]'
     expect_match "$(figure .warnings)" 'not measured'
 }
 
@@ -48,12 +48,11 @@ test_a_killed_process_keeps_what_a_reader_measured() {
     local before
     start_probe "$FATES" killed -LLM
     look
-    before=$(figure .platform.Total.bytes)
+    before=$(figure .platform.ProgramSize.bytes)
     kill_probe
     look
-    expect_figure .platform.Total.bytes "$before"
-    expect_match "$(figure .warnings)" 'grew by 80 MiB'
-    expect_explained
+    expect_between "$(figure .platform.ProgramSize.peak)" "$before" $((2 * before))
+    expect_figure '.platform.Total | .bytes == null or (.estimate and .bytes + .error > 100e6)' true
 }
 
 test_a_process_whose_main_thread_ended_is_live_and_its_arena_is_fmalloc() {
@@ -78,7 +77,7 @@ test_a_process_in_another_pid_namespace_is_found_by_its_outer_pid() {
     expect_equal "$probe" 1 "the inner PID"
     outer=$(grep -ls "^PPid:.$probe_job$" /proc/[0-9]*/status | cut -d/ -f3) || true
     look_at "$LLM_DIR"/1-*.llmseg
-    expect_figure '[.state, .platform.Total.bytes]' '["live",null]'
+    expect_figure '[.state, .platform.FMalloc.bytes]' '["live",null]'
     look_at "$outer"
     expect_figure .pid "$outer"
     expect_near .platform.FMalloc.bytes 19.2

@@ -338,14 +338,18 @@ START_TEST(later_readers_and_the_dead_have_the_last_measurement_and_its_peaks)
     const int64_t measured = built_now(built, proc)->measured;
 
     built_change_reader(built);
-    built_heap(built, "Culprit", 80 * MIB, 10);
     const struct snapshot *dead = built_now(built, NULL);
     ck_assert_int_eq(dead->measured, measured);
     EXPECT_BYTES(dead, GROUP_PLATFORM, "Total", 3 * MIB);
     EXPECT_BYTES(dead, GROUP_PLATFORM, "World/Terrain", MIB);
+
+    built_heap(built, "Culprit", 80 * MIB, 10);
+    dead = built_now(built, NULL);
+    EXPECT_BYTES(dead, GROUP_PLATFORM, "Total", UNAVAILABLE);
+    EXPECT_BYTES(dead, GROUP_DEFAULT, "FMallocUnused", UNAVAILABLE);
     ck_assert_int_eq(row_of(dead, GROUP_PLATFORM, "Total")->peak, 32 * MIB - 4 * KIB);
     ck_assert_int_eq(row_of(dead, GROUP_PLATFORM, "World")->peak, 8 * MIB);
-    ck_assert(warns(dead, "grew by 80 MiB"));
+    ck_assert(warns(dead, "changed too much"));
 }
 END_TEST
 

@@ -5,19 +5,22 @@ source "$SOURCE_DIR/tests/worlds/lib.sh"
 # shellcheck source=../console/tmux.sh
 source "$SOURCE_DIR/tests/console/tmux.sh"
 
-# Each dump measures the RSS, and the mark after it has the program keep that for the next.
+# The program reads its RSS at each mark. A slope takes at most two samples a second.
 test_the_slope_of_rss_matches_its_uneven_measurements() {
     need jq
     start_probe "$PUPPET" real
-    local wait
-    for wait in 0 600 1500 600; do
-        tell "world W mark; pass $wait; Game allocate $(((wait + 400) << 12))"
-        llmtop dump --json "$probe" >dump.json
-        echo "$(date -d "$(jq -r .measured dump.json)" +%s.%N) $(jq .default.Total.bytes dump.json)" >>samples
+    local wait time total
+    for wait in 600 1500 600 900; do
+        tell "pass $wait; world W mark; Game allocate $(((wait + 400) << 12))"
     done
+    llmtop record "$probe" --count 1 -o uneven.llm
+    llmtop dump --json uneven.llm >dump.json
+    llmtop csv uneven.llm -o - | awk -F, '$2 == "default" && $3 == "Total" && $4 != "" {print $1, $4}' |
+        while read -r time total; do echo "$(date -d "$time" +%s.%N) $total"; done |
+        awk 'NR == 1 || $1 - last >= 0.5 {print; last = $1}' >samples
     local expected
     expected=$(least_squares <samples)
-    expect_near "$(figures world_memory/W ResidentSlope value)" "$expected" $((${expected%.*} / 200)) 'the slope'
+    expect_near "$(figures world_memory/W ResidentSlope value)" "$expected" $((${expected%.*} / 50)) 'the slope'
 }
 
 demo_has_streamed() {

@@ -1,7 +1,6 @@
 #include "report/html/html.h"
 
 #include "base/mem.h"
-#include "report/csv_common.h"
 #include "report/html/embedded.h"
 #include "report/html/section.h"
 
@@ -51,21 +50,11 @@ static int add_json(const char *text, size_t size, void *context)
     return page->failed ? -1 : 0;
 }
 
-/* Repeated, they would draw a leak as a flat Total. */
-static void withhold_stale_figures(struct snapshot *moment)
-{
-    for (enum group_id id = 0; moment->stale && id < GROUP_COUNT; id++)
-        for (size_t i = 0; i < moment->groups[id].count; i++)
-            if (csv_withholds(moment, id, &moment->groups[id].rows[i]))
-                moment->groups[id].rows[i].bytes = UNAVAILABLE;
-}
-
 static bool see_moment(struct reading *reading)
 {
     struct html_capture *capture = &reading->capture;
     if (!digest_add(&capture->digest, &capture->moment))
         return false;
-    withhold_stale_figures(&capture->moment);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         if (!reading->states[i])
             reading->states[i] = mem_new(sections[i]->state_size + 1);

@@ -14,7 +14,7 @@ struct html_capture {
     const char *target;
     const struct criteria *criteria; /* or NULL */
     struct digest digest;            /* up to and including the moment at hand */
-    struct snapshot moment;          /* the source's latest, with stale figures made UNAVAILABLE */
+    struct snapshot moment;          /* the source's latest */
     int64_t end;                     /* the time of a file's last moment; UNAVAILABLE for a process */
 };
 

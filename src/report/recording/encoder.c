@@ -29,7 +29,8 @@ static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
         [CLOCK_MEASURED] = snapshot->measured,
         [CLOCK_FRAMES] = snapshot->frames,
         [CLOCK_FLAGS] =
-            (snapshot->ends_frame ? CLOCK_FLAG_ENDS_FRAME : 0) | (snapshot->stale ? CLOCK_FLAG_STALE : 0) |
+            (snapshot->ends_frame ? CLOCK_FLAG_ENDS_FRAME : 0) |
+            (snapshot->staleness_applied ? CLOCK_FLAG_STALENESS_APPLIED : 0) |
             (snapshot->peaks_sampled ? CLOCK_FLAG_PEAKS_SAMPLED : 0) | (snapshot->from_csv ? CLOCK_FLAG_FROM_CSV : 0) |
             (snapshot->times_assumed ? CLOCK_FLAG_TIMES_ASSUMED : 0) | (snapshot->stopped ? CLOCK_FLAG_STOPPED : 0)};
     for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)

@@ -186,6 +186,31 @@ static bool take_sheet(struct decoder *decoder, struct varint_reader *reader)
     return sheet_decoder_take(&decoder->sheets, reader) || (decoder->sheets.out_of_memory && no_memory(decoder));
 }
 
+static bool is_old(const struct decoder *decoder)
+{
+    return !(decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALENESS_APPLIED);
+}
+
+/* The built-in rows come first. */
+static int64_t built_in_bytes(const struct decoded_group *group, const char *name)
+{
+    enum { MOST_BUILT_IN = 16 };
+    for (size_t i = 0; i < group->row_count && i < MOST_BUILT_IN; i++)
+        if (strcmp(group->rows[i].name, name) == 0)
+            return group->rows[i].fields[FIELD_BYTES];
+    return UNAVAILABLE;
+}
+
+static void note_old_moment(struct decoder *decoder)
+{
+    const struct old_moment moment = {.time = decoder->clock[CLOCK_TIME],
+                                      .measured = decoder->clock[CLOCK_MEASURED],
+                                      .heap = built_in_bytes(&decoder->groups[GROUP_DEFAULT], "Heap"),
+                                      .rss = built_in_bytes(&decoder->groups[GROUP_PLATFORM], "Total"),
+                                      .stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE};
+    old_moments_add(&decoder->old, &moment);
+}
+
 static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
 {
     static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
@@ -204,6 +229,8 @@ static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
         if (type < COUNT_OF(takers) && takers[type] && !takers[type](decoder, &section))
             return false;
     }
+    if (is_old(decoder))
+        note_old_moment(decoder);
     return !reader->failed;
 }
 
@@ -296,7 +323,6 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     snapshot->measured = decoder->clock[CLOCK_MEASURED];
     snapshot->frames = decoder->clock[CLOCK_FRAMES];
     snapshot->ends_frame = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_ENDS_FRAME;
-    snapshot->stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE;
     snapshot->peaks_sampled = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_PEAKS_SAMPLED;
     snapshot->from_csv = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_FROM_CSV;
     snapshot->times_assumed = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_TIMES_ASSUMED;
@@ -309,6 +335,7 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
         snapshot->groups[id].lineup = group->on ? group->lineup : 0;
     }
     code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
+    staleness_apply(snapshot, is_old(decoder) ? &decoder->old.staleness : &(struct staleness){0});
     sheet_decoder_add(&decoder->sheets, &decoder->texts, &snapshot->sheets);
     snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
     return !snapshot->out_of_memory;
@@ -325,6 +352,7 @@ static bool copy_group(struct decoded_group *to, const struct decoded_group *fro
 bool decoder_copy(struct decoder *to, const struct decoder *from)
 {
     to->moment_count = from->moment_count;
+    to->old = from->old;
     to->texts.count = from->texts.count;
     memcpy(to->clock, from->clock, sizeof to->clock);
     for (size_t id = 0; id < GROUP_COUNT; id++)

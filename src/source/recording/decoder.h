@@ -5,6 +5,7 @@
 
 #include "sample/sampler.h"
 #include "source/recording/code.h"
+#include "source/recording/old_moments.h"
 #include "source/recording/sheets.h"
 
 struct decoded_row {
@@ -33,6 +34,7 @@ struct decoder {
 
     int64_t moment_count;
     int64_t clock[CLOCK_FIELD_COUNT];
+    struct old_moments old;
     struct snapshot process; /* has no rows */
     struct decoded_group groups[GROUP_COUNT];
     struct code_decoder code;

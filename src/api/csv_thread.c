@@ -15,24 +15,26 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/syscall.h>
 
 #define LONGEST_NAP (250 * MILLISECOND)
 #define FRAME_NAP (50 * MILLISECOND)
+#define EXIT_NAP (MILLISECOND / 10)
 #define LONGEST_WAIT (3 * SECOND)
 
-enum { STACK_SIZE = 1 << 20 };
+enum { STACK_SIZE = 1 << 20, FRAMES_PER_LEASE = 64 };
 
 enum request { REQUEST_NONE, REQUEST_CLOSE, REQUEST_STOP, REQUEST_STOPPED };
 
 static struct {
     _Atomic uint32_t request;
-    _Atomic pid_t pid;
+    _Atomic pid_t pid, thread;
     int64_t interval;
     char folder[PATH_MAX];
     struct sampler *sampler;
     struct ue_csv *files; /* NULL between a close and the next row */
     struct snapshot now, frame;
+    _Atomic int64_t last_frame; /* that is written, or counted as lost */
 } csv;
 
 /* Only committed pages: the rest of the mapping faults, and the sampler goes by counts that others can write. */
@@ -71,13 +73,21 @@ static void write_row(const struct snapshot *snapshot)
         losses_count(WIRE_LOSS_CSV_ROWS);
 }
 
+static void lose_rows(int64_t count)
+{
+    struct error ignored; /* the next row meets it too */
+    if (count <= 0)
+        return;
+    if (csv.files)
+        ue_csv_skip(csv.files, count, &ignored);
+    while (count-- > 0)
+        losses_count(WIRE_LOSS_CSV_ROWS);
+}
+
 static bool read_now(void)
 {
     struct error error;
-    const bool read = sampler_now(csv.sampler, "/proc/thread-self", &csv.now, &error);
-    if (!read)
-        losses_count(WIRE_LOSS_CSV_ROWS);
-    return read;
+    return sampler_now(csv.sampler, "/proc/thread-self", &csv.now, &error);
 }
 
 /* The ring's samples lack the tag sets, which are lent from the present. */
@@ -91,18 +101,33 @@ static void write_frames(void)
         struct snapshot row = csv.frame;
         for (enum group_id set = GROUP_FIRST_SET; set < GROUP_COUNT; set++)
             row.groups[set] = csv.now.groups[set];
+        lose_rows(row.frames - 1 - csv.last_frame);
         write_row(&row);
+        csv.last_frame = row.frames;
+        if (row.frames % FRAMES_PER_LEASE == 0)
+            sampler_request_frames(csv.sampler, &error);
     }
+}
+
+static void write_present(int64_t rows_due)
+{
+    const int64_t missed = !read_now() ? rows_due : rows_due > 1 ? ue_csv_missed(rows_due, csv.interval) : 0;
+    lose_rows(missed);
+    for (int64_t row = missed; row < rows_due; row++)
+        write_row(&csv.now);
 }
 
 static void close_files(void)
 {
     struct error error;
-    const bool read = read_now();
-    if (csv.interval == 0)
+    if (csv.interval == 0) {
+        const int64_t frames = read_now() ? csv.now.frames : 0;
         write_frames();
-    if (read)
-        write_row(&csv.now);
+        lose_rows(frames - csv.last_frame);
+        if (frames > csv.last_frame)
+            csv.last_frame = frames;
+    }
+    write_present(1);
     if (csv.files && !ue_csv_close(csv.files, &error))
         losses_count(WIRE_LOSS_CSV_ROWS);
     csv.files = NULL;
@@ -126,22 +151,22 @@ static int64_t write_what_is_due(int64_t due)
     const int64_t now = clock_now();
     if (now < due)
         return due;
-    const bool read = read_now();
     if (csv.interval == 0) {
+        read_now();
         write_frames();
         return now + FRAME_NAP;
     }
-    if (read)
-        write_row(&csv.now);
-    return due + ((now - due) / csv.interval + 1) * csv.interval;
+    const int64_t rows_due = (now - due) / csv.interval + 1;
+    write_present(rows_due);
+    return due + rows_due * csv.interval;
 }
 
 static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "llm-csv");
     tracker_become_busy();
+    csv.thread = os_thread_id();
     for (int64_t due = clock_now(); csv.request != REQUEST_STOP && !is_last_thread();) {
-        due = write_what_is_due(due);
         const int64_t nap = due - clock_now();
         os_wait(&csv.request, REQUEST_NONE, nap < LONGEST_NAP ? nap : LONGEST_NAP);
         if (csv.request == REQUEST_CLOSE) {
@@ -150,11 +175,13 @@ static void *run(void *unused)
             atomic_compare_exchange_strong(&csv.request, &(uint32_t){REQUEST_CLOSE}, REQUEST_NONE);
             os_wake(&csv.request);
         }
+        due = write_what_is_due(due);
     }
     close_files();
-    csv.request = REQUEST_STOPPED;
+    const bool is_last = atomic_exchange(&csv.request, REQUEST_STOPPED) != REQUEST_STOP;
     os_wake(&csv.request);
-    tracker_leave(); /* the last thread runs the program's exit handlers */
+    if (is_last)
+        tracker_leave(); /* it will run the program's exit handlers; otherwise it only frees what is its own */
     return unused;
 }
 
@@ -190,7 +217,9 @@ static bool prepare(const struct options *options, struct error *error)
     if (!again && !realpath(folder, csv.folder))
         return error_set(error, "cannot find '%.300s': %s", folder, strerror(errno));
     csv.sampler = sampler_open((struct segment_io){read_segment, write_segment, NULL}, error);
-    return csv.sampler && (csv.interval > 0 || sampler_request_frames(csv.sampler, error));
+    const bool ready = csv.sampler && (csv.interval > 0 || sampler_request_frames(csv.sampler, error));
+    csv.last_frame = (int64_t)segment.header->frames;
+    return ready;
 }
 
 bool csv_thread_start(const struct options *options, struct error *error)
@@ -198,7 +227,7 @@ bool csv_thread_start(const struct options *options, struct error *error)
     if (prepare(options, error)) {
         const int problem = create_thread();
         if (problem == 0) {
-            csv.pid = getpid();
+            csv.pid = os_pid();
             return true;
         }
         error_set(error, "cannot start the thread of -LLMCSV: %s; use 'llmtop csv' instead", strerror(problem));
@@ -207,13 +236,36 @@ bool csv_thread_start(const struct options *options, struct error *error)
     return false;
 }
 
+/* The frames so far are waited for as long as rows are being written. */
+static void wait_for_answer(uint32_t request)
+{
+    const int64_t owed = (int64_t)segment.header->frames;
+    int64_t written;
+    do {
+        written = csv.last_frame;
+        for (const int64_t deadline = clock_now() + LONGEST_WAIT; csv.request == request && clock_now() < deadline;)
+            os_wait(&csv.request, request, deadline - clock_now());
+    } while (csv.request == request && written < owed && written != csv.last_frame);
+}
+
+/* A thread makes system calls on its way out, which a seccomp filter that is about to come may forbid. Joining it is
+ * not safe in _exit or a signal handler. */
+static void wait_until_gone(void)
+{
+    const int64_t deadline = clock_now() + LONGEST_WAIT;
+    while (os_call(SYS_tgkill, csv.pid, csv.thread, 0) == 0 && clock_now() < deadline)
+        os_wait(&csv.request, REQUEST_STOPPED, EXIT_NAP);
+    csv.pid = 0;
+}
+
 void csv_thread_finish(bool for_good)
 {
     const uint32_t request = for_good ? REQUEST_STOP : REQUEST_CLOSE;
-    if (csv.pid == 0 || csv.pid != getpid())
+    if (csv.pid == 0 || csv.pid != os_pid())
         return;
     atomic_compare_exchange_strong(&csv.request, &(uint32_t){REQUEST_NONE}, request);
     os_wake(&csv.request);
-    for (const int64_t deadline = clock_now() + LONGEST_WAIT; csv.request == request && clock_now() < deadline;)
-        os_wait(&csv.request, request, deadline - clock_now());
+    wait_for_answer(request);
+    if (csv.request == REQUEST_STOPPED && csv.thread != os_thread_id())
+        wait_until_gone();
 }

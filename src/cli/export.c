@@ -54,6 +54,12 @@ static void tell_warnings(struct source *source)
     snapshot_free(&last);
 }
 
+static void tell(void *unused, const struct error *notice)
+{
+    (void)unused;
+    message("%s", notice->text);
+}
+
 bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
                    struct error *error)
 {
@@ -67,6 +73,7 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
     }
     export_catch_signals();
     struct capture_options chosen = *options;
+    chosen.tell = tell;
     if (chosen.interval == NOT_GIVEN)
         chosen.interval = source_is_live(source) ? live_interval : 0;
     const bool converts = source_progress(source) < 1 && !source_is_live(source);

@@ -2,9 +2,15 @@
 
 #include <stdio.h>
 
+static void keep_notice(void *csv, const struct error *notice)
+{
+    ((struct csv *)csv)->problem = *notice;
+}
+
 bool csv_start(struct csv *csv, struct source *source, int32_t pid, const char *folder, struct error *error)
 {
-    const struct capture_options options = {.format = CAPTURE_UE_CSV, .path = folder, .interval = csv->interval};
+    const struct capture_options options = {
+        .format = CAPTURE_UE_CSV, .path = folder, .interval = csv->interval, .tell = keep_notice, .context = csv};
     csv->capture = capture_start(source, &options, error);
     if (!csv->capture)
         return false;

@@ -2,11 +2,12 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/plural.h"
 #include "report/long_csv.h"
-#include "report/recording/recorder.h"
+#include "report/recording_feed.h"
 #include "report/sheet_csv.h"
-#include "sample/timing/span_list.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define END_POLL (100 * MILLISECOND)  /* also how long one step may work, and how often frames get a new reading */
@@ -25,7 +26,7 @@ struct capture {
     struct capture_options options; /* without the path */
     struct ue_csv *ue;              /* one of these three */
     struct long_csv *lines;
-    struct recorder *recorder;
+    struct recording_feed feed;
     struct sheet_csv stats; /* beside CSV files; else its folder is "" */
 
     enum phase phase;
@@ -40,11 +41,14 @@ struct capture {
     int64_t horizon; /* where a live process's past ends, once it has proved long; else 0 */
     int64_t polled;  /* clock_now() of the last step */
 
+    /* By frame. Frames are numbered anew in each program that the process becomes. */
+    int64_t image;       /* the `started` of that program */
+    int64_t frame;       /* the last of its frames that is written, counted as lost, or from before the start */
+    int64_t known_frame; /* the last that it is known to have sampled, if it was asked to */
+    int64_t lost;        /* frames, or else rows of the engine's CSV */
+
     struct snapshot now, past;
     int64_t read; /* clock_now() when `now` was filled */
-    struct mark last_mark;
-    bool has_mark;
-    struct span_list spans; /* taken from the source, and not recorded */
 };
 
 static bool open_output(struct capture *capture, const char *path, struct error *error)
@@ -59,15 +63,22 @@ static bool open_output(struct capture *capture, const char *path, struct error 
                          capture->options.format == CAPTURE_UE_CSV ? "folder, or use --format long" : "file");
     if (capture->options.format == CAPTURE_UE_CSV)
         return (capture->ue = ue_csv_open(path, error)) != NULL;
-    return (capture->recorder = recorder_open(path, error)) != NULL;
+    return (capture->feed.recorder = recorder_open(path, error)) != NULL;
 }
 
 static bool close_output(struct capture *capture, struct error *error)
 {
-    if (capture->recorder)
-        return recorder_close(capture->recorder, capture->status == CAPTURE_DONE, error);
+    if (capture->feed.recorder)
+        return recorder_close(capture->feed.recorder, capture->status == CAPTURE_DONE, error);
     const bool stats_closed = sheet_csv_close(&capture->stats, error);
     return (capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error)) && stats_closed;
+}
+
+static enum phase first_phase(struct capture *capture)
+{
+    if (capture->options.from_start && capture->options.interval == 0)
+        return PHASE_RUNNING;
+    return capture->feed.recorder || !source_is_live(capture->source) ? PHASE_PAST : PHASE_FIRST;
 }
 
 struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error)
@@ -79,9 +90,9 @@ struct capture *capture_start(const struct source *source, const struct capture_
     }
     capture->options = *options;
     capture->options.path = NULL;
-    capture->source = source_duplicate(source, error);
+    capture->feed.source = capture->source = source_duplicate(source, error);
     if (capture->source && open_output(capture, options->path, error)) {
-        capture->phase = capture->recorder || !source_is_live(capture->source) ? PHASE_PAST : PHASE_FIRST;
+        capture->phase = first_phase(capture);
         return capture;
     }
     if (capture->source)
@@ -99,59 +110,23 @@ static bool send_lines(struct capture *capture, struct error *error)
     return flow != LONG_CSV_FAILED;
 }
 
-/* The source forgets its oldest marks, so the place is kept by the mark itself and not by its index. */
-static size_t first_new_mark(const struct capture *capture, const struct mark *marks, size_t count)
+static struct error describe_loss(const struct capture *capture)
 {
-    const struct mark *last = &capture->last_mark;
-    for (size_t i = count; capture->has_mark && i > 0; i--)
-        if (marks[i - 1].time == last->time && strcmp(marks[i - 1].name, last->name) == 0)
-            return i;
-    return 0;
-}
-
-/* The host keeps the spans of a hitch for a while, so they are only read once there is one. */
-static bool write_timing(struct capture *capture, bool last, struct error *error)
-{
-    const struct timing *timing = source_timing(capture->source);
-    const bool with_spans = last || recorder_spans_are_due(capture->recorder, timing);
-    if (with_spans)
-        source_take_spans(capture->source, &capture->spans);
-    return recorder_add_timing(capture->recorder, timing, last, error) &&
-           (!with_spans || recorder_add_spans(capture->recorder, timing, &capture->spans, last, error));
-}
-
-static bool write_marks(struct capture *capture, struct error *error)
-{
-    size_t count = 0;
-    const struct mark *marks = source_marks(capture->source, &count);
-    for (size_t i = first_new_mark(capture, marks, count); i < count; i++) {
-        if (!recorder_add_mark(capture->recorder, &marks[i], error))
-            return false;
-        capture->last_mark = marks[i];
-        capture->has_mark = true;
-    }
-    return write_timing(capture, false, error);
-}
-
-static struct code_name name_site(void *source, uint32_t site)
-{
-    return source_name(source, site);
-}
-
-static bool record_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
-{
-    if (!recorder_add_demands(capture->recorder, source_demands(capture->source), error))
-        return false;
-    const struct named_code named = {
-        .code = source_code(capture->source), .name = name_site, .context = capture->source};
-    return recorder_add_moment(capture->recorder, moment, named.code ? &named : NULL, error);
+    struct error text;
+    error_set(
+        &text,
+        "%" PRId64
+        " %s%s went by while llmtop was stopped or behind, and %s; give it more processor time, or a longer interval",
+        capture->lost, capture->options.interval == 0 ? "frame" : "interval", plural(capture->lost),
+        capture->ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them");
+    return text;
 }
 
 static bool write_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
 {
     bool written;
-    if (capture->recorder)
-        written = write_marks(capture, error) && record_moment(capture, moment, error);
+    if (capture->feed.recorder)
+        written = feed_marks(&capture->feed, error) && feed_moment(&capture->feed, moment, error);
     else if (capture->ue)
         written = ue_csv_write(capture->ue, moment, error);
     else
@@ -159,20 +134,35 @@ static bool write_moment(struct capture *capture, const struct snapshot *moment,
     if (!written || (*capture->stats.folder && !sheet_csv_write(&capture->stats, moment, error)))
         return false;
     capture->count++;
-    const bool on_top = capture->recorder && moment == &capture->past;
+    const bool on_top = capture->feed.recorder && moment == &capture->past;
     if (!on_top && ++capture->counted == capture->options.count)
         capture->phase = PHASE_OVER;
     return true;
 }
 
-/* Moves `slot` by whole intervals, so that lateness never adds up and missed slots are not made up for. */
-static bool take_slot(struct capture *capture, int64_t time)
+/* Moves `slot` by whole intervals, so that lateness never adds up. Returns by how many. */
+static int64_t take_slots(struct capture *capture, int64_t time)
 {
     const uint64_t interval = (uint64_t)capture->options.interval, elapsed = (uint64_t)time - (uint64_t)capture->slot;
     if (time < capture->slot || elapsed < interval)
-        return false;
+        return 0;
     capture->slot = time - (int64_t)(elapsed % interval);
-    return true;
+    return elapsed / interval < INT64_MAX ? (int64_t)(elapsed / interval) : INT64_MAX;
+}
+
+/* The engine's CSV needs a row for each slot, and the other formats have times. */
+static bool write_for_slots(struct capture *capture, const struct snapshot *moment, int64_t slots, struct error *error)
+{
+    if (!capture->ue || slots <= 1)
+        return write_moment(capture, moment, error);
+    const int64_t missed = ue_csv_missed(slots, capture->options.interval);
+    if (!ue_csv_skip(capture->ue, missed, error))
+        return false;
+    capture->lost += moment == &capture->now ? missed : 0;
+    for (int64_t slot = missed + 1; slot < slots; slot++)
+        if (!ue_csv_write(capture->ue, moment, error))
+            return false;
+    return write_moment(capture, moment, error);
 }
 
 /* A recording keeps every moment of the past, and CSV one for each interval. Moments that were taken at the same
@@ -180,19 +170,19 @@ static bool take_slot(struct capture *capture, int64_t time)
 static bool write_old_moment(struct capture *capture, struct error *error)
 {
     const int64_t time = capture->past.time, early = capture->options.interval / 10;
+    int64_t slots = 1;
     if (capture->count == 0)
         capture->slot = time;
-    else if (!capture->recorder && capture->options.interval > 0 && time < INT64_MAX - early &&
-             !take_slot(capture, time + early))
-        return true;
-    return write_moment(capture, &capture->past, error);
+    else if (!capture->feed.recorder && capture->options.interval > 0 && time < INT64_MAX - early)
+        slots = take_slots(capture, time + early);
+    return slots == 0 || write_for_slots(capture, &capture->past, slots, error);
 }
 
 /* The host takes a sample at each mark. A recording keeps it, so that marks can be compared and sought exactly. */
 static bool write_if_marked(struct capture *capture, struct error *error)
 {
     size_t count = 0;
-    const struct mark *marks = capture->recorder ? source_marks(capture->source, &count) : NULL;
+    const struct mark *marks = capture->feed.recorder ? source_marks(capture->source, &count) : NULL;
     const int64_t time = capture->past.time;
     while (count > 0 && marks[count - 1].time > time)
         count--;
@@ -200,13 +190,51 @@ static bool write_if_marked(struct capture *capture, struct error *error)
            write_moment(capture, &capture->past, error);
 }
 
-/* The host does not sample tag sets, so a frame's CSV rows show them as last read. */
+static bool lose_frames_up_to(struct capture *capture, int64_t frame, struct error *error)
+{
+    if (frame <= capture->frame)
+        return true;
+    const int64_t count = frame - capture->frame;
+    capture->lost += count;
+    capture->frame = frame;
+    return !capture->ue || ue_csv_skip(capture->ue, count, error);
+}
+
+static bool follow_image(struct capture *capture, const struct snapshot *moment, struct error *error)
+{
+    if (moment->started == capture->image)
+        return true;
+    const bool settled = lose_frames_up_to(capture, capture->known_frame, error);
+    capture->image = moment->started;
+    capture->frame = capture->known_frame = 0;
+    return settled;
+}
+
+/* Sets whether the past moment is a frame that is owed, and accounts for those that are missing before it. */
+static bool number_frame(struct capture *capture, bool *owed, struct error *error)
+{
+    const struct snapshot *past = &capture->past;
+    *owed = past->ends_frame && past->time > capture->since;
+    if (!follow_image(capture, past, error) || (*owed && !lose_frames_up_to(capture, past->frames - 1, error)))
+        return false;
+    if (past->ends_frame && past->frames > capture->frame)
+        capture->frame = past->frames;
+    if (*owed)
+        capture->since = past->time - 1; /* after a failed exec the ring is read again */
+    return true;
+}
+
+/* A capture from the start opens with the host's first sample, if it has taken one. The host does not sample tag sets,
+ * so a frame's CSV rows show them as last read. */
 static bool write_frame(struct capture *capture, struct error *error)
 {
-    if (!capture->past.ends_frame || capture->past.time <= capture->since)
+    bool owed;
+    if (!number_frame(capture, &owed, error))
+        return false;
+    if (!owed && capture->count > 0)
         return write_if_marked(capture, error);
     struct snapshot borrower = capture->past;
-    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !capture->recorder; id++)
+    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !capture->feed.recorder; id++)
         if (!borrower.groups[id].on)
             borrower.groups[id] = capture->now.groups[id];
     return write_moment(capture, &borrower, error);
@@ -236,10 +264,10 @@ static bool drain_past(struct capture *capture, bool (*write)(struct capture *, 
 /* Marks do not wait for the next moment, or a killed writer would lose them. Reading the past finds them. */
 static bool collect_marks(struct capture *capture, struct error *error)
 {
-    if (!capture->recorder || capture->phase != PHASE_RUNNING)
+    if (!capture->feed.recorder || capture->phase != PHASE_RUNNING)
         return true;
     return (capture->options.interval == 0 || drain_past(capture, write_if_marked, error)) &&
-           write_marks(capture, error);
+           feed_marks(&capture->feed, error);
 }
 
 static bool read_now(struct capture *capture, struct error *error)
@@ -249,30 +277,34 @@ static bool read_now(struct capture *capture, struct error *error)
     struct error ignored;
     if (capture->options.interval == 0)
         source_request_frames(capture->source, &ignored);
-    return source_now(capture->source, &capture->now, error);
+    if (!source_now(capture->source, &capture->now, error))
+        return false;
+    /* A live process may be between the count of its latest frame and that frame's sample. */
+    if (capture->now.started == capture->image && capture->now.frames > 0)
+        capture->known_frame = capture->now.frames - (capture->now.state == PROCESS_LIVE);
+    return true;
 }
 
-static bool has_new_mark(const struct capture *capture)
-{
-    size_t count = 0;
-    const struct mark *marks = source_marks(capture->source, &count);
-    return first_new_mark(capture, marks, count) < count;
-}
-
-static bool write_now(struct capture *capture, bool last, struct error *error)
+static bool write_now(struct capture *capture, int64_t slots, bool last, struct error *error)
 {
     enum { MOST_REREADS = 3 };
     if (!read_now(capture, error))
         return false;
     /* A mark may have come since the past was read, and its sample can only be recorded before the present. */
-    for (int i = 0; i < MOST_REREADS && capture->recorder && capture->options.interval > 0 && has_new_mark(capture);
+    for (int i = 0; i < MOST_REREADS && capture->feed.recorder && capture->options.interval > 0 &&
+                    feed_has_new_mark(&capture->feed);
          i++)
-        if (!drain_past(capture, write_if_marked, error) || !write_marks(capture, error) || !read_now(capture, error))
+        if (!drain_past(capture, write_if_marked, error) || !feed_marks(&capture->feed, error) ||
+            !read_now(capture, error))
             return false;
     capture->since = capture->now.time;
+    capture->image = capture->now.started;
+    capture->frame = capture->known_frame = capture->now.frames > 0 ? capture->now.frames : 0;
+    if (capture->lost > 0)
+        snapshot_warn(&capture->now, "%s", describe_loss(capture).text);
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
-    return write_moment(capture, &capture->now, error) &&
-           (capture->phase != PHASE_OVER || !capture->recorder || write_timing(capture, true, error));
+    return write_for_slots(capture, &capture->now, slots, error) &&
+           (capture->phase != PHASE_OVER || !capture->feed.recorder || feed_timing(&capture->feed, true, error));
 }
 
 /* Through a handle of its own, since the peaks of the past must not see the present. */
@@ -298,9 +330,25 @@ static bool write_past(struct capture *capture, struct error *error)
         return !source_is_live(capture->source) || find_horizon(capture, error);
     } else if (capture->past.time >= capture->horizon) {
         capture->since = capture->past.time; /* by frame, those that follow are still owed */
+        capture->image = capture->past.started;
+        capture->frame = capture->past.frames;
         capture->phase = capture->options.interval > 0 ? PHASE_FIRST : PHASE_RUNNING;
     }
     return true;
+}
+
+/* The present is read first, so that every frame that it knows of is then in the ring, or lost. */
+static bool write_frames(struct capture *capture, bool last, struct error *error)
+{
+    if ((last || capture->polled - capture->read >= END_POLL) && !read_now(capture, error))
+        return false;
+    if (!drain_past(capture, write_frame, error))
+        return false;
+    if (!last && capture->count == 0)
+        return write_moment(capture, &capture->now, error);
+    if (!last || capture->behind || capture->phase == PHASE_OVER)
+        return true;
+    return lose_frames_up_to(capture, capture->known_frame, error) && write_now(capture, 1, true, error);
 }
 
 static bool advance(struct capture *capture, struct error *error)
@@ -309,6 +357,12 @@ static bool advance(struct capture *capture, struct error *error)
         return false;
     if (capture->phase == PHASE_PAST)
         return true;
+    /* After an exec the old program's ring is out of reach, and the question below may find one. */
+    const bool by_frame = capture->phase == PHASE_RUNNING && capture->options.interval == 0;
+    if (by_frame && capture->count > 0 && !capture->behind && !drain_past(capture, write_frame, error))
+        return false;
+    if (capture->phase == PHASE_OVER || capture->held_up)
+        return true;
     /* Asked before the figures are read, so that what follows a "no" is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
     source_keep_up(capture->source);
@@ -316,16 +370,12 @@ static bool advance(struct capture *capture, struct error *error)
         return false;
     if (capture->phase == PHASE_FIRST) {
         capture->slot = clock_now();
-        return write_now(capture, last, error);
+        return write_now(capture, 1, last, error);
     }
-    if (capture->options.interval > 0)
-        return (!last && !take_slot(capture, clock_now())) || write_now(capture, last, error);
-
-    if (capture->polled - capture->read >= END_POLL && !read_now(capture, error))
-        return false;
-    if (!drain_past(capture, write_frame, error))
-        return false;
-    return !last || capture->behind || write_now(capture, true, error);
+    if (capture->options.interval == 0)
+        return write_frames(capture, last, error);
+    const int64_t slots = take_slots(capture, clock_now());
+    return (!last && slots == 0) || write_now(capture, slots, last, error);
 }
 
 enum capture_status capture_step(struct capture *capture, struct error *error)
@@ -361,7 +411,7 @@ void capture_set_interval(struct capture *capture, int64_t interval)
 
 bool capture_moved_earlier(const struct capture *capture, struct error *notice)
 {
-    const char *earlier = capture->recorder ? recorder_earlier(capture->recorder) : NULL;
+    const char *earlier = capture->feed.recorder ? recorder_earlier(capture->feed.recorder) : NULL;
     if (earlier)
         error_set(notice, "the earlier recording is kept as '%s'", earlier);
     return earlier != NULL;
@@ -378,7 +428,7 @@ static bool write_last(struct capture *capture, struct error *error)
     const int64_t deadline = clock_now() + PATIENCE;
     capture->stopping = true;
     while (capture_step(capture, error) == CAPTURE_RUNNING) {
-        if (clock_now() < deadline || (capture->recorder && capture->phase == PHASE_PAST))
+        if (clock_now() < deadline || (capture->feed.recorder && capture->phase == PHASE_PAST))
             continue;
         return error_set(error, "the last rows were not written: %s",
                          capture->held_up ? "nothing reads standard output; check the program that it is piped to"
@@ -392,10 +442,14 @@ bool capture_finish(struct capture *capture, struct error *error)
     struct error later;
     const bool written = capture->status != CAPTURE_RUNNING || write_last(capture, error);
     const bool closed = close_output(capture, written ? error : &later);
+    if (capture->lost > 0 && capture->options.tell) {
+        const struct error notice = describe_loss(capture);
+        capture->options.tell(capture->options.context, &notice);
+    }
     source_close(capture->source);
     snapshot_free(&capture->now);
     snapshot_free(&capture->past);
-    span_list_free(&capture->spans);
+    span_list_free(&capture->feed.spans);
     mem_free(capture);
     return written && closed;
 }

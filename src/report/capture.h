@@ -12,6 +12,11 @@ struct capture_options {
     const char *path; /* for CSV a folder, or "-" for standard output in the long format; for a recording, the file */
     int64_t interval; /* 0 for every frame */
     int64_t count;    /* stop after so many moments, besides the past in a recording; 0 for no limit */
+    bool from_start;  /* the process has sampled its frames from the first, and they are all wanted */
+
+    /* Gets a sentence at the end, if rows or frames were lost. May be NULL. */
+    void (*tell)(void *context, const struct error *notice);
+    void *context;
 };
 
 enum capture_status { CAPTURE_RUNNING, CAPTURE_DONE, CAPTURE_FAILED };

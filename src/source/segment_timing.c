@@ -1,9 +1,12 @@
 #include "source/segment_timing.h"
 
 #include "base/clock.h"
+#include "base/plural.h"
 #include "sample/gap.h"
 #include "sample/timing/window_sheets.h"
 #include "source/ring_start.h"
+
+#include <inttypes.h>
 
 #define KEEP_UP_INTERVAL (200 * MILLISECOND)
 
@@ -18,6 +21,19 @@ static void forget_old_frames(struct segment_timing *self)
         frame_list_forget(recent, recent->items[given - KEPT_FRAMES]->end);
 }
 
+static void read_frames(struct segment_timing *self, struct reader *reader, enum process_state state, int64_t now)
+{
+    const struct frame_list *recent = &self->frames.timing.recent;
+    const struct timed_frame last = recent->count > 0 ? *recent->items[recent->count - 1] : (struct timed_frame){0};
+    timing_reader_update(&self->frames, reader, state, now);
+    if (self->frames.frames.overtaken && recent->count > 0) {
+        const int64_t taken = (int64_t)(recent->count - frame_list_until(recent, last.end));
+        self->overwritten += bounded(recent->items[recent->count - 1]->number - last.number - taken);
+    }
+    self->has_lost |= self->frames.frames.overtaken;
+    self->frames.frames.overtaken = false;
+}
+
 static void add_sheets(const struct timing *timing, const struct frame_window *window, int64_t *given,
                        struct snapshot *snapshot)
 {
@@ -29,15 +45,17 @@ static void add_sheets(const struct timing *timing, const struct frame_window *w
 
 static void warn_of_lost_frames(struct segment_timing *self, struct snapshot *snapshot)
 {
-    self->has_lost |= *self->frames.damage.text || self->frames.frames.overtaken;
+    self->has_lost |= *self->frames.damage.text != '\0';
     if (self->has_lost)
         gap_note(snapshot, GAP_FRAMES);
     if (*self->frames.damage.text)
         snapshot_warn(snapshot, "frame stats are missing: %s", self->frames.damage.text);
-    if (self->frames.frames.overtaken)
-        snapshot_warn(snapshot, "frames were overwritten before they were read, so a maximum may be too low; read "
-                                "more often, or see 'stat hitches'");
-    self->frames.frames.overtaken = false;
+    if (self->overwritten > 0)
+        snapshot_warn(snapshot,
+                      "the stats of %" PRId64
+                      " frame%s were overwritten before they were read, so a maximum may be too low; read "
+                      "more often, or see 'stat hitches'",
+                      self->overwritten, plural(self->overwritten));
 }
 
 void segment_timing_now(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot)
@@ -45,7 +63,7 @@ void segment_timing_now(struct segment_timing *self, struct reader *reader, stru
     const struct timing *timing = &self->frames.timing;
     if (snapshot->state == PROCESS_LIVE)
         forget_old_frames(self);
-    timing_reader_update(&self->frames, reader, snapshot->state, snapshot->time);
+    read_frames(self, reader, snapshot->state, snapshot->time);
     self->read_at = snapshot->state == PROCESS_LIVE ? snapshot->time : INT64_MAX;
     self->has_lost |= self->present == 0 && ring_start_is_lost(reader, WIRE_FRAME_RING, snapshot);
 
@@ -61,7 +79,7 @@ void segment_timing_past(struct segment_timing *self, struct reader *reader, str
 {
     if (snapshot->time > self->read_at) {
         const struct frame_list *recent = &self->frames.timing.recent;
-        timing_reader_update(&self->frames, reader, PROCESS_LIVE, snapshot->time);
+        read_frames(self, reader, PROCESS_LIVE, snapshot->time);
         self->read_at = larger(snapshot->time, recent->count > 0 ? recent->items[recent->count - 1]->end : 0);
     }
     const int64_t given = self->present <= snapshot->time ? larger(self->past, self->present) : self->past;
@@ -75,7 +93,7 @@ void segment_timing_keep_up(struct segment_timing *self, struct reader *reader)
     const int64_t now = reader_wall_time(reader, clock_now());
     if (now - self->read_at < KEEP_UP_INTERVAL)
         return;
-    timing_reader_update(&self->frames, reader, PROCESS_LIVE, now);
+    read_frames(self, reader, PROCESS_LIVE, now);
     self->read_at = now;
 }
 

@@ -13,7 +13,8 @@ struct segment_timing {
 
     /* The end of the last frame that was given in a snapshot of the present, of the past, and of the past but one. */
     int64_t present, past, past_before;
-    bool has_lost; /* frames, at any time so far */
+    int64_t overwritten; /* frames, between two readings */
+    bool has_lost;       /* frames, at any time so far */
 };
 
 /* Both add the sheets, and any warning, to a snapshot that is otherwise filled. */

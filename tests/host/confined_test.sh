@@ -20,6 +20,13 @@ test_nor_does_one_for_all_threads() {
     expect_work_counted
 }
 
+test_the_csv_thread_is_gone_before_a_filter_for_all_threads() {
+    observe confined by_system_call -LLMCSV=csv LLM.LLMWriteInterval=0.001
+    expect_tag Work $((20000000 + 4 * MIB)) 200001
+    expect_losses '{"CsvRows":1}'
+    stop_probe
+}
+
 test_a_filter_that_the_kernel_refuses_changes_nothing() {
     observe confined refused_filter
     expect_work_counted

@@ -120,7 +120,8 @@ static void sample(int64_t time, bool ends_frame)
 
 static struct capture *start(enum capture_format format, const char *path, int64_t interval, int64_t count)
 {
-    const struct capture_options options = {format, path, interval * MILLISECOND, count};
+    const struct capture_options options = {
+        .format = format, .path = path, .interval = interval * MILLISECOND, .count = count};
     struct capture *capture = capture_start(&fake, &options, &error);
     assert_ok(capture, error);
     return capture;
@@ -150,7 +151,8 @@ static const char *finish_and_list_times(struct capture *capture)
     const struct table *table = read_table(format("out/%s", strtok(name, " ")));
     const char *times = "";
     for (size_t line = 1; line < table->line_count; line++)
-        times = format("%s%ld ", times, strtol(table_cell(table, line, 0), NULL, 10));
+        times = *table_cell(table, line, 0) ? format("%s%ld ", times, strtol(table_cell(table, line, 0), NULL, 10))
+                                            : format("%s- ", times);
     return times;
 }
 
@@ -166,13 +168,13 @@ START_TEST(a_row_at_once_then_by_the_interval_without_drift_and_one_at_the_end)
 }
 END_TEST
 
-START_TEST(slots_that_were_slept_through_are_not_made_up_for)
+START_TEST(slots_that_were_slept_through_get_empty_rows)
 {
     struct capture *capture = start(CAPTURE_UE_CSV, "out", 1000, 0);
     run_until(capture, 0, 0);
     process.now = 3400;
     run_until(capture, 4200, 0);
-    ck_assert_str_eq(finish_and_list_times(capture), "0 3400 4000 4200 ");
+    ck_assert_str_eq(finish_and_list_times(capture), "0 - - 3400 4000 4200 ");
 }
 END_TEST
 
@@ -227,7 +229,7 @@ START_TEST(an_ended_source_gives_its_past_by_the_interval)
     struct capture *capture = start(CAPTURE_UE_CSV, "out", _i ? 1000 : 0, 0);
     ck_assert_int_eq(capture_step(capture, &error), CAPTURE_DONE);
     ck_assert_str_eq(finish_and_list_times(capture),
-                     _i ? "5 1001 2009 7300 7500 " : "5 500 1001 1500 2009 2500 7300 7400 7500 ");
+                     _i ? "5 1001 2009 - - - - 7300 7500 " : "5 500 1001 1500 2009 2500 7300 7400 7500 ");
 }
 END_TEST
 
@@ -259,7 +261,7 @@ START_TEST(a_recording_has_the_past_each_mark_once_and_the_exit)
     ck_assert(last.state == PROCESS_EXITED && last.warning_count == 0);
     snapshot_free(&last);
 
-    capture = capture_start(source, &(struct capture_options){CAPTURE_UE_CSV, "out", 0, 0}, &error);
+    capture = capture_start(source, &(struct capture_options){.format = CAPTURE_UE_CSV, .path = "out"}, &error);
     source_close(source);
     ck_assert_str_eq(finish_and_list_times(capture), "10 20 30 1030 1500 ");
 }
@@ -277,7 +279,7 @@ START_TEST(a_recording_counts_from_now_and_keeps_its_past_on_top)
 
     struct source *source = source_open("a.llm", &error);
     assert_ok(source, error);
-    capture = capture_start(source, &(struct capture_options){CAPTURE_UE_CSV, "out", 0, 0}, &error);
+    capture = capture_start(source, &(struct capture_options){.format = CAPTURE_UE_CSV, .path = "out"}, &error);
     source_close(source);
     ck_assert_str_eq(finish_and_list_times(capture), "10 20 25 30 1030 ");
 }
@@ -336,7 +338,7 @@ END_TEST
 
 START_TEST(only_the_long_format_goes_to_standard_output)
 {
-    ck_assert_ptr_null(capture_start(&fake, &(struct capture_options){CAPTURE_UE_CSV, "-", 0, 0}, &error));
+    ck_assert_ptr_null(capture_start(&fake, &(struct capture_options){.format = CAPTURE_UE_CSV, .path = "-"}, &error));
     assert_says(error, "--format long");
     ck_assert_str_eq(list_folder("."), "");
 }
@@ -346,7 +348,7 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("capture");
     tcase_add_test(tests, a_row_at_once_then_by_the_interval_without_drift_and_one_at_the_end);
-    tcase_add_test(tests, slots_that_were_slept_through_are_not_made_up_for);
+    tcase_add_test(tests, slots_that_were_slept_through_get_empty_rows);
     tcase_add_test(tests, the_count_ends_it_with_no_extra_row);
     tcase_add_test(tests, a_recording_counts_from_now_and_keeps_its_past_on_top);
     tcase_add_test(tests, a_new_interval_counts_from_the_last_row);

@@ -42,6 +42,11 @@ bool outputs_wanted(const struct outputs *outputs)
     return outputs->csv.path || outputs->recording.path;
 }
 
+static void tell(void *notices, const struct error *notice)
+{
+    notices_warn(notices, notice);
+}
+
 static struct capture *start(const struct family *family, const struct member *member,
                              const struct capture_options *options, struct notices *notices)
 {
@@ -49,7 +54,11 @@ static struct capture *start(const struct family *family, const struct member *m
     struct capture *capture = NULL;
     struct source *source = member_open(family, member, &error);
     if (source) {
-        capture = capture_start(source, options, &error);
+        struct capture_options own = *options;
+        own.from_start = true;
+        own.tell = tell;
+        own.context = notices;
+        capture = capture_start(source, &own, &error);
         source_close(source);
     }
     if (!capture)

@@ -31,13 +31,14 @@ static size_t end_of(const struct csv_page *page)
     return csv_page_moment(page, page->table->record_count - 1) + 1;
 }
 
-/* A spreadsheet writes an empty row just as we write a moment with no figures, which Default never has. So such rows
- * count where the file would be too short without them. With no Default to tell, they count in our own files. */
+/* A spreadsheet writes an empty row just as we write a moment with no figures. In Default such rows count if the file
+ * is as we wrote it, and in the others where the file would be too short without them. With no Default to tell, they
+ * count in our own files. */
 static bool keeps_blanks(const struct csv_page *page, const struct csv_page *lead)
 {
     const struct csv_table *table = page->table;
     if (page == lead)
-        return false;
+        return !table->is_long && table->ends_in_separator && has_row(page, GROUP_DEFAULT, "Mappings");
     if (lead)
         return table->records[table->record_count - 1].number + 1 < end_of(lead);
     return table->group >= GROUP_FIRST_SET || has_row(page, GROUP_PLATFORM, "Swap");
@@ -47,8 +48,11 @@ static void line_up(struct csv_book *book)
 {
     enum { MOST_MADE_UP = 16, FEW_CELLS = 1 << 22 };
     const struct csv_page *lead = csv_book_page(book, GROUP_DEFAULT), *named = &book->pages[0];
-    for (size_t i = 0; i < book->page_count; i++)
-        book->pages[i].keeps_blanks = keeps_blanks(&book->pages[i], lead);
+    for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++)
+        if (page == lead)
+            page->keeps_blanks = keeps_blanks(page, lead);
+    for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++)
+        page->keeps_blanks = keeps_blanks(page, lead);
     book->first_moment = (lead ? lead : named)->table->records[0].number;
     book->end_moment = lead && end_of(lead) > end_of(named) ? end_of(lead) : end_of(named);
     for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++)

@@ -44,8 +44,9 @@ struct csv_table {
     size_t entry_count;
     size_t last_blanks; /* rows of bare separators below the last record */
     enum csv_times times;
-    bool lacks_peaks; /* of a heap tag */
-    bool cut_off;     /* in its last row */
+    bool ends_in_separator; /* its header does, as when it was written; a spreadsheet would have dropped that */
+    bool lacks_peaks;       /* of a heap tag */
+    bool cut_off;           /* in its last row */
 
     struct error warnings[CSV_MAX_WARNINGS];
     size_t warning_count; /* with those that found no room */

@@ -221,6 +221,7 @@ static bool is_cut(const struct ue_reader *reader, const struct csv_row *row, si
 static enum csv_step take_header(struct ue_reader *reader, const struct csv_row *row)
 {
     reader->notation.point = row->separator == ',' ? '.' : 0;
+    reader->table->ends_in_separator = row->count == row->filled + 1;
     reader->values = mem_new(row->filled * sizeof *reader->values);
     if (reader->values && csv_header_take(&reader->header, reader->table, row))
         return CSV_GO_ON;

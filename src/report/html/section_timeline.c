@@ -2,7 +2,7 @@
  *
  * A row is packed as whole numbers of its `step` in bytes. `changes` has one for each point, from the last figure
  * before it or from 0, and null where there is none. `excess`, unless it would be all zeros, has how much higher the
- * row went in each point's stretch. */
+ * row went in each point's stretch. `estimates`, unless there is none, has a 1 for each figure that is one. */
 #include "base/mem.h"
 #include "model/figure.h"
 #include "report/html/section.h"
@@ -23,17 +23,42 @@ struct timeline {
     struct series series[COUNT_OF(trackers)];
 };
 
+static bool is_marked(const struct html_capture *capture)
+{
+    size_t low = 0, count;
+    const struct mark *marks = source_marks(capture->source, &count);
+    for (size_t high = count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (marks[middle].time < capture->moment.time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && marks[low].time == capture->moment.time;
+}
+
 static bool see(void *state, const struct html_capture *capture)
 {
     struct timeline *timeline = state;
     for (size_t i = 0; i < COUNT_OF(trackers); i++) {
         const enum group_id id = trackers[i].group;
         const struct digest_group *group = &capture->digest.groups[id];
-        if (capture->moment.groups[id].on && group->count > 0 &&
-            !series_add(&timeline->series[i], &capture->moment, id, group))
+        if (!capture->moment.groups[id].on || group->count == 0)
+            continue;
+        if (!series_add(&timeline->series[i], &capture->moment, id, group))
             return false;
+        if (is_marked(capture))
+            series_pin(&timeline->series[i]);
     }
     return true;
+}
+
+static json_t *unless_all_zeros(json_t *list, bool has_others)
+{
+    if (has_others)
+        return list;
+    json_decref(list);
+    return json_null();
 }
 
 static int64_t in_steps(int64_t bytes, int64_t step)
@@ -45,9 +70,9 @@ static json_t *pack_row(const struct series *series, const struct digest_group *
 {
     const struct digest_row *row = &group->rows[index];
     const int64_t step = series->stretch > 0 && row->peak >= LARGE_ROW ? COARSE_STEP : 1;
-    json_t *changes = json_array(), *excess = json_array();
+    json_t *changes = json_array(), *excess = json_array(), *estimates = json_array();
     int64_t level = 0;
-    bool spiked = false;
+    bool spiked = false, estimated = false;
     for (size_t i = 0; i < series->count; i++) {
         const struct series_cell cell = series_cell(&series->points[i], group, index);
         const int64_t value = in_steps(cell.bytes, step), change = figure_subtract(value, level);
@@ -55,15 +80,14 @@ static json_t *pack_row(const struct series *series, const struct digest_group *
         changes = html_append(changes, html_figure(change));
         excess = html_append(excess, json_integer(above));
         level = change == UNAVAILABLE ? level : value;
+        estimates = html_append(estimates, json_integer(cell.estimate));
         spiked |= above > 0;
+        estimated |= cell.estimate;
     }
-    if (!spiked) {
-        json_decref(excess);
-        excess = json_null();
-    }
-    return json_pack("{so ss so sb sI so so}", "name", html_text(row->name), "kind", row_kind_name(row->kind), "parent",
-                     html_figure(row->parent == NO_PARENT ? UNAVAILABLE : row->parent), "estimate", row->estimate,
-                     "step", (json_int_t)step, "changes", changes, "excess", excess);
+    return json_pack("{so ss so so sI so so}", "name", html_text(row->name), "kind", row_kind_name(row->kind), "parent",
+                     html_figure(row->parent == NO_PARENT ? UNAVAILABLE : row->parent), "estimates",
+                     unless_all_zeros(estimates, estimated), "step", (json_int_t)step, "changes", changes, "excess",
+                     unless_all_zeros(excess, spiked));
 }
 
 static json_t *pack_tracker(const struct html_capture *capture, const struct series *series, enum group_id id)

@@ -3,7 +3,7 @@
  *
  * A point stands for a stretch of time. It keeps the one moment at which the rows stacked highest, so its figures are
  * real and add up, and beside that the most that each row reached, so no spike is lost. The first and the last moment
- * are points of their own. */
+ * are points of their own, and so are those that are pinned, as far as there is room. */
 #ifndef REPORT_HTML_SERIES_H
 #define REPORT_HTML_SERIES_H
 
@@ -11,6 +11,7 @@
 
 struct series_cell {
     int64_t bytes, high; /* `high` also knows of a peak that the host counted between two moments */
+    bool estimate;
 };
 
 struct series_point {
@@ -18,6 +19,7 @@ struct series_point {
     double height;
     struct series_cell *cells; /* by the digest's index; rows that came later have none */
     size_t count;
+    bool pinned;
 };
 
 struct series {
@@ -29,6 +31,12 @@ struct series {
 /* `digest` is that group's, and has just been given the moment, which has rows. Fails only when out of memory. */
 bool series_add(struct series *series, const struct snapshot *moment, enum group_id id,
                 const struct digest_group *digest);
+
+/* Keeps the moment that was added last as it is, so that marks can be compared. */
+static inline void series_pin(struct series *series)
+{
+    series->points[series->count - 1].pinned = true;
+}
 
 /* Leaves no more than `most` points, or three. */
 void series_thin(struct series *series, size_t most, const struct digest_group *digest);

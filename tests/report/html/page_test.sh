@@ -52,6 +52,50 @@ assert.deepEqual(await page.texts('.entry'), ['Meshes 90.00 MiB', 'Meshes (self)
 END
 }
 
+# Level peaks at 150 MiB between two rows, and leaves its pages in FMallocUnused. The process never has 170 MiB.
+test_a_spike_is_not_drawn_on_the_pages_that_it_left_unused() {
+    long_rows() {
+        printf "2026-12-25T08:00:0$1.000Z,default,%s\n" "Total,$2,$2," "FMallocUnused,$3,$3," "Level,$4,$5,1" "Heap,$4,$5,1"
+    }
+    local m=$((1 << 20))
+    {
+        echo time,group,name,bytes,peak,blocks
+        long_rows 0 $((20 * m)) 0 $((20 * m)) $((20 * m))
+        long_rows 1 $((120 * m)) $((100 * m)) $((20 * m)) $((150 * m))
+        long_rows 2 $((20 * m)) 0 $((20 * m)) $((150 * m))
+    } >spike.csv
+    visit spike.csv <<'END'
+assert.equal((await page.texts('.spikes')).length, 1);
+assert.equal(Math.max(...(await page.texts('.level')).map(Number)), 140);
+assert.deepEqual(await page.texts('.legend .moment'), ['Peak: Level reached 150.00 MiB, near 0:01', 'Highest moment, at 0:01']);
+END
+}
+
+test_a_layer_breaks_where_it_was_not_measured() {
+    printf '%s\n' Net,ProgramSize,Total, 1.00,50.00,51.00, 1.00,50.00,51.00, 1.00,,, 1.00,50.00,51.00, 1.00,50.00,51.00, >gap.csv
+    visit gap.csv <<'END'
+const shapes = await page.run(() => [...document.querySelectorAll('.layer')].map(path => path.getAttribute('d')));
+const levels = shape => new Set(shape.match(/,[\d.]+/g)).size;
+assert.deepEqual(shapes.map(shape => [shape.split('M').length - 1, levels(shape)]), [[1, 2], [2, 2]]);
+END
+}
+
+# The marks lie microseconds apart, among more moments than the chart keeps.
+test_two_close_marks_are_compared_as_they_were() {
+    echo 'frames 2500 mark before load 1 mark after frames 2500' |
+        llmtop run --headless --interval 0 --save close.llm -- loader >/dev/null 2>&1
+    visit close.llm <<'END'
+const chosen = await page.run(() => [...document.querySelectorAll('.pickers select')].map((select, end) => {
+    select.selectedIndex = 1 + end;
+    select.dispatchEvent(new Event('change'));
+    return select;
+}).map(select => select.selectedOptions[0].text.split(' ')[1]));
+assert.deepEqual(chosen, ['before', 'after']);
+assert.equal((await page.texts('.pickers ~ .table tbody tr')).find(row => /^(Level|Tag)/.test(row)),
+             'Level 0.00 MiB 1.00 MiB +1.00 MiB');
+END
+}
+
 test_the_keyboard_moves_zooms_and_opens() {
     write_game
     visit "$game" <<'END'
@@ -213,7 +257,8 @@ END
 test_no_mistake_costs_a_file() {
     write_game
     cp "$game" other.csv
-    echo before >page.html
+    llmtop report other.csv -o page.html
+    cp page.html before
     expect_status 2 llmtop report "$game"
     expect_said "add -o FILE.html"
     expect_status 2 llmtop report -o other.csv "$game"
@@ -221,9 +266,9 @@ test_no_mistake_costs_a_file() {
     cmp "$game" other.csv
     expect_status 2 llmtop report "$game" missing.llm -o page.html
     expect_said missing.llm
-    expect_equal "$(cat page.html)" before
+    cmp before <(cat page.html*)
     (ulimit -f 8 && expect_status 2 llmtop report "$game" -o page.html)
-    expect_equal "$(cat page.html*)" before
+    cmp before <(cat page.html*)
     expect_status 2 llmtop report "$game" -o /dev/full
     expect_said "cannot write /dev/full.*free some space"
 

@@ -7,15 +7,18 @@ function unpackRow(row) {
     const values = row.changes.map(change => change === null ? null : (level += change) * row.step);
     const highs = row.excess ? values.map((value, i) => value === null ? null : value + row.excess[i] * row.step)
                              : values;
-    return {name: row.name, kind: row.kind, estimate: row.estimate, values, highs, peak: largest(highs), children: []};
+    return {name: row.name, kind: row.kind, estimates: row.estimates, values, highs, peak: largest(highs), children: []};
 }
+
+const isEstimate = (row, ...points) => points.some(i => row.estimates?.[i]);
+const sizeAt = (row, i) => size(row.values[i], {estimate: isEstimate(row, i)});
 
 // What a parent holds beside its children.
 function ownPart(row) {
     const values = row.values.map((value, i) =>
         row.children.reduce((rest, child) => difference(rest, child.values[i]), value));
-    return {name: `${row.name} (self)`, values, highs: values, peak: largest(values), estimate: row.estimate,
-            children: [], owner: row};
+    return {name: `${row.name} (self)`, values, highs: values, peak: largest(values), estimates: row.estimates,
+            kind: row.kind, children: [], owner: row};
 }
 
 function unpackTracker(tracker) {
@@ -57,8 +60,8 @@ class Capture extends EventTarget {
     }
 
     // The view keeps its length, and slides to stay inside the capture.
-    zoom(from, to) {
-        const span = Math.min(Math.max(to - from, this.spacing), this.duration);
+    zoom(from, to, shortest = this.spacing) {
+        const span = Math.min(Math.max(to - from, shortest), this.duration);
         this.from = clamp(from, 0, this.duration - span);
         this.to = Math.min(this.from + span, this.duration);
         this.dispatchEvent(new Event('zoom'));
@@ -73,8 +76,9 @@ class Capture extends EventTarget {
         this.zoom(this.from + seconds, this.to + seconds);
     }
 
-    clock(time) {
-        return formatClock(time, this.spacing * 1.1, this.duration >= 3600);
+    // Finer where it has to be told from a time that lies `apart` from it.
+    clock(time, apart = Infinity) {
+        return formatClock(time, Math.min(this.spacing * 1.1, apart || Infinity), this.duration >= 3600);
     }
 
     tracker(name) {
@@ -86,7 +90,7 @@ class Capture extends EventTarget {
         const tracker = this.tracker(trackerName);
         const row = tracker?.byName.get(name);
         const open = () => this.dispatchEvent(new CustomEvent('open', {detail: {tracker, row}}));
-        return row ? el('button', {class: 'link', title: 'Show in the chart', onclick: open}, label) : label;
+        return row ? el('button', {class: 'link', title: 'Show in the chart', onclick: open}, breakable(label)) : label;
     }
 }
 

@@ -12,6 +12,7 @@ function changesOf(tracker, first, last) {
     const ownRows = row => row.children.length ? [ownPart(row), ...row.children.flatMap(ownRows)] : [row];
     tracker.ownRows ??= [...tracker.parts.flatMap(ownRows), tracker.untracked].filter(Boolean);
     return tracker.ownRows.map(row => ({...row, before: row.values[first], after: row.values[last],
+                                        estimate: isEstimate(row, first, last),
                                         change: difference(row.values[last], row.values[first])}));
 }
 
@@ -22,14 +23,16 @@ function momentPicker(capture, label, end) {
     const choose = () => {
         const time = moments[select.selectedIndex].time;
         if (end === 'from')
-            capture.zoom(time, time < capture.to ? capture.to : capture.duration);
+            capture.zoom(time, time < capture.to ? capture.to : capture.duration, time < capture.duration ? 0 : undefined);
         else
-            capture.zoom(time > capture.from ? capture.from : 0, time);
+            capture.zoom(time > capture.from ? capture.from : 0, time, time > 0 ? 0 : undefined);
     };
+    const closest = Math.min(...capture.marks.slice(1).map(({time}, i) => time - capture.marks[i].time || Infinity));
     const select = el('select', {onchange: choose},
-                      moments.map(({time, name}) => el('option', {}, `${capture.clock(time)} ${name}`)), other);
+                      moments.map(({time, name}) => el('option', {}, `${capture.clock(time, closest)} ${name}`)), other);
+    const isShown = moment => Math.abs(moment?.time - capture[end]) < 1e-7;
     const follow = () => {
-        const index = moments.findIndex(({time}) => Math.abs(time - capture[end]) < 1e-7);
+        const index = isShown(moments[select.selectedIndex]) ? select.selectedIndex : moments.findIndex(isShown);
         other.textContent = capture.clock(capture[end]);
         select.selectedIndex = index < 0 ? moments.length : index;
     };
@@ -66,8 +69,10 @@ function growthSection({leaks}, capture) {
         setRows(rows);
         const unknown = all.filter(row => row.change === null).length;
         const total = tracker.total ? difference(tracker.total.values[last], tracker.total.values[first]) : null;
-        replace(outcome, `From ${capture.clock(tracker.times[first])} to ${capture.clock(tracker.times[last])}, `,
-                total !== null && ['Total changed by ', el('strong', {}, formatSize(total, {signed: true})), ': '],
+        const estimate = total !== null && isEstimate(tracker.total, first, last);
+        const [from, to] = [first, last].map(i => capture.clock(tracker.times[i], tracker.times[last] - tracker.times[first]));
+        replace(outcome, `From ${from} to ${to}, `,
+                total !== null && ['Total changed by ', el('strong', {}, formatSize(total, {signed: true, estimate})), ': '],
                 `${plural(rows.filter(row => row.change > 0).length, 'row')} grew and `,
                 `${formatCount(rows.filter(row => row.change < 0).length)} shrank.`,
                 unknown > 0 && ` ${plural(unknown, 'row')} cannot be compared, for want of a measurement.`);

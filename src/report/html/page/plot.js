@@ -70,36 +70,49 @@ function drawMarks(frame, marks) {
     });
 }
 
-// `points` are pairs of a point's index and its x.
-function drawLayer(frame, points, layer) {
-    const band = (base, part) => {
-        const edge = extra => points.map(([i, x]) => `${x},${frame.y(base[i] + extra(i)).toFixed(1)}`);
-        const outline = [...edge(i => part(layer.values[i], 0)), ...edge(() => 0).reverse()];
-        return points.some(([i]) => part(layer.values[i], 0) !== 0) ? `M${outline.join('L')}Z` : '';
-    };
-    return svg('path', {class: 'layer', style: {fill: layer.colour},
-                        d: band(layer.above, Math.max) + band(layer.below, Math.min)});
+// `points` are pairs of a point's index and its x. A run of one gets some width, so that it is seen.
+function measuredRuns(points, values) {
+    const runs = [[]];
+    for (const point of points)
+        values[point[0]] === null ? runs.push([]) : runs.at(-1).push(point);
+    return runs.filter(run => run.length > 0)
+               .map(run => run.length > 1 ? run : [-1, 1].map(side => [run[0][0], Number(run[0][1]) + side]));
 }
 
-// The line breaks where it was not measured, and those stretches are shaded.
+// A layer breaks where it was not measured.
+function drawLayer(frame, points, layer) {
+    const band = (run, base, part) => {
+        const edge = extra => run.map(([i, x]) => `${x},${frame.y(base[i] + extra(i)).toFixed(1)}`);
+        const outline = [...edge(i => part(layer.values[i], 0)), ...edge(() => 0).reverse()];
+        return run.some(([i]) => part(layer.values[i], 0) !== 0) ? `M${outline.join('L')}Z` : '';
+    };
+    const bands = run => band(run, layer.above, Math.max) + band(run, layer.below, Math.min);
+    return svg('path', {class: 'layer', style: {fill: layer.colour},
+                        d: measuredRuns(points, layer.values).map(bands).join('')});
+}
+
 function drawLine(frame, points, {values}) {
-    let [line, gaps] = ['', ''];
-    points.forEach(([i, x], n) => {
+    const stroke = run => `M${run.map(([i, x]) => `${x},${frame.y(values[i]).toFixed(1)}`).join('L')}`;
+    return svg('path', {class: 'total', d: measuredRuns(points, values).map(stroke).join('')});
+}
+
+function drawGaps(frame, points, {layers, line}) {
+    const rows = [line, ...layers].filter(row => row && (row === line || row.values.some(value => value !== null)));
+    const shade = ([i], n) => {
         const [before, after] = [points[n - 1] ?? points[n], points[n + 1] ?? points[n]];
-        if (values[i] === null)
-            gaps += `M${before[1]},${frame.top}H${after[1]}V${frame.bottom}H${before[1]}Z`;
-        else
-            line += `${n && values[before[0]] !== null ? 'L' : 'M'}${x},${frame.y(values[i]).toFixed(1)}h0`;
-    });
-    return [gaps && svg('path', {class: 'unmeasured', d: gaps}), svg('path', {class: 'total', d: line})];
+        return rows.some(({values}) => values[i] === null)
+            ? `M${before[1]},${frame.top}H${after[1]}V${frame.bottom}H${before[1]}Z` : '';
+    };
+    const d = points.map(shade).join('');
+    return d !== '' && svg('path', {class: 'unmeasured', d});
 }
 
 // Less than this would not be seen.
 const spikeShows = (frame, spike) => spike !== null && frame.y(0) - frame.y(spike.excess) >= 4;
 
-function drawSpikes(frame, points, {spikes, top}) {
+function drawSpikes(frame, points, {spikes}) {
     const d = points.filter(([i]) => spikeShows(frame, spikes[i]))
-                    .map(([i, x]) => `M${x},${frame.y(top[i])}V${frame.y(top[i] + spikes[i].excess)}`);
+                    .map(([i, x]) => `M${x},${frame.y(spikes[i].end - spikes[i].excess)}V${frame.y(spikes[i].end)}`);
     return d.length > 0 && svg('path', {class: 'spikes', d: d.join('')});
 }
 
@@ -115,7 +128,7 @@ function drawStack(stack, times, {width, from, to, marks, budget}) {
     const last = to > from ? Math.max(first, times.findIndex(time => time >= to)) : first;
     const indexes = multiples(1, first, last);
     const high = largest([0, ...indexes.flatMap(i =>
-        [stack.top[i] + (stack.spikes[i]?.excess ?? 0), stack.line?.values[i] ?? 0])]);
+        [stack.top[i], stack.spikes[i]?.end ?? 0, stack.line?.values[i] ?? 0])]);
     const frame = makeFrame(width, from, to, -largest(indexes.map(i => -stack.bottom[i])),
                             budget > high && budget < 3 * high ? budget : high);
 
@@ -125,7 +138,8 @@ function drawStack(stack, times, {width, from, to, marks, budget}) {
     const inside = {x: frame.left, width: frame.right - frame.left, height: frame.height};
     const picture = svg('svg', {width, height: frame.height, 'aria-hidden': true}, drawAxes(frame),
         svg('svg', {...inside, viewBox: `${inside.x} 0 ${inside.width} ${inside.height}`},
-            paths, stack.line && drawLine(frame, points, stack.line), drawSpikes(frame, points, stack)),
+            drawGaps(frame, points, stack), paths, stack.line && drawLine(frame, points, stack.line),
+            drawSpikes(frame, points, stack)),
         budget !== null && drawBudget(frame, budget), drawMarks(frame, marks));
     return {frame, picture, paths};
 }

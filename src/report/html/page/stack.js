@@ -16,8 +16,8 @@ function partsOf(tracker, row) {
 function sumOf(name, rows) {
     const values = rows[0].values.map((_, i) =>
         rows.reduce((sum, row) => row.values[i] === null ? sum : sum + row.values[i], null));
-    const estimate = rows.some(row => row.estimate);
-    return {name, values, highs: values, estimate};
+    const estimates = values.map((_, i) => rows.some(row => row.values[i] === null || isEstimate(row, i)));
+    return {name, values, highs: values, estimates};
 }
 
 // A name keeps the colour that `used` has for it, so that it looks the same in both trackers.
@@ -46,15 +46,35 @@ function pile(layers, count) {
     return {top, bottom};
 }
 
-// For each point, the row that went furthest above its value there, or null.
-function findSpikes(rows, count) {
+function highestSoFar({highs}) {
+    let highest = 0;
+    return highs.map(high => highest = Math.max(highest, high));
+}
+
+// For each point, the row that went furthest above its value there, or null. `reach` says how high that took the chart.
+function findSpikes(rows, count, reach) {
     const spikes = Array(count).fill(null);
     for (const row of rows.filter(({highs, values}) => highs !== values))
         row.highs.forEach((high, i) => {
             if (high - row.values[i] > (spikes[i]?.excess ?? 0))
                 spikes[i] = {row, high, excess: high - row.values[i]};
         });
-    return spikes;
+    return spikes.map((spike, i) => spike && {...spike, end: Math.max(spike.high, reach(spike, i))});
+}
+
+// A spike stands on the stack, but takes it no higher than the rows that hold the spike have ever been. For a heap tag
+// that is Heap, and what the tag gave back is in FMallocUnused by now, so the spike does not stand on that.
+function spikeReach(tracker, {line, top}, whole) {
+    const [heap, unused] = ['Heap', 'FMallocUnused'].map(name => whole && tracker.byName.get(name));
+    const [heapLimits, lineLimits] = [heap, line].map(row => row && highestSoFar(row));
+    return ({row, high, excess}, i) => {
+        if (row === line)
+            return high;
+        if (!heap || row.kind !== 'tag')
+            return Math.min(top[i] + excess, lineLimits ? Math.max(top[i], lineLimits[i]) : Infinity);
+        const used = top[i] - Math.max(unused?.values[i] ?? 0, 0);
+        return used + Math.min(excess, heapLimits[i] - heap.values[i]);
+    };
 }
 
 function buildStack(tracker, {row, skip}, colours) {
@@ -64,16 +84,17 @@ function buildStack(tracker, {row, skip}, colours) {
     const layers = parts.slice(0, named).map(part =>
         ({...part, opens: part !== row && !part.owner && {row: part, skip: 0}}));
     colourLayers(layers, whole ? colours : new Map());
-    // It moves against the tags, so under them it would shake them all.
-    layers.sort((a, b) => (a.name === 'FMallocUnused') - (b.name === 'FMallocUnused'));
-
     const rest = parts.slice(named);
     if (rest.length)
         layers.push({...sumOf(`(${rest.length} more)`, rest), colour: 'var(--rest)', opens: {row, skip: skip + named}});
+    // Resident rows have gaps, and FMallocUnused moves against the tags, so under them they would shake them all.
+    const level = ({kind, name}) => (kind === 'resident' && tracker.byName.has('Heap')) + (name === 'FMallocUnused');
+    layers.sort((a, b) => level(a) - level(b));
     if (whole && tracker.untracked)
         layers.push({...tracker.untracked, colour: 'var(--untracked)', opens: {row: tracker.untracked, skip: 0}});
 
     const line = skip ? sumOf(`(${parts.length} more)`, parts) : row ?? tracker.total;
     const count = tracker.times.length;
-    return {layers, line, ...pile(layers, count), spikes: findSpikes(line ? [line, ...parts] : parts, count)};
+    const stack = {layers, line, ...pile(layers, count)};
+    return {...stack, spikes: findSpikes(line ? [...parts, line] : parts, count, spikeReach(tracker, stack, whole))};
 }

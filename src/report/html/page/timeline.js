@@ -84,7 +84,8 @@ class Chart {
         if (line && line.name !== layers[0]?.name)
             this.entries.unshift(entry(line, el('i', {class: 'line'})));
         this.moment = el('div', {class: 'moment'});
-        replace(this.legend, this.moment, this.entries.map(({node}) => node));
+        this.peak = el('div', {class: 'moment peak'});
+        replace(this.legend, this.peak, this.moment, this.entries.map(({node}) => node));
     }
 
     draw() {
@@ -103,10 +104,11 @@ class Chart {
                 'drawn: the highest of each stretch.',
             has('.spikes') && 'A thin upright line is a spike between the moments drawn.',
             stack.bottom.some(bytes => bytes < 0) && 'Negative figures hang below zero.',
-            has('.unmeasured') && `Where the background is shaded, ${stack.line.name} was not measured.`,
+            has('.unmeasured') && 'Where the background is shaded, the rows that break off were not measured.',
             capture.data.timeline.marksLeftOut > 0 &&
                 `${plural(capture.data.timeline.marksLeftOut, 'more mark')} would not fit.`,
         ].filter(Boolean).join(' '));
+        this.showPeak();
         const time = this.cursorTime();
         this.point(time >= capture.from && time <= capture.to ? this.cursor : null);
     }
@@ -115,11 +117,31 @@ class Chart {
         return this.cursor === null ? undefined : this.tracker.times[this.cursor];
     }
 
-    highestInView() {
-        const {capture, stack, tracker: {times}} = this;
-        const height = i => stack.line?.values[i] ?? stack.top[i];
+    // The earliest point in view with the greatest height.
+    topInView(height) {
+        const {capture, tracker: {times}} = this;
         return multiples(1, nearest(times, capture.from), nearest(times, capture.to))
-            .reduce((best, i) => height(i) >= height(best) ? i : best);
+            .reduce((best, i) => height(i) > height(best) ? i : best);
+    }
+
+    height(index) {
+        return this.stack.line?.values[index] ?? this.stack.top[index];
+    }
+
+    // Within a hundredth, a moment that has every figure says more.
+    highestInView() {
+        const isWhole = i => this.stack.layers.every(({values}) => values[i] !== null);
+        return this.topInView(i => this.height(i) * (isWhole(i) ? 1.01 : 1));
+    }
+
+    // The peak may lie between two moments, and then only its own row's figure is known.
+    showPeak() {
+        const {spikes} = this.stack;
+        const index = this.topInView(i => spikes[i]?.end ?? -Infinity);
+        const spike = spikes[index];
+        this.peak.hidden = !spikeShows(this.drawing.frame, spike) || spike.end <= this.height(this.highestInView());
+        this.peak.textContent = this.peak.hidden ? '' : `Peak: ${spike.row.name} reached ` +
+            `${formatSize(spike.high)}, near ${this.capture.clock(this.tracker.times[index])}`;
     }
 
     highlight(row) {
@@ -132,9 +154,10 @@ class Chart {
         const {capture, tracker} = this;
         const shown = index ?? this.highestInView();
         this.cursor = index;
-        this.moment.textContent = `${index === null ? 'Highest in view, at' : 'At'} ${capture.clock(tracker.times[shown])}`;
+        const title = index !== null ? 'At' : this.peak.hidden ? 'Highest in view, at' : 'Highest moment, at';
+        this.moment.textContent = `${title} ${capture.clock(tracker.times[shown])}`;
         for (const {row, node, figure} of this.entries) {
-            replace(figure, size(row.values[shown], row));
+            replace(figure, sizeAt(row, shown));
             node.classList.toggle('pointed', row === layer);
         }
         this.tip.hidden = this.hairline.hidden = index === null;
@@ -146,13 +169,13 @@ class Chart {
         const {capture, stack, drawing: {frame}} = this;
         const {times} = this.tracker;
         const x = clamp(frame.x(times[index]), frame.left, frame.right);
-        const fact = (name, bytes, row) => el('p', {}, el('span', {}, name), ' ', size(bytes, row));
+        const fact = (name, figure) => el('p', {}, el('span', {}, name), ' ', figure);
         const spike = stack.spikes[index];
         const marks = capture.marks.filter(({time}) => nearest(times, time) === index || Math.abs(frame.x(time) - x) < 4);
         replace(this.tip, el('strong', {}, capture.clock(times[index])),
-            stack.line && fact(stack.line.name, stack.line.values[index], stack.line),
-            layer && layer.name !== stack.line?.name && fact(layer.name, layer.values[index], layer),
-            spikeShows(frame, spike) && fact(`${spike.row.name} reached`, spike.high, spike.row),
+            stack.line && fact(stack.line.name, sizeAt(stack.line, index)),
+            layer && layer.name !== stack.line?.name && fact(layer.name, sizeAt(layer, index)),
+            spikeShows(frame, spike) && fact(`${spike.row.name} reached`, size(spike.high, {estimate: isEstimate(spike.row, index)})),
             marks.slice(0, 4).map(({name}) => el('p', {class: 'marked'}, name)),
             marks.length > 4 && el('p', {class: 'faint'}, plural(marks.length - 4, 'more mark')));
         this.hairline.style.left = `${x}px`;

@@ -180,9 +180,25 @@ static void notice_end(struct console *console)
         console_show(console, SCREEN_LOG);
 }
 
+/* Not while the user is busy with something else. */
+static void take_offer(struct console *console)
+{
+    struct launch *launch = console->launch;
+    const bool watching = console->watch.source;
+    if (!launch || !launch->offer || console->screen != (watching ? SCREEN_GROUPS : SCREEN_LOG) ||
+        console->prompt.open || console->csv.capture || watch_is_paused(&console->watch))
+        return;
+    struct error ignored;
+    struct source *source = launch->offer(launch, watching ? console->watch.latest.pid : 0);
+    if (source && console_attach(console, source, &ignored))
+        console_say(console, "The program started %.20s (PID %d), shown here: p switches.",
+                    console->watch.latest.program, console->watch.latest.pid);
+}
+
 static void refresh(struct console *console)
 {
     const int64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    take_offer(console);
     const int64_t read_before = console->watch.read_at;
     watch_refresh(&console->watch, console->now);
     if (console->watch.read_at != read_before)

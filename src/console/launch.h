@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct source;
+
 struct launch {
     int32_t pid;
     uint64_t run;         /* the id that its descendants carry in the catalog */
@@ -18,6 +20,10 @@ struct launch {
 
     /* Does the run's own work. The console calls it about ten times a second. */
     void (*tick)(struct launch *launch);
+
+    /* A process of the run that is more worth watching than the one with that PID, or NULL. The PID is 0 for none.
+     * The console takes the source over. */
+    struct source *(*offer)(struct launch *launch, int32_t watched);
 
     /* Set by the console as it quits: the user wants the program stopped. */
     bool stop_wanted;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +28,14 @@ static void spike(const char *tag, long bytes)
 {
     hold(tag, bytes);
     free(last_block);
+}
+
+static void map_pages(const char *size, long unused)
+{
+    (void)unused;
+    if (mmap(NULL, strtoul(size, NULL, 10), PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) ==
+        MAP_FAILED)
+        abort();
 }
 
 static void mark(const char *name, long unused)
@@ -152,7 +161,8 @@ static const struct action {
     {"hold", hold},         {"asset", hold_asset}, {"tags", add_tags},      {"frames", run_frames},
     {"announce", announce}, {"await", await},      {"catch", catch_signal}, {"raise", raise_signal},
     {"exit", leave},        {"detach", detach},    {"serve", serve},        {"spike", spike},
-    {"mark", mark},         {"exec", become},      {"fork", fork_worker},   {"user", become_user},
+    {"mark", mark},         {"exec", become},      {"fork", fork_worker},   {"map", map_pages},
+    {"user", become_user},
 };
 
 static void act(const char *line)

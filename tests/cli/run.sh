@@ -289,7 +289,7 @@ test_a_daemon_that_has_only_just_forked_is_named_too() {
     on_exit 'touch go'
     wait_until names_a_young_daemon
     touch go
-    wait_until rmdir "$LLM_DIR"
+    wait_until has_no_segment '*'
 }
 
 few_files_left() {

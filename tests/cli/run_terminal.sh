@@ -108,6 +108,21 @@ test_stopping_an_untracked_program_gives_125_and_the_cause() {
     wait_until shows "env went on by exec"
 }
 
+# The server's worker is the largest process of all.
+test_the_console_moves_from_wrappers_to_the_server_that_they_start() {
+    open_terminal 'llmtop run timeout 100 sh -c "actor \"hold Audio 3145728\" \"announce pid\" fork \"hold Net 8388608\" \"await go\"; exit"'
+    wait_until shows "actor $(announced pid) +LIVE"
+    wait_until shows 'Audio +3\.00'
+    wait_until shows 'started actor .*shown here: p switches'
+}
+
+test_the_console_moves_on_to_a_daemon() {
+    open_terminal 'llmtop run actor "await detach" detach "hold Audio 3145728" "announce pid" "await go"'
+    wait_until shows LIVE
+    touch detach
+    wait_until shows "actor $(announced pid) +LIVE"
+}
+
 test_redirected_input_goes_to_the_program() {
     open_terminal 'echo piped | llmtop run --log log cat'
     wait_until shows EXITED

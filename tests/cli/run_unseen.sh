@@ -40,7 +40,15 @@ test_a_large_descendant_that_nobody_saw_is_proved_by_its_peak() {
 
 test_a_large_descendant_without_room_for_a_segment_is_told_of() {
     expect_status 0 run sh -c '(ulimit -f 1; actor "$0" 2>/dev/null); exit 0' "$LARGE"
-    expect_said "reached 6[0-9]\.[0-9]+ MiB"
+    expect_said "reached .* MiB.* room"
+}
+
+test_a_budget_that_an_unseen_descendant_could_have_broken_gives_2() {
+    plain_actor static -static
+    expect_status 2 run --budget Heap=10M sh -c './static "$0"; exit 0' "$LARGE"
+    expect_match "$(cat err)" "reached .* MiB.*static"
+    expect_status 0 run --budget Heap=100M sh -c './static "$0"; exit 0' "$LARGE"
+    expect_status 0 run --budget Heap=10M sh -c './static; env -i /bin/true; actor "map 67108864" fork; exit 0'
 }
 
 test_tracked_and_small_descendants_are_not_told_of() {

@@ -249,7 +249,7 @@ test_under_run_the_log_and_the_children_are_in_reach() {
     enter 'llmtop run sh wrapper; echo status $?'
     echo 3 Audio >&7
     see 'New output'
-    see 'started actor .*p switches'
+    see 'started actor .*shown here: p switches'
     press o
     see '^hello$'
     press p
@@ -266,14 +266,15 @@ test_under_run_the_log_and_the_children_are_in_reach() {
     see '^status 3'
 }
 
-test_of_several_children_the_largest_is_named() {
+test_of_several_children_the_largest_is_shown() {
     mkfifo input
     exec 7<>input
     printf '%s\n' 'mkfifo idle; exec 8<>idle' 'cat <idle 8>&- &' 'actor <input' >wrapper
     open_shell 7>&-
     enter 'llmtop run sh wrapper'
     echo 30 Audio >&7
-    see 'started actor and 1 more'
+    see 'started actor .*shown here'
+    see 'Audio +30\.00'
     exec 7>&-
     see 'exited with status 0'
 }

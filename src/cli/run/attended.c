@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "cli/run/leader.h"
 #include "cli/run/relay.h"
 #include "cli/run/run.h"
 #include "term/term.h"
@@ -13,6 +14,7 @@
 struct attended {
     struct launch launch; /* first, so that tick can find the rest */
     struct run *run;
+    int32_t offered; /* the PID of the last offer, or 0 */
 };
 
 static void tick(struct launch *launch)
@@ -26,6 +28,30 @@ static void tick(struct launch *launch)
     outputs_describe(&run->outputs, launch->capture, sizeof launch->capture);
     if (run->notices.count > 0)
         snprintf(launch->problem, sizeof launch->problem, "%s", run->notices.list[run->notices.count - 1].text);
+}
+
+/* One that has crashed is worth a look too. */
+static bool is_worth_watching(const struct family *family, int32_t pid)
+{
+    for (const struct member *member = family->members; member < family->members + family->count; member++)
+        if (member->image.pid == pid && member->listed && member->image.state != PROCESS_EXITED)
+            return true;
+    return false;
+}
+
+/* The choice is the user's from the moment that they make one. */
+static struct source *offer(struct launch *launch, int32_t watched)
+{
+    struct attended *attended = (struct attended *)launch;
+    const struct family *family = &attended->run->family;
+    const bool is_due = attended->offered == 0 ? watched == 0 || watched == launch->pid
+                                               : watched == attended->offered && !is_worth_watching(family, watched);
+    const struct member *leader = is_due ? leader_find(family) : NULL;
+    struct error ignored;
+    struct source *source = leader ? member_open(family, leader, &ignored) : NULL;
+    if (source)
+        attended->offered = leader->image.pid;
+    return source;
 }
 
 static bool is_in_group(const struct run *run, const struct member *member)
@@ -110,7 +136,7 @@ static void show_console(struct run *run, struct launch *launch)
 void run_attended(struct run *run, const char *log_path)
 {
     struct attended attended = {
-        .launch = {.pid = run->program.pid, .run = run->lock.id, .log_path = log_path, .tick = tick},
+        .launch = {.pid = run->program.pid, .run = run->lock.id, .log_path = log_path, .tick = tick, .offer = offer},
         .run = run,
     };
     run->notices.held = true;

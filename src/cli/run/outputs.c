@@ -4,13 +4,15 @@
 #include "cli/export.h"
 #include "cli/message.h"
 #include "report/recording/recorder.h"
-#include "wire/layout.h"
+#include "sample/reader.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { NOTABLE_LEAD = 1 << 20 };
 
 static bool check_folder(const char *path, struct error *error)
 {
@@ -98,17 +100,33 @@ static bool csv_is_due(const struct outputs *outputs, const struct member *membe
            (member->first || (member_is_live(member) && clock_now() - member->began >= outputs->csv.interval));
 }
 
+static bool is_chosen(const struct outputs *outputs, const struct catalog_entry *image)
+{
+    return fnmatch(outputs->process, image->program, 0) == 0;
+}
+
 static bool recording_is_due(const struct outputs *outputs, const struct member *member)
 {
     if (!outputs->recording.path || outputs->recorded.pid != 0)
         return false;
-    return outputs->process ? fnmatch(outputs->process, member->image.program, 0) == 0 : member->first;
+    return outputs->process ? is_chosen(outputs, &member->image) : member->first;
 }
 
+/* A compiler's memory is mostly its own mappings, and a heap may be mostly untouched. */
+static int64_t peak_of(const struct catalog_entry *image)
+{
+    return larger(image->peak_rss, image->heap_peak);
+}
+
+/* Once the user's glob has found a process, only others that it matches could have been meant. */
 static void note_peak(struct outputs *outputs, const struct catalog_entry *image)
 {
-    struct catalog_entry *best = image->pid == outputs->recorded.pid ? &outputs->recorded : &outputs->largest_other;
-    if (image->heap_peak >= best->heap_peak)
+    struct catalog_entry *best = &outputs->largest_other;
+    if (catalog_same_process(image, &outputs->recorded))
+        best = &outputs->recorded;
+    else if (outputs->process && outputs->recorded.pid != 0 && !is_chosen(outputs, image))
+        return;
+    if (peak_of(image) >= peak_of(best))
         *best = *image;
 }
 
@@ -124,6 +142,8 @@ void outputs_step(struct outputs *outputs, struct family *family, struct notices
         }
         if (recording_is_due(outputs, member)) {
             outputs->recorded = member->image;
+            if (outputs->process)
+                outputs->largest_other = (struct catalog_entry){0};
             member->recording = start(family, member, &outputs->recording, notices);
         }
         outputs->open_csv += step(outputs, &member->csv, notices);
@@ -144,12 +164,12 @@ static void judge_recording(const struct outputs *outputs, struct notices *notic
             error_set(&notice, "'%s' was not written, as the first process was not tracked; try --process '%s'",
                       outputs->recording.path, other->program);
         notices_fail(notices, &notice);
-    } else if (other->pid != recorded->pid && other->heap_peak - WIRE_PENDING_LIMIT > recorded->heap_peak) {
+    } else if (peak_of(other) > peak_of(recorded) + peak_of(recorded) / 4 + NOTABLE_LEAD) {
         error_set(&notice,
-                  "'%s' holds %s (%d), with a heap peak of %s MiB, but %s (%d) was larger, at %s MiB; "
+                  "'%s' holds %s (%d), with a peak of %s MiB, but %s (%d) was larger, at %s MiB; "
                   "choose the process with --process GLOB",
-                  outputs->recording.path, recorded->program, recorded->pid, mebibytes(recorded->heap_peak).text,
-                  other->program, other->pid, mebibytes(other->heap_peak).text);
+                  outputs->recording.path, recorded->program, recorded->pid, mebibytes(peak_of(recorded)).text,
+                  other->program, other->pid, mebibytes(peak_of(other)).text);
         notices_warn(notices, &notice);
     }
 }

@@ -10,7 +10,7 @@ struct outputs {
     struct capture_options csv, recording; /* the path is NULL for one that is not wanted */
     const char *process;                   /* the glob that chooses the process to record; NULL for the first */
 
-    /* Each as it was at its highest heap peak. The PID is 0 while there is none. */
+    /* Each as it was at its highest peak. The PID is 0 while there is none. */
     struct catalog_entry recorded, largest_other;
 
     /* As of the last step. */

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/run/descendants.h"
+#include "cli/run/witness.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -25,8 +26,9 @@ struct program_setup {
 struct program {
     pid_t pid;
     bool running;
-    int wait_status;     /* once it has ended */
-    bool other_children; /* as of the last program_reap, this process has children that run */
+    struct witness witness; /* while the program runs, unless it has a session of its own */
+    int wait_status;        /* once it has ended */
+    bool other_children;    /* as of the last program_reap, this process has children that run */
     int64_t highest_rss; /* of the descendants that have been reaped, by this process or by those that it has reaped */
 };
 

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#define WITNESS_PATIENCE (20 * MILLISECOND)
+
 static const struct relayed {
     int number;
     bool asks_to_end;
@@ -53,15 +55,38 @@ void relay_reclaim(void)
     sigaction(SIGHUP, &hangup_action, NULL);
 }
 
+static bool take_pending(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    return sigtimedwait(&set, NULL, &(struct timespec){0}) == number;
+}
+
+/* timeout and service managers signal llmtop first and then everybody, so the witness is given a moment, and llmtop's
+ * second signal is the same one. */
+static bool was_for_everybody(struct witness *witness, const siginfo_t *signal)
+{
+    if (!witness_take(witness, signal->si_signo, signal->si_code == SI_KERNEL ? 0 : WITNESS_PATIENCE))
+        return false;
+    if (take_pending(signal->si_signo))
+        witness_take(witness, signal->si_signo, 0);
+    return true;
+}
+
 /* A terminal signals its whole foreground group, but tells only the session's leader of a hang-up. A timer that was
  * set before llmtop began is ours alone too. */
-static bool program_had_it(const struct program *program, const siginfo_t *signal)
+static bool is_from_terminal(const siginfo_t *signal)
 {
-    if (signal->si_code != SI_KERNEL)
-        return signal->si_pid == program->pid;
-    if (signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid()))
-        return false;
-    return getpgid(program->pid) == getpgrp();
+    return signal->si_code == SI_KERNEL && signal->si_signo != SIGALRM &&
+           !(signal->si_signo == SIGHUP && getsid(0) == getpid());
+}
+
+static bool program_had_it(struct program *program, const siginfo_t *signal)
+{
+    const bool to_group = was_for_everybody(&program->witness, signal) || is_from_terminal(signal);
+    return (to_group && getpgid(program->pid) == getpgrp()) ||
+           (signal->si_code != SI_KERNEL && signal->si_pid == program->pid);
 }
 
 static bool is_ignored(int number)
@@ -70,7 +95,7 @@ static bool is_ignored(int number)
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-bool relay_wait(const struct program *program, int64_t due)
+bool relay_wait(struct program *program, int64_t due)
 {
     const int64_t now = clock_now(), span = due > now ? due - now : 0;
     const struct timespec timeout = {.tv_sec = span / SECOND, .tv_nsec = span % SECOND};

@@ -15,6 +15,6 @@ void relay_reclaim(void);
 
 /* Waits until clock_now() reaches `due`, a child ends or a signal arrives, and passes that on to the program unless it
  * has had it too. Returns whether the signal is one that asks a process to end. */
-bool relay_wait(const struct program *program, int64_t due);
+bool relay_wait(struct program *program, int64_t due);
 
 #endif

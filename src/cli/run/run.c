@@ -59,7 +59,7 @@ static void scan(struct run *run, int64_t now)
 {
     struct error error;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    descendants_look(&run->descendants, 0);
+    descendants_look(&run->descendants, run->program.witness.pid);
     if (!family_scan(&run->family, &error))
         notices_fail(&run->notices, &error);
     unseen_step(&run->unseen);

@@ -37,7 +37,7 @@ static void tell(struct unseen_search *search, const struct error *cause)
 static struct error describe(const struct suspect *suspect)
 {
     struct error cause;
-    error_set(&cause, "%s (%d) reached %s MiB without the tracker: %s", suspect->name, suspect->pid,
+    error_set(&cause, "%s (%d) reached at least %s MiB without the tracker: %s", suspect->name, suspect->pid,
               mebibytes(suspect->peak_rss).text, suspect->reason.text);
     return cause;
 }
@@ -181,8 +181,12 @@ static void count_unexplained_peak(struct unseen_search *search)
 {
     const int64_t highest = search->family->highest_rss;
     struct unseen *unseen = &search->family->unseen;
-    if (!exceeds(highest, larger(search->explained_rss, unseen->peak_rss)))
+    if (!exceeds(highest, search->explained_rss) || highest <= unseen->peak_rss)
         return;
+    if (unseen->count > 0 && !exceeds(highest, unseen->peak_rss)) {
+        unseen->peak_rss = highest; /* it grew a little after the last look */
+        return;
+    }
     const struct error named = unseen->cause;
     if (unseen->count > 0)
         error_set(&unseen->cause, "a process reached %s MiB unseen, perhaps this one: %s", mebibytes(highest).text,

@@ -87,6 +87,25 @@ test_a_recording_that_was_cut_off_can_fail_but_not_pass() {
     expect_equal "$(xpath 'concat(//testsuite/@failures, //testsuite/@errors)')" 12
 }
 
+test_a_recording_keeps_the_peak_just_before_an_exec() {
+    start_job llmtop run --headless --save a.llm --interval 60 -- actor 'hold Audio 10' 'await go' \
+        "spike Audio $((3 * MIB))" 'exec true'
+    wait_until holds a.llm '.pid > 0'
+    touch go
+    finish_job 0
+    expect_status 1 llmtop check a.llm --budget Audio=1M
+}
+
+test_a_recording_that_ends_at_an_untracked_program_cannot_pass() {
+    start_job llmtop run --headless --save a.llm -- sh -c '
+        while [ ! -e go ]; do sleep 0.01; done; unset LD_PRELOAD; exec brief_spike'
+    wait_until holds a.llm '.pid > 0'
+    touch go
+    finish_job 0
+    expect_status 2 llmtop check a.llm --budget Heap=32M
+    expect_said 'not judged, because the figures end at an exec'
+}
+
 test_an_untracked_helper_fails_only_a_budget_that_it_could_break() {
     local small='env -u LD_PRELOAD true' large='env -u LD_PRELOAD brief_spike'
     expect_status 0 run --budget Heap=32M --budget Total=32M -- sh -c "$small; true"

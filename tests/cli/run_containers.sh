@@ -39,6 +39,18 @@ test_a_descendant_is_held_to_budgets_on_resident_memory() {
     expect_status 124 llmtop run --headless --budget platform:Total=20M "${CONTAINER[@]}" actor 'hold Audio 33554432'
 }
 
+# Inside, the user is root, whose default folder is another.
+test_a_descendant_in_a_user_namespace_is_found_without_llm_dir() {
+    need setpriv
+    { [ "$EUID" = 0 ] && unshare -m setpriv --reuid 65534 --regid 65534 --clear-groups "${CONTAINER[@]}" true; } 2>/dev/null ||
+        skip "this needs root, and a user who may make a namespace"
+    chmod 755 .
+    install -m 755 "$BUILD_DIR/llmtop" "$BUILD_DIR/.libs/libllm.so.0" "$BUILD_DIR/tests/cli/actor" .
+    expect_status 124 env -u LLM_DIR unshare -m sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$@"' sh \
+        setpriv --reuid 65534 --regid 65534 --clear-groups \
+        ./llmtop run --headless --budget Heap=10M "${CONTAINER[@]}" ./actor 'hold Audio 20000000'
+}
+
 test_two_containers_that_share_the_folder_are_two_processes() {
     need_containers
     on_exit 'touch go; wait'

@@ -51,6 +51,15 @@ test_a_budget_that_an_unseen_descendant_could_have_broken_gives_2() {
     expect_status 0 run --budget Heap=10M sh -c './static; env -i /bin/true; actor "map 67108864" fork; exit 0'
 }
 
+test_an_untracked_daemon_could_break_any_budget() {
+    plain_actor static -static
+    on_exit 'touch go'
+    expect_status 2 run --budget Heap=1G sh -c './static "announce pid" "await go" & until test -s pid; do :; done'
+    expect_match "$(cat err)" "static \($(cat pid)\) lives on without the tracker"
+    touch go
+    wait_until has_ended "$(cat pid)"
+}
+
 test_tracked_and_small_descendants_are_not_told_of() {
     plain_actor static -static
     expect_status 0 run sh -c 'actor "$0" fork; ./static; env -i /bin/true; sleep 9 & kill $!; wait' "$LARGE"
@@ -59,9 +68,9 @@ test_tracked_and_small_descendants_are_not_told_of() {
 
 test_a_child_from_before_the_run_is_no_descendant() {
     plain_actor static -static
-    mkfifo done
-    expect_status 0 bash -c './static "$0" "announce pid" "await go" >done &
-        exec 3<done; until test -s pid; do :; done
+    mkfifo output
+    expect_status 0 bash -c './static "$0" "announce pid" "await go" >output &
+        exec 3<output; until test -s pid; do :; done
         exec llmtop run --headless sh -c "touch go; cat <&3; while test -e /proc/$!; do :; done"' "$LARGE"
     expect_equal "$(cat err)" ""
 }

@@ -1,5 +1,6 @@
 #include "cli/run/descendants.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "sample/procfs.h"
 
@@ -7,6 +8,9 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+/* Looking takes one part in so many of a processor at most. */
+enum { LOOK_SHARE = 200 };
 
 static int by_pid(const void *first, const void *second)
 {
@@ -70,12 +74,16 @@ static enum kinship kinship_of(const struct descendants *descendants, int32_t pi
 
 void descendants_look(struct descendants *descendants, int32_t stranger)
 {
+    if (clock_now() < descendants->rest_ends)
+        return;
+    const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     list_processes(descendants);
     for (size_t i = 0; i < descendants->all.count; i++) {
         struct process *process = &descendants->all.items[i];
         if (process->kinship == KINSHIP_UNKNOWN)
             process->kinship = process->pid == stranger ? KINSHIP_STRANGER : kinship_of(descendants, process->pid);
     }
+    descendants->rest_ends = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * LOOK_SHARE;
 }
 
 void descendants_free(struct descendants *descendants)

@@ -23,6 +23,7 @@ struct process_list {
 
 struct descendants {
     struct process_list all, spare;
+    int64_t rest_ends; /* on clock_now() */
     int32_t root; /* 0 if /proc is that of another PID namespace, and tells nothing */
 };
 
@@ -30,7 +31,7 @@ struct descendants {
  * From here on it adopts orphans, which would otherwise leave the tree. */
 void descendants_begin(struct descendants *descendants);
 
-/* `stranger` is a child that does not belong to the program, or 0. */
+/* Does nothing if the last look was too recent for its cost. `stranger` is a child that does not belong to the program, or 0. */
 void descendants_look(struct descendants *descendants, int32_t stranger);
 
 /* As of the last look; NULL if there was no such process. */

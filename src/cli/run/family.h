@@ -33,7 +33,7 @@ void victims_add(struct victims *victims, const struct catalog_entry *image);
 /* Descendants that ran without the tracker, or whose figures were lost before they were read. */
 struct unseen {
     size_t count;       /* at least so many */
-    int64_t peak_rss;   /* of the largest, as far as it is known */
+    int64_t peak_rss;   /* of the largest; UNAVAILABLE if one lives on */
     struct error cause; /* names the largest, and says why it was out of reach and what to do */
 };
 

@@ -123,7 +123,7 @@ bool obstacle_find_switch(char *const *words, struct error *cause)
 /* What a process's environment or arguments hold for the tracker. */
 struct settings {
     size_t count;
-    bool preloaded, switched_off;
+    bool preloaded, switched_off, sandboxed;
     uint64_t run;
 };
 
@@ -142,6 +142,7 @@ static bool read_settings(const char *proc, const char *name, struct settings *s
     for (size_t size = 0; getdelim(&entry, &size, '\0', file) > 0; settings->count++) {
         settings->preloaded |= strstr(value_in(entry, "LD_PRELOAD="), LIBRARY_STEM) != NULL;
         settings->switched_off |= strcasecmp(entry, OFF_SWITCH) == 0 || has_off_switch(value_in(entry, "LLM_OPTIONS="));
+        settings->sandboxed |= *value_in(entry, "LLM_SANDBOXED=") != '\0';
         settings->run |= strtoull(value_in(entry, WIRE_RUN_VARIABLE "="), NULL, 16);
     }
     free(entry);
@@ -160,6 +161,8 @@ static bool find_in_settings(const char *proc, uint64_t run, struct error *cause
         error_set(cause, "its environment lacks LD_PRELOAD or " WIRE_RUN_VARIABLE "; have its parent pass both on");
     else if (environment.run != run)
         error_set(cause, "it belongs to another 'llmtop run'; start it without that");
+    else if (environment.sandboxed)
+        error_set(cause, "its seccomp filter forbids making a segment; run it without its sandbox");
     else if (arguments.switched_off || environment.switched_off)
         error_set(cause, OFF_SWITCH " switches the tracker off; take it out");
     else

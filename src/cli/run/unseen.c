@@ -203,11 +203,24 @@ static void count_unexplained_peak(struct unseen_search *search)
         tell(search, &unseen->cause);
 }
 
+/* A tracked daemon is followed to its end. Of this one nobody can say how large it will get. */
+static void allow_for_survivor(struct unseen *unseen, const struct suspect *suspect)
+{
+    char proc[LIVENESS_PROC_SIZE];
+    if ((!suspect->proven && !suspect->lasting) || !liveness_still_there(suspect->pid, suspect->start_ticks, proc))
+        return;
+    unseen->peak_rss = UNAVAILABLE;
+    error_set(&unseen->cause, "%s (%d) lives on without the tracker: %s", suspect->name, suspect->pid,
+              suspect->reason.text);
+}
+
 void unseen_finish(struct unseen_search *search)
 {
     for (size_t i = 0; i < search->count; i++)
         count_suspect(search, &search->suspects[i]);
     count_unexplained_peak(search);
+    for (size_t i = 0; i < search->count; i++)
+        allow_for_survivor(&search->family->unseen, &search->suspects[i]);
     mem_free(search->suspects);
     *search = (struct unseen_search){0};
 }

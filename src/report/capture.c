@@ -165,6 +165,19 @@ static bool write_for_slots(struct capture *capture, const struct snapshot *mome
     return write_moment(capture, moment, error);
 }
 
+/* A past that was taken by frame may lack some. Whoever took it has counted them. */
+static bool keep_frames_in_place(struct capture *capture, struct error *error)
+{
+    const struct snapshot *past = &capture->past;
+    if (!capture->ue || capture->options.interval > 0 || !past->ends_frame || past->frames <= 0)
+        return true;
+    const int64_t missing =
+        past->started == capture->image && capture->frame > 0 ? past->frames - 1 - capture->frame : 0;
+    capture->image = past->started;
+    capture->frame = past->frames;
+    return ue_csv_skip(capture->ue, missing, error);
+}
+
 /* A recording keeps every moment of the past, and CSV one for each interval. Moments that were taken at the same
  * interval lie a little to either side of their slots, so they may be early by a tenth. */
 static bool write_old_moment(struct capture *capture, struct error *error)
@@ -175,7 +188,8 @@ static bool write_old_moment(struct capture *capture, struct error *error)
         capture->slot = time;
     else if (!capture->feed.recorder && capture->options.interval > 0 && time < INT64_MAX - early)
         slots = take_slots(capture, time + early);
-    return slots == 0 || write_for_slots(capture, &capture->past, slots, error);
+    return slots == 0 ||
+           (keep_frames_in_place(capture, error) && write_for_slots(capture, &capture->past, slots, error));
 }
 
 /* The host takes a sample at each mark. A recording keeps it, so that marks can be compared and sought exactly. */

@@ -61,10 +61,11 @@ test_a_recording_says_how_many_frames_it_lacks() {
     wait_until holds run.llm '.frames == 10'
     stall "$probe_job" 'busy 1000'
     stop_probe
-    local kept
-    kept=$(llmtop csv run.llm -o - 2>/dev/null | awk -F, '$3 == "External/Clock" && !seen[$4]++' | wc -l)
-    expect_between "$kept" 10 510
-    expect_between "$(lost_frames)" $((1010 - kept)) $((1011 - kept)) # the last moment repeats the last frame
+    llmtop csv run.llm -o rows 2>/dev/null
+    column_of External/Clock rows/LLMPlatform_*.csv | sed '1d; $d' >clock
+    expect_equal "$(awk '$0 != "" && $0 != NR' clock | head -n 3)" "" "misplaced frames"
+    expect_between "$(lost_frames)" 500 1000
+    expect_equal "$(grep -c '[0-9]' clock)" $((1010 - $(lost_frames))) "the frames that were kept"
     expect_match "$(figure run.llm '.warnings[]')" "^$(lost_frames) frames went by"
 }
 

@@ -120,7 +120,7 @@ static bool give_to_largest(struct measurement *carried, int64_t anonymous, int6
     if (!give(&figures[to_files ? FIGURE_FILES : FIGURE_PROGRAM], file_backed))
         return false;
     const int64_t mapped = carried->holdings.bytes, allocated = figures[FIGURE_ALLOCATOR].bytes;
-    if (figures[FIGURE_UNTRACKED].bytes > larger(mapped, allocated))
+    if (figures[FIGURE_UNTRACKED].bytes > larger(larger(mapped, allocated), TOLERATED_IN_OWNERS))
         return give(&figures[FIGURE_UNTRACKED], anonymous);
     if (mapped > allocated && mapped + anonymous >= 0)
         anonymous = share_among_mappings(carried, anonymous, labels);

@@ -167,8 +167,7 @@ void warn_of_measurement(struct snapshot *snapshot, const struct measurement *me
 {
     if (measurement->time == UNAVAILABLE) {
         const bool has_total = snapshot_bytes(snapshot, GROUP_PLATFORM, "Total") != UNAVAILABLE;
-        snapshot_warn(snapshot, "%s not measured: %s",
-                      has_total ? "the owners of resident memory were" : "resident memory was",
+        snapshot_warn(snapshot, "%sresident memory was not measured: %s", has_total ? "who owns " : "",
                       why_unmeasured(&header->identity, proc));
         return;
     }

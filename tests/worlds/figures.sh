@@ -55,7 +55,7 @@ test_the_slope_goes_by_real_time_when_samples_are_missing() {
     expect_near "$(figures world_memory/W HeapSlope value)" "$(tail -n +3 samples | least_squares)" 1 'the slope'
     expect_equal "$(jq -c '.sheets["world_memory/W"].rows.HeapSlope | [.window_s, (.sample_rate * 33 | round), .scope]' dump.json)" \
         '[33,6,"process"]'
-    expect_equal "$(figures world_memory/W ResidentSlope value)" null 'the slope of an RSS that nobody measured'
+    expect_match "$(figures world_memory/W ResidentSlope value)" '^-?[0-9]' # from the program's own readings
 }
 
 test_a_shared_resource_is_charged_once_from_its_first_user_to_its_last() {

@@ -56,7 +56,9 @@ static void read_program(struct untracked_source *self, const char *proc)
 
 static void look_for_segment(struct untracked_source *self)
 {
-    const struct found_segment none = {.pid = self->process.pid, .identity.start_ticks = self->process.start_ticks};
+    const struct found_segment none = {
+        .pid = self->process.pid,
+        .identity = {.pid = procfs_own_pid(self->process.pid), .start_ticks = self->process.start_ticks}};
     struct found_segment image;
     struct error ignored;
     if (finder_find_successor(&none, &image))

@@ -77,7 +77,7 @@ test_a_process_in_another_pid_namespace_is_found_by_its_outer_pid() {
     expect_equal "$probe" 1 "the inner PID"
     outer=$(grep -ls "^PPid:.$probe_job$" /proc/[0-9]*/status | cut -d/ -f3) || true
     look_at "$LLM_DIR"/1-*.llmseg
-    expect_figure '[.state, .platform.FMalloc.bytes]' '["live",null]'
+    expect_figure '[.state, .platform.Total.bytes > 19e6]' '["live",true]'
     look_at "$outer"
     expect_figure .pid "$outer"
     expect_near .platform.FMalloc.bytes 19.2

@@ -177,7 +177,7 @@ void warn_of_measurement(struct snapshot *snapshot, const struct measurement *me
         warn_of_total_only(snapshot);
 
     /* A live process's next measurement will put this right. */
-    if (!proc && measurement_has_owners(measurement) &&
+    if (snapshot->state == PROCESS_DEAD && measurement_has_owners(measurement) &&
         snapshot_bytes(snapshot, GROUP_PLATFORM, "Untracked") == UNAVAILABLE)
         snapshot_warn(snapshot,
                       "the process changed too much after it was last measured to tell who owned its resident "

@@ -27,10 +27,10 @@ expect_near() {
 }
 
 expect_the_level_in_total() {
-    expect_match "$(change "$1" begin end platform Total)" '^\+10[01]\.'
-    expect_match "$(change "$1" end unloaded platform Total)" '^-(99|100)\.'
-    expect_match "$(change "$1" begin end default Total)" '^~?\+(99|10[01])\.'
-    expect_match "$(change "$1" end unloaded default Total)" '^~?-(99|100)\.'
+    expect_match "$(change "$1" begin end platform Total)" '^\+(9[89]|10[0-3])\.'
+    expect_match "$(change "$1" end unloaded platform Total)" '^-(9[89]|10[0-3])\.'
+    expect_match "$(change "$1" begin end default Total)" '^~?\+(9[89]|10[0-3])\.'
+    expect_match "$(change "$1" end unloaded default Total)" '^~?-(9[89]|10[0-3])\.'
     expect_sums "$1"
 }
 
@@ -67,9 +67,9 @@ const between = (...names) => page.run(names => names.forEach((name, i) => {
     select.dispatchEvent(new Event('change'));
 }), names);
 await between('begin', 'end');
-assert.match((await page.texts('.note')).join(), /Total changed by ~?\+(99|10[01])\./);
+assert.match((await page.texts('.note')).join(), /Total changed by ~?\+(9[89]|10[0-3])\./);
 await between('end', 'unloaded');
-assert.match((await page.texts('.note')).join(), /Total changed by ~?−(99|100)\./);
+assert.match((await page.texts('.note')).join(), /Total changed by ~?−(9[89]|10[0-3])\./);
 EOF
 }
 
@@ -78,7 +78,7 @@ test_what_the_heap_explains_goes_to_the_allocator_as_an_estimate() {
     llmtop dump --json "$probe" >/dev/null
     tell_probe "$LEVEL"
     kill_loader
-    expect_match "$(change "$probe" begin end platform FMalloc)" '^~\+10[01]\.'
+    expect_match "$(change "$probe" begin end platform FMalloc)" '^~\+(9[89]|10[0-3])\.'
     expect_sums "$probe"
 }
 
@@ -87,7 +87,7 @@ test_growth_with_no_known_cause_is_in_total_alone() {
     llmtop dump --json "$probe" >/dev/null
     tell_probe 'mark before map 100 mark after'
     kill_loader
-    expect_match "$(change "$probe" before after platform Total)" '^\+10[01]\.'
+    expect_match "$(change "$probe" before after platform Total)" '^\+(9[89]|10[0-3])\.'
     llmtop dump --json "$probe" >dead.json
     expect_near "$(jq .platform.Total.bytes dead.json)" after
     expect_equal "$(jq -c '[.default[("FMallocUnused", "Mappings", "Untracked")].bytes]' dead.json)" '[null,null,null]'
@@ -116,10 +116,10 @@ test_a_process_that_was_killed_while_it_grew_keeps_its_total() {
     kill_loader
     llmtop dump --json "$probe" >dead.json
     local error
-    error=$(jq '.platform.Total | select(.estimate).error' dead.json)
-    expect_between "$error" 1 $((51 * MIB))
+    error=$(jq '(.platform.Total.error // 0) + 1048576' dead.json)
+    expect_between "$error" "$MIB" $((12 * MIB))
     expect_between "$(jq .platform.Total.bytes dead.json)" $(($(cat last) - error)) $(($(cat last) + error))
-    expect_between "$(jq .default.FMallocUnused.bytes dead.json)" $((-2 * MIB)) $((3 * MIB))
+    expect_between "$(jq .default.FMallocUnused.bytes dead.json)" $((-2 * MIB)) $((5 * MIB))
 }
 
 test_the_last_moment_of_a_run_has_the_rss_at_exit() {

@@ -1,6 +1,5 @@
 /* The segments in this user's folder, and in those of its runs' guests. A catalog is for one thread at a time; any
- * number of processes may scan and tidy.
- */
+ * number of processes may scan and tidy. */
 #ifndef SOURCE_CATALOG_H
 #define SOURCE_CATALOG_H
 

@@ -121,7 +121,6 @@ static bool is_abandoned(const struct guests *guests, bool thorough)
     return !run_is_there(guests->folder, guests->run) && (thorough || !guests_are_spared(guests));
 }
 
-/* Any process of the run may yet start a guest. */
 static void remove_idle_guests(const struct guests *guests, void *context)
 {
     const struct tidying *tidying = context;
@@ -131,7 +130,7 @@ static void remove_idle_guests(const struct guests *guests, void *context)
     for (size_t i = 0; i < tidying->kept.count; i++) {
         const struct catalog_entry *entry = &tidying->kept.entries[i];
         const bool inside = strncmp(entry->path, guests->folder, strlen(guests->folder)) == 0;
-        if (entry->state == PROCESS_LIVE && (inside || entry->run == guests->run))
+        if (entry->state == PROCESS_LIVE && (inside || (entry->run == guests->run && guests_outlast_run())))
             return;
         occupied |= inside;
     }

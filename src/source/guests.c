@@ -52,10 +52,15 @@ void guests_library_folder(const struct guests *guests, char path[WIRE_FOLDER_SI
     snprintf(path, WIRE_FOLDER_SIZE, LIBRARY_PLACE "%s", strrchr(guests->outer, '/'));
 }
 
+bool guests_outlast_run(void)
+{
+    return geteuid() == 0;
+}
+
 void guests_release(const struct guests *guests, bool descendants_live)
 {
     static const struct timespec long_ago[2];
-    utimensat(AT_FDCWD, guests->outer, descendants_live ? NULL : long_ago, AT_SYMLINK_NOFOLLOW);
+    utimensat(AT_FDCWD, guests->outer, descendants_live && guests_outlast_run() ? NULL : long_ago, AT_SYMLINK_NOFOLLOW);
 }
 
 bool guests_are_spared(const struct guests *guests)

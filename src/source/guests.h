@@ -25,6 +25,9 @@ bool guests_publish(const struct guests *guests);
  * user could put one after it has gone, and unlike /dev/shm that place lets code run. */
 void guests_library_folder(const struct guests *guests, char path[WIRE_FOLDER_SIZE]);
 
+/* Whether the folder is kept for the guests that a daemon may start after the run. Only root's can drop privileges. */
+bool guests_outlast_run(void);
+
 /* At the end of the run. A descendant that lives on may have no segment just now, so the folder is then spared for a
  * while. */
 void guests_release(const struct guests *guests, bool descendants_live);

@@ -49,9 +49,9 @@ static int32_t search_processes(const struct wire_identity *identity)
     DIR *proc = opendir("/proc");
     if (!proc)
         return 0;
-    int32_t pid;
-    while ((pid = procfs_next_pid(proc)) != 0 && !is_process(pid, identity))
-        continue;
+    int32_t pid = procfs_next_pid(proc);
+    while (pid != 0 && !is_process(pid, identity))
+        pid = procfs_next_pid(proc);
     closedir(proc);
     return pid;
 }

@@ -1,5 +1,5 @@
-/* Which processes descend from this one, by /proc. A look costs
- * one listing of /proc and one read for each process that is new. Main thread only. */
+/* Which processes descend from this one, by /proc. A look costs one listing of /proc, and one read for each process
+ * that is new. Main thread only. */
 #ifndef CLI_RUN_DESCENDANTS_H
 #define CLI_RUN_DESCENDANTS_H
 
@@ -24,14 +24,15 @@ struct process_list {
 struct descendants {
     struct process_list all, spare;
     int64_t rest_ends; /* on clock_now() */
-    int32_t root; /* 0 if /proc is that of another PID namespace, and tells nothing */
+    int32_t root;      /* 0 if /proc is that of another PID namespace, and tells nothing */
 };
 
 /* Before the program starts: whatever runs now is a stranger, even a child that this process had before its exec.
  * From here on it adopts orphans, which would otherwise leave the tree. */
 void descendants_begin(struct descendants *descendants);
 
-/* Does nothing if the last look was too recent for its cost. `stranger` is a child that does not belong to the program, or 0. */
+/* Does nothing if the last look was too recent for its cost. `stranger` is a child that does not belong to the program,
+ * or 0. */
 void descendants_look(struct descendants *descendants, int32_t stranger);
 
 /* As of the last look; NULL if there was no such process. */

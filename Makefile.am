@@ -59,8 +59,4 @@ include contrib/files.am
 include doc/files.am
 endif
 include tests/files.am
-include tests/new-names.am
-include tests/new-outputs.am
 include tests/new-run.am
-include tests/new-gate.am
-include tests/new-moments.am

@@ -59,4 +59,3 @@ include contrib/files.am
 include doc/files.am
 endif
 include tests/files.am
-include tests/new-run.am

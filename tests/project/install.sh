@@ -104,6 +104,7 @@ test_a_program_with_the_tracker_compiled_out_needs_no_library() {
 
 test_the_installed_console_preloads_the_installed_library() {
     install_staged
+    chmod a+x . # or root would preload a copy that other users can read
     expect_status 0 llmtop run --headless -- cat /proc/self/maps
     expect_equal "$(grep -o '/.*libllm\.so.*' out | sort -u)" "$(realpath "$libdir/libllm.so")"
 }

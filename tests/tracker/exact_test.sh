@@ -46,8 +46,11 @@ test_every_tag_matches_under_jemalloc() {
 
 test_every_tag_matches_under_mimalloc() {
     need_library "$MIMALLOC"
-    expect_exact 5 mimalloc "$MIMALLOC"
     expect_extended_calls_count "$MIMALLOC" '[3000,2]'
+    stop_probe
+    LD_PRELOAD=$MIMALLOC "$PROBES/shuffle" 5 ledger.json </dev/null >/dev/null ||
+        skip "this mimalloc fails an allocation even untracked, as 3.0.1 does"
+    expect_exact 5 mimalloc "$MIMALLOC"
 }
 
 test_every_tag_matches_under_tcmalloc() {

@@ -122,8 +122,9 @@ static const struct gap_cause causes[] = {
                      .remedy = "upgrade llmtop",
                      .unbounded = ROWS_ALL},
     [GAP_CHILDREN] = {.name = "Children",
-                      .text = "a forked child went untracked",
-                      .remedy = "make sure that children can write to the segment's folder",
+                      .text =
+                          "a forked child went untracked, as a sandbox or the segment's folder let it make no segment",
+                      .remedy = "switch the sandbox off, or make sure that children can write to that folder",
                       .unbounded = ROWS_MEMORY},
     [GAP_EXEC] = {.name = "Exec",
                   .text = "the figures end at an exec, and the next program was not tracked",

@@ -41,8 +41,8 @@ static const struct {
                              "of the API went wrong: an empty or unknown tag charges (other), and the rest are "
                              "ignored; look for those, a pop without a push, an unknown kind or a missing name"},
     [WIRE_LOSS_CHILDREN] = {GAP_CHILDREN, "Children", "fork",
-                            "went untracked for want of a segment; make sure that children can write to the "
-                            "segment's folder"},
+                            "went untracked for want of a segment; switch off any sandbox that forbids files, and make "
+                            "sure that children can write to the segment's folder"},
     [WIRE_LOSS_CSV_ROWS] = {GAP_NONE, "CsvRows", "row",
                             "of -LLMCSV could not be written; check the folder and the free space"},
     [WIRE_LOSS_STACKS] = {GAP_STACKS, "Stacks", "stack",

@@ -46,6 +46,13 @@ test_a_child_that_may_open_no_file_is_a_loss() {
     stop_probe
 }
 
+test_such_a_child_fails_only_a_budget_that_it_could_break() {
+    expect_status 0 llmtop run --headless --budget Heap=1G --budget Total=1G -- confined fork_without_files </dev/null
+    expect_status 2 llmtop run --headless --budget Heap=10M -- confined fork_without_files </dev/null
+    expect_match "$(cat err)" 'Heap peaked at .* may have reached [2-9][0-9]\... MiB'
+    expect_match "$(cat err)" 'not judged, because .*(sandbox|unseen)'
+}
+
 test_a_child_under_a_lenient_filter_is_tracked() {
     expect_status 124 llmtop run --headless --budget Work=20M -- confined fork_with_files </dev/null
 }

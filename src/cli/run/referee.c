@@ -7,6 +7,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
+/* The rows that a descendant's peak RSS is taken to bound. */
+#define ROWS_WITHIN_RSS ((uint32_t)(ROWS_OF_HEAP | ROWS_RESIDENT))
+
 bool referee_open(struct referee *referee, const struct arguments *arguments, struct error *error)
 {
     referee->wanted = gate_is_wanted(arguments);
@@ -90,6 +93,16 @@ static void note_rss_mark(struct referee *referee, struct digest *digest, bool h
     digest->killed = false;
 }
 
+/* That is left to allow_for_lost_children, which knows a bound. */
+static void note_lost_child(struct referee *referee, struct digest *digest, bool has_baseline)
+{
+    if (!(digest->gaps & gap_bit(GAP_CHILDREN)))
+        return;
+    referee->lost_child = true;
+    referee->baseline_lost_child |= has_baseline;
+    digest->gaps &= ~gap_bit(GAP_CHILDREN);
+}
+
 /* A baseline is of one program, so it says nothing of that program's helpers. */
 static bool judge(struct referee *referee, struct digest *digest, bool in_any_case, struct error *error)
 {
@@ -97,6 +110,7 @@ static bool judge(struct referee *referee, struct digest *digest, bool in_any_ca
     if (criteria.baseline && !in_any_case && strcmp(criteria.baseline->program, digest->program) != 0)
         criteria.baseline = NULL;
     note_rss_mark(referee, digest, criteria.baseline != NULL);
+    note_lost_child(referee, digest, criteria.baseline != NULL);
     referee->baseline_is_met |= criteria.baseline != NULL;
     return verdict_add(&referee->gate.verdict, &criteria, digest) || out_of_memory(error);
 }
@@ -158,14 +172,31 @@ static bool proves_a_larger_process(const struct referee *referee)
     return referee->family->highest_rss - RSS_SLACK > figure_max(referee->highest_mark, (int64_t)own.ru_maxrss << 10);
 }
 
+static struct gap bounded_by_largest_descendant(const struct referee *referee, enum gap_id cause)
+{
+    const int64_t highest = referee->family->highest_rss;
+    return (struct gap){gap_cause(cause), highest > 0 ? highest : NO_CEILING};
+}
+
 /* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. */
 static void allow_for_killed(struct referee *referee)
 {
-    const int64_t highest = referee->family->highest_rss;
-    const struct gap gap = {gap_cause(GAP_KILLED), highest > 0 ? highest : NO_CEILING};
+    const struct gap gap = bounded_by_largest_descendant(referee, GAP_KILLED);
     const bool proved = proves_a_larger_process(referee) && referee->family->unseen.count == 0;
     if (proved || referee->lacks_mark)
         verdict_add_unseen(&referee->gate.verdict, gap, ROWS_RESIDENT, proved && referee->baseline_was_killed);
+}
+
+/* RSS says nothing of the other rows, such as external memory. A child that lives on is among the unseen. */
+static void allow_for_lost_children(struct referee *referee)
+{
+    if (!referee->lost_child)
+        return;
+    struct verdict *verdict = &referee->gate.verdict;
+    const struct gap gap = bounded_by_largest_descendant(referee, GAP_CHILDREN);
+    verdict_add_unseen(verdict, gap, ROWS_WITHIN_RSS, referee->baseline_lost_child);
+    verdict_add_unseen(verdict, (struct gap){gap.cause, NO_CEILING}, gap.cause->unbounded & ~ROWS_WITHIN_RSS,
+                       referee->baseline_lost_child);
 }
 
 static void allow_for_unseen(struct referee *referee, bool with_baseline)
@@ -179,7 +210,7 @@ static void allow_for_unseen(struct referee *referee, bool with_baseline)
     const int64_t peak =
         figure_max(unseen->peak_rss, proves_a_larger_process(referee) ? referee->family->highest_rss : 0);
     const struct gap gap = {&referee->unseen, unseen->peak_rss == UNAVAILABLE ? NO_CEILING : peak};
-    verdict_add_unseen(&referee->gate.verdict, gap, ROWS_OF_HEAP | ROWS_RESIDENT, with_baseline);
+    verdict_add_unseen(&referee->gate.verdict, gap, ROWS_WITHIN_RSS, with_baseline);
 }
 
 void referee_finish(struct referee *referee)
@@ -199,6 +230,7 @@ void referee_finish(struct referee *referee)
     struct error error;
     if (referee->first.moments > 0 && !judge(referee, &referee->first, !referee->baseline_is_met, &error))
         notices_fail(referee->notices, &error);
+    allow_for_lost_children(referee);
     allow_for_unseen(referee, !is_met);
     allow_for_killed(referee);
     if (referee->gate.verdict.processes > 0)

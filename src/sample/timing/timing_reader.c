@@ -227,6 +227,7 @@ void timing_reader_update(struct timing_reader *self, struct reader *reader, enu
         return;
 
     const bool used = header->frame_began != 0 || header->sections[WIRE_STAT_GROUPS].count > WIRE_FIRST_STAT_GROUP;
+    self->frames.started |= !used; /* it has seen the ring empty, so it is owed every frame */
     bool steady = false;
     for (int attempt = 0; used && !steady && attempt < ATTEMPTS; attempt++)
         if (!read_once(self, reader, &steady, &self->damage))

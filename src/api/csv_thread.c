@@ -90,7 +90,7 @@ static bool read_now(void)
     return sampler_now(csv.sampler, "/proc/thread-self", &csv.now, &error);
 }
 
-/* The ring's samples lack the tag sets, which are lent from the present. */
+/* The ring's samples lack the tag sets and the gaps, which are lent from the present. */
 static void write_frames(void)
 {
     struct error error;
@@ -101,6 +101,7 @@ static void write_frames(void)
         struct snapshot row = csv.frame;
         for (enum group_id set = GROUP_FIRST_SET; set < GROUP_COUNT; set++)
             row.groups[set] = csv.now.groups[set];
+        row.gaps |= csv.now.gaps;
         lose_rows(row.frames - 1 - csv.last_frame);
         write_row(&row);
         csv.last_frame = row.frames;

@@ -1,10 +1,21 @@
 #include "report/csv_common.h"
 
+#include "sample/gap.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+uint32_t csv_gaps_of(const struct snapshot *snapshot)
+{
+    uint32_t gaps = 0;
+    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++)
+        if ((gap_cause(id)->bounded | gap_cause(id)->unbounded) & ROWS_MEMORY)
+            gaps |= gap_bit(id);
+    return snapshot->gaps & gaps;
+}
 
 static int make_absolute(char absolute[CSV_FOLDER_SIZE], const char *folder)
 {

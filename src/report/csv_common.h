@@ -19,6 +19,9 @@ static inline bool csv_holds_group(enum group_id group)
     return group == GROUP_DEFAULT || group == GROUP_PLATFORM || group >= GROUP_FIRST_SET;
 }
 
+/* Those of the snapshot's gaps that reach memory, which is all that these formats hold. */
+uint32_t csv_gaps_of(const struct snapshot *snapshot);
+
 /* Creates the folder with its parents, checks that it can be written, and gives its absolute path. */
 bool csv_prepare_folder(char absolute[CSV_FOLDER_SIZE], const char *folder, struct error *error);
 

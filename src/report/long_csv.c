@@ -4,6 +4,8 @@
 #include "report/csv_common.h"
 #include "report/file.h"
 #include "report/iso_time.h"
+#include "sample/gap.h"
+#include "wire/gaps_csv.h"
 
 #include <csv.h>
 #include <errno.h>
@@ -106,6 +108,29 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
     }
 }
 
+static void add_gaps(struct long_csv *csv, const char *time, uint32_t gaps)
+{
+    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++) {
+        if (!(gaps & gap_bit(id)))
+            continue;
+        char line[128];
+        snprintf(line, sizeof line, "%s," GAPS_CSV_WORD ",%s,,,\n", time, gap_cause(id)->name);
+        buffer_add_text(&csv->queue, line);
+    }
+}
+
+static void add_ruled(struct long_csv *csv, const char *time, const struct group *tags)
+{
+    for (size_t i = 0; i < tags->count; i++) {
+        if (!tags->rows[i].derived)
+            continue;
+        buffer_add_text(&csv->queue, time);
+        buffer_add_text(&csv->queue, "," GAPS_CSV_RULED ",");
+        long_csv_add_name(&csv->queue, &csv->name, tags->rows[i].name);
+        buffer_add_text(&csv->queue, ",,,\n");
+    }
+}
+
 bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
     if (!csv->has_header) {
@@ -120,9 +145,11 @@ bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct 
     }
     char time[ISO_TIME_SIZE];
     iso_time(time, snapshot->time);
+    add_gaps(csv, time, csv_gaps_of(snapshot)); /* first, so that no cut leaves the figures without them */
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (csv_holds_group(id))
             add_group(csv, time, snapshot, id);
+    add_ruled(csv, time, &snapshot->groups[GROUP_DEFAULT]);
     return !csv->queue.failed || file_error(error, csv->path, ENOMEM);
 }
 

@@ -3,6 +3,8 @@
 #include "base/mem.h"
 #include "report/file.h"
 #include "report/ue_file.h"
+#include "sample/gap.h"
+#include "wire/gaps_csv.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,6 +25,8 @@ struct ue_csv {
     char folder[CSV_FOLDER_SIZE];
     int64_t row_count;
     struct table tables[GROUP_COUNT];
+    char gaps_path[PATH_MAX];
+    uint32_t gaps; /* that its file lists; with none there is no file */
 };
 
 struct ue_csv *ue_csv_open(const char *folder, struct error *error)
@@ -76,6 +80,12 @@ static bool fill_cells(struct table *table, const struct snapshot *snapshot, enu
     return true;
 }
 
+static bool is_taken(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
 /* Tells whether all the names are free, even those of the sets that are off for now. */
 static bool name_files(struct ue_csv *csv, struct csv_stamp stamp)
 {
@@ -86,11 +96,11 @@ static bool name_files(struct ue_csv *csv, struct csv_stamp stamp)
         const char *kind = id == GROUP_DEFAULT ? "" : id == GROUP_PLATFORM ? "Platform" : group_name(id);
         file->folder = csv->folder;
         csv_path(file->path, csv->folder, kind, stamp);
-        struct stat status;
-        if (lstat(file->path, &status) == 0)
+        if (is_taken(file->path))
             return false;
     }
-    return true;
+    csv_path(csv->gaps_path, csv->folder, GAPS_CSV_KIND, stamp);
+    return !is_taken(csv->gaps_path);
 }
 
 /* Whoever creates the Default file owns its stamp. Anyone else steps aside by a second. */
@@ -139,6 +149,29 @@ static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error
     return true;
 }
 
+/* A gap stays listed, as the rows that it reached stay too. */
+static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct error *error)
+{
+    gaps |= csv->gaps;
+    if (gaps == csv->gaps)
+        return true;
+    struct buffer text = {0};
+    buffer_add_text(&text, GAPS_CSV_WORD ",cause\n");
+    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++) {
+        if (!(gaps & gap_bit(id)))
+            continue;
+        buffer_add_text(&text, gap_cause(id)->name);
+        buffer_add_text(&text, ",\"");
+        buffer_add_text(&text, gap_cause(id)->text);
+        buffer_add_text(&text, "\"\n");
+    }
+    const int code = text.failed ? ENOMEM : file_replace(csv->gaps_path, &text);
+    buffer_free(&text);
+    if (code == 0)
+        csv->gaps = gaps;
+    return code == 0 || file_error(error, csv->gaps_path, code);
+}
+
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
@@ -152,7 +185,7 @@ bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct er
         if (code != 0)
             return file_error(error, file->path, code);
     }
-    return add_rows(csv, 0, error);
+    return add_gaps(csv, csv_gaps_of(snapshot), error) && add_rows(csv, 0, error);
 }
 
 static bool close_files(struct ue_csv *csv, struct error *error)
@@ -172,6 +205,7 @@ static bool close_files(struct ue_csv *csv, struct error *error)
         csv->tables[id] = (struct table){0};
     }
     csv->row_count = 0;
+    csv->gaps = 0;
     return closed;
 }
 

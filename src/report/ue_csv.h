@@ -1,4 +1,4 @@
-/* CSV files in Unreal Engine's layout: one each for Default, Platform and every tag set that is on.
+/* CSV files in Unreal Engine's layout: one each for Default, Platform, every tag set that is on, and any gaps.
  * The tracker's -LLMCSV thread uses it too, so it needs libc alone, takes memory from base/mem.h, opens no stdio stream
  * and keeps no descriptor between calls. One thread at a time. */
 #ifndef REPORT_UE_CSV_H

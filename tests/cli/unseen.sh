@@ -57,6 +57,79 @@ test_a_gap_reaches_a_recording_its_json_and_its_report() {
     expect_match "$(cat a.html)" '"gap":"another malloc'
 }
 
+# expect_csv_not_to_pass FILE...
+expect_csv_not_to_pass() {
+    expect_status 2 llmtop check "$@" --budget Heap=10M
+    expect_said 'not judged, because another malloc'
+}
+
+test_a_gap_reaches_csv_in_the_engines_format() {
+    run --csv by-run -- own_malloc
+    expect_csv_not_to_pass by-run/LLM_*.csv
+    expect_csv_not_to_pass by-run/LLMGaps_*.csv
+    expect_csv_not_to_pass by-run/LLM_*.csv by-run/*.csv
+    expect_status 0 llmtop check by-run/*.csv --budget Total=1G
+    expect_equal "$(cut -d, -f1 by-run/LLMGaps_*.csv | xargs)" 'gap OwnMalloc'
+    expect_rectangular by-run/LLM_*.csv by-run/LLMPlatform_*.csv
+
+    local interval
+    for interval in 0 5; do
+        LLM_OPTIONS="-LLMCSV=by-itself-$interval LLM.LLMWriteInterval=$interval" LD_PRELOAD=$BUILD_DIR/.libs/libllm.so own_malloc
+        expect_csv_not_to_pass by-itself-$interval/LLM_*.csv
+    done
+}
+
+test_a_gap_outlasts_every_conversion() {
+    run --save a.llm -- own_malloc
+    llmtop csv a.llm -o - >long.csv
+    expect_csv_not_to_pass long.csv
+    expect_rectangular long.csv
+    llmtop csv long.csv -o engine
+    expect_csv_not_to_pass engine/LLM_*.csv
+    llmtop csv engine/LLM_*.csv -o - >again.csv
+    expect_csv_not_to_pass again.csv
+    llmtop record again.csv -o b.llm
+    expect_csv_not_to_pass b.llm
+
+    sed s/,OwnMalloc,/,FromALaterRelease,/ long.csv >later.csv
+    expect_status 2 llmtop check later.csv --budget Total=1G
+    expect_said 'not judged, because .* does not know'
+}
+
+test_csv_without_a_gap_says_nothing_of_gaps() {
+    run --csv engine --save a.llm -- actor "hold Audio $MIB"
+    llmtop csv a.llm -o - >long.csv
+    expect_equal "$(find engine -name 'LLMGaps*')$(grep -c ,gap, long.csv || true)" 0
+    expect_status 0 llmtop check long.csv engine/*.csv --budget Heap=10M
+}
+
+test_long_csv_is_judged_by_its_true_peaks() {
+    start_actor_with_missed_spike
+    llmtop csv "$probe" --count 1 -o - >long.csv
+    expect_status 1 llmtop check long.csv --budget Heap=32M
+    expect_status 1 llmtop check long.csv --budget platform:Total=32M
+    expect_status 2 llmtop check long.csv --budget FMallocUnused=32M
+    expect_status 2 llmtop check long.csv --budget Modules:actor=32M
+    expect_status 0 llmtop check long.csv --budget Heap=100M --budget Total=100M
+
+    printf 'function load_level = Loader\nfunction load_sound = Audio\n' >rules
+    run --rules rules --save a.llm -- brief_spike
+    llmtop csv a.llm -o - >ruled.csv
+    expect_status 1 llmtop check ruled.csv --budget Heap=32M
+    expect_status 1 llmtop check ruled.csv --budget platform:Total=32M
+    expect_no_pass llmtop check ruled.csv --budget Loader=32M
+}
+
+test_long_csv_tells_which_peaks_come_from_rules() {
+    start_actor_with_missed_spike
+    tell_probe "hold Untagged $MIB"
+    echo 'module * = Ruled' >rules
+    llmtop csv "$probe" --rules rules --count 1 -o - >long.csv
+    expect_status 2 llmtop check long.csv --budget Ruled=32M
+    expect_said "not judged, because the heap's true peak fell between two samples"
+    expect_status 0 llmtop check long.csv --budget Ruled=100M --budget Audio=2M
+}
+
 test_the_console_marks_the_row_and_gives_its_cause() {
     run --save a.llm -- own_malloc
     expect_match "$(llmtop exec a.llm 'stat llm')" '\?Untagged '

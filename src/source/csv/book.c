@@ -86,6 +86,7 @@ static void unbind(struct csv_book *book)
         book->pages[i].nodes = NULL;
     }
     book->value_count = 0;
+    book->gaps = 0;
 }
 
 bool csv_book_bind(struct csv_book *book, struct error *error)
@@ -96,6 +97,7 @@ bool csv_book_bind(struct csv_book *book, struct error *error)
     const bool lacks_peaks = book->pages[0].table->lacks_peaks;
     book->outline.from_engine = lacks_peaks && !has_row(csv_book_page(book, GROUP_DEFAULT), GROUP_DEFAULT, "Mappings");
     for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++) {
+        book->gaps |= page->table->gaps;
         page->first_value = book->value_count;
         book->value_count += page->table->series_count * CSV_FIELD_COUNT;
         page->nodes = mem_new(page->table->series_count * sizeof *page->nodes);
@@ -136,6 +138,9 @@ int64_t csv_book_time(const struct csv_book *book, size_t moment)
 
 void csv_book_warn(const struct csv_book *book, struct snapshot *snapshot)
 {
+    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++)
+        if (book->gaps & gap_bit(id))
+            gap_warn(snapshot, id);
     for (const struct csv_page *page = book->pages; page < book->pages + book->page_count; page++) {
         const struct csv_table *table = page->table;
         const char *name = csv_file_name_of(table->file.name).base;

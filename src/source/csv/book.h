@@ -25,6 +25,7 @@ struct csv_book {
     int32_t pid;
     int64_t start;
     bool peaks_sampled;
+    uint32_t gaps;
 };
 
 /* The page of that group's file in the engine's format, or NULL. */
@@ -42,7 +43,7 @@ static inline size_t csv_page_moment(const struct csv_page *page, size_t record)
 
 int64_t csv_book_time(const struct csv_book *book, size_t moment);
 
-/* Says what was skipped or does not line up. */
+/* Says what was not seen, was skipped or does not line up. */
 void csv_book_warn(const struct csv_book *book, struct snapshot *snapshot);
 
 #endif

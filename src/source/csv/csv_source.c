@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/same_file.h"
+#include "source/csv/gaps.h"
 #include "source/csv/player.h"
 #include "source/kind.h"
 
@@ -19,7 +20,8 @@ struct shelf {
     size_t users;
     struct csv_book book;
     void (*progress)(const char *path, double fraction);
-    struct error notice; /* about a file beside it that has no rows */
+    struct error notice;      /* about a file beside it that has no rows */
+    char gaps_path[PATH_MAX]; /* or "" */
     struct csv_player *last;
     struct csv_place **places;
     size_t place_count, place_capacity;
@@ -157,6 +159,13 @@ static bool add_siblings(struct shelf *shelf, const char *path, struct error *er
     return true;
 }
 
+static bool add_gaps(struct shelf *shelf, const char *path, struct error *error)
+{
+    struct csv_table *table = shelf->book.pages[0].table;
+    return table->is_long || !csv_gaps_path(shelf->gaps_path, path) ||
+           csv_read_gaps(shelf->gaps_path, &table->gaps, error);
+}
+
 static void release(struct shelf *shelf)
 {
     if (--shelf->users > 0)
@@ -181,7 +190,12 @@ static struct source *new_handle(struct shelf *shelf, struct error *error)
 
 static struct source *csv_open(int fd, const char *path, const struct source_options *options, struct error *error)
 {
-    struct csv_table *table = csv_table_open(fd, path, error);
+    char beside[PATH_MAX];
+    if (csv_path_beside_gaps(beside, path)) {
+        close(fd);
+        path = beside;
+    }
+    struct csv_table *table = path == beside ? open_table(path, error) : csv_table_open(fd, path, error);
     struct shelf *shelf = table ? mem_new(sizeof *shelf) : NULL;
     if (!shelf) {
         if (table)
@@ -193,7 +207,7 @@ static struct source *csv_open(int fd, const char *path, const struct source_opt
     const bool loaded = add_table(shelf, table, error) &&
                         (shelf->book.page_count > 0 ||
                          error_set(error, "%s; capture for longer than one interval", shelf->notice.text)) &&
-                        add_siblings(shelf, path, error) && play_through(shelf, error);
+                        add_siblings(shelf, path, error) && add_gaps(shelf, path, error) && play_through(shelf, error);
     struct source *source = loaded ? new_handle(shelf, error) : NULL;
     release(shelf);
     return source;
@@ -274,11 +288,12 @@ static double csv_progress(const struct source *source)
 
 static bool csv_covers(const struct source *source, const struct stat *file)
 {
-    const struct csv_book *book = &((const struct csv_source *)source)->shelf->book;
-    for (size_t i = 0; i < book->page_count; i++)
-        if (is_open_on(book->pages[i].table->file.fd, file))
+    const struct shelf *shelf = ((const struct csv_source *)source)->shelf;
+    for (size_t i = 0; i < shelf->book.page_count; i++)
+        if (is_open_on(shelf->book.pages[i].table->file.fd, file))
             return true;
-    return false;
+    struct stat gaps;
+    return stat(shelf->gaps_path, &gaps) == 0 && same_file(&gaps, file);
 }
 
 /* The engine stamps each file as it makes it, so a pair may be a second apart. */

@@ -1,7 +1,9 @@
 /* Reads the long format: a line for each row of each moment. */
 #include "base/mem.h"
 #include "base/name_map.h"
+#include "source/csv/gaps.h"
 #include "source/csv/table.h"
+#include "wire/gaps_csv.h"
 
 #include <string.h>
 
@@ -134,6 +136,18 @@ static enum csv_step find_moment(struct long_reader *reader, const struct csv_ro
     return csv_table_add_record(table, record) ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
 }
 
+static enum csv_step take_ruled(struct long_reader *reader, const struct csv_row *row)
+{
+    char name[CSV_NAME_SIZE];
+    size_t series;
+    if (!csv_table_name(reader->table, row->line, GROUP_DEFAULT, cell_of(reader, row, COLUMN_NAME), name,
+                        reader->error))
+        return CSV_FAILED;
+    if (name_map_get(&reader->series[GROUP_DEFAULT], name, &series))
+        reader->table->series[series].derived = true;
+    return CSV_GO_ON;
+}
+
 static enum csv_step take_line(struct long_reader *reader, const struct csv_row *row)
 {
     struct csv_table *table = reader->table;
@@ -141,6 +155,12 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
         return csv_refuse(&table->file, row->line, reader->error,
                           "there are %zu cells under a header of %zu; quote any cell that holds a '%c'", row->filled,
                           reader->width, row->separator);
+    if (csv_cell_is(cell_of(reader, row, COLUMN_GROUP), GAPS_CSV_WORD)) {
+        table->gaps |= csv_gap_named(cell_of(reader, row, COLUMN_NAME));
+        return CSV_GO_ON;
+    }
+    if (csv_cell_is(cell_of(reader, row, COLUMN_GROUP), GAPS_CSV_RULED))
+        return take_ruled(reader, row);
     const struct csv_cell time = cell_of(reader, row, COLUMN_TIME);
     const char *fault = repeats(&reader->time_cell, time) ? NULL : csv_cell_certain_date(time, &reader->time);
     if (fault)

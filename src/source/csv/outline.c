@@ -87,6 +87,7 @@ bool csv_outline_add(struct csv_outline *outline, const struct csv_table *table,
             return false;
         }
         outline->nodes[nodes[i]].in_file = true;
+        outline->nodes[nodes[i]].derived = series->derived;
         /* A name may bring a parent and a summary group. Deep paths that share nothing would cost far more. */
         if (outline->count > 3 * outline->series_count + CSV_MAX_COLUMNS)
             return error_set(error,

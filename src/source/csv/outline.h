@@ -15,7 +15,7 @@ struct csv_node {
     enum group_id group;
     enum row_kind kind;
     uint32_t parent, summary; /* or NO_NODE; a heap tag alone has a summary */
-    bool in_file, has_no_peak;
+    bool in_file, has_no_peak, derived;
 };
 
 struct csv_outline {

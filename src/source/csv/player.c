@@ -313,6 +313,7 @@ static void show_node(struct csv_player *player, uint32_t id, const char *names,
     row->bytes = standing->bytes;
     row->peak = peak;
     row->blocks = standing->blocks;
+    row->derived = node->derived;
     row->parent = node->parent == NO_NODE ? NO_PARENT : standings[node->parent].row;
     row->summary = node->summary == NO_NODE ? NULL : names + standings[node->summary].name;
     if (node->summary != NO_NODE)
@@ -335,6 +336,7 @@ bool csv_player_show(struct csv_player *player, struct snapshot *snapshot)
     snapshot->time = csv_book_time(book, player->place->moment - 1);
     snapshot->frames = UNAVAILABLE;
     snapshot->peaks_sampled = book->peaks_sampled;
+    snapshot->gaps = book->gaps;
     snapshot->from_csv = true;
     snapshot->times_assumed = !book->timed && book->interval == 0;
     const char *names = snapshot_text(snapshot, player->names, player->names_size);

@@ -13,6 +13,7 @@ enum csv_field { CSV_BYTES, CSV_PEAK, CSV_BLOCKS, CSV_FIELD_COUNT };
 struct csv_series {
     char *name; /* safe text; NULL for a column that holds no figures */
     enum group_id group;
+    bool derived;                  /* as in struct row */
     int64_t last[CSV_FIELD_COUNT]; /* which the next entry is a change from */
 };
 
@@ -47,6 +48,7 @@ struct csv_table {
     bool ends_in_separator; /* its header does, as when it was written; a spreadsheet would have dropped that */
     bool lacks_peaks;       /* of a heap tag */
     bool cut_off;           /* in its last row */
+    uint32_t gaps;          /* of its capture, by its own lines or the file beside it */
 
     struct error warnings[CSV_MAX_WARNINGS];
     size_t warning_count; /* with those that found no room */

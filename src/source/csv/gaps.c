@@ -1,0 +1,52 @@
+#include "source/csv/gaps.h"
+
+#include "base/text_mend.h"
+#include "sample/gap.h"
+#include "source/csv/names.h"
+#include "wire/gaps_csv.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+uint32_t csv_gap_named(struct csv_cell cell)
+{
+    return gap_bit(gap_named(csv_cell_excerpt(cell).text));
+}
+
+bool csv_gaps_path(char gaps_path[PATH_MAX], const char *path)
+{
+    const struct csv_file_name name = csv_file_name_of(path);
+    return name.kind && snprintf(gaps_path, PATH_MAX, "%.*s" GAPS_CSV_KIND "%s", (int)(name.kind - path), path,
+                                 name.tail) < PATH_MAX;
+}
+
+bool csv_path_beside_gaps(char default_path[PATH_MAX], const char *path)
+{
+    const char *label = strstr(csv_file_name_of(path).base, "LLM" GAPS_CSV_KIND "_");
+    return label && snprintf(default_path, PATH_MAX, "%.*sLLM%s", (int)(label - path), path,
+                             label + strlen("LLM" GAPS_CSV_KIND)) < PATH_MAX;
+}
+
+static enum csv_step take_row(void *context, const struct csv_row *row)
+{
+    uint32_t *gaps = context;
+    if (row->filled > 0 && !csv_cell_is(row->cells[0], GAPS_CSV_WORD))
+        *gaps |= csv_gap_named(row->cells[0]);
+    return CSV_GO_ON;
+}
+
+bool csv_read_gaps(const char *path, uint32_t *gaps, struct error *error)
+{
+    struct csv_file file = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    if (file.fd < 0)
+        return errno == ENOENT || errno == ENAMETOOLONG ||
+               error_set(error, "cannot open '%s': %s; make it readable", path, strerror(errno));
+    text_mend(file.name, sizeof file.name, path, strlen(path));
+    file.size = lseek(file.fd, 0, SEEK_END);
+    const bool done = csv_read_rows(&file, take_row, gaps, error);
+    close(file.fd);
+    return done;
+}

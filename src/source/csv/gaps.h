@@ -1,0 +1,21 @@
+/* The gaps of a CSV capture, as wire/gaps_csv.h describes them. Safe on any thread. */
+#ifndef SOURCE_CSV_GAPS_H
+#define SOURCE_CSV_GAPS_H
+
+#include "source/csv/rows.h"
+
+#include <limits.h>
+
+/* The gap_bit of the gap that the cell names. */
+uint32_t csv_gap_named(struct csv_cell cell);
+
+/* Where the gaps of the capture that has the file at `path` would be. False if its name is no capture's. */
+bool csv_gaps_path(char gaps_path[PATH_MAX], const char *path);
+
+/* The other way round, to the Default file. False if `path` is no file of gaps. */
+bool csv_path_beside_gaps(char default_path[PATH_MAX], const char *path);
+
+/* Adds those that the file lists, if there is such a file. */
+bool csv_read_gaps(const char *path, uint32_t *gaps, struct error *error);
+
+#endif

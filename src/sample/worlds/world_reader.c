@@ -194,8 +194,12 @@ static void read_memory(struct world_reader *self, const struct reader *reader)
 void world_reader_update(struct world_reader *self, struct reader *reader)
 {
     uint32_t count;
-    if (!reader_count(reader, WIRE_WORLDS, &count, &self->damage) || count == 0)
+    if (!reader_count(reader, WIRE_WORLDS, &count, &self->damage))
         return;
+    if (count == 0) {
+        self->events.started = true; /* it has seen the ring empty, so it is owed every event */
+        return;
+    }
     read_events(self, reader);
     read_memory(self, reader);
 }

@@ -257,7 +257,7 @@ void gaps_mark_rows(struct snapshot *snapshot)
     gap_gather_evidence(&evidence, snapshot);
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         const struct group *group = &snapshot->groups[id];
-        for (struct row *row = group->rows; row < group->rows + group->count; row++)
+        for (struct row *row = group->rows; row && row < group->rows + group->count; row++)
             if (row->bytes != UNAVAILABLE)
                 row->gap = gap_widest(gaps, gap_class_of(id, row), larger(row->peak, row->bytes), &evidence);
     }

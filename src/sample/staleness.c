@@ -90,7 +90,7 @@ static int64_t share_among_mappings(struct measurement *carried, int64_t change,
 {
     struct holdings *holdings = &carried->holdings;
     const double factor = (double)change / (double)holdings->bytes;
-    for (struct holding *holding = holdings->items; holding < holdings->items + holdings->count; holding++) {
+    for (struct holding *holding = holdings->items; holding && holding < holdings->items + holdings->count; holding++) {
         if (holding->tag >= carried->tag_count)
             continue;
         const int64_t share = (int64_t)(factor * (double)holding->bytes);
@@ -132,7 +132,7 @@ static void forget_owners(struct measurement *carried)
     for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
         if (figure_is_owner(id))
             carried->figures[id].bytes = UNAVAILABLE;
-    for (struct figure *tag = carried->tags; tag < carried->tags + carried->tag_count; tag++)
+    for (struct figure *tag = carried->tags; tag && tag < carried->tags + carried->tag_count; tag++)
         tag->bytes = tag->reserved = tag->mappings = UNAVAILABLE;
     holdings_clear(&carried->holdings);
 }
@@ -291,7 +291,7 @@ static bool classify(enum group_id group, const struct row *row, enum resident_c
 static void apply_to_group(struct group *group, enum group_id id, const struct staleness *staleness)
 {
     enum resident_class class;
-    for (struct row *row = group->rows; row < group->rows + group->count; row++) {
+    for (struct row *row = group->rows; row && row < group->rows + group->count; row++) {
         if (row->bytes == UNAVAILABLE || !classify(id, row, &class) || staleness->errors[class] == 0)
             continue;
         row->error = staleness->errors[class];

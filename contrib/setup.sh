@@ -18,7 +18,7 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
         libnss-wrapper libwrap0 openssh-client
-        chromium-headless-shell chromium-sandbox cmake mandoc ncurses-term procps redis-tools tmux xz-utils)
+        chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services or add a login shell, so unpack_packages puts them in the build folder.

@@ -1,12 +1,15 @@
-/* The ways out of a program image that run no destructor, hooked so that they leave no file behind. libc's functions
- * call one another directly, so each needs a hook of its own. */
+/* The ways out of a program image that run no destructor, hooked so that they leave no file behind, and the ways into a
+ * new one. libc's functions call one another directly, so each needs a hook of its own. */
 #include "api/lifecycle.h"
 #include "hook/next.h"
+#include "hook/next_program.h"
+#include "tracker/segment.h"
 #include "tracker/tracker.h"
 
 #include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,45 +49,53 @@ HOOK int daemon(int keep_folder, int keep_streams)
 }
 
 /* Resuming is costly, and a program that searches PATH by itself fails many times before it succeeds. */
-static void begin_exec(const char *path)
+static void end_image(const char *name, bool by_search)
 {
-    const int saved = errno;
-    if (!path || os_call(SYS_faccessat, AT_FDCWD, (long)path, F_OK) != -ENOENT)
+    if (!name || (by_search && !strchr(name, '/')) || os_call(SYS_faccessat, AT_FDCWD, (long)name, F_OK) != -ENOENT)
         lifecycle_end(WIRE_EXECUTING);
-    errno = saved;
 }
 
-/* The copy goes on the stack, since a child of vfork must not allocate. */
-#define FOR_NEXT_PROGRAM(environment) \
-    (seccomp_allows_files()           \
-         ? (environment)              \
-         : seccomp_extend_environment(alloca(seccomp_environment_size(environment) * sizeof(char *)), environment))
-
-static int exec_failed(int result)
+/* A process with a segment of its own shows by that segment that it went on to another program. */
+static struct next_program begin_exec(const char *name, bool by_search, char *const environment[])
 {
+    const int saved = errno;
+    struct next_program program = next_program_inspect(name, by_search, environment);
+    program.is_out_of_reach &= !segment_is_mine();
+    tracker_count_untracked_programs(program.is_out_of_reach);
+    end_image(name, by_search);
+    errno = saved;
+    return program;
+}
+
+static int exec_failed(const struct next_program *program, int result)
+{
+    tracker_count_untracked_programs(-program->is_out_of_reach);
     lifecycle_resume();
     return result;
 }
 
+/* On the stack, since a child of vfork must not allocate. */
+#define ENVIRONMENT_OF(program) next_program_environment(&(program), alloca(next_program_room(&(program))))
+
 HOOK int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    begin_exec(path);
-    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
-    return exec_failed(NEXT(execve)(path, arguments, passed));
+    const struct next_program program = begin_exec(path, false, environment);
+    char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
+    return exec_failed(&program, NEXT(execve)(path, arguments, passed));
 }
 
 HOOK int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    begin_exec(strchr(file, '/') ? file : NULL);
-    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
-    return exec_failed(NEXT(execvpe)(file, arguments, passed));
+    const struct next_program program = begin_exec(file, true, environment);
+    char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
+    return exec_failed(&program, NEXT(execvpe)(file, arguments, passed));
 }
 
 HOOK int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    begin_exec(NULL);
-    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
-    return exec_failed(NEXT(fexecve)(fd, arguments, passed));
+    const struct next_program program = begin_exec(NULL, false, environment);
+    char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
+    return exec_failed(&program, NEXT(fexecve)(fd, arguments, passed));
 }
 
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
@@ -93,10 +104,26 @@ int execveat(int folder, const char *path, char *const arguments[], char *const 
         errno = ENOSYS;
         return -1;
     }
-    begin_exec(NULL);
-    char *const *passed = FOR_NEXT_PROGRAM(environment); /* cppcheck-suppress allocaCalled */
-    return exec_failed(NEXT(execveat)(folder, path, arguments, passed, flags));
+    const struct next_program program = begin_exec(NULL, false, environment);
+    char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
+    return exec_failed(&program, NEXT(execveat)(folder, path, arguments, passed, flags));
 }
+
+#define DEFINE_SPAWN(function, by_search)                                                                       \
+    NEXT_DECLARE(function);                                                                                     \
+    HOOK int function(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,                  \
+                      const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])  \
+    {                                                                                                           \
+        const int saved = errno;                                                                                \
+        const struct next_program program = next_program_inspect(name, by_search, environment);                 \
+        errno = saved;                                                                                          \
+        const int problem = NEXT(function)(pid, name, actions, attributes, arguments, ENVIRONMENT_OF(program)); \
+        tracker_count_untracked_programs(program.is_out_of_reach && !problem);                                  \
+        return problem;                                                                                         \
+    }
+
+DEFINE_SPAWN(posix_spawn, false) /* cppcheck-suppress allocaCalled */
+DEFINE_SPAWN(posix_spawnp, true) /* cppcheck-suppress allocaCalled */
 
 HOOK int execv(const char *path, char *const arguments[])
 {

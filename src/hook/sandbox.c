@@ -19,7 +19,7 @@ enum { FOR_ALL_THREADS = 1 << 0, RETURNS_LISTENER = 1 << 3 };
 
 NEXT_DECLARE(prctl);
 
-/* For system, popen and posix_spawn, whose exec no hook sees. The old array stays, as other threads may be reading it.
+/* For system and popen, whose exec no hook sees. The old array stays, as other threads may be reading it.
  */
 static void warn_later_programs(void)
 {

@@ -4,6 +4,7 @@
 #include "tracker/tracker.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -61,9 +62,25 @@ static uintptr_t leave_whole_time(uintptr_t wanted, uintptr_t left, uintptr_t re
 
 #define DEFINE_WAIT(function, interruption, if_interrupted) \
     DEFINE_FORWARDER(function,                              \
-                     if (tracker_is_fresh_child() && wake_instead_of_waiting(interruption)) return if_interrupted)
+                     if (tracker_is_fresh_child() && wake_instead_of_waiting(interruption)) return (if_interrupted))
 
 WAITS(DEFINE_WAIT)
+
+/* A child that merely reads a file may still be on its way to exec. */
+static bool would_block(uintptr_t fd)
+{
+    const struct timespec no_time = {0};
+    return os_call(SYS_ppoll, (long)&(struct pollfd){.fd = (int)fd, .events = POLLIN}, 1, (long)&no_time) == 0;
+}
+
+#define DEFINE_READ(function)                                                    \
+    DEFINE_FORWARDER(function, if (tracker_is_fresh_child() && would_block(a) && \
+                                   wake_instead_of_waiting(MAY_RESTART)) return MINUS_ONE)
+
+DEFINE_READ(read)
+DEFINE_READ(recv)
+DEFINE_READ(recvfrom)
+DEFINE_READ(recvmsg)
 
 /* No signal makes these fail. After chroot, the folder is out of reach. */
 DEFINE_FORWARDER(sigwait, tracker_wake_child())

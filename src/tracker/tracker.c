@@ -323,8 +323,24 @@ static int64_t read_peak_rss(void)
     return line ? strtoll(line + strlen("\nVmHWM:"), NULL, 10) << 10 : 0;
 }
 
+static void leave_peak_with_parent(void)
+{
+    _Atomic int64_t *highest = &segment.header->child_peak_rss;
+    const int64_t peak = read_peak_rss();
+    for (int64_t known = *highest; known < peak && !atomic_compare_exchange_weak(highest, &known, peak);) {
+    }
+}
+
+void tracker_count_untracked_programs(int change)
+{
+    if (change != 0 && tracker.identity.run != 0 && tracker_has_started() && !tracker.gave_up && segment.header)
+        segment.header->untracked_programs += change;
+}
+
 void tracker_retire(enum wire_state state)
 {
+    if (state == WIRE_EXITING && tracker.identity.run != 0 && tracker_is_fresh_child() && !tracker.gave_up)
+        leave_peak_with_parent();
     if (!segment_is_mine())
         return;
     segment.header->final_peak_rss = read_peak_rss();

@@ -158,6 +158,9 @@ void tracker_after_fork(void);
 void tracker_retire(enum wire_state state);
 void tracker_resume(void);
 
+/* In the segment that this process has, or still shares with its parent. */
+void tracker_count_untracked_programs(int change);
+
 /* No destructor is left that would remove a segment, so none may be made from now on. */
 void tracker_refuse_start(void);
 

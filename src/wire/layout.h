@@ -343,7 +343,9 @@ struct wire_header {
     _Atomic uint64_t demand_changes;      /* rises after each change of a slot */
     _Atomic int64_t ranges_changed;       /* when RANGES last did; the address space may lag or lead by a system call */
     _Atomic int64_t final_peak_rss;       /* the kernel's high-water mark at exit or exec; 0 if it is not known */
-    uint64_t unused[6];
+    _Atomic int64_t untracked_programs;   /* under a run: those started from this image that the tracker cannot enter */
+    _Atomic int64_t child_peak_rss; /* the highest of forked children that have exited without needing a segment */
+    uint64_t unused[4];
 
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];

@@ -99,4 +99,13 @@ test_the_use_of_an_unknown_entry_point_is_named() {
     expect_warning 'entry point'
 }
 
+test_a_child_of_another_libc_starts() {
+    need musl-gcc python3
+    echo 'int main(void) { return 7; }' | musl-gcc -xc -o foreign -
+    expect_status 7 llmtop run --headless -- sh -c './foreign; exit $?'
+    expect_status 7 llmtop run --headless -- env PATH="/nowhere:$PWD" foreign
+    expect_status 7 llmtop run --headless -- python3 -c \
+        'import os; exit(os.waitstatus_to_exitcode(os.waitpid(os.posix_spawn("foreign", ["foreign"], os.environ), 0)[1]))'
+}
+
 run_tests

@@ -15,10 +15,14 @@ test_a_jump_leaves_no_lock_held() {
     expect_losses '{}'
 }
 
+is_listed() {
+    grep -Eq "^ *$probe +live .* interrupted$" <<<"$(llmtop list 2>&1)"
+}
+
 expect_idle_child_is_seen() {
-    observe interrupted "$1"
+    start_probe interrupted "$1" -LLM
     wait "$probe_job"
-    expect_match "$(llmtop list)" "^ *$probe +live .* interrupted$"
+    wait_until is_listed
     kill -KILL "$probe"
     wait_until has_ended "$probe"
     look
@@ -32,6 +36,10 @@ test_a_daemon_that_never_allocates_is_seen() {
 
 test_a_worker_that_only_waits_is_seen() {
     expect_idle_child_is_seen idle_worker
+}
+
+test_a_child_that_only_reads_is_seen() {
+    expect_idle_child_is_seen idle_reader
 }
 
 test_a_signal_ends_the_wait_in_which_a_child_makes_its_segment() {

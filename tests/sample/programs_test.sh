@@ -8,7 +8,7 @@
 for_each_allocator() {
     local library
     for library in libc.so.6 libjemalloc.so.2 "$MIMALLOC" libtcmalloc_minimal.so.4; do
-        need_library $library
+        need_library "$library"
         allocator=${library%%[._]*} preload="$LIBRARY $library"
         allocator=${allocator#lib}
         [ "$allocator" != c ] || allocator=glibc

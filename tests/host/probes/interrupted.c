@@ -95,6 +95,12 @@ static void idle_worker(void)
     poll(NULL, 0, 1);
 }
 
+/* Its only wait is the read in probe_wait. */
+static void idle_reader(void)
+{
+    load_and_leave_a_child();
+}
+
 static volatile sig_atomic_t alarms;
 
 static void count_alarm(int signal)
@@ -132,6 +138,7 @@ int main(int count, char **arguments)
     static const struct scenario scenarios[] = {SCENARIO(jump_out_of_free),
                                                 SCENARIO(jump_out_of_locks),
                                                 SCENARIO(idle_daemon),
+                                                SCENARIO(idle_reader),
                                                 SCENARIO(signal_during_first_wait),
                                                 SCENARIO(idle_worker),
                                                 SCENARIO(child_exits_at_once),

@@ -150,7 +150,8 @@ static bool tidy(struct tidying *tidying, struct error *error)
     return done;
 }
 
-/* Nobody will tidy a folder that has been removed, so its guests are anybody's business. */
+/* A run's folder of segments may have been removed. No llmtop is then started for it, so any other tidies its guests.
+ */
 static void tidy_homeless_guests(const struct guests *guests, void *context)
 {
     const struct tidying *own = context;
@@ -165,6 +166,8 @@ bool catalog_tidy(struct catalog_limits limits, size_t *removed, struct error *e
     struct tidying tidying = {.home = home, .limits = limits, .thorough = limits.count == 0};
     const bool done = segment_folder_name(home, error) && tidy(&tidying, error);
     guests_visit(tidy_homeless_guests, &tidying);
+    if (tidying.thorough)
+        guests_remove_stray_libraries();
     if (removed)
         *removed = tidying.removed;
     return done;

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -138,4 +139,19 @@ void guests_remove(const struct guests *guests)
     guests_remove_library(guests);
     if (remove_folder(guests->folder))
         remove_folder(guests->outer);
+}
+
+void guests_remove_stray_libraries(void)
+{
+    glob_t copies;
+    if (glob(LIBRARY_PLACE "/" OUTER_STEM "??????", GLOB_ONLYDIR, NULL, &copies) != 0)
+        return;
+    for (size_t i = 0; i < copies.gl_pathc; i++) {
+        char outer[WIRE_FOLDER_SIZE];
+        snprintf(outer, sizeof outer, "%s%s", wire_shared_place(NULL), strrchr(copies.gl_pathv[i], '/'));
+        struct stat copy;
+        if (access(outer, F_OK) != 0 && lstat(copies.gl_pathv[i], &copy) == 0 && segment_file_is_stale(&copy))
+            remove_folder(copies.gl_pathv[i]);
+    }
+    globfree(&copies);
 }

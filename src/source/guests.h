@@ -39,6 +39,9 @@ bool guests_belong_to(const struct guests *guests, const char *home);
 
 void guests_remove_library(const struct guests *guests);
 
+/* Those whose folder for guests has gone, as at a reboot. */
+void guests_remove_stray_libraries(void);
+
 /* With all that is in it, and the library. */
 void guests_remove(const struct guests *guests);
 

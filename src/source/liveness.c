@@ -172,6 +172,14 @@ static bool still_maps(const char *proc, int fd)
     return found;
 }
 
+/* Another user's file may name any PID, and would be given that process's measurements. */
+static bool may_be_segment_of(const char *proc, int fd)
+{
+    struct stat file, process;
+    return fstat(fd, &file) != 0 || file.st_uid == geteuid() ||
+           (stat(proc, &process) == 0 && process.st_uid == file.st_uid) || still_maps(proc, fd);
+}
+
 static uint32_t read_state(int fd)
 {
     uint32_t state;
@@ -190,8 +198,11 @@ struct liveness liveness_check(int fd, const struct wire_identity *identity, int
         writes = writes && presence != PROCESS_GONE;
     }
     const uint32_t state = read_state(fd);
-    if (writes && !(state == WIRE_EXECUTING && liveness.process_runs && !still_maps(liveness.proc, fd)))
+    if (writes && !(state == WIRE_EXECUTING && liveness.process_runs && !still_maps(liveness.proc, fd))) {
+        if (liveness.process_runs && !may_be_segment_of(liveness.proc, fd))
+            *liveness.proc = '\0';
         return liveness;
+    }
     liveness.replaced = state == WIRE_EXECUTING || liveness.process_runs;
     liveness.state = state == WIRE_RUNNING && !liveness.replaced ? PROCESS_DEAD : PROCESS_EXITED;
     return liveness;

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +41,15 @@ struct segment_io segment_file_io(int *fd)
     return (struct segment_io){.read = read_at, .write = write_at, .context = fd};
 }
 
+/* Where others may write, a second link may be theirs to a file of ours. */
+static bool lies_in_shared_folder(int folder_fd, const char *path)
+{
+    char copy[PATH_MAX];
+    struct stat folder;
+    snprintf(copy, sizeof copy, "%s", path);
+    return fstatat(folder_fd, dirname(copy), &folder, 0) != 0 || (folder.st_mode & S_IWOTH);
+}
+
 int segment_file_open(int folder_fd, const char *path, bool writing)
 {
     const int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
@@ -46,7 +57,8 @@ int segment_file_open(int folder_fd, const char *path, bool writing)
     if (fd < 0)
         fd = openat(folder_fd, path, O_RDONLY | flags);
     struct stat status;
-    if (fd >= 0 && (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink > 1)) {
+    if (fd >= 0 && (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+                    (status.st_nlink > 1 && lies_in_shared_folder(folder_fd, path)))) {
         close(fd);
         errno = EINVAL;
         return -1;
@@ -58,10 +70,10 @@ int segment_file_reopen(int fd, bool writing)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    const int writable = writing ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    const int writable = writing ? open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK) : -1;
     if (writable >= 0)
         return writable;
-    return open(path, O_RDONLY | O_CLOEXEC);
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 bool segment_file_header(int fd, struct wire_header *header, struct error *error)

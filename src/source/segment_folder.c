@@ -15,7 +15,7 @@ bool segment_folder_name(char home[WIRE_FOLDER_SIZE], struct error *error)
            error_set(error, "cannot name the segments' folder: %s; set LLM_DIR to a short path", strerror(code));
 }
 
-struct tour {
+struct folder_walk {
     const char *home;
     segment_folder_visitor *visit;
     void *context;
@@ -24,7 +24,7 @@ struct tour {
 };
 
 /* Returns 0, or an errno value for a folder that cannot be opened. */
-static int visit_folder(struct tour *tour, const char *path)
+static int visit_folder(struct folder_walk *walk, const char *path)
 {
     const int fd = segment_folder_open_own(path);
     if (fd < 0)
@@ -34,27 +34,27 @@ static int visit_folder(struct tour *tour, const char *path)
         close(fd);
         return ENOMEM;
     }
-    tour->done = tour->visit(folder, path, tour->context, tour->error);
+    walk->done = walk->visit(folder, path, walk->context, walk->error);
     closedir(folder);
     return 0;
 }
 
 static void visit_guests(const struct guests *guests, void *context)
 {
-    struct tour *tour = context;
-    if (tour->done && guests_belong_to(guests, tour->home))
-        visit_folder(tour, guests->folder);
+    struct folder_walk *walk = context;
+    if (walk->done && guests_belong_to(guests, walk->home))
+        visit_folder(walk, guests->folder);
 }
 
 bool segment_folders_visit(const char *home, segment_folder_visitor *visit, void *context, struct error *error)
 {
-    struct tour tour = {.home = home, .visit = visit, .context = context, .error = error, .done = true};
+    struct folder_walk walk = {.home = home, .visit = visit, .context = context, .error = error, .done = true};
     int code = wire_folder_check(home);
     if (code == 0)
-        code = visit_folder(&tour, home);
+        code = visit_folder(&walk, home);
     if (code != 0 && code != ENOENT)
         return error_set(error, "cannot use the folder %s: %s; set LLM_DIR to a folder of your own", home,
                          wire_folder_problem(code));
-    guests_visit(visit_guests, &tour);
-    return tour.done;
+    guests_visit(visit_guests, &walk);
+    return walk.done;
 }

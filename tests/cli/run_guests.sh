@@ -133,6 +133,27 @@ test_root_follows_no_link_among_the_guests() {
     expect_no_trace
 }
 
+test_clean_removes_a_copy_of_the_library_that_a_reboot_has_left() {
+    prepare
+    stray=$(mktemp -d /var/cache/llm-guests-XXXXXX)
+    on_exit "rm -rf $stray"
+    touch -d yesterday "$stray/libllm.so.0" "$stray"
+    llmtop clean >/dev/null
+    [ ! -e "$stray" ] || fail "the copy is still there"
+}
+
+test_root_measures_no_process_that_a_guests_file_merely_names() {
+    prepare
+    start_job env LD_PRELOAD="$LLM_LIBRARY" ./guest 'announce pid' 'await go'
+    pid=$(announced pid)
+    cp --sparse=always "$LLM_DIR/$pid"-*.llmseg forged.llmseg
+    chown 65534 forged.llmseg
+    expect_equal "$(flock -s forged.llmseg llmtop dump --json forged.llmseg | jq -c '[.state, .platform.ThreadStack.bytes]')" \
+        '["live",null]'
+    touch go
+    finish_job 0
+}
+
 test_a_guest_does_not_trust_a_folder_that_a_stranger_has_made() {
     prepare
     "${AS_STRANGER[@]}" sh -c 'mkdir -m 755 outer && mkdir -m 777 outer/secret'

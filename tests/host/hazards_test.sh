@@ -18,6 +18,12 @@ test_a_death_in_a_librarys_destructor_leaves_the_segment() {
     expect_match "$(llmtop list)" ' dead .* hazards$'
 }
 
+test_a_segment_with_a_second_link_is_listed() {
+    expect_status 137 hazards killed -LLM
+    ln "$LLM_DIR"/*.llmseg kept.llmseg
+    expect_match "$(llmtop list)" ' dead .* hazards$'
+}
+
 test_a_crash_loop_leaves_only_the_newest_segments() {
     local round
     observe hazards tagged

@@ -113,6 +113,7 @@ static int run_program(const struct arguments *arguments, struct error *error)
     const bool ready = check_usage(arguments, error) && referee_open(&run.referee, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
     referee_close(&run.referee);
+    relay_follow_interrupt(&run.program);
     return status;
 }
 

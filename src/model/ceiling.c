@@ -48,13 +48,20 @@ enum row_class ceiling_class_of(size_t group, const struct digest_row *row)
         &(struct row){.name = row->name, .kind = row->kind, .parent = row->parent, .derived = row->derived});
 }
 
+static bool children_are_accounted_for(const struct digest *digest, enum row_class class)
+{
+    const int64_t *ceilings = digest->omissions.ceilings;
+    return ceilings[OMISSION_BY_CHOICE] > 0 || (ceilings[OMISSION_LOST_CHILD] > 0 && (class & ROWS_WITHIN_RSS));
+}
+
 struct gap ceiling_by_gaps(const struct digest *digest, size_t group, const struct digest_row *row)
 {
     if (digest->gaps == 0)
         return (struct gap){0};
     const enum row_class class = ceiling_class_of(group, row);
     const uint32_t of_frames = gap_bit(GAP_FRAMES) | gap_bit(GAP_HISTORY);
-    const struct gap other = gap_widest(digest->gaps & ~of_frames, class, row->peak, &digest->evidence);
+    const uint32_t apart = of_frames | (children_are_accounted_for(digest, class) ? gap_bit(GAP_CHILDREN) : 0);
+    const struct gap other = gap_widest(digest->gaps & ~apart, class, row->peak, &digest->evidence);
     struct gap frames = gap_widest(digest->gaps & of_frames, class, row->peak, &digest->evidence);
     if (frames.cause && row->is_worst_frame && digest->longest_lost_frame != UNAVAILABLE)
         frames.ceiling = larger(digest->longest_lost_frame, row->peak);
@@ -112,4 +119,25 @@ struct gap ceiling_by_spikes(const struct digest *digest, size_t group, const st
     if (class & ROWS_RESIDENT)
         return resident_spike(digest, (enum group_id)group, row, class);
     return (class & (ROWS_ORIGINS | ROWS_RULED)) ? heap_spike(digest, group, row) : (struct gap){0};
+}
+
+static int64_t whole_in_rows(const struct digest *digest, enum omission id)
+{
+    if (id == OMISSION_HEAP_SPIKE)
+        return bounded(peak_of(digest, GROUP_DEFAULT, "Heap"));
+    return bounded(larger(peak_of(digest, GROUP_PLATFORM, "Total"), ceiling_rss_mark(digest)));
+}
+
+int64_t ceiling_known_whole(const struct digest *digest, enum omission id)
+{
+    return larger(digest->omissions.ceilings[id], whole_in_rows(digest, id));
+}
+
+struct gap ceiling_by_omission(const struct digest *digest, enum omission id, enum row_class class, int64_t peak)
+{
+    const struct gap_cause *cause = omission_cause(id);
+    int64_t ceiling = (cause->bounded & class) ? digest->omissions.ceilings[id] : 0;
+    if (ceiling > 0 && (id == OMISSION_HEAP_SPIKE || id == OMISSION_RSS_SPIKE))
+        ceiling = smaller(ceiling, bounded(peak) + bounded(ceiling) - whole_in_rows(digest, id));
+    return ceiling > bounded(peak) ? (struct gap){cause, ceiling} : (struct gap){0};
 }

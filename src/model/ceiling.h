@@ -28,4 +28,10 @@ struct gap ceiling_by_gaps(const struct digest *digest, size_t group, const stru
 /* For what passed between two samples, or after the last. */
 struct gap ceiling_by_spikes(const struct digest *digest, size_t group, const struct digest_row *row);
 
+/* For one thing that the capture leaves out. */
+struct gap ceiling_by_omission(const struct digest *digest, enum omission id, enum row_class class, int64_t peak);
+
+/* The highest that the capture knows the heap or RSS to have been, for an omission from one of them. */
+int64_t ceiling_known_whole(const struct digest *digest, enum omission id);
+
 #endif

@@ -237,6 +237,7 @@ bool digest_add(struct digest *digest, const struct snapshot *snapshot)
     digest->peaks_sampled = snapshot->peaks_sampled;
     digest->longest_lost_frame = longest_lost_frame(&snapshot->sheets);
     digest->gaps |= snapshot->gaps;
+    omissions_add(&digest->omissions, &snapshot->omissions);
     if (digest->gaps != 0)
         gap_gather_evidence(&digest->evidence, snapshot);
     snprintf(digest->program, sizeof digest->program, "%s", snapshot->program);

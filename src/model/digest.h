@@ -51,6 +51,7 @@ struct digest {
     int64_t begin, end; /* the times of the first and the last */
     uint32_t gaps;      /* of any moment */
     struct gap_evidence evidence;
+    struct omissions omissions;
 
     /* As of the last. */
     bool killed, peaks_sampled;

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "model/ceiling.h"
 #include "model/figure.h"
+#include "sample/reader.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -145,6 +146,29 @@ static bool spikes_count(const struct trial *trial, const struct finding *findin
                                         tolerance_limit(&trial->criteria->tolerance, QUANTITY_BYTES, before);
 }
 
+/* A baseline is of one program, so it says nothing of that program's helpers. The rest counts as a spike does. */
+static bool omission_counts(const struct trial *trial, const struct finding *finding, enum omission id)
+{
+    const struct criteria *criteria = trial->criteria;
+    if (!finding->by_baseline)
+        return true;
+    return id < OMISSION_UNTRACKED && trial->digest->omissions.ceilings[id] >
+                                          tolerance_limit(&criteria->tolerance, QUANTITY_BYTES,
+                                                          bounded(ceiling_known_whole(criteria->baseline, id)));
+}
+
+/* Only the kernel's figure for a killed process bounds a row that has no figure and no other bound. */
+static struct gap widen_by_omissions(const struct trial *trial, const struct finding *finding, struct gap widest)
+{
+    for (enum omission id = 0; id < OMISSION_COUNT; id++) {
+        const struct gap gap = ceiling_by_omission(trial->digest, id, finding->class, finding->peak);
+        if (gap.ceiling > widest.ceiling && omission_counts(trial, finding, id) &&
+            (finding->peak != UNAVAILABLE || widest.cause || id == OMISSION_KILLED))
+            widest = gap;
+    }
+    return widest;
+}
+
 static struct gap widest_gap(const struct trial *trial, const struct digest_row *row, const struct finding *finding)
 {
     const struct gap lost = ceiling_by_gaps(trial->digest, trial->group, row);
@@ -187,7 +211,7 @@ static bool record(struct trial *trial, const struct digest_row *row, struct fin
     finding.estimate = row->estimate;
     const int64_t whole = ceiling_whole(trial->digest, finding.class);
     finding.whole_is_within = whole != UNAVAILABLE && whole <= finding.limit;
-    finding.gap = widest_gap(trial, row, &finding);
+    finding.gap = widen_by_omissions(trial, &finding, widest_gap(trial, row, &finding));
     finding.standing = standing_of(&finding);
     trial->unmeasured |= finding.standing == STANDING_UNMEASURED && finding.class == ROWS_SYSTEM;
 

@@ -6,6 +6,7 @@
 #include "report/long_csv.h"
 #include "report/recording_feed.h"
 #include "report/sheet_csv.h"
+#include "sample/gap.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -120,6 +121,15 @@ static struct error describe_loss(const struct capture *capture)
         capture->lost, capture->options.interval == 0 ? "frame" : "interval", plural(capture->lost),
         capture->ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them");
     return text;
+}
+
+static bool write_omissions(struct capture *capture, const struct omissions *omissions, struct error *error)
+{
+    if (capture->feed.recorder)
+        return recorder_add_omissions(capture->feed.recorder, omissions, error);
+    if (capture->ue)
+        return ue_csv_omit(capture->ue, omissions, error);
+    return long_csv_omit(capture->lines, capture->now.time, omissions, error) && send_lines(capture, error);
 }
 
 static bool write_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
@@ -317,8 +327,10 @@ static bool write_now(struct capture *capture, int64_t slots, bool last, struct 
     if (capture->lost > 0)
         snapshot_warn(&capture->now, "%s", describe_loss(capture).text);
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
-    return write_for_slots(capture, &capture->now, slots, error) &&
-           (capture->phase != PHASE_OVER || !capture->feed.recorder || feed_timing(&capture->feed, true, error));
+    if (!write_for_slots(capture, &capture->now, slots, error))
+        return false;
+    return capture->phase != PHASE_OVER || ((!capture->feed.recorder || feed_timing(&capture->feed, true, error)) &&
+                                            write_omissions(capture, &capture->now.omissions, error));
 }
 
 /* Through a handle of its own, since the peaks of the past must not see the present. */
@@ -449,6 +461,20 @@ static bool write_last(struct capture *capture, struct error *error)
                                           : "the capture was stopped early; let it run to its end");
     }
     return capture->status == CAPTURE_DONE;
+}
+
+bool capture_omit(struct capture *capture, const struct omissions *omissions, struct error *error)
+{
+    if (capture->status == CAPTURE_FAILED)
+        return true;
+    bool written = capture->status == CAPTURE_DONE || write_last(capture, error);
+    struct omissions own = *omissions;
+    if (!(capture->now.gaps & gap_bit(GAP_CHILDREN)))
+        own.ceilings[OMISSION_LOST_CHILD] = 0;
+    written = written && write_omissions(capture, &own, error);
+    if (!written)
+        capture->status = CAPTURE_FAILED;
+    return written;
 }
 
 bool capture_finish(struct capture *capture, struct error *error)

@@ -42,6 +42,10 @@ bool capture_moved_earlier(const struct capture *capture, struct error *notice);
 /* How much of a file it has converted, from 0 to 1. */
 double capture_progress(const struct capture *capture);
 
+/* For what the caller has learnt apart from the source. It writes a last moment as capture_finish would, so only that
+ * remains. The bound for a lost child is kept only if the process had one. */
+bool capture_omit(struct capture *capture, const struct omissions *omissions, struct error *error);
+
 /* Writes a last moment if the capture was still running, closes the files, and frees `capture` even on failure. */
 bool capture_finish(struct capture *capture, struct error *error);
 

@@ -119,6 +119,23 @@ static void add_gaps(struct long_csv *csv, const char *time, uint32_t gaps)
     }
 }
 
+bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions, struct error *error)
+{
+    char time[ISO_TIME_SIZE];
+    iso_time(time, when);
+    for (enum omission id = 0; csv->has_header && id < OMISSION_COUNT; id++) {
+        const int64_t ceiling = omissions->ceilings[id];
+        if (ceiling == 0)
+            continue;
+        char start[128];
+        snprintf(start, sizeof start, "%s," GAPS_CSV_WORD ",%s,", time, omission_cause(id)->name);
+        buffer_add_text(&csv->queue, start);
+        add_figure(&csv->queue, ceiling == NO_CEILING ? UNAVAILABLE : ceiling);
+        buffer_add_text(&csv->queue, ",\n");
+    }
+    return !csv->queue.failed || file_error(error, csv->path, ENOMEM);
+}
+
 static void add_ruled(struct long_csv *csv, const char *time, const struct group *tags)
 {
     for (size_t i = 0; i < tags->count; i++) {

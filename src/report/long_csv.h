@@ -19,6 +19,9 @@ struct long_csv *long_csv_open(const char *folder, struct error *error);
 /* Queues a moment for long_csv_send. */
 bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct error *error);
 
+/* Queues a line for each, after the last moment, which was at `when`. */
+bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions, struct error *error);
+
 /* Waits a tenth of a second at most. Whatever it returns, a file ends with a whole moment and a pipe with a whole
  * line. */
 enum long_csv_flow long_csv_send(struct long_csv *csv, struct error *error);

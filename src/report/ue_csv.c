@@ -4,14 +4,20 @@
 #include "report/file.h"
 #include "report/ue_file.h"
 #include "sample/gap.h"
+#include "sample/reader.h"
 #include "wire/gaps_csv.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define LATEST_ROW (200 * MILLISECOND)
 enum { LONGEST_GAP = 100000, ROWS_AT_ONCE = 256 };
+
+/* Nearly every capture misses a true peak by a little, which is not worth a file. */
+enum { NOTABLE_HEAP_SPIKE = 1 << 20, NOTABLE_RSS_SPIKE = 4 << 20 };
 
 /* A group's file, and the row that is about to be added to it. */
 struct table {
@@ -26,7 +32,9 @@ struct ue_csv {
     int64_t row_count;
     struct table tables[GROUP_COUNT];
     char gaps_path[PATH_MAX];
-    uint32_t gaps; /* that its file lists; with none there is no file */
+    uint32_t gaps;                     /* that its file lists; with none there is no file */
+    struct omissions omissions;        /* likewise */
+    int64_t highest_heap, highest_rss; /* in any row */
 };
 
 struct ue_csv *ue_csv_open(const char *folder, struct error *error)
@@ -149,27 +157,58 @@ static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error
     return true;
 }
 
+static void list_cause(struct buffer *text, const struct gap_cause *cause, int64_t ceiling)
+{
+    char figure[24] = "";
+    if (ceiling != NO_CEILING)
+        snprintf(figure, sizeof figure, "%" PRId64, ceiling);
+    const char *const parts[] = {cause->name, ",\"", cause->text, "\",", figure, "\n"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        buffer_add_text(text, parts[i]);
+}
+
 /* A gap stays listed, as the rows that it reached stay too. */
-static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct error *error)
+static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct omissions omissions, struct error *error)
 {
     gaps |= csv->gaps;
-    if (gaps == csv->gaps)
+    omissions_add(&omissions, &csv->omissions);
+    if (gaps == csv->gaps && memcmp(&omissions, &csv->omissions, sizeof omissions) == 0)
         return true;
     struct buffer text = {0};
-    buffer_add_text(&text, GAPS_CSV_WORD ",cause\n");
-    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++) {
-        if (!(gaps & gap_bit(id)))
-            continue;
-        buffer_add_text(&text, gap_cause(id)->name);
-        buffer_add_text(&text, ",\"");
-        buffer_add_text(&text, gap_cause(id)->text);
-        buffer_add_text(&text, "\"\n");
-    }
+    buffer_add_text(&text, GAPS_CSV_WORD ",cause,at_most\n");
+    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++)
+        if (gaps & gap_bit(id))
+            list_cause(&text, gap_cause(id), NO_CEILING);
+    for (enum omission id = 0; id < OMISSION_COUNT; id++)
+        if (omissions.ceilings[id] > 0)
+            list_cause(&text, omission_cause(id), omissions.ceilings[id]);
     const int code = text.failed ? ENOMEM : file_replace(csv->gaps_path, &text);
     buffer_free(&text);
-    if (code == 0)
-        csv->gaps = gaps;
-    return code == 0 || file_error(error, csv->gaps_path, code);
+    if (code != 0)
+        return file_error(error, csv->gaps_path, code);
+    csv->gaps = gaps;
+    csv->omissions = omissions;
+    return true;
+}
+
+bool ue_csv_omit(struct ue_csv *csv, const struct omissions *omissions, struct error *error)
+{
+    return !has_files(csv) || add_gaps(csv, 0, *omissions, error);
+}
+
+/* The true peaks that lie above every row so far, for which this format has no place. */
+static struct omissions note_spikes(struct ue_csv *csv, const struct snapshot *snapshot)
+{
+    struct gap_evidence peaks = {0};
+    gap_gather_evidence(&peaks, snapshot);
+    csv->highest_heap = larger(csv->highest_heap, snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap"));
+    csv->highest_rss = larger(csv->highest_rss, snapshot_bytes(snapshot, GROUP_PLATFORM, "Total"));
+    struct omissions spikes = {0};
+    if (!snapshot->peaks_sampled && peaks.heap - csv->highest_heap > NOTABLE_HEAP_SPIKE)
+        spikes.ceilings[OMISSION_HEAP_SPIKE] = peaks.heap;
+    if (!snapshot->peaks_sampled && peaks.rss - csv->highest_rss > NOTABLE_RSS_SPIKE)
+        spikes.ceilings[OMISSION_RSS_SPIKE] = peaks.rss;
+    return spikes;
 }
 
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
@@ -185,7 +224,7 @@ bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct er
         if (code != 0)
             return file_error(error, file->path, code);
     }
-    return add_gaps(csv, csv_gaps_of(snapshot), error) && add_rows(csv, 0, error);
+    return add_gaps(csv, csv_gaps_of(snapshot), note_spikes(csv, snapshot), error) && add_rows(csv, 0, error);
 }
 
 static bool close_files(struct ue_csv *csv, struct error *error)
@@ -206,6 +245,8 @@ static bool close_files(struct ue_csv *csv, struct error *error)
     }
     csv->row_count = 0;
     csv->gaps = 0;
+    csv->omissions = (struct omissions){0};
+    csv->highest_heap = csv->highest_rss = 0;
     return closed;
 }
 

@@ -18,6 +18,9 @@ struct ue_csv *ue_csv_open(const char *folder, struct error *error);
 /* Adds a row to each file. After a failure the files end with their last whole row. */
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error);
 
+/* Lists these too in the file of gaps, once there is a row. */
+bool ue_csv_omit(struct ue_csv *csv, const struct omissions *omissions, struct error *error);
+
 /* Only its place dates a row, so each moment that was missed gets one of empty cells. After a gap too long for that,
  * the next row starts new files, whose names date it. */
 bool ue_csv_skip(struct ue_csv *csv, int64_t count, struct error *error);

@@ -150,6 +150,63 @@ static const struct gap_cause causes[] = {
 };
 static_assert(COUNT_OF(causes) == GAP_COUNT && GAP_COUNT <= 32, "a text and a bit for each cause");
 
+#define OTHER_PROCESS_REMEDY \
+    "give the budgets to 'llmtop run', which judges every process, or record one with --process"
+#define BETWEEN_ROWS_REMEDY "check a recording or long CSV, which keep true peaks"
+
+static const struct gap_cause omission_causes[] = {
+    [OMISSION_KILLED] = {.name = "GrewUntilKilled",
+                         .text = "a process was killed and the kernel's figure is above all that was measured",
+                         .remedy = "let it exit, or raise the budget to that figure",
+                         .bounded = ROWS_RESIDENT},
+    [OMISSION_HEAP_SPIKE] = {.name = "HeapBetweenRows",
+                             .text = "the heap's true peak fell between two rows",
+                             .remedy = BETWEEN_ROWS_REMEDY,
+                             .bounded = ROWS_OF_HEAP},
+    [OMISSION_RSS_SPIKE] = {.name = "RssBetweenRows",
+                            .text = "the true peak of RSS fell between two rows",
+                            .remedy = BETWEEN_ROWS_REMEDY,
+                            .bounded = ROWS_RESIDENT},
+    [OMISSION_LOST_CHILD] = {.name = "LostChild",
+                             .text = "a forked child could make no segment and may have been the largest descendant",
+                             .remedy = "switch the sandbox off, or let children write to the segment's folder",
+                             .bounded = ROWS_WITHIN_RSS},
+    [OMISSION_UNTRACKED] = {.name = "UnseenProcess",
+                            .text =
+                                "a process reached that size unseen: it lacked the tracker or was killed as it grew",
+                            .remedy = "give the budgets to 'llmtop run' to learn which, or record one with --process",
+                            .bounded = ROWS_WITHIN_RSS},
+    [OMISSION_OTHER_HEAP] = {.name = "OtherHeap",
+                             .text = "a descendant that is not in this capture had a heap of that size",
+                             .remedy = OTHER_PROCESS_REMEDY,
+                             .bounded = ROWS_OF_HEAP},
+    [OMISSION_OTHER_RSS] = {.name = "OtherRss",
+                            .text = "a descendant that is not in this capture had that much resident",
+                            .remedy = OTHER_PROCESS_REMEDY,
+                            .bounded = ROWS_RESIDENT},
+    [OMISSION_BY_CHOICE] = {.name = "OneProcess", .text = "this process was chosen and no other counts"},
+};
+static_assert(COUNT_OF(omission_causes) == OMISSION_COUNT, "a text for each");
+
+const struct gap_cause *omission_cause(enum omission id)
+{
+    return &omission_causes[id];
+}
+
+enum omission omission_named(const char *name)
+{
+    enum omission id = 0;
+    while (id < OMISSION_COUNT && strcmp(omission_causes[id].name, name) != 0)
+        id++;
+    return id;
+}
+
+void omissions_add(struct omissions *to, const struct omissions *from)
+{
+    for (enum omission id = 0; id < OMISSION_COUNT; id++)
+        omission_raise(to, id, from->ceilings[id]);
+}
+
 const struct gap_cause *gap_cause(enum gap_id id)
 {
     return &causes[id];

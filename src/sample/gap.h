@@ -62,6 +62,7 @@ enum row_class {
 
     ROWS_OF_HEAP = ROWS_HEAP | ROWS_UNTAGGED | ROWS_TAGS | ROWS_ORIGINS | ROWS_RULED,
     ROWS_RESIDENT = ROWS_MAPPINGS | ROWS_ALLOCATOR | ROWS_PARTS | ROWS_RSS,
+    ROWS_WITHIN_RSS = ROWS_OF_HEAP | ROWS_RESIDENT, /* what the peak RSS of a descendant is taken to bound */
     ROWS_MEMORY = ROWS_OF_HEAP | ROWS_EXTERNAL | ROWS_RESIDENT | ROWS_SYSTEM,
     ROWS_STATS = ROWS_HITCHES | ROWS_FRAMES | ROWS_CYCLES | ROWS_DEMANDS | ROWS_WORLDS,
 };
@@ -115,5 +116,19 @@ struct gap gap_widest(uint32_t gaps, enum row_class class, int64_t peak, const s
 
 /* Sets every row's gap, once the snapshot has all its rows. */
 void gaps_mark_rows(struct snapshot *snapshot);
+
+/* Its `bounded` rows are those that the ceiling is for. */
+const struct gap_cause *omission_cause(enum omission id);
+
+/* OMISSION_COUNT for any other name. */
+enum omission omission_named(const char *name);
+
+static inline void omission_raise(struct omissions *omissions, enum omission id, int64_t ceiling)
+{
+    if (ceiling > omissions->ceilings[id])
+        omissions->ceilings[id] = ceiling;
+}
+
+void omissions_add(struct omissions *to, const struct omissions *from);
 
 #endif

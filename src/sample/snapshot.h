@@ -27,6 +27,23 @@ struct gap {
     int64_t ceiling; /* the true peak is no higher; or NO_CEILING */
 };
 
+/* What a capture leaves out, though its writer learnt how large it was: see sample/gap.h. */
+enum omission {
+    OMISSION_KILLED,
+    OMISSION_HEAP_SPIKE,
+    OMISSION_RSS_SPIKE,
+    OMISSION_LOST_CHILD,
+    OMISSION_UNTRACKED, /* from here on they are of other programs */
+    OMISSION_OTHER_HEAP,
+    OMISSION_OTHER_RSS,
+    OMISSION_BY_CHOICE, /* other processes are of no concern; any ceiling but 0 says so */
+    OMISSION_COUNT,
+};
+
+struct omissions {
+    int64_t ceilings[OMISSION_COUNT]; /* 0 for none; or NO_CEILING */
+};
+
 struct row {
     const char *name;    /* the whole path, unique in its group */
     const char *summary; /* of a heap tag in the Default group; else NULL */
@@ -142,7 +159,8 @@ struct snapshot {
     size_t loss_count;
     const char *warnings[SNAPSHOT_MAX_WARNINGS];
     size_t warning_count;
-    uint32_t gaps; /* a gap_bit for each cause that was found */
+    uint32_t gaps;              /* a gap_bit for each cause that was found */
+    struct omissions omissions; /* of a file as a whole */
 
     struct text_block *text;
     bool out_of_memory; /* something could not be added, so whoever fills the snapshot must report failure */

@@ -1,5 +1,6 @@
 /* How the gaps (sample/gap.h) of a CSV capture are written, by their names. The engine's format has a file for them,
- * with a line for each. The long format has lines of their own group. */
+ * with a line for each. The long format has lines of their own group. An omission has its ceiling beside its name,
+ * in bytes: in that file's third column, or as the `peak`. With none it has no bound. */
 #ifndef WIRE_GAPS_CSV_H
 #define WIRE_GAPS_CSV_H
 

@@ -46,6 +46,8 @@ enum recording_record {
     RECORD_MOMENT,    /* sections, each a type, a size and that many bytes */
     RECORD_MARK,      /* the time, and the name as a string */
     RECORD_END,       /* the writer closed the file */
+    RECORD_OMISSIONS, /* just before that, if there are any (sample/gap.h): each its name as a string, and its ceiling
+                       */
 
     /* What is new in the tables of sample/timing/timing.h, whose items 0 are never stored. First the time started: if
      * that is not as in the last such record, the tables and the frames begin anew. Then three lists, each after its

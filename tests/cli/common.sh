@@ -36,6 +36,10 @@ finish_job() {
     expect_equal $status "$1" "status (having said: $(cat job.err))"
 }
 
+is_stopped() {
+    grep -q '^State:.T' "/proc/$1/status"
+}
+
 # announced FILE: waits for an actor's PID, and prints it.
 announced() {
     wait_until test -s "$1"

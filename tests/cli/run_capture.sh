@@ -45,6 +45,12 @@ test_captures_follow_a_wrapper_through_exec() {
     expect_nothing_left
 }
 
+test_a_larger_process_of_the_same_name_draws_no_advice_to_name_it() {
+    expect_status 0 run --save a.llm --process actor sh -c 'actor "hold Audio 10"; actor "hold Audio 8388608"; exit 0'
+    expect_said "but actor .* was larger.*llmtop record PID"
+    expect_no_match "$(cat err)" 'with --process'
+}
+
 test_a_larger_process_is_pointed_out_and_can_be_chosen() {
     expect_status 0 run --save first.llm sh -c 'actor "hold Audio 8388608"; exit 0'
     expect_said "but actor .* was larger, at (9|1[0-9])\..*--process"

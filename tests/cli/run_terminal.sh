@@ -49,6 +49,42 @@ test_ctrl_c_reaches_a_headless_program_once() {
     expect_equal "$(xargs <signals)" "02 28"
 }
 
+open_interactive_shell() {
+    open_terminal 'HISTFILE= PS1="ready> " bash --norc -i'
+    wait_until shows 'ready>'
+}
+
+test_a_program_that_stops_itself_gives_the_shell_its_terminal_back() {
+    open_interactive_shell
+    terminal send-keys "llmtop run --headless sh -c 'kill -TSTP \$\$; exit 7'" Enter
+    wait_until shows Stopped
+    terminal send-keys 'fg; echo $? >status' Enter
+    expect_end 7
+}
+
+test_one_fg_undoes_ctrl_z() {
+    open_interactive_shell
+    terminal send-keys "llmtop run --headless actor 'announce pid' 'await go' 'exit 7'" Enter
+    pid=$(announced pid)
+    terminal send-keys C-z
+    wait_until shows Stopped
+    wait_until is_stopped "$pid"
+    touch go
+    terminal send-keys 'fg; echo $? >status' Enter
+    expect_end 7
+}
+
+test_ctrl_c_ends_a_loop_once_the_capture_is_whole() {
+    open_interactive_shell
+    echo "for i in 1 2; do llmtop run --headless --save a.llm actor 'announce pid' 'await go'; touch next go; done" >loop
+    terminal send-keys "bash -c 'trap : INT; bash loop; echo \$? >status'" Enter
+    announced pid >/dev/null
+    terminal send-keys C-c
+    expect_end 130
+    [ ! -e next ] || fail "the loop went on"
+    expect_status 0 llmtop check a.llm --budget Heap=1G
+}
+
 test_stopping_gives_0_and_leaves_nothing() {
     open_terminal 'llmtop run actor "hold Audio 3145728" "announce pid" "await go"'
     wait_until shows 'Audio +3\.00'

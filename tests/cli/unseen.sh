@@ -254,6 +254,67 @@ test_a_killed_worker_cannot_hide_its_size() {
     expect_status 0 run --budget platform:Total=1G -- sh -c "$script"
 }
 
+# expect_bounded CAUSE BUDGET TARGET...: 32M of that budget is in doubt, and 100M is not.
+expect_bounded() {
+    expect_status 2 llmtop check "${@:3}" --budget "$2=32M"
+    expect_said "not judged, because .*$1"
+    expect_status 0 llmtop check "${@:3}" --budget "$2=100M"
+}
+
+# The program grows and dies while llmtop is stopped, so that only the kernel knows its size.
+test_a_recording_keeps_the_kernels_figure_for_a_killed_process() {
+    local choice pid
+    for choice in --interval=1 --process=actor; do
+        start_job llmtop run --headless --save a.llm $choice -- actor 'announce pid' 'await go' "map $((64 * MIB))" 'raise 9'
+        pid=$(announced pid)
+        wait_until holds a.llm ".pid == $pid"
+        kill -STOP "$job"
+        wait_until is_stopped "$job"
+        touch go
+        wait_until grep -q '^State:.Z' "/proc/$pid/status"
+        kill -CONT "$job"
+        finish_job 137
+        expect_bounded 'was killed' platform:Total a.llm
+        rm pid go
+    done
+    expect_status 0 llmtop check a.llm --budget Heap=1M
+}
+
+test_every_capture_keeps_the_size_of_an_untracked_helper() {
+    local script='env -u LD_PRELOAD brief_spike; true'
+    run --save a.llm --csv engine -- sh -c "$script"
+    run --csv long --format long -- sh -c "$script"
+    llmtop record a.llm -o b.llm
+    llmtop csv a.llm -o - >converted.csv
+    llmtop csv converted.csv -o converted
+    expect_rectangular converted.csv long/*.csv
+    local target
+    for target in a.llm b.llm engine/LLM_*.csv long/LLMLong_*.csv converted.csv converted/LLM_*.csv; do
+        expect_bounded 'reached that size unseen' Heap "$target"
+    done
+    expect_status 0 llmtop check a.llm --baseline b.llm
+
+    run --save chosen.llm --process sh -- sh -c "$script"
+    expect_status 0 llmtop check chosen.llm --budget Heap=32M --budget platform:Total=32M
+}
+
+test_a_descendant_that_is_not_in_the_capture_counts_unless_a_process_was_chosen() {
+    run --save a.llm --csv engine --interval 600 -- sh -c 'brief_spike; true'
+    expect_bounded 'not in this capture.*--process' Heap a.llm
+    expect_bounded 'not in this capture' platform:Total a.llm
+    expect_bounded 'not in this capture' Heap engine/LLM_*.csv
+    run --save chosen.llm --process sh -- sh -c 'brief_spike; true'
+    expect_status 0 llmtop check chosen.llm --budget Heap=32M --budget platform:Total=32M
+}
+
+test_csv_in_the_engines_format_keeps_a_peak_that_its_rows_missed() {
+    start_actor_with_missed_spike
+    llmtop csv "$probe" --count 1 -o engine
+    expect_bounded 'between two rows' Heap engine/LLM_*.csv
+    expect_bounded 'between two rows' platform:Total engine/LLM_*.csv
+    expect_status 0 llmtop check engine/LLM_*.csv --baseline engine/LLM_*.csv
+}
+
 test_each_target_has_its_own_cases() {
     run --save a.llm -- actor "hold Audio $MIB"
     run --save b.llm -- actor "hold Audio $((3 * MIB))"

@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "model/ceiling.h"
 #include "sample/reader.h"
 #include "source/liveness.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 /* Measuring takes one part in so many of a processor at most, and may save up for MEASURE_SAVINGS. */
 static const struct allowance {
@@ -246,6 +248,27 @@ void family_measure(struct family *family)
         const int64_t age = now > member->began ? now - member->began : 0;
         member->measure_due = now + (age < MEASURE_PERIOD ? age : MEASURE_PERIOD);
     }
+}
+
+/* The kernel's figure for a child begins with that of the process that started it, which is this one. */
+bool family_had_larger(const struct family *family, int64_t mark)
+{
+    struct rusage own = {0};
+    getrusage(RUSAGE_SELF, &own);
+    return family->highest_rss - RSS_SLACK > larger(mark, (int64_t)own.ru_maxrss << 10);
+}
+
+int64_t family_ceiling(const struct family *family)
+{
+    return family->highest_rss > 0 ? family->highest_rss : NO_CEILING;
+}
+
+/* One may have grown after it was last looked at. */
+int64_t family_unseen_ceiling(const struct family *family, int64_t mark)
+{
+    if (family->unseen.peak_rss == UNAVAILABLE)
+        return NO_CEILING;
+    return larger(family->unseen.peak_rss, family_had_larger(family, mark) ? family->highest_rss : 0);
 }
 
 void family_free(struct family *family)

@@ -83,6 +83,13 @@ const struct member *family_first(const struct family *family);
 /* The oldest that lives, or NULL. */
 const struct member *family_any_live(const struct family *family);
 
+/* Whether the kernel's figure proves a process that was larger than `mark`, the highest RSS that is known of any. */
+bool family_had_larger(const struct family *family, int64_t mark);
+
+/* The most that any descendant had resident, and the same for the unseen ones; or NO_CEILING. */
+int64_t family_ceiling(const struct family *family);
+int64_t family_unseen_ceiling(const struct family *family, int64_t mark);
+
 void family_free(struct family *family);
 
 bool member_is_live(const struct member *member);

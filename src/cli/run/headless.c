@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "cli/message.h"
+#include "cli/run/relay.h"
 #include "cli/run/run.h"
 
 /* How long an orphan may take to show up as tracked: when it would be captured, and when it would only be named. */
@@ -39,6 +40,7 @@ void run_headless(struct run *run)
     while (run->program.running) {
         asked_to_end |= run_wait(run);
         run_step(run);
+        relay_follow_stop(&run->program);
     }
     if (!asked_to_end && (outputs_wanted(&run->outputs) || run->referee.wanted))
         follow_descendants(run);

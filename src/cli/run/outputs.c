@@ -4,6 +4,7 @@
 #include "cli/export.h"
 #include "cli/message.h"
 #include "report/recording/recorder.h"
+#include "sample/gap.h"
 #include "sample/reader.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOTABLE_LEAD = 1 << 20 };
+enum { NOTABLE_LEAD = 1 << 20, NOTABLE_HELPER = 16 << 20 };
 
 static bool check_folder(const char *path, struct error *error)
 {
@@ -78,8 +79,15 @@ static void finish(struct capture **capture, struct notices *notices)
     *capture = NULL;
 }
 
-/* Returns whether the capture is still open. */
-static bool step(struct outputs *outputs, struct capture **capture, struct notices *notices)
+static void omit(struct capture *capture, const struct omissions *omissions, struct notices *notices)
+{
+    struct error error;
+    if (capture && !capture_omit(capture, omissions, &error))
+        notices_fail(notices, &error);
+}
+
+/* Returns whether the capture goes on. One that is done is left open if it `waits`. */
+static bool step(struct outputs *outputs, struct capture **capture, bool waits, struct notices *notices)
 {
     if (!*capture)
         return false;
@@ -87,9 +95,9 @@ static bool step(struct outputs *outputs, struct capture **capture, struct notic
     const enum capture_status status = capture_step(*capture, &error);
     if (status == CAPTURE_FAILED)
         notices_fail(notices, &error);
-    if (status != CAPTURE_RUNNING)
+    if (status == CAPTURE_FAILED || (status == CAPTURE_DONE && !waits))
         finish(capture, notices);
-    else if (capture_due(*capture) < outputs->due)
+    else if (status == CAPTURE_RUNNING && capture_due(*capture) < outputs->due)
         outputs->due = capture_due(*capture);
     return status == CAPTURE_RUNNING;
 }
@@ -130,6 +138,62 @@ static void note_peak(struct outputs *outputs, const struct catalog_entry *image
         *best = *image;
 }
 
+static void note_other(struct omissions *omissions, const struct catalog_entry *image)
+{
+    omission_raise(omissions, OMISSION_OTHER_HEAP, image->heap_peak);
+    omission_raise(omissions, OMISSION_OTHER_RSS, image->peak_rss);
+}
+
+/* The catalog also has the images that a member has left by exec since the last step. */
+static void note_images(struct outputs *outputs, const struct family *family)
+{
+    for (size_t i = 0; i < family->catalog.count; i++) {
+        const struct catalog_entry *image = &family->catalog.entries[i];
+        if (image->run != family->run)
+            continue;
+        outputs->highest_mark = larger(outputs->highest_mark, image->peak_rss);
+        outputs->some_were_killed |= image->state == PROCESS_DEAD;
+        if (!catalog_same_process(image, &outputs->recorded))
+            note_other(&outputs->unrecorded, image);
+    }
+}
+
+static struct omissions omissions_of_chosen(const struct outputs *outputs, const struct family *family,
+                                            const struct member *member)
+{
+    struct omissions omissions = {.ceilings[OMISSION_BY_CHOICE] = 1};
+    if (member->image.state == PROCESS_DEAD && family_had_larger(family, outputs->highest_mark))
+        omissions.ceilings[OMISSION_KILLED] = family->highest_rss;
+    return omissions;
+}
+
+static struct omissions omissions_of_run(const struct outputs *outputs, const struct family *family,
+                                         struct omissions omissions)
+{
+    if (outputs->some_were_killed && family_had_larger(family, outputs->highest_mark))
+        omissions.ceilings[OMISSION_KILLED] = family->highest_rss;
+    if (family->unseen.count > 0)
+        omissions.ceilings[OMISSION_UNTRACKED] = family_unseen_ceiling(family, outputs->highest_mark);
+    omissions.ceilings[OMISSION_LOST_CHILD] = family_ceiling(family);
+    return omissions;
+}
+
+static void finish_recording(const struct outputs *outputs, const struct family *family, struct member *member,
+                             struct notices *notices)
+{
+    const struct omissions omissions = outputs->process ? omissions_of_chosen(outputs, family, member)
+                                                        : omissions_of_run(outputs, family, outputs->unrecorded);
+    omit(member->recording, &omissions, notices);
+    finish(&member->recording, notices);
+}
+
+/* Nearly every script has a brief helper, and only a large one is worth a file of gaps. */
+static void note_if_without_csv(struct outputs *outputs, const struct member *member)
+{
+    if (!member->csv_begun && !member_is_live(member) && peak_of(&member->image) >= NOTABLE_HELPER)
+        note_other(&outputs->without_csv, &member->image);
+}
+
 void outputs_step(struct outputs *outputs, struct family *family, struct notices *notices)
 {
     outputs->open_csv = outputs->open_recordings = 0;
@@ -146,10 +210,16 @@ void outputs_step(struct outputs *outputs, struct family *family, struct notices
                 outputs->largest_other = (struct catalog_entry){0};
             member->recording = start(family, member, &outputs->recording, notices);
         }
-        outputs->open_csv += step(outputs, &member->csv, notices);
-        outputs->open_recordings += step(outputs, &member->recording, notices);
+        outputs->open_csv += step(outputs, &member->csv, member->first, notices);
+        if (step(outputs, &member->recording, true, notices))
+            outputs->open_recordings++;
+        else if (member->recording && outputs->process && member->image.state == PROCESS_EXITED)
+            finish_recording(outputs, family, member, notices);
         note_peak(outputs, &member->image);
+        note_if_without_csv(outputs, member);
     }
+    if (outputs_wanted(outputs))
+        note_images(outputs, family);
 }
 
 static void judge_recording(const struct outputs *outputs, struct notices *notices)
@@ -165,20 +235,25 @@ static void judge_recording(const struct outputs *outputs, struct notices *notic
                       outputs->recording.path, other->program);
         notices_fail(notices, &notice);
     } else if (peak_of(other) > peak_of(recorded) + peak_of(recorded) / 4 + NOTABLE_LEAD) {
-        error_set(&notice,
-                  "'%s' holds %s (%d), with a peak of %s MiB, but %s (%d) was larger, at %s MiB; "
-                  "choose the process with --process GLOB",
+        const char *remedy = strcmp(recorded->program, other->program) != 0
+                                 ? "choose the process with --process GLOB"
+                                 : "take that one with 'llmtop record PID' as it runs, or use --csv or --budget";
+        error_set(&notice, "'%s' holds %s (%d), with a peak of %s MiB, but %s (%d) was larger, at %s MiB; %s",
                   outputs->recording.path, recorded->program, recorded->pid, mebibytes(peak_of(recorded)).text,
-                  other->program, other->pid, mebibytes(peak_of(other)).text);
+                  other->program, other->pid, mebibytes(peak_of(other)).text, remedy);
         notices_warn(notices, &notice);
     }
 }
 
 void outputs_finish(struct outputs *outputs, struct family *family, struct notices *notices)
 {
+    const struct omissions beside_csv = omissions_of_run(outputs, family, outputs->without_csv);
     for (size_t i = 0; i < family->count; i++) {
-        finish(&family->members[i].csv, notices);
-        finish(&family->members[i].recording, notices);
+        struct member *member = &family->members[i];
+        if (member->first)
+            omit(member->csv, &beside_csv, notices);
+        finish(&member->csv, notices);
+        finish_recording(outputs, family, member, notices);
     }
     if (outputs->recording.path)
         judge_recording(outputs, notices);

@@ -13,6 +13,11 @@ struct outputs {
     /* Each as it was at its highest peak. The PID is 0 while there is none. */
     struct catalog_entry recorded, largest_other;
 
+    /* For what the captures leave out. */
+    struct omissions unrecorded, without_csv; /* the peaks of the other tracked processes */
+    int64_t highest_mark;                     /* of RSS, in any of them or the first */
+    bool some_were_killed;
+
     /* As of the last step. */
     size_t open_csv, open_recordings;
     int64_t due;
@@ -23,10 +28,11 @@ bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments,
 
 bool outputs_wanted(const struct outputs *outputs);
 
-/* Starts the captures that are due, writes to them, and closes those that are over. */
+/* Starts the captures that are due, writes to them, and closes those that are over, unless the end of the run
+ * may have something to add. */
 void outputs_step(struct outputs *outputs, struct family *family, struct notices *notices);
 
-/* Closes the rest, and tells if the recording missed its mark. */
+/* Adds what the run knows and they lack, closes the rest, and tells if the recording missed its mark. */
 void outputs_finish(struct outputs *outputs, struct family *family, struct notices *notices);
 
 /* A few words for the console's title line. */

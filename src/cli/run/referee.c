@@ -5,10 +5,6 @@
 #include "model/figure.h"
 
 #include <string.h>
-#include <sys/resource.h>
-
-/* The rows that a descendant's peak RSS is taken to bound. */
-#define ROWS_WITHIN_RSS ((uint32_t)(ROWS_OF_HEAP | ROWS_RESIDENT))
 
 bool referee_open(struct referee *referee, const struct arguments *arguments, struct error *error)
 {
@@ -164,25 +160,16 @@ void referee_step(struct referee *referee)
         source_keep_up(referee->entrants[i].source);
 }
 
-/* The kernel's figure for a child begins with that of the process that started it, which is this one. */
-static bool proves_a_larger_process(const struct referee *referee)
-{
-    struct rusage own = {0};
-    getrusage(RUSAGE_SELF, &own);
-    return referee->family->highest_rss - RSS_SLACK > figure_max(referee->highest_mark, (int64_t)own.ru_maxrss << 10);
-}
-
 static struct gap bounded_by_largest_descendant(const struct referee *referee, enum gap_id cause)
 {
-    const int64_t highest = referee->family->highest_rss;
-    return (struct gap){gap_cause(cause), highest > 0 ? highest : NO_CEILING};
+    return (struct gap){gap_cause(cause), family_ceiling(referee->family)};
 }
 
 /* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. */
 static void allow_for_killed(struct referee *referee)
 {
     const struct gap gap = bounded_by_largest_descendant(referee, GAP_KILLED);
-    const bool proved = proves_a_larger_process(referee) && referee->family->unseen.count == 0;
+    const bool proved = family_had_larger(referee->family, referee->highest_mark) && referee->family->unseen.count == 0;
     if (proved || referee->lacks_mark)
         verdict_add_unseen(&referee->gate.verdict, gap, ROWS_RESIDENT, proved && referee->baseline_was_killed);
 }
@@ -195,7 +182,7 @@ static void allow_for_lost_children(struct referee *referee)
     struct verdict *verdict = &referee->gate.verdict;
     const struct gap gap = bounded_by_largest_descendant(referee, GAP_CHILDREN);
     verdict_add_unseen(verdict, gap, ROWS_WITHIN_RSS, referee->baseline_lost_child);
-    verdict_add_unseen(verdict, (struct gap){gap.cause, NO_CEILING}, gap.cause->unbounded & ~ROWS_WITHIN_RSS,
+    verdict_add_unseen(verdict, (struct gap){gap.cause, NO_CEILING}, gap.cause->unbounded & ~(uint32_t)ROWS_WITHIN_RSS,
                        referee->baseline_lost_child);
 }
 
@@ -206,10 +193,7 @@ static void allow_for_unseen(struct referee *referee, bool with_baseline)
         return;
     referee->unseen_text = unseen->cause;
     referee->unseen.text = referee->unseen_text.text;
-    /* It may have grown after it was last looked at. */
-    const int64_t peak =
-        figure_max(unseen->peak_rss, proves_a_larger_process(referee) ? referee->family->highest_rss : 0);
-    const struct gap gap = {&referee->unseen, unseen->peak_rss == UNAVAILABLE ? NO_CEILING : peak};
+    const struct gap gap = {&referee->unseen, family_unseen_ceiling(referee->family, referee->highest_mark)};
     verdict_add_unseen(&referee->gate.verdict, gap, ROWS_WITHIN_RSS, with_baseline);
 }
 

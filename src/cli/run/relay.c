@@ -3,9 +3,13 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define WITNESS_PATIENCE (20 * MILLISECOND)
+#define STOP_PATIENCE (100 * MILLISECOND)
 
 static const struct relayed {
     int number;
@@ -55,11 +59,17 @@ void relay_reclaim(void)
     sigaction(SIGHUP, &hangup_action, NULL);
 }
 
-static bool take_pending(int number)
+static sigset_t set_of(int number)
 {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, number);
+    return set;
+}
+
+static bool take_pending(int number)
+{
+    const sigset_t set = set_of(number);
     return sigtimedwait(&set, NULL, &(struct timespec){0}) == number;
 }
 
@@ -105,9 +115,59 @@ bool relay_wait(struct program *program, int64_t due)
     for (size_t i = 0; i < COUNT_OF(relayed); i++) {
         if (relayed[i].number != number)
             continue;
+        program->interrupted |= number == SIGINT;
         if (program->running && !program_had_it(program, &signal))
             kill(program->pid, number);
         return relayed[i].asks_to_end && !is_ignored(number);
     }
     return false;
+}
+
+/* 0 unless the program is stopped now, by job control, and that has not been taken. */
+static int stop_signal(const struct program *program, int flags)
+{
+    siginfo_t child = {0};
+    if (!program->running || waitid(P_PID, (id_t)program->pid, &child, WSTOPPED | WNOHANG | flags) != 0 ||
+        child.si_pid == 0)
+        return 0;
+    return child.si_status == SIGTSTP || child.si_status == SIGTTIN || child.si_status == SIGTTOU ? child.si_status : 0;
+}
+
+/* Such a shell has a terminal, starts each job in a group of its own, and continues that whole group. */
+static bool are_one_job(const struct program *program)
+{
+    const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (terminal < 0)
+        return false;
+    close(terminal);
+    const pid_t shell = getppid();
+    return getpgid(program->pid) == getpgrp() && getpgid(shell) != getpgrp() && getsid(shell) == getsid(0);
+}
+
+/* After `fg` llmtop may run before the program has been continued, so the signal is held for a moment. A SIGCONT that
+ * comes meanwhile discards it. */
+void relay_follow_stop(const struct program *program)
+{
+    const int number = stop_signal(program, WNOWAIT);
+    if (number == 0 || !are_one_job(program))
+        return;
+    const sigset_t set = set_of(number);
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, &set, &before);
+    raise(number);
+    nanosleep(&(struct timespec){.tv_nsec = STOP_PATIENCE}, NULL);
+    if (stop_signal(program, 0) == 0)
+        take_pending(number);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+void relay_follow_interrupt(const struct program *program)
+{
+    const int status = program->wait_status;
+    if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGINT || !(program->interrupted || take_pending(SIGINT)))
+        return;
+    const sigset_t set = set_of(SIGINT);
+    fflush(NULL);
+    raise(SIGINT);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
 }

@@ -17,4 +17,11 @@ void relay_reclaim(void);
  * has had it too. Returns whether the signal is one that asks a process to end. */
 bool relay_wait(struct program *program, int64_t due);
 
+/* If the program has stopped for job control and llmtop has not, stops too, so that the shell gets its terminal back.
+ */
+void relay_follow_stop(const struct program *program);
+
+/* Does not return if both had SIGINT and the program died of it. A shell leaves its loop or script only for that. */
+void relay_follow_interrupt(const struct program *program);
+
 #endif

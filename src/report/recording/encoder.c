@@ -235,6 +235,18 @@ void encode_mark(struct encoder *encoder, struct buffer *out, const struct mark 
     put_record(out, RECORD_MARK, &encoder->record);
 }
 
+void encode_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions)
+{
+    for (enum omission id = 0; id < OMISSION_COUNT; id++) {
+        if (omissions->ceilings[id] == 0)
+            continue;
+        put_string(&encoder->record, omission_cause(id)->name);
+        put_number(&encoder->record, omissions->ceilings[id]);
+    }
+    if (encoder->record.size > 0 || encoder->record.failed)
+        put_record(out, RECORD_OMISSIONS, &encoder->record);
+}
+
 void encode_end(struct buffer *out)
 {
     put_record(out, RECORD_END, &(struct buffer){0});

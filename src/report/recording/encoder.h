@@ -40,6 +40,7 @@ bool encode_moment(struct encoder *encoder, struct buffer *out, const struct sna
                    const struct named_code *code);
 
 void encode_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark);
+void encode_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions);
 void encode_end(struct buffer *out);
 void encoder_free(struct encoder *encoder);
 

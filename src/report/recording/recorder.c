@@ -183,6 +183,12 @@ bool recorder_add_spans(struct recorder *recorder, const struct timing *timing, 
     return write_out(recorder, error);
 }
 
+bool recorder_add_omissions(struct recorder *recorder, const struct omissions *omissions, struct error *error)
+{
+    encode_omissions(&recorder->encoder, &recorder->out, omissions);
+    return write_out(recorder, error);
+}
+
 bool recorder_close(struct recorder *recorder, bool complete, struct error *error)
 {
     bool closed = true;

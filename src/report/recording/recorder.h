@@ -36,6 +36,9 @@ bool recorder_spans_are_due(const struct recorder *recorder, const struct timing
 bool recorder_add_spans(struct recorder *recorder, const struct timing *timing, struct span_list *backlog, bool last,
                         struct error *error);
 
+/* After the last moment. */
+bool recorder_add_omissions(struct recorder *recorder, const struct omissions *omissions, struct error *error);
+
 /* Says in the file that it is complete, if it is, and frees `recorder` even on failure. */
 bool recorder_close(struct recorder *recorder, bool complete, struct error *error);
 

@@ -87,6 +87,7 @@ static void unbind(struct csv_book *book)
     }
     book->value_count = 0;
     book->gaps = 0;
+    book->omissions = (struct omissions){0};
 }
 
 bool csv_book_bind(struct csv_book *book, struct error *error)
@@ -98,6 +99,7 @@ bool csv_book_bind(struct csv_book *book, struct error *error)
     book->outline.from_engine = lacks_peaks && !has_row(csv_book_page(book, GROUP_DEFAULT), GROUP_DEFAULT, "Mappings");
     for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++) {
         book->gaps |= page->table->gaps;
+        omissions_add(&book->omissions, &page->table->omissions);
         page->first_value = book->value_count;
         book->value_count += page->table->series_count * CSV_FIELD_COUNT;
         page->nodes = mem_new(page->table->series_count * sizeof *page->nodes);

@@ -26,6 +26,7 @@ struct csv_book {
     int64_t start;
     bool peaks_sampled;
     uint32_t gaps;
+    struct omissions omissions;
 };
 
 /* The page of that group's file in the engine's format, or NULL. */

@@ -162,8 +162,7 @@ static bool add_siblings(struct shelf *shelf, const char *path, struct error *er
 static bool add_gaps(struct shelf *shelf, const char *path, struct error *error)
 {
     struct csv_table *table = shelf->book.pages[0].table;
-    return table->is_long || !csv_gaps_path(shelf->gaps_path, path) ||
-           csv_read_gaps(shelf->gaps_path, &table->gaps, error);
+    return table->is_long || !csv_gaps_path(shelf->gaps_path, path) || csv_read_gaps(shelf->gaps_path, table, error);
 }
 
 static void release(struct shelf *shelf)

@@ -11,9 +11,16 @@
 #include <string.h>
 #include <unistd.h>
 
-uint32_t csv_gap_named(struct csv_cell cell)
+void csv_note_gap(struct csv_table *table, struct csv_cell name, struct csv_cell ceiling)
 {
-    return gap_bit(gap_named(csv_cell_excerpt(cell).text));
+    const enum omission id = omission_named(csv_cell_excerpt(name).text);
+    int64_t bytes;
+    if (id == OMISSION_COUNT)
+        table->gaps |= gap_bit(gap_named(csv_cell_excerpt(name).text));
+    else if (csv_cell_number(ceiling, &(struct csv_notation){.unit = 1}, &bytes) == CSV_NUMBER && bytes >= 0)
+        omission_raise(&table->omissions, id, bytes);
+    else
+        omission_raise(&table->omissions, id, NO_CEILING);
 }
 
 bool csv_gaps_path(char gaps_path[PATH_MAX], const char *path)
@@ -32,13 +39,12 @@ bool csv_path_beside_gaps(char default_path[PATH_MAX], const char *path)
 
 static enum csv_step take_row(void *context, const struct csv_row *row)
 {
-    uint32_t *gaps = context;
     if (row->filled > 0 && !csv_cell_is(row->cells[0], GAPS_CSV_WORD))
-        *gaps |= csv_gap_named(row->cells[0]);
+        csv_note_gap(context, row->cells[0], row->filled > 2 ? row->cells[2] : csv_cell_of(""));
     return CSV_GO_ON;
 }
 
-bool csv_read_gaps(const char *path, uint32_t *gaps, struct error *error)
+bool csv_read_gaps(const char *path, struct csv_table *table, struct error *error)
 {
     struct csv_file file = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     if (file.fd < 0)
@@ -46,7 +52,7 @@ bool csv_read_gaps(const char *path, uint32_t *gaps, struct error *error)
                error_set(error, "cannot open '%s': %s; make it readable", path, strerror(errno));
     text_mend(file.name, sizeof file.name, path, strlen(path));
     file.size = lseek(file.fd, 0, SEEK_END);
-    const bool done = csv_read_rows(&file, take_row, gaps, error);
+    const bool done = csv_read_rows(&file, take_row, table, error);
     close(file.fd);
     return done;
 }

@@ -156,7 +156,7 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
                           "there are %zu cells under a header of %zu; quote any cell that holds a '%c'", row->filled,
                           reader->width, row->separator);
     if (csv_cell_is(cell_of(reader, row, COLUMN_GROUP), GAPS_CSV_WORD)) {
-        table->gaps |= csv_gap_named(cell_of(reader, row, COLUMN_NAME));
+        csv_note_gap(table, cell_of(reader, row, COLUMN_NAME), cell_of(reader, row, COLUMN_PEAK));
         return CSV_GO_ON;
     }
     if (csv_cell_is(cell_of(reader, row, COLUMN_GROUP), GAPS_CSV_RULED))

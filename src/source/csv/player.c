@@ -337,6 +337,7 @@ bool csv_player_show(struct csv_player *player, struct snapshot *snapshot)
     snapshot->frames = UNAVAILABLE;
     snapshot->peaks_sampled = book->peaks_sampled;
     snapshot->gaps = book->gaps;
+    snapshot->omissions = book->omissions;
     snapshot->from_csv = true;
     snapshot->times_assumed = !book->timed && book->interval == 0;
     const char *names = snapshot_text(snapshot, player->names, player->names_size);

@@ -45,10 +45,11 @@ struct csv_table {
     size_t entry_count;
     size_t last_blanks; /* rows of bare separators below the last record */
     enum csv_times times;
-    bool ends_in_separator; /* its header does, as when it was written; a spreadsheet would have dropped that */
-    bool lacks_peaks;       /* of a heap tag */
-    bool cut_off;           /* in its last row */
-    uint32_t gaps;          /* of its capture, by its own lines or the file beside it */
+    bool ends_in_separator;     /* its header does, as when it was written; a spreadsheet would have dropped that */
+    bool lacks_peaks;           /* of a heap tag */
+    bool cut_off;               /* in its last row */
+    uint32_t gaps;              /* of its capture, by its own lines or the file beside it */
+    struct omissions omissions; /* likewise */
 
     struct error warnings[CSV_MAX_WARNINGS];
     size_t warning_count; /* with those that found no room */

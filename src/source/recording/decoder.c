@@ -238,6 +238,8 @@ bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader c
 {
     if (type == RECORD_TEXTS)
         return take_texts(decoder, &content);
+    if (type == RECORD_OMISSIONS)
+        return decode_omissions(content, &decoder->process);
     return type != RECORD_MOMENT || take_moment(decoder, &content);
 }
 

@@ -42,8 +42,8 @@ struct decoder {
     bool out_of_memory;
 };
 
-/* Takes a TEXTS or MOMENT record, and skips any other. The cost follows the record's size and not the number of rows.
- * False if the content makes no sense or memory ran out; only decoder_free then remains. */
+/* Takes a TEXTS, MOMENT or OMISSIONS record, and skips any other. The cost follows the record's size and not the number
+ * of rows. False if the content makes no sense or memory ran out; only decoder_free then remains. */
 bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content);
 
 /* The last moment taken. False when out of memory. */

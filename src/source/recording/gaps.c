@@ -58,3 +58,18 @@ void decode_gaps(struct varint_reader *reader, const struct decoded_texts *texts
             gap_note(process, gap_named(texts->items[name]));
     }
 }
+
+bool decode_omissions(struct varint_reader content, struct snapshot *process)
+{
+    while (has_more(&content)) {
+        char name[RECORDING_TEXT_SIZE];
+        get_string(&content, name, sizeof name);
+        const enum omission id = omission_named(name);
+        const int64_t ceiling = varint_get(&content);
+        if (id < OMISSION_COUNT)
+            omission_raise(&process->omissions, id, ceiling);
+        else
+            gap_note(process, GAP_UNKNOWN);
+    }
+    return !content.failed;
+}

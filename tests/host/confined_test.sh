@@ -53,6 +53,14 @@ test_such_a_child_fails_only_a_budget_that_it_could_break() {
     expect_match "$(cat err)" 'not judged, because .*(sandbox|unseen)'
 }
 
+test_a_recording_keeps_the_bound_for_such_a_child() {
+    llmtop run --headless --save a.llm -- confined fork_without_files </dev/null
+    expect_status 0 llmtop check a.llm --budget Heap=1G --budget Total=1G
+    expect_status 2 llmtop check a.llm --budget Heap=10M
+    llmtop run --headless --save chosen.llm --process '*confined' -- confined fork_without_files </dev/null
+    expect_status 0 llmtop check chosen.llm --budget Heap=10M
+}
+
 test_a_child_under_a_lenient_filter_is_tracked() {
     expect_status 124 llmtop run --headless --budget Work=20M -- confined fork_with_files </dev/null
 }

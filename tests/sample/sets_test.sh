@@ -139,10 +139,12 @@ test_each_set_gets_a_csv_file_and_a_group() {
     expect_match "$(cat long.csv)" ",PlatformModules,makers,$MIB,$MIB,1$"
 }
 
+# Its heap may have had a spike by now, which a file of gaps would tell.
 test_a_process_without_mappings_gets_no_files_for_them() {
     start_probe "$MAKERS" busy -LLM
     llmtop csv "$probe" -o ue --count 1
-    expect_equal "$(cd ue && printf '%s\n' * | cut -d_ -f1 | sort | xargs)" "LLM LLMFunctions LLMModules LLMPlatform"
+    expect_equal "$(cd ue && printf '%s\n' * | cut -d_ -f1 | grep -vx LLMGaps | sort | xargs)" \
+        "LLM LLMFunctions LLMModules LLMPlatform"
 }
 
 run_tests

@@ -154,7 +154,7 @@ void relay_follow_stop(const struct program *program)
     const sigset_t set = set_of(number);
     sigset_t before;
     sigprocmask(SIG_BLOCK, &set, &before);
-    raise(number);
+    kill(getpid(), number);
     nanosleep(&(struct timespec){.tv_nsec = STOP_PATIENCE}, NULL);
     if (stop_signal(program, 0) == 0)
         take_pending(number);
@@ -168,6 +168,6 @@ void relay_follow_interrupt(const struct program *program)
         return;
     const sigset_t set = set_of(SIGINT);
     fflush(NULL);
-    raise(SIGINT);
+    kill(getpid(), SIGINT);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }

@@ -83,7 +83,7 @@ test_a_process_in_another_pid_namespace_is_found_by_its_outer_pid() {
     expect_near .platform.FMalloc.bytes 19.2
 }
 
-test_a_forked_child_that_never_allocated_points_to_its_parent() {
+test_a_forked_child_that_has_neither_allocated_nor_waited_points_to_its_parent() {
     start_probe "$FATES" idle_child -LLM
     expect_status 2 look
     expect_match "$(cat err)" "forked from process $probe_job and has not allocated"

@@ -49,6 +49,11 @@ static void idle_child(void)
     hold(1);
     if (fork() != 0)
         exit(wait(NULL) < 0);
+    char byte;
+    probe_announce();
+    while (syscall(SYS_read, STDIN_FILENO, &byte, 1) == 1) { /* a wait that no hook sees */
+    }
+    _exit(0);
 }
 
 static void secretive(void)

@@ -18,12 +18,17 @@ static inline void probe_fail(int line, const char *condition)
     _exit(1);
 }
 
-/* Returns when the test sends a line, and exits when it closes the input. It leaves the heap alone. */
-static inline void probe_wait(void)
+static inline void probe_announce(void)
 {
     char line[16];
     const int length = snprintf(line, sizeof line, "%d\n", (int)getpid());
     CHECK(write(STDOUT_FILENO, line, (size_t)length) == length);
+}
+
+/* Returns when the test sends a line, and exits when it closes the input. It leaves the heap alone. */
+static inline void probe_wait(void)
+{
+    probe_announce();
     for (char byte = 0; byte != '\n';)
         if (read(STDIN_FILENO, &byte, 1) != 1)
             exit(0);

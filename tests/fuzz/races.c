@@ -126,6 +126,13 @@ static void check_record(const struct wire_record *record, const uint8_t *body)
         CHECK(memcmp(body, expected, MARK_SIZE) == 0);
         return;
     }
+    if (record->type == WIRE_RECORD_RSS) {
+        struct wire_rss rss;
+        CHECK(record->size == sizeof rss);
+        memcpy(&rss, body, sizeof rss);
+        CHECK(rss.time > 0 && rss.file_backed <= rss.resident && rss.resident <= rss.address_space);
+        return;
+    }
     CHECK(record->type == WIRE_RECORD_SAMPLE);
     struct varint_reader in = {.at = body, .end = body + record->size};
     varint_get(&in);

@@ -87,8 +87,13 @@ static struct gap heap_spike(const struct digest *digest, size_t group, const st
 
 int64_t ceiling_growth_before_kill(const struct digest *digest)
 {
-    const int64_t growth =
+    const int64_t heap =
         bounded(peak_of(digest, GROUP_DEFAULT, "Heap")) - bounded(peak_of(digest, GROUP_PLATFORM, "FMalloc"));
+    const int64_t known = larger(digest->reserved_when_measured, peak_of(digest, GROUP_DEFAULT, "Mappings"));
+    const int64_t mapped = bounded(digest->reserved) - bounded(known);
+    const int64_t limit = digest->omissions.ceilings[OMISSION_RSS_LIMIT];
+    const int64_t growth =
+        smaller(bounded(heap) + bounded(mapped), limit > 0 ? limit - bounded(ceiling_rss_mark(digest)) : NO_CEILING);
     return digest->killed && growth > RSS_SLACK ? growth : 0;
 }
 

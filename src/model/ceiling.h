@@ -14,7 +14,8 @@ enum { HEAP_SLACK = WIRE_PENDING_LIMIT, RSS_SLACK = 1 << 20 };
 /* The kernel's high-water mark of RSS, or UNAVAILABLE. */
 int64_t ceiling_rss_mark(const struct digest *digest);
 
-/* A killed process leaves no last mark. This is how far its heap's peak lies above what was measured of it; else 0. */
+/* A killed process leaves no last mark. This is how far its heap's peak lies above what was measured of it, and what it
+ * has mapped since, as far as the kernel's figure allows; else 0. */
 int64_t ceiling_growth_before_kill(const struct digest *digest);
 
 enum row_class ceiling_class_of(size_t group, const struct digest_row *row);

@@ -227,6 +227,17 @@ static bool add_sheets(struct digest_group *group, const struct snapshot *snapsh
     return added;
 }
 
+/* A dead process shows the mappings that it ended with, beside the resident figures of its last measurement. */
+static void note_reserved(struct digest *digest, const struct snapshot *snapshot)
+{
+    const struct row *mappings = snapshot_find(snapshot, GROUP_DEFAULT, "Mappings");
+    if (!mappings || mappings->reserved == UNAVAILABLE)
+        return;
+    digest->reserved = mappings->reserved;
+    if (mappings->bytes != UNAVAILABLE && snapshot->state != PROCESS_DEAD)
+        digest->reserved_when_measured = mappings->reserved;
+}
+
 bool digest_add(struct digest *digest, const struct snapshot *snapshot)
 {
     if (digest->moments++ == 0)
@@ -236,6 +247,7 @@ bool digest_add(struct digest *digest, const struct snapshot *snapshot)
     digest->killed = snapshot->state == PROCESS_DEAD;
     digest->peaks_sampled = snapshot->peaks_sampled;
     digest->longest_lost_frame = longest_lost_frame(&snapshot->sheets);
+    note_reserved(digest, snapshot);
     digest->gaps |= snapshot->gaps;
     omissions_add(&digest->omissions, &snapshot->omissions);
     if (digest->gaps != 0)

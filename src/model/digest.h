@@ -53,6 +53,8 @@ struct digest {
     struct gap_evidence evidence;
     struct omissions omissions;
 
+    int64_t reserved, reserved_when_measured; /* by the program's mappings: see ceiling_growth_before_kill */
+
     /* As of the last. */
     bool killed, peaks_sampled;
     int64_t longest_lost_frame; /* what no lost frame can have passed; UNAVAILABLE if hitches were lost too */

@@ -208,7 +208,7 @@ static bool record(struct trial *trial, const struct digest_row *row, struct fin
     if (finding.peak <= finding.limit && rests_on_the_host_alone(trial, &finding))
         finding.peak = UNAVAILABLE;
     finding.sampled = row->sampled && kernels_peak(trial->digest, trial->group, row) == UNAVAILABLE;
-    finding.estimate = row->estimate;
+    finding.estimate = row->estimate && kernels_peak(trial->digest, trial->group, row) < row->peak;
     const int64_t whole = ceiling_whole(trial->digest, finding.class);
     finding.whole_is_within = whole != UNAVAILABLE && whole <= finding.limit;
     finding.gap = widen_by_omissions(trial, &finding, widest_gap(trial, row, &finding));

@@ -171,11 +171,11 @@ static const struct gap_cause omission_causes[] = {
                              .text = "a forked child could make no segment and may have been the largest descendant",
                              .remedy = "switch the sandbox off, or let children write to the segment's folder",
                              .bounded = ROWS_WITHIN_RSS},
-    [OMISSION_UNTRACKED] = {.name = "UnseenProcess",
-                            .text =
-                                "a process reached that size unseen: it lacked the tracker or was killed as it grew",
-                            .remedy = "give the budgets to 'llmtop run' to learn which, or record one with --process",
-                            .bounded = ROWS_WITHIN_RSS},
+    [OMISSION_UNTRACKED] =
+        {.name = "UnseenProcess",
+         .text = "a process may have reached that size unseen: it lacked the tracker or was killed as it grew",
+         .remedy = "give the budgets to 'llmtop run' to learn which, or record one with --process",
+         .bounded = ROWS_WITHIN_RSS},
     [OMISSION_OTHER_HEAP] = {.name = "OtherHeap",
                              .text = "a descendant that is not in this capture had a heap of that size",
                              .remedy = OTHER_PROCESS_REMEDY,
@@ -185,6 +185,7 @@ static const struct gap_cause omission_causes[] = {
                             .remedy = OTHER_PROCESS_REMEDY,
                             .bounded = ROWS_RESIDENT},
     [OMISSION_BY_CHOICE] = {.name = "OneProcess", .text = "this process was chosen and no other counts"},
+    [OMISSION_RSS_LIMIT] = {.name = "RssLimit", .text = "the killed process was never larger than this"},
 };
 static_assert(COUNT_OF(omission_causes) == OMISSION_COUNT, "a text for each");
 

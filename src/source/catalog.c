@@ -60,6 +60,8 @@ static bool describe(struct catalog_entry *entry, int fd, const struct locality 
                                     .rss = UNAVAILABLE,
                                     .peak_rss = bounded(header.final_peak_rss),
                                     .has_final_peak = header.final_peak_rss > 0,
+                                    .child_peak_rss = bounded(header.child_peak_rss),
+                                    .untracked_programs = bounded(header.untracked_programs),
                                     .file_bytes = (int64_t)status.st_blocks * 512};
     if (liveness.state == PROCESS_LIVE && *liveness.proc)
         read_process(entry, liveness.proc);

@@ -41,6 +41,21 @@ test_a_signal_to_the_group_arrives_once_and_so_does_one_to_llmtop() {
     finish_job 0
 }
 
+# llmtop replaces a witness that has had a signal, and has forgotten that by the time that it replaces the next.
+test_a_signal_to_the_witness_alone_swallows_none() {
+    need pgrep
+    start_group
+    for signal in TERM USR1; do
+        witness=$(pgrep -P "$job" | grep -vx "$(cat pid)")
+        kill -$signal "$witness"
+        wait_until test ! -e "/proc/$witness"
+    done
+    kill -TERM "$job"
+    wait_until has_lines 1 job.out
+    touch go
+    finish_job 0
+}
+
 test_nothing_else_of_llmtop_answers_to_its_name_or_outlives_it() {
     need pgrep
     start_group

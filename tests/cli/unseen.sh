@@ -254,6 +254,41 @@ test_a_killed_worker_cannot_hide_its_size() {
     expect_status 0 run --budget platform:Total=1G -- sh -c "$script"
 }
 
+test_a_killed_worker_cannot_hide_behind_a_parent_that_ignores_it() {
+    local owner
+    for owner in heap mapping; do
+        expect_no_pass run --budget platform:Total=32M -- elusive killed $owner
+        expect_status 0 run --budget platform:Total=100M -- elusive killed $owner
+    done
+}
+
+test_what_a_dead_process_mapped_after_its_last_measurement_counts() {
+    start_actor "hold Audio 10"
+    llmtop dump --json "$probe" >/dev/null
+    tell_probe "map $((64 * MIB))"
+    kill -KILL "$probe"
+    wait "$probe_job" 2>/dev/null || true
+    expect_no_pass llmtop check "$probe" --budget platform:Total=32M
+    expect_status 0 llmtop check "$probe" --budget platform:Total=100M
+}
+
+test_a_child_that_only_touches_what_it_inherited_counts_as_resident() {
+    local owner
+    for owner in heap mapping; do
+        expect_status 2 run --budget platform:Total=32M -- elusive touch $owner
+        expect_said 'not judged, because a forked child that never allocated'
+    done
+    expect_status 0 run --save a.llm --budget Heap=1M --budget platform:Total=100M -- elusive touch mapping
+    expect_status 0 llmtop check a.llm --budget Heap=1M
+    expect_status 2 llmtop check a.llm --budget platform:Total=32M
+}
+
+test_a_brief_untracked_program_cannot_hide_behind_a_larger_process() {
+    expect_status 2 run --budget Heap=32M -- elusive start "$(type -P true)"
+    expect_said 'not judged, because a brief program'
+    expect_status 0 run --budget Heap=1G -- elusive start "$(type -P true)"
+}
+
 # expect_bounded CAUSE BUDGET TARGET...: 32M of that budget is in doubt, and 100M is not.
 expect_bounded() {
     expect_status 2 llmtop check "${@:3}" --budget "$2=32M"

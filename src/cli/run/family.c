@@ -7,7 +7,6 @@
 #include "source/liveness.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
 /* Measuring takes one part in so many of a processor at most, and may save up for MEASURE_SAVINGS. */
 static const struct allowance {
@@ -86,6 +85,8 @@ static void drop_gauge(struct member *member)
 
 static bool take_entry(struct family *family, const struct catalog_entry *entry, struct error *error)
 {
+    family->child_rss = larger(family->child_rss, entry->child_peak_rss);
+    family->some_were_killed |= entry->state != PROCESS_LIVE && !entry->has_final_peak;
     struct member *member = find_member(family, entry);
     if (!member)
         return add_member(family, entry, error);
@@ -94,7 +95,7 @@ static bool take_entry(struct family *family, const struct catalog_entry *entry,
     const bool removed = !member->listed || !member->image.replaced || catalog_remove(&member->image, error);
     const bool is_new = member->image.started != entry->started, was_live = member->image.state == PROCESS_LIVE;
     if (is_new) {
-        member->measure_due = member->trusted_until = 0;
+        member->measure_due = member->trusted_until = member->last_reserve = member->settled_reserve = 0;
         drop_gauge(member);
     }
     const int64_t peak_rss = is_new ? entry->peak_rss : larger(entry->peak_rss, member->image.peak_rss);
@@ -169,6 +170,7 @@ bool family_collect(struct family *family, struct error *error)
             done &= catalog_remove(&member->image, error);
         } else if (was_killed(&member->image)) {
             victims_add(&family->lost, &member->image);
+            family->some_were_killed = true;
             if (member->image.state == PROCESS_LIVE && family->observer.ended)
                 family->observer.ended(family->observer.context, member);
         }
@@ -219,7 +221,12 @@ static void measure(struct member *member)
     if (!source)
         return;
     struct snapshot snapshot = {0};
-    source_now_unnamed(source, &snapshot, &ignored);
+    const struct row *mappings =
+        source_now_unnamed(source, &snapshot, &ignored) ? snapshot_find(&snapshot, GROUP_DEFAULT, "Mappings") : NULL;
+    if (mappings && mappings->bytes != UNAVAILABLE) {
+        member->settled_reserve = member->last_reserve;
+        member->last_reserve = bounded(mappings->reserved);
+    }
     snapshot_free(&snapshot);
     if (member->gauge || clock_read(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_MEASUREMENT)
         member->gauge = source;
@@ -250,12 +257,17 @@ void family_measure(struct family *family)
     }
 }
 
-/* The kernel's figure for a child begins with that of the process that started it, which is this one. */
 bool family_had_larger(const struct family *family, int64_t mark)
 {
-    struct rusage own = {0};
-    getrusage(RUSAGE_SELF, &own);
-    return family->highest_rss - RSS_SLACK > larger(mark, (int64_t)own.ru_maxrss << 10);
+    return family->highest_rss - RSS_SLACK > larger(mark, larger(family->own_rss, family->child_rss));
+}
+
+/* One that went on by exec left no figure, but nothing else is left to explain the kernel's. */
+int64_t family_larger_child(const struct family *family, int64_t mark)
+{
+    if (!family->some_were_killed && family->unseen.count == 0 && family_had_larger(family, mark))
+        return family->highest_rss;
+    return family->child_rss - RSS_SLACK > mark ? family->child_rss : 0;
 }
 
 int64_t family_ceiling(const struct family *family)

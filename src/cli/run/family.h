@@ -11,6 +11,9 @@ struct member {
     int64_t began;              /* of its oldest image; like every time here, on clock_now() */
     int64_t measure_due;
     int64_t measured_rss, trusted_until; /* until then the last measurement serves, if RSS stays near this */
+    /* The address space of its mappings at the last measurement, which may have caught it filling them, and the one
+     * before. */
+    int64_t last_reserve, settled_reserve;
     struct source *gauge; /* kept once measuring is slow, since only a source that knows the cost can spare the keys */
     bool first;           /* the program that the run started */
     bool listed;          /* the latest scan saw it */
@@ -64,8 +67,11 @@ struct family {
     size_t exited;       /* processes that were tracked to their exit and are collected */
     struct victims lost; /* those whose segments made way for newer ones, as last seen */
     struct unseen unseen;
-    int64_t highest_rss; /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
-    int64_t rested_from; /* measuring has used up its share of the processor until then */
+    int64_t highest_rss;   /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
+    int64_t own_rss;       /* until its exec the program ran on llmtop's memory, which wait4 counts as its own */
+    int64_t child_rss;     /* the highest of the forked children that exited without needing a segment */
+    bool some_were_killed; /* or for another reason could not note their peaks */
+    int64_t rested_from;   /* measuring has used up its share of the processor until then */
     struct catalog catalog;
 };
 
@@ -85,6 +91,9 @@ const struct member *family_any_live(const struct family *family);
 
 /* Whether the kernel's figure proves a process that was larger than `mark`, the highest RSS that is known of any. */
 bool family_had_larger(const struct family *family, int64_t mark);
+
+/* The peak RSS of a forked child that needed no segment, if that is known to have been above `mark`; else 0. */
+int64_t family_larger_child(const struct family *family, int64_t mark);
 
 /* The most that any descendant had resident, and the same for the unseen ones; or NO_CEILING. */
 int64_t family_ceiling(const struct family *family);

@@ -152,7 +152,6 @@ static void note_images(struct outputs *outputs, const struct family *family)
         if (image->run != family->run)
             continue;
         outputs->highest_mark = larger(outputs->highest_mark, image->peak_rss);
-        outputs->some_were_killed |= image->state == PROCESS_DEAD;
         if (!catalog_same_process(image, &outputs->recorded))
             note_other(&outputs->unrecorded, image);
     }
@@ -170,10 +169,11 @@ static struct omissions omissions_of_chosen(const struct outputs *outputs, const
 static struct omissions omissions_of_run(const struct outputs *outputs, const struct family *family,
                                          struct omissions omissions)
 {
-    if (outputs->some_were_killed && family_had_larger(family, outputs->highest_mark))
+    if (family->some_were_killed && family_had_larger(family, outputs->highest_mark))
         omissions.ceilings[OMISSION_KILLED] = family->highest_rss;
     if (family->unseen.count > 0)
         omissions.ceilings[OMISSION_UNTRACKED] = family_unseen_ceiling(family, outputs->highest_mark);
+    omission_raise(&omissions, OMISSION_OTHER_RSS, family_larger_child(family, outputs->highest_mark));
     omissions.ceilings[OMISSION_LOST_CHILD] = family_ceiling(family);
     return omissions;
 }
@@ -181,8 +181,10 @@ static struct omissions omissions_of_run(const struct outputs *outputs, const st
 static void finish_recording(const struct outputs *outputs, const struct family *family, struct member *member,
                              struct notices *notices)
 {
-    const struct omissions omissions = outputs->process ? omissions_of_chosen(outputs, family, member)
-                                                        : omissions_of_run(outputs, family, outputs->unrecorded);
+    struct omissions omissions = outputs->process ? omissions_of_chosen(outputs, family, member)
+                                                  : omissions_of_run(outputs, family, outputs->unrecorded);
+    if (member->first && member->image.state == PROCESS_DEAD) /* the run itself has reaped it */
+        omissions.ceilings[OMISSION_RSS_LIMIT] = family->highest_rss;
     omit(member->recording, &omissions, notices);
     finish(&member->recording, notices);
 }

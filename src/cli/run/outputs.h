@@ -16,7 +16,6 @@ struct outputs {
     /* For what the captures leave out. */
     struct omissions unrecorded, without_csv; /* the peaks of the other tracked processes */
     int64_t highest_mark;                     /* of RSS, in any of them or the first */
-    bool some_were_killed;
 
     /* As of the last step. */
     size_t open_csv, open_recordings;

@@ -79,14 +79,14 @@ static bool sample(const struct referee *referee, struct entrant *entrant, struc
     return done;
 }
 
-/* What a killed process did after its last measurement is left to allow_for_killed, which knows a tighter bound. */
 static void note_rss_mark(struct referee *referee, struct digest *digest, bool has_baseline)
 {
     const int64_t mark = ceiling_rss_mark(digest);
     referee->highest_mark = figure_max(referee->highest_mark, mark);
     referee->lacks_mark |= mark == UNAVAILABLE || ceiling_growth_before_kill(digest) > 0;
     referee->baseline_was_killed |= has_baseline && digest->killed;
-    digest->killed = false;
+    if (mark == UNAVAILABLE)
+        referee->killed_growth = figure_max(referee->killed_growth, ceiling_growth_before_kill(digest));
 }
 
 /* That is left to allow_for_lost_children, which knows a bound. */
@@ -123,6 +123,8 @@ static void conclude(void *context, const struct member *member)
     struct referee *referee = context;
     struct error error;
     struct entrant *entrant = entrant_for(referee, &member->image, &error);
+    if (entrant)
+        entrant->digest.reserved_when_measured = member->settled_reserve;
     bool done = entrant && sample(referee, entrant, &error);
     if (done && member->first && !member->image.replaced && referee->first.moments == 0) {
         referee->first = entrant->digest;
@@ -160,18 +162,27 @@ void referee_step(struct referee *referee)
         source_keep_up(referee->entrants[i].source);
 }
 
-static struct gap bounded_by_largest_descendant(const struct referee *referee, enum gap_id cause)
-{
-    return (struct gap){gap_cause(cause), family_ceiling(referee->family)};
-}
-
-/* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. */
+/* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. A parent that ignores
+ * SIGCHLD does not, so the kernel's figure only ever raises a bound. */
 static void allow_for_killed(struct referee *referee)
 {
-    const struct gap gap = bounded_by_largest_descendant(referee, GAP_KILLED);
-    const bool proved = family_had_larger(referee->family, referee->highest_mark) && referee->family->unseen.count == 0;
+    const struct family *family = referee->family;
+    const struct gap gap = {gap_cause(GAP_KILLED), figure_max(family_ceiling(family), referee->killed_growth)};
+    const bool proved =
+        family->some_were_killed && family_had_larger(family, referee->highest_mark) && family->unseen.count == 0;
     if (proved || referee->lacks_mark)
         verdict_add_unseen(&referee->gate.verdict, gap, ROWS_RESIDENT, proved && referee->baseline_was_killed);
+}
+
+static void allow_for_forked_children(struct referee *referee)
+{
+    static const struct gap_cause cause = {
+        .text =
+            "a forked child that never allocated grew larger than every tracked process, in memory that it inherited",
+        .remedy = "raise the budget to its size, or budget Heap or its tags"};
+    const int64_t peak = family_larger_child(referee->family, referee->highest_mark);
+    if (peak > 0)
+        verdict_add_unseen(&referee->gate.verdict, (struct gap){&cause, peak}, ROWS_RESIDENT, false);
 }
 
 /* RSS says nothing of the other rows, such as external memory. A child that lives on is among the unseen. */
@@ -180,7 +191,7 @@ static void allow_for_lost_children(struct referee *referee)
     if (!referee->lost_child)
         return;
     struct verdict *verdict = &referee->gate.verdict;
-    const struct gap gap = bounded_by_largest_descendant(referee, GAP_CHILDREN);
+    const struct gap gap = {gap_cause(GAP_CHILDREN), family_ceiling(referee->family)};
     verdict_add_unseen(verdict, gap, ROWS_WITHIN_RSS, referee->baseline_lost_child);
     verdict_add_unseen(verdict, (struct gap){gap.cause, NO_CEILING}, gap.cause->unbounded & ~(uint32_t)ROWS_WITHIN_RSS,
                        referee->baseline_lost_child);
@@ -211,11 +222,13 @@ void referee_finish(struct referee *referee)
     const struct digest *baseline = referee->gate.criteria.baseline;
     const bool is_met =
         referee->baseline_is_met || (baseline && strcmp(baseline->program, referee->first.program) == 0);
+    referee->first.omissions.ceilings[OMISSION_RSS_LIMIT] = family->highest_rss; /* the run has reaped it */
     struct error error;
     if (referee->first.moments > 0 && !judge(referee, &referee->first, !referee->baseline_is_met, &error))
         notices_fail(referee->notices, &error);
     allow_for_lost_children(referee);
     allow_for_unseen(referee, !is_met);
+    allow_for_forked_children(referee);
     allow_for_killed(referee);
     if (referee->gate.verdict.processes > 0)
         referee->standing = gate_tell(&referee->gate, stderr, "llmtop: ", false);

@@ -21,6 +21,7 @@ struct referee {
 
     int64_t highest_mark;     /* of RSS, in the images that have been judged */
     bool lacks_mark;          /* one of them was killed, and may have been larger than it was measured */
+    int64_t killed_growth;    /* the most that one can have had which was never measured */
     bool baseline_was_killed; /* one that is held to the baseline */
     bool lost_child;          /* one of them forked a child that could make no segment */
     bool baseline_lost_child; /* one that is held to the baseline */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -112,6 +113,8 @@ bool relay_wait(struct program *program, int64_t due)
     const sigset_t awaited = awaited_signals();
     siginfo_t signal;
     const int number = sigtimedwait(&awaited, &signal, &timeout);
+    if (number < 0 && errno == EAGAIN)
+        witness_forget(&program->witness);
     for (size_t i = 0; i < COUNT_OF(relayed); i++) {
         if (relayed[i].number != number)
             continue;

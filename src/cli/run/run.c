@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/run/obstacle.h"
 #include "cli/run/relay.h"
+#include "sample/procfs.h"
 #include "sample/reader.h"
 
 #include <limits.h>
@@ -21,6 +22,7 @@ void run_begin(struct run *run, bool headless)
 {
     run->family.run = run->lock.id;
     run->family.first_pid = run->program.pid;
+    run->family.own_rss = procfs_number("/proc/self", "status", "VmHWM:");
     run->family.interest = interest_of(run, headless);
     referee_follow(&run->referee, &run->family, &run->notices);
     unseen_begin(&run->unseen, &run->family, &run->descendants, run->referee.wanted ? NULL : &run->notices);

@@ -15,16 +15,12 @@
 enum { NOTABLE_RSS = 16 << 20 };
 
 /* The kernel's counts of pages are not exact, and a process touches a few more after it has noted its peak. */
-enum { RSS_SLACK = 4 << 20, RSS_SLACK_ONE_IN = 16 };
+enum { MARGIN = 4 << 20, MARGIN_ONE_IN = 16 };
 
 void unseen_begin(struct unseen_search *search, struct family *family, const struct descendants *descendants,
                   struct notices *notices)
 {
-    /* Until its exec the program ran on llmtop's memory, which wait4 counts as its own. */
-    *search = (struct unseen_search){.family = family,
-                                     .descendants = descendants,
-                                     .notices = notices,
-                                     .explained_rss = procfs_number("/proc/self", "status", "VmHWM:")};
+    *search = (struct unseen_search){.family = family, .descendants = descendants, .notices = notices};
 }
 
 static void tell(struct unseen_search *search, const struct error *cause)
@@ -57,6 +53,7 @@ static void count_suspect(struct unseen_search *search, const struct suspect *su
     struct unseen *unseen = &search->family->unseen;
     if (!suspect->proven && !suspect->lasting && suspect->peak_rss < NOTABLE_RSS)
         return;
+    search->watched += suspect->lasting && suspect->last_image == 0;
     if (unseen->count++ == 0 || suspect->peak_rss > unseen->peak_rss) {
         unseen->peak_rss = suspect->peak_rss;
         unseen->cause = describe(suspect);
@@ -68,6 +65,7 @@ static void count_suspect(struct unseen_search *search, const struct suspect *su
 static void note_image(struct unseen_search *search, const struct catalog_entry *image)
 {
     search->explained_rss = larger(search->explained_rss, larger(image->peak_rss, image->heap_peak));
+    search->started = larger(search->started, image->untracked_programs);
     struct process *process =
         image->state == PROCESS_LIVE && image->pid_is_ours ? descendants_find(search->descendants, image->pid) : NULL;
     if (process)
@@ -83,7 +81,6 @@ static void note_family(struct unseen_search *search)
     for (const struct member *member = family->members; member < family->members + family->count; member++) {
         if (member->image.state == PROCESS_LIVE || member->image.has_final_peak)
             continue;
-        search->some_were_killed = true;
         search->explained_rss = larger(search->explained_rss, member->image.peak_rss + member->image.heap_peak);
     }
 }
@@ -172,18 +169,19 @@ void unseen_step(struct unseen_search *search)
             examine(search, process);
 }
 
-static bool exceeds(int64_t rss, int64_t bound)
+static int64_t with_margin(int64_t rss)
 {
-    return rss > bound + RSS_SLACK + bound / RSS_SLACK_ONE_IN;
+    return rss + MARGIN + rss / MARGIN_ONE_IN;
 }
 
 static void count_unexplained_peak(struct unseen_search *search)
 {
     const int64_t highest = search->family->highest_rss;
     struct unseen *unseen = &search->family->unseen;
-    if (!exceeds(highest, search->explained_rss) || highest <= unseen->peak_rss)
+    const int64_t explained = larger(search->explained_rss, larger(search->family->own_rss, search->family->child_rss));
+    if (!family_had_larger(search->family, with_margin(explained)) || highest <= unseen->peak_rss)
         return;
-    if (unseen->count > 0 && !exceeds(highest, unseen->peak_rss)) {
+    if (unseen->count > 0 && highest <= with_margin(unseen->peak_rss)) {
         unseen->peak_rss = highest; /* it grew a little after the last look */
         return;
     }
@@ -195,12 +193,27 @@ static void count_unexplained_peak(struct unseen_search *search)
         error_set(&unseen->cause,
                   "a process reached %s MiB and ended unseen: it was %sstatic or setuid, lost LD_PRELOAD, or found no "
                   "room for a segment; run it directly to learn which",
-                  mebibytes(highest).text, search->some_were_killed ? "killed as it grew, was " : "");
+                  mebibytes(highest).text, search->family->some_were_killed ? "killed as it grew, was " : "");
     unseen->count += unseen->count == 0;
     unseen->peak_rss = highest;
     const struct member *first = family_first(search->family);
-    if (highest >= NOTABLE_RSS && !search->some_were_killed && first && !first->image.replaced)
+    if (highest >= NOTABLE_RSS && !search->family->some_were_killed && first && !first->image.replaced)
         tell(search, &unseen->cause);
+}
+
+/* A glimpse of a brief program says little of its size, so only the kernel's figure for all descendants bounds it. */
+static void count_brief_programs(const struct unseen_search *search)
+{
+    struct unseen *unseen = &search->family->unseen;
+    const int64_t highest = search->family->highest_rss;
+    if (search->started <= search->watched || (unseen->count > 0 && highest <= with_margin(unseen->peak_rss)))
+        return;
+    unseen->count += unseen->count == 0;
+    unseen->peak_rss = highest;
+    error_set(&unseen->cause,
+              "a brief program ran without the tracker and may have reached %s MiB, as the largest descendant did: it "
+              "was static or setuid, or lost LD_PRELOAD; link it dynamically, or pass the environment on",
+              mebibytes(highest).text);
 }
 
 /* A tracked daemon is followed to its end. Of this one nobody can say how large it will get. */
@@ -219,6 +232,7 @@ void unseen_finish(struct unseen_search *search)
     for (size_t i = 0; i < search->count; i++)
         count_suspect(search, &search->suspects[i]);
     count_unexplained_peak(search);
+    count_brief_programs(search);
     for (size_t i = 0; i < search->count; i++)
         allow_for_survivor(&search->family->unseen, &search->suspects[i]);
     mem_free(search->suspects);

@@ -1,8 +1,8 @@
 /* Finds the descendants that ran out of the tracker's reach, and fills in a family's `unseen`. Main thread only.
  *
  * A descendant without a segment is a suspect. It may just be starting, so a later segment clears it, and it counts
- * only when it or the run has ended. One that comes and goes between two looks shows in wait4's high-water mark, if it
- * was larger than every tracked process. */
+ * only when it or the run has ended. One that comes and goes between two looks is counted by the tracked process that
+ * started it, or else shows in wait4's high-water mark, if it was larger than every tracked process. */
 #ifndef CLI_RUN_UNSEEN_H
 #define CLI_RUN_UNSEEN_H
 
@@ -28,8 +28,8 @@ struct unseen_search {
 
     struct suspect *suspects;
     size_t count, capacity;
-    int64_t explained_rss; /* the most that a process which is accounted for can have reached */
-    bool some_were_killed; /* and so could not note their peaks */
+    int64_t explained_rss;    /* the most that a process which is accounted for can have reached */
+    int64_t started, watched; /* untracked programs: the most that one image has counted, and those that lasted */
 };
 
 /* `notices` may be NULL. */

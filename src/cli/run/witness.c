@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define MEMORY_SPAN (100 * MILLISECOND)
+
 static uint64_t pending_signals(pid_t pid)
 {
     static const char key[] = "ShdPnd:";
@@ -99,4 +101,13 @@ bool witness_take(struct witness *witness, int number, int64_t patience)
     witness->seen &= ~bit;
     witness->early &= ~bit;
     return seen;
+}
+
+void witness_forget(struct witness *witness)
+{
+    if (clock_now() < witness->due)
+        return;
+    witness->seen = 0;
+    collect(witness);
+    witness->due = clock_now() + MEMORY_SPAN;
 }

@@ -16,6 +16,7 @@ struct witness {
     int pipe;
     uint64_t seen;  /* by earlier witnesses, and not taken yet */
     uint64_t early; /* from before the program started, which it cannot have had */
+    int64_t due;    /* for witness_forget, on clock_now() */
 };
 
 /* Just before the program starts, with the signals blocked. */
@@ -23,6 +24,9 @@ void witness_start(struct witness *witness);
 
 /* Whether the witness has got that signal since it was last taken, or does within `patience`. */
 bool witness_take(struct witness *witness, int number, int64_t patience);
+
+/* While llmtop has no signal pending. What the witness got a while ago was then for it alone. */
+void witness_forget(struct witness *witness);
 
 /* Also for one that has ended by itself, and has been reaped. */
 void witness_stop(struct witness *witness, bool reaped);

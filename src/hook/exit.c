@@ -3,7 +3,6 @@
 #include "api/lifecycle.h"
 #include "hook/next.h"
 #include "hook/next_program.h"
-#include "tracker/segment.h"
 #include "tracker/tracker.h"
 
 #include <alloca.h>
@@ -55,12 +54,10 @@ static void end_image(const char *name, bool by_search)
         lifecycle_end(WIRE_EXECUTING);
 }
 
-/* A process with a segment of its own shows by that segment that it went on to another program. */
 static struct next_program begin_exec(const char *name, bool by_search, char *const environment[])
 {
     const int saved = errno;
-    struct next_program program = next_program_inspect(name, by_search, environment);
-    program.is_out_of_reach &= !segment_is_mine();
+    const struct next_program program = next_program_inspect(name, by_search, environment);
     tracker_count_untracked_programs(program.is_out_of_reach);
     end_image(name, by_search);
     errno = saved;

@@ -48,7 +48,7 @@ test_a_budget_that_an_unseen_descendant_could_have_broken_gives_2() {
     expect_status 2 run --budget Heap=10M sh -c './static "$0"; exit 0' "$LARGE"
     expect_match "$(cat err)" "reached .* MiB.*static"
     expect_status 0 run --budget Heap=100M sh -c './static "$0"; exit 0' "$LARGE"
-    expect_status 0 run --budget Heap=10M sh -c 'env -i /bin/true; actor "map 67108864" fork; exit 0'
+    expect_status 0 run --budget Heap=10M sh -c 'actor "map 67108864" fork; exit 0'
 }
 
 test_an_untracked_daemon_could_break_any_budget() {

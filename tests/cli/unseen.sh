@@ -198,9 +198,10 @@ test_a_lost_tag_is_bounded_by_what_went_into_other() {
 
 test_a_full_folder_never_passes() {
     need_small_disk
-    LLM_DIR=$PWD/disk expect_no_pass on_small_disk 400k llmtop run --headless --budget Audio=1M -- sh -c '
-        env -u LD_PRELOAD sh -c "until [ -s ready ]; do sleep 0.01; done; cat /dev/zero >disk/fill; : >full" &
-        exec actor "hold Audio/Music 100" "announce ready" "await full" "tags L 90" "hold Audio/Voice 50000000"'
+    LLM_DIR=$PWD/disk expect_no_pass on_small_disk 400k sh -c '
+        (until [ -s ready ]; do sleep 0.01; done; cat /dev/zero >disk/fill; : >full) &
+        llmtop run --headless --budget Audio=1M -- \
+            actor "hold Audio/Music 100" "announce ready" "await full" "tags L 90" "hold Audio/Voice 50000000"'
     expect_said 'Audio peaked at (100 B, and unseen may have reached )?4[78]\... MiB'
 }
 
@@ -287,6 +288,8 @@ test_a_brief_untracked_program_cannot_hide_behind_a_larger_process() {
     expect_status 2 run --budget Heap=32M -- elusive start "$(type -P true)"
     expect_said 'not judged, because a brief program'
     expect_status 0 run --budget Heap=1G -- elusive start "$(type -P true)"
+    expect_status 2 run --budget Heap=32M -- sh -c 'actor "map 67108864"; env -i /bin/true; exit 0'
+    expect_said 'not judged, because'
 }
 
 # expect_bounded CAUSE BUDGET TARGET...: 32M of that budget is in doubt, and 100M is not.

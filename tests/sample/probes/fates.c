@@ -78,6 +78,7 @@ static void merged_with_bss(void)
     static char bss[4 * MIB];
     memset(bss, 1, sizeof bss);
     char *above = &end + -(uintptr_t)&end % (uintptr_t)getpagesize();
+    hold(1); /* or the mapping could cover the place of an empty heap, and be named after it */
     /* The brk heap begins at a random distance, so another start finds room sooner or later. */
     if (mmap(above, 8 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) !=
         above) {

@@ -6,7 +6,7 @@ broken, or else prints what a viewer would draw, with times in microseconds:
     slice THREAD/OUTER/NAME BEGIN LENGTH ARGS         flow THREAD/PRODUCER -> THREAD/COMMAND
     async OUTER > NAME BEGIN LENGTH ARGS              instant THREAD/NAME TIME ARGS        counter NAME TIME ARGS
 
-An empty slice "(queued)" is not printed, and a flow that starts in it is shown from the slice around it.
+The instant "(queued)" is not printed, and a flow that starts in it is shown from the slice around it.
 """
 import json
 import sys
@@ -75,7 +75,7 @@ def push_slice(stack, event, thread_name):
     else:
         event["path"] = f"{outer or thread_name}/{event['name']}"
     stack.append(event)
-    if event["ph"] == "X" and event["name"] != "(queued)":
+    if event["ph"] == "X":
         show("slice", event["path"], event["ts"], event["dur"], args=event.get("args"))
 
 
@@ -121,7 +121,7 @@ def main():
     for own in by_id.values():
         check_flow(own) if own[0]["ph"] in "sf" else check_async(own)
     for event in events:
-        if event["ph"] == "i":
+        if event["ph"] == "i" and event["name"] != "(queued)":
             show("instant", f"{names[thread_of(event)]}/{event['name']}", event["ts"], args=event.get("args"))
         elif event["ph"] == "C":
             show("counter", event["name"], event["ts"], args=event["args"])

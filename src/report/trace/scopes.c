@@ -159,8 +159,9 @@ static void make_room_for_flow(const struct scopes *scopes, const struct span *c
         items[at].end -= TRACE_TICK;
 }
 
-/* Perfetto starts a flow in the slice that began last on the thread, even if that has ended. So each starts in an empty
- * slice, which names its producer if it does not lie directly in it. Returns the time of that slice. */
+/* Perfetto starts a flow in the slice that began last on the thread, even if that has ended. So each starts in an
+ * instant, which is an empty slice to Perfetto, and names its producer if it does not lie directly in it. speedscope
+ * skips instants, whereas it would trip over an empty slice at another's first tick. Returns the instant's time. */
 static int64_t add_flow_start(struct scopes *scopes, const struct span *command)
 {
     const uint32_t lane = command->queue_lane, path = command->queue_path;
@@ -174,12 +175,11 @@ static int64_t add_flow_start(struct scopes *scopes, const struct span *command)
     *latest = (struct empty_slice){time, path};
     const bool in_producer = path == 0 || path_at(scopes, lane, time) == path;
     json_t *args = in_producer ? NULL : json_pack("{ss}", "in", timing_place(scopes->timing, "", path).text);
-    trace_add(scopes->events, &(struct event){.phase = 'X',
+    trace_add(scopes->events, &(struct event){.phase = 'i',
                                               .name = "(queued)",
                                               .category = "queue",
                                               .track = FRAME_TRACK + lane,
                                               .time = time,
-                                              .end = time,
                                               .args = args});
     return time;
 }

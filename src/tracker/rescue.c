@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ void rescue_check_file(const struct module *module, const char *path, enum file_
 {
     if (!may_go(path))
         return;
-    if (*state == FILE_UNCHECKED && !*module->info.dlpi_name)
+    if (*state == FILE_UNCHECKED && (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR))
         *state = FILE_IN_PLACE;
     if (*state == FILE_UNCHECKED) {
         const int fd = module_file_open(module, path);

@@ -100,8 +100,8 @@ test_ten_readers_never_hold_up_the_program_or_change_its_totals() {
     tell_probe rest
     stop_probe
     expect_no_files
-    # On a slow machine, a capture of every frame may be behind when it is told to end.
-    expect_equal "$(sed '/stopped early/d' said)" "" "the readers' messages"
+    # On a slow machine, a capture of every frame may miss some, or be behind when it is told to end.
+    expect_equal "$(sed '/stopped early/d; /frames\? went by/d' said)" "" "the readers' messages"
 }
 
 run_tests

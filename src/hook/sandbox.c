@@ -1,5 +1,6 @@
 /* The two ways to install a seccomp filter. The tracker has to know a filter before it takes effect. */
 #include "api/csv_thread.h"
+#include "api/lifecycle.h"
 #include "hook/next.h"
 #include "hook/notice.h"
 #include "tracker/pages.h"
@@ -19,41 +20,54 @@ enum { FOR_ALL_THREADS = 1 << 0, RETURNS_LISTENER = 1 << 3 };
 
 NEXT_DECLARE(prctl);
 
-/* For system and popen, whose exec no hook sees. The old array stays, as other threads may be reading it.
- */
-static void warn_later_programs(void)
+/* What was done ahead of a filter that the kernel may yet refuse. */
+struct preparation {
+    struct seccomp_filter *filter;
+    char **old_environment, **new_environment;
+    bool stopped_csv;
+};
+
+/* The environment is for system and popen, whose exec no hook sees. The old array stays, as other threads may be
+ * reading it. */
+static void do_without_files(struct preparation *done, bool for_all_threads)
 {
     char **room = pages_new(seccomp_environment_size(environ) * sizeof *room, WIRE_PART_TABLES);
+    done->old_environment = environ;
     if (room)
-        environ = seccomp_extend_environment(room, environ);
-}
-
-static void do_without_files(bool for_all_threads)
-{
-    warn_later_programs();
-    if (for_all_threads && (tracker_setup()->options.given & OPTION_CSV)) {
+        environ = done->new_environment = seccomp_extend_environment(room, environ);
+    done->stopped_csv = for_all_threads && (tracker_setup()->options.given & OPTION_CSV);
+    if (done->stopped_csv)
         csv_thread_finish(true);
-        losses_count(WIRE_LOSS_CSV_ROWS);
-    }
 }
 
 /* What the tracker would do later, it does now if the filter is going to forbid that. */
-static struct seccomp_filter *before_filter(const struct bpf_program *program, bool for_all_threads)
+static struct preparation before_filter(const struct bpf_program *program, bool for_all_threads)
 {
     const int saved = errno;
     tracker_wake_child();
-    struct seccomp_filter *filter = seccomp_add(program, for_all_threads);
+    struct preparation done = {.filter = seccomp_add(program, for_all_threads)};
     const bool allows_growth = os_can_commit(), allows_files = seccomp_allows_files();
-    if (filter && !(allows_growth && allows_files)) {
-        seccomp_set_in_force(filter, false);
+    if (done.filter && !(allows_growth && allows_files)) {
+        seccomp_set_in_force(done.filter, false);
         if (!allows_growth && segment_is_mine())
             segment_commit_ahead();
         if (!allows_files && tracker_has_started())
-            do_without_files(for_all_threads);
-        seccomp_set_in_force(filter, true);
+            do_without_files(&done, for_all_threads);
+        seccomp_set_in_force(done.filter, true);
     }
     errno = saved;
-    return filter;
+    return done;
+}
+
+static void after_filter(const struct preparation *done, bool installed)
+{
+    seccomp_set_in_force(done->filter, installed);
+    if (!installed && done->new_environment && environ == done->new_environment)
+        environ = done->old_environment;
+    if (done->stopped_csv && installed)
+        losses_count(WIRE_LOSS_CSV_ROWS);
+    else if (done->stopped_csv)
+        lifecycle_restart_csv();
 }
 
 /* Strict mode allows neither memory nor the clock. The kernel refuses it to a process that has a filter. */
@@ -71,12 +85,12 @@ static void take_words(long *words, size_t count, va_list rest)
         words[i] = va_arg(rest, long);
 }
 
-static struct seccomp_filter *before_prctl(long option, const long words[2])
+static struct preparation before_prctl(long option, const long words[2])
 {
     if (option == PR_SET_SECCOMP && (int)words[0] == PRCTL_STRICT)
         before_strict_mode();
     return option == PR_SET_SECCOMP && (int)words[0] == PRCTL_FILTER ? before_filter((const void *)words[1], false)
-                                                                     : NULL;
+                                                                     : (struct preparation){0};
 }
 
 /* libc's own also takes four more words, whatever the option. */
@@ -88,10 +102,9 @@ HOOK int prctl(int option, ...)
     take_words(words, 4, rest);
     va_end(rest);
 
-    struct seccomp_filter *filter = before_prctl(option, words);
+    const struct preparation done = before_prctl(option, words);
     const int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
-    if (result != 0)
-        seccomp_set_in_force(filter, false);
+    after_filter(&done, result == 0);
     if (option == PR_SET_NAME)
         notice_renaming();
     return result;
@@ -108,17 +121,17 @@ HOOK long syscall(long number, ...)
 
     /* An argument of 32 bits leaves the rest of its word undefined. */
     const int operation = (int)words[0], flags = (int)words[1];
-    struct seccomp_filter *filter = NULL;
+    struct preparation done = {0};
     if (UNLIKELY(number == SYS_prctl))
-        filter = before_prctl(operation, words + 1);
+        done = before_prctl(operation, words + 1);
     else if (UNLIKELY(number == SYS_seccomp) && operation == SECCOMP_FILTER)
-        filter = before_filter((const void *)words[2], flags & FOR_ALL_THREADS);
+        done = before_filter((const void *)words[2], flags & FOR_ALL_THREADS);
     else if (UNLIKELY(number == SYS_seccomp) && operation == SECCOMP_STRICT && flags == 0)
         before_strict_mode();
 
     next_ready();
     const long result = next.syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
-    if (filter && (result < 0 || (result > 0 && !(flags & RETURNS_LISTENER))))
-        seccomp_set_in_force(filter, false);
+    if (UNLIKELY(done.filter))
+        after_filter(&done, result == 0 || (result > 0 && (flags & RETURNS_LISTENER)));
     return result;
 }

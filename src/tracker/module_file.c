@@ -30,7 +30,7 @@ static bool is_file_of(int fd, const struct module *module)
 
 int module_file_open(const struct module *module, const char *path)
 {
-    const int fd = os_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    const int fd = os_open_programs_file(path);
     if (fd < 0 || is_file_of(fd, module))
         return fd;
     os_close(fd);
@@ -58,13 +58,6 @@ static bool begins_with_constant_header(const struct module *module)
     return first < end && first->p_offset == 0 && !(first->p_flags & PF_W) && os_is_readable((void *)module->start);
 }
 
-static const uint8_t *remap(uintptr_t pages, size_t old_size, size_t size, int flags)
-{
-    enum { MAX_ERRNO = 4095 };
-    const long result = os_call(SYS_mremap, (long)pages, (long)old_size, (long)size, MREMAP_MAYMOVE | flags);
-    return result < 0 && result >= -MAX_ERRNO ? NULL : (const void *)result;
-}
-
 /* MREMAP_DONTUNMAP moves the first page and leaves its mapping in place, to be read from the file again. The program
  * cannot tell, unless the page has been changed or is locked, which makes msync fail. */
 struct file_view module_view_open(const struct module *module)
@@ -73,7 +66,7 @@ struct file_view module_view_open(const struct module *module)
     if (!begins_with_constant_header(module) || !is_pristine(module->start) ||
         os_call(SYS_msync, (long)module->start, (long)page, MS_ASYNC | MS_INVALIDATE) != 0)
         return (struct file_view){0};
-    return (struct file_view){remap(module->start, page, page, MREMAP_DONTUNMAP), page};
+    return (struct file_view){os_remap((void *)module->start, page, page, MREMAP_DONTUNMAP, NULL), page};
 }
 
 void module_view_close(struct file_view *view)
@@ -90,7 +83,7 @@ bool module_view_reach(struct file_view *view, uint64_t offset, uint64_t size)
         return false;
     const size_t needed = os_whole_pages((size_t)(offset + size));
     if (needed > view->size) {
-        const uint8_t *grown = remap((uintptr_t)view->bytes, view->size, needed, 0);
+        const uint8_t *grown = os_remap(view->bytes, view->size, needed, 0, NULL);
         if (!grown)
             return false;
         *view = (struct file_view){grown, needed};

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/interval.h"
 #include "base/mem.h"
+#include "tracker/environment.h"
 #include "tracker/os.h"
 #include "wire/layout.h"
 
@@ -230,7 +231,6 @@ void options_read_text(struct options *options, const char *text)
 static const char *variable_from_proc(const char *name)
 {
     static char entry[4096];
-    const size_t name_length = strlen(name);
     const char *value = NULL;
     size_t length = 0;
     const int fd = os_open("/proc/self/environ", O_RDONLY);
@@ -238,8 +238,8 @@ static const char *variable_from_proc(const char *name)
         for (int i = 0; !value && i < size; i++) {
             entry[length] = chunk[i];
             length = !chunk[i] ? 0 : length + (length + 1 < sizeof entry);
-            if (!chunk[i] && strncmp(entry, name, name_length) == 0 && entry[name_length] == '=')
-                value = entry + name_length + 1;
+            if (!chunk[i])
+                value = environment_entry_value(entry, name);
         }
     }
     if (fd >= 0)
@@ -247,16 +247,9 @@ static const char *variable_from_proc(const char *name)
     return value;
 }
 
-/* Not getenv, which a shell may replace with one that is not ready yet. */
 static const char *any_variable(const char *name)
 {
-    if (!environ)
-        return variable_from_proc(name);
-    const size_t length = strlen(name);
-    for (char **entry = environ; *entry; entry++)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return *entry + length + 1;
-    return NULL;
+    return environ ? environment_value(environ, name) : variable_from_proc(name);
 }
 
 static const char *variable(const char *name)

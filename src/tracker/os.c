@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -63,6 +64,11 @@ static void *as_pages(long result)
     return result < 0 && result >= -MAX_ERRNO ? NULL : (void *)result;
 }
 
+void *os_remap(const void *pages, size_t old_size, size_t size, int flags, void *at)
+{
+    return as_pages(os_call(SYS_mremap, (long)pages, (long)old_size, (long)size, MREMAP_MAYMOVE | flags, (long)at));
+}
+
 /* A mapping that grows keeps its own state, whatever mlockall has said of new ones. */
 static void *map_unlocked(void *at, size_t size, int protection, int flags, int fd)
 {
@@ -71,8 +77,7 @@ static void *map_unlocked(void *at, size_t size, int protection, int flags, int 
         return NULL;
     os_call(SYS_munlock, (long)seed, (long)os_page_size());
     os_call(SYS_mprotect, (long)seed, (long)os_page_size(), protection);
-    void *pages = as_pages(os_call(SYS_mremap, (long)seed, (long)os_page_size(), (long)size,
-                                   MREMAP_MAYMOVE | (at ? MREMAP_FIXED : 0), (long)at));
+    void *pages = os_remap(seed, os_page_size(), size, at ? MREMAP_FIXED : 0, at);
     if (!pages)
         os_unmap(seed, os_page_size());
     return pages;
@@ -162,6 +167,33 @@ void os_wipe_on_fork(void *pages, size_t size)
 int os_open(const char *path, int flags)
 {
     return (int)os_call(SYS_openat, AT_FDCWD, (long)path, flags | O_CLOEXEC, 0600);
+}
+
+/* The kernel hands out the lowest free number, so a long run of free ones is the end of the table. */
+static bool is_open_here(const struct stat *file)
+{
+    enum { LONGEST_GAP = 32 };
+    for (int fd = 0, gap = 0; gap < LONGEST_GAP; fd++) {
+        struct stat status;
+        gap = fstat(fd, &status) == 0 ? 0 : gap + 1;
+        if (gap == 0 && status.st_ino == file->st_ino && status.st_dev == file->st_dev)
+            return true;
+    }
+    return false;
+}
+
+int os_open_programs_file(const char *path)
+{
+    if (!seccomp_allows_files())
+        return -EPERM;
+    const int saved = errno;
+    struct stat status;
+    const int problem = stat(path, &status) != 0   ? errno
+                        : !S_ISREG(status.st_mode) ? EINVAL
+                        : is_open_here(&status)    ? EBUSY
+                                                   : 0;
+    errno = saved;
+    return problem ? -problem : os_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 }
 
 void os_close(int fd)

@@ -48,6 +48,9 @@ void *os_map(size_t size);
 void *os_map_file(void *at, size_t size, int protection, int fd);
 void os_unmap(void *pages, size_t size);
 
+/* As mremap with MREMAP_MAYMOVE and those flags, or NULL. */
+void *os_remap(const void *pages, size_t old_size, size_t size, int flags, void *at);
+
 /* Puts pages that read as zeros in place of what is mapped there. */
 void os_blank(void *pages, size_t size);
 
@@ -68,6 +71,11 @@ void os_wipe_on_fork(void *pages, size_t size);
 
 /* Opens with O_CLOEXEC, and creates with mode 0600. */
 int os_open(const char *path, int flags);
+
+/* Opens a regular file of the program's for reading. EBUSY if the program has it open, since closing any descriptor of
+ * a file drops the process's fcntl locks on it. */
+int os_open_programs_file(const char *path);
+
 void os_close(int fd);
 int os_read(int fd, void *bytes, uint32_t size);
 int os_write_at(int fd, const void *bytes, size_t size, size_t offset);

@@ -24,8 +24,8 @@ static bool may_go(const char *path)
     return *path == '/' && strncmp(path, "/usr/", strlen("/usr/")) != 0 && strncmp(path, "/lib", strlen("/lib")) != 0;
 }
 
-/* A plug-in that is unpacked, loaded and deleted has often allocated in between. The executable is not opened:
- * closing it would drop a lock that the program holds on it with fcntl. */
+/* A plug-in that is unpacked, loaded and deleted has often allocated in between. The executable has just been
+ * started from its path. */
 void rescue_check_file(const struct module *module, const char *path, enum file_state *state)
 {
     if (!may_go(path))

@@ -1,6 +1,7 @@
 #include "tracker/seccomp.h"
 
 #include "base/mem.h"
+#include "tracker/environment.h"
 #include "tracker/os.h"
 #include "tracker/pages.h"
 #include "tracker/thread.h"
@@ -228,12 +229,11 @@ void seccomp_refuse_all(void)
     filters.refuses_all = true;
 }
 
-/* Not getenv, which a shell may replace with one that is not ready yet. */
 void seccomp_read_environment(void)
 {
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strcmp(*entry, SECCOMP_VARIABLE) == 0)
-            seccomp_refuse_all();
+    const char *value = environment_value(environ, SECCOMP_VARIABLE);
+    if (value && strcmp(value, "1") == 0)
+        seccomp_refuse_all();
 }
 
 size_t seccomp_environment_size(char *const *environment)
@@ -247,9 +247,9 @@ size_t seccomp_environment_size(char *const *environment)
 char **seccomp_extend_environment(char **room, char *const *environment)
 {
     char **entry = room;
-    *entry++ = (char *)SECCOMP_VARIABLE;
+    *entry++ = (char *)SECCOMP_VARIABLE "=1";
     for (; environment && *environment; environment++)
-        if (strcmp(*environment, SECCOMP_VARIABLE) != 0)
+        if (!environment_entry_value(*environment, SECCOMP_VARIABLE))
             *entry++ = *environment;
     *entry = NULL;
     return room;

@@ -37,8 +37,8 @@ struct seccomp_filter *seccomp_add(const struct bpf_program *program, bool for_a
 void seccomp_set_in_force(struct seccomp_filter *filter, bool in_force);
 
 /* A filter outlasts exec, and the next program's tracker cannot read it. If it might kill that program for making a
- * segment, this entry of the environment says so, and that tracker makes no call at all. */
-#define SECCOMP_VARIABLE "LLM_SANDBOXED=1"
+ * segment, this variable is 1, and that tracker makes no call at all. */
+#define SECCOMP_VARIABLE "LLM_SANDBOXED"
 
 void seccomp_read_environment(void);
 void seccomp_refuse_all(void);

@@ -51,6 +51,14 @@ test_a_budget_that_an_unseen_descendant_could_have_broken_gives_2() {
     expect_status 0 run --budget Heap=10M sh -c 'actor "map 67108864" fork; exit 0'
 }
 
+test_a_program_that_is_started_through_its_loader_is_tracked() {
+    plain_actor dynamic
+    local loader
+    loader=$(readelf --program-headers dynamic | sed -n 's/.*interpreter: \(.*\)]/\1/p')
+    expect_status 0 run --budget Heap=10M sh -c '"$0" ./dynamic "map 67108864"; exit 0' "$loader"
+    expect_status 124 run --budget Heap=10M "$loader" ./dynamic "$LARGE"
+}
+
 test_an_untracked_daemon_could_break_any_budget() {
     plain_actor static -static
     on_exit 'touch go'

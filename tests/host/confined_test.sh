@@ -33,6 +33,13 @@ test_a_filter_that_the_kernel_refuses_changes_nothing() {
     expect_no_files
 }
 
+test_csv_goes_on_after_a_filter_that_the_kernel_refuses() {
+    observe confined refused_filter -LLMCSV=csv LLM.LLMWriteInterval=0.01
+    wait_until grep -qr 'Work' csv
+    expect_equal "$(status_of "$probe" Threads)" 2 threads
+    expect_work_counted
+}
+
 test_one_threads_filter_does_not_hold_the_others_back() {
     observe confined another_thread_is_confined
     expect_work_counted

@@ -1,12 +1,12 @@
 #include "cli/run/obstacle.h"
 
+#include "base/executable.h"
 #include "cli/run/library.h"
 #include "cli/run/program.h"
 #include "sample/procfs.h"
 #include "wire/folder.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,11 +20,6 @@
 /* As deep as the kernel follows interpreters, and as much as it reads of their line. */
 enum { MOST_INTERPRETERS = 4, HEAD_SIZE = 256 };
 
-union head {
-    char text[HEAD_SIZE + 1];
-    ElfW(Ehdr) elf;
-};
-
 static const char *privilege_of(const char *path)
 {
     struct stat status;
@@ -37,39 +32,22 @@ static const char *privilege_of(const char *path)
     return getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0 ? "has file capabilities" : NULL;
 }
 
-static bool is_elf(const union head *head)
+static bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
 {
-    return memcmp(head->text, ELFMAG, SELFMAG) == 0;
+    return pread(fd, bytes, size, (off_t)offset) == (ssize_t)size;
 }
 
-static bool names_a_loader(int fd, const ElfW(Ehdr) * elf)
+/* Leaves the head empty when the file cannot be read. */
+static enum executable_kind read_head(const char *path, char head[HEAD_SIZE + 1])
 {
-    for (size_t i = 0; i < elf->e_phnum; i++) {
-        ElfW(Phdr) part;
-        if (pread(fd, &part, sizeof part, (off_t)(elf->e_phoff + i * sizeof part)) == sizeof part &&
-            part.p_type == PT_INTERP)
-            return true;
-    }
-    return false;
-}
-
-/* Leaves the head empty when the file cannot be read. Returns whether it names a loader, were it one of our kind. */
-static bool read_head(const char *path, union head *head)
-{
-    *head = (union head){.text = ""};
+    memset(head, 0, HEAD_SIZE + 1);
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return false;
-    const bool dynamic = read(fd, head->text, HEAD_SIZE) > SELFMAG && is_elf(head) && names_a_loader(fd, &head->elf);
+        return EXECUTABLE_NOT_ELF;
+    const enum executable_kind kind =
+        read(fd, head, HEAD_SIZE) > 0 ? executable_kind(path, fd, read_at) : EXECUTABLE_NOT_ELF;
     close(fd);
-    return dynamic;
-}
-
-static bool is_foreign(const ElfW(Ehdr) * elf)
-{
-    union head own;
-    read_head("/proc/self/exe", &own);
-    return *own.text && (own.elf.e_ident[EI_CLASS] != elf->e_ident[EI_CLASS] || own.elf.e_machine != elf->e_machine);
+    return kind;
 }
 
 bool obstacle_find(const char *name, struct error *cause)
@@ -77,20 +55,20 @@ bool obstacle_find(const char *name, struct error *cause)
     char path[PATH_MAX];
     if (!program_locate(name, X_OK, path))
         return false;
-    union head head;
-    bool dynamic = read_head(path, &head);
-    for (int depth = 0; depth < MOST_INTERPRETERS && strncmp(head.text, "#!", 2) == 0; depth++) {
-        const char *interpreter = head.text + 2 + strspn(head.text + 2, " \t");
+    char head[HEAD_SIZE + 1];
+    enum executable_kind kind = read_head(path, head);
+    for (int depth = 0; depth < MOST_INTERPRETERS && strncmp(head, "#!", 2) == 0; depth++) {
+        const char *interpreter = head + 2 + strspn(head + 2, " \t");
         snprintf(path, sizeof path, "%.*s", (int)strcspn(interpreter, " \t\n"), interpreter);
-        dynamic = read_head(path, &head);
+        kind = read_head(path, head);
     }
 
     const char *privilege = privilege_of(path);
     if (privilege)
         error_set(cause, "'%s' %s, so the loader ignores LD_PRELOAD; run a plain copy of it", path, privilege);
-    else if (is_elf(&head) && is_foreign(&head.elf))
+    else if (kind == EXECUTABLE_FOREIGN)
         error_set(cause, "'%s' is built for another architecture; set $LLM_LIBRARY to a libllm built for it", path);
-    else if (is_elf(&head) && !dynamic)
+    else if (kind == EXECUTABLE_STATIC)
         error_set(cause, "'%s' is statically linked, so nothing can be preloaded; link it dynamically", path);
     else
         return false;

@@ -147,6 +147,8 @@ static void refused_filter(void)
 {
     struct sock_filter unsound[] = {OTHERWISE(KILL_PROCESS), LOAD(nr)};
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, PROGRAM(unsound)) != 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, PROGRAM(unsound)) != 0);
+    CHECK(!getenv("LLM_SANDBOXED"));
     work();
 }
 

@@ -1,8 +1,10 @@
 #include "api/csv_thread.h"
 
+#include "api/complaint.h"
 #include "base/clock.h"
 #include "report/ue_csv.h"
 #include "sample/sampler.h"
+#include "tracker/android.h"
 #include "tracker/identity.h"
 #include "tracker/losses.h"
 #include "tracker/pages.h"
@@ -34,6 +36,7 @@ static struct {
     struct sampler *sampler;
     struct ue_csv *files; /* NULL between a close and the next row */
     struct snapshot now, frame;
+    bool has_complained;
     _Atomic int64_t last_frame; /* that is written, or counted as lost */
 } csv;
 
@@ -69,8 +72,12 @@ static void write_row(const struct snapshot *snapshot)
     struct error error;
     if (!csv.files)
         csv.files = ue_csv_open(csv.folder, &error);
-    if (!csv.files || !ue_csv_write(csv.files, snapshot, &error))
-        losses_count(WIRE_LOSS_CSV_ROWS);
+    if (csv.files && ue_csv_write(csv.files, snapshot, &error))
+        return;
+    losses_count(WIRE_LOSS_CSV_ROWS);
+    if (!csv.has_complained)
+        complain_to_log(&error);
+    csv.has_complained = true;
 }
 
 static void lose_rows(int64_t count)
@@ -181,6 +188,8 @@ static void *run(void *unused)
     close_files();
     const bool is_last = atomic_exchange(&csv.request, REQUEST_STOPPED) != REQUEST_STOP;
     os_wake(&csv.request);
+    if (is_last && android_thread_ends_process())
+        tracker_retire(WIRE_EXITING);
     if (is_last)
         tracker_leave(); /* it will run the program's exit handlers; otherwise it only frees what is its own */
     return unused;

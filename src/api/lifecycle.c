@@ -1,19 +1,17 @@
 /* The part of starting and ending that a hook may not do: printing, fork handlers, and the thread of -LLMCSV. */
 #include "api/lifecycle.h"
 
+#include "api/complaint.h"
 #include "api/csv_thread.h"
-#include "base/text.h"
 #include "tracker/allocator.h"
 #include "tracker/lock.h"
 #include "tracker/tracker.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <llm/llm.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 int __cxa_atexit(void (*handler)(void *argument), void *argument, void *module);
 
@@ -21,16 +19,6 @@ static struct {
     struct lock lock;
     bool told_of_word, told_of_problem, csv_tried;
 } lifecycle;
-
-/* Not through stderr, whose buffer and orientation are the program's. */
-static void say(const struct error *error)
-{
-    char safe[sizeof error->text], line[sizeof safe + 16];
-    text_escape(safe, sizeof safe, error->text, strlen(error->text));
-    const int length = snprintf(line, sizeof line, "libllm: %s\n", safe);
-    if (write(STDERR_FILENO, line, (size_t)length) < 0)
-        return;
-}
 
 static bool first_time(bool *done)
 {
@@ -59,15 +47,15 @@ static bool start(bool wanted, const char *options)
     struct error error;
     if (setup->options.complaint && first_time(&lifecycle.told_of_word)) {
         error_set(&error, "bad option '%.200s': %s", setup->options.bad_word, setup->options.complaint);
-        say(&error);
+        complain(&error);
     }
     if (setup->problem && first_time(&lifecycle.told_of_problem)) {
         describe_problem(setup, &error);
-        say(&error);
+        complain(&error);
     }
     if (on && setup->options.given & OPTION_CSV && first_time(&lifecycle.csv_tried) &&
         !csv_thread_start(&setup->options, &error))
-        say(&error);
+        complain(&error);
 
     tracker_set_busy(nested);
     lock_drop(&lifecycle.lock);
@@ -122,10 +110,20 @@ static void unload_with_argument(void *unused)
     unload();
 }
 
+/* Its handlers and thread destructors outlive a plug-in that links it, and bionic honours NODELETE only for the library
+ * that dlopen was asked for. libllm itself is never a plug-in's. */
+static void stay_loaded(void)
+{
+    Dl_info own;
+    if (!hooks_get_ready && dladdr(&lifecycle, &own))
+        dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+}
+
 /* Registered this early and for no module, the handler runs after every library's destructors, so a crash in one of
  * those still leaves the segment. If registering fails, llmtop tidies the file away. */
 __attribute__((constructor(101))) static void load(void)
 {
+    stay_loaded();
     if (!allocator_is_hooked_elsewhere())
         start(false, NULL);
     pthread_atfork(NULL, NULL, after_fork);

@@ -1,5 +1,5 @@
 /* The ways out of a program image that run no destructor, hooked so that they leave no file behind, and the ways into a
- * new one. libc's functions call one another directly, so each needs a hook of its own. */
+ * new one. */
 #include "api/lifecycle.h"
 #include "hook/next.h"
 #include "hook/next_program.h"
@@ -21,8 +21,6 @@ NEXT_DECLARE(_exit);
 NEXT_DECLARE(daemon);
 NEXT_DECLARE(execve);
 NEXT_DECLARE(execveat);
-NEXT_DECLARE(execvpe);
-NEXT_DECLARE(fexecve);
 
 HOOK void _exit(int status)
 {
@@ -81,6 +79,23 @@ HOOK int execve(const char *path, char *const arguments[], char *const environme
     return exec_failed(&program, NEXT(execve)(path, arguments, passed));
 }
 
+int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
+{
+    if (!NEXT(execveat)) {
+        errno = ENOSYS;
+        return -1;
+    }
+    const struct next_program program = begin_exec(NULL, false, environment);
+    char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
+    return exec_failed(&program, NEXT(execveat)(folder, path, arguments, passed, flags));
+}
+
+/* bionic's other ways call execve through its hook. Those of any other libc call it directly. */
+#ifndef __BIONIC__
+
+NEXT_DECLARE(execvpe);
+NEXT_DECLARE(fexecve);
+
 HOOK int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
     const struct next_program program = begin_exec(file, true, environment);
@@ -93,17 +108,6 @@ HOOK int fexecve(int fd, char *const arguments[], char *const environment[])
     const struct next_program program = begin_exec(NULL, false, environment);
     char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
     return exec_failed(&program, NEXT(fexecve)(fd, arguments, passed));
-}
-
-int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
-{
-    if (!NEXT(execveat)) {
-        errno = ENOSYS;
-        return -1;
-    }
-    const struct next_program program = begin_exec(NULL, false, environment);
-    char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
-    return exec_failed(&program, NEXT(execveat)(folder, path, arguments, passed, flags));
 }
 
 #define DEFINE_SPAWN(function, by_search)                                                                       \
@@ -165,3 +169,5 @@ static int exec_list(exec_function *exec, const char *path, const char *first, v
 DEFINE_EXEC_LIST(execl, execve, false)
 DEFINE_EXEC_LIST(execle, execve, true)
 DEFINE_EXEC_LIST(execlp, execvpe, false)
+
+#endif

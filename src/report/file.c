@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,36 +68,47 @@ int file_replace(const char *path, const struct buffer *buffer)
     return code;
 }
 
-enum { LINK_SIZE = 32 };
-
-static const char *descriptor_link(char link[LINK_SIZE], int fd)
+static int create(struct draft *draft)
 {
-    snprintf(link, LINK_SIZE, "/proc/self/fd/%d", fd);
-    return link;
+    draft->fd = open(draft->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    draft->named = draft->fd >= 0;
+    return draft->named ? 0 : errno;
 }
 
 int draft_open(struct draft *draft, const char *folder, const char *path)
 {
-    *draft = (struct draft){.fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666), .path = path};
-    if (draft->fd >= 0) {
-        char link[LINK_SIZE];
-        if (faccessat(AT_FDCWD, descriptor_link(link, draft->fd), F_OK, 0) == 0)
-            return 0;
-        close(draft->fd);
+    *draft = (struct draft){.fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666), .path = path};
+    return draft->fd >= 0 ? 0 : create(draft);
+}
+
+static int copy_to_name(const struct draft *draft)
+{
+    struct draft copy = {.path = draft->path};
+    const int code = create(&copy);
+    if (code != 0)
+        return code;
+    off_t offset = 0;
+    ssize_t sent;
+    while ((sent = sendfile(copy.fd, draft->fd, &offset, 1 << 30)) > 0 || (sent < 0 && errno == EINTR)) {
     }
-    draft->named = true;
-    draft->fd = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    return draft->fd < 0 ? errno : 0;
+    return draft_close(&copy, sent < 0 ? errno : 0);
+}
+
+/* Android refuses an app any hard link. */
+static int give_name(struct draft *draft)
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", draft->fd);
+    const bool linked = linkat(AT_FDCWD, link, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) == 0;
+    const int code = linked ? 0 : copy_to_name(draft);
+    draft->named = code == 0;
+    return code;
 }
 
 int draft_close(struct draft *draft, int code)
 {
-    if (code == 0 && !draft->named) {
-        char link[LINK_SIZE];
-        draft->named =
-            linkat(AT_FDCWD, descriptor_link(link, draft->fd), AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) == 0;
-        code = draft->named ? 0 : errno;
-    }
+    if (code == 0 && !draft->named)
+        code = give_name(draft);
     if (close(draft->fd) != 0 && code == 0)
         code = errno;
     if (code != 0 && draft->named)

@@ -18,8 +18,8 @@ int file_overwrite(int fd, int64_t offset, const struct buffer *buffer);
  * one whole. The new one has the old one's permissions. */
 int file_replace(const char *path, const struct buffer *buffer);
 
-/* A new file that gets its name only when it is whole, so that a kill leaves nothing behind. On a file system that
- * cannot do that, it has the name from the start. Either way a name that is taken gives EEXIST. */
+/* A new file that gets its name only when it is whole, so that a kill leaves nothing behind. Where the system
+ * cannot do that, it has the name while it is written. Either way a name that is taken gives EEXIST. */
 struct draft {
     int fd;
     const char *path;

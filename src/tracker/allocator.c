@@ -1,6 +1,7 @@
 #include "tracker/allocator.h"
 
 #include "base/mem.h"
+#include "tracker/android.h"
 #include "tracker/heap_addresses.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
@@ -12,23 +13,15 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#if defined(__GLIBC__)
-#define LIBC_NAME "glibc"
-#elif defined(__BIONIC__)
-#define LIBC_NAME "bionic"
-#else
-#define LIBC_NAME "musl" /* which defines no macro */
-#endif
-
 static struct {
-    struct module module, own;
+    struct module module, libc, own;
     const char *name;
-    bool is_libc, is_glibc, bypassed;
+    bool is_libc, is_glibc, libc_is_glibc, bypassed;
 } allocator;
 
 /* glibc's; zeroed under any other libc. */
 static struct {
-    struct module module, libc;
+    struct module module;
     const volatile int *debug_version; /* r_debug.r_version, which is 2 once there is a second link namespace */
     struct lock lock;
     atomic_bool has_allocated;
@@ -57,11 +50,27 @@ static bool is_bypassed(const struct module *own)
 
 static void identify_loader(void)
 {
-#ifdef __GLIBC__
     const void *debug = dlsym(RTLD_NEXT, "_r_debug");
     loader.debug_version = debug;
     loader.module = module_around(debug);
-    loader.libc = module_around(dlsym(RTLD_NEXT, "gnu_get_libc_version"));
+}
+
+static const void *behind_hooks(const char *name)
+{
+    return dlsym(has_hooks() ? RTLD_NEXT : RTLD_DEFAULT, name);
+}
+
+/* By a function that nobody has cause to replace. */
+static const char *identify_libc(void)
+{
+    allocator.libc = module_around(behind_hooks("getpagesize"));
+    if (android_is_host())
+        return "bionic";
+#ifdef __GLIBC__
+    allocator.libc_is_glibc = true;
+    return "glibc";
+#else
+    return "musl"; /* which defines no macro */
 #endif
 }
 
@@ -76,13 +85,14 @@ void allocator_identify(void)
     static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
     allocator.own = module_around(&allocator);
     allocator.bypassed = is_bypassed(&allocator.own);
-    if (has_hooks())
+    const char *libc_name = identify_libc();
+    if (has_hooks() && allocator.libc_is_glibc)
         identify_loader();
-    allocator.module = module_around(dlsym(has_hooks() ? RTLD_NEXT : RTLD_DEFAULT, "malloc"));
+    allocator.module = module_around(behind_hooks("malloc"));
     const char *file = allocator.module.file;
     allocator.is_libc = module_is_libc(&allocator.module);
-    allocator.name = allocator.is_libc ? LIBC_NAME : file;
-    allocator.is_glibc = strcmp(allocator.name, "glibc") == 0;
+    allocator.name = allocator.is_libc ? libc_name : file;
+    allocator.is_glibc = allocator.is_libc && allocator.libc_is_glibc;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strstr(file, known[i]))
             allocator.name = known[i];
@@ -110,7 +120,7 @@ void allocator_note_caller(uintptr_t return_address)
         return;
     lock_take(&loader.lock);
     if (!loader.has_allocated)
-        hooks_extend_to_plugins(&loader.libc, &allocator.own);
+        hooks_extend_to_plugins(&allocator.libc, &allocator.own);
     loader.has_allocated = true;
     lock_drop(&loader.lock);
 }
@@ -139,6 +149,15 @@ bool allocator_spaces_blocks(void)
 bool allocator_is_caller(const void *return_address)
 {
     return !allocator.is_libc && module_contains(&allocator.module, (uintptr_t)return_address);
+}
+
+enum mapper allocator_classify_mapper(const void *return_address, bool inside_hook)
+{
+    if (allocator_is_caller(return_address))
+        return MAPPER_ALLOCATOR;
+    if (!android_is_host() || !module_contains(&allocator.libc, (uintptr_t)return_address))
+        return MAPPER_PROGRAM;
+    return inside_hook && allocator.is_libc ? MAPPER_ALLOCATOR : MAPPER_LIBC;
 }
 
 bool allocator_is_inner_call(const void *return_address)

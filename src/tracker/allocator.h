@@ -30,8 +30,13 @@ const char *allocator_name(void);
 /* Whether even its smallest blocks start 32 bytes apart. */
 bool allocator_spaces_blocks(void);
 
-/* Whether a return address lies in the allocator, so that what it maps is FMalloc and not the program's. */
+/* Whether a return address lies in an allocator that is not libc's. */
 bool allocator_is_caller(const void *return_address);
+
+/* Who has called mmap. Unlike glibc and musl, bionic calls it through its PLT: from inside malloc for the heap, and
+ * otherwise for its own needs, such as a thread's stack. */
+enum mapper { MAPPER_PROGRAM, MAPPER_ALLOCATOR, MAPPER_LIBC };
+enum mapper allocator_classify_mapper(const void *return_address, bool inside_hook);
 
 /* Whether a call comes from inside the allocator. If that jumps to its end, the return address is a hook's. */
 bool allocator_is_inner_call(const void *return_address);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tracker/allocator.h"
+#include "tracker/android.h"
 #include "tracker/os.h"
 
 #include <errno.h>
@@ -33,7 +34,9 @@ static const char *program_name(char *buffer, uint32_t size)
     if (getauxval(AT_BASE) == 0 && program_invocation_short_name && *program_invocation_short_name)
         return program_invocation_short_name;
 #endif
-    os_read_text("/proc/self/cmdline", buffer, size);
+    const char *app = android_app_name(buffer, os_read_text("/proc/self/cmdline", buffer, size));
+    if (app)
+        return app;
     const char *slash = strrchr(buffer, '/');
     return slash ? slash + 1 : *buffer ? buffer : "unknown";
 }

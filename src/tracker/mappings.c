@@ -21,7 +21,10 @@ static uint32_t account_for(uint32_t tag, size_t size, const struct frame *calle
 void mappings_add(const void *start, size_t size, bool of_file, const struct frame *caller)
 {
     const uint32_t tag = context_get(self.context, CONTEXT_PLATFORM_TAG);
-    if (allocator_is_caller((void *)caller->address)) {
+    const enum mapper mapper = allocator_classify_mapper((void *)caller->address, self.busy);
+    if (mapper == MAPPER_LIBC) /* readers know a stack by themselves, and a thread unmaps its own past the hooks */
+        return;
+    if (mapper == MAPPER_ALLOCATOR) {
         ranges_add(start, size, WIRE_OWNER_ALLOCATOR, 0);
     } else if (context_get(self.context, CONTEXT_PAUSES) & LLM_KIND_MAPPING) {
         ranges_add(start, size, WIRE_OWNER_PAUSED, 0);

@@ -1,5 +1,6 @@
 #include "tracker/module.h"
 
+#include "tracker/link_map.h"
 #include "tracker/os.h"
 
 #include <dlfcn.h>
@@ -27,7 +28,7 @@ static struct module describe(const struct dl_phdr_info *info)
     return module;
 }
 
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
+#ifdef DLFO_STRUCT_HAS_EH_DBASE /* glibc 2.35 and later */
 
 /* A library's first page begins with its ELF header. The executable may be found in pieces, but the kernel knows it. */
 static struct module find(const void *address)
@@ -56,52 +57,19 @@ bool module_may_start_at(uintptr_t address)
     return _dl_find_object((void *)address, &found) == 0 && (uintptr_t)found.dlfo_map_start == address;
 }
 
-bool module_can_be_found(void)
-{
-    return true;
-}
-
-void module_after_fork(void)
-{
-}
-
 #else
-
-static bool forked;
-
-bool module_can_be_found(void)
-{
-    return !forked;
-}
-
-void module_after_fork(void)
-{
-    forked = true;
-}
-
-struct search {
-    uintptr_t address;
-    struct module module;
-};
-
-static int match(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    struct search *search = data;
-    search->module = describe(info);
-    return module_contains(&search->module, search->address);
-}
 
 static struct module find(const void *address)
 {
-    struct search search = {.address = (uintptr_t)address};
-    dl_iterate_phdr(match, &search);
-    return search.module;
+    struct dl_phdr_info info = {.dlpi_name = ""};
+    link_map_find((uintptr_t)address, &info);
+    return describe(&info);
 }
 
 bool module_may_start_at(uintptr_t address)
 {
-    return forked || find((void *)address).start == address;
+    struct dl_phdr_info unused;
+    return link_map_find(address, &unused);
 }
 
 #endif
@@ -161,5 +129,5 @@ bool module_is_libc(const struct module *module)
 
 bool module_is_loader(const struct module *module)
 {
-    return strncmp(module->file, "ld-linux", strlen("ld-linux")) == 0;
+    return strncmp(module->file, "ld-linux", strlen("ld-linux")) == 0 || strcmp(module->file, "linker64") == 0;
 }

@@ -1,5 +1,5 @@
-/* A loaded executable or library. With glibc 2.35 and later, finding one takes no lock. Elsewhere it takes the
- * loader's, so the caller must hold none of ours. */
+/* A loaded executable or library. Finding one never takes the loader's lock: dlopen holds that while constructors run,
+ * and they may wait for a thread that is in a hook. Any thread that is busy. */
 #ifndef TRACKER_MODULE_H
 #define TRACKER_MODULE_H
 
@@ -13,11 +13,6 @@ struct module {
     const char *file;         /* without its folder */
 };
 
-/* False in a forked child where finding one takes the loader's lock, which a thread that did not come along may hold.
- */
-bool module_can_be_found(void);
-void module_after_fork(void);
-
 struct module module_around(const void *address);
 
 static inline bool module_contains(const struct module *module, uintptr_t address)
@@ -27,7 +22,7 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
 
 bool module_is_libc(const struct module *module);
 
-/* glibc's; musl's is its libc. */
+/* glibc's or bionic's; musl's is its libc. */
 bool module_is_loader(const struct module *module);
 
 /* It reads nothing of the module, which another thread may be unloading. */

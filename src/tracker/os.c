@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #ifndef MADV_WIPEONFORK
@@ -255,7 +256,7 @@ void os_list_folder(const char *path, void (*visit)(const char *name))
     os_close(fd);
 }
 
-void os_read_text(const char *path, char *text, uint32_t size)
+uint32_t os_read_text(const char *path, char *text, uint32_t size)
 {
     int length = 0;
     const int fd = os_open(path, O_RDONLY);
@@ -263,7 +264,9 @@ void os_read_text(const char *path, char *text, uint32_t size)
         length = os_read(fd, text, size - 1);
         os_close(fd);
     }
-    text[length > 0 ? length : 0] = '\0';
+    const uint32_t end = length > 0 ? (uint32_t)length : 0;
+    text[end] = '\0';
+    return end;
 }
 
 /* The kernel reads the mask before it looks at what to do with it. A filter that refuses that call mostly allows a
@@ -277,6 +280,17 @@ bool os_is_readable(const void *address)
     const long no_time[2] = {0};
     result = os_call(SYS_futex, (long)address & -(long)sizeof(uint32_t), FUTEX_WAIT, INT32_MIN, (long)no_time);
     return result == -EAGAIN || result == -ETIMEDOUT;
+}
+
+/* Where the call is refused, as by an emulator, the bytes can be unmapped between the look and the copy. */
+bool os_copy(void *to, const void *from, size_t size)
+{
+    const struct iovec local = {to, size}, remote = {(void *)from, size};
+    const long result = os_call(SYS_process_vm_readv, os_thread_id(), (long)&local, 1, (long)&remote, 1);
+    if (result >= 0 || result == -EFAULT)
+        return result == (long)size;
+    return os_is_readable(from) && os_is_readable((const char *)from + size - sizeof(uint64_t)) &&
+           memcpy(to, from, size);
 }
 
 int32_t os_thread_id(void)

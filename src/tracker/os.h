@@ -87,11 +87,14 @@ void os_unlink(const char *path);
 /* Calls `visit` with each name in the folder. One thread at a time. */
 void os_list_folder(const char *path, void (*visit)(const char *name));
 
-/* Up to size - 1 bytes of a small file, terminated; "" if it cannot be read. */
-void os_read_text(const char *path, char *text, uint32_t size);
+/* Up to size - 1 bytes of a small file, terminated; "" if it cannot be read. Returns their number. */
+uint32_t os_read_text(const char *path, char *text, uint32_t size);
 
 /* Whether the word at that address can be read. */
 bool os_is_readable(const void *address);
+
+/* Copies from a word up to a page of memory that another thread may be unmapping. False if it cannot be read. */
+bool os_copy(void *to, const void *from, size_t size);
 
 enum { OS_THREAD_NAME_SIZE = 16 };
 void os_thread_name(char name[OS_THREAD_NAME_SIZE]);

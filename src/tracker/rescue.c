@@ -1,5 +1,6 @@
 #include "tracker/rescue.h"
 
+#include "base/mem.h"
 #include "tracker/module_file.h"
 #include "tracker/pages.h"
 #include "tracker/segment.h"
@@ -18,10 +19,15 @@ static struct {
     uint32_t size;
 } rescued;
 
-/* The system's files are left alone: they change only by an upgrade, and most sites lie in them. */
+/* The system's files and those inside an APK are left alone: they change only by an upgrade, and most sites lie in
+ * them. */
 static bool may_go(const char *path)
 {
-    return *path == '/' && strncmp(path, "/usr/", strlen("/usr/")) != 0 && strncmp(path, "/lib", strlen("/lib")) != 0;
+    static const char *const system[] = {"/usr/", "/lib", "/system/", "/apex/", "/vendor/"};
+    for (size_t i = 0; i < COUNT_OF(system); i++)
+        if (strncmp(path, system[i], strlen(system[i])) == 0)
+            return false;
+    return *path == '/' && !strstr(path, "!/");
 }
 
 /* A plug-in that is unpacked, loaded and deleted has often allocated in between. The executable has just been

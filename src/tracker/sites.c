@@ -115,7 +115,8 @@ static bool is_runtime(const struct module *module, uintptr_t address)
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(module->file, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
-    return module_contains(module, (uintptr_t)&code) || allocator_is_caller((void *)address);
+    return module_is_loader(module) || module_contains(module, (uintptr_t)&code) ||
+           allocator_is_caller((void *)address);
 }
 
 static bool matches(uint32_t id, const void *address)
@@ -167,12 +168,7 @@ static uint32_t find_or_add(uintptr_t address, const struct module *module)
 
 static struct module module_of_call(uintptr_t return_address)
 {
-    if (module_can_be_found())
-        return module_around((void *)(return_address - 1));
-    for (uint32_t id = code.last_module; id > 0; id--)
-        if (module_at(id)->presence == LOADED && module_contains(&module_at(id)->module, return_address - 1))
-            return module_at(id)->module;
-    return (struct module){0};
+    return module_around((void *)(return_address - 1));
 }
 
 static NEVER_INLINE struct site *add(uintptr_t address)
@@ -235,5 +231,4 @@ bool sites_publish(void)
 void sites_after_fork(void)
 {
     lock_after_fork(&code.lock);
-    module_after_fork();
 }

@@ -1,9 +1,11 @@
 #include "tracker/thread.h"
 
+#include "tracker/android.h"
 #include "tracker/lock.h"
 #include "tracker/segment.h"
 #include "tracker/shelf.h"
 #include "tracker/timing/cycles.h"
+#include "tracker/tracker.h"
 
 #include <pthread.h>
 
@@ -43,6 +45,8 @@ static void end_thread(void *part)
         threads.idle = thread;
         threads.active--;
         lock_drop(&threads.lock);
+        if (android_thread_ends_process())
+            tracker_retire(WIRE_EXITING);
     }
     self.busy = nested;
 }

@@ -2,6 +2,7 @@
 
 #include "tracker/accounts.h"
 #include "tracker/allocator.h"
+#include "tracker/android.h"
 #include "tracker/assets/demands.h"
 #include "tracker/assets/residents.h"
 #include "tracker/assets/worlds.h"
@@ -10,6 +11,7 @@
 #include "tracker/heap_addresses.h"
 #include "tracker/history.h"
 #include "tracker/identity.h"
+#include "tracker/link_map.h"
 #include "tracker/lock.h"
 #include "tracker/losses.h"
 #include "tracker/names.h"
@@ -114,6 +116,8 @@ static void forget_other_threads(void)
     names_after_fork();
     accounts_after_fork();
     palette_after_fork();
+    android_after_fork();
+    link_map_after_fork();
     sites_after_fork();
     stacks_after_fork();
     store_after_fork(&heap_store);
@@ -264,7 +268,7 @@ static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
 
 bool tracker_wake(void)
 {
-    /* While llm_init starts the tracker it may wait for the loader's list of modules, so nobody may wait for it. */
+    /* While llm_init starts the tracker it may wait for the loader's lock, so nobody may wait for it. */
     if (!tracker_has_started() && tracker_gate.state == GATE_OPENING)
         return false;
     /* A sanitizer allocates as it starts, when the libc functions that it intercepts do not work yet. */

@@ -4,17 +4,6 @@
 
 enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16, MAX_PASSAGES_TO_LEARN = 4 };
 
-/* A signature fills a return address above the bits that addresses have, which may be as few as 39. */
-static inline uintptr_t without_signature(uintptr_t address)
-{
-#if defined(__aarch64__)
-    register uintptr_t link __asm__("x30") = address;
-    __asm__("hint #7" : "+r"(link)); /* xpaclri, which does nothing on a processor that signs nothing */
-    address = link;
-#endif
-    return address;
-}
-
 /* A fiber or a signal handler brings the thread to another stack, of which only the present page is known. */
 static struct stack_span begin(const struct frame *frame, const struct unwinder *unwinder)
 {
@@ -76,12 +65,15 @@ const struct site *unwind_to_program(const struct frame *caller, struct unwinder
     struct stack_span span = begin(&frame, unwinder);
     struct passage passages[MAX_PASSAGES_TO_LEARN];
     size_t count = 0;
+    bool in_chain = true; /* of frame records, which begins with the hook's */
     for (int depth = 0; site->in_runtime; depth++) {
         const struct step step = sites_step(site);
-        if (step.base == STEP_FROM_SP && count < MAX_PASSAGES_TO_LEARN)
-            passages[count++] = (struct passage){frame.address, step.size};
+        const struct frame before = frame;
         if (depth == MAX_RUNTIME_FRAMES || !climb(&frame, site, step, &span))
             return innermost;
+        in_chain &= step.base == STEP_FROM_FP && step.size == FRAME_RECORD_SIZE;
+        if ((step.base == STEP_FROM_SP || in_chain) && count < MAX_PASSAGES_TO_LEARN)
+            passages[count++] = (struct passage){before.address, (uint32_t)(frame.sp - before.sp), in_chain};
         site = sites_find(frame.address);
     }
     /* Only a walk that has arrived in a module shows that its steps are sound. */

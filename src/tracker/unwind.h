@@ -12,9 +12,13 @@ struct frame {
     uintptr_t address, sp, fp;
 };
 
+/* A frame record is the caller's frame pointer and the return address. On AArch64 it may lie anywhere in its frame, so
+ * there `sp` stands for the end of the callee's record. */
+enum { FRAME_RECORD_SIZE = 2 * sizeof(void *) };
+
 /* These belong in a hook or a public function itself, where they describe its caller. */
 #define CALLER_ADDRESS() ((uintptr_t)__builtin_return_address(0))
-#define CALLER_SP() ((uintptr_t)__builtin_frame_address(0) + 2 * sizeof(void *))
+#define CALLER_SP() ((uintptr_t)__builtin_frame_address(0) + FRAME_RECORD_SIZE)
 #define CALLER_FP() (*(const uintptr_t *)__builtin_frame_address(0))
 #define CALLER_FRAME() (&(const struct frame){CALLER_ADDRESS(), CALLER_SP(), CALLER_FP()})
 
@@ -23,9 +27,11 @@ struct stack_span {
     uintptr_t start, end;
 };
 
-/* A call from the runtime, such as operator new's of malloc, whose function has a frame of a fixed size. */
+/* A call from the runtime, such as operator new's of malloc, whose function has a frame of a known size. */
 struct passage {
-    uintptr_t address, frame_size;
+    uintptr_t address;
+    uint32_t frame_size;
+    bool by_record; /* no table gives the size, so it holds only if the frame pointer agrees */
 };
 
 enum { UNWIND_PASSAGES = 32 };
@@ -41,14 +47,27 @@ static inline size_t unwind_passage_index(uintptr_t address)
     return (address ^ address >> 5) % UNWIND_PASSAGES;
 }
 
+/* A signature fills a return address above the bits that addresses have, which may be as few as 39. */
+static inline uintptr_t without_signature(uintptr_t address)
+{
+#if defined(__aarch64__)
+    register uintptr_t link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link)); /* xpaclri, which does nothing on a processor that signs nothing */
+    address = link;
+#endif
+    return address;
+}
+
 /* The fast path of unwind_to_program: one step outwards, if it has led from this very call to the program before. */
 ALWAYS_INLINE bool unwind_try_to_pass(const struct unwinder *unwinder, uintptr_t *address, uintptr_t *sp)
 {
     const struct passage *passage = &unwinder->passages[unwind_passage_index(*address)];
     if (passage->address != *address || passage->frame_size == 0)
         return false;
+    if (passage->by_record && ((const uintptr_t *)*sp)[-2] + FRAME_RECORD_SIZE != *sp + passage->frame_size)
+        return false;
     *sp += passage->frame_size;
-    *address = ((const uintptr_t *)*sp)[-1];
+    *address = without_signature(((const uintptr_t *)*sp)[-1]);
     return true;
 }
 

@@ -251,6 +251,40 @@ START_TEST(a_stack_of_garbage_never_faults)
 }
 END_TEST
 
+/* A hook, a function of the runtime's with a frame record and a frame of any size, and its caller. */
+static struct unwinder passer;
+static bool passed;
+
+static KEEP_FRAME void pass_or_walk(void)
+{
+    const struct frame caller = *CALLER_FRAME();
+    uintptr_t address = caller.address, sp = caller.sp;
+    passed = unwind_try_to_pass(&passer, &address, &sp);
+    sites_find((uintptr_t)expected[0])->in_runtime = false; /* this whole program is the tracker's module */
+    ck_assert_uint_eq(unwind_to_program(&caller, &passer)->address, (uintptr_t)expected[0]);
+    ck_assert_uint_eq(address, passed ? (uintptr_t)expected[0] : CALLER_ADDRESS());
+}
+
+static KEEP_FRAME void allocate_for_caller(size_t frame_size)
+{
+    void *volatile room = alloca(frame_size + (size_t)(sink < 0));
+    expected[0] = __builtin_return_address(0);
+    pass_or_walk();
+    sink += room != NULL;
+}
+
+START_TEST(a_frame_record_is_passed_without_a_walk_while_its_frame_keeps_its_size)
+{
+    void (*volatile allocate)(size_t) = allocate_for_caller;
+    allocate(64);
+    ck_assert(!passed);
+    allocate(64);
+    ck_assert(passed);
+    allocate(256);
+    ck_assert(!passed);
+}
+END_TEST
+
 static struct recall *recall;
 static struct unwinder unwinder;
 static uint32_t highest_stack;
@@ -362,6 +396,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_stack_goes_on_from_any_instruction_that_a_signal_interrupts, 0, 2);
 #endif
     tcase_add_loop_test(tests, a_stack_of_garbage_never_faults, 0, 3);
+    tcase_add_test(tests, a_frame_record_is_passed_without_a_walk_while_its_frame_keeps_its_size);
     tcase_add_test(tests, a_recalled_stack_is_the_one_that_a_walk_finds);
     tcase_add_test(tests, samples_estimate_every_size_without_bias);
     tcase_add_test(tests, a_window_that_a_burst_has_widened_narrows_after_a_rest);

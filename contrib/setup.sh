@@ -17,12 +17,13 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     # Nor chromium itself, which would bring D-Bus. A user who may make no namespace, as in a chroot, needs its sandbox.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
-        libnss-wrapper libwrap0 openssh-client
+        libnss-wrapper libwrap0 openssh-client iproute2 libbrotli1
         chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services or add a login shell, so unpack_packages puts them in the build folder.
-    unpacked_test_packages=(mksh openssh-server prometheus prometheus-node-exporter toybox)
+    unpacked_test_packages=(mksh openssh-server prometheus prometheus-node-exporter toybox
+        {adb,adbd,android-lib{base,boringssl,cutils,log,ziparchive}}/bookworm-backports libprotobuf32 libusb-1.0-0)
     unpacked_npm_packages=(speedscope@1.25.0)
 }
 
@@ -91,21 +92,31 @@ install_packages() {
     step "Installing packages" "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
 }
 
-# unpack_packages PACKAGE...: puts their files under build/unpacked, and runs none of their scripts. The tests that need
-# one that cannot be had are skipped.
+# download_package NAME[/SUITE]: into build/unpacked. The system's package lists may be missing, old or without that suite
+# of Debian, and only root can change those, so the second try has lists of its own.
+download_package() {
+    local folder=$UNPACKED_DIR
+    local apt=(env -C "$folder" apt-get -q) own=(-o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder/lists")
+    if [[ $1 = */* ]]; then
+        echo "deb http://deb.debian.org/debian ${1#*/} main" >"$folder/sources.list"
+        own+=(-o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+    fi
+    "${apt[@]}" download "$1" || { "${apt[@]}" "${own[@]}" update && "${apt[@]}" "${own[@]}" download "$1"; }
+}
+
+# unpack_packages NAME[/SUITE]...: puts their files under build/unpacked, and runs none of their scripts. The tests that
+# need one that cannot be had are skipped.
 unpack_packages() {
-    local package folder=$UNPACKED_DIR
+    local package name folder=$UNPACKED_DIR
     command -v apt-get >/dev/null || return 0
     for package; do
-        [ ! -e "$folder/$package.done" ] || continue
+        name=${package%/*}
+        [ ! -e "$folder/$name.done" ] || continue
         mkdir -p "$folder/lists/partial"
         rm -f "$folder"/*.deb
-        # The system's package lists may be missing or old, and only root can update those.
-        local apt=(env -C "$folder" apt-get -q) own=(-o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder/lists")
-        if { "${apt[@]}" download "$package" ||
-            { "${apt[@]}" "${own[@]}" update && "${apt[@]}" "${own[@]}" download "$package"; }; } &>/dev/null </dev/null; then
-            step "Unpacking $package" dpkg-deb --extract "$folder/${package}_"*.deb "$folder"
-            touch "$folder/$package.done"
+        if download_package "$package" &>/dev/null </dev/null; then
+            step "Unpacking $name" dpkg-deb --extract "$folder/${name}_"*.deb "$folder"
+            touch "$folder/$name.done"
         else
             say "'apt-get download $package' failed, so the tests that need it cannot run"
         fi

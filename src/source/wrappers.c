@@ -9,9 +9,9 @@
 /* An allocator stands for at most LONGEST_GAP helpers in a row, and only among the innermost FARTHEST_REACH frames. */
 enum { LONGEST_GAP = 2, FARTHEST_REACH = 12 };
 
-static const char *const runtime_modules[] = {"libc.so*",     "libc-[0-9]*", "ld-*.so*", "libpthread*",  "libdl[.-]*",
-                                              "libgcc_s*",    "libstdc++*",  "libc++*",  "libjemalloc*", "libtcmalloc*",
-                                              "libmimalloc*", "libllm.so*",  NULL};
+static const char *const runtime_modules[] = {
+    "libc.so*", "libc-[0-9]*",  "ld-*.so*",     "libpthread*",  "libdl[.-]*", "libgcc_s*", "libstdc++*",
+    "libc++*",  "libjemalloc*", "libtcmalloc*", "libmimalloc*", "libllm.so*", "linker64",  NULL};
 
 /* The mangled forms serve a build that cannot demangle. */
 static const char *const standard_functions[] = {

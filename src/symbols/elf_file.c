@@ -4,9 +4,11 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <lzma.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,19 +20,36 @@ static void note_build_id(struct elf_file *file)
         snprintf(file->build_id + 2 * i, sizeof "ff", "%02x", ((const uint8_t *)id)[i]);
 }
 
-bool elf_file_open(struct elf_file *file, const char *path)
+static bool open_whole(struct elf_file *file, const char *path)
 {
     /* The path may come from a recording, and merely opening a device can have effects. */
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     *file = (struct elf_file){.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
+                              .range.size = (uint64_t)status.st_size,
                               .changed = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec,
                               .unlinked = status.st_nlink == 0};
-    if (file->fd < 0)
-        return false;
+    return file->fd >= 0;
+}
+
+static bool open_archive(struct elf_file *file, const char *path, const char *separator)
+{
+    char archive[PATH_MAX];
+    return snprintf(archive, sizeof archive, "%.*s", (int)(separator - path), path) < PATH_MAX &&
+           open_whole(file, archive);
+}
+
+bool elf_file_open(struct elf_file *file, const char *path)
+{
+    const char *separator = strstr(path, ZIP_SEPARATOR);
     elf_version(EV_CURRENT);
-    file->elf = elf_begin(file->fd, ELF_C_READ, NULL);
+    if (open_whole(file, path))
+        file->elf = elf_begin(file->fd, ELF_C_READ, NULL);
+    else if (!separator || !open_archive(file, path, separator))
+        return false;
+    else if (zip_find(file->fd, separator + strlen(ZIP_SEPARATOR), &file->range))
+        file->elf = elf_file_map(file, &file->mapping);
     if (elf_kind(file->elf) != ELF_K_ELF) {
         elf_file_close(file);
         return false;
@@ -42,7 +61,26 @@ bool elf_file_open(struct elf_file *file, const char *path)
 void elf_file_close(struct elf_file *file)
 {
     elf_end(file->elf);
+    elf_file_unmap(&file->mapping);
     close(file->fd);
+}
+
+/* Writable, since libelf changes the header of a section that it decompresses. */
+Elf *elf_file_map(const struct elf_file *file, struct elf_mapping *mapping)
+{
+    const size_t skipped = file->range.offset % (size_t)getpagesize(), size = skipped + file->range.size;
+    char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file->fd,
+                       (off_t)(file->range.offset - skipped));
+    if (start == MAP_FAILED)
+        return NULL;
+    *mapping = (struct elf_mapping){start, size};
+    return elf_memory(start + skipped, file->range.size);
+}
+
+void elf_file_unmap(const struct elf_mapping *mapping)
+{
+    if (mapping->start)
+        munmap(mapping->start, mapping->size);
 }
 
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
@@ -64,8 +102,13 @@ uint32_t elf_file_checksum(const struct elf_file *file)
 {
     uint32_t sum = 0;
     uint8_t bytes[16384];
-    ssize_t got = 0;
-    for (off_t at = 0; (got = pread(file->fd, bytes, sizeof bytes, at)) > 0; at += got)
+    for (struct file_range rest = file->range; rest.size > 0;) {
+        const ssize_t got =
+            pread(file->fd, bytes, rest.size < sizeof bytes ? rest.size : sizeof bytes, (off_t)rest.offset);
+        if (got <= 0)
+            break;
         sum = lzma_crc32(bytes, (size_t)got, sum);
+        rest = (struct file_range){rest.offset + (size_t)got, rest.size - (size_t)got};
+    }
     return sum;
 }

@@ -31,6 +31,7 @@ struct lines {
     int fd;
     struct stat opened;
     Elf *elf;
+    struct elf_mapping mapping;
     struct unpacked unpacked;
     Dwarf *dwarf;
     struct spans units;
@@ -38,13 +39,15 @@ struct lines {
     size_t unit_capacity;
 };
 
-/* Mapped, unlike the file itself, as DWARF may run to gigabytes of which little is needed. */
-static bool begin(struct lines *lines, int fd)
+/* Mapped, unlike the file itself, as DWARF may run to gigabytes of which little is needed. libdw finds a
+ * .dwo or dwz file by the folder of a descriptor, so it gets one wherever it can. */
+static bool begin(struct lines *lines, const struct elf_file *file)
 {
-    lines->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    lines->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
     if (lines->fd < 0 || fstat(lines->fd, &lines->opened) != 0)
         return false;
-    lines->elf = elf_begin(lines->fd, ELF_C_READ_MMAP, NULL);
+    lines->elf =
+        file->range.offset > 0 ? elf_file_map(file, &lines->mapping) : elf_begin(lines->fd, ELF_C_READ_MMAP, NULL);
     if (!lines->elf)
         return false;
     unpack_zstd_sections(&lines->unpacked, lines->elf);
@@ -57,7 +60,7 @@ struct lines *lines_open(const struct elf_file *file)
     if (!elf_find_section(file->elf, ".debug_line", NULL) && !elf_find_section(file->elf, ".zdebug_line", NULL))
         return NULL;
     struct lines *lines = mem_new(sizeof *lines);
-    if (!lines || begin(lines, file->fd))
+    if (!lines || begin(lines, file))
         return lines;
     lines_close(lines);
     return NULL;
@@ -73,6 +76,7 @@ void lines_close(struct lines *lines)
     mem_free(lines->units.items);
     dwarf_end(lines->dwarf);
     elf_end(lines->elf);
+    elf_file_unmap(&lines->mapping);
     unpacked_free(&lines->unpacked);
     if (lines->fd >= 0)
         close(lines->fd);

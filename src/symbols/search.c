@@ -84,12 +84,15 @@ static bool is_namesake(const char *path, const char *module_path)
 static void try_store(struct search *search)
 {
     struct store *store = search->whereabouts->store;
+    const char *part_in_archive = strstr(search->path, ZIP_SEPARATOR);
     store_walk(store);
     for (size_t i = 0; i < store->file_count; i++) {
         const struct stored_file *file = &store->files[i];
         if (is_namesake(file->path, search->path) ||
             (*search->build_id && strcmp(file->build_id, search->build_id) == 0))
             try_path(search, BY_PLACE, "%s", file->path);
+        if (file->is_apk && part_in_archive)
+            try_path(search, BY_PLACE, "%s%s", file->path, part_in_archive);
     }
 }
 

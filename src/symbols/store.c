@@ -27,16 +27,17 @@ bool store_add_folder(struct store *store, const char *folder, struct error *err
 
 static void add_file(struct store *store, const char *path)
 {
-    struct elf_file file;
-    if (!elf_file_open(&file, path))
-        return;
-    char *copy = MEM_RESERVE(store->files, store->file_capacity, store->file_count + 1) ? strdup(path) : NULL;
-    if (copy) {
-        struct stored_file *stored = &store->files[store->file_count++];
-        stored->path = copy;
-        memcpy(stored->build_id, file.build_id, sizeof stored->build_id);
+    const char *suffix = strrchr(path, '.');
+    struct stored_file stored = {.is_apk = suffix && strcmp(suffix, ".apk") == 0};
+    if (!stored.is_apk) {
+        struct elf_file file;
+        if (!elf_file_open(&file, path))
+            return;
+        memcpy(stored.build_id, file.build_id, sizeof stored.build_id);
+        elf_file_close(&file);
     }
-    elf_file_close(&file);
+    if (MEM_RESERVE(store->files, store->file_capacity, store->file_count + 1) && (stored.path = strdup(path)))
+        store->files[store->file_count++] = stored;
 }
 
 /* Links to files are followed, as .build-id consists of them. Links to folders could loop, and are not. */

@@ -1,4 +1,5 @@
-/* The ELF files under the folders that the user gave with --symbols. A zeroed store is empty. One thread at a time. */
+/* The ELF files and APKs under the folders that the user gave with --symbols. A zeroed store is empty. One thread at a
+ * time. */
 #ifndef SYMBOLS_STORE_H
 #define SYMBOLS_STORE_H
 
@@ -8,6 +9,7 @@
 struct stored_file {
     char *path;
     char build_id[BUILD_ID_SIZE];
+    bool is_apk;
 };
 
 struct store {

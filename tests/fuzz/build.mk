@@ -16,9 +16,9 @@ readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample sample/* symbols
 tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
 	$(addprefix src/report/,buffer csv_common file ue_*),src/base/mem_heap.c)
 
-all: cfi executable seccomp budgets csv events rules segment recording smaps races stat_races pack_segment
+all: cfi executable seccomp budgets csv events rules segment recording smaps zip races stat_races pack_segment
 
-budgets csv events rules segment recording smaps: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
+budgets csv events rules segment recording smaps zip: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson libdw libelf liblzma libzstd) -lcsv -lm -o $@
 
 cfi executable seccomp: %: fuzz/tests/fuzz/%.o $(tracker:race/%=fuzz/%)

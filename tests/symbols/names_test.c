@@ -119,6 +119,18 @@ START_TEST(the_first_frame_above_the_wrappers_is_charged)
 }
 END_TEST
 
+START_TEST(bionic_and_its_loader_are_the_runtime)
+{
+    static const char *const paths[] = {"/apex/com.android.runtime/lib64/bionic/libc.so",
+                                        "/apex/com.android.runtime/lib64/bionic/libdl.so",
+                                        "/apex/com.android.runtime/bin/linker64", "/system/lib64/libc++.so",
+                                        "/data/app/game/base.apk!/lib/arm64-v8a/libc++_shared.so"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        ck_assert_msg(role_of(paths[i], "work") == ROLE_RUNTIME, "%s", paths[i]);
+    ck_assert(role_of("/data/app/game/base.apk!/lib/arm64-v8a/libgame.so", "work") == ROLE_PLAIN);
+}
+END_TEST
+
 /* Returns how many functions the file names. */
 static size_t read_everything(const char *path)
 {
@@ -240,6 +252,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, names_are_short_and_readable, 0, COUNT_OF(names));
     tcase_add_loop_test(tests, long_names_that_differ_anywhere_stay_apart, 0, 3);
     tcase_add_loop_test(tests, the_first_frame_above_the_wrappers_is_charged, 0, COUNT_OF(stacks));
+    tcase_add_test(tests, bionic_and_its_loader_are_the_runtime);
     tcase_add_test(tests, a_file_that_is_overwritten_gives_no_more_lines);
     tcase_add_test(tests, a_damaged_file_is_read_safely);
     tcase_add_test(tests, a_file_of_32_bits_is_read_and_a_thumb_function_starts_on_an_even_address);

@@ -2,7 +2,6 @@
  * tracker later, by llm_init or by exec, its segment takes over. */
 #include "base/clock.h"
 #include "base/mem.h"
-#include "base/text.h"
 #include "sample/meter.h"
 #include "sample/procfs.h"
 #include "sample/reconcile.h"
@@ -12,18 +11,17 @@
 #include "source/bss.h"
 #include "source/kind.h"
 #include "source/liveness.h"
+#include "source/process_name.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { COMM_SIZE = 64 };
-
 struct untracked_source {
     struct source source;
     struct untracked_process process;
     int64_t started;
-    char program[TEXT_ESCAPED_SIZE(COMM_SIZE)];
+    char program[PROCESS_NAME_SIZE];
     struct meter meter;
     struct wire_rss rss;        /* the latest reading, whose time is 0 before the first */
     struct measurement carried; /* to that reading */
@@ -41,17 +39,6 @@ static struct untracked_source *untracked_of(struct source *source)
 static bool out_of_memory(int32_t pid, struct error *error)
 {
     return error_set(error, "out of memory while measuring process %d", pid);
-}
-
-static void read_program(struct untracked_source *self, const char *proc)
-{
-    struct procfs_file file;
-    if (!procfs_open(&file, proc, "comm"))
-        return;
-    const char *name = procfs_line(&file);
-    if (name)
-        text_escape(self->program, sizeof self->program, name, strlen(name));
-    procfs_close(&file);
 }
 
 static void look_for_segment(struct untracked_source *self)
@@ -84,7 +71,7 @@ static bool catch_up(struct untracked_source *self, struct error *error)
         self->rss = rss;
     if (!*proc || !meter_begin(&self->meter))
         return true;
-    read_program(self, proc);
+    process_name_read(proc, self->program);
     const bool done =
         bss_claim_excess(self->process.pid, proc, &self->meter.claims) && meter_measure_untracked(&self->meter, proc);
     look_for_segment(self);

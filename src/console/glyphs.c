@@ -20,7 +20,7 @@ static const struct glyphs utf8 = {
     .heights = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
     .levels = {"▁", "▂", "▃", "▄", "▅", "▆"},
     .eighths = {"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
-    .bar = {"█", "▒", "▓", "▆", "▄", "▂", "░"},
+    .bar = {"█", "▒", "▓", "▆", "▄", "▂", "▀", "░"},
 };
 
 static const struct glyphs ascii = {
@@ -41,7 +41,7 @@ static const struct glyphs ascii = {
     .heights = {"_", "_", ".", ".", ":", ":", "#", "#"},
     .levels = {"_", ".", "-", "=", "*", "#"},
     .eighths = {".", ".", ".", ":", ":", ":", "#", "#"},
-    .bar = {"#", "=", "m", "p", "f", "s", "."},
+    .bar = {"#", "=", "m", "p", "f", "s", "a", "."},
 };
 
 const struct glyphs *glyphs_for_locale(void)

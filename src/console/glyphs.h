@@ -5,7 +5,17 @@
 /* The highest level stops short of the cell's top, so that the trends of neighbouring rows do not run together. */
 enum { GLYPH_LEVELS = 6, GLYPH_EIGHTHS = 8 };
 
-enum bar_part { BAR_HEAP, BAR_UNUSED, BAR_MAPPINGS, BAR_PROGRAM, BAR_FILES, BAR_STACKS, BAR_UNTRACKED, BAR_PART_COUNT };
+enum bar_part {
+    BAR_HEAP,
+    BAR_UNUSED,
+    BAR_MAPPINGS,
+    BAR_PROGRAM,
+    BAR_FILES,
+    BAR_STACKS,
+    BAR_ANDROID,
+    BAR_UNTRACKED,
+    BAR_PART_COUNT
+};
 
 /* Each is one column wide, but for the ellipsis. */
 struct glyphs {

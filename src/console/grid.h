@@ -29,6 +29,7 @@ enum style {
     STYLE_PROGRAM,
     STYLE_FILES,
     STYLE_STACKS,
+    STYLE_ANDROID,
     STYLE_COUNT,
 };
 

@@ -87,6 +87,8 @@ static void add_legend(const struct console *console, struct page *page)
 
     add_heading(page, "The bar divides Total");
     for (size_t part = 0; part < BAR_PART_COUNT; part++) {
+        if (!bar_has_part(console, (enum bar_part)part))
+            continue;
         const char *glyph = console->glyphs->bar[part];
         snprintf(term, sizeof term, "  %s%s%s", glyph, glyph, glyph);
         page_add_entry(page, bar_legends[part].style, term, KEY_MARGIN, bar_legends[part].row);

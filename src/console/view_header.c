@@ -1,8 +1,10 @@
 /* The rows above the groups: who is watched, and the totals. */
 #include "base/clock.h"
+#include "base/mem.h"
 #include "console/measure.h"
 #include "console/panels.h"
 #include "console/views.h"
+#include "sample/row_name.h"
 #include "source/assets/assets.h"
 
 #include <math.h>
@@ -20,6 +22,7 @@ const struct bar_legend bar_legends[] = {
     [BAR_PROGRAM] = {"ProgramSize", STYLE_PROGRAM},
     [BAR_FILES] = {"MMIO", STYLE_FILES},
     [BAR_STACKS] = {"ThreadStack", STYLE_STACKS},
+    [BAR_ANDROID] = {"Android", STYLE_ANDROID},
     [BAR_UNTRACKED] = {"Untracked", STYLE_FAINT},
 };
 
@@ -166,6 +169,20 @@ void view_totals(const struct console *console, struct pen pen)
         draw_total(&pen, "   not counting LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"), unit);
 }
 
+static double android_bytes(const struct snapshot *moment)
+{
+    static const char *const rows[] = {ROW_NAMES_OF_ANDROID};
+    double sum = 0;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        sum += fmax((double)snapshot_bytes(moment, group_of_totals(moment), rows[i]), 0);
+    return sum;
+}
+
+bool bar_has_part(const struct console *console, enum bar_part part)
+{
+    return part != BAR_ANDROID || (console->watch.source && android_bytes(watch_moment(&console->watch)) > 0);
+}
+
 static void draw_parts(const struct console *console, struct pen *pen, int width)
 {
     const struct snapshot *moment = watch_moment(&console->watch);
@@ -173,6 +190,7 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
     double parts[BAR_PART_COUNT], total = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
         parts[part] = (double)snapshot_bytes(moment, group_of_totals(moment), bar_legends[part].row);
+    parts[BAR_ANDROID] = android_bytes(moment);
     /* The bar is resident memory, and a negative FMallocUnused is heap that is not. */
     parts[BAR_HEAP] += fmin(parts[BAR_UNUSED], 0);
     if (!snapshot_is_tracked(moment))
@@ -221,8 +239,9 @@ void view_bar(const struct console *console, struct pen pen)
         return;
     const struct error age = resident_age(moment);
     const int beside = measure_text("[]  peak RSS 12345.6  available 123456.7") + measure_text(age.text);
-    const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + LEGEND_WIDTH;
-    const int width = legend ? clamp(pen_room(&pen) - beside - LEGEND_WIDTH, USUAL_BAR, WIDEST_BAR)
+    const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? measure_text("  a Android") : 0);
+    const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + legend_width;
+    const int width = legend ? clamp(pen_room(&pen) - beside - legend_width, USUAL_BAR, WIDEST_BAR)
                              : clamp(pen_room(&pen) - beside, 0, USUAL_BAR);
     if (width >= NARROWEST_BAR) {
         pen_text(&pen, STYLE_FAINT, "[");
@@ -233,6 +252,8 @@ void view_bar(const struct console *console, struct pen pen)
     }
     pen_whole(&pen, STYLE_WARNING, "%s", age.text);
     for (int part = BAR_PART_COUNT - 1; legend && part >= 0; part--) {
+        if (!bar_has_part(console, (enum bar_part)part))
+            continue;
         pen_right(&pen, STYLE_FAINT, bar_legends[part].row);
         pen.end--;
         pen_right(&pen, bar_legends[part].style, console->glyphs->bar[part]);

@@ -21,6 +21,9 @@ struct bar_legend {
 
 extern const struct bar_legend bar_legends[BAR_PART_COUNT];
 
+/* False for Android's part where there are no such rows. */
+bool bar_has_part(const struct console *console, enum bar_part part);
+
 /* view_table.c: one row each */
 void view_pinned(const struct console *console, const struct layout *layout, struct pen pen);
 void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen);

@@ -28,9 +28,9 @@ static int largest_first(const void *left, const void *right)
 }
 
 /* What stands for `row` on a side that lacks it. */
-static struct digest_row absent(const struct digest_row *row)
+static struct digest_row absent(const struct digest *side, size_t group, const struct digest_row *row)
 {
-    const int64_t figure = digest_row_may_be_absent(row) ? 0 : UNAVAILABLE;
+    const int64_t figure = digest_absence_is_zero(side, group, row) ? 0 : UNAVAILABLE;
     return (struct digest_row){.name = row->name,
                                .kind = row->kind,
                                .quantity = row->quantity,
@@ -70,12 +70,12 @@ bool changes_find(struct changes *changes, const struct digest *before, const st
     bool done = true;
     changes->count = changes->unchanged = 0;
     for (size_t i = 0; done && i < after->groups[group].count; i++) {
-        const struct digest_row *row = &after->groups[group].rows[i], stand_in = absent(row);
+        const struct digest_row *row = &after->groups[group].rows[i], stand_in = absent(before, group, row);
         const struct digest_row *old = digest_find(before, group, row->name);
         done = add_change(changes, old ? old : &stand_in, row, of_peaks);
     }
     for (size_t i = 0; done && i < before->groups[group].count; i++) {
-        const struct digest_row *old = &before->groups[group].rows[i], stand_in = absent(old);
+        const struct digest_row *old = &before->groups[group].rows[i], stand_in = absent(after, group, old);
         done = digest_find(after, group, old->name) || add_change(changes, old, &stand_in, of_peaks);
     }
     if (changes->count > 0)

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "model/figure.h"
+#include "sample/row_name.h"
 #include "sample/timing/per_second.h"
 
 #include <limits.h>
@@ -275,6 +276,15 @@ const struct digest_row *digest_find(const struct digest *digest, size_t group, 
 {
     size_t index;
     return name_map_get(&digest->groups[group].names, name, &index) ? &digest->groups[group].rows[index] : NULL;
+}
+
+bool digest_absence_is_zero(const struct digest *digest, size_t group, const struct digest_row *row)
+{
+    if (row->kind == ROW_RESIDENT && row_name_is_android(row->name)) {
+        const struct digest_row *measured_with_it = digest_find(digest, group, "ProgramSize");
+        return measured_with_it && measured_with_it->last != UNAVAILABLE;
+    }
+    return !row->is_reading && (row->kind == ROW_TAG || row->parent != NO_PARENT);
 }
 
 const char *digest_group_name(size_t group)

@@ -71,11 +71,8 @@ void digest_free(struct digest *digest);
 /* NULL if there is none. The pointer holds until the next digest_add. */
 const struct digest_row *digest_find(const struct digest *digest, size_t group, const char *name);
 
-/* Whether a capture that has the group and lacks this row had nothing there. Built-in rows may just be unknown. */
-static inline bool digest_row_may_be_absent(const struct digest_row *row)
-{
-    return !row->is_reading && (row->kind == ROW_TAG || row->parent != NO_PARENT);
-}
+/* Whether a capture that has the group and lacks another's row had nothing there. Built-in rows may just be unknown. */
+bool digest_absence_is_zero(const struct digest *digest, size_t group, const struct digest_row *row);
 
 const char *digest_group_name(size_t group);
 

@@ -101,7 +101,7 @@ static int64_t peak_in_baseline(const struct digest *baseline, size_t group, con
     const struct digest_row *before = digest_find(baseline, group, row->name);
     if (before)
         return peak_of(baseline, group, before);
-    return digest_row_may_be_absent(row) && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
+    return digest_absence_is_zero(baseline, group, row) && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
 }
 
 static void free_finding(struct finding *finding)

@@ -117,6 +117,10 @@ static const struct gap_cause causes[] = {
                     .remedy =
                         "record with 'llmtop run --save', keep to 63 worlds, and leave room in the segment's folder",
                     .unbounded = ROWS_WORLDS},
+    [GAP_GRAPHICS] = {.name = "Graphics",
+                      .text = "the kernel does not count the pages of some of the GPU driver's mappings",
+                      .remedy = "report the GPU's memory as external, and budget that",
+                      .unbounded = ROWS_GRAPHICS},
     [GAP_UNKNOWN] = {.name = "Unknown",
                      .text = "the tracker reports a loss that this llmtop does not know",
                      .remedy = "upgrade llmtop",
@@ -276,6 +280,8 @@ enum row_class gap_class_of(enum group_id group, const struct row *row)
         return ROWS_ALLOCATOR;
     if (is_named(row, "Mappings"))
         return ROWS_MAPPINGS;
+    if (is_named(row, ROW_NAME_GRAPHICS))
+        return ROWS_PARTS | ROWS_GRAPHICS;
     return in_platform && is_named(row, "Total") ? ROWS_RSS : ROWS_PARTS;
 }
 

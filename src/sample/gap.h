@@ -26,6 +26,7 @@ enum gap_id {
     GAP_CYCLES,
     GAP_DEMANDS,
     GAP_WORLDS,
+    GAP_GRAPHICS,
     GAP_UNKNOWN,
 
     /* These leave each moment's rows right, and the capture short of some. */
@@ -59,6 +60,7 @@ enum row_class {
     ROWS_CYCLES = 1 << 13,
     ROWS_DEMANDS = 1 << 14,
     ROWS_WORLDS = 1 << 15,
+    ROWS_GRAPHICS = 1 << 16, /* GfxDev, which is also among the parts */
 
     ROWS_OF_HEAP = ROWS_HEAP | ROWS_UNTAGGED | ROWS_TAGS | ROWS_ORIGINS | ROWS_RULED,
     ROWS_RESIDENT = ROWS_MAPPINGS | ROWS_ALLOCATOR | ROWS_PARTS | ROWS_RSS,

@@ -111,8 +111,9 @@ void measurement_add_up(struct measurement *measurement, const struct labels *la
         add(overhead, &figures[FIGURE_PART_MAP + part]);
 
     struct figure *tracked = start_sum(&figures[FIGURE_TRACKED], UNAVAILABLE);
-    for (size_t id = FIGURE_ALLOCATOR; id <= FIGURE_OVERHEAD; id++)
-        add(tracked, &figures[id]);
+    for (enum figure_id id = FIGURE_ALLOCATOR; id < FIGURE_COUNT; id++)
+        if (id <= FIGURE_OVERHEAD || figure_is_android(id))
+            add(tracked, &figures[id]);
     tracked->estimate = figures[FIGURE_UNTRACKED].estimate; /* what owners get wrong among themselves cancels out */
 
     subtract(&figures[FIGURE_UNTRACKED], &figures[FIGURE_RSS], tracked);
@@ -256,6 +257,9 @@ bool measurement_decode(struct measurement *measurement, const struct labels *la
     while (in.at < in.end)
         if (!get_entry(measurement, labels, &in))
             return false;
+    for (enum figure_id id = 0; id < FIGURE_COUNT && measurement_has_owners(measurement); id++)
+        if (figure_is_android(id) && measurement->figures[id].bytes == UNAVAILABLE)
+            measurement->figures[id].bytes = 0;
     measurement->time = head.time;
     measurement_add_up(measurement, labels);
     return is_complete(measurement);
@@ -288,8 +292,9 @@ void measurement_store(struct measurement *measurement, const struct reader *rea
         return;
 
     uint8_t *const stored = measurement->stored, *out = stored + sizeof head;
-    for (size_t id = 0; id < FIGURE_COUNT; id++)
-        out = put_entry(out, ENTRY_FIGURE, id, &measurement->figures[id]);
+    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
+        if (!figure_is_android(id) || measurement->figures[id].peak > 0)
+            out = put_entry(out, ENTRY_FIGURE, id, &measurement->figures[id]);
     for (size_t id = 0; id < measurement->tag_count; id++)
         if (measurement->tags[id].peak > 0 || measurement->tags[id].reserved > 0)
             out = put_entry(out, ENTRY_TAG, id, &measurement->tags[id]);

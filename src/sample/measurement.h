@@ -35,13 +35,26 @@ enum figure_id {
     FIGURE_PART_MAP, /* and on, in the order of enum wire_part */
     /* RSS by the kernel's counters, which statm shows too. Before Linux 6.16 they lag behind smaps on many cores. */
     FIGURE_COUNTED_RSS = FIGURE_PART_MAP + WIRE_PART_COUNT,
+    FIGURE_DALVIK_HEAP,
+    FIGURE_DALVIK_OTHER,
+    FIGURE_ART_CODE,
+    FIGURE_ASHMEM,
+    FIGURE_GRAPHICS,
+    FIGURE_UNCOUNTED_GRAPHICS, /* the size of those of its mappings for which the kernel keeps no Rss */
     FIGURE_COUNT,
 };
+
+/* Such an owner has a row, and is stored, only once it has had something. */
+static inline bool figure_is_android(enum figure_id id)
+{
+    return id >= FIGURE_DALVIK_HEAP && id <= FIGURE_GRAPHICS;
+}
 
 /* Whether it is measured from mappings of its own, as a tag is. */
 static inline bool figure_is_owner(enum figure_id id)
 {
-    return (id >= FIGURE_ALLOCATOR && id <= FIGURE_FILES) || (id >= FIGURE_PART_MAP && id < FIGURE_COUNTED_RSS);
+    return (id >= FIGURE_ALLOCATOR && id <= FIGURE_FILES) || (id >= FIGURE_PART_MAP && id < FIGURE_COUNTED_RSS) ||
+           figure_is_android(id);
 }
 
 /* Any of the four may be UNAVAILABLE. */

@@ -35,6 +35,15 @@ static const struct figure_row platform_rows[] = {
     {.name = "LLMOverhead", .figure = FIGURE_OVERHEAD, .kind = ROW_RESIDENT},
 };
 
+/* In Default and Platform alike. */
+static const struct figure_row android_rows[] = {
+    {.name = "DalvikHeap", .figure = FIGURE_DALVIK_HEAP, .kind = ROW_RESIDENT},
+    {.name = "DalvikOther", .figure = FIGURE_DALVIK_OTHER, .kind = ROW_RESIDENT},
+    {.name = "ArtCode", .figure = FIGURE_ART_CODE, .kind = ROW_RESIDENT},
+    {.name = "Ashmem", .figure = FIGURE_ASHMEM, .kind = ROW_RESIDENT},
+    {.name = ROW_NAME_GRAPHICS, .figure = FIGURE_GRAPHICS, .kind = ROW_RESIDENT},
+};
+
 static const struct figure_row system_rows[] = {
     {.name = "OSAvailable", .figure = FIGURE_AVAILABLE, .kind = ROW_INFO, .no_peak = true},
     {.name = "Virtual Memory", .figure = FIGURE_VIRTUAL, .kind = ROW_INFO},
@@ -113,6 +122,15 @@ static void add_figures(struct builder *builder, enum group_id group, const stru
         if (spec->no_peak)
             row->peak = UNAVAILABLE;
     }
+}
+
+static void add_android_rows(struct builder *builder, enum group_id group)
+{
+    const struct figure *figures = builder->moment->measured->figures;
+    for (const struct figure_row *spec = android_rows; spec < android_rows + COUNT_OF(android_rows); spec++)
+        if (figures[spec->figure].peak > 0 ||
+            (spec->figure == FIGURE_GRAPHICS && figures[FIGURE_UNCOUNTED_GRAPHICS].peak > 0))
+            add_figures(builder, group, spec, 1);
 }
 
 /* `root` is the row that a top-level tag stands under, or NO_PARENT. */
@@ -219,6 +237,7 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
 
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
         add_figures(&builder, group, default_rows, COUNT_OF(default_rows));
+        add_android_rows(&builder, group);
         show_tally(add_row(&builder, group, "Heap", ROW_INFO), &census->heap);
     }
     reconciler->heap_rows = builder.row_of_tag;
@@ -226,6 +245,7 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
     add_flat(&builder, GROUP_SUMMARY, FAMILY_HEAP, &labels->summaries, &census->summaries);
 
     add_figures(&builder, GROUP_PLATFORM, platform_rows, COUNT_OF(platform_rows));
+    add_android_rows(&builder, GROUP_PLATFORM);
     reconciler->mapping_rows = builder.row_of_tag += labels->tags.count;
     add_platform_tags(&builder);
     builder.row_of_tag += labels->tags.count;
@@ -252,15 +272,15 @@ void reconcile_untracked(const struct measurement *measured, struct snapshot *sn
             if (!spec->needs_tracker)
                 show_figure(row, &measured->figures[spec->figure]);
         }
+        add_android_rows(&builder, group);
         add_row(&builder, group, "Heap", ROW_INFO);
     }
     for (const struct figure_row *spec = platform_rows; spec < platform_rows + COUNT_OF(platform_rows); spec++) {
-        struct figure figure = measured->figures[spec->figure];
-        if (spec->figure == FIGURE_OVERHEAD || (spec->figure == FIGURE_ALLOCATOR && figure.bytes == 0))
-            continue;
-        figure.estimate |= spec->figure == FIGURE_ALLOCATOR; /* only glibc's heaps have a shape to be known by */
-        show_figure(add_row(&builder, GROUP_PLATFORM, spec->name, spec->kind), &figure);
+        const struct figure *figure = &measured->figures[spec->figure];
+        if (spec->figure != FIGURE_OVERHEAD && (spec->figure != FIGURE_ALLOCATOR || figure->bytes != 0))
+            show_figure(add_row(&builder, GROUP_PLATFORM, spec->name, spec->kind), figure);
     }
+    add_android_rows(&builder, GROUP_PLATFORM);
     add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
     for (size_t i = 0; i < COUNT_OF(overhead_rows); i++)
         add_row(&builder, GROUP_OVERHEAD, overhead_rows[i].name, overhead_rows[i].kind);

@@ -100,7 +100,7 @@ static struct seen_blocks blocks_around(struct walk *walk, uint64_t address)
  * edge. */
 static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
-    if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
+    if (!is_anonymous(vma, VMA_READ | VMA_WRITE) || walk->smaps->is_android)
         return end;
     const struct seen_blocks seen = blocks_around(walk, start);
     const bool edge_was_heap = seen.below / WIRE_HEAP_STEP + 1 >= start / WIRE_HEAP_STEP && start == vma->start;
@@ -116,21 +116,45 @@ static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t sta
     return is_bss(walk, vma) && boundary > start ? boundary : start;
 }
 
+static enum figure_id owner_by_name(const struct vma *vma)
+{
+    static const enum figure_id owners[] = {
+        [VMA_ANONYMOUS] = FIGURE_UNTRACKED,
+        [VMA_FILE] = FIGURE_FILES,
+        [VMA_IMAGE] = FIGURE_PROGRAM,
+        [VMA_HEAP] = FIGURE_ALLOCATOR,
+        [VMA_STACK] = FIGURE_STACKS,
+        [VMA_DALVIK_HEAP] = FIGURE_DALVIK_HEAP,
+        [VMA_DALVIK_OTHER] = FIGURE_DALVIK_OTHER,
+        [VMA_ART_CODE] = FIGURE_ART_CODE,
+        [VMA_ASHMEM] = FIGURE_ASHMEM,
+        [VMA_GRAPHICS] = FIGURE_GRAPHICS,
+    };
+    return owners[vma->kind];
+}
+
+/* On Android the runtime maps its memory through the hooks, as if it were the program, and the loader maps libraries
+ * into such reservations. So a name goes before a claim, whatever scope was open. The exceptions are the tracker's own
+ * pages, and a tag on what a program maps for itself, which holds as it does for any file. */
+static uint32_t owner_of_claimed(const struct walk *walk, const struct vma *vma, const struct claim *claim)
+{
+    const bool is_trackers = claim->owner >= FIGURE_PART_MAP && claim->owner < FIGURE_PART_MAP + WIRE_PART_COUNT;
+    const bool is_tagged = claim->owner > OWNER_FIRST_TAG + WIRE_ID_UNTAGGED || claim->owner == FIGURE_ALLOCATOR;
+    const bool takes_tag = vma->kind == VMA_ASHMEM || vma->kind == VMA_GRAPHICS;
+    const bool is_named = vma->android_kind != VMA_ANONYMOUS || vma->kind == VMA_IMAGE;
+    const bool name_wins = walk->smaps->is_android && is_named && !is_trackers && !(is_tagged && takes_tag);
+    return name_wins ? owner_by_name(vma) : claim->owner;
+}
+
 /* Who owns a stretch that the host did not claim. The kernel merges neighbours, so a mapping's lower edge speaks only
  * for the stretch that begins there. */
 static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
-    static const uint32_t named[] = {[VMA_FILE] = FIGURE_FILES,
-                                     [VMA_IMAGE] = FIGURE_PROGRAM,
-                                     [VMA_HEAP] = FIGURE_ALLOCATOR,
-                                     [VMA_STACK] = FIGURE_STACKS};
     if (vma->kind == VMA_HEAP && end == walk->heap_start && is_bss(walk, vma))
         return FIGURE_PROGRAM;
-    if (vma->kind != VMA_ANONYMOUS)
-        return named[vma->kind];
     if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
-        return FIGURE_UNTRACKED;
-    if (start == vma->start && is_thread_stack(walk, vma))
+        return owner_by_name(vma);
+    if (start == vma->start && !walk->smaps->is_android && is_thread_stack(walk, vma))
         return FIGURE_STACKS;
     if (start == vma->start && is_bss(walk, vma))
         return FIGURE_PROGRAM;
@@ -143,11 +167,13 @@ static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_
     while (walk->next_claim < claims->count && claims->items[walk->next_claim].end <= start)
         walk->next_claim++;
     const struct claim *claim = walk->next_claim < claims->count ? &claims->items[walk->next_claim] : NULL;
-    if (claim && claim->start <= start)
+    if (claim && claim->start <= start) {
+        const uint32_t owner = owner_of_claimed(walk, vma, claim);
         return (struct piece){.start = start,
                               .end = claim->end < vma->end ? claim->end : vma->end,
-                              .owner = claim->owner,
-                              .account = claim->account};
+                              .owner = owner,
+                              .account = owner == claim->owner ? claim->account : 0};
+    }
 
     uint64_t end = claim && claim->start < vma->end ? claim->start : vma->end;
     if (vma->kind == VMA_HEAP && start < walk->heap_start && walk->heap_start < end)
@@ -213,6 +239,15 @@ static void clear_owners(struct measurement *measurement)
     holdings_clear(&measurement->holdings);
 }
 
+static int64_t uncounted_graphics(const struct smaps *smaps)
+{
+    int64_t bytes = 0;
+    for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
+        if (vma->kind == VMA_GRAPHICS && (vma->flags & VMA_RAW_PAGES) && vma->resident == 0)
+            bytes = bounded(bytes + bounded((int64_t)(vma->end - vma->start)));
+    return bytes;
+}
+
 static bool find_owners(struct residency *residency, const char *proc, const struct claims *claims,
                         struct measurement *measurement)
 {
@@ -239,6 +274,9 @@ static bool find_owners(struct residency *residency, const char *proc, const str
     }
     pagemap_end(&pagemap);
     figures[FIGURE_HUGE_TLB].bytes = residency->smaps.huge_tlb;
+    figures[FIGURE_UNCOUNTED_GRAPHICS].bytes = uncounted_graphics(&residency->smaps);
+    /* Without the tracker or names, only glibc's heaps have a shape to be known by. */
+    figures[FIGURE_ALLOCATOR].estimate |= !claims->source.reader && !residency->smaps.is_android;
     return done == residency->smaps.count;
 }
 

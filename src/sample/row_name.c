@@ -1,5 +1,6 @@
 #include "sample/row_name.h"
 
+#include "base/mem.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -13,13 +14,13 @@ struct family {
     const char *const *built_in;
 };
 
-static const char *const heap_rows[] = {"Untagged",    "(other)", UNNAMED,    "Total",         "TrackedTotal",
-                                        "Untracked",   "Heap",    "Mappings", "FMallocUnused", "ProgramSize",
-                                        "ThreadStack", "MMIO",    NULL};
+static const char *const heap_rows[] = {
+    "Untagged", "(other)",       UNNAMED,       "Total",       "TrackedTotal", "Untracked",          "Heap",
+    "Mappings", "FMallocUnused", "ProgramSize", "ThreadStack", "MMIO",         ROW_NAMES_OF_ANDROID, NULL};
 static const char *const platform_rows[] = {
-    "Untagged",       "(other)",      "Total",       "TrackedTotal",    "Untracked",   "ProgramSize",
-    "ThreadStack",    "MMIO",         "LLMOverhead", ROW_NAME_EXTERNAL, "OSAvailable", "Virtual Memory",
-    "WorkingSetSize", "PagefileUsed", "Swap",        "CgroupLimit",     NULL};
+    "Untagged",       "(other)",      "Total",       "TrackedTotal",    "Untracked",          "ProgramSize",
+    "ThreadStack",    "MMIO",         "LLMOverhead", ROW_NAME_EXTERNAL, "OSAvailable",        "Virtual Memory",
+    "WorkingSetSize", "PagefileUsed", "Swap",        "CgroupLimit",     ROW_NAMES_OF_ANDROID, NULL};
 static const char *const external_rows[] = {"Untagged", "(other)", NULL};
 static const char *const set_rows[] = {"Untagged", "(other)", "(earlier)", UNNAMED, NULL};
 
@@ -44,6 +45,15 @@ static bool needs_suffix(const struct family *family, const char *name, size_t l
 bool row_name_is_built_in(enum row_family family, const char *name, size_t length)
 {
     return needs_suffix(&families[family], name, length);
+}
+
+bool row_name_is_android(const char *name)
+{
+    static const char *const names[] = {ROW_NAMES_OF_ANDROID};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
 }
 
 static const char *compose(struct snapshot *snapshot, const struct family *family, const char *text, bool programs_own)

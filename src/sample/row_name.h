@@ -5,6 +5,8 @@
 #include "sample/labels.h"
 
 #define ROW_NAME_EXTERNAL "External"
+#define ROW_NAME_GRAPHICS "GfxDev"
+#define ROW_NAMES_OF_ANDROID "DalvikHeap", "DalvikOther", "ArtCode", "Ashmem", ROW_NAME_GRAPHICS
 
 /* Each has its own built-in rows, which a program's name must not be taken for. */
 enum row_family { FAMILY_HEAP, FAMILY_PLATFORM, FAMILY_EXTERNAL, FAMILY_SET };
@@ -21,5 +23,8 @@ size_t row_name_to_path(char *name);
 
 /* Whether a program's top-level name would need the suffix " (tag)". */
 bool row_name_is_built_in(enum row_family family, const char *name, size_t length);
+
+/* Whether it is one of ROW_NAMES_OF_ANDROID. A snapshot has such a row only once it has held something. */
+bool row_name_is_android(const char *name);
 
 #endif

@@ -1,6 +1,7 @@
 #include "sample/smaps.h"
 
 #include "base/mem.h"
+#include "sample/android_names.h"
 #include "sample/procfs.h"
 #include "sample/reader.h"
 
@@ -9,26 +10,17 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The first prefix that matches decides. glibc names its mappings when asked to, and Android's libc always. */
+/* The first prefix that matches decides. glibc names its mappings when asked to. */
 static const struct {
     const char *prefix;
     enum vma_kind kind;
 } known_names[] = {
-    {"/dev/zero", VMA_ANONYMOUS},
-    {"/anon_hugepage", VMA_ANONYMOUS},
-    {"[heap]", VMA_HEAP},
-    {"[anon: glibc: malloc", VMA_HEAP},
-    {"[anon:libc_malloc]", VMA_HEAP},
-    {"[anon:scudo:", VMA_HEAP},
-    {"[stack", VMA_STACK},
-    {"[anon: glibc: pthread stack", VMA_STACK},
-    {"[anon:stack_and_tls:", VMA_STACK},
-    {"[anon:.bss]", VMA_IMAGE},
-    {"[vdso]", VMA_IMAGE},
-    {"[vvar", VMA_IMAGE},
-    {"[vsyscall]", VMA_IMAGE},
-    {"[vectors]", VMA_IMAGE},
-    {"[sigpage]", VMA_IMAGE},
+    {"/dev/zero", VMA_ANONYMOUS}, {"/anon_hugepage", VMA_ANONYMOUS},
+    {"[heap]", VMA_HEAP},         {"[anon: glibc: malloc", VMA_HEAP},
+    {"[stack", VMA_STACK},        {"[anon: glibc: pthread stack", VMA_STACK},
+    {"[anon:.bss]", VMA_IMAGE},   {"[vdso]", VMA_IMAGE},
+    {"[vvar", VMA_IMAGE},         {"[vsyscall]", VMA_IMAGE},
+    {"[vectors]", VMA_IMAGE},     {"[sigpage]", VMA_IMAGE},
     {"[", VMA_ANONYMOUS},
 };
 
@@ -86,6 +78,7 @@ static void parse_field(struct smaps *smaps, const char *line)
         vma->flags |= strstr(line, " nr") ? VMA_NO_RESERVE : 0;
         vma->flags |= strstr(line, " nh") ? VMA_NO_HUGE_PAGES : 0;
         vma->flags |= strstr(line, " gu") ? VMA_HAS_GUARD : 0;
+        vma->flags |= strstr(line, " pf") || strstr(line, " io") ? VMA_RAW_PAGES : 0;
     }
 }
 
@@ -95,6 +88,9 @@ static bool add_heading(struct smaps *smaps, char *line)
     const char *name;
     if (!smaps_parse_heading(line, &vma, &name))
         return false;
+    const struct android_name android = android_name_of(name);
+    vma.android_kind = android.kind;
+    smaps->is_android |= android.proves_android;
     /* The kernel lets go between reads, so mappings that merged meanwhile come again. The later word stands. */
     while (smaps->count > 0 && smaps->vmas[smaps->count - 1].end > vma.start)
         smaps->count--;
@@ -147,11 +143,20 @@ static void find_images(struct smaps *smaps)
     }
 }
 
+/* ART's compiled code has the shape of a library. A library that is loaded from a memfd stays one. */
+static void apply_android_names(struct smaps *smaps)
+{
+    for (struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
+        if (vma->android_kind != VMA_ANONYMOUS && !(vma->android_kind == VMA_ASHMEM && vma->kind == VMA_IMAGE))
+            vma->kind = vma->android_kind;
+}
+
 enum smaps_result smaps_read(struct smaps *smaps, const char *proc)
 {
     struct procfs_file file;
     smaps->count = 0;
     smaps->huge_tlb = 0;
+    smaps->is_android = false;
     if (!procfs_open(&file, proc, "smaps"))
         return errno == EACCES || errno == EPERM || errno == ENOENT ? SMAPS_UNREADABLE : SMAPS_CUT_OFF;
     const bool whole = parse(smaps, &file);
@@ -159,6 +164,8 @@ enum smaps_result smaps_read(struct smaps *smaps, const char *proc)
     if (!whole)
         return SMAPS_CUT_OFF;
     find_images(smaps);
+    if (smaps->is_android)
+        apply_android_names(smaps);
     return SMAPS_WHOLE;
 }
 

@@ -13,6 +13,11 @@ enum vma_kind {
     VMA_IMAGE, /* part of the executable or of a library, or the kernel's own code such as the vdso */
     VMA_HEAP,  /* the brk heap, or memory that an allocator has named */
     VMA_STACK,
+    VMA_DALVIK_HEAP, /* from here on, only in an Android process */
+    VMA_DALVIK_OTHER,
+    VMA_ART_CODE,
+    VMA_ASHMEM,
+    VMA_GRAPHICS,
 };
 
 enum vma_flag {
@@ -24,6 +29,7 @@ enum vma_flag {
     VMA_NO_HUGE_PAGES = 1 << 5, /* which MAP_STACK implies from Linux 6.7 */
     VMA_HAS_GUARD = 1 << 6,     /* guard pages inside it, by madvise */
     VMA_LIBRARY_NAME = 1 << 7,
+    VMA_RAW_PAGES = 1 << 8, /* VM_PFNMAP or VM_IO: a driver's pages, which the kernel need not count in Rss */
 };
 
 struct vma {
@@ -31,6 +37,7 @@ struct vma {
     uint64_t offset, device, inode;
     int64_t resident;
     enum vma_kind kind;
+    enum vma_kind android_kind; /* what it is in an Android process; VMA_ANONYMOUS if just the same */
     unsigned flags;
 };
 
@@ -39,6 +46,7 @@ struct smaps {
     struct vma *vmas; /* in order of address, with no overlap */
     size_t count, capacity;
     int64_t huge_tlb; /* bytes that the kernel leaves out of RSS */
+    bool is_android;  /* so its heaps and stacks all have names */
 };
 
 enum smaps_result {

@@ -1,6 +1,7 @@
 #include "sample/staleness.h"
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "sample/measurement.h"
 #include "sample/procfs.h"
 #include "wire/ring.h"
@@ -111,20 +112,31 @@ static bool give(struct figure *owner, int64_t change)
     return owner->bytes >= 0;
 }
 
+static struct figure *largest_of(struct figure *figures, const enum figure_id *ids, size_t count)
+{
+    struct figure *largest = &figures[ids[0]];
+    for (size_t i = 1; i < count; i++)
+        if (figures[ids[i]].bytes > largest->bytes)
+            largest = &figures[ids[i]];
+    return largest;
+}
+
 /* A change with no known cause most likely belongs to the largest owner of its kind. False if that held too little. */
 static bool give_to_largest(struct measurement *carried, int64_t anonymous, int64_t file_backed,
                             const struct labels *labels)
 {
-    struct figure *figures = carried->figures;
-    const bool to_files = figures[FIGURE_FILES].bytes > figures[FIGURE_PROGRAM].bytes;
-    if (!give(&figures[to_files ? FIGURE_FILES : FIGURE_PROGRAM], file_backed))
+    static const enum figure_id of_files[] = {FIGURE_PROGRAM, FIGURE_FILES, FIGURE_ART_CODE, FIGURE_ASHMEM,
+                                              FIGURE_GRAPHICS};
+    static const enum figure_id heaps[] = {FIGURE_ALLOCATOR, FIGURE_DALVIK_HEAP};
+    struct figure *figures = carried->figures, *heap = largest_of(figures, heaps, COUNT_OF(heaps));
+    if (!give(largest_of(figures, of_files, COUNT_OF(of_files)), file_backed))
         return false;
-    const int64_t mapped = carried->holdings.bytes, allocated = figures[FIGURE_ALLOCATOR].bytes;
+    const int64_t mapped = carried->holdings.bytes, allocated = heap->bytes;
     if (figures[FIGURE_UNTRACKED].bytes > larger(larger(mapped, allocated), TOLERATED_IN_OWNERS))
         return give(&figures[FIGURE_UNTRACKED], anonymous);
     if (mapped > allocated && mapped + anonymous >= 0)
         anonymous = share_among_mappings(carried, anonymous, labels);
-    return give(&figures[FIGURE_ALLOCATOR], anonymous);
+    return give(heap, anonymous);
 }
 
 static void forget_owners(struct measurement *carried)

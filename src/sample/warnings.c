@@ -125,7 +125,7 @@ static const char *why_unmeasured(const struct wire_identity *identity, const ch
     return "the process is starting, ending or hidden in /proc; if that lasts, run llmtop as root";
 }
 
-static void warn_of_huge_pages(struct snapshot *snapshot, const struct measurement *measurement)
+static void warn_of_pages_outside_rss(struct snapshot *snapshot, const struct measurement *measurement)
 {
     const int64_t bytes = measurement->figures[FIGURE_HUGE_TLB].bytes;
     if (bytes >= MIB)
@@ -133,6 +133,16 @@ static void warn_of_huge_pages(struct snapshot *snapshot, const struct measureme
                       "%" PRId64 " MiB of hugetlb pages is outside RSS and so in no resident row; report it as "
                       "external memory to see it",
                       bytes / MIB);
+
+    const int64_t graphics = measurement->figures[FIGURE_UNCOUNTED_GRAPHICS].peak;
+    if (graphics > 0) {
+        gap_note(snapshot, GAP_GRAPHICS);
+        snapshot_warn(snapshot,
+                      "the GPU's driver has mapped up to %" PRId64
+                      " MiB whose pages are outside RSS and so not in GfxDev; "
+                      "'dumpsys meminfo' has the driver's own count, as GL mtrack and EGL mtrack",
+                      (graphics + MIB - 1) / MIB);
+    }
 }
 
 static void warn_of_total_only(struct snapshot *snapshot)
@@ -152,7 +162,7 @@ static void warn_of_owners(struct snapshot *snapshot, const struct measurement *
                       "%" PRId64 " MiB has no known owner: it was mapped while paused, before tracking began, or by a "
                       "direct system call; map it with mmap() to see it",
                       untracked / MIB);
-    warn_of_huge_pages(snapshot, measurement);
+    warn_of_pages_outside_rss(snapshot, measurement);
 
     bool estimated = false;
     for (size_t id = 0; id < FIGURE_COUNT; id++)
@@ -192,5 +202,5 @@ void warn_of_untracked(struct snapshot *snapshot, const struct measurement *meas
         snapshot_warn(snapshot, "resident memory was not measured: the process is starting or ending");
     else if (!measurement_has_owners(measurement))
         warn_of_total_only(snapshot);
-    warn_of_huge_pages(snapshot, measurement);
+    warn_of_pages_outside_rss(snapshot, measurement);
 }

@@ -38,6 +38,7 @@ static const struct look {
     [STYLE_PROGRAM]  = {{133, DEFAULT},     {COLOR_MAGENTA, DEFAULT},   A_NORMAL, A_NORMAL},
     [STYLE_FILES]    = {{30, DEFAULT},      {COLOR_BLUE, DEFAULT},      A_NORMAL, A_NORMAL},
     [STYLE_STACKS]   = {{167, DEFAULT},     {COLOR_RED, DEFAULT},       A_NORMAL, A_NORMAL},
+    [STYLE_ANDROID]  = {{37, DEFAULT},      {COLOR_CYAN, DEFAULT},      A_NORMAL, A_NORMAL},
     /* clang-format on */
 };
 

@@ -453,6 +453,16 @@ START_TEST(cgroup_1_counts_where_both_are_mounted_and_inside_a_container)
 }
 END_TEST
 
+/* As under Android's policy. A link to itself cannot be opened by root either. */
+START_TEST(a_cgroup_whose_files_cannot_be_read_has_no_known_limit)
+{
+    write_file("cg 2/uid_10153/pid_4121/cgroup.procs", "4121\n");
+    ck_assert(symlink("memory.max", path_of("cg 2/uid_10153/pid_4121/memory.max")) == 0);
+    const struct headroom headroom = read_headroom("0::/uid_10153/pid_4121\n", "/", "cgroup2 cgroup2 rw");
+    ck_assert(headroom.available == 4 * MIB && headroom.limit == UNAVAILABLE);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("resident");
@@ -481,6 +491,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_measurement_of_every_possible_tag_fits_its_section);
     tcase_add_test(tests, an_ancestor_in_cgroup_2_limits_what_is_available);
     tcase_add_test(tests, cgroup_1_counts_where_both_are_mounted_and_inside_a_container);
+    tcase_add_test(tests, a_cgroup_whose_files_cannot_be_read_has_no_known_limit);
     Suite *suite = suite_create("sample");
     suite_add_tcase(suite, tests);
     return suite;

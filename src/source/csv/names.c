@@ -19,7 +19,7 @@ static const struct {
 } built_in[] = {
     {ROW_TOTAL, IN_BOTH, LIST("Total", "TrackedTotal", "Untracked")},
     {ROW_TAG, IN_BOTH, LIST("Untagged", "Graphics")},
-    {ROW_RESIDENT, IN_BOTH, LIST("ProgramSize", "ThreadStack", "MMIO")},
+    {ROW_RESIDENT, IN_BOTH, LIST("ProgramSize", "ThreadStack", "MMIO", ROW_NAMES_OF_ANDROID)},
     {ROW_RESIDENT, IN_DEFAULT, LIST("FMallocUnused", "Mappings")},
     {ROW_RESIDENT, IN_PLATFORM, LIST("FMalloc", "LLMOverhead")},
     {ROW_INFO, IN_DEFAULT, LIST("Heap")},

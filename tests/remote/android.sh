@@ -363,6 +363,7 @@ start_console_capture() {
     see 'Audio +3\.00'
     press c
     see 'csv:on'
+    wait_until has_lines 2 "$captures/LLM_Pid*"
 }
 
 # expect_console_ended STATUS: the capture has got its last row.

@@ -1,6 +1,6 @@
 /* Usage: policy COMMAND...
  * Refuses vsock sockets, which no network namespace confines, so that an adbd under it cannot be reached from outside.
- */
+ * Also refuses hard links, as Android's policy does for apps. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -17,6 +17,12 @@
 
 static struct sock_filter filter[] = {
     LOAD(nr),
+#ifdef SYS_link
+    UNLESS_EQUAL_SKIP(SYS_link, 1),
+    REFUSE(EACCES),
+#endif
+    UNLESS_EQUAL_SKIP(SYS_linkat, 1),
+    REFUSE(EACCES),
     UNLESS_EQUAL_SKIP(SYS_socket, 3),
     LOAD(args[0]),
     UNLESS_EQUAL_SKIP(AF_VSOCK, 1),

@@ -23,7 +23,7 @@ enum { HEADER_SIZE = 30, HEADER_NAME_SIZE = 26, HEADER_EXTRA_SIZE = 28 };
 #define ENTRY_SIGNATURE "PK\1\2"
 #define HEADER_SIGNATURE "PK\3\4"
 
-enum { METHOD_STORED = 0, LARGEST_DIRECTORY = 64 << 20 };
+enum { METHOD_STORED = 0, LONGEST_END = END_SIZE + 0xffff, LARGEST_DIRECTORY = 64 << 20 };
 
 static uint32_t get16(const uint8_t *at)
 {
@@ -53,10 +53,12 @@ static uint8_t *read_range(int fd, struct file_range range)
 /* The end record is followed by nothing but its comment. The range is empty if there is none. */
 static struct file_range find_directory(int fd, uint64_t archive_size)
 {
-    const size_t size = archive_size < END_SIZE + UINT16_MAX ? archive_size : END_SIZE + UINT16_MAX;
+    if (archive_size < END_SIZE)
+        return (struct file_range){0};
+    const size_t size = archive_size < LONGEST_END ? archive_size : LONGEST_END;
     uint8_t *tail = read_range(fd, (struct file_range){archive_size - size, size});
     struct file_range directory = {0};
-    for (size_t comment = 0; tail && directory.size == 0 && END_SIZE + comment <= size; comment++) {
+    for (size_t comment = 0; tail && directory.size == 0 && comment <= size - END_SIZE; comment++) {
         const uint8_t *end = tail + size - END_SIZE - comment;
         if (is_record(end, END_SIGNATURE) && get16(end + END_COMMENT_SIZE) == comment)
             directory = (struct file_range){get32(end + END_DIRECTORY), get32(end + END_DIRECTORY_SIZE)};

@@ -26,13 +26,22 @@ test_the_rows_reach_every_output() {
         expect_equal "$(llmtop dump --json "$target" | jq -c '[.default, .platform | .DalvikHeap | .bytes, .kind]')" \
             "[$((12 * MIB)),\"resident\",$((12 * MIB)),\"resident\"]"
     done
-    expect_match "$(llmtop exec app.llm 'stat llmplatform')" 'DalvikHeap +12\.00'
+    expect_status 0 env LC_ALL=C llmtop exec app.llm 'stat llmplatform'
+    expect_match "$(cat out)" 'DalvikHeap +12\.00'
+    expect_match "$(cat out)" '^\[[#=mpfs]+a+\.*\]'
     expect_match "$(llmtop diff before.llm app.llm)" '\+12\.00 MiB +0 B +12\.00 MiB .* DalvikHeap'
     llmtop report app.llm -o report.html
     grep -q DalvikHeap report.html || fail "the report lacks the row"
     expect_status 1 llmtop check app.llm --budget DalvikHeap=11M
     expect_status 2 llmtop check app.llm --budget GfxDev=1G
     expect_match "$(cat out err)" "GPU driver's mappings"
+}
+
+test_an_untracked_app_has_them_too() {
+    unshare --mount true 2>/dev/null || skip "cannot make a mount namespace"
+    start_probe "$RSS_GAP"
+    expect_equal "$(as_on_a_phone llmtop dump --json "$probe" | jq -c '.platform | [.DalvikHeap.bytes, .GfxDev.incomplete != null]')" \
+        "[$((12 * MIB)),true]"
 }
 
 expect_program() {
@@ -53,13 +62,13 @@ test_an_app_that_is_starting_is_named_by_its_nice_name() {
 }
 
 test_a_running_app_is_named_by_its_title() {
-    start_shell app_process64 $PACKAGE 'printf main >/proc/self/comm'
-    expect_program $PACKAGE
+    start_shell app_process64 "$PACKAGE" 'printf main >/proc/self/comm'
+    expect_program "$PACKAGE"
 }
 
 test_the_tail_of_a_package_is_completed() {
-    start_shell hidden $PACKAGE "printf ${PACKAGE: -15} >/proc/self/comm"
-    expect_program $PACKAGE
+    start_shell hidden "$PACKAGE" "printf ${PACKAGE: -15} >/proc/self/comm"
+    expect_program "$PACKAGE"
 }
 
 test_other_programs_keep_the_kernels_name() {

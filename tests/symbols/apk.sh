@@ -10,7 +10,7 @@ readonly ENTRY=lib/arm64-v8a/libgame.so
 make_apk() {
     need python3
     mkdir -p "$(dirname "$1")"
-    python3 "$probes/make_apk.py" "$1" $ENTRY "${@:2}"
+    python3 "$probes/make_apk.py" "$1" "$ENTRY" "${@:2}"
 }
 
 # load_from APK [FLAG]...: leaves the probe alive, and the library's file as unstripped/libgame.so.

@@ -16,4 +16,4 @@ with open(path, "wb") as file, zipfile.ZipFile(file, "w") as apk:
     entry.extra = struct.pack("<HH", ALIGNMENT_FIELD, padding) + bytes(padding)
     apk.writestr(entry, pathlib.Path(source).read_bytes(), zipfile.ZIP_DEFLATED if sys.argv[4:] else zipfile.ZIP_STORED)
     entry.extra = b""  # the directory does not repeat the padding
-    apk.comment = b"PK\5\6 is not where the directory ends"
+    apk.comment = b"the end record need not be the last thing in the file"

@@ -6,6 +6,7 @@
 #include "tracker/pages.h"
 #include "tracker/thread.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -157,15 +158,26 @@ bool seccomp_allows(const long call[SECCOMP_CALL_WORDS])
 bool seccomp_allows_files(void)
 {
     static const long numbers[] = {
-        SYS_read,         SYS_write,      SYS_close,      SYS_lseek,    SYS_flock,          SYS_ftruncate,
-        SYS_unlinkat,     SYS_getdents64, SYS_fstat,      SYS_getcwd,   SYS_geteuid,        SYS_getpid,
-        SYS_getppid,      SYS_prlimit64,  SYS_madvise,    SYS_mprotect, SYS_rt_sigprocmask, SYS_rt_sigpending,
-        SYS_rt_sigaction, SYS_faccessat,  SYS_readlinkat, SYS_futex,
+        SYS_read,           SYS_write,
+        SYS_close,          SYS_lseek,
+        SYS_flock,          SYS_ftruncate,
+        SYS_unlinkat,       SYS_getdents64,
+        SYS_fstat,          SYS_getcwd,
+        SYS_geteuid,        SYS_getpid,
+        SYS_getppid,        SYS_prlimit64,
+        SYS_madvise,        SYS_mprotect,
+        SYS_rt_sigprocmask, SYS_rt_sigpending,
+        SYS_rt_sigaction,   SYS_faccessat,
+        SYS_readlinkat,     SYS_futex,
+#ifndef DLFO_STRUCT_HAS_EH_DBASE /* see link_map.h */
+        SYS_gettid,         SYS_process_vm_readv,
+#endif
 #ifdef SYS_newfstatat
         SYS_newfstatat,
 #endif
 #ifdef SYS_mkdir
-        SYS_mkdir,        SYS_access,     SYS_renameat,
+        SYS_mkdir,          SYS_access,
+        SYS_renameat,
 #else
         SYS_mkdirat,
 #endif

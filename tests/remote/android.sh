@@ -313,7 +313,7 @@ test_one_command_goes_from_the_package_to_the_console() {
     see '^status 0$'
     expect_all_ended
 
-    open_console console "$APP" --budget Audio=1M --symbols=.
+    open_console "$APP" --budget Audio=1M --symbols=.
     see 'Audio +3\.00'
     expect_equal "$(cat "$device/started")" "$APP/.Main" 'the activities that were started'
 }
@@ -346,12 +346,16 @@ test_the_console_prefers_the_main_process_to_an_older_and_larger_service() {
     see 'Audio +3\.00'
 }
 
-test_a_target_starts_no_app() {
+test_neither_a_target_nor_the_list_of_processes_starts_the_app() {
     set_up_running
     kill -KILL "$app"
     wait_until has_ended "$app"
-    open_console console "$APP" --budget Audio=9M "$app"
+    open_console "$APP" --budget Audio=9M "$app"
     see 'Audio +3\.00'
+    press q
+    see '^status 0$'
+    open_console console "$APP"
+    see "$app .*dead"
     expect_equal "$(wc -l <"$device/started")" 1
 }
 

@@ -80,10 +80,11 @@ assert.deepEqual(shapes.map(shape => [shape.split('M').length - 1, levels(shape)
 END
 }
 
-# The marks lie microseconds apart, among more moments than the chart keeps.
+# The marks lie microseconds apart, among more moments than the chart keeps. Idle frames all fit the ring, however late
+# llmtop reads them.
 test_two_close_marks_are_compared_as_they_were() {
-    echo 'frames 2500 mark before load 1 mark after frames 2500' |
-        llmtop run --headless --interval 0 --save close.llm -- loader >/dev/null 2>&1
+    expect_status 0 llmtop run --headless --interval 0 --save close.llm -- \
+        loader 'idle 2500 mark before load 1 mark after idle 2500' </dev/null
     visit close.llm <<'END'
 const chosen = await page.run(() => [...document.querySelectorAll('.pickers select')].map((select, end) => {
     select.selectedIndex = 1 + end;

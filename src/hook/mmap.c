@@ -12,9 +12,10 @@
 #define MREMAP_DONTUNMAP 4
 #endif
 
+/* bionic maps a page before it has an environment, without which the tracker cannot tell whether it may start. */
 static void *record(void *mapped, size_t size, int flags, const struct frame *caller)
 {
-    if (mapped != MAP_FAILED && tracker_is_on())
+    if (mapped != MAP_FAILED && (environ || tracker_has_started()) && tracker_is_on())
         mappings_add(mapped, size, !(flags & MAP_ANONYMOUS), caller);
     return mapped;
 }

@@ -9,6 +9,11 @@ observe_bypass() {
     observe env LD_PRELOAD="$LIBRARY ${2:-}" bypass "$1"
 }
 
+# Only its loader has deep binding and dlmopen.
+need_glibc() {
+    [ "$LIBC" = glibc ] || skip "$LIBC's loader cannot do that"
+}
+
 expect_no_warning() {
     expect_figure .warnings '[]'
 }
@@ -24,6 +29,7 @@ library_with() {
 }
 
 test_a_deep_bound_plugins_memory_counts() {
+    need_glibc
     observe_bypass deep_plugin_takes
     expect_tag Plugin $((8 * MIB + 1000)) 11
     expect_figure .platform.Plugin.reserved "$MIB"
@@ -32,6 +38,7 @@ test_a_deep_bound_plugins_memory_counts() {
 }
 
 test_a_deep_bound_plugin_counts_beside_another_allocator() {
+    need_glibc
     need_library libjemalloc.so.2
     observe_bypass deep_plugin_takes libjemalloc.so.2
     expect_tag Plugin $((8 * MIB + 1000)) 11
@@ -39,17 +46,20 @@ test_a_deep_bound_plugin_counts_beside_another_allocator() {
 }
 
 test_a_deep_bound_plugin_may_free_the_hosts_blocks() {
+    need_glibc
     observe_bypass deep_plugin_releases
     expect_tag Host 0 0
     expect_no_warning
 }
 
 test_malloc_from_libcs_own_handle_counts() {
+    need_glibc
     observe_bypass through_libcs_handle
     expect_tag Handle 300 1
 }
 
 test_another_link_namespace_is_named() {
+    need_glibc
     observe_bypass another_namespace
     expect_warning dlmopen
 }

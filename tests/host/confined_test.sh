@@ -95,6 +95,7 @@ limit_locked_memory() {
 
 test_mlockall_succeeds_within_the_programs_own_limit() {
     limit_locked_memory
+    [ "$LIBC" != bionic ] || skip "scudo alone reserves more than may be locked"
     observe "${unprivileged[@]}" confined lock_all
     expect_tag Late 100000 1000
     expect_losses '{}'

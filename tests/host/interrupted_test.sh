@@ -53,6 +53,7 @@ test_a_getpid_that_allocates_does_not_make_an_exit_a_kill() {
 }
 
 test_a_message_that_another_library_left_for_dlerror_is_no_leak() {
+    [ "$LIBC" != bionic ] || skip "bionic keeps that message off the heap"
     compile libpid.so probes/interrupted.c -DPRELOAD -DLLM_ENABLED=0 -shared -fPIC
     observe env LD_PRELOAD="$LIBRARY $PWD/libpid.so" interrupted child_exits_at_once
     expect_tag Untagged 100 1

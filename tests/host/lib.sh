@@ -5,6 +5,7 @@
 . "$SOURCE_DIR/tests/tracker/lib.sh"
 
 export PATH=$BUILD_DIR/tests/host/probes:$PATH
+LIBC=${LIBC:-glibc}
 SCRIPT=$(realpath "$0")
 # shellcheck disable=SC2034 # read by the tests
 readonly SCRIPT HERE=$SOURCE_DIR/tests/host WITH_TRACKER=(-L"$BUILD_DIR/.libs" "-Wl,-rpath,$BUILD_DIR/.libs" -lllm)

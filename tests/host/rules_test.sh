@@ -3,7 +3,7 @@
 # shellcheck source=tests/host/lib.sh
 . "$SOURCE_DIR/tests/host/lib.sh"
 
-readonly ALLOCATORS=(libc.so.6 libjemalloc.so.2 "$MIMALLOC" libtcmalloc_minimal.so.4)
+readonly ALLOCATORS=('' libjemalloc.so.2 "$MIMALLOC" libtcmalloc_minimal.so.4)
 
 # expect_same_when_tracked COMMAND...: it prints the same of $probe with the tracker on as with it off.
 expect_same_when_tracked() {
@@ -34,18 +34,20 @@ test_it_keeps_no_descriptor() {
 }
 
 test_it_makes_no_giant_reservation() {
-    local untracked
+    local untracked most=179
+    [ "$LIBC" = glibc ] || most=275 # MiB: the map has four cells for one
     start_probe rules ordinary
     untracked=$(status_of "$probe" VmSize)
     stop_probe
     observe rules ordinary
-    expect_between $(($(status_of "$probe" VmSize) - untracked)) 1 $((179 * 1024)) "KiB of address space"
+    expect_between $(($(status_of "$probe" VmSize) - untracked)) 1 $((most * 1024)) "KiB of address space"
 }
 
 test_the_library_is_bound_at_once_never_unloaded_and_has_little_tls() {
     need readelf
     expect_match "$(readelf -d "$LIBRARY")" 'FLAGS_1.* NOW'
     expect_match "$(readelf -d "$LIBRARY")" 'FLAGS_1.* NODELETE'
+    expect_match "$(readelf -d "$LIBRARY")" 'FLAGS_1.* GLOBAL' # or bionic's plug-ins would not see it
     expect_between $(($(readelf -lW "$LIBRARY" | awk '$1 == "TLS" { print $6 }'))) 1 64 "bytes of TLS"
     expect_no_match "$(readelf --dyn-syms -W "$LIBRARY")" __tls_get_addr # which may call malloc
 }
@@ -65,7 +67,7 @@ test_each_call_reaches_its_namesake_returns_its_pointer_and_counts_once() {
 test_a_record_goes_before_its_address_can_be_used_again() {
     observe_spied reuse_during_free
     expect_tag First 0 0
-    expect_tag Second $((MIB + 1)) 1
+    expect_tag Second $((4 * MIB + 1)) 1
     expect_losses '{}'
 }
 
@@ -99,7 +101,7 @@ test_an_allocators_arenas_are_not_the_programs_mappings() {
         observe env LD_PRELOAD="$LIBRARY $allocator" rules arenas
         expect_tag Blocks $((64 * MIB)) 1040
         expect_figure '[.platform.Own.reserved, .default.Mappings.bytes]' "[$((4 * MIB)),$((4 * MIB))]"
-        expect_between "$(figure .platform.FMalloc.bytes)" $((64 * MIB)) $((96 * MIB)) "FMalloc with $allocator"
+        expect_between "$(figure .platform.FMalloc.bytes)" $((64 * MIB)) $((96 * MIB)) "FMalloc with ${allocator:-$LIBC}"
         stop_probe
     done
 }

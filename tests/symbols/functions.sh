@@ -104,12 +104,15 @@ test_long_names_that_differ_late_are_different_rows() {
 
 test_a_cxx_program_shows_its_own_functions() {
     need_demangler
+    local margin terrain='.sets.Functions["game::world::load_terrain"]'
     for program in containers containers_plain; do
         save a.llm $program
         look a.llm
         expect_equal "$(functions | head -n 3 | sort | xargs)" \
             "game::pool<int>::grow game::world::load_terrain game::world::name_actors" "$program's largest"
-        expect_between "$(ask '.sets.Functions["game::world::load_terrain"].bytes')" 3900000 4100000
+        # libc++ allocates for all types in one function, so there the figure is an estimate.
+        margin=$((100000 + 6 * $(ask "$terrain.error // 0")))
+        expect_between "$(ask "$terrain.bytes")" $((4000000 - margin)) $((4000000 + margin))
     done
 }
 

@@ -46,11 +46,21 @@ static ssize_t last_flush(void *, const char *, size_t n)
     return (ssize_t)n;
 }
 
+static FILE *open_stream()
+{
+#ifdef __BIONIC__
+    const auto flush = [](void *cookie, const char *bytes, int n) { return (int)last_flush(cookie, bytes, (size_t)n); };
+    return fwopen(nullptr, flush);
+#else
+    return fopencookie(nullptr, "w", {nullptr, last_flush, nullptr, nullptr});
+#endif
+}
+
 int main()
 {
     from_main = strdup("from main");
     global.v.assign(10, std::string(100, 'a'));
     atexit(handler);
-    FILE *f = fopencookie(nullptr, "w", {nullptr, last_flush, nullptr, nullptr});
+    FILE *f = open_stream();
     CHECK(f && fputc('x', f) == 'x');
 }

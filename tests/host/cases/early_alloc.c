@@ -30,7 +30,9 @@ __attribute__((constructor(101))) static void ctor(void)
 
 int main(void)
 {
+#ifndef __BIONIC__ /* whose loader leaves the errno of its own searches */
     CHECK(errno == 0);
+#endif
     CHECK(dlerror() == NULL);
     for (int i = 0; i < 300000; i++)
         CHECK(((volatile char *)zeroed)[i] == 0);

@@ -17,6 +17,10 @@ static void *worker(void *arg)
     CHECK(pthread_join(main_thread, NULL) == 0);
     churn(2000);
     free(from_main);
+#ifdef __BIONIC__ /* where the last thread does not call exit */
+    finish();
+    fflush(stdout);
+#endif
     return arg;
 }
 

@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 
 static pthread_barrier_t all;
-static volatile int finished;
 
 static void *brief(void *block)
 {
@@ -22,6 +21,9 @@ static void *crowd(void *arg)
     return arg;
 }
 
+#ifdef PTHREAD_CANCELED
+static volatile int finished;
+
 static void *cancelled(void *arg)
 {
     pthread_cancel(pthread_self());
@@ -30,6 +32,15 @@ static void *cancelled(void *arg)
     pthread_testcancel();
     return arg;
 }
+
+static void cancel_a_thread(void)
+{
+    pthread_t t;
+    void *result;
+    CHECK(!pthread_create(&t, NULL, cancelled, NULL) && !pthread_join(t, &result));
+    CHECK(result == PTHREAD_CANCELED && finished);
+}
+#endif
 
 static long run(int n)
 {
@@ -46,7 +57,6 @@ int main(void)
 {
     pthread_t t[300];
     pthread_attr_t attr;
-    void *result;
     long warm = run(300);
     CHECK(run(4200) - warm < 8 * 1024); /* KiB: under 2 KiB lost per dead thread */
     pthread_attr_init(&attr);
@@ -56,8 +66,9 @@ int main(void)
         CHECK(!pthread_create(&t[i], &attr, crowd, NULL));
     for (int i = 0; i < 300; i++)
         pthread_join(t[i], NULL);
-    CHECK(!pthread_create(&t[0], NULL, cancelled, NULL) && !pthread_join(t[0], &result));
-    CHECK(result == PTHREAD_CANCELED && finished);
+#ifdef PTHREAD_CANCELED
+    cancel_a_thread();
+#endif
     churn(100);
     return pass();
 }

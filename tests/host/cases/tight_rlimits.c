@@ -5,6 +5,18 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#ifdef __BIONIC__
+/* scudo reserves 33 regions of 256 MiB as it starts, and blocks up to 64 KiB come out of those, whatever the limit.
+ * Under so high a limit the tracker takes all of its own 256 MiB or so. */
+#define RESERVED (33 * 256 * MIB)
+#define ADDRESS_SPACE (RESERVED + 512 * MIB)
+#define SMALLEST (256 * KIB)
+#else
+#define RESERVED 0
+#define ADDRESS_SPACE (256 * MIB)
+#define SMALLEST 64
+#endif
+
 static void limit(int what, rlim_t value)
 {
     struct rlimit r = {value, value};
@@ -15,12 +27,12 @@ static size_t exhaust(void)
 {
     void **head = NULL, **p;
     size_t total = 0;
-    for (size_t n = 1 << 20; n >= 64; n /= 4) {
+    for (size_t n = 1 << 20; n >= SMALLEST; n /= 4) {
         while ((p = malloc(n))) {
             *p = head;
             head = p;
             total += n;
-            CHECK(total < (size_t)256 << 20);
+            CHECK(total < ADDRESS_SPACE - RESERVED);
         }
         CHECK(errno == ENOMEM);
     }
@@ -44,7 +56,7 @@ int main(int argc, char **argv)
         pid_t pid = fork();
         if (pid == 0) {
             if (i == 0) {
-                limit(RLIMIT_AS, 256 << 20);
+                limit(RLIMIT_AS, ADDRESS_SPACE);
             } else { /* growing a file past it raises SIGXFSZ */
                 limit(RLIMIT_CORE, 0);
                 limit(RLIMIT_FSIZE, 65536);
@@ -54,7 +66,7 @@ int main(int argc, char **argv)
         }
         CHECK(reap(pid) == 0);
     }
-    limit(RLIMIT_AS, 256 << 20); /* lowered while running, too */
+    limit(RLIMIT_AS, ADDRESS_SPACE); /* lowered while running, too */
     CHECK(exhaust() > (size_t)32 << 20);
     return pass();
 }

@@ -6,6 +6,12 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#ifdef __BIONIC__ /* scudo's own free takes over 6 KiB for a large block */
+#define ROOM 7168
+#else
+#define ROOM 5120
+#endif
+
 static char *volatile lowest;
 static pthread_barrier_t ready;
 
@@ -22,8 +28,8 @@ static void *small(void *arg)
 {
     pthread_barrier_wait(&ready);
     size_t left = (size_t)((char *)__builtin_frame_address(0) - lowest);
-    CHECK(left > 5120); /* static TLS is carved out of the same stack */
-    volatile char *pad = alloca(left - 5120);
+    CHECK(left > ROOM); /* static TLS is carved out of the same stack */
+    volatile char *pad = alloca(left - ROOM);
     pad[0] = 1;
     work();
     pad[0] = 2;
@@ -43,6 +49,10 @@ int main(void)
     CHECK(!pthread_create(&t, &attr, small, NULL));
     CHECK(!pthread_getattr_np(t, &attr) && !pthread_attr_getstack(&attr, &base, &size));
     lowest = base;
+#ifdef __BIONIC__ /* which counts the guard as stack */
+    CHECK(!pthread_attr_getguardsize(&attr, &size));
+    lowest += size;
+#endif
     pthread_barrier_wait(&ready);
     pthread_join(t, NULL);
     return pass();

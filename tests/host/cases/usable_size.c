@@ -28,7 +28,10 @@ int main(void)
     for (size_t n = 16; n < 400000; n = n * 3 / 2 + 1) {
         use(malloc(n), n, 16);
         use(calloc(1, n), n, 16);
+        use(memalign(page, n), n, page);
+#ifndef __BIONIC__
         use(valloc(n), n, page);
+#endif
 #ifdef __GLIBC__
         use(pvalloc(n), (n + page - 1) / page * page, page);
 #endif

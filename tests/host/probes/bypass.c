@@ -39,6 +39,7 @@ static uintptr_t call(const char *name, uintptr_t a, uintptr_t b, uintptr_t c)
     return call_in(RTLD_DEFAULT, name, a, b, c);
 }
 
+#ifdef __GLIBC__
 static void *load_deep(void)
 {
     void *plugin = dlopen("./plugin.so", RTLD_NOW | RTLD_DEEPBIND);
@@ -83,6 +84,7 @@ static void another_namespace(void)
 {
     CHECK(dlmopen(LM_ID_NEWLM, "./plugin.so", RTLD_NOW));
 }
+#endif
 
 /* Break: 24 MiB mapped and resident, between two pieces of malloc's heap. */
 static __attribute__((noinline)) void grow_break(void)
@@ -156,10 +158,12 @@ static void unknown_call(void)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
+#ifdef __GLIBC__
         SCENARIO(deep_plugin_takes),
         SCENARIO(deep_plugin_releases),
         SCENARIO(through_libcs_handle),
         SCENARIO(another_namespace),
+#endif
         SCENARIO(grow_break),
         SCENARIO(destroy_heap),
         SCENARIO(reset_arena),

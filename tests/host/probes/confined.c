@@ -20,16 +20,27 @@
 #define KILL(name) ANSWER(name, SECCOMP_RET_KILL_PROCESS)
 #define PROGRAM(steps) (&(struct sock_fprog){sizeof(steps) / sizeof *(steps), steps})
 
+/* bionic names its mappings, and scudo also returns pages by the clock. Its fork asks for the child's ID. */
+#ifdef __BIONIC__
+#define LIBCS_OWN ALLOW(prctl), ALLOW(madvise), ALLOW(clock_gettime), ALLOW(gettid),
+#else
+#define LIBCS_OWN
+#endif
+
 /* What this program's own malloc, streams and exit need. */
 #define NECESSITIES                                                                                                  \
     LOAD(nr), ALLOW(brk), ALLOW(mmap), ALLOW(munmap), ALLOW(mremap), ALLOW(mprotect), ALLOW(getrandom), ALLOW(read), \
-        ALLOW(write), ALLOW(futex), ALLOW(exit_group)
+        LIBCS_OWN ALLOW(write), ALLOW(futex), ALLOW(exit_group)
 #define OTHERWISE(action) BPF_STMT(BPF_RET, SECCOMP_RET_##action)
 
 static struct sock_filter bare[] = {NECESSITIES, OTHERWISE(KILL_PROCESS)};
 static struct sock_filter with_fork[] = {
     NECESSITIES, ALLOW(clone), ALLOW(wait4), ALLOW(set_robust_list), ALLOW(rt_sigprocmask), OTHERWISE(KILL_PROCESS)};
+#ifdef __BIONIC__ /* whose loader needs faccessat */
+static struct sock_filter no_flock[] = {LOAD(nr), KILL(flock), OTHERWISE(ALLOW)};
+#else
 static struct sock_filter no_flock[] = {LOAD(nr), KILL(flock), KILL(faccessat), OTHERWISE(ALLOW)};
+#endif
 static struct sock_filter no_ptrace[] = {LOAD(nr), KILL(ptrace), OTHERWISE(ALLOW)};
 
 static char pid_line[16];

@@ -10,18 +10,21 @@
 
 #ifdef PLUGIN
 
+__attribute__((destructor)) static void unload(void)
+{
+    if (getenv("CRASH"))
+        raise(SIGKILL);
+}
+
 /* It runs under the loader's lock. */
 __attribute__((constructor)) static void load(void)
 {
     CHECK(mkdir("loading", 0700) == 0);
     usleep(100000);
     llm_init(NULL);
-}
-
-__attribute__((destructor)) static void unload(void)
-{
-    if (getenv("CRASH"))
-        raise(SIGKILL);
+#ifdef __BIONIC__ /* whose exit runs only the destructors that are registered, as those of C++ are */
+    atexit(unload);
+#endif
 }
 
 #else

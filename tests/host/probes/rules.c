@@ -1,5 +1,6 @@
 /* A program in the situations that a tracker must survive, with figures that are known. */
 #include "../cases/case.h"
+#include "libc_heap.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -8,10 +9,6 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-
-/* Only glibc has them. */
-__attribute__((weak)) void *__libc_malloc(size_t size);
-__attribute__((weak)) void __libc_free(void *block);
 
 static void *map(size_t size)
 {
@@ -36,15 +33,15 @@ static void ordinary(void)
 /* 3 unknown frees and 1 missed. Reused: 190 bytes in 1 block. */
 static void past_the_hooks(void)
 {
-    free(__libc_malloc(50));
-    free(__libc_malloc(8 * MIB));
+    free(LIBC(malloc)(50));
+    free(LIBC(malloc)(8 * MIB));
     LLM_SCOPE_NAMED("Resized");
-    free(realloc(__libc_malloc(500), 5000));
+    free(realloc(LIBC(malloc)(500), 5000));
 
     LLM_SCOPE_NAMED("Lost");
     void *lost = hold(200);
     const uintptr_t address = (uintptr_t)lost;
-    __libc_free(lost);
+    LIBC(free)(lost);
     LLM_SCOPE_NAMED("Reused");
     CHECK((uintptr_t)hold(190) == address);
 }
@@ -84,13 +81,29 @@ static void arenas(void)
     map(4 * MIB);
 }
 
+/* Lets malloc serve so many blocks with no more address space. */
+static void make_room(int blocks, size_t size)
+{
+#ifdef __GLIBC__
+    CHECK(mallopt(M_TOP_PAD, 64 << 20) && mallopt(M_MMAP_MAX, 0) && (size_t)blocks * size < 64 << 20);
+#else
+    void **last = NULL;
+    for (void **block; blocks-- > 0; last = block) {
+        CHECK((block = LIBC(malloc)(size)));
+        *block = last;
+    }
+    for (void **earlier; last; last = earlier) {
+        earlier = *last;
+        LIBC(free)(last);
+    }
+#endif
+}
+
 /* Asks for 100,000 blocks of 500 bytes under Starved, when malloc has the room but the tracker can map nothing. */
 static void no_address_space(void)
 {
     struct rlimit before;
-#ifdef __GLIBC__
-    CHECK(mallopt(M_TOP_PAD, 64 << 20) && mallopt(M_MMAP_MAX, 0));
-#endif
+    make_room(100000, 500);
     CHECK(getrlimit(RLIMIT_AS, &before) == 0);
     hold(MIB);
     LLM_SCOPE_NAMED("Starved");

@@ -11,6 +11,11 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#ifdef __BIONIC__ /* which leaves them to libllm */
+void *valloc(size_t size);
+void *pvalloc(size_t size);
+#endif
+
 static void expect(const char *call, size_t size, const void *block)
 {
     CHECK(strcmp(spy.call, call) == 0 && spy.size == size && spy.block == block);
@@ -44,7 +49,7 @@ static void *reuse(void *unused)
     free(hold(1));
     pthread_barrier_wait(&turn);
     pthread_barrier_wait(&turn);
-    reused = hold(MIB + 1);
+    reused = hold(4 * MIB + 1);
     pthread_barrier_wait(&turn);
     return unused;
 }
@@ -55,15 +60,19 @@ static void let_the_other_allocate(void)
     pthread_barrier_wait(&turn);
 }
 
-/* Another thread is given an address before its free has returned. First: nothing. Second: 1 MiB + 1 in 1 block. */
+/* Another thread is given an address before its free has returned. First: nothing. Second: 4 MiB + 1 in 1 block.
+ * scudo keeps no block of that size for later. */
 static void reuse_during_free(void)
 {
     pthread_t thread;
-    CHECK(mallopt(M_ARENA_MAX, 1) && mallopt(M_MMAP_MAX, 0) && pthread_barrier_init(&turn, NULL, 2) == 0);
+#ifdef __GLIBC__
+    CHECK(mallopt(M_ARENA_MAX, 1) && mallopt(M_MMAP_MAX, 0));
+#endif
+    CHECK(pthread_barrier_init(&turn, NULL, 2) == 0);
     CHECK(pthread_create(&thread, NULL, reuse, NULL) == 0);
     pthread_barrier_wait(&turn);
     LLM_SCOPE_NAMED("First");
-    void *volatile block = hold(MIB);
+    void *volatile block = hold(4 * MIB + 2);
     const size_t address = (size_t)block;
     spy.after_free = let_the_other_allocate;
     free(block);

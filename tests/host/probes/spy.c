@@ -1,12 +1,11 @@
 #include "spy.h"
 
+#include "libc_heap.h"
+
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-
-void *__libc_memalign(size_t alignment, size_t size);
-void __libc_free(void *block);
 
 struct spy spy;
 int (*spy_prctl)(int option, ...);
@@ -26,12 +25,12 @@ static void *note(const char *call, size_t size, void *block)
 /* One alignment serves every call. */
 void *malloc(size_t size)
 {
-    return note(__func__, size, __libc_memalign(4096, size));
+    return note(__func__, size, LIBC(memalign)(4096, size));
 }
 
 void free(void *ptr)
 {
-    __libc_free(ptr);
+    LIBC(free)(ptr);
     note(__func__, 0, ptr);
     void (*const callback)(void) = spy.after_free;
     spy.after_free = NULL;

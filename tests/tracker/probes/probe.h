@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define KIB ((size_t)1 << 10)
@@ -18,10 +19,11 @@ static inline void probe_fail(int line, const char *condition)
     _exit(1);
 }
 
+/* After a raw clone, bionic's getpid still gives the parent's. */
 static inline void probe_announce(void)
 {
     char line[16];
-    const int length = snprintf(line, sizeof line, "%d\n", (int)getpid());
+    const int length = snprintf(line, sizeof line, "%d\n", (int)syscall(SYS_getpid));
     CHECK(write(STDOUT_FILENO, line, (size_t)length) == length);
 }
 

@@ -13,7 +13,9 @@ enum { WAVES = 3, THREADS = 4, STEPS = 40000, SLOTS = 20000, TAGS = 12, ASSETS =
 void free_sized(void *block, size_t size);
 __attribute__((weak)) void *mallocx(size_t size, int flags);
 #ifndef __GLIBC__
-void *pvalloc(size_t size); /* musl has none, but libllm does */
+/* musl lacks one and bionic both, but libllm has them. */
+void *valloc(size_t size);
+void *pvalloc(size_t size);
 #endif
 
 #ifdef WITHOUT_CXX_RUNTIME

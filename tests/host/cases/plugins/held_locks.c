@@ -14,7 +14,9 @@ static void *work(void *unused)
     free(realloc(calloc(1, 10), 8 * MIB));
     free(aligned_alloc(64, 64));
     free(memalign(64, 5));
+#ifndef __BIONIC__
     free(valloc(5));
+#endif
     void *pages = mmap(NULL, MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(munmap(mremap(pages, MIB, 2 * MIB, MREMAP_MAYMOVE), 2 * MIB) == 0);
     worked = true;

@@ -126,7 +126,9 @@ __attribute__((constructor(101))) static void load(void)
     stay_loaded();
     if (!allocator_is_hooked_elsewhere())
         start(false, NULL);
+    const uintptr_t nested = tracker_become_busy(); /* bionic allocates for these */
     pthread_atfork(NULL, NULL, after_fork);
     (void)__cxa_atexit(unload_with_argument, NULL, NULL);
     (void)at_quick_exit(unload);
+    tracker_set_busy(nested);
 }

@@ -2,8 +2,8 @@
 
 #include "base/executable.h"
 #include "tracker/environment.h"
-#include "tracker/module_file.h"
 #include "tracker/os.h"
+#include "tracker/program_file.h"
 #include "tracker/tracker.h"
 
 #include <string.h>
@@ -27,11 +27,11 @@ static bool inspect_file(struct next_program *program, const char *path)
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !(status.st_mode & 0111))
         return false;
-    const int fd = os_open_programs_file(path);
+    const int fd = program_file_open(path);
     if (fd < 0)
         return true;
-    const enum executable_kind kind = executable_kind(path, fd, module_file_read);
-    os_close(fd);
+    const enum executable_kind kind = executable_kind(path, fd, program_file_read);
+    program_file_close(fd);
     const bool changes_user = kind != EXECUTABLE_NOT_ELF && (status.st_mode & S_ISUID) && status.st_uid != geteuid();
     program->is_foreign = kind == EXECUTABLE_FOREIGN || kind == OTHER_LIBC;
     program->is_out_of_reach |= kind == EXECUTABLE_STATIC || program->is_foreign || changes_user;

@@ -134,6 +134,7 @@ bool claims_copy(struct claims *to, const struct claims *from)
     for (to->count = 0; to->count < from->count; to->count++)
         to->items[to->count] = from->items[to->count];
     to->rest_is_allocators = from->rest_is_allocators;
+    to->is_bionics = from->is_bionics;
     to->untracked_before = from->untracked_before;
     to->source = from->source;
     return true;

@@ -20,6 +20,7 @@ struct claims {
     struct claim *heap_addresses; /* of WIRE_HEAP_ADDRESSES, each as a `start` */
     size_t heap_address_count, heap_address_capacity;
     bool rest_is_allocators;  /* the anonymous memory that nothing else explains */
+    bool is_bionics;          /* the allocator, so all that it maps is claimed */
     int64_t untracked_before; /* at the last measurement */
 
     /* What claims_catch_up needs, as it may run on another thread than the labels'. */

@@ -181,6 +181,7 @@ bool meter_update(struct meter *meter, struct reader *reader, const struct label
                   int64_t heap)
 {
     meter->claims.rest_is_allocators = allocator_is_known_by_elimination(&reader->latest);
+    meter->claims.is_bionics = memcmp(reader->latest.identity.allocator, "bionic", sizeof "bionic") == 0;
     if (!claims_collect(&meter->claims, reader, labels) || !start_from_claims(&meter->mapped, &meter->claims, labels) ||
         !consult_segment(meter, reader, labels, proc && *proc))
         return false;

@@ -68,8 +68,10 @@ static bool is_thread_stack(const struct walk *walk, const struct vma *vma)
     if (mapped_as_stack && (vma->flags & VMA_HAS_GUARD))
         return true;
     const struct vma *guard = touching_below(walk, vma);
-    if (!is_anonymous(guard, 0) || walk->unclaimed_end != vma->start || (guard->flags & VMA_NO_RESERVE))
+    if (!is_anonymous(guard, 0) || walk->unclaimed_end != vma->start)
         return false;
+    if (guard->flags & VMA_NO_RESERVE) /* as bionic maps a stack, and others their heaps */
+        return walk->claims->is_bionics && (vma->flags & VMA_NO_RESERVE);
     return guard->end - guard->start <= LARGEST_GUARD || (mapped_as_stack && (guard->flags & VMA_NO_HUGE_PAGES));
 }
 

@@ -123,6 +123,20 @@ static bool is_private_file(const struct vma *vma)
     return vma->kind == VMA_FILE && !(vma->flags & VMA_SHARED);
 }
 
+/* bionic leaves the padding between a library's parts as it had reserved it. */
+static size_t skip_padding(const struct smaps *smaps, size_t at)
+{
+    enum { LARGEST_PADDING = 2 << 20 };
+    const struct vma *vma = &smaps->vmas[at];
+    return at + (at + 1 < smaps->count && vma->inode == 0 && !(vma->flags & (VMA_READ | VMA_WRITE)) &&
+                 vma->end - vma->start <= LARGEST_PADDING);
+}
+
+static bool is_part_of(const struct vma *vma, const struct vma *first)
+{
+    return is_private_file(vma) && vma->inode == first->inode && vma->device == first->device;
+}
+
 /* A loader maps a file privately, in several parts side by side. One part is code, unless the library holds only data.
  */
 static void find_images(struct smaps *smaps)
@@ -133,10 +147,10 @@ static void find_images(struct smaps *smaps)
         end = first + 1;
         if (!is_private_file(&vmas[first]))
             continue;
-        for (; end < smaps->count && is_private_file(&vmas[end]) && vmas[end].inode == vmas[first].inode &&
-               vmas[end].device == vmas[first].device;
-             end++)
-            flags |= vmas[end].flags;
+        while (end < smaps->count && is_part_of(&vmas[skip_padding(smaps, end)], &vmas[first])) {
+            end = skip_padding(smaps, end);
+            flags |= vmas[end++].flags;
+        }
         if ((flags & VMA_EXECUTE) || ((flags & VMA_LIBRARY_NAME) && end - first > 1))
             for (size_t i = first; i < end; i++)
                 vmas[i].kind = VMA_IMAGE;

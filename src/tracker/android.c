@@ -1,6 +1,7 @@
 #include "tracker/android.h"
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "tracker/environment.h"
 #include "tracker/identity.h"
 #include "tracker/lock.h"
@@ -18,7 +19,8 @@ extern int bionics_api_level(void) __asm__("android_get_device_api_level") __att
 static struct {
     struct lock lock;
     bool main_has_ended;
-    int32_t previous; /* the thread that ended before this one */
+    int32_t recent[16]; /* the threads that ended last, which the kernel may still count */
+    size_t count;
 } ending;
 
 bool android_is_host(void)
@@ -57,11 +59,12 @@ bool android_thread_ends_process(void)
     ending.main_has_ended |= is_main;
     const char *count = NULL;
     if (ending.main_has_ended) {
-        wait_until_gone(ending.previous);
+        for (size_t i = 0; i < COUNT_OF(ending.recent); i++)
+            wait_until_gone(ending.recent[i]);
         count = identity_stat_field(text, sizeof text, THREADS_FIELD);
     }
     const bool is_last = count && strtol(count, NULL, 10) == (is_main ? 1 : 2);
-    ending.previous = is_main ? 0 : thread;
+    ending.recent[ending.count++ % COUNT_OF(ending.recent)] = is_main ? 0 : thread;
     lock_drop(&ending.lock);
     return is_last;
 }

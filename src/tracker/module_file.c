@@ -12,11 +12,6 @@
 #define MREMAP_DONTUNMAP 4
 #endif
 
-bool module_file_read(int fd, void *bytes, size_t size, uint64_t offset)
-{
-    return os_call(SYS_lseek, fd, (long)offset, SEEK_SET) >= 0 && os_read(fd, bytes, (uint32_t)size) == (int)size;
-}
-
 /* The start of the first segment holds the ELF header, the program headers and the build id. */
 static bool is_file_of(int fd, const struct module *module)
 {
@@ -24,16 +19,16 @@ static bool is_file_of(int fd, const struct module *module)
     uint8_t stored[256];
     bool same = os_is_readable(loaded);
     for (size_t at = 0; same && at < 4 * sizeof stored; at += sizeof stored)
-        same = os_read(fd, stored, sizeof stored) == sizeof stored && memcmp(stored, loaded + at, sizeof stored) == 0;
+        same = program_file_read(fd, stored, sizeof stored, at) && memcmp(stored, loaded + at, sizeof stored) == 0;
     return same;
 }
 
 int module_file_open(const struct module *module, const char *path)
 {
-    const int fd = os_open_programs_file(path);
+    const int fd = program_file_open(path);
     if (fd < 0 || is_file_of(fd, module))
         return fd;
-    os_close(fd);
+    program_file_close(fd);
     return -1;
 }
 
@@ -45,7 +40,7 @@ static bool is_pristine(uintptr_t page)
     const int fd = os_open("/proc/self/pagemap", O_RDONLY);
     if (fd < 0)
         return false;
-    const bool known = module_file_read(fd, &entry, sizeof entry, page / os_page_size() * sizeof entry);
+    const bool known = program_file_read(fd, &entry, sizeof entry, page / os_page_size() * sizeof entry);
     os_close(fd);
     return known && (entry & present_and_of_file) == present_and_of_file;
 }

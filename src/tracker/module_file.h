@@ -3,12 +3,10 @@
 #define TRACKER_MODULE_FILE_H
 
 #include "tracker/module.h"
+#include "tracker/program_file.h"
 
-/* A descriptor for the caller to close; negative unless the path still leads to the module's file. */
+/* A descriptor for program_file_close; negative unless the path still leads to the module's file. */
 int module_file_open(const struct module *module, const char *path);
-
-/* A copy and not a mapping, which would raise SIGBUS once the file shrinks. */
-bool module_file_read(int fd, void *bytes, size_t size, uint64_t offset);
 
 /* A second mapping of the file from its start, which takes no path and so works after the file is deleted. */
 struct file_view {

@@ -1,6 +1,7 @@
 #include "tracker/os.h"
 
 #include "base/clock.h"
+#include "tracker/android.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -170,33 +170,6 @@ int os_open(const char *path, int flags)
     return (int)os_call(SYS_openat, AT_FDCWD, (long)path, flags | O_CLOEXEC, 0600);
 }
 
-/* The kernel hands out the lowest free number, so a long run of free ones is the end of the table. */
-static bool is_open_here(const struct stat *file)
-{
-    enum { LONGEST_GAP = 32 };
-    for (int fd = 0, gap = 0; gap < LONGEST_GAP; fd++) {
-        struct stat status;
-        gap = fstat(fd, &status) == 0 ? 0 : gap + 1;
-        if (gap == 0 && status.st_ino == file->st_ino && status.st_dev == file->st_dev)
-            return true;
-    }
-    return false;
-}
-
-int os_open_programs_file(const char *path)
-{
-    if (!seccomp_allows_files())
-        return -EPERM;
-    const int saved = errno;
-    struct stat status;
-    const int problem = stat(path, &status) != 0   ? errno
-                        : !S_ISREG(status.st_mode) ? EINVAL
-                        : is_open_here(&status)    ? EBUSY
-                                                   : 0;
-    errno = saved;
-    return problem ? -problem : os_open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-}
-
 void os_close(int fd)
 {
     os_call(SYS_close, fd);
@@ -282,11 +255,23 @@ bool os_is_readable(const void *address)
     return result == -EAGAIN || result == -ETIMEDOUT;
 }
 
-/* Where the call is refused, as by an emulator, the bytes can be unmapped between the look and the copy. */
+/* A filter from before the tracker cannot be read, and deny lists often kill for this call. Android's allows it. */
+static bool may_read_as_debugger(void)
+{
+    enum answer { UNASKED, YES, NO };
+    static _Atomic enum answer answer;
+    if (answer == UNASKED)
+        answer = android_is_host() || os_call(SYS_prctl, PR_GET_SECCOMP) == 0 ? YES : NO;
+    return answer == YES;
+}
+
+/* Without that call, the bytes can be unmapped between the look and the copy. */
 bool os_copy(void *to, const void *from, size_t size)
 {
     const struct iovec local = {to, size}, remote = {(void *)from, size};
-    const long result = os_call(SYS_process_vm_readv, os_thread_id(), (long)&local, 1, (long)&remote, 1);
+    const long result = may_read_as_debugger()
+                            ? os_call(SYS_process_vm_readv, os_thread_id(), (long)&local, 1, (long)&remote, 1)
+                            : -EPERM;
     if (result >= 0 || result == -EFAULT)
         return result == (long)size;
     return os_is_readable(from) && os_is_readable((const char *)from + size - sizeof(uint64_t)) &&

@@ -71,11 +71,6 @@ void os_wipe_on_fork(void *pages, size_t size);
 
 /* Opens with O_CLOEXEC, and creates with mode 0600. */
 int os_open(const char *path, int flags);
-
-/* Opens a regular file of the program's for reading. EBUSY if the program has it open, since closing any descriptor of
- * a file drops the process's fcntl locks on it. */
-int os_open_programs_file(const char *path);
-
 void os_close(int fd);
 int os_read(int fd, void *bytes, uint32_t size);
 int os_write_at(int fd, const void *bytes, size_t size, size_t offset);

@@ -41,7 +41,7 @@ void rescue_check_file(const struct module *module, const char *path, enum file_
     if (*state == FILE_UNCHECKED) {
         const int fd = module_file_open(module, path);
         if (fd >= 0)
-            os_close(fd);
+            program_file_close(fd);
         *state = fd >= 0 ? FILE_IN_PLACE : FILE_GONE;
     } else if (*state == FILE_IN_PLACE && os_call(SYS_faccessat, AT_FDCWD, (long)path, F_OK) < 0) {
         *state = FILE_GONE;

@@ -158,26 +158,18 @@ bool seccomp_allows(const long call[SECCOMP_CALL_WORDS])
 bool seccomp_allows_files(void)
 {
     static const long numbers[] = {
-        SYS_read,           SYS_write,
-        SYS_close,          SYS_lseek,
-        SYS_flock,          SYS_ftruncate,
-        SYS_unlinkat,       SYS_getdents64,
-        SYS_fstat,          SYS_getcwd,
-        SYS_geteuid,        SYS_getpid,
-        SYS_getppid,        SYS_prlimit64,
-        SYS_madvise,        SYS_mprotect,
-        SYS_rt_sigprocmask, SYS_rt_sigpending,
-        SYS_rt_sigaction,   SYS_faccessat,
-        SYS_readlinkat,     SYS_futex,
-#ifndef DLFO_STRUCT_HAS_EH_DBASE /* see link_map.h */
-        SYS_gettid,         SYS_process_vm_readv,
+        SYS_read,         SYS_write,      SYS_close,      SYS_lseek,    SYS_flock,          SYS_ftruncate,
+        SYS_unlinkat,     SYS_getdents64, SYS_fstat,      SYS_getcwd,   SYS_geteuid,        SYS_getpid,
+        SYS_getppid,      SYS_prlimit64,  SYS_madvise,    SYS_mprotect, SYS_rt_sigprocmask, SYS_rt_sigpending,
+        SYS_rt_sigaction, SYS_faccessat,  SYS_readlinkat, SYS_futex,    SYS_pread64,        SYS_fcntl,
+#ifndef DLFO_STRUCT_HAS_EH_DBASE /* for os_copy */
+        SYS_prctl,
 #endif
 #ifdef SYS_newfstatat
         SYS_newfstatat,
 #endif
 #ifdef SYS_mkdir
-        SYS_mkdir,          SYS_access,
-        SYS_renameat,
+        SYS_mkdir,        SYS_access,     SYS_renameat,
 #else
         SYS_mkdirat,
 #endif

@@ -51,6 +51,11 @@ test_a_budget_that_an_unseen_descendant_could_have_broken_gives_2() {
     expect_status 0 run --budget Heap=10M sh -c 'actor "map 67108864" fork; exit 0'
 }
 
+test_so_does_one_whose_file_its_parent_has_open() {
+    plain_actor static -static
+    expect_status 2 run --budget Heap=256K sh -c './static "hold Audio 1048576" 3<./static; exit 0'
+}
+
 test_a_program_that_is_started_through_its_loader_is_tracked() {
     plain_actor dynamic
     local loader

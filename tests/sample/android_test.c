@@ -169,6 +169,18 @@ START_TEST(glibcs_shapes_mean_nothing_where_heaps_and_stacks_have_names)
 }
 END_TEST
 
+START_TEST(a_library_with_padding_between_its_parts_is_one_image)
+{
+    map_main_thread();
+    proc_map("70000000-70100000 r--p 00000000 fd:01 77    " APP "lib/arm64/libgame.so", MIB / 2, "");
+    proc_map("70100000-70103000 ---p 00000000 00:00 0", 0, "");
+    proc_map("70103000-70203000 r-xp 00100000 fd:01 77    " APP "lib/arm64/libgame.so", MIB / 4, "");
+    proc_map("70203000-70206000 ---p 00000000 00:00 0    [page size compat]", 0, "");
+    proc_map("70206000-70306000 rw-p 00200000 fd:01 77    " APP "lib/arm64/libgame.so", MIB / 4, "");
+    expect_only(built_now(built, proc), "ProgramSize");
+}
+END_TEST
+
 START_TEST(other_systems_get_none_of_these_rows)
 {
     map("rw-s", "/dev/dri/renderD128", MIB, "");
@@ -248,6 +260,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_name_goes_before_the_claim_of_the_hook, 0, count);
     tcase_add_test(tests, a_scope_keeps_the_programs_mappings_and_none_of_the_runtimes);
     tcase_add_test(tests, glibcs_shapes_mean_nothing_where_heaps_and_stacks_have_names);
+    tcase_add_test(tests, a_library_with_padding_between_its_parts_is_one_image);
     tcase_add_test(tests, other_systems_get_none_of_these_rows);
     tcase_add_test(tests, pages_that_the_kernel_does_not_count_put_gfxdev_alone_in_doubt);
     tcase_add_test(tests, a_dead_app_keeps_its_rows_and_their_peaks);

@@ -8,7 +8,7 @@ enum { EH_FRAME, DEBUG_FRAME, LARGEST_SECTION = 256 << 20 };
 
 static bool read_section_header(int fd, const ElfW(Ehdr) * file, size_t index, ElfW(Shdr) * section)
 {
-    return module_file_read(fd, section, sizeof *section, file->e_shoff + index * sizeof *section);
+    return program_file_read(fd, section, sizeof *section, file->e_shoff + index * sizeof *section);
 }
 
 static bool find_section(int fd, const ElfW(Ehdr) * file, const char *wanted, ElfW(Shdr) * section)
@@ -19,7 +19,7 @@ static bool find_section(int fd, const ElfW(Ehdr) * file, const char *wanted, El
     if (!read_section_header(fd, file, file->e_shstrndx, &names))
         return false;
     for (size_t i = 0; i < file->e_shnum && read_section_header(fd, file, i, section); i++)
-        if (module_file_read(fd, name, size, names.sh_offset + section->sh_name) && memcmp(name, wanted, size) == 0)
+        if (program_file_read(fd, name, size, names.sh_offset + section->sh_name) && memcmp(name, wanted, size) == 0)
             return section->sh_type != SHT_NOBITS && !(section->sh_flags & SHF_COMPRESSED) && section->sh_size > 0 &&
                    section->sh_size <= LARGEST_SECTION;
     return false;
@@ -62,7 +62,7 @@ static void load_debug_frame(struct cfi_table *table, int fd, const struct modul
         return;
     *table =
         cfi_table_of_section((struct bytes){.at = copy, .end = copy + section.sh_size}, true, module->info.dlpi_addr);
-    if (module_file_read(fd, copy, section.sh_size, section.sh_offset))
+    if (program_file_read(fd, copy, section.sh_size, section.sh_offset))
         add_rows(table);
 }
 
@@ -74,7 +74,7 @@ void file_tables_load(struct file_tables *tables, const struct module *module, c
         return;
     load_eh_frame(&tables->items[EH_FRAME], fd, module);
     load_debug_frame(&tables->items[DEBUG_FRAME], fd, module);
-    os_close(fd);
+    program_file_close(fd);
 }
 
 void file_tables_free(struct file_tables *tables)

@@ -64,8 +64,9 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *given, void *(*run)(
 {
     pthread_attr_t attributes;
     if (!given) {
-        char *guard = map(PAGE + STACK_SIZE);
-        mprotect(guard, PAGE, PROT_NONE);
+        char *guard =
+            mmap(NULL, PAGE + STACK_SIZE + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        mprotect(guard + PAGE, STACK_SIZE, PROT_READ | PROT_WRITE);
         pthread_attr_init(&attributes);
         pthread_attr_setstack(&attributes, guard + PAGE, STACK_SIZE);
     }

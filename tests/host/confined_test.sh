@@ -34,7 +34,7 @@ test_a_filter_that_the_kernel_refuses_changes_nothing() {
 }
 
 test_csv_goes_on_after_a_filter_that_the_kernel_refuses() {
-    observe confined refused_filter -LLMCSV=csv LLM.LLMWriteInterval=0.01
+    observe confined refused_filter -LLMCSV=csv LLM.LLMWriteInterval=0
     wait_until grep -qr 'Work' csv
     expect_equal "$(status_of "$probe" Threads)" 2 threads
     expect_work_counted

@@ -1,10 +1,10 @@
 /* The demands of <llm/asset.h>. */
 #include "base/clock.h"
 #include "tracker/assets/demands.h"
-#include "tracker/assets/worlds.h"
-#include "tracker/context.h"
+#include "tracker/heap/context.h"
 #include "tracker/names.h"
 #include "tracker/tracker.h"
+#include "tracker/worlds/worlds.h"
 
 #include <string.h>
 

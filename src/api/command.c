@@ -1,7 +1,7 @@
 /* <llm/command.h> */
+#include "tracker/frames/cycles.h"
+#include "tracker/frames/paths.h"
 #include "tracker/names.h"
-#include "tracker/timing/cycles.h"
-#include "tracker/timing/paths.h"
 #include "tracker/tracker.h"
 
 #include <llm/command.h>

@@ -1,7 +1,7 @@
 #include "api/complaint.h"
 
 #include "base/text.h"
-#include "tracker/android.h"
+#include "tracker/os/android.h"
 
 #include <stdio.h>
 #include <string.h>

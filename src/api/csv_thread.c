@@ -2,13 +2,13 @@
 
 #include "api/complaint.h"
 #include "base/clock.h"
-#include "report/ue_csv.h"
-#include "sample/sampler.h"
-#include "tracker/android.h"
-#include "tracker/identity.h"
-#include "tracker/losses.h"
-#include "tracker/pages.h"
-#include "tracker/segment.h"
+#include "csv/write/ue_csv.h"
+#include "segment/segment_reader.h"
+#include "tracker/memory/pages.h"
+#include "tracker/os/android.h"
+#include "tracker/segment/identity.h"
+#include "tracker/segment/losses.h"
+#include "tracker/segment/segment.h"
 #include "tracker/tracker.h"
 
 #include <errno.h>

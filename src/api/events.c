@@ -1,11 +1,11 @@
 /* What a program tells the tracker by hand: blocks, mappings, marks and frames. */
-#include "tracker/history.h"
-#include "tracker/losses.h"
+#include "tracker/frames/frames.h"
+#include "tracker/heap/manual_allocs.h"
 #include "tracker/mappings.h"
 #include "tracker/names.h"
 #include "tracker/ranges.h"
-#include "tracker/reports.h"
-#include "tracker/timing/frames.h"
+#include "tracker/segment/losses.h"
+#include "tracker/segment/ring_samples.h"
 #include "tracker/tracker.h"
 
 #include <llm/llm.h>

@@ -3,8 +3,8 @@
 
 #include "api/complaint.h"
 #include "api/csv_thread.h"
-#include "tracker/allocator.h"
-#include "tracker/lock.h"
+#include "tracker/heap/allocator.h"
+#include "tracker/os/lock.h"
 #include "tracker/tracker.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,8 @@
 /* <llm/stats.h> */
-#include "tracker/timing/stats.h"
+#include "tracker/frames/stats.h"
 
 #include "base/clock.h"
-#include "tracker/timing/cycles.h"
+#include "tracker/frames/cycles.h"
 #include "tracker/tracker.h"
 
 #include <llm/stats.h>

@@ -1,7 +1,7 @@
 /* Tags and scopes. A scope changes nothing but its thread's TLS, so it is the same whether the tracker is on or off. */
-#include "tracker/context.h"
-#include "tracker/losses.h"
+#include "tracker/heap/context.h"
 #include "tracker/names.h"
+#include "tracker/segment/losses.h"
 #include "tracker/tracker.h"
 
 #include <llm/llm.h>

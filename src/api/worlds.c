@@ -1,8 +1,8 @@
 /* The worlds of <llm/asset.h>. */
-#include "tracker/assets/worlds.h"
+#include "tracker/worlds/worlds.h"
 
-#include "tracker/assets/residents.h"
 #include "tracker/tracker.h"
+#include "tracker/worlds/world_objects.h"
 
 /* No object or resource has this much, and sums of such sizes still fit. */
 #define MAX_BYTES (UINT64_C(1) << 48)

@@ -3,7 +3,7 @@
 #define BASE_NAME_MAP_H
 
 #include "base/id_index.h"
-#include "base/text_blocks.h"
+#include "base/string_arena.h"
 
 struct name_entry {
     const char *name; /* the map's own copy, which lasts until the map is freed */

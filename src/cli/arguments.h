@@ -2,9 +2,9 @@
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
-#include "model/budget.h"
-#include "report/capture.h"
-#include "source/lens.h"
+#include "attribution/read_options.h"
+#include "budget/budget.h"
+#include "export/capture.h"
 
 enum { NOT_GIVEN = -1 };
 
@@ -62,7 +62,7 @@ struct syntax {
     size_t most;                       /* operands in all */
     bool options_first;                /* the first operand ends the options, as the rest belong to a program */
     bool takes_lens;                   /* it reads a TARGET, so it has lens_options too, and see spacing_option */
-    bool takes_budgets;                /* it has budget_options too; see cli/gate.h */
+    bool takes_budgets;                /* it has budget_options too; see cli/budget_gate.h */
 };
 
 extern const struct option_spec help_option, lens_options[], budget_options[];

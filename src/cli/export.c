@@ -4,7 +4,7 @@
 #include "base/mem.h"
 #include "cli/message.h"
 #include "cli/progress.h"
-#include "source/assets/assets.h"
+#include "source/source_demands.h"
 
 #include <signal.h>
 #include <string.h>

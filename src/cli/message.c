@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/progress.h"
-#include "sample/snapshot.h"
+#include "snapshot/snapshot.h"
 
 #include <stdarg.h>
 #include <stdio.h>

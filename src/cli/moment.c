@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/same_file.h"
-#include "base/text_mend.h"
+#include "base/text_sanitize.h"
 #include "cli/message.h"
-#include "console/format.h"
-#include "model/elapsed.h"
-#include "model/figure.h"
-#include "source/assets/assets.h"
+#include "snapshot/elapsed.h"
+#include "snapshot/format.h"
+#include "snapshot/row_values.h"
+#include "source/source_demands.h"
 
 #include <stdio.h>
 #include <stdlib.h>

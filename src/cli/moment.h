@@ -4,7 +4,7 @@
 #define CLI_MOMENT_H
 
 #include "cli/arguments.h"
-#include "cli/survey.h"
+#include "cli/summarize.h"
 
 #include <limits.h>
 

@@ -2,9 +2,9 @@
 
 #include "base/mem.h"
 #include "base/same_file.h"
-#include "cli/deliver.h"
 #include "cli/run/program.h"
-#include "wire/recording.h"
+#include "cli/write_output.h"
+#include "recording/format.h"
 
 #include <elf.h>
 #include <libgen.h>

@@ -1,7 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/clock.h"
-#include "base/text_mend.h"
+#include "base/text_sanitize.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 #include "console/state.h"
-#include "source/assets/assets.h"
+#include "source/source_demands.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "console/commands.h"
-#include "console/pages.h"
+#include "console/commands/commands.h"
+#include "console/views/pages.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #ifndef CONSOLE_CONSOLE_H
 #define CONSOLE_CONSOLE_H
 
-#include "console/grid.h"
-#include "console/keys.h"
 #include "console/launch.h"
+#include "console/screen/grid.h"
+#include "console/screen/keys.h"
 #include "source/source.h"
 
 struct console;

@@ -1,5 +1,5 @@
 /* Keys and the prompt: the ways in which a user reaches the command table. */
-#include "console/commands.h"
+#include "console/commands/commands.h"
 #include "console/state.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CONSOLE_LOG_H
 #define CONSOLE_LOG_H
 
-#include "console/page.h"
+#include "console/screen/page.h"
 
 struct log {
     const char *path; /* NULL when there is none */

@@ -2,7 +2,7 @@
 #ifndef CONSOLE_PANELS_H
 #define CONSOLE_PANELS_H
 
-#include "sample/snapshot.h"
+#include "snapshot/snapshot.h"
 
 struct panel {
     enum group_id group;

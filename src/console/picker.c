@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "console/format.h"
-#include "model/figure.h"
+#include "snapshot/format.h"
+#include "snapshot/row_values.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,10 +2,10 @@
 #ifndef CONSOLE_PICKER_H
 #define CONSOLE_PICKER_H
 
-#include "console/glyphs.h"
-#include "console/grid.h"
-#include "console/scroll.h"
-#include "source/catalog.h"
+#include "console/screen/glyphs.h"
+#include "console/screen/grid.h"
+#include "console/screen/scroll.h"
+#include "source/catalog/catalog.h"
 #include "source/source.h"
 
 struct picker {

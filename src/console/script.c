@@ -1,10 +1,10 @@
 #include "console/script.h"
 
 #include "base/clock.h"
-#include "console/bulletin.h"
-#include "console/commands.h"
-#include "console/measure.h"
-#include "console/views.h"
+#include "console/alerts.h"
+#include "console/commands/commands.h"
+#include "console/screen/text_width.h"
+#include "console/views/views.h"
 
 #include <errno.h>
 #include <locale.h>

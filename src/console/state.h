@@ -2,12 +2,12 @@
 #ifndef CONSOLE_STATE_H
 #define CONSOLE_STATE_H
 
-#include "console/complete.h"
+#include "console/commands/complete.h"
 #include "console/console.h"
-#include "console/csv.h"
-#include "console/listing.h"
+#include "console/csv_output.h"
 #include "console/log.h"
 #include "console/picker.h"
+#include "console/view_stack.h"
 
 /* Those from SCREEN_HELP on are pages of text. */
 enum screen {

@@ -2,8 +2,8 @@
 #ifndef HOOK_COUNT_H
 #define HOOK_COUNT_H
 
-#include "hook/next.h"
-#include "tracker/heap.h"
+#include "hook/real.h"
+#include "tracker/heap/heap.h"
 #include "tracker/tracker.h"
 
 /* As tracker_enter. If it fails, the call is to be forwarded, provided that `next.found`. */

@@ -2,10 +2,10 @@
  * at the hooks before any plug-in is bound. That also covers dlsym on libc's handle, as Python's ctypes uses it. */
 #include "base/mem.h"
 #include "hook/extended.h"
-#include "hook/next.h"
-#include "hook/redirect.h"
-#include "tracker/allocator.h"
-#include "tracker/losses.h"
+#include "hook/got_patch.h"
+#include "hook/real.h"
+#include "tracker/heap/allocator.h"
+#include "tracker/segment/losses.h"
 
 void hooks_extend_to_plugins(const struct module *libc, const struct module *own)
 {

@@ -1,9 +1,9 @@
 #include "hook/discard.h"
 
 #include "base/mem.h"
-#include "hook/redirect.h"
-#include "tracker/heap.h"
-#include "tracker/losses.h"
+#include "hook/got_patch.h"
+#include "tracker/heap/heap.h"
+#include "tracker/segment/losses.h"
 #include "tracker/tracker.h"
 
 #include <string.h>

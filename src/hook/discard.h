@@ -2,7 +2,7 @@
 #ifndef HOOK_DISCARD_H
 #define HOOK_DISCARD_H
 
-#include "tracker/module.h"
+#include "tracker/modules/module.h"
 
 #include <stddef.h>
 

@@ -1,8 +1,8 @@
 /* The ways out of a program image that run no destructor, hooked so that they leave no file behind, and the ways into a
  * new one. */
 #include "api/lifecycle.h"
-#include "hook/next.h"
-#include "hook/next_program.h"
+#include "hook/exec_target.h"
+#include "hook/real.h"
 #include "tracker/tracker.h"
 
 #include <alloca.h>

@@ -5,10 +5,10 @@
 #include "hook/discard.h"
 #include "hook/entry_points.h"
 #include "hook/forward.h"
-#include "hook/redirect.h"
+#include "hook/got_patch.h"
 #include "hook/unknown.h"
-#include "tracker/allocator.h"
-#include "tracker/losses.h"
+#include "tracker/heap/allocator.h"
+#include "tracker/segment/losses.h"
 
 #include <string.h>
 

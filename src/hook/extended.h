@@ -2,7 +2,7 @@
 #ifndef HOOK_EXTENDED_H
 #define HOOK_EXTENDED_H
 
-#include "tracker/module.h"
+#include "tracker/modules/module.h"
 
 /* Counts what a plug-in takes from libc's allocator while the program uses another. False if that cannot be done. */
 bool extended_hook_second_allocator(const struct module *libc);

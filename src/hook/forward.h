@@ -3,7 +3,7 @@
 #ifndef HOOK_FORWARD_H
 #define HOOK_FORWARD_H
 
-#include "hook/next.h"
+#include "hook/real.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* mlockall goes by the whole address space, in which the tracker has far more than a user may lock, and it would fill
  * the tracker's sparse tables. So the program's own mappings are locked one by one. */
-#include "hook/next.h"
-#include "sample/procfs.h"
+#include "hook/real.h"
+#include "proc/procfs.h"
 #include "tracker/ranges.h"
 #include "tracker/tracker.h"
 

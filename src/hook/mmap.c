@@ -1,5 +1,5 @@
 /* The program's own mappings. These hooks may run in a signal handler, or inside the allocator. */
-#include "hook/next.h"
+#include "hook/real.h"
 #include "tracker/mappings.h"
 #include "tracker/ranges.h"
 #include "tracker/tracker.h"

@@ -1,11 +1,11 @@
 /* The two ways to install a seccomp filter. The tracker has to know a filter before it takes effect. */
 #include "api/csv_thread.h"
 #include "api/lifecycle.h"
-#include "hook/next.h"
-#include "hook/notice.h"
-#include "tracker/pages.h"
-#include "tracker/seccomp.h"
-#include "tracker/segment.h"
+#include "hook/invalidate.h"
+#include "hook/real.h"
+#include "tracker/memory/pages.h"
+#include "tracker/os/seccomp.h"
+#include "tracker/segment/segment.h"
 #include "tracker/tracker.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 
 #include "base/mem.h"
 #include "hook/forward.h"
-#include "tracker/allocator.h"
-#include "tracker/losses.h"
+#include "tracker/heap/allocator.h"
+#include "tracker/segment/losses.h"
 
 #include <string.h>
 

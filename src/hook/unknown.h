@@ -3,7 +3,7 @@
 #ifndef HOOK_UNKNOWN_H
 #define HOOK_UNKNOWN_H
 
-#include "hook/redirect.h"
+#include "hook/got_patch.h"
 
 /* For the allocator's functions that `known` lacks. False if one could not be watched. */
 bool unknown_calls_watch(const struct module *allocator, const struct redirection *known, size_t known_count);

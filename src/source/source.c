@@ -1,12 +1,12 @@
 #include "source/source.h"
 
+#include "attribution/read_options.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "sample/gap.h"
-#include "sample/timing/timing.h"
-#include "source/assets/assets.h"
-#include "source/kind.h"
-#include "source/lens.h"
+#include "frames/timing.h"
+#include "snapshot/gap.h"
+#include "source/source_demands.h"
+#include "source/source_ops.h"
 
 #include <errno.h>
 #include <fcntl.h>

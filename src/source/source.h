@@ -3,8 +3,8 @@
 #ifndef SOURCE_SOURCE_H
 #define SOURCE_SOURCE_H
 
-#include "sample/code.h"
-#include "sample/sampler.h"
+#include "segment/segment_reader.h"
+#include "snapshot/stack_table.h"
 
 struct demand_list;
 struct lens;
@@ -66,15 +66,15 @@ bool source_seek(struct source *source, size_t moment, struct error *error);
 /* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);
 
-/* The demands for assets as they stand (sample/assets/demand.h), joined with the lens's event logs. It is never NULL,
+/* The demands for assets as they stand (assets/demand.h), joined with the lens's event logs. It is never NULL,
  * costs little when nothing has changed, and is valid until the next call on this source or on a duplicate. */
 const struct demand_list *source_demands(struct source *source);
 
-/* The frames and hitches (sample/timing/timing.h) as of the latest snapshot. It is never NULL, and is valid until the
+/* The frames and hitches (frames/timing.h) as of the latest snapshot. It is never NULL, and is valid until the
  * next snapshot is read. With no source it is empty. */
 const struct timing *source_timing(const struct source *source);
 
-/* Adds to the list (sample/timing/span_list.h) the spans that this handle has not given yet, as far as the target still
+/* Adds to the list (frames/span_list.h) the spans that this handle has not given yet, as far as the target still
  * has them. They refer to source_timing, whose tables may grow. A list from before an exec is emptied first. */
 void source_take_spans(struct source *source, struct span_list *list);
 

@@ -2,7 +2,7 @@
 #ifndef SYMBOLS_DISTINCT_NAME_H
 #define SYMBOLS_DISTINCT_NAME_H
 
-#include "symbols/extents.h"
+#include "symbols/function_ranges.h"
 #include "symbols/short_name.h"
 
 /* The short name, unless another instance of the same template in `functions` has that too; then the whole name. So it

@@ -2,7 +2,7 @@
 #ifndef SYMBOLS_LINES_H
 #define SYMBOLS_LINES_H
 
-#include "symbols/extents.h"
+#include "symbols/function_ranges.h"
 
 struct lines;
 

@@ -3,8 +3,8 @@
 #ifndef SYMBOLS_SEARCH_H
 #define SYMBOLS_SEARCH_H
 
-#include "sample/code.h"
-#include "symbols/store.h"
+#include "snapshot/stack_table.h"
+#include "symbols/symbol_dirs.h"
 
 /* Where to look, besides the module's path and the system's debug files. */
 struct whereabouts {

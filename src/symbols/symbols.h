@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
 
-#include "symbols/extents.h"
+#include "symbols/function_ranges.h"
 #include "symbols/lines.h"
 #include "symbols/search.h"
 

@@ -3,7 +3,7 @@
 #define TERM_DISPLAY_H
 
 #include "base/error.h"
-#include "console/grid.h"
+#include "console/screen/grid.h"
 
 bool display_open(struct error *error);
 void display_close(void);

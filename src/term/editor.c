@@ -1,6 +1,6 @@
 #include "term/editor.h"
 
-#include "console/measure.h"
+#include "console/screen/text_width.h"
 
 #include <errno.h>
 #include <limits.h>

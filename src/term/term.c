@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "console/console.h"
-#include "sample/meter.h"
+#include "segment/rss/rss_poller.h"
 #include "term/display.h"
 #include "term/editor.h"
-#include "term/guard.h"
 #include "term/keyboard.h"
 #include "term/plain.h"
+#include "term/signals.h"
 #include "term/terminfo.h"
 
 #include <locale.h>

@@ -2,8 +2,8 @@
 #ifndef TERM_TERM_H
 #define TERM_TERM_H
 
+#include "budget/budget_result.h"
 #include "console/launch.h"
-#include "model/verdict.h"
 #include "source/source.h"
 
 /* Fails, with the remedy, unless standard input and output are a terminal that can show the console. */

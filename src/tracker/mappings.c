@@ -1,7 +1,7 @@
 #include "tracker/mappings.h"
 
-#include "tracker/allocator.h"
-#include "tracker/charge.h"
+#include "tracker/heap/account_cache.h"
+#include "tracker/heap/allocator.h"
 #include "tracker/names.h"
 #include "tracker/ranges.h"
 #include "tracker/tracker.h"

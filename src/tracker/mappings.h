@@ -3,7 +3,7 @@
 #ifndef TRACKER_MAPPINGS_H
 #define TRACKER_MAPPINGS_H
 
-#include "tracker/unwind.h"
+#include "tracker/unwind/unwind.h"
 
 #include <stdbool.h>
 #include <stddef.h>

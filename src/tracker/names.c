@@ -1,12 +1,12 @@
 #include "tracker/names.h"
 
 #include "base/hash.h"
-#include "tracker/arena.h"
-#include "tracker/index.h"
-#include "tracker/lock.h"
-#include "tracker/losses.h"
-#include "tracker/segment.h"
-#include "tracker/shelf.h"
+#include "tracker/memory/arena.h"
+#include "tracker/memory/chunked_array.h"
+#include "tracker/memory/index.h"
+#include "tracker/os/lock.h"
+#include "tracker/segment/losses.h"
+#include "tracker/segment/segment.h"
 #include "wire/ring.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #ifndef TRACKER_NAMES_H
 #define TRACKER_NAMES_H
 
-#include "tracker/os.h"
+#include "tracker/os/os.h"
 #include "wire/layout.h"
 
 #include <stdbool.h>

@@ -3,8 +3,8 @@
 #include "base/ascii.h"
 #include "base/interval.h"
 #include "base/mem.h"
-#include "tracker/environment.h"
-#include "tracker/os.h"
+#include "tracker/os/environment.h"
+#include "tracker/os/os.h"
 #include "wire/layout.h"
 
 #include <fcntl.h>

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "tracker/lock.h"
-#include "tracker/losses.h"
-#include "tracker/segment.h"
+#include "tracker/os/lock.h"
+#include "tracker/segment/losses.h"
+#include "tracker/segment/segment.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "tracker/thread.h"
 
-#include "tracker/android.h"
-#include "tracker/lock.h"
-#include "tracker/segment.h"
-#include "tracker/shelf.h"
-#include "tracker/timing/cycles.h"
+#include "tracker/frames/cycles.h"
+#include "tracker/memory/chunked_array.h"
+#include "tracker/os/android.h"
+#include "tracker/os/lock.h"
+#include "tracker/segment/segment.h"
 #include "tracker/tracker.h"
 
 #include <pthread.h>

@@ -3,10 +3,10 @@
 #ifndef TRACKER_THREAD_H
 #define TRACKER_THREAD_H
 
-#include "tracker/ledger.h"
-#include "tracker/palette.h"
-#include "tracker/recall.h"
-#include "tracker/sampling.h"
+#include "tracker/heap/buckets.h"
+#include "tracker/heap/counters.h"
+#include "tracker/heap/sampling.h"
+#include "tracker/unwind/stack_cache.h"
 
 #include <stdatomic.h>
 

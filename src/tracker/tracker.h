@@ -4,8 +4,8 @@
 #ifndef TRACKER_TRACKER_H
 #define TRACKER_TRACKER_H
 
-#include "tracker/losses.h"
 #include "tracker/options.h"
+#include "tracker/segment/losses.h"
 #include "tracker/thread.h"
 
 enum gate {

@@ -10,7 +10,7 @@
  * `found_dead` in the segment of one of its processes, once it has read it, and until then nobody removes that file.
  *
  * $LLM_RUN may go on with :UID:FOLDER. A descendant that is not that user keeps its segment in that folder for guests
- * (source/guests.h), which has a run lock too. */
+ * (source/catalog/guests.h), which has a run lock too. */
 #ifndef WIRE_FOLDER_H
 #define WIRE_FOLDER_H
 

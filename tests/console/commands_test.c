@@ -1,5 +1,5 @@
 /* Holds the command table together, and the manual in step with it. */
-#include "console/commands.h"
+#include "console/commands/commands.h"
 #include "console/panels.h"
 #include "support/suite.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "model/figure.h"
-#include "sample/staleness.h"
-#include "source/kind.h"
+#include "segment/rss/staleness.h"
+#include "snapshot/row_values.h"
+#include "source/source_ops.h"
 
 #include <check.h>
 #include <stdio.h>

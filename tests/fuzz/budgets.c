@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/text_file.h"
-#include "report/junit.h"
+#include "export/junit.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -11,10 +11,10 @@ FUZZ = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 RACE = -fsanitize=thread
 
 objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $(2:%=$(root)/%.c))))
-readers := $(call objects,fuzz,$(patsubst %,src/%/*,base sample sample/* symbols source source/* model model/* \
-	report report/recording report/trace console) tests/fuzz/fuzz)
-tracker := $(call objects,race,$(patsubst %,src/%/*,base wire tracker tracker/* api sample) src/source/segment_file \
-	$(addprefix src/report/,buffer csv_common file ue_*),src/base/mem_heap.c)
+readers := $(call objects,fuzz,$(foreach folder,base snapshot proc segment symbols frames worlds assets attribution source \
+	recording csv budget session console,src/$(folder)/* src/$(folder)/*/*) src/export/* src/export/trace/* tests/fuzz/fuzz)
+tracker := $(call objects,race,$(foreach folder,wire proc segment tracker api,src/$(folder)/* src/$(folder)/*/*) src/tracker/*/*/* \
+	src/base/* src/snapshot/* src/source/live/segment_file src/csv/write/csv_common src/csv/write/ue_*,src/base/mem_heap.c)
 
 all: cfi executable seccomp budgets csv events rules segment recording smaps zip races stat_races pack_segment
 
@@ -22,10 +22,10 @@ budgets csv events rules segment recording smaps zip: %: fuzz/tests/fuzz/%.o fuz
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson libdw libelf liblzma libzstd) -lcsv -lm -o $@
 
 cfi executable seccomp: %: fuzz/tests/fuzz/%.o $(tracker:race/%=fuzz/%)
-	$(CC) $(FUZZ) $^ -o $@
+	$(CC) $(FUZZ) $^ -lm -o $@
 
 races stat_races: %: race/tests/fuzz/%.o $(tracker)
-	$(CC) $(RACE) $^ -o $@
+	$(CC) $(RACE) $^ -lm -o $@
 
 pack_segment: tests/fuzz/pack_segment.c
 	$(CC) $(CPPFLAGS) $(CFLAGS) $< -o $@
@@ -38,4 +38,4 @@ race/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(RACE) -c $< -o $@
 
--include $(wildcard */*/*/*.d */*/*/*/*.d)
+-include $(wildcard */*/*/*.d */*/*/*/*.d */*/*/*/*/*.d)

@@ -1,5 +1,5 @@
 /* Any bytes as each kind of unwind table, asked about the start and the inside of its functions. */
-#include "tracker/cfi/table.h"
+#include "tracker/unwind/dwarf/table.h"
 
 #include <stdlib.h>
 

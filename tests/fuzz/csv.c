@@ -1,8 +1,8 @@
 /* Any text as a CSV capture. Its totals need not add up, but its rows must form a tree of safe names. */
 #include "fuzz.h"
 
-#include "base/text_mend.h"
-#include "source/csv/cell.h"
+#include "base/text_sanitize.h"
+#include "csv/read/cell.h"
 
 static void require_a_tree(const struct snapshot *snapshot)
 {

@@ -1,10 +1,10 @@
 /* Any text as an asset event log. Whatever demands come of it must go through a recording unchanged. */
 #include "fuzz.h"
 
-#include "report/recording/demand_encoder.h"
-#include "source/assets/event_log.h"
-#include "source/assets/recorded.h"
-#include "wire/recording.h"
+#include "assets/logs/event_log.h"
+#include "recording/format.h"
+#include "recording/read/demand_decoder.h"
+#include "recording/write/demand_encoder.h"
 
 #include <unistd.h>
 

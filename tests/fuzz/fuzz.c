@@ -2,12 +2,12 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "base/text_mend.h"
+#include "base/text_sanitize.h"
 #include "console/script.h"
-#include "report/json.h"
-#include "report/trace/trace.h"
-#include "sample/timing/timing.h"
-#include "source/assets/assets.h"
+#include "export/json.h"
+#include "export/trace/trace.h"
+#include "frames/timing.h"
+#include "source/source_demands.h"
 
 #include <stdlib.h>
 #include <string.h>

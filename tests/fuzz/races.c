@@ -6,9 +6,9 @@
  * record it accepts must be whole. */
 #include "base/hash.h"
 #include "base/varint.h"
-#include "sample/ring_cursor.h"
-#include "source/segment_file.h"
-#include "tracker/heap.h"
+#include "segment/ring_cursor.h"
+#include "source/live/segment_file.h"
+#include "tracker/heap/heap.h"
 #include "tracker/mappings.h"
 #include "tracker/ranges.h"
 #include "tracker/tracker.h"

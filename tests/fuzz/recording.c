@@ -1,7 +1,7 @@
 /* Any bytes as a recording, with every frame's checksums put right so that the decoder gets to see them. */
 #include "fuzz.h"
 
-#include "wire/recording.h"
+#include "recording/format.h"
 
 #include <stdlib.h>
 

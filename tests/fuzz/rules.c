@@ -1,7 +1,7 @@
 /* Any bytes as a file of rules. */
 #include "fuzz.h"
 
-#include "source/rules.h"
+#include "attribution/rules.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* Any bytes as a seccomp filter, which the tracker runs before the kernel has checked it. */
-#include "tracker/seccomp.h"
+#include "tracker/os/seccomp.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/mem.h"
-#include "sample/meter.h"
-#include "sample/reconcile.h"
+#include "segment/reconcile.h"
+#include "segment/rss/rss_poller.h"
 
 #include <stdio.h>
 #include <string.h>

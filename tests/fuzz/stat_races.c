@@ -1,9 +1,9 @@
 /* Times scopes, passes commands and reports assets from several threads while others end frames, for ThreadSanitizer.
  * Whatever the interleaving, the frames must add up to what the threads did. */
 #include "base/varint.h"
-#include "sample/ring_cursor.h"
-#include "source/segment_file.h"
-#include "tracker/segment.h"
+#include "segment/ring_cursor.h"
+#include "source/live/segment_file.h"
+#include "tracker/segment/segment.h"
 #include "wire/assets.h"
 #include "wire/timing.h"
 

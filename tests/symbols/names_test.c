@@ -1,9 +1,9 @@
 /* Short names, wrappers, and ELF files that cannot be trusted. */
+#include "attribution/wrappers.h"
 #include "base/mem.h"
-#include "base/text_mend.h"
-#include "source/wrappers.h"
+#include "base/text_sanitize.h"
 #include "support/suite.h"
-#include "symbols/extents.h"
+#include "symbols/function_ranges.h"
 #include "symbols/lines.h"
 #include "symbols/short_name.h"
 

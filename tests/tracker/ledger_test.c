@@ -1,9 +1,9 @@
 /* A thread's ledger against plain sums, in a segment of its own. */
 #include "support/suite.h"
-#include "tracker/accounts.h"
-#include "tracker/ledger.h"
+#include "tracker/heap/accounts.h"
+#include "tracker/heap/counters.h"
 #include "tracker/names.h"
-#include "tracker/segment.h"
+#include "tracker/segment/segment.h"
 
 #include <stdlib.h>
 #include <unistd.h>

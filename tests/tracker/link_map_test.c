@@ -1,6 +1,6 @@
 /* Finding modules without the loader's lock, against what the loader itself says. */
 #include "support/suite.h"
-#include "tracker/link_map.h"
+#include "tracker/modules/link_map.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* The tracker's reading of a seccomp filter, against the kernel's. */
 #include "support/suite.h"
-#include "tracker/seccomp.h"
+#include "tracker/os/seccomp.h"
 
 #include <errno.h>
 #include <linux/filter.h>

@@ -2,10 +2,10 @@
  */
 #include "base/clock.h"
 #include "support/suite.h"
-#include "tracker/recall.h"
-#include "tracker/sampling.h"
-#include "tracker/segment.h"
-#include "tracker/stacks.h"
+#include "tracker/heap/sampling.h"
+#include "tracker/segment/segment.h"
+#include "tracker/unwind/stack_cache.h"
+#include "tracker/unwind/stacks.h"
 
 #include <alloca.h>
 #include <execinfo.h>

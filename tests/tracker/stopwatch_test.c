@@ -1,8 +1,8 @@
 /* A lane's stopwatch, with a made-up clock and counter, and then with the real ones. */
 #include "base/clock.h"
 #include "support/suite.h"
-#include "tracker/module.h"
-#include "tracker/timing/stopwatch.h"
+#include "tracker/frames/tsc_clock.h"
+#include "tracker/modules/module.h"
 
 #include <stdlib.h>
 #include <string.h>

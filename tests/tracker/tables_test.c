@@ -1,11 +1,11 @@
 /* The tracker's tables against plain arrays, with made-up addresses. */
 #include "support/page_size.h"
 #include "support/suite.h"
-#include "tracker/handles.h"
-#include "tracker/map.h"
+#include "tracker/heap/block_table.h"
+#include "tracker/heap/locked_map.h"
+#include "tracker/heap/shadow.h"
 #include "tracker/ranges.h"
-#include "tracker/segment.h"
-#include "tracker/store.h"
+#include "tracker/segment/segment.h"
 
 #include <stdlib.h>
 #include <string.h>

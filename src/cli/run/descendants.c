@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "sample/procfs.h"
+#include "proc/procfs.h"
 
 #include <dirent.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "model/ceiling.h"
-#include "sample/reader.h"
-#include "source/liveness.h"
+#include "budget/upper_bound.h"
+#include "segment/section_cache.h"
+#include "source/live/liveness.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef CLI_RUN_FAMILY_H
 #define CLI_RUN_FAMILY_H
 
-#include "report/capture.h"
-#include "source/catalog.h"
+#include "export/capture.h"
+#include "source/catalog/catalog.h"
 
 /* One process, through any exec. */
 struct member {

@@ -3,7 +3,7 @@
 #define CLI_RUN_LIBRARY_H
 
 #include "base/error.h"
-#include "source/guests.h"
+#include "source/catalog/guests.h"
 
 #include <limits.h>
 

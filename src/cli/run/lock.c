@@ -1,7 +1,7 @@
 #include "cli/run/lock.h"
 
 #include "base/clock.h"
-#include "source/catalog.h"
+#include "source/catalog/catalog.h"
 
 #include <errno.h>
 #include <fcntl.h>

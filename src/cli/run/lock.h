@@ -4,7 +4,7 @@
 #define CLI_RUN_LOCK_H
 
 #include "base/error.h"
-#include "source/guests.h"
+#include "source/catalog/guests.h"
 
 struct run_lock {
     uint64_t id;

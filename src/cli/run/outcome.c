@@ -2,7 +2,7 @@
 #include "cli/message.h"
 #include "cli/run/run.h"
 #include "cli/subcommand.h"
-#include "console/format.h"
+#include "snapshot/format.h"
 
 #include <stdio.h>
 #include <sys/wait.h>

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "cli/export.h"
 #include "cli/message.h"
-#include "report/recording/recorder.h"
-#include "sample/gap.h"
-#include "sample/reader.h"
+#include "recording/write/recorder.h"
+#include "segment/section_cache.h"
+#include "snapshot/gap.h"
 
 #include <errno.h>
 #include <fnmatch.h>

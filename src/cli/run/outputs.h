@@ -3,8 +3,8 @@
 #define CLI_RUN_OUTPUTS_H
 
 #include "cli/arguments.h"
+#include "cli/run/deferred_errors.h"
 #include "cli/run/family.h"
-#include "cli/run/notices.h"
 
 struct outputs {
     struct capture_options csv, recording; /* the path is NULL for one that is not wanted */

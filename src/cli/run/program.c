@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "cli/subcommand.h"
-#include "sample/reader.h"
+#include "segment/section_cache.h"
 
 #include <elf.h>
 #include <errno.h>

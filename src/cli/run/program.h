@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "cli/run/descendants.h"
-#include "cli/run/witness.h"
+#include "cli/run/group_signal.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -4,9 +4,9 @@
 
 #include "cli/run/lock.h"
 #include "cli/run/outputs.h"
-#include "cli/run/pace.h"
 #include "cli/run/program.h"
-#include "cli/run/referee.h"
+#include "cli/run/run_budgets.h"
+#include "cli/run/scan_timer.h"
 #include "cli/run/streams.h"
 #include "cli/run/unseen.h"
 

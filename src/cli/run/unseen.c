@@ -4,11 +4,11 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/message.h"
-#include "cli/run/obstacle.h"
-#include "sample/procfs.h"
-#include "sample/reader.h"
-#include "source/finder.h"
-#include "source/liveness.h"
+#include "cli/run/preload_check.h"
+#include "proc/procfs.h"
+#include "segment/section_cache.h"
+#include "source/live/finder.h"
+#include "source/live/liveness.h"
 
 #include <string.h>
 

@@ -6,9 +6,9 @@
 #ifndef CLI_RUN_UNSEEN_H
 #define CLI_RUN_UNSEEN_H
 
+#include "cli/run/deferred_errors.h"
 #include "cli/run/descendants.h"
 #include "cli/run/family.h"
-#include "cli/run/notices.h"
 
 struct suspect {
     int32_t pid, own_pid;

@@ -1,11 +1,11 @@
 #include "tracker/assets/demands.h"
 
 #include "base/clock.h"
-#include "tracker/assets/worlds.h"
-#include "tracker/handles.h"
-#include "tracker/losses.h"
-#include "tracker/segment.h"
-#include "tracker/shelf.h"
+#include "tracker/heap/locked_map.h"
+#include "tracker/memory/chunked_array.h"
+#include "tracker/segment/losses.h"
+#include "tracker/segment/segment.h"
+#include "tracker/worlds/worlds.h"
 
 #include <string.h>
 

@@ -1,0 +1,14 @@
+/* The account of one demand, which `why` gives: how it stands, what to check, and its timeline. Safe on any thread. */
+#ifndef ASSETS_DEMAND_REPORT_H
+#define ASSETS_DEMAND_REPORT_H
+
+#include "assets/why.h"
+
+/* `roster` has all the asset's demands. The account is the `number`th of `count`, from 1. */
+void account_add(struct sheets *sheets, const struct evidence *evidence, const struct roster *roster,
+                 const struct roster_entry *entry, size_t number, size_t count);
+
+/* The latest demand of that world that began after this one and has finished with the asset itself; or NULL. */
+const struct demand *account_successor(const struct roster *roster, const struct demand *demand);
+
+#endif

@@ -1,0 +1,64 @@
+/* Which demands need attention, and the sheets that sum up a list of them. Safe on any thread. */
+#ifndef ASSETS_DEMAND_STATUS_H
+#define ASSETS_DEMAND_STATUS_H
+
+#include "assets/demand.h"
+#include "base/clock.h"
+#include "snapshot/table.h"
+
+#define DEMAND_STUCK_AFTER (2 * SECOND)
+
+#define ASSET_COUNTS_SHEET "assets"
+#define ASSET_STAGES_SHEET "assets_stages"
+
+/* A list, and the moment at which it is judged. */
+struct demand_view {
+    const struct demand_list *list;
+    int64_t now;
+    bool has_ended;  /* the program has, so nothing will move again */
+    bool looks_back; /* `now` is a past moment, and what came after it is left out */
+};
+
+/* The most urgent first. */
+enum demand_standing {
+    DEMAND_STUCK, /* unfinished, and Failed, Stale, silent for DEMAND_STUCK_AFTER, or left by a program that ended */
+    DEMAND_PENDING,
+    DEMAND_FALLBACK, /* finished, with something else in the asset's place */
+    DEMAND_FINISHED,
+    DEMAND_UNASKED, /* demand_is_at_rest */
+    DEMAND_STANDING_COUNT,
+};
+
+enum demand_standing demand_standing(const struct demand *demand, const struct demand_view *view);
+const char *demand_standing_name(enum demand_standing standing);
+
+static inline bool demand_is_seen(const struct demand *demand, const struct demand_view *view)
+{
+    return !view->looks_back || demand->began <= view->now;
+}
+
+/* A shallow copy, as it stood at the view's moment. */
+static inline struct demand demand_seen(const struct demand *demand, const struct demand_view *view)
+{
+    return view->looks_back ? demand_as_of(demand, view->now) : *demand;
+}
+
+/* Since its last event. */
+static inline int64_t demand_wait(const struct demand *demand, const struct demand_view *view)
+{
+    return view->now > demand->changed ? view->now - demand->changed : 0;
+}
+
+struct demand_counts {
+    int64_t by_standing[DEMAND_STANDING_COUNT];
+    int64_t all, faults;
+};
+
+struct demand_counts demands_count(const struct demand_view *view);
+
+void demands_add_counts_sheet(struct sheets *sheets, const struct demand_view *view);
+
+/* The nearest-rank percentiles of each stage's length. A stage that demands share counts once. */
+void demands_add_stages_sheet(struct sheets *sheets, const struct demand_view *view);
+
+#endif

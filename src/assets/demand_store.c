@@ -1,0 +1,149 @@
+#include "assets/demand_store.h"
+
+#include "base/hash.h"
+#include "base/mem.h"
+
+#include <stdlib.h>
+
+enum { REMEMBERED = 250000, SPARE_LEFTOVERS = 1024 };
+
+static bool find_place(const struct demand_store *store, uint64_t key, uint32_t *place)
+{
+    for (size_t step = 0; id_index_next(&store->by_key, hash_word(key), &step, place);)
+        if (*place < store->list.count && store->items[*place]->key == key)
+            return true;
+    return false;
+}
+
+const struct demand *demand_store_find(const struct demand_store *store, uint64_t key)
+{
+    uint32_t place;
+    return find_place(store, key, &place) ? store->items[place] : NULL;
+}
+
+static bool index_anew(struct demand_store *store)
+{
+    id_index_clear(&store->by_key);
+    for (uint32_t place = 0; place < store->list.count; place++)
+        if (!id_index_add(&store->by_key, hash_word(store->items[place]->key), place))
+            return false;
+    return true;
+}
+
+static void release(struct demand_store *store, const struct demand *demand)
+{
+    store->bytes -= demand_size(demand);
+    mem_free((void *)demand);
+}
+
+/* With the hash, it stands for 62 bits of the key. */
+static uint32_t tombstone(uint64_t key, bool finished)
+{
+    return (uint32_t)key << 2 >> 1 | finished;
+}
+
+enum demand_fate demand_store_fate(const struct demand_store *store, uint64_t key)
+{
+    enum demand_fate fate = FATE_UNKNOWN;
+    uint32_t found;
+    for (size_t age = 0; age < COUNT_OF(store->dropped); age++) {
+        for (size_t step = 0; id_index_next(&store->dropped[age], hash_word(key), &step, &found);) {
+            if (found == tombstone(key, true))
+                return FATE_DROPPED_FINISHED;
+            if (found == tombstone(key, false))
+                fate = FATE_DROPPED_UNFINISHED;
+        }
+    }
+    return fate;
+}
+
+static int worth_of(const struct demand *demand)
+{
+    return demand_is_finished(demand) ? 0 : demand_is_at_rest(demand) ? 1 : 2;
+}
+
+static bool drop(struct demand_store *store, const struct demand *demand)
+{
+    if (store->dropped[0].count == REMEMBERED) {
+        id_index_free(&store->dropped[1]);
+        store->dropped[1] = store->dropped[0];
+        store->dropped[0] = (struct id_index){0};
+    }
+    ++*(worth_of(demand) < 2 ? &store->list.dropped_finished : &store->list.dropped_unfinished);
+    const bool noted =
+        id_index_add(&store->dropped[0], hash_word(demand->key), tombstone(demand->key, demand_is_finished(demand)));
+    release(store, demand);
+    return noted;
+}
+
+static int compare_worth(const void *left, const void *right)
+{
+    const struct demand *a = *(const struct demand *const *)left, *b = *(const struct demand *const *)right;
+    if (worth_of(a) != worth_of(b))
+        return worth_of(b) - worth_of(a);
+    return (a->changed < b->changed) - (a->changed > b->changed);
+}
+
+/* Many go at once, so that sorting is rare; fewer of those that matter. */
+static bool make_room(struct demand_store *store)
+{
+    bool noted = true;
+    qsort(store->items, store->list.count, sizeof *store->items, compare_worth);
+    for (; store->list.count > 0; store->list.count--) {
+        const struct demand *least = store->items[store->list.count - 1];
+        if (store->bytes <= (size_t)DEMAND_STORE_BYTES / 16 * (worth_of(least) == 0 ? 12 : 15))
+            break;
+        noted &= drop(store, least);
+    }
+    return index_anew(store) && noted;
+}
+
+static bool append(struct demand_store *store, const struct demand *demand)
+{
+    const bool has_room = MEM_RESERVE(store->items, store->capacity, store->list.count + 1);
+    store->list.items = store->items;
+    if (!has_room || !id_index_add(&store->by_key, hash_word(demand->key), (uint32_t)store->list.count))
+        return false;
+    store->items[store->list.count++] = demand;
+    return true;
+}
+
+bool demand_store_put(struct demand_store *store, const struct demand *demand)
+{
+    struct demand *copy = demand_copy(demand);
+    uint32_t place;
+    if (copy && find_place(store, copy->key, &place)) {
+        release(store, store->items[place]);
+        store->items[place] = copy;
+    } else if (!copy || !append(store, copy)) {
+        mem_free(copy);
+        return false;
+    }
+    store->bytes += demand_size(copy);
+    store->list.version++;
+    return store->bytes <= DEMAND_STORE_BYTES || make_room(store);
+}
+
+bool demand_store_remove(struct demand_store *store, uint64_t key)
+{
+    uint32_t place;
+    if (!find_place(store, key, &place))
+        return true;
+    release(store, store->items[place]);
+    store->items[place] = store->items[--store->list.count];
+    store->list.version++;
+    if (store->by_key.count > 2 * store->list.count + SPARE_LEFTOVERS)
+        return index_anew(store);
+    return place == store->list.count || id_index_add(&store->by_key, hash_word(store->items[place]->key), place);
+}
+
+void demand_store_free(struct demand_store *store)
+{
+    for (size_t i = 0; i < store->list.count; i++)
+        mem_free((void *)store->items[i]);
+    mem_free(store->items);
+    id_index_free(&store->by_key);
+    id_index_free(&store->dropped[0]);
+    id_index_free(&store->dropped[1]);
+    *store = (struct demand_store){0};
+}

@@ -1,0 +1,32 @@
+/* Demands by their keys, in bounded memory. When it is full it drops the oldest that have finished, then artifacts that
+ * nothing has asked for, and only then unfinished ones. A zeroed store is empty. One thread at a time. */
+#ifndef ASSETS_DEMAND_STORE_H
+#define ASSETS_DEMAND_STORE_H
+
+#include "assets/demand.h"
+#include "base/id_index.h"
+
+enum { DEMAND_STORE_BYTES = 48 << 20 };
+
+struct demand_store {
+    struct demand_list list; /* its warnings are the owner's business */
+
+    const struct demand **items;
+    size_t capacity, bytes;
+    struct id_index by_key;     /* with leftovers, so each hit is checked */
+    struct id_index dropped[2]; /* the latest keys that were dropped, and those before them */
+};
+
+const struct demand *demand_store_find(const struct demand_store *store, uint64_t key);
+
+/* Keeps a copy in place of the one with that key. False when out of memory. */
+bool demand_store_put(struct demand_store *store, const struct demand *demand);
+bool demand_store_remove(struct demand_store *store, uint64_t key);
+
+/* It remembers the last quarter of a million at least. */
+enum demand_fate { FATE_UNKNOWN, FATE_DROPPED_FINISHED, FATE_DROPPED_UNFINISHED };
+enum demand_fate demand_store_fate(const struct demand_store *store, uint64_t key);
+
+void demand_store_free(struct demand_store *store);
+
+#endif

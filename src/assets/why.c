@@ -1,0 +1,170 @@
+/* Finds the demands that a question is about, and chooses those that are worth an account. */
+#include "assets/why.h"
+
+#include "assets/demand_report.h"
+#include "assets/demand_text.h"
+#include "base/mem.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_ACCOUNTS = 8 };
+
+static bool name_is(const char *asset, const char *text)
+{
+    return strcmp(asset, text) == 0;
+}
+
+static bool name_ends_in(const char *asset, const char *text)
+{
+    const size_t length = strlen(asset), end = strlen(text);
+    return end <= length && strcasecmp(asset + length - end, text) == 0 &&
+           (end == length || *text == '/' || asset[length - end - 1] == '/');
+}
+
+static bool has_match(const struct demand_view *view, name_matcher *matches, const char *text)
+{
+    for (size_t i = 0; i < view->list->count; i++)
+        if (demand_is_seen(view->list->items[i], view) && matches(view->list->items[i]->asset, text))
+            return true;
+    return false;
+}
+
+/* The strictest way in which the text names any asset, so that "Hero" need not mean "HeroSword" too; or NULL. */
+static name_matcher *find_matcher(const struct demand_view *view, const char *text)
+{
+    static name_matcher *const matchers[] = {name_is, name_ends_in, name_holds};
+    for (size_t i = 0; i < COUNT_OF(matchers); i++)
+        if (has_match(view, matchers[i], text))
+            return matchers[i];
+    return NULL;
+}
+
+/* Cuts " #ID" or " @WORLD" off the name and gives it, or "". An asset whose own name ends so comes first. */
+static const char *cut_choice(const struct demand_view *view, char *name)
+{
+    if (has_match(view, name_is, name))
+        return "";
+    for (size_t at = strlen(name); at-- > 1;) {
+        if (name[at - 1] == ' ' && (name[at] == '#' || name[at] == '@')) {
+            name[at - 1] = '\0';
+            return name + at;
+        }
+    }
+    return "";
+}
+
+static bool is_chosen(const struct demand *demand, const char *choice)
+{
+    char id[24];
+    snprintf(id, sizeof id, "#%" PRIu64, demand->id);
+    return !*choice || (*choice == '@' ? strcasecmp(demand->world, choice + 1) == 0
+                                       : demand->flags & DEMAND_HAS_ID && strcmp(id, choice) == 0);
+}
+
+static bool is_one_asset(const struct roster *roster)
+{
+    for (size_t i = 1; i < roster->count; i++)
+        if (strcmp(roster->entries[i].demand->asset, roster->entries[0].demand->asset) != 0)
+            return false;
+    return true;
+}
+
+struct pick {
+    const struct roster_entry *entries[MOST_ACCOUNTS];
+    size_t count;
+};
+
+static bool has_world(const struct pick *pick, const char *world)
+{
+    for (size_t i = 0; i < pick->count; i++)
+        if (strcmp(pick->entries[i]->demand->world, world) == 0)
+            return true;
+    return false;
+}
+
+/* Each demand that waits, and for a world with none its latest. Bare artifacts count only where nothing has asked. */
+static struct pick pick_accounts(const struct roster *roster, const char *choice)
+{
+    struct pick pick = {0};
+    for (int asked = 1; asked >= 0 && pick.count == 0; asked--) {
+        for (size_t i = 0; i < roster->count && pick.count < MOST_ACCOUNTS; i++) {
+            const struct roster_entry *entry = &roster->entries[i];
+            if (demand_is_asked(entry->demand) == asked && is_chosen(entry->demand, choice) &&
+                (entry->standing <= DEMAND_PENDING || !asked || *choice == '#' ||
+                 (!has_world(&pick, entry->demand->world) && !account_successor(roster, entry->demand))))
+                pick.entries[pick.count++] = entry;
+        }
+    }
+    return pick;
+}
+
+static bool answer_for_asset(struct sheets *sheets, const struct evidence *evidence, const struct roster *roster,
+                             const char *choice, struct error *error)
+{
+    const char *asset = roster->entries[0].demand->asset;
+    const struct pick pick = pick_accounts(roster, choice);
+    if (pick.count == 0)
+        return error_set(error, "'%.150s' has no demand %.100s; leave that out to see those that it has", asset,
+                         choice);
+    for (size_t i = 0; i < pick.count; i++)
+        account_add(sheets, evidence, roster, pick.entries[i], i + 1, pick.count);
+    if (roster->count > 1)
+        roster_add_sheet(sheets,
+                         (struct sheet){.name = "why_demands",
+                                        .title = "All for this asset",
+                                        .description = "'why ASSET #DEMAND' or 'why ASSET @WORLD' picks one"},
+                         roster, &evidence->demands);
+    return true;
+}
+
+static bool ask_which(struct sheets *sheets, const struct demand_view *view, struct roster *roster, const char *name,
+                      struct error *error)
+{
+    if (!roster_keep_one_for_each_asset(roster))
+        return error_set(error, "out of memory");
+    const struct sheet head = {.name = "why_demands", .title = "Which asset?"};
+    sheet_say(roster_add_sheet(sheets, head, roster, view),
+              "%zu assets have '%s' in their names. Give more of one, or press Enter.", roster->count, name);
+    return true;
+}
+
+static bool no_such_asset(const struct demand_list *list, const char *name, struct error *error)
+{
+    const int64_t dropped = list->dropped_finished + list->dropped_unfinished;
+    struct phrase or_dropped = {0};
+    if (dropped > 0)
+        phrase_add(&or_dropped, "", ", or it is among the %" PRId64 " demands that were dropped", dropped);
+    return error_set(error,
+                     "no asset's name holds '%.150s': nothing has asked for it%.100s; 'stat assets' lists the demands",
+                     name, or_dropped.text);
+}
+
+static bool answer(struct sheets *sheets, const struct evidence *evidence, char *name, struct error *error)
+{
+    const struct demand_view *view = &evidence->demands;
+    const char *choice = cut_choice(view, name);
+    name_matcher *matches = find_matcher(view, name);
+    struct roster roster;
+    if (!matches)
+        return no_such_asset(view->list, name, error);
+    if (!roster_make(&roster, view, matches, name))
+        return error_set(error, "out of memory");
+    const bool done = is_one_asset(&roster) ? answer_for_asset(sheets, evidence, &roster, choice, error)
+                                            : ask_which(sheets, view, &roster, name, error);
+    mem_free(roster.entries);
+    return done;
+}
+
+bool why_answer(struct sheets *sheets, const struct evidence *evidence, const char *question, struct error *error)
+{
+    if (evidence->demands.list->count == 0)
+        return roster_is_empty(error);
+    char *name = strdup(question);
+    const bool done = name ? answer(sheets, evidence, name, error) : error_set(error, "out of memory");
+    free(name);
+    return done;
+}

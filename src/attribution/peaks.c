@@ -1,0 +1,36 @@
+#include "attribution/peaks.h"
+
+#include "base/mem.h"
+#include "segment/section_cache.h"
+
+void peaks_begin(struct peaks *peaks, const struct snapshot *snapshot, bool past)
+{
+    if (peaks->started != snapshot->started)
+        peaks_free(peaks);
+    peaks->started = snapshot->started;
+    peaks->in_past = past;
+}
+
+void peaks_note(struct peaks *peaks, enum group_id group, struct row *row)
+{
+    row->peak = larger(row->peak, row->bytes);
+    size_t id = peaks->count;
+    if (!name_map_get(&peaks->rows[group], row->name, &id)) {
+        if (!MEM_RESERVE(peaks->items, peaks->capacity, id + 1) || !name_map_put(&peaks->rows[group], row->name, id))
+            return;
+        peaks->items[peaks->count++] = (struct peak){.past = UNAVAILABLE, .any = UNAVAILABLE};
+    }
+    struct peak *peak = &peaks->items[id];
+    peak->any = larger(peak->any, row->peak);
+    if (peaks->in_past)
+        peak->past = larger(peak->past, row->peak);
+    row->peak = peaks->in_past ? peak->past : peak->any;
+}
+
+void peaks_free(struct peaks *peaks)
+{
+    for (size_t group = 0; group < GROUP_COUNT; group++)
+        name_map_free(&peaks->rows[group]);
+    mem_free(peaks->items);
+    *peaks = (struct peaks){0};
+}

@@ -1,0 +1,282 @@
+#include "attribution/site_names.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/text_sanitize.h"
+#include "symbols/distinct_name.h"
+#include "wire/layout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define OFFSET_SIGN "+0x"
+#define REMEDY ", so some functions are shown as offsets; give the right file's folder with --symbols DIR"
+#define MORE_MODULES "More modules"
+
+enum { LONGEST_MODULE_NAME = 160, WARNED_MODULES = SNAPSHOT_MAX_WARNINGS / 2 };
+
+static bool matches_function(const char *glob, const struct function *function, const char *bare)
+{
+    return glob_matches(glob, function->name) || glob_matches(glob, bare) || glob_matches(glob, function->row);
+}
+
+/* The latest entry that matches wins. The runtime is never the program's own code. */
+static enum role role_by_user(const struct lens *lens, const struct function *function, const char *bare)
+{
+    const bool skipped = function->role >= ROLE_ALLOCATOR;
+    for (size_t i = lens->wrapper_count; i-- > 0 && function->role != ROLE_RUNTIME;) {
+        const bool exempts = *lens->wrappers[i] == '!';
+        if (!matches_function(lens->wrappers[i] + exempts, function, bare))
+            continue;
+        if (exempts)
+            return skipped ? ROLE_PLAIN : function->role;
+        return skipped ? function->role : ROLE_ALLOCATOR;
+    }
+    return function->role;
+}
+
+static void classify(const struct names *names, struct function *function)
+{
+    const struct lens *lens = names->lens;
+    char bare[SHORT_NAME_SIZE];
+    short_name_bare(bare, function->name);
+    /* A module's name says nothing of what an unnamed function in it does. */
+    function->role = role_of(names->code->modules[function->module].path, strstr(bare, OFFSET_SIGN) ? "" : bare);
+    function->role = role_by_user(lens, function, bare);
+
+    function->rule = NO_RULE;
+    for (size_t i = 0; i < lens->rules.count && function->rule == NO_RULE; i++)
+        if (lens->rules.items[i].subject == RULE_FUNCTION &&
+            matches_function(lens->rules.items[i].glob, function, bare))
+            function->rule = i;
+}
+
+static bool add_function(struct names *names, uint32_t module, const char *name, const char *row)
+{
+    struct function function = {.name = strdup(name), .row = strdup(row), .module = module};
+    if (!function.name || !function.row ||
+        !MEM_RESERVE(names->functions, names->function_capacity, names->function_count + 1) ||
+        !name_map_put(&names->rows, row, names->function_count)) {
+        free(function.name);
+        free(function.row);
+        return false;
+    }
+    classify(names, &function);
+    names->functions[names->function_count++] = function;
+    return true;
+}
+
+static bool intern_function(struct names *names, uint32_t module, const char *name, uint32_t *function)
+{
+    const struct code_module *modules = names->code->modules;
+    char row[SHORT_NAME_SIZE + TEXT_ESCAPED_SIZE(WIRE_MAX_NAME) + 32];
+    size_t id = names->function_count;
+    snprintf(row, sizeof row, "%s", name);
+    if (name_map_get(&names->rows, row, &id) &&
+        strcmp(modules[names->functions[id].module].name, modules[module].name) != 0) {
+        snprintf(row, sizeof row, "%s (%s)", name, modules[module].name);
+        id = names->function_count;
+        name_map_get(&names->rows, row, &id);
+    }
+    *function = (uint32_t)id;
+    return id < names->function_count || add_function(names, module, name, row);
+}
+
+/* A return address may already lie in the next function or on the next line. */
+static uint64_t call_address(const struct code_site *site)
+{
+    return site->offset - 1;
+}
+
+static void name_by_offset(char name[SHORT_NAME_SIZE], const struct code_module *module, uint64_t offset)
+{
+    char start[LONGEST_MODULE_NAME];
+    text_mend(start, sizeof start, module->name, strlen(module->name));
+    snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start, offset);
+}
+
+/* Files at hand may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. Returns whether the
+ * function is known. */
+static bool find_name(struct names *names, const struct code_site *site, char name[SHORT_NAME_SIZE])
+{
+    const struct code_module *module = &names->code->modules[site->module];
+    struct symbols *symbols = &names->modules[site->module];
+    const char *stored = site->stored.function;
+    const bool is_nameless = !stored || strstr(stored, OFFSET_SIGN), is_raw = stored && !names->whereabouts.recorded;
+    struct extent extent = {0};
+    if (site->module != 0 && (is_nameless || is_raw)) {
+        extent = symbols_function(symbols, module, &names->whereabouts, call_address(site));
+        symbols->wanting |= is_nameless && !extent.symbol;
+    }
+
+    if (extent.symbol)
+        distinct_name(name, extent.symbol, symbols_fullest_table(symbols));
+    else if (is_raw)
+        short_name_whole(name, stored);
+    else if (stored || site->module == 0)
+        text_mend(name, SHORT_NAME_SIZE, stored ? stored : module->name, strlen(stored ? stored : module->name));
+    else
+        name_by_offset(name, module, extent.size > 0 ? extent.start : site->offset);
+    return extent.size > 0 || stored;
+}
+
+/* In the order of the sites, so that every reader gives a contested name to the same module. */
+static bool name_new_sites(struct names *names)
+{
+    for (; names->site_count < names->code->site_count; names->site_count++) {
+        const struct code_site *site = &names->code->sites[names->site_count];
+        struct named_site *named = &names->sites[names->site_count];
+        char name[SHORT_NAME_SIZE];
+        named->known = find_name(names, site, name);
+        if (!intern_function(names, site->module, name, &named->function))
+            return false;
+    }
+    return true;
+}
+
+bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid, bool recorded)
+{
+    if (names->whereabouts.started != code->started || names->site_count > code->site_count)
+        names_free(names);
+    names->code = code;
+    names->lens = lens;
+    names->whereabouts = (struct whereabouts){
+        .store = &lens->store, .code = code, .pid = pid, .started = code->started, .recorded = recorded};
+    if (!MEM_RESERVE(names->modules, names->module_capacity, code->module_count) ||
+        !MEM_RESERVE(names->sites, names->site_capacity, code->site_count) ||
+        !MEM_RESERVE(names->charged, names->stack_capacity, code->stack_count + 1))
+        return false;
+    if (names->wrappers_seen != lens->wrapper_count) {
+        names->wrappers_seen = lens->wrapper_count;
+        memset(names->charged, 0, names->stack_capacity);
+        for (size_t i = 0; i < names->function_count; i++)
+            classify(names, &names->functions[i]);
+    }
+    return name_new_sites(names);
+}
+
+void names_free(struct names *names)
+{
+    for (size_t i = 0; i < names->module_capacity; i++)
+        symbols_free(&names->modules[i]);
+    for (size_t i = 0; i < names->site_count; i++)
+        free(names->sites[i].file);
+    for (size_t i = 0; i < names->function_count; i++) {
+        free(names->functions[i].name);
+        free(names->functions[i].row);
+    }
+    mem_free(names->modules);
+    mem_free(names->sites);
+    mem_free(names->functions);
+    mem_free(names->charged);
+    name_map_free(&names->rows);
+    *names = (struct names){0};
+}
+
+static void place(struct names *names, const struct code_site *site, struct named_site *named)
+{
+    named->placed = true;
+    if (site->stored.file) {
+        named->file = strdup(site->stored.file);
+        named->line = site->stored.line;
+    } else if (site->module != 0) {
+        const char *file = symbols_line(&names->modules[site->module], &names->code->modules[site->module],
+                                        &names->whereabouts, call_address(site), &named->line);
+        char safe[1024];
+        if (file && text_escape(safe, sizeof safe, file, strlen(file)) > 0)
+            named->file = strdup(safe);
+    }
+}
+
+struct code_name names_describe(struct names *names, uint32_t site)
+{
+    struct named_site *named = &names->sites[site];
+    if (!named->placed)
+        place(names, &names->code->sites[site], named);
+    return (struct code_name){.function = named->known ? names->functions[named->function].name : NULL,
+                              .file = named->file,
+                              .line = named->line};
+}
+
+size_t names_charged_frame(struct names *names, uint32_t stack)
+{
+    if (names->charged[stack] == 0) {
+        const struct code_stack *run = &names->code->stacks[stack];
+        enum role roles[WIRE_MAX_STACK_DEPTH];
+        size_t depth = 0;
+        for (; depth < run->depth && depth < COUNT_OF(roles); depth++)
+            roles[depth] = names->functions[names->sites[names->code->frames[run->first + depth]].function].role;
+        names->charged[stack] = (uint8_t)(charged_frame(roles, depth) + 1);
+    }
+    return names->charged[stack] - 1U;
+}
+
+uint32_t names_charged_function(struct names *names, const struct charge *charge)
+{
+    const struct code_stack *stack = &names->code->stacks[charge->stack];
+    if (stack->depth == 0)
+        return names->sites[charge->site].function;
+    return names->sites[names->code->frames[stack->first + names_charged_frame(names, charge->stack)]].function;
+}
+
+/* A recording may hold a warning from when it was made. Returns the number of warnings if there is none. */
+static size_t find_warning(const struct snapshot *snapshot, const char *path)
+{
+    const size_t length = strlen(path);
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        if (strncmp(snapshot->warnings[i], path, length) == 0 && snapshot->warnings[i][length] == ' ' &&
+            strstr(snapshot->warnings[i], REMEDY))
+            return i;
+    return snapshot->warning_count;
+}
+
+static void drop_warning(struct snapshot *snapshot, size_t index)
+{
+    if (index < snapshot->warning_count)
+        memmove(&snapshot->warnings[index], &snapshot->warnings[index + 1],
+                (--snapshot->warning_count - index) * sizeof *snapshot->warnings);
+}
+
+/* A recording is expected to travel without its files, until the user says where they are. */
+static bool deserves_warning(const struct names *names, const struct symbols *symbols)
+{
+    if (symbols->found == SEARCH_MISSING)
+        return symbols->wanting && (!names->whereabouts.recorded || names->lens->store.folder_count > 0);
+    return symbols->wanting && symbols->found == SEARCH_OTHER_BUILD;
+}
+
+static void list_module(char *list, size_t size, const char *name, size_t position)
+{
+    const size_t used = strlen(list);
+    const bool fits = used + strlen(name) + sizeof ", , ..." <= size;
+    if (!strstr(list, "..."))
+        snprintf(list + used, size - used, "%s%s", position > 0 ? ", " : "", fits ? name : "...");
+}
+
+/* Half of the snapshot's room is left for other warnings, so the modules beyond that share one. */
+void names_warn(const struct names *names, struct snapshot *snapshot)
+{
+    char others[256] = "";
+    size_t other_count = 0;
+    for (size_t i = 0; i < names->code->module_count; i++) {
+        const struct code_module *module = &names->code->modules[i];
+        const struct symbols *symbols = &names->modules[i];
+        const size_t earlier = find_warning(snapshot, module->path);
+        if (symbols->found == SEARCH_FOUND)
+            drop_warning(snapshot, earlier);
+        if (!deserves_warning(names, symbols) || *module->path != '/' || earlier < snapshot->warning_count)
+            continue;
+        if (snapshot->warning_count < WARNED_MODULES)
+            snapshot_warn(snapshot, "%s %s" REMEDY, module->path,
+                          symbols->found == SEARCH_MISSING ? "cannot be found"
+                                                           : "is not the build that the process loaded");
+        else
+            list_module(others, sizeof others, module->name, other_count++);
+    }
+    if (other_count == 0)
+        return;
+    drop_warning(snapshot, find_warning(snapshot, MORE_MODULES));
+    snapshot_warn(snapshot, MORE_MODULES " lack their files, %zu in all (%s)" REMEDY, other_count, others);
+}

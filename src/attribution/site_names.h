@@ -1,0 +1,58 @@
+/* The functions behind one program image's sites, and the frame that each of its stacks charges. Everything is looked
+ * up once. A zeroed struct is empty. One thread at a time. */
+#ifndef ATTRIBUTION_SITE_NAMES_H
+#define ATTRIBUTION_SITE_NAMES_H
+
+#include "attribution/read_options.h"
+#include "attribution/wrappers.h"
+#include "base/name_map.h"
+#include "snapshot/snapshot.h"
+#include "symbols/symbols.h"
+
+struct function {
+    char *name; /* a short name, or module+0xOFFSET */
+    char *row;  /* the same, with the module's name too if another module had the name first */
+    uint32_t module;
+    enum role role;
+    size_t rule; /* the first function rule that matches, or NO_RULE */
+};
+
+struct named_site {
+    uint32_t function;
+    bool known;  /* its function has a symbol or at least a start */
+    bool placed; /* file and line have been sought */
+    uint32_t line;
+    char *file;
+};
+
+struct names {
+    const struct code *code;
+    const struct lens *lens;
+    struct whereabouts whereabouts;
+
+    struct symbols *modules;
+    struct named_site *sites;
+    struct function *functions;
+    uint8_t *charged; /* for each stack, one more than its charged frame; 0 until that is asked for */
+    size_t module_capacity, site_count, site_capacity, function_count, function_capacity, stack_capacity;
+    struct name_map rows; /* to functions */
+    size_t wrappers_seen;
+};
+
+/* Catches up with the code and the lens, which must then stay as they are while the names are used. It begins anew
+ * when the image is another. The last two are as in struct whereabouts. Fails only when out of memory. */
+bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid, bool recorded);
+void names_free(struct names *names);
+
+struct code_name names_describe(struct names *names, uint32_t site);
+
+/* An index into the stack, which must have frames. */
+size_t names_charged_frame(struct names *names, uint32_t stack);
+
+/* The function that a charge goes to: by its stack if it has one, and else by its site. */
+uint32_t names_charged_function(struct names *names, const struct charge *charge);
+
+/* Of each module whose file is missing or is another build. */
+void names_warn(const struct names *names, struct snapshot *snapshot);
+
+#endif

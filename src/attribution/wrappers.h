@@ -1,0 +1,22 @@
+/* Which frame of a stack is charged: the first above those that only pass a request for memory on. Safe on any thread.
+ */
+#ifndef ATTRIBUTION_WRAPPERS_H
+#define ATTRIBUTION_WRAPPERS_H
+
+#include <stddef.h>
+
+enum role {
+    ROLE_PLAIN,
+    ROLE_MAIN,      /* plain, and the root of the program's own code */
+    ROLE_ALLOCATOR, /* it stands for the few frames inside it too */
+    ROLE_STANDARD,  /* std:: and the like; skipped, but it may call back, so it stands for nothing else */
+    ROLE_RUNTIME,   /* likewise, in libc or another library of the runtime */
+};
+
+/* By the built-in lists. `function` has no template arguments. */
+enum role role_of(const char *module_path, const char *function);
+
+/* `roles` are those of a stack's frames, innermost first, and there is at least one. */
+size_t charged_frame(const enum role *roles, size_t depth);
+
+#endif

@@ -1,0 +1,10 @@
+/* For text that ought to be safe already (text.h), such as what a file holds. Safe on any thread. */
+#ifndef BASE_TEXT_SANITIZE_H
+#define BASE_TEXT_SANITIZE_H
+
+#include <stddef.h>
+
+/* As text_escape, but it leaves escapes as they are, so safe text comes out unchanged. `size` must not be 0. */
+size_t text_mend(char *out, size_t size, const char *text, size_t length);
+
+#endif

@@ -1,0 +1,49 @@
+/* One row against one limit, or a budget that found no row; and how that is told. Safe on any thread. */
+#ifndef BUDGET_BUDGET_CHECK_H
+#define BUDGET_BUDGET_CHECK_H
+
+#include "budget/budget.h"
+
+/* Worse ones come later. */
+enum standing {
+    STANDING_WITHIN,
+    STANDING_INCOMPLETE, /* not seen to be over, but what its gap hides could be */
+    STANDING_OVER,
+    STANDING_UNMEASURED, /* the row is there, and its peak or the baseline's is unavailable */
+    STANDING_UNKNOWN,    /* the budget matched no row */
+};
+
+static inline bool standing_is_judged(enum standing standing)
+{
+    return standing == STANDING_WITHIN || standing == STANDING_OVER;
+}
+
+struct finding {
+    enum standing standing;
+    size_t group;
+    enum row_class class;
+    enum quantity quantity;
+    char *name;         /* the row's; or the glob, if that matched none */
+    char *program;      /* of the process that had this peak */
+    const char *target; /* where several are judged apart; else NULL */
+    int32_t pid;
+    int64_t peak, limit; /* either may be UNAVAILABLE */
+    struct gap gap;      /* the widest; a row without a peak is within its limit if the ceiling is */
+    int64_t baseline;    /* the peak there, which is 0 for a new row */
+    bool by_baseline;    /* the limit comes from that, and not from a size */
+    bool sampled, estimate;
+    bool whole_is_within; /* the heap or RSS, of which the row is a part, so that no spike matters */
+    bool unmatched;
+    const char *likely; /* for such a budget, the subject that may have been meant; or NULL. The verdict owns it. */
+};
+
+/* "gamesrv (4121)", as far as those are known, and then the target if there is one. */
+struct error finding_process(const struct finding *finding);
+
+/* One sentence, such as "Audio peaked at 70.00 MiB, 6.00 MiB over its budget of 64.00 MiB". */
+struct error finding_text(const struct finding *finding);
+
+/* Why an incomplete finding is so, and what to do about it. "" for any other. */
+struct error finding_cause(const struct finding *finding);
+
+#endif

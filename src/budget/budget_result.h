@@ -1,0 +1,65 @@
+/* How the peaks of one or more processes stand to their budgets. A verdict keeps its own copy of every text. A zeroed
+ * one is empty. One thread at a time.
+ *
+ * Each row that a glob matches is held to the limit by itself. A budget that names a row in full overrides the globs,
+ * and otherwise the tightest holds. A glob that begins with a wildcard matches tags alone. Letter case counts, unless
+ * nothing would match. */
+#ifndef BUDGET_BUDGET_RESULT_H
+#define BUDGET_BUDGET_RESULT_H
+
+#include "budget/budget_check.h"
+
+struct criteria {
+    const struct budgets *budgets;
+    const struct digest *baseline; /* or NULL */
+    struct tolerance tolerance;
+};
+
+/* What one budget has met with. */
+struct match {
+    bool found;
+    struct error likely; /* or "" */
+    struct gap gap;      /* one that could hide a row for it */
+};
+
+struct verdict {
+    struct finding *findings;
+    size_t count, capacity;
+    size_t processes;
+    size_t unmeasured; /* processes that lacked a peak which a budget needs, and any bound for it */
+    const char *target;
+
+    struct name_map rows[DIGEST_GROUPS][2]; /* to findings; those by the baseline are apart */
+    struct match *matched;                  /* for each budget */
+    size_t matched_capacity;
+};
+
+/* The processes that follow get findings of their own, under this name. It must outlast the verdict. */
+void verdict_begin_target(struct verdict *verdict, const char *name);
+
+/* Judges one process; `criteria` must have the same budgets each time. A row gets a finding for each process that is
+ * over, and otherwise one, for the worst. Like verdict_close and verdict_judge, it fails only when out of memory. */
+bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest);
+
+/* After the last process: others, which were not judged, may have had as much as the gap's ceiling in any row of those
+ * classes. Limits from the baseline count too if `with_baseline`. The cause must outlast the verdict. */
+void verdict_add_unseen(struct verdict *verdict, struct gap gap, uint32_t classes, bool with_baseline);
+
+/* After that. Adds the budgets that matched nothing, and sorts the findings: the worst standing first, then
+ * the fullest. */
+bool verdict_close(struct verdict *verdict, const struct budgets *budgets);
+
+/* Both steps, for one capture. */
+bool verdict_judge(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest);
+
+void verdict_free(struct verdict *verdict);
+
+/* The worst of the findings. With none, nothing was judged, and that is STANDING_UNMEASURED. */
+enum standing verdict_standing(const struct verdict *verdict);
+
+/* The limit that a row of the snapshot is held to, in a closed verdict; or UNAVAILABLE. A summary group that is one
+ * whole tag shares that tag's. */
+int64_t verdict_limit(const struct verdict *verdict, const struct snapshot *snapshot, enum group_id group,
+                      const struct row *row);
+
+#endif

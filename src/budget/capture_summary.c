@@ -1,0 +1,314 @@
+#include "budget/capture_summary.h"
+
+#include "base/mem.h"
+#include "frames/tables/per_second.h"
+#include "segment/row_name.h"
+#include "snapshot/row_values.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* The host counts the peaks of heap and external rows. It counts their blocks too, which the engine's CSV lacks. */
+static bool peak_is_counted(enum group_id group, const struct row *row)
+{
+    if (row->peak == UNAVAILABLE || row->blocks == UNAVAILABLE || row->estimate || row->derived)
+        return false;
+    if (group == GROUP_PLATFORM)
+        return row->kind == ROW_INFO && row->parent != NO_PARENT;
+    return group < GROUP_THREADS && (row->kind == ROW_TAG || row->kind == ROW_INFO);
+}
+
+static bool add_row(struct digest_group *group, const struct row *row, uint32_t parent)
+{
+    char *name = MEM_RESERVE(group->rows, group->capacity, group->count + 1) ? strdup(row->name) : NULL;
+    if (!name || !name_map_put(&group->names, name, group->count)) {
+        free(name);
+        return false;
+    }
+    const bool late = group->moments > 0 && row->kind != ROW_TOTAL;
+    group->rows[group->count++] =
+        (struct digest_row){.name = name,
+                            .first = late && row->bytes != UNAVAILABLE ? 0 : UNAVAILABLE,
+                            .first_blocks = late && row->blocks != UNAVAILABLE ? 0 : UNAVAILABLE,
+                            .peak = UNAVAILABLE,
+                            .peak_time = UNAVAILABLE,
+                            .allocated = UNAVAILABLE,
+                            .parent = parent,
+                            .kind = row->kind};
+    return true;
+}
+
+/* Rows seldom move from one moment to the next, so the last one's order saves hashing the name. */
+static struct digest_row *row_for(struct digest_group *group, const struct row *row, size_t position)
+{
+    size_t index = group->latest[position];
+    if ((index >= group->count || strcmp(group->rows[index].name, row->name) != 0) &&
+        !name_map_get(&group->names, row->name, &index)) {
+        index = group->count;
+        if (!add_row(group, row, row->parent < position ? group->latest[row->parent] : NO_PARENT))
+            return NULL;
+    }
+    group->latest[position] = (uint32_t)index;
+    return &group->rows[index];
+}
+
+static void take_figures(struct digest_row *kept, const struct row *row, int64_t time)
+{
+    if (kept->first == UNAVAILABLE)
+        kept->first = row->bytes;
+    if (kept->first_blocks == UNAVAILABLE)
+        kept->first_blocks = row->blocks;
+    kept->last = row->bytes;
+    kept->last_blocks = row->blocks;
+    kept->last_is_estimate = row->estimate;
+    kept->derived |= row->derived;
+    kept->allocated = figure_max(kept->allocated, row->allocated);
+    const int64_t peak = figure_max(row->peak, row->bytes);
+    if (peak > kept->peak) {
+        kept->peak = peak;
+        kept->peak_time = time;
+        kept->peak_is_estimate = row->estimate;
+    }
+    kept->estimate = kept->peak_is_estimate || kept->last_is_estimate;
+}
+
+/* Whatever the moment lacks has gone by then. */
+static bool begin_moment(struct digest_group *group, size_t most_rows)
+{
+    if (!MEM_RESERVE(group->latest, group->latest_capacity, most_rows))
+        return false;
+    for (size_t i = 0; i < group->latest_count; i++) {
+        struct digest_row *kept = &group->rows[group->latest[i]];
+        kept->last = kept->is_reading ? UNAVAILABLE : 0;
+        kept->last_blocks = kept->last_blocks == UNAVAILABLE ? UNAVAILABLE : 0;
+    }
+    group->latest_count = 0;
+    return true;
+}
+
+static struct digest_row *take_row(struct digest_group *group, const struct row *row, bool same_lineup, int64_t time)
+{
+    const size_t position = group->latest_count;
+    struct digest_row *kept = same_lineup ? &group->rows[group->latest[position]] : row_for(group, row, position);
+    if (kept) {
+        take_figures(kept, row, time);
+        group->latest_count++;
+    }
+    return kept;
+}
+
+static bool add_group(struct digest_group *group, const struct snapshot *snapshot, enum group_id id)
+{
+    const struct group *from = &snapshot->groups[id];
+    const bool same_lineup = from->lineup != 0 && from->lineup == group->lineup;
+    group->lineup = 0;
+    if (!begin_moment(group, from->count))
+        return false;
+    for (size_t i = 0; i < from->count; i++) {
+        struct digest_row *kept = take_row(group, &from->rows[i], same_lineup, snapshot->time);
+        if (!kept)
+            return false;
+        kept->sampled = !peak_is_counted(id, &from->rows[i]);
+    }
+    if (id >= GROUP_FIRST_SET) {
+        const int64_t sum =
+            snapshot_bytes(snapshot, GROUP_DEFAULT, id < GROUP_FIRST_PLATFORM_SET ? "Heap" : "Mappings");
+        group->highest_sum = figure_max(group->highest_sum, sum);
+    }
+    group->lineup = from->lineup;
+    group->moments++;
+    return true;
+}
+
+static enum quantity quantity_of(enum sheet_type type)
+{
+    if (type == SHEET_BYTES || type == SHEET_BYTE_RATE)
+        return QUANTITY_BYTES;
+    return type == SHEET_TIME ? QUANTITY_TIME : type == SHEET_RATIO ? QUANTITY_RATIO : QUANTITY_NUMBER;
+}
+
+static int64_t figure_of(const struct sheet_cell *cell)
+{
+    if (!cell || !sheet_cell_is_number(cell))
+        return UNAVAILABLE;
+    const double figure = cell->value * (quantity_of(cell->type) >= QUANTITY_NUMBER ? QUANTITY_ONE : 1);
+    return llround(fmax(fmin(figure, 0x1p62), -0x1p62));
+}
+
+static bool is_worst_frame(const char *name)
+{
+    return strcmp(name, "unit/Frame.max") == 0 || strcmp(name, "unit/Run.max") == 0;
+}
+
+/* Hitches are kept apart from the other frames, and the whole run's maximum is an estimate once one of them is gone. */
+static int64_t longest_lost_frame(const struct sheets *sheets)
+{
+    const struct sheet *unit = sheets_find(sheets, "unit", "");
+    const struct sheet_cell *longest = unit ? sheet_find_cell(unit, "Run", "max") : NULL;
+    const double threshold = longest ? unit->series.threshold : 0;
+    const bool has_all_hitches = longest && (longest->state == SHEET_BLANK || longest->state == SHEET_EXACT);
+    return has_all_hitches && threshold > 0 ? llround(fmin(threshold, 0x1p62)) : UNAVAILABLE;
+}
+
+/* These list only what ran in the window. */
+static bool sums_calls(const struct sheet *sheet)
+{
+    return strcmp(sheet->name, "group") == 0 || strcmp(sheet->name, "tree") == 0 ||
+           strcmp(sheet->name, "commands") == 0;
+}
+
+static bool add_sheet_row(struct digest_group *group, const struct sheet_row *from, int64_t time)
+{
+    const struct sheet *sheet = from->sheet;
+    const bool is_per_second = sheet_row_is_per_second(from);
+    if (is_per_second && group->has_frames)
+        return true;
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        const struct sheet_cell *cell = &from->cells[i];
+        if (cell->state == SHEET_BLANK || cell->type == SHEET_TEXT || cell->type == SHEET_MOMENT)
+            continue;
+        char name[PATH_MAX];
+        snprintf(name, sizeof name, "%s/%s%s%s.%s", sheet->name, sheet->subject, *sheet->subject ? "/" : "", from->path,
+                 sheet->columns[i].name);
+        /* That may lie before every window that is still to be had, while the row for the whole run remembers it. */
+        const bool is_worst = is_worst_frame(name);
+        const struct row row = {.name = name,
+                                .kind = ROW_TAG,
+                                .parent = NO_PARENT,
+                                .bytes = figure_of(cell),
+                                .peak = is_worst ? figure_of(sheet_find_cell(sheet, "Run", "max")) : UNAVAILABLE,
+                                .allocated = UNAVAILABLE,
+                                .blocks = UNAVAILABLE,
+                                .estimate = cell->state == SHEET_ESTIMATE};
+        struct digest_row *kept = take_row(group, &row, false, time);
+        if (!kept)
+            return false;
+        if (row.bytes == kept->peak)
+            kept->peak_is_estimate = row.estimate;
+        kept->estimate = kept->peak_is_estimate;
+        kept->quantity = quantity_of(cell->type);
+        kept->sampled = from->basis.window == 0;
+        kept->is_worst_frame = is_worst;
+        kept->is_per_second = is_per_second;
+        kept->is_reading = !sums_calls(sheet);
+    }
+    return true;
+}
+
+/* In a program with frames these figures are per frame, and what it did before the first was in none. */
+static void begin_frames(struct digest_group *group, int64_t time)
+{
+    group->has_frames = true;
+    for (struct digest_row *row = group->rows; row && row < group->rows + group->count; row++) {
+        if (!row->is_per_second)
+            continue;
+        row->first = UNAVAILABLE;
+        row->peak = 0;
+        row->peak_time = time;
+    }
+}
+
+static bool add_sheets(struct digest_group *group, const struct snapshot *snapshot)
+{
+    const struct sheets *sheets = &snapshot->sheets;
+    size_t cells = 0;
+    for (size_t i = 0; i < sheets->count; i++)
+        cells += sheets->items[i]->row_count * sheets->items[i]->column_count;
+    if (!group->has_frames && sheets_have_frames(sheets))
+        begin_frames(group, snapshot->time);
+    bool added = begin_moment(group, cells);
+    for (size_t i = 0; i < sheets->count; i++)
+        for (size_t row = 0; added && row < sheets->items[i]->row_count; row++)
+            added = add_sheet_row(group, sheets->items[i]->rows[row], snapshot->time);
+    group->moments++;
+    return added;
+}
+
+/* A dead process shows the mappings that it ended with, beside the resident figures of its last measurement. */
+static void note_reserved(struct digest *digest, const struct snapshot *snapshot)
+{
+    const struct row *mappings = snapshot_find(snapshot, GROUP_DEFAULT, "Mappings");
+    if (!mappings || mappings->reserved == UNAVAILABLE)
+        return;
+    digest->reserved = mappings->reserved;
+    if (mappings->bytes != UNAVAILABLE && snapshot->state != PROCESS_DEAD)
+        digest->reserved_when_measured = mappings->reserved;
+}
+
+bool digest_add(struct digest *digest, const struct snapshot *snapshot)
+{
+    if (digest->moments++ == 0)
+        digest->begin = snapshot->time;
+    digest->end = snapshot->time;
+    digest->pid = snapshot->pid;
+    digest->killed = snapshot->state == PROCESS_DEAD;
+    digest->peaks_sampled = snapshot->peaks_sampled;
+    digest->longest_lost_frame = longest_lost_frame(&snapshot->sheets);
+    note_reserved(digest, snapshot);
+    digest->gaps |= snapshot->gaps;
+    omissions_add(&digest->omissions, &snapshot->omissions);
+    if (digest->gaps != 0)
+        gap_gather_evidence(&digest->evidence, snapshot);
+    snprintf(digest->program, sizeof digest->program, "%s", snapshot->program);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        if (snapshot->groups[id].on && !add_group(&digest->groups[id], snapshot, id))
+            return false;
+    return snapshot->sheets.count == 0 || add_sheets(&digest->groups[DIGEST_STATS], snapshot);
+}
+
+void digest_free(struct digest *digest)
+{
+    for (struct digest_group *group = digest->groups; group < digest->groups + DIGEST_GROUPS; group++) {
+        for (size_t i = 0; i < group->count; i++)
+            free(group->rows[i].name);
+        mem_free(group->rows);
+        mem_free(group->latest);
+        name_map_free(&group->names);
+    }
+    *digest = (struct digest){0};
+}
+
+const struct digest_row *digest_find(const struct digest *digest, size_t group, const char *name)
+{
+    size_t index;
+    return name_map_get(&digest->groups[group].names, name, &index) ? &digest->groups[group].rows[index] : NULL;
+}
+
+bool digest_absence_is_zero(const struct digest *digest, size_t group, const struct digest_row *row)
+{
+    if (row->kind == ROW_RESIDENT && row_name_is_android(row->name)) {
+        const struct digest_row *measured_with_it = digest_find(digest, group, "ProgramSize");
+        return measured_with_it && measured_with_it->last != UNAVAILABLE;
+    }
+    return !row->is_reading && (row->kind == ROW_TAG || row->parent != NO_PARENT);
+}
+
+const char *digest_group_name(size_t group)
+{
+    return group == DIGEST_STATS ? "stat" : group_name((enum group_id)group);
+}
+
+bool digest_find_group(const char *name, size_t length, size_t *group)
+{
+    for (size_t i = 0; i < DIGEST_GROUPS; i++) {
+        if (strlen(digest_group_name(i)) == length && strncasecmp(digest_group_name(i), name, length) == 0) {
+            *group = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct error digest_group_list(void)
+{
+    struct error list = {""};
+    for (size_t i = 0; i < DIGEST_GROUPS; i++) {
+        const struct error before = list;
+        error_set(&list, "%s%s%s", before.text, i > 0 ? ", " : "", digest_group_name(i));
+    }
+    return list;
+}

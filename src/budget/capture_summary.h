@@ -1,0 +1,85 @@
+/* A whole capture in brief: each row's first, last and peak. It is fed one snapshot at a time, oldest first, and its
+ * memory does not grow with their number. A zeroed digest is empty. One thread at a time. */
+#ifndef BUDGET_CAPTURE_SUMMARY_H
+#define BUDGET_CAPTURE_SUMMARY_H
+
+#include "base/name_map.h"
+#include "snapshot/gap.h"
+#include "snapshot/quantity.h"
+
+/* Figures are in the row's quantity, and UNAVAILABLE if they were never measured. */
+struct digest_row {
+    char *name;
+    int64_t first; /* the earliest that was measured; 0 for a row that appeared after its group did */
+    int64_t last;  /* at the group's last moment; for a row that had gone by then, 0 if it may be absent */
+    int64_t peak;
+    int64_t peak_time; /* of the first moment that knew of the peak, which may itself lie between two moments */
+    int64_t first_blocks, last_blocks;
+    int64_t allocated; /* the highest estimate of that */
+    uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
+    enum row_kind kind;
+    enum quantity quantity;
+    bool peak_is_estimate, last_is_estimate;
+    bool estimate; /* one of those two is */
+    bool derived;
+    bool is_worst_frame, is_per_second;
+    bool is_reading; /* a stat that is no sum of calls, so that its absence does not make it 0 */
+    bool sampled;    /* the peak is only the highest that was seen: the host did not count it */
+};
+
+struct digest_group {
+    struct digest_row *rows; /* in order of appearance, so an index holds for good */
+    size_t count, capacity;
+    size_t moments;      /* in which it was on */
+    int64_t highest_sum; /* of a tag set's rows, in any one of those */
+
+    /* For each row of the group in the snapshot that was added last, its index here. */
+    uint32_t *latest;
+    size_t latest_count, latest_capacity;
+    uint64_t lineup; /* of that moment */
+    struct name_map names;
+    bool has_frames; /* of the stats, in any moment */
+};
+
+/* Those of enum group_id, and then "stat", which has a row of kind TAG for each number in the sheets. That is named
+ * SHEET/ROW.COLUMN, or SHEET/SUBJECT/ROW.COLUMN. */
+enum { DIGEST_STATS = GROUP_COUNT, DIGEST_GROUPS };
+
+struct digest {
+    struct digest_group groups[DIGEST_GROUPS];
+    size_t moments;
+    int64_t begin, end; /* the times of the first and the last */
+    uint32_t gaps;      /* of any moment */
+    struct gap_evidence evidence;
+    struct omissions omissions;
+
+    int64_t reserved, reserved_when_measured; /* by the program's mappings: see ceiling_growth_before_kill */
+
+    /* As of the last. */
+    bool killed, peaks_sampled;
+    int64_t longest_lost_frame; /* what no lost frame can have passed; UNAVAILABLE if hitches were lost too */
+    int32_t pid;
+    char program[256];
+};
+
+/* Fails only when out of memory. */
+bool digest_add(struct digest *digest, const struct snapshot *snapshot);
+
+/* Leaves it empty. */
+void digest_free(struct digest *digest);
+
+/* NULL if there is none. The pointer holds until the next digest_add. */
+const struct digest_row *digest_find(const struct digest *digest, size_t group, const char *name);
+
+/* Whether a capture that has the group and lacks another's row had nothing there. Built-in rows may just be unknown. */
+bool digest_absence_is_zero(const struct digest *digest, size_t group, const struct digest_row *row);
+
+const char *digest_group_name(size_t group);
+
+/* In any letter case. */
+bool digest_find_group(const char *name, size_t length, size_t *group);
+
+/* "default, summary, platform, ...", for a message. */
+struct error digest_group_list(void);
+
+#endif

@@ -1,0 +1,90 @@
+#include "budget/changes.h"
+
+#include "base/mem.h"
+#include "snapshot/row_values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t magnitude(int64_t change)
+{
+    return change == UNAVAILABLE ? 0 : llabs(change);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+    const int64_t keys[][2] = {{!a->is_total, !b->is_total},
+                               {magnitude(a->amount) > 0, magnitude(b->amount) > 0},
+                               {a->quantity == QUANTITY_TIME, b->quantity == QUANTITY_TIME},
+                               {b->quantity, a->quantity},
+                               {magnitude(a->amount), magnitude(b->amount)},
+                               {magnitude(a->peak), magnitude(b->peak)},
+                               {magnitude(a->blocks), magnitude(b->blocks)}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] > keys[i][1] ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+/* What stands for `row` on a side that lacks it. */
+static struct digest_row absent(const struct digest *side, size_t group, const struct digest_row *row)
+{
+    const int64_t figure = digest_absence_is_zero(side, group, row) ? 0 : UNAVAILABLE;
+    return (struct digest_row){.name = row->name,
+                               .kind = row->kind,
+                               .quantity = row->quantity,
+                               .parent = row->parent,
+                               .last = figure,
+                               .peak = figure,
+                               .last_blocks = figure};
+}
+
+static bool add_change(struct changes *changes, const struct digest_row *before, const struct digest_row *after,
+                       bool of_peaks)
+{
+    struct change change = {.name = after->name,
+                            .quantity = after->quantity,
+                            .before = of_peaks ? before->peak : before->last,
+                            .after = of_peaks ? after->peak : after->last,
+                            .peak = of_peaks ? UNAVAILABLE : figure_subtract(after->peak, before->peak),
+                            .blocks = of_peaks ? UNAVAILABLE : figure_subtract(after->last_blocks, before->last_blocks),
+                            .is_total =
+                                after->kind == ROW_TOTAL || (after->kind == ROW_INFO && after->parent == NO_PARENT),
+                            .estimate = of_peaks ? before->peak_is_estimate || after->peak_is_estimate
+                                                 : before->last_is_estimate || after->last_is_estimate};
+    change.amount = figure_subtract(change.after, change.before);
+    if (change.before == change.after && magnitude(change.peak) == 0 && magnitude(change.blocks) == 0) {
+        changes->unchanged++;
+        return true;
+    }
+    if (!MEM_RESERVE(changes->items, changes->capacity, changes->count + 1))
+        return false;
+    changes->items[changes->count++] = change;
+    return true;
+}
+
+bool changes_find(struct changes *changes, const struct digest *before, const struct digest *after, size_t group,
+                  bool of_peaks)
+{
+    bool done = true;
+    changes->count = changes->unchanged = 0;
+    for (size_t i = 0; done && i < after->groups[group].count; i++) {
+        const struct digest_row *row = &after->groups[group].rows[i], stand_in = absent(before, group, row);
+        const struct digest_row *old = digest_find(before, group, row->name);
+        done = add_change(changes, old ? old : &stand_in, row, of_peaks);
+    }
+    for (size_t i = 0; done && i < before->groups[group].count; i++) {
+        const struct digest_row *old = &before->groups[group].rows[i], stand_in = absent(after, group, old);
+        done = digest_find(after, group, old->name) || add_change(changes, old, &stand_in, of_peaks);
+    }
+    if (changes->count > 0)
+        qsort(changes->items, changes->count, sizeof *changes->items, largest_first);
+    return done;
+}
+
+void changes_free(struct changes *changes)
+{
+    mem_free(changes->items);
+    *changes = (struct changes){0};
+}

@@ -1,0 +1,31 @@
+/* What differs between two digests, in one group. Changes borrow their names from the digests. A zeroed list is empty.
+ * One thread at a time. */
+#ifndef BUDGET_CHANGES_H
+#define BUDGET_CHANGES_H
+
+#include "budget/capture_summary.h"
+
+/* A row that one side lacks is 0 there, unless it is built in or a reading, and then it is UNAVAILABLE. */
+struct change {
+    const char *name;
+    enum quantity quantity;
+    int64_t before, after;
+    int64_t amount, peak, blocks; /* each is the later less the earlier */
+    bool is_total;                /* or information: no part of a sum */
+    bool estimate;
+};
+
+struct changes {
+    struct change *items;
+    size_t count, capacity;
+    size_t unchanged; /* rows that are left out, since nothing is known to differ */
+};
+
+/* Compares the last figures, or the peaks. The largest change either way comes first, and the totals last. Stats go
+ * unit by unit, beginning with times. Fails only when out of memory. */
+bool changes_find(struct changes *changes, const struct digest *before, const struct digest *after, size_t group,
+                  bool of_peaks);
+
+void changes_free(struct changes *changes);
+
+#endif

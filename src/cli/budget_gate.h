@@ -1,0 +1,38 @@
+/* What `check`, `run` and the console do with budget_options: load the baseline, and tell the verdict. Main thread
+ * only. */
+#ifndef CLI_BUDGET_GATE_H
+#define CLI_BUDGET_GATE_H
+
+#include "budget/budget_result.h"
+#include "cli/arguments.h"
+
+#include <stdio.h>
+
+#define GATE_JUNIT_OPTION                                                                                            \
+    {                                                                                                                \
+        .name = "junit", .value = "FILE", OPTION_FIELD(OPTION_TEXT, junit), .help = "Write the verdict as JUnit XML" \
+    }
+
+/* It points into itself and into the arguments, so it must not move. */
+struct gate {
+    struct criteria criteria;
+    struct digest baseline;
+    struct verdict verdict; /* the caller adds the processes */
+    const char *junit;      /* or NULL */
+};
+
+/* Whether the user set any limit. */
+bool gate_is_wanted(const struct arguments *arguments);
+
+/* Call gate_close after a failure too. */
+bool gate_open(struct gate *gate, const struct arguments *arguments, struct error *error);
+void gate_close(struct gate *gate);
+
+/* Closes the verdict, and prints the offenders and a summary, each line after `prefix`. With `all`, the rows that are
+ * within their limits too. What could not be judged goes to standard error. */
+enum standing gate_tell(struct gate *gate, FILE *out, const char *prefix, bool all);
+
+/* Does nothing unless --junit was given. `trouble`, unless NULL, is a failure apart from the findings. */
+bool gate_write_junit(const struct gate *gate, const char *trouble, struct error *error);
+
+#endif

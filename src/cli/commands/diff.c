@@ -1,0 +1,148 @@
+#include "budget/changes.h"
+#include "cli/message.h"
+#include "cli/moment.h"
+#include "cli/subcommand.h"
+#include "snapshot/format.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static void print_figure(const char *text, bool estimate)
+{
+    printf("%*s%s%s", strlen(text) + estimate < 13 ? (int)(13 - strlen(text) - estimate) : 1, "", estimate ? "~" : "",
+           text);
+}
+
+/* Names come last, since they have no bound. */
+static void print_change(const struct change *change, enum quantity quantity, bool of_peaks)
+{
+    const bool estimate = change->estimate && change->amount != UNAVAILABLE;
+    print_figure(quantity_change_text(quantity, change->amount).text, estimate);
+    print_figure(quantity_text(quantity, change->before).text, estimate);
+    print_figure(quantity_text(quantity, change->after).text, estimate);
+    if (!of_peaks) {
+        print_figure(quantity_change_text(quantity, change->peak).text, estimate);
+        print_figure(change->blocks == UNAVAILABLE ? "" : format_size_change(change->blocks, UNIT_BYTES).text, false);
+    }
+    printf("  %s\n", change->name);
+}
+
+static void print_changes(const struct changes *changes, size_t group, const struct arguments *arguments)
+{
+    static const char *const titles[2][5] = {{"CHANGE", "A", "B", "+/-PEAK", "+/-BLOCKS"},
+                                             {"CHANGE", "PEAK A", "PEAK B"}};
+    putchar('\n');
+    for (size_t i = 0; i < 5 && titles[arguments->peaks][i]; i++)
+        print_figure(titles[arguments->peaks][i], false);
+    printf("  %s\n", digest_group_name(group));
+
+    int64_t shown = 0, hidden = 0;
+    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+        if (!change->is_total && arguments->count > 0 && shown == arguments->count) {
+            hidden++;
+            continue;
+        }
+        if (change->is_total && change > changes->items && !change[-1].is_total)
+            putchar('\n');
+        print_change(change, change->quantity, arguments->peaks);
+        shown++;
+    }
+    if (hidden > 0)
+        printf("(%" PRId64 " more changed, %zu did not)\n", hidden, changes->unchanged);
+    if (changes->count == 0)
+        puts("(nothing changed)");
+}
+
+static bool choose_group(const char *name, size_t *group, struct error *error)
+{
+    return !name || digest_find_group(name, strlen(name), group) ||
+           error_set(error, "there is no group '%.60s'; choose from %s", name, digest_group_list().text);
+}
+
+/* A moment from the ring has no sets, and the digest would give an older moment's figures for it. */
+static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
+{
+    const struct survey *survey = &moment->survey;
+    const bool on = group == DIGEST_STATS ? survey->last.sheets.count > 0 : survey->last.groups[group].on;
+    if (survey->digest.groups[group].count > 0 && on)
+        return true;
+    return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text, digest_group_name(group),
+                     group >= GROUP_FIRST_SET && group != DIGEST_STATS
+                         ? "marks and the start hold tags alone, so try a time, or --tagsets on 'llmtop run'"
+                         : "choose another with --group");
+}
+
+static bool require_two_moments(const struct named_moment *a, const struct named_moment *b, struct error *error)
+{
+    return !b->joins_previous || a->survey.last.time != b->survey.last.time ||
+           error_set(error,
+                     "%.180s and %.180s are files of one capture; name another capture, or two moments, as in "
+                     "'FILE@start @end'",
+                     a->target, b->target);
+}
+
+static bool owners_are_known(const struct snapshot *moment)
+{
+    const struct row *untracked = snapshot_find(moment, GROUP_PLATFORM, "Untracked");
+    return !untracked || untracked->bytes != UNAVAILABLE;
+}
+
+static bool compare(const struct named_moment *a, const struct named_moment *b, size_t group,
+                    const struct arguments *arguments, struct error *error)
+{
+    /* A Platform file may come without its Default. */
+    if (!arguments->group && a->survey.digest.groups[group].count + b->survey.digest.groups[group].count == 0)
+        group = GROUP_PLATFORM;
+    struct changes changes = {0};
+    const bool done = require_group(a, group, error) && require_group(b, group, error) &&
+                      (changes_find(&changes, &a->survey.digest, &b->survey.digest, group, arguments->peaks) ||
+                       error_set(error, "there is no memory for the changes"));
+    if (done) {
+        survey_tell_warnings(&a->survey);
+        if (strcmp(a->target, b->target) != 0 || a->survey.last.warning_count == 0)
+            survey_tell_warnings(&b->survey);
+        if (a->survey.last.times_assumed || b->survey.last.times_assumed)
+            message(TIMES_ASSUMED_NOTICE);
+        if (group <= GROUP_PLATFORM && !(owners_are_known(&a->survey.last) && owners_are_known(&b->survey.last)))
+            message("who owns resident memory was not measured at both moments, so go by Total and the heap's tags");
+        printf("A: %s\nB: %s\n", a->title.text, b->title.text);
+        print_changes(&changes, group, arguments);
+    }
+    changes_free(&changes);
+    return done;
+}
+
+static int diff(const struct arguments *arguments, struct error *error)
+{
+    struct named_moment a = {0}, b = {0};
+    size_t group = GROUP_DEFAULT;
+    const bool done = choose_group(arguments->group, &group, error) &&
+                      moment_read(&a, arguments->operands[0], NULL, arguments, error) &&
+                      moment_read(&b, arguments->operands[1], a.target, arguments, error) &&
+                      require_two_moments(&a, &b, error) && compare(&a, &b, group, arguments, error);
+    survey_free(&a.survey);
+    survey_free(&b.survey);
+    return status_of(done);
+}
+
+static const struct option_spec options[] = {
+    {.name = "group",
+     .value = "GROUP",
+     OPTION_FIELD(OPTION_TEXT, group),
+     .help = "default, summary, platform, or a set such as Modules"},
+    {.name = "peaks", OPTION_FIELD(OPTION_FLAG, peaks), .help = "Compare the peaks up to each moment"},
+    {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Only the N largest changes"},
+    {0},
+};
+
+const struct subcommand diff_subcommand = {
+    .name = "diff",
+    .usage = "A B [OPTION]...",
+    .summary = "List what changed between two captures or two marks",
+    .details = "A and B are each a TARGET, at its end, or TARGET@WHEN. WHEN is the name of a\n"
+               "mark (NAME#2 for the second), start, end, or a time such as 90s. B may leave\n"
+               "out the TARGET, as in: llmtop diff game.llm@menu '@level loaded'\n",
+    .syntax = {.options = options, .required = {"A", "B"}, .most = 2, .takes_lens = true},
+    .run = diff,
+};

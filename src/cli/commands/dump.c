@@ -1,0 +1,44 @@
+#include "cli/subcommand.h"
+#include "export/json.h"
+#include "frames/tables/dumps.h"
+#include "source/source_demands.h"
+
+static bool dump_source(struct source *source, struct error *error)
+{
+    struct snapshot snapshot = {0};
+    bool done = source_now(source, &snapshot, error) && hitches_report(&snapshot.sheets, source_timing(source), error);
+    if (done) {
+        const struct demand_view demands = source_demand_view(source, &snapshot);
+        size_t mark_count = 0;
+        const struct mark *marks = source_marks(source, &mark_count);
+        done = json_report(stdout, &snapshot, marks, mark_count, &demands, error);
+    }
+    snapshot_free(&snapshot);
+    return done;
+}
+
+static int dump(const struct arguments *arguments, struct error *error)
+{
+    if (!arguments->json)
+        return status_of(error_set(error, "dump needs a format; add --json, or use 'llmtop exec' for plain text"));
+    struct source *source = arguments_open_target(arguments, error);
+    if (!source)
+        return STATUS_BAD_INPUT;
+    const bool done = dump_source(source, error);
+    source_close(source);
+    return status_of(done);
+}
+
+static const struct option_spec options[] = {
+    {.name = "json", OPTION_FIELD(OPTION_FLAG, json), .help = "Write JSON"},
+    {0},
+};
+
+const struct subcommand dump_subcommand = {
+    .name = "dump",
+    .usage = "--json TARGET",
+    .summary = "Print one snapshot as JSON",
+    .details = "It is the present one of a live process, and the last one of anything else.\n",
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .run = dump,
+};

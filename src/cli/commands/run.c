@@ -1,0 +1,164 @@
+#include "cli/run/run.h"
+#include "cli/message.h"
+#include "cli/run/environment.h"
+#include "cli/run/run_signals.h"
+#include "cli/run/streams.h"
+#include "cli/subcommand.h"
+#include "term/term.h"
+#include "wire/layout.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool check_usage(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->stacks && (strlen(arguments->stacks) > WIRE_MAX_NAME || strpbrk(arguments->stacks, "\"\r\n")))
+        return error_set(error,
+                         "--stacks takes a tag of at most %d bytes, with no quote or line break; use '*' for all",
+                         WIRE_MAX_NAME);
+    if (arguments->process && !arguments->save)
+        return error_set(error, "--process chooses the process to record; add --save FILE");
+    if (arguments->format != NOT_GIVEN && !arguments->csv)
+        return error_set(error, "--format is the format of the CSV files; add --csv DIR");
+    if (arguments->interval != NOT_GIVEN && !arguments->csv && !arguments->save)
+        return error_set(error, "--interval paces a capture; add --csv DIR or --save FILE");
+    if ((arguments->csv && strcmp(arguments->csv, "-") == 0) || (arguments->save && strcmp(arguments->save, "-") == 0))
+        return error_set(error, "run writes no capture to standard output, which is the program's; give a path");
+    return true;
+}
+
+static bool claim_terminal(struct program_setup *setup, struct error *error)
+{
+    setup->own_session = true;
+    setup->input = streams_divide_input(error);
+    if (setup->input < 0)
+        return false;
+    return term_check(error);
+}
+
+static int start_and_follow(struct run *run, const struct arguments *arguments, const struct log_file *log,
+                            struct error *error)
+{
+    run->setup.output = log->fd;
+    descendants_begin(&run->descendants);
+    const int status = program_start(&run->program, &run->setup, error);
+    if (status != STATUS_DONE)
+        return status;
+    if (run->setup.input >= 0)
+        close(run->setup.input);
+
+    run_begin(run, arguments->headless);
+    if (arguments->headless)
+        run_headless(run);
+    else
+        run_attended(run, log->path);
+    unseen_finish(&run->unseen);
+    outputs_finish(&run->outputs, &run->family, &run->notices);
+    run_tell_idle_options(run, arguments->stacks);
+    run_tell_outcome(run, arguments->headless ? NULL : log);
+    referee_finish(&run->referee);
+    return STATUS_DONE;
+}
+
+/* Returns STATUS_DONE if the program was started. */
+static int run_under_lock(struct run *run, const struct arguments *arguments, struct error *error)
+{
+    struct log_file log = {.fd = -1};
+    const bool logged = arguments->log || !arguments->headless;
+    if (!environment_prepare(&run->lock, arguments, error) || !outputs_prepare(&run->outputs, arguments, error) ||
+        (logged && !log_file_open(&log, arguments->log, error)))
+        return STATUS_RUN_FAILED;
+    const int status = start_and_follow(run, arguments, &log, error);
+    log_file_close(&log, run->program.running || family_any_live(&run->family));
+    family_free(&run->family);
+    descendants_free(&run->descendants);
+    return status;
+}
+
+static int run_in_folder(struct run *run, const struct arguments *arguments, struct error *error)
+{
+    if (!arguments->headless && !claim_terminal(&run->setup, error))
+        return STATUS_BAD_INPUT;
+    relay_hold(&run->setup.signals);
+    if (!run_lock_take(&run->lock, error))
+        return STATUS_RUN_FAILED;
+    const int status = run_under_lock(run, arguments, error);
+
+    struct error sweep;
+    if (!run_lock_drop(&run->lock, run->program.other_children, &sweep))
+        notices_warn(&run->notices, &sweep);
+    return status == STATUS_DONE ? run_status(run) : status;
+}
+
+/* The JUnit file is written first too: that finds a bad path early, and leaves no old verdict if llmtop is killed. */
+static int run_and_report(struct run *run, const struct arguments *arguments, struct error *error)
+{
+    const struct gate *gate = &run->referee.gate;
+    if (!gate_write_junit(gate, "the run did not finish", error))
+        return STATUS_RUN_FAILED;
+    const int status = run_in_folder(run, arguments, error);
+    const bool judged = status == STATUS_DONE || (run->referee.standing != STANDING_WITHIN && !run->notices.failed &&
+                                                  program_status(&run->program) == STATUS_DONE);
+    struct error trouble, failure;
+    error_set(&trouble, "the run ended with status %d; see its log", status);
+    if (gate_write_junit(gate, judged ? NULL : trouble.text, &failure))
+        return status;
+    message("%s", failure.text);
+    return judged ? STATUS_RUN_FAILED : status;
+}
+
+static int run_program(const struct arguments *arguments, struct error *error)
+{
+    struct run run = {.family.lens = arguments->lens, .setup = {.words = arguments->operands, .input = -1}};
+    const bool ready = check_usage(arguments, error) && referee_open(&run.referee, arguments, error);
+    const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
+    referee_close(&run.referee);
+    relay_follow_interrupt(&run.program);
+    return status;
+}
+
+static const struct option_spec options[] = {
+    {.name = "headless", OPTION_FIELD(OPTION_FLAG, headless), .help = "No console; the program keeps its streams"},
+    {.name = "tagsets",
+     .value = "LIST",
+     OPTION_FIELD(OPTION_SETS, sets),
+     .help = "Tag sets to switch on, as in Threads,Sizes"},
+    {.name = "stacks",
+     .value = "TAG",
+     OPTION_FIELD(OPTION_TEXT, stacks),
+     .help = "Record every stack under TAG; '*' for all"},
+    {.name = "csv", .value = "DIR", OPTION_FIELD(OPTION_TEXT, csv), .help = "Write CSV files for each lasting process"},
+    {.name = "format",
+     .value = "ue|long",
+     OPTION_FIELD(OPTION_FORMAT, format),
+     .help = "A column for each tag (ue), or a line for each"},
+    {.name = "interval",
+     .value = "SECONDS",
+     OPTION_FIELD(OPTION_INTERVAL, interval),
+     .help = "Between moments (CSV 5, --save 1); 0 for every frame"},
+    {.name = "save", .value = "FILE", OPTION_FIELD(OPTION_TEXT, save), .help = "Record the first process"},
+    {.name = "process",
+     .value = "GLOB",
+     OPTION_FIELD(OPTION_TEXT, process),
+     .help = "Record the first program of this name instead"},
+    {.name = "log", .value = "FILE", OPTION_FIELD(OPTION_TEXT, log), .help = "Append the program's output to FILE"},
+    GATE_JUNIT_OPTION,
+    {0},
+};
+
+const struct subcommand run_subcommand = {
+    .name = "run",
+    .usage = "[OPTION]... [--] PROGRAM [ARG]...",
+    .summary = "Start a program, and track it and its descendants",
+    .details = "The exit status is the program's own, or 128+N if signal N ended it; 126 or 127\n"
+               "if it could not be started; 125 if llmtop failed or nothing was tracked; 2 if\n"
+               "a budget matched no row, or something unseen could have broken it; 124 if a\n"
+               "process was over its budget.\n",
+    .syntax = {.options = options,
+               .required = {"PROGRAM"},
+               .most = SIZE_MAX,
+               .options_first = true,
+               .takes_lens = true,
+               .takes_budgets = true},
+    .run = run_program,
+};

@@ -1,0 +1,57 @@
+#include "cli/message.h"
+#include "cli/subcommand.h"
+#include "cli/write_output.h"
+#include "export/collapsed.h"
+#include "source/source_demands.h"
+
+static bool write_stacks(struct source *source, const struct arguments *arguments, struct error *error)
+{
+    const struct collapsed_options wanted = {
+        .tag = arguments->tag, .platform = arguments->platform, .blocks = arguments->blocks};
+    struct snapshot snapshot = {0};
+    struct buffer text = {0};
+    bool sampled = false;
+    const bool done = source_has_memory(source, error) && source_now(source, &snapshot, error) &&
+                      collapsed_report(&text, source, &snapshot, &wanted, &sampled, error) &&
+                      deliver(&text, arguments->output, error);
+    for (size_t i = 0; done && i < snapshot.warning_count; i++)
+        message("%s", snapshot.warnings[i]);
+    if (done && sampled)
+        message("some figures are estimated from samples; 'llmtop run --stacks TAG' makes them exact");
+    if (done && text.size == 0)
+        message("there are no stacks, as nothing is allocated there");
+    buffer_free(&text);
+    snapshot_free(&snapshot);
+    return done;
+}
+
+static int stacks(const struct arguments *arguments, struct error *error)
+{
+    struct source *source = arguments_open_target(arguments, error);
+    if (!source)
+        return STATUS_BAD_INPUT;
+    const bool done = write_stacks(source, arguments, error);
+    source_close(source);
+    return status_of(done);
+}
+
+static const struct option_spec options[] = {
+    {.name = "tag", .value = "TAG", OPTION_FIELD(OPTION_TEXT, tag), .help = "Only this tag and those below it"},
+    {.name = "platform", OPTION_FIELD(OPTION_FLAG, platform), .help = "The program's mappings, and not the heap"},
+    {.name = "blocks", OPTION_FIELD(OPTION_FLAG, blocks), .help = "Count blocks, and not bytes"},
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     OPTION_FIELD(OPTION_TEXT, output),
+     .help = "Where to write (standard output)"},
+    {0},
+};
+
+const struct subcommand stacks_subcommand = {
+    .name = "stacks",
+    .usage = "TARGET [OPTION]...",
+    .summary = "Write the stacks of live memory, for a flame graph",
+    .details = "As in: llmtop stacks 4121 | flamegraph.pl --countname bytes >heap.svg\n",
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .run = stacks,
+};

@@ -1,0 +1,31 @@
+#include "cli/budget_gate.h"
+#include "cli/subcommand.h"
+#include "term/term.h"
+
+static int show(const struct arguments *arguments, const struct criteria *criteria, struct error *error)
+{
+    const char *target = arguments->operands[0];
+    struct source *source = target ? arguments_open_target(arguments, error) : NULL;
+    if (target && !source)
+        return STATUS_BAD_INPUT;
+    if (term_check(error))
+        return status_of(term_run(source, arguments->lens, criteria, NULL, error));
+    source_close(source);
+    return STATUS_BAD_INPUT;
+}
+
+static int watch(const struct arguments *arguments, struct error *error)
+{
+    struct gate gate;
+    const int status = gate_open(&gate, arguments, error) ? show(arguments, &gate.criteria, error) : STATUS_BAD_INPUT;
+    gate_close(&gate);
+    return status;
+}
+
+const struct subcommand watch_subcommand = {
+    .name = "",
+    .usage = "[TARGET]",
+    .summary = "Open the console; with no TARGET, pick a tracked process",
+    .syntax = {.most = 1, .takes_lens = true, .takes_budgets = true},
+    .run = watch,
+};

@@ -1,0 +1,151 @@
+#include "base/clock.h"
+#include "cli/run/leader.h"
+#include "cli/run/run.h"
+#include "cli/run/run_signals.h"
+#include "term/term.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* How long the program may take to be tracked before the console opens without it, and to end after each signal. */
+#define START_PATIENCE (10 * SECOND)
+#define STOP_PATIENCE (3 * SECOND)
+
+struct attended {
+    struct launch launch; /* first, so that tick can find the rest */
+    struct run *run;
+    int32_t offered; /* the PID of the last offer, or 0 */
+};
+
+static void tick(struct launch *launch)
+{
+    struct run *run = ((struct attended *)launch)->run;
+    run_step(run);
+    launch->running = run->program.running;
+    launch->failed = !launch->running && run->program.wait_status != 0;
+    if (!launch->running)
+        program_describe_end(&run->program, launch->outcome, sizeof launch->outcome);
+    outputs_describe(&run->outputs, launch->capture, sizeof launch->capture);
+    if (run->notices.count > 0)
+        snprintf(launch->problem, sizeof launch->problem, "%s", run->notices.list[run->notices.count - 1].text);
+}
+
+/* One that has crashed is worth a look too. */
+static bool is_worth_watching(const struct family *family, int32_t pid)
+{
+    for (const struct member *member = family->members; member < family->members + family->count; member++)
+        if (member->image.pid == pid && member->listed && member->image.state != PROCESS_EXITED)
+            return true;
+    return false;
+}
+
+/* The choice is the user's from the moment that they make one. */
+static struct source *offer(struct launch *launch, int32_t watched)
+{
+    struct attended *attended = (struct attended *)launch;
+    const struct family *family = &attended->run->family;
+    const bool is_due = attended->offered == 0 ? watched == 0 || watched == launch->pid
+                                               : watched == attended->offered && !is_worth_watching(family, watched);
+    const struct member *leader = is_due ? leader_find(family) : NULL;
+    struct error ignored;
+    struct source *source = leader ? member_open(family, leader, &ignored) : NULL;
+    if (source)
+        attended->offered = leader->image.pid;
+    return source;
+}
+
+static bool is_in_group(const struct run *run, const struct member *member)
+{
+    return member_is_live(member) && member->image.pid_is_ours && getpgid(member->image.pid) == run->program.pid;
+}
+
+/* Once the group is empty its id may pass to a stranger, so it is signalled only while this holds. */
+static bool group_lives(const struct run *run)
+{
+    for (size_t i = 0; i < run->family.count; i++)
+        if (is_in_group(run, &run->family.members[i]))
+            return true;
+    return run->program.running;
+}
+
+static void signal_group(struct run *run, int number)
+{
+    if (!group_lives(run))
+        return;
+    for (size_t i = 0; i < run->family.count; i++)
+        if (is_in_group(run, &run->family.members[i]))
+            catalog_note_stopped(&run->family.members[i].image);
+    kill(-run->program.pid, number);
+    kill(-run->program.pid, SIGCONT);
+    const int64_t deadline = clock_now() + STOP_PATIENCE;
+    while (group_lives(run) && clock_now() < deadline) {
+        run_wait(run);
+        run_step(run);
+    }
+}
+
+/* A process that the user stops leaves nothing to look into. */
+static void stop(struct run *run)
+{
+    struct family *family = &run->family;
+    for (size_t i = 0; i < family->count; i++)
+        family->members[i].died_by_itself = family->members[i].image.state == PROCESS_DEAD;
+    run->stopped = run->program.running;
+    signal_group(run, SIGTERM);
+    signal_group(run, SIGKILL);
+    run_catch_up(run);
+
+    for (size_t i = 0; i < family->count; i++) {
+        struct member *member = &family->members[i];
+        struct error error;
+        if (member->image.state != PROCESS_DEAD || member->died_by_itself)
+            continue;
+        member->listed = false;
+        if (!catalog_remove(&member->image, &error))
+            notices_fail(&run->notices, &error);
+    }
+}
+
+/* Returns whether there is reason to open the console. */
+static bool await_tracker(struct run *run)
+{
+    while (!family_first(&run->family) && run->program.running && !run->obstacle_told &&
+           clock_now() - run->pace.began < START_PATIENCE) {
+        if (run_wait(run))
+            return false;
+        run_step(run);
+    }
+    return run->program.running || run->family.count > 0;
+}
+
+static void show_console(struct run *run, struct launch *launch)
+{
+    struct error error;
+    const struct member *first = family_first(&run->family);
+    struct source *source = first ? member_open(&run->family, first, &error) : NULL;
+    if (first && !source)
+        notices_warn(&run->notices, &error);
+
+    relay_lend(&run->setup.signals);
+    const bool shown = term_run(source, run->family.lens, &run->referee.gate.criteria, launch, &error);
+    relay_reclaim();
+    if (!shown)
+        notices_fail(&run->notices, &error);
+}
+
+void run_attended(struct run *run, const char *log_path)
+{
+    struct attended attended = {
+        .launch = {.pid = run->program.pid, .run = run->lock.id, .log_path = log_path, .tick = tick, .offer = offer},
+        .run = run,
+    };
+    run->notices.held = true;
+    if (await_tracker(run)) {
+        tick(&attended.launch);
+        show_console(run, &attended.launch);
+    }
+    notices_release(&run->notices);
+    run_catch_up(run);
+    if (attended.launch.stop_wanted)
+        stop(run);
+}

@@ -1,0 +1,27 @@
+/* The signals of a run. They are blocked and then waited for, so no handler runs, no disposition changes for the
+ * program, and a write to a closed pipe or past a size limit fails with an error. Main thread only. */
+#ifndef CLI_RUN_RUN_SIGNALS_H
+#define CLI_RUN_RUN_SIGNALS_H
+
+#include "cli/run/program.h"
+
+#include <stdint.h>
+
+void relay_hold(struct inherited_signals *inherited);
+
+/* Gives the console the signals that it handles itself, and takes them back. */
+void relay_lend(const struct inherited_signals *inherited);
+void relay_reclaim(void);
+
+/* Waits until clock_now() reaches `due`, a child ends or a signal arrives, and passes that on to the program unless it
+ * has had it too. Returns whether the signal is one that asks a process to end. */
+bool relay_wait(struct program *program, int64_t due);
+
+/* If the program has stopped for job control and llmtop has not, stops too, so that the shell gets its terminal back.
+ */
+void relay_follow_stop(const struct program *program);
+
+/* Does not return if both had SIGINT and the program died of it. A shell leaves its loop or script only for that. */
+void relay_follow_interrupt(const struct program *program);
+
+#endif

@@ -1,0 +1,20 @@
+/* What the user should know beside the figures. One thread at a time. */
+#ifndef CONSOLE_ALERTS_H
+#define CONSOLE_ALERTS_H
+
+#include "console/state.h"
+
+enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_NEWS = 4 };
+
+struct bulletin {
+    const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */
+    int warning_count;
+    struct error leaks[MAX_LEAKS]; /* the text of those warnings */
+    struct error news[MAX_NEWS];   /* of the launched program and its descendants */
+    int news_count;
+    struct error hitch;
+};
+
+void bulletin_gather(const struct console *console, struct bulletin *bulletin);
+
+#endif

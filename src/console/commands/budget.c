@@ -1,0 +1,50 @@
+/* Budgets that are set at the prompt. */
+#include "base/text_file.h"
+#include "console/commands/actions.h"
+#include "console/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Takes back the budgets from `first` on unless they are all good. One for the same rows as an older one replaces it.
+ */
+static bool settle(struct budgeting *budgeting, size_t first, bool good, struct error *error)
+{
+    struct budgets *budgets = &budgeting->budgets;
+    for (size_t i = first; good && i < budgets->count; i++)
+        if (budgets->items[i].limit == BUDGET_BASELINE && !budgeting->baseline)
+            good = error_set(error, "there is no baseline; start llmtop with --baseline TARGET");
+    size_t kept = 0;
+    for (size_t i = 0; i < budgets->count; i++) {
+        const struct budget budget = budgets->items[i];
+        bool dropped = !good && i >= first;
+        for (size_t j = first; good && i < first && j < budgets->count; j++)
+            dropped |= budgets->items[j].group == budget.group && strcmp(budgets->items[j].glob, budget.glob) == 0;
+        if (dropped)
+            free(budget.glob);
+        else
+            budgets->items[kept++] = budget;
+    }
+    budgets->count = kept;
+    return good;
+}
+
+bool act_budget(struct console *console, const char *argument, struct error *error)
+{
+    struct budgeting *budgeting = &console->listing.budgeting;
+    const size_t first = budgeting->budgets.count;
+    if (!is_word(argument, "off"))
+        return settle(budgeting, first, budgets_add(&budgeting->budgets, argument, error), error);
+    budgeting_clear(budgeting);
+    return true;
+}
+
+bool act_budgets(struct console *console, const char *argument, struct error *error)
+{
+    struct budgeting *budgeting = &console->listing.budgeting;
+    const size_t first = budgeting->budgets.count;
+    char *text = text_file_read(argument, error);
+    const bool good = text && budgets_parse(&budgeting->budgets, text, argument, error);
+    free(text);
+    return settle(budgeting, first, good, error);
+}

@@ -1,0 +1,254 @@
+/* The commands that lead from a row to the code. */
+#include "base/mem.h"
+#include "console/commands/actions.h"
+#include "console/state.h"
+#include "console/views/columns.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_tag(const struct row *row)
+{
+    return row->kind == ROW_TAG && !origin_is_code(row->name);
+}
+
+const struct row *find_tag(const struct snapshot *moment, enum group_id group, const char *name)
+{
+    const struct group *tags = &moment->groups[group];
+    const struct row *similar = NULL;
+    for (size_t i = 0; i < tags->count; i++)
+        if (is_tag(&tags->rows[i]) &&
+            (similar ? strcmp(tags->rows[i].name, name) == 0 : is_word(tags->rows[i].name, name)))
+            similar = &tags->rows[i];
+    return similar;
+}
+
+static void offer_rows(const struct console *console, enum group_id group, struct offers *offers)
+{
+    const struct group *rows = &console->watch.latest.groups[group];
+    for (size_t i = 0; i < rows->count; i++)
+        if (is_tag(&rows->rows[i]))
+            offer(offers, "%s", rows->rows[i].name);
+}
+
+void offer_folds(struct console *console, struct offers *offers)
+{
+    offer(offers, "all");
+    offer_rows(console, GROUP_DEFAULT, offers);
+}
+
+void offer_stack_tags(struct console *console, struct offers *offers)
+{
+    offer(offers, "off");
+    offer_rows(console, GROUP_DEFAULT, offers);
+}
+
+void offer_functions(struct console *console, struct offers *offers)
+{
+    offer_rows(console, GROUP_FUNCTIONS, offers);
+}
+
+void offer_subjects(struct console *console, struct offers *offers)
+{
+    offer_rows(console, GROUP_DEFAULT, offers);
+    offer_rows(console, GROUP_MODULES, offers);
+    offer_rows(console, GROUP_FUNCTIONS, offers);
+}
+
+/* The largest of the shares that it stands for, or NULL. */
+static const struct share *largest_share(const struct snapshot *moment, const struct subject *subject)
+{
+    const struct share *largest = NULL;
+    for (size_t i = 0; i < moment->share_count; i++)
+        if ((!largest || moment->shares[i].bytes > largest->bytes) && subject_has(subject, moment, &moment->shares[i]))
+            largest = &moment->shares[i];
+    return largest;
+}
+
+static bool selected_subject(const struct console *console, struct subject *subject, struct error *error)
+{
+    const struct line *line = listing_selected(&console->listing);
+    if (console->listing.calls.shown) {
+        *subject = console->listing.calls.subject;
+        return true;
+    }
+    if (console->scripted || !line)
+        return error_set(error, "there is no cursor's row to take; give a name");
+    const bool is_part = line->kind == LINE_SELF || line->kind == LINE_GONE || line->kind == LINE_MORE;
+    const bool is_whole = line->kind == LINE_TOTAL || (line->kind == LINE_ROW && strcmp(line->path, "Heap") == 0);
+    if (!(is_part || is_whole || (line->row && line->row->kind == ROW_TAG)) ||
+        !subject_of_row(line->group, is_whole ? "" : line->path, subject))
+        return error_set(error, "this row has no code behind it; choose a tag, a library or a function");
+    return true;
+}
+
+/* A summary group or a set's row may span tags. Its own name serves if that is a tag, and else its largest does. */
+static const char *tag_of(const struct snapshot *moment, const struct subject *subject)
+{
+    const struct origin *origin = &subject->origin;
+    const struct row *named = find_tag(moment, GROUP_DEFAULT, origin->tag);
+    const struct share *largest = largest_share(moment, subject);
+    if (!*origin->tag && !*origin->module && !*origin->function)
+        return "*";
+    return named ? named->name : largest ? origin_tag_of(moment, GROUP_DEFAULT, largest) : NULL;
+}
+
+/* What `stacks ARGUMENT` asks to be recorded. */
+static const char *choose_tag(const struct console *console, const char *argument, struct error *error)
+{
+    const struct snapshot *latest = &console->watch.latest;
+    if (is_word(argument, "off") || is_word(argument, "*"))
+        return *argument == '*' ? "*" : "";
+    if (!is_word(argument, ".")) {
+        const struct row *tag = find_tag(latest, GROUP_DEFAULT, argument);
+        if (!tag)
+            error_set(error, "the heap has no tag '%.100s'; 'stat llmfull' shows the tags, and 'stacks *' takes all",
+                      argument);
+        return tag ? tag->name : NULL;
+    }
+    struct subject subject = {0};
+    if (!selected_subject(console, &subject, error))
+        return NULL;
+    const char *tag = subject.group == GROUP_PLATFORM ? NULL : tag_of(latest, &subject);
+    if (!tag)
+        error_set(error, subject.group == GROUP_PLATFORM ? "every mapping has its stack already; C shows the calls"
+                                                         : "this row has no tag; name one with 'stacks TAG'");
+    return tag && strcmp(tag, latest->stacks_tag) == 0 ? "" : tag;
+}
+
+bool act_stacks(struct console *console, const char *argument, struct error *error)
+{
+    struct watch *watch = &console->watch;
+    if (!snapshot_is_tracked(&watch->latest))
+        return error_set(error, "process %d is not tracked; start it with 'llmtop run -- PROGRAM' to see stacks",
+                         watch->latest.pid);
+    if (*argument) {
+        const char *tag = choose_tag(console, argument, error);
+        if (!tag || !source_record_stacks(watch->source, tag, error))
+            return false;
+        watch_refresh(watch, console->now);
+        console_rebuild(console);
+    }
+    const char *tag = watch->latest.stacks_tag;
+    if (!*tag)
+        console_say(console, "stacks are only sampled; 'stacks TAG' records that of every new block");
+    else
+        console_say(console, "recording the stack of every new block%s%s; 'stacks off' ends it",
+                    is_word(tag, "*") ? "" : " under ", is_word(tag, "*") ? "" : tag);
+    return true;
+}
+
+/* A tag goes before a function and a library, and the heap before the mappings. */
+static bool find_subject(const struct snapshot *moment, const char *name, struct subject *subject)
+{
+    static const enum group_id groups[] = {GROUP_DEFAULT,         GROUP_FUNCTIONS, GROUP_MODULES,
+                                           GROUP_SUMMARY,         GROUP_PLATFORM,  GROUP_PLATFORM_FUNCTIONS,
+                                           GROUP_PLATFORM_MODULES};
+    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
+        const struct row *row = find_tag(moment, groups[i], name);
+        if (subject_of_row(groups[i], row ? row->name : name, subject) && (row || largest_share(moment, subject)))
+            return true;
+    }
+    return false;
+}
+
+/* Suggests the function that holds the most, of those whose names have the text in them. */
+static bool no_such_subject(const struct snapshot *moment, const char *name, struct error *error)
+{
+    const struct share *likely = NULL;
+    struct subject subject;
+    for (size_t i = 0; i < moment->share_count; i++)
+        if ((!likely || moment->shares[i].bytes > likely->bytes) && strcasestr(moment->shares[i].function, name))
+            likely = &moment->shares[i];
+    if (likely && subject_of_row(GROUP_FUNCTIONS, likely->function, &subject))
+        return error_set(error, "there is no function '%.100s'; did you mean '%.200s'?", name, subject.origin.function);
+    return error_set(error, "there is no tag, library or function '%.100s'; 'stat llmfunctions' shows the functions",
+                     name);
+}
+
+bool act_calls(struct console *console, const char *argument, struct error *error)
+{
+    struct subject subject;
+    if (*argument && !find_subject(watch_moment(&console->watch), argument, &subject))
+        return no_such_subject(watch_moment(&console->watch), argument, error);
+    if (!*argument && !selected_subject(console, &subject, error))
+        return false;
+    listing_enter_calls(&console->listing, &subject);
+    console->screen = SCREEN_GROUPS;
+    console_rebuild(console);
+    return true;
+}
+
+/* A glob that matches this name alone. */
+static void escape_glob(char glob[2 * ORIGIN_PART_SIZE], const char *name)
+{
+    for (; *name; name++) {
+        if (strchr("*?[]\\", *name))
+            *glob++ = '\\';
+        *glob++ = *name;
+    }
+    *glob = '\0';
+}
+
+static bool add_wrapper(struct console *console, const char *glob, struct error *error)
+{
+    char *exemption;
+    if (*glob == '!')
+        return source_add_wrapper(console->watch.source, glob, error);
+    if (!MEM_RESERVE(console->exemptions, console->exemption_capacity, console->exemption_count + 1) ||
+        asprintf(&exemption, "!%s", glob) < 0)
+        return error_set(error, "out of memory");
+    console->exemptions[console->exemption_count++] = exemption;
+    return source_add_wrapper(console->watch.source, glob, error);
+}
+
+static bool look_through(struct console *console, const char *argument, struct error *answer, struct error *error)
+{
+    const struct line *line = listing_selected(&console->listing);
+    char glob[2 * ORIGIN_PART_SIZE] = "";
+    struct subject subject;
+    if (!*argument) {
+        if (console->scripted || !line || !line_is_function(line))
+            return error_set(error, "choose a function's row first, or name functions with 'alloc-fn GLOB'");
+        subject_of_row(line->is_call ? GROUP_DEFAULT : line->group, line->path, &subject);
+        escape_glob(glob, subject.origin.function);
+    }
+    const char *name = *argument ? argument : subject.origin.function;
+    if (strcmp(name, "main") == 0)
+        return error_set(error, "main is no wrapper: only the C runtime calls it");
+    error_set(answer, *argument == '!' ? "%s is not looked through" : "%s is looked through until 'alloc-fn undo'",
+              name + (*argument == '!'));
+    return add_wrapper(console, *argument ? argument : glob, error);
+}
+
+static bool take_back(struct console *console, bool all, struct error *answer, struct error *error)
+{
+    if (console->exemption_count == 0)
+        return error_set(error, "this console has added no wrapper; 'alloc-fn !GLOB' exempts any other");
+    do {
+        char *exemption = console->exemptions[console->exemption_count - 1];
+        if (!source_add_wrapper(console->watch.source, exemption, error))
+            return false;
+        error_set(answer, "%s is no longer looked through", all ? "what this console added" : exemption + 1);
+        free(exemption);
+    } while (--console->exemption_count > 0 && all);
+    return true;
+}
+
+bool act_alloc_fn(struct console *console, const char *argument, struct error *error)
+{
+    struct error answer = {0};
+    const bool all = is_word(argument, "off");
+    if (!(all || is_word(argument, "undo") ? take_back(console, all, &answer, error)
+                                           : look_through(console, argument, &answer, error)))
+        return false;
+    if (!console->scripted)
+        console_say(console, "%s%s", answer.text,
+                    console->watch.mark.set ? "; set the mark again to compare functions" : "");
+    const bool done = watch_rename(&console->watch, console->now, error);
+    if (!largest_share(&console->watch.latest, &console->listing.calls.subject))
+        listing_leave_calls(&console->listing);
+    console_rebuild(console);
+    return done;
+}

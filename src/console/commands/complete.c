@@ -1,0 +1,158 @@
+#include "console/commands/complete.h"
+
+#include "console/commands/actions.h"
+#include "console/commands/commands.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <string.h>
+#include <strings.h>
+
+struct offers {
+    const char *command;
+    char typed[PHRASE_SIZE]; /* with single spaces */
+    void (*take)(struct offers *offers, const char *phrase);
+
+    struct completion *completion;
+    char nearest[PHRASE_SIZE];
+    size_t distance;
+};
+
+void offer(struct offers *offers, const char *format, ...)
+{
+    char phrase[PHRASE_SIZE];
+    const size_t used = (size_t)snprintf(phrase, sizeof phrase, "%s ", offers->command);
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(phrase + used, sizeof phrase - used, format, arguments);
+    va_end(arguments);
+    if ((size_t)length < sizeof phrase - used)
+        offers->take(offers, phrase);
+}
+
+const char *offers_argument(const struct offers *offers)
+{
+    return command_argument(offers->command, offers->typed);
+}
+
+/* In a synopsis such as "[LINES|page|restore]" the words in small letters stand for themselves. */
+static void offer_literals(struct offers *offers, const char *synopsis)
+{
+    while (*synopsis) {
+        const size_t length = strcspn(synopsis, "[|]");
+        if (islower((unsigned char)synopsis[*synopsis == '-']))
+            offer(offers, "%.*s", (int)length, synopsis);
+        synopsis += length ? length : 1;
+    }
+}
+
+static void offer_all(struct console *console, struct offers *offers, const char *text)
+{
+    size_t used = 0;
+    for (; *text && used + 1 < sizeof offers->typed; text++)
+        if (*text != ' ' || (used > 0 && offers->typed[used - 1] != ' '))
+            offers->typed[used++] = *text;
+
+    for (const struct command *command = commands; command->name; command++) {
+        offers->command = command->name;
+        offers->take(offers, command->name);
+        if (command->offer)
+            command->offer(console, offers);
+        else if (command->arguments)
+            offer_literals(offers, command->arguments);
+        if (command->arguments && !command->offer)
+            offer_subjects_of(console, &command->view, offers);
+    }
+}
+
+static size_t last_word(const char *text)
+{
+    const char *space = strrchr(text, ' ');
+    return space ? (size_t)(space + 1 - text) : 0;
+}
+
+static void take_candidate(struct offers *offers, const char *phrase)
+{
+    struct completion *completion = offers->completion;
+    if (strncasecmp(phrase, offers->typed, strlen(offers->typed)) != 0 || completion->count == MAX_CANDIDATES)
+        return;
+    const char *word = phrase + last_word(offers->typed);
+    char *candidate = completion->candidates[completion->count];
+    snprintf(candidate, PHRASE_SIZE, "%.*s", (int)strcspn(word, " "), word);
+    for (size_t i = 0; i < completion->count; i++)
+        if (strcmp(completion->candidates[i], candidate) == 0)
+            return;
+    completion->count++;
+}
+
+bool complete_line(struct console *console, const char *text, struct completion *completion)
+{
+    struct offers offers = {.take = take_candidate, .completion = completion};
+    memset(completion, 0, sizeof *completion);
+    offer_all(console, &offers, text);
+    if (completion->count == 0)
+        return false;
+
+    const char *first = completion->candidates[0];
+    size_t common = strlen(first);
+    for (size_t i = 1; i < completion->count; i++)
+        while (strncasecmp(first, completion->candidates[i], common) != 0)
+            common--;
+    const bool is_whole = completion->count == 1 && (common == 0 || first[common - 1] != '/');
+    completion->start = last_word(text);
+    return snprintf(completion->line, sizeof completion->line, "%.*s%.*s%s", (int)completion->start, text, (int)common,
+                    first, is_whole ? " " : "") < PROMPT_SIZE;
+}
+
+/* The insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    uint8_t costs[PHRASE_SIZE][PHRASE_SIZE];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            if (i == 0 || j == 0) {
+                costs[i][j] = (uint8_t)(i + j);
+                continue;
+            }
+            int best = costs[i - 1][j - 1] + (strncasecmp(&a[i - 1], &b[j - 1], 1) != 0);
+            if (costs[i - 1][j] < best)
+                best = costs[i - 1][j] + 1;
+            if (costs[i][j - 1] < best)
+                best = costs[i][j - 1] + 1;
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] && costs[i - 2][j - 2] < best)
+                best = costs[i - 2][j - 2] + 1;
+            costs[i][j] = (uint8_t)best;
+        }
+    }
+    return costs[a_length][b_length];
+}
+
+/* Compares the phrase with as many typed words as it has, since the rest may be an argument. The end of a phrase, such
+ * as "llmfull" or "MaxPerGroup", counts as one slip. Of two as near, the longer explains more. */
+static void take_if_nearer(struct offers *offers, const char *phrase)
+{
+    const char *typed = offers->typed;
+    const size_t length = strlen(phrase);
+    size_t compared = strcspn(typed, " ");
+    for (const char *space = strchr(phrase, ' '); space && typed[compared]; space = strchr(space + 1, ' '))
+        compared += 1 + strcspn(typed + compared + 1, " ");
+
+    size_t distance = edit_distance(typed, compared, phrase, length);
+    const size_t first = strcspn(typed, " ");
+    if (first >= 3 && first < length && strncasecmp(phrase + length - first, typed, first) == 0)
+        distance = 1;
+    if (distance == 0 || distance > 1 + compared / 3 || distance >= compared)
+        return;
+    if (!*offers->nearest || distance < offers->distance ||
+        (distance == offers->distance && strncmp(phrase, offers->nearest, strlen(offers->nearest)) == 0)) {
+        offers->distance = distance;
+        snprintf(offers->nearest, PHRASE_SIZE, "%s", phrase);
+    }
+}
+
+bool complete_nearest(struct console *console, const char *text, char nearest[PHRASE_SIZE])
+{
+    struct offers offers = {.take = take_if_nearer};
+    offer_all(console, &offers, text);
+    return snprintf(nearest, PHRASE_SIZE, "%s", offers.nearest) > 0;
+}

@@ -1,0 +1,194 @@
+/* The commands for frames and hitches. */
+#include "console/commands/frames.h"
+
+#include "base/clock.h"
+#include "base/interval.h"
+#include "console/state.h"
+#include "frames/hitch_cause.h"
+#include "frames/tables/dumps.h"
+#include "snapshot/format.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+enum { USUAL_DUMP_FRAMES = 120, OFFERED_HITCHES = 20, THOUSAND = 1000 };
+
+/* How long a hitch stays in the bulletin. */
+#define FRESH (10 * SECOND)
+
+static const struct timing *timing_of(const struct watch *watch)
+{
+    return source_timing(watch->source);
+}
+
+static int64_t moment_of(const struct watch *watch)
+{
+    return watch_moment(watch) == &watch->latest ? UP_TO_NOW : watch_moment(watch)->time;
+}
+
+bool make_hitches(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+{
+    (void)argument, (void)error;
+    hitch_list_add(sheets, timing_of(watch), moment_of(watch));
+    return true;
+}
+
+bool make_hitch_dumps(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+{
+    return hitch_dumps_add(sheets, timing_of(watch), moment_of(watch), argument, error);
+}
+
+bool make_frame_dump(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+{
+    return frame_dump_add(sheets, timing_of(watch), moment_of(watch), argument, error);
+}
+
+static bool make_frames_dump(const struct watch *watch, const char *argument, bool by_maximum, struct sheets *sheets,
+                             struct error *error)
+{
+    int count = USUAL_DUMP_FRAMES;
+    if (*argument && !parse_number(argument, 1, INT_MAX, &count))
+        return error_set(error, "this takes a number of frames, such as %d, not '%.100s'", USUAL_DUMP_FRAMES, argument);
+    return frames_dump_add(sheets, timing_of(watch), moment_of(watch), (size_t)count, by_maximum, error);
+}
+
+bool make_average_dump(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+{
+    return make_frames_dump(watch, argument, false, sheets, error);
+}
+
+bool make_maximum_dump(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+{
+    return make_frames_dump(watch, argument, true, sheets, error);
+}
+
+static bool no_groups(struct error *error)
+{
+    return error_set(error, "no stat groups are known; a program declares them with <llm/stats.h>");
+}
+
+bool make_group_list(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+{
+    enum { STATE, START, SCOPES, COUNTERS };
+    static const struct sheet_column columns[] = {[STATE] = {"state", "STATE", SHEET_TEXT, .importance = 2},
+                                                  [START] = {"default", "DEFAULT", SHEET_TEXT, .importance = 1},
+                                                  [SCOPES] = {"scopes", "SCOPES", SHEET_COUNT, .importance = 0},
+                                                  [COUNTERS] = {"counters", "COUNTERS", SHEET_COUNT, .importance = 0}};
+    (void)argument;
+    const struct timing *timing = timing_of(watch);
+    if (timing->group_count <= WIRE_FIRST_STAT_GROUP)
+        return no_groups(error);
+    int64_t counts[WIRE_MAX_STAT_GROUPS][2] = {{0}};
+    for (size_t id = 1; id < timing->stat_count; id++)
+        counts[timing->stats[id].group][wire_stat_is_scope(timing->stats[id].kind)]++;
+
+    struct sheet *sheet = SHEET_ADD(sheets, .name = "groups", .title = "Stat groups", .row_title = "GROUP",
+                                    SHEET_COLUMNS(columns), .order = SHEET_FIXED);
+    for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++) {
+        const struct timed_group *group = &timing->groups[id];
+        struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = group->name, .link = group->name,
+                                              .tone = group->on ? SHEET_PLAIN : SHEET_FAINT);
+        sheet_set_text(row, STATE, group->on ? "on" : "off");
+        sheet_set_text(row, START, group->verbose ? "off (verbose)" : "on");
+        sheet_set_int(row, SCOPES, counts[id][true]);
+        sheet_set_int(row, COUNTERS, counts[id][false]);
+    }
+    return true;
+}
+
+void offer_stat_groups(struct console *console, struct offers *offers)
+{
+    const struct timing *timing = timing_of(&console->watch);
+    for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++)
+        offer(offers, "%s", timing->groups[id].name);
+}
+
+void offer_hitches(struct console *console, struct offers *offers)
+{
+    struct hitch hitch;
+    size_t step = 0;
+    offer(offers, "worst");
+    for (int i = 0; i < OFFERED_HITCHES && hitches_next(timing_of(&console->watch), UP_TO_NOW, &step, &hitch); i++)
+        offer(offers, "%" PRId64, hitch.run.frames[hitch.run.at]->number);
+}
+
+/* A setting shows at once, however idle the program is. */
+static void read_again(struct console *console)
+{
+    watch_refresh(&console->watch, console->now);
+    console_rebuild(console);
+}
+
+static bool unknown_stat_group(const struct timing *timing, const char *name, struct error *error)
+{
+    struct error names = {0};
+    for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++)
+        list_append(&names, timing->groups[id].name);
+    return *names.text ? error_set(error, "the program has no stat group '%.100s'; it has %s", name, names.text)
+                       : no_groups(error);
+}
+
+static bool switch_groups(struct console *console, const char *name, bool on, struct error *error)
+{
+    const struct timing *timing = timing_of(&console->watch);
+    const uint32_t named = timing_find_group(timing, name);
+    if (named == 0 && (!is_word(name, "all") || timing->group_count <= WIRE_FIRST_STAT_GROUP))
+        return unknown_stat_group(timing, name, error);
+    for (uint32_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++)
+        if ((named == 0 || id == named) && !source_switch_stat_group(console->watch.source, id, on, error))
+            return false;
+    if (!console->scripted)
+        console_say(console, "%s is %s", named ? timing->groups[named].name : "every stat group", on ? "on" : "off");
+    read_again(console);
+    return true;
+}
+
+bool act_group_enable(struct console *console, const char *argument, struct error *error)
+{
+    return switch_groups(console, argument, true, error);
+}
+
+bool act_group_disable(struct console *console, const char *argument, struct error *error)
+{
+    return switch_groups(console, argument, false, error);
+}
+
+/* The parser and the formatter of seconds serve for milliseconds, by a factor of a thousand. */
+bool act_hitch_threshold(struct console *console, const char *argument, struct error *error)
+{
+    int64_t threshold = 0;
+    const size_t digits = strcspn(argument, " m");
+    const size_t length = is_word(argument + digits + strspn(argument + digits, " "), "ms") ? digits : strlen(argument);
+    if (*argument && (!interval_parse(argument, length, &threshold) || threshold < THOUSAND))
+        return error_set(error, "t.HitchFrameTimeThreshold takes milliseconds such as 60 or 16.7, not '%.100s'",
+                         argument);
+    if (*argument && !source_set_hitch_threshold(console->watch.source, threshold / THOUSAND, error))
+        return false;
+    if (*argument)
+        read_again(console);
+    threshold = timing_of(&console->watch)->threshold;
+    if (threshold == 0)
+        return error_set(error, "this target does not tell its threshold; attach to a tracked process");
+    if (!*argument || !console->scripted)
+        console_say(console, "t.HitchFrameTimeThreshold = %s", format_interval(threshold * THOUSAND).text);
+    return true;
+}
+
+/* A program with no stat groups may call llm_frame for its CSV rows alone, and at any pace. */
+void describe_fresh_hitch(const struct console *console, struct error *text)
+{
+    const struct watch *watch = &console->watch;
+    struct hitch hitch;
+    struct blame blame;
+    size_t step = 0;
+    text->text[0] = '\0';
+    if (!watch->source || !watch_is_live(watch) || timing_of(watch)->group_count <= WIRE_FIRST_STAT_GROUP ||
+        !hitches_next(timing_of(watch), UP_TO_NOW, &step, &hitch) ||
+        hitch.run.frames[hitch.run.at]->end < watch->latest.time - FRESH ||
+        !blame_find(timing_of(watch), hitch.run, &blame))
+        return;
+    error_set(text, "%s %s%s. %s", blame.frame->open ? "No frame for" : "Hitch of",
+              time_in_words(blame.frame->length).text, console->scripted ? "" : " (key H)",
+              blame_in_brief(&blame).text);
+}

@@ -1,0 +1,15 @@
+/* What the command table's rows for frames and hitches run, make and offer. One thread at a time. */
+#ifndef CONSOLE_COMMANDS_FRAMES_H
+#define CONSOLE_COMMANDS_FRAMES_H
+
+#include "console/commands/actions.h"
+#include "console/table_view.h"
+
+action act_group_enable, act_group_disable, act_hitch_threshold;
+sheet_maker make_hitches, make_hitch_dumps, make_frame_dump, make_average_dump, make_maximum_dump, make_group_list;
+offering offer_stat_groups, offer_hitches;
+
+/* A line for the bulletin, or "". */
+void describe_fresh_hitch(const struct console *console, struct error *text);
+
+#endif

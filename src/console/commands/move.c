@@ -1,0 +1,306 @@
+/* The commands that move the cursor, and move between screens. */
+#include "console/commands/actions.h"
+#include "console/commands/commands.h"
+#include "console/state.h"
+#include "console/views/columns.h"
+
+#include <limits.h>
+
+/* In the engine this many lines reach the end, so here they do however long the list is. */
+enum { TO_THE_END = 999, FARTHEST = INT_MAX / 4 };
+
+static struct scroll *current_scroll(struct console *console)
+{
+    if (console_shows_page(console))
+        return &console->page.scroll;
+    return console->screen == SCREEN_PICKER ? &console->picker.scroll : &console->listing.scroll;
+}
+
+static void move(struct console *console, int lines, bool with_window)
+{
+    struct scroll *scroll = current_scroll(console);
+    if (console_shows_page(console)) {
+        (console->page.has_choice ? page_choose : page_scroll)(&console->page, lines);
+        return;
+    }
+    if (with_window)
+        scroll->top += lines;
+    scroll->cursor += lines;
+    if (console_shows_rows(console))
+        listing_select(&console->listing, scroll->cursor, lines);
+    else
+        scroll_settle(scroll);
+}
+
+bool act_scroll(struct console *console, const char *argument, struct error *error)
+{
+    const int page = clamp(current_scroll(console)->height - 1, 1, TO_THE_END - 1);
+    int lines;
+    if (is_word(argument, "restore"))
+        lines = -TO_THE_END;
+    else if (is_word(argument, "page") || is_word(argument, "-page"))
+        lines = *argument == '-' ? -page : page;
+    else if (!parse_number(argument, INT_MIN, INT_MAX, &lines))
+        return error_set(error,
+                         "'stat scroll' takes a number of lines such as 1, -1, 999 or -999, or 'page', '-page' or "
+                         "'restore', not '%.100s'",
+                         argument);
+    move(console, lines >= TO_THE_END ? FARTHEST : lines <= -TO_THE_END ? -FARTHEST : lines, true);
+    if (is_word(argument, "restore"))
+        console->listing.anchor.chosen = false;
+    return true;
+}
+
+bool act_cursor(struct console *console, const char *argument, struct error *error)
+{
+    int lines;
+    if (!parse_number(argument, -FARTHEST, FARTHEST, &lines))
+        return error_set(error, "'cursor' takes a number of lines such as 1 or -1, not '%.100s'", argument);
+    move(console, lines, false);
+    return true;
+}
+
+static const struct line *selected_line(const struct console *console)
+{
+    return console->screen == SCREEN_GROUPS ? listing_selected(&console->listing) : NULL;
+}
+
+static void select_parent(struct listing *listing)
+{
+    int at = listing->scroll.cursor;
+    const int depth = listing->tree.lines[at].depth;
+    while (depth > 0 && listing->tree.lines[at].depth >= depth)
+        at--;
+    listing_select(listing, at, -1);
+}
+
+/* The rows of sheets with that path or label, in any letter case, that are in sight. */
+static bool fold_sheet_rows(struct listing *listing, const char *name, bool closed)
+{
+    bool found = false;
+    for (const struct line *line = listing->tree.lines; line < listing->tree.lines + listing->tree.count; line++)
+        if (line->sheet_row && (is_word(name, line->sheet_row->path) || is_word(name, line->label)))
+            found |= folds_set_line(&listing->folds, line, closed);
+    return found;
+}
+
+/* A tag may have a row in each of three groups. */
+static bool fold_tag(struct console *console, const char *name, bool closed, struct error *error)
+{
+    struct folds *folds = &console->listing.folds;
+    bool found = fold_sheet_rows(&console->listing, name, closed);
+    for (enum group_id group = GROUP_DEFAULT; console->watch.source && group <= GROUP_PLATFORM; group++) {
+        const struct row *tag = find_tag(watch_moment(&console->watch), group, name);
+        if (!tag)
+            continue;
+        const struct line self = {.group = group, .kind = LINE_SELF, .path = tag->name};
+        if (!folds_set(folds, group, tag->name, closed) || !folds_set_line(folds, &self, closed))
+            return error_set(error, "out of memory");
+        found = true;
+    }
+    return found || error_set(error, "'%s' takes 'all', a tag or nothing, and there is no tag '%.100s'",
+                              closed ? "fold" : "unfold", name);
+}
+
+static bool set_fold(struct console *console, const char *argument, bool closed, struct error *error)
+{
+    struct listing *listing = &console->listing;
+    const struct line *line = selected_line(console);
+    if (is_word(argument, "all")) {
+        while (closed && line && listing_selected(listing)->depth > 0)
+            select_parent(listing);
+        folds_set_all(listing_folds(listing), closed);
+    } else if (*argument) {
+        if (!fold_tag(console, argument, closed, error))
+            return false;
+    } else if (line && closed && line->fold != FOLD_OPEN) {
+        select_parent(listing);
+    } else if (line && line->fold != FOLD_LEAF && !folds_set_line(listing_folds(listing), line, closed)) {
+        return error_set(error, "out of memory");
+    }
+    console_rebuild(console);
+    return true;
+}
+
+bool act_fold(struct console *console, const char *argument, struct error *error)
+{
+    return set_fold(console, argument, true, error);
+}
+
+bool act_unfold(struct console *console, const char *argument, struct error *error)
+{
+    return set_fold(console, argument, false, error);
+}
+
+/* Code that has opened by itself shows only a few rows, until it is asked for. */
+static bool open_more(struct console *console, const struct line *more, struct error *error)
+{
+    struct listing *listing = &console->listing;
+    const struct line *parent = more;
+    while (more->depth > 0 && parent->depth >= more->depth)
+        parent--;
+    const size_t before = listing->tree.count;
+    if (parent != more && !folds_set_line(listing_folds(listing), parent, false))
+        return error_set(error, "out of memory");
+    console_rebuild(console);
+    if (listing->tree.count == before)
+        console_say(console, "%s",
+                    *listing->filter ? "Esc drops the filter, and ':stats.MaxPerGroup 0' shows every row"
+                                     : "':stats.MaxPerGroup 0' shows every row");
+    return true;
+}
+
+static bool follow_link(struct console *console, const struct line *line, struct error *error)
+{
+    char command[PROMPT_SIZE];
+    const struct sheet_view *view = line->section->card->view;
+    snprintf(command, sizeof command, "%s %s", view->opens, line->sheet_row->link);
+    if (!view->opens_alone)
+        return command_run_line(console, command, error);
+    if (!listing_set_aside(&console->listing))
+        return error_set(error, "out of memory");
+    if (command_run_line(console, command, error))
+        return true;
+    listing_return(&console->listing);
+    console_rebuild(console);
+    return false;
+}
+
+bool act_open(struct console *console, const char *argument, struct error *error)
+{
+    if (console->screen == SCREEN_PICKER) {
+        struct source *source = picker_open(&console->picker, error);
+        return source && console_attach(console, source, error);
+    }
+    if (console->screen == SCREEN_MARKS)
+        return act_mark_chosen(console, argument, error);
+    const struct line *line = selected_line(console);
+    if (line && line->sheet_row && *line->sheet_row->link && line->section->card->view->opens)
+        return follow_link(console, line, error);
+    if (line && (line->kind == LINE_MORE || line->kind == LINE_SHEET_MORE))
+        return open_more(console, line, error);
+    if (line && !line->is_call && line->kind == LINE_ROW &&
+        (line_is_function(line) || group_heap_twin(line->group) == GROUP_MODULES))
+        return act_calls(console, argument, error);
+    if (line && line->row && line->row->kind != ROW_TAG && line->fold == FOLD_LEAF)
+        console_say(console, "this row does not open; a tag does, into its libraries and functions");
+    else if (line && line->kind == LINE_ROW && line->group == GROUP_SUMMARY && line->fold == FOLD_LEAF)
+        console_say(console, "the key 2 shows the tags in each summary group");
+    return !line || line->fold == FOLD_LEAF || set_fold(console, argument, line->fold == FOLD_OPEN, error);
+}
+
+/* A screen's own key also closes it. */
+static bool toggle_screen(struct console *console, enum screen screen)
+{
+    console_show(console, console->screen == screen ? SCREEN_GROUPS : screen);
+    return true;
+}
+
+void offer_commands(struct console *console, struct offers *offers)
+{
+    (void)console;
+    for (const struct command *command = commands; command->name; command++)
+        offer(offers, "%s", command->name);
+}
+
+static bool begins_a_command(const char *text)
+{
+    const struct command *command = commands;
+    while (command->name && !command_argument(text, command->name))
+        command++;
+    return command->name != NULL;
+}
+
+bool act_help(struct console *console, const char *argument, struct error *error)
+{
+    const struct command *command = commands;
+    while (*argument && command->name && !command_concerns(command, argument))
+        command++;
+    if (!command->name)
+        return command_unknown(console, argument, error);
+    const char *group = command->run == act_stat ? command_argument(command->name, argument) : NULL;
+    if (group && *group && !begins_a_command(argument) && !check_group_name(console, group, error))
+        return false;
+
+    const bool again = console->screen == SCREEN_HELP && !*argument && !*console->help_topic;
+    snprintf(console->help_topic, sizeof console->help_topic, "%s", argument);
+    console_show(console, again ? SCREEN_GROUPS : SCREEN_HELP);
+    return true;
+}
+
+bool act_warnings(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument, (void)error;
+    return toggle_screen(console, SCREEN_WARNINGS);
+}
+
+bool act_marks(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument, (void)error;
+    return toggle_screen(console, SCREEN_MARKS);
+}
+
+bool act_log(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument;
+    if (!console->log.path)
+        return error_set(error, "there is no log: only 'llmtop run' collects a program's output");
+    return toggle_screen(console, SCREEN_LOG);
+}
+
+bool act_processes(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument, (void)error;
+    return toggle_screen(console, SCREEN_PICKER);
+}
+
+bool act_prompt(struct console *console, const char *argument, struct error *error)
+{
+    (void)error;
+    if (console->screen == SCREEN_HELP && command_argument("filter", argument))
+        argument = "help ";
+    console->prompt.open = true;
+    console_prompt_edit(console, ":", argument, PROMPT_SIZE);
+    return true;
+}
+
+static bool can_go_back(const struct console *console)
+{
+    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER) ||
+           listing_leads_back(&console->listing);
+}
+
+bool act_back(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument, (void)error;
+    struct listing *listing = &console->listing;
+    if (console->screen != SCREEN_GROUPS)
+        console_show(console, SCREEN_GROUPS);
+    else if (*listing->filter)
+        listing->filter[0] = '\0';
+    else if (listing->calls.shown)
+        listing_leave_calls(listing);
+    else if (listing_answer(listing))
+        listing_close_answer(listing);
+    else if (listing->trail)
+        listing_return(listing);
+    else if (console->watch.in_past)
+        watch_pause(&console->watch, false);
+    console_rebuild(console);
+    return true;
+}
+
+bool act_close(struct console *console, const char *argument, struct error *error)
+{
+    if (console->screen == SCREEN_GROUPS && (console->listing.calls.shown || console->listing.trail))
+        console->listing.filter[0] = '\0';
+    return (can_go_back(console) ? act_back : act_quit)(console, argument, error);
+}
+
+bool act_quit(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument, (void)error;
+    console->asking_to_quit = console->launch && console->launch->running;
+    console->has_quit = !console->asking_to_quit;
+    return true;
+}

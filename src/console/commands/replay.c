@@ -1,0 +1,134 @@
+/* The commands that move through a file. */
+#include "base/clock.h"
+#include "base/mem.h"
+#include "console/commands/actions.h"
+#include "console/state.h"
+#include "snapshot/elapsed.h"
+#include "snapshot/format.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const double speeds[] = {0.01, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 1000, 3600, 10000, 100000};
+
+static bool needs_replay(const struct console *console, struct error *error)
+{
+    return console->watch.replays ||
+           error_set(error, "this needs a file, or a process that had ended when it was opened; use 'step' here, or "
+                            "make a file with 'llmtop record'");
+}
+
+bool act_play(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument;
+    return needs_replay(console, error) && watch_play(&console->watch, console->now, error);
+}
+
+/* The next in the table, in that direction, or its end. */
+static double next_speed(double speed, bool faster)
+{
+    size_t at = faster ? 0 : COUNT_OF(speeds) - 1;
+    while (faster && at + 1 < COUNT_OF(speeds) && speeds[at] <= speed)
+        at++;
+    while (!faster && at > 0 && speeds[at] >= speed)
+        at--;
+    return speeds[at];
+}
+
+bool act_speed(struct console *console, const char *argument, struct error *error)
+{
+    if (!needs_replay(console, error))
+        return false;
+    const double slowest = speeds[0], fastest = speeds[COUNT_OF(speeds) - 1];
+    double speed = console->watch.player.speed;
+    const char *rest = argument;
+    if (is_word(argument, "faster") || is_word(argument, "slower"))
+        speed = next_speed(speed, is_word(argument, "faster"));
+    else if (*argument && (!elapsed_take_decimal(&rest, &speed) || (*rest && !is_word(rest, "x")) || speed < slowest ||
+                           speed > fastest))
+        return error_set(error, "'speed' takes a factor from %g to %g, 'faster' or 'slower', not '%.100s'", slowest,
+                         fastest, argument);
+    console->watch.player.speed = speed;
+    console_say(console, "the speed is %gx", speed);
+    return true;
+}
+
+/* A move by some time goes at least one moment, so that a key never seems dead, and stops at the ends. */
+static bool seek_by(struct watch *watch, int64_t span, bool forward, struct error *error)
+{
+    const struct timeline *timeline = &watch->replay.timeline;
+    const size_t position = watch_position(watch);
+    const int64_t time = timeline->times[position], left = timeline->times[timeline->count - 1] - time;
+    size_t moment = timeline_at(timeline, forward ? time + (span < left ? span : left) : time - span);
+    if (forward && moment == position)
+        moment++;
+    return watch_seek(watch, moment, error);
+}
+
+/* The host takes a sample at each mark. Where a capture has thinned that away, it is the next moment. */
+static size_t moment_of(const struct watch *watch, const struct mark *mark)
+{
+    const struct timeline *timeline = &watch->replay.timeline;
+    const size_t earlier = timeline_before(timeline, mark->time);
+    return earlier < timeline->count ? earlier : timeline->count - 1;
+}
+
+static bool seek_neighbour(struct watch *watch, bool forward, struct error *error)
+{
+    size_t count;
+    const struct mark *marks = watch_marks(watch, &count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t moment = moment_of(watch, &marks[forward ? i : count - 1 - i]);
+        if (forward ? moment > watch_position(watch) : moment < watch_position(watch))
+            return watch_seek(watch, moment, error);
+    }
+    return error_set(error, "the program has named no %s moment", forward ? "later" : "earlier");
+}
+
+bool act_seek_mark(struct console *console, const char *argument, struct error *error)
+{
+    struct watch *watch = &console->watch;
+    if (!needs_replay(console, error))
+        return false;
+    const struct mark *mark = find_mark(watch, argument);
+    return mark ? watch_seek(watch, moment_of(watch, mark), error) : no_such_mark(argument, error);
+}
+
+bool act_seek(struct console *console, const char *argument, struct error *error)
+{
+    struct watch *watch = &console->watch;
+    if (!needs_replay(console, error))
+        return false;
+    const struct timeline *timeline = &watch->replay.timeline;
+    if (is_word(argument, "start") || is_word(argument, "end"))
+        return watch_seek(watch, is_word(argument, "end") ? timeline->count - 1 : 0, error);
+    if (is_word(argument, "next") || is_word(argument, "previous"))
+        return seek_neighbour(watch, is_word(argument, "next"), error);
+
+    const int64_t start = timeline->times[0], length = timeline->times[timeline->count - 1] - start;
+    const bool from_end = strncasecmp(argument, "end-", strlen("end-")) == 0;
+    const bool relative = *argument == '+' || *argument == '-';
+    double wanted;
+    if (!elapsed_parse(argument + (from_end ? strlen("end-") : relative), length, &wanted))
+        return find_mark(watch, argument)
+                   ? act_seek_mark(console, argument, error)
+                   : error_set(error,
+                               "'%.100s' is no time and no mark; 'seek' takes such as 1h30m, end-5m, +10s, 50%%, "
+                               "start, end, or a name from 'marks'",
+                               argument);
+    const int64_t span = wanted < (double)length ? (int64_t)(wanted + 0.5) : length;
+    if (relative)
+        return seek_by(watch, span, *argument == '+', error);
+    if (wanted > (double)length + (double)SECOND) /* lengths are shown rounded */
+        return error_set(error, "'%.100s' lies outside the file, which is %s long", argument,
+                         format_duration(length).text);
+    return watch_seek(watch, timeline_at(timeline, start + (from_end ? length - span : span)), error);
+}
+
+void offer_places(struct console *console, struct offers *offers)
+{
+    static const char *const words[] = {"start", "end", "next", "previous"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        offer(offers, "%s", words[i]);
+    offer_mark_names(console, offers);
+}

@@ -1,0 +1,130 @@
+/* The commands that decide which moments are shown and compared. */
+#include "console/commands/actions.h"
+#include "console/state.h"
+
+#include <limits.h>
+#include <string.h>
+
+void offer_mark_names(struct console *console, struct offers *offers)
+{
+    size_t count = 0;
+    const struct mark *marks = console->watch.source ? watch_marks(&console->watch, &count) : NULL;
+    while (count-- > 0)
+        offer(offers, "%s", marks[count].name);
+}
+
+void offer_marks(struct console *console, struct offers *offers)
+{
+    offer(offers, "off");
+    offer_mark_names(console, offers);
+}
+
+const struct mark *find_mark(const struct watch *watch, const char *name)
+{
+    size_t count;
+    const struct mark *marks = watch_marks(watch, &count), *similar = NULL;
+    while (count-- > 0) {
+        if (strcmp(marks[count].name, name) == 0)
+            return &marks[count];
+        if (!similar && is_word(marks[count].name, name))
+            similar = &marks[count];
+    }
+    return similar;
+}
+
+bool no_such_mark(const char *name, struct error *error)
+{
+    return error_set(error, "the program has named no moment '%.100s'; 'marks' lists those that it has", name);
+}
+
+static bool mark_named(struct console *console, struct mark mark, struct error *error)
+{
+    if (!watch_mark(&console->watch, &mark, error))
+        return false;
+    if (!console->watch.mark.has_code && console->watch.latest.share_count > 0 && !console->scripted)
+        console_say(console, "that moment has tags but no functions, so their changes are n/a");
+    return true;
+}
+
+bool act_mark(struct console *console, const char *argument, struct error *error)
+{
+    if (!*argument)
+        return watch_mark(&console->watch, NULL, error);
+    if (is_word(argument, "off")) {
+        baseline_clear(&console->watch.mark);
+        return true;
+    }
+    const struct mark *mark = find_mark(&console->watch, argument);
+    if (!mark)
+        return no_such_mark(argument, error);
+    return mark_named(console, *mark, error);
+}
+
+bool act_mark_chosen(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument;
+    size_t count;
+    const struct mark *marks = watch_marks(&console->watch, &count);
+    while (count > 0 && marks[count - 1].time != console->page.choice)
+        count--;
+    if (count == 0)
+        return true;
+    if (!mark_named(console, marks[count - 1], error))
+        return false;
+    console_show(console, SCREEN_GROUPS);
+    console_rebuild(console);
+    return true;
+}
+
+bool act_step(struct console *console, const char *argument, struct error *error)
+{
+    enum { FARTHEST = 1000000 };
+    int steps = INT_MAX;
+    if (!is_word(argument, "now") && (!parse_number(argument, -FARTHEST, FARTHEST, &steps) || steps == 0))
+        return error_set(error, "'step' takes a number of moments such as -1 or 1, or 'now', not '%.100s'", argument);
+    struct watch *watch = &console->watch;
+    const bool had_code = watch_moment(watch)->share_count > 0;
+    if (!watch_step(watch, steps, error))
+        return false;
+    if (had_code && watch_moment(watch)->share_count == 0 && !console->scripted)
+        console_say(console, "this moment is from the ring, which keeps tags but no code; see 'llmtop record'");
+    return true;
+}
+
+bool act_chart(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument;
+    if (console->listing.calls.shown)
+        return error_set(error, "a call has no history; go back with Esc, and chart its function");
+    if (!listing_selected(&console->listing))
+        return error_set(error, "there is no row to chart; show a group first, as with 'stat llm'");
+    if (listing_selected(&console->listing)->section && console->screen != SCREEN_CHART)
+        return error_set(error, "only a row of memory has a history to chart");
+    console->screen = console->screen == SCREEN_CHART ? SCREEN_GROUPS : SCREEN_CHART;
+    return true;
+}
+
+bool act_trend(struct console *console, const char *argument, struct error *error)
+{
+    if (*argument && !is_word(argument, "all") && !is_word(argument, "minute"))
+        return error_set(error, "'trend' takes 'all' or 'minute', not '%.100s'", argument);
+    const bool all = *argument ? is_word(argument, "all") : console->listing.trend != HISTORY_ALL;
+    console->listing.trend = all ? HISTORY_ALL : HISTORY_LAST_MINUTE;
+    if (!console->scripted)
+        console_say(console, "trends cover %s", all ? "all the known past" : "the last minute");
+    return true;
+}
+
+bool act_pause(struct console *console, const char *argument, struct error *error)
+{
+    struct watch *watch = &console->watch;
+    if (watch->player.playing) {
+        watch->player.playing = false;
+        return true;
+    }
+    if (watch->replays)
+        return act_play(console, argument, error);
+    if (!watch_is_paused(watch) && !watch_is_live(watch))
+        return error_set(error, "there is nothing to pause: these figures no longer change");
+    return watch_pause(watch, !watch_is_paused(watch)) || error_set(error, "out of memory");
+}

@@ -1,0 +1,111 @@
+/* Shares the window out among the views. */
+#include "base/mem.h"
+#include "console/views/pages.h"
+#include "console/views/views.h"
+
+/* A low window gives up these rows, to leave room for the groups. */
+static const struct {
+    void (*draw)(const struct console *console, struct pen pen);
+    int least_height;
+} header_rows[] = {{view_totals, 10}, {view_bar, 14}, {view_tabs, 12}};
+
+enum { LOWEST_WITH_REPLAY = 6 };
+
+/* Code that opens by itself gets this part of the window for each level. */
+enum { GLANCE_ONE_IN = 3, LEAST_GLANCE = 4 };
+
+/* The highlight stops before the graphs, which would read as their own negative. In a sheet's text and graph it only
+ * shows where the user has come to. */
+static void draw_cursor(const struct listing *listing, const struct layout *layout, struct pen pen)
+{
+    const struct line *line = listing_selected(listing);
+    if (line->section && !line->cells)
+        pen.end = listing->anchor.chosen;
+    else if (!line->section && line->kind != LINE_SET_OFF)
+        pen.end -= layout->share + layout->trend - 1;
+    pen_restyle(pen, STYLE_CURSOR);
+}
+
+static void draw_groups(struct console *console, struct grid *grid, int y, int end)
+{
+    struct listing *listing = &console->listing;
+    struct scroll *scroll = &listing->scroll;
+    int header_height = 1;
+    for (size_t i = 0; i < COUNT_OF(header_rows); i++)
+        header_height += grid->height >= header_rows[i].least_height;
+    scroll->height = clamp(end - y - header_height, 0, grid->height);
+    const size_t glance = (size_t)clamp(grid->height / GLANCE_ONE_IN, LEAST_GLANCE, grid->height);
+    if (listing->glance != glance || listing->width != grid->width) {
+        listing->glance = glance;
+        listing->width = grid->width;
+        console_rebuild(console);
+    }
+    scroll_settle(scroll);
+
+    for (size_t i = 0; i < COUNT_OF(header_rows) && y < end; i++)
+        if (grid->height >= header_rows[i].least_height)
+            header_rows[i].draw(console, pen_at(grid, 0, y++));
+    const struct layout layout = layout_fit(listing, grid->width);
+    if (y < end)
+        view_pinned(console, &layout, pen_at(grid, 0, y++));
+    if (scroll->count == 0 && y + 1 < end) {
+        struct pen pen = pen_at(grid, 2, y + 1);
+        pen_text(&pen, STYLE_FAINT, "No group is shown. Press 1 to 4, or type ':stat llm'.");
+    }
+    for (int i = scroll->top; i < scroll->count && y < end; i++, y++) {
+        view_line(console, &layout, &listing->tree.lines[i], pen_at(grid, 0, y));
+        if (i == scroll->cursor)
+            draw_cursor(listing, &layout, pen_at(grid, 0, y));
+    }
+}
+
+static void draw_picker(struct console *console, struct grid *grid, int y, int end)
+{
+    console->picker.scroll.height = end - y - 1;
+    scroll_settle(&console->picker.scroll);
+    picker_draw(&console->picker, console->watch.latest.pid, console->glyphs, grid, y);
+}
+
+static void draw_page(struct console *console, struct grid *grid, int y, int end)
+{
+    struct page *page = &console->page;
+    if (page->width != grid->width) {
+        page->width = grid->width;
+        console_fill_page(console);
+    }
+    const bool following = console->screen == SCREEN_LOG && page_at_end(page);
+    page->scroll.height = end - y - 1;
+    page_scroll(page, following ? page->scroll.count : 0);
+
+    struct pen pen = pen_at(grid, 0, y++);
+    pen_restyle(pen, STYLE_COLUMNS);
+    view_position(&page->scroll, STYLE_COLUMNS, &pen);
+    pen_text(&pen, STYLE_COLUMNS, page_title(console));
+    if (console->screen == SCREEN_LOG && !following && log_has_news(&console->log))
+        pen_whole(&pen, STYLE_COLUMNS, "  %s G for new output", console->glyphs->news);
+    for (int i = page->scroll.top; i < page->scroll.count && y < end; i++, y++) {
+        page_draw_line(page, i, pen_at(grid, 0, y));
+        if (page_is_chosen(page, i))
+            pen_restyle(pen_at(grid, 0, y), STYLE_CURSOR);
+    }
+}
+
+void console_draw(struct console *console, struct grid *grid)
+{
+    const int top = grid->height > 2;
+    int end = view_footer(console, grid, top);
+    if (end >= LOWEST_WITH_REPLAY && console_shows_rows(console) && view_has_replay(console))
+        view_replay(console, pen_at(grid, 0, --end));
+    if (end > 0)
+        view_title(console, pen_at(grid, 0, 0));
+    if (end <= 1)
+        return;
+    if (console->screen == SCREEN_GROUPS)
+        draw_groups(console, grid, 1, end);
+    else if (console->screen == SCREEN_CHART)
+        view_chart(console, grid, 1, end);
+    else if (console->screen == SCREEN_PICKER)
+        draw_picker(console, grid, 1, end);
+    else
+        draw_page(console, grid, 1, end);
+}

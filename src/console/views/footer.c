@@ -1,0 +1,210 @@
+/* The rows under the groups: news, warnings, the prompt or a message, and the keys. */
+#include "console/alerts.h"
+#include "console/screen/text_width.h"
+#include "console/views/views.h"
+
+#include <string.h>
+
+enum { LONGEST_MESSAGE = 4, ROOMY_HEIGHT = 40, LOWEST_WITH_KEYS = 8 };
+
+/* The rows from `top` up to `bottom` are still free. */
+struct footer {
+    const struct console *console;
+    struct grid *grid;
+    int top, bottom;
+};
+
+/* Takes up to `count` rows off the bottom, and returns how many there were. */
+static int take_rows(struct footer *footer, int count)
+{
+    count = clamp(count, 0, footer->bottom - footer->top);
+    footer->bottom -= count;
+    return count;
+}
+
+static struct pen take_row(struct footer *footer)
+{
+    const int y = take_rows(footer, 1) ? footer->bottom : -1;
+    return pen_at(footer->grid, 0, y);
+}
+
+struct hint {
+    const char *key, *label;
+};
+
+static const struct hint *hints_for(const struct console *console)
+{
+    /* clang-format off */
+    static const struct hint groups[] = {
+        {"?", "Help"}, {":", "Command"}, {"/", "Filter"}, {"m", " Mark"}, {"s", " Sort"}, {"Enter", " Open"},
+        {"c", " CSV"}, {"Space", " Pause"}, {"S", " Stacks"}, {"C", " Calls"}, {"v", " Chart"}, {"< >", " History"},
+        {"u", " Units"}, {"p", " Processes"}, {"t", " Trend"}, {"w", " Warnings"}, {"q", " Quit"}, {0}};
+    static const struct hint calls[] = {
+        {"?", "Help"}, {"/", "Filter"}, {"m", " Mark"}, {"s", " Sort"}, {"Enter", " Fold"}, {"S", " Stacks"},
+        {"A", " Look through"}, {"u", " Units"}, {"q", " Back"}, {0}};
+    static const struct hint chart[] = {
+        {"Up Down", " Row"}, {"< >", " History"}, {"t", " Range"}, {"m", " Mark"}, {"u", " Units"}, {"?", "Help"},
+        {"q", " Back"}, {0}};
+    static const struct hint past[] = {
+        {"<", " Earlier"}, {">", " Later"}, {"m", " Mark this moment"}, {"v", " Chart"}, {"?", "Help"},
+        {"Space", " Back to the present"}, {0}};
+    static const struct hint replay[] = {
+        {"?", "Help"}, {":", "Command"}, {"Space", " Play/Pause"}, {"< >", " Step"}, {", .", " Seek"}, {"{ }", " Speed"},
+        {"[ ]", " Marks"}, {"m", " Mark"}, {"v", " Chart"}, {"/", "Filter"}, {"s", " Sort"}, {"q", " Quit"}, {0}};
+    /* clang-format on */
+    static const struct hint marks[] = {{"Up Down", " Choose"}, {"Enter", " Compare with it"}, {"q", " Back"}, {0}};
+    static const struct hint first[] = {{"Enter", " Attach"}, {"?", "Help"}, {":", "Command"}, {"q", " Quit"}, {0}};
+    static const struct hint picker[] = {{"Enter", " Attach"}, {"?", "Help"}, {":", "Command"}, {"q", " Back"}, {0}};
+    static const struct hint page[] = {
+        {"Up Down PgUp PgDn", " Scroll"}, {"g", " Top"}, {"G", " End"}, {":", "Command"}, {"q", " Back"}, {0}};
+    static const struct hint prompt[] = {{"Enter", " Run"},     {"Tab", " Complete"}, {"Up Down", " History"},
+                                         {"Ctrl-R", " Search"}, {"Esc", " Cancel"},   {0}};
+    static const struct hint question[] = {{"s", " Stop it"}, {"l", " Leave it running"}, {"Esc", " Cancel"}, {0}};
+    if (console->asking_to_quit)
+        return question;
+    if (console->prompt.open)
+        return prompt;
+    if (console->screen == SCREEN_PICKER)
+        return console->watch.source ? picker : first;
+    if (console_shows_page(console))
+        return console->page.has_choice ? marks : page;
+    if (view_has_replay(console) && console->screen == SCREEN_GROUPS && !console->listing.calls.shown)
+        return replay;
+    if (console->watch.in_past && !console->watch.replays)
+        return past;
+    return console->screen == SCREEN_CHART ? chart : console->listing.calls.shown ? calls : groups;
+}
+
+static int hint_width(const struct hint *hint)
+{
+    return measure_text(hint->key) + measure_text(hint->label);
+}
+
+/* The last hint is the way out, so it stays when others do not fit. */
+static void draw_hints(const struct console *console, struct pen pen)
+{
+    const struct hint *hints = hints_for(console);
+    const struct hint *last = hints;
+    while (last[1].key)
+        last++;
+    for (const struct hint *hint = hints; hint <= last; hint++) {
+        if (hint_width(hint) + COLUMN_GAP + hint_width(last) > pen_room(&pen))
+            hint = last;
+        pen_text(&pen, STYLE_KEY, hint->key);
+        const bool goes_back = strcmp(hint->key, "q") == 0 && listing_leads_back(&console->listing);
+        pen_text(&pen, STYLE_PLAIN, goes_back ? " Back" : hint->label);
+        pen.x += COLUMN_GAP;
+    }
+}
+
+static void draw_paragraph(struct footer *footer, enum style style, const char *text)
+{
+    const int width = footer->grid->width;
+    int count = 0;
+    for (const char *at = text; *at && count < LONGEST_MESSAGE; at += measure_wrap(at, width))
+        count++;
+    count = take_rows(footer, count);
+    for (int i = 0; i < count; i++) {
+        struct pen pen = pen_at(footer->grid, 0, footer->bottom + i);
+        const size_t size = measure_wrap(text, width);
+        if (i + 1 == count)
+            pen_cut_end(&pen, style, text, footer->console->glyphs->ellipsis);
+        else
+            pen_bytes(&pen, style, text, size);
+        text += size;
+    }
+}
+
+/* A long line scrolls sideways to keep the caret in sight, with a little of what follows it. */
+static void draw_prompt(const struct prompt *prompt, struct pen pen)
+{
+    char before[PROMPT_SIZE];
+    snprintf(before, sizeof before, "%.*s", (int)prompt->caret, prompt->text);
+    const char *after = prompt->text + prompt->caret;
+    pen_text(&pen, STYLE_KEY, measure_tail(prompt->label, pen_room(&pen) * 2 / 3));
+
+    const int room = pen_room(&pen) - clamp(measure_text(after), 1, pen_room(&pen) / 4);
+    if (measure_text(before) > room) {
+        pen_text(&pen, STYLE_FAINT, "<");
+        pen_text(&pen, STYLE_PLAIN, measure_tail(before, room - 1));
+    } else {
+        pen_text(&pen, STYLE_PLAIN, before);
+    }
+    pen.grid->caret_x = clamp(pen.x, 0, pen.grid->width - 1);
+    pen.grid->caret_y = pen.y;
+    pen_cut_end(&pen, STYLE_PLAIN, after, ">");
+}
+
+static void draw_candidates(struct footer *footer, const struct completion *completion)
+{
+    char text[MAX_CANDIDATES * (PHRASE_SIZE + 2)] = "";
+    size_t used = 0;
+    for (size_t i = 0; completion->count > 1 && i < completion->count; i++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s", i ? "  " : "", completion->candidates[i]);
+    draw_paragraph(footer, STYLE_KEY, text);
+}
+
+static void draw_status(const struct console *console, struct pen pen)
+{
+    if (console->screen == SCREEN_PICKER && console->watch.source)
+        pen_text(&pen, STYLE_FAINT, console->launch ? "> watched now   + of this run" : "> watched now");
+    if (console->screen == SCREEN_LOG)
+        pen_cut_middle(&pen, STYLE_FAINT, console->log.path, console->glyphs->ellipsis);
+    if (console_shows_rows(console))
+        view_status(console, pen);
+}
+
+static void draw_warnings(struct footer *footer, const struct bulletin *bulletin)
+{
+    const int most = footer->grid->height >= ROOMY_HEIGHT ? 5 : footer->grid->height >= 16 ? 2 : 1;
+    if (bulletin->warning_count == 1 && most > 1) {
+        char text[2 * sizeof(struct error)];
+        snprintf(text, sizeof text, "! %s", bulletin->warnings[0]);
+        /* A lone warning may take a second row, since its remedy comes last. */
+        if (measure_text(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
+            draw_paragraph(footer, STYLE_WARNING, text);
+            return;
+        }
+    }
+    const int count = take_rows(footer, clamp(bulletin->warning_count, 0, most));
+    for (int i = 0; i < count; i++) {
+        struct pen pen = pen_at(footer->grid, 0, footer->bottom + i);
+        char more[32];
+        snprintf(more, sizeof more, "  w: %d more", bulletin->warning_count - count);
+        pen_text(&pen, STYLE_WARNING, "! ");
+        if (i + 1 == count && count < bulletin->warning_count)
+            pen_right(&pen, STYLE_KEY, more);
+        else if (measure_text(bulletin->warnings[i]) > pen_room(&pen))
+            pen_right(&pen, STYLE_KEY, "  w: all");
+        pen_cut_end(&pen, STYLE_WARNING, bulletin->warnings[i], footer->console->glyphs->ellipsis);
+    }
+}
+
+int view_footer(const struct console *console, struct grid *grid, int top)
+{
+    struct footer footer = {.console = console, .grid = grid, .top = top, .bottom = grid->height};
+    const bool roomy = grid->height >= LOWEST_WITH_KEYS;
+    if (roomy || console->asking_to_quit)
+        draw_hints(console, take_row(&footer));
+
+    if (console->asking_to_quit) {
+        struct error question;
+        error_set(&question, "The program (PID %d) is still running. Stop it?", console->launch->pid);
+        draw_paragraph(&footer, STYLE_WARNING, question.text);
+    } else if (console->prompt.open) {
+        draw_prompt(&console->prompt, take_row(&footer));
+        draw_candidates(&footer, &console->prompt.completion);
+    } else if (*console->message.text) {
+        draw_paragraph(&footer, console->message_is_error ? STYLE_BAD : STYLE_PLAIN, console->message.text);
+    } else if (roomy) {
+        draw_status(console, take_row(&footer));
+    }
+
+    struct bulletin bulletin;
+    bulletin_gather(console, &bulletin);
+    if (console->screen != SCREEN_WARNINGS)
+        draw_warnings(&footer, &bulletin);
+    for (int i = bulletin.news_count; i-- > 0;)
+        draw_paragraph(&footer, STYLE_STRONG, bulletin.news[i].text);
+    return footer.bottom;
+}

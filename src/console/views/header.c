@@ -1,0 +1,301 @@
+/* The rows above the groups: who is watched, and the totals. */
+#include "base/clock.h"
+#include "base/mem.h"
+#include "console/panels.h"
+#include "console/screen/text_width.h"
+#include "console/views/views.h"
+#include "segment/row_name.h"
+#include "source/source_demands.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Resident figures are paced by their cost, so a little age is usual. */
+#define NOTABLE_AGE (3 * SECOND)
+
+enum { NARROWEST_BAR = 10, USUAL_BAR = 48, WIDEST_BAR = 80, LEGEND_WIDTH = 84 };
+
+const struct bar_legend bar_legends[] = {
+    [BAR_HEAP] = {"Heap", STYLE_HEAP},
+    [BAR_UNUSED] = {"FMallocUnused", STYLE_UNUSED},
+    [BAR_MAPPINGS] = {"Mappings", STYLE_MAPPINGS},
+    [BAR_PROGRAM] = {"ProgramSize", STYLE_PROGRAM},
+    [BAR_FILES] = {"MMIO", STYLE_FILES},
+    [BAR_STACKS] = {"ThreadStack", STYLE_STACKS},
+    [BAR_ANDROID] = {"Android", STYLE_ANDROID},
+    [BAR_UNTRACKED] = {"Untracked", STYLE_FAINT},
+};
+
+static void draw_state(const struct watch *watch, struct pen *pen)
+{
+    static const struct {
+        const char *word;
+        enum style style;
+    } states[] = {[PROCESS_LIVE] = {"LIVE", STYLE_GOOD},
+                  [PROCESS_EXITED] = {"EXITED", STYLE_WARNING},
+                  [PROCESS_DEAD] = {"DEAD", STYLE_BAD}};
+    const enum process_state state = watch->latest.state;
+    const bool still = watch_is_recording(watch) || watch_is_paused(watch);
+    if (watch->in_past) {
+        pen_whole(pen, STYLE_BAD, "  PAST -%s",
+                  format_duration(figure_subtract(watch->latest.time, watch->frozen.time)).text);
+        return;
+    }
+    if (still)
+        pen_whole(pen, STYLE_WARNING, "  %s", watch_is_paused(watch) ? "PAUSED" : "RECORDING");
+    if (watch->latest.stopped)
+        pen_whole(pen, STYLE_WARNING, "  STOPPED");
+    else if (!still || state != PROCESS_LIVE)
+        pen_whole(pen, states[state].style, "  %s", states[state].word);
+}
+
+static void draw_csv(const struct console *console, struct pen *pen)
+{
+    const struct csv *csv = &console->csv;
+    if (console->launch && *console->launch->capture)
+        pen_whole(pen, STYLE_GOOD, "  %s", console->launch->capture);
+    if (!csv->capture)
+        return;
+    pen_whole(pen, STYLE_GOOD, "  csv:on");
+    if (csv->interval == 0)
+        pen_whole(pen, STYLE_GOOD, " frames");
+    else
+        pen_whole(pen, STYLE_GOOD, " %ss", format_interval(csv->interval).text);
+    if (csv->pid != console->watch.latest.pid)
+        pen_whole(pen, STYLE_GOOD, " of %d", csv->pid);
+}
+
+static void draw_mark(const struct console *console, struct pen *pen)
+{
+    enum { LONGEST_NAME = 16 };
+    const struct watch *watch = &console->watch;
+    const int64_t age = figure_subtract(watch_moment(watch)->time, watch->mark.moment.time);
+    const size_t shown = measure_fit(watch->mark_name, LONGEST_NAME);
+    if (pen_whole(pen, STYLE_KEY, "  mark:%s%s", age < 0 ? "+" : "-",
+                  format_duration(age < 0 ? figure_subtract(0, age) : age).text) &&
+        shown > 0)
+        pen_whole(pen, STYLE_KEY, " (%.*s%s)", (int)shown, watch->mark_name,
+                  watch->mark_name[shown] ? console->glyphs->ellipsis : "");
+}
+
+static void draw_stacks(const struct console *console, struct pen *pen)
+{
+    const char *tag = console->watch.latest.stacks_tag;
+    if (!*tag || !pen_whole(pen, STYLE_GOOD, "  stacks:"))
+        return;
+    struct pen name = *pen;
+    if (!console->scripted)
+        name.end = clamp(pen->x + 20, 0, pen->end);
+    pen_cut_middle(&name, STYLE_GOOD, tag, console->glyphs->ellipsis);
+    pen->x = name.x;
+}
+
+void view_title(const struct console *console, struct pen pen)
+{
+    const struct watch *watch = &console->watch;
+    if (pen_room(&pen) >= 40) {
+        char unit[16];
+        snprintf(unit, sizeof unit, " [%s]", unit_names[console->listing.unit]);
+        pen_right(&pen, STYLE_FAINT, unit);
+        pen_text(&pen, STYLE_HEADING, "llmtop  ");
+    }
+    if (!watch->source) {
+        if (console->launch && console->screen != SCREEN_PICKER)
+            pen_whole(&pen, STYLE_WARNING, "%d is not tracked", console->launch->pid);
+        else
+            pen_text(&pen, STYLE_PLAIN, "choose a process");
+        return;
+    }
+    const struct snapshot *moment = watch_moment(watch);
+    struct pen name = pen;
+    if (!console->scripted)
+        name.end = pen.x + pen_room(&pen) / 3;
+    pen_cut_end(&name, STYLE_STRONG, moment->program, console->glyphs->ellipsis);
+    pen.x = name.x;
+    if (source_is_event_log(watch->source)) {
+        pen_whole(&pen, STYLE_WARNING, "  EVENT LOG");
+    } else {
+        pen_whole(&pen, STYLE_PLAIN, " %d", moment->pid);
+        draw_state(watch, &pen);
+        pen_whole(&pen, STYLE_PLAIN, "  %s %s", moment->state == PROCESS_LIVE ? "up" : "ran",
+                  format_duration(figure_subtract(moment->time, moment->started)).text);
+    }
+    draw_csv(console, &pen);
+    if (watch->mark.set)
+        draw_mark(console, &pen);
+    draw_stacks(console, &pen);
+    if (*console->listing.filter && pen_whole(&pen, STYLE_WARNING, "  filter:"))
+        pen_cut_end(&pen, STYLE_WARNING, console->listing.filter, console->glyphs->ellipsis);
+    if (*moment->allocator)
+        pen_whole(&pen, STYLE_FAINT, "  %s", moment->allocator);
+}
+
+static bool draw_total(struct pen *pen, const char *label, int64_t bytes, enum unit unit)
+{
+    const struct figure_text figure = format_size_brief(bytes, unit);
+    if (measure_text(label) + measure_text(figure.text) > pen_room(pen))
+        return false;
+    pen_text(pen, STYLE_PLAIN, label);
+    pen_text(pen, bytes == UNAVAILABLE ? STYLE_FAINT : STYLE_STRONG, figure.text);
+    return true;
+}
+
+static enum group_id group_of_totals(const struct snapshot *moment)
+{
+    return snapshot_is_tracked(moment) ? GROUP_DEFAULT : GROUP_PLATFORM;
+}
+
+void view_totals(const struct console *console, struct pen pen)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    const enum unit unit = console->listing.unit;
+    const int64_t tracked = snapshot_bytes(moment, group_of_totals(moment), "TrackedTotal");
+    const int64_t untracked = snapshot_bytes(moment, group_of_totals(moment), "Untracked");
+    if (source_is_event_log(console->watch.source)) {
+        pen_text(&pen, STYLE_FAINT, "A log has no figures of memory; join it to a process with --events FILE.");
+        return;
+    }
+    draw_total(&pen, "Total ", snapshot_bytes(moment, GROUP_DEFAULT, "Total"), unit);
+
+    /* Half of the equation would be false. */
+    const int equation = measure_text(" = Tracked  + Untracked ") +
+                         measure_text(format_size_brief(tracked, unit).text) +
+                         measure_text(format_size_brief(untracked, unit).text);
+    if (equation <= pen_room(&pen)) {
+        draw_total(&pen, " = Tracked ", tracked, unit);
+        draw_total(&pen, " + Untracked ", untracked, unit);
+    }
+    if (snapshot_is_tracked(moment))
+        draw_total(&pen, "   not counting LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"), unit);
+}
+
+static double android_bytes(const struct snapshot *moment)
+{
+    static const char *const rows[] = {ROW_NAMES_OF_ANDROID};
+    double sum = 0;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        sum += fmax((double)snapshot_bytes(moment, group_of_totals(moment), rows[i]), 0);
+    return sum;
+}
+
+bool bar_has_part(const struct console *console, enum bar_part part)
+{
+    return part != BAR_ANDROID || (console->watch.source && android_bytes(watch_moment(&console->watch)) > 0);
+}
+
+static void draw_parts(const struct console *console, struct pen *pen, int width)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    const int end = pen->x + width;
+    double parts[BAR_PART_COUNT], total = 0;
+    for (size_t part = 0; part < BAR_PART_COUNT; part++)
+        parts[part] = (double)snapshot_bytes(moment, group_of_totals(moment), bar_legends[part].row);
+    parts[BAR_ANDROID] = android_bytes(moment);
+    /* The bar is resident memory, and a negative FMallocUnused is heap that is not. */
+    parts[BAR_HEAP] += fmin(parts[BAR_UNUSED], 0);
+    if (!snapshot_is_tracked(moment))
+        parts[BAR_HEAP] = (double)snapshot_bytes(moment, GROUP_PLATFORM, "FMalloc");
+    for (size_t part = 0; part < BAR_PART_COUNT; part++)
+        total += fmax(parts[part], 0);
+
+    if (snapshot_bytes(moment, GROUP_DEFAULT, "Total") == UNAVAILABLE || total == 0) {
+        if (width >= 34)
+            pen_text(pen, STYLE_FAINT, " resident memory was not measured");
+    } else {
+        double sum = 0;
+        for (size_t part = 0; part < BAR_PART_COUNT; part++) {
+            sum += fmax(parts[part], 0);
+            const int until = end - width + (int)lround(sum / total * width);
+            pen_repeat(pen, bar_legends[part].style, console->glyphs->bar[part], until - pen->x);
+        }
+    }
+    pen->x = end;
+}
+
+/* How old the resident figures are, where that matters. */
+static struct error resident_age(const struct snapshot *moment)
+{
+    struct error note = {0};
+    const int64_t age = figure_subtract(moment->time, moment->measured);
+    if (age != UNAVAILABLE && age != 0 && moment->state != PROCESS_LIVE)
+        error_set(&note, "  resident: %s before end", format_duration(age).text);
+    else if (age >= NOTABLE_AGE)
+        error_set(&note, "  resident: %s old", format_duration(age).text);
+    return note;
+}
+
+/* The kernel's high-water mark catches a spike that fell between two measurements of Total. */
+static int64_t peak_rss(const struct snapshot *moment)
+{
+    const struct row *kernel = snapshot_find(moment, GROUP_PLATFORM, "WorkingSetSize");
+    const struct row *sampled = snapshot_find(moment, GROUP_PLATFORM, "Total");
+    return figure_max(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
+}
+
+void view_bar(const struct console *console, struct pen pen)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    if (source_is_event_log(console->watch.source))
+        return;
+    const struct error age = resident_age(moment);
+    const int beside = measure_text("[]  peak RSS 12345.6  available 123456.7") + measure_text(age.text);
+    const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? measure_text("  a Android") : 0);
+    const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + legend_width;
+    const int width = legend ? clamp(pen_room(&pen) - beside - legend_width, USUAL_BAR, WIDEST_BAR)
+                             : clamp(pen_room(&pen) - beside, 0, USUAL_BAR);
+    if (width >= NARROWEST_BAR) {
+        pen_text(&pen, STYLE_FAINT, "[");
+        draw_parts(console, &pen, width);
+        pen_text(&pen, STYLE_FAINT, "]");
+        draw_total(&pen, "  peak RSS ", peak_rss(moment), console->listing.unit);
+        draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"), console->listing.unit);
+    }
+    pen_whole(&pen, STYLE_WARNING, "%s", age.text);
+    for (int part = BAR_PART_COUNT - 1; legend && part >= 0; part--) {
+        if (!bar_has_part(console, (enum bar_part)part))
+            continue;
+        pen_right(&pen, STYLE_FAINT, bar_legends[part].row);
+        pen.end--;
+        pen_right(&pen, bar_legends[part].style, console->glyphs->bar[part]);
+        pen.end -= 2;
+    }
+}
+
+void view_position(const struct scroll *scroll, enum style style, struct pen *pen)
+{
+    char text[64];
+    snprintf(text, sizeof text, " rows %d-%d/%d", scroll->top + 1,
+             clamp(scroll->top + scroll->height, 0, scroll->count), scroll->count);
+    if (scroll->count > 0 && scroll->height > 0)
+        pen_right(pen, style, text);
+}
+
+void view_tabs(const struct console *console, struct pen pen)
+{
+    view_position(&console->listing.scroll, STYLE_FAINT, &pen);
+    if (console->log.path) {
+        char hint[32];
+        const bool news = log_has_news(&console->log);
+        snprintf(hint, sizeof hint, " %s o:%s ", news ? console->glyphs->news : "", news ? "New output" : "Output");
+        pen_right(&pen, news ? STYLE_WARNING : STYLE_PLAIN, hint);
+    }
+    for (size_t i = 0; i < GROUP_COUNT; i++) {
+        const bool shown = listing_shows(&console->listing, panels[i].group) && !console->listing.calls.shown;
+        const enum style style = shown ? STYLE_HEADING : STYLE_PLAIN;
+        const char before = shown ? '[' : ' ', after = shown ? ']' : ' ';
+        if (i < GROUP_FIRST_SET)
+            pen_whole(&pen, style, "%c%zu:%s%c", before, i + 1, panels[i].title, after);
+        else if (shown)
+            pen_whole(&pen, style, "[%s]", panels[i].title);
+    }
+    if (console->listing.calls.shown)
+        pen_whole(&pen, STYLE_HEADING, "[Calls]");
+    for (size_t i = 0; i < console->listing.shown_count && !console->listing.calls.shown; i++) {
+        const struct card *card = console->listing.shown[i].card;
+        if (card)
+            pen_whole(&pen, STYLE_HEADING, "[%s]", card->command + (card_is_answer(card) ? 0 : strlen("stat ")));
+    }
+    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++)
+        if (console->watch.latest.groups[set].on && !listing_shows(&console->listing, set))
+            pen_whole(&pen, STYLE_FAINT, " %s ", panel_of(set)->title);
+}

@@ -1,0 +1,179 @@
+#include "console/views/pages.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "console/alerts.h"
+#include "console/commands/actions.h"
+#include "console/commands/commands.h"
+#include "console/panels.h"
+#include "console/views/views.h"
+
+#include <string.h>
+
+enum { HELP_MARGIN = 34, KEY_MARGIN = 22, MARK_MARGIN = 34 };
+
+static struct error synopsis(const struct command *command, const char *indent)
+{
+    struct error line;
+    error_set(&line, "%s%s%s%s", indent, command->name, command->arguments ? " " : "",
+              command->arguments ? command->arguments : "");
+    return line;
+}
+
+/* The groups are listed under the command that shows them. */
+static void add_groups(struct page *page, const struct command *command)
+{
+    for (size_t i = 0; command->run == act_stat && i < GROUP_COUNT; i++) {
+        char term[64];
+        snprintf(term, sizeof term, "    stat %s", panels[i].name);
+        page_add_entry(page, STYLE_KEY, term, HELP_MARGIN, panels[i].description);
+    }
+}
+
+static void add_keys(struct page *page, const struct command *command)
+{
+    for (const struct binding *binding = command->keys; binding->key;) {
+        const char *help = binding->help ? binding->help : command->help;
+        char term[sizeof(struct key_label) * MAX_BINDINGS + 2] = " ";
+        size_t used = strlen(term);
+        do
+            used += (size_t)snprintf(term + used, sizeof term - used, " %s", key_label(binding->key).text);
+        while ((++binding)->key && !binding->help);
+        page_add_entry(page, STYLE_KEY, term, KEY_MARGIN, help);
+    }
+}
+
+static void add_heading(struct page *page, const char *text)
+{
+    if (page->scroll.count > 0)
+        page_add(page, STYLE_PLAIN, "");
+    page_add(page, STYLE_HEADING, text);
+}
+
+static void add_details(struct page *page, const struct command *command)
+{
+    add_heading(page, synopsis(command, "").text);
+    page_add_entry(page, STYLE_PLAIN, "", 4, command->help);
+    if (command->details)
+        page_add_entry(page, STYLE_PLAIN, "", 4, command->details);
+    add_groups(page, command);
+    for (const struct binding *binding = command->keys; binding->key; binding++) {
+        struct error term, line;
+        error_set(&term, "    %s", key_label(binding->key).text);
+        error_set(&line, "%s %s", command->name, binding->argument);
+        page_add_entry(page, STYLE_KEY, term.text, KEY_MARGIN, line.text);
+    }
+}
+
+static void add_legend(const struct console *console, struct page *page)
+{
+    static const char *const signs[][2] = {
+        {"  (self)", "what a parent holds beside its children"},
+        {"  (N more)", "rows past stats.MaxPerGroup, or outside the filter"},
+        {"  (earlier)", "blocks from before a tag set was switched on"},
+        {"  (no stack)", "blocks from before or after stacks were recorded"},
+        {"  (gone)", "code that held memory at the mark, and holds none now"},
+        {"  !", "the row's floor keeps rising"},
+        {"  n/a", "never measured"},
+        {"  <0.01", "not zero; the line above the keys has the exact bytes"},
+        {"  ~", "an estimate"},
+    };
+    add_heading(page, "In the groups");
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        page_add_entry(page, STYLE_KEY, signs[i][0], KEY_MARGIN, signs[i][1]);
+    char term[16];
+    snprintf(term, sizeof term, "  %s", console->glyphs->mark);
+    page_add_entry(page, STYLE_KEY, term, KEY_MARGIN, "above the trends: the program called llm_mark");
+
+    add_heading(page, "The bar divides Total");
+    for (size_t part = 0; part < BAR_PART_COUNT; part++) {
+        if (!bar_has_part(console, (enum bar_part)part))
+            continue;
+        const char *glyph = console->glyphs->bar[part];
+        snprintf(term, sizeof term, "  %s%s%s", glyph, glyph, glyph);
+        page_add_entry(page, bar_legends[part].style, term, KEY_MARGIN, bar_legends[part].row);
+    }
+}
+
+static void add_overview(const struct console *console, struct page *page)
+{
+    if (!console->scripted) {
+        add_heading(page, "Keys");
+        for (const struct command *command = commands; command->name; command++)
+            add_keys(page, command);
+    }
+    for (const struct command *command = commands; command->name; command++) {
+        if (command->topic)
+            add_heading(page, command->topic);
+        page_add_entry(page, STYLE_KEY, synopsis(command, "  ").text, HELP_MARGIN, command->help);
+        add_groups(page, command);
+    }
+    add_legend(console, page);
+}
+
+static void fill_help(struct console *console, struct page *page)
+{
+    if (!*console->help_topic) {
+        add_overview(console, page);
+        return;
+    }
+    for (const struct command *command = commands; command->name; command++)
+        if (command_concerns(command, console->help_topic))
+            add_details(page, command);
+}
+
+static void fill_warnings(struct console *console, struct page *page)
+{
+    struct bulletin bulletin;
+    bulletin_gather(console, &bulletin);
+    for (int i = 0; i < bulletin.warning_count; i++)
+        page_add_entry(page, STYLE_WARNING, "!", 2, bulletin.warnings[i]);
+    if (bulletin.warning_count == 0)
+        page_add(page, STYLE_FAINT, "There are no warnings.");
+}
+
+static void fill_marks(struct console *console, struct page *page)
+{
+    const struct snapshot *moment = watch_moment(&console->watch);
+    size_t count;
+    const struct mark *marks = watch_marks(&console->watch, &count);
+    if (count == 0)
+        page_add(page, STYLE_FAINT, "The program has named no moment. It can, with llm_mark(\"level loaded\").");
+    while (count-- > 0) {
+        const time_t seconds = (time_t)(marks[count].time / SECOND);
+        struct tm local;
+        char date[32] = "", term[96];
+        if (localtime_r(&seconds, &local))
+            strftime(date, sizeof date, "%F %T", &local);
+        snprintf(term, sizeof term, "%s  at %s", date,
+                 format_duration(figure_subtract(marks[count].time, moment->started)).text);
+        const int first = page->scroll.count;
+        page_add_entry(page, STYLE_FAINT, term, MARK_MARGIN, marks[count].name);
+        page_make_choice(page, first, marks[count].time);
+    }
+}
+
+static void fill_log(struct console *console, struct page *page)
+{
+    log_read(&console->log, page);
+}
+
+static const struct {
+    const char *title;
+    void (*fill)(struct console *console, struct page *page);
+} pages[SCREEN_COUNT] = {
+    [SCREEN_HELP] = {"HELP", fill_help},
+    [SCREEN_WARNINGS] = {"WARNINGS", fill_warnings},
+    [SCREEN_MARKS] = {"MARKS, newest first", fill_marks},
+    [SCREEN_LOG] = {"OUTPUT", fill_log},
+};
+
+const char *page_title(const struct console *console)
+{
+    return pages[console->screen].title;
+}
+
+void page_fill(struct console *console, struct page *page)
+{
+    pages[console->screen].fill(console, page);
+}

@@ -1,0 +1,388 @@
+#include "csv/read/cell.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text_sanitize.h"
+#include "snapshot/snapshot.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LAST_YEAR = 2200 }; /* before CSV_LATEST_TIME */
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* A cell doubles as the place in it: these take from its front. */
+static bool skip(struct csv_cell *rest, const char *text)
+{
+    const size_t length = strlen(text);
+    if (rest->length < length || strncasecmp(rest->text, text, length) != 0)
+        return false;
+    *rest = (struct csv_cell){rest->text + length, rest->length - length};
+    return true;
+}
+
+/* Returns how many digits it has appended to `value`. */
+static int take_digits(struct csv_cell *rest, int most, long double *value)
+{
+    int count = 0;
+    for (; count < most && rest->length > 0 && is_digit(*rest->text); count++, rest->length--)
+        *value = *value * 10 + (*rest->text++ - '0');
+    return count;
+}
+
+static bool take_integer(struct csv_cell *rest, int least, int most, int *value)
+{
+    long double digits = 0;
+    const int count = take_digits(rest, most, &digits);
+    *value = (int)digits;
+    return count >= least;
+}
+
+/* A space of any width, or an apostrophe, is given as ' '. */
+static char take_mark(struct csv_cell *rest)
+{
+    static const char *const spaces[] = {" ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89", "\xe2\x80\x99"};
+    for (size_t i = 0; i < COUNT_OF(spaces); i++)
+        if (skip(rest, spaces[i]))
+            return ' ';
+    return (char)(skip(rest, ".") ? '.' : skip(rest, ",") ? ',' : 0);
+}
+
+/* Digits with marks between them. Each mark but the last divides thousands; the last may do either. */
+struct numeral {
+    long double digits;
+    int first_run, last_run, mark_count;
+    char first_mark, last_mark;
+    bool leading_zero;
+};
+
+static bool take_numeral(struct csv_cell *rest, struct numeral *numeral)
+{
+    enum { LONGEST_RUN = 40, MOST_MARKS = 8 };
+    *numeral = (struct numeral){.leading_zero = rest->length > 0 && *rest->text == '0'};
+    numeral->first_run = take_digits(rest, LONGEST_RUN, &numeral->digits);
+    for (char mark; (mark = take_mark(rest)) != 0; numeral->mark_count++) {
+        if (numeral->mark_count == 0)
+            numeral->first_mark = mark;
+        else if (numeral->last_run != 3 || numeral->last_mark != numeral->first_mark ||
+                 numeral->mark_count == MOST_MARKS)
+            return false;
+        numeral->last_mark = mark;
+        numeral->last_run = take_digits(rest, LONGEST_RUN, &numeral->digits);
+    }
+    return numeral->first_run + numeral->last_run > 0;
+}
+
+static enum csv_verdict count_decimals(const struct numeral *numeral, bool has_exponent, struct csv_notation *notation,
+                                       int *decimals)
+{
+    *decimals = 0;
+    if (numeral->mark_count == 0)
+        return CSV_NUMBER;
+    const bool starts_thousands = numeral->first_run >= 1 && numeral->first_run <= 3 && !numeral->leading_zero;
+    const bool may_group = starts_thousands && numeral->last_run == 3 && numeral->last_mark == numeral->first_mark;
+    const bool may_be_point =
+        numeral->last_mark != ' ' &&
+        (numeral->mark_count == 1 || (starts_thousands && numeral->last_mark != numeral->first_mark));
+    bool is_point = may_be_point;
+    if (may_be_point && may_group && !has_exponent) {
+        if (notation->unit > 1 && !notation->point)
+            return CSV_AMBIGUOUS;
+        is_point = notation->point == numeral->last_mark;
+    } else if (may_be_point) {
+        notation->point = numeral->last_mark;
+    }
+    *decimals = is_point ? numeral->last_run : 0;
+    return is_point || may_group ? CSV_NUMBER : CSV_NO_NUMBER;
+}
+
+bool csv_cell_is_missing(struct csv_cell cell)
+{
+    return cell.length == 0 ||
+           ((skip(&cell, "n/a") || skip(&cell, "#n/a") || skip(&cell, "na") || skip(&cell, "null")) &&
+            cell.length == 0);
+}
+
+static bool take_sign(struct csv_cell *rest)
+{
+    return !skip(rest, "+") && (skip(rest, "-") || skip(rest, "\xe2\x88\x92"));
+}
+
+enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
+{
+    if (csv_cell_plain_number(cell, notation, value))
+        return CSV_NUMBER;
+    *value = UNAVAILABLE;
+    if (csv_cell_is_missing(cell))
+        return CSV_NUMBER;
+
+    const bool bracketed = skip(&cell, "("), negative = bracketed || take_sign(&cell);
+    struct numeral numeral;
+    if (!take_numeral(&cell, &numeral))
+        return CSV_NO_NUMBER;
+    int exponent = 0, decimals;
+    const bool has_exponent = skip(&cell, "e"), tiny = has_exponent && take_sign(&cell);
+    if ((has_exponent && !take_integer(&cell, 1, 3, &exponent)) || (bracketed && !skip(&cell, ")")) || cell.length > 0)
+        return CSV_NO_NUMBER;
+    const enum csv_verdict verdict = count_decimals(&numeral, has_exponent, notation, &decimals);
+    if (verdict != CSV_NUMBER)
+        return verdict;
+
+    exponent = (tiny ? -exponent : exponent) - decimals;
+    const long double scaled = numeral.digits * (long double)notation->unit;
+    const long double exact = exponent < 0 ? scaled / powl(10, -exponent) : scaled * powl(10, exponent);
+    if (!(roundl(exact) < 0x1p63L))
+        return CSV_TOO_LARGE;
+    if (notation->unit == 1 && fabsl(exact - roundl(exact)) > 1e-4L)
+        return CSV_FRACTION;
+    *value = (int64_t)roundl(negative ? -exact : exact);
+    return CSV_NUMBER;
+}
+
+enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struct csv_cell column, struct csv_cell cell,
+                                enum csv_verdict verdict, struct error *error)
+{
+    static const char *const faults[] = {
+        [CSV_NO_NUMBER] = "is not a number; correct the cell or empty it",
+        [CSV_AMBIGUOUS] = "may have thousands or decimals; save the file with two decimals",
+        [CSV_FRACTION] = "is not a whole number; correct the cell or empty it",
+        [CSV_TOO_LARGE] = "is too large; correct the cell or empty it",
+    };
+    return csv_refuse(file, line, error, "column '%s' holds '%s', which %s", csv_cell_excerpt(column).text,
+                      csv_cell_excerpt(cell).text, faults[verdict]);
+}
+
+bool csv_cell_has_two_decimals(struct csv_cell cell)
+{
+    const char *end = cell.text + cell.length;
+    return cell.length >= 4 && is_digit(end[-4]) && (end[-3] == '.' || end[-3] == ',') && is_digit(end[-2]) &&
+           is_digit(end[-1]);
+}
+
+/* Newer programs put a narrow space before AM or PM. */
+static bool take_half_of_day(struct csv_cell *rest, int *hours)
+{
+    struct csv_cell after = *rest;
+    if (!skip(&after, " ") && !skip(&after, "\xc2\xa0"))
+        skip(&after, "\xe2\x80\xaf");
+    const bool afternoon = skip(&after, "PM") || skip(&after, "p.m.");
+    if (!afternoon && !skip(&after, "AM") && !skip(&after, "a.m."))
+        return true;
+    const bool valid = *hours >= 1 && *hours <= 12;
+    *hours = *hours % 12 + (afternoon ? 12 : 0);
+    *rest = after;
+    return valid;
+}
+
+static bool take_clock(struct csv_cell *rest, int64_t *time, bool *has_seconds)
+{
+    int hours, minutes, seconds = 0, digit;
+    if (!take_integer(rest, 1, 4, &hours) || !skip(rest, ":") || !take_integer(rest, 2, 2, &minutes) || minutes > 59)
+        return false;
+    *has_seconds = skip(rest, ":");
+    if (*has_seconds && (!take_integer(rest, 2, 2, &seconds) || seconds > 60))
+        return false;
+    int64_t fraction = 0;
+    if (*has_seconds && (skip(rest, ".") || skip(rest, ",")))
+        for (int64_t unit = SECOND / 10; take_integer(rest, 1, 1, &digit); unit /= 10)
+            fraction += digit * unit;
+    if (!take_half_of_day(rest, &hours))
+        return false;
+    *time = ((hours * 60 + minutes) * 60 + seconds) * SECOND + fraction;
+    return true;
+}
+
+/* 8:05 alone may as well be minutes and seconds. */
+bool csv_cell_clock(struct csv_cell cell, int64_t *time)
+{
+    bool has_seconds;
+    return take_clock(&cell, time, &has_seconds) && has_seconds && cell.length == 0;
+}
+
+static bool read_offset(struct csv_cell rest, int64_t *offset)
+{
+    int hours = 0, minutes = 0;
+    skip(&rest, " ");
+    const bool behind = skip(&rest, "-");
+    if (behind || skip(&rest, "+")) {
+        if (!take_integer(&rest, 2, 2, &hours) || !take_integer(&rest, skip(&rest, ":") ? 2 : 0, 2, &minutes))
+            return false;
+    } else if (!skip(&rest, "Z")) {
+        skip(&rest, "UTC");
+    }
+    *offset = (behind ? -SECOND : SECOND) * 60 * (hours * 60 + minutes);
+    return rest.length == 0;
+}
+
+struct day {
+    int year, month, day;
+};
+
+static bool take_date_mark(struct csv_cell *rest)
+{
+    return skip(rest, "-") || skip(rest, "/") || skip(rest, ".");
+}
+
+static bool take_year(struct csv_cell *rest, int least, int most, int *year)
+{
+    const size_t before = rest->length;
+    const bool enough = take_integer(rest, least, most, year);
+    const size_t digits = before - rest->length;
+    *year += digits == 4 ? 0 : *year < 70 ? 2000 : 1900;
+    return enough && digits != 3;
+}
+
+static bool take_month_name(struct csv_cell *rest, int *month)
+{
+    static const char *const names[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    for (*month = 1; *month <= 12; ++*month)
+        if (skip(rest, names[*month - 1]))
+            return true;
+    return false;
+}
+
+/* 2026-12-25, 2026/12/25 or 26-12-25. With other marks than hyphens, a year of two digits stands last. */
+static bool take_year_first(struct csv_cell *rest, int digits, struct day *day)
+{
+    return take_year(rest, digits, digits, &day->year) && (digits == 4 ? take_date_mark(rest) : skip(rest, "-")) &&
+           take_integer(rest, 1, 2, &day->month) && take_date_mark(rest) && take_integer(rest, 1, 2, &day->day);
+}
+
+/* 25 Dec 2026 or 25-Dec-26 */
+static bool take_named_month(struct csv_cell *rest, struct day *day)
+{
+    return take_integer(rest, 1, 2, &day->day) && (skip(rest, " ") || skip(rest, "-")) &&
+           take_month_name(rest, &day->month) && (skip(rest, " ") || skip(rest, "-")) &&
+           take_year(rest, 2, 4, &day->year);
+}
+
+/* 12/25/2026, 25/12/2026, or 25.12.2026, whose dots never have the month first. */
+static bool take_year_last(struct csv_cell *rest, enum csv_date_order order, struct day *day)
+{
+    int first, second;
+    if (!take_integer(rest, 1, 2, &first))
+        return false;
+    const bool has_dots = skip(rest, "."), day_first = has_dots || order == CSV_DAY_FIRST;
+    if (!(has_dots || take_date_mark(rest)) || !take_integer(rest, 1, 2, &second) || !take_date_mark(rest))
+        return false;
+    day->day = day_first ? first : second;
+    day->month = day_first ? second : first;
+    return take_year(rest, 2, 4, &day->year);
+}
+
+static bool take_day(struct csv_cell *rest, enum csv_date_order order, struct day *day)
+{
+    if (order == CSV_YEAR_FIRST)
+        return take_year_first(rest, 2, day);
+    const struct csv_cell start = *rest;
+    if (take_year_first(rest, 4, day))
+        return true;
+    *rest = start;
+    if (take_named_month(rest, day))
+        return true;
+    *rest = start;
+    return take_year_last(rest, order, day);
+}
+
+bool csv_cell_date(struct csv_cell cell, enum csv_date_order order, struct csv_date *date)
+{
+    struct day day;
+    int64_t clock, offset;
+    if (!take_day(&cell, order, &day) || !(skip(&cell, "T") || skip(&cell, " ") || skip(&cell, ", ")) ||
+        !take_clock(&cell, &clock, &date->has_seconds) || !read_offset(cell, &offset) || day.year < 1969 ||
+        day.year > LAST_YEAR || day.month > 12 || clock > 24 * 3600 * SECOND)
+        return false;
+    struct tm midnight = {.tm_year = day.year - 1900, .tm_mon = day.month - 1, .tm_mday = day.day};
+    date->time = timegm(&midnight) * SECOND + clock - offset;
+    return midnight.tm_mon == day.month - 1 && date->time >= 0;
+}
+
+const char *csv_cell_certain_date(struct csv_cell cell, int64_t *time)
+{
+    static const char no_time[] = "is not a time";
+    *time = UNAVAILABLE;
+    for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++) {
+        struct csv_date date;
+        if (!csv_cell_date(cell, order, &date))
+            continue;
+        if (!date.has_seconds)
+            return no_time;
+        if (*time != UNAVAILABLE && *time != date.time)
+            return "has two meanings, as the order of day, month and year is open";
+        *time = date.time;
+    }
+    return *time == UNAVAILABLE ? no_time : NULL;
+}
+
+bool csv_cell_name(struct csv_cell cell, char name[CSV_NAME_SIZE])
+{
+    char raw[TEXT_ESCAPED_SIZE(CSV_NAME_SIZE)];
+    if (cell.length >= CSV_NAME_SIZE)
+        return false;
+    text_mend(raw, sizeof raw, cell.text, cell.length);
+    const size_t length = text_unescape(raw);
+    text_escape(name, CSV_NAME_SIZE, raw, length);
+    return length <= CSV_LONGEST_NAME;
+}
+
+bool csv_cell_is(struct csv_cell cell, const char *word)
+{
+    for (size_t at = 0;; at++, word++) {
+        while (at < cell.length && (cell.text[at] == ' ' || cell.text[at] == '_'))
+            at++;
+        word += *word == ' ';
+        if (at == cell.length || !*word)
+            return at == cell.length && !*word;
+        if (strncasecmp(cell.text + at, word, 1) != 0)
+            return false;
+    }
+}
+
+const char *csv_cell_among(struct csv_cell cell, const char *const *words)
+{
+    while (*words && !csv_cell_is(cell, *words))
+        words++;
+    return *words;
+}
+
+int64_t csv_cell_time_unit(struct csv_cell cell)
+{
+    static const struct {
+        int64_t unit;
+        const char *words[7];
+    } units[] = {
+        {1, {"ns", "nsec", "nanoseconds"}},
+        /* The micro sign, the Greek letter, and the sign as Windows-1252 has it. */
+        {MILLISECOND / 1000, {"us", "usec", "microseconds", "\xc2\xb5s", "\xce\xbcs", "\xb5s"}},
+        {MILLISECOND, {"ms", "msec", "milliseconds"}},
+        {SECOND, {"s", "sec", "secs", "seconds"}},
+        {60 * SECOND, {"min", "mins", "minutes"}},
+        {3600 * SECOND, {"h", "hr", "hrs", "hours"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (csv_cell_among(cell, units[i].words))
+            return units[i].unit;
+    return 0;
+}
+
+bool csv_row_is_units(const struct csv_row *row)
+{
+    static const char *const units[] = {"", "MiB", "MB", "(MiB)", "(MB)", "[MiB]", "[MB]", "-", "bytes", "UTC", NULL};
+    for (size_t i = 0; i < row->filled; i++)
+        if (!csv_cell_among(row->cells[i], units) && csv_cell_time_unit(row->cells[i]) == 0)
+            return false;
+    return true;
+}
+
+struct csv_excerpt csv_cell_excerpt(struct csv_cell cell)
+{
+    struct csv_excerpt excerpt = {""};
+    text_mend(excerpt.text, sizeof excerpt.text, cell.text, cell.length);
+    return excerpt;
+}

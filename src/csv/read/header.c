@@ -1,0 +1,124 @@
+#include "csv/read/header.h"
+
+#include "base/mem.h"
+#include "base/name_map.h"
+#include "csv/read/roles.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row)
+{
+    header->ends_with_separator = row->filled < row->count;
+    header->columns = mem_new(row->filled * sizeof *header->columns);
+    if (!header->columns)
+        return false;
+    for (; header->count < row->filled; header->count++) {
+        const struct csv_cell cell = row->cells[header->count];
+        const char *name = text_blocks_keep(&header->text, cell.text, cell.length);
+        if (!name || !csv_table_add_series(table, table->group, NULL))
+            return false;
+        header->columns[header->count].name = (struct csv_cell){name, cell.length};
+        header->columns[header->count].time_unit = csv_time_unit_of(cell);
+    }
+    return true;
+}
+
+/* A column with no name, or with the one that pandas or Power Query makes up for it. */
+static bool is_unnamed(struct csv_cell name)
+{
+    static const char *const stems[] = {"Unnamed:", "Column", NULL};
+    struct csv_cell stem = name;
+    while (stem.length > 0 && isdigit((unsigned char)stem.text[stem.length - 1]))
+        stem.length--;
+    return name.length == 0 || (stem.length < name.length && csv_cell_among(stem, stems));
+}
+
+/* When the engine's header outgrows its room, it runs on into the first row, whose end then looks like more names. */
+static void drop_remains_of_first_row(struct csv_header *header, struct csv_table *table, size_t widest)
+{
+    size_t count = header->count;
+    while (count > widest &&
+           strspn(header->columns[count - 1].name.text, "0123456789.,-") == header->columns[count - 1].name.length)
+        count--;
+    if (count == header->count || table->record_count == 0)
+        return;
+    header->count = count;
+    for (size_t i = 0; i < table->record_count; i++)
+        table->records[i].number++;
+    csv_table_warn(table, table->header_line, "The first row was overwritten by the header and is skipped");
+}
+
+/* A tag may be called "total", so spellings are put right only where a built-in row's own is missing. */
+static bool is_respelt(const struct csv_header *header, enum group_id group)
+{
+    const char *const built_in[] = {
+        "Total", "TrackedTotal", "Untracked", "Untagged", group == GROUP_DEFAULT ? "FMallocUnused" : "FMalloc", NULL};
+    for (const char *const *name = built_in; *name; name++) {
+        bool loosely = false, exactly = false;
+        for (size_t i = 0; i < header->count; i++) {
+            loosely |= csv_cell_is(header->columns[i].name, *name);
+            exactly |= strcmp(header->columns[i].name.text, *name) == 0;
+        }
+        if (loosely && !exactly)
+            return true;
+    }
+    return false;
+}
+
+static enum csv_step name_series(const struct csv_header *header, size_t index, bool respelt, struct csv_table *table,
+                                 struct name_map *taken, struct error *error)
+{
+    const struct csv_column *column = &header->columns[index];
+    const struct csv_file *file = &table->file;
+    if (column->words_line && (table->record_count < 2 || csv_known_name(column->name)))
+        return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
+                                 error);
+    if (column->words_line)
+        csv_table_warn(table, column->words_line, "Column '%s' holds words and is left out",
+                       csv_cell_excerpt(column->name).text);
+    if (column->role == CSV_TIME && index != header->time_column && column->opening >= CSV_OPENS_LIKE_CLOCK)
+        csv_table_warn(table, table->header_line, "Column '%s' looks like times, and is left out in favour of '%s'",
+                       csv_cell_excerpt(column->name).text,
+                       csv_cell_excerpt(header->columns[header->time_column].name).text);
+    if (column->role != CSV_FIGURES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
+        return CSV_GO_ON;
+    if (column->may_be_time)
+        csv_table_warn(table, table->header_line, "Column '%s' counts as a tag; if it holds times, put it first",
+                       csv_cell_excerpt(column->name).text);
+    if (column->name.length == 0)
+        return csv_refuse(file, table->header_line, error, "column %zu has figures and no name; give it one",
+                          index + 1);
+
+    char name[CSV_NAME_SIZE];
+    const char *known = respelt ? csv_known_name(column->name) : NULL;
+    if (!csv_table_name(table, table->header_line, table->group, known ? csv_cell_of(known) : column->name, name,
+                        error))
+        return CSV_FAILED;
+    size_t twin;
+    if (name_map_get(taken, name, &twin))
+        return csv_refuse(file, table->header_line, error, "columns %zu and %zu are both '%s'; rename or delete one",
+                          twin + 1, index + 1, csv_cell_excerpt(column->name).text);
+    if (taken->count == CSV_MAX_COLUMNS)
+        return csv_refuse_width(file, table->header_line, error);
+    table->series[index].name = strdup(name);
+    return table->series[index].name && name_map_put(taken, name, index) ? CSV_GO_ON : csv_out_of_memory(file, error);
+}
+
+bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error)
+{
+    drop_remains_of_first_row(header, table, widest);
+    const bool respelt = table->group < GROUP_FIRST_SET && is_respelt(header, table->group);
+    struct name_map taken = {0};
+    bool named = true;
+    for (size_t i = 0; named && i < header->count; i++)
+        named = name_series(header, i, respelt, table, &taken, error) == CSV_GO_ON;
+    name_map_free(&taken);
+    return named;
+}
+
+void csv_header_free(struct csv_header *header)
+{
+    mem_free(header->columns);
+    text_blocks_free(header->text);
+}

@@ -1,0 +1,53 @@
+/* The header of a file in the engine's format, and what the rows under it show of each column. One thread at a time. */
+#ifndef CSV_READ_HEADER_H
+#define CSV_READ_HEADER_H
+
+#include "base/string_arena.h"
+#include "csv/read/packed_file.h"
+
+enum csv_role {
+    CSV_FIGURES,
+    CSV_TIME,
+    CSV_COUNTER, /* numbers the rows */
+};
+
+/* How far a column's first cell looks like a time. Each implies those before it, but for the first. */
+enum csv_opening {
+    CSV_OPENS_OTHERWISE,
+    CSV_OPENS_WITH_DIGIT,
+    CSV_OPENS_LIKE_CLOCK, /* as 1:50 and "10:00 start" do, and no figure */
+    CSV_OPENS_WITH_CLOCK, /* a whole one, with or without a date */
+};
+
+#define CSV_NO_COLUMN SIZE_MAX
+
+struct csv_column {
+    struct csv_cell name; /* with a terminator */
+    int64_t time_unit;    /* from a time's name or the row of units, or 0 */
+    enum csv_role role;
+    enum csv_opening opening;
+    bool has_figure;
+    bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
+    int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
+    const char *words;
+};
+
+/* Zeroed, it is empty. */
+struct csv_header {
+    struct csv_column *columns;
+    size_t count;
+    bool ends_with_separator;
+    size_t time_column;  /* the best with that role, or CSV_NO_COLUMN */
+    size_t rival_column; /* a better one among the tags, whose numbers have yet to rise; or CSV_NO_COLUMN */
+    struct text_block *text;
+};
+
+/* Gives the table a series for each column, as yet with no name. Fails only when out of memory. */
+bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row);
+
+/* Names the series, once the rows are read and the widest of them is known. */
+bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error);
+
+void csv_header_free(struct csv_header *header);
+
+#endif

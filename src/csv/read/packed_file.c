@@ -1,0 +1,289 @@
+#include "csv/read/packed_file.h"
+
+#include "base/mem.h"
+#include "base/text_sanitize.h"
+#include "csv/stats_format.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_FILE_SIZE (INT64_C(4) << 30)
+
+enum {
+    MOST_TITLE_ROWS = 32,
+    LONGEST_PATH = 255 + sizeof "External/ (tag)",
+};
+
+/* A row of words, which is the header if figures follow and no row has a built-in name. */
+struct candidate {
+    int64_t line;
+    bool names_engine_tag, ends_with_separator;
+    bool is_profilers; /* the header of the engine's CSV profiler, whose figures are mostly times */
+};
+
+/* The header is the last row with a built-in name that stands above the figures; failing that, the row just above. */
+struct search {
+    struct csv_table *table;
+    size_t rows;
+    struct candidate previous, above_figures;
+    bool has_built_in;
+    bool has_two_decimals; /* the row below `above_figures` ends as the engine's do */
+};
+
+static bool has_cell(const struct csv_row *row, const char *const *words)
+{
+    for (size_t i = 0; i < row->filled; i++)
+        if (csv_cell_among(row->cells[i], words))
+            return true;
+    return false;
+}
+
+static bool is_mostly_figures(const struct csv_row *row)
+{
+    size_t figures = 0, words = 0;
+    for (size_t i = 0; i < row->filled; i++) {
+        const struct csv_cell cell = row->cells[i];
+        if (cell.length > 0 && *cell.text && strchr("0123456789+-.", *cell.text))
+            figures++;
+        else if (cell.length > 0)
+            words++;
+    }
+    return figures > 0 && figures >= words;
+}
+
+static struct candidate candidate_of(const struct csv_row *row)
+{
+    struct candidate candidate = {.line = row->line,
+                                  .ends_with_separator = row->filled < row->count,
+                                  .is_profilers = has_cell(row, (const char *const[]){"EVENTS", NULL}) &&
+                                                  has_cell(row, (const char *const[]){"FrameTime", NULL})};
+    for (size_t i = 0; i < row->filled && !candidate.names_engine_tag; i++)
+        candidate.names_engine_tag = csv_known_name(row->cells[i]) != NULL;
+    return candidate;
+}
+
+static enum csv_step consider(void *context, const struct csv_row *row)
+{
+    static const char *const in_default[] = {"FMallocUnused", NULL};
+    static const char *const in_platform[] = {"FMalloc", "LLMOverhead", NULL};
+    static const char *const in_either[] = {"Total", "TrackedTotal", "Untracked", "Untagged", "FMalloc", NULL};
+    struct search *search = context;
+    struct csv_table *table = search->table;
+    const bool is_set = table->group >= GROUP_FIRST_SET; /* whose names may be anything */
+    if (row->filled == 0)
+        return CSV_GO_ON;
+    if (!is_set && csv_is_long_header(row)) {
+        table->is_long = true;
+        table->header_line = row->line;
+        return CSV_ENOUGH;
+    }
+    const bool has_figures = is_mostly_figures(row);
+    if (has_figures && search->has_built_in)
+        return CSV_ENOUGH;
+    if (has_cell(row, in_either)) {
+        search->has_built_in = true;
+        table->header_line = row->line;
+        if (!is_set && has_cell(row, in_default))
+            table->group = GROUP_DEFAULT;
+        else if (!is_set && has_cell(row, in_platform))
+            table->group = GROUP_PLATFORM;
+    } else if (has_figures && !search->above_figures.line) {
+        search->above_figures = search->previous;
+        search->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]);
+    }
+    if (is_set || !has_figures)
+        search->previous = candidate_of(row);
+    return ++search->rows < MOST_TITLE_ROWS ? CSV_GO_ON : CSV_ENOUGH;
+}
+
+bool csv_is_stats_file(int fd)
+{
+    char start[sizeof STATS_CSV_HEADER] = "";
+    return pread(fd, start, sizeof start - 1, 0) > 0 && strcmp(start, STATS_CSV_HEADER) == 0;
+}
+
+static bool refuse_other_file(const struct csv_table *table, const char *cause, struct error *error)
+{
+    return error_set(error, "%s is not an LLM capture: %s", table->file.name, cause);
+}
+
+/* Any table has words above figures, so one with no built-in name must show otherwise that its columns are tags. */
+static bool take_header_of_tags(struct csv_table *table, const struct search *search, bool named, struct error *error)
+{
+    const struct candidate *header = &search->above_figures;
+    if (!header->line && table->group >= GROUP_FIRST_SET)
+        header = &search->previous;
+    if (!header->line)
+        return refuse_other_file(
+            table,
+            "it is not a segment or a recording, and as CSV it has no header above rows of figures; "
+            "give a capture from 'llmtop run', 'llmtop csv' or the engine",
+            error);
+    if (header->is_profilers && table->group < GROUP_FIRST_SET)
+        return refuse_other_file(
+            table, "it is from the engine's CSV profiler; give the LLM_Pid*.csv that the engine writes under -LLMCSV",
+            error);
+    if (!named && !header->names_engine_tag && !(header->ends_with_separator && search->has_two_decimals))
+        return refuse_other_file(table,
+                                 "no column is Total, Untagged or one of the engine's tags; if its columns are tags "
+                                 "in MiB all the same, begin its name with LLM_",
+                                 error);
+    table->header_line = header->line;
+    return true;
+}
+
+/* `named` tells that the file's name is that of a capture. */
+static bool find_header(struct csv_table *table, bool named, struct error *error)
+{
+    struct stat status;
+    if (fstat(table->file.fd, &status) != 0)
+        return error_set(error, "cannot read %s: %s", table->file.name, strerror(errno));
+    table->file.size = status.st_size;
+    if (status.st_size > MAX_FILE_SIZE)
+        return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", table->file.name);
+    if (csv_is_stats_file(table->file.fd))
+        return error_set(error,
+                         "%s holds frame and asset stats, which are for spreadsheets and scripts; give the memory "
+                         "file beside it, or replay stats from a recording ('llmtop run --save')",
+                         table->file.name);
+    struct search search = {.table = table};
+    const bool read = csv_read_rows(&table->file, consider, &search, error);
+    if (table->header_line)
+        return read;
+    /* What breaks the rules of CSV is worth telling only of a capture. */
+    return (read || !named) && take_header_of_tags(table, &search, named, error) && read;
+}
+
+struct csv_table *csv_table_open(int fd, const char *path, struct error *error)
+{
+    struct csv_file file = {.fd = fd};
+    text_mend(file.name, sizeof file.name, path, strlen(path));
+    struct csv_table *table = mem_new(sizeof *table);
+    if (!table) {
+        csv_out_of_memory(&file, error);
+        close(fd);
+        return NULL;
+    }
+    const struct csv_file_name name = csv_file_name_of(path);
+    *table = (struct csv_table){.file = file, .group = name.group, .pid = name.pid, .stamp = name.time};
+    const bool named =
+        (name.kind && name.kind - name.base == strlen("LLM")) || name.pid != 0 || name.group != GROUP_DEFAULT;
+    if (find_header(table, named, error))
+        return table;
+    csv_table_close(table);
+    return NULL;
+}
+
+void csv_table_close(struct csv_table *table)
+{
+    if (!table)
+        return;
+    close(table->file.fd);
+    for (size_t i = 0; i < table->series_count; i++)
+        free(table->series[i].name);
+    mem_free(table->series);
+    mem_free(table->records);
+    mem_free(table->packed);
+    mem_free(table);
+}
+
+bool csv_table_read(struct csv_table *table, struct error *error)
+{
+    return table->is_long ? csv_read_long(table, error) : csv_read_ue(table, error);
+}
+
+bool csv_table_add_series(struct csv_table *table, enum group_id group, const char *name)
+{
+    if (!MEM_RESERVE(table->series, table->series_capacity, table->series_count + 1))
+        return false;
+    struct csv_series *series = &table->series[table->series_count++];
+    *series = (struct csv_series){.name = name ? strdup(name) : NULL, .group = group};
+    return !name || series->name;
+}
+
+bool csv_table_add_record(struct csv_table *table, struct csv_record record)
+{
+    if (!MEM_RESERVE(table->records, table->record_capacity, table->record_count + 1))
+        return false;
+    record.offset = table->packed_size;
+    table->records[table->record_count++] = record;
+    return true;
+}
+
+/* Counts so many more entries in the last record, and gives the place for their varints, or NULL. */
+static uint8_t *begin_entries(struct csv_table *table, size_t entries, size_t varints)
+{
+    const size_t needed = table->packed_size + (varints + 1) * VARINT_MAX_SIZE;
+    if (needed > table->packed_capacity) {
+        uint8_t *packed = mem_resize(table->packed, 2 * needed); /* not zeroed, so spare room is not resident */
+        if (!packed)
+            return NULL;
+        table->packed = packed;
+        table->packed_capacity = 2 * needed;
+    }
+    table->records[table->record_count - 1].count += entries;
+    table->entry_count += entries;
+    return table->packed + table->packed_size;
+}
+
+static uint8_t *put_change(uint8_t *at, int64_t *last, int64_t value)
+{
+    const int64_t change = recording_difference(value, *last);
+    *last = value;
+    return varint_put(at, change);
+}
+
+bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t fields[CSV_FIELD_COUNT])
+{
+    uint8_t *at = begin_entries(table, 1, 1 + CSV_FIELD_COUNT);
+    if (!at)
+        return false;
+    at = varint_put(at, (int64_t)series);
+    for (size_t field = 0; field < CSV_FIELD_COUNT; field++)
+        at = put_change(at, &table->series[series].last[field], fields[field]);
+    table->packed_size = (size_t)(at - table->packed);
+    return true;
+}
+
+bool csv_table_add_bytes(struct csv_table *table, const int64_t *bytes, size_t count)
+{
+    uint8_t *at = begin_entries(table, count, count);
+    if (!at)
+        return false;
+    struct csv_series *series = table->series;
+    for (size_t i = 0; i < count; i++)
+        at = put_change(at, &series[i].last[CSV_BYTES], bytes[i]);
+    table->packed_size = (size_t)(at - table->packed);
+    return true;
+}
+
+void csv_table_warn(struct csv_table *table, int64_t line, const char *format, ...)
+{
+    struct error text;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text.text, sizeof text.text, format, values);
+    va_end(values);
+    /* The cause comes first, as a console has one line for it. */
+    if (table->warning_count < CSV_MAX_WARNINGS)
+        error_set(&table->warnings[table->warning_count], "%s (%s:%lld)", text.text,
+                  csv_file_name_of(table->file.name).base, (long long)line);
+    table->warning_count++;
+}
+
+bool csv_table_name(const struct csv_table *table, int64_t line, enum group_id group, struct csv_cell cell,
+                    char name[CSV_NAME_SIZE], struct error *error)
+{
+    char raw[CSV_NAME_SIZE];
+    if (csv_cell_name(cell, name) &&
+        (group >= GROUP_FIRST_SET || text_unescape(memcpy(raw, name, strlen(name) + 1)) <= LONGEST_PATH))
+        return true;
+    csv_refuse(&table->file, line, error, "the name '%s...' is longer than 255 bytes; shorten it",
+               csv_cell_excerpt(cell).text);
+    return false;
+}

@@ -1,0 +1,37 @@
+/* Every row that a CSV capture can show: those of its files, and the parents, summary groups and heap total that they
+ * imply. A zeroed outline is empty. One thread at a time. */
+#ifndef CSV_READ_ROW_INDEX_H
+#define CSV_READ_ROW_INDEX_H
+
+#include "base/name_map.h"
+#include "base/string_arena.h"
+#include "csv/read/packed_file.h"
+
+#define NO_NODE UINT32_MAX
+
+struct csv_node {
+    const char *name;
+    size_t length;
+    enum group_id group;
+    enum row_kind kind;
+    uint32_t parent, summary; /* or NO_NODE; a heap tag alone has a summary */
+    bool in_file, has_no_peak, derived;
+};
+
+struct csv_outline {
+    bool from_engine; /* set it first */
+    struct csv_node *nodes;
+    size_t count, capacity;
+    uint32_t heap, overhead; /* the nodes of Heap and LLMOverhead, or NO_NODE; csv_outline_finish sets them */
+    bool lacks_parents;      /* of a heap tag; so does this */
+    size_t series_count;
+    struct name_map index[GROUP_COUNT];
+    struct text_block *text;
+};
+
+/* Writes the node of each series of the table, or NO_NODE. */
+bool csv_outline_add(struct csv_outline *outline, const struct csv_table *table, uint32_t *nodes, struct error *error);
+void csv_outline_finish(struct csv_outline *outline);
+void csv_outline_free(struct csv_outline *outline);
+
+#endif

@@ -1,0 +1,142 @@
+#include "csv/read/row_kinds.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "segment/row_name.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+enum { IN_DEFAULT = 1, IN_PLATFORM = 2, IN_ENGINE_DEFAULT = 4, IN_BOTH = IN_DEFAULT | IN_PLATFORM };
+
+static const struct {
+    enum row_kind kind;
+    unsigned places;
+    const char *const *names;
+} built_in[] = {
+    {ROW_TOTAL, IN_BOTH, LIST("Total", "TrackedTotal", "Untracked")},
+    {ROW_TAG, IN_BOTH, LIST("Untagged", "Graphics")},
+    {ROW_RESIDENT, IN_BOTH, LIST("ProgramSize", "ThreadStack", "MMIO", ROW_NAMES_OF_ANDROID)},
+    {ROW_RESIDENT, IN_DEFAULT, LIST("FMallocUnused", "Mappings")},
+    {ROW_RESIDENT, IN_PLATFORM, LIST("FMalloc", "LLMOverhead")},
+    {ROW_INFO, IN_DEFAULT, LIST("Heap")},
+    {ROW_INFO, IN_PLATFORM, LIST(ROW_NAME_EXTERNAL, "Swap", "CgroupLimit")},
+    {ROW_INFO, IN_PLATFORM | IN_ENGINE_DEFAULT,
+     LIST("OSAvailable", "Virtual Memory", "WorkingSetSize", "PagefileUsed")},
+};
+
+/* As public articles on Unreal Engine 4 list them. */
+static const struct {
+    const char *summary;
+    const char *const *tags;
+} engine_groups[] = {
+    {NULL, LIST("UI/Font", "Wwise")},
+    {"Engine",
+     LIST("OOMBackupPool", "GenericPlatformMallocCrash", "EngineMisc", "TaskGraphMiscTasks", "FName", "Networking",
+          "Stats", "Shaders", "PSO", "RenderTargets", "SceneRender", "RHIMisc", "AsyncLoading", "GPUSort", "GC",
+          "EnginePreInit", "EngineInit", "RenderingThread", "LoadMapMisc", "StreamingManager", "FileSystem",
+          "Localization", "AssetRegistry", "ConfigSystem", "InitUObject", "VideoRecording", "Replays",
+          "MaterialInstance", "Meshes/SkeletalMesh", "Meshes/InstancedMesh", "Meshes/Landscape", "CsvProfiler")},
+    {"Audio", LIST("Audio", "Audio/AudioMisc", "Audio/AudioSoundWaves", "Audio/AudioMixer", "Audio/AudioMixerPlugins",
+                   "Audio/AudioPrecache", "Audio/AudioDecompress", "Audio/AudioRealtimePrecache",
+                   "Audio/AudioFullDecompress", "Audio/AudioVoiceChat", "Audio/AudioStreamCache",
+                   "Audio/AudioStreamCacheCompressedData", "Audio/AudioSynthesis")},
+    {"Meshes", LIST("Meshes")},
+    {"Textures", LIST("Textures", "TextureMetaData", "VirtualTextureSystem")},
+    {"UObject", LIST("UObject")},
+    {"Animation", LIST("Animation")},
+    {"StaticMesh", LIST("Meshes/StaticMesh")},
+    {"Materials", LIST("Materials")},
+    {"Particles", LIST("Particles")},
+    {"Niagara", LIST("Niagara")},
+    {"UI", LIST("UI")},
+    {"Navigation", LIST("NavigationRecast")},
+    {"Physics", LIST("Physics")},
+    {"PhysX", LIST("Physics/PhysX", "Physics/PhysXGeometry", "Physics/PhysXTrimesh", "Physics/PhysXConvex",
+                   "Physics/PhysXAllocator", "Physics/PhysXLandscape")},
+    {"Chaos", LIST("Physics/Chaos", "Physics/ChaosGeometry", "Physics/ChaosAcceleration", "Physics/ChaosParticles",
+                   "Physics/ChaosLandscape", "Physics/ChaosTrimesh", "Physics/ChaosConvex")},
+    {"MediaStreaming", LIST("MediaStreaming", "MediaStreaming/ElectraPlayer", "MediaStreaming/WMFPlayer")},
+    {"Lua", LIST("Lua")},
+};
+
+static bool holds(const char *const *names, const char *name)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+enum row_kind csv_row_kind(enum group_id group, const char *name, bool from_engine)
+{
+    unsigned place = group == GROUP_PLATFORM ? IN_PLATFORM : 0;
+    if (group == GROUP_DEFAULT)
+        place = IN_DEFAULT | (from_engine ? IN_ENGINE_DEFAULT : 0);
+    for (size_t i = 0; i < COUNT_OF(built_in); i++)
+        if (built_in[i].places & place && holds(built_in[i].names, name))
+            return built_in[i].kind;
+    return ROW_TAG;
+}
+
+const char *csv_engine_summary(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(engine_groups); i++)
+        if (holds(engine_groups[i].tags, name))
+            return engine_groups[i].summary;
+    return NULL;
+}
+
+const char *csv_known_name(struct csv_cell cell)
+{
+    const char *name = NULL;
+    for (size_t i = 0; i < COUNT_OF(built_in) && !name; i++)
+        name = csv_cell_among(cell, built_in[i].names);
+    for (size_t i = 0; i < COUNT_OF(engine_groups) && !name; i++)
+        name = csv_cell_among(cell, engine_groups[i].tags);
+    return name;
+}
+
+bool csv_find_group(struct csv_cell cell, enum group_id *group)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        if (id != GROUP_SUMMARY && id != GROUP_OVERHEAD && csv_cell_is(cell, group_name(id))) {
+            *group = id;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_stamp(struct csv_file_name *name)
+{
+    const char *label = strcasestr(name->base, "_Pid");
+    if (!label)
+        return;
+    char *end;
+    const long pid = strtol(label + strlen("_Pid"), &end, 10);
+    name->pid = pid > 0 && pid <= INT32_MAX ? (int32_t)pid : 0;
+    struct tm local = {.tm_isdst = -1};
+    const time_t seconds = strptime(end, "_%Y.%m.%d-%H.%M.%S", &local) ? mktime(&local) : -1;
+    if (seconds >= 0 && seconds < CSV_LATEST_TIME / SECOND)
+        name->time = seconds * SECOND;
+}
+
+struct csv_file_name csv_file_name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    struct csv_file_name name = {.base = slash ? slash + 1 : path, .time = UNAVAILABLE};
+    for (const char *at = name.base; !name.kind && (at = strcasestr(at, "LLM")); at++) {
+        struct csv_cell kind = {at + strlen("LLM"), 0};
+        while (isalpha((unsigned char)kind.text[kind.length]))
+            kind.length++;
+        if (kind.length == 0 || csv_find_group(kind, &name.group)) {
+            name.kind = kind.text;
+            name.tail = kind.text + kind.length;
+        }
+    }
+    read_stamp(&name);
+    return name;
+}

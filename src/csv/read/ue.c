@@ -1,0 +1,278 @@
+/* Reads the engine's format: a column for each row of one group, and a line for each moment. Rows may grow longer as
+ * tags appear. One that is shorter than the row above has lost cells, and nothing says which. */
+#include "base/mem.h"
+#include "csv/read/roles.h"
+#include "csv/read/times.h"
+
+#include <math.h>
+#include <string.h>
+
+struct ue_reader {
+    struct csv_table *table;
+    struct error *error;
+    struct csv_header header;
+    struct csv_time_column times, rival_times;
+    struct csv_notation notation;
+    int64_t *values; /* of the row at hand */
+    size_t number, blanks;
+
+    /* Of the latest row that was kept. */
+    size_t width;
+    bool ends_with_separator, has_two_decimals;
+
+    /* The first row is judged by the second, and a short one by whether it is the last. */
+    int64_t first_line, short_line;
+    size_t first_width, short_width;
+    bool first_is_bad, first_begins_oddly;
+    struct error first_fault;
+};
+
+/* In figures: a separator at the end of the line begins no cell, unless the header has a name for it. */
+static size_t width_of(const struct ue_reader *reader, const struct csv_row *row)
+{
+    if (row->count >= reader->header.count &&
+        (row->count > reader->header.count || row->filled == row->count || !reader->header.ends_with_separator))
+        return row->filled > reader->header.count ? row->filled : reader->header.count;
+    return row->count - (row->filled < row->count);
+}
+
+/* A column that someone has added gives no figures, but may show that it is a tag with a slip in its first cell, or
+ * that the row is one of sums. */
+static enum csv_step check_added_cell(struct ue_reader *reader, const struct csv_row *row, size_t index)
+{
+    const struct csv_column *column = &reader->header.columns[index];
+    const struct csv_cell cell = row->cells[index];
+    const struct csv_file *file = &reader->table->file;
+    if (csv_is_number_below_clock(column, cell))
+        return csv_refuse(file, row->line, reader->error,
+                          "column '%s' holds '%s' below a time; give it only figures or only times",
+                          csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text);
+    if (csv_is_word_below_moments(column, cell))
+        return csv_refuse(file, row->line, reader->error,
+                          "column '%s' holds '%s'; correct the cell, or delete the row if it is not a moment",
+                          csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text);
+    return CSV_GO_ON;
+}
+
+static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row *row, size_t index)
+{
+    struct csv_column *column = &reader->header.columns[index];
+    const struct csv_file *file = &reader->table->file;
+    const struct csv_cell cell = row->cells[index];
+    int64_t *value = &reader->values[index];
+    *value = UNAVAILABLE;
+    if (column->role != CSV_FIGURES)
+        return check_added_cell(reader, row, index);
+    const enum csv_verdict verdict = csv_cell_number(cell, &reader->notation, value);
+    if (verdict == CSV_NUMBER) {
+        column->has_figure |= *value != UNAVAILABLE;
+        if (column->words_line && column->has_figure)
+            return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
+                                     reader->error);
+        return CSV_GO_ON;
+    }
+    if (column->has_figure || index == 0 || (unsigned char)*cell.text < 'A')
+        return csv_refuse_number(file, row->line, column->name, cell, verdict, reader->error);
+    if (!column->words_line) {
+        const struct csv_excerpt words = csv_cell_excerpt(cell);
+        column->words = text_blocks_keep(&reader->header.text, words.text, strlen(words.text));
+        if (!column->words)
+            return csv_out_of_memory(file, reader->error);
+        column->words_line = row->line;
+    }
+    return CSV_GO_ON;
+}
+
+static enum csv_step take_figures(struct ue_reader *reader, const struct csv_row *row, size_t width)
+{
+    if (width > reader->header.count)
+        return csv_refuse(&reader->table->file, row->line, reader->error,
+                          "there are %zu cells under a header of %zu; name each column%s", width, reader->header.count,
+                          row->separator == ',' ? ", and with decimal commas separate cells by semicolons" : "");
+    const struct csv_column *columns = reader->header.columns;
+    const struct csv_cell *cells = row->cells;
+    int64_t *values = reader->values;
+    for (size_t i = 0; i < width; i++) {
+        /* A column that has had a figure learns nothing from another. */
+        if (columns[i].has_figure && csv_cell_plain_number(cells[i], &reader->notation, &values[i]))
+            continue;
+        if (take_figure(reader, row, i) == CSV_FAILED)
+            return CSV_FAILED;
+    }
+    return CSV_GO_ON;
+}
+
+static bool take_time(const struct ue_reader *reader, const struct csv_row *row, size_t index,
+                      struct csv_time_column *times)
+{
+    if (index == CSV_NO_COLUMN)
+        return true;
+    const struct csv_cell cell = index < row->count ? row->cells[index] : csv_cell_of("");
+    const struct csv_notation notation = {reader->header.columns[index].time_unit, reader->notation.point};
+    return csv_times_add(times, cell, notation, row->line);
+}
+
+/* Among the tags, numbers under a name like Time are times only if they rise in every row, of more than two. */
+static void finish_times(struct ue_reader *reader)
+{
+    struct csv_header *header = &reader->header;
+    const bool rival_wins = reader->table->record_count > 2 && csv_times_rise(&reader->rival_times);
+    if (rival_wins)
+        header->time_column = header->rival_column;
+    if (header->time_column == CSV_NO_COLUMN)
+        return;
+    struct csv_column *column = &header->columns[header->time_column];
+    column->role = CSV_TIME;
+    csv_times_finish(rival_wins ? &reader->rival_times : &reader->times, column->name, reader->table);
+}
+
+static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
+{
+    struct csv_table *table = reader->table;
+    const struct csv_record record = {.number = reader->number++, .blanks = reader->blanks};
+    const bool kept = csv_table_add_record(table, record) && csv_table_add_bytes(table, reader->values, width) &&
+                      take_time(reader, row, reader->header.time_column, &reader->times) &&
+                      take_time(reader, row, reader->header.rival_column, &reader->rival_times);
+    reader->width = width;
+    reader->ends_with_separator = row->filled < row->count;
+    reader->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]) &&
+                               (reader->has_two_decimals || table->record_count == 1);
+    return kept ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
+}
+
+static double distance(const struct ue_reader *reader, size_t shift)
+{
+    double sum = 0;
+    for (size_t i = 1; i < reader->first_width; i++)
+        sum += fabs((double)reader->table->series[i].last[CSV_BYTES] - (double)reader->values[i + shift]);
+    return sum;
+}
+
+/* An early row lacks its last cells. What the header has left of one lacks its first, so it begins in the middle of
+ * a figure, or matches the end of the next row far better than its start. */
+static bool first_was_overwritten(const struct ue_reader *reader, size_t width)
+{
+    enum { FEWEST_TO_COMPARE = 4, FAR_BETTER = 8 };
+    if (reader->first_is_bad)
+        return reader->first_width != width;
+    if (reader->first_width >= width)
+        return false;
+    return reader->first_begins_oddly ||
+           (reader->first_width >= FEWEST_TO_COMPARE &&
+            FAR_BETTER * distance(reader, width - reader->first_width) < distance(reader, 0));
+}
+
+static void forget_rows(struct ue_reader *reader)
+{
+    struct csv_table *table = reader->table;
+    for (size_t i = 0; i < reader->header.count; i++) {
+        table->series[i].last[CSV_BYTES] = 0;
+        reader->header.columns[i].words_line = 0;
+        reader->header.columns[i].has_figure = false;
+    }
+    table->record_count = table->packed_size = table->entry_count = table->warning_count = 0;
+    csv_times_free(&reader->times);
+    csv_times_free(&reader->rival_times);
+}
+
+static enum csv_step take_first_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
+{
+    csv_header_find_roles(&reader->header, reader->table, row);
+    reader->first_line = row->line;
+    reader->first_width = width;
+    reader->first_begins_oddly = reader->header.columns[0].role == CSV_FIGURES && reader->header.ends_with_separator &&
+                                 !csv_cell_has_two_decimals(row->cells[0]) && row->cells[0].length > 0 &&
+                                 csv_cell_has_two_decimals(row->cells[row->filled - 1]);
+    if (take_figures(reader, row, width) == CSV_GO_ON)
+        return keep_row(reader, row, width);
+    reader->first_is_bad = true;
+    reader->first_fault = *reader->error;
+    reader->number++;
+    return CSV_GO_ON;
+}
+
+static enum csv_step take_second_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
+{
+    const int64_t first_line = reader->first_line;
+    if (!reader->first_is_bad && take_figures(reader, row, width) == CSV_FAILED)
+        return CSV_FAILED;
+    if (first_was_overwritten(reader, width)) {
+        forget_rows(reader);
+        csv_table_warn(reader->table, first_line, "The first row was overwritten by the header and is skipped");
+        reader->first_is_bad = false;
+        csv_header_find_roles(&reader->header, reader->table, row);
+        if (take_figures(reader, row, width) == CSV_FAILED)
+            return CSV_FAILED;
+    }
+    return reader->first_is_bad ? CSV_ENOUGH : keep_row(reader, row, width);
+}
+
+/* With no line ending, a row is whole only if it ends as those above it do. */
+static bool is_cut(const struct ue_reader *reader, const struct csv_row *row, size_t width)
+{
+    if (!row->unfinished || row->filled < row->count)
+        return width < (row->unfinished && reader->number == 0 ? reader->header.count : reader->width);
+    if (reader->table->record_count == 0)
+        return width < reader->header.count;
+    return width < reader->width || reader->ends_with_separator ||
+           (reader->has_two_decimals && !csv_cell_has_two_decimals(row->cells[row->filled - 1]));
+}
+
+static enum csv_step take_header(struct ue_reader *reader, const struct csv_row *row)
+{
+    reader->notation.point = row->separator == ',' ? '.' : 0;
+    reader->table->ends_in_separator = row->count == row->filled + 1;
+    reader->values = mem_new(row->filled * sizeof *reader->values);
+    if (reader->values && csv_header_take(&reader->header, reader->table, row))
+        return CSV_GO_ON;
+    return csv_out_of_memory(&reader->table->file, reader->error);
+}
+
+static enum csv_step take_row(void *context, const struct csv_row *row)
+{
+    struct ue_reader *reader = context;
+    if (row->line <= reader->table->header_line)
+        return row->line == reader->table->header_line && row->filled > 0 ? take_header(reader, row) : CSV_GO_ON;
+    reader->blanks += row->filled == 0;
+    if (row->filled == 0 || !reader->values)
+        return CSV_GO_ON;
+    if (reader->number == 0 && csv_row_is_units(row))
+        return csv_header_take_units(&reader->header, &reader->table->file, row, reader->error);
+    if (reader->short_line)
+        return csv_refuse(&reader->table->file, reader->short_line, reader->error,
+                          "there are %zu cells after a row of %zu; complete the row or delete it", reader->short_width,
+                          reader->width);
+    const size_t width = width_of(reader, row);
+    if (is_cut(reader, row, width)) {
+        reader->short_line = row->line;
+        reader->short_width = width;
+        return CSV_GO_ON;
+    }
+    if (reader->number < 2)
+        return reader->number == 0 ? take_first_row(reader, row, width) : take_second_row(reader, row, width);
+    return take_figures(reader, row, width) == CSV_GO_ON ? keep_row(reader, row, width) : CSV_FAILED;
+}
+
+bool csv_read_ue(struct csv_table *table, struct error *error)
+{
+    struct ue_reader reader = {.table = table, .error = error, .notation.unit = 1 << 20};
+    table->lacks_peaks = true;
+    bool done = csv_read_rows(&table->file, take_row, &reader, error);
+    if (reader.first_is_bad) {
+        *error = reader.first_fault;
+        done = false;
+    }
+    if (done && table->record_count > 0)
+        finish_times(&reader);
+    table->cut_off = reader.short_line != 0;
+    if (done && table->cut_off)
+        csv_table_warn(table, reader.short_line, "The last row was cut off and is skipped");
+    if (table->record_count > 0)
+        table->last_blanks = reader.blanks - table->records[table->record_count - 1].blanks;
+    done = done && csv_header_finish(&reader.header, table, reader.width, error);
+    csv_header_free(&reader.header);
+    csv_times_free(&reader.times);
+    csv_times_free(&reader.rival_times);
+    mem_free(reader.values);
+    return done;
+}

@@ -1,0 +1,93 @@
+#include "csv/write/stats_csv.h"
+
+#include "base/file.h"
+#include "base/iso_time.h"
+#include "csv/stats_format.h"
+#include "csv/write/long_csv.h"
+#include "snapshot/table_units.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static void add_name(struct sheet_csv *csv, struct buffer *out, const char *name)
+{
+    buffer_add_text(out, ",");
+    long_csv_add_name(out, &csv->cell, name);
+}
+
+static void add_number(struct buffer *out, bool known, double value)
+{
+    char text[32] = ",";
+    if (known)
+        snprintf(text, sizeof text, ",%.15g", value);
+    buffer_add_text(out, text);
+}
+
+static void add_value(struct sheet_csv *csv, const struct sheet_cell *cell)
+{
+    if (sheet_cell_is_date(cell))
+        add_name(csv, &csv->lines, iso_time((char[ISO_TIME_SIZE]){0}, (int64_t)cell->value));
+    else if (cell->type == SHEET_TEXT)
+        add_name(csv, &csv->lines, sheet_cell_is_known(cell) ? cell->text : "");
+    else
+        add_number(&csv->lines, sheet_cell_is_known(cell), sheet_value_in_unit(cell->type, cell->value));
+}
+
+static void add_row(struct sheet_csv *csv, const char *time, const struct sheet_row *row)
+{
+    static const char *const availabilities[SHEET_STATE_COUNT] = {
+        [SHEET_UNAVAILABLE] = "unavailable", [SHEET_EXACT] = "measured", [SHEET_ESTIMATE] = "estimate"};
+    const struct sheet *sheet = row->sheet;
+    struct buffer *out = &csv->lines;
+    buffer_clear(&csv->start);
+    buffer_add_text(&csv->start, time);
+    add_name(csv, &csv->start, sheet->name);
+    add_name(csv, &csv->start, sheet->subject);
+    add_name(csv, &csv->start, row->path);
+    out->failed |= csv->start.failed;
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        const struct sheet_cell *cell = &row->cells[i];
+        if (cell->state == SHEET_BLANK)
+            continue;
+        buffer_add(out, csv->start.bytes, csv->start.size);
+        add_name(csv, out, sheet->columns[i].name);
+        add_value(csv, cell);
+        add_name(csv, out, sheet_unit_name(cell->type));
+        add_name(csv, out, availabilities[cell->state]);
+        add_number(out, row->basis.window > 0, (double)row->basis.window / SECOND);
+        add_number(out, row->basis.rate > 0, round(row->basis.rate * 1000) / 1000);
+        add_name(csv, out, row->basis.scope);
+        add_name(csv, out, row->note);
+        buffer_add_text(out, "\n");
+    }
+}
+
+bool sheet_csv_write(struct sheet_csv *csv, const struct snapshot *snapshot, struct error *error)
+{
+    if (!csv->has_begun)
+        csv->stamp = csv_stamp_of(snapshot);
+    csv->has_begun = true;
+    char time[ISO_TIME_SIZE];
+    iso_time(time, snapshot->time);
+    buffer_clear(&csv->lines);
+    for (size_t i = 0; i < snapshot->sheets.count; i++)
+        for (size_t row = 0; row < snapshot->sheets.items[i]->row_count; row++)
+            add_row(csv, time, snapshot->sheets.items[i]->rows[row]);
+    if (csv->lines.size == 0 && !csv->lines.failed)
+        return true;
+
+    int code = *csv->path ? 0
+                          : long_csv_create(csv->path, &csv->fd, csv->folder, STATS_CSV_KIND, csv->stamp,
+                                            STATS_CSV_HEADER "\n");
+    if (code == 0)
+        code = file_append(csv->fd, &csv->lines);
+    return code == 0 || file_error(error, csv->path, code);
+}
+
+bool sheet_csv_close(struct sheet_csv *csv, struct error *error)
+{
+    buffer_free(&csv->lines);
+    buffer_free(&csv->start);
+    buffer_free(&csv->cell);
+    return !*csv->path || csv->fd < 0 || close(csv->fd) == 0 || file_error(error, csv->path, errno);
+}

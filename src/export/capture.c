@@ -1,0 +1,495 @@
+#include "export/capture.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/plural.h"
+#include "csv/write/long_csv.h"
+#include "csv/write/stats_csv.h"
+#include "recording/write/feed.h"
+#include "snapshot/gap.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define END_POLL (100 * MILLISECOND)  /* also how long one step may work, and how often frames get a new reading */
+#define FRAME_POLL (20 * MILLISECOND) /* frames must be collected before the ring wraps */
+#define PATIENCE (2 * SECOND)         /* of capture_finish */
+
+enum phase {
+    PHASE_PAST,    /* the moments from before the start */
+    PHASE_FIRST,   /* a moment is due at once, and the schedule starts from it */
+    PHASE_RUNNING, /* by the interval or by frame */
+    PHASE_OVER,    /* all that is left is to send what is queued */
+};
+
+struct capture {
+    struct source *source;
+    struct capture_options options; /* without the path */
+    struct ue_csv *ue;              /* one of these three */
+    struct long_csv *lines;
+    struct recording_feed feed;
+    struct sheet_csv stats; /* beside CSV files; else its folder is "" */
+
+    enum phase phase;
+    enum capture_status status;
+    bool stopping;   /* capture_finish wants the last moment now */
+    bool held_up;    /* standard output has not taken all of the last moment */
+    bool behind;     /* past moments are waiting */
+    int64_t count;   /* of moments written */
+    int64_t counted; /* those of them that bring the end nearer */
+    int64_t slot;    /* where the last moment lies on the schedule: by clock_now(), or in the past by its own time */
+    int64_t since;   /* frames up to this time came before the start */
+    int64_t horizon; /* where a live process's past ends, once it has proved long; else 0 */
+    int64_t polled;  /* clock_now() of the last step */
+
+    /* By frame. Frames are numbered anew in each program that the process becomes. */
+    int64_t image;       /* the `started` of that program */
+    int64_t frame;       /* the last of its frames that is written, counted as lost, or from before the start */
+    int64_t known_frame; /* the last that it is known to have sampled, if it was asked to */
+    int64_t lost;        /* frames, or else rows of the engine's CSV */
+
+    struct snapshot now, past;
+    int64_t read; /* clock_now() when `now` was filled */
+};
+
+static bool open_output(struct capture *capture, const char *path, struct error *error)
+{
+    if (capture->options.format != CAPTURE_RECORDING && strcmp(path, "-") != 0 &&
+        !csv_prepare_folder(capture->stats.folder, path, error))
+        return false;
+    if (capture->options.format == CAPTURE_LONG_CSV)
+        return (capture->lines = long_csv_open(path, error)) != NULL;
+    if (strcmp(path, "-") == 0)
+        return error_set(error, "only the long CSV format can go to standard output; name a %s",
+                         capture->options.format == CAPTURE_UE_CSV ? "folder, or use --format long" : "file");
+    if (capture->options.format == CAPTURE_UE_CSV)
+        return (capture->ue = ue_csv_open(path, error)) != NULL;
+    return (capture->feed.recorder = recorder_open(path, error)) != NULL;
+}
+
+static bool close_output(struct capture *capture, struct error *error)
+{
+    if (capture->feed.recorder)
+        return recorder_close(capture->feed.recorder, capture->status == CAPTURE_DONE, error);
+    const bool stats_closed = sheet_csv_close(&capture->stats, error);
+    return (capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error)) && stats_closed;
+}
+
+static enum phase first_phase(struct capture *capture)
+{
+    if (capture->options.from_start && capture->options.interval == 0)
+        return PHASE_RUNNING;
+    return capture->feed.recorder || !source_is_live(capture->source) ? PHASE_PAST : PHASE_FIRST;
+}
+
+struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error)
+{
+    struct capture *capture = mem_new(sizeof *capture);
+    if (!capture) {
+        error_set(error, "cannot start the capture: out of memory");
+        return NULL;
+    }
+    capture->options = *options;
+    capture->options.path = NULL;
+    capture->feed.source = capture->source = source_duplicate(source, error);
+    if (capture->source && open_output(capture, options->path, error)) {
+        capture->phase = first_phase(capture);
+        return capture;
+    }
+    if (capture->source)
+        source_close(capture->source);
+    mem_free(capture);
+    return NULL;
+}
+
+static bool send_lines(struct capture *capture, struct error *error)
+{
+    const enum long_csv_flow flow = capture->lines ? long_csv_send(capture->lines, error) : LONG_CSV_SENT;
+    capture->held_up = flow == LONG_CSV_WAITING;
+    if (flow == LONG_CSV_CLOSED)
+        capture->phase = PHASE_OVER;
+    return flow != LONG_CSV_FAILED;
+}
+
+static struct error describe_loss(const struct capture *capture)
+{
+    struct error text;
+    error_set(
+        &text,
+        "%" PRId64
+        " %s%s went by while llmtop was stopped or behind, and %s; give it more processor time, or a longer interval",
+        capture->lost, capture->options.interval == 0 ? "frame" : "interval", plural(capture->lost),
+        capture->ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them");
+    return text;
+}
+
+static bool write_omissions(struct capture *capture, const struct omissions *omissions, struct error *error)
+{
+    if (capture->feed.recorder)
+        return recorder_add_omissions(capture->feed.recorder, omissions, error);
+    if (capture->ue)
+        return ue_csv_omit(capture->ue, omissions, error);
+    return long_csv_omit(capture->lines, capture->now.time, omissions, error) && send_lines(capture, error);
+}
+
+static bool write_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
+{
+    bool written;
+    if (capture->feed.recorder)
+        written = feed_marks(&capture->feed, error) && feed_moment(&capture->feed, moment, error);
+    else if (capture->ue)
+        written = ue_csv_write(capture->ue, moment, error);
+    else
+        written = long_csv_add(capture->lines, moment, error) && send_lines(capture, error);
+    if (!written || (*capture->stats.folder && !sheet_csv_write(&capture->stats, moment, error)))
+        return false;
+    capture->count++;
+    const bool on_top = capture->feed.recorder && moment == &capture->past;
+    if (!on_top && ++capture->counted == capture->options.count)
+        capture->phase = PHASE_OVER;
+    return true;
+}
+
+/* Moves `slot` by whole intervals, so that lateness never adds up. Returns by how many. */
+static int64_t take_slots(struct capture *capture, int64_t time)
+{
+    const uint64_t interval = (uint64_t)capture->options.interval, elapsed = (uint64_t)time - (uint64_t)capture->slot;
+    if (time < capture->slot || elapsed < interval)
+        return 0;
+    capture->slot = time - (int64_t)(elapsed % interval);
+    return elapsed / interval < INT64_MAX ? (int64_t)(elapsed / interval) : INT64_MAX;
+}
+
+/* The engine's CSV needs a row for each slot, and the other formats have times. */
+static bool write_for_slots(struct capture *capture, const struct snapshot *moment, int64_t slots, struct error *error)
+{
+    if (!capture->ue || slots <= 1)
+        return write_moment(capture, moment, error);
+    const int64_t missed = ue_csv_missed(slots, capture->options.interval);
+    if (!ue_csv_skip(capture->ue, missed, error))
+        return false;
+    capture->lost += moment == &capture->now ? missed : 0;
+    for (int64_t slot = missed + 1; slot < slots; slot++)
+        if (!ue_csv_write(capture->ue, moment, error))
+            return false;
+    return write_moment(capture, moment, error);
+}
+
+/* A past that was taken by frame may lack some. Whoever took it has counted them. */
+static bool keep_frames_in_place(struct capture *capture, struct error *error)
+{
+    const struct snapshot *past = &capture->past;
+    if (!capture->ue || capture->options.interval > 0 || !past->ends_frame || past->frames <= 0)
+        return true;
+    const int64_t missing =
+        past->started == capture->image && capture->frame > 0 ? past->frames - 1 - capture->frame : 0;
+    capture->image = past->started;
+    capture->frame = past->frames;
+    return ue_csv_skip(capture->ue, missing, error);
+}
+
+/* A recording keeps every moment of the past, and CSV one for each interval. Moments that were taken at the same
+ * interval lie a little to either side of their slots, so they may be early by a tenth. */
+static bool write_old_moment(struct capture *capture, struct error *error)
+{
+    const int64_t time = capture->past.time, early = capture->options.interval / 10;
+    int64_t slots = 1;
+    if (capture->count == 0)
+        capture->slot = time;
+    else if (!capture->feed.recorder && capture->options.interval > 0 && time < INT64_MAX - early)
+        slots = take_slots(capture, time + early);
+    return slots == 0 ||
+           (keep_frames_in_place(capture, error) && write_for_slots(capture, &capture->past, slots, error));
+}
+
+/* The host takes a sample at each mark. A recording keeps it, so that marks can be compared and sought exactly. */
+static bool write_if_marked(struct capture *capture, struct error *error)
+{
+    size_t count = 0;
+    const struct mark *marks = capture->feed.recorder ? source_marks(capture->source, &count) : NULL;
+    const int64_t time = capture->past.time;
+    while (count > 0 && marks[count - 1].time > time)
+        count--;
+    return count == 0 || marks[count - 1].time != time || time <= capture->since ||
+           write_moment(capture, &capture->past, error);
+}
+
+static bool lose_frames_up_to(struct capture *capture, int64_t frame, struct error *error)
+{
+    if (frame <= capture->frame)
+        return true;
+    const int64_t count = frame - capture->frame;
+    capture->lost += count;
+    capture->frame = frame;
+    return !capture->ue || ue_csv_skip(capture->ue, count, error);
+}
+
+static bool follow_image(struct capture *capture, const struct snapshot *moment, struct error *error)
+{
+    if (moment->started == capture->image)
+        return true;
+    const bool settled = lose_frames_up_to(capture, capture->known_frame, error);
+    capture->image = moment->started;
+    capture->frame = capture->known_frame = 0;
+    return settled;
+}
+
+/* Sets whether the past moment is a frame that is owed, and accounts for those that are missing before it. */
+static bool number_frame(struct capture *capture, bool *owed, struct error *error)
+{
+    const struct snapshot *past = &capture->past;
+    *owed = past->ends_frame && past->time > capture->since;
+    if (!follow_image(capture, past, error) || (*owed && !lose_frames_up_to(capture, past->frames - 1, error)))
+        return false;
+    if (past->ends_frame && past->frames > capture->frame)
+        capture->frame = past->frames;
+    if (*owed)
+        capture->since = past->time - 1; /* after a failed exec the ring is read again */
+    return true;
+}
+
+/* A capture from the start opens with the host's first sample, if it has taken one. The host does not sample tag sets,
+ * so a frame's CSV rows show them as last read. */
+static bool write_frame(struct capture *capture, struct error *error)
+{
+    bool owed;
+    if (!number_frame(capture, &owed, error))
+        return false;
+    if (!owed && capture->count > 0)
+        return write_if_marked(capture, error);
+    struct snapshot borrower = capture->past;
+    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !capture->feed.recorder; id++)
+        if (!borrower.groups[id].on)
+            borrower.groups[id] = capture->now.groups[id];
+    return write_moment(capture, &borrower, error);
+}
+
+/* Leaves `behind` set if it had to stop before the end. */
+static bool drain_past(struct capture *capture, bool (*write)(struct capture *, struct error *), struct error *error)
+{
+    capture->behind = true;
+    while (capture->phase != PHASE_OVER && !capture->held_up) {
+        const enum read_result result = source_next_past(capture->source, &capture->past, error);
+        if (result != READ_OK) {
+            capture->behind = false;
+            return result == READ_END;
+        }
+        const int64_t written = capture->count;
+        if (!write(capture, error))
+            return false;
+        if (capture->count == written)
+            source_pass_over(capture->source);
+        if (clock_now() - capture->polled > END_POLL)
+            break;
+    }
+    return true;
+}
+
+/* Marks do not wait for the next moment, or a killed writer would lose them. Reading the past finds them. */
+static bool collect_marks(struct capture *capture, struct error *error)
+{
+    if (!capture->feed.recorder || capture->phase != PHASE_RUNNING)
+        return true;
+    return (capture->options.interval == 0 || drain_past(capture, write_if_marked, error)) &&
+           feed_marks(&capture->feed, error);
+}
+
+static bool read_now(struct capture *capture, struct error *error)
+{
+    capture->read = clock_now();
+    /* This fails once the process has ended, and the next step will see that it has. */
+    struct error ignored;
+    if (capture->options.interval == 0)
+        source_request_frames(capture->source, &ignored);
+    if (!source_now(capture->source, &capture->now, error))
+        return false;
+    /* A live process may be between the count of its latest frame and that frame's sample. */
+    if (capture->now.started == capture->image && capture->now.frames > 0)
+        capture->known_frame = capture->now.frames - (capture->now.state == PROCESS_LIVE);
+    return true;
+}
+
+static bool write_now(struct capture *capture, int64_t slots, bool last, struct error *error)
+{
+    enum { MOST_REREADS = 3 };
+    if (!read_now(capture, error))
+        return false;
+    /* A mark may have come since the past was read, and its sample can only be recorded before the present. */
+    for (int i = 0; i < MOST_REREADS && capture->feed.recorder && capture->options.interval > 0 &&
+                    feed_has_new_mark(&capture->feed);
+         i++)
+        if (!drain_past(capture, write_if_marked, error) || !feed_marks(&capture->feed, error) ||
+            !read_now(capture, error))
+            return false;
+    capture->since = capture->now.time;
+    capture->image = capture->now.started;
+    capture->frame = capture->known_frame = capture->now.frames > 0 ? capture->now.frames : 0;
+    if (capture->lost > 0)
+        snapshot_warn(&capture->now, "%s", describe_loss(capture).text);
+    capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
+    if (!write_for_slots(capture, &capture->now, slots, error))
+        return false;
+    return capture->phase != PHASE_OVER || ((!capture->feed.recorder || feed_timing(&capture->feed, true, error)) &&
+                                            write_omissions(capture, &capture->now.omissions, error));
+}
+
+/* Through a handle of its own, since the peaks of the past must not see the present. */
+static bool find_horizon(struct capture *capture, struct error *error)
+{
+    struct source *source = source_duplicate(capture->source, error);
+    if (!source)
+        return false;
+    const bool found = source_now_unnamed(source, &capture->now, error);
+    capture->horizon = capture->now.time;
+    source_close(source);
+    return found;
+}
+
+/* A busy program may add to its past faster than that is recorded, so the end of it is not waited for. */
+static bool write_past(struct capture *capture, struct error *error)
+{
+    if (!drain_past(capture, write_old_moment, error))
+        return false;
+    if (!capture->behind) {
+        capture->phase = PHASE_FIRST;
+    } else if (capture->horizon == 0) {
+        return !source_is_live(capture->source) || find_horizon(capture, error);
+    } else if (capture->past.time >= capture->horizon) {
+        capture->since = capture->past.time; /* by frame, those that follow are still owed */
+        capture->image = capture->past.started;
+        capture->frame = capture->past.frames;
+        capture->phase = capture->options.interval > 0 ? PHASE_FIRST : PHASE_RUNNING;
+    }
+    return true;
+}
+
+/* The present is read first, so that every frame that it knows of is then in the ring, or lost. */
+static bool write_frames(struct capture *capture, bool last, struct error *error)
+{
+    if ((last || capture->polled - capture->read >= END_POLL) && !read_now(capture, error))
+        return false;
+    if (!drain_past(capture, write_frame, error))
+        return false;
+    if (!last && capture->count == 0)
+        return write_moment(capture, &capture->now, error);
+    if (!last || capture->behind || capture->phase == PHASE_OVER)
+        return true;
+    return lose_frames_up_to(capture, capture->known_frame, error) && write_now(capture, 1, true, error);
+}
+
+static bool advance(struct capture *capture, struct error *error)
+{
+    if (capture->phase == PHASE_PAST && !write_past(capture, error))
+        return false;
+    if (capture->phase == PHASE_PAST)
+        return true;
+    /* After an exec the old program's ring is out of reach, and the question below may find one. */
+    const bool by_frame = capture->phase == PHASE_RUNNING && capture->options.interval == 0;
+    if (by_frame && capture->count > 0 && !capture->behind && !drain_past(capture, write_frame, error))
+        return false;
+    if (capture->phase == PHASE_OVER || capture->held_up)
+        return true;
+    /* Asked before the figures are read, so that what follows a "no" is final. */
+    const bool last = capture->stopping || !source_is_live(capture->source);
+    source_keep_up(capture->source);
+    if (!collect_marks(capture, error))
+        return false;
+    if (capture->phase == PHASE_FIRST) {
+        capture->slot = clock_now();
+        return write_now(capture, 1, last, error);
+    }
+    if (capture->options.interval == 0)
+        return write_frames(capture, last, error);
+    const int64_t slots = take_slots(capture, clock_now());
+    return (!last && slots == 0) || write_now(capture, slots, last, error);
+}
+
+enum capture_status capture_step(struct capture *capture, struct error *error)
+{
+    if (capture->status != CAPTURE_RUNNING)
+        return capture->status;
+    capture->polled = clock_now();
+    if (!send_lines(capture, error) || (capture->phase != PHASE_OVER && !capture->held_up && !advance(capture, error)))
+        capture->status = CAPTURE_FAILED;
+    else if (capture->phase == PHASE_OVER && !capture->held_up)
+        capture->status = CAPTURE_DONE;
+    return capture->status;
+}
+
+int64_t capture_due(const struct capture *capture)
+{
+    if (capture->phase != PHASE_RUNNING || capture->held_up || capture->behind)
+        return capture->polled;
+    if (capture->options.interval == 0)
+        return capture->polled + FRAME_POLL;
+    const int64_t next_slot = capture->slot + capture->options.interval, next_poll = capture->polled + END_POLL;
+    return next_slot < next_poll ? next_slot : next_poll;
+}
+
+void capture_set_interval(struct capture *capture, int64_t interval)
+{
+    if (capture->phase == PHASE_RUNNING && (interval == 0) != (capture->options.interval == 0)) {
+        capture->phase = PHASE_FIRST;
+        capture->behind = false;
+    }
+    capture->options.interval = interval;
+}
+
+bool capture_moved_earlier(const struct capture *capture, struct error *notice)
+{
+    const char *earlier = capture->feed.recorder ? recorder_earlier(capture->feed.recorder) : NULL;
+    if (earlier)
+        error_set(notice, "the earlier recording is kept as '%s'", earlier);
+    return earlier != NULL;
+}
+
+double capture_progress(const struct capture *capture)
+{
+    return source_progress(capture->source);
+}
+
+/* Neither a stalled reader nor the conversion of a long capture may keep a user who has asked to stop. */
+static bool write_last(struct capture *capture, struct error *error)
+{
+    const int64_t deadline = clock_now() + PATIENCE;
+    capture->stopping = true;
+    while (capture_step(capture, error) == CAPTURE_RUNNING) {
+        if (clock_now() < deadline || (capture->feed.recorder && capture->phase == PHASE_PAST))
+            continue;
+        return error_set(error, "the last rows were not written: %s",
+                         capture->held_up ? "nothing reads standard output; check the program that it is piped to"
+                                          : "the capture was stopped early; let it run to its end");
+    }
+    return capture->status == CAPTURE_DONE;
+}
+
+bool capture_omit(struct capture *capture, const struct omissions *omissions, struct error *error)
+{
+    if (capture->status == CAPTURE_FAILED)
+        return true;
+    bool written = capture->status == CAPTURE_DONE || write_last(capture, error);
+    struct omissions own = *omissions;
+    if (!(capture->now.gaps & gap_bit(GAP_CHILDREN)))
+        own.ceilings[OMISSION_LOST_CHILD] = 0;
+    written = written && write_omissions(capture, &own, error);
+    if (!written)
+        capture->status = CAPTURE_FAILED;
+    return written;
+}
+
+bool capture_finish(struct capture *capture, struct error *error)
+{
+    struct error later;
+    const bool written = capture->status != CAPTURE_RUNNING || write_last(capture, error);
+    const bool closed = close_output(capture, written ? error : &later);
+    if (capture->lost > 0 && capture->options.tell) {
+        const struct error notice = describe_loss(capture);
+        capture->options.tell(capture->options.context, &notice);
+    }
+    source_close(capture->source);
+    snapshot_free(&capture->now);
+    snapshot_free(&capture->past);
+    span_list_free(&capture->feed.spans);
+    mem_free(capture);
+    return written && closed;
+}

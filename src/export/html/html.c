@@ -1,0 +1,118 @@
+#include "export/html/html.h"
+
+#include "base/mem.h"
+#include "export/html/embedded.h"
+#include "export/html/section.h"
+
+static const struct html_section *const sections[] = {
+    &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_sheets, &html_stats,
+};
+
+enum { SECTION_COUNT = COUNT_OF(sections), TIME_DIGITS = 12 };
+
+struct reading {
+    struct html_capture capture;
+    void *states[SECTION_COUNT];
+};
+
+/* The policy keeps the page off the network, and keeps its script from turning any text into markup. */
+void html_begin(struct buffer *page)
+{
+    buffer_add_text(page,
+                    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; require-trusted-types-for 'script'\">\n"
+                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                    "<link rel=\"icon\" href=\"data:,\">\n<title>Memory report</title>\n<style>\n");
+    buffer_add_text(page, (const char *)html_style);
+    buffer_add_text(page, "</style>\n</head>\n<body>\n<main>\n"
+                          "<p>This report draws itself with JavaScript. Save the whole file, and open it in a browser."
+                          "</p>\n</main>\n<footer>Written by llmtop " PACKAGE_VERSION "</footer>\n");
+}
+
+void html_end(struct buffer *page)
+{
+    buffer_add_text(page, "<script>\n");
+    buffer_add_text(page, (const char *)html_script);
+    buffer_add_text(page, "</script>\n</body>\n</html>\n");
+}
+
+/* Only a "<" can end a script element early. JSON has it only in strings, where it may be escaped. */
+static int add_json(const char *text, size_t size, void *context)
+{
+    struct buffer *page = context;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '<')
+            buffer_add_text(page, "\\u003c");
+        else
+            buffer_add(page, &text[i], 1);
+    }
+    return page->failed ? -1 : 0;
+}
+
+static bool see_moment(struct reading *reading)
+{
+    struct html_capture *capture = &reading->capture;
+    if (!digest_add(&capture->digest, &capture->moment))
+        return false;
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        if (!reading->states[i])
+            reading->states[i] = mem_new(sections[i]->state_size + 1);
+        if (!reading->states[i] || (sections[i]->see && !sections[i]->see(reading->states[i], capture)))
+            return false;
+    }
+    return true;
+}
+
+static bool out_of_memory(const struct html_capture *capture, struct error *error)
+{
+    return error_set(error, "cannot report on %s: out of memory; try on a larger machine", capture->target);
+}
+
+static bool read_moments(struct reading *reading, const struct html_options *options, struct error *error)
+{
+    struct html_capture *capture = &reading->capture;
+    const bool is_file = source_can_seek(capture->source);
+    if (is_file && !source_now_unnamed(capture->source, &capture->moment, error))
+        return false;
+    capture->end = is_file ? capture->moment.time : UNAVAILABLE;
+    enum read_result result;
+    while ((result = source_next_past(capture->source, &capture->moment, error)) == READ_OK) {
+        if (!see_moment(reading))
+            return out_of_memory(capture, error);
+        if (options->progress)
+            options->progress(capture->target, source_progress(capture->source));
+    }
+    return result == READ_END && source_now(capture->source, &capture->moment, error) &&
+           (see_moment(reading) || out_of_memory(capture, error));
+}
+
+static bool write_sections(struct buffer *page, struct reading *reading)
+{
+    json_t *data = json_object();
+    bool done = true;
+    for (size_t i = 0; done && i < SECTION_COUNT; i++)
+        done = json_object_set_new(data, sections[i]->key,
+                                   sections[i]->describe(reading->states[i], &reading->capture)) == 0;
+    buffer_add_text(page, "<script type=\"application/json\">");
+    done = done && json_dump_callback(data, add_json, page, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS)) == 0;
+    buffer_add_text(page, "</script>\n");
+    json_decref(data);
+    return done;
+}
+
+bool html_add_capture(struct buffer *page, struct source *source, const char *target,
+                      const struct html_options *options, struct error *error)
+{
+    struct reading reading = {.capture = {.source = source, .target = target, .criteria = options->criteria}};
+    const bool done = read_moments(&reading, options, error) &&
+                      (write_sections(page, &reading) || out_of_memory(&reading.capture, error));
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        if (reading.states[i] && sections[i]->release)
+            sections[i]->release(reading.states[i]);
+        mem_free(reading.states[i]);
+    }
+    digest_free(&reading.capture.digest);
+    snapshot_free(&reading.capture.moment);
+    return done;
+}

@@ -1,0 +1,50 @@
+/* The rows that keep rising, as the console would warn of them. The page works out other changes from the timeline. */
+#include "base/clock.h"
+#include "export/html/section.h"
+#include "session/leaks.h"
+
+struct growth {
+    struct leaks leaks;
+    struct snapshot grafted;
+};
+
+static bool see(void *state, const struct html_capture *capture)
+{
+    struct growth *growth = state;
+    const struct snapshot *moment = &capture->moment;
+    if (moment->share_count > 0) {
+        if (!snapshot_copy(&growth->grafted, moment) || !origin_graft(&growth->grafted))
+            return false;
+        moment = &growth->grafted;
+    }
+    return (moment->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, moment);
+}
+
+static json_t *describe_leak(const struct leak *leak)
+{
+    struct origin origin;
+    origin_split(leak->name, &origin);
+    return json_pack("{so so so sf sf sb}", "group", html_group(leak->group), "tag", html_text(origin.tag), "code",
+                     html_text(*origin.function ? origin.function : origin.module), "rate", leak->bytes_per_second,
+                     "duration", (double)leak->duration / SECOND, "estimate", leak->estimate);
+}
+
+static json_t *describe(void *state, const struct html_capture *capture)
+{
+    (void)capture;
+    const struct growth *growth = state;
+    json_t *leaks = json_array();
+    for (size_t i = 0; i < growth->leaks.count; i++)
+        leaks = html_append(leaks, describe_leak(&growth->leaks.found[i]));
+    return json_pack("{so}", "leaks", leaks);
+}
+
+static void release(void *state)
+{
+    struct growth *growth = state;
+    leaks_clear(&growth->leaks);
+    snapshot_free(&growth->grafted);
+}
+
+const struct html_section html_growth = {
+    .key = "growth", .state_size = sizeof(struct growth), .see = see, .describe = describe, .release = release};

@@ -1,0 +1,55 @@
+/* What was captured, its totals, and its warnings. */
+#include "base/iso_time.h"
+#include "base/mem.h"
+#include "export/html/gap.h"
+#include "source/source_demands.h"
+
+#include <string.h>
+
+static json_t *describe_totals(const struct html_capture *capture)
+{
+    static const enum group_id trackers[] = {GROUP_DEFAULT, GROUP_PLATFORM};
+    json_t *totals = json_array();
+    for (const enum group_id *id = trackers; id < trackers + COUNT_OF(trackers); id++) {
+        const struct digest_group *group = &capture->digest.groups[*id];
+        for (const struct digest_row *row = group->rows; row < group->rows + group->count; row++) {
+            if (row->kind != ROW_TOTAL && (row->kind != ROW_INFO || row->parent != NO_PARENT))
+                continue;
+            totals = html_append(totals, json_pack("{so so sb so so so so sb so}", "group", html_group(*id), "name",
+                                                   html_text(row->name), "information", row->kind == ROW_INFO, "first",
+                                                   html_figure(row->first), "last", html_figure(row->last), "peak",
+                                                   html_figure(row->peak), "time", html_time(capture, row->peak_time),
+                                                   "estimate", row->estimate, "gap", html_gap(capture, *id, row)));
+        }
+    }
+    return totals;
+}
+
+static json_t *describe_warnings(const struct snapshot *last)
+{
+    json_t *warnings = json_array();
+    for (size_t i = 0; i < last->warning_count; i++)
+        warnings = html_append(warnings, html_text(last->warnings[i]));
+    return warnings;
+}
+
+static json_t *describe(void *state, const struct html_capture *capture)
+{
+    (void)state;
+    const struct snapshot *last = &capture->moment;
+    const struct digest *digest = &capture->digest;
+    const char *slash = strrchr(capture->target, '/'); /* The folder is nothing to the page's reader. */
+    char began[ISO_TIME_SIZE];
+    /* These tell neither their program nor how that ended. A CSV capture without a date begins at the epoch. */
+    const bool is_log = source_is_event_log(capture->source), nameless = is_log || last->from_csv;
+    const char *ending = last->stopped ? "stopped" : process_state_name(last->state);
+    return json_pack(
+        "{so so si ss? so ss? so sI so so sb sb}", "target", html_text(slash ? slash + 1 : capture->target), "program",
+        html_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
+        html_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
+        "duration", html_time(capture, digest->end), "moments", (json_int_t)digest->moments, "totals",
+        describe_totals(capture), "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed",
+        last->times_assumed);
+}
+
+const struct html_section html_summary = {.key = "summary", .describe = describe};

@@ -1,0 +1,180 @@
+/* The sheets of the last moment, the hitches and the demands. A sheet may also have a `graph` over the whole capture,
+ * and `details`: for some of its rows' links, the sheets that the console would open. */
+#include "assets/why.h"
+#include "base/mem.h"
+#include "export/html/table_json.h"
+#include "frames/tables/dumps.h"
+#include "segment/section_cache.h"
+#include "source/source_demands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The moment's sheets share ALL_ROWS evenly, and none has more than MAX_ROWS. */
+enum { MAX_SHEETS = 400, ALL_ROWS = 10000, MAX_ROWS = 500, MAX_GRAPHS = 8 };
+enum { MAX_HITCH_DETAILS = 10, MAX_DEMAND_DETAILS = 50, MAX_DETAIL_ROWS = 100 };
+
+struct graphs {
+    int64_t started;
+    struct name_map index;
+    struct graph items[MAX_GRAPHS];
+};
+
+/* NULL if there is no room for it, or no memory. */
+static struct graph *graph_of(struct graphs *graphs, const struct sheet *sheet)
+{
+    char key[512];
+    snprintf(key, sizeof key, "%s/%s", sheet->name, sheet->subject);
+    size_t at = graphs->index.count;
+    if (name_map_get(&graphs->index, key, &at))
+        return &graphs->items[at];
+    if (at == MAX_GRAPHS || !name_map_put(&graphs->index, key, at))
+        return NULL;
+    return memset(&graphs->items[at], 0, sizeof *graphs->items);
+}
+
+static bool see(void *state, const struct html_capture *capture)
+{
+    struct graphs *graphs = state;
+    const struct sheets *sheets = &capture->moment.sheets;
+    if (graphs->started != capture->moment.started) /* another program image counts from 1 again */
+        name_map_free(&graphs->index);
+    graphs->started = capture->moment.started;
+    for (size_t i = 0; i < sheets->count; i++) {
+        struct graph *graph = sheets->items[i]->series.count > 0 ? graph_of(graphs, sheets->items[i]) : NULL;
+        if (graph)
+            graph_add(graph, &sheets->items[i]->series);
+    }
+    return true;
+}
+
+/* Takes both values, and gives the object or NULL. */
+static json_t *with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *add_moment(json_t *list, struct graphs *graphs, const struct html_capture *capture)
+{
+    const struct sheets *sheets = &capture->moment.sheets;
+    const size_t share = ALL_ROWS / (size_t)smaller((int64_t)sheets->count + 1, MAX_SHEETS);
+    for (size_t i = 0; i < sheets->count && i < MAX_SHEETS; i++) {
+        const struct sheet *sheet = sheets->items[i];
+        if (sheet_has_stem(sheet, ASSET_COUNTS_SHEET)) /* they come with the demands */
+            continue;
+        json_t *described = html_sheet(capture, sheet, share < MAX_ROWS ? share : MAX_ROWS);
+        const struct graph *graph = sheet->series.count > 0 ? graph_of(graphs, sheet) : NULL;
+        if (graph && graph->count > 0)
+            described = with(described, "graph", html_graph(graph, &sheet->series));
+        list = html_append(list, described);
+    }
+    return list;
+}
+
+/* Empties `answer`. */
+static json_t *add_detail(json_t *details, const struct html_capture *capture, const char *link, struct sheets *answer)
+{
+    json_t *list = sheets_failed(answer) ? NULL : json_array();
+    for (size_t i = 0; i < answer->count; i++)
+        list = html_append(list, html_sheet(capture, answer->items[i], MAX_DETAIL_ROWS));
+    sheets_free(answer);
+    return html_append(details, json_pack("{so so}", "link", html_text(link), "sheets", list));
+}
+
+/* Longest first. */
+static json_t *describe_worst_hitches(const struct html_capture *capture, const struct timing *timing)
+{
+    struct {
+        int64_t length, number;
+    } worst[MAX_HITCH_DETAILS + 1];
+    size_t count = 0;
+    struct hitch hitch;
+    for (size_t step = 0; hitches_next(timing, UP_TO_NOW, &step, &hitch);) {
+        const struct timed_frame *frame = hitch.run.frames[hitch.run.at];
+        size_t at = count;
+        for (; at > 0 && worst[at - 1].length < frame->length; at--)
+            worst[at] = worst[at - 1];
+        worst[at].length = frame->length;
+        worst[at].number = frame->number;
+        count += count < MAX_HITCH_DETAILS;
+    }
+    json_t *details = json_array();
+    for (size_t i = 0; i < count; i++) {
+        char number[24];
+        struct sheets dump = {0};
+        struct error ignored; /* the hitch is there */
+        snprintf(number, sizeof number, "%" PRId64, worst[i].number);
+        hitch_dumps_add(&dump, timing, UP_TO_NOW, number, &ignored);
+        details = add_detail(details, capture, number, &dump);
+    }
+    return details;
+}
+
+static json_t *add_hitches(json_t *list, const struct html_capture *capture)
+{
+    const struct timing *timing = source_timing(capture->source);
+    struct sheets sheets = {0};
+    struct error ignored;
+    if (!hitches_report(&sheets, timing, &ignored))
+        list = html_append(list, NULL);
+    else if (sheets.count > 0)
+        list = html_append(list, with(html_sheet(capture, sheets.items[0], SIZE_MAX), "details",
+                                      describe_worst_hitches(capture, timing)));
+    sheets_free(&sheets);
+    return list;
+}
+
+/* The most urgent come first in the roster. */
+static json_t *describe_answers(const struct html_capture *capture, const struct evidence *evidence,
+                                const struct sheet *roster)
+{
+    json_t *details = json_array();
+    for (size_t i = 0; i < roster->row_count && i < MAX_DEMAND_DETAILS; i++) {
+        struct sheets answer = {0};
+        struct error error;
+        if (!why_answer(&answer, evidence, roster->rows[i]->link, &error))
+            sheet_say(SHEET_ADD(&answer, .name = "why", .title = roster->rows[i]->label), "%s", error.text);
+        details = add_detail(details, capture, roster->rows[i]->link, &answer);
+    }
+    return details;
+}
+
+static json_t *add_demands(json_t *list, const struct html_capture *capture)
+{
+    const struct evidence evidence = {.demands = source_demand_view(capture->source, &capture->moment),
+                                      .moment = &capture->moment,
+                                      .timing = source_timing(capture->source)};
+    if (evidence.demands.list->count == 0)
+        return list;
+    struct sheets sheets = {0};
+    struct error ignored;
+    if (!roster_make_view(&sheets, &evidence.demands, &capture->moment, "", &ignored) || sheets_failed(&sheets))
+        list = html_append(list, NULL);
+    for (size_t i = 0; list && i < sheets.count; i++) {
+        json_t *described = html_sheet(capture, sheets.items[i], MAX_ROWS);
+        if (i == 0)
+            described = with(described, "details", describe_answers(capture, &evidence, sheets.items[i]));
+        list = html_append(list, described);
+    }
+    sheets_free(&sheets);
+    return list;
+}
+
+static json_t *describe(void *state, const struct html_capture *capture)
+{
+    const size_t count = capture->moment.sheets.count;
+    json_t *list = add_demands(add_hitches(add_moment(json_array(), state, capture), capture), capture);
+    return json_pack("{so sI}", "sheets", list, "leftOut", (json_int_t)(count > MAX_SHEETS ? count - MAX_SHEETS : 0));
+}
+
+static void release(void *state)
+{
+    name_map_free(&((struct graphs *)state)->index);
+}
+
+const struct html_section html_sheets = {
+    .key = "sheets", .state_size = sizeof(struct graphs), .see = see, .describe = describe, .release = release};

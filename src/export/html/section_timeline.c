@@ -1,0 +1,163 @@
+/* Each tracker's rows over time, and the marks.
+ *
+ * A row is packed as whole numbers of its `step` in bytes. `changes` has one for each point, from the last figure
+ * before it or from 0, and null where there is none. `excess`, unless it would be all zeros, has how much higher the
+ * row went in each point's stretch. `estimates`, unless there is none, has a 1 for each figure that is one. */
+#include "base/mem.h"
+#include "export/html/section.h"
+#include "export/html/series.h"
+#include "snapshot/row_values.h"
+
+/* Points are thinned until their tracker takes no more of the page than its allowance. */
+static const struct tracker {
+    enum group_id group;
+    size_t allowance;
+} trackers[] = {{GROUP_DEFAULT, 2800 << 10}, {GROUP_PLATFORM, 600 << 10}};
+
+/* In a thinned capture, a large row is rounded to a tenth of the last digit that the page shows. */
+enum { LARGE_ROW = 1 << 20, COARSE_STEP = 1 << 10 };
+
+enum { MAX_MARKS = 1000 };
+
+struct timeline {
+    struct series series[COUNT_OF(trackers)];
+};
+
+static bool is_marked(const struct html_capture *capture)
+{
+    size_t low = 0, count;
+    const struct mark *marks = source_marks(capture->source, &count);
+    for (size_t high = count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (marks[middle].time < capture->moment.time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && marks[low].time == capture->moment.time;
+}
+
+static bool see(void *state, const struct html_capture *capture)
+{
+    struct timeline *timeline = state;
+    for (size_t i = 0; i < COUNT_OF(trackers); i++) {
+        const enum group_id id = trackers[i].group;
+        const struct digest_group *group = &capture->digest.groups[id];
+        if (!capture->moment.groups[id].on || group->count == 0)
+            continue;
+        if (!series_add(&timeline->series[i], &capture->moment, id, group))
+            return false;
+        if (is_marked(capture))
+            series_pin(&timeline->series[i]);
+    }
+    return true;
+}
+
+static json_t *unless_all_zeros(json_t *list, bool has_others)
+{
+    if (has_others)
+        return list;
+    json_decref(list);
+    return json_null();
+}
+
+static int64_t in_steps(int64_t bytes, int64_t step)
+{
+    return bytes == UNAVAILABLE ? UNAVAILABLE : bytes / step + bytes % step * 2 / step;
+}
+
+static json_t *pack_row(const struct series *series, const struct digest_group *group, size_t index)
+{
+    const struct digest_row *row = &group->rows[index];
+    const int64_t step = series->stretch > 0 && row->peak >= LARGE_ROW ? COARSE_STEP : 1;
+    json_t *changes = json_array(), *excess = json_array(), *estimates = json_array();
+    int64_t level = 0;
+    bool spiked = false, estimated = false;
+    for (size_t i = 0; i < series->count; i++) {
+        const struct series_cell cell = series_cell(&series->points[i], group, index);
+        const int64_t value = in_steps(cell.bytes, step), change = figure_subtract(value, level);
+        const int64_t above = figure_max(figure_subtract(in_steps(cell.high, step), value), 0);
+        changes = html_append(changes, html_figure(change));
+        excess = html_append(excess, json_integer(above));
+        level = change == UNAVAILABLE ? level : value;
+        estimates = html_append(estimates, json_integer(cell.estimate));
+        spiked |= above > 0;
+        estimated |= cell.estimate;
+    }
+    return json_pack("{so ss so so sI so so}", "name", html_text(row->name), "kind", row_kind_name(row->kind), "parent",
+                     html_figure(row->parent == NO_PARENT ? UNAVAILABLE : row->parent), "estimates",
+                     unless_all_zeros(estimates, estimated), "step", (json_int_t)step, "changes", changes, "excess",
+                     unless_all_zeros(excess, spiked));
+}
+
+static json_t *pack_tracker(const struct html_capture *capture, const struct series *series, enum group_id id)
+{
+    const struct digest_group *group = &capture->digest.groups[id];
+    json_t *times = json_array(), *rows = json_array();
+    for (size_t i = 0; i < series->count; i++)
+        times = html_append(times, html_time(capture, series->points[i].time));
+    for (size_t i = 0; i < group->count; i++)
+        rows = html_append(rows, pack_row(series, group, i));
+    return json_pack("{so sb so so}", "name", html_group(id), "thinned", series->stretch > 0, "times", times, "rows",
+                     rows);
+}
+
+static json_t *fit_tracker(const struct html_capture *capture, struct series *series, const struct tracker *tracker)
+{
+    /* Noise takes about this much, so starting from there saves packing far more than will fit. */
+    enum { USUAL_CELL_SIZE = 5 };
+    const struct digest_group *group = &capture->digest.groups[tracker->group];
+    series_thin(series, tracker->allowance / USUAL_CELL_SIZE / group->count, group);
+    for (;;) {
+        json_t *packed = pack_tracker(capture, series, tracker->group);
+        const size_t size = json_dumpb(packed, NULL, 0, JSON_COMPACT), count = series->count;
+        if (size > tracker->allowance)
+            series_thin(series, count * tracker->allowance / size * 9 / 10, group);
+        if (series->count == count)
+            return packed;
+        json_decref(packed);
+    }
+}
+
+/* Of too many, an even choice is kept. */
+static json_t *describe_marks(const struct html_capture *capture, size_t *left_out)
+{
+    size_t count;
+    const struct mark *marks = source_marks(capture->source, &count);
+    size_t first = 0; /* A ring may have lost the moments of its oldest marks. */
+    for (size_t i = 0; i < count; i++)
+        first += marks[i].time < capture->digest.begin;
+    count -= first;
+    const size_t kept = count < MAX_MARKS ? count : MAX_MARKS;
+    json_t *list = json_array();
+    /* cppcheck-suppress knownConditionTrueFalse */
+    for (size_t i = 0; i < kept; i++) {
+        const struct mark *mark = &marks[first + i * count / kept];
+        list = html_append(list,
+                           json_pack("{so so}", "time", html_time(capture, mark->time), "name", html_text(mark->name)));
+    }
+    *left_out = count - kept;
+    return list;
+}
+
+static json_t *describe(void *state, const struct html_capture *capture)
+{
+    struct timeline *timeline = state;
+    json_t *list = json_array();
+    for (size_t i = 0; i < COUNT_OF(trackers); i++)
+        if (timeline->series[i].count > 0)
+            list = html_append(list, fit_tracker(capture, &timeline->series[i], &trackers[i]));
+    size_t left_out;
+    json_t *marks = describe_marks(capture, &left_out);
+    return json_pack("{so so sI}", "trackers", list, "marks", marks, "marksLeftOut", (json_int_t)left_out);
+}
+
+static void release(void *state)
+{
+    struct timeline *timeline = state;
+    for (size_t i = 0; i < COUNT_OF(trackers); i++)
+        series_free(&timeline->series[i]);
+}
+
+const struct html_section html_timeline = {
+    .key = "timeline", .state_size = sizeof(struct timeline), .see = see, .describe = describe, .release = release};

@@ -1,0 +1,49 @@
+/* One group's rows over time, thinned as they come so that their memory has a bound. A zeroed one is empty. One thread
+ * at a time.
+ *
+ * A point stands for a stretch of time. It keeps the one moment at which the rows stacked highest, so its figures are
+ * real and add up, and beside that the most that each row reached, so no spike is lost. The first and the last moment
+ * are points of their own, and so are those that are pinned, as far as there is room. */
+#ifndef EXPORT_HTML_SERIES_H
+#define EXPORT_HTML_SERIES_H
+
+#include "budget/capture_summary.h"
+
+struct series_cell {
+    int64_t bytes, high; /* `high` also knows of a peak that the host counted between two moments */
+    bool estimate;
+};
+
+struct series_point {
+    int64_t time;
+    double height;
+    struct series_cell *cells; /* by the digest's index; rows that came later have none */
+    size_t count;
+    bool pinned;
+};
+
+struct series {
+    struct series_point *points; /* oldest first */
+    size_t count, capacity;
+    uint64_t stretch; /* in nanoseconds; 0 while every moment is a point */
+};
+
+/* `digest` is that group's, and has just been given the moment, which has rows. Fails only when out of memory. */
+bool series_add(struct series *series, const struct snapshot *moment, enum group_id id,
+                const struct digest_group *digest);
+
+/* Keeps the moment that was added last as it is, so that marks can be compared. */
+static inline void series_pin(struct series *series)
+{
+    series->points[series->count - 1].pinned = true;
+}
+
+/* Leaves no more than `most` points, or three. */
+void series_thin(struct series *series, size_t most, const struct digest_group *digest);
+
+/* Where a moment lacks the row, a tag has nothing and any other row is UNAVAILABLE. */
+struct series_cell series_cell(const struct series_point *point, const struct digest_group *digest, size_t row);
+
+void series_free(struct series *series);
+
+#endif

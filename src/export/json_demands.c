@@ -1,0 +1,86 @@
+#include "export/json_demands.h"
+
+#include "assets/asset_names.h"
+#include "assets/demand_ranking.h"
+#include "base/mem.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <jansson.h>
+
+enum { DIGITS_TO_THE_MICROSECOND = 16 };
+
+static const char *or_null(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+/* One that is beyond JSON's integers is a string, as it is in a log. */
+static json_t *whole_value(uint64_t number, bool is_given)
+{
+    if (!is_given)
+        return json_null();
+    return number <= INT64_MAX ? json_integer((json_int_t)number) : json_sprintf("%" PRIu64, number);
+}
+
+static json_t *cost_value(int64_t cost, int64_t unit)
+{
+    return cost == UNAVAILABLE ? json_null() : unit == 1 ? json_integer(cost) : json_real((double)cost / (double)unit);
+}
+
+/* With the keys and units of a log's line. */
+static json_t *event_value(const struct demand_event *event)
+{
+    return json_pack(
+        "{ss ss so so ss ss sb sb so so so so so}", "from", asset_state_name(event->from), "to",
+        asset_state_name(event->to), "begin", cost_value(event->begin, SECOND), "end", cost_value(event->end, SECOND),
+        "outcome", asset_outcome_name(event->outcome), "reason", *event->reason ? event->reason : "None", "fault",
+        event->is_fault, "shared", event->is_shared, "bytes", cost_value(event->bytes, 1), "queue_ms",
+        cost_value(event->queue_time, MILLISECOND), "game_ms", cost_value(event->game_time, MILLISECOND), "render_ms",
+        cost_value(event->render_time, MILLISECOND), "resident_bytes", cost_value(event->resident_bytes, 1));
+}
+
+static json_t *events_value(const struct demand *demand)
+{
+    json_t *events = json_array();
+    for (size_t i = 0; events && i < demand->event_count; i++) {
+        if (json_array_append_new(events, event_value(&demand->events[i])) != 0) {
+            json_decref(events);
+            return NULL;
+        }
+    }
+    return events;
+}
+
+static json_t *demand_value(const struct demand *demand, enum demand_standing standing)
+{
+    json_t *near_miss = demand->built_target ? json_pack("{ss? ss?}", "revision", or_null(demand->built_revision),
+                                                         "target", or_null(demand->built_target))
+                                             : json_null();
+    return json_pack("{ss ss? ss? so so ss? ss? ss ss ss ss? so sI sb so so}", "asset", demand->asset, "revision",
+                     or_null(demand->revision), "target", or_null(demand->target), "demand",
+                     whole_value(demand->id, demand->flags & DEMAND_HAS_ID), "generation",
+                     whole_value(demand->generation, demand->flags & DEMAND_HAS_GENERATION), "world",
+                     or_null(demand->world), "entity", or_null(demand->entity), "standing",
+                     demand_standing_name(standing), "state", asset_state_name(demand->state), "last_good",
+                     asset_state_name(demand->last_good), "held_for", or_null(demand->held_for), "near_miss", near_miss,
+                     "faults", (json_int_t)demand->faults, "dedicated_server", (demand->flags & DEMAND_ON_SERVER) != 0,
+                     "began", cost_value(demand->began, SECOND), "events", events_value(demand));
+}
+
+int json_write_demands(FILE *out, const struct demand_view *view)
+{
+    struct roster roster;
+    int code = roster_make(&roster, view, name_holds, "") ? 0 : ENOMEM;
+    for (size_t i = 0; code == 0 && i < roster.count; i++) {
+        json_t *value = demand_value(roster.entries[i].demand, roster.entries[i].standing);
+        if (!value)
+            code = ENOMEM;
+        else if (fputs(i > 0 ? ",\n    " : ",\n  \"demands\": [\n    ", out) == EOF ||
+                 json_dumpf(value, out, JSON_REAL_PRECISION(DIGITS_TO_THE_MICROSECOND)) != 0)
+            code = errno;
+        json_decref(value);
+    }
+    mem_free(roster.entries);
+    return code == 0 && fputs("\n  ]", out) == EOF ? errno : code;
+}

@@ -1,0 +1,121 @@
+#include "export/junit.h"
+
+#include "base/text.h"
+#include "base/text_sanitize.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct test_case {
+    const char *class;
+    enum standing standing;
+    struct error name, text, cause; /* the last may be "" */
+};
+
+/* Safe text is fit for XML, but for the markup and the two characters U+FFFE and U+FFFF. */
+static void put_text(struct buffer *out, const char *text)
+{
+    char safe[TEXT_ESCAPED_SIZE(sizeof(struct error))];
+    text_mend(safe, sizeof safe, text, strlen(text));
+    for (const char *at = safe; *at; at++) {
+        char piece[16] = {*at};
+        if (strchr("<>&\"", *at)) {
+            snprintf(piece, sizeof piece, "&#%d;", *at);
+        } else if (strncmp(at, "\xef\xbf\xbe", 3) == 0 || strncmp(at, "\xef\xbf\xbf", 3) == 0) {
+            snprintf(piece, sizeof piece, "\\xef\\xbf\\x%02x", (unsigned char)at[2]);
+            at += 2;
+        }
+        buffer_add_text(out, piece);
+    }
+}
+
+static void put_message(struct buffer *out, const struct test_case *test)
+{
+    put_text(out, test->text.text);
+    buffer_add_text(out, *test->cause.text ? ", because " : "");
+    put_text(out, test->cause.text);
+}
+
+static void put_case(struct buffer *out, const struct test_case *test)
+{
+    static const struct element {
+        const char *start, *end;
+    } passed = {"<system-out", "</system-out>"}, failed = {"<failure type=\"over\" message=\"", "</failure>"},
+      unjudged = {"<error type=\"not judged\" message=\"", "</error>"};
+    const struct element *element = test->standing == STANDING_WITHIN ? &passed
+                                    : test->standing == STANDING_OVER ? &failed
+                                                                      : &unjudged;
+    buffer_add_text(out, "    <testcase classname=\"llmtop.");
+    buffer_add_text(out, test->class);
+    buffer_add_text(out, "\" name=\"");
+    put_text(out, test->name.text);
+    buffer_add_text(out, "\" time=\"0\">\n      ");
+    buffer_add_text(out, element->start);
+    if (element != &passed) {
+        put_message(out, test);
+        buffer_add_text(out, "\"");
+    }
+    buffer_add_text(out, ">");
+    put_message(out, test);
+    buffer_add_text(out, element->end);
+    buffer_add_text(out, "\n    </testcase>\n");
+}
+
+/* CI servers keep one case of a name, so a repeat gets a number. `used` counts the cases of each name. */
+static bool name_case(struct error *name, const struct finding *finding, struct name_map *used)
+{
+    struct error plain = budget_subject(finding->group, finding->name);
+    if (finding->target)
+        error_set(&plain, "%.250s in %.240s", budget_subject(finding->group, finding->name).text, finding->target);
+    *name = plain;
+    size_t count = 0, ignored;
+    name_map_get(used, plain.text, &count);
+    while (name_map_get(used, name->text, &ignored))
+        error_set(name, "%.480s #%zu", plain.text, ++count + 1);
+    return name_map_put(used, name->text, 0) && name_map_put(used, plain.text, count);
+}
+
+static void put_finding(struct buffer *out, const struct finding *finding, struct name_map *used)
+{
+    struct test_case test = {.class = finding->by_baseline ? "baseline" : "budget",
+                             .standing = finding->standing,
+                             .text = finding_text(finding),
+                             .cause = finding_cause(finding)};
+    if (*finding->program)
+        error_set(&test.text, "%s, in %s", finding_text(finding).text, finding_process(finding).text);
+    out->failed |= !name_case(&test.name, finding, used);
+    put_case(out, &test);
+}
+
+static void put_head(struct buffer *out, const struct verdict *verdict, bool has_trouble)
+{
+    size_t failures = 0, errors = has_trouble;
+    for (size_t i = 0; i < verdict->count; i++) {
+        failures += verdict->findings[i].standing == STANDING_OVER;
+        errors += !standing_is_judged(verdict->findings[i].standing);
+    }
+    struct error counts, head;
+    error_set(&counts, "name=\"llmtop\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"0\"",
+              verdict->count + has_trouble, failures, errors);
+    error_set(&head, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n", counts.text,
+              counts.text);
+    buffer_add_text(out, head.text);
+}
+
+void junit_report(struct buffer *out, const struct verdict *verdict, const char *trouble)
+{
+    if (!trouble && verdict->count == 0)
+        trouble = "nothing was judged";
+    put_head(out, verdict, trouble != NULL);
+    if (trouble) {
+        struct test_case test = {.class = "gate", .standing = STANDING_UNMEASURED, .name = {"capture"}};
+        error_set(&test.text, "%s", trouble);
+        put_case(out, &test);
+    }
+    struct name_map used[2] = {0};
+    for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++)
+        put_finding(out, finding, &used[finding->by_baseline]);
+    name_map_free(&used[false]);
+    name_map_free(&used[true]);
+    buffer_add_text(out, "  </testsuite>\n</testsuites>\n");
+}

@@ -1,0 +1,256 @@
+#include "export/prometheus/prometheus.h"
+
+#include "assets/demand_status.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/mem.h"
+#include "export/prometheus/rows.h"
+#include "snapshot/table_units.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FIRST_WORDS "# HELP llm_"
+
+static void write_info(const struct metric_writer *writer)
+{
+    const struct snapshot *snapshot = writer->snapshot;
+    const struct metric_label labels[] = {
+        {"state", process_state_name(snapshot->state)}, {"allocator", snapshot->allocator}, {0}};
+    series_put(writer, labels, 1);
+}
+
+static void write_start(const struct metric_writer *writer)
+{
+    if (writer->snapshot->started > 0)
+        series_put(writer, NULL, writer->snapshot->started / SECOND);
+}
+
+static void write_frames(const struct metric_writer *writer)
+{
+    series_put(writer, NULL, writer->snapshot->frames);
+}
+
+static void write_warnings(const struct metric_writer *writer)
+{
+    series_put(writer, NULL, (int64_t)writer->snapshot->warning_count);
+}
+
+static void write_losses(const struct metric_writer *writer)
+{
+    for (size_t i = 0; i < writer->snapshot->loss_count; i++) {
+        const struct loss *loss = &writer->snapshot->losses[i];
+        series_put(writer, (struct metric_label[]){{"kind", loss->name}, {0}}, loss->count);
+    }
+}
+
+/* Returns whether the row has a figure. */
+static bool put_cell(const struct metric_writer *writer, const struct sheet_row *row)
+{
+    const struct metric_family *family = writer->family;
+    const struct sheet_cell *cell = sheet_find_cell(row->sheet, row->path, family->column);
+    if (!cell || !sheet_cell_is_number(cell))
+        return false;
+    const struct metric_label labels[] = {
+        {"scope", row->basis.scope},
+        {family->row_label ? family->row_label : "", family->row_label ? row->path : NULL},
+        {family->subject_label, row->sheet->subject},
+        {0}};
+    series_put_real(writer, labels,
+                    sheet_value_for_file(cell->type, cell->value) / (cell->type == SHEET_TIME ? (double)SECOND : 1));
+    return true;
+}
+
+static bool takes_row(const struct metric_family *family, const struct sheet_row *row)
+{
+    return family->row ? strcmp(row->path, family->row) == 0 : !family->first_rows || row->index < family->first_rows;
+}
+
+/* One column of the sheets with one name. */
+static void write_cells(const struct metric_writer *writer)
+{
+    const struct sheets *sheets = &writer->snapshot->sheets;
+    const struct metric_family *family = writer->family;
+    size_t room = family->is_capped ? writer->max_tags : SIZE_MAX;
+    for (size_t i = 0; i < sheets->count; i++) {
+        const struct sheet *sheet = sheets->items[i];
+        for (size_t k = 0; strcmp(sheet->name, family->sheet) == 0 && k < sheet->row_count && room > 0; k++)
+            if (takes_row(family, sheet->rows[k]))
+                room -= put_cell(writer, sheet->rows[k]);
+    }
+}
+
+static void write_window(const struct metric_writer *writer)
+{
+    const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
+    if (unit)
+        series_put_real(writer, NULL, (double)unit->basis.window / SECOND);
+}
+
+static void write_sample_rate(const struct metric_writer *writer)
+{
+    const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
+    if (unit && unit->basis.rate > 0)
+        series_put_real(writer, NULL, unit->basis.rate);
+}
+
+#define CELLS(sheet_, column_) .write = write_cells, .sheet = (sheet_), .column = (column_)
+#define STAT_CELLS(sheet_, column_) \
+    CELLS(sheet_, column_), .subject_label = "group", .row_label = "stat", .is_capped = true
+#define WORLD_CELLS(sheet_, column_) CELLS(sheet_, column_), .subject_label = "world"
+#define TAGS(writer, group_, has_, member) \
+    .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
+#define ROW(group_, name_, member) \
+    .write = metric_write_row, .group = (group_), .row = (name_), .figure = offsetof(struct row, member)
+
+enum { FLEET_FAMILY };
+
+/* clang-format off */
+static const struct metric_family families[] = {
+    [FLEET_FAMILY] =
+    {"llm_processes", "Tracked processes in a folder of segments: exported, left_out or dead.", .write = NULL},
+    {"llm_process_info", "Always 1; the labels describe the process.", .write = write_info},
+    {"llm_process_start_time_seconds", "When tracking began, since the epoch.", .write = write_start},
+
+    {"llm_heap_bytes", "Requested bytes of a tag's live blocks, without the tags under it. The sum is the heap.",
+     TAGS(metric_write_parts, GROUP_DEFAULT, metric_is_tag, bytes)},
+    {"llm_heap_blocks", "Live blocks of a tag, without the tags under it.",
+     TAGS(metric_write_parts, GROUP_DEFAULT, metric_is_tag, blocks)},
+    {"llm_heap_peak_bytes", "The most that a tag has held together with the tags under it. Do not sum.",
+     TAGS(metric_write_wholes, GROUP_DEFAULT, metric_is_tag, peak)},
+    {"llm_heap_unused_bytes", "What the allocator keeps resident beyond the heap; negative for untouched blocks.",
+     ROW(GROUP_DEFAULT, "FMallocUnused", bytes)},
+
+    {"llm_resident_bytes", "Resident memory of an owner, without the tags under it. The sum is the RSS.",
+     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_part_of_rss, bytes)},
+    {"llm_reserved_bytes", "Address space of a tag's mappings, without the tags under it.",
+     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_tag, reserved)},
+    {"llm_external_bytes", "Memory outside the RSS that the program reports, without the tags under it.",
+     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_external, bytes)},
+
+    {"llm_rss_bytes", "Resident set size.", ROW(GROUP_PLATFORM, "Total", bytes)},
+    {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS.", ROW(GROUP_PLATFORM, "WorkingSetSize", peak)},
+    {"llm_virtual_bytes", "Address space.", ROW(GROUP_PLATFORM, "Virtual Memory", bytes)},
+    {"llm_swap_bytes", "Memory that is swapped out.", ROW(GROUP_PLATFORM, "Swap", bytes)},
+    {"llm_available_bytes", "The machine's available memory, or the room under the cgroup's limit if that is less.",
+     ROW(GROUP_PLATFORM, "OSAvailable", bytes)},
+    {"llm_cgroup_limit_bytes", "The lowest memory limit of the cgroup and its ancestors.",
+     ROW(GROUP_PLATFORM, "CgroupLimit", bytes)},
+
+    {"llm_frames_total", "Calls of llm_frame.", .write = write_frames},
+    {"llm_hitches_total", "Frames over the hitch threshold.", CELLS("unit", "hitches"), .row = "Run"},
+    {"llm_stat_window_seconds", "The real time that the figures of frames, threads and stats cover.",
+     .write = write_window},
+    {"llm_stat_sample_rate_hertz", "Their samples in a second, which is the frame rate.", .write = write_sample_rate},
+    {"llm_frame_mean_seconds", "The mean length of a frame in the window.", CELLS("unit", "mean"), .row = "Frame"},
+    {"llm_frame_max_seconds", "The longest frame in the window.", CELLS("unit", "max"), .row = "Frame"},
+    {"llm_thread_load_ratio", "The part of the window in which a thread worked.",
+     CELLS("unit_threads", "load"), .row_label = "thread", .is_capped = true},
+    {"llm_stat_mean_seconds", "A scope's inclusive time in a mean frame, or in a second where there are no frames.",
+     STAT_CELLS("group", "inclusive_mean")},
+    {"llm_stat_max_seconds", "A scope's inclusive time in its worst frame of the window.",
+     STAT_CELLS("group", "inclusive_max")},
+    {"llm_stat_value", "The mean of a counter, an accumulator or a memory stat in the window.",
+     STAT_CELLS("group_counters", "mean")},
+    {"llm_asset_demands", "Demands for assets that are kept, by how they stand.",
+     CELLS("assets", "count"), .row_label = "standing", .first_rows = DEMAND_STANDING_COUNT},
+    {"llm_asset_faults", "Their illegal transitions.", CELLS("assets", "count"), .row = "faults"},
+    {"llm_asset_dropped_finished_total", "Finished demands that are no longer kept.",
+     CELLS("assets", "count"), .row = "dropped_finished"},
+    {"llm_asset_dropped_unfinished_total", "Unfinished demands that are no longer kept.",
+     CELLS("assets", "count"), .row = "dropped_unfinished"},
+    {"llm_asset_stage_p95_seconds", "The 95th percentile of a stage's time, over the demands that are kept.",
+     CELLS("assets_stages", "p95"), .row_label = "stage"},
+    {"llm_world_frame_mean_seconds", "The mean length of a world's frames in its window.",
+     WORLD_CELLS("world_frames", "mean"), .row_label = "frames"},
+    {"llm_world_frame_p95_seconds", "Their 95th percentile.", WORLD_CELLS("world_frames", "p95"), .row_label = "frames"},
+    {"llm_world_frame_max_seconds", "The longest of them.", WORLD_CELLS("world_frames", "max"), .row_label = "frames"},
+    {"llm_world_longest_run_frames", "The most frames in a row that were over budget in the window.",
+     WORLD_CELLS("world_frames", "longest_run"), .row = "All"},
+    {"llm_world_objects", "Objects that are streamed in.", WORLD_CELLS("world_streaming", "value"), .row = "Objects"},
+    {"llm_world_pending_preloads", "Preloads that have not ended.",
+     WORLD_CELLS("world_streaming", "value"), .row = "PendingPreloads"},
+    {"llm_world_streamed_bytes_per_second", "What was streamed in during the window.",
+     WORLD_CELLS("world_streaming", "value"), .row = "Bytes"},
+    {"llm_world_demand_p95_seconds", "The 95th percentile of the time from a demand's beginning to a state.",
+     WORLD_CELLS("world_demands", "p95"), .row_label = "until"},
+    {"llm_world_resident_bytes", "An estimate of a world's resources. Worlds may share them, so do not sum worlds.",
+     WORLD_CELLS("world_residency", "bytes"), .row_label = "kind"},
+    {"llm_world_gpu_mean_seconds", "The mean of the GPU times that the engine reported in the window.",
+     WORLD_CELLS("world_engine", "mean"), .row = "GpuTime"},
+
+    {"llm_losses_total", "Events that the tracker could not count.", .write = write_losses},
+    {"llm_warnings", "Warnings about these figures; llmtop exec PID warnings prints them.", .write = write_warnings},
+};
+/* clang-format on */
+
+static_assert(COUNT_OF(families) <= PROMETHEUS_MAX_FAMILIES, "an exposition has a buffer for each family");
+
+void exposition_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (families[i].write)
+            families[i].write(&(struct metric_writer){&families[i], snapshot, max_tags, &exposition->families[i]});
+}
+
+/* The folder tells one user's exporter from another's on the same machine. */
+void exposition_add_fleet(struct exposition *exposition, const struct fleet_count *count)
+{
+    const struct {
+        const char *state;
+        size_t count;
+    } states[] = {{"exported", count->exported}, {"left_out", count->left_out}, {"dead", count->dead}};
+    struct buffer *out = &exposition->families[FLEET_FAMILY];
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        buffer_add_text(out, families[FLEET_FAMILY].name);
+        series_put_label(out, "{", (struct metric_label){"folder", count->folder});
+        series_put_label(out, ",", (struct metric_label){"state", states[i].state});
+        series_put_value(out, (int64_t)states[i].count);
+    }
+}
+
+void exposition_finish(struct exposition *exposition, struct buffer *text)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        struct buffer *lines = &exposition->families[i];
+        const char *name = families[i].name;
+        if (lines->size > 0) {
+            char head[512];
+            snprintf(head, sizeof head, "# HELP %s %s\n# TYPE %s %s\n", name, families[i].help, name,
+                     strcmp(strrchr(name, '_'), "_total") == 0 ? "counter" : "gauge");
+            buffer_add_text(text, head);
+            buffer_add(text, lines->bytes, lines->size);
+        }
+        text->failed |= lines->failed;
+        buffer_free(lines);
+    }
+}
+
+static bool may_replace(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true; /* absent, or else writing will tell what is wrong */
+    const int fd = S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    char start[sizeof FIRST_WORDS] = "";
+    const ssize_t size = read(fd, start, sizeof start - 1);
+    close(fd);
+    return size == 0 || strcmp(start, FIRST_WORDS) == 0;
+}
+
+bool exposition_publish(const struct buffer *text, const char *path, struct error *error)
+{
+    if (!may_replace(path))
+        return error_set(
+            error, "%s exists and does not hold llmtop's metrics; name a file of their own, as DIR/llmtop.prom", path);
+    const int code = file_replace(path, text); /* the collector reads only names that end in .prom */
+    return code == 0 || file_error(error, path, code);
+}

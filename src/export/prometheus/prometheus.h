@@ -1,0 +1,34 @@
+/* Prometheus's text format, for any number of processes. A zeroed exposition is empty. One thread at a time. */
+#ifndef EXPORT_PROMETHEUS_PROMETHEUS_H
+#define EXPORT_PROMETHEUS_PROMETHEUS_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "snapshot/snapshot.h"
+
+enum { PROMETHEUS_DEFAULT_TAGS = 100, PROMETHEUS_MAX_FAMILIES = 48 };
+
+/* The format wants each family's lines together, so they are gathered apart. */
+struct exposition {
+    struct buffer families[PROMETHEUS_MAX_FAMILIES];
+};
+
+/* Each tracker gives series for its `max_tags` tags with the highest peaks. No two processes may have the same PID. */
+void exposition_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags);
+
+/* What became of the segments in a folder. */
+struct fleet_count {
+    const char *folder; /* safe text */
+    size_t exported, left_out, dead;
+};
+
+void exposition_add_fleet(struct exposition *exposition, const struct fleet_count *count);
+
+/* Appends the whole text, and leaves the exposition empty. Out of memory shows in the buffer. */
+void exposition_finish(struct exposition *exposition, struct buffer *text);
+
+/* Replaces the file in one step, so that a collector never reads half of it. It refuses to replace anything but an
+ * empty file or metrics like these. */
+bool exposition_publish(const struct buffer *text, const char *path, struct error *error);
+
+#endif

@@ -1,0 +1,121 @@
+#include "export/prometheus/rows.h"
+
+#include "snapshot/row_values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define OTHER "(other)"
+
+static int64_t figure_of(const struct metric_family *family, const struct row *row)
+{
+    return *(const int64_t *)(const void *)((const char *)row + family->figure);
+}
+
+void metric_write_row(const struct metric_writer *writer)
+{
+    const struct row *row = snapshot_find(writer->snapshot, writer->family->group, writer->family->row);
+    if (row)
+        series_put(writer, NULL, figure_of(writer->family, row));
+}
+
+bool metric_is_tag(const struct row *row)
+{
+    return row->kind == ROW_TAG;
+}
+
+bool metric_is_part_of_rss(const struct row *row)
+{
+    return row->kind == ROW_TAG || row->kind == ROW_RESIDENT || strcmp(row->name, "Untracked") == 0;
+}
+
+bool metric_is_external(const struct row *row)
+{
+    return row->kind == ROW_INFO &&
+           (strcmp(row->name, "External") == 0 || strncmp(row->name, "External/", strlen("External/")) == 0);
+}
+
+/* What becomes of a row of the group. */
+struct part {
+    const struct row *row;
+    bool exported;
+    int64_t own;         /* its figure, less those of the exported rows under it */
+    struct part *holder; /* the part whose `own` includes this row's, if any does */
+};
+
+/* By peak, which only rises, so that the choice of series holds still. A parent comes before its equal child. */
+static int highest_first(const void *a, const void *b)
+{
+    const struct row *left = (*(struct part *const *)a)->row, *right = (*(struct part *const *)b)->row;
+    const int64_t one = figure_max(left->peak, left->bytes), other = figure_max(right->peak, right->bytes);
+    return one != other ? (one < other) - (one > other) : strcmp(left->name, right->name);
+}
+
+/* A part for each row of the group, and a spare one. NULL when out of memory. */
+static struct part *choose_parts(const struct metric_writer *writer)
+{
+    const struct group *group = &writer->snapshot->groups[writer->family->group];
+    struct part *parts = calloc(group->count + 1, sizeof *parts);
+    struct part **tags = calloc(group->count + 1, sizeof(struct part *));
+    size_t tag_count = 0;
+    for (size_t i = 0; parts && tags && i < group->count; i++) {
+        const struct row *row = parts[i].row = &group->rows[i];
+        parts[i].exported = writer->family->has(row);
+        if (parts[i].exported && (metric_is_tag(row) || metric_is_external(row)) && strcmp(row->name, OTHER) != 0)
+            tags[tag_count++] = &parts[i];
+    }
+    if (parts && tags) {
+        qsort((void *)tags, tag_count, sizeof(struct part *), highest_first);
+        for (size_t i = writer->max_tags; i < tag_count; i++)
+            tags[i]->exported = false;
+    } else {
+        free(parts);
+        parts = NULL;
+        writer->out->failed = true;
+    }
+    free((void *)tags);
+    return parts;
+}
+
+static void put_tag(const struct metric_writer *writer, const struct row *row, int64_t value)
+{
+    series_put(writer, (struct metric_label[]){{"tag", row->name}, {"summary", row->summary}, {0}}, value);
+}
+
+void metric_write_wholes(const struct metric_writer *writer)
+{
+    struct part *parts = choose_parts(writer);
+    for (const struct part *part = parts; part && part->row; part++)
+        if (part->exported)
+            put_tag(writer, part->row, figure_of(writer->family, part->row));
+    free(parts);
+}
+
+void metric_write_parts(const struct metric_writer *writer)
+{
+    struct part *parts = choose_parts(writer);
+    if (!parts)
+        return;
+    const struct row other_row = {.name = OTHER, .summary = writer->family->group == GROUP_DEFAULT ? OTHER : NULL};
+    struct part other = {.row = &other_row};
+    for (struct part *part = parts; part->row; part++) {
+        const struct row *row = part->row;
+        struct part *above = row->parent == NO_PARENT ? NULL : parts[row->parent].holder;
+        part->own = writer->family->has(row) ? figure_of(writer->family, row) : UNAVAILABLE;
+        part->exported &= part->own != UNAVAILABLE && strcmp(row->name, OTHER) != 0;
+        part->holder = part->exported ? part : above;
+        if (part->exported && above) {
+            above->own = figure_subtract(above->own, part->own);
+        } else if (!part->holder && part->own != UNAVAILABLE) {
+            part->holder = &other;
+            other.exported = true;
+            other.own = figure_add(other.own, part->own);
+        }
+    }
+    for (const struct part *part = parts; part->row; part++)
+        if (part->exported)
+            put_tag(writer, part->row, part->own);
+    if (other.exported)
+        put_tag(writer, other.row, other.own);
+    free(parts);
+}

@@ -1,0 +1,22 @@
+/* The writers of the families that come from rows of memory. One thread at a time. */
+#ifndef EXPORT_PROMETHEUS_ROWS_H
+#define EXPORT_PROMETHEUS_ROWS_H
+
+#include "export/prometheus/series.h"
+
+/* For a family's `has`. */
+bool metric_is_tag(const struct row *row);
+bool metric_is_part_of_rss(const struct row *row);
+bool metric_is_external(const struct row *row);
+
+/* The one row that the family names. */
+void metric_write_row(const struct metric_writer *writer);
+
+/* Each tag with those under it. */
+void metric_write_wholes(const struct metric_writer *writer);
+
+/* Each tag without those under it, so that series can be summed. A tag that is not exported stays in its parent, and
+ * one with no parent goes to "(other)". */
+void metric_write_parts(const struct metric_writer *writer);
+
+#endif

@@ -1,0 +1,46 @@
+/* A family of metrics, and the lines of its series. One thread at a time. */
+#ifndef EXPORT_PROMETHEUS_SERIES_H
+#define EXPORT_PROMETHEUS_SERIES_H
+
+#include "base/buffer.h"
+#include "snapshot/snapshot.h"
+
+/* One family's lines for one process. */
+struct metric_writer {
+    const struct metric_family *family;
+    const struct snapshot *snapshot;
+    size_t max_tags;
+    struct buffer *out;
+};
+
+struct metric_family {
+    const char *name; /* one that ends in _total is a counter, and any other a gauge */
+    const char *help;
+    void (*write)(const struct metric_writer *writer);
+
+    /* For the writers of rows. */
+    enum group_id group;
+    const char *row;
+    bool (*has)(const struct row *row);
+    size_t figure; /* its offset in a row */
+
+    /* For write_cells, which also takes `row`. Where that is NULL, each row is a series with this label. */
+    const char *sheet, *column;
+    const char *subject_label, *row_label;
+    size_t first_rows; /* if only so many of a sheet's rows belong to the family */
+    bool is_capped;    /* the program makes up the rows, so there are no more series than for tags */
+};
+
+struct metric_label {
+    const char *name, *value; /* with no value it is left out */
+};
+
+/* One line for the writer's process. The labels end with one that has no name, or are NULL. UNAVAILABLE gives none. */
+void series_put(const struct metric_writer *writer, const struct metric_label *labels, int64_t value);
+void series_put_real(const struct metric_writer *writer, const struct metric_label *labels, double value);
+
+/* The pieces of a line that is about no process. */
+void series_put_label(struct buffer *out, const char *before, struct metric_label label);
+void series_put_value(struct buffer *out, int64_t value);
+
+#endif

@@ -1,0 +1,67 @@
+#include "export/trace/counters.h"
+
+#include "base/mem.h"
+
+struct reading {
+    int64_t time, bytes;
+    size_t name;
+};
+
+static bool add_row(struct counters *counters, const char *name, int64_t bytes, bool always)
+{
+    const size_t known = counters->names.count;
+    size_t number;
+    if (!MEM_RESERVE(counters->latest, counters->latest_capacity, known + 1) ||
+        !MEM_RESERVE(counters->readings, counters->capacity, counters->count + 1) ||
+        !name_map_number(&counters->names, name, &number))
+        return false;
+    if (always || number == known || counters->latest[number] != bytes)
+        counters->readings[counters->count++] = (struct reading){counters->until, bytes, number};
+    counters->latest[number] = bytes;
+    return true;
+}
+
+void counters_add(struct counters *counters, const struct snapshot *moment, bool last)
+{
+    static const enum group_id trackers[] = {GROUP_DEFAULT, GROUP_PLATFORM};
+    if (moment->time < counters->until)
+        return;
+    counters->since = counters->count > 0 ? counters->since : moment->time;
+    counters->until = moment->time;
+    struct buffer name = {0};
+    for (size_t i = 0; i < COUNT_OF(trackers); i++) {
+        const struct group *group = &moment->groups[trackers[i]];
+        for (size_t k = 0; k < group->count; k++) {
+            const struct row *row = &group->rows[k];
+            if (row->parent != NO_PARENT || row->bytes == UNAVAILABLE)
+                continue;
+            buffer_clear(&name);
+            buffer_add_text(&name, group_name(trackers[i]));
+            buffer_add_text(&name, ":");
+            buffer_add(&name, row->name, strlen(row->name) + 1);
+            counters->out_of_memory |= name.failed || !add_row(counters, name.bytes, row->bytes, last);
+        }
+    }
+    buffer_free(&name);
+}
+
+void counters_write(const struct counters *counters, struct events *events)
+{
+    events->out->failed |= counters->out_of_memory;
+    for (size_t i = 0; i < counters->count; i++) {
+        const struct reading *reading = &counters->readings[i];
+        trace_add(events, &(struct event){.phase = 'C',
+                                          .name = name_map_name(&counters->names, reading->name),
+                                          .category = "memory",
+                                          .track = FRAME_TRACK,
+                                          .time = reading->time,
+                                          .args = json_pack("{so}", "bytes", json_integer(reading->bytes))});
+    }
+}
+
+void counters_free(struct counters *counters)
+{
+    name_map_free(&counters->names);
+    mem_free(counters->latest);
+    mem_free(counters->readings);
+}

@@ -1,0 +1,145 @@
+#include "export/trace/trace.h"
+
+#include "base/iso_time.h"
+#include "base/mem.h"
+#include "export/trace/counters.h"
+#include "segment/section_cache.h"
+#include "source/source_demands.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define MEMORY_INTERVAL (100 * MILLISECOND)
+
+struct trace {
+    struct source *source;
+    struct source *meter; /* a duplicate for memory while following, since a handle forgets the frames it has given */
+    int64_t metered;      /* by clock_now() */
+    struct snapshot moment;
+    struct counters counters;
+    struct span_list spans;
+};
+
+struct trace *trace_new(struct source *source)
+{
+    struct trace *trace = mem_new(sizeof *trace);
+    if (trace)
+        trace->source = source;
+    return trace;
+}
+
+void trace_free(struct trace *trace)
+{
+    if (!trace)
+        return;
+    source_close(trace->meter);
+    snapshot_free(&trace->moment);
+    counters_free(&trace->counters);
+    span_list_free(&trace->spans);
+    mem_free(trace);
+}
+
+enum read_result trace_read_past(struct trace *trace, struct error *error)
+{
+    const enum read_result result = source_next_past(trace->source, &trace->moment, error);
+    if (result == READ_OK)
+        counters_add(&trace->counters, &trace->moment, false);
+    return result;
+}
+
+static bool catch_up(struct trace *trace, struct error *error)
+{
+    enum read_result result = READ_OK;
+    while (result == READ_OK)
+        result = trace_read_past(trace, error);
+    return result == READ_END;
+}
+
+bool trace_follow(struct trace *trace, struct error *error)
+{
+    source_keep_up(trace->source);
+    source_take_spans(trace->source, &trace->spans);
+    if (clock_now() - trace->metered < MEMORY_INTERVAL)
+        return true;
+    trace->metered = clock_now();
+    if (!trace->meter)
+        trace->meter = source_duplicate(trace->source, error);
+    if (!trace->meter || !catch_up(trace, error) || !source_now_unnamed(trace->meter, &trace->moment, error))
+        return false;
+    counters_add(&trace->counters, &trace->moment, false);
+    return true;
+}
+
+bool trace_is_full(const struct trace *trace)
+{
+    return trace->spans.count >= TRACE_MOST_SCOPES;
+}
+
+/* When tracking began, unless a log or the program before an exec tells of something earlier. */
+static int64_t find_origin(const struct trace *trace, const struct demand_list *demands)
+{
+    int64_t origin = smaller(trace->counters.since, trace->moment.started > 0 ? trace->moment.started : INT64_MAX);
+    for (size_t i = 0; i < demands->count; i++) {
+        const struct demand *demand = demands->items[i];
+        origin = smaller(origin, demand->began);
+        for (size_t k = 0; k < demand->event_count; k++)
+            origin = smaller(origin, demand->events[k].begin);
+    }
+    return larger(origin, 0);
+}
+
+static size_t add_marks(struct events *events, const struct source *source)
+{
+    size_t count = 0;
+    const struct mark *marks = source_marks(source, &count);
+    for (size_t i = 0; i < count; i++)
+        trace_add(
+            events,
+            &(struct event){
+                .phase = 'i', .name = marks[i].name, .category = "mark", .track = FRAME_TRACK, .time = marks[i].time});
+    return count;
+}
+
+static void add_closing(struct buffer *out, int64_t origin, const struct trace_contents *contents)
+{
+    char text[256], time[ISO_TIME_SIZE];
+    snprintf(text, sizeof text,
+             "\n],\n\"displayTimeUnit\":\"ms\",\n\"otherData\":{\"format\":1,\"origin\":\"%s\","
+             "\"missing_scopes\":%" PRId64 ",\"missing_frames\":%" PRId64 "}}\n",
+             iso_time(time, origin), contents->missing_scopes, contents->missing_frames);
+    buffer_add_text(out, text);
+}
+
+bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents *contents, struct error *error)
+{
+    const struct snapshot *now = &trace->moment;
+    if (!catch_up(trace, error) || !source_now(trace->source, &trace->moment, error))
+        return false;
+    counters_add(&trace->counters, now, true);
+    source_take_spans(trace->source, &trace->spans);
+    out->failed |= !span_list_trim(&trace->spans, TRACE_MOST_SCOPES);
+
+    struct demand_view demands = source_demand_view(trace->source, now);
+    demands.now = now->time; /* or an old log's unfinished demands would reach to this day */
+    struct events events = {.out = out, .pid = now->pid > 0 ? now->pid : 1, .origin = find_origin(trace, demands.list)};
+    *contents = (struct trace_contents){.counters = trace->counters.names.count,
+                                        .demands = demands.list->count,
+                                        .missing_scopes = span_list_missing(&trace->spans),
+                                        .damage = trace->spans.damage,
+                                        .last = now};
+    buffer_add_text(out, "{\"traceEvents\":[");
+    trace_add(&events, &(struct event){.phase = 'M',
+                                       .name = "process_name",
+                                       .track = FRAME_TRACK,
+                                       .args = json_pack("{ss}", "name", now->program)});
+    trace_demands(&events, &demands);
+    const struct frame_counts frames = trace_frames(&events, source_timing(trace->source), now->frames);
+    contents->frames = frames.drawn;
+    contents->missing_frames = frames.missing;
+    trace_scopes(&events, source_timing(trace->source), &trace->spans);
+    contents->scopes = trace->spans.count;
+    counters_write(&trace->counters, &events);
+    contents->marks = add_marks(&events, trace->source);
+    add_closing(out, events.origin, contents);
+    return true;
+}

@@ -1,0 +1,37 @@
+/* A source as trace-event JSON; doc/trace.md describes the result. The caller owns the waiting. One thread at a time.
+ */
+#ifndef EXPORT_TRACE_TRACE_H
+#define EXPORT_TRACE_TRACE_H
+
+#include "base/buffer.h"
+#include "source/source.h"
+
+/* About as many scopes as viewers can open. */
+enum { TRACE_MOST_SCOPES = 1000000 };
+
+/* What a trace holds, and what it lacks. */
+struct trace_contents {
+    size_t scopes, frames, counters, marks, demands;
+    int64_t missing_scopes, missing_frames;
+    struct error damage;         /* to the spans, or "" */
+    const struct snapshot *last; /* for its warnings; it lasts as long as the trace */
+};
+
+struct trace;
+
+/* The source must be unread, and outlast the trace. NULL when out of memory. */
+struct trace *trace_new(struct source *source);
+void trace_free(struct trace *trace);
+
+/* Takes in one past moment, so that the caller can show progress. Call it until it gives something else than READ_OK.
+ */
+enum read_result trace_read_past(struct trace *trace, struct error *error);
+
+/* Takes in what a live process has done since the last call, before that is overwritten. */
+bool trace_follow(struct trace *trace, struct error *error);
+bool trace_is_full(const struct trace *trace);
+
+/* Takes in the present and writes it all, once. The `failed` of `out` tells that memory ran out. */
+bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents *contents, struct error *error);
+
+#endif

@@ -1,0 +1,12 @@
+/* Spans for the scopes that have not ended, of which the host has written none: what a thread hangs or died in. Safe on
+ * any thread. */
+#ifndef FRAMES_OPEN_SCOPES_H
+#define FRAMES_OPEN_SCOPES_H
+
+#include "frames/span_list.h"
+
+/* Appends them to a list that is in the order of span_list_sort, and was read after the timing's open frame. False when
+ * out of memory. */
+bool running_add_spans(struct span_list *list, const struct timing *timing);
+
+#endif

@@ -1,0 +1,110 @@
+#include "frames/segment_timing.h"
+
+#include "base/clock.h"
+#include "base/plural.h"
+#include "frames/tables/window_tables.h"
+#include "segment/ring_start.h"
+#include "snapshot/gap.h"
+
+#include <inttypes.h>
+
+#define KEEP_UP_INTERVAL (200 * MILLISECOND)
+
+/* What a handle keeps of the frames that it has given, for graphs and dumps. */
+enum { KEPT_FRAMES = 1024 };
+
+static void forget_old_frames(struct segment_timing *self)
+{
+    struct frame_list *recent = &self->frames.timing.recent;
+    const size_t given = frame_list_until(recent, self->present - SECOND);
+    if (given > 2 * (size_t)KEPT_FRAMES)
+        frame_list_forget(recent, recent->items[given - KEPT_FRAMES]->end);
+}
+
+static void read_frames(struct segment_timing *self, struct reader *reader, enum process_state state, int64_t now)
+{
+    const struct frame_list *recent = &self->frames.timing.recent;
+    const struct timed_frame last = recent->count > 0 ? *recent->items[recent->count - 1] : (struct timed_frame){0};
+    timing_reader_update(&self->frames, reader, state, now);
+    if (self->frames.frames.overtaken && recent->count > 0) {
+        const int64_t taken = (int64_t)(recent->count - frame_list_until(recent, last.end));
+        self->overwritten += bounded(recent->items[recent->count - 1]->number - last.number - taken);
+    }
+    self->has_lost |= self->frames.frames.overtaken;
+    self->frames.frames.overtaken = false;
+}
+
+static void add_sheets(const struct timing *timing, const struct frame_window *window, int64_t *given,
+                       struct snapshot *snapshot)
+{
+    window_sheets_add(&snapshot->sheets, timing, window);
+    snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
+    if (window->count > 0)
+        *given = window->frames[window->count - 1]->end;
+}
+
+static void warn_of_lost_frames(struct segment_timing *self, struct snapshot *snapshot)
+{
+    self->has_lost |= *self->frames.damage.text != '\0';
+    if (self->has_lost)
+        gap_note(snapshot, GAP_FRAMES);
+    if (*self->frames.damage.text)
+        snapshot_warn(snapshot, "frame stats are missing: %s", self->frames.damage.text);
+    if (self->overwritten > 0)
+        snapshot_warn(snapshot,
+                      "the stats of %" PRId64
+                      " frame%s were overwritten before they were read, so a maximum may be too low; read "
+                      "more often, or see 'stat hitches'",
+                      self->overwritten, plural(self->overwritten));
+}
+
+void segment_timing_now(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot)
+{
+    const struct timing *timing = &self->frames.timing;
+    if (snapshot->state == PROCESS_LIVE)
+        forget_old_frames(self);
+    read_frames(self, reader, snapshot->state, snapshot->time);
+    self->read_at = snapshot->state == PROCESS_LIVE ? snapshot->time : INT64_MAX;
+    self->has_lost |= self->present == 0 && ring_start_is_lost(reader, WIRE_FRAME_RING, snapshot);
+
+    const int64_t given = larger(self->present, self->past);
+    const struct frame_window window = window_of_present(timing, given > 0 ? given : INT64_MAX, snapshot->time);
+    add_sheets(timing, &window, &self->present, snapshot);
+    /* With no frame so far, all that come are new. */
+    self->present = larger(self->present, timing->started);
+    warn_of_lost_frames(self, snapshot);
+}
+
+void segment_timing_past(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot)
+{
+    if (snapshot->time > self->read_at) {
+        const struct frame_list *recent = &self->frames.timing.recent;
+        read_frames(self, reader, PROCESS_LIVE, snapshot->time);
+        self->read_at = larger(snapshot->time, recent->count > 0 ? recent->items[recent->count - 1]->end : 0);
+    }
+    const int64_t given = self->present <= snapshot->time ? larger(self->past, self->present) : self->past;
+    const struct frame_window window = window_of_past(&self->frames.timing, given, snapshot->time);
+    self->past_before = self->past;
+    add_sheets(&self->frames.timing, &window, &self->past, snapshot);
+}
+
+void segment_timing_keep_up(struct segment_timing *self, struct reader *reader)
+{
+    const int64_t now = reader_wall_time(reader, clock_now());
+    if (now - self->read_at < KEEP_UP_INTERVAL)
+        return;
+    read_frames(self, reader, PROCESS_LIVE, now);
+    self->read_at = now;
+}
+
+void segment_timing_pass_over(struct segment_timing *self)
+{
+    self->past = self->past_before;
+}
+
+void segment_timing_free(struct segment_timing *self)
+{
+    timing_reader_free(&self->frames);
+    span_reader_free(&self->spans);
+    *self = (struct segment_timing){0};
+}

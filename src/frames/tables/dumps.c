@@ -1,0 +1,284 @@
+#include "frames/tables/dumps.h"
+
+#include "base/mem.h"
+#include "frames/tables/frame_tree.h"
+#include "frames/tables/window_tables.h"
+#include "segment/section_cache.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_LISTED = 1000, MOST_DUMPED = 50 };
+
+/* The open frame is in no list, so its run is put together in the hitch's own room. */
+static void stand_at_open(const struct timing *timing, struct hitch *hitch)
+{
+    const struct frame_list *recent = &timing->recent;
+    const size_t before = (size_t)smaller((int64_t)recent->count, WIRE_HITCH_NEIGHBOURS);
+    for (size_t i = 0; i < before; i++)
+        hitch->room[i] = recent->items[recent->count - before + i];
+    hitch->room[before] = timing->open;
+    hitch->run = (struct frame_run){.frames = hitch->room, .count = before + 1, .at = before};
+}
+
+bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch)
+{
+    if (*step == 0) {
+        *step = 1 + timing->kept.count - frame_list_until(&timing->kept, moment);
+        if (moment == UP_TO_NOW && timing->open && timing->open->hitch) {
+            stand_at_open(timing, hitch);
+            return true;
+        }
+    }
+    while (*step <= timing->kept.count) {
+        const size_t index = timing->kept.count - (*step)++;
+        if (timing->kept.items[index]->hitch) {
+            hitch->run = frame_list_around(&timing->kept, index);
+            return true;
+        }
+    }
+    return false;
+}
+
+static const struct timed_frame *frame_of(const struct hitch *hitch)
+{
+    return hitch->run.frames[hitch->run.at];
+}
+
+static bool find_blame(struct sheets *sheets, const struct timing *timing, struct frame_run run, struct blame *blame)
+{
+    const bool found = blame_find(timing, run, blame);
+    sheets->out_of_memory |= !found;
+    return found;
+}
+
+static bool has_frames(const struct timing *timing)
+{
+    const struct frame_list *recent = &timing->recent;
+    return timing->kept.count > 0 || (timing->open && timing->open->number > 0) ||
+           (recent->count > 0 && recent->items[recent->count - 1]->number > 0);
+}
+
+static void say_there_is_none(struct sheet *sheet, const struct timing *timing)
+{
+    if (timing->threshold == 0)
+        sheet_say(sheet,
+                  "This target holds no hitches. A tracked process does, and so does a recording of its frames.");
+    else if (has_frames(timing))
+        sheet_say(sheet, "No frame was a hitch. t.HitchFrameTimeThreshold is %s.",
+                  time_in_words(timing->threshold).text);
+    else
+        sheet_say(sheet, "There are no frames, and so no hitches. llm_frame() ends a frame.");
+}
+
+static void say_what_is_lost(struct sheet *sheet, const struct timing *timing)
+{
+    int64_t lost = timing->hitch_count;
+    for (size_t i = 0; i < timing->kept.count; i++)
+        lost -= timing->kept.items[i]->hitch;
+    if (lost > 0)
+        sheet_say(sheet, "%" PRId64 " more %s no longer kept; 'llmtop record' keeps them as they come.", lost,
+                  lost == 1 ? "is" : "are");
+}
+
+enum { WHEN, TIME, BYTES, CAUSE };
+
+static void set_frame_cells(struct sheet_row *row, const struct timed_frame *frame)
+{
+    sheet_set_int(row, WHEN, frame_begin(frame));
+    (frame->open ? sheet_estimate : sheet_set)(row, TIME, (double)frame->length);
+    sheet_set_int(row, BYTES, frame->bytes);
+}
+
+static void add_list(struct sheets *sheets, const struct timing *timing, int64_t moment, bool in_full)
+{
+    static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 1},
+                                                  [TIME] = {"time", "TIME", SHEET_TIME, .importance = 3},
+                                                  [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 0},
+                                                  [CAUSE] = {"verdict", "VERDICT", SHEET_TEXT, .importance = 4}};
+    struct sheet *sheet = SHEET_ADD(sheets, .name = "hitches", .title = "Hitches", .description = "newest first",
+                                    .row_title = "FRAME", SHEET_COLUMNS(columns), .basis = {.scope = "process"});
+    struct hitch hitch;
+    struct blame blame;
+    size_t step = 0, count = 0;
+    while (hitches_next(timing, moment, &step, &hitch) && ++count <= MOST_LISTED &&
+           find_blame(sheets, timing, hitch.run, &blame)) {
+        const char *number = sheet_format(sheet, "%" PRId64, blame.frame->number);
+        struct sheet_row *row =
+            SHEET_ADD_ROW(sheet, .name = number, .link = number, .tone = blame.frame->open ? SHEET_BAD : SHEET_PLAIN);
+        set_frame_cells(row, blame.frame);
+        sheet_set_text(row, CAUSE, (in_full ? blame_verdict : blame_in_brief)(&blame).text);
+    }
+    if (count > MOST_LISTED)
+        sheet_say(sheet, "These are the newest %d; 'stat dumphitches worst' looks at all.", MOST_LISTED);
+    if (count == 0 && (timing->hitch_count == 0 || moment != UP_TO_NOW))
+        say_there_is_none(sheet, timing);
+    say_what_is_lost(sheet, timing);
+}
+
+void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t moment)
+{
+    add_list(sheets, timing, moment, false);
+}
+
+static void add_neighbours(struct sheets *sheets, const char *subject, const struct blame *blame)
+{
+    enum { BUSIEST = CAUSE + 1, BUSY };
+    static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 0},
+                                                  [TIME] = {"time", "TIME", SHEET_TIME, .importance = 4},
+                                                  [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 2},
+                                                  [CAUSE] = {"cause", "THE CAUSE", SHEET_TIME, .importance = 3},
+                                                  [BUSIEST] = {"busiest", "BUSIEST", SHEET_TEXT, .importance = 1},
+                                                  [BUSY] = {"busy", "BUSY", SHEET_TIME, .importance = 1}};
+    struct sheet *sheet = SHEET_ADD(sheets, .name = "hitch_frames", .subject = subject, .title = "Neighbours",
+                                    .row_title = "FRAME", SHEET_COLUMNS(columns), .order = SHEET_FIXED);
+    for (size_t i = 0; i < blame->run.count; i++) {
+        const struct timed_frame *frame = blame->run.frames[i];
+        if (frame->number == 0)
+            continue;
+        const char *number = sheet_format(sheet, "%" PRId64, frame->number);
+        struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = number, .link = number,
+                                              .tone = frame == blame->frame ? SHEET_STRONG : SHEET_PLAIN);
+        set_frame_cells(row, frame);
+        if (blame->cause.scope) {
+            const struct timed_scope *same = frame_find(frame, blame->cause.scope->node);
+            sheet_set_int(row, CAUSE, same ? same->time : 0);
+        }
+        struct efforts efforts;
+        const struct effort *busiest = NULL;
+        efforts_of(blame->timing, frame, &efforts);
+        for (const struct effort *effort = efforts.lanes; effort < efforts.lanes + efforts.count; effort++)
+            busiest = effort->thread && (!busiest || effort->busy > busiest->busy) ? effort : busiest;
+        sheet_set_text(row, BUSIEST, busiest ? busiest->thread : NULL);
+        sheet_set_int(row, BUSY, busiest ? busiest->busy : UNAVAILABLE);
+    }
+}
+
+static void dump_hitch(struct sheets *sheets, const struct timing *timing, struct frame_run run)
+{
+    struct blame blame;
+    const struct sheet *tree =
+        find_blame(sheets, timing, run, &blame) ? frame_tree_add(sheets, "hitch", "Hitch in frame", &blame) : NULL;
+    if (tree)
+        add_neighbours(sheets, tree->subject, &blame);
+}
+
+/* 0 if it is none. */
+static int64_t parse_frame_number(const char *text)
+{
+    return strlen(text) < 18 && !text[strspn(text, "0123456789")] ? strtoll(text, NULL, 10) : 0;
+}
+
+static int64_t worst_hitch(const struct timing *timing, int64_t moment)
+{
+    struct hitch hitch;
+    const struct timed_frame *worst = NULL;
+    for (size_t step = 0; hitches_next(timing, moment, &step, &hitch);)
+        worst = !worst || frame_of(&hitch)->length > worst->length ? frame_of(&hitch) : worst;
+    return worst ? worst->number : 0;
+}
+
+bool hitch_dumps_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,
+                     struct error *error)
+{
+    const bool worst = strcasecmp(which, "worst") == 0;
+    const int64_t wanted = worst ? worst_hitch(timing, moment) : parse_frame_number(which);
+    if (*which && !worst && wanted == 0)
+        return error_set(error, "'stat dumphitches' takes a frame's number or 'worst', not '%.100s'", which);
+    struct hitch hitch;
+    size_t step = 0, count = 0;
+    while (hitches_next(timing, moment, &step, &hitch))
+        if ((wanted == 0 || frame_of(&hitch)->number == wanted) && ++count <= MOST_DUMPED)
+            dump_hitch(sheets, timing, hitch.run);
+    if (count == 0 && wanted != 0)
+        return error_set(error, "no hitch is kept for frame %" PRId64 "; 'stat hitches' lists them", wanted);
+    if (count > MOST_DUMPED)
+        sheet_say(SHEET_ADD(sheets, .name = "hitches", .title = "Older hitches"),
+                  "%zu more are kept; 'stat hitches' lists them, and 'stat dumphitches FRAME' shows one.",
+                  count - MOST_DUMPED);
+    if (count == 0)
+        hitch_list_add(sheets, timing, moment);
+    return true;
+}
+
+bool hitches_report(struct sheets *sheets, const struct timing *timing, struct error *error)
+{
+    if (worst_hitch(timing, UP_TO_NOW) == 0)
+        return true;
+    add_list(sheets, timing, UP_TO_NOW, true);
+    return hitch_dumps_add(sheets, timing, UP_TO_NOW, "worst", error) &&
+           (!sheets_failed(sheets) || error_set(error, "out of memory for the hitches"));
+}
+
+static bool find_numbered(const struct frame_list *list, int64_t number, struct frame_run *run)
+{
+    for (size_t i = list->count; i-- > 0;) {
+        if (list->items[i]->number == number) {
+            *run = frame_list_around(list, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool no_frame(const struct timing *timing, struct error *error)
+{
+    if (timing->recent.count == 0 && timing->kept.count == 0 && !timing->open)
+        return error_set(error,
+                         "no frame is known; the program must call llm_frame(), or time scopes with <llm/stats.h>");
+    return error_set(error, "the frames of this moment are not kept; 'stat tree GROUP' has their averages and maxima");
+}
+
+static bool find_frame(const struct timing *timing, int64_t moment, const char *which, struct hitch *found,
+                       struct error *error)
+{
+    const int64_t number = parse_frame_number(which);
+    const size_t ended = frame_list_until(&timing->recent, moment);
+    const struct timed_frame *open = timing->open;
+    /* The last frame of a program that hangs or died is the one that matters, and an idle server's never ends. */
+    const bool open_matters = moment == UP_TO_NOW && open &&
+                              (ended == 0 || open->hitch || open->number == 0 || timing->state == PROCESS_DEAD);
+    if (strcasecmp(which, "open") == 0 || (!*which && open_matters) || (open && number > 0 && number == open->number)) {
+        stand_at_open(timing, found);
+        return open || error_set(error, "no open frame is known; 'stat dumpframe' shows the last that ended");
+    }
+    if (!*which && ended > 0)
+        found->run = frame_list_around(&timing->recent, ended - 1);
+    if (!*which)
+        return ended > 0 || no_frame(timing, error);
+    if (number == 0)
+        return error_set(error, "'stat dumpframe' takes a frame's number or 'open', not '%.100s'", which);
+    return find_numbered(&timing->kept, number, &found->run) || find_numbered(&timing->recent, number, &found->run) ||
+           error_set(error, "frame %" PRId64 " is not kept; only the latest are, and hitches with their neighbours",
+                     number);
+}
+
+bool frame_dump_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,
+                    struct error *error)
+{
+    struct hitch found = {0};
+    struct blame blame;
+    if (!find_frame(timing, moment, which, &found, error))
+        return false;
+    if (find_blame(sheets, timing, found.run, &blame))
+        frame_tree_add(sheets, "frame", "Frame", &blame);
+    return true;
+}
+
+bool frames_dump_add(struct sheets *sheets, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
+                     struct error *error)
+{
+    const struct frame_window window = window_of_last(timing, count, moment);
+    if (window_size(&window) == 0)
+        return no_frame(timing, error);
+    struct error description = {"per second"};
+    if (window_has_frames(&window))
+        error_set(&description, "over frames %" PRId64 " to %" PRId64, window.frames[0]->number,
+                  window.frames[window.count - 1]->number);
+    const struct sheet head = {
+        .name = "frames", .title = by_maximum ? "Maxima" : "Averages", .description = description.text};
+    scope_tree_add(sheets, &head, timing, &window, by_maximum);
+    return true;
+}

@@ -1,0 +1,294 @@
+/* Each stat group's scopes, flat and as a tree, and its counters. */
+#include "frames/tables/window_tables.h"
+
+#include "base/mem.h"
+#include "frames/tables/aggregate.h"
+#include "frames/tables/per_second.h"
+#include "frames/thread_load.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { CALLS, INCLUSIVE_MEAN, INCLUSIVE_MAX, EXCLUSIVE_MEAN, EXCLUSIVE_MAX, BYTES, CALLS_MAX };
+
+static const struct sheet_column scope_columns[] = {
+    [CALLS] = {"calls", "CALLS", SHEET_COUNT, .importance = 4, .sums = true},
+    [INCLUSIVE_MEAN] = {"inclusive_mean", "INC AVG", SHEET_TIME, .importance = 6},
+    [INCLUSIVE_MAX] = {"inclusive_max", "INC MAX", SHEET_TIME, .importance = 5},
+    [EXCLUSIVE_MEAN] = {"exclusive_mean", "EXC AVG", SHEET_TIME, .importance = 3, .sums = true},
+    [EXCLUSIVE_MAX] = {"exclusive_max", "EXC MAX", SHEET_TIME, .importance = 2},
+    [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 1},
+    [CALLS_MAX] = {"calls_max", "CALLS MAX", SHEET_COUNT, .importance = 0},
+};
+
+/* In a tree, the top rows are threads. Their keys hold the group and the lane, and the others' the group and the stat.
+ */
+enum { GROUP_SHIFT = 32, ALL_GROUPS = 0 };
+
+static uint64_t key_of(uint32_t group, uint32_t id)
+{
+    return (uint64_t)group << GROUP_SHIFT | id;
+}
+
+static uint32_t group_of(const struct tally_row *row)
+{
+    return (uint32_t)(row->key >> GROUP_SHIFT);
+}
+
+static void add_scope(struct tally *tally, uint32_t row, const struct timed_scope *scope, bool outermost)
+{
+    tally_add(tally, row, MEASURE_CALLS, scope->calls);
+    tally_add(tally, row, MEASURE_OWN_TIME, scope->own_time);
+    tally_add(tally, row, MEASURE_TIME, outermost ? scope->time : 0);
+    tally_add(tally, row, MEASURE_BYTES, outermost ? scope->bytes : UNAVAILABLE);
+}
+
+/* The nearest scope around this one that is of the same stat, or else of the same group. NO_PARENT if there is none. */
+static uint32_t find_around(const struct timing *timing, const struct timed_frame *frame, size_t index, bool same_stat)
+{
+    const struct timed_stat *own = timing_stat(timing, frame->scopes[index].path);
+    uint32_t at = frame->scopes[index].parent;
+    for (size_t depth = 0; at != NO_PARENT && depth <= WIRE_MAX_DEPTH; depth++, at = frame->scopes[at].parent) {
+        const struct timed_stat *stat = timing_stat(timing, frame->scopes[at].path);
+        if (same_stat ? stat == own : stat->group == own->group)
+            return at;
+    }
+    return NO_PARENT;
+}
+
+/* A stat that lies within itself counts its inclusive time once. */
+static void tally_flat(struct tally *tally, const struct timing *timing)
+{
+    for (tally->frame = 0; tally->frame < window_size(tally->window); tally->frame++) {
+        const struct timed_frame *frame = window_frame(tally->window, tally->frame);
+        for (size_t i = 0; i < frame->scope_count; i++) {
+            const uint32_t stat = timing->paths[frame->scopes[i].path].stat;
+            const uint32_t row = tally_row(tally, NO_PARENT, key_of(timing->stats[stat].group, stat), NULL);
+            add_scope(tally, row, &frame->scopes[i], find_around(timing, frame, i, true) == NO_PARENT);
+        }
+    }
+}
+
+static void tally_tree_of_frame(struct tally *tally, const struct timing *timing, bool by_group, uint32_t *rows)
+{
+    const struct timed_frame *frame = window_frame(tally->window, tally->frame);
+    for (size_t i = 0; i < frame->scope_count; i++) {
+        const struct timed_scope *scope = &frame->scopes[i];
+        const uint32_t stat = timing->paths[scope->path].stat;
+        const uint32_t group = by_group ? timing->stats[stat].group : ALL_GROUPS;
+        const uint32_t around = by_group ? find_around(timing, frame, i, false) : scope->parent;
+        const uint32_t parent =
+            around != NO_PARENT ? rows[around] : tally_row(tally, NO_PARENT, key_of(group, scope->lane), scope->thread);
+        if (around == NO_PARENT) {
+            tally_add(tally, parent, MEASURE_TIME, scope->time);
+            tally_add(tally, parent, MEASURE_BYTES, scope->bytes);
+        }
+        rows[i] = tally_row(tally, parent, key_of(group, stat), NULL);
+        add_scope(tally, rows[i], scope, true);
+    }
+}
+
+static void tally_tree(struct tally *tally, const struct timing *timing, bool by_group)
+{
+    uint32_t *rows = NULL; /* of the frame's scopes */
+    size_t capacity = 0;
+    for (tally->frame = 0; tally->frame < window_size(tally->window) && !tally->out_of_memory; tally->frame++) {
+        if (MEM_RESERVE(rows, capacity, window_frame(tally->window, tally->frame)->scope_count))
+            tally_tree_of_frame(tally, timing, by_group, rows);
+        else
+            tally->out_of_memory = true;
+    }
+    mem_free(rows);
+}
+
+static void show_scope(struct tally *tally, size_t index, const struct timing *timing, struct sheet *sheet)
+{
+    const struct tally_row *row = &tally->rows[index];
+    const struct timed_stat *stat = row->text ? NULL : &timing->stats[(uint32_t)row->key];
+    const char *name = stat ? stat->name : row->text;
+    const bool waits = stat && stat->kind == WIRE_STAT_WAIT;
+    const struct sheet_row head = {.name = name,
+                                   .label = waits ? sheet_format(sheet, "%s (wait)", name) : NULL,
+                                   .tone = waits  ? SHEET_FAINT
+                                           : stat ? SHEET_PLAIN
+                                                  : SHEET_STRONG};
+    tally_show(tally, index, sheet, &head);
+    tally_set_mean(tally, index, MEASURE_TIME, INCLUSIVE_MEAN);
+    tally_set_most(tally, index, MEASURE_TIME, INCLUSIVE_MAX);
+    tally_set_mean(tally, index, MEASURE_BYTES, BYTES);
+    if (!stat)
+        return;
+    tally_set_mean(tally, index, MEASURE_CALLS, CALLS);
+    tally_set_most(tally, index, MEASURE_CALLS, CALLS_MAX);
+    tally_set_mean(tally, index, MEASURE_OWN_TIME, EXCLUSIVE_MEAN);
+    tally_set_most(tally, index, MEASURE_OWN_TIME, EXCLUSIVE_MAX);
+}
+
+struct sheet *scope_tree_add(struct sheets *sheets, const struct sheet *head, const struct timing *timing,
+                             const struct frame_window *window, bool by_maximum)
+{
+    struct sheet_column columns[COUNT_OF(scope_columns)];
+    memcpy(columns, scope_columns, sizeof columns);
+    if (by_maximum) {
+        columns[INCLUSIVE_MAX].importance = 9;
+        columns[EXCLUSIVE_MAX].importance = 8;
+        columns[CALLS_MAX].importance = 7;
+    }
+    struct sheet *sheet = SHEET_ADD(sheets, .name = head->name, .title = head->title, .description = head->description,
+                                    .row_title = "SCOPE", SHEET_COLUMNS(columns), .order = SHEET_LARGEST_FIRST,
+                                    .basis = window_basis(window, "thread"));
+    struct tally tally = {.window = window};
+    tally_tree(&tally, timing, false);
+    for (size_t i = 0; i < tally.count; i++)
+        show_scope(&tally, i, timing, sheet);
+    tally_finish(&tally, sheets);
+    return sheet;
+}
+
+enum { MEAN, MAX, MIN, LAST };
+
+static const struct sheet_column counter_columns[] = {
+    [MEAN] = {"mean", "AVG", SHEET_BY_ROW, .importance = 3},
+    [MAX] = {"max", "MAX", SHEET_BY_ROW, .importance = 2},
+    [MIN] = {"min", "MIN", SHEET_BY_ROW, .importance = 1},
+    [LAST] = {"last", "LAST", SHEET_BY_ROW, .importance = 0},
+};
+
+struct counter {
+    double total, most, least, last;
+    size_t samples;
+    bool seen;
+};
+
+static void add_sample(struct counter *counter, double value, bool partial)
+{
+    const bool first = counter->samples++ == 0;
+    counter->total += value;
+    counter->most = first ? value : fmax(counter->most, value);
+    if (first || !partial) {
+        counter->least = first ? value : fmin(counter->least, value);
+        counter->last = value;
+    }
+    counter->seen = true;
+}
+
+/* What does not clear shows its present value at once, even in a frame that is left out of the window. */
+static void count(struct counter *counters, const struct timing *timing, const struct frame_window *window)
+{
+    for (size_t i = 0; i < window_size(window); i++) {
+        const struct timed_frame *frame = window_frame(window, i);
+        for (const struct timed_value *value = frame->values; value < frame->values + frame->value_count; value++)
+            add_sample(&counters[value->stat], value->value,
+                       frame->open && wire_stat_clears(timing->stats[value->stat].kind));
+    }
+    for (size_t i = 0; window->present && timing->open && i < timing->open->value_count; i++) {
+        const struct timed_value *value = &timing->open->values[i];
+        if (!wire_stat_clears(timing->stats[value->stat].kind)) {
+            counters[value->stat].last = value->value;
+            counters[value->stat].seen = true;
+        }
+    }
+}
+
+static void show_counter(struct sheet *sheet, const struct timed_stat *stat, const struct counter *counter,
+                         const struct frame_window *window)
+{
+    const enum sheet_type type = stat->kind == WIRE_STAT_MEMORY   ? SHEET_BYTES
+                                 : wire_stat_is_float(stat->kind) ? SHEET_NUMBER
+                                                                  : SHEET_COUNT;
+    const bool per_second = wire_stat_clears(stat->kind) && !window_has_frames(window);
+    struct sheet_row *row =
+        SHEET_ADD_ROW(sheet, .name = stat->name, .type = type, .note = per_second ? PER_SECOND : NULL);
+    const bool sampled = counter->samples > 0;
+    const double mean =
+        sampled ? counter->total / (per_second ? window_divisor(window) : (double)counter->samples) : NAN;
+    /* Windows are only about a second long, which must not put the average outside its bounds. */
+    sheet_set(row, MEAN, mean);
+    sheet_set(row, MAX, sampled ? (per_second ? fmax(counter->most, mean) : counter->most) : NAN);
+    sheet_set(row, MIN, sampled ? (per_second ? fmin(counter->least, mean) : counter->least) : NAN);
+    sheet_set(row, LAST, counter->last);
+}
+
+enum part { FLAT, TREE, COUNTERS, PART_COUNT };
+
+/* A group's sheets are made when they are first needed. */
+struct group_sheets {
+    struct sheets *sheets;
+    const struct timing *timing;
+    const struct frame_window *window;
+    struct sheet *made[WIRE_MAX_STAT_GROUPS][PART_COUNT];
+};
+
+static struct sheet *sheet_of(struct group_sheets *all, uint32_t group, enum part part)
+{
+    static const struct sheet heads[] = {
+        [FLAT] = {.name = "group", .row_title = "SCOPE", SHEET_COLUMNS(scope_columns), .order = SHEET_LARGEST_FIRST},
+        [TREE] = {.name = "tree", .row_title = "SCOPE", SHEET_COLUMNS(scope_columns), .order = SHEET_LARGEST_FIRST},
+        [COUNTERS] = {.name = "group_counters", .row_title = "COUNTER", SHEET_COLUMNS(counter_columns)},
+    };
+    if (!all->made[group][part]) {
+        const bool framed = window_has_frames(all->window);
+        struct sheet head = heads[part];
+        head.subject = head.title = all->timing->groups[group].name;
+        head.description = part == COUNTERS ? "counters" : framed ? "scopes, per frame" : "scopes, " PER_SECOND;
+        head.basis = window_basis(all->window, part == TREE ? "thread" : "process");
+        all->made[group][part] = sheets_add(all->sheets, &head);
+    }
+    return all->made[group][part];
+}
+
+static void add_scopes(struct group_sheets *all, enum part part)
+{
+    struct tally tally = {.window = all->window};
+    if (part == TREE)
+        tally_tree(&tally, all->timing, true);
+    else
+        tally_flat(&tally, all->timing);
+    for (size_t i = 0; i < tally.count; i++)
+        show_scope(&tally, i, all->timing, sheet_of(all, group_of(&tally.rows[i]), part));
+    tally_finish(&tally, all->sheets);
+}
+
+static void add_counters(struct group_sheets *all)
+{
+    const struct timing *timing = all->timing;
+    struct counter *counters = mem_new(timing->stat_count * sizeof *counters);
+    if (!counters) {
+        all->sheets->out_of_memory = true;
+        return;
+    }
+    count(counters, timing, all->window);
+    for (size_t id = 1; id < timing->stat_count; id++)
+        if (counters[id].seen)
+            show_counter(sheet_of(all, timing->stats[id].group, COUNTERS), &timing->stats[id], &counters[id],
+                         all->window);
+    mem_free(counters);
+}
+
+static void explain(struct group_sheets *all, uint32_t id)
+{
+    const struct timed_group *group = &all->timing->groups[id];
+    if (group->on && (all->made[id][FLAT] || all->made[id][COUNTERS]))
+        return;
+    for (enum part part = FLAT; part <= TREE; part++) {
+        if (group->on)
+            sheet_say(sheet_of(all, id, part), "Nothing in this group was counted lately.");
+        else if (all->timing->state == PROCESS_LIVE)
+            sheet_say(sheet_of(all, id, part), "This group is off; 'stat group enable %s' switches it on.",
+                      group->name);
+        else
+            sheet_say(sheet_of(all, id, part), "This group was off.");
+    }
+}
+
+void group_sheets_add(struct sheets *sheets, const struct timing *timing, const struct frame_window *window)
+{
+    if (timing->group_count <= WIRE_FIRST_STAT_GROUP)
+        return;
+    struct group_sheets all = {.sheets = sheets, .timing = timing, .window = window};
+    add_scopes(&all, FLAT);
+    add_scopes(&all, TREE);
+    add_counters(&all);
+    for (uint32_t id = WIRE_FIRST_STAT_GROUP; window->present && id < timing->group_count; id++)
+        explain(&all, id);
+}

@@ -1,0 +1,82 @@
+#include "frames/thread_load.h"
+
+#include "base/clock.h"
+#include "segment/section_cache.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static struct effort *effort_at(struct efforts *efforts, uint32_t lane, const char *thread)
+{
+    while (efforts->count <= lane)
+        efforts->lanes[efforts->count++] = (struct effort){0};
+    efforts->lanes[lane].thread = thread;
+    return &efforts->lanes[lane];
+}
+
+void efforts_of(const struct timing *timing, const struct timed_frame *frame, struct efforts *efforts)
+{
+    efforts->count = 0;
+    if (frame->lane != 0)
+        effort_at(efforts, frame->lane, frame->thread);
+    for (size_t i = 0; i < frame->scope_count; i++) {
+        const struct timed_scope *scope = &frame->scopes[i];
+        struct effort *effort = effort_at(efforts, scope->lane, scope->thread);
+        int64_t *sum = scope_waits(timing, scope) ? &effort->waiting : &effort->busy;
+        *sum = bounded(*sum + scope->own_time);
+        effort->calls = bounded(effort->calls + scope->calls);
+        if (scope->parent == NO_PARENT)
+            effort->bytes = frame->open ? UNAVAILABLE : bounded(effort->bytes + bounded(scope->bytes));
+    }
+    for (size_t lane = 0; lane < efforts->count; lane++) {
+        struct effort *effort = &efforts->lanes[lane];
+        effort->outside = bounded(frame->length - effort->busy - effort->waiting);
+        effort->busy += lane == frame->lane && effort->thread ? effort->outside : 0;
+    }
+}
+
+uint32_t frame_command_around(const struct timing *timing, const struct timed_frame *frame, uint32_t scope)
+{
+    for (size_t depth = 0; scope != NO_PARENT && depth <= WIRE_MAX_DEPTH; depth++, scope = frame->scopes[scope].parent)
+        if (scope_is_command(timing, &frame->scopes[scope]))
+            return scope;
+    return NO_PARENT;
+}
+
+bool frame_runs_in(const struct timed_frame *frame, size_t scope)
+{
+    bool innermost = frame->scopes[scope].running;
+    for (size_t i = scope + 1; innermost && i < frame->scope_count; i++)
+        innermost = !frame->scopes[i].running || frame->scopes[i].parent != scope;
+    return innermost;
+}
+
+/* Whole numbers keep the locale's decimal mark out. */
+struct time_words time_in_words(int64_t time)
+{
+    struct time_words words;
+    const int64_t hundredths = (time + MILLISECOND / 200) / (MILLISECOND / 100), tenths = (hundredths + 5) / 10;
+    const int64_t whole = (time + MILLISECOND / 2) / MILLISECOND;
+    if (time > 0 && hundredths == 0)
+        snprintf(words.text, sizeof words.text, "<0.01 ms");
+    else if (time > 0 && hundredths < 100)
+        snprintf(words.text, sizeof words.text, "0.%02" PRId64 " ms", hundredths);
+    else if (time > 0 && tenths < 100)
+        snprintf(words.text, sizeof words.text, "%" PRId64 ".%" PRId64 " ms", tenths / 10, tenths % 10);
+    else if (whole < 10000)
+        snprintf(words.text, sizeof words.text, "%" PRId64 " ms", whole);
+    else
+        snprintf(words.text, sizeof words.text, "%" PRId64 ".%" PRId64 " s", whole / 1000, whole % 1000 / 100);
+    return words;
+}
+
+struct chain_words chain_in_words(const struct timing *timing, uint32_t path)
+{
+    struct chain_words words = {""};
+    const struct origin_chain chain = timing_chain(timing, path);
+    size_t used = 0;
+    for (size_t i = 0; i < chain.count; i++)
+        used += (size_t)snprintf(words.text + used, sizeof words.text - used, "%s %s", i == 0 ? "queued in" : ", from",
+                                 timing_place(timing, chain.links[i]->thread, chain.links[i]->path).text);
+    return words;
+}

@@ -1,0 +1,53 @@
+/* How a frame's time divides into work and waiting, and the words for it. Safe on any thread. */
+#ifndef FRAMES_THREAD_LOAD_H
+#define FRAMES_THREAD_LOAD_H
+
+#include "frames/timing.h"
+
+/* A scope's own time is waiting if it is marked as a wait, and otherwise work. Outside every scope, the thread that
+ * ends the frame is taken to work, and nothing is known of the others. */
+struct effort {
+    const char *thread; /* NULL for a lane that the frame does not know */
+    int64_t busy, waiting;
+    int64_t outside; /* part of `busy` on the frame's own thread */
+    int64_t calls, bytes;
+};
+
+struct efforts {
+    struct effort lanes[WIRE_MAX_LANES];
+    size_t count; /* only so many are set */
+};
+
+void efforts_of(const struct timing *timing, const struct timed_frame *frame, struct efforts *efforts);
+
+static inline bool scope_waits(const struct timing *timing, const struct timed_scope *scope)
+{
+    return timing_stat(timing, scope->path)->kind == WIRE_STAT_WAIT;
+}
+
+static inline bool scope_is_command(const struct timing *timing, const struct timed_scope *scope)
+{
+    return timing_stat(timing, scope->path)->kind == WIRE_STAT_COMMAND;
+}
+
+/* The index of the innermost command at or around a scope, or NO_PARENT. */
+uint32_t frame_command_around(const struct timing *timing, const struct timed_frame *frame, uint32_t scope);
+
+/* Whether it is running, and none of its children is. */
+bool frame_runs_in(const struct timed_frame *frame, size_t scope);
+
+struct time_words {
+    char text[32];
+};
+
+/* With as many digits as a sentence needs: "0.04 ms", "4.2 ms", "412 ms", "12.3 s". */
+struct time_words time_in_words(int64_t time);
+
+struct chain_words {
+    char text[(WIRE_MAX_CHAIN + 1) * (sizeof(struct place_text) + 16)];
+};
+
+/* "queued in Render/BeginFrame, from Game/Tick/Load", or "" for a path with no known origin. */
+struct chain_words chain_in_words(const struct timing *timing, uint32_t path);
+
+#endif

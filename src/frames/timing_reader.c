@@ -1,0 +1,268 @@
+#include "frames/timing_reader.h"
+
+#include "base/mem.h"
+#include "base/string_arena.h"
+#include "base/text.h"
+#include "base/varint.h"
+
+/* How often the open frame is read again when a frame ends meanwhile. */
+enum { ATTEMPTS = 3 };
+
+static bool begin_draft(struct timing_reader *self, const struct timed_frame *head, struct error *error)
+{
+    struct timed_frame *draft = &self->draft;
+    if (!MEM_RESERVE(draft->scopes, self->scope_capacity, self->tables.nodes.count + 1) ||
+        !MEM_RESERVE(draft->values, self->value_capacity, self->timing.stat_count))
+        return reader_out_of_memory(error);
+    struct timed_frame fresh = *head;
+    fresh.scopes = draft->scopes;
+    fresh.values = draft->values;
+    fresh.thread = self->tables.threads[fresh.lane];
+    *draft = fresh;
+    text_blocks_clear(self->details);
+    return true;
+}
+
+static void add_value(struct timing_reader *self, uint32_t stat, int64_t bits)
+{
+    const double value = wire_stat_is_float(self->timing.stats[stat].kind) ? wire_float_of(bits) : (double)bits;
+    self->draft.values[self->draft.value_count++] = (struct timed_value){.stat = stat, .value = value};
+}
+
+static void decode_command(struct timing_reader *self, struct varint_reader *body, struct timed_scope *scope)
+{
+    scope->queue_time = bounded(varint_get(body));
+    scope->longest_queue_time = bounded(varint_get(body));
+    scope->slowest = bounded(varint_get(body));
+    scope->queued_frame = bounded(varint_get(body));
+    const int64_t length = varint_get(body);
+    body->failed |= length < 0 || length > body->end - body->at;
+    if (body->failed || length == 0)
+        return;
+    char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
+    const size_t escaped = text_escape(text, sizeof text, (const char *)body->at, (size_t)length);
+    const char *detail = text_blocks_keep(&self->details, text, escaped);
+    scope->detail = detail ? detail : "";
+    body->at += length;
+}
+
+static void decode_scopes(struct timing_reader *self, struct varint_reader *body)
+{
+    struct timed_frame *draft = &self->draft;
+    for (int64_t node; (node = varint_get(body)) != 0; draft->scope_count++) {
+        struct timed_scope *scope = &draft->scopes[draft->scope_count];
+        if (!timing_tables_place(&self->tables, &self->timing, draft, node, scope)) {
+            body->failed = true;
+            return;
+        }
+        scope->calls = bounded(varint_get(body));
+        scope->time = bounded(varint_get(body));
+        scope->bytes = bounded(varint_get(body));
+        if (timing_stat(&self->timing, scope->path)->kind == WIRE_STAT_COMMAND)
+            decode_command(self, body, scope);
+    }
+}
+
+static void decode_values(struct timing_reader *self, struct varint_reader *body)
+{
+    const struct timing *timing = &self->timing;
+    for (int64_t stat; (stat = varint_get(body)) != 0;) {
+        body->failed |= stat < 0 || (uint64_t)stat >= timing->stat_count ||
+                        wire_stat_is_scope(timing->stats[stat].kind) || self->draft.value_count == timing->stat_count;
+        if (!body->failed)
+            add_value(self, (uint32_t)stat, varint_get(body));
+    }
+}
+
+static bool decode_frame(struct timing_reader *self, const struct reader *reader, const struct wire_record *record,
+                         struct varint_reader body, struct error *error)
+{
+    struct timed_frame head = {.end = reader_wall_time(reader, record->time),
+                               .hitch = record->flags & WIRE_RECORD_IS_HITCH};
+    head.number = bounded(varint_get(&body));
+    head.length = bounded(varint_get(&body));
+    const int64_t lane = varint_get(&body);
+    head.threshold = bounded(varint_get(&body));
+    head.bytes = bounded(varint_get(&body));
+    if (lane < 0 || (uint64_t)lane >= self->tables.lane_count)
+        return reader_damaged(error, "a frame was ended by no thread");
+    head.lane = (uint32_t)lane;
+    if (!begin_draft(self, &head, error))
+        return false;
+    decode_scopes(self, &body);
+    decode_values(self, &body);
+    if (body.failed)
+        return reader_damaged(error, "a frame makes no sense");
+    frame_balance(&self->draft);
+    return true;
+}
+
+/* One bad frame does not spoil those after it. */
+static void take_frames(struct timing_reader *self, const struct reader *reader, struct ring_cursor *cursor,
+                        struct frame_list *list)
+{
+    struct wire_record record;
+    const uint8_t *body;
+    while (ring_cursor_next(cursor, &record, &body, &self->damage) == READ_OK) {
+        if (record.type != WIRE_RECORD_FRAME ||
+            !decode_frame(self, reader, &record, (struct varint_reader){.at = body, .end = body + record.size},
+                          &self->damage))
+            continue;
+        if (list->count > 0 && self->draft.end < list->items[list->count - 1]->end)
+            reader_damaged(&self->damage, "frames are out of order");
+        else if (!frame_list_add(list, &self->draft))
+            reader_out_of_memory(&self->damage);
+    }
+}
+
+static int64_t gain(int64_t total, int64_t before)
+{
+    return bounded((int64_t)((uint64_t)total - (uint64_t)before));
+}
+
+/* A killed program leaves no time of death, but it lived when its newest open scope began, and for as long as any one
+ * thread has been timed in this frame. */
+static int64_t last_sign_of_life(const struct section_copy *nodes, int64_t began)
+{
+    int64_t latest = began, timed[WIRE_MAX_LANES] = {0};
+    for (size_t id = 1; id < nodes->count; id++) {
+        const struct wire_node *node = section_item(nodes, id);
+        if (node->time & 1)
+            latest = larger(latest, began + gain(node->time_before, wire_tally_at(node->time, began)));
+        else if (node->parent == 0 && node->lane < WIRE_MAX_LANES)
+            timed[node->lane] = bounded(timed[node->lane] + gain(wire_tally_at(node->time, 0), node->time_before));
+    }
+    for (size_t lane = 0; lane < WIRE_MAX_LANES; lane++)
+        latest = larger(latest, began + timed[lane]);
+    return latest;
+}
+
+static bool draft_open_scopes(struct timing_reader *self, int64_t now, struct error *error)
+{
+    const struct timing *timing = &self->timing;
+    struct timed_frame *draft = &self->draft;
+    for (uint32_t id = 1; id < self->tables.nodes.count; id++) {
+        const struct wire_node *node = section_item(&self->tables.nodes, id);
+        const int64_t time = smaller(gain(wire_tally_at(node->time, now), node->time_before), draft->length);
+        const int64_t calls = gain(node->calls, node->calls_before);
+        if (time == 0 && calls == 0 && !(node->time & 1))
+            continue;
+        struct timed_scope *scope = &draft->scopes[draft->scope_count];
+        if (!timing_tables_place(&self->tables, timing, draft, id, scope))
+            return reader_damaged(error, "a scope is on no path or thread");
+        scope->time = time;
+        scope->calls = calls;
+        scope->bytes = scope->queue_time = scope->longest_queue_time = scope->slowest = UNAVAILABLE;
+        scope->running = node->time & 1;
+        draft->scope_count++;
+    }
+    frame_balance(draft);
+    return true;
+}
+
+static void draft_open_values(struct timing_reader *self, const struct section_copy *stats)
+{
+    const struct timing *timing = &self->timing;
+    for (uint32_t id = 1; id < stats->count; id++)
+        if (!wire_stat_is_scope(timing->stats[id].kind) && timing->groups[timing->stats[id].group].on)
+            add_value(self, id, ((const struct wire_stat *)section_item(stats, id))->value);
+}
+
+static bool read_open_frame(struct timing_reader *self, const struct reader *reader, int64_t moment,
+                            struct error *error)
+{
+    struct timing *timing = &self->timing;
+    const struct wire_identity *identity = &reader->opened.identity;
+    const int64_t began = identity->began + gain(reader->latest.frame_began, identity->began);
+    int64_t now = larger(identity->began + gain(moment, identity->began_wall), began);
+    if (timing->state == PROCESS_DEAD)
+        now = larger(now, last_sign_of_life(&self->tables.nodes, began));
+
+    const struct timed_frame *last = timing->recent.count > 0 ? timing->recent.items[timing->recent.count - 1] : NULL;
+    const int64_t frames = bounded((int64_t)reader->latest.frames);
+    struct timed_frame head = {.number = frames,
+                               .end = reader_wall_time(reader, now),
+                               .length = bounded(now - began),
+                               .threshold = timing->threshold,
+                               .bytes = UNAVAILABLE,
+                               .lane = last && last->lane < self->tables.lane_count ? last->lane : 0,
+                               .open = true};
+    head.hitch = head.number > 0 && head.length > head.threshold && timing->state != PROCESS_EXITED;
+    if (!begin_draft(self, &head, error) || !draft_open_scopes(self, now, error))
+        return false;
+    draft_open_values(self, &reader->copies[WIRE_STATS]);
+    return (timing->open = frame_copy(&self->draft)) || reader_out_of_memory(error);
+}
+
+static bool fill(struct ring_cursor *cursor, enum wire_section_id ring, const struct reader *reader,
+                 struct error *error)
+{
+    cursor->later_ring = ring;
+    return ring_cursor_fill(cursor, reader, error);
+}
+
+/* Sets `steady` if no frame ended meanwhile, so that the nodes are those of one open frame. */
+static bool read_once(struct timing_reader *self, struct reader *reader, bool *steady, struct error *error)
+{
+    const int64_t began = reader->latest.frame_began;
+    self->timing.hitch_count = bounded((int64_t)reader->latest.hitches); /* first, so that none seems to be lost */
+    /* A damaged ring leaves the other, and the open frame. */
+    fill(&self->hitches, WIRE_HITCH_RING, reader, error);
+    fill(&self->frames, WIRE_FRAME_RING, reader, error);
+    if (!timing_tables_update(&self->tables, &self->timing, reader, error) || !reader_update_header(reader, error))
+        return false;
+    *steady = reader->latest.frame_began == began;
+    take_frames(self, reader, &self->hitches, &self->timing.kept);
+    take_frames(self, reader, &self->frames, &self->timing.recent);
+    return true;
+}
+
+void timing_reader_update(struct timing_reader *self, struct reader *reader, enum process_state state, int64_t now)
+{
+    struct timing *timing = &self->timing;
+    const struct wire_header *header = &reader->latest;
+    mem_free(timing->open);
+    timing->open = NULL;
+    if (!reader_update_header(reader, &self->damage))
+        return;
+
+    const bool used = header->frame_began != 0 || header->sections[WIRE_STAT_GROUPS].count > WIRE_FIRST_STAT_GROUP;
+    self->frames.started |= !used; /* it has seen the ring empty, so it is owed every frame */
+    bool steady = false;
+    for (int attempt = 0; used && !steady && attempt < ATTEMPTS; attempt++)
+        if (!read_once(self, reader, &steady, &self->damage))
+            break;
+    const int64_t threshold = header->control.hitch_threshold;
+    timing->started = reader->opened.identity.began_wall;
+    timing->state = state;
+    timing->threshold = threshold > 0 ? bounded(threshold) : WIRE_DEFAULT_HITCH_THRESHOLD;
+    if (steady && header->frame_began != 0)
+        read_open_frame(self, reader, now, &self->damage);
+}
+
+void timing_reader_free(struct timing_reader *self)
+{
+    timing_free(&self->timing);
+    timing_tables_free(&self->tables);
+    ring_cursor_free(&self->frames);
+    ring_cursor_free(&self->hitches);
+    mem_free(self->draft.scopes);
+    mem_free(self->draft.values);
+    text_blocks_free(self->details);
+    *self = (struct timing_reader){0};
+}
+
+bool timing_switch_group(const struct reader *reader, uint32_t group, bool on, struct error *error)
+{
+    const struct wire_section *groups = &reader->opened.sections[WIRE_STAT_GROUPS];
+    const uint8_t byte = on;
+    return reader_write(reader,
+                        groups->offset + (uint64_t)group * groups->stride + offsetof(struct wire_stat_group, on), &byte,
+                        sizeof byte, error);
+}
+
+bool timing_set_threshold(const struct reader *reader, int64_t threshold, struct error *error)
+{
+    return reader_write(reader, offsetof(struct wire_header, control.hitch_threshold), &threshold, sizeof threshold,
+                        error);
+}

@@ -1,0 +1,41 @@
+/* Calls that make what the tracker has cached about code and threads out of date. */
+#include "hook/invalidate.h"
+
+#include "hook/real.h"
+#include "tracker/frames/tracks.h"
+#include "tracker/segment/segment.h"
+#include "tracker/tracker.h"
+#include "tracker/unwind/sites.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+NEXT_DECLARE(dlclose);
+NEXT_DECLARE(pthread_setname_np);
+
+/* Unlike dlopen, it does not matter to dlclose who calls it. */
+HOOK int dlclose(void *handle)
+{
+    const int result = NEXT(dlclose)(handle);
+    if (tracker_has_started() && tracker_enter()) {
+        sites_doubt_modules();
+        threads_forget_settings();
+        tracker_leave();
+    }
+    return result;
+}
+
+/* It takes no lock and starts nothing, as a child of fork or vfork may name itself just before its exec. */
+void notice_renaming(void)
+{
+    lanes_renamings++;
+    if (tracker_read_gate() == GATE_ON && segment_sets() & 1U << WIRE_SET_THREADS)
+        threads_forget_settings();
+}
+
+HOOK int pthread_setname_np(pthread_t thread, const char *name)
+{
+    const int result = NEXT(pthread_setname_np)(thread, name);
+    notice_renaming();
+    return result;
+}

@@ -1,0 +1,81 @@
+#include "hook/real.h"
+
+#include "tracker/tracker.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+struct next next;
+
+/* The linker gathers every NEXT_DECLARE between these. */
+INTERNAL struct next_symbol first_symbol[] __asm__("__start_llm_next");
+INTERNAL struct next_symbol end_of_symbols[] __asm__("__stop_llm_next");
+__asm__(".hidden __start_llm_next, __stop_llm_next"); /* GCC drops the visibility of a renamed symbol */
+
+/* clang-format off */
+#define EACH_NEXT(X)                                                                      \
+    X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) \
+    X(mmap) X(munmap) X(mremap) X(sbrk) X(syscall)
+/* clang-format on */
+
+#define FIND(function) next.function = (__typeof__(next.function))dlsym(RTLD_NEXT, #function);
+#define RETURN_IF_NAMED(function)     \
+    if (strcmp(name, #function) == 0) \
+        return (void *)next.function;
+
+/* A process has one thread until libllm's constructor has run, or has allocated in starting a second. */
+bool next_find(void)
+{
+    static bool searching;
+    if (searching)
+        return false;
+    searching = true;
+    EACH_NEXT(FIND)
+    next.found = true;
+    return true;
+}
+
+void hooks_get_ready(void)
+{
+    next_ready();
+}
+
+/* The first call takes the message that a failure left, and the second frees it. */
+static void free_loader_message(void)
+{
+    if (dlerror())
+        dlerror();
+}
+
+void *next_lookup(struct next_symbol *symbol)
+{
+    if (UNLIKELY(!symbol->sought)) {
+        const int saved = errno;
+        if (!self.busy) /* dlsym would free the program's own message, uncounted */
+            free_loader_message();
+        const uintptr_t nested = tracker_become_busy();
+        symbol->address = dlsym(RTLD_NEXT, symbol->name);
+        free_loader_message();
+        symbol->sought = true;
+        tracker_set_busy(nested);
+        errno = saved;
+    }
+    return symbol->address;
+}
+
+void *next_by_name(const char *name)
+{
+    EACH_NEXT(RETURN_IF_NAMED)
+    for (struct next_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
+        if (strcmp(name, symbol->name) == 0)
+            return next_lookup(symbol);
+    return NULL;
+}
+
+__attribute__((constructor(102))) static void look_up_all(void)
+{
+    next_ready();
+    for (struct next_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
+        next_lookup(symbol);
+}

@@ -1,0 +1,17 @@
+/* How much more memory a process could get: what the machine has, within the limits of its cgroup and of that cgroup's
+ * ancestors. Safe on any thread. */
+#ifndef PROC_MEM_AVAILABLE_H
+#define PROC_MEM_AVAILABLE_H
+
+#include <stdint.h>
+
+/* Either may be UNAVAILABLE. */
+struct headroom {
+    int64_t available;
+    int64_t limit; /* the lowest of those cgroups' */
+};
+
+/* `procfs` is where /proc is mounted, and `proc` is the process's folder. */
+struct headroom headroom_read(const char *procfs, const char *proc);
+
+#endif

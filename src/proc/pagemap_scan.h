@@ -1,0 +1,20 @@
+/* The kernel's PAGEMAP_SCAN call, which came with Linux 6.7 and which older headers lack. */
+#ifndef PROC_PAGEMAP_SCAN_H
+#define PROC_PAGEMAP_SCAN_H
+
+#include <stdint.h>
+#include <sys/ioctl.h>
+
+struct scan_request {
+    uint64_t size, flags, start, end, walk_end, runs, run_capacity, max_pages;
+    uint64_t inverted, required, any_of, returned;
+};
+
+struct scan_run {
+    uint64_t start, end, categories;
+};
+
+enum { SCAN_PRESENT = 1 << 3, SCAN_ZERO_PAGE = 1 << 5 };
+#define SCAN_CALL _IOWR('f', 16, struct scan_request)
+
+#endif

@@ -1,0 +1,64 @@
+/* A process's mappings, from /proc/PID/smaps. One thread at a time. */
+#ifndef PROC_SMAPS_H
+#define PROC_SMAPS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What a mapping is, as far as the kernel's names tell. */
+enum vma_kind {
+    VMA_ANONYMOUS,
+    VMA_FILE,
+    VMA_IMAGE, /* part of the executable or of a library, or the kernel's own code such as the vdso */
+    VMA_HEAP,  /* the brk heap, or memory that an allocator has named */
+    VMA_STACK,
+    VMA_DALVIK_HEAP, /* from here on, only in an Android process */
+    VMA_DALVIK_OTHER,
+    VMA_ART_CODE,
+    VMA_ASHMEM,
+    VMA_GRAPHICS,
+};
+
+enum vma_flag {
+    VMA_READ = 1 << 0,
+    VMA_WRITE = 1 << 1,
+    VMA_EXECUTE = 1 << 2,
+    VMA_SHARED = 1 << 3,
+    VMA_NO_RESERVE = 1 << 4,
+    VMA_NO_HUGE_PAGES = 1 << 5, /* which MAP_STACK implies from Linux 6.7 */
+    VMA_HAS_GUARD = 1 << 6,     /* guard pages inside it, by madvise */
+    VMA_LIBRARY_NAME = 1 << 7,
+    VMA_RAW_PAGES = 1 << 8, /* VM_PFNMAP or VM_IO: a driver's pages, which the kernel need not count in Rss */
+};
+
+struct vma {
+    uint64_t start, end;
+    uint64_t offset, device, inode;
+    int64_t resident;
+    enum vma_kind kind;
+    enum vma_kind android_kind; /* what it is in an Android process; VMA_ANONYMOUS if just the same */
+    unsigned flags;
+};
+
+/* Zeroed, it is empty. */
+struct smaps {
+    struct vma *vmas; /* in order of address, with no overlap */
+    size_t count, capacity;
+    int64_t huge_tlb; /* bytes that the kernel leaves out of RSS */
+    bool is_android;  /* so its heaps and stacks all have names */
+};
+
+enum smaps_result {
+    SMAPS_WHOLE,
+    SMAPS_UNREADABLE,
+    SMAPS_CUT_OFF, /* the process ended or called exec meanwhile, or we ran out of memory */
+};
+
+enum smaps_result smaps_read(struct smaps *smaps, const char *proc);
+void smaps_free(struct smaps *smaps);
+
+/* Parses a line of `maps`, which is also the first line of each entry in `smaps`. `name` points into the line. */
+bool smaps_parse_heading(char *line, struct vma *vma, const char **name);
+
+#endif

@@ -1,0 +1,185 @@
+/* A recording (.llm): snapshots and marks, appended as they come. It is little-endian and the same on every machine.
+ *
+ * After the header come records, each a frame and its content. Content is made of numbers (base/varint.h) and strings,
+ * which are a length and that much safe text. A difference is taken modulo 2^64, from the same figure's last value or
+ * from 0.
+ *
+ * A later release may add types of record, types of section, and groups, all of which a reader skips, and may append to
+ * a MARK, END, TIMING, FRAME, SPANS, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
+#ifndef RECORDING_FORMAT_H
+#define RECORDING_FORMAT_H
+
+#include "base/hash.h"
+
+#include <assert.h>
+#include <string.h>
+
+#define RECORDING_MAGIC "LLMREC\r\n"
+
+enum {
+    RECORDING_VERSION = 1,
+    RECORDING_MAX_RECORD = 512 << 20, /* bytes of content */
+    RECORDING_MAX_NAMES = 4 << 20,    /* in one group, over the whole file */
+};
+
+struct recording_header {
+    char magic[8];
+    uint32_t version;
+};
+
+/* The frame has a checksum of its own, so that a damaged size is not taken for a file that was cut off. */
+struct recording_frame {
+    uint32_t type, size;
+    uint32_t content_hash; /* hash_bytes */
+    uint32_t frame_hash;
+};
+
+static inline uint32_t recording_frame_hash(const struct recording_frame *frame)
+{
+    uint8_t bytes[offsetof(struct recording_frame, frame_hash)];
+    memcpy(bytes, frame, sizeof bytes);
+    return hash_bytes(bytes, sizeof bytes);
+}
+
+enum recording_record {
+    RECORD_TEXTS = 1, /* strings, numbered from 0 through the file; later records give a "text" by that number */
+    RECORD_MOMENT,    /* sections, each a type, a size and that many bytes */
+    RECORD_MARK,      /* the time, and the name as a string */
+    RECORD_END,       /* the writer closed the file */
+    RECORD_OMISSIONS, /* just before that, if there are any (snapshot/gap.h): each its name as a string, and its ceiling
+                       */
+
+    /* What is new in the tables of frames/timing.h, whose items 0 are never stored. First the time started: if
+     * that is not as in the last such record, the tables and the frames begin anew. Then three lists, each after its
+     * count: the groups' names as strings; the stats, each a string, the group and the kind; the paths, each the
+     * parent, the stat, and the origin's path and its strings of thread and phase. Then the threshold, the number of
+     * hitches, the process's state, and for every group 1 if it is on plus 2 if it is verbose. */
+    RECORD_TIMING = 8,
+    /* One frame, after a TIMING: enum recording_frame_list; 1 for a hitch; its number, end, length, threshold and
+     * bytes; its lane. A lane is followed by its thread's name as a string where the record first gives it.
+     *  - A count of scopes, each: the lane, the node, the parent's position from 1 or 0, the path, 1 if it is running,
+     *    the calls, the time and the bytes. A command adds what it does in wire/timing.h, with its detail as a string.
+     *  - A count of values, each the stat and the bits of a double. */
+    RECORD_FRAME,
+    /* Spans (frames/span_list.h) of one lane, after the TIMING that has their paths. No span is stored twice,
+     * but a later record may hold earlier ones. The time started; the lane; its thread's name as a string; how many
+     * scopes are known to have ended there. Then a count of spans, each:
+     *  - The ordinal, the path, the end and the length. Ordinal and end are differences from the span before, or from
+     * 0.
+     *  - For a command: its wait in the queue or -1, the producer's lane and path, and the detail as a string. */
+    RECORD_SPANS,
+    /* Frames without their scopes, after a TIMING, in order through the file. Up to the end, each has:
+     *  - Its number and its beginning, as differences from the number and the end of the frame before it in the record,
+     *    or from 0.
+     *  - Twice its length, plus 1 for a hitch; its bytes.
+     *  - The values that have changed, each the stat and the bits of a double with their bytes reversed; then 0. */
+    RECORD_BRIEF_FRAMES,
+
+    /* Demands for assets (assets/demand.h) that are new or have changed. First how many have begun so far, and
+     * how many were dropped unfinished. Then, up to the end: a key, a size and that many bytes, which a later release
+     * may append to. No bytes say that an unfinished demand is no longer known. Otherwise they hold:
+     *  - The strings of asset, revision, target, world, entity, and the reason that it is held for.
+     *  - 0, or for a near miss 1 and the strings of the revision and the target that were built.
+     *  - The id, the generation, the flags, the number of faults, and when it began.
+     *  - A count of events, each: from, to and outcome as in <llm/asset.h>; enum recording_event_flag; the string of
+     * the reason; its beginning, less the end of the one before or else the demand's beginning; its length; its costs.
+     */
+    RECORD_DEMANDS = 16,
+};
+
+/* The costs that are given have a bit each, in this order: bytes, resident bytes, queue, game and render time. */
+enum recording_event_flag { EVENT_FLAG_FAULT = 1, EVENT_FLAG_SHARED = 2, EVENT_FLAG_FIRST_COST = 4 };
+
+/* Hitches and their neighbours are written as they come; the latest frames and the open one before the END. */
+enum recording_frame_list { FRAME_LIST_KEPT, FRAME_LIST_RECENT, FRAME_LIST_OPEN };
+
+enum recording_section {
+    /* The differences of enum recording_clock. Every moment has one. */
+    SECTION_CLOCK = 1,
+    /* Only when it has changed: the PID, the state, the time started, and the texts of program, allocator and
+     * stacks_tag; a count of losses, each a text and a number; a count of warnings, each a string. Then, if there are
+     * any, a count of gaps (snapshot/gap.h), each the text of its name. */
+    SECTION_PROCESS,
+    /* One for each group that is on, but for the sets of functions, which a reader derives.
+     * A group numbers its rows' names from 0 through the file.
+     *  - The text of the group's name.
+     *  - A count of new names, and their strings.
+     *  - The rows in their order: RECORDING_SAME_ORDER, or a count of runs, each a first name and a length.
+     *  - Up to the end, the rows that changed: the name, as a difference from the one before it in this list; a mask
+     *    with a bit for each enum recording_field that changed; and those differences. */
+    SECTION_GROUP,
+    /* What is new in the tables of snapshot/stack_table.h, whose items 0 are never stored. First the time started: if
+     * that is not as in the last such section, the tables begin anew. Then four lists, each after its count.
+     *  - Modules: the strings of path and build id.
+     *  - Sites: the module and the offset; the function and the file, each a text plus one or 0; the line.
+     *  - Frames: the site.
+     *  - Stacks: the first frame, as a difference from the end of the stack before; the depth; 1 if it is cut. */
+    SECTION_CODE,
+    /* Only in a moment that has charges: their count, and up to the end those that differ from the last one at the same
+     * position, as for rows but with the position and enum recording_charge_field. */
+    SECTION_CHARGES,
+    /* One for each of the moment's sheets, in order: its lead as a string, in which newlines part paragraphs, and the
+     * length of its list of numbers (recording/table_format.h). Then, up to the end, how that differs from the last
+     * list at the same position among a moment's sheets, in runs: a count that stay, a count that follow, and their
+     * differences. A number past the end of the last list is always given. */
+    SECTION_SHEET,
+    /* After a group that has tags from rules: the text of the group's name, and up to the end the names of
+     * those rows. */
+    SECTION_RULED,
+};
+
+enum { RECORDING_SAME_ORDER = -1 };
+
+enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_FLAGS, CLOCK_FIELD_COUNT };
+enum recording_clock_flag {
+    CLOCK_FLAG_ENDS_FRAME = 1,
+    CLOCK_FLAG_STALE = 2, /* only 0.1.0 set it */
+    CLOCK_FLAG_PEAKS_SAMPLED = 4,
+    CLOCK_FLAG_FROM_CSV = 8,
+    CLOCK_FLAG_TIMES_ASSUMED = 16,
+    CLOCK_FLAG_STOPPED = 32,
+    CLOCK_FLAG_STALENESS_APPLIED = 64,
+};
+
+enum recording_field {
+    FIELD_BYTES, /* like the next five, INT64_MIN where unavailable */
+    FIELD_BLOCKS,
+    FIELD_PEAK,
+    FIELD_ALLOCATED,
+    FIELD_RESERVED,
+    FIELD_ERROR,
+    FIELD_PARENT,  /* so many rows back; 0 for none */
+    FIELD_SUMMARY, /* a text plus one; 0 for none */
+    FIELD_KIND,    /* 0 total, 1 tag, 2 resident, 3 info */
+    FIELD_ESTIMATE,
+    FIELD_COUNT,
+};
+
+enum recording_charge_field {
+    CHARGE_FIELD_BYTES, /* INT64_MIN where unavailable */
+    CHARGE_FIELD_BLOCKS,
+    CHARGE_FIELD_ALLOCATED,
+    CHARGE_FIELD_VARIANCE,
+    CHARGE_FIELD_RESERVED,
+    CHARGE_FIELD_ROW, /* its position in this moment's group, from 1 */
+    CHARGE_FIELD_SITE,
+    CHARGE_FIELD_STACK,
+    CHARGE_FIELD_KIND,   /* 0 heap, 1 mapping, 2 estimate */
+    CHARGE_FIELD_THREAD, /* a text plus one; 0 for none */
+    CHARGE_FIELD_COUNT,
+};
+
+static inline int64_t recording_difference(int64_t value, int64_t last)
+{
+    return (int64_t)((uint64_t)value - (uint64_t)last);
+}
+
+static inline int64_t recording_sum(int64_t last, int64_t difference)
+{
+    return (int64_t)((uint64_t)last + (uint64_t)difference);
+}
+
+static_assert(sizeof(struct recording_header) == 12 && sizeof(struct recording_frame) == 16, "wire size");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers and frames are stored as they lie in memory");
+
+#endif

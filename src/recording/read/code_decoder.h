@@ -1,0 +1,32 @@
+/* Follows the CODE and CHARGES sections of a recording. It trusts no byte. A zeroed decoder stands at the start.
+ * One thread at a time. */
+#ifndef RECORDING_READ_CODE_DECODER_H
+#define RECORDING_READ_CODE_DECODER_H
+
+#include "recording/read/decoding.h"
+#include "snapshot/snapshot.h"
+#include "snapshot/stack_builder.h"
+
+struct code_decoder {
+    struct code_tables tables; /* with no module before the first CODE section */
+    int64_t started;           /* as that section gave it */
+    int64_t (*charges)[CHARGE_FIELD_COUNT];
+    size_t charge_count; /* in the moment at hand */
+    size_t most_charges, charge_capacity;
+};
+
+/* False if the section makes no sense, or with the tables' out_of_memory. The texts must outlast the decoder. */
+bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
+                            const struct decoded_texts *texts);
+bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reader *reader);
+
+/* The snapshot must have its rows. A charge that names something which does not exist is left out. */
+void code_decoder_add_charges(const struct code_decoder *decoder, const struct decoded_texts *texts,
+                              struct snapshot *snapshot);
+
+/* `to` must be zeroed, and `from`'s texts must outlast it. False when out of memory. */
+bool code_decoder_copy(struct code_decoder *to, const struct code_decoder *from);
+
+void code_decoder_free(struct code_decoder *decoder);
+
+#endif

@@ -1,0 +1,391 @@
+#include "recording/read/decoder.h"
+
+#include "base/mem.h"
+#include "recording/read/gap_decoder.h"
+
+#include <string.h>
+
+static bool no_memory(struct decoder *decoder)
+{
+    decoder->out_of_memory = true;
+    return false;
+}
+
+static bool pool_string(struct decoder *decoder, struct varint_reader *reader, const char **kept)
+{
+    char text[RECORDING_TEXT_SIZE];
+    *kept = text_blocks_keep(&decoder->pool, text, get_string(reader, text, sizeof text));
+    return *kept ? !reader->failed : no_memory(decoder);
+}
+
+static const char *get_text(const struct decoder *decoder, struct varint_reader *reader)
+{
+    const size_t number = get_below(reader, decoder->texts.count);
+    return reader->failed ? "" : decoder->texts.items[number];
+}
+
+static bool take_texts(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct decoded_texts *texts = &decoder->texts;
+    while (has_more(reader)) {
+        if (!MEM_RESERVE(texts->items, texts->capacity, texts->count + 1))
+            return no_memory(decoder);
+        if (!pool_string(decoder, reader, &texts->items[texts->count++]))
+            return false;
+    }
+    return true;
+}
+
+static bool take_clock(struct decoder *decoder, struct varint_reader *reader)
+{
+    for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
+        decoder->clock[field] = recording_sum(decoder->clock[field], varint_get(reader));
+    return !reader->failed;
+}
+
+static const char *keep(struct snapshot *snapshot, const char *text)
+{
+    return snapshot_text(snapshot, text, strlen(text));
+}
+
+static bool take_process(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct snapshot *process = &decoder->process;
+    snapshot_reset(process);
+    process->pid = (int32_t)varint_get(reader);
+    process->state = (enum process_state)get_below(reader, PROCESS_DEAD + 1);
+    process->started = varint_get(reader);
+    process->program = keep(process, get_text(decoder, reader));
+    process->allocator = keep(process, get_text(decoder, reader));
+    process->stacks_tag = keep(process, get_text(decoder, reader));
+
+    /* A later release may have more of either than a snapshot holds. */
+    for (size_t left = get_count(reader); left > 0; left--) {
+        const char *name = get_text(decoder, reader);
+        const int64_t count = varint_get(reader);
+        if (process->loss_count < SNAPSHOT_MAX_LOSSES)
+            process->losses[process->loss_count++] = (struct loss){.name = keep(process, name), .count = count};
+    }
+    for (size_t left = get_count(reader); left > 0; left--) {
+        char warning[RECORDING_TEXT_SIZE];
+        get_string(reader, warning, sizeof warning);
+        if (process->warning_count < SNAPSHOT_MAX_WARNINGS)
+            process->warnings[process->warning_count++] = keep(process, warning);
+    }
+    decode_gaps(reader, &decoder->texts, process);
+    return process->out_of_memory ? no_memory(decoder) : !reader->failed;
+}
+
+static bool take_names(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    const size_t count = get_count(reader);
+    if (count > RECORDING_MAX_NAMES - group->row_count)
+        return false;
+    if (!MEM_RESERVE(group->rows, group->row_capacity, group->row_count + count))
+        return no_memory(decoder);
+    for (size_t i = 0; i < count; i++) {
+        struct decoded_row *row = &group->rows[group->row_count++];
+        if (!pool_string(decoder, reader, &row->name))
+            return false;
+        row->length = strlen(row->name);
+    }
+    return !reader->failed;
+}
+
+/* There are never more rows than names, so a few bytes cannot stand for a vast snapshot. */
+static bool take_order(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+{
+    const int64_t count = varint_get(reader);
+    if (count == RECORDING_SAME_ORDER)
+        return true;
+    if (count < 0 || (uint64_t)count > group->row_count)
+        return false;
+    if (!MEM_RESERVE(group->runs, group->run_capacity, (size_t)count))
+        return no_memory(decoder);
+    group->lineup = group_new_lineup();
+    size_t rows = 0;
+    for (group->run_count = 0; group->run_count < (size_t)count; group->run_count++) {
+        struct decoded_run *run = &group->runs[group->run_count];
+        run->first = get_below(reader, group->row_count);
+        run->length = get_below(reader, group->row_count - run->first + 1);
+        rows += run->length;
+        if (reader->failed || rows > group->row_count)
+            return false;
+    }
+    return !reader->failed;
+}
+
+/* Most of a file's bytes pass through here, so all is inlined and the reader is a copy that can stay in registers. */
+__attribute__((flatten)) static bool take_changes(const struct decoder *decoder, struct decoded_group *group,
+                                                  struct varint_reader reader)
+{
+    static const uint8_t next_rows_bytes[] = {2, 2}; /* the commonest change: a step of 1 and a mask of 1, as varints */
+    for (size_t number = 0; has_more(&reader);) {
+        if (reader.end - reader.at > 2 && memcmp(reader.at, next_rows_bytes, 2) == 0 && number + 1 < group->row_count) {
+            int64_t *bytes = &group->rows[++number].fields[FIELD_BYTES];
+            reader.at += 2;
+            *bytes = recording_sum(*bytes, varint_get(&reader));
+            continue;
+        }
+        number = get_changed(&reader, number, group->row_count);
+        if (reader.failed)
+            return false;
+        int64_t *fields = group->rows[number].fields;
+        get_differences(&reader, fields, FIELD_COUNT);
+        if ((uint64_t)fields[FIELD_KIND] > ROW_INFO || (uint64_t)fields[FIELD_SUMMARY] > decoder->texts.count)
+            return false;
+    }
+    return !reader.failed;
+}
+
+/* NULL for a group of a later release. */
+static struct decoded_group *get_group(struct decoder *decoder, struct varint_reader *reader)
+{
+    const char *name = get_text(decoder, reader);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        if (strcmp(name, group_name(id)) == 0)
+            return &decoder->groups[id];
+    return NULL;
+}
+
+static bool take_group(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct decoded_group *group = get_group(decoder, reader);
+    if (!group)
+        return !reader->failed;
+    group->on = true;
+    return take_names(decoder, group, reader) && take_order(decoder, group, reader) &&
+           take_changes(decoder, group, *reader);
+}
+
+static bool take_ruled(struct decoder *decoder, struct varint_reader *reader)
+{
+    struct decoded_group *group = get_group(decoder, reader);
+    while (group && has_more(reader)) {
+        const size_t number = get_below(reader, group->row_count);
+        if (!reader->failed)
+            group->rows[number].ruled_in = decoder->moment_count;
+    }
+    return !reader->failed;
+}
+
+static bool take_code(struct decoder *decoder, struct varint_reader *reader)
+{
+    return code_decoder_take_code(&decoder->code, reader, &decoder->texts) ||
+           (decoder->code.tables.out_of_memory && no_memory(decoder));
+}
+
+static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
+{
+    return code_decoder_take_charges(&decoder->code, reader) ||
+           (decoder->code.tables.out_of_memory && no_memory(decoder));
+}
+
+static bool take_sheet(struct decoder *decoder, struct varint_reader *reader)
+{
+    return sheet_decoder_take(&decoder->sheets, reader) || (decoder->sheets.out_of_memory && no_memory(decoder));
+}
+
+static bool is_old(const struct decoder *decoder)
+{
+    return !(decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALENESS_APPLIED);
+}
+
+/* The built-in rows come first. */
+static int64_t built_in_bytes(const struct decoded_group *group, const char *name)
+{
+    enum { MOST_BUILT_IN = 16 };
+    for (size_t i = 0; i < group->row_count && i < MOST_BUILT_IN; i++)
+        if (strcmp(group->rows[i].name, name) == 0)
+            return group->rows[i].fields[FIELD_BYTES];
+    return UNAVAILABLE;
+}
+
+static void note_old_moment(struct decoder *decoder)
+{
+    const struct old_moment moment = {.time = decoder->clock[CLOCK_TIME],
+                                      .measured = decoder->clock[CLOCK_MEASURED],
+                                      .heap = built_in_bytes(&decoder->groups[GROUP_DEFAULT], "Heap"),
+                                      .rss = built_in_bytes(&decoder->groups[GROUP_PLATFORM], "Total"),
+                                      .stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE};
+    old_moments_add(&decoder->old, &moment);
+}
+
+static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
+{
+    static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
+        [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group,
+        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_SHEET] = take_sheet,
+        [SECTION_RULED] = take_ruled};
+
+    if (decoder->moment_count++ == 0)
+        snapshot_reset(&decoder->process);
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        decoder->groups[id].on = false;
+    decoder->code.charge_count = decoder->sheets.count = 0;
+    while (has_more(reader)) {
+        const uint64_t type = (uint64_t)varint_get(reader);
+        struct varint_reader section = get_bytes(reader);
+        if (type < COUNT_OF(takers) && takers[type] && !takers[type](decoder, &section))
+            return false;
+    }
+    if (is_old(decoder))
+        note_old_moment(decoder);
+    return !reader->failed;
+}
+
+bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content)
+{
+    if (type == RECORD_TEXTS)
+        return take_texts(decoder, &content);
+    if (type == RECORD_OMISSIONS)
+        return decode_omissions(content, &decoder->process);
+    return type != RECORD_MOMENT || take_moment(decoder, &content);
+}
+
+bool decode_mark(struct varint_reader content, struct mark *mark)
+{
+    mark->time = varint_get(&content);
+    get_string(&content, mark->name, sizeof mark->name);
+    return !content.failed;
+}
+
+/* What a row mostly shares with the one before, and so need not be measured or copied again. */
+struct neighbour {
+    size_t parent, parent_length;
+    int64_t summary;
+    const char *summary_text;
+};
+
+/* Views cut a parent's name off the front of its child's, so a parent that does not fit is left out. */
+static uint32_t find_parent(const struct group *group, const struct decoded_row *from, struct neighbour *last)
+{
+    const size_t child = group->count - 1;
+    const int64_t rows_back = from->fields[FIELD_PARENT];
+    if (rows_back <= 0 || (uint64_t)rows_back > child)
+        return NO_PARENT;
+    const size_t parent = child - (size_t)rows_back;
+    if (parent != last->parent) {
+        last->parent = parent;
+        last->parent_length = strlen(group->rows[parent].name);
+    }
+    const size_t length = last->parent_length;
+    const bool fits =
+        length < from->length && from->name[length] == '/' && memcmp(from->name, group->rows[parent].name, length) == 0;
+    return fits ? (uint32_t)parent : NO_PARENT;
+}
+
+static void add_row(const struct decoder *decoder, const struct decoded_row *from, const char *name,
+                    struct snapshot *snapshot, enum group_id id, struct neighbour *last)
+{
+    const int64_t *fields = from->fields;
+    struct row *row = snapshot_add_row(snapshot, id, name, (enum row_kind)fields[FIELD_KIND]);
+    if (!row)
+        return;
+    row->bytes = fields[FIELD_BYTES];
+    row->blocks = fields[FIELD_BLOCKS];
+    row->peak = fields[FIELD_PEAK];
+    row->reserved = fields[FIELD_RESERVED];
+    row->allocated = fields[FIELD_ALLOCATED];
+    row->error = fields[FIELD_ERROR];
+    row->parent = find_parent(&snapshot->groups[id], from, last);
+    row->estimate = fields[FIELD_ESTIMATE] != 0;
+    row->derived = from->ruled_in == decoder->moment_count;
+    if (fields[FIELD_SUMMARY] != last->summary) {
+        last->summary = fields[FIELD_SUMMARY];
+        last->summary_text = last->summary > 0 ? keep(snapshot, decoder->texts.items[last->summary - 1]) : NULL;
+    }
+    row->summary = last->summary_text;
+}
+
+/* Names that lie end to end in the pool, as most do, are copied as one text. */
+static void add_run(const struct decoder *decoder, const struct decoded_run *run, struct snapshot *snapshot,
+                    enum group_id id)
+{
+    const struct decoded_row *rows = decoder->groups[id].rows;
+    struct neighbour last = {.parent = SIZE_MAX};
+    for (size_t i = run->first, end = i + run->length; i < end;) {
+        const char *names = rows[i].name;
+        size_t until = i, size = 0;
+        while (until < end && rows[until].name == names + size)
+            size += rows[until++].length + 1;
+        const char *copy = snapshot_text(snapshot, names, size - 1);
+        if (snapshot->out_of_memory)
+            return;
+        for (; i < until; i++)
+            add_row(decoder, &rows[i], copy + (rows[i].name - names), snapshot, id, &last);
+    }
+}
+
+bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
+{
+    if (!snapshot_copy(snapshot, &decoder->process))
+        return false;
+    snapshot->time = decoder->clock[CLOCK_TIME];
+    snapshot->measured = decoder->clock[CLOCK_MEASURED];
+    snapshot->frames = decoder->clock[CLOCK_FRAMES];
+    snapshot->ends_frame = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_ENDS_FRAME;
+    snapshot->peaks_sampled = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_PEAKS_SAMPLED;
+    snapshot->from_csv = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_FROM_CSV;
+    snapshot->times_assumed = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_TIMES_ASSUMED;
+    snapshot->stopped = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STOPPED;
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        const struct decoded_group *group = &decoder->groups[id];
+        snapshot->groups[id].on = group->on;
+        for (size_t run = 0; group->on && run < group->run_count; run++)
+            add_run(decoder, &group->runs[run], snapshot, id);
+        snapshot->groups[id].lineup = group->on ? group->lineup : 0;
+    }
+    code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
+    staleness_apply(snapshot, is_old(decoder) ? &decoder->old.staleness : &(struct staleness){0});
+    sheet_decoder_add(&decoder->sheets, &decoder->texts, &snapshot->sheets);
+    snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
+    return !snapshot->out_of_memory;
+}
+
+static bool copy_group(struct decoded_group *to, const struct decoded_group *from)
+{
+    *to = (struct decoded_group){
+        .on = from->on, .row_count = from->row_count, .run_count = from->run_count, .lineup = from->lineup};
+    return COPY_ITEMS(to->rows, to->row_capacity, from->rows, from->row_count) &&
+           COPY_ITEMS(to->runs, to->run_capacity, from->runs, from->run_count);
+}
+
+bool decoder_copy(struct decoder *to, const struct decoder *from)
+{
+    to->moment_count = from->moment_count;
+    to->old = from->old;
+    to->texts.count = from->texts.count;
+    memcpy(to->clock, from->clock, sizeof to->clock);
+    for (size_t id = 0; id < GROUP_COUNT; id++)
+        if (!copy_group(&to->groups[id], &from->groups[id]))
+            return false;
+    return COPY_ITEMS(to->texts.items, to->texts.capacity, from->texts.items, from->texts.count) &&
+           snapshot_copy(&to->process, &from->process) && code_decoder_copy(&to->code, &from->code) &&
+           sheet_decoder_copy(&to->sheets, &from->sheets);
+}
+
+size_t decoder_size(const struct decoder *decoder)
+{
+    const struct code *code = &decoder->code.tables.code;
+    size_t size = sizeof *decoder + decoder->texts.count * sizeof *decoder->texts.items +
+                  decoder->code.most_charges * sizeof *decoder->code.charges +
+                  code->module_count * RECORDING_TEXT_SIZE + code->site_count * sizeof *code->sites +
+                  code->stack_count * sizeof *code->stacks + code->frame_count * sizeof *code->frames;
+    for (const struct decoded_group *group = decoder->groups; group < decoder->groups + GROUP_COUNT; group++)
+        size += group->row_count * sizeof *group->rows + group->run_count * sizeof *group->runs;
+    return size + sheet_decoder_size(&decoder->sheets);
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    for (size_t id = 0; id < GROUP_COUNT; id++) {
+        mem_free(decoder->groups[id].rows);
+        mem_free(decoder->groups[id].runs);
+    }
+    code_decoder_free(&decoder->code);
+    sheet_decoder_free(&decoder->sheets);
+    text_blocks_free(decoder->pool);
+    mem_free((void *)decoder->texts.items);
+    snapshot_free(&decoder->process);
+}

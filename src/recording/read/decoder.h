@@ -1,0 +1,63 @@
+/* Follows the records of a recording (recording/format.h), with no I/O. It trusts no byte, and its memory grows no
+ * faster than what it is given. A zeroed decoder stands at the start. One thread at a time. */
+#ifndef RECORDING_READ_DECODER_H
+#define RECORDING_READ_DECODER_H
+
+#include "recording/read/code_decoder.h"
+#include "recording/read/stale_rss.h"
+#include "recording/read/table_decoder.h"
+#include "segment/segment_reader.h"
+
+struct decoded_row {
+    const char *name;
+    size_t length;
+    int64_t fields[FIELD_COUNT];
+    int64_t ruled_in; /* the last moment, counted from 1, in which rules filled it */
+};
+
+struct decoded_run {
+    size_t first, length;
+};
+
+struct decoded_group {
+    bool on;
+    struct decoded_row *rows; /* by name */
+    size_t row_count, row_capacity;
+    struct decoded_run *runs;
+    size_t run_count, run_capacity;
+    uint64_t lineup; /* of those runs */
+};
+
+struct decoder {
+    struct text_block *pool; /* holds the texts and the rows' names */
+    struct decoded_texts texts;
+
+    int64_t moment_count;
+    int64_t clock[CLOCK_FIELD_COUNT];
+    struct old_moments old;
+    struct snapshot process; /* has no rows */
+    struct decoded_group groups[GROUP_COUNT];
+    struct code_decoder code;
+    struct sheet_decoder sheets;
+    bool out_of_memory;
+};
+
+/* Takes a TEXTS, MOMENT or OMISSIONS record, and skips any other. The cost follows the record's size and not the number
+ * of rows. False if the content makes no sense or memory ran out; only decoder_free then remains. */
+bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content);
+
+/* The last moment taken. False when out of memory. */
+bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
+
+/* `to` must be zeroed, and needs decoder_free also on failure. It borrows the texts, so the decoder that read those
+ * must outlast it. */
+bool decoder_copy(struct decoder *to, const struct decoder *from);
+
+/* About the bytes that such a copy takes. */
+size_t decoder_size(const struct decoder *decoder);
+
+void decoder_free(struct decoder *decoder);
+
+bool decode_mark(struct varint_reader content, struct mark *mark);
+
+#endif

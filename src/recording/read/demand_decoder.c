@@ -1,0 +1,108 @@
+#include "recording/read/demand_decoder.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "recording/read/decoding.h"
+#include "segment/section_cache.h"
+
+#define LATEST_MOMENT (INT64_MAX / 4 * 3)
+
+enum { CONTEXT_TEXTS = 8 };
+
+struct texts {
+    char items[CONTEXT_TEXTS + DEMAND_MAX_EVENTS][TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
+    size_t count;
+};
+
+static const char *get_text(struct varint_reader *reader, struct texts *texts)
+{
+    char *text = texts->items[texts->count++];
+    get_string(reader, text, sizeof *texts->items);
+    return text;
+}
+
+static int64_t get_moment(struct varint_reader *reader, int64_t since)
+{
+    const int64_t moment = recording_sum(since, varint_get(reader));
+    reader->failed |= moment < 0 || moment > LATEST_MOMENT;
+    return moment;
+}
+
+static struct demand_event get_event(struct varint_reader *reader, int64_t since, struct texts *texts)
+{
+    struct demand_event event = {0};
+    event.from = (uint8_t)get_below(reader, WIRE_STATE_COUNT);
+    event.to = (uint8_t)get_below(reader, WIRE_STATE_COUNT);
+    event.outcome = (uint8_t)get_below(reader, LLM_OUTCOME_FAILED + 1);
+    const int64_t flags = varint_get(reader);
+    event.is_fault = flags & EVENT_FLAG_FAULT;
+    event.is_shared = flags & EVENT_FLAG_SHARED;
+    event.reason = get_text(reader, texts);
+    event.begin = get_moment(reader, since);
+    event.end = get_moment(reader, event.begin);
+    reader->failed |= event.end < event.begin || event.outcome == LLM_OUTCOME_IMPLIED;
+
+    int64_t *const costs[] = {&event.bytes, &event.resident_bytes, &event.queue_time, &event.game_time,
+                              &event.render_time};
+    for (size_t i = 0; i < COUNT_OF(costs); i++) {
+        const bool is_given = flags & EVENT_FLAG_FIRST_COST << i;
+        *costs[i] = is_given ? varint_get(reader) : UNAVAILABLE;
+        reader->failed |= is_given && (*costs[i] < -LARGEST_FIGURE || *costs[i] > LARGEST_FIGURE);
+    }
+    return event;
+}
+
+static bool take_demand(struct recorded_demands *recorded, uint64_t key, struct varint_reader reader)
+{
+    struct texts texts;
+    struct demand_event events[DEMAND_MAX_EVENTS];
+    struct demand demand = {.key = key, .events = events};
+    const char **const context[] = {&demand.asset, &demand.revision, &demand.target,
+                                    &demand.world, &demand.entity,   &demand.held_for};
+    texts.count = 0;
+    for (size_t i = 0; i < COUNT_OF(context); i++)
+        *context[i] = get_text(&reader, &texts);
+    if (varint_get(&reader) != 0) {
+        demand.built_revision = get_text(&reader, &texts);
+        demand.built_target = get_text(&reader, &texts);
+    }
+    demand.id = (uint64_t)varint_get(&reader);
+    demand.generation = (uint64_t)varint_get(&reader);
+    demand.flags = (uint32_t)varint_get(&reader) & DEMAND_ALL_FLAGS;
+    demand.faults = (uint32_t)varint_get(&reader);
+    demand.began = get_moment(&reader, 0);
+    demand.event_count = get_below(&reader, DEMAND_MAX_EVENTS + 1);
+    for (size_t i = 0; i < demand.event_count; i++)
+        /* cppcheck-suppress unreadVariable ; `demand` points to them */
+        events[i] = get_event(&reader, i > 0 ? events[i - 1].end : demand.began, &texts);
+    if (reader.failed)
+        return false;
+    recorded->out_of_memory = !demand_store_put(&recorded->store, &demand);
+    return !recorded->out_of_memory;
+}
+
+bool recorded_demands_take(struct recorded_demands *recorded, struct varint_reader content)
+{
+    const int64_t begun = bounded(varint_get(&content)), dropped_unfinished = bounded(varint_get(&content));
+    while (has_more(&content)) {
+        const uint64_t key = (uint64_t)varint_get(&content);
+        const struct varint_reader entry = get_bytes(&content);
+        if (content.failed)
+            break;
+        if (entry.at == entry.end)
+            recorded->out_of_memory = !demand_store_remove(&recorded->store, key);
+        else
+            content.failed = !take_demand(recorded, key, entry);
+        content.failed |= recorded->out_of_memory;
+    }
+    struct demand_list *list = &recorded->list;
+    *list = recorded->store.list;
+    list->dropped_unfinished += dropped_unfinished;
+    list->dropped_finished = larger(list->dropped_finished, begun - (int64_t)list->count - list->dropped_unfinished);
+    return !content.failed;
+}
+
+void recorded_demands_free(struct recorded_demands *recorded)
+{
+    demand_store_free(&recorded->store);
+}

@@ -1,0 +1,19 @@
+/* The demands of a recording (RECORD_DEMANDS in recording/format.h). Those that finished stay after the program has
+ * dropped them, while there is room. Zeroed, there are none. One thread at a time. */
+#ifndef RECORDING_READ_DEMAND_DECODER_H
+#define RECORDING_READ_DEMAND_DECODER_H
+
+#include "assets/demand_store.h"
+#include "base/varint.h"
+
+struct recorded_demands {
+    struct demand_list list;
+    struct demand_store store;
+    bool out_of_memory;
+};
+
+/* False if the record makes no sense, or if memory ran out. */
+bool recorded_demands_take(struct recorded_demands *recorded, struct varint_reader content);
+void recorded_demands_free(struct recorded_demands *recorded);
+
+#endif

@@ -1,0 +1,14 @@
+/* The gaps (snapshot/gap.h) of a recording's moment. Safe on any thread. */
+#ifndef RECORDING_READ_GAP_DECODER_H
+#define RECORDING_READ_GAP_DECODER_H
+
+#include "recording/read/decoding.h"
+#include "snapshot/snapshot.h"
+
+/* Reads the end of a PROCESS section, whose warnings the snapshot has already. */
+void decode_gaps(struct varint_reader *reader, const struct decoded_texts *texts, struct snapshot *process);
+
+/* Adds the content of an OMISSIONS record. False if that makes no sense. */
+bool decode_omissions(struct varint_reader content, struct snapshot *process);
+
+#endif

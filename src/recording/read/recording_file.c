@@ -1,0 +1,192 @@
+#include "recording/read/recording_file.h"
+
+#include "base/hash.h"
+#include "base/mem.h"
+#include "recording/format.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_FILE_SIZE (INT64_C(4) << 30)
+
+enum { READ_AHEAD = 256 << 10 };
+
+bool recording_file_no_memory(const struct recording_file *file, struct error *error)
+{
+    return error_set(error, "cannot read %s: out of memory; open it on a larger machine", file->path);
+}
+
+bool recording_file_changed(const struct recording_file *file, struct error *error)
+{
+    return error_set(error, "%s was changed while it was open; open it again", file->path);
+}
+
+bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error)
+{
+    if (!file->has_moment)
+        return error_set(error, "%s is damaged at byte %" PRId64 ", before its first moment; copy or record it again",
+                         file->path, offset);
+    return error_set(
+        error, "%s is damaged at byte %" PRId64 "; copy it again, or keep what comes before with 'head -c %" PRId64 "'",
+        file->path, offset, offset);
+}
+
+const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset, size_t size, struct error *error)
+{
+    const int64_t skip = offset - file->window_offset;
+    if (file->window && skip >= 0 && (uint64_t)skip + size <= file->window_size)
+        return file->window + skip;
+
+    const size_t wanted = size > READ_AHEAD ? size : READ_AHEAD;
+    file->window_offset = offset;
+    file->window_size = 0;
+    memset(file->sound, 0, sizeof file->sound);
+    if (!MEM_RESERVE(file->window, file->window_capacity, wanted)) {
+        recording_file_no_memory(file, error);
+        return NULL;
+    }
+    while (file->window_size < size) {
+        const size_t have = file->window_size;
+        const ssize_t got = pread(file->fd, file->window + have, wanted - have, offset + (int64_t)have);
+        if (got > 0) {
+            file->window_size += (size_t)got;
+        } else if (got == 0) {
+            recording_file_changed(file, error);
+            return NULL;
+        } else if (errno != EINTR) {
+            error_set(error, "cannot read %s: %s", file->path, strerror(errno));
+            return NULL;
+        }
+    }
+    return file->window;
+}
+
+/* Gives READ_END if only zeros follow, which is what a loss of power leaves of the last writes. */
+static enum read_result bad_frame(struct recording_file *file, int64_t offset, struct error *error)
+{
+    for (int64_t at = offset; at < file->size; at++) {
+        const uint8_t *byte = recording_file_fetch(file, at, 1, error);
+        if (byte && *byte == 0)
+            continue;
+        if (byte)
+            recording_file_damaged(file, offset, error);
+        return READ_FAILED;
+    }
+    return READ_END;
+}
+
+/* A record's content, and what its frame says of it. */
+struct content {
+    const uint8_t *bytes;
+    uint32_t size, wanted, hash;
+};
+
+/* The record that follows, if all of it is in the window; or else the same again. */
+static struct content next_content(const struct recording_file *file, struct content content)
+{
+    struct recording_frame frame;
+    const uint8_t *at = content.bytes + content.size;
+    const size_t left = (size_t)(file->window + file->window_size - at);
+    if (left < sizeof frame)
+        return content;
+    memcpy(&frame, at, sizeof frame);
+    return frame.size > left - sizeof frame
+               ? content
+               : (struct content){at + sizeof frame, frame.size, frame.content_hash, HASH_START};
+}
+
+/* Each byte of a hash waits for the one before, so a processor does four side by side in the time of one. */
+static void check_ahead(struct recording_file *file, struct content first)
+{
+    struct content contents[RECORDING_CHECKED_AT_ONCE];
+    uint32_t shortest = UINT32_MAX;
+    for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++) {
+        contents[i] = i == 0 ? first : next_content(file, contents[i - 1]);
+        shortest = contents[i].size < shortest ? contents[i].size : shortest;
+    }
+    for (size_t at = 0; at < shortest; at++)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++)
+            contents[i].hash = hash_more(contents[i].hash, contents[i].bytes + at, 1);
+    for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++) {
+        const struct content *content = &contents[i];
+        const bool sound =
+            hash_more(content->hash, content->bytes + shortest, content->size - shortest) == content->wanted;
+        file->sound[i] = sound ? file->window_offset + (content->bytes - file->window) : 0;
+    }
+}
+
+static bool is_sound(struct recording_file *file, int64_t offset, const uint8_t *bytes,
+                     const struct recording_frame *frame)
+{
+    for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++)
+        if (file->sound[i] == offset)
+            return true;
+    check_ahead(file, (struct content){bytes, frame->size, frame->content_hash, HASH_START});
+    return file->sound[0] == offset;
+}
+
+enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
+                                     struct error *error)
+{
+    struct recording_frame frame;
+    const int64_t start = offset + (int64_t)sizeof frame;
+    if (start > file->size)
+        return READ_END;
+    const uint8_t *bytes = recording_file_fetch(file, offset, sizeof frame, error);
+    if (!bytes)
+        return READ_FAILED;
+    memcpy(&frame, bytes, sizeof frame);
+    if (frame.frame_hash != recording_frame_hash(&frame) || frame.size > RECORDING_MAX_RECORD)
+        return bad_frame(file, offset, error);
+    if (frame.size > file->size - start)
+        return READ_END;
+
+    bytes = recording_file_fetch(file, start, frame.size, error);
+    if (!bytes)
+        return READ_FAILED;
+    *record = (struct record){offset, start + frame.size, frame.type, {.at = bytes, .end = bytes + frame.size}};
+    if (is_sound(file, start, bytes, &frame))
+        return READ_OK;
+    recording_file_damaged(file, offset, error);
+    return READ_FAILED;
+}
+
+bool recording_file_recognises(const uint8_t *first_bytes, size_t size)
+{
+    return size >= strlen(RECORDING_MAGIC) && memcmp(first_bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
+}
+
+bool recording_file_no_moment(const struct recording_file *file, struct error *error)
+{
+    return error_set(error, "%s ends before its first whole moment; copy or record it again", file->path);
+}
+
+bool recording_file_check_header(struct recording_file *file, struct error *error)
+{
+    struct recording_header header;
+    if (file->size > MAX_FILE_SIZE)
+        return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", file->path);
+    if (file->size < (int64_t)sizeof header)
+        return recording_file_no_moment(file, error);
+    const uint8_t *bytes = recording_file_fetch(file, 0, sizeof header, error);
+    if (!bytes)
+        return false;
+    memcpy(&header, bytes, sizeof header);
+    if (!recording_file_recognises(bytes, sizeof header) || header.version == 0)
+        return recording_file_damaged(file, 0, error);
+    if (header.version > RECORDING_VERSION)
+        return error_set(error,
+                         "%s is a recording of version %" PRIu32
+                         ", and this llmtop reads up to version %d; use a newer llmtop",
+                         file->path, header.version, RECORDING_VERSION);
+    return true;
+}
+
+void recording_file_close(struct recording_file *file)
+{
+    close(file->fd);
+    mem_free(file->window);
+}

@@ -1,0 +1,47 @@
+/* A recording's file as whole records with sound checksums. What they mean is for the decoders. One thread at a time.
+ */
+#ifndef RECORDING_READ_RECORDING_FILE_H
+#define RECORDING_READ_RECORDING_FILE_H
+
+#include "base/varint.h"
+#include "source/source.h"
+
+enum { RECORDING_CHECKED_AT_ONCE = 4 };
+
+struct recording_file {
+    int fd;
+    char path[256];  /* for messages */
+    int64_t size;    /* when it was opened */
+    bool has_moment; /* the caller has found one, so what lies before any damage is worth keeping */
+
+    uint8_t *window; /* onto the file */
+    size_t window_size, window_capacity;
+    int64_t window_offset;
+    int64_t
+        sound[RECORDING_CHECKED_AT_ONCE]; /* the offsets of contents in the window that match their checksums, or 0 */
+};
+
+struct record {
+    int64_t offset, end;
+    uint32_t type;
+    struct varint_reader content;
+};
+
+bool recording_file_recognises(const uint8_t *first_bytes, size_t size);
+bool recording_file_check_header(struct recording_file *file, struct error *error);
+void recording_file_close(struct recording_file *file);
+
+/* READ_END says that no whole record lies there. The content lasts until the next read or fetch. */
+enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
+                                     struct error *error);
+
+/* Bytes that lie within the file's size, which last as long. */
+const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset, size_t size, struct error *error);
+
+/* Each tells that failure, and returns false. */
+bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error);
+bool recording_file_changed(const struct recording_file *file, struct error *error);
+bool recording_file_no_moment(const struct recording_file *file, struct error *error);
+bool recording_file_no_memory(const struct recording_file *file, struct error *error);
+
+#endif

@@ -1,0 +1,340 @@
+/* A recording as a source. Opening reads the whole file once, which finds any damage, the marks and the last moment.
+ * The past is then read again on demand, so memory does not grow with the number of moments.
+ *
+ * Each moment is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
+ * that opening has left on its way. */
+#include "base/mem.h"
+#include "base/same_file.h"
+#include "base/text_sanitize.h"
+#include "recording/read/decoder.h"
+#include "recording/read/demand_decoder.h"
+#include "recording/read/recording_file.h"
+#include "recording/read/span_decoder.h"
+#include "recording/read/timing_decoder.h"
+#include "snapshot/gap.h"
+#include "source/source_ops.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_BOOKMARKS = 64, BOOKMARK_BYTES = 16 << 20, LEAST_BOOKMARK_GAP = 4 << 10 };
+
+/* A place in the file, and all that the records before it have said. */
+struct cursor {
+    int64_t offset;
+    struct decoder decoder;
+};
+
+/* Where a record's content lies. */
+struct extent {
+    int64_t offset;
+    size_t size;
+};
+
+struct recording {
+    struct source source;
+    struct recording_file file;
+    bool complete;
+    struct cursor last, past;
+    bool in_past;             /* the latest snapshot came from there */
+    struct cursor *bookmarks; /* in order; they borrow their texts from `last` */
+    size_t bookmark_count, bookmark_capacity;
+    struct mark *marks;
+    size_t mark_count, mark_capacity;
+    struct recorded_demands demands;
+    struct timing_decoder timing;
+    struct extent *spans; /* only a trace wants them, so they are decoded on demand */
+    size_t span_count, span_capacity;
+};
+
+static bool out_of_memory(const struct recording *recording, struct error *error)
+{
+    return recording_file_no_memory(&recording->file, error);
+}
+
+static bool refuse(const struct recording *recording, const struct record *record, bool for_memory, struct error *error)
+{
+    return for_memory ? out_of_memory(recording, error)
+                      : recording_file_damaged(&recording->file, record->offset, error);
+}
+
+/* Moves the cursor and its decoder over one record. READ_END says that no whole record follows. */
+static enum read_result next_record(struct recording *recording, struct cursor *cursor, struct record *record,
+                                    struct error *error)
+{
+    const enum read_result result = recording_file_read(&recording->file, cursor->offset, record, error);
+    if (result != READ_OK)
+        return result;
+    if (!decoder_take(&cursor->decoder, record->type, record->content)) {
+        refuse(recording, record, cursor->decoder.out_of_memory, error);
+        return READ_FAILED;
+    }
+    cursor->offset = record->end;
+    recording->file.has_moment |= cursor->decoder.moment_count > 0;
+    return READ_OK;
+}
+
+static bool add_mark(struct recording *recording, const struct record *record, struct error *error)
+{
+    if (!MEM_RESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1))
+        return out_of_memory(recording, error);
+    return decode_mark(record->content, &recording->marks[recording->mark_count++]) ||
+           refuse(recording, record, false, error);
+}
+
+static bool add_demands(struct recording *recording, const struct record *record, struct error *error)
+{
+    if (recorded_demands_take(&recording->demands, record->content))
+        return true;
+    return refuse(recording, record, recording->demands.out_of_memory, error);
+}
+
+static bool note_spans(struct recording *recording, const struct record *record, struct error *error)
+{
+    if (!MEM_RESERVE(recording->spans, recording->span_capacity, recording->span_count + 1))
+        return out_of_memory(recording, error);
+    recording->spans[recording->span_count++] = (struct extent){
+        record->offset + (int64_t)sizeof(struct recording_frame), (size_t)(record->content.end - record->content.at)};
+    return true;
+}
+
+/* They lie evenly in the file, as many as fit in BOOKMARK_BYTES. A jump does without one that there was no memory for.
+ */
+static void leave_bookmark(struct recording *recording)
+{
+    const size_t count = recording->bookmark_count;
+    const int64_t gap = recording->last.offset - (count > 0 ? recording->bookmarks[count - 1].offset : 0);
+    if (gap < LEAST_BOOKMARK_GAP || gap < recording->file.size / MOST_BOOKMARKS ||
+        decoder_size(&recording->last.decoder) > (uint64_t)(gap * BOOKMARK_BYTES / recording->file.size) ||
+        !MEM_RESERVE(recording->bookmarks, recording->bookmark_capacity, count + 1))
+        return;
+    struct cursor bookmark = {.offset = recording->last.offset};
+    if (decoder_copy(&bookmark.decoder, &recording->last.decoder))
+        recording->bookmarks[recording->bookmark_count++] = bookmark;
+    else
+        decoder_free(&bookmark.decoder);
+}
+
+static bool scan(struct recording *recording, const struct source_options *options, struct error *error)
+{
+    while (!recording->complete) {
+        if (options->progress)
+            options->progress(recording->file.path, (double)recording->last.offset / (double)recording->file.size);
+        struct record record;
+        const enum read_result result = next_record(recording, &recording->last, &record, error);
+        if (result == READ_END)
+            break;
+        if (result == READ_FAILED || (record.type == RECORD_MARK && !add_mark(recording, &record, error)))
+            return false;
+        if (record.type == RECORD_DEMANDS && !add_demands(recording, &record, error))
+            return false;
+        if (record.type == RECORD_SPANS && !note_spans(recording, &record, error))
+            return false;
+        if (!timing_decoder_take(&recording->timing, record.type, record.content))
+            return refuse(recording, &record, recording->timing.out_of_memory, error);
+        if (record.type == RECORD_MOMENT)
+            leave_bookmark(recording);
+        recording->complete = record.type == RECORD_END;
+    }
+    if (recording->complete && recording->last.offset < recording->file.size)
+        return recording_file_damaged(&recording->file, recording->last.offset, error);
+    return recording->last.decoder.moment_count > 0 || recording_file_no_moment(&recording->file, error);
+}
+
+static void recording_close(struct source *source)
+{
+    struct recording *recording = (struct recording *)source;
+    recording_file_close(&recording->file);
+    decoder_free(&recording->last.decoder);
+    decoder_free(&recording->past.decoder);
+    for (size_t i = 0; i < recording->bookmark_count; i++)
+        decoder_free(&recording->bookmarks[i].decoder);
+    mem_free(recording->bookmarks);
+    mem_free(recording->marks);
+    recorded_demands_free(&recording->demands);
+    mem_free(recording->spans);
+    timing_decoder_free(&recording->timing);
+    mem_free(recording);
+}
+
+static struct source *load(int fd, const char *path, int64_t size, const struct source_options *options,
+                           struct error *error)
+{
+    struct recording *recording = mem_new(sizeof *recording);
+    if (!recording) {
+        close(fd);
+        error_set(error, "cannot read %s: out of memory", path);
+        return NULL;
+    }
+    *recording = (struct recording){.source.kind = &recording_kind, .file = {.fd = fd, .size = size}};
+    recording->last.offset = recording->past.offset = sizeof(struct recording_header);
+    text_mend(recording->file.path, sizeof recording->file.path, path, strlen(path));
+    if (recording_file_check_header(&recording->file, error) && scan(recording, options, error))
+        return &recording->source;
+    recording_close(&recording->source);
+    return NULL;
+}
+
+static struct source *recording_open(int fd, const char *path, const struct source_options *options,
+                                     struct error *error)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0)
+        return load(fd, path, status.st_size, options, error);
+    error_set(error, "cannot read %s: %s", path, strerror(errno));
+    close(fd);
+    return NULL;
+}
+
+static struct source *recording_duplicate(const struct source *source, struct error *error)
+{
+    const struct recording *recording = (const struct recording *)source;
+    const int fd = fcntl(recording->file.fd, F_DUPFD_CLOEXEC, 0);
+    if (fd >= 0)
+        return load(fd, recording->file.path, recording->file.size, &(struct source_options){0}, error);
+    error_set(error, "cannot read %s again: %s", recording->file.path, strerror(errno));
+    return NULL;
+}
+
+static bool recording_now(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    struct recording *recording = (struct recording *)source;
+    recording->in_past = false;
+    if (decoder_snapshot(&recording->last.decoder, snapshot) && !recording->complete) {
+        gap_note(snapshot, GAP_CUT_OFF);
+        snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
+        snapshot_warn(snapshot, "The recording was cut off or is still being written; this is its last whole moment");
+    }
+    return !snapshot->out_of_memory || out_of_memory(recording, error);
+}
+
+/* After a failure there is no way on from the cursor. */
+static bool give_up_past(struct recording *recording)
+{
+    recording->past.decoder.moment_count = recording->last.decoder.moment_count;
+    return false;
+}
+
+/* Moves the past's cursor on until it has taken so many moments. */
+static bool read_until(struct recording *recording, int64_t moment_count, struct error *error)
+{
+    struct record record;
+    enum read_result result = READ_OK;
+    while (result == READ_OK && recording->past.decoder.moment_count < moment_count)
+        result = next_record(recording, &recording->past, &record, error);
+    if (result == READ_END)
+        recording_file_changed(&recording->file, error);
+    return result == READ_OK || give_up_past(recording);
+}
+
+/* As in a segment, the past does not include the moment that source_now gives. */
+static enum read_result recording_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    struct recording *recording = (struct recording *)source;
+    if (recording->past.decoder.moment_count + 1 >= recording->last.decoder.moment_count)
+        return READ_END;
+    recording->in_past = true;
+    if (!read_until(recording, recording->past.decoder.moment_count + 1, error))
+        return READ_FAILED;
+    if (decoder_snapshot(&recording->past.decoder, snapshot))
+        return READ_OK;
+    out_of_memory(recording, error);
+    give_up_past(recording);
+    return READ_FAILED;
+}
+
+static bool recording_seek(struct source *source, size_t moment, struct error *error)
+{
+    struct recording *recording = (struct recording *)source;
+    struct cursor *past = &recording->past;
+    const struct cursor *nearest = NULL;
+    for (size_t i = 0; i < recording->bookmark_count; i++)
+        if (recording->bookmarks[i].decoder.moment_count <= (int64_t)moment)
+            nearest = &recording->bookmarks[i];
+
+    recording->in_past = false;
+    if (past->decoder.moment_count > (int64_t)moment || (nearest && nearest->offset > past->offset)) {
+        decoder_free(&past->decoder);
+        *past = (struct cursor){.offset = nearest ? nearest->offset : (int64_t)sizeof(struct recording_header)};
+        if (nearest && !decoder_copy(&past->decoder, &nearest->decoder)) {
+            out_of_memory(recording, error);
+            return give_up_past(recording);
+        }
+    }
+    return read_until(recording, (int64_t)moment, error);
+}
+
+static const struct mark *recording_marks(const struct source *source, size_t *count)
+{
+    const struct recording *recording = (const struct recording *)source;
+    *count = recording->mark_count;
+    return recording->marks;
+}
+
+static const struct demand_list *recording_demands(struct source *source)
+{
+    return &((const struct recording *)source)->demands.list;
+}
+
+/* The last moment's tables serve all of their image's past, so that they never seem to shrink. */
+static const struct code *recording_code(const struct source *source)
+{
+    const struct recording *recording = (const struct recording *)source;
+    const struct code *last = &recording->last.decoder.code.tables.code;
+    const struct code *past = &recording->past.decoder.code.tables.code;
+    if (recording->in_past && past->module_count > 0 && past->started != last->started)
+        return past;
+    return last->module_count > 0 ? last : NULL;
+}
+
+static const struct timing *recording_timing(const struct source *source)
+{
+    return &((const struct recording *)source)->timing.timing;
+}
+
+static void recording_take_spans(struct source *source, struct span_list *list)
+{
+    struct recording *recording = (struct recording *)source;
+    span_list_belong(list, recording->timing.timing.started);
+    for (size_t i = 0; i < recording->span_count; i++) {
+        const struct extent *extent = &recording->spans[i];
+        const uint8_t *bytes = recording_file_fetch(&recording->file, extent->offset, extent->size, &list->damage);
+        if (bytes && !decode_spans((struct varint_reader){.at = bytes, .end = bytes + extent->size},
+                                   &recording->timing.timing, list))
+            recording_file_damaged(&recording->file, extent->offset - (int64_t)sizeof(struct recording_frame),
+                                   &list->damage);
+    }
+    recording->span_count = 0;
+}
+
+static double recording_progress(const struct source *source)
+{
+    const struct recording *recording = (const struct recording *)source;
+    return (double)recording->past.offset / (double)recording->file.size;
+}
+
+static bool recording_covers(const struct source *source, const struct stat *file)
+{
+    return is_open_on(((const struct recording *)source)->file.fd, file);
+}
+
+const struct source_kind recording_kind = {
+    .noun = "a recording",
+    .recognises = recording_file_recognises,
+    .open = recording_open,
+    .duplicate = recording_duplicate,
+    .close = recording_close,
+    .now = recording_now,
+    .next_past = recording_next_past,
+    .seek = recording_seek,
+    .marks = recording_marks,
+    .code = recording_code,
+    .progress = recording_progress,
+    .timing = recording_timing,
+    .take_spans = recording_take_spans,
+    .covers = recording_covers,
+    .demands = recording_demands,
+};

@@ -1,0 +1,24 @@
+/* Release 0.1.0 recorded the last measurement under every later time. This finds how stale that was, so that those
+ * moments come under the rule of segment/rss/staleness.h. Zeroed, it stands before the first moment. One thread at a
+ * time.
+ */
+#ifndef RECORDING_READ_STALE_RSS_H
+#define RECORDING_READ_STALE_RSS_H
+
+#include "segment/rss/staleness.h"
+
+struct old_moment {
+    int64_t time, measured;
+    int64_t heap, rss;
+    bool stale; /* as that release judged it */
+};
+
+struct old_moments {
+    struct old_moment last;
+    int64_t heap_when_measured;
+    struct staleness staleness; /* of the last */
+};
+
+void old_moments_add(struct old_moments *moments, const struct old_moment *recorded);
+
+#endif

@@ -1,0 +1,253 @@
+#include "recording/read/timing_decoder.h"
+
+#include "base/mem.h"
+#include "base/string_arena.h"
+#include "recording/read/decoding.h"
+#include "segment/section_cache.h"
+
+#include <string.h>
+
+static bool has_room(struct timing_decoder *decoder, struct varint_reader *in, bool reserved)
+{
+    decoder->out_of_memory |= !reserved;
+    in->failed |= !reserved;
+    return !in->failed;
+}
+
+/* `same` is given back if it is that text. */
+static const char *get_text(struct timing_decoder *decoder, struct varint_reader *in, struct text_block **chain,
+                            const char *same)
+{
+    char text[RECORDING_TEXT_SIZE];
+    const size_t length = get_string(in, text, sizeof text);
+    const char *kept = same && strcmp(same, text) == 0 ? same : text_blocks_keep(chain, text, length);
+    return has_room(decoder, in, kept) ? kept : "";
+}
+
+static const char *get_name(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    return get_text(decoder, in, &decoder->names, "");
+}
+
+static int64_t get_figure(struct varint_reader *in)
+{
+    const int64_t figure = varint_get(in);
+    return figure == UNAVAILABLE ? figure : bounded(figure);
+}
+
+static int64_t get_moment(struct varint_reader *in)
+{
+    return larger(varint_get(in), 0);
+}
+
+/* A table's new items, which must leave it within its limit. */
+static size_t get_added(struct varint_reader *in, size_t count, size_t limit)
+{
+    const size_t added = get_count(in);
+    in->failed |= count + added > limit;
+    return in->failed ? 0 : added;
+}
+
+static void get_groups(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timing *timing = &decoder->timing;
+    size_t added = get_added(in, timing->group_count, WIRE_MAX_STAT_GROUPS);
+    if (has_room(decoder, in, MEM_RESERVE(timing->groups, timing->group_capacity, timing->group_count + added)))
+        while (added-- > 0)
+            timing->groups[timing->group_count++] = (struct timed_group){.name = get_name(decoder, in)};
+}
+
+static void get_stats(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timing *timing = &decoder->timing;
+    size_t added = get_added(in, timing->stat_count, WIRE_MAX_STATS);
+    has_room(decoder, in, MEM_RESERVE(timing->stats, timing->stat_capacity, timing->stat_count + added));
+    while (!in->failed && added-- > 0) {
+        struct timed_stat *stat = &timing->stats[timing->stat_count++];
+        stat->name = get_name(decoder, in);
+        stat->group = (uint32_t)get_below(in, timing->group_count);
+        stat->kind = (enum wire_stat_kind)get_below(in, WIRE_STAT_KIND_COUNT);
+    }
+}
+
+static void get_paths(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timing *timing = &decoder->timing;
+    size_t added = get_added(in, timing->path_count, WIRE_MAX_PATHS);
+    has_room(decoder, in, MEM_RESERVE(timing->paths, timing->path_capacity, timing->path_count + added));
+    while (!in->failed && added-- > 0) {
+        struct timed_path *path = &timing->paths[timing->path_count];
+        path->parent = (uint32_t)get_below(in, WIRE_MAX_PATHS);
+        path->stat = (uint32_t)get_below(in, WIRE_MAX_STATS);
+        path->origin.path = (uint32_t)get_below(in, WIRE_MAX_PATHS);
+        path->origin.thread = get_name(decoder, in);
+        path->origin.phase = get_name(decoder, in);
+        in->failed |= !timing_path_fits(timing, path);
+        timing->path_count++;
+    }
+}
+
+static void take_timing(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timing *timing = &decoder->timing;
+    const int64_t started = get_moment(in);
+    if (timing->path_count == 0 || started != timing->started) {
+        timing_decoder_free(decoder);
+        timing->started = started;
+        decoder->threads = mem_new(WIRE_MAX_LANES * sizeof(const char *));
+        if (!has_room(decoder, in, decoder->threads && timing_begin(timing)))
+            return;
+    }
+    get_groups(decoder, in);
+    get_stats(decoder, in);
+    get_paths(decoder, in);
+    timing->threshold = bounded(varint_get(in));
+    timing->hitch_count = bounded(varint_get(in));
+    timing->state = (enum process_state)get_below(in, PROCESS_DEAD + 1);
+    for (size_t id = 0; id < timing->group_count; id++) {
+        const int64_t flags = varint_get(in);
+        timing->groups[id].on = flags & 1;
+        timing->groups[id].verbose = flags & 2;
+    }
+}
+
+static uint32_t get_lane(struct timing_decoder *decoder, struct varint_reader *in, bool *named)
+{
+    const uint32_t lane = (uint32_t)get_below(in, WIRE_MAX_LANES);
+    if (!named[lane])
+        decoder->threads[lane] = get_text(decoder, in, &decoder->names, decoder->threads[lane]);
+    named[lane] = true;
+    return lane;
+}
+
+static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, bool *named)
+{
+    struct timed_frame *frame = &decoder->draft;
+    struct timed_scope *scope = &frame->scopes[frame->scope_count];
+    *scope = (struct timed_scope){.lane = get_lane(decoder, in, named), .detail = ""};
+    scope->thread = decoder->threads[scope->lane];
+    scope->node = (uint32_t)get_below(in, WIRE_MAX_NODES);
+    scope->parent = (uint32_t)get_below(in, frame->scope_count + 1) - 1;
+    scope->path = (uint32_t)get_below(in, decoder->timing.path_count);
+    scope->running = varint_get(in) & 1;
+    scope->calls = bounded(varint_get(in));
+    scope->time = bounded(varint_get(in));
+    scope->bytes = frame->open ? (varint_get(in), UNAVAILABLE) : bounded(varint_get(in));
+    if (timing_stat(&decoder->timing, scope->path)->kind == WIRE_STAT_COMMAND) {
+        scope->queue_time = get_figure(in);
+        scope->longest_queue_time = get_figure(in);
+        scope->slowest = get_figure(in);
+        scope->queued_frame = bounded(varint_get(in));
+        scope->detail = get_text(decoder, in, &decoder->details, "");
+    }
+    in->failed |= scope->lane == 0 || scope->path == 0 || (frame->scope_count > 0 && scope->node <= scope[-1].node) ||
+                  (scope->parent != NO_PARENT && frame->scopes[scope->parent].lane != scope->lane);
+    frame->scope_count++;
+}
+
+static void get_frame(struct timing_decoder *decoder, struct varint_reader *in, bool open)
+{
+    struct timed_frame *frame = &decoder->draft;
+    bool named[WIRE_MAX_LANES] = {0};
+    text_blocks_clear(decoder->details);
+    *frame = (struct timed_frame){.open = open, .scopes = frame->scopes, .values = frame->values};
+    frame->hitch = varint_get(in) & 1;
+    frame->number = bounded(varint_get(in));
+    frame->end = get_moment(in);
+    frame->length = bounded(varint_get(in));
+    frame->threshold = bounded(varint_get(in));
+    frame->bytes = get_figure(in);
+    frame->lane = get_lane(decoder, in, named);
+    frame->thread = decoder->threads[frame->lane];
+
+    const size_t scopes = get_added(in, 0, WIRE_MAX_NODES);
+    has_room(decoder, in, MEM_RESERVE(frame->scopes, decoder->scope_capacity, scopes));
+    while (!in->failed && frame->scope_count < scopes)
+        get_scope(decoder, in, named);
+    const size_t values = get_added(in, 0, WIRE_MAX_STATS);
+    has_room(decoder, in, MEM_RESERVE(frame->values, decoder->value_capacity, values));
+    for (; !in->failed && frame->value_count < values; frame->value_count++) {
+        frame->values[frame->value_count].stat = (uint32_t)get_below(in, decoder->timing.stat_count);
+        frame->values[frame->value_count].value = wire_float_of(varint_get(in));
+    }
+}
+
+static void add_in_order(struct timing_decoder *decoder, struct varint_reader *in, struct frame_list *list)
+{
+    in->failed |= list->count > 0 && list->items[list->count - 1]->end > decoder->draft.end;
+    if (!in->failed)
+        has_room(decoder, in, frame_list_add(list, &decoder->draft));
+}
+
+static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timing *timing = &decoder->timing;
+    const int64_t which = varint_get(in);
+    in->failed |= timing->path_count == 0;
+    if (in->failed || which < FRAME_LIST_KEPT || which > FRAME_LIST_OPEN)
+        return;
+    get_frame(decoder, in, which == FRAME_LIST_OPEN);
+    if (in->failed)
+        return;
+    frame_balance(&decoder->draft);
+    if (which == FRAME_LIST_OPEN) {
+        mem_free(timing->open);
+        timing->open = frame_copy(&decoder->draft);
+        has_room(decoder, in, timing->open);
+        return;
+    }
+    add_in_order(decoder, in, which == FRAME_LIST_KEPT ? &timing->kept : &timing->recent);
+}
+
+static void get_changed_values(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timed_frame *frame = &decoder->draft;
+    const size_t stat_count = decoder->timing.stat_count;
+    for (size_t stat; (stat = get_below(in, stat_count)) != 0;) {
+        const int64_t bits = (int64_t)__builtin_bswap64((uint64_t)varint_get(in));
+        in->failed |= frame->value_count == stat_count;
+        if (!in->failed)
+            frame->values[frame->value_count++] = (struct timed_value){(uint32_t)stat, wire_float_of(bits)};
+    }
+}
+
+static void take_brief_frames(struct timing_decoder *decoder, struct varint_reader *in)
+{
+    struct timing *timing = &decoder->timing;
+    struct timed_frame *frame = &decoder->draft;
+    in->failed |= timing->path_count == 0;
+    has_room(decoder, in, MEM_RESERVE(frame->values, decoder->value_capacity, timing->stat_count));
+    for (int64_t number = 0, time = 0; has_more(in); number = frame->number, time = frame->end) {
+        *frame = (struct timed_frame){.thread = "", .scopes = frame->scopes, .values = frame->values};
+        frame->number = bounded(recording_sum(number, varint_get(in)));
+        const int64_t begin = recording_sum(time, varint_get(in)), length_and_hitch = varint_get(in);
+        frame->length = bounded(length_and_hitch / 2);
+        frame->hitch = length_and_hitch & 1;
+        frame->end = larger(recording_sum(begin, frame->length), 0);
+        frame->bytes = get_figure(in);
+        get_changed_values(decoder, in);
+        add_in_order(decoder, in, &timing->brief);
+    }
+}
+
+bool timing_decoder_take(struct timing_decoder *decoder, uint32_t type, struct varint_reader content)
+{
+    if (type == RECORD_TIMING)
+        take_timing(decoder, &content);
+    else if (type == RECORD_FRAME)
+        take_frame(decoder, &content);
+    else if (type == RECORD_BRIEF_FRAMES)
+        take_brief_frames(decoder, &content);
+    return !content.failed;
+}
+
+void timing_decoder_free(struct timing_decoder *decoder)
+{
+    timing_free(&decoder->timing);
+    text_blocks_free(decoder->names);
+    text_blocks_free(decoder->details);
+    mem_free(decoder->threads);
+    mem_free(decoder->draft.scopes);
+    mem_free(decoder->draft.values);
+    *decoder = (struct timing_decoder){0};
+}

@@ -1,0 +1,23 @@
+/* Reads the TIMING, FRAME and BRIEF_FRAMES records of a recording (recording/format.h), with no I/O. It trusts no
+ * byte. A zeroed decoder stands at the start. One thread at a time. */
+#ifndef RECORDING_READ_TIMING_DECODER_H
+#define RECORDING_READ_TIMING_DECODER_H
+
+#include "base/varint.h"
+#include "frames/timing.h"
+
+struct timing_decoder {
+    struct timing timing;
+    struct text_block *names, *details;
+    const char **threads; /* by lane; a name that stays the same keeps its address */
+    struct timed_frame draft;
+    size_t scope_capacity, value_capacity;
+    bool out_of_memory;
+};
+
+/* Skips a record of any other type. False if the content makes no sense or memory ran out; only freeing then remains.
+ */
+bool timing_decoder_take(struct timing_decoder *decoder, uint32_t type, struct varint_reader content);
+void timing_decoder_free(struct timing_decoder *decoder);
+
+#endif

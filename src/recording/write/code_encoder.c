@@ -1,0 +1,91 @@
+#include "recording/write/code_encoder.h"
+
+#include "base/mem.h"
+#include "recording/write/encoding.h"
+
+static_assert(CHARGE_HEAP == 0 && CHARGE_MAPPING == 1 && CHARGE_ESTIMATE == 2, "stored in recordings");
+
+static void put_count(struct buffer *out, size_t written, size_t count)
+{
+    put_size(out, count > written ? count - written : 0);
+}
+
+static void put_site(struct buffer *out, struct name_map *texts, const struct named_code *from, size_t id)
+{
+    const struct code_site *site = &from->code->sites[id];
+    const struct code_name name = from->name(from->context, (uint32_t)id);
+    put_number(out, site->module);
+    put_number(out, (int64_t)site->offset);
+    put_number(out, optional_text(out, texts, name.function));
+    put_number(out, optional_text(out, texts, name.file));
+    put_number(out, name.line);
+}
+
+static void put_stack(struct buffer *out, const struct code_stack *stack)
+{
+    const struct code_stack *before = stack - 1;
+    put_number(out, (int64_t)stack->first - before->first - before->depth);
+    put_number(out, stack->depth);
+    put_number(out, stack->cut);
+}
+
+bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                           const struct named_code *from)
+{
+    const struct code *code = from->code;
+    struct code *written = &encoder->written;
+    if (written->module_count == 0 || written->started != code->started)
+        *written = (struct code){.started = code->started, .module_count = 1, .site_count = 1, .stack_count = 1};
+    else if (code->module_count <= written->module_count && code->site_count <= written->site_count &&
+             code->frame_count <= written->frame_count && code->stack_count <= written->stack_count)
+        return false;
+
+    put_number(out, code->started);
+    put_count(out, written->module_count, code->module_count);
+    for (; written->module_count < code->module_count; written->module_count++) {
+        put_string(out, code->modules[written->module_count].path);
+        put_string(out, code->modules[written->module_count].build_id);
+    }
+    put_count(out, written->site_count, code->site_count);
+    for (; written->site_count < code->site_count; written->site_count++)
+        put_site(out, texts, from, written->site_count);
+    put_count(out, written->frame_count, code->frame_count);
+    for (; written->frame_count < code->frame_count; written->frame_count++)
+        put_number(out, code->frames[written->frame_count]);
+    put_count(out, written->stack_count, code->stack_count);
+    for (; written->stack_count < code->stack_count; written->stack_count++)
+        put_stack(out, &code->stacks[written->stack_count]);
+    return true;
+}
+
+void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                              const struct snapshot *snapshot)
+{
+    if (!MEM_RESERVE(encoder->charges, encoder->charge_capacity, snapshot->charge_count)) {
+        out->failed = true;
+        return;
+    }
+    put_size(out, snapshot->charge_count);
+    int64_t previous = 0;
+    for (size_t i = 0; i < snapshot->charge_count; i++) {
+        const struct charge *charge = &snapshot->charges[i];
+        const int64_t fields[CHARGE_FIELD_COUNT] = {
+            [CHARGE_FIELD_BYTES] = charge->bytes,
+            [CHARGE_FIELD_BLOCKS] = charge->blocks,
+            [CHARGE_FIELD_ALLOCATED] = charge->allocated,
+            [CHARGE_FIELD_VARIANCE] = charge->variance,
+            [CHARGE_FIELD_RESERVED] = charge->reserved,
+            [CHARGE_FIELD_ROW] = (int64_t)charge->row + 1,
+            [CHARGE_FIELD_SITE] = charge->site,
+            [CHARGE_FIELD_STACK] = charge->stack,
+            [CHARGE_FIELD_KIND] = charge->kind,
+            [CHARGE_FIELD_THREAD] = optional_text(out, texts, charge->thread),
+        };
+        put_change(out, &previous, i, fields, encoder->charges[i], CHARGE_FIELD_COUNT);
+    }
+}
+
+void code_encoder_free(struct code_encoder *encoder)
+{
+    mem_free(encoder->charges);
+}

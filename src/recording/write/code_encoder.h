@@ -1,0 +1,34 @@
+/* Writes the bodies of a recording's CODE and CHARGES sections. `out` notes a lack of memory. A zeroed encoder is
+ * ready. One thread at a time. */
+#ifndef RECORDING_WRITE_CODE_ENCODER_H
+#define RECORDING_WRITE_CODE_ENCODER_H
+
+#include "base/buffer.h"
+#include "base/name_map.h"
+#include "recording/format.h"
+#include "snapshot/snapshot.h"
+#include "snapshot/stack_table.h"
+
+/* Code tables, and whoever knows their sites' names. Each site is asked for once. */
+struct named_code {
+    const struct code *code;
+    struct code_name (*name)(void *context, uint32_t site);
+    void *context;
+};
+
+struct code_encoder {
+    struct code written;                    /* only its start and its counts, which are 0 before the first section */
+    int64_t (*charges)[CHARGE_FIELD_COUNT]; /* what a reader last saw at each position */
+    size_t charge_capacity;
+};
+
+/* False if nothing is new, and so nothing was written. */
+bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                           const struct named_code *from);
+
+void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                              const struct snapshot *snapshot);
+
+void code_encoder_free(struct code_encoder *encoder);
+
+#endif

@@ -1,0 +1,128 @@
+#include "recording/write/demand_encoder.h"
+
+#include "base/mem.h"
+#include "recording/write/encoding.h"
+
+#include <stdlib.h>
+
+enum { USUAL_RECORD = 256 << 10 };
+
+struct encoded_demand {
+    uint64_t key;
+    uint32_t hash; /* of its entry */
+    bool is_finished, is_listed;
+};
+
+static void put_event(struct buffer *out, const struct demand_event *event, int64_t since)
+{
+    const int64_t costs[] = {event->bytes, event->resident_bytes, event->queue_time, event->game_time,
+                             event->render_time};
+    int64_t flags = (event->is_fault ? EVENT_FLAG_FAULT : 0) | (event->is_shared ? EVENT_FLAG_SHARED : 0);
+    for (size_t i = 0; i < COUNT_OF(costs); i++)
+        flags |= costs[i] != UNAVAILABLE ? EVENT_FLAG_FIRST_COST << i : 0;
+    put_number(out, event->from);
+    put_number(out, event->to);
+    put_number(out, event->outcome);
+    put_number(out, flags);
+    put_string(out, event->reason);
+    put_number(out, event->begin - since);
+    put_number(out, event->end - event->begin);
+    for (size_t i = 0; i < COUNT_OF(costs); i++)
+        if (costs[i] != UNAVAILABLE)
+            put_number(out, costs[i]);
+}
+
+static void put_demand(struct buffer *out, const struct demand *demand)
+{
+    const char *const context[] = {demand->asset, demand->revision, demand->target,
+                                   demand->world, demand->entity,   demand->held_for};
+    for (size_t i = 0; i < COUNT_OF(context); i++)
+        put_string(out, context[i]);
+    put_number(out, demand->built_target != NULL);
+    if (demand->built_target) {
+        put_string(out, demand->built_revision);
+        put_string(out, demand->built_target);
+    }
+    put_number(out, (int64_t)demand->id);
+    put_number(out, (int64_t)demand->generation);
+    put_number(out, demand->flags);
+    put_number(out, demand->faults);
+    put_number(out, demand->began);
+    put_size(out, demand->event_count);
+    for (size_t i = 0; i < demand->event_count; i++)
+        put_event(out, &demand->events[i], i > 0 ? demand->events[i - 1].end : demand->began);
+}
+
+static void begin_record(struct demand_encoder *encoder, const struct demand_list *list)
+{
+    put_number(&encoder->record, (int64_t)list->count + list->dropped_finished + list->dropped_unfinished);
+    put_number(&encoder->record, list->dropped_unfinished);
+}
+
+static void put_entry(struct demand_encoder *encoder, struct buffer *out, const struct demand_list *list, uint64_t key)
+{
+    if (encoder->record.size > USUAL_RECORD) {
+        put_record(out, RECORD_DEMANDS, &encoder->record);
+        begin_record(encoder, list);
+    }
+    put_number(&encoder->record, (int64_t)key);
+    put_size(&encoder->record, encoder->entry.size);
+    move_bytes(&encoder->record, &encoder->entry);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct encoded_demand *a = left, *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+/* Returns whether a reader has the demand as it is. */
+static bool note(const struct demand_encoder *encoder, const struct encoded_demand *now)
+{
+    struct encoded_demand *last =
+        encoder->last ? bsearch(now, encoder->last, encoder->last_count, sizeof *now, compare_keys) : NULL;
+    if (last)
+        last->is_listed = true;
+    return last && last->hash == now->hash;
+}
+
+void encode_demands(struct demand_encoder *encoder, struct buffer *out, const struct demand_list *list)
+{
+    if (list->version == encoder->version || list->count + encoder->last_count == 0)
+        return;
+    struct encoded_demand *listed = mem_new((list->count + 1) * sizeof *listed);
+    out->failed |= !listed;
+    if (!listed)
+        return;
+
+    begin_record(encoder, list);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct demand *demand = list->items[i];
+        put_demand(&encoder->entry, demand);
+        listed[i] = (struct encoded_demand){.key = demand->key,
+                                            .hash = hash_bytes(encoder->entry.bytes, encoder->entry.size),
+                                            .is_finished = demand_is_finished(demand)};
+        if (note(encoder, &listed[i]))
+            buffer_clear(&encoder->entry);
+        else
+            put_entry(encoder, out, list, demand->key);
+    }
+    /* One that has gone may have finished unseen, and must not look stuck for ever. */
+    for (size_t i = 0; i < encoder->last_count; i++)
+        if (!encoder->last[i].is_listed && !encoder->last[i].is_finished)
+            put_entry(encoder, out, list, encoder->last[i].key);
+    put_record(out, RECORD_DEMANDS, &encoder->record);
+
+    qsort(listed, list->count, sizeof *listed, compare_keys);
+    mem_free(encoder->last);
+    encoder->last = listed;
+    encoder->last_count = list->count;
+    encoder->version = list->version;
+}
+
+void demand_encoder_free(struct demand_encoder *encoder)
+{
+    mem_free(encoder->last);
+    buffer_free(&encoder->record);
+    buffer_free(&encoder->entry);
+}

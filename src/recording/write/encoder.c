@@ -1,0 +1,268 @@
+#include "recording/write/encoder.h"
+
+#include "base/mem.h"
+#include "recording/write/encoding.h"
+#include "snapshot/gap.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static_assert(ROW_TOTAL == 0 && ROW_TAG == 1 && ROW_RESIDENT == 2 && ROW_INFO == 3, "stored in recordings");
+static_assert(PROCESS_LIVE == 0 && PROCESS_EXITED == 1 && PROCESS_DEAD == 2, "stored in recordings");
+
+static void end_section(struct encoder *encoder, enum recording_section type)
+{
+    put_number(&encoder->record, type);
+    put_size(&encoder->record, encoder->section.size);
+    move_bytes(&encoder->record, &encoder->section);
+}
+
+static int64_t text_number(struct encoder *encoder, const char *text)
+{
+    return optional_text(&encoder->record, &encoder->texts, text) - 1;
+}
+
+static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
+{
+    const int64_t clock[CLOCK_FIELD_COUNT] = {
+        [CLOCK_TIME] = snapshot->time,
+        [CLOCK_MEASURED] = snapshot->measured,
+        [CLOCK_FRAMES] = snapshot->frames,
+        [CLOCK_FLAGS] =
+            (snapshot->ends_frame ? CLOCK_FLAG_ENDS_FRAME : 0) |
+            (snapshot->staleness_applied ? CLOCK_FLAG_STALENESS_APPLIED : 0) |
+            (snapshot->peaks_sampled ? CLOCK_FLAG_PEAKS_SAMPLED : 0) | (snapshot->from_csv ? CLOCK_FLAG_FROM_CSV : 0) |
+            (snapshot->times_assumed ? CLOCK_FLAG_TIMES_ASSUMED : 0) | (snapshot->stopped ? CLOCK_FLAG_STOPPED : 0)};
+    for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
+        put_number(&encoder->section, recording_difference(clock[field], encoder->clock[field]));
+    memcpy(encoder->clock, clock, sizeof clock);
+    end_section(encoder, SECTION_CLOCK);
+}
+
+static void put_process(struct encoder *encoder, const struct snapshot *snapshot)
+{
+    struct buffer *section = &encoder->section, *last = &encoder->process;
+    put_number(section, snapshot->pid);
+    put_number(section, snapshot->state);
+    put_number(section, snapshot->started);
+    put_number(section, text_number(encoder, snapshot->program));
+    put_number(section, text_number(encoder, snapshot->allocator));
+    put_number(section, text_number(encoder, snapshot->stacks_tag));
+    put_size(section, snapshot->loss_count);
+    for (size_t i = 0; i < snapshot->loss_count; i++) {
+        put_number(section, text_number(encoder, snapshot->losses[i].name));
+        put_number(section, snapshot->losses[i].count);
+    }
+    put_size(section, snapshot->warning_count);
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        put_string(section, snapshot->warnings[i]);
+    if (snapshot->gaps != 0)
+        put_number(section, __builtin_popcount(snapshot->gaps));
+    for (enum gap_id id = 0; id < GAP_COUNT; id++)
+        if (snapshot->gaps & gap_bit(id))
+            put_number(section, text_number(encoder, gap_cause(id)->name));
+
+    if (!section->failed && section->size == last->size && memcmp(section->bytes, last->bytes, last->size) == 0) {
+        buffer_clear(section);
+        return;
+    }
+    buffer_clear(last);
+    buffer_add(last, section->bytes, section->size);
+    end_section(encoder, SECTION_PROCESS);
+}
+
+/* A damaged segment can repeat a name, which a reader would refuse, so the repeat gets its position as a suffix. */
+static bool number_row(struct encoded_group *group, const char *name, size_t position, int64_t moment, size_t *number)
+{
+    char other_name[2048];
+    for (size_t suffix = position;; suffix++) {
+        if (!MEM_RESERVE(group->rows, group->row_capacity, group->names.count + 1) ||
+            !name_map_number(&group->names, suffix == position ? name : other_name, number))
+            return false;
+        if (group->rows[*number].moment != moment)
+            break;
+        snprintf(other_name, sizeof other_name, "%.2000s (%zu)", name, suffix);
+    }
+    group->rows[*number].moment = moment;
+    return true;
+}
+
+/* Brings `order` up to date, and tells through `same` whether it already was. */
+static bool number_rows(struct encoded_group *group, const struct group *from, int64_t moment, bool *same)
+{
+    if (!MEM_RESERVE(group->order, group->order_capacity, from->count))
+        return false;
+    *same = from->count == group->order_count;
+    for (size_t i = 0; i < from->count; i++) {
+        size_t number;
+        if (!number_row(group, from->rows[i].name, i, moment, &number))
+            return false;
+        *same &= group->order[i] == number;
+        group->order[i] = number;
+    }
+    group->order_count = from->count;
+    return true;
+}
+
+static size_t run_length(const struct encoded_group *group, size_t start)
+{
+    size_t length = 1;
+    while (start + length < group->order_count && group->order[start + length] == group->order[start] + length)
+        length++;
+    return length;
+}
+
+static void put_order(struct buffer *out, const struct encoded_group *group)
+{
+    size_t runs = 0;
+    for (size_t i = 0; i < group->order_count; i += run_length(group, i))
+        runs++;
+    put_size(out, runs);
+    for (size_t i = 0; i < group->order_count; i += run_length(group, i)) {
+        put_size(out, group->order[i]);
+        put_size(out, run_length(group, i));
+    }
+}
+
+static void put_changes(struct encoder *encoder, struct encoded_group *group, const struct group *from)
+{
+    int64_t previous = 0;
+    for (size_t i = 0; i < from->count; i++) {
+        const struct row *row = &from->rows[i];
+        const int64_t fields[FIELD_COUNT] = {
+            [FIELD_BYTES] = row->bytes,
+            [FIELD_BLOCKS] = row->blocks,
+            [FIELD_PEAK] = row->peak,
+            [FIELD_ALLOCATED] = row->allocated,
+            [FIELD_RESERVED] = row->reserved,
+            [FIELD_ERROR] = row->error,
+            [FIELD_PARENT] = row->parent < i ? (int64_t)(i - row->parent) : 0,
+            [FIELD_SUMMARY] = optional_text(&encoder->record, &encoder->texts, row->summary),
+            [FIELD_KIND] = row->kind,
+            [FIELD_ESTIMATE] = row->estimate,
+        };
+        put_change(&encoder->section, &previous, group->order[i], fields, group->rows[group->order[i]].fields,
+                   FIELD_COUNT);
+    }
+}
+
+static void put_ruled(struct encoder *encoder, enum group_id id, const struct group *from)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        if (!from->rows[i].derived)
+            continue;
+        if (encoder->section.size == 0)
+            put_number(&encoder->section, text_number(encoder, group_name(id)));
+        put_size(&encoder->section, encoder->groups[id].order[i]);
+    }
+    if (encoder->section.size > 0)
+        end_section(encoder, SECTION_RULED);
+}
+
+static void put_group(struct encoder *encoder, enum group_id id, const struct group *from)
+{
+    struct encoded_group *group = &encoder->groups[id];
+    struct buffer *section = &encoder->section;
+    const size_t known = group->names.count;
+    bool same_order;
+    if (!number_rows(group, from, encoder->moment, &same_order)) {
+        encoder->record.failed = true;
+        return;
+    }
+    put_number(section, text_number(encoder, group_name(id)));
+    put_size(section, group->names.count - known);
+    for (size_t number = known; number < group->names.count; number++)
+        put_string(section, name_map_name(&group->names, number));
+    if (same_order)
+        put_number(section, RECORDING_SAME_ORDER);
+    else
+        put_order(section, group);
+    put_changes(encoder, group, from);
+    end_section(encoder, SECTION_GROUP);
+    put_ruled(encoder, id, from);
+}
+
+static void put_origins(struct encoder *encoder, const struct snapshot *snapshot, const struct named_code *code)
+{
+    if (!code || snapshot->charge_count == 0)
+        return;
+    if (code_encoder_put_code(&encoder->code, &encoder->section, &encoder->texts, code))
+        end_section(encoder, SECTION_CODE);
+    code_encoder_put_charges(&encoder->code, &encoder->section, &encoder->texts, snapshot);
+    end_section(encoder, SECTION_CHARGES);
+}
+
+bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
+                   const struct named_code *code)
+{
+    const size_t known = encoder->texts.count;
+    bool fits = true;
+    encoder->moment++;
+    put_clock(encoder, snapshot);
+    put_process(encoder, snapshot);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        if (snapshot->groups[id].on && group_heap_twin(id) != GROUP_FUNCTIONS)
+            put_group(encoder, id, &snapshot->groups[id]);
+        fits &= encoder->groups[id].names.count <= RECORDING_MAX_NAMES;
+    }
+    put_origins(encoder, snapshot, code);
+    for (size_t i = 0; i < snapshot->sheets.count; i++) {
+        sheet_encoder_put(&encoder->sheets, &encoder->section, &encoder->texts, snapshot->sheets.items[i], i);
+        end_section(encoder, SECTION_SHEET);
+    }
+    if (!fits || encoder->record.size > RECORDING_MAX_RECORD)
+        return false;
+
+    for (size_t number = known; number < encoder->texts.count; number++)
+        put_string(&encoder->section, name_map_name(&encoder->texts, number));
+    if (encoder->texts.count > known)
+        put_record(out, RECORD_TEXTS, &encoder->section);
+    put_record(out, RECORD_MOMENT, &encoder->record);
+    return true;
+}
+
+void encode_header(struct buffer *out)
+{
+    struct recording_header header = {.version = RECORDING_VERSION};
+    memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
+    buffer_add(out, &header, sizeof header);
+}
+
+void encode_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark)
+{
+    put_number(&encoder->record, mark->time);
+    put_string(&encoder->record, mark->name);
+    put_record(out, RECORD_MARK, &encoder->record);
+}
+
+void encode_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions)
+{
+    for (enum omission id = 0; id < OMISSION_COUNT; id++) {
+        if (omissions->ceilings[id] == 0)
+            continue;
+        put_string(&encoder->record, omission_cause(id)->name);
+        put_number(&encoder->record, omissions->ceilings[id]);
+    }
+    if (encoder->record.size > 0 || encoder->record.failed)
+        put_record(out, RECORD_OMISSIONS, &encoder->record);
+}
+
+void encode_end(struct buffer *out)
+{
+    put_record(out, RECORD_END, &(struct buffer){0});
+}
+
+void encoder_free(struct encoder *encoder)
+{
+    for (size_t id = 0; id < GROUP_COUNT; id++) {
+        name_map_free(&encoder->groups[id].names);
+        mem_free(encoder->groups[id].rows);
+        mem_free(encoder->groups[id].order);
+    }
+    code_encoder_free(&encoder->code);
+    sheet_encoder_free(&encoder->sheets);
+    name_map_free(&encoder->texts);
+    buffer_free(&encoder->process);
+    buffer_free(&encoder->record);
+    buffer_free(&encoder->section);
+}

@@ -1,0 +1,47 @@
+/* Turns snapshots and marks into the bytes of a recording (recording/format.h), with no I/O. Each function adds whole
+ * records to `out`, whose `failed` tells that memory ran out. A zeroed encoder is ready. One thread at a time. */
+#ifndef RECORDING_WRITE_ENCODER_H
+#define RECORDING_WRITE_ENCODER_H
+
+#include "recording/format.h"
+#include "recording/write/code_encoder.h"
+#include "recording/write/table_encoder.h"
+#include "segment/segment_reader.h"
+
+/* What a reader last saw under one name. */
+struct encoded_row {
+    int64_t fields[FIELD_COUNT];
+    int64_t moment;
+};
+
+struct encoded_group {
+    struct name_map names;
+    struct encoded_row *rows; /* by name */
+    size_t row_capacity;
+    size_t *order; /* the names of the last moment's rows */
+    size_t order_count, order_capacity;
+};
+
+struct encoder {
+    struct name_map texts;
+    struct encoded_group groups[GROUP_COUNT];
+    struct code_encoder code;
+    struct sheet_encoder sheets;
+    int64_t moment; /* counts from 1 */
+    int64_t clock[CLOCK_FIELD_COUNT];
+    struct buffer process;         /* the last such section */
+    struct buffer record, section; /* under construction */
+};
+
+void encode_header(struct buffer *out);
+
+/* False if the moment is past the format's limits. Without `code` its charges are left out. */
+bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
+                   const struct named_code *code);
+
+void encode_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark);
+void encode_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions);
+void encode_end(struct buffer *out);
+void encoder_free(struct encoder *encoder);
+
+#endif

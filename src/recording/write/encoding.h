@@ -1,0 +1,72 @@
+/* The small parts of a recording (recording/format.h). Safe on any thread. */
+#ifndef RECORDING_WRITE_ENCODING_H
+#define RECORDING_WRITE_ENCODING_H
+
+#include "base/buffer.h"
+#include "base/name_map.h"
+#include "base/varint.h"
+#include "recording/format.h"
+
+static inline void put_number(struct buffer *out, int64_t number)
+{
+    uint8_t bytes[VARINT_MAX_SIZE];
+    buffer_add(out, bytes, (size_t)(varint_put(bytes, number) - bytes));
+}
+
+static inline void put_size(struct buffer *out, size_t size)
+{
+    put_number(out, (int64_t)size);
+}
+
+static inline void put_string(struct buffer *out, const char *text)
+{
+    put_size(out, strlen(text));
+    buffer_add_text(out, text);
+}
+
+/* Moves all of `from`, its failure too. */
+static inline void move_bytes(struct buffer *out, struct buffer *from)
+{
+    buffer_add(out, from->bytes, from->size);
+    out->failed |= from->failed;
+    buffer_clear(from);
+}
+
+static inline void put_record(struct buffer *out, enum recording_record type, struct buffer *content)
+{
+    struct recording_frame frame = {
+        .type = type, .size = (uint32_t)content->size, .content_hash = hash_bytes(content->bytes, content->size)};
+    frame.frame_hash = recording_frame_hash(&frame);
+    buffer_add(out, &frame, sizeof frame);
+    move_bytes(out, content);
+}
+
+/* The text's number plus one, or 0 for NULL. A failure is noted in `out`. */
+static inline int64_t optional_text(struct buffer *out, struct name_map *texts, const char *text)
+{
+    size_t number = 0;
+    out->failed |= text && !name_map_number(texts, text, &number);
+    return text ? (int64_t)number + 1 : 0;
+}
+
+/* Adds an entry to a list of changes if any field differs from `last`, which then follows. `previous` is the number of
+ * the list's last entry, and starts at 0. */
+static inline void put_change(struct buffer *out, int64_t *previous, size_t number, const int64_t *fields,
+                              int64_t *last, size_t field_count)
+{
+    int64_t mask = 0;
+    for (size_t field = 0; field < field_count; field++)
+        mask |= (int64_t)(fields[field] != last[field]) << field;
+    if (mask == 0)
+        return;
+
+    put_number(out, (int64_t)number - *previous);
+    put_number(out, mask);
+    for (size_t field = 0; field < field_count; field++)
+        if (fields[field] != last[field])
+            put_number(out, recording_difference(fields[field], last[field]));
+    memcpy(last, fields, field_count * sizeof *fields);
+    *previous = (int64_t)number;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Gives a recorder what a source has beside its moments: marks, frames, spans, demands and names. One thread at a time.
+ */
+#ifndef RECORDING_WRITE_FEED_H
+#define RECORDING_WRITE_FEED_H
+
+#include "frames/span_list.h"
+#include "recording/write/recorder.h"
+#include "source/source.h"
+
+/* Zero it, then set the first two. The caller frees them, and `spans`. */
+struct recording_feed {
+    struct source *source;
+    struct recorder *recorder;
+    struct mark last_mark;
+    bool has_mark;
+    struct span_list spans; /* taken from the source, and not recorded */
+};
+
+bool feed_has_new_mark(const struct recording_feed *feed);
+
+/* The new marks, and the frames so far. */
+bool feed_marks(struct recording_feed *feed, struct error *error);
+bool feed_timing(struct recording_feed *feed, bool last, struct error *error);
+
+bool feed_moment(struct recording_feed *feed, const struct snapshot *moment, struct error *error);
+
+#endif

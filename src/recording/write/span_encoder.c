@@ -1,0 +1,93 @@
+#include "recording/write/span_encoder.h"
+
+#include "base/clock.h"
+#include "recording/write/encoding.h"
+
+enum { LAST_SPANS = 50000, FIRST_ALLOWANCE = 250000, ALLOWANCE_A_SECOND = 50 };
+
+/* A hitch may overdraw the allowance, since a part of one would mislead. */
+bool span_encoder_is_due(const struct span_encoder *encoder, const struct timing *timing)
+{
+    const struct frame_list *kept = &timing->kept;
+    const int64_t latest = kept->count > 0 ? kept->items[kept->count - 1]->end : 0;
+    return latest > encoder->kept_until &&
+           encoder->written < FIRST_ALLOWANCE + (latest - encoder->kept_from) / SECOND * ALLOWANCE_A_SECOND;
+}
+
+static bool touches(const struct frame_list *frames, const struct span *span)
+{
+    const size_t next = frame_list_until(frames, span->begin - 1);
+    return next < frames->count && frame_begin(frames->items[next]) <= span->end;
+}
+
+static void put_span(struct buffer *out, const struct timing *timing, const struct span *span,
+                     const struct span *before)
+{
+    put_number(out, span->ordinal - before->ordinal);
+    put_number(out, span->path);
+    put_number(out, span->end - before->end);
+    put_number(out, span->end - span->begin);
+    if (timing_stat(timing, span->path)->kind != WIRE_STAT_COMMAND)
+        return;
+    put_number(out, span->queued != 0 ? span->begin - span->queued : -1);
+    put_number(out, span->queue_lane);
+    put_number(out, span->queue_path);
+    put_string(out, span->detail);
+}
+
+/* A record for each lane that has spans in `chosen`, or with `all_lanes` a name. */
+static void put_lanes(struct buffer *out, const struct timing *timing, struct span_list *chosen,
+                      const struct span_lane *lanes, bool all_lanes)
+{
+    struct buffer content = {0};
+    span_list_sort(chosen);
+    for (size_t lane = 1, first = 0, end = 0; lane < WIRE_MAX_LANES; lane++, first = end) {
+        while (end < chosen->count && chosen->items[end].lane == lane)
+            end++;
+        if (!lanes[lane].thread || (end == first && !all_lanes))
+            continue;
+        put_number(&content, timing->started);
+        put_size(&content, lane);
+        put_string(&content, lanes[lane].thread);
+        put_number(&content, lanes[lane].ended);
+        put_size(&content, end - first);
+        for (size_t i = first; i < end; i++)
+            put_span(&content, timing, &chosen->items[i], i > first ? &chosen->items[i - 1] : &(struct span){0});
+        put_record(out, RECORD_SPANS, &content);
+    }
+    buffer_free(&content);
+}
+
+static void put_hitches(struct span_encoder *encoder, struct buffer *out, const struct timing *timing,
+                        struct span_list *backlog)
+{
+    const struct frame_list *kept = &timing->kept;
+    struct span_list chosen = {0};
+    size_t left = 0;
+    for (size_t i = 0; i < backlog->count; i++) {
+        if (touches(kept, &backlog->items[i]))
+            out->failed |= !span_list_add(&chosen, &backlog->items[i]);
+        else
+            backlog->items[left++] = backlog->items[i];
+    }
+    backlog->count = left;
+    put_lanes(out, timing, &chosen, backlog->lanes, false);
+    encoder->written += (int64_t)chosen.count;
+    encoder->kept_from = encoder->kept_from != 0 ? encoder->kept_from : kept->items[0]->end;
+    encoder->kept_until = kept->items[kept->count - 1]->end;
+    span_list_free(&chosen);
+}
+
+void encode_spans(struct span_encoder *encoder, struct buffer *out, const struct timing *timing,
+                  struct span_list *backlog, bool last)
+{
+    if (timing->path_count == 0 || backlog->started != timing->started)
+        return;
+    if (timing->kept.count > 0)
+        put_hitches(encoder, out, timing, backlog);
+    /* Trimming sorts, so it waits until there is much to drop. */
+    const bool is_long = last || backlog->count > 2 * (size_t)LAST_SPANS;
+    out->failed |= !span_list_trim(backlog, is_long ? LAST_SPANS : SIZE_MAX);
+    if (last)
+        put_lanes(out, timing, backlog, backlog->lanes, true);
+}

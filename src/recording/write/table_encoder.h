@@ -1,0 +1,25 @@
+/* Turns sheets into a recording's SECTION_SHEET. A zeroed encoder is ready. One thread at a time. */
+#ifndef RECORDING_WRITE_TABLE_ENCODER_H
+#define RECORDING_WRITE_TABLE_ENCODER_H
+
+#include "base/buffer.h"
+#include "base/name_map.h"
+#include "snapshot/table.h"
+
+struct number_list {
+    int64_t *items;
+    size_t count, capacity;
+};
+
+struct sheet_encoder {
+    struct number_list *last; /* what a reader holds for each position among a moment's sheets */
+    size_t capacity;
+    struct number_list next;
+};
+
+/* A failure is noted in `out`. */
+void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct name_map *texts,
+                       const struct sheet *sheet, size_t position);
+void sheet_encoder_free(struct sheet_encoder *encoder);
+
+#endif

@@ -1,7 +1,0 @@
-/* The files of page/, which the Makefile joins into these texts. Safe on any thread. */
-#ifndef REPORT_HTML_EMBEDDED_H
-#define REPORT_HTML_EMBEDDED_H
-
-extern const unsigned char html_style[], html_script[];
-
-#endif

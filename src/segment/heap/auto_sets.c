@@ -1,0 +1,202 @@
+#include "segment/heap/auto_sets.h"
+
+#include "base/mem.h"
+#include "segment/row_name.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum set_id { SET_MODULES, SET_THREADS, SET_SIZES };
+
+struct builder {
+    struct breakdown *breakdown;
+    const struct breakdown_sources *from;
+    struct snapshot *snapshot;
+    struct amount heap_remainder, mapping_remainder; /* of all tags */
+};
+
+static const char *module_name(struct builder *builder, size_t id)
+{
+    const char *name = builder->from->tables->code.modules[id].name;
+    return snapshot_text(builder->snapshot, name, strlen(name));
+}
+
+static const char *thread_name(struct builder *builder, size_t id)
+{
+    const struct labels *labels = builder->from->labels;
+    const char **name = &builder->breakdown->thread_names[id];
+    if (!*name)
+        *name = row_name(builder->snapshot, FAMILY_SET, labels, &labels->threads, id);
+    return *name;
+}
+
+/* A class's bounds are powers of two. Once they have a unit, the lower one is no longer the first size in it. */
+static const char *size_name(struct builder *builder, size_t size_class)
+{
+    static const char *const units[] = {"", "K", "M", "G", "T", "P", "E"};
+    if (size_class < WIRE_LOWEST_SIZE_CLASS)
+        return size_class == 0 ? "(earlier)" : "(other)";
+    const size_t below = size_class - 1;
+    const unsigned low = size_class == WIRE_LOWEST_SIZE_CLASS ? 0 : (1U << below % 10) + (below < 10);
+    char name[32];
+    snprintf(name, sizeof name, "%u%s-%u%s", low, units[below / 10], 1U << size_class % 10, units[size_class / 10]);
+    return snapshot_text(builder->snapshot, name, strlen(name));
+}
+
+static const struct set {
+    enum group_id heap_group, mapping_group;
+    uint32_t switch_bit; /* 0 if it is always on */
+    uint32_t unknown;    /* the member that takes the remainders */
+    bool has_allocated;
+    const char *(*name)(struct builder *builder, size_t id);
+} sets[BREAKDOWN_SET_COUNT] = {
+    [SET_MODULES] = {.heap_group = GROUP_MODULES,
+                     .mapping_group = GROUP_PLATFORM_MODULES,
+                     .has_allocated = true,
+                     .name = module_name},
+    [SET_THREADS] = {.heap_group = GROUP_THREADS,
+                     .mapping_group = GROUP_PLATFORM_THREADS,
+                     .switch_bit = 1U << WIRE_SET_THREADS,
+                     .unknown = WIRE_ID_OTHER,
+                     .has_allocated = true,
+                     .name = thread_name},
+    [SET_SIZES] = {.heap_group = GROUP_SIZES,
+                   .mapping_group = GROUP_PLATFORM_SIZES,
+                   .switch_bit = 1U << WIRE_SET_SIZES,
+                   .unknown = WIRE_ID_OTHER,
+                   .name = size_name},
+};
+
+static bool restart(struct set_members *members, size_t count)
+{
+    if (!MEM_RESERVE(members->items, members->capacity, count))
+        return false;
+    members->count = count;
+    for (size_t id = 0; id < count; id++)
+        members->items[id].amount = (struct amount){0};
+    return true;
+}
+
+static bool begin(struct breakdown *breakdown, const struct breakdown_sources *from)
+{
+    const size_t counts[BREAKDOWN_SET_COUNT] = {[SET_MODULES] = from->tables->code.module_count,
+                                                [SET_THREADS] =
+                                                    (size_t)larger((int64_t)from->labels->threads.count, WIRE_ID_FIRST),
+                                                [SET_SIZES] = SIZE_CLASS_COUNT};
+    for (size_t set = 0; set < BREAKDOWN_SET_COUNT; set++)
+        if (!restart(&breakdown->heap[set], counts[set]) || !restart(&breakdown->mappings[set], counts[set]))
+            return false;
+    if (!MEM_RESERVE(breakdown->thread_names, breakdown->thread_name_capacity, counts[SET_THREADS]))
+        return false;
+    for (size_t id = 0; id < counts[SET_THREADS]; id++)
+        breakdown->thread_names[id] = NULL;
+    return true;
+}
+
+static bool is_empty(const struct amount *amount)
+{
+    return amount->bytes == 0 && amount->blocks == 0 && amount->allocated == 0;
+}
+
+/* A tag without a row holds nothing, or is the allocator's. An empty charge with a site stays, so that the others keep
+ * their places, by which a recording stores them. */
+static void add_charge(struct builder *builder, const struct origin_key *key, const struct amount *amount)
+{
+    const struct reconciler *rows = builder->from->reconciler;
+    const uint32_t row = (key->kind == CHARGE_MAPPING ? rows->mapping_rows : rows->heap_rows)[key->tag];
+    if (row == NO_PARENT || (key->site == 0 && is_empty(amount)))
+        return;
+    const struct charge charge = {.row = row,
+                                  .site = key->site,
+                                  .stack = key->stack,
+                                  .kind = key->kind,
+                                  .thread = key->thread == WIRE_ID_OUTSIDE ? NULL : thread_name(builder, key->thread),
+                                  .bytes = amount->bytes,
+                                  .blocks = amount->blocks,
+                                  .reserved = amount->reserved,
+                                  .allocated = amount->allocated,
+                                  .variance = amount->variance};
+    snapshot_add_charge(builder->snapshot, &charge);
+}
+
+static void add_origin(struct builder *builder, const struct origin *origin)
+{
+    const struct code_tables *tables = builder->from->tables;
+    const struct origin_key *key = &origin->key;
+    add_charge(builder, key, &origin->amount);
+
+    /* An estimate's blocks are among the exact ones too. */
+    struct amount amount = origin->amount;
+    if (key->kind == CHARGE_ESTIMATE)
+        amount.bytes = amount.blocks = 0;
+    struct set_members *members = key->kind == CHARGE_MAPPING ? builder->breakdown->mappings : builder->breakdown->heap;
+    amount_add(&members[SET_MODULES].items[tables->first_load[tables->code.sites[key->site].module]].amount, &amount);
+    amount_add(&members[SET_THREADS].items[key->thread].amount, &amount);
+}
+
+static void add_remainder(struct builder *builder, uint32_t tag, enum charge_kind kind, const struct amount *amount)
+{
+    add_charge(builder, &(struct origin_key){.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, amount);
+    amount_add(kind == CHARGE_MAPPING ? &builder->mapping_remainder : &builder->heap_remainder, amount);
+}
+
+static void add_rows(struct builder *builder, const struct set *set, struct set_members *members, bool mappings)
+{
+    const enum group_id group = mappings ? set->mapping_group : set->heap_group;
+    const bool on = !set->switch_bit || (builder->from->switches & set->switch_bit);
+    builder->snapshot->groups[group].on = on;
+    for (size_t id = 0; on && id < members->count; id++) {
+        /* A remainder may be only a skew between two copies, which must not leave a peak behind. */
+        struct set_member *member = &members->items[id];
+        member->peak = larger(member->peak, member->amount.bytes);
+        if (id == set->unknown)
+            amount_add(&member->amount, mappings ? &builder->mapping_remainder : &builder->heap_remainder);
+        if (is_empty(&member->amount) && member->peak == 0)
+            continue;
+
+        struct row *row = snapshot_add_row(builder->snapshot, group, set->name(builder, id), ROW_TAG);
+        if (!row)
+            return;
+        row->bytes = member->amount.bytes;
+        row->peak = row->bytes == UNAVAILABLE && member->peak == 0 ? UNAVAILABLE : larger(member->peak, row->bytes);
+        row->blocks = member->amount.blocks;
+        row->estimate = member->amount.estimate;
+        if (mappings)
+            row->reserved = member->amount.reserved;
+        else if (set->has_allocated)
+            row->allocated = member->amount.allocated;
+    }
+}
+
+void breakdown_add(struct breakdown *breakdown, const struct breakdown_sources *from, struct snapshot *snapshot)
+{
+    const struct origins *origins = from->origins;
+    struct builder builder = {.breakdown = breakdown, .from = from, .snapshot = snapshot};
+    if (snapshot->out_of_memory || !begin(breakdown, from)) {
+        snapshot->out_of_memory = true;
+        return;
+    }
+    for (size_t id = 0; id < origins->count; id++)
+        add_origin(&builder, &origins->items[id]);
+    for (uint32_t tag = 0; tag < from->labels->tags.count; tag++) {
+        add_remainder(&builder, tag, CHARGE_HEAP, &origins->remainders[tag].heap);
+        add_remainder(&builder, tag, CHARGE_MAPPING, &origins->remainders[tag].mappings);
+    }
+    for (size_t size_class = 0; size_class < SIZE_CLASS_COUNT; size_class++) {
+        breakdown->heap[SET_SIZES].items[size_class].amount = origins->heap_sizes[size_class];
+        breakdown->mappings[SET_SIZES].items[size_class].amount = origins->mapping_sizes[size_class];
+    }
+    for (size_t set = 0; set < BREAKDOWN_SET_COUNT; set++) {
+        add_rows(&builder, &sets[set], &breakdown->heap[set], false);
+        add_rows(&builder, &sets[set], &breakdown->mappings[set], true);
+    }
+}
+
+void breakdown_free(struct breakdown *breakdown)
+{
+    for (size_t set = 0; set < BREAKDOWN_SET_COUNT; set++) {
+        mem_free(breakdown->heap[set].items);
+        mem_free(breakdown->mappings[set].items);
+    }
+    mem_free((void *)breakdown->thread_names);
+}

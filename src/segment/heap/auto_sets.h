@@ -1,0 +1,43 @@
+/* Shows the origins in a snapshot: as charges, and as the sets Modules, Threads and Sizes with their Platform twins.
+ * It keeps the rows' peaks, which are therefore those that this reader has seen. One thread at a time. */
+#ifndef SEGMENT_HEAP_AUTO_SETS_H
+#define SEGMENT_HEAP_AUTO_SETS_H
+
+#include "segment/heap/site_totals.h"
+#include "segment/reconcile.h"
+#include "snapshot/stack_builder.h"
+
+struct set_member {
+    struct amount amount;
+    int64_t peak;
+};
+
+/* Indexed by module, thread or size class. */
+struct set_members {
+    struct set_member *items;
+    size_t count, capacity;
+};
+
+enum { BREAKDOWN_SET_COUNT = 3 };
+
+/* Zeroed, it is empty. */
+struct breakdown {
+    struct set_members heap[BREAKDOWN_SET_COUNT], mappings[BREAKDOWN_SET_COUNT];
+    const char **thread_names; /* in the snapshot at hand, or NULL before the first use */
+    size_t thread_name_capacity;
+};
+
+struct breakdown_sources {
+    const struct origins *origins;
+    const struct labels *labels;
+    const struct code_tables *tables;
+    const struct reconciler *reconciler; /* which has just filled the snapshot */
+    uint32_t switches;                   /* as in the control block */
+};
+
+/* On failure the snapshot's out_of_memory is set. */
+void breakdown_add(struct breakdown *breakdown, const struct breakdown_sources *from, struct snapshot *snapshot);
+
+void breakdown_free(struct breakdown *breakdown);
+
+#endif

@@ -1,0 +1,73 @@
+/* Where the heap and the mappings came from at present: the host's accounts, merged over asset names and size classes.
+ * An account's key never changes, so each is checked and looked up once. One thread at a time. */
+#ifndef SEGMENT_HEAP_SITE_TOTALS_H
+#define SEGMENT_HEAP_SITE_TOTALS_H
+
+#include "segment/heap/heap_counters.h"
+#include "segment/rss/owned_ranges.h"
+#include "segment/rss/rss_reading.h"
+#include "snapshot/stack_table.h"
+
+enum { SIZE_CLASS_COUNT = 65 };
+
+/* As in a struct charge. Never negative, but a mapping's bytes may be UNAVAILABLE. */
+struct amount {
+    int64_t bytes, blocks, reserved;
+    int64_t allocated, variance;
+    bool estimate; /* of a mapping's bytes */
+};
+
+void amount_add(struct amount *sum, const struct amount *term);
+
+/* Every id is in range. */
+struct origin_key {
+    uint32_t tag, site, stack;
+    uint32_t thread; /* WIRE_ID_OUTSIDE while that set was off */
+    enum charge_kind kind;
+};
+
+struct origin {
+    struct origin_key key;
+    struct amount amount;
+};
+
+struct balance;
+struct turnover;
+
+/* What a tag has beside its accounts. */
+struct remainder {
+    struct amount heap;     /* what a busy host freed between the two copies, if its account cannot be told */
+    struct amount mappings; /* those whose caller is not known */
+    struct amount counted;  /* the heap in its accounts */
+    uint32_t busiest;       /* the account that was most active since the last time; 0 for none */
+};
+
+/* Zeroed, it is empty. */
+struct origins {
+    struct origin *items; /* in the order in which they first appeared */
+    size_t count, capacity;
+    struct id_index index;
+    struct balance *balances; /* by account */
+    size_t balance_count, balance_capacity;
+    struct remainder *remainders; /* by tag */
+    size_t remainder_capacity;
+    struct turnover *turnovers; /* by site */
+    size_t turnover_capacity;
+    struct amount heap_sizes[SIZE_CLASS_COUNT], mapping_sizes[SIZE_CLASS_COUNT]; /* without the remainders */
+};
+
+struct origin_sources {
+    const struct reader *reader; /* as census_take left it */
+    const struct labels *labels;
+    const struct census *census;
+    const struct code *code; /* no older than the accounts */
+    const struct claims *claims;
+    const struct measurement *measured;
+};
+
+/* Afterwards a tag's heap origins and its remainder add up to its own bytes and blocks, however busy the host is. */
+bool origins_update(struct origins *origins, const struct origin_sources *from, struct error *error);
+
+void origins_free(struct origins *origins);
+
+#endif

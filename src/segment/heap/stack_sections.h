@@ -1,0 +1,11 @@
+/* Reads a segment's modules, sites, frames and stacks. One thread at a time. */
+#ifndef SEGMENT_HEAP_STACK_SECTIONS_H
+#define SEGMENT_HEAP_STACK_SECTIONS_H
+
+#include "segment/section_cache.h"
+#include "snapshot/stack_builder.h"
+
+/* Adds what is new, so the tables then explain every id that was copied before. */
+bool code_sections_read(struct code_tables *tables, struct reader *reader, struct error *error);
+
+#endif

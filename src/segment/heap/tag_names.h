@@ -1,0 +1,40 @@
+/* The segment's names as safe text, with the tags' tree. A name never changes, so each is checked and escaped once.
+ * One thread at a time. */
+#ifndef SEGMENT_HEAP_TAG_NAMES_H
+#define SEGMENT_HEAP_TAG_NAMES_H
+
+#include "base/id_index.h"
+#include "segment/section_cache.h"
+
+/* The reserved ids have empty text. */
+struct label {
+    uint32_t offset, length; /* in `text` */
+    uint32_t parent;         /* of a tag: a lower id, or 0 at the top */
+    uint32_t summary;        /* of a tag: an id in `summaries` */
+    bool is_allocator;       /* the tag FMalloc or a descendant, whose mappings are an engine's own arenas */
+};
+
+struct label_table {
+    struct label *items;
+    size_t count, capacity;
+    struct id_index by_text;
+};
+
+/* Zeroed, it is empty. */
+struct labels {
+    struct label_table tags, summaries, threads, sets[WIRE_SET_COUNT];
+    char *text;
+    size_t text_used, text_capacity;
+};
+
+/* Takes in what is new in the reader's copies of the tags, the summaries, the threads' names and the sets. */
+bool labels_update(struct labels *labels, struct reader *reader, struct error *error);
+void labels_free(struct labels *labels);
+
+/* With a terminator. Valid until the next update. */
+static inline const char *label_text(const struct labels *labels, const struct label *label)
+{
+    return labels->text + label->offset;
+}
+
+#endif

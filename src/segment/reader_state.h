@@ -1,0 +1,64 @@
+/* What the files of the sampler share. Nothing else includes this. */
+#ifndef SEGMENT_READER_STATE_H
+#define SEGMENT_READER_STATE_H
+
+#include "segment/heap/auto_sets.h"
+#include "segment/reconcile.h"
+#include "segment/ring_cursor.h"
+#include "segment/rss/rss_poller.h"
+#include "segment/rss/staleness.h"
+
+/* The readings of RSS alone, by the host or by this reader. */
+struct rss_readings {
+    struct wire_rss newest;
+    int64_t highest;
+};
+
+/* The walk through the ring's samples. It has its own census, so that a past moment has the peaks of its time. */
+struct past {
+    struct ring_cursor cursor;
+    struct census census;
+    struct measurement measured, decoded;
+    struct rss_readings rss;
+    int64_t time;      /* of the last moment given */
+    int64_t copied_at; /* clock_now() when the cursor last took records */
+    bool follows_on;   /* the census is that of the record before, so changes can be added to it */
+    bool follows_gap;  /* the next moment must tell of it */
+};
+
+struct sampler {
+    struct reader reader;
+    struct labels labels;
+    struct reconciler reconciler;
+    struct census census;
+    struct meter meter;
+    struct rss_readings rss;
+    struct measurement carried; /* to the moment at hand, like the next */
+    struct staleness staleness;
+    struct code_tables tables;
+    struct origins origins;
+    struct breakdown breakdown;
+    struct past past;
+
+    struct ring_cursor mark_cursor;
+    struct mark *marks;
+    size_t mark_count, mark_capacity;
+    int64_t newest_mark, inherited_until; /* on the segment's clock; 0 if there is none */
+    bool ring_damaged;
+    int64_t last_alive; /* the latest time at which the process is known to have run */
+};
+
+/* Both pass over what is no reading. */
+void rss_note(struct rss_readings *readings, const struct wire_rss *rss);
+void rss_note_record(struct rss_readings *readings, const struct wire_record *record, const uint8_t *body);
+
+struct instant rss_instant(int64_t time, const struct census *census, const struct rss_readings *rss);
+
+/* Sets `carried` and `staleness`. */
+bool sampler_carry(struct sampler *sampler, const struct measurement *measured, const struct instant *instant,
+                   struct error *error);
+
+/* Fills the snapshot, but for the tag sets that come from accounts. */
+void sampler_describe(struct sampler *sampler, const struct moment *moment, int64_t time, struct snapshot *snapshot);
+
+#endif

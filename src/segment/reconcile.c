@@ -1,0 +1,292 @@
+#include "segment/reconcile.h"
+
+#include "base/mem.h"
+#include "segment/row_name.h"
+
+/* A row that shows one measured figure. Its name must also be among those of row_name.c. */
+struct figure_row {
+    const char *name;
+    enum figure_id figure;
+    enum row_kind kind;
+    bool no_peak;
+    bool optional; /* left out where it is unavailable */
+    bool needs_tracker;
+};
+
+static const struct figure_row default_rows[] = {
+    {.name = "Total", .figure = FIGURE_OWN_RSS, .kind = ROW_TOTAL},
+    {.name = "TrackedTotal", .figure = FIGURE_OWN_TRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
+    {.name = "Untracked", .figure = FIGURE_UNTRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
+    {.name = "FMallocUnused", .figure = FIGURE_UNUSED, .kind = ROW_RESIDENT, .needs_tracker = true},
+    {.name = "ProgramSize", .figure = FIGURE_PROGRAM, .kind = ROW_RESIDENT},
+    {.name = "ThreadStack", .figure = FIGURE_STACKS, .kind = ROW_RESIDENT},
+    {.name = "MMIO", .figure = FIGURE_FILES, .kind = ROW_RESIDENT},
+    {.name = "Mappings", .figure = FIGURE_MAPPINGS, .kind = ROW_RESIDENT, .needs_tracker = true},
+};
+
+static const struct figure_row platform_rows[] = {
+    {.name = "Total", .figure = FIGURE_RSS, .kind = ROW_TOTAL},
+    {.name = "TrackedTotal", .figure = FIGURE_TRACKED, .kind = ROW_TOTAL},
+    {.name = "Untracked", .figure = FIGURE_UNTRACKED, .kind = ROW_TOTAL},
+    {.name = "FMalloc", .figure = FIGURE_ALLOCATOR, .kind = ROW_RESIDENT},
+    {.name = "ProgramSize", .figure = FIGURE_PROGRAM, .kind = ROW_RESIDENT},
+    {.name = "ThreadStack", .figure = FIGURE_STACKS, .kind = ROW_RESIDENT},
+    {.name = "MMIO", .figure = FIGURE_FILES, .kind = ROW_RESIDENT},
+    {.name = "LLMOverhead", .figure = FIGURE_OVERHEAD, .kind = ROW_RESIDENT},
+};
+
+/* In Default and Platform alike. */
+static const struct figure_row android_rows[] = {
+    {.name = "DalvikHeap", .figure = FIGURE_DALVIK_HEAP, .kind = ROW_RESIDENT},
+    {.name = "DalvikOther", .figure = FIGURE_DALVIK_OTHER, .kind = ROW_RESIDENT},
+    {.name = "ArtCode", .figure = FIGURE_ART_CODE, .kind = ROW_RESIDENT},
+    {.name = "Ashmem", .figure = FIGURE_ASHMEM, .kind = ROW_RESIDENT},
+    {.name = ROW_NAME_GRAPHICS, .figure = FIGURE_GRAPHICS, .kind = ROW_RESIDENT},
+};
+
+static const struct figure_row system_rows[] = {
+    {.name = "OSAvailable", .figure = FIGURE_AVAILABLE, .kind = ROW_INFO, .no_peak = true},
+    {.name = "Virtual Memory", .figure = FIGURE_VIRTUAL, .kind = ROW_INFO},
+    {.name = "WorkingSetSize", .figure = FIGURE_WORKING_SET, .kind = ROW_INFO},
+    {.name = "PagefileUsed", .figure = FIGURE_PAGEFILE, .kind = ROW_INFO},
+    {.name = "Swap", .figure = FIGURE_SWAP, .kind = ROW_INFO},
+    {.name = "CgroupLimit", .figure = FIGURE_CGROUP_LIMIT, .kind = ROW_INFO, .no_peak = true, .optional = true},
+};
+
+static const struct figure_row overhead_rows[] = {
+    {.name = "Total", .figure = FIGURE_OVERHEAD, .kind = ROW_TOTAL},
+    {.name = "AllocationMap", .figure = FIGURE_PART_MAP + WIRE_PART_MAP, .kind = ROW_RESIDENT},
+    {.name = "Tables", .figure = FIGURE_PART_MAP + WIRE_PART_TABLES, .kind = ROW_RESIDENT},
+    {.name = "Threads", .figure = FIGURE_PART_MAP + WIRE_PART_THREADS, .kind = ROW_RESIDENT},
+    {.name = "Segment", .figure = FIGURE_PART_MAP + WIRE_PART_SEGMENT, .kind = ROW_RESIDENT},
+    {.name = "Library", .figure = FIGURE_PART_MAP + WIRE_PART_LIBRARY, .kind = ROW_RESIDENT},
+    {.name = "CsvWriter", .figure = FIGURE_PART_MAP + WIRE_PART_CSV, .kind = ROW_RESIDENT},
+};
+
+struct builder {
+    const struct moment *moment;
+    struct snapshot *snapshot;
+    uint32_t *row_of_tag; /* in the group at hand; NO_PARENT for a tag without a row */
+    struct row spare;     /* takes the writes once memory has run out */
+};
+
+static struct row *add_row(struct builder *builder, enum group_id group, const char *name, enum row_kind kind)
+{
+    struct row *row = snapshot_add_row(builder->snapshot, group, name, kind);
+    return row ? row : &builder->spare;
+}
+
+static void show_figure(struct row *row, const struct figure *figure)
+{
+    row->bytes = figure->bytes;
+    row->peak = larger(figure->peak, figure->bytes);
+    row->blocks = figure->mappings;
+    row->reserved = figure->reserved;
+    row->estimate = figure->estimate;
+}
+
+static void show_tally(struct row *row, const struct tally *tally)
+{
+    row->bytes = tally->bytes;
+    row->peak = tally->peak;
+    row->blocks = tally->blocks;
+    row->allocated = tally->allocated;
+}
+
+/* Two figures also depend on what is newer than the measurement. */
+static struct figure figure_of(const struct moment *moment, enum figure_id id)
+{
+    const struct figure *figures = moment->measured->figures;
+    struct figure figure = figures[id];
+    if (id == FIGURE_UNUSED) {
+        const struct figure *held = &figures[FIGURE_ALLOCATOR];
+        figure.bytes = held->bytes == UNAVAILABLE ? UNAVAILABLE : held->bytes - moment->census->heap.bytes;
+        figure.estimate = held->estimate;
+        if (larger(figure.peak, figure.bytes) != UNAVAILABLE)
+            figure.peak = larger(figure.peak, 0); /* as it was before the first allocation */
+    } else if (id == FIGURE_MAPPINGS) {
+        figure.reserved = moment->mapped->figures[id].reserved;
+        figure.mappings = moment->mapped->figures[id].mappings;
+    }
+    return figure;
+}
+
+static void add_figures(struct builder *builder, enum group_id group, const struct figure_row *rows, size_t count)
+{
+    for (const struct figure_row *spec = rows; spec < rows + count; spec++) {
+        const struct figure figure = figure_of(builder->moment, spec->figure);
+        if (spec->optional && figure.bytes == UNAVAILABLE)
+            continue;
+        struct row *row = add_row(builder, group, spec->name, spec->kind);
+        show_figure(row, &figure);
+        if (spec->no_peak)
+            row->peak = UNAVAILABLE;
+    }
+}
+
+static void add_android_rows(struct builder *builder, enum group_id group)
+{
+    const struct figure *figures = builder->moment->measured->figures;
+    for (const struct figure_row *spec = android_rows; spec < android_rows + COUNT_OF(android_rows); spec++)
+        if (figures[spec->figure].peak > 0 ||
+            (spec->figure == FIGURE_GRAPHICS && figures[FIGURE_UNCOUNTED_GRAPHICS].peak > 0))
+            add_figures(builder, group, spec, 1);
+}
+
+/* `root` is the row that a top-level tag stands under, or NO_PARENT. */
+static struct row *add_tag(struct builder *builder, enum group_id group, enum row_family family, size_t id,
+                           uint32_t root)
+{
+    const struct labels *labels = builder->moment->labels;
+    const uint32_t parent = labels->tags.items[id].parent;
+    builder->row_of_tag[id] = (uint32_t)builder->snapshot->groups[group].count;
+    struct row *row = add_row(builder, group, row_name(builder->snapshot, family, labels, &labels->tags, id),
+                              family == FAMILY_EXTERNAL ? ROW_INFO : ROW_TAG);
+    row->parent = parent == 0 ? root : builder->row_of_tag[parent];
+    return row;
+}
+
+static void add_heap_tags(struct builder *builder)
+{
+    const struct labels *labels = builder->moment->labels;
+    const struct tallies *tags = &builder->moment->census->tags;
+    for (size_t id = 0; id < tags->count; id++) {
+        builder->row_of_tag[id] = NO_PARENT;
+        if (!tags->items[id].used)
+            continue;
+        struct row *row = add_tag(builder, GROUP_DEFAULT, FAMILY_HEAP, id, NO_PARENT);
+        show_tally(row, &tags->items[id]);
+        row->summary =
+            row_name(builder->snapshot, FAMILY_HEAP, labels, &labels->summaries, labels->tags.items[id].summary);
+    }
+}
+
+static void add_flat(struct builder *builder, enum group_id group, enum row_family family,
+                     const struct label_table *names, const struct tallies *tallies)
+{
+    for (size_t id = 0; id < tallies->count; id++) {
+        if (!tallies->items[id].used)
+            continue;
+        const char *name = row_name(builder->snapshot, family, builder->moment->labels, names, id);
+        show_tally(add_row(builder, group, name, ROW_TAG), &tallies->items[id]);
+    }
+}
+
+static struct figure mapping_of(const struct moment *moment, size_t id)
+{
+    const struct measurement *measured = moment->measured, *mapped = moment->mapped;
+    struct figure figure = id < measured->tag_count ? measured->tags[id] : (struct figure){0};
+    if (!measurement_has_owners(measured)) {
+        figure.bytes = UNAVAILABLE;
+        figure.peak = figure.peak > 0 ? figure.peak : UNAVAILABLE;
+    }
+    const int64_t nothing = mapped->figures[FIGURE_MAPPINGS].reserved == UNAVAILABLE ? UNAVAILABLE : 0;
+    figure.reserved = id < mapped->tag_count ? mapped->tags[id].reserved : nothing;
+    figure.mappings = id < mapped->tag_count ? mapped->tags[id].mappings : nothing;
+    return figure;
+}
+
+static bool has_mapped(const struct moment *moment, size_t id)
+{
+    if (id == WIRE_ID_OUTSIDE || moment->labels->tags.items[id].is_allocator)
+        return false;
+    const struct wire_tag *tag = moment->tags ? section_item(moment->tags, id) : NULL;
+    const struct figure figure = mapping_of(moment, id);
+    return id == WIRE_ID_UNTAGGED || (tag && (tag->uses & WIRE_USE_MAPPING)) || figure.peak > 0 || figure.reserved > 0;
+}
+
+static void add_platform_tags(struct builder *builder)
+{
+    const struct label_table *tags = &builder->moment->labels->tags;
+    uint32_t *rows = builder->row_of_tag;
+    for (size_t id = 0; id < tags->count; id++)
+        rows[id] = has_mapped(builder->moment, id) ? 0 : NO_PARENT;
+    for (size_t id = tags->count; id-- > 0;)
+        if (rows[id] != NO_PARENT)
+            rows[tags->items[id].parent] = 0;
+
+    for (size_t id = 0; id < tags->count; id++) {
+        if (rows[id] == NO_PARENT)
+            continue;
+        const struct figure figure = mapping_of(builder->moment, id);
+        show_figure(add_tag(builder, GROUP_PLATFORM, FAMILY_PLATFORM, id, NO_PARENT), &figure);
+    }
+}
+
+static void add_external(struct builder *builder)
+{
+    const struct census *census = builder->moment->census;
+    if (!census->all_external.used)
+        return;
+    const uint32_t root = (uint32_t)builder->snapshot->groups[GROUP_PLATFORM].count;
+    show_tally(add_row(builder, GROUP_PLATFORM, ROW_NAME_EXTERNAL, ROW_INFO), &census->all_external);
+    for (size_t id = 0; id < census->external.count; id++)
+        if (census->external.items[id].used)
+            show_tally(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &census->external.items[id]);
+}
+
+void reconcile(struct reconciler *reconciler, const struct moment *moment, struct snapshot *snapshot)
+{
+    const struct labels *labels = moment->labels;
+    const struct census *census = moment->census;
+    if (!MEM_RESERVE(reconciler->row_of_tag, reconciler->capacity, 3 * labels->tags.count)) {
+        snapshot->out_of_memory = true;
+        return;
+    }
+    struct builder builder = {.moment = moment, .snapshot = snapshot, .row_of_tag = reconciler->row_of_tag};
+
+    for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
+        add_figures(&builder, group, default_rows, COUNT_OF(default_rows));
+        add_android_rows(&builder, group);
+        show_tally(add_row(&builder, group, "Heap", ROW_INFO), &census->heap);
+    }
+    reconciler->heap_rows = builder.row_of_tag;
+    add_heap_tags(&builder);
+    add_flat(&builder, GROUP_SUMMARY, FAMILY_HEAP, &labels->summaries, &census->summaries);
+
+    add_figures(&builder, GROUP_PLATFORM, platform_rows, COUNT_OF(platform_rows));
+    add_android_rows(&builder, GROUP_PLATFORM);
+    reconciler->mapping_rows = builder.row_of_tag += labels->tags.count;
+    add_platform_tags(&builder);
+    builder.row_of_tag += labels->tags.count;
+    add_external(&builder);
+    add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
+
+    add_figures(&builder, GROUP_OVERHEAD, overhead_rows, COUNT_OF(overhead_rows));
+
+    for (unsigned set = 0; set < WIRE_SET_COUNT; set++) {
+        snapshot->groups[GROUP_FIRST_SET + set].on = census->sets[set].count > 0;
+        add_flat(&builder, GROUP_FIRST_SET + set, FAMILY_SET, &labels->sets[set], &census->sets[set]);
+    }
+}
+
+/* Platform has only the rows that can be known, so that they still add up. */
+void reconcile_untracked(const struct measurement *measured, struct snapshot *snapshot)
+{
+    static const struct census nothing_counted;
+    const struct moment moment = {.census = &nothing_counted, .measured = measured, .mapped = measured};
+    struct builder builder = {.moment = &moment, .snapshot = snapshot};
+    for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
+        for (const struct figure_row *spec = default_rows; spec < default_rows + COUNT_OF(default_rows); spec++) {
+            struct row *row = add_row(&builder, group, spec->name, spec->kind);
+            if (!spec->needs_tracker)
+                show_figure(row, &measured->figures[spec->figure]);
+        }
+        add_android_rows(&builder, group);
+        add_row(&builder, group, "Heap", ROW_INFO);
+    }
+    for (const struct figure_row *spec = platform_rows; spec < platform_rows + COUNT_OF(platform_rows); spec++) {
+        const struct figure *figure = &measured->figures[spec->figure];
+        if (spec->figure != FIGURE_OVERHEAD && (spec->figure != FIGURE_ALLOCATOR || figure->bytes != 0))
+            show_figure(add_row(&builder, GROUP_PLATFORM, spec->name, spec->kind), figure);
+    }
+    add_android_rows(&builder, GROUP_PLATFORM);
+    add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
+    for (size_t i = 0; i < COUNT_OF(overhead_rows); i++)
+        add_row(&builder, GROUP_OVERHEAD, overhead_rows[i].name, overhead_rows[i].kind);
+}
+
+void reconciler_free(struct reconciler *reconciler)
+{
+    mem_free(reconciler->row_of_tag);
+}

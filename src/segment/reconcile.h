@@ -1,0 +1,33 @@
+/* Turns what the host counted and what a reader measured into a snapshot's rows. One thread at a time. */
+#ifndef SEGMENT_RECONCILE_H
+#define SEGMENT_RECONCILE_H
+
+#include "segment/heap/heap_counters.h"
+#include "segment/rss/rss_reading.h"
+
+struct moment {
+    const struct labels *labels;
+    const struct census *census;
+    const struct measurement *measured;
+    /* Its `reserved` and `mappings` are the ones to show. At present the host's ranges are newer than any measurement.
+     */
+    const struct measurement *mapped;
+    const struct section_copy *tags; /* for WIRE_USE_MAPPING; NULL for a past moment */
+};
+
+/* Zeroed, it is empty. */
+struct reconciler {
+    uint32_t *row_of_tag; /* room for three tables by tag, of which these two outlast the call */
+    size_t capacity;
+    const uint32_t *heap_rows, *mapping_rows; /* in the Default and Platform groups; NO_PARENT for no row */
+};
+
+/* Adds the rows of every group to a snapshot that has been reset. On failure its out_of_memory is set. */
+void reconcile(struct reconciler *reconciler, const struct moment *moment, struct snapshot *snapshot);
+
+/* The same for a process without the tracker. */
+void reconcile_untracked(const struct measurement *measured, struct snapshot *snapshot);
+
+void reconciler_free(struct reconciler *reconciler);
+
+#endif

@@ -1,0 +1,27 @@
+/* The name of a row that the program named. Safe on any thread. */
+#ifndef SEGMENT_ROW_NAME_H
+#define SEGMENT_ROW_NAME_H
+
+#include "segment/heap/tag_names.h"
+#include "snapshot/snapshot.h"
+
+/* Each has its own built-in rows, which a program's name must not be taken for. */
+enum row_family { FAMILY_HEAP, FAMILY_PLATFORM, FAMILY_EXTERNAL, FAMILY_SET };
+
+/* Lasts as long as the snapshot. Different ids get different names. */
+const char *row_name(struct snapshot *snapshot, enum row_family family, const struct labels *labels,
+                     const struct label_table *table, size_t id);
+
+/* The row of the heap tag with that path, which is the program's own bytes. "Untagged" is the built-in one. */
+const char *row_name_of_path(struct snapshot *snapshot, const char *path);
+
+/* The reverse, in place, for a heap or platform tag. Returns the path's length. */
+size_t row_name_to_path(char *name);
+
+/* Whether a program's top-level name would need the suffix " (tag)". */
+bool row_name_is_built_in(enum row_family family, const char *name, size_t length);
+
+/* Whether it is one of ROW_NAMES_OF_ANDROID. A snapshot has such a row only once it has held something. */
+bool row_name_is_android(const char *name);
+
+#endif

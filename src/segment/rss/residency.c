@@ -1,0 +1,355 @@
+#include "segment/rss/residency.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "proc/procfs.h"
+
+/* glibc keeps each heap of a thread's arena in a reservation of this size and alignment. */
+#define ARENA_SPAN (UINT64_C(64) << 20)
+#define GO_HEAP_STEP (UINT64_C(4) << 20)
+#define LARGEST_GUARD (UINT64_C(1) << 20)
+
+/* Less doubt than this does not make a figure an estimate. */
+#define NEGLIGIBLE (INT64_C(64) << 10)
+
+/* Memory without an owner may be a mapping in the middle of a system call, or one that came and went during the
+ * reading. So where the host has been changing its ranges, a rise of Untracked is believed only if it is seen again. */
+#define NOTABLE_RISE (INT64_C(256) << 10)
+#define LONGEST_CALL SECOND
+#define FIRST_PAUSE MILLISECOND
+enum { MOST_READINGS = 4, PAUSE_GROWTH = 4 };
+
+/* The walk over the mappings, in order of address. */
+struct walk {
+    const struct smaps *smaps;
+    const struct claims *claims;
+    size_t next_claim, next_heap_address;
+    uint64_t unclaimed_end; /* of the last stretch that the host did not claim */
+    uint64_t heap_start;
+    bool strict_overcommit; /* the kernel then ignores MAP_NORESERVE */
+};
+
+static bool is_anonymous(const struct vma *vma, unsigned access)
+{
+    return vma && vma->kind == VMA_ANONYMOUS && (vma->flags & (VMA_READ | VMA_WRITE | VMA_SHARED)) == access;
+}
+
+static const struct vma *touching_below(const struct walk *walk, const struct vma *vma)
+{
+    return vma > walk->smaps->vmas && vma[-1].end == vma->start ? vma - 1 : NULL;
+}
+
+static const struct vma *touching_above(const struct walk *walk, const struct vma *vma)
+{
+    return vma + 1 < walk->smaps->vmas + walk->smaps->count && vma[1].start == vma->end ? vma + 1 : NULL;
+}
+
+/* Where the shape of an arena's heap begins in the stretch, or `end`. The used part starts on a boundary, and ends on
+ * one or where the unused part begins. Only glibc before 2.39 maps it with a flag that tells it from Go's. */
+static uint64_t find_arena(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
+{
+    const bool flagged = (vma->flags & VMA_NO_RESERVE) || walk->strict_overcommit;
+    const struct vma *above = touching_above(walk, vma);
+    if (end % ARENA_SPAN != 0) {
+        const uint64_t last = end - end % ARENA_SPAN;
+        const bool has_unused_part = end == vma->end && is_anonymous(above, 0) && above->end - last >= ARENA_SPAN;
+        if (!has_unused_part || last < start || (!flagged && end % GO_HEAP_STEP == 0))
+            return end;
+        return start % ARENA_SPAN == 0 ? start : last;
+    }
+    /* Several full heaps in a row are in use. A large reservation that happens to be so aligned is mostly empty. */
+    const bool in_use = end - start == ARENA_SPAN || (uint64_t)vma->resident >= (end - start) / 8;
+    return start % ARENA_SPAN == 0 && in_use && (flagged || above || touching_below(walk, vma)) ? start : end;
+}
+
+static bool is_thread_stack(const struct walk *walk, const struct vma *vma)
+{
+    const bool mapped_as_stack = vma->flags & VMA_NO_HUGE_PAGES;
+    if (mapped_as_stack && (vma->flags & VMA_HAS_GUARD))
+        return true;
+    const struct vma *guard = touching_below(walk, vma);
+    if (!is_anonymous(guard, 0) || walk->unclaimed_end != vma->start)
+        return false;
+    if (guard->flags & VMA_NO_RESERVE) /* as bionic maps a stack, and others their heaps */
+        return walk->claims->is_bionics && (vma->flags & VMA_NO_RESERVE);
+    return guard->end - guard->start <= LARGEST_GUARD || (mapped_as_stack && (guard->flags & VMA_NO_HUGE_PAGES));
+}
+
+static bool is_bss(const struct walk *walk, const struct vma *vma)
+{
+    const struct vma *data = touching_below(walk, vma);
+    return data && data->kind == VMA_IMAGE && (data->flags & VMA_WRITE) && walk->unclaimed_end == vma->start;
+}
+
+/* The nearest addresses on each side at which the tracker has seen a block of a heap's; 0 and UINT64_MAX for none. */
+struct seen_blocks {
+    uint64_t below, above;
+};
+
+static struct seen_blocks blocks_around(struct walk *walk, uint64_t address)
+{
+    const struct claim *blocks = walk->claims->heap_addresses;
+    const size_t count = walk->claims->heap_address_count;
+    size_t *next = &walk->next_heap_address;
+    while (*next < count && blocks[*next].start < address)
+        ++*next;
+    return (struct seen_blocks){*next > 0 ? blocks[*next - 1].start : 0,
+                                *next < count ? blocks[*next].start : UINT64_MAX};
+}
+
+/* Where a heap begins in a stretch that the host did not claim; `end` if there is none. The kernel may have merged it
+ * with a stack or a bss below. Another mapping may also lie where a heap was once, and then that had reached its lower
+ * edge. */
+static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
+{
+    if (!is_anonymous(vma, VMA_READ | VMA_WRITE) || walk->smaps->is_android)
+        return end;
+    const struct seen_blocks seen = blocks_around(walk, start);
+    const bool edge_was_heap = seen.below / WIRE_HEAP_STEP + 1 >= start / WIRE_HEAP_STEP && start == vma->start;
+    const bool that_heap_is_gone = vma == walk->smaps->vmas || vma[-1].end <= seen.below;
+    if (seen.above >= end || (edge_was_heap && that_heap_is_gone))
+        return find_arena(walk, vma, start, end);
+
+    const uint64_t boundary = seen.above - seen.above % WIRE_HEAP_STEP;
+    if (start != vma->start || start == boundary)
+        return start;
+    if (is_thread_stack(walk, vma))
+        return edge_was_heap || boundary < start || (vma->flags & VMA_NO_HUGE_PAGES) ? end : boundary;
+    return is_bss(walk, vma) && boundary > start ? boundary : start;
+}
+
+static enum figure_id owner_by_name(const struct vma *vma)
+{
+    static const enum figure_id owners[] = {
+        [VMA_ANONYMOUS] = FIGURE_UNTRACKED,
+        [VMA_FILE] = FIGURE_FILES,
+        [VMA_IMAGE] = FIGURE_PROGRAM,
+        [VMA_HEAP] = FIGURE_ALLOCATOR,
+        [VMA_STACK] = FIGURE_STACKS,
+        [VMA_DALVIK_HEAP] = FIGURE_DALVIK_HEAP,
+        [VMA_DALVIK_OTHER] = FIGURE_DALVIK_OTHER,
+        [VMA_ART_CODE] = FIGURE_ART_CODE,
+        [VMA_ASHMEM] = FIGURE_ASHMEM,
+        [VMA_GRAPHICS] = FIGURE_GRAPHICS,
+    };
+    return owners[vma->kind];
+}
+
+/* On Android the runtime maps its memory through the hooks, as if it were the program, and the loader maps libraries
+ * into such reservations. So a name goes before a claim, whatever scope was open. The exceptions are the tracker's own
+ * pages, and a tag on what a program maps for itself, which holds as it does for any file. */
+static uint32_t owner_of_claimed(const struct walk *walk, const struct vma *vma, const struct claim *claim)
+{
+    const bool is_trackers = claim->owner >= FIGURE_PART_MAP && claim->owner < FIGURE_PART_MAP + WIRE_PART_COUNT;
+    const bool is_tagged = claim->owner > OWNER_FIRST_TAG + WIRE_ID_UNTAGGED || claim->owner == FIGURE_ALLOCATOR;
+    const bool takes_tag = vma->kind == VMA_ASHMEM || vma->kind == VMA_GRAPHICS;
+    const bool is_named = vma->android_kind != VMA_ANONYMOUS || vma->kind == VMA_IMAGE;
+    const bool name_wins = walk->smaps->is_android && is_named && !is_trackers && !(is_tagged && takes_tag);
+    return name_wins ? owner_by_name(vma) : claim->owner;
+}
+
+/* Who owns a stretch that the host did not claim. The kernel merges neighbours, so a mapping's lower edge speaks only
+ * for the stretch that begins there. */
+static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
+{
+    if (vma->kind == VMA_HEAP && end == walk->heap_start && is_bss(walk, vma))
+        return FIGURE_PROGRAM;
+    if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
+        return owner_by_name(vma);
+    if (start == vma->start && !walk->smaps->is_android && is_thread_stack(walk, vma))
+        return FIGURE_STACKS;
+    if (start == vma->start && is_bss(walk, vma))
+        return FIGURE_PROGRAM;
+    return walk->claims->rest_is_allocators ? FIGURE_ALLOCATOR : FIGURE_UNTRACKED;
+}
+
+static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_t start)
+{
+    const struct claims *claims = walk->claims;
+    while (walk->next_claim < claims->count && claims->items[walk->next_claim].end <= start)
+        walk->next_claim++;
+    const struct claim *claim = walk->next_claim < claims->count ? &claims->items[walk->next_claim] : NULL;
+    if (claim && claim->start <= start) {
+        const uint32_t owner = owner_of_claimed(walk, vma, claim);
+        return (struct piece){.start = start,
+                              .end = claim->end < vma->end ? claim->end : vma->end,
+                              .owner = owner,
+                              .account = owner == claim->owner ? claim->account : 0};
+    }
+
+    uint64_t end = claim && claim->start < vma->end ? claim->start : vma->end;
+    if (vma->kind == VMA_HEAP && start < walk->heap_start && walk->heap_start < end)
+        end = walk->heap_start; /* without address randomisation the bss and the heap are one mapping */
+    const uint64_t heap = find_heap(walk, vma, start, end);
+    if (heap > start)
+        end = heap;
+    const uint32_t owner = heap == start ? FIGURE_ALLOCATOR : recognise(walk, vma, start, end);
+    walk->unclaimed_end = end;
+    return (struct piece){.start = start, .end = end, .owner = owner};
+}
+
+static bool cut_into_pieces(struct residency *residency, struct walk *walk, const struct vma *vma)
+{
+    residency->piece_count = 0;
+    for (uint64_t at = vma->start; at < vma->end;) {
+        const struct piece piece = next_piece(walk, vma, at);
+        const size_t count = residency->piece_count;
+        if (!MEM_RESERVE(residency->pieces, residency->piece_capacity, count + 1))
+            return false;
+        if (count > 0 && residency->pieces[count - 1].owner == piece.owner &&
+            residency->pieces[count - 1].account == piece.account)
+            residency->pieces[count - 1].end = piece.end;
+        else
+            residency->pieces[residency->piece_count++] = piece;
+        at = piece.end;
+    }
+    return true;
+}
+
+static bool credit(struct measurement *measurement, const struct piece *pieces, size_t count, bool owners_are_exact)
+{
+    int64_t doubtful = 0; /* in the run of pieces with one owner */
+    for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
+        const bool is_tag = piece->owner >= OWNER_FIRST_TAG;
+        const struct holding holding = {.tag = piece->owner - OWNER_FIRST_TAG,
+                                        .account = piece->account,
+                                        .bytes = piece->resident,
+                                        .estimate = piece->doubtful >= NEGLIGIBLE};
+        if (is_tag && !holdings_add(&measurement->holdings, &holding))
+            return false;
+        doubtful = bounded(piece->doubtful + (piece > pieces && piece[-1].owner == piece->owner ? doubtful : 0));
+        struct figure *owner = is_tag ? &measurement->tags[holding.tag] : &measurement->figures[piece->owner];
+        owner->bytes = bounded(owner->bytes + piece->resident);
+        owner->estimate |= !owners_are_exact && doubtful >= NEGLIGIBLE;
+    }
+    return true;
+}
+
+static void clear_owner(struct figure *owner)
+{
+    owner->bytes = 0;
+    owner->estimate = false;
+}
+
+static void clear_owners(struct measurement *measurement)
+{
+    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
+        if (figure_is_owner(id) || id == FIGURE_RSS || id == FIGURE_UNTRACKED)
+            clear_owner(&measurement->figures[id]);
+    for (size_t id = 0; id < measurement->tag_count; id++)
+        clear_owner(&measurement->tags[id]);
+    holdings_clear(&measurement->holdings);
+}
+
+static int64_t uncounted_graphics(const struct smaps *smaps)
+{
+    int64_t bytes = 0;
+    for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
+        if (vma->kind == VMA_GRAPHICS && (vma->flags & VMA_RAW_PAGES) && vma->resident == 0)
+            bytes = bounded(bytes + bounded((int64_t)(vma->end - vma->start)));
+    return bytes;
+}
+
+static bool find_owners(struct residency *residency, const char *proc, const struct claims *claims,
+                        struct measurement *measurement)
+{
+    struct procfs_stat stat = {0};
+    procfs_read_stat(proc, &stat);
+    struct walk walk = {.smaps = &residency->smaps,
+                        .claims = claims,
+                        .heap_start = stat.heap_start,
+                        .strict_overcommit = procfs_number("/proc/sys/vm", "overcommit_memory", "") == 2};
+    struct figure *figures = measurement->figures;
+    clear_owners(measurement);
+
+    struct pagemap pagemap;
+    pagemap_begin(&pagemap, proc);
+    size_t done = 0;
+    for (; done < residency->smaps.count; done++) {
+        const struct vma *vma = &residency->smaps.vmas[done];
+        if (!cut_into_pieces(residency, &walk, vma))
+            break;
+        const bool owners_are_exact = pagemap_share_out(&pagemap, vma, residency->pieces, residency->piece_count);
+        if (!credit(measurement, residency->pieces, residency->piece_count, owners_are_exact))
+            break;
+        figures[FIGURE_RSS].bytes = bounded(figures[FIGURE_RSS].bytes + vma->resident);
+    }
+    pagemap_end(&pagemap);
+    figures[FIGURE_HUGE_TLB].bytes = residency->smaps.huge_tlb;
+    figures[FIGURE_UNCOUNTED_GRAPHICS].bytes = uncounted_graphics(&residency->smaps);
+    /* Without the tracker or names, only glibc's heaps have a shape to be known by. */
+    figures[FIGURE_ALLOCATOR].estimate |= !claims->source.reader && !residency->smaps.is_android;
+    return done == residency->smaps.count;
+}
+
+/* After an exec that the hooks did not see, the PID has an address space without this segment. */
+static bool maps_the_segment(const struct smaps *smaps, const struct claims *claims)
+{
+    for (size_t i = 0; i < claims->count; i++) {
+        const struct claim *claim = &claims->items[i];
+        if (claim->owner != FIGURE_PART_MAP + WIRE_PART_SEGMENT)
+            continue;
+        for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
+            if (vma->start <= claim->start && claim->start < vma->end)
+                return vma->flags & VMA_SHARED;
+        return false;
+    }
+    return true;
+}
+
+/* Anyone may read `status`. It has no such lines once the process has let go of its memory. */
+static bool read_status(const char *proc, struct figure *figures)
+{
+    enum { SIZE, RSS, RSS_PEAK, ANONYMOUS, SWAP, KEYS };
+    static const char *const keys[KEYS] = {"VmSize:", "VmRSS:", "VmHWM:", "RssAnon:", "VmSwap:"};
+    int64_t values[KEYS];
+    procfs_numbers(proc, "status", keys, values, KEYS);
+    for (size_t i = 0; i < KEYS; i++)
+        values[i] = smaller(values[i], LARGEST_FIGURE);
+
+    if (figures[FIGURE_RSS].bytes == UNAVAILABLE)
+        figures[FIGURE_RSS].bytes = values[RSS];
+    figures[FIGURE_WORKING_SET].bytes = figures[FIGURE_RSS].bytes;
+    figures[FIGURE_COUNTED_RSS].bytes = values[RSS];
+    figures[FIGURE_WORKING_SET].peak = values[RSS_PEAK];
+    figures[FIGURE_VIRTUAL].bytes = values[SIZE];
+    figures[FIGURE_SWAP].bytes = values[SWAP];
+    if (values[ANONYMOUS] != UNAVAILABLE && values[SWAP] != UNAVAILABLE)
+        figures[FIGURE_PAGEFILE].bytes = values[ANONYMOUS] + values[SWAP];
+    return values[RSS] != UNAVAILABLE;
+}
+
+static bool read_owners(struct residency *residency, const char *proc, struct claims *claims,
+                        struct measurement *measurement)
+{
+    const enum smaps_result result = smaps_read(&residency->smaps, proc);
+    if (result != SMAPS_WHOLE)
+        return result == SMAPS_UNREADABLE;
+    return claims_catch_up(claims) && maps_the_segment(&residency->smaps, claims) &&
+           find_owners(residency, proc, claims, measurement);
+}
+
+static bool is_in_doubt(const struct claims *claims, const struct measurement *measurement)
+{
+    return measurement->figures[FIGURE_UNTRACKED].bytes > claims->untracked_before + NOTABLE_RISE &&
+           claims_changed_since(claims, measurement->time - LONGEST_CALL);
+}
+
+bool residency_measure(struct residency *residency, const char *proc, struct claims *claims,
+                       struct measurement *measurement)
+{
+    int64_t pause = FIRST_PAUSE;
+    for (int readings = 1;; readings++, pause *= PAUSE_GROWTH) {
+        if (!read_owners(residency, proc, claims, measurement))
+            return false;
+        if (readings == MOST_READINGS || !is_in_doubt(claims, measurement))
+            return read_status(proc, measurement->figures);
+        nanosleep(&(const struct timespec){.tv_nsec = (long)pause}, NULL);
+    }
+}
+
+void residency_free(struct residency *residency)
+{
+    smaps_free(&residency->smaps);
+    mem_free(residency->pieces);
+}

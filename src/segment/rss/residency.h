@@ -1,0 +1,23 @@
+/* Measures a live process: how much of it is resident, and who owns that. One thread at a time. */
+#ifndef SEGMENT_RSS_RESIDENCY_H
+#define SEGMENT_RSS_RESIDENCY_H
+
+#include "proc/pagemap.h"
+#include "segment/rss/owned_ranges.h"
+
+/* Memory that one measurement leaves for the next. Zeroed, it is empty. */
+struct residency {
+    struct smaps smaps;
+    struct piece *pieces;
+    size_t piece_count, piece_capacity;
+};
+
+/* Adds to a measurement that has been reset with room for every tag. Tags get their own bytes only, and no sum is
+ * worked out. It brings the claims up to date. False means that the reading is worthless: the process is ending, or
+ * runs another program by now. */
+bool residency_measure(struct residency *residency, const char *proc, struct claims *claims,
+                       struct measurement *measurement);
+
+void residency_free(struct residency *residency);
+
+#endif

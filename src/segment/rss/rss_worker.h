@@ -1,0 +1,33 @@
+/* One call of residency_measure on a thread of its own. The kernel can take a tenth of a second over a single read of
+ * smaps or pagemap, so slicing the work would not keep a console's keys answered. One thread at a time calls these. */
+#ifndef SEGMENT_RSS_RSS_WORKER_H
+#define SEGMENT_RSS_RSS_WORKER_H
+
+#include "proc/procfs.h"
+#include "segment/rss/residency.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Zeroed, it is at home. While it is out, it must not move, and what follows `is_done` is its thread's. */
+struct errand {
+    bool is_out;
+    pthread_t thread;
+    atomic_bool is_done;
+    char proc[PROCFS_PATH_SIZE];
+    struct claims claims;
+    struct residency residency;
+    struct measurement measurement;
+    bool succeeded;
+    int64_t cost; /* in CPU time */
+};
+
+/* Takes what residency_measure does, and swaps `measurement` for a spare one. On failure that stays as it was. */
+bool errand_send(struct errand *errand, const char *proc, const struct claims *claims, struct measurement *measurement);
+
+/* Waits unless `is_done`, swaps the measurement back, and returns what residency_measure did. */
+bool errand_collect(struct errand *errand, struct measurement *measurement);
+
+void errand_free(struct errand *errand);
+
+#endif

@@ -1,0 +1,327 @@
+#include "segment/rss/staleness.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "proc/procfs.h"
+#include "segment/rss/rss_reading.h"
+#include "wire/ring.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define SAME_MOMENT (20 * MILLISECOND)
+#define OLDEST_UNCONFIRMED (5 * SECOND) /* mappings and stacks can grow while the heap stands still */
+#define OLDEST_SYSTEM_FIGURE (60 * SECOND)
+
+enum {
+    NEGLIGIBLE = 128 << 10, /* a change that makes no figure an estimate */
+    TOLERATED_PART = 10,    /* of RSS; but in a small process, the next two */
+    TOLERATED_IN_RSS = 1 << 20,
+    TOLERATED_IN_OWNERS = 4 << 20,
+    TOLERATED_LAST_PART = 2, /* see last_growth */
+    SMALLEST_BLOCK = 8,
+    BLOCK_OVERHEAD = 32,      /* the most that a block takes beside its bytes: a header, padding, and the tracker's */
+    TRACKER_PART = 16,        /* the tracker grows by at most one part in so many of the heap's pages */
+    TRACKER_AT_REST = 1 << 20 /* and starts with at most this */
+};
+
+bool staleness_read_rss(struct wire_rss *rss, const char *proc)
+{
+    struct procfs_file file;
+    if (!proc || !*proc || !procfs_open(&file, proc, "statm"))
+        return false;
+    char *statm = procfs_line(&file);
+    procfs_close(&file);
+    return statm && wire_rss_parse(rss, statm, (uint32_t)getpagesize());
+}
+
+static int64_t tolerate(int64_t error, int64_t rss, int64_t least)
+{
+    return error > larger(bounded(rss) / TOLERATED_PART, least) ? UNAVAILABLE : error < NEGLIGIBLE ? 0 : error;
+}
+
+static int64_t add_errors(int64_t a, int64_t b)
+{
+    return a == UNAVAILABLE || b == UNAVAILABLE ? UNAVAILABLE : a + b;
+}
+
+static int64_t change_of(int64_t now, int64_t then)
+{
+    return now == UNAVAILABLE || then == UNAVAILABLE ? 0 : bounded(now) - bounded(then);
+}
+
+struct staleness staleness_of_age(int64_t age, int64_t heap_change, int64_t rss)
+{
+    const int64_t doubt = age > SAME_MOMENT ? larger(llabs(heap_change), NEGLIGIBLE) : age > 0 ? llabs(heap_change) : 0;
+    struct staleness staleness;
+    for (size_t i = 0; i < RESIDENT_CLASS_COUNT; i++)
+        staleness.errors[i] = age > OLDEST_UNCONFIRMED ? UNAVAILABLE : tolerate(doubt, rss, TOLERATED_IN_RSS);
+    return staleness;
+}
+
+/* What statm would have said. */
+static struct wire_rss rss_when_measured(const struct measurement *measured)
+{
+    const struct figure *figures = measured->figures;
+    const bool counted = figures[FIGURE_COUNTED_RSS].bytes != UNAVAILABLE;
+    const int64_t resident = bounded(figures[counted ? FIGURE_COUNTED_RSS : FIGURE_RSS].bytes);
+    const int64_t anonymous = change_of(figures[FIGURE_PAGEFILE].bytes, figures[FIGURE_SWAP].bytes);
+    return (struct wire_rss){.time = measured->time,
+                             .heap = measurement_heap(measured),
+                             .resident = resident,
+                             .file_backed = resident - anonymous,
+                             .address_space = figures[FIGURE_VIRTUAL].bytes};
+}
+
+/* The allocator can have touched the new blocks and those that were untouched, and can have given back the freed blocks
+ * and the pages that were unused. */
+static int64_t allocators_share(int64_t change, const struct measurement *measured, const struct instant *instant)
+{
+    if (measurement_heap(measured) == UNAVAILABLE)
+        return 0;
+    const int64_t unused = measured->figures[FIGURE_UNUSED].bytes;
+    const int64_t growth = change_of(instant->heap, measurement_heap(measured));
+    const int64_t headers = BLOCK_OVERHEAD * smaller(bounded(instant->blocks), bounded(growth) / SMALLEST_BLOCK);
+    const int64_t most = bounded(growth) + headers + bounded(-unused), least = -bounded(-growth) - bounded(unused);
+    return larger(smaller(change, most), larger(least, -measured->figures[FIGURE_ALLOCATOR].bytes));
+}
+
+/* In proportion to what each holds, so that tags and tag sets still add up. Returns what rounding has left over. */
+static int64_t share_among_mappings(struct measurement *carried, int64_t change, const struct labels *labels)
+{
+    struct holdings *holdings = &carried->holdings;
+    const double factor = (double)change / (double)holdings->bytes;
+    for (struct holding *holding = holdings->items; holding && holding < holdings->items + holdings->count; holding++) {
+        if (holding->tag >= carried->tag_count)
+            continue;
+        const int64_t share = (int64_t)(factor * (double)holding->bytes);
+        holding->bytes += share;
+        holdings->bytes += share;
+        change -= share;
+        uint32_t tag = holding->tag;
+        do
+            carried->tags[tag].bytes += share;
+        while ((tag = labels->tags.items[tag].parent) != 0);
+    }
+    return change;
+}
+
+static bool give(struct figure *owner, int64_t change)
+{
+    owner->bytes += change;
+    return owner->bytes >= 0;
+}
+
+static struct figure *largest_of(struct figure *figures, const enum figure_id *ids, size_t count)
+{
+    struct figure *largest = &figures[ids[0]];
+    for (size_t i = 1; i < count; i++)
+        if (figures[ids[i]].bytes > largest->bytes)
+            largest = &figures[ids[i]];
+    return largest;
+}
+
+/* A change with no known cause most likely belongs to the largest owner of its kind. False if that held too little. */
+static bool give_to_largest(struct measurement *carried, int64_t anonymous, int64_t file_backed,
+                            const struct labels *labels)
+{
+    static const enum figure_id of_files[] = {FIGURE_PROGRAM, FIGURE_FILES, FIGURE_ART_CODE, FIGURE_ASHMEM,
+                                              FIGURE_GRAPHICS};
+    static const enum figure_id heaps[] = {FIGURE_ALLOCATOR, FIGURE_DALVIK_HEAP};
+    struct figure *figures = carried->figures, *heap = largest_of(figures, heaps, COUNT_OF(heaps));
+    if (!give(largest_of(figures, of_files, COUNT_OF(of_files)), file_backed))
+        return false;
+    const int64_t mapped = carried->holdings.bytes, allocated = heap->bytes;
+    if (figures[FIGURE_UNTRACKED].bytes > larger(larger(mapped, allocated), TOLERATED_IN_OWNERS))
+        return give(&figures[FIGURE_UNTRACKED], anonymous);
+    if (mapped > allocated && mapped + anonymous >= 0)
+        anonymous = share_among_mappings(carried, anonymous, labels);
+    return give(heap, anonymous);
+}
+
+static void forget_owners(struct measurement *carried)
+{
+    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
+        if (figure_is_owner(id))
+            carried->figures[id].bytes = UNAVAILABLE;
+    for (struct figure *tag = carried->tags; tag && tag < carried->tags + carried->tag_count; tag++)
+        tag->bytes = tag->reserved = tag->mappings = UNAVAILABLE;
+    holdings_clear(&carried->holdings);
+}
+
+/* Shares out the way from the measurement to `rss`, and adds to the owners' errors. */
+static void carry_owners(struct measurement *carried, int64_t *errors, const struct wire_rss *rss,
+                         const struct instant *instant, const struct labels *labels)
+{
+    const int64_t file_backed = rss->file_backed - rss_when_measured(carried).file_backed;
+    const int64_t anonymous = rss->resident - carried->figures[FIGURE_RSS].bytes - file_backed;
+    const int64_t explained = allocators_share(anonymous, carried, instant);
+    const int64_t unexplained = llabs(anonymous - explained) + llabs(file_backed);
+    carried->figures[FIGURE_ALLOCATOR].bytes += explained;
+    const bool given = give_to_largest(carried, anonymous - explained, file_backed, labels);
+    const int64_t error = given ? tolerate(unexplained, rss->resident, TOLERATED_IN_OWNERS) : UNAVAILABLE;
+    errors[RESIDENT_OWNER] = add_errors(errors[RESIDENT_OWNER], error);
+    const int64_t by_tracker = larger(llabs(explained) / TRACKER_PART, NEGLIGIBLE);
+    errors[RESIDENT_ALLOCATOR] = add_errors(add_errors(errors[RESIDENT_ALLOCATOR], error), by_tracker);
+}
+
+static void carry_totals(struct measurement *carried, int64_t *errors, const struct wire_rss *rss,
+                         const struct instant *instant)
+{
+    struct figure *figures = carried->figures;
+    const bool was_measured = carried->time != UNAVAILABLE;
+    const int64_t growth = rss->resident - bounded(figures[FIGURE_RSS].bytes);
+    if (instant->heap != UNAVAILABLE) {
+        const int64_t by_tracker = bounded(growth) / TRACKER_PART + (was_measured ? 0 : TRACKER_AT_REST);
+        errors[RESIDENT_OWN_RSS] = add_errors(errors[RESIDENT_OWN_RSS], by_tracker < NEGLIGIBLE ? 0 : by_tracker);
+    }
+    if (figures[FIGURE_SWAP].bytes != UNAVAILABLE)
+        figures[FIGURE_PAGEFILE].bytes = bounded(rss->resident - rss->file_backed) + figures[FIGURE_SWAP].bytes;
+    figures[FIGURE_RSS].bytes = rss->resident;
+    if (figures[FIGURE_WORKING_SET].peak != UNAVAILABLE) /* or this would pass for the kernel's high-water mark */
+        figures[FIGURE_WORKING_SET].bytes = rss->resident;
+    figures[FIGURE_VIRTUAL].bytes = rss->address_space;
+}
+
+/* A process is often killed just after a large allocation, and no reading follows. Those blocks are taken to be
+ * resident. Any other moment leaves them out, so that untouched blocks cannot become a peak. */
+static int64_t last_growth(const struct instant *instant, const struct wire_rss *rss)
+{
+    const int64_t growth = change_of(instant->heap, rss->heap);
+    return instant->is_last && growth >= NEGLIGIBLE && growth <= rss->resident / TOLERATED_LAST_PART ? growth : 0;
+}
+
+/* The newest reading, whose errors are those of every resident row. */
+static struct wire_rss estimate_rss(const struct measurement *measured, const struct instant *instant,
+                                    struct staleness *staleness)
+{
+    struct wire_rss rss = rss_when_measured(measured);
+    if (instant->rss.time > larger(measured->time, 0))
+        rss = (struct wire_rss){.time = instant->rss.time,
+                                .heap = instant->rss.heap,
+                                .resident = bounded(instant->rss.resident),
+                                .file_backed = bounded(instant->rss.file_backed),
+                                .address_space = bounded(instant->rss.address_space)};
+    const int64_t growth = last_growth(instant, &rss);
+    *staleness = staleness_of_age(larger(instant->time, rss.time) - rss.time,
+                                  change_of(instant->heap, rss.heap) - growth, rss.resident);
+    for (enum resident_class class = RESIDENT_RSS; class <= RESIDENT_ALLOCATOR; class ++)
+        staleness->errors[class] = add_errors(staleness->errors[class], growth);
+    rss.resident += growth;
+    return rss;
+}
+
+static bool has_moved(const struct measurement *measured, const struct wire_rss *rss, const struct instant *instant)
+{
+    const struct wire_rss then = rss_when_measured(measured);
+    return measured->time == UNAVAILABLE || llabs(rss->resident - then.resident) >= NEGLIGIBLE ||
+           llabs(rss->file_backed - then.file_backed) >= NEGLIGIBLE ||
+           llabs(change_of(instant->heap, then.heap)) > TOLERATED_IN_RSS;
+}
+
+/* These follow the whole machine, so no reading of the process confirms them. */
+static int64_t system_error(const struct measurement *measured, const struct instant *instant, int64_t rss)
+{
+    const int64_t age = larger(instant->time, measured->time) - larger(measured->time, 0);
+    const int64_t change = llabs(change_of(rss, rss_when_measured(measured).resident));
+    if (age > OLDEST_SYSTEM_FIGURE)
+        return UNAVAILABLE;
+    return age > SECOND || change >= NEGLIGIBLE ? larger(change, NEGLIGIBLE) : 0;
+}
+
+/* Default's Total outlasts the owners, since the tracker's part of it is small. */
+static void add_up(struct measurement *carried, int64_t overhead, int64_t highest_rss, const struct labels *labels)
+{
+    struct figure *figures = carried->figures, *own = &figures[FIGURE_OWN_RSS];
+    figures[FIGURE_RSS].peak = larger(figures[FIGURE_RSS].peak, highest_rss);
+    if (figures[FIGURE_WORKING_SET].peak != UNAVAILABLE)
+        figures[FIGURE_WORKING_SET].peak = larger(figures[FIGURE_WORKING_SET].peak, highest_rss);
+    measurement_add_up(carried, labels);
+    if (!measurement_has_owners(carried))
+        figures[FIGURE_MAPPINGS].reserved = figures[FIGURE_MAPPINGS].mappings = UNAVAILABLE;
+    if (overhead == UNAVAILABLE)
+        return;
+    if (!measurement_has_owners(carried))
+        own->bytes = bounded(figures[FIGURE_RSS].bytes - overhead);
+    own->peak = larger(own->peak, highest_rss == UNAVAILABLE ? UNAVAILABLE : highest_rss - overhead);
+}
+
+bool staleness_carry(struct measurement *carried, struct staleness *staleness, const struct measurement *measured,
+                     const struct instant *instant, const struct labels *labels)
+{
+    *staleness = (struct staleness){0};
+    if (!measurement_copy(carried, measured))
+        return false;
+    if (measured->time == UNAVAILABLE && instant->rss.time <= 0)
+        return true;
+
+    int64_t *errors = staleness->errors;
+    const struct wire_rss rss = estimate_rss(measured, instant, staleness);
+    if (errors[RESIDENT_RSS] != UNAVAILABLE && has_moved(measured, &rss, instant)) {
+        if (measurement_has_owners(measured))
+            carry_owners(carried, errors, &rss, instant, labels);
+        carry_totals(carried, errors, &rss, instant);
+    } else if (rss.address_space > 0) {
+        carried->figures[FIGURE_VIRTUAL].bytes = rss.address_space;
+    }
+    errors[RESIDENT_SYSTEM] = add_errors(errors[RESIDENT_SYSTEM], system_error(measured, instant, rss.resident));
+    if (errors[RESIDENT_OWNER] == UNAVAILABLE)
+        forget_owners(carried);
+    carried->time = rss.time;
+    add_up(carried, measured->time == UNAVAILABLE ? 0 : measured->figures[FIGURE_OVERHEAD].bytes,
+           instant->highest_rss > 0 ? bounded(instant->highest_rss) : UNAVAILABLE, labels);
+    return true;
+}
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names;
+}
+
+/* False for a row that the host counts, or that is a setting. */
+static bool classify(enum group_id group, const struct row *row, enum resident_class *class)
+{
+    static const char *const allocators[] = {"FMalloc", "FMallocUnused", "LLMOverhead", NULL};
+    static const char *const like_rss[] = {"WorkingSetSize", "Virtual Memory", NULL};
+    static const char *const systems[] = {"OSAvailable", "PagefileUsed", "Swap", NULL};
+    const bool is_mapping = group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET;
+    if (row->kind == ROW_TAG)
+        *class = RESIDENT_OWNER;
+    else if (row->kind == ROW_INFO)
+        *class = is_one_of(row->name, like_rss) ? RESIDENT_RSS : RESIDENT_SYSTEM;
+    else if (group == GROUP_OVERHEAD)
+        *class = RESIDENT_ALLOCATOR;
+    else if (row->kind == ROW_RESIDENT)
+        *class = is_one_of(row->name, allocators) ? RESIDENT_ALLOCATOR : RESIDENT_OWNER;
+    else
+        *class = strcmp(row->name, "Total") != 0 ? RESIDENT_ALLOCATOR : is_mapping ? RESIDENT_RSS : RESIDENT_OWN_RSS;
+    return row->kind == ROW_TAG ? is_mapping : *class != RESIDENT_SYSTEM || is_one_of(row->name, systems);
+}
+
+static void apply_to_group(struct group *group, enum group_id id, const struct staleness *staleness)
+{
+    enum resident_class class;
+    for (struct row *row = group->rows; row && row < group->rows + group->count; row++) {
+        if (row->bytes == UNAVAILABLE || !classify(id, row, &class) || staleness->errors[class] == 0)
+            continue;
+        row->error = staleness->errors[class];
+        if (row->error == UNAVAILABLE)
+            row->bytes = UNAVAILABLE;
+        else
+            row->estimate = true;
+    }
+}
+
+void staleness_apply(struct snapshot *snapshot, const struct staleness *staleness)
+{
+    snapshot->staleness_applied = true;
+    if (memcmp(staleness, &(struct staleness){0}, sizeof *staleness) == 0)
+        return;
+    for (enum group_id id = 0; id < GROUP_COUNT; id++)
+        apply_to_group(&snapshot->groups[id], id, staleness);
+    for (size_t i = 0; i < snapshot->charge_count && staleness->errors[RESIDENT_OWNER] == UNAVAILABLE; i++)
+        if (snapshot->charges[i].kind == CHARGE_MAPPING)
+            snapshot->charges[i].bytes = UNAVAILABLE;
+}

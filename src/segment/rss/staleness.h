@@ -1,0 +1,55 @@
+/* The one rule for resident figures that are older than their moment: each is right, an estimate with its error, or
+ * unavailable.
+ *
+ * Measuring who owns the memory is slow, so most moments have no measurement of their own. RSS alone is cheap, and
+ * nearly every moment has that. The last measurement is carried forward to it: what the heap's change explains goes to
+ * the allocator, and the rest is the error. Past a tenth of RSS a figure is unavailable. Peaks are always kept.
+ * One thread at a time. */
+#ifndef SEGMENT_RSS_STALENESS_H
+#define SEGMENT_RSS_STALENESS_H
+
+#include "snapshot/snapshot.h"
+#include "wire/layout.h"
+
+struct labels;
+struct measurement;
+
+/* Rows that grow old together. */
+enum resident_class {
+    RESIDENT_RSS,       /* Platform's Total, WorkingSetSize and Virtual Memory */
+    RESIDENT_OWN_RSS,   /* Default's Total, which leaves out the tracker's memory */
+    RESIDENT_ALLOCATOR, /* what moves with the heap: the allocator's pages, the tracker's, and the sums over owners */
+    RESIDENT_OWNER,     /* the other owners */
+    RESIDENT_SYSTEM,    /* swap, and the room that is left */
+    RESIDENT_CLASS_COUNT,
+};
+
+/* In bytes: 0 where the figures are right, and UNAVAILABLE where they are. Zeroed, nothing is stale. */
+struct staleness {
+    int64_t errors[RESIDENT_CLASS_COUNT];
+};
+
+/* What is known of a moment besides the last measurement. */
+struct instant {
+    int64_t time;
+    int64_t heap, blocks; /* UNAVAILABLE without the tracker */
+    struct wire_rss rss;  /* the newest reading; its time is 0 if there is none */
+    int64_t highest_rss;  /* of all readings so far */
+    bool is_last;         /* the process has ended */
+};
+
+/* Reads RSS alone, and leaves the time and the heap to the caller. `proc` is as for sampler_now. */
+bool staleness_read_rss(struct wire_rss *rss, const char *proc);
+
+/* Fills `carried` with that instant's figures, whose time is that of the newest reading. Fails only for want of memory.
+ */
+bool staleness_carry(struct measurement *carried, struct staleness *staleness, const struct measurement *measured,
+                     const struct instant *instant, const struct labels *labels);
+
+/* For figures that nothing has confirmed since they were read, `age` ago. */
+struct staleness staleness_of_age(int64_t age, int64_t heap_change, int64_t rss);
+
+/* Marks the resident rows of a snapshot that has all its groups, or takes their bytes away. */
+void staleness_apply(struct snapshot *snapshot, const struct staleness *staleness);
+
+#endif

@@ -1,0 +1,71 @@
+/* Turns a segment, and /proc while its process lives, into snapshots. It trusts no byte of the segment.
+ * The tracker's -LLMCSV thread uses it too, so sample/ needs libc alone, takes memory from base/mem.h, opens no stdio
+ * stream and keeps no descriptor between calls. One thread at a time. */
+#ifndef SEGMENT_SEGMENT_READER_H
+#define SEGMENT_SEGMENT_READER_H
+
+#include "base/error.h"
+#include "snapshot/snapshot.h"
+#include "snapshot/stack_table.h"
+
+/* How the segment is reached: a descriptor in the console, the mapping in the host. A call moves all or fails. */
+struct segment_io {
+    bool (*read)(void *context, uint64_t offset, void *bytes, size_t size);
+    bool (*write)(void *context, uint64_t offset, const void *bytes, size_t size);
+    void *context;
+};
+
+/* A call of llm_mark. */
+struct mark {
+    int64_t time;
+    char name[256]; /* safe text */
+};
+
+enum read_result { READ_OK, READ_END, READ_FAILED };
+
+struct reader;
+struct sampler;
+
+struct sampler *sampler_open(struct segment_io io, struct error *error);
+void sampler_close(struct sampler *sampler);
+
+/* The figures as they stand. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended;
+ * the segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is
+ * otherwise carried forward (segment/rss/staleness.h), as in every past moment. A live process that has no folder here,
+ * being in another PID namespace, takes "". */
+bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error);
+
+/* The oldest sample in the ring that this sampler has not given yet. READ_END says that there is none for now. */
+enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error);
+
+/* What follows the ring's last sample. An idle host writes none, so the ring ends before its last burst of work. But
+ * the heap has stood still since, and the present figures are those of the moment when it fell quiet. That moment is
+ * given once, when the process is known to have outlived it by a second. */
+enum read_result sampler_quiet_moment(struct sampler *sampler, bool live, struct snapshot *snapshot,
+                                      struct error *error);
+
+/* The marks seen so far, oldest first; the newest few thousand are kept. Reading the present or the past collects them
+ * too. */
+const struct mark *sampler_marks(const struct sampler *sampler, size_t *count);
+void sampler_collect_marks(struct sampler *sampler);
+
+/* Moves the marks to the sampler of the same process's next segment, which must not have read anything yet. */
+void sampler_inherit_marks(struct sampler *heir, struct sampler *from);
+
+/* The tables behind the charges of sampler_now. Their arrays may move with its next call; their text stays. */
+const struct code *sampler_code(const struct sampler *sampler);
+
+/* For those who read the sections that only the console needs. */
+struct reader *sampler_reader(struct sampler *sampler);
+
+/* A Platform set goes with its twin. */
+bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error);
+
+/* Has the host record every stack under a tag, named as its row is; "*" for all, or "" for none. The tag need not
+ * exist yet. */
+bool sampler_record_stacks(struct sampler *sampler, const char *tag, struct error *error);
+
+/* Has the host sample each frame for the next few seconds. Call it again at least once a second. */
+bool sampler_request_frames(struct sampler *sampler, struct error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* Tells the user where a snapshot's figures are incomplete, and what to do about it. Safe on any thread. */
+#ifndef SEGMENT_WARNINGS_H
+#define SEGMENT_WARNINGS_H
+
+#include "segment/rss/rss_reading.h"
+
+/* Fills the snapshot's losses, and warns of them and of the host's blind spots. */
+void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header);
+
+/* The snapshot's state and times must be set. `proc` is as for sampler_now. */
+void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement,
+                         const struct wire_header *header, const char *proc);
+
+/* The same for a process without the tracker. */
+void warn_of_untracked(struct snapshot *snapshot, const struct measurement *measurement);
+
+#endif

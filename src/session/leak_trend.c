@@ -1,0 +1,200 @@
+#include "session/leak_trend.h"
+
+#include "base/clock.h"
+
+#include <assert.h>
+
+#define SHORTEST_WINDOW (2500 * MILLISECOND)
+
+/* Each rise must be this part of their mean. */
+#define FAIR_PART 0.25
+
+/* So many rises in a row may be one tooth of a saw. */
+enum { TOOTH_RISES = 3 };
+
+static int64_t window_length(size_t scale)
+{
+    return SHORTEST_WINDOW << 2 * scale;
+}
+
+/* fmax is a call, and this runs for every row of every moment of a file. */
+static double higher(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static double lower(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/* Of the window that closed `back` windows before the latest. */
+static size_t place(const struct floor_scale *scale, size_t back)
+{
+    static_assert(FLOOR_RING > FLOOR_RISES, "a run of rises fits");
+    return (size_t)((scale->closed - back) % FLOOR_RING);
+}
+
+static double floor_at(const struct floor_scale *scale, size_t back)
+{
+    return scale->floors[place(scale, back)];
+}
+
+static double recent_growth(const struct floor_scale *scale)
+{
+    return floor_at(scale, 0) - floor_at(scale, FLOOR_RISES);
+}
+
+static bool is_rising(const struct floor_scale *scale)
+{
+    const double growth = recent_growth(scale), mean = growth / FLOOR_RISES;
+    for (size_t i = 0; i < FLOOR_RISES; i++)
+        if (floor_at(scale, i) - floor_at(scale, i + 1) < FAIR_PART * mean ||
+            (double)scale->swings[place(scale, i)] >= growth)
+            return false;
+    /* A slow saw's first tooth cannot be told from a leak, but its next ones only climb back to where that one ended.
+     */
+    return floor_at(scale, 0) > scale->ceiling + 2 * mean;
+}
+
+/* In a noisy row a rise is the toss of a coin, so it goes into arithmetic and not into a branch. */
+static inline void close_window(struct floor_scale *scale)
+{
+    const double before = floor_at(scale, 0);
+    const int rose = (scale->closed > 0) & (scale->low > before);
+    if (scale->rises * (1 - rose) >= TOOTH_RISES)
+        scale->ceiling = higher(scale->ceiling, before);
+    scale->rises = rose * (scale->rises + (scale->rises < FLOOR_RISES));
+
+    scale->closed++;
+    scale->floors[place(scale, 0)] = scale->low;
+    scale->swings[place(scale, 0)] = (float)higher(scale->high - scale->low, scale->doubt);
+
+    const bool rising = scale->rises == FLOOR_RISES && is_rising(scale);
+    if (rising && !scale->rising)
+        scale->since = scale->window - FLOOR_RISES;
+    if (rising)
+        scale->until = scale->window;
+    scale->rising = rising;
+}
+
+static void open_window(struct floor_scale *scale, int64_t window, double value)
+{
+    scale->window = window;
+    scale->low = scale->high = value;
+    scale->doubt = 0;
+}
+
+static void widen(struct floor_scale *scale, double low, double high, double doubt)
+{
+    scale->low = lower(scale->low, low);
+    scale->high = higher(scale->high, high);
+    scale->doubt = higher(scale->doubt, doubt);
+}
+
+/* Closes the open window and those before `window`, in which the latest value held. */
+static void close_windows(struct floor_scale *scale, int64_t window, double latest)
+{
+    close_window(scale);
+    for (int closed = 1; scale->window + 1 < window && closed <= FLOOR_RISES + 1; closed++) {
+        open_window(scale, scale->window + 1, latest);
+        close_window(scale);
+    }
+}
+
+/* Where values come more slowly than windows, a rise is followed by a level window, so there is no run to judge. */
+static bool is_too_fine(const struct floor_scale *scale, int64_t window, double latest)
+{
+    return window - scale->window == 2 && scale->rises == 0 && scale->low == latest;
+}
+
+/* Swings count only within a run. */
+static void close_level_pair(struct floor_scale *scale)
+{
+    scale->closed += 2;
+    scale->floors[place(scale, 1)] = scale->floors[place(scale, 0)] = scale->low;
+}
+
+static void pass_up(struct floor_scale *scale)
+{
+    widen(scale + 1, scale->low, scale->high, scale->doubt);
+}
+
+/* From that scale up. Windows nest, so where one stays open all the coarser ones do. */
+__attribute__((noinline)) static void move_on(struct floor *floor, struct floor_scale *scale, int64_t window,
+                                              double value)
+{
+    const struct floor_scale *const coarsest = floor->scales + FLOOR_SCALES - 1;
+    for (;; scale++, window >>= 2) {
+        if (scale < coarsest)
+            pass_up(scale);
+        close_windows(scale, window, floor->latest);
+        open_window(scale, window, value);
+        if (scale == coarsest || scale[1].window >= window >> 2)
+            return;
+    }
+}
+
+void floor_add(struct floor *floor, int64_t time, double value, double doubt)
+{
+    struct floor_scale *const finest = floor->scales;
+    if (!floor->begun) {
+        floor->begun = true;
+        floor->began = time;
+        for (size_t i = 0; i < FLOOR_SCALES; i++)
+            open_window(&floor->scales[i], 0, value);
+    }
+    const int64_t window = (time - floor->began) / SHORTEST_WINDOW;
+    if (is_too_fine(finest, window, floor->latest)) {
+        pass_up(finest);
+        close_level_pair(finest);
+        open_window(finest, window, value);
+        if (finest[1].window < window >> 2)
+            move_on(floor, finest + 1, window >> 2, value);
+    } else if (finest->window < window) {
+        move_on(floor, finest, window, value);
+    }
+    widen(finest, value, value, doubt);
+    floor->latest = value;
+}
+
+/* Long windows are slow to notice that growth has stopped, so they take the word of shorter ones that saw it stop. */
+static bool has_just_stopped(const struct floor *floor, size_t coarse)
+{
+    for (size_t i = 0; i < coarse; i++) {
+        const struct floor_scale *fine = &floor->scales[i];
+        if (fine->until > 0 && !fine->rising && floor_at(fine, 0) <= fine->ceiling &&
+            (fine->window - fine->until) * window_length(i) < 3 * window_length(coarse))
+            return true;
+    }
+    return false;
+}
+
+static double recent_rate(const struct floor *floor, size_t scale)
+{
+    enum { WINDOWS = FLOOR_RISES / 2 };
+    const struct floor_scale *at = &floor->scales[scale];
+    return (floor_at(at, 0) - floor_at(at, WINDOWS)) * (double)SECOND / (double)(WINDOWS * window_length(scale));
+}
+
+bool floor_growth(const struct floor *floor, double least, struct growth *growth)
+{
+    *growth = (struct growth){0};
+    for (size_t i = 0; i < FLOOR_SCALES; i++) {
+        const struct floor_scale *scale = &floor->scales[i];
+        const int64_t duration = (scale->until - scale->since) * window_length(i);
+        if (scale->rising && recent_growth(scale) >= least && duration > growth->duration &&
+            !has_just_stopped(floor, i))
+            *growth = (struct growth){recent_rate(floor, i), duration, i, recent_growth(scale)};
+    }
+    return growth->duration > 0;
+}
+
+double floor_fall(const struct floor *floor, size_t scale)
+{
+    const struct floor_scale *at = &floor->scales[scale];
+    double highest = 0;
+    for (size_t i = 0; i < at->closed && i <= FLOOR_RISES; i++)
+        highest = higher(highest, floor_at(at, i));
+    return higher(highest - floor->latest, 0);
+}

@@ -1,0 +1,23 @@
+/* A number for each row of a group, kept from one moment to the next while the group's lineup holds, so that its names
+ * need not be looked up again. A zeroed memo is empty. One thread at a time. */
+#ifndef SESSION_ROW_MEMO_H
+#define SESSION_ROW_MEMO_H
+
+#include "snapshot/snapshot.h"
+
+#define NOT_NOTED UINT32_MAX
+
+struct row_memo {
+    uint64_t lineup;
+    uint32_t *numbers;
+    size_t capacity;
+};
+
+/* The numbers by row, for the caller to fill in. They are all NOT_NOTED if the rows may have changed. NULL when out of
+ * memory. */
+uint32_t *row_memo_open(struct row_memo *memo, const struct group *group);
+
+/* Leaves it empty and usable. */
+void row_memo_free(struct row_memo *memo);
+
+#endif

@@ -1,0 +1,130 @@
+/* A snapshot's groups and sheets as the lines of a table: sorted, folded, filtered and cut short, so that each level
+ * still adds up to its parent. Lines borrow their text from the snapshot. A zeroed tree is empty. One thread at a time.
+ */
+#ifndef SESSION_TREE_TREE_H
+#define SESSION_TREE_TREE_H
+
+#include "budget/budget_result.h"
+#include "session/baseline.h"
+#include "session/trends.h"
+
+enum line_kind {
+    LINE_HEADING, /* begins a group or a sheet */
+    LINE_ROW,
+    LINE_SELF, /* what a parent holds beside its children */
+    LINE_GONE, /* the change in code that held memory at the baseline and has no row now */
+    LINE_MORE, /* the siblings that have no line */
+    LINE_TOTAL,
+    LINE_DIVIDER, /* says what the lines under it are */
+    LINE_LOSS,    /* a number of events, in FIGURE_BYTES */
+    LINE_SET_OFF, /* stands for the rows of a tag set that is off */
+    LINE_TITLES,  /* of the columns under it */
+    LINE_LEAD,    /* of a sheet, like the rest: a line of text, in the label */
+    LINE_GRAPH,
+    LINE_SHEET_ROW,
+    LINE_SHEET_MORE,
+};
+
+/* The group of every sheet's lines. Their paths are keys from tree_key, and their figures are unavailable. */
+#define GROUP_SHEETS GROUP_COUNT
+
+enum fold { FOLD_LEAF, FOLD_OPEN, FOLD_CLOSED };
+
+/* Group, kind and path tell a line from any other, also from one snapshot to the next. */
+struct line {
+    enum group_id group;
+    enum line_kind kind;
+    const char *path;      /* for SELF, GONE and MORE the parent's, which is "" at the top */
+    const char *label;     /* the last part of the path */
+    const struct row *row; /* of a ROW */
+    bool is_call;          /* a frame of a call tree, whose path means nothing to the user */
+    int depth;
+    enum fold fold;
+    bool estimate;
+    bool in_sum; /* a part of the group's Total */
+    int64_t figures[FIGURE_COUNT];
+    size_t hidden, first_hidden; /* for MORE: how many, and where tree.hidden names them */
+
+    const struct section *section;     /* the caller's record of the sheet; NULL in a group */
+    const struct sheet_row *sheet_row; /* of a SHEET_ROW */
+    const struct sheet_cell *cells;    /* of that, and of SHEET_MORE */
+    int number;                        /* which line of a lead; of a graph, from the bottom up */
+};
+
+struct tree {
+    struct line *lines;
+    size_t count, capacity;
+    const char **hidden;
+    size_t hidden_count, hidden_capacity;
+    struct text_block *text; /* what the lines of sheets cannot borrow */
+};
+
+/* Which parents are closed. Zeroed, tags show the tags under them, Untagged alone shows its libraries, and the largest
+ * of those their functions. */
+struct folds {
+    bool closed; /* unless chosen otherwise */
+    bool opened; /* likewise the rows of sheets that begin folded */
+    struct name_map chosen[GROUP_SHEETS + 1];
+};
+
+struct tree_options {
+    enum figure sort;       /* largest first; FIGURE_NONE orders by name */
+    const char *sheet_sort; /* a column's name, for the sheets that have it; SORT_BY_NAME; or "" */
+    bool reverse;           /* of the rows that are kept: the largest are kept either way */
+    size_t max_per_level;   /* 0 for no limit */
+    size_t glance;          /* a lower limit for code that the user has not opened; or 0 */
+    const char *filter;     /* keeps the paths that hold this text in any letter case, and their ancestors; or "" */
+    const struct folds *folds;
+    const struct baseline *baseline;
+    const struct baseline *pace;   /* a moment a little earlier, for rates; or NULL */
+    const struct verdict *verdict; /* on this snapshot, for its budgets; or NULL */
+    bool calls;                    /* the group is from calls_build */
+};
+
+/* Appends a group. Fails only when out of memory. */
+bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum group_id group,
+                    const struct tree_options *options);
+
+/* Appends a sheet's rows, as lines that are otherwise like the pattern. The filter also searches cells of text. */
+bool tree_add_sheet(struct tree *tree, const struct sheet *sheet, const struct line *pattern,
+                    const struct tree_options *options);
+
+struct line tree_blank_line(enum line_kind kind, const char *path);
+bool tree_add_line(struct tree *tree, const struct line *line);
+
+/* Joins two names into one that lasts as long as the lines. NULL when out of memory. */
+const char *tree_key(struct tree *tree, const char *above, const char *name);
+
+void tree_clear(struct tree *tree);
+void tree_free(struct tree *tree);
+
+#define SORT_BY_NAME "name"
+#define NO_COLUMN SIZE_MAX
+
+/* By its name or its title, in any letter case. */
+size_t sheet_column_named(const struct sheet *sheet, const char *name);
+
+/* The column that orders the sheet: the one that was chosen, if it can be, and else the sheet's own. */
+size_t sheet_sort_column(const struct sheet *sheet, const char *chosen);
+
+/* The row of Default that a tag set adds up to. */
+const char *tree_total_row(enum group_id set);
+
+enum { TREE_MAX_POINTS = 128 };
+
+/* As history_read, for any line. */
+void tree_trend(const struct tree *tree, const struct line *line, const struct history *history,
+                enum history_range range, int64_t *points, size_t count);
+
+bool folds_set(struct folds *folds, enum group_id group, const char *path, bool closed);
+
+/* The same for a line of any kind that folds. */
+bool folds_set_line(struct folds *folds, const struct line *line, bool closed);
+
+/* FOLD_LEAF if the user has not chosen. */
+enum fold folds_get(const struct folds *folds, const struct line *line);
+
+/* Forgets every choice, and so also frees them. */
+void folds_set_all(struct folds *folds, bool closed);
+
+#endif

@@ -1,0 +1,45 @@
+/* The folds that the user has chosen. */
+#include "session/code_rows.h"
+#include "session/tree/tree.h"
+
+#include <stdio.h>
+
+struct fold_key {
+    char text[ORIGIN_NAME_SIZE + 1];
+};
+
+/* A (self) line has its parent's path, and a fold of its own. */
+static const char *key_of(const struct line *line, struct fold_key *room)
+{
+    if (line->kind != LINE_SELF)
+        return line->path;
+    snprintf(room->text, sizeof room->text, "%s" ORIGIN_SEPARATOR, line->path);
+    return room->text;
+}
+
+bool folds_set(struct folds *folds, enum group_id group, const char *path, bool closed)
+{
+    return name_map_put(&folds->chosen[group], path, closed ? FOLD_CLOSED : FOLD_OPEN);
+}
+
+bool folds_set_line(struct folds *folds, const struct line *line, bool closed)
+{
+    struct fold_key room;
+    return folds_set(folds, line->group, key_of(line, &room), closed);
+}
+
+enum fold folds_get(const struct folds *folds, const struct line *line)
+{
+    struct fold_key room;
+    size_t fold = FOLD_LEAF;
+    name_map_get(&folds->chosen[line->group], key_of(line, &room), &fold);
+    return (enum fold)fold;
+}
+
+void folds_set_all(struct folds *folds, bool closed)
+{
+    for (enum group_id id = 0; id <= GROUP_SHEETS; id++)
+        name_map_free(&folds->chosen[id]);
+    folds->closed = closed;
+    folds->opened = !closed;
+}

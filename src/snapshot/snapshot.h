@@ -1,0 +1,242 @@
+/* One moment of one process, reconciled: what every screen cell, CSV cell and JSON value comes from.
+ *
+ * All text is safe text (base/text.h) and lives as long as the snapshot. A zeroed snapshot is empty and valid, and
+ * filling one again reuses its memory. One thread at a time. */
+#ifndef SNAPSHOT_SNAPSHOT_H
+#define SNAPSHOT_SNAPSHOT_H
+
+#include "snapshot/table.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A figure that was never measured, or that a row does not have. It is never shown as zero. */
+#define UNAVAILABLE INT64_MIN
+
+#define NO_PARENT UINT32_MAX
+
+#define ROW_NAME_EXTERNAL "External"
+#define ROW_NAME_GRAPHICS "GfxDev"
+#define ROW_NAMES_OF_ANDROID "DalvikHeap", "DalvikOther", "ArtCode", "Ashmem", ROW_NAME_GRAPHICS
+
+/* TrackedTotal is the sum of the top-level rows of kind TAG and RESIDENT. */
+enum row_kind { ROW_TOTAL, ROW_TAG, ROW_RESIDENT, ROW_INFO };
+
+#define NO_CEILING INT64_MAX
+
+/* Why a figure may be too low: see snapshot/gap.h. Zeroed, nothing is known to be missing. */
+struct gap {
+    const struct gap_cause *cause;
+    int64_t ceiling; /* the true peak is no higher; or NO_CEILING */
+};
+
+/* What a capture leaves out, though its writer learnt how large it was: see snapshot/gap.h. */
+enum omission {
+    OMISSION_KILLED,
+    OMISSION_HEAP_SPIKE,
+    OMISSION_RSS_SPIKE,
+    OMISSION_LOST_CHILD,
+    OMISSION_UNTRACKED, /* from here on they are of other programs */
+    OMISSION_OTHER_HEAP,
+    OMISSION_OTHER_RSS,
+    OMISSION_BY_CHOICE, /* other processes are of no concern; any ceiling but 0 says so */
+    OMISSION_RSS_LIMIT, /* of a killed process, by the kernel; it puts nothing in doubt */
+    OMISSION_COUNT,
+};
+
+struct omissions {
+    int64_t ceilings[OMISSION_COUNT]; /* 0 for none; or NO_CEILING */
+};
+
+struct row {
+    const char *name;    /* the whole path, unique in its group */
+    const char *summary; /* of a heap tag in the Default group; else NULL */
+    int64_t bytes;       /* like the next three, with the children's */
+    int64_t peak, blocks;
+    int64_t reserved;  /* address space, for mappings */
+    int64_t allocated; /* an estimate of the bytes that were ever allocated, for a rate; heap rows alone have it */
+    int64_t error;     /* of an estimate's bytes, where it is known: one standard deviation */
+    struct gap gap;    /* set by gaps_mark_rows */
+    uint32_t parent;   /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
+    enum row_kind kind;
+    bool estimate;
+    bool derived; /* rules have moved bytes to or from this tag, so its peak is only a sampled one */
+};
+
+/* Rows are in no order of size, and a row's index may change from one snapshot to the next. */
+struct group {
+    const char *name; /* "default", "summary", "platform", "overhead", or the set's, such as "Assets" */
+    bool on;          /* false for a set that is off or that this moment lacks; it then has no rows */
+    struct row *rows;
+    size_t count, capacity;
+
+    /* Where this is the same as in another moment, and not 0, so are the rows' names and their order. A source may set
+     * it once the group is filled, and adding a row makes it 0. */
+    uint64_t lineup;
+};
+
+enum group_id {
+    GROUP_DEFAULT,  /* every tag; beside Total, TrackedTotal and Untracked, the INFO row Heap sums the tags */
+    GROUP_SUMMARY,  /* the same, with summary groups in place of the tags */
+    GROUP_PLATFORM, /* External and its children are INFO rows */
+    GROUP_OVERHEAD, /* Total, which is LLMOverhead, and a RESIDENT row for each part */
+    GROUP_ASSETS,   /* a set is flat, and holds only TAG rows, which add up to the heap */
+    GROUP_ASSET_CLASSES,
+    GROUP_THREADS,
+    GROUP_SIZES,
+    GROUP_MODULES,
+    GROUP_FUNCTIONS,
+    GROUP_PLATFORM_THREADS, /* the same four for the program's own mappings, named "PlatformThreads" and so on */
+    GROUP_PLATFORM_SIZES,
+    GROUP_PLATFORM_MODULES,
+    GROUP_PLATFORM_FUNCTIONS,
+    GROUP_COUNT,
+    GROUP_FIRST_SET = GROUP_ASSETS,
+    GROUP_FIRST_PLATFORM_SET = GROUP_PLATFORM_THREADS,
+};
+
+/* What the host counted for one tag, thread, call site and stack, before any symbol is known. Ids are those of
+ * snapshot/stack_table.h, and the kinds are explained in wire/layout.h. */
+struct charge {
+    uint32_t row; /* the tag's, in GROUP_DEFAULT, or in GROUP_PLATFORM for a mapping; these are its own bytes */
+    uint32_t site, stack;
+    enum charge_kind { CHARGE_HEAP, CHARGE_MAPPING, CHARGE_ESTIMATE } kind;
+    const char *thread; /* NULL while that set was off */
+    int64_t bytes;      /* of a mapping, the resident ones, which may be UNAVAILABLE */
+    int64_t blocks, reserved;
+    int64_t allocated, variance;
+};
+
+/* The same with names, after wrappers, estimates and rules. A tag's shares add up to its own bytes and blocks. */
+struct share {
+    uint32_t row; /* as in a charge */
+    bool mapping;
+    bool estimate;
+    bool stackless;                /* stacks are or were recorded for this tag, and these blocks have none */
+    const char *module, *function; /* as in their sets */
+    uint32_t stack;                /* for source_stack; 0 if only the function is known */
+    int64_t bytes, blocks, reserved;
+    int64_t error; /* one standard deviation; not 0 either where the function is exact and the stack is a sample */
+};
+
+/* Ends the function's name in a share that is `stackless`, and in the set Functions. */
+#define STACKLESS_SUFFIX " (no stack)"
+
+enum process_state { PROCESS_LIVE, PROCESS_EXITED, PROCESS_DEAD };
+
+/* Something that the tracker failed to count, in events. */
+struct loss {
+    const char *name; /* such as "UnknownFrees" */
+    int64_t count;
+};
+
+enum { SNAPSHOT_MAX_LOSSES = 32, SNAPSHOT_MAX_WARNINGS = 32 };
+
+struct text_block;
+
+/* Times are nanoseconds since the epoch. */
+struct snapshot {
+    int32_t pid;
+    enum process_state state;
+    const char *program, *allocator;
+    int64_t started;        /* when tracking began; without the tracker, when the process did */
+    int64_t time;           /* of the heap's figures */
+    int64_t measured;       /* of the newest reading of resident memory; UNAVAILABLE if there is none */
+    int64_t frames;         /* calls of llm_frame so far; UNAVAILABLE without the tracker */
+    bool stopped;           /* it is dead because the user had llmtop end it */
+    bool ends_frame;        /* a past moment that llm_frame sampled */
+    bool staleness_applied; /* so no resident figure is older than the moment, unless it is marked as an estimate */
+    bool peaks_sampled; /* the heap's peaks are only the highest of a file's rows, so a spike between two is missed */
+    bool from_csv;      /* so the program's name and its state are stand-ins */
+    bool times_assumed; /* its file has no times and no spacing was given, so rows are taken to be the engine's 5 s
+                           apart */
+
+    struct group groups[GROUP_COUNT];
+    struct charge *charges; /* none for a moment from the ring; one that never held anything may be left out */
+    size_t charge_count, charge_capacity;
+    struct share *shares; /* source/ derives them, and the sets of functions, from the charges */
+    size_t share_count, share_capacity;
+    const char *stacks_tag; /* the tag whose stacks are being recorded, "*" for all, or "" */
+    struct sheets sheets;   /* none for a program that only tracks memory */
+
+    struct loss losses[SNAPSHOT_MAX_LOSSES]; /* every kind, zero or not; none for a past moment */
+    size_t loss_count;
+    const char *warnings[SNAPSHOT_MAX_WARNINGS];
+    size_t warning_count;
+    uint32_t gaps;              /* a gap_bit for each cause that was found */
+    struct omissions omissions; /* of a file as a whole */
+
+    struct text_block *text;
+    bool out_of_memory; /* something could not be added, so whoever fills the snapshot must report failure */
+};
+
+/* Empties it. The first four groups are then on, and the sets off. */
+void snapshot_reset(struct snapshot *snapshot);
+void snapshot_free(struct snapshot *snapshot);
+bool snapshot_copy(struct snapshot *to, const struct snapshot *from);
+
+/* Keeps a copy of safe text. Gives "" when out of memory. */
+const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t length);
+
+/* For snapshot_add_row, which is inline as it runs for every row of every moment of a file. */
+bool snapshot_grow_group(struct snapshot *snapshot, struct group *group);
+
+/* Appends a top-level row whose figures are all UNAVAILABLE. `name` must last as long as the snapshot: a literal, or
+ * from snapshot_text. The pointer holds until the group's next row is added. NULL when out of memory. */
+static inline struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name,
+                                           enum row_kind kind)
+{
+    struct group *owner = &snapshot->groups[group];
+    if (owner->count == owner->capacity && !snapshot_grow_group(snapshot, owner))
+        return NULL;
+    owner->lineup = 0;
+    struct row *row = &owner->rows[owner->count++];
+    *row = (struct row){.name = name,
+                        .kind = kind,
+                        .parent = NO_PARENT,
+                        .bytes = UNAVAILABLE,
+                        .peak = UNAVAILABLE,
+                        .blocks = UNAVAILABLE,
+                        .reserved = UNAVAILABLE,
+                        .allocated = UNAVAILABLE,
+                        .error = UNAVAILABLE};
+    return row;
+}
+
+/* These append a copy. Its texts must last as long as the snapshot. */
+void snapshot_add_charge(struct snapshot *snapshot, const struct charge *charge);
+void snapshot_add_share(struct snapshot *snapshot, const struct share *share);
+
+__attribute__((format(printf, 2, 3))) void snapshot_warn(struct snapshot *snapshot, const char *format, ...);
+
+/* A linear search, for the few rows that a caller knows by name. */
+const struct row *snapshot_find(const struct snapshot *snapshot, enum group_id group, const char *name);
+
+/* That row's bytes, or UNAVAILABLE. */
+int64_t snapshot_bytes(const struct snapshot *snapshot, enum group_id group, const char *name);
+
+/* False for a process that was seen through /proc alone, which has little but its Platform group. */
+static inline bool snapshot_is_tracked(const struct snapshot *snapshot)
+{
+    const struct group *heap = &snapshot->groups[GROUP_DEFAULT];
+    for (size_t i = 0; snapshot->frames == UNAVAILABLE && i < heap->count; i++)
+        if (heap->rows[i].kind == ROW_TAG) /* CSV has tags and counts no frames */
+            return true;
+    return snapshot->frames != UNAVAILABLE;
+}
+
+/* A lineup that no group has had. Safe on any thread. */
+uint64_t group_new_lineup(void);
+
+const char *group_name(enum group_id group);
+const char *row_kind_name(enum row_kind kind);
+const char *process_state_name(enum process_state state);
+
+/* GROUP_MODULES for GROUP_PLATFORM_MODULES, and so on. Any other group is its own twin. */
+enum group_id group_heap_twin(enum group_id set);
+
+/* Finds a tag set by its name, in any letter case. */
+bool group_find_set(const char *name, size_t length, enum group_id *set);
+
+#endif

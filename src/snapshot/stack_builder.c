@@ -1,0 +1,143 @@
+#include "snapshot/stack_builder.h"
+
+#include "base/hash.h"
+#include "base/mem.h"
+#include "wire/layout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool no_memory(struct code_tables *tables)
+{
+    tables->out_of_memory = true;
+    return false;
+}
+
+/* Replaces the text by a copy. */
+static bool keep(struct code_tables *tables, const char **text)
+{
+    *text = text_blocks_keep(&tables->text, *text, strlen(*text));
+    return *text || no_memory(tables);
+}
+
+static uint32_t hash_text(const char *text)
+{
+    return hash_bytes(text, strlen(text));
+}
+
+static uint32_t hash_file(const struct code_module *module)
+{
+    return hash_text(module->path) ^ hash_word(hash_text(module->build_id));
+}
+
+static bool find_file(const struct code_tables *tables, const struct code_module *module, uint32_t *found)
+{
+    const uint32_t hash = hash_file(module);
+    for (size_t step = 0; id_index_next(&tables->by_file, hash, &step, found);) {
+        const struct code_module *other = &tables->code.modules[*found];
+        if (strcmp(other->path, module->path) == 0 && strcmp(other->build_id, module->build_id) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool name_is_taken(const struct code_tables *tables, const char *name)
+{
+    const uint32_t hash = hash_text(name);
+    uint32_t id;
+    for (size_t step = 0; id_index_next(&tables->by_name, hash, &step, &id);)
+        if (strcmp(tables->code.modules[id].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* The first file of a name keeps it plain, and a later one gets its id as a suffix. */
+static bool name_new_file(struct code_tables *tables, struct code_module *module, uint32_t id)
+{
+    const char *slash = strrchr(module->path, '/'), *last = slash ? slash + 1 : module->path;
+    const char *plain = *last ? last : CODE_UNKNOWN_MODULE;
+    char numbered[4096];
+    module->name = plain;
+    for (uint32_t suffix = id; name_is_taken(tables, module->name); suffix++) {
+        snprintf(numbered, sizeof numbered, "%.4000s (%u)", plain, suffix);
+        module->name = numbered;
+    }
+    return keep(tables, &module->name) && ((id_index_add(&tables->by_file, hash_file(module), id) &&
+                                            id_index_add(&tables->by_name, hash_text(module->name), id)) ||
+                                           no_memory(tables));
+}
+
+bool code_tables_add_module(struct code_tables *tables, const char *path, const char *build_id)
+{
+    struct code *code = &tables->code;
+    const uint32_t id = (uint32_t)code->module_count;
+    if (build_id[strspn(build_id, "0123456789abcdef")] != '\0')
+        return false;
+    if (!MEM_RESERVE(code->modules, tables->module_capacity, code->module_count + 1) ||
+        !MEM_RESERVE(tables->first_load, tables->first_load_capacity, code->module_count + 1))
+        return no_memory(tables);
+
+    struct code_module module = {.path = path, .build_id = build_id};
+    uint32_t earlier;
+    const bool known = find_file(tables, &module, &earlier);
+    if (known)
+        module = code->modules[earlier];
+    else if (!keep(tables, &module.path) || !keep(tables, &module.build_id) || !name_new_file(tables, &module, id))
+        return false;
+    tables->first_load[id] = known ? earlier : id;
+    code->modules[code->module_count++] = module;
+    return true;
+}
+
+bool code_tables_add_site(struct code_tables *tables, const struct code_site *site)
+{
+    struct code *code = &tables->code;
+    if (site->module >= code->module_count)
+        return false;
+    if (!MEM_RESERVE(code->sites, tables->site_capacity, code->site_count + 1))
+        return no_memory(tables);
+    code->sites[code->site_count++] = *site;
+    return true;
+}
+
+bool code_tables_add_frame(struct code_tables *tables, uint32_t site)
+{
+    struct code *code = &tables->code;
+    if (site >= code->site_count)
+        return false;
+    if (!MEM_RESERVE(code->frames, tables->frame_capacity, code->frame_count + 1))
+        return no_memory(tables);
+    code->frames[code->frame_count++] = site;
+    return true;
+}
+
+bool code_tables_add_stack(struct code_tables *tables, const struct code_stack *stack)
+{
+    struct code *code = &tables->code;
+    if (stack->depth > WIRE_MAX_STACK_DEPTH || (uint64_t)stack->first + stack->depth > code->frame_count)
+        return false;
+    if (!MEM_RESERVE(code->stacks, tables->stack_capacity, code->stack_count + 1))
+        return no_memory(tables);
+    code->stacks[code->stack_count++] = *stack;
+    return true;
+}
+
+bool code_tables_begin(struct code_tables *tables, int64_t started)
+{
+    tables->code.started = started;
+    return code_tables_add_module(tables, "", "") && code_tables_add_site(tables, &(struct code_site){0}) &&
+           code_tables_add_stack(tables, &(struct code_stack){0});
+}
+
+void code_tables_free(struct code_tables *tables)
+{
+    mem_free(tables->code.modules);
+    mem_free(tables->code.sites);
+    mem_free(tables->code.stacks);
+    mem_free(tables->code.frames);
+    mem_free(tables->first_load);
+    id_index_free(&tables->by_file);
+    id_index_free(&tables->by_name);
+    text_blocks_free(tables->text);
+    *tables = (struct code_tables){0};
+}

@@ -1,0 +1,82 @@
+#include "source/live/bss.h"
+
+#include "base/mem.h"
+#include "proc/procfs.h"
+#include "source/live/mapped_file.h"
+
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How much address space an image takes once it is loaded, in whole pages; 0 if the file does not say. */
+static uint64_t loaded_size(int fd)
+{
+    ElfW(Ehdr) header;
+    ElfW(Phdr) parts[64];
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+        header.e_phentsize != sizeof *parts || header.e_phnum > COUNT_OF(parts))
+        return 0;
+    const size_t size = header.e_phnum * sizeof *parts;
+    if (pread(fd, parts, size, (off_t)header.e_phoff) != (ssize_t)size)
+        return 0;
+
+    uint64_t low = UINT64_MAX, high = 0;
+    for (const ElfW(Phdr) *part = parts; part < parts + header.e_phnum; part++) {
+        if (part->p_type != PT_LOAD)
+            continue;
+        low = part->p_vaddr < low ? part->p_vaddr : low;
+        high = part->p_vaddr + part->p_memsz; /* they come in order of address */
+    }
+    const uint64_t page = (uint64_t)getpagesize();
+    return low < high ? (high + page - 1) / page * page - low / page * page : 0;
+}
+
+/* The lowest mapping of the file that the walk is in. */
+struct image {
+    struct vma first;
+    char name[PROCFS_PATH_SIZE];
+};
+
+static uint64_t end_of_image(int32_t pid, const char *proc, const struct image *image)
+{
+    const int fd = mapped_file_open(pid, proc, &image->first, image->name, false);
+    if (fd < 0)
+        return 0;
+    const uint64_t size = loaded_size(fd);
+    close(fd);
+    return image->first.start + size;
+}
+
+static bool looks_like_bss(const struct vma *vma, const struct vma *below)
+{
+    return vma->kind == VMA_ANONYMOUS && below->kind == VMA_FILE && below->end == vma->start &&
+           (vma->flags & below->flags & VMA_WRITE) && !((vma->flags | below->flags) & VMA_SHARED);
+}
+
+bool bss_claim_excess(int32_t pid, const char *proc, struct claims *claims)
+{
+    struct procfs_file maps;
+    claims->count = 0;
+    if (!procfs_open(&maps, proc, "maps"))
+        return true;
+    struct image image = {0};
+    struct vma vma, below = {0};
+    const char *name;
+    bool fits = true;
+    for (char *line; fits && (line = procfs_line(&maps)) && smaps_parse_heading(line, &vma, &name); below = vma) {
+        if (vma.kind == VMA_FILE && (vma.inode != below.inode || vma.device != below.device)) {
+            image.first = vma;
+            snprintf(image.name, sizeof image.name, "%s", name);
+        }
+        if (!looks_like_bss(&vma, &below))
+            continue;
+        const uint64_t end = end_of_image(pid, proc, &image);
+        fits = MEM_RESERVE(claims->items, claims->capacity, claims->count + 1);
+        if (fits && end < vma.end)
+            claims->items[claims->count++] =
+                (struct claim){.start = end > vma.start ? end : vma.start, .end = vma.end, .owner = FIGURE_UNTRACKED};
+    }
+    procfs_close(&maps);
+    return fits;
+}

@@ -1,0 +1,393 @@
+/* The kind of source that reads a segment, whether it was named by its path or by a PID. */
+#include "source/live/segment_source.h"
+
+#include "assets/demand_reader.h"
+#include "attribution/read_options.h"
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "frames/segment_timing.h"
+#include "segment/section_cache.h"
+#include "snapshot/gap.h"
+#include "source/live/finder.h"
+#include "source/live/liveness.h"
+#include "source/source_ops.h"
+#include "worlds/segment_worlds.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How long a program may take from exec to its first allocation before it is taken for untracked. */
+#define EXEC_GRACE (2 * SECOND)
+
+struct segment_source {
+    struct source source;
+    char name[256]; /* for messages */
+    bool follows_exec;
+    struct found_segment image;
+    struct sampler *sampler;
+    struct demand_reader demands;
+    struct segment_timing timing;
+    struct segment_worlds worlds;
+    struct liveness liveness;
+    int64_t replaced_at; /* when this image ended by exec; 0 until it has */
+    bool settled;        /* it has ended, and nothing can follow */
+
+    int64_t read_at;          /* the time of the latest present that was given; 0 before the first */
+    struct snapshot replaced; /* see source_take_replaced */
+    bool has_replaced;
+};
+
+static struct segment_source *segment_of(struct source *source)
+{
+    return (struct segment_source *)source;
+}
+
+static int32_t pid_of(const struct found_segment *image)
+{
+    return image->pid != 0 ? image->pid : image->identity.pid;
+}
+
+static bool name_the_source(const struct segment_source *self, struct error *error)
+{
+    const struct error cause = *error;
+    return error_set(error, "%s: %s", self->name, cause.text);
+}
+
+/* Its peaks may have risen since it was last read, and the next image knows nothing of them. */
+static void keep_replaced(struct segment_source *self)
+{
+    struct snapshot *last = &self->replaced;
+    struct error ignored;
+    if (self->read_at == 0 || self->has_replaced || !sampler_now(self->sampler, NULL, last, &ignored))
+        return;
+    last->pid = self->image.pid;
+    last->state = PROCESS_LIVE;
+    last->charge_count = 0; /* their tables go with the image */
+    self->has_replaced = last->time > self->read_at;
+}
+
+static bool take_replaced(struct source *source, struct snapshot *snapshot)
+{
+    struct segment_source *self = segment_of(source);
+    const bool taken = self->has_replaced && snapshot_copy(snapshot, &self->replaced);
+    self->has_replaced = false;
+    return taken;
+}
+
+/* Takes the image's descriptor. On failure the source stays as it was. */
+static bool show_image(struct segment_source *self, const struct found_segment *image, struct error *error)
+{
+    /* The old sampler reads through the same field, so its last look comes first. */
+    if (self->sampler) {
+        sampler_collect_marks(self->sampler);
+        keep_replaced(self);
+    }
+    const struct found_segment before = self->image;
+    self->image = *image;
+    struct sampler *sampler = sampler_open(segment_file_io(&self->image.fd), error);
+    if (!sampler) {
+        close(image->fd);
+        self->image = before;
+        return name_the_source(self, error);
+    }
+    if (self->sampler) {
+        sampler_inherit_marks(sampler, self->sampler);
+        sampler_close(self->sampler);
+        demand_reader_clear(&self->demands);
+        segment_timing_free(&self->timing);
+        segment_worlds_free(&self->worlds);
+        close(before.fd);
+    }
+    self->sampler = sampler;
+    self->replaced_at = 0;
+    return true;
+}
+
+static struct source *create(const struct found_segment *image, const char *name, bool follows_exec,
+                             struct error *error)
+{
+    struct segment_source *self = mem_new(sizeof *self);
+    if (!self) {
+        close(image->fd);
+        reader_out_of_memory(error);
+        return NULL;
+    }
+    self->source.kind = &segment_kind;
+    self->follows_exec = follows_exec && image->pid != 0;
+    snprintf(self->name, sizeof self->name, "%s", name);
+    if (!show_image(self, image, error)) {
+        mem_free(self);
+        return NULL;
+    }
+    return &self->source;
+}
+
+struct source *segment_source_follow(const struct found_segment *image, struct error *error)
+{
+    char name[32];
+    snprintf(name, sizeof name, "process %d", pid_of(image));
+    return create(image, name, true, error);
+}
+
+static bool recognises(const uint8_t *first_bytes, size_t size)
+{
+    return size >= strlen(WIRE_MAGIC) && memcmp(first_bytes, WIRE_MAGIC, strlen(WIRE_MAGIC)) == 0;
+}
+
+static struct source *open_file(int fd, const char *path, const struct source_options *options, struct error *error)
+{
+    (void)options;
+    char name[256];
+    struct wire_header header;
+    struct error cause;
+    text_escape(name, sizeof name, path, strlen(path));
+    if (!segment_file_header(fd, &header, &cause)) {
+        close(fd);
+        error_set(error, "%s: %s", name, cause.text);
+        return NULL;
+    }
+    const struct locality locality = locality_read();
+    const int32_t pid = locality_pid(&locality, fd, &header);
+    const int writable = segment_file_reopen(fd, true);
+    if (writable >= 0)
+        close(fd);
+    const struct found_segment image = {.fd = writable >= 0 ? writable : fd, .pid = pid, .identity = header.identity};
+    return create(&image, name, false, error);
+}
+
+struct source *segment_source_open(int fd, const char *path, struct error *error)
+{
+    struct source *source = open_file(fd, path, NULL, error);
+    if (source)
+        source->lens = lens_new();
+    return source;
+}
+
+static struct source *duplicate(const struct source *source, struct error *error)
+{
+    const struct segment_source *self = (const struct segment_source *)source;
+    struct found_segment image = self->image;
+    image.fd = fcntl(image.fd, F_DUPFD_CLOEXEC, 0);
+    if (image.fd < 0) {
+        error_set(error, "%s: cannot open it again: %s", self->name, strerror(errno));
+        return NULL;
+    }
+    return create(&image, self->name, self->follows_exec, error);
+}
+
+static void close_source(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    sampler_close(self->sampler);
+    demand_reader_clear(&self->demands);
+    segment_timing_free(&self->timing);
+    segment_worlds_free(&self->worlds);
+    snapshot_free(&self->replaced);
+    close(self->image.fd);
+    mem_free(self);
+}
+
+/* The host notes the time, unless the exec went past its hooks. */
+static int64_t time_of_exec(const struct segment_source *self)
+{
+    struct wire_header header;
+    struct error ignored;
+    const bool noted = segment_file_header(self->image.fd, &header, &ignored) && header.state == WIRE_EXECUTING;
+    return noted && header.ended > 0 ? smaller(header.ended, clock_now()) : clock_now();
+}
+
+/* Brings `liveness` up to date, and moves on to a newer image if there is one. */
+static void catch_up(struct segment_source *self)
+{
+    while (!self->settled) {
+        struct found_segment successor;
+        struct error ignored;
+        self->liveness = liveness_check(self->image.fd, &self->image.identity, self->image.pid);
+        if (self->liveness.state == PROCESS_LIVE)
+            return;
+        /* An image that seems dead may have called exec behind the hooks' back. */
+        if (self->follows_exec && finder_find_successor(&self->image, &successor) &&
+            show_image(self, &successor, &ignored))
+            continue;
+
+        if (!self->follows_exec || !self->liveness.process_runs) {
+            self->settled = true;
+            return;
+        }
+        if (self->replaced_at == 0)
+            self->replaced_at = time_of_exec(self);
+        if (clock_now() - self->replaced_at < EXEC_GRACE)
+            self->liveness.state = PROCESS_LIVE;
+        *self->liveness.proc = '\0'; /* it tells of the next program by now */
+        return;
+    }
+}
+
+static bool is_live(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    catch_up(self);
+    return self->liveness.state == PROCESS_LIVE;
+}
+
+static void warn_of_exec(const struct segment_source *self, struct snapshot *snapshot)
+{
+    if (!self->follows_exec) {
+        snapshot_warn(snapshot,
+                      "process %d no longer writes to this file: it called exec, or the file is a copy; give the PID "
+                      "to see its newest program",
+                      snapshot->pid);
+        return;
+    }
+    snapshot_warn(snapshot,
+                  "these figures end at an exec, and the next program %s; a static or setuid program, or one "
+                  "started without the tracker's variables, cannot be followed",
+                  self->liveness.process_runs ? "is not tracked" : "ended unseen or was not tracked");
+    gap_note(snapshot, GAP_EXEC);
+}
+
+static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    struct segment_source *self = segment_of(source);
+    const bool live = is_live(source);
+    if (!sampler_now(self->sampler, live ? self->liveness.proc : NULL, snapshot, error))
+        return name_the_source(self, error);
+    snapshot->state = self->liveness.state;
+    snapshot->stopped = snapshot->state == PROCESS_DEAD && sampler_reader(self->sampler)->latest.stopped;
+    self->read_at = snapshot->time;
+    if (self->image.pid != 0)
+        snapshot->pid = self->image.pid;
+    if (!live && self->liveness.replaced)
+        warn_of_exec(self, snapshot);
+    segment_timing_now(&self->timing, sampler_reader(self->sampler), snapshot);
+    segment_worlds_now(&self->worlds, sampler_reader(self->sampler), snapshot);
+    return !snapshot->out_of_memory || reader_out_of_memory(error);
+}
+
+static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    struct segment_source *self = segment_of(source);
+    enum read_result result = sampler_next_past(self->sampler, snapshot, error);
+    if (result == READ_END) {
+        const bool live = is_live(source); /* which may move on to a newer image */
+        result = sampler_next_past(self->sampler, snapshot, error);
+        if (result == READ_END)
+            result = sampler_quiet_moment(self->sampler, live, snapshot, error);
+    }
+    if (result == READ_FAILED)
+        name_the_source(self, error);
+    if (result == READ_OK && self->image.pid != 0)
+        snapshot->pid = self->image.pid;
+    if (result == READ_OK) {
+        segment_timing_past(&self->timing, sampler_reader(self->sampler), snapshot);
+        segment_worlds_past(&self->worlds, sampler_reader(self->sampler), snapshot);
+    }
+    return result;
+}
+
+static const struct mark *marks(const struct source *source, size_t *count)
+{
+    return sampler_marks(((const struct segment_source *)source)->sampler, count);
+}
+
+static const struct demand_list *demands(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    demand_reader_update(&self->demands, sampler_reader(self->sampler), !self->settled);
+    return &self->demands.list;
+}
+
+static const struct timing *timing(const struct source *source)
+{
+    return &((const struct segment_source *)source)->timing.frames.timing;
+}
+
+static void take_spans(struct source *source, struct span_list *list)
+{
+    struct segment_source *self = segment_of(source);
+    span_reader_take(&self->timing.spans, &self->timing.frames, sampler_reader(self->sampler), list);
+}
+
+static void keep_up(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    if (self->settled)
+        return;
+    segment_timing_keep_up(&self->timing, sampler_reader(self->sampler));
+    segment_worlds_keep_up(&self->worlds, sampler_reader(self->sampler));
+}
+
+static void pass_over(struct source *source)
+{
+    segment_timing_pass_over(&segment_of(source)->timing);
+    segment_worlds_pass_over(&segment_of(source)->worlds);
+}
+
+static bool require_live(struct source *source, struct error *error)
+{
+    return is_live(source) ||
+           error_set(error, "process %d has ended, and this needs one that runs", pid_of(&segment_of(source)->image));
+}
+
+static bool switch_set(struct source *source, enum group_id set, bool on, struct error *error)
+{
+    return require_live(source, error) && sampler_switch_set(segment_of(source)->sampler, set, on, error);
+}
+
+static bool request_frames(struct source *source, struct error *error)
+{
+    return require_live(source, error) && sampler_request_frames(segment_of(source)->sampler, error);
+}
+
+static bool record_stacks(struct source *source, const char *tag, struct error *error)
+{
+    return require_live(source, error) && sampler_record_stacks(segment_of(source)->sampler, tag, error);
+}
+
+static bool switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error)
+{
+    if (!require_live(source, error))
+        return false;
+    if (group < WIRE_FIRST_STAT_GROUP || group >= timing(source)->group_count)
+        return error_set(error, "the program has no such stat group; 'stat group list' names them");
+    return timing_switch_group(sampler_reader(segment_of(source)->sampler), group, on, error);
+}
+
+static bool set_hitch_threshold(struct source *source, int64_t threshold, struct error *error)
+{
+    return require_live(source, error) &&
+           timing_set_threshold(sampler_reader(segment_of(source)->sampler), threshold, error);
+}
+
+static const struct code *code(const struct source *source)
+{
+    return sampler_code(((const struct segment_source *)source)->sampler);
+}
+
+const struct source_kind segment_kind = {
+    .noun = "a segment",
+    .recognises = recognises,
+    .open = open_file,
+    .duplicate = duplicate,
+    .close = close_source,
+    .now = read_now,
+    .next_past = next_past,
+    .marks = marks,
+    .is_live = is_live,
+    .switch_set = switch_set,
+    .request_frames = request_frames,
+    .record_stacks = record_stacks,
+    .code = code,
+    .demands = demands,
+    .timing = timing,
+    .take_spans = take_spans,
+    .keep_up = keep_up,
+    .pass_over = pass_over,
+    .take_replaced = take_replaced,
+    .switch_stat_group = switch_stat_group,
+    .set_hitch_threshold = set_hitch_threshold,
+};

@@ -1,0 +1,118 @@
+#include "source/source_demands.h"
+
+#include "assets/logs/join.h"
+#include "attribution/read_options.h"
+#include "base/mem.h"
+#include "source/source_ops.h"
+
+#include <string.h>
+
+struct assets {
+    struct join join;
+    struct sheets stages; /* sorting them is the costly part, so they are kept */
+    uint64_t stages_version;
+};
+
+static const struct demand_list no_demands;
+
+static struct assets *assets_of(struct source *source)
+{
+    if (!source->assets)
+        source->assets = mem_new(sizeof *source->assets);
+    return source->assets;
+}
+
+bool source_is_event_log(const struct source *source)
+{
+    return source->kind == &event_log_kind;
+}
+
+bool source_has_memory(const struct source *source, struct error *error)
+{
+    return !source_is_event_log(source) ||
+           error_set(error,
+                     "an asset event log has no figures of memory; it answers 'stat assets' and 'why ASSET', and "
+                     "joins a process or a recording with --events FILE");
+}
+
+bool source_follows_logs(const struct source *source)
+{
+    return source_is_event_log(source) || (source->lens && source->lens->logs.count > 0);
+}
+
+const struct demand_list *source_demands(struct source *source)
+{
+    const struct demand_list *own = source->kind->demands ? source->kind->demands(source) : &no_demands;
+    if (!source_follows_logs(source) || !assets_of(source))
+        return own;
+    join_update(&source->assets->join, own, source->lens ? event_logs_read(&source->lens->logs) : &no_demands);
+    return &source->assets->join.list;
+}
+
+struct demand_view source_demand_view(struct source *source, const struct snapshot *moment)
+{
+    /* Nothing tells whether a log's writer has ended. */
+    const bool is_log = source_is_event_log(source);
+    return (struct demand_view){.list = source_demands(source),
+                                .now = is_log ? clock_wall() : moment->time,
+                                .has_ended = !is_log && moment->state != PROCESS_LIVE};
+}
+
+/* A recording has the sheets of its own time, which know nothing of the logs that are given now. */
+static void drop_recorded_sheets(struct sheets *sheets)
+{
+    struct sheets others = {0};
+    for (size_t i = 0; i < sheets->count; i++)
+        if (strcmp(sheets->items[i]->name, ASSET_COUNTS_SHEET) != 0 &&
+            strcmp(sheets->items[i]->name, ASSET_STAGES_SHEET) != 0)
+            sheets_add_copy(&others, sheets->items[i]);
+    sheets_free(sheets);
+    *sheets = others;
+}
+
+static bool add_sheets(struct assets *assets, const struct demand_view *view, struct sheets *sheets)
+{
+    if (assets->stages_version != view->list->version || sheets_failed(&assets->stages)) {
+        assets->stages_version = view->list->version;
+        sheets_reset(&assets->stages);
+        demands_add_stages_sheet(&assets->stages, view);
+    }
+    if (sheets_failed(&assets->stages))
+        return false;
+    if (sheets_find(sheets, ASSET_COUNTS_SHEET, ""))
+        drop_recorded_sheets(sheets);
+    demands_add_counts_sheet(sheets, view);
+    sheets_add_copy(sheets, assets->stages.items[0]);
+    return !sheets_failed(sheets);
+}
+
+static bool has_warning(const struct snapshot *snapshot, const char *text)
+{
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        if (strcmp(snapshot->warnings[i], text) == 0)
+            return true;
+    return false;
+}
+
+bool source_add_assets(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    const struct demand_view view = source_demand_view(source, snapshot);
+    for (size_t i = 0; i < view.list->warning_count; i++)
+        if (!has_warning(snapshot, view.list->warnings[i].text))
+            snapshot_warn(snapshot, "%s", view.list->warnings[i].text);
+    if (view.list->count == 0 ||
+        (sheets_find(&snapshot->sheets, ASSET_COUNTS_SHEET, "") && !source_follows_logs(source)))
+        return true;
+    return (assets_of(source) && add_sheets(source->assets, &view, &snapshot->sheets)) ||
+           error_set(error, "out of memory for the demands for assets");
+}
+
+void source_forget_assets(struct source *source)
+{
+    if (!source->assets)
+        return;
+    join_free(&source->assets->join);
+    sheets_free(&source->assets->stages);
+    mem_free(source->assets);
+    source->assets = NULL;
+}

@@ -1,0 +1,24 @@
+/* What every kind of source does with demands: joins them to event logs, and sums them up in its snapshots. One thread
+ * at a time. */
+#ifndef SOURCE_SOURCE_DEMANDS_H
+#define SOURCE_SOURCE_DEMANDS_H
+
+#include "assets/demand_status.h"
+#include "source/source.h"
+
+/* source_demands, with the clock that goes with a snapshot of that source. Set `looks_back` for one that is not the
+ * latest. */
+struct demand_view source_demand_view(struct source *source, const struct snapshot *moment);
+
+/* Whether logs can change its demands even when it is not live. */
+bool source_follows_logs(const struct source *source);
+
+/* An event log as the TARGET has no process and no figures of memory. */
+bool source_is_event_log(const struct source *source);
+bool source_has_memory(const struct source *source, struct error *error);
+
+/* For source.c. The first adds the sheets and the warnings to the present. */
+bool source_add_assets(struct source *source, struct snapshot *snapshot, struct error *error);
+void source_forget_assets(struct source *source);
+
+#endif

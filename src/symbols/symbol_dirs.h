@@ -1,0 +1,30 @@
+/* The ELF files and APKs under the folders that the user gave with --symbols. A zeroed store is empty. One thread at a
+ * time. */
+#ifndef SYMBOLS_SYMBOL_DIRS_H
+#define SYMBOLS_SYMBOL_DIRS_H
+
+#include "base/error.h"
+#include "symbols/elf_file.h"
+
+struct stored_file {
+    char *path;
+    char build_id[BUILD_ID_SIZE];
+    bool is_apk;
+};
+
+struct store {
+    char **folders;
+    size_t folder_count, folder_capacity, folders_walked;
+    struct stored_file *files;
+    size_t file_count, file_capacity;
+};
+
+/* Checks that the folder can be read, and leaves the rest for later. */
+bool store_add_folder(struct store *store, const char *folder, struct error *error);
+
+/* Brings `files` up to date with the folders, each of which is walked once. */
+void store_walk(struct store *store);
+
+void store_free(struct store *store);
+
+#endif

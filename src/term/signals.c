@@ -1,0 +1,98 @@
+#include "term/signals.h"
+
+#include "base/mem.h"
+#include "term/terminfo.h"
+
+#include <signal.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum reaction { END, INTERRUPT, FATAL, LEFT_TO_NCURSES };
+
+static const struct {
+    int number;
+    enum reaction reaction;
+} signals[] = {
+    {SIGTERM, END},
+    {SIGHUP, END},
+    {SIGINT, INTERRUPT},
+    {SIGQUIT, FATAL},
+    {SIGILL, FATAL},
+    {SIGABRT, FATAL},
+    {SIGFPE, FATAL},
+    {SIGSEGV, FATAL},
+    {SIGBUS, FATAL},
+    {SIGXCPU, FATAL},
+    {SIGUSR1, FATAL},
+    {SIGUSR2, FATAL},
+    {SIGSYS, FATAL},
+    {SIGALRM, FATAL},
+    {SIGTSTP, LEFT_TO_NCURSES},
+    {SIGWINCH, LEFT_TO_NCURSES},
+};
+
+static struct sigaction previous[COUNT_OF(signals)];
+static struct termios shell_modes;
+static char farewell[256];
+static volatile sig_atomic_t ending, interrupted;
+
+static void on_end(int number)
+{
+    (void)number;
+    ending = 1;
+}
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    interrupted = 1;
+}
+
+/* The action is the default again by now, so the signal ends the process as soon as this returns. */
+static void on_fatal(int number)
+{
+    const ssize_t written = write(STDOUT_FILENO, farewell, strlen(farewell));
+    (void)written;
+    tcsetattr(STDIN_FILENO, TCSANOW, &shell_modes);
+    raise(number);
+}
+
+void guard_begin(void)
+{
+    ending = interrupted = 0;
+    tcgetattr(STDIN_FILENO, &shell_modes);
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        const struct sigaction action = {.sa_handler = signals[i].reaction == END ? on_end : on_interrupt};
+        const bool caught = signals[i].reaction == END || signals[i].reaction == INTERRUPT;
+        sigaction(signals[i].number, caught ? &action : NULL, &previous[i]);
+    }
+}
+
+void guard_terminal(void)
+{
+    const struct sigaction action = {.sa_handler = on_fatal, .sa_flags = (int)SA_RESETHAND};
+    terminfo_farewell(farewell, sizeof farewell);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signals[i].reaction == FATAL && previous[i].sa_handler == SIG_DFL)
+            sigaction(signals[i].number, &action, NULL);
+}
+
+void guard_end(void)
+{
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaction(signals[i].number, &previous[i], NULL);
+}
+
+bool guard_asked_to_end(void)
+{
+    return ending;
+}
+
+bool guard_take_interrupt(void)
+{
+    if (!interrupted)
+        return false;
+    interrupted = 0;
+    return true;
+}

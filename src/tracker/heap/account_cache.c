@@ -1,0 +1,177 @@
+#include "tracker/heap/account_cache.h"
+
+#include "tracker/heap/accounts.h"
+#include "tracker/names.h"
+#include "tracker/unwind/stacks.h"
+
+#include <llm/llm.h>
+#include <string.h>
+
+static uint32_t name_of_thread(uint32_t sets)
+{
+    char name[OS_THREAD_NAME_SIZE];
+    if (!(sets & 1U << WIRE_SET_THREADS))
+        return WIRE_ID_OUTSIDE;
+    os_thread_name(name);
+    return names_register_thread(name);
+}
+
+/* One bit is always set, so that no key matches an empty entry. */
+static uint64_t bits_to_ignore(uint32_t sets)
+{
+    const uint64_t never_a_size = 1U << (CONTEXT_TAG_BITS - 1);
+    return context_of_sets_off(sets) << CONTEXT_TAG_BITS | never_a_size |
+           ((sets & 1U << WIRE_SET_SIZES) ? 0 : never_a_size - 1);
+}
+
+/* The settings are noted first: if another thread forgets them meanwhile, the next call comes here again. */
+static void catch_up(struct thread *thread)
+{
+    thread->settings = segment_settings();
+    thread->sets = segment_sets();
+    thread->ignored = bits_to_ignore(thread->sets);
+    thread->name = name_of_thread(thread->sets);
+    if (thread->cache_is_used)
+        memset(thread->cache, 0, sizeof thread->cache);
+    thread->cache_is_used = false;
+    memset(thread->unwinder.passages, 0, sizeof thread->unwinder.passages);
+    recall_forget(thread->recall);
+}
+
+static uint32_t size_class_of(uint64_t size)
+{
+    return size <= 1U << WIRE_LOWEST_SIZE_CLASS ? WIRE_LOWEST_SIZE_CLASS : (uint32_t)(64 - __builtin_clzll(size - 1));
+}
+
+static struct wire_key plain_key(enum wire_account_kind kind, uint32_t tag, uint32_t site, uint32_t thread)
+{
+    return (struct wire_key){
+        .kind = kind, .tag = tag, .site = site, .thread = thread, .names = {WIRE_ID_OUTSIDE, WIRE_ID_OUTSIDE}};
+}
+
+static bool stacks_are_wanted(uint32_t tag)
+{
+    const struct wire_control *control = &segment.header->control;
+    const size_t length = control->stacks_tag[0] ? strnlen(control->stacks_tag, WIRE_MAX_NAME) : 0;
+    return length > 0 &&
+           ((length == 1 && control->stacks_tag[0] == '*') || names_is_under(tag, control->stacks_tag, length));
+}
+
+static struct cached_charge look_up(uint64_t context, uint64_t size, uint32_t site, uint32_t sets, uint32_t thread)
+{
+    if (context_get(context, CONTEXT_PAUSES) & LLM_KIND_MALLOC)
+        return (struct cached_charge){.account = ACCOUNT_PAUSED};
+
+    struct wire_key key = plain_key(WIRE_ACCOUNT_HEAP, context_get(context, CONTEXT_TAG), site, thread);
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        if (sets & 1U << set)
+            key.names[set] = context_get(context, context_field_of_set(set));
+    if (sets & 1U << WIRE_SET_SIZES)
+        key.size_class = size_class_of(size);
+    return (struct cached_charge){.account = accounts_find(&key), .wants_stack = stacks_are_wanted(key.tag)};
+}
+
+static struct cached_charge remember(struct thread *thread, uint64_t key, uintptr_t caller, struct cached_charge found)
+{
+    found.key = key;
+    found.caller = caller;
+    found.hints = found.wants_stack ? palette_no_hints() : palette_hints(found.account);
+    thread->cache_is_used = true;
+    return *charge_entry(thread, key, caller) = found;
+}
+
+/* A site in the runtime is not remembered: the fast path would stop at that for every caller. */
+static NEVER_INLINE struct cached_charge look_up_site(struct thread *thread, uint64_t key, uint64_t context,
+                                                      uint64_t size, const struct frame *caller)
+{
+    const struct site *site = unwind_to_program(caller, &thread->unwinder);
+    const struct cached_charge *cached = charge_find(thread, key, site->address);
+    if (cached)
+        return *cached;
+    const struct cached_charge found = look_up(context, size, site->id, thread->sets, thread->name);
+    return site->in_runtime ? found : remember(thread, key, site->address, found);
+}
+
+static struct cached_charge with_stack(uint32_t account, uint32_t stack)
+{
+    struct wire_key key = *accounts_key(account);
+    key.stack = stack;
+    account = accounts_find(&key);
+    return (struct cached_charge){.account = account, .wants_stack = accounts_key(account)->stack != 0};
+}
+
+/* In the cache, a stack stands at an address that no code has. */
+static struct cached_charge look_up_stack(struct thread *thread, uint64_t key, uint32_t account,
+                                          const struct frame *caller)
+{
+    const uint32_t stack = recall_stack(&thread->recall, caller, &thread->unwinder);
+    const struct cached_charge *cached = charge_find(thread, key, ~(uintptr_t)stack);
+    if (cached)
+        return *cached;
+    const struct cached_charge found = with_stack(account, stack);
+    return found.wants_stack ? remember(thread, key, ~(uintptr_t)stack, found) : found;
+}
+
+static uint32_t take_sample(struct thread *thread, struct block block, const struct frame *caller)
+{
+    const uint32_t window_bits = sampling_pick(&thread->sampling, block.size);
+    if (LIKELY(window_bits == 0) || block.account == ACCOUNT_PAUSED)
+        return 0;
+    const struct wire_key *counted = accounts_key(block.account);
+    struct wire_key key = plain_key(WIRE_ACCOUNT_ESTIMATE, counted->tag, counted->site, counted->thread);
+    key.stack = stacks_record(caller, &thread->unwinder);
+    const uint32_t account = key.stack ? accounts_find(&key) : ACCOUNT_NONE;
+    return account != ACCOUNT_NONE ? sample_make(account, window_bits) : 0;
+}
+
+static struct block block_for(struct cached_charge found, uint64_t size)
+{
+    if (found.wants_stack)
+        SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, found.account)->allocated += (int64_t)size;
+    return (struct block){.account = found.account, .size = size};
+}
+
+static struct cached_charge look_up_without_cache(uint64_t context, uint64_t size, const struct frame *caller)
+{
+    const uint32_t sets = segment_sets();
+    const struct cached_charge found =
+        look_up(context, size, unwind_to_program(caller, NULL)->id, sets, name_of_thread(sets));
+    return found.wants_stack ? with_stack(found.account, stacks_record_whole(caller, NULL, NULL)) : found;
+}
+
+struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct frame *caller)
+{
+    if (UNLIKELY(!thread))
+        return block_for(look_up_without_cache(context, size, caller), size);
+    if (UNLIKELY(!charge_is_current(thread)))
+        catch_up(thread);
+
+    const uint64_t key = charge_key(thread, context, size < MAP_LARGE ? size : MAP_LARGE + size_class_of(size));
+    const struct cached_charge *cached = charge_try(thread, key, caller->address, caller->sp);
+    const struct cached_charge found = cached ? *cached : look_up_site(thread, key, context, size, caller);
+    if (found.wants_stack) {
+        sampling_skip(&thread->sampling, size);
+        return block_for(look_up_stack(thread, key, found.account, caller), size);
+    }
+    struct block block = block_for(found, size);
+    block.sample = take_sample(thread, block, caller);
+    return block;
+}
+
+uint32_t charge_external(uint32_t tag)
+{
+    const struct wire_key key = plain_key(WIRE_ACCOUNT_EXTERNAL, tag, 0, WIRE_ID_OUTSIDE);
+    return accounts_find(&key);
+}
+
+/* A mapping costs a system call anyway, so each has its stack. */
+uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct frame *caller)
+{
+    struct unwinder *unwinder = thread_unwinder(self.thread);
+    const uint32_t sets = segment_sets();
+    struct wire_key key =
+        plain_key(WIRE_ACCOUNT_MAPPING, tag, unwind_to_program(caller, unwinder)->id, name_of_thread(sets));
+    key.stack = stacks_record(caller, unwinder);
+    key.size_class = (sets & 1U << WIRE_SET_SIZES) ? size_class_of(size) : 0;
+    return accounts_find(&key);
+}

@@ -1,0 +1,200 @@
+#include "tracker/heap/allocator.h"
+
+#include "base/mem.h"
+#include "tracker/heap/heap_addresses.h"
+#include "tracker/heap/shadow.h"
+#include "tracker/modules/module.h"
+#include "tracker/os/android.h"
+#include "tracker/os/lock.h"
+#include "tracker/os/os.h"
+#include "tracker/ranges.h"
+#include "tracker/segment/losses.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static struct {
+    struct module module, libc, own;
+    const char *name;
+    bool is_libc, is_glibc, libc_is_glibc, bypassed;
+} allocator;
+
+/* glibc's; zeroed under any other libc. */
+static struct {
+    struct module module;
+    const volatile int *debug_version; /* r_debug.r_version, which is 2 once there is a second link namespace */
+    struct lock lock;
+    atomic_bool has_allocated;
+} loader;
+
+static bool has_hooks(void)
+{
+    return hooks_extend_to_allocator != NULL;
+}
+
+/* A program that defines malloc itself, or loads its allocator before libllm, never calls the hooks. A program that is
+ * not position-independent may merely hold a stub for malloc, whose symbol is undefined there. */
+static bool is_bypassed(const struct module *own)
+{
+    const void *first = dlsym(RTLD_DEFAULT, "malloc");
+    if (module_contains(own, (uintptr_t)first))
+        return false;
+#ifdef __GLIBC__
+    Dl_info info;
+    const ElfW(Sym) *symbol = NULL;
+    if (dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT) && (!symbol || symbol->st_shndx == SHN_UNDEF))
+        return false;
+#endif
+    return true;
+}
+
+static void identify_loader(void)
+{
+    const void *debug = dlsym(RTLD_NEXT, "_r_debug");
+    loader.debug_version = debug;
+    loader.module = module_around(debug);
+}
+
+static const void *behind_hooks(const char *name)
+{
+    return dlsym(has_hooks() ? RTLD_NEXT : RTLD_DEFAULT, name);
+}
+
+/* By a function that nobody has cause to replace. */
+static const char *identify_libc(void)
+{
+    allocator.libc = module_around(behind_hooks("getpagesize"));
+    if (android_is_host())
+        return "bionic";
+#ifdef __GLIBC__
+    allocator.libc_is_glibc = true;
+    return "glibc";
+#else
+    return "musl"; /* which defines no macro */
+#endif
+}
+
+static void look_for_namespaces(void)
+{
+    if (loader.debug_version && *loader.debug_version >= 2)
+        losses_add_blind_spot(WIRE_BLIND_NAMESPACE);
+}
+
+void allocator_identify(void)
+{
+    static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
+    allocator.own = module_around(&allocator);
+    allocator.bypassed = is_bypassed(&allocator.own);
+    const char *libc_name = identify_libc();
+    if (has_hooks() && allocator.libc_is_glibc)
+        identify_loader();
+    allocator.module = module_around(behind_hooks("malloc"));
+    const char *file = allocator.module.file;
+    allocator.is_libc = module_is_libc(&allocator.module);
+    allocator.name = allocator.is_libc ? libc_name : file;
+    allocator.is_glibc = allocator.is_libc && allocator.libc_is_glibc;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strstr(file, known[i]))
+            allocator.name = known[i];
+}
+
+void allocator_attach(void)
+{
+    const struct module *own = &allocator.own;
+    ranges_add((void *)own->start, own->end - own->start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
+    look_for_namespaces();
+    if (!has_hooks())
+        losses_add_blind_spot(WIRE_BLIND_NO_HOOKS);
+    else if (allocator.bypassed)
+        losses_add_blind_spot(WIRE_BLIND_OWN_MALLOC);
+    else if (!allocator.is_libc)
+        hooks_extend_to_allocator(&allocator.module);
+}
+
+void allocator_note_caller(uintptr_t return_address)
+{
+    if (LIKELY(!module_contains(&loader.module, return_address)))
+        return;
+    look_for_namespaces();
+    if (loader.has_allocated)
+        return;
+    lock_take(&loader.lock);
+    if (!loader.has_allocated)
+        hooks_extend_to_plugins(&allocator.libc, &allocator.own);
+    loader.has_allocated = true;
+    lock_drop(&loader.lock);
+}
+
+void allocator_after_fork(void)
+{
+    loader.has_allocated |= !lock_try(&loader.lock); /* hooks that are half in place must not be put in twice */
+    lock_after_fork(&loader.lock);
+}
+
+bool allocator_is_hooked_elsewhere(void)
+{
+    return !has_hooks() && strncmp(module_around(dlsym(RTLD_DEFAULT, "llm_init")).file, "libllm.so", 9) == 0;
+}
+
+const char *allocator_name(void)
+{
+    return allocator.name;
+}
+
+bool allocator_spaces_blocks(void)
+{
+    return allocator.is_glibc && sizeof(size_t) == 8;
+}
+
+bool allocator_is_caller(const void *return_address)
+{
+    return !allocator.is_libc && module_contains(&allocator.module, (uintptr_t)return_address);
+}
+
+enum mapper allocator_classify_mapper(const void *return_address, bool inside_hook)
+{
+    if (allocator_is_caller(return_address))
+        return MAPPER_ALLOCATOR;
+    if (!android_is_host() || !module_contains(&allocator.libc, (uintptr_t)return_address))
+        return MAPPER_PROGRAM;
+    return inside_hook && allocator.is_libc ? MAPPER_ALLOCATOR : MAPPER_LIBC;
+}
+
+bool allocator_is_inner_call(const void *return_address)
+{
+    return allocator_is_caller(return_address) || module_contains(&allocator.own, (uintptr_t)return_address);
+}
+
+/* Two words precede a glibc block, each with flags in its low bits. If the second has IS_MMAPPED set, the first is the
+ * distance back to the start of the mapping, and the second the distance on to a place in its last page. */
+static bool find_own_mapping(const void *block, const char **start, size_t *size)
+{
+    enum { IS_MMAPPED = 2, ALL_FLAGS = 7 };
+    const size_t *chunk = (const size_t *)block - 2;
+    if (!(chunk[1] & IS_MMAPPED))
+        return false;
+    const uintptr_t first = ((uintptr_t)chunk - (chunk[0] & ~(size_t)ALL_FLAGS)) & ~(os_page_size() - 1);
+    *start = (const char *)first;
+    *size = (uintptr_t)chunk - first + (chunk[1] & ~(size_t)ALL_FLAGS);
+    return true;
+}
+
+void allocator_note_block(const void *block, uint64_t requested)
+{
+    const char *start;
+    size_t size;
+    if (!allocator.is_glibc)
+        return;
+    if (!find_own_mapping(block, &start, &size))
+        heap_addresses_note(block);
+    else if (requested >= MAP_LARGE) /* the fast path would free a smaller one, and leave its range standing */
+        ranges_add(start, size, WIRE_OWNER_ALLOCATOR, 0);
+}
+
+void allocator_forget_block(const void *block, uint64_t requested)
+{
+    const char *start;
+    size_t size;
+    if (allocator.is_glibc && requested >= MAP_LARGE && find_own_mapping(block, &start, &size))
+        ranges_remove(start, size, ranges_ticket());
+}

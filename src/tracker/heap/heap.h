@@ -1,0 +1,83 @@
+/* The blocks that the allocation hooks see. Call these between tracker_enter and tracker_leave.
+ *
+ * The inline functions are the whole cost of nearly every malloc and free: a look in the thread's cache, one cell of
+ * the map, and one line of the ledger. Whatever they cannot do, their slow twin does from the start. */
+#ifndef TRACKER_HEAP_HEAP_H
+#define TRACKER_HEAP_HEAP_H
+
+#include "tracker/heap/account_cache.h"
+#include "tracker/heap/accounts.h"
+#include "tracker/heap/block_table.h"
+
+INTERNAL struct store heap_store;
+
+static inline bool heap_is_glibcs(void)
+{
+    return heap_store.map.spaced;
+}
+
+/* Counts one change for the calling thread. */
+void heap_count(enum change change, struct block block);
+
+/* Records a block in a store, in place of any stale record, which it counts as freed. False, with a loss counted, if
+ * there is no room. */
+bool heap_keep(struct store *store, uint64_t address, struct block block);
+
+/* After the allocator has returned the block. `caller` and `sp` are those of a struct frame. */
+ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t caller, uintptr_t sp)
+{
+    struct thread *thread = self.thread;
+    if (UNLIKELY(!thread) || UNLIKELY(size >= MAP_LARGE) || UNLIKELY(!charge_is_current(thread)))
+        return false;
+    const struct cached_charge *cached = charge_try(thread, charge_key(thread, self.context, size), caller, sp);
+    if (UNLIKELY(!cached))
+        return false;
+    const uint32_t account = cached->account;
+    const uint64_t allocated = sampling_allocated(&thread->sampling) + size;
+    uint16_t colour;
+    struct ledger_entry entry;
+    if (UNLIKELY(!sampling_can_reach(&thread->sampling, allocated)) ||
+        UNLIKELY(!palette_try(cached->hints, account, size, &colour)) ||
+        UNLIKELY(!ledger_prepare(&thread->ledger, ALLOCATED, account, size, &entry)) ||
+        UNLIKELY(!map_try_to_put(&heap_store.map, (uintptr_t)address, colour)))
+        return false;
+    sampling_reach(&thread->sampling, allocated);
+    ledger_write(entry);
+    return true;
+}
+
+void heap_add_slowly(const void *address, size_t size, const struct frame *caller);
+
+/* Takes a block's record out of the map and counts it as freed. That comes before the allocator frees or resizes the
+ * block, or another thread could be given the address while its record stands. */
+ALWAYS_INLINE bool heap_try_to_remove(const void *address, uint32_t *record)
+{
+    struct thread *thread = self.thread;
+    uint16_t *cell = map_colour_cell(&heap_store.map, (uintptr_t)address);
+    if (UNLIKELY(!thread) || UNLIKELY(!cell))
+        return false;
+    *record = palette[*cell];
+    if (UNLIKELY(record_account(*record) <= ACCOUNT_SAMPLED) ||
+        UNLIKELY(!ledger_try(&thread->ledger, FREED, record_account(*record), record_size(*record))))
+        return false;
+    *cell = COLOUR_NONE;
+    return true;
+}
+
+void heap_remove_slowly(const void *address);
+
+/* The same where it is no loss if there is no record. Returns whether there was. */
+bool heap_remove_if_known(const void *address);
+
+/* For a block that was removed, and that the allocator has then failed to resize. */
+void heap_restore(const void *address, uint32_t record);
+
+/* Removal in two steps, so that a large block stays counted while it is being resized: a program is likely to be killed
+ * just then. The account is 0 if there was no record. */
+struct block heap_lift(const void *address);
+void heap_drop(struct block lifted);
+
+/* For a lifted block that the allocator has failed to resize. */
+void heap_put_back(const void *address, struct block lifted);
+
+#endif

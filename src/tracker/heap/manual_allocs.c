@@ -1,0 +1,68 @@
+#include "tracker/heap/manual_allocs.h"
+
+#include "tracker/heap/heap.h"
+#include "tracker/segment/losses.h"
+
+#include <llm/llm.h>
+
+static struct store pools, external = {.opaque = true};
+
+static struct store *store_for(uint32_t kind)
+{
+    return kind == LLM_KIND_POOL ? &pools : &external;
+}
+
+static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct frame *caller)
+{
+    const enum context_field field = kind == LLM_KIND_POOL ? CONTEXT_TAG : CONTEXT_PLATFORM_TAG;
+    const bool paused = context_get(self.context, CONTEXT_PAUSES) & kind;
+    uint64_t context = context_with(self.context, CONTEXT_PAUSES, paused ? LLM_KIND_MALLOC : 0);
+    if (context_get(context, field) == WIRE_ID_UNTAGGED)
+        context = context_with(context, field, default_tag);
+    if (kind == LLM_KIND_EXTERNAL)
+        return (struct block){.account = paused ? ACCOUNT_PAUSED : charge_external(context_get(context, field)),
+                              .size = size};
+
+    return charge_heap(thread_get(), context, size, caller);
+}
+
+void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller)
+{
+    const struct block block = charge(kind, size, default_tag, caller);
+    if (heap_keep(store_for(kind), address, block))
+        heap_count(ALLOCATED, block);
+}
+
+static bool take(uint32_t kind, uint64_t address, struct block *block)
+{
+    const bool found = store_take(store_for(kind), address, block);
+    if (!found)
+        losses_count(WIRE_LOSS_UNKNOWN_FREES);
+    return found;
+}
+
+void reports_remove(uint32_t kind, uint64_t address)
+{
+    struct block block;
+    if (take(kind, address, &block))
+        heap_count(FREED, block);
+}
+
+void reports_move(uint32_t kind, uint64_t from, uint64_t to)
+{
+    struct block block;
+    if (take(kind, from, &block) && !heap_keep(store_for(kind), to, block))
+        heap_count(FREED, block);
+}
+
+void reports_visit(void (*visit)(struct block block, void *context), void *context)
+{
+    store_visit(&pools, visit, context);
+    store_visit(&external, visit, context);
+}
+
+void reports_after_fork(void)
+{
+    store_after_fork(&pools);
+    store_after_fork(&external);
+}

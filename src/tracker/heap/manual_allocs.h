@@ -1,0 +1,18 @@
+/* Blocks that the program reports by hand. They are kept apart from the hooks' blocks, since a pool's first block has
+ * the address of the pool. Call these between tracker_enter and tracker_leave; `kind` is LLM_KIND_POOL or
+ * LLM_KIND_EXTERNAL, and no address is 0. */
+#ifndef TRACKER_HEAP_MANUAL_ALLOCS_H
+#define TRACKER_HEAP_MANUAL_ALLOCS_H
+
+#include "tracker/heap/shadow.h"
+#include "tracker/unwind/unwind.h"
+
+void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller);
+void reports_remove(uint32_t kind, uint64_t address);
+void reports_move(uint32_t kind, uint64_t from, uint64_t to);
+
+/* No other thread may report meanwhile. */
+void reports_visit(void (*visit)(struct block block, void *context), void *context);
+void reports_after_fork(void);
+
+#endif

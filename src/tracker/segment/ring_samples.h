@@ -1,0 +1,19 @@
+/* What goes into the ring, and when. The tracker has no thread or timer, so the program's own threads write the samples
+ * as they pass through a slow path or end a frame. Any thread that is busy, with the tracker on. */
+#ifndef TRACKER_SEGMENT_RING_SAMPLES_H
+#define TRACKER_SEGMENT_RING_SAMPLES_H
+
+/* Call it before the heap changes. It samples about once a second, and never waits for another thread. */
+void history_tick(void);
+
+/* For the process's last moment. It never waits either. */
+void history_read_rss(void);
+
+void history_end_frame(void);
+
+/* Writes a sample too, so that a mark has figures and an RSS of its own. */
+void history_mark(const char *name);
+
+void history_after_fork(void);
+
+#endif

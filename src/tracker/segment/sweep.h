@@ -1,0 +1,14 @@
+/* Keeps the segments of ended processes in a folder within bounds, as a process is about to add its own. Without it, a
+ * service that crashes in a loop while nobody runs llmtop would fill /dev/shm. It allocates nothing. */
+#ifndef TRACKER_SEGMENT_SWEEP_H
+#define TRACKER_SEGMENT_SWEEP_H
+
+#include <stdbool.h>
+
+/* One thread at a time. */
+void sweep_segments(const char *folder);
+
+/* Whether a run holds that lock. Safe in a signal handler. */
+bool sweep_run_is_there(const char *lock_path);
+
+#endif

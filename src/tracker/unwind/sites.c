@@ -1,0 +1,234 @@
+#include "tracker/unwind/sites.h"
+
+#include "base/hash.h"
+#include "base/mem.h"
+#include "tracker/heap/allocator.h"
+#include "tracker/memory/chunked_array.h"
+#include "tracker/memory/index.h"
+#include "tracker/modules/module_path.h"
+#include "tracker/modules/saved_symbols.h"
+#include "tracker/os/lock.h"
+#include "tracker/segment/losses.h"
+#include "tracker/segment/segment.h"
+#include "tracker/unwind/cfi.h"
+
+#include <string.h>
+
+enum presence {
+    GONE,
+    IN_DOUBT, /* something lay there after the last dlclose, which may be another module by now */
+    LOADED,
+};
+
+struct known_module {
+    struct wire_module wire;
+    struct module module; /* its pointers hold only while it is loaded */
+    struct file_tables tables;
+    enum file_state file;
+    uintptr_t start, base;
+    uint32_t id, name_hash;
+    _Atomic uint32_t presence;
+};
+
+/* Item 0 of both tables is left empty. */
+static struct {
+    struct lock lock;
+    struct shelf modules, sites;
+    struct index index;
+    _Atomic uint32_t last_module, last_site;
+} code;
+
+static struct site unknown_site = {.step = (struct step){.base = STEP_UNKNOWN}};
+
+static struct known_module *module_at(uint32_t id)
+{
+    return shelf_item(&code.modules, sizeof(struct known_module), id);
+}
+
+static struct site *site_at(uint32_t id)
+{
+    return shelf_item(&code.sites, sizeof(struct site), id);
+}
+
+static bool mirror_module(const struct known_module *module)
+{
+    return segment_append(WIRE_MODULES, module->id, &module->wire, 1);
+}
+
+static bool mirror_site(const struct site *site)
+{
+    const struct wire_site wire = {
+        .offset = site->address - site->module->base, .module = site->module->id, .symbol = site->symbol};
+    return segment_append(WIRE_SITES, site->id, &wire, 1);
+}
+
+static bool is_same_build(const struct wire_module *known, const struct module *module)
+{
+    uint8_t id[sizeof known->build_id];
+    const uint8_t size = module_build_id(module, id, sizeof id);
+    return size == known->build_id_size && memcmp(id, known->build_id, size) == 0;
+}
+
+/* A plug-in that comes back to the same place is the same module again, if a build id shows that it is unchanged. */
+static struct known_module *find_or_add_module(const struct module *module)
+{
+    const uint32_t name_hash = hash_bytes(module->info.dlpi_name, strlen(module->info.dlpi_name));
+    struct known_module *found = NULL;
+    for (uint32_t id = code.last_module; id > 0; id--) {
+        struct known_module *known = module_at(id);
+        if (known->presence == GONE && known->tables.sought)
+            file_tables_free(&known->tables);
+        if (known->start != module->start)
+            continue;
+        const bool same = !found && known->name_hash == name_hash && is_same_build(&known->wire, module) &&
+                          (known->presence != GONE || known->wire.build_id_size > 0);
+        if (same && known->presence != LOADED)
+            known->module = *module;
+        known->presence = same ? LOADED : GONE;
+        found = same ? known : found;
+    }
+    if (found)
+        return found;
+
+    const uint32_t id = code.last_module + 1;
+    if (!segment_reserve(WIRE_MODULES, id + 1) ||
+        !shelf_reserve(&code.modules, sizeof(struct known_module), id, WIRE_PART_TABLES))
+        return NULL;
+    struct known_module *known = module_at(id);
+    known->wire.build_id_size = module_build_id(module, known->wire.build_id, sizeof known->wire.build_id);
+    module_path(module, known->wire.path);
+    known->module = *module;
+    known->start = module->start;
+    known->base = module->info.dlpi_addr;
+    known->id = id;
+    known->name_hash = name_hash;
+    known->presence = LOADED;
+    if (!mirror_module(known))
+        return NULL;
+    code.last_module = id;
+    return known;
+}
+
+static bool is_runtime(const struct module *module, uintptr_t address)
+{
+    static const char *const prefixes[] = {"libc.so", "libc-2.", "ld-", "libpthread", "libdl.", "libstdc++", "libc++"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(module->file, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return module_is_loader(module) || module_contains(module, (uintptr_t)&code) ||
+           allocator_is_caller((void *)address);
+}
+
+static bool matches(uint32_t id, const void *address)
+{
+    const struct site *site = site_at(id);
+    return site->address == *(const uintptr_t *)address &&
+           atomic_load_explicit(&site->module->presence, memory_order_relaxed) == LOADED;
+}
+
+static uint32_t find(uintptr_t address)
+{
+    return index_find(&code.index, hash_word(address), matches, &address);
+}
+
+/* When a file is first missed, its earlier sites get their symbols too, for the readers that have yet to copy them. */
+static bool file_is_gone(struct known_module *known, const struct module *module)
+{
+    const enum file_state before = known->file;
+    rescue_check_file(module, known->wire.path, &known->file);
+    for (uint32_t id = code.last_site; id > 0 && before == FILE_IN_PLACE && known->file == FILE_GONE; id--) {
+        struct site *site = site_at(id);
+        if (site->module != known)
+            continue;
+        site->symbol = rescue_symbol(module, site->address);
+        __atomic_store_n(&SEGMENT_ITEM(struct wire_site, WIRE_SITES, id)->symbol, site->symbol, __ATOMIC_RELEASE);
+    }
+    return known->file == FILE_GONE;
+}
+
+static uint32_t find_or_add(uintptr_t address, const struct module *module)
+{
+    struct known_module *known = find_or_add_module(module);
+    const uint32_t found = find(address), id = code.last_site + 1;
+    if (found || !known || !index_reserve(&code.index) ||
+        !shelf_reserve(&code.sites, sizeof(struct site), id, WIRE_PART_TABLES))
+        return found;
+    struct site *site = site_at(id);
+    site->address = address;
+    site->id = id;
+    site->in_runtime = is_runtime(module, address);
+    site->module = known;
+    site->symbol = !site->in_runtime && file_is_gone(known, module) ? rescue_symbol(module, address) : 0;
+    if (!mirror_site(site))
+        return 0;
+    code.last_site = id;
+    index_add(&code.index, hash_word(address), id);
+    return id;
+}
+
+static struct module module_of_call(uintptr_t return_address)
+{
+    return module_around((void *)(return_address - 1));
+}
+
+static NEVER_INLINE struct site *add(uintptr_t address)
+{
+    const struct module module = module_of_call(address);
+    if (module.start == module.end)
+        return &unknown_site;
+    lock_take(&code.lock);
+    const uint32_t id = find_or_add(address, &module);
+    lock_drop(&code.lock);
+    if (id != 0)
+        return site_at(id);
+    losses_count(WIRE_LOSS_STACKS);
+    return &unknown_site;
+}
+
+struct site *sites_find(uintptr_t return_address)
+{
+    const uint32_t id = find(return_address);
+    return LIKELY(id != 0) ? site_at(id) : add(return_address);
+}
+
+/* Only on demand, since reading a module's tables makes their pages resident. The module is looked up afresh, in case
+ * it was unloaded past the hook. */
+struct step sites_read_step(struct site *site)
+{
+    const struct module module = module_of_call(site->address);
+    lock_take(&code.lock);
+    struct step step = atomic_load_explicit(&site->step, memory_order_relaxed);
+    if (step.base == STEP_UNREAD) {
+        if (module.start == site->module->start)
+            site->rules = cfi_rules(&module, site->module->wire.path, &site->module->tables, site->address);
+        step = cfi_step(&site->rules);
+        atomic_store_explicit(&site->step, step, memory_order_release);
+    }
+    lock_drop(&code.lock);
+    return step;
+}
+
+void sites_doubt_modules(void)
+{
+    for (uint32_t id = code.last_module; id > 0; id--) {
+        struct known_module *known = module_at(id);
+        if (known->presence != GONE)
+            known->presence = module_may_start_at(known->start) ? IN_DOUBT : GONE;
+    }
+}
+
+bool sites_publish(void)
+{
+    bool complete =
+        segment_append(WIRE_MODULES, 1, NULL, 0) && segment_append(WIRE_SITES, 1, NULL, 0) && rescue_publish();
+    for (uint32_t id = 1; complete && id <= code.last_module; id++)
+        complete = mirror_module(module_at(id));
+    for (uint32_t id = 1; complete && id <= code.last_site; id++)
+        complete = mirror_site(site_at(id));
+    return complete;
+}
+
+void sites_after_fork(void)
+{
+    lock_after_fork(&code.lock);
+}

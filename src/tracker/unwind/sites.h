@@ -1,0 +1,44 @@
+/* Call sites and the modules that they lie in. A site is looked up once, and then keeps what unwinding needs. Any
+ * thread that is busy, with a published segment; only a site that is new, or first unwound, takes a lock. */
+#ifndef TRACKER_UNWIND_SITES_H
+#define TRACKER_UNWIND_SITES_H
+
+#include "tracker/unwind/dwarf/rules.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct site {
+    uintptr_t address;
+    uint32_t id;     /* 0 for code in no module, and when the table is full */
+    uint32_t symbol; /* as in struct wire_site */
+    bool in_runtime; /* libc, the C++ runtime, the allocator or libllm: it allocates for its caller */
+    struct known_module *module;
+    _Atomic struct step step;
+    struct frame_rules rules; /* filled before the step is released */
+};
+
+struct site *sites_find(uintptr_t return_address);
+
+struct step sites_read_step(struct site *site);
+
+static inline struct step sites_step(struct site *site)
+{
+    const struct step step = atomic_load_explicit(&site->step, memory_order_acquire);
+    return step.base != STEP_UNREAD ? step : sites_read_step(site);
+}
+
+static inline const struct frame_rules *sites_rules(struct site *site)
+{
+    sites_step(site);
+    return &site->rules;
+}
+
+/* After dlclose, another module may have come to any addresses. So each is looked up again when it next allocates. */
+void sites_doubt_modules(void);
+
+/* Brings a new segment up to date. */
+bool sites_publish(void);
+void sites_after_fork(void);
+
+#endif

@@ -1,0 +1,33 @@
+/* Follows a segment's worlds. One thread at a time. */
+#ifndef WORLDS_WORLD_READER_H
+#define WORLDS_WORLD_READER_H
+
+#include "segment/ring_cursor.h"
+#include "segment/string_table.h"
+#include "worlds/worlds.h"
+
+/* Zeroed, it has read nothing. */
+struct world_reader {
+    struct worlds worlds;
+    struct label_list labels;
+    struct ring_cursor events;
+    size_t event_count;  /* in all tracks */
+    int64_t oldest;      /* of those that are kept whole */
+    bool follows_a_gap;  /* the next event does */
+    struct error damage; /* why something could not be read, or "" */
+
+    /* The memory's past is read apart from the caller's own walk through it, which may never happen. */
+    struct sampler *sampler;
+    struct snapshot moment;
+};
+
+/* Takes in what is new. What cannot be read is left out, and told in `damage`. */
+void world_reader_update(struct world_reader *self, struct reader *reader);
+
+/* Takes the process's memory from a snapshot, for its slopes. */
+void world_reader_note_memory(struct world_reader *self, const struct snapshot *snapshot);
+
+/* Leaves it zeroed. */
+void world_reader_free(struct world_reader *self);
+
+#endif

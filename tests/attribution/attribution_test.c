@@ -1,0 +1,307 @@
+/* The arithmetic of shares, on charges that the test makes up. */
+#include "attribution/read_options.h"
+#include "base/mem.h"
+#include "source/source_ops.h"
+#include "support/suite.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Stack N is the wrapper, called from site N. In NESTED, read_mesh calls read_text. */
+enum { WRAPPER = 1, READ_MESH, READ_SOUND, READ_TEXT, SITE_COUNT, NESTED = SITE_COUNT };
+
+enum { STEP = 4096, MOST_CHARGES = 32 };
+
+static struct code_module modules[] = {{"", "(unknown)", ""}, {"/nowhere/game", "game", "00"}};
+static struct code_site sites[] = {{0},
+                                   {1, 0x10, {.function = "xmalloc"}},
+                                   {1, 0x20, {.function = "read_mesh"}},
+                                   {1, 0x30, {.function = "read_sound"}},
+                                   {1, 0x40, {.function = "read_text"}}};
+static uint32_t frames[] = {WRAPPER, READ_MESH, WRAPPER, READ_SOUND, WRAPPER, READ_TEXT, READ_MESH};
+static struct code_stack stacks[] = {{0}, {0, 1, false}, {0, 2, false}, {2, 2, false}, {4, 2, false}, {4, 3, false}};
+static const struct code code = {1, modules, sites, stacks, frames, 2, SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames)};
+
+static struct charge charges[MOST_CHARGES];
+static size_t charge_count;
+static int64_t heap_bytes, heap_blocks;
+static struct source source;
+static struct snapshot snapshot;
+
+static void fill_tags(struct snapshot *moment)
+{
+    snapshot_reset(moment);
+    moment->started = 1;
+    for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
+        struct row *row = snapshot_add_row(moment, group, "Untagged", ROW_TAG);
+        row->summary = group == GROUP_DEFAULT ? "Untagged" : NULL;
+        row->bytes = row->peak = heap_bytes;
+        row->blocks = heap_blocks;
+    }
+}
+
+static bool read_now(struct source *self, struct snapshot *moment, struct error *error)
+{
+    (void)self, (void)error;
+    fill_tags(moment);
+    moment->groups[GROUP_THREADS].on = true;
+    for (size_t i = 0; i < charge_count; i++)
+        snapshot_add_charge(moment, &charges[i]);
+    return true;
+}
+
+static enum read_result read_past(struct source *self, struct snapshot *moment, struct error *error)
+{
+    (void)self, (void)error;
+    fill_tags(moment);
+    return READ_OK;
+}
+
+static bool is_live(struct source *self)
+{
+    (void)self;
+    return true;
+}
+
+static const struct code *code_of(const struct source *self)
+{
+    (void)self;
+    return &code;
+}
+
+static const struct source_kind kind = {.now = read_now, .next_past = read_past, .is_live = is_live, .code = code_of};
+
+static void begin(void)
+{
+    charge_count = 0;
+    heap_bytes = heap_blocks = 0;
+    source.kind = &kind;
+}
+
+static void end(void)
+{
+    source_forget_code(&source);
+    snapshot_free(&snapshot);
+}
+
+static void hold(int64_t bytes, int64_t blocks)
+{
+    charges[charge_count++] = (struct charge){.site = WRAPPER, .bytes = bytes, .blocks = blocks};
+    heap_bytes += bytes;
+    heap_blocks += blocks;
+}
+
+/* Of small blocks, each of which stands for STEP bytes. */
+static void sample(uint32_t caller, int64_t count)
+{
+    charges[charge_count++] = (struct charge){.kind = CHARGE_ESTIMATE,
+                                              .site = WRAPPER,
+                                              .stack = caller,
+                                              .bytes = count * STEP,
+                                              .blocks = count * STEP / 64,
+                                              .variance = count * (STEP / 1024) * (STEP / 1024)};
+}
+
+static void use_rules(const char *text)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s/rules", test_folder());
+    FILE *file = fopen(path, "w");
+    ck_assert_ptr_nonnull(file);
+    fputs(text, file);
+    fclose(file);
+    struct error error;
+    struct lens *lens = lens_new();
+    ck_assert_msg(rules_load(&lens->rules, path, &error), "%s", error.text);
+    source_use_lens(&source, lens);
+    lens_release(lens);
+}
+
+static void look(void)
+{
+    struct error error;
+    ck_assert_msg(source_now(&source, &snapshot, &error), "%s", error.text);
+}
+
+static const struct row *row_of(enum group_id group, const char *name)
+{
+    const struct row *row = snapshot_find(&snapshot, group, name);
+    ck_assert_msg(row != NULL, "no row %s", name);
+    return row;
+}
+
+START_TEST(the_exact_total_is_shared_in_proportion)
+{
+    hold(3000000, 900);
+    sample(READ_MESH, 500);
+    sample(READ_SOUND, 250);
+    look();
+    const struct row *mesh = row_of(GROUP_FUNCTIONS, "read_mesh"), *sound = row_of(GROUP_FUNCTIONS, "read_sound");
+    ck_assert(mesh->bytes == 2000000 && mesh->blocks == 600 && mesh->estimate);
+    ck_assert(sound->bytes == 1000000 && sound->blocks == 300 && sound->estimate);
+
+    const double binomial = 3000000 * sqrt(2.0 / 9 / 750);
+    ck_assert_double_eq_tol((double)mesh->error, binomial, binomial / 50);
+}
+END_TEST
+
+START_TEST(one_sample_claims_a_total_only_with_an_error_as_large)
+{
+    hold(50000000, 1000);
+    sample(READ_MESH, 1);
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->bytes, 50000000);
+    ck_assert_int_ge(row_of(GROUP_FUNCTIONS, "read_mesh")->error, 50000000);
+}
+END_TEST
+
+START_TEST(with_no_live_sample_the_wrapper_keeps_its_bytes)
+{
+    hold(700, 7);
+    sample(READ_MESH, 0);
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "xmalloc (callers unknown)")->bytes, 700);
+    ck_assert(!row_of(GROUP_FUNCTIONS, "xmalloc (callers unknown)")->estimate);
+}
+END_TEST
+
+static int64_t count_hits(int blocks, unsigned *seed)
+{
+    int64_t hits = 0;
+    while (blocks-- > 0)
+        hits += rand_r(seed) % (STEP / 64) == 0;
+    return hits;
+}
+
+START_TEST(the_stated_error_is_neither_too_small_nor_much_too_large)
+{
+    enum { ROUNDS = 400, MESHES = 4000, SOUNDS = 12000 };
+    unsigned seed = 1;
+    double squares = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        begin();
+        hold(INT64_C(64) * (MESHES + SOUNDS), MESHES + SOUNDS);
+        sample(READ_MESH, count_hits(MESHES, &seed));
+        sample(READ_SOUND, count_hits(SOUNDS, &seed));
+        look();
+        const struct row *mesh = row_of(GROUP_FUNCTIONS, "read_mesh");
+        squares += pow((double)(mesh->bytes - INT64_C(64) * MESHES) / (double)mesh->error, 2);
+    }
+    ck_assert_double_eq_tol(sqrt(squares / ROUNDS), 1, 0.15);
+}
+END_TEST
+
+static void expect_row_to_add_up(uint32_t at)
+{
+    const struct row *row = &snapshot.groups[GROUP_DEFAULT].rows[at];
+    int64_t shared = 0, charged = 0, blocks = 0;
+    for (const struct share *share = snapshot.shares; share < snapshot.shares + snapshot.share_count; share++) {
+        shared += share->row == at ? share->bytes : 0;
+        blocks += share->row == at ? share->blocks : 0;
+    }
+    for (const struct charge *charge = snapshot.charges; charge < snapshot.charges + snapshot.charge_count; charge++)
+        charged += charge->row == at && charge->kind == CHARGE_HEAP ? charge->bytes : 0;
+    ck_assert(shared == row->bytes && charged == row->bytes && blocks == row->blocks);
+    ck_assert_int_eq(row_of(GROUP_SUMMARY, row->summary)->bytes, row->bytes);
+}
+
+START_TEST(ruled_tags_shares_and_charges_always_add_up)
+{
+    use_rules("function read_mesh = Meshes\nthread audio = Audio\nfunction read_s* = Sounds\n");
+    unsigned seed = 2;
+    for (int round = 0; round < 500; round++) {
+        begin();
+        for (int i = 0; i < 12; i++) {
+            if (i == 0 || rand_r(&seed) % 2)
+                hold(rand_r(&seed) % 100000, rand_r(&seed) % 100);
+            else
+                sample(0, rand_r(&seed) % 4);
+            charges[i].stack = (uint32_t)rand_r(&seed) % (charges[i].kind == CHARGE_HEAP && i % 3 ? 1 : SITE_COUNT);
+            charges[i].thread = rand_r(&seed) % 3 ? NULL : "audio";
+        }
+        look();
+        int64_t sum = 0;
+        for (uint32_t at = 0; at < snapshot.groups[GROUP_DEFAULT].count; at++) {
+            expect_row_to_add_up(at);
+            sum += snapshot.groups[GROUP_DEFAULT].rows[at].bytes;
+        }
+        ck_assert_int_eq(sum, heap_bytes);
+    }
+}
+END_TEST
+
+START_TEST(a_moment_with_no_charges_does_not_guess_at_ruled_tags)
+{
+    struct error error;
+    use_rules("function read_mesh = World/Meshes\n");
+    hold(5000, 5);
+    ck_assert_int_eq(source_next_past(&source, &snapshot, &error), READ_OK);
+    ck_assert(row_of(GROUP_DEFAULT, "World/Meshes")->bytes == UNAVAILABLE);
+    for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
+        ck_assert(row_of(group, "Untagged")->bytes == UNAVAILABLE && row_of(group, "World")->bytes == UNAVAILABLE);
+        ck_assert_int_eq(row_of(group, "(before rules)")->bytes, 5000);
+    }
+}
+END_TEST
+
+START_TEST(a_wrapper_can_be_added_between_snapshots)
+{
+    struct error error;
+    hold(5000, 5);
+    charges[0].stack = NESTED;
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_text")->bytes, 5000);
+    ck_assert(source_add_wrapper(&source, "*_text", &error));
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->bytes, 5000);
+
+    struct frame seen[3];
+    bool cut = true;
+    ck_assert_uint_eq(source_stack(&source, NESTED, seen, 3, &cut), 3);
+    ck_assert(seen[0].wrapper && seen[1].wrapper && !seen[2].wrapper && !cut);
+}
+END_TEST
+
+START_TEST(the_latest_glob_decides_whether_a_function_is_a_wrapper)
+{
+    static const struct {
+        const char *glob, *charged;
+    } steps[] = {{"*_text", "read_mesh"}, {"!read_t*", "read_text"}, {"read_text", "read_mesh"}, {"!*", "xmalloc"}};
+    struct error error;
+    hold(5000, 5);
+    charges[0].stack = NESTED;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        ck_assert(source_add_wrapper(&source, steps[i].glob, &error));
+        look();
+        ck_assert_int_eq(row_of(GROUP_FUNCTIONS, steps[i].charged)->bytes, 5000);
+    }
+}
+END_TEST
+
+START_TEST(an_unnamed_reading_derives_nothing)
+{
+    struct error error;
+    hold(5000, 5);
+    ck_assert(source_now_unnamed(&source, &snapshot, &error));
+    ck_assert(snapshot.share_count == 0 && !snapshot.groups[GROUP_FUNCTIONS].on && !source.insight);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("attribution");
+    TCase *tests = tcase_create("attribution");
+    tcase_add_checked_fixture(tests, begin, end);
+    tcase_add_test(tests, the_exact_total_is_shared_in_proportion);
+    tcase_add_test(tests, one_sample_claims_a_total_only_with_an_error_as_large);
+    tcase_add_test(tests, with_no_live_sample_the_wrapper_keeps_its_bytes);
+    tcase_add_test(tests, the_stated_error_is_neither_too_small_nor_much_too_large);
+    tcase_add_test(tests, ruled_tags_shares_and_charges_always_add_up);
+    tcase_add_test(tests, a_moment_with_no_charges_does_not_guess_at_ruled_tags);
+    tcase_add_test(tests, a_wrapper_can_be_added_between_snapshots);
+    tcase_add_test(tests, the_latest_glob_decides_whether_a_function_is_a_wrapper);
+    tcase_add_test(tests, an_unnamed_reading_derives_nothing);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -11,7 +11,7 @@
 
 struct origin {
     uint64_t context;
-    struct ticket ticket;
+    struct enqueue_info enqueued;
     uint32_t pool, phase;
 };
 
@@ -26,12 +26,12 @@ llm_origin llm_origin_capture(void)
 {
     struct origin origin = {.context = self.context};
     if (tracker_has_started() && tracker_enter()) {
-        struct lane *lane = lane_get();
-        if (lane) {
-            origin.ticket =
-                (struct ticket){stopwatch_read(&lane->watch), frames_number(), lane->id, lane->current->path};
-            origin.pool = lane->pool;
-            origin.phase = lane->phase;
+        struct track *track = track_get();
+        if (track) {
+            origin.enqueued =
+                (struct enqueue_info){tsc_clock_read(&track->watch), frames_number(), track->id, track->current->path};
+            origin.pool = track->pool;
+            origin.phase = track->phase;
         }
         tracker_leave();
     }
@@ -52,37 +52,37 @@ llm_phase llm_phase_set(llm_phase phase)
 {
     llm_phase before = 0;
     if (tracker_has_started() && tracker_enter_if(names_has_label(phase))) {
-        struct lane *lane = lane_get();
-        if (lane) {
-            before = lane->phase;
-            lane->phase = phase;
+        struct track *track = track_get();
+        if (track) {
+            before = track->phase;
+            track->phase = phase;
         }
         tracker_leave();
     }
     return before;
 }
 
-/* A queue may have garbled it, or another process made it. From before a fork all holds but the lane and the frame. */
+/* A queue may have garbled it, or another process made it. From before a fork all holds but the track and the frame. */
 static struct origin checked(struct origin origin)
 {
-    if (!paths_has(origin.ticket.path) || !names_has_label(origin.pool) || !names_has_label(origin.phase)) {
+    if (!paths_has(origin.enqueued.path) || !names_has_label(origin.pool) || !names_has_label(origin.phase)) {
         losses_count(WIRE_LOSS_BAD_CALLS);
         return (struct origin){0};
     }
-    if (!lanes_has(origin.ticket.lane))
-        origin.ticket.lane = 0;
+    if (!tracks_has(origin.enqueued.track))
+        origin.enqueued.track = 0;
     return origin.pool != 0 ? origin : (struct origin){0};
 }
 
 static llm_cycle start_timing(struct origin origin, llm_stat stat, const char *detail)
 {
-    struct lane *lane = lane_get();
-    if (!lane) {
+    struct track *track = track_get();
+    if (!track) {
         losses_count(WIRE_LOSS_CYCLES);
         return (llm_cycle){{0}};
     }
-    const struct wire_origin from = {origin.ticket.path, origin.pool, origin.phase};
-    return (llm_cycle){{cycles_enter_command(lane, stat, from, origin.ticket, detail), cycles_generation}};
+    const struct wire_origin from = {origin.enqueued.path, origin.pool, origin.phase};
+    return (llm_cycle){{cycles_enter_command(track, stat, from, origin.enqueued, detail), cycles_generation}};
 }
 
 llm_command llm_command_enter(const llm_origin *origin, llm_stat stat, const char *detail)

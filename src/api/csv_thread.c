@@ -33,14 +33,14 @@ static struct {
     _Atomic pid_t pid, thread;
     int64_t interval;
     char folder[PATH_MAX];
-    struct sampler *sampler;
+    struct segment_reader *reader;
     struct ue_csv *files; /* NULL between a close and the next row */
     struct snapshot now, frame;
     bool has_complained;
     _Atomic int64_t last_frame; /* that is written, or counted as lost */
 } csv;
 
-/* Only committed pages: the rest of the mapping faults, and the sampler goes by counts that others can write. */
+/* Only committed pages: the rest of the mapping faults, and the segment reader goes by counts that others can write. */
 static char *committed_bytes(uint64_t offset, size_t size)
 {
     char *base = (char *)segment.header;
@@ -94,15 +94,15 @@ static void lose_rows(int64_t count)
 static bool read_now(void)
 {
     struct error error;
-    return sampler_now(csv.sampler, "/proc/thread-self", &csv.now, &error);
+    return segment_reader_now(csv.reader, "/proc/thread-self", &csv.now, &error);
 }
 
 /* The ring's samples lack the tag sets and the gaps, which are lent from the present. */
 static void write_frames(void)
 {
     struct error error;
-    sampler_request_frames(csv.sampler, &error);
-    while (sampler_next_past(csv.sampler, &csv.frame, &error) == READ_OK) {
+    segment_reader_request_frames(csv.reader, &error);
+    while (segment_reader_next_past(csv.reader, &csv.frame, &error) == READ_OK) {
         if (!csv.frame.ends_frame)
             continue;
         struct snapshot row = csv.frame;
@@ -113,7 +113,7 @@ static void write_frames(void)
         write_row(&row);
         csv.last_frame = row.frames;
         if (row.frames % FRAMES_PER_LEASE == 0)
-            sampler_request_frames(csv.sampler, &error);
+            segment_reader_request_frames(csv.reader, &error);
     }
 }
 
@@ -226,8 +226,8 @@ static bool prepare(const struct options *options, struct error *error)
         return false;
     if (!again && !realpath(folder, csv.folder))
         return error_set(error, "cannot find '%.300s': %s", folder, strerror(errno));
-    csv.sampler = sampler_open((struct segment_io){read_segment, write_segment, NULL}, error);
-    const bool ready = csv.sampler && (csv.interval > 0 || sampler_request_frames(csv.sampler, error));
+    csv.reader = segment_reader_open((struct segment_io){read_segment, write_segment, NULL}, error);
+    const bool ready = csv.reader && (csv.interval > 0 || segment_reader_request_frames(csv.reader, error));
     csv.last_frame = (int64_t)segment.header->frames;
     return ready;
 }

@@ -22,7 +22,7 @@ static bool is_reported_by_hand(llm_kind kind)
 void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag default_tag)
 {
     if (address && tracker_enter_if(is_reported_by_hand(kind) && size <= MAX_REPORTED_SIZE)) {
-        reports_add(kind, (uintptr_t)address, size, names_check_tag(default_tag), CALLER_FRAME());
+        manual_allocs_add(kind, (uintptr_t)address, size, names_check_tag(default_tag), CALLER_FRAME());
         tracker_leave();
     }
 }
@@ -30,7 +30,7 @@ void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag
 void llm_report_free(llm_kind kind, const void *address)
 {
     if (address && tracker_enter_if(is_reported_by_hand(kind))) {
-        reports_remove(kind, (uintptr_t)address);
+        manual_allocs_remove(kind, (uintptr_t)address);
         tracker_leave();
     }
 }
@@ -38,7 +38,7 @@ void llm_report_free(llm_kind kind, const void *address)
 void llm_report_move(llm_kind kind, const void *from, const void *to)
 {
     if (tracker_enter_if(is_reported_by_hand(kind) && from && to)) {
-        reports_move(kind, (uintptr_t)from, (uintptr_t)to);
+        manual_allocs_move(kind, (uintptr_t)from, (uintptr_t)to);
         tracker_leave();
     }
 }
@@ -69,7 +69,7 @@ void llm_report_unmap(const void *start, size_t size)
 void llm_mark(const char *name)
 {
     if (tracker_enter_if(name != NULL)) {
-        history_mark(name);
+        ring_samples_mark(name);
         tracker_leave();
     }
 }
@@ -78,7 +78,7 @@ void llm_frame(void)
 {
     if (tracker_enter()) {
         frames_end();
-        history_end_frame();
+        ring_samples_end_frame();
         tracker_leave();
     }
 }

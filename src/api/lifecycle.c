@@ -33,7 +33,7 @@ static void describe_problem(const struct tracker_setup *setup, struct error *er
         error_set(error, "not tracking: no room for a segment within this process's limits; raise ulimit -f or -v");
     else
         error_set(error, "not tracking: cannot make a segment in '%.300s': %s; set LLM_DIR to a folder of your own",
-                  setup->surroundings.folder, wire_folder_problem(setup->problem));
+                  setup->environment.folder, wire_folder_problem(setup->problem));
 }
 
 static bool start(bool wanted, const char *options)

@@ -39,7 +39,7 @@ void llm_stat_group_enable(llm_stat_group group, bool on)
 void llm_stat_thread(const char *name)
 {
     if (tracker_has_started() && tracker_enter_if(name && *name)) {
-        lanes_name_mine(name);
+        tracks_name_mine(name);
         tracker_leave();
     }
 }
@@ -48,10 +48,10 @@ ALWAYS_INLINE llm_cycle enter(llm_stat stat, bool is_call)
 {
     if (UNLIKELY(!llm_stat_is_on(stat) || !tracker_enter()))
         return (llm_cycle){{0}};
-    struct lane *lane = lane_get();
-    if (UNLIKELY(!lane))
+    struct track *track = track_get();
+    if (UNLIKELY(!track))
         losses_count(WIRE_LOSS_CYCLES);
-    const llm_cycle cycle = {{LIKELY(lane) ? cycles_enter(lane, stat, is_call) : 0, cycles_generation}};
+    const llm_cycle cycle = {{LIKELY(track) ? cycles_enter(track, stat, is_call) : 0, cycles_generation}};
     tracker_leave();
     return cycle;
 }
@@ -70,8 +70,8 @@ llm_cycle llm_cycle_mark(void)
 {
     if (!tracker_has_started() || !tracker_enter())
         return (llm_cycle){{0}};
-    const struct lane *lane = self.thread ? self.thread->lane : NULL;
-    const llm_cycle mark = {{CYCLES_MARK | (lane ? lane->current->id : 0), cycles_generation}};
+    const struct track *track = self.thread ? self.thread->track : NULL;
+    const llm_cycle mark = {{CYCLES_MARK | (track ? track->current->id : 0), cycles_generation}};
     tracker_leave();
     return mark;
 }
@@ -81,11 +81,11 @@ void llm_cycle_leave(llm_cycle cycle)
     if (UNLIKELY(cycle.opaque[0] == 0 || !tracker_enter()))
         return;
     const bool is_own = cycle.opaque[1] == cycles_generation;
-    struct lane *lane = LIKELY(self.thread && is_own) ? self.thread->lane : NULL;
+    struct track *track = LIKELY(self.thread && is_own) ? self.thread->track : NULL;
     if (UNLIKELY(cycle.opaque[0] & CYCLES_MARK))
-        cycles_leave_inside(lane, (uint32_t)cycle.opaque[0]);
+        cycles_leave_inside(track, (uint32_t)cycle.opaque[0]);
     else if (LIKELY(is_own))
-        cycles_leave(lane, (uint32_t)cycle.opaque[0]);
+        cycles_leave(track, (uint32_t)cycle.opaque[0]);
     tracker_leave();
 }
 

@@ -49,7 +49,7 @@ void llm_world_rebuild(llm_world world, const llm_rebuild *rebuild)
 void llm_world_stream_in(llm_world world, uint64_t object, uint64_t bytes)
 {
     if (enter_for(world, bytes <= MAX_BYTES)) {
-        residents_add_object(world, object, (int64_t)bytes);
+        world_objects_add_object(world, object, (int64_t)bytes);
         tracker_leave();
     }
 }
@@ -57,7 +57,7 @@ void llm_world_stream_in(llm_world world, uint64_t object, uint64_t bytes)
 void llm_world_stream_out(llm_world world, uint64_t object)
 {
     if (enter_for(world, true)) {
-        residents_remove_object(world, object);
+        world_objects_remove_object(world, object);
         tracker_leave();
     }
 }
@@ -86,7 +86,7 @@ void llm_world_preload_end(llm_world world, bool succeeded)
 void llm_world_retain(llm_world world, llm_resource_kind kind, uint64_t resource, uint64_t bytes)
 {
     if (enter_for(world, (uint32_t)kind < RESOURCE_KIND_COUNT && bytes <= MAX_BYTES)) {
-        residents_retain(world, kind, resource, (int64_t)bytes);
+        world_objects_retain(world, kind, resource, (int64_t)bytes);
         tracker_leave();
     }
 }
@@ -94,7 +94,7 @@ void llm_world_retain(llm_world world, llm_resource_kind kind, uint64_t resource
 void llm_world_release(llm_world world, llm_resource_kind kind, uint64_t resource)
 {
     if (enter_for(world, (uint32_t)kind < RESOURCE_KIND_COUNT)) {
-        residents_release(world, kind, resource);
+        world_objects_release(world, kind, resource);
         tracker_leave();
     }
 }

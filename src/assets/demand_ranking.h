@@ -5,37 +5,38 @@
 #include "assets/demand_status.h"
 
 /* A demand as the view's clock sees it. */
-struct roster_entry {
+struct demand_ranking_entry {
     const struct demand *demand; /* as it stands; pass it through demand_seen */
-    enum demand_standing standing;
+    enum demand_status status;
     int64_t changed;
 };
 
-struct roster {
-    struct roster_entry *entries;
+struct demand_ranking {
+    struct demand_ranking_entry *entries;
     size_t count;
     bool is_by_asset; /* so a row leads to all of its asset's demands */
 };
 
 /* Those whose asset `matches` the text. False when out of memory. Free `entries` with mem_free. */
 typedef bool name_matcher(const char *asset, const char *text);
-bool roster_make(struct roster *roster, const struct demand_view *view, name_matcher *matches, const char *text);
+bool demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,
+                         const char *text);
 
 /* Keeps the most urgent. False when out of memory. */
-bool roster_keep_one_for_each_asset(struct roster *roster);
+bool demand_ranking_keep_one_for_each_asset(struct demand_ranking *ranking);
 
 /* In any letter case. */
 bool name_holds(const char *asset, const char *text);
 
-/* Adds a row for each entry, up to a few thousand, to a sheet with the head's name, title and description. */
-struct sheet *roster_add_sheet(struct sheets *sheets, struct sheet head, const struct roster *roster,
-                               const struct demand_view *view);
+/* Adds a row for each entry, up to a few thousand, to a table with the head's name, title and description. */
+struct table *demand_ranking_add_table(struct tables *tables, struct table head, const struct demand_ranking *ranking,
+                                       const struct demand_view *view);
 
 /* The whole view, for the assets whose names hold `text`. `moment` gives the stages, if it has them. */
-bool roster_make_view(struct sheets *sheets, const struct demand_view *view, const struct snapshot *moment,
-                      const char *text, struct error *error);
+bool demand_ranking_make_view(struct tables *tables, const struct demand_view *view, const struct snapshot *moment,
+                              const char *text, struct error *error);
 
 /* Sets the error for a view with no demand at all. */
-bool roster_is_empty(struct error *error);
+bool demand_ranking_is_empty(struct error *error);
 
 #endif

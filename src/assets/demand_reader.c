@@ -18,7 +18,7 @@ struct demand_slot {
 /* One update. */
 struct pass {
     struct demand_reader *demands;
-    struct reader *reader;
+    struct section_cache *reader;
     bool live, missed, knows_names;
     uint8_t *readings[READINGS]; /* of one chunk: for the versions before, the content, and the versions after */
 };
@@ -42,18 +42,18 @@ static int64_t cost_of(int64_t cost)
 }
 
 /* Unlike a sample, a stage may have begun before the segment did. */
-static int64_t moment_of(const struct reader *reader, int64_t time)
+static int64_t moment_of(const struct section_cache *reader, int64_t time)
 {
     const struct wire_identity *identity = &reader->opened.identity;
-    return time >= identity->began ? reader_wall_time(reader, time)
+    return time >= identity->began ? section_cache_wall_time(reader, time)
                                    : larger(identity->began_wall - (identity->began - larger(time, 0)), 0);
 }
 
-static struct demand_event event_of(const struct reader *reader, const struct wire_asset_event *wire,
+static struct demand_event event_of(const struct section_cache *reader, const struct wire_asset_event *wire,
                                     struct reason_text *room)
 {
     const bool is_known = wire->from < WIRE_STATE_COUNT && wire->to < WIRE_STATE_COUNT;
-    const int64_t resident = smaller(larger(wire->resident_bytes, -LARGEST_FIGURE), LARGEST_FIGURE);
+    const int64_t resident = smaller(larger(wire->resident_bytes, -LARGEST_VALUE), LARGEST_VALUE);
     return (struct demand_event){
         .from = wire->from < WIRE_STATE_COUNT ? wire->from : LLM_ASSET_NONE,
         .to = wire->to < WIRE_STATE_COUNT ? wire->to : LLM_ASSET_NONE,
@@ -79,9 +79,10 @@ static bool learn_names(struct pass *pass, const struct wire_demand *wire, struc
     if (!is_new || pass->knows_names)
         return true;
     pass->knows_names = true;
-    return reader_copy_to(pass->reader, WIRE_SET_SECTION + WIRE_SET_ASSETS, &demands->assets, error) &&
-           reader_copy_to(pass->reader, WIRE_WORLDS, &demands->worlds, error) &&
-           label_list_update(&demands->labels, pass->reader, error) && reader_copy(pass->reader, WIRE_STRINGS, error);
+    return section_cache_copy_to(pass->reader, WIRE_SET_SECTION + WIRE_SET_ASSETS, &demands->assets, error) &&
+           section_cache_copy_to(pass->reader, WIRE_WORLDS, &demands->worlds, error) &&
+           string_table_update(&demands->labels, pass->reader, error) &&
+           section_cache_copy(pass->reader, WIRE_STRINGS, error);
 }
 
 static const char *asset_of(const struct pass *pass, uint32_t id, char *room, size_t size)
@@ -116,9 +117,9 @@ static struct demand *decode(const struct pass *pass, const struct wire_demand *
         /* A demand takes more than a nanosecond, so this differs also from the keys of the images before an exec. */
         .key = ((uint64_t)pass->reader->opened.identity.began_wall + wire->serial) & INT64_MAX,
         .asset = asset_of(pass, wire->asset, asset, sizeof asset),
-        .revision = label_list_text(&demands->labels, wire->revision),
-        .target = label_list_text(&demands->labels, wire->target),
-        .world = label_list_text(&demands->labels, world ? world->name : 0),
+        .revision = string_table_text(&demands->labels, wire->revision),
+        .target = string_table_text(&demands->labels, wire->target),
+        .world = string_table_text(&demands->labels, world ? world->name : 0),
         .id = wire->id,
         .generation = wire->generation,
         .entity = entity,
@@ -152,11 +153,11 @@ static bool take_slot(struct pass *pass, struct demand_slot *slot, size_t index,
 
     struct demand *demand = NULL;
     if (wire->event_count > WIRE_DEMAND_EVENTS)
-        reader_damaged(&pass->demands->problem, "a demand has too many events");
+        section_cache_damaged(&pass->demands->problem, "a demand has too many events");
     else if (wire->serial != 0 && !learn_names(pass, wire, error))
         return false;
     else if (wire->serial != 0 && !(demand = decode(pass, wire)))
-        return reader_out_of_memory(error);
+        return section_cache_out_of_memory(error);
     mem_free(slot->demand);
     *slot = (struct demand_slot){.demand = demand, .version = version};
     return true;
@@ -167,8 +168,8 @@ static bool read_chunk(struct pass *pass, size_t first, size_t count, struct err
     const struct wire_section *section = &pass->reader->opened.sections[WIRE_DEMANDS];
     struct demand_slot *slots = pass->demands->slots + first;
     for (size_t reading = 0; reading < READINGS; reading++) {
-        if (!reader_read(pass->reader, section->offset + first * section->stride, pass->readings[reading],
-                         count * section->stride, error))
+        if (!section_cache_read(pass->reader, section->offset + first * section->stride, pass->readings[reading],
+                                count * section->stride, error))
             return false;
         size_t same = 0;
         while (reading == 0 && same < count && slots[same].demand &&
@@ -188,7 +189,7 @@ static bool read_slots(struct pass *pass, struct error *error)
 {
     struct demand_reader *demands = pass->demands;
     uint32_t count;
-    if (!reader_count(pass->reader, WIRE_DEMANDS, &count, error))
+    if (!section_cache_count(pass->reader, WIRE_DEMANDS, &count, error))
         return false;
     if (count <= demands->slot_count)
         count = (uint32_t)demands->slot_count;
@@ -200,7 +201,7 @@ static bool read_slots(struct pass *pass, struct error *error)
     if (done)
         demands->slot_count = count;
     else
-        reader_out_of_memory(error);
+        section_cache_out_of_memory(error);
 
     const size_t step = CHUNK_SIZE / pass->reader->opened.sections[WIRE_DEMANDS].stride;
     for (size_t i = 0; done && i < READINGS; i++)
@@ -228,10 +229,10 @@ static void make_list(struct demand_reader *demands, const struct wire_header *h
                                          .warning_count = *demands->problem.text != '\0'};
 }
 
-void demand_reader_update(struct demand_reader *demands, struct reader *reader, bool live)
+void demand_reader_update(struct demand_reader *demands, struct section_cache *reader, bool live)
 {
     struct error ignored; /* whoever reads the figures hears of it */
-    if (!reader_update_header(reader, &ignored) || reader->latest.demand_changes == demands->changes)
+    if (!section_cache_update_header(reader, &ignored) || reader->latest.demand_changes == demands->changes)
         return;
     struct pass pass = {.demands = demands, .reader = reader, .live = live};
     demands->problem.text[0] = '\0';
@@ -246,7 +247,7 @@ void demand_reader_clear(struct demand_reader *demands)
         mem_free(demands->slots[i].demand);
     mem_free(demands->slots);
     mem_free(demands->items);
-    label_list_free(&demands->labels);
+    string_table_free(&demands->labels);
     mem_free(demands->assets.bytes);
     mem_free(demands->worlds.bytes);
     *demands = (struct demand_reader){.list.version = demands->list.version + (demands->list.count > 0)};

@@ -15,13 +15,13 @@ struct demand_reader {
     const struct demand **items;
     size_t item_capacity;
     uint64_t changes; /* the header's, at the last update that missed nothing */
-    struct label_list labels;
+    struct string_table labels;
     struct section_copy assets, worlds;
     struct error problem;
 };
 
 /* Brings `list` up to date. Damage becomes its warning, and what is sound is kept. */
-void demand_reader_update(struct demand_reader *demands, struct reader *reader, bool live);
+void demand_reader_update(struct demand_reader *demands, struct section_cache *reader, bool live);
 
 /* Leaves it empty, and ready for another segment. */
 void demand_reader_clear(struct demand_reader *demands);

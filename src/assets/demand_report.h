@@ -4,11 +4,11 @@
 
 #include "assets/why.h"
 
-/* `roster` has all the asset's demands. The account is the `number`th of `count`, from 1. */
-void account_add(struct sheets *sheets, const struct evidence *evidence, const struct roster *roster,
-                 const struct roster_entry *entry, size_t number, size_t count);
+/* `ranking` has all the asset's demands. The account is the `number`th of `count`, from 1. */
+void demand_report_add(struct tables *tables, const struct why_inputs *inputs, const struct demand_ranking *ranking,
+                       const struct demand_ranking_entry *entry, size_t number, size_t count);
 
 /* The latest demand of that world that began after this one and has finished with the asset itself; or NULL. */
-const struct demand *account_successor(const struct roster *roster, const struct demand *demand);
+const struct demand *demand_report_successor(const struct demand_ranking *ranking, const struct demand *demand);
 
 #endif

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum demand_standing demand_standing(const struct demand *demand, const struct demand_view *view)
+enum demand_status demand_status(const struct demand *demand, const struct demand_view *view)
 {
     if (demand_is_finished(demand))
         return demand_event_to(demand, LLM_ASSET_FALLBACK) ? DEMAND_FALLBACK : DEMAND_FINISHED;
@@ -21,14 +21,14 @@ enum demand_standing demand_standing(const struct demand *demand, const struct d
     return is_silent || is_set_back || view->has_ended ? DEMAND_STUCK : DEMAND_PENDING;
 }
 
-const char *demand_standing_name(enum demand_standing standing)
+const char *demand_status_name(enum demand_status status)
 {
     static const char *const names[] = {[DEMAND_STUCK] = "stuck",
                                         [DEMAND_PENDING] = "pending",
                                         [DEMAND_FALLBACK] = "fallback",
                                         [DEMAND_FINISHED] = "finished",
                                         [DEMAND_UNASKED] = "unasked"};
-    return names[standing];
+    return names[status];
 }
 
 struct demand_counts demands_count(const struct demand_view *view)
@@ -37,7 +37,7 @@ struct demand_counts demands_count(const struct demand_view *view)
     for (size_t i = 0; i < view->list->count; i++) {
         if (demand_is_seen(view->list->items[i], view)) {
             const struct demand demand = demand_seen(view->list->items[i], view);
-            counts.by_standing[demand_standing(&demand, view)]++;
+            counts.by_status[demand_status(&demand, view)]++;
             counts.faults += demand.faults;
             counts.all++;
         }
@@ -45,18 +45,18 @@ struct demand_counts demands_count(const struct demand_view *view)
     return counts;
 }
 
-void demands_add_counts_sheet(struct sheets *sheets, const struct demand_view *view)
+void demands_add_counts_table(struct tables *tables, const struct demand_view *view)
 {
-    static const struct sheet_column columns[] = {{"count", "COUNT", SHEET_COUNT, .importance = 1}};
+    static const struct table_column columns[] = {{"count", "COUNT", TABLE_COUNT, .importance = 1}};
     const struct demand_counts counts = demands_count(view);
-    struct sheet *sheet = SHEET_ADD(sheets, .name = ASSET_COUNTS_SHEET, .title = "Demands", .row_title = "DEMANDS",
-                                    .description = "Demands for assets, by how they stand", SHEET_COLUMNS(columns),
-                                    .order = SHEET_FIXED, .basis.scope = "process");
-    for (enum demand_standing standing = 0; standing < DEMAND_STANDING_COUNT; standing++)
-        sheet_set_int(SHEET_ADD_ROW(sheet, .name = demand_standing_name(standing)), 0, counts.by_standing[standing]);
-    sheet_set_int(SHEET_ADD_ROW(sheet, .name = "faults"), 0, counts.faults);
-    sheet_set_int(SHEET_ADD_ROW(sheet, .name = "dropped_finished"), 0, view->list->dropped_finished);
-    sheet_set_int(SHEET_ADD_ROW(sheet, .name = "dropped_unfinished"), 0, view->list->dropped_unfinished);
+    struct table *table = TABLE_ADD(tables, .name = ASSET_COUNTS_TABLE, .title = "Demands", .row_title = "DEMANDS",
+                                    .description = "Demands for assets, by how they stand", TABLE_COLUMNS(columns),
+                                    .order = TABLE_FIXED, .window.scope = "process");
+    for (enum demand_status status = 0; status < DEMAND_STATUS_COUNT; status++)
+        table_set_int(TABLE_ADD_ROW(table, .name = demand_status_name(status)), 0, counts.by_status[status]);
+    table_set_int(TABLE_ADD_ROW(table, .name = "faults"), 0, counts.faults);
+    table_set_int(TABLE_ADD_ROW(table, .name = "dropped_finished"), 0, view->list->dropped_finished);
+    table_set_int(TABLE_ADD_ROW(table, .name = "dropped_unfinished"), 0, view->list->dropped_unfinished);
 }
 
 struct run {
@@ -124,38 +124,38 @@ static void sort_once_each(struct stage *stage)
     stage->count = kept;
 }
 
-static const struct sheet_column stage_columns[] = {
-    {"count", "COUNT", SHEET_COUNT, .importance = 3}, {"p50", "P50", SHEET_TIME, .importance = 4},
-    {"p95", "P95", SHEET_TIME, .importance = 5},      {"p99", "P99", SHEET_TIME, .importance = 1},
-    {"max", "MAX", SHEET_TIME, .importance = 2},
+static const struct table_column stage_columns[] = {
+    {"count", "COUNT", TABLE_COUNT, .importance = 3}, {"p50", "P50", TABLE_TIME, .importance = 4},
+    {"p95", "P95", TABLE_TIME, .importance = 5},      {"p99", "P99", TABLE_TIME, .importance = 1},
+    {"max", "MAX", TABLE_TIME, .importance = 2},
 };
 
-static void add_stage(struct sheet *sheet, uint32_t state, struct stage *stage)
+static void add_stage(struct table *table, uint32_t state, struct stage *stage)
 {
     static const size_t percents[] = {50, 95, 99, 100};
     static_assert(COUNT_OF(percents) + 1 == COUNT_OF(stage_columns), "a column for each");
     sort_once_each(stage);
-    struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = asset_state_name(state));
-    sheet_set(row, 0, (double)stage->count);
+    struct table_row *row = TABLE_ADD_ROW(table, .name = asset_state_name(state));
+    table_set(row, 0, (double)stage->count);
     for (size_t i = 0; i < COUNT_OF(percents); i++)
-        sheet_set_int(row, i + 1, stage->runs[percentile_index(stage->count, percents[i])].length);
+        table_set_int(row, i + 1, stage->runs[percentile_index(stage->count, percents[i])].length);
 }
 
-void demands_add_stages_sheet(struct sheets *sheets, const struct demand_view *view)
+void demands_add_stages_table(struct tables *tables, const struct demand_view *view)
 {
     struct stages stages = {.first = INT64_MAX};
-    for (size_t i = 0; i < view->list->count && !sheets->out_of_memory; i++) {
+    for (size_t i = 0; i < view->list->count && !tables->out_of_memory; i++) {
         const struct demand demand = demand_seen(view->list->items[i], view);
-        sheets->out_of_memory = !gather(&stages, &demand);
+        tables->out_of_memory = !gather(&stages, &demand);
     }
 
-    struct sheet *sheet = SHEET_ADD(sheets, .name = ASSET_STAGES_SHEET, .title = "Stages", .row_title = "STAGE",
+    struct table *table = TABLE_ADD(tables, .name = ASSET_STAGES_TABLE, .title = "Stages", .row_title = "STAGE",
                                     .description = "How long each stage took, over the demands that are kept",
-                                    SHEET_COLUMNS(stage_columns), .order = SHEET_FIXED,
-                                    .basis = {.window = larger(stages.last - stages.first, 0), .scope = "process"});
+                                    TABLE_COLUMNS(stage_columns), .order = TABLE_FIXED,
+                                    .window = {.window = larger(stages.last - stages.first, 0), .scope = "process"});
     for (uint32_t state = 0; state < WIRE_STATE_COUNT; state++) {
         if (stages.by_state[state].count > 0)
-            add_stage(sheet, state, &stages.by_state[state]);
+            add_stage(table, state, &stages.by_state[state]);
         mem_free(stages.by_state[state].runs);
     }
 }

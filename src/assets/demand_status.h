@@ -1,4 +1,4 @@
-/* Which demands need attention, and the sheets that sum up a list of them. Safe on any thread. */
+/* Which demands need attention, and the tables that sum up a list of them. Safe on any thread. */
 #ifndef ASSETS_DEMAND_STATUS_H
 #define ASSETS_DEMAND_STATUS_H
 
@@ -8,8 +8,8 @@
 
 #define DEMAND_STUCK_AFTER (2 * SECOND)
 
-#define ASSET_COUNTS_SHEET "assets"
-#define ASSET_STAGES_SHEET "assets_stages"
+#define ASSET_COUNTS_TABLE "assets"
+#define ASSET_STAGES_TABLE "assets_stages"
 
 /* A list, and the moment at which it is judged. */
 struct demand_view {
@@ -20,17 +20,17 @@ struct demand_view {
 };
 
 /* The most urgent first. */
-enum demand_standing {
+enum demand_status {
     DEMAND_STUCK, /* unfinished, and Failed, Stale, silent for DEMAND_STUCK_AFTER, or left by a program that ended */
     DEMAND_PENDING,
     DEMAND_FALLBACK, /* finished, with something else in the asset's place */
     DEMAND_FINISHED,
     DEMAND_UNASKED, /* demand_is_at_rest */
-    DEMAND_STANDING_COUNT,
+    DEMAND_STATUS_COUNT,
 };
 
-enum demand_standing demand_standing(const struct demand *demand, const struct demand_view *view);
-const char *demand_standing_name(enum demand_standing standing);
+enum demand_status demand_status(const struct demand *demand, const struct demand_view *view);
+const char *demand_status_name(enum demand_status status);
 
 static inline bool demand_is_seen(const struct demand *demand, const struct demand_view *view)
 {
@@ -50,15 +50,15 @@ static inline int64_t demand_wait(const struct demand *demand, const struct dema
 }
 
 struct demand_counts {
-    int64_t by_standing[DEMAND_STANDING_COUNT];
+    int64_t by_status[DEMAND_STATUS_COUNT];
     int64_t all, faults;
 };
 
 struct demand_counts demands_count(const struct demand_view *view);
 
-void demands_add_counts_sheet(struct sheets *sheets, const struct demand_view *view);
+void demands_add_counts_table(struct tables *tables, const struct demand_view *view);
 
 /* The nearest-rank percentiles of each stage's length. A stage that demands share counts once. */
-void demands_add_stages_sheet(struct sheets *sheets, const struct demand_view *view);
+void demands_add_stages_table(struct tables *tables, const struct demand_view *view);
 
 #endif

@@ -65,16 +65,16 @@ static bool is_chosen(const struct demand *demand, const char *choice)
                                        : demand->flags & DEMAND_HAS_ID && strcmp(id, choice) == 0);
 }
 
-static bool is_one_asset(const struct roster *roster)
+static bool is_one_asset(const struct demand_ranking *ranking)
 {
-    for (size_t i = 1; i < roster->count; i++)
-        if (strcmp(roster->entries[i].demand->asset, roster->entries[0].demand->asset) != 0)
+    for (size_t i = 1; i < ranking->count; i++)
+        if (strcmp(ranking->entries[i].demand->asset, ranking->entries[0].demand->asset) != 0)
             return false;
     return true;
 }
 
 struct pick {
-    const struct roster_entry *entries[MOST_ACCOUNTS];
+    const struct demand_ranking_entry *entries[MOST_ACCOUNTS];
     size_t count;
 };
 
@@ -87,48 +87,48 @@ static bool has_world(const struct pick *pick, const char *world)
 }
 
 /* Each demand that waits, and for a world with none its latest. Bare artifacts count only where nothing has asked. */
-static struct pick pick_accounts(const struct roster *roster, const char *choice)
+static struct pick pick_accounts(const struct demand_ranking *ranking, const char *choice)
 {
     struct pick pick = {0};
     for (int asked = 1; asked >= 0 && pick.count == 0; asked--) {
-        for (size_t i = 0; i < roster->count && pick.count < MOST_ACCOUNTS; i++) {
-            const struct roster_entry *entry = &roster->entries[i];
+        for (size_t i = 0; i < ranking->count && pick.count < MOST_ACCOUNTS; i++) {
+            const struct demand_ranking_entry *entry = &ranking->entries[i];
             if (demand_is_asked(entry->demand) == asked && is_chosen(entry->demand, choice) &&
-                (entry->standing <= DEMAND_PENDING || !asked || *choice == '#' ||
-                 (!has_world(&pick, entry->demand->world) && !account_successor(roster, entry->demand))))
+                (entry->status <= DEMAND_PENDING || !asked || *choice == '#' ||
+                 (!has_world(&pick, entry->demand->world) && !demand_report_successor(ranking, entry->demand))))
                 pick.entries[pick.count++] = entry;
         }
     }
     return pick;
 }
 
-static bool answer_for_asset(struct sheets *sheets, const struct evidence *evidence, const struct roster *roster,
-                             const char *choice, struct error *error)
+static bool answer_for_asset(struct tables *tables, const struct why_inputs *inputs,
+                             const struct demand_ranking *ranking, const char *choice, struct error *error)
 {
-    const char *asset = roster->entries[0].demand->asset;
-    const struct pick pick = pick_accounts(roster, choice);
+    const char *asset = ranking->entries[0].demand->asset;
+    const struct pick pick = pick_accounts(ranking, choice);
     if (pick.count == 0)
         return error_set(error, "'%.150s' has no demand %.100s; leave that out to see those that it has", asset,
                          choice);
     for (size_t i = 0; i < pick.count; i++)
-        account_add(sheets, evidence, roster, pick.entries[i], i + 1, pick.count);
-    if (roster->count > 1)
-        roster_add_sheet(sheets,
-                         (struct sheet){.name = "why_demands",
-                                        .title = "All for this asset",
-                                        .description = "'why ASSET #DEMAND' or 'why ASSET @WORLD' picks one"},
-                         roster, &evidence->demands);
+        demand_report_add(tables, inputs, ranking, pick.entries[i], i + 1, pick.count);
+    if (ranking->count > 1)
+        demand_ranking_add_table(tables,
+                                 (struct table){.name = "why_demands",
+                                                .title = "All for this asset",
+                                                .description = "'why ASSET #DEMAND' or 'why ASSET @WORLD' picks one"},
+                                 ranking, &inputs->demands);
     return true;
 }
 
-static bool ask_which(struct sheets *sheets, const struct demand_view *view, struct roster *roster, const char *name,
-                      struct error *error)
+static bool ask_which(struct tables *tables, const struct demand_view *view, struct demand_ranking *ranking,
+                      const char *name, struct error *error)
 {
-    if (!roster_keep_one_for_each_asset(roster))
+    if (!demand_ranking_keep_one_for_each_asset(ranking))
         return error_set(error, "out of memory");
-    const struct sheet head = {.name = "why_demands", .title = "Which asset?"};
-    sheet_say(roster_add_sheet(sheets, head, roster, view),
-              "%zu assets have '%s' in their names. Give more of one, or press Enter.", roster->count, name);
+    const struct table head = {.name = "why_demands", .title = "Which asset?"};
+    table_say(demand_ranking_add_table(tables, head, ranking, view),
+              "%zu assets have '%s' in their names. Give more of one, or press Enter.", ranking->count, name);
     return true;
 }
 
@@ -143,28 +143,28 @@ static bool no_such_asset(const struct demand_list *list, const char *name, stru
                      name, or_dropped.text);
 }
 
-static bool answer(struct sheets *sheets, const struct evidence *evidence, char *name, struct error *error)
+static bool answer(struct tables *tables, const struct why_inputs *inputs, char *name, struct error *error)
 {
-    const struct demand_view *view = &evidence->demands;
+    const struct demand_view *view = &inputs->demands;
     const char *choice = cut_choice(view, name);
     name_matcher *matches = find_matcher(view, name);
-    struct roster roster;
+    struct demand_ranking ranking;
     if (!matches)
         return no_such_asset(view->list, name, error);
-    if (!roster_make(&roster, view, matches, name))
+    if (!demand_ranking_make(&ranking, view, matches, name))
         return error_set(error, "out of memory");
-    const bool done = is_one_asset(&roster) ? answer_for_asset(sheets, evidence, &roster, choice, error)
-                                            : ask_which(sheets, view, &roster, name, error);
-    mem_free(roster.entries);
+    const bool done = is_one_asset(&ranking) ? answer_for_asset(tables, inputs, &ranking, choice, error)
+                                             : ask_which(tables, view, &ranking, name, error);
+    mem_free(ranking.entries);
     return done;
 }
 
-bool why_answer(struct sheets *sheets, const struct evidence *evidence, const char *question, struct error *error)
+bool why_answer(struct tables *tables, const struct why_inputs *inputs, const char *question, struct error *error)
 {
-    if (evidence->demands.list->count == 0)
-        return roster_is_empty(error);
+    if (inputs->demands.list->count == 0)
+        return demand_ranking_is_empty(error);
     char *name = strdup(question);
-    const bool done = name ? answer(sheets, evidence, name, error) : error_set(error, "out of memory");
+    const bool done = name ? answer(tables, inputs, name, error) : error_set(error, "out of memory");
     free(name);
     return done;
 }

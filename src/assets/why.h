@@ -6,13 +6,13 @@
 #include "frames/timing.h"
 
 /* All that an answer draws on. */
-struct evidence {
+struct why_inputs {
     struct demand_view demands;
     const struct snapshot *moment; /* for the set Assets */
     const struct timing *timing;   /* for the hitches */
 };
 
 /* `question` is an asset's name or a part of it, and then perhaps " #ID" or " @WORLD". */
-bool why_answer(struct sheets *sheets, const struct evidence *evidence, const char *question, struct error *error);
+bool why_answer(struct tables *tables, const struct why_inputs *inputs, const char *question, struct error *error);
 
 #endif

@@ -33,55 +33,54 @@ static const char *name_row(struct snapshot *snapshot, const char *function, con
     return kept;
 }
 
-static void add_share(struct snapshot *snapshot, const struct portion *portion, const char *module,
+static void add_share(struct snapshot *snapshot, const struct stack_estimate *part, const char *module,
                       const char *function)
 {
     struct sum alone = {0};
-    sum_add(&alone, portion, portion->estimate || portion->sample);
-    snapshot_add_share(snapshot, &(struct share){.row = portion->row,
-                                                 .mapping = portion->pool->charge->kind == CHARGE_MAPPING,
-                                                 .estimate = portion->estimate,
-                                                 .stackless = portion->pool->stackless,
-                                                 .module = module,
-                                                 .function = function,
-                                                 .stack = portion->stack,
-                                                 .bytes = portion->amount.bytes,
-                                                 .blocks = portion->amount.blocks,
-                                                 .reserved = portion->amount.reserved,
-                                                 .error = sum_error(&alone)});
+    sum_add(&alone, part, part->estimate || part->sample);
+    snapshot_add_function_usage(snapshot, &(struct function_usage){.row = part->row,
+                                                                   .mapping = part->total->usage->kind == USAGE_MAPPING,
+                                                                   .estimate = part->estimate,
+                                                                   .stackless = part->total->stackless,
+                                                                   .module = module,
+                                                                   .function = function,
+                                                                   .stack = part->stack,
+                                                                   .bytes = part->amount.bytes,
+                                                                   .blocks = part->amount.blocks,
+                                                                   .reserved = part->amount.reserved,
+                                                                   .error = sum_error(&alone)});
 }
 
-static enum row_of kind_of_row(const struct names *names, const struct portion *portion)
+static enum row_of kind_of_row(const struct site_names *names, const struct stack_estimate *part)
 {
-    if (portion->pool->charge->kind == CHARGE_MAPPING)
+    if (part->total->usage->kind == USAGE_MAPPING)
         return ROW_OF_MAPPINGS;
-    if (portion->pool->stackless)
+    if (part->total->stackless)
         return ROW_OF_STACKLESS;
-    return portion->stack == 0 && names->functions[portion->function].role >= ROLE_ALLOCATOR ? ROW_OF_UNSAMPLED
-                                                                                             : ROW_OF_HEAP;
+    return part->stack == 0 && names->functions[part->function].role >= ROLE_ALLOCATOR ? ROW_OF_UNSAMPLED : ROW_OF_HEAP;
 }
 
 /* `modules` is where the snapshot's copies of their names are noted. */
-static void sum_portions(struct attribution *attribution, struct snapshot *snapshot, const char **modules)
+static void sum_parts(struct attribution *attribution, struct snapshot *snapshot, const char **modules)
 {
-    const struct names *names = &attribution->names;
-    for (size_t i = 0; i < attribution->portions.count; i++) {
-        const struct portion *portion = &attribution->portions.items[i];
-        const struct pool *pool = portion->pool;
-        const bool holds = portion->amount.bytes != 0 || portion->amount.blocks != 0;
-        if (!holds && pool->stackless)
+    const struct site_names *names = &attribution->names;
+    for (size_t i = 0; i < attribution->parts.count; i++) {
+        const struct stack_estimate *part = &attribution->parts.items[i];
+        const struct known_total *total = part->total;
+        const bool holds = part->amount.bytes != 0 || part->amount.blocks != 0;
+        if (!holds && total->stackless)
             continue;
-        const enum row_of kind = kind_of_row(names, portion);
-        struct function_row *row = &attribution->rows[(size_t)portion->function * ROWS_PER_FUNCTION + kind];
+        const enum row_of kind = kind_of_row(names, part);
+        struct function_row *row = &attribution->rows[(size_t)part->function * ROWS_PER_FUNCTION + kind];
         if (!row->name)
-            row->name = name_row(snapshot, names->functions[portion->function].row, suffixes[kind]);
-        sum_add(&row->sum, portion, portion->estimate);
+            row->name = name_row(snapshot, names->functions[part->function].row, suffixes[kind]);
+        sum_add(&row->sum, part, part->estimate);
 
-        const uint32_t module = names->code->sites[pool->charge->site].module;
+        const uint32_t module = names->code->sites[total->usage->site].module;
         if (!modules[module])
             modules[module] = name_row(snapshot, names->code->modules[module].name, "");
         if (holds)
-            add_share(snapshot, portion, modules[module], row->name);
+            add_share(snapshot, part, modules[module], row->name);
     }
 }
 
@@ -110,7 +109,7 @@ static void clear_group(struct attribution *attribution, struct snapshot *snapsh
     struct group *group = &snapshot->groups[id];
     for (size_t i = 0; i < group->count; i++)
         peaks_note(&attribution->peaks, id, &group->rows[i]);
-    group->count = group->lineup = 0;
+    group->count = group->rows_version = 0;
     group->on = on;
 }
 
@@ -120,8 +119,8 @@ static void derive_functions(struct attribution *attribution, struct snapshot *s
     const char **modules = mem_new((attribution->names.code->module_count + 1) * sizeof *modules);
     if (modules && MEM_RESERVE(attribution->rows, attribution->row_capacity, count + 1)) {
         memset(attribution->rows, 0, count * sizeof *attribution->rows);
-        snapshot->share_count = 0;
-        sum_portions(attribution, snapshot, modules);
+        snapshot->function_usage_count = 0;
+        sum_parts(attribution, snapshot, modules);
         clear_group(attribution, snapshot, GROUP_FUNCTIONS, true);
         clear_group(attribution, snapshot, GROUP_PLATFORM_FUNCTIONS, snapshot->groups[GROUP_PLATFORM_MODULES].on);
         for (size_t i = 0; i < count; i++)
@@ -137,23 +136,23 @@ static void derive_functions(struct attribution *attribution, struct snapshot *s
 
 void attribution_derive(struct attribution *attribution, struct snapshot *snapshot)
 {
-    if (!portions_divide(&attribution->portions, snapshot, &attribution->names)) {
+    if (!stack_estimates_divide(&attribution->parts, snapshot, &attribution->names)) {
         snapshot->out_of_memory = true;
         return;
     }
-    const bool ruled = attribution->names.lens->rules.count > 0;
+    const bool ruled = attribution->names.read_options->rules.count > 0;
     if (ruled)
-        ruling_move(snapshot, &attribution->portions, &attribution->names, &attribution->peaks);
+        rules_pass_move(snapshot, &attribution->parts, &attribution->names, &attribution->peaks);
     derive_functions(attribution, snapshot);
     if (ruled)
-        ruling_move_charges(snapshot, &attribution->portions);
-    names_warn(&attribution->names, snapshot);
+        rules_pass_move_charges(snapshot, &attribution->parts);
+    site_names_warn(&attribution->names, snapshot);
 }
 
 void attribution_free(struct attribution *attribution)
 {
-    names_free(&attribution->names);
-    portions_free(&attribution->portions);
+    site_names_free(&attribution->names);
+    stack_estimates_free(&attribution->parts);
     peaks_free(&attribution->peaks);
     mem_free(attribution->rows);
 }

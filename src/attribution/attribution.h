@@ -9,8 +9,8 @@
 struct function_row;
 
 struct attribution {
-    struct names names;
-    struct portions portions;
+    struct site_names names;
+    struct stack_estimates parts;
     struct peaks peaks;
     struct function_row *rows;
     size_t row_capacity;

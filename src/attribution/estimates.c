@@ -21,74 +21,74 @@ static double square(double x)
     return x * x;
 }
 
-static double variance_of(const struct charge *charge)
+static double variance_of(const struct site_usage *usage)
 {
-    return (double)larger(charge->variance, 0) * KIB * KIB;
+    return (double)larger(usage->variance, 0) * KIB * KIB;
 }
 
 int64_t variance_of_error(int64_t error)
 {
-    return (int64_t)fmin(ceil(square((double)error / KIB)), (double)LARGEST_FIGURE);
+    return (int64_t)fmin(ceil(square((double)error / KIB)), (double)LARGEST_VALUE);
 }
 
-static bool is_live_sample(const struct charge *sample)
+static bool is_live_sample(const struct site_usage *sample)
 {
     return sample && sample->bytes > 0;
 }
 
-/* Of the part of a pool that is estimated as total * sampled / pool->sampled. The usual variance of such a ratio is
+/* Of the part of a total that is estimated as total * sampled / total->sampled. The usual variance of such a ratio is
  * zero when all samples agree, however few they are, so each side is given one more sample of the usual weight. Samples
  * that miss the known total by more than chance explains add what is left of the miss. */
-static double variance_of_part(const struct pool *pool, double sampled, double sample_variance)
+static double variance_of_part(const struct known_total *total, double sampled, double sample_variance)
 {
-    const double inherited = variance_of(pool->charge), total = (double)pool->charge->bytes;
-    if (pool->sampled <= 0)
+    const double inherited = variance_of(total->usage), exact = (double)total->usage->bytes;
+    if (total->sampled <= 0)
         return inherited;
-    const double part = sampled / pool->sampled, one_more = square(pool->sample_variance / pool->sampled);
-    const double own = sample_variance + one_more, others = pool->sample_variance - sample_variance + one_more;
-    const double chance = square(total / pool->sampled) * (square(1 - part) * own + square(part) * others);
-    const double miss = fmax(0, square(total - pool->sampled) - 9 * pool->sample_variance);
-    return fmin(chance + square(part) * miss, square(total)) + square(part) * inherited;
+    const double part = sampled / total->sampled, one_more = square(total->sample_variance / total->sampled);
+    const double own = sample_variance + one_more, others = total->sample_variance - sample_variance + one_more;
+    const double chance = square(exact / total->sampled) * (square(1 - part) * own + square(part) * others);
+    const double miss = fmax(0, square(exact - total->sampled) - 9 * total->sample_variance);
+    return fmin(chance + square(part) * miss, square(exact)) + square(part) * inherited;
 }
 
 static double variance_so_far(const struct sum *sum)
 {
-    return sum->variance + (sum->pool ? variance_of_part(sum->pool, sum->sampled, sum->sample_variance) : 0);
+    return sum->variance + (sum->total ? variance_of_part(sum->total, sum->sampled, sum->sample_variance) : 0);
 }
 
-void sum_add(struct sum *sum, const struct portion *portion, bool estimate)
+void sum_add(struct sum *sum, const struct stack_estimate *part, bool estimate)
 {
     sum->used = true;
-    sum->amount.bytes = figure_plus(sum->amount.bytes, portion->amount.bytes);
-    sum->amount.blocks = figure_plus(sum->amount.blocks, portion->amount.blocks);
-    sum->amount.reserved = figure_plus(sum->amount.reserved, portion->amount.reserved);
-    sum->amount.allocated = figure_plus(sum->amount.allocated, portion->amount.allocated);
+    sum->amount.bytes = figure_plus(sum->amount.bytes, part->amount.bytes);
+    sum->amount.blocks = figure_plus(sum->amount.blocks, part->amount.blocks);
+    sum->amount.reserved = figure_plus(sum->amount.reserved, part->amount.reserved);
+    sum->amount.allocated = figure_plus(sum->amount.allocated, part->amount.allocated);
     if (!estimate)
         return;
     sum->estimate = true;
-    if (sum->pool != portion->pool) {
+    if (sum->total != part->total) {
         sum->variance = variance_so_far(sum);
-        sum->pool = portion->pool;
+        sum->total = part->total;
         sum->sampled = sum->sample_variance = 0;
     }
-    if (is_live_sample(portion->sample)) {
-        sum->sampled += (double)portion->sample->bytes;
-        sum->sample_variance += variance_of(portion->sample);
+    if (is_live_sample(part->sample)) {
+        sum->sampled += (double)part->sample->bytes;
+        sum->sample_variance += variance_of(part->sample);
     }
 }
 
 int64_t sum_error(const struct sum *sum)
 {
-    return (int64_t)fmin(ceil(sqrt(variance_so_far(sum))), (double)LARGEST_FIGURE);
+    return (int64_t)fmin(ceil(sqrt(variance_so_far(sum))), (double)LARGEST_VALUE);
 }
 
 /* Whether it has its own stack, or is a mapping, and so has no need of samples. */
-static bool stands_alone(const struct charge *charge)
+static bool stands_alone(const struct site_usage *usage)
 {
-    return charge->kind == CHARGE_MAPPING || (charge->kind == CHARGE_HEAP && charge->stack != 0);
+    return usage->kind == USAGE_MAPPING || (usage->kind == USAGE_HEAP && usage->stack != 0);
 }
 
-static int compare_pools(const struct charge *a, const struct charge *b)
+static int compare_totals(const struct site_usage *a, const struct site_usage *b)
 {
     if (stands_alone(a) || stands_alone(b))
         return stands_alone(a) != stands_alone(b) ? stands_alone(a) - stands_alone(b) : (a > b) - (a < b);
@@ -99,15 +99,15 @@ static int compare_pools(const struct charge *a, const struct charge *b)
     return a->thread && b->thread ? strcmp(a->thread, b->thread) : !b->thread - !a->thread;
 }
 
-/* In a pool, the exact charges come before the samples. */
+/* In a total, the exact charges come before the samples. */
 static int compare_charges(const void *left, const void *right)
 {
-    const struct charge *a = *(struct charge *const *)left, *b = *(struct charge *const *)right;
-    const int order = compare_pools(a, b);
+    const struct site_usage *a = *(struct site_usage *const *)left, *b = *(struct site_usage *const *)right;
+    const int order = compare_totals(a, b);
     return order != 0 ? order : a->kind != b->kind ? (int)a->kind - (int)b->kind : (a > b) - (a < b);
 }
 
-static void merge(struct charge *into, struct charge *from)
+static void merge(struct site_usage *into, struct site_usage *from)
 {
     into->bytes = figure_plus(into->bytes, from->bytes);
     into->blocks = figure_plus(into->blocks, from->blocks);
@@ -117,134 +117,137 @@ static void merge(struct charge *into, struct charge *from)
 }
 
 /* Gives out whole numbers in proportion, and rounds the running sum, so that in the end all is given. */
-struct dealer {
-    int64_t total, given;
+struct apportioner {
+    int64_t exact, given;
     double weights, passed;
 };
 
-static int64_t deal(struct dealer *dealer, double weight)
+static int64_t deal(struct apportioner *apportioner, double weight)
 {
-    dealer->passed += weight;
-    const int64_t before = dealer->given;
-    dealer->given = dealer->passed >= dealer->weights
-                        ? dealer->total
-                        : (int64_t)round((double)dealer->total * (dealer->passed / dealer->weights));
-    return dealer->given - before;
+    apportioner->passed += weight;
+    const int64_t before = apportioner->given;
+    apportioner->given =
+        apportioner->passed >= apportioner->weights
+            ? apportioner->exact
+            : (int64_t)round((double)apportioner->exact * (apportioner->passed / apportioner->weights));
+    return apportioner->given - before;
 }
 
-static struct portion *add_portion(struct portions *portions, struct names *names, const struct pool *pool,
-                                   struct charge *charge)
+static struct stack_estimate *add_part(struct stack_estimates *parts, struct site_names *names,
+                                       const struct known_total *total, struct site_usage *usage)
 {
-    struct portion *portion = &portions->items[portions->count++];
-    *portion = (struct portion){.pool = pool,
-                                .sample = charge->kind == CHARGE_ESTIMATE ? charge : NULL,
-                                .row = charge->row,
-                                .function = names_charged_function(names, charge),
-                                .stack = charge->stack,
-                                .amount.allocated = bounded(charge->allocated)};
-    return portion;
+    struct stack_estimate *part = &parts->items[parts->count++];
+    *part = (struct stack_estimate){.total = total,
+                                    .sample = usage->kind == USAGE_ESTIMATE ? usage : NULL,
+                                    .row = usage->row,
+                                    .function = site_names_charged_function(names, usage),
+                                    .stack = usage->stack,
+                                    .amount.allocated = bounded(usage->allocated)};
+    return part;
 }
 
-static double weight_in_blocks(const struct charge *sample)
+static double weight_in_blocks(const struct site_usage *sample)
 {
     return (double)larger(sample->blocks, 1);
 }
 
-static void divide_by_samples(struct portions *portions, struct names *names, struct pool *pool,
-                              struct charge **samples, size_t count)
+static void divide_by_samples(struct stack_estimates *parts, struct site_names *names, struct known_total *total,
+                              struct site_usage **samples, size_t count)
 {
-    const struct charge *exact = pool->charge;
+    const struct site_usage *exact = total->usage;
     const uint32_t at_site = names->sites[exact->site].function;
     bool wrapped = names->functions[at_site].role >= ROLE_ALLOCATOR;
-    struct dealer bytes = {.total = exact->bytes}, blocks = {.total = exact->blocks};
-    const bool divisible = exact->kind == CHARGE_HEAP && exact->bytes > 0 && exact->bytes <= LARGEST_FIGURE &&
+    struct apportioner bytes = {.exact = exact->bytes}, blocks = {.exact = exact->blocks};
+    const bool divisible = exact->kind == USAGE_HEAP && exact->bytes > 0 && exact->bytes <= LARGEST_VALUE &&
                            exact->blocks == bounded(exact->blocks);
     for (size_t i = 0; i < count; i++) {
-        wrapped |= names_charged_function(names, samples[i]) != at_site;
+        wrapped |= site_names_charged_function(names, samples[i]) != at_site;
         if (divisible && is_live_sample(samples[i])) {
             bytes.weights += (double)samples[i]->bytes;
             blocks.weights += weight_in_blocks(samples[i]);
-            pool->sample_variance += variance_of(samples[i]);
+            total->sample_variance += variance_of(samples[i]);
         }
     }
-    pool->sampled = bytes.weights;
+    total->sampled = bytes.weights;
 
     for (size_t i = 0; i < count; i++) {
-        struct portion *portion = add_portion(portions, names, pool, samples[i]);
-        portion->estimate = pool->sampled > 0 && (wrapped || exact->variance > 0);
+        struct stack_estimate *part = add_part(parts, names, total, samples[i]);
+        part->estimate = total->sampled > 0 && (wrapped || exact->variance > 0);
         if (divisible && is_live_sample(samples[i])) {
-            portion->amount.bytes = deal(&bytes, (double)samples[i]->bytes);
-            portion->amount.blocks = deal(&blocks, weight_in_blocks(samples[i]));
+            part->amount.bytes = deal(&bytes, (double)samples[i]->bytes);
+            part->amount.blocks = deal(&blocks, weight_in_blocks(samples[i]));
         }
     }
 }
 
-/* `charges` are those of one pool. Samples may have been read a moment before their blocks, and then have no total. */
-static void divide_pool(struct portions *portions, struct names *names, struct pool *pool, struct charge **charges,
-                        size_t count)
+/* `site_usages` are those of one total. Samples may have been read a moment before their blocks, and then have no
+ * total. */
+static void divide_total(struct stack_estimates *parts, struct site_names *names, struct known_total *total,
+                         struct site_usage **site_usages, size_t count)
 {
-    struct charge *exact = pool->charge;
+    struct site_usage *exact = total->usage;
     size_t first_sample = 0;
-    for (; first_sample < count && charges[first_sample]->kind != CHARGE_ESTIMATE; first_sample++)
+    for (; first_sample < count && site_usages[first_sample]->kind != USAGE_ESTIMATE; first_sample++)
         if (first_sample > 0)
-            merge(exact, charges[first_sample]);
-    divide_by_samples(portions, names, pool, charges + first_sample, count - first_sample);
+            merge(exact, site_usages[first_sample]);
+    divide_by_samples(parts, names, total, site_usages + first_sample, count - first_sample);
 
     const bool holds = exact->bytes != 0 || exact->blocks != 0;
-    if (first_sample == 0 || pool->sampled > 0 || (!holds && !stands_alone(exact) && count > first_sample))
+    if (first_sample == 0 || total->sampled > 0 || (!holds && !stands_alone(exact) && count > first_sample))
         return;
-    struct portion *whole = add_portion(portions, names, pool, exact);
+    struct stack_estimate *whole = add_part(parts, names, total, exact);
     whole->estimate = exact->variance > 0;
     whole->amount.bytes = exact->bytes;
     whole->amount.blocks = exact->blocks;
-    whole->amount.reserved = exact->kind == CHARGE_MAPPING ? exact->reserved : 0;
+    whole->amount.reserved = exact->kind == USAGE_MAPPING ? exact->reserved : 0;
 }
 
 /* After the recording of stacks has ended, a tag's other blocks stand apart as long as any with a stack lives. */
-static void note_rows_with_stacks(struct portions *portions, const struct snapshot *snapshot)
+static void note_rows_with_stacks(struct stack_estimates *parts, const struct snapshot *snapshot)
 {
     const struct group *tags = &snapshot->groups[GROUP_DEFAULT];
     const char *recorded = snapshot->stacks_tag ? snapshot->stacks_tag : "";
     for (size_t row = 0; row < tags->count; row++)
-        portions->has_stacks[row] =
+        parts->has_stacks[row] =
             *recorded && (strcmp(recorded, "*") == 0 || tag_is_under(tags->rows[row].name, recorded));
-    for (const struct charge *charge = snapshot->charges; charge < snapshot->charges + snapshot->charge_count; charge++)
-        if (charge->kind == CHARGE_HEAP && charge->stack != 0 && charge->blocks > 0)
-            portions->has_stacks[charge->row] = true;
+    for (const struct site_usage *usage = snapshot->site_usages;
+         usage < snapshot->site_usages + snapshot->site_usage_count; usage++)
+        if (usage->kind == USAGE_HEAP && usage->stack != 0 && usage->blocks > 0)
+            parts->has_stacks[usage->row] = true;
 }
 
-bool portions_divide(struct portions *portions, struct snapshot *snapshot, struct names *names)
+bool stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snapshot, struct site_names *names)
 {
-    const size_t count = snapshot->charge_count;
-    portions->count = portions->pool_count = 0;
+    const size_t count = snapshot->site_usage_count;
+    parts->count = parts->total_count = 0;
     if (count == 0)
         return true;
-    if (!MEM_RESERVE(portions->items, portions->capacity, count) ||
-        !MEM_RESERVE(portions->pools, portions->pool_capacity, count) ||
-        !mem_reserve(&portions->order, &portions->order_capacity, count, sizeof(struct charge *)) ||
-        !MEM_RESERVE(portions->has_stacks, portions->row_capacity, snapshot->groups[GROUP_DEFAULT].count))
+    if (!MEM_RESERVE(parts->items, parts->capacity, count) ||
+        !MEM_RESERVE(parts->totals, parts->total_capacity, count) ||
+        !mem_reserve(&parts->order, &parts->order_capacity, count, sizeof(struct site_usage *)) ||
+        !MEM_RESERVE(parts->has_stacks, parts->row_capacity, snapshot->groups[GROUP_DEFAULT].count))
         return false;
-    note_rows_with_stacks(portions, snapshot);
-    struct charge **order = portions->order;
+    note_rows_with_stacks(parts, snapshot);
+    struct site_usage **order = parts->order;
     for (size_t i = 0; i < count; i++)
-        order[i] = &snapshot->charges[i];
-    qsort(order, count, sizeof(struct charge *), compare_charges);
+        order[i] = &snapshot->site_usages[i];
+    qsort(order, count, sizeof(struct site_usage *), compare_charges);
 
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && compare_pools(order[first], order[end]) == 0)
+        while (end < count && compare_totals(order[first], order[end]) == 0)
             end++;
-        struct pool *pool = &portions->pools[portions->pool_count++];
-        *pool = (struct pool){.charge = order[first],
-                              .stackless = !stands_alone(order[first]) && portions->has_stacks[order[first]->row]};
-        divide_pool(portions, names, pool, order + first, end - first);
+        struct known_total *total = &parts->totals[parts->total_count++];
+        *total = (struct known_total){.usage = order[first],
+                                      .stackless = !stands_alone(order[first]) && parts->has_stacks[order[first]->row]};
+        divide_total(parts, names, total, order + first, end - first);
     }
     return true;
 }
 
-void portions_free(struct portions *portions)
+void stack_estimates_free(struct stack_estimates *parts)
 {
-    mem_free(portions->items);
-    mem_free(portions->pools);
-    mem_free(portions->order);
-    mem_free(portions->has_stacks);
+    mem_free(parts->items);
+    mem_free(parts->totals);
+    mem_free(parts->order);
+    mem_free(parts->has_stacks);
 }

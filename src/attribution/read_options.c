@@ -5,44 +5,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct lens *lens_new(void)
+struct read_options *read_options_new(void)
 {
-    return lens_share(mem_new(sizeof(struct lens)));
+    return read_options_share(mem_new(sizeof(struct read_options)));
 }
 
-struct lens *lens_share(struct lens *lens)
+struct read_options *read_options_share(struct read_options *read_options)
 {
-    if (lens)
-        lens->users++;
-    return lens;
+    if (read_options)
+        read_options->users++;
+    return read_options;
 }
 
-void lens_release(struct lens *lens)
+void read_options_release(struct read_options *read_options)
 {
-    if (!lens || --lens->users > 0)
+    if (!read_options || --read_options->users > 0)
         return;
-    for (size_t i = 0; i < lens->wrapper_count; i++)
-        free(lens->wrappers[i]);
-    mem_free(lens->wrappers);
-    rules_free(&lens->rules);
-    store_free(&lens->store);
-    event_logs_free(&lens->logs);
-    mem_free(lens);
+    for (size_t i = 0; i < read_options->wrapper_count; i++)
+        free(read_options->wrappers[i]);
+    mem_free(read_options->wrappers);
+    rules_free(&read_options->rules);
+    symbol_dirs_free(&read_options->dirs);
+    event_logs_free(&read_options->logs);
+    mem_free(read_options);
 }
 
-bool lens_add_wrapper(struct lens *lens, const char *glob, struct error *error)
+bool read_options_add_wrapper(struct read_options *read_options, const char *glob, struct error *error)
 {
-    char *copy = MEM_RESERVE(lens->wrappers, lens->wrapper_capacity, lens->wrapper_count + 1) ? strdup(glob) : NULL;
+    char *copy = MEM_RESERVE(read_options->wrappers, read_options->wrapper_capacity, read_options->wrapper_count + 1)
+                     ? strdup(glob)
+                     : NULL;
     if (!copy)
         return error_set(error, "there is no memory for the wrapper '%s'", glob);
-    lens->wrappers[lens->wrapper_count++] = copy;
+    read_options->wrappers[read_options->wrapper_count++] = copy;
     return true;
 }
 
-const char *lens_tag_in_host(const struct lens *lens, const char *tag)
+const char *read_options_tag_in_host(const struct read_options *read_options, const char *tag)
 {
-    for (size_t i = 0; lens && i < lens->rules.count; i++)
-        if (lens->rules.items[i].tag && tag_is_under(lens->rules.items[i].tag, tag))
+    for (size_t i = 0; read_options && i < read_options->rules.count; i++)
+        if (read_options->rules.items[i].tag && tag_is_under(read_options->rules.items[i].tag, tag))
             return "Untagged";
     return tag;
 }

@@ -1,6 +1,6 @@
 /* What the user has said about reading a target: further wrappers, rules, folders of symbols, and event logs. Sources
- * share a lens, and the last to let go frees it. All but wrappers are added before any source uses it. One thread at a
- * time. */
+ * share a read options, and the last to let go frees it. All but wrappers are added before any source uses it. One
+ * thread at a time. */
 #ifndef ATTRIBUTION_READ_OPTIONS_H
 #define ATTRIBUTION_READ_OPTIONS_H
 
@@ -8,25 +8,25 @@
 #include "attribution/rules.h"
 #include "symbols/symbol_dirs.h"
 
-struct lens {
+struct read_options {
     size_t users;
     char **wrappers; /* globs, which exempt after a "!"; the list only grows */
     size_t wrapper_count, wrapper_capacity;
     struct rules rules;
-    struct store store;
+    struct symbol_dirs dirs;
     struct event_logs logs;
 };
 
 /* NULL when out of memory. */
-struct lens *lens_new(void);
+struct read_options *read_options_new(void);
 
 /* Both take NULL. */
-struct lens *lens_share(struct lens *lens);
-void lens_release(struct lens *lens);
+struct read_options *read_options_share(struct read_options *read_options);
+void read_options_release(struct read_options *read_options);
 
-bool lens_add_wrapper(struct lens *lens, const char *glob, struct error *error);
+bool read_options_add_wrapper(struct read_options *read_options, const char *glob, struct error *error);
 
-/* To the host, what rules have tagged is still Untagged. `lens` may be NULL. */
-const char *lens_tag_in_host(const struct lens *lens, const char *tag);
+/* To the host, what rules have tagged is still Untagged. `read_options` may be NULL. */
+const char *read_options_tag_in_host(const struct read_options *read_options, const char *tag);
 
 #endif

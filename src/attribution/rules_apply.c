@@ -65,7 +65,7 @@ static uint32_t provide_summary(struct snapshot *snapshot, uint32_t tag, int64_t
 }
 
 /* The work on one of Default, Summary and Platform. */
-struct transfer {
+struct rule_context {
     struct snapshot *snapshot;
     enum group_id group;
     uint32_t untagged;
@@ -75,21 +75,21 @@ struct transfer {
     struct sum moved;
 };
 
-static uint32_t row_of_rule(struct transfer *transfer, const struct rules *rules, size_t rule)
+static uint32_t row_of_rule(struct rule_context *context, const struct rules *rules, size_t rule)
 {
-    struct snapshot *snapshot = transfer->snapshot;
+    struct snapshot *snapshot = context->snapshot;
     if (rule == NO_RULE || !rules->items[rule].tag)
-        return transfer->untagged;
-    uint32_t *row = &transfer->row_of_rule[rule];
+        return context->untagged;
+    uint32_t *row = &context->row_of_rule[rule];
     if (*row == NO_ROW) {
-        const bool summary = transfer->group == GROUP_SUMMARY;
-        *row = provide_tag(snapshot, summary ? GROUP_DEFAULT : transfer->group, rules->items[rule].tag, 0);
+        const bool summary = context->group == GROUP_SUMMARY;
+        *row = provide_tag(snapshot, summary ? GROUP_DEFAULT : context->group, rules->items[rule].tag, 0);
         *row = summary ? provide_summary(snapshot, *row, 0) : *row;
     }
-    if (*row != NO_ROW && MEM_RESERVE(transfer->sums, transfer->sum_capacity, snapshot->groups[transfer->group].count))
+    if (*row != NO_ROW && MEM_RESERVE(context->sums, context->sum_capacity, snapshot->groups[context->group].count))
         return *row;
     snapshot->out_of_memory = true;
-    return transfer->untagged;
+    return context->untagged;
 }
 
 static size_t earlier_rule(size_t a, size_t b)
@@ -97,42 +97,42 @@ static size_t earlier_rule(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static size_t rule_of_pool(const struct names *names, const struct charge *charge)
+static size_t rule_of_total(const struct site_names *names, const struct site_usage *usage)
 {
-    const struct rules *rules = &names->lens->rules;
-    const char *module = names->code->modules[names->code->sites[charge->site].module].name;
+    const struct rules *rules = &names->read_options->rules;
+    const char *module = names->code->modules[names->code->sites[usage->site].module].name;
     return earlier_rule(rules_match(rules, RULE_MODULE, module),
-                        charge->thread ? rules_match(rules, RULE_THREAD, charge->thread) : NO_RULE);
+                        usage->thread ? rules_match(rules, RULE_THREAD, usage->thread) : NO_RULE);
 }
 
-static void sum_portions(struct transfer *transfer, struct portions *portions, const struct names *names)
+static void sum_parts(struct rule_context *context, struct stack_estimates *parts, const struct site_names *names)
 {
-    const struct rules *rules = &names->lens->rules;
+    const struct rules *rules = &names->read_options->rules;
     const size_t first_function_rule = rules_match(rules, RULE_FUNCTION, NULL);
-    const bool mappings = transfer->group == GROUP_PLATFORM;
-    const uint32_t from = find_untagged(transfer->snapshot, mappings ? GROUP_PLATFORM : GROUP_DEFAULT);
-    const struct pool *pool = NULL;
-    size_t pool_rule = NO_RULE;
-    for (struct portion *portion = portions->items; portion < portions->items + portions->count; portion++) {
-        const struct charge *charge = portion->pool->charge;
-        if (charge->row != from || (charge->kind == CHARGE_MAPPING) != mappings)
+    const bool mappings = context->group == GROUP_PLATFORM;
+    const uint32_t from = find_untagged(context->snapshot, mappings ? GROUP_PLATFORM : GROUP_DEFAULT);
+    const struct known_total *total = NULL;
+    size_t known_total_rule = NO_RULE;
+    for (struct stack_estimate *part = parts->items; part < parts->items + parts->count; part++) {
+        const struct site_usage *usage = part->total->usage;
+        if (usage->row != from || (usage->kind == USAGE_MAPPING) != mappings)
             continue;
-        if (pool != portion->pool)
-            pool_rule = rule_of_pool(names, charge);
-        pool = portion->pool;
+        if (total != part->total)
+            known_total_rule = rule_of_total(names, usage);
+        total = part->total;
 
         /* Whichever function it belongs to, a rule on its module or thread may be sure to win. */
-        const bool estimate = portion->estimate && first_function_rule < pool_rule;
-        const size_t rule = earlier_rule(pool_rule, names->functions[portion->function].rule);
+        const bool estimate = part->estimate && first_function_rule < known_total_rule;
+        const size_t rule = earlier_rule(known_total_rule, names->functions[part->function].rule);
         if (rule != NO_RULE)
             rules->items[rule].used = true;
-        const uint32_t to = row_of_rule(transfer, rules, rule);
-        for (uint32_t row = to; row != NO_PARENT; row = transfer->snapshot->groups[transfer->group].rows[row].parent)
-            sum_add(&transfer->sums[row], portion, estimate);
-        if (to != transfer->untagged)
-            sum_add(&transfer->moved, portion, false);
-        if (transfer->group != GROUP_SUMMARY)
-            portion->row = to;
+        const uint32_t to = row_of_rule(context, rules, rule);
+        for (uint32_t row = to; row != NO_PARENT; row = context->snapshot->groups[context->group].rows[row].parent)
+            sum_add(&context->sums[row], part, estimate);
+        if (to != context->untagged)
+            sum_add(&context->moved, part, false);
+        if (context->group != GROUP_SUMMARY)
+            part->row = to;
     }
 }
 
@@ -149,115 +149,116 @@ static void shift(struct row *row, const struct amount *amount, int sign)
     row->allocated = shifted(row->allocated, amount->allocated, sign);
 }
 
-static void change_rows(const struct transfer *transfer, struct peaks *peaks)
+static void change_rows(const struct rule_context *context, struct peaks *peaks)
 {
-    struct group *group = &transfer->snapshot->groups[transfer->group];
-    struct row *untagged = &group->rows[transfer->untagged];
-    const bool apportioned = transfer->group == GROUP_PLATFORM && untagged->estimate;
-    if (transfer->moved.used) {
-        shift(untagged, &transfer->moved.amount, -1);
+    struct group *group = &context->snapshot->groups[context->group];
+    struct row *untagged = &group->rows[context->untagged];
+    const bool apportioned = context->group == GROUP_PLATFORM && untagged->estimate;
+    if (context->moved.used) {
+        shift(untagged, &context->moved.amount, -1);
         untagged->peak = UNAVAILABLE; /* the host's includes what has been moved */
     }
-    for (uint32_t i = 0; i < group->count && i < transfer->sum_capacity; i++) {
+    for (uint32_t i = 0; i < group->count && i < context->sum_capacity; i++) {
         struct row *row = &group->rows[i];
-        const struct sum *sum = &transfer->sums[i];
+        const struct sum *sum = &context->sums[i];
         if (row != untagged && sum->used) {
             shift(row, &sum->amount, 1);
             row->estimate |= apportioned;
         }
-        if (sum->estimate && transfer->moved.used) {
+        if (sum->estimate && context->moved.used) {
             row->estimate = true;
             row->error = larger(row->error, sum_error(sum));
         }
         row->derived |= row->kind == ROW_TAG && (row->peak == UNAVAILABLE || (row != untagged && sum->used));
         if (row->kind == ROW_TAG)
-            peaks_note(peaks, transfer->group, row);
+            peaks_note(peaks, context->group, row);
     }
 }
 
-static void move_group(struct snapshot *snapshot, enum group_id group, struct portions *portions,
-                       const struct names *names, struct peaks *peaks)
+static void move_group(struct snapshot *snapshot, enum group_id group, struct stack_estimates *parts,
+                       const struct site_names *names, struct peaks *peaks)
 {
-    const struct rules *rules = &names->lens->rules;
-    struct transfer transfer = {.snapshot = snapshot, .group = group, .untagged = find_untagged(snapshot, group)};
-    if (transfer.untagged == NO_ROW || (group == GROUP_SUMMARY && find_untagged(snapshot, GROUP_DEFAULT) == NO_ROW))
+    const struct rules *rules = &names->read_options->rules;
+    struct rule_context context = {.snapshot = snapshot, .group = group, .untagged = find_untagged(snapshot, group)};
+    if (context.untagged == NO_ROW || (group == GROUP_SUMMARY && find_untagged(snapshot, GROUP_DEFAULT) == NO_ROW))
         return;
-    transfer.row_of_rule = mem_new(rules->count * sizeof *transfer.row_of_rule);
-    if (transfer.row_of_rule && MEM_RESERVE(transfer.sums, transfer.sum_capacity, snapshot->groups[group].count)) {
+    context.row_of_rule = mem_new(rules->count * sizeof *context.row_of_rule);
+    if (context.row_of_rule && MEM_RESERVE(context.sums, context.sum_capacity, snapshot->groups[group].count)) {
         /* On the heap, a rule that matches nothing shows as an empty row. */
         for (size_t rule = 0; rule < rules->count; rule++) {
-            transfer.row_of_rule[rule] = NO_ROW;
+            context.row_of_rule[rule] = NO_ROW;
             if (group != GROUP_PLATFORM)
-                row_of_rule(&transfer, rules, rule);
+                row_of_rule(&context, rules, rule);
         }
-        sum_portions(&transfer, portions, names);
-        change_rows(&transfer, peaks);
+        sum_parts(&context, parts, names);
+        change_rows(&context, peaks);
     } else {
         snapshot->out_of_memory = true;
     }
-    mem_free(transfer.row_of_rule);
-    mem_free(transfer.sums);
+    mem_free(context.row_of_rule);
+    mem_free(context.sums);
 }
 
-void ruling_move(struct snapshot *snapshot, struct portions *portions, const struct names *names, struct peaks *peaks)
+void rules_pass_move(struct snapshot *snapshot, struct stack_estimates *parts, const struct site_names *names,
+                     struct peaks *peaks)
 {
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_PLATFORM; group++)
-        move_group(snapshot, group, portions, names, peaks);
+        move_group(snapshot, group, parts, names, peaks);
 }
 
-/* What one pool's portions in `row` come to, as a charge. */
-static struct charge part_in_row(const struct portion *first, const struct portion *end, uint32_t row)
+/* What one total's parts in `row` come to, as a charge. */
+static struct site_usage part_in_row(const struct stack_estimate *first, const struct stack_estimate *end, uint32_t row)
 {
     struct sum sum = {0};
-    for (const struct portion *portion = first; portion < end; portion++)
-        if (portion->row == row)
-            sum_add(&sum, portion, portion->estimate);
-    struct charge part = *first->pool->charge;
-    part.row = row;
-    part.bytes = sum.amount.bytes;
-    part.blocks = sum.amount.blocks;
-    part.variance = sum.estimate && part.bytes > 0 ? variance_of_error(sum_error(&sum)) : 0;
-    return part;
+    for (const struct stack_estimate *part = first; part < end; part++)
+        if (part->row == row)
+            sum_add(&sum, part, part->estimate);
+    struct site_usage in_row = *first->total->usage;
+    in_row.row = row;
+    in_row.bytes = sum.amount.bytes;
+    in_row.blocks = sum.amount.blocks;
+    in_row.variance = sum.estimate && in_row.bytes > 0 ? variance_of_error(sum_error(&sum)) : 0;
+    return in_row;
 }
 
-static bool any_in_row(const struct portion *first, const struct portion *end, uint32_t row)
+static bool any_in_row(const struct stack_estimate *first, const struct stack_estimate *end, uint32_t row)
 {
     while (first < end && first->row != row)
         first++;
     return first < end;
 }
 
-/* The pool's own charge goes with the last portion, which is the whole where there is one. */
-static void split_pool(const struct portion *first, const struct portion *end, struct snapshot *further)
+/* The total's own charge goes with the last part, which is the whole where there is one. */
+static void split_total(const struct stack_estimate *first, const struct stack_estimate *end, struct snapshot *further)
 {
-    struct charge *exact = first->pool->charge;
+    struct site_usage *exact = first->total->usage;
     const uint32_t last_row = end[-1].row;
     bool split = false;
-    for (const struct portion *portion = first; portion < end; portion++) {
-        if (portion->row == last_row || first->pool->sampled <= 0 || any_in_row(first, portion, portion->row))
+    for (const struct stack_estimate *part = first; part < end; part++) {
+        if (part->row == last_row || first->total->sampled <= 0 || any_in_row(first, part, part->row))
             continue;
-        const struct charge part = part_in_row(portion, end, portion->row);
-        snapshot_add_charge(further, &part);
+        const struct site_usage in_row = part_in_row(part, end, part->row);
+        snapshot_add_site_usage(further, &in_row);
         split = true;
     }
     if (split)
         *exact = part_in_row(first, end, last_row);
     exact->row = last_row;
-    for (const struct portion *portion = first; portion < end; portion++)
-        if (portion->sample)
-            portion->sample->row = portion->row;
+    for (const struct stack_estimate *part = first; part < end; part++)
+        if (part->sample)
+            part->sample->row = part->row;
 }
 
-void ruling_move_charges(struct snapshot *snapshot, const struct portions *portions)
+void rules_pass_move_charges(struct snapshot *snapshot, const struct stack_estimates *parts)
 {
     struct snapshot further = {0}; /* adding to the snapshot itself could move its charges */
-    for (size_t first = 0, end = 1; first < portions->count; first = end++) {
-        while (end < portions->count && portions->items[end].pool == portions->items[first].pool)
+    for (size_t first = 0, end = 1; first < parts->count; first = end++) {
+        while (end < parts->count && parts->items[end].total == parts->items[first].total)
             end++;
-        split_pool(&portions->items[first], &portions->items[end], &further);
+        split_total(&parts->items[first], &parts->items[end], &further);
     }
-    for (size_t i = 0; i < further.charge_count; i++)
-        snapshot_add_charge(snapshot, &further.charges[i]);
+    for (size_t i = 0; i < further.site_usage_count; i++)
+        snapshot_add_site_usage(snapshot, &further.site_usages[i]);
     snapshot->out_of_memory |= further.out_of_memory;
     snapshot_free(&further);
 }
@@ -276,7 +277,7 @@ static bool set_aside(struct snapshot *snapshot, enum group_id group)
     return true;
 }
 
-void ruling_withhold(struct snapshot *snapshot, const struct rules *rules)
+void rules_pass_withhold(struct snapshot *snapshot, const struct rules *rules)
 {
     const bool heap = set_aside(snapshot, GROUP_DEFAULT) && set_aside(snapshot, GROUP_SUMMARY);
     const bool mappings = set_aside(snapshot, GROUP_PLATFORM);

@@ -5,14 +5,15 @@
 #include "attribution/estimates.h"
 #include "attribution/peaks.h"
 
-/* Moves portions from Untagged to the rows of their rules. */
-void ruling_move(struct snapshot *snapshot, struct portions *portions, const struct names *names, struct peaks *peaks);
+/* Moves parts from Untagged to the rows of their rules. */
+void rules_pass_move(struct snapshot *snapshot, struct stack_estimates *parts, const struct site_names *names,
+                     struct peaks *peaks);
 
-/* Makes the charges agree, so that a recording of the snapshot has the same shares. The portions are then spent. */
-void ruling_move_charges(struct snapshot *snapshot, const struct portions *portions);
+/* Makes the charges agree, so that a recording of the snapshot has the same shares. The parts are then spent. */
+void rules_pass_move_charges(struct snapshot *snapshot, const struct stack_estimates *parts);
 
 /* For a moment with no charges, where nobody knows what the rules would take. Untagged and the ruled tags become
  * unavailable, and the row "(before rules)" holds their sum. */
-void ruling_withhold(struct snapshot *snapshot, const struct rules *rules);
+void rules_pass_withhold(struct snapshot *snapshot, const struct rules *rules);
 
 #endif

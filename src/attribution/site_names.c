@@ -23,12 +23,13 @@ static bool matches_function(const char *glob, const struct function *function, 
 }
 
 /* The latest entry that matches wins. The runtime is never the program's own code. */
-static enum role role_by_user(const struct lens *lens, const struct function *function, const char *bare)
+static enum role role_by_user(const struct read_options *read_options, const struct function *function,
+                              const char *bare)
 {
     const bool skipped = function->role >= ROLE_ALLOCATOR;
-    for (size_t i = lens->wrapper_count; i-- > 0 && function->role != ROLE_RUNTIME;) {
-        const bool exempts = *lens->wrappers[i] == '!';
-        if (!matches_function(lens->wrappers[i] + exempts, function, bare))
+    for (size_t i = read_options->wrapper_count; i-- > 0 && function->role != ROLE_RUNTIME;) {
+        const bool exempts = *read_options->wrappers[i] == '!';
+        if (!matches_function(read_options->wrappers[i] + exempts, function, bare))
             continue;
         if (exempts)
             return skipped ? ROLE_PLAIN : function->role;
@@ -37,23 +38,23 @@ static enum role role_by_user(const struct lens *lens, const struct function *fu
     return function->role;
 }
 
-static void classify(const struct names *names, struct function *function)
+static void classify(const struct site_names *names, struct function *function)
 {
-    const struct lens *lens = names->lens;
+    const struct read_options *read_options = names->read_options;
     char bare[SHORT_NAME_SIZE];
     short_name_bare(bare, function->name);
     /* A module's name says nothing of what an unnamed function in it does. */
     function->role = role_of(names->code->modules[function->module].path, strstr(bare, OFFSET_SIGN) ? "" : bare);
-    function->role = role_by_user(lens, function, bare);
+    function->role = role_by_user(read_options, function, bare);
 
     function->rule = NO_RULE;
-    for (size_t i = 0; i < lens->rules.count && function->rule == NO_RULE; i++)
-        if (lens->rules.items[i].subject == RULE_FUNCTION &&
-            matches_function(lens->rules.items[i].glob, function, bare))
+    for (size_t i = 0; i < read_options->rules.count && function->rule == NO_RULE; i++)
+        if (read_options->rules.items[i].subject == RULE_FUNCTION &&
+            matches_function(read_options->rules.items[i].glob, function, bare))
             function->rule = i;
 }
 
-static bool add_function(struct names *names, uint32_t module, const char *name, const char *row)
+static bool add_function(struct site_names *names, uint32_t module, const char *name, const char *row)
 {
     struct function function = {.name = strdup(name), .row = strdup(row), .module = module};
     if (!function.name || !function.row ||
@@ -68,7 +69,7 @@ static bool add_function(struct names *names, uint32_t module, const char *name,
     return true;
 }
 
-static bool intern_function(struct names *names, uint32_t module, const char *name, uint32_t *function)
+static bool intern_function(struct site_names *names, uint32_t module, const char *name, uint32_t *function)
 {
     const struct code_module *modules = names->code->modules;
     char row[SHORT_NAME_SIZE + TEXT_ESCAPED_SIZE(WIRE_MAX_NAME) + 32];
@@ -93,37 +94,37 @@ static uint64_t call_address(const struct code_site *site)
 static void name_by_offset(char name[SHORT_NAME_SIZE], const struct code_module *module, uint64_t offset)
 {
     char start[LONGEST_MODULE_NAME];
-    text_mend(start, sizeof start, module->name, strlen(module->name));
+    text_sanitize(start, sizeof start, module->name, strlen(module->name));
     snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start, offset);
 }
 
 /* Files at hand may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. Returns whether the
  * function is known. */
-static bool find_name(struct names *names, const struct code_site *site, char name[SHORT_NAME_SIZE])
+static bool find_name(struct site_names *names, const struct code_site *site, char name[SHORT_NAME_SIZE])
 {
     const struct code_module *module = &names->code->modules[site->module];
     struct symbols *symbols = &names->modules[site->module];
     const char *stored = site->stored.function;
-    const bool is_nameless = !stored || strstr(stored, OFFSET_SIGN), is_raw = stored && !names->whereabouts.recorded;
-    struct extent extent = {0};
+    const bool is_nameless = !stored || strstr(stored, OFFSET_SIGN), is_raw = stored && !names->search_paths.recorded;
+    struct function_range range = {0};
     if (site->module != 0 && (is_nameless || is_raw)) {
-        extent = symbols_function(symbols, module, &names->whereabouts, call_address(site));
-        symbols->wanting |= is_nameless && !extent.symbol;
+        range = symbols_function(symbols, module, &names->search_paths, call_address(site));
+        symbols->wanting |= is_nameless && !range.symbol;
     }
 
-    if (extent.symbol)
-        distinct_name(name, extent.symbol, symbols_fullest_table(symbols));
+    if (range.symbol)
+        distinct_name(name, range.symbol, symbols_fullest_table(symbols));
     else if (is_raw)
         short_name_whole(name, stored);
     else if (stored || site->module == 0)
-        text_mend(name, SHORT_NAME_SIZE, stored ? stored : module->name, strlen(stored ? stored : module->name));
+        text_sanitize(name, SHORT_NAME_SIZE, stored ? stored : module->name, strlen(stored ? stored : module->name));
     else
-        name_by_offset(name, module, extent.size > 0 ? extent.start : site->offset);
-    return extent.size > 0 || stored;
+        name_by_offset(name, module, range.size > 0 ? range.start : site->offset);
+    return range.size > 0 || stored;
 }
 
 /* In the order of the sites, so that every reader gives a contested name to the same module. */
-static bool name_new_sites(struct names *names)
+static bool name_new_sites(struct site_names *names)
 {
     for (; names->site_count < names->code->site_count; names->site_count++) {
         const struct code_site *site = &names->code->sites[names->site_count];
@@ -136,20 +137,21 @@ static bool name_new_sites(struct names *names)
     return true;
 }
 
-bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid, bool recorded)
+bool site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,
+                       int32_t pid, bool recorded)
 {
-    if (names->whereabouts.started != code->started || names->site_count > code->site_count)
-        names_free(names);
+    if (names->search_paths.started != code->started || names->site_count > code->site_count)
+        site_names_free(names);
     names->code = code;
-    names->lens = lens;
-    names->whereabouts = (struct whereabouts){
-        .store = &lens->store, .code = code, .pid = pid, .started = code->started, .recorded = recorded};
+    names->read_options = read_options;
+    names->search_paths = (struct search_paths){
+        .dirs = &read_options->dirs, .code = code, .pid = pid, .started = code->started, .recorded = recorded};
     if (!MEM_RESERVE(names->modules, names->module_capacity, code->module_count) ||
         !MEM_RESERVE(names->sites, names->site_capacity, code->site_count) ||
         !MEM_RESERVE(names->charged, names->stack_capacity, code->stack_count + 1))
         return false;
-    if (names->wrappers_seen != lens->wrapper_count) {
-        names->wrappers_seen = lens->wrapper_count;
+    if (names->wrappers_seen != read_options->wrapper_count) {
+        names->wrappers_seen = read_options->wrapper_count;
         memset(names->charged, 0, names->stack_capacity);
         for (size_t i = 0; i < names->function_count; i++)
             classify(names, &names->functions[i]);
@@ -157,7 +159,7 @@ bool names_update(struct names *names, const struct code *code, struct lens *len
     return name_new_sites(names);
 }
 
-void names_free(struct names *names)
+void site_names_free(struct site_names *names)
 {
     for (size_t i = 0; i < names->module_capacity; i++)
         symbols_free(&names->modules[i]);
@@ -172,10 +174,10 @@ void names_free(struct names *names)
     mem_free(names->functions);
     mem_free(names->charged);
     name_map_free(&names->rows);
-    *names = (struct names){0};
+    *names = (struct site_names){0};
 }
 
-static void place(struct names *names, const struct code_site *site, struct named_site *named)
+static void place(struct site_names *names, const struct code_site *site, struct named_site *named)
 {
     named->placed = true;
     if (site->stored.file) {
@@ -183,14 +185,14 @@ static void place(struct names *names, const struct code_site *site, struct name
         named->line = site->stored.line;
     } else if (site->module != 0) {
         const char *file = symbols_line(&names->modules[site->module], &names->code->modules[site->module],
-                                        &names->whereabouts, call_address(site), &named->line);
+                                        &names->search_paths, call_address(site), &named->line);
         char safe[1024];
         if (file && text_escape(safe, sizeof safe, file, strlen(file)) > 0)
             named->file = strdup(safe);
     }
 }
 
-struct code_name names_describe(struct names *names, uint32_t site)
+struct code_name site_names_describe(struct site_names *names, uint32_t site)
 {
     struct named_site *named = &names->sites[site];
     if (!named->placed)
@@ -200,7 +202,7 @@ struct code_name names_describe(struct names *names, uint32_t site)
                               .line = named->line};
 }
 
-size_t names_charged_frame(struct names *names, uint32_t stack)
+size_t site_names_charged_frame(struct site_names *names, uint32_t stack)
 {
     if (names->charged[stack] == 0) {
         const struct code_stack *run = &names->code->stacks[stack];
@@ -213,12 +215,12 @@ size_t names_charged_frame(struct names *names, uint32_t stack)
     return names->charged[stack] - 1U;
 }
 
-uint32_t names_charged_function(struct names *names, const struct charge *charge)
+uint32_t site_names_charged_function(struct site_names *names, const struct site_usage *usage)
 {
-    const struct code_stack *stack = &names->code->stacks[charge->stack];
+    const struct code_stack *stack = &names->code->stacks[usage->stack];
     if (stack->depth == 0)
-        return names->sites[charge->site].function;
-    return names->sites[names->code->frames[stack->first + names_charged_frame(names, charge->stack)]].function;
+        return names->sites[usage->site].function;
+    return names->sites[names->code->frames[stack->first + site_names_charged_frame(names, usage->stack)]].function;
 }
 
 /* A recording may hold a warning from when it was made. Returns the number of warnings if there is none. */
@@ -240,10 +242,10 @@ static void drop_warning(struct snapshot *snapshot, size_t index)
 }
 
 /* A recording is expected to travel without its files, until the user says where they are. */
-static bool deserves_warning(const struct names *names, const struct symbols *symbols)
+static bool deserves_warning(const struct site_names *names, const struct symbols *symbols)
 {
     if (symbols->found == SEARCH_MISSING)
-        return symbols->wanting && (!names->whereabouts.recorded || names->lens->store.folder_count > 0);
+        return symbols->wanting && (!names->search_paths.recorded || names->read_options->dirs.folder_count > 0);
     return symbols->wanting && symbols->found == SEARCH_OTHER_BUILD;
 }
 
@@ -256,7 +258,7 @@ static void list_module(char *list, size_t size, const char *name, size_t positi
 }
 
 /* Half of the snapshot's room is left for other warnings, so the modules beyond that share one. */
-void names_warn(const struct names *names, struct snapshot *snapshot)
+void site_names_warn(const struct site_names *names, struct snapshot *snapshot)
 {
     char others[256] = "";
     size_t other_count = 0;

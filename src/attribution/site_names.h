@@ -25,10 +25,10 @@ struct named_site {
     char *file;
 };
 
-struct names {
-    const struct code *code;
-    const struct lens *lens;
-    struct whereabouts whereabouts;
+struct site_names {
+    const struct stack_table *code;
+    const struct read_options *read_options;
+    struct search_paths search_paths;
 
     struct symbols *modules;
     struct named_site *sites;
@@ -39,20 +39,21 @@ struct names {
     size_t wrappers_seen;
 };
 
-/* Catches up with the code and the lens, which must then stay as they are while the names are used. It begins anew
- * when the image is another. The last two are as in struct whereabouts. Fails only when out of memory. */
-bool names_update(struct names *names, const struct code *code, struct lens *lens, int32_t pid, bool recorded);
-void names_free(struct names *names);
+/* Catches up with the code and the read options, which must then stay as they are while the names are used. It begins
+ * anew when the image is another. The last two are as in struct search_paths. Fails only when out of memory. */
+bool site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,
+                       int32_t pid, bool recorded);
+void site_names_free(struct site_names *names);
 
-struct code_name names_describe(struct names *names, uint32_t site);
+struct code_name site_names_describe(struct site_names *names, uint32_t site);
 
 /* An index into the stack, which must have frames. */
-size_t names_charged_frame(struct names *names, uint32_t stack);
+size_t site_names_charged_frame(struct site_names *names, uint32_t stack);
 
 /* The function that a charge goes to: by its stack if it has one, and else by its site. */
-uint32_t names_charged_function(struct names *names, const struct charge *charge);
+uint32_t site_names_charged_function(struct site_names *names, const struct site_usage *usage);
 
 /* Of each module whose file is missing or is another build. */
-void names_warn(const struct names *names, struct snapshot *snapshot);
+void site_names_warn(const struct site_names *names, struct snapshot *snapshot);
 
 #endif

@@ -68,51 +68,51 @@ int file_replace(const char *path, const struct buffer *buffer)
     return code;
 }
 
-static int create(struct draft *draft)
+static int create(struct temp_file *temp)
 {
-    draft->fd = open(draft->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    draft->named = draft->fd >= 0;
-    return draft->named ? 0 : errno;
+    temp->fd = open(temp->path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    temp->named = temp->fd >= 0;
+    return temp->named ? 0 : errno;
 }
 
-int draft_open(struct draft *draft, const char *folder, const char *path)
+int temp_file_open(struct temp_file *temp, const char *folder, const char *path)
 {
-    *draft = (struct draft){.fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666), .path = path};
-    return draft->fd >= 0 ? 0 : create(draft);
+    *temp = (struct temp_file){.fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666), .path = path};
+    return temp->fd >= 0 ? 0 : create(temp);
 }
 
-static int copy_to_name(const struct draft *draft)
+static int copy_to_name(const struct temp_file *temp)
 {
-    struct draft copy = {.path = draft->path};
+    struct temp_file copy = {.path = temp->path};
     const int code = create(&copy);
     if (code != 0)
         return code;
     off_t offset = 0;
     ssize_t sent;
-    while ((sent = sendfile(copy.fd, draft->fd, &offset, 1 << 30)) > 0 || (sent < 0 && errno == EINTR)) {
+    while ((sent = sendfile(copy.fd, temp->fd, &offset, 1 << 30)) > 0 || (sent < 0 && errno == EINTR)) {
     }
-    return draft_close(&copy, sent < 0 ? errno : 0);
+    return temp_file_close(&copy, sent < 0 ? errno : 0);
 }
 
 /* Android refuses an app any hard link. */
-static int give_name(struct draft *draft)
+static int give_name(struct temp_file *temp)
 {
     char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", draft->fd);
-    const bool linked = linkat(AT_FDCWD, link, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) == 0;
-    const int code = linked ? 0 : copy_to_name(draft);
-    draft->named = code == 0;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", temp->fd);
+    const bool linked = linkat(AT_FDCWD, link, AT_FDCWD, temp->path, AT_SYMLINK_FOLLOW) == 0;
+    const int code = linked ? 0 : copy_to_name(temp);
+    temp->named = code == 0;
     return code;
 }
 
-int draft_close(struct draft *draft, int code)
+int temp_file_close(struct temp_file *temp, int code)
 {
-    if (code == 0 && !draft->named)
-        code = give_name(draft);
-    if (close(draft->fd) != 0 && code == 0)
+    if (code == 0 && !temp->named)
+        code = give_name(temp);
+    if (close(temp->fd) != 0 && code == 0)
         code = errno;
-    if (code != 0 && draft->named)
-        unlink(draft->path);
+    if (code != 0 && temp->named)
+        unlink(temp->path);
     return code;
 }
 

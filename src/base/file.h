@@ -20,16 +20,16 @@ int file_replace(const char *path, const struct buffer *buffer);
 
 /* A new file that gets its name only when it is whole, so that a kill leaves nothing behind. Where the system
  * cannot do that, it has the name while it is written. Either way a name that is taken gives EEXIST. */
-struct draft {
+struct temp_file {
     int fd;
     const char *path;
     bool named;
 };
 
-int draft_open(struct draft *draft, const char *folder, const char *path);
+int temp_file_open(struct temp_file *temp, const char *folder, const char *path);
 
 /* Keeps the file if `code`, the outcome of writing it, is 0. Returns the outcome of the whole. */
-int draft_close(struct draft *draft, int code);
+int temp_file_close(struct temp_file *temp, int code);
 
 /* Tells such a value as a failure to write `path`, with its remedy. Returns false. */
 bool file_error(struct error *error, const char *path, int code);

@@ -21,7 +21,7 @@ bool name_map_number(struct name_map *map, const char *name, size_t *number)
     const uint32_t hash = hash_bytes(name, length);
     const size_t found = find(map, name, hash);
     if (found == map->count) {
-        const char *copy = text_blocks_keep(&map->texts, name, length);
+        const char *copy = string_arena_keep(&map->texts, name, length);
         if (!copy || !MEM_RESERVE(map->entries, map->capacity, found + 1) ||
             !id_index_add(&map->index, hash, (uint32_t)found))
             return false;
@@ -52,6 +52,6 @@ void name_map_free(struct name_map *map)
 {
     mem_free(map->entries);
     id_index_free(&map->index);
-    text_blocks_free(map->texts);
+    string_arena_free(map->texts);
     *map = (struct name_map){0};
 }

@@ -14,7 +14,7 @@ struct name_map {
     struct name_entry *entries;
     size_t count, capacity;
     struct id_index index;
-    struct text_block *texts;
+    struct string_arena *texts;
 };
 
 /* Gives the name's place among the entries, and appends a name that is new. Like name_map_put, it fails only when out

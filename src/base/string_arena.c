@@ -6,23 +6,23 @@
 #include <string.h>
 
 /* Each block is at least twice the one before, so a chain that is filled again soon needs only its newest. */
-struct text_block {
-    struct text_block *older;
+struct string_arena {
+    struct string_arena *older;
     size_t size, used;
     alignas(double) char bytes[];
 };
 
 /* `alignment` is a power of two. */
-static char *take(struct text_block **chain, size_t size, size_t alignment)
+static char *take(struct string_arena **chain, size_t size, size_t alignment)
 {
-    struct text_block *block = *chain;
+    struct string_arena *block = *chain;
     size_t start = block ? (block->used + alignment - 1) & ~(alignment - 1) : 0;
     if (!block || start + size > block->size) {
         const size_t block_size = (block ? 2 * block->size : 2048) + size;
         block = mem_resize(NULL, sizeof *block + block_size);
         if (!block)
             return NULL;
-        *block = (struct text_block){.older = *chain, .size = block_size};
+        *block = (struct string_arena){.older = *chain, .size = block_size};
         *chain = block;
         start = 0;
     }
@@ -30,7 +30,7 @@ static char *take(struct text_block **chain, size_t size, size_t alignment)
     return block->bytes + start;
 }
 
-const char *text_blocks_keep(struct text_block **chain, const char *text, size_t length)
+const char *string_arena_keep(struct string_arena **chain, const char *text, size_t length)
 {
     char *copy = take(chain, length + 1, 1);
     if (!copy)
@@ -39,24 +39,24 @@ const char *text_blocks_keep(struct text_block **chain, const char *text, size_t
     return memcpy(copy, text, length);
 }
 
-void *text_blocks_take(struct text_block **chain, size_t size)
+void *string_arena_take(struct string_arena **chain, size_t size)
 {
     return take(chain, size, alignof(double));
 }
 
-void text_blocks_clear(struct text_block *chain)
+void string_arena_clear(struct string_arena *chain)
 {
     if (chain) {
-        text_blocks_free(chain->older);
+        string_arena_free(chain->older);
         chain->older = NULL;
         chain->used = 0;
     }
 }
 
-void text_blocks_free(struct text_block *chain)
+void string_arena_free(struct string_arena *chain)
 {
     while (chain) {
-        struct text_block *older = chain->older;
+        struct string_arena *older = chain->older;
         mem_free(chain);
         chain = older;
     }

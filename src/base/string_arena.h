@@ -4,17 +4,17 @@
 
 #include <stddef.h>
 
-struct text_block;
+struct string_arena;
 
 /* The copy has a terminator. NULL when out of memory. */
-const char *text_blocks_keep(struct text_block **chain, const char *text, size_t length);
+const char *string_arena_keep(struct string_arena **chain, const char *text, size_t length);
 
 /* Room among the text for pointers and numbers. NULL when out of memory. */
-void *text_blocks_take(struct text_block **chain, size_t size);
+void *string_arena_take(struct string_arena **chain, size_t size);
 
 /* Forgets all the text, and keeps the largest block for the next. */
-void text_blocks_clear(struct text_block *chain);
+void string_arena_clear(struct string_arena *chain);
 
-void text_blocks_free(struct text_block *chain);
+void string_arena_free(struct string_arena *chain);
 
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* text_escape never sees a backslash together with what follows it, so it finds no escape to escape. */
-size_t text_mend(char *out, size_t size, const char *text, size_t length)
+size_t text_sanitize(char *out, size_t size, const char *text, size_t length)
 {
     size_t used = 0;
     out[0] = '\0';

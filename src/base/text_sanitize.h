@@ -5,6 +5,6 @@
 #include <stddef.h>
 
 /* As text_escape, but it leaves escapes as they are, so safe text comes out unchanged. `size` must not be 0. */
-size_t text_mend(char *out, size_t size, const char *text, size_t length);
+size_t text_sanitize(char *out, size_t size, const char *text, size_t length);
 
 #endif

@@ -22,7 +22,7 @@ static char *take_group(char *subject, size_t *group)
     while (length > 0 && isblank((unsigned char)subject[length - 1]))
         length--;
     *group = GROUP_DEFAULT;
-    return colon && colon[1] != ':' && digest_find_group(subject, length, group) ? colon + 1 : subject;
+    return colon && colon[1] != ':' && capture_summary_find_group(subject, length, group) ? colon + 1 : subject;
 }
 
 /* A stat's limit tells by its unit what it is. */
@@ -45,8 +45,8 @@ static bool parse_limit(const char *text, struct budget *budget, struct error *e
     budget->limit = BUDGET_BASELINE;
     if (strcasecmp(text, "baseline") == 0)
         return true;
-    return budget->group == DIGEST_STATS ? parse_stat_limit(text, budget, error)
-                                         : quantity_parse(QUANTITY_BYTES, text, &budget->limit, error);
+    return budget->group == CAPTURE_SUMMARY_STATS ? parse_stat_limit(text, budget, error)
+                                                  : quantity_parse(QUANTITY_BYTES, text, &budget->limit, error);
 }
 
 static bool parse_line(void *context, char *line, struct error *error)
@@ -70,7 +70,7 @@ static bool parse_line(void *context, char *line, struct error *error)
     budget.glob = MEM_RESERVE(budgets->items, budgets->capacity, budgets->count + 1) ? malloc(size) : NULL;
     if (!budget.glob)
         return error_set(error, "there is no memory for this budget");
-    text_mend(budget.glob, size, glob, strlen(glob));
+    text_sanitize(budget.glob, size, glob, strlen(glob));
     budgets->items[budgets->count++] = budget;
     return true;
 }
@@ -102,7 +102,7 @@ struct error budget_subject(size_t group, const char *glob)
 {
     struct error subject;
     const bool named = group != GROUP_DEFAULT;
-    error_set(&subject, "%s%s%s", named ? digest_group_name(group) : "", named ? ":" : "", glob);
+    error_set(&subject, "%s%s%s", named ? capture_summary_group_name(group) : "", named ? ":" : "", glob);
     return subject;
 }
 
@@ -135,7 +135,7 @@ bool tolerance_parse(const char *text, struct tolerance *tolerance, struct error
         memcpy(copy, text, strlen(text) + 1);
     while (done && rest && strcmp(text, "0") != 0)
         done = parse_allowance(text_trim(strsep(&rest, ",")), &found);
-    *tolerance = (struct tolerance){figure_max(found.millionths, 0), figure_max(found.bytes, 0)};
+    *tolerance = (struct tolerance){value_max(found.millionths, 0), value_max(found.bytes, 0)};
     return done ||
            error_set(error, "'%.60s' is not a tolerance; write a percentage, a size with its unit, or both, as in %s",
                      text, DEFAULT_TOLERANCE);
@@ -146,7 +146,7 @@ int64_t tolerance_limit(const struct tolerance *tolerance, enum quantity quantit
     const double size = baseline < 0 ? -(double)baseline : (double)baseline;
     const double share = size * (double)tolerance->millionths / 1e6;
     const int64_t room =
-        figure_max(share < 0x1p62 ? (int64_t)share : INT64_MAX, quantity == QUANTITY_BYTES ? tolerance->bytes : 0);
-    const int64_t limit = figure_add(baseline, room);
+        value_max(share < 0x1p62 ? (int64_t)share : INT64_MAX, quantity == QUANTITY_BYTES ? tolerance->bytes : 0);
+    const int64_t limit = value_add(baseline, room);
     return limit == UNAVAILABLE && baseline != UNAVAILABLE ? INT64_MAX : limit;
 }

@@ -9,7 +9,7 @@
 #define BUDGET_BASELINE (-1)
 
 struct budget {
-    size_t group;           /* of a digest */
+    size_t group;           /* of a summary */
     char *glob;             /* safe text, like the names that it matches */
     int64_t limit;          /* a peak may reach it */
     enum quantity quantity; /* of the limit, and so of the rows that it is for */

@@ -2,72 +2,72 @@
 
 #include "snapshot/row_values.h"
 
-struct error finding_process(const struct finding *finding)
+struct error budget_check_process(const struct budget_check *check)
 {
     struct error text, process;
-    error_set(&process, finding->pid > 0 ? "%s (%d)" : "%s", finding->program, finding->pid);
-    if (!finding->target)
+    error_set(&process, check->pid > 0 ? "%s (%d)" : "%s", check->program, check->pid);
+    if (!check->target)
         return process;
-    error_set(&text, "%s of %s", process.text, finding->target);
+    error_set(&text, "%s of %s", process.text, check->target);
     return text;
 }
 
 /* What was seen of the row. */
-static struct error describe_peak(const struct finding *finding)
+static struct error describe_peak(const struct budget_check *check)
 {
-    const struct error subject = budget_subject(finding->group, finding->name);
+    const struct error subject = budget_subject(check->group, check->name);
     struct error text;
-    if (finding->peak == UNAVAILABLE)
+    if (check->peak == UNAVAILABLE)
         error_set(&text, "'%.300s' was never measured", subject.text);
     else
-        error_set(&text, "%.300s peaked at %s%s%s", subject.text, finding->estimate ? "~" : "",
-                  quantity_text(finding->quantity, finding->peak).text, finding->sampled ? " (sampled)" : "");
+        error_set(&text, "%.300s peaked at %s%s%s", subject.text, check->estimate ? "~" : "",
+                  quantity_text(check->quantity, check->peak).text, check->sampled ? " (sampled)" : "");
     return text;
 }
 
 /* What leads from there to the limit. */
-static struct error describe_margin(const struct finding *finding)
+static struct error describe_margin(const struct budget_check *check)
 {
-    const enum quantity quantity = finding->quantity;
-    const int64_t ceiling = finding->gap.ceiling;
+    const enum quantity quantity = check->quantity;
+    const int64_t ceiling = check->gap.ceiling;
     struct error text = {"within"};
-    if (finding->standing == STANDING_OVER)
-        error_set(&text, "%s over", quantity_text(quantity, figure_subtract(finding->peak, finding->limit)).text);
-    else if (finding->standing == STANDING_INCOMPLETE && ceiling == NO_CEILING)
+    if (check->status == BUDGET_STATUS_OVER)
+        error_set(&text, "%s over", quantity_text(quantity, value_subtract(check->peak, check->limit)).text);
+    else if (check->status == BUDGET_STATUS_INCOMPLETE && ceiling == NO_CEILING)
         error_set(&text, "and unseen may have gone over");
-    else if (finding->standing == STANDING_INCOMPLETE)
+    else if (check->status == BUDGET_STATUS_INCOMPLETE)
         error_set(&text, "and unseen may have reached %s, over", quantity_text(quantity, ceiling).text);
-    else if (finding->peak == UNAVAILABLE)
+    else if (check->peak == UNAVAILABLE)
         error_set(&text, "but cannot have passed %s, within", quantity_text(quantity, ceiling).text);
     return text;
 }
 
-struct error finding_text(const struct finding *finding)
+struct error budget_check_text(const struct budget_check *check)
 {
-    const enum quantity quantity = finding->quantity;
-    const struct error subject = budget_subject(finding->group, finding->name);
+    const enum quantity quantity = check->quantity;
+    const struct error subject = budget_subject(check->group, check->name);
     struct error text, source = {""};
-    if (finding->unmatched) {
+    if (check->unmatched) {
         error_set(&text, "no row matches the budget for '%.300s'", subject.text);
         return text;
     }
-    if (finding->standing == STANDING_UNMEASURED) {
+    if (check->status == BUDGET_STATUS_UNMEASURED) {
         error_set(&text, "'%.300s' was never measured%s", subject.text,
-                  finding->limit == UNAVAILABLE && finding->peak != UNAVAILABLE ? " in the baseline" : "");
+                  check->limit == UNAVAILABLE && check->peak != UNAVAILABLE ? " in the baseline" : "");
         return text;
     }
-    if (finding->by_baseline)
-        error_set(&source, " (baseline %s)", quantity_text(quantity, finding->baseline).text);
-    error_set(&text, "%s, %s its %s of %s%s", describe_peak(finding).text, describe_margin(finding).text,
-              finding->by_baseline ? "limit" : "budget", quantity_text(quantity, finding->limit).text, source.text);
+    if (check->by_baseline)
+        error_set(&source, " (baseline %s)", quantity_text(quantity, check->baseline).text);
+    error_set(&text, "%s, %s its %s of %s%s", describe_peak(check).text, describe_margin(check).text,
+              check->by_baseline ? "limit" : "budget", quantity_text(quantity, check->limit).text, source.text);
     return text;
 }
 
-struct error finding_cause(const struct finding *finding)
+struct error budget_check_cause(const struct budget_check *check)
 {
-    const struct gap_cause *cause = finding->gap.cause;
+    const struct gap_cause *cause = check->gap.cause;
     struct error text = {""};
-    if (finding->standing == STANDING_INCOMPLETE)
+    if (check->status == BUDGET_STATUS_INCOMPLETE)
         error_set(&text, "%s%s%s", cause->text, cause->remedy ? "; " : "", cause->remedy ? cause->remedy : "");
     return text;
 }

@@ -5,21 +5,21 @@
 #include "budget/budget.h"
 
 /* Worse ones come later. */
-enum standing {
-    STANDING_WITHIN,
-    STANDING_INCOMPLETE, /* not seen to be over, but what its gap hides could be */
-    STANDING_OVER,
-    STANDING_UNMEASURED, /* the row is there, and its peak or the baseline's is unavailable */
-    STANDING_UNKNOWN,    /* the budget matched no row */
+enum budget_status {
+    BUDGET_STATUS_WITHIN,
+    BUDGET_STATUS_INCOMPLETE, /* not seen to be over, but what its gap hides could be */
+    BUDGET_STATUS_OVER,
+    BUDGET_STATUS_UNMEASURED, /* the row is there, and its peak or the baseline's is unavailable */
+    BUDGET_STATUS_UNKNOWN,    /* the budget matched no row */
 };
 
-static inline bool standing_is_judged(enum standing standing)
+static inline bool budget_status_is_judged(enum budget_status status)
 {
-    return standing == STANDING_WITHIN || standing == STANDING_OVER;
+    return status == BUDGET_STATUS_WITHIN || status == BUDGET_STATUS_OVER;
 }
 
-struct finding {
-    enum standing standing;
+struct budget_check {
+    enum budget_status status;
     size_t group;
     enum row_class class;
     enum quantity quantity;
@@ -38,12 +38,12 @@ struct finding {
 };
 
 /* "gamesrv (4121)", as far as those are known, and then the target if there is one. */
-struct error finding_process(const struct finding *finding);
+struct error budget_check_process(const struct budget_check *check);
 
 /* One sentence, such as "Audio peaked at 70.00 MiB, 6.00 MiB over its budget of 64.00 MiB". */
-struct error finding_text(const struct finding *finding);
+struct error budget_check_text(const struct budget_check *check);
 
 /* Why an incomplete finding is so, and what to do about it. "" for any other. */
-struct error finding_cause(const struct finding *finding);
+struct error budget_check_cause(const struct budget_check *check);
 
 #endif

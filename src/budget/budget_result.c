@@ -19,10 +19,10 @@ struct terms {
     bool compared;               /* with the baseline */
 };
 
-struct trial {
-    struct verdict *verdict;
-    const struct criteria *criteria;
-    const struct digest *digest;
+struct check_context {
+    struct budget_result *result;
+    const struct budget_limits *limits;
+    const struct capture_summary *summary;
     size_t group;
     struct terms *terms; /* for each row of that group */
     bool unmeasured;
@@ -40,21 +40,21 @@ static void impose(struct terms *terms, const struct budget *budget, bool named)
 }
 
 /* A time is no limit for a count, but 0 is one for anything. */
-static bool suits(const struct budget *budget, const struct digest_row *row)
+static bool suits(const struct budget *budget, const struct capture_summary_row *row)
 {
     return budget->quantity == row->quantity || budget->limit == 0 || budget->limit == BUDGET_BASELINE;
 }
 
-static bool impose_on_matches(struct trial *trial, const struct budget *budget, int flags)
+static bool impose_on_matches(struct check_context *context, const struct budget *budget, int flags)
 {
-    const struct digest_group *group = &trial->digest->groups[trial->group];
+    const struct capture_summary_group *group = &context->summary->groups[context->group];
     const bool tags_alone = strchr(WILDCARDS, *budget->glob);
     bool matched = false;
     for (size_t i = 0; i < group->count; i++) {
-        const struct digest_row *row = &group->rows[i];
+        const struct capture_summary_row *row = &group->rows[i];
         if ((row->kind == ROW_TAG || !tags_alone) && suits(budget, row) &&
             fnmatch(budget->glob, row->name, flags) == 0) {
-            impose(&trial->terms[i], budget, !strpbrk(budget->glob, WILDCARDS));
+            impose(&context->terms[i], budget, !strpbrk(budget->glob, WILDCARDS));
             matched = true;
         }
     }
@@ -62,186 +62,193 @@ static bool impose_on_matches(struct trial *trial, const struct budget *budget, 
 }
 
 /* A name stands for itself, though it holds brackets or a backslash. With a star it is a glob as well. */
-static bool apply(struct trial *trial, const struct budget *budget)
+static bool apply(struct check_context *context, const struct budget *budget)
 {
-    const struct digest_row *row = digest_find(trial->digest, trial->group, budget->glob);
+    const struct capture_summary_row *row = capture_summary_find(context->summary, context->group, budget->glob);
     if (row && !suits(budget, row))
         return false;
     if (row)
-        impose(&trial->terms[row - trial->digest->groups[trial->group].rows], budget, true);
+        impose(&context->terms[row - context->summary->groups[context->group].rows], budget, true);
     if (row && !strchr(budget->glob, '*'))
         return true;
-    return impose_on_matches(trial, budget, 0) || row || impose_on_matches(trial, budget, FNM_CASEFOLD);
+    return impose_on_matches(context, budget, 0) || row || impose_on_matches(context, budget, FNM_CASEFOLD);
 }
 
 /* Sampled peaks vary from run to run, so they are compared unasked only in a capture that has no others. */
-static bool is_compared_unasked(const struct trial *trial, const struct digest_row *row)
+static bool is_compared_unasked(const struct check_context *context, const struct capture_summary_row *row)
 {
-    const struct digest_row *heap = digest_find(trial->digest, GROUP_DEFAULT, "Heap");
-    if (trial->group != GROUP_DEFAULT && trial->group != GROUP_PLATFORM)
+    const struct capture_summary_row *heap = capture_summary_find(context->summary, GROUP_DEFAULT, "Heap");
+    if (context->group != GROUP_DEFAULT && context->group != GROUP_PLATFORM)
         return false;
     if (heap && !heap->sampled)
-        return !row->sampled || (trial->group == GROUP_DEFAULT && row->kind == ROW_TAG);
+        return !row->sampled || (context->group == GROUP_DEFAULT && row->kind == ROW_TAG);
     return row->kind == ROW_TAG || row == heap || strcmp(row->name, "Total") == 0;
 }
 
 /* Platform's Total is RSS, so its true peak is the kernel's high-water mark. UNAVAILABLE for any other row. */
-static int64_t kernels_peak(const struct digest *digest, size_t group, const struct digest_row *row)
+static int64_t kernels_peak(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
-    return group == GROUP_PLATFORM && ceiling_class_of(group, row) == ROWS_RSS ? ceiling_rss_mark(digest) : UNAVAILABLE;
+    return group == GROUP_PLATFORM && ceiling_class_of(group, row) == ROWS_RSS ? ceiling_rss_mark(summary)
+                                                                               : UNAVAILABLE;
 }
 
-static int64_t peak_of(const struct digest *digest, size_t group, const struct digest_row *row)
+static int64_t peak_of(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
-    return figure_max(row->peak, kernels_peak(digest, group, row));
+    return value_max(row->peak, kernels_peak(summary, group, row));
 }
 
-static int64_t peak_in_baseline(const struct digest *baseline, size_t group, const struct digest_row *row)
+static int64_t peak_in_baseline(const struct capture_summary *baseline, size_t group,
+                                const struct capture_summary_row *row)
 {
-    const struct digest_row *before = digest_find(baseline, group, row->name);
+    const struct capture_summary_row *before = capture_summary_find(baseline, group, row->name);
     if (before)
         return peak_of(baseline, group, before);
-    return digest_absence_is_zero(baseline, group, row) && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
+    return capture_summary_absence_is_zero(baseline, group, row) && baseline->groups[group].count > 0 ? 0 : UNAVAILABLE;
 }
 
-static void free_finding(struct finding *finding)
+static void free_check(struct budget_check *check)
 {
-    free(finding->name);
-    free(finding->program);
+    free(check->name);
+    free(check->program);
 }
 
 /* `index` is a finding to replace, or the count. */
-static bool put(struct verdict *verdict, size_t index, struct finding finding, const char *name, const char *program)
+static bool put(struct budget_result *result, size_t index, struct budget_check check, const char *name,
+                const char *program)
 {
-    finding.name = strdup(name);
-    finding.program = strdup(program);
-    if (!finding.name || !finding.program || !MEM_RESERVE(verdict->findings, verdict->capacity, index + 1)) {
-        free_finding(&finding);
+    check.name = strdup(name);
+    check.program = strdup(program);
+    if (!check.name || !check.program || !MEM_RESERVE(result->checks, result->capacity, index + 1)) {
+        free_check(&check);
         return false;
     }
-    if (index < verdict->count)
-        free_finding(&verdict->findings[index]);
+    if (index < result->count)
+        free_check(&result->checks[index]);
     else
-        verdict->count++;
-    verdict->findings[index] = finding;
+        result->count++;
+    result->checks[index] = check;
     return true;
 }
 
-static enum standing standing_of(const struct finding *finding)
+static enum budget_status budget_status_of(const struct budget_check *check)
 {
-    if (finding->limit == UNAVAILABLE || (finding->peak == UNAVAILABLE && !finding->gap.cause))
-        return STANDING_UNMEASURED;
-    if (finding->peak > finding->limit)
-        return STANDING_OVER;
-    return finding->gap.cause && finding->gap.ceiling > finding->limit ? STANDING_INCOMPLETE : STANDING_WITHIN;
+    if (check->limit == UNAVAILABLE || (check->peak == UNAVAILABLE && !check->gap.cause))
+        return BUDGET_STATUS_UNMEASURED;
+    if (check->peak > check->limit)
+        return BUDGET_STATUS_OVER;
+    return check->gap.cause && check->gap.ceiling > check->limit ? BUDGET_STATUS_INCOMPLETE : BUDGET_STATUS_WITHIN;
 }
 
 /* Samples miss a little more or less in each run, so a spike counts against a baseline only if the whole has grown. */
-static bool spikes_count(const struct trial *trial, const struct finding *finding)
+static bool spikes_count(const struct check_context *context, const struct budget_check *check)
 {
-    if (!finding->by_baseline || finding->peak == UNAVAILABLE)
+    if (!check->by_baseline || check->peak == UNAVAILABLE)
         return true;
-    const int64_t before = ceiling_whole(trial->criteria->baseline, finding->class);
-    return before == UNAVAILABLE || ceiling_whole(trial->digest, finding->class) >
-                                        tolerance_limit(&trial->criteria->tolerance, QUANTITY_BYTES, before);
+    const int64_t before = ceiling_whole(context->limits->baseline, check->class);
+    return before == UNAVAILABLE || ceiling_whole(context->summary, check->class) >
+                                        tolerance_limit(&context->limits->tolerance, QUANTITY_BYTES, before);
 }
 
 /* A baseline is of one program, so it says nothing of that program's helpers. The rest counts as a spike does. */
-static bool omission_counts(const struct trial *trial, const struct finding *finding, enum omission id)
+static bool omission_counts(const struct check_context *context, const struct budget_check *check, enum omission id)
 {
-    const struct criteria *criteria = trial->criteria;
-    if (!finding->by_baseline)
+    const struct budget_limits *limits = context->limits;
+    if (!check->by_baseline)
         return true;
-    return id < OMISSION_UNTRACKED && trial->digest->omissions.ceilings[id] >
-                                          tolerance_limit(&criteria->tolerance, QUANTITY_BYTES,
-                                                          bounded(ceiling_known_whole(criteria->baseline, id)));
+    return id < OMISSION_UNTRACKED &&
+           context->summary->omissions.ceilings[id] >
+               tolerance_limit(&limits->tolerance, QUANTITY_BYTES, bounded(ceiling_known_whole(limits->baseline, id)));
 }
 
 /* Only the kernel's figure for a killed process bounds a row that has no figure and no other bound. */
-static struct gap widen_by_omissions(const struct trial *trial, const struct finding *finding, struct gap widest)
+static struct gap widen_by_omissions(const struct check_context *context, const struct budget_check *check,
+                                     struct gap widest)
 {
     for (enum omission id = 0; id < OMISSION_COUNT; id++) {
-        const struct gap gap = ceiling_by_omission(trial->digest, id, finding->class, finding->peak);
-        if (gap.ceiling > widest.ceiling && omission_counts(trial, finding, id) &&
-            (finding->peak != UNAVAILABLE || widest.cause || id == OMISSION_KILLED))
+        const struct gap gap = ceiling_by_omission(context->summary, id, check->class, check->peak);
+        if (gap.ceiling > widest.ceiling && omission_counts(context, check, id) &&
+            (check->peak != UNAVAILABLE || widest.cause || id == OMISSION_KILLED))
             widest = gap;
     }
     return widest;
 }
 
-static struct gap widest_gap(const struct trial *trial, const struct digest_row *row, const struct finding *finding)
+static struct gap widest_gap(const struct check_context *context, const struct capture_summary_row *row,
+                             const struct budget_check *check)
 {
-    const struct gap lost = ceiling_by_gaps(trial->digest, trial->group, row);
-    const struct gap missed = spikes_count(trial, finding) ? ceiling_by_spikes(trial->digest, trial->group, row) : lost;
-    if (finding->peak == UNAVAILABLE && !missed.cause)
+    const struct gap lost = ceiling_by_gaps(context->summary, context->group, row);
+    const struct gap missed =
+        spikes_count(context, check) ? ceiling_by_spikes(context->summary, context->group, row) : lost;
+    if (check->peak == UNAVAILABLE && !missed.cause)
         return (struct gap){0};
     return missed.ceiling > lost.ceiling ? missed : lost;
 }
 
 /* Of two processes, neither of them over. One in which the row has a figure or a bound tells more. */
-static bool replaces(const struct finding *finding, const struct finding *held)
+static bool replaces(const struct budget_check *check, const struct budget_check *held)
 {
-    if (finding->standing == held->standing)
-        return finding->standing == STANDING_INCOMPLETE ? finding->gap.ceiling > held->gap.ceiling
-                                                        : finding->peak > held->peak;
-    return held->standing == STANDING_UNMEASURED || finding->standing == STANDING_INCOMPLETE;
+    if (check->status == held->status)
+        return check->status == BUDGET_STATUS_INCOMPLETE ? check->gap.ceiling > held->gap.ceiling
+                                                         : check->peak > held->peak;
+    return held->status == BUDGET_STATUS_UNMEASURED || check->status == BUDGET_STATUS_INCOMPLETE;
 }
 
-/* The host reads its RSS only now and then. With no measurement and no high-water mark, that can prove Total over its
+/* The host reads its RSS only now and then. With no reading and no high-water mark, that can prove Total over its
  * budget, but not within it. */
-static bool rests_on_the_host_alone(const struct trial *trial, const struct finding *finding)
+static bool rests_on_the_host_alone(const struct check_context *context, const struct budget_check *check)
 {
-    const struct digest_row *owners = digest_find(trial->digest, GROUP_DEFAULT, "TrackedTotal");
-    return (finding->class & (ROWS_RESIDENT | ROWS_SYSTEM)) && owners && owners->peak == UNAVAILABLE &&
-           ceiling_rss_mark(trial->digest) == UNAVAILABLE && !trial->digest->peaks_sampled;
+    const struct capture_summary_row *owners = capture_summary_find(context->summary, GROUP_DEFAULT, "TrackedTotal");
+    return (check->class & (ROWS_RESIDENT | ROWS_SYSTEM)) && owners && owners->peak == UNAVAILABLE &&
+           ceiling_rss_mark(context->summary) == UNAVAILABLE && !context->summary->peaks_sampled;
 }
 
-static bool record(struct trial *trial, const struct digest_row *row, struct finding finding)
+static bool record(struct check_context *context, const struct capture_summary_row *row, struct budget_check check)
 {
-    struct verdict *verdict = trial->verdict;
-    finding.group = trial->group;
-    finding.class = ceiling_class_of(trial->group, row);
-    finding.quantity = row->quantity;
-    finding.target = verdict->target;
-    finding.pid = trial->digest->pid;
-    finding.peak = peak_of(trial->digest, trial->group, row);
-    if (finding.peak <= finding.limit && rests_on_the_host_alone(trial, &finding))
-        finding.peak = UNAVAILABLE;
-    finding.sampled = row->sampled && kernels_peak(trial->digest, trial->group, row) == UNAVAILABLE;
-    finding.estimate = row->estimate && kernels_peak(trial->digest, trial->group, row) < row->peak;
-    const int64_t whole = ceiling_whole(trial->digest, finding.class);
-    finding.whole_is_within = whole != UNAVAILABLE && whole <= finding.limit;
-    finding.gap = widen_by_omissions(trial, &finding, widest_gap(trial, row, &finding));
-    finding.standing = standing_of(&finding);
-    trial->unmeasured |= finding.standing == STANDING_UNMEASURED && finding.class == ROWS_SYSTEM;
+    struct budget_result *result = context->result;
+    check.group = context->group;
+    check.class = ceiling_class_of(context->group, row);
+    check.quantity = row->quantity;
+    check.target = result->target;
+    check.pid = context->summary->pid;
+    check.peak = peak_of(context->summary, context->group, row);
+    if (check.peak <= check.limit && rests_on_the_host_alone(context, &check))
+        check.peak = UNAVAILABLE;
+    check.sampled = row->sampled && kernels_peak(context->summary, context->group, row) == UNAVAILABLE;
+    check.estimate = row->estimate && kernels_peak(context->summary, context->group, row) < row->peak;
+    const int64_t whole = ceiling_whole(context->summary, check.class);
+    check.whole_is_within = whole != UNAVAILABLE && whole <= check.limit;
+    check.gap = widen_by_omissions(context, &check, widest_gap(context, row, &check));
+    check.status = budget_status_of(&check);
+    context->unmeasured |= check.status == BUDGET_STATUS_UNMEASURED && check.class == ROWS_SYSTEM;
 
-    struct name_map *rows = &verdict->rows[trial->group][finding.by_baseline];
-    size_t index = verdict->count;
-    const struct finding *held = name_map_get(rows, row->name, &index) ? &verdict->findings[index] : NULL;
-    const bool held_is_over = held && held->standing == STANDING_OVER;
-    if (held && finding.standing != STANDING_OVER && (held_is_over || !replaces(&finding, held)))
+    struct name_map *rows = &result->rows[context->group][check.by_baseline];
+    size_t index = result->count;
+    const struct budget_check *held = name_map_get(rows, row->name, &index) ? &result->checks[index] : NULL;
+    const bool held_is_over = held && held->status == BUDGET_STATUS_OVER;
+    if (held && check.status != BUDGET_STATUS_OVER && (held_is_over || !replaces(&check, held)))
         return true;
-    return put(verdict, held_is_over ? verdict->count : index, finding, row->name, trial->digest->program) &&
+    return put(result, held_is_over ? result->count : index, check, row->name, context->summary->program) &&
            name_map_put(rows, row->name, index);
 }
 
-static bool judge_row(struct trial *trial, const struct digest_row *row, const struct terms *terms)
+static bool judge_row(struct check_context *context, const struct capture_summary_row *row, const struct terms *terms)
 {
-    const struct criteria *criteria = trial->criteria;
-    if (terms->budget && !record(trial, row, (struct finding){.limit = terms->budget->limit, .baseline = UNAVAILABLE}))
+    const struct budget_limits *limits = context->limits;
+    if (terms->budget &&
+        !record(context, row, (struct budget_check){.limit = terms->budget->limit, .baseline = UNAVAILABLE}))
         return false;
-    if (!criteria->baseline)
+    if (!limits->baseline)
         return true;
-    const int64_t before = peak_in_baseline(criteria->baseline, trial->group, row);
+    const int64_t before = peak_in_baseline(limits->baseline, context->group, row);
 
     /* One capture may lack what the other has, such as the Platform file. But the heap is the point of it. */
-    const bool essential = trial->group == GROUP_DEFAULT && (row->kind == ROW_TAG || row->kind == ROW_INFO);
+    const bool essential = context->group == GROUP_DEFAULT && (row->kind == ROW_TAG || row->kind == ROW_INFO);
     const int known = (before != UNAVAILABLE) + (row->peak != UNAVAILABLE);
     const bool comparable = known == 2 || (known == 1 && essential);
-    if (!terms->compared && !(comparable && is_compared_unasked(trial, row)))
+    if (!terms->compared && !(comparable && is_compared_unasked(context, row)))
         return true;
-    const int64_t limit = tolerance_limit(&criteria->tolerance, row->quantity, before);
-    return record(trial, row, (struct finding){.limit = limit, .baseline = before, .by_baseline = true});
+    const int64_t limit = tolerance_limit(&limits->tolerance, row->quantity, before);
+    return record(context, row, (struct budget_check){.limit = limit, .baseline = before, .by_baseline = true});
 }
 
 static bool is_or_ends_in(const char *path, const char *name)
@@ -252,11 +259,11 @@ static bool is_or_ends_in(const char *path, const char *name)
 }
 
 /* The console shows a row without its group and its parents, so those are what a budget most often lacks. */
-static void find_likely(const struct digest *digest, const struct budget *budget, struct match *match)
+static void find_likely(const struct capture_summary *summary, const struct budget *budget, struct match *match)
 {
-    for (size_t i = 0; i <= DIGEST_STATS && budget->group != DIGEST_STATS; i++) {
+    for (size_t i = 0; i <= CAPTURE_SUMMARY_STATS && budget->group != CAPTURE_SUMMARY_STATS; i++) {
         const size_t group = i == 0 ? budget->group : i - 1;
-        const struct digest_group *rows = &digest->groups[group];
+        const struct capture_summary_group *rows = &summary->groups[group];
         for (size_t row = 0; row < rows->count; row++) {
             if (is_or_ends_in(rows->rows[row].name, budget->glob)) {
                 match->likely = budget_subject(group, rows->rows[row].name);
@@ -266,179 +273,180 @@ static void find_likely(const struct digest *digest, const struct budget *budget
     }
 }
 
-static bool judge_group(struct trial *trial)
+static bool judge_group(struct check_context *context)
 {
-    const struct budgets *budgets = trial->criteria->budgets;
-    const struct digest_group *group = &trial->digest->groups[trial->group];
+    const struct budgets *budgets = context->limits->budgets;
+    const struct capture_summary_group *group = &context->summary->groups[context->group];
     struct terms *terms = calloc(group->count, sizeof *terms);
     if (!terms)
         return false;
-    trial->terms = terms;
+    context->terms = terms;
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
-        if (budget->group == trial->group && (budget->limit != BUDGET_BASELINE || trial->criteria->baseline))
-            trial->verdict->matched[i].found |= apply(trial, budget);
+        if (budget->group == context->group && (budget->limit != BUDGET_BASELINE || context->limits->baseline))
+            context->result->matched[i].found |= apply(context, budget);
     }
     bool done = true;
     for (size_t i = 0; done && i < group->count; i++)
-        done = judge_row(trial, &group->rows[i], &terms[i]);
+        done = judge_row(context, &group->rows[i], &terms[i]);
     free(terms);
     return done;
 }
 
-static void forget_rows(struct verdict *verdict)
+static void forget_rows(struct budget_result *result)
 {
-    for (size_t group = 0; group < DIGEST_GROUPS; group++) {
-        name_map_free(&verdict->rows[group][false]);
-        name_map_free(&verdict->rows[group][true]);
+    for (size_t group = 0; group < CAPTURE_SUMMARY_GROUPS; group++) {
+        name_map_free(&result->rows[group][false]);
+        name_map_free(&result->rows[group][true]);
     }
 }
 
-void verdict_begin_target(struct verdict *verdict, const char *name)
+void budget_result_begin_target(struct budget_result *result, const char *name)
 {
-    forget_rows(verdict);
-    verdict->target = name;
+    forget_rows(result);
+    result->target = name;
 }
 
-static void explain_no_match(const struct digest *digest, const struct budget *budget, struct match *match)
+static void explain_no_match(const struct capture_summary *summary, const struct budget *budget, struct match *match)
 {
-    const struct digest_row wanted = {.name = budget->glob, .kind = ROW_TAG, .parent = NO_PARENT};
+    const struct capture_summary_row wanted = {.name = budget->glob, .kind = ROW_TAG, .parent = NO_PARENT};
     if (!*match->likely.text)
-        find_likely(digest, budget, match);
+        find_likely(summary, budget, match);
     if (!match->gap.cause)
-        match->gap = ceiling_by_gaps(digest, budget->group, &wanted);
+        match->gap = ceiling_by_gaps(summary, budget->group, &wanted);
 }
 
-bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest)
+bool budget_result_add(struct budget_result *result, const struct budget_limits *limits,
+                       const struct capture_summary *summary)
 {
-    struct trial trial = {.verdict = verdict, .criteria = criteria, .digest = digest};
-    if (!MEM_RESERVE(verdict->matched, verdict->matched_capacity, criteria->budgets->count))
+    struct check_context context = {.result = result, .limits = limits, .summary = summary};
+    if (!MEM_RESERVE(result->matched, result->matched_capacity, limits->budgets->count))
         return false;
-    for (; trial.group < DIGEST_GROUPS; trial.group++)
-        if (digest->groups[trial.group].count > 0 && !judge_group(&trial))
+    for (; context.group < CAPTURE_SUMMARY_GROUPS; context.group++)
+        if (summary->groups[context.group].count > 0 && !judge_group(&context))
             return false;
-    for (size_t i = 0; i < criteria->budgets->count; i++)
-        if (!verdict->matched[i].found)
-            explain_no_match(digest, &criteria->budgets->items[i], &verdict->matched[i]);
-    verdict->processes++;
-    verdict->unmeasured += trial.unmeasured;
+    for (size_t i = 0; i < limits->budgets->count; i++)
+        if (!result->matched[i].found)
+            explain_no_match(summary, &limits->budgets->items[i], &result->matched[i]);
+    result->processes++;
+    result->unmeasured += context.unmeasured;
     return true;
 }
 
-void verdict_add_unseen(struct verdict *verdict, struct gap gap, uint32_t classes, bool with_baseline)
+void budget_result_add_unseen(struct budget_result *result, struct gap gap, uint32_t classes, bool with_baseline)
 {
-    for (struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
-        if (!(finding->class & classes) || (finding->by_baseline && !with_baseline))
+    for (struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
+        if (!(check->class & classes) || (check->by_baseline && !with_baseline))
             continue;
-        if (gap.ceiling > finding->gap.ceiling)
-            finding->gap = gap;
-        finding->standing = standing_of(finding);
+        if (gap.ceiling > check->gap.ceiling)
+            check->gap = gap;
+        check->status = budget_status_of(check);
     }
 }
 
-static double fullness(const struct finding *finding)
+static double fullness(const struct budget_check *check)
 {
-    return finding->peak == UNAVAILABLE || finding->limit == UNAVAILABLE
+    return check->peak == UNAVAILABLE || check->limit == UNAVAILABLE
                ? 0
-               : (double)finding->peak / (double)figure_max(finding->limit, 1);
+               : (double)check->peak / (double)value_max(check->limit, 1);
 }
 
-static int compare_findings(const void *left, const void *right)
+static int compare_checks(const void *left, const void *right)
 {
-    const struct finding *a = left, *b = right;
-    if (a->standing != b->standing)
-        return a->standing > b->standing ? -1 : 1;
+    const struct budget_check *a = left, *b = right;
+    if (a->status != b->status)
+        return a->status > b->status ? -1 : 1;
     if (fullness(a) != fullness(b))
         return fullness(a) > fullness(b) ? -1 : 1;
     return a->group != b->group ? (a->group < b->group ? -1 : 1) : strcmp(a->name, b->name);
 }
 
-static bool add_unmatched(struct verdict *verdict, const struct budget *budget, const struct match *match)
+static bool add_unmatched(struct budget_result *result, const struct budget *budget, const struct match *match)
 {
     const bool by_baseline = budget->limit == BUDGET_BASELINE;
-    const struct finding finding = {.standing = match->gap.cause ? STANDING_INCOMPLETE : STANDING_UNKNOWN,
-                                    .group = budget->group,
-                                    .quantity = budget->quantity,
-                                    .peak = UNAVAILABLE,
-                                    .limit = by_baseline ? UNAVAILABLE : budget->limit,
-                                    .gap = match->gap,
-                                    .baseline = UNAVAILABLE,
-                                    .by_baseline = by_baseline,
-                                    .unmatched = true,
-                                    .likely = *match->likely.text ? match->likely.text : NULL};
-    return put(verdict, verdict->count, finding, budget->glob, "");
+    const struct budget_check check = {.status = match->gap.cause ? BUDGET_STATUS_INCOMPLETE : BUDGET_STATUS_UNKNOWN,
+                                       .group = budget->group,
+                                       .quantity = budget->quantity,
+                                       .peak = UNAVAILABLE,
+                                       .limit = by_baseline ? UNAVAILABLE : budget->limit,
+                                       .gap = match->gap,
+                                       .baseline = UNAVAILABLE,
+                                       .by_baseline = by_baseline,
+                                       .unmatched = true,
+                                       .likely = *match->likely.text ? match->likely.text : NULL};
+    return put(result, result->count, check, budget->glob, "");
 }
 
 /* Resident rows that nothing has bounded by now are unseen like any other, and do not hide a row that is over. */
-static void settle_unmeasured(struct verdict *verdict)
+static void settle_unmeasured(struct budget_result *result)
 {
-    for (struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
-        if (finding->standing == STANDING_UNMEASURED && (finding->class & ROWS_RESIDENT)) {
-            finding->gap = (struct gap){gap_cause(GAP_NOT_MEASURED), NO_CEILING};
-            finding->standing = standing_of(finding);
+    for (struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
+        if (check->status == BUDGET_STATUS_UNMEASURED && (check->class & ROWS_RESIDENT)) {
+            check->gap = (struct gap){gap_cause(GAP_NOT_MEASURED), NO_CEILING};
+            check->status = budget_status_of(check);
         }
     }
 }
 
-bool verdict_close(struct verdict *verdict, const struct budgets *budgets)
+bool budget_result_close(struct budget_result *result, const struct budgets *budgets)
 {
-    if (!MEM_RESERVE(verdict->matched, verdict->matched_capacity, budgets->count))
+    if (!MEM_RESERVE(result->matched, result->matched_capacity, budgets->count))
         return false;
-    settle_unmeasured(verdict);
+    settle_unmeasured(result);
     for (size_t i = 0; i < budgets->count; i++)
-        if (!verdict->matched[i].found && !add_unmatched(verdict, &budgets->items[i], &verdict->matched[i]))
+        if (!result->matched[i].found && !add_unmatched(result, &budgets->items[i], &result->matched[i]))
             return false;
-    if (verdict->count > 0)
-        qsort(verdict->findings, verdict->count, sizeof *verdict->findings, compare_findings);
+    if (result->count > 0)
+        qsort(result->checks, result->count, sizeof *result->checks, compare_checks);
     bool done = true;
-    for (size_t i = verdict->count; done && i-- > 0;) {
-        const struct finding *finding = &verdict->findings[i];
-        if (!finding->unmatched)
-            done = name_map_put(&verdict->rows[finding->group][finding->by_baseline], finding->name, i);
+    for (size_t i = result->count; done && i-- > 0;) {
+        const struct budget_check *check = &result->checks[i];
+        if (!check->unmatched)
+            done = name_map_put(&result->rows[check->group][check->by_baseline], check->name, i);
     }
     return done;
 }
 
-bool verdict_judge(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest)
+bool budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
+                         const struct capture_summary *summary)
 {
-    return verdict_add(verdict, criteria, digest) && verdict_close(verdict, criteria->budgets);
+    return budget_result_add(result, limits, summary) && budget_result_close(result, limits->budgets);
 }
 
-void verdict_free(struct verdict *verdict)
+void budget_result_free(struct budget_result *result)
 {
-    for (size_t i = 0; i < verdict->count; i++)
-        free_finding(&verdict->findings[i]);
-    mem_free(verdict->findings);
-    mem_free(verdict->matched);
-    forget_rows(verdict);
-    *verdict = (struct verdict){0};
+    for (size_t i = 0; i < result->count; i++)
+        free_check(&result->checks[i]);
+    mem_free(result->checks);
+    mem_free(result->matched);
+    forget_rows(result);
+    *result = (struct budget_result){0};
 }
 
-enum standing verdict_standing(const struct verdict *verdict)
+enum budget_status budget_result_status(const struct budget_result *result)
 {
-    return verdict->count > 0 ? verdict->findings[0].standing : STANDING_UNMEASURED;
+    return result->count > 0 ? result->checks[0].status : BUDGET_STATUS_UNMEASURED;
 }
 
-static int64_t tightest_limit(const struct verdict *verdict, size_t group, const char *name)
+static int64_t tightest_limit(const struct budget_result *result, size_t group, const char *name)
 {
     int64_t limit = UNAVAILABLE;
     for (size_t by_baseline = 0, index = 0; by_baseline < 2; by_baseline++) {
-        const int64_t found = name_map_get(&verdict->rows[group][by_baseline], name, &index)
-                                  ? verdict->findings[index].limit
-                                  : UNAVAILABLE;
+        const int64_t found =
+            name_map_get(&result->rows[group][by_baseline], name, &index) ? result->checks[index].limit : UNAVAILABLE;
         if (found != UNAVAILABLE && (limit == UNAVAILABLE || found < limit))
             limit = found;
     }
     return limit;
 }
 
-int64_t verdict_limit(const struct verdict *verdict, const struct snapshot *snapshot, enum group_id group,
-                      const struct row *row)
+int64_t budget_result_limit(const struct budget_result *result, const struct snapshot *snapshot, enum group_id group,
+                            const struct row *row)
 {
-    const int64_t own = tightest_limit(verdict, group, row->name);
+    const int64_t own = tightest_limit(result, group, row->name);
     if (own != UNAVAILABLE || group != GROUP_SUMMARY)
         return own;
-    const int64_t of_tag = tightest_limit(verdict, GROUP_DEFAULT, row->name);
+    const int64_t of_tag = tightest_limit(result, GROUP_DEFAULT, row->name);
     return of_tag != UNAVAILABLE && snapshot_bytes(snapshot, GROUP_DEFAULT, row->name) == row->bytes ? of_tag
                                                                                                      : UNAVAILABLE;
 }

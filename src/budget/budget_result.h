@@ -9,9 +9,9 @@
 
 #include "budget/budget_check.h"
 
-struct criteria {
+struct budget_limits {
     const struct budgets *budgets;
-    const struct digest *baseline; /* or NULL */
+    const struct capture_summary *baseline; /* or NULL */
     struct tolerance tolerance;
 };
 
@@ -22,44 +22,47 @@ struct match {
     struct gap gap;      /* one that could hide a row for it */
 };
 
-struct verdict {
-    struct finding *findings;
+struct budget_result {
+    struct budget_check *checks;
     size_t count, capacity;
     size_t processes;
     size_t unmeasured; /* processes that lacked a peak which a budget needs, and any bound for it */
     const char *target;
 
-    struct name_map rows[DIGEST_GROUPS][2]; /* to findings; those by the baseline are apart */
-    struct match *matched;                  /* for each budget */
+    struct name_map rows[CAPTURE_SUMMARY_GROUPS][2]; /* to findings; those by the baseline are apart */
+    struct match *matched;                           /* for each budget */
     size_t matched_capacity;
 };
 
 /* The processes that follow get findings of their own, under this name. It must outlast the verdict. */
-void verdict_begin_target(struct verdict *verdict, const char *name);
+void budget_result_begin_target(struct budget_result *result, const char *name);
 
-/* Judges one process; `criteria` must have the same budgets each time. A row gets a finding for each process that is
- * over, and otherwise one, for the worst. Like verdict_close and verdict_judge, it fails only when out of memory. */
-bool verdict_add(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest);
+/* Judges one process; `limits` must have the same budgets each time. A row gets a finding for each process that is
+ * over, and otherwise one, for the worst. Like budget_result_close and budget_result_judge, it fails only when out of
+ * memory. */
+bool budget_result_add(struct budget_result *result, const struct budget_limits *limits,
+                       const struct capture_summary *summary);
 
 /* After the last process: others, which were not judged, may have had as much as the gap's ceiling in any row of those
  * classes. Limits from the baseline count too if `with_baseline`. The cause must outlast the verdict. */
-void verdict_add_unseen(struct verdict *verdict, struct gap gap, uint32_t classes, bool with_baseline);
+void budget_result_add_unseen(struct budget_result *result, struct gap gap, uint32_t classes, bool with_baseline);
 
 /* After that. Adds the budgets that matched nothing, and sorts the findings: the worst standing first, then
  * the fullest. */
-bool verdict_close(struct verdict *verdict, const struct budgets *budgets);
+bool budget_result_close(struct budget_result *result, const struct budgets *budgets);
 
 /* Both steps, for one capture. */
-bool verdict_judge(struct verdict *verdict, const struct criteria *criteria, const struct digest *digest);
+bool budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
+                         const struct capture_summary *summary);
 
-void verdict_free(struct verdict *verdict);
+void budget_result_free(struct budget_result *result);
 
-/* The worst of the findings. With none, nothing was judged, and that is STANDING_UNMEASURED. */
-enum standing verdict_standing(const struct verdict *verdict);
+/* The worst of the findings. With none, nothing was judged, and that is BUDGET_STATUS_UNMEASURED. */
+enum budget_status budget_result_status(const struct budget_result *result);
 
 /* The limit that a row of the snapshot is held to, in a closed verdict; or UNAVAILABLE. A summary group that is one
  * whole tag shares that tag's. */
-int64_t verdict_limit(const struct verdict *verdict, const struct snapshot *snapshot, enum group_id group,
-                      const struct row *row);
+int64_t budget_result_limit(const struct budget_result *result, const struct snapshot *snapshot, enum group_id group,
+                            const struct row *row);
 
 #endif

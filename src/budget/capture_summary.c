@@ -22,7 +22,7 @@ static bool peak_is_counted(enum group_id group, const struct row *row)
     return group < GROUP_THREADS && (row->kind == ROW_TAG || row->kind == ROW_INFO);
 }
 
-static bool add_row(struct digest_group *group, const struct row *row, uint32_t parent)
+static bool add_row(struct capture_summary_group *group, const struct row *row, uint32_t parent)
 {
     char *name = MEM_RESERVE(group->rows, group->capacity, group->count + 1) ? strdup(row->name) : NULL;
     if (!name || !name_map_put(&group->names, name, group->count)) {
@@ -31,19 +31,19 @@ static bool add_row(struct digest_group *group, const struct row *row, uint32_t 
     }
     const bool late = group->moments > 0 && row->kind != ROW_TOTAL;
     group->rows[group->count++] =
-        (struct digest_row){.name = name,
-                            .first = late && row->bytes != UNAVAILABLE ? 0 : UNAVAILABLE,
-                            .first_blocks = late && row->blocks != UNAVAILABLE ? 0 : UNAVAILABLE,
-                            .peak = UNAVAILABLE,
-                            .peak_time = UNAVAILABLE,
-                            .allocated = UNAVAILABLE,
-                            .parent = parent,
-                            .kind = row->kind};
+        (struct capture_summary_row){.name = name,
+                                     .first = late && row->bytes != UNAVAILABLE ? 0 : UNAVAILABLE,
+                                     .first_blocks = late && row->blocks != UNAVAILABLE ? 0 : UNAVAILABLE,
+                                     .peak = UNAVAILABLE,
+                                     .peak_time = UNAVAILABLE,
+                                     .allocated = UNAVAILABLE,
+                                     .parent = parent,
+                                     .kind = row->kind};
     return true;
 }
 
 /* Rows seldom move from one moment to the next, so the last one's order saves hashing the name. */
-static struct digest_row *row_for(struct digest_group *group, const struct row *row, size_t position)
+static struct capture_summary_row *row_for(struct capture_summary_group *group, const struct row *row, size_t position)
 {
     size_t index = group->latest[position];
     if ((index >= group->count || strcmp(group->rows[index].name, row->name) != 0) &&
@@ -56,7 +56,7 @@ static struct digest_row *row_for(struct digest_group *group, const struct row *
     return &group->rows[index];
 }
 
-static void take_figures(struct digest_row *kept, const struct row *row, int64_t time)
+static void take_figures(struct capture_summary_row *kept, const struct row *row, int64_t time)
 {
     if (kept->first == UNAVAILABLE)
         kept->first = row->bytes;
@@ -66,8 +66,8 @@ static void take_figures(struct digest_row *kept, const struct row *row, int64_t
     kept->last_blocks = row->blocks;
     kept->last_is_estimate = row->estimate;
     kept->derived |= row->derived;
-    kept->allocated = figure_max(kept->allocated, row->allocated);
-    const int64_t peak = figure_max(row->peak, row->bytes);
+    kept->allocated = value_max(kept->allocated, row->allocated);
+    const int64_t peak = value_max(row->peak, row->bytes);
     if (peak > kept->peak) {
         kept->peak = peak;
         kept->peak_time = time;
@@ -77,12 +77,12 @@ static void take_figures(struct digest_row *kept, const struct row *row, int64_t
 }
 
 /* Whatever the moment lacks has gone by then. */
-static bool begin_moment(struct digest_group *group, size_t most_rows)
+static bool begin_moment(struct capture_summary_group *group, size_t most_rows)
 {
     if (!MEM_RESERVE(group->latest, group->latest_capacity, most_rows))
         return false;
     for (size_t i = 0; i < group->latest_count; i++) {
-        struct digest_row *kept = &group->rows[group->latest[i]];
+        struct capture_summary_row *kept = &group->rows[group->latest[i]];
         kept->last = kept->is_reading ? UNAVAILABLE : 0;
         kept->last_blocks = kept->last_blocks == UNAVAILABLE ? UNAVAILABLE : 0;
     }
@@ -90,10 +90,12 @@ static bool begin_moment(struct digest_group *group, size_t most_rows)
     return true;
 }
 
-static struct digest_row *take_row(struct digest_group *group, const struct row *row, bool same_lineup, int64_t time)
+static struct capture_summary_row *take_row(struct capture_summary_group *group, const struct row *row,
+                                            bool same_rows_version, int64_t time)
 {
     const size_t position = group->latest_count;
-    struct digest_row *kept = same_lineup ? &group->rows[group->latest[position]] : row_for(group, row, position);
+    struct capture_summary_row *kept =
+        same_rows_version ? &group->rows[group->latest[position]] : row_for(group, row, position);
     if (kept) {
         take_figures(kept, row, time);
         group->latest_count++;
@@ -101,15 +103,15 @@ static struct digest_row *take_row(struct digest_group *group, const struct row 
     return kept;
 }
 
-static bool add_group(struct digest_group *group, const struct snapshot *snapshot, enum group_id id)
+static bool add_group(struct capture_summary_group *group, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *from = &snapshot->groups[id];
-    const bool same_lineup = from->lineup != 0 && from->lineup == group->lineup;
-    group->lineup = 0;
+    const bool same_rows_version = from->rows_version != 0 && from->rows_version == group->rows_version;
+    group->rows_version = 0;
     if (!begin_moment(group, from->count))
         return false;
     for (size_t i = 0; i < from->count; i++) {
-        struct digest_row *kept = take_row(group, &from->rows[i], same_lineup, snapshot->time);
+        struct capture_summary_row *kept = take_row(group, &from->rows[i], same_rows_version, snapshot->time);
         if (!kept)
             return false;
         kept->sampled = !peak_is_counted(id, &from->rows[i]);
@@ -117,23 +119,23 @@ static bool add_group(struct digest_group *group, const struct snapshot *snapsho
     if (id >= GROUP_FIRST_SET) {
         const int64_t sum =
             snapshot_bytes(snapshot, GROUP_DEFAULT, id < GROUP_FIRST_PLATFORM_SET ? "Heap" : "Mappings");
-        group->highest_sum = figure_max(group->highest_sum, sum);
+        group->highest_sum = value_max(group->highest_sum, sum);
     }
-    group->lineup = from->lineup;
+    group->rows_version = from->rows_version;
     group->moments++;
     return true;
 }
 
-static enum quantity quantity_of(enum sheet_type type)
+static enum quantity quantity_of(enum table_type type)
 {
-    if (type == SHEET_BYTES || type == SHEET_BYTE_RATE)
+    if (type == TABLE_BYTES || type == TABLE_BYTE_RATE)
         return QUANTITY_BYTES;
-    return type == SHEET_TIME ? QUANTITY_TIME : type == SHEET_RATIO ? QUANTITY_RATIO : QUANTITY_NUMBER;
+    return type == TABLE_TIME ? QUANTITY_TIME : type == TABLE_RATIO ? QUANTITY_RATIO : QUANTITY_NUMBER;
 }
 
-static int64_t figure_of(const struct sheet_cell *cell)
+static int64_t figure_of(const struct table_cell *cell)
 {
-    if (!cell || !sheet_cell_is_number(cell))
+    if (!cell || !table_cell_is_number(cell))
         return UNAVAILABLE;
     const double figure = cell->value * (quantity_of(cell->type) >= QUANTITY_NUMBER ? QUANTITY_ONE : 1);
     return llround(fmax(fmin(figure, 0x1p62), -0x1p62));
@@ -145,65 +147,65 @@ static bool is_worst_frame(const char *name)
 }
 
 /* Hitches are kept apart from the other frames, and the whole run's maximum is an estimate once one of them is gone. */
-static int64_t longest_lost_frame(const struct sheets *sheets)
+static int64_t longest_lost_frame(const struct tables *tables)
 {
-    const struct sheet *unit = sheets_find(sheets, "unit", "");
-    const struct sheet_cell *longest = unit ? sheet_find_cell(unit, "Run", "max") : NULL;
+    const struct table *unit = tables_find(tables, "unit", "");
+    const struct table_cell *longest = unit ? table_find_cell(unit, "Run", "max") : NULL;
     const double threshold = longest ? unit->series.threshold : 0;
-    const bool has_all_hitches = longest && (longest->state == SHEET_BLANK || longest->state == SHEET_EXACT);
+    const bool has_all_hitches = longest && (longest->state == TABLE_BLANK || longest->state == TABLE_EXACT);
     return has_all_hitches && threshold > 0 ? llround(fmin(threshold, 0x1p62)) : UNAVAILABLE;
 }
 
 /* These list only what ran in the window. */
-static bool sums_calls(const struct sheet *sheet)
+static bool sums_calls(const struct table *table)
 {
-    return strcmp(sheet->name, "group") == 0 || strcmp(sheet->name, "tree") == 0 ||
-           strcmp(sheet->name, "commands") == 0;
+    return strcmp(table->name, "group") == 0 || strcmp(table->name, "tree") == 0 ||
+           strcmp(table->name, "commands") == 0;
 }
 
-static bool add_sheet_row(struct digest_group *group, const struct sheet_row *from, int64_t time)
+static bool add_table_row(struct capture_summary_group *group, const struct table_row *from, int64_t time)
 {
-    const struct sheet *sheet = from->sheet;
-    const bool is_per_second = sheet_row_is_per_second(from);
+    const struct table *table = from->table;
+    const bool is_per_second = table_row_is_per_second(from);
     if (is_per_second && group->has_frames)
         return true;
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        const struct sheet_cell *cell = &from->cells[i];
-        if (cell->state == SHEET_BLANK || cell->type == SHEET_TEXT || cell->type == SHEET_MOMENT)
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct table_cell *cell = &from->cells[i];
+        if (cell->state == TABLE_BLANK || cell->type == TABLE_TEXT || cell->type == TABLE_MOMENT)
             continue;
         char name[PATH_MAX];
-        snprintf(name, sizeof name, "%s/%s%s%s.%s", sheet->name, sheet->subject, *sheet->subject ? "/" : "", from->path,
-                 sheet->columns[i].name);
+        snprintf(name, sizeof name, "%s/%s%s%s.%s", table->name, table->subject, *table->subject ? "/" : "", from->path,
+                 table->columns[i].name);
         /* That may lie before every window that is still to be had, while the row for the whole run remembers it. */
         const bool is_worst = is_worst_frame(name);
         const struct row row = {.name = name,
                                 .kind = ROW_TAG,
                                 .parent = NO_PARENT,
                                 .bytes = figure_of(cell),
-                                .peak = is_worst ? figure_of(sheet_find_cell(sheet, "Run", "max")) : UNAVAILABLE,
+                                .peak = is_worst ? figure_of(table_find_cell(table, "Run", "max")) : UNAVAILABLE,
                                 .allocated = UNAVAILABLE,
                                 .blocks = UNAVAILABLE,
-                                .estimate = cell->state == SHEET_ESTIMATE};
-        struct digest_row *kept = take_row(group, &row, false, time);
+                                .estimate = cell->state == TABLE_ESTIMATE};
+        struct capture_summary_row *kept = take_row(group, &row, false, time);
         if (!kept)
             return false;
         if (row.bytes == kept->peak)
             kept->peak_is_estimate = row.estimate;
         kept->estimate = kept->peak_is_estimate;
         kept->quantity = quantity_of(cell->type);
-        kept->sampled = from->basis.window == 0;
+        kept->sampled = from->window.window == 0;
         kept->is_worst_frame = is_worst;
         kept->is_per_second = is_per_second;
-        kept->is_reading = !sums_calls(sheet);
+        kept->is_reading = !sums_calls(table);
     }
     return true;
 }
 
 /* In a program with frames these figures are per frame, and what it did before the first was in none. */
-static void begin_frames(struct digest_group *group, int64_t time)
+static void begin_frames(struct capture_summary_group *group, int64_t time)
 {
     group->has_frames = true;
-    for (struct digest_row *row = group->rows; row && row < group->rows + group->count; row++) {
+    for (struct capture_summary_row *row = group->rows; row && row < group->rows + group->count; row++) {
         if (!row->is_per_second)
             continue;
         row->first = UNAVAILABLE;
@@ -212,90 +214,94 @@ static void begin_frames(struct digest_group *group, int64_t time)
     }
 }
 
-static bool add_sheets(struct digest_group *group, const struct snapshot *snapshot)
+static bool add_tables(struct capture_summary_group *group, const struct snapshot *snapshot)
 {
-    const struct sheets *sheets = &snapshot->sheets;
+    const struct tables *tables = &snapshot->tables;
     size_t cells = 0;
-    for (size_t i = 0; i < sheets->count; i++)
-        cells += sheets->items[i]->row_count * sheets->items[i]->column_count;
-    if (!group->has_frames && sheets_have_frames(sheets))
+    for (size_t i = 0; i < tables->count; i++)
+        cells += tables->items[i]->row_count * tables->items[i]->column_count;
+    if (!group->has_frames && tables_have_frames(tables))
         begin_frames(group, snapshot->time);
     bool added = begin_moment(group, cells);
-    for (size_t i = 0; i < sheets->count; i++)
-        for (size_t row = 0; added && row < sheets->items[i]->row_count; row++)
-            added = add_sheet_row(group, sheets->items[i]->rows[row], snapshot->time);
+    for (size_t i = 0; i < tables->count; i++)
+        for (size_t row = 0; added && row < tables->items[i]->row_count; row++)
+            added = add_table_row(group, tables->items[i]->rows[row], snapshot->time);
     group->moments++;
     return added;
 }
 
-/* A dead process shows the mappings that it ended with, beside the resident figures of its last measurement. */
-static void note_reserved(struct digest *digest, const struct snapshot *snapshot)
+/* A dead process shows the mappings that it ended with, beside the resident figures of its last reading. */
+static void note_reserved(struct capture_summary *summary, const struct snapshot *snapshot)
 {
     const struct row *mappings = snapshot_find(snapshot, GROUP_DEFAULT, "Mappings");
     if (!mappings || mappings->reserved == UNAVAILABLE)
         return;
-    digest->reserved = mappings->reserved;
+    summary->reserved = mappings->reserved;
     if (mappings->bytes != UNAVAILABLE && snapshot->state != PROCESS_DEAD)
-        digest->reserved_when_measured = mappings->reserved;
+        summary->reserved_when_measured = mappings->reserved;
 }
 
-bool digest_add(struct digest *digest, const struct snapshot *snapshot)
+bool capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot)
 {
-    if (digest->moments++ == 0)
-        digest->begin = snapshot->time;
-    digest->end = snapshot->time;
-    digest->pid = snapshot->pid;
-    digest->killed = snapshot->state == PROCESS_DEAD;
-    digest->peaks_sampled = snapshot->peaks_sampled;
-    digest->longest_lost_frame = longest_lost_frame(&snapshot->sheets);
-    note_reserved(digest, snapshot);
-    digest->gaps |= snapshot->gaps;
-    omissions_add(&digest->omissions, &snapshot->omissions);
-    if (digest->gaps != 0)
-        gap_gather_evidence(&digest->evidence, snapshot);
-    snprintf(digest->program, sizeof digest->program, "%s", snapshot->program);
+    if (summary->moments++ == 0)
+        summary->begin = snapshot->time;
+    summary->end = snapshot->time;
+    summary->pid = snapshot->pid;
+    summary->killed = snapshot->state == PROCESS_DEAD;
+    summary->peaks_sampled = snapshot->peaks_sampled;
+    summary->longest_lost_frame = longest_lost_frame(&snapshot->tables);
+    note_reserved(summary, snapshot);
+    summary->gaps |= snapshot->gaps;
+    omissions_add(&summary->omissions, &snapshot->omissions);
+    if (summary->gaps != 0)
+        gap_gather_evidence(&summary->evidence, snapshot);
+    snprintf(summary->program, sizeof summary->program, "%s", snapshot->program);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (snapshot->groups[id].on && !add_group(&digest->groups[id], snapshot, id))
+        if (snapshot->groups[id].on && !add_group(&summary->groups[id], snapshot, id))
             return false;
-    return snapshot->sheets.count == 0 || add_sheets(&digest->groups[DIGEST_STATS], snapshot);
+    return snapshot->tables.count == 0 || add_tables(&summary->groups[CAPTURE_SUMMARY_STATS], snapshot);
 }
 
-void digest_free(struct digest *digest)
+void capture_summary_free(struct capture_summary *summary)
 {
-    for (struct digest_group *group = digest->groups; group < digest->groups + DIGEST_GROUPS; group++) {
+    for (struct capture_summary_group *group = summary->groups; group < summary->groups + CAPTURE_SUMMARY_GROUPS;
+         group++) {
         for (size_t i = 0; i < group->count; i++)
             free(group->rows[i].name);
         mem_free(group->rows);
         mem_free(group->latest);
         name_map_free(&group->names);
     }
-    *digest = (struct digest){0};
+    *summary = (struct capture_summary){0};
 }
 
-const struct digest_row *digest_find(const struct digest *digest, size_t group, const char *name)
+const struct capture_summary_row *capture_summary_find(const struct capture_summary *summary, size_t group,
+                                                       const char *name)
 {
     size_t index;
-    return name_map_get(&digest->groups[group].names, name, &index) ? &digest->groups[group].rows[index] : NULL;
+    return name_map_get(&summary->groups[group].names, name, &index) ? &summary->groups[group].rows[index] : NULL;
 }
 
-bool digest_absence_is_zero(const struct digest *digest, size_t group, const struct digest_row *row)
+bool capture_summary_absence_is_zero(const struct capture_summary *summary, size_t group,
+                                     const struct capture_summary_row *row)
 {
     if (row->kind == ROW_RESIDENT && row_name_is_android(row->name)) {
-        const struct digest_row *measured_with_it = digest_find(digest, group, "ProgramSize");
+        const struct capture_summary_row *measured_with_it = capture_summary_find(summary, group, "ProgramSize");
         return measured_with_it && measured_with_it->last != UNAVAILABLE;
     }
     return !row->is_reading && (row->kind == ROW_TAG || row->parent != NO_PARENT);
 }
 
-const char *digest_group_name(size_t group)
+const char *capture_summary_group_name(size_t group)
 {
-    return group == DIGEST_STATS ? "stat" : group_name((enum group_id)group);
+    return group == CAPTURE_SUMMARY_STATS ? "stat" : group_name((enum group_id)group);
 }
 
-bool digest_find_group(const char *name, size_t length, size_t *group)
+bool capture_summary_find_group(const char *name, size_t length, size_t *group)
 {
-    for (size_t i = 0; i < DIGEST_GROUPS; i++) {
-        if (strlen(digest_group_name(i)) == length && strncasecmp(digest_group_name(i), name, length) == 0) {
+    for (size_t i = 0; i < CAPTURE_SUMMARY_GROUPS; i++) {
+        if (strlen(capture_summary_group_name(i)) == length &&
+            strncasecmp(capture_summary_group_name(i), name, length) == 0) {
             *group = i;
             return true;
         }
@@ -303,12 +309,12 @@ bool digest_find_group(const char *name, size_t length, size_t *group)
     return false;
 }
 
-struct error digest_group_list(void)
+struct error capture_summary_group_list(void)
 {
     struct error list = {""};
-    for (size_t i = 0; i < DIGEST_GROUPS; i++) {
+    for (size_t i = 0; i < CAPTURE_SUMMARY_GROUPS; i++) {
         const struct error before = list;
-        error_set(&list, "%s%s%s", before.text, i > 0 ? ", " : "", digest_group_name(i));
+        error_set(&list, "%s%s%s", before.text, i > 0 ? ", " : "", capture_summary_group_name(i));
     }
     return list;
 }

@@ -1,5 +1,5 @@
 /* A whole capture in brief: each row's first, last and peak. It is fed one snapshot at a time, oldest first, and its
- * memory does not grow with their number. A zeroed digest is empty. One thread at a time. */
+ * memory does not grow with their number. A zeroed summary is empty. One thread at a time. */
 #ifndef BUDGET_CAPTURE_SUMMARY_H
 #define BUDGET_CAPTURE_SUMMARY_H
 
@@ -8,7 +8,7 @@
 #include "snapshot/quantity.h"
 
 /* Figures are in the row's quantity, and UNAVAILABLE if they were never measured. */
-struct digest_row {
+struct capture_summary_row {
     char *name;
     int64_t first; /* the earliest that was measured; 0 for a row that appeared after its group did */
     int64_t last;  /* at the group's last moment; for a row that had gone by then, 0 if it may be absent */
@@ -27,8 +27,8 @@ struct digest_row {
     bool sampled;    /* the peak is only the highest that was seen: the host did not count it */
 };
 
-struct digest_group {
-    struct digest_row *rows; /* in order of appearance, so an index holds for good */
+struct capture_summary_group {
+    struct capture_summary_row *rows; /* in order of appearance, so an index holds for good */
     size_t count, capacity;
     size_t moments;      /* in which it was on */
     int64_t highest_sum; /* of a tag set's rows, in any one of those */
@@ -36,17 +36,17 @@ struct digest_group {
     /* For each row of the group in the snapshot that was added last, its index here. */
     uint32_t *latest;
     size_t latest_count, latest_capacity;
-    uint64_t lineup; /* of that moment */
+    uint64_t rows_version; /* of that moment */
     struct name_map names;
     bool has_frames; /* of the stats, in any moment */
 };
 
-/* Those of enum group_id, and then "stat", which has a row of kind TAG for each number in the sheets. That is named
+/* Those of enum group_id, and then "stat", which has a row of kind TAG for each number in the tables. That is named
  * SHEET/ROW.COLUMN, or SHEET/SUBJECT/ROW.COLUMN. */
-enum { DIGEST_STATS = GROUP_COUNT, DIGEST_GROUPS };
+enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
 
-struct digest {
-    struct digest_group groups[DIGEST_GROUPS];
+struct capture_summary {
+    struct capture_summary_group groups[CAPTURE_SUMMARY_GROUPS];
     size_t moments;
     int64_t begin, end; /* the times of the first and the last */
     uint32_t gaps;      /* of any moment */
@@ -63,23 +63,25 @@ struct digest {
 };
 
 /* Fails only when out of memory. */
-bool digest_add(struct digest *digest, const struct snapshot *snapshot);
+bool capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot);
 
 /* Leaves it empty. */
-void digest_free(struct digest *digest);
+void capture_summary_free(struct capture_summary *summary);
 
-/* NULL if there is none. The pointer holds until the next digest_add. */
-const struct digest_row *digest_find(const struct digest *digest, size_t group, const char *name);
+/* NULL if there is none. The pointer holds until the next capture_summary_add. */
+const struct capture_summary_row *capture_summary_find(const struct capture_summary *summary, size_t group,
+                                                       const char *name);
 
 /* Whether a capture that has the group and lacks another's row had nothing there. Built-in rows may just be unknown. */
-bool digest_absence_is_zero(const struct digest *digest, size_t group, const struct digest_row *row);
+bool capture_summary_absence_is_zero(const struct capture_summary *summary, size_t group,
+                                     const struct capture_summary_row *row);
 
-const char *digest_group_name(size_t group);
+const char *capture_summary_group_name(size_t group);
 
 /* In any letter case. */
-bool digest_find_group(const char *name, size_t length, size_t *group);
+bool capture_summary_find_group(const char *name, size_t length, size_t *group);
 
 /* "default, summary, platform, ...", for a message. */
-struct error digest_group_list(void);
+struct error capture_summary_group_list(void);
 
 #endif

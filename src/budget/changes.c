@@ -28,32 +28,33 @@ static int largest_first(const void *left, const void *right)
 }
 
 /* What stands for `row` on a side that lacks it. */
-static struct digest_row absent(const struct digest *side, size_t group, const struct digest_row *row)
+static struct capture_summary_row absent(const struct capture_summary *side, size_t group,
+                                         const struct capture_summary_row *row)
 {
-    const int64_t figure = digest_absence_is_zero(side, group, row) ? 0 : UNAVAILABLE;
-    return (struct digest_row){.name = row->name,
-                               .kind = row->kind,
-                               .quantity = row->quantity,
-                               .parent = row->parent,
-                               .last = figure,
-                               .peak = figure,
-                               .last_blocks = figure};
+    const int64_t figure = capture_summary_absence_is_zero(side, group, row) ? 0 : UNAVAILABLE;
+    return (struct capture_summary_row){.name = row->name,
+                                        .kind = row->kind,
+                                        .quantity = row->quantity,
+                                        .parent = row->parent,
+                                        .last = figure,
+                                        .peak = figure,
+                                        .last_blocks = figure};
 }
 
-static bool add_change(struct changes *changes, const struct digest_row *before, const struct digest_row *after,
-                       bool of_peaks)
+static bool add_change(struct changes *changes, const struct capture_summary_row *before,
+                       const struct capture_summary_row *after, bool of_peaks)
 {
     struct change change = {.name = after->name,
                             .quantity = after->quantity,
                             .before = of_peaks ? before->peak : before->last,
                             .after = of_peaks ? after->peak : after->last,
-                            .peak = of_peaks ? UNAVAILABLE : figure_subtract(after->peak, before->peak),
-                            .blocks = of_peaks ? UNAVAILABLE : figure_subtract(after->last_blocks, before->last_blocks),
+                            .peak = of_peaks ? UNAVAILABLE : value_subtract(after->peak, before->peak),
+                            .blocks = of_peaks ? UNAVAILABLE : value_subtract(after->last_blocks, before->last_blocks),
                             .is_total =
                                 after->kind == ROW_TOTAL || (after->kind == ROW_INFO && after->parent == NO_PARENT),
                             .estimate = of_peaks ? before->peak_is_estimate || after->peak_is_estimate
                                                  : before->last_is_estimate || after->last_is_estimate};
-    change.amount = figure_subtract(change.after, change.before);
+    change.amount = value_subtract(change.after, change.before);
     if (change.before == change.after && magnitude(change.peak) == 0 && magnitude(change.blocks) == 0) {
         changes->unchanged++;
         return true;
@@ -64,19 +65,19 @@ static bool add_change(struct changes *changes, const struct digest_row *before,
     return true;
 }
 
-bool changes_find(struct changes *changes, const struct digest *before, const struct digest *after, size_t group,
-                  bool of_peaks)
+bool changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
+                  size_t group, bool of_peaks)
 {
     bool done = true;
     changes->count = changes->unchanged = 0;
     for (size_t i = 0; done && i < after->groups[group].count; i++) {
-        const struct digest_row *row = &after->groups[group].rows[i], stand_in = absent(before, group, row);
-        const struct digest_row *old = digest_find(before, group, row->name);
+        const struct capture_summary_row *row = &after->groups[group].rows[i], stand_in = absent(before, group, row);
+        const struct capture_summary_row *old = capture_summary_find(before, group, row->name);
         done = add_change(changes, old ? old : &stand_in, row, of_peaks);
     }
     for (size_t i = 0; done && i < before->groups[group].count; i++) {
-        const struct digest_row *old = &before->groups[group].rows[i], stand_in = absent(after, group, old);
-        done = digest_find(after, group, old->name) || add_change(changes, old, &stand_in, of_peaks);
+        const struct capture_summary_row *old = &before->groups[group].rows[i], stand_in = absent(after, group, old);
+        done = capture_summary_find(after, group, old->name) || add_change(changes, old, &stand_in, of_peaks);
     }
     if (changes->count > 0)
         qsort(changes->items, changes->count, sizeof *changes->items, largest_first);

@@ -1,5 +1,5 @@
-/* What differs between two digests, in one group. Changes borrow their names from the digests. A zeroed list is empty.
- * One thread at a time. */
+/* What differs between two summaries, in one group. Changes borrow their names from the summaries. A zeroed list is
+ * empty. One thread at a time. */
 #ifndef BUDGET_CHANGES_H
 #define BUDGET_CHANGES_H
 
@@ -23,8 +23,8 @@ struct changes {
 
 /* Compares the last figures, or the peaks. The largest change either way comes first, and the totals last. Stats go
  * unit by unit, beginning with times. Fails only when out of memory. */
-bool changes_find(struct changes *changes, const struct digest *before, const struct digest *after, size_t group,
-                  bool of_peaks);
+bool changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
+                  size_t group, bool of_peaks);
 
 void changes_free(struct changes *changes);
 

@@ -8,22 +8,22 @@
 /* Whatever allocates one part in so many of a spike is all but sure to have its stack sampled. */
 enum { SAMPLED_SHARE = 64 };
 
-static int64_t peak_of(const struct digest *digest, size_t group, const char *name)
+static int64_t peak_of(const struct capture_summary *summary, size_t group, const char *name)
 {
-    const struct digest_row *row = digest_find(digest, group, name);
+    const struct capture_summary_row *row = capture_summary_find(summary, group, name);
     return row ? row->peak : UNAVAILABLE;
 }
 
-int64_t ceiling_rss_mark(const struct digest *digest)
+int64_t ceiling_rss_mark(const struct capture_summary *summary)
 {
-    return digest->peaks_sampled ? UNAVAILABLE : peak_of(digest, GROUP_PLATFORM, "WorkingSetSize");
+    return summary->peaks_sampled ? UNAVAILABLE : peak_of(summary, GROUP_PLATFORM, "WorkingSetSize");
 }
 
-int64_t ceiling_whole(const struct digest *digest, enum row_class class)
+int64_t ceiling_whole(const struct capture_summary *summary, enum row_class class)
 {
     if (class & ROWS_RESIDENT)
-        return ceiling_rss_mark(digest);
-    return (class & ROWS_OF_HEAP) && !digest->peaks_sampled ? peak_of(digest, GROUP_DEFAULT, "Heap") : UNAVAILABLE;
+        return ceiling_rss_mark(summary);
+    return (class & ROWS_OF_HEAP) && !summary->peaks_sampled ? peak_of(summary, GROUP_DEFAULT, "Heap") : UNAVAILABLE;
 }
 
 static enum row_class class_of_stat(const char *name)
@@ -39,32 +39,32 @@ static enum row_class class_of_stat(const char *name)
     return ROWS_CYCLES;
 }
 
-enum row_class ceiling_class_of(size_t group, const struct digest_row *row)
+enum row_class ceiling_class_of(size_t group, const struct capture_summary_row *row)
 {
-    if (group == DIGEST_STATS)
+    if (group == CAPTURE_SUMMARY_STATS)
         return class_of_stat(row->name);
     return gap_class_of(
         (enum group_id)group,
         &(struct row){.name = row->name, .kind = row->kind, .parent = row->parent, .derived = row->derived});
 }
 
-static bool children_are_accounted_for(const struct digest *digest, enum row_class class)
+static bool children_are_accounted_for(const struct capture_summary *summary, enum row_class class)
 {
-    const int64_t *ceilings = digest->omissions.ceilings;
+    const int64_t *ceilings = summary->omissions.ceilings;
     return ceilings[OMISSION_BY_CHOICE] > 0 || (ceilings[OMISSION_LOST_CHILD] > 0 && (class & ROWS_WITHIN_RSS));
 }
 
-struct gap ceiling_by_gaps(const struct digest *digest, size_t group, const struct digest_row *row)
+struct gap ceiling_by_gaps(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
-    if (digest->gaps == 0)
+    if (summary->gaps == 0)
         return (struct gap){0};
     const enum row_class class = ceiling_class_of(group, row);
     const uint32_t of_frames = gap_bit(GAP_FRAMES) | gap_bit(GAP_HISTORY);
-    const uint32_t apart = of_frames | (children_are_accounted_for(digest, class) ? gap_bit(GAP_CHILDREN) : 0);
-    const struct gap other = gap_widest(digest->gaps & ~apart, class, row->peak, &digest->evidence);
-    struct gap frames = gap_widest(digest->gaps & of_frames, class, row->peak, &digest->evidence);
-    if (frames.cause && row->is_worst_frame && digest->longest_lost_frame != UNAVAILABLE)
-        frames.ceiling = larger(digest->longest_lost_frame, row->peak);
+    const uint32_t apart = of_frames | (children_are_accounted_for(summary, class) ? gap_bit(GAP_CHILDREN) : 0);
+    const struct gap other = gap_widest(summary->gaps & ~apart, class, row->peak, &summary->evidence);
+    struct gap frames = gap_widest(summary->gaps & of_frames, class, row->peak, &summary->evidence);
+    if (frames.cause && row->is_worst_frame && summary->longest_lost_frame != UNAVAILABLE)
+        frames.ceiling = larger(summary->longest_lost_frame, row->peak);
     return frames.ceiling > other.ceiling ? frames : other;
 }
 
@@ -74,10 +74,10 @@ static struct gap spike(enum gap_id cause, int64_t peak, int64_t missed, int64_t
     return ceiling > peak ? (struct gap){gap_cause(cause), ceiling} : (struct gap){0};
 }
 
-static struct gap heap_spike(const struct digest *digest, size_t group, const struct digest_row *row)
+static struct gap heap_spike(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
-    const int64_t heap = bounded(ceiling_whole(digest, ROWS_HEAP));
-    const int64_t missed = heap - digest->groups[row->derived ? GROUP_MODULES : group].highest_sum;
+    const int64_t heap = bounded(ceiling_whole(summary, ROWS_HEAP));
+    const int64_t missed = heap - summary->groups[row->derived ? GROUP_MODULES : group].highest_sum;
     if (missed <= HEAP_SLACK)
         return (struct gap){0};
     /* No row has held more than it ever allocated. That is an estimate, so it gets a wide margin. */
@@ -85,22 +85,22 @@ static struct gap heap_spike(const struct digest *digest, size_t group, const st
     return spike(GAP_HEAP_SPIKE, row->peak, smaller(missed, most), heap);
 }
 
-int64_t ceiling_growth_before_kill(const struct digest *digest)
+int64_t ceiling_growth_before_kill(const struct capture_summary *summary)
 {
     const int64_t heap =
-        bounded(peak_of(digest, GROUP_DEFAULT, "Heap")) - bounded(peak_of(digest, GROUP_PLATFORM, "FMalloc"));
-    const int64_t known = larger(digest->reserved_when_measured, peak_of(digest, GROUP_DEFAULT, "Mappings"));
-    const int64_t mapped = bounded(digest->reserved) - bounded(known);
-    const int64_t limit = digest->omissions.ceilings[OMISSION_RSS_LIMIT];
+        bounded(peak_of(summary, GROUP_DEFAULT, "Heap")) - bounded(peak_of(summary, GROUP_PLATFORM, "FMalloc"));
+    const int64_t known = larger(summary->reserved_when_measured, peak_of(summary, GROUP_DEFAULT, "Mappings"));
+    const int64_t mapped = bounded(summary->reserved) - bounded(known);
+    const int64_t limit = summary->omissions.ceilings[OMISSION_RSS_LIMIT];
     const int64_t growth =
-        smaller(bounded(heap) + bounded(mapped), limit > 0 ? limit - bounded(ceiling_rss_mark(digest)) : NO_CEILING);
-    return digest->killed && growth > RSS_SLACK ? growth : 0;
+        smaller(bounded(heap) + bounded(mapped), limit > 0 ? limit - bounded(ceiling_rss_mark(summary)) : NO_CEILING);
+    return summary->killed && growth > RSS_SLACK ? growth : 0;
 }
 
-static struct gap resident_spike(const struct digest *digest, enum group_id group, const struct digest_row *row,
-                                 enum row_class class)
+static struct gap resident_spike(const struct capture_summary *summary, enum group_id group,
+                                 const struct capture_summary_row *row, enum row_class class)
 {
-    const int64_t mark = ceiling_rss_mark(digest), growth = ceiling_growth_before_kill(digest);
+    const int64_t mark = ceiling_rss_mark(summary), growth = ceiling_growth_before_kill(summary);
     if (mark == UNAVAILABLE)
         return (struct gap){0};
     const int64_t whole = bounded(mark) + growth;
@@ -110,39 +110,40 @@ static struct gap resident_spike(const struct digest *digest, enum group_id grou
         return (struct gap){gap_cause(GAP_NOT_MEASURED), whole};
 
     /* These two have figures only where the owners were measured, which Total does not need. */
-    int64_t missed = whole - bounded(peak_of(digest, GROUP_PLATFORM, "TrackedTotal")) -
-                     bounded(peak_of(digest, GROUP_PLATFORM, "Untracked"));
-    if (group_heap_twin(group) != group)
-        missed += bounded(peak_of(digest, GROUP_DEFAULT, "Mappings")) - digest->groups[group].highest_sum;
+    int64_t missed = whole - bounded(peak_of(summary, GROUP_PLATFORM, "TrackedTotal")) -
+                     bounded(peak_of(summary, GROUP_PLATFORM, "Untracked"));
+    if (group_heap_set(group) != group)
+        missed += bounded(peak_of(summary, GROUP_DEFAULT, "Mappings")) - summary->groups[group].highest_sum;
     return missed > RSS_SLACK ? spike(growth > 0 ? GAP_KILLED : GAP_RESIDENT_SPIKE, row->peak, missed, whole)
                               : (struct gap){0};
 }
 
-struct gap ceiling_by_spikes(const struct digest *digest, size_t group, const struct digest_row *row)
+struct gap ceiling_by_spikes(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
     const enum row_class class = ceiling_class_of(group, row);
     if (class & ROWS_RESIDENT)
-        return resident_spike(digest, (enum group_id)group, row, class);
-    return (class & (ROWS_ORIGINS | ROWS_RULED)) ? heap_spike(digest, group, row) : (struct gap){0};
+        return resident_spike(summary, (enum group_id)group, row, class);
+    return (class & (ROWS_ORIGINS | ROWS_RULED)) ? heap_spike(summary, group, row) : (struct gap){0};
 }
 
-static int64_t whole_in_rows(const struct digest *digest, enum omission id)
+static int64_t whole_in_rows(const struct capture_summary *summary, enum omission id)
 {
     if (id == OMISSION_HEAP_SPIKE)
-        return bounded(peak_of(digest, GROUP_DEFAULT, "Heap"));
-    return bounded(larger(peak_of(digest, GROUP_PLATFORM, "Total"), ceiling_rss_mark(digest)));
+        return bounded(peak_of(summary, GROUP_DEFAULT, "Heap"));
+    return bounded(larger(peak_of(summary, GROUP_PLATFORM, "Total"), ceiling_rss_mark(summary)));
 }
 
-int64_t ceiling_known_whole(const struct digest *digest, enum omission id)
+int64_t ceiling_known_whole(const struct capture_summary *summary, enum omission id)
 {
-    return larger(digest->omissions.ceilings[id], whole_in_rows(digest, id));
+    return larger(summary->omissions.ceilings[id], whole_in_rows(summary, id));
 }
 
-struct gap ceiling_by_omission(const struct digest *digest, enum omission id, enum row_class class, int64_t peak)
+struct gap ceiling_by_omission(const struct capture_summary *summary, enum omission id, enum row_class class,
+                               int64_t peak)
 {
     const struct gap_cause *cause = omission_cause(id);
-    int64_t ceiling = (cause->bounded & class) ? digest->omissions.ceilings[id] : 0;
+    int64_t ceiling = (cause->bounded & class) ? summary->omissions.ceilings[id] : 0;
     if (ceiling > 0 && (id == OMISSION_HEAP_SPIKE || id == OMISSION_RSS_SPIKE))
-        ceiling = smaller(ceiling, bounded(peak) + bounded(ceiling) - whole_in_rows(digest, id));
+        ceiling = smaller(ceiling, bounded(peak) + bounded(ceiling) - whole_in_rows(summary, id));
     return ceiling > bounded(peak) ? (struct gap){cause, ceiling} : (struct gap){0};
 }

@@ -15,19 +15,22 @@
 const struct option_spec help_option = {
     .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
 
-const struct option_spec lens_options[] = {
+const struct option_spec read_option_specs[] = {
     {.name = "alloc-fn",
      .value = "GLOB",
-     OPTION_FIELD(OPTION_WRAPPER, lens),
+     OPTION_FIELD(OPTION_WRAPPER, read_options),
      .help = "Charge these functions' callers; !GLOB undoes it"},
     {.name = "rules",
      .value = "FILE",
-     OPTION_FIELD(OPTION_RULES, lens),
+     OPTION_FIELD(OPTION_RULES, read_options),
      .help = "Tag memory by module, function or thread"},
-    {.name = "symbols", .value = "DIR", OPTION_FIELD(OPTION_SYMBOLS, lens), .help = "Look for unstripped files here"},
+    {.name = "symbols",
+     .value = "DIR",
+     OPTION_FIELD(OPTION_SYMBOLS, read_options),
+     .help = "Look for unstripped files here"},
     {.name = "events",
      .value = "FILE",
-     OPTION_FIELD(OPTION_EVENTS, lens),
+     OPTION_FIELD(OPTION_EVENTS, read_options),
      .help = "Join an asset event log; may be repeated"},
     {0},
 };
@@ -59,7 +62,7 @@ bool syntax_takes_spacing(const struct syntax *syntax)
     for (const struct option_spec *option = syntax->options; option && option->name; option++)
         if (strcmp(option->name, spacing_option.name) == 0)
             return false;
-    return syntax->takes_lens;
+    return syntax->takes_read_options;
 }
 
 static void show_opening(const char *path, double fraction)
@@ -74,7 +77,7 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
     struct source *source = source_open_with(target, &options, error);
     progress_end();
     if (source)
-        source_use_lens(source, arguments->lens);
+        source_use_read_options(source, arguments->read_options);
     return source;
 }
 
@@ -124,21 +127,22 @@ static bool parse_sets(const char *list, uint32_t *sets, struct error *error)
     }
 }
 
-static bool add_to_lens(struct lens **lens, enum option_type type, const char *text, struct error *error)
+static bool add_to_read_options(struct read_options **read_options, enum option_type type, const char *text,
+                                struct error *error)
 {
-    if (!*lens)
-        *lens = lens_new();
-    if (!*lens)
+    if (!*read_options)
+        *read_options = read_options_new();
+    if (!*read_options)
         return error_set(error, "there is no memory for '%s'", text);
     if (type == OPTION_EVENTS) {
-        const bool added = event_logs_add(&(*lens)->logs, text, show_opening, error);
+        const bool added = event_logs_add(&(*read_options)->logs, text, show_opening, error);
         progress_end();
         return added;
     }
     if (type == OPTION_WRAPPER)
-        return lens_add_wrapper(*lens, text, error);
-    return type == OPTION_RULES ? rules_load(&(*lens)->rules, text, error)
-                                : store_add_folder(&(*lens)->store, text, error);
+        return read_options_add_wrapper(*read_options, text, error);
+    return type == OPTION_RULES ? rules_load(&(*read_options)->rules, text, error)
+                                : symbol_dirs_add_folder(&(*read_options)->dirs, text, error);
 }
 
 static bool load_budgets(struct budgets *budgets, const char *path, struct error *error)
@@ -157,7 +161,7 @@ static bool note_input(struct arguments *arguments, const char *path, struct err
     return true;
 }
 
-static bool store(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
+static bool dirs(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
 {
     void *field = (char *)arguments + option->field;
     switch (option->type) {
@@ -183,10 +187,10 @@ static bool store(const struct option_spec *option, const char *text, struct arg
         return note_input(arguments, text, error) && load_budgets(field, text, error);
     case OPTION_RULES:
     case OPTION_EVENTS:
-        return note_input(arguments, text, error) && add_to_lens(field, option->type, text, error);
+        return note_input(arguments, text, error) && add_to_read_options(field, option->type, text, error);
     case OPTION_WRAPPER:
     case OPTION_SYMBOLS:
-        return add_to_lens(field, option->type, text, error);
+        return add_to_read_options(field, option->type, text, error);
     }
     return true;
 }
@@ -209,7 +213,7 @@ static const struct option_spec *find_option(const struct syntax *syntax, const 
     for (const struct option_spec *option = syntax->options; option && option->name; option++)
         if (matches(option, word, attached))
             return option;
-    for (const struct option_spec *option = lens_options; syntax->takes_lens && option->name; option++)
+    for (const struct option_spec *option = read_option_specs; syntax->takes_read_options && option->name; option++)
         if (matches(option, word, attached))
             return option;
     for (const struct option_spec *option = budget_options; syntax->takes_budgets && option->name; option++)
@@ -240,7 +244,7 @@ static char **take_option(const struct syntax *syntax, char **words, struct argu
         error_set(error, "--%s needs a value, as in '--%s %s'", option->name, option->name, option->value);
         return NULL;
     }
-    return store(option, value ? value : "", arguments, error) ? words : NULL;
+    return dirs(option, value ? value : "", arguments, error) ? words : NULL;
 }
 
 bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error)
@@ -274,7 +278,7 @@ bool arguments_parse(const struct syntax *syntax, char **words, struct arguments
 
 void arguments_free(struct arguments *arguments)
 {
-    lens_release(arguments->lens);
+    read_options_release(arguments->read_options);
     budgets_free(&arguments->budgets);
     mem_free(arguments->inputs);
 }

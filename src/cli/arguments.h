@@ -15,13 +15,13 @@ struct arguments {
     bool all, peaks;
     const char *baseline, *tolerance, *junit, *group;
     struct budgets budgets;
-    struct lens *lens; /* from lens_options, or NULL */
-    int64_t interval;  /* or NOT_GIVEN */
-    int64_t count;     /* or 0 */
-    int format;        /* an enum capture_format, or NOT_GIVEN */
-    uint32_t sets;     /* a bit for each enum group_id */
-    int64_t max_tags;  /* or 0 */
-    int64_t seconds;   /* in nanoseconds, or 0 */
+    struct read_options *read_options; /* from read_option_specs, or NULL */
+    int64_t interval;                  /* or NOT_GIVEN */
+    int64_t count;                     /* or 0 */
+    int format;                        /* an enum capture_format, or NOT_GIVEN */
+    uint32_t sets;                     /* a bit for each enum group_id */
+    int64_t max_tags;                  /* or 0 */
+    int64_t seconds;                   /* in nanoseconds, or 0 */
     bool once;
     char **operands; /* ends with NULL */
     size_t operand_count;
@@ -39,7 +39,7 @@ enum option_type {
     OPTION_SETS,
     OPTION_BUDGET,
     OPTION_BUDGET_FILE,
-    OPTION_WRAPPER, /* these four add to the lens */
+    OPTION_WRAPPER, /* these four add to the read options */
     OPTION_RULES,
     OPTION_SYMBOLS,
     OPTION_EVENTS,
@@ -61,11 +61,11 @@ struct syntax {
     const char *required[2];           /* the names of the operands that must be there */
     size_t most;                       /* operands in all */
     bool options_first;                /* the first operand ends the options, as the rest belong to a program */
-    bool takes_lens;                   /* it reads a TARGET, so it has lens_options too, and see spacing_option */
+    bool takes_read_options;           /* it reads a TARGET, so it has read_option_specs too, and see spacing_option */
     bool takes_budgets;                /* it has budget_options too; see cli/budget_gate.h */
 };
 
-extern const struct option_spec help_option, lens_options[], budget_options[];
+extern const struct option_spec help_option, read_option_specs[], budget_options[];
 
 /* --interval as the time between the rows of a CSV capture. A subcommand's own --interval takes its place, and then
  * gives that time too. */
@@ -77,7 +77,7 @@ bool syntax_takes_spacing(const struct syntax *syntax);
 bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error);
 void arguments_free(struct arguments *arguments);
 
-/* Opens a TARGET under the lens and --interval, and shows progress if that takes long. */
+/* Opens a TARGET under the read options and --interval, and shows progress if that takes long. */
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error);
 
 /* The same for the first operand. */

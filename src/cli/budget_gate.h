@@ -8,31 +8,31 @@
 
 #include <stdio.h>
 
-#define GATE_JUNIT_OPTION                                                                                            \
+#define BUDGET_GATE_JUNIT_OPTION                                                                                     \
     {                                                                                                                \
         .name = "junit", .value = "FILE", OPTION_FIELD(OPTION_TEXT, junit), .help = "Write the verdict as JUnit XML" \
     }
 
 /* It points into itself and into the arguments, so it must not move. */
-struct gate {
-    struct criteria criteria;
-    struct digest baseline;
-    struct verdict verdict; /* the caller adds the processes */
-    const char *junit;      /* or NULL */
+struct budget_gate {
+    struct budget_limits limits;
+    struct capture_summary baseline;
+    struct budget_result result; /* the caller adds the processes */
+    const char *junit;           /* or NULL */
 };
 
 /* Whether the user set any limit. */
-bool gate_is_wanted(const struct arguments *arguments);
+bool budget_gate_is_wanted(const struct arguments *arguments);
 
-/* Call gate_close after a failure too. */
-bool gate_open(struct gate *gate, const struct arguments *arguments, struct error *error);
-void gate_close(struct gate *gate);
+/* Call budget_gate_close after a failure too. */
+bool budget_gate_open(struct budget_gate *gate, const struct arguments *arguments, struct error *error);
+void budget_gate_close(struct budget_gate *gate);
 
 /* Closes the verdict, and prints the offenders and a summary, each line after `prefix`. With `all`, the rows that are
  * within their limits too. What could not be judged goes to standard error. */
-enum standing gate_tell(struct gate *gate, FILE *out, const char *prefix, bool all);
+enum budget_status budget_gate_tell(struct budget_gate *gate, FILE *out, const char *prefix, bool all);
 
 /* Does nothing unless --junit was given. `trouble`, unless NULL, is a failure apart from the findings. */
-bool gate_write_junit(const struct gate *gate, const char *trouble, struct error *error);
+bool budget_gate_write_junit(const struct budget_gate *gate, const char *trouble, struct error *error);
 
 #endif

@@ -57,7 +57,8 @@ static void print_help(const struct subcommand *subcommand)
         print_option(option);
     if (syntax_takes_spacing(&subcommand->syntax))
         print_option(&spacing_option);
-    for (const struct option_spec *option = lens_options; subcommand->syntax.takes_lens && option->name; option++)
+    for (const struct option_spec *option = read_option_specs; subcommand->syntax.takes_read_options && option->name;
+         option++)
         print_option(option);
     print_option(&help_option);
 }

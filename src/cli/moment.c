@@ -77,13 +77,13 @@ static bool find_place(struct named_moment *moment, struct source *source, const
                        struct error *error)
 {
     if (strcmp(when, "start") == 0 || strcmp(when, "end") == 0) {
-        moment->survey.until = *when == 's' ? INT64_MIN : INT64_MAX;
+        moment->summarizer.until = *when == 's' ? INT64_MIN : INT64_MAX;
         return true;
     }
     int64_t start = 0;
     if (!time_of_start(source, &start, error))
         return false;
-    const int64_t length = figure_subtract(end, start);
+    const int64_t length = value_subtract(end, start);
     const bool from_end = strncmp(when, "end-", strlen("end-")) == 0;
     double span = 0;
     if (!elapsed_parse(when + (from_end ? strlen("end-") : 0), length, &span)) {
@@ -95,7 +95,7 @@ static bool find_place(struct named_moment *moment, struct source *source, const
     if (from_end && offset > length)
         return error_set(error, "%.200s lasts only %s, so '%.100s' is before it; choose a later moment, or 'start'",
                          moment->target, format_duration(length).text, when);
-    moment->survey.until = from_end ? end - offset : start >= INT64_MAX - offset ? INT64_MAX - 1 : start + offset;
+    moment->summarizer.until = from_end ? end - offset : start >= INT64_MAX - offset ? INT64_MAX - 1 : start + offset;
     return true;
 }
 
@@ -107,7 +107,7 @@ static bool find_time(struct named_moment *moment, struct source *source, const 
     size_t count = 0, ordinal = 0;
     const struct mark *marks = source_marks(source, &count);
     char name[sizeof marks->name + 24];
-    text_mend(name, sizeof name, when, strlen(when));
+    text_sanitize(name, sizeof name, when, strlen(when));
     if (count_named(marks, count, name) == 0)
         ordinal = take_ordinal(name);
     const size_t named = count_named(marks, count, name);
@@ -120,7 +120,7 @@ static bool find_time(struct named_moment *moment, struct source *source, const 
     ordinal = ordinal ? ordinal : named;
     for (size_t i = 0, seen = 0; seen < ordinal; i++)
         if (strcmp(marks[i].name, name) == 0 && ++seen == ordinal)
-            moment->survey.until = marks[i].time;
+            moment->summarizer.until = marks[i].time;
     error_set(&moment->title, named > 1 ? "at '%s' (#%zu of %zu)" : "at '%s'", name, ordinal, named);
     return true;
 }
@@ -137,25 +137,28 @@ static bool read_to_end(struct source *source, int64_t *end, struct error *error
 
 static bool read_source(struct named_moment *moment, struct source *source, const char *when, struct error *error)
 {
-    struct survey *survey = &moment->survey;
+    struct summarizer *summarizer = &moment->summarizer;
     bool is_mark = false;
     int64_t end = 0;
     if (when && !(read_to_end(source, &end, error) && find_time(moment, source, when, end, &is_mark, error)))
         return false;
-    if (!survey_read(survey, source, error))
+    if (!summarizer_read(summarizer, source, error))
         return false;
-    const struct figure_text age = format_duration(figure_subtract(survey->digest.end, survey->digest.begin));
-    if (survey->until != INT64_MAX && survey->last.time < survey->until)
+    const struct value_text age = format_duration(value_subtract(summarizer->summary.end, summarizer->summary.begin));
+    if (summarizer->until != INT64_MAX && summarizer->last.time < summarizer->until)
         return error_set(error, "%.200s ends after %s, before '%.100s'; choose an earlier moment, or 'end'",
                          moment->target, age.text, when);
-    if (is_mark && survey->last.time != survey->until)
-        message("%s holds no figures for '%s' itself, so those of %s s later stand in", moment->target, when,
-                format_interval(figure_subtract(survey->last.time, survey->until) / MILLISECOND * MILLISECOND).text);
+    if (is_mark && summarizer->last.time != summarizer->until)
+        message(
+            "%s holds no figures for '%s' itself, so those of %s s later stand in", moment->target, when,
+            format_interval(value_subtract(summarizer->last.time, summarizer->until) / MILLISECOND * MILLISECOND).text);
 
     const struct error mark = moment->title;
-    const char *place = survey->until == INT64_MAX ? "at its end" : survey->until == INT64_MIN ? "at its start" : "";
+    const char *place = summarizer->until == INT64_MAX   ? "at its end"
+                        : summarizer->until == INT64_MIN ? "at its start"
+                                                         : "";
     char name[256];
-    text_mend(name, sizeof name, moment->target, strlen(moment->target));
+    text_sanitize(name, sizeof name, moment->target, strlen(moment->target));
     error_set(&moment->title, "%s%s%s%s, %s in", name, *place || is_mark ? " " : "", place, mark.text, age.text);
     return true;
 }
@@ -169,7 +172,7 @@ static bool are_different_files(const char *path, const char *other)
 bool moment_read(struct named_moment *moment, const char *word, const char *previous, const struct arguments *arguments,
                  struct error *error)
 {
-    *moment = (struct named_moment){.survey = {.name = moment->target, .until = INT64_MAX}};
+    *moment = (struct named_moment){.summarizer = {.name = moment->target, .until = INT64_MAX}};
     const char *when = split(word, moment->target, sizeof moment->target);
     if (!*moment->target && !previous)
         return error_set(error, "'%s' names no target; write it as in 'game.llm@start'", word);
@@ -178,7 +181,7 @@ bool moment_read(struct named_moment *moment, const char *word, const char *prev
     struct source *source = arguments_open(arguments, moment->target, error);
     const bool done = source && source_has_memory(source, error) && read_source(moment, source, when, error);
     moment->joins_previous =
-        done && previous && source_covers(source, previous) && are_different_files(moment->target, previous);
+        done && previous && source_reads_file(source, previous) && are_different_files(moment->target, previous);
     source_close(source);
     return done;
 }

@@ -10,9 +10,9 @@
 
 struct named_moment {
     char target[PATH_MAX];
-    struct error title;   /* the target and the moment, in words */
-    struct survey survey; /* up to that moment */
-    bool joins_previous;  /* the target is another file of the previous one's CSV capture */
+    struct error title;           /* the target and the moment, in words */
+    struct summarizer summarizer; /* up to that moment */
+    bool joins_previous;          /* the target is another file of the previous one's CSV capture */
 };
 
 /* `word` may leave out the target if there is a `previous` one. Free the survey, also after a failure. */

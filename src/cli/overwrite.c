@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    HEAD_SIZE = 256 << 10, /* holds a page's style sheet, or the longest stack */
+    HEAD_SIZE = 256 << 10, /* holds a page's style table, or the longest stack */
     TEXT_PROBE_SIZE = 512,
     MOST_LINKS = 40,
 };
@@ -174,7 +174,7 @@ static bool check_existing(const struct output_kind *kind, const struct argument
     const char *role = input_role(kind->subcommand, arguments, &file);
     if (role)
         return error_set(error, "'%s' is %s; give %s another file", path, role, kind->option);
-    return file.st_size == 0 || deliver_stream_of(&file) || check_contents(kind, &head, path, error);
+    return file.st_size == 0 || write_output_stream_of(&file) || check_contents(kind, &head, path, error);
 }
 
 /* Where a write would land: in a file, or under a name in a folder if there is no file yet. */
@@ -200,7 +200,7 @@ static bool find_destination(struct destination *destination, const char *path)
     *destination = (struct destination){0};
     struct stat *status = &destination->file_or_folder;
     if (stat(path, status) == 0)
-        return S_ISREG(status->st_mode) && !deliver_stream_of(status);
+        return S_ISREG(status->st_mode) && !write_output_stream_of(status);
     char end[PATH_MAX];
     snprintf(end, sizeof end, "%s", path);
     for (int links = 0; links < MOST_LINKS && follow_link(end);)

@@ -34,9 +34,9 @@ static void draw(const char *verb, const char *path, double fraction)
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < (int)(fraction * BAR_WIDTH) ? '#' : '.';
     const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
-    text_mend(name, sizeof name, file, strlen(file));
+    text_sanitize(name, sizeof name, file, strlen(file));
     snprintf(whole, sizeof whole, "%3d%% [%s] %s %s", (int)(fraction * 100), bar, verb, name);
-    const int length = (int)text_mend(line, columns < sizeof line ? columns : sizeof line, whole, strlen(whole));
+    const int length = (int)text_sanitize(line, columns < sizeof line ? columns : sizeof line, whole, strlen(whole));
     drawn = length > drawn ? length : drawn;
     fprintf(stderr, "\r%-*s", drawn, line);
 }

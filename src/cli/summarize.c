@@ -3,29 +3,29 @@
 #include "cli/message.h"
 #include "cli/progress.h"
 
-bool survey_read(struct survey *survey, struct source *source, struct error *error)
+bool summarizer_read(struct summarizer *summarizer, struct source *source, struct error *error)
 {
     bool done = true;
     for (bool more = true; done && more;) {
-        const enum read_result result = source_next_past(source, &survey->last, error);
-        done = result == READ_OK || (result == READ_END && source_now(source, &survey->last, error));
-        done = done && (digest_add(&survey->digest, &survey->last) ||
-                        error_set(error, "cannot read %s: out of memory; use a larger machine", survey->name));
-        more = result == READ_OK && survey->last.time < survey->until;
-        progress_show("Reading", survey->name, source_progress(source));
+        const enum read_result result = source_next_past(source, &summarizer->last, error);
+        done = result == READ_OK || (result == READ_END && source_now(source, &summarizer->last, error));
+        done = done && (capture_summary_add(&summarizer->summary, &summarizer->last) ||
+                        error_set(error, "cannot read %s: out of memory; use a larger machine", summarizer->name));
+        more = result == READ_OK && summarizer->last.time < summarizer->until;
+        progress_show("Reading", summarizer->name, source_progress(source));
     }
     progress_end();
     return done;
 }
 
-void survey_tell_warnings(const struct survey *survey)
+void summarizer_tell_warnings(const struct summarizer *summarizer)
 {
-    for (size_t i = 0; i < survey->last.warning_count; i++)
-        message("%s: %s", survey->name, survey->last.warnings[i]);
+    for (size_t i = 0; i < summarizer->last.warning_count; i++)
+        message("%s: %s", summarizer->name, summarizer->last.warnings[i]);
 }
 
-void survey_free(struct survey *survey)
+void summarizer_free(struct summarizer *summarizer)
 {
-    digest_free(&survey->digest);
-    snapshot_free(&survey->last);
+    capture_summary_free(&summarizer->summary);
+    snapshot_free(&summarizer->last);
 }

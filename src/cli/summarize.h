@@ -1,4 +1,4 @@
-/* Reads a source from its first moment on, into a digest, and shows progress. Main thread only. */
+/* Reads a source from its first moment on, into a summary, and shows progress. Main thread only. */
 #ifndef CLI_SUMMARIZE_H
 #define CLI_SUMMARIZE_H
 
@@ -6,19 +6,19 @@
 #include "source/source.h"
 
 /* Zero it, and set the first two fields. */
-struct survey {
+struct summarizer {
     const char *name; /* of the target, for messages */
     int64_t until;    /* the first moment at this time or later is the last to be read; INT64_MAX for all */
 
-    struct digest digest;
+    struct capture_summary summary;
     struct snapshot last;
 };
 
-bool survey_read(struct survey *survey, struct source *source, struct error *error);
+bool summarizer_read(struct summarizer *summarizer, struct source *source, struct error *error);
 
 /* Those of the last moment, on standard error. */
-void survey_tell_warnings(const struct survey *survey);
+void summarizer_tell_warnings(const struct summarizer *summarizer);
 
-void survey_free(struct survey *survey);
+void summarizer_free(struct summarizer *summarizer);
 
 #endif

@@ -25,7 +25,7 @@ static int write_in_place(const struct buffer *text, const char *path)
     return fclose(file) == 0 && written ? 0 : errno;
 }
 
-FILE *deliver_stream_of(const struct stat *file)
+FILE *write_output_stream_of(const struct stat *file)
 {
     return is_open_on(STDOUT_FILENO, file) ? stdout : is_open_on(STDERR_FILENO, file) ? stderr : NULL;
 }
@@ -37,7 +37,7 @@ static int write_file(const struct buffer *text, const char *path)
     char real[PATH_MAX];
     if (lstat(path, &status) != 0)
         return file_replace(path, text);
-    FILE *stream = stat(path, &status) == 0 ? deliver_stream_of(&status) : NULL;
+    FILE *stream = stat(path, &status) == 0 ? write_output_stream_of(&status) : NULL;
     if (stream)
         return put(text, stream) && fflush(stream) == 0 ? 0 : errno;
     if (!realpath(path, real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode))
@@ -45,7 +45,7 @@ static int write_file(const struct buffer *text, const char *path)
     return access(real, W_OK) == 0 ? file_replace(real, text) : errno;
 }
 
-bool deliver(const struct buffer *text, const char *path, struct error *error)
+bool write_output(const struct buffer *text, const char *path, struct error *error)
 {
     if (text->failed)
         return file_error(error, path ? path : "-", ENOMEM);

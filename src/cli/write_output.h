@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 
 /* NULL and "-" are standard output, which main checks. A failure leaves a regular file as it was. */
-bool deliver(const struct buffer *text, const char *path, struct error *error);
+bool write_output(const struct buffer *text, const char *path, struct error *error);
 
 /* Our standard output or error if it leads to that file, which is then added to and not replaced; or NULL. */
-FILE *deliver_stream_of(const struct stat *file);
+FILE *write_output_stream_of(const struct stat *file);
 
 #endif

@@ -6,7 +6,7 @@
 
 enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_NEWS = 4 };
 
-struct bulletin {
+struct alerts {
     const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */
     int warning_count;
     struct error leaks[MAX_LEAKS]; /* the text of those warnings */
@@ -15,6 +15,6 @@ struct bulletin {
     struct error hitch;
 };
 
-void bulletin_gather(const struct console *console, struct bulletin *bulletin);
+void alerts_gather(const struct console *console, struct alerts *alerts);
 
 #endif

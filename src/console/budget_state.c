@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-bool budgeting_adopt(struct budgeting *budgeting, const struct criteria *criteria)
+bool budget_state_adopt(struct budget_state *budget_state, const struct budget_limits *limits)
 {
-    struct budgets *budgets = &budgeting->budgets;
-    budgeting->baseline = criteria->baseline;
-    budgeting->tolerance = criteria->tolerance;
-    for (size_t i = 0; i < criteria->budgets->count; i++) {
-        struct budget copy = criteria->budgets->items[i];
+    struct budgets *budgets = &budget_state->budgets;
+    budget_state->baseline = limits->baseline;
+    budget_state->tolerance = limits->tolerance;
+    for (size_t i = 0; i < limits->budgets->count; i++) {
+        struct budget copy = limits->budgets->items[i];
         if (!MEM_RESERVE(budgets->items, budgets->capacity, budgets->count + 1) || !(copy.glob = strdup(copy.glob)))
             return false;
         budgets->items[budgets->count++] = copy;
@@ -18,68 +18,71 @@ bool budgeting_adopt(struct budgeting *budgeting, const struct criteria *criteri
     return true;
 }
 
-static struct error *next_warning(struct budgeting *budgeting)
+static struct error *next_warning(struct budget_state *budget_state)
 {
-    return &budgeting->warnings[budgeting->warning_count++];
+    return &budget_state->warnings[budget_state->warning_count++];
 }
 
 /* A tag may be yet to come, so a budget that matches nothing is mentioned once, and last. */
-static void compose_warnings(struct budgeting *budgeting)
+static void compose_warnings(struct budget_state *budget_state)
 {
-    const struct verdict *verdict = &budgeting->verdict;
+    const struct budget_result *result = &budget_state->result;
     size_t over = 0, unknown = 0;
-    for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++) {
-        unknown += finding->standing == STANDING_UNKNOWN;
-        if (finding->standing == STANDING_OVER && over++ < MAX_BREACHES)
-            *next_warning(budgeting) = finding_text(finding);
+    for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
+        unknown += check->status == BUDGET_STATUS_UNKNOWN;
+        if (check->status == BUDGET_STATUS_OVER && over++ < MAX_BREACHES)
+            *next_warning(budget_state) = budget_check_text(check);
     }
     if (over > MAX_BREACHES)
-        error_set(next_warning(budgeting), "%zu more limits are broken; 'llmtop check' lists them",
+        error_set(next_warning(budget_state), "%zu more limits are broken; 'llmtop check' lists them",
                   over - MAX_BREACHES);
     if (unknown > 0)
-        error_set(next_warning(budgeting), unknown > 1 ? "so far %s, nor %zu more" : "so far %s",
-                  finding_text(verdict->findings).text, unknown - 1);
+        error_set(next_warning(budget_state), unknown > 1 ? "so far %s, nor %zu more" : "so far %s",
+                  budget_check_text(result->checks).text, unknown - 1);
 }
 
 /* A row of memory carries its peak so far, while a stat knows only its window. So the stats' peaks are handed on from
  * moment to moment, as long as those move forward in one process. */
-static bool digest_moment(struct digest *digest, struct digest *stats, const struct snapshot *moment)
+static bool capture_summary_moment(struct capture_summary *summary, struct capture_summary *stats,
+                                   const struct snapshot *moment)
 {
     if (moment->time < stats->end || moment->pid != stats->pid)
-        digest_free(stats);
-    *digest = (struct digest){.groups[DIGEST_STATS] = stats->groups[DIGEST_STATS]};
-    return digest_add(digest, moment);
+        capture_summary_free(stats);
+    *summary = (struct capture_summary){.groups[CAPTURE_SUMMARY_STATS] = stats->groups[CAPTURE_SUMMARY_STATS]};
+    return capture_summary_add(summary, moment);
 }
 
-static void keep_stats(struct digest *stats, struct digest *digest)
+static void keep_stats(struct capture_summary *stats, struct capture_summary *summary)
 {
-    *stats =
-        (struct digest){.groups[DIGEST_STATS] = digest->groups[DIGEST_STATS], .end = digest->end, .pid = digest->pid};
-    digest->groups[DIGEST_STATS] = (struct digest_group){0};
-    digest_free(digest);
+    *stats = (struct capture_summary){.groups[CAPTURE_SUMMARY_STATS] = summary->groups[CAPTURE_SUMMARY_STATS],
+                                      .end = summary->end,
+                                      .pid = summary->pid};
+    summary->groups[CAPTURE_SUMMARY_STATS] = (struct capture_summary_group){0};
+    capture_summary_free(summary);
 }
 
-void budgeting_judge(struct budgeting *budgeting, const struct snapshot *moment)
+void budget_state_judge(struct budget_state *budget_state, const struct snapshot *moment)
 {
-    verdict_free(&budgeting->verdict);
-    budgeting->warning_count = 0;
-    if (budgeting->budgets.count == 0 && !budgeting->baseline)
+    budget_result_free(&budget_state->result);
+    budget_state->warning_count = 0;
+    if (budget_state->budgets.count == 0 && !budget_state->baseline)
         return;
-    const struct criteria criteria = {&budgeting->budgets, budgeting->baseline, budgeting->tolerance};
-    struct digest digest;
-    if (digest_moment(&digest, &budgeting->stats, moment) && verdict_judge(&budgeting->verdict, &criteria, &digest)) {
-        compose_warnings(budgeting);
+    const struct budget_limits limits = {&budget_state->budgets, budget_state->baseline, budget_state->tolerance};
+    struct capture_summary summary;
+    if (capture_summary_moment(&summary, &budget_state->stats, moment) &&
+        budget_result_judge(&budget_state->result, &limits, &summary)) {
+        compose_warnings(budget_state);
     } else {
-        verdict_free(&budgeting->verdict);
-        error_set(next_warning(budgeting), "the console is out of memory, so budgets are not checked");
+        budget_result_free(&budget_state->result);
+        error_set(next_warning(budget_state), "the console is out of memory, so budgets are not checked");
     }
-    keep_stats(&budgeting->stats, &digest);
+    keep_stats(&budget_state->stats, &summary);
 }
 
-void budgeting_clear(struct budgeting *budgeting)
+void budget_state_clear(struct budget_state *budget_state)
 {
-    budgets_free(&budgeting->budgets);
-    verdict_free(&budgeting->verdict);
-    digest_free(&budgeting->stats);
-    *budgeting = (struct budgeting){0};
+    budgets_free(&budget_state->budgets);
+    budget_result_free(&budget_state->result);
+    capture_summary_free(&budget_state->stats);
+    *budget_state = (struct budget_state){0};
 }

@@ -7,23 +7,23 @@
 
 enum { MAX_BREACHES = 4 };
 
-struct budgeting {
+struct budget_state {
     struct budgets budgets;
-    const struct digest *baseline; /* or NULL */
+    const struct capture_summary *baseline; /* or NULL */
     struct tolerance tolerance;
 
-    struct digest stats; /* of the moments in view so far; its other groups are empty */
-    struct verdict verdict;
+    struct capture_summary stats; /* of the moments in view so far; its other groups are empty */
+    struct budget_result result;
     struct error warnings[MAX_BREACHES + 2];
     size_t warning_count;
 };
 
 /* Copies the budgets. The baseline must outlast the struct. */
-bool budgeting_adopt(struct budgeting *budgeting, const struct criteria *criteria);
+bool budget_state_adopt(struct budget_state *budget_state, const struct budget_limits *limits);
 
-void budgeting_judge(struct budgeting *budgeting, const struct snapshot *moment);
+void budget_state_judge(struct budget_state *budget_state, const struct snapshot *moment);
 
 /* Leaves it with no budgets and no baseline. */
-void budgeting_clear(struct budgeting *budgeting);
+void budget_state_clear(struct budget_state *budget_state);
 
 #endif

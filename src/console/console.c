@@ -34,14 +34,14 @@ struct console *console_open(struct source *source, struct launch *launch, int64
     console->glyphs = glyphs_for_locale();
     console->opened = console->now = now;
     console->csv.interval = CSV_DEFAULT_INTERVAL;
-    console->listing.max_per_group = DEFAULT_MAX_PER_GROUP;
+    console->views.max_per_group = DEFAULT_MAX_PER_GROUP;
     console->page.width = DEFAULT_PAGE_WIDTH;
     console->launch = launch;
     if (launch) {
         console->log.path = launch->log_path;
         console->picker.run = launch->run;
     }
-    listing_show(&console->listing, GROUP_SUMMARY, true);
+    view_stack_show(&console->views, GROUP_SUMMARY, true);
 
     if (!source) {
         console_show(console, launch ? SCREEN_LOG : SCREEN_PICKER);
@@ -52,14 +52,14 @@ struct console *console_open(struct source *source, struct launch *launch, int64
     return console;
 }
 
-void console_use_lens(struct console *console, struct lens *lens)
+void console_use_read_options(struct console *console, struct read_options *read_options)
 {
-    console->lens = lens;
+    console->read_options = read_options;
 }
 
-bool console_use_criteria(struct console *console, const struct criteria *criteria, struct error *error)
+bool console_use_limits(struct console *console, const struct budget_limits *limits, struct error *error)
 {
-    if (!budgeting_adopt(&console->listing.budgeting, criteria))
+    if (!budget_state_adopt(&console->views.budget_state, limits))
         return error_set(error, "out of memory");
     console_rebuild(console);
     return true;
@@ -74,8 +74,8 @@ static void forget_exemptions(struct console *console)
 bool console_close(struct console *console, struct error *error)
 {
     const bool closed = csv_stop(&console->csv, error);
-    watch_close(&console->watch);
-    listing_free(&console->listing);
+    session_close(&console->session);
+    view_stack_free(&console->views);
     picker_free(&console->picker);
     page_free(&console->page);
     forget_exemptions(console);
@@ -103,28 +103,28 @@ void console_rebuild(struct console *console)
 {
     /* A filter takes effect while it is being typed. */
     const char *typed = console->prompt.open ? command_argument("filter", console->prompt.text) : NULL;
-    listing_build(&console->listing, &console->watch, typed ? typed : console->listing.filter);
+    view_stack_build(&console->views, &console->session, typed ? typed : console->views.filter);
 }
 
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
-    source_use_lens(source, console->lens);
-    if (!watch_attach(&console->watch, source, console->now, error))
+    source_use_read_options(source, console->read_options);
+    if (!session_attach(&console->session, source, console->now, error))
         return false;
-    if (!console->lens) /* the wrappers went with the last source */
+    if (!console->read_options) /* the wrappers went with the last source */
         forget_exemptions(console);
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
     if (source_is_event_log(source)) {
         struct error ignored; /* it says for itself what it lacks */
-        listing_hide_all(&console->listing);
+        view_stack_hide_all(&console->views);
         console_show_view(console, "stat assets", "", &ignored);
-    } else if (!snapshot_is_tracked(&console->watch.latest)) {
-        listing_hide_all(&console->listing);
-        listing_show(&console->listing, GROUP_PLATFORM, true);
+    } else if (!snapshot_is_tracked(&console->session.latest)) {
+        view_stack_hide_all(&console->views);
+        view_stack_show(&console->views, GROUP_PLATFORM, true);
     }
-    listing_leave_calls(&console->listing);
-    listing_rewind(&console->listing);
+    view_stack_leave_calls(&console->views);
+    view_stack_rewind(&console->views);
     console_rebuild(console);
     return true;
 }
@@ -150,7 +150,7 @@ void console_fill_page(struct console *console)
 
 void console_show(struct console *console, enum screen screen)
 {
-    console->screen = screen == SCREEN_GROUPS && !console->watch.source ? SCREEN_PICKER : screen;
+    console->screen = screen == SCREEN_GROUPS && !console->session.source ? SCREEN_PICKER : screen;
     page_clear(&console->page);
     console->page.scroll.top = 0;
     console->page.has_choice = false;
@@ -184,24 +184,24 @@ static void notice_end(struct console *console)
 static void take_offer(struct console *console)
 {
     struct launch *launch = console->launch;
-    const bool watching = console->watch.source;
+    const bool watching = console->session.source;
     if (!launch || !launch->offer || console->screen != (watching ? SCREEN_GROUPS : SCREEN_LOG) ||
-        console->prompt.open || console->csv.capture || watch_is_paused(&console->watch))
+        console->prompt.open || console->csv.capture || session_is_paused(&console->session))
         return;
     struct error ignored;
-    struct source *source = launch->offer(launch, watching ? console->watch.latest.pid : 0);
+    struct source *source = launch->offer(launch, watching ? console->session.latest.pid : 0);
     if (source && console_attach(console, source, &ignored))
         console_say(console, "The program started %.20s (PID %d), shown here: p switches.",
-                    console->watch.latest.program, console->watch.latest.pid);
+                    console->session.latest.program, console->session.latest.pid);
 }
 
 static void refresh(struct console *console)
 {
     const int64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     take_offer(console);
-    const int64_t read_before = console->watch.read_at;
-    watch_refresh(&console->watch, console->now);
-    if (console->watch.read_at != read_before)
+    const int64_t read_before = console->session.read_at;
+    session_refresh(&console->session, console->now);
+    if (console->session.read_at != read_before)
         console_rebuild(console);
     log_poll(&console->log);
     notice_end(console);
@@ -215,17 +215,17 @@ static void refresh(struct console *console)
         console->message.text[0] = '\0';
 
     const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
-    console->refresh_due = console->now + figure_max(REFRESH_PERIOD, BUSY_ONE_IN * cost);
+    console->refresh_due = console->now + value_max(REFRESH_PERIOD, BUSY_ONE_IN * cost);
 }
 
 static bool play(struct console *console)
 {
-    struct watch *watch = &console->watch;
-    if (!watch->player.playing)
+    struct session *session = &console->session;
+    if (!session->player.playing)
         return false;
-    const size_t before = watch_position(watch);
-    watch_advance(watch, console->now);
-    if (watch_position(watch) != before)
+    const size_t before = session_position(session);
+    session_advance(session, console->now);
+    if (session_position(session) != before)
         console_rebuild(console);
     return true;
 }
@@ -251,7 +251,7 @@ int64_t console_due(const struct console *console)
     int64_t due = console->refresh_due;
     if (console->launch && console->now + LAUNCH_PERIOD < due)
         due = console->now + LAUNCH_PERIOD;
-    if (console->watch.player.playing && console->now + PLAY_PERIOD < due)
+    if (console->session.player.playing && console->now + PLAY_PERIOD < due)
         due = console->now + PLAY_PERIOD;
     if (console->csv.capture && capture_due(console->csv.capture) < due)
         due = capture_due(console->csv.capture);

@@ -9,16 +9,16 @@
 #include "source/source.h"
 
 struct console;
-struct criteria;
+struct budget_limits;
 
 /* Takes over `source`, also on failure; NULL opens the picker. `launch` may be NULL. */
 struct console *console_open(struct source *source, struct launch *launch, int64_t now, struct error *error);
 
-/* For every source that it attaches to from now on. The lens must outlast the console. */
-void console_use_lens(struct console *console, struct lens *lens);
+/* For every source that it attaches to from now on. The read options must outlast the console. */
+void console_use_read_options(struct console *console, struct read_options *read_options);
 
 /* The budgets to show. A baseline must outlast the console. */
-bool console_use_criteria(struct console *console, const struct criteria *criteria, struct error *error);
+bool console_use_limits(struct console *console, const struct budget_limits *limits, struct error *error);
 
 /* Closes the CSV files, which can fail, and frees the console either way. */
 bool console_close(struct console *console, struct error *error);

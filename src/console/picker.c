@@ -21,7 +21,7 @@ static bool in_run(const struct picker *picker, const struct catalog_entry *entr
     return picker->run != 0 && entry->run == picker->run;
 }
 
-static int listing_order(const void *left, const void *right, void *picker)
+static int view_stack_order(const void *left, const void *right, void *picker)
 {
     const struct catalog_entry *a = left, *b = right;
     int order = in_run(picker, b) - in_run(picker, a);
@@ -50,7 +50,7 @@ void picker_scan(struct picker *picker)
             catalog->entries[kept++] = catalog->entries[i];
     catalog->count = kept;
     if (kept > 0)
-        qsort_r(catalog->entries, kept, sizeof *catalog->entries, listing_order, picker);
+        qsort_r(catalog->entries, kept, sizeof *catalog->entries, view_stack_order, picker);
 
     picker->scroll.count = (int)kept;
     for (int i = 0; i < picker->scroll.count; i++)
@@ -106,12 +106,12 @@ static void draw_entry(const struct catalog_entry *entry, const struct glyphs *g
 {
     static const enum style styles[] = {
         [PROCESS_LIVE] = STYLE_GOOD, [PROCESS_EXITED] = STYLE_FAINT, [PROCESS_DEAD] = STYLE_BAD};
-    const struct figure_text heap = format_mib(entry->heap), rss = format_mib(entry->rss),
-                             peak = format_mib(entry->heap_peak);
+    const struct value_text heap = format_mib(entry->heap), rss = format_mib(entry->rss),
+                            peak = format_mib(entry->heap_peak);
     char pid[16], parent[16], age[64];
     snprintf(pid, sizeof pid, "%d", entry->pid);
     snprintf(parent, sizeof parent, "%d", entry->parent_pid);
-    snprintf(age, sizeof age, "%s ago", format_duration(figure_subtract(clock_wall(), entry->started)).text);
+    snprintf(age, sizeof age, "%s ago", format_duration(value_subtract(clock_wall(), entry->started)).text);
     const char *const fields[] = {process_state_name(entry->state), age, heap.text, peak.text, rss.text, parent};
     draw_row(pen, pid, entry->program, fields, styles[entry->state], glyphs->ellipsis);
 }

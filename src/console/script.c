@@ -33,7 +33,7 @@ static void end_row(const struct printer *printer)
 
 static void print_text(struct printer *printer, const char *prefix, const char *text)
 {
-    struct pen pen = begin_row(printer, measure_text(prefix) + measure_text(text));
+    struct pen pen = begin_row(printer, text_text(prefix) + text_text(text));
     pen_text(&pen, STYLE_PLAIN, prefix);
     pen_text(&pen, STYLE_PLAIN, text);
     end_row(printer);
@@ -58,17 +58,17 @@ static void print_answer(struct printer *printer)
 static int width_of(const struct line *line, bool pinned, const struct layout *layout)
 {
     if (line->section)
-        return view_sheet_width(line, pinned, USUAL_WIDTH);
+        return view_table_width(line, pinned, USUAL_WIDTH);
     return line->kind == LINE_SET_OFF ? HEADER_WIDTH : layout_width(layout);
 }
 
 static void print_view(struct printer *printer)
 {
     const struct console *console = printer->console;
-    const struct tree *tree = &console->listing.tree;
-    const struct layout layout = layout_unlimited(&console->listing);
-    const int names = measure_text(console->watch.latest.program) + measure_text(console->listing.filter) +
-                      measure_text(console->watch.latest.stacks_tag) + measure_text(console->watch.mark_name);
+    const struct tree *tree = &console->views.tree;
+    const struct layout layout = layout_unlimited(&console->views);
+    const int names = text_text(console->session.latest.program) + text_text(console->views.filter) +
+                      text_text(console->session.latest.stacks_tag) + text_text(console->session.mark_name);
 
     view_title(console, begin_row(printer, USUAL_WIDTH + (names > 20 ? names + 20 : 0)));
     end_row(printer);
@@ -85,10 +85,10 @@ static void print_view(struct printer *printer)
         end_row(printer);
     }
 
-    struct bulletin bulletin;
-    bulletin_gather(console, &bulletin);
-    for (int i = 0; i < bulletin.warning_count; i++)
-        print_text(printer, "! ", bulletin.warnings[i]);
+    struct alerts alerts;
+    alerts_gather(console, &alerts);
+    for (int i = 0; i < alerts.warning_count; i++)
+        print_text(printer, "! ", alerts.warnings[i]);
 }
 
 /* A command of one word that fails among others has most often lost its argument to the shell. */
@@ -110,7 +110,7 @@ static bool run_all(struct console *console, char *const lines[], size_t count, 
         else if (count > 1 && !strchr(lines[i], ' '))
             hint_at_quoting(error);
     }
-    console->listing.scroll.top = 0;
+    console->views.scroll.top = 0;
     if (done)
         print_view(&printer);
     grid_free(&printer.row);

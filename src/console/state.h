@@ -32,15 +32,15 @@ struct console {
     const struct glyphs *glyphs;
     bool scripted; /* by llmtop exec */
     struct launch *launch;
-    struct lens *lens;
+    struct read_options *read_options;
     char **exemptions; /* a "!GLOB" for each wrapper that alloc-fn has added, oldest first */
     size_t exemption_count, exemption_capacity;
-    struct watch watch;
+    struct session session;
     struct csv csv;
     struct log log;
 
     enum screen screen;
-    struct listing listing;
+    struct view_stack views;
     struct picker picker;
     struct page page;
     char help_topic[64];
@@ -60,7 +60,7 @@ __attribute__((format(printf, 2, 3))) void console_say(struct console *console, 
 /* Tells where the CSV files are, once they are closed. */
 void console_say_csv_closed(struct console *console);
 
-/* Brings the listing into line with the watch and the settings. */
+/* Brings the view stack into line with the watch and the settings. */
 void console_rebuild(struct console *console);
 
 /* Takes over the source, also on failure. */

@@ -8,94 +8,96 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool sheet_view_takes(const struct sheet_view *view, const struct sheet *sheet)
+bool table_view_takes(const struct table_view *view, const struct table *table)
 {
-    return view->stem && sheet_has_stem(sheet, view->stem);
+    return view->stem && table_has_stem(table, view->stem);
 }
 
-static bool explain_absence(const struct card *card, const struct watch *watch, struct error *error)
+static bool explain_absence(const struct open_view *open_view, const struct session *session, struct error *error)
 {
     struct error subjects = {0};
-    const struct sheets *sheets = &watch_moment(watch)->sheets;
+    const struct tables *tables = &session_moment(session)->tables;
     const char *last = "";
-    for (size_t i = 0; i < sheets->count; i++) {
-        if (sheet_view_takes(card->view, sheets->items[i]) && strcmp(sheets->items[i]->subject, last) != 0) {
-            last = sheets->items[i]->subject;
+    for (size_t i = 0; i < tables->count; i++) {
+        if (table_view_takes(open_view->view, tables->items[i]) && strcmp(tables->items[i]->subject, last) != 0) {
+            last = tables->items[i]->subject;
             list_append(&subjects, last);
         }
     }
     if (*subjects.text)
-        return error_set(error, "there is no %s '%.100s'; choose from %s", card->view->stem, card->argument,
+        return error_set(error, "there is no %s '%.100s'; choose from %s", open_view->view->stem, open_view->argument,
                          subjects.text);
-    if (watch->in_past && watch->latest.sheets.count > 0)
+    if (session->in_past && session->latest.tables.count > 0)
         return error_set(error, "this was not kept for this moment; 'llmtop record' keeps it for every one");
-    return error_set(error, "%s", card->view->absent);
+    return error_set(error, "%s", open_view->view->absent);
 }
 
-static bool take_sheets(struct card *card, const struct watch *watch, struct error *error)
+static bool take_tables(struct open_view *open_view, const struct session *session, struct error *error)
 {
-    const struct sheets *sheets = &watch_moment(watch)->sheets;
-    for (size_t i = 0; i < sheets->count; i++)
-        if (sheet_view_takes(card->view, sheets->items[i]) &&
-            (!*card->argument || strcmp(sheets->items[i]->subject, card->argument) == 0))
-            sheets_add_copy(&card->sheets, sheets->items[i]);
-    return card->sheets.count > 0 || explain_absence(card, watch, error);
+    const struct tables *tables = &session_moment(session)->tables;
+    for (size_t i = 0; i < tables->count; i++)
+        if (table_view_takes(open_view->view, tables->items[i]) &&
+            (!*open_view->argument || strcmp(tables->items[i]->subject, open_view->argument) == 0))
+            tables_add_copy(&open_view->tables, tables->items[i]);
+    return open_view->tables.count > 0 || explain_absence(open_view, session, error);
 }
 
-static void fill(struct card *card, const struct watch *watch)
+static void fill(struct open_view *open_view, const struct session *session)
 {
-    card->started = watch_moment(watch)->started;
-    card->time = watch_moment(watch)->time;
-    card->read_at = watch->read_at;
-    sheets_reset(&card->sheets);
+    open_view->started = session_moment(session)->started;
+    open_view->time = session_moment(session)->time;
+    open_view->read_at = session->read_at;
+    tables_reset(&open_view->tables);
     struct error error = {"there is nothing to show"};
-    bool made = card->view->make ? card->view->make(watch, card->argument, &card->sheets, &error)
-                                 : take_sheets(card, watch, &error);
-    if (sheets_failed(&card->sheets))
+    bool made = open_view->view->make ? open_view->view->make(session, open_view->argument, &open_view->tables, &error)
+                                      : take_tables(open_view, session, &error);
+    if (tables_failed(&open_view->tables))
         made = error_set(&error, "out of memory");
     if (!made)
-        sheets_reset(&card->sheets);
-    if (card->sheets.count > 0)
+        tables_reset(&open_view->tables);
+    if (open_view->tables.count > 0)
         error.text[0] = '\0';
-    card->problem = error;
+    open_view->problem = error;
 }
 
-struct card *card_open(const struct sheet_view *view, const char *name, const char *argument, const struct watch *watch)
+struct open_view *open_view_open(const struct table_view *view, const char *name, const char *argument,
+                                 const struct session *session)
 {
-    struct card *card = mem_new(sizeof *card);
-    if (!card || asprintf(&card->command, "%s%s%s", name, *argument ? " " : "", argument) < 0) {
-        mem_free(card);
+    struct open_view *open_view = mem_new(sizeof *open_view);
+    if (!open_view || asprintf(&open_view->command, "%s%s%s", name, *argument ? " " : "", argument) < 0) {
+        mem_free(open_view);
         return NULL;
     }
-    card->view = view;
-    card->argument = card->command + strlen(card->command) - strlen(argument);
-    fill(card, watch);
-    return card;
+    open_view->view = view;
+    open_view->argument = open_view->command + strlen(open_view->command) - strlen(argument);
+    fill(open_view, session);
+    return open_view;
 }
 
-void card_close(struct card *card)
+void open_view_close(struct open_view *open_view)
 {
-    if (card) {
-        sheets_free(&card->sheets);
-        free(card->command);
-        mem_free(card);
+    if (open_view) {
+        tables_free(&open_view->tables);
+        free(open_view->command);
+        mem_free(open_view);
     }
 }
 
-void card_refresh(struct card *card, const struct watch *watch)
+void open_view_refresh(struct open_view *open_view, const struct session *session)
 {
-    const struct snapshot *moment = watch_moment(watch);
-    const bool moved = moment->time != card->time || (watch->read_at != card->read_at && !watch_is_paused(watch));
-    if (moment->started != card->started || (moved && !card->view->held))
-        fill(card, watch);
+    const struct snapshot *moment = session_moment(session);
+    const bool moved =
+        moment->time != open_view->time || (session->read_at != open_view->read_at && !session_is_paused(session));
+    if (moment->started != open_view->started || (moved && !open_view->view->held))
+        fill(open_view, session);
 }
 
-bool card_is_answer(const struct card *card)
+bool open_view_is_answer(const struct open_view *open_view)
 {
-    return card && !command_argument("stat", card->command);
+    return open_view && !command_argument("stat", open_view->command);
 }
 
-bool card_is(const struct card *card, const struct sheet_view *view, const char *argument)
+bool open_view_is(const struct open_view *open_view, const struct table_view *view, const char *argument)
 {
-    return card && card->view == view && strcmp(card->argument, argument) == 0;
+    return open_view && open_view->view == view && strcmp(open_view->argument, argument) == 0;
 }

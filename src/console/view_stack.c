@@ -3,351 +3,351 @@
 #include <stdlib.h>
 #include <string.h>
 
-void listing_free(struct listing *listing)
+void view_stack_free(struct view_stack *views)
 {
-    listing_leave_calls(listing);
-    listing_hide_all(listing);
-    free(listing->asked_at.path);
-    folds_set_all(&listing->folds, false);
-    tree_free(&listing->tree);
-    budgeting_clear(&listing->budgeting);
+    view_stack_leave_calls(views);
+    view_stack_hide_all(views);
+    free(views->asked_at.path);
+    folds_set_all(&views->folds, false);
+    tree_free(&views->tree);
+    budget_state_clear(&views->budget_state);
 }
 
-bool listing_shows(const struct listing *listing, enum group_id group)
+bool view_stack_shows(const struct view_stack *views, enum group_id group)
 {
-    for (size_t i = 0; i < listing->shown_count; i++)
-        if (listing->shown[i].group == group)
+    for (size_t i = 0; i < views->shown_count; i++)
+        if (views->shown[i].group == group)
             return true;
     return false;
 }
 
 /* The lines go with a card, since they point into it. */
-static void hide(struct listing *listing, enum group_id group, const struct card *card)
+static void hide(struct view_stack *views, enum group_id group, const struct open_view *open_view)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < listing->shown_count; i++) {
-        if (listing->shown[i].group != group || listing->shown[i].card != card) {
-            listing->shown[kept++] = listing->shown[i];
-        } else if (card) {
-            card_close(listing->shown[i].card);
-            tree_clear(&listing->tree);
-            listing->scroll.count = 0;
+    for (size_t i = 0; i < views->shown_count; i++) {
+        if (views->shown[i].group != group || views->shown[i].open_view != open_view) {
+            views->shown[kept++] = views->shown[i];
+        } else if (open_view) {
+            open_view_close(views->shown[i].open_view);
+            tree_clear(&views->tree);
+            views->scroll.count = 0;
         }
     }
-    listing->shown_count = kept;
+    views->shown_count = kept;
 }
 
-void listing_show(struct listing *listing, enum group_id group, bool shown)
+void view_stack_show(struct view_stack *views, enum group_id group, bool shown)
 {
     if (!shown)
-        hide(listing, group, NULL);
-    else if (!listing_shows(listing, group))
-        listing->shown[listing->shown_count++] = (struct shown){.group = group};
+        hide(views, group, NULL);
+    else if (!view_stack_shows(views, group))
+        views->shown[views->shown_count++] = (struct shown){.group = group};
 }
 
-static void hide_shown(struct listing *listing)
+static void hide_shown(struct view_stack *views)
 {
-    while (listing->shown_count > 0)
-        hide(listing, listing->shown->group, listing->shown->card);
-    listing_rewind(listing);
+    while (views->shown_count > 0)
+        hide(views, views->shown->group, views->shown->open_view);
+    view_stack_rewind(views);
 }
 
-void listing_hide_all(struct listing *listing)
+void view_stack_hide_all(struct view_stack *views)
 {
-    while (listing->trail)
-        listing_return(listing);
-    hide_shown(listing);
+    while (views->back_stack)
+        view_stack_return(views);
+    hide_shown(views);
 }
 
-bool listing_set_aside(struct listing *listing)
+bool view_stack_set_aside(struct view_stack *views)
 {
-    struct trail *trail = malloc(sizeof *trail);
-    if (!trail)
+    struct back_stack *back_stack = malloc(sizeof *back_stack);
+    if (!back_stack)
         return false;
-    *trail = (struct trail){.earlier = listing->trail,
-                            .shown_count = listing->shown_count,
-                            .anchor = listing->anchor,
-                            .scroll = listing->scroll};
-    memcpy(trail->shown, listing->shown, sizeof trail->shown);
-    memcpy(trail->filter, listing->filter, FILTER_SIZE);
-    listing->trail = trail;
-    listing->shown_count = 0;
-    listing->filter[0] = '\0';
-    listing->anchor.path = NULL;
-    listing_rewind(listing);
+    *back_stack = (struct back_stack){.earlier = views->back_stack,
+                                      .shown_count = views->shown_count,
+                                      .anchor = views->anchor,
+                                      .scroll = views->scroll};
+    memcpy(back_stack->shown, views->shown, sizeof back_stack->shown);
+    memcpy(back_stack->filter, views->filter, FILTER_SIZE);
+    views->back_stack = back_stack;
+    views->shown_count = 0;
+    views->filter[0] = '\0';
+    views->anchor.path = NULL;
+    view_stack_rewind(views);
     return true;
 }
 
-void listing_return(struct listing *listing)
+void view_stack_return(struct view_stack *views)
 {
-    struct trail *trail = listing->trail;
-    hide_shown(listing);
-    memcpy(listing->shown, trail->shown, sizeof listing->shown);
-    memcpy(listing->filter, trail->filter, FILTER_SIZE);
-    listing->shown_count = trail->shown_count;
-    listing->anchor = trail->anchor;
-    listing->scroll.top = trail->scroll.top;
-    listing->scroll.cursor = trail->scroll.cursor;
-    listing->trail = trail->earlier;
-    free(trail);
+    struct back_stack *back_stack = views->back_stack;
+    hide_shown(views);
+    memcpy(views->shown, back_stack->shown, sizeof views->shown);
+    memcpy(views->filter, back_stack->filter, FILTER_SIZE);
+    views->shown_count = back_stack->shown_count;
+    views->anchor = back_stack->anchor;
+    views->scroll.top = back_stack->scroll.top;
+    views->scroll.cursor = back_stack->scroll.cursor;
+    views->back_stack = back_stack->earlier;
+    free(back_stack);
 }
 
-bool listing_leads_back(const struct listing *listing)
+bool view_stack_leads_back(const struct view_stack *views)
 {
-    return listing->calls.shown || listing_answer(listing) || listing->trail;
+    return views->calls.shown || view_stack_answer(views) || views->back_stack;
 }
 
-const struct card *listing_card(const struct listing *listing, const struct sheet_view *view, const char *argument)
+const struct open_view *view_stack_open_view(const struct view_stack *views, const struct table_view *view,
+                                             const char *argument)
 {
-    for (size_t i = 0; i < listing->shown_count; i++)
-        if (card_is(listing->shown[i].card, view, argument))
-            return listing->shown[i].card;
+    for (size_t i = 0; i < views->shown_count; i++)
+        if (open_view_is(views->shown[i].open_view, view, argument))
+            return views->shown[i].open_view;
     return NULL;
 }
 
-const struct card *listing_answer(const struct listing *listing)
+const struct open_view *view_stack_answer(const struct view_stack *views)
 {
-    for (size_t i = listing->shown_count; i-- > 0;)
-        if (card_is_answer(listing->shown[i].card))
-            return listing->shown[i].card;
+    for (size_t i = views->shown_count; i-- > 0;)
+        if (open_view_is_answer(views->shown[i].open_view))
+            return views->shown[i].open_view;
     return NULL;
 }
 
-bool listing_is_full(const struct listing *listing)
+bool view_stack_is_full(const struct view_stack *views)
 {
-    size_t cards = 0;
-    for (size_t i = 0; i < listing->shown_count; i++)
-        cards += listing->shown[i].card != NULL;
-    return cards == MAX_CARDS;
+    size_t open_views = 0;
+    for (size_t i = 0; i < views->shown_count; i++)
+        open_views += views->shown[i].open_view != NULL;
+    return open_views == MAX_OPEN_VIEWS;
 }
 
-void listing_add(struct listing *listing, struct card *card)
+void view_stack_add(struct view_stack *views, struct open_view *open_view)
 {
-    listing->shown[listing->shown_count++] = (struct shown){GROUP_SHEETS, card};
+    views->shown[views->shown_count++] = (struct shown){GROUP_TABLES, open_view};
 }
 
-void listing_close_card(struct listing *listing, const struct card *card)
+void view_stack_close_open_view(struct view_stack *views, const struct open_view *open_view)
 {
-    hide(listing, GROUP_SHEETS, card);
+    hide(views, GROUP_TABLES, open_view);
 }
 
-void listing_note_question(struct listing *listing)
+void view_stack_note_question(struct view_stack *views)
 {
-    if (listing_answer(listing))
+    if (view_stack_answer(views))
         return;
-    free(listing->asked_at.path);
-    listing->asked_at = listing->anchor;
-    listing->asked_at.path = listing->anchor.path ? strdup(listing->anchor.path) : NULL;
-    listing->asked_top = listing->scroll.top;
+    free(views->asked_at.path);
+    views->asked_at = views->anchor;
+    views->asked_at.path = views->anchor.path ? strdup(views->anchor.path) : NULL;
+    views->asked_top = views->scroll.top;
 }
 
-void listing_close_answer(struct listing *listing)
+void view_stack_close_answer(struct view_stack *views)
 {
-    listing_close_card(listing, listing_answer(listing));
-    free(listing->anchor.path);
-    listing->anchor = listing->asked_at;
-    listing->scroll.cursor = listing->scroll.top = listing->asked_top;
-    listing->asked_at = (struct anchor){0};
+    view_stack_close_open_view(views, view_stack_answer(views));
+    free(views->anchor.path);
+    views->anchor = views->asked_at;
+    views->scroll.cursor = views->scroll.top = views->asked_top;
+    views->asked_at = (struct anchor){0};
 }
 
 /* The first line from `index` on in that direction that the cursor may stand on, or -1. */
-static int find_selectable(const struct listing *listing, int index, int direction)
+static int find_selectable(const struct view_stack *views, int index, int direction)
 {
-    for (; index >= 0 && index < listing->scroll.count; index += direction) {
-        const enum line_kind kind = listing->tree.lines[index].kind;
+    for (; index >= 0 && index < views->scroll.count; index += direction) {
+        const enum line_kind kind = views->tree.lines[index].kind;
         if (kind != LINE_HEADING && kind != LINE_DIVIDER && kind != LINE_TITLES)
             return index;
     }
     return -1;
 }
 
-static void place_cursor(struct listing *listing, int index, int direction)
+static void place_cursor(struct view_stack *views, int index, int direction)
 {
-    struct scroll *scroll = &listing->scroll;
+    struct scroll *scroll = &views->scroll;
     index = clamp(index, 0, scroll->count - 1);
-    scroll->cursor = find_selectable(listing, index, direction);
+    scroll->cursor = find_selectable(views, index, direction);
     if (scroll->cursor < 0)
-        scroll->cursor = find_selectable(listing, index, -direction);
-    if (find_selectable(listing, scroll->cursor - 1, -1) < 0)
+        scroll->cursor = find_selectable(views, index, -direction);
+    if (find_selectable(views, scroll->cursor - 1, -1) < 0)
         scroll->top = 0;
     scroll_settle(scroll);
 
-    const struct line *line = listing_selected(listing);
-    free(listing->anchor.path);
-    listing->anchor.path = line ? strdup(line->path) : NULL;
+    const struct line *line = view_stack_selected(views);
+    free(views->anchor.path);
+    views->anchor.path = line ? strdup(line->path) : NULL;
     if (line) {
-        listing->anchor.group = line->group;
-        listing->anchor.kind = line->kind;
+        views->anchor.group = line->group;
+        views->anchor.kind = line->kind;
     }
 }
 
-static int find_anchor(const struct listing *listing)
+static int find_anchor(const struct view_stack *views)
 {
-    for (int i = 0; listing->anchor.path && i < listing->scroll.count; i++) {
-        const struct line *line = &listing->tree.lines[i];
-        if (line->group == listing->anchor.group && line->kind == listing->anchor.kind &&
-            strcmp(line->path, listing->anchor.path) == 0)
-            return listing->anchor.chosen || i < listing->scroll.top + listing->scroll.height ? i : 0;
+    for (int i = 0; views->anchor.path && i < views->scroll.count; i++) {
+        const struct line *line = &views->tree.lines[i];
+        if (line->group == views->anchor.group && line->kind == views->anchor.kind &&
+            strcmp(line->path, views->anchor.path) == 0)
+            return views->anchor.chosen || i < views->scroll.top + views->scroll.height ? i : 0;
     }
-    return listing->anchor.chosen ? listing->scroll.cursor : 0;
+    return views->anchor.chosen ? views->scroll.cursor : 0;
 }
 
-static bool add_calls(struct listing *listing, const struct watch *watch, struct tree_options options)
+static bool add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
 {
-    struct call_view *calls = &listing->calls;
-    const struct snapshot *moment = watch_moment(watch);
+    struct call_view *calls = &views->calls;
+    const struct snapshot *moment = session_moment(session);
     /* A moment from before an exec has stacks that the source no longer knows. */
-    const struct snapshot none = {0}, *known = moment->started == watch->latest.started ? moment : &none;
+    const struct snapshot none = {0}, *known = moment->started == session->latest.started ? moment : &none;
     baseline_clear(&calls->mark);
-    if (watch->mark.set && watch->mark.moment.started == watch->latest.started &&
-        !(calls_build(&calls->rows, watch->source, &watch->mark.moment, &calls->subject) &&
+    if (session->mark.set && session->mark.moment.started == session->latest.started &&
+        !(calls_build(&calls->rows, session->source, &session->mark.moment, &calls->subject) &&
           baseline_set(&calls->mark, &calls->rows)))
         return false;
     options.calls = true;
-    options.glance = 0;
-    options.verdict = NULL;
+    options.auto_expand = 0;
+    options.result = NULL;
     options.folds = &calls->folds;
     options.baseline = &calls->mark;
-    return calls_build(&calls->rows, watch->source, known, &calls->subject) &&
-           tree_add_group(&listing->tree, &calls->rows, calls_group(&calls->subject), &options);
+    return calls_build(&calls->rows, session->source, known, &calls->subject) &&
+           tree_add_group(&views->tree, &calls->rows, calls_group(&calls->subject), &options);
 }
 
-static bool add_shown(struct listing *listing, const struct shown *shown, const struct watch *watch,
+static bool add_shown(struct view_stack *views, const struct shown *shown, const struct session *session,
                       const struct tree_options *options)
 {
-    if (shown->card) {
-        card_refresh(shown->card, watch);
-        return listing_add_card(listing, shown->card, options);
+    if (shown->open_view) {
+        open_view_refresh(shown->open_view, session);
+        return view_stack_add_open_view(views, shown->open_view, options);
     }
-    /* The groups share their columns, whose titles need repeating only after a sheet. */
+    /* The groups share their columns, whose titles need repeating only after a table. */
     struct line titles = tree_blank_line(LINE_TITLES, "");
     titles.group = shown->group;
-    return (shown == listing->shown || !shown[-1].card || tree_add_line(&listing->tree, &titles)) &&
-           tree_add_group(&listing->tree, watch_moment(watch), shown->group, options);
+    return (shown == views->shown || !shown[-1].open_view || tree_add_line(&views->tree, &titles)) &&
+           tree_add_group(&views->tree, session_moment(session), shown->group, options);
 }
 
-void listing_build(struct listing *listing, const struct watch *watch, const char *filter)
+void view_stack_build(struct view_stack *views, const struct session *session, const char *filter)
 {
-    const struct tree_options options = {.sort = listing->sort,
-                                         .sheet_sort = listing->sheet_sort,
-                                         .reverse = listing->reverse,
-                                         .max_per_level = listing->max_per_group,
-                                         .glance = listing->glance,
+    const struct tree_options options = {.sort = views->sort,
+                                         .table_sort = views->table_sort,
+                                         .reverse = views->reverse,
+                                         .max_per_level = views->max_per_group,
+                                         .auto_expand = views->auto_expand,
                                          .filter = filter,
-                                         .pace = &watch->pace,
-                                         .verdict = &listing->budgeting.verdict,
-                                         .folds = &listing->folds,
-                                         .baseline = &watch->mark};
-    if (watch->source)
-        budgeting_judge(&listing->budgeting, watch_moment(watch));
-    tree_clear(&listing->tree);
-    listing->out_of_memory = listing->calls.shown && !add_calls(listing, watch, options);
-    for (size_t i = 0; watch->source && !listing->calls.shown && i < listing->shown_count; i++)
-        listing->out_of_memory |= !add_shown(listing, &listing->shown[i], watch, &options);
-    listing->scroll.count = (int)listing->tree.count;
-    place_cursor(listing, find_anchor(listing), 1);
+                                         .pace = &session->pace,
+                                         .result = &views->budget_state.result,
+                                         .folds = &views->folds,
+                                         .baseline = &session->mark};
+    if (session->source)
+        budget_state_judge(&views->budget_state, session_moment(session));
+    tree_clear(&views->tree);
+    views->out_of_memory = views->calls.shown && !add_calls(views, session, options);
+    for (size_t i = 0; session->source && !views->calls.shown && i < views->shown_count; i++)
+        views->out_of_memory |= !add_shown(views, &views->shown[i], session, &options);
+    views->scroll.count = (int)views->tree.count;
+    place_cursor(views, find_anchor(views), 1);
 }
 
-const struct line *listing_pinned(const struct listing *listing)
+const struct line *view_stack_pinned(const struct view_stack *views)
 {
-    if (listing->scroll.top >= listing->scroll.count)
+    if (views->scroll.top >= views->scroll.count)
         return NULL;
-    const struct line *top = &listing->tree.lines[listing->scroll.top];
+    const struct line *top = &views->tree.lines[views->scroll.top];
     const bool begins_part = top->kind == (top->section ? LINE_HEADING : LINE_TITLES);
-    return begins_part && listing->scroll.top > 0 ? top - 1 : top;
+    return begins_part && views->scroll.top > 0 ? top - 1 : top;
 }
 
-const struct line *listing_selected(const struct listing *listing)
+const struct line *view_stack_selected(const struct view_stack *views)
 {
-    return listing->scroll.cursor < listing->scroll.count ? &listing->tree.lines[listing->scroll.cursor] : NULL;
+    return views->scroll.cursor < views->scroll.count ? &views->tree.lines[views->scroll.cursor] : NULL;
 }
 
-void listing_select(struct listing *listing, int index, int direction)
+void view_stack_select(struct view_stack *views, int index, int direction)
 {
-    listing->anchor.chosen = true;
-    place_cursor(listing, index, direction < 0 ? -1 : 1);
+    views->anchor.chosen = true;
+    place_cursor(views, index, direction < 0 ? -1 : 1);
 }
 
-static bool belongs(const struct line *line, enum group_id group, const struct card *card)
+static bool belongs(const struct line *line, enum group_id group, const struct open_view *open_view)
 {
-    return line->group == group && (!line->section || line->section->card == card);
+    return line->group == group && (!line->section || line->section->open_view == open_view);
 }
 
 /* The first line in sight before `end` that Enter leads on from, or else the top one. */
-static int first_link(const struct listing *listing, int end)
+static int first_link(const struct view_stack *views, int end)
 {
-    const struct scroll *scroll = &listing->scroll;
+    const struct scroll *scroll = &views->scroll;
     for (int i = scroll->top; i < end && i < scroll->top + scroll->height; i++) {
-        const struct line *line = &listing->tree.lines[i];
-        if (line->sheet_row && *line->sheet_row->link)
+        const struct line *line = &views->tree.lines[i];
+        if (line->table_row && *line->table_row->link)
             return i;
     }
     return scroll->top;
 }
 
-static void reveal(struct listing *listing, enum group_id group, const struct card *card)
+static void reveal(struct view_stack *views, enum group_id group, const struct open_view *open_view)
 {
-    struct scroll *scroll = &listing->scroll;
+    struct scroll *scroll = &views->scroll;
     int heading = 0;
-    while (heading < scroll->count && !belongs(&listing->tree.lines[heading], group, card))
+    while (heading < scroll->count && !belongs(&views->tree.lines[heading], group, open_view))
         heading++;
     int end = heading;
-    while (end < scroll->count && belongs(&listing->tree.lines[end], group, card))
+    while (end < scroll->count && belongs(&views->tree.lines[end], group, open_view))
         end++;
     if (heading > 0 && heading < end && (heading < scroll->top || end > scroll->top + scroll->height)) {
-        scroll->top = card ? heading + 1 : heading; /* a card's heading is then pinned above the window */
-        listing_select(listing, first_link(listing, end), 1);
+        scroll->top = open_view ? heading + 1 : heading; /* a card's heading is then pinned above the window */
+        view_stack_select(views, first_link(views, end), 1);
     }
 }
 
-void listing_reveal(struct listing *listing, enum group_id group)
+void view_stack_reveal(struct view_stack *views, enum group_id group)
 {
-    reveal(listing, group, NULL);
+    reveal(views, group, NULL);
 }
 
-void listing_reveal_card(struct listing *listing, const struct card *card)
+void view_stack_reveal_open_view(struct view_stack *views, const struct open_view *open_view)
 {
-    reveal(listing, GROUP_SHEETS, card);
+    reveal(views, GROUP_TABLES, open_view);
 }
 
-void listing_enter_calls(struct listing *listing, const struct subject *subject)
+void view_stack_enter_calls(struct view_stack *views, const struct subject *subject)
 {
-    struct call_view *calls = &listing->calls;
-    listing_leave_calls(listing);
-    *calls =
-        (struct call_view){.shown = true, .subject = *subject, .anchor = listing->anchor, .scroll = listing->scroll};
-    memcpy(calls->filter, listing->filter, FILTER_SIZE);
-    listing->filter[0] = '\0';
-    listing->anchor.path = NULL;
-    listing_rewind(listing);
+    struct call_view *calls = &views->calls;
+    view_stack_leave_calls(views);
+    *calls = (struct call_view){.shown = true, .subject = *subject, .anchor = views->anchor, .scroll = views->scroll};
+    memcpy(calls->filter, views->filter, FILTER_SIZE);
+    views->filter[0] = '\0';
+    views->anchor.path = NULL;
+    view_stack_rewind(views);
 }
 
-void listing_leave_calls(struct listing *listing)
+void view_stack_leave_calls(struct view_stack *views)
 {
-    struct call_view *calls = &listing->calls;
+    struct call_view *calls = &views->calls;
     if (!calls->shown)
         return;
-    free(listing->anchor.path);
-    listing->anchor = calls->anchor;
-    listing->scroll = calls->scroll;
-    memcpy(listing->filter, calls->filter, FILTER_SIZE);
-    tree_clear(&listing->tree);
-    listing->scroll.count = 0;
+    free(views->anchor.path);
+    views->anchor = calls->anchor;
+    views->scroll = calls->scroll;
+    memcpy(views->filter, calls->filter, FILTER_SIZE);
+    tree_clear(&views->tree);
+    views->scroll.count = 0;
     snapshot_free(&calls->rows);
     baseline_clear(&calls->mark);
     folds_set_all(&calls->folds, false);
     calls->shown = false;
 }
 
-struct folds *listing_folds(struct listing *listing)
+struct folds *view_stack_folds(struct view_stack *views)
 {
-    return listing->calls.shown ? &listing->calls.folds : &listing->folds;
+    return views->calls.shown ? &views->calls.folds : &views->folds;
 }
 
-void listing_rewind(struct listing *listing)
+void view_stack_rewind(struct view_stack *views)
 {
-    free(listing->anchor.path);
-    listing->anchor.path = NULL;
-    listing->anchor.chosen = false;
-    listing->scroll.top = listing->scroll.cursor = 0;
+    free(views->anchor.path);
+    views->anchor.path = NULL;
+    views->anchor.chosen = false;
+    views->scroll.top = views->scroll.cursor = 0;
 }

@@ -11,19 +11,19 @@
 #include "session/tree/tree.h"
 #include "snapshot/format.h"
 
-enum { FILTER_SIZE = 256, DEFAULT_MAX_PER_GROUP = 25, MAX_CARDS = 64 };
+enum { FILTER_SIZE = 256, DEFAULT_MAX_PER_GROUP = 25, MAX_OPEN_VIEWS = 64 };
 
-/* A group of memory rows, or a view of sheets. */
+/* A group of memory rows, or a view of tables. */
 struct shown {
-    enum group_id group; /* GROUP_SHEETS for a card */
-    struct card *card;
+    enum group_id group; /* GROUP_TABLES for a card */
+    struct open_view *open_view;
 };
 
-/* One of a card's sheets, as its lines need it. It lasts as long as they do. */
+/* One of a card's tables, as its lines need it. It lasts as long as they do. */
 struct section {
-    const struct card *card;
-    const struct sheet *sheet; /* NULL if the card has none */
-    struct sheet_layout layout;
+    const struct open_view *open_view;
+    const struct table *table; /* NULL if the card has none */
+    struct table_layout layout;
     int graph_height;
 };
 
@@ -50,29 +50,29 @@ struct call_view {
 };
 
 /* What was shown before Enter led on to a view that stands alone. It owns its cards. */
-struct trail {
-    struct trail *earlier;
-    struct shown shown[GROUP_COUNT + MAX_CARDS];
+struct back_stack {
+    struct back_stack *earlier;
+    struct shown shown[GROUP_COUNT + MAX_OPEN_VIEWS];
     size_t shown_count;
     struct anchor anchor;
     struct scroll scroll;
     char filter[FILTER_SIZE];
 };
 
-struct listing {
-    struct shown shown[GROUP_COUNT + MAX_CARDS]; /* from the top down */
+struct view_stack {
+    struct shown shown[GROUP_COUNT + MAX_OPEN_VIEWS]; /* from the top down */
     size_t shown_count;
-    enum figure sort;
-    char sheet_sort[64];
+    enum row_value sort;
+    char table_sort[64];
     bool reverse;
     size_t max_per_group;
     char filter[FILTER_SIZE];
-    size_t glance; /* see tree_options */
-    int width;     /* of the window; 0 for no limit */
+    size_t auto_expand; /* see tree_options */
+    int width;          /* of the window; 0 for no limit */
     enum unit unit;
-    enum history_range trend;
+    enum trends_range trend;
     struct folds folds;
-    struct budgeting budgeting;
+    struct budget_state budget_state;
 
     struct tree tree;
     struct scroll scroll;
@@ -81,64 +81,66 @@ struct listing {
     struct call_view calls;
     struct anchor asked_at; /* where the cursor was before an answer opened, and the top of the window then */
     int asked_top;
-    struct trail *trail; /* or NULL */
+    struct back_stack *back_stack; /* or NULL */
 };
 
-void listing_free(struct listing *listing);
+void view_stack_free(struct view_stack *views);
 
-bool listing_shows(const struct listing *listing, enum group_id group);
-void listing_show(struct listing *listing, enum group_id group, bool shown);
+bool view_stack_shows(const struct view_stack *views, enum group_id group);
+void view_stack_show(struct view_stack *views, enum group_id group, bool shown);
 
-/* This also ends the trail. */
-void listing_hide_all(struct listing *listing);
+/* This also ends the back stack. */
+void view_stack_hide_all(struct view_stack *views);
 
 /* The card of that view and argument; the latest that is an answer. NULL if there is none. */
-const struct card *listing_card(const struct listing *listing, const struct sheet_view *view, const char *argument);
-const struct card *listing_answer(const struct listing *listing);
+const struct open_view *view_stack_open_view(const struct view_stack *views, const struct table_view *view,
+                                             const char *argument);
+const struct open_view *view_stack_answer(const struct view_stack *views);
 
 /* Takes over the card, unless it is full. Rebuild after either. Closing NULL does nothing. */
-bool listing_is_full(const struct listing *listing);
-void listing_add(struct listing *listing, struct card *card);
-void listing_close_card(struct listing *listing, const struct card *card);
+bool view_stack_is_full(const struct view_stack *views);
+void view_stack_add(struct view_stack *views, struct open_view *open_view);
+void view_stack_close_open_view(struct view_stack *views, const struct open_view *open_view);
 
 /* Call the first before an answer opens. The second closes it, and takes the cursor back. Rebuild after it. */
-void listing_note_question(struct listing *listing);
-void listing_close_answer(struct listing *listing);
+void view_stack_note_question(struct view_stack *views);
+void view_stack_close_answer(struct view_stack *views);
 
-/* The first hides all that is shown and keeps it on the trail; it fails only when out of memory. The second brings it
- * back in place of what is shown then, with the cursor and the filter. Rebuild after either. */
-bool listing_set_aside(struct listing *listing);
-void listing_return(struct listing *listing);
+/* The first hides all that is shown and keeps it on the back stack; it fails only when out of memory. The second brings
+ * it back in place of what is shown then, with the cursor and the filter. Rebuild after either. */
+bool view_stack_set_aside(struct view_stack *views);
+void view_stack_return(struct view_stack *views);
 
-/* Whether a call tree, an answer or the trail leads back to something. */
-bool listing_leads_back(const struct listing *listing);
+/* Whether a call tree, an answer or the back stack leads back to something. */
+bool view_stack_leads_back(const struct view_stack *views);
 
 /* Makes the lines anew. Call it whenever the watch or a setting has changed: the old lines then dangle. */
-void listing_build(struct listing *listing, const struct watch *watch, const char *filter);
+void view_stack_build(struct view_stack *views, const struct session *session, const char *filter);
 
 /* listing_sheets.c: a part of that. */
-bool listing_add_card(struct listing *listing, const struct card *card, const struct tree_options *options);
+bool view_stack_add_open_view(struct view_stack *views, const struct open_view *open_view,
+                              const struct tree_options *options);
 
 /* The line whose titles or heading are pinned above the window, or NULL. */
-const struct line *listing_pinned(const struct listing *listing);
+const struct line *view_stack_pinned(const struct view_stack *views);
 
 /* The cursor's line, or NULL. */
-const struct line *listing_selected(const struct listing *listing);
+const struct line *view_stack_selected(const struct view_stack *views);
 
 /* Puts the cursor on that line, or on the nearest in that direction that is no heading. */
-void listing_select(struct listing *listing, int index, int direction);
+void view_stack_select(struct view_stack *views, int index, int direction);
 
 /* Scrolls a group's heading to the top, unless all of the group is in sight. */
-void listing_reveal(struct listing *listing, enum group_id group);
-void listing_reveal_card(struct listing *listing, const struct card *card);
+void view_stack_reveal(struct view_stack *views, enum group_id group);
+void view_stack_reveal_open_view(struct view_stack *views, const struct open_view *open_view);
 
 /* Rebuild after either. Leaving returns the cursor and the filter to what they were. */
-void listing_enter_calls(struct listing *listing, const struct subject *subject);
-void listing_leave_calls(struct listing *listing);
+void view_stack_enter_calls(struct view_stack *views, const struct subject *subject);
+void view_stack_leave_calls(struct view_stack *views);
 
 /* Those of the call tree while that is shown. */
-struct folds *listing_folds(struct listing *listing);
+struct folds *view_stack_folds(struct view_stack *views);
 
-void listing_rewind(struct listing *listing);
+void view_stack_rewind(struct view_stack *views);
 
 #endif

@@ -28,7 +28,7 @@ struct capture {
     struct ue_csv *ue;              /* one of these three */
     struct long_csv *lines;
     struct recording_feed feed;
-    struct sheet_csv stats; /* beside CSV files; else its folder is "" */
+    struct table_csv stats; /* beside CSV files; else its folder is "" */
 
     enum phase phase;
     enum capture_status status;
@@ -71,7 +71,7 @@ static bool close_output(struct capture *capture, struct error *error)
 {
     if (capture->feed.recorder)
         return recorder_close(capture->feed.recorder, capture->status == CAPTURE_DONE, error);
-    const bool stats_closed = sheet_csv_close(&capture->stats, error);
+    const bool stats_closed = table_csv_close(&capture->stats, error);
     return (capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error)) && stats_closed;
 }
 
@@ -141,7 +141,7 @@ static bool write_moment(struct capture *capture, const struct snapshot *moment,
         written = ue_csv_write(capture->ue, moment, error);
     else
         written = long_csv_add(capture->lines, moment, error) && send_lines(capture, error);
-    if (!written || (*capture->stats.folder && !sheet_csv_write(&capture->stats, moment, error)))
+    if (!written || (*capture->stats.folder && !table_csv_write(&capture->stats, moment, error)))
         return false;
     capture->count++;
     const bool on_top = capture->feed.recorder && moment == &capture->past;
@@ -278,7 +278,7 @@ static bool drain_past(struct capture *capture, bool (*write)(struct capture *, 
         if (!write(capture, error))
             return false;
         if (capture->count == written)
-            source_pass_over(capture->source);
+            source_skip(capture->source);
         if (clock_now() - capture->polled > END_POLL)
             break;
     }
@@ -391,7 +391,7 @@ static bool advance(struct capture *capture, struct error *error)
         return true;
     /* Asked before the figures are read, so that what follows a "no" is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
-    source_keep_up(capture->source);
+    source_drain(capture->source);
     if (!collect_marks(capture, error))
         return false;
     if (capture->phase == PHASE_FIRST) {

@@ -39,7 +39,7 @@ static void add_whole_frame(struct buffer *path, const char *name)
 }
 
 /* It ends with the function that is charged. */
-static void write_path(struct buffer *path, struct source *source, const char *tag, const struct share *share)
+static void write_path(struct buffer *path, struct source *source, const char *tag, const struct function_usage *share)
 {
     for (size_t length = 0; *tag; tag += length + (tag[length] == '/')) {
         length = strcspn(tag, "/");
@@ -93,8 +93,8 @@ static bool check_request(const struct snapshot *snapshot, const struct collapse
         return error_set(error, "there is no %s tag '%s'; see the tags with: llmtop exec TARGET 'stat %s'",
                          options->platform ? "platform" : "heap", options->tag,
                          options->platform ? "llmplatform" : "llmfull");
-    for (size_t i = 0; i < snapshot->share_count && options->platform && !options->blocks; i++)
-        if (snapshot->shares[i].mapping && snapshot->shares[i].bytes == UNAVAILABLE)
+    for (size_t i = 0; i < snapshot->function_usage_count && options->platform && !options->blocks; i++)
+        if (snapshot->function_usages[i].mapping && snapshot->function_usages[i].bytes == UNAVAILABLE)
             return error_set(error, "the mappings' resident bytes were not measured; count the mappings with --blocks");
     return true;
 }
@@ -106,11 +106,11 @@ bool collapsed_report(struct buffer *out, struct source *source, const struct sn
     if (!check_request(snapshot, options, error))
         return false;
     const struct group *tags = &snapshot->groups[options->platform ? GROUP_PLATFORM : GROUP_DEFAULT];
-    struct line *lines = mem_new((snapshot->share_count + 1) * sizeof *lines);
+    struct line *lines = mem_new((snapshot->function_usage_count + 1) * sizeof *lines);
     size_t count = 0;
     out->failed |= !lines;
-    for (size_t i = 0; i < snapshot->share_count && !out->failed; i++) {
-        const struct share *share = &snapshot->shares[i];
+    for (size_t i = 0; i < snapshot->function_usage_count && !out->failed; i++) {
+        const struct function_usage *share = &snapshot->function_usages[i];
         const int64_t value = options->blocks ? share->blocks : share->bytes;
         if (share->mapping != options->platform || value <= 0 ||
             (options->tag && !tag_is_under(tags->rows[share->row].name, options->tag)))

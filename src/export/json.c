@@ -43,7 +43,7 @@ static json_t *time_value(int64_t time)
 static json_t *text_value(const char *text)
 {
     char mended[2048];
-    text_mend(mended, sizeof mended, text, strlen(text));
+    text_sanitize(mended, sizeof mended, text, strlen(text));
     return json_string(mended);
 }
 
@@ -70,7 +70,7 @@ static void put_gap(struct builder *builder, json_t *row, const struct gap *gap)
 static void put_group(struct builder *builder, json_t *parent, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
-    json_t *rows = put(builder, parent, group_name(group_heap_twin(id)), json_object());
+    json_t *rows = put(builder, parent, group_name(group_heap_set(id)), json_object());
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
         json_t *object = put(builder, rows, row->name, json_object());
@@ -123,13 +123,13 @@ static json_t *number_value(double number)
     return number == floor(number) && fabs(number) < 0x1p63 ? json_integer((json_int_t)number) : json_real(number);
 }
 
-static json_t *cell_value(struct sheet_cell cell)
+static json_t *cell_value(struct table_cell cell)
 {
-    if (!sheet_cell_is_known(&cell))
+    if (!table_cell_is_known(&cell))
         return json_null();
-    if (sheet_cell_is_date(&cell))
+    if (table_cell_is_date(&cell))
         return time_value((int64_t)cell.value);
-    return cell.type == SHEET_TEXT ? text_value(cell.text) : number_value(sheet_value_in_unit(cell.type, cell.value));
+    return cell.type == TABLE_TEXT ? text_value(cell.text) : number_value(table_value_in_unit(cell.type, cell.value));
 }
 
 static void put_text(struct builder *builder, json_t *object, const char *key, const char *text)
@@ -138,73 +138,73 @@ static void put_text(struct builder *builder, json_t *object, const char *key, c
         put(builder, object, key, json_string(text));
 }
 
-static void put_basis(struct builder *builder, json_t *object, const struct sheet_basis *basis)
+static void put_window(struct builder *builder, json_t *object, const struct table_window *window)
 {
-    put(builder, object, "window_s", basis->window > 0 ? number_value((double)basis->window / SECOND) : json_null());
-    put(builder, object, "sample_rate", basis->rate > 0 ? number_value(basis->rate) : json_null());
-    put(builder, object, "scope", text_value(basis->scope));
+    put(builder, object, "window_s", window->window > 0 ? number_value((double)window->window / SECOND) : json_null());
+    put(builder, object, "sample_rate", window->rate > 0 ? number_value(window->rate) : json_null());
+    put(builder, object, "scope", text_value(window->scope));
 }
 
-static void put_sheet_row(struct builder *builder, json_t *rows, const struct sheet_row *row)
+static void put_table_row(struct builder *builder, json_t *rows, const struct table_row *row)
 {
-    const struct sheet *sheet = row->sheet;
+    const struct table *table = row->table;
     json_t *object = put(builder, rows, row->path, json_object()), *estimates = NULL;
     put_text(builder, object, "label", strcmp(row->label, row->name) != 0 ? row->label : "");
     put_text(builder, object, "parent", row->parent ? row->parent->path : "");
     json_t *values = put(builder, object, "values", json_object());
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        if (row->cells[i].state != SHEET_BLANK)
-            put(builder, values, sheet->columns[i].name, cell_value(row->cells[i]));
-        if (sheet->columns[i].type == SHEET_BY_ROW)
-            put_text(builder, object, "unit", sheet_unit_name(row->type));
-        if (row->cells[i].state == SHEET_ESTIMATE) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (row->cells[i].state != TABLE_BLANK)
+            put(builder, values, table->columns[i].name, cell_value(row->cells[i]));
+        if (table->columns[i].type == TABLE_BY_ROW)
+            put_text(builder, object, "unit", table_unit_name(row->type));
+        if (row->cells[i].state == TABLE_ESTIMATE) {
             estimates = estimates ? estimates : put(builder, object, "estimates", json_array());
-            append(builder, estimates, json_string(sheet->columns[i].name));
+            append(builder, estimates, json_string(table->columns[i].name));
         }
     }
-    put_basis(builder, object, &row->basis);
+    put_window(builder, object, &row->window);
     put_text(builder, object, "note", row->note);
 }
 
-static void put_series(struct builder *builder, json_t *sheet, const struct sheet_series *series)
+static void put_series(struct builder *builder, json_t *table, const struct table_series *series)
 {
-    json_t *object = put(builder, sheet, "series", json_object());
+    json_t *object = put(builder, table, "series", json_object());
     put_text(builder, object, "title", series->title);
-    put_text(builder, object, "unit", sheet_unit_name(series->type));
+    put_text(builder, object, "unit", table_unit_name(series->type));
     put(builder, object, "first", json_integer((json_int_t)series->first));
     if (series->threshold > 0)
-        put(builder, object, "threshold", number_value(sheet_value_in_unit(series->type, series->threshold)));
+        put(builder, object, "threshold", number_value(table_value_in_unit(series->type, series->threshold)));
     json_t *values = put(builder, object, "values", json_array());
     for (size_t i = 0; i < series->count; i++)
-        append(builder, values, cell_value(sheet_point(series, i)));
+        append(builder, values, cell_value(table_point(series, i)));
 }
 
-static void put_sheet(struct builder *builder, json_t *sheets, const struct sheet *sheet)
+static void put_table(struct builder *builder, json_t *tables, const struct table *table)
 {
-    json_t *key = json_sprintf("%s%s%s", sheet->name, *sheet->subject ? "/" : "", sheet->subject);
-    json_t *object = put(builder, sheets, json_string_value(key), json_object());
+    json_t *key = json_sprintf("%s%s%s", table->name, *table->subject ? "/" : "", table->subject);
+    json_t *object = put(builder, tables, json_string_value(key), json_object());
     json_decref(key);
-    put_text(builder, object, "name", sheet->name);
-    put_text(builder, object, "subject", sheet->subject);
-    put_text(builder, object, "title", sheet->title);
-    put_text(builder, object, "description", sheet->description);
-    put_text(builder, object, "lead", sheet->lead);
-    put_basis(builder, object, &sheet->basis);
+    put_text(builder, object, "name", table->name);
+    put_text(builder, object, "subject", table->subject);
+    put_text(builder, object, "title", table->title);
+    put_text(builder, object, "description", table->description);
+    put_text(builder, object, "lead", table->caption);
+    put_window(builder, object, &table->window);
     json_t *units = put(builder, object, "units", json_object());
-    for (size_t i = 0; i < sheet->column_count; i++)
-        put_text(builder, units, sheet->columns[i].name, sheet_unit_name(sheet->columns[i].type));
+    for (size_t i = 0; i < table->column_count; i++)
+        put_text(builder, units, table->columns[i].name, table_unit_name(table->columns[i].type));
     json_t *rows = put(builder, object, "rows", json_object());
-    for (size_t i = 0; i < sheet->row_count; i++)
-        put_sheet_row(builder, rows, sheet->rows[i]);
-    if (sheet->series.count > 0)
-        put_series(builder, object, &sheet->series);
+    for (size_t i = 0; i < table->row_count; i++)
+        put_table_row(builder, rows, table->rows[i]);
+    if (table->series.count > 0)
+        put_series(builder, object, &table->series);
 }
 
-static void put_sheets(struct builder *builder, json_t *root, const struct sheets *sheets)
+static void put_tables(struct builder *builder, json_t *root, const struct tables *tables)
 {
-    json_t *object = sheets->count > 0 ? put(builder, root, "sheets", json_object()) : NULL;
-    for (size_t i = 0; i < sheets->count; i++)
-        put_sheet(builder, object, sheets->items[i]);
+    json_t *object = tables->count > 0 ? put(builder, root, "sheets", json_object()) : NULL;
+    for (size_t i = 0; i < tables->count; i++)
+        put_table(builder, object, tables->items[i]);
 }
 
 static void put_marks(struct builder *builder, json_t *root, const struct mark *marks, size_t count)
@@ -259,7 +259,7 @@ bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *
     put(&builder, root, "format", json_integer(JSON_FORMAT));
     put_process(&builder, root, snapshot);
     put_groups(&builder, root, snapshot);
-    put_sheets(&builder, root, &snapshot->sheets);
+    put_tables(&builder, root, &snapshot->tables);
     put_marks(&builder, root, marks, mark_count);
     put_troubles(&builder, root, snapshot);
 

@@ -52,7 +52,7 @@ static json_t *events_value(const struct demand *demand)
     return events;
 }
 
-static json_t *demand_value(const struct demand *demand, enum demand_standing standing)
+static json_t *demand_value(const struct demand *demand, enum demand_status status)
 {
     json_t *near_miss = demand->built_target ? json_pack("{ss? ss?}", "revision", or_null(demand->built_revision),
                                                          "target", or_null(demand->built_target))
@@ -61,19 +61,19 @@ static json_t *demand_value(const struct demand *demand, enum demand_standing st
                      or_null(demand->revision), "target", or_null(demand->target), "demand",
                      whole_value(demand->id, demand->flags & DEMAND_HAS_ID), "generation",
                      whole_value(demand->generation, demand->flags & DEMAND_HAS_GENERATION), "world",
-                     or_null(demand->world), "entity", or_null(demand->entity), "standing",
-                     demand_standing_name(standing), "state", asset_state_name(demand->state), "last_good",
-                     asset_state_name(demand->last_good), "held_for", or_null(demand->held_for), "near_miss", near_miss,
-                     "faults", (json_int_t)demand->faults, "dedicated_server", (demand->flags & DEMAND_ON_SERVER) != 0,
-                     "began", cost_value(demand->began, SECOND), "events", events_value(demand));
+                     or_null(demand->world), "entity", or_null(demand->entity), "standing", demand_status_name(status),
+                     "state", asset_state_name(demand->state), "last_good", asset_state_name(demand->last_good),
+                     "held_for", or_null(demand->held_for), "near_miss", near_miss, "faults",
+                     (json_int_t)demand->faults, "dedicated_server", (demand->flags & DEMAND_ON_SERVER) != 0, "began",
+                     cost_value(demand->began, SECOND), "events", events_value(demand));
 }
 
 int json_write_demands(FILE *out, const struct demand_view *view)
 {
-    struct roster roster;
-    int code = roster_make(&roster, view, name_holds, "") ? 0 : ENOMEM;
-    for (size_t i = 0; code == 0 && i < roster.count; i++) {
-        json_t *value = demand_value(roster.entries[i].demand, roster.entries[i].standing);
+    struct demand_ranking ranking;
+    int code = demand_ranking_make(&ranking, view, name_holds, "") ? 0 : ENOMEM;
+    for (size_t i = 0; code == 0 && i < ranking.count; i++) {
+        json_t *value = demand_value(ranking.entries[i].demand, ranking.entries[i].status);
         if (!value)
             code = ENOMEM;
         else if (fputs(i > 0 ? ",\n    " : ",\n  \"demands\": [\n    ", out) == EOF ||
@@ -81,6 +81,6 @@ int json_write_demands(FILE *out, const struct demand_view *view)
             code = errno;
         json_decref(value);
     }
-    mem_free(roster.entries);
+    mem_free(ranking.entries);
     return code == 0 && fputs("\n  ]", out) == EOF ? errno : code;
 }

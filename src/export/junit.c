@@ -8,7 +8,7 @@
 
 struct test_case {
     const char *class;
-    enum standing standing;
+    enum budget_status status;
     struct error name, text, cause; /* the last may be "" */
 };
 
@@ -16,7 +16,7 @@ struct test_case {
 static void put_text(struct buffer *out, const char *text)
 {
     char safe[TEXT_ESCAPED_SIZE(sizeof(struct error))];
-    text_mend(safe, sizeof safe, text, strlen(text));
+    text_sanitize(safe, sizeof safe, text, strlen(text));
     for (const char *at = safe; *at; at++) {
         char piece[16] = {*at};
         if (strchr("<>&\"", *at)) {
@@ -42,9 +42,9 @@ static void put_case(struct buffer *out, const struct test_case *test)
         const char *start, *end;
     } passed = {"<system-out", "</system-out>"}, failed = {"<failure type=\"over\" message=\"", "</failure>"},
       unjudged = {"<error type=\"not judged\" message=\"", "</error>"};
-    const struct element *element = test->standing == STANDING_WITHIN ? &passed
-                                    : test->standing == STANDING_OVER ? &failed
-                                                                      : &unjudged;
+    const struct element *element = test->status == BUDGET_STATUS_WITHIN ? &passed
+                                    : test->status == BUDGET_STATUS_OVER ? &failed
+                                                                         : &unjudged;
     buffer_add_text(out, "    <testcase classname=\"llmtop.");
     buffer_add_text(out, test->class);
     buffer_add_text(out, "\" name=\"");
@@ -62,11 +62,11 @@ static void put_case(struct buffer *out, const struct test_case *test)
 }
 
 /* CI servers keep one case of a name, so a repeat gets a number. `used` counts the cases of each name. */
-static bool name_case(struct error *name, const struct finding *finding, struct name_map *used)
+static bool name_case(struct error *name, const struct budget_check *check, struct name_map *used)
 {
-    struct error plain = budget_subject(finding->group, finding->name);
-    if (finding->target)
-        error_set(&plain, "%.250s in %.240s", budget_subject(finding->group, finding->name).text, finding->target);
+    struct error plain = budget_subject(check->group, check->name);
+    if (check->target)
+        error_set(&plain, "%.250s in %.240s", budget_subject(check->group, check->name).text, check->target);
     *name = plain;
     size_t count = 0, ignored;
     name_map_get(used, plain.text, &count);
@@ -75,46 +75,46 @@ static bool name_case(struct error *name, const struct finding *finding, struct 
     return name_map_put(used, name->text, 0) && name_map_put(used, plain.text, count);
 }
 
-static void put_finding(struct buffer *out, const struct finding *finding, struct name_map *used)
+static void put_check(struct buffer *out, const struct budget_check *check, struct name_map *used)
 {
-    struct test_case test = {.class = finding->by_baseline ? "baseline" : "budget",
-                             .standing = finding->standing,
-                             .text = finding_text(finding),
-                             .cause = finding_cause(finding)};
-    if (*finding->program)
-        error_set(&test.text, "%s, in %s", finding_text(finding).text, finding_process(finding).text);
-    out->failed |= !name_case(&test.name, finding, used);
+    struct test_case test = {.class = check->by_baseline ? "baseline" : "budget",
+                             .status = check->status,
+                             .text = budget_check_text(check),
+                             .cause = budget_check_cause(check)};
+    if (*check->program)
+        error_set(&test.text, "%s, in %s", budget_check_text(check).text, budget_check_process(check).text);
+    out->failed |= !name_case(&test.name, check, used);
     put_case(out, &test);
 }
 
-static void put_head(struct buffer *out, const struct verdict *verdict, bool has_trouble)
+static void put_head(struct buffer *out, const struct budget_result *result, bool has_trouble)
 {
     size_t failures = 0, errors = has_trouble;
-    for (size_t i = 0; i < verdict->count; i++) {
-        failures += verdict->findings[i].standing == STANDING_OVER;
-        errors += !standing_is_judged(verdict->findings[i].standing);
+    for (size_t i = 0; i < result->count; i++) {
+        failures += result->checks[i].status == BUDGET_STATUS_OVER;
+        errors += !budget_status_is_judged(result->checks[i].status);
     }
     struct error counts, head;
     error_set(&counts, "name=\"llmtop\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"0\"",
-              verdict->count + has_trouble, failures, errors);
+              result->count + has_trouble, failures, errors);
     error_set(&head, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n", counts.text,
               counts.text);
     buffer_add_text(out, head.text);
 }
 
-void junit_report(struct buffer *out, const struct verdict *verdict, const char *trouble)
+void junit_report(struct buffer *out, const struct budget_result *result, const char *trouble)
 {
-    if (!trouble && verdict->count == 0)
+    if (!trouble && result->count == 0)
         trouble = "nothing was judged";
-    put_head(out, verdict, trouble != NULL);
+    put_head(out, result, trouble != NULL);
     if (trouble) {
-        struct test_case test = {.class = "gate", .standing = STANDING_UNMEASURED, .name = {"capture"}};
+        struct test_case test = {.class = "gate", .status = BUDGET_STATUS_UNMEASURED, .name = {"capture"}};
         error_set(&test.text, "%s", trouble);
         put_case(out, &test);
     }
     struct name_map used[2] = {0};
-    for (const struct finding *finding = verdict->findings; finding < verdict->findings + verdict->count; finding++)
-        put_finding(out, finding, &used[finding->by_baseline]);
+    for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++)
+        put_check(out, check, &used[check->by_baseline]);
     name_map_free(&used[false]);
     name_map_free(&used[true]);
     buffer_add_text(out, "  </testsuite>\n</testsuites>\n");

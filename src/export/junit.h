@@ -7,6 +7,6 @@
 
 /* One test case for each finding, each named differently, and alike from run to run. `trouble`, unless NULL, adds a
  * case in error; so does a verdict with no findings. The caller checks the buffer. */
-void junit_report(struct buffer *out, const struct verdict *verdict, const char *trouble);
+void junit_report(struct buffer *out, const struct budget_result *result, const char *trouble);
 
 #endif

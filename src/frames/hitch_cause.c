@@ -12,16 +12,16 @@ struct load {
     uint32_t heaviest; /* the child with most excess, or NO_PARENT */
 };
 
-struct lane_load {
+struct track_load {
     int64_t excess, in_commands, linked; /* each a part of the one before */
     uint32_t command, top;               /* the command, and the other scope at the top, with most excess */
 };
 
-struct inquiry {
-    struct blame *blame;
+struct search_context {
+    struct hitch_cause *cause;
     const struct timed_frame *frame;
-    struct efforts now, usual;
-    struct lane_load lanes[WIRE_MAX_LANES];
+    struct thread_loads now, usual;
+    struct track_load tracks[WIRE_MAX_TRACKS];
     struct load loads[];
 };
 
@@ -51,269 +51,270 @@ static bool names_thread(const char *origin, const char *thread)
 }
 
 /* Whether the frame's own thread is on the command's chain, and so has reason to wait for it. */
-static bool is_linked(const struct inquiry *inquiry, const struct timed_scope *command)
+static bool is_linked(const struct search_context *search, const struct timed_scope *command)
 {
-    const struct origin_chain chain = timing_chain(inquiry->blame->timing, command->path);
+    const struct origin_chain chain = timing_chain(search->cause->timing, command->path);
     for (size_t i = 0; i < chain.count; i++)
-        if (names_thread(chain.links[i]->thread, inquiry->frame->thread))
+        if (names_thread(chain.links[i]->thread, search->frame->thread))
             return true;
     return false;
 }
 
-static void keep_heavier(const struct inquiry *inquiry, uint32_t *best, uint32_t index)
+static void keep_heavier(const struct search_context *search, uint32_t *best, uint32_t index)
 {
-    if (*best == NO_PARENT || inquiry->loads[index].excess > inquiry->loads[*best].excess)
+    if (*best == NO_PARENT || search->loads[index].excess > search->loads[*best].excess)
         *best = index;
 }
 
-static void weigh_scope(struct inquiry *inquiry, uint32_t index)
+static void weigh_scope(struct search_context *search, uint32_t index)
 {
-    const struct blame *blame = inquiry->blame;
-    const struct timed_scope *scope = &inquiry->frame->scopes[index];
-    const struct timed_scope *usual = blame->usual ? frame_find(blame->usual, scope->node) : NULL;
-    struct load *load = &inquiry->loads[index];
-    struct lane_load *lane = &inquiry->lanes[scope->lane];
-    if (scope_waits(blame->timing, scope)) {
+    const struct hitch_cause *cause = search->cause;
+    const struct timed_scope *scope = &search->frame->scopes[index];
+    const struct timed_scope *usual = cause->usual ? frame_find(cause->usual, scope->node) : NULL;
+    struct load *load = &search->loads[index];
+    struct track_load *track = &search->tracks[scope->track];
+    if (scope_waits(cause->timing, scope)) {
         load->waiting += scope->own_time;
     } else {
         const int64_t excess = bounded(scope->own_time - (usual ? usual->own_time : 0));
         load->work += scope->own_time;
         load->excess += excess;
-        lane->excess = bounded(lane->excess + excess);
+        track->excess = bounded(track->excess + excess);
     }
 
-    if (scope_is_command(blame->timing, scope)) {
-        keep_heavier(inquiry, &lane->command, index);
-        lane->in_commands = bounded(lane->in_commands + load->excess);
-        lane->linked = bounded(lane->linked + (is_linked(inquiry, scope) ? load->excess : 0));
+    if (scope_is_command(cause->timing, scope)) {
+        keep_heavier(search, &track->command, index);
+        track->in_commands = bounded(track->in_commands + load->excess);
+        track->linked = bounded(track->linked + (is_linked(search, scope) ? load->excess : 0));
     } else if (scope->parent == NO_PARENT) {
-        keep_heavier(inquiry, &lane->top, index);
+        keep_heavier(search, &track->top, index);
     } else {
-        struct load *parent = &inquiry->loads[scope->parent];
+        struct load *parent = &search->loads[scope->parent];
         parent->work = bounded(parent->work + load->work);
         parent->waiting = bounded(parent->waiting + load->waiting);
         parent->excess = bounded(parent->excess + load->excess);
-        keep_heavier(inquiry, &parent->heaviest, index);
+        keep_heavier(search, &parent->heaviest, index);
     }
 }
 
-static void weigh(struct inquiry *inquiry)
+static void weigh(struct search_context *search)
 {
-    const struct blame *blame = inquiry->blame;
-    efforts_of(blame->timing, blame->frame, &inquiry->now);
-    if (blame->usual)
-        efforts_of(blame->timing, blame->usual, &inquiry->usual);
-    for (size_t lane = 0; lane < inquiry->now.count; lane++)
-        inquiry->lanes[lane].command = inquiry->lanes[lane].top = NO_PARENT;
-    for (size_t i = 0; i < blame->frame->scope_count; i++)
-        inquiry->loads[i].heaviest = NO_PARENT;
-    for (size_t i = blame->frame->scope_count; i-- > 0;)
-        weigh_scope(inquiry, (uint32_t)i);
+    const struct hitch_cause *cause = search->cause;
+    thread_loads_of(cause->timing, cause->frame, &search->now);
+    if (cause->usual)
+        thread_loads_of(cause->timing, cause->usual, &search->usual);
+    for (size_t track = 0; track < search->now.count; track++)
+        search->tracks[track].command = search->tracks[track].top = NO_PARENT;
+    for (size_t i = 0; i < cause->frame->scope_count; i++)
+        search->loads[i].heaviest = NO_PARENT;
+    for (size_t i = cause->frame->scope_count; i-- > 0;)
+        weigh_scope(search, (uint32_t)i);
 }
 
 /* Whether one child has most of the excess. */
-static bool leads_inwards(const struct inquiry *inquiry, uint32_t index)
+static bool leads_inwards(const struct search_context *search, uint32_t index)
 {
-    const struct load *load = &inquiry->loads[index];
-    return load->heaviest != NO_PARENT && 2 * inquiry->loads[load->heaviest].excess > load->excess;
+    const struct load *load = &search->loads[index];
+    return load->heaviest != NO_PARENT && 2 * search->loads[load->heaviest].excess > load->excess;
 }
 
-static uint32_t descend(const struct inquiry *inquiry, uint32_t index)
+static uint32_t descend(const struct search_context *search, uint32_t index)
 {
-    while (leads_inwards(inquiry, index))
-        index = inquiry->loads[index].heaviest;
+    while (leads_inwards(search, index))
+        index = search->loads[index].heaviest;
     return index;
 }
 
-static struct suspect suspect_at(const struct inquiry *inquiry, uint32_t index)
+static struct candidate candidate_at(const struct search_context *search, uint32_t index)
 {
     if (index == NO_PARENT)
-        return (struct suspect){0};
-    const struct timed_scope *scope = &inquiry->frame->scopes[index];
-    const struct load *load = &inquiry->loads[index];
-    return (struct suspect){.thread = scope->thread,
-                            .lane = scope->lane,
-                            .scope = scope,
-                            .time = load->work + (scope_is_command(inquiry->blame->timing, scope) ? load->waiting : 0),
-                            .excess = load->excess};
+        return (struct candidate){0};
+    const struct timed_scope *scope = &search->frame->scopes[index];
+    const struct load *load = &search->loads[index];
+    return (struct candidate){.thread = scope->thread,
+                              .track = scope->track,
+                              .scope = scope,
+                              .time = load->work + (scope_is_command(search->cause->timing, scope) ? load->waiting : 0),
+                              .excess = load->excess};
 }
 
-static struct suspect suspect_in_scopes(const struct inquiry *inquiry, uint32_t lane)
+static struct candidate candidate_in_scopes(const struct search_context *search, uint32_t track)
 {
-    const uint32_t top = inquiry->lanes[lane].top;
-    return suspect_at(inquiry, top == NO_PARENT ? top : descend(inquiry, top));
+    const uint32_t top = search->tracks[track].top;
+    return candidate_at(search, top == NO_PARENT ? top : descend(search, top));
 }
 
-static struct suspect suspect_outside(const struct inquiry *inquiry)
+static struct candidate candidate_outside(const struct search_context *search)
 {
-    const uint32_t lane = inquiry->frame->lane;
-    if (lane == 0)
-        return (struct suspect){0};
-    const int64_t time = inquiry->now.lanes[lane].outside;
-    return (struct suspect){.thread = inquiry->frame->thread,
-                            .lane = lane,
-                            .time = time,
-                            .excess = bounded(time - inquiry->usual.lanes[lane].outside)};
+    const uint32_t track = search->frame->track;
+    if (track == 0)
+        return (struct candidate){0};
+    const int64_t time = search->now.tracks[track].outside;
+    return (struct candidate){.thread = search->frame->thread,
+                              .track = track,
+                              .time = time,
+                              .excess = bounded(time - search->usual.tracks[track].outside)};
 }
 
-static struct suspect suspect_on(const struct inquiry *inquiry, uint32_t lane)
+static struct candidate candidate_on(const struct search_context *search, uint32_t track)
 {
-    const struct lane_load *load = &inquiry->lanes[lane];
+    const struct track_load *load = &search->tracks[track];
     const bool by_commands = load->command != NO_PARENT && 2 * load->in_commands >= load->excess;
-    const struct suspect inside = by_commands ? suspect_at(inquiry, load->command) : suspect_in_scopes(inquiry, lane);
-    const struct suspect outside = suspect_outside(inquiry);
-    return lane == inquiry->frame->lane && (!inside.thread || outside.excess > load->excess) ? outside : inside;
+    const struct candidate inside =
+        by_commands ? candidate_at(search, load->command) : candidate_in_scopes(search, track);
+    const struct candidate outside = candidate_outside(search);
+    return track == search->frame->track && (!inside.thread || outside.excess > load->excess) ? outside : inside;
 }
 
-/* The wait with most time of its own, on that lane, and if `command` is given inside that. */
-static const struct timed_scope *longest_wait(const struct inquiry *inquiry, uint32_t lane, uint32_t command)
+/* The wait with most time of its own, on that track, and if `command` is given inside that. */
+static const struct timed_scope *longest_wait(const struct search_context *search, uint32_t track, uint32_t command)
 {
-    const struct timing *timing = inquiry->blame->timing;
+    const struct timing *timing = search->cause->timing;
     const struct timed_scope *longest = NULL;
-    for (uint32_t i = 0; i < inquiry->frame->scope_count; i++) {
-        const struct timed_scope *scope = &inquiry->frame->scopes[i];
-        if (scope->lane == lane && scope_waits(timing, scope) && (!longest || scope->own_time > longest->own_time) &&
-            (command == NO_PARENT || frame_command_around(timing, inquiry->frame, i) == command))
+    for (uint32_t i = 0; i < search->frame->scope_count; i++) {
+        const struct timed_scope *scope = &search->frame->scopes[i];
+        if (scope->track == track && scope_waits(timing, scope) && (!longest || scope->own_time > longest->own_time) &&
+            (command == NO_PARENT || frame_command_around(timing, search->frame, i) == command))
             longest = scope;
     }
     return longest;
 }
 
-static bool is_always_busy(const struct inquiry *inquiry, uint32_t lane)
+static bool is_always_busy(const struct search_context *search, uint32_t track)
 {
-    const struct timed_frame *usual = inquiry->blame->usual;
-    return usual && inquiry->usual.lanes[lane].busy > usual->length / 10 * 9 &&
-           2 * inquiry->lanes[lane].linked < inquiry->lanes[lane].excess;
+    const struct timed_frame *usual = search->cause->usual;
+    return usual && search->usual.tracks[track].busy > usual->length / 10 * 9 &&
+           2 * search->tracks[track].linked < search->tracks[track].excess;
 }
 
 /* Work that the waiting thread asked for is the likeliest, and work that goes on in every frame the least likely. A
  * command that waits lies between: at the end of the longest chain it is waiting for something that is not timed. */
 enum { WEIGHT_LINKED = 40, WEIGHT_UNLINKED = 20, WEIGHT_STUCK = 8, WEIGHT_ALWAYS_BUSY = 5 };
 
-static int64_t find_worker(struct inquiry *inquiry, int64_t least)
+static int64_t find_worker(struct search_context *search, int64_t least)
 {
-    struct blame *blame = inquiry->blame;
+    struct hitch_cause *cause = search->cause;
     int64_t best = 0;
-    for (uint32_t lane = 1; lane < inquiry->now.count; lane++) {
-        const struct lane_load *load = &inquiry->lanes[lane];
-        const bool always_busy = is_always_busy(inquiry, lane);
+    for (uint32_t track = 1; track < search->now.count; track++) {
+        const struct track_load *load = &search->tracks[track];
+        const bool always_busy = is_always_busy(search, track);
         const int64_t score = always_busy
                                   ? WEIGHT_ALWAYS_BUSY * load->excess
                                   : WEIGHT_LINKED * load->linked + WEIGHT_UNLINKED * (load->excess - load->linked);
-        if (lane == inquiry->frame->lane || load->excess < least || score <= best)
+        if (track == search->frame->track || load->excess < least || score <= best)
             continue;
         best = score;
-        blame->kind = BLAME_OTHER_THREAD;
-        blame->cause = suspect_on(inquiry, lane);
-        blame->always_busy = always_busy;
+        cause->kind = HITCH_CAUSE_OTHER_THREAD;
+        cause->cause = candidate_on(search, track);
+        cause->always_busy = always_busy;
     }
     return best;
 }
 
-static void find_stuck_command(struct inquiry *inquiry, int64_t least, int64_t best)
+static void find_stuck_command(struct search_context *search, int64_t least, int64_t best)
 {
-    struct blame *blame = inquiry->blame;
-    for (uint32_t i = 0; i < inquiry->frame->scope_count; i++) {
-        const struct timed_scope *scope = &inquiry->frame->scopes[i];
-        const int64_t waiting = inquiry->loads[i].waiting;
-        if (!scope_is_command(blame->timing, scope) || scope->lane == inquiry->frame->lane || waiting < least)
+    struct hitch_cause *cause = search->cause;
+    for (uint32_t i = 0; i < search->frame->scope_count; i++) {
+        const struct timed_scope *scope = &search->frame->scopes[i];
+        const int64_t waiting = search->loads[i].waiting;
+        if (!scope_is_command(cause->timing, scope) || scope->track == search->frame->track || waiting < least)
             continue;
-        const int64_t score = (WEIGHT_STUCK + (int64_t)timing_chain(blame->timing, scope->path).count) * waiting;
+        const int64_t score = (WEIGHT_STUCK + (int64_t)timing_chain(cause->timing, scope->path).count) * waiting;
         if (score <= best)
             continue;
         best = score;
-        blame->kind = BLAME_STUCK_COMMAND;
-        blame->cause = suspect_at(inquiry, i);
-        blame->always_busy = false;
+        cause->kind = HITCH_CAUSE_STUCK_COMMAND;
+        cause->cause = candidate_at(search, i);
+        cause->always_busy = false;
     }
 }
 
-static void find_cause(struct inquiry *inquiry)
+static void find_cause(struct search_context *search)
 {
-    struct blame *blame = inquiry->blame;
-    const uint32_t own = inquiry->frame->lane;
-    const struct timed_scope *wait = own != 0 ? longest_wait(inquiry, own, NO_PARENT) : NULL;
+    struct hitch_cause *cause = search->cause;
+    const uint32_t own = search->frame->track;
+    const struct timed_scope *wait = own != 0 ? longest_wait(search, own, NO_PARENT) : NULL;
     if (wait)
-        blame->wait = (struct suspect){.thread = wait->thread, .lane = own, .scope = wait, .time = wait->own_time};
+        cause->wait = (struct candidate){.thread = wait->thread, .track = own, .scope = wait, .time = wait->own_time};
 
-    const int64_t waited = own == 0 ? inquiry->frame->length
-                                    : bounded(inquiry->now.lanes[own].waiting - inquiry->usual.lanes[own].waiting);
-    if (own != 0 && inquiry->lanes[own].excess + suspect_outside(inquiry).excess >= waited) {
-        blame->kind = BLAME_OWN_THREAD;
-        blame->cause = suspect_on(inquiry, own);
+    const int64_t waited =
+        own == 0 ? search->frame->length : bounded(search->now.tracks[own].waiting - search->usual.tracks[own].waiting);
+    if (own != 0 && search->tracks[own].excess + candidate_outside(search).excess >= waited) {
+        cause->kind = HITCH_CAUSE_OWN_THREAD;
+        cause->cause = candidate_on(search, own);
         return;
     }
-    blame->kind = BLAME_ALL_WAITED;
-    blame->cause = blame->wait;
+    cause->kind = HITCH_CAUSE_ALL_WAITED;
+    cause->cause = cause->wait;
     const int64_t least = larger(waited / 4, 1);
-    find_stuck_command(inquiry, least, find_worker(inquiry, least));
+    find_stuck_command(search, least, find_worker(search, least));
 }
 
-static void find_within(struct inquiry *inquiry)
+static void find_within(struct search_context *search)
 {
-    struct blame *blame = inquiry->blame;
-    const struct timed_scope *scope = blame->cause.scope;
-    if (!scope || !scope_is_command(blame->timing, scope))
+    struct hitch_cause *cause = search->cause;
+    const struct timed_scope *scope = cause->cause.scope;
+    if (!scope || !scope_is_command(cause->timing, scope))
         return;
-    const uint32_t index = (uint32_t)(scope - inquiry->frame->scopes);
-    if (inquiry->loads[index].waiting > inquiry->loads[index].work || blame->kind == BLAME_STUCK_COMMAND)
-        blame->within = longest_wait(inquiry, scope->lane, index);
-    else if (descend(inquiry, index) != index)
-        blame->within = &inquiry->frame->scopes[descend(inquiry, index)];
+    const uint32_t index = (uint32_t)(scope - search->frame->scopes);
+    if (search->loads[index].waiting > search->loads[index].work || cause->kind == HITCH_CAUSE_STUCK_COMMAND)
+        cause->within = longest_wait(search, scope->track, index);
+    else if (descend(search, index) != index)
+        cause->within = &search->frame->scopes[descend(search, index)];
 }
 
-static void consider(struct blame *blame, struct suspect suspect)
+static void consider(struct hitch_cause *cause, struct candidate candidate)
 {
-    if (!suspect.thread || suspect.excess <= blame->frame->length / 6 ||
-        (suspect.lane == blame->cause.lane && suspect.scope == blame->cause.scope))
+    if (!candidate.thread || candidate.excess <= cause->frame->length / 6 ||
+        (candidate.track == cause->cause.track && candidate.scope == cause->cause.scope))
         return;
-    for (struct suspect *other = blame->others; other < blame->others + MAX_OTHER_SUSPECTS; other++) {
-        if (suspect.excess > other->excess) {
-            const struct suspect displaced = *other;
-            *other = suspect;
-            suspect = displaced;
+    for (struct candidate *other = cause->others; other < cause->others + MAX_OTHER_CANDIDATES; other++) {
+        if (candidate.excess > other->excess) {
+            const struct candidate displaced = *other;
+            *other = candidate;
+            candidate = displaced;
         }
     }
 }
 
 /* A command, or outside commands the first scope on its path that leads no further. So no two count the same time. */
-static bool is_piece(const struct inquiry *inquiry, uint32_t index)
+static bool is_piece(const struct search_context *search, uint32_t index)
 {
-    const struct timing *timing = inquiry->blame->timing;
-    const struct timed_scope *scopes = inquiry->frame->scopes;
+    const struct timing *timing = search->cause->timing;
+    const struct timed_scope *scopes = search->frame->scopes;
     if (scope_is_command(timing, &scopes[index]))
         return true;
-    if (leads_inwards(inquiry, index))
+    if (leads_inwards(search, index))
         return false;
     for (uint32_t outer = scopes[index].parent; outer != NO_PARENT; outer = scopes[outer].parent)
-        if (scope_is_command(timing, &scopes[outer]) || !leads_inwards(inquiry, outer))
+        if (scope_is_command(timing, &scopes[outer]) || !leads_inwards(search, outer))
             return false;
     return true;
 }
 
-static void find_others(struct inquiry *inquiry)
+static void find_others(struct search_context *search)
 {
-    consider(inquiry->blame, suspect_outside(inquiry));
-    for (uint32_t i = 0; i < inquiry->frame->scope_count; i++)
-        if (is_piece(inquiry, i))
-            consider(inquiry->blame, suspect_at(inquiry, i));
+    consider(search->cause, candidate_outside(search));
+    for (uint32_t i = 0; i < search->frame->scope_count; i++)
+        if (is_piece(search, i))
+            consider(search->cause, candidate_at(search, i));
 }
 
-bool blame_find(const struct timing *timing, struct frame_run run, struct blame *blame)
+bool hitch_cause_find(const struct timing *timing, struct frame_run run, struct hitch_cause *cause)
 {
     const struct timed_frame *frame = run.frames[run.at];
-    *blame = (struct blame){.timing = timing, .run = run, .frame = frame, .usual = find_usual(&run)};
+    *cause = (struct hitch_cause){.timing = timing, .run = run, .frame = frame, .usual = find_usual(&run)};
     if (frame->scope_count == 0)
         return true;
-    struct inquiry *inquiry = mem_new(sizeof *inquiry + frame->scope_count * sizeof *inquiry->loads);
-    if (!inquiry)
+    struct search_context *search = mem_new(sizeof *search + frame->scope_count * sizeof *search->loads);
+    if (!search)
         return false;
-    inquiry->blame = blame;
-    inquiry->frame = frame;
-    weigh(inquiry);
-    find_cause(inquiry);
-    find_within(inquiry);
-    find_others(inquiry);
-    mem_free(inquiry);
+    search->cause = cause;
+    search->frame = frame;
+    weigh(search);
+    find_cause(search);
+    find_within(search);
+    find_others(search);
+    mem_free(search);
     return true;
 }

@@ -21,56 +21,57 @@ __attribute__((format(printf, 2, 3))) static void add(struct sentence *sentence,
     vsnprintf(words, sizeof words, format, arguments);
     va_end(arguments);
     const size_t used = strlen(sentence->text);
-    text_mend(sentence->text + used, sizeof sentence->text - used, words, strlen(words));
+    text_sanitize(sentence->text + used, sizeof sentence->text - used, words, strlen(words));
 }
 
-static bool is_command(const struct blame *blame, const struct suspect *suspect)
+static bool is_command(const struct hitch_cause *cause, const struct candidate *candidate)
 {
-    return suspect->scope && scope_is_command(blame->timing, suspect->scope);
+    return candidate->scope && scope_is_command(cause->timing, candidate->scope);
 }
 
 /* "300 CreateVertexBuffer", "Tick/Load", "40 calls of Tick/Load" */
-static void add_what(struct sentence *sentence, const struct blame *blame, const struct suspect *suspect)
+static void add_what(struct sentence *sentence, const struct hitch_cause *cause, const struct candidate *candidate)
 {
-    const struct timed_scope *scope = suspect->scope;
-    const bool command = is_command(blame, suspect);
+    const struct timed_scope *scope = candidate->scope;
+    const bool command = is_command(cause, candidate);
     if (scope->calls > 1)
         add(sentence, "%" PRId64 " %s", scope->calls, command ? "" : "calls of ");
     if (command)
-        add(sentence, "%s", timing_stat(blame->timing, scope->path)->name);
+        add(sentence, "%s", timing_stat(cause->timing, scope->path)->name);
     else
-        add(sentence, "%s", timing_place(blame->timing, "", scope->path).text);
+        add(sentence, "%s", timing_place(cause->timing, "", scope->path).text);
 }
 
-static void add_suspect(struct sentence *sentence, const struct blame *blame, const struct suspect *suspect, bool waits)
+static void add_candidate(struct sentence *sentence, const struct hitch_cause *cause, const struct candidate *candidate,
+                          bool waits)
 {
-    const bool goes_on = blame->frame->open && blame->timing->state == PROCESS_LIVE;
-    add(sentence, "%s %s%s %s ", suspect->thread, goes_on ? "has " : "", waits ? "waited" : "spent",
-        time_in_words(suspect->time).text);
-    if (!suspect->scope) {
+    const bool goes_on = cause->frame->open && cause->timing->state == PROCESS_LIVE;
+    add(sentence, "%s %s%s %s ", candidate->thread, goes_on ? "has " : "", waits ? "waited" : "spent",
+        time_in_words(candidate->time).text);
+    if (!candidate->scope) {
         add(sentence, "outside every scope");
         return;
     }
     add(sentence, "in ");
-    add_what(sentence, blame, suspect);
-    if (*suspect->scope->detail)
-        add(sentence, " (%s%s)", suspect->scope->calls > 1 ? "slowest: " : "", suspect->scope->detail);
-    const struct chain_words chain = chain_in_words(blame->timing, suspect->scope->path);
+    add_what(sentence, cause, candidate);
+    if (*candidate->scope->detail)
+        add(sentence, " (%s%s)", candidate->scope->calls > 1 ? "slowest: " : "", candidate->scope->detail);
+    const struct chain_words chain = chain_in_words(cause->timing, candidate->scope->path);
     if (*chain.text)
         add(sentence, ", %s", chain.text);
 }
 
-struct sentence blame_verdict(const struct blame *blame)
+struct sentence hitch_cause_verdict(const struct hitch_cause *cause)
 {
     struct sentence sentence = {""};
-    if (blame->kind == BLAME_UNTIMED)
+    if (cause->kind == HITCH_CAUSE_UNTIMED)
         add(&sentence, "Nothing was timed in these %s; add LLM_CYCLE_SCOPE, or see 'stat group list'",
-            time_in_words(blame->frame->length).text);
-    else if (!blame->cause.thread)
-        add(&sentence, "No timed work explains these %s", time_in_words(blame->frame->length).text);
+            time_in_words(cause->frame->length).text);
+    else if (!cause->cause.thread)
+        add(&sentence, "No timed work explains these %s", time_in_words(cause->frame->length).text);
     else
-        add_suspect(&sentence, blame, &blame->cause, blame->kind == BLAME_ALL_WAITED);
-    if (blame->kind == BLAME_ALL_WAITED && blame->cause.thread)
+        add_candidate(&sentence, cause, &cause->cause, cause->kind == HITCH_CAUSE_ALL_WAITED);
+    if (cause->kind == HITCH_CAUSE_ALL_WAITED && cause->cause.thread)
         add(&sentence, ", and no timed work on another thread explains it");
     return sentence;
 }
@@ -81,60 +82,60 @@ static const struct timed_origin *first_cause(const struct timing *timing, const
     return chain.count > 0 ? chain.links[chain.count - 1] : NULL;
 }
 
-struct sentence blame_in_brief(const struct blame *blame)
+struct sentence hitch_cause_in_brief(const struct hitch_cause *cause)
 {
     struct sentence sentence = {""};
-    const struct suspect *cause = &blame->cause;
-    if (!cause->thread) {
-        add(&sentence, blame->kind == BLAME_UNTIMED ? "nothing was timed" : "no timed work");
-    } else if (!cause->scope) {
-        add(&sentence, "%s: outside every scope", cause->thread);
+    const struct candidate *culprit = &cause->cause;
+    if (!culprit->thread) {
+        add(&sentence, cause->kind == HITCH_CAUSE_UNTIMED ? "nothing was timed" : "no timed work");
+    } else if (!culprit->scope) {
+        add(&sentence, "%s: outside every scope", culprit->thread);
     } else {
-        add(&sentence, "%s: %s", cause->thread, blame->kind == BLAME_ALL_WAITED ? "waited in " : "");
-        add_what(&sentence, blame, cause);
-        const struct timed_origin *first = first_cause(blame->timing, cause->scope);
+        add(&sentence, "%s: %s", culprit->thread, cause->kind == HITCH_CAUSE_ALL_WAITED ? "waited in " : "");
+        add_what(&sentence, cause, culprit);
+        const struct timed_origin *first = first_cause(cause->timing, culprit->scope);
         if (first)
-            add(&sentence, ", from %s", timing_place(blame->timing, first->thread, first->path).text);
+            add(&sentence, ", from %s", timing_place(cause->timing, first->thread, first->path).text);
     }
     return sentence;
 }
 
-static void tell_of_command(struct sentence *notes, const struct blame *blame)
+static void tell_of_command(struct sentence *notes, const struct hitch_cause *cause)
 {
-    const struct timed_scope *scope = blame->cause.scope, *within = blame->within;
-    const struct origin_chain chain = timing_chain(blame->timing, scope->path);
+    const struct timed_scope *scope = cause->cause.scope, *within = cause->within;
+    const struct origin_chain chain = timing_chain(cause->timing, scope->path);
     if (within)
         add(notes, " Of that, %s %s %s.", time_in_words(within->time).text,
-            scope_waits(blame->timing, within) ? "is waiting in" : "is in",
-            timing_stat(blame->timing, within->path)->name);
+            scope_waits(cause->timing, within) ? "is waiting in" : "is in",
+            timing_stat(cause->timing, within->path)->name);
     if (*chain.phase)
         add(notes, " The phase is %s.", chain.phase);
     if (scope->slowest == UNAVAILABLE)
         return;
     if (scope->calls > 1)
         add(notes, " The slowest took %s.", time_in_words(scope->slowest).text);
-    if (scope->queued_frame > 0 && scope->queued_frame != blame->frame->number)
+    if (scope->queued_frame > 0 && scope->queued_frame != cause->frame->number)
         add(notes, " It was queued in frame %" PRId64 ".", scope->queued_frame);
-    if (scope->longest_queue_time > blame->frame->length / 10)
+    if (scope->longest_queue_time > cause->frame->length / 10)
         add(notes, " The longest wait in the queue was %s.", time_in_words(scope->longest_queue_time).text);
 }
 
 /* What the same first cause set off under other names, or on other threads. */
-static void tell_of_siblings(struct sentence *notes, const struct blame *blame)
+static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *cause)
 {
-    const struct timing *timing = blame->timing;
-    const struct timed_origin *first = first_cause(timing, blame->cause.scope);
+    const struct timing *timing = cause->timing;
+    const struct timed_origin *first = first_cause(timing, cause->cause.scope);
     int64_t time = 0, calls = 0;
-    for (uint32_t i = 0; first && i < blame->frame->scope_count; i++) {
-        const struct timed_scope *scope = &blame->frame->scopes[i];
+    for (uint32_t i = 0; first && i < cause->frame->scope_count; i++) {
+        const struct timed_scope *scope = &cause->frame->scopes[i];
         const struct timed_origin *origin = first_cause(timing, scope);
         if (!origin || origin->path != first->path || strcmp(origin->thread, first->thread) != 0)
             continue;
         calls = bounded(calls + scope->calls);
-        if (frame_command_around(timing, blame->frame, scope->parent) == NO_PARENT)
+        if (frame_command_around(timing, cause->frame, scope->parent) == NO_PARENT)
             time = bounded(time + scope->time);
     }
-    if (first && time > blame->cause.scope->time + blame->cause.scope->time / 10)
+    if (first && time > cause->cause.scope->time + cause->cause.scope->time / 10)
         add(notes, " All %" PRId64 " commands from %s took %s.", calls,
             timing_place(timing, first->thread, first->path).text, time_in_words(time).text);
 }
@@ -146,10 +147,10 @@ static int64_t time_in(const struct timed_frame *frame, const struct timed_scope
 }
 
 /* Work reaches into a neighbour if that has well over what the calmest of them has. */
-static void tell_of_neighbours(struct sentence *notes, const struct blame *blame)
+static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause *cause)
 {
-    const struct frame_run *run = &blame->run;
-    const struct timed_scope *scope = blame->cause.scope;
+    const struct frame_run *run = &cause->run;
+    const struct timed_scope *scope = cause->cause.scope;
     int64_t least = scope->time;
     for (size_t i = 0; i < run->count; i++)
         least = smaller(least, time_in(run->frames[i], scope));
@@ -171,61 +172,61 @@ static void tell_of_neighbours(struct sentence *notes, const struct blame *blame
             run->frames[first]->number, run->frames[last]->number, time_in_words(time).text, calls, plural(calls));
     else if (scope->calls == 0)
         add(notes, " It began in an earlier frame.");
-    else if (blame->usual && least > scope->time / 20)
-        add(notes, " In frame %" PRId64 " it took %s.", blame->usual->number,
-            time_in_words(time_in(blame->usual, scope)).text);
+    else if (cause->usual && least > scope->time / 20)
+        add(notes, " In frame %" PRId64 " it took %s.", cause->usual->number,
+            time_in_words(time_in(cause->usual, scope)).text);
 }
 
-static void tell_of_waiting(struct sentence *notes, const struct blame *blame)
+static void tell_of_waiting(struct sentence *notes, const struct hitch_cause *cause)
 {
-    if (blame->kind == BLAME_ALL_WAITED) {
+    if (cause->kind == HITCH_CAUSE_ALL_WAITED) {
         add(notes, " Look to what is not timed: a sleep, the GPU, I/O, a thread with no scopes, or a process that was "
                    "stopped.");
-    } else if (blame->wait.thread && blame->wait.time > blame->frame->length / 6) {
+    } else if (cause->wait.thread && cause->wait.time > cause->frame->length / 6) {
         add(notes, " ");
-        add_suspect(notes, blame, &blame->wait, true);
+        add_candidate(notes, cause, &cause->wait, true);
         add(notes, ".");
     }
-    if (blame->always_busy)
-        add(notes, " %s is as busy in frames that are not slow, so this may be chance.", blame->cause.thread);
+    if (cause->always_busy)
+        add(notes, " %s is as busy in frames that are not slow, so this may be chance.", cause->cause.thread);
 }
 
-static void tell_of_frame(struct sentence *notes, const struct blame *blame)
+static void tell_of_frame(struct sentence *notes, const struct hitch_cause *cause)
 {
-    const struct frame_run *run = &blame->run;
+    const struct frame_run *run = &cause->run;
     bool all_slow = run->count > 2;
     for (size_t i = 0; i < run->count; i++)
-        all_slow &= run->frames[i]->length > blame->frame->length / 4 * 3;
+        all_slow &= run->frames[i]->length > cause->frame->length / 4 * 3;
     if (all_slow)
         add(notes, " Its neighbours are about as slow, so this is a low frame rate: see 'stat unit'.");
-    if (blame->frame->bytes > 0)
-        add(notes, " The frame allocated %s.", quantity_text(QUANTITY_BYTES, blame->frame->bytes).text);
+    if (cause->frame->bytes > 0)
+        add(notes, " The frame allocated %s.", quantity_text(QUANTITY_BYTES, cause->frame->bytes).text);
 }
 
-static void tell_of_other(struct sheet *sheet, const struct blame *blame, const struct suspect *other)
+static void tell_of_other(struct table *table, const struct hitch_cause *cause, const struct candidate *other)
 {
     struct sentence sentence = {"Also, "};
-    add_suspect(&sentence, blame, other, false);
-    if (blame->kind == BLAME_OWN_THREAD && other->lane != blame->cause.lane && is_command(blame, other) &&
-        other->time > blame->cause.time / 4 * 3)
-        add(&sentence, ". If %s waited for that, mark the wait with LLM_WAIT_SCOPE", blame->cause.thread);
-    sheet_say(sheet, "%s.", sentence.text);
+    add_candidate(&sentence, cause, other, false);
+    if (cause->kind == HITCH_CAUSE_OWN_THREAD && other->track != cause->cause.track && is_command(cause, other) &&
+        other->time > cause->cause.time / 4 * 3)
+        add(&sentence, ". If %s waited for that, mark the wait with LLM_WAIT_SCOPE", cause->cause.thread);
+    table_say(table, "%s.", sentence.text);
 }
 
-void blame_explain(const struct blame *blame, struct sheet *sheet)
+void hitch_cause_explain(const struct hitch_cause *cause, struct table *table)
 {
-    sheet_say(sheet, "%s", blame_verdict(blame).text);
+    table_say(table, "%s", hitch_cause_verdict(cause).text);
     struct sentence notes = {""};
-    if (is_command(blame, &blame->cause)) {
-        tell_of_command(&notes, blame);
-        tell_of_siblings(&notes, blame);
+    if (is_command(cause, &cause->cause)) {
+        tell_of_command(&notes, cause);
+        tell_of_siblings(&notes, cause);
     }
-    if (blame->cause.scope)
-        tell_of_neighbours(&notes, blame);
-    tell_of_waiting(&notes, blame);
-    tell_of_frame(&notes, blame);
+    if (cause->cause.scope)
+        tell_of_neighbours(&notes, cause);
+    tell_of_waiting(&notes, cause);
+    tell_of_frame(&notes, cause);
     if (*notes.text)
-        sheet_say(sheet, "%s", notes.text + 1);
-    for (size_t i = 0; i < MAX_OTHER_SUSPECTS && blame->others[i].thread; i++)
-        tell_of_other(sheet, blame, &blame->others[i]);
+        table_say(table, "%s", notes.text + 1);
+    for (size_t i = 0; i < MAX_OTHER_CANDIDATES && cause->others[i].thread; i++)
+        tell_of_other(table, cause, &cause->others[i]);
 }

@@ -2,7 +2,7 @@
 
 #include "segment/section_cache.h"
 
-/* Where one lane's spans are in the list. */
+/* Where one track's spans are in the list. */
 struct stretch {
     size_t first, end;
 };
@@ -17,11 +17,11 @@ static bool lies_within(const struct timing *timing, uint32_t path, uint32_t out
 
 /* The open frame has the sum of the scope's calls, so what the finished ones leave is the running one's. Gives -1 if
  * that has ended since. */
-static int64_t running_time(const struct span_list *list, struct stretch lane, const struct timed_frame *frame,
+static int64_t running_time(const struct span_list *list, struct stretch track, const struct timed_frame *frame,
                             const struct timed_scope *scope)
 {
     int64_t time = scope->time;
-    for (size_t i = lane.end; i > lane.first && list->items[i - 1].end > frame_begin(frame); i--) {
+    for (size_t i = track.end; i > track.first && list->items[i - 1].end > frame_begin(frame); i--) {
         const struct span *span = &list->items[i - 1];
         if (span->path == scope->path && span->end > frame->end)
             return -1;
@@ -32,37 +32,37 @@ static int64_t running_time(const struct span_list *list, struct stretch lane, c
 }
 
 /* It began before the spans inside it, even in an earlier frame, and after the last span that is not. */
-static int64_t fit_begin(const struct span_list *list, struct stretch lane, const struct timing *timing, uint32_t path,
+static int64_t fit_begin(const struct span_list *list, struct stretch track, const struct timing *timing, uint32_t path,
                          int64_t begin)
 {
     int64_t latest = INT64_MAX;
-    size_t i = lane.end;
-    for (; i > lane.first && lies_within(timing, list->items[i - 1].path, path); i--)
+    size_t i = track.end;
+    for (; i > track.first && lies_within(timing, list->items[i - 1].path, path); i--)
         latest = smaller(latest, list->items[i - 1].begin);
-    return smaller(larger(begin, i > lane.first ? list->items[i - 1].end : 0), latest);
+    return smaller(larger(begin, i > track.first ? list->items[i - 1].end : 0), latest);
 }
 
 bool running_add_spans(struct span_list *list, const struct timing *timing)
 {
     const struct timed_frame *frame = timing->open;
-    struct stretch lanes[WIRE_MAX_LANES] = {0};
-    int64_t outer_begin[WIRE_MAX_LANES] = {0};
+    struct stretch tracks[WIRE_MAX_TRACKS] = {0};
+    int64_t outer_begin[WIRE_MAX_TRACKS] = {0};
     for (size_t i = 0; i < list->count; i++) {
-        struct stretch *lane = &lanes[list->items[i].lane];
-        *lane = (struct stretch){.first = lane->end > 0 ? lane->first : i, .end = i + 1};
+        struct stretch *track = &tracks[list->items[i].track];
+        *track = (struct stretch){.first = track->end > 0 ? track->first : i, .end = i + 1};
     }
     for (size_t i = 0; frame && i < frame->scope_count; i++) {
         const struct timed_scope *scope = &frame->scopes[i];
-        const struct stretch lane = lanes[scope->lane];
-        const int64_t time = scope->running ? running_time(list, lane, frame, scope) : -1;
+        const struct stretch track = tracks[scope->track];
+        const int64_t time = scope->running ? running_time(list, track, frame, scope) : -1;
         if (time < 0)
             continue;
         struct span span = {
-            .lane = (uint16_t)scope->lane, .path = (uint16_t)scope->path, .running = true, .detail = ""};
-        span.begin = larger(fit_begin(list, lane, timing, scope->path, frame->end - time), outer_begin[scope->lane]);
-        span.end = larger(larger(frame->end, span.begin), lane.end > 0 ? list->items[lane.end - 1].end : 0);
-        outer_begin[scope->lane] = span.begin;
-        if (!span_list_name(list, scope->lane, scope->thread) || !span_list_add(list, &span))
+            .track = (uint16_t)scope->track, .path = (uint16_t)scope->path, .running = true, .detail = ""};
+        span.begin = larger(fit_begin(list, track, timing, scope->path, frame->end - time), outer_begin[scope->track]);
+        span.end = larger(larger(frame->end, span.begin), track.end > 0 ? list->items[track.end - 1].end : 0);
+        outer_begin[scope->track] = span.begin;
+        if (!span_list_name(list, scope->track, scope->thread) || !span_list_add(list, &span))
             return false;
     }
     return true;

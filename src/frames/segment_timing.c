@@ -21,7 +21,8 @@ static void forget_old_frames(struct segment_timing *self)
         frame_list_forget(recent, recent->items[given - KEPT_FRAMES]->end);
 }
 
-static void read_frames(struct segment_timing *self, struct reader *reader, enum process_state state, int64_t now)
+static void read_frames(struct segment_timing *self, struct section_cache *reader, enum process_state state,
+                        int64_t now)
 {
     const struct frame_list *recent = &self->frames.timing.recent;
     const struct timed_frame last = recent->count > 0 ? *recent->items[recent->count - 1] : (struct timed_frame){0};
@@ -34,11 +35,11 @@ static void read_frames(struct segment_timing *self, struct reader *reader, enum
     self->frames.frames.overtaken = false;
 }
 
-static void add_sheets(const struct timing *timing, const struct frame_window *window, int64_t *given,
+static void add_tables(const struct timing *timing, const struct frame_window *window, int64_t *given,
                        struct snapshot *snapshot)
 {
-    window_sheets_add(&snapshot->sheets, timing, window);
-    snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
+    window_tables_add(&snapshot->tables, timing, window);
+    snapshot->out_of_memory |= tables_failed(&snapshot->tables);
     if (window->count > 0)
         *given = window->frames[window->count - 1]->end;
 }
@@ -58,7 +59,7 @@ static void warn_of_lost_frames(struct segment_timing *self, struct snapshot *sn
                       self->overwritten, plural(self->overwritten));
 }
 
-void segment_timing_now(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot)
+void segment_timing_now(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot)
 {
     const struct timing *timing = &self->frames.timing;
     if (snapshot->state == PROCESS_LIVE)
@@ -69,13 +70,13 @@ void segment_timing_now(struct segment_timing *self, struct reader *reader, stru
 
     const int64_t given = larger(self->present, self->past);
     const struct frame_window window = window_of_present(timing, given > 0 ? given : INT64_MAX, snapshot->time);
-    add_sheets(timing, &window, &self->present, snapshot);
+    add_tables(timing, &window, &self->present, snapshot);
     /* With no frame so far, all that come are new. */
     self->present = larger(self->present, timing->started);
     warn_of_lost_frames(self, snapshot);
 }
 
-void segment_timing_past(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot)
+void segment_timing_past(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot)
 {
     if (snapshot->time > self->read_at) {
         const struct frame_list *recent = &self->frames.timing.recent;
@@ -85,12 +86,12 @@ void segment_timing_past(struct segment_timing *self, struct reader *reader, str
     const int64_t given = self->present <= snapshot->time ? larger(self->past, self->present) : self->past;
     const struct frame_window window = window_of_past(&self->frames.timing, given, snapshot->time);
     self->past_before = self->past;
-    add_sheets(&self->frames.timing, &window, &self->past, snapshot);
+    add_tables(&self->frames.timing, &window, &self->past, snapshot);
 }
 
-void segment_timing_keep_up(struct segment_timing *self, struct reader *reader)
+void segment_timing_keep_up(struct segment_timing *self, struct section_cache *reader)
 {
-    const int64_t now = reader_wall_time(reader, clock_now());
+    const int64_t now = section_cache_wall_time(reader, clock_now());
     if (now - self->read_at < KEEP_UP_INTERVAL)
         return;
     read_frames(self, reader, PROCESS_LIVE, now);

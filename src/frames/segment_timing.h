@@ -1,4 +1,4 @@
-/* The frame stats of one handle on a segment: which frames it has given, and the sheets of those that are new. One
+/* The frame stats of one handle on a segment: which frames it has given, and the tables of those that are new. One
  * thread at a time. */
 #ifndef FRAMES_SEGMENT_TIMING_H
 #define FRAMES_SEGMENT_TIMING_H
@@ -17,12 +17,12 @@ struct segment_timing {
     bool has_lost;       /* frames, at any time so far */
 };
 
-/* Both add the sheets, and any warning, to a snapshot that is otherwise filled. */
-void segment_timing_now(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot);
-void segment_timing_past(struct segment_timing *self, struct reader *reader, struct snapshot *snapshot);
+/* Both add the tables, and any warning, to a snapshot that is otherwise filled. */
+void segment_timing_now(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot);
+void segment_timing_past(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot);
 
-/* See source_keep_up and source_pass_over. */
-void segment_timing_keep_up(struct segment_timing *self, struct reader *reader);
+/* See source_drain and source_skip. */
+void segment_timing_keep_up(struct segment_timing *self, struct section_cache *reader);
 void segment_timing_pass_over(struct segment_timing *self);
 
 /* Leaves it zeroed. */

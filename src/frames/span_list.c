@@ -16,14 +16,14 @@ void span_list_belong(struct span_list *list, int64_t started)
 void span_list_free(struct span_list *list)
 {
     mem_free(list->items);
-    text_blocks_free(list->text);
+    string_arena_free(list->text);
     *list = (struct span_list){0};
 }
 
 /* Has `*text` point to a copy, or to "" if there is no memory for one. */
 static bool own_text(struct span_list *list, const char **text)
 {
-    const char *copy = **text ? text_blocks_keep(&list->text, *text, strlen(*text)) : "";
+    const char *copy = **text ? string_arena_keep(&list->text, *text, strlen(*text)) : "";
     *text = copy ? copy : "";
     return copy != NULL;
 }
@@ -35,29 +35,29 @@ bool span_list_add(struct span_list *list, const struct span *span)
     struct span *added = &list->items[list->count++];
     *added = *span;
     if (!span->running)
-        list->lanes[span->lane].ended = larger(list->lanes[span->lane].ended, span->ordinal + 1);
+        list->tracks[span->track].ended = larger(list->tracks[span->track].ended, span->ordinal + 1);
     return own_text(list, &added->detail);
 }
 
-bool span_list_name(struct span_list *list, uint32_t lane, const char *thread)
+bool span_list_name(struct span_list *list, uint32_t track, const char *thread)
 {
-    const char **name = &list->lanes[lane].thread;
+    const char **name = &list->tracks[track].thread;
     if (*name && strcmp(*name, thread) == 0)
         return true;
     *name = thread;
     return own_text(list, name);
 }
 
-static int by_lane_and_ordinal(const void *left, const void *right)
+static int by_track_and_ordinal(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
-    return a->lane != b->lane ? a->lane - b->lane : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+    return a->track != b->track ? a->track - b->track : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
 static int latest_first(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
-    return a->end != b->end ? (a->end < b->end) - (a->end > b->end) : by_lane_and_ordinal(b, a);
+    return a->end != b->end ? (a->end < b->end) - (a->end > b->end) : by_track_and_ordinal(b, a);
 }
 
 bool span_list_trim(struct span_list *list, size_t most)
@@ -66,28 +66,28 @@ bool span_list_trim(struct span_list *list, size_t most)
         qsort(list->items, list->count, sizeof *list->items, latest_first);
         list->count = most;
     }
-    struct text_block *old = list->text;
+    struct string_arena *old = list->text;
     bool done = true;
     list->text = NULL;
     for (size_t i = 0; i < list->count; i++)
         done &= own_text(list, &list->items[i].detail);
-    for (size_t lane = 0; lane < WIRE_MAX_LANES; lane++)
-        done &= !list->lanes[lane].thread || own_text(list, &list->lanes[lane].thread);
-    text_blocks_free(old);
+    for (size_t track = 0; track < WIRE_MAX_TRACKS; track++)
+        done &= !list->tracks[track].thread || own_text(list, &list->tracks[track].thread);
+    string_arena_free(old);
     return done;
 }
 
 void span_list_sort(struct span_list *list)
 {
     if (list->count > 0)
-        qsort(list->items, list->count, sizeof *list->items, by_lane_and_ordinal);
+        qsort(list->items, list->count, sizeof *list->items, by_track_and_ordinal);
 }
 
 int64_t span_list_missing(const struct span_list *list)
 {
     int64_t missing = 0;
-    for (size_t lane = 0; lane < WIRE_MAX_LANES; lane++)
-        missing += list->lanes[lane].ended;
+    for (size_t track = 0; track < WIRE_MAX_TRACKS; track++)
+        missing += list->tracks[track].ended;
     for (size_t i = 0; i < list->count; i++)
         missing -= !list->items[i].running;
     return larger(missing, 0);

@@ -8,19 +8,19 @@
 
 struct span {
     int64_t begin, end; /* 0 <= begin <= end */
-    int64_t ordinal;    /* how many scopes ended on its lane before it, so a jump tells how many are missing */
-    uint16_t lane, path;
+    int64_t ordinal;    /* how many scopes ended on its track before it, so a jump tells how many are missing */
+    uint16_t track, path;
     bool running; /* it has not ended, so its times are the best that is known, and it has no ordinal */
 
     /* Of a command. */
-    uint16_t queue_lane, queue_path; /* 0 for an unknown lane, and for outside every scope */
-    int64_t queued;                  /* at most `begin`; 0 if unknown */
-    const char *detail;              /* never NULL */
+    uint16_t queue_track, queue_path; /* 0 for an unknown track, and for outside every scope */
+    int64_t queued;                   /* at most `begin`; 0 if unknown */
+    const char *detail;               /* never NULL */
 };
 
-static_assert(WIRE_MAX_PATHS <= UINT16_MAX + 1 && WIRE_MAX_LANES <= UINT16_MAX + 1, "the ids fit");
+static_assert(WIRE_MAX_PATHS <= UINT16_MAX + 1 && WIRE_MAX_TRACKS <= UINT16_MAX + 1, "the ids fit");
 
-struct span_lane {
+struct span_track {
     const char *thread; /* its latest name, or NULL */
     int64_t ended;      /* scopes that are known to have ended there, in the list or not */
 };
@@ -29,8 +29,8 @@ struct span_list {
     int64_t started; /* as in the timing */
     struct span *items;
     size_t count, capacity;
-    struct span_lane lanes[WIRE_MAX_LANES];
-    struct text_block *text;
+    struct span_track tracks[WIRE_MAX_TRACKS];
+    struct string_arena *text;
     struct error damage; /* why some could not be read, or "" */
 };
 
@@ -40,13 +40,13 @@ void span_list_free(struct span_list *list);
 
 /* These copy the text, and give false when out of memory. */
 bool span_list_add(struct span_list *list, const struct span *span);
-bool span_list_name(struct span_list *list, uint32_t lane, const char *thread);
+bool span_list_name(struct span_list *list, uint32_t track, const char *thread);
 
 /* Drops all but the `most` that ended last, and frees the text of every span that has left the list. False when out of
  * memory. */
 bool span_list_trim(struct span_list *list, size_t most);
 
-/* By lane, and there in the order in which they ended. */
+/* By track, and there in the order in which they ended. */
 void span_list_sort(struct span_list *list);
 
 /* How many have ended and are not in the list. */

@@ -7,47 +7,48 @@
 
 struct block_progress {
     uint64_t serial;
-    uint32_t lane;
+    uint32_t track;
     uint32_t count, taken; /* of its spans: those that the host has written, and those that were read */
     int64_t ordinal;       /* of the next scope */
 };
 
 /* The spans of one scope, as they add up. */
-struct gathering {
+struct partial_span {
     struct span span;
     char detail[WIRE_MAX_NAME + WIRE_SPAN_TEXT_SIZE];
     size_t length;
 };
 
-static uint64_t block_offset(const struct reader *reader, size_t index)
+static uint64_t block_offset(const struct section_cache *reader, size_t index)
 {
     const struct wire_section *section = &reader->opened.sections[WIRE_SPANS];
     return section->offset + index * section->stride;
 }
 
-static bool read_serial(const struct reader *reader, size_t index, uint64_t *serial, struct error *error)
+static bool read_serial(const struct section_cache *reader, size_t index, uint64_t *serial, struct error *error)
 {
-    return reader_read(reader, block_offset(reader, index), serial, sizeof *serial, error);
+    return section_cache_read(reader, block_offset(reader, index), serial, sizeof *serial, error);
 }
 
 /* One read takes its bytes in no certain order, so the serial has reads of its own. */
-static bool read_head(struct block_progress *block, const struct reader *reader, size_t index, struct error *error)
+static bool read_head(struct block_progress *block, const struct section_cache *reader, size_t index,
+                      struct error *error)
 {
     struct wire_span_block head;
     uint64_t serial;
     if (!read_serial(reader, index, &serial, error) ||
-        !reader_read(reader, block_offset(reader, index), &head, HEAD_SIZE, error))
+        !section_cache_read(reader, block_offset(reader, index), &head, HEAD_SIZE, error))
         return false;
     if (serial != block->serial)
         *block = (struct block_progress){
-            .serial = serial, .lane = head.lane, .ordinal = bounded((int64_t)head.scopes_before)};
+            .serial = serial, .track = head.track, .ordinal = bounded((int64_t)head.scopes_before)};
     block->count = serial != 0 ? head.count : 0;
     return true;
 }
 
 /* Returns the span's type, or 0 if it makes no sense. */
-static uint32_t gather(struct gathering *scope, const struct wire_span *wire, const struct timing_reader *frames,
-                       const struct reader *reader)
+static uint32_t gather(struct partial_span *scope, const struct wire_span *wire, const struct timing_reader *frames,
+                       const struct section_cache *reader)
 {
     const uint32_t type = wire->word & ((1U << WIRE_SPAN_PATH_SHIFT) - 1);
     const uint16_t path = (uint16_t)(wire->word >> WIRE_SPAN_PATH_SHIFT);
@@ -55,13 +56,13 @@ static uint32_t gather(struct gathering *scope, const struct wire_span *wire, co
     if (type == WIRE_SPAN_TEXT && scope->length < WIRE_MAX_NAME) {
         memcpy(scope->detail + scope->length, (const char *)wire + 1, WIRE_SPAN_TEXT_SIZE);
         scope->length += WIRE_SPAN_TEXT_SIZE;
-    } else if (type == WIRE_SPAN_QUEUED && path < frames->timing.path_count && value < frames->tables.lane_count) {
-        scope->span.queued = reader_wall_time(reader, wire->time);
+    } else if (type == WIRE_SPAN_QUEUED && path < frames->timing.path_count && value < frames->names.track_count) {
+        scope->span.queued = section_cache_wall_time(reader, wire->time);
         scope->span.queue_path = path;
-        scope->span.queue_lane = (uint16_t)value;
+        scope->span.queue_track = (uint16_t)value;
     } else if (type == WIRE_SPAN_SCOPE && path != 0 && path < frames->timing.path_count) {
         scope->span.path = path;
-        scope->span.begin = reader_wall_time(reader, wire->time);
+        scope->span.begin = section_cache_wall_time(reader, wire->time);
         scope->span.end = scope->span.begin + (int64_t)value;
         scope->span.queued = smaller(scope->span.queued, scope->span.begin);
     } else {
@@ -71,22 +72,22 @@ static uint32_t gather(struct gathering *scope, const struct wire_span *wire, co
 }
 
 static bool decode(struct block_progress *block, const struct wire_span *spans, size_t count,
-                   const struct timing_reader *frames, const struct reader *reader, struct span_list *list)
+                   const struct timing_reader *frames, const struct section_cache *reader, struct span_list *list)
 {
-    struct gathering scope = {0};
+    struct partial_span scope = {0};
     char detail[TEXT_ESCAPED_SIZE(sizeof scope.detail)];
     for (size_t i = 0; i < count; i++) {
         const uint32_t type = gather(&scope, &spans[i], frames, reader);
         if (type == 0)
-            return reader_damaged(&list->damage, "a span makes no sense");
+            return section_cache_damaged(&list->damage, "a span makes no sense");
         if (type != WIRE_SPAN_SCOPE)
             continue;
         text_escape(detail, sizeof detail, scope.detail, strnlen(scope.detail, scope.length));
         scope.span.detail = detail;
-        scope.span.lane = (uint16_t)block->lane;
+        scope.span.track = (uint16_t)block->track;
         scope.span.ordinal = block->ordinal++;
         if (!span_list_add(list, &scope.span))
-            return reader_out_of_memory(&list->damage);
+            return section_cache_out_of_memory(&list->damage);
         scope.span = (struct span){0};
         scope.length = 0;
     }
@@ -95,44 +96,44 @@ static bool decode(struct block_progress *block, const struct wire_span *spans, 
 
 /* A block that the host has begun anew meanwhile is no fault: the ordinals will tell what was missed. */
 static bool take_block(struct block_progress *block, size_t index, const struct timing_reader *frames,
-                       const struct reader *reader, struct span_list *list)
+                       const struct section_cache *reader, struct span_list *list)
 {
     struct wire_span spans[WIRE_BLOCK_SPANS];
     uint64_t serial;
     if (block->count > WIRE_BLOCK_SPANS)
-        return reader_damaged(&list->damage, "a block of spans is overfull");
+        return section_cache_damaged(&list->damage, "a block of spans is overfull");
     const size_t first = block->taken, count = block->count - first;
-    if (!reader_read(reader, block_offset(reader, index) + HEAD_SIZE + first * sizeof *spans, spans,
-                     count * sizeof *spans, &list->damage) ||
+    if (!section_cache_read(reader, block_offset(reader, index) + HEAD_SIZE + first * sizeof *spans, spans,
+                            count * sizeof *spans, &list->damage) ||
         !read_serial(reader, index, &serial, &list->damage))
         return false;
     if (serial != block->serial)
         return true;
     block->taken = block->count;
-    if (block->lane == 0 || block->lane >= frames->tables.lane_count)
-        return reader_damaged(&list->damage, "spans are on no thread");
+    if (block->track == 0 || block->track >= frames->names.track_count)
+        return section_cache_damaged(&list->damage, "spans are on no thread");
     return decode(block, spans, count, frames, reader, list);
 }
 
 /* The heads come before the tables, so that whatever the counted spans refer to is in those. */
-void span_reader_take(struct span_reader *self, struct timing_reader *frames, struct reader *reader,
+void span_reader_take(struct span_reader *self, struct timing_reader *frames, struct section_cache *reader,
                       struct span_list *list)
 {
     uint32_t count, heads = 0;
     span_list_belong(list, reader->opened.identity.began_wall);
-    if (!reader_count(reader, WIRE_SPANS, &count, &list->damage) || frames->timing.path_count == 0)
+    if (!section_cache_count(reader, WIRE_SPANS, &count, &list->damage) || frames->timing.path_count == 0)
         return;
     if (!MEM_RESERVE(self->blocks, self->capacity, count)) {
-        reader_out_of_memory(&list->damage);
+        section_cache_out_of_memory(&list->damage);
         return;
     }
     while (heads < count && read_head(&self->blocks[heads], reader, heads, &list->damage))
         heads++;
-    if (!timing_tables_update(&frames->tables, &frames->timing, reader, &list->damage))
+    if (!timing_names_update(&frames->names, &frames->timing, reader, &list->damage))
         return;
-    for (uint32_t lane = 1; lane < frames->tables.lane_count; lane++)
-        if (!span_list_name(list, lane, frames->tables.threads[lane]))
-            reader_out_of_memory(&list->damage);
+    for (uint32_t track = 1; track < frames->names.track_count; track++)
+        if (!span_list_name(list, track, frames->names.threads[track]))
+            section_cache_out_of_memory(&list->damage);
     for (size_t index = 0; index < heads; index++)
         if (self->blocks[index].count > self->blocks[index].taken)
             take_block(&self->blocks[index], index, frames, reader, list); /* one bad block spoils no other */

@@ -6,32 +6,32 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static struct effort *effort_at(struct efforts *efforts, uint32_t lane, const char *thread)
+static struct thread_load *thread_load_at(struct thread_loads *loads, uint32_t track, const char *thread)
 {
-    while (efforts->count <= lane)
-        efforts->lanes[efforts->count++] = (struct effort){0};
-    efforts->lanes[lane].thread = thread;
-    return &efforts->lanes[lane];
+    while (loads->count <= track)
+        loads->tracks[loads->count++] = (struct thread_load){0};
+    loads->tracks[track].thread = thread;
+    return &loads->tracks[track];
 }
 
-void efforts_of(const struct timing *timing, const struct timed_frame *frame, struct efforts *efforts)
+void thread_loads_of(const struct timing *timing, const struct timed_frame *frame, struct thread_loads *loads)
 {
-    efforts->count = 0;
-    if (frame->lane != 0)
-        effort_at(efforts, frame->lane, frame->thread);
+    loads->count = 0;
+    if (frame->track != 0)
+        thread_load_at(loads, frame->track, frame->thread);
     for (size_t i = 0; i < frame->scope_count; i++) {
         const struct timed_scope *scope = &frame->scopes[i];
-        struct effort *effort = effort_at(efforts, scope->lane, scope->thread);
-        int64_t *sum = scope_waits(timing, scope) ? &effort->waiting : &effort->busy;
+        struct thread_load *load = thread_load_at(loads, scope->track, scope->thread);
+        int64_t *sum = scope_waits(timing, scope) ? &load->waiting : &load->busy;
         *sum = bounded(*sum + scope->own_time);
-        effort->calls = bounded(effort->calls + scope->calls);
+        load->calls = bounded(load->calls + scope->calls);
         if (scope->parent == NO_PARENT)
-            effort->bytes = frame->open ? UNAVAILABLE : bounded(effort->bytes + bounded(scope->bytes));
+            load->bytes = frame->open ? UNAVAILABLE : bounded(load->bytes + bounded(scope->bytes));
     }
-    for (size_t lane = 0; lane < efforts->count; lane++) {
-        struct effort *effort = &efforts->lanes[lane];
-        effort->outside = bounded(frame->length - effort->busy - effort->waiting);
-        effort->busy += lane == frame->lane && effort->thread ? effort->outside : 0;
+    for (size_t track = 0; track < loads->count; track++) {
+        struct thread_load *load = &loads->tracks[track];
+        load->outside = bounded(frame->length - load->busy - load->waiting);
+        load->busy += track == frame->track && load->thread ? load->outside : 0;
     }
 }
 

@@ -6,19 +6,19 @@
 
 /* A scope's own time is waiting if it is marked as a wait, and otherwise work. Outside every scope, the thread that
  * ends the frame is taken to work, and nothing is known of the others. */
-struct effort {
-    const char *thread; /* NULL for a lane that the frame does not know */
+struct thread_load {
+    const char *thread; /* NULL for a track that the frame does not know */
     int64_t busy, waiting;
     int64_t outside; /* part of `busy` on the frame's own thread */
     int64_t calls, bytes;
 };
 
-struct efforts {
-    struct effort lanes[WIRE_MAX_LANES];
+struct thread_loads {
+    struct thread_load tracks[WIRE_MAX_TRACKS];
     size_t count; /* only so many are set */
 };
 
-void efforts_of(const struct timing *timing, const struct timed_frame *frame, struct efforts *efforts);
+void thread_loads_of(const struct timing *timing, const struct timed_frame *frame, struct thread_loads *loads);
 
 static inline bool scope_waits(const struct timing *timing, const struct timed_scope *scope)
 {

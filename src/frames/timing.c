@@ -76,7 +76,7 @@ static void append_name(struct place_text *place, const char *name)
     size_t used = strlen(place->text);
     if (used > 0 && used + 1 < sizeof place->text)
         place->text[used++] = '/';
-    text_mend(place->text + used, sizeof place->text - used, name, strlen(name));
+    text_sanitize(place->text + used, sizeof place->text - used, name, strlen(name));
 }
 
 struct place_text timing_place(const struct timing *timing, const char *thread, uint32_t path)

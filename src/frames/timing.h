@@ -36,8 +36,8 @@ struct timed_path {
 /* What one path gained on one thread in one frame. */
 struct timed_scope {
     uint32_t node;   /* tells it from the frame's others, and is the same in every frame */
-    uint32_t parent; /* the index of an earlier scope of the frame, on the same lane; or NO_PARENT */
-    uint32_t path, lane;
+    uint32_t parent; /* the index of an earlier scope of the frame, on the same track; or NO_PARENT */
+    uint32_t path, track;
     const char *thread;
     int64_t calls;       /* that began in this frame */
     int64_t time, bytes; /* with its children's; the bytes are UNAVAILABLE in an open frame */
@@ -60,7 +60,7 @@ struct timed_frame {
     int64_t number; /* from 1; 0 for a window of a program that has ended no frame */
     int64_t end, length, threshold;
     int64_t bytes;      /* that all threads allocated */
-    uint32_t lane;      /* that called llm_frame; 0 if none did */
+    uint32_t track;     /* that called llm_frame; 0 if none did */
     const char *thread; /* its name, or "" */
     bool hitch;
     bool open; /* it has not ended, so `end` is the latest moment at which the program is known to have run */

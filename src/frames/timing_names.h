@@ -1,4 +1,4 @@
-/* Keeps a timing's groups, stats and paths up to date with a segment, and knows its lanes and nodes. One thread at a
+/* Keeps a timing's groups, stats and paths up to date with a segment, and knows its tracks and nodes. One thread at a
  * time. */
 #ifndef FRAMES_TIMING_NAMES_H
 #define FRAMES_TIMING_NAMES_H
@@ -7,21 +7,21 @@
 #include "segment/string_table.h"
 
 /* Zeroed, they are empty. */
-struct timing_tables {
-    struct label_list labels;
+struct timing_names {
+    struct string_table labels;
     struct section_copy nodes; /* as of the last update */
-    const char *threads[WIRE_MAX_LANES];
-    size_t lane_count;
+    const char *threads[WIRE_MAX_TRACKS];
+    size_t track_count;
 };
 
 /* Call it after copying whatever refers to the tables. */
-bool timing_tables_update(struct timing_tables *tables, struct timing *timing, struct reader *reader,
-                          struct error *error);
-void timing_tables_free(struct timing_tables *tables);
+bool timing_names_update(struct timing_names *names, struct timing *timing, struct section_cache *reader,
+                         struct error *error);
+void timing_names_free(struct timing_names *names);
 
 /* Fills in where a node's scope stands in `frame`, to which it is about to be appended. False if that node cannot be.
  */
-bool timing_tables_place(const struct timing_tables *tables, const struct timing *timing,
-                         const struct timed_frame *frame, int64_t node, struct timed_scope *scope);
+bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct timed_frame *frame,
+                        int64_t node, struct timed_scope *scope);
 
 #endif

@@ -11,15 +11,15 @@ enum { ATTEMPTS = 3 };
 static bool begin_draft(struct timing_reader *self, const struct timed_frame *head, struct error *error)
 {
     struct timed_frame *draft = &self->draft;
-    if (!MEM_RESERVE(draft->scopes, self->scope_capacity, self->tables.nodes.count + 1) ||
+    if (!MEM_RESERVE(draft->scopes, self->scope_capacity, self->names.nodes.count + 1) ||
         !MEM_RESERVE(draft->values, self->value_capacity, self->timing.stat_count))
-        return reader_out_of_memory(error);
+        return section_cache_out_of_memory(error);
     struct timed_frame fresh = *head;
     fresh.scopes = draft->scopes;
     fresh.values = draft->values;
-    fresh.thread = self->tables.threads[fresh.lane];
+    fresh.thread = self->names.threads[fresh.track];
     *draft = fresh;
-    text_blocks_clear(self->details);
+    string_arena_clear(self->details);
     return true;
 }
 
@@ -41,7 +41,7 @@ static void decode_command(struct timing_reader *self, struct varint_reader *bod
         return;
     char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
     const size_t escaped = text_escape(text, sizeof text, (const char *)body->at, (size_t)length);
-    const char *detail = text_blocks_keep(&self->details, text, escaped);
+    const char *detail = string_arena_keep(&self->details, text, escaped);
     scope->detail = detail ? detail : "";
     body->at += length;
 }
@@ -51,7 +51,7 @@ static void decode_scopes(struct timing_reader *self, struct varint_reader *body
     struct timed_frame *draft = &self->draft;
     for (int64_t node; (node = varint_get(body)) != 0; draft->scope_count++) {
         struct timed_scope *scope = &draft->scopes[draft->scope_count];
-        if (!timing_tables_place(&self->tables, &self->timing, draft, node, scope)) {
+        if (!timing_names_place(&self->names, &self->timing, draft, node, scope)) {
             body->failed = true;
             return;
         }
@@ -74,31 +74,31 @@ static void decode_values(struct timing_reader *self, struct varint_reader *body
     }
 }
 
-static bool decode_frame(struct timing_reader *self, const struct reader *reader, const struct wire_record *record,
-                         struct varint_reader body, struct error *error)
+static bool decode_frame(struct timing_reader *self, const struct section_cache *reader,
+                         const struct wire_record *record, struct varint_reader body, struct error *error)
 {
-    struct timed_frame head = {.end = reader_wall_time(reader, record->time),
+    struct timed_frame head = {.end = section_cache_wall_time(reader, record->time),
                                .hitch = record->flags & WIRE_RECORD_IS_HITCH};
     head.number = bounded(varint_get(&body));
     head.length = bounded(varint_get(&body));
-    const int64_t lane = varint_get(&body);
+    const int64_t track = varint_get(&body);
     head.threshold = bounded(varint_get(&body));
     head.bytes = bounded(varint_get(&body));
-    if (lane < 0 || (uint64_t)lane >= self->tables.lane_count)
-        return reader_damaged(error, "a frame was ended by no thread");
-    head.lane = (uint32_t)lane;
+    if (track < 0 || (uint64_t)track >= self->names.track_count)
+        return section_cache_damaged(error, "a frame was ended by no thread");
+    head.track = (uint32_t)track;
     if (!begin_draft(self, &head, error))
         return false;
     decode_scopes(self, &body);
     decode_values(self, &body);
     if (body.failed)
-        return reader_damaged(error, "a frame makes no sense");
+        return section_cache_damaged(error, "a frame makes no sense");
     frame_balance(&self->draft);
     return true;
 }
 
 /* One bad frame does not spoil those after it. */
-static void take_frames(struct timing_reader *self, const struct reader *reader, struct ring_cursor *cursor,
+static void take_frames(struct timing_reader *self, const struct section_cache *reader, struct ring_cursor *cursor,
                         struct frame_list *list)
 {
     struct wire_record record;
@@ -109,9 +109,9 @@ static void take_frames(struct timing_reader *self, const struct reader *reader,
                           &self->damage))
             continue;
         if (list->count > 0 && self->draft.end < list->items[list->count - 1]->end)
-            reader_damaged(&self->damage, "frames are out of order");
+            section_cache_damaged(&self->damage, "frames are out of order");
         else if (!frame_list_add(list, &self->draft))
-            reader_out_of_memory(&self->damage);
+            section_cache_out_of_memory(&self->damage);
     }
 }
 
@@ -124,16 +124,16 @@ static int64_t gain(int64_t total, int64_t before)
  * thread has been timed in this frame. */
 static int64_t last_sign_of_life(const struct section_copy *nodes, int64_t began)
 {
-    int64_t latest = began, timed[WIRE_MAX_LANES] = {0};
+    int64_t latest = began, timed[WIRE_MAX_TRACKS] = {0};
     for (size_t id = 1; id < nodes->count; id++) {
         const struct wire_node *node = section_item(nodes, id);
         if (node->time & 1)
-            latest = larger(latest, began + gain(node->time_before, wire_tally_at(node->time, began)));
-        else if (node->parent == 0 && node->lane < WIRE_MAX_LANES)
-            timed[node->lane] = bounded(timed[node->lane] + gain(wire_tally_at(node->time, 0), node->time_before));
+            latest = larger(latest, began + gain(node->time_before, wire_open_sum_at(node->time, began)));
+        else if (node->parent == 0 && node->track < WIRE_MAX_TRACKS)
+            timed[node->track] = bounded(timed[node->track] + gain(wire_open_sum_at(node->time, 0), node->time_before));
     }
-    for (size_t lane = 0; lane < WIRE_MAX_LANES; lane++)
-        latest = larger(latest, began + timed[lane]);
+    for (size_t track = 0; track < WIRE_MAX_TRACKS; track++)
+        latest = larger(latest, began + timed[track]);
     return latest;
 }
 
@@ -141,15 +141,15 @@ static bool draft_open_scopes(struct timing_reader *self, int64_t now, struct er
 {
     const struct timing *timing = &self->timing;
     struct timed_frame *draft = &self->draft;
-    for (uint32_t id = 1; id < self->tables.nodes.count; id++) {
-        const struct wire_node *node = section_item(&self->tables.nodes, id);
-        const int64_t time = smaller(gain(wire_tally_at(node->time, now), node->time_before), draft->length);
+    for (uint32_t id = 1; id < self->names.nodes.count; id++) {
+        const struct wire_node *node = section_item(&self->names.nodes, id);
+        const int64_t time = smaller(gain(wire_open_sum_at(node->time, now), node->time_before), draft->length);
         const int64_t calls = gain(node->calls, node->calls_before);
         if (time == 0 && calls == 0 && !(node->time & 1))
             continue;
         struct timed_scope *scope = &draft->scopes[draft->scope_count];
-        if (!timing_tables_place(&self->tables, timing, draft, id, scope))
-            return reader_damaged(error, "a scope is on no path or thread");
+        if (!timing_names_place(&self->names, timing, draft, id, scope))
+            return section_cache_damaged(error, "a scope is on no path or thread");
         scope->time = time;
         scope->calls = calls;
         scope->bytes = scope->queue_time = scope->longest_queue_time = scope->slowest = UNAVAILABLE;
@@ -168,7 +168,7 @@ static void draft_open_values(struct timing_reader *self, const struct section_c
             add_value(self, id, ((const struct wire_stat *)section_item(stats, id))->value);
 }
 
-static bool read_open_frame(struct timing_reader *self, const struct reader *reader, int64_t moment,
+static bool read_open_frame(struct timing_reader *self, const struct section_cache *reader, int64_t moment,
                             struct error *error)
 {
     struct timing *timing = &self->timing;
@@ -176,25 +176,25 @@ static bool read_open_frame(struct timing_reader *self, const struct reader *rea
     const int64_t began = identity->began + gain(reader->latest.frame_began, identity->began);
     int64_t now = larger(identity->began + gain(moment, identity->began_wall), began);
     if (timing->state == PROCESS_DEAD)
-        now = larger(now, last_sign_of_life(&self->tables.nodes, began));
+        now = larger(now, last_sign_of_life(&self->names.nodes, began));
 
     const struct timed_frame *last = timing->recent.count > 0 ? timing->recent.items[timing->recent.count - 1] : NULL;
     const int64_t frames = bounded((int64_t)reader->latest.frames);
     struct timed_frame head = {.number = frames,
-                               .end = reader_wall_time(reader, now),
+                               .end = section_cache_wall_time(reader, now),
                                .length = bounded(now - began),
                                .threshold = timing->threshold,
                                .bytes = UNAVAILABLE,
-                               .lane = last && last->lane < self->tables.lane_count ? last->lane : 0,
+                               .track = last && last->track < self->names.track_count ? last->track : 0,
                                .open = true};
     head.hitch = head.number > 0 && head.length > head.threshold && timing->state != PROCESS_EXITED;
     if (!begin_draft(self, &head, error) || !draft_open_scopes(self, now, error))
         return false;
     draft_open_values(self, &reader->copies[WIRE_STATS]);
-    return (timing->open = frame_copy(&self->draft)) || reader_out_of_memory(error);
+    return (timing->open = frame_copy(&self->draft)) || section_cache_out_of_memory(error);
 }
 
-static bool fill(struct ring_cursor *cursor, enum wire_section_id ring, const struct reader *reader,
+static bool fill(struct ring_cursor *cursor, enum wire_section_id ring, const struct section_cache *reader,
                  struct error *error)
 {
     cursor->later_ring = ring;
@@ -202,14 +202,14 @@ static bool fill(struct ring_cursor *cursor, enum wire_section_id ring, const st
 }
 
 /* Sets `steady` if no frame ended meanwhile, so that the nodes are those of one open frame. */
-static bool read_once(struct timing_reader *self, struct reader *reader, bool *steady, struct error *error)
+static bool read_once(struct timing_reader *self, struct section_cache *reader, bool *steady, struct error *error)
 {
     const int64_t began = reader->latest.frame_began;
     self->timing.hitch_count = bounded((int64_t)reader->latest.hitches); /* first, so that none seems to be lost */
     /* A damaged ring leaves the other, and the open frame. */
     fill(&self->hitches, WIRE_HITCH_RING, reader, error);
     fill(&self->frames, WIRE_FRAME_RING, reader, error);
-    if (!timing_tables_update(&self->tables, &self->timing, reader, error) || !reader_update_header(reader, error))
+    if (!timing_names_update(&self->names, &self->timing, reader, error) || !section_cache_update_header(reader, error))
         return false;
     *steady = reader->latest.frame_began == began;
     take_frames(self, reader, &self->hitches, &self->timing.kept);
@@ -217,13 +217,14 @@ static bool read_once(struct timing_reader *self, struct reader *reader, bool *s
     return true;
 }
 
-void timing_reader_update(struct timing_reader *self, struct reader *reader, enum process_state state, int64_t now)
+void timing_reader_update(struct timing_reader *self, struct section_cache *reader, enum process_state state,
+                          int64_t now)
 {
     struct timing *timing = &self->timing;
     const struct wire_header *header = &reader->latest;
     mem_free(timing->open);
     timing->open = NULL;
-    if (!reader_update_header(reader, &self->damage))
+    if (!section_cache_update_header(reader, &self->damage))
         return;
 
     const bool used = header->frame_began != 0 || header->sections[WIRE_STAT_GROUPS].count > WIRE_FIRST_STAT_GROUP;
@@ -243,26 +244,26 @@ void timing_reader_update(struct timing_reader *self, struct reader *reader, enu
 void timing_reader_free(struct timing_reader *self)
 {
     timing_free(&self->timing);
-    timing_tables_free(&self->tables);
+    timing_names_free(&self->names);
     ring_cursor_free(&self->frames);
     ring_cursor_free(&self->hitches);
     mem_free(self->draft.scopes);
     mem_free(self->draft.values);
-    text_blocks_free(self->details);
+    string_arena_free(self->details);
     *self = (struct timing_reader){0};
 }
 
-bool timing_switch_group(const struct reader *reader, uint32_t group, bool on, struct error *error)
+bool timing_switch_group(const struct section_cache *reader, uint32_t group, bool on, struct error *error)
 {
     const struct wire_section *groups = &reader->opened.sections[WIRE_STAT_GROUPS];
     const uint8_t byte = on;
-    return reader_write(reader,
-                        groups->offset + (uint64_t)group * groups->stride + offsetof(struct wire_stat_group, on), &byte,
-                        sizeof byte, error);
+    return section_cache_write(reader,
+                               groups->offset + (uint64_t)group * groups->stride + offsetof(struct wire_stat_group, on),
+                               &byte, sizeof byte, error);
 }
 
-bool timing_set_threshold(const struct reader *reader, int64_t threshold, struct error *error)
+bool timing_set_threshold(const struct section_cache *reader, int64_t threshold, struct error *error)
 {
-    return reader_write(reader, offsetof(struct wire_header, control.hitch_threshold), &threshold, sizeof threshold,
-                        error);
+    return section_cache_write(reader, offsetof(struct wire_header, control.hitch_threshold), &threshold,
+                               sizeof threshold, error);
 }

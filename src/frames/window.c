@@ -69,7 +69,7 @@ double window_divisor(const struct frame_window *window)
                                      : (double)larger(window_length(window), SECOND) / (double)SECOND;
 }
 
-struct sheet_basis window_basis(const struct frame_window *window, const char *scope)
+struct table_window window_for_table(const struct frame_window *window, const char *scope)
 {
-    return (struct sheet_basis){.window = window_length(window), .scope = scope};
+    return (struct table_window){.window = window_length(window), .scope = scope};
 }

@@ -42,6 +42,6 @@ int64_t window_length(const struct frame_window *window);
 /* What a sum is divided by for an average: the frames, or with none the seconds, and never less than 1. */
 double window_divisor(const struct frame_window *window);
 
-struct sheet_basis window_basis(const struct frame_window *window, const char *scope);
+struct table_window window_for_table(const struct frame_window *window, const char *scope);
 
 #endif

@@ -6,10 +6,10 @@
 #include "tracker/heap/heap.h"
 #include "tracker/tracker.h"
 
-/* As tracker_enter. If it fails, the call is to be forwarded, provided that `next.found`. */
+/* As tracker_enter. If it fails, the call is to be forwarded, provided that `real.found`. */
 ALWAYS_INLINE bool enter_hook(void)
 {
-    return LIKELY(tracker_try_to_enter()) || (!tracker_is_off() && next_ready() && tracker_enter());
+    return LIKELY(tracker_try_to_enter()) || (!tracker_is_off() && real_ready() && tracker_enter());
 }
 
 /* Counts a block unless the allocator failed, and returns it. The caller's frame comes in registers, so that the hook
@@ -32,18 +32,18 @@ ALWAYS_INLINE void *leave_with_block(void *block, size_t size)
     return block;
 }
 
-/* `resized` is the allocator's answer for `old`, which was lifted before the call. NULL means that `old` still stands,
- * unless the call `frees` it. */
-ALWAYS_INLINE void settle_lifted(const void *old, struct block lifted, const void *resized, bool frees)
+/* `resized` is the allocator's answer for `old`, which was detached before the call. NULL means that `old` still
+ * stands, unless the call `frees` it. */
+ALWAYS_INLINE void finish_resize(const void *old, struct block detached, const void *resized, bool frees)
 {
     if (resized || frees)
-        heap_drop(lifted);
+        heap_drop(detached);
     else
-        heap_put_back(old, lifted);
+        heap_reattach(old, detached);
 }
 
 /* `call` allocates `size` bytes. */
-#define COUNT_ALLOCATION(call, size) (enter_hook() ? leave_with_block(call, size) : LIKELY(next.found) ? (call) : NULL)
+#define COUNT_ALLOCATION(call, size) (enter_hook() ? leave_with_block(call, size) : LIKELY(real.found) ? (call) : NULL)
 
 /* `call` frees the block at `address`. */
 #define COUNT_FREE(call, address)                            \

@@ -19,9 +19,9 @@ void hooks_extend_to_plugins(const struct module *libc, const struct module *own
     /* Any other library between the two forwards to libc's symbol, and must not come back here. */
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (module_contains(libc, (uintptr_t)next_by_name(names[i])))
-            redirections[count++] = (struct redirection){names[i], redirect_find_function(own, names[i]), &unused};
-    const bool has_own_allocator = !module_contains(libc, (uintptr_t)next.malloc);
-    if (!redirect_symbols(libc, redirections, count) || (has_own_allocator && !extended_hook_second_allocator(libc)))
+        if (module_contains(libc, (uintptr_t)real_by_name(names[i])))
+            redirections[count++] = (struct redirection){names[i], got_patch_find_function(own, names[i]), &unused};
+    const bool has_own_allocator = !module_contains(libc, (uintptr_t)real.malloc);
+    if (!got_patch_symbols(libc, redirections, count) || (has_own_allocator && !extended_hook_second_allocator(libc)))
         losses_add_blind_spot(WIRE_BLIND_EXTENDED_CALLS);
 }

@@ -15,8 +15,8 @@ static int (*name_to_numbers)(const char *name, size_t *numbers, size_t *count);
 
 void discard_prepare(const struct module *allocator)
 {
-    visit_blocks = (__typeof__(visit_blocks))redirect_find_function(allocator, "mi_heap_visit_blocks");
-    name_to_numbers = (__typeof__(name_to_numbers))redirect_find_function(allocator, "mallctlnametomib");
+    visit_blocks = (__typeof__(visit_blocks))got_patch_find_function(allocator, "mi_heap_visit_blocks");
+    name_to_numbers = (__typeof__(name_to_numbers))got_patch_find_function(allocator, "mallctlnametomib");
 }
 
 /* An aligned block is known by an address inside the allocator's. */

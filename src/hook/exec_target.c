@@ -22,7 +22,7 @@
 #endif
 
 /* Returns whether there is a program at that path. */
-static bool inspect_file(struct next_program *program, const char *path)
+static bool inspect_file(struct exec_target *program, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !(status.st_mode & 0111))
@@ -38,7 +38,7 @@ static bool inspect_file(struct next_program *program, const char *path)
     return true;
 }
 
-static void inspect_along_path(struct next_program *program, const char *name)
+static void inspect_along_path(struct exec_target *program, const char *name)
 {
     const char *folders = environment_value(environ, "PATH");
     for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
@@ -52,11 +52,11 @@ static void inspect_along_path(struct next_program *program, const char *name)
     }
 }
 
-struct next_program next_program_inspect(const char *name, bool by_search, char *const *environment)
+struct exec_target exec_target_inspect(const char *name, bool by_search, char *const *environment)
 {
     const char *preload = environment_value(environment, PRELOAD);
     const bool is_preloaded = preload && strstr(preload, LIBRARY);
-    struct next_program program = {.environment = environment, .is_sandboxed = !seccomp_allows_files()};
+    struct exec_target program = {.environment = environment, .is_sandboxed = !seccomp_allows_files()};
     program.is_out_of_reach =
         program.is_sandboxed || !is_preloaded || !environment_value(environment, WIRE_RUN_VARIABLE);
 
@@ -69,7 +69,7 @@ struct next_program next_program_inspect(const char *name, bool by_search, char 
     return program;
 }
 
-size_t next_program_room(const struct next_program *program)
+size_t exec_target_room(const struct exec_target *program)
 {
     if (!program->is_foreign && !program->is_sandboxed)
         return 1;
@@ -92,7 +92,7 @@ static char *without_library(char *copy, const char *libraries)
     return copy;
 }
 
-char *const *next_program_environment(const struct next_program *program, void *room)
+char *const *exec_target_environment(const struct exec_target *program, void *room)
 {
     if (program->is_sandboxed)
         return seccomp_extend_environment(room, program->environment);

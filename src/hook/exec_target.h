@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct next_program {
+struct exec_target {
     char *const *environment;
     bool is_foreign;      /* of another libc or architecture, whose loader would fail on libllm */
     bool is_sandboxed;    /* see SECCOMP_VARIABLE */
@@ -15,10 +15,10 @@ struct next_program {
 
 /* `name` is NULL if the program is known only by a descriptor. With `by_search`, one without a slash is sought in
  * $PATH. */
-struct next_program next_program_inspect(const char *name, bool by_search, char *const *environment);
+struct exec_target exec_target_inspect(const char *name, bool by_search, char *const *environment);
 
 /* The bytes that the next function needs, and the environment to pass on, which may lie in those. */
-size_t next_program_room(const struct next_program *program);
-char *const *next_program_environment(const struct next_program *program, void *room);
+size_t exec_target_room(const struct exec_target *program);
+char *const *exec_target_environment(const struct exec_target *program, void *room);
 
 #endif

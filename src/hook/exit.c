@@ -17,15 +17,15 @@
 
 HOOK int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags);
 
-NEXT_DECLARE(_exit);
-NEXT_DECLARE(daemon);
-NEXT_DECLARE(execve);
-NEXT_DECLARE(execveat);
+REAL_DECLARE(_exit);
+REAL_DECLARE(daemon);
+REAL_DECLARE(execve);
+REAL_DECLARE(execveat);
 
 HOOK void _exit(int status)
 {
     lifecycle_end(WIRE_EXITING);
-    NEXT(_exit)(status);
+    REAL(_exit)(status);
     __builtin_unreachable();
 }
 
@@ -38,7 +38,7 @@ HOOK void _Exit(int status)
 HOOK int daemon(int keep_folder, int keep_streams)
 {
     lifecycle_end(WIRE_EXITING);
-    const int result = NEXT(daemon)(keep_folder, keep_streams);
+    const int result = REAL(daemon)(keep_folder, keep_streams);
     lifecycle_resume();
     tracker_wake_child();
     lifecycle_restart_csv();
@@ -52,17 +52,17 @@ static void end_image(const char *name, bool by_search)
         lifecycle_end(WIRE_EXECUTING);
 }
 
-static struct next_program begin_exec(const char *name, bool by_search, char *const environment[])
+static struct exec_target begin_exec(const char *name, bool by_search, char *const environment[])
 {
     const int saved = errno;
-    const struct next_program program = next_program_inspect(name, by_search, environment);
+    const struct exec_target program = exec_target_inspect(name, by_search, environment);
     tracker_count_untracked_programs(program.is_out_of_reach);
     end_image(name, by_search);
     errno = saved;
     return program;
 }
 
-static int exec_failed(const struct next_program *program, int result)
+static int exec_failed(const struct exec_target *program, int result)
 {
     tracker_count_untracked_programs(-program->is_out_of_reach);
     lifecycle_resume();
@@ -70,55 +70,55 @@ static int exec_failed(const struct next_program *program, int result)
 }
 
 /* On the stack, since a child of vfork must not allocate. */
-#define ENVIRONMENT_OF(program) next_program_environment(&(program), alloca(next_program_room(&(program))))
+#define ENVIRONMENT_OF(program) exec_target_environment(&(program), alloca(exec_target_room(&(program))))
 
 HOOK int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    const struct next_program program = begin_exec(path, false, environment);
+    const struct exec_target program = begin_exec(path, false, environment);
     char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
-    return exec_failed(&program, NEXT(execve)(path, arguments, passed));
+    return exec_failed(&program, REAL(execve)(path, arguments, passed));
 }
 
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags)
 {
-    if (!NEXT(execveat)) {
+    if (!REAL(execveat)) {
         errno = ENOSYS;
         return -1;
     }
-    const struct next_program program = begin_exec(NULL, false, environment);
+    const struct exec_target program = begin_exec(NULL, false, environment);
     char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
-    return exec_failed(&program, NEXT(execveat)(folder, path, arguments, passed, flags));
+    return exec_failed(&program, REAL(execveat)(folder, path, arguments, passed, flags));
 }
 
 /* bionic's other ways call execve through its hook. Those of any other libc call it directly. */
 #ifndef __BIONIC__
 
-NEXT_DECLARE(execvpe);
-NEXT_DECLARE(fexecve);
+REAL_DECLARE(execvpe);
+REAL_DECLARE(fexecve);
 
 HOOK int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    const struct next_program program = begin_exec(file, true, environment);
+    const struct exec_target program = begin_exec(file, true, environment);
     char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
-    return exec_failed(&program, NEXT(execvpe)(file, arguments, passed));
+    return exec_failed(&program, REAL(execvpe)(file, arguments, passed));
 }
 
 HOOK int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    const struct next_program program = begin_exec(NULL, false, environment);
+    const struct exec_target program = begin_exec(NULL, false, environment);
     char *const *passed = ENVIRONMENT_OF(program); /* cppcheck-suppress allocaCalled */
-    return exec_failed(&program, NEXT(fexecve)(fd, arguments, passed));
+    return exec_failed(&program, REAL(fexecve)(fd, arguments, passed));
 }
 
 #define DEFINE_SPAWN(function, by_search)                                                                       \
-    NEXT_DECLARE(function);                                                                                     \
+    REAL_DECLARE(function);                                                                                     \
     HOOK int function(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,                  \
                       const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])  \
     {                                                                                                           \
         const int saved = errno;                                                                                \
-        const struct next_program program = next_program_inspect(name, by_search, environment);                 \
+        const struct exec_target program = exec_target_inspect(name, by_search, environment);                   \
         errno = saved;                                                                                          \
-        const int problem = NEXT(function)(pid, name, actions, attributes, arguments, ENVIRONMENT_OF(program)); \
+        const int problem = REAL(function)(pid, name, actions, attributes, arguments, ENVIRONMENT_OF(program)); \
         tracker_count_untracked_programs(program.is_out_of_reach && !problem);                                  \
         return problem;                                                                                         \
     }

@@ -55,11 +55,12 @@ static uintptr_t resize(const struct call *call, const struct arguments *argumen
     void *old = (void *)arguments->at[call->block];
     if (!tracker_enter())
         return forward(call, arguments);
-    const struct block lifted = old ? heap_lift(old) : (struct block){0};
+    const struct block detached = old ? heap_detach(old) : (struct block){0};
     const uintptr_t result = forward(call, arguments);
     void *resized = call->effect != RESIZES_TO_RESULT ? (void *)result : result >= size ? old : NULL;
     if (old)
-        settle_lifted(old, lifted, resized, call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0));
+        finish_resize(old, detached, resized,
+                      call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0));
     leave_with(resized, size, arguments->caller);
     return result;
 }
@@ -125,7 +126,7 @@ void hooks_extend_to_allocator(const struct module *allocator)
 {
     static const struct redirection redirections[] = {EXTENDED_CALLS(LIST_HOOK)};
     discard_prepare(allocator);
-    if (!redirect(allocator, redirections, COUNT_OF(redirections)))
+    if (!got_patch_all(allocator, redirections, COUNT_OF(redirections)))
         losses_add_blind_spot(WIRE_BLIND_EXTENDED_CALLS);
     if (!unknown_calls_watch(allocator, redirections, COUNT_OF(redirections)))
         losses_add_blind_spot(WIRE_BLIND_UNKNOWN_CALL);
@@ -134,5 +135,5 @@ void hooks_extend_to_allocator(const struct module *allocator)
 bool extended_hook_second_allocator(const struct module *libc)
 {
     static const struct redirection redirections[] = {LIBC_CALLS(LIST_HOOK)};
-    return redirect_symbols(libc, redirections, COUNT_OF(redirections));
+    return got_patch_symbols(libc, redirections, COUNT_OF(redirections));
 }

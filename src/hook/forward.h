@@ -13,12 +13,12 @@ typedef uintptr_t any_call(SIX_WORDS);
 
 /* Exports `function`, which runs the statement `first` and then the next definition. */
 #define DEFINE_FORWARDER(function, first)                                     \
-    NEXT_DECLARE(function);                                                   \
+    REAL_DECLARE(function);                                                   \
     HOOK uintptr_t forward_##function(SIX_WORDS) __asm__(#function);          \
     uintptr_t forward_##function(SIX_WORDS)                                   \
     {                                                                         \
         first;                                                                \
-        return ((any_call *)next_lookup(&next_##function))(a, b, c, d, e, f); \
+        return ((any_call *)real_lookup(&real_##function))(a, b, c, d, e, f); \
     }
 
 #endif

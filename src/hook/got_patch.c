@@ -114,14 +114,14 @@ static bool next_export(struct exports *walk)
     return false;
 }
 
-void redirect_list_functions(const struct module *library, void (*visit)(const char *name, void *context),
-                             void *context)
+void got_patch_list_functions(const struct module *library, void (*visit)(const char *name, void *context),
+                              void *context)
 {
     for (struct exports walk = exports_of(library); next_export(&walk);)
         visit(walk.name, context);
 }
 
-void *redirect_find_function(const struct module *library, const char *name)
+void *got_patch_find_function(const struct module *library, const char *name)
 {
     for (struct exports walk = exports_of(library); next_export(&walk);)
         if (strcmp(walk.name, name) == 0)
@@ -130,7 +130,7 @@ void *redirect_find_function(const struct module *library, const char *name)
 }
 
 /* The loader adds a symbol's value to the library's base, and the sum may well wrap round to libllm. */
-bool redirect_symbols(const struct module *library, const struct redirection *redirections, size_t count)
+bool got_patch_symbols(const struct module *library, const struct redirection *redirections, size_t count)
 {
     const uintptr_t base = library->info.dlpi_addr;
     bool complete = true;
@@ -145,8 +145,8 @@ bool redirect_symbols(const struct module *library, const struct redirection *re
 }
 
 /* Both forms of relocation begin alike. A slot that holds the original's address needs no look at its type. */
-static void redirect_slots(struct job *job, const struct dl_phdr_info *module, intptr_t table_tag, intptr_t size_tag,
-                           bool with_addends)
+static void got_patch_slots(struct job *job, const struct dl_phdr_info *module, intptr_t table_tag, intptr_t size_tag,
+                            bool with_addends)
 {
     const ElfW(Sym) *symbols = dynamic_pointer(module, DT_SYMTAB);
     const char *names = dynamic_pointer(module, DT_STRTAB), *table = dynamic_pointer(module, table_tag);
@@ -164,18 +164,18 @@ static void redirect_slots(struct job *job, const struct dl_phdr_info *module, i
     }
 }
 
-static int redirect_bound_calls(struct dl_phdr_info *module, size_t size, void *job)
+static int got_patch_bound_calls(struct dl_phdr_info *module, size_t size, void *job)
 {
     (void)size;
-    redirect_slots(job, module, DT_JMPREL, DT_PLTRELSZ, dynamic_value(module, DT_PLTREL) == DT_RELA);
-    redirect_slots(job, module, DT_RELA, DT_RELASZ, true);
-    redirect_slots(job, module, DT_REL, DT_RELSZ, false);
+    got_patch_slots(job, module, DT_JMPREL, DT_PLTRELSZ, dynamic_value(module, DT_PLTREL) == DT_RELA);
+    got_patch_slots(job, module, DT_RELA, DT_RELASZ, true);
+    got_patch_slots(job, module, DT_REL, DT_RELSZ, false);
     return 0;
 }
 
-bool redirect(const struct module *library, const struct redirection *redirections, size_t count)
+bool got_patch_all(const struct module *library, const struct redirection *redirections, size_t count)
 {
-    struct job job = {redirections, count, library, redirect_symbols(library, redirections, count)};
-    dl_iterate_phdr(redirect_bound_calls, &job);
+    struct job job = {redirections, count, library, got_patch_symbols(library, redirections, count)};
+    dl_iterate_phdr(got_patch_bound_calls, &job);
     return job.complete;
 }

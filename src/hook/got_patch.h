@@ -20,17 +20,17 @@ struct redirection {
 
 /* Redirects those functions of the library: the calls that modules have bound already, and all that are bound later.
  * False if the system refused to let one be changed. */
-bool redirect(const struct module *library, const struct redirection *redirections, size_t count);
+bool got_patch_all(const struct module *library, const struct redirection *redirections, size_t count);
 
 /* The same for later bindings alone. It takes no lock of the loader's. */
-bool redirect_symbols(const struct module *library, const struct redirection *redirections, size_t count);
+bool got_patch_symbols(const struct module *library, const struct redirection *redirections, size_t count);
 
 /* NULL if there is none of that name. */
 const struct redirection *redirection_find(const struct redirection *redirections, size_t count, const char *name);
 
 /* These read the functions that a library exports, without the loader. The second gives NULL for one that it lacks. */
-void redirect_list_functions(const struct module *library, void (*visit)(const char *name, void *context),
-                             void *context);
-void *redirect_find_function(const struct module *library, const char *name);
+void got_patch_list_functions(const struct module *library, void (*visit)(const char *name, void *context),
+                              void *context);
+void *got_patch_find_function(const struct module *library, const char *name);
 
 #endif

@@ -10,15 +10,15 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-NEXT_DECLARE(dlclose);
-NEXT_DECLARE(pthread_setname_np);
+REAL_DECLARE(dlclose);
+REAL_DECLARE(pthread_setname_np);
 
 /* Unlike dlopen, it does not matter to dlclose who calls it. */
 HOOK int dlclose(void *handle)
 {
-    const int result = NEXT(dlclose)(handle);
+    const int result = REAL(dlclose)(handle);
     if (tracker_has_started() && tracker_enter()) {
-        sites_doubt_modules();
+        sites_invalidate_modules();
         threads_forget_settings();
         tracker_leave();
     }
@@ -26,16 +26,16 @@ HOOK int dlclose(void *handle)
 }
 
 /* It takes no lock and starts nothing, as a child of fork or vfork may name itself just before its exec. */
-void notice_renaming(void)
+void invalidate_thread_names(void)
 {
-    lanes_renamings++;
-    if (tracker_read_gate() == GATE_ON && segment_sets() & 1U << WIRE_SET_THREADS)
+    tracks_renamings++;
+    if (tracker_read_state() == TRACKER_ON && segment_sets() & 1U << WIRE_SET_THREADS)
         threads_forget_settings();
 }
 
 HOOK int pthread_setname_np(pthread_t thread, const char *name)
 {
-    const int result = NEXT(pthread_setname_np)(thread, name);
-    notice_renaming();
+    const int result = REAL(pthread_setname_np)(thread, name);
+    invalidate_thread_names();
     return result;
 }

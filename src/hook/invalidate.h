@@ -3,6 +3,6 @@
 #define HOOK_INVALIDATE_H
 
 /* After a thread has been given a name. */
-void notice_renaming(void);
+void invalidate_thread_names(void);
 
 #endif

@@ -11,25 +11,25 @@ HOOK void free_aligned_sized(void *block, size_t alignment, size_t size);
 HOOK void *valloc(size_t size);
 HOOK void *pvalloc(size_t size);
 
-NEXT_DECLARE(valloc);
-NEXT_DECLARE(pvalloc);
+REAL_DECLARE(valloc);
+REAL_DECLARE(pvalloc);
 
 HOOK void *malloc(size_t size)
 {
-    return COUNT_ALLOCATION(next.malloc(size), size);
+    return COUNT_ALLOCATION(real.malloc(size), size);
 }
 
 /* A product that overflows is never counted, because the allocator refuses it. */
 HOOK void *calloc(size_t count, size_t size)
 {
-    return COUNT_ALLOCATION(next.calloc(count, size), count * size);
+    return COUNT_ALLOCATION(real.calloc(count, size), count * size);
 }
 
 static NEVER_INLINE void *resize_slowly(void *block, size_t size)
 {
-    const struct block lifted = heap_lift(block);
-    void *resized = next.realloc(block, size);
-    settle_lifted(block, lifted, resized, size == 0);
+    const struct block detached = heap_detach(block);
+    void *resized = real.realloc(block, size);
+    finish_resize(block, detached, resized, size == 0);
     return resized;
 }
 
@@ -39,7 +39,7 @@ static NEVER_INLINE void *resize(void *block, size_t size)
     uint32_t record;
     if (UNLIKELY(!heap_try_to_remove(block, &record)))
         return resize_slowly(block, size);
-    void *resized = next.realloc(block, size);
+    void *resized = real.realloc(block, size);
     if (UNLIKELY(!resized) && size != 0)
         heap_restore(block, record);
     return resized;
@@ -48,25 +48,25 @@ static NEVER_INLINE void *resize(void *block, size_t size)
 /* glibc's realloc hands NULL to its malloc, but only after 24 instructions of its own. */
 ALWAYS_INLINE void *begin_block(size_t size)
 {
-    return LIKELY(heap_is_glibcs()) ? next.malloc(size) : next.realloc(NULL, size);
+    return LIKELY(heap_is_glibcs()) ? real.malloc(size) : real.realloc(NULL, size);
 }
 
 HOOK void *realloc(void *block, size_t size)
 {
     if (!enter_hook())
-        return LIKELY(next.found) ? next.realloc(block, size) : NULL;
+        return LIKELY(real.found) ? real.realloc(block, size) : NULL;
     return leave_with_block(UNLIKELY(block) ? resize(block, size) : begin_block(size), size);
 }
 
 static NEVER_INLINE void enter_and_free(void *block)
 {
-    if (next_ready())
-        COUNT_FREE(next.free(block), block);
+    if (real_ready())
+        COUNT_FREE(real.free(block), block);
 }
 
 static NEVER_INLINE void free_and_leave(void *block)
 {
-    next.free(block);
+    real.free(block);
     tracker_leave();
 }
 
@@ -84,14 +84,14 @@ HOOK void free(void *block)
         return;
     if (UNLIKELY(!tracker_try_to_enter())) {
         if (tracker_is_off())
-            next.free(block);
+            real.free(block);
         else
             enter_and_free(block);
     } else if (UNLIKELY(!heap_try_to_remove(block, &record))) {
         free_slowly(block);
     } else if (LIKELY(heap_is_glibcs())) {
         tracker_leave();
-        next.free(block);
+        real.free(block);
     } else {
         free_and_leave(block);
     }
@@ -110,33 +110,33 @@ HOOK void *reallocarray(void *block, size_t count, size_t size)
 
 HOOK void *memalign(size_t alignment, size_t size)
 {
-    return COUNT_ALLOCATION(next.memalign(alignment, size), size);
+    return COUNT_ALLOCATION(real.memalign(alignment, size), size);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size)
 {
-    return COUNT_ALLOCATION(next.aligned_alloc(alignment, size), size);
+    return COUNT_ALLOCATION(real.aligned_alloc(alignment, size), size);
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size)
 {
     if (!enter_hook())
-        return next.found ? next.posix_memalign(block, alignment, size) : ENOMEM;
-    const int problem = next.posix_memalign(block, alignment, size);
+        return real.found ? real.posix_memalign(block, alignment, size) : ENOMEM;
+    const int problem = real.posix_memalign(block, alignment, size);
     leave_with_block(problem ? NULL : *block, size);
     return problem;
 }
 
 HOOK void *valloc(size_t size)
 {
-    return NEXT(valloc) ? COUNT_ALLOCATION(NEXT(valloc)(size), size) : memalign(os_page_size(), size);
+    return REAL(valloc) ? COUNT_ALLOCATION(REAL(valloc)(size), size) : memalign(os_page_size(), size);
 }
 
 /* It promises whole pages, so that is what the program has asked for. */
 HOOK void *pvalloc(size_t size)
 {
     const size_t pages = os_whole_pages(size) >= size ? os_whole_pages(size) : size;
-    return NEXT(pvalloc) ? COUNT_ALLOCATION(NEXT(pvalloc)(size), pages) : memalign(os_page_size(), pages);
+    return REAL(pvalloc) ? COUNT_ALLOCATION(REAL(pvalloc)(size), pages) : memalign(os_page_size(), pages);
 }
 
 /* The size is only a hint, and free serves under every allocator. */

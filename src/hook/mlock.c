@@ -13,7 +13,7 @@
 
 enum { ALL_ON_FAULT = 4, RANGE_ON_FAULT = 1 }; /* MCL_ONFAULT and MLOCK_ONFAULT */
 
-NEXT_DECLARE(mlockall);
+REAL_DECLARE(mlockall);
 
 static atomic_bool future_was_locked;
 
@@ -61,11 +61,11 @@ static int lock_present_and_future(int flags, uint64_t size)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    if (size > limit.rlim_cur && NEXT(mlockall)(MCL_CURRENT | ALL_ON_FAULT) != 0)
+    if (size > limit.rlim_cur && REAL(mlockall)(MCL_CURRENT | ALL_ON_FAULT) != 0)
         return -1;
     if (!(flags & MCL_FUTURE) && future_was_locked)
         munlockall(); /* the only other way to end MCL_FUTURE */
-    if ((flags & MCL_FUTURE) && NEXT(mlockall)(flags & ~MCL_CURRENT) != 0)
+    if ((flags & MCL_FUTURE) && REAL(mlockall)(flags & ~MCL_CURRENT) != 0)
         return -1;
     lock_program(flags);
     return 0;
@@ -86,5 +86,5 @@ HOOK int mlockall(int flags)
     }
     const uint64_t size = can_lock_by_ranges(flags) ? lock_program(0) : 0;
     errno = saved;
-    return size > 0 ? lock_present_and_future(flags, size) : NEXT(mlockall)(flags);
+    return size > 0 ? lock_present_and_future(flags, size) : REAL(mlockall)(flags);
 }

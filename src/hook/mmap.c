@@ -22,17 +22,17 @@ static void *record(void *mapped, size_t size, int flags, const struct frame *ca
 
 HOOK void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
-    if (!next_ready())
+    if (!real_ready())
         return MAP_FAILED;
-    return record(next.mmap(address, size, protection, flags, fd, offset), size, flags, CALLER_FRAME());
+    return record(real.mmap(address, size, protection, flags, fd, offset), size, flags, CALLER_FRAME());
 }
 
 #if defined(__GLIBC__) || defined(__BIONIC__)
-NEXT_DECLARE(mmap64);
+REAL_DECLARE(mmap64);
 
 HOOK void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
 {
-    return record(NEXT(mmap64)(address, size, protection, flags, fd, offset), size, flags, CALLER_FRAME());
+    return record(REAL(mmap64)(address, size, protection, flags, fd, offset), size, flags, CALLER_FRAME());
 }
 #endif
 
@@ -48,20 +48,20 @@ static void record_break(uintptr_t before, uintptr_t after, const struct frame *
 
 HOOK void *sbrk(intptr_t change)
 {
-    if (!next_ready())
+    if (!real_ready())
         return MAP_FAILED;
-    void *before = next.sbrk(change);
+    void *before = real.sbrk(change);
     if (before != MAP_FAILED)
         record_break((uintptr_t)before, (uintptr_t)before + (uintptr_t)change, CALLER_FRAME());
     return before;
 }
 
-NEXT_DECLARE(brk);
+REAL_DECLARE(brk);
 
 HOOK int brk(void *end)
 {
-    const void *before = next_ready() ? next.sbrk(0) : end;
-    const int result = NEXT(brk)(end);
+    const void *before = real_ready() ? real.sbrk(0) : end;
+    const int result = REAL(brk)(end);
     if (result == 0)
         record_break((uintptr_t)before, (uintptr_t)end, CALLER_FRAME());
     return result;
@@ -69,12 +69,12 @@ HOOK int brk(void *end)
 
 HOOK int munmap(void *address, size_t size)
 {
-    if (!next_ready())
+    if (!real_ready())
         return -1;
     if (!tracker_is_on())
-        return next.munmap(address, size);
+        return real.munmap(address, size);
     const uint64_t ticket = ranges_ticket();
-    const int result = next.munmap(address, size);
+    const int result = real.munmap(address, size);
     if (result == 0)
         ranges_remove(address, size, ticket);
     return result;
@@ -86,15 +86,15 @@ HOOK void *mremap(void *address, size_t old_size, size_t new_size, int flags, ..
     va_start(more, flags);
     void *target = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) ? va_arg(more, void *) : NULL;
     va_end(more);
-    if (!next_ready())
+    if (!real_ready())
         return MAP_FAILED;
     if (!tracker_is_on())
-        return next.mremap(address, old_size, new_size, flags, target);
+        return real.mremap(address, old_size, new_size, flags, target);
 
     const bool of_file = mappings_is_of_file(address);
     const uint64_t ticket = ranges_ticket();
     ranges_note_change();
-    void *moved = next.mremap(address, old_size, new_size, flags, target);
+    void *moved = real.mremap(address, old_size, new_size, flags, target);
     if (moved == MAP_FAILED)
         return moved;
     if (!(flags & MREMAP_DONTUNMAP))

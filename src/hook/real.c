@@ -6,39 +6,39 @@
 #include <errno.h>
 #include <string.h>
 
-struct next next;
+struct real real;
 
-/* The linker gathers every NEXT_DECLARE between these. */
-INTERNAL struct next_symbol first_symbol[] __asm__("__start_llm_next");
-INTERNAL struct next_symbol end_of_symbols[] __asm__("__stop_llm_next");
+/* The linker gathers every REAL_DECLARE between these. */
+INTERNAL struct real_symbol first_symbol[] __asm__("__start_llm_next");
+INTERNAL struct real_symbol end_of_symbols[] __asm__("__stop_llm_next");
 __asm__(".hidden __start_llm_next, __stop_llm_next"); /* GCC drops the visibility of a renamed symbol */
 
 /* clang-format off */
-#define EACH_NEXT(X)                                                                      \
+#define EACH_REAL(X)                                                                      \
     X(malloc) X(free) X(calloc) X(realloc) X(memalign) X(aligned_alloc) X(posix_memalign) \
     X(mmap) X(munmap) X(mremap) X(sbrk) X(syscall)
 /* clang-format on */
 
-#define FIND(function) next.function = (__typeof__(next.function))dlsym(RTLD_NEXT, #function);
+#define FIND(function) real.function = (__typeof__(real.function))dlsym(RTLD_NEXT, #function);
 #define RETURN_IF_NAMED(function)     \
     if (strcmp(name, #function) == 0) \
-        return (void *)next.function;
+        return (void *)real.function;
 
 /* A process has one thread until libllm's constructor has run, or has allocated in starting a second. */
-bool next_find(void)
+bool real_find(void)
 {
     static bool searching;
     if (searching)
         return false;
     searching = true;
-    EACH_NEXT(FIND)
-    next.found = true;
+    EACH_REAL(FIND)
+    real.found = true;
     return true;
 }
 
 void hooks_get_ready(void)
 {
-    next_ready();
+    real_ready();
 }
 
 /* The first call takes the message that a failure left, and the second frees it. */
@@ -48,7 +48,7 @@ static void free_loader_message(void)
         dlerror();
 }
 
-void *next_lookup(struct next_symbol *symbol)
+void *real_lookup(struct real_symbol *symbol)
 {
     if (UNLIKELY(!symbol->sought)) {
         const int saved = errno;
@@ -64,18 +64,18 @@ void *next_lookup(struct next_symbol *symbol)
     return symbol->address;
 }
 
-void *next_by_name(const char *name)
+void *real_by_name(const char *name)
 {
-    EACH_NEXT(RETURN_IF_NAMED)
-    for (struct next_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
+    EACH_REAL(RETURN_IF_NAMED)
+    for (struct real_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
         if (strcmp(name, symbol->name) == 0)
-            return next_lookup(symbol);
+            return real_lookup(symbol);
     return NULL;
 }
 
 __attribute__((constructor(102))) static void look_up_all(void)
 {
-    next_ready();
-    for (struct next_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
-        next_lookup(symbol);
+    real_ready();
+    for (struct real_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
+        real_lookup(symbol);
 }

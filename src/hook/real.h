@@ -10,7 +10,7 @@
 #define HOOK __attribute__((visibility("default")))
 
 /* Every libc has these. */
-struct next {
+struct real {
     void *(*malloc)(size_t size);
     void (*free)(void *block);
     void *(*calloc)(size_t count, size_t size);
@@ -26,33 +26,33 @@ struct next {
     atomic_bool found;
 };
 
-INTERNAL struct next next;
+INTERNAL struct real real;
 
-__attribute__((cold)) bool next_find(void);
+__attribute__((cold)) bool real_find(void);
 
 /* False only inside the search itself, where an old libc's dlsym allocates and does without if that fails. */
-static inline bool next_ready(void)
+static inline bool real_ready(void)
 {
-    return LIKELY(atomic_load_explicit(&next.found, memory_order_acquire)) || next_find();
+    return LIKELY(atomic_load_explicit(&real.found, memory_order_acquire)) || real_find();
 }
 
 /* A function that may be missing, or that a program's start does not need. libllm's constructor looks them all up,
  * since dlsym is not safe everywhere that a hook runs and would wipe a pending dlerror. */
-struct next_symbol {
+struct real_symbol {
     const char *name;
     void *_Atomic address;
     atomic_bool sought;
 };
 
-void *next_lookup(struct next_symbol *symbol);
+void *real_lookup(struct real_symbol *symbol);
 
 /* Any of either kind; NULL if it is missing. */
-void *next_by_name(const char *name);
+void *real_by_name(const char *name);
 
-/* NEXT_DECLARE(execve) at file scope, then NEXT(execve)(path, arguments, environment). */
-#define NEXT_DECLARE(function)                                                                                        \
-    __attribute__((used, section("llm_next"), aligned(sizeof(void *)))) static struct next_symbol next_##function = { \
+/* REAL_DECLARE(execve) at file scope, then NEXT(execve)(path, arguments, environment). */
+#define REAL_DECLARE(function)                                                                                        \
+    __attribute__((used, section("llm_next"), aligned(sizeof(void *)))) static struct real_symbol real_##function = { \
         .name = #function}
-#define NEXT(function) ((__typeof__(&(function)))next_lookup(&next_##function))
+#define REAL(function) ((__typeof__(&(function)))real_lookup(&real_##function))
 
 #endif

@@ -18,7 +18,7 @@
 enum { PRCTL_STRICT = 1, PRCTL_FILTER = 2, SECCOMP_STRICT = 0, SECCOMP_FILTER = 1 };
 enum { FOR_ALL_THREADS = 1 << 0, RETURNS_LISTENER = 1 << 3 };
 
-NEXT_DECLARE(prctl);
+REAL_DECLARE(prctl);
 
 /* What was done ahead of a filter that the kernel may yet refuse. */
 struct preparation {
@@ -103,10 +103,10 @@ HOOK int prctl(int option, ...)
     va_end(rest);
 
     const struct preparation done = before_prctl(option, words);
-    const int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
+    const int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
     after_filter(&done, result == 0);
     if (option == PR_SET_NAME)
-        notice_renaming();
+        invalidate_thread_names();
     return result;
 }
 
@@ -129,8 +129,8 @@ HOOK long syscall(long number, ...)
     else if (UNLIKELY(number == SYS_seccomp) && operation == SECCOMP_STRICT && flags == 0)
         before_strict_mode();
 
-    next_ready();
-    const long result = next.syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    real_ready();
+    const long result = real.syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     if (UNLIKELY(done.filter))
         after_filter(&done, result == 0 || (result > 0 && (flags & RETURNS_LISTENER)));
     return result;

@@ -76,6 +76,6 @@ bool unknown_calls_watch(const struct module *allocator, const struct redirectio
 {
     static struct redirection found[STUB_COUNT];
     struct search search = {known, known_count, found, 0};
-    redirect_list_functions(allocator, consider, &search);
-    return search.count == 0 || (search.count <= STUB_COUNT && redirect(allocator, found, search.count));
+    got_patch_list_functions(allocator, consider, &search);
+    return search.count == 0 || (search.count <= STUB_COUNT && got_patch_all(allocator, found, search.count));
 }

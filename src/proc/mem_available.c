@@ -107,36 +107,36 @@ static void lower(int64_t *figure, int64_t value)
     *figure = *figure == UNAVAILABLE ? value : smaller(*figure, value);
 }
 
-static void apply_limit(struct headroom *headroom, const struct cgroup_version *version, const char *folder,
+static void apply_limit(struct mem_available *available, const struct cgroup_version *version, const char *folder,
                         int64_t limit)
 {
     /* No limit is "max" in version 2, and a huge number in version 1. */
-    if (limit == UNAVAILABLE || limit >= LARGEST_FIGURE)
+    if (limit == UNAVAILABLE || limit >= LARGEST_VALUE)
         return;
     const int64_t usage = bounded(procfs_number(folder, version->usage_file, ""));
     const int64_t cache = bounded(procfs_number(folder, "memory.stat", version->cache_key));
-    lower(&headroom->limit, limit);
-    lower(&headroom->available, bounded(limit - bounded(usage - cache)));
+    lower(&available->limit, limit);
+    lower(&available->available, bounded(limit - bounded(usage - cache)));
 }
 
-struct headroom headroom_read(const char *procfs, const char *proc)
+struct mem_available mem_available_read(const char *procfs, const char *proc)
 {
-    struct headroom headroom = {.available = smaller(procfs_number(procfs, "meminfo", "MemAvailable:"), LARGEST_FIGURE),
-                                .limit = UNAVAILABLE};
+    struct mem_available available = {
+        .available = smaller(procfs_number(procfs, "meminfo", "MemAvailable:"), LARGEST_VALUE), .limit = UNAVAILABLE};
     char cgroup[PROCFS_PATH_SIZE], folder[PROCFS_PATH_SIZE];
     const struct cgroup_version *version = find_cgroup(proc, cgroup);
     const size_t top = version ? locate(procfs, version, cgroup, folder) : 0;
     if (top == 0)
-        return headroom;
+        return available;
 
     /* Version 1 also tells of the ancestors that a container cannot see. */
     if (version == &version_1)
-        apply_limit(&headroom, version, folder, procfs_number(folder, "memory.stat", "hierarchical_memory_limit "));
+        apply_limit(&available, version, folder, procfs_number(folder, "memory.stat", "hierarchical_memory_limit "));
     for (;;) {
-        apply_limit(&headroom, version, folder, procfs_number(folder, version->limit_file, ""));
+        apply_limit(&available, version, folder, procfs_number(folder, version->limit_file, ""));
         char *slash = strrchr(folder + top, '/');
         if (!slash)
-            return headroom;
+            return available;
         *slash = '\0';
     }
 }

@@ -6,12 +6,12 @@
 #include <stdint.h>
 
 /* Either may be UNAVAILABLE. */
-struct headroom {
+struct mem_available {
     int64_t available;
     int64_t limit; /* the lowest of those cgroups' */
 };
 
 /* `procfs` is where /proc is mounted, and `proc` is the process's folder. */
-struct headroom headroom_read(const char *procfs, const char *proc);
+struct mem_available mem_available_read(const char *procfs, const char *proc);
 
 #endif

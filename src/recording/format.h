@@ -56,17 +56,17 @@ enum recording_record {
      * hitches, the process's state, and for every group 1 if it is on plus 2 if it is verbose. */
     RECORD_TIMING = 8,
     /* One frame, after a TIMING: enum recording_frame_list; 1 for a hitch; its number, end, length, threshold and
-     * bytes; its lane. A lane is followed by its thread's name as a string where the record first gives it.
-     *  - A count of scopes, each: the lane, the node, the parent's position from 1 or 0, the path, 1 if it is running,
+     * bytes; its track. A track is followed by its thread's name as a string where the record first gives it.
+     *  - A count of scopes, each: the track, the node, the parent's position from 1 or 0, the path, 1 if it is running,
      *    the calls, the time and the bytes. A command adds what it does in wire/timing.h, with its detail as a string.
      *  - A count of values, each the stat and the bits of a double. */
     RECORD_FRAME,
-    /* Spans (frames/span_list.h) of one lane, after the TIMING that has their paths. No span is stored twice,
-     * but a later record may hold earlier ones. The time started; the lane; its thread's name as a string; how many
+    /* Spans (frames/span_list.h) of one track, after the TIMING that has their paths. No span is stored twice,
+     * but a later record may hold earlier ones. The time started; the track; its thread's name as a string; how many
      * scopes are known to have ended there. Then a count of spans, each:
      *  - The ordinal, the path, the end and the length. Ordinal and end are differences from the span before, or from
      * 0.
-     *  - For a command: its wait in the queue or -1, the producer's lane and path, and the detail as a string. */
+     *  - For a command: its wait in the queue or -1, the producer's track and path, and the detail as a string. */
     RECORD_SPANS,
     /* Frames without their scopes, after a TIMING, in order through the file. Up to the end, each has:
      *  - Its number and its beginning, as differences from the number and the end of the frame before it in the record,
@@ -118,11 +118,11 @@ enum recording_section {
     /* Only in a moment that has charges: their count, and up to the end those that differ from the last one at the same
      * position, as for rows but with the position and enum recording_charge_field. */
     SECTION_CHARGES,
-    /* One for each of the moment's sheets, in order: its lead as a string, in which newlines part paragraphs, and the
+    /* One for each of the moment's tables, in order: its lead as a string, in which newlines part paragraphs, and the
      * length of its list of numbers (recording/table_format.h). Then, up to the end, how that differs from the last
-     * list at the same position among a moment's sheets, in runs: a count that stay, a count that follow, and their
+     * list at the same position among a moment's tables, in runs: a count that stay, a count that follow, and their
      * differences. A number past the end of the last list is always given. */
-    SECTION_SHEET,
+    SECTION_TABLE,
     /* After a group that has tags from rules: the text of the group's name, and up to the end the names of
      * those rows. */
     SECTION_RULED,

@@ -1,4 +1,4 @@
-/* A sheet (snapshot/table.h) in a recording. It is a list of numbers, so that one moment's can be stored as differences
+/* A table (snapshot/table.h) in a recording. It is a list of numbers, so that one moment's can be stored as differences
  * from the last. Like values stand together, and so the figures that never change make long runs that cost nothing.
  *
  * The list is the head, then the columns, the rows, the cells and the points of the series. Each of those parts gives
@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum recorded_basis { BASIS_WINDOW, BASIS_RATE /* a real */, BASIS_SCOPE, BASIS_FIELDS };
+enum recorded_window { WINDOW_WINDOW, WINDOW_RATE /* a real */, WINDOW_SCOPE, WINDOW_FIELDS };
 
 enum recorded_head {
     HEAD_COLUMNS, /* three counts */
@@ -28,8 +28,8 @@ enum recorded_head {
     HEAD_SERIES_TYPE,
     HEAD_SERIES_FIRST,
     HEAD_SERIES_THRESHOLD, /* a real */
-    HEAD_BASIS,
-    HEAD_FIELDS = HEAD_BASIS + BASIS_FIELDS,
+    HEAD_WINDOW,
+    HEAD_FIELDS = HEAD_WINDOW + WINDOW_FIELDS,
 };
 
 enum recorded_column {
@@ -42,19 +42,19 @@ enum recorded_column {
 };
 
 enum recorded_row {
-    SHEET_ROW_NAME,
-    SHEET_ROW_LABEL,  /* empty if it is the name */
-    SHEET_ROW_PARENT, /* so many rows back; 0 for none */
-    SHEET_ROW_NOTE,
-    SHEET_ROW_LINK,
-    SHEET_ROW_TYPE,
-    SHEET_ROW_TONE,
-    SHEET_ROW_FOLDED,
-    SHEET_ROW_BASIS, /* each field is 0 if it is the sheet's */
-    SHEET_ROW_FIELDS = SHEET_ROW_BASIS + BASIS_FIELDS,
+    TABLE_ROW_NAME,
+    TABLE_ROW_LABEL,  /* empty if it is the name */
+    TABLE_ROW_PARENT, /* so many rows back; 0 for none */
+    TABLE_ROW_NOTE,
+    TABLE_ROW_LINK,
+    TABLE_ROW_TYPE,
+    TABLE_ROW_SEVERITY,
+    TABLE_ROW_FOLDED,
+    TABLE_ROW_WINDOW, /* each field is 0 if it is the table's */
+    TABLE_ROW_FIELDS = TABLE_ROW_WINDOW + WINDOW_FIELDS,
 };
 
-/* Of a cell or a point. The form is an enum sheet_state plus one of those below. Times and sizes are rounded to whole.
+/* Of a cell or a point. The form is an enum table_state plus one of those below. Times and sizes are rounded to whole.
  */
 enum recorded_value { VALUE_FORM, VALUE_CONTENT, VALUE_FIELDS };
 enum recorded_form { FORM_STATE_MASK = 7, FORM_WHOLE = 0, FORM_REAL = 8, FORM_TEXT = 16 };
@@ -73,7 +73,7 @@ static inline struct recorded_parts recorded_parts_of(size_t columns, size_t row
 {
     struct recorded_parts parts = {.columns = {HEAD_FIELDS, columns}};
     parts.rows = (struct recorded_part){parts.columns.start + COLUMN_FIELDS * columns, rows};
-    parts.cells = (struct recorded_part){parts.rows.start + SHEET_ROW_FIELDS * rows, columns * rows};
+    parts.cells = (struct recorded_part){parts.rows.start + TABLE_ROW_FIELDS * rows, columns * rows};
     parts.points = (struct recorded_part){parts.cells.start + VALUE_FIELDS * columns * rows, points};
     parts.end = parts.points.start + VALUE_FIELDS * points;
     return parts;

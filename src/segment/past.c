@@ -1,22 +1,22 @@
-/* The sampler's walk through the ring. */
+/* The segment reader's walk through the ring. */
 #include "base/clock.h"
 #include "segment/reader_state.h"
 
 #define READ_AHEAD_STEP (10 * MILLISECOND)
 
 /* The names are read after the records, so that they explain every id in them. */
-static bool read_names(struct sampler *sampler, struct error *error)
+static bool read_names(struct segment_reader *reader, struct error *error)
 {
-    struct reader *reader = &sampler->reader;
-    sampler_collect_marks(sampler);
-    return reader_copy(reader, WIRE_TAGS, error) && reader_copy(reader, WIRE_SUMMARIES, error) &&
-           labels_update(&sampler->labels, reader, error);
+    struct section_cache *sections = &reader->sections;
+    segment_reader_collect_marks(reader);
+    return section_cache_copy(sections, WIRE_TAGS, error) && section_cache_copy(sections, WIRE_SUMMARIES, error) &&
+           tag_names_update(&reader->names, sections, error);
 }
 
 /* Records are taken as they come, so that a caller who is slow with each does not lose those behind it. */
-static bool copy_records(struct sampler *sampler, struct error *error)
+static bool copy_records(struct segment_reader *reader, struct error *error)
 {
-    struct past *past = &sampler->past;
+    struct past *past = &reader->past;
     struct ring_cursor *cursor = &past->cursor;
     const bool has_records = cursor->at < cursor->size;
     const int64_t now = clock_now();
@@ -24,21 +24,21 @@ static bool copy_records(struct sampler *sampler, struct error *error)
         return true;
     past->copied_at = now;
     if (has_records)
-        return !ring_cursor_read_ahead(cursor, &sampler->reader) || read_names(sampler, error);
-    if (!ring_cursor_fill(cursor, &sampler->reader, error))
+        return !ring_cursor_read_ahead(cursor, &reader->sections) || read_names(reader, error);
+    if (!ring_cursor_fill(cursor, &reader->sections, error))
         return false;
     past->follows_on &= !cursor->overtaken;
     past->follows_gap |= cursor->overtaken;
     cursor->overtaken = false;
-    return cursor->at == cursor->size || read_names(sampler, error);
+    return cursor->at == cursor->size || read_names(reader, error);
 }
 
-static enum read_result next_record(struct sampler *sampler, struct wire_record *record, const uint8_t **body,
+static enum read_result next_record(struct segment_reader *reader, struct wire_record *record, const uint8_t **body,
                                     struct error *error)
 {
-    struct past *past = &sampler->past;
+    struct past *past = &reader->past;
     const enum read_result result =
-        copy_records(sampler, error) ? ring_cursor_next(&past->cursor, record, body, error) : READ_FAILED;
+        copy_records(reader, error) ? ring_cursor_next(&past->cursor, record, body, error) : READ_FAILED;
     if (result == READ_FAILED) {
         past->cursor.at = past->cursor.size;
         past->follows_on = false;
@@ -46,27 +46,27 @@ static enum read_result next_record(struct sampler *sampler, struct wire_record 
     return result;
 }
 
-static bool describe_past(struct sampler *sampler, const struct census *census, int64_t time, struct snapshot *snapshot,
-                          struct error *error)
+static bool describe_past(struct segment_reader *reader, const struct heap_counters *counters, int64_t time,
+                          struct snapshot *snapshot, struct error *error)
 {
-    struct past *past = &sampler->past;
-    const struct instant instant = rss_instant(time, census, &past->rss);
-    if (!sampler_carry(sampler, &past->measured, &instant, error))
+    struct past *past = &reader->past;
+    const struct instant instant = rss_instant(time, counters, &past->rss);
+    if (!segment_reader_carry(reader, &past->measured, &instant, error))
         return false;
     const struct moment then = {
-        .labels = &sampler->labels, .census = census, .measured = &sampler->carried, .mapped = &sampler->carried};
-    sampler_describe(sampler, &then, time, snapshot);
-    staleness_apply(snapshot, &sampler->staleness);
+        .names = &reader->names, .counters = counters, .measured = &reader->carried, .mapped = &reader->carried};
+    segment_reader_describe(reader, &then, time, snapshot);
+    staleness_apply(snapshot, &reader->staleness);
     past->time = time;
-    return !snapshot->out_of_memory || reader_out_of_memory(error);
+    return !snapshot->out_of_memory || section_cache_out_of_memory(error);
 }
 
-static bool describe_sample(struct sampler *sampler, const struct wire_record *record, const uint8_t *body,
+static bool describe_sample(struct segment_reader *reader, const struct wire_record *record, const uint8_t *body,
                             struct snapshot *snapshot, struct error *error)
 {
-    struct past *past = &sampler->past;
-    past->follows_on = census_from_sample(&past->census, &sampler->labels, record, body, error);
-    if (!past->follows_on || !describe_past(sampler, &past->census, record->time, snapshot, error))
+    struct past *past = &reader->past;
+    past->follows_on = heap_counters_from_sample(&past->counters, &reader->names, record, body, error);
+    if (!past->follows_on || !describe_past(reader, &past->counters, record->time, snapshot, error))
         return false;
     snapshot->ends_frame = record->flags & WIRE_RECORD_ENDS_FRAME;
     if (past->follows_gap)
@@ -75,50 +75,50 @@ static bool describe_sample(struct sampler *sampler, const struct wire_record *r
     return true;
 }
 
-enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error)
+enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot, struct error *error)
 {
-    struct past *past = &sampler->past;
+    struct past *past = &reader->past;
     struct wire_record record;
     const uint8_t *body;
     enum read_result result;
-    while ((result = next_record(sampler, &record, &body, error)) == READ_OK) {
+    while ((result = next_record(reader, &record, &body, error)) == READ_OK) {
         if (record.type == WIRE_RECORD_SAMPLE || (record.type == WIRE_RECORD_CHANGES && past->follows_on))
-            return describe_sample(sampler, &record, body, snapshot, error) ? READ_OK : READ_FAILED;
+            return describe_sample(reader, &record, body, snapshot, error) ? READ_OK : READ_FAILED;
         rss_note_record(&past->rss, &record, body);
-        if (record.type == WIRE_RECORD_MEASUREMENT &&
-            measurement_decode(&past->decoded, &sampler->labels, body, record.size))
-            measurement_swap(&past->measured, &past->decoded);
+        if (record.type == WIRE_RECORD_READING && rss_reading_decode(&past->decoded, &reader->names, body, record.size))
+            rss_reading_swap(&past->measured, &past->decoded);
     }
     return result;
 }
 
 /* The clock here says nothing about a process that has ended, which may even have run on another boot. */
-static int64_t last_seen(struct sampler *sampler, bool live)
+static int64_t last_seen(struct segment_reader *reader, bool live)
 {
-    struct measurement *stored = &sampler->past.decoded;
+    struct rss_reading *stored = &reader->past.decoded;
     if (live)
         return clock_now();
-    return larger(sampler->last_alive, measurement_load(stored, &sampler->labels, &sampler->reader) ? stored->time : 0);
+    return larger(reader->last_alive, rss_reading_load(stored, &reader->names, &reader->sections) ? stored->time : 0);
 }
 
-enum read_result sampler_quiet_moment(struct sampler *sampler, bool live, struct snapshot *snapshot,
-                                      struct error *error)
+enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool live, struct snapshot *snapshot,
+                                             struct error *error)
 {
-    struct past *past = &sampler->past;
-    struct reader *reader = &sampler->reader;
-    if (!reader_update_header(reader, error))
+    struct past *past = &reader->past;
+    struct section_cache *sections = &reader->sections;
+    if (!section_cache_update_header(sections, error))
         return READ_FAILED;
-    const int64_t active = reader->latest.active;
-    if (active <= 0 || active < past->time || reader->latest.state != WIRE_RUNNING ||
-        active > last_seen(sampler, live) - SECOND)
+    const int64_t active = sections->latest.active;
+    if (active <= 0 || active < past->time || sections->latest.state != WIRE_RUNNING ||
+        active > last_seen(reader, live) - SECOND)
         return READ_END;
-    if (!census_take(&sampler->census, reader, &sampler->labels, !live, error) || !reader_update_header(reader, error))
+    if (!heap_counters_take(&reader->counters, sections, &reader->names, !live, error) ||
+        !section_cache_update_header(sections, error))
         return READ_FAILED;
     /* A host that woke meanwhile has spoilt the copy, and writes that moment itself. */
-    if (reader->latest.active != active)
+    if (sections->latest.active != active)
         return READ_END;
 
-    if (reader->latest.rss.time <= active)
-        rss_note(&past->rss, &reader->latest.rss);
-    return describe_past(sampler, &sampler->census, active + 1, snapshot, error) ? READ_OK : READ_FAILED;
+    if (sections->latest.rss.time <= active)
+        rss_note(&past->rss, &sections->latest.rss);
+    return describe_past(reader, &reader->counters, active + 1, snapshot, error) ? READ_OK : READ_FAILED;
 }

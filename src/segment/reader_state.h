@@ -1,4 +1,4 @@
-/* What the files of the sampler share. Nothing else includes this. */
+/* What the files of the segment reader share. Nothing else includes this. */
 #ifndef SEGMENT_READER_STATE_H
 #define SEGMENT_READER_STATE_H
 
@@ -14,30 +14,30 @@ struct rss_readings {
     int64_t highest;
 };
 
-/* The walk through the ring's samples. It has its own census, so that a past moment has the peaks of its time. */
+/* The walk through the ring's samples. It has its own counter copy, so that a past moment has the peaks of its time. */
 struct past {
     struct ring_cursor cursor;
-    struct census census;
-    struct measurement measured, decoded;
+    struct heap_counters counters;
+    struct rss_reading measured, decoded;
     struct rss_readings rss;
     int64_t time;      /* of the last moment given */
     int64_t copied_at; /* clock_now() when the cursor last took records */
-    bool follows_on;   /* the census is that of the record before, so changes can be added to it */
+    bool follows_on;   /* the counter copy is that of the record before, so changes can be added to it */
     bool follows_gap;  /* the next moment must tell of it */
 };
 
-struct sampler {
-    struct reader reader;
-    struct labels labels;
+struct segment_reader {
+    struct section_cache sections;
+    struct tag_names names;
     struct reconciler reconciler;
-    struct census census;
-    struct meter meter;
+    struct heap_counters counters;
+    struct rss_poller poller;
     struct rss_readings rss;
-    struct measurement carried; /* to the moment at hand, like the next */
+    struct rss_reading carried; /* to the moment at hand, like the next */
     struct staleness staleness;
-    struct code_tables tables;
-    struct origins origins;
-    struct breakdown breakdown;
+    struct stack_builder tables;
+    struct site_totals site_totals;
+    struct auto_sets auto_sets;
     struct past past;
 
     struct ring_cursor mark_cursor;
@@ -52,13 +52,14 @@ struct sampler {
 void rss_note(struct rss_readings *readings, const struct wire_rss *rss);
 void rss_note_record(struct rss_readings *readings, const struct wire_record *record, const uint8_t *body);
 
-struct instant rss_instant(int64_t time, const struct census *census, const struct rss_readings *rss);
+struct instant rss_instant(int64_t time, const struct heap_counters *counters, const struct rss_readings *rss);
 
 /* Sets `carried` and `staleness`. */
-bool sampler_carry(struct sampler *sampler, const struct measurement *measured, const struct instant *instant,
-                   struct error *error);
+bool segment_reader_carry(struct segment_reader *reader, const struct rss_reading *measured,
+                          const struct instant *instant, struct error *error);
 
 /* Fills the snapshot, but for the tag sets that come from accounts. */
-void sampler_describe(struct sampler *sampler, const struct moment *moment, int64_t time, struct snapshot *snapshot);
+void segment_reader_describe(struct segment_reader *reader, const struct moment *moment, int64_t time,
+                             struct snapshot *snapshot);
 
 #endif

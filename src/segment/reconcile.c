@@ -6,7 +6,7 @@
 /* A row that shows one measured figure. Its name must also be among those of row_name.c. */
 struct figure_row {
     const char *name;
-    enum figure_id figure;
+    enum rss_metric_id figure;
     enum row_kind kind;
     bool no_peak;
     bool optional; /* left out where it is unavailable */
@@ -14,53 +14,53 @@ struct figure_row {
 };
 
 static const struct figure_row default_rows[] = {
-    {.name = "Total", .figure = FIGURE_OWN_RSS, .kind = ROW_TOTAL},
-    {.name = "TrackedTotal", .figure = FIGURE_OWN_TRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
-    {.name = "Untracked", .figure = FIGURE_UNTRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
-    {.name = "FMallocUnused", .figure = FIGURE_UNUSED, .kind = ROW_RESIDENT, .needs_tracker = true},
-    {.name = "ProgramSize", .figure = FIGURE_PROGRAM, .kind = ROW_RESIDENT},
-    {.name = "ThreadStack", .figure = FIGURE_STACKS, .kind = ROW_RESIDENT},
-    {.name = "MMIO", .figure = FIGURE_FILES, .kind = ROW_RESIDENT},
-    {.name = "Mappings", .figure = FIGURE_MAPPINGS, .kind = ROW_RESIDENT, .needs_tracker = true},
+    {.name = "Total", .figure = METRIC_OWN_RSS, .kind = ROW_TOTAL},
+    {.name = "TrackedTotal", .figure = METRIC_OWN_TRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
+    {.name = "Untracked", .figure = METRIC_UNTRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
+    {.name = "FMallocUnused", .figure = METRIC_UNUSED, .kind = ROW_RESIDENT, .needs_tracker = true},
+    {.name = "ProgramSize", .figure = METRIC_PROGRAM, .kind = ROW_RESIDENT},
+    {.name = "ThreadStack", .figure = METRIC_STACKS, .kind = ROW_RESIDENT},
+    {.name = "MMIO", .figure = METRIC_FILES, .kind = ROW_RESIDENT},
+    {.name = "Mappings", .figure = METRIC_MAPPINGS, .kind = ROW_RESIDENT, .needs_tracker = true},
 };
 
 static const struct figure_row platform_rows[] = {
-    {.name = "Total", .figure = FIGURE_RSS, .kind = ROW_TOTAL},
-    {.name = "TrackedTotal", .figure = FIGURE_TRACKED, .kind = ROW_TOTAL},
-    {.name = "Untracked", .figure = FIGURE_UNTRACKED, .kind = ROW_TOTAL},
-    {.name = "FMalloc", .figure = FIGURE_ALLOCATOR, .kind = ROW_RESIDENT},
-    {.name = "ProgramSize", .figure = FIGURE_PROGRAM, .kind = ROW_RESIDENT},
-    {.name = "ThreadStack", .figure = FIGURE_STACKS, .kind = ROW_RESIDENT},
-    {.name = "MMIO", .figure = FIGURE_FILES, .kind = ROW_RESIDENT},
-    {.name = "LLMOverhead", .figure = FIGURE_OVERHEAD, .kind = ROW_RESIDENT},
+    {.name = "Total", .figure = METRIC_RSS, .kind = ROW_TOTAL},
+    {.name = "TrackedTotal", .figure = METRIC_TRACKED, .kind = ROW_TOTAL},
+    {.name = "Untracked", .figure = METRIC_UNTRACKED, .kind = ROW_TOTAL},
+    {.name = "FMalloc", .figure = METRIC_ALLOCATOR, .kind = ROW_RESIDENT},
+    {.name = "ProgramSize", .figure = METRIC_PROGRAM, .kind = ROW_RESIDENT},
+    {.name = "ThreadStack", .figure = METRIC_STACKS, .kind = ROW_RESIDENT},
+    {.name = "MMIO", .figure = METRIC_FILES, .kind = ROW_RESIDENT},
+    {.name = "LLMOverhead", .figure = METRIC_OVERHEAD, .kind = ROW_RESIDENT},
 };
 
 /* In Default and Platform alike. */
 static const struct figure_row android_rows[] = {
-    {.name = "DalvikHeap", .figure = FIGURE_DALVIK_HEAP, .kind = ROW_RESIDENT},
-    {.name = "DalvikOther", .figure = FIGURE_DALVIK_OTHER, .kind = ROW_RESIDENT},
-    {.name = "ArtCode", .figure = FIGURE_ART_CODE, .kind = ROW_RESIDENT},
-    {.name = "Ashmem", .figure = FIGURE_ASHMEM, .kind = ROW_RESIDENT},
-    {.name = ROW_NAME_GRAPHICS, .figure = FIGURE_GRAPHICS, .kind = ROW_RESIDENT},
+    {.name = "DalvikHeap", .figure = METRIC_DALVIK_HEAP, .kind = ROW_RESIDENT},
+    {.name = "DalvikOther", .figure = METRIC_DALVIK_OTHER, .kind = ROW_RESIDENT},
+    {.name = "ArtCode", .figure = METRIC_ART_CODE, .kind = ROW_RESIDENT},
+    {.name = "Ashmem", .figure = METRIC_ASHMEM, .kind = ROW_RESIDENT},
+    {.name = ROW_NAME_GRAPHICS, .figure = METRIC_GRAPHICS, .kind = ROW_RESIDENT},
 };
 
 static const struct figure_row system_rows[] = {
-    {.name = "OSAvailable", .figure = FIGURE_AVAILABLE, .kind = ROW_INFO, .no_peak = true},
-    {.name = "Virtual Memory", .figure = FIGURE_VIRTUAL, .kind = ROW_INFO},
-    {.name = "WorkingSetSize", .figure = FIGURE_WORKING_SET, .kind = ROW_INFO},
-    {.name = "PagefileUsed", .figure = FIGURE_PAGEFILE, .kind = ROW_INFO},
-    {.name = "Swap", .figure = FIGURE_SWAP, .kind = ROW_INFO},
-    {.name = "CgroupLimit", .figure = FIGURE_CGROUP_LIMIT, .kind = ROW_INFO, .no_peak = true, .optional = true},
+    {.name = "OSAvailable", .figure = METRIC_AVAILABLE, .kind = ROW_INFO, .no_peak = true},
+    {.name = "Virtual Memory", .figure = METRIC_VIRTUAL, .kind = ROW_INFO},
+    {.name = "WorkingSetSize", .figure = METRIC_WORKING_SET, .kind = ROW_INFO},
+    {.name = "PagefileUsed", .figure = METRIC_PAGEFILE, .kind = ROW_INFO},
+    {.name = "Swap", .figure = METRIC_SWAP, .kind = ROW_INFO},
+    {.name = "CgroupLimit", .figure = METRIC_CGROUP_LIMIT, .kind = ROW_INFO, .no_peak = true, .optional = true},
 };
 
 static const struct figure_row overhead_rows[] = {
-    {.name = "Total", .figure = FIGURE_OVERHEAD, .kind = ROW_TOTAL},
-    {.name = "AllocationMap", .figure = FIGURE_PART_MAP + WIRE_PART_MAP, .kind = ROW_RESIDENT},
-    {.name = "Tables", .figure = FIGURE_PART_MAP + WIRE_PART_TABLES, .kind = ROW_RESIDENT},
-    {.name = "Threads", .figure = FIGURE_PART_MAP + WIRE_PART_THREADS, .kind = ROW_RESIDENT},
-    {.name = "Segment", .figure = FIGURE_PART_MAP + WIRE_PART_SEGMENT, .kind = ROW_RESIDENT},
-    {.name = "Library", .figure = FIGURE_PART_MAP + WIRE_PART_LIBRARY, .kind = ROW_RESIDENT},
-    {.name = "CsvWriter", .figure = FIGURE_PART_MAP + WIRE_PART_CSV, .kind = ROW_RESIDENT},
+    {.name = "Total", .figure = METRIC_OVERHEAD, .kind = ROW_TOTAL},
+    {.name = "AllocationMap", .figure = METRIC_PART_MAP + WIRE_PART_MAP, .kind = ROW_RESIDENT},
+    {.name = "Tables", .figure = METRIC_PART_MAP + WIRE_PART_TABLES, .kind = ROW_RESIDENT},
+    {.name = "Threads", .figure = METRIC_PART_MAP + WIRE_PART_THREADS, .kind = ROW_RESIDENT},
+    {.name = "Segment", .figure = METRIC_PART_MAP + WIRE_PART_SEGMENT, .kind = ROW_RESIDENT},
+    {.name = "Library", .figure = METRIC_PART_MAP + WIRE_PART_LIBRARY, .kind = ROW_RESIDENT},
+    {.name = "CsvWriter", .figure = METRIC_PART_MAP + WIRE_PART_CSV, .kind = ROW_RESIDENT},
 };
 
 struct builder {
@@ -76,7 +76,7 @@ static struct row *add_row(struct builder *builder, enum group_id group, const c
     return row ? row : &builder->spare;
 }
 
-static void show_figure(struct row *row, const struct figure *figure)
+static void show_figure(struct row *row, const struct rss_metric *figure)
 {
     row->bytes = figure->bytes;
     row->peak = larger(figure->peak, figure->bytes);
@@ -85,28 +85,28 @@ static void show_figure(struct row *row, const struct figure *figure)
     row->estimate = figure->estimate;
 }
 
-static void show_tally(struct row *row, const struct tally *tally)
+static void show_total(struct row *row, const struct tag_total *total)
 {
-    row->bytes = tally->bytes;
-    row->peak = tally->peak;
-    row->blocks = tally->blocks;
-    row->allocated = tally->allocated;
+    row->bytes = total->bytes;
+    row->peak = total->peak;
+    row->blocks = total->blocks;
+    row->allocated = total->allocated;
 }
 
-/* Two figures also depend on what is newer than the measurement. */
-static struct figure figure_of(const struct moment *moment, enum figure_id id)
+/* Two figures also depend on what is newer than the reading. */
+static struct rss_metric figure_of(const struct moment *moment, enum rss_metric_id id)
 {
-    const struct figure *figures = moment->measured->figures;
-    struct figure figure = figures[id];
-    if (id == FIGURE_UNUSED) {
-        const struct figure *held = &figures[FIGURE_ALLOCATOR];
-        figure.bytes = held->bytes == UNAVAILABLE ? UNAVAILABLE : held->bytes - moment->census->heap.bytes;
+    const struct rss_metric *metrics = moment->measured->metrics;
+    struct rss_metric figure = metrics[id];
+    if (id == METRIC_UNUSED) {
+        const struct rss_metric *held = &metrics[METRIC_ALLOCATOR];
+        figure.bytes = held->bytes == UNAVAILABLE ? UNAVAILABLE : held->bytes - moment->counters->heap.bytes;
         figure.estimate = held->estimate;
         if (larger(figure.peak, figure.bytes) != UNAVAILABLE)
             figure.peak = larger(figure.peak, 0); /* as it was before the first allocation */
-    } else if (id == FIGURE_MAPPINGS) {
-        figure.reserved = moment->mapped->figures[id].reserved;
-        figure.mappings = moment->mapped->figures[id].mappings;
+    } else if (id == METRIC_MAPPINGS) {
+        figure.reserved = moment->mapped->metrics[id].reserved;
+        figure.mappings = moment->mapped->metrics[id].mappings;
     }
     return figure;
 }
@@ -114,7 +114,7 @@ static struct figure figure_of(const struct moment *moment, enum figure_id id)
 static void add_figures(struct builder *builder, enum group_id group, const struct figure_row *rows, size_t count)
 {
     for (const struct figure_row *spec = rows; spec < rows + count; spec++) {
-        const struct figure figure = figure_of(builder->moment, spec->figure);
+        const struct rss_metric figure = figure_of(builder->moment, spec->figure);
         if (spec->optional && figure.bytes == UNAVAILABLE)
             continue;
         struct row *row = add_row(builder, group, spec->name, spec->kind);
@@ -126,10 +126,10 @@ static void add_figures(struct builder *builder, enum group_id group, const stru
 
 static void add_android_rows(struct builder *builder, enum group_id group)
 {
-    const struct figure *figures = builder->moment->measured->figures;
+    const struct rss_metric *metrics = builder->moment->measured->metrics;
     for (const struct figure_row *spec = android_rows; spec < android_rows + COUNT_OF(android_rows); spec++)
-        if (figures[spec->figure].peak > 0 ||
-            (spec->figure == FIGURE_GRAPHICS && figures[FIGURE_UNCOUNTED_GRAPHICS].peak > 0))
+        if (metrics[spec->figure].peak > 0 ||
+            (spec->figure == METRIC_GRAPHICS && metrics[METRIC_UNCOUNTED_GRAPHICS].peak > 0))
             add_figures(builder, group, spec, 1);
 }
 
@@ -137,10 +137,10 @@ static void add_android_rows(struct builder *builder, enum group_id group)
 static struct row *add_tag(struct builder *builder, enum group_id group, enum row_family family, size_t id,
                            uint32_t root)
 {
-    const struct labels *labels = builder->moment->labels;
-    const uint32_t parent = labels->tags.items[id].parent;
+    const struct tag_names *names = builder->moment->names;
+    const uint32_t parent = names->tags.items[id].parent;
     builder->row_of_tag[id] = (uint32_t)builder->snapshot->groups[group].count;
-    struct row *row = add_row(builder, group, row_name(builder->snapshot, family, labels, &labels->tags, id),
+    struct row *row = add_row(builder, group, row_name(builder->snapshot, family, names, &names->tags, id),
                               family == FAMILY_EXTERNAL ? ROW_INFO : ROW_TAG);
     row->parent = parent == 0 ? root : builder->row_of_tag[parent];
     return row;
@@ -148,39 +148,39 @@ static struct row *add_tag(struct builder *builder, enum group_id group, enum ro
 
 static void add_heap_tags(struct builder *builder)
 {
-    const struct labels *labels = builder->moment->labels;
-    const struct tallies *tags = &builder->moment->census->tags;
+    const struct tag_names *names = builder->moment->names;
+    const struct tag_totals *tags = &builder->moment->counters->tags;
     for (size_t id = 0; id < tags->count; id++) {
         builder->row_of_tag[id] = NO_PARENT;
         if (!tags->items[id].used)
             continue;
         struct row *row = add_tag(builder, GROUP_DEFAULT, FAMILY_HEAP, id, NO_PARENT);
-        show_tally(row, &tags->items[id]);
+        show_total(row, &tags->items[id]);
         row->summary =
-            row_name(builder->snapshot, FAMILY_HEAP, labels, &labels->summaries, labels->tags.items[id].summary);
+            row_name(builder->snapshot, FAMILY_HEAP, names, &names->summaries, names->tags.items[id].summary);
     }
 }
 
 static void add_flat(struct builder *builder, enum group_id group, enum row_family family,
-                     const struct label_table *names, const struct tallies *tallies)
+                     const struct label_table *names, const struct tag_totals *totals)
 {
-    for (size_t id = 0; id < tallies->count; id++) {
-        if (!tallies->items[id].used)
+    for (size_t id = 0; id < totals->count; id++) {
+        if (!totals->items[id].used)
             continue;
-        const char *name = row_name(builder->snapshot, family, builder->moment->labels, names, id);
-        show_tally(add_row(builder, group, name, ROW_TAG), &tallies->items[id]);
+        const char *name = row_name(builder->snapshot, family, builder->moment->names, names, id);
+        show_total(add_row(builder, group, name, ROW_TAG), &totals->items[id]);
     }
 }
 
-static struct figure mapping_of(const struct moment *moment, size_t id)
+static struct rss_metric mapping_of(const struct moment *moment, size_t id)
 {
-    const struct measurement *measured = moment->measured, *mapped = moment->mapped;
-    struct figure figure = id < measured->tag_count ? measured->tags[id] : (struct figure){0};
-    if (!measurement_has_owners(measured)) {
+    const struct rss_reading *measured = moment->measured, *mapped = moment->mapped;
+    struct rss_metric figure = id < measured->tag_count ? measured->tags[id] : (struct rss_metric){0};
+    if (!rss_reading_has_owners(measured)) {
         figure.bytes = UNAVAILABLE;
         figure.peak = figure.peak > 0 ? figure.peak : UNAVAILABLE;
     }
-    const int64_t nothing = mapped->figures[FIGURE_MAPPINGS].reserved == UNAVAILABLE ? UNAVAILABLE : 0;
+    const int64_t nothing = mapped->metrics[METRIC_MAPPINGS].reserved == UNAVAILABLE ? UNAVAILABLE : 0;
     figure.reserved = id < mapped->tag_count ? mapped->tags[id].reserved : nothing;
     figure.mappings = id < mapped->tag_count ? mapped->tags[id].mappings : nothing;
     return figure;
@@ -188,16 +188,16 @@ static struct figure mapping_of(const struct moment *moment, size_t id)
 
 static bool has_mapped(const struct moment *moment, size_t id)
 {
-    if (id == WIRE_ID_OUTSIDE || moment->labels->tags.items[id].is_allocator)
+    if (id == WIRE_ID_OUTSIDE || moment->names->tags.items[id].is_allocator)
         return false;
     const struct wire_tag *tag = moment->tags ? section_item(moment->tags, id) : NULL;
-    const struct figure figure = mapping_of(moment, id);
+    const struct rss_metric figure = mapping_of(moment, id);
     return id == WIRE_ID_UNTAGGED || (tag && (tag->uses & WIRE_USE_MAPPING)) || figure.peak > 0 || figure.reserved > 0;
 }
 
 static void add_platform_tags(struct builder *builder)
 {
-    const struct label_table *tags = &builder->moment->labels->tags;
+    const struct label_table *tags = &builder->moment->names->tags;
     uint32_t *rows = builder->row_of_tag;
     for (size_t id = 0; id < tags->count; id++)
         rows[id] = has_mapped(builder->moment, id) ? 0 : NO_PARENT;
@@ -208,28 +208,28 @@ static void add_platform_tags(struct builder *builder)
     for (size_t id = 0; id < tags->count; id++) {
         if (rows[id] == NO_PARENT)
             continue;
-        const struct figure figure = mapping_of(builder->moment, id);
+        const struct rss_metric figure = mapping_of(builder->moment, id);
         show_figure(add_tag(builder, GROUP_PLATFORM, FAMILY_PLATFORM, id, NO_PARENT), &figure);
     }
 }
 
 static void add_external(struct builder *builder)
 {
-    const struct census *census = builder->moment->census;
-    if (!census->all_external.used)
+    const struct heap_counters *counters = builder->moment->counters;
+    if (!counters->all_external.used)
         return;
     const uint32_t root = (uint32_t)builder->snapshot->groups[GROUP_PLATFORM].count;
-    show_tally(add_row(builder, GROUP_PLATFORM, ROW_NAME_EXTERNAL, ROW_INFO), &census->all_external);
-    for (size_t id = 0; id < census->external.count; id++)
-        if (census->external.items[id].used)
-            show_tally(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &census->external.items[id]);
+    show_total(add_row(builder, GROUP_PLATFORM, ROW_NAME_EXTERNAL, ROW_INFO), &counters->all_external);
+    for (size_t id = 0; id < counters->external.count; id++)
+        if (counters->external.items[id].used)
+            show_total(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &counters->external.items[id]);
 }
 
 void reconcile(struct reconciler *reconciler, const struct moment *moment, struct snapshot *snapshot)
 {
-    const struct labels *labels = moment->labels;
-    const struct census *census = moment->census;
-    if (!MEM_RESERVE(reconciler->row_of_tag, reconciler->capacity, 3 * labels->tags.count)) {
+    const struct tag_names *names = moment->names;
+    const struct heap_counters *counters = moment->counters;
+    if (!MEM_RESERVE(reconciler->row_of_tag, reconciler->capacity, 3 * names->tags.count)) {
         snapshot->out_of_memory = true;
         return;
     }
@@ -238,46 +238,46 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
         add_figures(&builder, group, default_rows, COUNT_OF(default_rows));
         add_android_rows(&builder, group);
-        show_tally(add_row(&builder, group, "Heap", ROW_INFO), &census->heap);
+        show_total(add_row(&builder, group, "Heap", ROW_INFO), &counters->heap);
     }
     reconciler->heap_rows = builder.row_of_tag;
     add_heap_tags(&builder);
-    add_flat(&builder, GROUP_SUMMARY, FAMILY_HEAP, &labels->summaries, &census->summaries);
+    add_flat(&builder, GROUP_SUMMARY, FAMILY_HEAP, &names->summaries, &counters->summaries);
 
     add_figures(&builder, GROUP_PLATFORM, platform_rows, COUNT_OF(platform_rows));
     add_android_rows(&builder, GROUP_PLATFORM);
-    reconciler->mapping_rows = builder.row_of_tag += labels->tags.count;
+    reconciler->mapping_rows = builder.row_of_tag += names->tags.count;
     add_platform_tags(&builder);
-    builder.row_of_tag += labels->tags.count;
+    builder.row_of_tag += names->tags.count;
     add_external(&builder);
     add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
 
     add_figures(&builder, GROUP_OVERHEAD, overhead_rows, COUNT_OF(overhead_rows));
 
     for (unsigned set = 0; set < WIRE_SET_COUNT; set++) {
-        snapshot->groups[GROUP_FIRST_SET + set].on = census->sets[set].count > 0;
-        add_flat(&builder, GROUP_FIRST_SET + set, FAMILY_SET, &labels->sets[set], &census->sets[set]);
+        snapshot->groups[GROUP_FIRST_SET + set].on = counters->sets[set].count > 0;
+        add_flat(&builder, GROUP_FIRST_SET + set, FAMILY_SET, &names->sets[set], &counters->sets[set]);
     }
 }
 
 /* Platform has only the rows that can be known, so that they still add up. */
-void reconcile_untracked(const struct measurement *measured, struct snapshot *snapshot)
+void reconcile_untracked(const struct rss_reading *measured, struct snapshot *snapshot)
 {
-    static const struct census nothing_counted;
-    const struct moment moment = {.census = &nothing_counted, .measured = measured, .mapped = measured};
+    static const struct heap_counters nothing_counted;
+    const struct moment moment = {.counters = &nothing_counted, .measured = measured, .mapped = measured};
     struct builder builder = {.moment = &moment, .snapshot = snapshot};
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
         for (const struct figure_row *spec = default_rows; spec < default_rows + COUNT_OF(default_rows); spec++) {
             struct row *row = add_row(&builder, group, spec->name, spec->kind);
             if (!spec->needs_tracker)
-                show_figure(row, &measured->figures[spec->figure]);
+                show_figure(row, &measured->metrics[spec->figure]);
         }
         add_android_rows(&builder, group);
         add_row(&builder, group, "Heap", ROW_INFO);
     }
     for (const struct figure_row *spec = platform_rows; spec < platform_rows + COUNT_OF(platform_rows); spec++) {
-        const struct figure *figure = &measured->figures[spec->figure];
-        if (spec->figure != FIGURE_OVERHEAD && (spec->figure != FIGURE_ALLOCATOR || figure->bytes != 0))
+        const struct rss_metric *figure = &measured->metrics[spec->figure];
+        if (spec->figure != METRIC_OVERHEAD && (spec->figure != METRIC_ALLOCATOR || figure->bytes != 0))
             show_figure(add_row(&builder, GROUP_PLATFORM, spec->name, spec->kind), figure);
     }
     add_android_rows(&builder, GROUP_PLATFORM);

@@ -6,12 +6,12 @@
 #include "segment/rss/rss_reading.h"
 
 struct moment {
-    const struct labels *labels;
-    const struct census *census;
-    const struct measurement *measured;
-    /* Its `reserved` and `mappings` are the ones to show. At present the host's ranges are newer than any measurement.
+    const struct tag_names *names;
+    const struct heap_counters *counters;
+    const struct rss_reading *measured;
+    /* Its `reserved` and `mappings` are the ones to show. At present the host's ranges are newer than any reading.
      */
-    const struct measurement *mapped;
+    const struct rss_reading *mapped;
     const struct section_copy *tags; /* for WIRE_USE_MAPPING; NULL for a past moment */
 };
 
@@ -26,7 +26,7 @@ struct reconciler {
 void reconcile(struct reconciler *reconciler, const struct moment *moment, struct snapshot *snapshot);
 
 /* The same for a process without the tracker. */
-void reconcile_untracked(const struct measurement *measured, struct snapshot *snapshot);
+void reconcile_untracked(const struct rss_reading *measured, struct snapshot *snapshot);
 
 void reconciler_free(struct reconciler *reconciler);
 

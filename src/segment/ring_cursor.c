@@ -14,41 +14,42 @@ static enum wire_section_id ring_of(const struct ring_cursor *cursor)
     return cursor->later_ring ? cursor->later_ring : WIRE_RING;
 }
 
-static bool read_end(const struct ring_cursor *cursor, const struct reader *reader, enum ring_end end,
+static bool read_end(const struct ring_cursor *cursor, const struct section_cache *sections, enum ring_end end,
                      uint64_t *position, struct error *error)
 {
-    return reader_read(reader, wire_ring_ends_offset(ring_of(cursor)) + end, position, sizeof *position, error);
+    return section_cache_read(sections, wire_ring_ends_offset(ring_of(cursor)) + end, position, sizeof *position,
+                              error);
 }
 
 /* To the end of the copy, whose size stays as it is. */
-static bool copy_span(struct ring_cursor *cursor, const struct reader *reader, uint64_t from, uint64_t size,
+static bool copy_span(struct ring_cursor *cursor, const struct section_cache *sections, uint64_t from, uint64_t size,
                       struct error *error)
 {
-    const struct wire_section *ring = &reader->opened.sections[ring_of(cursor)];
+    const struct wire_section *ring = &sections->opened.sections[ring_of(cursor)];
     uint32_t committed;
-    if (!reader_count(reader, ring_of(cursor), &committed, error))
+    if (!section_cache_count(sections, ring_of(cursor), &committed, error))
         return false;
     if (size > committed)
-        return reader_damaged(error, "the ring holds more than it has room for");
+        return section_cache_damaged(error, "the ring holds more than it has room for");
     if (!MEM_RESERVE(cursor->bytes, cursor->capacity, cursor->size + (size_t)size))
-        return reader_out_of_memory(error);
+        return section_cache_out_of_memory(error);
     const uint64_t at = from % ring->capacity;
     const size_t first = (size_t)smaller((int64_t)size, (int64_t)(ring->capacity - at));
     uint8_t *end = cursor->bytes + cursor->size;
-    return reader_read(reader, ring->offset + at, end, first, error) &&
-           reader_read(reader, ring->offset, end + first, (size_t)size - first, error);
+    return section_cache_read(sections, ring->offset + at, end, first, error) &&
+           section_cache_read(sections, ring->offset, end + first, (size_t)size - first, error);
 }
 
-bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, struct error *error)
+bool ring_cursor_fill(struct ring_cursor *cursor, const struct section_cache *sections, struct error *error)
 {
     uint64_t head, tail;
     cursor->at = cursor->size = 0;
-    if (!read_end(cursor, reader, HEAD, &head, error) || !read_end(cursor, reader, TAIL, &tail, error))
+    if (!read_end(cursor, sections, HEAD, &head, error) || !read_end(cursor, sections, TAIL, &tail, error))
         return false;
 
     const uint64_t from = tail > cursor->position ? tail : cursor->position;
     if (from < head) {
-        if (!copy_span(cursor, reader, from, head - from, error) || !read_end(cursor, reader, TAIL, &tail, error))
+        if (!copy_span(cursor, sections, from, head - from, error) || !read_end(cursor, sections, TAIL, &tail, error))
             return false;
         cursor->size = (size_t)(head - from);
         if (tail > from)
@@ -60,12 +61,12 @@ bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, s
     return true;
 }
 
-bool ring_cursor_read_ahead(struct ring_cursor *cursor, const struct reader *reader)
+bool ring_cursor_read_ahead(struct ring_cursor *cursor, const struct section_cache *sections)
 {
     struct error ignored;
     uint64_t head, tail;
     const size_t ahead = cursor->size - cursor->at;
-    if (ahead == 0 || ahead > MOST_AHEAD || !read_end(cursor, reader, HEAD, &head, &ignored) ||
+    if (ahead == 0 || ahead > MOST_AHEAD || !read_end(cursor, sections, HEAD, &head, &ignored) ||
         head <= cursor->position)
         return false;
     if (cursor->at > ahead) {
@@ -73,8 +74,8 @@ bool ring_cursor_read_ahead(struct ring_cursor *cursor, const struct reader *rea
         cursor->at = 0;
         cursor->size = ahead;
     }
-    if (!copy_span(cursor, reader, cursor->position, head - cursor->position, &ignored) ||
-        !read_end(cursor, reader, TAIL, &tail, &ignored) || tail > cursor->position)
+    if (!copy_span(cursor, sections, cursor->position, head - cursor->position, &ignored) ||
+        !read_end(cursor, sections, TAIL, &tail, &ignored) || tail > cursor->position)
         return false;
     cursor->size += (size_t)(head - cursor->position);
     cursor->position = head;
@@ -91,7 +92,7 @@ enum read_result ring_cursor_next(struct ring_cursor *cursor, struct wire_record
         memcpy(record, cursor->bytes + cursor->at, sizeof *record);
     if (left < sizeof *record || wire_record_span(record->size) > left) {
         cursor->at = cursor->size;
-        reader_damaged(error, "a record runs past the end of the ring");
+        section_cache_damaged(error, "a record runs past the end of the ring");
         return READ_FAILED;
     }
     *body = cursor->bytes + cursor->at + sizeof *record;

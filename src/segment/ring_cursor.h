@@ -16,11 +16,11 @@ struct ring_cursor {
 };
 
 /* Copies what the host has written since. Call it once ring_cursor_next has given READ_END. */
-bool ring_cursor_fill(struct ring_cursor *cursor, const struct reader *reader, struct error *error);
+bool ring_cursor_fill(struct ring_cursor *cursor, const struct section_cache *sections, struct error *error);
 
 /* Adds what the host has written since to what is still ahead, for a caller that may be slower than the ring. It adds
  * nothing past a gap or a bound, and leaves any failure to the next fill. Returns whether there is more now. */
-bool ring_cursor_read_ahead(struct ring_cursor *cursor, const struct reader *reader);
+bool ring_cursor_read_ahead(struct ring_cursor *cursor, const struct section_cache *sections);
 
 /* The body is valid until the next fill or reading ahead. After a failure the cursor has dropped the rest of its copy.
  */

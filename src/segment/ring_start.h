@@ -7,11 +7,11 @@
 #include "snapshot/snapshot.h"
 
 /* Ask at the reader's first snapshot. One that attaches to a process in mid-life answers only for what follows. */
-static inline bool ring_start_is_lost(const struct reader *reader, enum wire_section_id ring,
+static inline bool ring_start_is_lost(const struct section_cache *sections, enum wire_section_id ring,
                                       const struct snapshot *first)
 {
     const bool in_mid_life = first->state == PROCESS_LIVE && first->time - 10 * SECOND > first->started;
-    return !in_mid_life && reader->latest.later_rings[ring - WIRE_FRAME_RING].tail > 0;
+    return !in_mid_life && sections->latest.later_rings[ring - WIRE_FRAME_RING].tail > 0;
 }
 
 #endif

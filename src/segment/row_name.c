@@ -67,12 +67,12 @@ static const char *compose(struct snapshot *snapshot, const struct family *famil
     return snapshot_text(snapshot, name, (size_t)(end - name));
 }
 
-const char *row_name(struct snapshot *snapshot, enum row_family family, const struct labels *labels,
+const char *row_name(struct snapshot *snapshot, enum row_family family, const struct tag_names *names,
                      const struct label_table *table, size_t id)
 {
     static const char *const reserved[WIRE_ID_FIRST] = {"Untagged", "(other)", "(earlier)"};
     const bool named = id >= WIRE_ID_FIRST && table->items[id].length > 0;
-    const char *text = named ? label_text(labels, &table->items[id]) : id < WIRE_ID_FIRST ? reserved[id] : UNNAMED;
+    const char *text = named ? label_text(names, &table->items[id]) : id < WIRE_ID_FIRST ? reserved[id] : UNNAMED;
     return compose(snapshot, &families[family], text, named);
 }
 

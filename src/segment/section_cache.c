@@ -30,7 +30,7 @@ static const struct section_rule *rule_of(enum wire_section_id id)
         [WIRE_ACCOUNTS] = {.item_size = sizeof(struct wire_account), .alignment = 8},
         [WIRE_THREADS] = {.item_size = sizeof(struct wire_thread), .alignment = 8},
         [WIRE_RANGES] = {.item_size = sizeof(struct wire_range), .alignment = 8},
-        [WIRE_MEASUREMENT] = {.item_size = 1, .alignment = 1},
+        [WIRE_READING] = {.item_size = 1, .alignment = 1},
         [WIRE_RING] = {.item_size = 1, .alignment = 1},
         [WIRE_MODULES] = {.item_size = sizeof(struct wire_module), .alignment = 1, .immutable = true},
         [WIRE_SITES] = {.item_size = sizeof(struct wire_site), .alignment = 8, .immutable = true},
@@ -53,7 +53,7 @@ static const struct section_rule *rule_of(enum wire_section_id id)
                         .alignment = 4,
                         .most = WIRE_MAX_PATHS,
                         .immutable = true},
-        [WIRE_LANES] = {.item_size = sizeof(struct wire_lane), .alignment = 4, .most = WIRE_MAX_LANES},
+        [WIRE_TRACKS] = {.item_size = sizeof(struct wire_track), .alignment = 4, .most = WIRE_MAX_TRACKS},
         [WIRE_NODES] = {.item_size = sizeof(struct wire_node), .alignment = 8, .most = WIRE_MAX_NODES},
         [WIRE_SPANS] = {.item_size = sizeof(struct wire_span_block), .alignment = 8},
         [WIRE_DEMANDS] = {.item_size = sizeof(struct wire_demand), .alignment = 8},
@@ -67,12 +67,12 @@ static const struct section_rule *rule_of(enum wire_section_id id)
     return &rules[id > WIRE_SET_SECTION && id < WIRE_FIRST_OPTIONAL_SECTION ? WIRE_SET_SECTION : id];
 }
 
-bool reader_damaged(struct error *error, const char *what)
+bool section_cache_damaged(struct error *error, const char *what)
 {
     return error_set(error, "the segment is damaged (%s); use another copy of it, or track the program again", what);
 }
 
-bool reader_out_of_memory(struct error *error)
+bool section_cache_out_of_memory(struct error *error)
 {
     return error_set(error, "out of memory while reading the segment");
 }
@@ -92,7 +92,7 @@ static bool is_sound(const struct wire_section *section, enum wire_section_id id
            section->offset >= sizeof(struct wire_header) && section->offset <= UINT64_C(1) << 48;
 }
 
-bool reader_load_header(struct segment_io io, struct wire_header *header, struct error *error)
+bool section_cache_load_header(struct segment_io io, struct wire_header *header, struct error *error)
 {
     /* Another version's header may be shorter, and deserves the better message. */
     if (!io.read(io.context, 0, header, offsetof(struct wire_header, state)))
@@ -107,97 +107,100 @@ bool reader_load_header(struct segment_io io, struct wire_header *header, struct
 
     const struct wire_identity *identity = &header->identity;
     if (header->version != WIRE_VERSION)
-        return reader_damaged(error, "no such version");
+        return section_cache_damaged(error, "no such version");
     if (header->state > WIRE_EXECUTING)
-        return reader_damaged(error, "no such state");
+        return section_cache_damaged(error, "no such state");
     if (identity->pid <= 0 || identity->began < 0 || identity->began >= LATEST_TIME || identity->began_wall < 0 ||
         identity->began_wall >= LATEST_TIME)
-        return reader_damaged(error, "an impossible PID or start time");
+        return section_cache_damaged(error, "an impossible PID or start time");
     for (enum wire_section_id id = 0; id < WIRE_SECTION_COUNT; id++)
         if (!is_sound(&header->sections[id], id))
-            return reader_damaged(error, "an impossible section");
+            return section_cache_damaged(error, "an impossible section");
     return true;
 }
 
-bool reader_open(struct reader *reader, struct segment_io io, struct error *error)
+bool section_cache_open(struct section_cache *sections, struct segment_io io, struct error *error)
 {
-    reader->io = io;
-    return reader_load_header(io, &reader->opened, error) && reader_update_header(reader, error);
+    sections->io = io;
+    return section_cache_load_header(io, &sections->opened, error) && section_cache_update_header(sections, error);
 }
 
-void reader_close(struct reader *reader)
+void section_cache_close(struct section_cache *sections)
 {
     for (size_t id = 0; id < WIRE_SECTION_COUNT; id++)
-        mem_free(reader->copies[id].bytes);
+        mem_free(sections->copies[id].bytes);
 }
 
-bool reader_read(const struct reader *reader, uint64_t offset, void *bytes, size_t size, struct error *error)
+bool section_cache_read(const struct section_cache *sections, uint64_t offset, void *bytes, size_t size,
+                        struct error *error)
 {
-    if (size > 0 && !reader->io.read(reader->io.context, offset, bytes, size))
+    if (size > 0 && !sections->io.read(sections->io.context, offset, bytes, size))
         return cut_off(error);
     /* Epochs, counts and the ring all rest on reads happening in the order in which they are written. */
     atomic_thread_fence(memory_order_acquire);
     return true;
 }
 
-bool reader_write(const struct reader *reader, uint64_t offset, const void *bytes, size_t size, struct error *error)
+bool section_cache_write(const struct section_cache *sections, uint64_t offset, const void *bytes, size_t size,
+                         struct error *error)
 {
     atomic_thread_fence(memory_order_release); /* a setting is written before its version */
-    return reader->io.write(reader->io.context, offset, bytes, size) ||
+    return sections->io.write(sections->io.context, offset, bytes, size) ||
            error_set(error, "the segment of process %d cannot be written; run llmtop as its owner",
-                     reader->opened.identity.pid);
+                     sections->opened.identity.pid);
 }
 
-bool reader_update_header(struct reader *reader, struct error *error)
+bool section_cache_update_header(struct section_cache *sections, struct error *error)
 {
-    if (!reader_read(reader, 0, &reader->latest, sizeof reader->latest, error))
+    if (!section_cache_read(sections, 0, &sections->latest, sizeof sections->latest, error))
         return false;
     /* Not the whole identity: in the host, a failed exec moves the mapping to a copy that began a moment later. */
-    const bool same = reader->latest.identity.pid == reader->opened.identity.pid &&
-                      memcmp(reader->latest.magic, WIRE_MAGIC, sizeof reader->latest.magic) == 0;
-    return same || reader_damaged(error, "its header was overwritten");
+    const bool same = sections->latest.identity.pid == sections->opened.identity.pid &&
+                      memcmp(sections->latest.magic, WIRE_MAGIC, sizeof sections->latest.magic) == 0;
+    return same || section_cache_damaged(error, "its header was overwritten");
 }
 
-bool reader_count(const struct reader *reader, enum wire_section_id id, uint32_t *count, struct error *error)
+bool section_cache_count(const struct section_cache *sections, enum wire_section_id id, uint32_t *count,
+                         struct error *error)
 {
     const uint64_t place = offsetof(struct wire_header, sections) + id * sizeof(struct wire_section);
-    if (!reader_read(reader, place + offsetof(struct wire_section, count), count, sizeof *count, error))
+    if (!section_cache_read(sections, place + offsetof(struct wire_section, count), count, sizeof *count, error))
         return false;
-    const struct wire_section *section = &reader->opened.sections[id];
+    const struct wire_section *section = &sections->opened.sections[id];
     const struct section_rule *rule = rule_of(id);
     if (*count > section->capacity || *count < rule->fewest || (rule->most && *count > rule->most) ||
         (uint64_t)*count * section->stride > LARGEST_SECTION)
-        return reader_damaged(error, "an impossible count");
+        return section_cache_damaged(error, "an impossible count");
     return true;
 }
 
-bool reader_copy_to(const struct reader *reader, enum wire_section_id id, struct section_copy *copy,
-                    struct error *error)
+bool section_cache_copy_to(const struct section_cache *sections, enum wire_section_id id, struct section_copy *copy,
+                           struct error *error)
 {
-    const struct wire_section *section = &reader->opened.sections[id];
+    const struct wire_section *section = &sections->opened.sections[id];
     uint32_t count;
-    if (!reader_count(reader, id, &count, error))
+    if (!section_cache_count(sections, id, &count, error))
         return false;
     const size_t size = (size_t)count * section->stride;
     const size_t kept = rule_of(id)->immutable ? (size_t)copy->count * section->stride : 0;
     if (kept > size)
-        return reader_damaged(error, "a count went down");
+        return section_cache_damaged(error, "a count went down");
     if (!MEM_RESERVE(copy->bytes, copy->capacity, size))
-        return reader_out_of_memory(error);
-    if (size > kept && !reader_read(reader, section->offset + kept, copy->bytes + kept, size - kept, error))
+        return section_cache_out_of_memory(error);
+    if (size > kept && !section_cache_read(sections, section->offset + kept, copy->bytes + kept, size - kept, error))
         return false;
     copy->count = count;
     copy->stride = section->stride;
     return true;
 }
 
-bool reader_copy(struct reader *reader, enum wire_section_id id, struct error *error)
+bool section_cache_copy(struct section_cache *sections, enum wire_section_id id, struct error *error)
 {
-    return reader_copy_to(reader, id, &reader->copies[id], error);
+    return section_cache_copy_to(sections, id, &sections->copies[id], error);
 }
 
-int64_t reader_wall_time(const struct reader *reader, int64_t time)
+int64_t section_cache_wall_time(const struct section_cache *sections, int64_t time)
 {
-    const struct wire_identity *identity = &reader->opened.identity;
+    const struct wire_identity *identity = &sections->opened.identity;
     return identity->began_wall + smaller(larger(time, identity->began) - identity->began, LATEST_TIME / 2);
 }

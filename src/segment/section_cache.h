@@ -13,33 +13,36 @@ struct section_copy {
     uint32_t count, stride;
 };
 
-struct reader {
+struct section_cache {
     struct segment_io io;
     struct wire_header opened; /* for the identity and the layout */
-    struct wire_header latest; /* as of reader_update_header */
+    struct wire_header latest; /* as of section_cache_update_header */
     struct section_copy copies[WIRE_SECTION_COUNT];
 };
 
 /* Reads a header and checks its version, identity and layout. */
-bool reader_load_header(struct segment_io io, struct wire_header *header, struct error *error);
+bool section_cache_load_header(struct segment_io io, struct wire_header *header, struct error *error);
 
-/* `reader` must be zeroed. */
-bool reader_open(struct reader *reader, struct segment_io io, struct error *error);
-void reader_close(struct reader *reader);
+/* `sections` must be zeroed. */
+bool section_cache_open(struct section_cache *sections, struct segment_io io, struct error *error);
+void section_cache_close(struct section_cache *sections);
 
-bool reader_read(const struct reader *reader, uint64_t offset, void *bytes, size_t size, struct error *error);
-bool reader_write(const struct reader *reader, uint64_t offset, const void *bytes, size_t size, struct error *error);
-bool reader_update_header(struct reader *reader, struct error *error);
+bool section_cache_read(const struct section_cache *sections, uint64_t offset, void *bytes, size_t size,
+                        struct error *error);
+bool section_cache_write(const struct section_cache *sections, uint64_t offset, const void *bytes, size_t size,
+                         struct error *error);
+bool section_cache_update_header(struct section_cache *sections, struct error *error);
 
 /* The section's count at this instant. So what an earlier copy refers to is there in a later one. */
-bool reader_count(const struct reader *reader, enum wire_section_id id, uint32_t *count, struct error *error);
+bool section_cache_count(const struct section_cache *sections, enum wire_section_id id, uint32_t *count,
+                         struct error *error);
 
 /* Brings copies[id] up to date. Of a section whose items never change, it reads only the new ones. */
-bool reader_copy(struct reader *reader, enum wire_section_id id, struct error *error);
+bool section_cache_copy(struct section_cache *sections, enum wire_section_id id, struct error *error);
 
 /* The same into a copy of the caller's, whose bytes it must free. */
-bool reader_copy_to(const struct reader *reader, enum wire_section_id id, struct section_copy *copy,
-                    struct error *error);
+bool section_cache_copy_to(const struct section_cache *sections, enum wire_section_id id, struct section_copy *copy,
+                           struct error *error);
 
 static inline const void *section_item(const struct section_copy *copy, size_t index)
 {
@@ -47,10 +50,10 @@ static inline const void *section_item(const struct section_copy *copy, size_t i
 }
 
 /* Turns a time of the segment's into one since the epoch. */
-int64_t reader_wall_time(const struct reader *reader, int64_t time);
+int64_t section_cache_wall_time(const struct section_cache *sections, int64_t time);
 
 /* Both set the error and return false. */
-bool reader_damaged(struct error *error, const char *what);
-bool reader_out_of_memory(struct error *error);
+bool section_cache_damaged(struct error *error, const char *what);
+bool section_cache_out_of_memory(struct error *error);
 
 #endif

@@ -10,57 +10,57 @@
 
 enum { MAX_MARKS = 4096 };
 
-struct sampler *sampler_open(struct segment_io io, struct error *error)
+struct segment_reader *segment_reader_open(struct segment_io io, struct error *error)
 {
-    struct sampler *sampler = mem_new(sizeof *sampler);
-    if (!sampler) {
-        reader_out_of_memory(error);
+    struct segment_reader *reader = mem_new(sizeof *reader);
+    if (!reader) {
+        section_cache_out_of_memory(error);
         return NULL;
     }
-    meter_init(&sampler->meter);
-    measurement_reset(&sampler->past.measured, 0);
-    if (!reader_open(&sampler->reader, io, error) ||
-        !(code_tables_begin(&sampler->tables, sampler->reader.opened.identity.began_wall) ||
-          reader_out_of_memory(error))) {
-        sampler_close(sampler);
+    rss_poller_init(&reader->poller);
+    rss_reading_reset(&reader->past.measured, 0);
+    if (!section_cache_open(&reader->sections, io, error) ||
+        !(stack_builder_begin(&reader->tables, reader->sections.opened.identity.began_wall) ||
+          section_cache_out_of_memory(error))) {
+        segment_reader_close(reader);
         return NULL;
     }
-    return sampler;
+    return reader;
 }
 
-void sampler_close(struct sampler *sampler)
+void segment_reader_close(struct segment_reader *reader)
 {
-    if (!sampler)
+    if (!reader)
         return;
-    reader_close(&sampler->reader);
-    labels_free(&sampler->labels);
-    reconciler_free(&sampler->reconciler);
-    census_free(&sampler->census);
-    meter_free(&sampler->meter);
-    measurement_free(&sampler->carried);
-    code_tables_free(&sampler->tables);
-    origins_free(&sampler->origins);
-    breakdown_free(&sampler->breakdown);
-    ring_cursor_free(&sampler->past.cursor);
-    census_free(&sampler->past.census);
-    measurement_free(&sampler->past.measured);
-    measurement_free(&sampler->past.decoded);
-    ring_cursor_free(&sampler->mark_cursor);
-    mem_free(sampler->marks);
-    mem_free(sampler);
+    section_cache_close(&reader->sections);
+    tag_names_free(&reader->names);
+    reconciler_free(&reader->reconciler);
+    heap_counters_free(&reader->counters);
+    rss_poller_free(&reader->poller);
+    rss_reading_free(&reader->carried);
+    stack_builder_free(&reader->tables);
+    site_totals_free(&reader->site_totals);
+    auto_sets_free(&reader->auto_sets);
+    ring_cursor_free(&reader->past.cursor);
+    heap_counters_free(&reader->past.counters);
+    rss_reading_free(&reader->past.measured);
+    rss_reading_free(&reader->past.decoded);
+    ring_cursor_free(&reader->mark_cursor);
+    mem_free(reader->marks);
+    mem_free(reader);
 }
 
-static void add_mark(struct sampler *sampler, const struct wire_record *record, const uint8_t *text)
+static void add_mark(struct segment_reader *reader, const struct wire_record *record, const uint8_t *text)
 {
-    if (sampler->mark_count == MAX_MARKS) {
-        sampler->mark_count -= MAX_MARKS / 4;
-        memmove(sampler->marks, sampler->marks + MAX_MARKS / 4, sampler->mark_count * sizeof *sampler->marks);
+    if (reader->mark_count == MAX_MARKS) {
+        reader->mark_count -= MAX_MARKS / 4;
+        memmove(reader->marks, reader->marks + MAX_MARKS / 4, reader->mark_count * sizeof *reader->marks);
     }
-    if (!MEM_RESERVE(sampler->marks, sampler->mark_capacity, sampler->mark_count + 1))
+    if (!MEM_RESERVE(reader->marks, reader->mark_capacity, reader->mark_count + 1))
         return;
-    struct mark *mark = &sampler->marks[sampler->mark_count++];
-    sampler->newest_mark = record->time;
-    mark->time = reader_wall_time(&sampler->reader, record->time);
+    struct mark *mark = &reader->marks[reader->mark_count++];
+    reader->newest_mark = record->time;
+    mark->time = section_cache_wall_time(&reader->sections, record->time);
     text_escape(mark->name, sizeof mark->name, (const char *)text, record->size);
 }
 
@@ -83,22 +83,22 @@ void rss_note_record(struct rss_readings *readings, const struct wire_record *re
 }
 
 /* The present figures do not need the ring, so its damage is only a warning here. */
-void sampler_collect_marks(struct sampler *sampler)
+void segment_reader_collect_marks(struct segment_reader *reader)
 {
     struct error ignored;
     struct wire_record record;
     const uint8_t *body;
     enum read_result result = READ_FAILED;
-    if (ring_cursor_fill(&sampler->mark_cursor, &sampler->reader, &ignored)) {
-        while ((result = ring_cursor_next(&sampler->mark_cursor, &record, &body, &ignored)) == READ_OK) {
-            sampler->last_alive = larger(sampler->last_alive, record.time);
-            rss_note_record(&sampler->rss, &record, body);
+    if (ring_cursor_fill(&reader->mark_cursor, &reader->sections, &ignored)) {
+        while ((result = ring_cursor_next(&reader->mark_cursor, &record, &body, &ignored)) == READ_OK) {
+            reader->last_alive = larger(reader->last_alive, record.time);
+            rss_note_record(&reader->rss, &record, body);
             if (record.type == WIRE_RECORD_MARK &&
-                (sampler->inherited_until == 0 || record.time > sampler->inherited_until))
-                add_mark(sampler, &record, body);
+                (reader->inherited_until == 0 || record.time > reader->inherited_until))
+                add_mark(reader, &record, body);
         }
     }
-    sampler->ring_damaged |= result == READ_FAILED;
+    reader->ring_damaged |= result == READ_FAILED;
 }
 
 static const char *padded_text(struct snapshot *snapshot, const char *raw, size_t size)
@@ -107,110 +107,112 @@ static const char *padded_text(struct snapshot *snapshot, const char *raw, size_
     return snapshot_text(snapshot, text, text_escape(text, sizeof text, raw, strnlen(raw, size)));
 }
 
-struct instant rss_instant(int64_t time, const struct census *census, const struct rss_readings *rss)
+struct instant rss_instant(int64_t time, const struct heap_counters *counters, const struct rss_readings *rss)
 {
     return (struct instant){.time = time,
-                            .heap = census->heap.bytes,
-                            .blocks = census->heap.blocks,
+                            .heap = counters->heap.bytes,
+                            .blocks = counters->heap.blocks,
                             .rss = rss->newest,
                             .highest_rss = rss->highest};
 }
 
-bool sampler_carry(struct sampler *sampler, const struct measurement *measured, const struct instant *instant,
-                   struct error *error)
+bool segment_reader_carry(struct segment_reader *reader, const struct rss_reading *measured,
+                          const struct instant *instant, struct error *error)
 {
-    return staleness_carry(&sampler->carried, &sampler->staleness, measured, instant, &sampler->labels) ||
-           reader_out_of_memory(error);
+    return staleness_carry(&reader->carried, &reader->staleness, measured, instant, &reader->names) ||
+           section_cache_out_of_memory(error);
 }
 
-void sampler_describe(struct sampler *sampler, const struct moment *moment, int64_t time, struct snapshot *snapshot)
+void segment_reader_describe(struct segment_reader *reader, const struct moment *moment, int64_t time,
+                             struct snapshot *snapshot)
 {
-    const struct reader *reader = &sampler->reader;
-    const struct wire_identity *identity = &reader->opened.identity;
+    const struct section_cache *sections = &reader->sections;
+    const struct wire_identity *identity = &sections->opened.identity;
     snapshot_reset(snapshot);
     snapshot->pid = identity->pid;
     snapshot->program = padded_text(snapshot, identity->program, sizeof identity->program);
     snapshot->allocator = padded_text(snapshot, identity->allocator, sizeof identity->allocator);
     snapshot->started = identity->began_wall;
-    snapshot->time = reader_wall_time(reader, time);
-    snapshot->frames = moment->census->frames;
+    snapshot->time = section_cache_wall_time(sections, time);
+    snapshot->frames = moment->counters->frames;
     if (moment->measured->time != UNAVAILABLE)
-        snapshot->measured = smaller(reader_wall_time(reader, moment->measured->time), snapshot->time);
-    reconcile(&sampler->reconciler, moment, snapshot);
-    if (moment->census->torn)
+        snapshot->measured = smaller(section_cache_wall_time(sections, moment->measured->time), snapshot->time);
+    reconcile(&reader->reconciler, moment, snapshot);
+    if (moment->counters->torn)
         snapshot_warn(snapshot, "the counters were in mid-change, so the last blocks may count twice or not at all");
-    if (moment->census->clipped)
+    if (moment->counters->clipped)
         snapshot_warn(snapshot, "figures are cut at 1 PiB; check the sizes that the program reports by hand");
 }
 
 /* A killed process leaves no time of death, so its figures are dated just after its last sign of life. */
-static int64_t time_of_figures(struct sampler *sampler, bool live)
+static int64_t time_of_figures(struct segment_reader *reader, bool live)
 {
-    const struct wire_header *header = &sampler->reader.latest;
+    const struct wire_header *header = &reader->sections.latest;
     if (live)
-        return sampler->last_alive = clock_now();
-    sampler_collect_marks(sampler);
-    const int64_t last_read = larger(sampler->meter.latest.time, sampler->rss.newest.time);
+        return reader->last_alive = clock_now();
+    segment_reader_collect_marks(reader);
+    const int64_t last_read = larger(reader->poller.latest.time, reader->rss.newest.time);
     const int64_t last_sign =
-        larger(larger(sampler->last_alive, last_read), larger(header->active, header->frame_began));
+        larger(larger(reader->last_alive, last_read), larger(header->active, header->frame_began));
     return larger(smaller(last_sign, INT64_MAX - 1) + 1, header->state == WIRE_RUNNING ? 0 : header->ended);
 }
 
-static bool find_origins(struct sampler *sampler, const struct measurement *measured, struct error *error)
+static bool find_site_totals(struct segment_reader *reader, const struct rss_reading *measured, struct error *error)
 {
-    const struct origin_sources counted = {.reader = &sampler->reader,
-                                           .labels = &sampler->labels,
-                                           .census = &sampler->census,
-                                           .code = &sampler->tables.code,
-                                           .claims = &sampler->meter.claims,
-                                           .measured = measured};
-    return code_sections_read(&sampler->tables, &sampler->reader, error) &&
-           origins_update(&sampler->origins, &counted, error);
+    const struct site_total_sources counted = {.sections = &reader->sections,
+                                               .names = &reader->names,
+                                               .counters = &reader->counters,
+                                               .code = &reader->tables.code,
+                                               .ranges = &reader->poller.ranges,
+                                               .measured = measured};
+    return code_sections_read(&reader->tables, &reader->sections, error) &&
+           site_totals_update(&reader->site_totals, &counted, error);
 }
 
 /* Only a second reading tells which accounts are busy, and so where a skew belongs. */
-static bool take_first_reading(struct sampler *sampler, struct error *error)
+static bool take_first_reading(struct segment_reader *reader, struct error *error)
 {
-    return sampler->origins.balance_count > 0 ||
-           (census_take(&sampler->census, &sampler->reader, &sampler->labels, false, error) &&
-            find_origins(sampler, &sampler->meter.latest, error));
+    return reader->site_totals.totals_count > 0 ||
+           (heap_counters_take(&reader->counters, &reader->sections, &reader->names, false, error) &&
+            find_site_totals(reader, &reader->poller.latest, error));
 }
 
-static void describe_origins(struct sampler *sampler, struct snapshot *snapshot)
+static void describe_site_totals(struct segment_reader *reader, struct snapshot *snapshot)
 {
-    const struct wire_control *control = &sampler->reader.latest.control;
-    const struct breakdown_sources merged = {.origins = &sampler->origins,
-                                             .labels = &sampler->labels,
-                                             .tables = &sampler->tables,
-                                             .reconciler = &sampler->reconciler,
+    const struct wire_control *control = &reader->sections.latest.control;
+    const struct auto_sets_sources merged = {.site_totals = &reader->site_totals,
+                                             .names = &reader->names,
+                                             .tables = &reader->tables,
+                                             .reconciler = &reader->reconciler,
                                              .switches = control->sets};
-    breakdown_add(&sampler->breakdown, &merged, snapshot);
+    auto_sets_add(&reader->auto_sets, &merged, snapshot);
     snapshot->stacks_tag = row_name_of_path(snapshot, control->stacks_tag);
 }
 
 /* RSS is read beside the heap. The header is read after it, to tell whether it is already that of the next program. */
-static bool read_counters(struct sampler *sampler, const char *proc, struct wire_rss *rss, struct error *error)
+static bool read_counters(struct segment_reader *reader, const char *proc, struct wire_rss *rss, struct error *error)
 {
-    struct reader *reader = &sampler->reader;
-    if ((proc && !take_first_reading(sampler, error)) || !reader_copy(reader, WIRE_RANGES, error))
+    struct section_cache *sections = &reader->sections;
+    if ((proc && !take_first_reading(reader, error)) || !section_cache_copy(sections, WIRE_RANGES, error))
         return false;
     const bool has_rss = staleness_read_rss(rss, proc);
-    if (!census_take(&sampler->census, reader, &sampler->labels, !proc, error))
+    if (!heap_counters_take(&reader->counters, sections, &reader->names, !proc, error))
         return false;
-    rss->time = has_rss && reader->latest.state != WIRE_EXECUTING ? clock_now() : 0;
-    rss->heap = sampler->census.heap.bytes;
-    rss_note(&sampler->rss, &reader->latest.rss);
+    rss->time = has_rss && sections->latest.state != WIRE_EXECUTING ? clock_now() : 0;
+    rss->heap = reader->counters.heap.bytes;
+    rss_note(&reader->rss, &sections->latest.rss);
     return true;
 }
 
 /* However long this call takes, what it has read or measured belongs to its moment. */
-static struct instant present_instant(struct sampler *sampler, const struct wire_rss *own, int64_t began, int64_t time)
+static struct instant present_instant(struct segment_reader *reader, const struct wire_rss *own, int64_t began,
+                                      int64_t time)
 {
-    const int64_t measured = sampler->meter.latest.time;
-    rss_note(&sampler->rss, own);
+    const int64_t measured = reader->poller.latest.time;
+    rss_note(&reader->rss, own);
     if (measured >= began)
-        return (struct instant){.time = measured, .heap = UNAVAILABLE, .highest_rss = sampler->rss.highest};
-    struct instant instant = rss_instant(time, &sampler->census, &sampler->rss);
+        return (struct instant){.time = measured, .heap = UNAVAILABLE, .highest_rss = reader->rss.highest};
+    struct instant instant = rss_instant(time, &reader->counters, &reader->rss);
     if (own->time > 0) {
         instant.rss = *own;
         instant.rss.time = time;
@@ -219,71 +221,71 @@ static struct instant present_instant(struct sampler *sampler, const struct wire
 }
 
 /* Leaves the resident figures in `carried`. A live process is measured early rather than left without owners. */
-static bool measure_present(struct sampler *sampler, const char *proc, const struct wire_rss *own, int64_t began,
+static bool measure_present(struct segment_reader *reader, const char *proc, const struct wire_rss *own, int64_t began,
                             int64_t *time, struct error *error)
 {
     for (bool hurried = false;; hurried = true) {
-        if (!(hurried ? meter_hurry : meter_update)(&sampler->meter, &sampler->reader, &sampler->labels, proc,
-                                                    sampler->census.heap.bytes))
-            return reader_out_of_memory(error);
-        *time = time_of_figures(sampler, proc);
-        sampler_collect_marks(sampler); /* after the time is taken, so that none from before it is missing */
-        struct instant instant = present_instant(sampler, own, began, *time);
+        if (!(hurried ? rss_poller_hurry : rss_poller_update)(&reader->poller, &reader->sections, &reader->names, proc,
+                                                              reader->counters.heap.bytes))
+            return section_cache_out_of_memory(error);
+        *time = time_of_figures(reader, proc);
+        segment_reader_collect_marks(reader); /* after the time is taken, so that none from before it is missing */
+        struct instant instant = present_instant(reader, own, began, *time);
         instant.is_last = !proc;
-        if (!sampler_carry(sampler, &sampler->meter.latest, &instant, error))
+        if (!segment_reader_carry(reader, &reader->poller.latest, &instant, error))
             return false;
-        if (hurried || !proc || sampler->staleness.errors[RESIDENT_OWNER] != UNAVAILABLE)
+        if (hurried || !proc || reader->staleness.errors[RESIDENT_OWNER] != UNAVAILABLE)
             return true;
     }
 }
 
-bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error)
+bool segment_reader_now(struct segment_reader *reader, const char *proc, struct snapshot *snapshot, struct error *error)
 {
-    struct reader *reader = &sampler->reader;
+    struct section_cache *sections = &reader->sections;
     const int64_t began = proc ? clock_now() : INT64_MAX;
     struct wire_rss rss = {0};
-    if (!read_counters(sampler, proc, &rss, error))
+    if (!read_counters(reader, proc, &rss, error))
         return false;
     int64_t time = 0;
-    if (!measure_present(sampler, proc, &rss, began, &time, error) || !find_origins(sampler, &sampler->carried, error))
+    if (!measure_present(reader, proc, &rss, began, &time, error) || !find_site_totals(reader, &reader->carried, error))
         return false;
 
-    const struct moment now = {.labels = &sampler->labels,
-                               .census = &sampler->census,
-                               .measured = &sampler->carried,
-                               .mapped = &sampler->meter.mapped,
-                               .tags = &reader->copies[WIRE_TAGS]};
-    sampler_describe(sampler, &now, time, snapshot);
-    describe_origins(sampler, snapshot);
-    staleness_apply(snapshot, &sampler->staleness);
-    snapshot->state = proc ? PROCESS_LIVE : reader->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
-    warn_of_losses(snapshot, &reader->latest);
-    warn_of_measurement(snapshot, &sampler->meter.latest, &reader->latest, proc);
-    if (sampler->ring_damaged)
+    const struct moment now = {.names = &reader->names,
+                               .counters = &reader->counters,
+                               .measured = &reader->carried,
+                               .mapped = &reader->poller.mapped,
+                               .tags = &sections->copies[WIRE_TAGS]};
+    segment_reader_describe(reader, &now, time, snapshot);
+    describe_site_totals(reader, snapshot);
+    staleness_apply(snapshot, &reader->staleness);
+    snapshot->state = proc ? PROCESS_LIVE : sections->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
+    warn_of_losses(snapshot, &sections->latest);
+    warn_of_reading(snapshot, &reader->poller.latest, &sections->latest, proc);
+    if (reader->ring_damaged)
         snapshot_warn(snapshot, "the segment's history is damaged, so past moments and marks are missing");
-    if (sampler->mark_cursor.overtaken)
+    if (reader->mark_cursor.overtaken)
         snapshot_warn(snapshot, "history was overwritten before it was read, so marks may be missing; read more often");
-    return !snapshot->out_of_memory || reader_out_of_memory(error);
+    return !snapshot->out_of_memory || section_cache_out_of_memory(error);
 }
 
-const struct mark *sampler_marks(const struct sampler *sampler, size_t *count)
+const struct mark *segment_reader_marks(const struct segment_reader *reader, size_t *count)
 {
-    *count = sampler->mark_count;
-    return sampler->marks;
+    *count = reader->mark_count;
+    return reader->marks;
 }
 
-const struct code *sampler_code(const struct sampler *sampler)
+const struct stack_table *segment_reader_code(const struct segment_reader *reader)
 {
-    return &sampler->tables.code;
+    return &reader->tables.code;
 }
 
-struct reader *sampler_reader(struct sampler *sampler)
+struct section_cache *segment_reader_sections(struct segment_reader *reader)
 {
-    return &sampler->reader;
+    return &reader->sections;
 }
 
 /* After a failed exec the newer segment is a copy of the older, marks and all, so those are not taken twice. */
-void sampler_inherit_marks(struct sampler *heir, struct sampler *from)
+void segment_reader_inherit_marks(struct segment_reader *heir, struct segment_reader *from)
 {
     heir->marks = from->marks;
     heir->mark_count = from->mark_count;

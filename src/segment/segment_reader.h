@@ -23,49 +23,52 @@ struct mark {
 
 enum read_result { READ_OK, READ_END, READ_FAILED };
 
-struct reader;
-struct sampler;
+struct section_cache;
+struct segment_reader;
 
-struct sampler *sampler_open(struct segment_io io, struct error *error);
-void sampler_close(struct sampler *sampler);
+struct segment_reader *segment_reader_open(struct segment_io io, struct error *error);
+void segment_reader_close(struct segment_reader *reader);
 
 /* The figures as they stand. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended;
  * the segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is
  * otherwise carried forward (segment/rss/staleness.h), as in every past moment. A live process that has no folder here,
  * being in another PID namespace, takes "". */
-bool sampler_now(struct sampler *sampler, const char *proc, struct snapshot *snapshot, struct error *error);
+bool segment_reader_now(struct segment_reader *reader, const char *proc, struct snapshot *snapshot,
+                        struct error *error);
 
-/* The oldest sample in the ring that this sampler has not given yet. READ_END says that there is none for now. */
-enum read_result sampler_next_past(struct sampler *sampler, struct snapshot *snapshot, struct error *error);
+/* The oldest sample in the ring that this segment reader has not given yet. READ_END says that there is none for now.
+ */
+enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot,
+                                          struct error *error);
 
 /* What follows the ring's last sample. An idle host writes none, so the ring ends before its last burst of work. But
  * the heap has stood still since, and the present figures are those of the moment when it fell quiet. That moment is
  * given once, when the process is known to have outlived it by a second. */
-enum read_result sampler_quiet_moment(struct sampler *sampler, bool live, struct snapshot *snapshot,
-                                      struct error *error);
+enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool live, struct snapshot *snapshot,
+                                             struct error *error);
 
 /* The marks seen so far, oldest first; the newest few thousand are kept. Reading the present or the past collects them
  * too. */
-const struct mark *sampler_marks(const struct sampler *sampler, size_t *count);
-void sampler_collect_marks(struct sampler *sampler);
+const struct mark *segment_reader_marks(const struct segment_reader *reader, size_t *count);
+void segment_reader_collect_marks(struct segment_reader *reader);
 
-/* Moves the marks to the sampler of the same process's next segment, which must not have read anything yet. */
-void sampler_inherit_marks(struct sampler *heir, struct sampler *from);
+/* Moves the marks to the segment reader of the same process's next segment, which must not have read anything yet. */
+void segment_reader_inherit_marks(struct segment_reader *heir, struct segment_reader *from);
 
-/* The tables behind the charges of sampler_now. Their arrays may move with its next call; their text stays. */
-const struct code *sampler_code(const struct sampler *sampler);
+/* The tables behind the charges of segment_reader_now. Their arrays may move with its next call; their text stays. */
+const struct stack_table *segment_reader_code(const struct segment_reader *reader);
 
 /* For those who read the sections that only the console needs. */
-struct reader *sampler_reader(struct sampler *sampler);
+struct section_cache *segment_reader_sections(struct segment_reader *reader);
 
 /* A Platform set goes with its twin. */
-bool sampler_switch_set(struct sampler *sampler, enum group_id set, bool on, struct error *error);
+bool segment_reader_switch_set(struct segment_reader *reader, enum group_id set, bool on, struct error *error);
 
 /* Has the host record every stack under a tag, named as its row is; "*" for all, or "" for none. The tag need not
  * exist yet. */
-bool sampler_record_stacks(struct sampler *sampler, const char *tag, struct error *error);
+bool segment_reader_record_stacks(struct segment_reader *reader, const char *tag, struct error *error);
 
 /* Has the host sample each frame for the next few seconds. Call it again at least once a second. */
-bool sampler_request_frames(struct sampler *sampler, struct error *error);
+bool segment_reader_request_frames(struct segment_reader *reader, struct error *error);
 
 #endif

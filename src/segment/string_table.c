@@ -4,40 +4,40 @@
 #include "base/string_arena.h"
 #include "base/text.h"
 
-static bool add_label(struct label_list *list, const struct section_copy *strings, const struct wire_name *name,
+static bool add_label(struct string_table *list, const struct section_copy *strings, const struct wire_name *name,
                       struct error *error)
 {
     const uint32_t length = list->count < WIRE_ID_FIRST ? 0 : name->length;
     if (length > WIRE_MAX_NAME || (length > 0 && (uint64_t)name->text + length > strings->count))
-        return reader_damaged(error, "a label lies outside the text");
+        return section_cache_damaged(error, "a label lies outside the text");
     char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
     const size_t escaped = text_escape(text, sizeof text, length > 0 ? section_item(strings, name->text) : "", length);
-    const char *kept = text_blocks_keep(&list->text, text, escaped);
+    const char *kept = string_arena_keep(&list->text, text, escaped);
     if (!kept || !MEM_RESERVE(list->texts, list->capacity, list->count + 1))
-        return reader_out_of_memory(error);
+        return section_cache_out_of_memory(error);
     list->texts[list->count++] = kept;
     return true;
 }
 
-bool label_list_update(struct label_list *list, struct reader *reader, struct error *error)
+bool string_table_update(struct string_table *list, struct section_cache *sections, struct error *error)
 {
-    const struct section_copy *labels = &reader->copies[WIRE_LABELS];
-    if (!reader_copy(reader, WIRE_LABELS, error) ||
-        (list->count < labels->count && !reader_copy(reader, WIRE_STRINGS, error)))
+    const struct section_copy *names = &sections->copies[WIRE_LABELS];
+    if (!section_cache_copy(sections, WIRE_LABELS, error) ||
+        (list->count < names->count && !section_cache_copy(sections, WIRE_STRINGS, error)))
         return false;
-    while (list->count < labels->count)
-        if (!add_label(list, &reader->copies[WIRE_STRINGS], section_item(labels, list->count), error))
+    while (list->count < names->count)
+        if (!add_label(list, &sections->copies[WIRE_STRINGS], section_item(names, list->count), error))
             return false;
     return true;
 }
 
-void label_list_free(struct label_list *list)
+void string_table_free(struct string_table *list)
 {
     mem_free(list->texts);
-    text_blocks_free(list->text);
+    string_arena_free(list->text);
 }
 
-const char *label_list_text(const struct label_list *list, uint32_t id)
+const char *string_table_text(const struct string_table *list, uint32_t id)
 {
     if (id == 0)
         return "";

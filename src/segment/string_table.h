@@ -6,18 +6,18 @@
 #include "segment/section_cache.h"
 
 /* Zeroed, it is empty. */
-struct label_list {
+struct string_table {
     const char **texts;
     size_t count, capacity;
-    struct text_block *text;
+    struct string_arena *text;
 };
 
 /* Takes in the labels that are new. Call it after copying whatever refers to them. */
-bool label_list_update(struct label_list *list, struct reader *reader, struct error *error);
-void label_list_free(struct label_list *list);
+bool string_table_update(struct string_table *list, struct section_cache *sections, struct error *error);
+void string_table_free(struct string_table *list);
 
 /* Takes any id. 0 gives "", and one that was past a limit or is not in the list "(other)". The text lasts as long as
  * the list. */
-const char *label_list_text(const struct label_list *list, uint32_t id);
+const char *string_table_text(const struct string_table *list, uint32_t id);
 
 #endif

@@ -101,7 +101,7 @@ void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
         unexplained &= ~blind_spots[i].bit;
     }
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
-        const int64_t count = header->losses[i] < LARGEST_FIGURE ? (int64_t)header->losses[i] : LARGEST_FIGURE;
+        const int64_t count = header->losses[i] < LARGEST_VALUE ? (int64_t)header->losses[i] : LARGEST_VALUE;
         snapshot->losses[snapshot->loss_count++] = (struct loss){losses[i].name, count};
         if (count <= 0)
             continue;
@@ -125,16 +125,16 @@ static const char *why_unmeasured(const struct wire_identity *identity, const ch
     return "the process is starting, ending or hidden in /proc; if that lasts, run llmtop as root";
 }
 
-static void warn_of_pages_outside_rss(struct snapshot *snapshot, const struct measurement *measurement)
+static void warn_of_pages_outside_rss(struct snapshot *snapshot, const struct rss_reading *reading)
 {
-    const int64_t bytes = measurement->figures[FIGURE_HUGE_TLB].bytes;
+    const int64_t bytes = reading->metrics[METRIC_HUGE_TLB].bytes;
     if (bytes >= MIB)
         snapshot_warn(snapshot,
                       "%" PRId64 " MiB of hugetlb pages is outside RSS and so in no resident row; report it as "
                       "external memory to see it",
                       bytes / MIB);
 
-    const int64_t graphics = measurement->figures[FIGURE_UNCOUNTED_GRAPHICS].peak;
+    const int64_t graphics = reading->metrics[METRIC_UNCOUNTED_GRAPHICS].peak;
     if (graphics > 0) {
         gap_note(snapshot, GAP_GRAPHICS);
         snapshot_warn(snapshot,
@@ -153,54 +153,54 @@ static void warn_of_total_only(struct snapshot *snapshot)
                   snapshot->pid);
 }
 
-static void warn_of_owners(struct snapshot *snapshot, const struct measurement *measurement, bool sees_mappings)
+static void warn_of_owners(struct snapshot *snapshot, const struct rss_reading *reading, bool sees_mappings)
 {
-    const struct figure *figures = measurement->figures;
-    const int64_t untracked = figures[FIGURE_UNTRACKED].bytes;
-    if (sees_mappings && untracked >= 4 * MIB && untracked >= figures[FIGURE_RSS].bytes / 10)
+    const struct rss_metric *metrics = reading->metrics;
+    const int64_t untracked = metrics[METRIC_UNTRACKED].bytes;
+    if (sees_mappings && untracked >= 4 * MIB && untracked >= metrics[METRIC_RSS].bytes / 10)
         snapshot_warn(snapshot,
                       "%" PRId64 " MiB has no known owner: it was mapped while paused, before tracking began, or by a "
                       "direct system call; map it with mmap() to see it",
                       untracked / MIB);
-    warn_of_pages_outside_rss(snapshot, measurement);
+    warn_of_pages_outside_rss(snapshot, reading);
 
     bool estimated = false;
-    for (size_t id = 0; id < FIGURE_COUNT; id++)
-        estimated |= figures[id].estimate;
+    for (size_t id = 0; id < METRIC_COUNT; id++)
+        estimated |= metrics[id].estimate;
     if (estimated)
         snapshot_warn(snapshot, "rows marked ~ share a mapping whose pages could not be told apart; Linux 6.7 or "
                                 "later, with /proc/PID/pagemap readable, gives exact figures");
 }
 
-void warn_of_measurement(struct snapshot *snapshot, const struct measurement *measurement,
-                         const struct wire_header *header, const char *proc)
+void warn_of_reading(struct snapshot *snapshot, const struct rss_reading *reading, const struct wire_header *header,
+                     const char *proc)
 {
-    if (measurement->time == UNAVAILABLE) {
+    if (reading->time == UNAVAILABLE) {
         const bool has_total = snapshot_bytes(snapshot, GROUP_PLATFORM, "Total") != UNAVAILABLE;
         snapshot_warn(snapshot, "%sresident memory was not measured: %s", has_total ? "who owns " : "",
                       why_unmeasured(&header->identity, proc));
         return;
     }
-    if (measurement_has_owners(measurement))
-        warn_of_owners(snapshot, measurement, !(header->blind_spots & WIRE_BLIND_NO_HOOKS));
+    if (rss_reading_has_owners(reading))
+        warn_of_owners(snapshot, reading, !(header->blind_spots & WIRE_BLIND_NO_HOOKS));
     else
         warn_of_total_only(snapshot);
 
-    /* A live process's next measurement will put this right. */
-    if (snapshot->state == PROCESS_DEAD && measurement_has_owners(measurement) &&
+    /* A live process's next reading will put this right. */
+    if (snapshot->state == PROCESS_DEAD && rss_reading_has_owners(reading) &&
         snapshot_bytes(snapshot, GROUP_PLATFORM, "Untracked") == UNAVAILABLE)
         snapshot_warn(snapshot,
                       "the process changed too much after it was last measured to tell who owned its resident "
                       "memory at the end; go by the tags and the peaks");
 }
 
-void warn_of_untracked(struct snapshot *snapshot, const struct measurement *measurement)
+void warn_of_untracked(struct snapshot *snapshot, const struct rss_reading *reading)
 {
     if (snapshot->state != PROCESS_LIVE)
         snapshot_warn(snapshot, "the process has ended, and only the tracker could tell an exit from a kill");
-    if (measurement->time == UNAVAILABLE)
+    if (reading->time == UNAVAILABLE)
         snapshot_warn(snapshot, "resident memory was not measured: the process is starting or ending");
-    else if (!measurement_has_owners(measurement))
+    else if (!rss_reading_has_owners(reading))
         warn_of_total_only(snapshot);
-    warn_of_pages_outside_rss(snapshot, measurement);
+    warn_of_pages_outside_rss(snapshot, reading);
 }

@@ -8,15 +8,15 @@
 bool baseline_set(struct baseline *baseline, const struct snapshot *moment)
 {
     struct snapshot lighter = *moment;
-    lighter.charge_count = lighter.sheets.count = 0;
+    lighter.site_usage_count = lighter.tables.count = 0;
     baseline_clear(baseline);
     bool whole = snapshot_copy(&baseline->moment, &lighter);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         for (size_t i = 0; whole && i < moment->groups[id].count; i++)
             whole = name_map_put(&baseline->rows[id], moment->groups[id].rows[i].name, i);
     baseline->set = whole;
-    baseline->has_code =
-        moment->share_count > 0 || moment->groups[GROUP_FUNCTIONS].on || moment->groups[GROUP_PLATFORM_FUNCTIONS].on;
+    baseline->has_code = moment->function_usage_count > 0 || moment->groups[GROUP_FUNCTIONS].on ||
+                         moment->groups[GROUP_PLATFORM_FUNCTIONS].on;
     return whole;
 }
 
@@ -31,7 +31,7 @@ void baseline_clear(struct baseline *baseline)
 void baseline_forget_code(struct baseline *baseline)
 {
     baseline->has_code = false;
-    baseline->moment.share_count = 0;
+    baseline->moment.function_usage_count = 0;
     baseline->moment.groups[GROUP_FUNCTIONS].on = baseline->moment.groups[GROUP_PLATFORM_FUNCTIONS].on = false;
 }
 
@@ -41,23 +41,23 @@ static const struct row *row_before(const struct baseline *baseline, enum group_
     static const struct row nothing = {0};
     const struct group *then = &baseline->moment.groups[group];
     size_t index;
-    if (!baseline->set || !then->on || (!baseline->has_code && origin_is_code(name)))
+    if (!baseline->set || !then->on || (!baseline->has_code && code_row_is_code(name)))
         return &unknown;
     return name_map_get(&baseline->rows[group], name, &index) ? &then->rows[index] : &nothing;
 }
 
 void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row,
-                      int64_t figures[FIGURE_COUNT])
+                      int64_t figures[VALUE_COUNT])
 {
     const struct row *before = row_before(baseline, group, row->name);
-    figures[FIGURE_BYTES] = row->bytes;
-    figures[FIGURE_PEAK] = row->peak;
-    figures[FIGURE_BLOCKS] = row->blocks;
-    figures[FIGURE_RESERVED] =
+    figures[VALUE_BYTES] = row->bytes;
+    figures[VALUE_PEAK] = row->peak;
+    figures[VALUE_BLOCKS] = row->blocks;
+    figures[VALUE_RESERVED] =
         group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET ? row->reserved : UNAVAILABLE;
-    figures[FIGURE_BYTES_CHANGE] = figure_subtract(row->bytes, before->bytes);
-    figures[FIGURE_BLOCKS_CHANGE] = figure_subtract(row->blocks, before->blocks);
-    figures[FIGURE_RATE] = figures[FIGURE_BUDGET] = UNAVAILABLE;
+    figures[VALUE_BYTES_CHANGE] = value_subtract(row->bytes, before->bytes);
+    figures[VALUE_BLOCKS_CHANGE] = value_subtract(row->blocks, before->blocks);
+    figures[VALUE_RATE] = figures[VALUE_BUDGET] = UNAVAILABLE;
 }
 
 int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *moment, enum group_id group,
@@ -65,11 +65,11 @@ int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *mo
 {
     if (row->allocated == UNAVAILABLE)
         return UNAVAILABLE;
-    int64_t bytes = figure_subtract(row->allocated, row_before(baseline, group, row->name)->allocated);
-    int64_t time = figure_subtract(moment->time, baseline->moment.time);
+    int64_t bytes = value_subtract(row->allocated, row_before(baseline, group, row->name)->allocated);
+    int64_t time = value_subtract(moment->time, baseline->moment.time);
     if (bytes == UNAVAILABLE || time <= 0) {
         bytes = row->allocated;
-        time = figure_subtract(moment->time, moment->started);
+        time = value_subtract(moment->time, moment->started);
     }
     if (time <= 0)
         return UNAVAILABLE;

@@ -22,7 +22,7 @@ void baseline_forget_code(struct baseline *baseline);
 /* Fills in a row's figures, all but its rate. A row that has appeared since grew from nothing. Changes are unavailable
  * with no baseline, in a tag set that was off at the time, and for code if the moment has none. */
 void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row,
-                      int64_t figures[FIGURE_COUNT]);
+                      int64_t figures[VALUE_COUNT]);
 
 /* The bytes a second that a row of `moment` has allocated since the baseline, or, if that cannot tell, since the start.
  */

@@ -11,44 +11,45 @@ enum { MOST_FRAMES = 128 };
 
 bool subject_of_row(enum group_id group, const char *name, struct subject *subject)
 {
-    char whole[ORIGIN_NAME_SIZE];
+    char whole[CODE_ROW_NAME_SIZE];
     subject->group = group >= GROUP_FIRST_PLATFORM_SET ? GROUP_PLATFORM
                      : group >= GROUP_FIRST_SET        ? GROUP_DEFAULT
                                                        : group;
-    if (group_heap_twin(group) == GROUP_MODULES)
-        origin_join(whole, "", name, NULL);
-    else if (group_heap_twin(group) == GROUP_FUNCTIONS)
-        origin_join(whole, "", "", name);
+    if (group_heap_set(group) == GROUP_MODULES)
+        code_row_join(whole, "", name, NULL);
+    else if (group_heap_set(group) == GROUP_FUNCTIONS)
+        code_row_join(whole, "", "", name);
     else if (group < GROUP_OVERHEAD)
         snprintf(whole, sizeof whole, "%s", name);
     else
         return false;
-    origin_split(whole, &subject->origin);
+    code_row_split(whole, &subject->code_row);
     return true;
 }
 
 static bool takes(const char *part, const char *name)
 {
-    return !*part || strncmp(part, name, ORIGIN_PART_SIZE - 1) == 0;
+    return !*part || strncmp(part, name, CODE_ROW_PART_SIZE - 1) == 0;
 }
 
 /* A function's tree has both of its rows. */
-static bool takes_function(const char *part, const struct share *share)
+static bool takes_function(const char *part, const struct function_usage *share)
 {
     const size_t length = strlen(part);
     return takes(part, share->function) ||
            (strncmp(part, share->function, length) == 0 && strcmp(share->function + length, STACKLESS_SUFFIX) == 0);
 }
 
-bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct share *share)
+bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct function_usage *share)
 {
-    const struct origin *origin = &subject->origin;
-    const char *tag = origin_tag_of(moment, subject->group, share);
-    if (!tag || !takes(origin->module, share->module) || !takes_function(origin->function, share))
+    const struct code_row *code_row = &subject->code_row;
+    const char *tag = code_row_tag_of(moment, subject->group, share);
+    if (!tag || !takes(code_row->module, share->module) || !takes_function(code_row->function, share))
         return false;
-    const size_t length = strlen(origin->tag);
-    const bool with_children = subject->group != GROUP_SUMMARY && !*origin->module;
-    return takes(origin->tag, tag) || (with_children && strncmp(tag, origin->tag, length) == 0 && tag[length] == '/');
+    const size_t length = strlen(code_row->tag);
+    const bool with_children = subject->group != GROUP_SUMMARY && !*code_row->module;
+    return takes(code_row->tag, tag) ||
+           (with_children && strncmp(tag, code_row->tag, length) == 0 && tag[length] == '/');
 }
 
 enum group_id calls_group(const struct subject *subject)
@@ -57,7 +58,7 @@ enum group_id calls_group(const struct subject *subject)
 }
 
 /* The walk down one stack. */
-struct descent {
+struct stack_walk {
     struct snapshot *calls;
     enum group_id group;
     struct name_map *rows;
@@ -72,40 +73,40 @@ static uint64_t mix(uint64_t key, const char *text)
 }
 
 /* Returns whether the walk goes on. */
-static bool descend(struct descent *descent, const struct frame *frame, const struct share *share)
+static bool descend(struct stack_walk *walk, const struct frame *frame, const struct function_usage *share)
 {
-    struct group *group = &descent->calls->groups[descent->group];
-    char place[ORIGIN_PART_SIZE] = "", key[24];
+    struct group *group = &walk->calls->groups[walk->group];
+    char place[CODE_ROW_PART_SIZE] = "", key[24];
     if (frame->file)
         snprintf(place, sizeof place, "%.1000s:%" PRIu32, frame->file, frame->line);
-    descent->key = mix(mix(mix(descent->key, frame->module), frame->function), place);
-    snprintf(key, sizeof key, "%" PRIx64, descent->key);
+    walk->key = mix(mix(mix(walk->key, frame->module), frame->function), place);
+    snprintf(key, sizeof key, "%" PRIx64, walk->key);
 
     size_t at = group->count;
-    const bool first = !name_map_get(descent->rows, key, &at);
-    if (first && at >= CALLS_MAX_ROWS && descent->parent != NO_PARENT)
+    const bool first = !name_map_get(walk->rows, key, &at);
+    if (first && at >= CALLS_MAX_ROWS && walk->parent != NO_PARENT)
         return false;
     if (first) {
-        char name[ORIGIN_NAME_SIZE];
-        origin_join(name, key, frame->module, frame->function);
-        const char *kept = snapshot_text(descent->calls, name, strlen(name));
-        struct row *row = snapshot_add_row(descent->calls, descent->group, kept, ROW_TAG);
-        if (!row || !name_map_put(descent->rows, key, at)) {
-            descent->calls->out_of_memory = true;
+        char name[CODE_ROW_NAME_SIZE];
+        code_row_join(name, key, frame->module, frame->function);
+        const char *kept = snapshot_text(walk->calls, name, strlen(name));
+        struct row *row = snapshot_add_row(walk->calls, walk->group, kept, ROW_TAG);
+        if (!row || !name_map_put(walk->rows, key, at)) {
+            walk->calls->out_of_memory = true;
             return false;
         }
-        row->parent = descent->parent;
-        row->summary = *place ? snapshot_text(descent->calls, place, strlen(place)) : NULL;
+        row->parent = walk->parent;
+        row->summary = *place ? snapshot_text(walk->calls, place, strlen(place)) : NULL;
     }
     /* A function may be known exactly while its callers are only sampled. */
-    struct share part = *share;
-    part.estimate |= descent->parent != NO_PARENT && share->error > 0;
-    origin_add_share(&group->rows[at], &part, first);
-    descent->parent = (uint32_t)at;
+    struct function_usage part = *share;
+    part.estimate |= walk->parent != NO_PARENT && share->error > 0;
+    code_row_add_share(&group->rows[at], &part, first);
+    walk->parent = (uint32_t)at;
     return true;
 }
 
-static void add_stack(struct descent descent, struct source *source, const struct share *share)
+static void add_stack(struct stack_walk walk, struct source *source, const struct function_usage *share)
 {
     struct frame frames[MOST_FRAMES + 1];
     bool cut = false;
@@ -118,7 +119,7 @@ static void add_stack(struct descent descent, struct source *source, const struc
         frames[depth++] = (struct frame){.function = "(stack cut short)", .module = ""};
     frames[first].function = share->function; /* which tells whether the blocks are (no stack) */
     for (size_t i = first; i < depth; i++)
-        if (!descend(&descent, &frames[i], share))
+        if (!descend(&walk, &frames[i], share))
             break;
 }
 
@@ -126,14 +127,15 @@ bool calls_build(struct snapshot *calls, struct source *source, const struct sna
                  const struct subject *subject)
 {
     struct name_map rows = {0};
-    const struct descent top = {.calls = calls,
-                                .group = calls_group(subject),
-                                .rows = &rows,
-                                .parent = NO_PARENT,
-                                .key = UINT64_C(14695981039346656037)};
+    const struct stack_walk top = {.calls = calls,
+                                   .group = calls_group(subject),
+                                   .rows = &rows,
+                                   .parent = NO_PARENT,
+                                   .key = UINT64_C(14695981039346656037)};
     snapshot_reset(calls);
-    calls->groups[top.group].on = moment->share_count > 0;
-    for (const struct share *share = moment->shares; share < moment->shares + moment->share_count; share++)
+    calls->groups[top.group].on = moment->function_usage_count > 0;
+    for (const struct function_usage *share = moment->function_usages;
+         share < moment->function_usages + moment->function_usage_count; share++)
         if ((share->bytes != 0 || share->blocks != 0) && subject_has(subject, moment, share))
             add_stack(top, source, share);
     name_map_free(&rows);

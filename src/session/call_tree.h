@@ -12,12 +12,12 @@ enum { CALLS_MAX_ROWS = 20000 };
 /* The shares that a row stands for. A part that is "" takes any. A tag of Default or Platform takes those under it. */
 struct subject {
     enum group_id group; /* Default, Summary or Platform */
-    struct origin origin;
+    struct code_row code_row;
 };
 
 /* False for a row that has no code behind it. */
 bool subject_of_row(enum group_id group, const char *name, struct subject *subject);
-bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct share *share);
+bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct function_usage *share);
 
 /* Functions, or its Platform twin. */
 enum group_id calls_group(const struct subject *subject);

@@ -7,44 +7,44 @@
 #include <stdio.h>
 #include <string.h>
 
-bool origin_is_code(const char *name)
+bool code_row_is_code(const char *name)
 {
-    return strchr(name, *ORIGIN_SEPARATOR) != NULL;
+    return strchr(name, *CODE_ROW_SEPARATOR) != NULL;
 }
 
-bool origin_is_stackless(const char *name)
+bool code_row_is_stackless(const char *name)
 {
     const size_t whole = strlen(name), suffix = strlen(STACKLESS_SUFFIX);
-    return whole > suffix && strcmp(name + whole - suffix, STACKLESS_SUFFIX) == 0 && origin_is_code(name);
+    return whole > suffix && strcmp(name + whole - suffix, STACKLESS_SUFFIX) == 0 && code_row_is_code(name);
 }
 
 static char *append_part(char *end, const char *separator, const char *part)
 {
-    end = mempcpy(stpcpy(end, separator), part, strnlen(part, ORIGIN_PART_SIZE - 1));
+    end = mempcpy(stpcpy(end, separator), part, strnlen(part, CODE_ROW_PART_SIZE - 1));
     *end = '\0';
     return end;
 }
 
-void origin_join(char name[ORIGIN_NAME_SIZE], const char *tag, const char *module, const char *function)
+void code_row_join(char name[CODE_ROW_NAME_SIZE], const char *tag, const char *module, const char *function)
 {
-    char *end = append_part(append_part(name, "", tag), ORIGIN_SEPARATOR, module);
+    char *end = append_part(append_part(name, "", tag), CODE_ROW_SEPARATOR, module);
     if (function)
-        append_part(end, ORIGIN_SEPARATOR, function);
+        append_part(end, CODE_ROW_SEPARATOR, function);
 }
 
-void origin_split(const char *name, struct origin *origin)
+void code_row_split(const char *name, struct code_row *code_row)
 {
-    origin->stackless = origin_is_stackless(name);
-    const char *end = name + strlen(name) - (origin->stackless ? strlen(STACKLESS_SUFFIX) : 0);
-    char *const parts[] = {origin->tag, origin->module, origin->function};
+    code_row->stackless = code_row_is_stackless(name);
+    const char *end = name + strlen(name) - (code_row->stackless ? strlen(STACKLESS_SUFFIX) : 0);
+    char *const parts[] = {code_row->tag, code_row->module, code_row->function};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        const char *separator = memchr(name, *ORIGIN_SEPARATOR, (size_t)(end - name));
-        snprintf(parts[i], ORIGIN_PART_SIZE, "%.*s", (int)((separator ? separator : end) - name), name);
+        const char *separator = memchr(name, *CODE_ROW_SEPARATOR, (size_t)(end - name));
+        snprintf(parts[i], CODE_ROW_PART_SIZE, "%.*s", (int)((separator ? separator : end) - name), name);
         name = separator ? separator + 1 : end;
     }
 }
 
-const char *origin_tag_of(const struct snapshot *snapshot, enum group_id group, const struct share *share)
+const char *code_row_tag_of(const struct snapshot *snapshot, enum group_id group, const struct function_usage *share)
 {
     const struct group *tags = &snapshot->groups[share->mapping ? GROUP_PLATFORM : GROUP_DEFAULT];
     if (share->mapping != (group == GROUP_PLATFORM) || share->row >= tags->count)
@@ -52,12 +52,12 @@ const char *origin_tag_of(const struct snapshot *snapshot, enum group_id group, 
     return group == GROUP_SUMMARY ? tags->rows[share->row].summary : tags->rows[share->row].name;
 }
 
-void origin_add_share(struct row *row, const struct share *share, bool first)
+void code_row_add_share(struct row *row, const struct function_usage *share, bool first)
 {
-    row->bytes = figure_add(first ? 0 : row->bytes, share->bytes);
-    row->blocks = figure_add(first ? 0 : row->blocks, share->blocks);
+    row->bytes = value_add(first ? 0 : row->bytes, share->bytes);
+    row->blocks = value_add(first ? 0 : row->blocks, share->blocks);
     if (share->mapping)
-        row->reserved = figure_add(first ? 0 : row->reserved, share->reserved);
+        row->reserved = value_add(first ? 0 : row->reserved, share->reserved);
     if (!share->estimate)
         return;
     /* Samples are independent, so their variances add. */
@@ -74,7 +74,7 @@ struct grafter {
 };
 
 /* Moves `at` from a parent to its child of that name, which gains the share. */
-static bool charge(struct grafter *grafter, size_t *at, const char *name, const struct share *share)
+static bool usage(struct grafter *grafter, size_t *at, const char *name, const struct function_usage *share)
 {
     struct group *group = &grafter->snapshot->groups[grafter->group];
     const bool first = !name_map_get(&grafter->rows, name, at);
@@ -86,26 +86,26 @@ static bool charge(struct grafter *grafter, size_t *at, const char *name, const 
         row->parent = (uint32_t)*at;
         *at = group->count - 1;
     }
-    origin_add_share(&group->rows[*at], share, first);
+    code_row_add_share(&group->rows[*at], share, first);
     return true;
 }
 
-static bool graft_share(struct grafter *grafter, const struct share *share)
+static bool graft_share(struct grafter *grafter, const struct function_usage *share)
 {
-    char name[ORIGIN_NAME_SIZE];
-    const char *tag = origin_tag_of(grafter->snapshot, grafter->group, share);
+    char name[CODE_ROW_NAME_SIZE];
+    const char *tag = code_row_tag_of(grafter->snapshot, grafter->group, share);
     size_t at;
     if (!tag || !name_map_get(&grafter->rows, tag, &at))
         return true;
 
     /* Samples only share a library's exact total out among its functions. */
-    struct share exact = *share;
+    struct function_usage exact = *share;
     exact.estimate = false;
-    origin_join(name, tag, share->module, NULL);
-    if (!charge(grafter, &at, name, &exact))
+    code_row_join(name, tag, share->module, NULL);
+    if (!usage(grafter, &at, name, &exact))
         return false;
-    origin_join(name, tag, share->module, share->function);
-    return charge(grafter, &at, name, share);
+    code_row_join(name, tag, share->module, share->function);
+    return usage(grafter, &at, name, share);
 }
 
 static bool graft_group(struct snapshot *snapshot, enum group_id group)
@@ -114,15 +114,15 @@ static bool graft_group(struct snapshot *snapshot, enum group_id group)
     bool done = true;
     for (size_t i = 0; done && i < snapshot->groups[group].count; i++)
         done = name_map_put(&grafter.rows, snapshot->groups[group].rows[i].name, i);
-    for (size_t i = 0; done && i < snapshot->share_count; i++)
-        done = graft_share(&grafter, &snapshot->shares[i]);
+    for (size_t i = 0; done && i < snapshot->function_usage_count; i++)
+        done = graft_share(&grafter, &snapshot->function_usages[i]);
     name_map_free(&grafter.rows);
     return done && !snapshot->out_of_memory;
 }
 
-bool origin_graft(struct snapshot *snapshot)
+bool add_code_rows(struct snapshot *snapshot)
 {
-    return snapshot->share_count == 0 ||
+    return snapshot->function_usage_count == 0 ||
            (graft_group(snapshot, GROUP_DEFAULT) && graft_group(snapshot, GROUP_SUMMARY) &&
             graft_group(snapshot, GROUP_PLATFORM));
 }

@@ -29,38 +29,38 @@ static double lower(double a, double b)
 }
 
 /* Of the window that closed `back` windows before the latest. */
-static size_t place(const struct floor_scale *scale, size_t back)
+static size_t place(const struct leak_trend_scale *scale, size_t back)
 {
     static_assert(FLOOR_RING > FLOOR_RISES, "a run of rises fits");
     return (size_t)((scale->closed - back) % FLOOR_RING);
 }
 
-static double floor_at(const struct floor_scale *scale, size_t back)
+static double leak_trend_at(const struct leak_trend_scale *scale, size_t back)
 {
     return scale->floors[place(scale, back)];
 }
 
-static double recent_growth(const struct floor_scale *scale)
+static double recent_growth(const struct leak_trend_scale *scale)
 {
-    return floor_at(scale, 0) - floor_at(scale, FLOOR_RISES);
+    return leak_trend_at(scale, 0) - leak_trend_at(scale, FLOOR_RISES);
 }
 
-static bool is_rising(const struct floor_scale *scale)
+static bool is_rising(const struct leak_trend_scale *scale)
 {
     const double growth = recent_growth(scale), mean = growth / FLOOR_RISES;
     for (size_t i = 0; i < FLOOR_RISES; i++)
-        if (floor_at(scale, i) - floor_at(scale, i + 1) < FAIR_PART * mean ||
+        if (leak_trend_at(scale, i) - leak_trend_at(scale, i + 1) < FAIR_PART * mean ||
             (double)scale->swings[place(scale, i)] >= growth)
             return false;
     /* A slow saw's first tooth cannot be told from a leak, but its next ones only climb back to where that one ended.
      */
-    return floor_at(scale, 0) > scale->ceiling + 2 * mean;
+    return leak_trend_at(scale, 0) > scale->ceiling + 2 * mean;
 }
 
 /* In a noisy row a rise is the toss of a coin, so it goes into arithmetic and not into a branch. */
-static inline void close_window(struct floor_scale *scale)
+static inline void close_window(struct leak_trend_scale *scale)
 {
-    const double before = floor_at(scale, 0);
+    const double before = leak_trend_at(scale, 0);
     const int rose = (scale->closed > 0) & (scale->low > before);
     if (scale->rises * (1 - rose) >= TOOTH_RISES)
         scale->ceiling = higher(scale->ceiling, before);
@@ -78,14 +78,14 @@ static inline void close_window(struct floor_scale *scale)
     scale->rising = rising;
 }
 
-static void open_window(struct floor_scale *scale, int64_t window, double value)
+static void open_window(struct leak_trend_scale *scale, int64_t window, double value)
 {
     scale->window = window;
     scale->low = scale->high = value;
     scale->doubt = 0;
 }
 
-static void widen(struct floor_scale *scale, double low, double high, double doubt)
+static void widen(struct leak_trend_scale *scale, double low, double high, double doubt)
 {
     scale->low = lower(scale->low, low);
     scale->high = higher(scale->high, high);
@@ -93,7 +93,7 @@ static void widen(struct floor_scale *scale, double low, double high, double dou
 }
 
 /* Closes the open window and those before `window`, in which the latest value held. */
-static void close_windows(struct floor_scale *scale, int64_t window, double latest)
+static void close_windows(struct leak_trend_scale *scale, int64_t window, double latest)
 {
     close_window(scale);
     for (int closed = 1; scale->window + 1 < window && closed <= FLOOR_RISES + 1; closed++) {
@@ -103,28 +103,28 @@ static void close_windows(struct floor_scale *scale, int64_t window, double late
 }
 
 /* Where values come more slowly than windows, a rise is followed by a level window, so there is no run to judge. */
-static bool is_too_fine(const struct floor_scale *scale, int64_t window, double latest)
+static bool is_too_fine(const struct leak_trend_scale *scale, int64_t window, double latest)
 {
     return window - scale->window == 2 && scale->rises == 0 && scale->low == latest;
 }
 
 /* Swings count only within a run. */
-static void close_level_pair(struct floor_scale *scale)
+static void close_level_pair(struct leak_trend_scale *scale)
 {
     scale->closed += 2;
     scale->floors[place(scale, 1)] = scale->floors[place(scale, 0)] = scale->low;
 }
 
-static void pass_up(struct floor_scale *scale)
+static void pass_up(struct leak_trend_scale *scale)
 {
     widen(scale + 1, scale->low, scale->high, scale->doubt);
 }
 
 /* From that scale up. Windows nest, so where one stays open all the coarser ones do. */
-__attribute__((noinline)) static void move_on(struct floor *floor, struct floor_scale *scale, int64_t window,
+__attribute__((noinline)) static void move_on(struct leak_trend *floor, struct leak_trend_scale *scale, int64_t window,
                                               double value)
 {
-    const struct floor_scale *const coarsest = floor->scales + FLOOR_SCALES - 1;
+    const struct leak_trend_scale *const coarsest = floor->scales + FLOOR_SCALES - 1;
     for (;; scale++, window >>= 2) {
         if (scale < coarsest)
             pass_up(scale);
@@ -135,9 +135,9 @@ __attribute__((noinline)) static void move_on(struct floor *floor, struct floor_
     }
 }
 
-void floor_add(struct floor *floor, int64_t time, double value, double doubt)
+void leak_trend_add(struct leak_trend *floor, int64_t time, double value, double doubt)
 {
-    struct floor_scale *const finest = floor->scales;
+    struct leak_trend_scale *const finest = floor->scales;
     if (!floor->begun) {
         floor->begun = true;
         floor->began = time;
@@ -159,29 +159,30 @@ void floor_add(struct floor *floor, int64_t time, double value, double doubt)
 }
 
 /* Long windows are slow to notice that growth has stopped, so they take the word of shorter ones that saw it stop. */
-static bool has_just_stopped(const struct floor *floor, size_t coarse)
+static bool has_just_stopped(const struct leak_trend *floor, size_t coarse)
 {
     for (size_t i = 0; i < coarse; i++) {
-        const struct floor_scale *fine = &floor->scales[i];
-        if (fine->until > 0 && !fine->rising && floor_at(fine, 0) <= fine->ceiling &&
+        const struct leak_trend_scale *fine = &floor->scales[i];
+        if (fine->until > 0 && !fine->rising && leak_trend_at(fine, 0) <= fine->ceiling &&
             (fine->window - fine->until) * window_length(i) < 3 * window_length(coarse))
             return true;
     }
     return false;
 }
 
-static double recent_rate(const struct floor *floor, size_t scale)
+static double recent_rate(const struct leak_trend *floor, size_t scale)
 {
     enum { WINDOWS = FLOOR_RISES / 2 };
-    const struct floor_scale *at = &floor->scales[scale];
-    return (floor_at(at, 0) - floor_at(at, WINDOWS)) * (double)SECOND / (double)(WINDOWS * window_length(scale));
+    const struct leak_trend_scale *at = &floor->scales[scale];
+    return (leak_trend_at(at, 0) - leak_trend_at(at, WINDOWS)) * (double)SECOND /
+           (double)(WINDOWS * window_length(scale));
 }
 
-bool floor_growth(const struct floor *floor, double least, struct growth *growth)
+bool leak_trend_growth(const struct leak_trend *floor, double least, struct growth *growth)
 {
     *growth = (struct growth){0};
     for (size_t i = 0; i < FLOOR_SCALES; i++) {
-        const struct floor_scale *scale = &floor->scales[i];
+        const struct leak_trend_scale *scale = &floor->scales[i];
         const int64_t duration = (scale->until - scale->since) * window_length(i);
         if (scale->rising && recent_growth(scale) >= least && duration > growth->duration &&
             !has_just_stopped(floor, i))
@@ -190,11 +191,11 @@ bool floor_growth(const struct floor *floor, double least, struct growth *growth
     return growth->duration > 0;
 }
 
-double floor_fall(const struct floor *floor, size_t scale)
+double leak_trend_fall(const struct leak_trend *floor, size_t scale)
 {
-    const struct floor_scale *at = &floor->scales[scale];
+    const struct leak_trend_scale *at = &floor->scales[scale];
     double highest = 0;
     for (size_t i = 0; i < at->closed && i <= FLOOR_RISES; i++)
-        highest = higher(highest, floor_at(at, i));
+        highest = higher(highest, leak_trend_at(at, i));
     return higher(highest - floor->latest, 0);
 }

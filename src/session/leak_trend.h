@@ -14,7 +14,7 @@
 /* Windows last from 2.5 s to 43 minutes, so growth shows after half a minute at best, and daily growth shows too. */
 enum { FLOOR_SCALES = 6, FLOOR_RISES = 12, FLOOR_RING = 16 };
 
-struct floor_scale {
+struct leak_trend_scale {
     int64_t window;   /* the number of the open one */
     double low, high; /* in it, but for the open windows of finer scales, which are added as they close */
     double doubt;     /* likewise: the largest that came with a value */
@@ -29,11 +29,11 @@ struct floor_scale {
     float swings[FLOOR_RING];
 };
 
-struct floor {
+struct leak_trend {
     bool begun;
     int64_t began; /* the time of the first value */
     double latest;
-    struct floor_scale scales[FLOOR_SCALES];
+    struct leak_trend_scale scales[FLOOR_SCALES];
 };
 
 struct growth {
@@ -44,12 +44,12 @@ struct growth {
 };
 
 /* Times must not go back. `doubt` is how far an estimate may be off. A value holds until the next. */
-void floor_add(struct floor *floor, int64_t time, double value, double doubt);
+void leak_trend_add(struct leak_trend *floor, int64_t time, double value, double doubt);
 
 /* Whether the floor keeps rising, by `least` or more over the windows of some scale. */
-bool floor_growth(const struct floor *floor, double least, struct growth *growth);
+bool leak_trend_growth(const struct leak_trend *floor, double least, struct growth *growth);
 
 /* How far it has fallen over the windows of that scale; 0 if it has not. */
-double floor_fall(const struct floor *floor, size_t scale);
+double leak_trend_fall(const struct leak_trend *floor, size_t scale);
 
 #endif

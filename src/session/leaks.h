@@ -12,7 +12,7 @@ enum { MAX_LEAKS = 8, LEAKS_MAX_ROWS = 8192 };
 
 struct leak {
     enum group_id group;
-    char name[ORIGIN_NAME_SIZE];
+    char name[CODE_ROW_NAME_SIZE];
     enum row_kind kind;
     bool estimate;
     double bytes_per_second;

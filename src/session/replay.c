@@ -42,40 +42,40 @@ bool replay_read(struct replay *replay, struct source *source, size_t number, st
     return result == READ_OK;
 }
 
-static void set_progress(struct progress *progress, struct history *history, size_t next)
+static void set_progress(struct progress *progress, struct trends *trends, size_t next)
 {
-    history_free(progress->history);
-    *progress = (struct progress){history, next};
+    trends_free(progress->trends);
+    *progress = (struct progress){trends, next};
 }
 
 static bool leads_to(const struct progress *progress, size_t number, size_t earliest)
 {
-    return progress->history && progress->next <= number && progress->next >= earliest;
+    return progress->trends && progress->next <= number && progress->next >= earliest;
 }
 
-/* Takes the history that needs the fewest moments added. */
+/* Takes the trends that needs the fewest moments added. */
 static bool set_out(struct replay *replay, size_t number)
 {
-    const struct resumption plan = timeline_plan(&replay->timeline, number);
+    const struct seek_plan plan = seek_index_plan(&replay->seek_index, number);
     if (leads_to(&replay->shown, number, plan.first))
         return true;
     if (leads_to(&replay->recent, number, plan.first))
-        set_progress(&replay->shown, history_copy(replay->recent.history), replay->recent.next);
+        set_progress(&replay->shown, trends_copy(replay->recent.trends), replay->recent.next);
     else
-        set_progress(&replay->shown, timeline_resume(&replay->timeline, plan), plan.first);
-    return replay->shown.history != NULL;
+        set_progress(&replay->shown, seek_index_resume(&replay->seek_index, plan), plan.first);
+    return replay->shown.trends != NULL;
 }
 
-/* Peaks that are sampled while reading have missed what a jump skipped. The history has seen it. */
-static void restore_peaks(struct snapshot *moment, const struct history *history)
+/* Peaks that are sampled while reading have missed what a jump skipped. The trends has seen it. */
+static void restore_peaks(struct snapshot *moment, const struct trends *trends)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         for (size_t i = 0; i < moment->groups[id].count; i++) {
             struct row *row = &moment->groups[id].rows[i];
             int64_t highest;
-            history_read(history, HISTORY_ALL, id, row->name, HISTORY_WHOLE, &highest, 1);
+            trends_read(trends, TRENDS_ALL, id, row->name, TRENDS_WHOLE, &highest, 1);
             if (row->peak != UNAVAILABLE)
-                row->peak = figure_max(row->peak, highest);
+                row->peak = value_max(row->peak, highest);
         }
     }
 }
@@ -85,9 +85,9 @@ static bool add_next(struct replay *replay, struct source *source, struct snapsh
 {
     if (!replay_read(replay, source, replay->shown.next++, &replay->spare, error))
         return false;
-    if (!origin_graft(&replay->spare) || (to_show && !snapshot_copy(moment, &replay->spare)))
+    if (!add_code_rows(&replay->spare) || (to_show && !snapshot_copy(moment, &replay->spare)))
         return no_memory(error);
-    return history_add(replay->shown.history, &replay->spare) || no_memory(error);
+    return trends_add(replay->shown.trends, &replay->spare) || no_memory(error);
 }
 
 bool replay_show(struct replay *replay, struct source *source, size_t number, struct snapshot *moment,
@@ -98,21 +98,21 @@ bool replay_show(struct replay *replay, struct source *source, size_t number, st
         return no_memory(error);
     while (shown->next <= number) {
         if (shown->next + RECENT_MOMENTS == number)
-            set_progress(&replay->recent, history_copy(shown->history), shown->next);
+            set_progress(&replay->recent, trends_copy(shown->trends), shown->next);
         if (!add_next(replay, source, moment, shown->next == number, error)) {
             set_progress(shown, NULL, 0);
             return false;
         }
     }
-    restore_peaks(moment, shown->history);
+    restore_peaks(moment, shown->trends);
     return true;
 }
 
 void replay_free(struct replay *replay)
 {
-    timeline_free(&replay->timeline);
-    history_free(replay->shown.history);
-    history_free(replay->recent.history);
+    seek_index_free(&replay->seek_index);
+    trends_free(replay->shown.trends);
+    trends_free(replay->recent.trends);
     source_close(replay->copy);
     snapshot_free(&replay->spare);
     *replay = (struct replay){0};

@@ -6,10 +6,10 @@ uint32_t *row_memo_open(struct row_memo *memo, const struct group *group)
 {
     if (!MEM_RESERVE(memo->numbers, memo->capacity, group->count + 1))
         return NULL;
-    if (group->lineup == 0 || group->lineup != memo->lineup)
+    if (group->rows_version == 0 || group->rows_version != memo->rows_version)
         for (size_t i = 0; i < group->count; i++)
             memo->numbers[i] = NOT_NOTED;
-    memo->lineup = group->lineup;
+    memo->rows_version = group->rows_version;
     return memo->numbers;
 }
 

@@ -1,5 +1,5 @@
-/* A number for each row of a group, kept from one moment to the next while the group's lineup holds, so that its names
- * need not be looked up again. A zeroed memo is empty. One thread at a time. */
+/* A number for each row of a group, kept from one moment to the next while the group's rows version holds, so that its
+ * names need not be looked up again. A zeroed memo is empty. One thread at a time. */
 #ifndef SESSION_ROW_MEMO_H
 #define SESSION_ROW_MEMO_H
 
@@ -8,7 +8,7 @@
 #define NOT_NOTED UINT32_MAX
 
 struct row_memo {
-    uint64_t lineup;
+    uint64_t rows_version;
     uint32_t *numbers;
     size_t capacity;
 };

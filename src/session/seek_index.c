@@ -5,52 +5,52 @@
 
 static size_t length_of(const struct stage *stage)
 {
-    return stage->history ? stage->last - stage->first + 1 : 0;
+    return stage->trends ? stage->last - stage->first + 1 : 0;
 }
 
 /* The stage that has just ended takes the place of the shortest. */
-bool timeline_finish(struct timeline *timeline, const struct history *history)
+bool seek_index_finish(struct seek_index *seek_index, const struct trends *trends)
 {
-    struct stage *shortest = timeline->stages;
-    for (struct stage *stage = shortest; stage < timeline->stages + TIMELINE_STAGES; stage++)
+    struct stage *shortest = seek_index->stages;
+    for (struct stage *stage = shortest; stage < seek_index->stages + SEEK_INDEX_STAGES; stage++)
         if (length_of(stage) < length_of(shortest))
             shortest = stage;
-    const size_t first = timeline->stage_first;
-    timeline->stage_first = timeline->count;
-    if (timeline->count - first <= length_of(shortest))
+    const size_t first = seek_index->stage_first;
+    seek_index->stage_first = seek_index->count;
+    if (seek_index->count - first <= length_of(shortest))
         return true;
-    history_free(shortest->history);
-    *shortest = (struct stage){timeline->image, first, timeline->count - 1, history_copy(history)};
-    return shortest->history != NULL;
+    trends_free(shortest->trends);
+    *shortest = (struct stage){seek_index->image, first, seek_index->count - 1, trends_copy(trends)};
+    return shortest->trends != NULL;
 }
 
-bool timeline_add(struct timeline *timeline, const struct snapshot *moment, const struct history *history)
+bool seek_index_add(struct seek_index *seek_index, const struct snapshot *moment, const struct trends *trends)
 {
-    const size_t count = timeline->count;
-    if (!MEM_RESERVE(timeline->times, timeline->capacity, count + 1) ||
-        (history_would_coarsen(history, moment) && !timeline_finish(timeline, history)))
+    const size_t count = seek_index->count;
+    if (!MEM_RESERVE(seek_index->times, seek_index->capacity, count + 1) ||
+        (trends_would_coarsen(trends, moment) && !seek_index_finish(seek_index, trends)))
         return false;
-    if (moment->started != timeline->started)
-        timeline->image = count;
-    timeline->started = moment->started;
-    timeline->times[timeline->count++] = figure_max(moment->time, count > 0 ? timeline->times[count - 1] : 0);
+    if (moment->started != seek_index->started)
+        seek_index->image = count;
+    seek_index->started = moment->started;
+    seek_index->times[seek_index->count++] = value_max(moment->time, count > 0 ? seek_index->times[count - 1] : 0);
     return true;
 }
 
-void timeline_free(struct timeline *timeline)
+void seek_index_free(struct seek_index *seek_index)
 {
-    for (size_t i = 0; i < TIMELINE_STAGES; i++)
-        history_free(timeline->stages[i].history);
-    mem_free(timeline->times);
-    *timeline = (struct timeline){0};
+    for (size_t i = 0; i < SEEK_INDEX_STAGES; i++)
+        trends_free(seek_index->stages[i].trends);
+    mem_free(seek_index->times);
+    *seek_index = (struct seek_index){0};
 }
 
-size_t timeline_before(const struct timeline *timeline, int64_t time)
+size_t seek_index_before(const struct seek_index *seek_index, int64_t time)
 {
-    size_t low = 0, high = timeline->count;
+    size_t low = 0, high = seek_index->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (timeline->times[middle] < time)
+        if (seek_index->times[middle] < time)
             low = middle + 1;
         else
             high = middle;
@@ -58,30 +58,30 @@ size_t timeline_before(const struct timeline *timeline, int64_t time)
     return low;
 }
 
-size_t timeline_at(const struct timeline *timeline, int64_t time)
+size_t seek_index_at(const struct seek_index *seek_index, int64_t time)
 {
-    const size_t until = time == INT64_MAX ? timeline->count : timeline_before(timeline, time + 1);
+    const size_t until = time == INT64_MAX ? seek_index->count : seek_index_before(seek_index, time + 1);
     return until > 0 ? until - 1 : 0;
 }
 
 /* An earlier stage of the same image serves as well, only from further back. A later one has too wide slots. */
-struct resumption timeline_plan(const struct timeline *timeline, size_t wanted)
+struct seek_plan seek_index_plan(const struct seek_index *seek_index, size_t wanted)
 {
-    struct resumption best = {0};
-    for (const struct stage *stage = timeline->stages; stage < timeline->stages + TIMELINE_STAGES; stage++) {
-        if (!stage->history || stage->image > wanted)
+    struct seek_plan best = {0};
+    for (const struct stage *stage = seek_index->stages; stage < seek_index->stages + SEEK_INDEX_STAGES; stage++) {
+        if (!stage->trends || stage->image > wanted)
             continue;
-        const size_t before = timeline_before(timeline, history_fork_time(stage->history, timeline->times[wanted]));
-        struct resumption plan = {.first = stage->image};
+        const size_t before = seek_index_before(seek_index, trends_fork_time(stage->trends, seek_index->times[wanted]));
+        struct seek_plan plan = {.first = stage->image};
         if (stage->first <= wanted && before > stage->image && before <= wanted && before <= stage->last)
-            plan = (struct resumption){.first = before - 1, .from = stage->history};
+            plan = (struct seek_plan){.first = before - 1, .from = stage->trends};
         if (plan.first > best.first)
             best = plan;
     }
     return best;
 }
 
-struct history *timeline_resume(const struct timeline *timeline, struct resumption plan)
+struct trends *seek_index_resume(const struct seek_index *seek_index, struct seek_plan plan)
 {
-    return plan.from ? history_cut(plan.from, timeline->times[plan.first]) : history_new();
+    return plan.from ? trends_cut(plan.from, seek_index->times[plan.first]) : trends_new();
 }

@@ -12,7 +12,7 @@
 /* Rates are taken over at least this long. */
 #define PACE_TIME (4 * SECOND)
 
-/* The album takes a moment a second, or more of a short life. */
+/* The snapshot history takes a moment a second, or more of a short life. */
 enum { STEPS_OF_A_SHORT_LIFE = 64 };
 
 static bool out_of_memory(struct error *error)
@@ -21,212 +21,213 @@ static bool out_of_memory(struct error *error)
 }
 
 /* Grafts the moment. */
-static bool remember(struct watch *watch, struct snapshot *moment, struct error *error)
+static bool remember(struct session *session, struct snapshot *moment, struct error *error)
 {
-    const int64_t life = figure_subtract(watch->latest.time, watch->latest.started);
+    const int64_t life = value_subtract(session->latest.time, session->latest.started);
     const int64_t gap = life / STEPS_OF_A_SHORT_LIFE < SECOND ? life / STEPS_OF_A_SHORT_LIFE : SECOND;
-    const bool noted = watch->replays ? timeline_add(&watch->replay.timeline, moment, watch->history)
-                                      : album_add(&watch->album, moment, gap);
-    if (!noted || !origin_graft(moment))
+    const bool noted = session->replays ? seek_index_add(&session->replay.seek_index, moment, session->trends)
+                                        : snapshot_history_add(&session->past, moment, gap);
+    if (!noted || !add_code_rows(moment))
         return out_of_memory(error);
-    const bool past = moment != &watch->latest;
-    return (history_add(watch->history, moment) && (past ? leaks_add_past : leaks_add)(&watch->leaks, moment)) ||
+    const bool past = moment != &session->latest;
+    return (trends_add(session->trends, moment) && (past ? leaks_add_past : leaks_add)(&session->leaks, moment)) ||
            out_of_memory(error);
 }
 
 /* With nothing to compare with, rates are taken since the start. */
-static void set_pace(struct watch *watch)
+static void set_pace(struct session *session)
 {
-    const size_t older = album_before(&watch->album, figure_subtract(watch_moment(watch)->time, PACE_TIME));
+    const size_t older =
+        snapshot_history_before(&session->past, value_subtract(session_moment(session)->time, PACE_TIME));
     if (older == 0)
-        baseline_clear(&watch->pace);
-    else if (!watch->pace.set || watch->pace.moment.time != watch->album.moments[older - 1].time)
-        baseline_set(&watch->pace, &watch->album.moments[older - 1]);
+        baseline_clear(&session->pace);
+    else if (!session->pace.set || session->pace.moment.time != session->past.moments[older - 1].time)
+        baseline_set(&session->pace, &session->past.moments[older - 1]);
 }
 
 /* The same in a replay, before the moment is read. A ring knows no rates. */
-static void set_replay_pace(struct watch *watch, size_t moment)
+static void set_replay_pace(struct session *session, size_t moment)
 {
-    const struct timeline *timeline = &watch->replay.timeline;
-    const size_t older = timeline_before(timeline, timeline->times[moment] - PACE_TIME);
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    const size_t older = seek_index_before(seek_index, seek_index->times[moment] - PACE_TIME);
     struct error ignored;
-    if (older == 0 || !watch_is_recording(watch) || watch->latest.share_count == 0)
-        baseline_clear(&watch->pace);
-    else if ((!watch->pace.set || watch->pace.moment.time != timeline->times[older - 1]) &&
-             replay_read(&watch->replay, watch->source, older - 1, &watch->spare, &ignored))
-        baseline_set(&watch->pace, &watch->spare);
+    if (older == 0 || !session_is_recording(session) || session->latest.function_usage_count == 0)
+        baseline_clear(&session->pace);
+    else if ((!session->pace.set || session->pace.moment.time != seek_index->times[older - 1]) &&
+             replay_read(&session->replay, session->source, older - 1, &session->spare, &ignored))
+        baseline_set(&session->pace, &session->spare);
 }
 
 /* Once another moment has been read, the source's code may be that of another program image. */
-static void show_last_moment(struct watch *watch)
+static void show_last_moment(struct session *session)
 {
-    const struct timeline *timeline = &watch->replay.timeline;
+    const struct seek_index *seek_index = &session->replay.seek_index;
     struct error ignored;
-    set_replay_pace(watch, timeline->count - 1);
-    if (source_can_seek(watch->source))
-        source_now_unnamed(watch->source, &watch->spare, &ignored);
-    watch->in_past = watch->player.playing = false;
-    watch->player.time = timeline->times[timeline->count - 1];
+    set_replay_pace(session, seek_index->count - 1);
+    if (source_can_seek(session->source))
+        source_now_unnamed(session->source, &session->spare, &ignored);
+    session->in_past = session->player.playing = false;
+    session->player.time = seek_index->times[seek_index->count - 1];
 }
 
 /* Stops at the present, so that a busy program cannot keep it reading. */
-static bool read_past(struct watch *watch, struct error *error)
+static bool read_past(struct session *session, struct error *error)
 {
     enum read_result result;
-    while ((result = source_next_past(watch->source, &watch->spare, error)) == READ_OK &&
-           (watch_is_recording(watch) || watch->spare.time <= watch->latest.time))
-        if (!remember(watch, &watch->spare, error))
+    while ((result = source_next_past(session->source, &session->spare, error)) == READ_OK &&
+           (session_is_recording(session) || session->spare.time <= session->latest.time))
+        if (!remember(session, &session->spare, error))
             return false;
     return result != READ_FAILED;
 }
 
-static bool can_change(const struct watch *watch)
+static bool can_change(const struct session *session)
 {
-    return !watch_is_recording(watch) && (watch->latest.state == PROCESS_LIVE || source_is_live(watch->source));
+    return !session_is_recording(session) && (session->latest.state == PROCESS_LIVE || source_is_live(session->source));
 }
 
-static bool read_present(struct watch *watch, int64_t now, bool first, struct error *error)
+static bool read_present(struct session *session, int64_t now, bool first, struct error *error)
 {
-    if (!source_now(watch->source, &watch->spare, error))
+    if (!source_now(session->source, &session->spare, error))
         return false;
-    const struct snapshot previous = watch->latest;
-    watch->latest = watch->spare;
-    watch->spare = previous;
+    const struct snapshot previous = session->latest;
+    session->latest = session->spare;
+    session->spare = previous;
 
-    const bool new_image = first || watch->latest.started != previous.started;
+    const bool new_image = first || session->latest.started != previous.started;
     if (first)
-        watch->replays = !can_change(watch);
+        session->replays = !can_change(session);
     if (new_image)
-        baseline_clear(&watch->mark);
+        baseline_clear(&session->mark);
     /* A past that cannot be read is worth a warning, and no reason to withhold the present. */
-    if (!(new_image || now - watch->read_at > LONGEST_GAP) || read_past(watch, &watch->problem))
-        watch->problem.text[0] = '\0';
-    watch->read_at = now;
-    if (!remember(watch, &watch->latest, error))
+    if (!(new_image || now - session->read_at > LONGEST_GAP) || read_past(session, &session->problem))
+        session->problem.text[0] = '\0';
+    session->read_at = now;
+    if (!remember(session, &session->latest, error))
         return false;
-    if (watch->replays) {
-        show_last_moment(watch);
-        return timeline_finish(&watch->replay.timeline, watch->history) || out_of_memory(error);
+    if (session->replays) {
+        show_last_moment(session);
+        return seek_index_finish(&session->replay.seek_index, session->trends) || out_of_memory(error);
     }
-    if (!watch_is_paused(watch))
-        set_pace(watch);
+    if (!session_is_paused(session))
+        set_pace(session);
     return true;
 }
 
-bool watch_attach(struct watch *watch, struct source *source, int64_t now, struct error *error)
+bool session_attach(struct session *session, struct source *source, int64_t now, struct error *error)
 {
-    struct watch fresh = {.source = source, .history = history_new(), .player.speed = 1};
-    if (!(fresh.history ? read_present(&fresh, now, true, error) : out_of_memory(error))) {
-        watch_close(&fresh);
+    struct session fresh = {.source = source, .trends = trends_new(), .player.speed = 1};
+    if (!(fresh.trends ? read_present(&fresh, now, true, error) : out_of_memory(error))) {
+        session_close(&fresh);
         return false;
     }
-    watch_close(watch);
-    *watch = fresh;
+    session_close(session);
+    *session = fresh;
     return true;
 }
 
-void watch_close(struct watch *watch)
+void session_close(struct session *session)
 {
-    if (watch->source)
-        source_close(watch->source);
-    snapshot_free(&watch->latest);
-    snapshot_free(&watch->spare);
-    snapshot_free(&watch->frozen);
-    history_free(watch->history);
-    history_free(watch->frozen_history);
-    album_clear(&watch->album);
-    replay_free(&watch->replay);
-    leaks_clear(&watch->leaks);
-    baseline_clear(&watch->mark);
-    baseline_clear(&watch->pace);
-    *watch = (struct watch){0};
+    if (session->source)
+        source_close(session->source);
+    snapshot_free(&session->latest);
+    snapshot_free(&session->spare);
+    snapshot_free(&session->frozen);
+    trends_free(session->trends);
+    trends_free(session->frozen_trends);
+    snapshot_history_clear(&session->past);
+    replay_free(&session->replay);
+    leaks_clear(&session->leaks);
+    baseline_clear(&session->mark);
+    baseline_clear(&session->pace);
+    *session = (struct session){0};
 }
 
-/* Event logs go on after a program has ended. They change its sheets and warnings, and add nothing to its history. */
-static void follow_logs(struct watch *watch, int64_t now)
+/* Event logs go on after a program has ended. They change its tables and warnings, and add nothing to its trends. */
+static void follow_logs(struct session *session, int64_t now)
 {
-    if (!source_now(watch->source, &watch->spare, &watch->problem) || !origin_graft(&watch->spare))
+    if (!source_now(session->source, &session->spare, &session->problem) || !add_code_rows(&session->spare))
         return;
-    const struct snapshot previous = watch->latest;
-    watch->latest = watch->spare;
-    watch->spare = previous;
-    watch->read_at = now;
+    const struct snapshot previous = session->latest;
+    session->latest = session->spare;
+    session->spare = previous;
+    session->read_at = now;
 }
 
-void watch_refresh(struct watch *watch, int64_t now)
+void session_refresh(struct session *session, int64_t now)
 {
-    if (watch->source && !watch->replays && can_change(watch))
-        read_present(watch, now, false, &watch->problem);
-    else if (watch->source && !watch->in_past && source_follows_logs(watch->source))
-        follow_logs(watch, now);
+    if (session->source && !session->replays && can_change(session))
+        read_present(session, now, false, &session->problem);
+    else if (session->source && !session->in_past && source_follows_logs(session->source))
+        follow_logs(session, now);
 }
 
 /* A replay can give its whole past under the new names. */
-static bool reopen(struct watch *watch, int64_t now, struct error *error)
+static bool reopen(struct session *session, int64_t now, struct error *error)
 {
-    struct watch fresh = {0};
-    struct source *source = source_duplicate(watch->source, error);
-    if (!source || !watch_attach(&fresh, source, now, error))
+    struct session fresh = {0};
+    struct source *source = source_duplicate(session->source, error);
+    if (!source || !session_attach(&fresh, source, now, error))
         return false;
-    fresh.mark = watch->mark;
-    watch->mark = (struct baseline){0};
-    snprintf(fresh.mark_name, sizeof fresh.mark_name, "%s", watch->mark_name);
-    fresh.player.speed = watch->player.speed;
-    const size_t position = watch_position(watch);
-    watch_close(watch);
-    *watch = fresh;
-    return watch_seek(watch, position, error);
+    fresh.mark = session->mark;
+    session->mark = (struct baseline){0};
+    snprintf(fresh.mark_name, sizeof fresh.mark_name, "%s", session->mark_name);
+    fresh.player.speed = session->player.speed;
+    const size_t position = session_position(session);
+    session_close(session);
+    *session = fresh;
+    return session_seek(session, position, error);
 }
 
-bool watch_rename(struct watch *watch, int64_t now, struct error *error)
+bool session_rename(struct session *session, int64_t now, struct error *error)
 {
-    baseline_forget_code(&watch->mark);
-    if (watch->replays)
-        return reopen(watch, now, error);
-    watch_pause(watch, false);
-    return read_present(watch, now, false, error);
+    baseline_forget_code(&session->mark);
+    if (session->replays)
+        return reopen(session, now, error);
+    session_pause(session, false);
+    return read_present(session, now, false, error);
 }
 
-size_t watch_position(const struct watch *watch)
+size_t session_position(const struct session *session)
 {
-    return (watch->in_past ? watch->replay.shown.next : watch->replay.timeline.count) - 1;
+    return (session->in_past ? session->replay.shown.next : session->replay.seek_index.count) - 1;
 }
 
-bool watch_seek(struct watch *watch, size_t moment, struct error *error)
+bool session_seek(struct session *session, size_t moment, struct error *error)
 {
-    const struct timeline *timeline = &watch->replay.timeline;
-    const bool past = moment + 1 < timeline->count;
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    const bool past = moment + 1 < seek_index->count;
     if (past)
-        set_replay_pace(watch, moment);
-    watch->in_past = past && replay_show(&watch->replay, watch->source, moment, &watch->frozen, error);
-    if (watch->in_past)
-        watch->player.time = timeline->times[moment];
+        set_replay_pace(session, moment);
+    session->in_past = past && replay_show(&session->replay, session->source, moment, &session->frozen, error);
+    if (session->in_past)
+        session->player.time = seek_index->times[moment];
     else
-        show_last_moment(watch);
-    return watch->in_past == past;
+        show_last_moment(session);
+    return session->in_past == past;
 }
 
-bool watch_play(struct watch *watch, int64_t now, struct error *error)
+bool session_play(struct session *session, int64_t now, struct error *error)
 {
-    if (watch->replay.timeline.count < 2)
+    if (session->replay.seek_index.count < 2)
         return error_set(error, "there is nothing to play: only one moment is known");
-    if (!watch->in_past && !watch_seek(watch, 0, error))
+    if (!session->in_past && !session_seek(session, 0, error))
         return false;
-    watch->player.playing = true;
-    watch->player.tick_at = now;
+    session->player.playing = true;
+    session->player.tick_at = now;
     return true;
 }
 
-void watch_advance(struct watch *watch, int64_t now)
+void session_advance(struct session *session, int64_t now)
 {
-    struct player *player = &watch->player;
-    const struct timeline *timeline = &watch->replay.timeline;
-    const int64_t end = timeline->times[timeline->count - 1];
+    struct player *player = &session->player;
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    const int64_t end = seek_index->times[seek_index->count - 1];
     const double run = (double)(now - player->tick_at) * player->speed;
     const int64_t time = run < (double)(end - player->time) ? player->time + (int64_t)run : end;
-    const size_t moment = timeline_at(timeline, time);
+    const size_t moment = seek_index_at(seek_index, time);
     player->tick_at = now;
-    if (moment == watch_position(watch) || watch_seek(watch, moment, &watch->problem))
+    if (moment == session_position(session) || session_seek(session, moment, &session->problem))
         player->time = time;
 }
 
@@ -235,125 +236,127 @@ static bool no_older_moment(struct error *error)
     return error_set(error, "this is the oldest moment that is known");
 }
 
-static bool step_replay(struct watch *watch, int steps, struct error *error)
+static bool step_replay(struct session *session, int steps, struct error *error)
 {
-    const size_t position = watch_position(watch);
-    watch->player.playing = false;
+    const size_t position = session_position(session);
+    session->player.playing = false;
     if (steps < 0 && position == 0)
         return no_older_moment(error);
-    return watch_seek(watch, (size_t)figure_max((int64_t)position + steps, 0), error);
+    return session_seek(session, (size_t)value_max((int64_t)position + steps, 0), error);
 }
 
-bool watch_step(struct watch *watch, int steps, struct error *error)
+bool session_step(struct session *session, int steps, struct error *error)
 {
-    if (watch->replays)
-        return step_replay(watch, steps, error);
-    const struct album *album = &watch->album;
-    const int64_t shown = watch_moment(watch)->time;
+    if (session->replays)
+        return step_replay(session, steps, error);
+    const struct snapshot_history *past = &session->past;
+    const int64_t shown = session_moment(session)->time;
     const int64_t wanted =
-        (int64_t)(steps < 0 ? album_before(album, shown) : album_before(album, shown + 1) - 1) + steps;
-    if (steps < 0 && album_before(album, shown) == 0)
+        (int64_t)(steps < 0 ? snapshot_history_before(past, shown) : snapshot_history_before(past, shown + 1) - 1) +
+        steps;
+    if (steps < 0 && snapshot_history_before(past, shown) == 0)
         return no_older_moment(error);
-    if (steps >= 0 && wanted >= (int64_t)album_before(album, watch->latest.time))
-        return watch_pause(watch, false);
+    if (steps >= 0 && wanted >= (int64_t)snapshot_history_before(past, session->latest.time))
+        return session_pause(session, false);
 
-    if (!(watch_is_paused(watch) || watch_pause(watch, true)) ||
-        !snapshot_copy(&watch->frozen, &album->moments[figure_max(wanted, 0)]) || !origin_graft(&watch->frozen)) {
-        watch_pause(watch, false);
+    if (!(session_is_paused(session) || session_pause(session, true)) ||
+        !snapshot_copy(&session->frozen, &past->moments[value_max(wanted, 0)]) || !add_code_rows(&session->frozen)) {
+        session_pause(session, false);
         return out_of_memory(error);
     }
-    watch->in_past = true;
-    set_pace(watch);
+    session->in_past = true;
+    set_pace(session);
     return true;
 }
 
-/* The host takes a sample at each mark. The album has too few moments to be sure of it, so the past is read anew. */
-static bool find_moment(const struct watch *watch, const struct mark *mark, struct snapshot *moment,
+/* The host takes a sample at each mark. The snapshot history has too few moments to be sure of it, so the past is read
+ * anew. */
+static bool find_moment(const struct session *session, const struct mark *mark, struct snapshot *moment,
                         struct error *error)
 {
-    struct source *source = source_duplicate(watch->source, error);
+    struct source *source = source_duplicate(session->source, error);
     if (!source)
         return false;
-    const struct timeline *timeline = &watch->replay.timeline;
-    const size_t earlier = timeline_before(timeline, mark->time);
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    const size_t earlier = seek_index_before(seek_index, mark->time);
     enum read_result result = READ_FAILED;
-    if (!source_can_seek(source) || source_seek(source, earlier < timeline->count ? earlier : 0, error)) {
+    if (!source_can_seek(source) || source_seek(source, earlier < seek_index->count ? earlier : 0, error)) {
         do
             result = source_next_past(source, moment, error);
         while (result == READ_OK && moment->time < mark->time);
     }
-    if (result == READ_END && watch->latest.time == mark->time)
+    if (result == READ_END && session->latest.time == mark->time)
         result = source_now(source, moment, error) ? READ_OK : READ_FAILED;
     source_close(source);
     if (result == READ_FAILED)
         return false;
-    if (result == READ_END || moment->time != mark->time || moment->started != watch->latest.started)
+    if (result == READ_END || moment->time != mark->time || moment->started != session->latest.started)
         return error_set(error, "the figures at '%s' are no longer known; 'llmtop record' keeps them all", mark->name);
-    return origin_graft(moment) || out_of_memory(error);
+    return add_code_rows(moment) || out_of_memory(error);
 }
 
-bool watch_mark(struct watch *watch, const struct mark *named, struct error *error)
+bool session_mark(struct session *session, const struct mark *named, struct error *error)
 {
     struct snapshot then = {0};
-    const bool done = (!named || find_moment(watch, named, &then, error)) &&
-                      (baseline_set(&watch->mark, named ? &then : watch_moment(watch)) || out_of_memory(error));
+    const bool done = (!named || find_moment(session, named, &then, error)) &&
+                      (baseline_set(&session->mark, named ? &then : session_moment(session)) || out_of_memory(error));
     if (done)
-        snprintf(watch->mark_name, sizeof watch->mark_name, "%s", named ? named->name : "");
+        snprintf(session->mark_name, sizeof session->mark_name, "%s", named ? named->name : "");
     snapshot_free(&then);
     return done;
 }
 
-bool watch_pause(struct watch *watch, bool paused)
+bool session_pause(struct session *session, bool paused)
 {
-    if (watch->replays) {
-        show_last_moment(watch);
+    if (session->replays) {
+        show_last_moment(session);
         return !paused;
     }
-    history_free(watch->frozen_history);
-    watch->frozen_history = NULL;
-    watch->in_past = false;
-    if (paused && snapshot_copy(&watch->frozen, &watch->latest))
-        watch->frozen_history = history_copy(watch->history);
-    set_pace(watch);
-    return watch_is_paused(watch) == paused;
+    trends_free(session->frozen_trends);
+    session->frozen_trends = NULL;
+    session->in_past = false;
+    if (paused && snapshot_copy(&session->frozen, &session->latest))
+        session->frozen_trends = trends_copy(session->trends);
+    set_pace(session);
+    return session_is_paused(session) == paused;
 }
 
-bool watch_is_paused(const struct watch *watch)
+bool session_is_paused(const struct session *session)
 {
-    return watch->frozen_history != NULL;
+    return session->frozen_trends != NULL;
 }
 
-bool watch_is_recording(const struct watch *watch)
+bool session_is_recording(const struct session *session)
 {
-    return !watch->source->kind->is_live;
+    return !session->source->kind->is_live;
 }
 
-bool watch_is_live(const struct watch *watch)
+bool session_is_live(const struct session *session)
 {
-    return !watch_is_recording(watch) && watch->latest.state == PROCESS_LIVE;
+    return !session_is_recording(session) && session->latest.state == PROCESS_LIVE;
 }
 
-bool watch_could_record_stacks(const struct watch *watch)
+bool session_could_record_stacks(const struct session *session)
 {
-    return watch_is_live(watch) && !*watch->latest.stacks_tag;
+    return session_is_live(session) && !*session->latest.stacks_tag;
 }
 
-const struct snapshot *watch_moment(const struct watch *watch)
+const struct snapshot *session_moment(const struct session *session)
 {
-    return watch->in_past || watch_is_paused(watch) ? &watch->frozen : &watch->latest;
+    return session->in_past || session_is_paused(session) ? &session->frozen : &session->latest;
 }
 
-const struct history *watch_history(const struct watch *watch)
+const struct trends *session_trends(const struct session *session)
 {
-    if (watch->replays && watch->in_past)
-        return watch->replay.shown.history;
-    return watch_is_paused(watch) ? watch->frozen_history : watch->history;
+    if (session->replays && session->in_past)
+        return session->replay.shown.trends;
+    return session_is_paused(session) ? session->frozen_trends : session->trends;
 }
 
-const struct mark *watch_marks(const struct watch *watch, size_t *count)
+const struct mark *session_marks(const struct session *session, size_t *count)
 {
-    const struct mark *marks = source_marks(watch->source, count);
-    while (watch_is_paused(watch) && *count > 0 && marks[*count - 1].time > history_end(watch->frozen_history))
+    const struct mark *marks = source_marks(session->source, count);
+    while (session_is_paused(session) && *count > 0 && marks[*count - 1].time > trends_end(session->frozen_trends))
         --*count;
     return marks;
 }

@@ -10,11 +10,11 @@
 #include "session/trends.h"
 #include "source/source.h"
 
-struct watch {
+struct session {
     struct source *source;
     struct snapshot latest, spare; /* with their code grafted on, as is every moment that is shown */
-    struct history *history;
-    struct album album;
+    struct trends *trends;
+    struct snapshot_history past;
     struct leaks leaks;
     int64_t read_at;      /* on the caller's clock */
     struct error problem; /* why the latest reading failed, or "" */
@@ -22,12 +22,12 @@ struct watch {
     char mark_name[sizeof((struct mark *)NULL)->name]; /* if it is one of the program's; else "" */
     struct baseline pace;                              /* a little before the moment that is shown, for rates */
 
-    /* What the view shows during a pause, while reading goes on. The history is NULL at other times. */
+    /* What the view shows during a pause, while reading goes on. The trends is NULL at other times. */
     struct snapshot frozen;
-    struct history *frozen_history;
-    bool in_past; /* `frozen` is from the album or the replay */
+    struct trends *frozen_trends;
+    bool in_past; /* `frozen` is from the snapshot history or the replay */
 
-    /* A source that had ended when it was opened has a replay in place of an album, and is never paused. */
+    /* A source that had ended when it was opened has a replay in place of a snapshot history, and is never paused. */
     bool replays;
     struct replay replay;
     struct player {
@@ -39,40 +39,40 @@ struct watch {
 };
 
 /* Takes the source, also on failure, which leaves the watch as it was. */
-bool watch_attach(struct watch *watch, struct source *source, int64_t now, struct error *error);
-void watch_close(struct watch *watch);
+bool session_attach(struct session *session, struct source *source, int64_t now, struct error *error);
+void session_close(struct session *session);
 
 /* Reads the present if it can have changed. After a failure the last figures stand. */
-void watch_refresh(struct watch *watch, int64_t now);
+void session_refresh(struct session *session, int64_t now);
 
 /* Reads it again in any case, after a change in how functions are named. */
-bool watch_rename(struct watch *watch, int64_t now, struct error *error);
+bool session_rename(struct session *session, int64_t now, struct error *error);
 
 /* Shows the moment so many steps later, or earlier if negative. Beyond the newest lies the present. */
-bool watch_step(struct watch *watch, int steps, struct error *error);
+bool session_step(struct session *session, int steps, struct error *error);
 
-/* These four need a replay, and count moments as its timeline does. After a failure the last moment is shown. */
-size_t watch_position(const struct watch *watch);
-bool watch_seek(struct watch *watch, size_t moment, struct error *error);
-bool watch_play(struct watch *watch, int64_t now, struct error *error); /* from the last moment, it starts over */
-void watch_advance(struct watch *watch, int64_t now);                   /* while it plays */
+/* These four need a replay, and count moments as its seek index does. After a failure the last moment is shown. */
+size_t session_position(const struct session *session);
+bool session_seek(struct session *session, size_t moment, struct error *error);
+bool session_play(struct session *session, int64_t now, struct error *error); /* from the last moment, it starts over */
+void session_advance(struct session *session, int64_t now);                   /* while it plays */
 
 /* Sets the mark at the moment that is shown, or at one that the program named. */
-bool watch_mark(struct watch *watch, const struct mark *named, struct error *error);
+bool session_mark(struct session *session, const struct mark *named, struct error *error);
 
-bool watch_pause(struct watch *watch, bool paused);
-bool watch_is_paused(const struct watch *watch);
-bool watch_is_recording(const struct watch *watch);
+bool session_pause(struct session *session, bool paused);
+bool session_is_paused(const struct session *session);
+bool session_is_recording(const struct session *session);
 
 /* Whether it is a process that still runs; and one that records no stacks yet. */
-bool watch_is_live(const struct watch *watch);
-bool watch_could_record_stacks(const struct watch *watch);
+bool session_is_live(const struct session *session);
+bool session_could_record_stacks(const struct session *session);
 
 /* What the view shows. */
-const struct snapshot *watch_moment(const struct watch *watch);
-const struct history *watch_history(const struct watch *watch);
+const struct snapshot *session_moment(const struct session *session);
+const struct trends *session_trends(const struct session *session);
 
 /* The program's marks, oldest first, less those that came during a pause. Valid until the next refresh. */
-const struct mark *watch_marks(const struct watch *watch, size_t *count);
+const struct mark *session_marks(const struct session *session, size_t *count);
 
 #endif

@@ -7,28 +7,29 @@
 static size_t size_of(const struct snapshot *moment)
 {
     enum { USUAL_NAME = 64 };
-    size_t size = moment->share_capacity * sizeof(struct share) + moment->share_count * USUAL_NAME;
+    size_t size =
+        moment->function_usage_capacity * sizeof(struct function_usage) + moment->function_usage_count * USUAL_NAME;
     for (const struct group *group = moment->groups; group < moment->groups + GROUP_COUNT; group++)
         size += group->capacity * sizeof(struct row) + group->count * USUAL_NAME;
-    return size + sheets_size(&moment->sheets);
+    return size + tables_size(&moment->tables);
 }
 
-static bool is_overfull(const struct album *album)
+static bool is_overfull(const struct snapshot_history *past)
 {
     size_t size = 0;
-    for (size_t i = 0; i < album->count; i++)
-        size += size_of(&album->moments[i]);
-    return album->count > ALBUM_MOMENTS || (album->count > 2 && size > ALBUM_BYTES);
+    for (size_t i = 0; i < past->count; i++)
+        size += size_of(&past->moments[i]);
+    return past->count > SNAPSHOT_HISTORY_MOMENTS || (past->count > 2 && size > SNAPSHOT_HISTORY_BYTES);
 }
 
 /* Drops the moment that leaves the smallest gap for its age. */
-static void thin(struct album *album)
+static void thin(struct snapshot_history *past)
 {
-    struct snapshot *moments = album->moments;
+    struct snapshot *moments = past->moments;
     size_t victim = 1;
     double least = INFINITY;
-    for (size_t i = 1; i + 1 < album->count; i++) {
-        const double age = (double)(moments[album->count - 1].time - moments[i].time);
+    for (size_t i = 1; i + 1 < past->count; i++) {
+        const double age = (double)(moments[past->count - 1].time - moments[i].time);
         const double loss = (double)(moments[i + 1].time - moments[i - 1].time) / pow(age, 0.75);
         if (loss < least) {
             least = loss;
@@ -36,42 +37,42 @@ static void thin(struct album *album)
         }
     }
     snapshot_free(&moments[victim]);
-    memmove(&moments[victim], &moments[victim + 1], (--album->count - victim) * sizeof *moments);
-    moments[album->count] = (struct snapshot){0};
+    memmove(&moments[victim], &moments[victim + 1], (--past->count - victim) * sizeof *moments);
+    moments[past->count] = (struct snapshot){0};
 }
 
-bool album_add(struct album *album, const struct snapshot *moment, int64_t least_gap)
+bool snapshot_history_add(struct snapshot_history *past, const struct snapshot *moment, int64_t least_gap)
 {
-    if (album->count > 0 && album->moments->started != moment->started)
-        album_clear(album);
+    if (past->count > 0 && past->moments->started != moment->started)
+        snapshot_history_clear(past);
     if (moment->time < 0)
         return true;
-    const int64_t gap = album->count > 0 ? moment->time - album->moments[album->count - 1].time : INT64_MAX;
+    const int64_t gap = past->count > 0 ? moment->time - past->moments[past->count - 1].time : INT64_MAX;
     if (gap <= 0 || gap < least_gap)
         return true;
 
     struct snapshot lighter = *moment;
-    lighter.charge_count = 0;
-    if (!snapshot_copy(&album->moments[album->count], &lighter)) {
-        snapshot_free(&album->moments[album->count]);
+    lighter.site_usage_count = 0;
+    if (!snapshot_copy(&past->moments[past->count], &lighter)) {
+        snapshot_free(&past->moments[past->count]);
         return false;
     }
-    album->count++;
-    while (is_overfull(album))
-        thin(album);
+    past->count++;
+    while (is_overfull(past))
+        thin(past);
     return true;
 }
 
-void album_clear(struct album *album)
+void snapshot_history_clear(struct snapshot_history *past)
 {
-    while (album->count > 0)
-        snapshot_free(&album->moments[--album->count]);
+    while (past->count > 0)
+        snapshot_free(&past->moments[--past->count]);
 }
 
-size_t album_before(const struct album *album, int64_t time)
+size_t snapshot_history_before(const struct snapshot_history *past, int64_t time)
 {
     size_t count = 0;
-    while (count < album->count && album->moments[count].time < time)
+    while (count < past->count && past->moments[count].time < time)
         count++;
     return count;
 }

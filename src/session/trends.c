@@ -12,7 +12,7 @@
 
 enum { SLOTS = 128, HALF = SLOTS / 2, MINUTE_SLOTS = 60 };
 
-/* All series share the slots' times. When they run out, HISTORY_ALL doubles its step, and the other slides on. */
+/* All series share the slots' times. When they run out, TRENDS_ALL doubles its step, and the other slides on. */
 struct axis {
     int64_t begin, step;
     size_t used;
@@ -21,50 +21,50 @@ struct axis {
 /* A series is one row's values, and its number is its place in every line. The lines are the slots of each range, and
  * then the latest values, which are UNAVAILABLE where the newest moment lacks the row. So a moment, which touches few
  * slots of every series, reads and writes memory in order. */
-enum { LATEST = HISTORY_RANGE_COUNT * SLOTS, LINES };
+enum { LATEST = TRENDS_RANGE_COUNT * SLOTS, LINES };
 
 #define NO_SERIES SIZE_MAX
 
-struct table {
+struct trend_rows {
     struct name_map index; /* to index.count series */
     int64_t *lines;
     size_t capacity; /* of a line */
     struct row_memo series_of_rows;
 };
 
-enum { TABLES = GROUP_COUNT * HISTORY_PART_COUNT };
+enum { TABLES = GROUP_COUNT * TRENDS_PART_COUNT };
 
-struct history {
+struct trends {
     bool begun;
     int64_t started, oldest, newest;
-    struct axis axes[HISTORY_RANGE_COUNT];
-    struct table tables[TABLES];
+    struct axis axes[TRENDS_RANGE_COUNT];
+    struct trend_rows tables[TABLES];
 };
 
-static size_t table_of(enum group_id group, enum history_part part)
+static size_t table_of(enum group_id group, enum trends_part part)
 {
-    return (size_t)group * HISTORY_PART_COUNT + part;
+    return (size_t)group * TRENDS_PART_COUNT + part;
 }
 
-static int64_t *line_of(const struct table *table, size_t line)
+static int64_t *line_of(const struct trend_rows *table, size_t line)
 {
     return table->lines + line * table->capacity;
 }
 
-static int64_t *slot_of(const struct table *table, enum history_range range, size_t slot)
+static int64_t *slot_of(const struct trend_rows *table, enum trends_range range, size_t slot)
 {
     return line_of(table, (size_t)range * SLOTS + slot);
 }
 
-static void free_table(struct table *table)
+static void free_table(struct trend_rows *table)
 {
     name_map_free(&table->index);
     mem_free(table->lines);
     row_memo_free(&table->series_of_rows);
-    *table = (struct table){0};
+    *table = (struct trend_rows){0};
 }
 
-static bool grow_table(struct table *table)
+static bool grow_table(struct trend_rows *table)
 {
     enum { CACHE_LINE = 8 }; /* an odd number of them keeps one series' values from evicting each other */
     const size_t capacity = ((table->capacity / CACHE_LINE * 3 / 2 + 1) | 1) * CACHE_LINE;
@@ -80,7 +80,7 @@ static bool grow_table(struct table *table)
 }
 
 /* NO_SERIES when out of memory. */
-static size_t add_series(struct table *table, const char *name)
+static size_t add_series(struct trend_rows *table, const char *name)
 {
     const size_t series = table->index.count;
     if ((series == table->capacity && !grow_table(table)) || !name_map_put(&table->index, name, series))
@@ -91,7 +91,7 @@ static size_t add_series(struct table *table, const char *name)
 }
 
 /* Copies the series whose latest value is `least` or more. */
-static bool copy_table(struct table *to, const struct table *from, int64_t least)
+static bool copy_table(struct trend_rows *to, const struct trend_rows *from, int64_t least)
 {
     for (size_t series = 0; series < from->index.count; series++) {
         if (line_of(from, LATEST)[series] < least)
@@ -105,65 +105,65 @@ static bool copy_table(struct table *to, const struct table *from, int64_t least
     return true;
 }
 
-static void forget_latest(struct table *table)
+static void forget_latest(struct trend_rows *table)
 {
     for (size_t series = 0; series < table->index.count; series++)
         line_of(table, LATEST)[series] = UNAVAILABLE;
 }
 
-struct history *history_new(void)
+struct trends *trends_new(void)
 {
-    return mem_new(sizeof(struct history));
+    return mem_new(sizeof(struct trends));
 }
 
-struct history *history_copy(const struct history *history)
+struct trends *trends_copy(const struct trends *trends)
 {
-    struct history *copy = history_new();
+    struct trends *copy = trends_new();
     if (!copy)
         return NULL;
-    *copy = *history;
+    *copy = *trends;
     memset(copy->tables, 0, sizeof copy->tables);
     for (size_t i = 0; i < TABLES; i++) {
-        if (!copy_table(&copy->tables[i], &history->tables[i], UNAVAILABLE)) {
-            history_free(copy);
+        if (!copy_table(&copy->tables[i], &trends->tables[i], UNAVAILABLE)) {
+            trends_free(copy);
             return NULL;
         }
     }
     return copy;
 }
 
-void history_free(struct history *history)
+void trends_free(struct trends *trends)
 {
-    for (size_t i = 0; history && i < TABLES; i++)
-        free_table(&history->tables[i]);
-    mem_free(history);
+    for (size_t i = 0; trends && i < TABLES; i++)
+        free_table(&trends->tables[i]);
+    mem_free(trends);
 }
 
-static void begin_anew(struct history *history, const struct snapshot *moment)
+static void begin_anew(struct trends *trends, const struct snapshot *moment)
 {
     for (size_t i = 0; i < TABLES; i++)
-        free_table(&history->tables[i]);
-    history->begun = true;
-    history->started = moment->started;
-    history->oldest = history->newest = moment->time;
-    history->axes[HISTORY_ALL] = (struct axis){.begin = moment->time, .step = MILLISECOND};
-    history->axes[HISTORY_LAST_MINUTE] = (struct axis){.begin = moment->time, .step = SECOND};
+        free_table(&trends->tables[i]);
+    trends->begun = true;
+    trends->started = moment->started;
+    trends->oldest = trends->newest = moment->time;
+    trends->axes[TRENDS_ALL] = (struct axis){.begin = moment->time, .step = MILLISECOND};
+    trends->axes[TRENDS_LAST_MINUTE] = (struct axis){.begin = moment->time, .step = SECOND};
 }
 
 /* Lets every latest value stand until `used` slots are in use. */
-static void hold(struct history *history, enum history_range range, size_t used)
+static void hold(struct trends *trends, enum trends_range range, size_t used)
 {
-    const size_t first = history->axes[range].used;
-    for (struct table *table = history->tables; first < used && table < history->tables + TABLES; table++)
+    const size_t first = trends->axes[range].used;
+    for (struct trend_rows *table = trends->tables; first < used && table < trends->tables + TABLES; table++)
         for (size_t slot = first; table->lines && slot < used; slot++)
             memcpy(slot_of(table, range, slot), line_of(table, LATEST), table->index.count * sizeof *table->lines);
-    history->axes[range].used = used;
+    trends->axes[range].used = used;
 }
 
-static void free_half_the_slots(struct history *history, enum history_range range)
+static void free_half_the_slots(struct trends *trends, enum trends_range range)
 {
-    const bool thin = range == HISTORY_ALL;
-    for (struct table *table = history->tables; table < history->tables + TABLES; table++) {
+    const bool thin = range == TRENDS_ALL;
+    for (struct trend_rows *table = trends->tables; table < trends->tables + TABLES; table++) {
         const size_t count = table->index.count;
         for (size_t slot = 0; count > 0 && slot < HALF; slot++) {
             int64_t *to = slot_of(table, range, slot);
@@ -171,10 +171,10 @@ static void free_half_the_slots(struct history *history, enum history_range rang
             if (!thin)
                 memcpy(to, slot_of(table, range, HALF + slot), count * sizeof *to);
             for (size_t series = 0; thin && series < count; series++)
-                to[series] = figure_max(first[series], second[series]);
+                to[series] = value_max(first[series], second[series]);
         }
     }
-    struct axis *axis = &history->axes[range];
+    struct axis *axis = &trends->axes[range];
     axis->used = HALF;
     if (thin)
         axis->step *= 2;
@@ -183,17 +183,17 @@ static void free_half_the_slots(struct history *history, enum history_range rang
 }
 
 /* Makes the last slot in use the one that holds `time`. */
-static void advance(struct history *history, enum history_range range, int64_t time)
+static void advance(struct trends *trends, enum trends_range range, int64_t time)
 {
-    struct axis *axis = &history->axes[range];
-    if (range == HISTORY_LAST_MINUTE && time - history->newest > HALF * axis->step)
+    struct axis *axis = &trends->axes[range];
+    if (range == TRENDS_LAST_MINUTE && time - trends->newest > HALF * axis->step)
         *axis =
             (struct axis){.begin = time - (time - axis->begin) % axis->step - HALF * axis->step, .step = axis->step};
     while ((time - axis->begin) / axis->step >= SLOTS) {
-        hold(history, range, SLOTS);
-        free_half_the_slots(history, range);
+        hold(trends, range, SLOTS);
+        free_half_the_slots(trends, range);
     }
-    hold(history, range, (size_t)((time - axis->begin) / axis->step) + 1);
+    hold(trends, range, (size_t)((time - axis->begin) / axis->step) + 1);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -202,18 +202,18 @@ static int largest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-/* At most HISTORY_MAX_ROWS values lie above the result. `scratch` has room for `count`. */
+/* At most TRENDS_MAX_ROWS values lie above the result. `scratch` has room for `count`. */
 static int64_t find_floor(const int64_t *values, int64_t *scratch, size_t count)
 {
-    if (count <= HISTORY_MAX_ROWS)
+    if (count <= TRENDS_MAX_ROWS)
         return UNAVAILABLE;
     memcpy(scratch, values, count * sizeof *values);
     qsort(scratch, count, sizeof *scratch, largest_first);
-    return scratch[HISTORY_MAX_ROWS];
+    return scratch[TRENDS_MAX_ROWS];
 }
 
 /* Rows seldom move from one moment to the next, so trying the `likely` series first saves hashing the name. */
-static size_t find_series(const struct table *table, const char *name, size_t likely)
+static size_t find_series(const struct trend_rows *table, const char *name, size_t likely)
 {
     if (likely < table->index.count && strcmp(name_map_name(&table->index, likely), name) == 0)
         return likely;
@@ -221,7 +221,7 @@ static size_t find_series(const struct table *table, const char *name, size_t li
     return name_map_get(&table->index, name, &series) ? series : NO_SERIES;
 }
 
-static bool record(struct history *history, struct table *table, const struct group *group, const int64_t *values,
+static bool record(struct trends *trends, struct trend_rows *table, const struct group *group, const int64_t *values,
                    int64_t *scratch)
 {
     forget_latest(table);
@@ -229,15 +229,14 @@ static bool record(struct history *history, struct table *table, const struct gr
     if (!noted)
         return false;
     const int64_t floor = find_floor(values, scratch, group->count);
-    const size_t all_slot = history->axes[HISTORY_ALL].used - 1,
-                 minute_slot = history->axes[HISTORY_LAST_MINUTE].used - 1;
+    const size_t all_slot = trends->axes[TRENDS_ALL].used - 1, minute_slot = trends->axes[TRENDS_LAST_MINUTE].used - 1;
     for (size_t i = 0, next = 0, count = group->count; i < count; i++) {
         const int64_t value = values[i];
         if (value == UNAVAILABLE)
             continue;
         size_t series = noted[i] != NOT_NOTED ? noted[i] : find_series(table, group->rows[i].name, next);
         if (series == NO_SERIES) {
-            if (value < floor || (value == floor && table->index.count >= HISTORY_MAX_ROWS))
+            if (value < floor || (value == floor && table->index.count >= TRENDS_MAX_ROWS))
                 continue;
             series = add_series(table, group->rows[i].name);
             if (series == NO_SERIES)
@@ -245,23 +244,23 @@ static bool record(struct history *history, struct table *table, const struct gr
         }
         noted[i] = (uint32_t)series;
         next = series + 1;
-        int64_t *all = &slot_of(table, HISTORY_ALL, all_slot)[series];
-        int64_t *minute = &slot_of(table, HISTORY_LAST_MINUTE, minute_slot)[series];
+        int64_t *all = &slot_of(table, TRENDS_ALL, all_slot)[series];
+        int64_t *minute = &slot_of(table, TRENDS_LAST_MINUTE, minute_slot)[series];
         line_of(table, LATEST)[series] = value;
-        *all = figure_max(*all, value);
-        *minute = figure_max(*minute, value);
+        *all = value_max(*all, value);
+        *minute = value_max(*minute, value);
     }
-    if (table->index.count <= (size_t)2 * HISTORY_MAX_ROWS)
+    if (table->index.count <= (size_t)2 * TRENDS_MAX_ROWS)
         return true;
 
-    struct table largest = {0};
+    struct trend_rows largest = {0};
     const bool whole = floor == INT64_MAX || copy_table(&largest, table, floor + 1);
     free_table(table);
     *table = largest;
     return whole;
 }
 
-static bool record_group(struct history *history, const struct snapshot *moment, enum group_id id)
+static bool record_group(struct trends *trends, const struct snapshot *moment, enum group_id id)
 {
     const struct group *group = &moment->groups[id];
     int64_t *whole = malloc((3 * group->count + 1) * sizeof *whole);
@@ -269,102 +268,102 @@ static bool record_group(struct history *history, const struct snapshot *moment,
         return false;
     int64_t *own = whole + group->count, *scratch = own + group->count;
     const struct row *row = group->rows;
-    const bool has_code = moment->share_count > 0;
+    const bool has_code = moment->function_usage_count > 0;
     for (size_t i = 0, count = group->count; i < count; i++, row++) {
         whole[i] = row->bytes;
         own[i] = UNAVAILABLE;
         const uint32_t parent = row->parent;
-        if (parent < i && !(has_code && origin_is_code(row->name)))
-            own[parent] = figure_subtract(own[parent] == UNAVAILABLE ? whole[parent] : own[parent], whole[i]);
+        if (parent < i && !(has_code && code_row_is_code(row->name)))
+            own[parent] = value_subtract(own[parent] == UNAVAILABLE ? whole[parent] : own[parent], whole[i]);
     }
-    const bool done = record(history, &history->tables[table_of(id, HISTORY_WHOLE)], group, whole, scratch) &&
+    const bool done = record(trends, &trends->tables[table_of(id, TRENDS_WHOLE)], group, whole, scratch) &&
                       (id >= GROUP_FIRST_SET || /* a set is flat */
-                       record(history, &history->tables[table_of(id, HISTORY_OWN)], group, own, scratch));
+                       record(trends, &trends->tables[table_of(id, TRENDS_OWN)], group, own, scratch));
     free(whole);
     return done;
 }
 
-bool history_add(struct history *history, const struct snapshot *moment)
+bool trends_add(struct trends *trends, const struct snapshot *moment)
 {
     if (moment->time < 0)
         return true;
-    if (!history->begun || moment->started != history->started)
-        begin_anew(history, moment);
-    if (moment->time < history->newest)
+    if (!trends->begun || moment->started != trends->started)
+        begin_anew(trends, moment);
+    if (moment->time < trends->newest)
         return true;
 
-    for (enum history_range range = 0; range < HISTORY_RANGE_COUNT; range++)
-        advance(history, range, moment->time);
-    history->newest = moment->time;
+    for (enum trends_range range = 0; range < TRENDS_RANGE_COUNT; range++)
+        advance(trends, range, moment->time);
+    trends->newest = moment->time;
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (!record_group(history, moment, id))
+        if (!record_group(trends, moment, id))
             return false;
     return true;
 }
 
-bool history_would_coarsen(const struct history *history, const struct snapshot *moment)
+bool trends_would_coarsen(const struct trends *trends, const struct snapshot *moment)
 {
-    const struct axis *axis = &history->axes[HISTORY_ALL];
-    return history->begun && moment->time >= 0 &&
-           (moment->started != history->started || (moment->time - axis->begin) / axis->step >= SLOTS);
+    const struct axis *axis = &trends->axes[TRENDS_ALL];
+    return trends->begun && moment->time >= 0 &&
+           (moment->started != trends->started || (moment->time - axis->begin) / axis->step >= SLOTS);
 }
 
-static int64_t within(const struct history *history, int64_t time)
+static int64_t within(const struct trends *trends, int64_t time)
 {
-    return time < history->oldest ? history->oldest : time > history->newest ? history->newest : time;
+    return time < trends->oldest ? trends->oldest : time > trends->newest ? trends->newest : time;
 }
 
 /* The start of a slot, early enough for the last minute to fill again. */
-int64_t history_fork_time(const struct history *history, int64_t wanted)
+int64_t trends_fork_time(const struct trends *trends, int64_t wanted)
 {
-    const struct axis *axis = &history->axes[HISTORY_ALL];
-    const int64_t time = within(history, figure_subtract(wanted, HALF * SECOND));
-    return history->begun ? time - (time - axis->begin) % axis->step : 0;
+    const struct axis *axis = &trends->axes[TRENDS_ALL];
+    const int64_t time = within(trends, value_subtract(wanted, HALF * SECOND));
+    return trends->begun ? time - (time - axis->begin) % axis->step : 0;
 }
 
-struct history *history_cut(const struct history *history, int64_t last_moment)
+struct trends *trends_cut(const struct trends *trends, int64_t last_moment)
 {
-    struct history *cut = history_copy(history);
+    struct trends *cut = trends_copy(trends);
     if (!cut || !cut->begun)
         return cut;
-    cut->newest = within(history, last_moment);
-    struct axis *all = &cut->axes[HISTORY_ALL];
+    cut->newest = within(trends, last_moment);
+    struct axis *all = &cut->axes[TRENDS_ALL];
     all->used = (size_t)((cut->newest - all->begin) / all->step) + 1;
-    cut->axes[HISTORY_LAST_MINUTE] =
+    cut->axes[TRENDS_LAST_MINUTE] =
         (struct axis){.begin = cut->newest - (cut->newest - cut->oldest) % SECOND, .step = SECOND};
-    for (struct table *table = cut->tables; table < cut->tables + TABLES; table++)
+    for (struct trend_rows *table = cut->tables; table < cut->tables + TABLES; table++)
         forget_latest(table);
     return cut;
 }
 
-int64_t history_end(const struct history *history)
+int64_t trends_end(const struct trends *trends)
 {
-    return history->newest;
+    return trends->newest;
 }
 
-int64_t history_span(const struct history *history, enum history_range range)
+int64_t trends_span(const struct trends *trends, enum trends_range range)
 {
-    const int64_t all = history->newest - history->oldest, minute = MINUTE_SLOTS * SECOND;
-    return range == HISTORY_LAST_MINUTE && all > minute ? minute : all;
+    const int64_t all = trends->newest - trends->oldest, minute = MINUTE_SLOTS * SECOND;
+    return range == TRENDS_LAST_MINUTE && all > minute ? minute : all;
 }
 
-void history_read(const struct history *history, enum history_range range, enum group_id group, const char *name,
-                  enum history_part part, int64_t *points, size_t count)
+void trends_read(const struct trends *trends, enum trends_range range, enum group_id group, const char *name,
+                 enum trends_part part, int64_t *points, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         points[i] = UNAVAILABLE;
-    const struct table *table = &history->tables[table_of(group, part)];
+    const struct trend_rows *table = &trends->tables[table_of(group, part)];
     size_t at;
     if (!name_map_get(&table->index, name, &at))
         return;
 
-    const size_t used = history->axes[range].used;
-    const size_t shown = range == HISTORY_LAST_MINUTE && used > MINUTE_SLOTS ? MINUTE_SLOTS : used;
+    const size_t used = trends->axes[range].used;
+    const size_t shown = range == TRENDS_LAST_MINUTE && used > MINUTE_SLOTS ? MINUTE_SLOTS : used;
     for (size_t i = 0; i < count; i++) {
         /* Rounding up gives the newest slot a point of its own even when slots are fewer than points. */
         const size_t end = ((i + 1) * shown + count - 1) / count;
         size_t slot = (i * shown + count - 1) / count;
         for (slot = slot < end ? slot : end - 1; slot < end; slot++)
-            points[i] = figure_max(points[i], slot_of(table, range, used - shown + slot)[at]);
+            points[i] = value_max(points[i], slot_of(table, range, used - shown + slot)[at]);
     }
 }

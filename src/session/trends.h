@@ -7,40 +7,40 @@
 
 #include "snapshot/snapshot.h"
 
-enum history_range { HISTORY_ALL, HISTORY_LAST_MINUTE, HISTORY_RANGE_COUNT };
+enum trends_range { TRENDS_ALL, TRENDS_LAST_MINUTE, TRENDS_RANGE_COUNT };
 
 /* A row's bytes with its children's, or, for a row with tags under it, without those. */
-enum history_part { HISTORY_WHOLE, HISTORY_OWN, HISTORY_PART_COUNT };
+enum trends_part { TRENDS_WHOLE, TRENDS_OWN, TRENDS_PART_COUNT };
 
-/* A group with more rows than this is sure of a history only for that many of its largest, and never keeps more than
+/* A group with more rows than this is sure of a trends only for that many of its largest, and never keeps more than
  * twice as many. */
-enum { HISTORY_MAX_ROWS = 4200 };
+enum { TRENDS_MAX_ROWS = 4200 };
 
-struct history;
+struct trends;
 
-struct history *history_new(void);
-struct history *history_copy(const struct history *history);
-void history_free(struct history *history);
+struct trends *trends_new(void);
+struct trends *trends_copy(const struct trends *trends);
+void trends_free(struct trends *trends);
 
-/* A moment of another program image begins the history anew, and one older than the newest is left out. Fails only
+/* A moment of another program image begins the trends anew, and one older than the newest is left out. Fails only
  * when out of memory. */
-bool history_add(struct history *history, const struct snapshot *moment);
+bool trends_add(struct trends *trends, const struct snapshot *moment);
 
 /* Whether adding that moment would lose detail, by making the slots wider or by beginning anew. */
-bool history_would_coarsen(const struct history *history, const struct snapshot *moment);
+bool trends_would_coarsen(const struct trends *trends, const struct snapshot *moment);
 
-/* Two steps lead back to the history as it stood at an earlier time. history_fork_time gives a time before that one.
- * Take the last moment before it, cut the history there, and add the moments again from that one on. The cut is a copy,
+/* Two steps lead back to the trends as it stood at an earlier time. trends_fork_time gives a time before that one.
+ * Take the last moment before it, cut the trends there, and add the moments again from that one on. The cut is a copy,
  * or NULL when out of memory. */
-int64_t history_fork_time(const struct history *history, int64_t wanted);
-struct history *history_cut(const struct history *history, int64_t last_moment);
+int64_t trends_fork_time(const struct trends *trends, int64_t wanted);
+struct trends *trends_cut(const struct trends *trends, int64_t last_moment);
 
 /* The time of the newest moment, and how far back from there a range goes. */
-int64_t history_end(const struct history *history);
-int64_t history_span(const struct history *history, enum history_range range);
+int64_t trends_end(const struct trends *trends);
+int64_t trends_span(const struct trends *trends, enum trends_range range);
 
 /* Spreads the range over `count` points, oldest first. A point is UNAVAILABLE where nothing is known. */
-void history_read(const struct history *history, enum history_range range, enum group_id group, const char *name,
-                  enum history_part part, int64_t *points, size_t count);
+void trends_read(const struct trends *trends, enum trends_range range, enum group_id group, const char *name,
+                 enum trends_part part, int64_t *points, size_t count);
 
 #endif

@@ -10,9 +10,9 @@
 #include <stdio.h>
 #include <string.h>
 
-__attribute__((format(printf, 1, 2))) static struct figure_text print(const char *format, ...)
+__attribute__((format(printf, 1, 2))) static struct value_text print(const char *format, ...)
 {
-    struct figure_text out;
+    struct value_text out;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(out.text, sizeof out.text, format, arguments);
@@ -20,17 +20,17 @@ __attribute__((format(printf, 1, 2))) static struct figure_text print(const char
     return out;
 }
 
-static struct figure_text decimal(double value, int decimals, const char *plus, const char *unit)
+static struct value_text decimal(double value, int decimals, const char *plus, const char *unit)
 {
     return print("%s", decimal_text(value, decimals, plus, unit).text);
 }
 
-static struct figure_text grouped(int64_t count, const char *plus)
+static struct value_text grouped(int64_t count, const char *plus)
 {
     if (count == UNAVAILABLE)
         return print("n/a");
-    const struct figure_text digits = print("%" PRId64, count < 0 ? -count : count);
-    struct figure_text out = print("%s", count < 0 ? "-" : count > 0 ? plus : "");
+    const struct value_text digits = print("%" PRId64, count < 0 ? -count : count);
+    struct value_text out = print("%s", count < 0 ? "-" : count > 0 ? plus : "");
     size_t used = strlen(out.text);
     for (const char *digit = digits.text; *digit; digit++) {
         if (digit > digits.text && strlen(digit) % 3 == 0)
@@ -44,7 +44,7 @@ static struct figure_text grouped(int64_t count, const char *plus)
 const char *const unit_names[] = {[UNIT_MIB] = "MiB", [UNIT_KIB] = "KiB", [UNIT_BYTES] = "bytes", [UNIT_AUTO] = "auto"};
 
 /* Three digits, whatever the size. */
-static struct figure_text scaled(int64_t bytes, const char *plus)
+static struct value_text scaled(int64_t bytes, const char *plus)
 {
     static const char *const letters[] = {"B", "K", "M", "G", "T", "P", "E"};
     double value = (double)bytes;
@@ -55,7 +55,7 @@ static struct figure_text scaled(int64_t bytes, const char *plus)
     return decimal(value, decimals, plus, bytes ? letters[power] : "");
 }
 
-static struct figure_text size(int64_t bytes, enum unit unit, int decimals, const char *plus)
+static struct value_text size(int64_t bytes, enum unit unit, int decimals, const char *plus)
 {
     if (bytes == UNAVAILABLE || unit == UNIT_BYTES)
         return grouped(bytes, plus);
@@ -66,43 +66,43 @@ static struct figure_text size(int64_t bytes, enum unit unit, int decimals, cons
     return decimal((double)bytes / (1 << 20), decimals, plus, "");
 }
 
-struct figure_text format_size(int64_t bytes, enum unit unit)
+struct value_text format_size(int64_t bytes, enum unit unit)
 {
     return size(bytes, unit, 2, "");
 }
 
-struct figure_text format_size_brief(int64_t bytes, enum unit unit)
+struct value_text format_size_brief(int64_t bytes, enum unit unit)
 {
     return size(bytes, unit, 1, "");
 }
 
-struct figure_text format_size_change(int64_t bytes, enum unit unit)
+struct value_text format_size_change(int64_t bytes, enum unit unit)
 {
     return size(bytes, unit, 2, "+");
 }
 
-struct figure_text format_size_in_words(double bytes)
+struct value_text format_size_in_words(double bytes)
 {
     const double kib = bytes / 1024;
     return fabs(kib) < 100 ? decimal(kib, 1, "", " KiB") : decimal(kib / 1024, 2, "", " MiB");
 }
 
-struct figure_text format_mib(int64_t bytes)
+struct value_text format_mib(int64_t bytes)
 {
     return format_size(bytes, UNIT_MIB);
 }
 
-struct figure_text format_count(int64_t count)
+struct value_text format_count(int64_t count)
 {
     return grouped(count, "");
 }
 
-struct figure_text format_percent(double fraction)
+struct value_text format_percent(double fraction)
 {
     return decimal(100 * fraction, 1, "", "%");
 }
 
-struct figure_text format_duration(int64_t time)
+struct value_text format_duration(int64_t time)
 {
     const int64_t seconds = time / SECOND, minutes = seconds / 60, hours = minutes / 60;
     if (time == UNAVAILABLE)
@@ -122,7 +122,7 @@ struct figure_text format_duration(int64_t time)
     return print("%" PRId64 "d%02" PRId64 "h", hours / 24, hours % 24);
 }
 
-struct figure_text format_duration_in_words(int64_t time)
+struct value_text format_duration_in_words(int64_t time)
 {
     const int64_t seconds = time / SECOND, minutes = seconds / 60;
     if (minutes < 2)
@@ -130,9 +130,9 @@ struct figure_text format_duration_in_words(int64_t time)
     return minutes < 120 ? print("%" PRId64 " minutes", minutes) : print("%" PRId64 " hours", minutes / 60);
 }
 
-struct figure_text format_interval(int64_t time)
+struct value_text format_interval(int64_t time)
 {
-    struct figure_text out = print("%" PRId64 ".%09" PRId64, time / SECOND, time % SECOND);
+    struct value_text out = print("%" PRId64 ".%09" PRId64, time / SECOND, time % SECOND);
     char *last = out.text + strlen(out.text) - 1;
     while (*last == '0')
         last--;

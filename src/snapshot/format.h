@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-struct figure_text {
+struct value_text {
     char text[40];
 };
 
@@ -16,15 +16,15 @@ enum unit { UNIT_MIB, UNIT_KIB, UNIT_BYTES, UNIT_AUTO, UNIT_COUNT };
 
 extern const char *const unit_names[UNIT_COUNT];
 
-struct figure_text format_size(int64_t bytes, enum unit unit);        /* 142.30, <0.01 */
-struct figure_text format_size_brief(int64_t bytes, enum unit unit);  /* 142.3, <0.1 */
-struct figure_text format_size_change(int64_t bytes, enum unit unit); /* +5.49, -<0.01 */
-struct figure_text format_size_in_words(double bytes);                /* 0.55 MiB, 12.00 KiB */
-struct figure_text format_mib(int64_t bytes);
-struct figure_text format_count(int64_t count);            /* 310,442 */
-struct figure_text format_percent(double fraction);        /* 34.5%, <0.1% */
-struct figure_text format_duration(int64_t time);          /* 0.4s, 12s, 5m03s, 10m, 3h12m, 2d04h */
-struct figure_text format_duration_in_words(int64_t time); /* 40 seconds, 10 minutes, 3 hours */
-struct figure_text format_interval(int64_t time);          /* in seconds, as it may be typed: 5, 0.25 */
+struct value_text format_size(int64_t bytes, enum unit unit);        /* 142.30, <0.01 */
+struct value_text format_size_brief(int64_t bytes, enum unit unit);  /* 142.3, <0.1 */
+struct value_text format_size_change(int64_t bytes, enum unit unit); /* +5.49, -<0.01 */
+struct value_text format_size_in_words(double bytes);                /* 0.55 MiB, 12.00 KiB */
+struct value_text format_mib(int64_t bytes);
+struct value_text format_count(int64_t count);            /* 310,442 */
+struct value_text format_percent(double fraction);        /* 34.5%, <0.1% */
+struct value_text format_duration(int64_t time);          /* 0.4s, 12s, 5m03s, 10m, 3h12m, 2d04h */
+struct value_text format_duration_in_words(int64_t time); /* 40 seconds, 10 minutes, 3 hours */
+struct value_text format_interval(int64_t time);          /* in seconds, as it may be typed: 5, 0.25 */
 
 #endif

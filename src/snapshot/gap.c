@@ -245,7 +245,7 @@ void gap_gather_evidence(struct gap_evidence *evidence, const struct snapshot *s
     raise_to_peak(&evidence->other, snapshot, GROUP_PLATFORM, ROW_NAME_EXTERNAL "/" OTHER);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         raise_to_peak(&evidence->other, snapshot, id,
-                      group_heap_twin(id) == GROUP_MODULES ? CODE_UNKNOWN_MODULE : OTHER);
+                      group_heap_set(id) == GROUP_MODULES ? CODE_UNKNOWN_MODULE : OTHER);
 }
 
 static bool is_named(const struct row *row, const char *name)
@@ -285,7 +285,8 @@ enum row_class gap_class_of(enum group_id group, const struct row *row)
     return in_platform && is_named(row, "Total") ? ROWS_RSS : ROWS_PARTS;
 }
 
-static int64_t ceiling_of(enum gap_bound bound, enum row_class class, int64_t peak, const struct gap_evidence *evidence)
+static int64_t upper_bound_of(enum gap_bound bound, enum row_class class, int64_t peak,
+                              const struct gap_evidence *evidence)
 {
     if (bound == BOUND_OTHER)
         return peak + evidence->other;
@@ -304,8 +305,9 @@ struct gap gap_widest(uint32_t gaps, enum row_class class, int64_t peak, const s
     for (; gaps != 0; gaps &= gaps - 1) {
         const struct gap_cause *cause = &causes[__builtin_ctz(gaps)];
         const int64_t ceiling = (cause->unbounded & class) ? NO_CEILING
-                                : (cause->bounded & class) ? ceiling_of(cause->bound, class, bounded(peak), evidence)
-                                                           : 0;
+                                : (cause->bounded & class)
+                                    ? upper_bound_of(cause->bound, class, bounded(peak), evidence)
+                                    : 0;
         if (ceiling > widest.ceiling)
             widest = (struct gap){cause, ceiling};
     }

@@ -4,32 +4,32 @@
 
 #include "snapshot/snapshot.h"
 
-enum figure {
-    FIGURE_BYTES,
-    FIGURE_PEAK,
-    FIGURE_BLOCKS,
-    FIGURE_RESERVED,     /* of mappings alone */
-    FIGURE_BYTES_CHANGE, /* since the baseline */
-    FIGURE_BLOCKS_CHANGE,
-    FIGURE_RATE,   /* bytes allocated in a second */
-    FIGURE_BUDGET, /* the limit on the peak */
-    FIGURE_COUNT,
-    FIGURE_NONE = FIGURE_COUNT,
+enum row_value {
+    VALUE_BYTES,
+    VALUE_PEAK,
+    VALUE_BLOCKS,
+    VALUE_RESERVED,     /* of mappings alone */
+    VALUE_BYTES_CHANGE, /* since the baseline */
+    VALUE_BLOCKS_CHANGE,
+    VALUE_RATE,   /* bytes allocated in a second */
+    VALUE_BUDGET, /* the limit on the peak */
+    VALUE_COUNT,
+    VALUE_NONE = VALUE_COUNT,
 };
 
 /* Only a damaged file overflows, and its sum is unavailable too. */
-static inline int64_t figure_add(int64_t a, int64_t b)
+static inline int64_t value_add(int64_t a, int64_t b)
 {
     int64_t sum;
     return a == UNAVAILABLE || b == UNAVAILABLE || __builtin_add_overflow(a, b, &sum) ? UNAVAILABLE : sum;
 }
 
-static inline int64_t figure_subtract(int64_t a, int64_t b)
+static inline int64_t value_subtract(int64_t a, int64_t b)
 {
-    return b == UNAVAILABLE ? UNAVAILABLE : figure_add(a, -b);
+    return b == UNAVAILABLE ? UNAVAILABLE : value_add(a, -b);
 }
 
-static inline int64_t figure_max(int64_t a, int64_t b)
+static inline int64_t value_max(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }

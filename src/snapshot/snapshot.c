@@ -21,18 +21,18 @@ void snapshot_reset(struct snapshot *snapshot)
                              .measured = UNAVAILABLE,
                              .text = snapshot->text,
                              .stacks_tag = "",
-                             .sheets = snapshot->sheets,
-                             .charges = snapshot->charges,
-                             .charge_capacity = snapshot->charge_capacity,
-                             .shares = snapshot->shares,
-                             .share_capacity = snapshot->share_capacity};
+                             .tables = snapshot->tables,
+                             .site_usages = snapshot->site_usages,
+                             .site_usage_capacity = snapshot->site_usage_capacity,
+                             .function_usages = snapshot->function_usages,
+                             .function_usage_capacity = snapshot->function_usage_capacity};
     for (size_t id = 0; id < GROUP_COUNT; id++)
         empty.groups[id] = (struct group){.name = group_names[id],
                                           .on = id < GROUP_FIRST_SET,
                                           .rows = snapshot->groups[id].rows,
                                           .capacity = snapshot->groups[id].capacity};
-    sheets_reset(&empty.sheets);
-    text_blocks_clear(empty.text);
+    tables_reset(&empty.tables);
+    string_arena_clear(empty.text);
     *snapshot = empty;
 }
 
@@ -40,16 +40,16 @@ void snapshot_free(struct snapshot *snapshot)
 {
     for (size_t id = 0; id < GROUP_COUNT; id++)
         mem_free(snapshot->groups[id].rows);
-    mem_free(snapshot->charges);
-    mem_free(snapshot->shares);
-    sheets_free(&snapshot->sheets);
-    text_blocks_free(snapshot->text);
+    mem_free(snapshot->site_usages);
+    mem_free(snapshot->function_usages);
+    tables_free(&snapshot->tables);
+    string_arena_free(snapshot->text);
     *snapshot = (struct snapshot){0};
 }
 
 const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t length)
 {
-    const char *copy = text_blocks_keep(&snapshot->text, text, length);
+    const char *copy = string_arena_keep(&snapshot->text, text, length);
     snapshot->out_of_memory |= !copy;
     return copy ? copy : "";
 }
@@ -61,18 +61,18 @@ bool snapshot_grow_group(struct snapshot *snapshot, struct group *group)
     return grown;
 }
 
-void snapshot_add_charge(struct snapshot *snapshot, const struct charge *charge)
+void snapshot_add_site_usage(struct snapshot *snapshot, const struct site_usage *usage)
 {
-    if (MEM_RESERVE(snapshot->charges, snapshot->charge_capacity, snapshot->charge_count + 1))
-        snapshot->charges[snapshot->charge_count++] = *charge;
+    if (MEM_RESERVE(snapshot->site_usages, snapshot->site_usage_capacity, snapshot->site_usage_count + 1))
+        snapshot->site_usages[snapshot->site_usage_count++] = *usage;
     else
         snapshot->out_of_memory = true;
 }
 
-void snapshot_add_share(struct snapshot *snapshot, const struct share *share)
+void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *share)
 {
-    if (MEM_RESERVE(snapshot->shares, snapshot->share_capacity, snapshot->share_count + 1))
-        snapshot->shares[snapshot->share_count++] = *share;
+    if (MEM_RESERVE(snapshot->function_usages, snapshot->function_usage_capacity, snapshot->function_usage_count + 1))
+        snapshot->function_usages[snapshot->function_usage_count++] = *share;
     else
         snapshot->out_of_memory = true;
 }
@@ -98,16 +98,16 @@ static void copy_group(struct snapshot *to, enum group_id id, const struct group
 static void copy_origins(struct snapshot *to, const struct snapshot *from)
 {
     to->stacks_tag = keep(to, from->stacks_tag);
-    for (size_t i = 0; i < from->charge_count; i++) {
-        struct charge charge = from->charges[i];
-        charge.thread = keep(to, charge.thread);
-        snapshot_add_charge(to, &charge);
+    for (size_t i = 0; i < from->site_usage_count; i++) {
+        struct site_usage usage = from->site_usages[i];
+        usage.thread = keep(to, usage.thread);
+        snapshot_add_site_usage(to, &usage);
     }
-    for (size_t i = 0; i < from->share_count; i++) {
-        struct share share = from->shares[i];
+    for (size_t i = 0; i < from->function_usage_count; i++) {
+        struct function_usage share = from->function_usages[i];
         share.module = keep(to, share.module);
         share.function = keep(to, share.function);
-        snapshot_add_share(to, &share);
+        snapshot_add_function_usage(to, &share);
     }
 }
 
@@ -116,17 +116,17 @@ bool snapshot_copy(struct snapshot *to, const struct snapshot *from)
     snapshot_reset(to);
     struct snapshot copy = *from;
     memcpy(copy.groups, to->groups, sizeof copy.groups);
-    copy.charges = to->charges;
-    copy.charge_capacity = to->charge_capacity;
-    copy.shares = to->shares;
-    copy.share_capacity = to->share_capacity;
-    copy.charge_count = copy.share_count = 0;
-    copy.sheets = to->sheets;
+    copy.site_usages = to->site_usages;
+    copy.site_usage_capacity = to->site_usage_capacity;
+    copy.function_usages = to->function_usages;
+    copy.function_usage_capacity = to->function_usage_capacity;
+    copy.site_usage_count = copy.function_usage_count = 0;
+    copy.tables = to->tables;
     copy.text = to->text;
     *to = copy;
 
     copy_origins(to, from);
-    to->out_of_memory |= !sheets_copy(&to->sheets, &from->sheets);
+    to->out_of_memory |= !tables_copy(&to->tables, &from->tables);
     to->program = keep(to, from->program);
     to->allocator = keep(to, from->allocator);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
@@ -164,7 +164,7 @@ int64_t snapshot_bytes(const struct snapshot *snapshot, enum group_id group, con
     return row ? row->bytes : UNAVAILABLE;
 }
 
-uint64_t group_new_lineup(void)
+uint64_t group_new_rows_version(void)
 {
     static _Atomic uint64_t latest = 0;
     return ++latest;
@@ -175,7 +175,7 @@ const char *group_name(enum group_id group)
     return group_names[group];
 }
 
-enum group_id group_heap_twin(enum group_id set)
+enum group_id group_heap_set(enum group_id set)
 {
     return set < GROUP_FIRST_PLATFORM_SET ? set : set - GROUP_FIRST_PLATFORM_SET + GROUP_THREADS;
 }

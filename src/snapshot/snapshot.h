@@ -73,7 +73,7 @@ struct group {
 
     /* Where this is the same as in another moment, and not 0, so are the rows' names and their order. A source may set
      * it once the group is filled, and adding a row makes it 0. */
-    uint64_t lineup;
+    uint64_t rows_version;
 };
 
 enum group_id {
@@ -98,10 +98,10 @@ enum group_id {
 
 /* What the host counted for one tag, thread, call site and stack, before any symbol is known. Ids are those of
  * snapshot/stack_table.h, and the kinds are explained in wire/layout.h. */
-struct charge {
+struct site_usage {
     uint32_t row; /* the tag's, in GROUP_DEFAULT, or in GROUP_PLATFORM for a mapping; these are its own bytes */
     uint32_t site, stack;
-    enum charge_kind { CHARGE_HEAP, CHARGE_MAPPING, CHARGE_ESTIMATE } kind;
+    enum usage_kind { USAGE_HEAP, USAGE_MAPPING, USAGE_ESTIMATE } kind;
     const char *thread; /* NULL while that set was off */
     int64_t bytes;      /* of a mapping, the resident ones, which may be UNAVAILABLE */
     int64_t blocks, reserved;
@@ -109,7 +109,7 @@ struct charge {
 };
 
 /* The same with names, after wrappers, estimates and rules. A tag's shares add up to its own bytes and blocks. */
-struct share {
+struct function_usage {
     uint32_t row; /* as in a charge */
     bool mapping;
     bool estimate;
@@ -133,7 +133,7 @@ struct loss {
 
 enum { SNAPSHOT_MAX_LOSSES = 32, SNAPSHOT_MAX_WARNINGS = 32 };
 
-struct text_block;
+struct string_arena;
 
 /* Times are nanoseconds since the epoch. */
 struct snapshot {
@@ -153,12 +153,12 @@ struct snapshot {
                            apart */
 
     struct group groups[GROUP_COUNT];
-    struct charge *charges; /* none for a moment from the ring; one that never held anything may be left out */
-    size_t charge_count, charge_capacity;
-    struct share *shares; /* source/ derives them, and the sets of functions, from the charges */
-    size_t share_count, share_capacity;
+    struct site_usage *site_usages; /* none for a moment from the ring; one that never held anything may be left out */
+    size_t site_usage_count, site_usage_capacity;
+    struct function_usage *function_usages; /* source/ derives them, and the sets of functions, from the charges */
+    size_t function_usage_count, function_usage_capacity;
     const char *stacks_tag; /* the tag whose stacks are being recorded, "*" for all, or "" */
-    struct sheets sheets;   /* none for a program that only tracks memory */
+    struct tables tables;   /* none for a program that only tracks memory */
 
     struct loss losses[SNAPSHOT_MAX_LOSSES]; /* every kind, zero or not; none for a past moment */
     size_t loss_count;
@@ -167,7 +167,7 @@ struct snapshot {
     uint32_t gaps;              /* a gap_bit for each cause that was found */
     struct omissions omissions; /* of a file as a whole */
 
-    struct text_block *text;
+    struct string_arena *text;
     bool out_of_memory; /* something could not be added, so whoever fills the snapshot must report failure */
 };
 
@@ -190,7 +190,7 @@ static inline struct row *snapshot_add_row(struct snapshot *snapshot, enum group
     struct group *owner = &snapshot->groups[group];
     if (owner->count == owner->capacity && !snapshot_grow_group(snapshot, owner))
         return NULL;
-    owner->lineup = 0;
+    owner->rows_version = 0;
     struct row *row = &owner->rows[owner->count++];
     *row = (struct row){.name = name,
                         .kind = kind,
@@ -205,8 +205,8 @@ static inline struct row *snapshot_add_row(struct snapshot *snapshot, enum group
 }
 
 /* These append a copy. Its texts must last as long as the snapshot. */
-void snapshot_add_charge(struct snapshot *snapshot, const struct charge *charge);
-void snapshot_add_share(struct snapshot *snapshot, const struct share *share);
+void snapshot_add_site_usage(struct snapshot *snapshot, const struct site_usage *usage);
+void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *share);
 
 __attribute__((format(printf, 2, 3))) void snapshot_warn(struct snapshot *snapshot, const char *format, ...);
 
@@ -226,15 +226,15 @@ static inline bool snapshot_is_tracked(const struct snapshot *snapshot)
     return snapshot->frames != UNAVAILABLE;
 }
 
-/* A lineup that no group has had. Safe on any thread. */
-uint64_t group_new_lineup(void);
+/* A rows version that no group has had. Safe on any thread. */
+uint64_t group_new_rows_version(void);
 
 const char *group_name(enum group_id group);
 const char *row_kind_name(enum row_kind kind);
 const char *process_state_name(enum process_state state);
 
 /* GROUP_MODULES for GROUP_PLATFORM_MODULES, and so on. Any other group is its own twin. */
-enum group_id group_heap_twin(enum group_id set);
+enum group_id group_heap_set(enum group_id set);
 
 /* Finds a tag set by its name, in any letter case. */
 bool group_find_set(const char *name, size_t length, enum group_id *set);

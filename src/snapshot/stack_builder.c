@@ -7,16 +7,16 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool no_memory(struct code_tables *tables)
+static bool no_memory(struct stack_builder *tables)
 {
     tables->out_of_memory = true;
     return false;
 }
 
 /* Replaces the text by a copy. */
-static bool keep(struct code_tables *tables, const char **text)
+static bool keep(struct stack_builder *tables, const char **text)
 {
-    *text = text_blocks_keep(&tables->text, *text, strlen(*text));
+    *text = string_arena_keep(&tables->text, *text, strlen(*text));
     return *text || no_memory(tables);
 }
 
@@ -30,7 +30,7 @@ static uint32_t hash_file(const struct code_module *module)
     return hash_text(module->path) ^ hash_word(hash_text(module->build_id));
 }
 
-static bool find_file(const struct code_tables *tables, const struct code_module *module, uint32_t *found)
+static bool find_file(const struct stack_builder *tables, const struct code_module *module, uint32_t *found)
 {
     const uint32_t hash = hash_file(module);
     for (size_t step = 0; id_index_next(&tables->by_file, hash, &step, found);) {
@@ -41,7 +41,7 @@ static bool find_file(const struct code_tables *tables, const struct code_module
     return false;
 }
 
-static bool name_is_taken(const struct code_tables *tables, const char *name)
+static bool name_is_taken(const struct stack_builder *tables, const char *name)
 {
     const uint32_t hash = hash_text(name);
     uint32_t id;
@@ -52,7 +52,7 @@ static bool name_is_taken(const struct code_tables *tables, const char *name)
 }
 
 /* The first file of a name keeps it plain, and a later one gets its id as a suffix. */
-static bool name_new_file(struct code_tables *tables, struct code_module *module, uint32_t id)
+static bool name_new_file(struct stack_builder *tables, struct code_module *module, uint32_t id)
 {
     const char *slash = strrchr(module->path, '/'), *last = slash ? slash + 1 : module->path;
     const char *plain = *last ? last : CODE_UNKNOWN_MODULE;
@@ -67,9 +67,9 @@ static bool name_new_file(struct code_tables *tables, struct code_module *module
                                            no_memory(tables));
 }
 
-bool code_tables_add_module(struct code_tables *tables, const char *path, const char *build_id)
+bool stack_builder_add_module(struct stack_builder *tables, const char *path, const char *build_id)
 {
-    struct code *code = &tables->code;
+    struct stack_table *code = &tables->code;
     const uint32_t id = (uint32_t)code->module_count;
     if (build_id[strspn(build_id, "0123456789abcdef")] != '\0')
         return false;
@@ -89,9 +89,9 @@ bool code_tables_add_module(struct code_tables *tables, const char *path, const 
     return true;
 }
 
-bool code_tables_add_site(struct code_tables *tables, const struct code_site *site)
+bool stack_builder_add_site(struct stack_builder *tables, const struct code_site *site)
 {
-    struct code *code = &tables->code;
+    struct stack_table *code = &tables->code;
     if (site->module >= code->module_count)
         return false;
     if (!MEM_RESERVE(code->sites, tables->site_capacity, code->site_count + 1))
@@ -100,9 +100,9 @@ bool code_tables_add_site(struct code_tables *tables, const struct code_site *si
     return true;
 }
 
-bool code_tables_add_frame(struct code_tables *tables, uint32_t site)
+bool stack_builder_add_frame(struct stack_builder *tables, uint32_t site)
 {
-    struct code *code = &tables->code;
+    struct stack_table *code = &tables->code;
     if (site >= code->site_count)
         return false;
     if (!MEM_RESERVE(code->frames, tables->frame_capacity, code->frame_count + 1))
@@ -111,9 +111,9 @@ bool code_tables_add_frame(struct code_tables *tables, uint32_t site)
     return true;
 }
 
-bool code_tables_add_stack(struct code_tables *tables, const struct code_stack *stack)
+bool stack_builder_add_stack(struct stack_builder *tables, const struct code_stack *stack)
 {
-    struct code *code = &tables->code;
+    struct stack_table *code = &tables->code;
     if (stack->depth > WIRE_MAX_STACK_DEPTH || (uint64_t)stack->first + stack->depth > code->frame_count)
         return false;
     if (!MEM_RESERVE(code->stacks, tables->stack_capacity, code->stack_count + 1))
@@ -122,14 +122,14 @@ bool code_tables_add_stack(struct code_tables *tables, const struct code_stack *
     return true;
 }
 
-bool code_tables_begin(struct code_tables *tables, int64_t started)
+bool stack_builder_begin(struct stack_builder *tables, int64_t started)
 {
     tables->code.started = started;
-    return code_tables_add_module(tables, "", "") && code_tables_add_site(tables, &(struct code_site){0}) &&
-           code_tables_add_stack(tables, &(struct code_stack){0});
+    return stack_builder_add_module(tables, "", "") && stack_builder_add_site(tables, &(struct code_site){0}) &&
+           stack_builder_add_stack(tables, &(struct code_stack){0});
 }
 
-void code_tables_free(struct code_tables *tables)
+void stack_builder_free(struct stack_builder *tables)
 {
     mem_free(tables->code.modules);
     mem_free(tables->code.sites);
@@ -138,6 +138,6 @@ void code_tables_free(struct code_tables *tables)
     mem_free(tables->first_load);
     id_index_free(&tables->by_file);
     id_index_free(&tables->by_name);
-    text_blocks_free(tables->text);
-    *tables = (struct code_tables){0};
+    string_arena_free(tables->text);
+    *tables = (struct stack_builder){0};
 }

@@ -1,5 +1,5 @@
-/* Builds a struct code item by item, from a segment or a recording, and lets in no id that is out of range. An item
- * may refer only to those that are already there. One thread at a time. */
+/* Builds a struct stack_table item by item, from a segment or a recording, and lets in no id that is out of range. An
+ * item may refer only to those that are already there. One thread at a time. */
 #ifndef SNAPSHOT_STACK_BUILDER_H
 #define SNAPSHOT_STACK_BUILDER_H
 
@@ -7,26 +7,26 @@
 #include "base/string_arena.h"
 #include "snapshot/stack_table.h"
 
-struct code_tables {
-    struct code code;
+struct stack_builder {
+    struct stack_table code;
     size_t module_capacity, site_capacity, stack_capacity, frame_capacity;
     uint32_t *first_load; /* by module: the earliest one that is the same file, and so has the same name */
     size_t first_load_capacity;
     struct id_index by_file, by_name;
-    struct text_block *text;
+    struct string_arena *text;
     bool out_of_memory; /* why a call failed; otherwise the item made no sense */
 };
 
 /* `tables` must be zeroed. They then hold the items that stand for the unknown. */
-bool code_tables_begin(struct code_tables *tables, int64_t started);
+bool stack_builder_begin(struct stack_builder *tables, int64_t started);
 
 /* Leaves them zeroed. */
-void code_tables_free(struct code_tables *tables);
+void stack_builder_free(struct stack_builder *tables);
 
 /* All text must be safe. A module's is copied, and a site's must outlast the tables. */
-bool code_tables_add_module(struct code_tables *tables, const char *path, const char *build_id);
-bool code_tables_add_site(struct code_tables *tables, const struct code_site *site);
-bool code_tables_add_frame(struct code_tables *tables, uint32_t site);
-bool code_tables_add_stack(struct code_tables *tables, const struct code_stack *stack);
+bool stack_builder_add_module(struct stack_builder *tables, const char *path, const char *build_id);
+bool stack_builder_add_site(struct stack_builder *tables, const struct code_site *site);
+bool stack_builder_add_frame(struct stack_builder *tables, uint32_t site);
+bool stack_builder_add_stack(struct stack_builder *tables, const struct code_stack *stack);
 
 #endif

@@ -34,7 +34,7 @@ struct code_stack {
     bool cut;              /* it does not reach the start of its thread */
 };
 
-struct code {
+struct stack_table {
     int64_t started; /* as in the image's snapshots: when this changes, all ids have begun anew */
     struct code_module *modules;
     struct code_site *sites;

@@ -1,4 +1,4 @@
-/* A sheet's figures as files give them, which is the same in every format and locale. Safe on any thread. */
+/* A table's figures as files give them, which is the same in every format and locale. Safe on any thread. */
 #ifndef SNAPSHOT_TABLE_UNITS_H
 #define SNAPSHOT_TABLE_UNITS_H
 
@@ -7,39 +7,39 @@
 
 #include <math.h>
 
-static inline const char *sheet_unit_name(enum sheet_type type)
+static inline const char *table_unit_name(enum table_type type)
 {
-    static const char *const names[SHEET_TYPE_COUNT] = {
-        [SHEET_COUNT] = "count",   [SHEET_TIME] = "ms",         [SHEET_BYTES] = "bytes",
-        [SHEET_RATIO] = "ratio",   [SHEET_RATE] = "per_second", [SHEET_BYTE_RATE] = "bytes_per_second",
-        [SHEET_NUMBER] = "number", [SHEET_MOMENT] = "time",     [SHEET_TEXT] = "text",
-        [SHEET_BY_ROW] = "by_row"};
+    static const char *const names[TABLE_TYPE_COUNT] = {
+        [TABLE_COUNT] = "count",   [TABLE_TIME] = "ms",         [TABLE_BYTES] = "bytes",
+        [TABLE_RATIO] = "ratio",   [TABLE_RATE] = "per_second", [TABLE_BYTE_RATE] = "bytes_per_second",
+        [TABLE_NUMBER] = "number", [TABLE_MOMENT] = "time",     [TABLE_TEXT] = "text",
+        [TABLE_BY_ROW] = "by_row"};
     return names[type];
 }
 
 /* No file keeps a fraction of a nanosecond or of a byte. */
-static inline double sheet_value_for_file(enum sheet_type type, double value)
+static inline double table_value_for_file(enum table_type type, double value)
 {
-    return type == SHEET_TIME || type == SHEET_BYTES || type == SHEET_BYTE_RATE ? round(value) : value;
+    return type == TABLE_TIME || type == TABLE_BYTES || type == TABLE_BYTE_RATE ? round(value) : value;
 }
 
-/* In the unit that sheet_unit_name gives. */
-static inline double sheet_value_in_unit(enum sheet_type type, double value)
+/* In the unit that table_unit_name gives. */
+static inline double table_value_in_unit(enum table_type type, double value)
 {
-    const double rounded = sheet_value_for_file(type, value);
-    return type == SHEET_TIME ? rounded / (double)MILLISECOND : rounded;
+    const double rounded = table_value_for_file(type, value);
+    return type == TABLE_TIME ? rounded / (double)MILLISECOND : rounded;
 }
 
 /* Whether a cell is a moment that a date can be written for. */
-static inline bool sheet_cell_is_date(const struct sheet_cell *cell)
+static inline bool table_cell_is_date(const struct table_cell *cell)
 {
-    return sheet_cell_is_number(cell) && cell->type == SHEET_MOMENT && fabs(cell->value) < 0x1p63;
+    return table_cell_is_number(cell) && cell->type == TABLE_MOMENT && fabs(cell->value) < 0x1p63;
 }
 
-static inline struct sheet_cell sheet_point(const struct sheet_series *series, size_t index)
+static inline struct table_cell table_point(const struct table_series *series, size_t index)
 {
     const bool known = isfinite(series->values[index]);
-    return (struct sheet_cell){known ? SHEET_EXACT : SHEET_UNAVAILABLE, series->type,
+    return (struct table_cell){known ? TABLE_EXACT : TABLE_UNAVAILABLE, series->type,
                                .value = known ? series->values[index] : 0};
 }
 

@@ -30,7 +30,7 @@ static struct source *share(struct shared_log *shared, struct error *error)
         error_set(error, "there is no memory for the event log");
         return NULL;
     }
-    *self = (struct log_source){.source.kind = &event_log_kind, .shared = shared};
+    *self = (struct log_source){.source.kind = &event_log_ops, .shared = shared};
     shared->users++;
     return &self->source;
 }
@@ -104,12 +104,12 @@ static const struct mark *marks(const struct source *source, size_t *count)
     return NULL;
 }
 
-static bool covers(const struct source *source, const struct stat *file)
+static bool reads_file(const struct source *source, const struct stat *file)
 {
     return event_logs_cover(logs_of(source), file);
 }
 
-const struct source_kind event_log_kind = {
+const struct source_ops event_log_ops = {
     .noun = "an asset event log",
     .recognises = event_log_recognises,
     .open = open_log,
@@ -118,6 +118,6 @@ const struct source_kind event_log_kind = {
     .now = read_now,
     .next_past = next_past,
     .marks = marks,
-    .covers = covers,
+    .reads_file = reads_file,
     .demands = demands,
 };

@@ -18,9 +18,9 @@
 #include <unistd.h>
 
 /* Any text could be CSV, so that comes last. */
-static const struct source_kind *const kinds[] = {&segment_kind, &recording_kind, &event_log_kind, &csv_kind};
+static const struct source_ops *const kinds[] = {&segment_ops, &recording_ops, &event_log_ops, &csv_ops};
 
-static const struct source_kind *recognise(int fd, const char *name, struct error *error)
+static const struct source_ops *recognise(int fd, const char *name, struct error *error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -51,7 +51,7 @@ static struct source *open_path(const char *path, const struct source_options *o
                   name, strerror(errno));
         return NULL;
     }
-    const struct source_kind *kind = recognise(fd, name, error);
+    const struct source_ops *kind = recognise(fd, name, error);
     if (kind)
         return kind->open(fd, path, options, error);
     close(fd);
@@ -69,7 +69,7 @@ static struct source *open_files(const char *target, const struct source_options
             break;
     }
     struct source *source = open_path(plus ? first : target, options, error);
-    if (!source || !plus || source_absorb(source, plus + 1))
+    if (!source || !plus || source_add_file(source, plus + 1))
         return source;
     source_close(source);
     source = open_path(plus + 1, options, error);
@@ -114,7 +114,7 @@ struct source *source_open_with(const char *target, const struct source_options 
 {
     struct source *source = open_target(target, options, error);
     if (source)
-        source->lens = lens_new(); /* now, so that duplicates share it */
+        source->read_options = read_options_new(); /* now, so that duplicates share it */
     return source;
 }
 
@@ -127,25 +127,25 @@ void source_close(struct source *source)
     source->kind->close(source);
 }
 
-bool source_covers(const struct source *source, const char *path)
+bool source_reads_file(const struct source *source, const char *path)
 {
     struct stat file;
     if (stat(path, &file) != 0)
         return false;
-    return (source->kind->covers && source->kind->covers(source, &file)) ||
-           (source->lens && event_logs_cover(&source->lens->logs, &file));
+    return (source->kind->reads_file && source->kind->reads_file(source, &file)) ||
+           (source->read_options && event_logs_cover(&source->read_options->logs, &file));
 }
 
-bool source_absorb(struct source *source, const char *path)
+bool source_add_file(struct source *source, const char *path)
 {
-    return source_covers(source, path) || (source->kind->absorb && source->kind->absorb(source, path));
+    return source_reads_file(source, path) || (source->kind->add_file && source->kind->add_file(source, path));
 }
 
 struct source *source_duplicate(const struct source *source, struct error *error)
 {
     struct source *duplicate = source->kind->duplicate(source, error);
     if (duplicate)
-        *duplicate = (struct source){.kind = duplicate->kind, .lens = lens_share(source->lens)};
+        *duplicate = (struct source){.kind = duplicate->kind, .read_options = read_options_share(source->read_options)};
     return duplicate;
 }
 
@@ -230,16 +230,16 @@ void source_take_spans(struct source *source, struct span_list *list)
         source->kind->take_spans(source, list);
 }
 
-void source_keep_up(struct source *source)
+void source_drain(struct source *source)
 {
-    if (source->kind->keep_up)
-        source->kind->keep_up(source);
+    if (source->kind->drain)
+        source->kind->drain(source);
 }
 
-void source_pass_over(struct source *source)
+void source_skip(struct source *source)
 {
-    if (source->kind->pass_over)
-        source->kind->pass_over(source);
+    if (source->kind->skip)
+        source->kind->skip(source);
 }
 
 static bool never_live(const struct source *source, struct error *error)
@@ -271,6 +271,6 @@ bool source_set_hitch_threshold(struct source *source, int64_t threshold, struct
 
 bool source_record_stacks(struct source *source, const char *tag, struct error *error)
 {
-    tag = lens_tag_in_host(source->lens, tag);
+    tag = read_options_tag_in_host(source->read_options, tag);
     return source->kind->record_stacks ? source->kind->record_stacks(source, tag, error) : never_live(source, error);
 }

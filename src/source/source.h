@@ -7,7 +7,7 @@
 #include "snapshot/stack_table.h"
 
 struct demand_list;
-struct lens;
+struct read_options;
 struct source;
 struct span_list;
 struct timing;
@@ -26,12 +26,12 @@ struct source_options {
 struct source *source_open_with(const char *target, const struct source_options *options, struct error *error);
 
 /* Whether the source reads that file already, under any name. A capture in the engine's format is several files. */
-bool source_covers(const struct source *source, const char *path);
+bool source_reads_file(const struct source *source, const char *path);
 
 /* Makes the file part of a capture in the engine's format, if it holds a group that the capture lacks and their names
  * do not tell of different captures. That is how a renamed pair is joined. Returns whether the source now covers the
  * file; if not, open it by itself, which also reports any fault in it. Call it before reading or duplicating. */
-bool source_absorb(struct source *source, const char *path);
+bool source_add_file(struct source *source, const char *path);
 
 /* Another handle on the same thing, with its own place in the past. It works after the file has been removed. */
 struct source *source_duplicate(const struct source *source, struct error *error);
@@ -43,7 +43,7 @@ bool source_now(struct source *source, struct snapshot *snapshot, struct error *
 /* The same with no shares, functions or ruled tags, so that no symbol is loaded. */
 bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error);
 
-/* The last figures of the program that an exec has replaced, without charges or sheets, if this handle had read that
+/* The last figures of the program that an exec has replaced, without charges or tables, if this handle had read that
  * program but not its end. They are given once, and are older than anything else that is still to come. */
 enum read_result source_take_replaced(struct source *source, struct snapshot *snapshot, struct error *error);
 
@@ -66,7 +66,7 @@ bool source_seek(struct source *source, size_t moment, struct error *error);
 /* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);
 
-/* The demands for assets as they stand (assets/demand.h), joined with the lens's event logs. It is never NULL,
+/* The demands for assets as they stand (assets/demand.h), joined with the read options's event logs. It is never NULL,
  * costs little when nothing has changed, and is valid until the next call on this source or on a duplicate. */
 const struct demand_list *source_demands(struct source *source);
 
@@ -80,10 +80,10 @@ void source_take_spans(struct source *source, struct span_list *list);
 
 /* Takes in a live process's new frames, before its ring drops them. For a caller whose snapshots lie seconds apart, and
  * cheap enough to call many times a second. It changes source_timing. */
-void source_keep_up(struct source *source);
+void source_drain(struct source *source);
 
-/* Says that the latest past moment went unused, so that the next snapshot's sheets cover its frames too. */
-void source_pass_over(struct source *source);
+/* Says that the latest past moment went unused, so that the next snapshot's tables cover its frames too. */
+void source_skip(struct source *source);
 
 /* These need a live process, and say so when there is none. See sampler.h. */
 bool source_switch_set(struct source *source, enum group_id set, bool on, struct error *error);
@@ -97,7 +97,7 @@ bool source_set_hitch_threshold(struct source *source, int64_t threshold, struct
 bool source_record_stacks(struct source *source, const char *tag, struct error *error);
 
 /* The tables behind the latest snapshot's charges, or NULL. Valid until the next snapshot is read. */
-const struct code *source_code(const struct source *source);
+const struct stack_table *source_code(const struct source *source);
 
 /* What a site's symbols say, looked up once. The text lasts as long as the source shows the same program image. */
 struct code_name source_name(struct source *source, uint32_t site);
@@ -114,7 +114,7 @@ struct frame {
 size_t source_stack(struct source *source, uint32_t stack, struct frame *frames, size_t capacity, bool *cut);
 
 /* Has the source, and duplicates made from now on, follow the user's wrappers, rules and symbols. NULL does nothing. */
-void source_use_lens(struct source *source, struct lens *lens);
+void source_use_read_options(struct source *source, struct read_options *read_options);
 
 /* From the next snapshot on, functions that match the glob are looked through, in this source and its duplicates.
  * After a leading "!" they are no wrappers. The latest glob that matches wins. */

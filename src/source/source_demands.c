@@ -9,7 +9,7 @@
 
 struct assets {
     struct join join;
-    struct sheets stages; /* sorting them is the costly part, so they are kept */
+    struct tables stages; /* sorting them is the costly part, so they are kept */
     uint64_t stages_version;
 };
 
@@ -24,7 +24,7 @@ static struct assets *assets_of(struct source *source)
 
 bool source_is_event_log(const struct source *source)
 {
-    return source->kind == &event_log_kind;
+    return source->kind == &event_log_ops;
 }
 
 bool source_has_memory(const struct source *source, struct error *error)
@@ -37,7 +37,7 @@ bool source_has_memory(const struct source *source, struct error *error)
 
 bool source_follows_logs(const struct source *source)
 {
-    return source_is_event_log(source) || (source->lens && source->lens->logs.count > 0);
+    return source_is_event_log(source) || (source->read_options && source->read_options->logs.count > 0);
 }
 
 const struct demand_list *source_demands(struct source *source)
@@ -45,7 +45,8 @@ const struct demand_list *source_demands(struct source *source)
     const struct demand_list *own = source->kind->demands ? source->kind->demands(source) : &no_demands;
     if (!source_follows_logs(source) || !assets_of(source))
         return own;
-    join_update(&source->assets->join, own, source->lens ? event_logs_read(&source->lens->logs) : &no_demands);
+    join_update(&source->assets->join, own,
+                source->read_options ? event_logs_read(&source->read_options->logs) : &no_demands);
     return &source->assets->join.list;
 }
 
@@ -58,32 +59,32 @@ struct demand_view source_demand_view(struct source *source, const struct snapsh
                                 .has_ended = !is_log && moment->state != PROCESS_LIVE};
 }
 
-/* A recording has the sheets of its own time, which know nothing of the logs that are given now. */
-static void drop_recorded_sheets(struct sheets *sheets)
+/* A recording has the tables of its own time, which know nothing of the logs that are given now. */
+static void drop_recorded_tables(struct tables *tables)
 {
-    struct sheets others = {0};
-    for (size_t i = 0; i < sheets->count; i++)
-        if (strcmp(sheets->items[i]->name, ASSET_COUNTS_SHEET) != 0 &&
-            strcmp(sheets->items[i]->name, ASSET_STAGES_SHEET) != 0)
-            sheets_add_copy(&others, sheets->items[i]);
-    sheets_free(sheets);
-    *sheets = others;
+    struct tables others = {0};
+    for (size_t i = 0; i < tables->count; i++)
+        if (strcmp(tables->items[i]->name, ASSET_COUNTS_TABLE) != 0 &&
+            strcmp(tables->items[i]->name, ASSET_STAGES_TABLE) != 0)
+            tables_add_copy(&others, tables->items[i]);
+    tables_free(tables);
+    *tables = others;
 }
 
-static bool add_sheets(struct assets *assets, const struct demand_view *view, struct sheets *sheets)
+static bool add_tables(struct assets *assets, const struct demand_view *view, struct tables *tables)
 {
-    if (assets->stages_version != view->list->version || sheets_failed(&assets->stages)) {
+    if (assets->stages_version != view->list->version || tables_failed(&assets->stages)) {
         assets->stages_version = view->list->version;
-        sheets_reset(&assets->stages);
-        demands_add_stages_sheet(&assets->stages, view);
+        tables_reset(&assets->stages);
+        demands_add_stages_table(&assets->stages, view);
     }
-    if (sheets_failed(&assets->stages))
+    if (tables_failed(&assets->stages))
         return false;
-    if (sheets_find(sheets, ASSET_COUNTS_SHEET, ""))
-        drop_recorded_sheets(sheets);
-    demands_add_counts_sheet(sheets, view);
-    sheets_add_copy(sheets, assets->stages.items[0]);
-    return !sheets_failed(sheets);
+    if (tables_find(tables, ASSET_COUNTS_TABLE, ""))
+        drop_recorded_tables(tables);
+    demands_add_counts_table(tables, view);
+    tables_add_copy(tables, assets->stages.items[0]);
+    return !tables_failed(tables);
 }
 
 static bool has_warning(const struct snapshot *snapshot, const char *text)
@@ -101,9 +102,9 @@ bool source_add_assets(struct source *source, struct snapshot *snapshot, struct 
         if (!has_warning(snapshot, view.list->warnings[i].text))
             snapshot_warn(snapshot, "%s", view.list->warnings[i].text);
     if (view.list->count == 0 ||
-        (sheets_find(&snapshot->sheets, ASSET_COUNTS_SHEET, "") && !source_follows_logs(source)))
+        (tables_find(&snapshot->tables, ASSET_COUNTS_TABLE, "") && !source_follows_logs(source)))
         return true;
-    return (assets_of(source) && add_sheets(source->assets, &view, &snapshot->sheets)) ||
+    return (assets_of(source) && add_tables(source->assets, &view, &snapshot->tables)) ||
            error_set(error, "out of memory for the demands for assets");
 }
 
@@ -112,7 +113,7 @@ void source_forget_assets(struct source *source)
     if (!source->assets)
         return;
     join_free(&source->assets->join);
-    sheets_free(&source->assets->stages);
+    tables_free(&source->assets->stages);
     mem_free(source->assets);
     source->assets = NULL;
 }

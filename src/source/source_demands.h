@@ -17,7 +17,7 @@ bool source_follows_logs(const struct source *source);
 bool source_is_event_log(const struct source *source);
 bool source_has_memory(const struct source *source, struct error *error);
 
-/* For source.c. The first adds the sheets and the warnings to the present. */
+/* For source.c. The first adds the tables and the warnings to the present. */
 bool source_add_assets(struct source *source, struct snapshot *snapshot, struct error *error);
 void source_forget_assets(struct source *source);
 

@@ -8,15 +8,15 @@
 #include <sys/stat.h>
 
 struct source {
-    const struct source_kind *kind;
-    struct lens *lens; /* a kind leaves these zero */
-    struct insight *insight;
+    const struct source_ops *kind;
+    struct read_options *read_options; /* a kind leaves these zero */
+    struct symbolizer *symbolizer;
     struct assets *assets;
 };
 
 /* The functions mirror source.h. Those from is_live to record_stacks are NULL in a kind that is never live, and the
  * first two in one that is not a file. */
-struct source_kind {
+struct source_ops {
     const char *noun; /* "a recording", for messages */
     bool (*recognises)(const uint8_t *first_bytes, size_t size);
     /* Takes the descriptor, also on failure. Duplicates share its offset, so read with pread. */
@@ -33,23 +33,23 @@ struct source_kind {
     bool (*switch_set)(struct source *source, enum group_id set, bool on, struct error *error);
     bool (*request_frames)(struct source *source, struct error *error);
     bool (*record_stacks)(struct source *source, const char *tag, struct error *error);
-    const struct code *(*code)(const struct source *source); /* NULL in a kind that has no charges */
-    double (*progress)(const struct source *source);         /* these three may be NULL too */
-    bool (*covers)(const struct source *source, const struct stat *file);
-    bool (*absorb)(struct source *source, const char *path);
+    const struct stack_table *(*code)(const struct source *source); /* NULL in a kind that has no charges */
+    double (*progress)(const struct source *source);                /* these three may be NULL too */
+    bool (*reads_file)(const struct source *source, const struct stat *file);
+    bool (*add_file)(struct source *source, const char *path);
     const struct demand_list *(*demands)(struct source *source);       /* NULL in a kind that has none */
     const struct timing *(*timing)(const struct source *source);       /* likewise */
     void (*take_spans)(struct source *source, struct span_list *list); /* likewise */
-    void (*keep_up)(struct source *source); /* these two are NULL in a kind that makes no windows itself */
-    void (*pass_over)(struct source *source);
+    void (*drain)(struct source *source); /* these two are NULL in a kind that makes no windows itself */
+    void (*skip)(struct source *source);
     bool (*take_replaced)(struct source *source, struct snapshot *snapshot); /* NULL in a kind that follows no exec */
     bool (*switch_stat_group)(struct source *source, uint32_t group, bool on, struct error *error); /* if it is live */
     bool (*set_hitch_threshold)(struct source *source, int64_t threshold, struct error *error);     /* likewise */
 };
 
-extern const struct source_kind segment_kind, recording_kind, event_log_kind, csv_kind;
+extern const struct source_ops segment_ops, recording_ops, event_log_ops, csv_ops;
 
-/* A source of segment_kind that follows its process through exec. Takes the descriptor, also on failure. */
+/* A source of segment_ops that follows its process through exec. Takes the descriptor, also on failure. */
 struct source *segment_source_follow(const struct found_segment *image, struct error *error);
 
 struct source *untracked_source_open(const struct untracked_process *process, struct error *error);

@@ -27,14 +27,14 @@ static const char *last_identifier(const char *bare)
     return strstr(bare, "operator") || strpbrk(last, "~{ \\.") ? "" : last;
 }
 
-static bool has_namesake(const char *symbol, const char *name, const char *whole, struct extents *functions)
+static bool has_namesake(const char *symbol, const char *name, const char *whole, struct function_ranges *functions)
 {
     char bare[SHORT_NAME_SIZE], other[SHORT_NAME_SIZE];
     short_name_bare(bare, name);
     const char *identifier = last_identifier(bare);
     const size_t stem = stem_length(symbol);
     size_t count = 0;
-    const char *const *symbols = stem > 0 ? extents_with_prefix(functions, symbol, stem, &count) : NULL;
+    const char *const *symbols = stem > 0 ? function_ranges_with_prefix(functions, symbol, stem, &count) : NULL;
     for (size_t i = 0; i < count; i++) {
         if (!strstr(symbols[i], identifier))
             continue;
@@ -48,7 +48,7 @@ static bool has_namesake(const char *symbol, const char *name, const char *whole
     return false;
 }
 
-void distinct_name(char out[SHORT_NAME_SIZE], const char *symbol, struct extents *functions)
+void distinct_name(char out[SHORT_NAME_SIZE], const char *symbol, struct function_ranges *functions)
 {
     char whole[SHORT_NAME_SIZE];
     short_name(out, symbol);

@@ -7,6 +7,6 @@
 
 /* The short name, unless another instance of the same template in `functions` has that too; then the whole name. So it
  * depends on the module alone, and not on what has allocated first. */
-void distinct_name(char out[SHORT_NAME_SIZE], const char *symbol, struct extents *functions);
+void distinct_name(char out[SHORT_NAME_SIZE], const char *symbol, struct function_ranges *functions);
 
 #endif

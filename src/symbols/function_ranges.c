@@ -11,9 +11,9 @@
 
 /* Of several names for one function, the plainest comes last, where a search finds it: strdup after __strdup, and raise
  * after its weak alias gsignal. */
-static int compare_extents(const void *left, const void *right)
+static int compare_ranges(const void *left, const void *right)
 {
-    const struct extent *a = left, *b = right;
+    const struct function_range *a = left, *b = right;
     if (a->start != b->start || !a->symbol || !b->symbol)
         return (a->start > b->start) - (a->start < b->start);
     const size_t a_marks = strspn(a->symbol, "_"), b_marks = strspn(b->symbol, "_");
@@ -24,21 +24,21 @@ static int compare_extents(const void *left, const void *right)
     return strcmp(b->symbol, a->symbol);
 }
 
-static void add(struct extents *extents, struct extent extent)
+static void add(struct function_ranges *ranges, struct function_range range)
 {
-    if (MEM_RESERVE(extents->items, extents->capacity, extents->count + 1))
-        extents->items[extents->count++] = extent;
+    if (MEM_RESERVE(ranges->items, ranges->capacity, ranges->count + 1))
+        ranges->items[ranges->count++] = range;
 }
 
-static bool replace(struct extents *extents, struct extents *fresh)
+static bool replace(struct function_ranges *ranges, struct function_ranges *fresh)
 {
     if (fresh->count == 0) {
-        extents_free(fresh);
+        function_ranges_free(fresh);
         return false;
     }
-    qsort(fresh->items, fresh->count, sizeof *fresh->items, compare_extents);
-    extents_free(extents);
-    *extents = *fresh;
+    qsort(fresh->items, fresh->count, sizeof *fresh->items, compare_ranges);
+    function_ranges_free(ranges);
+    *ranges = *fresh;
     return true;
 }
 
@@ -51,7 +51,7 @@ static char *copy_strings(const Elf_Data *strings)
 /* A symbol's size in a table, or 0 if it does not belong there. */
 typedef uint64_t measure_symbol(Elf *elf, const GElf_Sym *symbol, const char *name);
 
-static bool read_table(struct extents *extents, Elf *elf, const char *name, measure_symbol *measure)
+static bool read_table(struct function_ranges *ranges, Elf *elf, const char *name, measure_symbol *measure)
 {
     GElf_Shdr header;
     GElf_Ehdr file;
@@ -59,20 +59,20 @@ static bool read_table(struct extents *extents, Elf *elf, const char *name, meas
     if (!symbols || !gelf_getehdr(elf, &file))
         return false;
     const Elf_Data *strings = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-    struct extents fresh = {.strings = copy_strings(strings)};
+    struct function_ranges fresh = {.strings = copy_strings(strings)};
     const uint64_t thumb_bit = file.e_machine == EM_ARM;
     GElf_Sym symbol;
     for (int i = 0; fresh.strings && gelf_getsym(symbols, i, &symbol); i++) {
         if (symbol.st_shndx == SHN_UNDEF || symbol.st_name >= strings->d_size || !fresh.strings[symbol.st_name])
             continue;
-        const struct extent extent = {.start = symbol.st_value & ~thumb_bit,
-                                      .size = measure(elf, &symbol, fresh.strings + symbol.st_name),
-                                      .symbol = fresh.strings + symbol.st_name,
-                                      .binding = GELF_ST_BIND(symbol.st_info)};
-        if (extent.size > 0)
-            add(&fresh, extent);
+        const struct function_range range = {.start = symbol.st_value & ~thumb_bit,
+                                             .size = measure(elf, &symbol, fresh.strings + symbol.st_name),
+                                             .symbol = fresh.strings + symbol.st_name,
+                                             .binding = GELF_ST_BIND(symbol.st_info)};
+        if (range.size > 0)
+            add(&fresh, range);
     }
-    return replace(extents, &fresh);
+    return replace(ranges, &fresh);
 }
 
 static uint64_t measure_function(Elf *elf, const GElf_Sym *symbol, const char *name)
@@ -82,9 +82,9 @@ static uint64_t measure_function(Elf *elf, const GElf_Sym *symbol, const char *n
     return type == STT_FUNC || type == STT_GNU_IFUNC ? symbol->st_size : 0;
 }
 
-bool extents_read_symbols(struct extents *extents, Elf *elf, const char *name)
+bool function_ranges_read_symbols(struct function_ranges *ranges, Elf *elf, const char *name)
 {
-    return read_table(extents, elf, name, measure_function);
+    return read_table(ranges, elf, name, measure_function);
 }
 
 /* ARM's $x is a mark for tools, and nasm's copy.loop a jump's target. The compiler's frame_dummy comes just before the
@@ -101,9 +101,9 @@ static uint64_t measure_label(Elf *elf, const GElf_Sym *symbol, const char *name
     return offset < section.sh_size ? section.sh_size - offset : 0;
 }
 
-bool extents_read_labels(struct extents *extents, Elf *elf)
+bool function_ranges_read_labels(struct function_ranges *ranges, Elf *elf)
 {
-    return read_table(extents, elf, ".symtab", measure_label);
+    return read_table(ranges, elf, ".symtab", measure_label);
 }
 
 /* The one encoding that compilers use for all but huge programs. It ends the data of its CIE. */
@@ -113,12 +113,12 @@ static bool has_usual_encoding(const Dwarf_CIE *common)
            common->augmentation_data[common->augmentation_data_size - 1] == (DW_EH_PE_pcrel | DW_EH_PE_sdata4);
 }
 
-bool extents_read_unwind(struct extents *extents, Elf *elf)
+bool function_ranges_read_unwind(struct function_ranges *ranges, Elf *elf)
 {
     GElf_Shdr header;
     Elf_Data *data = elf_getdata(elf_find_section(elf, ".eh_frame", &header), NULL);
     const unsigned char *ident = (const unsigned char *)elf_getident(elf, NULL);
-    struct extents fresh = {0};
+    struct function_ranges fresh = {0};
     Dwarf_CFI_Entry entry, common;
     for (Dwarf_Off at = 0, unused = 0; data && dwarf_next_cfi(ident, data, true, at, &at, &entry) == 0;) {
         int32_t fields[2]; /* the start, from this very field, and the size */
@@ -129,29 +129,29 @@ bool extents_read_unwind(struct extents *extents, Elf *elf)
             continue;
         memcpy(fields, entry.fde.start, sizeof fields);
         const uint64_t field = header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
-        add(&fresh, (struct extent){.start = field + (uint64_t)fields[0],
-                                    .size = (uint32_t)fields[1],
-                                    .symbol = strchr(common.cie.augmentation, 'S') ? SIGNAL_FRAME : NULL});
+        add(&fresh, (struct function_range){.start = field + (uint64_t)fields[0],
+                                            .size = (uint32_t)fields[1],
+                                            .symbol = strchr(common.cie.augmentation, 'S') ? SIGNAL_FRAME : NULL});
     }
-    return replace(extents, &fresh);
+    return replace(ranges, &fresh);
 }
 
-const struct extent *extents_before(const struct extents *extents, uint64_t address)
+const struct function_range *function_ranges_before(const struct function_ranges *ranges, uint64_t address)
 {
-    size_t low = 0, high = extents->count;
+    size_t low = 0, high = ranges->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (extents->items[middle].start <= address)
+        if (ranges->items[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low > 0 ? &extents->items[low - 1] : NULL;
+    return low > 0 ? &ranges->items[low - 1] : NULL;
 }
 
-const struct extent *extents_find(const struct extents *extents, uint64_t address)
+const struct function_range *function_ranges_find(const struct function_ranges *ranges, uint64_t address)
 {
-    const struct extent *before = extents_before(extents, address);
+    const struct function_range *before = function_ranges_before(ranges, address);
     return before && address - before->start < before->size ? before : NULL;
 }
 
@@ -160,39 +160,40 @@ static int compare_symbols(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static bool sort_symbols(struct extents *extents)
+static bool sort_symbols(struct function_ranges *ranges)
 {
-    extents->symbols = extents->count > 0 ? mem_new(extents->count * sizeof *extents->symbols) : NULL;
-    if (!extents->symbols)
+    ranges->symbols = ranges->count > 0 ? mem_new(ranges->count * sizeof *ranges->symbols) : NULL;
+    if (!ranges->symbols)
         return false;
-    for (size_t i = 0; i < extents->count; i++)
-        extents->symbols[i] = extents->items[i].symbol;
-    qsort(extents->symbols, extents->count, sizeof *extents->symbols, compare_symbols);
+    for (size_t i = 0; i < ranges->count; i++)
+        ranges->symbols[i] = ranges->items[i].symbol;
+    qsort(ranges->symbols, ranges->count, sizeof *ranges->symbols, compare_symbols);
     return true;
 }
 
-const char *const *extents_with_prefix(struct extents *extents, const char *prefix, size_t length, size_t *count)
+const char *const *function_ranges_with_prefix(struct function_ranges *ranges, const char *prefix, size_t length,
+                                               size_t *count)
 {
     *count = 0;
-    if (!extents->symbols && !sort_symbols(extents))
+    if (!ranges->symbols && !sort_symbols(ranges))
         return NULL;
-    size_t low = 0, high = extents->count;
+    size_t low = 0, high = ranges->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (strncmp(extents->symbols[middle], prefix, length) < 0)
+        if (strncmp(ranges->symbols[middle], prefix, length) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    while (low + *count < extents->count && strncmp(extents->symbols[low + *count], prefix, length) == 0)
+    while (low + *count < ranges->count && strncmp(ranges->symbols[low + *count], prefix, length) == 0)
         ++*count;
-    return extents->symbols + low;
+    return ranges->symbols + low;
 }
 
-void extents_free(struct extents *extents)
+void function_ranges_free(struct function_ranges *ranges)
 {
-    mem_free(extents->items);
-    mem_free(extents->strings);
-    mem_free(extents->symbols);
-    *extents = (struct extents){0};
+    mem_free(ranges->items);
+    mem_free(ranges->strings);
+    mem_free(ranges->symbols);
+    *ranges = (struct function_ranges){0};
 }

@@ -198,18 +198,18 @@ static struct span *find_function(struct lines *lines, const struct span *unit, 
     return find_span(functions, address);
 }
 
-struct extent lines_function(struct lines *lines, uint64_t address)
+struct function_range lines_function(struct lines *lines, uint64_t address)
 {
     static const unsigned kinds_of_name[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     const struct span *unit = find_unit(lines, address);
     struct span *function = unit ? find_function(lines, unit, address) : NULL;
     if (!function)
-        return (struct extent){0};
-    struct extent extent = {.start = function->start, .size = function->end - function->start};
+        return (struct function_range){0};
+    struct function_range range = {.start = function->start, .size = function->end - function->start};
     Dwarf_Attribute name;
-    for (size_t i = 0; i < COUNT_OF(kinds_of_name) && !extent.symbol; i++)
-        extent.symbol = dwarf_formstring(dwarf_attr_integrate(&function->entry, kinds_of_name[i], &name));
-    return extent;
+    for (size_t i = 0; i < COUNT_OF(kinds_of_name) && !range.symbol; i++)
+        range.symbol = dwarf_formstring(dwarf_attr_integrate(&function->entry, kinds_of_name[i], &name));
+    return range;
 }
 
 const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)

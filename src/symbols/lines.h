@@ -15,6 +15,6 @@ void lines_close(struct lines *lines);
 const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line);
 
 /* For a function that has lost its symbol. The name lasts until lines_close, and the size is 0 if none is found. */
-struct extent lines_function(struct lines *lines, uint64_t address);
+struct function_range lines_function(struct lines *lines, uint64_t address);
 
 #endif

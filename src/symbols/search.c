@@ -20,7 +20,7 @@ struct search {
     char path[PATH_MAX];
     bool replaced;    /* the process maps a deleted file of that path, so the one there now is another */
     bool loaded_once; /* no other module has had its path */
-    const struct whereabouts *whereabouts;
+    const struct search_paths *search_paths;
     bool (*take)(void *context, const struct elf_file *file);
     void *context;
 
@@ -41,7 +41,7 @@ static bool is_same_build(const struct search *search, const struct elf_file *fi
     if (strcmp(file->build_id, search->build_id) != 0)
         return false;
     return *search->build_id || evidence == BY_PLACE ||
-           (evidence == BY_AGE && !search->replaced && file->changed <= search->whereabouts->started) ||
+           (evidence == BY_AGE && !search->replaced && file->changed <= search->search_paths->started) ||
            (evidence == BY_CHECKSUM && elf_file_checksum(file) == search->link_checksum);
 }
 
@@ -83,11 +83,11 @@ static bool is_namesake(const char *path, const char *module_path)
 
 static void try_store(struct search *search)
 {
-    struct store *store = search->whereabouts->store;
+    struct symbol_dirs *dirs = search->search_paths->dirs;
     const char *part_in_archive = strstr(search->path, ZIP_SEPARATOR);
-    store_walk(store);
-    for (size_t i = 0; i < store->file_count; i++) {
-        const struct stored_file *file = &store->files[i];
+    store_walk(dirs);
+    for (size_t i = 0; i < dirs->file_count; i++) {
+        const struct stored_file *file = &dirs->files[i];
         if (is_namesake(file->path, search->path) ||
             (*search->build_id && strcmp(file->build_id, search->build_id) == 0))
             try_path(search, BY_PLACE, "%s", file->path);
@@ -96,7 +96,7 @@ static void try_store(struct search *search)
     }
 }
 
-static bool was_loaded_once(const struct code *code, const struct code_module *module)
+static bool was_loaded_once(const struct stack_table *code, const struct code_module *module)
 {
     size_t count = 0;
     for (size_t i = 0; i < code->module_count; i++)
@@ -139,28 +139,28 @@ static void try_debug_files(struct search *search, const char *root)
     try_path(search, BY_CHECKSUM, "%s" SYSTEM_DEBUG_FOLDER "%.*s%s", root, folder, search->path, search->link);
 }
 
-enum search_result search_module(const struct code_module *module, const struct whereabouts *whereabouts,
+enum search_result search_module(const struct code_module *module, const struct search_paths *search_paths,
                                  bool (*take)(void *context, const struct elf_file *file), void *context)
 {
     struct search search = {.build_id = module->build_id,
-                            .loaded_once = was_loaded_once(whereabouts->code, module),
-                            .whereabouts = whereabouts,
+                            .loaded_once = was_loaded_once(search_paths->code, module),
+                            .search_paths = search_paths,
                             .take = take,
                             .context = context};
     snprintf(search.path, sizeof search.path, "%s", module->path);
     search.path[text_unescape(search.path)] = '\0';
 
     try_store(&search);
-    if (whereabouts->pid != 0)
-        try_process(&search, whereabouts->pid);
-    try_path(&search, whereabouts->recorded && !*module->build_id ? BY_BUILD_ID_ALONE : BY_AGE, "%s", search.path);
+    if (search_paths->pid != 0)
+        try_process(&search, search_paths->pid);
+    try_path(&search, search_paths->recorded && !*module->build_id ? BY_BUILD_ID_ALONE : BY_AGE, "%s", search.path);
     char real[PATH_MAX];
     if (realpath(search.path, real)) /* a debug file lies beside the module itself, and not beside a link to it */
         snprintf(search.path, sizeof search.path, "%s", real);
     try_debug_files(&search, "");
-    if (whereabouts->pid != 0) {
+    if (search_paths->pid != 0) {
         char root[32];
-        snprintf(root, sizeof root, "/proc/%d/root", whereabouts->pid);
+        snprintf(root, sizeof root, "/proc/%d/root", search_paths->pid);
         try_debug_files(&search, root);
     }
     return search.result;

@@ -7,12 +7,12 @@
 #include "symbols/symbol_dirs.h"
 
 /* Where to look, besides the module's path and the system's debug files. */
-struct whereabouts {
-    struct store *store;
-    const struct code *code; /* that the module is part of */
-    int32_t pid;             /* of the process while it lives on this machine; else 0 */
-    int64_t started;         /* a file with no build id that has changed since then is not trusted */
-    bool recorded;           /* perhaps on another machine, so neither is one that has not changed */
+struct search_paths {
+    struct symbol_dirs *dirs;
+    const struct stack_table *code; /* that the module is part of */
+    int32_t pid;                    /* of the process while it lives on this machine; else 0 */
+    int64_t started;                /* a file with no build id that has changed since then is not trusted */
+    bool recorded;                  /* perhaps on another machine, so neither is one that has not changed */
 };
 
 enum search_result {
@@ -22,7 +22,7 @@ enum search_result {
 };
 
 /* Offers one file after another, until `take` returns that it has enough. */
-enum search_result search_module(const struct code_module *module, const struct whereabouts *whereabouts,
+enum search_result search_module(const struct code_module *module, const struct search_paths *search_paths,
                                  bool (*take)(void *context, const struct elf_file *file), void *context);
 
 #endif

@@ -11,21 +11,21 @@
 
 enum { DEEPEST_FOLDER = 16 };
 
-bool store_add_folder(struct store *store, const char *folder, struct error *error)
+bool symbol_dirs_add_folder(struct symbol_dirs *dirs, const char *folder, struct error *error)
 {
     DIR *trial = opendir(folder);
     if (!trial)
         return error_set(error, "cannot look for symbols in '%s': %s; name the folder that holds the unstripped files",
                          folder, strerror(errno));
     closedir(trial);
-    char *copy = MEM_RESERVE(store->folders, store->folder_capacity, store->folder_count + 1) ? strdup(folder) : NULL;
+    char *copy = MEM_RESERVE(dirs->folders, dirs->folder_capacity, dirs->folder_count + 1) ? strdup(folder) : NULL;
     if (!copy)
         return error_set(error, "there is no memory for the folder '%s'", folder);
-    store->folders[store->folder_count++] = copy;
+    dirs->folders[dirs->folder_count++] = copy;
     return true;
 }
 
-static void add_file(struct store *store, const char *path)
+static void add_file(struct symbol_dirs *dirs, const char *path)
 {
     const char *suffix = strrchr(path, '.');
     struct stored_file stored = {.is_apk = suffix && strcmp(suffix, ".apk") == 0};
@@ -36,13 +36,13 @@ static void add_file(struct store *store, const char *path)
         memcpy(stored.build_id, file.build_id, sizeof stored.build_id);
         elf_file_close(&file);
     }
-    if (MEM_RESERVE(store->files, store->file_capacity, store->file_count + 1) && (stored.path = strdup(path)))
-        store->files[store->file_count++] = stored;
+    if (MEM_RESERVE(dirs->files, dirs->file_capacity, dirs->file_count + 1) && (stored.path = strdup(path)))
+        dirs->files[dirs->file_count++] = stored;
 }
 
 /* Links to files are followed, as .build-id consists of them. Links to folders could loop, and are not. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_FOLDER */
-static void walk(struct store *store, const char *folder, int depth)
+static void walk(struct symbol_dirs *dirs, const char *folder, int depth)
 {
     struct dirent **entries = NULL;
     const int count = depth < DEEPEST_FOLDER ? scandir(folder, &entries, NULL, alphasort) : 0;
@@ -52,9 +52,9 @@ static void walk(struct store *store, const char *folder, int depth)
         if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && asprintf(&path, "%s/%s", folder, name) >= 0) {
             struct stat status;
             if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
-                walk(store, path, depth + 1);
+                walk(dirs, path, depth + 1);
             else
-                add_file(store, path);
+                add_file(dirs, path);
             free(path);
         }
         free(entries[i]);
@@ -62,18 +62,18 @@ static void walk(struct store *store, const char *folder, int depth)
     free(entries);
 }
 
-void store_walk(struct store *store)
+void store_walk(struct symbol_dirs *dirs)
 {
-    while (store->folders_walked < store->folder_count)
-        walk(store, store->folders[store->folders_walked++], 0);
+    while (dirs->folders_walked < dirs->folder_count)
+        walk(dirs, dirs->folders[dirs->folders_walked++], 0);
 }
 
-void store_free(struct store *store)
+void symbol_dirs_free(struct symbol_dirs *dirs)
 {
-    for (size_t i = 0; i < store->folder_count; i++)
-        free(store->folders[i]);
-    for (size_t i = 0; i < store->file_count; i++)
-        free(store->files[i].path);
-    mem_free(store->folders);
-    mem_free(store->files);
+    for (size_t i = 0; i < dirs->folder_count; i++)
+        free(dirs->folders[i]);
+    for (size_t i = 0; i < dirs->file_count; i++)
+        free(dirs->files[i].path);
+    mem_free(dirs->folders);
+    mem_free(dirs->files);
 }

@@ -12,7 +12,7 @@ struct stored_file {
     bool is_apk;
 };
 
-struct store {
+struct symbol_dirs {
     char **folders;
     size_t folder_count, folder_capacity, folders_walked;
     struct stored_file *files;
@@ -20,11 +20,11 @@ struct store {
 };
 
 /* Checks that the folder can be read, and leaves the rest for later. */
-bool store_add_folder(struct store *store, const char *folder, struct error *error);
+bool symbol_dirs_add_folder(struct symbol_dirs *dirs, const char *folder, struct error *error);
 
 /* Brings `files` up to date with the folders, each of which is walked once. */
-void store_walk(struct store *store);
+void store_walk(struct symbol_dirs *dirs);
 
-void store_free(struct store *store);
+void symbol_dirs_free(struct symbol_dirs *dirs);
 
 #endif

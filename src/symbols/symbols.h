@@ -11,22 +11,22 @@ struct symbols {
     bool sought_functions, sought_lines;
     bool wanting;             /* for its user to note that a function has stayed without a name */
     enum search_result found; /* by the search for functions */
-    struct extents named, embedded, labels, unwound;
+    struct function_ranges named, embedded, labels, unwound;
     struct lines *lines;
 };
 
 /* The function that holds the address, with or without a symbol. Its size is 0 if none is known. */
-struct extent symbols_function(struct symbols *symbols, const struct code_module *module,
-                               const struct whereabouts *whereabouts, uint64_t address);
+struct function_range symbols_function(struct symbols *symbols, const struct code_module *module,
+                                       const struct search_paths *search_paths, uint64_t address);
 
-static inline struct extents *symbols_fullest_table(struct symbols *symbols)
+static inline struct function_ranges *symbols_fullest_table(struct symbols *symbols)
 {
     return symbols->embedded.count > symbols->named.count ? &symbols->embedded : &symbols->named;
 }
 
 /* As lines_find. */
 const char *symbols_line(struct symbols *symbols, const struct code_module *module,
-                         const struct whereabouts *whereabouts, uint64_t address, uint32_t *line);
+                         const struct search_paths *search_paths, uint64_t address, uint32_t *line);
 
 void symbols_free(struct symbols *symbols);
 

@@ -23,7 +23,7 @@ static const struct special {
     {KEY_F(1), PRESS_F1, ""},
 };
 
-static void deliver(struct console *console, int key, const char *bytes)
+static void write_output(struct console *console, int key, const char *bytes)
 {
     if (console_prompt(console) && *bytes)
         editor_feed(bytes, strlen(bytes));
@@ -57,7 +57,7 @@ static void read_unknown_sequence(struct console *console)
     } while (code >= ' ' && code < '@');
     for (size_t i = 0; i < COUNT_OF(specials); i++)
         if (strcmp(specials[i].bytes, bytes) == 0)
-            deliver(console, (int)specials[i].key, bytes);
+            write_output(console, (int)specials[i].key, bytes);
 }
 
 /* Esc is also the first byte of Alt with a key, of which the prompt knows those that work on words. */
@@ -67,7 +67,8 @@ static void read_escape(struct console *console)
     if (next == '[') {
         read_unknown_sequence(console);
     } else if (console_prompt(console) && (next == 'b' || next == 'f' || next == 'd' || next == KEY_BACKSPACE)) {
-        deliver(console, PRESS_NONE, (const char[]){PRESS_ESCAPE, (char)(next == KEY_BACKSPACE ? '\177' : next), '\0'});
+        write_output(console, PRESS_NONE,
+                     (const char[]){PRESS_ESCAPE, (char)(next == KEY_BACKSPACE ? '\177' : next), '\0'});
     } else {
         if (next != ERR)
             ungetch(next);
@@ -79,19 +80,19 @@ static void read_mouse(struct console *console)
 {
     MEVENT event;
     if (getmouse(&event) == OK && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-        deliver(console, (event.bstate & BUTTON4_PRESSED) ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, "");
+        write_output(console, (event.bstate & BUTTON4_PRESSED) ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, "");
 }
 
 static void read_plain(struct console *console, int code)
 {
     for (size_t i = 0; i < COUNT_OF(specials); i++) {
         if (specials[i].code == code) {
-            deliver(console, (int)specials[i].key, specials[i].bytes);
+            write_output(console, (int)specials[i].key, specials[i].bytes);
             return;
         }
     }
     if (code <= UCHAR_MAX)
-        deliver(console, code, (const char[]){(char)code, '\0'});
+        write_output(console, code, (const char[]){(char)code, '\0'});
 }
 
 bool keyboard_read(struct console *console)

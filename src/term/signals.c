@@ -34,7 +34,7 @@ static const struct {
 
 static struct sigaction previous[COUNT_OF(signals)];
 static struct termios shell_modes;
-static char farewell[256];
+static char reset_sequence[256];
 static volatile sig_atomic_t ending, interrupted;
 
 static void on_end(int number)
@@ -52,13 +52,13 @@ static void on_interrupt(int number)
 /* The action is the default again by now, so the signal ends the process as soon as this returns. */
 static void on_fatal(int number)
 {
-    const ssize_t written = write(STDOUT_FILENO, farewell, strlen(farewell));
+    const ssize_t written = write(STDOUT_FILENO, reset_sequence, strlen(reset_sequence));
     (void)written;
     tcsetattr(STDIN_FILENO, TCSANOW, &shell_modes);
     raise(number);
 }
 
-void guard_begin(void)
+void term_signals_begin(void)
 {
     ending = interrupted = 0;
     tcgetattr(STDIN_FILENO, &shell_modes);
@@ -69,27 +69,27 @@ void guard_begin(void)
     }
 }
 
-void guard_terminal(void)
+void term_signals_terminal(void)
 {
     const struct sigaction action = {.sa_handler = on_fatal, .sa_flags = (int)SA_RESETHAND};
-    terminfo_farewell(farewell, sizeof farewell);
+    terminfo_reset_sequence(reset_sequence, sizeof reset_sequence);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (signals[i].reaction == FATAL && previous[i].sa_handler == SIG_DFL)
             sigaction(signals[i].number, &action, NULL);
 }
 
-void guard_end(void)
+void term_signals_end(void)
 {
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i].number, &previous[i], NULL);
 }
 
-bool guard_asked_to_end(void)
+bool term_signals_asked_to_end(void)
 {
     return ending;
 }
 
-bool guard_take_interrupt(void)
+bool term_signals_take_interrupt(void)
 {
     if (!interrupted)
         return false;

@@ -5,18 +5,18 @@
 #include <stdbool.h>
 
 /* Before ncurses starts: remembers the actions and the terminal's modes, and catches the signals that end a console. */
-void guard_begin(void);
+void term_signals_begin(void);
 
 /* Once it has started: a fatal signal now restores the terminal before it takes its course. */
-void guard_terminal(void);
+void term_signals_terminal(void);
 
 /* Also undoes the handlers of ncurses. */
-void guard_end(void);
+void term_signals_end(void);
 
 /* Whether SIGTERM or SIGHUP has come. */
-bool guard_asked_to_end(void);
+bool term_signals_asked_to_end(void);
 
 /* Whether SIGINT has come since the last call. */
-bool guard_take_interrupt(void);
+bool term_signals_take_interrupt(void);
 
 #endif

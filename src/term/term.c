@@ -22,15 +22,15 @@
 enum { MOST_KEYS_PER_FRAME = 256 };
 
 /* A way to hold the conversation. */
-struct manner {
+struct term_ops {
     bool (*begin)(struct grid *grid);
     void (*show)(const struct grid *grid);
     bool (*read)(struct console *console);
     bool redraws; /* without being asked */
 };
 
-static const struct manner full_screen = {display_begin, display_show, keyboard_read, .redraws = true};
-static const struct manner line_by_line = {plain_begin, plain_show, plain_read, .redraws = false};
+static const struct term_ops full_screen = {display_begin, display_show, keyboard_read, .redraws = true};
+static const struct term_ops line_by_line = {plain_begin, plain_show, plain_read, .redraws = false};
 
 bool term_check(struct error *error)
 {
@@ -53,42 +53,42 @@ static bool wait_for_input(int64_t due)
     return input.revents == POLLIN && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
-static bool draw(struct console *console, const struct manner *manner, struct grid *grid, struct error *error)
+static bool draw(struct console *console, const struct term_ops *ops, struct grid *grid, struct error *error)
 {
-    if (!manner->begin(grid))
+    if (!ops->begin(grid))
         return error_set(error, "out of memory for a window of this size");
     console_draw(console, grid);
-    manner->show(grid);
+    ops->show(grid);
     return true;
 }
 
 /* Returns whether there was any. */
-static bool take_input(struct console *console, const struct manner *manner)
+static bool take_input(struct console *console, const struct term_ops *ops)
 {
-    int count = guard_take_interrupt();
+    int count = term_signals_take_interrupt();
     if (count > 0)
         keyboard_interrupt(console);
-    while (count < MOST_KEYS_PER_FRAME && !console_has_quit(console) && manner->read(console))
+    while (count < MOST_KEYS_PER_FRAME && !console_has_quit(console) && ops->read(console))
         count++;
     return count > 0;
 }
 
-static bool converse(struct console *console, const struct manner *manner, struct error *error)
+static bool converse(struct console *console, const struct term_ops *ops, struct error *error)
 {
     struct grid grid = {0};
-    bool drawn = draw(console, manner, &grid, error);
-    meter_allow_errands(true);
-    while (drawn && !guard_asked_to_end()) {
+    bool drawn = draw(console, ops, &grid, error);
+    rss_poller_allow_errands(true);
+    while (drawn && !term_signals_asked_to_end()) {
         const bool refreshed = console_tick(console, clock_now());
-        const bool typed = take_input(console, manner);
+        const bool typed = take_input(console, ops);
         if (console_has_quit(console))
             break;
-        if (typed || (refreshed && manner->redraws))
-            drawn = draw(console, manner, &grid, error);
+        if (typed || (refreshed && ops->redraws))
+            drawn = draw(console, ops, &grid, error);
         if (!wait_for_input(typed ? 0 : console_due(console)))
             break;
     }
-    meter_allow_errands(false);
+    rss_poller_allow_errands(false);
     grid_free(&grid);
     return drawn;
 }
@@ -99,7 +99,7 @@ static bool converse_on_screen(struct console *console, struct error *error)
         return false;
     bool done = display_open(error);
     if (done) {
-        guard_terminal();
+        term_signals_terminal();
         done = converse(console, &full_screen, error);
         display_close();
     }
@@ -136,20 +136,20 @@ static void choose_locale(void)
     setenv("LC_ALL", utf8 && setlocale(LC_CTYPE, "C.UTF-8") ? "C.UTF-8" : "C", 1);
 }
 
-bool term_run(struct source *source, struct lens *lens, const struct criteria *criteria, struct launch *launch,
-              struct error *error)
+bool term_run(struct source *source, struct read_options *read_options, const struct budget_limits *limits,
+              struct launch *launch, struct error *error)
 {
     choose_locale();
     struct console *console = console_open(source, launch, clock_now(), error);
     if (!console)
         return false;
-    console_use_lens(console, lens);
+    console_use_read_options(console, read_options);
 
     /* The signals stay caught until the CSV files are closed. */
-    guard_begin();
+    term_signals_begin();
     struct error closing;
-    bool done = console_use_criteria(console, criteria, error) && take_terminal(console, error);
+    bool done = console_use_limits(console, limits, error) && take_terminal(console, error);
     done = console_close(console, done ? error : &closing) && done;
-    guard_end();
+    term_signals_end();
     return done;
 }

@@ -11,8 +11,8 @@ bool term_check(struct error *error);
 
 /* Runs until the user quits, or SIGTERM or SIGHUP arrives, and restores the terminal and the signals. It takes over
  * `source` and closes it; NULL opens the picker. `launch` is NULL unless the program was started by `llmtop run`.
- * `lens`, which may be NULL, is for the sources that the user opens later. `criteria` are the budgets to show. */
-bool term_run(struct source *source, struct lens *lens, const struct criteria *criteria, struct launch *launch,
-              struct error *error);
+ * `read_options`, which may be NULL, is for the sources that the user opens later. `limits` are the budgets to show. */
+bool term_run(struct source *source, struct read_options *read_options, const struct budget_limits *limits,
+              struct launch *launch, struct error *error);
 
 #endif

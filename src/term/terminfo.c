@@ -100,7 +100,7 @@ SCREEN *terminfo_start(struct error *error)
     return screen;
 }
 
-void terminfo_farewell(char *bytes, size_t size)
+void terminfo_reset_sequence(char *bytes, size_t size)
 {
     static const char *const names[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     snprintf(bytes, size, "%s", *capability("kmous") ? "\033[?1006;1000l" : "");

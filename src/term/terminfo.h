@@ -16,6 +16,6 @@ bool terminfo_probe(bool *addressable, struct error *error);
 struct screen *terminfo_start(struct error *error);
 
 /* The bytes that put the open terminal back as a shell expects it. */
-void terminfo_farewell(char *bytes, size_t size);
+void terminfo_reset_sequence(char *bytes, size_t size);
 
 #endif

@@ -19,7 +19,7 @@ struct name {
 };
 
 struct table {
-    struct shelf shelf;
+    struct chunked_array array;
     struct index index;
 };
 
@@ -58,7 +58,7 @@ static uint32_t limit_of(enum wire_section_id table)
 
 static struct name *name_at(enum wire_section_id table, uint32_t id)
 {
-    return id < WIRE_ID_FIRST ? &reserved_tags[id] : shelf_item(&tables[table].shelf, sizeof(struct name), id);
+    return id < WIRE_ID_FIRST ? &reserved_tags[id] : chunked_array_item(&tables[table].array, sizeof(struct name), id);
 }
 
 struct search {
@@ -87,9 +87,9 @@ static bool mirror(enum wire_section_id table, uint32_t id)
 
     struct wire_name *mirrored = SEGMENT_ITEM(struct wire_name, table, id);
     if (table == WIRE_TAGS) {
-        if (!segment_reserve(WIRE_MEASUREMENT, WIRE_MEASUREMENT_ROOM(id + 1)))
+        if (!segment_reserve(WIRE_READING, WIRE_READING_ROOM(id + 1)))
             return false;
-        segment_set_count(WIRE_MEASUREMENT, WIRE_MEASUREMENT_ROOM(id + 1));
+        segment_set_count(WIRE_READING, WIRE_READING_ROOM(id + 1));
         struct wire_tag *tag = SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, id);
         tag->parent = name->parent;
         tag->summary = names_summary(id);
@@ -113,7 +113,7 @@ static uint32_t add(enum wire_section_id id_of_table, struct name_text text, uin
     const uint32_t id = count_of(id_of_table);
     if (names_added[id_of_table] == limit_of(id_of_table) || !index_reserve(&table->index) ||
         !arena_reserve(&names.texts, text.length) ||
-        !shelf_reserve(&table->shelf, sizeof(struct name), id, WIRE_PART_TABLES))
+        !chunked_array_reserve(&table->array, sizeof(struct name), id, WIRE_PART_TABLES))
         return NOT_FOUND;
 
     struct name *name = name_at(id_of_table, id);

@@ -257,28 +257,28 @@ static const char *variable(const char *name)
     return getauxval(AT_SECURE) ? NULL : any_variable(name);
 }
 
-static void read_run(struct surroundings *surroundings, const char *value)
+static void read_run(struct environment *environment, const char *value)
 {
     char *rest;
-    surroundings->run = strtoull(value ? value : "", &rest, 16);
-    surroundings->run_user = *rest == ':' ? (uint32_t)strtoul(rest + 1, &rest, 10) : 0;
-    const bool has_guests = strncmp(rest, ":/", 2) == 0 && strlen(rest + 1) < sizeof surroundings->guest_folder;
-    stpcpy(surroundings->guest_folder, has_guests ? rest + 1 : "");
+    environment->run = strtoull(value ? value : "", &rest, 16);
+    environment->run_user = *rest == ':' ? (uint32_t)strtoul(rest + 1, &rest, 10) : 0;
+    const bool has_guests = strncmp(rest, ":/", 2) == 0 && strlen(rest + 1) < sizeof environment->guest_folder;
+    stpcpy(environment->guest_folder, has_guests ? rest + 1 : "");
 }
 
-void options_read_surroundings(struct surroundings *surroundings)
+void options_read_environment(struct environment *environment)
 {
     const char *value = variable("LLM_DIR");
-    surroundings->folder_named = value && *value;
-    surroundings->folder_problem = surroundings->folder_named
-                                       ? wire_folder_path(surroundings->own_folder, value, NULL)
-                                       : wire_folder_path(surroundings->own_folder, NULL, variable("TMPDIR"));
+    environment->folder_named = value && *value;
+    environment->folder_problem = environment->folder_named
+                                      ? wire_folder_path(environment->own_folder, value, NULL)
+                                      : wire_folder_path(environment->own_folder, NULL, variable("TMPDIR"));
     value = variable("LD_PRELOAD");
-    surroundings->preloaded = value && strstr(value, "libllm.so");
-    read_run(surroundings, variable(WIRE_RUN_VARIABLE));
+    environment->preloaded = value && strstr(value, "libllm.so");
+    read_run(environment, variable(WIRE_RUN_VARIABLE));
 }
 
-void options_read_process(struct options *options, const struct surroundings *surroundings)
+void options_read_process(struct options *options, const struct environment *environment)
 {
     read_file(options, "/proc/self/cmdline", true);
     options_read_text(options, any_variable("LLM_OPTIONS"));
@@ -291,9 +291,9 @@ void options_read_process(struct options *options, const struct surroundings *su
         }
         return;
     }
-    if (surroundings->folder_problem == 0 && wire_folder_check(surroundings->own_folder) == 0) {
+    if (environment->folder_problem == 0 && wire_folder_check(environment->own_folder) == 0) {
         static char path[WIRE_PATH_SIZE];
-        memcpy(stpcpy(path, surroundings->own_folder), OPTIONS_FILE, sizeof OPTIONS_FILE);
+        memcpy(stpcpy(path, environment->own_folder), OPTIONS_FILE, sizeof OPTIONS_FILE);
         read_file(options, path, false);
     }
 }

@@ -33,7 +33,7 @@ struct options {
 };
 
 /* What the environment says besides. */
-struct surroundings {
+struct environment {
     char own_folder[WIRE_FOLDER_SIZE];
     int folder_problem; /* an errno value, or 0 */
     bool folder_named;
@@ -45,8 +45,8 @@ struct surroundings {
 };
 
 /* A setuid program takes nothing from its caller, so for one these find only the defaults. */
-void options_read_surroundings(struct surroundings *surroundings);
-void options_read_process(struct options *options, const struct surroundings *surroundings);
+void options_read_environment(struct environment *environment);
+void options_read_process(struct options *options, const struct environment *environment);
 
 /* Words are separated by white space; double quotes keep one together, and # starts a comment. */
 void options_read_text(struct options *options, const char *text);

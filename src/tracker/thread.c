@@ -18,7 +18,7 @@ _Thread_local struct self self THREAD_TLS_MODEL;
 
 static struct {
     struct lock lock;
-    struct shelf parts;
+    struct chunked_array parts;
     _Atomic uint32_t count;
     struct thread *idle;
     _Atomic uint32_t attached, active;
@@ -26,7 +26,7 @@ static struct {
     bool has_key;
 } threads;
 
-/* In a forked child that has yet to allocate, the ledger and the lock are still the parent's, and are left alone. */
+/* In a forked child that has yet to allocate, the counters and the lock are still the parent's, and are left alone. */
 static void end_thread(void *part)
 {
     struct thread *thread = part;
@@ -34,12 +34,12 @@ static void end_thread(void *part)
     self.busy = UINTPTR_MAX;
     self.thread = NULL;
     self.pushes = 0;
-    self.patience = ENDED;
+    self.frees_before_init = ENDED;
     if (!segment.header || segment_is_mine()) {
-        if (thread->lane)
-            cycles_end_thread(thread->lane);
-        thread->lane = NULL;
-        ledger_close(&thread->ledger);
+        if (thread->track)
+            cycles_end_thread(thread->track);
+        thread->track = NULL;
+        thread_counters_close(&thread->counters);
         lock_take(&threads.lock);
         thread->next_idle = threads.idle;
         threads.idle = thread;
@@ -61,8 +61,8 @@ static struct thread *take_part(void)
     struct thread *thread = threads.idle;
     if (thread) {
         threads.idle = thread->next_idle;
-    } else if (shelf_reserve(&threads.parts, sizeof *thread, threads.count, WIRE_PART_THREADS)) {
-        thread = shelf_item(&threads.parts, sizeof *thread, threads.count);
+    } else if (chunked_array_reserve(&threads.parts, sizeof *thread, threads.count, WIRE_PART_THREADS)) {
+        thread = chunked_array_item(&threads.parts, sizeof *thread, threads.count);
         thread->number = threads.count++;
     }
     if (thread) {
@@ -76,7 +76,7 @@ static struct thread *take_part(void)
 
 struct thread *thread_get(void)
 {
-    if (self.thread || self.patience == ENDED)
+    if (self.thread || self.frees_before_init == ENDED)
         return self.thread;
     seccomp_note_thread();
     lock_take(&threads.lock);
@@ -89,25 +89,25 @@ struct thread *thread_get(void)
 
 struct thread *thread_get_even_if_ended(void)
 {
-    self.patience = 0;
+    self.frees_before_init = 0;
     return thread_get();
 }
 
 struct thread *thread_for_free(void)
 {
-    if (self.thread || self.patience >= FREES_WITHOUT_A_PART)
+    if (self.thread || self.frees_before_init >= FREES_WITHOUT_A_PART)
         return thread_get();
-    self.patience++;
+    self.frees_before_init++;
     return NULL;
 }
 
 void thread_attach(struct thread *thread)
 {
-    if (thread->ledger.wire || thread->number >= segment.sections[WIRE_THREADS].capacity)
+    if (thread->counters.wire || thread->number >= segment.sections[WIRE_THREADS].capacity)
         return;
     lock_take(&threads.lock);
     if (segment_reserve(WIRE_THREADS, thread->number + 1)) {
-        thread->ledger.wire = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, thread->number);
+        thread->counters.wire = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, thread->number);
         if (thread->number >= threads.attached) {
             threads.attached = thread->number + 1;
             segment_set_count(WIRE_THREADS, threads.attached);
@@ -119,7 +119,7 @@ void thread_attach(struct thread *thread)
 bool thread_recover(struct thread *thread)
 {
     thread->settings = NO_SETTINGS;
-    struct wire_thread *wire = thread->ledger.wire;
+    struct wire_thread *wire = thread->counters.wire;
     const bool interrupted = wire && wire->epoch % 2 != 0;
     if (interrupted)
         wire->epoch++;
@@ -138,7 +138,7 @@ uint32_t threads_active(void)
 
 static struct thread *part_at(uint32_t number)
 {
-    return shelf_item(&threads.parts, sizeof(struct thread), number);
+    return chunked_array_item(&threads.parts, sizeof(struct thread), number);
 }
 
 uint64_t threads_allocated(void)
@@ -162,8 +162,8 @@ void threads_after_fork(void)
     threads.attached = 0;
     threads.active = self.thread != NULL;
     for (uint32_t number = 0; number < threads.count; number++) {
-        part_at(number)->ledger = (struct ledger){0};
-        part_at(number)->lane = NULL;
+        part_at(number)->counters = (struct thread_counters){0};
+        part_at(number)->track = NULL;
     }
     threads_forget_settings();
 }

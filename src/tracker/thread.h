@@ -13,10 +13,10 @@
 enum { THREAD_CACHE_BITS = 9, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
 
 /* What a context and a call site came to the last time: see charge.h. */
-struct cached_charge {
+struct cached_account {
     uint64_t key;
     uintptr_t caller;
-    const colour_hint *hints; /* the account's; none if a stack is wanted, which keeps it off the fast path */
+    const bucket_hint *hints; /* the account's; none if a stack is wanted, which keeps it off the fast path */
     uint32_t account;
     bool wants_stack;
 };
@@ -27,7 +27,7 @@ struct pushed {
 };
 
 struct thread {
-    _Alignas(64) struct cached_charge cache[THREAD_CACHE_SIZE];
+    _Alignas(64) struct cached_account cache[THREAD_CACHE_SIZE];
 
     /* The settings that the cache and the next three were made for. */
     _Atomic uint64_t settings;
@@ -35,12 +35,12 @@ struct thread {
     uint32_t sets, name;
 
     struct sampling sampling;
-    struct ledger ledger;
-    struct lane *lane; /* see timing/lanes.h */
+    struct thread_counters counters;
+    struct track *track; /* see timing/lanes.h */
     uint32_t number;
     bool cache_is_used; /* clearing one that is not would make it resident */
     struct thread *next_idle;
-    struct recall *recall;
+    struct stack_cache *stack_cache;
     struct unwinder unwinder;
     struct pushed pushed[WIRE_MAX_DEPTH + 1]; /* what llm_pop returns to; a scope keeps its own on the C stack */
 };
@@ -50,9 +50,9 @@ struct self {
     struct thread *thread;
     uintptr_t
         busy; /* not 0 inside the tracker or the allocator, where a nested call is passed through: see tracker.h */
-    uint32_t depth;   /* scopes and pushes that are open */
-    uint16_t pushes;  /* entries of thread->pushed in use */
-    uint8_t patience; /* see thread_for_free */
+    uint32_t depth;            /* scopes and pushes that are open */
+    uint16_t pushes;           /* entries of thread->pushed in use */
+    uint8_t frees_before_init; /* see thread_for_free */
 };
 
 /* A hook needs the model that never allocates, which a library that is loaded by dlopen cannot have. */
@@ -82,7 +82,7 @@ static inline struct unwinder *thread_unwinder(struct thread *thread)
     return thread ? &thread->unwinder : NULL;
 }
 
-/* Gives the ledger its place in the segment, if there is one. */
+/* Gives the counters its place in the segment, if there is one. */
 void thread_attach(struct thread *thread);
 
 /* After a call that was left halfway. False if the thread's counts were on the move just then, and may be off. */

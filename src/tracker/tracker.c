@@ -35,7 +35,7 @@ extern void __asan_init(void) __attribute__((weak, visibility("default")));
 extern void __tsan_init(void) __attribute__((weak, visibility("default")));
 extern void __msan_init(void) __attribute__((weak, visibility("default")));
 
-struct gate_page tracker_gate;
+struct state_page tracker_state_page;
 
 static struct {
     struct tracker_setup setup;
@@ -66,12 +66,12 @@ static void set_stacks_tag(const char *tag)
 /* Makes a segment that shows every table as it stands. Returns 0 or an errno value. */
 static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshold)
 {
-    struct surroundings *surroundings = &tracker.setup.surroundings;
-    tracker.identity.run = surroundings->run;
+    struct environment *environment = &tracker.setup.environment;
+    tracker.identity.run = environment->run;
     identity_describe(&tracker.identity);
-    int problem = folder_prepare(surroundings);
+    int problem = folder_prepare(environment);
     if (!problem)
-        problem = segment_create(surroundings->folder, &tracker.identity);
+        problem = segment_create(environment->folder, &tracker.identity);
     if (problem)
         return problem;
     if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish() ||
@@ -91,8 +91,8 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
 static int start(void)
 {
     allocator_attach();
-    heap_store.map.spaced = allocator_spaces_blocks();
-    stopwatches_choose_source();
+    heap_blocks.shadow.spaced = allocator_spaces_blocks();
+    tsc_clock_choose_source();
 
     const struct options *options = &tracker.setup.options;
     if (options->given & OPTION_STAT_GROUPS)
@@ -101,7 +101,7 @@ static int start(void)
     if (!problem)
         problem = segment_show();
     if (!problem) {
-        os_wipe_on_fork(&tracker_gate, sizeof tracker_gate);
+        os_wipe_on_fork(&tracker_state_page, sizeof tracker_state_page);
         tracker.started = true;
     }
     return problem;
@@ -115,24 +115,24 @@ static void forget_other_threads(void)
     heap_addresses_after_fork();
     names_after_fork();
     accounts_after_fork();
-    palette_after_fork();
+    buckets_after_fork();
     android_after_fork();
     link_map_after_fork();
     sites_after_fork();
     stacks_after_fork();
-    store_after_fork(&heap_store);
-    reports_after_fork();
+    block_table_after_fork(&heap_blocks);
+    manual_allocs_after_fork();
     threads_after_fork();
-    history_after_fork();
+    ring_samples_after_fork();
     rings_after_fork();
     cycles_after_fork();
     demands_after_fork();
     worlds_after_fork();
-    residents_after_fork();
+    world_objects_after_fork();
 }
 
 struct recount {
-    struct posting posting;
+    struct batch batch;
     uint32_t account;
     int64_t bytes, blocks;
 };
@@ -142,7 +142,7 @@ static void recount_block(struct block block, void *context)
 {
     struct recount *run = context;
     if (block.account != run->account) {
-        ledger_post(&run->posting, run->account, run->bytes, run->blocks);
+        thread_counters_post(&run->batch, run->account, run->bytes, run->blocks);
         run->account = block.account;
         run->bytes = run->blocks = 0;
     }
@@ -156,14 +156,14 @@ static void recount_block(struct block block, void *context)
 static void recount(void)
 {
     struct recount run = {0};
-    store_visit(&heap_store, recount_block, &run);
-    reports_visit(recount_block, &run);
-    ledger_post(&run.posting, run.account, run.bytes, run.blocks);
-    ledger_end_posting(&run.posting);
+    block_table_visit(&heap_blocks, recount_block, &run);
+    manual_allocs_visit(recount_block, &run);
+    thread_counters_post(&run.batch, run.account, run.bytes, run.blocks);
+    thread_counters_end_batch(&run.batch);
 }
 
 /* A child that cannot have a segment has no place to say so but its parent's. */
-static bool adopt(void)
+static bool init_child(void)
 {
     const struct segment inherited = segment;
     forget_other_threads();
@@ -192,16 +192,16 @@ static bool is_wanted(const char *text, bool by_caller)
 {
     struct tracker_setup *setup = &tracker.setup;
     if (!tracker.options_read || by_caller)
-        options_read_surroundings(&setup->surroundings);
+        options_read_environment(&setup->environment);
     if (!tracker.options_read) {
         allocator_identify();
-        options_read_process(&setup->options, &setup->surroundings);
+        options_read_process(&setup->options, &setup->environment);
     }
     tracker.options_read = true;
     options_read_text(&setup->options, text);
     if (setup->options.given & OPTION_ON)
         return setup->options.on;
-    return by_caller || &llm_auto_enable || setup->surroundings.preloaded || setup->surroundings.run;
+    return by_caller || &llm_auto_enable || setup->environment.preloaded || setup->environment.run;
 }
 
 /* A tracker that runs takes only the switches that nothing has set before. */
@@ -222,34 +222,34 @@ static void add_options(const char *text)
 }
 
 /* Returns the gate's state before this thread closed it to all others. */
-static enum gate hold_gate(void)
+static enum tracker_state lock_state(void)
 {
     for (;; os_call(SYS_sched_yield)) {
-        const enum gate before = atomic_exchange(&tracker_gate.state, GATE_OPENING);
-        if (before != GATE_OPENING)
+        const enum tracker_state before = atomic_exchange(&tracker_state_page.state, TRACKER_STARTING);
+        if (before != TRACKER_STARTING)
             return before;
     }
 }
 
-/* Returns the gate's next state. One that is not wanted stays GATE_UNSET until a call is passed through, so that a
+/* Returns the gate's next state. One that is not wanted stays TRACKER_UNSET until a call is passed through, so that a
  * later llm_init can tell whether it has missed any. */
-static enum gate decide(enum gate gate, bool wanted, const char *text)
+static enum tracker_state decide(enum tracker_state state, bool wanted, const char *text)
 {
-    if (tracker_has_started() && gate == GATE_UNSET)
-        gate = adopt() ? GATE_ON : GATE_OFF;
-    if (gate == GATE_ON)
+    if (tracker_has_started() && state == TRACKER_UNSET)
+        state = init_child() ? TRACKER_ON : TRACKER_OFF;
+    if (state == TRACKER_ON)
         add_options(text);
     if (tracker.tried || tracker.refused || !seccomp_allows_files() || !is_wanted(text, wanted))
-        return gate;
+        return state;
 
     tracker.tried = true;
-    if (gate == GATE_OFF)
+    if (state == TRACKER_OFF)
         losses_add_blind_spot(WIRE_BLIND_LATE_START);
     tracker.setup.problem = start();
-    return tracker.setup.problem ? GATE_OFF : GATE_ON;
+    return tracker.setup.problem ? TRACKER_OFF : TRACKER_ON;
 }
 
-static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
+static bool resolve_state(bool wanted, const char *text, enum tracker_state if_unwanted)
 {
     const int saved = errno;
     tracker_become_busy();
@@ -258,33 +258,33 @@ static bool pass_gate(bool wanted, const char *text, enum gate if_unwanted)
     if (!tracker_has_started())
         seccomp_read_environment();
     const uint64_t signals = os_block_signals(); /* a handler that jumped would leave the gate closed */
-    const enum gate gate = decide(hold_gate(), wanted, text);
-    tracker_gate.state = gate == GATE_UNSET ? if_unwanted : gate;
+    const enum tracker_state state = decide(lock_state(), wanted, text);
+    tracker_state_page.state = state == TRACKER_UNSET ? if_unwanted : state;
     os_restore_signals(signals);
     tracker_leave();
     errno = saved;
-    return gate == GATE_ON;
+    return state == TRACKER_ON;
 }
 
 bool tracker_wake(void)
 {
     /* While llm_init starts the tracker it may wait for the loader's lock, so nobody may wait for it. */
-    if (!tracker_has_started() && tracker_gate.state == GATE_OPENING)
+    if (!tracker_has_started() && tracker_state_page.state == TRACKER_STARTING)
         return false;
     /* A sanitizer allocates as it starts, when the libc functions that it intercepts do not work yet. */
     if (!tracker_has_started() && (__asan_init || __tsan_init || __msan_init)) {
-        tracker_gate.state = GATE_OFF;
+        tracker_state_page.state = TRACKER_OFF;
         return false;
     }
     /* That child has called vfork, and this one merely borrows its memory. */
     if (tracker.forked != 0 && tracker.forked != os_pid())
         return false;
-    return pass_gate(false, NULL, GATE_OFF);
+    return resolve_state(false, NULL, TRACKER_OFF);
 }
 
 bool tracker_start(bool wanted, const char *text)
 {
-    return self.busy ? tracker_read_gate() == GATE_ON : pass_gate(wanted, text, GATE_UNSET);
+    return self.busy ? tracker_read_state() == TRACKER_ON : resolve_state(wanted, text, TRACKER_UNSET);
 }
 
 void tracker_stop(void)
@@ -294,13 +294,13 @@ void tracker_stop(void)
         tracker_retire(WIRE_EXITING);
     }
     tracker.refused = true;
-    tracker_gate.state = GATE_OFF;
+    tracker_state_page.state = TRACKER_OFF;
 }
 
 void tracker_abandon_call(void)
 {
     locks_abandon();
-    if (self.thread && tracker_read_gate() == GATE_ON && !thread_recover(self.thread))
+    if (self.thread && tracker_read_state() == TRACKER_ON && !thread_recover(self.thread))
         losses_count(WIRE_LOSS_BLOCKS);
     tracker_leave();
 }
@@ -309,11 +309,11 @@ void tracker_after_fork(void)
 {
     if (segment_is_mine())
         return; /* an earlier handler has allocated */
-    if (tracker_has_started() && tracker_gate.state != GATE_OFF) {
-        tracker_gate.state = GATE_UNSET;
+    if (tracker_has_started() && tracker_state_page.state != TRACKER_OFF) {
+        tracker_state_page.state = TRACKER_UNSET;
         tracker.forked = os_pid();
     } else {
-        tracker_gate.state = GATE_OFF;
+        tracker_state_page.state = TRACKER_OFF;
         forget_other_threads();
     }
 }
@@ -348,7 +348,7 @@ void tracker_retire(enum wire_state state)
     if (!segment_is_mine())
         return;
     segment.header->final_peak_rss = read_peak_rss();
-    history_read_rss();
+    ring_samples_read_rss();
     segment_retire(state);
 }
 

@@ -8,24 +8,24 @@
 #include "tracker/segment/losses.h"
 #include "tracker/thread.h"
 
-enum gate {
-    GATE_UNSET, /* nothing has been asked of it yet, in this process: a forked child finds its gate wiped to this */
-    GATE_OPENING,
-    GATE_ON,
-    GATE_OFF,
+enum tracker_state {
+    TRACKER_UNSET, /* nothing has been asked of it yet, in this process: a forked child finds its gate wiped to this */
+    TRACKER_STARTING,
+    TRACKER_ON,
+    TRACKER_OFF,
 };
 
 /* Once the tracker is on, the kernel wipes this page in a child, even after a raw clone. */
-INTERNAL struct gate_page {
+INTERNAL struct state_page {
     _Alignas(OS_MAX_PAGE_SIZE) _Atomic uint32_t state;
-} tracker_gate;
+} tracker_state_page;
 
-static inline enum gate tracker_read_gate(void)
+static inline enum tracker_state tracker_read_state(void)
 {
-    return atomic_load_explicit(&tracker_gate.state, memory_order_acquire);
+    return atomic_load_explicit(&tracker_state_page.state, memory_order_acquire);
 }
 
-/* Defined by the hooks, and called before the gate first reads GATE_ON or GATE_OFF. */
+/* Defined by the hooks, and called before the gate first reads TRACKER_ON or TRACKER_OFF. */
 __attribute__((weak, visibility("hidden"))) void hooks_get_ready(void);
 
 /* In this process or an ancestor. Unlike tracker_is_on, asking does not count as a call that was passed through. */
@@ -37,19 +37,19 @@ __attribute__((cold)) bool tracker_wake(void);
 /* For good, unless the program calls llm_init. */
 static inline bool tracker_is_off(void)
 {
-    return tracker_read_gate() == GATE_OFF;
+    return tracker_read_state() == TRACKER_OFF;
 }
 
 static inline bool tracker_is_on(void)
 {
-    const enum gate gate = tracker_read_gate();
-    return LIKELY(gate == GATE_ON) || (gate != GATE_OFF && !self.busy && tracker_wake());
+    const enum tracker_state state = tracker_read_state();
+    return LIKELY(state == TRACKER_ON) || (state != TRACKER_OFF && !self.busy && tracker_wake());
 }
 
 /* Whether this is a forked child that has no figures of its own yet. */
 static inline bool tracker_is_fresh_child(void)
 {
-    return UNLIKELY(tracker_read_gate() == GATE_UNSET) && tracker_has_started();
+    return UNLIKELY(tracker_read_state() == TRACKER_UNSET) && tracker_has_started();
 }
 
 /* Gives it those now. */
@@ -99,7 +99,7 @@ ALWAYS_INLINE bool tracker_enter(void)
 /* The same where it takes no call. If this fails, tracker_enter has the answer. */
 ALWAYS_INLINE bool tracker_try_to_enter(void)
 {
-    if (UNLIKELY(tracker_read_gate() != GATE_ON) || UNLIKELY(self.busy))
+    if (UNLIKELY(tracker_read_state() != TRACKER_ON) || UNLIKELY(self.busy))
         return false;
     tracker_set_busy(STACK_MARK());
     return true;
@@ -138,7 +138,7 @@ bool tracker_start(bool wanted, const char *text);
 /* What the last start went by, and the errno value with which it failed, or 0. */
 struct tracker_setup {
     struct options options;
-    struct surroundings surroundings;
+    struct environment environment;
     int problem;
 };
 

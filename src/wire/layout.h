@@ -2,7 +2,7 @@
  *
  * The header is followed by sections at fixed offsets in a sparse file. The host commits a section's pages before it
  * raises the count, and fills an item before it counts it, so nobody touches a hole. Readers copy what they need and
- * then check the copy. They write the control block, the MEASUREMENT section, the switches of STAT_GROUPS, and
+ * then check the copy. They write the control block, the READING section, the switches of STAT_GROUPS, and
  * the header's `stopped`, `outer_` fields and `found_dead`.
  *
  * A later release may append fields to an item (step by the stride), and use spare fields, sections, losses and record
@@ -89,7 +89,7 @@ enum wire_blind_spot {
     WIRE_BLIND_ARENA_RESET = 1 << 7,    /* the allocator has discarded an arena's blocks, which stay counted */
 };
 
-/* A count that host threads add to. It lags by what is still in their lines: see struct wire_thread. */
+/* A count that host threads add to. It lags by what is still in their deltas: see struct wire_thread. */
 struct wire_gauge {
     _Atomic int64_t bytes, blocks; /* charged to this very name */
     _Atomic int64_t total, peak;   /* bytes with all descendants', and the highest that this has been */
@@ -110,8 +110,8 @@ struct wire_tag {
     _Atomic uint32_t summary; /* an id in SUMMARIES; a reserved tag has its own id */
     _Atomic uint32_t uses;
     uint32_t spare;
-    struct wire_gauge external; /* reported by hand, and never held back in a line */
-    uint64_t padding[5];        /* keeps busy tags on cache lines of their own */
+    struct wire_gauge external; /* reported by hand, and never held back in a delta */
+    uint64_t padding[5];        /* keeps busy tags on cache deltas of their own */
 };
 
 /* An executable or a library, kept after it has been unloaded. Module 0 is unknown code, such as a JIT compiler's. */
@@ -137,13 +137,14 @@ struct wire_stack {
 };
 
 enum wire_account_kind {
-    /* Heap blocks, exactly: the counters plus the lines. With a stack, each block's was recorded. */
+    /* Heap blocks, exactly: the counters plus the deltas. With a stack, each block's was recorded. */
     WIRE_ACCOUNT_HEAP,
     WIRE_ACCOUNT_EXTERNAL,
     /* The ranges that name it, under its platform tag. Each has its stack. The counters are not used. */
     WIRE_ACCOUNT_MAPPING,
     /* What samples say that a stack holds. Those very blocks are in HEAP accounts too, with the same tag, site and
-     * thread and with no stack, so this only tells how to share those out. It has no lines, set names or size class. */
+     * thread and with no stack, so this only tells how to share those out. It has no deltas, set names or size class.
+     */
     WIRE_ACCOUNT_ESTIMATE,
 };
 
@@ -169,33 +170,33 @@ struct wire_account {
     _Atomic int64_t variance; /* of an estimate's bytes, in KiB squared */
 };
 
-/* A thread's changes that are not in the gauges yet, one account to a line. An exact figure is a gauge plus every line
- * that charges it. `epoch` is odd while lines move to the gauges, so a copy is exact if every epoch was even and the
- * same before and after. Otherwise it is off by at most a few times WIRE_PENDING_LIMIT for each busy thread. */
-enum { WIRE_LINES = 256, WIRE_PENDING_LIMIT = 64 << 10 };
+/* A thread's changes that are not in the gauges yet, one account to a delta. An exact figure is a gauge plus every
+ * delta that charges it. `epoch` is odd while deltas move to the gauges, so a copy is exact if every epoch was even and
+ * the same before and after. Otherwise it is off by at most a few times WIRE_PENDING_LIMIT for each busy thread. */
+enum { WIRE_DELTAS = 256, WIRE_PENDING_LIMIT = 64 << 10 };
 
 struct wire_thread {
     _Atomic uint32_t epoch;
     uint32_t spare[15];
-    _Atomic uint64_t lines[WIRE_LINES];
+    _Atomic uint64_t deltas[WIRE_DELTAS];
 };
 
-/* A line is account + (blocks << 20) + (bytes << 40), where the last two are signed, so one addition updates both. */
-enum { WIRE_ACCOUNT_BITS = 20, WIRE_LINE_BYTES_SHIFT = 40 };
+/* A delta is account + (blocks << 20) + (bytes << 40), where the last two are signed, so one addition updates both. */
+enum { WIRE_ACCOUNT_BITS = 20, WIRE_DELTA_BYTES_SHIFT = 40 };
 
-static inline uint32_t wire_line_account(uint64_t line)
+static inline uint32_t wire_delta_account(uint64_t delta)
 {
-    return line & ((1U << WIRE_ACCOUNT_BITS) - 1);
+    return delta & ((1U << WIRE_ACCOUNT_BITS) - 1);
 }
 
-static inline int64_t wire_line_blocks(uint64_t line)
+static inline int64_t wire_delta_blocks(uint64_t delta)
 {
-    return (int64_t)(line << (64 - WIRE_LINE_BYTES_SHIFT)) >> (64 - WIRE_LINE_BYTES_SHIFT + WIRE_ACCOUNT_BITS);
+    return (int64_t)(delta << (64 - WIRE_DELTA_BYTES_SHIFT)) >> (64 - WIRE_DELTA_BYTES_SHIFT + WIRE_ACCOUNT_BITS);
 }
 
-static inline int64_t wire_line_bytes(uint64_t line)
+static inline int64_t wire_delta_bytes(uint64_t delta)
 {
-    return (int64_t)(line - ((uint64_t)wire_line_blocks(line) << WIRE_ACCOUNT_BITS)) >> WIRE_LINE_BYTES_SHIFT;
+    return (int64_t)(delta - ((uint64_t)wire_delta_blocks(delta) << WIRE_ACCOUNT_BITS)) >> WIRE_DELTA_BYTES_SHIFT;
 }
 
 /* The parts of the tracker's own memory. */
@@ -237,7 +238,7 @@ enum wire_section_id {
     WIRE_ACCOUNTS,     /* struct wire_account */
     WIRE_THREADS,      /* struct wire_thread */
     WIRE_RANGES,       /* struct wire_range */
-    WIRE_MEASUREMENT,  /* bytes: see ring.h */
+    WIRE_READING,      /* bytes: see ring.h */
     WIRE_RING,         /* bytes: see ring.h */
     WIRE_MODULES,      /* struct wire_module */
     WIRE_SITES,        /* struct wire_site */
@@ -253,7 +254,7 @@ enum wire_section_id {
     WIRE_STAT_GROUPS,                /* from here on, see timing.h */
     WIRE_STATS,
     WIRE_PATHS,
-    WIRE_LANES,
+    WIRE_TRACKS,
     WIRE_NODES,
     WIRE_SPANS,
     WIRE_DEMANDS, /* these two, assets.h */
@@ -315,7 +316,7 @@ struct wire_rss {
     int64_t resident, file_backed, address_space;
 };
 
-/* What threads write often lies on other cache lines than the control block, which every allocation reads. */
+/* What threads write often lies on other cache deltas than the control block, which every allocation reads. */
 struct wire_header {
     char magic[8];
     uint32_t version;
@@ -335,7 +336,7 @@ struct wire_header {
     struct wire_gauge heap; /* total and peak of all heap tags together */
     _Atomic uint64_t frames;
     struct wire_ring_ends ring;
-    _Atomic int64_t active; /* when the heap last changed by more than its lines can hold, within WIRE_ACTIVE_STEP */
+    _Atomic int64_t active; /* when the heap last changed by more than its deltas can hold, within WIRE_ACTIVE_STEP */
     struct wire_ring_ends later_rings[6]; /* from WIRE_FRAME_RING on */
     _Atomic int64_t frame_began;          /* the frame or window that is open; 0 before any stat or frame */
     _Atomic uint64_t hitches;             /* so far, also those that are no longer kept */

@@ -20,8 +20,8 @@ enum wire_record_type {
     WIRE_RECORD_SAMPLE = 1,
     /* The text of llm_mark. */
     WIRE_RECORD_MARK,
-    /* A copy of the MEASUREMENT section, made before a sample if it has changed. It may be torn. */
-    WIRE_RECORD_MEASUREMENT,
+    /* A copy of the READING section, made before a sample if it has changed. It may be torn. */
+    WIRE_RECORD_READING,
     /* In the FRAME_RING and the HITCH_RING: see timing.h. */
     WIRE_RECORD_FRAME,
     /* In the WORLD_RING: see assets.h. */
@@ -65,17 +65,17 @@ static inline bool wire_rss_parse(struct wire_rss *rss, char *statm, uint32_t pa
 
 enum { WIRE_STATM_SIZE = 64 }; /* holds those three */
 
-/* The MEASUREMENT section keeps the resident figures that a reader measured last, for later readers and for after the
+/* The READING section keeps the resident figures that a reader measured last, for later readers and for after the
  * process's death. Readers write it whole, with no lock: the checksum exposes a collision. The body is their business
- * (sample/), and the host only keeps the section's count at WIRE_MEASUREMENT_ROOM(tags) or more. */
-struct wire_measurement {
+ * (sample/), and the host only keeps the section's count at WIRE_READING_ROOM(tags) or more. */
+struct wire_reading {
     uint32_t checksum; /* hash_bytes of all that follows, the body included */
     uint32_t size;     /* of the body; 0 if nothing was ever measured */
     int64_t time;
 };
 
-#define WIRE_MEASUREMENT_ROOM(tags) (1024 + 32 * (tags))
+#define WIRE_READING_ROOM(tags) (1024 + 32 * (tags))
 
-static_assert(sizeof(struct wire_record) == 16 && sizeof(struct wire_measurement) == 16, "wire size");
+static_assert(sizeof(struct wire_record) == 16 && sizeof(struct wire_reading) == 16, "wire size");
 
 #endif

@@ -1,8 +1,8 @@
 /* The sections of the segment that hold frame stats. The rules of layout.h apply. Item 0 of each table is never used,
  * and a name is an id in LABELS.
  *
- * A *stat* is a name in a group. A *path* is a place in a tree of scopes, whatever the thread. A *lane* is a thread
- * that has timed something, and a *node* counts one path on one lane. Whoever ends a frame writes what the nodes have
+ * A *stat* is a name in a group. A *path* is a place in a tree of scopes, whatever the thread. A *track* is a thread
+ * that has timed something, and a *node* counts one path on one track. Whoever ends a frame writes what the nodes have
  * gained into the FRAME_RING, so a scope that is open across frames gives each its share. */
 #ifndef WIRE_TIMING_H
 #define WIRE_TIMING_H
@@ -18,7 +18,7 @@ enum {
     WIRE_MAX_STATS = 1 << 16,
     WIRE_MAX_PATHS = 1 << 16,
     WIRE_MAX_NODES = 1 << 16,
-    WIRE_MAX_LANES = 1024,
+    WIRE_MAX_TRACKS = 1024,
     WIRE_FIRST_STAT_GROUP = 2,
     WIRE_MAX_CHAIN = 6,        /* origins behind one command */
     WIRE_HITCH_NEIGHBOURS = 2, /* on each side */
@@ -100,21 +100,21 @@ struct wire_path {
     uint32_t spare;
 };
 
-/* When its thread ends, a lane may go to a later one, by preference of the same pool. */
-struct wire_lane {
+/* When its thread ends, a track may go to a later one, by preference of the same pool. */
+struct wire_track {
     _Atomic uint32_t name;
     _Atomic int32_t thread_id; /* 0 while it has no thread */
 };
 
 /* Twice the sum of a quantity; while a scope is open, less twice its value at the start, plus one. */
-static inline int64_t wire_tally_at(int64_t tally, int64_t now)
+static inline int64_t wire_open_sum_at(int64_t tally, int64_t now)
 {
     return (int64_t)((uint64_t)(tally >> 1) + (tally & 1 ? (uint64_t)now : 0));
 }
 
 struct wire_node {
     uint32_t parent; /* a lower id; 0 at the top */
-    uint32_t path, lane, spare;
+    uint32_t path, track, spare;
     _Atomic int64_t time; /* a tally of the clock */
     _Atomic int64_t calls;
     _Atomic int64_t time_before, calls_before; /* in frames that have ended: the rest belongs to the open one */
@@ -124,7 +124,7 @@ struct wire_node {
 /* The body of WIRE_RECORD_FRAME, whose time is the frame's end, is varints:
  *  - the frame's number, from 1; 0 for a window. Before the first call of llm_frame, the first scope or counter to come
  *    WIRE_WINDOW after a window's start ends it, and that call ends the last one.
- *  - its length; the lane that called llm_frame, or 0; the hitch threshold; the bytes that all threads allocated.
+ *  - its length; the track that called llm_frame, or 0; the hitch threshold; the bytes that all threads allocated.
  *  - for each node that gained anything, in rising order: its id, calls that began, time, and bytes allocated. The last
  *    two include its children, though a race with its thread can move a little into the next frame. A command adds: the
  *    sum of the waits in the queue; the longest; and of the slowest call that ended or is still running, its whole time
@@ -132,13 +132,13 @@ struct wire_node {
  *  - for each counter, accumulator and memory stat whose group is on: its id and its value. Then 0.
  * The HITCH_RING repeats each hitch and its neighbours, once each and in order, and so keeps them for longer. */
 
-/* The detail behind the nodes: one span for each scope, written as it ends. A lane fills one block at a time. Blocks
+/* The detail behind the nodes: one span for each scope, written as it ends. A track fills one block at a time. Blocks
  * are reused in turn, but for up to half of them that are kept for the latest hitches. */
 enum { WIRE_SPAN_BLOCKS = 512, WIRE_BLOCK_SPANS = 254 };
 
 enum wire_span_type {
     WIRE_SPAN_SCOPE = 1, /* `time` is its start, and the value its length */
-    WIRE_SPAN_QUEUED,    /* before a command's SCOPE: when, in which path, and as the value on which lane (or 0) */
+    WIRE_SPAN_QUEUED,    /* before a command's SCOPE: when, in which path, and as the value on which track (or 0) */
     WIRE_SPAN_TEXT,      /* before that, its detail: the 15 bytes after the first, and zeros after the last */
 };
 
@@ -151,16 +151,16 @@ enum { WIRE_SPAN_PATH_SHIFT = 4, WIRE_SPAN_VALUE_SHIFT = 20, WIRE_SPAN_TEXT_SIZE
 
 /* A copy of the first `count` spans is good if `serial` was the same before and after it, and not 0. */
 struct wire_span_block {
-    _Atomic uint64_t serial; /* rises with each block that any lane begins */
-    uint64_t scopes_before;  /* that ended on this lane, so a reader knows how many it has missed */
-    uint32_t lane;
+    _Atomic uint64_t serial; /* rises with each block that any track begins */
+    uint64_t scopes_before;  /* that ended on this track, so a reader knows how many it has missed */
+    uint32_t track;
     _Atomic uint32_t count; /* one scope's spans are counted together */
     uint64_t spare;
     struct wire_span spans[WIRE_BLOCK_SPANS];
 };
 
 static_assert(sizeof(struct wire_stat_group) == 8 && sizeof(struct wire_stat) == 16, "wire size");
-static_assert(sizeof(struct wire_path) == 24 && sizeof(struct wire_lane) == 8, "wire size");
+static_assert(sizeof(struct wire_path) == 24 && sizeof(struct wire_track) == 8, "wire size");
 static_assert(sizeof(struct wire_node) == 64 && sizeof(struct wire_span_block) == 4096, "wire size");
 
 #endif

@@ -7,19 +7,19 @@
 
 #define KEEP_UP_INTERVAL (200 * MILLISECOND)
 
-static void read_up_to(struct segment_worlds *self, struct reader *reader, int64_t time)
+static void read_up_to(struct segment_worlds *self, struct section_cache *reader, int64_t time)
 {
     world_reader_update(&self->reader, reader);
     self->read_at = larger(time, self->reader.worlds.newest);
 }
 
-static void add_sheets(const struct segment_worlds *self, const struct world_moment *moment, struct snapshot *snapshot)
+static void add_tables(const struct segment_worlds *self, const struct world_moment *moment, struct snapshot *snapshot)
 {
-    world_sheets_add(&snapshot->sheets, &self->reader.worlds, moment);
-    snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
+    world_tables_add(&snapshot->tables, &self->reader.worlds, moment);
+    snapshot->out_of_memory |= tables_failed(&snapshot->tables);
 }
 
-void segment_worlds_now(struct segment_worlds *self, struct reader *reader, struct snapshot *snapshot)
+void segment_worlds_now(struct segment_worlds *self, struct section_cache *reader, struct snapshot *snapshot)
 {
     read_up_to(self, reader, snapshot->time);
     /* A world's last event may be a killed program's last sign of life. */
@@ -30,7 +30,7 @@ void segment_worlds_now(struct segment_worlds *self, struct reader *reader, stru
 
     const struct world_moment now = {
         .time = self->read_at, .given = larger(self->present, self->past), .present = true};
-    add_sheets(self, &now, snapshot);
+    add_tables(self, &now, snapshot);
     self->has_lost |= *self->reader.damage.text || self->reader.events.overtaken ||
                       (self->present == 0 && ring_start_is_lost(reader, WIRE_WORLD_RING, snapshot));
     self->present = now.time;
@@ -45,19 +45,19 @@ void segment_worlds_now(struct segment_worlds *self, struct reader *reader, stru
     self->reader.events.overtaken = false;
 }
 
-void segment_worlds_past(struct segment_worlds *self, struct reader *reader, struct snapshot *snapshot)
+void segment_worlds_past(struct segment_worlds *self, struct section_cache *reader, struct snapshot *snapshot)
 {
     if (snapshot->time > self->read_at)
         read_up_to(self, reader, snapshot->time);
     const int64_t given = self->present <= snapshot->time ? larger(self->past, self->present) : self->past;
-    add_sheets(self, &(struct world_moment){.time = snapshot->time, .given = given}, snapshot);
+    add_tables(self, &(struct world_moment){.time = snapshot->time, .given = given}, snapshot);
     self->past_before = self->past;
     self->past = snapshot->time;
 }
 
-void segment_worlds_keep_up(struct segment_worlds *self, struct reader *reader)
+void segment_worlds_keep_up(struct segment_worlds *self, struct section_cache *reader)
 {
-    const int64_t now = reader_wall_time(reader, clock_now());
+    const int64_t now = section_cache_wall_time(reader, clock_now());
     if (now - self->read_at >= KEEP_UP_INTERVAL)
         read_up_to(self, reader, now);
 }

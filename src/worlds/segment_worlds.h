@@ -1,4 +1,4 @@
-/* The worlds of one handle on a segment: which moments it has given, and the sheets of the next. One thread at a time.
+/* The worlds of one handle on a segment: which moments it has given, and the tables of the next. One thread at a time.
  */
 #ifndef WORLDS_SEGMENT_WORLDS_H
 #define WORLDS_SEGMENT_WORLDS_H
@@ -13,12 +13,12 @@ struct segment_worlds {
     bool has_lost;                      /* events, at any time so far */
 };
 
-/* Both add the sheets, and any warning, to a snapshot that is otherwise filled. */
-void segment_worlds_now(struct segment_worlds *self, struct reader *reader, struct snapshot *snapshot);
-void segment_worlds_past(struct segment_worlds *self, struct reader *reader, struct snapshot *snapshot);
+/* Both add the tables, and any warning, to a snapshot that is otherwise filled. */
+void segment_worlds_now(struct segment_worlds *self, struct section_cache *reader, struct snapshot *snapshot);
+void segment_worlds_past(struct segment_worlds *self, struct section_cache *reader, struct snapshot *snapshot);
 
-/* See source_keep_up and source_pass_over. */
-void segment_worlds_keep_up(struct segment_worlds *self, struct reader *reader);
+/* See source_drain and source_skip. */
+void segment_worlds_keep_up(struct segment_worlds *self, struct section_cache *reader);
 void segment_worlds_pass_over(struct segment_worlds *self);
 
 /* Leaves it zeroed. */

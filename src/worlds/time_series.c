@@ -8,25 +8,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool track_add(struct track *track, struct track_point point)
+bool time_series_add(struct time_series *series, struct time_series_point point)
 {
-    if (!MEM_RESERVE(track->points, track->capacity, track->count + 1))
+    if (!MEM_RESERVE(series->points, series->capacity, series->count + 1))
         return false;
-    track->points[track->count++] = point;
+    series->points[series->count++] = point;
     return true;
 }
 
-void track_free(struct track *track)
+void time_series_free(struct time_series *series)
 {
-    mem_free(track->points);
+    mem_free(series->points);
 }
 
-static size_t count_until(const struct track *track, int64_t time)
+static size_t count_until(const struct time_series *series, int64_t time)
 {
-    size_t low = 0, high = track->count;
+    size_t low = 0, high = series->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (track->points[middle].time <= time)
+        if (series->points[middle].time <= time)
             low = middle + 1;
         else
             high = middle;
@@ -34,26 +34,26 @@ static size_t count_until(const struct track *track, int64_t time)
     return low;
 }
 
-size_t track_forget(struct track *track, int64_t until)
+size_t time_series_forget(struct time_series *series, int64_t until)
 {
-    const size_t old = count_until(track, until);
+    const size_t old = count_until(series, until);
     if (old < 2)
         return 0;
-    track->count -= old - 1;
-    memmove(track->points, track->points + old - 1, track->count * sizeof *track->points);
+    series->count -= old - 1;
+    memmove(series->points, series->points + old - 1, series->count * sizeof *series->points);
     return old - 1;
 }
 
-struct stretch track_between(const struct track *track, int64_t after, int64_t until)
+struct slice time_series_between(const struct time_series *series, int64_t after, int64_t until)
 {
-    const size_t first = count_until(track, after), end = count_until(track, until);
-    return first < end ? (struct stretch){track->points + first, end - first} : (struct stretch){0};
+    const size_t first = count_until(series, after), end = count_until(series, until);
+    return first < end ? (struct slice){series->points + first, end - first} : (struct slice){0};
 }
 
-const struct track_point *track_latest(const struct track *track, int64_t until)
+const struct time_series_point *time_series_latest(const struct time_series *series, int64_t until)
 {
-    const size_t count = count_until(track, until);
-    return count > 0 ? &track->points[count - 1] : NULL;
+    const size_t count = count_until(series, until);
+    return count > 0 ? &series->points[count - 1] : NULL;
 }
 
 static int by_value(const void *a, const void *b)
@@ -62,49 +62,49 @@ static int by_value(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-struct spread stretch_spread(struct stretch stretch, enum frame_choice choice)
+struct summary_stats slice_stats(struct slice slice, enum frame_choice choice)
 {
-    struct spread spread = {.mean = NAN, .p95 = NAN, .max = NAN};
-    int64_t *values = stretch.count > 0 ? mem_resize(NULL, stretch.count * sizeof *values) : NULL;
+    struct summary_stats stats = {.mean = NAN, .p95 = NAN, .max = NAN};
+    int64_t *values = slice.count > 0 ? mem_resize(NULL, slice.count * sizeof *values) : NULL;
     size_t count = 0;
-    for (size_t i = 0; i < stretch.count; i++) {
-        const struct track_point *point = &stretch.points[i];
+    for (size_t i = 0; i < slice.count; i++) {
+        const struct time_series_point *point = &slice.points[i];
         if (!point_is_chosen(point, choice))
             continue;
         if (values)
             values[count] = point->value;
-        spread.count = (double)++count;
-        spread.sum += (double)point->value;
-        spread.mean = spread.sum / spread.count;
-        spread.max = fmax(spread.max, (double)point->value);
+        stats.count = (double)++count;
+        stats.sum += (double)point->value;
+        stats.mean = stats.sum / stats.count;
+        stats.max = fmax(stats.max, (double)point->value);
     }
     if (values && count > 0) {
         qsort(values, count, sizeof *values, by_value);
-        spread.p95 = (double)values[percentile_index(count, 95)];
+        stats.p95 = (double)values[percentile_index(count, 95)];
     }
     mem_free(values);
-    return spread;
+    return stats;
 }
 
 /* Both are taken from the first point, since a double cannot hold a time since the epoch to the nanosecond. */
-static double seconds_in(struct stretch stretch, size_t index)
+static double seconds_in(struct slice slice, size_t index)
 {
-    return (double)(stretch.points[index].time - stretch.points[0].time) / SECOND;
+    return (double)(slice.points[index].time - slice.points[0].time) / SECOND;
 }
 
-static double rise_in(struct stretch stretch, size_t index)
+static double rise_in(struct slice slice, size_t index)
 {
-    return (double)(stretch.points[index].value - stretch.points[0].value);
+    return (double)(slice.points[index].value - slice.points[0].value);
 }
 
-double stretch_slope(struct stretch stretch)
+double slice_slope(struct slice slice)
 {
     double middle = 0, covariance = 0, variance = 0;
-    for (size_t i = 0; i < stretch.count; i++)
-        middle += seconds_in(stretch, i) / (double)stretch.count;
-    for (size_t i = 0; i < stretch.count; i++) {
-        const double offset = seconds_in(stretch, i) - middle;
-        covariance += offset * rise_in(stretch, i);
+    for (size_t i = 0; i < slice.count; i++)
+        middle += seconds_in(slice, i) / (double)slice.count;
+    for (size_t i = 0; i < slice.count; i++) {
+        const double offset = seconds_in(slice, i) - middle;
+        covariance += offset * rise_in(slice, i);
         variance += offset * offset;
     }
     return variance > 0 ? covariance / variance : NAN;

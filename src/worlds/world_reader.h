@@ -9,20 +9,20 @@
 /* Zeroed, it has read nothing. */
 struct world_reader {
     struct worlds worlds;
-    struct label_list labels;
+    struct string_table labels;
     struct ring_cursor events;
-    size_t event_count;  /* in all tracks */
+    size_t event_count;  /* in all series */
     int64_t oldest;      /* of those that are kept whole */
     bool follows_a_gap;  /* the next event does */
     struct error damage; /* why something could not be read, or "" */
 
     /* The memory's past is read apart from the caller's own walk through it, which may never happen. */
-    struct sampler *sampler;
+    struct segment_reader *reader;
     struct snapshot moment;
 };
 
 /* Takes in what is new. What cannot be read is left out, and told in `damage`. */
-void world_reader_update(struct world_reader *self, struct reader *reader);
+void world_reader_update(struct world_reader *self, struct section_cache *reader);
 
 /* Takes the process's memory from a snapshot, for its slopes. */
 void world_reader_note_memory(struct world_reader *self, const struct snapshot *snapshot);

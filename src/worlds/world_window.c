@@ -7,81 +7,81 @@
 
 #define SHORTEST_WINDOW (10 * SECOND)
 
-struct outlook outlook_of(const struct worlds *worlds, size_t id, const struct world_moment *moment)
+struct world_window world_window_of(const struct worlds *worlds, size_t id, const struct world_moment *moment)
 {
     const struct world *world = &worlds->items[id];
     const int64_t usual = moment->time - SHORTEST_WINDOW;
     const int64_t after = larger(moment->given > 0 ? smaller(moment->given, usual) : usual, worlds->lost_until);
-    return (struct outlook){.worlds = worlds,
-                            .world = world,
-                            .after = after,
-                            .until = moment->time,
-                            .length = larger(moment->time - larger(after, world->began), 0),
-                            .present = moment->present};
+    return (struct world_window){.worlds = worlds,
+                                 .world = world,
+                                 .after = after,
+                                 .until = moment->time,
+                                 .length = larger(moment->time - larger(after, world->began), 0),
+                                 .present = moment->present};
 }
 
-static bool stood_then(const struct outlook *outlook, size_t level, int64_t time)
+static bool stood_then(const struct world_window *view, size_t level, int64_t time)
 {
-    const int64_t changed = outlook->world->levels[level].time;
+    const int64_t changed = view->world->levels[level].time;
     return changed != UNAVAILABLE && changed <= time;
 }
 
-bool outlook_knows_level(const struct outlook *outlook, size_t level)
+bool world_window_knows_level(const struct world_window *view, size_t level)
 {
-    return stood_then(outlook, level, outlook->present ? INT64_MAX : outlook->until);
+    return stood_then(view, level, view->present ? INT64_MAX : view->until);
 }
 
-bool outlook_knows_track(const struct outlook *outlook, size_t track)
+bool world_window_knows_series(const struct world_window *view, size_t series)
 {
-    return track_latest(&outlook->world->tracks[track], outlook->until) != NULL;
+    return time_series_latest(&view->world->series[series], view->until) != NULL;
 }
 
 /* A level has no past, but for the figures, whose reports are in the ring too. */
-struct reading outlook_level(const struct outlook *outlook, size_t level)
+struct reading world_window_level(const struct world_window *view, size_t level)
 {
-    const struct world *world = outlook->world;
-    if (outlook_knows_level(outlook, level))
+    const struct world *world = view->world;
+    if (world_window_knows_level(view, level))
         return (struct reading){(double)world->levels[level].value, ""};
-    if (level < WIRE_WORLD_FIGURE_COUNT && outlook_knows_track(outlook, level))
-        return (struct reading){(double)track_latest(&world->tracks[level], outlook->until)->value, ""};
+    if (level < WIRE_WORLD_FIGURE_COUNT && world_window_knows_series(view, level))
+        return (struct reading){(double)time_series_latest(&world->series[level], view->until)->value, ""};
     return (struct reading){NAN, world->levels[level].time == UNAVAILABLE ? NOT_REPORTED : "not kept for this moment"};
 }
 
-int64_t outlook_budget(const struct outlook *outlook, int64_t time)
+int64_t world_window_budget(const struct world_window *view, int64_t time)
 {
-    const struct track_point *report = track_latest(&outlook->world->tracks[LLM_WORLD_FRAME_BUDGET], time);
-    if (stood_then(outlook, LLM_WORLD_FRAME_BUDGET, time))
-        return outlook->world->levels[LLM_WORLD_FRAME_BUDGET].value;
+    const struct time_series_point *report = time_series_latest(&view->world->series[LLM_WORLD_FRAME_BUDGET], time);
+    if (stood_then(view, LLM_WORLD_FRAME_BUDGET, time))
+        return view->world->levels[LLM_WORLD_FRAME_BUDGET].value;
     if (report)
         return report->value;
     /* Where earlier reports may have been lost, the first that is known is a better guess than the default. */
-    const struct track *reports = &outlook->world->tracks[LLM_WORLD_FRAME_BUDGET];
-    return outlook->worlds->lost_until > 0 && reports->count > 0 ? reports->points[0].value : WIRE_DEFAULT_FRAME_BUDGET;
+    const struct time_series *reports = &view->world->series[LLM_WORLD_FRAME_BUDGET];
+    return view->worlds->lost_until > 0 && reports->count > 0 ? reports->points[0].value : WIRE_DEFAULT_FRAME_BUDGET;
 }
 
-struct stretch outlook_stretch(const struct outlook *outlook, size_t track)
+struct slice world_window_slice(const struct world_window *view, size_t series)
 {
-    return track_between(&outlook->world->tracks[track], outlook->after, outlook->until);
+    return time_series_between(&view->world->series[series], view->after, view->until);
 }
 
-double outlook_per_second(const struct outlook *outlook, double amount)
+double world_window_per_second(const struct world_window *view, double amount)
 {
-    return outlook->length > 0 ? amount * SECOND / (double)outlook->length : NAN;
+    return view->length > 0 ? amount * SECOND / (double)view->length : NAN;
 }
 
-struct sheet_basis outlook_basis(const struct outlook *outlook, double samples)
+struct table_window world_window_for_table(const struct world_window *view, double samples)
 {
-    return (struct sheet_basis){.window = outlook->length,
-                                .rate = outlook->length > 0 ? outlook_per_second(outlook, samples) : 0,
-                                .scope = "world"};
+    return (struct table_window){.window = view->length,
+                                 .rate = view->length > 0 ? world_window_per_second(view, samples) : 0,
+                                 .scope = "world"};
 }
 
-struct sheet *outlook_add_sheet(const struct outlook *outlook, struct sheets *sheets, struct sheet head)
+struct table *world_window_add_table(const struct world_window *view, struct tables *tables, struct table head)
 {
-    head.subject = outlook->world->name;
-    head.order = SHEET_FIXED;
-    struct sheet *sheet = sheets_add(sheets, &head);
-    if (sheet)
-        sheet->title = sheet_format(sheet, "%s: %s", *head.subject ? head.subject : "All worlds", head.title);
-    return sheet;
+    head.subject = view->world->name;
+    head.order = TABLE_FIXED;
+    struct table *table = tables_add(tables, &head);
+    if (table)
+        table->title = table_format(table, "%s: %s", *head.subject ? head.subject : "All worlds", head.title);
+    return table;
 }

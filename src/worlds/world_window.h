@@ -12,7 +12,7 @@ struct world_moment {
     bool present;  /* the levels are this moment's */
 };
 
-struct outlook {
+struct world_window {
     const struct worlds *worlds;
     const struct world *world;
     int64_t after, until; /* the window has the events between these, the second included */
@@ -20,7 +20,7 @@ struct outlook {
     bool present;
 };
 
-struct outlook outlook_of(const struct worlds *worlds, size_t id, const struct world_moment *moment);
+struct world_window world_window_of(const struct worlds *worlds, size_t id, const struct world_moment *moment);
 
 /* A figure, or NAN and the reason. */
 struct reading {
@@ -29,29 +29,29 @@ struct reading {
 };
 
 /* Of an enum wire_world_level. */
-struct reading outlook_level(const struct outlook *outlook, size_t level);
+struct reading world_window_level(const struct world_window *view, size_t level);
 
-/* Whether the program had ever fed that level or track, as far as can be told. */
-bool outlook_knows_level(const struct outlook *outlook, size_t level);
-bool outlook_knows_track(const struct outlook *outlook, size_t track);
+/* Whether the program had ever fed that level or series, as far as can be told. */
+bool world_window_knows_level(const struct world_window *view, size_t level);
+bool world_window_knows_series(const struct world_window *view, size_t series);
 
 /* What a frame that ended then was held to. */
-int64_t outlook_budget(const struct outlook *outlook, int64_t time);
+int64_t world_window_budget(const struct world_window *view, int64_t time);
 
-struct stretch outlook_stretch(const struct outlook *outlook, size_t track);
+struct slice world_window_slice(const struct world_window *view, size_t series);
 
 /* NAN for a window of no length. */
-double outlook_per_second(const struct outlook *outlook, double amount);
+double world_window_per_second(const struct world_window *view, double amount);
 
 /* For figures that rest on so many samples in the window; 0 where every event counts. */
-struct sheet_basis outlook_basis(const struct outlook *outlook, double samples);
+struct table_window world_window_for_table(const struct world_window *view, double samples);
 
 #define NOT_REPORTED "not reported"
 #define NONE_IN_WINDOW "none in this window"
 #define DRAWS_NOTHING "a server draws nothing"
 
-/* Adds one of the world's sheets, which keep their order. `head` has the second half of its title. */
-struct sheet *outlook_add_sheet(const struct outlook *outlook, struct sheets *sheets, struct sheet head);
-#define OUTLOOK_ADD_SHEET(outlook, sheets, ...) outlook_add_sheet(outlook, sheets, (struct sheet){__VA_ARGS__})
+/* Adds one of the world's tables, which keep their order. `head` has the second half of its title. */
+struct table *world_window_add_table(const struct world_window *view, struct tables *tables, struct table head);
+#define WORLD_WINDOW_ADD_TABLE(view, tables, ...) world_window_add_table(view, tables, (struct table){__VA_ARGS__})
 
 #endif

@@ -7,17 +7,17 @@
 #include "worlds/time_series.h"
 
 /* The first are the reports of each llm_world_figure. The values are those of enum wire_world_event. */
-enum world_track {
-    TRACK_FRAMES = WIRE_WORLD_FIGURE_COUNT,
-    TRACK_STREAMED_IN,
-    TRACK_STREAMED_OUT,
-    TRACK_REENTERED,
-    TRACK_PRELOADED,
-    TRACK_LOGICALLY_READY,
-    TRACK_FIRST_PRESENTED,
-    TRACK_RELIEVED,
-    TRACK_REBUILT,
-    TRACK_COUNT,
+enum world_series {
+    SERIES_FRAMES = WIRE_WORLD_FIGURE_COUNT,
+    SERIES_STREAMED_IN,
+    SERIES_STREAMED_OUT,
+    SERIES_REENTERED,
+    SERIES_PRELOADED,
+    SERIES_LOGICALLY_READY,
+    SERIES_FIRST_PRESENTED,
+    SERIES_RELIEVED,
+    SERIES_REBUILT,
+    SERIES_COUNT,
 };
 
 struct world_level {
@@ -43,7 +43,7 @@ struct world {
     struct world_level levels[WIRE_LEVEL_COUNT];
     struct world_rebuild rebuilds[WIRE_KEPT_REBUILDS]; /* the newest first */
     size_t rebuild_count;
-    struct track tracks[TRACK_COUNT];
+    struct time_series series[SERIES_COUNT];
 };
 
 struct worlds {
@@ -51,7 +51,7 @@ struct worlds {
     size_t count, capacity;
     int64_t newest;     /* the time of the last event */
     int64_t lost_until; /* events up to this time may be missing; 0 if none is */
-    struct track heap, resident;
+    struct time_series heap, resident;
 };
 
 #endif

@@ -21,10 +21,11 @@ static struct code_site sites[] = {{0},
                                    {1, 0x40, {.function = "read_text"}}};
 static uint32_t frames[] = {WRAPPER, READ_MESH, WRAPPER, READ_SOUND, WRAPPER, READ_TEXT, READ_MESH};
 static struct code_stack stacks[] = {{0}, {0, 1, false}, {0, 2, false}, {2, 2, false}, {4, 2, false}, {4, 3, false}};
-static const struct code code = {1, modules, sites, stacks, frames, 2, SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames)};
+static const struct stack_table code = {1,          modules,          sites,           stacks, frames, 2,
+                                        SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames)};
 
-static struct charge charges[MOST_CHARGES];
-static size_t charge_count;
+static struct site_usage site_usages[MOST_CHARGES];
+static size_t site_usage_count;
 static int64_t heap_bytes, heap_blocks;
 static struct source source;
 static struct snapshot snapshot;
@@ -46,8 +47,8 @@ static bool read_now(struct source *self, struct snapshot *moment, struct error 
     (void)self, (void)error;
     fill_tags(moment);
     moment->groups[GROUP_THREADS].on = true;
-    for (size_t i = 0; i < charge_count; i++)
-        snapshot_add_charge(moment, &charges[i]);
+    for (size_t i = 0; i < site_usage_count; i++)
+        snapshot_add_site_usage(moment, &site_usages[i]);
     return true;
 }
 
@@ -64,17 +65,17 @@ static bool is_live(struct source *self)
     return true;
 }
 
-static const struct code *code_of(const struct source *self)
+static const struct stack_table *code_of(const struct source *self)
 {
     (void)self;
     return &code;
 }
 
-static const struct source_kind kind = {.now = read_now, .next_past = read_past, .is_live = is_live, .code = code_of};
+static const struct source_ops kind = {.now = read_now, .next_past = read_past, .is_live = is_live, .code = code_of};
 
 static void begin(void)
 {
-    charge_count = 0;
+    site_usage_count = 0;
     heap_bytes = heap_blocks = 0;
     source.kind = &kind;
 }
@@ -87,7 +88,7 @@ static void end(void)
 
 static void hold(int64_t bytes, int64_t blocks)
 {
-    charges[charge_count++] = (struct charge){.site = WRAPPER, .bytes = bytes, .blocks = blocks};
+    site_usages[site_usage_count++] = (struct site_usage){.site = WRAPPER, .bytes = bytes, .blocks = blocks};
     heap_bytes += bytes;
     heap_blocks += blocks;
 }
@@ -95,12 +96,12 @@ static void hold(int64_t bytes, int64_t blocks)
 /* Of small blocks, each of which stands for STEP bytes. */
 static void sample(uint32_t caller, int64_t count)
 {
-    charges[charge_count++] = (struct charge){.kind = CHARGE_ESTIMATE,
-                                              .site = WRAPPER,
-                                              .stack = caller,
-                                              .bytes = count * STEP,
-                                              .blocks = count * STEP / 64,
-                                              .variance = count * (STEP / 1024) * (STEP / 1024)};
+    site_usages[site_usage_count++] = (struct site_usage){.kind = USAGE_ESTIMATE,
+                                                          .site = WRAPPER,
+                                                          .stack = caller,
+                                                          .bytes = count * STEP,
+                                                          .blocks = count * STEP / 64,
+                                                          .variance = count * (STEP / 1024) * (STEP / 1024)};
 }
 
 static void use_rules(const char *text)
@@ -112,10 +113,10 @@ static void use_rules(const char *text)
     fputs(text, file);
     fclose(file);
     struct error error;
-    struct lens *lens = lens_new();
-    ck_assert_msg(rules_load(&lens->rules, path, &error), "%s", error.text);
-    source_use_lens(&source, lens);
-    lens_release(lens);
+    struct read_options *read_options = read_options_new();
+    ck_assert_msg(rules_load(&read_options->rules, path, &error), "%s", error.text);
+    source_use_read_options(&source, read_options);
+    read_options_release(read_options);
 }
 
 static void look(void)
@@ -196,12 +197,14 @@ static void expect_row_to_add_up(uint32_t at)
 {
     const struct row *row = &snapshot.groups[GROUP_DEFAULT].rows[at];
     int64_t shared = 0, charged = 0, blocks = 0;
-    for (const struct share *share = snapshot.shares; share < snapshot.shares + snapshot.share_count; share++) {
+    for (const struct function_usage *share = snapshot.function_usages;
+         share < snapshot.function_usages + snapshot.function_usage_count; share++) {
         shared += share->row == at ? share->bytes : 0;
         blocks += share->row == at ? share->blocks : 0;
     }
-    for (const struct charge *charge = snapshot.charges; charge < snapshot.charges + snapshot.charge_count; charge++)
-        charged += charge->row == at && charge->kind == CHARGE_HEAP ? charge->bytes : 0;
+    for (const struct site_usage *usage = snapshot.site_usages;
+         usage < snapshot.site_usages + snapshot.site_usage_count; usage++)
+        charged += usage->row == at && usage->kind == USAGE_HEAP ? usage->bytes : 0;
     ck_assert(shared == row->bytes && charged == row->bytes && blocks == row->blocks);
     ck_assert_int_eq(row_of(GROUP_SUMMARY, row->summary)->bytes, row->bytes);
 }
@@ -217,8 +220,9 @@ START_TEST(ruled_tags_shares_and_charges_always_add_up)
                 hold(rand_r(&seed) % 100000, rand_r(&seed) % 100);
             else
                 sample(0, rand_r(&seed) % 4);
-            charges[i].stack = (uint32_t)rand_r(&seed) % (charges[i].kind == CHARGE_HEAP && i % 3 ? 1 : SITE_COUNT);
-            charges[i].thread = rand_r(&seed) % 3 ? NULL : "audio";
+            site_usages[i].stack =
+                (uint32_t)rand_r(&seed) % (site_usages[i].kind == USAGE_HEAP && i % 3 ? 1 : SITE_COUNT);
+            site_usages[i].thread = rand_r(&seed) % 3 ? NULL : "audio";
         }
         look();
         int64_t sum = 0;
@@ -249,7 +253,7 @@ START_TEST(a_wrapper_can_be_added_between_snapshots)
 {
     struct error error;
     hold(5000, 5);
-    charges[0].stack = NESTED;
+    site_usages[0].stack = NESTED;
     look();
     ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_text")->bytes, 5000);
     ck_assert(source_add_wrapper(&source, "*_text", &error));
@@ -270,7 +274,7 @@ START_TEST(the_latest_glob_decides_whether_a_function_is_a_wrapper)
     } steps[] = {{"*_text", "read_mesh"}, {"!read_t*", "read_text"}, {"read_text", "read_mesh"}, {"!*", "xmalloc"}};
     struct error error;
     hold(5000, 5);
-    charges[0].stack = NESTED;
+    site_usages[0].stack = NESTED;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         ck_assert(source_add_wrapper(&source, steps[i].glob, &error));
         look();
@@ -284,7 +288,7 @@ START_TEST(an_unnamed_reading_derives_nothing)
     struct error error;
     hold(5000, 5);
     ck_assert(source_now_unnamed(&source, &snapshot, &error));
-    ck_assert(snapshot.share_count == 0 && !snapshot.groups[GROUP_FUNCTIONS].on && !source.insight);
+    ck_assert(snapshot.function_usage_count == 0 && !snapshot.groups[GROUP_FUNCTIONS].on && !source.symbolizer);
 }
 END_TEST
 

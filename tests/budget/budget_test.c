@@ -1,4 +1,4 @@
-/* Digests, budgets as people write them, and verdicts. */
+/* Summaries, budgets as people write them, and verdicts. */
 #include "base/mem.h"
 #include "budget/budget_result.h"
 #include "support/suite.h"
@@ -8,9 +8,9 @@
 #include <string.h>
 
 static struct budgets budgets;
-static struct digest digest;
+static struct capture_summary summary;
 static struct snapshot snapshot;
-static struct verdict verdict;
+static struct budget_result result;
 static struct error error;
 
 static const struct {
@@ -94,7 +94,7 @@ static void add_row(const char *name, enum row_kind kind, int64_t bytes)
 }
 
 /* Rows come, go and change places. The expected figures are read off the whole table of values. */
-START_TEST(a_digest_agrees_with_the_whole_capture)
+START_TEST(a_summary_agrees_with_the_whole_capture)
 {
     enum { MOMENTS = 12, ROWS = 5 };
     static const char *const names[ROWS] = {"a", "b", "c", "d", "e"};
@@ -108,13 +108,13 @@ START_TEST(a_digest_agrees_with_the_whole_capture)
             if (rand_r(&seed) % 3 > 0 || moment == MOMENTS / 2)
                 add_row(names[row], ROW_TAG, values[moment][row] = 1 + rand_r(&seed) % 50);
         }
-        ck_assert(digest_add(&digest, &snapshot));
+        ck_assert(capture_summary_add(&summary, &snapshot));
     }
     for (int row = 0; row < ROWS; row++) {
         int highest = 0;
         for (int moment = 0; moment < MOMENTS; moment++)
             highest = values[moment][row] > values[highest][row] ? moment : highest;
-        const struct digest_row *found = digest_find(&digest, GROUP_DEFAULT, names[row]);
+        const struct capture_summary_row *found = capture_summary_find(&summary, GROUP_DEFAULT, names[row]);
         ck_assert_int_eq(found->first, values[0][row]);
         ck_assert_int_eq(found->last, values[MOMENTS - 1][row]);
         ck_assert_int_eq(found->peak, values[highest][row]);
@@ -126,19 +126,19 @@ END_TEST
 
 static const struct {
     const char *budgets, *over;
-    enum standing standing;
+    enum budget_status status;
 } trials[] = {
-    {"*=25", "World", STANDING_OVER},
-    {"*=25\nWorld=30", "", STANDING_WITHIN},
-    {"W*=100\n*Sky=5\n*=100", "World/Sky", STANDING_OVER},
-    {"World=100\nWorld=29", "World", STANDING_OVER},
-    {"T*=99", "Total", STANDING_OVER},
-    {"total=99", "Total", STANDING_OVER},
-    {"a[1]=1", "a[1]", STANDING_OVER},
-    {"World=1\nSky=100", "World", STANDING_UNKNOWN},
-    {"World=100\nMMIO=100", "", STANDING_INCOMPLETE},
-    {"World=1\nMMIO=100", "World", STANDING_OVER},
-    {"platform:World=100", "", STANDING_UNKNOWN},
+    {"*=25", "World", BUDGET_STATUS_OVER},
+    {"*=25\nWorld=30", "", BUDGET_STATUS_WITHIN},
+    {"W*=100\n*Sky=5\n*=100", "World/Sky", BUDGET_STATUS_OVER},
+    {"World=100\nWorld=29", "World", BUDGET_STATUS_OVER},
+    {"T*=99", "Total", BUDGET_STATUS_OVER},
+    {"total=99", "Total", BUDGET_STATUS_OVER},
+    {"a[1]=1", "a[1]", BUDGET_STATUS_OVER},
+    {"World=1\nSky=100", "World", BUDGET_STATUS_UNKNOWN},
+    {"World=100\nMMIO=100", "", BUDGET_STATUS_INCOMPLETE},
+    {"World=1\nMMIO=100", "World", BUDGET_STATUS_OVER},
+    {"platform:World=100", "", BUDGET_STATUS_UNKNOWN},
 };
 
 START_TEST(each_row_is_held_to_the_budget_that_is_meant_for_it)
@@ -152,13 +152,13 @@ START_TEST(each_row_is_held_to_the_budget_that_is_meant_for_it)
     add_row("World/Sky", ROW_TAG, 10);
     add_row("a[1]", ROW_TAG, 2);
     add_row("a1", ROW_TAG, 2);
-    ck_assert(budgets_parse(&budgets, text, "file", &error) && digest_add(&digest, &snapshot));
-    ck_assert(verdict_judge(&verdict, &(struct criteria){.budgets = &budgets}, &digest));
-    ck_assert_int_eq(verdict_standing(&verdict), trials[_i].standing);
+    ck_assert(budgets_parse(&budgets, text, "file", &error) && capture_summary_add(&summary, &snapshot));
+    ck_assert(budget_result_judge(&result, &(struct budget_limits){.budgets = &budgets}, &summary));
+    ck_assert_int_eq(budget_result_status(&result), trials[_i].status);
     size_t over = 0;
-    for (size_t i = 0; i < verdict.count; i++) {
-        if (verdict.findings[i].standing == STANDING_OVER) {
-            ck_assert_str_eq(verdict.findings[i].name, trials[_i].over);
+    for (size_t i = 0; i < result.count; i++) {
+        if (result.checks[i].status == BUDGET_STATUS_OVER) {
+            ck_assert_str_eq(result.checks[i].name, trials[_i].over);
             over++;
         }
     }
@@ -173,7 +173,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_budget_is_read_as_it_is_meant, 0, COUNT_OF(spellings));
     tcase_add_loop_test(tests, a_bad_budget_is_refused_with_its_line, 0, COUNT_OF(mistakes));
     tcase_add_loop_test(tests, a_tolerance_gives_the_larger_room, 0, COUNT_OF(tolerances));
-    tcase_add_loop_test(tests, a_digest_agrees_with_the_whole_capture, 0, 20);
+    tcase_add_loop_test(tests, a_summary_agrees_with_the_whole_capture, 0, 20);
     tcase_add_loop_test(tests, each_row_is_held_to_the_budget_that_is_meant_for_it, 0, COUNT_OF(trials));
     suite_add_tcase(suite, tests);
     return suite;

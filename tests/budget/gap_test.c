@@ -33,20 +33,20 @@ static void fill_snapshot(void)
     warn_of_losses(&snapshot, &header);
 }
 
-static enum standing judge(const char *subject, int64_t limit)
+static enum budget_status judge(const char *subject, int64_t limit)
 {
     struct budgets budgets = {0};
-    struct digest digest = {0};
-    struct verdict verdict = {0};
+    struct capture_summary summary = {0};
+    struct budget_result result = {0};
     struct error text, error;
     error_set(&text, "%s=%lld", subject, (long long)limit);
-    ck_assert(budgets_add(&budgets, text.text, &error) && digest_add(&digest, &snapshot));
-    ck_assert(verdict_judge(&verdict, &(struct criteria){.budgets = &budgets}, &digest));
-    const enum standing standing = verdict_standing(&verdict);
-    verdict_free(&verdict);
-    digest_free(&digest);
+    ck_assert(budgets_add(&budgets, text.text, &error) && capture_summary_add(&summary, &snapshot));
+    ck_assert(budget_result_judge(&result, &(struct budget_limits){.budgets = &budgets}, &summary));
+    const enum budget_status status = budget_result_status(&result);
+    budget_result_free(&result);
+    capture_summary_free(&summary);
     budgets_free(&budgets);
-    return standing;
+    return status;
 }
 
 enum { NO_LOSS = -1, NO_BOUND = 0 };
@@ -92,11 +92,11 @@ START_TEST(a_budget_is_unjudged_only_where_the_unseen_could_break_it)
     fill_snapshot();
     const char *subject = cases[_i].subject;
     const int64_t seen = cases[_i].seen * MIB, most = cases[_i].most * MIB;
-    ck_assert_int_eq(judge(subject, seen - 1), STANDING_OVER);
+    ck_assert_int_eq(judge(subject, seen - 1), BUDGET_STATUS_OVER);
     if (most != seen)
-        ck_assert_int_eq(judge(subject, most == NO_BOUND ? MIB << 20 : most - 1), STANDING_INCOMPLETE);
+        ck_assert_int_eq(judge(subject, most == NO_BOUND ? MIB << 20 : most - 1), BUDGET_STATUS_INCOMPLETE);
     if (most != NO_BOUND)
-        ck_assert_int_eq(judge(subject, most), STANDING_WITHIN);
+        ck_assert_int_eq(judge(subject, most), BUDGET_STATUS_WITHIN);
 }
 END_TEST
 

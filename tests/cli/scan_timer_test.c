@@ -10,7 +10,7 @@
 
 #define MIB INT64_C(1048576)
 
-static struct pace pace;
+static struct scan_timer scan_timer;
 
 static void change_folder(void)
 {
@@ -23,11 +23,11 @@ static void change_folder(void)
 static int64_t next_scan(int64_t cost)
 {
     for (int looks = 0; looks < 100; looks++) {
-        const int64_t now = pace.due;
-        ck_assert(!pace_wants_scan(&pace, now - 1));
-        if (pace_wants_scan(&pace, now)) {
-            pace_note_scan(&pace, now, cost);
-            return (now - pace.began) / MILLISECOND;
+        const int64_t now = scan_timer.due;
+        ck_assert(!scan_timer_wants_scan(&scan_timer, now - 1));
+        if (scan_timer_wants_scan(&scan_timer, now)) {
+            scan_timer_note_scan(&scan_timer, now, cost);
+            return (now - scan_timer.began) / MILLISECOND;
         }
     }
     return -1;
@@ -36,14 +36,14 @@ static int64_t next_scan(int64_t cost)
 static void rest_fully(void)
 {
     static const int64_t ages[] = {20, 120, 520, 1520, 2520};
-    pace_begin(&pace, test_folder(), true);
+    scan_timer_begin(&scan_timer, test_folder(), true);
     for (size_t i = 0; i < COUNT_OF(ages); i++)
         ck_assert_int_eq(next_scan(0), ages[i]);
 }
 
 START_TEST(scans_come_quickly_at_first_and_then_ten_times_a_second)
 {
-    pace_begin(&pace, test_folder(), false);
+    scan_timer_begin(&scan_timer, test_folder(), false);
     int64_t age = next_scan(0);
     ck_assert_int_eq(age, 1);
     int scans = 1;
@@ -57,8 +57,8 @@ END_TEST
 
 START_TEST(costly_scans_are_rarer_but_come_twice_a_second)
 {
-    pace_begin(&pace, test_folder(), false);
-    pace_note_scan(&pace, pace.began + SECOND, 8 * MILLISECOND);
+    scan_timer_begin(&scan_timer, test_folder(), false);
+    scan_timer_note_scan(&scan_timer, scan_timer.began + SECOND, 8 * MILLISECOND);
     ck_assert_int_eq(next_scan(SECOND), 1200);
     ck_assert_int_eq(next_scan(0), 1700);
 }
@@ -76,12 +76,12 @@ END_TEST
 START_TEST(a_folder_that_has_gone_is_scanned_at_the_next_look)
 {
     rest_fully();
-    pace.folder = "";
+    scan_timer.folder = "";
     ck_assert_int_eq(next_scan(0), 2620);
 }
 END_TEST
 
-static void count_measurement(void *count, const struct member *member)
+static void count_reading(void *count, const struct member *member)
 {
     (void)member;
     ++*(int *)count;
@@ -97,16 +97,15 @@ static const struct {
     {UNAVAILABLE, 160 * MIB, true, 1}, {160 * MIB, 160 * MIB, false, 1},
 };
 
-/* The member has no segment, so a measurement does nothing but tell the observer. */
-START_TEST(a_measurement_is_spared_only_while_rss_stays_within_a_sixteenth)
+/* The member has no segment, so a reading does nothing but tell the observer. */
+START_TEST(a_reading_is_spared_only_while_rss_stays_within_a_sixteenth)
 {
     int count = 0;
     struct member member = {.image = {.state = PROCESS_LIVE, .rss = processes[_i].rss},
                             .listed = true,
                             .measured_rss = processes[_i].before,
                             .trusted_until = processes[_i].trusted ? INT64_MAX : 0};
-    struct family family = {
-        .observer = {.context = &count, .measured = count_measurement}, .members = &member, .count = 1};
+    struct family family = {.observer = {.context = &count, .measured = count_reading}, .members = &member, .count = 1};
     family_measure(&family);
     ck_assert_int_eq(count, processes[_i].measurements);
 }
@@ -119,7 +118,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, costly_scans_are_rarer_but_come_twice_a_second);
     tcase_add_test(tests, a_still_folder_is_scanned_once_a_second_until_it_changes);
     tcase_add_test(tests, a_folder_that_has_gone_is_scanned_at_the_next_look);
-    tcase_add_loop_test(tests, a_measurement_is_spared_only_while_rss_stays_within_a_sixteenth, 0, COUNT_OF(processes));
+    tcase_add_loop_test(tests, a_reading_is_spared_only_while_rss_stays_within_a_sixteenth, 0, COUNT_OF(processes));
     Suite *suite = suite_create("pace");
     suite_add_tcase(suite, tests);
     return suite;

@@ -47,7 +47,7 @@ void fake_set_tag(const char *path, int64_t bytes, int64_t blocks)
     tag->bytes = bytes;
     tag->blocks = blocks;
     for (size_t i = 0; i < game.tag_count; i++)
-        game.tags[i].peak = figure_max(game.tags[i].peak, with_children(&game.tags[i]).bytes);
+        game.tags[i].peak = value_max(game.tags[i].peak, with_children(&game.tags[i]).bytes);
 }
 
 void fake_reset(void)
@@ -154,7 +154,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
     snapshot->state = game.state;
     snapshot->started = game.started;
     snapshot->time = game.time;
-    snapshot->measured = figure_subtract(game.time, game.measured_age);
+    snapshot->measured = value_subtract(game.time, game.measured_age);
 
     int64_t heap = 0;
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
@@ -241,15 +241,15 @@ static bool record_stacks(struct source *source, const char *tag, struct error *
 
 struct source *fake_open(bool as_recording)
 {
-    static struct source_kind kinds[2];
-    struct source_kind *kind = &kinds[as_recording];
-    *kind = (struct source_kind){.noun = "a recording",
-                                 .duplicate = duplicate,
-                                 .close = close_source,
-                                 .now = read_now,
-                                 .next_past = next_past,
-                                 .marks = marks,
-                                 .code = fake_code};
+    static struct source_ops kinds[2];
+    struct source_ops *kind = &kinds[as_recording];
+    *kind = (struct source_ops){.noun = "a recording",
+                                .duplicate = duplicate,
+                                .close = close_source,
+                                .now = read_now,
+                                .next_past = next_past,
+                                .marks = marks,
+                                .code = fake_code};
     if (!as_recording) {
         kind->is_live = is_live;
         kind->record_stacks = record_stacks;

@@ -14,7 +14,7 @@ struct fake_tag {
 };
 
 /* Blocks from one stack, which was either recorded or sampled. */
-struct fake_origin {
+struct fake_code_row {
     size_t tag;
     uint32_t stack;
     bool recorded;
@@ -35,8 +35,8 @@ struct fake_game {
     size_t mark_count;
     struct snapshot ring[64];
     size_t ring_count;
-    struct fake_origin origins[32];
-    size_t origin_count;
+    struct fake_code_row origins[32];
+    size_t code_row_count;
     char stacks_tag[256];
 };
 
@@ -49,11 +49,11 @@ void fake_set_tag(const char *path, int64_t bytes, int64_t blocks);
 
 /* Sets what one stack holds under a tag that exists. From then on the tag holds only what its stacks do. `description`
  * is "LIBRARY FUNCTION CALLER...". */
-void fake_set_origin(const char *path, const char *description, bool recorded, int64_t bytes, int64_t blocks);
+void fake_set_code_row(const char *path, const char *description, bool recorded, int64_t bytes, int64_t blocks);
 
 /* For fake.c, from fake_code.c. */
 void fake_add_charges(struct snapshot *snapshot);
-const struct code *fake_code(const struct source *source);
+const struct stack_table *fake_code(const struct source *source);
 
 /* Puts the present into the ring. */
 void fake_sample(void);

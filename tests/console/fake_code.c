@@ -12,13 +12,13 @@ static struct code_module modules[MOST] = {{.path = "", .name = "(unknown)", .bu
 static struct code_site sites[MOST];
 static struct code_stack stacks[MOST];
 static uint32_t frames[4 * MOST];
-static struct code code = {.modules = modules,
-                           .sites = sites,
-                           .stacks = stacks,
-                           .frames = frames,
-                           .module_count = 1,
-                           .site_count = 1,
-                           .stack_count = 1};
+static struct stack_table code = {.modules = modules,
+                                  .sites = sites,
+                                  .stacks = stacks,
+                                  .frames = frames,
+                                  .module_count = 1,
+                                  .site_count = 1,
+                                  .stack_count = 1};
 
 /* What each stack was made from, and a copy that is cut into its names. */
 static char descriptions[MOST][LONGEST], words[MOST][LONGEST];
@@ -60,17 +60,17 @@ static uint32_t find_stack(const char *description)
     return id;
 }
 
-void fake_set_origin(const char *path, const char *description, bool recorded, int64_t bytes, int64_t blocks)
+void fake_set_code_row(const char *path, const char *description, bool recorded, int64_t bytes, int64_t blocks)
 {
-    struct fake_origin wanted = {
+    struct fake_code_row wanted = {
         .stack = find_stack(description), .recorded = recorded, .bytes = bytes, .blocks = blocks};
     while (wanted.tag < game.tag_count && strcmp(game.tags[wanted.tag].path, path) != 0)
         wanted.tag++;
     ck_assert_uint_lt(wanted.tag, game.tag_count);
 
-    size_t at = game.origin_count;
-    for (size_t i = 0; i < game.origin_count; i++) {
-        const struct fake_origin *other = &game.origins[i];
+    size_t at = game.code_row_count;
+    for (size_t i = 0; i < game.code_row_count; i++) {
+        const struct fake_code_row *other = &game.origins[i];
         if (other->tag == wanted.tag && other->stack == wanted.stack && other->recorded == recorded) {
             at = i;
         } else if (other->tag == wanted.tag) {
@@ -80,30 +80,31 @@ void fake_set_origin(const char *path, const char *description, bool recorded, i
     }
     ck_assert_uint_lt(at, COUNT_OF(game.origins));
     game.origins[at] = wanted;
-    game.origin_count += at == game.origin_count;
+    game.code_row_count += at == game.code_row_count;
     fake_set_tag(path, bytes, blocks);
 }
 
 void fake_add_charges(struct snapshot *snapshot)
 {
     snapshot->stacks_tag = snapshot_text(snapshot, game.stacks_tag, strlen(game.stacks_tag));
-    for (const struct fake_origin *origin = game.origins; origin < game.origins + game.origin_count; origin++) {
-        struct charge charge = {.row = (uint32_t)origin->tag,
-                                .site = frames[stacks[origin->stack].first],
-                                .stack = origin->recorded ? origin->stack : 0,
-                                .bytes = origin->bytes,
-                                .blocks = origin->blocks};
-        snapshot_add_charge(snapshot, &charge);
-        if (origin->recorded)
+    for (const struct fake_code_row *code_row = game.origins; code_row < game.origins + game.code_row_count;
+         code_row++) {
+        struct site_usage usage = {.row = (uint32_t)code_row->tag,
+                                   .site = frames[stacks[code_row->stack].first],
+                                   .stack = code_row->recorded ? code_row->stack : 0,
+                                   .bytes = code_row->bytes,
+                                   .blocks = code_row->blocks};
+        snapshot_add_site_usage(snapshot, &usage);
+        if (code_row->recorded)
             continue;
-        charge.kind = CHARGE_ESTIMATE;
-        charge.stack = origin->stack;
-        charge.variance = origin->bytes / 1024 * 16; /* of a sample for every 16 KiB */
-        snapshot_add_charge(snapshot, &charge);
+        usage.kind = USAGE_ESTIMATE;
+        usage.stack = code_row->stack;
+        usage.variance = code_row->bytes / 1024 * 16; /* of a sample for every 16 KiB */
+        snapshot_add_site_usage(snapshot, &usage);
     }
 }
 
-const struct code *fake_code(const struct source *source)
+const struct stack_table *fake_code(const struct source *source)
 {
     (void)source;
     code.started = game.started;

@@ -148,7 +148,7 @@ static void do_code(char *text)
     text++;
     const bool recorded = strcmp(strsep(&text, " "), "recorded") == 0;
     const char *path = strsep(&text, " ");
-    fake_set_origin(path, text, recorded, bytes, blocks);
+    fake_set_code_row(path, text, recorded, bytes, blocks);
 }
 
 static struct fake_tag *tag_named(const char *path)
@@ -348,7 +348,7 @@ START_TEST(any_keys_while_code_comes_and_goes_show_only_names)
         const char *tag = tags[(size_t)rand_r(&seed) % COUNT_OF(tags)];
         const char *stack = stacks[(size_t)rand_r(&seed) % COUNT_OF(stacks)];
         if (step % 5 == 0) {
-            fake_set_origin(tag, stack, rand_r(&seed) % 2, blocks << 12, blocks);
+            fake_set_code_row(tag, stack, rand_r(&seed) % 2, blocks << 12, blocks);
             game.started = rand_r(&seed) % 100 ? game.started : game.time;
             do_wait((char[]){"1"});
             width = 1 + rand_r(&seed) % 140;

@@ -14,7 +14,7 @@
 enum { WORKERS = 4, SLOTS = 2000 };
 
 static void *volatile caches[WORKERS][SLOTS];
-static void *volatile audit_trail;
+static void *volatile audit_back_stack;
 static pthread_barrier_t caches_full;
 
 KEEP_FRAME static void *xmalloc(size_t size)
@@ -29,8 +29,8 @@ KEEP_FRAME static void *xmalloc(size_t size)
 KEEP_FRAME static void audit_log(void)
 {
     void **entry = xmalloc(48);
-    *entry = audit_trail;
-    audit_trail = entry;
+    *entry = audit_back_stack;
+    audit_back_stack = entry;
 }
 
 KEEP_FRAME static void cache_put(int worker, int slot, unsigned *seed)

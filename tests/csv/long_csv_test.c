@@ -65,7 +65,7 @@ START_TEST(awkward_names_survive_a_round_trip)
     struct long_csv *csv = open_csv("out");
     assert_ok(send_moment(csv) == LONG_CSV_SENT && long_csv_close(csv, &error), error);
 
-    const struct table *table = read_table(LONG_FILE);
+    const struct csv_cells *table = read_table(LONG_FILE);
     assert_rectangular(table);
     for (int i = 0; awkward_names[i]; i++) {
         char *cell = table_cell(table, 1 + i, 2);
@@ -85,7 +85,7 @@ START_TEST(a_full_disk_leaves_whole_moments)
     ck_assert_int_eq(send_moment(csv), LONG_CSV_FAILED);
     assert_says(error, "No space left on device");
     assert_ok(long_csv_close(csv, &error), error);
-    const struct table *table = read_table(_i ? "stdout" : LONG_FILE);
+    const struct csv_cells *table = read_table(_i ? "stdout" : LONG_FILE);
     assert_rectangular(table);
     ck_assert_uint_eq(table->line_count, 1 + 7);
 }
@@ -138,7 +138,7 @@ START_TEST(a_slow_reader_sees_only_whole_lines_and_misses_none)
     }
     assert_ok(long_csv_close(csv, &error), error);
     write_file("received", received, size);
-    const struct table *table = read_table("received");
+    const struct csv_cells *table = read_table("received");
     ck_assert_uint_eq(table->line_count, 1 + ROWS);
     for (int i = 0; i < ROWS; i++)
         ck_assert_str_eq(table_cell(table, 1 + i, 2), format("Tag%d", i));

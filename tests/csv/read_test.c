@@ -135,7 +135,7 @@ START_TEST(a_jump_gives_the_figures_and_peaks_of_that_moment)
     source_close(source);
 }
 
-START_TEST(a_lineup_lasts_while_the_rows_stay_the_same)
+START_TEST(a_rows_version_lasts_while_the_rows_stay_the_same)
 {
     write_text("a.csv", "Total,A/B,C,\n1.00,1.00,\n2.00,2.00,\n3.00,2.00,1.00,\n4.00,2.00,2.00,\n");
     struct snapshot got = {0};
@@ -144,11 +144,11 @@ START_TEST(a_lineup_lasts_while_the_rows_stay_the_same)
     uint64_t lineups[3];
     for (size_t i = 0; i < COUNT_OF(lineups); i++) {
         ck_assert_int_eq(source_next_past(source, &got, &error), READ_OK);
-        lineups[i] = got.groups[GROUP_DEFAULT].lineup;
+        lineups[i] = got.groups[GROUP_DEFAULT].rows_version;
     }
     ck_assert(lineups[0] != 0 && lineups[1] == lineups[0] && lineups[2] != lineups[0]);
     add_row(&got, GROUP_DEFAULT, "D", 0);
-    ck_assert_uint_eq(got.groups[GROUP_DEFAULT].lineup, 0);
+    ck_assert_uint_eq(got.groups[GROUP_DEFAULT].rows_version, 0);
     snapshot_free(&got);
     source_close(source);
 }
@@ -163,13 +163,13 @@ START_TEST(a_source_covers_its_siblings_and_absorbs_only_what_belongs_to_it)
     write_text("platform.csv", platform);
 
     struct source *pair = source_open("LLM" STAMP, &error);
-    ck_assert(source_covers(pair, "./LLMPlatform" STAMP) && source_absorb(pair, "LLMPlatform" STAMP));
-    ck_assert(!source_covers(pair, "platform.csv") && !source_absorb(pair, "platform.csv"));
+    ck_assert(source_reads_file(pair, "./LLMPlatform" STAMP) && source_add_file(pair, "LLMPlatform" STAMP));
+    ck_assert(!source_reads_file(pair, "platform.csv") && !source_add_file(pair, "platform.csv"));
     source_close(pair);
 
     struct source *lone = source_open("LLM_Pid7_2026.12.25-08.00.00.csv", &error);
-    ck_assert(!source_absorb(lone, "LLMPlatform" STAMP) && !source_absorb(lone, "heap.csv"));
-    ck_assert(source_absorb(lone, "platform.csv") && source_covers(lone, "platform.csv"));
+    ck_assert(!source_add_file(lone, "LLMPlatform" STAMP) && !source_add_file(lone, "heap.csv"));
+    ck_assert(source_add_file(lone, "platform.csv") && source_reads_file(lone, "platform.csv"));
     unlink("platform.csv");
     struct source *duplicate = source_duplicate(lone, &error);
     source_close(lone);
@@ -186,7 +186,7 @@ Suite *test_suite(void)
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, writing_and_then_reading_gives_the_same_values, 0, ROUNDS);
     tcase_add_test(tests, a_jump_gives_the_figures_and_peaks_of_that_moment);
-    tcase_add_test(tests, a_lineup_lasts_while_the_rows_stay_the_same);
+    tcase_add_test(tests, a_rows_version_lasts_while_the_rows_stay_the_same);
     tcase_add_test(tests, a_source_covers_its_siblings_and_absorbs_only_what_belongs_to_it);
     return suite_in_folders("CSV as a source", tests);
 }

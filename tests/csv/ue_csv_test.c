@@ -42,7 +42,7 @@ static void write_and_close(const char *folder)
 }
 
 /* Checks a file in which row R was written with first + R * step tags. Before it is closed a row may be short. */
-static void assert_growing_tags(const struct table *table, int first, int step)
+static void assert_growing_tags(const struct csv_cells *table, int first, int step)
 {
     for (size_t line = 0; line < table->line_count; line++) {
         const size_t columns = table_width(table, line) - 1, tags = first + (line - 1) * step;
@@ -130,7 +130,7 @@ START_TEST(three_thousand_late_tags_give_a_rectangular_file)
     assert_growing_tags(read_table(DEFAULT_FILE), 1, 10);
     assert_ok(ue_csv_close(csv, &error), error);
 
-    const struct table *table = read_table(DEFAULT_FILE);
+    const struct csv_cells *table = read_table(DEFAULT_FILE);
     ck_assert_uint_eq(table->line_count, 1 + 301);
     ck_assert_uint_eq(table_width(table, 0), 3001 + 1);
     assert_rectangular(table);
@@ -157,7 +157,7 @@ START_TEST(a_big_file_is_not_copied_for_each_new_column)
     for (int tags = 5000; tags <= 100000; tags += 5000)
         assert_ok(write_tags(csv, tags), error);
     assert_ok(ue_csv_close(csv, &error), error);
-    const struct table *table = read_table(DEFAULT_FILE);
+    const struct csv_cells *table = read_table(DEFAULT_FILE);
     ck_assert_uint_eq(table_width(table, 0), 100000 + 1);
     assert_rectangular(table);
     assert_growing_tags(table, 5000, 5000);
@@ -223,7 +223,7 @@ START_TEST(a_full_disk_leaves_whole_rows_of_the_same_moments)
         leave_disk_space(SIZE_MAX);
         assert_ok(write_tags(csv, ++rows) && ue_csv_close(csv, &error), error);
 
-        const struct table *table = read_table(format("%s/LLM" STAMP, folder));
+        const struct csv_cells *table = read_table(format("%s/LLM" STAMP, folder));
         assert_rectangular(table);
         assert_growing_tags(table, 1, 1);
         ck_assert_uint_eq(table->line_count, 1 + rows);
@@ -255,7 +255,7 @@ START_TEST(a_big_file_that_cannot_be_evened_out_stays_valid_and_says_so)
     leave_disk_space(MIB);
     ck_assert(!ue_csv_close(csv, &error));
     assert_says(error, "no row is lost");
-    const struct table *table = read_table(DEFAULT_FILE);
+    const struct csv_cells *table = read_table(DEFAULT_FILE);
     ck_assert_uint_eq(table->line_count, 1 + 12);
     assert_growing_tags(table, 30000, 1);
     ck_assert_str_eq(list_folder("out"), "LLMPlatform" STAMP " LLM" STAMP " ");
@@ -285,7 +285,7 @@ START_TEST(a_killed_writer_leaves_a_valid_file)
     kill(writer, SIGKILL);
     ck_assert_int_eq(waitpid(writer, NULL, 0), writer);
 
-    const struct table *table = read_table(DEFAULT_FILE);
+    const struct csv_cells *table = read_table(DEFAULT_FILE);
     ck_assert_uint_gt(table->line_count, rows);
     assert_growing_tags(table, 1, 40);
     assert_rectangular(read_table(PLATFORM_FILE));

@@ -100,7 +100,7 @@ static bool fake_request_frames(struct source *source, struct error *unused)
     return true;
 }
 
-static const struct source_kind fake_kind = {
+static const struct source_ops fake_kind = {
     .noun = "a fake",
     .duplicate = fake_duplicate,
     .close = fake_close,
@@ -148,7 +148,7 @@ static const char *finish_and_list_times(struct capture *capture)
 {
     assert_ok(capture_finish(capture, &error), error);
     char *name = strrchr(format("%s", list_folder("out")), '_') - strlen("LLM_Pid4121");
-    const struct table *table = read_table(format("out/%s", strtok(name, " ")));
+    const struct csv_cells *table = read_table(format("out/%s", strtok(name, " ")));
     const char *times = "";
     for (size_t line = 1; line < table->line_count; line++)
         times = *table_cell(table, line, 0) ? format("%s%ld ", times, strtol(table_cell(table, line, 0), NULL, 10))

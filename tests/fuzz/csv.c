@@ -11,7 +11,7 @@ static void require_a_tree(const struct snapshot *snapshot)
         for (size_t i = 0; i < group->count; i++) {
             const struct row *row = &group->rows[i];
             char mended[CSV_NAME_SIZE];
-            text_mend(mended, sizeof mended, row->name, strlen(row->name));
+            text_sanitize(mended, sizeof mended, row->name, strlen(row->name));
             REQUIRE(*row->name && strcmp(mended, row->name) == 0);
             REQUIRE(snapshot_find(snapshot, id, row->name) == row);
             REQUIRE(!row->summary || snapshot_find(snapshot, GROUP_SUMMARY, row->summary));

@@ -75,7 +75,7 @@ static void show_worlds(struct source *source, const struct snapshot *snapshot, 
 {
     char line[] = "stat world";
     struct error error;
-    if (sheets_find(&snapshot->sheets, "world", "") && !script_run(source, (char *[]){line}, 1, out, &error))
+    if (tables_find(&snapshot->tables, "world", "") && !script_run(source, (char *[]){line}, 1, out, &error))
         REQUIRE(*error.text);
 }
 
@@ -132,7 +132,7 @@ bool fuzz_is_safe(const char *text)
     const size_t length = strlen(text);
     char *mended = malloc(TEXT_ESCAPED_SIZE(length));
     REQUIRE(mended);
-    const bool unchanged = text_mend(mended, TEXT_ESCAPED_SIZE(length), text, length) == length;
+    const bool unchanged = text_sanitize(mended, TEXT_ESCAPED_SIZE(length), text, length) == length;
     free(mended);
     return unchanged;
 }

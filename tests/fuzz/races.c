@@ -68,7 +68,7 @@ static __attribute__((noinline)) void allocate_or_free(unsigned *seed)
         CHECK(record_size(record) == slot->size);
         slot->size = 0;
     } else {
-        const struct block block = heap_lift(address_of(index));
+        const struct block block = heap_detach(address_of(index));
         CHECK(block.size == slot->size);
         heap_drop(block);
         slot->size = 0;
@@ -149,9 +149,9 @@ static void check_record(const struct wire_record *record, const uint8_t *body)
 /* Starts from the oldest record every time, since that is where the writer overwrites. */
 static void *read_ring(void *records)
 {
-    struct reader reader = {0};
+    struct section_cache reader = {0};
     struct error error;
-    CHECK(reader_open(&reader, segment_file_io(&segment_fd), &error));
+    CHECK(section_cache_open(&reader, segment_file_io(&segment_fd), &error));
     while (!finished) {
         struct ring_cursor cursor = {0};
         struct wire_record record;
@@ -163,7 +163,7 @@ static void *read_ring(void *records)
         CHECK(result == READ_END);
         ring_cursor_free(&cursor);
     }
-    reader_close(&reader);
+    section_cache_close(&reader);
     return NULL;
 }
 
@@ -176,14 +176,14 @@ static void check_figures(void)
     }
     struct error error;
     struct snapshot snapshot = {0};
-    struct sampler *sampler = sampler_open(segment_file_io(&segment_fd), &error);
-    CHECK(sampler && sampler_now(sampler, "", &snapshot, &error));
+    struct segment_reader *reader = segment_reader_open(segment_file_io(&segment_fd), &error);
+    CHECK(reader && segment_reader_now(reader, "", &snapshot, &error));
     const struct row *heap = snapshot_find(&snapshot, GROUP_DEFAULT, "Heap");
     CHECK(heap->bytes == bytes && heap->blocks == blocks);
     for (size_t i = 0; i < snapshot.loss_count; i++)
         CHECK(snapshot.losses[i].count == 0);
     snapshot_free(&snapshot);
-    sampler_close(sampler);
+    segment_reader_close(reader);
 }
 
 /* Later waves take over the parts that the threads of earlier ones gave back. */

@@ -1,4 +1,4 @@
-/* Any bytes as a segment, with the stored measurement's checksum put right. */
+/* Any bytes as a segment, with the stored reading's checksum put right. */
 #include "fuzz.h"
 
 #include "base/hash.h"
@@ -10,7 +10,7 @@
 
 static void reseal(uint8_t *bytes, size_t size)
 {
-    struct wire_measurement stored;
+    struct wire_reading stored;
     if (size < sizeof stored)
         return;
     memcpy(&stored, bytes, sizeof stored);
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size >= sizeof(struct wire_header)) {
         struct wire_header *header = (struct wire_header *)bytes;
         header->identity.start_ticks = 0; /* so that no input can pass for a process of this machine */
-        const uint64_t offset = header->sections[WIRE_MEASUREMENT].offset;
+        const uint64_t offset = header->sections[WIRE_READING].offset;
         if (offset >= sizeof *header && offset < size)
             reseal(bytes + offset, size - offset);
     }

@@ -16,13 +16,13 @@ static void put_file(const char *path, const void *bytes, size_t size)
 }
 
 /* They cut the seed's mappings into pieces. */
-static void add_claims(struct claims *claims)
+static void add_ranges(struct owned_ranges *ranges)
 {
-    static const struct claim items[] = {{0x20001000, 0x20100000, FIGURE_ALLOCATOR, 0},
-                                         {0x20200000, 0x7f0000000000, FIGURE_FILES, 0}};
-    REQUIRE(MEM_RESERVE(claims->items, claims->capacity, COUNT_OF(items)));
-    memcpy(claims->items, items, sizeof items);
-    claims->count = COUNT_OF(items);
+    static const struct owned_range items[] = {{0x20001000, 0x20100000, METRIC_ALLOCATOR, 0},
+                                               {0x20200000, 0x7f0000000000, METRIC_FILES, 0}};
+    REQUIRE(MEM_RESERVE(ranges->items, ranges->capacity, COUNT_OF(items)));
+    memcpy(ranges->items, items, sizeof items);
+    ranges->count = COUNT_OF(items);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -36,19 +36,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     put_file("proc/smaps", data, size);
 
-    struct meter meter = {0};
-    meter_init(&meter);
-    add_claims(&meter.claims);
-    REQUIRE(meter_measure_untracked(&meter, "proc"));
-    const struct smaps *smaps = &meter.residency.smaps;
+    struct rss_poller poller = {0};
+    rss_poller_init(&poller);
+    add_ranges(&poller.ranges);
+    REQUIRE(rss_poller_measure_untracked(&poller, "proc"));
+    const struct smaps *smaps = &poller.residency.smaps;
     for (size_t i = 1; i < smaps->count; i++)
         REQUIRE(smaps->vmas[i - 1].end <= smaps->vmas[i].start);
 
     struct snapshot snapshot = {0};
     snapshot_reset(&snapshot);
-    reconcile_untracked(&meter.latest, &snapshot);
+    reconcile_untracked(&poller.latest, &snapshot);
     fuzz_require_sound(&snapshot);
     snapshot_free(&snapshot);
-    meter_free(&meter);
+    rss_poller_free(&poller);
     return 0;
 }

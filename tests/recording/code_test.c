@@ -7,14 +7,14 @@
 #include <fcntl.h>
 
 static struct snapshot moment, got;
-static struct code_tables tables;
+static struct stack_builder tables;
 static struct recorder *recorder;
 static struct source *source;
 static struct error error;
 
 static void set_up(void)
 {
-    ck_assert(code_tables_begin(&tables, STORY_START));
+    ck_assert(stack_builder_begin(&tables, STORY_START));
     recorder = recorder_open("a.llm", &error);
     assert_ok(recorder, error);
 }
@@ -28,20 +28,19 @@ static void record(void)
 static void open_file(const char *path)
 {
     assert_ok(recorder_close(recorder, true, &error), error);
-    source = recording_kind.open(open(path, O_RDONLY), path, &(struct source_options){0}, &error);
+    source = recording_ops.open(open(path, O_RDONLY), path, &(struct source_options){0}, &error);
     assert_ok(source, error);
 }
 
-static const struct code *read_moment(bool last)
+static const struct stack_table *read_moment(bool last)
 {
-    assert_ok(last ? recording_kind.now(source, &got, &error)
-                   : recording_kind.next_past(source, &got, &error) == READ_OK,
+    assert_ok(last ? recording_ops.now(source, &got, &error) : recording_ops.next_past(source, &got, &error) == READ_OK,
               error);
-    return recording_kind.code(source);
+    return recording_ops.code(source);
 }
 
 /* They must be the first items of `code`. */
-static void assert_has_tables(const struct code *code, const struct code *expected)
+static void assert_has_tables(const struct stack_table *code, const struct stack_table *expected)
 {
     bool same = code->module_count >= expected->module_count && code->site_count >= expected->site_count &&
                 code->frame_count >= expected->frame_count && code->stack_count >= expected->stack_count;
@@ -67,7 +66,7 @@ START_TEST(a_version_1_file_names_its_code)
 {
     open_file(fixture("version1.llm"));
     assert_has_tables(read_moment(true), story_code.code);
-    ck_assert_int_eq(recording_kind.code(source)->started, got.started);
+    ck_assert_int_eq(recording_ops.code(source)->started, got.started);
 }
 END_TEST
 
@@ -84,23 +83,23 @@ static const char *random_name(uint64_t *seed)
 /* Now and then the process calls exec, with a clock that may have been set back. */
 static void grow_tables(uint64_t *seed)
 {
-    const struct code *code = &tables.code;
+    const struct stack_table *code = &tables.code;
     if (below(seed, 8) == 0) {
         const int64_t started = code->started + (below(seed, 2) ? SECOND : -SECOND);
-        code_tables_free(&tables);
-        ck_assert(code_tables_begin(&tables, started));
+        stack_builder_free(&tables);
+        ck_assert(stack_builder_begin(&tables, started));
     }
     for (uint32_t left = below(seed, 3); left > 0; left--) {
         const char *path = format("/lib%u/%s", below(seed, 2), safe(awkward_names[below(seed, 4)]));
-        ck_assert(code_tables_add_module(&tables, path, below(seed, 2) ? "00ff" : ""));
+        ck_assert(stack_builder_add_module(&tables, path, below(seed, 2) ? "00ff" : ""));
         const struct code_site site = {below(seed, code->module_count),
                                        next_random(seed),
                                        {random_name(seed), random_name(seed), below(seed, UINT32_MAX)}};
-        ck_assert(code_tables_add_site(&tables, &site) &&
-                  code_tables_add_frame(&tables, below(seed, code->site_count)));
+        ck_assert(stack_builder_add_site(&tables, &site) &&
+                  stack_builder_add_frame(&tables, below(seed, code->site_count)));
         const uint32_t first = below(seed, code->frame_count);
         ck_assert(
-            code_tables_add_stack(&tables, &(struct code_stack){first, code->frame_count - first, below(seed, 2)}));
+            stack_builder_add_stack(&tables, &(struct code_stack){first, code->frame_count - first, below(seed, 2)}));
     }
 }
 
@@ -111,19 +110,19 @@ static void random_moment(uint64_t *seed)
     for (int i = 0; i < 6; i++)
         add_row(&moment, i % 2 ? GROUP_DEFAULT : GROUP_PLATFORM, format("Tag%d", i), i);
     for (uint32_t left = 1 + below(seed, 20); left > 0; left--) {
-        struct charge charge = {.row = below(seed, 3),
-                                .site = below(seed, tables.code.site_count),
-                                .stack = below(seed, tables.code.stack_count),
-                                .kind = below(seed, 3),
-                                .thread = random_name(seed),
-                                .bytes = below(seed, 3) * MIB,
-                                .blocks = below(seed, 2),
-                                .reserved = below(seed, 2) * MIB * MIB,
-                                .allocated = (int64_t)below(seed, 2) << 60,
-                                .variance = below(seed, 2)};
-        if (charge.kind == CHARGE_MAPPING && below(seed, 2))
-            charge.bytes = UNAVAILABLE;
-        snapshot_add_charge(&moment, &charge);
+        struct site_usage usage = {.row = below(seed, 3),
+                                   .site = below(seed, tables.code.site_count),
+                                   .stack = below(seed, tables.code.stack_count),
+                                   .kind = below(seed, 3),
+                                   .thread = random_name(seed),
+                                   .bytes = below(seed, 3) * MIB,
+                                   .blocks = below(seed, 2),
+                                   .reserved = below(seed, 2) * MIB * MIB,
+                                   .allocated = (int64_t)below(seed, 2) << 60,
+                                   .variance = below(seed, 2)};
+        if (usage.kind == USAGE_MAPPING && below(seed, 2))
+            usage.bytes = UNAVAILABLE;
+        snapshot_add_site_usage(&moment, &usage);
     }
 }
 
@@ -138,8 +137,8 @@ START_TEST(charges_and_their_code_survive_through_every_exec)
     open_file("a.llm");
 
     seed = _i;
-    code_tables_free(&tables);
-    ck_assert(code_tables_begin(&tables, STORY_START));
+    stack_builder_free(&tables);
+    ck_assert(stack_builder_begin(&tables, STORY_START));
     for (int i = 0; i < MOMENTS; i++) {
         random_moment(&seed);
         assert_has_tables(read_moment(i == MOMENTS - 1), &tables.code);
@@ -154,13 +153,13 @@ START_TEST(a_moment_from_the_ring_has_no_charges_and_the_next_has_them_again)
         begin_moment(&moment, STORY_START + i);
         add_row(&moment, GROUP_DEFAULT, "Net", 5);
         if (i != 1)
-            snapshot_add_charge(&moment, &(struct charge){.bytes = 5});
+            snapshot_add_site_usage(&moment, &(struct site_usage){.bytes = 5});
         record();
     }
     open_file("a.llm");
     for (int i = 0; i < 3; i++) {
         read_moment(i == 2);
-        ck_assert_uint_eq(got.charge_count, i != 1);
+        ck_assert_uint_eq(got.site_usage_count, i != 1);
     }
     assert_same_charges(&got, &moment);
 }
@@ -186,11 +185,12 @@ START_TEST(only_the_charges_that_change_take_room)
     begin_moment(&moment, STORY_START);
     add_row(&moment, GROUP_DEFAULT, "Untagged", MIB);
     for (uint32_t site = 1; site <= SITES; site++) {
-        code_tables_add_site(&tables, &(struct code_site){.offset = site, .stored = {"parse", "parser.c", site}});
-        snapshot_add_charge(&moment, &(struct charge){.site = site, .thread = "main", .bytes = MIB, .blocks = 9});
+        stack_builder_add_site(&tables, &(struct code_site){.offset = site, .stored = {"parse", "parser.c", site}});
+        snapshot_add_site_usage(&moment,
+                                &(struct site_usage){.site = site, .thread = "main", .bytes = MIB, .blocks = 9});
     }
     for (int i = 0; i < MOMENTS; i++) {
-        moment.charges[i].bytes += 1000;
+        moment.site_usages[i].bytes += 1000;
         record();
     }
     size_t size;

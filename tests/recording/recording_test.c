@@ -59,7 +59,7 @@ static void assert_got_moment(void)
     for (size_t i = 0; i < got.warning_count; i++)
         ck_assert_str_eq(got.warnings[i], moment.warnings[i]);
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        if (group_heap_twin(id) == GROUP_FUNCTIONS) /* derived on opening */
+        if (group_heap_set(id) == GROUP_FUNCTIONS) /* derived on opening */
             continue;
         ck_assert(got.groups[id].on == moment.groups[id].on && got.groups[id].count == moment.groups[id].count);
         for (size_t i = 0; i < got.groups[id].count; i++)
@@ -182,7 +182,8 @@ START_TEST(everything_in_a_snapshot_survives)
 }
 END_TEST
 
-/* While a lineup lasts, the digest knows a row by its place. Each tag holds its letter's code plus the moment's number.
+/* While a rows version lasts, the summary knows a row by its place. Each tag holds its letter's code plus the moment's
+ * number.
  */
 START_TEST(rows_that_change_places_keep_their_own_figures)
 {
@@ -197,17 +198,18 @@ START_TEST(rows_that_change_places_keep_their_own_figures)
     assert_ok(recorder_close(recorder, true, &error), error);
 
     struct source *source = open_source("a.llm");
-    struct digest digest = {0};
-    uint64_t lineup = 0;
+    struct capture_summary summary = {0};
+    uint64_t rows_version = 0;
     for (int i = 0; i < (int)COUNT_OF(orders); i++) {
         read_moment(source, i + 1 == COUNT_OF(orders));
-        ck_assert(digest_add(&digest, &got));
+        ck_assert(capture_summary_add(&summary, &got));
         for (const char *tag = orders[i]; *tag; tag++)
-            ck_assert_int_eq(digest_find(&digest, GROUP_DEFAULT, format("%c", *tag))->last, *tag + i);
-        ck_assert_int_eq(got.groups[GROUP_DEFAULT].lineup == lineup, i > 0 && same_text(orders[i], orders[i - 1]));
-        lineup = got.groups[GROUP_DEFAULT].lineup;
+            ck_assert_int_eq(capture_summary_find(&summary, GROUP_DEFAULT, format("%c", *tag))->last, *tag + i);
+        ck_assert_int_eq(got.groups[GROUP_DEFAULT].rows_version == rows_version,
+                         i > 0 && same_text(orders[i], orders[i - 1]));
+        rows_version = got.groups[GROUP_DEFAULT].rows_version;
     }
-    digest_free(&digest);
+    capture_summary_free(&summary);
     source_close(source);
 }
 END_TEST
@@ -314,13 +316,13 @@ static void assert_usable(const struct group *group)
     }
 }
 
-static void assert_usable_charges(const struct code *code)
+static void assert_usable_charges(const struct stack_table *code)
 {
-    for (const struct charge *charge = got.charges; charge < got.charges + got.charge_count; charge++) {
-        const struct group *group = &got.groups[charge->kind == CHARGE_MAPPING ? GROUP_PLATFORM : GROUP_DEFAULT];
-        if (charge->row >= group->count || charge->site >= code->site_count || charge->stack >= code->stack_count ||
-            code->sites[charge->site].module >= code->module_count ||
-            code->stacks[charge->stack].first + code->stacks[charge->stack].depth > code->frame_count)
+    for (const struct site_usage *usage = got.site_usages; usage < got.site_usages + got.site_usage_count; usage++) {
+        const struct group *group = &got.groups[usage->kind == USAGE_MAPPING ? GROUP_PLATFORM : GROUP_DEFAULT];
+        if (usage->row >= group->count || usage->site >= code->site_count || usage->stack >= code->stack_count ||
+            code->sites[usage->site].module >= code->module_count ||
+            code->stacks[usage->stack].first + code->stacks[usage->stack].depth > code->frame_count)
             ck_abort_msg("a charge names something that does not exist");
     }
 }

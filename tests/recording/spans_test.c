@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCOPE = 1, COMMAND = 2, LANES = 3 };
+enum { SCOPE = 1, COMMAND = 2, TRACKS = 3 };
 
 static struct timed_stat stats[] = {{0}, {.kind = WIRE_STAT_CYCLE}, {.kind = WIRE_STAT_COMMAND}};
 static struct timed_path paths[] = {{0}, {.stat = SCOPE}, {.stat = COMMAND}};
@@ -18,7 +18,7 @@ static struct span_encoder encoder;
 static struct span_list backlog = {.started = SECOND}, stored;
 static struct buffer file;
 
-/* A frame of so many scopes on the first lane, of which a recorder takes note as it would of a live process's. */
+/* A frame of so many scopes on the first track, of which a recorder takes note as it would of a live process's. */
 static void run_frame(int64_t length, int64_t scopes, bool hitch)
 {
     static int64_t now = SECOND, ordinal;
@@ -32,7 +32,7 @@ static void run_frame(int64_t length, int64_t scopes, bool hitch)
         added &= span_list_add(&backlog, &(struct span){.begin = begin + i,
                                                         .end = begin + i,
                                                         .ordinal = ordinal + i - 1,
-                                                        .lane = 1,
+                                                        .track = 1,
                                                         .path = SCOPE,
                                                         .detail = ""});
     ck_assert(added);
@@ -82,30 +82,30 @@ END_TEST
 START_TEST(a_span_comes_back_as_it_was)
 {
     static const char *const details[] = {"", "house_03", "\\x1b é"};
-    struct span written[LANES * 100];
+    struct span written[TRACKS * 100];
     unsigned seed = (unsigned)_i;
     for (size_t i = 0; i < COUNT_OF(written); i++) {
         struct span *span = &written[i];
-        *span = (struct span){.lane = (uint16_t)(1 + i % LANES), .path = SCOPE, .detail = ""};
+        *span = (struct span){.track = (uint16_t)(1 + i % TRACKS), .path = SCOPE, .detail = ""};
         span->ordinal = (int64_t)i * 5 + rand_r(&seed) % 5;
         span->begin = 10 * SECOND + rand_r(&seed);
         span->end = span->begin + rand_r(&seed) % 3 * (int64_t)rand_r(&seed);
         if (rand_r(&seed) % 2) {
             span->path = COMMAND;
             span->queued = rand_r(&seed) % 2 ? span->begin - rand_r(&seed) % 3 : 0;
-            span->queue_lane = (uint16_t)(rand_r(&seed) % LANES);
+            span->queue_track = (uint16_t)(rand_r(&seed) % TRACKS);
             span->queue_path = (uint16_t)(rand_r(&seed) % 3);
             span->detail = details[rand_r(&seed) % 3];
         }
-        ck_assert(span_list_name(&backlog, span->lane, "Worker") && span_list_add(&backlog, span));
+        ck_assert(span_list_name(&backlog, span->track, "Worker") && span_list_add(&backlog, span));
     }
     finish_and_read();
     ck_assert_uint_eq(stored.count, COUNT_OF(written));
     for (const struct span *got = stored.items; got < stored.items + stored.count; got++) {
         const struct span *put = &written[got->ordinal / 5];
         ck_assert(got->ordinal == put->ordinal && got->begin == put->begin && got->end == put->end);
-        ck_assert(got->lane == put->lane && got->path == put->path && got->queued == put->queued);
-        ck_assert(got->queue_lane == put->queue_lane && got->queue_path == put->queue_path);
+        ck_assert(got->track == put->track && got->path == put->path && got->queued == put->queued);
+        ck_assert(got->queue_track == put->queue_track && got->queue_path == put->queue_path);
         ck_assert_str_eq(got->detail, put->detail);
     }
 }

@@ -102,17 +102,17 @@ START_TEST(a_name_gives_the_row_without_the_tracker)
 {
     map_main_thread();
     map(mappings[_i].access, mappings[_i].name, MIB, "");
-    struct meter meter = {0};
-    meter_init(&meter);
-    ck_assert(meter_measure_untracked(&meter, proc));
+    struct rss_poller poller = {0};
+    rss_poller_init(&poller);
+    ck_assert(rss_poller_measure_untracked(&poller, proc));
     snapshot_reset(&built->snapshot);
-    reconcile_untracked(&meter.latest, &built->snapshot);
+    reconcile_untracked(&poller.latest, &built->snapshot);
     expect_only(&built->snapshot, mappings[_i].row);
-    meter_free(&meter);
+    rss_poller_free(&poller);
 }
 END_TEST
 
-START_TEST(a_name_goes_before_the_claim_of_the_hook)
+START_TEST(a_name_goes_before_the_range_of_the_hook)
 {
     map_main_thread();
     const uint64_t start = map(mappings[_i].access, mappings[_i].name, MIB, "");
@@ -127,20 +127,20 @@ START_TEST(a_name_goes_before_the_claim_of_the_hook)
 }
 END_TEST
 
-static void claim_for(const char *tag, uint64_t start)
+static void owned_range_for(const char *tag, uint64_t start)
 {
     built_range(built, start, start + SIZE, WIRE_OWNER_TAG, built_tag(built, tag, WIRE_USE_MAPPING));
 }
 
 START_TEST(a_scope_keeps_the_programs_mappings_and_none_of_the_runtimes)
 {
-    claim_for("World", map("rw-p", "", 4 * KIB, ""));
-    claim_for("World", map("rw-p", "[anon:terrain]", 8 * KIB, ""));
-    claim_for("World", map("rw-s", "/dev/ashmem/tiles (deleted)", 16 * KIB, ""));
-    claim_for("World", map("rw-s", "/dev/kgsl-3d0", 32 * KIB, ""));
-    claim_for("World", map("rw-p", "[anon:scudo:secondary]", 64 * KIB, ""));
-    claim_for("World", map("rw-p", "[anon:stack_and_tls:4188]", 128 * KIB, ""));
-    claim_for("World", map("rw-p", "[anon:dalvik-large object space allocation]", 256 * KIB, ""));
+    owned_range_for("World", map("rw-p", "", 4 * KIB, ""));
+    owned_range_for("World", map("rw-p", "[anon:terrain]", 8 * KIB, ""));
+    owned_range_for("World", map("rw-s", "/dev/ashmem/tiles (deleted)", 16 * KIB, ""));
+    owned_range_for("World", map("rw-s", "/dev/kgsl-3d0", 32 * KIB, ""));
+    owned_range_for("World", map("rw-p", "[anon:scudo:secondary]", 64 * KIB, ""));
+    owned_range_for("World", map("rw-p", "[anon:stack_and_tls:4188]", 128 * KIB, ""));
+    owned_range_for("World", map("rw-p", "[anon:dalvik-large object space allocation]", 256 * KIB, ""));
     const uint64_t bss = map("rw-p", "[anon:.bss]", 512 * KIB, "");
     built_range(built, bss, bss + SIZE, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
     built_heap(built, "Net", 60 * KIB, 1);
@@ -234,20 +234,20 @@ START_TEST(growth_between_measurements_goes_to_the_java_heap_where_that_is_large
     map("rw-p", "[anon:dalvik-main space]", 40 * MIB, "");
     map("rw-p", "[anon:scudo:primary]", 8 * MIB, "");
     write_file("proc/status", "VmRSS: 49152 kB\nRssAnon: 49152 kB\nVmSwap: 0 kB\n");
-    struct meter meter = {0};
-    meter_init(&meter);
-    ck_assert(meter_measure_untracked(&meter, proc));
+    struct rss_poller poller = {0};
+    rss_poller_init(&poller);
+    ck_assert(rss_poller_measure_untracked(&poller, proc));
 
-    const int64_t later = meter.latest.time + 1;
+    const int64_t later = poller.latest.time + 1;
     const struct instant instant = {
         .time = later, .heap = UNAVAILABLE, .rss = {.time = later, .heap = UNAVAILABLE, .resident = 50 * MIB}};
-    struct measurement carried = {0};
+    struct rss_reading carried = {0};
     struct staleness staleness;
-    ck_assert(staleness_carry(&carried, &staleness, &meter.latest, &instant, &(struct labels){0}));
-    ck_assert_int_eq(carried.figures[FIGURE_DALVIK_HEAP].bytes, 42 * MIB);
+    ck_assert(staleness_carry(&carried, &staleness, &poller.latest, &instant, &(struct tag_names){0}));
+    ck_assert_int_eq(carried.metrics[METRIC_DALVIK_HEAP].bytes, 42 * MIB);
     ck_assert_int_eq(staleness.errors[RESIDENT_OWNER], 2 * MIB);
-    measurement_free(&carried);
-    meter_free(&meter);
+    rss_reading_free(&carried);
+    rss_poller_free(&poller);
 }
 END_TEST
 
@@ -257,7 +257,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("android");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_name_gives_the_row_without_the_tracker, 0, count);
-    tcase_add_loop_test(tests, a_name_goes_before_the_claim_of_the_hook, 0, count);
+    tcase_add_loop_test(tests, a_name_goes_before_the_range_of_the_hook, 0, count);
     tcase_add_test(tests, a_scope_keeps_the_programs_mappings_and_none_of_the_runtimes);
     tcase_add_test(tests, glibcs_shapes_mean_nothing_where_heaps_and_stacks_have_names);
     tcase_add_test(tests, a_library_with_padding_between_its_parts_is_one_image);

@@ -22,7 +22,7 @@ struct built *built_new(uint32_t names)
         [WIRE_ACCOUNTS] = {sizeof(struct wire_account), names + 16, 1},
         [WIRE_THREADS] = {sizeof(struct wire_thread), 2, 0},
         [WIRE_RANGES] = {sizeof(struct wire_range), tags, 0},
-        [WIRE_MEASUREMENT] = {1, WIRE_MEASUREMENT_ROOM(tags), WIRE_MEASUREMENT_ROOM(tags)},
+        [WIRE_READING] = {1, WIRE_READING_ROOM(tags), WIRE_READING_ROOM(tags)},
         [WIRE_RING] = {1, BUILT_RING_SIZE, BUILT_RING_SIZE},
         [WIRE_MODULES] = {sizeof(struct wire_module), tags / 4 + 1, 1},
         [WIRE_SITES] = {sizeof(struct wire_site), names, 1},
@@ -55,7 +55,7 @@ struct built *built_new(uint32_t names)
 
 void built_free(struct built *built)
 {
-    sampler_close(built->sampler);
+    segment_reader_close(built->reader);
     snapshot_free(&built->snapshot);
     free(built->header);
     free(built);
@@ -205,9 +205,9 @@ struct wire_thread *built_thread(struct built *built)
     return built_item(built, WIRE_THREADS, append(built, WIRE_THREADS));
 }
 
-uint64_t built_line(uint32_t account, int64_t bytes, int64_t blocks)
+uint64_t built_delta(uint32_t account, int64_t bytes, int64_t blocks)
 {
-    return account + ((uint64_t)blocks << WIRE_ACCOUNT_BITS) + ((uint64_t)bytes << WIRE_LINE_BYTES_SHIFT);
+    return account + ((uint64_t)blocks << WIRE_ACCOUNT_BITS) + ((uint64_t)bytes << WIRE_DELTA_BYTES_SHIFT);
 }
 
 void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_owner owner, uint32_t id)
@@ -243,27 +243,27 @@ void built_sample(struct built *built, int64_t time, const int64_t *numbers, siz
     built_record(built, WIRE_RECORD_SAMPLE, WIRE_RECORD_ENDS_FRAME, time, body, (size_t)(end - body));
 }
 
-void built_record_measurement(struct built *built)
+void built_record_reading(struct built *built)
 {
-    const struct wire_measurement *stored = built_item(built, WIRE_MEASUREMENT, 0);
-    built_record(built, WIRE_RECORD_MEASUREMENT, 0, stored->time, stored, sizeof *stored + stored->size);
+    const struct wire_reading *stored = built_item(built, WIRE_READING, 0);
+    built_record(built, WIRE_RECORD_READING, 0, stored->time, stored, sizeof *stored + stored->size);
 }
 
 const struct snapshot *built_now(struct built *built, const char *proc)
 {
     struct error error = {""};
-    if (!built->sampler)
-        built->sampler = sampler_open(built_io(built), &error);
-    ck_assert_msg(built->sampler && sampler_now(built->sampler, proc, &built->snapshot, &error), "%s", error.text);
+    if (!built->reader)
+        built->reader = segment_reader_open(built_io(built), &error);
+    ck_assert_msg(built->reader && segment_reader_now(built->reader, proc, &built->snapshot, &error), "%s", error.text);
     expect_sound(&built->snapshot);
-    expect_sound_charges(&built->snapshot, sampler_code(built->sampler));
+    expect_sound_charges(&built->snapshot, segment_reader_code(built->reader));
     return &built->snapshot;
 }
 
 void built_change_reader(struct built *built)
 {
-    sampler_close(built->sampler);
-    built->sampler = NULL;
+    segment_reader_close(built->reader);
+    built->reader = NULL;
 }
 
 const char *path_of(const char *name)
@@ -361,7 +361,7 @@ void expect_sound(const struct snapshot *snapshot)
         expect_sound_group(snapshot, id);
 }
 
-static void expect_sound_code(const struct code *code)
+static void expect_sound_code(const struct stack_table *code)
 {
     bool sound = code->module_count > 0 && code->site_count > 0 && code->stack_count > 0;
     for (size_t i = 0; i < code->site_count; i++)
@@ -374,24 +374,24 @@ static void expect_sound_code(const struct code *code)
         ck_abort_msg("an id in the code tables is out of range");
 }
 
-void expect_sound_charges(const struct snapshot *snapshot, const struct code *code)
+void expect_sound_charges(const struct snapshot *snapshot, const struct stack_table *code)
 {
     const struct group *heap = &snapshot->groups[GROUP_DEFAULT];
     struct {
         int64_t bytes, blocks;
     } *sums = calloc(heap->count, sizeof *sums);
     expect_sound_code(code);
-    for (size_t i = 0; i < snapshot->charge_count; i++) {
-        const struct charge *charge = &snapshot->charges[i];
-        const struct group *group = charge->kind == CHARGE_MAPPING ? &snapshot->groups[GROUP_PLATFORM] : heap;
-        if (charge->row >= group->count)
+    for (size_t i = 0; i < snapshot->site_usage_count; i++) {
+        const struct site_usage *usage = &snapshot->site_usages[i];
+        const struct group *group = usage->kind == USAGE_MAPPING ? &snapshot->groups[GROUP_PLATFORM] : heap;
+        if (usage->row >= group->count)
             ck_abort_msg("charge %zu has no row", i);
-        const struct row *row = &group->rows[charge->row];
-        REQUIRE(row->kind == ROW_TAG && charge->site < code->site_count && charge->stack < code->stack_count, row);
-        REQUIRE(charge->blocks >= 0 && (charge->bytes >= 0 || (group != heap && charge->bytes == UNAVAILABLE)), row);
-        for (uint32_t at = charge->row; charge->kind == CHARGE_HEAP && at != NO_PARENT; at = heap->rows[at].parent) {
-            sums[at].bytes += charge->bytes;
-            sums[at].blocks += charge->blocks;
+        const struct row *row = &group->rows[usage->row];
+        REQUIRE(row->kind == ROW_TAG && usage->site < code->site_count && usage->stack < code->stack_count, row);
+        REQUIRE(usage->blocks >= 0 && (usage->bytes >= 0 || (group != heap && usage->bytes == UNAVAILABLE)), row);
+        for (uint32_t at = usage->row; usage->kind == USAGE_HEAP && at != NO_PARENT; at = heap->rows[at].parent) {
+            sums[at].bytes += usage->bytes;
+            sums[at].blocks += usage->blocks;
         }
     }
     for (size_t i = 0; i < heap->count; i++) {

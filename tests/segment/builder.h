@@ -18,7 +18,7 @@ struct built {
     size_t size;
     void (*before_read)(struct built *built, uint64_t offset); /* lets a test play a busy host */
     bool read_only;
-    struct sampler *sampler;
+    struct segment_reader *reader;
     struct snapshot snapshot;
 };
 
@@ -52,16 +52,16 @@ uint32_t built_stack(struct built *built, uint32_t inner_site, uint32_t outer_si
 void built_mapping(struct built *built, uint64_t start, uint64_t end, uint32_t account);
 
 struct wire_thread *built_thread(struct built *built);
-uint64_t built_line(uint32_t account, int64_t bytes, int64_t blocks);
+uint64_t built_delta(uint32_t account, int64_t bytes, int64_t blocks);
 void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_owner owner, uint32_t id);
 
 void built_record(struct built *built, uint16_t type, uint16_t flags, int64_t time, const void *body, size_t size);
 void built_sample(struct built *built, int64_t time, const int64_t *numbers, size_t count);
 
-/* Copies the MEASUREMENT section into the ring. */
-void built_record_measurement(struct built *built);
+/* Copies the READING section into the ring. */
+void built_record_reading(struct built *built);
 
-/* Samples, with a sampler that is opened at first need, and checks what must hold of every snapshot. */
+/* Samples, with a segment reader that is opened at first need, and checks what must hold of every snapshot. */
 const struct snapshot *built_now(struct built *built, const char *proc);
 void built_change_reader(struct built *built);
 
@@ -69,13 +69,13 @@ void built_change_reader(struct built *built);
 __attribute__((format(printf, 2, 3))) void write_file(const char *name, const char *format, ...);
 const char *path_of(const char *name);
 
-/* An empty process folder with a `status`. proc_map adds an entry to its smaps, given its first line. */
+/* An empty process folder with a `status`. proc_map adds an entry to its smaps, given its first delta. */
 const char *proc_new(void);
 void proc_map(const char *heading, int64_t resident, const char *flags);
 void proc_pages(uint64_t start, size_t count, uint64_t entry);
 
 void expect_sound(const struct snapshot *snapshot);
-void expect_sound_charges(const struct snapshot *snapshot, const struct code *code);
+void expect_sound_charges(const struct snapshot *snapshot, const struct stack_table *code);
 const struct row *row_of(const struct snapshot *snapshot, enum group_id group, const char *name);
 bool warns(const struct snapshot *snapshot, const char *words);
 

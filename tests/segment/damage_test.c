@@ -17,7 +17,7 @@ static void set_up(void)
     const uint32_t hero = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "Hero");
     const uint32_t meshes = built_heap(built, "World/Meshes", 5000, 5);
     built_heap(built, "Total", 70, 1);
-    built_thread(built)->lines[0] = built_line(built_account(built, meshes, hero), 300, 3);
+    built_thread(built)->deltas[0] = built_delta(built_account(built, meshes, hero), 300, 3);
     const uint32_t site = built_site(built, built_module(built, "/srv/game", 0xab), 0x1234);
     struct wire_key key = {.tag = meshes,
                            .site = site,
@@ -37,7 +37,7 @@ static void set_up(void)
     proc_map("20000000-20400000 rw-p 00000000 00:00 0", MIB, "");
     built_now(built, proc);
     built_change_reader(built);
-    built_record_measurement(built);
+    built_record_reading(built);
     const int64_t sample[] = {1, 9, meshes, WIRE_USE_HEAP, 5, 1, 9, meshes, WIRE_USE_EXTERNAL, 7, 1, 7};
     built_sample(built, 1, sample, COUNT_OF(sample));
     built_record(built, WIRE_RECORD_MARK, 0, 2, "mark", 4);
@@ -52,16 +52,16 @@ static void tear_down(void)
 /* Reads on after a failure, as a console does. Returns whether the present figures came. */
 static bool read_everything(const char *folder, struct error *error)
 {
-    if (!built->sampler && !(built->sampler = sampler_open(built_io(built), error)))
+    if (!built->reader && !(built->reader = segment_reader_open(built_io(built), error)))
         return false;
     struct error past_error;
     for (int i = 0; i < 4; i++)
-        if (sampler_next_past(built->sampler, &built->snapshot, &past_error) == READ_OK)
+        if (segment_reader_next_past(built->reader, &built->snapshot, &past_error) == READ_OK)
             expect_sound(&built->snapshot);
-    if (!sampler_now(built->sampler, folder, &built->snapshot, error))
+    if (!segment_reader_now(built->reader, folder, &built->snapshot, error))
         return false;
     expect_sound(&built->snapshot);
-    expect_sound_charges(&built->snapshot, sampler_code(built->sampler));
+    expect_sound_charges(&built->snapshot, segment_reader_code(built->reader));
     return true;
 }
 
@@ -160,10 +160,10 @@ static void corrupt(char *bytes, const char *good, unsigned *seed)
     memcpy(bytes + at / width * width, &value, width);
 }
 
-/* Lets damage in the stored measurement past its checksum. */
-static void reseal(struct wire_measurement *stored)
+/* Lets damage in the stored reading past its checksum. */
+static void reseal(struct wire_reading *stored)
 {
-    if (stored->size < WIRE_MEASUREMENT_ROOM(0))
+    if (stored->size < WIRE_READING_ROOM(0))
         stored->checksum = hash_bytes(&stored->size, sizeof *stored - sizeof stored->checksum + stored->size);
 }
 
@@ -171,7 +171,7 @@ START_TEST(random_damage_never_gives_an_unsound_snapshot)
 {
     enum { ROUNDS = 5000 };
     unsigned seed = (unsigned)_i + 1, opened = 0;
-    struct wire_measurement *stored = built_item(built, WIRE_MEASUREMENT, 0);
+    struct wire_reading *stored = built_item(built, WIRE_READING, 0);
     char *bytes = (char *)built->header, *good = memcpy(malloc(built->size), bytes, built->size);
     for (int round = 0; round < ROUNDS; round++) {
         struct error error;

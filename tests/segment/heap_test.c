@@ -68,9 +68,9 @@ START_TEST(lines_add_to_tags_and_sets_but_paused_memory_does_not)
     built_tag_at(built, WIRE_ID_OUTSIDE)->name.heap.bytes = 5000;
 
     struct wire_thread *first = built_thread(built), *second = built_thread(built);
-    first->lines[3] = built_line(built_account(built, meshes, hero), 300, 3);
-    first->lines[4] = built_line(built_account(built, WIRE_ID_OUTSIDE, hero), 77, 1);
-    second->lines[127] = built_line(built_account(built, meshes, WIRE_ID_OUTSIDE), -200, -2);
+    first->deltas[3] = built_delta(built_account(built, meshes, hero), 300, 3);
+    first->deltas[4] = built_delta(built_account(built, WIRE_ID_OUTSIDE, hero), 77, 1);
+    second->deltas[127] = built_delta(built_account(built, meshes, WIRE_ID_OUTSIDE), -200, -2);
 
     const struct snapshot *now = built_now(built, NULL);
     EXPECT_BYTES(now, GROUP_DEFAULT, "Meshes", 1100);
@@ -109,9 +109,9 @@ START_TEST(a_peak_never_falls)
     built_tag_at(built, tag)->name.heap.peak = 120;
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->peak, 120);
     struct wire_thread *thread = built_thread(built);
-    thread->lines[0] = built_line(built_account(built, tag, 0), 50, 1);
+    thread->deltas[0] = built_delta(built_account(built, tag, 0), 50, 1);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->peak, 150);
-    thread->lines[0] = 0;
+    thread->deltas[0] = 0;
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->peak, 150);
     ck_assert_int_eq(row_of(&built->snapshot, GROUP_DEFAULT, "Heap")->peak, 150);
 }
@@ -173,21 +173,21 @@ START_TEST(names_stay_unique_and_safe)
 }
 END_TEST
 
-/* Moves a line of 500 bytes to its gauge after the reader has copied the line. */
+/* Moves a delta of 500 bytes to its gauge after the reader has copied the delta. */
 static void flush_once(struct built *host, uint64_t offset)
 {
     if (offset != host->header->sections[WIRE_TAGS].offset)
         return;
     struct wire_thread *thread = built_item(host, WIRE_THREADS, 0);
     built_heap(host, "Net", 500, 1);
-    thread->lines[0] = 0;
+    thread->deltas[0] = 0;
     thread->epoch += 2;
     host->before_read = NULL;
 }
 
-START_TEST(a_line_that_moves_during_the_copy_counts_once)
+START_TEST(a_delta_that_moves_during_the_copy_counts_once)
 {
-    built_thread(built)->lines[0] = built_line(built_account(built, built_heap(built, "Net", 0, 0), 0), 500, 1);
+    built_thread(built)->deltas[0] = built_delta(built_account(built, built_heap(built, "Net", 0, 0), 0), 500, 1);
     built->before_read = flush_once;
     EXPECT_BYTES(built_now(built, ""), GROUP_DEFAULT, "Net", 500);
     ck_assert(!built->before_read);
@@ -202,7 +202,7 @@ static void add_a_tag_at_each_read(struct built *host, uint64_t offset)
         return;
     snprintf(name, sizeof name, "Late%u", accounts);
     struct wire_thread *thread = built_item(host, WIRE_THREADS, 0);
-    thread->lines[accounts] = built_line(built_account(host, built_heap(host, name, 0, 0), 0), 1, 1);
+    thread->deltas[accounts] = built_delta(built_account(host, built_heap(host, name, 0, 0), 0), 1, 1);
 }
 
 START_TEST(names_that_appear_between_reads_resolve)
@@ -218,7 +218,7 @@ START_TEST(an_epoch_that_stays_odd_is_accepted_and_nothing_is_negative)
 {
     struct wire_thread *thread = built_thread(built);
     thread->epoch = 7;
-    thread->lines[0] = built_line(built_account(built, built_heap(built, "Net", 10, 1), 0), -500, -3);
+    thread->deltas[0] = built_delta(built_account(built, built_heap(built, "Net", 10, 1), 0), -500, -3);
     EXPECT_BYTES(built_now(built, ""), GROUP_DEFAULT, "Net", 0);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->blocks, 0);
 }
@@ -253,13 +253,13 @@ START_TEST(a_full_set_is_read_only_once_it_is_switched_on)
     ck_assert(!built_now(built, "")->groups[GROUP_ASSETS].on);
 
     built->before_read = NULL;
-    ck_assert(sampler_switch_set(built->sampler, GROUP_ASSET_CLASSES, true, &error));
-    ck_assert(sampler_switch_set(built->sampler, GROUP_ASSETS, true, &error));
+    ck_assert(segment_reader_switch_set(built->reader, GROUP_ASSET_CLASSES, true, &error));
+    ck_assert(segment_reader_switch_set(built->reader, GROUP_ASSETS, true, &error));
     ck_assert_uint_eq(built->header->control.sets, 3);
     ck_assert_uint_eq(built_now(built, "")->groups[GROUP_ASSETS].count, 1 + WIRE_MAX_SET_NAMES);
     EXPECT_BYTES(&built->snapshot, GROUP_ASSETS, "/Game/100000", 100000);
 
-    ck_assert(sampler_switch_set(built->sampler, GROUP_ASSETS, false, &error));
+    ck_assert(segment_reader_switch_set(built->reader, GROUP_ASSETS, false, &error));
     ck_assert_uint_eq(built_now(built, "")->groups[GROUP_ASSETS].count, 0);
     ck_assert(built->snapshot.groups[GROUP_ASSET_CLASSES].on);
 }
@@ -270,12 +270,12 @@ START_TEST(the_frame_lease_is_one_that_the_host_honours)
     struct error error;
     built_now(built, "");
     const int64_t before = clock_now();
-    ck_assert(sampler_request_frames(built->sampler, &error));
+    ck_assert(segment_reader_request_frames(built->reader, &error));
     ck_assert_int_gt(built->header->control.sample_frames_until, before + SECOND);
     ck_assert_int_lt(built->header->control.sample_frames_until, clock_now() + WIRE_MAX_LEASE);
 
     built->read_only = true;
-    ck_assert(!sampler_switch_set(built->sampler, GROUP_ASSETS, true, &error));
+    ck_assert(!segment_reader_switch_set(built->reader, GROUP_ASSETS, true, &error));
     EXPECT_TEXT(error.text, "cannot be written");
 }
 END_TEST
@@ -317,7 +317,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, external_memory_is_in_no_sum);
     tcase_add_loop_test(tests, a_tag_named_like_any_built_in_row_gets_a_suffix, 0, 2);
     tcase_add_test(tests, names_stay_unique_and_safe);
-    tcase_add_test(tests, a_line_that_moves_during_the_copy_counts_once);
+    tcase_add_test(tests, a_delta_that_moves_during_the_copy_counts_once);
     tcase_add_test(tests, names_that_appear_between_reads_resolve);
     tcase_add_test(tests, an_epoch_that_stays_odd_is_accepted_and_nothing_is_negative);
     tcase_add_test(tests, absurd_figures_are_cut_with_a_warning);

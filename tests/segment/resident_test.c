@@ -97,7 +97,7 @@ START_TEST(untouched_blocks_make_fmalloc_unused_negative_but_not_its_peak)
 END_TEST
 
 /* The usual rest is never under 50 ms. A busy machine, which oversleeps, gets further tries. */
-START_TEST(a_cheap_measurement_is_repeated_when_the_heap_has_moved)
+START_TEST(a_cheap_reading_is_repeated_when_the_heap_has_moved)
 {
     proc_map("01000000-02000000 rw-p" ANONYMOUS "[heap]", MIB, "");
     bool repeated = false;
@@ -260,7 +260,7 @@ START_TEST(hugetlb_pages_raise_a_warning)
 }
 END_TEST
 
-START_TEST(a_line_longer_than_the_buffer_is_cut_and_the_rest_read)
+START_TEST(a_delta_longer_than_the_buffer_is_cut_and_the_rest_read)
 {
     char heading[6000];
     snprintf(heading, sizeof heading, "20000000-20800000 r--s 00000000 fe:00 7 /%05000d", 0);
@@ -326,7 +326,7 @@ START_TEST(a_reading_of_a_dying_or_replaced_process_is_discarded)
 }
 END_TEST
 
-START_TEST(later_readers_and_the_dead_have_the_last_measurement_and_its_peaks)
+START_TEST(later_readers_and_the_dead_have_the_last_reading_and_its_peaks)
 {
     map_a_typical_process();
     built_now(built, proc);
@@ -353,53 +353,53 @@ START_TEST(later_readers_and_the_dead_have_the_last_measurement_and_its_peaks)
 }
 END_TEST
 
-static bool measure_if_due(struct meter *meter)
+static bool measure_if_due(struct rss_poller *poller)
 {
-    if (!meter_begin(meter))
+    if (!rss_poller_begin(poller))
         return false;
-    ck_assert(meter_measure_untracked(meter, proc));
-    meter_rest(meter);
+    ck_assert(rss_poller_measure_untracked(poller, proc));
+    rss_poller_rest(poller);
     return true;
 }
 
-/* A pipe in the place of `status` holds the measurement up until this test writes to it. The second
+/* A pipe in the place of `status` holds the reading up until this test writes to it. The second
  * round is under musl. */
-START_TEST(a_slow_measurement_keeps_no_console_waiting)
+START_TEST(a_slow_reading_keeps_no_console_waiting)
 {
-    struct meter meter = {.cost = SECOND, .claims.rest_is_allocators = _i};
-    meter_init(&meter);
-    meter_allow_errands(true);
+    struct rss_poller poller = {.cost = SECOND, .ranges.rest_is_allocators = _i};
+    rss_poller_init(&poller);
+    rss_poller_allow_errands(true);
     map_a_typical_process();
     ck_assert(unlink(path_of("proc/status")) == 0 && mkfifo(path_of("proc/status"), 0600) == 0);
 
-    ck_assert(measure_if_due(&meter));
-    ck_assert(!measure_if_due(&meter));
-    ck_assert_int_eq(meter.latest.figures[FIGURE_RSS].bytes, UNAVAILABLE);
+    ck_assert(measure_if_due(&poller));
+    ck_assert(!measure_if_due(&poller));
+    ck_assert_int_eq(poller.latest.metrics[METRIC_RSS].bytes, UNAVAILABLE);
 
     write_file("proc/status", "VmRSS: 7000 kB\n");
-    while (!measure_if_due(&meter))
+    while (!measure_if_due(&poller))
         usleep(1000);
     unlink(path_of("proc/status")); /* left behind by a failure, it would hold up the tests that follow */
-    ck_assert_int_eq(meter.latest.figures[FIGURE_RSS].bytes, 32 * MIB - 4 * KIB);
-    ck_assert_int_eq(meter.latest.figures[FIGURE_ALLOCATOR].bytes, _i ? 8 * MIB + 448 * KIB : 192 * KIB);
-    ck_assert_int_ge(meter.cost, meter.errand.cost);
+    ck_assert_int_eq(poller.latest.metrics[METRIC_RSS].bytes, 32 * MIB - 4 * KIB);
+    ck_assert_int_eq(poller.latest.metrics[METRIC_ALLOCATOR].bytes, _i ? 8 * MIB + 448 * KIB : 192 * KIB);
+    ck_assert_int_ge(poller.cost, poller.worker.cost);
 
-    meter_allow_errands(false);
-    meter_free(&meter);
+    rss_poller_allow_errands(false);
+    rss_poller_free(&poller);
 }
 END_TEST
 
-START_TEST(a_torn_measurement_is_ignored)
+START_TEST(a_torn_reading_is_ignored)
 {
     map_a_typical_process();
     built_now(built, proc);
     built_change_reader(built);
-    *(char *)built_item(built, WIRE_MEASUREMENT, 20) ^= 2;
+    *(char *)built_item(built, WIRE_READING, 20) ^= 2;
     EXPECT_BYTES(built_now(built, NULL), GROUP_PLATFORM, "Total", UNAVAILABLE);
 }
 END_TEST
 
-START_TEST(the_measurement_of_every_possible_tag_fits_its_section)
+START_TEST(the_reading_of_every_possible_tag_fits_its_section)
 {
     built_free(built);
     built = built_new(WIRE_ID_FIRST + WIRE_MAX_TAGS);
@@ -417,7 +417,7 @@ START_TEST(the_measurement_of_every_possible_tag_fits_its_section)
 }
 END_TEST
 
-static struct headroom read_headroom(const char *cgroup, const char *mount_root, const char *mount_details)
+static struct mem_available read_available(const char *cgroup, const char *mount_root, const char *mount_details)
 {
     write_file("meminfo", "MemTotal: 9000000 kB\nMemAvailable:    4096 kB\n");
     write_file("proc/cgroup", "%s", cgroup);
@@ -425,20 +425,20 @@ static struct headroom read_headroom(const char *cgroup, const char *mount_root,
                "30 1 0:3 / /nowhere rw - cgroup cgroup rw,cpu\n"
                "31 1 0:4 %s %s/cg\\040%d rw shared:9 - %s\n",
                mount_root, test_folder(), strstr(mount_details, "cgroup2") ? 2 : 1, mount_details);
-    return headroom_read(test_folder(), proc);
+    return mem_available_read(test_folder(), proc);
 }
 
 START_TEST(an_ancestor_in_cgroup_2_limits_what_is_available)
 {
     write_file("cg 2/slice/game/memory.max", "max\n");
-    struct headroom headroom = read_headroom("0::/slice/game\n", "/", "cgroup2 cgroup2 rw");
-    ck_assert(headroom.available == 4 * MIB && headroom.limit == UNAVAILABLE);
+    struct mem_available available = read_available("0::/slice/game\n", "/", "cgroup2 cgroup2 rw");
+    ck_assert(available.available == 4 * MIB && available.limit == UNAVAILABLE);
 
     write_file("cg 2/slice/memory.max", "1000\n");
     write_file("cg 2/slice/memory.current", "900\n");
     write_file("cg 2/slice/memory.stat", "active_file 7\ninactive_file 200\n");
-    headroom = read_headroom("0::/slice/game\n", "/", "cgroup2 cgroup2 rw");
-    ck_assert(headroom.available == 300 && headroom.limit == 1000);
+    available = read_available("0::/slice/game\n", "/", "cgroup2 cgroup2 rw");
+    ck_assert(available.available == 300 && available.limit == 1000);
 }
 END_TEST
 
@@ -448,8 +448,8 @@ START_TEST(cgroup_1_counts_where_both_are_mounted_and_inside_a_container)
     write_file("cg 1/job/memory.limit_in_bytes", "9223372036854771712\n");
     write_file("cg 1/memory.limit_in_bytes", "5000\n");
     write_file("cg 1/memory.usage_in_bytes", "6000\n");
-    const struct headroom headroom = read_headroom(cgroups, "/docker/abc", "cgroup cgroup rw,blkio,memory");
-    ck_assert(headroom.available == 0 && headroom.limit == 5000);
+    const struct mem_available available = read_available(cgroups, "/docker/abc", "cgroup cgroup rw,blkio,memory");
+    ck_assert(available.available == 0 && available.limit == 5000);
 }
 END_TEST
 
@@ -458,8 +458,8 @@ START_TEST(a_cgroup_whose_files_cannot_be_read_has_no_known_limit)
 {
     write_file("cg 2/uid_10153/pid_4121/cgroup.procs", "4121\n");
     ck_assert(symlink("memory.max", path_of("cg 2/uid_10153/pid_4121/memory.max")) == 0);
-    const struct headroom headroom = read_headroom("0::/uid_10153/pid_4121\n", "/", "cgroup2 cgroup2 rw");
-    ck_assert(headroom.available == 4 * MIB && headroom.limit == UNAVAILABLE);
+    const struct mem_available available = read_available("0::/uid_10153/pid_4121\n", "/", "cgroup2 cgroup2 rw");
+    ck_assert(available.available == 4 * MIB && available.limit == UNAVAILABLE);
 }
 END_TEST
 
@@ -469,7 +469,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, each_mapping_goes_to_its_owner);
     tcase_add_test(tests, untouched_blocks_make_fmalloc_unused_negative_but_not_its_peak);
-    tcase_add_test(tests, a_cheap_measurement_is_repeated_when_the_heap_has_moved);
+    tcase_add_test(tests, a_cheap_reading_is_repeated_when_the_heap_has_moved);
     tcase_add_test(tests, lookalikes_stay_untracked);
     tcase_add_test(tests, a_bss_that_merged_with_the_heap_is_parted_from_it);
     tcase_add_test(tests, the_tag_fmalloc_and_other_allocators_join_the_row);
@@ -481,14 +481,14 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, under_musl_what_has_no_other_owner_is_the_allocators, 0, 2);
     tcase_add_test(tests, the_real_kernel_tells_neighbours_and_the_zero_page_apart);
     tcase_add_test(tests, hugetlb_pages_raise_a_warning);
-    tcase_add_test(tests, a_line_longer_than_the_buffer_is_cut_and_the_rest_read);
+    tcase_add_test(tests, a_delta_longer_than_the_buffer_is_cut_and_the_rest_read);
     tcase_add_test(tests, without_smaps_only_the_totals_are_known);
     tcase_add_test(tests, what_was_never_measured_is_unavailable_but_for_reserved);
     tcase_add_loop_test(tests, a_reading_of_a_dying_or_replaced_process_is_discarded, 0, 5);
-    tcase_add_test(tests, later_readers_and_the_dead_have_the_last_measurement_and_its_peaks);
-    tcase_add_loop_test(tests, a_slow_measurement_keeps_no_console_waiting, 0, 2);
-    tcase_add_test(tests, a_torn_measurement_is_ignored);
-    tcase_add_test(tests, the_measurement_of_every_possible_tag_fits_its_section);
+    tcase_add_test(tests, later_readers_and_the_dead_have_the_last_reading_and_its_peaks);
+    tcase_add_loop_test(tests, a_slow_reading_keeps_no_console_waiting, 0, 2);
+    tcase_add_test(tests, a_torn_reading_is_ignored);
+    tcase_add_test(tests, the_reading_of_every_possible_tag_fits_its_section);
     tcase_add_test(tests, an_ancestor_in_cgroup_2_limits_what_is_available);
     tcase_add_test(tests, cgroup_1_counts_where_both_are_mounted_and_inside_a_container);
     tcase_add_test(tests, a_cgroup_whose_files_cannot_be_read_has_no_known_limit);

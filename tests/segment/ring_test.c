@@ -13,7 +13,7 @@ static void set_up(void)
 {
     struct error error;
     built = built_new(16);
-    built->sampler = sampler_open(built_io(built), &error);
+    built->reader = segment_reader_open(built_io(built), &error);
     tag = built_heap(built, "World/Meshes", 1000000, 1);
 }
 
@@ -34,7 +34,7 @@ static void add_samples(int64_t first, int64_t last)
 static const struct snapshot *next_past(void)
 {
     struct error error = {""};
-    const enum read_result result = sampler_next_past(built->sampler, &built->snapshot, &error);
+    const enum read_result result = segment_reader_next_past(built->reader, &built->snapshot, &error);
     ck_assert_msg(result != READ_FAILED, "%s", error.text);
     if (result == READ_END)
         return NULL;
@@ -103,16 +103,16 @@ START_TEST(records_overwritten_during_the_copy_are_not_trusted)
 }
 END_TEST
 
-START_TEST(a_past_moment_has_the_measurement_before_it)
+START_TEST(a_past_moment_has_the_reading_before_it)
 {
     const char *proc = proc_new();
     proc_map("01000000-02000000 rw-p 00000000 00:00 0 [heap]", MIB, "");
     built_now(built, proc);
     add_samples(1, 1);
-    built_record_measurement(built);
+    built_record_reading(built);
     add_samples(2, 2);
-    *(char *)built_item(built, WIRE_MEASUREMENT, 20) ^= 2;
-    built_record_measurement(built);
+    *(char *)built_item(built, WIRE_READING, 20) ^= 2;
+    built_record_reading(built);
     add_samples(3, 3);
 
     EXPECT_BYTES(next_past(), GROUP_DEFAULT, "FMallocUnused", UNAVAILABLE);
@@ -128,7 +128,7 @@ START_TEST(marks_come_once_each_and_the_newest_are_kept)
     add_samples(2, 2);
     built_now(built, NULL);
     next_past();
-    const struct mark *marks = sampler_marks(built->sampler, &count);
+    const struct mark *marks = segment_reader_marks(built->reader, &count);
     ck_assert(count == 1 && marks[0].time == BUILT_AT_WALL + SECOND);
     ck_assert_str_eq(marks[0].name, "level\\x0aloaded");
 
@@ -138,7 +138,7 @@ START_TEST(marks_come_once_each_and_the_newest_are_kept)
         if (i % 100 == 0)
             built_now(built, NULL);
     }
-    marks = sampler_marks(built->sampler, &count);
+    marks = segment_reader_marks(built->reader, &count);
     ck_assert(count >= 2000 && count < 10000);
     ck_assert_str_eq(marks[count - 1].name, "10000");
     ck_assert_str_eq(marks[count - 2000].name, "8001");
@@ -152,7 +152,7 @@ START_TEST(a_damaged_ring_costs_the_past_and_not_the_present)
     *(uint32_t *)built_item(built, WIRE_RING, 0) = UINT32_MAX;
     EXPECT_BYTES(built_now(built, NULL), GROUP_DEFAULT, "World", 1000000);
     ck_assert(warns(&built->snapshot, "history is damaged"));
-    ck_assert_int_eq(sampler_next_past(built->sampler, &built->snapshot, &error), READ_FAILED);
+    ck_assert_int_eq(segment_reader_next_past(built->reader, &built->snapshot, &error), READ_FAILED);
     EXPECT_TEXT(error.text, "damaged");
 }
 END_TEST
@@ -160,9 +160,9 @@ END_TEST
 static bool has_quiet_moment(bool live)
 {
     struct error error = {""};
-    while (sampler_next_past(built->sampler, &built->snapshot, &error) == READ_OK)
+    while (segment_reader_next_past(built->reader, &built->snapshot, &error) == READ_OK)
         continue;
-    const enum read_result result = sampler_quiet_moment(built->sampler, live, &built->snapshot, &error);
+    const enum read_result result = segment_reader_quiet_moment(built->reader, live, &built->snapshot, &error);
     ck_assert_msg(result != READ_FAILED, "%s", error.text);
     return result == READ_OK;
 }
@@ -221,7 +221,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_late_reader_gets_what_the_ring_still_holds_in_order);
     tcase_add_test(tests, a_reader_that_was_overtaken_says_so_once);
     tcase_add_test(tests, records_overwritten_during_the_copy_are_not_trusted);
-    tcase_add_test(tests, a_past_moment_has_the_measurement_before_it);
+    tcase_add_test(tests, a_past_moment_has_the_reading_before_it);
     tcase_add_test(tests, marks_come_once_each_and_the_newest_are_kept);
     tcase_add_test(tests, a_damaged_ring_costs_the_past_and_not_the_present);
     tcase_add_test(tests, an_idle_host_has_one_more_moment_with_its_last_burst);

@@ -54,7 +54,7 @@ START_TEST(the_code_tables_grow_with_the_segment)
         WIRE_STACK_IS_CUT;
     built_module(built, "/tmp/\033[2J.so", 0);
     built_now(built, NULL);
-    const struct code *code = sampler_code(built->sampler);
+    const struct stack_table *code = segment_reader_code(built->reader);
     ck_assert(code->started == BUILT_AT_WALL && code->module_count == 4 && code->site_count == 3);
     ck_assert_str_eq(code->modules[1].path, "/srv/game");
     ck_assert_str_eq(code->modules[1].build_id, "0a");
@@ -85,24 +85,24 @@ START_TEST(a_module_is_a_file_however_often_it_is_loaded)
 }
 END_TEST
 
-START_TEST(a_charge_is_counters_and_lines_over_all_assets_and_sizes)
+START_TEST(a_charge_is_counters_and_deltas_over_all_assets_and_sizes)
 {
     struct wire_key key = {.tag = built_tag(built, "World/Meshes", WIRE_USE_HEAP), .site = in_zlib, .size_class = 5};
     const uint32_t first = built_charge(built, key, 1000, 40);
     key.names[WIRE_SET_ASSETS] = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "Hero");
     key.size_class = 6;
     const uint32_t second = built_charge(built, key, -120, -2);
-    built_thread(built)->lines[1] = built_line(first, -25, -1);
-    built_thread(built)->lines[9] = built_line(second, 180, 3);
+    built_thread(built)->deltas[1] = built_delta(first, -25, -1);
+    built_thread(built)->deltas[9] = built_delta(second, 180, 3);
     built_charge(built, (struct wire_key){.tag = WIRE_ID_OUTSIDE, .site = in_game}, 77, 1);
     built_charge(built, (struct wire_key){.kind = WIRE_ACCOUNT_EXTERNAL, .site = in_game}, 88, 1);
     built_charge(built, (struct wire_key){.kind = 99, .site = 12345}, 99, 1); /* of a later release */
 
     const struct snapshot *now = built_now(built, NULL);
-    ck_assert_uint_eq(now->charge_count, 1);
-    const struct charge *charge = now->charges;
-    ck_assert(charge->bytes == 1035 && charge->blocks == 40 && charge->site == in_zlib && !charge->thread);
-    ck_assert_str_eq(now->groups[GROUP_DEFAULT].rows[charge->row].name, "World/Meshes");
+    ck_assert_uint_eq(now->site_usage_count, 1);
+    const struct site_usage *usage = now->site_usages;
+    ck_assert(usage->bytes == 1035 && usage->blocks == 40 && usage->site == in_zlib && !usage->thread);
+    ck_assert_str_eq(now->groups[GROUP_DEFAULT].rows[usage->row].name, "World/Meshes");
     ck_assert(!now->groups[GROUP_THREADS].on && !now->groups[GROUP_SIZES].on && !now->groups[GROUP_FUNCTIONS].on);
 }
 END_TEST
@@ -150,8 +150,8 @@ START_TEST(estimates_give_the_bytes_ever_allocated_and_are_in_no_sum)
         ck_assert(rows[i]->bytes == 530 && rows[i]->allocated == (INT64_C(1) << 55) + 70);
     ck_assert_int_eq(row_of(now, GROUP_DEFAULT, "Untagged")->allocated, 0);
     ck_assert_int_eq(row_of(now, GROUP_DEFAULT, "Total")->allocated, UNAVAILABLE);
-    ck_assert(now->charges[2].kind == CHARGE_ESTIMATE && now->charges[2].bytes == 9000 &&
-              now->charges[2].variance == 12);
+    ck_assert(now->site_usages[2].kind == USAGE_ESTIMATE && now->site_usages[2].bytes == 9000 &&
+              now->site_usages[2].variance == 12);
 }
 END_TEST
 
@@ -159,7 +159,7 @@ START_TEST(a_row_keeps_the_highest_figure_seen)
 {
     const uint32_t account = built_charge(built, (struct wire_key){.site = in_zlib}, 5000, 1);
     built_now(built, NULL);
-    built_thread(built)->lines[0] = built_line(account, -5000, -1);
+    built_thread(built)->deltas[0] = built_delta(account, -5000, -1);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_MODULES, "libz.so.1")->peak, 5000);
     expect_row(GROUP_MODULES, "libz.so.1", 0, 0);
 }
@@ -231,8 +231,9 @@ START_TEST(the_real_kernel_tells_one_tags_mappings_apart_and_death_keeps_that)
 
     const struct snapshot *now = built_now(built, "/proc/self");
     expect_neighbours();
-    ck_assert(now->charge_count == 3 && now->charges[1].kind == CHARGE_MAPPING && now->charges[1].bytes == 2 * MIB);
-    ck_assert_str_eq(now->groups[GROUP_PLATFORM].rows[now->charges[1].row].name, "Terrain");
+    ck_assert(now->site_usage_count == 3 && now->site_usages[1].kind == USAGE_MAPPING &&
+              now->site_usages[1].bytes == 2 * MIB);
+    ck_assert_str_eq(now->groups[GROUP_PLATFORM].rows[now->site_usages[1].row].name, "Terrain");
     built_change_reader(built);
     built_now(built, NULL);
     expect_neighbours();
@@ -265,7 +266,7 @@ START_TEST(where_the_segment_is_short_of_room_it_keeps_the_largest_mappings)
     enum { SMALL = 300 };
     tear_down();
     build(2 * SMALL);
-    built->header->sections[WIRE_MEASUREMENT].count = WIRE_MEASUREMENT_ROOM(4);
+    built->header->sections[WIRE_READING].count = WIRE_READING_ROOM(4);
     const char *proc = proc_new();
     proc_map("20000000-2012c000 rw-p" ANONYMOUS, 4 * KIB * SMALL, "");
     proc_map("30000000-30400000 rw-p" ANONYMOUS, 3 * MIB, "");
@@ -289,7 +290,7 @@ START_TEST(a_hundred_thousand_accounts_are_each_a_charge)
     build(COUNT + 3);
     for (uint32_t i = 0; i < COUNT; i++)
         built_charge(built, (struct wire_key){.site = built_site(built, 1 + i % 2, i)}, 10, 1);
-    ck_assert_uint_eq(built_now(built, NULL)->charge_count, COUNT);
+    ck_assert_uint_eq(built_now(built, NULL)->site_usage_count, COUNT);
     expect_row(GROUP_MODULES, "game", 10 * COUNT / 2, COUNT / 2);
 }
 END_TEST
@@ -297,10 +298,10 @@ END_TEST
 START_TEST(two_sets_can_be_switched_and_two_are_always_on)
 {
     built_now(built, NULL);
-    ck_assert(sampler_switch_set(built->sampler, GROUP_THREADS, true, &error));
-    ck_assert(sampler_switch_set(built->sampler, GROUP_PLATFORM_SIZES, true, &error));
-    ck_assert(sampler_switch_set(built->sampler, GROUP_FUNCTIONS, true, &error));
-    ck_assert(!sampler_switch_set(built->sampler, GROUP_MODULES, false, &error));
+    ck_assert(segment_reader_switch_set(built->reader, GROUP_THREADS, true, &error));
+    ck_assert(segment_reader_switch_set(built->reader, GROUP_PLATFORM_SIZES, true, &error));
+    ck_assert(segment_reader_switch_set(built->reader, GROUP_FUNCTIONS, true, &error));
+    ck_assert(!segment_reader_switch_set(built->reader, GROUP_MODULES, false, &error));
     EXPECT_TEXT(error.text, "Modules is always on");
     ck_assert_uint_eq(built->header->control.sets, THREADS_AND_SIZES);
 }
@@ -318,14 +319,14 @@ START_TEST(the_host_gets_the_path_of_the_row_whose_stacks_are_wanted)
     const struct wire_control *control = &built->header->control;
     built_now(built, NULL);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        ck_assert(sampler_record_stacks(built->sampler, cases[i][0], &error));
+        ck_assert(segment_reader_record_stacks(built->reader, cases[i][0], &error));
         ck_assert_str_eq(control->stacks_tag, cases[i][1]);
         ck_assert_uint_eq(control->stacks_version, i + 1);
         ck_assert_str_eq(built_now(built, NULL)->stacks_tag, cases[i][0]);
     }
     char too_long[WIRE_MAX_NAME + 2];
     snprintf(too_long, sizeof too_long, "%*s", WIRE_MAX_NAME + 1, "");
-    ck_assert(!sampler_record_stacks(built->sampler, too_long, &error));
+    ck_assert(!segment_reader_record_stacks(built->reader, too_long, &error));
     EXPECT_TEXT(error.text, "at most 255 bytes");
 }
 END_TEST
@@ -336,7 +337,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, the_code_tables_grow_with_the_segment);
     tcase_add_test(tests, a_module_is_a_file_however_often_it_is_loaded);
-    tcase_add_test(tests, a_charge_is_counters_and_lines_over_all_assets_and_sizes);
+    tcase_add_test(tests, a_charge_is_counters_and_deltas_over_all_assets_and_sizes);
     tcase_add_test(tests, threads_and_sizes_have_readable_rows_and_an_earlier_one);
     tcase_add_test(tests, estimates_give_the_bytes_ever_allocated_and_are_in_no_sum);
     tcase_add_test(tests, a_row_keeps_the_highest_figure_seen);

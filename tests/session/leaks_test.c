@@ -11,7 +11,7 @@
 
 #define KIB 1024.0
 #define MIB 1048576.0
-#define IN_APP "Untagged" ORIGIN_SEPARATOR "app" ORIGIN_SEPARATOR
+#define IN_APP "Untagged" CODE_ROW_SEPARATOR "app" CODE_ROW_SEPARATOR
 
 enum { SEEDS = 5, MINUTE = 60, HOUR = 3600 };
 
@@ -52,11 +52,11 @@ static struct row *add_row(const char *name, enum row_kind kind, double bytes)
 /* `error` is 0 for an exact figure. */
 static void add_function(const char *name, double bytes, double error)
 {
-    snapshot_add_share(&moment, &(struct share){.module = "app",
-                                                .function = name,
-                                                .bytes = llround(bytes),
-                                                .estimate = error > 0,
-                                                .error = llround(error)});
+    snapshot_add_function_usage(&moment, &(struct function_usage){.module = "app",
+                                                                  .function = name,
+                                                                  .bytes = llround(bytes),
+                                                                  .estimate = error > 0,
+                                                                  .error = llround(error)});
     moment.groups[GROUP_DEFAULT].rows[0].bytes += llround(bytes);
 }
 
@@ -73,7 +73,7 @@ static double play(series *fill, int from, int until)
         add_row("Untagged", ROW_TAG, 0);
         fill(step / 2.0);
         add_row("Total", ROW_TOTAL, (double)moment.groups[GROUP_DEFAULT].rows[0].bytes);
-        ck_assert(origin_graft(&moment) && leaks_add(&leaks, &moment));
+        ck_assert(add_code_rows(&moment) && leaks_add(&leaks, &moment));
         if (leaks.count > 0 && first < 0)
             first = step / 2.0;
     }
@@ -336,9 +336,9 @@ START_TEST(rows_that_come_and_go_do_not_pile_up_or_hide_a_later_leak)
 }
 END_TEST
 
-START_TEST(a_leak_keeps_its_past_when_still_rows_make_way_within_one_lineup)
+START_TEST(a_leak_keeps_its_past_when_still_rows_make_way_within_one_rows_version)
 {
-    const uint64_t lineup = group_new_lineup();
+    const uint64_t rows_version = group_new_rows_version();
     for (int second = 0; second <= 200; second += 5) {
         snapshot_reset(&moment);
         moment.time = second * SECOND;
@@ -347,7 +347,7 @@ START_TEST(a_leak_keeps_its_past_when_still_rows_make_way_within_one_lineup)
             snprintf(name, sizeof name, "%d", i);
             add_row(name, ROW_TAG, i == 100 ? (1 + second) * MIB : MIB);
         }
-        moment.groups[GROUP_DEFAULT].lineup = lineup;
+        moment.groups[GROUP_DEFAULT].rows_version = rows_version;
         ck_assert(leaks_add(&leaks, &moment));
     }
     expect_only("100", MIB, 0.05);
@@ -371,7 +371,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, neither_a_parent_nor_the_allocator_is_blamed_for_a_child);
     tcase_add_test(tests, a_resident_row_is_flagged_when_no_tag_explains_it);
     tcase_add_test(tests, rows_that_come_and_go_do_not_pile_up_or_hide_a_later_leak);
-    tcase_add_test(tests, a_leak_keeps_its_past_when_still_rows_make_way_within_one_lineup);
+    tcase_add_test(tests, a_leak_keeps_its_past_when_still_rows_make_way_within_one_rows_version);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -11,18 +11,18 @@
 
 #define NONE UNAVAILABLE
 
-static struct history *history;
+static struct trends *trends;
 static struct snapshot moment;
 
 static void begin(void)
 {
-    history = history_new();
+    trends = trends_new();
     snapshot_reset(&moment);
 }
 
 static void end(void)
 {
-    history_free(history);
+    trends_free(trends);
     snapshot_free(&moment);
 }
 
@@ -38,13 +38,13 @@ static void add_moment(int64_t time, int64_t bytes)
     snapshot_reset(&moment);
     moment.time = time;
     add_row(GROUP_DEFAULT, "A", bytes);
-    ck_assert(history_add(history, &moment));
+    ck_assert(trends_add(trends, &moment));
 }
 
-static void expect_trend(enum history_range range, const char *name, const int64_t expected[4])
+static void expect_trend(enum trends_range range, const char *name, const int64_t expected[4])
 {
     int64_t points[4];
-    history_read(history, range, GROUP_DEFAULT, name, HISTORY_WHOLE, points, 4);
+    trends_read(trends, range, GROUP_DEFAULT, name, TRENDS_WHOLE, points, 4);
     for (size_t i = 0; i < 4; i++)
         ck_assert_msg(points[i] == expected[i], "point %zu is %lld", i, (long long)points[i]);
 }
@@ -54,8 +54,8 @@ START_TEST(a_value_holds_until_the_next_moment)
     add_moment(0, 10);
     add_moment(60 * SECOND, 20);
     add_moment(100 * SECOND, 30);
-    expect_trend(HISTORY_ALL, "A", (int64_t[]){10, 10, 20, 30});
-    ck_assert_int_eq(history_span(history, HISTORY_ALL), 100 * SECOND);
+    expect_trend(TRENDS_ALL, "A", (int64_t[]){10, 10, 20, 30});
+    ck_assert_int_eq(trends_span(trends, TRENDS_ALL), 100 * SECOND);
 }
 END_TEST
 
@@ -64,8 +64,8 @@ START_TEST(a_spike_survives_a_week_of_thinning)
     const int64_t day = 86400 * SECOND;
     for (int64_t time = 0; time <= 7 * day; time += 30 * SECOND)
         add_moment(time, time == 3 * day ? 99 : 1);
-    expect_trend(HISTORY_ALL, "A", (int64_t[]){1, 99, 1, 1});
-    expect_trend(HISTORY_LAST_MINUTE, "A", (int64_t[]){1, 1, 1, 1});
+    expect_trend(TRENDS_ALL, "A", (int64_t[]){1, 99, 1, 1});
+    expect_trend(TRENDS_LAST_MINUTE, "A", (int64_t[]){1, 1, 1, 1});
 }
 END_TEST
 
@@ -73,10 +73,10 @@ START_TEST(the_last_minute_slides_on)
 {
     for (int64_t second = 0; second < 1000; second++)
         add_moment(second * SECOND, second);
-    expect_trend(HISTORY_LAST_MINUTE, "A", (int64_t[]){954, 969, 984, 999});
-    ck_assert_int_eq(history_span(history, HISTORY_LAST_MINUTE), 60 * SECOND);
+    expect_trend(TRENDS_LAST_MINUTE, "A", (int64_t[]){954, 969, 984, 999});
+    ck_assert_int_eq(trends_span(trends, TRENDS_LAST_MINUTE), 60 * SECOND);
     add_moment(1000000 * SECOND, 5000);
-    expect_trend(HISTORY_LAST_MINUTE, "A", (int64_t[]){999, 999, 999, 5000});
+    expect_trend(TRENDS_LAST_MINUTE, "A", (int64_t[]){999, 999, 999, 5000});
 }
 END_TEST
 
@@ -85,8 +85,8 @@ START_TEST(a_row_has_no_past_before_it_was_known)
     add_moment(0, NONE);
     add_moment(60 * SECOND, 7);
     add_moment(100 * SECOND, 7);
-    expect_trend(HISTORY_ALL, "A", (int64_t[]){NONE, NONE, 7, 7});
-    expect_trend(HISTORY_ALL, "B", (int64_t[]){NONE, NONE, NONE, NONE});
+    expect_trend(TRENDS_ALL, "A", (int64_t[]){NONE, NONE, 7, 7});
+    expect_trend(TRENDS_ALL, "B", (int64_t[]){NONE, NONE, NONE, NONE});
 }
 END_TEST
 
@@ -94,7 +94,7 @@ START_TEST(a_moment_out_of_order_is_left_out)
 {
     add_moment(10 * SECOND, 1);
     add_moment(5 * SECOND, 99);
-    expect_trend(HISTORY_ALL, "A", (int64_t[]){1, 1, 1, 1});
+    expect_trend(TRENDS_ALL, "A", (int64_t[]){1, 1, 1, 1});
 }
 END_TEST
 
@@ -103,18 +103,18 @@ START_TEST(another_program_image_begins_anew)
     add_moment(0, 99);
     moment.started = moment.time = 50 * SECOND;
     moment.groups[GROUP_DEFAULT].rows[0].bytes = 1;
-    ck_assert(history_add(history, &moment));
-    expect_trend(HISTORY_ALL, "A", (int64_t[]){1, 1, 1, 1});
-    ck_assert_int_eq(history_span(history, HISTORY_ALL), 0);
+    ck_assert(trends_add(trends, &moment));
+    expect_trend(TRENDS_ALL, "A", (int64_t[]){1, 1, 1, 1});
+    ck_assert_int_eq(trends_span(trends, TRENDS_ALL), 0);
 }
 END_TEST
 
-static bool has_history(int asset)
+static bool has_trends(int asset)
 {
     char name[16];
     int64_t point;
     snprintf(name, sizeof name, "%d", asset);
-    history_read(history, HISTORY_ALL, GROUP_ASSETS, name, HISTORY_WHOLE, &point, 1);
+    trends_read(trends, TRENDS_ALL, GROUP_ASSETS, name, TRENDS_WHOLE, &point, 1);
     return point != NONE;
 }
 
@@ -129,15 +129,15 @@ START_TEST(of_100000_changing_names_only_the_largest_are_kept)
             snprintf(name, sizeof name, "%d", i);
             add_row(GROUP_ASSETS, name, (i + round * SHIFT) % NAMES);
         }
-        ck_assert(history_add(history, &moment));
+        ck_assert(trends_add(trends, &moment));
     }
     int kept = 0;
     for (int i = 0; i < NAMES; i++) {
-        kept += has_history(i);
-        if ((i + (ROUNDS - 1) * SHIFT) % NAMES >= NAMES - HISTORY_MAX_ROWS)
-            ck_assert(has_history(i));
+        kept += has_trends(i);
+        if ((i + (ROUNDS - 1) * SHIFT) % NAMES >= NAMES - TRENDS_MAX_ROWS)
+            ck_assert(has_trends(i));
     }
-    ck_assert_int_le(kept, 2 * (intmax_t)HISTORY_MAX_ROWS);
+    ck_assert_int_le(kept, 2 * (intmax_t)TRENDS_MAX_ROWS);
 }
 END_TEST
 
@@ -160,13 +160,13 @@ static int64_t add_random_tags(unsigned *seed, int count)
         for (int64_t left = own, part; left > 0; left -= part) {
             static const char *const names[] = {"t1", "t2", "a/b", "f", "g", "h", "i"};
             part = 1 + rand_r(seed) % left;
-            snapshot_add_share(&moment, &(struct share){.row = (uint32_t)i,
-                                                        .module = names[rand_r(seed) % 3],
-                                                        .function = names[rand_r(seed) % 7],
-                                                        .bytes = part});
+            snapshot_add_function_usage(&moment, &(struct function_usage){.row = (uint32_t)i,
+                                                                          .module = names[rand_r(seed) % 3],
+                                                                          .function = names[rand_r(seed) % 7],
+                                                                          .bytes = part});
         }
     }
-    ck_assert(origin_graft(&moment));
+    ck_assert(add_code_rows(&moment));
     return heap;
 }
 
@@ -175,7 +175,7 @@ static int64_t sum_of_level(const struct tree *tree, size_t first, int depth)
     int64_t sum = 0;
     for (size_t i = first; i < tree->count && tree->lines[i].depth >= depth; i++)
         if (tree->lines[i].depth == depth)
-            sum += tree->lines[i].figures[FIGURE_BYTES];
+            sum += tree->lines[i].figures[VALUE_BYTES];
     return sum;
 }
 
@@ -191,8 +191,8 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
                                   .path = moment.groups[GROUP_DEFAULT].rows[i].name};
         ck_assert(folds_set_line(&folds, &line, false));
     }
-    const struct tree_options options = {.glance = 2,
-                                         .sort = _i % 2 ? FIGURE_BYTES : FIGURE_NONE,
+    const struct tree_options options = {.auto_expand = 2,
+                                         .sort = _i % 2 ? VALUE_BYTES : VALUE_NONE,
                                          .reverse = _i % 3 == 0,
                                          .max_per_level = (size_t)_i % 5,
                                          .filter = _i % 4 ? "" : "T1",
@@ -203,7 +203,7 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
     ck_assert_int_eq(sum_of_level(&tree, 1, 0), heap);
     for (size_t i = 1; i < tree.count; i++)
         if (tree.lines[i].fold == FOLD_OPEN)
-            ck_assert_int_eq(sum_of_level(&tree, i + 1, tree.lines[i].depth + 1), tree.lines[i].figures[FIGURE_BYTES]);
+            ck_assert_int_eq(sum_of_level(&tree, i + 1, tree.lines[i].depth + 1), tree.lines[i].figures[VALUE_BYTES]);
     tree_free(&tree);
     folds_set_all(&folds, false);
 }
@@ -212,50 +212,50 @@ END_TEST
 START_TEST(a_new_row_grew_from_nothing_unless_its_set_was_off)
 {
     struct baseline baseline = {0};
-    int64_t figures[FIGURE_COUNT];
+    int64_t figures[VALUE_COUNT];
     add_moment(0, 10);
     ck_assert(baseline_set(&baseline, &moment));
     baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "A", .bytes = 4}, figures);
-    ck_assert_int_eq(figures[FIGURE_BYTES_CHANGE], -6);
+    ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], -6);
     baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "B", .bytes = 4}, figures);
-    ck_assert_int_eq(figures[FIGURE_BYTES_CHANGE], 4);
+    ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], 4);
     baseline_compare(&baseline, GROUP_ASSETS, &(struct row){.name = "B", .bytes = 4}, figures);
-    ck_assert_int_eq(figures[FIGURE_BYTES_CHANGE], NONE);
+    ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], NONE);
     baseline_clear(&baseline);
 }
 END_TEST
 
 START_TEST(the_album_of_a_week_is_bounded_and_keeps_both_ends)
 {
-    static struct album album;
+    static struct snapshot_history past;
     const int64_t week = 7 * (86400 * SECOND), step = 60 * SECOND;
     for (int64_t time = 0; time <= week; time += step) {
         moment.time = time;
-        ck_assert(album_add(&album, &moment, SECOND));
+        ck_assert(snapshot_history_add(&past, &moment, SECOND));
     }
-    ck_assert_uint_eq(album.count, ALBUM_MOMENTS);
-    ck_assert_int_eq(album.moments[0].time, 0);
-    ck_assert_int_eq(album.moments[ALBUM_MOMENTS - 1].time, week);
-    ck_assert_int_ge(album.moments[ALBUM_MOMENTS - 2].time, week - 3 * step);
-    for (size_t i = 1; i < album.count; i++)
-        ck_assert_int_le(album.moments[i].time - album.moments[i - 1].time, week / 5);
-    album_clear(&album);
+    ck_assert_uint_eq(past.count, SNAPSHOT_HISTORY_MOMENTS);
+    ck_assert_int_eq(past.moments[0].time, 0);
+    ck_assert_int_eq(past.moments[SNAPSHOT_HISTORY_MOMENTS - 1].time, week);
+    ck_assert_int_ge(past.moments[SNAPSHOT_HISTORY_MOMENTS - 2].time, week - 3 * step);
+    for (size_t i = 1; i < past.count; i++)
+        ck_assert_int_le(past.moments[i].time - past.moments[i - 1].time, week / 5);
+    snapshot_history_clear(&past);
 }
 END_TEST
 
 START_TEST(the_album_keeps_fewer_of_large_moments)
 {
-    static struct album album;
+    static struct snapshot_history past;
     for (int i = 0; i < 20000; i++)
         add_row(GROUP_ASSETS, "an asset", i);
     for (; moment.time < 20 * SECOND; moment.time += SECOND)
-        ck_assert(album_add(&album, &moment, 0));
-    ck_assert_uint_le(album.count * 20000 * sizeof(struct row), ALBUM_BYTES);
-    album_clear(&album);
+        ck_assert(snapshot_history_add(&past, &moment, 0));
+    ck_assert_uint_le(past.count * 20000 * sizeof(struct row), SNAPSHOT_HISTORY_BYTES);
+    snapshot_history_clear(&past);
 }
 END_TEST
 
-static void expect_text(struct figure_text figure, const char *expected)
+static void expect_text(struct value_text figure, const char *expected)
 {
     ck_assert_str_eq(figure.text, expected);
 }

@@ -71,63 +71,63 @@ static struct source *record_story(const struct story *story, unsigned *seed)
     return source;
 }
 
-struct trends {
-    int64_t points[HISTORY_RANGE_COUNT][TAGS][POINTS];
+struct lines {
+    int64_t points[TRENDS_RANGE_COUNT][TAGS][POINTS];
 };
 
-static void read_trends(const struct history *history, struct trends *trends)
+static void read_trends(const struct trends *trends, struct lines *lines)
 {
-    for (enum history_range range = 0; range < HISTORY_RANGE_COUNT; range++)
+    for (enum trends_range range = 0; range < TRENDS_RANGE_COUNT; range++)
         for (int tag = 0; tag < TAGS; tag++)
-            history_read(history, range, GROUP_DEFAULT, tags[tag], HISTORY_WHOLE, trends->points[range][tag], POINTS);
+            trends_read(trends, range, GROUP_DEFAULT, tags[tag], TRENDS_WHOLE, lines->points[range][tag], POINTS);
 }
 
 START_TEST(a_jump_shows_the_figures_and_trends_of_reading_in_order)
 {
     unsigned seed = (unsigned)_i;
-    struct watch watch = {0};
-    assert_ok(watch_attach(&watch, record_story(&stories[_i], &seed), 0, &error));
-    static struct trends expected[MOMENTS], got;
-    struct history *history = history_new();
+    struct session session = {0};
+    assert_ok(session_attach(&session, record_story(&stories[_i], &seed), 0, &error));
+    static struct lines expected[MOMENTS], got;
+    struct trends *trends = trends_new();
     for (int i = 0; i < MOMENTS; i++) {
-        ck_assert(history_add(history, &moments[i]));
-        read_trends(history, &expected[i]);
+        ck_assert(trends_add(trends, &moments[i]));
+        read_trends(trends, &expected[i]);
     }
-    history_free(history);
+    trends_free(trends);
 
     for (int jump = 0, at = 0; jump < JUMPS; jump++) {
         at = (jump % 3 ? at + MOMENTS - 3 + rand_r(&seed) % 6 : rand_r(&seed)) % MOMENTS;
-        assert_ok(watch_seek(&watch, (size_t)at, &error));
+        assert_ok(session_seek(&session, (size_t)at, &error));
         for (int tag = 0; tag < TAGS; tag++)
-            ck_assert_int_eq(snapshot_bytes(watch_moment(&watch), GROUP_DEFAULT, tags[tag]),
+            ck_assert_int_eq(snapshot_bytes(session_moment(&session), GROUP_DEFAULT, tags[tag]),
                              snapshot_bytes(&moments[at], GROUP_DEFAULT, tags[tag]));
-        read_trends(watch_history(&watch), &got);
+        read_trends(session_trends(&session), &got);
         ck_assert_msg(memcmp(&got, &expected[at], sizeof got) == 0, "the trends differ at moment %d", at);
     }
-    watch_close(&watch);
+    session_close(&session);
 }
 END_TEST
 
 START_TEST(a_jump_reads_a_small_part_of_the_file)
 {
     enum { DAY = 17280 };
-    struct timeline timeline = {0};
-    struct history *history = history_new();
+    struct seek_index seek_index = {0};
+    struct trends *trends = trends_new();
     struct snapshot moment = {0};
     snapshot_reset(&moment);
     for (int i = 0; i < DAY; i++) {
         moment.time = START + 5 * SECOND * i;
-        ck_assert(timeline_add(&timeline, &moment, history) && history_add(history, &moment));
+        ck_assert(seek_index_add(&seek_index, &moment, trends) && trends_add(trends, &moment));
     }
-    ck_assert(timeline_finish(&timeline, history));
+    ck_assert(seek_index_finish(&seek_index, trends));
     size_t most = 0;
     for (size_t wanted = 0; wanted < DAY; wanted++) {
-        const size_t read = wanted - timeline_plan(&timeline, wanted).first;
+        const size_t read = wanted - seek_index_plan(&seek_index, wanted).first;
         most = read > most ? read : most;
     }
     ck_assert_uint_le(most, DAY / 32);
-    timeline_free(&timeline);
-    history_free(history);
+    seek_index_free(&seek_index);
+    trends_free(trends);
 }
 END_TEST
 
@@ -141,7 +141,7 @@ static struct console *open_console(void)
 
 static int64_t shown(const struct console *console)
 {
-    return snapshot_bytes(watch_moment(&console->watch), GROUP_DEFAULT, "Counter");
+    return snapshot_bytes(session_moment(&console->session), GROUP_DEFAULT, "Counter");
 }
 
 START_TEST(seek_takes_times_percentages_and_marks)
@@ -192,7 +192,7 @@ START_TEST(playing_follows_the_clock_and_the_speed_and_stops_at_the_end)
 
     console_tick(console, 1000 * SECOND);
     ck_assert_int_eq(shown(console), MOMENTS - 1);
-    ck_assert(!console->watch.player.playing);
+    ck_assert(!console->session.player.playing);
     assert_ok(console_close(console, &error));
 }
 END_TEST

@@ -25,7 +25,7 @@ static struct error error;
 static void become(int32_t pid)
 {
     struct wire_identity *identity = &built->header->identity;
-    const struct locality locality = locality_read();
+    const struct pid_namespace locality = pid_namespace_read();
     char proc[LIVENESS_PROC_SIZE];
     identity->pid = pid;
     identity->start_ticks = 1;

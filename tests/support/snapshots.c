@@ -91,7 +91,7 @@ const char *list_folder(const char *folder)
 
 static void take_cell(void *text, size_t length, void *context)
 {
-    struct table *table = context;
+    struct csv_cells *table = context;
     if (!MEM_RESERVE(table->cells, table->cell_capacity, table->cell_count + 1))
         abort();
     table->cells[table->cell_count++] = strndup(text ? text : "", length);
@@ -99,17 +99,17 @@ static void take_cell(void *text, size_t length, void *context)
 
 static void end_line(int terminator, void *context)
 {
-    struct table *table = context;
+    struct csv_cells *table = context;
     if (terminator != '\n' || !MEM_RESERVE(table->ends, table->line_capacity, table->line_count + 1))
         ck_abort_msg("line %zu is not whole", table->line_count + 1);
     table->ends[table->line_count++] = table->cell_count;
 }
 
-const struct table *read_table(const char *path)
+const struct csv_cells *read_table(const char *path)
 {
     size_t size;
     const char *text = read_file(path, &size);
-    struct table *table = hold(calloc(1, sizeof *table));
+    struct csv_cells *table = hold(calloc(1, sizeof *table));
     struct csv_parser parser;
     ck_assert_int_eq(csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI), 0);
     ck_assert_uint_eq(csv_parse(&parser, text, size, take_cell, end_line, table), size);
@@ -118,19 +118,19 @@ const struct table *read_table(const char *path)
     return table;
 }
 
-size_t table_width(const struct table *table, size_t line)
+size_t table_width(const struct csv_cells *table, size_t line)
 {
     return table->ends[line] - (line ? table->ends[line - 1] : 0);
 }
 
-char *table_cell(const struct table *table, size_t line, size_t column)
+char *table_cell(const struct csv_cells *table, size_t line, size_t column)
 {
     if (line >= table->line_count || column >= table_width(table, line))
         ck_abort_msg("line %zu has no cell %zu", line, column);
     return table->cells[table->ends[line] - table_width(table, line) + column];
 }
 
-void assert_rectangular(const struct table *table)
+void assert_rectangular(const struct csv_cells *table)
 {
     ck_assert_uint_gt(table->line_count, 0);
     for (size_t line = 1; line < table->line_count; line++)
@@ -189,9 +189,9 @@ bool same_text(const char *a, const char *b)
 
 void assert_same_charges(const struct snapshot *got, const struct snapshot *expected)
 {
-    ck_assert_uint_eq(got->charge_count, expected->charge_count);
-    for (size_t i = 0; i < got->charge_count; i++) {
-        const struct charge *a = &got->charges[i], *b = &expected->charges[i];
+    ck_assert_uint_eq(got->site_usage_count, expected->site_usage_count);
+    for (size_t i = 0; i < got->site_usage_count; i++) {
+        const struct site_usage *a = &got->site_usages[i], *b = &expected->site_usages[i];
         if (a->row != b->row || a->site != b->site || a->stack != b->stack || a->kind != b->kind ||
             !same_text(a->thread, b->thread) || a->bytes != b->bytes || a->blocks != b->blocks ||
             a->reserved != b->reserved || a->allocated != b->allocated || a->variance != b->variance)
@@ -236,10 +236,10 @@ static struct row *add_tag(struct snapshot *snapshot, const char *name, int64_t 
 
 struct code_name stored_name(void *code, uint32_t site)
 {
-    return ((const struct code *)code)->sites[site].stored;
+    return ((const struct stack_table *)code)->sites[site].stored;
 }
 
-static struct code story_tables = {
+static struct stack_table story_tables = {
     .started = STORY_START - SECOND,
     .modules = (struct code_module[]){{"", CODE_UNKNOWN_MODULE, ""}, {"/srv/gamesrv", "gamesrv", "0a1b"}},
     .sites = (struct code_site[]){{0}, {1, 0x1234, {"load_mesh", "mesh.c", 12}}, {.module = 1, .offset = 0x99}},
@@ -255,20 +255,20 @@ const struct named_code story_code = {.code = &story_tables, .name = stored_name
 /* Those of Net, which is the third row, and of Terrain. */
 static void add_charges(struct snapshot *snapshot)
 {
-    const struct charge charges[] = {
+    const struct site_usage site_usages[] = {
         {.row = 2, .site = 1, .thread = "loader", .bytes = MIB / 4, .blocks = 7},
         {.row = 2,
          .site = 1,
          .stack = 1,
-         .kind = CHARGE_ESTIMATE,
+         .kind = USAGE_ESTIMATE,
          .thread = "loader",
          .bytes = MIB / 2,
          .blocks = 9,
          .allocated = snapshot->frames * MIB,
          .variance = 4096},
-        {.site = 2, .stack = 1, .kind = CHARGE_MAPPING, .bytes = 40 * MIB, .blocks = 1, .reserved = 1024 * MIB}};
-    for (size_t i = 0; i < COUNT_OF(charges); i++)
-        snapshot_add_charge(snapshot, &charges[i]);
+        {.site = 2, .stack = 1, .kind = USAGE_MAPPING, .bytes = 40 * MIB, .blocks = 1, .reserved = 1024 * MIB}};
+    for (size_t i = 0; i < COUNT_OF(site_usages); i++)
+        snapshot_add_site_usage(snapshot, &site_usages[i]);
     snapshot->groups[GROUP_DEFAULT].rows[2].allocated = snapshot->frames * MIB;
 }
 

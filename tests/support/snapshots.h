@@ -43,17 +43,17 @@ void write_file(const char *path, const void *bytes, size_t size);
 const char *list_folder(const char *folder);
 
 /* A file as libcsv reads it in strict mode. A comma at the end of a line gives a last, empty cell. */
-struct table {
+struct csv_cells {
     char **cells;
     size_t cell_count, cell_capacity;
     size_t *ends; /* of each line, in `cells` */
     size_t line_count, line_capacity;
 };
 
-const struct table *read_table(const char *path);
-size_t table_width(const struct table *table, size_t line);
-char *table_cell(const struct table *table, size_t line, size_t column);
-void assert_rectangular(const struct table *table);
+const struct csv_cells *read_table(const char *path);
+size_t table_width(const struct csv_cells *table, size_t line);
+char *table_cell(const struct csv_cells *table, size_t line, size_t column);
+void assert_rectangular(const struct csv_cells *table);
 
 /* Names that must not break a file, as the program gives them. The last is NULL. */
 extern const char *const awkward_names[];

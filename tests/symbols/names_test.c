@@ -63,7 +63,7 @@ START_TEST(long_names_that_differ_anywhere_stay_apart)
     const size_t places[] = {0, 300, 599};
     for (size_t i = 0; i <= COUNT_OF(places); i++) {
         short_name(names_so_far[i], symbol);
-        text_mend(mended, sizeof mended, names_so_far[i], strlen(names_so_far[i]));
+        text_sanitize(mended, sizeof mended, names_so_far[i], strlen(names_so_far[i]));
         ck_assert_str_eq(mended, names_so_far[i]);
         for (size_t other = 0; other < i; other++)
             ck_assert_str_ne(names_so_far[i], names_so_far[other]);
@@ -137,20 +137,20 @@ static size_t read_everything(const char *path)
     struct elf_file file;
     if (!elf_file_open(&file, path))
         return 0;
-    struct extents extents = {0};
-    extents_read_unwind(&extents, file.elf);
-    extents_read_labels(&extents, file.elf);
-    extents_read_symbols(&extents, file.elf, ".dynsym");
-    extents_read_symbols(&extents, file.elf, ".symtab");
+    struct function_ranges ranges = {0};
+    function_ranges_read_unwind(&ranges, file.elf);
+    function_ranges_read_labels(&ranges, file.elf);
+    function_ranges_read_symbols(&ranges, file.elf, ".dynsym");
+    function_ranges_read_symbols(&ranges, file.elf, ".symtab");
     size_t named = 0;
-    for (size_t i = 0; i < extents.count; i++) {
-        const struct extent *found = extents_find(&extents, extents.items[i].start);
+    for (size_t i = 0; i < ranges.count; i++) {
+        const struct function_range *found = function_ranges_find(&ranges, ranges.items[i].start);
         char name[SHORT_NAME_SIZE] = "";
         if (found && found->symbol)
             short_name(name, found->symbol);
         named += *name != '\0';
     }
-    extents_free(&extents);
+    function_ranges_free(&ranges);
     elf_file_close(&file);
     return named;
 }
@@ -236,11 +236,11 @@ START_TEST(a_file_of_32_bits_is_read_and_a_thumb_function_starts_on_an_even_addr
     close(fd);
 
     struct elf_file file;
-    struct extents extents = {0};
-    ck_assert(elf_file_open(&file, path) && extents_read_symbols(&extents, file.elf, ".symtab"));
-    ck_assert_str_eq(extents_find(&extents, 0x100)->symbol, "tick");
-    ck_assert(!extents_find(&extents, 0xff) && !extents_find(&extents, 0x108));
-    extents_free(&extents);
+    struct function_ranges ranges = {0};
+    ck_assert(elf_file_open(&file, path) && function_ranges_read_symbols(&ranges, file.elf, ".symtab"));
+    ck_assert_str_eq(function_ranges_find(&ranges, 0x100)->symbol, "tick");
+    ck_assert(!function_ranges_find(&ranges, 0xff) && !function_ranges_find(&ranges, 0x108));
+    function_ranges_free(&ranges);
     elf_file_close(&file);
 }
 END_TEST

@@ -1,4 +1,4 @@
-/* A thread's ledger against plain sums, in a segment of its own. */
+/* A thread's counters against plain sums, in a segment of its own. */
 #include "support/suite.h"
 #include "tracker/heap/accounts.h"
 #include "tracker/heap/counters.h"
@@ -10,7 +10,7 @@
 
 enum { ACCOUNTS = 300 };
 
-static struct ledger ledger;
+static struct thread_counters counters;
 static uint32_t accounts[ACCOUNTS];
 
 static void set_up(void)
@@ -18,7 +18,7 @@ static void set_up(void)
     ck_assert_int_eq(segment_create(test_folder(), &(struct wire_identity){.pid = 1, .began = getpid()}), 0);
     segment_discard();
     ck_assert(names_publish() && accounts_publish() && segment_reserve(WIRE_THREADS, 1));
-    ledger.wire = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, 0);
+    counters.wire = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, 0);
     const uint32_t tag = names_register_tag("Audio", NULL);
     for (uint32_t i = 0; i < ACCOUNTS; i++)
         accounts[i] = accounts_find(&(struct wire_key){.kind = WIRE_ACCOUNT_HEAP, .tag = tag, .site = i + 1});
@@ -26,22 +26,23 @@ static void set_up(void)
 
 static void count(enum change change, uint32_t account, uint64_t size)
 {
-    if (!ledger_try(&ledger, change, account, size) && !ledger_try_any_line(&ledger, change, account, size))
-        ledger_record(&ledger, change, account, size);
+    if (!thread_counters_try(&counters, change, account, size) &&
+        !thread_counters_try_any_delta(&counters, change, account, size))
+        thread_counters_record(&counters, change, account, size);
 }
 
-static void expect_the_lines_to_hold(int64_t bytes)
+static void expect_the_deltas_to_hold(int64_t bytes)
 {
     int64_t gains = 0, losses = 0;
-    for (size_t i = 0; i < WIRE_LINES; i++) {
-        const int64_t held = wire_line_bytes(ledger.wire->lines[i]);
+    for (size_t i = 0; i < WIRE_DELTAS; i++) {
+        const int64_t held = wire_delta_bytes(counters.wire->deltas[i]);
         *(held > 0 ? &gains : &losses) += llabs(held);
     }
     if (gains - losses != bytes || gains > WIRE_PENDING_LIMIT || losses > WIRE_PENDING_LIMIT)
         ck_abort_msg("they hold +%lld and -%lld, for %lld", (long long)gains, (long long)losses, (long long)bytes);
 }
 
-/* The heap grows, churns and shrinks in turns, over few accounts or more than there are lines. */
+/* The heap grows, churns and shrinks in turns, over few accounts or more than there are deltas. */
 START_TEST(the_total_is_exact_and_the_peak_is_within_the_limit)
 {
     static const size_t accounts_in_use[] = {1, 7, ACCOUNTS};
@@ -66,19 +67,19 @@ START_TEST(the_total_is_exact_and_the_peak_is_within_the_limit)
             live += block->size;
         }
         peak = live > peak ? live : peak;
-        expect_the_lines_to_hold(live - heap->total);
+        expect_the_deltas_to_hold(live - heap->total);
         if (heap->peak > peak || heap->peak < peak - WIRE_PENDING_LIMIT)
             ck_abort_msg("the peak is %lld, not %lld", (long long)heap->peak, (long long)peak);
     }
 }
 END_TEST
 
-START_TEST(blocks_of_no_bytes_do_not_overflow_a_line)
+START_TEST(blocks_of_no_bytes_do_not_overflow_a_delta)
 {
     enum { BLOCKS = 3 << WIRE_ACCOUNT_BITS };
     for (int i = 0; i < BLOCKS; i++)
         count(ALLOCATED, accounts[0], 0);
-    ledger_close(&ledger);
+    thread_counters_close(&counters);
     ck_assert_int_eq(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, accounts[0])->blocks, BLOCKS);
 }
 END_TEST
@@ -87,12 +88,12 @@ START_TEST(churn_seldom_touches_the_gauges_yet_shows_in_the_peak)
 {
     enum { SIZE = 1000, FILLINGS = 100 };
     count(ALLOCATED, accounts[0], SIZE);
-    const uint32_t epoch = ledger.wire->epoch;
+    const uint32_t epoch = counters.wire->epoch;
     for (int i = 0; i < FILLINGS * WIRE_PENDING_LIMIT / SIZE; i++) {
         count(ALLOCATED, accounts[1], SIZE);
         count(FREED, accounts[1], SIZE);
     }
-    ck_assert_uint_le((ledger.wire->epoch - epoch) / 2, FILLINGS / 10);
+    ck_assert_uint_le((counters.wire->epoch - epoch) / 2, FILLINGS / 10);
     ck_assert_int_ge(segment.header->heap.peak, SIZE);
 }
 END_TEST
@@ -102,16 +103,16 @@ START_TEST(bytes_that_move_between_tags_count_once_in_the_heaps_peak)
     enum { SIZE = 20000 };
     const struct wire_key other = {.kind = WIRE_ACCOUNT_HEAP, .tag = names_register_tag("Physics", NULL)};
     count(ALLOCATED, accounts[0], SIZE);
-    ledger_close(&ledger);
-    count(ALLOCATED, accounts_find(&other), 0); /* its line comes first */
+    thread_counters_close(&counters);
+    count(ALLOCATED, accounts_find(&other), 0); /* its delta comes first */
     count(FREED, accounts[0], SIZE);
     count(ALLOCATED, accounts_find(&other), SIZE);
-    ledger_close(&ledger);
+    thread_counters_close(&counters);
     ck_assert_int_eq(segment.header->heap.peak, SIZE);
 }
 END_TEST
 
-START_TEST(a_block_too_large_for_a_line_comes_after_what_the_lines_hold)
+START_TEST(a_block_too_large_for_a_delta_comes_after_what_the_deltas_hold)
 {
     count(ALLOCATED, accounts[0], 1000);
     count(ALLOCATED, accounts[1], 1 << 20);
@@ -125,10 +126,10 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("ledger");
     tcase_add_checked_fixture(tests, set_up, NULL);
     tcase_add_loop_test(tests, the_total_is_exact_and_the_peak_is_within_the_limit, 0, 3);
-    tcase_add_test(tests, blocks_of_no_bytes_do_not_overflow_a_line);
+    tcase_add_test(tests, blocks_of_no_bytes_do_not_overflow_a_delta);
     tcase_add_test(tests, churn_seldom_touches_the_gauges_yet_shows_in_the_peak);
     tcase_add_test(tests, bytes_that_move_between_tags_count_once_in_the_heaps_peak);
-    tcase_add_test(tests, a_block_too_large_for_a_line_comes_after_what_the_lines_hold);
+    tcase_add_test(tests, a_block_too_large_for_a_delta_comes_after_what_the_deltas_hold);
     suite_add_tcase(suite, tests);
     return suite;
 }

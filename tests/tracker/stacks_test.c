@@ -259,7 +259,7 @@ static KEEP_FRAME void pass_or_walk(void)
 {
     const struct frame caller = *CALLER_FRAME();
     uintptr_t address = caller.address, sp = caller.sp;
-    passed = unwind_try_to_pass(&passer, &address, &sp);
+    passed = unwind_try_to_skip(&passer, &address, &sp);
     sites_find((uintptr_t)expected[0])->in_runtime = false; /* this whole program is the tracker's module */
     ck_assert_uint_eq(unwind_to_program(&caller, &passer)->address, (uintptr_t)expected[0]);
     ck_assert_uint_eq(address, passed ? (uintptr_t)expected[0] : CALLER_ADDRESS());
@@ -285,13 +285,13 @@ START_TEST(a_frame_record_is_passed_without_a_walk_while_its_frame_keeps_its_siz
 }
 END_TEST
 
-static struct recall *recall;
+static struct stack_cache *stack_cache;
 static struct unwinder unwinder;
 static uint32_t highest_stack;
 
 static KEEP_FRAME void compare_with_a_walk(void)
 {
-    const uint32_t stack = recall_stack(&recall, CALLER_FRAME(), &unwinder);
+    const uint32_t stack = stack_cache_stack(&stack_cache, CALLER_FRAME(), &unwinder);
     if (stack == 0 || stack != stacks_record_whole(CALLER_FRAME(), NULL, NULL))
         ck_abort_msg("stack %u was recalled wrongly", stack);
     highest_stack = stack > highest_stack ? stack : highest_stack;

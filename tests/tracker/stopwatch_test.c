@@ -1,4 +1,4 @@
-/* A lane's stopwatch, with a made-up clock and counter, and then with the real ones. */
+/* A track's clock, with a made-up clock and counter, and then with the real ones. */
 #include "base/clock.h"
 #include "support/suite.h"
 #include "tracker/frames/tsc_clock.h"
@@ -9,7 +9,7 @@
 
 enum { STEP = 700, READING = 30 };
 
-static struct stopwatch watch;
+static struct tsc_clock watch;
 static struct instant now;
 static double ticks_per_nanosecond, exact_ticks;
 static int clock_readings;
@@ -20,16 +20,16 @@ static void pass(int64_t time)
     now = (struct instant){now.time + time, (uint64_t)exact_ticks};
 }
 
-/* As stopwatch_read, where the clock's answer takes that long to come back. */
+/* As tsc_clock_read, where the clock's answer takes that long to come back. */
 static int64_t read_taking(int64_t delay)
 {
     int64_t time;
-    if (stopwatch_time_at(&watch, now.ticks, &time))
+    if (tsc_clock_time_at(&watch, now.ticks, &time))
         return time;
     clock_readings++;
     const struct instant before = now;
     pass(delay);
-    return stopwatch_start_at(&watch, before.ticks, (struct instant){before.time, now.ticks});
+    return tsc_clock_start_at(&watch, before.ticks, (struct instant){before.time, now.ticks});
 }
 
 /* Returns the largest error. */
@@ -60,7 +60,7 @@ static void expect_it_to_follow_the_clock(void)
 {
     clock_readings = 0;
     ck_assert_int_le(run_for(10 * MILLISECOND), 100);
-    ck_assert_int_le(clock_readings, 10 * MILLISECOND / STOPWATCH_RUN + 1);
+    ck_assert_int_le(clock_readings, 10 * MILLISECOND / TSC_CLOCK_RUN + 1);
 }
 
 START_TEST(it_follows_the_clock_with_a_reading_for_each_run)
@@ -76,7 +76,7 @@ START_TEST(a_counter_that_jumps_puts_it_out_by_less_than_a_run)
     static const double jumps[] = {-1e11, -3e5, -2e3, 2e3, 3e5, 1e11};
     warm_up(3);
     exact_ticks += jumps[_i];
-    ck_assert_int_lt(run_for(4 * MILLISECOND), STOPWATCH_RUN);
+    ck_assert_int_lt(run_for(4 * MILLISECOND), TSC_CLOCK_RUN);
     expect_it_to_follow_the_clock();
 }
 END_TEST
@@ -85,7 +85,7 @@ START_TEST(it_catches_up_after_a_suspend_that_stops_the_counter)
 {
     warm_up(3);
     now.time += 3600 * SECOND;
-    run_for(STOPWATCH_RUN);
+    run_for(TSC_CLOCK_RUN);
     ck_assert_int_le(run_for(4 * MILLISECOND), 100);
     expect_it_to_follow_the_clock();
 }
@@ -94,7 +94,7 @@ END_TEST
 START_TEST(an_interrupted_reading_starts_no_run)
 {
     warm_up(3);
-    pass(STOPWATCH_RUN);
+    pass(TSC_CLOCK_RUN);
     read_taking(5 * MILLISECOND);
     ck_assert_int_le(run_for(4 * MILLISECOND), 100);
     expect_it_to_follow_the_clock();
@@ -123,12 +123,12 @@ static bool must_use_the_counter(void)
 
 START_TEST(the_real_one_stays_between_two_readings_of_the_clock)
 {
-    const int64_t slack = STOPWATCH_RUN / 20;
-    stopwatches_choose_source();
+    const int64_t slack = TSC_CLOCK_RUN / 20;
+    tsc_clock_choose_source();
     int64_t last = 0;
     bool found_a_rate = false;
     for (int i = 0; i < 1000000; i++) {
-        const int64_t before = clock_now(), time = stopwatch_read(&watch), after = clock_now();
+        const int64_t before = clock_now(), time = tsc_clock_read(&watch), after = clock_now();
         if (time < last || time < before - slack || time > after + slack)
             ck_abort_msg("%lld is not between %lld and %lld", (long long)time, (long long)before, (long long)after);
         last = time;

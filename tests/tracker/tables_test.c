@@ -11,16 +11,16 @@
 #include <string.h>
 #include <unistd.h>
 
-static struct map map;
+static struct shadow shadow;
 
 static void expect_round_trip(uint64_t put_at, uint64_t taken_at, uint64_t size)
 {
     struct block block;
-    ck_assert(map_put(&map, put_at, (struct block){.account = 77, .size = size}));
-    ck_assert(map_take(&map, taken_at, &block));
+    ck_assert(shadow_put(&shadow, put_at, (struct block){.account = 77, .size = size}));
+    ck_assert(shadow_take(&shadow, taken_at, &block));
     ck_assert_uint_eq(block.account, 77);
     ck_assert_uint_eq(block.size, size);
-    ck_assert(!map_take(&map, taken_at, &block));
+    ck_assert(!shadow_take(&shadow, taken_at, &block));
 }
 
 START_TEST(the_map_holds_blocks_of_any_size)
@@ -35,7 +35,7 @@ END_TEST
 
 START_TEST(the_map_ignores_a_pointers_tag)
 {
-    ck_assert(map_covers(UINT64_C(0xb400007000001000)) && !map_covers(UINT64_C(0x0001007000001000)));
+    ck_assert(shadow_covers(UINT64_C(0xb400007000001000)) && !shadow_covers(UINT64_C(0x0001007000001000)));
     expect_round_trip(UINT64_C(0xb400007000001000), UINT64_C(0x0000007000001000), 100);
 }
 END_TEST
@@ -43,23 +43,23 @@ END_TEST
 /* Small, sampled and large, at the top of an address space of 39 bits. */
 START_TEST(a_block_is_found_whatever_tag_its_pointer_has)
 {
-    static struct store store;
+    static struct block_table store;
     const struct block blocks[] = {{7, 0, 24}, {7, 3, 24}, {7, 0, 1 << 20}};
     const uint64_t address = (UINT64_C(1) << 39) - (1 << 20);
     struct block found;
-    ck_assert(store_put(&store, address | UINT64_C(0xb4) << 56, blocks[_i]));
-    ck_assert(store_take(&store, address | UINT64_C(0x0c) << 56, &found));
+    ck_assert(block_table_put(&store, address | UINT64_C(0xb4) << 56, blocks[_i]));
+    ck_assert(block_table_take(&store, address | UINT64_C(0x0c) << 56, &found));
     ck_assert_mem_eq(&found, &blocks[_i], sizeof found);
-    ck_assert(!store_take(&store, address, &found));
+    ck_assert(!block_table_take(&store, address, &found));
 }
 END_TEST
 
 START_TEST(an_unknown_neighbour_does_not_free_a_large_block)
 {
     struct block block;
-    ck_assert(map_put(&map, 0x10200, (struct block){.account = 5, .size = 4096}));
-    ck_assert(!map_take(&map, 0x10000, &block));
-    ck_assert(map_take(&map, 0x10200, &block));
+    ck_assert(shadow_put(&shadow, 0x10200, (struct block){.account = 5, .size = 4096}));
+    ck_assert(!shadow_take(&shadow, 0x10000, &block));
+    ck_assert(shadow_take(&shadow, 0x10200, &block));
 }
 END_TEST
 
@@ -68,7 +68,7 @@ static void add_size(struct block block, void *total)
     *(uint64_t *)total += block.size;
 }
 
-/* Packed 8 bytes apart, with more distinct records than the palette has colours. */
+/* Packed 8 bytes apart, with more distinct records than the bucket table has buckets. */
 START_TEST(packed_blocks_keep_their_records)
 {
     enum { BLOCKS = 200000 };
@@ -86,60 +86,62 @@ START_TEST(packed_blocks_keep_their_records)
     for (size_t step = 0; step < BLOCKS; step++) {
         const size_t i = step * 7919 % BLOCKS;
         struct block stale;
-        if (map_take_stale(&map, addresses[i], blocks[i].size, &stale) || !map_put(&map, addresses[i], blocks[i]))
+        if (shadow_take_stale(&shadow, addresses[i], blocks[i].size, &stale) ||
+            !shadow_put(&shadow, addresses[i], blocks[i]))
             ck_abort_msg("cannot put block %zu", i);
     }
-    ck_assert_uint_eq(palette_colour(9999, 1), COLOUR_WIDE);
-    map_visit(&map, add_size, &visited);
+    ck_assert_uint_eq(buckets_find(9999, 1), BUCKET_WIDE);
+    shadow_visit(&shadow, add_size, &visited);
     ck_assert_uint_eq(visited, total);
     for (size_t i = 0; i < BLOCKS; i++) {
         struct block taken;
-        if (!map_take(&map, addresses[i], &taken) || taken.account != blocks[i].account || taken.size != blocks[i].size)
+        if (!shadow_take(&shadow, addresses[i], &taken) || taken.account != blocks[i].account ||
+            taken.size != blocks[i].size)
             ck_abort_msg("block %zu has changed", i);
     }
 }
 END_TEST
 
 /* Each hint serves several of these records. */
-START_TEST(records_that_share_a_hint_keep_their_colours)
+START_TEST(records_that_share_a_hint_keep_their_buckets)
 {
     for (int turn = 0; turn < 2; turn++)
         for (uint32_t account = 1; account <= 8; account++)
-            for (uint32_t size = 0; size < MAP_LARGE; size++)
-                if (palette[palette_colour(account, size)] != record_make(account, size))
+            for (uint32_t size = 0; size < SHADOW_LARGE; size++)
+                if (bucket_table[buckets_find(account, size)] != record_make(account, size))
                     ck_abort_msg("%u bytes of account %u have another's colour", size, account);
-    uint16_t colour;
-    ck_assert(palette_hints(2) < palette_hints(1) + MAP_LARGE);
-    ck_assert(!palette_try(palette_hints(1), 1, (uint64_t)(palette_hints(2) - palette_hints(1)), &colour));
+    uint16_t bucket;
+    ck_assert(buckets_hints(2) < buckets_hints(1) + SHADOW_LARGE);
+    ck_assert(!buckets_try(buckets_hints(1), 1, (uint64_t)(buckets_hints(2) - buckets_hints(1)), &bucket));
 }
 END_TEST
 
-START_TEST(a_block_without_a_colour_takes_only_an_empty_cell)
+START_TEST(a_block_without_a_bucket_takes_only_an_empty_cell)
 {
     const struct block first = {.account = 900, .size = 24}, second = {.account = 901, .size = 16};
     struct block taken;
-    for (uint32_t record = MAP_LARGE; palette_colour(record_account(record), record_size(record)) != COLOUR_WIDE;)
+    for (uint32_t record = SHADOW_LARGE; buckets_find(record_account(record), record_size(record)) != BUCKET_WIDE;)
         record++;
-    ck_assert(!map_try_to_put_small(&map, 0x10000, first) && map_put(&map, 0x10000, first));
-    ck_assert(!map_try_to_put_small(&map, 0x10000, second) && map_try_to_put_small(&map, 0x10020, second));
-    ck_assert(map_take(&map, 0x10000, &taken) && taken.account == 900 && taken.size == 24);
-    ck_assert(map_take(&map, 0x10020, &taken) && taken.account == 901 && taken.size == 16);
+    ck_assert(!shadow_try_to_put_small(&shadow, 0x10000, first) && shadow_put(&shadow, 0x10000, first));
+    ck_assert(!shadow_try_to_put_small(&shadow, 0x10000, second) && shadow_try_to_put_small(&shadow, 0x10020, second));
+    ck_assert(shadow_take(&shadow, 0x10000, &taken) && taken.account == 900 && taken.size == 24);
+    ck_assert(shadow_take(&shadow, 0x10020, &taken) && taken.account == 901 && taken.size == 16);
 }
 END_TEST
 
-START_TEST(handles_match_an_array)
+START_TEST(locked_map_match_an_array)
 {
     enum { KEYS = 3000 };
-    static struct handles handles;
+    static struct locked_map handles;
     static uint64_t sizes[KEYS];
     unsigned seed = 2;
     for (uint64_t step = 1; step < 200000; step++) {
         const size_t key = 1 + (size_t)rand_r(&seed) % (KEYS - 1);
         struct block block = {0};
-        if (handles_take(&handles, key, &block) != (sizes[key] != 0) || block.size != sizes[key])
+        if (locked_map_take(&handles, key, &block) != (sizes[key] != 0) || block.size != sizes[key])
             ck_abort_msg("step %d", (int)step);
         sizes[key] = rand_r(&seed) % 3 ? step : 0;
-        if (sizes[key] && !handles_put(&handles, key, (struct block){.account = 1, .size = step}))
+        if (sizes[key] && !locked_map_put(&handles, key, (struct block){.account = 1, .size = step}))
             ck_abort_msg("no room");
     }
 }
@@ -234,9 +236,9 @@ END_TEST
 START_TEST(a_line_holds_signed_bytes_and_blocks)
 {
     const uint64_t line = 0xfffff + ((uint64_t)-3 << 20) + ((uint64_t)-65536 << 40);
-    ck_assert_uint_eq(wire_line_account(line), 0xfffff);
-    ck_assert_int_eq(wire_line_blocks(line), -3);
-    ck_assert_int_eq(wire_line_bytes(line), -65536);
+    ck_assert_uint_eq(wire_delta_account(line), 0xfffff);
+    ck_assert_int_eq(wire_delta_blocks(line), -3);
+    ck_assert_int_eq(wire_delta_bytes(line), -65536);
 }
 END_TEST
 
@@ -249,9 +251,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_block_is_found_whatever_tag_its_pointer_has, 0, 3);
     tcase_add_test(tests, an_unknown_neighbour_does_not_free_a_large_block);
     tcase_add_test(tests, packed_blocks_keep_their_records);
-    tcase_add_test(tests, records_that_share_a_hint_keep_their_colours);
-    tcase_add_test(tests, a_block_without_a_colour_takes_only_an_empty_cell);
-    tcase_add_test(tests, handles_match_an_array);
+    tcase_add_test(tests, records_that_share_a_hint_keep_their_buckets);
+    tcase_add_test(tests, a_block_without_a_bucket_takes_only_an_empty_cell);
+    tcase_add_test(tests, locked_map_match_an_array);
     tcase_add_test(tests, ranges_match_an_array_of_pages);
     tcase_add_test(tests, a_range_that_is_mapped_during_an_munmap_stays);
     tcase_add_test(tests, ranges_ignore_a_pointers_tag);

@@ -17,7 +17,7 @@ struct range {
 };
 
 /* A demand that is taking stages. */
-struct taker {
+struct joined_demand {
     struct demand demand;
     struct demand_event events[DEMAND_MAX_EVENTS];
 };
@@ -65,34 +65,34 @@ static bool tells_of(const struct demand *record, const struct demand *demand)
            (!*record->world || strcmp(record->world, demand->world) == 0);
 }
 
-static void begin_taking(struct taker *taker, const struct demand *demand)
+static void begin_taking(struct joined_demand *joined, const struct demand *demand)
 {
-    taker->demand = *demand;
-    taker->demand.events = memcpy(taker->events, demand->events, demand->event_count * sizeof *taker->events);
+    joined->demand = *demand;
+    joined->demand.events = memcpy(joined->events, demand->events, demand->event_count * sizeof *joined->events);
 }
 
-static void take(struct taker *taker, const struct demand *giver, bool as_shared)
+static void take(struct joined_demand *joined, const struct demand *giver, bool as_shared)
 {
-    struct demand *demand = &taker->demand;
+    struct demand *demand = &joined->demand;
     for (size_t i = 0; i < giver->event_count; i++) {
         struct demand_event event = giver->events[i];
         const size_t before = demand->event_count;
         event.is_shared |= as_shared;
-        events_add(taker->events, &demand->event_count, DEMAND_MAX_EVENTS, &event);
+        events_add(joined->events, &demand->event_count, DEMAND_MAX_EVENTS, &event);
         demand->faults += event.is_fault && demand->event_count > before;
     }
 }
 
 /* Two logs' records of one demand become one. Beside the program's own, a log's word is about the artifact. */
-static void take_from_teller(struct taker *taker, const struct demand *teller)
+static void take_from_teller(struct joined_demand *joined, const struct demand *teller)
 {
-    struct demand *demand = &taker->demand;
-    take(taker, teller, !is_logged(demand));
+    struct demand *demand = &joined->demand;
+    take(joined, teller, !is_logged(demand));
     if (!is_logged(demand))
         return;
     demand->began = smaller(demand->began, teller->began);
     demand->entity = *demand->entity ? demand->entity : teller->entity;
-    events_judge(taker->events, demand->event_count, &demand->faults);
+    events_judge(joined->events, demand->event_count, &demand->faults);
 }
 
 /* The nearest record before it, and the one that says least, are those that can be about it. */
@@ -111,7 +111,7 @@ static bool is_about_the_artifact_alone(const struct demand *record)
 
 /* Gathers the stages that all the artifact's demands share. A patcher need not know the program's ids, so what it says
  * under another id counts too. */
-static void gather_shared(struct range artifact, struct taker *shared)
+static void gather_shared(struct range artifact, struct joined_demand *shared)
 {
     bool is_asked = false, is_the_programs = false;
     struct member *first_with_id = artifact.first;
@@ -166,7 +166,7 @@ static bool add_item(struct join *join, const struct demand *original, const str
 /* `built` is the asset's latest build, of any artifact, or NULL. */
 static bool join_artifact(struct join *join, struct range artifact, const struct demand *built)
 {
-    struct taker shared, taker;
+    struct joined_demand shared, joined;
     gather_shared(artifact, &shared);
     bool is_built = false;
     for (const struct member *member = artifact.first; !is_built && member < artifact.end; member++)
@@ -179,18 +179,18 @@ static bool join_artifact(struct join *join, struct range artifact, const struct
         if (member->has_given)
             continue;
         find_tellers(member, first_with_id, tellers);
-        begin_taking(&taker, member->demand);
+        begin_taking(&joined, member->demand);
         for (size_t i = 0; i < COUNT_OF(tellers); i++)
             if (tellers[i])
-                take_from_teller(&taker, tellers[i]->demand);
-        take(&taker, &shared.demand, true);
-        for (size_t i = 0; !demand_is_asked(member->demand) && i < taker.demand.event_count; i++)
-            taker.demand.began = smaller(taker.demand.began, taker.events[i].begin);
+                take_from_teller(&joined, tellers[i]->demand);
+        take(&joined, &shared.demand, true);
+        for (size_t i = 0; !demand_is_asked(member->demand) && i < joined.demand.event_count; i++)
+            joined.demand.began = smaller(joined.demand.began, joined.events[i].begin);
         if (built && demand_is_asked(member->demand)) {
-            taker.demand.built_revision = is_built ? NULL : built->revision;
-            taker.demand.built_target = is_built ? NULL : built->target;
+            joined.demand.built_revision = is_built ? NULL : built->revision;
+            joined.demand.built_target = is_built ? NULL : built->target;
         }
-        if (!add_item(join, member->demand, &taker.demand))
+        if (!add_item(join, member->demand, &joined.demand))
             return false;
     }
     return true;

@@ -116,7 +116,7 @@ static bool get_costs(struct demand_event *event, const json_t *object, struct e
         const double cost = real_number(value) * (double)costs[i].unit;
         if (value && (isnan(cost) || (cost < 0 && !costs[i].is_signed)))
             return error_set(error, "\"%s\" must be a number%s", costs[i].key, costs[i].is_signed ? "" : " from 0 up");
-        if (fabs(cost) > (double)LARGEST_FIGURE)
+        if (fabs(cost) > (double)LARGEST_VALUE)
             return error_set(error, "\"%s\" is too large to be true; check its unit", costs[i].key);
         *costs[i].cost = value ? llround(cost) : UNAVAILABLE;
     }

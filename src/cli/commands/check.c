@@ -3,70 +3,70 @@
 #include "cli/subcommand.h"
 #include "cli/summarize.h"
 
-static bool judge_source(struct gate *gate, struct source *source, const char *name, struct error *error)
+static bool judge_source(struct budget_gate *gate, struct source *source, const char *name, struct error *error)
 {
-    struct survey survey = {.name = name, .until = INT64_MAX};
-    const bool done =
-        survey_read(&survey, source, error) && (verdict_add(&gate->verdict, &gate->criteria, &survey.digest) ||
-                                                error_set(error, "there is no memory to judge %s", name));
+    struct summarizer summarizer = {.name = name, .until = INT64_MAX};
+    const bool done = summarizer_read(&summarizer, source, error) &&
+                      (budget_result_add(&gate->result, &gate->limits, &summarizer.summary) ||
+                       error_set(error, "there is no memory to judge %s", name));
     if (done)
-        survey_tell_warnings(&survey);
-    if (done && survey.last.state == PROCESS_DEAD && !survey.last.stopped)
+        summarizer_tell_warnings(&summarizer);
+    if (done && summarizer.last.state == PROCESS_DEAD && !summarizer.last.stopped)
         message("%s: the program crashed or was killed, so these are its peaks up to then", name);
-    survey_free(&survey);
+    summarizer_free(&summarizer);
     return done;
 }
 
 /* The files of one CSV capture count as one target, so those that the source takes in are struck off. */
-static bool judge_target(struct gate *gate, const struct arguments *arguments, char **targets, size_t count,
+static bool judge_target(struct budget_gate *gate, const struct arguments *arguments, char **targets, size_t count,
                          struct error *error)
 {
     struct source *source = arguments_open(arguments, targets[0], error);
     if (!source)
         return false;
     for (size_t i = 1; i < count; i++)
-        if (targets[i] && source_absorb(source, targets[i]))
+        if (targets[i] && source_add_file(source, targets[i]))
             targets[i] = NULL;
     bool is_alone = targets == arguments->operands;
     for (size_t i = 1; i < count; i++)
         is_alone &= !targets[i];
     if (!is_alone)
-        verdict_begin_target(&gate->verdict, targets[0]);
+        budget_result_begin_target(&gate->result, targets[0]);
     const bool done = judge_source(gate, source, targets[0], error);
     source_close(source);
     return done;
 }
 
-static int judge(struct gate *gate, const struct arguments *arguments, struct error *error)
+static int judge(struct budget_gate *gate, const struct arguments *arguments, struct error *error)
 {
     char **targets = arguments->operands;
     for (size_t i = 0; i < arguments->operand_count; i++) {
         if (targets[i] && !judge_target(gate, arguments, targets + i, arguments->operand_count - i, error)) {
             struct error second;
-            if (!gate_write_junit(gate, error->text, &second))
+            if (!budget_gate_write_junit(gate, error->text, &second))
                 message("%s", second.text);
             return STATUS_BAD_INPUT;
         }
     }
-    const enum standing standing = gate_tell(gate, stdout, "", arguments->all);
-    if (!gate_write_junit(gate, NULL, error) || !standing_is_judged(standing))
+    const enum budget_status status = budget_gate_tell(gate, stdout, "", arguments->all);
+    if (!budget_gate_write_junit(gate, NULL, error) || !budget_status_is_judged(status))
         return STATUS_BAD_INPUT;
-    return standing == STANDING_OVER ? STATUS_CHECK_FAILED : STATUS_DONE;
+    return status == BUDGET_STATUS_OVER ? STATUS_CHECK_FAILED : STATUS_DONE;
 }
 
 static int check(const struct arguments *arguments, struct error *error)
 {
-    if (!gate_is_wanted(arguments))
+    if (!budget_gate_is_wanted(arguments))
         return status_of(error_set(error, "check needs a limit; add --budget TAG=SIZE, --budgets or --baseline"));
-    struct gate gate;
-    const int status = gate_open(&gate, arguments, error) ? judge(&gate, arguments, error) : STATUS_BAD_INPUT;
-    gate_close(&gate);
+    struct budget_gate gate;
+    const int status = budget_gate_open(&gate, arguments, error) ? judge(&gate, arguments, error) : STATUS_BAD_INPUT;
+    budget_gate_close(&gate);
     return status;
 }
 
 static const struct option_spec options[] = {
     {.name = "all", OPTION_FIELD(OPTION_FLAG, all), .help = "List the rows that are within their limits too"},
-    GATE_JUNIT_OPTION,
+    BUDGET_GATE_JUNIT_OPTION,
     {0},
 };
 
@@ -79,6 +79,10 @@ const struct subcommand check_subcommand = {
                "The exit status is 0 if every peak is within its limit, 1 if one is over, and\n"
                "2 if there is no data, a budget matches no row, or something unseen could have\n"
                "broken one.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = SIZE_MAX, .takes_lens = true, .takes_budgets = true},
+    .syntax = {.options = options,
+               .required = {"TARGET"},
+               .most = SIZE_MAX,
+               .takes_read_options = true,
+               .takes_budgets = true},
     .run = check,
 };

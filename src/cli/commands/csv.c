@@ -46,6 +46,6 @@ const struct subcommand csv_subcommand = {
                "else is converted at once, with every moment unless --interval thins them.\n"
                "For CSV that has no times, --interval says how far apart its rows are.\n"
                "'-o -' is standard output, in the long format.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_read_options = true},
     .run = write_csv,
 };

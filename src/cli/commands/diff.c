@@ -35,7 +35,7 @@ static void print_changes(const struct changes *changes, size_t group, const str
     putchar('\n');
     for (size_t i = 0; i < 5 && titles[arguments->peaks][i]; i++)
         print_figure(titles[arguments->peaks][i], false);
-    printf("  %s\n", digest_group_name(group));
+    printf("  %s\n", capture_summary_group_name(group));
 
     int64_t shown = 0, hidden = 0;
     for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
@@ -56,26 +56,28 @@ static void print_changes(const struct changes *changes, size_t group, const str
 
 static bool choose_group(const char *name, size_t *group, struct error *error)
 {
-    return !name || digest_find_group(name, strlen(name), group) ||
-           error_set(error, "there is no group '%.60s'; choose from %s", name, digest_group_list().text);
+    return !name || capture_summary_find_group(name, strlen(name), group) ||
+           error_set(error, "there is no group '%.60s'; choose from %s", name, capture_summary_group_list().text);
 }
 
-/* A moment from the ring has no sets, and the digest would give an older moment's figures for it. */
+/* A moment from the ring has no sets, and the summary would give an older moment's figures for it. */
 static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
 {
-    const struct survey *survey = &moment->survey;
-    const bool on = group == DIGEST_STATS ? survey->last.sheets.count > 0 : survey->last.groups[group].on;
-    if (survey->digest.groups[group].count > 0 && on)
+    const struct summarizer *summarizer = &moment->summarizer;
+    const bool on =
+        group == CAPTURE_SUMMARY_STATS ? summarizer->last.tables.count > 0 : summarizer->last.groups[group].on;
+    if (summarizer->summary.groups[group].count > 0 && on)
         return true;
-    return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text, digest_group_name(group),
-                     group >= GROUP_FIRST_SET && group != DIGEST_STATS
+    return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text,
+                     capture_summary_group_name(group),
+                     group >= GROUP_FIRST_SET && group != CAPTURE_SUMMARY_STATS
                          ? "marks and the start hold tags alone, so try a time, or --tagsets on 'llmtop run'"
                          : "choose another with --group");
 }
 
 static bool require_two_moments(const struct named_moment *a, const struct named_moment *b, struct error *error)
 {
-    return !b->joins_previous || a->survey.last.time != b->survey.last.time ||
+    return !b->joins_previous || a->summarizer.last.time != b->summarizer.last.time ||
            error_set(error,
                      "%.180s and %.180s are files of one capture; name another capture, or two moments, as in "
                      "'FILE@start @end'",
@@ -92,19 +94,21 @@ static bool compare(const struct named_moment *a, const struct named_moment *b, 
                     const struct arguments *arguments, struct error *error)
 {
     /* A Platform file may come without its Default. */
-    if (!arguments->group && a->survey.digest.groups[group].count + b->survey.digest.groups[group].count == 0)
+    if (!arguments->group && a->summarizer.summary.groups[group].count + b->summarizer.summary.groups[group].count == 0)
         group = GROUP_PLATFORM;
     struct changes changes = {0};
-    const bool done = require_group(a, group, error) && require_group(b, group, error) &&
-                      (changes_find(&changes, &a->survey.digest, &b->survey.digest, group, arguments->peaks) ||
-                       error_set(error, "there is no memory for the changes"));
+    const bool done =
+        require_group(a, group, error) && require_group(b, group, error) &&
+        (changes_find(&changes, &a->summarizer.summary, &b->summarizer.summary, group, arguments->peaks) ||
+         error_set(error, "there is no memory for the changes"));
     if (done) {
-        survey_tell_warnings(&a->survey);
-        if (strcmp(a->target, b->target) != 0 || a->survey.last.warning_count == 0)
-            survey_tell_warnings(&b->survey);
-        if (a->survey.last.times_assumed || b->survey.last.times_assumed)
+        summarizer_tell_warnings(&a->summarizer);
+        if (strcmp(a->target, b->target) != 0 || a->summarizer.last.warning_count == 0)
+            summarizer_tell_warnings(&b->summarizer);
+        if (a->summarizer.last.times_assumed || b->summarizer.last.times_assumed)
             message(TIMES_ASSUMED_NOTICE);
-        if (group <= GROUP_PLATFORM && !(owners_are_known(&a->survey.last) && owners_are_known(&b->survey.last)))
+        if (group <= GROUP_PLATFORM &&
+            !(owners_are_known(&a->summarizer.last) && owners_are_known(&b->summarizer.last)))
             message("who owns resident memory was not measured at both moments, so go by Total and the heap's tags");
         printf("A: %s\nB: %s\n", a->title.text, b->title.text);
         print_changes(&changes, group, arguments);
@@ -121,8 +125,8 @@ static int diff(const struct arguments *arguments, struct error *error)
                       moment_read(&a, arguments->operands[0], NULL, arguments, error) &&
                       moment_read(&b, arguments->operands[1], a.target, arguments, error) &&
                       require_two_moments(&a, &b, error) && compare(&a, &b, group, arguments, error);
-    survey_free(&a.survey);
-    survey_free(&b.survey);
+    summarizer_free(&a.summarizer);
+    summarizer_free(&b.summarizer);
     return status_of(done);
 }
 
@@ -143,6 +147,6 @@ const struct subcommand diff_subcommand = {
     .details = "A and B are each a TARGET, at its end, or TARGET@WHEN. WHEN is the name of a\n"
                "mark (NAME#2 for the second), start, end, or a time such as 90s. B may leave\n"
                "out the TARGET, as in: llmtop diff game.llm@menu '@level loaded'\n",
-    .syntax = {.options = options, .required = {"A", "B"}, .most = 2, .takes_lens = true},
+    .syntax = {.options = options, .required = {"A", "B"}, .most = 2, .takes_read_options = true},
     .run = diff,
 };

@@ -6,7 +6,7 @@
 static bool dump_source(struct source *source, struct error *error)
 {
     struct snapshot snapshot = {0};
-    bool done = source_now(source, &snapshot, error) && hitches_report(&snapshot.sheets, source_timing(source), error);
+    bool done = source_now(source, &snapshot, error) && hitches_report(&snapshot.tables, source_timing(source), error);
     if (done) {
         const struct demand_view demands = source_demand_view(source, &snapshot);
         size_t mark_count = 0;
@@ -39,6 +39,6 @@ const struct subcommand dump_subcommand = {
     .usage = "--json TARGET",
     .summary = "Print one snapshot as JSON",
     .details = "It is the present one of a live process, and the last one of anything else.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_read_options = true},
     .run = dump,
 };

@@ -17,6 +17,6 @@ const struct subcommand exec_subcommand = {
     .summary = "Run prompt commands and print the resulting view as plain text",
     .details = "Each COMMAND is one argument, as in: llmtop exec 4121 'stat llmfull'.\n"
                "The command 'help' lists them all.\n",
-    .syntax = {.required = {"TARGET", "COMMAND"}, .most = SIZE_MAX, .takes_lens = true},
+    .syntax = {.required = {"TARGET", "COMMAND"}, .most = SIZE_MAX, .takes_read_options = true},
     .run = execute,
 };

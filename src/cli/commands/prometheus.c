@@ -27,7 +27,7 @@ struct exporter {
 /* Only rules need the names of functions, which are slow to load. */
 static bool read_process(struct exporter *exporter, struct source *source, struct error *error)
 {
-    return (exporter->arguments->lens ? source_now : source_now_unnamed)(source, &exporter->snapshot, error);
+    return (exporter->arguments->read_options ? source_now : source_now_unnamed)(source, &exporter->snapshot, error);
 }
 
 static void add_process(struct exporter *exporter)
@@ -46,7 +46,7 @@ static void add_entry(struct exporter *exporter, const struct catalog_entry *ent
     struct error ignored;
     struct source *source = wanted ? catalog_open(entry, &ignored) : NULL;
     if (source)
-        source_use_lens(source, exporter->arguments->lens);
+        source_use_read_options(source, exporter->arguments->read_options);
     if (source && read_process(exporter, source, &ignored) && exporter->snapshot.state == PROCESS_LIVE) {
         add_process(exporter);
         pids[count->exported++] = entry->pid;
@@ -106,7 +106,7 @@ static bool has_ended(const struct exporter *exporter)
 }
 
 /* The collector would repeat a file's last figures for ever, so the file goes when nobody keeps it up. */
-static bool keep_up(struct exporter *exporter, struct error *error)
+static bool drain(struct exporter *exporter, struct error *error)
 {
     const struct arguments *arguments = exporter->arguments;
     const int64_t interval = arguments->interval == NOT_GIVEN ? DEFAULT_INTERVAL : arguments->interval;
@@ -142,7 +142,7 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
         message("node_exporter will not read '%s', because its name does not end in .prom", path);
 
     if (repeats)
-        return keep_up(exporter, error);
+        return drain(exporter, error);
     if (!gather(exporter, error))
         return false;
     if (path)
@@ -187,6 +187,6 @@ const struct subcommand prometheus_subcommand = {
     .details = "With no TARGET it takes every live process that 'llmtop list' shows. It prints\n"
                "the metrics once, or with -o keeps a file until the TARGET ends or llmtop is\n"
                "interrupted.\n",
-    .syntax = {.options = options, .most = 1, .takes_lens = true},
+    .syntax = {.options = options, .most = 1, .takes_read_options = true},
     .run = prometheus,
 };

@@ -32,6 +32,6 @@ const struct subcommand record_subcommand = {
     .summary = "Record a process that already runs, or keep a dead one",
     .details = "The recording begins with the past that the process still holds, and goes on\n"
                "until the process ends or llmtop is interrupted. Open it with 'llmtop FILE'.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_read_options = true},
     .run = record,
 };

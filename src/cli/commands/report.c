@@ -18,7 +18,7 @@ static bool add_target(struct buffer *page, const struct arguments *arguments, s
     if (!source)
         return false;
     for (size_t i = index + 1; i < arguments->operand_count; i++)
-        if (targets[i] && source_absorb(source, targets[i]))
+        if (targets[i] && source_add_file(source, targets[i]))
             targets[i] = NULL;
     const bool done = html_add_capture(page, source, targets[index], options, error);
     progress_end();
@@ -26,16 +26,16 @@ static bool add_target(struct buffer *page, const struct arguments *arguments, s
     return done;
 }
 
-static bool write_page(const struct arguments *arguments, const struct criteria *criteria, struct error *error)
+static bool write_page(const struct arguments *arguments, const struct budget_limits *limits, struct error *error)
 {
-    const struct html_options wanted = {.criteria = criteria, .progress = show_progress};
+    const struct html_options wanted = {.limits = limits, .progress = show_progress};
     struct buffer page = {0};
     bool done = true;
     html_begin(&page);
     for (size_t i = 0; done && i < arguments->operand_count; i++)
         done = !arguments->operands[i] || add_target(&page, arguments, i, &wanted, error);
     html_end(&page);
-    done = done && deliver(&page, arguments->output, error);
+    done = done && write_output(&page, arguments->output, error);
     buffer_free(&page);
     return done;
 }
@@ -44,10 +44,10 @@ static int report(const struct arguments *arguments, struct error *error)
 {
     if (!arguments->output)
         return status_of(error_set(error, "report needs a file to write; add -o FILE.html"));
-    struct gate gate;
-    const bool done = gate_open(&gate, arguments, error) &&
-                      write_page(arguments, gate_is_wanted(arguments) ? &gate.criteria : NULL, error);
-    gate_close(&gate);
+    struct budget_gate gate;
+    const bool done = budget_gate_open(&gate, arguments, error) &&
+                      write_page(arguments, budget_gate_is_wanted(arguments) ? &gate.limits : NULL, error);
+    budget_gate_close(&gate);
     return status_of(done);
 }
 
@@ -66,6 +66,10 @@ const struct subcommand report_subcommand = {
     .summary = "Write charts and tables as one HTML file",
     .details = "The page needs no network, and has a part for each capture. It shows budgets,\n"
                "but a broken one does not fail the command; 'llmtop check' is the gate.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = SIZE_MAX, .takes_lens = true, .takes_budgets = true},
+    .syntax = {.options = options,
+               .required = {"TARGET"},
+               .most = SIZE_MAX,
+               .takes_read_options = true,
+               .takes_budgets = true},
     .run = report,
 };

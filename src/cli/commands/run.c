@@ -51,12 +51,12 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     if (arguments->headless)
         run_headless(run);
     else
-        run_attended(run, log->path);
+        run_interactive(run, log->path);
     unseen_finish(&run->unseen);
-    outputs_finish(&run->outputs, &run->family, &run->notices);
+    outputs_finish(&run->outputs, &run->family, &run->errors);
     run_tell_idle_options(run, arguments->stacks);
     run_tell_outcome(run, arguments->headless ? NULL : log);
-    referee_finish(&run->referee);
+    run_budgets_finish(&run->budgets);
     return STATUS_DONE;
 }
 
@@ -79,29 +79,29 @@ static int run_in_folder(struct run *run, const struct arguments *arguments, str
 {
     if (!arguments->headless && !claim_terminal(&run->setup, error))
         return STATUS_BAD_INPUT;
-    relay_hold(&run->setup.signals);
+    run_signals_hold(&run->setup.signals);
     if (!run_lock_take(&run->lock, error))
         return STATUS_RUN_FAILED;
     const int status = run_under_lock(run, arguments, error);
 
     struct error sweep;
     if (!run_lock_drop(&run->lock, run->program.other_children, &sweep))
-        notices_warn(&run->notices, &sweep);
+        deferred_errors_warn(&run->errors, &sweep);
     return status == STATUS_DONE ? run_status(run) : status;
 }
 
 /* The JUnit file is written first too: that finds a bad path early, and leaves no old verdict if llmtop is killed. */
 static int run_and_report(struct run *run, const struct arguments *arguments, struct error *error)
 {
-    const struct gate *gate = &run->referee.gate;
-    if (!gate_write_junit(gate, "the run did not finish", error))
+    const struct budget_gate *gate = &run->budgets.gate;
+    if (!budget_gate_write_junit(gate, "the run did not finish", error))
         return STATUS_RUN_FAILED;
     const int status = run_in_folder(run, arguments, error);
-    const bool judged = status == STATUS_DONE || (run->referee.standing != STANDING_WITHIN && !run->notices.failed &&
+    const bool judged = status == STATUS_DONE || (run->budgets.status != BUDGET_STATUS_WITHIN && !run->errors.failed &&
                                                   program_status(&run->program) == STATUS_DONE);
     struct error trouble, failure;
     error_set(&trouble, "the run ended with status %d; see its log", status);
-    if (gate_write_junit(gate, judged ? NULL : trouble.text, &failure))
+    if (budget_gate_write_junit(gate, judged ? NULL : trouble.text, &failure))
         return status;
     message("%s", failure.text);
     return judged ? STATUS_RUN_FAILED : status;
@@ -109,11 +109,12 @@ static int run_and_report(struct run *run, const struct arguments *arguments, st
 
 static int run_program(const struct arguments *arguments, struct error *error)
 {
-    struct run run = {.family.lens = arguments->lens, .setup = {.words = arguments->operands, .input = -1}};
-    const bool ready = check_usage(arguments, error) && referee_open(&run.referee, arguments, error);
+    struct run run = {.family.read_options = arguments->read_options,
+                      .setup = {.words = arguments->operands, .input = -1}};
+    const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
-    referee_close(&run.referee);
-    relay_follow_interrupt(&run.program);
+    run_budgets_close(&run.budgets);
+    run_signals_follow_interrupt(&run.program);
     return status;
 }
 
@@ -142,7 +143,7 @@ static const struct option_spec options[] = {
      OPTION_FIELD(OPTION_TEXT, process),
      .help = "Record the first program of this name instead"},
     {.name = "log", .value = "FILE", OPTION_FIELD(OPTION_TEXT, log), .help = "Append the program's output to FILE"},
-    GATE_JUNIT_OPTION,
+    BUDGET_GATE_JUNIT_OPTION,
     {0},
 };
 
@@ -158,7 +159,7 @@ const struct subcommand run_subcommand = {
                .required = {"PROGRAM"},
                .most = SIZE_MAX,
                .options_first = true,
-               .takes_lens = true,
+               .takes_read_options = true,
                .takes_budgets = true},
     .run = run_program,
 };

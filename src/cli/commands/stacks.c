@@ -13,7 +13,7 @@ static bool write_stacks(struct source *source, const struct arguments *argument
     bool sampled = false;
     const bool done = source_has_memory(source, error) && source_now(source, &snapshot, error) &&
                       collapsed_report(&text, source, &snapshot, &wanted, &sampled, error) &&
-                      deliver(&text, arguments->output, error);
+                      write_output(&text, arguments->output, error);
     for (size_t i = 0; done && i < snapshot.warning_count; i++)
         message("%s", snapshot.warnings[i]);
     if (done && sampled)
@@ -52,6 +52,6 @@ const struct subcommand stacks_subcommand = {
     .usage = "TARGET [OPTION]...",
     .summary = "Write the stacks of live memory, for a flame graph",
     .details = "As in: llmtop stacks 4121 | flamegraph.pl --countname bytes >heap.svg\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_read_options = true},
     .run = stacks,
 };

@@ -90,7 +90,7 @@ static bool write_trace(struct source *source, const struct arguments *arguments
                 (arguments->seconds == 0 || follow(trace, source, arguments, error)) &&
                 trace_write(trace, &text, &contents, error);
     progress_end();
-    done = done && deliver(&text, arguments->output, error);
+    done = done && write_output(&text, arguments->output, error);
     if (done)
         tell_contents(&contents);
     buffer_free(&text);
@@ -127,6 +127,6 @@ const struct subcommand trace_subcommand = {
     .summary = "Write a timeline for Perfetto or speedscope",
     .details = "The file is trace-event JSON: scopes, frames and hitches, a flow to each\n"
                "command, memory counters, marks, and the stages of assets.\n",
-    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_lens = true},
+    .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_read_options = true},
     .run = export_trace,
 };

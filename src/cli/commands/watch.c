@@ -2,23 +2,24 @@
 #include "cli/subcommand.h"
 #include "term/term.h"
 
-static int show(const struct arguments *arguments, const struct criteria *criteria, struct error *error)
+static int show(const struct arguments *arguments, const struct budget_limits *limits, struct error *error)
 {
     const char *target = arguments->operands[0];
     struct source *source = target ? arguments_open_target(arguments, error) : NULL;
     if (target && !source)
         return STATUS_BAD_INPUT;
     if (term_check(error))
-        return status_of(term_run(source, arguments->lens, criteria, NULL, error));
+        return status_of(term_run(source, arguments->read_options, limits, NULL, error));
     source_close(source);
     return STATUS_BAD_INPUT;
 }
 
 static int watch(const struct arguments *arguments, struct error *error)
 {
-    struct gate gate;
-    const int status = gate_open(&gate, arguments, error) ? show(arguments, &gate.criteria, error) : STATUS_BAD_INPUT;
-    gate_close(&gate);
+    struct budget_gate gate;
+    const int status =
+        budget_gate_open(&gate, arguments, error) ? show(arguments, &gate.limits, error) : STATUS_BAD_INPUT;
+    budget_gate_close(&gate);
     return status;
 }
 
@@ -26,6 +27,6 @@ const struct subcommand watch_subcommand = {
     .name = "",
     .usage = "[TARGET]",
     .summary = "Open the console; with no TARGET, pick a tracked process",
-    .syntax = {.most = 1, .takes_lens = true, .takes_budgets = true},
+    .syntax = {.most = 1, .takes_read_options = true, .takes_budgets = true},
     .run = watch,
 };

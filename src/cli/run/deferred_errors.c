@@ -4,26 +4,26 @@
 
 #include <string.h>
 
-void notices_warn(struct notices *notices, const struct error *warning)
+void deferred_errors_warn(struct deferred_errors *errors, const struct error *warning)
 {
-    for (size_t i = 0; i < notices->count; i++)
-        if (strcmp(notices->list[i].text, warning->text) == 0)
+    for (size_t i = 0; i < errors->count; i++)
+        if (strcmp(errors->list[i].text, warning->text) == 0)
             return;
-    if (notices->count < NOTICES_MOST)
-        notices->list[notices->count++] = *warning;
-    if (!notices->held)
-        notices_release(notices);
+    if (errors->count < DEFERRED_ERRORS_MOST)
+        errors->list[errors->count++] = *warning;
+    if (!errors->held)
+        deferred_errors_release(errors);
 }
 
-void notices_fail(struct notices *notices, const struct error *failure)
+void deferred_errors_fail(struct deferred_errors *errors, const struct error *failure)
 {
-    notices->failed = true;
-    notices_warn(notices, failure);
+    errors->failed = true;
+    deferred_errors_warn(errors, failure);
 }
 
-void notices_release(struct notices *notices)
+void deferred_errors_release(struct deferred_errors *errors)
 {
-    notices->held = false;
-    while (notices->printed < notices->count)
-        message("%s", notices->list[notices->printed++].text);
+    errors->held = false;
+    while (errors->printed < errors->count)
+        message("%s", errors->list[errors->printed++].text);
 }

@@ -7,20 +7,20 @@
 #include <stddef.h>
 
 /* A full disk fails the capture of every process, and the first few say it all. */
-enum { NOTICES_MOST = 8 };
+enum { DEFERRED_ERRORS_MOST = 8 };
 
-struct notices {
+struct deferred_errors {
     bool held;   /* the console has the screen, so they wait */
     bool failed; /* the run must not end in success */
-    struct error list[NOTICES_MOST];
+    struct error list[DEFERRED_ERRORS_MOST];
     size_t count, printed;
 };
 
 /* Each text is told once. */
-void notices_warn(struct notices *notices, const struct error *warning);
-void notices_fail(struct notices *notices, const struct error *failure);
+void deferred_errors_warn(struct deferred_errors *errors, const struct error *warning);
+void deferred_errors_fail(struct deferred_errors *errors, const struct error *failure);
 
 /* Prints those that waited, and all later ones at once. */
-void notices_release(struct notices *notices);
+void deferred_errors_release(struct deferred_errors *errors);
 
 #endif

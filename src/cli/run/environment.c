@@ -111,7 +111,8 @@ static bool add_switch(const char *name, const char *value, struct error *error)
 
 static bool switch_sets_on(const struct arguments *arguments, struct error *error)
 {
-    const bool ruled = arguments->lens && rules_match(&arguments->lens->rules, RULE_THREAD, NULL) != NO_RULE;
+    const bool ruled =
+        arguments->read_options && rules_match(&arguments->read_options->rules, RULE_THREAD, NULL) != NO_RULE;
     char names[256];
     arguments_name_sets(names, sizeof names, arguments->sets | (ruled ? 1U << GROUP_THREADS : 0), ",");
     return !*names || add_switch("-LLMTAGSETS", names, error);
@@ -119,7 +120,8 @@ static bool switch_sets_on(const struct arguments *arguments, struct error *erro
 
 static bool switch_stacks_on(const struct arguments *arguments, struct error *error)
 {
-    return !arguments->stacks || add_switch("-LLMSTACKS", lens_tag_in_host(arguments->lens, arguments->stacks), error);
+    return !arguments->stacks ||
+           add_switch("-LLMSTACKS", read_options_tag_in_host(arguments->read_options, arguments->stacks), error);
 }
 
 static bool switch_frames_on(const struct arguments *arguments, struct error *error)

@@ -13,14 +13,14 @@ static const struct allowance {
     int64_t all;
     int64_t steady; /* for the processes whose RSS is steady; 0 if they are measured like the others */
 } allowances[] = {
-    [INTEREST_OUTCOME] = {.all = 200, .steady = 1000},
-    [INTEREST_PROGRESS] = {.all = 200},
-    [INTEREST_BUDGETS] = {.all = 50},
+    [POLL_LEVEL_OUTCOME] = {.all = 200, .steady = 1000},
+    [POLL_LEVEL_PROGRESS] = {.all = 200},
+    [POLL_LEVEL_BUDGETS] = {.all = 50},
 };
 enum { STEADY_WITHIN = 16 }; /* one part in so many */
 #define MEASURE_SAVINGS SECOND
 #define MEASURE_PERIOD SECOND
-#define SLOW_MEASUREMENT (10 * MILLISECOND)
+#define SLOW_READING (10 * MILLISECOND)
 
 bool member_is_live(const struct member *member)
 {
@@ -31,7 +31,7 @@ struct source *member_open(const struct family *family, const struct member *mem
 {
     struct source *source = catalog_follow(&member->image, error);
     if (source)
-        source_use_lens(source, family->lens);
+        source_use_read_options(source, family->read_options);
     return source;
 }
 
@@ -126,15 +126,15 @@ static bool is_collectable(const struct member *member)
            (!member->listed || member->image.state == PROCESS_EXITED);
 }
 
-void victims_add(struct victims *victims, const struct catalog_entry *image)
+void killed_add(struct killed *killed, const struct catalog_entry *image)
 {
-    size_t at = victims->count < COUNT_OF(victims->largest) ? victims->count : COUNT_OF(victims->largest);
-    for (; at > 0 && victims->largest[at - 1].heap < image->heap; at--)
-        if (at < COUNT_OF(victims->largest))
-            victims->largest[at] = victims->largest[at - 1];
-    if (at < COUNT_OF(victims->largest))
-        victims->largest[at] = *image;
-    victims->count++;
+    size_t at = killed->count < COUNT_OF(killed->largest) ? killed->count : COUNT_OF(killed->largest);
+    for (; at > 0 && killed->largest[at - 1].heap < image->heap; at--)
+        if (at < COUNT_OF(killed->largest))
+            killed->largest[at] = killed->largest[at - 1];
+    if (at < COUNT_OF(killed->largest))
+        killed->largest[at] = *image;
+    killed->count++;
 }
 
 /* Of a member whose segment has gone. That of a process that exits is left for the run to collect. */
@@ -169,7 +169,7 @@ bool family_collect(struct family *family, struct error *error)
             family->exited += !member->image.replaced;
             done &= catalog_remove(&member->image, error);
         } else if (was_killed(&member->image)) {
-            victims_add(&family->lost, &member->image);
+            killed_add(&family->lost, &member->image);
             family->some_were_killed = true;
             if (member->image.state == PROCESS_LIVE && family->observer.ended)
                 family->observer.ended(family->observer.context, member);
@@ -228,7 +228,7 @@ static void measure(struct member *member)
         member->last_reserve = bounded(mappings->reserved);
     }
     snapshot_free(&snapshot);
-    if (member->gauge || clock_read(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_MEASUREMENT)
+    if (member->gauge || clock_read(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_READING)
         member->gauge = source;
     else
         source_close(source);
@@ -236,7 +236,7 @@ static void measure(struct member *member)
 
 void family_measure(struct family *family)
 {
-    const struct allowance *allowance = &allowances[family->interest];
+    const struct allowance *allowance = &allowances[family->poll_level];
     const int64_t now = clock_now();
     if (family->rested_from < now - MEASURE_SAVINGS)
         family->rested_from = now - MEASURE_SAVINGS;

@@ -10,8 +10,8 @@ struct member {
     struct catalog_entry image; /* its newest */
     int64_t began;              /* of its oldest image; like every time here, on clock_now() */
     int64_t measure_due;
-    int64_t measured_rss, trusted_until; /* until then the last measurement serves, if RSS stays near this */
-    /* The address space of its mappings at the last measurement, which may have caught it filling them, and the one
+    int64_t measured_rss, trusted_until; /* until then the last reading serves, if RSS stays near this */
+    /* The address space of its mappings at the last reading, which may have caught it filling them, and the one
      * before. */
     int64_t last_reserve, settled_reserve;
     struct source *gauge; /* kept once measuring is slow, since only a source that knows the cost can spare the keys */
@@ -26,12 +26,12 @@ struct member {
 };
 
 /* The killed processes with the largest heaps, largest first, and how many there are in all. */
-struct victims {
+struct killed {
     struct catalog_entry largest[3];
     size_t count;
 };
 
-void victims_add(struct victims *victims, const struct catalog_entry *image);
+void killed_add(struct killed *killed, const struct catalog_entry *image);
 
 /* Descendants that ran without the tracker, or whose figures were lost before they were read. */
 struct unseen {
@@ -48,24 +48,24 @@ struct observer {
 };
 
 /* What the figures of a run are wanted for, which decides how much time they are worth. */
-enum interest {
-    INTEREST_OUTCOME,  /* only to look into a process that was killed */
-    INTEREST_PROGRESS, /* a console or a capture follows them */
-    INTEREST_BUDGETS,  /* a verdict rests on the peaks that are found */
+enum poll_level {
+    POLL_LEVEL_OUTCOME,  /* only to look into a process that was killed */
+    POLL_LEVEL_PROGRESS, /* a console or a capture follows them */
+    POLL_LEVEL_BUDGETS,  /* a verdict rests on the peaks that are found */
 };
 
 /* Zero it, and set the first four fields. A pointer to a member holds until the next scan or collection. */
 struct family {
     uint64_t run;
     int32_t first_pid;
-    enum interest interest;
-    struct lens *lens; /* for its members' sources; may be NULL */
+    enum poll_level poll_level;
+    struct read_options *read_options; /* for its members' sources; may be NULL */
     struct observer observer;
 
     struct member *members; /* oldest first */
     size_t count, capacity;
-    size_t exited;       /* processes that were tracked to their exit and are collected */
-    struct victims lost; /* those whose segments made way for newer ones, as last seen */
+    size_t exited;      /* processes that were tracked to their exit and are collected */
+    struct killed lost; /* those whose segments made way for newer ones, as last seen */
     struct unseen unseen;
     int64_t highest_rss;   /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
     int64_t own_rss;       /* until its exec the program ran on llmtop's memory, which wait4 counts as its own */

@@ -49,7 +49,7 @@ static pid_t spawn_cat(int input)
 }
 
 /* The pipe ends it if llmtop is killed. */
-static void spawn(struct witness *witness)
+static void spawn(struct group_signal *witness)
 {
     int ends[2];
     witness->pid = 0;
@@ -62,13 +62,13 @@ static void spawn(struct witness *witness)
         close(ends[1]);
 }
 
-void witness_start(struct witness *witness)
+void group_signal_start(struct group_signal *witness)
 {
     spawn(witness);
     witness->early = pending_signals(getpid());
 }
 
-void witness_stop(struct witness *witness, bool reaped)
+void group_signal_stop(struct group_signal *witness, bool reaped)
 {
     if (witness->pid == 0)
         return;
@@ -81,17 +81,17 @@ void witness_stop(struct witness *witness, bool reaped)
 }
 
 /* Nothing clears a pending signal from outside, so a fresh witness takes over. The two overlap, and miss nothing. */
-static void collect(struct witness *witness)
+static void collect(struct group_signal *witness)
 {
     if (pending_signals(witness->pid) == 0)
         return;
-    struct witness spent = *witness;
+    struct group_signal spent = *witness;
     spawn(witness);
     witness->seen |= pending_signals(spent.pid);
-    witness_stop(&spent, false);
+    group_signal_stop(&spent, false);
 }
 
-bool witness_take(struct witness *witness, int number, int64_t patience)
+bool group_signal_take(struct group_signal *witness, int number, int64_t patience)
 {
     const uint64_t bit = UINT64_C(1) << (number - 1);
     const int64_t deadline = clock_now() + patience;
@@ -103,7 +103,7 @@ bool witness_take(struct witness *witness, int number, int64_t patience)
     return seen;
 }
 
-void witness_forget(struct witness *witness)
+void group_signal_forget(struct group_signal *witness)
 {
     if (clock_now() < witness->due)
         return;

@@ -11,24 +11,24 @@
 #include <sys/types.h>
 
 /* Zeroed, there is none. The sets have a bit for each signal, as in /proc. */
-struct witness {
+struct group_signal {
     pid_t pid;
     int pipe;
     uint64_t seen;  /* by earlier witnesses, and not taken yet */
     uint64_t early; /* from before the program started, which it cannot have had */
-    int64_t due;    /* for witness_forget, on clock_now() */
+    int64_t due;    /* for group_signal_forget, on clock_now() */
 };
 
 /* Just before the program starts, with the signals blocked. */
-void witness_start(struct witness *witness);
+void group_signal_start(struct group_signal *witness);
 
 /* Whether the witness has got that signal since it was last taken, or does within `patience`. */
-bool witness_take(struct witness *witness, int number, int64_t patience);
+bool group_signal_take(struct group_signal *witness, int number, int64_t patience);
 
 /* While llmtop has no signal pending. What the witness got a while ago was then for it alone. */
-void witness_forget(struct witness *witness);
+void group_signal_forget(struct group_signal *witness);
 
 /* Also for one that has ended by itself, and has been reaped. */
-void witness_stop(struct witness *witness, bool reaped);
+void group_signal_stop(struct group_signal *witness, bool reaped);
 
 #endif

@@ -13,7 +13,7 @@ static const struct member *await_live_member(struct run *run, int64_t patience)
 {
     const int64_t began = clock_now();
     while (!family_any_live(&run->family) && run->program.other_children && clock_now() - began < patience) {
-        run->pace.due = clock_now() + (clock_now() - began) / 4 + MILLISECOND;
+        run->scan_timer.due = clock_now() + (clock_now() - began) / 4 + MILLISECOND;
         if (run_wait(run))
             return NULL;
         run_catch_up(run);
@@ -40,9 +40,9 @@ void run_headless(struct run *run)
     while (run->program.running) {
         asked_to_end |= run_wait(run);
         run_step(run);
-        relay_follow_stop(&run->program);
+        run_signals_follow_stop(&run->program);
     }
-    if (!asked_to_end && (outputs_wanted(&run->outputs) || run->referee.wanted))
+    if (!asked_to_end && (outputs_wanted(&run->outputs) || run->budgets.wanted))
         follow_descendants(run);
     else
         await_live_member(run, NAMING_PATIENCE);

@@ -11,7 +11,7 @@
 #define START_PATIENCE (10 * SECOND)
 #define STOP_PATIENCE (3 * SECOND)
 
-struct attended {
+struct interactive {
     struct launch launch; /* first, so that tick can find the rest */
     struct run *run;
     int32_t offered; /* the PID of the last offer, or 0 */
@@ -19,15 +19,15 @@ struct attended {
 
 static void tick(struct launch *launch)
 {
-    struct run *run = ((struct attended *)launch)->run;
+    struct run *run = ((struct interactive *)launch)->run;
     run_step(run);
     launch->running = run->program.running;
     launch->failed = !launch->running && run->program.wait_status != 0;
     if (!launch->running)
         program_describe_end(&run->program, launch->outcome, sizeof launch->outcome);
     outputs_describe(&run->outputs, launch->capture, sizeof launch->capture);
-    if (run->notices.count > 0)
-        snprintf(launch->problem, sizeof launch->problem, "%s", run->notices.list[run->notices.count - 1].text);
+    if (run->errors.count > 0)
+        snprintf(launch->problem, sizeof launch->problem, "%s", run->errors.list[run->errors.count - 1].text);
 }
 
 /* One that has crashed is worth a look too. */
@@ -42,15 +42,16 @@ static bool is_worth_watching(const struct family *family, int32_t pid)
 /* The choice is the user's from the moment that they make one. */
 static struct source *offer(struct launch *launch, int32_t watched)
 {
-    struct attended *attended = (struct attended *)launch;
-    const struct family *family = &attended->run->family;
-    const bool is_due = attended->offered == 0 ? watched == 0 || watched == launch->pid
-                                               : watched == attended->offered && !is_worth_watching(family, watched);
+    struct interactive *interactive = (struct interactive *)launch;
+    const struct family *family = &interactive->run->family;
+    const bool is_due = interactive->offered == 0
+                            ? watched == 0 || watched == launch->pid
+                            : watched == interactive->offered && !is_worth_watching(family, watched);
     const struct member *leader = is_due ? leader_find(family) : NULL;
     struct error ignored;
     struct source *source = leader ? member_open(family, leader, &ignored) : NULL;
     if (source)
-        attended->offered = leader->image.pid;
+        interactive->offered = leader->image.pid;
     return source;
 }
 
@@ -102,15 +103,15 @@ static void stop(struct run *run)
             continue;
         member->listed = false;
         if (!catalog_remove(&member->image, &error))
-            notices_fail(&run->notices, &error);
+            deferred_errors_fail(&run->errors, &error);
     }
 }
 
 /* Returns whether there is reason to open the console. */
 static bool await_tracker(struct run *run)
 {
-    while (!family_first(&run->family) && run->program.running && !run->obstacle_told &&
-           clock_now() - run->pace.began < START_PATIENCE) {
+    while (!family_first(&run->family) && run->program.running && !run->preload_check_told &&
+           clock_now() - run->scan_timer.began < START_PATIENCE) {
         if (run_wait(run))
             return false;
         run_step(run);
@@ -124,28 +125,28 @@ static void show_console(struct run *run, struct launch *launch)
     const struct member *first = family_first(&run->family);
     struct source *source = first ? member_open(&run->family, first, &error) : NULL;
     if (first && !source)
-        notices_warn(&run->notices, &error);
+        deferred_errors_warn(&run->errors, &error);
 
-    relay_lend(&run->setup.signals);
-    const bool shown = term_run(source, run->family.lens, &run->referee.gate.criteria, launch, &error);
-    relay_reclaim();
+    run_signals_lend(&run->setup.signals);
+    const bool shown = term_run(source, run->family.read_options, &run->budgets.gate.limits, launch, &error);
+    run_signals_reclaim();
     if (!shown)
-        notices_fail(&run->notices, &error);
+        deferred_errors_fail(&run->errors, &error);
 }
 
-void run_attended(struct run *run, const char *log_path)
+void run_interactive(struct run *run, const char *log_path)
 {
-    struct attended attended = {
+    struct interactive interactive = {
         .launch = {.pid = run->program.pid, .run = run->lock.id, .log_path = log_path, .tick = tick, .offer = offer},
         .run = run,
     };
-    run->notices.held = true;
+    run->errors.held = true;
     if (await_tracker(run)) {
-        tick(&attended.launch);
-        show_console(run, &attended.launch);
+        tick(&interactive.launch);
+        show_console(run, &interactive.launch);
     }
-    notices_release(&run->notices);
+    deferred_errors_release(&run->errors);
     run_catch_up(run);
-    if (attended.launch.stop_wanted)
+    if (interactive.launch.stop_wanted)
         stop(run);
 }

@@ -94,7 +94,7 @@ static void tell_of_first(const struct run *run, const struct member *first, con
 
 static void tell_of_victim(const struct catalog_entry *image)
 {
-    const struct figure_text heap = format_mib(image->heap);
+    const struct value_text heap = format_mib(image->heap);
     char pid[16];
     snprintf(pid, sizeof pid, "%d", image->pid);
     if (outlasts_run(image))
@@ -106,18 +106,18 @@ static void tell_of_victim(const struct catalog_entry *image)
 }
 
 /* Pipelines leave many small victims of SIGPIPE, which must not hide the one that ran out of memory. */
-static void tell_of_victims(const struct family *family)
+static void tell_of_killed(const struct family *family)
 {
-    struct victims victims = family->lost;
+    struct killed killed = family->lost;
     for (const struct member *member = family->members; member < family->members + family->count; member++)
         if (!member->first && member->image.state == PROCESS_DEAD)
-            victims_add(&victims, &member->image);
+            killed_add(&killed, &member->image);
     size_t named = 0;
-    while (named < victims.count && named < COUNT_OF(victims.largest) &&
-           (named == 0 || victims.largest[named].heap >= NOTABLE_HEAP))
-        tell_of_victim(&victims.largest[named++]);
-    if (victims.count > named)
-        message("likewise %zu more, none larger; 'llmtop list' shows those that are kept", victims.count - named);
+    while (named < killed.count && named < COUNT_OF(killed.largest) &&
+           (named == 0 || killed.largest[named].heap >= NOTABLE_HEAP))
+        tell_of_victim(&killed.largest[named++]);
+    if (killed.count > named)
+        message("likewise %zu more, none larger; 'llmtop list' shows those that are kept", killed.count - named);
 }
 
 static void tell_of_survivors(const struct family *family)
@@ -147,7 +147,7 @@ static void tell_if_untracked(struct run *run, const struct member *first)
     const bool nothing = !anything_tracked(&run->family);
     const bool ended_by_itself = !run->program.running && !run->stopped; /* else it may just be in an exec */
     struct error notice;
-    if (!run->obstacle_told && (nothing || ended_by_itself) && (!first || first->image.replaced)) {
+    if (!run->preload_check_told && (nothing || ended_by_itself) && (!first || first->image.replaced)) {
         if (first)
             error_set(&notice,
                       "%s went on by exec to a program that was not tracked: it is static or setuid, or LD_PRELOAD "
@@ -158,11 +158,11 @@ static void tell_if_untracked(struct run *run, const struct member *first)
                       "the tracker did not start in '%s'; see whether the loader said why, and that '%s' has room "
                       "and 'ulimit -f' allows a segment",
                       name, run->lock.folder);
-        notices_warn(&run->notices, &notice);
+        deferred_errors_warn(&run->errors, &notice);
     }
     if (nothing) {
         error_set(&notice, "nothing was tracked");
-        notices_fail(&run->notices, &notice);
+        deferred_errors_fail(&run->errors, &notice);
     }
 }
 
@@ -171,7 +171,7 @@ void run_tell_outcome(struct run *run, const struct log_file *hidden)
     const struct member *first = family_first(&run->family);
     tell_if_untracked(run, first);
     tell_of_first(run, first, hidden);
-    tell_of_victims(&run->family);
+    tell_of_killed(&run->family);
     if (!run->program.running)
         tell_of_survivors(&run->family);
 }
@@ -181,9 +181,9 @@ int run_status(const struct run *run)
     const int own = run->program.running || run->stopped ? STATUS_DONE : program_status(&run->program);
     if (own != STATUS_DONE)
         return own;
-    if (run->notices.failed)
+    if (run->errors.failed)
         return STATUS_RUN_FAILED;
-    if (run->referee.standing == STANDING_OVER)
+    if (run->budgets.status == BUDGET_STATUS_OVER)
         return STATUS_OVER_BUDGET;
-    return status_of(run->referee.standing == STANDING_WITHIN);
+    return status_of(run->budgets.status == BUDGET_STATUS_WITHIN);
 }

@@ -45,13 +45,13 @@ bool outputs_wanted(const struct outputs *outputs)
     return outputs->csv.path || outputs->recording.path;
 }
 
-static void tell(void *notices, const struct error *notice)
+static void tell(void *errors, const struct error *notice)
 {
-    notices_warn(notices, notice);
+    deferred_errors_warn(errors, notice);
 }
 
 static struct capture *start(const struct family *family, const struct member *member,
-                             const struct capture_options *options, struct notices *notices)
+                             const struct capture_options *options, struct deferred_errors *errors)
 {
     struct error error;
     struct capture *capture = NULL;
@@ -60,43 +60,43 @@ static struct capture *start(const struct family *family, const struct member *m
         struct capture_options own = *options;
         own.from_start = true;
         own.tell = tell;
-        own.context = notices;
+        own.context = errors;
         capture = capture_start(source, &own, &error);
         source_close(source);
     }
     if (!capture)
-        notices_fail(notices, &error);
+        deferred_errors_fail(errors, &error);
     else if (capture_moved_earlier(capture, &error))
-        notices_warn(notices, &error);
+        deferred_errors_warn(errors, &error);
     return capture;
 }
 
-static void finish(struct capture **capture, struct notices *notices)
+static void finish(struct capture **capture, struct deferred_errors *errors)
 {
     struct error error;
     if (*capture && !capture_finish(*capture, &error))
-        notices_fail(notices, &error);
+        deferred_errors_fail(errors, &error);
     *capture = NULL;
 }
 
-static void omit(struct capture *capture, const struct omissions *omissions, struct notices *notices)
+static void omit(struct capture *capture, const struct omissions *omissions, struct deferred_errors *errors)
 {
     struct error error;
     if (capture && !capture_omit(capture, omissions, &error))
-        notices_fail(notices, &error);
+        deferred_errors_fail(errors, &error);
 }
 
 /* Returns whether the capture goes on. One that is done is left open if it `waits`. */
-static bool step(struct outputs *outputs, struct capture **capture, bool waits, struct notices *notices)
+static bool step(struct outputs *outputs, struct capture **capture, bool waits, struct deferred_errors *errors)
 {
     if (!*capture)
         return false;
     struct error error;
     const enum capture_status status = capture_step(*capture, &error);
     if (status == CAPTURE_FAILED)
-        notices_fail(notices, &error);
+        deferred_errors_fail(errors, &error);
     if (status == CAPTURE_FAILED || (status == CAPTURE_DONE && !waits))
-        finish(capture, notices);
+        finish(capture, errors);
     else if (status == CAPTURE_RUNNING && capture_due(*capture) < outputs->due)
         outputs->due = capture_due(*capture);
     return status == CAPTURE_RUNNING;
@@ -179,14 +179,14 @@ static struct omissions omissions_of_run(const struct outputs *outputs, const st
 }
 
 static void finish_recording(const struct outputs *outputs, const struct family *family, struct member *member,
-                             struct notices *notices)
+                             struct deferred_errors *errors)
 {
     struct omissions omissions = outputs->process ? omissions_of_chosen(outputs, family, member)
                                                   : omissions_of_run(outputs, family, outputs->unrecorded);
     if (member->first && member->image.state == PROCESS_DEAD) /* the run itself has reaped it */
         omissions.ceilings[OMISSION_RSS_LIMIT] = family->highest_rss;
-    omit(member->recording, &omissions, notices);
-    finish(&member->recording, notices);
+    omit(member->recording, &omissions, errors);
+    finish(&member->recording, errors);
 }
 
 /* Nearly every script has a brief helper, and only a large one is worth a file of gaps. */
@@ -196,7 +196,7 @@ static void note_if_without_csv(struct outputs *outputs, const struct member *me
         note_other(&outputs->without_csv, &member->image);
 }
 
-void outputs_step(struct outputs *outputs, struct family *family, struct notices *notices)
+void outputs_step(struct outputs *outputs, struct family *family, struct deferred_errors *errors)
 {
     outputs->open_csv = outputs->open_recordings = 0;
     outputs->due = INT64_MAX;
@@ -204,19 +204,19 @@ void outputs_step(struct outputs *outputs, struct family *family, struct notices
         struct member *member = &family->members[i];
         if (csv_is_due(outputs, member)) {
             member->csv_begun = true;
-            member->csv = start(family, member, &outputs->csv, notices);
+            member->csv = start(family, member, &outputs->csv, errors);
         }
         if (recording_is_due(outputs, member)) {
             outputs->recorded = member->image;
             if (outputs->process)
                 outputs->largest_other = (struct catalog_entry){0};
-            member->recording = start(family, member, &outputs->recording, notices);
+            member->recording = start(family, member, &outputs->recording, errors);
         }
-        outputs->open_csv += step(outputs, &member->csv, member->first, notices);
-        if (step(outputs, &member->recording, true, notices))
+        outputs->open_csv += step(outputs, &member->csv, member->first, errors);
+        if (step(outputs, &member->recording, true, errors))
             outputs->open_recordings++;
         else if (member->recording && outputs->process && member->image.state == PROCESS_EXITED)
-            finish_recording(outputs, family, member, notices);
+            finish_recording(outputs, family, member, errors);
         note_peak(outputs, &member->image);
         note_if_without_csv(outputs, member);
     }
@@ -224,7 +224,7 @@ void outputs_step(struct outputs *outputs, struct family *family, struct notices
         note_images(outputs, family);
 }
 
-static void judge_recording(const struct outputs *outputs, struct notices *notices)
+static void judge_recording(const struct outputs *outputs, struct deferred_errors *errors)
 {
     const struct catalog_entry *recorded = &outputs->recorded, *other = &outputs->largest_other;
     struct error notice;
@@ -235,7 +235,7 @@ static void judge_recording(const struct outputs *outputs, struct notices *notic
         else
             error_set(&notice, "'%s' was not written, as the first process was not tracked; try --process '%s'",
                       outputs->recording.path, other->program);
-        notices_fail(notices, &notice);
+        deferred_errors_fail(errors, &notice);
     } else if (peak_of(other) > peak_of(recorded) + peak_of(recorded) / 4 + NOTABLE_LEAD) {
         const char *remedy = strcmp(recorded->program, other->program) != 0
                                  ? "choose the process with --process GLOB"
@@ -243,22 +243,22 @@ static void judge_recording(const struct outputs *outputs, struct notices *notic
         error_set(&notice, "'%s' holds %s (%d), with a peak of %s MiB, but %s (%d) was larger, at %s MiB; %s",
                   outputs->recording.path, recorded->program, recorded->pid, mebibytes(peak_of(recorded)).text,
                   other->program, other->pid, mebibytes(peak_of(other)).text, remedy);
-        notices_warn(notices, &notice);
+        deferred_errors_warn(errors, &notice);
     }
 }
 
-void outputs_finish(struct outputs *outputs, struct family *family, struct notices *notices)
+void outputs_finish(struct outputs *outputs, struct family *family, struct deferred_errors *errors)
 {
     const struct omissions beside_csv = omissions_of_run(outputs, family, outputs->without_csv);
     for (size_t i = 0; i < family->count; i++) {
         struct member *member = &family->members[i];
         if (member->first)
-            omit(member->csv, &beside_csv, notices);
-        finish(&member->csv, notices);
-        finish_recording(outputs, family, member, notices);
+            omit(member->csv, &beside_csv, errors);
+        finish(&member->csv, errors);
+        finish_recording(outputs, family, member, errors);
     }
     if (outputs->recording.path)
-        judge_recording(outputs, notices);
+        judge_recording(outputs, errors);
 }
 
 void outputs_describe(const struct outputs *outputs, char *out, size_t size)

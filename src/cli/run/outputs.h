@@ -29,10 +29,10 @@ bool outputs_wanted(const struct outputs *outputs);
 
 /* Starts the captures that are due, writes to them, and closes those that are over, unless the end of the run
  * may have something to add. */
-void outputs_step(struct outputs *outputs, struct family *family, struct notices *notices);
+void outputs_step(struct outputs *outputs, struct family *family, struct deferred_errors *errors);
 
 /* Adds what the run knows and they lack, closes the rest, and tells if the recording missed its mark. */
-void outputs_finish(struct outputs *outputs, struct family *family, struct notices *notices);
+void outputs_finish(struct outputs *outputs, struct family *family, struct deferred_errors *errors);
 
 /* A few words for the console's title line. */
 void outputs_describe(const struct outputs *outputs, char *out, size_t size);

@@ -50,7 +50,7 @@ static enum executable_kind read_head(const char *path, char head[HEAD_SIZE + 1]
     return kind;
 }
 
-bool obstacle_find(const char *name, struct error *cause)
+bool preload_check_find(const char *name, struct error *cause)
 {
     char path[PATH_MAX];
     if (!program_locate(name, X_OK, path))
@@ -86,7 +86,7 @@ static bool has_off_switch(const char *options)
     return false;
 }
 
-bool obstacle_find_switch(char *const *words, struct error *cause)
+bool preload_check_find_switch(char *const *words, struct error *cause)
 {
     const char *options = getenv("LLM_OPTIONS");
     const char *place = options && has_off_switch(options) ? "$LLM_OPTIONS" : NULL;
@@ -148,9 +148,9 @@ static bool find_in_settings(const char *proc, uint64_t run, struct error *cause
     return true;
 }
 
-bool obstacle_find_in_process(const char *proc, uint64_t run, struct error *cause)
+bool preload_check_find_in_process(const char *proc, uint64_t run, struct error *cause)
 {
     char link[PROCFS_PATH_SIZE], path[PATH_MAX];
     snprintf(link, sizeof link, "%s/exe", proc);
-    return (realpath(link, path) && obstacle_find(path, cause)) || find_in_settings(proc, run, cause);
+    return (realpath(link, path) && preload_check_find(path, cause)) || find_in_settings(proc, run, cause);
 }

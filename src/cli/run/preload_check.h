@@ -10,12 +10,12 @@
 
 /* Looks `name` up as a shell would, and follows a script to its interpreter. Returns whether it found a cause, which
  * it then tells with its remedy. */
-bool obstacle_find(const char *name, struct error *cause);
+bool preload_check_find(const char *name, struct error *cause);
 
 /* The same for -NOLLM, among the program's words, which end with NULL, or in $LLM_OPTIONS. */
-bool obstacle_find_switch(char *const *words, struct error *cause);
+bool preload_check_find_switch(char *const *words, struct error *cause);
 
 /* The same for a process of that run, by its folder in /proc: its program, and the environment that it began with. */
-bool obstacle_find_in_process(const char *proc, uint64_t run, struct error *cause);
+bool preload_check_find_in_process(const char *proc, uint64_t run, struct error *cause);
 
 #endif

@@ -99,12 +99,12 @@ int program_start(struct program *program, const struct program_setup *setup, st
 {
     const char *name = setup->words[0];
     if (!setup->own_session)
-        witness_start(&program->witness);
+        group_signal_start(&program->witness);
     const int code = spawn(setup, &program->pid);
     program->running = code == 0;
     if (code == 0)
         return STATUS_DONE;
-    witness_stop(&program->witness, false);
+    group_signal_stop(&program->witness, false);
 
     /* execvp also gives EACCES for a folder in $PATH that may not be searched. */
     char path[PATH_MAX];
@@ -131,13 +131,13 @@ void program_reap(struct program *program, const struct descendants *descendants
     while ((ended = wait4(-1, &status, WNOHANG, &usage)) > 0) {
         const struct process *process = descendants_find(descendants, ended);
         if (ended == program->witness.pid)
-            witness_stop(&program->witness, true);
+            group_signal_stop(&program->witness, true);
         else if (!process || process->kinship != KINSHIP_STRANGER)
             program->highest_rss = larger(program->highest_rss, (int64_t)usage.ru_maxrss << 10);
         if (ended == program->pid && program->running) {
             program->running = false;
             program->wait_status = status;
-            witness_stop(&program->witness, false);
+            group_signal_stop(&program->witness, false);
         }
     }
     program->other_children = ended == 0;

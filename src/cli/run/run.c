@@ -11,11 +11,11 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-static enum interest interest_of(const struct run *run, bool headless)
+static enum poll_level poll_level_of(const struct run *run, bool headless)
 {
-    if (run->referee.wanted)
-        return INTEREST_BUDGETS;
-    return headless && !outputs_wanted(&run->outputs) ? INTEREST_OUTCOME : INTEREST_PROGRESS;
+    if (run->budgets.wanted)
+        return POLL_LEVEL_BUDGETS;
+    return headless && !outputs_wanted(&run->outputs) ? POLL_LEVEL_OUTCOME : POLL_LEVEL_PROGRESS;
 }
 
 void run_begin(struct run *run, bool headless)
@@ -23,12 +23,12 @@ void run_begin(struct run *run, bool headless)
     run->family.run = run->lock.id;
     run->family.first_pid = run->program.pid;
     run->family.own_rss = procfs_number("/proc/self", "status", "VmHWM:");
-    run->family.interest = interest_of(run, headless);
-    referee_follow(&run->referee, &run->family, &run->notices);
-    unseen_begin(&run->unseen, &run->family, &run->descendants, run->referee.wanted ? NULL : &run->notices);
-    pace_begin(&run->pace, run->lock.folder, run->family.interest == INTEREST_OUTCOME);
-    run->pace.guest_folder = run->lock.guests_fd >= 0 ? run->lock.guests.folder : NULL;
-    run->untracked_since = run->pace.began;
+    run->family.poll_level = poll_level_of(run, headless);
+    run_budgets_follow(&run->budgets, &run->family, &run->errors);
+    unseen_begin(&run->unseen, &run->family, &run->descendants, run->budgets.wanted ? NULL : &run->errors);
+    scan_timer_begin(&run->scan_timer, run->lock.folder, run->family.poll_level == POLL_LEVEL_OUTCOME);
+    run->scan_timer.guest_folder = run->lock.guests_fd >= 0 ? run->lock.guests.folder : NULL;
+    run->untracked_since = run->scan_timer.began;
 
     /* Each capture holds a descriptor. The program has started, so it keeps the limit that it was given. */
     struct rlimit files;
@@ -44,7 +44,7 @@ static void check_tracking(struct run *run, int64_t now)
         run->untracked_since = 0;
     else if (run->untracked_since == 0)
         run->untracked_since = now;
-    if (run->untracked_since == 0 || run->obstacle_told ||
+    if (run->untracked_since == 0 || run->preload_check_told ||
         (run->program.running && now - run->untracked_since < TRACKER_PATIENCE))
         return;
 
@@ -52,9 +52,9 @@ static void check_tracking(struct run *run, int64_t now)
     snprintf(link, sizeof link, "/proc/%d/exe", run->program.pid);
     const char *name = run->program.running && realpath(link, current) ? current : run->setup.words[0];
     struct error cause;
-    run->obstacle_told = obstacle_find(name, &cause) || obstacle_find_switch(run->setup.words, &cause);
-    if (run->obstacle_told)
-        notices_warn(&run->notices, &cause);
+    run->preload_check_told = preload_check_find(name, &cause) || preload_check_find_switch(run->setup.words, &cause);
+    if (run->preload_check_told)
+        deferred_errors_warn(&run->errors, &cause);
 }
 
 static void scan(struct run *run, int64_t now)
@@ -63,9 +63,9 @@ static void scan(struct run *run, int64_t now)
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     descendants_look(&run->descendants, run->program.witness.pid);
     if (!family_scan(&run->family, &error))
-        notices_fail(&run->notices, &error);
+        deferred_errors_fail(&run->errors, &error);
     unseen_step(&run->unseen);
-    pace_note_scan(&run->pace, now, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    scan_timer_note_scan(&run->scan_timer, now, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
     check_tracking(run, now);
 }
 
@@ -75,17 +75,18 @@ static void step(struct run *run, bool must_scan)
     program_reap(&run->program, &run->descendants);
     run->family.highest_rss = run->program.highest_rss;
     const int64_t now = clock_now();
-    const bool scanning = must_scan || was_running != run->program.running || pace_wants_scan(&run->pace, now);
+    const bool scanning =
+        must_scan || was_running != run->program.running || scan_timer_wants_scan(&run->scan_timer, now);
     if (scanning)
         scan(run, now);
-    outputs_step(&run->outputs, &run->family, &run->notices);
-    referee_step(&run->referee);
+    outputs_step(&run->outputs, &run->family, &run->errors);
+    run_budgets_step(&run->budgets);
     if (!scanning)
         return;
 
     struct error error;
     if (!family_collect(&run->family, &error))
-        notices_fail(&run->notices, &error);
+        deferred_errors_fail(&run->errors, &error);
     family_measure(&run->family);
 }
 
@@ -102,5 +103,6 @@ void run_catch_up(struct run *run)
 bool run_wait(struct run *run)
 {
     const bool capturing = run->outputs.open_csv + run->outputs.open_recordings > 0;
-    return relay_wait(&run->program, capturing ? smaller(run->outputs.due, run->pace.due) : run->pace.due);
+    return run_signals_wait(&run->program,
+                            capturing ? smaller(run->outputs.due, run->scan_timer.due) : run->scan_timer.due);
 }

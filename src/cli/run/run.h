@@ -18,12 +18,12 @@ struct run {
     struct descendants descendants;
     struct unseen_search unseen;
     struct outputs outputs;
-    struct notices notices;
-    struct referee referee;
-    struct pace pace;
+    struct deferred_errors errors;
+    struct run_budgets budgets;
+    struct scan_timer scan_timer;
 
     int64_t untracked_since; /* 0 while the first program is tracked */
-    bool obstacle_told;      /* the user knows why it is not */
+    bool preload_check_told; /* the user knows why it is not */
     bool stopped;            /* by us, at the user's wish */
 };
 
@@ -36,7 +36,7 @@ void run_catch_up(struct run *run); /* a step that scans whether or not that is 
 
 /* headless.c and attended.c each see the program through. The second may leave it running. */
 void run_headless(struct run *run);
-void run_attended(struct run *run, const char *log_path);
+void run_interactive(struct run *run, const char *log_path);
 
 /* outcome.c tells the user what became of the processes, and gives the exit status. `hidden` is the log whose
  * text the console kept from the terminal, or NULL. */

@@ -7,17 +7,17 @@
 #include "cli/run/family.h"
 
 /* A zeroed referee judges nothing. */
-struct referee {
+struct run_budgets {
     bool wanted;
-    struct gate gate;
+    struct budget_gate gate;
     struct family *family;
-    struct notices *notices;
-    enum standing standing; /* once the run is over */
+    struct deferred_errors *errors;
+    enum budget_status status; /* once the run is over */
 
-    bool needs_samples;   /* a budget is for rows whose peaks the segment does not keep */
-    bool needs_frames;    /* one is for stats */
-    bool baseline_is_met; /* some image had the baseline's program */
-    struct digest first;  /* the first process's last image, which is judged at the very end */
+    bool needs_samples;           /* a budget is for rows whose peaks the segment does not keep */
+    bool needs_frames;            /* one is for stats */
+    bool baseline_is_met;         /* some image had the baseline's program */
+    struct capture_summary first; /* the first process's last image, which is judged at the very end */
 
     int64_t highest_mark;     /* of RSS, in the images that have been judged */
     bool lacks_mark;          /* one of them was killed, and may have been larger than it was measured */
@@ -28,25 +28,25 @@ struct referee {
     struct error unseen_text;
     struct gap_cause unseen; /* for the verdict, which outlasts the family */
 
-    struct entrant {
+    struct checked_image {
         int32_t pid;
         int64_t started;
         struct source *source;
-        struct digest digest;
-    } * entrants; /* the images that are being sampled */
+        struct capture_summary summary;
+    } * images; /* the images that are being sampled */
     size_t count, capacity;
 };
 
-/* Before the program starts. Call referee_close after a failure too. */
-bool referee_open(struct referee *referee, const struct arguments *arguments, struct error *error);
-void referee_close(struct referee *referee);
+/* Before the program starts. Call run_budgets_close after a failure too. */
+bool run_budgets_open(struct run_budgets *budgets, const struct arguments *arguments, struct error *error);
+void run_budgets_close(struct run_budgets *budgets);
 
-void referee_follow(struct referee *referee, struct family *family, struct notices *notices);
+void run_budgets_follow(struct run_budgets *budgets, struct family *family, struct deferred_errors *errors);
 
 /* Takes in frames before their ring drops them. Call it many times a second. */
-void referee_step(struct referee *referee);
+void run_budgets_step(struct run_budgets *budgets);
 
 /* Judges those that still run as they stand, and tells the verdict. */
-void referee_finish(struct referee *referee);
+void run_budgets_finish(struct run_budgets *budgets);
 
 #endif

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WITNESS_PATIENCE (20 * MILLISECOND)
+#define GROUP_SIGNAL_PATIENCE (20 * MILLISECOND)
 #define STOP_PATIENCE (100 * MILLISECOND)
 
 static const struct relayed {
@@ -37,7 +37,7 @@ static void block(sigset_t set, sigset_t *before)
     sigprocmask(SIG_SETMASK, &set, before);
 }
 
-void relay_hold(struct inherited_signals *inherited)
+void run_signals_hold(struct inherited_signals *inherited)
 {
     block(awaited_signals(), &inherited->mask);
     /* While SIGCHLD is ignored, the kernel throws a child's status away. */
@@ -48,13 +48,13 @@ void relay_hold(struct inherited_signals *inherited)
  * and none that comes as it closes may end llmtop with the captures still open. */
 static struct sigaction hangup_action;
 
-void relay_lend(const struct inherited_signals *inherited)
+void run_signals_lend(const struct inherited_signals *inherited)
 {
     sigaction(SIGHUP, &(struct sigaction){.sa_handler = SIG_IGN}, &hangup_action);
     block(inherited->mask, NULL);
 }
 
-void relay_reclaim(void)
+void run_signals_reclaim(void)
 {
     block(awaited_signals(), NULL);
     sigaction(SIGHUP, &hangup_action, NULL);
@@ -76,12 +76,12 @@ static bool take_pending(int number)
 
 /* timeout and service managers signal llmtop first and then everybody, so the witness is given a moment, and llmtop's
  * second signal is the same one. */
-static bool was_for_everybody(struct witness *witness, const siginfo_t *signal)
+static bool was_for_everybody(struct group_signal *witness, const siginfo_t *signal)
 {
-    if (!witness_take(witness, signal->si_signo, signal->si_code == SI_KERNEL ? 0 : WITNESS_PATIENCE))
+    if (!group_signal_take(witness, signal->si_signo, signal->si_code == SI_KERNEL ? 0 : GROUP_SIGNAL_PATIENCE))
         return false;
     if (take_pending(signal->si_signo))
-        witness_take(witness, signal->si_signo, 0);
+        group_signal_take(witness, signal->si_signo, 0);
     return true;
 }
 
@@ -106,7 +106,7 @@ static bool is_ignored(int number)
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-bool relay_wait(struct program *program, int64_t due)
+bool run_signals_wait(struct program *program, int64_t due)
 {
     const int64_t now = clock_now(), span = due > now ? due - now : 0;
     const struct timespec timeout = {.tv_sec = span / SECOND, .tv_nsec = span % SECOND};
@@ -114,7 +114,7 @@ bool relay_wait(struct program *program, int64_t due)
     siginfo_t signal;
     const int number = sigtimedwait(&awaited, &signal, &timeout);
     if (number < 0 && errno == EAGAIN)
-        witness_forget(&program->witness);
+        group_signal_forget(&program->witness);
     for (size_t i = 0; i < COUNT_OF(relayed); i++) {
         if (relayed[i].number != number)
             continue;
@@ -149,7 +149,7 @@ static bool are_one_job(const struct program *program)
 
 /* After `fg` llmtop may run before the program has been continued, so the signal is held for a moment. A SIGCONT that
  * comes meanwhile discards it. */
-void relay_follow_stop(const struct program *program)
+void run_signals_follow_stop(const struct program *program)
 {
     const int number = stop_signal(program, WNOWAIT);
     if (number == 0 || !are_one_job(program))
@@ -164,7 +164,7 @@ void relay_follow_stop(const struct program *program)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-void relay_follow_interrupt(const struct program *program)
+void run_signals_follow_interrupt(const struct program *program)
 {
     const int status = program->wait_status;
     if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGINT || !(program->interrupted || take_pending(SIGINT)))

@@ -16,14 +16,14 @@ enum { SCAN_SHARE = 25 }; /* in a crowded folder, scanning takes one part in so 
 #define LONGEST_REST SECOND
 enum { REST_PER_STILLNESS = 3 };
 
-void pace_begin(struct pace *pace, const char *folder, bool relaxed)
+void scan_timer_begin(struct scan_timer *scan_timer, const char *folder, bool relaxed)
 {
     const int64_t now = clock_now();
-    *pace = (struct pace){.relaxed = relaxed,
-                          .folder = folder,
-                          .began = now,
-                          .due = now + (relaxed ? FIRST_RELAXED_LOOK : FIRST_LOOK),
-                          .looked = now};
+    *scan_timer = (struct scan_timer){.relaxed = relaxed,
+                                      .folder = folder,
+                                      .began = now,
+                                      .due = now + (relaxed ? FIRST_RELAXED_LOOK : FIRST_LOOK),
+                                      .looked = now};
 }
 
 /* If the folder cannot be looked at, the scan will tell why. */
@@ -37,32 +37,32 @@ static bool has_changed(const char *folder, struct timespec *time)
     return before.tv_sec != status.st_mtim.tv_sec || before.tv_nsec != status.st_mtim.tv_nsec;
 }
 
-bool pace_wants_scan(struct pace *pace, int64_t now)
+bool scan_timer_wants_scan(struct scan_timer *scan_timer, int64_t now)
 {
-    if (now < pace->due)
+    if (now < scan_timer->due)
         return false;
-    if (!pace->relaxed)
+    if (!scan_timer->relaxed)
         return true;
-    bool changed = has_changed(pace->folder, &pace->folder_time);
-    if (pace->guest_folder)
-        changed |= has_changed(pace->guest_folder, &pace->guest_folder_time);
+    bool changed = has_changed(scan_timer->folder, &scan_timer->folder_time);
+    if (scan_timer->guest_folder)
+        changed |= has_changed(scan_timer->guest_folder, &scan_timer->guest_folder_time);
     if (changed)
-        pace->changed_after = pace->looked;
-    pace->looked = now;
-    pace->due = now + LOOK_PERIOD;
-    return changed || now >= pace->rest_ends;
+        scan_timer->changed_after = scan_timer->looked;
+    scan_timer->looked = now;
+    scan_timer->due = now + LOOK_PERIOD;
+    return changed || now >= scan_timer->rest_ends;
 }
 
 /* Unless the pace is relaxed, looks come quickly at first, so that even a short program is seen alive. */
-static int64_t look_period(const struct pace *pace, int64_t age, int64_t cost)
+static int64_t look_period(const struct scan_timer *scan_timer, int64_t age, int64_t cost)
 {
-    if (!pace->relaxed && age < LOOK_PERIOD)
+    if (!scan_timer->relaxed && age < LOOK_PERIOD)
         return age / 2 + FIRST_LOOK;
     return smaller(larger(cost * SCAN_SHARE, LOOK_PERIOD), LONGEST_LOOK_PERIOD);
 }
 
-void pace_note_scan(struct pace *pace, int64_t now, int64_t cost)
+void scan_timer_note_scan(struct scan_timer *scan_timer, int64_t now, int64_t cost)
 {
-    pace->due = now + look_period(pace, now - pace->began, cost);
-    pace->rest_ends = now + smaller(REST_PER_STILLNESS * (now - pace->changed_after), LONGEST_REST);
+    scan_timer->due = now + look_period(scan_timer, now - scan_timer->began, cost);
+    scan_timer->rest_ends = now + smaller(REST_PER_STILLNESS * (now - scan_timer->changed_after), LONGEST_REST);
 }

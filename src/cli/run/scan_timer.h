@@ -7,10 +7,10 @@
 #include <time.h>
 
 /* Its times are on clock_now(). */
-struct pace {
+struct scan_timer {
     bool relaxed;
     const char *folder;
-    const char *guest_folder; /* may be set after pace_begin */
+    const char *guest_folder; /* may be set after scan_timer_begin */
     int64_t began;
     int64_t due; /* of the next look */
 
@@ -20,12 +20,12 @@ struct pace {
 };
 
 /* `relaxed` suits a run in which nothing waits for news of a process. `folder` must outlast the pace. */
-void pace_begin(struct pace *pace, const char *folder, bool relaxed);
+void scan_timer_begin(struct scan_timer *scan_timer, const char *folder, bool relaxed);
 
 /* Takes a look if one is due, and returns whether it calls for a scan. */
-bool pace_wants_scan(struct pace *pace, int64_t now);
+bool scan_timer_wants_scan(struct scan_timer *scan_timer, int64_t now);
 
 /* After any scan, wanted or not. `cost` is its CPU time. */
-void pace_note_scan(struct pace *pace, int64_t now, int64_t cost);
+void scan_timer_note_scan(struct scan_timer *scan_timer, int64_t now, int64_t cost);
 
 #endif

@@ -18,16 +18,16 @@ enum { NOTABLE_RSS = 16 << 20 };
 enum { MARGIN = 4 << 20, MARGIN_ONE_IN = 16 };
 
 void unseen_begin(struct unseen_search *search, struct family *family, const struct descendants *descendants,
-                  struct notices *notices)
+                  struct deferred_errors *errors)
 {
-    *search = (struct unseen_search){.family = family, .descendants = descendants, .notices = notices};
+    *search = (struct unseen_search){.family = family, .descendants = descendants, .errors = errors};
 }
 
 static void tell(struct unseen_search *search, const struct error *cause)
 {
-    if (search->notices)
-        notices_warn(search->notices, cause);
-    search->notices = NULL;
+    if (search->errors)
+        deferred_errors_warn(search->errors, cause);
+    search->errors = NULL;
 }
 
 static struct error describe(const struct suspect *suspect)
@@ -127,7 +127,7 @@ static struct suspect *suspect_for(struct unseen_search *search, int32_t pid, co
 
 static void find_reason(const struct unseen_search *search, struct suspect *suspect, const char *proc)
 {
-    suspect->proven = obstacle_find_in_process(proc, search->family->run, &suspect->reason);
+    suspect->proven = preload_check_find_in_process(proc, search->family->run, &suspect->reason);
     if (!suspect->proven)
         error_set(&suspect->reason, "it has no segment in this run; see whether the loader or libllm said why, and "
                                     "that LLM_DIR is unchanged and has room");

@@ -24,7 +24,7 @@ struct suspect {
 struct unseen_search {
     struct family *family;
     const struct descendants *descendants;
-    struct notices *notices; /* NULL once the user has been told, or if a verdict will tell */
+    struct deferred_errors *errors; /* NULL once the user has been told, or if a verdict will tell */
 
     struct suspect *suspects;
     size_t count, capacity;
@@ -32,9 +32,9 @@ struct unseen_search {
     int64_t started, watched; /* untracked programs: the most that one image has counted, and those that lasted */
 };
 
-/* `notices` may be NULL. */
+/* `errors` may be NULL. */
 void unseen_begin(struct unseen_search *search, struct family *family, const struct descendants *descendants,
-                  struct notices *notices);
+                  struct deferred_errors *errors);
 
 /* After a look at the descendants and then a scan of the family, in that order. */
 void unseen_step(struct unseen_search *search);

@@ -39,13 +39,14 @@ static void tell_of_idle_rules(const struct rules *rules)
 
 void run_tell_idle_options(const struct run *run, const char *stacks)
 {
-    const struct lens *lens = run->family.lens;
+    const struct read_options *read_options = run->family.read_options;
     const struct member *only = only_member(&run->family);
-    const bool ruled = lens && lens->rules.count > 0, one_tag = stacks && *stacks && strcmp(stacks, "*") != 0;
+    const bool ruled = read_options && read_options->rules.count > 0,
+               one_tag = stacks && *stacks && strcmp(stacks, "*") != 0;
     if (run->program.running)
         return;
     if (only && !only->image.replaced && (ruled || one_tag))
         read_last_moment(&run->family, only, one_tag && strcmp(stacks, "Untagged") != 0 ? stacks : NULL);
-    if (ruled && lens->rules.applied)
-        tell_of_idle_rules(&lens->rules);
+    if (ruled && read_options->rules.applied)
+        tell_of_idle_rules(&read_options->rules);
 }

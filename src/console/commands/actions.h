@@ -6,58 +6,58 @@
 #include "console/table_view.h"
 
 typedef bool action(struct console *console, const char *argument, struct error *error);
-typedef void offering(struct console *console, struct offers *offers);
+typedef void completer(struct console *console, struct offers *offers);
 
 struct command;
-struct sheet_view;
+struct table_view;
 
 /* act_stat.c: which groups and views are shown */
 action act_stat, act_stat_none, act_stat_only, act_stat_show, act_stat_hide;
-offering offer_groups;
+completer offer_groups;
 
 /* Fails unless `stat NAME` stands for a built-in group, or for one of the program's. */
 bool check_group_name(struct console *console, const char *name, struct error *error);
 bool act_view(struct console *console, const struct command *command, const char *argument, struct error *error);
-void offer_subjects_of(struct console *console, const struct sheet_view *view, struct offers *offers);
+void offer_subjects_of(struct console *console, const struct table_view *view, struct offers *offers);
 
 /* act_groups.c: what they show */
 action act_max_per_group, act_sort, act_filter, act_units;
-offering offer_sort_orders, offer_units;
+completer offer_sort_orders, offer_units;
 
 /* act_time.c: which moments they show and compare */
 action act_mark, act_mark_chosen, act_step, act_trend, act_chart, act_pause;
-offering offer_marks, offer_mark_names;
+completer offer_marks, offer_mark_names;
 
 /* The newest of the program's marks with that name, in any letter case unless one matches exactly; or NULL. */
-const struct mark *find_mark(const struct watch *watch, const char *name);
+const struct mark *find_mark(const struct session *session, const char *name);
 bool no_such_mark(const char *name, struct error *error); /* returns false */
 
 /* act_replay.c: moving through a file */
 action act_play, act_speed, act_seek, act_seek_mark;
-offering offer_places;
+completer offer_places;
 
 /* act_budget.c: what they are held to */
 action act_budget, act_budgets;
 
 /* act_code.c: from a row to the code */
 action act_stacks, act_calls, act_alloc_fn;
-offering offer_folds, offer_stack_tags, offer_functions, offer_subjects;
+completer offer_folds, offer_stack_tags, offer_functions, offer_subjects;
 
 /* The tag with that name in that group, in any letter case unless one matches exactly; or NULL. */
 const struct row *find_tag(const struct snapshot *moment, enum group_id group, const char *name);
 
 /* act_assets.c: why an asset is not on screen */
-sheet_maker make_assets, make_why;
-offering offer_assets;
+table_maker make_assets, make_why;
+completer offer_assets;
 
 /* act_move.c: the cursor and the screens */
 action act_scroll, act_cursor, act_open, act_fold, act_unfold;
 action act_help, act_warnings, act_marks, act_log, act_processes, act_prompt, act_back, act_close, act_quit;
-offering offer_commands;
+completer offer_commands;
 
 /* act_process.c: the process and its files */
 action act_attach, act_tagset, act_csv_start, act_csv_stop, act_csv_toggle, act_write_interval, act_header_size;
-offering offer_targets, offer_folders, offer_tagsets;
+completer offer_targets, offer_folders, offer_tagsets;
 
 /* A whole number from `low` to `high`, and nothing else. */
 bool parse_number(const char *text, int low, int high, int *number);

@@ -7,40 +7,40 @@
 #include <string.h>
 #include <strings.h>
 
-static struct demand_view demands_of(const struct watch *watch)
+static struct demand_view demands_of(const struct session *session)
 {
-    struct demand_view view = source_demand_view(watch->source, watch_moment(watch));
-    view.looks_back = watch_moment(watch) != &watch->latest && !view.has_ended;
+    struct demand_view view = source_demand_view(session->source, session_moment(session));
+    view.looks_back = session_moment(session) != &session->latest && !view.has_ended;
     return view;
 }
 
-bool make_assets(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_assets(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    const struct demand_view view = demands_of(watch);
-    if (roster_make_view(sheets, &view, watch_moment(watch), argument, error))
+    const struct demand_view view = demands_of(session);
+    if (demand_ranking_make_view(tables, &view, session_moment(session), argument, error))
         return true;
-    if (view.list->count > 0 || (!watch_is_live(watch) && !source_follows_logs(watch->source)))
+    if (view.list->count > 0 || (!session_is_live(session) && !source_follows_logs(session->source)))
         return false;
     /* They may yet come. */
-    sheet_say(SHEET_ADD(sheets, .name = "demands", .title = "Assets"), "So far %s.", error->text);
+    table_say(TABLE_ADD(tables, .name = "demands", .title = "Assets"), "So far %s.", error->text);
     return true;
 }
 
-bool make_why(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_why(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    const struct evidence evidence = {
-        .demands = demands_of(watch), .moment = watch_moment(watch), .timing = source_timing(watch->source)};
-    return why_answer(sheets, &evidence, argument, error);
+    const struct why_inputs evidence = {
+        .demands = demands_of(session), .moment = session_moment(session), .timing = source_timing(session->source)};
+    return why_answer(tables, &evidence, argument, error);
 }
 
 /* A path is offered a folder at a time, and its last part too, since that is what people remember. */
 void offer_assets(struct console *console, struct offers *offers)
 {
     const char *typed = offers_argument(offers);
-    if (!typed || !console->watch.source)
+    if (!typed || !console->session.source)
         return;
     const size_t length = strlen(typed);
-    const struct demand_list *list = source_demands(console->watch.source);
+    const struct demand_list *list = source_demands(console->session.source);
     for (size_t i = 0; i < list->count; i++) {
         const char *asset = list->items[i]->asset, *leaf = strrchr(asset, '/');
         if (strncasecmp(asset, typed, length) == 0) {

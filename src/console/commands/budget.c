@@ -8,11 +8,11 @@
 
 /* Takes back the budgets from `first` on unless they are all good. One for the same rows as an older one replaces it.
  */
-static bool settle(struct budgeting *budgeting, size_t first, bool good, struct error *error)
+static bool settle(struct budget_state *budget_state, size_t first, bool good, struct error *error)
 {
-    struct budgets *budgets = &budgeting->budgets;
+    struct budgets *budgets = &budget_state->budgets;
     for (size_t i = first; good && i < budgets->count; i++)
-        if (budgets->items[i].limit == BUDGET_BASELINE && !budgeting->baseline)
+        if (budgets->items[i].limit == BUDGET_BASELINE && !budget_state->baseline)
             good = error_set(error, "there is no baseline; start llmtop with --baseline TARGET");
     size_t kept = 0;
     for (size_t i = 0; i < budgets->count; i++) {
@@ -31,20 +31,20 @@ static bool settle(struct budgeting *budgeting, size_t first, bool good, struct 
 
 bool act_budget(struct console *console, const char *argument, struct error *error)
 {
-    struct budgeting *budgeting = &console->listing.budgeting;
-    const size_t first = budgeting->budgets.count;
+    struct budget_state *budget_state = &console->views.budget_state;
+    const size_t first = budget_state->budgets.count;
     if (!is_word(argument, "off"))
-        return settle(budgeting, first, budgets_add(&budgeting->budgets, argument, error), error);
-    budgeting_clear(budgeting);
+        return settle(budget_state, first, budgets_add(&budget_state->budgets, argument, error), error);
+    budget_state_clear(budget_state);
     return true;
 }
 
 bool act_budgets(struct console *console, const char *argument, struct error *error)
 {
-    struct budgeting *budgeting = &console->listing.budgeting;
-    const size_t first = budgeting->budgets.count;
+    struct budget_state *budget_state = &console->views.budget_state;
+    const size_t first = budget_state->budgets.count;
     char *text = text_file_read(argument, error);
-    const bool good = text && budgets_parse(&budgeting->budgets, text, argument, error);
+    const bool good = text && budgets_parse(&budget_state->budgets, text, argument, error);
     free(text);
-    return settle(budgeting, first, good, error);
+    return settle(budget_state, first, good, error);
 }

@@ -10,7 +10,7 @@
 
 static bool is_tag(const struct row *row)
 {
-    return row->kind == ROW_TAG && !origin_is_code(row->name);
+    return row->kind == ROW_TAG && !code_row_is_code(row->name);
 }
 
 const struct row *find_tag(const struct snapshot *moment, enum group_id group, const char *name)
@@ -26,7 +26,7 @@ const struct row *find_tag(const struct snapshot *moment, enum group_id group, c
 
 static void offer_rows(const struct console *console, enum group_id group, struct offers *offers)
 {
-    const struct group *rows = &console->watch.latest.groups[group];
+    const struct group *rows = &console->session.latest.groups[group];
     for (size_t i = 0; i < rows->count; i++)
         if (is_tag(&rows->rows[i]))
             offer(offers, "%s", rows->rows[i].name);
@@ -57,20 +57,21 @@ void offer_subjects(struct console *console, struct offers *offers)
 }
 
 /* The largest of the shares that it stands for, or NULL. */
-static const struct share *largest_share(const struct snapshot *moment, const struct subject *subject)
+static const struct function_usage *largest_share(const struct snapshot *moment, const struct subject *subject)
 {
-    const struct share *largest = NULL;
-    for (size_t i = 0; i < moment->share_count; i++)
-        if ((!largest || moment->shares[i].bytes > largest->bytes) && subject_has(subject, moment, &moment->shares[i]))
-            largest = &moment->shares[i];
+    const struct function_usage *largest = NULL;
+    for (size_t i = 0; i < moment->function_usage_count; i++)
+        if ((!largest || moment->function_usages[i].bytes > largest->bytes) &&
+            subject_has(subject, moment, &moment->function_usages[i]))
+            largest = &moment->function_usages[i];
     return largest;
 }
 
 static bool selected_subject(const struct console *console, struct subject *subject, struct error *error)
 {
-    const struct line *line = listing_selected(&console->listing);
-    if (console->listing.calls.shown) {
-        *subject = console->listing.calls.subject;
+    const struct line *line = view_stack_selected(&console->views);
+    if (console->views.calls.shown) {
+        *subject = console->views.calls.subject;
         return true;
     }
     if (console->scripted || !line)
@@ -86,18 +87,18 @@ static bool selected_subject(const struct console *console, struct subject *subj
 /* A summary group or a set's row may span tags. Its own name serves if that is a tag, and else its largest does. */
 static const char *tag_of(const struct snapshot *moment, const struct subject *subject)
 {
-    const struct origin *origin = &subject->origin;
-    const struct row *named = find_tag(moment, GROUP_DEFAULT, origin->tag);
-    const struct share *largest = largest_share(moment, subject);
-    if (!*origin->tag && !*origin->module && !*origin->function)
+    const struct code_row *code_row = &subject->code_row;
+    const struct row *named = find_tag(moment, GROUP_DEFAULT, code_row->tag);
+    const struct function_usage *largest = largest_share(moment, subject);
+    if (!*code_row->tag && !*code_row->module && !*code_row->function)
         return "*";
-    return named ? named->name : largest ? origin_tag_of(moment, GROUP_DEFAULT, largest) : NULL;
+    return named ? named->name : largest ? code_row_tag_of(moment, GROUP_DEFAULT, largest) : NULL;
 }
 
 /* What `stacks ARGUMENT` asks to be recorded. */
 static const char *choose_tag(const struct console *console, const char *argument, struct error *error)
 {
-    const struct snapshot *latest = &console->watch.latest;
+    const struct snapshot *latest = &console->session.latest;
     if (is_word(argument, "off") || is_word(argument, "*"))
         return *argument == '*' ? "*" : "";
     if (!is_word(argument, ".")) {
@@ -119,18 +120,18 @@ static const char *choose_tag(const struct console *console, const char *argumen
 
 bool act_stacks(struct console *console, const char *argument, struct error *error)
 {
-    struct watch *watch = &console->watch;
-    if (!snapshot_is_tracked(&watch->latest))
+    struct session *session = &console->session;
+    if (!snapshot_is_tracked(&session->latest))
         return error_set(error, "process %d is not tracked; start it with 'llmtop run -- PROGRAM' to see stacks",
-                         watch->latest.pid);
+                         session->latest.pid);
     if (*argument) {
         const char *tag = choose_tag(console, argument, error);
-        if (!tag || !source_record_stacks(watch->source, tag, error))
+        if (!tag || !source_record_stacks(session->source, tag, error))
             return false;
-        watch_refresh(watch, console->now);
+        session_refresh(session, console->now);
         console_rebuild(console);
     }
-    const char *tag = watch->latest.stacks_tag;
+    const char *tag = session->latest.stacks_tag;
     if (!*tag)
         console_say(console, "stacks are only sampled; 'stacks TAG' records that of every new block");
     else
@@ -156,13 +157,15 @@ static bool find_subject(const struct snapshot *moment, const char *name, struct
 /* Suggests the function that holds the most, of those whose names have the text in them. */
 static bool no_such_subject(const struct snapshot *moment, const char *name, struct error *error)
 {
-    const struct share *likely = NULL;
+    const struct function_usage *likely = NULL;
     struct subject subject;
-    for (size_t i = 0; i < moment->share_count; i++)
-        if ((!likely || moment->shares[i].bytes > likely->bytes) && strcasestr(moment->shares[i].function, name))
-            likely = &moment->shares[i];
+    for (size_t i = 0; i < moment->function_usage_count; i++)
+        if ((!likely || moment->function_usages[i].bytes > likely->bytes) &&
+            strcasestr(moment->function_usages[i].function, name))
+            likely = &moment->function_usages[i];
     if (likely && subject_of_row(GROUP_FUNCTIONS, likely->function, &subject))
-        return error_set(error, "there is no function '%.100s'; did you mean '%.200s'?", name, subject.origin.function);
+        return error_set(error, "there is no function '%.100s'; did you mean '%.200s'?", name,
+                         subject.code_row.function);
     return error_set(error, "there is no tag, library or function '%.100s'; 'stat llmfunctions' shows the functions",
                      name);
 }
@@ -170,18 +173,18 @@ static bool no_such_subject(const struct snapshot *moment, const char *name, str
 bool act_calls(struct console *console, const char *argument, struct error *error)
 {
     struct subject subject;
-    if (*argument && !find_subject(watch_moment(&console->watch), argument, &subject))
-        return no_such_subject(watch_moment(&console->watch), argument, error);
+    if (*argument && !find_subject(session_moment(&console->session), argument, &subject))
+        return no_such_subject(session_moment(&console->session), argument, error);
     if (!*argument && !selected_subject(console, &subject, error))
         return false;
-    listing_enter_calls(&console->listing, &subject);
+    view_stack_enter_calls(&console->views, &subject);
     console->screen = SCREEN_GROUPS;
     console_rebuild(console);
     return true;
 }
 
 /* A glob that matches this name alone. */
-static void escape_glob(char glob[2 * ORIGIN_PART_SIZE], const char *name)
+static void escape_glob(char glob[2 * CODE_ROW_PART_SIZE], const char *name)
 {
     for (; *name; name++) {
         if (strchr("*?[]\\", *name))
@@ -195,26 +198,26 @@ static bool add_wrapper(struct console *console, const char *glob, struct error 
 {
     char *exemption;
     if (*glob == '!')
-        return source_add_wrapper(console->watch.source, glob, error);
+        return source_add_wrapper(console->session.source, glob, error);
     if (!MEM_RESERVE(console->exemptions, console->exemption_capacity, console->exemption_count + 1) ||
         asprintf(&exemption, "!%s", glob) < 0)
         return error_set(error, "out of memory");
     console->exemptions[console->exemption_count++] = exemption;
-    return source_add_wrapper(console->watch.source, glob, error);
+    return source_add_wrapper(console->session.source, glob, error);
 }
 
 static bool look_through(struct console *console, const char *argument, struct error *answer, struct error *error)
 {
-    const struct line *line = listing_selected(&console->listing);
-    char glob[2 * ORIGIN_PART_SIZE] = "";
+    const struct line *line = view_stack_selected(&console->views);
+    char glob[2 * CODE_ROW_PART_SIZE] = "";
     struct subject subject;
     if (!*argument) {
         if (console->scripted || !line || !line_is_function(line))
             return error_set(error, "choose a function's row first, or name functions with 'alloc-fn GLOB'");
         subject_of_row(line->is_call ? GROUP_DEFAULT : line->group, line->path, &subject);
-        escape_glob(glob, subject.origin.function);
+        escape_glob(glob, subject.code_row.function);
     }
-    const char *name = *argument ? argument : subject.origin.function;
+    const char *name = *argument ? argument : subject.code_row.function;
     if (strcmp(name, "main") == 0)
         return error_set(error, "main is no wrapper: only the C runtime calls it");
     error_set(answer, *argument == '!' ? "%s is not looked through" : "%s is looked through until 'alloc-fn undo'",
@@ -228,7 +231,7 @@ static bool take_back(struct console *console, bool all, struct error *answer, s
         return error_set(error, "this console has added no wrapper; 'alloc-fn !GLOB' exempts any other");
     do {
         char *exemption = console->exemptions[console->exemption_count - 1];
-        if (!source_add_wrapper(console->watch.source, exemption, error))
+        if (!source_add_wrapper(console->session.source, exemption, error))
             return false;
         error_set(answer, "%s is no longer looked through", all ? "what this console added" : exemption + 1);
         free(exemption);
@@ -245,10 +248,10 @@ bool act_alloc_fn(struct console *console, const char *argument, struct error *e
         return false;
     if (!console->scripted)
         console_say(console, "%s%s", answer.text,
-                    console->watch.mark.set ? "; set the mark again to compare functions" : "");
-    const bool done = watch_rename(&console->watch, console->now, error);
-    if (!largest_share(&console->watch.latest, &console->listing.calls.subject))
-        listing_leave_calls(&console->listing);
+                    console->session.mark.set ? "; set the mark again to compare functions" : "");
+    const bool done = session_rename(&console->session, console->now, error);
+    if (!largest_share(&console->session.latest, &console->views.calls.subject))
+        view_stack_leave_calls(&console->views);
     console_rebuild(console);
     return done;
 }

@@ -34,7 +34,7 @@ struct command {
     /* Lists the arguments to complete, where the synopsis does not spell them out. */
     void (*offer)(struct console *console, struct offers *offers);
 
-    struct sheet_view view; /* which a command with no `run` shows */
+    struct table_view view; /* which a command with no `run` shows */
 };
 
 /* Ends with a row that has no name. */

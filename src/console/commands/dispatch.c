@@ -63,7 +63,7 @@ static bool run(struct console *console, const struct command *command, const ch
         return error_set(error, "'%s' needs an argument: %s %s", command->name, command->name, command->arguments);
     if (needs & NEEDS_TERMINAL && console->scripted)
         return error_set(error, "'%s' needs the interactive console; open it with 'llmtop TARGET'", command->name);
-    if (needs & (NEEDS_TARGET | NEEDS_GROUPS) && !console->watch.source)
+    if (needs & (NEEDS_TARGET | NEEDS_GROUPS) && !console->session.source)
         return error_set(error, "'%s' needs a process; choose one with Enter, or 'attach PID'", command->name);
 
     const bool done =

@@ -14,53 +14,53 @@
 
 enum { USUAL_DUMP_FRAMES = 120, OFFERED_HITCHES = 20, THOUSAND = 1000 };
 
-/* How long a hitch stays in the bulletin. */
+/* How long a hitch stays in the alerts. */
 #define FRESH (10 * SECOND)
 
-static const struct timing *timing_of(const struct watch *watch)
+static const struct timing *timing_of(const struct session *session)
 {
-    return source_timing(watch->source);
+    return source_timing(session->source);
 }
 
-static int64_t moment_of(const struct watch *watch)
+static int64_t moment_of(const struct session *session)
 {
-    return watch_moment(watch) == &watch->latest ? UP_TO_NOW : watch_moment(watch)->time;
+    return session_moment(session) == &session->latest ? UP_TO_NOW : session_moment(session)->time;
 }
 
-bool make_hitches(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_hitches(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
     (void)argument, (void)error;
-    hitch_list_add(sheets, timing_of(watch), moment_of(watch));
+    hitch_list_add(tables, timing_of(session), moment_of(session));
     return true;
 }
 
-bool make_hitch_dumps(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_hitch_dumps(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return hitch_dumps_add(sheets, timing_of(watch), moment_of(watch), argument, error);
+    return hitch_dumps_add(tables, timing_of(session), moment_of(session), argument, error);
 }
 
-bool make_frame_dump(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_frame_dump(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return frame_dump_add(sheets, timing_of(watch), moment_of(watch), argument, error);
+    return frame_dump_add(tables, timing_of(session), moment_of(session), argument, error);
 }
 
-static bool make_frames_dump(const struct watch *watch, const char *argument, bool by_maximum, struct sheets *sheets,
-                             struct error *error)
+static bool make_frames_dump(const struct session *session, const char *argument, bool by_maximum,
+                             struct tables *tables, struct error *error)
 {
     int count = USUAL_DUMP_FRAMES;
     if (*argument && !parse_number(argument, 1, INT_MAX, &count))
         return error_set(error, "this takes a number of frames, such as %d, not '%.100s'", USUAL_DUMP_FRAMES, argument);
-    return frames_dump_add(sheets, timing_of(watch), moment_of(watch), (size_t)count, by_maximum, error);
+    return frames_dump_add(tables, timing_of(session), moment_of(session), (size_t)count, by_maximum, error);
 }
 
-bool make_average_dump(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_average_dump(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return make_frames_dump(watch, argument, false, sheets, error);
+    return make_frames_dump(session, argument, false, tables, error);
 }
 
-bool make_maximum_dump(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_maximum_dump(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return make_frames_dump(watch, argument, true, sheets, error);
+    return make_frames_dump(session, argument, true, tables, error);
 }
 
 static bool no_groups(struct error *error)
@@ -68,38 +68,38 @@ static bool no_groups(struct error *error)
     return error_set(error, "no stat groups are known; a program declares them with <llm/stats.h>");
 }
 
-bool make_group_list(const struct watch *watch, const char *argument, struct sheets *sheets, struct error *error)
+bool make_group_list(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
     enum { STATE, START, SCOPES, COUNTERS };
-    static const struct sheet_column columns[] = {[STATE] = {"state", "STATE", SHEET_TEXT, .importance = 2},
-                                                  [START] = {"default", "DEFAULT", SHEET_TEXT, .importance = 1},
-                                                  [SCOPES] = {"scopes", "SCOPES", SHEET_COUNT, .importance = 0},
-                                                  [COUNTERS] = {"counters", "COUNTERS", SHEET_COUNT, .importance = 0}};
+    static const struct table_column columns[] = {[STATE] = {"state", "STATE", TABLE_TEXT, .importance = 2},
+                                                  [START] = {"default", "DEFAULT", TABLE_TEXT, .importance = 1},
+                                                  [SCOPES] = {"scopes", "SCOPES", TABLE_COUNT, .importance = 0},
+                                                  [COUNTERS] = {"counters", "COUNTERS", TABLE_COUNT, .importance = 0}};
     (void)argument;
-    const struct timing *timing = timing_of(watch);
+    const struct timing *timing = timing_of(session);
     if (timing->group_count <= WIRE_FIRST_STAT_GROUP)
         return no_groups(error);
     int64_t counts[WIRE_MAX_STAT_GROUPS][2] = {{0}};
     for (size_t id = 1; id < timing->stat_count; id++)
         counts[timing->stats[id].group][wire_stat_is_scope(timing->stats[id].kind)]++;
 
-    struct sheet *sheet = SHEET_ADD(sheets, .name = "groups", .title = "Stat groups", .row_title = "GROUP",
-                                    SHEET_COLUMNS(columns), .order = SHEET_FIXED);
+    struct table *table = TABLE_ADD(tables, .name = "groups", .title = "Stat groups", .row_title = "GROUP",
+                                    TABLE_COLUMNS(columns), .order = TABLE_FIXED);
     for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++) {
         const struct timed_group *group = &timing->groups[id];
-        struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = group->name, .link = group->name,
-                                              .tone = group->on ? SHEET_PLAIN : SHEET_FAINT);
-        sheet_set_text(row, STATE, group->on ? "on" : "off");
-        sheet_set_text(row, START, group->verbose ? "off (verbose)" : "on");
-        sheet_set_int(row, SCOPES, counts[id][true]);
-        sheet_set_int(row, COUNTERS, counts[id][false]);
+        struct table_row *row = TABLE_ADD_ROW(table, .name = group->name, .link = group->name,
+                                              .severity = group->on ? TABLE_PLAIN : TABLE_FAINT);
+        table_set_text(row, STATE, group->on ? "on" : "off");
+        table_set_text(row, START, group->verbose ? "off (verbose)" : "on");
+        table_set_int(row, SCOPES, counts[id][true]);
+        table_set_int(row, COUNTERS, counts[id][false]);
     }
     return true;
 }
 
 void offer_stat_groups(struct console *console, struct offers *offers)
 {
-    const struct timing *timing = timing_of(&console->watch);
+    const struct timing *timing = timing_of(&console->session);
     for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++)
         offer(offers, "%s", timing->groups[id].name);
 }
@@ -109,14 +109,14 @@ void offer_hitches(struct console *console, struct offers *offers)
     struct hitch hitch;
     size_t step = 0;
     offer(offers, "worst");
-    for (int i = 0; i < OFFERED_HITCHES && hitches_next(timing_of(&console->watch), UP_TO_NOW, &step, &hitch); i++)
+    for (int i = 0; i < OFFERED_HITCHES && hitches_next(timing_of(&console->session), UP_TO_NOW, &step, &hitch); i++)
         offer(offers, "%" PRId64, hitch.run.frames[hitch.run.at]->number);
 }
 
 /* A setting shows at once, however idle the program is. */
 static void read_again(struct console *console)
 {
-    watch_refresh(&console->watch, console->now);
+    session_refresh(&console->session, console->now);
     console_rebuild(console);
 }
 
@@ -131,12 +131,12 @@ static bool unknown_stat_group(const struct timing *timing, const char *name, st
 
 static bool switch_groups(struct console *console, const char *name, bool on, struct error *error)
 {
-    const struct timing *timing = timing_of(&console->watch);
+    const struct timing *timing = timing_of(&console->session);
     const uint32_t named = timing_find_group(timing, name);
     if (named == 0 && (!is_word(name, "all") || timing->group_count <= WIRE_FIRST_STAT_GROUP))
         return unknown_stat_group(timing, name, error);
     for (uint32_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++)
-        if ((named == 0 || id == named) && !source_switch_stat_group(console->watch.source, id, on, error))
+        if ((named == 0 || id == named) && !source_switch_stat_group(console->session.source, id, on, error))
             return false;
     if (!console->scripted)
         console_say(console, "%s is %s", named ? timing->groups[named].name : "every stat group", on ? "on" : "off");
@@ -163,11 +163,11 @@ bool act_hitch_threshold(struct console *console, const char *argument, struct e
     if (*argument && (!interval_parse(argument, length, &threshold) || threshold < THOUSAND))
         return error_set(error, "t.HitchFrameTimeThreshold takes milliseconds such as 60 or 16.7, not '%.100s'",
                          argument);
-    if (*argument && !source_set_hitch_threshold(console->watch.source, threshold / THOUSAND, error))
+    if (*argument && !source_set_hitch_threshold(console->session.source, threshold / THOUSAND, error))
         return false;
     if (*argument)
         read_again(console);
-    threshold = timing_of(&console->watch)->threshold;
+    threshold = timing_of(&console->session)->threshold;
     if (threshold == 0)
         return error_set(error, "this target does not tell its threshold; attach to a tracked process");
     if (!*argument || !console->scripted)
@@ -178,17 +178,17 @@ bool act_hitch_threshold(struct console *console, const char *argument, struct e
 /* A program with no stat groups may call llm_frame for its CSV rows alone, and at any pace. */
 void describe_fresh_hitch(const struct console *console, struct error *text)
 {
-    const struct watch *watch = &console->watch;
+    const struct session *session = &console->session;
     struct hitch hitch;
-    struct blame blame;
+    struct hitch_cause cause;
     size_t step = 0;
     text->text[0] = '\0';
-    if (!watch->source || !watch_is_live(watch) || timing_of(watch)->group_count <= WIRE_FIRST_STAT_GROUP ||
-        !hitches_next(timing_of(watch), UP_TO_NOW, &step, &hitch) ||
-        hitch.run.frames[hitch.run.at]->end < watch->latest.time - FRESH ||
-        !blame_find(timing_of(watch), hitch.run, &blame))
+    if (!session->source || !session_is_live(session) || timing_of(session)->group_count <= WIRE_FIRST_STAT_GROUP ||
+        !hitches_next(timing_of(session), UP_TO_NOW, &step, &hitch) ||
+        hitch.run.frames[hitch.run.at]->end < session->latest.time - FRESH ||
+        !hitch_cause_find(timing_of(session), hitch.run, &cause))
         return;
-    error_set(text, "%s %s%s. %s", blame.frame->open ? "No frame for" : "Hitch of",
-              time_in_words(blame.frame->length).text, console->scripted ? "" : " (key H)",
-              blame_in_brief(&blame).text);
+    error_set(text, "%s %s%s. %s", cause.frame->open ? "No frame for" : "Hitch of",
+              time_in_words(cause.frame->length).text, console->scripted ? "" : " (key H)",
+              hitch_cause_in_brief(&cause).text);
 }

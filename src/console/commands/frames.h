@@ -6,10 +6,10 @@
 #include "console/table_view.h"
 
 action act_group_enable, act_group_disable, act_hitch_threshold;
-sheet_maker make_hitches, make_hitch_dumps, make_frame_dump, make_average_dump, make_maximum_dump, make_group_list;
-offering offer_stat_groups, offer_hitches;
+table_maker make_hitches, make_hitch_dumps, make_frame_dump, make_average_dump, make_maximum_dump, make_group_list;
+completer offer_stat_groups, offer_hitches;
 
-/* A line for the bulletin, or "". */
+/* A line for the alerts, or "". */
 void describe_fresh_hitch(const struct console *console, struct error *text);
 
 #endif

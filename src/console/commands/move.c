@@ -13,7 +13,7 @@ static struct scroll *current_scroll(struct console *console)
 {
     if (console_shows_page(console))
         return &console->page.scroll;
-    return console->screen == SCREEN_PICKER ? &console->picker.scroll : &console->listing.scroll;
+    return console->screen == SCREEN_PICKER ? &console->picker.scroll : &console->views.scroll;
 }
 
 static void move(struct console *console, int lines, bool with_window)
@@ -27,7 +27,7 @@ static void move(struct console *console, int lines, bool with_window)
         scroll->top += lines;
     scroll->cursor += lines;
     if (console_shows_rows(console))
-        listing_select(&console->listing, scroll->cursor, lines);
+        view_stack_select(&console->views, scroll->cursor, lines);
     else
         scroll_settle(scroll);
 }
@@ -47,7 +47,7 @@ bool act_scroll(struct console *console, const char *argument, struct error *err
                          argument);
     move(console, lines >= TO_THE_END ? FARTHEST : lines <= -TO_THE_END ? -FARTHEST : lines, true);
     if (is_word(argument, "restore"))
-        console->listing.anchor.chosen = false;
+        console->views.anchor.chosen = false;
     return true;
 }
 
@@ -62,35 +62,35 @@ bool act_cursor(struct console *console, const char *argument, struct error *err
 
 static const struct line *selected_line(const struct console *console)
 {
-    return console->screen == SCREEN_GROUPS ? listing_selected(&console->listing) : NULL;
+    return console->screen == SCREEN_GROUPS ? view_stack_selected(&console->views) : NULL;
 }
 
-static void select_parent(struct listing *listing)
+static void select_parent(struct view_stack *views)
 {
-    int at = listing->scroll.cursor;
-    const int depth = listing->tree.lines[at].depth;
-    while (depth > 0 && listing->tree.lines[at].depth >= depth)
+    int at = views->scroll.cursor;
+    const int depth = views->tree.lines[at].depth;
+    while (depth > 0 && views->tree.lines[at].depth >= depth)
         at--;
-    listing_select(listing, at, -1);
+    view_stack_select(views, at, -1);
 }
 
-/* The rows of sheets with that path or label, in any letter case, that are in sight. */
-static bool fold_sheet_rows(struct listing *listing, const char *name, bool closed)
+/* The rows of tables with that path or label, in any letter case, that are in sight. */
+static bool fold_table_rows(struct view_stack *views, const char *name, bool closed)
 {
     bool found = false;
-    for (const struct line *line = listing->tree.lines; line < listing->tree.lines + listing->tree.count; line++)
-        if (line->sheet_row && (is_word(name, line->sheet_row->path) || is_word(name, line->label)))
-            found |= folds_set_line(&listing->folds, line, closed);
+    for (const struct line *line = views->tree.lines; line < views->tree.lines + views->tree.count; line++)
+        if (line->table_row && (is_word(name, line->table_row->path) || is_word(name, line->label)))
+            found |= folds_set_line(&views->folds, line, closed);
     return found;
 }
 
 /* A tag may have a row in each of three groups. */
 static bool fold_tag(struct console *console, const char *name, bool closed, struct error *error)
 {
-    struct folds *folds = &console->listing.folds;
-    bool found = fold_sheet_rows(&console->listing, name, closed);
-    for (enum group_id group = GROUP_DEFAULT; console->watch.source && group <= GROUP_PLATFORM; group++) {
-        const struct row *tag = find_tag(watch_moment(&console->watch), group, name);
+    struct folds *folds = &console->views.folds;
+    bool found = fold_table_rows(&console->views, name, closed);
+    for (enum group_id group = GROUP_DEFAULT; console->session.source && group <= GROUP_PLATFORM; group++) {
+        const struct row *tag = find_tag(session_moment(&console->session), group, name);
         if (!tag)
             continue;
         const struct line self = {.group = group, .kind = LINE_SELF, .path = tag->name};
@@ -104,18 +104,18 @@ static bool fold_tag(struct console *console, const char *name, bool closed, str
 
 static bool set_fold(struct console *console, const char *argument, bool closed, struct error *error)
 {
-    struct listing *listing = &console->listing;
+    struct view_stack *views = &console->views;
     const struct line *line = selected_line(console);
     if (is_word(argument, "all")) {
-        while (closed && line && listing_selected(listing)->depth > 0)
-            select_parent(listing);
-        folds_set_all(listing_folds(listing), closed);
+        while (closed && line && view_stack_selected(views)->depth > 0)
+            select_parent(views);
+        folds_set_all(view_stack_folds(views), closed);
     } else if (*argument) {
         if (!fold_tag(console, argument, closed, error))
             return false;
     } else if (line && closed && line->fold != FOLD_OPEN) {
-        select_parent(listing);
-    } else if (line && line->fold != FOLD_LEAF && !folds_set_line(listing_folds(listing), line, closed)) {
+        select_parent(views);
+    } else if (line && line->fold != FOLD_LEAF && !folds_set_line(view_stack_folds(views), line, closed)) {
         return error_set(error, "out of memory");
     }
     console_rebuild(console);
@@ -135,33 +135,33 @@ bool act_unfold(struct console *console, const char *argument, struct error *err
 /* Code that has opened by itself shows only a few rows, until it is asked for. */
 static bool open_more(struct console *console, const struct line *more, struct error *error)
 {
-    struct listing *listing = &console->listing;
+    struct view_stack *views = &console->views;
     const struct line *parent = more;
     while (more->depth > 0 && parent->depth >= more->depth)
         parent--;
-    const size_t before = listing->tree.count;
-    if (parent != more && !folds_set_line(listing_folds(listing), parent, false))
+    const size_t before = views->tree.count;
+    if (parent != more && !folds_set_line(view_stack_folds(views), parent, false))
         return error_set(error, "out of memory");
     console_rebuild(console);
-    if (listing->tree.count == before)
+    if (views->tree.count == before)
         console_say(console, "%s",
-                    *listing->filter ? "Esc drops the filter, and ':stats.MaxPerGroup 0' shows every row"
-                                     : "':stats.MaxPerGroup 0' shows every row");
+                    *views->filter ? "Esc drops the filter, and ':stats.MaxPerGroup 0' shows every row"
+                                   : "':stats.MaxPerGroup 0' shows every row");
     return true;
 }
 
 static bool follow_link(struct console *console, const struct line *line, struct error *error)
 {
     char command[PROMPT_SIZE];
-    const struct sheet_view *view = line->section->card->view;
-    snprintf(command, sizeof command, "%s %s", view->opens, line->sheet_row->link);
+    const struct table_view *view = line->section->open_view->view;
+    snprintf(command, sizeof command, "%s %s", view->opens, line->table_row->link);
     if (!view->opens_alone)
         return command_run_line(console, command, error);
-    if (!listing_set_aside(&console->listing))
+    if (!view_stack_set_aside(&console->views))
         return error_set(error, "out of memory");
     if (command_run_line(console, command, error))
         return true;
-    listing_return(&console->listing);
+    view_stack_return(&console->views);
     console_rebuild(console);
     return false;
 }
@@ -175,12 +175,12 @@ bool act_open(struct console *console, const char *argument, struct error *error
     if (console->screen == SCREEN_MARKS)
         return act_mark_chosen(console, argument, error);
     const struct line *line = selected_line(console);
-    if (line && line->sheet_row && *line->sheet_row->link && line->section->card->view->opens)
+    if (line && line->table_row && *line->table_row->link && line->section->open_view->view->opens)
         return follow_link(console, line, error);
-    if (line && (line->kind == LINE_MORE || line->kind == LINE_SHEET_MORE))
+    if (line && (line->kind == LINE_MORE || line->kind == LINE_TABLE_MORE))
         return open_more(console, line, error);
     if (line && !line->is_call && line->kind == LINE_ROW &&
-        (line_is_function(line) || group_heap_twin(line->group) == GROUP_MODULES))
+        (line_is_function(line) || group_heap_set(line->group) == GROUP_MODULES))
         return act_calls(console, argument, error);
     if (line && line->row && line->row->kind != ROW_TAG && line->fold == FOLD_LEAF)
         console_say(console, "this row does not open; a tag does, into its libraries and functions");
@@ -266,34 +266,34 @@ bool act_prompt(struct console *console, const char *argument, struct error *err
 
 static bool can_go_back(const struct console *console)
 {
-    return console->screen != (console->watch.source ? SCREEN_GROUPS : SCREEN_PICKER) ||
-           listing_leads_back(&console->listing);
+    return console->screen != (console->session.source ? SCREEN_GROUPS : SCREEN_PICKER) ||
+           view_stack_leads_back(&console->views);
 }
 
 bool act_back(struct console *console, const char *argument, struct error *error)
 {
     (void)argument, (void)error;
-    struct listing *listing = &console->listing;
+    struct view_stack *views = &console->views;
     if (console->screen != SCREEN_GROUPS)
         console_show(console, SCREEN_GROUPS);
-    else if (*listing->filter)
-        listing->filter[0] = '\0';
-    else if (listing->calls.shown)
-        listing_leave_calls(listing);
-    else if (listing_answer(listing))
-        listing_close_answer(listing);
-    else if (listing->trail)
-        listing_return(listing);
-    else if (console->watch.in_past)
-        watch_pause(&console->watch, false);
+    else if (*views->filter)
+        views->filter[0] = '\0';
+    else if (views->calls.shown)
+        view_stack_leave_calls(views);
+    else if (view_stack_answer(views))
+        view_stack_close_answer(views);
+    else if (views->back_stack)
+        view_stack_return(views);
+    else if (console->session.in_past)
+        session_pause(&console->session, false);
     console_rebuild(console);
     return true;
 }
 
 bool act_close(struct console *console, const char *argument, struct error *error)
 {
-    if (console->screen == SCREEN_GROUPS && (console->listing.calls.shown || console->listing.trail))
-        console->listing.filter[0] = '\0';
+    if (console->screen == SCREEN_GROUPS && (console->views.calls.shown || console->views.back_stack))
+        console->views.filter[0] = '\0';
     return (can_go_back(console) ? act_back : act_quit)(console, argument, error);
 }
 

@@ -82,10 +82,10 @@ static void tell_sets(struct console *console, enum group_id first, enum group_i
 {
     struct error states = {0}, state;
     for (enum group_id set = first; set <= last; set++) {
-        error_set(&state, "%s is %s", group_name(set), console->watch.latest.groups[set].on ? "on" : "off");
+        error_set(&state, "%s is %s", group_name(set), console->session.latest.groups[set].on ? "on" : "off");
         list_append(&states, state.text);
     }
-    if (first == last && console->watch.latest.groups[first].on && !listing_shows(&console->listing, first))
+    if (first == last && console->session.latest.groups[first].on && !view_stack_shows(&console->views, first))
         console_say(console, "%s; 'stat %s' shows it", states.text, panel_of(first)->name);
     else
         console_say(console, "%s", states.text);
@@ -110,11 +110,11 @@ bool act_tagset(struct console *console, const char *argument, struct error *err
     if (*state) {
         if (!is_word(state, "on") && !is_word(state, "off"))
             return error_set(error, "a tag set is switched 'on' or 'off', not '%.100s'", state);
-        if (!source_switch_set(console->watch.source, set, is_word(state, "on"), error))
+        if (!source_switch_set(console->session.source, set, is_word(state, "on"), error))
             return false;
-        watch_refresh(&console->watch, console->now);
+        session_refresh(&console->session, console->now);
         console_rebuild(console);
-        listing_reveal(&console->listing, set);
+        view_stack_reveal(&console->views, set);
     }
     tell_sets(console, set, set);
     return true;
@@ -128,7 +128,7 @@ bool act_csv_start(struct console *console, const char *argument, struct error *
         return error_set(error, "CSV files are already being written in %s; 'csv stop' closes them", csv->folder);
     if (strcmp(argument, "-") == 0)
         return error_set(error, "'csv start' takes a folder; for standard output use 'llmtop csv TARGET -o -'");
-    if (!csv_start(csv, console->watch.source, console->watch.latest.pid,
+    if (!csv_start(csv, console->session.source, console->session.latest.pid,
                    *argument ? expand_path(argument, path) : CSV_DEFAULT_FOLDER, error))
         return false;
     if (!csv->capture)

@@ -13,7 +13,7 @@ static const double speeds[] = {0.01, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 
 
 static bool needs_replay(const struct console *console, struct error *error)
 {
-    return console->watch.replays ||
+    return console->session.replays ||
            error_set(error, "this needs a file, or a process that had ended when it was opened; use 'step' here, or "
                             "make a file with 'llmtop record'");
 }
@@ -21,7 +21,7 @@ static bool needs_replay(const struct console *console, struct error *error)
 bool act_play(struct console *console, const char *argument, struct error *error)
 {
     (void)argument;
-    return needs_replay(console, error) && watch_play(&console->watch, console->now, error);
+    return needs_replay(console, error) && session_play(&console->session, console->now, error);
 }
 
 /* The next in the table, in that direction, or its end. */
@@ -40,7 +40,7 @@ bool act_speed(struct console *console, const char *argument, struct error *erro
     if (!needs_replay(console, error))
         return false;
     const double slowest = speeds[0], fastest = speeds[COUNT_OF(speeds) - 1];
-    double speed = console->watch.player.speed;
+    double speed = console->session.player.speed;
     const char *rest = argument;
     if (is_word(argument, "faster") || is_word(argument, "slower"))
         speed = next_speed(speed, is_word(argument, "faster"));
@@ -48,69 +48,69 @@ bool act_speed(struct console *console, const char *argument, struct error *erro
                            speed > fastest))
         return error_set(error, "'speed' takes a factor from %g to %g, 'faster' or 'slower', not '%.100s'", slowest,
                          fastest, argument);
-    console->watch.player.speed = speed;
+    console->session.player.speed = speed;
     console_say(console, "the speed is %gx", speed);
     return true;
 }
 
 /* A move by some time goes at least one moment, so that a key never seems dead, and stops at the ends. */
-static bool seek_by(struct watch *watch, int64_t span, bool forward, struct error *error)
+static bool seek_by(struct session *session, int64_t span, bool forward, struct error *error)
 {
-    const struct timeline *timeline = &watch->replay.timeline;
-    const size_t position = watch_position(watch);
-    const int64_t time = timeline->times[position], left = timeline->times[timeline->count - 1] - time;
-    size_t moment = timeline_at(timeline, forward ? time + (span < left ? span : left) : time - span);
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    const size_t position = session_position(session);
+    const int64_t time = seek_index->times[position], left = seek_index->times[seek_index->count - 1] - time;
+    size_t moment = seek_index_at(seek_index, forward ? time + (span < left ? span : left) : time - span);
     if (forward && moment == position)
         moment++;
-    return watch_seek(watch, moment, error);
+    return session_seek(session, moment, error);
 }
 
 /* The host takes a sample at each mark. Where a capture has thinned that away, it is the next moment. */
-static size_t moment_of(const struct watch *watch, const struct mark *mark)
+static size_t moment_of(const struct session *session, const struct mark *mark)
 {
-    const struct timeline *timeline = &watch->replay.timeline;
-    const size_t earlier = timeline_before(timeline, mark->time);
-    return earlier < timeline->count ? earlier : timeline->count - 1;
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    const size_t earlier = seek_index_before(seek_index, mark->time);
+    return earlier < seek_index->count ? earlier : seek_index->count - 1;
 }
 
-static bool seek_neighbour(struct watch *watch, bool forward, struct error *error)
+static bool seek_neighbour(struct session *session, bool forward, struct error *error)
 {
     size_t count;
-    const struct mark *marks = watch_marks(watch, &count);
+    const struct mark *marks = session_marks(session, &count);
     for (size_t i = 0; i < count; i++) {
-        const size_t moment = moment_of(watch, &marks[forward ? i : count - 1 - i]);
-        if (forward ? moment > watch_position(watch) : moment < watch_position(watch))
-            return watch_seek(watch, moment, error);
+        const size_t moment = moment_of(session, &marks[forward ? i : count - 1 - i]);
+        if (forward ? moment > session_position(session) : moment < session_position(session))
+            return session_seek(session, moment, error);
     }
     return error_set(error, "the program has named no %s moment", forward ? "later" : "earlier");
 }
 
 bool act_seek_mark(struct console *console, const char *argument, struct error *error)
 {
-    struct watch *watch = &console->watch;
+    struct session *session = &console->session;
     if (!needs_replay(console, error))
         return false;
-    const struct mark *mark = find_mark(watch, argument);
-    return mark ? watch_seek(watch, moment_of(watch, mark), error) : no_such_mark(argument, error);
+    const struct mark *mark = find_mark(session, argument);
+    return mark ? session_seek(session, moment_of(session, mark), error) : no_such_mark(argument, error);
 }
 
 bool act_seek(struct console *console, const char *argument, struct error *error)
 {
-    struct watch *watch = &console->watch;
+    struct session *session = &console->session;
     if (!needs_replay(console, error))
         return false;
-    const struct timeline *timeline = &watch->replay.timeline;
+    const struct seek_index *seek_index = &session->replay.seek_index;
     if (is_word(argument, "start") || is_word(argument, "end"))
-        return watch_seek(watch, is_word(argument, "end") ? timeline->count - 1 : 0, error);
+        return session_seek(session, is_word(argument, "end") ? seek_index->count - 1 : 0, error);
     if (is_word(argument, "next") || is_word(argument, "previous"))
-        return seek_neighbour(watch, is_word(argument, "next"), error);
+        return seek_neighbour(session, is_word(argument, "next"), error);
 
-    const int64_t start = timeline->times[0], length = timeline->times[timeline->count - 1] - start;
+    const int64_t start = seek_index->times[0], length = seek_index->times[seek_index->count - 1] - start;
     const bool from_end = strncasecmp(argument, "end-", strlen("end-")) == 0;
     const bool relative = *argument == '+' || *argument == '-';
     double wanted;
     if (!elapsed_parse(argument + (from_end ? strlen("end-") : relative), length, &wanted))
-        return find_mark(watch, argument)
+        return find_mark(session, argument)
                    ? act_seek_mark(console, argument, error)
                    : error_set(error,
                                "'%.100s' is no time and no mark; 'seek' takes such as 1h30m, end-5m, +10s, 50%%, "
@@ -118,11 +118,11 @@ bool act_seek(struct console *console, const char *argument, struct error *error
                                argument);
     const int64_t span = wanted < (double)length ? (int64_t)(wanted + 0.5) : length;
     if (relative)
-        return seek_by(watch, span, *argument == '+', error);
+        return seek_by(session, span, *argument == '+', error);
     if (wanted > (double)length + (double)SECOND) /* lengths are shown rounded */
         return error_set(error, "'%.100s' lies outside the file, which is %s long", argument,
                          format_duration(length).text);
-    return watch_seek(watch, timeline_at(timeline, start + (from_end ? length - span : span)), error);
+    return session_seek(session, seek_index_at(seek_index, start + (from_end ? length - span : span)), error);
 }
 
 void offer_places(struct console *console, struct offers *offers)

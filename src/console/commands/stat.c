@@ -14,31 +14,31 @@ static const struct command *stat_command(void)
     return command_find("stat");
 }
 
-/* The subject of one of the view's sheets, in any letter case unless one matches exactly; or NULL. */
-static const char *find_subject(const struct console *console, const struct sheet_view *view, const char *name)
+/* The subject of one of the view's tables, in any letter case unless one matches exactly; or NULL. */
+static const char *find_subject(const struct console *console, const struct table_view *view, const char *name)
 {
-    const struct sheets *sheets = &watch_moment(&console->watch)->sheets;
+    const struct tables *tables = &session_moment(&console->session)->tables;
     const char *found = NULL;
-    for (size_t i = 0; i < sheets->count; i++) {
-        const char *subject = sheets->items[i]->subject;
-        if (sheet_view_takes(view, sheets->items[i]) && is_word(name, subject) &&
+    for (size_t i = 0; i < tables->count; i++) {
+        const char *subject = tables->items[i]->subject;
+        if (table_view_takes(view, tables->items[i]) && is_word(name, subject) &&
             (!found || strcmp(subject, name) == 0))
             found = subject;
     }
     /* A card that is shown must be able to go after its subject has. */
-    for (const struct shown *shown = console->listing.shown;
-         !found && shown < console->listing.shown + console->listing.shown_count; shown++)
-        if (shown->card && shown->card->view == view && is_word(name, shown->card->argument))
-            found = shown->card->argument;
+    for (const struct shown *shown = console->views.shown;
+         !found && shown < console->views.shown + console->views.shown_count; shown++)
+        if (shown->open_view && shown->open_view->view == view && is_word(name, shown->open_view->argument))
+            found = shown->open_view->argument;
     return found;
 }
 
-void offer_subjects_of(struct console *console, const struct sheet_view *view, struct offers *offers)
+void offer_subjects_of(struct console *console, const struct table_view *view, struct offers *offers)
 {
-    const struct sheets *sheets = &watch_moment(&console->watch)->sheets;
-    for (size_t i = 0; i < sheets->count; i++)
-        if (sheet_view_takes(view, sheets->items[i]) && *sheets->items[i]->subject)
-            offer(offers, "%s", sheets->items[i]->subject);
+    const struct tables *tables = &session_moment(&console->session)->tables;
+    for (size_t i = 0; i < tables->count; i++)
+        if (table_view_takes(view, tables->items[i]) && *tables->items[i]->subject)
+            offer(offers, "%s", tables->items[i]->subject);
 }
 
 /* NAME, if the command is `stat NAME` and has a view; else NULL. */
@@ -58,23 +58,23 @@ void offer_groups(struct console *console, struct offers *offers)
     offer_subjects_of(console, &stat_command()->view, offers);
 }
 
-static bool first_of_its_subject(const struct sheet_view *view, const struct sheets *sheets, size_t index)
+static bool first_of_its_subject(const struct table_view *view, const struct tables *tables, size_t index)
 {
     for (size_t i = 0; i < index; i++)
-        if (sheet_view_takes(view, sheets->items[i]) &&
-            strcmp(sheets->items[i]->subject, sheets->items[index]->subject) == 0)
+        if (table_view_takes(view, tables->items[i]) &&
+            strcmp(tables->items[i]->subject, tables->items[index]->subject) == 0)
             return false;
-    return sheet_view_takes(view, sheets->items[index]);
+    return table_view_takes(view, tables->items[index]);
 }
 
 static bool unknown_group(struct console *console, const char *name, struct error *error)
 {
-    const struct sheets *sheets = &watch_moment(&console->watch)->sheets;
+    const struct tables *tables = &session_moment(&console->session)->tables;
     char line[PHRASE_SIZE], nearest[PHRASE_SIZE];
     struct error names = {0};
-    for (size_t i = 0; i < sheets->count; i++)
-        if (first_of_its_subject(&stat_command()->view, sheets, i))
-            list_append(&names, sheets->items[i]->subject);
+    for (size_t i = 0; i < tables->count; i++)
+        if (first_of_its_subject(&stat_command()->view, tables, i))
+            list_append(&names, tables->items[i]->subject);
     for (size_t i = 0; i < GROUP_COUNT; i++)
         list_append(&names, panels[i].name);
     snprintf(line, sizeof line, "stat %s", name);
@@ -92,62 +92,62 @@ bool check_group_name(struct console *console, const char *name, struct error *e
 
 static void show_groups(struct console *console, enum change change)
 {
-    listing_leave_calls(&console->listing);
+    view_stack_leave_calls(&console->views);
     console->screen = SCREEN_GROUPS;
     if (change == ALONE)
-        listing_hide_all(&console->listing);
+        view_stack_hide_all(&console->views);
 }
 
 static bool change_group(struct console *console, enum group_id group, enum change change)
 {
-    const bool shown = change == TOGGLE ? !listing_shows(&console->listing, group) : change != HIDE;
+    const bool shown = change == TOGGLE ? !view_stack_shows(&console->views, group) : change != HIDE;
     show_groups(console, change);
-    listing_show(&console->listing, group, shown);
+    view_stack_show(&console->views, group, shown);
     console_rebuild(console);
     if (shown)
-        listing_reveal(&console->listing, group);
+        view_stack_reveal(&console->views, group);
     return true;
 }
 
 /* What a running program lacks may yet come, so on a screen its card says why and waits. */
-static bool may_wait(const struct console *console, const struct card *card)
+static bool may_wait(const struct console *console, const struct open_view *open_view)
 {
-    return !console->scripted && watch_is_live(&console->watch) && card->view->stem && !*card->argument;
+    return !console->scripted && session_is_live(&console->session) && open_view->view->stem && !*open_view->argument;
 }
 
 static bool change_view(struct console *console, const struct command *command, const char *argument,
                         enum change change, struct error *error)
 {
-    struct listing *listing = &console->listing;
+    struct view_stack *views = &console->views;
     const char *subject = command->view.stem ? find_subject(console, &command->view, argument) : NULL;
     argument = subject ? subject : argument;
-    const struct card *shown = listing_card(listing, &command->view, argument);
+    const struct open_view *shown = view_stack_open_view(views, &command->view, argument);
     if (change == HIDE || (change == TOGGLE && shown && !command->view.held)) {
         show_groups(console, change);
-        listing_close_card(listing, shown);
+        view_stack_close_open_view(views, shown);
         return true;
     }
 
-    struct card *card = card_open(&command->view, command->name, argument, &console->watch);
-    if (!card)
+    struct open_view *open_view = open_view_open(&command->view, command->name, argument, &console->session);
+    if (!open_view)
         return error_set(error, "out of memory");
-    if (*card->problem.text && !may_wait(console, card))
-        *error = card->problem;
-    else if (listing_is_full(listing) && !shown && change != ALONE)
-        error_set(error, "no more than %d views can be shown; hide some, as with 'stat none'", MAX_CARDS);
+    if (*open_view->problem.text && !may_wait(console, open_view))
+        *error = open_view->problem;
+    else if (view_stack_is_full(views) && !shown && change != ALONE)
+        error_set(error, "no more than %d views can be shown; hide some, as with 'stat none'", MAX_OPEN_VIEWS);
     else {
-        if (card_is_answer(card))
-            listing_note_question(listing);
-        if (!shown && !console->scripted && card_is_answer(card))
-            shown = listing_answer(listing);
-        listing_close_card(listing, shown);
+        if (open_view_is_answer(open_view))
+            view_stack_note_question(views);
+        if (!shown && !console->scripted && open_view_is_answer(open_view))
+            shown = view_stack_answer(views);
+        view_stack_close_open_view(views, shown);
         show_groups(console, change);
-        listing_add(listing, card);
+        view_stack_add(views, open_view);
         console_rebuild(console);
-        listing_reveal_card(listing, card);
+        view_stack_reveal_open_view(views, open_view);
         return true;
     }
-    card_close(card);
+    open_view_close(open_view);
     return false;
 }
 
@@ -167,7 +167,7 @@ static bool change_named(struct console *console, const char *name, bool program
 {
     const bool is_programs = find_subject(console, &stat_command()->view, name) != NULL;
     if (!(is_programs && programs_first)) {
-        if (panel_named(name) && change != HIDE && !source_has_memory(console->watch.source, error))
+        if (panel_named(name) && change != HIDE && !source_has_memory(console->session.source, error))
             return false;
         if (panel_named(name))
             return change_group(console, panel_named(name)->group, change);

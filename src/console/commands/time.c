@@ -8,7 +8,7 @@
 void offer_mark_names(struct console *console, struct offers *offers)
 {
     size_t count = 0;
-    const struct mark *marks = console->watch.source ? watch_marks(&console->watch, &count) : NULL;
+    const struct mark *marks = console->session.source ? session_marks(&console->session, &count) : NULL;
     while (count-- > 0)
         offer(offers, "%s", marks[count].name);
 }
@@ -19,10 +19,10 @@ void offer_marks(struct console *console, struct offers *offers)
     offer_mark_names(console, offers);
 }
 
-const struct mark *find_mark(const struct watch *watch, const char *name)
+const struct mark *find_mark(const struct session *session, const char *name)
 {
     size_t count;
-    const struct mark *marks = watch_marks(watch, &count), *similar = NULL;
+    const struct mark *marks = session_marks(session, &count), *similar = NULL;
     while (count-- > 0) {
         if (strcmp(marks[count].name, name) == 0)
             return &marks[count];
@@ -39,9 +39,9 @@ bool no_such_mark(const char *name, struct error *error)
 
 static bool mark_named(struct console *console, struct mark mark, struct error *error)
 {
-    if (!watch_mark(&console->watch, &mark, error))
+    if (!session_mark(&console->session, &mark, error))
         return false;
-    if (!console->watch.mark.has_code && console->watch.latest.share_count > 0 && !console->scripted)
+    if (!console->session.mark.has_code && console->session.latest.function_usage_count > 0 && !console->scripted)
         console_say(console, "that moment has tags but no functions, so their changes are n/a");
     return true;
 }
@@ -49,12 +49,12 @@ static bool mark_named(struct console *console, struct mark mark, struct error *
 bool act_mark(struct console *console, const char *argument, struct error *error)
 {
     if (!*argument)
-        return watch_mark(&console->watch, NULL, error);
+        return session_mark(&console->session, NULL, error);
     if (is_word(argument, "off")) {
-        baseline_clear(&console->watch.mark);
+        baseline_clear(&console->session.mark);
         return true;
     }
-    const struct mark *mark = find_mark(&console->watch, argument);
+    const struct mark *mark = find_mark(&console->session, argument);
     if (!mark)
         return no_such_mark(argument, error);
     return mark_named(console, *mark, error);
@@ -64,7 +64,7 @@ bool act_mark_chosen(struct console *console, const char *argument, struct error
 {
     (void)argument;
     size_t count;
-    const struct mark *marks = watch_marks(&console->watch, &count);
+    const struct mark *marks = session_marks(&console->session, &count);
     while (count > 0 && marks[count - 1].time != console->page.choice)
         count--;
     if (count == 0)
@@ -82,11 +82,11 @@ bool act_step(struct console *console, const char *argument, struct error *error
     int steps = INT_MAX;
     if (!is_word(argument, "now") && (!parse_number(argument, -FARTHEST, FARTHEST, &steps) || steps == 0))
         return error_set(error, "'step' takes a number of moments such as -1 or 1, or 'now', not '%.100s'", argument);
-    struct watch *watch = &console->watch;
-    const bool had_code = watch_moment(watch)->share_count > 0;
-    if (!watch_step(watch, steps, error))
+    struct session *session = &console->session;
+    const bool had_code = session_moment(session)->function_usage_count > 0;
+    if (!session_step(session, steps, error))
         return false;
-    if (had_code && watch_moment(watch)->share_count == 0 && !console->scripted)
+    if (had_code && session_moment(session)->function_usage_count == 0 && !console->scripted)
         console_say(console, "this moment is from the ring, which keeps tags but no code; see 'llmtop record'");
     return true;
 }
@@ -94,11 +94,11 @@ bool act_step(struct console *console, const char *argument, struct error *error
 bool act_chart(struct console *console, const char *argument, struct error *error)
 {
     (void)argument;
-    if (console->listing.calls.shown)
+    if (console->views.calls.shown)
         return error_set(error, "a call has no history; go back with Esc, and chart its function");
-    if (!listing_selected(&console->listing))
+    if (!view_stack_selected(&console->views))
         return error_set(error, "there is no row to chart; show a group first, as with 'stat llm'");
-    if (listing_selected(&console->listing)->section && console->screen != SCREEN_CHART)
+    if (view_stack_selected(&console->views)->section && console->screen != SCREEN_CHART)
         return error_set(error, "only a row of memory has a history to chart");
     console->screen = console->screen == SCREEN_CHART ? SCREEN_GROUPS : SCREEN_CHART;
     return true;
@@ -108,8 +108,8 @@ bool act_trend(struct console *console, const char *argument, struct error *erro
 {
     if (*argument && !is_word(argument, "all") && !is_word(argument, "minute"))
         return error_set(error, "'trend' takes 'all' or 'minute', not '%.100s'", argument);
-    const bool all = *argument ? is_word(argument, "all") : console->listing.trend != HISTORY_ALL;
-    console->listing.trend = all ? HISTORY_ALL : HISTORY_LAST_MINUTE;
+    const bool all = *argument ? is_word(argument, "all") : console->views.trend != TRENDS_ALL;
+    console->views.trend = all ? TRENDS_ALL : TRENDS_LAST_MINUTE;
     if (!console->scripted)
         console_say(console, "trends cover %s", all ? "all the known past" : "the last minute");
     return true;
@@ -117,14 +117,14 @@ bool act_trend(struct console *console, const char *argument, struct error *erro
 
 bool act_pause(struct console *console, const char *argument, struct error *error)
 {
-    struct watch *watch = &console->watch;
-    if (watch->player.playing) {
-        watch->player.playing = false;
+    struct session *session = &console->session;
+    if (session->player.playing) {
+        session->player.playing = false;
         return true;
     }
-    if (watch->replays)
+    if (session->replays)
         return act_play(console, argument, error);
-    if (!watch_is_paused(watch) && !watch_is_live(watch))
+    if (!session_is_paused(session) && !session_is_live(session))
         return error_set(error, "there is nothing to pause: these figures no longer change");
-    return watch_pause(watch, !watch_is_paused(watch)) || error_set(error, "out of memory");
+    return session_pause(session, !session_is_paused(session)) || error_set(error, "out of memory");
 }

@@ -9,7 +9,7 @@ bool locale_is_utf8(void)
     return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 
-struct character measure_character(const char *text)
+struct character text_character(const char *text)
 {
     if (*text >= ' ' && *text <= '~')
         return (struct character){.size = 1, .width = 1};
@@ -23,22 +23,22 @@ struct character measure_character(const char *text)
     return (struct character){.size = 1, .width = ESCAPE_WIDTH, .escaped = true};
 }
 
-int measure_text(const char *text)
+int text_text(const char *text)
 {
     int width = 0;
     while (*text) {
-        const struct character character = measure_character(text);
+        const struct character character = text_character(text);
         width += character.width;
         text += character.size;
     }
     return width;
 }
 
-size_t measure_fit(const char *text, int width)
+size_t text_fit(const char *text, int width)
 {
     size_t size = 0;
     while (text[size]) {
-        const struct character character = measure_character(text + size);
+        const struct character character = text_character(text + size);
         width -= character.width;
         if (width < 0)
             break;
@@ -49,20 +49,20 @@ size_t measure_fit(const char *text, int width)
 
 size_t measure_wrap(const char *text, int width)
 {
-    const size_t fit = measure_fit(text, width);
+    const size_t fit = text_fit(text, width);
     if (!text[fit])
         return fit;
     for (size_t at = fit; at > 0; at--)
         if (text[at] == ' ')
             return at + 1;
-    return fit ? fit : measure_character(text).size;
+    return fit ? fit : text_character(text).size;
 }
 
 const char *measure_tail(const char *text, int width)
 {
-    int excess = measure_text(text) - width;
+    int excess = text_text(text) - width;
     while (*text) {
-        const struct character character = measure_character(text);
+        const struct character character = text_character(text);
         if (excess <= 0 && character.width > 0)
             break;
         excess -= character.width;

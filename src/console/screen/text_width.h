@@ -17,12 +17,12 @@ struct character {
 bool locale_is_utf8(void);
 
 /* The first character of text that is not empty. */
-struct character measure_character(const char *text);
+struct character text_character(const char *text);
 
-int measure_text(const char *text);
+int text_text(const char *text);
 
 /* How many bytes of the text fit in `width` columns. */
-size_t measure_fit(const char *text, int width);
+size_t text_fit(const char *text, int width);
 
 /* The same for one line of a paragraph: it ends after a space if it can, and is never empty unless the text is. */
 size_t measure_wrap(const char *text, int width);

@@ -1,4 +1,4 @@
-/* The history of one row over the whole window: a title, the plot, the time axis, its labels and the marks' names. */
+/* The trends of one row over the whole window: a title, the plot, the time axis, its labels and the marks' names. */
 #include "console/screen/text_width.h"
 #include "console/views/views.h"
 
@@ -23,7 +23,7 @@ static void read_points(struct chart *chart, const struct line *line, int count)
 {
     const struct console *console = chart->console;
     chart->count = clamp(count, 1, TREE_MAX_POINTS);
-    tree_trend(&console->listing.tree, line, watch_history(&console->watch), console->listing.trend, chart->points,
+    tree_trend(&console->views.tree, line, session_trends(&console->session), console->views.trend, chart->points,
                (size_t)chart->count);
 }
 
@@ -46,13 +46,12 @@ static bool find_range(struct chart *chart)
 }
 
 /* The value at the top of a row of the plot, counted from the top. */
-static struct figure_text label_of(const struct chart *chart, int row)
+static struct value_text label_of(const struct chart *chart, int row)
 {
     const double value = chart->high - (chart->high - chart->low) * row / chart->height;
     const bool too_small =
-        chart->console->listing.unit == UNIT_MIB && fabs(chart->high) + fabs(chart->low) < LEAST_IN_MIB;
-    return format_size(llround(fmax(fmin(value, 0x1p62), -0x1p62)),
-                       too_small ? UNIT_AUTO : chart->console->listing.unit);
+        chart->console->views.unit == UNIT_MIB && fabs(chart->high) + fabs(chart->low) < LEAST_IN_MIB;
+    return format_size(llround(fmax(fmin(value, 0x1p62), -0x1p62)), too_small ? UNIT_AUTO : chart->console->views.unit);
 }
 
 static bool has_tick(const struct chart *chart, int row)
@@ -95,7 +94,7 @@ static void draw_columns(const struct chart *chart)
 /* The grid's column for a time; -1 outside the chart. */
 static int column_of(const struct chart *chart, int64_t time)
 {
-    const int64_t age = figure_subtract(chart->end, time);
+    const int64_t age = value_subtract(chart->end, time);
     if (age < 0 || age > chart->span || chart->span == 0)
         return -1;
     return chart->x +
@@ -104,8 +103,8 @@ static int column_of(const struct chart *chart, int64_t time)
 
 static void draw_time_axis(const struct chart *chart)
 {
-    const struct watch *watch = &chart->console->watch;
-    const bool is_now = watch_is_live(watch) && !watch_is_paused(watch);
+    const struct session *session = &chart->console->session;
+    const bool is_now = session_is_live(session) && !session_is_paused(session);
     struct pen pen = pen_at(chart->grid, chart->x, chart->y + chart->height);
     pen_repeat(&pen, STYLE_FAINT, chart->console->glyphs->rule, chart->width);
 
@@ -129,7 +128,7 @@ static void draw_moment(const struct chart *chart, int64_t time, enum style styl
     pen_text(&pen, style, sign);
     if (!name || x >= *free_until)
         return;
-    const int width = clamp(measure_text(name), 0, chart->width / 3);
+    const int width = clamp(text_text(name), 0, chart->width / 3);
     pen = pen_at(chart->grid, clamp(x, 0, *free_until - width), chart->y + chart->height + 2);
     pen.end = clamp(pen.x + width, 0, *free_until);
     *free_until = pen.x - COLUMN_GAP;
@@ -138,52 +137,52 @@ static void draw_moment(const struct chart *chart, int64_t time, enum style styl
 
 static void draw_moments(const struct chart *chart)
 {
-    const struct watch *watch = &chart->console->watch;
+    const struct session *session = &chart->console->session;
     const struct glyphs *glyphs = chart->console->glyphs;
     int free_until = chart->grid->width;
     size_t count;
-    const struct mark *marks = watch_marks(watch, &count);
+    const struct mark *marks = session_marks(session, &count);
     while (count-- > 0)
         draw_moment(chart, marks[count].time, STYLE_KEY, glyphs->mark, marks[count].name, &free_until);
-    if (watch->mark.set)
-        draw_moment(chart, watch->mark.moment.time, STYLE_KEY, "m", NULL, NULL);
-    if (watch->in_past)
-        draw_moment(chart, watch->frozen.time, STYLE_BAD, glyphs->pointer, NULL, NULL);
+    if (session->mark.set)
+        draw_moment(chart, session->mark.moment.time, STYLE_KEY, "m", NULL, NULL);
+    if (session->in_past)
+        draw_moment(chart, session->frozen.time, STYLE_BAD, glyphs->pointer, NULL, NULL);
 }
 
 static void draw_title(const struct console *console, const struct line *line, int64_t highest, struct pen pen)
 {
-    const enum unit unit = console->listing.unit;
-    const int64_t peak = line->figures[FIGURE_PEAK], change = line->figures[FIGURE_BYTES_CHANGE];
+    const enum unit unit = console->views.unit;
+    const int64_t peak = line->figures[VALUE_PEAK], change = line->figures[VALUE_BYTES_CHANGE];
     const char *about = line->estimate ? "~" : "";
     struct error figures, since = {0};
     if (change != UNAVAILABLE)
         error_set(&since, "  since mark %s%s", about, format_size_change(change, unit).text);
-    error_set(&figures, "  live %s%s  %s %s%s%s", about, format_size(line->figures[FIGURE_BYTES], unit).text,
+    error_set(&figures, "  live %s%s  %s %s%s%s", about, format_size(line->figures[VALUE_BYTES], unit).text,
               peak == UNAVAILABLE ? "highest" : "peak", about,
               format_size(peak == UNAVAILABLE ? highest : peak, unit).text, since.text);
     pen_restyle(pen, STYLE_COLUMNS);
-    if (pen_room(&pen) > measure_text(figures.text) + NARROWEST_PLOT)
+    if (pen_room(&pen) > text_text(figures.text) + NARROWEST_PLOT)
         pen_right(&pen, STYLE_COLUMNS, figures.text);
     pen_cut_middle(&pen, STYLE_COLUMNS, line_title(line).text, console->glyphs->ellipsis);
 }
 
 void view_chart(const struct console *console, struct grid *grid, int y, int end)
 {
-    const struct line *line = listing_selected(&console->listing);
-    const struct history *history = watch_history(&console->watch);
+    const struct line *line = view_stack_selected(&console->views);
+    const struct trends *trends = session_trends(&console->session);
     struct chart chart = {.console = console,
                           .grid = grid,
                           .y = y + 1,
                           .height = end - y - 1 - ROWS_UNDER_PLOT,
-                          .end = history_end(history),
-                          .span = history_span(history, console->listing.trend)};
+                          .end = trends_end(trends),
+                          .span = trends_span(trends, console->views.trend)};
     if (!line || line->section)
         return;
     read_points(&chart, line, TREE_MAX_POINTS);
     int64_t highest = UNAVAILABLE;
     for (int i = 0; i < chart.count; i++)
-        highest = figure_max(highest, chart.points[i]);
+        highest = value_max(highest, chart.points[i]);
     draw_title(console, line, highest, pen_at(grid, 0, y));
     if (chart.height < 1)
         return;
@@ -194,7 +193,7 @@ void view_chart(const struct console *console, struct grid *grid, int y, int end
     }
 
     for (int row = 0; row <= chart.height; row++)
-        chart.x = clamp(measure_text(label_of(&chart, row).text) + COLUMN_GAP + 1, chart.x, grid->width);
+        chart.x = clamp(text_text(label_of(&chart, row).text) + COLUMN_GAP + 1, chart.x, grid->width);
     chart.width = grid->width - chart.x;
     if (chart.width < NARROWEST_PLOT)
         return;

@@ -8,18 +8,18 @@
 struct column {
     const char *title;
     const char *name; /* as in `sort NAME` */
-    enum figure figure;
+    enum row_value figure;
     int width;      /* at least, with the space before it */
     int importance; /* a narrow window drops the lowest first */
     bool is_change, is_count;
 };
 
 /* From left to right. */
-extern const struct column figure_columns[FIGURE_COUNT];
+extern const struct column figure_columns[VALUE_COUNT];
 
 /* Widths, from left to right. That of a column which is left out is 0. */
 struct layout {
-    int name, figures[FIGURE_COUNT], share, trend;
+    int name, figures[VALUE_COUNT], share, trend;
 };
 
 enum { INDENT_WIDTH = 2, COLUMN_GAP = 2 };
@@ -27,10 +27,10 @@ enum { INDENT_WIDTH = 2, COLUMN_GAP = 2 };
 bool column_is_used(const struct column *column, const struct tree *tree);
 
 /* What a line shows in the column: nothing if it has no such figure. */
-struct figure_text column_text(const struct column *column, const struct line *line, enum unit unit);
+struct value_text column_text(const struct column *column, const struct line *line, enum unit unit);
 
 /* `room` holds the text if the line does not. */
-const char *line_label(const struct line *line, struct figure_text *room);
+const char *line_label(const struct line *line, struct value_text *room);
 
 /* Whether the line is a function's, in a group or a call tree. */
 bool line_is_function(const struct line *line);
@@ -47,10 +47,10 @@ const char *line_place(const struct line *line);
 struct error line_title(const struct line *line);
 
 /* No number is ever wider than its column. */
-struct layout layout_fit(const struct listing *listing, int width);
+struct layout layout_fit(const struct view_stack *views, int width);
 
 /* With every column and whole names, however wide that is. */
-struct layout layout_unlimited(const struct listing *listing);
+struct layout layout_unlimited(const struct view_stack *views);
 
 int layout_width(const struct layout *layout);
 

@@ -12,15 +12,15 @@ static const struct {
 enum { LOWEST_WITH_REPLAY = 6 };
 
 /* Code that opens by itself gets this part of the window for each level. */
-enum { GLANCE_ONE_IN = 3, LEAST_GLANCE = 4 };
+enum { AUTO_EXPAND_ONE_IN = 3, LEAST_AUTO_EXPAND = 4 };
 
-/* The highlight stops before the graphs, which would read as their own negative. In a sheet's text and graph it only
+/* The highlight stops before the graphs, which would read as their own negative. In a table's text and graph it only
  * shows where the user has come to. */
-static void draw_cursor(const struct listing *listing, const struct layout *layout, struct pen pen)
+static void draw_cursor(const struct view_stack *views, const struct layout *layout, struct pen pen)
 {
-    const struct line *line = listing_selected(listing);
+    const struct line *line = view_stack_selected(views);
     if (line->section && !line->cells)
-        pen.end = listing->anchor.chosen;
+        pen.end = views->anchor.chosen;
     else if (!line->section && line->kind != LINE_SET_OFF)
         pen.end -= layout->share + layout->trend - 1;
     pen_restyle(pen, STYLE_CURSOR);
@@ -28,16 +28,16 @@ static void draw_cursor(const struct listing *listing, const struct layout *layo
 
 static void draw_groups(struct console *console, struct grid *grid, int y, int end)
 {
-    struct listing *listing = &console->listing;
-    struct scroll *scroll = &listing->scroll;
+    struct view_stack *views = &console->views;
+    struct scroll *scroll = &views->scroll;
     int header_height = 1;
     for (size_t i = 0; i < COUNT_OF(header_rows); i++)
         header_height += grid->height >= header_rows[i].least_height;
     scroll->height = clamp(end - y - header_height, 0, grid->height);
-    const size_t glance = (size_t)clamp(grid->height / GLANCE_ONE_IN, LEAST_GLANCE, grid->height);
-    if (listing->glance != glance || listing->width != grid->width) {
-        listing->glance = glance;
-        listing->width = grid->width;
+    const size_t auto_expand = (size_t)clamp(grid->height / AUTO_EXPAND_ONE_IN, LEAST_AUTO_EXPAND, grid->height);
+    if (views->auto_expand != auto_expand || views->width != grid->width) {
+        views->auto_expand = auto_expand;
+        views->width = grid->width;
         console_rebuild(console);
     }
     scroll_settle(scroll);
@@ -45,7 +45,7 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
     for (size_t i = 0; i < COUNT_OF(header_rows) && y < end; i++)
         if (grid->height >= header_rows[i].least_height)
             header_rows[i].draw(console, pen_at(grid, 0, y++));
-    const struct layout layout = layout_fit(listing, grid->width);
+    const struct layout layout = layout_fit(views, grid->width);
     if (y < end)
         view_pinned(console, &layout, pen_at(grid, 0, y++));
     if (scroll->count == 0 && y + 1 < end) {
@@ -53,9 +53,9 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
         pen_text(&pen, STYLE_FAINT, "No group is shown. Press 1 to 4, or type ':stat llm'.");
     }
     for (int i = scroll->top; i < scroll->count && y < end; i++, y++) {
-        view_line(console, &layout, &listing->tree.lines[i], pen_at(grid, 0, y));
+        view_line(console, &layout, &views->tree.lines[i], pen_at(grid, 0, y));
         if (i == scroll->cursor)
-            draw_cursor(listing, &layout, pen_at(grid, 0, y));
+            draw_cursor(views, &layout, pen_at(grid, 0, y));
     }
 }
 
@@ -63,7 +63,7 @@ static void draw_picker(struct console *console, struct grid *grid, int y, int e
 {
     console->picker.scroll.height = end - y - 1;
     scroll_settle(&console->picker.scroll);
-    picker_draw(&console->picker, console->watch.latest.pid, console->glyphs, grid, y);
+    picker_draw(&console->picker, console->session.latest.pid, console->glyphs, grid, y);
 }
 
 static void draw_page(struct console *console, struct grid *grid, int y, int end)

@@ -65,19 +65,19 @@ static const struct hint *hints_for(const struct console *console)
     if (console->prompt.open)
         return prompt;
     if (console->screen == SCREEN_PICKER)
-        return console->watch.source ? picker : first;
+        return console->session.source ? picker : first;
     if (console_shows_page(console))
         return console->page.has_choice ? marks : page;
-    if (view_has_replay(console) && console->screen == SCREEN_GROUPS && !console->listing.calls.shown)
+    if (view_has_replay(console) && console->screen == SCREEN_GROUPS && !console->views.calls.shown)
         return replay;
-    if (console->watch.in_past && !console->watch.replays)
+    if (console->session.in_past && !console->session.replays)
         return past;
-    return console->screen == SCREEN_CHART ? chart : console->listing.calls.shown ? calls : groups;
+    return console->screen == SCREEN_CHART ? chart : console->views.calls.shown ? calls : groups;
 }
 
 static int hint_width(const struct hint *hint)
 {
-    return measure_text(hint->key) + measure_text(hint->label);
+    return text_text(hint->key) + text_text(hint->label);
 }
 
 /* The last hint is the way out, so it stays when others do not fit. */
@@ -91,7 +91,7 @@ static void draw_hints(const struct console *console, struct pen pen)
         if (hint_width(hint) + COLUMN_GAP + hint_width(last) > pen_room(&pen))
             hint = last;
         pen_text(&pen, STYLE_KEY, hint->key);
-        const bool goes_back = strcmp(hint->key, "q") == 0 && listing_leads_back(&console->listing);
+        const bool goes_back = strcmp(hint->key, "q") == 0 && view_stack_leads_back(&console->views);
         pen_text(&pen, STYLE_PLAIN, goes_back ? " Back" : hint->label);
         pen.x += COLUMN_GAP;
     }
@@ -123,8 +123,8 @@ static void draw_prompt(const struct prompt *prompt, struct pen pen)
     const char *after = prompt->text + prompt->caret;
     pen_text(&pen, STYLE_KEY, measure_tail(prompt->label, pen_room(&pen) * 2 / 3));
 
-    const int room = pen_room(&pen) - clamp(measure_text(after), 1, pen_room(&pen) / 4);
-    if (measure_text(before) > room) {
+    const int room = pen_room(&pen) - clamp(text_text(after), 1, pen_room(&pen) / 4);
+    if (text_text(before) > room) {
         pen_text(&pen, STYLE_FAINT, "<");
         pen_text(&pen, STYLE_PLAIN, measure_tail(before, room - 1));
     } else {
@@ -146,7 +146,7 @@ static void draw_candidates(struct footer *footer, const struct completion *comp
 
 static void draw_status(const struct console *console, struct pen pen)
 {
-    if (console->screen == SCREEN_PICKER && console->watch.source)
+    if (console->screen == SCREEN_PICKER && console->session.source)
         pen_text(&pen, STYLE_FAINT, console->launch ? "> watched now   + of this run" : "> watched now");
     if (console->screen == SCREEN_LOG)
         pen_cut_middle(&pen, STYLE_FAINT, console->log.path, console->glyphs->ellipsis);
@@ -154,29 +154,29 @@ static void draw_status(const struct console *console, struct pen pen)
         view_status(console, pen);
 }
 
-static void draw_warnings(struct footer *footer, const struct bulletin *bulletin)
+static void draw_warnings(struct footer *footer, const struct alerts *alerts)
 {
     const int most = footer->grid->height >= ROOMY_HEIGHT ? 5 : footer->grid->height >= 16 ? 2 : 1;
-    if (bulletin->warning_count == 1 && most > 1) {
+    if (alerts->warning_count == 1 && most > 1) {
         char text[2 * sizeof(struct error)];
-        snprintf(text, sizeof text, "! %s", bulletin->warnings[0]);
+        snprintf(text, sizeof text, "! %s", alerts->warnings[0]);
         /* A lone warning may take a second row, since its remedy comes last. */
-        if (measure_text(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
+        if (text_text(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
             draw_paragraph(footer, STYLE_WARNING, text);
             return;
         }
     }
-    const int count = take_rows(footer, clamp(bulletin->warning_count, 0, most));
+    const int count = take_rows(footer, clamp(alerts->warning_count, 0, most));
     for (int i = 0; i < count; i++) {
         struct pen pen = pen_at(footer->grid, 0, footer->bottom + i);
         char more[32];
-        snprintf(more, sizeof more, "  w: %d more", bulletin->warning_count - count);
+        snprintf(more, sizeof more, "  w: %d more", alerts->warning_count - count);
         pen_text(&pen, STYLE_WARNING, "! ");
-        if (i + 1 == count && count < bulletin->warning_count)
+        if (i + 1 == count && count < alerts->warning_count)
             pen_right(&pen, STYLE_KEY, more);
-        else if (measure_text(bulletin->warnings[i]) > pen_room(&pen))
+        else if (text_text(alerts->warnings[i]) > pen_room(&pen))
             pen_right(&pen, STYLE_KEY, "  w: all");
-        pen_cut_end(&pen, STYLE_WARNING, bulletin->warnings[i], footer->console->glyphs->ellipsis);
+        pen_cut_end(&pen, STYLE_WARNING, alerts->warnings[i], footer->console->glyphs->ellipsis);
     }
 }
 
@@ -200,11 +200,11 @@ int view_footer(const struct console *console, struct grid *grid, int top)
         draw_status(console, take_row(&footer));
     }
 
-    struct bulletin bulletin;
-    bulletin_gather(console, &bulletin);
+    struct alerts alerts;
+    alerts_gather(console, &alerts);
     if (console->screen != SCREEN_WARNINGS)
-        draw_warnings(&footer, &bulletin);
-    for (int i = bulletin.news_count; i-- > 0;)
-        draw_paragraph(&footer, STYLE_STRONG, bulletin.news[i].text);
+        draw_warnings(&footer, &alerts);
+    for (int i = alerts.news_count; i-- > 0;)
+        draw_paragraph(&footer, STYLE_STRONG, alerts.news[i].text);
     return footer.bottom;
 }

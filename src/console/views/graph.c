@@ -1,4 +1,4 @@
-/* A sheet's series as a graph of bars, with the newest at the right and a line at the threshold. */
+/* A table's series as a graph of bars, with the newest at the right and a line at the threshold. */
 #include "console/screen/text_width.h"
 #include "console/views/views.h"
 
@@ -13,19 +13,19 @@ static double highest_of(const double *values, size_t count)
 }
 
 /* Where there are more values than columns, each column shows the highest of its own, so that no peak is lost. */
-static double column_value(const struct sheet_series *series, size_t column, size_t columns)
+static double column_value(const struct table_series *series, size_t column, size_t columns)
 {
     const size_t first = column * series->count / columns, end = (column + 1) * series->count / columns;
     return highest_of(series->values + first, end - first);
 }
 
-static void draw_caption(const struct console *console, const struct sheet_series *series, struct pen pen)
+static void draw_caption(const struct console *console, const struct table_series *series, struct pen pen)
 {
     pen_cut_end(&pen, STYLE_PLAIN, series->title, console->glyphs->ellipsis);
     pen_whole(&pen, STYLE_FAINT, ", the last %zu: highest %s", series->count,
-              sheet_value_text(series->type, highest_of(series->values, series->count)).text);
+              table_value_text(series->type, highest_of(series->values, series->count)).text);
     if (series->threshold > 0)
-        pen_whole(&pen, STYLE_FAINT, ", line at %s", sheet_value_text(series->type, series->threshold).text);
+        pen_whole(&pen, STYLE_FAINT, ", line at %s", table_value_text(series->type, series->threshold).text);
 }
 
 /* A value that is not zero always shows. */
@@ -34,7 +34,7 @@ static int eighths_of(double value, double top, int height)
     return value > 0 ? (int)ceil(fmin(value / top, 1) * height * GLYPH_EIGHTHS) : 0;
 }
 
-void view_graph(const struct console *console, const struct sheet_series *series, int row, int height, struct pen pen)
+void view_graph(const struct console *console, const struct table_series *series, int row, int height, struct pen pen)
 {
     if (row == height) {
         draw_caption(console, series, pen);
@@ -42,13 +42,13 @@ void view_graph(const struct console *console, const struct sheet_series *series
     }
     const struct glyphs *glyphs = console->glyphs;
     const double top = fmax(fmax(highest_of(series->values, series->count), series->threshold), 0);
-    const struct sheet_text top_text = sheet_value_text(series->type, top);
-    const struct sheet_text line_text = sheet_value_text(series->type, series->threshold);
+    const struct table_text top_text = table_value_text(series->type, top);
+    const struct table_text line_text = table_value_text(series->type, series->threshold);
     const bool has_line =
         series->threshold > 0 && (eighths_of(series->threshold, top, height) - 1) / GLYPH_EIGHTHS == row;
     const char *label = has_line ? line_text.text : row == height - 1 ? top_text.text : "";
 
-    struct pen axis = pen_take(&pen, 1 + clamp(measure_text(top_text.text), measure_text(line_text.text), INT16_MAX));
+    struct pen axis = pen_take(&pen, 1 + clamp(text_text(top_text.text), text_text(line_text.text), INT16_MAX));
     pen_right(&axis, has_line ? STYLE_WARNING : STYLE_FAINT, label);
     pen.x++;
     pen_text(&pen, STYLE_FAINT, *label ? glyphs->axis_tick : glyphs->axis);

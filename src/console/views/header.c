@@ -26,7 +26,7 @@ const struct bar_legend bar_legends[] = {
     [BAR_UNTRACKED] = {"Untracked", STYLE_FAINT},
 };
 
-static void draw_state(const struct watch *watch, struct pen *pen)
+static void draw_state(const struct session *session, struct pen *pen)
 {
     static const struct {
         const char *word;
@@ -34,16 +34,16 @@ static void draw_state(const struct watch *watch, struct pen *pen)
     } states[] = {[PROCESS_LIVE] = {"LIVE", STYLE_GOOD},
                   [PROCESS_EXITED] = {"EXITED", STYLE_WARNING},
                   [PROCESS_DEAD] = {"DEAD", STYLE_BAD}};
-    const enum process_state state = watch->latest.state;
-    const bool still = watch_is_recording(watch) || watch_is_paused(watch);
-    if (watch->in_past) {
+    const enum process_state state = session->latest.state;
+    const bool still = session_is_recording(session) || session_is_paused(session);
+    if (session->in_past) {
         pen_whole(pen, STYLE_BAD, "  PAST -%s",
-                  format_duration(figure_subtract(watch->latest.time, watch->frozen.time)).text);
+                  format_duration(value_subtract(session->latest.time, session->frozen.time)).text);
         return;
     }
     if (still)
-        pen_whole(pen, STYLE_WARNING, "  %s", watch_is_paused(watch) ? "PAUSED" : "RECORDING");
-    if (watch->latest.stopped)
+        pen_whole(pen, STYLE_WARNING, "  %s", session_is_paused(session) ? "PAUSED" : "RECORDING");
+    if (session->latest.stopped)
         pen_whole(pen, STYLE_WARNING, "  STOPPED");
     else if (!still || state != PROCESS_LIVE)
         pen_whole(pen, states[state].style, "  %s", states[state].word);
@@ -61,26 +61,26 @@ static void draw_csv(const struct console *console, struct pen *pen)
         pen_whole(pen, STYLE_GOOD, " frames");
     else
         pen_whole(pen, STYLE_GOOD, " %ss", format_interval(csv->interval).text);
-    if (csv->pid != console->watch.latest.pid)
+    if (csv->pid != console->session.latest.pid)
         pen_whole(pen, STYLE_GOOD, " of %d", csv->pid);
 }
 
 static void draw_mark(const struct console *console, struct pen *pen)
 {
     enum { LONGEST_NAME = 16 };
-    const struct watch *watch = &console->watch;
-    const int64_t age = figure_subtract(watch_moment(watch)->time, watch->mark.moment.time);
-    const size_t shown = measure_fit(watch->mark_name, LONGEST_NAME);
+    const struct session *session = &console->session;
+    const int64_t age = value_subtract(session_moment(session)->time, session->mark.moment.time);
+    const size_t shown = text_fit(session->mark_name, LONGEST_NAME);
     if (pen_whole(pen, STYLE_KEY, "  mark:%s%s", age < 0 ? "+" : "-",
-                  format_duration(age < 0 ? figure_subtract(0, age) : age).text) &&
+                  format_duration(age < 0 ? value_subtract(0, age) : age).text) &&
         shown > 0)
-        pen_whole(pen, STYLE_KEY, " (%.*s%s)", (int)shown, watch->mark_name,
-                  watch->mark_name[shown] ? console->glyphs->ellipsis : "");
+        pen_whole(pen, STYLE_KEY, " (%.*s%s)", (int)shown, session->mark_name,
+                  session->mark_name[shown] ? console->glyphs->ellipsis : "");
 }
 
 static void draw_stacks(const struct console *console, struct pen *pen)
 {
-    const char *tag = console->watch.latest.stacks_tag;
+    const char *tag = console->session.latest.stacks_tag;
     if (!*tag || !pen_whole(pen, STYLE_GOOD, "  stacks:"))
         return;
     struct pen name = *pen;
@@ -92,48 +92,48 @@ static void draw_stacks(const struct console *console, struct pen *pen)
 
 void view_title(const struct console *console, struct pen pen)
 {
-    const struct watch *watch = &console->watch;
+    const struct session *session = &console->session;
     if (pen_room(&pen) >= 40) {
         char unit[16];
-        snprintf(unit, sizeof unit, " [%s]", unit_names[console->listing.unit]);
+        snprintf(unit, sizeof unit, " [%s]", unit_names[console->views.unit]);
         pen_right(&pen, STYLE_FAINT, unit);
         pen_text(&pen, STYLE_HEADING, "llmtop  ");
     }
-    if (!watch->source) {
+    if (!session->source) {
         if (console->launch && console->screen != SCREEN_PICKER)
             pen_whole(&pen, STYLE_WARNING, "%d is not tracked", console->launch->pid);
         else
             pen_text(&pen, STYLE_PLAIN, "choose a process");
         return;
     }
-    const struct snapshot *moment = watch_moment(watch);
+    const struct snapshot *moment = session_moment(session);
     struct pen name = pen;
     if (!console->scripted)
         name.end = pen.x + pen_room(&pen) / 3;
     pen_cut_end(&name, STYLE_STRONG, moment->program, console->glyphs->ellipsis);
     pen.x = name.x;
-    if (source_is_event_log(watch->source)) {
+    if (source_is_event_log(session->source)) {
         pen_whole(&pen, STYLE_WARNING, "  EVENT LOG");
     } else {
         pen_whole(&pen, STYLE_PLAIN, " %d", moment->pid);
-        draw_state(watch, &pen);
+        draw_state(session, &pen);
         pen_whole(&pen, STYLE_PLAIN, "  %s %s", moment->state == PROCESS_LIVE ? "up" : "ran",
-                  format_duration(figure_subtract(moment->time, moment->started)).text);
+                  format_duration(value_subtract(moment->time, moment->started)).text);
     }
     draw_csv(console, &pen);
-    if (watch->mark.set)
+    if (session->mark.set)
         draw_mark(console, &pen);
     draw_stacks(console, &pen);
-    if (*console->listing.filter && pen_whole(&pen, STYLE_WARNING, "  filter:"))
-        pen_cut_end(&pen, STYLE_WARNING, console->listing.filter, console->glyphs->ellipsis);
+    if (*console->views.filter && pen_whole(&pen, STYLE_WARNING, "  filter:"))
+        pen_cut_end(&pen, STYLE_WARNING, console->views.filter, console->glyphs->ellipsis);
     if (*moment->allocator)
         pen_whole(&pen, STYLE_FAINT, "  %s", moment->allocator);
 }
 
 static bool draw_total(struct pen *pen, const char *label, int64_t bytes, enum unit unit)
 {
-    const struct figure_text figure = format_size_brief(bytes, unit);
-    if (measure_text(label) + measure_text(figure.text) > pen_room(pen))
+    const struct value_text figure = format_size_brief(bytes, unit);
+    if (text_text(label) + text_text(figure.text) > pen_room(pen))
         return false;
     pen_text(pen, STYLE_PLAIN, label);
     pen_text(pen, bytes == UNAVAILABLE ? STYLE_FAINT : STYLE_STRONG, figure.text);
@@ -147,20 +147,19 @@ static enum group_id group_of_totals(const struct snapshot *moment)
 
 void view_totals(const struct console *console, struct pen pen)
 {
-    const struct snapshot *moment = watch_moment(&console->watch);
-    const enum unit unit = console->listing.unit;
+    const struct snapshot *moment = session_moment(&console->session);
+    const enum unit unit = console->views.unit;
     const int64_t tracked = snapshot_bytes(moment, group_of_totals(moment), "TrackedTotal");
     const int64_t untracked = snapshot_bytes(moment, group_of_totals(moment), "Untracked");
-    if (source_is_event_log(console->watch.source)) {
+    if (source_is_event_log(console->session.source)) {
         pen_text(&pen, STYLE_FAINT, "A log has no figures of memory; join it to a process with --events FILE.");
         return;
     }
     draw_total(&pen, "Total ", snapshot_bytes(moment, GROUP_DEFAULT, "Total"), unit);
 
     /* Half of the equation would be false. */
-    const int equation = measure_text(" = Tracked  + Untracked ") +
-                         measure_text(format_size_brief(tracked, unit).text) +
-                         measure_text(format_size_brief(untracked, unit).text);
+    const int equation = text_text(" = Tracked  + Untracked ") + text_text(format_size_brief(tracked, unit).text) +
+                         text_text(format_size_brief(untracked, unit).text);
     if (equation <= pen_room(&pen)) {
         draw_total(&pen, " = Tracked ", tracked, unit);
         draw_total(&pen, " + Untracked ", untracked, unit);
@@ -180,12 +179,12 @@ static double android_bytes(const struct snapshot *moment)
 
 bool bar_has_part(const struct console *console, enum bar_part part)
 {
-    return part != BAR_ANDROID || (console->watch.source && android_bytes(watch_moment(&console->watch)) > 0);
+    return part != BAR_ANDROID || (console->session.source && android_bytes(session_moment(&console->session)) > 0);
 }
 
 static void draw_parts(const struct console *console, struct pen *pen, int width)
 {
-    const struct snapshot *moment = watch_moment(&console->watch);
+    const struct snapshot *moment = session_moment(&console->session);
     const int end = pen->x + width;
     double parts[BAR_PART_COUNT], total = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
@@ -216,7 +215,7 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
 static struct error resident_age(const struct snapshot *moment)
 {
     struct error note = {0};
-    const int64_t age = figure_subtract(moment->time, moment->measured);
+    const int64_t age = value_subtract(moment->time, moment->measured);
     if (age != UNAVAILABLE && age != 0 && moment->state != PROCESS_LIVE)
         error_set(&note, "  resident: %s before end", format_duration(age).text);
     else if (age >= NOTABLE_AGE)
@@ -229,17 +228,17 @@ static int64_t peak_rss(const struct snapshot *moment)
 {
     const struct row *kernel = snapshot_find(moment, GROUP_PLATFORM, "WorkingSetSize");
     const struct row *sampled = snapshot_find(moment, GROUP_PLATFORM, "Total");
-    return figure_max(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
+    return value_max(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
 }
 
 void view_bar(const struct console *console, struct pen pen)
 {
-    const struct snapshot *moment = watch_moment(&console->watch);
-    if (source_is_event_log(console->watch.source))
+    const struct snapshot *moment = session_moment(&console->session);
+    if (source_is_event_log(console->session.source))
         return;
     const struct error age = resident_age(moment);
-    const int beside = measure_text("[]  peak RSS 12345.6  available 123456.7") + measure_text(age.text);
-    const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? measure_text("  a Android") : 0);
+    const int beside = text_text("[]  peak RSS 12345.6  available 123456.7") + text_text(age.text);
+    const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? text_text("  a Android") : 0);
     const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + legend_width;
     const int width = legend ? clamp(pen_room(&pen) - beside - legend_width, USUAL_BAR, WIDEST_BAR)
                              : clamp(pen_room(&pen) - beside, 0, USUAL_BAR);
@@ -247,8 +246,8 @@ void view_bar(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_FAINT, "[");
         draw_parts(console, &pen, width);
         pen_text(&pen, STYLE_FAINT, "]");
-        draw_total(&pen, "  peak RSS ", peak_rss(moment), console->listing.unit);
-        draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"), console->listing.unit);
+        draw_total(&pen, "  peak RSS ", peak_rss(moment), console->views.unit);
+        draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"), console->views.unit);
     }
     pen_whole(&pen, STYLE_WARNING, "%s", age.text);
     for (int part = BAR_PART_COUNT - 1; legend && part >= 0; part--) {
@@ -272,7 +271,7 @@ void view_position(const struct scroll *scroll, enum style style, struct pen *pe
 
 void view_tabs(const struct console *console, struct pen pen)
 {
-    view_position(&console->listing.scroll, STYLE_FAINT, &pen);
+    view_position(&console->views.scroll, STYLE_FAINT, &pen);
     if (console->log.path) {
         char hint[32];
         const bool news = log_has_news(&console->log);
@@ -280,7 +279,7 @@ void view_tabs(const struct console *console, struct pen pen)
         pen_right(&pen, news ? STYLE_WARNING : STYLE_PLAIN, hint);
     }
     for (size_t i = 0; i < GROUP_COUNT; i++) {
-        const bool shown = listing_shows(&console->listing, panels[i].group) && !console->listing.calls.shown;
+        const bool shown = view_stack_shows(&console->views, panels[i].group) && !console->views.calls.shown;
         const enum style style = shown ? STYLE_HEADING : STYLE_PLAIN;
         const char before = shown ? '[' : ' ', after = shown ? ']' : ' ';
         if (i < GROUP_FIRST_SET)
@@ -288,14 +287,15 @@ void view_tabs(const struct console *console, struct pen pen)
         else if (shown)
             pen_whole(&pen, style, "[%s]", panels[i].title);
     }
-    if (console->listing.calls.shown)
+    if (console->views.calls.shown)
         pen_whole(&pen, STYLE_HEADING, "[Calls]");
-    for (size_t i = 0; i < console->listing.shown_count && !console->listing.calls.shown; i++) {
-        const struct card *card = console->listing.shown[i].card;
-        if (card)
-            pen_whole(&pen, STYLE_HEADING, "[%s]", card->command + (card_is_answer(card) ? 0 : strlen("stat ")));
+    for (size_t i = 0; i < console->views.shown_count && !console->views.calls.shown; i++) {
+        const struct open_view *open_view = console->views.shown[i].open_view;
+        if (open_view)
+            pen_whole(&pen, STYLE_HEADING, "[%s]",
+                      open_view->command + (open_view_is_answer(open_view) ? 0 : strlen("stat ")));
     }
     for (enum group_id set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++)
-        if (console->watch.latest.groups[set].on && !listing_shows(&console->listing, set))
+        if (console->session.latest.groups[set].on && !view_stack_shows(&console->views, set))
             pen_whole(&pen, STYLE_FAINT, " %s ", panel_of(set)->title);
 }

@@ -124,19 +124,19 @@ static void fill_help(struct console *console, struct page *page)
 
 static void fill_warnings(struct console *console, struct page *page)
 {
-    struct bulletin bulletin;
-    bulletin_gather(console, &bulletin);
-    for (int i = 0; i < bulletin.warning_count; i++)
-        page_add_entry(page, STYLE_WARNING, "!", 2, bulletin.warnings[i]);
-    if (bulletin.warning_count == 0)
+    struct alerts alerts;
+    alerts_gather(console, &alerts);
+    for (int i = 0; i < alerts.warning_count; i++)
+        page_add_entry(page, STYLE_WARNING, "!", 2, alerts.warnings[i]);
+    if (alerts.warning_count == 0)
         page_add(page, STYLE_FAINT, "There are no warnings.");
 }
 
 static void fill_marks(struct console *console, struct page *page)
 {
-    const struct snapshot *moment = watch_moment(&console->watch);
+    const struct snapshot *moment = session_moment(&console->session);
     size_t count;
-    const struct mark *marks = watch_marks(&console->watch, &count);
+    const struct mark *marks = session_marks(&console->session, &count);
     if (count == 0)
         page_add(page, STYLE_FAINT, "The program has named no moment. It can, with llm_mark(\"level loaded\").");
     while (count-- > 0) {
@@ -146,7 +146,7 @@ static void fill_marks(struct console *console, struct page *page)
         if (localtime_r(&seconds, &local))
             strftime(date, sizeof date, "%F %T", &local);
         snprintf(term, sizeof term, "%s  at %s", date,
-                 format_duration(figure_subtract(marks[count].time, moment->started)).text);
+                 format_duration(value_subtract(marks[count].time, moment->started)).text);
         const int first = page->scroll.count;
         page_add_entry(page, STYLE_FAINT, term, MARK_MARGIN, marks[count].name);
         page_make_choice(page, first, marks[count].time);

@@ -9,9 +9,9 @@
 enum { NARROWEST_TRACK = 10 };
 
 /* As 'seek' takes it: 5:03, 1:05:03, and with thousandths in a file of under a minute. */
-static struct figure_text clock_face(int64_t time, int64_t length)
+static struct value_text clock_face(int64_t time, int64_t length)
 {
-    struct figure_text face;
+    struct value_text face;
     const int seconds = (int)(time / SECOND % 60), minutes = (int)(time / SECOND / 60 % 60);
     if (length >= 3600 * SECOND)
         snprintf(face.text, sizeof face.text, "%" PRId64 ":%02d:%02d", time / SECOND / 3600, minutes, seconds);
@@ -32,11 +32,11 @@ static struct pen pen_on_track(struct pen track, int64_t time, int64_t length)
 static void draw_track(const struct console *console, struct pen track, int64_t start, int64_t length)
 {
     const struct glyphs *glyphs = console->glyphs;
-    struct pen pen = track, handle = pen_on_track(track, console->watch.player.time - start, length);
+    struct pen pen = track, handle = pen_on_track(track, console->session.player.time - start, length);
     pen_repeat(&pen, STYLE_TREND, glyphs->rule, handle.x - track.x);
     pen_repeat(&pen, STYLE_FAINT, glyphs->faint_rule, pen_room(&pen));
     size_t count;
-    const struct mark *marks = watch_marks(&console->watch, &count);
+    const struct mark *marks = session_marks(&console->session, &count);
     for (size_t i = 0; i < count; i++) {
         if (marks[i].time < start || marks[i].time - start > length)
             continue;
@@ -48,26 +48,27 @@ static void draw_track(const struct console *console, struct pen track, int64_t 
 
 bool view_has_replay(const struct console *console)
 {
-    const struct watch *watch = &console->watch;
-    return watch->replays && (watch_is_recording(watch) || watch->in_past) && !source_is_event_log(watch->source);
+    const struct session *session = &console->session;
+    return session->replays && (session_is_recording(session) || session->in_past) &&
+           !source_is_event_log(session->source);
 }
 
 /* Each field keeps its width, so that the track holds still. */
 void view_replay(const struct console *console, struct pen pen)
 {
-    const struct watch *watch = &console->watch;
-    const struct player *player = &watch->player;
-    const struct timeline *timeline = &watch->replay.timeline;
-    const int64_t start = timeline->times[0], length = timeline->times[timeline->count - 1] - start;
-    const struct figure_text whole = clock_face(length, length), count = format_count((int64_t)timeline->count);
+    const struct session *session = &console->session;
+    const struct player *player = &session->player;
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    const int64_t start = seek_index->times[0], length = seek_index->times[seek_index->count - 1] - start;
+    const struct value_text whole = clock_face(length, length), count = format_count((int64_t)seek_index->count);
     struct error rest;
-    error_set(&rest, " %s  %*s/%s  %gx", whole.text, measure_text(count.text),
-              format_count((int64_t)watch_position(watch) + 1).text, count.text, player->speed);
+    error_set(&rest, " %s  %*s/%s  %gx", whole.text, text_text(count.text),
+              format_count((int64_t)session_position(session) + 1).text, count.text, player->speed);
 
-    const char *state = watch->in_past ? "paused" : "at end";
+    const char *state = session->in_past ? "paused" : "at end";
     pen_whole(&pen, player->playing ? STYLE_GOOD : STYLE_WARNING, "%-7s", player->playing ? "playing" : state);
-    pen_whole(&pen, STYLE_STRONG, " %*s ", measure_text(whole.text), clock_face(player->time - start, length).text);
-    if (pen_room(&pen) >= measure_text(rest.text) + NARROWEST_TRACK)
+    pen_whole(&pen, STYLE_STRONG, " %*s ", text_text(whole.text), clock_face(player->time - start, length).text);
+    if (pen_room(&pen) >= text_text(rest.text) + NARROWEST_TRACK)
         pen_right(&pen, STYLE_PLAIN, rest.text);
     if (pen_room(&pen) >= NARROWEST_TRACK)
         draw_track(console, pen, start, length);

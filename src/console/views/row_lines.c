@@ -16,18 +16,18 @@ enum { PERCENT_WIDTH = 7, MARK_SPACING = 5 };
 static void draw_titles(const struct console *console, const struct layout *layout, const struct line *top,
                         struct pen pen)
 {
-    const struct listing *listing = &console->listing;
-    const bool by_name = listing->sort == FIGURE_NONE;
-    const char *arrow = by_name != listing->reverse ? console->glyphs->ascending : console->glyphs->descending;
+    const struct view_stack *views = &console->views;
+    const bool by_name = views->sort == VALUE_NONE;
+    const char *arrow = by_name != views->reverse ? console->glyphs->ascending : console->glyphs->descending;
     pen_restyle(pen, STYLE_COLUMNS);
 
     struct pen field = pen_take(&pen, layout->name);
-    pen_whole(&field, by_name ? STYLE_SORTED : STYLE_COLUMNS, "%s %s", listing->calls.shown ? "FUNCTION" : "TAG",
+    pen_whole(&field, by_name ? STYLE_SORTED : STYLE_COLUMNS, "%s %s", views->calls.shown ? "FUNCTION" : "TAG",
               by_name ? arrow : "");
-    if (top && top->kind != LINE_HEADING && listing->shown_count > 1 && !top->is_call && !console->scripted)
+    if (top && top->kind != LINE_HEADING && views->shown_count > 1 && !top->is_call && !console->scripted)
         pen_whole(&field, STYLE_COLUMNS, "%sin %s", by_name ? " " : "", panel_of(top->group)->title);
-    for (size_t i = 0; i < FIGURE_COUNT; i++) {
-        const bool sorted = figure_columns[i].figure == listing->sort;
+    for (size_t i = 0; i < VALUE_COUNT; i++) {
+        const bool sorted = figure_columns[i].figure == views->sort;
         field = pen_take(&pen, layout->figures[i]);
         if (pen_right(&field, sorted ? STYLE_SORTED : STYLE_COLUMNS, figure_columns[i].title) && sorted) {
             if (pen_room(&field) > 2)
@@ -39,14 +39,14 @@ static void draw_titles(const struct console *console, const struct layout *layo
     pen_whole(&field, STYLE_COLUMNS, "%*s", COLUMN_GAP + PERCENT_WIDTH, "SHARE");
     field = pen_take(&pen, layout->trend);
     pen_whole(&field, STYLE_COLUMNS, "%*sTREND %s", COLUMN_GAP, "",
-              format_duration(history_span(watch_history(&console->watch), listing->trend)).text);
+              format_duration(trends_span(session_trends(&console->session), views->trend)).text);
 }
 
 void view_pinned(const struct console *console, const struct layout *layout, struct pen pen)
 {
-    const struct line *line = listing_pinned(&console->listing);
+    const struct line *line = view_stack_pinned(&console->views);
     if (line && line->section)
-        view_sheet_pinned(console, line, pen);
+        view_table_pinned(console, line, pen);
     else
         draw_titles(console, layout, line, pen);
 }
@@ -54,13 +54,13 @@ void view_pinned(const struct console *console, const struct layout *layout, str
 /* Where the program's marks fall on the trends below. Of those that crowd, the newest stands. */
 static void draw_marks(const struct console *console, struct pen pen)
 {
-    const int64_t span = history_span(watch_history(&console->watch), console->listing.trend);
-    const int64_t end = history_end(watch_history(&console->watch));
+    const int64_t span = trends_span(session_trends(&console->session), console->views.trend);
+    const int64_t end = trends_end(session_trends(&console->session));
     const int width = pen_room(&pen);
     size_t count;
-    const struct mark *marks = watch_marks(&console->watch, &count);
+    const struct mark *marks = session_marks(&console->session, &count);
     for (int last = INT_MAX; span > 0 && count-- > 0;) {
-        const int64_t age = figure_subtract(end, marks[count].time);
+        const int64_t age = value_subtract(end, marks[count].time);
         if (age < 0 || age > span)
             continue;
         struct pen tick = pen;
@@ -70,8 +70,8 @@ static void draw_marks(const struct console *console, struct pen pen)
         last = tick.x;
         pen_text(&tick, STYLE_TREND, console->glyphs->mark);
     }
-    const int64_t age = figure_subtract(end, watch_moment(&console->watch)->time);
-    if (console->watch.in_past && span > 0 && age >= 0 && age <= span) {
+    const int64_t age = value_subtract(end, session_moment(&console->session)->time);
+    if (console->session.in_past && span > 0 && age >= 0 && age <= span) {
         pen.x += clamp((int)((double)(span - age) / (double)span * width), 0, width - 1);
         pen_text(&pen, STYLE_BAD, console->glyphs->descending);
     }
@@ -79,8 +79,8 @@ static void draw_marks(const struct console *console, struct pen pen)
 
 static void draw_calls_heading(const struct console *console, struct pen pen)
 {
-    const struct origin *origin = &console->listing.calls.subject.origin;
-    const char *const parts[] = {origin->function, origin->module, origin->tag};
+    const struct code_row *code_row = &console->views.calls.subject.code_row;
+    const char *const parts[] = {code_row->function, code_row->module, code_row->tag};
     const char *before = "  ";
     pen_text(&pen, STYLE_HEADING, "Calls");
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
@@ -88,7 +88,7 @@ static void draw_calls_heading(const struct console *console, struct pen pen)
             continue;
         pen_text(&pen, STYLE_FAINT, before);
         pen_cut_end(&pen, STYLE_PLAIN, parts[i], console->glyphs->ellipsis);
-        before = i == 0 && *origin->module ? " in " : " under ";
+        before = i == 0 && *code_row->module ? " in " : " under ";
     }
     pen_whole(&pen, STYLE_FAINT, "; callers below");
     pen.x++;
@@ -114,11 +114,11 @@ static void draw_heading(const struct console *console, const struct layout *lay
 static void draw_set_off(const struct console *console, enum group_id set, struct pen pen)
 {
     struct error note;
-    set = group_heap_twin(set);
-    if (console->listing.calls.shown || set >= GROUP_MODULES ||
-        (console->watch.in_past && console->watch.latest.groups[set].on))
+    set = group_heap_set(set);
+    if (console->views.calls.shown || set >= GROUP_MODULES ||
+        (console->session.in_past && console->session.latest.groups[set].on))
         error_set(&note, "  This was not kept for this moment.");
-    else if (watch_is_live(&console->watch))
+    else if (session_is_live(&console->session))
         error_set(&note, "  This tag set is off; 'tagset %s on' switches it on.", group_name(set));
     else
         error_set(&note, "  This tag set was off; run with --tagsets %s.", group_name(set));
@@ -130,16 +130,16 @@ static enum style line_style(const struct line *line)
     if (line->kind == LINE_TOTAL)
         return STYLE_STRONG;
     if (line->kind == LINE_LOSS)
-        return line->figures[FIGURE_BYTES] ? STYLE_WARNING : STYLE_PLAIN;
+        return line->figures[VALUE_BYTES] ? STYLE_WARNING : STYLE_PLAIN;
     return line->kind == LINE_ROW ? STYLE_PLAIN : STYLE_FAINT;
 }
 
 /* A row of Summary or Functions may stand for the one that was found. */
-static bool is_leaking(const struct watch *watch, const struct line *line)
+static bool is_leaking(const struct session *session, const struct line *line)
 {
-    for (const struct leak *leak = watch->leaks.found; leak < watch->leaks.found + watch->leaks.count; leak++) {
-        const char *function = strrchr(leak->name, *ORIGIN_SEPARATOR);
-        if (line->kind != LINE_ROW || line->is_call || watch->in_past)
+    for (const struct leak *leak = session->leaks.found; leak < session->leaks.found + session->leaks.count; leak++) {
+        const char *function = strrchr(leak->name, *CODE_ROW_SEPARATOR);
+        if (line->kind != LINE_ROW || line->is_call || session->in_past)
             return false;
         if (leak->group == (line->group == GROUP_SUMMARY ? GROUP_DEFAULT : line->group) &&
             strcmp(leak->name, line->path) == 0)
@@ -153,12 +153,12 @@ static bool is_leaking(const struct watch *watch, const struct line *line)
 
 static bool is_over_budget(const struct line *line)
 {
-    return line->figures[FIGURE_BUDGET] != UNAVAILABLE && line->figures[FIGURE_PEAK] > line->figures[FIGURE_BUDGET];
+    return line->figures[VALUE_BUDGET] != UNAVAILABLE && line->figures[VALUE_PEAK] > line->figures[VALUE_BUDGET];
 }
 
 static const char *line_flag(const struct console *console, const struct line *line)
 {
-    if (is_leaking(&console->watch, line) || is_over_budget(line))
+    if (is_leaking(&console->session, line) || is_over_budget(line))
         return "!";
     return line_gap(line) ? "?" : " ";
 }
@@ -166,10 +166,10 @@ static const char *line_flag(const struct console *console, const struct line *l
 void view_name(const struct console *console, const struct line *line, enum style style, struct pen pen)
 {
     const struct glyphs *glyphs = console->glyphs;
-    struct figure_text room;
+    struct value_text room;
     const char *label = line_label(line, &room);
     /* A deep row gives up its indent before its name. */
-    const int spare = pen_room(&pen) - INDENT_WIDTH - clamp(measure_text(label), 0, pen_room(&pen) / 2);
+    const int spare = pen_room(&pen) - INDENT_WIDTH - clamp(text_text(label), 0, pen_room(&pen) / 2);
     pen.x += clamp(line_indent(line), 0, spare);
     if (line->kind != LINE_TOTAL) {
         pen_text(&pen, STYLE_KEY,
@@ -188,7 +188,7 @@ void view_name(const struct console *console, const struct line *line, enum styl
 static enum style figure_style(const struct column *column, const struct line *line)
 {
     const int64_t value = line->figures[column->figure];
-    if ((column->figure == FIGURE_PEAK || column->figure == FIGURE_BUDGET) && is_over_budget(line))
+    if ((column->figure == VALUE_PEAK || column->figure == VALUE_BUDGET) && is_over_budget(line))
         return STYLE_BAD;
     if (value == 0 || value == UNAVAILABLE)
         return STYLE_FAINT;
@@ -199,8 +199,8 @@ static enum style figure_style(const struct column *column, const struct line *l
 
 static void draw_share(const struct console *console, const struct line *line, struct pen pen)
 {
-    const struct snapshot *moment = watch_moment(&console->watch);
-    const int64_t bytes = line->figures[FIGURE_BYTES];
+    const struct snapshot *moment = session_moment(&console->session);
+    const int64_t bytes = line->figures[VALUE_BYTES];
     if (!line->in_sum || bytes == UNAVAILABLE || pen_room(&pen) == 0)
         return;
     const int64_t total = line->group >= GROUP_FIRST_SET
@@ -220,11 +220,11 @@ static void draw_share(const struct console *console, const struct line *line, s
 
 static void draw_trend(const struct console *console, const struct line *line, struct pen pen)
 {
-    const struct listing *listing = &console->listing;
+    const struct view_stack *views = &console->views;
     int64_t points[TREE_MAX_POINTS];
     pen.x += COLUMN_GAP;
     const size_t count = (size_t)clamp(pen_room(&pen), 0, TREE_MAX_POINTS);
-    tree_trend(&listing->tree, line, watch_history(&console->watch), listing->trend, points, count);
+    tree_trend(&views->tree, line, session_trends(&console->session), views->trend, points, count);
 
     double low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < count; i++) {
@@ -248,7 +248,7 @@ static void draw_trend(const struct console *console, const struct line *line, s
 void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen)
 {
     if (line->section) {
-        view_sheet_line(console, line, pen);
+        view_table_line(console, line, pen);
     } else if (line->kind == LINE_TITLES) {
         draw_titles(console, layout, NULL, pen);
     } else if (line->kind == LINE_HEADING && line->is_call) {
@@ -263,10 +263,10 @@ void view_line(const struct console *console, const struct layout *layout, const
         pen_repeat(&pen, STYLE_FAINT, console->glyphs->faint_rule, pen_room(&pen));
     } else {
         view_name(console, line, line_style(line), pen_take(&pen, layout->name));
-        for (size_t i = 0; i < FIGURE_COUNT; i++) {
+        for (size_t i = 0; i < VALUE_COUNT; i++) {
             struct pen field = pen_take(&pen, layout->figures[i]);
             pen_right(&field, figure_style(&figure_columns[i], line),
-                      column_text(&figure_columns[i], line, console->listing.unit).text);
+                      column_text(&figure_columns[i], line, console->views.unit).text);
         }
         draw_share(console, line, pen_take(&pen, layout->share));
         draw_trend(console, line, pen_take(&pen, layout->trend));

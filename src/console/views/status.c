@@ -11,15 +11,15 @@ static const char *module_of(const struct snapshot *moment, const struct line *l
 {
     struct subject subject;
     const char *module = "";
-    if (group_heap_twin(line->group) != GROUP_FUNCTIONS || !line->row ||
+    if (group_heap_set(line->group) != GROUP_FUNCTIONS || !line->row ||
         !subject_of_row(line->group, line->path, &subject))
         return "";
-    for (size_t i = 0; i < moment->share_count; i++) {
-        if (!subject_has(&subject, moment, &moment->shares[i]))
+    for (size_t i = 0; i < moment->function_usage_count; i++) {
+        if (!subject_has(&subject, moment, &moment->function_usages[i]))
             continue;
-        if (*module && strcmp(module, moment->shares[i].module) != 0)
+        if (*module && strcmp(module, moment->function_usages[i].module) != 0)
             return "several libraries";
-        module = moment->shares[i].module;
+        module = moment->function_usages[i].module;
     }
     return module;
 }
@@ -27,19 +27,19 @@ static const char *module_of(const struct snapshot *moment, const struct line *l
 /* The name gives way to the figure, and the place to both. */
 static void draw_line(const struct console *console, const struct line *line, struct pen *pen)
 {
-    struct origin origin;
+    struct code_row code_row;
     struct error figure, error = {0}, place = {0};
-    origin_split(line->path, &origin);
-    const char *module = *origin.function ? origin.module : module_of(watch_moment(&console->watch), line);
+    code_row_split(line->path, &code_row);
+    const char *module = *code_row.function ? code_row.module : module_of(session_moment(&console->session), line);
     if (line->estimate && line->row && line->row->error != UNAVAILABLE)
         error_set(&error, " +/- %s", format_count(line->row->error).text);
-    error_set(&figure, ": %s%s%s bytes", line->estimate ? "~" : "", format_count(line->figures[FIGURE_BYTES]).text,
+    error_set(&figure, ": %s%s%s bytes", line->estimate ? "~" : "", format_count(line->figures[VALUE_BYTES]).text,
               error.text);
     if (*module)
         error_set(&place, ", in %s", module);
 
     struct pen name = *pen;
-    name.end -= measure_text(figure.text) + clamp(measure_text(place.text), 0, pen_room(pen) / 4);
+    name.end -= text_text(figure.text) + clamp(text_text(place.text), 0, pen_room(pen) / 4);
     pen_cut_middle(&name, STYLE_FAINT, line_title(line).text, console->glyphs->ellipsis);
     pen->x = name.x;
     pen_whole(pen, STYLE_FAINT, "%s", figure.text);
@@ -54,7 +54,7 @@ static void draw_gap(const struct console *console, const struct line *line, str
     struct error ceiling = {""}, text;
     if (gap->ceiling != NO_CEILING)
         error_set(&ceiling, " (at most %s)", format_size_in_words((double)gap->ceiling).text);
-    error_set(&text, "? %s bytes may be too low%s: %s", format_count(line->figures[FIGURE_BYTES]).text, ceiling.text,
+    error_set(&text, "? %s bytes may be too low%s: %s", format_count(line->figures[VALUE_BYTES]).text, ceiling.text,
               gap->cause->text);
     pen_cut_end(&pen, STYLE_WARNING, text.text, console->glyphs->ellipsis);
 }
@@ -64,43 +64,43 @@ static bool draw_code_keys(const struct console *console, const struct line *lin
 {
     if (console->screen != SCREEN_GROUPS || line->is_call || !line_is_function(line))
         return false;
-    return (line->estimate && watch_could_record_stacks(&console->watch) &&
+    return (line->estimate && session_could_record_stacks(&console->session) &&
             pen_right(&pen, STYLE_KEY, "  Enter: calls  S: exact")) ||
            pen_right(&pen, STYLE_KEY, "  Enter: calls");
 }
 
 static void draw_latest_mark(const struct console *console, struct pen pen)
 {
-    const struct snapshot *moment = watch_moment(&console->watch);
+    const struct snapshot *moment = session_moment(&console->session);
     size_t count;
-    const struct mark *marks = watch_marks(&console->watch, &count);
-    while (console->watch.in_past && count > 0 && marks[count - 1].time > moment->time)
+    const struct mark *marks = session_marks(&console->session, &count);
+    while (console->session.in_past && count > 0 && marks[count - 1].time > moment->time)
         count--;
     if (count == 0)
         return;
     const struct mark *mark = &marks[count - 1];
     const bool moving =
-        moment->state == PROCESS_LIVE && !watch_is_recording(&console->watch) && !console->watch.in_past;
-    const size_t shown = measure_fit(mark->name, pen_room(&pen) / 2);
+        moment->state == PROCESS_LIVE && !session_is_recording(&console->session) && !console->session.in_past;
+    const size_t shown = text_fit(mark->name, pen_room(&pen) / 2);
     struct error text;
     error_set(&text, "  %s %.*s%s, %s %s", console->glyphs->mark, (int)shown, mark->name,
               mark->name[shown] ? console->glyphs->ellipsis : "",
-              format_duration(figure_subtract(moment->time, mark->time)).text, moving ? "ago" : "earlier");
+              format_duration(value_subtract(moment->time, mark->time)).text, moving ? "ago" : "earlier");
     pen_right(&pen, STYLE_KEY, text.text);
 }
 
 void view_status(const struct console *console, struct pen pen)
 {
-    const struct line *line = listing_selected(&console->listing);
-    if (line && line->sheet_row) {
-        view_sheet_status(console, line, pen);
+    const struct line *line = view_stack_selected(&console->views);
+    if (line && line->table_row) {
+        view_table_status(console, line, pen);
         return;
     }
     if (line && line_gap(line)) {
         draw_gap(console, line, pen);
         return;
     }
-    if (line && line->kind != LINE_LOSS && line->figures[FIGURE_BYTES] != UNAVAILABLE)
+    if (line && line->kind != LINE_LOSS && line->figures[VALUE_BYTES] != UNAVAILABLE)
         draw_line(console, line, &pen);
     if (!line || !draw_code_keys(console, line, pen))
         draw_latest_mark(console, pen);

@@ -31,16 +31,16 @@ void view_line(const struct console *console, const struct layout *layout, const
 /* A row's indent, its sign of folding and its label. */
 void view_name(const struct console *console, const struct line *line, enum style style, struct pen pen);
 
-/* view_sheet.c: the same for the lines of sheets, and the status line of one of their rows */
-void view_sheet_pinned(const struct console *console, const struct line *line, struct pen pen);
-void view_sheet_line(const struct console *console, const struct line *line, struct pen pen);
-void view_sheet_status(const struct console *console, const struct line *line, struct pen pen);
+/* view_sheet.c: the same for the lines of tables, and the status line of one of their rows */
+void view_table_pinned(const struct console *console, const struct line *line, struct pen pen);
+void view_table_line(const struct console *console, const struct line *line, struct pen pen);
+void view_table_status(const struct console *console, const struct line *line, struct pen pen);
 
 /* The width in which either of the first two is whole. A graph takes the usual one. */
-int view_sheet_width(const struct line *line, bool pinned, int usual);
+int view_table_width(const struct line *line, bool pinned, int usual);
 
 /* view_graph.c: one row, counted from the bottom; that above the highest is the caption */
-void view_graph(const struct console *console, const struct sheet_series *series, int row, int height, struct pen pen);
+void view_graph(const struct console *console, const struct table_series *series, int row, int height, struct pen pen);
 
 /* view_chart.c: the cursor's row, on the rows from y up to `end` */
 void view_chart(const struct console *console, struct grid *grid, int y, int end);

@@ -78,8 +78,8 @@ static bool take_numeral(struct csv_cell *rest, struct numeral *numeral)
     return numeral->first_run + numeral->last_run > 0;
 }
 
-static enum csv_verdict count_decimals(const struct numeral *numeral, bool has_exponent, struct csv_notation *notation,
-                                       int *decimals)
+static enum csv_parse_result count_decimals(const struct numeral *numeral, bool has_exponent,
+                                            struct csv_notation *notation, int *decimals)
 {
     *decimals = 0;
     if (numeral->mark_count == 0)
@@ -113,7 +113,7 @@ static bool take_sign(struct csv_cell *rest)
     return !skip(rest, "+") && (skip(rest, "-") || skip(rest, "\xe2\x88\x92"));
 }
 
-enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
+enum csv_parse_result csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
 {
     if (csv_cell_plain_number(cell, notation, value))
         return CSV_NUMBER;
@@ -129,9 +129,9 @@ enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *nota
     const bool has_exponent = skip(&cell, "e"), tiny = has_exponent && take_sign(&cell);
     if ((has_exponent && !take_integer(&cell, 1, 3, &exponent)) || (bracketed && !skip(&cell, ")")) || cell.length > 0)
         return CSV_NO_NUMBER;
-    const enum csv_verdict verdict = count_decimals(&numeral, has_exponent, notation, &decimals);
-    if (verdict != CSV_NUMBER)
-        return verdict;
+    const enum csv_parse_result result = count_decimals(&numeral, has_exponent, notation, &decimals);
+    if (result != CSV_NUMBER)
+        return result;
 
     exponent = (tiny ? -exponent : exponent) - decimals;
     const long double scaled = numeral.digits * (long double)notation->unit;
@@ -145,7 +145,7 @@ enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *nota
 }
 
 enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struct csv_cell column, struct csv_cell cell,
-                                enum csv_verdict verdict, struct error *error)
+                                enum csv_parse_result result, struct error *error)
 {
     static const char *const faults[] = {
         [CSV_NO_NUMBER] = "is not a number; correct the cell or empty it",
@@ -154,7 +154,7 @@ enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struc
         [CSV_TOO_LARGE] = "is too large; correct the cell or empty it",
     };
     return csv_refuse(file, line, error, "column '%s' holds '%s', which %s", csv_cell_excerpt(column).text,
-                      csv_cell_excerpt(cell).text, faults[verdict]);
+                      csv_cell_excerpt(cell).text, faults[result]);
 }
 
 bool csv_cell_has_two_decimals(struct csv_cell cell)
@@ -325,7 +325,7 @@ bool csv_cell_name(struct csv_cell cell, char name[CSV_NAME_SIZE])
     char raw[TEXT_ESCAPED_SIZE(CSV_NAME_SIZE)];
     if (cell.length >= CSV_NAME_SIZE)
         return false;
-    text_mend(raw, sizeof raw, cell.text, cell.length);
+    text_sanitize(raw, sizeof raw, cell.text, cell.length);
     const size_t length = text_unescape(raw);
     text_escape(name, CSV_NAME_SIZE, raw, length);
     return length <= CSV_LONGEST_NAME;
@@ -383,6 +383,6 @@ bool csv_row_is_units(const struct csv_row *row)
 struct csv_excerpt csv_cell_excerpt(struct csv_cell cell)
 {
     struct csv_excerpt excerpt = {""};
-    text_mend(excerpt.text, sizeof excerpt.text, cell.text, cell.length);
+    text_sanitize(excerpt.text, sizeof excerpt.text, cell.text, cell.length);
     return excerpt;
 }

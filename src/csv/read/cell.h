@@ -19,7 +19,7 @@ static inline struct csv_cell csv_cell_of(const char *text)
     return (struct csv_cell){text, strlen(text)};
 }
 
-enum csv_verdict { CSV_NUMBER, CSV_NO_NUMBER, CSV_AMBIGUOUS, CSV_FRACTION, CSV_TOO_LARGE };
+enum csv_parse_result { CSV_NUMBER, CSV_NO_NUMBER, CSV_AMBIGUOUS, CSV_FRACTION, CSV_TOO_LARGE };
 
 /* How a file writes its numbers. */
 struct csv_notation {
@@ -31,7 +31,7 @@ struct csv_notation {
 bool csv_cell_is_missing(struct csv_cell cell);
 
 /* Rounds to the nearest. A missing figure is a number too, and gives UNAVAILABLE. */
-enum csv_verdict csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value);
+enum csv_parse_result csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value);
 
 static inline unsigned csv_digit(char c)
 {
@@ -63,9 +63,9 @@ static inline bool csv_cell_plain_number(struct csv_cell cell, struct csv_notati
     return true;
 }
 
-/* Refuses the cell for that verdict. */
+/* Refuses the cell for that result. */
 enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struct csv_cell column, struct csv_cell cell,
-                                enum csv_verdict verdict, struct error *error);
+                                enum csv_parse_result result, struct error *error);
 
 /* Whether it is written as the engine writes a figure, such as 0.50. */
 bool csv_cell_has_two_decimals(struct csv_cell cell);

@@ -8,143 +8,146 @@
 
 #define ENGINE_INTERVAL (5 * SECOND)
 
-const struct csv_page *csv_book_page(const struct csv_book *book, enum group_id group)
+const struct csv_member *csv_capture_page(const struct csv_capture *capture, enum group_id group)
 {
-    for (const struct csv_page *page = book->pages; page < book->pages + book->page_count; page++)
-        if (page->table->is_long || page->table->group == group)
-            return page;
+    for (const struct csv_member *member = capture->members; member < capture->members + capture->member_count;
+         member++)
+        if (member->table->is_long || member->table->group == group)
+            return member;
     return NULL;
 }
 
-static bool has_row(const struct csv_page *page, enum group_id group, const char *name)
+static bool has_row(const struct csv_member *member, enum group_id group, const char *name)
 {
-    for (size_t i = 0; page && i < page->table->series_count; i++) {
-        const struct csv_series *series = &page->table->series[i];
+    for (size_t i = 0; member && i < member->table->series_count; i++) {
+        const struct csv_series *series = &member->table->series[i];
         if (series->name && series->group == group && strcmp(series->name, name) == 0)
             return true;
     }
     return false;
 }
 
-static size_t end_of(const struct csv_page *page)
+static size_t end_of(const struct csv_member *member)
 {
-    return csv_page_moment(page, page->table->record_count - 1) + 1;
+    return csv_member_moment(member, member->table->record_count - 1) + 1;
 }
 
 /* A spreadsheet writes an empty row just as we write a moment with no figures. In Default such rows count if the file
  * is as we wrote it, and in the others where the file would be too short without them. With no Default to tell, they
  * count in our own files. */
-static bool keeps_blanks(const struct csv_page *page, const struct csv_page *lead)
+static bool keeps_blanks(const struct csv_member *member, const struct csv_member *lead)
 {
-    const struct csv_table *table = page->table;
-    if (page == lead)
-        return !table->is_long && table->ends_in_separator && has_row(page, GROUP_DEFAULT, "Mappings");
+    const struct packed_file *table = member->table;
+    if (member == lead)
+        return !table->is_long && table->ends_in_separator && has_row(member, GROUP_DEFAULT, "Mappings");
     if (lead)
         return table->records[table->record_count - 1].number + 1 < end_of(lead);
-    return table->group >= GROUP_FIRST_SET || has_row(page, GROUP_PLATFORM, "Swap");
+    return table->group >= GROUP_FIRST_SET || has_row(member, GROUP_PLATFORM, "Swap");
 }
 
-static void line_up(struct csv_book *book)
+static void line_up(struct csv_capture *capture)
 {
     enum { MOST_MADE_UP = 16, FEW_CELLS = 1 << 22 };
-    const struct csv_page *lead = csv_book_page(book, GROUP_DEFAULT), *named = &book->pages[0];
-    for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++)
-        if (page == lead)
-            page->keeps_blanks = keeps_blanks(page, lead);
-    for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++)
-        page->keeps_blanks = keeps_blanks(page, lead);
-    book->first_moment = (lead ? lead : named)->table->records[0].number;
-    book->end_moment = lead && end_of(lead) > end_of(named) ? end_of(lead) : end_of(named);
-    for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++)
-        page->is_filled_in = !page->table->is_long && book->end_moment * page->table->series_count <=
-                                                          MOST_MADE_UP * page->table->entry_count + FEW_CELLS;
+    const struct csv_member *lead = csv_capture_page(capture, GROUP_DEFAULT), *named = &capture->members[0];
+    for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++)
+        if (member == lead)
+            member->keeps_blanks = keeps_blanks(member, lead);
+    for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++)
+        member->keeps_blanks = keeps_blanks(member, lead);
+    capture->first_moment = (lead ? lead : named)->table->records[0].number;
+    capture->end_moment = lead && end_of(lead) > end_of(named) ? end_of(lead) : end_of(named);
+    for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++)
+        member->is_filled_in = !member->table->is_long && capture->end_moment * member->table->series_count <=
+                                                              MOST_MADE_UP * member->table->entry_count + FEW_CELLS;
 }
 
-static void set_clock(struct csv_book *book)
+static void set_clock(struct csv_capture *capture)
 {
-    book->timed = NULL;
-    book->pid = 0;
-    book->start = 0;
-    for (const struct csv_page *page = book->pages + book->page_count; page-- > book->pages;) {
-        const struct csv_table *table = page->table;
-        book->pid = table->pid ? table->pid : book->pid;
-        book->start = table->stamp != UNAVAILABLE ? table->stamp : book->start;
-        if (table->times != CSV_NO_TIMES && !page->keeps_blanks && table->records[0].number <= book->first_moment)
-            book->timed = page;
+    capture->timed = NULL;
+    capture->pid = 0;
+    capture->start = 0;
+    for (const struct csv_member *member = capture->members + capture->member_count; member-- > capture->members;) {
+        const struct packed_file *table = member->table;
+        capture->pid = table->pid ? table->pid : capture->pid;
+        capture->start = table->stamp != UNAVAILABLE ? table->stamp : capture->start;
+        if (table->times != CSV_NO_TIMES && !member->keeps_blanks && table->records[0].number <= capture->first_moment)
+            capture->timed = member;
     }
-    if (book->timed && book->timed->table->times == CSV_DATES)
-        book->start = book->timed->table->records[0].time;
-    if (book->timed && !book->timed->table->is_long && book->interval > 0)
-        book->timed = NULL;
+    if (capture->timed && capture->timed->table->times == CSV_DATES)
+        capture->start = capture->timed->table->records[0].time;
+    if (capture->timed && !capture->timed->table->is_long && capture->interval > 0)
+        capture->timed = NULL;
 }
 
-static void unbind(struct csv_book *book)
+static void unbind(struct csv_capture *capture)
 {
-    csv_outline_free(&book->outline);
-    for (size_t i = 0; i < book->page_count; i++) {
-        mem_free(book->pages[i].nodes);
-        book->pages[i].nodes = NULL;
+    row_index_free(&capture->index);
+    for (size_t i = 0; i < capture->member_count; i++) {
+        mem_free(capture->members[i].nodes);
+        capture->members[i].nodes = NULL;
     }
-    book->value_count = 0;
-    book->gaps = 0;
-    book->omissions = (struct omissions){0};
+    capture->value_count = 0;
+    capture->gaps = 0;
+    capture->omissions = (struct omissions){0};
 }
 
-bool csv_book_bind(struct csv_book *book, struct error *error)
+bool csv_capture_bind(struct csv_capture *capture, struct error *error)
 {
-    unbind(book);
-    line_up(book);
-    set_clock(book);
-    const bool lacks_peaks = book->pages[0].table->lacks_peaks;
-    book->outline.from_engine = lacks_peaks && !has_row(csv_book_page(book, GROUP_DEFAULT), GROUP_DEFAULT, "Mappings");
-    for (struct csv_page *page = book->pages; page < book->pages + book->page_count; page++) {
-        book->gaps |= page->table->gaps;
-        omissions_add(&book->omissions, &page->table->omissions);
-        page->first_value = book->value_count;
-        book->value_count += page->table->series_count * CSV_FIELD_COUNT;
-        page->nodes = mem_new(page->table->series_count * sizeof *page->nodes);
-        if (!page->nodes) {
-            csv_out_of_memory(&page->table->file, error);
+    unbind(capture);
+    line_up(capture);
+    set_clock(capture);
+    const bool lacks_peaks = capture->members[0].table->lacks_peaks;
+    capture->index.from_engine =
+        lacks_peaks && !has_row(csv_capture_page(capture, GROUP_DEFAULT), GROUP_DEFAULT, "Mappings");
+    for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++) {
+        capture->gaps |= member->table->gaps;
+        omissions_add(&capture->omissions, &member->table->omissions);
+        member->first_value = capture->value_count;
+        capture->value_count += member->table->series_count * CSV_FIELD_COUNT;
+        member->nodes = mem_new(member->table->series_count * sizeof *member->nodes);
+        if (!member->nodes) {
+            csv_out_of_memory(&member->table->file, error);
             return false;
         }
-        if (!csv_outline_add(&book->outline, page->table, page->nodes, error))
+        if (!row_index_add(&capture->index, member->table, member->nodes, error))
             return false;
     }
-    csv_outline_finish(&book->outline);
-    book->peaks_sampled = lacks_peaks || book->outline.lacks_parents;
+    row_index_finish(&capture->index);
+    capture->peaks_sampled = lacks_peaks || capture->index.lacks_parents;
     return true;
 }
 
-void csv_book_free(struct csv_book *book)
+void csv_capture_free(struct csv_capture *capture)
 {
-    unbind(book);
-    for (size_t i = 0; i < book->page_count; i++)
-        csv_table_close(book->pages[i].table);
+    unbind(capture);
+    for (size_t i = 0; i < capture->member_count; i++)
+        packed_file_close(capture->members[i].table);
 }
 
-int64_t csv_book_time(const struct csv_book *book, size_t moment)
+int64_t csv_capture_time(const struct csv_capture *capture, size_t moment)
 {
     int64_t elapsed = 0;
-    if (book->timed) {
-        const struct csv_table *table = book->timed->table;
+    if (capture->timed) {
+        const struct packed_file *table = capture->timed->table;
         const size_t wanted = moment - table->records[0].number;
         const size_t record = wanted < table->record_count ? wanted : table->record_count - 1;
         elapsed = table->records[record].time - table->records[0].time;
         moment = wanted - record;
     }
-    const int64_t interval = book->interval > 0 ? book->interval : ENGINE_INTERVAL;
-    const int64_t room = CSV_LATEST_TIME - book->start - elapsed;
-    return (int64_t)moment < room / interval || moment == 0 ? book->start + elapsed + (int64_t)moment * interval
+    const int64_t interval = capture->interval > 0 ? capture->interval : ENGINE_INTERVAL;
+    const int64_t room = CSV_LATEST_TIME - capture->start - elapsed;
+    return (int64_t)moment < room / interval || moment == 0 ? capture->start + elapsed + (int64_t)moment * interval
                                                             : CSV_LATEST_TIME;
 }
 
-void csv_book_warn(const struct csv_book *book, struct snapshot *snapshot)
+void csv_capture_warn(const struct csv_capture *capture, struct snapshot *snapshot)
 {
     for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++)
-        if (book->gaps & gap_bit(id))
+        if (capture->gaps & gap_bit(id))
             gap_warn(snapshot, id);
-    for (const struct csv_page *page = book->pages; page < book->pages + book->page_count; page++) {
-        const struct csv_table *table = page->table;
+    for (const struct csv_member *member = capture->members; member < capture->members + capture->member_count;
+         member++) {
+        const struct packed_file *table = member->table;
         const char *name = csv_file_name_of(table->file.name).base;
         for (size_t i = 0; i < table->warning_count && i < CSV_MAX_WARNINGS; i++)
             snapshot_warn(snapshot, "%s", table->warnings[i].text);
@@ -153,13 +156,13 @@ void csv_book_warn(const struct csv_book *book, struct snapshot *snapshot)
             snapshot_warn(snapshot, "There %s %zu more %s about %s", more == 1 ? "is" : "are", more,
                           more == 1 ? "warning" : "warnings", name);
         }
-        const size_t end = end_of(page), written = end + table->last_blanks;
-        if (table->cut_off || end > book->end_moment || written < book->end_moment)
+        const size_t end = end_of(member), written = end + table->last_blanks;
+        if (table->cut_off || end > capture->end_moment || written < capture->end_moment)
             gap_note(snapshot, GAP_CUT_OFF);
-        if (end > book->end_moment)
+        if (end > capture->end_moment)
             snapshot_warn(snapshot, "Rows after the first %zu are left out of %s; open that file to see all %zu",
-                          book->end_moment, name, end);
-        else if (written < book->end_moment)
-            snapshot_warn(snapshot, "There are no figures after row %zu of %zu in %s", end, book->end_moment, name);
+                          capture->end_moment, name, end);
+        else if (written < capture->end_moment)
+            snapshot_warn(snapshot, "There are no figures after row %zu of %zu in %s", end, capture->end_moment, name);
     }
 }

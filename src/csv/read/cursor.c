@@ -7,77 +7,79 @@
 
 /* A node in the moment at hand. */
 struct standing {
-    uint64_t lineup; /* the rest holds if this is the player's */
-    bool given;      /* by the file; otherwise it is the sum of its parts */
-    bool is_part;    /* of such a sum */
+    uint64_t rows_version; /* the rest holds if this is the cursor's */
+    bool given;            /* by the file; otherwise it is the sum of its parts */
+    bool is_part;          /* of such a sum */
     uint32_t row;
     int64_t bytes, peak, blocks;
     int64_t part_bytes, part_blocks;
-    size_t name; /* its place in the player's names */
+    size_t name; /* its place in the cursor's names */
 };
 
-/* A lineup is the nodes that a moment shows, in their order. It is worked out again only when it may have changed. */
-struct csv_player {
-    const struct csv_book *book;
-    struct csv_place *place;
-    uint64_t lineup; /* as in struct group; 0 before the first step */
+/* A rows version is the nodes that a moment shows, in their order. It is worked out again only when it may have
+ * changed. */
+struct csv_cursor {
+    const struct csv_capture *capture;
+    struct csv_checkpoint *place;
+    uint64_t rows_version; /* as in struct group; 0 before the first step */
     struct standing *standings;
     uint32_t *shown; /* nodes, each after its parent and its summary group */
     size_t shown_count;
     char *names; /* theirs, end to end, for a snapshot to copy as one text */
     size_t names_size;
-    size_t widths[GROUP_COUNT]; /* of each page in the latest step: its record's entries plus one, or 0 for no record */
+    size_t
+        widths[GROUP_COUNT]; /* of each member in the latest step: its record's entries plus one, or 0 for no record */
 };
 
-size_t csv_place_size(const struct csv_book *book)
+size_t csv_checkpoint_size(const struct csv_capture *capture)
 {
-    return sizeof(struct csv_place) + (book->outline.count + book->value_count) * sizeof(int64_t);
+    return sizeof(struct csv_checkpoint) + (capture->index.count + capture->value_count) * sizeof(int64_t);
 }
 
-struct csv_player *csv_player_new(const struct csv_book *book)
+struct csv_cursor *csv_cursor_new(const struct csv_capture *capture)
 {
-    const size_t count = book->outline.count;
+    const size_t count = capture->index.count;
     size_t names_size = 0;
     for (size_t i = 0; i < count; i++)
-        names_size += book->outline.nodes[i].length + 1;
-    struct csv_player *player = mem_new(sizeof *player);
-    if (!player)
+        names_size += capture->index.nodes[i].length + 1;
+    struct csv_cursor *cursor = mem_new(sizeof *cursor);
+    if (!cursor)
         return NULL;
-    *player = (struct csv_player){.book = book,
-                                  .place = mem_new(csv_place_size(book)),
-                                  .standings = mem_new((count + 1) * sizeof *player->standings),
-                                  .shown = mem_new((count + 1) * sizeof *player->shown),
+    *cursor = (struct csv_cursor){.capture = capture,
+                                  .place = mem_new(csv_checkpoint_size(capture)),
+                                  .standings = mem_new((count + 1) * sizeof *cursor->standings),
+                                  .shown = mem_new((count + 1) * sizeof *cursor->shown),
                                   .names = mem_new(names_size + 1)};
-    if (!player->place || !player->standings || !player->shown || !player->names) {
-        csv_player_free(player);
+    if (!cursor->place || !cursor->standings || !cursor->shown || !cursor->names) {
+        csv_cursor_free(cursor);
         return NULL;
     }
     for (size_t i = 0; i < count; i++)
-        player->place->figures[i] = UNAVAILABLE;
-    while (player->place->moment < book->first_moment)
-        csv_player_step(player);
-    return player;
+        cursor->place->figures[i] = UNAVAILABLE;
+    while (cursor->place->moment < capture->first_moment)
+        csv_cursor_step(cursor);
+    return cursor;
 }
 
-void csv_player_free(struct csv_player *player)
+void csv_cursor_free(struct csv_cursor *cursor)
 {
-    if (!player)
+    if (!cursor)
         return;
-    mem_free(player->place);
-    mem_free(player->standings);
-    mem_free(player->shown);
-    mem_free(player->names);
-    mem_free(player);
+    mem_free(cursor->place);
+    mem_free(cursor->standings);
+    mem_free(cursor->shown);
+    mem_free(cursor->names);
+    mem_free(cursor);
 }
 
-const struct csv_place *csv_player_place(const struct csv_player *player)
+const struct csv_checkpoint *csv_cursor_place(const struct csv_cursor *cursor)
 {
-    return player->place;
+    return cursor->place;
 }
 
-void csv_player_jump(struct csv_player *player, const struct csv_place *place)
+void csv_cursor_jump(struct csv_cursor *cursor, const struct csv_checkpoint *place)
 {
-    memcpy(player->place, place, csv_place_size(player->book));
+    memcpy(cursor->place, place, csv_checkpoint_size(cursor->capture));
 }
 
 static int64_t plus(int64_t a, int64_t b)
@@ -91,147 +93,148 @@ static int64_t minus(int64_t a, int64_t b)
     return b == UNAVAILABLE ? UNAVAILABLE : plus(a, -b);
 }
 
-__attribute__((noinline)) static struct standing *enter(struct csv_player *player, uint32_t id);
+__attribute__((noinline)) static struct standing *enter(struct csv_cursor *cursor, uint32_t id);
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has slashes */
-static inline struct standing *reach(struct csv_player *player, uint32_t id)
+static inline struct standing *reach(struct csv_cursor *cursor, uint32_t id)
 {
-    return player->standings[id].lineup == player->lineup ? &player->standings[id] : enter(player, id);
+    return cursor->standings[id].rows_version == cursor->rows_version ? &cursor->standings[id] : enter(cursor, id);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static struct standing *enter(struct csv_player *player, uint32_t id)
+static struct standing *enter(struct csv_cursor *cursor, uint32_t id)
 {
-    struct standing *standing = &player->standings[id];
-    const struct csv_outline *outline = &player->book->outline;
-    const struct csv_node *node = &outline->nodes[id];
+    struct standing *standing = &cursor->standings[id];
+    const struct row_index *index = &cursor->capture->index;
+    const struct csv_node *node = &index->nodes[id];
     if (node->parent != NO_NODE)
-        reach(player, node->parent);
+        reach(cursor, node->parent);
     else if (node->summary != NO_NODE)
-        reach(player, outline->heap);
+        reach(cursor, index->heap);
     if (node->summary != NO_NODE)
-        reach(player, node->summary);
-    *standing = (struct standing){.lineup = player->lineup, .peak = UNAVAILABLE, .name = player->names_size};
-    memcpy(player->names + player->names_size, node->name, node->length + 1);
-    player->names_size += node->length + 1;
-    player->shown[player->shown_count++] = id;
+        reach(cursor, node->summary);
+    *standing =
+        (struct standing){.rows_version = cursor->rows_version, .peak = UNAVAILABLE, .name = cursor->names_size};
+    memcpy(cursor->names + cursor->names_size, node->name, node->length + 1);
+    cursor->names_size += node->length + 1;
+    cursor->shown[cursor->shown_count++] = id;
     return standing;
 }
 
-static inline void give(struct csv_player *player, uint32_t id, int64_t bytes, int64_t peak, int64_t blocks)
+static inline void give(struct csv_cursor *cursor, uint32_t id, int64_t bytes, int64_t peak, int64_t blocks)
 {
     if (id == NO_NODE)
         return;
-    struct standing *standing = reach(player, id);
+    struct standing *standing = reach(cursor, id);
     standing->given = true;
     standing->bytes = bytes;
     standing->peak = peak;
     standing->blocks = blocks;
 }
 
-/* The page's record for the next moment, or NULL. */
-static const struct csv_record *next_record(const struct csv_player *player, size_t index)
+/* The member's record for the next moment, or NULL. */
+static const struct csv_record *next_record(const struct csv_cursor *cursor, size_t index)
 {
-    const struct csv_page *page = &player->book->pages[index];
-    const size_t next = player->place->records[index];
-    const bool has_row = next < page->table->record_count && csv_page_moment(page, next) == player->place->moment;
-    return has_row ? &page->table->records[next] : NULL;
+    const struct csv_member *member = &cursor->capture->members[index];
+    const size_t next = cursor->place->records[index];
+    const bool has_row = next < member->table->record_count && csv_member_moment(member, next) == cursor->place->moment;
+    return has_row ? &member->table->records[next] : NULL;
 }
 
 /* In the engine's format, records of the same widths show the same nodes in the same order. */
-static bool keeps_lineup(struct csv_player *player)
+static bool keeps_rows_version(struct csv_cursor *cursor)
 {
-    bool same = player->lineup > 0;
-    for (size_t i = 0; i < player->book->page_count; i++) {
-        const struct csv_record *record = next_record(player, i);
+    bool same = cursor->rows_version > 0;
+    for (size_t i = 0; i < cursor->capture->member_count; i++) {
+        const struct csv_record *record = next_record(cursor, i);
         const size_t width = record ? record->count + 1 : 0;
-        same &= width == player->widths[i] && !player->book->pages[i].table->is_long;
-        player->widths[i] = width;
+        same &= width == cursor->widths[i] && !cursor->capture->members[i].table->is_long;
+        cursor->widths[i] = width;
     }
     return same;
 }
 
-static int64_t *values_of(const struct csv_player *player, const struct csv_page *page)
+static int64_t *values_of(const struct csv_cursor *cursor, const struct csv_member *member)
 {
-    return player->place->figures + player->book->outline.count + page->first_value;
+    return cursor->place->figures + cursor->capture->index.count + member->first_value;
 }
 
 /* A tag is zero until it has a cell. Where the file has no row, a set is off and other groups are unavailable. */
-static void read_page(struct csv_player *player, size_t index)
+static void read_member(struct csv_cursor *cursor, size_t index)
 {
-    const struct csv_book *book = player->book;
-    const struct csv_page *page = &book->pages[index];
-    const struct csv_table *table = page->table;
-    const struct csv_record *next = next_record(player, index);
+    const struct csv_capture *capture = cursor->capture;
+    const struct csv_member *member = &capture->members[index];
+    const struct packed_file *table = member->table;
+    const struct csv_record *next = next_record(cursor, index);
     const bool has_row = next != NULL;
     const struct csv_record record = has_row ? *next : (struct csv_record){0};
-    player->place->records[index] += has_row;
+    cursor->place->records[index] += has_row;
 
-    int64_t *values = values_of(player, page);
-    struct varint_reader packed = csv_table_entries(table, &record);
+    int64_t *values = values_of(cursor, member);
+    struct varint_reader packed = packed_file_entries(table, &record);
     for (size_t i = 0; i < record.count; i++) {
         const size_t series = table->is_long ? (size_t)varint_get(&packed) : i;
         int64_t *fields = values + series * CSV_FIELD_COUNT;
         const int64_t bytes = csv_take_change(&packed, &fields[CSV_BYTES]);
         const int64_t peak = table->is_long ? csv_take_change(&packed, &fields[CSV_PEAK]) : UNAVAILABLE;
         const int64_t blocks = table->is_long ? csv_take_change(&packed, &fields[CSV_BLOCKS]) : UNAVAILABLE;
-        give(player, page->nodes[series], bytes, peak, blocks);
+        give(cursor, member->nodes[series], bytes, peak, blocks);
     }
-    if (!page->is_filled_in || (!has_row && table->group >= GROUP_FIRST_SET))
+    if (!member->is_filled_in || (!has_row && table->group >= GROUP_FIRST_SET))
         return;
     for (size_t i = record.count; i < table->series_count; i++) {
-        const uint32_t id = page->nodes[i];
-        const bool is_zero = has_row && id != NO_NODE && book->outline.nodes[id].kind != ROW_TOTAL;
-        give(player, id, is_zero ? 0 : UNAVAILABLE, UNAVAILABLE, UNAVAILABLE);
+        const uint32_t id = member->nodes[i];
+        const bool is_zero = has_row && id != NO_NODE && capture->index.nodes[id].kind != ROW_TOTAL;
+        give(cursor, id, is_zero ? 0 : UNAVAILABLE, UNAVAILABLE, UNAVAILABLE);
     }
 }
 
-/* The same where the lineup is kept, so that nothing changes but the bytes of the record's cells. */
-static void read_bytes(struct csv_player *player, size_t index)
+/* The same where the rows version is kept, so that nothing changes but the bytes of the record's cells. */
+static void read_bytes(struct csv_cursor *cursor, size_t index)
 {
-    const struct csv_record *record = next_record(player, index);
+    const struct csv_record *record = next_record(cursor, index);
     if (!record)
         return;
-    player->place->records[index]++;
-    const struct csv_page *page = &player->book->pages[index];
-    struct standing *standings = player->standings;
-    int64_t *fields = values_of(player, page);
-    struct varint_reader packed = csv_table_entries(page->table, record);
-    for (const uint32_t *id = page->nodes, *end = id + record->count; id < end; id++, fields += CSV_FIELD_COUNT) {
+    cursor->place->records[index]++;
+    const struct csv_member *member = &cursor->capture->members[index];
+    struct standing *standings = cursor->standings;
+    int64_t *fields = values_of(cursor, member);
+    struct varint_reader packed = packed_file_entries(member->table, record);
+    for (const uint32_t *id = member->nodes, *end = id + record->count; id < end; id++, fields += CSV_FIELD_COUNT) {
         const int64_t bytes = csv_take_change(&packed, &fields[CSV_BYTES]);
         if (*id != NO_NODE)
             standings[*id].bytes = bytes;
     }
 }
 
-static uint32_t parents_summary(const struct csv_outline *outline, const struct csv_node *node)
+static uint32_t parents_summary(const struct row_index *index, const struct csv_node *node)
 {
-    return node->parent == NO_NODE ? NO_NODE : outline->nodes[node->parent].summary;
+    return node->parent == NO_NODE ? NO_NODE : index->nodes[node->parent].summary;
 }
 
-static void read_new_lineup(struct csv_player *player)
+static void read_new_rows_version(struct csv_cursor *cursor)
 {
-    const struct csv_outline *outline = &player->book->outline;
-    player->lineup = group_new_lineup();
-    player->shown_count = player->names_size = 0;
-    for (size_t i = 0; i < player->book->page_count; i++)
-        read_page(player, i);
-    for (size_t i = 0; i < player->shown_count; i++) {
-        const struct csv_node *node = &outline->nodes[player->shown[i]];
-        player->standings[player->shown[i]].is_part =
-            node->summary != parents_summary(outline, node) ||
-            (node->parent != NO_NODE && !player->standings[node->parent].given);
+    const struct row_index *index = &cursor->capture->index;
+    cursor->rows_version = group_new_rows_version();
+    cursor->shown_count = cursor->names_size = 0;
+    for (size_t i = 0; i < cursor->capture->member_count; i++)
+        read_member(cursor, i);
+    for (size_t i = 0; i < cursor->shown_count; i++) {
+        const struct csv_node *node = &index->nodes[cursor->shown[i]];
+        cursor->standings[cursor->shown[i]].is_part =
+            node->summary != parents_summary(index, node) ||
+            (node->parent != NO_NODE && !cursor->standings[node->parent].given);
     }
 }
 
 /* The file's, or else the highest so far. */
-static int64_t peak_of(const struct csv_player *player, uint32_t id)
+static int64_t peak_of(const struct csv_cursor *cursor, uint32_t id)
 {
-    const struct csv_book *book = player->book;
-    const struct standing *standing = &player->standings[id];
-    const bool sampled = standing->peak == UNAVAILABLE && !book->outline.nodes[id].has_no_peak &&
-                         (book->peaks_sampled || standing->bytes != UNAVAILABLE);
-    return sampled ? player->place->figures[id] : standing->peak;
+    const struct csv_capture *capture = cursor->capture;
+    const struct standing *standing = &cursor->standings[id];
+    const bool sampled = standing->peak == UNAVAILABLE && !capture->index.nodes[id].has_no_peak &&
+                         (capture->peaks_sampled || standing->bytes != UNAVAILABLE);
+    return sampled ? cursor->place->figures[id] : standing->peak;
 }
 
 static void add_part(struct standing *whole, int64_t bytes, int64_t blocks)
@@ -241,29 +244,29 @@ static void add_part(struct standing *whole, int64_t bytes, int64_t blocks)
 }
 
 /* A tag leaves its parent's summary group where it has another. */
-static void add_to_wholes(struct csv_player *player, uint32_t id)
+static void add_to_wholes(struct csv_cursor *cursor, uint32_t id)
 {
-    const struct csv_outline *outline = &player->book->outline;
-    const struct csv_node *node = &outline->nodes[id];
-    struct standing *standings = player->standings;
+    const struct row_index *index = &cursor->capture->index;
+    const struct csv_node *node = &index->nodes[id];
+    struct standing *standings = cursor->standings;
     const int64_t bytes = standings[id].bytes, blocks = standings[id].blocks;
-    add_part(&standings[node->parent != NO_NODE ? node->parent : outline->heap], bytes, blocks);
-    const uint32_t left = parents_summary(outline, node);
+    add_part(&standings[node->parent != NO_NODE ? node->parent : index->heap], bytes, blocks);
+    const uint32_t left = parents_summary(index, node);
     if (node->summary == left)
         return;
     add_part(&standings[node->summary], bytes, blocks);
     if (left != NO_NODE)
         add_part(&standings[left], minus(0, bytes), minus(0, blocks));
-    else if (!outline->from_engine) /* the group is this very tag */
-        standings[node->summary].peak = peak_of(player, id);
+    else if (!index->from_engine) /* the group is this very tag */
+        standings[node->summary].peak = peak_of(cursor, id);
 }
 
 /* Going backwards, all of a node's parts are settled before it. */
-static void settle(struct csv_player *player)
+static void settle(struct csv_cursor *cursor)
 {
-    struct standing *standings = player->standings;
-    int64_t *highest = player->place->figures;
-    for (const uint32_t *first = player->shown, *at = first + player->shown_count; at > first;) {
+    struct standing *standings = cursor->standings;
+    int64_t *highest = cursor->place->figures;
+    for (const uint32_t *first = cursor->shown, *at = first + cursor->shown_count; at > first;) {
         const uint32_t id = *--at;
         struct standing *standing = &standings[id];
         if (!standing->given) {
@@ -273,19 +276,19 @@ static void settle(struct csv_player *player)
         }
         highest[id] = larger(highest[id], larger(standing->bytes, standing->peak));
         if (standing->is_part)
-            add_to_wholes(player, id);
+            add_to_wholes(cursor, id);
     }
 }
 
-__attribute__((flatten)) void csv_player_step(struct csv_player *player)
+__attribute__((flatten)) void csv_cursor_step(struct csv_cursor *cursor)
 {
-    if (keeps_lineup(player))
-        for (size_t i = 0; i < player->book->page_count; i++)
-            read_bytes(player, i);
+    if (keeps_rows_version(cursor))
+        for (size_t i = 0; i < cursor->capture->member_count; i++)
+            read_bytes(cursor, i);
     else
-        read_new_lineup(player);
-    settle(player);
-    player->place->moment++;
+        read_new_rows_version(cursor);
+    settle(cursor);
+    cursor->place->moment++;
 }
 
 /* LLMOverhead is the total of its own group too, and Summary has all of Default but the tags. */
@@ -300,11 +303,11 @@ static void add_twin(struct snapshot *snapshot, const struct row *row, bool is_o
     }
 }
 
-static void show_node(struct csv_player *player, uint32_t id, const char *names, struct snapshot *snapshot)
+static void show_node(struct csv_cursor *cursor, uint32_t id, const char *names, struct snapshot *snapshot)
 {
-    const struct csv_node *node = &player->book->outline.nodes[id];
-    struct standing *standings = player->standings, *standing = &standings[id];
-    const int64_t peak = peak_of(player, id);
+    const struct csv_node *node = &cursor->capture->index.nodes[id];
+    struct standing *standings = cursor->standings, *standing = &standings[id];
+    const int64_t peak = peak_of(cursor, id);
     standing->row = (uint32_t)snapshot->groups[node->group].count;
     snapshot->groups[node->group].on = true;
     struct row *row = snapshot_add_row(snapshot, node->group, names + standing->name, node->kind);
@@ -320,32 +323,32 @@ static void show_node(struct csv_player *player, uint32_t id, const char *names,
         return;
     if ((node->kind == ROW_TOTAL || node->kind == ROW_RESIDENT) && row->bytes != UNAVAILABLE)
         snapshot->measured = snapshot->time;
-    const bool is_overhead = id == player->book->outline.overhead;
+    const bool is_overhead = id == cursor->capture->index.overhead;
     if (is_overhead || node->group == GROUP_DEFAULT)
         add_twin(snapshot, row, is_overhead);
 }
 
-bool csv_player_show(struct csv_player *player, struct snapshot *snapshot)
+bool csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot)
 {
-    const struct csv_book *book = player->book;
+    const struct csv_capture *capture = cursor->capture;
     snapshot_reset(snapshot);
-    snapshot->pid = book->pid;
+    snapshot->pid = capture->pid;
     snapshot->program = "capture";
-    snapshot->state = player->place->moment == book->end_moment ? PROCESS_EXITED : PROCESS_LIVE;
-    snapshot->started = book->start;
-    snapshot->time = csv_book_time(book, player->place->moment - 1);
+    snapshot->state = cursor->place->moment == capture->end_moment ? PROCESS_EXITED : PROCESS_LIVE;
+    snapshot->started = capture->start;
+    snapshot->time = csv_capture_time(capture, cursor->place->moment - 1);
     snapshot->frames = UNAVAILABLE;
-    snapshot->peaks_sampled = book->peaks_sampled;
-    snapshot->gaps = book->gaps;
-    snapshot->omissions = book->omissions;
+    snapshot->peaks_sampled = capture->peaks_sampled;
+    snapshot->gaps = capture->gaps;
+    snapshot->omissions = capture->omissions;
     snapshot->from_csv = true;
-    snapshot->times_assumed = !book->timed && book->interval == 0;
-    const char *names = snapshot_text(snapshot, player->names, player->names_size);
+    snapshot->times_assumed = !capture->timed && capture->interval == 0;
+    const char *names = snapshot_text(snapshot, cursor->names, cursor->names_size);
     if (snapshot->out_of_memory)
         return false;
-    for (const uint32_t *id = player->shown, *end = id + player->shown_count; id < end; id++)
-        show_node(player, *id, names, snapshot);
+    for (const uint32_t *id = cursor->shown, *end = id + cursor->shown_count; id < end; id++)
+        show_node(cursor, *id, names, snapshot);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        snapshot->groups[id].lineup = player->lineup;
+        snapshot->groups[id].rows_version = cursor->rows_version;
     return !snapshot->out_of_memory;
 }

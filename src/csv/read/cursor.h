@@ -6,26 +6,26 @@
 #include "csv/read/csv_capture.h"
 
 /* All that later moments depend on. */
-struct csv_place {
+struct csv_checkpoint {
     size_t moment;               /* the next */
-    size_t records[GROUP_COUNT]; /* the next of each page */
+    size_t records[GROUP_COUNT]; /* the next of each member */
     int64_t figures[];           /* each node's highest so far, and then the values of the series */
 };
 
-struct csv_player;
+struct csv_cursor;
 
 /* It stands before the first moment. NULL when out of memory. */
-struct csv_player *csv_player_new(const struct csv_book *book);
-void csv_player_free(struct csv_player *player);
+struct csv_cursor *csv_cursor_new(const struct csv_capture *capture);
+void csv_cursor_free(struct csv_cursor *cursor);
 
 /* There must be a moment left. */
-void csv_player_step(struct csv_player *player);
+void csv_cursor_step(struct csv_cursor *cursor);
 
 /* Shows the moment of the latest step. Fails only when out of memory. */
-bool csv_player_show(struct csv_player *player, struct snapshot *snapshot);
+bool csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot);
 
-const struct csv_place *csv_player_place(const struct csv_player *player);
-size_t csv_place_size(const struct csv_book *book);
-void csv_player_jump(struct csv_player *player, const struct csv_place *place);
+const struct csv_checkpoint *csv_cursor_place(const struct csv_cursor *cursor);
+size_t csv_checkpoint_size(const struct csv_capture *capture);
+void csv_cursor_jump(struct csv_cursor *cursor, const struct csv_checkpoint *place);
 
 #endif

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-void csv_note_gap(struct csv_table *table, struct csv_cell name, struct csv_cell ceiling)
+void csv_note_gap(struct packed_file *table, struct csv_cell name, struct csv_cell ceiling)
 {
     const enum omission id = omission_named(csv_cell_excerpt(name).text);
     int64_t bytes;
@@ -44,13 +44,13 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
     return CSV_GO_ON;
 }
 
-bool csv_read_gaps(const char *path, struct csv_table *table, struct error *error)
+bool csv_read_gaps(const char *path, struct packed_file *table, struct error *error)
 {
     struct csv_file file = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     if (file.fd < 0)
         return errno == ENOENT || errno == ENAMETOOLONG ||
                error_set(error, "cannot open '%s': %s; make it readable", path, strerror(errno));
-    text_mend(file.name, sizeof file.name, path, strlen(path));
+    text_sanitize(file.name, sizeof file.name, path, strlen(path));
     file.size = lseek(file.fd, 0, SEEK_END);
     const bool done = csv_read_rows(&file, take_row, table, error);
     close(file.fd);

@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row)
+bool csv_header_take(struct csv_header *header, struct packed_file *table, const struct csv_row *row)
 {
     header->ends_with_separator = row->filled < row->count;
     header->columns = mem_new(row->filled * sizeof *header->columns);
@@ -15,8 +15,8 @@ bool csv_header_take(struct csv_header *header, struct csv_table *table, const s
         return false;
     for (; header->count < row->filled; header->count++) {
         const struct csv_cell cell = row->cells[header->count];
-        const char *name = text_blocks_keep(&header->text, cell.text, cell.length);
-        if (!name || !csv_table_add_series(table, table->group, NULL))
+        const char *name = string_arena_keep(&header->text, cell.text, cell.length);
+        if (!name || !packed_file_add_series(table, table->group, NULL))
             return false;
         header->columns[header->count].name = (struct csv_cell){name, cell.length};
         header->columns[header->count].time_unit = csv_time_unit_of(cell);
@@ -35,7 +35,7 @@ static bool is_unnamed(struct csv_cell name)
 }
 
 /* When the engine's header outgrows its room, it runs on into the first row, whose end then looks like more names. */
-static void drop_remains_of_first_row(struct csv_header *header, struct csv_table *table, size_t widest)
+static void drop_remains_of_first_row(struct csv_header *header, struct packed_file *table, size_t widest)
 {
     size_t count = header->count;
     while (count > widest &&
@@ -46,7 +46,7 @@ static void drop_remains_of_first_row(struct csv_header *header, struct csv_tabl
     header->count = count;
     for (size_t i = 0; i < table->record_count; i++)
         table->records[i].number++;
-    csv_table_warn(table, table->header_line, "The first row was overwritten by the header and is skipped");
+    packed_file_warn(table, table->header_line, "The first row was overwritten by the header and is skipped");
 }
 
 /* A tag may be called "total", so spellings are put right only where a built-in row's own is missing. */
@@ -66,7 +66,7 @@ static bool is_respelt(const struct csv_header *header, enum group_id group)
     return false;
 }
 
-static enum csv_step name_series(const struct csv_header *header, size_t index, bool respelt, struct csv_table *table,
+static enum csv_step name_series(const struct csv_header *header, size_t index, bool respelt, struct packed_file *table,
                                  struct name_map *taken, struct error *error)
 {
     const struct csv_column *column = &header->columns[index];
@@ -75,25 +75,25 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
         return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
                                  error);
     if (column->words_line)
-        csv_table_warn(table, column->words_line, "Column '%s' holds words and is left out",
-                       csv_cell_excerpt(column->name).text);
+        packed_file_warn(table, column->words_line, "Column '%s' holds words and is left out",
+                         csv_cell_excerpt(column->name).text);
     if (column->role == CSV_TIME && index != header->time_column && column->opening >= CSV_OPENS_LIKE_CLOCK)
-        csv_table_warn(table, table->header_line, "Column '%s' looks like times, and is left out in favour of '%s'",
-                       csv_cell_excerpt(column->name).text,
-                       csv_cell_excerpt(header->columns[header->time_column].name).text);
+        packed_file_warn(table, table->header_line, "Column '%s' looks like times, and is left out in favour of '%s'",
+                         csv_cell_excerpt(column->name).text,
+                         csv_cell_excerpt(header->columns[header->time_column].name).text);
     if (column->role != CSV_FIGURES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
         return CSV_GO_ON;
     if (column->may_be_time)
-        csv_table_warn(table, table->header_line, "Column '%s' counts as a tag; if it holds times, put it first",
-                       csv_cell_excerpt(column->name).text);
+        packed_file_warn(table, table->header_line, "Column '%s' counts as a tag; if it holds times, put it first",
+                         csv_cell_excerpt(column->name).text);
     if (column->name.length == 0)
         return csv_refuse(file, table->header_line, error, "column %zu has figures and no name; give it one",
                           index + 1);
 
     char name[CSV_NAME_SIZE];
     const char *known = respelt ? csv_known_name(column->name) : NULL;
-    if (!csv_table_name(table, table->header_line, table->group, known ? csv_cell_of(known) : column->name, name,
-                        error))
+    if (!packed_file_name(table, table->header_line, table->group, known ? csv_cell_of(known) : column->name, name,
+                          error))
         return CSV_FAILED;
     size_t twin;
     if (name_map_get(taken, name, &twin))
@@ -105,7 +105,7 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
     return table->series[index].name && name_map_put(taken, name, index) ? CSV_GO_ON : csv_out_of_memory(file, error);
 }
 
-bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error)
+bool csv_header_finish(struct csv_header *header, struct packed_file *table, size_t widest, struct error *error)
 {
     drop_remains_of_first_row(header, table, widest);
     const bool respelt = table->group < GROUP_FIRST_SET && is_respelt(header, table->group);
@@ -120,5 +120,5 @@ bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_
 void csv_header_free(struct csv_header *header)
 {
     mem_free(header->columns);
-    text_blocks_free(header->text);
+    string_arena_free(header->text);
 }

@@ -39,14 +39,14 @@ struct csv_header {
     bool ends_with_separator;
     size_t time_column;  /* the best with that role, or CSV_NO_COLUMN */
     size_t rival_column; /* a better one among the tags, whose numbers have yet to rise; or CSV_NO_COLUMN */
-    struct text_block *text;
+    struct string_arena *text;
 };
 
 /* Gives the table a series for each column, as yet with no name. Fails only when out of memory. */
-bool csv_header_take(struct csv_header *header, struct csv_table *table, const struct csv_row *row);
+bool csv_header_take(struct csv_header *header, struct packed_file *table, const struct csv_row *row);
 
 /* Names the series, once the rows are read and the widest of them is known. */
-bool csv_header_finish(struct csv_header *header, struct csv_table *table, size_t widest, struct error *error);
+bool csv_header_finish(struct csv_header *header, struct packed_file *table, size_t widest, struct error *error);
 
 void csv_header_free(struct csv_header *header);
 

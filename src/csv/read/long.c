@@ -15,17 +15,17 @@ enum column { COLUMN_TIME, COLUMN_GROUP, COLUMN_NAME, COLUMN_BYTES, COLUMN_PEAK,
 static const char *const column_names[] = {"time", "group", "name", "bytes", "peak", "blocks"};
 
 /* A cell that mostly repeats the line above, and is then not parsed again. */
-struct echo {
+struct cached_cell {
     char text[48];
     size_t length; /* 0 for none */
 };
 
 struct long_reader {
-    struct csv_table *table;
+    struct packed_file *table;
     struct error *error;
     size_t columns[COLUMN_COUNT], width;
     struct csv_notation notation;
-    struct echo time_cell, group_cell;
+    struct cached_cell time_cell, group_cell;
     int64_t time, moment_time; /* as the file gives them */
     enum group_id group;
     struct name_map series[GROUP_COUNT];
@@ -74,18 +74,18 @@ static struct csv_cell cell_of(const struct long_reader *reader, const struct cs
     return reader->columns[column] == NO_COLUMN ? (struct csv_cell){"", 0} : row->cells[reader->columns[column]];
 }
 
-static bool repeats(struct echo *echo, struct csv_cell cell)
+static bool repeats(struct cached_cell *cached, struct csv_cell cell)
 {
-    if (cell.length > 0 && cell.length == echo->length && memcmp(cell.text, echo->text, cell.length) == 0)
+    if (cell.length > 0 && cell.length == cached->length && memcmp(cell.text, cached->text, cell.length) == 0)
         return true;
-    echo->length = cell.length <= sizeof echo->text ? cell.length : 0;
-    memcpy(echo->text, cell.text, echo->length);
+    cached->length = cell.length <= sizeof cached->text ? cell.length : 0;
+    memcpy(cached->text, cell.text, cached->length);
     return false;
 }
 
 static enum csv_step find_series(struct long_reader *reader, const struct csv_row *row, size_t *series)
 {
-    struct csv_table *table = reader->table;
+    struct packed_file *table = reader->table;
     const struct csv_cell group = cell_of(reader, row, COLUMN_GROUP), cell = cell_of(reader, row, COLUMN_NAME);
     if (!repeats(&reader->group_cell, group) && !csv_find_group(group, &reader->group))
         return csv_refuse(&table->file, row->line, reader->error,
@@ -102,14 +102,14 @@ static enum csv_step find_series(struct long_reader *reader, const struct csv_ro
     char name[CSV_NAME_SIZE];
     if (cell.length == 0)
         return csv_refuse(&table->file, row->line, reader->error, "the name is empty; fill it in or delete the line");
-    if (!csv_table_name(table, row->line, reader->group, cell, name, reader->error))
+    if (!packed_file_name(table, row->line, reader->group, cell, name, reader->error))
         return CSV_FAILED;
     if (name_map_get(&reader->series[reader->group], name, series))
         return CSV_GO_ON;
     *series = table->series_count;
     if (!MEM_RESERVE(reader->seen_in, reader->seen_capacity, *series + 1) ||
         !name_map_put(&reader->series[reader->group], name, *series) ||
-        !csv_table_add_series(table, reader->group, name))
+        !packed_file_add_series(table, reader->group, name))
         return csv_out_of_memory(&table->file, reader->error);
     return CSV_GO_ON;
 }
@@ -118,7 +118,7 @@ static enum csv_step find_series(struct long_reader *reader, const struct csv_ro
  * back a little stands still instead. */
 static enum csv_step find_moment(struct long_reader *reader, const struct csv_row *row, size_t series)
 {
-    struct csv_table *table = reader->table;
+    struct packed_file *table = reader->table;
     const size_t count = table->record_count;
     if (count > 0 && reader->time == reader->moment_time && series != reader->first_series) {
         if (reader->seen_in[series] != count)
@@ -133,15 +133,15 @@ static enum csv_step find_moment(struct long_reader *reader, const struct csv_ro
     reader->moment_time = reader->time;
     reader->first_series = series;
     const struct csv_record record = {.number = count, .time = reader->time < latest ? latest : reader->time};
-    return csv_table_add_record(table, record) ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
+    return packed_file_add_record(table, record) ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
 }
 
 static enum csv_step take_ruled(struct long_reader *reader, const struct csv_row *row)
 {
     char name[CSV_NAME_SIZE];
     size_t series;
-    if (!csv_table_name(reader->table, row->line, GROUP_DEFAULT, cell_of(reader, row, COLUMN_NAME), name,
-                        reader->error))
+    if (!packed_file_name(reader->table, row->line, GROUP_DEFAULT, cell_of(reader, row, COLUMN_NAME), name,
+                          reader->error))
         return CSV_FAILED;
     if (name_map_get(&reader->series[GROUP_DEFAULT], name, &series))
         reader->table->series[series].derived = true;
@@ -150,7 +150,7 @@ static enum csv_step take_ruled(struct long_reader *reader, const struct csv_row
 
 static enum csv_step take_line(struct long_reader *reader, const struct csv_row *row)
 {
-    struct csv_table *table = reader->table;
+    struct packed_file *table = reader->table;
     if (row->filled > reader->width)
         return csv_refuse(&table->file, row->line, reader->error,
                           "there are %zu cells under a header of %zu; quote any cell that holds a '%c'", row->filled,
@@ -169,9 +169,9 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
     int64_t fields[CSV_FIELD_COUNT];
     for (enum column column = COLUMN_BYTES; column < COLUMN_COUNT; column++) {
         const struct csv_cell cell = cell_of(reader, row, column);
-        const enum csv_verdict verdict = csv_cell_number(cell, &reader->notation, &fields[column - COLUMN_BYTES]);
-        if (verdict != CSV_NUMBER)
-            return csv_refuse_number(&table->file, row->line, csv_cell_of(column_names[column]), cell, verdict,
+        const enum csv_parse_result result = csv_cell_number(cell, &reader->notation, &fields[column - COLUMN_BYTES]);
+        if (result != CSV_NUMBER)
+            return csv_refuse_number(&table->file, row->line, csv_cell_of(column_names[column]), cell, result,
                                      reader->error);
     }
     size_t series = NO_SERIES;
@@ -182,7 +182,7 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
     if (!table->lacks_peaks && fields[CSV_PEAK] == UNAVAILABLE && fields[CSV_BYTES] != UNAVAILABLE)
         table->lacks_peaks =
             reader->group == GROUP_DEFAULT && csv_row_kind(GROUP_DEFAULT, table->series[series].name, false) == ROW_TAG;
-    return csv_table_add_entry(table, series, fields) ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
+    return packed_file_add_entry(table, series, fields) ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
 }
 
 static enum csv_step take_row(void *context, const struct csv_row *row)
@@ -208,16 +208,16 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
 }
 
 /* The tags that a moment has lost would pass for freed. */
-static void drop_cut_moment(struct csv_table *table, int64_t line)
+static void drop_cut_moment(struct packed_file *table, int64_t line)
 {
     const size_t count = table->record_count;
     const bool partial = count > 1 && table->records[count - 1].count < table->records[count - 2].count;
     table->record_count -= partial;
     table->cut_off = true;
-    csv_table_warn(table, line, "The last %s was cut off and is skipped", partial ? "moment" : "row");
+    packed_file_warn(table, line, "The last %s was cut off and is skipped", partial ? "moment" : "row");
 }
 
-bool csv_read_long(struct csv_table *table, struct error *error)
+bool csv_read_long(struct packed_file *table, struct error *error)
 {
     struct long_reader reader = {.table = table, .error = error, .notation.unit = 1, .last_series = NO_SERIES};
     table->times = CSV_DATES;

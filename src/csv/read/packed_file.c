@@ -28,7 +28,7 @@ struct candidate {
 
 /* The header is the last row with a built-in name that stands above the figures; failing that, the row just above. */
 struct search {
-    struct csv_table *table;
+    struct packed_file *table;
     size_t rows;
     struct candidate previous, above_figures;
     bool has_built_in;
@@ -73,7 +73,7 @@ static enum csv_step consider(void *context, const struct csv_row *row)
     static const char *const in_platform[] = {"FMalloc", "LLMOverhead", NULL};
     static const char *const in_either[] = {"Total", "TrackedTotal", "Untracked", "Untagged", "FMalloc", NULL};
     struct search *search = context;
-    struct csv_table *table = search->table;
+    struct packed_file *table = search->table;
     const bool is_set = table->group >= GROUP_FIRST_SET; /* whose names may be anything */
     if (row->filled == 0)
         return CSV_GO_ON;
@@ -107,13 +107,13 @@ bool csv_is_stats_file(int fd)
     return pread(fd, start, sizeof start - 1, 0) > 0 && strcmp(start, STATS_CSV_HEADER) == 0;
 }
 
-static bool refuse_other_file(const struct csv_table *table, const char *cause, struct error *error)
+static bool refuse_other_file(const struct packed_file *table, const char *cause, struct error *error)
 {
     return error_set(error, "%s is not an LLM capture: %s", table->file.name, cause);
 }
 
 /* Any table has words above figures, so one with no built-in name must show otherwise that its columns are tags. */
-static bool take_header_of_tags(struct csv_table *table, const struct search *search, bool named, struct error *error)
+static bool take_header_of_tags(struct packed_file *table, const struct search *search, bool named, struct error *error)
 {
     const struct candidate *header = &search->above_figures;
     if (!header->line && table->group >= GROUP_FIRST_SET)
@@ -138,7 +138,7 @@ static bool take_header_of_tags(struct csv_table *table, const struct search *se
 }
 
 /* `named` tells that the file's name is that of a capture. */
-static bool find_header(struct csv_table *table, bool named, struct error *error)
+static bool find_header(struct packed_file *table, bool named, struct error *error)
 {
     struct stat status;
     if (fstat(table->file.fd, &status) != 0)
@@ -159,27 +159,27 @@ static bool find_header(struct csv_table *table, bool named, struct error *error
     return (read || !named) && take_header_of_tags(table, &search, named, error) && read;
 }
 
-struct csv_table *csv_table_open(int fd, const char *path, struct error *error)
+struct packed_file *packed_file_open(int fd, const char *path, struct error *error)
 {
     struct csv_file file = {.fd = fd};
-    text_mend(file.name, sizeof file.name, path, strlen(path));
-    struct csv_table *table = mem_new(sizeof *table);
+    text_sanitize(file.name, sizeof file.name, path, strlen(path));
+    struct packed_file *table = mem_new(sizeof *table);
     if (!table) {
         csv_out_of_memory(&file, error);
         close(fd);
         return NULL;
     }
     const struct csv_file_name name = csv_file_name_of(path);
-    *table = (struct csv_table){.file = file, .group = name.group, .pid = name.pid, .stamp = name.time};
+    *table = (struct packed_file){.file = file, .group = name.group, .pid = name.pid, .stamp = name.time};
     const bool named =
         (name.kind && name.kind - name.base == strlen("LLM")) || name.pid != 0 || name.group != GROUP_DEFAULT;
     if (find_header(table, named, error))
         return table;
-    csv_table_close(table);
+    packed_file_close(table);
     return NULL;
 }
 
-void csv_table_close(struct csv_table *table)
+void packed_file_close(struct packed_file *table)
 {
     if (!table)
         return;
@@ -192,12 +192,12 @@ void csv_table_close(struct csv_table *table)
     mem_free(table);
 }
 
-bool csv_table_read(struct csv_table *table, struct error *error)
+bool packed_file_read(struct packed_file *table, struct error *error)
 {
     return table->is_long ? csv_read_long(table, error) : csv_read_ue(table, error);
 }
 
-bool csv_table_add_series(struct csv_table *table, enum group_id group, const char *name)
+bool packed_file_add_series(struct packed_file *table, enum group_id group, const char *name)
 {
     if (!MEM_RESERVE(table->series, table->series_capacity, table->series_count + 1))
         return false;
@@ -206,7 +206,7 @@ bool csv_table_add_series(struct csv_table *table, enum group_id group, const ch
     return !name || series->name;
 }
 
-bool csv_table_add_record(struct csv_table *table, struct csv_record record)
+bool packed_file_add_record(struct packed_file *table, struct csv_record record)
 {
     if (!MEM_RESERVE(table->records, table->record_capacity, table->record_count + 1))
         return false;
@@ -216,7 +216,7 @@ bool csv_table_add_record(struct csv_table *table, struct csv_record record)
 }
 
 /* Counts so many more entries in the last record, and gives the place for their varints, or NULL. */
-static uint8_t *begin_entries(struct csv_table *table, size_t entries, size_t varints)
+static uint8_t *begin_entries(struct packed_file *table, size_t entries, size_t varints)
 {
     const size_t needed = table->packed_size + (varints + 1) * VARINT_MAX_SIZE;
     if (needed > table->packed_capacity) {
@@ -238,7 +238,7 @@ static uint8_t *put_change(uint8_t *at, int64_t *last, int64_t value)
     return varint_put(at, change);
 }
 
-bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t fields[CSV_FIELD_COUNT])
+bool packed_file_add_entry(struct packed_file *table, size_t series, const int64_t fields[CSV_FIELD_COUNT])
 {
     uint8_t *at = begin_entries(table, 1, 1 + CSV_FIELD_COUNT);
     if (!at)
@@ -250,7 +250,7 @@ bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t f
     return true;
 }
 
-bool csv_table_add_bytes(struct csv_table *table, const int64_t *bytes, size_t count)
+bool packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size_t count)
 {
     uint8_t *at = begin_entries(table, count, count);
     if (!at)
@@ -262,7 +262,7 @@ bool csv_table_add_bytes(struct csv_table *table, const int64_t *bytes, size_t c
     return true;
 }
 
-void csv_table_warn(struct csv_table *table, int64_t line, const char *format, ...)
+void packed_file_warn(struct packed_file *table, int64_t line, const char *format, ...)
 {
     struct error text;
     va_list values;
@@ -276,8 +276,8 @@ void csv_table_warn(struct csv_table *table, int64_t line, const char *format, .
     table->warning_count++;
 }
 
-bool csv_table_name(const struct csv_table *table, int64_t line, enum group_id group, struct csv_cell cell,
-                    char name[CSV_NAME_SIZE], struct error *error)
+bool packed_file_name(const struct packed_file *table, int64_t line, enum group_id group, struct csv_cell cell,
+                      char name[CSV_NAME_SIZE], struct error *error)
 {
     char raw[CSV_NAME_SIZE];
     if (csv_cell_name(cell, name) &&

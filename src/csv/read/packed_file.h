@@ -28,7 +28,7 @@ struct csv_record {
 enum csv_times { CSV_NO_TIMES, CSV_ELAPSED, CSV_DATES };
 enum { CSV_MAX_WARNINGS = 4 };
 
-struct csv_table {
+struct packed_file {
     struct csv_file file;
     bool is_long;
     enum group_id group; /* of a file in the engine's format */
@@ -56,16 +56,16 @@ struct csv_table {
 };
 
 /* Finds the header, and from it the format and the group. Takes the descriptor, also on failure. */
-struct csv_table *csv_table_open(int fd, const char *path, struct error *error);
+struct packed_file *packed_file_open(int fd, const char *path, struct error *error);
 /* Whether it is the file of stats that lies beside a capture. Opening refuses that. */
 bool csv_is_stats_file(int fd);
 
-void csv_table_close(struct csv_table *table);
+void packed_file_close(struct packed_file *table);
 
 /* Reads the rows, of which there may be none. */
-bool csv_table_read(struct csv_table *table, struct error *error);
+bool packed_file_read(struct packed_file *table, struct error *error);
 
-static inline struct varint_reader csv_table_entries(const struct csv_table *table, const struct csv_record *record)
+static inline struct varint_reader packed_file_entries(const struct packed_file *table, const struct csv_record *record)
 {
     return (struct varint_reader){.at = table->packed + record->offset, .end = table->packed + table->packed_size};
 }
@@ -77,22 +77,22 @@ static inline int64_t csv_take_change(struct varint_reader *entries, int64_t *fi
 }
 
 /* The rest is for the two formats' readers. What returns bool here fails only when out of memory. */
-bool csv_table_add_series(struct csv_table *table, enum group_id group, const char *name);
-bool csv_table_add_record(struct csv_table *table, struct csv_record record);
+bool packed_file_add_series(struct packed_file *table, enum group_id group, const char *name);
+bool packed_file_add_record(struct packed_file *table, struct csv_record record);
 
 /* These add to the last record: a line of the long format, or the engine's whole row, from series 0 on. */
-bool csv_table_add_entry(struct csv_table *table, size_t series, const int64_t fields[CSV_FIELD_COUNT]);
-bool csv_table_add_bytes(struct csv_table *table, const int64_t *bytes, size_t count);
+bool packed_file_add_entry(struct packed_file *table, size_t series, const int64_t fields[CSV_FIELD_COUNT]);
+bool packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size_t count);
 
-__attribute__((format(printf, 3, 4))) void csv_table_warn(struct csv_table *table, int64_t line, const char *format,
-                                                          ...);
+__attribute__((format(printf, 3, 4))) void packed_file_warn(struct packed_file *table, int64_t line, const char *format,
+                                                            ...);
 
 /* Gives the safe text of a name in that group, or refuses it. */
-bool csv_table_name(const struct csv_table *table, int64_t line, enum group_id group, struct csv_cell cell,
-                    char name[CSV_NAME_SIZE], struct error *error);
+bool packed_file_name(const struct packed_file *table, int64_t line, enum group_id group, struct csv_cell cell,
+                      char name[CSV_NAME_SIZE], struct error *error);
 
 bool csv_is_long_header(const struct csv_row *row);
-bool csv_read_long(struct csv_table *table, struct error *error);
-bool csv_read_ue(struct csv_table *table, struct error *error);
+bool csv_read_long(struct packed_file *table, struct error *error);
+bool csv_read_ue(struct packed_file *table, struct error *error);
 
 #endif

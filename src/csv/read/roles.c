@@ -147,7 +147,7 @@ static bool keeps_zeros(const struct csv_row *row)
 
 /* A program may have a tag called Time, which can come first only in a tag set. So after the first tag, a column is a
  * tag unless its unit or the way that it is written sets it apart from the figures. */
-void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row)
+void csv_header_find_roles(struct csv_header *header, const struct packed_file *table, const struct csv_row *row)
 {
     const bool trimmed = !keeps_zeros(row);
     bool in_front = true;

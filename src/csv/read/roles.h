@@ -13,7 +13,7 @@ enum csv_step csv_header_take_units(struct csv_header *header, const struct csv_
                                     struct error *error);
 
 /* Finds the columns that someone has added, with the help of a row of figures. */
-void csv_header_find_roles(struct csv_header *header, const struct csv_table *table, const struct csv_row *row);
+void csv_header_find_roles(struct csv_header *header, const struct packed_file *table, const struct csv_row *row);
 
 /* For a column that holds no figures: whether the cell shows a row of sums, such as Total below row numbers. */
 bool csv_is_word_below_moments(const struct csv_column *column, struct csv_cell cell);

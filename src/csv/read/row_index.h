@@ -1,5 +1,5 @@
 /* Every row that a CSV capture can show: those of its files, and the parents, summary groups and heap total that they
- * imply. A zeroed outline is empty. One thread at a time. */
+ * imply. A zeroed row index is empty. One thread at a time. */
 #ifndef CSV_READ_ROW_INDEX_H
 #define CSV_READ_ROW_INDEX_H
 
@@ -18,20 +18,20 @@ struct csv_node {
     bool in_file, has_no_peak, derived;
 };
 
-struct csv_outline {
+struct row_index {
     bool from_engine; /* set it first */
     struct csv_node *nodes;
     size_t count, capacity;
-    uint32_t heap, overhead; /* the nodes of Heap and LLMOverhead, or NO_NODE; csv_outline_finish sets them */
+    uint32_t heap, overhead; /* the nodes of Heap and LLMOverhead, or NO_NODE; row_index_finish sets them */
     bool lacks_parents;      /* of a heap tag; so does this */
     size_t series_count;
     struct name_map index[GROUP_COUNT];
-    struct text_block *text;
+    struct string_arena *text;
 };
 
 /* Writes the node of each series of the table, or NO_NODE. */
-bool csv_outline_add(struct csv_outline *outline, const struct csv_table *table, uint32_t *nodes, struct error *error);
-void csv_outline_finish(struct csv_outline *outline);
-void csv_outline_free(struct csv_outline *outline);
+bool row_index_add(struct row_index *index, const struct packed_file *table, uint32_t *nodes, struct error *error);
+void row_index_finish(struct row_index *index);
+void row_index_free(struct row_index *index);
 
 #endif

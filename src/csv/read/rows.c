@@ -145,7 +145,7 @@ static int64_t count_line_feeds(const char *text, size_t size)
     return count;
 }
 
-/* A table that was copied from a chat or a web page may have brought its fence along. */
+/* A table that was copied from a chat or a web member may have brought its fence along. */
 static bool is_no_row(const struct reading *reading)
 {
     return reading->row.count <= 1 &&

@@ -13,16 +13,16 @@ static const char open_mark[] = "may have thousands or decimals";
 
 /* Thousands are usual in milliseconds, so there the figures' mark holds until the column shows its own. In seconds
  * 1.250 is read with decimals, which has to be borne out by the end. */
-static enum csv_verdict read_number(struct csv_time_reading *reading, struct csv_cell cell,
-                                    struct csv_notation notation, int64_t *time)
+static enum csv_parse_result read_number(struct csv_time_reading *reading, struct csv_cell cell,
+                                         struct csv_notation notation, int64_t *time)
 {
     const bool is_fine = notation.unit <= MILLISECOND;
     if (reading->point || !is_fine)
         notation.point = reading->point;
-    const enum csv_verdict verdict = csv_cell_number(cell, &notation, time);
+    const enum csv_parse_result result = csv_cell_number(cell, &notation, time);
     reading->point = notation.point;
-    if (verdict != CSV_AMBIGUOUS || is_fine)
-        return verdict;
+    if (result != CSV_AMBIGUOUS || is_fine)
+        return result;
     if (!reading->assumed_point)
         reading->assumed_point = memchr(cell.text, '.', cell.length) ? '.' : ',';
     notation.point = reading->assumed_point;
@@ -41,10 +41,10 @@ static const char *read_dateless(struct csv_time_reading *reading, struct csv_ce
     }
     reading->may_be_days = notation.unit == 0;
     notation.unit = notation.unit ? notation.unit : SECOND;
-    const enum csv_verdict verdict = read_number(reading, cell, notation, time);
-    if (verdict == CSV_AMBIGUOUS)
+    const enum csv_parse_result result = read_number(reading, cell, notation, time);
+    if (result == CSV_AMBIGUOUS)
         return open_mark;
-    return verdict == CSV_NUMBER && *time >= 0 && *time <= CSV_LATEST_TIME ? NULL : unknown_form;
+    return result == CSV_NUMBER && *time >= 0 && *time <= CSV_LATEST_TIME ? NULL : unknown_form;
 }
 
 /* The same for any cell. Where there is no date, one reading is enough. */
@@ -104,7 +104,7 @@ bool csv_times_rise(const struct csv_time_column *column)
     return false;
 }
 
-static bool begins_at_stamp(const struct csv_time_reading *reading, const struct csv_table *table)
+static bool begins_at_stamp(const struct csv_time_reading *reading, const struct packed_file *table)
 {
     return table->stamp != UNAVAILABLE && llabs(reading->times[0] - table->stamp) < 2 * DAY; /* in any time zone */
 }
@@ -117,7 +117,7 @@ static bool leaps_a_year(const struct csv_time_reading *reading)
 
 /* Where the date changes, it is a midnight or some days under the right order, and a far longer leap under another. */
 static bool is_likelier(const struct csv_time_reading *one, const struct csv_time_reading *other,
-                        const struct csv_table *table)
+                        const struct packed_file *table)
 {
     if (one->fault || other->fault)
         return one->count > other->count;
@@ -163,12 +163,12 @@ static int64_t date_of_days(int64_t as_seconds)
     return (time + MILLISECOND / 2) / MILLISECOND * MILLISECOND;
 }
 
-static void give_up(struct csv_table *table, struct csv_cell name, int64_t line, const char *fault)
+static void give_up(struct packed_file *table, struct csv_cell name, int64_t line, const char *fault)
 {
-    csv_table_warn(table, line, "Column '%s' %s, so --interval spaces the rows", csv_cell_excerpt(name).text, fault);
+    packed_file_warn(table, line, "Column '%s' %s, so --interval spaces the rows", csv_cell_excerpt(name).text, fault);
 }
 
-static const struct csv_time_reading *likeliest(const struct csv_time_column *column, const struct csv_table *table)
+static const struct csv_time_reading *likeliest(const struct csv_time_column *column, const struct packed_file *table)
 {
     const struct csv_time_reading *best = &column->readings[0];
     for (size_t i = 1; i < CSV_DATE_ORDER_COUNT; i++)
@@ -177,7 +177,7 @@ static const struct csv_time_reading *likeliest(const struct csv_time_column *co
     return best;
 }
 
-void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct csv_table *table)
+void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct packed_file *table)
 {
     const struct csv_time_reading *chosen = likeliest(column, table);
     if (chosen->assumed_point && chosen->assumed_point != (chosen->point ? chosen->point : column->point_of_figures)) {

@@ -31,7 +31,7 @@ bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct 
 bool csv_times_rise(const struct csv_time_column *column);
 
 /* Gives the table's records their times, or warns that the column of that name cannot. */
-void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct csv_table *table);
+void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct packed_file *table);
 
 /* Leaves it zeroed. */
 void csv_times_free(struct csv_time_column *column);

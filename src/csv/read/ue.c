@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct ue_reader {
-    struct csv_table *table;
+    struct packed_file *table;
     struct error *error;
     struct csv_header header;
     struct csv_time_column times, rival_times;
@@ -63,8 +63,8 @@ static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row 
     *value = UNAVAILABLE;
     if (column->role != CSV_FIGURES)
         return check_added_cell(reader, row, index);
-    const enum csv_verdict verdict = csv_cell_number(cell, &reader->notation, value);
-    if (verdict == CSV_NUMBER) {
+    const enum csv_parse_result result = csv_cell_number(cell, &reader->notation, value);
+    if (result == CSV_NUMBER) {
         column->has_figure |= *value != UNAVAILABLE;
         if (column->words_line && column->has_figure)
             return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
@@ -72,10 +72,10 @@ static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row 
         return CSV_GO_ON;
     }
     if (column->has_figure || index == 0 || (unsigned char)*cell.text < 'A')
-        return csv_refuse_number(file, row->line, column->name, cell, verdict, reader->error);
+        return csv_refuse_number(file, row->line, column->name, cell, result, reader->error);
     if (!column->words_line) {
         const struct csv_excerpt words = csv_cell_excerpt(cell);
-        column->words = text_blocks_keep(&reader->header.text, words.text, strlen(words.text));
+        column->words = string_arena_keep(&reader->header.text, words.text, strlen(words.text));
         if (!column->words)
             return csv_out_of_memory(file, reader->error);
         column->words_line = row->line;
@@ -128,9 +128,9 @@ static void finish_times(struct ue_reader *reader)
 
 static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
 {
-    struct csv_table *table = reader->table;
+    struct packed_file *table = reader->table;
     const struct csv_record record = {.number = reader->number++, .blanks = reader->blanks};
-    const bool kept = csv_table_add_record(table, record) && csv_table_add_bytes(table, reader->values, width) &&
+    const bool kept = packed_file_add_record(table, record) && packed_file_add_bytes(table, reader->values, width) &&
                       take_time(reader, row, reader->header.time_column, &reader->times) &&
                       take_time(reader, row, reader->header.rival_column, &reader->rival_times);
     reader->width = width;
@@ -164,7 +164,7 @@ static bool first_was_overwritten(const struct ue_reader *reader, size_t width)
 
 static void forget_rows(struct ue_reader *reader)
 {
-    struct csv_table *table = reader->table;
+    struct packed_file *table = reader->table;
     for (size_t i = 0; i < reader->header.count; i++) {
         table->series[i].last[CSV_BYTES] = 0;
         reader->header.columns[i].words_line = 0;
@@ -198,7 +198,7 @@ static enum csv_step take_second_row(struct ue_reader *reader, const struct csv_
         return CSV_FAILED;
     if (first_was_overwritten(reader, width)) {
         forget_rows(reader);
-        csv_table_warn(reader->table, first_line, "The first row was overwritten by the header and is skipped");
+        packed_file_warn(reader->table, first_line, "The first row was overwritten by the header and is skipped");
         reader->first_is_bad = false;
         csv_header_find_roles(&reader->header, reader->table, row);
         if (take_figures(reader, row, width) == CSV_FAILED)
@@ -253,7 +253,7 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
     return take_figures(reader, row, width) == CSV_GO_ON ? keep_row(reader, row, width) : CSV_FAILED;
 }
 
-bool csv_read_ue(struct csv_table *table, struct error *error)
+bool csv_read_ue(struct packed_file *table, struct error *error)
 {
     struct ue_reader reader = {.table = table, .error = error, .notation.unit = 1 << 20};
     table->lacks_peaks = true;
@@ -266,7 +266,7 @@ bool csv_read_ue(struct csv_table *table, struct error *error)
         finish_times(&reader);
     table->cut_off = reader.short_line != 0;
     if (done && table->cut_off)
-        csv_table_warn(table, reader.short_line, "The last row was cut off and is skipped");
+        packed_file_warn(table, reader.short_line, "The last row was cut off and is skipped");
     if (table->record_count > 0)
         table->last_blanks = reader.blanks - table->records[table->record_count - 1].blanks;
     done = done && csv_header_finish(&reader.header, table, reader.width, error);

@@ -57,11 +57,11 @@ int long_csv_create(char path[PATH_MAX], int *fd, const char *folder, const char
     buffer_add_text(&text, header);
     int code = EEXIST;
     for (; code == EEXIST; stamp.seconds++) {
-        struct draft draft;
+        struct temp_file temp;
         csv_path(path, folder, kind, stamp);
-        code = draft_open(&draft, folder, path);
+        code = temp_file_open(&temp, folder, path);
         if (code == 0)
-            code = draft_close(&draft, file_append(draft.fd, &text));
+            code = temp_file_close(&temp, file_append(temp.fd, &text));
     }
     buffer_free(&text);
     *fd = code == 0 ? open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW) : -1;

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-static void add_name(struct sheet_csv *csv, struct buffer *out, const char *name)
+static void add_name(struct table_csv *csv, struct buffer *out, const char *name)
 {
     buffer_add_text(out, ",");
     long_csv_add_name(out, &csv->cell, name);
@@ -23,46 +23,46 @@ static void add_number(struct buffer *out, bool known, double value)
     buffer_add_text(out, text);
 }
 
-static void add_value(struct sheet_csv *csv, const struct sheet_cell *cell)
+static void add_value(struct table_csv *csv, const struct table_cell *cell)
 {
-    if (sheet_cell_is_date(cell))
+    if (table_cell_is_date(cell))
         add_name(csv, &csv->lines, iso_time((char[ISO_TIME_SIZE]){0}, (int64_t)cell->value));
-    else if (cell->type == SHEET_TEXT)
-        add_name(csv, &csv->lines, sheet_cell_is_known(cell) ? cell->text : "");
+    else if (cell->type == TABLE_TEXT)
+        add_name(csv, &csv->lines, table_cell_is_known(cell) ? cell->text : "");
     else
-        add_number(&csv->lines, sheet_cell_is_known(cell), sheet_value_in_unit(cell->type, cell->value));
+        add_number(&csv->lines, table_cell_is_known(cell), table_value_in_unit(cell->type, cell->value));
 }
 
-static void add_row(struct sheet_csv *csv, const char *time, const struct sheet_row *row)
+static void add_row(struct table_csv *csv, const char *time, const struct table_row *row)
 {
-    static const char *const availabilities[SHEET_STATE_COUNT] = {
-        [SHEET_UNAVAILABLE] = "unavailable", [SHEET_EXACT] = "measured", [SHEET_ESTIMATE] = "estimate"};
-    const struct sheet *sheet = row->sheet;
+    static const char *const availabilities[TABLE_STATE_COUNT] = {
+        [TABLE_UNAVAILABLE] = "unavailable", [TABLE_EXACT] = "measured", [TABLE_ESTIMATE] = "estimate"};
+    const struct table *table = row->table;
     struct buffer *out = &csv->lines;
     buffer_clear(&csv->start);
     buffer_add_text(&csv->start, time);
-    add_name(csv, &csv->start, sheet->name);
-    add_name(csv, &csv->start, sheet->subject);
+    add_name(csv, &csv->start, table->name);
+    add_name(csv, &csv->start, table->subject);
     add_name(csv, &csv->start, row->path);
     out->failed |= csv->start.failed;
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        const struct sheet_cell *cell = &row->cells[i];
-        if (cell->state == SHEET_BLANK)
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct table_cell *cell = &row->cells[i];
+        if (cell->state == TABLE_BLANK)
             continue;
         buffer_add(out, csv->start.bytes, csv->start.size);
-        add_name(csv, out, sheet->columns[i].name);
+        add_name(csv, out, table->columns[i].name);
         add_value(csv, cell);
-        add_name(csv, out, sheet_unit_name(cell->type));
+        add_name(csv, out, table_unit_name(cell->type));
         add_name(csv, out, availabilities[cell->state]);
-        add_number(out, row->basis.window > 0, (double)row->basis.window / SECOND);
-        add_number(out, row->basis.rate > 0, round(row->basis.rate * 1000) / 1000);
-        add_name(csv, out, row->basis.scope);
+        add_number(out, row->window.window > 0, (double)row->window.window / SECOND);
+        add_number(out, row->window.rate > 0, round(row->window.rate * 1000) / 1000);
+        add_name(csv, out, row->window.scope);
         add_name(csv, out, row->note);
         buffer_add_text(out, "\n");
     }
 }
 
-bool sheet_csv_write(struct sheet_csv *csv, const struct snapshot *snapshot, struct error *error)
+bool table_csv_write(struct table_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
     if (!csv->has_begun)
         csv->stamp = csv_stamp_of(snapshot);
@@ -70,9 +70,9 @@ bool sheet_csv_write(struct sheet_csv *csv, const struct snapshot *snapshot, str
     char time[ISO_TIME_SIZE];
     iso_time(time, snapshot->time);
     buffer_clear(&csv->lines);
-    for (size_t i = 0; i < snapshot->sheets.count; i++)
-        for (size_t row = 0; row < snapshot->sheets.items[i]->row_count; row++)
-            add_row(csv, time, snapshot->sheets.items[i]->rows[row]);
+    for (size_t i = 0; i < snapshot->tables.count; i++)
+        for (size_t row = 0; row < snapshot->tables.items[i]->row_count; row++)
+            add_row(csv, time, snapshot->tables.items[i]->rows[row]);
     if (csv->lines.size == 0 && !csv->lines.failed)
         return true;
 
@@ -84,7 +84,7 @@ bool sheet_csv_write(struct sheet_csv *csv, const struct snapshot *snapshot, str
     return code == 0 || file_error(error, csv->path, code);
 }
 
-bool sheet_csv_close(struct sheet_csv *csv, struct error *error)
+bool table_csv_close(struct table_csv *csv, struct error *error)
 {
     buffer_free(&csv->lines);
     buffer_free(&csv->start);

@@ -1,12 +1,12 @@
-/* The file LLMStats_Pid...csv beside a capture in either format: a line for each figure of each sheet. It is made with
- * the first sheet, so a program that has none gets none. A zeroed writer needs only its folder. One thread at a time.
+/* The file LLMStats_Pid...csv beside a capture in either format: a line for each figure of each table. It is made with
+ * the first table, so a program that has none gets none. A zeroed writer needs only its folder. One thread at a time.
  */
 #ifndef CSV_WRITE_STATS_CSV_H
 #define CSV_WRITE_STATS_CSV_H
 
 #include "csv/write/csv_common.h"
 
-struct sheet_csv {
+struct table_csv {
     char folder[CSV_FOLDER_SIZE]; /* from csv_prepare_folder */
     char path[PATH_MAX];          /* "" until there is a file */
     int fd;
@@ -16,8 +16,8 @@ struct sheet_csv {
 };
 
 /* Give it every moment of the capture. Each is added whole or not at all. */
-bool sheet_csv_write(struct sheet_csv *csv, const struct snapshot *snapshot, struct error *error);
+bool table_csv_write(struct table_csv *csv, const struct snapshot *snapshot, struct error *error);
 
-bool sheet_csv_close(struct sheet_csv *csv, struct error *error);
+bool table_csv_close(struct table_csv *csv, struct error *error);
 
 #endif

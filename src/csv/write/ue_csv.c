@@ -20,7 +20,7 @@ enum { LONGEST_GAP = 100000, ROWS_AT_ONCE = 256 };
 enum { NOTABLE_HEAP_SPIKE = 1 << 20, NOTABLE_RSS_SPIKE = 4 << 20 };
 
 /* A group's file, and the row that is about to be added to it. */
-struct table {
+struct column_set {
     struct ue_file file;
     int64_t *cells;
     size_t capacity;
@@ -30,7 +30,7 @@ struct table {
 struct ue_csv {
     char folder[CSV_FOLDER_SIZE];
     int64_t row_count;
-    struct table tables[GROUP_COUNT];
+    struct column_set tables[GROUP_COUNT];
     char gaps_path[PATH_MAX];
     uint32_t gaps;                     /* that its file lists; with none there is no file */
     struct omissions omissions;        /* likewise */
@@ -66,7 +66,7 @@ static bool is_available(const struct snapshot *snapshot, enum group_id id)
     return group->on && group->count == 0;
 }
 
-static bool fill_cells(struct table *table, const struct snapshot *snapshot, enum group_id id)
+static bool fill_cells(struct column_set *table, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
     struct name_map *columns = &table->file.columns;
@@ -130,7 +130,7 @@ static bool has_files(const struct ue_csv *csv)
     return false;
 }
 
-static int add_to_table(struct table *table, int64_t empty_rows)
+static int add_to_table(struct column_set *table, int64_t empty_rows)
 {
     if (!table->file.exists)
         return 0;
@@ -143,7 +143,7 @@ static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error
 {
     int64_t sizes[GROUP_COUNT];
     for (size_t id = 0; id < GROUP_COUNT; id++) {
-        struct table *table = &csv->tables[id];
+        struct column_set *table = &csv->tables[id];
         sizes[id] = table->file.size;
         const int code = add_to_table(table, empty_rows);
         if (code == 0)
@@ -241,7 +241,7 @@ static bool close_files(struct ue_csv *csv, struct error *error)
                 file->path, strerror(code));
         ue_file_free(file);
         mem_free(csv->tables[id].cells);
-        csv->tables[id] = (struct table){0};
+        csv->tables[id] = (struct column_set){0};
     }
     csv->row_count = 0;
     csv->gaps = 0;

@@ -143,8 +143,8 @@ static int copy_rows(struct ue_file *file, int to, size_t column_count)
 static int rewrite(struct ue_file *file, size_t column_count, int64_t row_count, bool spare_room)
 {
     snprintf(file->temporary, sizeof file->temporary, "%s.tmp", file->path);
-    struct draft draft;
-    int code = draft_open(&draft, file->folder, file->exists ? file->temporary : file->path);
+    struct temp_file temp;
+    int code = temp_file_open(&temp, file->folder, file->exists ? file->temporary : file->path);
     if (code != 0)
         return code;
 
@@ -153,14 +153,14 @@ static int rewrite(struct ue_file *file, size_t column_count, int64_t row_count,
     const size_t header_size = file->out.size, padding = spare_room ? header_size + SPARE_HEADER_ROOM : 0;
     buffer_repeat(&file->out, " ", padding);
     buffer_add_text(&file->out, "\n");
-    code = file->exists ? copy_rows(file, draft.fd, column_count)
-                        : write_empty_rows(file, draft.fd, column_count, row_count);
+    code = file->exists ? copy_rows(file, temp.fd, column_count)
+                        : write_empty_rows(file, temp.fd, column_count, row_count);
     if (code == 0)
-        code = flush(file, draft.fd, 0);
+        code = flush(file, temp.fd, 0);
     struct stat status = {0};
-    if (code == 0 && fstat(draft.fd, &status) != 0)
+    if (code == 0 && fstat(temp.fd, &status) != 0)
         code = errno;
-    code = draft_close(&draft, code);
+    code = temp_file_close(&temp, code);
     if (code == 0 && file->exists && rename(file->temporary, file->path) != 0) {
         code = errno;
         unlink(file->temporary);

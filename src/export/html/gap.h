@@ -6,9 +6,9 @@
 #include "export/html/section.h"
 
 /* JSON's null if nothing is known to be missing. */
-static inline json_t *html_gap(const struct html_capture *capture, size_t group, const struct digest_row *row)
+static inline json_t *html_gap(const struct html_capture *capture, size_t group, const struct capture_summary_row *row)
 {
-    const struct gap gap = ceiling_by_gaps(&capture->digest, group, row);
+    const struct gap gap = ceiling_by_gaps(&capture->summary, group, row);
     return gap.cause && row->peak != UNAVAILABLE ? html_text(gap.cause->text) : json_null();
 }
 

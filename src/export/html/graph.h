@@ -1,4 +1,4 @@
-/* A sheet's series over a whole capture, pieced together from the stretch that each moment has. A zeroed one is empty.
+/* A table's series over a whole capture, pieced together from the stretch that each moment has. A zeroed one is empty.
  * One thread at a time. */
 #ifndef EXPORT_HTML_GRAPH_H
 #define EXPORT_HTML_GRAPH_H
@@ -19,6 +19,6 @@ struct graph {
 };
 
 /* A value that it has already may come again. Those before its first are left out. */
-void graph_add(struct graph *graph, const struct sheet_series *series);
+void graph_add(struct graph *graph, const struct table_series *series);
 
 #endif

@@ -5,7 +5,7 @@
 #include "export/html/section.h"
 
 static const struct html_section *const sections[] = {
-    &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_sheets, &html_stats,
+    &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_tables, &html_stats,
 };
 
 enum { SECTION_COUNT = COUNT_OF(sections), TIME_DIGITS = 12 };
@@ -53,7 +53,7 @@ static int add_json(const char *text, size_t size, void *context)
 static bool see_moment(struct reading *reading)
 {
     struct html_capture *capture = &reading->capture;
-    if (!digest_add(&capture->digest, &capture->moment))
+    if (!capture_summary_add(&capture->summary, &capture->moment))
         return false;
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         if (!reading->states[i])
@@ -104,7 +104,7 @@ static bool write_sections(struct buffer *page, struct reading *reading)
 bool html_add_capture(struct buffer *page, struct source *source, const char *target,
                       const struct html_options *options, struct error *error)
 {
-    struct reading reading = {.capture = {.source = source, .target = target, .criteria = options->criteria}};
+    struct reading reading = {.capture = {.source = source, .target = target, .limits = options->limits}};
     const bool done = read_moments(&reading, options, error) &&
                       (write_sections(page, &reading) || out_of_memory(&reading.capture, error));
     for (size_t i = 0; i < SECTION_COUNT; i++) {
@@ -112,7 +112,7 @@ bool html_add_capture(struct buffer *page, struct source *source, const char *ta
             sections[i]->release(reading.states[i]);
         mem_free(reading.states[i]);
     }
-    digest_free(&reading.capture.digest);
+    capture_summary_free(&reading.capture.summary);
     snapshot_free(&reading.capture.moment);
     return done;
 }

@@ -8,7 +8,7 @@
 #include "source/source.h"
 
 struct html_options {
-    const struct criteria *criteria;                       /* or NULL */
+    const struct budget_limits *limits;                    /* or NULL */
     void (*progress)(const char *target, double fraction); /* called for each moment; or NULL */
 };
 

@@ -11,7 +11,7 @@
 
 int64_t html_begin_time(const struct html_capture *capture)
 {
-    return source_is_event_log(capture->source) ? capture->moment.started : capture->digest.begin;
+    return source_is_event_log(capture->source) ? capture->moment.started : capture->summary.begin;
 }
 
 json_t *html_text(const char *text)
@@ -22,7 +22,7 @@ json_t *html_text(const char *text)
 json_t *html_text_part(const char *text, size_t length)
 {
     char mended[2048];
-    text_mend(mended, sizeof mended, text, length);
+    text_sanitize(mended, sizeof mended, text, length);
     return json_string(mended);
 }
 
@@ -39,14 +39,14 @@ json_t *html_figure(int64_t figure)
 
 json_t *html_time(const struct html_capture *capture, int64_t time)
 {
-    const int64_t since = figure_subtract(time, html_begin_time(capture));
-    return since == UNAVAILABLE ? json_null() : json_real((double)figure_max(since, 0) / SECOND);
+    const int64_t since = value_subtract(time, html_begin_time(capture));
+    return since == UNAVAILABLE ? json_null() : json_real((double)value_max(since, 0) / SECOND);
 }
 
 json_t *html_group(size_t group)
 {
     char title[64];
-    snprintf(title, sizeof title, "%s", digest_group_name(group));
+    snprintf(title, sizeof title, "%s", capture_summary_group_name(group));
     title[0] = (char)toupper((unsigned char)title[0]);
     return json_string(title);
 }

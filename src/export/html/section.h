@@ -12,10 +12,10 @@
 struct html_capture {
     struct source *source;
     const char *target;
-    const struct criteria *criteria; /* or NULL */
-    struct digest digest;            /* up to and including the moment at hand */
-    struct snapshot moment;          /* the source's latest */
-    int64_t end;                     /* the time of a file's last moment; UNAVAILABLE for a process */
+    const struct budget_limits *limits; /* or NULL */
+    struct capture_summary summary;     /* up to and including the moment at hand */
+    struct snapshot moment;             /* the source's latest */
+    int64_t end;                        /* the time of a file's last moment; UNAVAILABLE for a process */
 };
 
 struct html_section {
@@ -33,7 +33,7 @@ struct html_section {
 };
 
 extern const struct html_section html_summary, html_budgets, html_timeline, html_growth, html_peaks, html_flame,
-    html_sheets, html_stats;
+    html_tables, html_stats;
 
 /* What the page counts time from: the first moment, or an event log's first event. */
 int64_t html_begin_time(const struct html_capture *capture);
@@ -45,7 +45,7 @@ json_t *html_text_part(const char *text, size_t length);
 json_t *html_quantity(enum quantity quantity, int64_t figure); /* bytes as a figure, and any other as text */
 json_t *html_figure(int64_t figure);
 json_t *html_time(const struct html_capture *capture, int64_t time); /* in seconds since html_begin_time */
-json_t *html_group(size_t group);                                    /* of a digest, as a title: "Default" */
+json_t *html_group(size_t group);                                    /* of a summary, as a title: "Default" */
 
 /* Takes both, and gives the array or NULL. */
 json_t *html_append(json_t *array, json_t *value);

@@ -2,38 +2,37 @@
 #include "export/html/section.h"
 #include "snapshot/row_values.h"
 
-static json_t *describe_finding(const struct finding *finding)
+static json_t *describe_check(const struct budget_check *check)
 {
-    static const char *const standings[] = {[STANDING_WITHIN] = "within",
-                                            [STANDING_INCOMPLETE] = "incomplete",
-                                            [STANDING_OVER] = "over",
-                                            [STANDING_UNMEASURED] = "unmeasured",
-                                            [STANDING_UNKNOWN] = "unknown"};
-    const enum quantity quantity = finding->quantity;
-    const int64_t ceiling =
-        finding->gap.cause && finding->gap.ceiling != NO_CEILING ? finding->gap.ceiling : UNAVAILABLE;
-    const int64_t spare = figure_subtract(finding->limit, finding->peak == UNAVAILABLE ? ceiling : finding->peak);
-    const double use = finding->peak <= 0 ? 0 : (double)finding->peak / (double)figure_max(finding->limit, 1);
-    return json_pack("{ss so so so so so so sb sb sb so so}", "standing", standings[finding->standing], "group",
-                     html_group(finding->group), "name", html_text(finding->name), "peak",
-                     html_quantity(quantity, finding->peak), "limit", html_quantity(quantity, finding->limit), "margin",
+    static const char *const standings[] = {[BUDGET_STATUS_WITHIN] = "within",
+                                            [BUDGET_STATUS_INCOMPLETE] = "incomplete",
+                                            [BUDGET_STATUS_OVER] = "over",
+                                            [BUDGET_STATUS_UNMEASURED] = "unmeasured",
+                                            [BUDGET_STATUS_UNKNOWN] = "unknown"};
+    const enum quantity quantity = check->quantity;
+    const int64_t ceiling = check->gap.cause && check->gap.ceiling != NO_CEILING ? check->gap.ceiling : UNAVAILABLE;
+    const int64_t spare = value_subtract(check->limit, check->peak == UNAVAILABLE ? ceiling : check->peak);
+    const double use = check->peak <= 0 ? 0 : (double)check->peak / (double)value_max(check->limit, 1);
+    return json_pack("{ss so so so so so so sb sb sb so so}", "standing", standings[check->status], "group",
+                     html_group(check->group), "name", html_text(check->name), "peak",
+                     html_quantity(quantity, check->peak), "limit", html_quantity(quantity, check->limit), "margin",
                      html_quantity(quantity, spare == UNAVAILABLE || spare >= 0 ? spare : -spare), "use",
-                     spare == UNAVAILABLE ? json_null() : json_real(use), "byBaseline", finding->by_baseline, "sampled",
-                     finding->sampled, "estimate", finding->estimate, "ceiling", html_quantity(quantity, ceiling),
-                     "cause", html_text(finding_cause(finding).text));
+                     spare == UNAVAILABLE ? json_null() : json_real(use), "byBaseline", check->by_baseline, "sampled",
+                     check->sampled, "estimate", check->estimate, "ceiling", html_quantity(quantity, ceiling), "cause",
+                     html_text(budget_check_cause(check).text));
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
 {
     (void)state;
-    if (!capture->criteria)
+    if (!capture->limits)
         return json_null();
-    struct verdict verdict = {0};
-    json_t *findings = verdict_judge(&verdict, capture->criteria, &capture->digest) ? json_array() : NULL;
-    for (size_t i = 0; i < verdict.count; i++)
-        findings = html_append(findings, describe_finding(&verdict.findings[i]));
-    verdict_free(&verdict);
-    return findings;
+    struct budget_result result = {0};
+    json_t *checks = budget_result_judge(&result, capture->limits, &capture->summary) ? json_array() : NULL;
+    for (size_t i = 0; i < result.count; i++)
+        checks = html_append(checks, describe_check(&result.checks[i]));
+    budget_result_free(&result);
+    return checks;
 }
 
 const struct html_section html_budgets = {.key = "budgets", .describe = describe};

@@ -31,7 +31,7 @@ struct stack {
     int64_t bytes;
 };
 
-struct packing {
+struct json_writer {
     json_t *names;
     struct name_map indexes;
     size_t cost;
@@ -51,11 +51,12 @@ static bool take(struct graph *graph, const struct html_capture *capture, bool p
 static bool see(void *state, const struct html_capture *capture)
 {
     struct flame *flame = state;
-    const int64_t heap = capture->moment.share_count > 0 ? snapshot_bytes(&capture->moment, GROUP_DEFAULT, "Heap") : 0;
+    const int64_t heap =
+        capture->moment.function_usage_count > 0 ? snapshot_bytes(&capture->moment, GROUP_DEFAULT, "Heap") : 0;
     if (heap <= 0 || heap - flame->heap <= flame->heap / RETAKE_PART)
         return true;
     flame->heap = heap;
-    flame->moment = capture->digest.moments;
+    flame->moment = capture->summary.moments;
     return take(&flame->highest, capture, false);
 }
 
@@ -85,19 +86,19 @@ static struct stack *split_lines(struct buffer *lines, size_t *count)
 }
 
 /* Its bytes, then an index into the names for each frame. */
-static json_t *pack_stack(struct packing *packing, struct stack stack)
+static json_t *pack_stack(struct json_writer *writer, struct stack stack)
 {
     json_t *packed = html_append(json_array(), json_integer(stack.bytes));
-    packing->cost += STACK_COST;
+    writer->cost += STACK_COST;
     for (const char *name; (name = strsep(&stack.frames, ";"));) {
-        size_t index = packing->indexes.count;
-        if (!name_map_get(&packing->indexes, name, &index)) {
-            const bool kept = name_map_put(&packing->indexes, name, index);
-            packing->names = html_append(packing->names, kept ? html_text(name) : NULL);
-            packing->cost += strlen(name);
+        size_t index = writer->indexes.count;
+        if (!name_map_get(&writer->indexes, name, &index)) {
+            const bool kept = name_map_put(&writer->indexes, name, index);
+            writer->names = html_append(writer->names, kept ? html_text(name) : NULL);
+            writer->cost += strlen(name);
         }
         packed = html_append(packed, json_integer((json_int_t)index));
-        packing->cost += FRAME_COST;
+        writer->cost += FRAME_COST;
     }
     return packed;
 }
@@ -112,19 +113,19 @@ static json_t *add_graph(json_t *graphs, const struct html_capture *capture, con
         return html_append(graphs, NULL);
     qsort(stacks, count, sizeof *stacks, largest_first);
 
-    struct packing packing = {.names = json_array()};
+    struct json_writer writer = {.names = json_array()};
     json_t *packed = json_array();
     int64_t rest = 0;
     for (size_t i = 0; i < count; i++) {
-        if (packing.cost < GRAPH_ALLOWANCE)
-            packed = html_append(packed, pack_stack(&packing, stacks[i]));
+        if (writer.cost < GRAPH_ALLOWANCE)
+            packed = html_append(packed, pack_stack(&writer, stacks[i]));
         else
-            rest = figure_add(rest, stacks[i].bytes);
+            rest = value_add(rest, stacks[i].bytes);
     }
-    name_map_free(&packing.indexes);
+    name_map_free(&writer.indexes);
     mem_free(stacks);
     return html_append(graphs, json_pack("{ss so sb so so so}", "name", title, "time", html_time(capture, graph->time),
-                                         "estimate", graph->sampled, "names", packing.names, "stacks", packed, "rest",
+                                         "estimate", graph->sampled, "names", writer.names, "stacks", packed, "rest",
                                          html_figure(rest)));
 }
 
@@ -132,7 +133,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
 {
     struct flame *flame = state;
     json_t *graphs = json_array();
-    if (flame->moment < capture->digest.moments)
+    if (flame->moment < capture->summary.moments)
         graphs = add_graph(graphs, capture, "Heap near its peak", &flame->highest);
 
     struct graph last = {0};

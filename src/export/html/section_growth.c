@@ -12,8 +12,8 @@ static bool see(void *state, const struct html_capture *capture)
 {
     struct growth *growth = state;
     const struct snapshot *moment = &capture->moment;
-    if (moment->share_count > 0) {
-        if (!snapshot_copy(&growth->grafted, moment) || !origin_graft(&growth->grafted))
+    if (moment->function_usage_count > 0) {
+        if (!snapshot_copy(&growth->grafted, moment) || !add_code_rows(&growth->grafted))
             return false;
         moment = &growth->grafted;
     }
@@ -22,11 +22,11 @@ static bool see(void *state, const struct html_capture *capture)
 
 static json_t *describe_leak(const struct leak *leak)
 {
-    struct origin origin;
-    origin_split(leak->name, &origin);
-    return json_pack("{so so so sf sf sb}", "group", html_group(leak->group), "tag", html_text(origin.tag), "code",
-                     html_text(*origin.function ? origin.function : origin.module), "rate", leak->bytes_per_second,
-                     "duration", (double)leak->duration / SECOND, "estimate", leak->estimate);
+    struct code_row code_row;
+    code_row_split(leak->name, &code_row);
+    return json_pack("{so so so sf sf sb}", "group", html_group(leak->group), "tag", html_text(code_row.tag), "code",
+                     html_text(*code_row.function ? code_row.function : code_row.module), "rate",
+                     leak->bytes_per_second, "duration", (double)leak->duration / SECOND, "estimate", leak->estimate);
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)

@@ -9,11 +9,11 @@ enum { MAX_TRACKER_ROWS = 4200, MAX_SET_ROWS = 500 };
 
 static int highest_first(const void *a, const void *b)
 {
-    const struct digest_row *first = a, *second = b;
+    const struct capture_summary_row *first = a, *second = b;
     return (first->peak < second->peak) - (first->peak > second->peak);
 }
 
-static json_t *describe_row(const struct html_capture *capture, enum group_id id, const struct digest_row *row)
+static json_t *describe_row(const struct html_capture *capture, enum group_id id, const struct capture_summary_row *row)
 {
     return json_pack("{so so so so so sb sb so}", "name", html_text(row->name), "peak", html_figure(row->peak), "time",
                      html_time(capture, row->peak_time), "last", html_figure(row->last), "blocks",
@@ -23,12 +23,12 @@ static json_t *describe_row(const struct html_capture *capture, enum group_id id
 
 static json_t *add_group(json_t *groups, const struct html_capture *capture, enum group_id id)
 {
-    const struct digest_group *group = &capture->digest.groups[id];
-    struct digest_row *sorted = mem_new((group->count + 1) * sizeof *sorted);
+    const struct capture_summary_group *group = &capture->summary.groups[id];
+    struct capture_summary_row *sorted = mem_new((group->count + 1) * sizeof *sorted);
     if (!sorted)
         return html_append(groups, NULL);
     size_t count = 0;
-    for (const struct digest_row *row = group->rows; row < group->rows + group->count; row++)
+    for (const struct capture_summary_row *row = group->rows; row < group->rows + group->count; row++)
         if (row->kind == ROW_TAG || row->kind == ROW_RESIDENT || row->parent != NO_PARENT)
             sorted[count++] = *row;
     qsort(sorted, count, sizeof *sorted, highest_first);

@@ -1,4 +1,4 @@
-/* The highest that each figure of the sheets has been, under the name that a budget gives it. */
+/* The highest that each figure of the tables has been, under the name that a budget gives it. */
 #include "export/html/section.h"
 
 enum { MAX_STATS = 3000 };
@@ -6,12 +6,12 @@ enum { MAX_STATS = 3000 };
 static json_t *describe(void *state, const struct html_capture *capture)
 {
     (void)state;
-    const struct digest_group *group = &capture->digest.groups[DIGEST_STATS];
+    const struct capture_summary_group *group = &capture->summary.groups[CAPTURE_SUMMARY_STATS];
     if (group->moments < 2)
         return json_null();
     const size_t kept = group->count < MAX_STATS ? group->count : MAX_STATS;
     json_t *rows = json_array();
-    for (const struct digest_row *row = group->rows; row < group->rows + kept; row++)
+    for (const struct capture_summary_row *row = group->rows; row < group->rows + kept; row++)
         rows = html_append(rows, json_pack("{so so sb so}", "name", html_text(row->name), "peak",
                                            html_quantity(row->quantity, row->peak), "estimate", row->estimate, "time",
                                            html_time(capture, row->peak_time)));

@@ -11,8 +11,8 @@ static json_t *describe_totals(const struct html_capture *capture)
     static const enum group_id trackers[] = {GROUP_DEFAULT, GROUP_PLATFORM};
     json_t *totals = json_array();
     for (const enum group_id *id = trackers; id < trackers + COUNT_OF(trackers); id++) {
-        const struct digest_group *group = &capture->digest.groups[*id];
-        for (const struct digest_row *row = group->rows; row < group->rows + group->count; row++) {
+        const struct capture_summary_group *group = &capture->summary.groups[*id];
+        for (const struct capture_summary_row *row = group->rows; row < group->rows + group->count; row++) {
             if (row->kind != ROW_TOTAL && (row->kind != ROW_INFO || row->parent != NO_PARENT))
                 continue;
             totals = html_append(totals, json_pack("{so so sb so so so so sb so}", "group", html_group(*id), "name",
@@ -37,7 +37,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
 {
     (void)state;
     const struct snapshot *last = &capture->moment;
-    const struct digest *digest = &capture->digest;
+    const struct capture_summary *summary = &capture->summary;
     const char *slash = strrchr(capture->target, '/'); /* The folder is nothing to the page's reader. */
     char began[ISO_TIME_SIZE];
     /* These tell neither their program nor how that ended. A CSV capture without a date begins at the epoch. */
@@ -47,7 +47,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
         "{so so si ss? so ss? so sI so so sb sb}", "target", html_text(slash ? slash + 1 : capture->target), "program",
         html_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
         html_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
-        "duration", html_time(capture, digest->end), "moments", (json_int_t)digest->moments, "totals",
+        "duration", html_time(capture, summary->end), "moments", (json_int_t)summary->moments, "totals",
         describe_totals(capture), "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed",
         last->times_assumed);
 }

@@ -1,5 +1,5 @@
-/* The sheets of the last moment, the hitches and the demands. A sheet may also have a `graph` over the whole capture,
- * and `details`: for some of its rows' links, the sheets that the console would open. */
+/* The tables of the last moment, the hitches and the demands. A table may also have a `graph` over the whole capture,
+ * and `details`: for some of its rows' links, the tables that the console would open. */
 #include "assets/why.h"
 #include "base/mem.h"
 #include "export/html/table_json.h"
@@ -11,8 +11,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The moment's sheets share ALL_ROWS evenly, and none has more than MAX_ROWS. */
-enum { MAX_SHEETS = 400, ALL_ROWS = 10000, MAX_ROWS = 500, MAX_GRAPHS = 8 };
+/* The moment's tables share ALL_ROWS evenly, and none has more than MAX_ROWS. */
+enum { MAX_TABLES = 400, ALL_ROWS = 10000, MAX_ROWS = 500, MAX_GRAPHS = 8 };
 enum { MAX_HITCH_DETAILS = 10, MAX_DEMAND_DETAILS = 50, MAX_DETAIL_ROWS = 100 };
 
 struct graphs {
@@ -22,10 +22,10 @@ struct graphs {
 };
 
 /* NULL if there is no room for it, or no memory. */
-static struct graph *graph_of(struct graphs *graphs, const struct sheet *sheet)
+static struct graph *graph_of(struct graphs *graphs, const struct table *table)
 {
     char key[512];
-    snprintf(key, sizeof key, "%s/%s", sheet->name, sheet->subject);
+    snprintf(key, sizeof key, "%s/%s", table->name, table->subject);
     size_t at = graphs->index.count;
     if (name_map_get(&graphs->index, key, &at))
         return &graphs->items[at];
@@ -37,14 +37,14 @@ static struct graph *graph_of(struct graphs *graphs, const struct sheet *sheet)
 static bool see(void *state, const struct html_capture *capture)
 {
     struct graphs *graphs = state;
-    const struct sheets *sheets = &capture->moment.sheets;
+    const struct tables *tables = &capture->moment.tables;
     if (graphs->started != capture->moment.started) /* another program image counts from 1 again */
         name_map_free(&graphs->index);
     graphs->started = capture->moment.started;
-    for (size_t i = 0; i < sheets->count; i++) {
-        struct graph *graph = sheets->items[i]->series.count > 0 ? graph_of(graphs, sheets->items[i]) : NULL;
+    for (size_t i = 0; i < tables->count; i++) {
+        struct graph *graph = tables->items[i]->series.count > 0 ? graph_of(graphs, tables->items[i]) : NULL;
         if (graph)
-            graph_add(graph, &sheets->items[i]->series);
+            graph_add(graph, &tables->items[i]->series);
     }
     return true;
 }
@@ -60,28 +60,28 @@ static json_t *with(json_t *object, const char *key, json_t *value)
 
 static json_t *add_moment(json_t *list, struct graphs *graphs, const struct html_capture *capture)
 {
-    const struct sheets *sheets = &capture->moment.sheets;
-    const size_t share = ALL_ROWS / (size_t)smaller((int64_t)sheets->count + 1, MAX_SHEETS);
-    for (size_t i = 0; i < sheets->count && i < MAX_SHEETS; i++) {
-        const struct sheet *sheet = sheets->items[i];
-        if (sheet_has_stem(sheet, ASSET_COUNTS_SHEET)) /* they come with the demands */
+    const struct tables *tables = &capture->moment.tables;
+    const size_t share = ALL_ROWS / (size_t)smaller((int64_t)tables->count + 1, MAX_TABLES);
+    for (size_t i = 0; i < tables->count && i < MAX_TABLES; i++) {
+        const struct table *table = tables->items[i];
+        if (table_has_stem(table, ASSET_COUNTS_TABLE)) /* they come with the demands */
             continue;
-        json_t *described = html_sheet(capture, sheet, share < MAX_ROWS ? share : MAX_ROWS);
-        const struct graph *graph = sheet->series.count > 0 ? graph_of(graphs, sheet) : NULL;
+        json_t *described = html_table(capture, table, share < MAX_ROWS ? share : MAX_ROWS);
+        const struct graph *graph = table->series.count > 0 ? graph_of(graphs, table) : NULL;
         if (graph && graph->count > 0)
-            described = with(described, "graph", html_graph(graph, &sheet->series));
+            described = with(described, "graph", html_graph(graph, &table->series));
         list = html_append(list, described);
     }
     return list;
 }
 
 /* Empties `answer`. */
-static json_t *add_detail(json_t *details, const struct html_capture *capture, const char *link, struct sheets *answer)
+static json_t *add_detail(json_t *details, const struct html_capture *capture, const char *link, struct tables *answer)
 {
-    json_t *list = sheets_failed(answer) ? NULL : json_array();
+    json_t *list = tables_failed(answer) ? NULL : json_array();
     for (size_t i = 0; i < answer->count; i++)
-        list = html_append(list, html_sheet(capture, answer->items[i], MAX_DETAIL_ROWS));
-    sheets_free(answer);
+        list = html_append(list, html_table(capture, answer->items[i], MAX_DETAIL_ROWS));
+    tables_free(answer);
     return html_append(details, json_pack("{so so}", "link", html_text(link), "sheets", list));
 }
 
@@ -105,7 +105,7 @@ static json_t *describe_worst_hitches(const struct html_capture *capture, const 
     json_t *details = json_array();
     for (size_t i = 0; i < count; i++) {
         char number[24];
-        struct sheets dump = {0};
+        struct tables dump = {0};
         struct error ignored; /* the hitch is there */
         snprintf(number, sizeof number, "%" PRId64, worst[i].number);
         hitch_dumps_add(&dump, timing, UP_TO_NOW, number, &ignored);
@@ -117,58 +117,58 @@ static json_t *describe_worst_hitches(const struct html_capture *capture, const 
 static json_t *add_hitches(json_t *list, const struct html_capture *capture)
 {
     const struct timing *timing = source_timing(capture->source);
-    struct sheets sheets = {0};
+    struct tables tables = {0};
     struct error ignored;
-    if (!hitches_report(&sheets, timing, &ignored))
+    if (!hitches_report(&tables, timing, &ignored))
         list = html_append(list, NULL);
-    else if (sheets.count > 0)
-        list = html_append(list, with(html_sheet(capture, sheets.items[0], SIZE_MAX), "details",
+    else if (tables.count > 0)
+        list = html_append(list, with(html_table(capture, tables.items[0], SIZE_MAX), "details",
                                       describe_worst_hitches(capture, timing)));
-    sheets_free(&sheets);
+    tables_free(&tables);
     return list;
 }
 
-/* The most urgent come first in the roster. */
-static json_t *describe_answers(const struct html_capture *capture, const struct evidence *evidence,
-                                const struct sheet *roster)
+/* The most urgent come first in the ranking. */
+static json_t *describe_answers(const struct html_capture *capture, const struct why_inputs *inputs,
+                                const struct table *ranking)
 {
     json_t *details = json_array();
-    for (size_t i = 0; i < roster->row_count && i < MAX_DEMAND_DETAILS; i++) {
-        struct sheets answer = {0};
+    for (size_t i = 0; i < ranking->row_count && i < MAX_DEMAND_DETAILS; i++) {
+        struct tables answer = {0};
         struct error error;
-        if (!why_answer(&answer, evidence, roster->rows[i]->link, &error))
-            sheet_say(SHEET_ADD(&answer, .name = "why", .title = roster->rows[i]->label), "%s", error.text);
-        details = add_detail(details, capture, roster->rows[i]->link, &answer);
+        if (!why_answer(&answer, inputs, ranking->rows[i]->link, &error))
+            table_say(TABLE_ADD(&answer, .name = "why", .title = ranking->rows[i]->label), "%s", error.text);
+        details = add_detail(details, capture, ranking->rows[i]->link, &answer);
     }
     return details;
 }
 
 static json_t *add_demands(json_t *list, const struct html_capture *capture)
 {
-    const struct evidence evidence = {.demands = source_demand_view(capture->source, &capture->moment),
+    const struct why_inputs inputs = {.demands = source_demand_view(capture->source, &capture->moment),
                                       .moment = &capture->moment,
                                       .timing = source_timing(capture->source)};
-    if (evidence.demands.list->count == 0)
+    if (inputs.demands.list->count == 0)
         return list;
-    struct sheets sheets = {0};
+    struct tables tables = {0};
     struct error ignored;
-    if (!roster_make_view(&sheets, &evidence.demands, &capture->moment, "", &ignored) || sheets_failed(&sheets))
+    if (!demand_ranking_make_view(&tables, &inputs.demands, &capture->moment, "", &ignored) || tables_failed(&tables))
         list = html_append(list, NULL);
-    for (size_t i = 0; list && i < sheets.count; i++) {
-        json_t *described = html_sheet(capture, sheets.items[i], MAX_ROWS);
+    for (size_t i = 0; list && i < tables.count; i++) {
+        json_t *described = html_table(capture, tables.items[i], MAX_ROWS);
         if (i == 0)
-            described = with(described, "details", describe_answers(capture, &evidence, sheets.items[i]));
+            described = with(described, "details", describe_answers(capture, &inputs, tables.items[i]));
         list = html_append(list, described);
     }
-    sheets_free(&sheets);
+    tables_free(&tables);
     return list;
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
 {
-    const size_t count = capture->moment.sheets.count;
+    const size_t count = capture->moment.tables.count;
     json_t *list = add_demands(add_hitches(add_moment(json_array(), state, capture), capture), capture);
-    return json_pack("{so sI}", "sheets", list, "leftOut", (json_int_t)(count > MAX_SHEETS ? count - MAX_SHEETS : 0));
+    return json_pack("{so sI}", "sheets", list, "leftOut", (json_int_t)(count > MAX_TABLES ? count - MAX_TABLES : 0));
 }
 
 static void release(void *state)
@@ -176,5 +176,5 @@ static void release(void *state)
     name_map_free(&((struct graphs *)state)->index);
 }
 
-const struct html_section html_sheets = {
+const struct html_section html_tables = {
     .key = "sheets", .state_size = sizeof(struct graphs), .see = see, .describe = describe, .release = release};

@@ -42,7 +42,7 @@ static bool see(void *state, const struct html_capture *capture)
     struct timeline *timeline = state;
     for (size_t i = 0; i < COUNT_OF(trackers); i++) {
         const enum group_id id = trackers[i].group;
-        const struct digest_group *group = &capture->digest.groups[id];
+        const struct capture_summary_group *group = &capture->summary.groups[id];
         if (!capture->moment.groups[id].on || group->count == 0)
             continue;
         if (!series_add(&timeline->series[i], &capture->moment, id, group))
@@ -66,17 +66,17 @@ static int64_t in_steps(int64_t bytes, int64_t step)
     return bytes == UNAVAILABLE ? UNAVAILABLE : bytes / step + bytes % step * 2 / step;
 }
 
-static json_t *pack_row(const struct series *series, const struct digest_group *group, size_t index)
+static json_t *pack_row(const struct series *series, const struct capture_summary_group *group, size_t index)
 {
-    const struct digest_row *row = &group->rows[index];
+    const struct capture_summary_row *row = &group->rows[index];
     const int64_t step = series->stretch > 0 && row->peak >= LARGE_ROW ? COARSE_STEP : 1;
     json_t *changes = json_array(), *excess = json_array(), *estimates = json_array();
     int64_t level = 0;
     bool spiked = false, estimated = false;
     for (size_t i = 0; i < series->count; i++) {
         const struct series_cell cell = series_cell(&series->points[i], group, index);
-        const int64_t value = in_steps(cell.bytes, step), change = figure_subtract(value, level);
-        const int64_t above = figure_max(figure_subtract(in_steps(cell.high, step), value), 0);
+        const int64_t value = in_steps(cell.bytes, step), change = value_subtract(value, level);
+        const int64_t above = value_max(value_subtract(in_steps(cell.high, step), value), 0);
         changes = html_append(changes, html_figure(change));
         excess = html_append(excess, json_integer(above));
         level = change == UNAVAILABLE ? level : value;
@@ -92,7 +92,7 @@ static json_t *pack_row(const struct series *series, const struct digest_group *
 
 static json_t *pack_tracker(const struct html_capture *capture, const struct series *series, enum group_id id)
 {
-    const struct digest_group *group = &capture->digest.groups[id];
+    const struct capture_summary_group *group = &capture->summary.groups[id];
     json_t *times = json_array(), *rows = json_array();
     for (size_t i = 0; i < series->count; i++)
         times = html_append(times, html_time(capture, series->points[i].time));
@@ -106,7 +106,7 @@ static json_t *fit_tracker(const struct html_capture *capture, struct series *se
 {
     /* Noise takes about this much, so starting from there saves packing far more than will fit. */
     enum { USUAL_CELL_SIZE = 5 };
-    const struct digest_group *group = &capture->digest.groups[tracker->group];
+    const struct capture_summary_group *group = &capture->summary.groups[tracker->group];
     series_thin(series, tracker->allowance / USUAL_CELL_SIZE / group->count, group);
     for (;;) {
         json_t *packed = pack_tracker(capture, series, tracker->group);
@@ -126,7 +126,7 @@ static json_t *describe_marks(const struct html_capture *capture, size_t *left_o
     const struct mark *marks = source_marks(capture->source, &count);
     size_t first = 0; /* A ring may have lost the moments of its oldest marks. */
     for (size_t i = 0; i < count; i++)
-        first += marks[i].time < capture->digest.begin;
+        first += marks[i].time < capture->summary.begin;
     count -= first;
     const size_t kept = count < MAX_MARKS ? count : MAX_MARKS;
     json_t *list = json_array();

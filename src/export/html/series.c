@@ -7,31 +7,32 @@
 
 enum { MAX_POINTS = 4096, MAX_CELLS = 1 << 20, FEWEST_POINTS = 3 };
 
-static struct series_cell absent(const struct digest_row *row)
+static struct series_cell absent(const struct capture_summary_row *row)
 {
     const int64_t bytes = row->kind == ROW_TAG || row->parent != NO_PARENT ? 0 : UNAVAILABLE;
     return (struct series_cell){.bytes = bytes, .high = bytes};
 }
 
-struct series_cell series_cell(const struct series_point *point, const struct digest_group *digest, size_t row)
+struct series_cell series_cell(const struct series_point *point, const struct capture_summary_group *summary,
+                               size_t row)
 {
-    return row < point->count ? point->cells[row] : absent(&digest->rows[row]);
+    return row < point->count ? point->cells[row] : absent(&summary->rows[row]);
 }
 
 /* `later` takes over. It has a cell for every row that `earlier` has. */
-static void merge(struct series_point *earlier, struct series_point *later, const struct digest_group *digest)
+static void merge(struct series_point *earlier, struct series_point *later, const struct capture_summary_group *summary)
 {
     if (earlier->height > later->height) {
         later->time = earlier->time;
         later->height = earlier->height;
         for (size_t i = 0; i < later->count; i++) {
-            const struct series_cell cell = series_cell(earlier, digest, i);
+            const struct series_cell cell = series_cell(earlier, summary, i);
             later->cells[i].bytes = cell.bytes;
             later->cells[i].estimate = cell.estimate;
         }
     }
     for (size_t i = 0; i < earlier->count; i++)
-        later->cells[i].high = figure_max(later->cells[i].high, earlier->cells[i].high);
+        later->cells[i].high = value_max(later->cells[i].high, earlier->cells[i].high);
     mem_free(earlier->cells);
     *earlier = *later;
 }
@@ -42,13 +43,13 @@ static uint64_t age(const struct series *series, size_t point)
 }
 
 /* Merges the points that share a stretch, from `first` on, but for the last. */
-static void regroup(struct series *series, size_t first, const struct digest_group *digest)
+static void regroup(struct series *series, size_t first, const struct capture_summary_group *summary)
 {
     size_t kept = first;
     for (size_t i = first + 1; i < series->count; i++) {
         const bool may_merge = i + 1 < series->count && !series->points[kept].pinned && !series->points[i].pinned;
         if (may_merge && age(series, kept) / series->stretch == age(series, i) / series->stretch)
-            merge(&series->points[kept], &series->points[i], digest);
+            merge(&series->points[kept], &series->points[i], summary);
         else
             series->points[++kept] = series->points[i];
     }
@@ -68,7 +69,7 @@ static size_t limit_pins(struct series *series, size_t most)
 }
 
 /* A pin takes a point, and may split a stretch in two. */
-void series_thin(struct series *series, size_t most, const struct digest_group *digest)
+void series_thin(struct series *series, size_t most, const struct capture_summary_group *summary)
 {
     most = most < FEWEST_POINTS ? FEWEST_POINTS : most;
     if (series->count <= most)
@@ -76,20 +77,20 @@ void series_thin(struct series *series, size_t most, const struct digest_group *
     const size_t pins = limit_pins(series, (most - FEWEST_POINTS) / 4);
     const uint64_t share = age(series, series->count - 1) / (most - 2 - 2 * pins);
     series->stretch = share < UINT64_MAX ? share + 1 : share;
-    regroup(series, 1, digest);
+    regroup(series, 1, summary);
 }
 
 static void fill(struct series_point *point, const struct snapshot *moment, const struct group *group,
-                 const struct digest_group *digest)
+                 const struct capture_summary_group *summary)
 {
     for (size_t i = 0; i < point->count; i++)
-        point->cells[i] = absent(&digest->rows[i]);
+        point->cells[i] = absent(&summary->rows[i]);
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
-        const struct digest_row *whole = &digest->rows[digest->latest[i]];
+        const struct capture_summary_row *whole = &summary->rows[summary->latest[i]];
         /* What the first moment knows of lies before the capture. */
-        const bool peaked = whole->peak_time == moment->time && digest->moments > 1;
-        point->cells[digest->latest[i]] =
+        const bool peaked = whole->peak_time == moment->time && summary->moments > 1;
+        point->cells[summary->latest[i]] =
             (struct series_cell){row->bytes, peaked ? whole->peak : row->bytes, row->estimate};
         const bool stacked = row->kind == ROW_TOTAL ? strcmp(row->name, "Untracked") == 0 : row->kind != ROW_INFO;
         if (stacked && row->parent == NO_PARENT && row->bytes > 0)
@@ -98,24 +99,24 @@ static void fill(struct series_point *point, const struct snapshot *moment, cons
 }
 
 bool series_add(struct series *series, const struct snapshot *moment, enum group_id id,
-                const struct digest_group *digest)
+                const struct capture_summary_group *summary)
 {
     if (!MEM_RESERVE(series->points, series->capacity, series->count + 1))
         return false;
     struct series_point *point = &series->points[series->count];
     /* A clock that was set back stands still. */
-    *point = (struct series_point){.time = series->count > 0 ? figure_max(moment->time, point[-1].time) : moment->time,
-                                   .cells = mem_resize(NULL, digest->count * sizeof *point->cells),
-                                   .count = digest->count};
+    *point = (struct series_point){.time = series->count > 0 ? value_max(moment->time, point[-1].time) : moment->time,
+                                   .cells = mem_resize(NULL, summary->count * sizeof *point->cells),
+                                   .count = summary->count};
     if (!point->cells)
         return false;
-    fill(point, moment, &moment->groups[id], digest);
+    fill(point, moment, &moment->groups[id], summary);
     series->count++;
 
     if (series->stretch > 0 && series->count > FEWEST_POINTS)
-        regroup(series, series->count - FEWEST_POINTS, digest);
-    if (series->count > MAX_POINTS || series->count * digest->count > MAX_CELLS)
-        series_thin(series, series->count / 2, digest);
+        regroup(series, series->count - FEWEST_POINTS, summary);
+    if (series->count > MAX_POINTS || series->count * summary->count > MAX_CELLS)
+        series_thin(series, series->count / 2, summary);
     return true;
 }
 

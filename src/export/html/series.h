@@ -17,7 +17,7 @@ struct series_cell {
 struct series_point {
     int64_t time;
     double height;
-    struct series_cell *cells; /* by the digest's index; rows that came later have none */
+    struct series_cell *cells; /* by the summary's index; rows that came later have none */
     size_t count;
     bool pinned;
 };
@@ -28,9 +28,9 @@ struct series {
     uint64_t stretch; /* in nanoseconds; 0 while every moment is a point */
 };
 
-/* `digest` is that group's, and has just been given the moment, which has rows. Fails only when out of memory. */
+/* `summary` is that group's, and has just been given the moment, which has rows. Fails only when out of memory. */
 bool series_add(struct series *series, const struct snapshot *moment, enum group_id id,
-                const struct digest_group *digest);
+                const struct capture_summary_group *summary);
 
 /* Keeps the moment that was added last as it is, so that marks can be compared. */
 static inline void series_pin(struct series *series)
@@ -39,10 +39,11 @@ static inline void series_pin(struct series *series)
 }
 
 /* Leaves no more than `most` points, or three. */
-void series_thin(struct series *series, size_t most, const struct digest_group *digest);
+void series_thin(struct series *series, size_t most, const struct capture_summary_group *summary);
 
 /* Where a moment lacks the row, a tag has nothing and any other row is UNAVAILABLE. */
-struct series_cell series_cell(const struct series_point *point, const struct digest_group *digest, size_t row);
+struct series_cell series_cell(const struct series_point *point, const struct capture_summary_group *summary,
+                               size_t row);
 
 void series_free(struct series *series);
 

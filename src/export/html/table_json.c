@@ -9,30 +9,30 @@
 #include <string.h>
 
 /* Null if it is blank; else its text, and what it sorts by. The page writes a moment itself, from that figure. */
-static json_t *describe_cell(const struct html_capture *capture, const struct sheet_cell *cell)
+static json_t *describe_cell(const struct html_capture *capture, const struct table_cell *cell)
 {
-    struct sheet_text room;
-    if (cell->state == SHEET_BLANK)
+    struct table_text room;
+    if (cell->state == TABLE_BLANK)
         return json_null();
-    if (sheet_cell_is_date(cell))
+    if (table_cell_is_date(cell))
         return json_pack("[nf]", (cell->value - (double)html_begin_time(capture)) / SECOND);
-    json_t *text = html_text(sheet_cell_text(cell, &room));
-    if (sheet_cell_is_number(cell))
+    json_t *text = html_text(table_cell_text(cell, &room));
+    if (table_cell_is_number(cell))
         return json_pack("[of]", text, cell->value);
-    return json_pack(sheet_cell_is_known(cell) ? "[o]" : "[on]", text);
+    return json_pack(table_cell_is_known(cell) ? "[o]" : "[on]", text);
 }
 
-static json_t *describe_row(const struct html_capture *capture, const struct sheet_row *row, int64_t parent)
+static json_t *describe_row(const struct html_capture *capture, const struct table_row *row, int64_t parent)
 {
-    static const char *const tones[SHEET_TONE_COUNT] = {
-        [SHEET_STRONG] = "strong", [SHEET_FAINT] = "faint", [SHEET_WARNING] = "doubtful", [SHEET_BAD] = "bad"};
+    static const char *const tones[TABLE_SEVERITY_COUNT] = {
+        [TABLE_STRONG] = "strong", [TABLE_FAINT] = "faint", [TABLE_WARNING] = "doubtful", [TABLE_BAD] = "bad"};
     json_t *cells = json_array();
-    for (size_t i = 0; i < row->sheet->column_count; i++)
+    for (size_t i = 0; i < row->table->column_count; i++)
         cells = html_append(cells, describe_cell(capture, &row->cells[i]));
     return json_pack("{so so ss* sb so so so so}", "label", html_text(row->label), "parent", html_figure(parent),
-                     "tone", tones[row->tone], "folded", row->folded, "note", html_text(row->note), "link",
+                     "tone", tones[row->severity], "folded", row->folded, "note", html_text(row->note), "link",
                      html_text(row->link), "basis",
-                     html_text(sheet_row_has_basis(row) ? sheet_basis_text(&row->basis).text : ""), "cells", cells);
+                     html_text(table_row_has_window(row) ? table_window_text(&row->window).text : ""), "cells", cells);
 }
 
 struct rank {
@@ -49,17 +49,17 @@ static int first_to_keep(const void *left, const void *right)
 }
 
 /* For each row, 0 if it is among the first `most` by that column, and else UNAVAILABLE. */
-static int64_t *choose_rows(const struct sheet *sheet, size_t column, size_t most)
+static int64_t *choose_rows(const struct table *table, size_t column, size_t most)
 {
-    struct rank *ranks = mem_new((sheet->row_count + 1) * sizeof *ranks);
-    int64_t *places = ranks ? mem_new((sheet->row_count + 1) * sizeof *places) : NULL;
+    struct rank *ranks = mem_new((table->row_count + 1) * sizeof *ranks);
+    int64_t *places = ranks ? mem_new((table->row_count + 1) * sizeof *places) : NULL;
     if (places) {
-        for (uint32_t i = 0; i < sheet->row_count; i++) {
-            const struct sheet_cell *cell = column == NO_COLUMN ? NULL : &sheet->rows[i]->cells[column];
-            ranks[i] = (struct rank){cell && sheet_cell_is_number(cell) ? cell->value : -HUGE_VAL, i};
+        for (uint32_t i = 0; i < table->row_count; i++) {
+            const struct table_cell *cell = column == NO_COLUMN ? NULL : &table->rows[i]->cells[column];
+            ranks[i] = (struct rank){cell && table_cell_is_number(cell) ? cell->value : -HUGE_VAL, i};
         }
-        qsort(ranks, sheet->row_count, sizeof *ranks, first_to_keep);
-        for (size_t i = most; i < sheet->row_count; i++)
+        qsort(ranks, table->row_count, sizeof *ranks, first_to_keep);
+        for (size_t i = most; i < table->row_count; i++)
             places[ranks[i].row] = UNAVAILABLE;
     }
     mem_free(ranks);
@@ -67,12 +67,12 @@ static int64_t *choose_rows(const struct sheet *sheet, size_t column, size_t mos
 }
 
 /* A row goes with its parent. */
-static json_t *describe_rows(const struct html_capture *capture, const struct sheet *sheet, size_t column, size_t most)
+static json_t *describe_rows(const struct html_capture *capture, const struct table *table, size_t column, size_t most)
 {
-    int64_t *places = choose_rows(sheet, column, most);
+    int64_t *places = choose_rows(table, column, most);
     json_t *rows = places ? json_array() : NULL;
-    for (size_t i = 0; rows && i < sheet->row_count; i++) {
-        const struct sheet_row *row = sheet->rows[i];
+    for (size_t i = 0; rows && i < table->row_count; i++) {
+        const struct table_row *row = table->rows[i];
         const int64_t parent = row->parent ? places[row->parent->index] : UNAVAILABLE;
         if (row->parent && parent == UNAVAILABLE)
             places[i] = UNAVAILABLE;
@@ -85,53 +85,53 @@ static json_t *describe_rows(const struct html_capture *capture, const struct sh
     return rows;
 }
 
-static json_t *describe_columns(const struct sheet *sheet, size_t sorted)
+static json_t *describe_columns(const struct table *table, size_t sorted)
 {
     json_t *columns = json_array();
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        const struct sheet_column *column = &sheet->columns[i];
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct table_column *column = &table->columns[i];
         columns = html_append(columns, json_pack("{so si sb sb}", "title", html_text(column->title), "importance",
-                                                 column->importance, "isText", column->type == SHEET_TEXT, "sorted",
+                                                 column->importance, "isText", column->type == TABLE_TEXT, "sorted",
                                                  i == sorted));
     }
     return columns;
 }
 
-static json_t *describe_lead(const char *lead)
+static json_t *describe_caption(const char *caption)
 {
     json_t *paragraphs = json_array();
-    while (*lead) {
-        const size_t length = strcspn(lead, "\n");
-        paragraphs = html_append(paragraphs, html_text_part(lead, length));
-        lead += length + (lead[length] != '\0');
+    while (*caption) {
+        const size_t length = strcspn(caption, "\n");
+        paragraphs = html_append(paragraphs, html_text_part(caption, length));
+        caption += length + (caption[length] != '\0');
     }
     return paragraphs;
 }
 
-json_t *html_sheet(const struct html_capture *capture, const struct sheet *sheet, size_t most)
+json_t *html_table(const struct html_capture *capture, const struct table *table, size_t most)
 {
-    const size_t sorted = sheet_sort_column(sheet, "");
-    json_t *rows = describe_rows(capture, sheet, sorted, most);
-    const size_t left_out = sheet->row_count - json_array_size(rows);
-    return json_pack("{so so so so so so so sb so so sI}", "name", html_text(sheet->name), "subject",
-                     html_text(sheet->subject), "title", html_text(sheet->title), "description",
-                     html_text(sheet->description), "basis", html_text(sheet_heading_basis(sheet).text), "lead",
-                     describe_lead(sheet->lead), "rowTitle", html_text(sheet->row_title), "fixed",
-                     sheet->order == SHEET_FIXED, "columns", describe_columns(sheet, sorted), "rows", rows, "leftOut",
+    const size_t sorted = table_sort_column(table, "");
+    json_t *rows = describe_rows(capture, table, sorted, most);
+    const size_t left_out = table->row_count - json_array_size(rows);
+    return json_pack("{so so so so so so so sb so so sI}", "name", html_text(table->name), "subject",
+                     html_text(table->subject), "title", html_text(table->title), "description",
+                     html_text(table->description), "basis", html_text(table_heading_window(table).text), "lead",
+                     describe_caption(table->caption), "rowTitle", html_text(table->row_title), "fixed",
+                     table->order == TABLE_FIXED, "columns", describe_columns(table, sorted), "rows", rows, "leftOut",
                      (json_int_t)left_out);
 }
 
 /* A point is null, or its value in the graph's unit, that as text, and its number. */
-json_t *html_graph(const struct graph *graph, const struct sheet_series *series)
+json_t *html_graph(const struct graph *graph, const struct table_series *series)
 {
     static const struct {
         const char *name;
         double size;
-    } units[SHEET_TYPE_COUNT] = {[SHEET_TIME] = {"ms", MILLISECOND},
-                                 [SHEET_BYTES] = {"MiB", 1 << 20},
-                                 [SHEET_RATIO] = {"%", 0.01},
-                                 [SHEET_RATE] = {"/s", 1},
-                                 [SHEET_BYTE_RATE] = {"MiB/s", 1 << 20}};
+    } units[TABLE_TYPE_COUNT] = {[TABLE_TIME] = {"ms", MILLISECOND},
+                                 [TABLE_BYTES] = {"MiB", 1 << 20},
+                                 [TABLE_RATIO] = {"%", 0.01},
+                                 [TABLE_RATE] = {"/s", 1},
+                                 [TABLE_BYTE_RATE] = {"MiB/s", 1 << 20}};
     const char *unit = units[series->type].name;
     const double size = unit ? units[series->type].size : 1;
     json_t *points = json_array();
@@ -139,11 +139,11 @@ json_t *html_graph(const struct graph *graph, const struct sheet_series *series)
         points = html_append(points,
                              isfinite(point->value / size)
                                  ? json_pack("[fsf]", point->value / size,
-                                             sheet_value_text(series->type, point->value).text, (double)point->number)
+                                             table_value_text(series->type, point->value).text, (double)point->number)
                                  : json_null());
     json_t *threshold =
         series->threshold > 0 && isfinite(series->threshold / size)
-            ? json_pack("[fs]", series->threshold / size, sheet_value_text(series->type, series->threshold).text)
+            ? json_pack("[fs]", series->threshold / size, table_value_text(series->type, series->threshold).text)
             : json_null();
     return json_pack("{so ss sf sf sf so so}", "title", html_text(series->title), "unit", unit ? unit : "", "first",
                      (double)graph->first, "last", (double)graph->last, "stride", ldexp(1, (int)graph->halvings),

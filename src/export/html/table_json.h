@@ -1,14 +1,14 @@
-/* Any sheet, as page/sheet.js takes it. Figures come with the text that the console shows. One thread at a time. */
+/* Any table, as page/sheet.js takes it. Figures come with the text that the console shows. One thread at a time. */
 #ifndef EXPORT_HTML_TABLE_JSON_H
 #define EXPORT_HTML_TABLE_JSON_H
 
 #include "export/html/graph.h"
 #include "export/html/section.h"
 
-/* Of more than `most` rows, it keeps those that come first in the sheet's order. NULL when out of memory. */
-json_t *html_sheet(const struct html_capture *capture, const struct sheet *sheet, size_t most);
+/* Of more than `most` rows, it keeps those that come first in the table's order. NULL when out of memory. */
+json_t *html_table(const struct html_capture *capture, const struct table *table, size_t most);
 
 /* `series` is the latest that the graph was given. */
-json_t *html_graph(const struct graph *graph, const struct sheet_series *series);
+json_t *html_graph(const struct graph *graph, const struct table_series *series);
 
 #endif

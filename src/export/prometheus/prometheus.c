@@ -51,59 +51,59 @@ static void write_losses(const struct metric_writer *writer)
 }
 
 /* Returns whether the row has a figure. */
-static bool put_cell(const struct metric_writer *writer, const struct sheet_row *row)
+static bool put_cell(const struct metric_writer *writer, const struct table_row *row)
 {
     const struct metric_family *family = writer->family;
-    const struct sheet_cell *cell = sheet_find_cell(row->sheet, row->path, family->column);
-    if (!cell || !sheet_cell_is_number(cell))
+    const struct table_cell *cell = table_find_cell(row->table, row->path, family->column);
+    if (!cell || !table_cell_is_number(cell))
         return false;
     const struct metric_label labels[] = {
-        {"scope", row->basis.scope},
+        {"scope", row->window.scope},
         {family->row_label ? family->row_label : "", family->row_label ? row->path : NULL},
-        {family->subject_label, row->sheet->subject},
+        {family->subject_label, row->table->subject},
         {0}};
     series_put_real(writer, labels,
-                    sheet_value_for_file(cell->type, cell->value) / (cell->type == SHEET_TIME ? (double)SECOND : 1));
+                    table_value_for_file(cell->type, cell->value) / (cell->type == TABLE_TIME ? (double)SECOND : 1));
     return true;
 }
 
-static bool takes_row(const struct metric_family *family, const struct sheet_row *row)
+static bool takes_row(const struct metric_family *family, const struct table_row *row)
 {
     return family->row ? strcmp(row->path, family->row) == 0 : !family->first_rows || row->index < family->first_rows;
 }
 
-/* One column of the sheets with one name. */
+/* One column of the tables with one name. */
 static void write_cells(const struct metric_writer *writer)
 {
-    const struct sheets *sheets = &writer->snapshot->sheets;
+    const struct tables *tables = &writer->snapshot->tables;
     const struct metric_family *family = writer->family;
     size_t room = family->is_capped ? writer->max_tags : SIZE_MAX;
-    for (size_t i = 0; i < sheets->count; i++) {
-        const struct sheet *sheet = sheets->items[i];
-        for (size_t k = 0; strcmp(sheet->name, family->sheet) == 0 && k < sheet->row_count && room > 0; k++)
-            if (takes_row(family, sheet->rows[k]))
-                room -= put_cell(writer, sheet->rows[k]);
+    for (size_t i = 0; i < tables->count; i++) {
+        const struct table *table = tables->items[i];
+        for (size_t k = 0; strcmp(table->name, family->table) == 0 && k < table->row_count && room > 0; k++)
+            if (takes_row(family, table->rows[k]))
+                room -= put_cell(writer, table->rows[k]);
     }
 }
 
 static void write_window(const struct metric_writer *writer)
 {
-    const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
+    const struct table *unit = tables_find(&writer->snapshot->tables, "unit", "");
     if (unit)
-        series_put_real(writer, NULL, (double)unit->basis.window / SECOND);
+        series_put_real(writer, NULL, (double)unit->window.window / SECOND);
 }
 
 static void write_sample_rate(const struct metric_writer *writer)
 {
-    const struct sheet *unit = sheets_find(&writer->snapshot->sheets, "unit", "");
-    if (unit && unit->basis.rate > 0)
-        series_put_real(writer, NULL, unit->basis.rate);
+    const struct table *unit = tables_find(&writer->snapshot->tables, "unit", "");
+    if (unit && unit->window.rate > 0)
+        series_put_real(writer, NULL, unit->window.rate);
 }
 
-#define CELLS(sheet_, column_) .write = write_cells, .sheet = (sheet_), .column = (column_)
-#define STAT_CELLS(sheet_, column_) \
-    CELLS(sheet_, column_), .subject_label = "group", .row_label = "stat", .is_capped = true
-#define WORLD_CELLS(sheet_, column_) CELLS(sheet_, column_), .subject_label = "world"
+#define CELLS(table_, column_) .write = write_cells, .table = (table_), .column = (column_)
+#define STAT_CELLS(table_, column_) \
+    CELLS(table_, column_), .subject_label = "group", .row_label = "stat", .is_capped = true
+#define WORLD_CELLS(table_, column_) CELLS(table_, column_), .subject_label = "world"
 #define TAGS(writer, group_, has_, member) \
     .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
 #define ROW(group_, name_, member) \
@@ -159,7 +159,7 @@ static const struct metric_family families[] = {
     {"llm_stat_value", "The mean of a counter, an accumulator or a memory stat in the window.",
      STAT_CELLS("group_counters", "mean")},
     {"llm_asset_demands", "Demands for assets that are kept, by how they stand.",
-     CELLS("assets", "count"), .row_label = "standing", .first_rows = DEMAND_STANDING_COUNT},
+     CELLS("assets", "count"), .row_label = "standing", .first_rows = DEMAND_STATUS_COUNT},
     {"llm_asset_faults", "Their illegal transitions.", CELLS("assets", "count"), .row = "faults"},
     {"llm_asset_dropped_finished_total", "Finished demands that are no longer kept.",
      CELLS("assets", "count"), .row = "dropped_finished"},

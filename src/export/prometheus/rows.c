@@ -47,7 +47,7 @@ struct part {
 static int highest_first(const void *a, const void *b)
 {
     const struct row *left = (*(struct part *const *)a)->row, *right = (*(struct part *const *)b)->row;
-    const int64_t one = figure_max(left->peak, left->bytes), other = figure_max(right->peak, right->bytes);
+    const int64_t one = value_max(left->peak, left->bytes), other = value_max(right->peak, right->bytes);
     return one != other ? (one < other) - (one > other) : strcmp(left->name, right->name);
 }
 
@@ -105,11 +105,11 @@ void metric_write_parts(const struct metric_writer *writer)
         part->exported &= part->own != UNAVAILABLE && strcmp(row->name, OTHER) != 0;
         part->holder = part->exported ? part : above;
         if (part->exported && above) {
-            above->own = figure_subtract(above->own, part->own);
+            above->own = value_subtract(above->own, part->own);
         } else if (!part->holder && part->own != UNAVAILABLE) {
             part->holder = &other;
             other.exported = true;
-            other.own = figure_add(other.own, part->own);
+            other.own = value_add(other.own, part->own);
         }
     }
     for (const struct part *part = parts; part->row; part++)

@@ -25,9 +25,9 @@ struct metric_family {
     size_t figure; /* its offset in a row */
 
     /* For write_cells, which also takes `row`. Where that is NULL, each row is a series with this label. */
-    const char *sheet, *column;
+    const char *table, *column;
     const char *subject_label, *row_label;
-    size_t first_rows; /* if only so many of a sheet's rows belong to the family */
+    size_t first_rows; /* if only so many of a table's rows belong to the family */
     bool is_capped;    /* the program makes up the rows, so there are no more series than for tags */
 };
 

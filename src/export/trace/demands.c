@@ -17,7 +17,7 @@ static json_t *demand_args(const struct demand *demand, const struct demand_view
                      optional_string(demand->target), "demand", optional_id(demand->id, demand->flags & DEMAND_HAS_ID),
                      "generation", optional_id(demand->generation, demand->flags & DEMAND_HAS_GENERATION), "world",
                      optional_string(demand->world), "entity", optional_string(demand->entity), "standing",
-                     demand_standing_name(demand_standing(demand, view)), "state", asset_state_name(demand->state),
+                     demand_status_name(demand_status(demand, view)), "state", asset_state_name(demand->state),
                      "last_good", asset_state_name(demand->last_good), "held_for", optional_string(demand->held_for));
 }
 

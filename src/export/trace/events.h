@@ -12,7 +12,7 @@
  * rounded down to eighths of a microsecond, which add up exactly. */
 enum { TRACE_TICK = 125 };
 
-/* A track is a thread to a viewer. A lane's is FRAME_TRACK plus the lane. */
+/* A track is a thread to a viewer. A track's is FRAME_TRACK plus the track. */
 enum { FRAME_TRACK = 1 };
 
 struct events {

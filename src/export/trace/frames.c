@@ -16,12 +16,12 @@ struct frame_track {
 
 static json_t *verdict_value(const struct timing *timing, struct frame_run run)
 {
-    struct blame blame;
-    if (!blame_find(timing, run, &blame))
+    struct hitch_cause cause;
+    if (!hitch_cause_find(timing, run, &cause))
         return NULL;
-    const struct sentence verdict = blame_verdict(&blame);
+    const struct sentence verdict = hitch_cause_verdict(&cause);
     struct sentence whole; /* a long one may end in the middle of a character */
-    text_mend(whole.text, sizeof whole.text, verdict.text, strlen(verdict.text));
+    text_sanitize(whole.text, sizeof whole.text, verdict.text, strlen(verdict.text));
     return json_string(whole.text);
 }
 

@@ -10,18 +10,18 @@
 /* Without these, a thread would seem to have been idle. */
 static void add_gaps(struct events *events, const struct span_list *spans)
 {
-    int64_t next_ordinal[WIRE_MAX_LANES] = {0};
+    int64_t next_ordinal[WIRE_MAX_TRACKS] = {0};
     for (const struct span *span = spans->items; span < spans->items + spans->count; span++) {
         if (span->running)
             continue;
-        const int64_t expected = next_ordinal[span->lane];
-        next_ordinal[span->lane] = span->ordinal + 1;
+        const int64_t expected = next_ordinal[span->track];
+        next_ordinal[span->track] = span->ordinal + 1;
         if (span->ordinal > expected)
             trace_add(events,
                       &(struct event){.phase = 'i',
                                       .name = "Scopes are missing before this",
                                       .category = "gap",
-                                      .track = FRAME_TRACK + span->lane,
+                                      .track = FRAME_TRACK + span->track,
                                       .time = span->end,
                                       .args = json_pack("{so}", "scopes", json_integer(span->ordinal - expected))});
     }
@@ -31,8 +31,8 @@ static void add_gaps(struct events *events, const struct span_list *spans)
 static int outermost_first(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
-    if (a->lane != b->lane)
-        return a->lane - b->lane;
+    if (a->track != b->track)
+        return a->track - b->track;
     return a->begin != b->begin ? COMPARE(a->begin, b->begin)
            : a->end != b->end   ? COMPARE(b->end, a->end)
                                 : a->path - b->path;
@@ -40,7 +40,7 @@ static int outermost_first(const void *left, const void *right)
 
 static bool has_flow(const struct span *span)
 {
-    return span->queued != 0 && span->queue_lane != 0;
+    return span->queued != 0 && span->queue_track != 0;
 }
 
 /* Perfetto ends a flow in the innermost slice that has begun, so nothing inside a command may share its first tick.
@@ -66,7 +66,7 @@ static void make_nested(const struct events *events, struct span_list *spans, ui
     }
     qsort(items, spans->count, sizeof *items, outermost_first);
     for (uint32_t i = 0; i < spans->count; i++) {
-        uint32_t around = i > 0 && items[i - 1].lane == items[i].lane ? i - 1 : NO_PARENT;
+        uint32_t around = i > 0 && items[i - 1].track == items[i].track ? i - 1 : NO_PARENT;
         while (around != NO_PARENT && items[around].end <= items[i].begin)
             around = parents[around];
         parents[i] = around;
@@ -95,7 +95,7 @@ static void add_slice(struct events *events, const struct timing *timing, const 
     trace_add(events, &(struct event){.phase = 'X',
                                       .name = stat->name,
                                       .category = timing->groups[stat->group].name,
-                                      .track = FRAME_TRACK + span->lane,
+                                      .track = FRAME_TRACK + span->track,
                                       .time = span->begin,
                                       .end = span->end,
                                       .args = slice_args(timing, span)});
@@ -109,30 +109,30 @@ struct scopes {
     struct empty_slice {
         int64_t time;
         uint32_t path;
-    } flow_starts[WIRE_MAX_LANES]; /* the latest of each lane, while no other empty slice has followed it */
+    } flow_starts[WIRE_MAX_TRACKS]; /* the latest of each track, while no other empty slice has followed it */
 };
 
-/* The index of the innermost slice that covers that tick of the lane, or NO_PARENT. */
-static uint32_t slice_at(const struct scopes *scopes, uint32_t lane, int64_t time)
+/* The index of the innermost slice that covers that tick of the track, or NO_PARENT. */
+static uint32_t slice_at(const struct scopes *scopes, uint32_t track, int64_t time)
 {
     const struct span *items = scopes->spans->items;
     size_t low = 0, high = scopes->spans->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (items[middle].lane < lane || (items[middle].lane == lane && items[middle].begin <= time))
+        if (items[middle].track < track || (items[middle].track == track && items[middle].begin <= time))
             low = middle + 1;
         else
             high = middle;
     }
-    uint32_t at = low > 0 && items[low - 1].lane == lane ? (uint32_t)low - 1 : NO_PARENT;
+    uint32_t at = low > 0 && items[low - 1].track == track ? (uint32_t)low - 1 : NO_PARENT;
     while (at != NO_PARENT && items[at].end <= time)
         at = scopes->parents[at];
     return at;
 }
 
-static uint32_t path_at(const struct scopes *scopes, uint32_t lane, int64_t time)
+static uint32_t path_at(const struct scopes *scopes, uint32_t track, int64_t time)
 {
-    const uint32_t at = slice_at(scopes, lane, time);
+    const uint32_t at = slice_at(scopes, track, time);
     return at != NO_PARENT ? scopes->spans->items[at].path : 0;
 }
 
@@ -147,9 +147,9 @@ static void make_room_for_flow(const struct scopes *scopes, const struct span *c
 {
     struct span *items = scopes->spans->items;
     const int64_t time = queue_tick(scopes, command);
-    if (path_at(scopes, command->queue_lane, time) == command->queue_path)
+    if (path_at(scopes, command->queue_track, time) == command->queue_path)
         return;
-    const uint32_t inner = slice_at(scopes, command->queue_lane, time - TRACE_TICK);
+    const uint32_t inner = slice_at(scopes, command->queue_track, time - TRACE_TICK);
     uint32_t producer = inner;
     while (producer != NO_PARENT && items[producer].path != command->queue_path && items[producer].end == time)
         producer = scopes->parents[producer];
@@ -164,21 +164,21 @@ static void make_room_for_flow(const struct scopes *scopes, const struct span *c
  * skips instants, whereas it would trip over an empty slice at another's first tick. Returns the instant's time. */
 static int64_t add_flow_start(struct scopes *scopes, const struct span *command)
 {
-    const uint32_t lane = command->queue_lane, path = command->queue_path;
+    const uint32_t track = command->queue_track, path = command->queue_path;
     int64_t time = queue_tick(scopes, command);
     /* In the same tick the producer may have ended, or begun another scope. */
-    if (path_at(scopes, lane, time) != path && path_at(scopes, lane, time - TRACE_TICK) == path)
+    if (path_at(scopes, track, time) != path && path_at(scopes, track, time - TRACE_TICK) == path)
         time -= TRACE_TICK;
-    struct empty_slice *latest = &scopes->flow_starts[lane];
+    struct empty_slice *latest = &scopes->flow_starts[track];
     if (latest->time == time && latest->path == path)
         return time;
     *latest = (struct empty_slice){time, path};
-    const bool in_producer = path == 0 || path_at(scopes, lane, time) == path;
+    const bool in_producer = path == 0 || path_at(scopes, track, time) == path;
     json_t *args = in_producer ? NULL : json_pack("{ss}", "in", timing_place(scopes->timing, "", path).text);
     trace_add(scopes->events, &(struct event){.phase = 'i',
                                               .name = "(queued)",
                                               .category = "queue",
-                                              .track = FRAME_TRACK + lane,
+                                              .track = FRAME_TRACK + track,
                                               .time = time,
                                               .args = args});
     return time;
@@ -194,16 +194,16 @@ static void add_flow(struct scopes *scopes, const struct span *command)
     struct event flow = {.phase = 's',
                          .name = timing_stat(scopes->timing, command->path)->name,
                          .category = "queue",
-                         .track = FRAME_TRACK + command->queue_lane,
+                         .track = FRAME_TRACK + command->queue_track,
                          .time = add_flow_start(scopes, command),
                          .id = ++scopes->events->last_id};
     trace_add(scopes->events, &flow);
     if (is_empty(command)) {
         add_slice(scopes->events, scopes->timing, command);
-        scopes->flow_starts[command->lane] = (struct empty_slice){0};
+        scopes->flow_starts[command->track] = (struct empty_slice){0};
     }
     flow.phase = 'f';
-    flow.track = FRAME_TRACK + command->lane;
+    flow.track = FRAME_TRACK + command->track;
     flow.time = command->begin;
     trace_add(scopes->events, &flow);
 }
@@ -260,9 +260,9 @@ void trace_scopes(struct events *events, const struct timing *timing, struct spa
     events->out->failed |= !running_add_spans(spans, timing);
     if (spans->count == 0 || events->out->failed)
         return;
-    for (uint32_t lane = 1; lane < WIRE_MAX_LANES; lane++)
-        if (spans->lanes[lane].thread)
-            trace_name_track(events, FRAME_TRACK + lane, spans->lanes[lane].thread);
+    for (uint32_t track = 1; track < WIRE_MAX_TRACKS; track++)
+        if (spans->tracks[track].thread)
+            trace_name_track(events, FRAME_TRACK + track, spans->tracks[track].thread);
     uint32_t *parents = mem_resize(NULL, spans->count * sizeof *parents);
     if (parents)
         make_nested(events, spans, parents);

@@ -13,8 +13,8 @@
 
 struct trace {
     struct source *source;
-    struct source *meter; /* a duplicate for memory while following, since a handle forgets the frames it has given */
-    int64_t metered;      /* by clock_now() */
+    struct source *poller; /* a duplicate for memory while following, since a handle forgets the frames it has given */
+    int64_t metered;       /* by clock_now() */
     struct snapshot moment;
     struct counters counters;
     struct span_list spans;
@@ -32,7 +32,7 @@ void trace_free(struct trace *trace)
 {
     if (!trace)
         return;
-    source_close(trace->meter);
+    source_close(trace->poller);
     snapshot_free(&trace->moment);
     counters_free(&trace->counters);
     span_list_free(&trace->spans);
@@ -57,14 +57,14 @@ static bool catch_up(struct trace *trace, struct error *error)
 
 bool trace_follow(struct trace *trace, struct error *error)
 {
-    source_keep_up(trace->source);
+    source_drain(trace->source);
     source_take_spans(trace->source, &trace->spans);
     if (clock_now() - trace->metered < MEMORY_INTERVAL)
         return true;
     trace->metered = clock_now();
-    if (!trace->meter)
-        trace->meter = source_duplicate(trace->source, error);
-    if (!trace->meter || !catch_up(trace, error) || !source_now_unnamed(trace->meter, &trace->moment, error))
+    if (!trace->poller)
+        trace->poller = source_duplicate(trace->source, error);
+    if (!trace->poller || !catch_up(trace, error) || !source_now_unnamed(trace->poller, &trace->moment, error))
         return false;
     counters_add(&trace->counters, &trace->moment, false);
     return true;

@@ -1,4 +1,4 @@
-/* Sums and maxima over a window's frames, in rows that may form a tree and that become a sheet's. One thread at a time.
+/* Sums and maxima over a window's frames, in rows that may form a tree and that become a table's. One thread at a time.
  */
 #ifndef FRAMES_TABLES_AGGREGATE_H
 #define FRAMES_TABLES_AGGREGATE_H
@@ -17,28 +17,28 @@ enum measure {
     MEASURE_COUNT,
 };
 
-struct tally_sum {
+struct aggregate_sum {
     double total, most; /* in all frames, and in one */
     double latest;      /* in `frame` */
     size_t frame;
     bool known; /* something was added */
 };
 
-struct tally_row {
+struct aggregate_row {
     uint32_t parent; /* or NO_PARENT */
     uint64_t key;    /* tells it from its siblings, with `text` */
     const char *text;
-    struct tally_sum sums[MEASURE_COUNT];
+    struct aggregate_sum sums[MEASURE_COUNT];
     const struct timed_scope *slowest; /* of commands */
     int64_t longest_queue_time;
-    struct sheet_row *shown;
+    struct table_row *shown;
 };
 
 /* Begin with a zeroed one, and set `window`. A parent comes before its children. */
-struct tally {
+struct aggregate {
     const struct frame_window *window;
     size_t frame; /* the index in the window of the one that is being added */
-    struct tally_row *rows;
+    struct aggregate_row *rows;
     size_t count, capacity;
     struct id_index index;
     bool out_of_memory;
@@ -46,22 +46,23 @@ struct tally {
 
 /* Finds or adds a row. `text` counts by its address, and may be NULL. Out of memory it gives NO_PARENT, which every
  * call here accepts. */
-uint32_t tally_row(struct tally *tally, uint32_t parent, uint64_t key, const char *text);
+uint32_t aggregate_row(struct aggregate *aggregate, uint32_t parent, uint64_t key, const char *text);
 
 /* `amount` is not negative, or it is UNAVAILABLE and left out. */
-void tally_add(struct tally *tally, uint32_t row, enum measure measure, int64_t amount);
+void aggregate_add(struct aggregate *aggregate, uint32_t row, enum measure measure, int64_t amount);
 
-/* Adds the row to the sheet, under its parent's. */
-struct sheet_row *tally_show(struct tally *tally, size_t row, struct sheet *sheet, const struct sheet_row *head);
+/* Adds the row to the table, under its parent's. */
+struct table_row *aggregate_show(struct aggregate *aggregate, size_t row, struct table *table,
+                                 const struct table_row *head);
 
 /* These set a cell of a row that has been shown. */
-void tally_set_mean(const struct tally *tally, size_t row, enum measure measure, size_t column);
-void tally_set_most(const struct tally *tally, size_t row, enum measure measure, size_t column);
+void aggregate_set_mean(const struct aggregate *aggregate, size_t row, enum measure measure, size_t column);
+void aggregate_set_most(const struct aggregate *aggregate, size_t row, enum measure measure, size_t column);
 
-/* Tells the sheets if memory ran out. */
-void tally_finish(struct tally *tally, struct sheets *sheets);
+/* Tells the tables if memory ran out. */
+void aggregate_finish(struct aggregate *aggregate, struct tables *tables);
 
-/* As sheet_set, or sheet_estimate if the window is cut short. */
-void window_set(const struct frame_window *window, struct sheet_row *row, size_t column, double value);
+/* As table_set, or table_estimate if the window is cut short. */
+void window_set(const struct frame_window *window, struct table_row *row, size_t column, double value);
 
 #endif

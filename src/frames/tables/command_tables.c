@@ -12,15 +12,15 @@
 
 enum { CALLS, TIME_MEAN, TIME_MAX, QUEUE_MEAN, QUEUE_MAX, BYTES, SLOWEST, DETAIL };
 
-static const struct sheet_column columns[] = {
-    [CALLS] = {"calls", "CALLS", SHEET_COUNT, .importance = 5, .sums = true},
-    [TIME_MEAN] = {"time_mean", "AVG", SHEET_TIME, .importance = 7, .sums = true},
-    [TIME_MAX] = {"time_max", "MAX", SHEET_TIME, .importance = 6},
-    [QUEUE_MEAN] = {"queue_mean", "QUEUE", SHEET_TIME, .importance = 4},
-    [QUEUE_MAX] = {"queue_max", "Q MAX", SHEET_TIME, .importance = 2},
-    [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 3, .sums = true},
-    [SLOWEST] = {"slowest", "SLOWEST", SHEET_TIME, .importance = 1},
-    [DETAIL] = {"slowest_detail", "DETAIL", SHEET_TEXT, .importance = 0},
+static const struct table_column columns[] = {
+    [CALLS] = {"calls", "CALLS", TABLE_COUNT, .importance = 5, .sums = true},
+    [TIME_MEAN] = {"time_mean", "AVG", TABLE_TIME, .importance = 7, .sums = true},
+    [TIME_MAX] = {"time_max", "MAX", TABLE_TIME, .importance = 6},
+    [QUEUE_MEAN] = {"queue_mean", "QUEUE", TABLE_TIME, .importance = 4},
+    [QUEUE_MAX] = {"queue_max", "Q MAX", TABLE_TIME, .importance = 2},
+    [BYTES] = {"allocated", "ALLOC", TABLE_BYTES, .importance = 3, .sums = true},
+    [SLOWEST] = {"slowest", "SLOWEST", TABLE_TIME, .importance = 1},
+    [DETAIL] = {"slowest_detail", "DETAIL", TABLE_TEXT, .importance = 0},
 };
 
 enum grouping { BY_COMMAND, BY_PHASE, BY_ORIGIN, GROUPING_COUNT };
@@ -28,26 +28,27 @@ enum grouping { BY_COMMAND, BY_PHASE, BY_ORIGIN, GROUPING_COUNT };
 /* A row with a text is a phase, or with its key a thread and a path. Any other is the command with that stat. */
 struct command_tallies {
     const struct timing *timing;
-    struct tally by[GROUPING_COUNT];
+    struct aggregate by[GROUPING_COUNT];
     struct cost {
         int64_t time, bytes;
     } * costs; /* of one frame's scopes */
     size_t cost_capacity;
 };
 
-static void charge(struct tally *tally, uint32_t id, const struct timed_scope *scope, struct cost cost, bool queued)
+static void usage(struct aggregate *aggregate, uint32_t id, const struct timed_scope *scope, struct cost cost,
+                  bool queued)
 {
-    for (; id != NO_PARENT; id = tally->rows[id].parent) {
-        struct tally_row *row = &tally->rows[id];
-        tally_add(tally, id, MEASURE_CALLS, scope->calls);
-        tally_add(tally, id, MEASURE_TIME, cost.time);
-        tally_add(tally, id, MEASURE_BYTES, cost.bytes);
+    for (; id != NO_PARENT; id = aggregate->rows[id].parent) {
+        struct aggregate_row *row = &aggregate->rows[id];
+        aggregate_add(aggregate, id, MEASURE_CALLS, scope->calls);
+        aggregate_add(aggregate, id, MEASURE_TIME, cost.time);
+        aggregate_add(aggregate, id, MEASURE_BYTES, cost.bytes);
         if (scope->slowest != UNAVAILABLE && (!row->slowest || scope->slowest > row->slowest->slowest))
             row->slowest = scope;
         if (!queued || scope->queue_time == UNAVAILABLE)
             continue;
-        tally_add(tally, id, MEASURE_QUEUE_TIME, scope->queue_time);
-        tally_add(tally, id, MEASURE_QUEUED_CALLS, scope->calls);
+        aggregate_add(aggregate, id, MEASURE_QUEUE_TIME, scope->queue_time);
+        aggregate_add(aggregate, id, MEASURE_QUEUED_CALLS, scope->calls);
         row->longest_queue_time = larger(row->longest_queue_time, scope->longest_queue_time);
     }
 }
@@ -57,15 +58,15 @@ static void add_command(struct command_tallies *self, const struct timed_scope *
     static const char no_phase[] = "(no phase)", no_origin[] = "(unknown)";
     const struct origin_chain chain = timing_chain(self->timing, scope->path);
     uint32_t parents[GROUPING_COUNT] = {NO_PARENT, NO_PARENT, NO_PARENT};
-    parents[BY_PHASE] = tally_row(&self->by[BY_PHASE], NO_PARENT, 0, *chain.phase ? chain.phase : no_phase);
+    parents[BY_PHASE] = aggregate_row(&self->by[BY_PHASE], NO_PARENT, 0, *chain.phase ? chain.phase : no_phase);
     if (chain.count == 0)
-        parents[BY_ORIGIN] = tally_row(&self->by[BY_ORIGIN], NO_PARENT, 0, no_origin);
+        parents[BY_ORIGIN] = aggregate_row(&self->by[BY_ORIGIN], NO_PARENT, 0, no_origin);
     for (size_t i = chain.count; i-- > 0;)
         parents[BY_ORIGIN] =
-            tally_row(&self->by[BY_ORIGIN], parents[BY_ORIGIN], chain.links[i]->path, chain.links[i]->thread);
+            aggregate_row(&self->by[BY_ORIGIN], parents[BY_ORIGIN], chain.links[i]->path, chain.links[i]->thread);
     for (enum grouping by = 0; by < GROUPING_COUNT; by++)
-        charge(&self->by[by], tally_row(&self->by[by], parents[by], self->timing->paths[scope->path].stat, NULL), scope,
-               cost, chain.count > 0);
+        usage(&self->by[by], aggregate_row(&self->by[by], parents[by], self->timing->paths[scope->path].stat, NULL),
+              scope, cost, chain.count > 0);
 }
 
 static void add_frame(struct command_tallies *self, const struct timed_frame *frame)
@@ -87,25 +88,25 @@ static void add_frame(struct command_tallies *self, const struct timed_frame *fr
             add_command(self, &frame->scopes[i], self->costs[i]);
 }
 
-static void show(struct tally *tally, size_t index, const struct timing *timing, struct sheet *sheet)
+static void show(struct aggregate *aggregate, size_t index, const struct timing *timing, struct table *table)
 {
-    const struct tally_row *sums = &tally->rows[index];
+    const struct aggregate_row *sums = &aggregate->rows[index];
     const struct place_text place = timing_place(timing, sums->text ? sums->text : timing->stats[sums->key].name,
                                                  sums->text ? (uint32_t)sums->key : 0);
-    struct sheet_row *row = tally_show(tally, index, sheet, &(struct sheet_row){.name = place.text});
-    tally_set_mean(tally, index, MEASURE_CALLS, CALLS);
-    tally_set_mean(tally, index, MEASURE_TIME, TIME_MEAN);
-    tally_set_most(tally, index, MEASURE_TIME, TIME_MAX);
-    tally_set_mean(tally, index, MEASURE_BYTES, BYTES);
+    struct table_row *row = aggregate_show(aggregate, index, table, &(struct table_row){.name = place.text});
+    aggregate_set_mean(aggregate, index, MEASURE_CALLS, CALLS);
+    aggregate_set_mean(aggregate, index, MEASURE_TIME, TIME_MEAN);
+    aggregate_set_most(aggregate, index, MEASURE_TIME, TIME_MAX);
+    aggregate_set_mean(aggregate, index, MEASURE_BYTES, BYTES);
     const double queued = sums->sums[MEASURE_QUEUED_CALLS].total;
-    sheet_set(row, QUEUE_MEAN, queued > 0 ? sums->sums[MEASURE_QUEUE_TIME].total / queued : NAN);
-    sheet_set(row, QUEUE_MAX, queued > 0 ? (double)sums->longest_queue_time : NAN);
-    sheet_set_int(row, SLOWEST, sums->slowest ? sums->slowest->slowest : UNAVAILABLE);
+    table_set(row, QUEUE_MEAN, queued > 0 ? sums->sums[MEASURE_QUEUE_TIME].total / queued : NAN);
+    table_set(row, QUEUE_MAX, queued > 0 ? (double)sums->longest_queue_time : NAN);
+    table_set_int(row, SLOWEST, sums->slowest ? sums->slowest->slowest : UNAVAILABLE);
     if (sums->slowest && *sums->slowest->detail)
-        sheet_set_text(row, DETAIL, sums->slowest->detail);
+        table_set_text(row, DETAIL, sums->slowest->detail);
 }
 
-static void add_sheet(struct sheets *sheets, struct command_tallies *self, enum grouping by)
+static void add_table(struct tables *tables, struct command_tallies *self, enum grouping by)
 {
     static const struct {
         const char *subject, *row_title, *descriptions[2];
@@ -114,19 +115,19 @@ static void add_sheet(struct sheets *sheets, struct command_tallies *self, enum 
         [BY_PHASE] = {"phase", "PHASE", {"by phase, " PER_SECOND, "by phase, per frame"}},
         [BY_ORIGIN] = {"origin", "ORIGIN", {"from the first cause, " PER_SECOND, "from the first cause, per frame"}},
     };
-    struct tally *tally = &self->by[by];
-    struct sheet *sheet = SHEET_ADD(sheets, .name = "commands", .subject = heads[by].subject, .title = "Commands",
-                                    .description = heads[by].descriptions[window_has_frames(tally->window)],
-                                    .row_title = heads[by].row_title, SHEET_COLUMNS(columns),
-                                    .order = SHEET_LARGEST_FIRST, .basis = window_basis(tally->window, "process"));
-    for (size_t i = 0; i < tally->count; i++)
-        show(tally, i, self->timing, sheet);
+    struct aggregate *aggregate = &self->by[by];
+    struct table *table = TABLE_ADD(
+        tables, .name = "commands", .subject = heads[by].subject, .title = "Commands",
+        .description = heads[by].descriptions[window_has_frames(aggregate->window)], .row_title = heads[by].row_title,
+        TABLE_COLUMNS(columns), .order = TABLE_LARGEST_FIRST, .window = window_for_table(aggregate->window, "process"));
+    for (size_t i = 0; i < aggregate->count; i++)
+        show(aggregate, i, self->timing, table);
 }
 
-void command_sheets_add(struct sheets *sheets, const struct timing *timing, const struct frame_window *window)
+void command_tables_add(struct tables *tables, const struct timing *timing, const struct frame_window *window)
 {
     struct command_tallies self = {.timing = timing};
-    for (size_t i = 0; i < window_size(window) && !sheets->out_of_memory; i++) {
+    for (size_t i = 0; i < window_size(window) && !tables->out_of_memory; i++) {
         for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
             self.by[by].window = window;
             self.by[by].frame = i;
@@ -134,12 +135,12 @@ void command_sheets_add(struct sheets *sheets, const struct timing *timing, cons
         if (MEM_RESERVE(self.costs, self.cost_capacity, window_frame(window, i)->scope_count))
             add_frame(&self, window_frame(window, i));
         else
-            sheets->out_of_memory = true;
+            tables->out_of_memory = true;
     }
     for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
         if (self.by[by].count > 0)
-            add_sheet(sheets, &self, by);
-        tally_finish(&self.by[by], sheets);
+            add_table(tables, &self, by);
+        aggregate_finish(&self.by[by], tables);
     }
     mem_free(self.costs);
 }

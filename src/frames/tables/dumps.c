@@ -47,10 +47,11 @@ static const struct timed_frame *frame_of(const struct hitch *hitch)
     return hitch->run.frames[hitch->run.at];
 }
 
-static bool find_blame(struct sheets *sheets, const struct timing *timing, struct frame_run run, struct blame *blame)
+static bool find_cause(struct tables *tables, const struct timing *timing, struct frame_run run,
+                       struct hitch_cause *cause)
 {
-    const bool found = blame_find(timing, run, blame);
-    sheets->out_of_memory |= !found;
+    const bool found = hitch_cause_find(timing, run, cause);
+    tables->out_of_memory |= !found;
     return found;
 }
 
@@ -61,108 +62,108 @@ static bool has_frames(const struct timing *timing)
            (recent->count > 0 && recent->items[recent->count - 1]->number > 0);
 }
 
-static void say_there_is_none(struct sheet *sheet, const struct timing *timing)
+static void say_there_is_none(struct table *table, const struct timing *timing)
 {
     if (timing->threshold == 0)
-        sheet_say(sheet,
+        table_say(table,
                   "This target holds no hitches. A tracked process does, and so does a recording of its frames.");
     else if (has_frames(timing))
-        sheet_say(sheet, "No frame was a hitch. t.HitchFrameTimeThreshold is %s.",
+        table_say(table, "No frame was a hitch. t.HitchFrameTimeThreshold is %s.",
                   time_in_words(timing->threshold).text);
     else
-        sheet_say(sheet, "There are no frames, and so no hitches. llm_frame() ends a frame.");
+        table_say(table, "There are no frames, and so no hitches. llm_frame() ends a frame.");
 }
 
-static void say_what_is_lost(struct sheet *sheet, const struct timing *timing)
+static void say_what_is_lost(struct table *table, const struct timing *timing)
 {
     int64_t lost = timing->hitch_count;
     for (size_t i = 0; i < timing->kept.count; i++)
         lost -= timing->kept.items[i]->hitch;
     if (lost > 0)
-        sheet_say(sheet, "%" PRId64 " more %s no longer kept; 'llmtop record' keeps them as they come.", lost,
+        table_say(table, "%" PRId64 " more %s no longer kept; 'llmtop record' keeps them as they come.", lost,
                   lost == 1 ? "is" : "are");
 }
 
 enum { WHEN, TIME, BYTES, CAUSE };
 
-static void set_frame_cells(struct sheet_row *row, const struct timed_frame *frame)
+static void set_frame_cells(struct table_row *row, const struct timed_frame *frame)
 {
-    sheet_set_int(row, WHEN, frame_begin(frame));
-    (frame->open ? sheet_estimate : sheet_set)(row, TIME, (double)frame->length);
-    sheet_set_int(row, BYTES, frame->bytes);
+    table_set_int(row, WHEN, frame_begin(frame));
+    (frame->open ? table_estimate : table_set)(row, TIME, (double)frame->length);
+    table_set_int(row, BYTES, frame->bytes);
 }
 
-static void add_list(struct sheets *sheets, const struct timing *timing, int64_t moment, bool in_full)
+static void add_list(struct tables *tables, const struct timing *timing, int64_t moment, bool in_full)
 {
-    static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 1},
-                                                  [TIME] = {"time", "TIME", SHEET_TIME, .importance = 3},
-                                                  [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 0},
-                                                  [CAUSE] = {"verdict", "VERDICT", SHEET_TEXT, .importance = 4}};
-    struct sheet *sheet = SHEET_ADD(sheets, .name = "hitches", .title = "Hitches", .description = "newest first",
-                                    .row_title = "FRAME", SHEET_COLUMNS(columns), .basis = {.scope = "process"});
+    static const struct table_column columns[] = {[WHEN] = {"began", "BEGAN", TABLE_MOMENT, .importance = 1},
+                                                  [TIME] = {"time", "TIME", TABLE_TIME, .importance = 3},
+                                                  [BYTES] = {"allocated", "ALLOC", TABLE_BYTES, .importance = 0},
+                                                  [CAUSE] = {"verdict", "VERDICT", TABLE_TEXT, .importance = 4}};
+    struct table *table = TABLE_ADD(tables, .name = "hitches", .title = "Hitches", .description = "newest first",
+                                    .row_title = "FRAME", TABLE_COLUMNS(columns), .window = {.scope = "process"});
     struct hitch hitch;
-    struct blame blame;
+    struct hitch_cause cause;
     size_t step = 0, count = 0;
     while (hitches_next(timing, moment, &step, &hitch) && ++count <= MOST_LISTED &&
-           find_blame(sheets, timing, hitch.run, &blame)) {
-        const char *number = sheet_format(sheet, "%" PRId64, blame.frame->number);
-        struct sheet_row *row =
-            SHEET_ADD_ROW(sheet, .name = number, .link = number, .tone = blame.frame->open ? SHEET_BAD : SHEET_PLAIN);
-        set_frame_cells(row, blame.frame);
-        sheet_set_text(row, CAUSE, (in_full ? blame_verdict : blame_in_brief)(&blame).text);
+           find_cause(tables, timing, hitch.run, &cause)) {
+        const char *number = table_format(table, "%" PRId64, cause.frame->number);
+        struct table_row *row = TABLE_ADD_ROW(table, .name = number, .link = number,
+                                              .severity = cause.frame->open ? TABLE_BAD : TABLE_PLAIN);
+        set_frame_cells(row, cause.frame);
+        table_set_text(row, CAUSE, (in_full ? hitch_cause_verdict : hitch_cause_in_brief)(&cause).text);
     }
     if (count > MOST_LISTED)
-        sheet_say(sheet, "These are the newest %d; 'stat dumphitches worst' looks at all.", MOST_LISTED);
+        table_say(table, "These are the newest %d; 'stat dumphitches worst' looks at all.", MOST_LISTED);
     if (count == 0 && (timing->hitch_count == 0 || moment != UP_TO_NOW))
-        say_there_is_none(sheet, timing);
-    say_what_is_lost(sheet, timing);
+        say_there_is_none(table, timing);
+    say_what_is_lost(table, timing);
 }
 
-void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t moment)
+void hitch_list_add(struct tables *tables, const struct timing *timing, int64_t moment)
 {
-    add_list(sheets, timing, moment, false);
+    add_list(tables, timing, moment, false);
 }
 
-static void add_neighbours(struct sheets *sheets, const char *subject, const struct blame *blame)
+static void add_neighbours(struct tables *tables, const char *subject, const struct hitch_cause *cause)
 {
     enum { BUSIEST = CAUSE + 1, BUSY };
-    static const struct sheet_column columns[] = {[WHEN] = {"began", "BEGAN", SHEET_MOMENT, .importance = 0},
-                                                  [TIME] = {"time", "TIME", SHEET_TIME, .importance = 4},
-                                                  [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 2},
-                                                  [CAUSE] = {"cause", "THE CAUSE", SHEET_TIME, .importance = 3},
-                                                  [BUSIEST] = {"busiest", "BUSIEST", SHEET_TEXT, .importance = 1},
-                                                  [BUSY] = {"busy", "BUSY", SHEET_TIME, .importance = 1}};
-    struct sheet *sheet = SHEET_ADD(sheets, .name = "hitch_frames", .subject = subject, .title = "Neighbours",
-                                    .row_title = "FRAME", SHEET_COLUMNS(columns), .order = SHEET_FIXED);
-    for (size_t i = 0; i < blame->run.count; i++) {
-        const struct timed_frame *frame = blame->run.frames[i];
+    static const struct table_column columns[] = {[WHEN] = {"began", "BEGAN", TABLE_MOMENT, .importance = 0},
+                                                  [TIME] = {"time", "TIME", TABLE_TIME, .importance = 4},
+                                                  [BYTES] = {"allocated", "ALLOC", TABLE_BYTES, .importance = 2},
+                                                  [CAUSE] = {"cause", "THE CAUSE", TABLE_TIME, .importance = 3},
+                                                  [BUSIEST] = {"busiest", "BUSIEST", TABLE_TEXT, .importance = 1},
+                                                  [BUSY] = {"busy", "BUSY", TABLE_TIME, .importance = 1}};
+    struct table *table = TABLE_ADD(tables, .name = "hitch_frames", .subject = subject, .title = "Neighbours",
+                                    .row_title = "FRAME", TABLE_COLUMNS(columns), .order = TABLE_FIXED);
+    for (size_t i = 0; i < cause->run.count; i++) {
+        const struct timed_frame *frame = cause->run.frames[i];
         if (frame->number == 0)
             continue;
-        const char *number = sheet_format(sheet, "%" PRId64, frame->number);
-        struct sheet_row *row = SHEET_ADD_ROW(sheet, .name = number, .link = number,
-                                              .tone = frame == blame->frame ? SHEET_STRONG : SHEET_PLAIN);
+        const char *number = table_format(table, "%" PRId64, frame->number);
+        struct table_row *row = TABLE_ADD_ROW(table, .name = number, .link = number,
+                                              .severity = frame == cause->frame ? TABLE_STRONG : TABLE_PLAIN);
         set_frame_cells(row, frame);
-        if (blame->cause.scope) {
-            const struct timed_scope *same = frame_find(frame, blame->cause.scope->node);
-            sheet_set_int(row, CAUSE, same ? same->time : 0);
+        if (cause->cause.scope) {
+            const struct timed_scope *same = frame_find(frame, cause->cause.scope->node);
+            table_set_int(row, CAUSE, same ? same->time : 0);
         }
-        struct efforts efforts;
-        const struct effort *busiest = NULL;
-        efforts_of(blame->timing, frame, &efforts);
-        for (const struct effort *effort = efforts.lanes; effort < efforts.lanes + efforts.count; effort++)
-            busiest = effort->thread && (!busiest || effort->busy > busiest->busy) ? effort : busiest;
-        sheet_set_text(row, BUSIEST, busiest ? busiest->thread : NULL);
-        sheet_set_int(row, BUSY, busiest ? busiest->busy : UNAVAILABLE);
+        struct thread_loads loads;
+        const struct thread_load *busiest = NULL;
+        thread_loads_of(cause->timing, frame, &loads);
+        for (const struct thread_load *load = loads.tracks; load < loads.tracks + loads.count; load++)
+            busiest = load->thread && (!busiest || load->busy > busiest->busy) ? load : busiest;
+        table_set_text(row, BUSIEST, busiest ? busiest->thread : NULL);
+        table_set_int(row, BUSY, busiest ? busiest->busy : UNAVAILABLE);
     }
 }
 
-static void dump_hitch(struct sheets *sheets, const struct timing *timing, struct frame_run run)
+static void dump_hitch(struct tables *tables, const struct timing *timing, struct frame_run run)
 {
-    struct blame blame;
-    const struct sheet *tree =
-        find_blame(sheets, timing, run, &blame) ? frame_tree_add(sheets, "hitch", "Hitch in frame", &blame) : NULL;
+    struct hitch_cause cause;
+    const struct table *tree =
+        find_cause(tables, timing, run, &cause) ? frame_tree_add(tables, "hitch", "Hitch in frame", &cause) : NULL;
     if (tree)
-        add_neighbours(sheets, tree->subject, &blame);
+        add_neighbours(tables, tree->subject, &cause);
 }
 
 /* 0 if it is none. */
@@ -180,7 +181,7 @@ static int64_t worst_hitch(const struct timing *timing, int64_t moment)
     return worst ? worst->number : 0;
 }
 
-bool hitch_dumps_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,
+bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
                      struct error *error)
 {
     const bool worst = strcasecmp(which, "worst") == 0;
@@ -191,25 +192,25 @@ bool hitch_dumps_add(struct sheets *sheets, const struct timing *timing, int64_t
     size_t step = 0, count = 0;
     while (hitches_next(timing, moment, &step, &hitch))
         if ((wanted == 0 || frame_of(&hitch)->number == wanted) && ++count <= MOST_DUMPED)
-            dump_hitch(sheets, timing, hitch.run);
+            dump_hitch(tables, timing, hitch.run);
     if (count == 0 && wanted != 0)
         return error_set(error, "no hitch is kept for frame %" PRId64 "; 'stat hitches' lists them", wanted);
     if (count > MOST_DUMPED)
-        sheet_say(SHEET_ADD(sheets, .name = "hitches", .title = "Older hitches"),
+        table_say(TABLE_ADD(tables, .name = "hitches", .title = "Older hitches"),
                   "%zu more are kept; 'stat hitches' lists them, and 'stat dumphitches FRAME' shows one.",
                   count - MOST_DUMPED);
     if (count == 0)
-        hitch_list_add(sheets, timing, moment);
+        hitch_list_add(tables, timing, moment);
     return true;
 }
 
-bool hitches_report(struct sheets *sheets, const struct timing *timing, struct error *error)
+bool hitches_report(struct tables *tables, const struct timing *timing, struct error *error)
 {
     if (worst_hitch(timing, UP_TO_NOW) == 0)
         return true;
-    add_list(sheets, timing, UP_TO_NOW, true);
-    return hitch_dumps_add(sheets, timing, UP_TO_NOW, "worst", error) &&
-           (!sheets_failed(sheets) || error_set(error, "out of memory for the hitches"));
+    add_list(tables, timing, UP_TO_NOW, true);
+    return hitch_dumps_add(tables, timing, UP_TO_NOW, "worst", error) &&
+           (!tables_failed(tables) || error_set(error, "out of memory for the hitches"));
 }
 
 static bool find_numbered(const struct frame_list *list, int64_t number, struct frame_run *run)
@@ -255,19 +256,19 @@ static bool find_frame(const struct timing *timing, int64_t moment, const char *
                      number);
 }
 
-bool frame_dump_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,
+bool frame_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
                     struct error *error)
 {
     struct hitch found = {0};
-    struct blame blame;
+    struct hitch_cause cause;
     if (!find_frame(timing, moment, which, &found, error))
         return false;
-    if (find_blame(sheets, timing, found.run, &blame))
-        frame_tree_add(sheets, "frame", "Frame", &blame);
+    if (find_cause(tables, timing, found.run, &cause))
+        frame_tree_add(tables, "frame", "Frame", &cause);
     return true;
 }
 
-bool frames_dump_add(struct sheets *sheets, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
+bool frames_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
                      struct error *error)
 {
     const struct frame_window window = window_of_last(timing, count, moment);
@@ -277,8 +278,8 @@ bool frames_dump_add(struct sheets *sheets, const struct timing *timing, int64_t
     if (window_has_frames(&window))
         error_set(&description, "over frames %" PRId64 " to %" PRId64, window.frames[0]->number,
                   window.frames[window.count - 1]->number);
-    const struct sheet head = {
+    const struct table head = {
         .name = "frames", .title = by_maximum ? "Maxima" : "Averages", .description = description.text};
-    scope_tree_add(sheets, &head, timing, &window, by_maximum);
+    scope_tree_add(tables, &head, timing, &window, by_maximum);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The sheets of hitches and of single frames, which are made on demand. One thread at a time. */
+/* The tables of hitches and of single frames, which are made on demand. One thread at a time. */
 #ifndef FRAMES_TABLES_DUMPS_H
 #define FRAMES_TABLES_DUMPS_H
 
@@ -18,21 +18,21 @@ struct hitch {
 bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch);
 
 /* "hitches": a row for each, with its verdict in brief. */
-void hitch_list_add(struct sheets *sheets, const struct timing *timing, int64_t moment);
+void hitch_list_add(struct tables *tables, const struct timing *timing, int64_t moment);
 
 /* For a file: that list with whole verdicts, and the dump of the worst. It adds nothing if there is no hitch. */
-bool hitches_report(struct sheets *sheets, const struct timing *timing, struct error *error);
+bool hitches_report(struct tables *tables, const struct timing *timing, struct error *error);
 
 /* "hitch" and "hitch_frames" for each of the newest, or for the one that `which` names by its number or as "worst". */
-bool hitch_dumps_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,
+bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
                      struct error *error);
 
 /* "frame": the latest that ended, or the one that `which` names by its number or as "open". */
-bool frame_dump_add(struct sheets *sheets, const struct timing *timing, int64_t moment, const char *which,
+bool frame_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
                     struct error *error);
 
 /* "frames": every scope over the latest `count` frames, in order of average or of maximum. */
-bool frames_dump_add(struct sheets *sheets, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
+bool frames_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
                      struct error *error);
 
 #endif

@@ -11,17 +11,17 @@
 
 enum { CALLS, INCLUSIVE_MEAN, INCLUSIVE_MAX, EXCLUSIVE_MEAN, EXCLUSIVE_MAX, BYTES, CALLS_MAX };
 
-static const struct sheet_column scope_columns[] = {
-    [CALLS] = {"calls", "CALLS", SHEET_COUNT, .importance = 4, .sums = true},
-    [INCLUSIVE_MEAN] = {"inclusive_mean", "INC AVG", SHEET_TIME, .importance = 6},
-    [INCLUSIVE_MAX] = {"inclusive_max", "INC MAX", SHEET_TIME, .importance = 5},
-    [EXCLUSIVE_MEAN] = {"exclusive_mean", "EXC AVG", SHEET_TIME, .importance = 3, .sums = true},
-    [EXCLUSIVE_MAX] = {"exclusive_max", "EXC MAX", SHEET_TIME, .importance = 2},
-    [BYTES] = {"allocated", "ALLOC", SHEET_BYTES, .importance = 1},
-    [CALLS_MAX] = {"calls_max", "CALLS MAX", SHEET_COUNT, .importance = 0},
+static const struct table_column scope_columns[] = {
+    [CALLS] = {"calls", "CALLS", TABLE_COUNT, .importance = 4, .sums = true},
+    [INCLUSIVE_MEAN] = {"inclusive_mean", "INC AVG", TABLE_TIME, .importance = 6},
+    [INCLUSIVE_MAX] = {"inclusive_max", "INC MAX", TABLE_TIME, .importance = 5},
+    [EXCLUSIVE_MEAN] = {"exclusive_mean", "EXC AVG", TABLE_TIME, .importance = 3, .sums = true},
+    [EXCLUSIVE_MAX] = {"exclusive_max", "EXC MAX", TABLE_TIME, .importance = 2},
+    [BYTES] = {"allocated", "ALLOC", TABLE_BYTES, .importance = 1},
+    [CALLS_MAX] = {"calls_max", "CALLS MAX", TABLE_COUNT, .importance = 0},
 };
 
-/* In a tree, the top rows are threads. Their keys hold the group and the lane, and the others' the group and the stat.
+/* In a tree, the top rows are threads. Their keys hold the group and the track, and the others' the group and the stat.
  */
 enum { GROUP_SHIFT = 32, ALL_GROUPS = 0 };
 
@@ -30,17 +30,17 @@ static uint64_t key_of(uint32_t group, uint32_t id)
     return (uint64_t)group << GROUP_SHIFT | id;
 }
 
-static uint32_t group_of(const struct tally_row *row)
+static uint32_t group_of(const struct aggregate_row *row)
 {
     return (uint32_t)(row->key >> GROUP_SHIFT);
 }
 
-static void add_scope(struct tally *tally, uint32_t row, const struct timed_scope *scope, bool outermost)
+static void add_scope(struct aggregate *aggregate, uint32_t row, const struct timed_scope *scope, bool outermost)
 {
-    tally_add(tally, row, MEASURE_CALLS, scope->calls);
-    tally_add(tally, row, MEASURE_OWN_TIME, scope->own_time);
-    tally_add(tally, row, MEASURE_TIME, outermost ? scope->time : 0);
-    tally_add(tally, row, MEASURE_BYTES, outermost ? scope->bytes : UNAVAILABLE);
+    aggregate_add(aggregate, row, MEASURE_CALLS, scope->calls);
+    aggregate_add(aggregate, row, MEASURE_OWN_TIME, scope->own_time);
+    aggregate_add(aggregate, row, MEASURE_TIME, outermost ? scope->time : 0);
+    aggregate_add(aggregate, row, MEASURE_BYTES, outermost ? scope->bytes : UNAVAILABLE);
 }
 
 /* The nearest scope around this one that is of the same stat, or else of the same group. NO_PARENT if there is none. */
@@ -57,101 +57,104 @@ static uint32_t find_around(const struct timing *timing, const struct timed_fram
 }
 
 /* A stat that lies within itself counts its inclusive time once. */
-static void tally_flat(struct tally *tally, const struct timing *timing)
+static void aggregate_flat(struct aggregate *aggregate, const struct timing *timing)
 {
-    for (tally->frame = 0; tally->frame < window_size(tally->window); tally->frame++) {
-        const struct timed_frame *frame = window_frame(tally->window, tally->frame);
+    for (aggregate->frame = 0; aggregate->frame < window_size(aggregate->window); aggregate->frame++) {
+        const struct timed_frame *frame = window_frame(aggregate->window, aggregate->frame);
         for (size_t i = 0; i < frame->scope_count; i++) {
             const uint32_t stat = timing->paths[frame->scopes[i].path].stat;
-            const uint32_t row = tally_row(tally, NO_PARENT, key_of(timing->stats[stat].group, stat), NULL);
-            add_scope(tally, row, &frame->scopes[i], find_around(timing, frame, i, true) == NO_PARENT);
+            const uint32_t row = aggregate_row(aggregate, NO_PARENT, key_of(timing->stats[stat].group, stat), NULL);
+            add_scope(aggregate, row, &frame->scopes[i], find_around(timing, frame, i, true) == NO_PARENT);
         }
     }
 }
 
-static void tally_tree_of_frame(struct tally *tally, const struct timing *timing, bool by_group, uint32_t *rows)
+static void aggregate_tree_of_frame(struct aggregate *aggregate, const struct timing *timing, bool by_group,
+                                    uint32_t *rows)
 {
-    const struct timed_frame *frame = window_frame(tally->window, tally->frame);
+    const struct timed_frame *frame = window_frame(aggregate->window, aggregate->frame);
     for (size_t i = 0; i < frame->scope_count; i++) {
         const struct timed_scope *scope = &frame->scopes[i];
         const uint32_t stat = timing->paths[scope->path].stat;
         const uint32_t group = by_group ? timing->stats[stat].group : ALL_GROUPS;
         const uint32_t around = by_group ? find_around(timing, frame, i, false) : scope->parent;
-        const uint32_t parent =
-            around != NO_PARENT ? rows[around] : tally_row(tally, NO_PARENT, key_of(group, scope->lane), scope->thread);
+        const uint32_t parent = around != NO_PARENT
+                                    ? rows[around]
+                                    : aggregate_row(aggregate, NO_PARENT, key_of(group, scope->track), scope->thread);
         if (around == NO_PARENT) {
-            tally_add(tally, parent, MEASURE_TIME, scope->time);
-            tally_add(tally, parent, MEASURE_BYTES, scope->bytes);
+            aggregate_add(aggregate, parent, MEASURE_TIME, scope->time);
+            aggregate_add(aggregate, parent, MEASURE_BYTES, scope->bytes);
         }
-        rows[i] = tally_row(tally, parent, key_of(group, stat), NULL);
-        add_scope(tally, rows[i], scope, true);
+        rows[i] = aggregate_row(aggregate, parent, key_of(group, stat), NULL);
+        add_scope(aggregate, rows[i], scope, true);
     }
 }
 
-static void tally_tree(struct tally *tally, const struct timing *timing, bool by_group)
+static void aggregate_tree(struct aggregate *aggregate, const struct timing *timing, bool by_group)
 {
     uint32_t *rows = NULL; /* of the frame's scopes */
     size_t capacity = 0;
-    for (tally->frame = 0; tally->frame < window_size(tally->window) && !tally->out_of_memory; tally->frame++) {
-        if (MEM_RESERVE(rows, capacity, window_frame(tally->window, tally->frame)->scope_count))
-            tally_tree_of_frame(tally, timing, by_group, rows);
+    for (aggregate->frame = 0; aggregate->frame < window_size(aggregate->window) && !aggregate->out_of_memory;
+         aggregate->frame++) {
+        if (MEM_RESERVE(rows, capacity, window_frame(aggregate->window, aggregate->frame)->scope_count))
+            aggregate_tree_of_frame(aggregate, timing, by_group, rows);
         else
-            tally->out_of_memory = true;
+            aggregate->out_of_memory = true;
     }
     mem_free(rows);
 }
 
-static void show_scope(struct tally *tally, size_t index, const struct timing *timing, struct sheet *sheet)
+static void show_scope(struct aggregate *aggregate, size_t index, const struct timing *timing, struct table *table)
 {
-    const struct tally_row *row = &tally->rows[index];
+    const struct aggregate_row *row = &aggregate->rows[index];
     const struct timed_stat *stat = row->text ? NULL : &timing->stats[(uint32_t)row->key];
     const char *name = stat ? stat->name : row->text;
     const bool waits = stat && stat->kind == WIRE_STAT_WAIT;
-    const struct sheet_row head = {.name = name,
-                                   .label = waits ? sheet_format(sheet, "%s (wait)", name) : NULL,
-                                   .tone = waits  ? SHEET_FAINT
-                                           : stat ? SHEET_PLAIN
-                                                  : SHEET_STRONG};
-    tally_show(tally, index, sheet, &head);
-    tally_set_mean(tally, index, MEASURE_TIME, INCLUSIVE_MEAN);
-    tally_set_most(tally, index, MEASURE_TIME, INCLUSIVE_MAX);
-    tally_set_mean(tally, index, MEASURE_BYTES, BYTES);
+    const struct table_row head = {.name = name,
+                                   .label = waits ? table_format(table, "%s (wait)", name) : NULL,
+                                   .severity = waits  ? TABLE_FAINT
+                                               : stat ? TABLE_PLAIN
+                                                      : TABLE_STRONG};
+    aggregate_show(aggregate, index, table, &head);
+    aggregate_set_mean(aggregate, index, MEASURE_TIME, INCLUSIVE_MEAN);
+    aggregate_set_most(aggregate, index, MEASURE_TIME, INCLUSIVE_MAX);
+    aggregate_set_mean(aggregate, index, MEASURE_BYTES, BYTES);
     if (!stat)
         return;
-    tally_set_mean(tally, index, MEASURE_CALLS, CALLS);
-    tally_set_most(tally, index, MEASURE_CALLS, CALLS_MAX);
-    tally_set_mean(tally, index, MEASURE_OWN_TIME, EXCLUSIVE_MEAN);
-    tally_set_most(tally, index, MEASURE_OWN_TIME, EXCLUSIVE_MAX);
+    aggregate_set_mean(aggregate, index, MEASURE_CALLS, CALLS);
+    aggregate_set_most(aggregate, index, MEASURE_CALLS, CALLS_MAX);
+    aggregate_set_mean(aggregate, index, MEASURE_OWN_TIME, EXCLUSIVE_MEAN);
+    aggregate_set_most(aggregate, index, MEASURE_OWN_TIME, EXCLUSIVE_MAX);
 }
 
-struct sheet *scope_tree_add(struct sheets *sheets, const struct sheet *head, const struct timing *timing,
+struct table *scope_tree_add(struct tables *tables, const struct table *head, const struct timing *timing,
                              const struct frame_window *window, bool by_maximum)
 {
-    struct sheet_column columns[COUNT_OF(scope_columns)];
+    struct table_column columns[COUNT_OF(scope_columns)];
     memcpy(columns, scope_columns, sizeof columns);
     if (by_maximum) {
         columns[INCLUSIVE_MAX].importance = 9;
         columns[EXCLUSIVE_MAX].importance = 8;
         columns[CALLS_MAX].importance = 7;
     }
-    struct sheet *sheet = SHEET_ADD(sheets, .name = head->name, .title = head->title, .description = head->description,
-                                    .row_title = "SCOPE", SHEET_COLUMNS(columns), .order = SHEET_LARGEST_FIRST,
-                                    .basis = window_basis(window, "thread"));
-    struct tally tally = {.window = window};
-    tally_tree(&tally, timing, false);
-    for (size_t i = 0; i < tally.count; i++)
-        show_scope(&tally, i, timing, sheet);
-    tally_finish(&tally, sheets);
-    return sheet;
+    struct table *table = TABLE_ADD(tables, .name = head->name, .title = head->title, .description = head->description,
+                                    .row_title = "SCOPE", TABLE_COLUMNS(columns), .order = TABLE_LARGEST_FIRST,
+                                    .window = window_for_table(window, "thread"));
+    struct aggregate aggregate = {.window = window};
+    aggregate_tree(&aggregate, timing, false);
+    for (size_t i = 0; i < aggregate.count; i++)
+        show_scope(&aggregate, i, timing, table);
+    aggregate_finish(&aggregate, tables);
+    return table;
 }
 
 enum { MEAN, MAX, MIN, LAST };
 
-static const struct sheet_column counter_columns[] = {
-    [MEAN] = {"mean", "AVG", SHEET_BY_ROW, .importance = 3},
-    [MAX] = {"max", "MAX", SHEET_BY_ROW, .importance = 2},
-    [MIN] = {"min", "MIN", SHEET_BY_ROW, .importance = 1},
-    [LAST] = {"last", "LAST", SHEET_BY_ROW, .importance = 0},
+static const struct table_column counter_columns[] = {
+    [MEAN] = {"mean", "AVG", TABLE_BY_ROW, .importance = 3},
+    [MAX] = {"max", "MAX", TABLE_BY_ROW, .importance = 2},
+    [MIN] = {"min", "MIN", TABLE_BY_ROW, .importance = 1},
+    [LAST] = {"last", "LAST", TABLE_BY_ROW, .importance = 0},
 };
 
 struct counter {
@@ -190,102 +193,102 @@ static void count(struct counter *counters, const struct timing *timing, const s
     }
 }
 
-static void show_counter(struct sheet *sheet, const struct timed_stat *stat, const struct counter *counter,
+static void show_counter(struct table *table, const struct timed_stat *stat, const struct counter *counter,
                          const struct frame_window *window)
 {
-    const enum sheet_type type = stat->kind == WIRE_STAT_MEMORY   ? SHEET_BYTES
-                                 : wire_stat_is_float(stat->kind) ? SHEET_NUMBER
-                                                                  : SHEET_COUNT;
+    const enum table_type type = stat->kind == WIRE_STAT_MEMORY   ? TABLE_BYTES
+                                 : wire_stat_is_float(stat->kind) ? TABLE_NUMBER
+                                                                  : TABLE_COUNT;
     const bool per_second = wire_stat_clears(stat->kind) && !window_has_frames(window);
-    struct sheet_row *row =
-        SHEET_ADD_ROW(sheet, .name = stat->name, .type = type, .note = per_second ? PER_SECOND : NULL);
+    struct table_row *row =
+        TABLE_ADD_ROW(table, .name = stat->name, .type = type, .note = per_second ? PER_SECOND : NULL);
     const bool sampled = counter->samples > 0;
     const double mean =
         sampled ? counter->total / (per_second ? window_divisor(window) : (double)counter->samples) : NAN;
     /* Windows are only about a second long, which must not put the average outside its bounds. */
-    sheet_set(row, MEAN, mean);
-    sheet_set(row, MAX, sampled ? (per_second ? fmax(counter->most, mean) : counter->most) : NAN);
-    sheet_set(row, MIN, sampled ? (per_second ? fmin(counter->least, mean) : counter->least) : NAN);
-    sheet_set(row, LAST, counter->last);
+    table_set(row, MEAN, mean);
+    table_set(row, MAX, sampled ? (per_second ? fmax(counter->most, mean) : counter->most) : NAN);
+    table_set(row, MIN, sampled ? (per_second ? fmin(counter->least, mean) : counter->least) : NAN);
+    table_set(row, LAST, counter->last);
 }
 
 enum part { FLAT, TREE, COUNTERS, PART_COUNT };
 
-/* A group's sheets are made when they are first needed. */
-struct group_sheets {
-    struct sheets *sheets;
+/* A group's tables are made when they are first needed. */
+struct group_tables {
+    struct tables *tables;
     const struct timing *timing;
     const struct frame_window *window;
-    struct sheet *made[WIRE_MAX_STAT_GROUPS][PART_COUNT];
+    struct table *made[WIRE_MAX_STAT_GROUPS][PART_COUNT];
 };
 
-static struct sheet *sheet_of(struct group_sheets *all, uint32_t group, enum part part)
+static struct table *table_of(struct group_tables *all, uint32_t group, enum part part)
 {
-    static const struct sheet heads[] = {
-        [FLAT] = {.name = "group", .row_title = "SCOPE", SHEET_COLUMNS(scope_columns), .order = SHEET_LARGEST_FIRST},
-        [TREE] = {.name = "tree", .row_title = "SCOPE", SHEET_COLUMNS(scope_columns), .order = SHEET_LARGEST_FIRST},
-        [COUNTERS] = {.name = "group_counters", .row_title = "COUNTER", SHEET_COLUMNS(counter_columns)},
+    static const struct table heads[] = {
+        [FLAT] = {.name = "group", .row_title = "SCOPE", TABLE_COLUMNS(scope_columns), .order = TABLE_LARGEST_FIRST},
+        [TREE] = {.name = "tree", .row_title = "SCOPE", TABLE_COLUMNS(scope_columns), .order = TABLE_LARGEST_FIRST},
+        [COUNTERS] = {.name = "group_counters", .row_title = "COUNTER", TABLE_COLUMNS(counter_columns)},
     };
     if (!all->made[group][part]) {
         const bool framed = window_has_frames(all->window);
-        struct sheet head = heads[part];
+        struct table head = heads[part];
         head.subject = head.title = all->timing->groups[group].name;
         head.description = part == COUNTERS ? "counters" : framed ? "scopes, per frame" : "scopes, " PER_SECOND;
-        head.basis = window_basis(all->window, part == TREE ? "thread" : "process");
-        all->made[group][part] = sheets_add(all->sheets, &head);
+        head.window = window_for_table(all->window, part == TREE ? "thread" : "process");
+        all->made[group][part] = tables_add(all->tables, &head);
     }
     return all->made[group][part];
 }
 
-static void add_scopes(struct group_sheets *all, enum part part)
+static void add_scopes(struct group_tables *all, enum part part)
 {
-    struct tally tally = {.window = all->window};
+    struct aggregate aggregate = {.window = all->window};
     if (part == TREE)
-        tally_tree(&tally, all->timing, true);
+        aggregate_tree(&aggregate, all->timing, true);
     else
-        tally_flat(&tally, all->timing);
-    for (size_t i = 0; i < tally.count; i++)
-        show_scope(&tally, i, all->timing, sheet_of(all, group_of(&tally.rows[i]), part));
-    tally_finish(&tally, all->sheets);
+        aggregate_flat(&aggregate, all->timing);
+    for (size_t i = 0; i < aggregate.count; i++)
+        show_scope(&aggregate, i, all->timing, table_of(all, group_of(&aggregate.rows[i]), part));
+    aggregate_finish(&aggregate, all->tables);
 }
 
-static void add_counters(struct group_sheets *all)
+static void add_counters(struct group_tables *all)
 {
     const struct timing *timing = all->timing;
     struct counter *counters = mem_new(timing->stat_count * sizeof *counters);
     if (!counters) {
-        all->sheets->out_of_memory = true;
+        all->tables->out_of_memory = true;
         return;
     }
     count(counters, timing, all->window);
     for (size_t id = 1; id < timing->stat_count; id++)
         if (counters[id].seen)
-            show_counter(sheet_of(all, timing->stats[id].group, COUNTERS), &timing->stats[id], &counters[id],
+            show_counter(table_of(all, timing->stats[id].group, COUNTERS), &timing->stats[id], &counters[id],
                          all->window);
     mem_free(counters);
 }
 
-static void explain(struct group_sheets *all, uint32_t id)
+static void explain(struct group_tables *all, uint32_t id)
 {
     const struct timed_group *group = &all->timing->groups[id];
     if (group->on && (all->made[id][FLAT] || all->made[id][COUNTERS]))
         return;
     for (enum part part = FLAT; part <= TREE; part++) {
         if (group->on)
-            sheet_say(sheet_of(all, id, part), "Nothing in this group was counted lately.");
+            table_say(table_of(all, id, part), "Nothing in this group was counted lately.");
         else if (all->timing->state == PROCESS_LIVE)
-            sheet_say(sheet_of(all, id, part), "This group is off; 'stat group enable %s' switches it on.",
+            table_say(table_of(all, id, part), "This group is off; 'stat group enable %s' switches it on.",
                       group->name);
         else
-            sheet_say(sheet_of(all, id, part), "This group was off.");
+            table_say(table_of(all, id, part), "This group was off.");
     }
 }
 
-void group_sheets_add(struct sheets *sheets, const struct timing *timing, const struct frame_window *window)
+void group_tables_add(struct tables *tables, const struct timing *timing, const struct frame_window *window)
 {
     if (timing->group_count <= WIRE_FIRST_STAT_GROUP)
         return;
-    struct group_sheets all = {.sheets = sheets, .timing = timing, .window = window};
+    struct group_tables all = {.tables = tables, .timing = timing, .window = window};
     add_scopes(&all, FLAT);
     add_scopes(&all, TREE);
     add_counters(&all);

@@ -1,5 +1,5 @@
 /* Until a program ends a frame, figures that are otherwise per frame are per second, under the same names. These tell
- * the two apart, also in sheets that come from a recording. Safe on any thread. */
+ * the two apart, also in tables that come from a recording. Safe on any thread. */
 #ifndef FRAMES_TABLES_PER_SECOND_H
 #define FRAMES_TABLES_PER_SECOND_H
 
@@ -7,19 +7,19 @@
 
 #include <string.h>
 
-/* Ends the description of such a sheet, or is the note of such a row. Recordings hold it, so it cannot change. */
+/* Ends the description of such a table, or is the note of such a row. Recordings hold it, so it cannot change. */
 #define PER_SECOND "per second"
 
-static inline bool sheet_row_is_per_second(const struct sheet_row *row)
+static inline bool table_row_is_per_second(const struct table_row *row)
 {
-    return strstr(row->sheet->description, PER_SECOND) || strcmp(row->note, PER_SECOND) == 0;
+    return strstr(row->table->description, PER_SECOND) || strcmp(row->note, PER_SECOND) == 0;
 }
 
-static inline bool sheets_have_frames(const struct sheets *sheets)
+static inline bool tables_have_frames(const struct tables *tables)
 {
-    for (size_t i = 0; i < sheets->count; i++)
-        if (strcmp(sheets->items[i]->name, "unit") == 0)
-            return sheets->items[i]->row_count > 0;
+    for (size_t i = 0; i < tables->count; i++)
+        if (strcmp(tables->items[i]->name, "unit") == 0)
+            return tables->items[i]->row_count > 0;
     return false;
 }
 

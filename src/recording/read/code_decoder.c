@@ -8,56 +8,57 @@ static uint32_t get_id(struct varint_reader *reader)
     return (uint32_t)get_below(reader, UINT32_MAX);
 }
 
-static bool take_module(struct code_tables *tables, struct varint_reader *reader, const struct decoded_texts *texts)
+static bool take_module(struct stack_builder *tables, struct varint_reader *reader, const struct decoded_texts *texts)
 {
     (void)texts;
     char path[RECORDING_TEXT_SIZE], build_id[2 * sizeof((struct wire_module *)NULL)->build_id + 1];
     get_string(reader, path, sizeof path);
     get_string(reader, build_id, sizeof build_id);
-    return code_tables_add_module(tables, path, build_id);
+    return stack_builder_add_module(tables, path, build_id);
 }
 
-static bool take_site(struct code_tables *tables, struct varint_reader *reader, const struct decoded_texts *texts)
+static bool take_site(struct stack_builder *tables, struct varint_reader *reader, const struct decoded_texts *texts)
 {
     struct code_site site = {.module = get_id(reader)};
     site.offset = (uint64_t)varint_get(reader);
     site.stored.function = optional_text(texts, varint_get(reader));
     site.stored.file = optional_text(texts, varint_get(reader));
     site.stored.line = (uint32_t)varint_get(reader);
-    return code_tables_add_site(tables, &site);
+    return stack_builder_add_site(tables, &site);
 }
 
-static bool take_frame(struct code_tables *tables, struct varint_reader *reader, const struct decoded_texts *texts)
+static bool take_frame(struct stack_builder *tables, struct varint_reader *reader, const struct decoded_texts *texts)
 {
     (void)texts;
-    return code_tables_add_frame(tables, get_id(reader));
+    return stack_builder_add_frame(tables, get_id(reader));
 }
 
-static bool take_stack(struct code_tables *tables, struct varint_reader *reader, const struct decoded_texts *texts)
+static bool take_stack(struct stack_builder *tables, struct varint_reader *reader, const struct decoded_texts *texts)
 {
     (void)texts;
     const struct code_stack *before = &tables->code.stacks[tables->code.stack_count - 1];
     struct code_stack stack = {.first = before->first + before->depth + (uint32_t)varint_get(reader)};
     stack.depth = get_id(reader);
     stack.cut = varint_get(reader) != 0;
-    return code_tables_add_stack(tables, &stack);
+    return stack_builder_add_stack(tables, &stack);
 }
 
 /* Whoever keeps ids tells images apart by their start, so no two may have the same, whatever the clock did. */
 static bool begin_image(struct code_decoder *decoder, int64_t started)
 {
-    const struct code before = decoder->tables.code;
+    const struct stack_table before = decoder->tables.code;
     if (before.module_count > 0 && before.started == INT64_MAX)
         return false;
-    code_tables_free(&decoder->tables);
+    stack_builder_free(&decoder->tables);
     decoder->started = started;
-    return code_tables_begin(&decoder->tables, before.module_count > 0 ? larger(started, before.started + 1) : started);
+    return stack_builder_begin(&decoder->tables,
+                               before.module_count > 0 ? larger(started, before.started + 1) : started);
 }
 
 bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
                             const struct decoded_texts *texts)
 {
-    static bool (*const takers[])(struct code_tables *, struct varint_reader *,
+    static bool (*const takers[])(struct stack_builder *, struct varint_reader *,
                                   const struct decoded_texts *) = {take_module, take_site, take_frame, take_stack};
 
     const int64_t started = varint_get(reader);
@@ -74,27 +75,27 @@ bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reade
 {
     /* A charge at a new position differs at least in its row, so a few bytes cannot stand for very many. */
     const size_t count = get_below(reader, decoder->most_charges + (size_t)(reader->end - reader->at));
-    if (!MEM_RESERVE(decoder->charges, decoder->charge_capacity, count)) {
+    if (!MEM_RESERVE(decoder->site_usages, decoder->site_usage_capacity, count)) {
         decoder->tables.out_of_memory = true;
         return false;
     }
-    decoder->charge_count = count;
+    decoder->site_usage_count = count;
     if (count > decoder->most_charges)
         decoder->most_charges = count;
     for (size_t position = 0; has_more(reader);) {
         position = get_changed(reader, position, count);
         if (!reader->failed)
-            get_differences(reader, decoder->charges[position], CHARGE_FIELD_COUNT);
+            get_differences(reader, decoder->site_usages[position], CHARGE_FIELD_COUNT);
     }
     return !reader->failed;
 }
 
-static bool is_sound(const int64_t *fields, const struct code *code, const struct snapshot *snapshot)
+static bool is_sound(const int64_t *fields, const struct stack_table *code, const struct snapshot *snapshot)
 {
-    const bool mapping = fields[CHARGE_FIELD_KIND] == CHARGE_MAPPING;
+    const bool mapping = fields[CHARGE_FIELD_KIND] == USAGE_MAPPING;
     const struct group *group = &snapshot->groups[mapping ? GROUP_PLATFORM : GROUP_DEFAULT];
     const uint64_t row = (uint64_t)fields[CHARGE_FIELD_ROW] - 1;
-    return (uint64_t)fields[CHARGE_FIELD_KIND] <= CHARGE_ESTIMATE && row < group->count &&
+    return (uint64_t)fields[CHARGE_FIELD_KIND] <= USAGE_ESTIMATE && row < group->count &&
            group->rows[row].kind == ROW_TAG && (uint64_t)fields[CHARGE_FIELD_SITE] < code->site_count &&
            (uint64_t)fields[CHARGE_FIELD_STACK] < code->stack_count;
 }
@@ -102,51 +103,52 @@ static bool is_sound(const int64_t *fields, const struct code *code, const struc
 void code_decoder_add_charges(const struct code_decoder *decoder, const struct decoded_texts *texts,
                               struct snapshot *snapshot)
 {
-    for (size_t i = 0; i < decoder->charge_count; i++) {
-        const int64_t *fields = decoder->charges[i], bytes = fields[CHARGE_FIELD_BYTES];
+    for (size_t i = 0; i < decoder->site_usage_count; i++) {
+        const int64_t *fields = decoder->site_usages[i], bytes = fields[CHARGE_FIELD_BYTES];
         if (!is_sound(fields, &decoder->tables.code, snapshot))
             continue;
-        const enum charge_kind kind = (enum charge_kind)fields[CHARGE_FIELD_KIND];
+        const enum usage_kind kind = (enum usage_kind)fields[CHARGE_FIELD_KIND];
         const char *thread = optional_text(texts, fields[CHARGE_FIELD_THREAD]);
-        const struct charge charge = {.row = (uint32_t)(fields[CHARGE_FIELD_ROW] - 1),
-                                      .site = (uint32_t)fields[CHARGE_FIELD_SITE],
-                                      .stack = (uint32_t)fields[CHARGE_FIELD_STACK],
-                                      .kind = kind,
-                                      .thread = thread ? snapshot_text(snapshot, thread, strlen(thread)) : NULL,
-                                      .bytes = kind == CHARGE_MAPPING && bytes == UNAVAILABLE ? bytes : bounded(bytes),
-                                      .blocks = bounded(fields[CHARGE_FIELD_BLOCKS]),
-                                      .reserved = bounded(fields[CHARGE_FIELD_RESERVED]),
-                                      .allocated = large_sum(0, fields[CHARGE_FIELD_ALLOCATED]),
-                                      .variance = large_sum(0, fields[CHARGE_FIELD_VARIANCE])};
-        snapshot_add_charge(snapshot, &charge);
+        const struct site_usage usage = {.row = (uint32_t)(fields[CHARGE_FIELD_ROW] - 1),
+                                         .site = (uint32_t)fields[CHARGE_FIELD_SITE],
+                                         .stack = (uint32_t)fields[CHARGE_FIELD_STACK],
+                                         .kind = kind,
+                                         .thread = thread ? snapshot_text(snapshot, thread, strlen(thread)) : NULL,
+                                         .bytes =
+                                             kind == USAGE_MAPPING && bytes == UNAVAILABLE ? bytes : bounded(bytes),
+                                         .blocks = bounded(fields[CHARGE_FIELD_BLOCKS]),
+                                         .reserved = bounded(fields[CHARGE_FIELD_RESERVED]),
+                                         .allocated = large_sum(0, fields[CHARGE_FIELD_ALLOCATED]),
+                                         .variance = large_sum(0, fields[CHARGE_FIELD_VARIANCE])};
+        snapshot_add_site_usage(snapshot, &usage);
     }
 }
 
-static bool copy_tables(struct code_tables *to, const struct code *from)
+static bool copy_tables(struct stack_builder *to, const struct stack_table *from)
 {
-    bool whole = code_tables_begin(to, from->started);
+    bool whole = stack_builder_begin(to, from->started);
     for (size_t i = 1; whole && i < from->module_count; i++)
-        whole = code_tables_add_module(to, from->modules[i].path, from->modules[i].build_id);
+        whole = stack_builder_add_module(to, from->modules[i].path, from->modules[i].build_id);
     for (size_t i = 1; whole && i < from->site_count; i++)
-        whole = code_tables_add_site(to, &from->sites[i]);
+        whole = stack_builder_add_site(to, &from->sites[i]);
     for (size_t i = 0; whole && i < from->frame_count; i++)
-        whole = code_tables_add_frame(to, from->frames[i]);
+        whole = stack_builder_add_frame(to, from->frames[i]);
     for (size_t i = 1; whole && i < from->stack_count; i++)
-        whole = code_tables_add_stack(to, &from->stacks[i]);
+        whole = stack_builder_add_stack(to, &from->stacks[i]);
     return whole;
 }
 
 bool code_decoder_copy(struct code_decoder *to, const struct code_decoder *from)
 {
     to->started = from->started;
-    to->charge_count = from->charge_count;
+    to->site_usage_count = from->site_usage_count;
     to->most_charges = from->most_charges;
-    return COPY_ITEMS(to->charges, to->charge_capacity, from->charges, from->most_charges) &&
+    return COPY_ITEMS(to->site_usages, to->site_usage_capacity, from->site_usages, from->most_charges) &&
            (from->tables.code.module_count == 0 || copy_tables(&to->tables, &from->tables.code));
 }
 
 void code_decoder_free(struct code_decoder *decoder)
 {
-    code_tables_free(&decoder->tables);
-    mem_free(decoder->charges);
+    stack_builder_free(&decoder->tables);
+    mem_free(decoder->site_usages);
 }

@@ -8,11 +8,11 @@
 #include "snapshot/stack_builder.h"
 
 struct code_decoder {
-    struct code_tables tables; /* with no module before the first CODE section */
-    int64_t started;           /* as that section gave it */
-    int64_t (*charges)[CHARGE_FIELD_COUNT];
-    size_t charge_count; /* in the moment at hand */
-    size_t most_charges, charge_capacity;
+    struct stack_builder tables; /* with no module before the first CODE section */
+    int64_t started;             /* as that section gave it */
+    int64_t (*site_usages)[CHARGE_FIELD_COUNT];
+    size_t site_usage_count; /* in the moment at hand */
+    size_t most_charges, site_usage_capacity;
 };
 
 /* False if the section makes no sense, or with the tables' out_of_memory. The texts must outlast the decoder. */

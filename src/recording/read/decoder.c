@@ -14,7 +14,7 @@ static bool no_memory(struct decoder *decoder)
 static bool pool_string(struct decoder *decoder, struct varint_reader *reader, const char **kept)
 {
     char text[RECORDING_TEXT_SIZE];
-    *kept = text_blocks_keep(&decoder->pool, text, get_string(reader, text, sizeof text));
+    *kept = string_arena_keep(&decoder->pool, text, get_string(reader, text, sizeof text));
     return *kept ? !reader->failed : no_memory(decoder);
 }
 
@@ -102,7 +102,7 @@ static bool take_order(struct decoder *decoder, struct decoded_group *group, str
         return false;
     if (!MEM_RESERVE(group->runs, group->run_capacity, (size_t)count))
         return no_memory(decoder);
-    group->lineup = group_new_lineup();
+    group->rows_version = group_new_rows_version();
     size_t rows = 0;
     for (group->run_count = 0; group->run_count < (size_t)count; group->run_count++) {
         struct decoded_run *run = &group->runs[group->run_count];
@@ -181,9 +181,9 @@ static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
            (decoder->code.tables.out_of_memory && no_memory(decoder));
 }
 
-static bool take_sheet(struct decoder *decoder, struct varint_reader *reader)
+static bool take_table(struct decoder *decoder, struct varint_reader *reader)
 {
-    return sheet_decoder_take(&decoder->sheets, reader) || (decoder->sheets.out_of_memory && no_memory(decoder));
+    return table_decoder_take(&decoder->tables, reader) || (decoder->tables.out_of_memory && no_memory(decoder));
 }
 
 static bool is_old(const struct decoder *decoder)
@@ -215,14 +215,14 @@ static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
 {
     static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
         [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group,
-        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_SHEET] = take_sheet,
+        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_TABLE] = take_table,
         [SECTION_RULED] = take_ruled};
 
     if (decoder->moment_count++ == 0)
         snapshot_reset(&decoder->process);
     for (size_t id = 0; id < GROUP_COUNT; id++)
         decoder->groups[id].on = false;
-    decoder->code.charge_count = decoder->sheets.count = 0;
+    decoder->code.site_usage_count = decoder->tables.count = 0;
     while (has_more(reader)) {
         const uint64_t type = (uint64_t)varint_get(reader);
         struct varint_reader section = get_bytes(reader);
@@ -334,19 +334,19 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
         snapshot->groups[id].on = group->on;
         for (size_t run = 0; group->on && run < group->run_count; run++)
             add_run(decoder, &group->runs[run], snapshot, id);
-        snapshot->groups[id].lineup = group->on ? group->lineup : 0;
+        snapshot->groups[id].rows_version = group->on ? group->rows_version : 0;
     }
     code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
     staleness_apply(snapshot, is_old(decoder) ? &decoder->old.staleness : &(struct staleness){0});
-    sheet_decoder_add(&decoder->sheets, &decoder->texts, &snapshot->sheets);
-    snapshot->out_of_memory |= sheets_failed(&snapshot->sheets);
+    table_decoder_add(&decoder->tables, &decoder->texts, &snapshot->tables);
+    snapshot->out_of_memory |= tables_failed(&snapshot->tables);
     return !snapshot->out_of_memory;
 }
 
 static bool copy_group(struct decoded_group *to, const struct decoded_group *from)
 {
     *to = (struct decoded_group){
-        .on = from->on, .row_count = from->row_count, .run_count = from->run_count, .lineup = from->lineup};
+        .on = from->on, .row_count = from->row_count, .run_count = from->run_count, .rows_version = from->rows_version};
     return COPY_ITEMS(to->rows, to->row_capacity, from->rows, from->row_count) &&
            COPY_ITEMS(to->runs, to->run_capacity, from->runs, from->run_count);
 }
@@ -362,19 +362,19 @@ bool decoder_copy(struct decoder *to, const struct decoder *from)
             return false;
     return COPY_ITEMS(to->texts.items, to->texts.capacity, from->texts.items, from->texts.count) &&
            snapshot_copy(&to->process, &from->process) && code_decoder_copy(&to->code, &from->code) &&
-           sheet_decoder_copy(&to->sheets, &from->sheets);
+           table_decoder_copy(&to->tables, &from->tables);
 }
 
 size_t decoder_size(const struct decoder *decoder)
 {
-    const struct code *code = &decoder->code.tables.code;
+    const struct stack_table *code = &decoder->code.tables.code;
     size_t size = sizeof *decoder + decoder->texts.count * sizeof *decoder->texts.items +
-                  decoder->code.most_charges * sizeof *decoder->code.charges +
+                  decoder->code.most_charges * sizeof *decoder->code.site_usages +
                   code->module_count * RECORDING_TEXT_SIZE + code->site_count * sizeof *code->sites +
                   code->stack_count * sizeof *code->stacks + code->frame_count * sizeof *code->frames;
     for (const struct decoded_group *group = decoder->groups; group < decoder->groups + GROUP_COUNT; group++)
         size += group->row_count * sizeof *group->rows + group->run_count * sizeof *group->runs;
-    return size + sheet_decoder_size(&decoder->sheets);
+    return size + table_decoder_size(&decoder->tables);
 }
 
 void decoder_free(struct decoder *decoder)
@@ -384,8 +384,8 @@ void decoder_free(struct decoder *decoder)
         mem_free(decoder->groups[id].runs);
     }
     code_decoder_free(&decoder->code);
-    sheet_decoder_free(&decoder->sheets);
-    text_blocks_free(decoder->pool);
+    table_decoder_free(&decoder->tables);
+    string_arena_free(decoder->pool);
     mem_free((void *)decoder->texts.items);
     snapshot_free(&decoder->process);
 }

@@ -25,11 +25,11 @@ struct decoded_group {
     size_t row_count, row_capacity;
     struct decoded_run *runs;
     size_t run_count, run_capacity;
-    uint64_t lineup; /* of those runs */
+    uint64_t rows_version; /* of those runs */
 };
 
 struct decoder {
-    struct text_block *pool; /* holds the texts and the rows' names */
+    struct string_arena *pool; /* holds the texts and the rows' names */
     struct decoded_texts texts;
 
     int64_t moment_count;
@@ -38,7 +38,7 @@ struct decoder {
     struct snapshot process; /* has no rows */
     struct decoded_group groups[GROUP_COUNT];
     struct code_decoder code;
-    struct sheet_decoder sheets;
+    struct table_decoder tables;
     bool out_of_memory;
 };
 

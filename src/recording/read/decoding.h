@@ -50,7 +50,7 @@ static inline struct varint_reader get_bytes(struct varint_reader *reader)
 static inline size_t get_string(struct varint_reader *reader, char *text, size_t size)
 {
     const struct varint_reader string = get_bytes(reader);
-    return text_mend(text, size, (const char *)string.at, (size_t)(string.end - string.at));
+    return text_sanitize(text, size, (const char *)string.at, (size_t)(string.end - string.at));
 }
 
 static inline bool has_more(const struct varint_reader *reader)

@@ -47,7 +47,7 @@ static struct demand_event get_event(struct varint_reader *reader, int64_t since
     for (size_t i = 0; i < COUNT_OF(costs); i++) {
         const bool is_given = flags & EVENT_FLAG_FIRST_COST << i;
         *costs[i] = is_given ? varint_get(reader) : UNAVAILABLE;
-        reader->failed |= is_given && (*costs[i] < -LARGEST_FIGURE || *costs[i] > LARGEST_FIGURE);
+        reader->failed |= is_given && (*costs[i] < -LARGEST_VALUE || *costs[i] > LARGEST_VALUE);
     }
     return event;
 }

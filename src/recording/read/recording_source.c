@@ -29,7 +29,7 @@ struct cursor {
 };
 
 /* Where a record's content lies. */
-struct extent {
+struct function_range {
     int64_t offset;
     size_t size;
 };
@@ -46,7 +46,7 @@ struct recording {
     size_t mark_count, mark_capacity;
     struct recorded_demands demands;
     struct timing_decoder timing;
-    struct extent *spans; /* only a trace wants them, so they are decoded on demand */
+    struct function_range *spans; /* only a trace wants them, so they are decoded on demand */
     size_t span_count, span_capacity;
 };
 
@@ -96,7 +96,7 @@ static bool note_spans(struct recording *recording, const struct record *record,
 {
     if (!MEM_RESERVE(recording->spans, recording->span_capacity, recording->span_count + 1))
         return out_of_memory(recording, error);
-    recording->spans[recording->span_count++] = (struct extent){
+    recording->spans[recording->span_count++] = (struct function_range){
         record->offset + (int64_t)sizeof(struct recording_frame), (size_t)(record->content.end - record->content.at)};
     return true;
 }
@@ -169,9 +169,9 @@ static struct source *load(int fd, const char *path, int64_t size, const struct 
         error_set(error, "cannot read %s: out of memory", path);
         return NULL;
     }
-    *recording = (struct recording){.source.kind = &recording_kind, .file = {.fd = fd, .size = size}};
+    *recording = (struct recording){.source.kind = &recording_ops, .file = {.fd = fd, .size = size}};
     recording->last.offset = recording->past.offset = sizeof(struct recording_header);
-    text_mend(recording->file.path, sizeof recording->file.path, path, strlen(path));
+    text_sanitize(recording->file.path, sizeof recording->file.path, path, strlen(path));
     if (recording_file_check_header(&recording->file, error) && scan(recording, options, error))
         return &recording->source;
     recording_close(&recording->source);
@@ -280,11 +280,11 @@ static const struct demand_list *recording_demands(struct source *source)
 }
 
 /* The last moment's tables serve all of their image's past, so that they never seem to shrink. */
-static const struct code *recording_code(const struct source *source)
+static const struct stack_table *recording_code(const struct source *source)
 {
     const struct recording *recording = (const struct recording *)source;
-    const struct code *last = &recording->last.decoder.code.tables.code;
-    const struct code *past = &recording->past.decoder.code.tables.code;
+    const struct stack_table *last = &recording->last.decoder.code.tables.code;
+    const struct stack_table *past = &recording->past.decoder.code.tables.code;
     if (recording->in_past && past->module_count > 0 && past->started != last->started)
         return past;
     return last->module_count > 0 ? last : NULL;
@@ -300,11 +300,11 @@ static void recording_take_spans(struct source *source, struct span_list *list)
     struct recording *recording = (struct recording *)source;
     span_list_belong(list, recording->timing.timing.started);
     for (size_t i = 0; i < recording->span_count; i++) {
-        const struct extent *extent = &recording->spans[i];
-        const uint8_t *bytes = recording_file_fetch(&recording->file, extent->offset, extent->size, &list->damage);
-        if (bytes && !decode_spans((struct varint_reader){.at = bytes, .end = bytes + extent->size},
+        const struct function_range *range = &recording->spans[i];
+        const uint8_t *bytes = recording_file_fetch(&recording->file, range->offset, range->size, &list->damage);
+        if (bytes && !decode_spans((struct varint_reader){.at = bytes, .end = bytes + range->size},
                                    &recording->timing.timing, list))
-            recording_file_damaged(&recording->file, extent->offset - (int64_t)sizeof(struct recording_frame),
+            recording_file_damaged(&recording->file, range->offset - (int64_t)sizeof(struct recording_frame),
                                    &list->damage);
     }
     recording->span_count = 0;
@@ -321,7 +321,7 @@ static bool recording_covers(const struct source *source, const struct stat *fil
     return is_open_on(((const struct recording *)source)->file.fd, file);
 }
 
-const struct source_kind recording_kind = {
+const struct source_ops recording_ops = {
     .noun = "a recording",
     .recognises = recording_file_recognises,
     .open = recording_open,
@@ -335,6 +335,6 @@ const struct source_kind recording_kind = {
     .progress = recording_progress,
     .timing = recording_timing,
     .take_spans = recording_take_spans,
-    .covers = recording_covers,
+    .reads_file = recording_covers,
     .demands = recording_demands,
 };

@@ -17,7 +17,7 @@ static void get_queueing(struct varint_reader *in, const struct timing *timing, 
 {
     const int64_t wait = varint_get(in);
     span->queued = wait < 0 ? 0 : larger(span->begin - wait, 0);
-    span->queue_lane = (uint16_t)get_below(in, WIRE_MAX_LANES);
+    span->queue_track = (uint16_t)get_below(in, WIRE_MAX_TRACKS);
     span->queue_path = (uint16_t)get_below(in, timing->path_count);
 }
 
@@ -27,15 +27,15 @@ bool decode_spans(struct varint_reader content, const struct timing *timing, str
     char text[RECORDING_TEXT_SIZE];
     if (varint_get(in) != timing->started || timing->path_count == 0)
         return !in->failed;
-    const uint16_t lane = (uint16_t)get_below(in, WIRE_MAX_LANES);
+    const uint16_t track = (uint16_t)get_below(in, WIRE_MAX_TRACKS);
     get_string(in, text, sizeof text);
-    if (in->failed || lane == 0 || !span_list_name(list, lane, text))
+    if (in->failed || track == 0 || !span_list_name(list, track, text))
         return false;
-    list->lanes[lane].ended = larger(list->lanes[lane].ended, bounded(varint_get(in)));
+    list->tracks[track].ended = larger(list->tracks[track].ended, bounded(varint_get(in)));
 
     struct span span = {0};
     for (size_t left = get_count(in); left > 0 && !in->failed; left--) {
-        span = (struct span){.lane = lane, .ordinal = span.ordinal, .end = span.end, .detail = ""};
+        span = (struct span){.track = track, .ordinal = span.ordinal, .end = span.end, .detail = ""};
         get_span(in, timing, &span);
         if (timing_stat(timing, span.path)->kind == WIRE_STAT_COMMAND) {
             get_queueing(in, timing, &span);

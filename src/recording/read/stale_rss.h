@@ -1,4 +1,4 @@
-/* Release 0.1.0 recorded the last measurement under every later time. This finds how stale that was, so that those
+/* Release 0.1.0 recorded the last reading under every later time. This finds how stale that was, so that those
  * moments come under the rule of segment/rss/staleness.h. Zeroed, it stands before the first moment. One thread at a
  * time.
  */

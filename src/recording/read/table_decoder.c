@@ -10,46 +10,46 @@ static struct recorded_parts parts_of(const int64_t *head)
     return recorded_parts_of((size_t)head[HEAD_COLUMNS], (size_t)head[HEAD_ROWS], (size_t)head[HEAD_POINTS]);
 }
 
-static bool is_whole(const struct decoded_sheet *sheet)
+static bool is_whole(const struct decoded_table *table)
 {
-    const int64_t *head = sheet->numbers;
-    return sheet->count >= HEAD_FIELDS && (uint64_t)head[HEAD_COLUMNS] <= SHEET_MAX_COLUMNS &&
-           (uint64_t)head[HEAD_ROWS] <= sheet->count && (uint64_t)head[HEAD_POINTS] <= sheet->count &&
-           parts_of(head).end == sheet->count;
+    const int64_t *head = table->numbers;
+    return table->count >= HEAD_FIELDS && (uint64_t)head[HEAD_COLUMNS] <= TABLE_MAX_COLUMNS &&
+           (uint64_t)head[HEAD_ROWS] <= table->count && (uint64_t)head[HEAD_POINTS] <= table->count &&
+           parts_of(head).end == table->count;
 }
 
-/* Each number past the list's old end takes a byte, so a few bytes cannot stand for a vast sheet. */
-static bool take_numbers(struct sheet_decoder *decoder, struct decoded_sheet *sheet, struct varint_reader *reader)
+/* Each number past the list's old end takes a byte, so a few bytes cannot stand for a vast table. */
+static bool take_numbers(struct table_decoder *decoder, struct decoded_table *table, struct varint_reader *reader)
 {
-    const size_t count = get_below(reader, sheet->count + (size_t)(reader->end - reader->at) + 1);
-    decoder->out_of_memory |= !MEM_RESERVE(sheet->numbers, sheet->capacity, count);
+    const size_t count = get_below(reader, table->count + (size_t)(reader->end - reader->at) + 1);
+    decoder->out_of_memory |= !MEM_RESERVE(table->numbers, table->capacity, count);
     if (decoder->out_of_memory)
         return false;
-    while (sheet->count < count)
-        sheet->numbers[sheet->count++] = 0;
-    sheet->count = count;
+    while (table->count < count)
+        table->numbers[table->count++] = 0;
+    table->count = count;
     for (size_t at = 0; has_more(reader);) {
         at += get_below(reader, count - at + 1);
         for (size_t left = get_below(reader, count - at + 1); left > 0 && !reader->failed; left--, at++)
-            sheet->numbers[at] = recording_sum(sheet->numbers[at], varint_get(reader));
+            table->numbers[at] = recording_sum(table->numbers[at], varint_get(reader));
     }
-    return !reader->failed && is_whole(sheet);
+    return !reader->failed && is_whole(table);
 }
 
-bool sheet_decoder_take(struct sheet_decoder *decoder, struct varint_reader *reader)
+bool table_decoder_take(struct table_decoder *decoder, struct varint_reader *reader)
 {
-    decoder->out_of_memory |= !MEM_RESERVE(decoder->sheets, decoder->capacity, decoder->count + 1);
+    decoder->out_of_memory |= !MEM_RESERVE(decoder->tables, decoder->capacity, decoder->count + 1);
     if (decoder->out_of_memory)
         return false;
-    struct decoded_sheet *sheet = &decoder->sheets[decoder->count++];
-    const struct varint_reader lead = get_bytes(reader);
-    sheet->lead_size = (size_t)(lead.end - lead.at);
-    decoder->out_of_memory |= !COPY_ITEMS(sheet->lead, sheet->lead_capacity, lead.at, sheet->lead_size);
-    return take_numbers(decoder, sheet, reader);
+    struct decoded_table *table = &decoder->tables[decoder->count++];
+    const struct varint_reader caption = get_bytes(reader);
+    table->caption_size = (size_t)(caption.end - caption.at);
+    decoder->out_of_memory |= !COPY_ITEMS(table->caption, table->caption_capacity, caption.at, table->caption_size);
+    return take_numbers(decoder, table, reader);
 }
 
-/* Whatever the numbers are, they make a sheet: what a later release has added to an enum reads as something plain. */
-struct unfolder {
+/* Whatever the numbers are, they make a table: what a later release has added to an enum reads as something plain. */
+struct table_reader {
     const int64_t *numbers;
     struct recorded_parts parts;
     const struct decoded_texts *texts;
@@ -60,9 +60,9 @@ static int64_t known_or(int64_t number, int64_t count, int64_t otherwise)
     return number >= 0 && number < count ? number : otherwise;
 }
 
-static enum sheet_type type_of(int64_t number, enum sheet_type limit)
+static enum table_type type_of(int64_t number, enum table_type limit)
 {
-    return (enum sheet_type)known_or(number, limit, SHEET_NUMBER);
+    return (enum table_type)known_or(number, limit, TABLE_NUMBER);
 }
 
 static double real_of(int64_t bits)
@@ -75,61 +75,61 @@ static double positive_real_of(int64_t bits)
     return isfinite(real_of(bits)) ? fmax(real_of(bits), 0) : 0;
 }
 
-static void get_item(const struct unfolder *from, struct recorded_part part, size_t item, int64_t *fields,
+static void get_item(const struct table_reader *from, struct recorded_part part, size_t item, int64_t *fields,
                      size_t field_count)
 {
     for (size_t field = 0; field < field_count; field++)
         fields[field] = from->numbers[recorded_place(part, item, field)];
 }
 
-static struct sheet_basis basis_of(const struct unfolder *from, const int64_t *fields)
+static struct table_window window_of(const struct table_reader *from, const int64_t *fields)
 {
-    return (struct sheet_basis){.window = known_or(fields[BASIS_WINDOW], INT64_MAX, 0),
-                                .rate = positive_real_of(fields[BASIS_RATE]),
-                                .scope = optional_text(from->texts, fields[BASIS_SCOPE])};
+    return (struct table_window){.window = known_or(fields[WINDOW_WINDOW], INT64_MAX, 0),
+                                 .rate = positive_real_of(fields[WINDOW_RATE]),
+                                 .scope = optional_text(from->texts, fields[WINDOW_SCOPE])};
 }
 
 static double number_of(const int64_t value[VALUE_FIELDS])
 {
     const int64_t state = value[VALUE_FORM] & FORM_STATE_MASK, form = value[VALUE_FORM] - state;
-    if ((state != SHEET_EXACT && state != SHEET_ESTIMATE) || (form != FORM_WHOLE && form != FORM_REAL))
+    if ((state != TABLE_EXACT && state != TABLE_ESTIMATE) || (form != FORM_WHOLE && form != FORM_REAL))
         return NAN;
     return form == FORM_WHOLE ? (double)value[VALUE_CONTENT] : real_of(value[VALUE_CONTENT]);
 }
 
-static void set_cell(const struct unfolder *from, struct sheet_row *row, size_t column)
+static void set_cell(const struct table_reader *from, struct table_row *row, size_t column)
 {
     int64_t value[VALUE_FIELDS];
     get_item(from, from->parts.cells, column * from->parts.rows.count + row->index, value, VALUE_FIELDS);
     const char *text = optional_text(from->texts, value[VALUE_CONTENT]);
-    if (value[VALUE_FORM] == SHEET_EXACT + FORM_TEXT)
-        sheet_set_text(row, column, text ? text : "");
-    else if ((value[VALUE_FORM] & FORM_STATE_MASK) == SHEET_ESTIMATE)
-        sheet_estimate(row, column, number_of(value));
-    else if (value[VALUE_FORM] != SHEET_BLANK)
-        sheet_set(row, column, number_of(value));
+    if (value[VALUE_FORM] == TABLE_EXACT + FORM_TEXT)
+        table_set_text(row, column, text ? text : "");
+    else if ((value[VALUE_FORM] & FORM_STATE_MASK) == TABLE_ESTIMATE)
+        table_estimate(row, column, number_of(value));
+    else if (value[VALUE_FORM] != TABLE_BLANK)
+        table_set(row, column, number_of(value));
 }
 
-static bool add_row(const struct unfolder *from, struct sheet *sheet)
+static bool add_row(const struct table_reader *from, struct table *table)
 {
-    int64_t fields[SHEET_ROW_FIELDS];
-    get_item(from, from->parts.rows, sheet->row_count, fields, SHEET_ROW_FIELDS);
-    const size_t back = (size_t)known_or(fields[SHEET_ROW_PARENT], (int64_t)sheet->row_count + 1, 0);
-    struct sheet_row *row =
-        SHEET_ADD_ROW(sheet, .name = optional_text(from->texts, fields[SHEET_ROW_NAME]),
-                      .label = optional_text(from->texts, fields[SHEET_ROW_LABEL]),
-                      .parent = back > 0 ? sheet->rows[sheet->row_count - back] : NULL,
-                      .note = optional_text(from->texts, fields[SHEET_ROW_NOTE]),
-                      .link = optional_text(from->texts, fields[SHEET_ROW_LINK]),
-                      .type = type_of(fields[SHEET_ROW_TYPE], SHEET_BY_ROW),
-                      .tone = (enum sheet_tone)known_or(fields[SHEET_ROW_TONE], SHEET_TONE_COUNT, SHEET_PLAIN),
-                      .folded = fields[SHEET_ROW_FOLDED] != 0, .basis = basis_of(from, fields + SHEET_ROW_BASIS));
-    for (size_t i = 0; row && i < sheet->column_count; i++)
+    int64_t fields[TABLE_ROW_FIELDS];
+    get_item(from, from->parts.rows, table->row_count, fields, TABLE_ROW_FIELDS);
+    const size_t back = (size_t)known_or(fields[TABLE_ROW_PARENT], (int64_t)table->row_count + 1, 0);
+    struct table_row *row = TABLE_ADD_ROW(
+        table, .name = optional_text(from->texts, fields[TABLE_ROW_NAME]),
+        .label = optional_text(from->texts, fields[TABLE_ROW_LABEL]),
+        .parent = back > 0 ? table->rows[table->row_count - back] : NULL,
+        .note = optional_text(from->texts, fields[TABLE_ROW_NOTE]),
+        .link = optional_text(from->texts, fields[TABLE_ROW_LINK]),
+        .type = type_of(fields[TABLE_ROW_TYPE], TABLE_BY_ROW),
+        .severity = (enum table_severity)known_or(fields[TABLE_ROW_SEVERITY], TABLE_SEVERITY_COUNT, TABLE_PLAIN),
+        .folded = fields[TABLE_ROW_FOLDED] != 0, .window = window_of(from, fields + TABLE_ROW_WINDOW));
+    for (size_t i = 0; row && i < table->column_count; i++)
         set_cell(from, row, i);
     return row != NULL;
 }
 
-static bool add_series(const struct unfolder *from, struct sheet *sheet)
+static bool add_series(const struct table_reader *from, struct table *table)
 {
     const int64_t *head = from->numbers;
     const size_t count = from->parts.points.count;
@@ -142,8 +142,8 @@ static bool add_series(const struct unfolder *from, struct sheet *sheet)
         get_item(from, from->parts.points, (first % count + i) % count, value, VALUE_FIELDS);
         values[i] = isfinite(number_of(value)) ? number_of(value) : NAN;
     }
-    sheet_set_series(sheet, &(struct sheet_series){.title = optional_text(from->texts, head[HEAD_SERIES_TITLE]),
-                                                   .type = type_of(head[HEAD_SERIES_TYPE], SHEET_MOMENT),
+    table_set_series(table, &(struct table_series){.title = optional_text(from->texts, head[HEAD_SERIES_TITLE]),
+                                                   .type = type_of(head[HEAD_SERIES_TYPE], TABLE_MOMENT),
                                                    .values = values,
                                                    .count = count,
                                                    .first = first,
@@ -153,87 +153,87 @@ static bool add_series(const struct unfolder *from, struct sheet *sheet)
 }
 
 /* Newlines part its paragraphs, and the rest must be safe text. */
-static bool add_lead(const struct decoded_sheet *from, struct sheet *sheet)
+static bool add_caption(const struct decoded_table *from, struct table *table)
 {
-    const size_t size = TEXT_ESCAPED_SIZE(from->lead_size);
+    const size_t size = TEXT_ESCAPED_SIZE(from->caption_size);
     char *text = mem_new(size);
     if (!text)
         return false;
-    for (size_t at = 0, used = 0; at < from->lead_size; at++) {
-        const char *newline = memchr(from->lead + at, '\n', from->lead_size - at);
-        const size_t length = newline ? (size_t)(newline - from->lead) - at : from->lead_size - at;
-        used += text_mend(text + used, size - used, from->lead + at, length);
+    for (size_t at = 0, used = 0; at < from->caption_size; at++) {
+        const char *newline = memchr(from->caption + at, '\n', from->caption_size - at);
+        const size_t length = newline ? (size_t)(newline - from->caption) - at : from->caption_size - at;
+        used += text_sanitize(text + used, size - used, from->caption + at, length);
         if (newline)
             text[used++] = '\n';
         at += length;
     }
-    sheet_say(sheet, "%s", text);
+    table_say(table, "%s", text);
     mem_free(text);
     return true;
 }
 
-static struct sheet *add_head(const struct unfolder *from, struct sheets *sheets)
+static struct table *add_head(const struct table_reader *from, struct tables *tables)
 {
     const struct decoded_texts *texts = from->texts;
     const int64_t *head = from->numbers;
-    struct sheet_column columns[SHEET_MAX_COLUMNS];
+    struct table_column columns[TABLE_MAX_COLUMNS];
     for (size_t i = 0; i < from->parts.columns.count; i++) {
         int64_t fields[COLUMN_FIELDS];
         get_item(from, from->parts.columns, i, fields, COLUMN_FIELDS);
-        columns[i] = (struct sheet_column){optional_text(texts, fields[RECORDED_NAME]),
+        columns[i] = (struct table_column){optional_text(texts, fields[RECORDED_NAME]),
                                            optional_text(texts, fields[RECORDED_TITLE]),
-                                           type_of(fields[RECORDED_TYPE], SHEET_TYPE_COUNT),
+                                           type_of(fields[RECORDED_TYPE], TABLE_TYPE_COUNT),
                                            (int)fields[RECORDED_IMPORTANCE], fields[RECORDED_SUMS] != 0};
     }
-    return SHEET_ADD(
-        sheets, .name = optional_text(texts, head[HEAD_NAME]), .subject = optional_text(texts, head[HEAD_SUBJECT]),
+    return TABLE_ADD(
+        tables, .name = optional_text(texts, head[HEAD_NAME]), .subject = optional_text(texts, head[HEAD_SUBJECT]),
         .title = optional_text(texts, head[HEAD_TITLE]), .description = optional_text(texts, head[HEAD_DESCRIPTION]),
         .row_title = optional_text(texts, head[HEAD_ROW_TITLE]), .columns = columns,
         .column_count = from->parts.columns.count,
-        .order = (enum sheet_order)known_or(head[HEAD_ORDER], SHEET_ORDER_COUNT, SHEET_AS_ADDED),
-        .basis = basis_of(from, head + HEAD_BASIS));
+        .order = (enum table_order)known_or(head[HEAD_ORDER], TABLE_ORDER_COUNT, TABLE_AS_ADDED),
+        .window = window_of(from, head + HEAD_WINDOW));
 }
 
-void sheet_decoder_add(const struct sheet_decoder *decoder, const struct decoded_texts *texts, struct sheets *sheets)
+void table_decoder_add(const struct table_decoder *decoder, const struct decoded_texts *texts, struct tables *tables)
 {
     for (size_t i = 0; i < decoder->count; i++) {
-        const struct decoded_sheet *decoded = &decoder->sheets[i];
-        const struct unfolder from = {decoded->numbers, parts_of(decoded->numbers), texts};
-        struct sheet *sheet = add_head(&from, sheets);
-        bool added = sheet && add_lead(decoded, sheet) && add_series(&from, sheet);
-        while (added && sheet->row_count < from.parts.rows.count)
-            added = add_row(&from, sheet);
-        sheets->out_of_memory |= !added;
+        const struct decoded_table *decoded = &decoder->tables[i];
+        const struct table_reader from = {decoded->numbers, parts_of(decoded->numbers), texts};
+        struct table *table = add_head(&from, tables);
+        bool added = table && add_caption(decoded, table) && add_series(&from, table);
+        while (added && table->row_count < from.parts.rows.count)
+            added = add_row(&from, table);
+        tables->out_of_memory |= !added;
     }
 }
 
-bool sheet_decoder_copy(struct sheet_decoder *to, const struct sheet_decoder *from)
+bool table_decoder_copy(struct table_decoder *to, const struct table_decoder *from)
 {
-    bool copied = MEM_RESERVE(to->sheets, to->capacity, from->capacity);
+    bool copied = MEM_RESERVE(to->tables, to->capacity, from->capacity);
     to->count = from->count;
     for (size_t i = 0; copied && i < from->capacity; i++) {
-        const struct decoded_sheet *sheet = &from->sheets[i];
-        struct decoded_sheet *copy = &to->sheets[i];
-        *copy = (struct decoded_sheet){.count = sheet->count, .lead_size = sheet->lead_size};
-        copied = COPY_ITEMS(copy->numbers, copy->capacity, sheet->numbers, sheet->count) &&
-                 COPY_ITEMS(copy->lead, copy->lead_capacity, sheet->lead, sheet->lead_size);
+        const struct decoded_table *table = &from->tables[i];
+        struct decoded_table *copy = &to->tables[i];
+        *copy = (struct decoded_table){.count = table->count, .caption_size = table->caption_size};
+        copied = COPY_ITEMS(copy->numbers, copy->capacity, table->numbers, table->count) &&
+                 COPY_ITEMS(copy->caption, copy->caption_capacity, table->caption, table->caption_size);
     }
     return copied;
 }
 
-size_t sheet_decoder_size(const struct sheet_decoder *decoder)
+size_t table_decoder_size(const struct table_decoder *decoder)
 {
-    size_t size = decoder->capacity * sizeof *decoder->sheets;
+    size_t size = decoder->capacity * sizeof *decoder->tables;
     for (size_t i = 0; i < decoder->capacity; i++)
-        size += decoder->sheets[i].count * sizeof(int64_t) + decoder->sheets[i].lead_size;
+        size += decoder->tables[i].count * sizeof(int64_t) + decoder->tables[i].caption_size;
     return size;
 }
 
-void sheet_decoder_free(struct sheet_decoder *decoder)
+void table_decoder_free(struct table_decoder *decoder)
 {
     for (size_t i = 0; i < decoder->capacity; i++) {
-        mem_free(decoder->sheets[i].numbers);
-        mem_free(decoder->sheets[i].lead);
+        mem_free(decoder->tables[i].numbers);
+        mem_free(decoder->tables[i].caption);
     }
-    mem_free(decoder->sheets);
+    mem_free(decoder->tables);
 }

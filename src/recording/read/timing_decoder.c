@@ -15,12 +15,12 @@ static bool has_room(struct timing_decoder *decoder, struct varint_reader *in, b
 }
 
 /* `same` is given back if it is that text. */
-static const char *get_text(struct timing_decoder *decoder, struct varint_reader *in, struct text_block **chain,
+static const char *get_text(struct timing_decoder *decoder, struct varint_reader *in, struct string_arena **chain,
                             const char *same)
 {
     char text[RECORDING_TEXT_SIZE];
     const size_t length = get_string(in, text, sizeof text);
-    const char *kept = same && strcmp(same, text) == 0 ? same : text_blocks_keep(chain, text, length);
+    const char *kept = same && strcmp(same, text) == 0 ? same : string_arena_keep(chain, text, length);
     return has_room(decoder, in, kept) ? kept : "";
 }
 
@@ -94,7 +94,7 @@ static void take_timing(struct timing_decoder *decoder, struct varint_reader *in
     if (timing->path_count == 0 || started != timing->started) {
         timing_decoder_free(decoder);
         timing->started = started;
-        decoder->threads = mem_new(WIRE_MAX_LANES * sizeof(const char *));
+        decoder->threads = mem_new(WIRE_MAX_TRACKS * sizeof(const char *));
         if (!has_room(decoder, in, decoder->threads && timing_begin(timing)))
             return;
     }
@@ -111,21 +111,21 @@ static void take_timing(struct timing_decoder *decoder, struct varint_reader *in
     }
 }
 
-static uint32_t get_lane(struct timing_decoder *decoder, struct varint_reader *in, bool *named)
+static uint32_t get_track(struct timing_decoder *decoder, struct varint_reader *in, bool *named)
 {
-    const uint32_t lane = (uint32_t)get_below(in, WIRE_MAX_LANES);
-    if (!named[lane])
-        decoder->threads[lane] = get_text(decoder, in, &decoder->names, decoder->threads[lane]);
-    named[lane] = true;
-    return lane;
+    const uint32_t track = (uint32_t)get_below(in, WIRE_MAX_TRACKS);
+    if (!named[track])
+        decoder->threads[track] = get_text(decoder, in, &decoder->names, decoder->threads[track]);
+    named[track] = true;
+    return track;
 }
 
 static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, bool *named)
 {
     struct timed_frame *frame = &decoder->draft;
     struct timed_scope *scope = &frame->scopes[frame->scope_count];
-    *scope = (struct timed_scope){.lane = get_lane(decoder, in, named), .detail = ""};
-    scope->thread = decoder->threads[scope->lane];
+    *scope = (struct timed_scope){.track = get_track(decoder, in, named), .detail = ""};
+    scope->thread = decoder->threads[scope->track];
     scope->node = (uint32_t)get_below(in, WIRE_MAX_NODES);
     scope->parent = (uint32_t)get_below(in, frame->scope_count + 1) - 1;
     scope->path = (uint32_t)get_below(in, decoder->timing.path_count);
@@ -140,16 +140,16 @@ static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, 
         scope->queued_frame = bounded(varint_get(in));
         scope->detail = get_text(decoder, in, &decoder->details, "");
     }
-    in->failed |= scope->lane == 0 || scope->path == 0 || (frame->scope_count > 0 && scope->node <= scope[-1].node) ||
-                  (scope->parent != NO_PARENT && frame->scopes[scope->parent].lane != scope->lane);
+    in->failed |= scope->track == 0 || scope->path == 0 || (frame->scope_count > 0 && scope->node <= scope[-1].node) ||
+                  (scope->parent != NO_PARENT && frame->scopes[scope->parent].track != scope->track);
     frame->scope_count++;
 }
 
 static void get_frame(struct timing_decoder *decoder, struct varint_reader *in, bool open)
 {
     struct timed_frame *frame = &decoder->draft;
-    bool named[WIRE_MAX_LANES] = {0};
-    text_blocks_clear(decoder->details);
+    bool named[WIRE_MAX_TRACKS] = {0};
+    string_arena_clear(decoder->details);
     *frame = (struct timed_frame){.open = open, .scopes = frame->scopes, .values = frame->values};
     frame->hitch = varint_get(in) & 1;
     frame->number = bounded(varint_get(in));
@@ -157,8 +157,8 @@ static void get_frame(struct timing_decoder *decoder, struct varint_reader *in, 
     frame->length = bounded(varint_get(in));
     frame->threshold = bounded(varint_get(in));
     frame->bytes = get_figure(in);
-    frame->lane = get_lane(decoder, in, named);
-    frame->thread = decoder->threads[frame->lane];
+    frame->track = get_track(decoder, in, named);
+    frame->thread = decoder->threads[frame->track];
 
     const size_t scopes = get_added(in, 0, WIRE_MAX_NODES);
     has_room(decoder, in, MEM_RESERVE(frame->scopes, decoder->scope_capacity, scopes));
@@ -244,8 +244,8 @@ bool timing_decoder_take(struct timing_decoder *decoder, uint32_t type, struct v
 void timing_decoder_free(struct timing_decoder *decoder)
 {
     timing_free(&decoder->timing);
-    text_blocks_free(decoder->names);
-    text_blocks_free(decoder->details);
+    string_arena_free(decoder->names);
+    string_arena_free(decoder->details);
     mem_free(decoder->threads);
     mem_free(decoder->draft.scopes);
     mem_free(decoder->draft.values);

@@ -8,8 +8,8 @@
 
 struct timing_decoder {
     struct timing timing;
-    struct text_block *names, *details;
-    const char **threads; /* by lane; a name that stays the same keeps its address */
+    struct string_arena *names, *details;
+    const char **threads; /* by track; a name that stays the same keeps its address */
     struct timed_frame draft;
     size_t scope_capacity, value_capacity;
     bool out_of_memory;

@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "recording/write/encoding.h"
 
-static_assert(CHARGE_HEAP == 0 && CHARGE_MAPPING == 1 && CHARGE_ESTIMATE == 2, "stored in recordings");
+static_assert(USAGE_HEAP == 0 && USAGE_MAPPING == 1 && USAGE_ESTIMATE == 2, "stored in recordings");
 
 static void put_count(struct buffer *out, size_t written, size_t count)
 {
@@ -32,10 +32,10 @@ static void put_stack(struct buffer *out, const struct code_stack *stack)
 bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                            const struct named_code *from)
 {
-    const struct code *code = from->code;
-    struct code *written = &encoder->written;
+    const struct stack_table *code = from->code;
+    struct stack_table *written = &encoder->written;
     if (written->module_count == 0 || written->started != code->started)
-        *written = (struct code){.started = code->started, .module_count = 1, .site_count = 1, .stack_count = 1};
+        *written = (struct stack_table){.started = code->started, .module_count = 1, .site_count = 1, .stack_count = 1};
     else if (code->module_count <= written->module_count && code->site_count <= written->site_count &&
              code->frame_count <= written->frame_count && code->stack_count <= written->stack_count)
         return false;
@@ -61,31 +61,31 @@ bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, str
 void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                               const struct snapshot *snapshot)
 {
-    if (!MEM_RESERVE(encoder->charges, encoder->charge_capacity, snapshot->charge_count)) {
+    if (!MEM_RESERVE(encoder->site_usages, encoder->site_usage_capacity, snapshot->site_usage_count)) {
         out->failed = true;
         return;
     }
-    put_size(out, snapshot->charge_count);
+    put_size(out, snapshot->site_usage_count);
     int64_t previous = 0;
-    for (size_t i = 0; i < snapshot->charge_count; i++) {
-        const struct charge *charge = &snapshot->charges[i];
+    for (size_t i = 0; i < snapshot->site_usage_count; i++) {
+        const struct site_usage *usage = &snapshot->site_usages[i];
         const int64_t fields[CHARGE_FIELD_COUNT] = {
-            [CHARGE_FIELD_BYTES] = charge->bytes,
-            [CHARGE_FIELD_BLOCKS] = charge->blocks,
-            [CHARGE_FIELD_ALLOCATED] = charge->allocated,
-            [CHARGE_FIELD_VARIANCE] = charge->variance,
-            [CHARGE_FIELD_RESERVED] = charge->reserved,
-            [CHARGE_FIELD_ROW] = (int64_t)charge->row + 1,
-            [CHARGE_FIELD_SITE] = charge->site,
-            [CHARGE_FIELD_STACK] = charge->stack,
-            [CHARGE_FIELD_KIND] = charge->kind,
-            [CHARGE_FIELD_THREAD] = optional_text(out, texts, charge->thread),
+            [CHARGE_FIELD_BYTES] = usage->bytes,
+            [CHARGE_FIELD_BLOCKS] = usage->blocks,
+            [CHARGE_FIELD_ALLOCATED] = usage->allocated,
+            [CHARGE_FIELD_VARIANCE] = usage->variance,
+            [CHARGE_FIELD_RESERVED] = usage->reserved,
+            [CHARGE_FIELD_ROW] = (int64_t)usage->row + 1,
+            [CHARGE_FIELD_SITE] = usage->site,
+            [CHARGE_FIELD_STACK] = usage->stack,
+            [CHARGE_FIELD_KIND] = usage->kind,
+            [CHARGE_FIELD_THREAD] = optional_text(out, texts, usage->thread),
         };
-        put_change(out, &previous, i, fields, encoder->charges[i], CHARGE_FIELD_COUNT);
+        put_change(out, &previous, i, fields, encoder->site_usages[i], CHARGE_FIELD_COUNT);
     }
 }
 
 void code_encoder_free(struct code_encoder *encoder)
 {
-    mem_free(encoder->charges);
+    mem_free(encoder->site_usages);
 }

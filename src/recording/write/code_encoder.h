@@ -11,15 +11,15 @@
 
 /* Code tables, and whoever knows their sites' names. Each site is asked for once. */
 struct named_code {
-    const struct code *code;
+    const struct stack_table *code;
     struct code_name (*name)(void *context, uint32_t site);
     void *context;
 };
 
 struct code_encoder {
-    struct code written;                    /* only its start and its counts, which are 0 before the first section */
-    int64_t (*charges)[CHARGE_FIELD_COUNT]; /* what a reader last saw at each position */
-    size_t charge_capacity;
+    struct stack_table written; /* only its start and its counts, which are 0 before the first section */
+    int64_t (*site_usages)[CHARGE_FIELD_COUNT]; /* what a reader last saw at each position */
+    size_t site_usage_capacity;
 };
 
 /* False if nothing is new, and so nothing was written. */

@@ -184,7 +184,7 @@ static void put_group(struct encoder *encoder, enum group_id id, const struct gr
 
 static void put_origins(struct encoder *encoder, const struct snapshot *snapshot, const struct named_code *code)
 {
-    if (!code || snapshot->charge_count == 0)
+    if (!code || snapshot->site_usage_count == 0)
         return;
     if (code_encoder_put_code(&encoder->code, &encoder->section, &encoder->texts, code))
         end_section(encoder, SECTION_CODE);
@@ -201,14 +201,14 @@ bool encode_moment(struct encoder *encoder, struct buffer *out, const struct sna
     put_clock(encoder, snapshot);
     put_process(encoder, snapshot);
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        if (snapshot->groups[id].on && group_heap_twin(id) != GROUP_FUNCTIONS)
+        if (snapshot->groups[id].on && group_heap_set(id) != GROUP_FUNCTIONS)
             put_group(encoder, id, &snapshot->groups[id]);
         fits &= encoder->groups[id].names.count <= RECORDING_MAX_NAMES;
     }
     put_origins(encoder, snapshot, code);
-    for (size_t i = 0; i < snapshot->sheets.count; i++) {
-        sheet_encoder_put(&encoder->sheets, &encoder->section, &encoder->texts, snapshot->sheets.items[i], i);
-        end_section(encoder, SECTION_SHEET);
+    for (size_t i = 0; i < snapshot->tables.count; i++) {
+        table_encoder_put(&encoder->tables, &encoder->section, &encoder->texts, snapshot->tables.items[i], i);
+        end_section(encoder, SECTION_TABLE);
     }
     if (!fits || encoder->record.size > RECORDING_MAX_RECORD)
         return false;
@@ -260,7 +260,7 @@ void encoder_free(struct encoder *encoder)
         mem_free(encoder->groups[id].order);
     }
     code_encoder_free(&encoder->code);
-    sheet_encoder_free(&encoder->sheets);
+    table_encoder_free(&encoder->tables);
     name_map_free(&encoder->texts);
     buffer_free(&encoder->process);
     buffer_free(&encoder->record);

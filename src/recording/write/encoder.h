@@ -26,7 +26,7 @@ struct encoder {
     struct name_map texts;
     struct encoded_group groups[GROUP_COUNT];
     struct code_encoder code;
-    struct sheet_encoder sheets;
+    struct table_encoder tables;
     int64_t moment; /* counts from 1 */
     int64_t clock[CLOCK_FIELD_COUNT];
     struct buffer process;         /* the last such section */

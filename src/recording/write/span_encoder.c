@@ -30,26 +30,26 @@ static void put_span(struct buffer *out, const struct timing *timing, const stru
     if (timing_stat(timing, span->path)->kind != WIRE_STAT_COMMAND)
         return;
     put_number(out, span->queued != 0 ? span->begin - span->queued : -1);
-    put_number(out, span->queue_lane);
+    put_number(out, span->queue_track);
     put_number(out, span->queue_path);
     put_string(out, span->detail);
 }
 
-/* A record for each lane that has spans in `chosen`, or with `all_lanes` a name. */
-static void put_lanes(struct buffer *out, const struct timing *timing, struct span_list *chosen,
-                      const struct span_lane *lanes, bool all_lanes)
+/* A record for each track that has spans in `chosen`, or with `all_tracks` a name. */
+static void put_tracks(struct buffer *out, const struct timing *timing, struct span_list *chosen,
+                       const struct span_track *tracks, bool all_tracks)
 {
     struct buffer content = {0};
     span_list_sort(chosen);
-    for (size_t lane = 1, first = 0, end = 0; lane < WIRE_MAX_LANES; lane++, first = end) {
-        while (end < chosen->count && chosen->items[end].lane == lane)
+    for (size_t track = 1, first = 0, end = 0; track < WIRE_MAX_TRACKS; track++, first = end) {
+        while (end < chosen->count && chosen->items[end].track == track)
             end++;
-        if (!lanes[lane].thread || (end == first && !all_lanes))
+        if (!tracks[track].thread || (end == first && !all_tracks))
             continue;
         put_number(&content, timing->started);
-        put_size(&content, lane);
-        put_string(&content, lanes[lane].thread);
-        put_number(&content, lanes[lane].ended);
+        put_size(&content, track);
+        put_string(&content, tracks[track].thread);
+        put_number(&content, tracks[track].ended);
         put_size(&content, end - first);
         for (size_t i = first; i < end; i++)
             put_span(&content, timing, &chosen->items[i], i > first ? &chosen->items[i - 1] : &(struct span){0});
@@ -71,7 +71,7 @@ static void put_hitches(struct span_encoder *encoder, struct buffer *out, const 
             backlog->items[left++] = backlog->items[i];
     }
     backlog->count = left;
-    put_lanes(out, timing, &chosen, backlog->lanes, false);
+    put_tracks(out, timing, &chosen, backlog->tracks, false);
     encoder->written += (int64_t)chosen.count;
     encoder->kept_from = encoder->kept_from != 0 ? encoder->kept_from : kept->items[0]->end;
     encoder->kept_until = kept->items[kept->count - 1]->end;
@@ -89,5 +89,5 @@ void encode_spans(struct span_encoder *encoder, struct buffer *out, const struct
     const bool is_long = last || backlog->count > 2 * (size_t)LAST_SPANS;
     out->failed |= !span_list_trim(backlog, is_long ? LAST_SPANS : SIZE_MAX);
     if (last)
-        put_lanes(out, timing, backlog, backlog->lanes, true);
+        put_tracks(out, timing, backlog, backlog->tracks, true);
 }

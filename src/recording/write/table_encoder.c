@@ -7,14 +7,14 @@
 
 #include <math.h>
 
-struct flattener {
+struct table_writer {
     int64_t *numbers;
     struct recorded_parts parts;
     struct buffer *out;
     struct name_map *texts;
 };
 
-static int64_t text_of(const struct flattener *flat, const char *text)
+static int64_t text_of(const struct table_writer *flat, const char *text)
 {
     return optional_text(flat->out, flat->texts, *text ? text : NULL);
 }
@@ -24,37 +24,37 @@ static int64_t bits_of(double value)
     return (union recorded_real){.value = value}.bits;
 }
 
-static void set_item(const struct flattener *flat, struct recorded_part part, size_t item, const int64_t *fields,
+static void set_item(const struct table_writer *flat, struct recorded_part part, size_t item, const int64_t *fields,
                      size_t field_count)
 {
     for (size_t field = 0; field < field_count; field++)
         flat->numbers[recorded_place(part, item, field)] = fields[field];
 }
 
-static void set_head(const struct flattener *flat, const struct sheet *sheet)
+static void set_head(const struct table_writer *flat, const struct table *table)
 {
     const int64_t fields[HEAD_FIELDS] = {
-        [HEAD_COLUMNS] = (int64_t)sheet->column_count,
-        [HEAD_ROWS] = (int64_t)sheet->row_count,
-        [HEAD_POINTS] = (int64_t)sheet->series.count,
-        [HEAD_NAME] = text_of(flat, sheet->name),
-        [HEAD_SUBJECT] = text_of(flat, sheet->subject),
-        [HEAD_TITLE] = text_of(flat, sheet->title),
-        [HEAD_DESCRIPTION] = text_of(flat, sheet->description),
-        [HEAD_ROW_TITLE] = text_of(flat, sheet->row_title),
-        [HEAD_ORDER] = sheet->order,
-        [HEAD_SERIES_TITLE] = text_of(flat, sheet->series.title),
-        [HEAD_SERIES_TYPE] = sheet->series.type,
-        [HEAD_SERIES_FIRST] = (int64_t)sheet->series.first,
-        [HEAD_SERIES_THRESHOLD] = bits_of(sheet->series.threshold),
-        [HEAD_BASIS + BASIS_WINDOW] = sheet->basis.window,
-        [HEAD_BASIS + BASIS_RATE] = bits_of(sheet->basis.rate),
-        [HEAD_BASIS + BASIS_SCOPE] = text_of(flat, sheet->basis.scope),
+        [HEAD_COLUMNS] = (int64_t)table->column_count,
+        [HEAD_ROWS] = (int64_t)table->row_count,
+        [HEAD_POINTS] = (int64_t)table->series.count,
+        [HEAD_NAME] = text_of(flat, table->name),
+        [HEAD_SUBJECT] = text_of(flat, table->subject),
+        [HEAD_TITLE] = text_of(flat, table->title),
+        [HEAD_DESCRIPTION] = text_of(flat, table->description),
+        [HEAD_ROW_TITLE] = text_of(flat, table->row_title),
+        [HEAD_ORDER] = table->order,
+        [HEAD_SERIES_TITLE] = text_of(flat, table->series.title),
+        [HEAD_SERIES_TYPE] = table->series.type,
+        [HEAD_SERIES_FIRST] = (int64_t)table->series.first,
+        [HEAD_SERIES_THRESHOLD] = bits_of(table->series.threshold),
+        [HEAD_WINDOW + WINDOW_WINDOW] = table->window.window,
+        [HEAD_WINDOW + WINDOW_RATE] = bits_of(table->window.rate),
+        [HEAD_WINDOW + WINDOW_SCOPE] = text_of(flat, table->window.scope),
     };
     memcpy(flat->numbers, fields, sizeof fields);
 }
 
-static void set_column(const struct flattener *flat, const struct sheet_column *column, size_t index)
+static void set_column(const struct table_writer *flat, const struct table_column *column, size_t index)
 {
     const int64_t fields[COLUMN_FIELDS] = {[RECORDED_NAME] = text_of(flat, column->name),
                                            [RECORDED_TITLE] = text_of(flat, column->title),
@@ -64,54 +64,54 @@ static void set_column(const struct flattener *flat, const struct sheet_column *
     set_item(flat, flat->parts.columns, index, fields, COLUMN_FIELDS);
 }
 
-static void set_value(const struct flattener *flat, struct recorded_part part, size_t item, struct sheet_cell cell)
+static void set_value(const struct table_writer *flat, struct recorded_part part, size_t item, struct table_cell cell)
 {
     int64_t fields[VALUE_FIELDS] = {[VALUE_FORM] = cell.state};
-    if (sheet_cell_is_number(&cell)) {
-        const double value = sheet_value_for_file(cell.type, cell.value);
+    if (table_cell_is_number(&cell)) {
+        const double value = table_value_for_file(cell.type, cell.value);
         const bool whole = value == floor(value) && fabs(value) < 0x1p63;
         fields[VALUE_FORM] += whole ? FORM_WHOLE : FORM_REAL;
         fields[VALUE_CONTENT] = whole ? (int64_t)value : bits_of(value);
-    } else if (sheet_cell_is_known(&cell)) {
+    } else if (table_cell_is_known(&cell)) {
         fields[VALUE_FORM] += FORM_TEXT;
         fields[VALUE_CONTENT] = text_of(flat, cell.text);
     }
     set_item(flat, part, item, fields, VALUE_FIELDS);
 }
 
-static void set_row(const struct flattener *flat, const struct sheet_row *row)
+static void set_row(const struct table_writer *flat, const struct table_row *row)
 {
-    const struct sheet *sheet = row->sheet;
-    const struct sheet_basis *own = &row->basis, *usual = &sheet->basis;
-    const int64_t fields[SHEET_ROW_FIELDS] = {
-        [SHEET_ROW_NAME] = text_of(flat, row->name),
-        [SHEET_ROW_LABEL] = strcmp(row->label, row->name) != 0 ? text_of(flat, row->label) : 0,
-        [SHEET_ROW_PARENT] = row->parent ? row->index - row->parent->index : 0,
-        [SHEET_ROW_NOTE] = text_of(flat, row->note),
-        [SHEET_ROW_LINK] = text_of(flat, row->link),
-        [SHEET_ROW_TYPE] = row->type,
-        [SHEET_ROW_TONE] = row->tone,
-        [SHEET_ROW_FOLDED] = row->folded,
-        [SHEET_ROW_BASIS + BASIS_WINDOW] = own->window != usual->window ? own->window : 0,
-        [SHEET_ROW_BASIS + BASIS_RATE] = own->rate != usual->rate ? bits_of(own->rate) : 0,
-        [SHEET_ROW_BASIS + BASIS_SCOPE] = strcmp(own->scope, usual->scope) != 0 ? text_of(flat, own->scope) : 0,
+    const struct table *table = row->table;
+    const struct table_window *own = &row->window, *usual = &table->window;
+    const int64_t fields[TABLE_ROW_FIELDS] = {
+        [TABLE_ROW_NAME] = text_of(flat, row->name),
+        [TABLE_ROW_LABEL] = strcmp(row->label, row->name) != 0 ? text_of(flat, row->label) : 0,
+        [TABLE_ROW_PARENT] = row->parent ? row->index - row->parent->index : 0,
+        [TABLE_ROW_NOTE] = text_of(flat, row->note),
+        [TABLE_ROW_LINK] = text_of(flat, row->link),
+        [TABLE_ROW_TYPE] = row->type,
+        [TABLE_ROW_SEVERITY] = row->severity,
+        [TABLE_ROW_FOLDED] = row->folded,
+        [TABLE_ROW_WINDOW + WINDOW_WINDOW] = own->window != usual->window ? own->window : 0,
+        [TABLE_ROW_WINDOW + WINDOW_RATE] = own->rate != usual->rate ? bits_of(own->rate) : 0,
+        [TABLE_ROW_WINDOW + WINDOW_SCOPE] = strcmp(own->scope, usual->scope) != 0 ? text_of(flat, own->scope) : 0,
     };
-    set_item(flat, flat->parts.rows, row->index, fields, SHEET_ROW_FIELDS);
-    for (size_t i = 0; i < sheet->column_count; i++)
-        set_value(flat, flat->parts.cells, i * sheet->row_count + row->index, row->cells[i]);
+    set_item(flat, flat->parts.rows, row->index, fields, TABLE_ROW_FIELDS);
+    for (size_t i = 0; i < table->column_count; i++)
+        set_value(flat, flat->parts.cells, i * table->row_count + row->index, row->cells[i]);
 }
 
-static void flatten(const struct flattener *flat, const struct sheet *sheet)
+static void flatten(const struct table_writer *flat, const struct table *table)
 {
-    const struct sheet_series *series = &sheet->series;
-    set_head(flat, sheet);
-    for (size_t i = 0; i < sheet->column_count; i++)
-        set_column(flat, &sheet->columns[i], i);
-    for (size_t i = 0; i < sheet->row_count; i++)
-        set_row(flat, sheet->rows[i]);
+    const struct table_series *series = &table->series;
+    set_head(flat, table);
+    for (size_t i = 0; i < table->column_count; i++)
+        set_column(flat, &table->columns[i], i);
+    for (size_t i = 0; i < table->row_count; i++)
+        set_row(flat, table->rows[i]);
     for (size_t i = 0; i < series->count; i++)
         set_value(flat, flat->parts.points, (series->first % series->count + i) % series->count,
-                  sheet_point(series, i));
+                  table_point(series, i));
 }
 
 static bool is_same(const struct number_list *list, const struct number_list *last, size_t at)
@@ -137,10 +137,10 @@ static void put_runs(struct buffer *out, const struct number_list *list, const s
     }
 }
 
-void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct name_map *texts,
-                       const struct sheet *sheet, size_t position)
+void table_encoder_put(struct table_encoder *encoder, struct buffer *out, struct name_map *texts,
+                       const struct table *table, size_t position)
 {
-    const struct recorded_parts parts = recorded_parts_of(sheet->column_count, sheet->row_count, sheet->series.count);
+    const struct recorded_parts parts = recorded_parts_of(table->column_count, table->row_count, table->series.count);
     if (!MEM_RESERVE(encoder->last, encoder->capacity, position + 1) ||
         !MEM_RESERVE(encoder->next.items, encoder->next.capacity, parts.end)) {
         out->failed = true;
@@ -148,15 +148,15 @@ void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct
     }
     struct number_list list = encoder->next;
     list.count = parts.end;
-    flatten(&(struct flattener){list.items, parts, out, texts}, sheet);
-    put_string(out, sheet->lead);
+    flatten(&(struct table_writer){list.items, parts, out, texts}, table);
+    put_string(out, table->caption);
     put_size(out, list.count);
     put_runs(out, &list, &encoder->last[position]);
     encoder->next = encoder->last[position];
     encoder->last[position] = list;
 }
 
-void sheet_encoder_free(struct sheet_encoder *encoder)
+void table_encoder_free(struct table_encoder *encoder)
 {
     for (size_t i = 0; i < encoder->capacity; i++)
         mem_free(encoder->last[i].items);

@@ -1,4 +1,4 @@
-/* Turns sheets into a recording's SECTION_SHEET. A zeroed encoder is ready. One thread at a time. */
+/* Turns tables into a recording's SECTION_TABLE. A zeroed encoder is ready. One thread at a time. */
 #ifndef RECORDING_WRITE_TABLE_ENCODER_H
 #define RECORDING_WRITE_TABLE_ENCODER_H
 
@@ -11,15 +11,15 @@ struct number_list {
     size_t count, capacity;
 };
 
-struct sheet_encoder {
-    struct number_list *last; /* what a reader holds for each position among a moment's sheets */
+struct table_encoder {
+    struct number_list *last; /* what a reader holds for each position among a moment's tables */
     size_t capacity;
     struct number_list next;
 };
 
 /* A failure is noted in `out`. */
-void sheet_encoder_put(struct sheet_encoder *encoder, struct buffer *out, struct name_map *texts,
-                       const struct sheet *sheet, size_t position);
-void sheet_encoder_free(struct sheet_encoder *encoder);
+void table_encoder_put(struct table_encoder *encoder, struct buffer *out, struct name_map *texts,
+                       const struct table *table, size_t position);
+void table_encoder_free(struct table_encoder *encoder);
 
 #endif

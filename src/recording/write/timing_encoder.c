@@ -75,27 +75,27 @@ static void put_scope(struct buffer *out, const struct timing *timing, const str
     put_string(out, scope->detail);
 }
 
-static void put_lane(struct buffer *out, bool *named, uint32_t lane, const char *thread)
+static void put_track(struct buffer *out, bool *named, uint32_t track, const char *thread)
 {
-    put_number(out, lane);
-    if (!named[lane])
+    put_number(out, track);
+    if (!named[track])
         put_string(out, thread);
-    named[lane] = true;
+    named[track] = true;
 }
 
 static void put_frame(struct buffer *out, const struct timing *timing, enum recording_frame_list list,
                       const struct timed_frame *frame)
 {
     struct buffer content = {0};
-    bool named[WIRE_MAX_LANES] = {0};
+    bool named[WIRE_MAX_TRACKS] = {0};
     const int64_t head[] = {list,          frame->hitch,     frame->number, frame->end,
                             frame->length, frame->threshold, frame->bytes};
     for (size_t i = 0; i < sizeof head / sizeof *head; i++)
         put_number(&content, head[i]);
-    put_lane(&content, named, frame->lane, frame->thread);
+    put_track(&content, named, frame->track, frame->thread);
     put_size(&content, frame->scope_count);
     for (const struct timed_scope *scope = frame->scopes; scope < frame->scopes + frame->scope_count; scope++) {
-        put_lane(&content, named, scope->lane, scope->thread);
+        put_track(&content, named, scope->track, scope->thread);
         put_scope(&content, timing, scope);
     }
     put_size(&content, frame->value_count);

@@ -9,8 +9,8 @@
 enum set_id { SET_MODULES, SET_THREADS, SET_SIZES };
 
 struct builder {
-    struct breakdown *breakdown;
-    const struct breakdown_sources *from;
+    struct auto_sets *auto_sets;
+    const struct auto_sets_sources *from;
     struct snapshot *snapshot;
     struct amount heap_remainder, mapping_remainder; /* of all tags */
 };
@@ -23,10 +23,10 @@ static const char *module_name(struct builder *builder, size_t id)
 
 static const char *thread_name(struct builder *builder, size_t id)
 {
-    const struct labels *labels = builder->from->labels;
-    const char **name = &builder->breakdown->thread_names[id];
+    const struct tag_names *names = builder->from->names;
+    const char **name = &builder->auto_sets->thread_names[id];
     if (!*name)
-        *name = row_name(builder->snapshot, FAMILY_SET, labels, &labels->threads, id);
+        *name = row_name(builder->snapshot, FAMILY_SET, names, &names->threads, id);
     return *name;
 }
 
@@ -49,7 +49,7 @@ static const struct set {
     uint32_t unknown;    /* the member that takes the remainders */
     bool has_allocated;
     const char *(*name)(struct builder *builder, size_t id);
-} sets[BREAKDOWN_SET_COUNT] = {
+} sets[AUTO_SETS_SET_COUNT] = {
     [SET_MODULES] = {.heap_group = GROUP_MODULES,
                      .mapping_group = GROUP_PLATFORM_MODULES,
                      .has_allocated = true,
@@ -77,19 +77,19 @@ static bool restart(struct set_members *members, size_t count)
     return true;
 }
 
-static bool begin(struct breakdown *breakdown, const struct breakdown_sources *from)
+static bool begin(struct auto_sets *auto_sets, const struct auto_sets_sources *from)
 {
-    const size_t counts[BREAKDOWN_SET_COUNT] = {[SET_MODULES] = from->tables->code.module_count,
+    const size_t counts[AUTO_SETS_SET_COUNT] = {[SET_MODULES] = from->tables->code.module_count,
                                                 [SET_THREADS] =
-                                                    (size_t)larger((int64_t)from->labels->threads.count, WIRE_ID_FIRST),
+                                                    (size_t)larger((int64_t)from->names->threads.count, WIRE_ID_FIRST),
                                                 [SET_SIZES] = SIZE_CLASS_COUNT};
-    for (size_t set = 0; set < BREAKDOWN_SET_COUNT; set++)
-        if (!restart(&breakdown->heap[set], counts[set]) || !restart(&breakdown->mappings[set], counts[set]))
+    for (size_t set = 0; set < AUTO_SETS_SET_COUNT; set++)
+        if (!restart(&auto_sets->heap[set], counts[set]) || !restart(&auto_sets->mappings[set], counts[set]))
             return false;
-    if (!MEM_RESERVE(breakdown->thread_names, breakdown->thread_name_capacity, counts[SET_THREADS]))
+    if (!MEM_RESERVE(auto_sets->thread_names, auto_sets->thread_name_capacity, counts[SET_THREADS]))
         return false;
     for (size_t id = 0; id < counts[SET_THREADS]; id++)
-        breakdown->thread_names[id] = NULL;
+        auto_sets->thread_names[id] = NULL;
     return true;
 }
 
@@ -100,44 +100,45 @@ static bool is_empty(const struct amount *amount)
 
 /* A tag without a row holds nothing, or is the allocator's. An empty charge with a site stays, so that the others keep
  * their places, by which a recording stores them. */
-static void add_charge(struct builder *builder, const struct origin_key *key, const struct amount *amount)
+static void add_charge(struct builder *builder, const struct site_total_key *key, const struct amount *amount)
 {
     const struct reconciler *rows = builder->from->reconciler;
-    const uint32_t row = (key->kind == CHARGE_MAPPING ? rows->mapping_rows : rows->heap_rows)[key->tag];
+    const uint32_t row = (key->kind == USAGE_MAPPING ? rows->mapping_rows : rows->heap_rows)[key->tag];
     if (row == NO_PARENT || (key->site == 0 && is_empty(amount)))
         return;
-    const struct charge charge = {.row = row,
-                                  .site = key->site,
-                                  .stack = key->stack,
-                                  .kind = key->kind,
-                                  .thread = key->thread == WIRE_ID_OUTSIDE ? NULL : thread_name(builder, key->thread),
-                                  .bytes = amount->bytes,
-                                  .blocks = amount->blocks,
-                                  .reserved = amount->reserved,
-                                  .allocated = amount->allocated,
-                                  .variance = amount->variance};
-    snapshot_add_charge(builder->snapshot, &charge);
+    const struct site_usage usage = {.row = row,
+                                     .site = key->site,
+                                     .stack = key->stack,
+                                     .kind = key->kind,
+                                     .thread =
+                                         key->thread == WIRE_ID_OUTSIDE ? NULL : thread_name(builder, key->thread),
+                                     .bytes = amount->bytes,
+                                     .blocks = amount->blocks,
+                                     .reserved = amount->reserved,
+                                     .allocated = amount->allocated,
+                                     .variance = amount->variance};
+    snapshot_add_site_usage(builder->snapshot, &usage);
 }
 
-static void add_origin(struct builder *builder, const struct origin *origin)
+static void add_site_total(struct builder *builder, const struct site_total *site_total)
 {
-    const struct code_tables *tables = builder->from->tables;
-    const struct origin_key *key = &origin->key;
-    add_charge(builder, key, &origin->amount);
+    const struct stack_builder *tables = builder->from->tables;
+    const struct site_total_key *key = &site_total->key;
+    add_charge(builder, key, &site_total->amount);
 
     /* An estimate's blocks are among the exact ones too. */
-    struct amount amount = origin->amount;
-    if (key->kind == CHARGE_ESTIMATE)
+    struct amount amount = site_total->amount;
+    if (key->kind == USAGE_ESTIMATE)
         amount.bytes = amount.blocks = 0;
-    struct set_members *members = key->kind == CHARGE_MAPPING ? builder->breakdown->mappings : builder->breakdown->heap;
+    struct set_members *members = key->kind == USAGE_MAPPING ? builder->auto_sets->mappings : builder->auto_sets->heap;
     amount_add(&members[SET_MODULES].items[tables->first_load[tables->code.sites[key->site].module]].amount, &amount);
     amount_add(&members[SET_THREADS].items[key->thread].amount, &amount);
 }
 
-static void add_remainder(struct builder *builder, uint32_t tag, enum charge_kind kind, const struct amount *amount)
+static void add_remainder(struct builder *builder, uint32_t tag, enum usage_kind kind, const struct amount *amount)
 {
-    add_charge(builder, &(struct origin_key){.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, amount);
-    amount_add(kind == CHARGE_MAPPING ? &builder->mapping_remainder : &builder->heap_remainder, amount);
+    add_charge(builder, &(struct site_total_key){.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, amount);
+    amount_add(kind == USAGE_MAPPING ? &builder->mapping_remainder : &builder->heap_remainder, amount);
 }
 
 static void add_rows(struct builder *builder, const struct set *set, struct set_members *members, bool mappings)
@@ -168,35 +169,35 @@ static void add_rows(struct builder *builder, const struct set *set, struct set_
     }
 }
 
-void breakdown_add(struct breakdown *breakdown, const struct breakdown_sources *from, struct snapshot *snapshot)
+void auto_sets_add(struct auto_sets *auto_sets, const struct auto_sets_sources *from, struct snapshot *snapshot)
 {
-    const struct origins *origins = from->origins;
-    struct builder builder = {.breakdown = breakdown, .from = from, .snapshot = snapshot};
-    if (snapshot->out_of_memory || !begin(breakdown, from)) {
+    const struct site_totals *site_totals = from->site_totals;
+    struct builder builder = {.auto_sets = auto_sets, .from = from, .snapshot = snapshot};
+    if (snapshot->out_of_memory || !begin(auto_sets, from)) {
         snapshot->out_of_memory = true;
         return;
     }
-    for (size_t id = 0; id < origins->count; id++)
-        add_origin(&builder, &origins->items[id]);
-    for (uint32_t tag = 0; tag < from->labels->tags.count; tag++) {
-        add_remainder(&builder, tag, CHARGE_HEAP, &origins->remainders[tag].heap);
-        add_remainder(&builder, tag, CHARGE_MAPPING, &origins->remainders[tag].mappings);
+    for (size_t id = 0; id < site_totals->count; id++)
+        add_site_total(&builder, &site_totals->items[id]);
+    for (uint32_t tag = 0; tag < from->names->tags.count; tag++) {
+        add_remainder(&builder, tag, USAGE_HEAP, &site_totals->remainders[tag].heap);
+        add_remainder(&builder, tag, USAGE_MAPPING, &site_totals->remainders[tag].mappings);
     }
     for (size_t size_class = 0; size_class < SIZE_CLASS_COUNT; size_class++) {
-        breakdown->heap[SET_SIZES].items[size_class].amount = origins->heap_sizes[size_class];
-        breakdown->mappings[SET_SIZES].items[size_class].amount = origins->mapping_sizes[size_class];
+        auto_sets->heap[SET_SIZES].items[size_class].amount = site_totals->heap_sizes[size_class];
+        auto_sets->mappings[SET_SIZES].items[size_class].amount = site_totals->mapping_sizes[size_class];
     }
-    for (size_t set = 0; set < BREAKDOWN_SET_COUNT; set++) {
-        add_rows(&builder, &sets[set], &breakdown->heap[set], false);
-        add_rows(&builder, &sets[set], &breakdown->mappings[set], true);
+    for (size_t set = 0; set < AUTO_SETS_SET_COUNT; set++) {
+        add_rows(&builder, &sets[set], &auto_sets->heap[set], false);
+        add_rows(&builder, &sets[set], &auto_sets->mappings[set], true);
     }
 }
 
-void breakdown_free(struct breakdown *breakdown)
+void auto_sets_free(struct auto_sets *auto_sets)
 {
-    for (size_t set = 0; set < BREAKDOWN_SET_COUNT; set++) {
-        mem_free(breakdown->heap[set].items);
-        mem_free(breakdown->mappings[set].items);
+    for (size_t set = 0; set < AUTO_SETS_SET_COUNT; set++) {
+        mem_free(auto_sets->heap[set].items);
+        mem_free(auto_sets->mappings[set].items);
     }
-    mem_free((void *)breakdown->thread_names);
+    mem_free((void *)auto_sets->thread_names);
 }

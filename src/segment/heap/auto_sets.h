@@ -1,5 +1,5 @@
-/* Shows the origins in a snapshot: as charges, and as the sets Modules, Threads and Sizes with their Platform twins.
- * It keeps the rows' peaks, which are therefore those that this reader has seen. One thread at a time. */
+/* Shows the site totals in a snapshot: as charges, and as the sets Modules, Threads and Sizes with their Platform
+ * twins. It keeps the rows' peaks, which are therefore those that this reader has seen. One thread at a time. */
 #ifndef SEGMENT_HEAP_AUTO_SETS_H
 #define SEGMENT_HEAP_AUTO_SETS_H
 
@@ -18,26 +18,26 @@ struct set_members {
     size_t count, capacity;
 };
 
-enum { BREAKDOWN_SET_COUNT = 3 };
+enum { AUTO_SETS_SET_COUNT = 3 };
 
 /* Zeroed, it is empty. */
-struct breakdown {
-    struct set_members heap[BREAKDOWN_SET_COUNT], mappings[BREAKDOWN_SET_COUNT];
+struct auto_sets {
+    struct set_members heap[AUTO_SETS_SET_COUNT], mappings[AUTO_SETS_SET_COUNT];
     const char **thread_names; /* in the snapshot at hand, or NULL before the first use */
     size_t thread_name_capacity;
 };
 
-struct breakdown_sources {
-    const struct origins *origins;
-    const struct labels *labels;
-    const struct code_tables *tables;
+struct auto_sets_sources {
+    const struct site_totals *site_totals;
+    const struct tag_names *names;
+    const struct stack_builder *tables;
     const struct reconciler *reconciler; /* which has just filled the snapshot */
     uint32_t switches;                   /* as in the control block */
 };
 
 /* On failure the snapshot's out_of_memory is set. */
-void breakdown_add(struct breakdown *breakdown, const struct breakdown_sources *from, struct snapshot *snapshot);
+void auto_sets_add(struct auto_sets *auto_sets, const struct auto_sets_sources *from, struct snapshot *snapshot);
 
-void breakdown_free(struct breakdown *breakdown);
+void auto_sets_free(struct auto_sets *auto_sets);
 
 #endif

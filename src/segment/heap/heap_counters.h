@@ -1,5 +1,5 @@
-/* What the host counts, at one moment: from the live counters, or from a sample in the ring. A census that is taken
- * again keeps its peaks, so they never fall. One thread at a time. */
+/* What the host counts, at one moment: from the live counters, or from a sample in the ring. A counter copy that is
+ * taken again keeps its peaks, so they never fall. One thread at a time. */
 #ifndef SEGMENT_HEAP_HEAP_COUNTERS_H
 #define SEGMENT_HEAP_HEAP_COUNTERS_H
 
@@ -7,7 +7,7 @@
 #include "wire/ring.h"
 
 /* Never negative. A tag's includes its descendants. */
-struct tally {
+struct tag_total {
     int64_t bytes, blocks, peak;
     int64_t allocated; /* UNAVAILABLE but for the live counters' heap, tags and summaries */
     bool used;         /* it deserves a row; so then do its ancestors */
@@ -16,30 +16,31 @@ struct tally {
 };
 
 /* Indexed by id, as the labels are. */
-struct tallies {
-    struct tally *items;
+struct tag_totals {
+    struct tag_total *items;
     size_t count, capacity;
 };
 
 /* Zeroed, it is empty. */
-struct census {
-    struct tally heap, all_external;
-    struct tallies tags, external, summaries;
-    struct tallies sets[WIRE_SET_COUNT]; /* with a count of 0 where the set is off */
+struct heap_counters {
+    struct tag_total heap, all_external;
+    struct tag_totals tags, external, summaries;
+    struct tag_totals sets[WIRE_SET_COUNT]; /* with a count of 0 where the set is off */
     int64_t frames;
-    bool torn;                                     /* the counters were caught in mid-change, and it matters */
-    bool clipped;                                  /* a figure was past LARGEST_FIGURE */
-    struct tallies sampled_tags, sampled_external; /* each tag's own figures, as the ring last gave them */
+    bool torn;                                        /* the counters were caught in mid-change, and it matters */
+    bool clipped;                                     /* a figure was past LARGEST_VALUE */
+    struct tag_totals sampled_tags, sampled_external; /* each tag's own figures, as the ring last gave them */
     struct section_copy threads_before, threads_after;
 };
 
 /* Also brings the reader's header and the labels up to date. A host that has `ended` gets no second attempt. */
-bool census_take(struct census *census, struct reader *reader, struct labels *labels, bool ended, struct error *error);
+bool heap_counters_take(struct heap_counters *counters, struct section_cache *sections, struct tag_names *names,
+                        bool ended, struct error *error);
 
 /* From a WIRE_RECORD_SAMPLE, or the WIRE_RECORD_CHANGES that follow the last one. The labels must be no older. */
-bool census_from_sample(struct census *census, const struct labels *labels, const struct wire_record *record,
-                        const uint8_t *body, struct error *error);
+bool heap_counters_from_sample(struct heap_counters *counters, const struct tag_names *names,
+                               const struct wire_record *record, const uint8_t *body, struct error *error);
 
-void census_free(struct census *census);
+void heap_counters_free(struct heap_counters *counters);
 
 #endif

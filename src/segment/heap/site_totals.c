@@ -6,16 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NO_ORIGIN UINT32_MAX
+#define NO_SITE_TOTAL UINT32_MAX
 
-/* So much can move between a few threads' lines and their accounts while those are copied. */
+/* So much can move between a few threads' deltas and their accounts while those are copied. */
 #define SMALL_SKEW (INT64_C(4) * WIRE_PENDING_LIMIT)
 
 /* One account's figures. */
-struct balance {
-    uint32_t origin; /* NO_ORIGIN if it counts nowhere */
+struct account_totals {
+    uint32_t site_total; /* NO_SITE_TOTAL if it counts nowhere */
     uint32_t tag, site;
-    uint8_t kind; /* an enum charge_kind */
+    uint8_t kind; /* an enum usage_kind */
     uint8_t size_class;
     bool estimate;
     int64_t bytes, blocks, reserved;
@@ -23,7 +23,7 @@ struct balance {
 };
 
 /* The bytes ever allocated at one call site. */
-struct turnover {
+struct allocated_ever {
     int64_t now, before;
 };
 
@@ -38,317 +38,319 @@ void amount_add(struct amount *sum, const struct amount *term)
     sum->estimate |= term->estimate;
 }
 
-static bool find_origin(struct origins *origins, const struct origin_key *key, uint32_t *id)
+static bool find_site_total(struct site_totals *site_totals, const struct site_total_key *key, uint32_t *id)
 {
     const uint64_t code = hash_word((uint64_t)key->site << 32 | key->stack);
     const uint32_t hash = hash_word(code << 32 | hash_word((uint64_t)key->tag << 32 | key->thread)) + key->kind;
-    for (size_t step = 0; id_index_next(&origins->index, hash, &step, id);)
-        if (memcmp(&origins->items[*id].key, key, sizeof *key) == 0)
+    for (size_t step = 0; id_index_next(&site_totals->index, hash, &step, id);)
+        if (memcmp(&site_totals->items[*id].key, key, sizeof *key) == 0)
             return true;
-    *id = (uint32_t)origins->count;
-    if (!MEM_RESERVE(origins->items, origins->capacity, origins->count + 1) ||
-        !id_index_add(&origins->index, hash, *id))
+    *id = (uint32_t)site_totals->count;
+    if (!MEM_RESERVE(site_totals->items, site_totals->capacity, site_totals->count + 1) ||
+        !id_index_add(&site_totals->index, hash, *id))
         return false;
-    origins->items[origins->count++] = (struct origin){.key = *key};
+    site_totals->items[site_totals->count++] = (struct site_total){.key = *key};
     return true;
 }
 
-static bool kind_of_charge(uint32_t account_kind, enum charge_kind *kind)
+static bool kind_of_charge(uint32_t account_kind, enum usage_kind *kind)
 {
-    *kind = account_kind == WIRE_ACCOUNT_MAPPING    ? CHARGE_MAPPING
-            : account_kind == WIRE_ACCOUNT_ESTIMATE ? CHARGE_ESTIMATE
-                                                    : CHARGE_HEAP;
-    return *kind != CHARGE_HEAP || account_kind == WIRE_ACCOUNT_HEAP;
+    *kind = account_kind == WIRE_ACCOUNT_MAPPING    ? USAGE_MAPPING
+            : account_kind == WIRE_ACCOUNT_ESTIMATE ? USAGE_ESTIMATE
+                                                    : USAGE_HEAP;
+    return *kind != USAGE_HEAP || account_kind == WIRE_ACCOUNT_HEAP;
 }
 
-static bool open_balance(struct origins *origins, const struct origin_sources *from, const struct wire_key *account,
-                         struct balance *balance, struct error *error)
+static bool open_totals(struct site_totals *site_totals, const struct site_total_sources *from,
+                        const struct wire_key *account, struct account_totals *totals, struct error *error)
 {
-    struct origin_key key = {.tag = account->tag,
-                             .site = account->site,
-                             .stack = account->stack,
-                             .thread = account->thread == WIRE_ID_UNTAGGED ? WIRE_ID_OUTSIDE : account->thread};
+    struct site_total_key key = {.tag = account->tag,
+                                 .site = account->site,
+                                 .stack = account->stack,
+                                 .thread = account->thread == WIRE_ID_UNTAGGED ? WIRE_ID_OUTSIDE : account->thread};
     if (!kind_of_charge(account->kind, &key.kind) || key.tag == WIRE_ID_OUTSIDE)
         return true;
-    if (key.tag >= from->labels->tags.count || key.site >= from->code->site_count ||
+    if (key.tag >= from->names->tags.count || key.site >= from->code->site_count ||
         key.stack >= from->code->stack_count ||
-        (key.thread >= WIRE_ID_FIRST && key.thread >= from->labels->threads.count) ||
+        (key.thread >= WIRE_ID_FIRST && key.thread >= from->names->threads.count) ||
         account->size_class >= SIZE_CLASS_COUNT ||
         (account->size_class > 0 && account->size_class < WIRE_LOWEST_SIZE_CLASS))
-        return reader_damaged(error, "an account names something that does not exist");
-    *balance = (struct balance){
+        return section_cache_damaged(error, "an account names something that does not exist");
+    *totals = (struct account_totals){
         .tag = key.tag, .site = key.site, .kind = (uint8_t)key.kind, .size_class = (uint8_t)account->size_class};
-    return find_origin(origins, &key, &balance->origin) || reader_out_of_memory(error);
+    return find_site_total(site_totals, &key, &totals->site_total) || section_cache_out_of_memory(error);
 }
 
 /* The tags were copied before the accounts. An account of a newer tag, and all after it, can wait for the next time. */
-static bool is_too_new(const struct origin_sources *from, const struct wire_key *account)
+static bool is_too_new(const struct site_total_sources *from, const struct wire_key *account)
 {
     struct error ignored;
     uint32_t tags_by_now;
-    return account->tag >= from->labels->tags.count && reader_count(from->reader, WIRE_TAGS, &tags_by_now, &ignored) &&
-           account->tag < tags_by_now;
+    return account->tag >= from->names->tags.count &&
+           section_cache_count(from->sections, WIRE_TAGS, &tags_by_now, &ignored) && account->tag < tags_by_now;
 }
 
-static bool open_new_balances(struct origins *origins, const struct origin_sources *from, struct error *error)
+static bool open_new_balances(struct site_totals *site_totals, const struct site_total_sources *from,
+                              struct error *error)
 {
-    const struct section_copy *accounts = &from->reader->copies[WIRE_ACCOUNTS];
-    if (accounts->count < origins->balance_count)
-        return reader_damaged(error, "a count went down");
-    if (!MEM_RESERVE(origins->balances, origins->balance_capacity, accounts->count))
-        return reader_out_of_memory(error);
-    for (; origins->balance_count < accounts->count; origins->balance_count++) {
-        const struct wire_account *account = section_item(accounts, origins->balance_count);
-        struct balance *balance = &origins->balances[origins->balance_count];
+    const struct section_copy *accounts = &from->sections->copies[WIRE_ACCOUNTS];
+    if (accounts->count < site_totals->totals_count)
+        return section_cache_damaged(error, "a count went down");
+    if (!MEM_RESERVE(site_totals->balances, site_totals->totals_capacity, accounts->count))
+        return section_cache_out_of_memory(error);
+    for (; site_totals->totals_count < accounts->count; site_totals->totals_count++) {
+        const struct wire_account *account = section_item(accounts, site_totals->totals_count);
+        struct account_totals *totals = &site_totals->balances[site_totals->totals_count];
         if (is_too_new(from, &account->key))
             break;
-        *balance = (struct balance){.origin = NO_ORIGIN};
-        if (origins->balance_count > 0 && !open_balance(origins, from, &account->key, balance, error))
+        *totals = (struct account_totals){.site_total = NO_SITE_TOTAL};
+        if (site_totals->totals_count > 0 && !open_totals(site_totals, from, &account->key, totals, error))
             return false;
     }
     return true;
 }
 
-static bool has_kind(const struct balance *balance, enum charge_kind kind)
+static bool has_kind(const struct account_totals *totals, enum usage_kind kind)
 {
-    return balance->origin != NO_ORIGIN && balance->kind == kind;
+    return totals->site_total != NO_SITE_TOTAL && totals->kind == kind;
 }
 
-/* A counter is negative while the allocations that make up for it are still in a line. */
+/* A counter is negative while the allocations that make up for it are still in a delta. */
 static int64_t within_reach(int64_t counter)
 {
-    return larger(smaller(counter, LARGEST_FIGURE), -LARGEST_FIGURE);
+    return larger(smaller(counter, LARGEST_VALUE), -LARGEST_VALUE);
 }
 
-static void read_counters(struct origins *origins, const struct section_copy *accounts)
+static void read_counters(struct site_totals *site_totals, const struct section_copy *accounts)
 {
-    for (size_t id = 0; id < origins->balance_count; id++) {
-        struct balance *balance = &origins->balances[id];
+    for (size_t id = 0; id < site_totals->totals_count; id++) {
+        struct account_totals *totals = &site_totals->balances[id];
         const struct wire_account *account = section_item(accounts, id);
-        balance->bytes = balance->blocks = balance->reserved = 0;
-        balance->estimate = false;
-        if (balance->origin == NO_ORIGIN || balance->kind == CHARGE_MAPPING)
+        totals->bytes = totals->blocks = totals->reserved = 0;
+        totals->estimate = false;
+        if (totals->site_total == NO_SITE_TOTAL || totals->kind == USAGE_MAPPING)
             continue;
-        balance->bytes = within_reach(account->bytes);
-        balance->blocks = within_reach(account->blocks);
-        struct amount *amount = &origins->items[balance->origin].amount;
+        totals->bytes = within_reach(account->bytes);
+        totals->blocks = within_reach(account->blocks);
+        struct amount *amount = &site_totals->items[totals->site_total].amount;
         amount->allocated = large_sum(amount->allocated, account->allocated);
         amount->variance = large_sum(amount->variance, account->variance);
-        struct turnover *turnover = &origins->turnovers[balance->site];
-        turnover->now = large_sum(turnover->now, account->allocated);
+        struct allocated_ever *allocated_ever = &site_totals->turnovers[totals->site];
+        allocated_ever->now = large_sum(allocated_ever->now, account->allocated);
     }
 }
 
-static void add_lines(struct origins *origins, const struct section_copy *threads)
+static void add_deltas(struct site_totals *site_totals, const struct section_copy *threads)
 {
     for (size_t i = 0; i < threads->count; i++) {
         const struct wire_thread *thread = section_item(threads, i);
-        for (size_t at = 0; at < WIRE_LINES; at++) {
-            const uint64_t line = thread->lines[at];
-            const uint32_t id = wire_line_account(line);
-            if (id < origins->balance_count && has_kind(&origins->balances[id], CHARGE_HEAP)) {
-                origins->balances[id].bytes += wire_line_bytes(line);
-                origins->balances[id].blocks += wire_line_blocks(line);
+        for (size_t at = 0; at < WIRE_DELTAS; at++) {
+            const uint64_t delta = thread->deltas[at];
+            const uint32_t id = wire_delta_account(delta);
+            if (id < site_totals->totals_count && has_kind(&site_totals->balances[id], USAGE_HEAP)) {
+                site_totals->balances[id].bytes += wire_delta_bytes(delta);
+                site_totals->balances[id].blocks += wire_delta_blocks(delta);
             }
         }
     }
 }
 
 /* A large block may have gone and come back since the last time, but its site's turnover still tells. */
-static int64_t activity(const struct origins *origins, const struct balance *balance)
+static int64_t activity(const struct site_totals *site_totals, const struct account_totals *totals)
 {
-    const struct turnover *turnover = &origins->turnovers[balance->site];
-    return larger(llabs(balance->change), turnover->now - turnover->before);
+    const struct allocated_ever *allocated_ever = &site_totals->turnovers[totals->site];
+    return larger(llabs(totals->change), allocated_ever->now - allocated_ever->before);
 }
 
 /* Above 0 where most of what its site ever allocated has been freed. */
-static int64_t churn(const struct origins *origins, const struct balance *balance)
+static int64_t churn(const struct site_totals *site_totals, const struct account_totals *totals)
 {
-    return larger(origins->turnovers[balance->site].now - 2 * balance->bytes, 0);
+    return larger(site_totals->turnovers[totals->site].now - 2 * totals->bytes, 0);
 }
 
 /* Nothing moves while a thread is stopped in mid-change, and then only the past can tell. */
-static bool is_busier(const struct origins *origins, const struct balance *a, const struct balance *b)
+static bool is_busier(const struct site_totals *site_totals, const struct account_totals *a,
+                      const struct account_totals *b)
 {
-    int64_t lead = activity(origins, a) - activity(origins, b);
+    int64_t lead = activity(site_totals, a) - activity(site_totals, b);
     if (lead == 0 && a->site != b->site)
-        lead = churn(origins, a) - churn(origins, b);
+        lead = churn(site_totals, a) - churn(site_totals, b);
     return lead != 0 ? lead > 0 : a->bytes > b->bytes;
 }
 
-static void count_by_tag(struct origins *origins)
+static void count_by_tag(struct site_totals *site_totals)
 {
-    for (uint32_t id = 0; id < origins->balance_count; id++) {
-        struct balance *balance = &origins->balances[id];
-        balance->change = balance->bytes - balance->bytes_read;
-        balance->bytes_read = balance->bytes;
-        balance->bytes = bounded(balance->bytes);
-        balance->blocks = bounded(balance->blocks);
-        if (!has_kind(balance, CHARGE_HEAP))
+    for (uint32_t id = 0; id < site_totals->totals_count; id++) {
+        struct account_totals *totals = &site_totals->balances[id];
+        totals->change = totals->bytes - totals->bytes_read;
+        totals->bytes_read = totals->bytes;
+        totals->bytes = bounded(totals->bytes);
+        totals->blocks = bounded(totals->blocks);
+        if (!has_kind(totals, USAGE_HEAP))
             continue;
-        struct remainder *tag = &origins->remainders[balance->tag];
-        balance->bytes = smaller(balance->bytes, LARGEST_FIGURE - tag->counted.bytes);
-        balance->blocks = smaller(balance->blocks, LARGEST_FIGURE - tag->counted.blocks);
-        tag->counted.bytes += balance->bytes;
-        tag->counted.blocks += balance->blocks;
-        if (!tag->busiest || is_busier(origins, balance, &origins->balances[tag->busiest]))
+        struct remainder *tag = &site_totals->remainders[totals->tag];
+        totals->bytes = smaller(totals->bytes, LARGEST_VALUE - tag->counted.bytes);
+        totals->blocks = smaller(totals->blocks, LARGEST_VALUE - tag->counted.blocks);
+        tag->counted.bytes += totals->bytes;
+        tag->counted.blocks += totals->blocks;
+        if (!tag->busiest || is_busier(site_totals, totals, &site_totals->balances[tag->busiest]))
             tag->busiest = id;
     }
 }
 
 /* Each remainder becomes its tag's own figures less those of its accounts, which may be negative. */
-static void find_skews(struct origins *origins, const struct origin_sources *from)
+static void find_skews(struct site_totals *site_totals, const struct site_total_sources *from)
 {
-    for (size_t id = 0; id < from->census->tags.count; id++) {
-        const struct tally *tally = &from->census->tags.items[id];
-        const uint32_t parent = from->labels->tags.items[id].parent;
-        struct remainder *tag = &origins->remainders[id];
-        tag->heap.bytes = tally->bytes - tag->counted.bytes;
-        tag->heap.blocks = tally->blocks - tag->counted.blocks;
+    for (size_t id = 0; id < from->counters->tags.count; id++) {
+        const struct tag_total *total = &from->counters->tags.items[id];
+        const uint32_t parent = from->names->tags.items[id].parent;
+        struct remainder *tag = &site_totals->remainders[id];
+        tag->heap.bytes = total->bytes - tag->counted.bytes;
+        tag->heap.blocks = total->blocks - tag->counted.blocks;
         if (parent != 0) {
-            origins->remainders[parent].heap.bytes -= tally->bytes;
-            origins->remainders[parent].heap.blocks -= tally->blocks;
+            site_totals->remainders[parent].heap.bytes -= total->bytes;
+            site_totals->remainders[parent].heap.blocks -= total->blocks;
         }
     }
 }
 
 /* Moves as much of the skew into the figure as leaves that at zero or above, and no more than `most`. */
-static void absorb(int64_t *figure, int64_t *skew, int64_t most)
+static void add_file(int64_t *figure, int64_t *skew, int64_t most)
 {
     const int64_t moved = smaller(larger(*skew, -*figure), most);
     *figure += moved;
     *skew -= moved;
 }
 
-static void remove_excess(struct origins *origins, bool from_busy_accounts)
+static void remove_excess(struct site_totals *site_totals, bool from_busy_accounts)
 {
-    for (size_t id = 0; id < origins->balance_count; id++) {
-        struct balance *balance = &origins->balances[id];
-        if (has_kind(balance, CHARGE_HEAP) &&
-            (activity(origins, balance) > 0 || churn(origins, balance) > 0) == from_busy_accounts) {
-            absorb(&balance->bytes, &origins->remainders[balance->tag].heap.bytes, 0);
-            absorb(&balance->blocks, &origins->remainders[balance->tag].heap.blocks, 0);
+    for (size_t id = 0; id < site_totals->totals_count; id++) {
+        struct account_totals *totals = &site_totals->balances[id];
+        if (has_kind(totals, USAGE_HEAP) &&
+            (activity(site_totals, totals) > 0 || churn(site_totals, totals) > 0) == from_busy_accounts) {
+            add_file(&totals->bytes, &site_totals->remainders[totals->tag].heap.bytes, 0);
+            add_file(&totals->blocks, &site_totals->remainders[totals->tag].heap.blocks, 0);
         }
     }
 }
 
 /* The tags were copied a moment before the accounts, and are the better figures. What happened in between most likely
  * happened in the busiest account. */
-static void remove_skews(struct origins *origins, size_t tag_count)
+static void remove_skews(struct site_totals *site_totals, size_t tag_count)
 {
     bool excess = false;
-    for (struct remainder *tag = origins->remainders; tag < origins->remainders + tag_count; tag++) {
-        struct balance *busiest = tag->busiest ? &origins->balances[tag->busiest] : NULL;
+    for (struct remainder *tag = site_totals->remainders; tag < site_totals->remainders + tag_count; tag++) {
+        struct account_totals *busiest = tag->busiest ? &site_totals->balances[tag->busiest] : NULL;
         if (busiest && tag->heap.bytes <= SMALL_SKEW + larger(-busiest->change, 0)) {
-            absorb(&busiest->bytes, &tag->heap.bytes, LARGEST_FIGURE);
-            absorb(&busiest->blocks, &tag->heap.blocks, LARGEST_FIGURE);
+            add_file(&busiest->bytes, &tag->heap.bytes, LARGEST_VALUE);
+            add_file(&busiest->blocks, &tag->heap.blocks, LARGEST_VALUE);
         }
         excess |= tag->heap.bytes < 0 || tag->heap.blocks < 0;
     }
     if (excess) {
-        remove_excess(origins, true);
-        remove_excess(origins, false);
+        remove_excess(site_totals, true);
+        remove_excess(site_totals, false);
     }
 }
 
 /* NULL where the caller is not known. A range that was copied in mid-change may name another tag's account. */
-static struct balance *mapping_balance(struct origins *origins, uint32_t tag, uint32_t account)
+static struct account_totals *mapping_totals(struct site_totals *site_totals, uint32_t tag, uint32_t account)
 {
-    struct balance *balance = account < origins->balance_count ? &origins->balances[account] : NULL;
-    return balance && has_kind(balance, CHARGE_MAPPING) && balance->tag == tag ? balance : NULL;
+    struct account_totals *totals = account < site_totals->totals_count ? &site_totals->balances[account] : NULL;
+    return totals && has_kind(totals, USAGE_MAPPING) && totals->tag == tag ? totals : NULL;
 }
 
-static void add_claims(struct origins *origins, const struct claims *claims, int64_t unless_measured)
+static void add_ranges(struct site_totals *site_totals, const struct owned_ranges *ranges, int64_t unless_measured)
 {
-    for (size_t i = 0; i < claims->count; i++) {
-        const struct claim *claim = &claims->items[i];
-        if (claim->owner < OWNER_FIRST_TAG)
+    for (size_t i = 0; i < ranges->count; i++) {
+        const struct owned_range *range = &ranges->items[i];
+        if (range->owner < OWNER_FIRST_TAG)
             continue;
-        const uint32_t tag = claim->owner - OWNER_FIRST_TAG;
-        const struct amount range = {
-            .bytes = unless_measured, .blocks = 1, .reserved = (int64_t)(claim->end - claim->start)};
-        struct balance *balance = mapping_balance(origins, tag, claim->account);
-        if (balance) {
-            balance->bytes = range.bytes;
-            balance->blocks++;
-            balance->reserved = bounded(balance->reserved + range.reserved);
+        const uint32_t tag = range->owner - OWNER_FIRST_TAG;
+        const struct amount wire = {
+            .bytes = unless_measured, .blocks = 1, .reserved = (int64_t)(range->end - range->start)};
+        struct account_totals *totals = mapping_totals(site_totals, tag, range->account);
+        if (totals) {
+            totals->bytes = wire.bytes;
+            totals->blocks++;
+            totals->reserved = bounded(totals->reserved + wire.reserved);
         } else {
-            amount_add(&origins->remainders[tag].mappings, &range);
+            amount_add(&site_totals->remainders[tag].mappings, &wire);
         }
     }
 }
 
-static void add_holdings(struct origins *origins, const struct holdings *holdings)
+static void add_mapping_rss(struct site_totals *site_totals, const struct mapping_rss *mapping_rss)
 {
-    for (size_t i = 0; i < holdings->count; i++) {
-        const struct holding *holding = &holdings->items[i];
-        struct balance *balance = mapping_balance(origins, holding->tag, holding->account);
-        struct amount *rest = &origins->remainders[holding->tag].mappings;
-        int64_t *bytes = balance ? &balance->bytes : &rest->bytes;
-        *bytes = bounded(bounded(*bytes) + holding->bytes);
-        *(balance ? &balance->estimate : &rest->estimate) |= holding->estimate;
+    for (size_t i = 0; i < mapping_rss->count; i++) {
+        const struct account_rss *account_rss = &mapping_rss->items[i];
+        struct account_totals *totals = mapping_totals(site_totals, account_rss->tag, account_rss->account);
+        struct amount *rest = &site_totals->remainders[account_rss->tag].mappings;
+        int64_t *bytes = totals ? &totals->bytes : &rest->bytes;
+        *bytes = bounded(bounded(*bytes) + account_rss->bytes);
+        *(totals ? &totals->estimate : &rest->estimate) |= account_rss->estimate;
     }
 }
 
-static void merge_balances(struct origins *origins)
+static void merge_balances(struct site_totals *site_totals)
 {
-    for (size_t id = 0; id < origins->balance_count; id++) {
-        const struct balance *balance = &origins->balances[id];
-        if (balance->origin == NO_ORIGIN)
+    for (size_t id = 0; id < site_totals->totals_count; id++) {
+        const struct account_totals *totals = &site_totals->balances[id];
+        if (totals->site_total == NO_SITE_TOTAL)
             continue;
-        const struct amount amount = {.bytes = balance->bytes,
-                                      .blocks = balance->blocks,
-                                      .reserved = balance->reserved,
-                                      .estimate = balance->estimate};
-        amount_add(&origins->items[balance->origin].amount, &amount);
-        if (balance->kind == CHARGE_HEAP)
-            amount_add(&origins->heap_sizes[balance->size_class], &amount);
-        else if (balance->kind == CHARGE_MAPPING)
-            amount_add(&origins->mapping_sizes[balance->size_class], &amount);
+        const struct amount amount = {.bytes = totals->bytes,
+                                      .blocks = totals->blocks,
+                                      .reserved = totals->reserved,
+                                      .estimate = totals->estimate};
+        amount_add(&site_totals->items[totals->site_total].amount, &amount);
+        if (totals->kind == USAGE_HEAP)
+            amount_add(&site_totals->heap_sizes[totals->size_class], &amount);
+        else if (totals->kind == USAGE_MAPPING)
+            amount_add(&site_totals->mapping_sizes[totals->size_class], &amount);
     }
 }
 
-static bool restart(struct origins *origins, size_t tag_count, size_t site_count)
+static bool restart(struct site_totals *site_totals, size_t tag_count, size_t site_count)
 {
-    if (!MEM_RESERVE(origins->remainders, origins->remainder_capacity, tag_count) ||
-        !MEM_RESERVE(origins->turnovers, origins->turnover_capacity, site_count))
+    if (!MEM_RESERVE(site_totals->remainders, site_totals->remainder_capacity, tag_count) ||
+        !MEM_RESERVE(site_totals->turnovers, site_totals->allocated_ever_capacity, site_count))
         return false;
-    memset(origins->remainders, 0, tag_count * sizeof *origins->remainders);
-    memset(origins->heap_sizes, 0, sizeof origins->heap_sizes);
-    memset(origins->mapping_sizes, 0, sizeof origins->mapping_sizes);
-    for (size_t id = 0; id < origins->count; id++)
-        origins->items[id].amount = (struct amount){0};
+    memset(site_totals->remainders, 0, tag_count * sizeof *site_totals->remainders);
+    memset(site_totals->heap_sizes, 0, sizeof site_totals->heap_sizes);
+    memset(site_totals->mapping_sizes, 0, sizeof site_totals->mapping_sizes);
+    for (size_t id = 0; id < site_totals->count; id++)
+        site_totals->items[id].amount = (struct amount){0};
     for (size_t id = 0; id < site_count; id++)
-        origins->turnovers[id] = (struct turnover){.before = origins->turnovers[id].now};
+        site_totals->turnovers[id] = (struct allocated_ever){.before = site_totals->turnovers[id].now};
     return true;
 }
 
-bool origins_update(struct origins *origins, const struct origin_sources *from, struct error *error)
+bool site_totals_update(struct site_totals *site_totals, const struct site_total_sources *from, struct error *error)
 {
-    const size_t tag_count = from->labels->tags.count;
-    const struct measurement *measured = from->measured;
-    if (!open_new_balances(origins, from, error))
+    const size_t tag_count = from->names->tags.count;
+    const struct rss_reading *measured = from->measured;
+    if (!open_new_balances(site_totals, from, error))
         return false;
-    if (!restart(origins, tag_count, from->code->site_count))
-        return reader_out_of_memory(error);
+    if (!restart(site_totals, tag_count, from->code->site_count))
+        return section_cache_out_of_memory(error);
 
-    read_counters(origins, &from->reader->copies[WIRE_ACCOUNTS]);
-    add_lines(origins, &from->reader->copies[WIRE_THREADS]);
-    count_by_tag(origins);
-    find_skews(origins, from);
-    remove_skews(origins, tag_count);
+    read_counters(site_totals, &from->sections->copies[WIRE_ACCOUNTS]);
+    add_deltas(site_totals, &from->sections->copies[WIRE_THREADS]);
+    count_by_tag(site_totals);
+    find_skews(site_totals, from);
+    remove_skews(site_totals, tag_count);
 
-    add_claims(origins, from->claims, measurement_has_all_holdings(measured) ? 0 : UNAVAILABLE);
-    add_holdings(origins, &measured->holdings);
-    merge_balances(origins);
+    add_ranges(site_totals, from->ranges, rss_reading_has_all_mapping_rss(measured) ? 0 : UNAVAILABLE);
+    add_mapping_rss(site_totals, &measured->mapping_rss);
+    merge_balances(site_totals);
     return true;
 }
 
-void origins_free(struct origins *origins)
+void site_totals_free(struct site_totals *site_totals)
 {
-    mem_free(origins->items);
-    id_index_free(&origins->index);
-    mem_free(origins->balances);
-    mem_free(origins->remainders);
-    mem_free(origins->turnovers);
+    mem_free(site_totals->items);
+    id_index_free(&site_totals->index);
+    mem_free(site_totals->balances);
+    mem_free(site_totals->remainders);
+    mem_free(site_totals->turnovers);
 }

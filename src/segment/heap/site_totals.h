@@ -10,7 +10,7 @@
 
 enum { SIZE_CLASS_COUNT = 65 };
 
-/* As in a struct charge. Never negative, but a mapping's bytes may be UNAVAILABLE. */
+/* As in a struct site_usage. Never negative, but a mapping's bytes may be UNAVAILABLE. */
 struct amount {
     int64_t bytes, blocks, reserved;
     int64_t allocated, variance;
@@ -20,19 +20,19 @@ struct amount {
 void amount_add(struct amount *sum, const struct amount *term);
 
 /* Every id is in range. */
-struct origin_key {
+struct site_total_key {
     uint32_t tag, site, stack;
     uint32_t thread; /* WIRE_ID_OUTSIDE while that set was off */
-    enum charge_kind kind;
+    enum usage_kind kind;
 };
 
-struct origin {
-    struct origin_key key;
+struct site_total {
+    struct site_total_key key;
     struct amount amount;
 };
 
-struct balance;
-struct turnover;
+struct account_totals;
+struct allocated_ever;
 
 /* What a tag has beside its accounts. */
 struct remainder {
@@ -43,31 +43,32 @@ struct remainder {
 };
 
 /* Zeroed, it is empty. */
-struct origins {
-    struct origin *items; /* in the order in which they first appeared */
+struct site_totals {
+    struct site_total *items; /* in the order in which they first appeared */
     size_t count, capacity;
     struct id_index index;
-    struct balance *balances; /* by account */
-    size_t balance_count, balance_capacity;
+    struct account_totals *balances; /* by account */
+    size_t totals_count, totals_capacity;
     struct remainder *remainders; /* by tag */
     size_t remainder_capacity;
-    struct turnover *turnovers; /* by site */
-    size_t turnover_capacity;
+    struct allocated_ever *turnovers; /* by site */
+    size_t allocated_ever_capacity;
     struct amount heap_sizes[SIZE_CLASS_COUNT], mapping_sizes[SIZE_CLASS_COUNT]; /* without the remainders */
 };
 
-struct origin_sources {
-    const struct reader *reader; /* as census_take left it */
-    const struct labels *labels;
-    const struct census *census;
-    const struct code *code; /* no older than the accounts */
-    const struct claims *claims;
-    const struct measurement *measured;
+struct site_total_sources {
+    const struct section_cache *sections; /* as heap_counters_take left it */
+    const struct tag_names *names;
+    const struct heap_counters *counters;
+    const struct stack_table *code; /* no older than the accounts */
+    const struct owned_ranges *ranges;
+    const struct rss_reading *measured;
 };
 
-/* Afterwards a tag's heap origins and its remainder add up to its own bytes and blocks, however busy the host is. */
-bool origins_update(struct origins *origins, const struct origin_sources *from, struct error *error);
+/* Afterwards a tag's heap site totals and its remainder add up to its own bytes and blocks, however busy the host is.
+ */
+bool site_totals_update(struct site_totals *site_totals, const struct site_total_sources *from, struct error *error);
 
-void origins_free(struct origins *origins);
+void site_totals_free(struct site_totals *site_totals);
 
 #endif

@@ -21,20 +21,20 @@ struct label_table {
 };
 
 /* Zeroed, it is empty. */
-struct labels {
+struct tag_names {
     struct label_table tags, summaries, threads, sets[WIRE_SET_COUNT];
     char *text;
     size_t text_used, text_capacity;
 };
 
 /* Takes in what is new in the reader's copies of the tags, the summaries, the threads' names and the sets. */
-bool labels_update(struct labels *labels, struct reader *reader, struct error *error);
-void labels_free(struct labels *labels);
+bool tag_names_update(struct tag_names *names, struct section_cache *sections, struct error *error);
+void tag_names_free(struct tag_names *names);
 
 /* With a terminator. Valid until the next update. */
-static inline const char *label_text(const struct labels *labels, const struct label *label)
+static inline const char *label_text(const struct tag_names *names, const struct label *label)
 {
-    return labels->text + label->offset;
+    return names->text + label->offset;
 }
 
 #endif

@@ -4,42 +4,42 @@
 #include "base/mem.h"
 #include "segment/section_cache.h"
 
-static struct holding *find_or_add(struct holdings *holdings, uint32_t tag, uint32_t account)
+static struct account_rss *find_or_add(struct mapping_rss *mapping_rss, uint32_t tag, uint32_t account)
 {
     const uint32_t hash = hash_word((uint64_t)hash_word(tag) << 32 | account);
     uint32_t id;
-    for (size_t step = 0; id_index_next(&holdings->index, hash, &step, &id);)
-        if (holdings->items[id].tag == tag && holdings->items[id].account == account)
-            return &holdings->items[id];
-    if (!MEM_RESERVE(holdings->items, holdings->capacity, holdings->count + 1) ||
-        !id_index_add(&holdings->index, hash, (uint32_t)holdings->count))
+    for (size_t step = 0; id_index_next(&mapping_rss->index, hash, &step, &id);)
+        if (mapping_rss->items[id].tag == tag && mapping_rss->items[id].account == account)
+            return &mapping_rss->items[id];
+    if (!MEM_RESERVE(mapping_rss->items, mapping_rss->capacity, mapping_rss->count + 1) ||
+        !id_index_add(&mapping_rss->index, hash, (uint32_t)mapping_rss->count))
         return NULL;
-    holdings->items[holdings->count] = (struct holding){.tag = tag, .account = account};
-    return &holdings->items[holdings->count++];
+    mapping_rss->items[mapping_rss->count] = (struct account_rss){.tag = tag, .account = account};
+    return &mapping_rss->items[mapping_rss->count++];
 }
 
-bool holdings_add(struct holdings *holdings, const struct holding *holding)
+bool mapping_rss_add(struct mapping_rss *mapping_rss, const struct account_rss *account_rss)
 {
-    if (holding->bytes == 0)
+    if (account_rss->bytes == 0)
         return true;
-    struct holding *sum = find_or_add(holdings, holding->tag, holding->account);
+    struct account_rss *sum = find_or_add(mapping_rss, account_rss->tag, account_rss->account);
     if (!sum)
         return false;
-    sum->bytes = bounded(sum->bytes + holding->bytes);
-    sum->estimate |= holding->estimate;
-    holdings->bytes = bounded(holdings->bytes + holding->bytes);
+    sum->bytes = bounded(sum->bytes + account_rss->bytes);
+    sum->estimate |= account_rss->estimate;
+    mapping_rss->bytes = bounded(mapping_rss->bytes + account_rss->bytes);
     return true;
 }
 
-void holdings_clear(struct holdings *holdings)
+void mapping_rss_clear(struct mapping_rss *mapping_rss)
 {
-    holdings->count = 0;
-    holdings->bytes = 0;
-    id_index_clear(&holdings->index);
+    mapping_rss->count = 0;
+    mapping_rss->bytes = 0;
+    id_index_clear(&mapping_rss->index);
 }
 
-void holdings_free(struct holdings *holdings)
+void mapping_rss_free(struct mapping_rss *mapping_rss)
 {
-    mem_free(holdings->items);
-    id_index_free(&holdings->index);
+    mem_free(mapping_rss->items);
+    id_index_free(&mapping_rss->index);
 }

@@ -4,7 +4,7 @@
 
 #include "base/id_index.h"
 
-struct holding {
+struct account_rss {
     uint32_t tag;
     uint32_t account; /* as a range named it, so it is not checked */
     int64_t bytes;
@@ -12,17 +12,17 @@ struct holding {
 };
 
 /* Zeroed, it is empty. */
-struct holdings {
-    struct holding *items;
+struct mapping_rss {
+    struct account_rss *items;
     size_t count, capacity;
     struct id_index index;
     int64_t bytes; /* of all together */
 };
 
 /* Merges it with the one of the same tag and account. False when out of memory. */
-bool holdings_add(struct holdings *holdings, const struct holding *holding);
+bool mapping_rss_add(struct mapping_rss *mapping_rss, const struct account_rss *account_rss);
 
-void holdings_clear(struct holdings *holdings);
-void holdings_free(struct holdings *holdings);
+void mapping_rss_clear(struct mapping_rss *mapping_rss);
+void mapping_rss_free(struct mapping_rss *mapping_rss);
 
 #endif

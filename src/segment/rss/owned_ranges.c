@@ -3,53 +3,54 @@
 #include "base/mem.h"
 
 /* A slot that was copied in mid-change may hold any pair of owner and id. */
-static uint32_t owner_of(const struct wire_range *range, const struct claims_source *source)
+static uint32_t owner_of(const struct wire_range *range, const struct owned_ranges_source *source)
 {
     const uint32_t owner = range->owner, id = range->id;
     switch (owner) {
     case WIRE_OWNER_TAG:
         if (id >= source->tag_count || id == WIRE_ID_OUTSIDE)
-            return FIGURE_UNTRACKED;
-        return source->is_allocator[id] ? FIGURE_ALLOCATOR : OWNER_FIRST_TAG + id;
+            return METRIC_UNTRACKED;
+        return source->is_allocator[id] ? METRIC_ALLOCATOR : OWNER_FIRST_TAG + id;
     case WIRE_OWNER_FILE:
-        return FIGURE_FILES;
+        return METRIC_FILES;
     case WIRE_OWNER_ALLOCATOR:
-        return FIGURE_ALLOCATOR;
+        return METRIC_ALLOCATOR;
     case WIRE_OWNER_TRACKER:
-        return FIGURE_PART_MAP + (id < WIRE_PART_COUNT ? id : WIRE_PART_TABLES);
+        return METRIC_PART_MAP + (id < WIRE_PART_COUNT ? id : WIRE_PART_TABLES);
     default:
-        return FIGURE_UNTRACKED;
+        return METRIC_UNTRACKED;
     }
 }
 
-static bool add_ranges(struct claims *claims, const struct section_copy *ranges)
+static bool add_ranges(struct owned_ranges *ranges, const struct section_copy *copy)
 {
-    if (!MEM_RESERVE(claims->items, claims->capacity, claims->count + ranges->count))
+    if (!MEM_RESERVE(ranges->items, ranges->capacity, ranges->count + copy->count))
         return false;
-    for (size_t i = 0; i < ranges->count; i++) {
-        const struct wire_range *range = section_item(ranges, i);
-        if (range->start >= range->end || range->end - range->start > LARGEST_FIGURE)
+    for (size_t i = 0; i < copy->count; i++) {
+        const struct wire_range *range = section_item(copy, i);
+        if (range->start >= range->end || range->end - range->start > LARGEST_VALUE)
             continue;
-        const uint32_t owner = owner_of(range, &claims->source);
-        claims->items[claims->count++] =
-            (struct claim){range->start, range->end, owner, owner >= OWNER_FIRST_TAG ? range->account : 0};
+        const uint32_t owner = owner_of(range, &ranges->source);
+        ranges->items[ranges->count++] =
+            (struct owned_range){range->start, range->end, owner, owner >= OWNER_FIRST_TAG ? range->account : 0};
     }
     return true;
 }
 
-bool claims_collect(struct claims *claims, const struct reader *reader, const struct labels *labels)
+bool owned_ranges_collect(struct owned_ranges *ranges, const struct section_cache *sections,
+                          const struct tag_names *names)
 {
-    claims->source.reader = reader;
-    claims->source.tag_count = (uint32_t)labels->tags.count;
-    for (size_t id = 0; id < labels->tags.count; id++)
-        claims->source.is_allocator[id] = labels->tags.items[id].is_allocator;
-    claims->count = 0;
-    return add_ranges(claims, &reader->copies[WIRE_RANGES]);
+    ranges->source.sections = sections;
+    ranges->source.tag_count = (uint32_t)names->tags.count;
+    for (size_t id = 0; id < names->tags.count; id++)
+        ranges->source.is_allocator[id] = names->tags.items[id].is_allocator;
+    ranges->count = 0;
+    return add_ranges(ranges, &sections->copies[WIRE_RANGES]);
 }
 
-static void sift_down(struct claim *heap, size_t count, size_t at)
+static void sift_down(struct owned_range *heap, size_t count, size_t at)
 {
-    const struct claim moving = heap[at];
+    const struct owned_range moving = heap[at];
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && heap[child + 1].start > heap[child].start;
         if (heap[child].start <= moving.start)
@@ -60,74 +61,74 @@ static void sift_down(struct claim *heap, size_t count, size_t at)
 }
 
 /* A heapsort, because qsort would take its scratch space from the host's heap. */
-static void sort_by_start(struct claim *items, size_t count)
+static void sort_by_start(struct owned_range *items, size_t count)
 {
     for (size_t at = count / 2; at-- > 0;)
         sift_down(items, count, at);
     while (count-- > 1) {
-        const struct claim last = items[0];
+        const struct owned_range last = items[0];
         items[0] = items[count];
         items[count] = last;
         sift_down(items, count, 0);
     }
 }
 
-static void sort_and_trim(struct claims *claims)
+static void sort_and_trim(struct owned_ranges *ranges)
 {
-    sort_by_start(claims->items, claims->count);
+    sort_by_start(ranges->items, ranges->count);
     size_t kept = 0;
-    for (size_t i = 0; i < claims->count; i++) {
-        struct claim claim = claims->items[i];
-        if (kept > 0 && claim.start < claims->items[kept - 1].end)
-            claim.start = claims->items[kept - 1].end;
-        if (claim.start < claim.end)
-            claims->items[kept++] = claim;
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct owned_range range = ranges->items[i];
+        if (kept > 0 && range.start < ranges->items[kept - 1].end)
+            range.start = ranges->items[kept - 1].end;
+        if (range.start < range.end)
+            ranges->items[kept++] = range;
     }
-    claims->count = kept;
+    ranges->count = kept;
 }
 
 /* A section that cannot be read is empty: the figures' own reading tells of the damage. */
-static const struct section_copy *read_section(struct claims *claims, enum wire_section_id id)
+static const struct section_copy *read_section(struct owned_ranges *ranges, enum wire_section_id id)
 {
     struct error ignored;
-    claims->scratch.count = 0;
-    if (claims->source.reader)
-        reader_copy_to(claims->source.reader, id, &claims->scratch, &ignored);
-    return &claims->scratch;
+    ranges->scratch.count = 0;
+    if (ranges->source.sections)
+        section_cache_copy_to(ranges->source.sections, id, &ranges->scratch, &ignored);
+    return &ranges->scratch;
 }
 
-static bool take_heap_addresses(struct claims *claims, const struct section_copy *addresses)
+static bool take_heap_addresses(struct owned_ranges *ranges, const struct section_copy *addresses)
 {
-    if (addresses->count == claims->heap_address_count)
+    if (addresses->count == ranges->heap_address_count)
         return true;
-    if (!MEM_RESERVE(claims->heap_addresses, claims->heap_address_capacity, addresses->count))
+    if (!MEM_RESERVE(ranges->heap_addresses, ranges->heap_address_capacity, addresses->count))
         return false;
     for (size_t i = 0; i < addresses->count; i++)
-        claims->heap_addresses[i] = (struct claim){.start = *(const uint64_t *)section_item(addresses, i)};
-    claims->heap_address_count = addresses->count;
-    sort_by_start(claims->heap_addresses, addresses->count);
+        ranges->heap_addresses[i] = (struct owned_range){.start = *(const uint64_t *)section_item(addresses, i)};
+    ranges->heap_address_count = addresses->count;
+    sort_by_start(ranges->heap_addresses, addresses->count);
     return true;
 }
 
-bool claims_catch_up(struct claims *claims)
+bool owned_ranges_catch_up(struct owned_ranges *ranges)
 {
-    if (!add_ranges(claims, read_section(claims, WIRE_RANGES)))
+    if (!add_ranges(ranges, read_section(ranges, WIRE_RANGES)))
         return false;
-    sort_and_trim(claims);
-    return take_heap_addresses(claims, read_section(claims, WIRE_HEAP_ADDRESSES));
+    sort_and_trim(ranges);
+    return take_heap_addresses(ranges, read_section(ranges, WIRE_HEAP_ADDRESSES));
 }
 
-bool claims_changed_since(const struct claims *claims, int64_t time)
+bool owned_ranges_changed_since(const struct owned_ranges *ranges, int64_t time)
 {
     struct error ignored;
     int64_t changed;
-    return claims->source.reader &&
-           reader_read(claims->source.reader, offsetof(struct wire_header, ranges_changed), &changed, sizeof changed,
-                       &ignored) &&
+    return ranges->source.sections &&
+           section_cache_read(ranges->source.sections, offsetof(struct wire_header, ranges_changed), &changed,
+                              sizeof changed, &ignored) &&
            changed >= time;
 }
 
-bool claims_copy(struct claims *to, const struct claims *from)
+bool owned_ranges_copy(struct owned_ranges *to, const struct owned_ranges *from)
 {
     if (!MEM_RESERVE(to->items, to->capacity, from->count))
         return false;
@@ -140,21 +141,21 @@ bool claims_copy(struct claims *to, const struct claims *from)
     return true;
 }
 
-void claims_add_reserved(const struct claims *claims, struct measurement *measurement)
+void owned_ranges_add_reserved(const struct owned_ranges *ranges, struct rss_reading *reading)
 {
-    for (size_t i = 0; i < claims->count; i++) {
-        const struct claim *claim = &claims->items[i];
-        if (claim->owner < OWNER_FIRST_TAG)
+    for (size_t i = 0; i < ranges->count; i++) {
+        const struct owned_range *range = &ranges->items[i];
+        if (range->owner < OWNER_FIRST_TAG)
             continue;
-        struct figure *tag = &measurement->tags[claim->owner - OWNER_FIRST_TAG];
-        tag->reserved = bounded(tag->reserved + (int64_t)(claim->end - claim->start));
+        struct rss_metric *tag = &reading->tags[range->owner - OWNER_FIRST_TAG];
+        tag->reserved = bounded(tag->reserved + (int64_t)(range->end - range->start));
         tag->mappings++;
     }
 }
 
-void claims_free(struct claims *claims)
+void owned_ranges_free(struct owned_ranges *ranges)
 {
-    mem_free(claims->items);
-    mem_free(claims->heap_addresses);
-    mem_free(claims->scratch.bytes);
+    mem_free(ranges->items);
+    mem_free(ranges->heap_addresses);
+    mem_free(ranges->scratch.bytes);
 }

@@ -22,8 +22,8 @@ enum { MOST_READINGS = 4, PAUSE_GROWTH = 4 };
 /* The walk over the mappings, in order of address. */
 struct walk {
     const struct smaps *smaps;
-    const struct claims *claims;
-    size_t next_claim, next_heap_address;
+    const struct owned_ranges *ranges;
+    size_t next_range, next_heap_address;
     uint64_t unclaimed_end; /* of the last stretch that the host did not claim */
     uint64_t heap_start;
     bool strict_overcommit; /* the kernel then ignores MAP_NORESERVE */
@@ -71,7 +71,7 @@ static bool is_thread_stack(const struct walk *walk, const struct vma *vma)
     if (!is_anonymous(guard, 0) || walk->unclaimed_end != vma->start)
         return false;
     if (guard->flags & VMA_NO_RESERVE) /* as bionic maps a stack, and others their heaps */
-        return walk->claims->is_bionics && (vma->flags & VMA_NO_RESERVE);
+        return walk->ranges->is_bionics && (vma->flags & VMA_NO_RESERVE);
     return guard->end - guard->start <= LARGEST_GUARD || (mapped_as_stack && (guard->flags & VMA_NO_HUGE_PAGES));
 }
 
@@ -88,8 +88,8 @@ struct seen_blocks {
 
 static struct seen_blocks blocks_around(struct walk *walk, uint64_t address)
 {
-    const struct claim *blocks = walk->claims->heap_addresses;
-    const size_t count = walk->claims->heap_address_count;
+    const struct owned_range *blocks = walk->ranges->heap_addresses;
+    const size_t count = walk->ranges->heap_address_count;
     size_t *next = &walk->next_heap_address;
     while (*next < count && blocks[*next].start < address)
         ++*next;
@@ -118,19 +118,19 @@ static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t sta
     return is_bss(walk, vma) && boundary > start ? boundary : start;
 }
 
-static enum figure_id owner_by_name(const struct vma *vma)
+static enum rss_metric_id owner_by_name(const struct vma *vma)
 {
-    static const enum figure_id owners[] = {
-        [VMA_ANONYMOUS] = FIGURE_UNTRACKED,
-        [VMA_FILE] = FIGURE_FILES,
-        [VMA_IMAGE] = FIGURE_PROGRAM,
-        [VMA_HEAP] = FIGURE_ALLOCATOR,
-        [VMA_STACK] = FIGURE_STACKS,
-        [VMA_DALVIK_HEAP] = FIGURE_DALVIK_HEAP,
-        [VMA_DALVIK_OTHER] = FIGURE_DALVIK_OTHER,
-        [VMA_ART_CODE] = FIGURE_ART_CODE,
-        [VMA_ASHMEM] = FIGURE_ASHMEM,
-        [VMA_GRAPHICS] = FIGURE_GRAPHICS,
+    static const enum rss_metric_id owners[] = {
+        [VMA_ANONYMOUS] = METRIC_UNTRACKED,
+        [VMA_FILE] = METRIC_FILES,
+        [VMA_IMAGE] = METRIC_PROGRAM,
+        [VMA_HEAP] = METRIC_ALLOCATOR,
+        [VMA_STACK] = METRIC_STACKS,
+        [VMA_DALVIK_HEAP] = METRIC_DALVIK_HEAP,
+        [VMA_DALVIK_OTHER] = METRIC_DALVIK_OTHER,
+        [VMA_ART_CODE] = METRIC_ART_CODE,
+        [VMA_ASHMEM] = METRIC_ASHMEM,
+        [VMA_GRAPHICS] = METRIC_GRAPHICS,
     };
     return owners[vma->kind];
 }
@@ -138,14 +138,14 @@ static enum figure_id owner_by_name(const struct vma *vma)
 /* On Android the runtime maps its memory through the hooks, as if it were the program, and the loader maps libraries
  * into such reservations. So a name goes before a claim, whatever scope was open. The exceptions are the tracker's own
  * pages, and a tag on what a program maps for itself, which holds as it does for any file. */
-static uint32_t owner_of_claimed(const struct walk *walk, const struct vma *vma, const struct claim *claim)
+static uint32_t owner_of_claimed(const struct walk *walk, const struct vma *vma, const struct owned_range *range)
 {
-    const bool is_trackers = claim->owner >= FIGURE_PART_MAP && claim->owner < FIGURE_PART_MAP + WIRE_PART_COUNT;
-    const bool is_tagged = claim->owner > OWNER_FIRST_TAG + WIRE_ID_UNTAGGED || claim->owner == FIGURE_ALLOCATOR;
+    const bool is_trackers = range->owner >= METRIC_PART_MAP && range->owner < METRIC_PART_MAP + WIRE_PART_COUNT;
+    const bool is_tagged = range->owner > OWNER_FIRST_TAG + WIRE_ID_UNTAGGED || range->owner == METRIC_ALLOCATOR;
     const bool takes_tag = vma->kind == VMA_ASHMEM || vma->kind == VMA_GRAPHICS;
     const bool is_named = vma->android_kind != VMA_ANONYMOUS || vma->kind == VMA_IMAGE;
     const bool name_wins = walk->smaps->is_android && is_named && !is_trackers && !(is_tagged && takes_tag);
-    return name_wins ? owner_by_name(vma) : claim->owner;
+    return name_wins ? owner_by_name(vma) : range->owner;
 }
 
 /* Who owns a stretch that the host did not claim. The kernel merges neighbours, so a mapping's lower edge speaks only
@@ -153,37 +153,37 @@ static uint32_t owner_of_claimed(const struct walk *walk, const struct vma *vma,
 static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
     if (vma->kind == VMA_HEAP && end == walk->heap_start && is_bss(walk, vma))
-        return FIGURE_PROGRAM;
+        return METRIC_PROGRAM;
     if (!is_anonymous(vma, VMA_READ | VMA_WRITE))
         return owner_by_name(vma);
     if (start == vma->start && !walk->smaps->is_android && is_thread_stack(walk, vma))
-        return FIGURE_STACKS;
+        return METRIC_STACKS;
     if (start == vma->start && is_bss(walk, vma))
-        return FIGURE_PROGRAM;
-    return walk->claims->rest_is_allocators ? FIGURE_ALLOCATOR : FIGURE_UNTRACKED;
+        return METRIC_PROGRAM;
+    return walk->ranges->rest_is_allocators ? METRIC_ALLOCATOR : METRIC_UNTRACKED;
 }
 
 static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_t start)
 {
-    const struct claims *claims = walk->claims;
-    while (walk->next_claim < claims->count && claims->items[walk->next_claim].end <= start)
-        walk->next_claim++;
-    const struct claim *claim = walk->next_claim < claims->count ? &claims->items[walk->next_claim] : NULL;
-    if (claim && claim->start <= start) {
-        const uint32_t owner = owner_of_claimed(walk, vma, claim);
+    const struct owned_ranges *ranges = walk->ranges;
+    while (walk->next_range < ranges->count && ranges->items[walk->next_range].end <= start)
+        walk->next_range++;
+    const struct owned_range *range = walk->next_range < ranges->count ? &ranges->items[walk->next_range] : NULL;
+    if (range && range->start <= start) {
+        const uint32_t owner = owner_of_claimed(walk, vma, range);
         return (struct piece){.start = start,
-                              .end = claim->end < vma->end ? claim->end : vma->end,
+                              .end = range->end < vma->end ? range->end : vma->end,
                               .owner = owner,
-                              .account = owner == claim->owner ? claim->account : 0};
+                              .account = owner == range->owner ? range->account : 0};
     }
 
-    uint64_t end = claim && claim->start < vma->end ? claim->start : vma->end;
+    uint64_t end = range && range->start < vma->end ? range->start : vma->end;
     if (vma->kind == VMA_HEAP && start < walk->heap_start && walk->heap_start < end)
         end = walk->heap_start; /* without address randomisation the bss and the heap are one mapping */
     const uint64_t heap = find_heap(walk, vma, start, end);
     if (heap > start)
         end = heap;
-    const uint32_t owner = heap == start ? FIGURE_ALLOCATOR : recognise(walk, vma, start, end);
+    const uint32_t owner = heap == start ? METRIC_ALLOCATOR : recognise(walk, vma, start, end);
     walk->unclaimed_end = end;
     return (struct piece){.start = start, .end = end, .owner = owner};
 }
@@ -206,39 +206,39 @@ static bool cut_into_pieces(struct residency *residency, struct walk *walk, cons
     return true;
 }
 
-static bool credit(struct measurement *measurement, const struct piece *pieces, size_t count, bool owners_are_exact)
+static bool credit(struct rss_reading *reading, const struct piece *pieces, size_t count, bool owners_are_exact)
 {
     int64_t doubtful = 0; /* in the run of pieces with one owner */
     for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
         const bool is_tag = piece->owner >= OWNER_FIRST_TAG;
-        const struct holding holding = {.tag = piece->owner - OWNER_FIRST_TAG,
-                                        .account = piece->account,
-                                        .bytes = piece->resident,
-                                        .estimate = piece->doubtful >= NEGLIGIBLE};
-        if (is_tag && !holdings_add(&measurement->holdings, &holding))
+        const struct account_rss account_rss = {.tag = piece->owner - OWNER_FIRST_TAG,
+                                                .account = piece->account,
+                                                .bytes = piece->resident,
+                                                .estimate = piece->doubtful >= NEGLIGIBLE};
+        if (is_tag && !mapping_rss_add(&reading->mapping_rss, &account_rss))
             return false;
         doubtful = bounded(piece->doubtful + (piece > pieces && piece[-1].owner == piece->owner ? doubtful : 0));
-        struct figure *owner = is_tag ? &measurement->tags[holding.tag] : &measurement->figures[piece->owner];
+        struct rss_metric *owner = is_tag ? &reading->tags[account_rss.tag] : &reading->metrics[piece->owner];
         owner->bytes = bounded(owner->bytes + piece->resident);
         owner->estimate |= !owners_are_exact && doubtful >= NEGLIGIBLE;
     }
     return true;
 }
 
-static void clear_owner(struct figure *owner)
+static void clear_owner(struct rss_metric *owner)
 {
     owner->bytes = 0;
     owner->estimate = false;
 }
 
-static void clear_owners(struct measurement *measurement)
+static void clear_owners(struct rss_reading *reading)
 {
-    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
-        if (figure_is_owner(id) || id == FIGURE_RSS || id == FIGURE_UNTRACKED)
-            clear_owner(&measurement->figures[id]);
-    for (size_t id = 0; id < measurement->tag_count; id++)
-        clear_owner(&measurement->tags[id]);
-    holdings_clear(&measurement->holdings);
+    for (enum rss_metric_id id = 0; id < METRIC_COUNT; id++)
+        if (rss_metric_is_owner(id) || id == METRIC_RSS || id == METRIC_UNTRACKED)
+            clear_owner(&reading->metrics[id]);
+    for (size_t id = 0; id < reading->tag_count; id++)
+        clear_owner(&reading->tags[id]);
+    mapping_rss_clear(&reading->mapping_rss);
 }
 
 static int64_t uncounted_graphics(const struct smaps *smaps)
@@ -250,17 +250,17 @@ static int64_t uncounted_graphics(const struct smaps *smaps)
     return bytes;
 }
 
-static bool find_owners(struct residency *residency, const char *proc, const struct claims *claims,
-                        struct measurement *measurement)
+static bool find_owners(struct residency *residency, const char *proc, const struct owned_ranges *ranges,
+                        struct rss_reading *reading)
 {
     struct procfs_stat stat = {0};
     procfs_read_stat(proc, &stat);
     struct walk walk = {.smaps = &residency->smaps,
-                        .claims = claims,
+                        .ranges = ranges,
                         .heap_start = stat.heap_start,
                         .strict_overcommit = procfs_number("/proc/sys/vm", "overcommit_memory", "") == 2};
-    struct figure *figures = measurement->figures;
-    clear_owners(measurement);
+    struct rss_metric *metrics = reading->metrics;
+    clear_owners(reading);
 
     struct pagemap pagemap;
     pagemap_begin(&pagemap, proc);
@@ -270,27 +270,27 @@ static bool find_owners(struct residency *residency, const char *proc, const str
         if (!cut_into_pieces(residency, &walk, vma))
             break;
         const bool owners_are_exact = pagemap_share_out(&pagemap, vma, residency->pieces, residency->piece_count);
-        if (!credit(measurement, residency->pieces, residency->piece_count, owners_are_exact))
+        if (!credit(reading, residency->pieces, residency->piece_count, owners_are_exact))
             break;
-        figures[FIGURE_RSS].bytes = bounded(figures[FIGURE_RSS].bytes + vma->resident);
+        metrics[METRIC_RSS].bytes = bounded(metrics[METRIC_RSS].bytes + vma->resident);
     }
     pagemap_end(&pagemap);
-    figures[FIGURE_HUGE_TLB].bytes = residency->smaps.huge_tlb;
-    figures[FIGURE_UNCOUNTED_GRAPHICS].bytes = uncounted_graphics(&residency->smaps);
+    metrics[METRIC_HUGE_TLB].bytes = residency->smaps.huge_tlb;
+    metrics[METRIC_UNCOUNTED_GRAPHICS].bytes = uncounted_graphics(&residency->smaps);
     /* Without the tracker or names, only glibc's heaps have a shape to be known by. */
-    figures[FIGURE_ALLOCATOR].estimate |= !claims->source.reader && !residency->smaps.is_android;
+    metrics[METRIC_ALLOCATOR].estimate |= !ranges->source.sections && !residency->smaps.is_android;
     return done == residency->smaps.count;
 }
 
 /* After an exec that the hooks did not see, the PID has an address space without this segment. */
-static bool maps_the_segment(const struct smaps *smaps, const struct claims *claims)
+static bool maps_the_segment(const struct smaps *smaps, const struct owned_ranges *ranges)
 {
-    for (size_t i = 0; i < claims->count; i++) {
-        const struct claim *claim = &claims->items[i];
-        if (claim->owner != FIGURE_PART_MAP + WIRE_PART_SEGMENT)
+    for (size_t i = 0; i < ranges->count; i++) {
+        const struct owned_range *range = &ranges->items[i];
+        if (range->owner != METRIC_PART_MAP + WIRE_PART_SEGMENT)
             continue;
         for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
-            if (vma->start <= claim->start && claim->start < vma->end)
+            if (vma->start <= range->start && range->start < vma->end)
                 return vma->flags & VMA_SHARED;
         return false;
     }
@@ -298,52 +298,52 @@ static bool maps_the_segment(const struct smaps *smaps, const struct claims *cla
 }
 
 /* Anyone may read `status`. It has no such lines once the process has let go of its memory. */
-static bool read_status(const char *proc, struct figure *figures)
+static bool read_status(const char *proc, struct rss_metric *metrics)
 {
     enum { SIZE, RSS, RSS_PEAK, ANONYMOUS, SWAP, KEYS };
     static const char *const keys[KEYS] = {"VmSize:", "VmRSS:", "VmHWM:", "RssAnon:", "VmSwap:"};
     int64_t values[KEYS];
     procfs_numbers(proc, "status", keys, values, KEYS);
     for (size_t i = 0; i < KEYS; i++)
-        values[i] = smaller(values[i], LARGEST_FIGURE);
+        values[i] = smaller(values[i], LARGEST_VALUE);
 
-    if (figures[FIGURE_RSS].bytes == UNAVAILABLE)
-        figures[FIGURE_RSS].bytes = values[RSS];
-    figures[FIGURE_WORKING_SET].bytes = figures[FIGURE_RSS].bytes;
-    figures[FIGURE_COUNTED_RSS].bytes = values[RSS];
-    figures[FIGURE_WORKING_SET].peak = values[RSS_PEAK];
-    figures[FIGURE_VIRTUAL].bytes = values[SIZE];
-    figures[FIGURE_SWAP].bytes = values[SWAP];
+    if (metrics[METRIC_RSS].bytes == UNAVAILABLE)
+        metrics[METRIC_RSS].bytes = values[RSS];
+    metrics[METRIC_WORKING_SET].bytes = metrics[METRIC_RSS].bytes;
+    metrics[METRIC_COUNTED_RSS].bytes = values[RSS];
+    metrics[METRIC_WORKING_SET].peak = values[RSS_PEAK];
+    metrics[METRIC_VIRTUAL].bytes = values[SIZE];
+    metrics[METRIC_SWAP].bytes = values[SWAP];
     if (values[ANONYMOUS] != UNAVAILABLE && values[SWAP] != UNAVAILABLE)
-        figures[FIGURE_PAGEFILE].bytes = values[ANONYMOUS] + values[SWAP];
+        metrics[METRIC_PAGEFILE].bytes = values[ANONYMOUS] + values[SWAP];
     return values[RSS] != UNAVAILABLE;
 }
 
-static bool read_owners(struct residency *residency, const char *proc, struct claims *claims,
-                        struct measurement *measurement)
+static bool read_owners(struct residency *residency, const char *proc, struct owned_ranges *ranges,
+                        struct rss_reading *reading)
 {
     const enum smaps_result result = smaps_read(&residency->smaps, proc);
     if (result != SMAPS_WHOLE)
         return result == SMAPS_UNREADABLE;
-    return claims_catch_up(claims) && maps_the_segment(&residency->smaps, claims) &&
-           find_owners(residency, proc, claims, measurement);
+    return owned_ranges_catch_up(ranges) && maps_the_segment(&residency->smaps, ranges) &&
+           find_owners(residency, proc, ranges, reading);
 }
 
-static bool is_in_doubt(const struct claims *claims, const struct measurement *measurement)
+static bool is_in_doubt(const struct owned_ranges *ranges, const struct rss_reading *reading)
 {
-    return measurement->figures[FIGURE_UNTRACKED].bytes > claims->untracked_before + NOTABLE_RISE &&
-           claims_changed_since(claims, measurement->time - LONGEST_CALL);
+    return reading->metrics[METRIC_UNTRACKED].bytes > ranges->untracked_before + NOTABLE_RISE &&
+           owned_ranges_changed_since(ranges, reading->time - LONGEST_CALL);
 }
 
-bool residency_measure(struct residency *residency, const char *proc, struct claims *claims,
-                       struct measurement *measurement)
+bool residency_measure(struct residency *residency, const char *proc, struct owned_ranges *ranges,
+                       struct rss_reading *reading)
 {
     int64_t pause = FIRST_PAUSE;
     for (int readings = 1;; readings++, pause *= PAUSE_GROWTH) {
-        if (!read_owners(residency, proc, claims, measurement))
+        if (!read_owners(residency, proc, ranges, reading))
             return false;
-        if (readings == MOST_READINGS || !is_in_doubt(claims, measurement))
-            return read_status(proc, measurement->figures);
+        if (readings == MOST_READINGS || !is_in_doubt(ranges, reading))
+            return read_status(proc, reading->metrics);
         nanosleep(&(const struct timespec){.tv_nsec = (long)pause}, NULL);
     }
 }

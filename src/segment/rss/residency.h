@@ -5,18 +5,18 @@
 #include "proc/pagemap.h"
 #include "segment/rss/owned_ranges.h"
 
-/* Memory that one measurement leaves for the next. Zeroed, it is empty. */
+/* Memory that one reading leaves for the next. Zeroed, it is empty. */
 struct residency {
     struct smaps smaps;
     struct piece *pieces;
     size_t piece_count, piece_capacity;
 };
 
-/* Adds to a measurement that has been reset with room for every tag. Tags get their own bytes only, and no sum is
- * worked out. It brings the claims up to date. False means that the reading is worthless: the process is ending, or
- * runs another program by now. */
-bool residency_measure(struct residency *residency, const char *proc, struct claims *claims,
-                       struct measurement *measurement);
+/* Adds to a reading that has been reset with room for every tag. Tags get their own bytes only, and no sum is
+ * worked out. It brings the owned ranges up to date. False means that the reading is worthless: the process is ending,
+ * or runs another program by now. */
+bool residency_measure(struct residency *residency, const char *proc, struct owned_ranges *ranges,
+                       struct rss_reading *reading);
 
 void residency_free(struct residency *residency);
 

@@ -11,153 +11,156 @@ enum { REST_PER_WORK = 100, HURRIED_REST_PER_WORK = 10, NOTABLE_MOVE = 256 << 10
 
 static bool errands_allowed;
 
-void meter_allow_errands(bool allowed)
+void rss_poller_allow_errands(bool allowed)
 {
     errands_allowed = allowed;
 }
 
-void meter_init(struct meter *meter)
+void rss_poller_init(struct rss_poller *poller)
 {
-    measurement_reset(&meter->latest, 0);
+    rss_reading_reset(&poller->latest, 0);
 }
 
-void meter_free(struct meter *meter)
+void rss_poller_free(struct rss_poller *poller)
 {
-    measurement_free(&meter->latest);
-    measurement_free(&meter->mapped);
-    measurement_free(&meter->candidate);
-    claims_free(&meter->claims);
-    residency_free(&meter->residency);
-    errand_free(&meter->errand);
+    rss_reading_free(&poller->latest);
+    rss_reading_free(&poller->mapped);
+    rss_reading_free(&poller->candidate);
+    owned_ranges_free(&poller->ranges);
+    residency_free(&poller->residency);
+    rss_worker_free(&poller->worker);
 }
 
-static bool adopt_candidate(struct meter *meter)
+static bool adopt_candidate(struct rss_poller *poller)
 {
-    if (!measurement_merge_peaks(&meter->candidate, &meter->latest))
+    if (!rss_reading_merge_peaks(&poller->candidate, &poller->latest))
         return false;
-    measurement_swap(&meter->latest, &meter->candidate);
+    rss_reading_swap(&poller->latest, &poller->candidate);
     return true;
 }
 
-static bool consult_segment(struct meter *meter, const struct reader *reader, const struct labels *labels, bool live)
+static bool consult_segment(struct rss_poller *poller, const struct section_cache *sections,
+                            const struct tag_names *names, bool live)
 {
-    const struct measurement *stored = &meter->candidate;
-    if (!measurement_load(&meter->candidate, labels, reader))
+    const struct rss_reading *stored = &poller->candidate;
+    if (!rss_reading_load(&poller->candidate, names, sections))
         return true;
     /* Neither a reader with fewer rights or another clock, nor a lack of room, may keep this one from measuring. */
-    const bool trusted = !live || (measurement_has_all_holdings(stored) && stored->time <= clock_now());
-    if (trusted && stored->time > meter->latest.time)
-        return adopt_candidate(meter);
-    return measurement_merge_peaks(&meter->latest, stored);
+    const bool trusted = !live || (rss_reading_has_all_mapping_rss(stored) && stored->time <= clock_now());
+    if (trusted && stored->time > poller->latest.time)
+        return adopt_candidate(poller);
+    return rss_reading_merge_peaks(&poller->latest, stored);
 }
 
-static bool start_from_claims(struct measurement *measurement, const struct claims *claims, const struct labels *labels)
+static bool start_from_ranges(struct rss_reading *reading, const struct owned_ranges *ranges,
+                              const struct tag_names *names)
 {
-    if (!measurement_reset(measurement, labels->tags.count))
+    if (!rss_reading_reset(reading, names->tags.count))
         return false;
-    measurement->time = clock_now();
-    claims_add_reserved(claims, measurement);
+    reading->time = clock_now();
+    owned_ranges_add_reserved(ranges, reading);
     return true;
 }
 
 /* Completes the candidate, whose owners have been measured, and adopts it. */
-static bool conclude(struct meter *meter, const struct labels *labels, const char *proc)
+static bool conclude(struct rss_poller *poller, const struct tag_names *names, const char *proc)
 {
-    struct measurement *fresh = &meter->candidate;
-    const struct headroom headroom = headroom_read("/proc", proc);
-    fresh->figures[FIGURE_AVAILABLE].bytes = headroom.available;
-    fresh->figures[FIGURE_CGROUP_LIMIT].bytes = headroom.limit;
-    measurement_roll_up(fresh, labels);
-    measurement_add_up(fresh, labels);
-    meter->own_time = fresh->time;
-    return adopt_candidate(meter);
+    struct rss_reading *fresh = &poller->candidate;
+    const struct mem_available available = mem_available_read("/proc", proc);
+    fresh->metrics[METRIC_AVAILABLE].bytes = available.available;
+    fresh->metrics[METRIC_CGROUP_LIMIT].bytes = available.limit;
+    rss_reading_roll_up(fresh, names);
+    rss_reading_add_up(fresh, names);
+    poller->own_time = fresh->time;
+    return adopt_candidate(poller);
 }
 
-static bool wants_errand(const struct meter *meter)
+static bool wants_worker(const struct rss_poller *poller)
 {
-    return errands_allowed && meter->cost > CHEAP_WORK;
+    return errands_allowed && poller->cost > CHEAP_WORK;
 }
 
-/* Sets whether the candidate now holds the owners of a new measurement. Fails only for want of memory. */
-static bool read_owners(struct meter *meter, const struct labels *labels, const char *proc, int64_t heap, bool *read)
+/* Sets whether the candidate now holds the owners of a new reading. Fails only for want of memory. */
+static bool read_owners(struct rss_poller *poller, const struct tag_names *names, const char *proc, int64_t heap,
+                        bool *read)
 {
-    struct measurement *fresh = &meter->candidate;
-    if (meter->errand.is_out) {
-        *read = errand_collect(&meter->errand, fresh) && fresh->time > meter->latest.time;
-        meter->work_began -= meter->errand.cost;
+    struct rss_reading *fresh = &poller->candidate;
+    if (poller->worker.is_out) {
+        *read = rss_worker_collect(&poller->worker, fresh) && fresh->time > poller->latest.time;
+        poller->work_began -= poller->worker.cost;
         return true;
     }
-    if (!start_from_claims(fresh, &meter->claims, labels))
+    if (!start_from_ranges(fresh, &poller->ranges, names))
         return false;
-    meter->claims.untracked_before = larger(meter->latest.figures[FIGURE_UNTRACKED].bytes, 0);
-    meter->heap = heap;
-    const bool sent = wants_errand(meter) && errand_send(&meter->errand, proc, &meter->claims, fresh);
-    *read = !sent && residency_measure(&meter->residency, proc, &meter->claims, fresh);
+    poller->ranges.untracked_before = larger(poller->latest.metrics[METRIC_UNTRACKED].bytes, 0);
+    poller->heap = heap;
+    const bool sent = wants_worker(poller) && rss_worker_send(&poller->worker, proc, &poller->ranges, fresh);
+    *read = !sent && residency_measure(&poller->residency, proc, &poller->ranges, fresh);
     return true;
 }
 
-static bool measure(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
-                    int64_t heap)
+static bool measure(struct rss_poller *poller, struct section_cache *sections, const struct tag_names *names,
+                    const char *proc, int64_t heap)
 {
-    struct measurement *fresh = &meter->candidate;
+    struct rss_reading *fresh = &poller->candidate;
     struct error ignored;
     bool read;
-    if (!read_owners(meter, labels, proc, heap, &read))
+    if (!read_owners(poller, names, proc, heap, &read))
         return false;
-    if (!read || !reader_update_header(reader, &ignored) || reader->latest.state == WIRE_EXECUTING)
+    if (!read || !section_cache_update_header(sections, &ignored) || sections->latest.state == WIRE_EXECUTING)
         return true;
-    if (measurement_has_owners(fresh))
-        fresh->figures[FIGURE_UNUSED].bytes = fresh->figures[FIGURE_ALLOCATOR].bytes - meter->heap;
-    if (!conclude(meter, labels, proc))
+    if (rss_reading_has_owners(fresh))
+        fresh->metrics[METRIC_UNUSED].bytes = fresh->metrics[METRIC_ALLOCATOR].bytes - poller->heap;
+    if (!conclude(poller, names, proc))
         return false;
-    measurement_store(&meter->latest, reader);
+    rss_reading_store(&poller->latest, sections);
     return true;
 }
 
-bool meter_measure_untracked(struct meter *meter, const char *proc)
+bool rss_poller_measure_untracked(struct rss_poller *poller, const char *proc)
 {
-    const struct labels none = {0};
+    const struct tag_names none = {0};
     bool read;
-    return read_owners(meter, &none, proc, 0, &read) && (!read || conclude(meter, &none, proc));
+    return read_owners(poller, &none, proc, 0, &read) && (!read || conclude(poller, &none, proc));
 }
 
 /* The cost is CPU time, so that a busy machine does not make the figures any older. */
-static bool begin_after(struct meter *meter, int64_t rest)
+static bool begin_after(struct rss_poller *poller, int64_t rest)
 {
     const int64_t now = clock_now();
-    if (meter->errand.is_out) {
-        if (!atomic_load(&meter->errand.is_done))
+    if (poller->worker.is_out) {
+        if (!atomic_load(&poller->worker.is_done))
             return false;
     } else {
-        if (meter->interval > 0 && now - larger(meter->attempted, meter->latest.time) < rest)
+        if (poller->interval > 0 && now - larger(poller->attempted, poller->latest.time) < rest)
             return false;
-        meter->attempted = now;
+        poller->attempted = now;
     }
-    meter->work_began = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    poller->work_began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     return true;
 }
 
-bool meter_begin(struct meter *meter)
+bool rss_poller_begin(struct rss_poller *poller)
 {
-    return begin_after(meter, meter->interval);
+    return begin_after(poller, poller->interval);
 }
 
-void meter_rest(struct meter *meter)
+void rss_poller_rest(struct rss_poller *poller)
 {
-    if (meter->errand.is_out)
+    if (poller->worker.is_out)
         return;
-    meter->cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - meter->work_began;
-    meter->interval = larger(REST_PER_WORK * meter->cost, SHORTEST_INTERVAL);
+    poller->cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - poller->work_began;
+    poller->interval = larger(REST_PER_WORK * poller->cost, SHORTEST_INTERVAL);
 }
 
-/* An older measurement beside a heap that has moved would mix two moments, so a cheap one is repeated early. */
-static int64_t rest_for(const struct meter *meter, int64_t heap)
+/* An older reading beside a heap that has moved would mix two moments, so a cheap one is repeated early. */
+static int64_t rest_for(const struct rss_poller *poller, int64_t heap)
 {
-    /* An errand's result reaches the segment late. Readers that fell due together would all go on measuring. */
-    if (wants_errand(meter) && meter->latest.time > meter->own_time)
-        return 2 * meter->interval;
-    const bool hurried = meter->cost <= CHEAP_WORK && measurement_heap_has_moved(&meter->latest, heap, NOTABLE_MOVE);
-    return hurried ? HURRIED_REST_PER_WORK * meter->cost : meter->interval;
+    /* A worker's result reaches the segment late. Readers that fell due together would all go on measuring. */
+    if (wants_worker(poller) && poller->latest.time > poller->own_time)
+        return 2 * poller->interval;
+    const bool hurried = poller->cost <= CHEAP_WORK && rss_reading_heap_has_moved(&poller->latest, heap, NOTABLE_MOVE);
+    return hurried ? HURRIED_REST_PER_WORK * poller->cost : poller->interval;
 }
 
 /* musl's malloc maps its memory past the hooks, with no shape or name to know it by. */
@@ -167,35 +170,36 @@ static bool allocator_is_known_by_elimination(const struct wire_header *header)
            !(header->blind_spots & (WIRE_BLIND_NO_HOOKS | WIRE_BLIND_LATE_START));
 }
 
-static bool measure_after(struct meter *meter, int64_t rest, struct reader *reader, const struct labels *labels,
-                          const char *proc, int64_t heap)
+static bool measure_after(struct rss_poller *poller, int64_t rest, struct section_cache *sections,
+                          const struct tag_names *names, const char *proc, int64_t heap)
 {
-    if (!proc || !*proc || !begin_after(meter, rest))
+    if (!proc || !*proc || !begin_after(poller, rest))
         return true;
-    const bool done = measure(meter, reader, labels, proc, heap);
-    meter_rest(meter);
+    const bool done = measure(poller, sections, names, proc, heap);
+    rss_poller_rest(poller);
     return done;
 }
 
-bool meter_update(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
-                  int64_t heap)
+bool rss_poller_update(struct rss_poller *poller, struct section_cache *sections, const struct tag_names *names,
+                       const char *proc, int64_t heap)
 {
-    meter->claims.rest_is_allocators = allocator_is_known_by_elimination(&reader->latest);
-    meter->claims.is_bionics = memcmp(reader->latest.identity.allocator, "bionic", sizeof "bionic") == 0;
-    if (!claims_collect(&meter->claims, reader, labels) || !start_from_claims(&meter->mapped, &meter->claims, labels) ||
-        !consult_segment(meter, reader, labels, proc && *proc))
+    poller->ranges.rest_is_allocators = allocator_is_known_by_elimination(&sections->latest);
+    poller->ranges.is_bionics = memcmp(sections->latest.identity.allocator, "bionic", sizeof "bionic") == 0;
+    if (!owned_ranges_collect(&poller->ranges, sections, names) ||
+        !start_from_ranges(&poller->mapped, &poller->ranges, names) ||
+        !consult_segment(poller, sections, names, proc && *proc))
         return false;
-    measurement_roll_up(&meter->mapped, labels);
-    measurement_add_up(&meter->mapped, labels);
-    struct figure *working_set = &meter->latest.figures[FIGURE_WORKING_SET];
-    if (reader->latest.final_peak_rss > 0)
-        working_set->peak = larger(working_set->peak, bounded(reader->latest.final_peak_rss));
+    rss_reading_roll_up(&poller->mapped, names);
+    rss_reading_add_up(&poller->mapped, names);
+    struct rss_metric *working_set = &poller->latest.metrics[METRIC_WORKING_SET];
+    if (sections->latest.final_peak_rss > 0)
+        working_set->peak = larger(working_set->peak, bounded(sections->latest.final_peak_rss));
 
-    return measure_after(meter, rest_for(meter, heap), reader, labels, proc, heap);
+    return measure_after(poller, rest_for(poller, heap), sections, names, proc, heap);
 }
 
-bool meter_hurry(struct meter *meter, struct reader *reader, const struct labels *labels, const char *proc,
-                 int64_t heap)
+bool rss_poller_hurry(struct rss_poller *poller, struct section_cache *sections, const struct tag_names *names,
+                      const char *proc, int64_t heap)
 {
-    return measure_after(meter, HURRIED_REST_PER_WORK * meter->cost, reader, labels, proc, heap);
+    return measure_after(poller, HURRIED_REST_PER_WORK * poller->cost, sections, names, proc, heap);
 }

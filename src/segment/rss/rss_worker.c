@@ -8,16 +8,16 @@
 
 static void *run(void *argument)
 {
-    struct errand *errand = argument;
-    errand->succeeded = residency_measure(&errand->residency, errand->proc, &errand->claims, &errand->measurement);
-    errand->cost = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    atomic_store(&errand->is_done, true);
+    struct rss_worker *worker = argument;
+    worker->succeeded = residency_measure(&worker->residency, worker->proc, &worker->ranges, &worker->reading);
+    worker->cost = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    atomic_store(&worker->is_done, true);
     return NULL;
 }
 
 /* Signals must go on waking the caller's thread. A fault that is blocked would skip the handler that restores the
  * terminal. */
-static bool start_without_signals(struct errand *errand)
+static bool start_without_signals(struct rss_worker *worker)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -26,38 +26,39 @@ static bool start_without_signals(struct errand *errand)
     sigdelset(&all, SIGFPE);
     sigdelset(&all, SIGILL);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&errand->thread, NULL, run, errand) == 0;
+    const bool started = pthread_create(&worker->thread, NULL, run, worker) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
 
-bool errand_send(struct errand *errand, const char *proc, const struct claims *claims, struct measurement *measurement)
+bool rss_worker_send(struct rss_worker *worker, const char *proc, const struct owned_ranges *ranges,
+                     struct rss_reading *reading)
 {
-    if (!claims_copy(&errand->claims, claims))
+    if (!owned_ranges_copy(&worker->ranges, ranges))
         return false;
-    snprintf(errand->proc, sizeof errand->proc, "%s", proc);
-    atomic_store(&errand->is_done, false);
+    snprintf(worker->proc, sizeof worker->proc, "%s", proc);
+    atomic_store(&worker->is_done, false);
 
-    measurement_swap(&errand->measurement, measurement);
-    errand->is_out = start_without_signals(errand);
-    if (!errand->is_out)
-        measurement_swap(&errand->measurement, measurement);
-    return errand->is_out;
+    rss_reading_swap(&worker->reading, reading);
+    worker->is_out = start_without_signals(worker);
+    if (!worker->is_out)
+        rss_reading_swap(&worker->reading, reading);
+    return worker->is_out;
 }
 
-bool errand_collect(struct errand *errand, struct measurement *measurement)
+bool rss_worker_collect(struct rss_worker *worker, struct rss_reading *reading)
 {
-    pthread_join(errand->thread, NULL);
-    errand->is_out = false;
-    measurement_swap(&errand->measurement, measurement);
-    return errand->succeeded;
+    pthread_join(worker->thread, NULL);
+    worker->is_out = false;
+    rss_reading_swap(&worker->reading, reading);
+    return worker->succeeded;
 }
 
-void errand_free(struct errand *errand)
+void rss_worker_free(struct rss_worker *worker)
 {
-    if (errand->is_out)
-        pthread_join(errand->thread, NULL);
-    claims_free(&errand->claims);
-    residency_free(&errand->residency);
-    measurement_free(&errand->measurement);
+    if (worker->is_out)
+        pthread_join(worker->thread, NULL);
+    owned_ranges_free(&worker->ranges);
+    residency_free(&worker->residency);
+    rss_reading_free(&worker->reading);
 }

@@ -10,24 +10,25 @@
 #include <stdatomic.h>
 
 /* Zeroed, it is at home. While it is out, it must not move, and what follows `is_done` is its thread's. */
-struct errand {
+struct rss_worker {
     bool is_out;
     pthread_t thread;
     atomic_bool is_done;
     char proc[PROCFS_PATH_SIZE];
-    struct claims claims;
+    struct owned_ranges ranges;
     struct residency residency;
-    struct measurement measurement;
+    struct rss_reading reading;
     bool succeeded;
     int64_t cost; /* in CPU time */
 };
 
-/* Takes what residency_measure does, and swaps `measurement` for a spare one. On failure that stays as it was. */
-bool errand_send(struct errand *errand, const char *proc, const struct claims *claims, struct measurement *measurement);
+/* Takes what residency_measure does, and swaps `reading` for a spare one. On failure that stays as it was. */
+bool rss_worker_send(struct rss_worker *worker, const char *proc, const struct owned_ranges *ranges,
+                     struct rss_reading *reading);
 
-/* Waits unless `is_done`, swaps the measurement back, and returns what residency_measure did. */
-bool errand_collect(struct errand *errand, struct measurement *measurement);
+/* Waits unless `is_done`, swaps the reading back, and returns what residency_measure did. */
+bool rss_worker_collect(struct rss_worker *worker, struct rss_reading *reading);
 
-void errand_free(struct errand *errand);
+void rss_worker_free(struct rss_worker *worker);
 
 #endif

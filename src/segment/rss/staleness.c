@@ -60,127 +60,128 @@ struct staleness staleness_of_age(int64_t age, int64_t heap_change, int64_t rss)
 }
 
 /* What statm would have said. */
-static struct wire_rss rss_when_measured(const struct measurement *measured)
+static struct wire_rss rss_when_measured(const struct rss_reading *measured)
 {
-    const struct figure *figures = measured->figures;
-    const bool counted = figures[FIGURE_COUNTED_RSS].bytes != UNAVAILABLE;
-    const int64_t resident = bounded(figures[counted ? FIGURE_COUNTED_RSS : FIGURE_RSS].bytes);
-    const int64_t anonymous = change_of(figures[FIGURE_PAGEFILE].bytes, figures[FIGURE_SWAP].bytes);
+    const struct rss_metric *metrics = measured->metrics;
+    const bool counted = metrics[METRIC_COUNTED_RSS].bytes != UNAVAILABLE;
+    const int64_t resident = bounded(metrics[counted ? METRIC_COUNTED_RSS : METRIC_RSS].bytes);
+    const int64_t anonymous = change_of(metrics[METRIC_PAGEFILE].bytes, metrics[METRIC_SWAP].bytes);
     return (struct wire_rss){.time = measured->time,
-                             .heap = measurement_heap(measured),
+                             .heap = rss_reading_heap(measured),
                              .resident = resident,
                              .file_backed = resident - anonymous,
-                             .address_space = figures[FIGURE_VIRTUAL].bytes};
+                             .address_space = metrics[METRIC_VIRTUAL].bytes};
 }
 
 /* The allocator can have touched the new blocks and those that were untouched, and can have given back the freed blocks
  * and the pages that were unused. */
-static int64_t allocators_share(int64_t change, const struct measurement *measured, const struct instant *instant)
+static int64_t allocators_share(int64_t change, const struct rss_reading *measured, const struct instant *instant)
 {
-    if (measurement_heap(measured) == UNAVAILABLE)
+    if (rss_reading_heap(measured) == UNAVAILABLE)
         return 0;
-    const int64_t unused = measured->figures[FIGURE_UNUSED].bytes;
-    const int64_t growth = change_of(instant->heap, measurement_heap(measured));
+    const int64_t unused = measured->metrics[METRIC_UNUSED].bytes;
+    const int64_t growth = change_of(instant->heap, rss_reading_heap(measured));
     const int64_t headers = BLOCK_OVERHEAD * smaller(bounded(instant->blocks), bounded(growth) / SMALLEST_BLOCK);
     const int64_t most = bounded(growth) + headers + bounded(-unused), least = -bounded(-growth) - bounded(unused);
-    return larger(smaller(change, most), larger(least, -measured->figures[FIGURE_ALLOCATOR].bytes));
+    return larger(smaller(change, most), larger(least, -measured->metrics[METRIC_ALLOCATOR].bytes));
 }
 
 /* In proportion to what each holds, so that tags and tag sets still add up. Returns what rounding has left over. */
-static int64_t share_among_mappings(struct measurement *carried, int64_t change, const struct labels *labels)
+static int64_t share_among_mappings(struct rss_reading *carried, int64_t change, const struct tag_names *names)
 {
-    struct holdings *holdings = &carried->holdings;
-    const double factor = (double)change / (double)holdings->bytes;
-    for (struct holding *holding = holdings->items; holding && holding < holdings->items + holdings->count; holding++) {
-        if (holding->tag >= carried->tag_count)
+    struct mapping_rss *mapping_rss = &carried->mapping_rss;
+    const double factor = (double)change / (double)mapping_rss->bytes;
+    for (struct account_rss *account_rss = mapping_rss->items;
+         account_rss && account_rss < mapping_rss->items + mapping_rss->count; account_rss++) {
+        if (account_rss->tag >= carried->tag_count)
             continue;
-        const int64_t share = (int64_t)(factor * (double)holding->bytes);
-        holding->bytes += share;
-        holdings->bytes += share;
+        const int64_t share = (int64_t)(factor * (double)account_rss->bytes);
+        account_rss->bytes += share;
+        mapping_rss->bytes += share;
         change -= share;
-        uint32_t tag = holding->tag;
+        uint32_t tag = account_rss->tag;
         do
             carried->tags[tag].bytes += share;
-        while ((tag = labels->tags.items[tag].parent) != 0);
+        while ((tag = names->tags.items[tag].parent) != 0);
     }
     return change;
 }
 
-static bool give(struct figure *owner, int64_t change)
+static bool give(struct rss_metric *owner, int64_t change)
 {
     owner->bytes += change;
     return owner->bytes >= 0;
 }
 
-static struct figure *largest_of(struct figure *figures, const enum figure_id *ids, size_t count)
+static struct rss_metric *largest_of(struct rss_metric *metrics, const enum rss_metric_id *ids, size_t count)
 {
-    struct figure *largest = &figures[ids[0]];
+    struct rss_metric *largest = &metrics[ids[0]];
     for (size_t i = 1; i < count; i++)
-        if (figures[ids[i]].bytes > largest->bytes)
-            largest = &figures[ids[i]];
+        if (metrics[ids[i]].bytes > largest->bytes)
+            largest = &metrics[ids[i]];
     return largest;
 }
 
 /* A change with no known cause most likely belongs to the largest owner of its kind. False if that held too little. */
-static bool give_to_largest(struct measurement *carried, int64_t anonymous, int64_t file_backed,
-                            const struct labels *labels)
+static bool give_to_largest(struct rss_reading *carried, int64_t anonymous, int64_t file_backed,
+                            const struct tag_names *names)
 {
-    static const enum figure_id of_files[] = {FIGURE_PROGRAM, FIGURE_FILES, FIGURE_ART_CODE, FIGURE_ASHMEM,
-                                              FIGURE_GRAPHICS};
-    static const enum figure_id heaps[] = {FIGURE_ALLOCATOR, FIGURE_DALVIK_HEAP};
-    struct figure *figures = carried->figures, *heap = largest_of(figures, heaps, COUNT_OF(heaps));
-    if (!give(largest_of(figures, of_files, COUNT_OF(of_files)), file_backed))
+    static const enum rss_metric_id of_files[] = {METRIC_PROGRAM, METRIC_FILES, METRIC_ART_CODE, METRIC_ASHMEM,
+                                                  METRIC_GRAPHICS};
+    static const enum rss_metric_id heaps[] = {METRIC_ALLOCATOR, METRIC_DALVIK_HEAP};
+    struct rss_metric *metrics = carried->metrics, *heap = largest_of(metrics, heaps, COUNT_OF(heaps));
+    if (!give(largest_of(metrics, of_files, COUNT_OF(of_files)), file_backed))
         return false;
-    const int64_t mapped = carried->holdings.bytes, allocated = heap->bytes;
-    if (figures[FIGURE_UNTRACKED].bytes > larger(larger(mapped, allocated), TOLERATED_IN_OWNERS))
-        return give(&figures[FIGURE_UNTRACKED], anonymous);
+    const int64_t mapped = carried->mapping_rss.bytes, allocated = heap->bytes;
+    if (metrics[METRIC_UNTRACKED].bytes > larger(larger(mapped, allocated), TOLERATED_IN_OWNERS))
+        return give(&metrics[METRIC_UNTRACKED], anonymous);
     if (mapped > allocated && mapped + anonymous >= 0)
-        anonymous = share_among_mappings(carried, anonymous, labels);
+        anonymous = share_among_mappings(carried, anonymous, names);
     return give(heap, anonymous);
 }
 
-static void forget_owners(struct measurement *carried)
+static void forget_owners(struct rss_reading *carried)
 {
-    for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
-        if (figure_is_owner(id))
-            carried->figures[id].bytes = UNAVAILABLE;
-    for (struct figure *tag = carried->tags; tag && tag < carried->tags + carried->tag_count; tag++)
+    for (enum rss_metric_id id = 0; id < METRIC_COUNT; id++)
+        if (rss_metric_is_owner(id))
+            carried->metrics[id].bytes = UNAVAILABLE;
+    for (struct rss_metric *tag = carried->tags; tag && tag < carried->tags + carried->tag_count; tag++)
         tag->bytes = tag->reserved = tag->mappings = UNAVAILABLE;
-    holdings_clear(&carried->holdings);
+    mapping_rss_clear(&carried->mapping_rss);
 }
 
-/* Shares out the way from the measurement to `rss`, and adds to the owners' errors. */
-static void carry_owners(struct measurement *carried, int64_t *errors, const struct wire_rss *rss,
-                         const struct instant *instant, const struct labels *labels)
+/* Shares out the way from the reading to `rss`, and adds to the owners' errors. */
+static void carry_owners(struct rss_reading *carried, int64_t *errors, const struct wire_rss *rss,
+                         const struct instant *instant, const struct tag_names *names)
 {
     const int64_t file_backed = rss->file_backed - rss_when_measured(carried).file_backed;
-    const int64_t anonymous = rss->resident - carried->figures[FIGURE_RSS].bytes - file_backed;
+    const int64_t anonymous = rss->resident - carried->metrics[METRIC_RSS].bytes - file_backed;
     const int64_t explained = allocators_share(anonymous, carried, instant);
     const int64_t unexplained = llabs(anonymous - explained) + llabs(file_backed);
-    carried->figures[FIGURE_ALLOCATOR].bytes += explained;
-    const bool given = give_to_largest(carried, anonymous - explained, file_backed, labels);
+    carried->metrics[METRIC_ALLOCATOR].bytes += explained;
+    const bool given = give_to_largest(carried, anonymous - explained, file_backed, names);
     const int64_t error = given ? tolerate(unexplained, rss->resident, TOLERATED_IN_OWNERS) : UNAVAILABLE;
     errors[RESIDENT_OWNER] = add_errors(errors[RESIDENT_OWNER], error);
     const int64_t by_tracker = larger(llabs(explained) / TRACKER_PART, NEGLIGIBLE);
     errors[RESIDENT_ALLOCATOR] = add_errors(add_errors(errors[RESIDENT_ALLOCATOR], error), by_tracker);
 }
 
-static void carry_totals(struct measurement *carried, int64_t *errors, const struct wire_rss *rss,
+static void carry_totals(struct rss_reading *carried, int64_t *errors, const struct wire_rss *rss,
                          const struct instant *instant)
 {
-    struct figure *figures = carried->figures;
+    struct rss_metric *metrics = carried->metrics;
     const bool was_measured = carried->time != UNAVAILABLE;
-    const int64_t growth = rss->resident - bounded(figures[FIGURE_RSS].bytes);
+    const int64_t growth = rss->resident - bounded(metrics[METRIC_RSS].bytes);
     if (instant->heap != UNAVAILABLE) {
         const int64_t by_tracker = bounded(growth) / TRACKER_PART + (was_measured ? 0 : TRACKER_AT_REST);
         errors[RESIDENT_OWN_RSS] = add_errors(errors[RESIDENT_OWN_RSS], by_tracker < NEGLIGIBLE ? 0 : by_tracker);
     }
-    if (figures[FIGURE_SWAP].bytes != UNAVAILABLE)
-        figures[FIGURE_PAGEFILE].bytes = bounded(rss->resident - rss->file_backed) + figures[FIGURE_SWAP].bytes;
-    figures[FIGURE_RSS].bytes = rss->resident;
-    if (figures[FIGURE_WORKING_SET].peak != UNAVAILABLE) /* or this would pass for the kernel's high-water mark */
-        figures[FIGURE_WORKING_SET].bytes = rss->resident;
-    figures[FIGURE_VIRTUAL].bytes = rss->address_space;
+    if (metrics[METRIC_SWAP].bytes != UNAVAILABLE)
+        metrics[METRIC_PAGEFILE].bytes = bounded(rss->resident - rss->file_backed) + metrics[METRIC_SWAP].bytes;
+    metrics[METRIC_RSS].bytes = rss->resident;
+    if (metrics[METRIC_WORKING_SET].peak != UNAVAILABLE) /* or this would pass for the kernel's high-water mark */
+        metrics[METRIC_WORKING_SET].bytes = rss->resident;
+    metrics[METRIC_VIRTUAL].bytes = rss->address_space;
 }
 
 /* A process is often killed just after a large allocation, and no reading follows. Those blocks are taken to be
@@ -192,7 +193,7 @@ static int64_t last_growth(const struct instant *instant, const struct wire_rss 
 }
 
 /* The newest reading, whose errors are those of every resident row. */
-static struct wire_rss estimate_rss(const struct measurement *measured, const struct instant *instant,
+static struct wire_rss estimate_rss(const struct rss_reading *measured, const struct instant *instant,
                                     struct staleness *staleness)
 {
     struct wire_rss rss = rss_when_measured(measured);
@@ -211,7 +212,7 @@ static struct wire_rss estimate_rss(const struct measurement *measured, const st
     return rss;
 }
 
-static bool has_moved(const struct measurement *measured, const struct wire_rss *rss, const struct instant *instant)
+static bool has_moved(const struct rss_reading *measured, const struct wire_rss *rss, const struct instant *instant)
 {
     const struct wire_rss then = rss_when_measured(measured);
     return measured->time == UNAVAILABLE || llabs(rss->resident - then.resident) >= NEGLIGIBLE ||
@@ -220,7 +221,7 @@ static bool has_moved(const struct measurement *measured, const struct wire_rss 
 }
 
 /* These follow the whole machine, so no reading of the process confirms them. */
-static int64_t system_error(const struct measurement *measured, const struct instant *instant, int64_t rss)
+static int64_t system_error(const struct rss_reading *measured, const struct instant *instant, int64_t rss)
 {
     const int64_t age = larger(instant->time, measured->time) - larger(measured->time, 0);
     const int64_t change = llabs(change_of(rss, rss_when_measured(measured).resident));
@@ -230,27 +231,27 @@ static int64_t system_error(const struct measurement *measured, const struct ins
 }
 
 /* Default's Total outlasts the owners, since the tracker's part of it is small. */
-static void add_up(struct measurement *carried, int64_t overhead, int64_t highest_rss, const struct labels *labels)
+static void add_up(struct rss_reading *carried, int64_t overhead, int64_t highest_rss, const struct tag_names *names)
 {
-    struct figure *figures = carried->figures, *own = &figures[FIGURE_OWN_RSS];
-    figures[FIGURE_RSS].peak = larger(figures[FIGURE_RSS].peak, highest_rss);
-    if (figures[FIGURE_WORKING_SET].peak != UNAVAILABLE)
-        figures[FIGURE_WORKING_SET].peak = larger(figures[FIGURE_WORKING_SET].peak, highest_rss);
-    measurement_add_up(carried, labels);
-    if (!measurement_has_owners(carried))
-        figures[FIGURE_MAPPINGS].reserved = figures[FIGURE_MAPPINGS].mappings = UNAVAILABLE;
+    struct rss_metric *metrics = carried->metrics, *own = &metrics[METRIC_OWN_RSS];
+    metrics[METRIC_RSS].peak = larger(metrics[METRIC_RSS].peak, highest_rss);
+    if (metrics[METRIC_WORKING_SET].peak != UNAVAILABLE)
+        metrics[METRIC_WORKING_SET].peak = larger(metrics[METRIC_WORKING_SET].peak, highest_rss);
+    rss_reading_add_up(carried, names);
+    if (!rss_reading_has_owners(carried))
+        metrics[METRIC_MAPPINGS].reserved = metrics[METRIC_MAPPINGS].mappings = UNAVAILABLE;
     if (overhead == UNAVAILABLE)
         return;
-    if (!measurement_has_owners(carried))
-        own->bytes = bounded(figures[FIGURE_RSS].bytes - overhead);
+    if (!rss_reading_has_owners(carried))
+        own->bytes = bounded(metrics[METRIC_RSS].bytes - overhead);
     own->peak = larger(own->peak, highest_rss == UNAVAILABLE ? UNAVAILABLE : highest_rss - overhead);
 }
 
-bool staleness_carry(struct measurement *carried, struct staleness *staleness, const struct measurement *measured,
-                     const struct instant *instant, const struct labels *labels)
+bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, const struct rss_reading *measured,
+                     const struct instant *instant, const struct tag_names *names)
 {
     *staleness = (struct staleness){0};
-    if (!measurement_copy(carried, measured))
+    if (!rss_reading_copy(carried, measured))
         return false;
     if (measured->time == UNAVAILABLE && instant->rss.time <= 0)
         return true;
@@ -258,18 +259,18 @@ bool staleness_carry(struct measurement *carried, struct staleness *staleness, c
     int64_t *errors = staleness->errors;
     const struct wire_rss rss = estimate_rss(measured, instant, staleness);
     if (errors[RESIDENT_RSS] != UNAVAILABLE && has_moved(measured, &rss, instant)) {
-        if (measurement_has_owners(measured))
-            carry_owners(carried, errors, &rss, instant, labels);
+        if (rss_reading_has_owners(measured))
+            carry_owners(carried, errors, &rss, instant, names);
         carry_totals(carried, errors, &rss, instant);
     } else if (rss.address_space > 0) {
-        carried->figures[FIGURE_VIRTUAL].bytes = rss.address_space;
+        carried->metrics[METRIC_VIRTUAL].bytes = rss.address_space;
     }
     errors[RESIDENT_SYSTEM] = add_errors(errors[RESIDENT_SYSTEM], system_error(measured, instant, rss.resident));
     if (errors[RESIDENT_OWNER] == UNAVAILABLE)
         forget_owners(carried);
     carried->time = rss.time;
-    add_up(carried, measured->time == UNAVAILABLE ? 0 : measured->figures[FIGURE_OVERHEAD].bytes,
-           instant->highest_rss > 0 ? bounded(instant->highest_rss) : UNAVAILABLE, labels);
+    add_up(carried, measured->time == UNAVAILABLE ? 0 : measured->metrics[METRIC_OVERHEAD].bytes,
+           instant->highest_rss > 0 ? bounded(instant->highest_rss) : UNAVAILABLE, names);
     return true;
 }
 
@@ -321,7 +322,7 @@ void staleness_apply(struct snapshot *snapshot, const struct staleness *stalenes
         return;
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         apply_to_group(&snapshot->groups[id], id, staleness);
-    for (size_t i = 0; i < snapshot->charge_count && staleness->errors[RESIDENT_OWNER] == UNAVAILABLE; i++)
-        if (snapshot->charges[i].kind == CHARGE_MAPPING)
-            snapshot->charges[i].bytes = UNAVAILABLE;
+    for (size_t i = 0; i < snapshot->site_usage_count && staleness->errors[RESIDENT_OWNER] == UNAVAILABLE; i++)
+        if (snapshot->site_usages[i].kind == USAGE_MAPPING)
+            snapshot->site_usages[i].bytes = UNAVAILABLE;
 }

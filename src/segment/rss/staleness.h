@@ -1,8 +1,8 @@
 /* The one rule for resident figures that are older than their moment: each is right, an estimate with its error, or
  * unavailable.
  *
- * Measuring who owns the memory is slow, so most moments have no measurement of their own. RSS alone is cheap, and
- * nearly every moment has that. The last measurement is carried forward to it: what the heap's change explains goes to
+ * Measuring who owns the memory is slow, so most moments have no reading of their own. RSS alone is cheap, and
+ * nearly every moment has that. The last reading is carried forward to it: what the heap's change explains goes to
  * the allocator, and the rest is the error. Past a tenth of RSS a figure is unavailable. Peaks are always kept.
  * One thread at a time. */
 #ifndef SEGMENT_RSS_STALENESS_H
@@ -11,8 +11,8 @@
 #include "snapshot/snapshot.h"
 #include "wire/layout.h"
 
-struct labels;
-struct measurement;
+struct tag_names;
+struct rss_reading;
 
 /* Rows that grow old together. */
 enum resident_class {
@@ -29,7 +29,7 @@ struct staleness {
     int64_t errors[RESIDENT_CLASS_COUNT];
 };
 
-/* What is known of a moment besides the last measurement. */
+/* What is known of a moment besides the last reading. */
 struct instant {
     int64_t time;
     int64_t heap, blocks; /* UNAVAILABLE without the tracker */
@@ -38,13 +38,13 @@ struct instant {
     bool is_last;         /* the process has ended */
 };
 
-/* Reads RSS alone, and leaves the time and the heap to the caller. `proc` is as for sampler_now. */
+/* Reads RSS alone, and leaves the time and the heap to the caller. `proc` is as for segment_reader_now. */
 bool staleness_read_rss(struct wire_rss *rss, const char *proc);
 
 /* Fills `carried` with that instant's figures, whose time is that of the newest reading. Fails only for want of memory.
  */
-bool staleness_carry(struct measurement *carried, struct staleness *staleness, const struct measurement *measured,
-                     const struct instant *instant, const struct labels *labels);
+bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, const struct rss_reading *measured,
+                     const struct instant *instant, const struct tag_names *names);
 
 /* For figures that nothing has confirmed since they were read, `age` ago. */
 struct staleness staleness_of_age(int64_t age, int64_t heap_change, int64_t rss);

@@ -15,7 +15,7 @@ struct node {
     const struct row *row;
     const char *label;
     bool is_code, idle;
-    int64_t figures[FIGURE_COUNT];
+    int64_t figures[VALUE_COUNT];
     bool matches, wanted;   /* the filter; wanted also if a row under it does */
     struct node **children; /* the tags, and after them the code */
     size_t child_count, code_count;
@@ -47,7 +47,7 @@ static void add_line(struct builder *builder, struct line line)
 struct line tree_blank_line(enum line_kind kind, const char *path)
 {
     struct line line = {.kind = kind, .path = path, .label = path};
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (enum row_value figure = 0; figure < VALUE_COUNT; figure++)
         line.figures[figure] = UNAVAILABLE;
     return line;
 }
@@ -71,16 +71,16 @@ static struct line sum_line(enum line_kind kind, const char *path, struct node *
     for (size_t i = 0; i < count; i++) {
         sum.estimate |= nodes[i]->row->estimate;
         sum.in_sum = nodes[i]->row->kind != ROW_INFO;
-        for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        for (enum row_value figure = 0; figure < VALUE_COUNT; figure++) {
             const int64_t value = nodes[i]->figures[figure];
-            const bool optional = figure != FIGURE_BYTES && figure != FIGURE_BYTES_CHANGE;
+            const bool optional = figure != VALUE_BYTES && figure != VALUE_BYTES_CHANGE;
             if (i == 0 || (optional && sum.figures[figure] == UNAVAILABLE))
                 sum.figures[figure] = value;
             else if (!optional || value != UNAVAILABLE)
-                sum.figures[figure] = figure_add(sum.figures[figure], value);
+                sum.figures[figure] = value_add(sum.figures[figure], value);
         }
     }
-    sum.figures[FIGURE_PEAK] = sum.figures[FIGURE_BUDGET] = UNAVAILABLE;
+    sum.figures[VALUE_PEAK] = sum.figures[VALUE_BUDGET] = UNAVAILABLE;
     return sum;
 }
 
@@ -90,7 +90,7 @@ static int by_name(const struct node *a, const struct node *b)
     return order ? order : strcmp(a->row->name, b->row->name);
 }
 
-static int by_figure(const struct node *a, const struct node *b, enum figure figure)
+static int by_figure(const struct node *a, const struct node *b, enum row_value figure)
 {
     return (a->figures[figure] < b->figures[figure]) - (a->figures[figure] > b->figures[figure]);
 }
@@ -100,18 +100,18 @@ static int keeping_order(const void *left, const void *right, void *context)
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
     const struct tree_options *options = ((const struct builder *)context)->options;
     int order = b->wanted - a->wanted;
-    if (!order && options->sort != FIGURE_NONE)
+    if (!order && options->sort != VALUE_NONE)
         order = by_figure(a, b, options->sort);
     if (!order)
-        order = by_figure(a, b, FIGURE_BYTES);
+        order = by_figure(a, b, VALUE_BYTES);
     return order ? order : by_name(a, b);
 }
 
 static int showing_order(const void *left, const void *right, void *context)
 {
     const struct tree_options *options = ((const struct builder *)context)->options;
-    const int order = options->sort == FIGURE_NONE ? by_name(*(struct node *const *)left, *(struct node *const *)right)
-                                                   : keeping_order(left, right, context);
+    const int order = options->sort == VALUE_NONE ? by_name(*(struct node *const *)left, *(struct node *const *)right)
+                                                  : keeping_order(left, right, context);
     return options->reverse ? -order : order;
 }
 
@@ -131,8 +131,9 @@ static size_t code_limit(const struct builder *builder, const struct line *paren
 {
     const struct tree_options *options = builder->options;
     const bool asked_for = folds_get(options->folds, parent) == FOLD_OPEN || *options->filter;
-    return asked_for || options->glance == 0 || options->glance > options->max_per_level ? options->max_per_level
-                                                                                         : options->glance;
+    return asked_for || options->auto_expand == 0 || options->auto_expand > options->max_per_level
+               ? options->max_per_level
+               : options->auto_expand;
 }
 
 /* What is left of a line's figures without those nodes. Returns whether that is anything. */
@@ -142,14 +143,14 @@ static bool rest_of(struct line *rest, const struct line *whole, struct node *co
     *rest = sum_line(LINE_SELF, whole->path, nodes, count);
     rest->depth = whole->depth + 1;
     rest->estimate = whole->estimate;
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        rest->figures[figure] = figure_subtract(whole->figures[figure], rest->figures[figure]);
-        if (figure != FIGURE_RATE)
+    for (enum row_value figure = 0; figure < VALUE_COUNT; figure++) {
+        rest->figures[figure] = value_subtract(whole->figures[figure], rest->figures[figure]);
+        if (figure != VALUE_RATE)
             holds_something |= rest->figures[figure] != 0 && rest->figures[figure] != UNAVAILABLE;
     }
-    if (rest->figures[FIGURE_RATE] != UNAVAILABLE)
-        rest->figures[FIGURE_RATE] = figure_max(rest->figures[FIGURE_RATE], 0);
-    if (rest->figures[FIGURE_BYTES] == 0 && origin_is_code(nodes[0]->row->name))
+    if (rest->figures[VALUE_RATE] != UNAVAILABLE)
+        rest->figures[VALUE_RATE] = value_max(rest->figures[VALUE_RATE], 0);
+    if (rest->figures[VALUE_BYTES] == 0 && code_row_is_code(nodes[0]->row->name))
         rest->kind = LINE_GONE;
     return holds_something;
 }
@@ -176,7 +177,7 @@ static void add_row(struct builder *builder, const struct node *node, int depth,
 
 static bool is_notable(const struct line *parent, const struct node *node)
 {
-    return parent && node->figures[FIGURE_BYTES] > parent->figures[FIGURE_BYTES] / NOTABLE_ONE_IN;
+    return parent && node->figures[VALUE_BYTES] > parent->figures[VALUE_BYTES] / NOTABLE_ONE_IN;
 }
 
 /* Adds the rows that the filter and the limit keep, and returns their number. They end up first in `nodes`. */
@@ -242,7 +243,7 @@ static void add_row(struct builder *builder, const struct node *node, int depth,
 static const char *label_of(const struct group *group, size_t i)
 {
     const struct row *row = &group->rows[i];
-    const char *separator = strrchr(row->name, *ORIGIN_SEPARATOR);
+    const char *separator = strrchr(row->name, *CODE_ROW_SEPARATOR);
     if (separator)
         return separator + 1;
     const size_t above = row->parent < i ? strlen(group->rows[row->parent].name) : SIZE_MAX;
@@ -255,21 +256,21 @@ static void fill_node(const struct builder *builder, const struct group *group, 
     const struct row *row = &group->rows[i];
     node->row = row;
     node->label = label_of(group, i);
-    node->is_code = origin_is_code(row->name);
+    node->is_code = code_row_is_code(row->name);
     node->matches = strcasestr(options->calls ? node->label : row->name, options->filter) != NULL;
     node->wanted |= node->matches;
     baseline_compare(options->baseline, builder->group, row, node->figures);
     if (options->pace)
-        node->figures[FIGURE_RATE] = baseline_rate(options->pace, builder->snapshot, builder->group, row);
-    if (options->verdict && options->verdict->count > 0)
-        node->figures[FIGURE_BUDGET] = verdict_limit(options->verdict, builder->snapshot, builder->group, row);
+        node->figures[VALUE_RATE] = baseline_rate(options->pace, builder->snapshot, builder->group, row);
+    if (options->result && options->result->count > 0)
+        node->figures[VALUE_BUDGET] = budget_result_limit(options->result, builder->snapshot, builder->group, row);
 }
 
 /* Most code that has ever allocated holds nothing now. */
 static bool is_idle_code(const struct node *node)
 {
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        if (node->figures[figure] != 0 && (node->figures[figure] != UNAVAILABLE || figure == FIGURE_BYTES))
+    for (enum row_value figure = 0; figure < VALUE_COUNT; figure++)
+        if (node->figures[figure] != 0 && (node->figures[figure] != UNAVAILABLE || figure == VALUE_BYTES))
             return false;
     return node->is_code && node->child_count == 0;
 }
@@ -346,7 +347,7 @@ static void add_losses(struct builder *builder, const struct snapshot *snapshot)
         add_line(builder, tree_blank_line(LINE_DIVIDER, "losses, in events"));
     for (size_t i = 0; i < snapshot->loss_count; i++) {
         struct line line = tree_blank_line(LINE_LOSS, snapshot->losses[i].name);
-        line.figures[FIGURE_BYTES] = snapshot->losses[i].count;
+        line.figures[VALUE_BYTES] = snapshot->losses[i].count;
         if (strcasestr(line.path, builder->options->filter))
             add_line(builder, line);
     }
@@ -391,13 +392,13 @@ bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
 void tree_clear(struct tree *tree)
 {
     tree->count = tree->hidden_count = 0;
-    text_blocks_clear(tree->text);
+    string_arena_clear(tree->text);
 }
 
 void tree_free(struct tree *tree)
 {
     mem_free(tree->lines);
     mem_free(tree->hidden);
-    text_blocks_free(tree->text);
+    string_arena_free(tree->text);
     *tree = (struct tree){0};
 }

@@ -1,4 +1,4 @@
-/* A snapshot's groups and sheets as the lines of a table: sorted, folded, filtered and cut short, so that each level
+/* A snapshot's groups and tables as the lines of a table: sorted, folded, filtered and cut short, so that each level
  * still adds up to its parent. Lines borrow their text from the snapshot. A zeroed tree is empty. One thread at a time.
  */
 #ifndef SESSION_TREE_TREE_H
@@ -9,24 +9,24 @@
 #include "session/trends.h"
 
 enum line_kind {
-    LINE_HEADING, /* begins a group or a sheet */
+    LINE_HEADING, /* begins a group or a table */
     LINE_ROW,
     LINE_SELF, /* what a parent holds beside its children */
     LINE_GONE, /* the change in code that held memory at the baseline and has no row now */
     LINE_MORE, /* the siblings that have no line */
     LINE_TOTAL,
     LINE_DIVIDER, /* says what the lines under it are */
-    LINE_LOSS,    /* a number of events, in FIGURE_BYTES */
+    LINE_LOSS,    /* a number of events, in VALUE_BYTES */
     LINE_SET_OFF, /* stands for the rows of a tag set that is off */
     LINE_TITLES,  /* of the columns under it */
-    LINE_LEAD,    /* of a sheet, like the rest: a line of text, in the label */
+    LINE_CAPTION, /* of a table, like the rest: a line of text, in the label */
     LINE_GRAPH,
-    LINE_SHEET_ROW,
-    LINE_SHEET_MORE,
+    LINE_TABLE_ROW,
+    LINE_TABLE_MORE,
 };
 
-/* The group of every sheet's lines. Their paths are keys from tree_key, and their figures are unavailable. */
-#define GROUP_SHEETS GROUP_COUNT
+/* The group of every table's lines. Their paths are keys from tree_key, and their figures are unavailable. */
+#define GROUP_TABLES GROUP_COUNT
 
 enum fold { FOLD_LEAF, FOLD_OPEN, FOLD_CLOSED };
 
@@ -42,12 +42,12 @@ struct line {
     enum fold fold;
     bool estimate;
     bool in_sum; /* a part of the group's Total */
-    int64_t figures[FIGURE_COUNT];
+    int64_t figures[VALUE_COUNT];
     size_t hidden, first_hidden; /* for MORE: how many, and where tree.hidden names them */
 
-    const struct section *section;     /* the caller's record of the sheet; NULL in a group */
-    const struct sheet_row *sheet_row; /* of a SHEET_ROW */
-    const struct sheet_cell *cells;    /* of that, and of SHEET_MORE */
+    const struct section *section;     /* the caller's record of the table; NULL in a group */
+    const struct table_row *table_row; /* of a TABLE_ROW */
+    const struct table_cell *cells;    /* of that, and of TABLE_MORE */
     int number;                        /* which line of a lead; of a graph, from the bottom up */
 };
 
@@ -56,37 +56,37 @@ struct tree {
     size_t count, capacity;
     const char **hidden;
     size_t hidden_count, hidden_capacity;
-    struct text_block *text; /* what the lines of sheets cannot borrow */
+    struct string_arena *text; /* what the lines of tables cannot borrow */
 };
 
 /* Which parents are closed. Zeroed, tags show the tags under them, Untagged alone shows its libraries, and the largest
  * of those their functions. */
 struct folds {
     bool closed; /* unless chosen otherwise */
-    bool opened; /* likewise the rows of sheets that begin folded */
-    struct name_map chosen[GROUP_SHEETS + 1];
+    bool opened; /* likewise the rows of tables that begin folded */
+    struct name_map chosen[GROUP_TABLES + 1];
 };
 
 struct tree_options {
-    enum figure sort;       /* largest first; FIGURE_NONE orders by name */
-    const char *sheet_sort; /* a column's name, for the sheets that have it; SORT_BY_NAME; or "" */
+    enum row_value sort;    /* largest first; VALUE_NONE orders by name */
+    const char *table_sort; /* a column's name, for the tables that have it; SORT_BY_NAME; or "" */
     bool reverse;           /* of the rows that are kept: the largest are kept either way */
     size_t max_per_level;   /* 0 for no limit */
-    size_t glance;          /* a lower limit for code that the user has not opened; or 0 */
+    size_t auto_expand;     /* a lower limit for code that the user has not opened; or 0 */
     const char *filter;     /* keeps the paths that hold this text in any letter case, and their ancestors; or "" */
     const struct folds *folds;
     const struct baseline *baseline;
-    const struct baseline *pace;   /* a moment a little earlier, for rates; or NULL */
-    const struct verdict *verdict; /* on this snapshot, for its budgets; or NULL */
-    bool calls;                    /* the group is from calls_build */
+    const struct baseline *pace;        /* a moment a little earlier, for rates; or NULL */
+    const struct budget_result *result; /* on this snapshot, for its budgets; or NULL */
+    bool calls;                         /* the group is from calls_build */
 };
 
 /* Appends a group. Fails only when out of memory. */
 bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum group_id group,
                     const struct tree_options *options);
 
-/* Appends a sheet's rows, as lines that are otherwise like the pattern. The filter also searches cells of text. */
-bool tree_add_sheet(struct tree *tree, const struct sheet *sheet, const struct line *pattern,
+/* Appends a table's rows, as lines that are otherwise like the pattern. The filter also searches cells of text. */
+bool tree_add_table(struct tree *tree, const struct table *table, const struct line *pattern,
                     const struct tree_options *options);
 
 struct line tree_blank_line(enum line_kind kind, const char *path);
@@ -102,19 +102,19 @@ void tree_free(struct tree *tree);
 #define NO_COLUMN SIZE_MAX
 
 /* By its name or its title, in any letter case. */
-size_t sheet_column_named(const struct sheet *sheet, const char *name);
+size_t table_column_named(const struct table *table, const char *name);
 
-/* The column that orders the sheet: the one that was chosen, if it can be, and else the sheet's own. */
-size_t sheet_sort_column(const struct sheet *sheet, const char *chosen);
+/* The column that orders the table: the one that was chosen, if it can be, and else the table's own. */
+size_t table_sort_column(const struct table *table, const char *chosen);
 
 /* The row of Default that a tag set adds up to. */
 const char *tree_total_row(enum group_id set);
 
 enum { TREE_MAX_POINTS = 128 };
 
-/* As history_read, for any line. */
-void tree_trend(const struct tree *tree, const struct line *line, const struct history *history,
-                enum history_range range, int64_t *points, size_t count);
+/* As trends_read, for any line. */
+void tree_trend(const struct tree *tree, const struct line *line, const struct trends *trends, enum trends_range range,
+                int64_t *points, size_t count);
 
 bool folds_set(struct folds *folds, enum group_id group, const char *path, bool closed);
 

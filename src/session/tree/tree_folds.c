@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 struct fold_key {
-    char text[ORIGIN_NAME_SIZE + 1];
+    char text[CODE_ROW_NAME_SIZE + 1];
 };
 
 /* A (self) line has its parent's path, and a fold of its own. */
@@ -13,7 +13,7 @@ static const char *key_of(const struct line *line, struct fold_key *room)
 {
     if (line->kind != LINE_SELF)
         return line->path;
-    snprintf(room->text, sizeof room->text, "%s" ORIGIN_SEPARATOR, line->path);
+    snprintf(room->text, sizeof room->text, "%s" CODE_ROW_SEPARATOR, line->path);
     return room->text;
 }
 
@@ -38,7 +38,7 @@ enum fold folds_get(const struct folds *folds, const struct line *line)
 
 void folds_set_all(struct folds *folds, bool closed)
 {
-    for (enum group_id id = 0; id <= GROUP_SHEETS; id++)
+    for (enum group_id id = 0; id <= GROUP_TABLES; id++)
         name_map_free(&folds->chosen[id]);
     folds->closed = closed;
     folds->opened = !closed;

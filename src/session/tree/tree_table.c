@@ -1,4 +1,4 @@
-/* The rows of a sheet as lines. */
+/* The rows of a table as lines. */
 #include "base/mem.h"
 #include "base/string_arena.h"
 #include "session/tree/tree.h"
@@ -8,7 +8,7 @@
 #include <strings.h>
 
 struct node {
-    const struct sheet_row *row;
+    const struct table_row *row;
     bool matches, wanted; /* the filter; wanted also if a row under it does */
     struct node **children;
     size_t child_count;
@@ -16,42 +16,42 @@ struct node {
 
 struct builder {
     struct tree *tree;
-    const struct sheet *sheet;
+    const struct table *table;
     struct line pattern;
     const struct tree_options *options;
     size_t column; /* that decides which rows are kept */
     bool failed;
 };
 
-size_t sheet_column_named(const struct sheet *sheet, const char *name)
+size_t table_column_named(const struct table *table, const char *name)
 {
-    for (size_t i = 0; i < sheet->column_count; i++)
-        if (strcasecmp(sheet->columns[i].name, name) == 0 || strcasecmp(sheet->columns[i].title, name) == 0)
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcasecmp(table->columns[i].name, name) == 0 || strcasecmp(table->columns[i].title, name) == 0)
             return i;
     return NO_COLUMN;
 }
 
-size_t sheet_sort_column(const struct sheet *sheet, const char *chosen)
+size_t table_sort_column(const struct table *table, const char *chosen)
 {
-    size_t column = sheet->order != SHEET_FIXED && *chosen ? sheet_column_named(sheet, chosen) : NO_COLUMN;
-    if (column != NO_COLUMN || sheet->order != SHEET_LARGEST_FIRST)
+    size_t column = table->order != TABLE_FIXED && *chosen ? table_column_named(table, chosen) : NO_COLUMN;
+    if (column != NO_COLUMN || table->order != TABLE_LARGEST_FIRST)
         return column;
-    for (size_t i = 0; i < sheet->column_count; i++)
-        if (column == NO_COLUMN || sheet->columns[i].importance > sheet->columns[column].importance)
+    for (size_t i = 0; i < table->column_count; i++)
+        if (column == NO_COLUMN || table->columns[i].importance > table->columns[column].importance)
             column = i;
     return column;
 }
 
 /* Numbers from the largest down, then texts in the order of the alphabet, then what is not known. */
-static int by_cell(const struct sheet_cell *a, const struct sheet_cell *b)
+static int by_cell(const struct table_cell *a, const struct table_cell *b)
 {
-    if (sheet_cell_is_number(a) && sheet_cell_is_number(b))
+    if (table_cell_is_number(a) && table_cell_is_number(b))
         return (a->value < b->value) - (a->value > b->value);
-    if (sheet_cell_is_number(a) || sheet_cell_is_number(b))
-        return sheet_cell_is_number(b) - sheet_cell_is_number(a);
-    if (sheet_cell_is_known(a) && sheet_cell_is_known(b))
+    if (table_cell_is_number(a) || table_cell_is_number(b))
+        return table_cell_is_number(b) - table_cell_is_number(a);
+    if (table_cell_is_known(a) && table_cell_is_known(b))
         return strcasecmp(a->text, b->text);
-    return sheet_cell_is_known(b) - sheet_cell_is_known(a);
+    return table_cell_is_known(b) - table_cell_is_known(a);
 }
 
 static int keeping_order(const void *left, const void *right, void *context)
@@ -69,7 +69,7 @@ static int showing_order(const void *left, const void *right, void *context)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
     const struct tree_options *options = ((const struct builder *)context)->options;
-    int order = strcmp(options->sheet_sort, SORT_BY_NAME) == 0 ? strcasecmp(a->row->label, b->row->label) : 0;
+    int order = strcmp(options->table_sort, SORT_BY_NAME) == 0 ? strcasecmp(a->row->label, b->row->label) : 0;
     if (!order)
         order = keeping_order(left, right, context);
     return options->reverse ? -order : order;
@@ -77,13 +77,13 @@ static int showing_order(const void *left, const void *right, void *context)
 
 const char *tree_key(struct tree *tree, const char *above, const char *name)
 {
-    char *key = text_blocks_take(&tree->text, strlen(above) + 1 + strlen(name) + 1);
+    char *key = string_arena_take(&tree->text, strlen(above) + 1 + strlen(name) + 1);
     if (key)
         strcpy(stpcpy(stpcpy(key, above), "\t"), name); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
     return key;
 }
 
-static struct line line_of(struct builder *builder, enum line_kind kind, const struct sheet_row *row)
+static struct line line_of(struct builder *builder, enum line_kind kind, const struct table_row *row)
 {
     struct line line = builder->pattern;
     line.kind = kind;
@@ -92,27 +92,27 @@ static struct line line_of(struct builder *builder, enum line_kind kind, const s
     return line;
 }
 
-static void add_to_sum(struct sheet_cell *sum, const struct sheet_cell *cell)
+static void add_to_sum(struct table_cell *sum, const struct table_cell *cell)
 {
-    if (cell->state == SHEET_BLANK)
+    if (cell->state == TABLE_BLANK)
         return;
-    if (sum->state == SHEET_BLANK && sheet_cell_is_number(cell))
+    if (sum->state == TABLE_BLANK && table_cell_is_number(cell))
         *sum = *cell;
-    else if (!sheet_cell_is_number(sum) || !sheet_cell_is_number(cell) || sum->type != cell->type)
-        sum->state = SHEET_UNAVAILABLE;
+    else if (!table_cell_is_number(sum) || !table_cell_is_number(cell) || sum->type != cell->type)
+        sum->state = TABLE_UNAVAILABLE;
     else
-        *sum = (struct sheet_cell){cell->state == SHEET_ESTIMATE ? SHEET_ESTIMATE : sum->state, sum->type,
+        *sum = (struct table_cell){cell->state == TABLE_ESTIMATE ? TABLE_ESTIMATE : sum->state, sum->type,
                                    .value = sum->value + cell->value};
 }
 
 static void add_more(struct builder *builder, struct node *const *nodes, size_t count)
 {
-    const struct sheet *sheet = builder->sheet;
-    struct line more = line_of(builder, LINE_SHEET_MORE, nodes[0]->row->parent);
-    struct sheet_cell *sums = text_blocks_take(&builder->tree->text, sheet->column_count * sizeof *sums);
-    for (size_t column = 0; sums && column < sheet->column_count; column++) {
-        sums[column] = (struct sheet_cell){0};
-        for (size_t i = 0; sheet->columns[column].sums && i < count; i++)
+    const struct table *table = builder->table;
+    struct line more = line_of(builder, LINE_TABLE_MORE, nodes[0]->row->parent);
+    struct table_cell *sums = string_arena_take(&builder->tree->text, table->column_count * sizeof *sums);
+    for (size_t column = 0; sums && column < table->column_count; column++) {
+        sums[column] = (struct table_cell){0};
+        for (size_t i = 0; table->columns[column].sums && i < count; i++)
             add_to_sum(&sums[column], &nodes[i]->row->cells[column]);
     }
     more.cells = sums;
@@ -132,11 +132,11 @@ static enum fold fold_of(const struct tree_options *options, const struct line *
     return options->folds->closed || (node->row->folded && !options->folds->opened) ? FOLD_CLOSED : FOLD_OPEN;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than SHEET_MAX_DEPTH */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than TABLE_MAX_DEPTH */
 static void add_children(struct builder *builder, const struct node *parent)
 {
     struct node **nodes = parent->children;
-    const bool fixed = builder->sheet->order == SHEET_FIXED;
+    const bool fixed = builder->table->order == TABLE_FIXED;
     const size_t count = parent->child_count, limit = fixed ? 0 : builder->options->max_per_level;
     size_t kept = 0;
     qsort_r(nodes, count, sizeof(struct node *), keeping_order, builder);
@@ -146,11 +146,11 @@ static void add_children(struct builder *builder, const struct node *parent)
         qsort_r(nodes, kept, sizeof(struct node *), showing_order, builder);
 
     for (size_t i = 0; i < kept; i++) {
-        const struct sheet_row *row = nodes[i]->row;
-        struct line line = line_of(builder, LINE_SHEET_ROW, row);
+        const struct table_row *row = nodes[i]->row;
+        struct line line = line_of(builder, LINE_TABLE_ROW, row);
         if (builder->failed)
             return;
-        line.sheet_row = row;
+        line.table_row = row;
         line.label = row->label;
         line.cells = row->cells;
         line.depth = (int)row->depth;
@@ -163,54 +163,54 @@ static void add_children(struct builder *builder, const struct node *parent)
         add_more(builder, nodes + kept, count - kept);
 }
 
-static bool row_matches(const struct sheet_row *row, const char *filter)
+static bool row_matches(const struct table_row *row, const char *filter)
 {
     bool matches = !*filter || strcasestr(row->path, filter) || strcasestr(row->label, filter);
-    for (size_t i = 0; !matches && i < row->sheet->column_count; i++)
-        matches = sheet_cell_is_known(&row->cells[i]) && row->cells[i].type == SHEET_TEXT &&
+    for (size_t i = 0; !matches && i < row->table->column_count; i++)
+        matches = table_cell_is_known(&row->cells[i]) && row->cells[i].type == TABLE_TEXT &&
                   strcasestr(row->cells[i].text, filter);
     return matches;
 }
 
 /* The node after the last row's stands for the top. */
-static struct node *parent_of(const struct sheet *sheet, struct node *nodes, size_t i)
+static struct node *parent_of(const struct table *table, struct node *nodes, size_t i)
 {
-    return &nodes[sheet->rows[i]->parent ? sheet->rows[i]->parent->index : sheet->row_count];
+    return &nodes[table->rows[i]->parent ? table->rows[i]->parent->index : table->row_count];
 }
 
-static void link_nodes(const struct sheet *sheet, const char *filter, struct node *nodes, struct node **links)
+static void link_nodes(const struct table *table, const char *filter, struct node *nodes, struct node **links)
 {
-    for (size_t i = 0; i < sheet->row_count; i++) {
-        nodes[i].row = sheet->rows[i];
-        nodes[i].wanted = nodes[i].matches = parent_of(sheet, nodes, i)->matches || row_matches(sheet->rows[i], filter);
-        parent_of(sheet, nodes, i)->child_count++;
+    for (size_t i = 0; i < table->row_count; i++) {
+        nodes[i].row = table->rows[i];
+        nodes[i].wanted = nodes[i].matches = parent_of(table, nodes, i)->matches || row_matches(table->rows[i], filter);
+        parent_of(table, nodes, i)->child_count++;
     }
-    for (size_t i = 0; i <= sheet->row_count; i++) {
+    for (size_t i = 0; i <= table->row_count; i++) {
         nodes[i].children = links;
         links += nodes[i].child_count;
         nodes[i].child_count = 0;
     }
-    for (size_t i = sheet->row_count; i-- > 0;) {
-        struct node *parent = parent_of(sheet, nodes, i);
+    for (size_t i = table->row_count; i-- > 0;) {
+        struct node *parent = parent_of(table, nodes, i);
         parent->wanted |= nodes[i].wanted;
         parent->children[parent->child_count++] = &nodes[i];
     }
 }
 
-bool tree_add_sheet(struct tree *tree, const struct sheet *sheet, const struct line *pattern,
+bool tree_add_table(struct tree *tree, const struct table *table, const struct line *pattern,
                     const struct tree_options *options)
 {
-    struct node *nodes = calloc(sheet->row_count + 1, sizeof *nodes);
-    struct node **links = calloc(sheet->row_count + 1, sizeof(struct node *));
+    struct node *nodes = calloc(table->row_count + 1, sizeof *nodes);
+    struct node **links = calloc(table->row_count + 1, sizeof(struct node *));
     struct builder builder = {.tree = tree,
-                              .sheet = sheet,
+                              .table = table,
                               .pattern = *pattern,
                               .options = options,
-                              .column = sheet_sort_column(sheet, options->sheet_sort),
+                              .column = table_sort_column(table, options->table_sort),
                               .failed = !nodes || !links};
     if (!builder.failed) {
-        link_nodes(sheet, options->filter, nodes, links);
-        add_children(&builder, &nodes[sheet->row_count]);
+        link_nodes(table, options->filter, nodes, links);
+        add_children(&builder, &nodes[table->row_count]);
     }
     free(links);
     free(nodes);

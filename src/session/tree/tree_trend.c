@@ -4,15 +4,15 @@
 /* A MORE line that hides more rows than this has no trend, since each would have to be read for every frame. */
 enum { MAX_SUMMED_TRENDS = 256 };
 
-static void sum_trends(const struct tree *tree, const struct line *line, const struct history *history,
-                       enum history_range range, int64_t *points, size_t count)
+static void sum_trends(const struct tree *tree, const struct line *line, const struct trends *trends,
+                       enum trends_range range, int64_t *points, size_t count)
 {
     for (size_t row = 0; row < line->hidden; row++) {
         int64_t part[TREE_MAX_POINTS];
-        history_read(history, range, line->group, tree->hidden[line->first_hidden + row], HISTORY_WHOLE, part, count);
+        trends_read(trends, range, line->group, tree->hidden[line->first_hidden + row], TRENDS_WHOLE, part, count);
         for (size_t i = 0; i < count; i++)
             if (part[i] != UNAVAILABLE)
-                points[i] = points[i] == UNAVAILABLE ? part[i] : figure_add(points[i], part[i]);
+                points[i] = points[i] == UNAVAILABLE ? part[i] : value_add(points[i], part[i]);
     }
 }
 
@@ -21,19 +21,19 @@ const char *tree_total_row(enum group_id set)
     return set >= GROUP_FIRST_PLATFORM_SET ? "Mappings" : "Heap";
 }
 
-void tree_trend(const struct tree *tree, const struct line *line, const struct history *history,
-                enum history_range range, int64_t *points, size_t count)
+void tree_trend(const struct tree *tree, const struct line *line, const struct trends *trends, enum trends_range range,
+                int64_t *points, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         points[i] = UNAVAILABLE;
     if (line->is_call)
         return;
     if (line->kind == LINE_TOTAL && line->group >= GROUP_FIRST_SET)
-        history_read(history, range, GROUP_DEFAULT, tree_total_row(line->group), HISTORY_WHOLE, points, count);
+        trends_read(trends, range, GROUP_DEFAULT, tree_total_row(line->group), TRENDS_WHOLE, points, count);
     else if (line->kind == LINE_ROW || line->kind == LINE_TOTAL)
-        history_read(history, range, line->group, line->path, HISTORY_WHOLE, points, count);
+        trends_read(trends, range, line->group, line->path, TRENDS_WHOLE, points, count);
     else if (line->kind == LINE_SELF)
-        history_read(history, range, line->group, line->path, HISTORY_OWN, points, count);
-    else if (line->kind == LINE_MORE && line->hidden <= MAX_SUMMED_TRENDS && line->figures[FIGURE_BYTES] != UNAVAILABLE)
-        sum_trends(tree, line, history, range, points, count);
+        trends_read(trends, range, line->group, line->path, TRENDS_OWN, points, count);
+    else if (line->kind == LINE_MORE && line->hidden <= MAX_SUMMED_TRENDS && line->figures[VALUE_BYTES] != UNAVAILABLE)
+        sum_trends(tree, line, trends, range, points, count);
 }

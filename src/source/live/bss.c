@@ -54,10 +54,10 @@ static bool looks_like_bss(const struct vma *vma, const struct vma *below)
            (vma->flags & below->flags & VMA_WRITE) && !((vma->flags | below->flags) & VMA_SHARED);
 }
 
-bool bss_claim_excess(int32_t pid, const char *proc, struct claims *claims)
+bool bss_range_excess(int32_t pid, const char *proc, struct owned_ranges *ranges)
 {
     struct procfs_file maps;
-    claims->count = 0;
+    ranges->count = 0;
     if (!procfs_open(&maps, proc, "maps"))
         return true;
     struct image image = {0};
@@ -72,10 +72,10 @@ bool bss_claim_excess(int32_t pid, const char *proc, struct claims *claims)
         if (!looks_like_bss(&vma, &below))
             continue;
         const uint64_t end = end_of_image(pid, proc, &image);
-        fits = MEM_RESERVE(claims->items, claims->capacity, claims->count + 1);
+        fits = MEM_RESERVE(ranges->items, ranges->capacity, ranges->count + 1);
         if (fits && end < vma.end)
-            claims->items[claims->count++] =
-                (struct claim){.start = end > vma.start ? end : vma.start, .end = vma.end, .owner = FIGURE_UNTRACKED};
+            ranges->items[ranges->count++] = (struct owned_range){
+                .start = end > vma.start ? end : vma.start, .end = vma.end, .owner = METRIC_UNTRACKED};
     }
     procfs_close(&maps);
     return fits;

@@ -5,8 +5,8 @@
 
 #include "segment/rss/owned_ranges.h"
 
-/* Fills `claims` with what lies past the end of a bss in the same mapping, as memory of no known owner. That is the
+/* Fills `ranges` with what lies past the end of a bss in the same mapping, as memory of no known owner. That is the
  * whole mapping where the image cannot be read. Fails only for want of memory. */
-bool bss_claim_excess(int32_t pid, const char *proc, struct claims *claims);
+bool bss_range_excess(int32_t pid, const char *proc, struct owned_ranges *ranges);
 
 #endif

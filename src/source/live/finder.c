@@ -21,7 +21,7 @@ struct search {
     int32_t pid, own_pid;
     uint64_t start_ticks;
     const struct wire_identity *earlier; /* an image of the process, or NULL */
-    struct locality locality;
+    struct pid_namespace locality;
     struct found_segment best; /* its fd is -1 until there is one */
     bool troubled;             /* something looked like the segment and could not be used */
     struct error trouble;
@@ -60,7 +60,7 @@ static void consider(struct search *search, int fd, const struct wire_header *he
 {
     const struct wire_identity *identity = &header->identity;
     const bool succeeds = search->earlier && is_same_process(search->earlier, identity);
-    const int32_t local_pid = succeeds ? search->pid : locality_pid(&search->locality, fd, header);
+    const int32_t local_pid = succeeds ? search->pid : pid_namespace_pid(&search->locality, fd, header);
     const bool matches = search->start_ticks != 0
                              ? local_pid == search->pid && identity->start_ticks == search->start_ticks
                              : (local_pid != 0 ? local_pid : identity->pid) == search->pid;
@@ -100,7 +100,7 @@ static void search_folders(struct search *search, uint64_t start_ticks)
     char home[WIRE_FOLDER_SIZE];
     struct error why;
     search->start_ticks = start_ticks;
-    search->locality = locality_read();
+    search->locality = pid_namespace_read();
     if ((!segment_folder_name(home, &why) || !segment_folders_visit(home, search_folder, search, &why)) &&
         !search->troubled) {
         search->troubled = true;

@@ -17,9 +17,9 @@
 
 enum { BOOT_ID_LENGTH = 36 };
 
-struct locality locality_read(void)
+struct pid_namespace pid_namespace_read(void)
 {
-    struct locality locality = {0};
+    struct pid_namespace locality = {0};
     struct procfs_file file;
     if (procfs_open(&file, "/proc/sys/kernel/random", "boot_id")) {
         const char *line = procfs_line(&file);
@@ -56,7 +56,7 @@ static int32_t search_processes(const struct wire_identity *identity)
     return pid;
 }
 
-int32_t locality_pid(const struct locality *locality, int fd, const struct wire_header *header)
+int32_t pid_namespace_pid(const struct pid_namespace *locality, int fd, const struct wire_header *header)
 {
     const struct wire_identity *identity = &header->identity;
     if (identity->start_ticks == 0 || strncmp(identity->boot_id, locality->boot_id, BOOT_ID_LENGTH) != 0)

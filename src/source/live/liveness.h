@@ -8,16 +8,16 @@
 enum { LIVENESS_PROC_SIZE = 48 };
 
 /* Where PIDs mean what they mean to us. Either part is zeroed where /proc does not tell. */
-struct locality {
+struct pid_namespace {
     char boot_id[40];
     uint64_t pid_namespace;
 };
 
-struct locality locality_read(void);
+struct pid_namespace pid_namespace_read(void);
 
 /* The PID, as we see it, of the process whose segment and header these are. It is 0 if the process ran on another boot,
  * in a namespace that we cannot see into, or in another than ours and ended before any reader here had found it. */
-int32_t locality_pid(const struct locality *locality, int fd, const struct wire_header *header);
+int32_t pid_namespace_pid(const struct pid_namespace *locality, int fd, const struct wire_header *header);
 
 struct liveness {
     enum process_state state;

@@ -78,7 +78,7 @@ int segment_file_reopen(int fd, bool writing)
 
 bool segment_file_header(int fd, struct wire_header *header, struct error *error)
 {
-    return reader_load_header(segment_file_io(&fd), header, error);
+    return section_cache_load_header(segment_file_io(&fd), header, error);
 }
 
 void segment_file_note(int fd, size_t offset, const void *value, size_t size)

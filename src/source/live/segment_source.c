@@ -28,7 +28,7 @@ struct segment_source {
     char name[256]; /* for messages */
     bool follows_exec;
     struct found_segment image;
-    struct sampler *sampler;
+    struct segment_reader *reader;
     struct demand_reader demands;
     struct segment_timing timing;
     struct segment_worlds worlds;
@@ -62,11 +62,11 @@ static void keep_replaced(struct segment_source *self)
 {
     struct snapshot *last = &self->replaced;
     struct error ignored;
-    if (self->read_at == 0 || self->has_replaced || !sampler_now(self->sampler, NULL, last, &ignored))
+    if (self->read_at == 0 || self->has_replaced || !segment_reader_now(self->reader, NULL, last, &ignored))
         return;
     last->pid = self->image.pid;
     last->state = PROCESS_LIVE;
-    last->charge_count = 0; /* their tables go with the image */
+    last->site_usage_count = 0; /* their tables go with the image */
     self->has_replaced = last->time > self->read_at;
 }
 
@@ -81,28 +81,28 @@ static bool take_replaced(struct source *source, struct snapshot *snapshot)
 /* Takes the image's descriptor. On failure the source stays as it was. */
 static bool show_image(struct segment_source *self, const struct found_segment *image, struct error *error)
 {
-    /* The old sampler reads through the same field, so its last look comes first. */
-    if (self->sampler) {
-        sampler_collect_marks(self->sampler);
+    /* The old segment reader reads through the same field, so its last look comes first. */
+    if (self->reader) {
+        segment_reader_collect_marks(self->reader);
         keep_replaced(self);
     }
     const struct found_segment before = self->image;
     self->image = *image;
-    struct sampler *sampler = sampler_open(segment_file_io(&self->image.fd), error);
-    if (!sampler) {
+    struct segment_reader *reader = segment_reader_open(segment_file_io(&self->image.fd), error);
+    if (!reader) {
         close(image->fd);
         self->image = before;
         return name_the_source(self, error);
     }
-    if (self->sampler) {
-        sampler_inherit_marks(sampler, self->sampler);
-        sampler_close(self->sampler);
+    if (self->reader) {
+        segment_reader_inherit_marks(reader, self->reader);
+        segment_reader_close(self->reader);
         demand_reader_clear(&self->demands);
         segment_timing_free(&self->timing);
         segment_worlds_free(&self->worlds);
         close(before.fd);
     }
-    self->sampler = sampler;
+    self->reader = reader;
     self->replaced_at = 0;
     return true;
 }
@@ -113,10 +113,10 @@ static struct source *create(const struct found_segment *image, const char *name
     struct segment_source *self = mem_new(sizeof *self);
     if (!self) {
         close(image->fd);
-        reader_out_of_memory(error);
+        section_cache_out_of_memory(error);
         return NULL;
     }
-    self->source.kind = &segment_kind;
+    self->source.kind = &segment_ops;
     self->follows_exec = follows_exec && image->pid != 0;
     snprintf(self->name, sizeof self->name, "%s", name);
     if (!show_image(self, image, error)) {
@@ -150,8 +150,8 @@ static struct source *open_file(int fd, const char *path, const struct source_op
         error_set(error, "%s: %s", name, cause.text);
         return NULL;
     }
-    const struct locality locality = locality_read();
-    const int32_t pid = locality_pid(&locality, fd, &header);
+    const struct pid_namespace locality = pid_namespace_read();
+    const int32_t pid = pid_namespace_pid(&locality, fd, &header);
     const int writable = segment_file_reopen(fd, true);
     if (writable >= 0)
         close(fd);
@@ -163,7 +163,7 @@ struct source *segment_source_open(int fd, const char *path, struct error *error
 {
     struct source *source = open_file(fd, path, NULL, error);
     if (source)
-        source->lens = lens_new();
+        source->read_options = read_options_new();
     return source;
 }
 
@@ -182,7 +182,7 @@ static struct source *duplicate(const struct source *source, struct error *error
 static void close_source(struct source *source)
 {
     struct segment_source *self = segment_of(source);
-    sampler_close(self->sampler);
+    segment_reader_close(self->reader);
     demand_reader_clear(&self->demands);
     segment_timing_free(&self->timing);
     segment_worlds_free(&self->worlds);
@@ -254,50 +254,50 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
 {
     struct segment_source *self = segment_of(source);
     const bool live = is_live(source);
-    if (!sampler_now(self->sampler, live ? self->liveness.proc : NULL, snapshot, error))
+    if (!segment_reader_now(self->reader, live ? self->liveness.proc : NULL, snapshot, error))
         return name_the_source(self, error);
     snapshot->state = self->liveness.state;
-    snapshot->stopped = snapshot->state == PROCESS_DEAD && sampler_reader(self->sampler)->latest.stopped;
+    snapshot->stopped = snapshot->state == PROCESS_DEAD && segment_reader_sections(self->reader)->latest.stopped;
     self->read_at = snapshot->time;
     if (self->image.pid != 0)
         snapshot->pid = self->image.pid;
     if (!live && self->liveness.replaced)
         warn_of_exec(self, snapshot);
-    segment_timing_now(&self->timing, sampler_reader(self->sampler), snapshot);
-    segment_worlds_now(&self->worlds, sampler_reader(self->sampler), snapshot);
-    return !snapshot->out_of_memory || reader_out_of_memory(error);
+    segment_timing_now(&self->timing, segment_reader_sections(self->reader), snapshot);
+    segment_worlds_now(&self->worlds, segment_reader_sections(self->reader), snapshot);
+    return !snapshot->out_of_memory || section_cache_out_of_memory(error);
 }
 
 static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct segment_source *self = segment_of(source);
-    enum read_result result = sampler_next_past(self->sampler, snapshot, error);
+    enum read_result result = segment_reader_next_past(self->reader, snapshot, error);
     if (result == READ_END) {
         const bool live = is_live(source); /* which may move on to a newer image */
-        result = sampler_next_past(self->sampler, snapshot, error);
+        result = segment_reader_next_past(self->reader, snapshot, error);
         if (result == READ_END)
-            result = sampler_quiet_moment(self->sampler, live, snapshot, error);
+            result = segment_reader_quiet_moment(self->reader, live, snapshot, error);
     }
     if (result == READ_FAILED)
         name_the_source(self, error);
     if (result == READ_OK && self->image.pid != 0)
         snapshot->pid = self->image.pid;
     if (result == READ_OK) {
-        segment_timing_past(&self->timing, sampler_reader(self->sampler), snapshot);
-        segment_worlds_past(&self->worlds, sampler_reader(self->sampler), snapshot);
+        segment_timing_past(&self->timing, segment_reader_sections(self->reader), snapshot);
+        segment_worlds_past(&self->worlds, segment_reader_sections(self->reader), snapshot);
     }
     return result;
 }
 
 static const struct mark *marks(const struct source *source, size_t *count)
 {
-    return sampler_marks(((const struct segment_source *)source)->sampler, count);
+    return segment_reader_marks(((const struct segment_source *)source)->reader, count);
 }
 
 static const struct demand_list *demands(struct source *source)
 {
     struct segment_source *self = segment_of(source);
-    demand_reader_update(&self->demands, sampler_reader(self->sampler), !self->settled);
+    demand_reader_update(&self->demands, segment_reader_sections(self->reader), !self->settled);
     return &self->demands.list;
 }
 
@@ -309,19 +309,19 @@ static const struct timing *timing(const struct source *source)
 static void take_spans(struct source *source, struct span_list *list)
 {
     struct segment_source *self = segment_of(source);
-    span_reader_take(&self->timing.spans, &self->timing.frames, sampler_reader(self->sampler), list);
+    span_reader_take(&self->timing.spans, &self->timing.frames, segment_reader_sections(self->reader), list);
 }
 
-static void keep_up(struct source *source)
+static void drain(struct source *source)
 {
     struct segment_source *self = segment_of(source);
     if (self->settled)
         return;
-    segment_timing_keep_up(&self->timing, sampler_reader(self->sampler));
-    segment_worlds_keep_up(&self->worlds, sampler_reader(self->sampler));
+    segment_timing_keep_up(&self->timing, segment_reader_sections(self->reader));
+    segment_worlds_keep_up(&self->worlds, segment_reader_sections(self->reader));
 }
 
-static void pass_over(struct source *source)
+static void skip(struct source *source)
 {
     segment_timing_pass_over(&segment_of(source)->timing);
     segment_worlds_pass_over(&segment_of(source)->worlds);
@@ -335,17 +335,17 @@ static bool require_live(struct source *source, struct error *error)
 
 static bool switch_set(struct source *source, enum group_id set, bool on, struct error *error)
 {
-    return require_live(source, error) && sampler_switch_set(segment_of(source)->sampler, set, on, error);
+    return require_live(source, error) && segment_reader_switch_set(segment_of(source)->reader, set, on, error);
 }
 
 static bool request_frames(struct source *source, struct error *error)
 {
-    return require_live(source, error) && sampler_request_frames(segment_of(source)->sampler, error);
+    return require_live(source, error) && segment_reader_request_frames(segment_of(source)->reader, error);
 }
 
 static bool record_stacks(struct source *source, const char *tag, struct error *error)
 {
-    return require_live(source, error) && sampler_record_stacks(segment_of(source)->sampler, tag, error);
+    return require_live(source, error) && segment_reader_record_stacks(segment_of(source)->reader, tag, error);
 }
 
 static bool switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error)
@@ -354,21 +354,21 @@ static bool switch_stat_group(struct source *source, uint32_t group, bool on, st
         return false;
     if (group < WIRE_FIRST_STAT_GROUP || group >= timing(source)->group_count)
         return error_set(error, "the program has no such stat group; 'stat group list' names them");
-    return timing_switch_group(sampler_reader(segment_of(source)->sampler), group, on, error);
+    return timing_switch_group(segment_reader_sections(segment_of(source)->reader), group, on, error);
 }
 
 static bool set_hitch_threshold(struct source *source, int64_t threshold, struct error *error)
 {
     return require_live(source, error) &&
-           timing_set_threshold(sampler_reader(segment_of(source)->sampler), threshold, error);
+           timing_set_threshold(segment_reader_sections(segment_of(source)->reader), threshold, error);
 }
 
-static const struct code *code(const struct source *source)
+static const struct stack_table *code(const struct source *source)
 {
-    return sampler_code(((const struct segment_source *)source)->sampler);
+    return segment_reader_code(((const struct segment_source *)source)->reader);
 }
 
-const struct source_kind segment_kind = {
+const struct source_ops segment_ops = {
     .noun = "a segment",
     .recognises = recognises,
     .open = open_file,
@@ -385,8 +385,8 @@ const struct source_kind segment_kind = {
     .demands = demands,
     .timing = timing,
     .take_spans = take_spans,
-    .keep_up = keep_up,
-    .pass_over = pass_over,
+    .drain = drain,
+    .skip = skip,
     .take_replaced = take_replaced,
     .switch_stat_group = switch_stat_group,
     .set_hitch_threshold = set_hitch_threshold,

@@ -22,14 +22,14 @@ struct untracked_source {
     struct untracked_process process;
     int64_t started;
     char program[PROCESS_NAME_SIZE];
-    struct meter meter;
+    struct rss_poller poller;
     struct wire_rss rss;        /* the latest reading, whose time is 0 before the first */
-    struct measurement carried; /* to that reading */
+    struct rss_reading carried; /* to that reading */
     bool ended;
     struct source *tracked; /* NULL until it has a segment */
 };
 
-static const struct source_kind untracked_kind;
+static const struct source_ops untracked_ops;
 
 static struct untracked_source *untracked_of(struct source *source)
 {
@@ -69,13 +69,13 @@ static bool catch_up(struct untracked_source *self, struct error *error)
     struct wire_rss rss = {.time = clock_now(), .heap = UNAVAILABLE};
     if (staleness_read_rss(&rss, proc))
         self->rss = rss;
-    if (!*proc || !meter_begin(&self->meter))
+    if (!*proc || !rss_poller_begin(&self->poller))
         return true;
     process_name_read(proc, self->program);
-    const bool done =
-        bss_claim_excess(self->process.pid, proc, &self->meter.claims) && meter_measure_untracked(&self->meter, proc);
+    const bool done = bss_range_excess(self->process.pid, proc, &self->poller.ranges) &&
+                      rss_poller_measure_untracked(&self->poller, proc);
     look_for_segment(self);
-    meter_rest(&self->meter);
+    rss_poller_rest(&self->poller);
     return done || out_of_memory(self->process.pid, error);
 }
 
@@ -83,8 +83,8 @@ static void close_source(struct source *source)
 {
     struct untracked_source *self = untracked_of(source);
     source_close(self->tracked);
-    meter_free(&self->meter);
-    measurement_free(&self->carried);
+    rss_poller_free(&self->poller);
+    rss_reading_free(&self->carried);
     mem_free(self);
 }
 
@@ -100,10 +100,10 @@ struct source *untracked_source_open(const struct untracked_process *process, st
         out_of_memory(process->pid, error);
         return NULL;
     }
-    self->source.kind = &untracked_kind;
+    self->source.kind = &untracked_ops;
     self->process = *process;
     self->started = wall_time_of(process->start_ticks);
-    meter_init(&self->meter);
+    rss_poller_init(&self->poller);
     return &self->source;
 }
 
@@ -119,8 +119,8 @@ static struct source *duplicate(const struct source *source, struct error *error
     struct untracked_source *copy = untracked_of(other);
     copy->started = self->started;
     copy->rss = self->rss;
-    copy->meter.latest.time = self->meter.latest.time;
-    memcpy(copy->meter.latest.figures, self->meter.latest.figures, sizeof copy->meter.latest.figures);
+    copy->poller.latest.time = self->poller.latest.time;
+    memcpy(copy->poller.latest.metrics, self->poller.latest.metrics, sizeof copy->poller.latest.metrics);
     memcpy(copy->program, self->program, sizeof copy->program);
     return other;
 }
@@ -137,10 +137,10 @@ static struct error remedy(const struct untracked_process *process)
 static bool add_figures(struct untracked_source *self, struct snapshot *snapshot)
 {
     const int64_t now = clock_now(), to_wall = clock_wall() - now;
-    const int64_t seen = larger(self->rss.time, self->meter.latest.time);
+    const int64_t seen = larger(self->rss.time, self->poller.latest.time);
     const struct instant instant = {.time = seen, .heap = UNAVAILABLE, .rss = self->rss};
     struct staleness staleness;
-    if (!staleness_carry(&self->carried, &staleness, &self->meter.latest, &instant, &(struct labels){0}))
+    if (!staleness_carry(&self->carried, &staleness, &self->poller.latest, &instant, &(struct tag_names){0}))
         return false;
     snapshot->time = (seen > 0 ? seen : now) + to_wall;
     snapshot->measured = seen > 0 ? snapshot->time : UNAVAILABLE;
@@ -165,7 +165,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
     snapshot->frames = UNAVAILABLE;
     snapshot->out_of_memory |= !add_figures(self, snapshot);
     snapshot_warn(snapshot, "%s to see its heap, its tags and who owns what is Untracked", remedy(&self->process).text);
-    warn_of_untracked(snapshot, &self->meter.latest);
+    warn_of_untracked(snapshot, &self->poller.latest);
     return !snapshot->out_of_memory || out_of_memory(self->process.pid, error);
 }
 
@@ -230,16 +230,16 @@ static const struct timing *timing(const struct source *source)
     return tracked ? source_timing(tracked) : NULL;
 }
 
-static void keep_up(struct source *source)
+static void drain(struct source *source)
 {
     if (untracked_of(source)->tracked)
-        source_keep_up(untracked_of(source)->tracked);
+        source_drain(untracked_of(source)->tracked);
 }
 
-static void pass_over(struct source *source)
+static void skip(struct source *source)
 {
     if (untracked_of(source)->tracked)
-        source_pass_over(untracked_of(source)->tracked);
+        source_skip(untracked_of(source)->tracked);
 }
 
 static bool switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error)
@@ -256,13 +256,13 @@ static bool set_hitch_threshold(struct source *source, int64_t threshold, struct
                          : error_set(error, "%s to see its hitches", remedy(&self->process).text);
 }
 
-static const struct code *code(const struct source *source)
+static const struct stack_table *code(const struct source *source)
 {
     const struct source *tracked = ((const struct untracked_source *)source)->tracked;
     return tracked ? source_code(tracked) : NULL;
 }
 
-static const struct source_kind untracked_kind = {
+static const struct source_ops untracked_ops = {
     .noun = "an untracked process",
     .duplicate = duplicate,
     .close = close_source,
@@ -277,8 +277,8 @@ static const struct source_kind untracked_kind = {
     .demands = demands,
     .timing = timing,
     .take_spans = take_spans,
-    .keep_up = keep_up,
-    .pass_over = pass_over,
+    .drain = drain,
+    .skip = skip,
     .switch_stat_group = switch_stat_group,
     .set_hitch_threshold = set_hitch_threshold,
 };

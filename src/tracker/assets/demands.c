@@ -29,10 +29,10 @@ struct queue_ends {
 
 static struct {
     struct lock lock;
-    struct shelf slots;
+    struct chunked_array slots;
     uint32_t slot_count;
     struct queue_ends queues[QUEUE_COUNT];
-    struct handles by_serial;
+    struct locked_map by_serial;
     uint64_t serials;
 } demands;
 
@@ -64,7 +64,7 @@ static void dequeue(const struct slot *slot)
 
 static struct slot *slot_at(uint32_t index)
 {
-    return shelf_item(&demands.slots, sizeof(struct slot), index);
+    return chunked_array_item(&demands.slots, sizeof(struct slot), index);
 }
 
 static struct wire_demand *begin_change(const struct slot *slot)
@@ -85,7 +85,7 @@ static struct slot *add_slot(void)
 {
     const uint32_t index = demands.slot_count;
     if (!segment_reserve(WIRE_DEMANDS, index + 1) ||
-        !shelf_reserve(&demands.slots, sizeof(struct slot), index, WIRE_PART_TABLES))
+        !chunked_array_reserve(&demands.slots, sizeof(struct slot), index, WIRE_PART_TABLES))
         return NULL;
     slot_at(index)->index = demands.slot_count++;
     return slot_at(index);
@@ -101,7 +101,7 @@ static struct slot *evict(void)
     struct slot *slot = queue < QUEUE_COUNT ? demands.queues[queue].oldest : NULL;
     if (slot) {
         dequeue(slot);
-        handles_remove(&demands.by_serial, slot->serial);
+        locked_map_remove(&demands.by_serial, slot->serial);
     }
     return slot;
 }
@@ -115,7 +115,7 @@ static struct slot *take_slot(const struct demand *demand, bool was_dropped)
     *slot = (struct slot){
         .serial = demand->serial, .last_end = demand->began, .index = slot->index, .state_is_lost = was_dropped};
     enqueue(slot);
-    if (!handles_put_pair(&demands.by_serial, demand->serial, (struct pair){slot->index, 0}))
+    if (!locked_map_put_pair(&demands.by_serial, demand->serial, (struct pair){slot->index, 0}))
         losses_count(WIRE_LOSS_DEMANDS);
 
     const struct wire_demand fresh = {.asset = demand->asset,
@@ -139,7 +139,7 @@ static struct slot *take_slot(const struct demand *demand, bool was_dropped)
 static struct slot *find_slot(const struct demand *demand)
 {
     struct pair found;
-    return handles_find_pair(&demands.by_serial, demand->serial, &found) ? slot_at((uint32_t)found.first) : NULL;
+    return locked_map_find_pair(&demands.by_serial, demand->serial, &found) ? slot_at((uint32_t)found.first) : NULL;
 }
 
 static struct slot *find_or_restore_slot(const struct demand *demand)
@@ -280,5 +280,5 @@ void demands_after_fork(void)
     lock_after_fork(&demands.lock);
     demands.slot_count = 0;
     memset(demands.queues, 0, sizeof demands.queues);
-    demands.by_serial = (struct handles){0};
+    demands.by_serial = (struct locked_map){0};
 }

@@ -54,19 +54,19 @@ static void catch_up(struct calls *calls)
     atomic_store_explicit(&calls->frames_seen, ended, memory_order_release);
 }
 
-void calls_begin(struct calls *calls, struct ticket ticket, const char *detail, int64_t now)
+void calls_begin(struct calls *calls, struct enqueue_info enqueued, const char *detail, int64_t now)
 {
     struct call call;
     call.time = now;
-    call.frame = ticket.frame;
+    call.frame = enqueued.frame;
     call.length = detail ? (uint32_t)strnlen(detail, WIRE_MAX_NAME) : 0;
     call.detail[call.length / sizeof(uint64_t)] = 0;
     if (detail)
         memcpy(call.detail, detail, call.length);
     share(&calls->running, &call);
-    calls->ticket = ticket;
+    calls->enqueued = enqueued;
 
-    const int64_t wait = ticket.time > 0 && ticket.time < now ? now - ticket.time : 0;
+    const int64_t wait = enqueued.time > 0 && enqueued.time < now ? now - enqueued.time : 0;
     catch_up(calls);
     STORE(calls->waited, (int64_t)((uint64_t)LOAD(calls->waited) + (uint64_t)wait));
     if (wait > LOAD(calls->longest_wait))
@@ -89,8 +89,8 @@ uint32_t calls_end(struct calls *calls, int64_t time_taken, struct wire_span spa
         memcpy((char *)&spans[count++] + 1, (const char *)call.detail + at,
                left < WIRE_SPAN_TEXT_SIZE ? left : WIRE_SPAN_TEXT_SIZE);
     }
-    if (calls->ticket.time != 0)
-        spans[count++] = span_make(WIRE_SPAN_QUEUED, calls->ticket.path, calls->ticket.time, calls->ticket.lane);
+    if (calls->enqueued.time != 0)
+        spans[count++] = span_make(WIRE_SPAN_QUEUED, calls->enqueued.path, calls->enqueued.time, calls->enqueued.track);
     return count;
 }
 

@@ -14,9 +14,9 @@ enum {
 };
 
 /* When and where a command was queued. A time of 0 says that this is unknown. */
-struct ticket {
+struct enqueue_info {
     int64_t time, frame;
-    uint32_t lane, path;
+    uint32_t track, path;
 };
 
 /* A copy is good if `version` was even, and the same before and after it. */
@@ -28,7 +28,7 @@ struct shared_call {
 
 /* Zeroed, it has seen no call. */
 struct calls {
-    struct ticket ticket;
+    struct enqueue_info enqueued;
     struct shared_call running; /* its time is when it began */
     struct shared_call slowest;
     _Atomic int64_t waited, longest_wait;
@@ -36,7 +36,7 @@ struct calls {
     _Atomic uint32_t frames_ended, frames_seen; /* where these differ, `slowest` and `longest_wait` are out of date */
 };
 
-void calls_begin(struct calls *calls, struct ticket ticket, const char *detail, int64_t now);
+void calls_begin(struct calls *calls, struct enqueue_info enqueued, const char *detail, int64_t now);
 
 /* Gives the spans that go before the command's own, and returns their number. */
 uint32_t calls_end(struct calls *calls, int64_t time_taken, struct wire_span spans[CALL_MAX_SPANS]);

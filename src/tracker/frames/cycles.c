@@ -6,63 +6,63 @@
 
 uint32_t cycles_generation;
 
-uint32_t cycles_enter_command(struct lane *lane, uint32_t stat, struct wire_origin origin, struct ticket ticket,
-                              const char *detail)
+uint32_t cycles_enter_command(struct track *track, uint32_t stat, struct wire_origin origin,
+                              struct enqueue_info enqueued, const char *detail)
 {
-    const struct node_key key = {lane->current, stat, paths_bound_origin(stat >> STAT_ID_SHIFT, origin)};
-    struct node *node = nodes_find(lane, &key, true);
+    const struct node_key key = {track->current, stat, paths_bound_origin(stat >> STAT_ID_SHIFT, origin)};
+    struct node *node = nodes_find(track, &key, true);
     if (!node)
         return 0;
-    const int64_t now = stopwatch_read(&lane->watch);
+    const int64_t now = tsc_clock_read(&track->watch);
     frames_tick(now); /* or the wait would go to the window before the call's */
-    calls_begin(node->calls, ticket, detail, now);
-    cycles_open(lane, node, true, now);
+    calls_begin(node->calls, enqueued, detail, now);
+    cycles_open(track, node, true, now);
     return node->id;
 }
 
-static void close_until(struct lane *lane, const struct node *outer, int64_t now)
+static void close_until(struct track *track, const struct node *outer, int64_t now)
 {
-    while (lane->current != outer) {
+    while (track->current != outer) {
         struct wire_span spans[CALL_MAX_SPANS + 1];
-        const struct node *node = lane->current;
+        const struct node *node = track->current;
         const uint32_t count = node->calls ? calls_end(node->calls, now - node->began, spans) : 0;
-        spans[count] = cycles_close(lane, now);
-        spans_write(&lane->spans, lane->id, spans, count + 1, now);
+        spans[count] = cycles_close(track, now);
+        spans_write(&track->spans, track->id, spans, count + 1, now);
     }
 }
 
-static const struct node *find_open(const struct lane *lane, uint32_t node)
+static const struct node *find_open(const struct track *track, uint32_t node)
 {
-    const struct node *open = lane ? lane->current : NULL;
+    const struct node *open = track ? track->current : NULL;
     while (open && open->id != node)
         open = open->key.parent;
     return open;
 }
 
-void cycles_leave_inside(struct lane *lane, uint32_t node)
+void cycles_leave_inside(struct track *track, uint32_t node)
 {
-    const struct node *open = find_open(lane, node);
-    if (open && open != lane->current)
-        close_until(lane, open, stopwatch_read(&lane->watch));
+    const struct node *open = find_open(track, node);
+    if (open && open != track->current)
+        close_until(track, open, tsc_clock_read(&track->watch));
 }
 
-void cycles_leave_slowly(struct lane *lane, uint32_t node)
+void cycles_leave_slowly(struct track *track, uint32_t node)
 {
-    const struct node *open = find_open(lane, node);
+    const struct node *open = find_open(track, node);
     if (open) {
-        const int64_t now = stopwatch_read(&lane->watch);
-        close_until(lane, open->key.parent, now);
+        const int64_t now = tsc_clock_read(&track->watch);
+        close_until(track, open->key.parent, now);
         frames_tick(now);
     } else {
         losses_count(WIRE_LOSS_CYCLE_ORDER);
     }
 }
 
-void cycles_end_thread(struct lane *lane)
+void cycles_end_thread(struct track *track)
 {
-    const int64_t now = stopwatch_read(&lane->watch);
-    close_until(lane, &lane->root, now);
-    lanes_give_back(lane, now);
+    const int64_t now = tsc_clock_read(&track->watch);
+    close_until(track, &track->root, now);
+    tracks_give_back(track, now);
 }
 
 bool cycles_publish(void)
@@ -76,7 +76,7 @@ void cycles_after_fork(void)
     stats_after_fork();
     paths_after_fork();
     nodes_after_fork();
-    lanes_after_fork();
+    tracks_after_fork();
     spans_after_fork();
     frames_after_fork();
 }

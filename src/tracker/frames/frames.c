@@ -41,10 +41,10 @@ static int64_t hitch_threshold(void)
     return chosen > 0 ? chosen : WIRE_DEFAULT_HITCH_THRESHOLD;
 }
 
-static bool encode(struct recent_frame *frame, uint32_t lane, int64_t now)
+static bool encode(struct recent_frame *frame, uint32_t track, int64_t now)
 {
     const int64_t length = now - frames.began, threshold = hitch_threshold();
-    const int64_t head[] = {frames.number, length, lane, threshold,
+    const int64_t head[] = {frames.number, length, track, threshold,
                             (int64_t)(threads_allocated() - frames.allocated_before)};
     uint8_t *out = frame->body;
     for (size_t i = 0; i < sizeof head / sizeof *head; i++)
@@ -82,7 +82,7 @@ static bool keep_recent(void)
     return complete;
 }
 
-static bool write_frame(uint32_t lane, int64_t now)
+static bool write_frame(uint32_t track, int64_t now)
 {
     if (!frames.recent)
         frames.recent = pages_new(RECENT_FRAMES * sizeof *frames.recent, WIRE_PART_TABLES);
@@ -90,7 +90,7 @@ static bool write_frame(uint32_t lane, int64_t now)
         return false;
 
     struct recent_frame *frame = &frames.recent[frames.written++ % RECENT_FRAMES];
-    bool complete = encode(frame, lane, now);
+    bool complete = encode(frame, track, now);
     complete &= ring_write(WIRE_FRAME_RING, frame->record, frame->body);
     const bool is_hitch = frame->record.flags & WIRE_RECORD_IS_HITCH;
     if (is_hitch || frames.neighbours_due > 0) {
@@ -101,11 +101,11 @@ static bool write_frame(uint32_t lane, int64_t now)
     return complete;
 }
 
-static void end_and_begin(uint32_t lane, int64_t now)
+static void end_and_begin(uint32_t track, int64_t now)
 {
     if (!frames.has_begun)
         frames.allocated_before = threads_allocated();
-    else if (!write_frame(lane, now))
+    else if (!write_frame(track, now))
         losses_count(WIRE_LOSS_FRAMES);
     frames.has_begun = true;
     segment.header->frame_began = frames.began = now;
@@ -120,14 +120,15 @@ void frames_end_window(int64_t now)
         frames_window_end = now + WIRE_WINDOW;
     }
     lock_drop(&frames.lock);
-    history_tick(); /* readers see past windows only at samples, which a program that seldom allocates would lack */
+    ring_samples_tick(); /* readers see past windows only at samples, which a program that seldom allocates would lack
+                          */
 }
 
 void frames_end(void)
 {
-    struct lane *lane = lane_get();
+    struct track *track = track_get();
     lock_take(&frames.lock);
-    end_and_begin(lane ? lane->id : 0, lane ? stopwatch_restart(&lane->watch) : clock_now());
+    end_and_begin(track ? track->id : 0, track ? tsc_clock_restart(&track->watch) : clock_now());
     if (frames.number++ == 0)
         frames_window_end = FRAMES_NO_WINDOW;
     lock_drop(&frames.lock);

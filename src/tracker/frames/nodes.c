@@ -17,7 +17,7 @@ enum { MAX_ENCODED = 4 * VARINT_MAX_SIZE + CALLS_MAX_ENCODED };
 
 static struct {
     struct lock lock;
-    struct shelf shelf, calls;
+    struct chunked_array array, calls;
     struct index index;
     _Atomic uint32_t added;
     uint32_t commands;
@@ -25,7 +25,7 @@ static struct {
 
 static struct node *node_at(uint32_t id)
 {
-    return shelf_item(&nodes.shelf, sizeof(struct node), id);
+    return chunked_array_item(&nodes.array, sizeof(struct node), id);
 }
 
 static uint32_t hash_of(const struct node_key *key)
@@ -40,12 +40,13 @@ static bool matches(uint32_t id, const void *key)
     return a->parent == b->parent && a->stat == b->stat && memcmp(&a->origin, &b->origin, sizeof a->origin) == 0;
 }
 
-static struct node *add(const struct lane *lane, const struct node_key *key, uint32_t path, bool is_command)
+static struct node *add(const struct track *track, const struct node_key *key, uint32_t path, bool is_command)
 {
     const uint32_t id = nodes.added + 1;
-    const struct wire_node wire = {.parent = key->parent->id, .path = path, .lane = lane->id};
-    if (!index_reserve(&nodes.index) || !shelf_reserve(&nodes.shelf, sizeof(struct node), id, WIRE_PART_THREADS) ||
-        (is_command && !shelf_reserve(&nodes.calls, sizeof(struct calls), nodes.commands, WIRE_PART_THREADS)) ||
+    const struct wire_node wire = {.parent = key->parent->id, .path = path, .track = track->id};
+    if (!index_reserve(&nodes.index) ||
+        !chunked_array_reserve(&nodes.array, sizeof(struct node), id, WIRE_PART_THREADS) ||
+        (is_command && !chunked_array_reserve(&nodes.calls, sizeof(struct calls), nodes.commands, WIRE_PART_THREADS)) ||
         !segment_append(WIRE_NODES, id, &wire, 1))
         return NULL;
 
@@ -54,16 +55,17 @@ static struct node *add(const struct lane *lane, const struct node_key *key, uin
                           .wire = SEGMENT_ITEM(struct wire_node, WIRE_NODES, id),
                           .id = id,
                           .path = path,
-                          .lane = lane,
+                          .track = track,
                           .depth = key->parent->depth + 1};
     if (is_command)
-        node->calls = memset(shelf_item(&nodes.calls, sizeof(struct calls), nodes.commands++), 0, sizeof(struct calls));
+        node->calls =
+            memset(chunked_array_item(&nodes.calls, sizeof(struct calls), nodes.commands++), 0, sizeof(struct calls));
     nodes.added = id;
     index_add(&nodes.index, hash_of(key), id);
     return node;
 }
 
-static struct node *make(const struct lane *lane, const struct node_key *key, bool is_command)
+static struct node *make(const struct track *track, const struct node_key *key, bool is_command)
 {
     const enum wire_stat_kind kind = stats_kind(key->stat);
     if (!wire_stat_is_scope(kind) || is_command != (kind == WIRE_STAT_COMMAND)) {
@@ -77,7 +79,7 @@ static struct node *make(const struct lane *lane, const struct node_key *key, bo
     struct node *node = NULL;
     if (path != 0) {
         lock_take(&nodes.lock);
-        node = add(lane, key, path, is_command);
+        node = add(track, key, path, is_command);
         lock_drop(&nodes.lock);
     }
     if (!node)
@@ -85,11 +87,11 @@ static struct node *make(const struct lane *lane, const struct node_key *key, bo
     return node;
 }
 
-/* No other thread adds this lane's nodes, so the search cannot miss one. */
-struct node *nodes_find(const struct lane *lane, const struct node_key *key, bool is_command)
+/* No other thread adds this track's nodes, so the search cannot miss one. */
+struct node *nodes_find(const struct track *track, const struct node_key *key, bool is_command)
 {
     const uint32_t id = index_find(&nodes.index, hash_of(key), matches, key);
-    return id != 0 && is_command == (node_at(id)->calls != NULL) ? node_at(id) : make(lane, key, is_command);
+    return id != 0 && is_command == (node_at(id)->calls != NULL) ? node_at(id) : make(track, key, is_command);
 }
 
 /* A sum that was read in a race may have run ahead. It then gains nothing until the truth has caught up. */
@@ -109,7 +111,7 @@ static int64_t take_gain(_Atomic int64_t *before, int64_t sum)
 /* If the scope opens or closes between the readings, they do not go together, and the bytes wait for the next frame. */
 static int64_t take_bytes(struct node *node)
 {
-    const int64_t tally = node->bytes, sum = wire_tally_at(tally, lane_allocated(node->lane));
+    const int64_t tally = node->bytes, sum = wire_open_sum_at(tally, track_allocated(node->track));
     const int64_t gain = tally % 2 == 0 || node->bytes == tally ? gain_since(node->bytes_before, sum) : 0;
     node->bytes_before += gain;
     return gain;
@@ -122,7 +124,7 @@ bool nodes_end_frame(int64_t now, uint8_t **out, const uint8_t *end)
     for (uint32_t id = 1; id <= last; id++) {
         struct wire_node *wire = SEGMENT_ITEM(struct wire_node, WIRE_NODES, id);
         const int64_t tally = atomic_load_explicit(&wire->time, memory_order_acquire);
-        const int64_t time = take_gain(&wire->time_before, wire_tally_at(tally, now));
+        const int64_t time = take_gain(&wire->time_before, wire_open_sum_at(tally, now));
         const int64_t calls = take_gain(&wire->calls_before, atomic_load_explicit(&wire->calls, memory_order_relaxed));
         if (time == 0 && calls == 0)
             continue;

@@ -1,4 +1,4 @@
-/* The counters of one path on one lane (wire/timing.h). A node has one writer, its lane's thread, and is never opened
+/* The counters of one path on one track (wire/timing.h). A node has one writer, its track's thread, and is never opened
  * while it is open; so a scope needs no lock and no atomic read-modify-write. Only a node that is new takes a lock. For
  * a thread that is busy, with the tracker on. */
 #ifndef TRACKER_FRAMES_NODES_H
@@ -7,10 +7,10 @@
 #include "wire/timing.h"
 
 struct calls;
-struct lane;
+struct track;
 
 struct node_key {
-    struct node *parent; /* at the top, the lane's root */
+    struct node *parent; /* at the top, the track's root */
     uint32_t stat;       /* its handle */
     struct wire_origin origin;
 };
@@ -25,13 +25,13 @@ struct node {
 
     /* The nodes that were opened next, the last time that this one was opened and closed. */
     struct node *after_opening, *after_closing;
-    const struct lane *lane;
+    const struct track *track;
     uint32_t depth;
     int64_t bytes_before;
 };
 
 /* NULL, with a loss counted, if there is no room or the stat is not of that sort. */
-struct node *nodes_find(const struct lane *lane, const struct node_key *key, bool is_command);
+struct node *nodes_find(const struct track *track, const struct node_key *key, bool is_command);
 
 /* Writes what the nodes have gained, for a frame's record. Returns whether it all fitted. One thread at a time. */
 bool nodes_end_frame(int64_t now, uint8_t **out, const uint8_t *end);

@@ -16,7 +16,7 @@ struct path {
 
 static struct {
     struct lock lock;
-    struct shelf shelf;
+    struct chunked_array array;
     struct index index;
     _Atomic uint32_t added;
 } paths;
@@ -24,7 +24,7 @@ static struct {
 static const struct path *path_at(uint32_t id)
 {
     static const struct path top;
-    return id != 0 ? shelf_item(&paths.shelf, sizeof(struct path), id) : &top;
+    return id != 0 ? chunked_array_item(&paths.array, sizeof(struct path), id) : &top;
 }
 
 static bool matches(uint32_t id, const void *key)
@@ -35,11 +35,12 @@ static bool matches(uint32_t id, const void *key)
 static uint32_t add(const struct wire_path *key, uint32_t hash)
 {
     const uint32_t id = paths.added + 1;
-    if (!index_reserve(&paths.index) || !shelf_reserve(&paths.shelf, sizeof(struct path), id, WIRE_PART_TABLES) ||
+    if (!index_reserve(&paths.index) ||
+        !chunked_array_reserve(&paths.array, sizeof(struct path), id, WIRE_PART_TABLES) ||
         !segment_append(WIRE_PATHS, id, key, 1))
         return 0;
     const struct path *parent = path_at(key->parent);
-    struct path *path = shelf_item(&paths.shelf, sizeof *path, id);
+    struct path *path = chunked_array_item(&paths.array, sizeof *path, id);
     *path = key->origin.thread != 0 ? (struct path){*key, id, path_at(key->origin.path)->links + 1}
                                     : (struct path){*key, parent->command, parent->links};
     paths.added = id;

@@ -12,7 +12,7 @@
 struct place {
     atomic_bool taken;
     _Atomic int64_t given_back;
-    _Atomic uint64_t ticket; /* 0 if it was never spared */
+    _Atomic uint64_t enqueued; /* 0 if it was never spared */
 };
 
 static struct {
@@ -29,8 +29,8 @@ static uint32_t capacity(void)
 
 static bool is_spared(const struct place *place)
 {
-    const uint64_t ticket = place->ticket;
-    return ticket != 0 && spans.tickets - ticket < capacity() / 2;
+    const uint64_t enqueued = place->enqueued;
+    return enqueued != 0 && spans.tickets - enqueued < capacity() / 2;
 }
 
 static bool is_committed(uint32_t index)
@@ -46,20 +46,20 @@ static bool is_committed(uint32_t index)
     return index < spans.committed;
 }
 
-static void begin_block(struct span_writer *writer, uint32_t index, uint32_t lane, uint64_t serial)
+static void begin_block(struct span_writer *writer, uint32_t index, uint32_t track, uint64_t serial)
 {
     struct wire_span_block *block = SEGMENT_ITEM(struct wire_span_block, WIRE_SPANS, index);
     atomic_store_explicit(&block->serial, 0, memory_order_relaxed);
     atomic_thread_fence(memory_order_release);
     atomic_store_explicit(&block->count, 0, memory_order_relaxed);
-    block->lane = lane;
+    block->track = track;
     block->scopes_before = writer->scopes;
     atomic_store_explicit(&block->serial, serial, memory_order_release);
     writer->block = block;
     writer->room = WIRE_BLOCK_SPANS;
 }
 
-bool spans_take_block(struct span_writer *writer, uint32_t lane, int64_t now)
+bool spans_take_block(struct span_writer *writer, uint32_t track, int64_t now)
 {
     spans_give_block_back(writer, now);
     for (uint32_t tries = 0; now >= writer->retry_after && tries < capacity(); tries++) {
@@ -67,7 +67,7 @@ bool spans_take_block(struct span_writer *writer, uint32_t lane, int64_t now)
         const uint32_t index = (uint32_t)((serial - 1) % capacity());
         struct place *place = &spans.places[index];
         if (!is_spared(place) && is_committed(index) && !atomic_exchange(&place->taken, true)) {
-            begin_block(writer, index, lane, serial);
+            begin_block(writer, index, track, serial);
             return true;
         }
     }
@@ -95,7 +95,7 @@ void spans_keep_since(int64_t time)
     for (uint32_t step = 0; step < capacity(); step++) {
         struct place *place = &spans.places[(oldest + step) % capacity()];
         if ((place->taken || place->given_back > time) && !is_spared(place))
-            place->ticket = ++spans.tickets;
+            place->enqueued = ++spans.tickets;
     }
 }
 

@@ -1,4 +1,4 @@
-/* The host's side of the detail behind the stats (wire/timing.h). A lane writes to a block of its own, and takes the
+/* The host's side of the detail behind the stats (wire/timing.h). A track writes to a block of its own, and takes the
  * next with one atomic exchange. Any thread that is busy, with the tracker on. */
 #ifndef TRACKER_FRAMES_SPANS_H
 #define TRACKER_FRAMES_SPANS_H
@@ -6,7 +6,7 @@
 #include "tracker/os/os.h"
 #include "wire/timing.h"
 
-/* One lane's. Zeroed, it has no block. */
+/* One track's. Zeroed, it has no block. */
 struct span_writer {
     struct wire_span_block *block;
     uint32_t room;
@@ -22,14 +22,14 @@ static inline struct wire_span span_make(enum wire_span_type type, uint32_t path
 }
 
 /* Counts a loss where it fails. */
-bool spans_take_block(struct span_writer *writer, uint32_t lane, int64_t now);
+bool spans_take_block(struct span_writer *writer, uint32_t track, int64_t now);
 void spans_give_block_back(struct span_writer *writer, int64_t now);
 
 /* The spans of one scope. */
-static inline void spans_write(struct span_writer *writer, uint32_t lane, const struct wire_span *spans, uint32_t count,
-                               int64_t now)
+static inline void spans_write(struct span_writer *writer, uint32_t track, const struct wire_span *spans,
+                               uint32_t count, int64_t now)
 {
-    if (LIKELY(count <= writer->room) || spans_take_block(writer, lane, now)) {
+    if (LIKELY(count <= writer->room) || spans_take_block(writer, track, now)) {
         struct wire_span *place = &writer->block->spans[WIRE_BLOCK_SPANS - writer->room];
         for (uint32_t i = 0; i < count; i++)
             place[i] = spans[i];

@@ -35,7 +35,7 @@ static struct {
     _Atomic uint32_t groups_added;
     const char *choices;
 
-    struct shelf shelf;
+    struct chunked_array array;
     struct index index;
     _Atomic uint32_t added, first_counter;
 } stats;
@@ -66,7 +66,7 @@ static bool is_group(uint32_t handle)
 
 static struct stat *stat_at(uint32_t id)
 {
-    return shelf_item(&stats.shelf, sizeof(struct stat), id);
+    return chunked_array_item(&stats.array, sizeof(struct stat), id);
 }
 
 static void point_switches_at(const void *table)
@@ -206,7 +206,7 @@ static uint32_t add_stat(const struct wire_stat *key)
 {
     const uint32_t id = stats.added + 1;
     if (id == WIRE_MAX_STATS || !index_reserve(&stats.index) ||
-        !shelf_reserve(&stats.shelf, sizeof(struct stat), id, WIRE_PART_TABLES))
+        !chunked_array_reserve(&stats.array, sizeof(struct stat), id, WIRE_PART_TABLES))
         return 0;
     *stat_at(id) = (struct stat){{key->name, key->group, key->kind, 0}, stats.first_counter};
     if (stats.published && !mirror_stat(id))

@@ -7,29 +7,29 @@
 
 #include <string.h>
 
-_Atomic uint32_t lanes_renamings;
+_Atomic uint32_t tracks_renamings;
 
 static struct {
     struct lock lock;
-    struct shelf shelf;
+    struct chunked_array array;
     _Atomic uint32_t added, taken;
-} lanes;
+} tracks;
 
-struct lane_name {
+struct track_name {
     uint32_t name, pool;
 };
 
-static struct lane *lane_at(uint32_t id)
+static struct track *track_at(uint32_t id)
 {
-    return shelf_item(&lanes.shelf, sizeof(struct lane), id);
+    return chunked_array_item(&tracks.array, sizeof(struct track), id);
 }
 
-static struct wire_lane *mirror_of(const struct lane *lane)
+static struct wire_track *mirror_of(const struct track *track)
 {
-    return SEGMENT_ITEM(struct wire_lane, WIRE_LANES, lane->id);
+    return SEGMENT_ITEM(struct wire_track, WIRE_TRACKS, track->id);
 }
 
-static struct lane_name register_name(const char *name)
+static struct track_name register_name(const char *name)
 {
     char pool[WIRE_MAX_NAME + 1];
     const size_t whole = strnlen(name, WIRE_MAX_NAME);
@@ -41,113 +41,113 @@ static struct lane_name register_name(const char *name)
     length = length > 0 ? length : whole;
     memcpy(pool, name, length);
     pool[length] = '\0';
-    return whole > 0 ? (struct lane_name){names_register_label(name), names_register_label(pool)}
-                     : (struct lane_name){WIRE_ID_OTHER, WIRE_ID_OTHER};
+    return whole > 0 ? (struct track_name){names_register_label(name), names_register_label(pool)}
+                     : (struct track_name){WIRE_ID_OTHER, WIRE_ID_OTHER};
 }
 
-static struct lane_name system_name(void)
+static struct track_name system_name(void)
 {
     char name[OS_THREAD_NAME_SIZE];
     os_thread_name(name);
     return register_name(name);
 }
 
-static void set_name(struct lane *lane, struct lane_name name)
+static void set_name(struct track *track, struct track_name name)
 {
-    lane->pool = name.pool;
-    mirror_of(lane)->name = name.name;
+    track->pool = name.pool;
+    mirror_of(track)->name = name.name;
 }
 
-static struct lane *add(void)
+static struct track *add(void)
 {
-    const uint32_t id = lanes.added + 1;
-    if (!shelf_reserve(&lanes.shelf, sizeof(struct lane), id, WIRE_PART_THREADS) ||
-        !segment_append(WIRE_LANES, id, &(struct wire_lane){0}, 1))
+    const uint32_t id = tracks.added + 1;
+    if (!chunked_array_reserve(&tracks.array, sizeof(struct track), id, WIRE_PART_THREADS) ||
+        !segment_append(WIRE_TRACKS, id, &(struct wire_track){0}, 1))
         return NULL;
-    struct lane *lane = lane_at(id);
-    *lane = (struct lane){.current = &lane->root, .guess = &lane->root.after_closing, .id = id};
-    lanes.added = id;
-    return lane;
+    struct track *track = track_at(id);
+    *track = (struct track){.current = &track->root, .guess = &track->root.after_closing, .id = id};
+    tracks.added = id;
+    return track;
 }
 
-/* A lane brings its nodes and its past with it, so another pool's is the last resort. */
-static struct lane *choose(uint32_t pool)
+/* A track brings its nodes and its past with it, so another pool's is the last resort. */
+static struct track *choose(uint32_t pool)
 {
-    struct lane *any_idle = NULL;
-    for (uint32_t id = 1; id <= lanes.added; id++) {
-        struct lane *lane = lane_at(id);
-        if (!lane->thread && lane->pool == pool)
-            return lane;
-        any_idle = lane->thread ? any_idle : lane;
+    struct track *any_idle = NULL;
+    for (uint32_t id = 1; id <= tracks.added; id++) {
+        struct track *track = track_at(id);
+        if (!track->thread && track->pool == pool)
+            return track;
+        any_idle = track->thread ? any_idle : track;
     }
-    struct lane *added = add();
+    struct track *added = add();
     return added ? added : any_idle;
 }
 
-static struct lane *take(struct thread *thread, struct lane_name name)
+static struct track *take(struct thread *thread, struct track_name name)
 {
-    lock_take(&lanes.lock);
-    struct lane *lane = thread->lane = choose(name.pool);
-    if (lane) {
-        lane->thread = thread;
-        lane->phase = 0;
-        lane->named_by_program = false;
-        set_name(lane, name);
-        mirror_of(lane)->thread_id = os_thread_id();
-        lanes.taken++;
+    lock_take(&tracks.lock);
+    struct track *track = thread->track = choose(name.pool);
+    if (track) {
+        track->thread = thread;
+        track->phase = 0;
+        track->named_by_program = false;
+        set_name(track, name);
+        mirror_of(track)->thread_id = os_thread_id();
+        tracks.taken++;
     }
-    lock_drop(&lanes.lock);
-    return lane;
+    lock_drop(&tracks.lock);
+    return track;
 }
 
-static struct thread *thread_that_can_have_a_lane(void)
+static struct thread *thread_that_can_have_a_track(void)
 {
     struct thread *thread = thread_get();
-    return thread && (thread->lane || lanes.taken + 1 < segment.sections[WIRE_LANES].capacity) ? thread : NULL;
+    return thread && (thread->track || tracks.taken + 1 < segment.sections[WIRE_TRACKS].capacity) ? thread : NULL;
 }
 
-struct lane *lane_get_slowly(void)
+struct track *track_get_slowly(void)
 {
-    const uint32_t renamings = lanes_renamings;
-    struct thread *thread = thread_that_can_have_a_lane();
+    const uint32_t renamings = tracks_renamings;
+    struct thread *thread = thread_that_can_have_a_track();
     if (!thread)
         return NULL;
-    if (!thread->lane)
+    if (!thread->track)
         take(thread, system_name());
-    else if (!thread->lane->named_by_program)
-        set_name(thread->lane, system_name());
-    if (thread->lane)
-        thread->lane->renamings = renamings;
-    return thread->lane;
+    else if (!thread->track->named_by_program)
+        set_name(thread->track, system_name());
+    if (thread->track)
+        thread->track->renamings = renamings;
+    return thread->track;
 }
 
-void lanes_name_mine(const char *name)
+void tracks_name_mine(const char *name)
 {
-    struct thread *thread = thread_that_can_have_a_lane();
-    const struct lane_name registered = register_name(name);
-    if (thread && (thread->lane || take(thread, registered))) {
-        set_name(thread->lane, registered);
-        thread->lane->named_by_program = true;
+    struct thread *thread = thread_that_can_have_a_track();
+    const struct track_name registered = register_name(name);
+    if (thread && (thread->track || take(thread, registered))) {
+        set_name(thread->track, registered);
+        thread->track->named_by_program = true;
     }
 }
 
-bool lanes_has(uint32_t id)
+bool tracks_has(uint32_t id)
 {
-    return id != 0 && id <= lanes.added;
+    return id != 0 && id <= tracks.added;
 }
 
-void lanes_give_back(struct lane *lane, int64_t now)
+void tracks_give_back(struct track *track, int64_t now)
 {
-    spans_give_block_back(&lane->spans, now);
-    lock_take(&lanes.lock);
-    mirror_of(lane)->thread_id = 0;
-    lane->thread = NULL;
-    lanes.taken--;
-    lock_drop(&lanes.lock);
+    spans_give_block_back(&track->spans, now);
+    lock_take(&tracks.lock);
+    mirror_of(track)->thread_id = 0;
+    track->thread = NULL;
+    tracks.taken--;
+    lock_drop(&tracks.lock);
 }
 
-void lanes_after_fork(void)
+void tracks_after_fork(void)
 {
-    lock_after_fork(&lanes.lock);
-    lanes.added = lanes.taken = 0;
+    lock_after_fork(&tracks.lock);
+    tracks.added = tracks.taken = 0;
 }

@@ -1,5 +1,5 @@
-/* The threads that time scopes or queue commands (wire/timing.h). A lane belongs to one thread at a time, which takes a
- * lock only to get it and to give it back. For a thread that is busy, with the tracker on. */
+/* The threads that time scopes or queue commands (wire/timing.h). A track belongs to one thread at a time, which takes
+ * a lock only to get it and to give it back. For a thread that is busy, with the tracker on. */
 #ifndef TRACKER_FRAMES_TRACKS_H
 #define TRACKER_FRAMES_TRACKS_H
 
@@ -8,11 +8,11 @@
 #include "tracker/frames/tsc_clock.h"
 #include "tracker/thread.h"
 
-struct lane {
+struct track {
     struct node root;
     struct node *current; /* the innermost open scope, or the root */
     struct node **guess;  /* at the node that will be opened next */
-    struct stopwatch watch;
+    struct tsc_clock watch;
     struct span_writer spans;
     struct thread *_Atomic thread; /* NULL while it is idle */
     uint32_t id, phase;
@@ -21,35 +21,35 @@ struct lane {
     bool named_by_program;
 };
 
-INTERNAL _Atomic uint32_t lanes_renamings;
+INTERNAL _Atomic uint32_t tracks_renamings;
 
-struct lane *lane_get_slowly(void);
+struct track *track_get_slowly(void);
 
-/* The calling thread's lane, or NULL. */
-static inline struct lane *lane_get(void)
+/* The calling thread's track, or NULL. */
+static inline struct track *track_get(void)
 {
-    struct lane *lane = LIKELY(self.thread) ? self.thread->lane : NULL;
-    if (LIKELY(lane && lane->renamings == atomic_load_explicit(&lanes_renamings, memory_order_relaxed)))
-        return lane;
-    return lane_get_slowly();
+    struct track *track = LIKELY(self.thread) ? self.thread->track : NULL;
+    if (LIKELY(track && track->renamings == atomic_load_explicit(&tracks_renamings, memory_order_relaxed)))
+        return track;
+    return track_get_slowly();
 }
 
 /* The bytes that its thread has ever allocated. Any thread may ask. */
-static inline int64_t lane_allocated(const struct lane *lane)
+static inline int64_t track_allocated(const struct track *track)
 {
-    const struct thread *thread = atomic_load_explicit(&lane->thread, memory_order_acquire);
+    const struct thread *thread = atomic_load_explicit(&track->thread, memory_order_acquire);
     return LIKELY(thread) ? (int64_t)sampling_allocated(&thread->sampling) : 0;
 }
 
-/* Names the calling thread's lane for good. */
-void lanes_name_mine(const char *name);
+/* Names the calling thread's track for good. */
+void tracks_name_mine(const char *name);
 
-bool lanes_has(uint32_t id);
+bool tracks_has(uint32_t id);
 
 /* Its scopes must all have been closed. */
-void lanes_give_back(struct lane *lane, int64_t now);
+void tracks_give_back(struct track *track, int64_t now);
 
-/* A child begins with no lanes. */
-void lanes_after_fork(void);
+/* A child begins with no tracks. */
+void tracks_after_fork(void);
 
 #endif

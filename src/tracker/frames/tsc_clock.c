@@ -14,48 +14,48 @@ enum {
 
 static bool has_counter;
 
-void stopwatches_choose_source(void)
+void tsc_clock_choose_source(void)
 {
     char source[64];
     os_read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);
     const bool kernel_uses_it =
         strstr(source, "tsc") || strstr(source, "kvm-clock") || strstr(source, "arch_sys_counter");
     const struct module clock = module_around((const void *)clock_gettime);
-    has_counter = kernel_uses_it && module_is_libc(&clock) && stopwatch_ticks() != 0;
+    has_counter = kernel_uses_it && module_is_libc(&clock) && tsc_clock_ticks() != 0;
 }
 
 /* 0 if the counter is not one of at least a megahertz that runs forwards. */
 static uint64_t rate_between(struct instant earlier, struct instant later)
 {
     const int64_t ticks = (int64_t)(later.ticks - earlier.ticks), time = later.time - earlier.time;
-    return ticks > time / 1000 ? (uint64_t)((double)time / (double)ticks * (double)(UINT64_C(1) << STOPWATCH_RATE_BITS))
+    return ticks > time / 1000 ? (uint64_t)((double)time / (double)ticks * (double)(UINT64_C(1) << TSC_CLOCK_RATE_BITS))
                                : 0;
 }
 
 /* A suspend or a jump of the counter spoils one rate, which then agrees with neither of its neighbours. */
-static void take_rate(struct stopwatch *watch, struct instant now)
+static void take_rate(struct tsc_clock *watch, struct instant now)
 {
     const uint64_t rate = rate_between(watch->rated, now);
     const uint64_t change = rate > watch->rate ? rate - watch->rate : watch->rate - rate;
-    watch->full_run = change < rate / RATE_TOLERANCE ? ((uint64_t)STOPWATCH_RUN << STOPWATCH_RATE_BITS) / rate : 0;
+    watch->full_run = change < rate / RATE_TOLERANCE ? ((uint64_t)TSC_CLOCK_RUN << TSC_CLOCK_RATE_BITS) / rate : 0;
     watch->rate = rate;
     watch->rated = now;
 }
 
-int64_t stopwatch_start_at(struct stopwatch *watch, uint64_t ticks_before, struct instant now)
+int64_t tsc_clock_start_at(struct tsc_clock *watch, uint64_t ticks_before, struct instant now)
 {
     if (now.time - watch->rated.time >= RATING_INTERVAL)
         take_rate(watch, now);
     watch->start = now;
     watch->run = now.ticks - ticks_before <= watch->full_run / READING_SHARE ? watch->full_run : 0;
-    return stopwatch_advance(watch, now.time);
+    return tsc_clock_advance(watch, now.time);
 }
 
-int64_t stopwatch_restart(struct stopwatch *watch)
+int64_t tsc_clock_restart(struct tsc_clock *watch)
 {
     if (!has_counter)
         return clock_now();
-    const uint64_t ticks_before = stopwatch_ticks();
+    const uint64_t ticks_before = tsc_clock_ticks();
     const int64_t time = clock_now();
-    return stopwatch_start_at(watch, ticks_before, (struct instant){time, stopwatch_ticks()});
+    return tsc_clock_start_at(watch, ticks_before, (struct instant){time, tsc_clock_ticks()});
 }

@@ -1,16 +1,16 @@
-/* clock_now() for one lane, at less than half the price. For a tenth of a millisecond after each reading of the clock,
- * the time is worked out from the processor's counter, whose rate the stopwatch keeps measuring against the clock.
+/* clock_now() for one track, at less than half the price. For a tenth of a millisecond after each reading of the clock,
+ * the time is worked out from the processor's counter, whose rate the clock keeps measuring against the clock.
  *
- * Invariants: it never goes back, and it never runs more than STOPWATCH_RUN past a reading of the clock. So a counter
+ * Invariants: it never goes back, and it never runs more than TSC_CLOCK_RUN past a reading of the clock. So a counter
  * that jumps, stops or differs between processors does little harm, and not for long. */
 #ifndef TRACKER_FRAMES_TSC_CLOCK_H
 #define TRACKER_FRAMES_TSC_CLOCK_H
 
 #include "tracker/os/os.h"
 
-#define STOPWATCH_RUN INT64_C(100000)
+#define TSC_CLOCK_RUN INT64_C(100000)
 
-enum { STOPWATCH_RATE_BITS = 32 };
+enum { TSC_CLOCK_RATE_BITS = 32 };
 
 /* The clock and the counter at one moment. */
 struct instant {
@@ -19,10 +19,10 @@ struct instant {
 };
 
 /* Zeroed, it knows no rate, and reads the clock each time. */
-struct stopwatch {
+struct tsc_clock {
     struct instant start;
     uint64_t run;  /* the ticks from the start for which it goes by the counter */
-    uint64_t rate; /* nanoseconds for a tick, with STOPWATCH_RATE_BITS after the point */
+    uint64_t rate; /* nanoseconds for a tick, with TSC_CLOCK_RATE_BITS after the point */
     int64_t latest;
     struct instant rated;
     uint64_t full_run; /* 0 unless the last two rates agreed */
@@ -30,9 +30,9 @@ struct stopwatch {
 
 /* Once, as the tracker starts. The counter is used only if the kernel keeps its own time by it, so that it may be read,
  * and if the program has not put another clock_gettime in the place of libc's. */
-void stopwatches_choose_source(void);
+void tsc_clock_choose_source(void);
 
-ALWAYS_INLINE uint64_t stopwatch_ticks(void)
+ALWAYS_INLINE uint64_t tsc_clock_ticks(void)
 {
     uint64_t ticks = 0;
 #if defined(__x86_64__)
@@ -43,32 +43,32 @@ ALWAYS_INLINE uint64_t stopwatch_ticks(void)
     return ticks;
 }
 
-ALWAYS_INLINE int64_t stopwatch_advance(struct stopwatch *watch, int64_t time)
+ALWAYS_INLINE int64_t tsc_clock_advance(struct tsc_clock *watch, int64_t time)
 {
     return watch->latest = time > watch->latest ? time : watch->latest;
 }
 
 /* False if the run is over. */
-ALWAYS_INLINE bool stopwatch_time_at(struct stopwatch *watch, uint64_t ticks, int64_t *time)
+ALWAYS_INLINE bool tsc_clock_time_at(struct tsc_clock *watch, uint64_t ticks, int64_t *time)
 {
     const uint64_t passed = ticks - watch->start.ticks;
     if (UNLIKELY(passed >= watch->run))
         return false;
-    *time = stopwatch_advance(watch, watch->start.time + (int64_t)(passed * watch->rate >> STOPWATCH_RATE_BITS));
+    *time = tsc_clock_advance(watch, watch->start.time + (int64_t)(passed * watch->rate >> TSC_CLOCK_RATE_BITS));
     return true;
 }
 
 /* The clock was read between `ticks_before` and `now.ticks`. Returns the time. */
-int64_t stopwatch_start_at(struct stopwatch *watch, uint64_t ticks_before, struct instant now);
+int64_t tsc_clock_start_at(struct tsc_clock *watch, uint64_t ticks_before, struct instant now);
 
 /* Reads the clock itself. */
-int64_t stopwatch_restart(struct stopwatch *watch);
+int64_t tsc_clock_restart(struct tsc_clock *watch);
 
-ALWAYS_INLINE int64_t stopwatch_read(struct stopwatch *watch)
+ALWAYS_INLINE int64_t tsc_clock_read(struct tsc_clock *watch)
 {
     int64_t time;
-    return LIKELY(watch->run != 0 && stopwatch_time_at(watch, stopwatch_ticks(), &time)) ? time
-                                                                                         : stopwatch_restart(watch);
+    return LIKELY(watch->run != 0 && tsc_clock_time_at(watch, tsc_clock_ticks(), &time)) ? time
+                                                                                         : tsc_clock_restart(watch);
 }
 
 #endif

@@ -34,8 +34,8 @@ static void catch_up(struct thread *thread)
     if (thread->cache_is_used)
         memset(thread->cache, 0, sizeof thread->cache);
     thread->cache_is_used = false;
-    memset(thread->unwinder.passages, 0, sizeof thread->unwinder.passages);
-    recall_forget(thread->recall);
+    memset(thread->unwinder.skip_frames, 0, sizeof thread->unwinder.skip_frames);
+    stack_cache_forget(thread->stack_cache);
 }
 
 static uint32_t size_class_of(uint64_t size)
@@ -57,10 +57,10 @@ static bool stacks_are_wanted(uint32_t tag)
            ((length == 1 && control->stacks_tag[0] == '*') || names_is_under(tag, control->stacks_tag, length));
 }
 
-static struct cached_charge look_up(uint64_t context, uint64_t size, uint32_t site, uint32_t sets, uint32_t thread)
+static struct cached_account look_up(uint64_t context, uint64_t size, uint32_t site, uint32_t sets, uint32_t thread)
 {
     if (context_get(context, CONTEXT_PAUSES) & LLM_KIND_MALLOC)
-        return (struct cached_charge){.account = ACCOUNT_PAUSED};
+        return (struct cached_account){.account = ACCOUNT_PAUSED};
 
     struct wire_key key = plain_key(WIRE_ACCOUNT_HEAP, context_get(context, CONTEXT_TAG), site, thread);
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
@@ -68,47 +68,48 @@ static struct cached_charge look_up(uint64_t context, uint64_t size, uint32_t si
             key.names[set] = context_get(context, context_field_of_set(set));
     if (sets & 1U << WIRE_SET_SIZES)
         key.size_class = size_class_of(size);
-    return (struct cached_charge){.account = accounts_find(&key), .wants_stack = stacks_are_wanted(key.tag)};
+    return (struct cached_account){.account = accounts_find(&key), .wants_stack = stacks_are_wanted(key.tag)};
 }
 
-static struct cached_charge remember(struct thread *thread, uint64_t key, uintptr_t caller, struct cached_charge found)
+static struct cached_account remember(struct thread *thread, uint64_t key, uintptr_t caller,
+                                      struct cached_account found)
 {
     found.key = key;
     found.caller = caller;
-    found.hints = found.wants_stack ? palette_no_hints() : palette_hints(found.account);
+    found.hints = found.wants_stack ? buckets_no_hints() : buckets_hints(found.account);
     thread->cache_is_used = true;
-    return *charge_entry(thread, key, caller) = found;
+    return *account_cache_entry(thread, key, caller) = found;
 }
 
 /* A site in the runtime is not remembered: the fast path would stop at that for every caller. */
-static NEVER_INLINE struct cached_charge look_up_site(struct thread *thread, uint64_t key, uint64_t context,
-                                                      uint64_t size, const struct frame *caller)
+static NEVER_INLINE struct cached_account look_up_site(struct thread *thread, uint64_t key, uint64_t context,
+                                                       uint64_t size, const struct frame *caller)
 {
     const struct site *site = unwind_to_program(caller, &thread->unwinder);
-    const struct cached_charge *cached = charge_find(thread, key, site->address);
+    const struct cached_account *cached = account_cache_find(thread, key, site->address);
     if (cached)
         return *cached;
-    const struct cached_charge found = look_up(context, size, site->id, thread->sets, thread->name);
+    const struct cached_account found = look_up(context, size, site->id, thread->sets, thread->name);
     return site->in_runtime ? found : remember(thread, key, site->address, found);
 }
 
-static struct cached_charge with_stack(uint32_t account, uint32_t stack)
+static struct cached_account with_stack(uint32_t account, uint32_t stack)
 {
     struct wire_key key = *accounts_key(account);
     key.stack = stack;
     account = accounts_find(&key);
-    return (struct cached_charge){.account = account, .wants_stack = accounts_key(account)->stack != 0};
+    return (struct cached_account){.account = account, .wants_stack = accounts_key(account)->stack != 0};
 }
 
 /* In the cache, a stack stands at an address that no code has. */
-static struct cached_charge look_up_stack(struct thread *thread, uint64_t key, uint32_t account,
-                                          const struct frame *caller)
+static struct cached_account look_up_stack(struct thread *thread, uint64_t key, uint32_t account,
+                                           const struct frame *caller)
 {
-    const uint32_t stack = recall_stack(&thread->recall, caller, &thread->unwinder);
-    const struct cached_charge *cached = charge_find(thread, key, ~(uintptr_t)stack);
+    const uint32_t stack = stack_cache_stack(&thread->stack_cache, caller, &thread->unwinder);
+    const struct cached_account *cached = account_cache_find(thread, key, ~(uintptr_t)stack);
     if (cached)
         return *cached;
-    const struct cached_charge found = with_stack(account, stack);
+    const struct cached_account found = with_stack(account, stack);
     return found.wants_stack ? remember(thread, key, ~(uintptr_t)stack, found) : found;
 }
 
@@ -124,17 +125,17 @@ static uint32_t take_sample(struct thread *thread, struct block block, const str
     return account != ACCOUNT_NONE ? sample_make(account, window_bits) : 0;
 }
 
-static struct block block_for(struct cached_charge found, uint64_t size)
+static struct block block_for(struct cached_account found, uint64_t size)
 {
     if (found.wants_stack)
         SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, found.account)->allocated += (int64_t)size;
     return (struct block){.account = found.account, .size = size};
 }
 
-static struct cached_charge look_up_without_cache(uint64_t context, uint64_t size, const struct frame *caller)
+static struct cached_account look_up_without_cache(uint64_t context, uint64_t size, const struct frame *caller)
 {
     const uint32_t sets = segment_sets();
-    const struct cached_charge found =
+    const struct cached_account found =
         look_up(context, size, unwind_to_program(caller, NULL)->id, sets, name_of_thread(sets));
     return found.wants_stack ? with_stack(found.account, stacks_record_whole(caller, NULL, NULL)) : found;
 }
@@ -143,12 +144,13 @@ struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size,
 {
     if (UNLIKELY(!thread))
         return block_for(look_up_without_cache(context, size, caller), size);
-    if (UNLIKELY(!charge_is_current(thread)))
+    if (UNLIKELY(!account_cache_is_current(thread)))
         catch_up(thread);
 
-    const uint64_t key = charge_key(thread, context, size < MAP_LARGE ? size : MAP_LARGE + size_class_of(size));
-    const struct cached_charge *cached = charge_try(thread, key, caller->address, caller->sp);
-    const struct cached_charge found = cached ? *cached : look_up_site(thread, key, context, size, caller);
+    const uint64_t key =
+        account_cache_key(thread, context, size < SHADOW_LARGE ? size : SHADOW_LARGE + size_class_of(size));
+    const struct cached_account *cached = account_cache_try(thread, key, caller->address, caller->sp);
+    const struct cached_account found = cached ? *cached : look_up_site(thread, key, context, size, caller);
     if (found.wants_stack) {
         sampling_skip(&thread->sampling, size);
         return block_for(look_up_stack(thread, key, found.account, caller), size);

@@ -9,37 +9,37 @@
 #include "tracker/thread.h"
 
 /* Whether the thread's cache, and what it has derived from the control block, still hold. */
-static inline bool charge_is_current(const struct thread *thread)
+static inline bool account_cache_is_current(const struct thread *thread)
 {
     return atomic_load_explicit(&thread->settings, memory_order_relaxed) == segment_settings();
 }
 
 /* The context, less its platform tag, above a size. Each field is kept only while its set is on. Under Sizes that is
  * the exact size, as working out its class would slow every allocation. */
-static inline uint64_t charge_key(const struct thread *thread, uint64_t context, uint64_t size)
+static inline uint64_t account_cache_key(const struct thread *thread, uint64_t context, uint64_t size)
 {
     return context << CONTEXT_TAG_BITS | size | thread->ignored;
 }
 
-static inline struct cached_charge *charge_entry(struct thread *thread, uint64_t key, uintptr_t caller)
+static inline struct cached_account *account_cache_entry(struct thread *thread, uint64_t key, uintptr_t caller)
 {
     return &thread->cache[(key + caller) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - THREAD_CACHE_BITS)];
 }
 
-static inline const struct cached_charge *charge_find(struct thread *thread, uint64_t key, uintptr_t caller)
+static inline const struct cached_account *account_cache_find(struct thread *thread, uint64_t key, uintptr_t caller)
 {
-    const struct cached_charge *cached = charge_entry(thread, key, caller);
+    const struct cached_account *cached = account_cache_entry(thread, key, caller);
     return LIKELY(cached->caller == caller) && LIKELY(cached->key == key) ? cached : NULL;
 }
 
 /* The fast path; NULL if the cache has no answer. A call from the runtime is never cached, so it misses, and is asked
  * about again from one frame further out. */
-ALWAYS_INLINE const struct cached_charge *charge_try(struct thread *thread, uint64_t key, uintptr_t caller,
-                                                     uintptr_t sp)
+ALWAYS_INLINE const struct cached_account *account_cache_try(struct thread *thread, uint64_t key, uintptr_t caller,
+                                                             uintptr_t sp)
 {
-    const struct cached_charge *cached = charge_find(thread, key, caller);
-    while (UNLIKELY(!cached) && unwind_try_to_pass(&thread->unwinder, &caller, &sp))
-        cached = charge_find(thread, key, caller);
+    const struct cached_account *cached = account_cache_find(thread, key, caller);
+    while (UNLIKELY(!cached) && unwind_try_to_skip(&thread->unwinder, &caller, &sp))
+        cached = account_cache_find(thread, key, caller);
     return cached;
 }
 

@@ -23,14 +23,14 @@ static const struct wire_key reserved[] = {
 
 static struct {
     struct lock lock;
-    struct shelf keys;
+    struct chunked_array keys;
     struct index index;
     _Atomic uint32_t count;
 } accounts;
 
 const struct wire_key *accounts_key(uint32_t account)
 {
-    return shelf_item(&accounts.keys, sizeof(struct wire_key), account);
+    return chunked_array_item(&accounts.keys, sizeof(struct wire_key), account);
 }
 
 bool accounts_has(uint32_t account)
@@ -66,9 +66,9 @@ static bool mirror(uint32_t account)
 static bool append(const struct wire_key *key)
 {
     const uint32_t account = accounts.count;
-    if (!shelf_reserve(&accounts.keys, sizeof *key, account, WIRE_PART_TABLES))
+    if (!chunked_array_reserve(&accounts.keys, sizeof *key, account, WIRE_PART_TABLES))
         return false;
-    memcpy(shelf_item(&accounts.keys, sizeof *key, account), key, sizeof *key);
+    memcpy(chunked_array_item(&accounts.keys, sizeof *key, account), key, sizeof *key);
     if (!mirror(account))
         return false;
     accounts.count++;

@@ -187,7 +187,7 @@ void allocator_note_block(const void *block, uint64_t requested)
         return;
     if (!find_own_mapping(block, &start, &size))
         heap_addresses_note(block);
-    else if (requested >= MAP_LARGE) /* the fast path would free a smaller one, and leave its range standing */
+    else if (requested >= SHADOW_LARGE) /* the fast path would free a smaller one, and leave its range standing */
         ranges_add(start, size, WIRE_OWNER_ALLOCATOR, 0);
 }
 
@@ -195,6 +195,6 @@ void allocator_forget_block(const void *block, uint64_t requested)
 {
     const char *start;
     size_t size;
-    if (allocator.is_glibc && requested >= MAP_LARGE && find_own_mapping(block, &start, &size))
+    if (allocator.is_glibc && requested >= SHADOW_LARGE && find_own_mapping(block, &start, &size))
         ranges_remove(start, size, ranges_ticket());
 }

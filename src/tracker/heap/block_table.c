@@ -3,73 +3,73 @@
 #include "base/hash.h"
 #include "tracker/heap/accounts.h"
 
-static bool is_mapped(const struct store *store, uint64_t address)
+static bool is_mapped(const struct block_table *table, uint64_t address)
 {
-    return LIKELY(!store->opaque && map_covers(address));
+    return LIKELY(!table->opaque && shadow_covers(address));
 }
 
 /* By the hash's top bits, as a table goes by its lowest. A pointer's tag is no part of a mapped address. */
-static struct handles *table_for(struct store *store, uint64_t *address)
+static struct locked_map *map_for(struct block_table *table, uint64_t *address)
 {
-    if (is_mapped(store, *address))
-        *address %= UINT64_C(1) << MAP_ADDRESS_BITS;
-    return &store->tables[hash_word(*address) / (UINT32_MAX / STORE_TABLES + 1)];
+    if (is_mapped(table, *address))
+        *address %= UINT64_C(1) << SHADOW_ADDRESS_BITS;
+    return &table->tables[hash_word(*address) / (UINT32_MAX / BLOCK_TABLE_MAPS + 1)];
 }
 
-static bool take_from_table(struct store *store, uint64_t address, struct block *block)
+static bool take_from_table(struct block_table *table, uint64_t address, struct block *block)
 {
-    struct handles *table = table_for(store, &address);
-    return handles_take(table, address, block);
+    struct locked_map *locked = map_for(table, &address);
+    return locked_map_take(locked, address, block);
 }
 
-bool store_take_stale(struct store *store, uint64_t address, uint64_t size, struct block *stale)
+bool block_table_take_stale(struct block_table *table, uint64_t address, uint64_t size, struct block *stale)
 {
-    if (!is_mapped(store, address))
-        return take_from_table(store, address, stale);
-    while (UNLIKELY(map_take_stale(&store->map, address, size, stale)))
-        if (stale->account != ACCOUNT_SAMPLED || take_from_table(store, address, stale))
+    if (!is_mapped(table, address))
+        return take_from_table(table, address, stale);
+    while (UNLIKELY(shadow_take_stale(&table->shadow, address, size, stale)))
+        if (stale->account != ACCOUNT_SAMPLED || take_from_table(table, address, stale))
             return true;
     return false;
 }
 
-bool store_put(struct store *store, uint64_t address, struct block block)
+bool block_table_put(struct block_table *table, uint64_t address, struct block block)
 {
-    if (is_mapped(store, address) && block.sample == 0)
-        return map_put(&store->map, address, block);
+    if (is_mapped(table, address) && block.sample == 0)
+        return shadow_put(&table->shadow, address, block);
 
     uint64_t key = address;
-    struct handles *table = table_for(store, &key);
-    if (!handles_put(table, key, block))
+    struct locked_map *locked = map_for(table, &key);
+    if (!locked_map_put(locked, key, block))
         return false;
-    /* Any size of the same plane will do, and so these cells use one colour in all. */
-    const struct block marker = {.account = ACCOUNT_SAMPLED, .size = block.size >= MAP_LARGE ? MAP_LARGE : 0};
-    if (!is_mapped(store, address) || map_put(&store->map, address, marker))
+    /* Any size of the same level will do, and so these cells use one bucket in all. */
+    const struct block marker = {.account = ACCOUNT_SAMPLED, .size = block.size >= SHADOW_LARGE ? SHADOW_LARGE : 0};
+    if (!is_mapped(table, address) || shadow_put(&table->shadow, address, marker))
         return true;
-    handles_remove(table, key);
+    locked_map_remove(locked, key);
     return false;
 }
 
-bool store_take(struct store *store, uint64_t address, struct block *block)
+bool block_table_take(struct block_table *table, uint64_t address, struct block *block)
 {
-    if (is_mapped(store, address)) {
-        if (!map_take(&store->map, address, block))
+    if (is_mapped(table, address)) {
+        if (!shadow_take(&table->shadow, address, block))
             return false;
         if (block->account != ACCOUNT_SAMPLED)
             return true;
     }
-    return take_from_table(store, address, block);
+    return take_from_table(table, address, block);
 }
 
 /* The markers are visited too, and count nowhere. */
-void store_visit(const struct store *store, void (*visit)(struct block block, void *context), void *context)
+void block_table_visit(const struct block_table *table, void (*visit)(struct block block, void *context), void *context)
 {
-    map_visit(&store->map, visit, context);
-    for (size_t i = 0; i < STORE_TABLES; i++)
-        handles_visit(&store->tables[i], visit, context);
+    shadow_visit(&table->shadow, visit, context);
+    for (size_t i = 0; i < BLOCK_TABLE_MAPS; i++)
+        locked_map_visit(&table->tables[i], visit, context);
 }
 
-void store_after_fork(struct store *store)
+void block_table_after_fork(struct block_table *table)
 {
-    for (size_t i = 0; i < STORE_TABLES; i++)
-        lock_after_fork(&store->tables[i].lock);
+    for (size_t i = 0; i < BLOCK_TABLE_MAPS; i++)
+        lock_after_fork(&table->tables[i].lock);
 }

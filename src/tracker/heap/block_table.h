@@ -5,20 +5,21 @@
 
 #include "tracker/heap/locked_map.h"
 
-enum { STORE_TABLES = 8 };
+enum { BLOCK_TABLE_MAPS = 8 };
 
-struct store {
-    struct map map;
+struct block_table {
+    struct shadow shadow;
     bool opaque; /* its addresses are mere handles */
-    struct handles tables[STORE_TABLES];
+    struct locked_map tables[BLOCK_TABLE_MAPS];
 };
 
 /* As in map.h. */
-bool store_take_stale(struct store *store, uint64_t address, uint64_t size, struct block *stale);
-bool store_put(struct store *store, uint64_t address, struct block block);
-bool store_take(struct store *store, uint64_t address, struct block *block);
-void store_visit(const struct store *store, void (*visit)(struct block block, void *context), void *context);
+bool block_table_take_stale(struct block_table *table, uint64_t address, uint64_t size, struct block *stale);
+bool block_table_put(struct block_table *table, uint64_t address, struct block block);
+bool block_table_take(struct block_table *table, uint64_t address, struct block *block);
+void block_table_visit(const struct block_table *table, void (*visit)(struct block block, void *context),
+                       void *context);
 
-void store_after_fork(struct store *store);
+void block_table_after_fork(struct block_table *table);
 
 #endif

@@ -7,73 +7,73 @@
 /* The stride is odd, so that neighbours' round sizes fall between one another's. */
 enum { SIZES = 1 << RECORD_SIZE_BITS, HINT_STARTS = 1 << 15, HINT_STRIDE = 521 };
 
-uint32_t palette[UINT16_MAX + 1];
+uint32_t bucket_table[UINT16_MAX + 1];
 
 static struct {
     struct lock lock;
     struct index index;
     _Atomic uint32_t last, highest_record;
-    colour_hint hints[HINT_STARTS + SIZES], no_hints[SIZES];
-} colours;
+    bucket_hint hints[HINT_STARTS + SIZES], no_hints[SIZES];
+} buckets;
 
-static colour_hint *hints_of(uint32_t account)
+static bucket_hint *hints_of(uint32_t account)
 {
-    return &colours.hints[account * HINT_STRIDE % HINT_STARTS];
+    return &buckets.hints[account * HINT_STRIDE % HINT_STARTS];
 }
 
-const colour_hint *palette_hints(uint32_t account)
+const bucket_hint *buckets_hints(uint32_t account)
 {
     return hints_of(account);
 }
 
-const colour_hint *palette_no_hints(void)
+const bucket_hint *buckets_no_hints(void)
 {
-    return colours.no_hints;
+    return buckets.no_hints;
 }
 
-static bool matches(uint32_t colour, const void *record)
+static bool matches(uint32_t bucket, const void *record)
 {
-    return palette[colour] == *(const uint32_t *)record;
+    return bucket_table[bucket] == *(const uint32_t *)record;
 }
 
 static bool is_full(void)
 {
-    return colours.last == COLOUR_WIDE - 1;
+    return buckets.last == BUCKET_WIDE - 1;
 }
 
 static NEVER_INLINE uint16_t find_or_add(uint32_t record)
 {
     const uint32_t hash = hash_word(record);
-    uint32_t colour = index_find(&colours.index, hash, matches, &record);
-    if (colour == COLOUR_NONE && !is_full()) {
-        lock_take(&colours.lock);
-        colour = index_find(&colours.index, hash, matches, &record);
-        if (colour == COLOUR_NONE && !is_full() && index_reserve(&colours.index)) {
-            if (record > colours.highest_record)
-                colours.highest_record = record;
-            colour = ++colours.last;
-            palette[colour] = record;
-            index_add(&colours.index, hash, colour);
+    uint32_t bucket = index_find(&buckets.index, hash, matches, &record);
+    if (bucket == BUCKET_NONE && !is_full()) {
+        lock_take(&buckets.lock);
+        bucket = index_find(&buckets.index, hash, matches, &record);
+        if (bucket == BUCKET_NONE && !is_full() && index_reserve(&buckets.index)) {
+            if (record > buckets.highest_record)
+                buckets.highest_record = record;
+            bucket = ++buckets.last;
+            bucket_table[bucket] = record;
+            index_add(&buckets.index, hash, bucket);
         }
-        lock_drop(&colours.lock);
+        lock_drop(&buckets.lock);
     }
-    if (colour == COLOUR_NONE)
-        return COLOUR_WIDE;
-    atomic_store_explicit(&hints_of(record_account(record))[record_size(record)], (uint16_t)colour,
+    if (bucket == BUCKET_NONE)
+        return BUCKET_WIDE;
+    atomic_store_explicit(&hints_of(record_account(record))[record_size(record)], (uint16_t)bucket,
                           memory_order_release);
-    return (uint16_t)colour;
+    return (uint16_t)bucket;
 }
 
-uint16_t palette_colour(uint32_t account, uint64_t size)
+uint16_t buckets_find(uint32_t account, uint64_t size)
 {
     /* Accounts rise, so those that came too late are known without a search, which would miss the processor's cache. */
-    if (is_full() && record_make(account, size) > colours.highest_record)
-        return COLOUR_WIDE;
-    uint16_t colour;
-    return palette_try(hints_of(account), account, size, &colour) ? colour : find_or_add(record_make(account, size));
+    if (is_full() && record_make(account, size) > buckets.highest_record)
+        return BUCKET_WIDE;
+    uint16_t bucket;
+    return buckets_try(hints_of(account), account, size, &bucket) ? bucket : find_or_add(record_make(account, size));
 }
 
-void palette_after_fork(void)
+void buckets_after_fork(void)
 {
-    lock_after_fork(&colours.lock);
+    lock_after_fork(&buckets.lock);
 }

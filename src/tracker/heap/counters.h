@@ -1,9 +1,9 @@
-/* Counting. A thread writes its changes to lines of its own in the segment, with no lock and no atomic
- * read-modify-write, and readers add those lines in, so the figures are exact at every instant. Now and then the thread
- * settles them into the shared gauges, which is where peaks are seen.
+/* Counting. A thread writes its changes to deltas of its own in the segment, with no lock and no atomic
+ * read-modify-write, and readers add those deltas in, so the figures are exact at every instant. Now and then the
+ * thread flushes them into the shared gauges, which is where peaks are seen.
  *
- * Invariant: the gains on a thread's lines add up to at most WIRE_PENDING_LIMIT bytes, and so do the losses. That
- * bounds the error of every peak. A ledger belongs to one thread; the gauges are for any. */
+ * Invariant: the gains on a thread's deltas add up to at most WIRE_PENDING_LIMIT bytes, and so do the losses. That
+ * bounds the error of every peak. A counters belongs to one thread; the gauges are for any. */
 #ifndef TRACKER_HEAP_COUNTERS_H
 #define TRACKER_HEAP_COUNTERS_H
 
@@ -12,95 +12,98 @@
 
 enum change { ALLOCATED, FREED };
 
-/* Every block uses up this much more room than its size, which keeps a line's count of blocks in its field. */
-enum { LEDGER_BLOCK_COST = 16 };
+/* Every block uses up this much more room than its size, which keeps a delta's count of blocks in its field. */
+enum { THREAD_COUNTERS_BLOCK_COST = 16 };
 
 /* Zeroed, it has no room, so every change takes the slow path until it is given a place in the segment. */
-struct ledger {
+struct thread_counters {
     struct wire_thread *wire;
     int64_t room[2]; /* by enum change: bytes until it is full */
     uint32_t used_count, fillings;
-    uint8_t used[WIRE_LINES];
+    uint8_t used[WIRE_DELTAS];
 };
 
-static inline uint64_t ledger_line_after(uint64_t line, enum change change, uint64_t size)
+static inline uint64_t thread_counters_delta_after(uint64_t delta, enum change change, uint64_t size)
 {
-    const uint64_t step = (size << WIRE_LINE_BYTES_SHIFT) + (UINT64_C(1) << WIRE_ACCOUNT_BITS);
-    return change == ALLOCATED ? line + step : line - step;
+    const uint64_t step = (size << WIRE_DELTA_BYTES_SHIFT) + (UINT64_C(1) << WIRE_ACCOUNT_BITS);
+    return change == ALLOCATED ? delta + step : delta - step;
 }
 
-static inline bool ledger_has_room(const struct ledger *ledger, enum change change, uint64_t size)
+static inline bool thread_counters_has_room(const struct thread_counters *counters, enum change change, uint64_t size)
 {
-    return (int64_t)size + LEDGER_BLOCK_COST <= ledger->room[change];
+    return (int64_t)size + THREAD_COUNTERS_BLOCK_COST <= counters->room[change];
 }
 
-/* A line as it is about to be written. */
-struct ledger_entry {
-    _Atomic uint64_t *line;
+/* A delta as it is about to be written. */
+struct thread_counters_entry {
+    _Atomic uint64_t *delta;
     uint64_t value;
 };
 
-/* The fast path: there is room, and the account has its first choice of line. Room that goes to an entry which is never
- * written only fills the ledger sooner. */
-ALWAYS_INLINE bool ledger_prepare(struct ledger *ledger, enum change change, uint32_t account, uint64_t size,
-                                  struct ledger_entry *entry)
+/* The fast path: there is room, and the account has its first choice of delta. Room that goes to an entry which is
+ * never written only fills the counters sooner. */
+ALWAYS_INLINE bool thread_counters_prepare(struct thread_counters *counters, enum change change, uint32_t account,
+                                           uint64_t size, struct thread_counters_entry *entry)
 {
-    if (UNLIKELY((ledger->room[change] -= (int64_t)size + LEDGER_BLOCK_COST) < 0))
+    if (UNLIKELY((counters->room[change] -= (int64_t)size + THREAD_COUNTERS_BLOCK_COST) < 0))
         return false;
-    entry->line = &ledger->wire->lines[account % WIRE_LINES];
-    const uint64_t before = atomic_load_explicit(entry->line, memory_order_relaxed);
-    entry->value = ledger_line_after(before, change, size);
-    return LIKELY(wire_line_account(before ^ account) == 0);
+    entry->delta = &counters->wire->deltas[account % WIRE_DELTAS];
+    const uint64_t before = atomic_load_explicit(entry->delta, memory_order_relaxed);
+    entry->value = thread_counters_delta_after(before, change, size);
+    return LIKELY(wire_delta_account(before ^ account) == 0);
 }
 
-ALWAYS_INLINE void ledger_write(struct ledger_entry entry)
+ALWAYS_INLINE void thread_counters_write(struct thread_counters_entry entry)
 {
-    atomic_store_explicit(entry.line, entry.value, memory_order_relaxed);
+    atomic_store_explicit(entry.delta, entry.value, memory_order_relaxed);
 }
 
-ALWAYS_INLINE bool ledger_try(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
+ALWAYS_INLINE bool thread_counters_try(struct thread_counters *counters, enum change change, uint32_t account,
+                                       uint64_t size)
 {
-    struct ledger_entry entry;
-    if (UNLIKELY(!ledger_prepare(ledger, change, account, size, &entry)))
+    struct thread_counters_entry entry;
+    if (UNLIKELY(!thread_counters_prepare(counters, change, account, size, &entry)))
         return false;
-    ledger_write(entry);
+    thread_counters_write(entry);
     return true;
 }
 
-/* The same for an account that has any line open. Lines are opened at the first free place from the first choice. */
-static inline bool ledger_try_any_line(struct ledger *ledger, enum change change, uint32_t account, uint64_t size)
+/* The same for an account that has any delta open. Deltas are opened at the first free place from the first choice. */
+static inline bool thread_counters_try_any_delta(struct thread_counters *counters, enum change change, uint32_t account,
+                                                 uint64_t size)
 {
-    for (uint32_t step = 0; step < WIRE_LINES && ledger_has_room(ledger, change, size); step++) {
-        _Atomic uint64_t *line = &ledger->wire->lines[(account + step) % WIRE_LINES];
-        const uint64_t before = atomic_load_explicit(line, memory_order_relaxed);
+    for (uint32_t step = 0; step < WIRE_DELTAS && thread_counters_has_room(counters, change, size); step++) {
+        _Atomic uint64_t *delta = &counters->wire->deltas[(account + step) % WIRE_DELTAS];
+        const uint64_t before = atomic_load_explicit(delta, memory_order_relaxed);
         if (before == 0)
             break;
-        if (wire_line_account(before) == account) {
-            ledger->room[change] -= (int64_t)size + LEDGER_BLOCK_COST;
-            ledger_write((struct ledger_entry){line, ledger_line_after(before, change, size)});
+        if (wire_delta_account(before) == account) {
+            counters->room[change] -= (int64_t)size + THREAD_COUNTERS_BLOCK_COST;
+            thread_counters_write(
+                (struct thread_counters_entry){delta, thread_counters_delta_after(before, change, size)});
             return true;
         }
     }
     return false;
 }
 
-/* Always succeeds. Without a ledger, or one that has no place in the segment, the change goes straight to the gauges.
+/* Always succeeds. Without a counters, or one that has no place in the segment, the change goes straight to the gauges.
  */
-void ledger_record(struct ledger *ledger, enum change change, uint32_t account, uint64_t size);
+void thread_counters_record(struct thread_counters *counters, enum change change, uint32_t account, uint64_t size);
 
-/* Settles, and gives up every line. */
-void ledger_close(struct ledger *ledger);
+/* Flushes, and gives up every delta. */
+void thread_counters_close(struct thread_counters *counters);
 
-/* Changes on their way to the gauges, where each costs several atomic additions of 6 ns. So a streak of accounts with
+/* Changes on their way to the gauges, where each costs several atomic additions of 6 ns. So a run of accounts with
  * the same tag is posted to it as one, and likewise for the name in each set. Zeroed, it is empty. */
-struct posting {
-    struct streak {
+struct batch {
+    struct run {
         const struct wire_key *key;
         int64_t bytes, blocks;
     } tag, names[WIRE_SET_COUNT];
 };
 
-void ledger_post(struct posting *posting, uint32_t account, int64_t bytes, int64_t blocks);
-void ledger_end_posting(struct posting *posting);
+void thread_counters_post(struct batch *batch, uint32_t account, int64_t bytes, int64_t blocks);
+void thread_counters_end_batch(struct batch *batch);
 
 #endif

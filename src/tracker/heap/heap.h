@@ -1,7 +1,7 @@
 /* The blocks that the allocation hooks see. Call these between tracker_enter and tracker_leave.
  *
  * The inline functions are the whole cost of nearly every malloc and free: a look in the thread's cache, one cell of
- * the map, and one line of the ledger. Whatever they cannot do, their slow twin does from the start. */
+ * the map, and one line of the counters. Whatever they cannot do, their slow twin does from the start. */
 #ifndef TRACKER_HEAP_HEAP_H
 #define TRACKER_HEAP_HEAP_H
 
@@ -9,11 +9,11 @@
 #include "tracker/heap/accounts.h"
 #include "tracker/heap/block_table.h"
 
-INTERNAL struct store heap_store;
+INTERNAL struct block_table heap_blocks;
 
 static inline bool heap_is_glibcs(void)
 {
-    return heap_store.map.spaced;
+    return heap_blocks.shadow.spaced;
 }
 
 /* Counts one change for the calling thread. */
@@ -21,28 +21,29 @@ void heap_count(enum change change, struct block block);
 
 /* Records a block in a store, in place of any stale record, which it counts as freed. False, with a loss counted, if
  * there is no room. */
-bool heap_keep(struct store *store, uint64_t address, struct block block);
+bool heap_keep(struct block_table *table, uint64_t address, struct block block);
 
 /* After the allocator has returned the block. `caller` and `sp` are those of a struct frame. */
 ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t caller, uintptr_t sp)
 {
     struct thread *thread = self.thread;
-    if (UNLIKELY(!thread) || UNLIKELY(size >= MAP_LARGE) || UNLIKELY(!charge_is_current(thread)))
+    if (UNLIKELY(!thread) || UNLIKELY(size >= SHADOW_LARGE) || UNLIKELY(!account_cache_is_current(thread)))
         return false;
-    const struct cached_charge *cached = charge_try(thread, charge_key(thread, self.context, size), caller, sp);
+    const struct cached_account *cached =
+        account_cache_try(thread, account_cache_key(thread, self.context, size), caller, sp);
     if (UNLIKELY(!cached))
         return false;
     const uint32_t account = cached->account;
     const uint64_t allocated = sampling_allocated(&thread->sampling) + size;
-    uint16_t colour;
-    struct ledger_entry entry;
+    uint16_t bucket;
+    struct thread_counters_entry entry;
     if (UNLIKELY(!sampling_can_reach(&thread->sampling, allocated)) ||
-        UNLIKELY(!palette_try(cached->hints, account, size, &colour)) ||
-        UNLIKELY(!ledger_prepare(&thread->ledger, ALLOCATED, account, size, &entry)) ||
-        UNLIKELY(!map_try_to_put(&heap_store.map, (uintptr_t)address, colour)))
+        UNLIKELY(!buckets_try(cached->hints, account, size, &bucket)) ||
+        UNLIKELY(!thread_counters_prepare(&thread->counters, ALLOCATED, account, size, &entry)) ||
+        UNLIKELY(!shadow_try_to_put(&heap_blocks.shadow, (uintptr_t)address, bucket)))
         return false;
     sampling_reach(&thread->sampling, allocated);
-    ledger_write(entry);
+    thread_counters_write(entry);
     return true;
 }
 
@@ -53,14 +54,14 @@ void heap_add_slowly(const void *address, size_t size, const struct frame *calle
 ALWAYS_INLINE bool heap_try_to_remove(const void *address, uint32_t *record)
 {
     struct thread *thread = self.thread;
-    uint16_t *cell = map_colour_cell(&heap_store.map, (uintptr_t)address);
+    uint16_t *cell = shadow_bucket_cell(&heap_blocks.shadow, (uintptr_t)address);
     if (UNLIKELY(!thread) || UNLIKELY(!cell))
         return false;
-    *record = palette[*cell];
+    *record = bucket_table[*cell];
     if (UNLIKELY(record_account(*record) <= ACCOUNT_SAMPLED) ||
-        UNLIKELY(!ledger_try(&thread->ledger, FREED, record_account(*record), record_size(*record))))
+        UNLIKELY(!thread_counters_try(&thread->counters, FREED, record_account(*record), record_size(*record))))
         return false;
-    *cell = COLOUR_NONE;
+    *cell = BUCKET_NONE;
     return true;
 }
 
@@ -74,10 +75,10 @@ void heap_restore(const void *address, uint32_t record);
 
 /* Removal in two steps, so that a large block stays counted while it is being resized: a program is likely to be killed
  * just then. The account is 0 if there was no record. */
-struct block heap_lift(const void *address);
-void heap_drop(struct block lifted);
+struct block heap_detach(const void *address);
+void heap_drop(struct block detached);
 
-/* For a lifted block that the allocator has failed to resize. */
-void heap_put_back(const void *address, struct block lifted);
+/* For a detached block that the allocator has failed to resize. */
+void heap_reattach(const void *address, struct block detached);
 
 #endif

@@ -8,7 +8,7 @@
 
 static struct {
     struct lock lock;
-    struct shelf addresses;
+    struct chunked_array addresses;
     struct index index; /* its ids are the numbers of the MiBs */
     uint32_t count;
 } heap;
@@ -25,7 +25,7 @@ static bool is_known(uint32_t number)
 
 static uint64_t *address_at(uint32_t place)
 {
-    return shelf_item(&heap.addresses, sizeof(uint64_t), place);
+    return chunked_array_item(&heap.addresses, sizeof(uint64_t), place);
 }
 
 static bool mirror(uint32_t place)
@@ -42,7 +42,7 @@ void heap_addresses_note(const void *block)
         return;
     lock_take(&heap.lock);
     if (!is_known(number) && index_reserve(&heap.index) &&
-        shelf_reserve(&heap.addresses, sizeof address, heap.count, WIRE_PART_TABLES)) {
+        chunked_array_reserve(&heap.addresses, sizeof address, heap.count, WIRE_PART_TABLES)) {
         *address_at(heap.count) = address;
         if (mirror(heap.count)) {
             heap.count++;

@@ -6,25 +6,25 @@
 #include "tracker/heap/shadow.h"
 #include "tracker/os/lock.h"
 
-struct handles {
+struct locked_map {
     struct lock lock;
-    struct handle_table *_Atomic table;
+    struct locked_map_table *_Atomic table;
     size_t count;
 };
 
 /* It replaces a block that has that key. Fails when the table cannot grow. */
-bool handles_put(struct handles *handles, uint64_t key, struct block block);
-bool handles_take(struct handles *handles, uint64_t key, struct block *block);
+bool locked_map_put(struct locked_map *map, uint64_t key, struct block block);
+bool locked_map_take(struct locked_map *map, uint64_t key, struct block *block);
 
 struct pair {
     int64_t first, second;
 };
 
-bool handles_put_pair(struct handles *handles, uint64_t key, struct pair pair);
-bool handles_find_pair(struct handles *handles, uint64_t key, struct pair *pair);
-void handles_remove(struct handles *handles, uint64_t key);
+bool locked_map_put_pair(struct locked_map *map, uint64_t key, struct pair pair);
+bool locked_map_find_pair(struct locked_map *map, uint64_t key, struct pair *pair);
+void locked_map_remove(struct locked_map *map, uint64_t key);
 
 /* No other thread may use the table meanwhile. */
-void handles_visit(const struct handles *handles, void (*visit)(struct block block, void *context), void *context);
+void locked_map_visit(const struct locked_map *map, void (*visit)(struct block block, void *context), void *context);
 
 #endif

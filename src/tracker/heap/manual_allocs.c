@@ -5,9 +5,9 @@
 
 #include <llm/llm.h>
 
-static struct store pools, external = {.opaque = true};
+static struct block_table pools, external = {.opaque = true};
 
-static struct store *store_for(uint32_t kind)
+static struct block_table *store_for(uint32_t kind)
 {
     return kind == LLM_KIND_POOL ? &pools : &external;
 }
@@ -26,7 +26,7 @@ static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, c
     return charge_heap(thread_get(), context, size, caller);
 }
 
-void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller)
+void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller)
 {
     const struct block block = charge(kind, size, default_tag, caller);
     if (heap_keep(store_for(kind), address, block))
@@ -35,34 +35,34 @@ void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t defaul
 
 static bool take(uint32_t kind, uint64_t address, struct block *block)
 {
-    const bool found = store_take(store_for(kind), address, block);
+    const bool found = block_table_take(store_for(kind), address, block);
     if (!found)
         losses_count(WIRE_LOSS_UNKNOWN_FREES);
     return found;
 }
 
-void reports_remove(uint32_t kind, uint64_t address)
+void manual_allocs_remove(uint32_t kind, uint64_t address)
 {
     struct block block;
     if (take(kind, address, &block))
         heap_count(FREED, block);
 }
 
-void reports_move(uint32_t kind, uint64_t from, uint64_t to)
+void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to)
 {
     struct block block;
     if (take(kind, from, &block) && !heap_keep(store_for(kind), to, block))
         heap_count(FREED, block);
 }
 
-void reports_visit(void (*visit)(struct block block, void *context), void *context)
+void manual_allocs_visit(void (*visit)(struct block block, void *context), void *context)
 {
-    store_visit(&pools, visit, context);
-    store_visit(&external, visit, context);
+    block_table_visit(&pools, visit, context);
+    block_table_visit(&external, visit, context);
 }
 
-void reports_after_fork(void)
+void manual_allocs_after_fork(void)
 {
-    store_after_fork(&pools);
-    store_after_fork(&external);
+    block_table_after_fork(&pools);
+    block_table_after_fork(&external);
 }

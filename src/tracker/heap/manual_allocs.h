@@ -7,12 +7,13 @@
 #include "tracker/heap/shadow.h"
 #include "tracker/unwind/unwind.h"
 
-void reports_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller);
-void reports_remove(uint32_t kind, uint64_t address);
-void reports_move(uint32_t kind, uint64_t from, uint64_t to);
+void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag,
+                       const struct frame *caller);
+void manual_allocs_remove(uint32_t kind, uint64_t address);
+void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to);
 
 /* No other thread may report meanwhile. */
-void reports_visit(void (*visit)(struct block block, void *context), void *context);
-void reports_after_fork(void);
+void manual_allocs_visit(void (*visit)(struct block block, void *context), void *context);
+void manual_allocs_after_fork(void);
 
 #endif

@@ -1,12 +1,12 @@
 /* Shadow memory: from a live block's address to its account and size, with no lock and no search.
  *
- * Each plane gives every granule of the address space a cell. Only the owner of a block touches its cell, and the
+ * Each level gives every granule of the address space a cell. Only the owner of a block touches its cell, and the
  * allocator orders one owner after the next; so any thread may use a map, and cells need no fences.
  *
  * glibc's blocks start at least a granule apart. Other allocators put them at any multiple of 8, so there a granule has
- * four cells, in four *lanes* that lie far apart. Most blocks are aligned to 32 or 16 bytes, so the pages of the other
- * lanes stay untouched. Choosing by size instead would make each free look in two places, and under jemalloc, which
- * scatters its slabs of tiny blocks, it made the finer plane resident nearly everywhere. */
+ * four cells, in four *subslots* that lie far apart. Most blocks are aligned to 32 or 16 bytes, so the pages of the
+ * other subslots stay untouched. Choosing by size instead would make each free look in two places, and under jemalloc,
+ * which scatters its slabs of tiny blocks, it made the finer level resident nearly everywhere. */
 #ifndef TRACKER_HEAP_SHADOW_H
 #define TRACKER_HEAP_SHADOW_H
 
@@ -20,104 +20,105 @@ struct block {
     uint64_t size;
 };
 
-static inline struct block map_block_of(uint32_t record)
+static inline struct block shadow_block_of(uint32_t record)
 {
     return (struct block){.account = record_account(record), .size = record_size(record)};
 }
 
-enum map_plane {
-    PLANE_COLOURS, /* blocks under MAP_LARGE bytes: a colour for each 32 */
-    PLANE_WIDE,    /* the record, where that colour is COLOUR_WIDE */
-    PLANE_LARGE,   /* 8 bytes for each 1,024; a colour each would leave whole pages of the map almost empty */
-    PLANE_COUNT,
+enum shadow_level {
+    LEVEL_BUCKETS, /* blocks under SHADOW_LARGE bytes: a bucket for each 32 */
+    LEVEL_WIDE,    /* the record, where that bucket is BUCKET_WIDE */
+    LEVEL_LARGE,   /* 8 bytes for each 1,024; a bucket each would leave whole pages of the map almost empty */
+    LEVEL_COUNT,
 };
 
 enum {
-    MAP_ALIGNMENT_BITS = 3,
-    MAP_GRANULE_BITS = 5,
-    MAP_LANES = 1 << (MAP_GRANULE_BITS - MAP_ALIGNMENT_BITS),
-    MAP_LARGE = 1 << RECORD_SIZE_BITS,
-    MAP_LEAF_BITS = 24, /* a leaf shadows 16 MiB, so the map reserves little address space */
-    MAP_LANE_CELLS = 1 << (MAP_LEAF_BITS - MAP_GRANULE_BITS),
-    MAP_LEVEL_BITS = 12,
-    MAP_LEVEL = 1 << MAP_LEVEL_BITS,
-    MAP_ADDRESS_BITS = MAP_LEAF_BITS + 2 * MAP_LEVEL_BITS,
+    SHADOW_ALIGNMENT_BITS = 3,
+    SHADOW_GRANULE_BITS = 5,
+    SHADOW_SUBSLOTS = 1 << (SHADOW_GRANULE_BITS - SHADOW_ALIGNMENT_BITS),
+    SHADOW_LARGE = 1 << RECORD_SIZE_BITS,
+    SHADOW_LEAF_BITS = 24, /* a leaf shadows 16 MiB, so the map reserves little address space */
+    SHADOW_SUBSLOT_CELLS = 1 << (SHADOW_LEAF_BITS - SHADOW_GRANULE_BITS),
+    SHADOW_FANOUT_BITS = 12,
+    SHADOW_FANOUT = 1 << SHADOW_FANOUT_BITS,
+    SHADOW_ADDRESS_BITS = SHADOW_LEAF_BITS + 2 * SHADOW_FANOUT_BITS,
 };
 
-struct map_branch {
-    void *_Atomic leaves[PLANE_COUNT][MAP_LEVEL];
+struct shadow_branch {
+    void *_Atomic leaves[LEVEL_COUNT][SHADOW_FANOUT];
 };
 
 /* Zeroed, it is empty. */
-struct map {
-    void *_Atomic branches[MAP_LEVEL];
-    bool spaced; /* even the smallest blocks start a granule apart, so one lane will do */
+struct shadow {
+    void *_Atomic branches[SHADOW_FANOUT];
+    bool spaced; /* even the smallest blocks start a granule apart, so one subslot will do */
 };
 
-/* Bits above MAP_ADDRESS_BITS are ignored: the top byte may be a pointer tag. */
-static inline void *map_leaf(const struct map *map, enum map_plane plane, uint64_t address)
+/* Bits above SHADOW_ADDRESS_BITS are ignored: the top byte may be a pointer tag. */
+static inline void *shadow_leaf(const struct shadow *shadow, enum shadow_level level, uint64_t address)
 {
-    const struct map_branch *branch = atomic_load_explicit(
-        &map->branches[(address >> (MAP_LEAF_BITS + MAP_LEVEL_BITS)) % MAP_LEVEL], memory_order_acquire);
+    const struct shadow_branch *branch = atomic_load_explicit(
+        &shadow->branches[(address >> (SHADOW_LEAF_BITS + SHADOW_FANOUT_BITS)) % SHADOW_FANOUT], memory_order_acquire);
     if (UNLIKELY(!branch))
         return NULL;
-    return atomic_load_explicit(&branch->leaves[plane][(address >> MAP_LEAF_BITS) % MAP_LEVEL], memory_order_acquire);
+    return atomic_load_explicit(&branch->leaves[level][(address >> SHADOW_LEAF_BITS) % SHADOW_FANOUT],
+                                memory_order_acquire);
 }
 
-/* In a leaf of PLANE_COLOURS or PLANE_WIDE, a cell's index is the sum of these two. */
-static inline size_t map_granule(uint64_t address)
+/* In a leaf of LEVEL_BUCKETS or LEVEL_WIDE, a cell's index is the sum of these two. */
+static inline size_t shadow_granule(uint64_t address)
 {
-    return (size_t)(address % (1U << MAP_LEAF_BITS)) >> MAP_GRANULE_BITS;
+    return (size_t)(address % (1U << SHADOW_LEAF_BITS)) >> SHADOW_GRANULE_BITS;
 }
 
-static inline size_t map_lane_start(const struct map *map, uint64_t address)
+static inline size_t shadow_subslot_start(const struct shadow *shadow, uint64_t address)
 {
-    return map->spaced ? 0 : (size_t)(address >> MAP_ALIGNMENT_BITS) % MAP_LANES * MAP_LANE_CELLS;
+    return shadow->spaced ? 0 : (size_t)(address >> SHADOW_ALIGNMENT_BITS) % SHADOW_SUBSLOTS * SHADOW_SUBSLOT_CELLS;
 }
 
-/* NULL if the address has no cell yet, or lies between two lanes. */
-static inline uint16_t *map_colour_cell(const struct map *map, uint64_t address)
+/* NULL if the address has no cell yet, or lies between two subslots. */
+static inline uint16_t *shadow_bucket_cell(const struct shadow *shadow, uint64_t address)
 {
-    uint16_t *lane = map_leaf(map, PLANE_COLOURS, address);
-    if (UNLIKELY(!lane))
+    uint16_t *subslot = shadow_leaf(shadow, LEVEL_BUCKETS, address);
+    if (UNLIKELY(!subslot))
         return NULL;
-    if (UNLIKELY(!map->spaced)) {
-        if (UNLIKELY(address % (1U << MAP_ALIGNMENT_BITS) != 0))
+    if (UNLIKELY(!shadow->spaced)) {
+        if (UNLIKELY(address % (1U << SHADOW_ALIGNMENT_BITS) != 0))
             return NULL;
-        lane += map_lane_start(map, address);
+        subslot += shadow_subslot_start(shadow, address);
     }
-    return &lane[map_granule(address)];
+    return &subslot[shadow_granule(address)];
 }
 
-/* The fast path of map_put, which fails if the cell is missing or stale. Adding to the cell makes the first touch of
+/* The fast path of shadow_put, which fails if the cell is missing or stale. Adding to the cell makes the first touch of
  * its page a write: reading it first cost a second page fault. */
-ALWAYS_INLINE bool map_try_to_put(const struct map *map, uint64_t address, uint16_t colour)
+ALWAYS_INLINE bool shadow_try_to_put(const struct shadow *shadow, uint64_t address, uint16_t bucket)
 {
-    uint16_t *cell = map_colour_cell(map, address);
+    uint16_t *cell = shadow_bucket_cell(shadow, address);
     if (UNLIKELY(!cell))
         return false;
-    *cell += colour;
+    *cell += bucket;
     atomic_signal_fence(memory_order_seq_cst);
-    if (LIKELY(*cell == colour))
+    if (LIKELY(*cell == bucket))
         return true;
-    *cell -= colour;
+    *cell -= bucket;
     return false;
 }
 
-/* The same for a block under MAP_LARGE whose colour is not known, or that has none. */
-bool map_try_to_put_small(const struct map *map, uint64_t address, struct block block);
+/* The same for a block under SHADOW_LARGE whose bucket is not known, or that has none. */
+bool shadow_try_to_put_small(const struct shadow *shadow, uint64_t address, struct block block);
 
-/* Whether an address has a cell to itself: it is a multiple of 8, and within MAP_ADDRESS_BITS but for a tag. */
-bool map_covers(uint64_t address);
+/* Whether an address has a cell to itself: it is a multiple of 8, and within SHADOW_ADDRESS_BITS but for a tag. */
+bool shadow_covers(uint64_t address);
 
 /* Before a new block is put: removes a record that stands in its way, whose free was therefore missed. */
-bool map_take_stale(struct map *map, uint64_t address, uint64_t size, struct block *stale);
+bool shadow_take_stale(struct shadow *shadow, uint64_t address, uint64_t size, struct block *stale);
 
 /* Fails when the map cannot grow. */
-bool map_put(struct map *map, uint64_t address, struct block block);
-bool map_take(struct map *map, uint64_t address, struct block *block);
+bool shadow_put(struct shadow *shadow, uint64_t address, struct block block);
+bool shadow_take(struct shadow *shadow, uint64_t address, struct block *block);
 
 /* No other thread may use the map meanwhile. */
-void map_visit(const struct map *map, void (*visit)(struct block block, void *context), void *context);
+void shadow_visit(const struct shadow *shadow, void (*visit)(struct block block, void *context), void *context);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "tracker/memory/pages.h"
 
-bool shelf_reserve(struct shelf *shelf, size_t item_size, uint32_t index, enum wire_part part)
+bool chunked_array_reserve(struct chunked_array *array, size_t item_size, uint32_t index, enum wire_part part)
 {
-    const uint32_t chunk = shelf_chunk(index);
-    if (!shelf->chunks[chunk])
-        shelf->chunks[chunk] = pages_new(item_size * SHELF_FIRST << chunk, part);
-    return shelf->chunks[chunk] != NULL;
+    const uint32_t chunk = chunked_array_chunk(index);
+    if (!array->chunks[chunk])
+        array->chunks[chunk] = pages_new(item_size * CHUNKED_ARRAY_FIRST << chunk, part);
+    return array->chunks[chunk] != NULL;
 }

@@ -8,24 +8,24 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { SHELF_FIRST_BITS = 6, SHELF_FIRST = 1 << SHELF_FIRST_BITS };
+enum { CHUNKED_ARRAY_FIRST_BITS = 6, CHUNKED_ARRAY_FIRST = 1 << CHUNKED_ARRAY_FIRST_BITS };
 
-struct shelf {
-    char *chunks[32 - SHELF_FIRST_BITS];
+struct chunked_array {
+    char *chunks[32 - CHUNKED_ARRAY_FIRST_BITS];
 };
 
-static inline uint32_t shelf_chunk(uint32_t index)
+static inline uint32_t chunked_array_chunk(uint32_t index)
 {
-    return (uint32_t)(31 - SHELF_FIRST_BITS - __builtin_clz(index + SHELF_FIRST));
+    return (uint32_t)(31 - CHUNKED_ARRAY_FIRST_BITS - __builtin_clz(index + CHUNKED_ARRAY_FIRST));
 }
 
-static inline void *shelf_item(const struct shelf *shelf, size_t item_size, uint32_t index)
+static inline void *chunked_array_item(const struct chunked_array *array, size_t item_size, uint32_t index)
 {
-    const uint32_t chunk = shelf_chunk(index);
-    return shelf->chunks[chunk] + item_size * (index + SHELF_FIRST - ((uint32_t)SHELF_FIRST << chunk));
+    const uint32_t chunk = chunked_array_chunk(index);
+    return array->chunks[chunk] + item_size * (index + CHUNKED_ARRAY_FIRST - ((uint32_t)CHUNKED_ARRAY_FIRST << chunk));
 }
 
 /* Makes room for that item, which starts zeroed. */
-bool shelf_reserve(struct shelf *shelf, size_t item_size, uint32_t index, enum wire_part part);
+bool chunked_array_reserve(struct chunked_array *array, size_t item_size, uint32_t index, enum wire_part part);
 
 #endif

@@ -19,7 +19,7 @@ struct entry {
 /* A copy of the loader's list, since a walk costs a system call for each module. */
 static struct {
     struct lock lock;
-    struct shelf entries;
+    struct chunked_array entries;
     uint32_t count;
     bool is_whole;
 } list;
@@ -52,7 +52,7 @@ static int recognise_executable(struct dl_phdr_info *info, size_t size, void *un
 
 static struct entry *entry_at(uint32_t index)
 {
-    return shelf_item(&list.entries, sizeof(struct entry), index);
+    return chunked_array_item(&list.entries, sizeof(struct entry), index);
 }
 
 static bool is_current(const struct entry *entry)
@@ -68,7 +68,7 @@ static bool walk(void)
     for (const struct link_map *node = executable.debug->r_map; node; list.count++) {
         struct link_map copy;
         if (!os_copy(&copy, node, sizeof copy) || (list.count > 0 && !is_current(entry_at(list.count - 1))) ||
-            !shelf_reserve(&list.entries, sizeof(struct entry), list.count, WIRE_PART_TABLES))
+            !chunked_array_reserve(&list.entries, sizeof(struct entry), list.count, WIRE_PART_TABLES))
             return false;
         *entry_at(list.count) = (struct entry){.node = node, .copy = copy};
         node = copy.l_next;

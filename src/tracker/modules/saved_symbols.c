@@ -17,7 +17,7 @@ enum { MOST_SYMBOLS = 100000, LONGEST_SYMBOL = 4096, ROOM = 1 << 21 };
 static struct {
     char *text;
     uint32_t size;
-} rescued;
+} saved;
 
 /* The system's files and those inside an APK are left alone: they change only by an upgrade, and most sites lie in
  * them. */
@@ -32,7 +32,7 @@ static bool may_go(const char *path)
 
 /* A plug-in that is unpacked, loaded and deleted has often allocated in between. The executable has just been
  * started from its path. */
-void rescue_check_file(const struct module *module, const char *path, enum file_state *state)
+void saved_symbols_check_file(const struct module *module, const char *path, enum file_state *state)
 {
     if (!may_go(path))
         return;
@@ -73,17 +73,17 @@ static bool find_tables(struct file_view *view, ElfW(Shdr) * symbols, ElfW(Shdr)
 
 static uint32_t keep(const char *symbol, size_t room)
 {
-    const uint32_t start = rescued.size,
+    const uint32_t start = saved.size,
                    size = (uint32_t)strnlen(symbol, room < LONGEST_SYMBOL ? room : LONGEST_SYMBOL) + 1;
-    if (!rescued.text)
-        rescued.text = pages_new(ROOM, WIRE_PART_TABLES);
-    if (!rescued.text || size > ROOM - start)
+    if (!saved.text)
+        saved.text = pages_new(ROOM, WIRE_PART_TABLES);
+    if (!saved.text || size > ROOM - start)
         return 0;
-    memcpy(rescued.text + start, symbol, size - 1);
-    rescued.text[start + size - 1] = '\0';
-    if (!segment_append(WIRE_SYMBOLS, start, rescued.text + start, size))
+    memcpy(saved.text + start, symbol, size - 1);
+    saved.text[start + size - 1] = '\0';
+    if (!segment_append(WIRE_SYMBOLS, start, saved.text + start, size))
         return 0;
-    rescued.size += size;
+    saved.size += size;
     return start + 1;
 }
 
@@ -103,7 +103,7 @@ static uint32_t copy_symbol(struct file_view *view, uintptr_t address)
     return 0;
 }
 
-uint32_t rescue_symbol(const struct module *module, uintptr_t return_address)
+uint32_t saved_symbols_symbol(const struct module *module, uintptr_t return_address)
 {
     struct file_view view = module_view_open(module);
     const uint32_t symbol = copy_symbol(&view, return_address - 1 - module->info.dlpi_addr);
@@ -111,7 +111,7 @@ uint32_t rescue_symbol(const struct module *module, uintptr_t return_address)
     return symbol;
 }
 
-bool rescue_publish(void)
+bool saved_symbols_publish(void)
 {
-    return segment_append(WIRE_SYMBOLS, 0, rescued.text, rescued.size);
+    return segment_append(WIRE_SYMBOLS, 0, saved.text, saved.size);
 }

@@ -8,12 +8,12 @@
 enum file_state { FILE_UNCHECKED, FILE_IN_PLACE, FILE_GONE };
 
 /* Brings a module's state up to date, with at most a few system calls. */
-void rescue_check_file(const struct module *module, const char *path, enum file_state *state);
+void saved_symbols_check_file(const struct module *module, const char *path, enum file_state *state);
 
 /* The `symbol` of a struct wire_site. */
-uint32_t rescue_symbol(const struct module *module, uintptr_t return_address);
+uint32_t saved_symbols_symbol(const struct module *module, uintptr_t return_address);
 
 /* Brings a new segment up to date. */
-bool rescue_publish(void);
+bool saved_symbols_publish(void);
 
 #endif

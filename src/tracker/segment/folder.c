@@ -12,16 +12,16 @@ static struct {
     char run_lock_path[WIRE_PATH_SIZE];
 } folder;
 
-static int use_own_folder(struct surroundings *surroundings)
+static int use_own_folder(struct environment *environment)
 {
-    memcpy(surroundings->folder, surroundings->own_folder, sizeof surroundings->folder);
-    return surroundings->folder_problem ? surroundings->folder_problem : wire_folder_prepare(surroundings->folder);
+    memcpy(environment->folder, environment->own_folder, sizeof environment->folder);
+    return environment->folder_problem ? environment->folder_problem : wire_folder_prepare(environment->folder);
 }
 
 /* Once the run has removed it, anyone could make a folder or a link of that name. */
-static bool use_guest_folder(struct surroundings *surroundings)
+static bool use_guest_folder(struct environment *environment)
 {
-    char *path = memcpy(surroundings->folder, surroundings->guest_folder, sizeof surroundings->folder);
+    char *path = memcpy(environment->folder, environment->guest_folder, sizeof environment->folder);
     char *slash = strrchr(path, '/');
     struct stat outer;
     *slash = '\0';
@@ -31,27 +31,27 @@ static bool use_guest_folder(struct surroundings *surroundings)
     return genuine;
 }
 
-static int choose_as_guest(struct surroundings *surroundings)
+static int choose_as_guest(struct environment *environment)
 {
-    if ((surroundings->folder_named && use_own_folder(surroundings) == 0) || use_guest_folder(surroundings))
+    if ((environment->folder_named && use_own_folder(environment) == 0) || use_guest_folder(environment))
         return 0;
-    const int problem = wire_folder_path(surroundings->folder, NULL, NULL);
-    return problem ? problem : wire_folder_prepare(surroundings->folder);
+    const int problem = wire_folder_path(environment->folder, NULL, NULL);
+    return problem ? problem : wire_folder_prepare(environment->folder);
 }
 
-int folder_prepare(struct surroundings *surroundings)
+int folder_prepare(struct environment *environment)
 {
     const uid_t user = geteuid();
-    if (folder.prepared && user != folder.user && !surroundings->folder_named)
-        surroundings->folder_problem = wire_folder_path(surroundings->own_folder, NULL, NULL);
+    if (folder.prepared && user != folder.user && !environment->folder_named)
+        environment->folder_problem = wire_folder_path(environment->own_folder, NULL, NULL);
     folder.prepared = true;
     folder.user = user;
-    const bool is_guest = *surroundings->guest_folder && user != surroundings->run_user;
-    const int problem = is_guest ? choose_as_guest(surroundings) : use_own_folder(surroundings);
+    const bool is_guest = *environment->guest_folder && user != environment->run_user;
+    const int problem = is_guest ? choose_as_guest(environment) : use_own_folder(environment);
     if (problem)
         return problem;
-    wire_run_lock_path(folder.run_lock_path, surroundings->folder, surroundings->run);
-    sweep_segments(surroundings->folder);
+    wire_run_lock_path(folder.run_lock_path, environment->folder, environment->run);
+    sweep_segments(environment->folder);
     return 0;
 }
 

@@ -4,9 +4,9 @@
 
 #include "tracker/options.h"
 
-/* Before each new segment, so also in a forked child, which may be another user's by now. It settles on
- * `surroundings->folder`, makes it and tidies it. Returns 0 or an errno value. One thread at a time. */
-int folder_prepare(struct surroundings *surroundings);
+/* Before each new segment, so also in a forked child, which may be another user's by now. It flushes on
+ * `environment->folder`, makes it and tidies it. Returns 0 or an errno value. One thread at a time. */
+int folder_prepare(struct environment *environment);
 
 /* Whether that `llmtop run` is still there to collect a segment. Safe in a signal handler. */
 bool folder_run_collects(uint64_t run);

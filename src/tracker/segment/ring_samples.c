@@ -110,13 +110,13 @@ static void add_up_lines(struct scratch *scratch, uint32_t tag_count)
         scratch->tags[id].pending = (struct tally){0};
     for (uint32_t number = 0; number < threads_attached(); number++) {
         const struct wire_thread *thread = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, number);
-        for (size_t at = 0; at < WIRE_LINES; at++) {
-            const uint64_t line = atomic_load_explicit(&thread->lines[at], memory_order_relaxed);
-            if (line == 0 || !accounts_has(wire_line_account(line)))
+        for (size_t at = 0; at < WIRE_DELTAS; at++) {
+            const uint64_t line = atomic_load_explicit(&thread->deltas[at], memory_order_relaxed);
+            if (line == 0 || !accounts_has(wire_delta_account(line)))
                 continue;
-            struct tally *pending = &scratch->tags[accounts_key(wire_line_account(line))->tag].pending;
-            pending->bytes += wire_line_bytes(line);
-            pending->blocks += wire_line_blocks(line);
+            struct tally *pending = &scratch->tags[accounts_key(wire_delta_account(line))->tag].pending;
+            pending->bytes += wire_delta_bytes(line);
+            pending->blocks += wire_delta_blocks(line);
         }
     }
 }
@@ -207,18 +207,17 @@ static void write_figures(struct wire_record record)
 }
 
 /* Returns the bytes written. */
-static uint32_t copy_new_measurement(int64_t time)
+static uint32_t copy_new_reading(int64_t time)
 {
-    const void *stored = SEGMENT_ITEM(char, WIRE_MEASUREMENT, 0);
-    const uint32_t room = WIRE_MEASUREMENT_ROOM(names_tag_count());
-    struct wire_measurement measurement;
-    memcpy(&measurement, stored, sizeof measurement);
-    if (measurement.size == 0 || measurement.size > room - sizeof measurement ||
-        measurement.checksum == history.copied_checksum)
+    const void *stored = SEGMENT_ITEM(char, WIRE_READING, 0);
+    const uint32_t room = WIRE_READING_ROOM(names_tag_count());
+    struct wire_reading reading;
+    memcpy(&reading, stored, sizeof reading);
+    if (reading.size == 0 || reading.size > room - sizeof reading || reading.checksum == history.copied_checksum)
         return 0;
-    history.copied_checksum = measurement.checksum;
-    const uint32_t size = (uint32_t)sizeof measurement + measurement.size;
-    write_record((struct wire_record){.size = size, .type = WIRE_RECORD_MEASUREMENT, .time = time}, stored);
+    history.copied_checksum = reading.checksum;
+    const uint32_t size = (uint32_t)sizeof reading + reading.size;
+    write_record((struct wire_record){.size = size, .type = WIRE_RECORD_READING, .time = time}, stored);
     return size;
 }
 
@@ -241,7 +240,7 @@ static void write_sample(int64_t now, uint16_t flags)
         record.time = quiet_since;
         write_figures(record);
     }
-    const int64_t written = record.size + copy_new_measurement(now);
+    const int64_t written = record.size + copy_new_reading(now);
     if (!ends_frame || rss_has_rested(clock_read(CLOCK_MONOTONIC_COARSE)) || heap_has_moved())
         read_rss(now);
     record.time = history.last_sample = now;
@@ -251,7 +250,7 @@ static void write_sample(int64_t now, uint16_t flags)
         history.next_sample = now + written * SECOND / RING_BYTES_PER_SECOND;
 }
 
-void history_tick(void)
+void ring_samples_tick(void)
 {
     const int64_t coarse = clock_read(CLOCK_MONOTONIC_COARSE);
     const bool look_is_due = coarse >= atomic_load_explicit(&history.next_look, memory_order_relaxed);
@@ -268,7 +267,7 @@ void history_tick(void)
     lock_drop(&history.lock);
 }
 
-void history_read_rss(void)
+void ring_samples_read_rss(void)
 {
     if (!lock_try(&history.lock))
         return;
@@ -285,11 +284,11 @@ static bool frames_are_wanted(void)
     return now < until && until - now <= WIRE_MAX_LEASE;
 }
 
-void history_end_frame(void)
+void ring_samples_end_frame(void)
 {
     struct wire_header *header = segment.header;
     if (header->frames == 0 && tracker_setup()->options.given & OPTION_SAMPLE_FRAMES) {
-        history_tick(); /* so that a sample comes before the first frame's, as a capture's first row */
+        ring_samples_tick(); /* so that a sample comes before the first frame's, as a capture's first row */
         header->control.sample_frames_until = clock_now() + WIRE_MAX_LEASE;
     }
     if (frames_are_wanted()) {
@@ -300,10 +299,10 @@ void history_end_frame(void)
     } else {
         header->frames++;
     }
-    history_tick();
+    ring_samples_tick();
 }
 
-void history_mark(const char *name)
+void ring_samples_mark(const char *name)
 {
     const uint32_t length = (uint32_t)strnlen(name, WIRE_MAX_NAME);
     lock_take(&history.lock);
@@ -313,7 +312,7 @@ void history_mark(const char *name)
     lock_drop(&history.lock);
 }
 
-void history_after_fork(void)
+void ring_samples_after_fork(void)
 {
     struct scratch *scratch = history.scratch;
     memset(&history, 0, sizeof history);

@@ -4,16 +4,16 @@
 #define TRACKER_SEGMENT_RING_SAMPLES_H
 
 /* Call it before the heap changes. It samples about once a second, and never waits for another thread. */
-void history_tick(void);
+void ring_samples_tick(void);
 
 /* For the process's last moment. It never waits either. */
-void history_read_rss(void);
+void ring_samples_read_rss(void);
 
-void history_end_frame(void);
+void ring_samples_end_frame(void);
 
 /* Writes a sample too, so that a mark has figures and an RSS of its own. */
-void history_mark(const char *name);
+void ring_samples_mark(const char *name);
 
-void history_after_fork(void);
+void ring_samples_after_fork(void);
 
 #endif

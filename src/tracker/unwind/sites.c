@@ -16,7 +16,7 @@
 
 enum presence {
     GONE,
-    IN_DOUBT, /* something lay there after the last dlclose, which may be another module by now */
+    UNVERIFIED, /* something lay there after the last dlclose, which may be another module by now */
     LOADED,
 };
 
@@ -33,7 +33,7 @@ struct known_module {
 /* Item 0 of both tables is left empty. */
 static struct {
     struct lock lock;
-    struct shelf modules, sites;
+    struct chunked_array modules, sites;
     struct index index;
     _Atomic uint32_t last_module, last_site;
 } code;
@@ -42,12 +42,12 @@ static struct site unknown_site = {.step = (struct step){.base = STEP_UNKNOWN}};
 
 static struct known_module *module_at(uint32_t id)
 {
-    return shelf_item(&code.modules, sizeof(struct known_module), id);
+    return chunked_array_item(&code.modules, sizeof(struct known_module), id);
 }
 
 static struct site *site_at(uint32_t id)
 {
-    return shelf_item(&code.sites, sizeof(struct site), id);
+    return chunked_array_item(&code.sites, sizeof(struct site), id);
 }
 
 static bool mirror_module(const struct known_module *module)
@@ -92,7 +92,7 @@ static struct known_module *find_or_add_module(const struct module *module)
 
     const uint32_t id = code.last_module + 1;
     if (!segment_reserve(WIRE_MODULES, id + 1) ||
-        !shelf_reserve(&code.modules, sizeof(struct known_module), id, WIRE_PART_TABLES))
+        !chunked_array_reserve(&code.modules, sizeof(struct known_module), id, WIRE_PART_TABLES))
         return NULL;
     struct known_module *known = module_at(id);
     known->wire.build_id_size = module_build_id(module, known->wire.build_id, sizeof known->wire.build_id);
@@ -135,12 +135,12 @@ static uint32_t find(uintptr_t address)
 static bool file_is_gone(struct known_module *known, const struct module *module)
 {
     const enum file_state before = known->file;
-    rescue_check_file(module, known->wire.path, &known->file);
+    saved_symbols_check_file(module, known->wire.path, &known->file);
     for (uint32_t id = code.last_site; id > 0 && before == FILE_IN_PLACE && known->file == FILE_GONE; id--) {
         struct site *site = site_at(id);
         if (site->module != known)
             continue;
-        site->symbol = rescue_symbol(module, site->address);
+        site->symbol = saved_symbols_symbol(module, site->address);
         __atomic_store_n(&SEGMENT_ITEM(struct wire_site, WIRE_SITES, id)->symbol, site->symbol, __ATOMIC_RELEASE);
     }
     return known->file == FILE_GONE;
@@ -151,14 +151,14 @@ static uint32_t find_or_add(uintptr_t address, const struct module *module)
     struct known_module *known = find_or_add_module(module);
     const uint32_t found = find(address), id = code.last_site + 1;
     if (found || !known || !index_reserve(&code.index) ||
-        !shelf_reserve(&code.sites, sizeof(struct site), id, WIRE_PART_TABLES))
+        !chunked_array_reserve(&code.sites, sizeof(struct site), id, WIRE_PART_TABLES))
         return found;
     struct site *site = site_at(id);
     site->address = address;
     site->id = id;
     site->in_runtime = is_runtime(module, address);
     site->module = known;
-    site->symbol = !site->in_runtime && file_is_gone(known, module) ? rescue_symbol(module, address) : 0;
+    site->symbol = !site->in_runtime && file_is_gone(known, module) ? saved_symbols_symbol(module, address) : 0;
     if (!mirror_site(site))
         return 0;
     code.last_site = id;
@@ -208,19 +208,19 @@ struct step sites_read_step(struct site *site)
     return step;
 }
 
-void sites_doubt_modules(void)
+void sites_invalidate_modules(void)
 {
     for (uint32_t id = code.last_module; id > 0; id--) {
         struct known_module *known = module_at(id);
         if (known->presence != GONE)
-            known->presence = module_may_start_at(known->start) ? IN_DOUBT : GONE;
+            known->presence = module_may_start_at(known->start) ? UNVERIFIED : GONE;
     }
 }
 
 bool sites_publish(void)
 {
     bool complete =
-        segment_append(WIRE_MODULES, 1, NULL, 0) && segment_append(WIRE_SITES, 1, NULL, 0) && rescue_publish();
+        segment_append(WIRE_MODULES, 1, NULL, 0) && segment_append(WIRE_SITES, 1, NULL, 0) && saved_symbols_publish();
     for (uint32_t id = 1; complete && id <= code.last_module; id++)
         complete = mirror_module(module_at(id));
     for (uint32_t id = 1; complete && id <= code.last_site; id++)

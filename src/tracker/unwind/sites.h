@@ -35,7 +35,7 @@ static inline const struct frame_rules *sites_rules(struct site *site)
 }
 
 /* After dlclose, another module may have come to any addresses. So each is looked up again when it next allocates. */
-void sites_doubt_modules(void);
+void sites_invalidate_modules(void);
 
 /* Brings a new segment up to date. */
 bool sites_publish(void);

@@ -19,7 +19,7 @@ struct stack {
 /* Item 0 is left empty. */
 static struct {
     struct lock lock;
-    struct shelf shelf;
+    struct chunked_array array;
     struct index index;
     struct arena sites;
     _Atomic uint32_t last, not_whole;
@@ -35,7 +35,7 @@ static const struct {
 
 static struct stack *stack_at(uint32_t id)
 {
-    return shelf_item(&stacks.shelf, sizeof(struct stack), id);
+    return chunked_array_item(&stacks.array, sizeof(struct stack), id);
 }
 
 static uint32_t hash_of(const struct trace *trace)
@@ -73,7 +73,7 @@ static uint32_t add(const struct trace *trace, bool whole)
     const uint32_t id = stacks.last + 1;
     const size_t size = trace->depth * sizeof *trace->sites;
     if (!index_reserve(&stacks.index) || !arena_reserve(&stacks.sites, size) ||
-        !shelf_reserve(&stacks.shelf, sizeof(struct stack), id, WIRE_PART_TABLES) ||
+        !chunked_array_reserve(&stacks.array, sizeof(struct stack), id, WIRE_PART_TABLES) ||
         !mirror(id, trace->sites, trace->depth, trace->cut)) {
         losses_count(WIRE_LOSS_STACKS);
         return 0;
@@ -112,10 +112,10 @@ uint32_t stacks_record(const struct frame *caller, struct unwinder *unwinder)
     return id != 0 ? id : find_or_add(&trace, false);
 }
 
-uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct clues *clues)
+uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct stack_probes *probes)
 {
     struct trace trace;
-    unwind_trace(caller, unwinder, &trace, clues);
+    unwind_trace(caller, unwinder, &trace, probes);
     const uint32_t id = find(&trace);
     return id != 0 ? id : find_or_add(&trace, true);
 }

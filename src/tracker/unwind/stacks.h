@@ -10,7 +10,7 @@
 uint32_t stacks_record(const struct frame *caller, struct unwinder *unwinder);
 
 /* The same, never cut short. */
-uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct clues *clues);
+uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct stack_probes *probes);
 
 /* Brings a new segment up to date. */
 bool stacks_publish(void);

@@ -2,7 +2,7 @@
 
 #include "tracker/unwind/registers.h"
 
-enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16, MAX_PASSAGES_TO_LEARN = 4 };
+enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16, MAX_SKIP_FRAMES_TO_LEARN = 4 };
 
 /* A fiber or a signal handler brings the thread to another stack, of which only the present page is known. */
 static struct stack_span begin(const struct frame *frame, const struct unwinder *unwinder)
@@ -63,7 +63,7 @@ const struct site *unwind_to_program(const struct frame *caller, struct unwinder
 
     struct frame frame = *caller;
     struct stack_span span = begin(&frame, unwinder);
-    struct passage passages[MAX_PASSAGES_TO_LEARN];
+    struct skip_frame skip_frames[MAX_SKIP_FRAMES_TO_LEARN];
     size_t count = 0;
     bool in_chain = true; /* of frame records, which begins with the hook's */
     for (int depth = 0; site->in_runtime; depth++) {
@@ -72,29 +72,29 @@ const struct site *unwind_to_program(const struct frame *caller, struct unwinder
         if (depth == MAX_RUNTIME_FRAMES || !climb(&frame, site, step, &span))
             return innermost;
         in_chain &= step.base == STEP_FROM_FP && step.size == FRAME_RECORD_SIZE;
-        if ((step.base == STEP_FROM_SP || in_chain) && count < MAX_PASSAGES_TO_LEARN)
-            passages[count++] = (struct passage){before.address, (uint32_t)(frame.sp - before.sp), in_chain};
+        if ((step.base == STEP_FROM_SP || in_chain) && count < MAX_SKIP_FRAMES_TO_LEARN)
+            skip_frames[count++] = (struct skip_frame){before.address, (uint32_t)(frame.sp - before.sp), in_chain};
         site = sites_find(frame.address);
     }
     /* Only a walk that has arrived in a module shows that its steps are sound. */
     for (size_t i = 0; unwinder && site->id != 0 && i < count; i++)
-        unwinder->passages[unwind_passage_index(passages[i].address)] = passages[i];
+        unwinder->skip_frames[unwind_skip_frame_index(skip_frames[i].address)] = skip_frames[i];
     return site;
 }
 
-static void add_clue(struct clues *clues, uintptr_t slot)
+static void add_probe(struct stack_probes *probes, uintptr_t slot)
 {
-    clues->items[clues->count++] = (struct clue){(const uintptr_t *)slot, *(const uintptr_t *)slot};
+    probes->items[probes->count++] = (struct stack_probe){(const uintptr_t *)slot, *(const uintptr_t *)slot};
 }
 
 /* `fp_slot` is where the frame pointer was last loaded from, or 0. Mostly that register holds other data, which must
- * not count: so its slot is a clue only when a step goes by it. */
-static void note_step(struct clues *clues, struct step step, uintptr_t sp_after, uintptr_t *fp_slot)
+ * not count: so its slot is a probe only when a step goes by it. */
+static void note_step(struct stack_probes *probes, struct step step, uintptr_t sp_after, uintptr_t *fp_slot)
 {
     if (step.base == STEP_FROM_FP && *fp_slot)
-        add_clue(clues, *fp_slot);
-    clues->need_fp |= step.base == STEP_FROM_FP && !*fp_slot;
-    add_clue(clues, sp_after - sizeof(uintptr_t));
+        add_probe(probes, *fp_slot);
+    probes->need_fp |= step.base == STEP_FROM_FP && !*fp_slot;
+    add_probe(probes, sp_after - sizeof(uintptr_t));
     if (step.saved_fp)
         *fp_slot = sp_after - (uintptr_t)-step.saved_fp;
 }
@@ -105,7 +105,8 @@ static bool ends_chain_of_records(const struct frame *frame, struct step step)
     return step.base == STEP_FROM_FP && frame->fp == 0;
 }
 
-void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace, struct clues *clues)
+void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace,
+                  struct stack_probes *probes)
 {
     struct frame frame = *caller;
     struct step step;
@@ -117,18 +118,18 @@ void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct 
         step = sites_step(site);
         if (trace->depth == WIRE_MAX_STACK_DEPTH || !climb(&frame, site, step, &span))
             break;
-        if (clues && UNLIKELY(step.base == STEP_BY_RULES)) {
-            clues->count = 0;
-            clues = NULL;
+        if (probes && UNLIKELY(step.base == STEP_BY_RULES)) {
+            probes->count = 0;
+            probes = NULL;
         }
-        if (clues)
-            note_step(clues, step, frame.sp, &fp_slot);
+        if (probes)
+            note_step(probes, step, frame.sp, &fp_slot);
     }
     trace->cut = step.base != STEP_LAST && !ends_chain_of_records(&frame, step);
     /* A walk that broke off may have strayed past the top of its stack, into memory that can be unmapped. */
     const bool broke_off = trace->cut && trace->depth < WIRE_MAX_STACK_DEPTH;
     if (unwinder && !broke_off)
         unwinder->span = span;
-    if (clues && broke_off && step.base != STEP_UNKNOWN)
-        clues->count = 0;
+    if (probes && broke_off && step.base != STEP_UNKNOWN)
+        probes->count = 0;
 }

@@ -28,23 +28,23 @@ struct stack_span {
 };
 
 /* A call from the runtime, such as operator new's of malloc, whose function has a frame of a known size. */
-struct passage {
+struct skip_frame {
     uintptr_t address;
     uint32_t frame_size;
     bool by_record; /* no table gives the size, so it holds only if the frame pointer agrees */
 };
 
-enum { UNWIND_PASSAGES = 32 };
+enum { UNWIND_SKIP_FRAMES = 32 };
 
 /* What one thread has learnt from its walks. Zeroed, it is empty, and NULL will do for a thread that has none. */
 struct unwinder {
     struct stack_span span; /* of the last whole walk */
-    struct passage passages[UNWIND_PASSAGES];
+    struct skip_frame skip_frames[UNWIND_SKIP_FRAMES];
 };
 
-static inline size_t unwind_passage_index(uintptr_t address)
+static inline size_t unwind_skip_frame_index(uintptr_t address)
 {
-    return (address ^ address >> 5) % UNWIND_PASSAGES;
+    return (address ^ address >> 5) % UNWIND_SKIP_FRAMES;
 }
 
 /* A signature fills a return address above the bits that addresses have, which may be as few as 39. */
@@ -59,14 +59,14 @@ static inline uintptr_t without_signature(uintptr_t address)
 }
 
 /* The fast path of unwind_to_program: one step outwards, if it has led from this very call to the program before. */
-ALWAYS_INLINE bool unwind_try_to_pass(const struct unwinder *unwinder, uintptr_t *address, uintptr_t *sp)
+ALWAYS_INLINE bool unwind_try_to_skip(const struct unwinder *unwinder, uintptr_t *address, uintptr_t *sp)
 {
-    const struct passage *passage = &unwinder->passages[unwind_passage_index(*address)];
-    if (passage->address != *address || passage->frame_size == 0)
+    const struct skip_frame *skip_frame = &unwinder->skip_frames[unwind_skip_frame_index(*address)];
+    if (skip_frame->address != *address || skip_frame->frame_size == 0)
         return false;
-    if (passage->by_record && ((const uintptr_t *)*sp)[-2] + FRAME_RECORD_SIZE != *sp + passage->frame_size)
+    if (skip_frame->by_record && ((const uintptr_t *)*sp)[-2] + FRAME_RECORD_SIZE != *sp + skip_frame->frame_size)
         return false;
-    *sp += passage->frame_size;
+    *sp += skip_frame->frame_size;
     *address = without_signature(((const uintptr_t *)*sp)[-1]);
     return true;
 }
@@ -81,22 +81,23 @@ struct trace {
 };
 
 /* A word of the stack that decided a walk. */
-struct clue {
+struct stack_probe {
     const uintptr_t *slot;
     uintptr_t value;
 };
 
-enum { UNWIND_MAX_CLUES = 2 * WIRE_MAX_STACK_DEPTH };
+enum { UNWIND_MAX_PROBES = 2 * WIRE_MAX_STACK_DEPTH };
 
 /* A walk from the same place gives the same trace if it finds all these as they were, and they rise in the stack.
  * There are none if a step failed, since that may not happen again, or if one went by its rules. */
-struct clues {
-    struct clue *items; /* with room for UNWIND_MAX_CLUES */
+struct stack_probes {
+    struct stack_probe *items; /* with room for UNWIND_MAX_PROBES */
     uint32_t count;
-    bool need_fp; /* the frame pointer's register at the start is a clue too */
+    bool need_fp; /* the frame pointer's register at the start is a probe too */
 };
 
-/* `clues` may be NULL. */
-void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace, struct clues *clues);
+/* `probes` may be NULL. */
+void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace,
+                  struct stack_probes *probes);
 
 #endif

@@ -8,11 +8,11 @@
 enum { RESOURCE_KIND_COUNT = 3 };
 
 /* An object that is in already, or is not in, counts as a bad call; and so does a resource that has no user. */
-void residents_add_object(uint32_t world, uint64_t object, int64_t bytes);
-void residents_remove_object(uint32_t world, uint64_t object);
-void residents_retain(uint32_t world, uint32_t kind, uint64_t resource, int64_t bytes);
-void residents_release(uint32_t world, uint32_t kind, uint64_t resource);
+void world_objects_add_object(uint32_t world, uint64_t object, int64_t bytes);
+void world_objects_remove_object(uint32_t world, uint64_t object);
+void world_objects_retain(uint32_t world, uint32_t kind, uint64_t resource, int64_t bytes);
+void world_objects_release(uint32_t world, uint32_t kind, uint64_t resource);
 
-void residents_after_fork(void);
+void world_objects_after_fork(void);
 
 #endif

@@ -11,14 +11,14 @@
 
 static struct {
     struct lock lock;
-    struct shelf shelf;
+    struct chunked_array array;
     _Atomic uint32_t added;
     bool published;
 } worlds;
 
 static struct wire_world *world_at(uint32_t id)
 {
-    return shelf_item(&worlds.shelf, sizeof(struct wire_world), id);
+    return chunked_array_item(&worlds.array, sizeof(struct wire_world), id);
 }
 
 static struct wire_world *mirror_of(uint32_t id)
@@ -35,7 +35,7 @@ static bool mirror(uint32_t id)
 static uint32_t add(uint32_t name, uint32_t flags)
 {
     const uint32_t id = worlds.added + 1;
-    if (id == WIRE_MAX_WORLDS || !shelf_reserve(&worlds.shelf, sizeof(struct wire_world), id, WIRE_PART_TABLES))
+    if (id == WIRE_MAX_WORLDS || !chunked_array_reserve(&worlds.array, sizeof(struct wire_world), id, WIRE_PART_TABLES))
         return 0;
     world_at(id)->name = name;
     world_at(id)->flags = flags;

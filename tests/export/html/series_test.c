@@ -5,13 +5,13 @@
 enum { TAGS = 6, MOMENTS = 20000 };
 
 static struct snapshot moment;
-static struct digest digest;
+static struct capture_summary summary;
 static struct series series;
-static const struct digest_group *const group = &digest.groups[GROUP_DEFAULT];
+static const struct capture_summary_group *const group = &summary.groups[GROUP_DEFAULT];
 
 static void feed(void)
 {
-    ck_assert(digest_add(&digest, &moment) && series_add(&series, &moment, GROUP_DEFAULT, group));
+    ck_assert(capture_summary_add(&summary, &moment) && series_add(&series, &moment, GROUP_DEFAULT, group));
 }
 
 static void add_tags(int64_t time, const int64_t *bytes, size_t count)

@@ -59,7 +59,7 @@ static void describe_leak(const struct console *console, const struct leak *leak
         error_set(&rest, "; try 'stacks %s'", code_row.tag);
     else if (*code_row.module)
         error_set(&rest, ", under %s", code_row.tag);
-    const bool fits = in_full || text_text(fact.text) + text_text(rest.text) <= USUAL_ROOM;
+    const bool fits = in_full || text_width(fact.text) + text_width(rest.text) <= USUAL_ROOM;
     error_set(text, "%s%s", fact.text, fits ? rest.text : "");
 }
 

@@ -33,7 +33,7 @@ static void end_row(const struct printer *printer)
 
 static void print_text(struct printer *printer, const char *prefix, const char *text)
 {
-    struct pen pen = begin_row(printer, text_text(prefix) + text_text(text));
+    struct pen pen = begin_row(printer, text_width(prefix) + text_width(text));
     pen_text(&pen, STYLE_PLAIN, prefix);
     pen_text(&pen, STYLE_PLAIN, text);
     end_row(printer);
@@ -67,8 +67,8 @@ static void print_view(struct printer *printer)
     const struct console *console = printer->console;
     const struct tree *tree = &console->views.tree;
     const struct layout layout = layout_unlimited(&console->views);
-    const int names = text_text(console->session.latest.program) + text_text(console->views.filter) +
-                      text_text(console->session.latest.stacks_tag) + text_text(console->session.mark_name);
+    const int names = text_width(console->session.latest.program) + text_width(console->views.filter) +
+                      text_width(console->session.latest.stacks_tag) + text_width(console->session.mark_name);
 
     view_title(console, begin_row(printer, USUAL_WIDTH + (names > 20 ? names + 20 : 0)));
     end_row(printer);

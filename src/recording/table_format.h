@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum recorded_window { WINDOW_WINDOW, WINDOW_RATE /* a real */, WINDOW_SCOPE, WINDOW_FIELDS };
+enum recorded_window { WINDOW_LENGTH, WINDOW_RATE /* a real */, WINDOW_SCOPE, WINDOW_FIELDS };
 
 enum recorded_head {
     HEAD_COLUMNS, /* three counts */

@@ -14,7 +14,7 @@ objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $
 readers := $(call objects,fuzz,$(foreach folder,base snapshot proc segment symbols frames worlds assets attribution source \
 	recording csv budget session console,src/$(folder)/* src/$(folder)/*/*) src/export/* src/export/trace/* tests/fuzz/fuzz)
 tracker := $(call objects,race,$(foreach folder,wire proc segment tracker api,src/$(folder)/* src/$(folder)/*/*) src/tracker/*/*/* \
-	src/base/* src/snapshot/* src/source/live/segment_file src/csv/write/csv_common src/csv/write/ue_*,src/base/mem_heap.c)
+	src/base/* src/snapshot/* src/source/live/segment_file src/csv/write/csv_common src/csv/write/ue_*,src/base/xalloc.c)
 
 all: cfi executable seccomp budgets csv events rules segment recording smaps zip races stat_races pack_segment
 

@@ -126,11 +126,11 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count)
 
 static void cut(struct pen *pen, enum style style, const char *text, const char *ellipsis, int tail_width)
 {
-    if (text_text(text) <= pen_room(pen)) {
+    if (text_width(text) <= pen_room(pen)) {
         pen_text(pen, style, text);
         return;
     }
-    pen_bytes(pen, style, text, text_fit(text, pen_room(pen) - text_text(ellipsis) - tail_width));
+    pen_bytes(pen, style, text, text_fit(text, pen_room(pen) - text_width(ellipsis) - tail_width));
     pen_text(pen, style, ellipsis);
     if (tail_width > 0)
         pen_text(pen, style, measure_tail(text, pen_room(pen)));
@@ -153,7 +153,7 @@ bool pen_whole(struct pen *pen, enum style style, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (text_text(text) > pen_room(pen))
+    if (text_width(text) > pen_room(pen))
         return false;
     pen_text(pen, style, text);
     return true;
@@ -161,7 +161,7 @@ bool pen_whole(struct pen *pen, enum style style, const char *format, ...)
 
 bool pen_right(struct pen *pen, enum style style, const char *text)
 {
-    const int spare = pen_room(pen) - text_text(text);
+    const int spare = pen_room(pen) - text_width(text);
     if (spare < 0)
         return false;
     struct pen right = *pen;

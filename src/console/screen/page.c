@@ -49,7 +49,7 @@ void page_add_entry(struct page *page, enum style term_style, const char *term, 
 {
     if (margin > INDENT && page->width - margin < NARROWEST_TEXT)
         margin = INDENT;
-    if (text_text(term) >= margin) {
+    if (text_width(term) >= margin) {
         page_add(page, term_style, term);
         term = NULL;
     }

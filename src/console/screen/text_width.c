@@ -23,7 +23,7 @@ struct character text_character(const char *text)
     return (struct character){.size = 1, .width = ESCAPE_WIDTH, .escaped = true};
 }
 
-int text_text(const char *text)
+int text_width(const char *text)
 {
     int width = 0;
     while (*text) {
@@ -60,7 +60,7 @@ size_t measure_wrap(const char *text, int width)
 
 const char *measure_tail(const char *text, int width)
 {
-    int excess = text_text(text) - width;
+    int excess = text_width(text) - width;
     while (*text) {
         const struct character character = text_character(text);
         if (excess <= 0 && character.width > 0)

@@ -19,7 +19,7 @@ bool locale_is_utf8(void);
 /* The first character of text that is not empty. */
 struct character text_character(const char *text);
 
-int text_text(const char *text);
+int text_width(const char *text);
 
 /* How many bytes of the text fit in `width` columns. */
 size_t text_fit(const char *text, int width);

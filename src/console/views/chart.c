@@ -128,7 +128,7 @@ static void draw_moment(const struct chart *chart, int64_t time, enum style styl
     pen_text(&pen, style, sign);
     if (!name || x >= *free_until)
         return;
-    const int width = clamp(text_text(name), 0, chart->width / 3);
+    const int width = clamp(text_width(name), 0, chart->width / 3);
     pen = pen_at(chart->grid, clamp(x, 0, *free_until - width), chart->y + chart->height + 2);
     pen.end = clamp(pen.x + width, 0, *free_until);
     *free_until = pen.x - COLUMN_GAP;
@@ -162,7 +162,7 @@ static void draw_title(const struct console *console, const struct line *line, i
               peak == UNAVAILABLE ? "highest" : "peak", about,
               format_size(peak == UNAVAILABLE ? highest : peak, unit).text, since.text);
     pen_restyle(pen, STYLE_COLUMNS);
-    if (pen_room(&pen) > text_text(figures.text) + NARROWEST_PLOT)
+    if (pen_room(&pen) > text_width(figures.text) + NARROWEST_PLOT)
         pen_right(&pen, STYLE_COLUMNS, figures.text);
     pen_cut_middle(&pen, STYLE_COLUMNS, line_title(line).text, console->glyphs->ellipsis);
 }
@@ -193,7 +193,7 @@ void view_chart(const struct console *console, struct grid *grid, int y, int end
     }
 
     for (int row = 0; row <= chart.height; row++)
-        chart.x = clamp(text_text(label_of(&chart, row).text) + COLUMN_GAP + 1, chart.x, grid->width);
+        chart.x = clamp(text_width(label_of(&chart, row).text) + COLUMN_GAP + 1, chart.x, grid->width);
     chart.width = grid->width - chart.x;
     if (chart.width < NARROWEST_PLOT)
         return;

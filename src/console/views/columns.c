@@ -143,8 +143,8 @@ static int name_width(const struct line *line)
     struct value_text room;
     if (line->section)
         return 0;
-    const int place = text_text(line_place(line));
-    return line_indent(line) + INDENT_WIDTH + text_text(line_label(line, &room)) + (place ? COLUMN_GAP + place : 0);
+    const int place = text_width(line_place(line));
+    return line_indent(line) + INDENT_WIDTH + text_width(line_label(line, &room)) + (place ? COLUMN_GAP + place : 0);
 }
 
 static struct layout natural_layout(const struct view_stack *views)

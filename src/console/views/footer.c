@@ -77,7 +77,7 @@ static const struct hint *hints_for(const struct console *console)
 
 static int hint_width(const struct hint *hint)
 {
-    return text_text(hint->key) + text_text(hint->label);
+    return text_width(hint->key) + text_width(hint->label);
 }
 
 /* The last hint is the way out, so it stays when others do not fit. */
@@ -123,8 +123,8 @@ static void draw_prompt(const struct prompt *prompt, struct pen pen)
     const char *after = prompt->text + prompt->caret;
     pen_text(&pen, STYLE_KEY, measure_tail(prompt->label, pen_room(&pen) * 2 / 3));
 
-    const int room = pen_room(&pen) - clamp(text_text(after), 1, pen_room(&pen) / 4);
-    if (text_text(before) > room) {
+    const int room = pen_room(&pen) - clamp(text_width(after), 1, pen_room(&pen) / 4);
+    if (text_width(before) > room) {
         pen_text(&pen, STYLE_FAINT, "<");
         pen_text(&pen, STYLE_PLAIN, measure_tail(before, room - 1));
     } else {
@@ -161,7 +161,7 @@ static void draw_warnings(struct footer *footer, const struct alerts *alerts)
         char text[2 * sizeof(struct error)];
         snprintf(text, sizeof text, "! %s", alerts->warnings[0]);
         /* A lone warning may take a second row, since its remedy comes last. */
-        if (text_text(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
+        if (text_width(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
             draw_paragraph(footer, STYLE_WARNING, text);
             return;
         }
@@ -174,7 +174,7 @@ static void draw_warnings(struct footer *footer, const struct alerts *alerts)
         pen_text(&pen, STYLE_WARNING, "! ");
         if (i + 1 == count && count < alerts->warning_count)
             pen_right(&pen, STYLE_KEY, more);
-        else if (text_text(alerts->warnings[i]) > pen_room(&pen))
+        else if (text_width(alerts->warnings[i]) > pen_room(&pen))
             pen_right(&pen, STYLE_KEY, "  w: all");
         pen_cut_end(&pen, STYLE_WARNING, alerts->warnings[i], footer->console->glyphs->ellipsis);
     }

@@ -48,7 +48,7 @@ void view_graph(const struct console *console, const struct table_series *series
         series->threshold > 0 && (eighths_of(series->threshold, top, height) - 1) / GLYPH_EIGHTHS == row;
     const char *label = has_line ? line_text.text : row == height - 1 ? top_text.text : "";
 
-    struct pen axis = pen_take(&pen, 1 + clamp(text_text(top_text.text), text_text(line_text.text), INT16_MAX));
+    struct pen axis = pen_take(&pen, 1 + clamp(text_width(top_text.text), text_width(line_text.text), INT16_MAX));
     pen_right(&axis, has_line ? STYLE_WARNING : STYLE_FAINT, label);
     pen.x++;
     pen_text(&pen, STYLE_FAINT, *label ? glyphs->axis_tick : glyphs->axis);

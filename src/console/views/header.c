@@ -133,7 +133,7 @@ void view_title(const struct console *console, struct pen pen)
 static bool draw_total(struct pen *pen, const char *label, int64_t bytes, enum unit unit)
 {
     const struct value_text figure = format_size_brief(bytes, unit);
-    if (text_text(label) + text_text(figure.text) > pen_room(pen))
+    if (text_width(label) + text_width(figure.text) > pen_room(pen))
         return false;
     pen_text(pen, STYLE_PLAIN, label);
     pen_text(pen, bytes == UNAVAILABLE ? STYLE_FAINT : STYLE_STRONG, figure.text);
@@ -158,8 +158,8 @@ void view_totals(const struct console *console, struct pen pen)
     draw_total(&pen, "Total ", snapshot_bytes(moment, GROUP_DEFAULT, "Total"), unit);
 
     /* Half of the equation would be false. */
-    const int equation = text_text(" = Tracked  + Untracked ") + text_text(format_size_brief(tracked, unit).text) +
-                         text_text(format_size_brief(untracked, unit).text);
+    const int equation = text_width(" = Tracked  + Untracked ") + text_width(format_size_brief(tracked, unit).text) +
+                         text_width(format_size_brief(untracked, unit).text);
     if (equation <= pen_room(&pen)) {
         draw_total(&pen, " = Tracked ", tracked, unit);
         draw_total(&pen, " + Untracked ", untracked, unit);
@@ -237,8 +237,8 @@ void view_bar(const struct console *console, struct pen pen)
     if (source_is_event_log(console->session.source))
         return;
     const struct error age = resident_age(moment);
-    const int beside = text_text("[]  peak RSS 12345.6  available 123456.7") + text_text(age.text);
-    const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? text_text("  a Android") : 0);
+    const int beside = text_width("[]  peak RSS 12345.6  available 123456.7") + text_width(age.text);
+    const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? text_width("  a Android") : 0);
     const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + legend_width;
     const int width = legend ? clamp(pen_room(&pen) - beside - legend_width, USUAL_BAR, WIDEST_BAR)
                              : clamp(pen_room(&pen) - beside, 0, USUAL_BAR);

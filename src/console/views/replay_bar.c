@@ -62,13 +62,13 @@ void view_replay(const struct console *console, struct pen pen)
     const int64_t start = seek_index->times[0], length = seek_index->times[seek_index->count - 1] - start;
     const struct value_text whole = clock_face(length, length), count = format_count((int64_t)seek_index->count);
     struct error rest;
-    error_set(&rest, " %s  %*s/%s  %gx", whole.text, text_text(count.text),
+    error_set(&rest, " %s  %*s/%s  %gx", whole.text, text_width(count.text),
               format_count((int64_t)session_position(session) + 1).text, count.text, player->speed);
 
     const char *state = session->in_past ? "paused" : "at end";
     pen_whole(&pen, player->playing ? STYLE_GOOD : STYLE_WARNING, "%-7s", player->playing ? "playing" : state);
-    pen_whole(&pen, STYLE_STRONG, " %*s ", text_text(whole.text), clock_face(player->time - start, length).text);
-    if (pen_room(&pen) >= text_text(rest.text) + NARROWEST_TRACK)
+    pen_whole(&pen, STYLE_STRONG, " %*s ", text_width(whole.text), clock_face(player->time - start, length).text);
+    if (pen_room(&pen) >= text_width(rest.text) + NARROWEST_TRACK)
         pen_right(&pen, STYLE_PLAIN, rest.text);
     if (pen_room(&pen) >= NARROWEST_TRACK)
         draw_track(console, pen, start, length);

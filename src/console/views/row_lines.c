@@ -169,7 +169,7 @@ void view_name(const struct console *console, const struct line *line, enum styl
     struct value_text room;
     const char *label = line_label(line, &room);
     /* A deep row gives up its indent before its name. */
-    const int spare = pen_room(&pen) - INDENT_WIDTH - clamp(text_text(label), 0, pen_room(&pen) / 2);
+    const int spare = pen_room(&pen) - INDENT_WIDTH - clamp(text_width(label), 0, pen_room(&pen) / 2);
     pen.x += clamp(line_indent(line), 0, spare);
     if (line->kind != LINE_TOTAL) {
         pen_text(&pen, STYLE_KEY,

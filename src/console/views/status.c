@@ -39,7 +39,7 @@ static void draw_line(const struct console *console, const struct line *line, st
         error_set(&place, ", in %s", module);
 
     struct pen name = *pen;
-    name.end -= text_text(figure.text) + clamp(text_text(place.text), 0, pen_room(pen) / 4);
+    name.end -= text_width(figure.text) + clamp(text_width(place.text), 0, pen_room(pen) / 4);
     pen_cut_middle(&name, STYLE_FAINT, line_title(line).text, console->glyphs->ellipsis);
     pen->x = name.x;
     pen_whole(pen, STYLE_FAINT, "%s", figure.text);

@@ -68,21 +68,21 @@ static void widen(int *width, int needed)
 static struct table_layout natural_layout(const struct table *table, const struct line *lines, size_t count,
                                           size_t sorted, enum unit unit)
 {
-    struct table_layout layout = {.name = text_text(table->row_title) + ARROW_WIDTH, .sorted = sorted};
+    struct table_layout layout = {.name = text_width(table->row_title) + ARROW_WIDTH, .sorted = sorted};
     for (const struct line *line = lines; line < lines + count; line++) {
         struct value_text label;
         struct table_text room;
-        widen(&layout.name, line_indent(line) + INDENT_WIDTH + text_text(line_label(line, &label)));
+        widen(&layout.name, line_indent(line) + INDENT_WIDTH + text_width(line_label(line, &label)));
         for (size_t i = 0; i < table->column_count; i++)
             if (line->cells[i].state != TABLE_BLANK)
-                widen(&layout.cells[i], COLUMN_GAP + text_text(cell_text(&line->cells[i], unit, &room)));
-        const int remark = line->table_row ? text_text(row_remark(line->table_row).text) : 0;
+                widen(&layout.cells[i], COLUMN_GAP + text_width(cell_text(&line->cells[i], unit, &room)));
+        const int remark = line->table_row ? text_width(row_remark(line->table_row).text) : 0;
         widen(&layout.note, remark ? COLUMN_GAP + remark : 0);
     }
     for (size_t i = 0; i < table->column_count; i++) {
         if (!layout.cells[i])
             continue;
-        widen(&layout.cells[i], COLUMN_GAP + text_text(table->columns[i].title) + (i == sorted ? ARROW_WIDTH : 0));
+        widen(&layout.cells[i], COLUMN_GAP + text_width(table->columns[i].title) + (i == sorted ? ARROW_WIDTH : 0));
         widen(&layout.cells[i], table->columns[i].type == TABLE_TIME ? COLUMN_GAP + USUAL_TIME : 0);
     }
     return layout;

@@ -102,12 +102,12 @@ int view_table_width(const struct line *line, bool pinned, int usual)
 {
     const struct table *table = line->section->table;
     if (line->kind == LINE_CAPTION && !pinned)
-        return text_text(line->label) + 1;
+        return text_width(line->label) + 1;
     if (line->kind == LINE_GRAPH && !pinned)
         return usual;
     const int heading =
-        table ? text_text(table->title) + text_text(table->description) + text_text(table_heading_window(table).text)
-              : text_text(line->section->open_view->command);
+        table ? text_width(table->title) + text_width(table->description) + text_width(table_heading_window(table).text)
+              : text_width(line->section->open_view->command);
     return clamp(table_layout_width(&line->section->layout), clamp(usual, heading + 4 * COLUMN_GAP, INT16_MAX),
                  INT16_MAX);
 }
@@ -130,13 +130,13 @@ void view_table_status(const struct console *console, const struct line *line, s
     for (size_t i = 0; i < row->table->column_count; i++) {
         struct table_text room;
         const char *title = row->table->columns[i].title, *text = cell_text(&row->cells[i], console->views.unit, &room);
-        if (!*text || COLUMN_GAP + text_text(text) <= layout->cells[i])
+        if (!*text || COLUMN_GAP + text_width(text) <= layout->cells[i])
             continue;
         if (row->cells[i].type != TABLE_TEXT)
             pen_whole(&pen, STYLE_FAINT, "  %s %s", title, text);
-        else if (pen_room(&pen) > text_text(title) + 4 * COLUMN_GAP && pen_whole(&pen, STYLE_FAINT, "  %s ", title))
+        else if (pen_room(&pen) > text_width(title) + 4 * COLUMN_GAP && pen_whole(&pen, STYLE_FAINT, "  %s ", title))
             pen_cut_end(&pen, STYLE_FAINT, text, ellipsis);
     }
-    if (COLUMN_GAP + text_text(row_remark(row).text) > layout->note)
+    if (COLUMN_GAP + text_width(row_remark(row).text) > layout->note)
         draw_field(console, true, STYLE_FAINT, row_remark(row).text, pen);
 }

@@ -47,7 +47,7 @@ static void set_head(const struct table_writer *flat, const struct table *table)
         [HEAD_SERIES_TYPE] = table->series.type,
         [HEAD_SERIES_FIRST] = (int64_t)table->series.first,
         [HEAD_SERIES_THRESHOLD] = bits_of(table->series.threshold),
-        [HEAD_WINDOW + WINDOW_WINDOW] = table->window.window,
+        [HEAD_WINDOW + WINDOW_LENGTH] = table->window.window,
         [HEAD_WINDOW + WINDOW_RATE] = bits_of(table->window.rate),
         [HEAD_WINDOW + WINDOW_SCOPE] = text_of(flat, table->window.scope),
     };
@@ -92,7 +92,7 @@ static void set_row(const struct table_writer *flat, const struct table_row *row
         [TABLE_ROW_TYPE] = row->type,
         [TABLE_ROW_SEVERITY] = row->severity,
         [TABLE_ROW_FOLDED] = row->folded,
-        [TABLE_ROW_WINDOW + WINDOW_WINDOW] = own->window != usual->window ? own->window : 0,
+        [TABLE_ROW_WINDOW + WINDOW_LENGTH] = own->window != usual->window ? own->window : 0,
         [TABLE_ROW_WINDOW + WINDOW_RATE] = own->rate != usual->rate ? bits_of(own->rate) : 0,
         [TABLE_ROW_WINDOW + WINDOW_SCOPE] = strcmp(own->scope, usual->scope) != 0 ? text_of(flat, own->scope) : 0,
     };

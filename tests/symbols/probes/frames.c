@@ -9,10 +9,10 @@ int main(int argc, char **argv)
     struct snapshot snapshot = {0};
     struct source *source = argc == 2 ? source_open(argv[1], &error) : NULL;
     const bool read = source && source_now(source, &snapshot, &error);
-    for (size_t i = 0; read && i < snapshot.share_count; i++) {
+    for (size_t i = 0; read && i < snapshot.function_usage_count; i++) {
         struct frame frames[64];
         bool cut = false;
-        const size_t depth = source_stack(source, snapshot.shares[i].stack, frames, 64, &cut);
+        const size_t depth = source_stack(source, snapshot.function_usages[i].stack, frames, 64, &cut);
         for (const struct frame *frame = frames; frame < frames + depth; frame++)
             printf("%s %s:%u\n", frame->function, frame->file ? frame->file : "", frame->line);
     }

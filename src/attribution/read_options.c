@@ -38,6 +38,19 @@ bool read_options_add_wrapper(struct read_options *read_options, const char *glo
     if (!copy)
         return error_set(error, "there is no memory for the wrapper '%s'", glob);
     read_options->wrappers[read_options->wrapper_count++] = copy;
+    read_options->wrappers_version++;
+    return true;
+}
+
+bool read_options_undo_wrapper(struct read_options *read_options, struct text *glob)
+{
+    if (!read_options || read_options->undoable_wrappers == 0)
+        return false;
+    char *latest = read_options->wrappers[--read_options->wrapper_count];
+    *glob = text_format("%s", latest);
+    free(latest);
+    read_options->undoable_wrappers--;
+    read_options->wrappers_version++;
     return true;
 }
 

@@ -6,12 +6,15 @@
 
 #include "assets/logs/event_logs.h"
 #include "attribution/rules.h"
+#include "base/text.h"
 #include "symbols/symbol_dirs.h"
 
 struct read_options {
     size_t users;
-    char **wrappers; /* globs, which exempt after a "!"; the list only grows */
+    char **wrappers; /* globs, which exempt after a "!"; the latest that matches wins */
     size_t wrapper_count, wrapper_capacity;
+    size_t undoable_wrappers; /* how many at the end of the list came from source_add_wrapper */
+    size_t wrappers_version;  /* changes with the list */
     struct rules rules;
     struct symbol_dirs dirs;
     struct event_logs logs;
@@ -25,6 +28,9 @@ struct read_options *read_options_share(struct read_options *read_options);
 void read_options_release(struct read_options *read_options);
 
 bool read_options_add_wrapper(struct read_options *read_options, const char *glob, struct error *error);
+
+/* Removes the latest of the undoable wrappers and gives its glob. False if there is none. */
+bool read_options_undo_wrapper(struct read_options *read_options, struct text *glob);
 
 /* To the host, what rules have tagged is still Untagged. `read_options` may be NULL. */
 const char *read_options_tag_in_host(const struct read_options *read_options, const char *tag);

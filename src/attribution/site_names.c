@@ -150,8 +150,8 @@ bool site_names_update(struct site_names *names, const struct stack_table *code,
         !MEM_RESERVE(names->sites, names->site_capacity, code->site_count) ||
         !MEM_RESERVE(names->charged, names->stack_capacity, code->stack_count + 1))
         return false;
-    if (names->wrappers_seen != read_options->wrapper_count) {
-        names->wrappers_seen = read_options->wrapper_count;
+    if (names->wrappers_seen != read_options->wrappers_version) {
+        names->wrappers_seen = read_options->wrappers_version;
         memset(names->charged, 0, names->stack_capacity);
         for (size_t i = 0; i < names->function_count; i++)
             classify(names, &names->functions[i]);

@@ -65,12 +65,6 @@ bool console_use_limits(struct console *console, const struct budget_limits *lim
     return true;
 }
 
-static void forget_exemptions(struct console *console)
-{
-    while (console->exemption_count > 0)
-        free(console->exemptions[--console->exemption_count]);
-}
-
 bool console_close(struct console *console, struct error *error)
 {
     const bool closed = csv_stop(&console->csv, error);
@@ -78,8 +72,6 @@ bool console_close(struct console *console, struct error *error)
     view_stack_free(&console->views);
     picker_free(&console->picker);
     page_free(&console->page);
-    forget_exemptions(console);
-    mem_free(console->exemptions);
     mem_free(console);
     return closed;
 }
@@ -111,8 +103,6 @@ bool console_attach(struct console *console, struct source *source, struct error
     source_use_read_options(source, console->read_options);
     if (!session_attach(&console->session, source, console->now, error))
         return false;
-    if (!console->read_options) /* the wrappers went with the last source */
-        forget_exemptions(console);
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
     if (source_is_event_log(source)) {

@@ -33,8 +33,6 @@ struct console {
     bool scripted; /* by llmtop exec */
     struct launch *launch;
     struct read_options *read_options;
-    char **exemptions; /* a "!GLOB" for each wrapper that alloc-fn has added, oldest first */
-    size_t exemption_count, exemption_capacity;
     struct session session;
     struct csv csv;
     struct log log;

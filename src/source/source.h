@@ -10,6 +10,7 @@ struct demand_list;
 struct read_options;
 struct source;
 struct span_list;
+struct text;
 struct timing;
 
 /* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec, and a
@@ -119,5 +120,8 @@ void source_use_read_options(struct source *source, struct read_options *read_op
 /* From the next snapshot on, functions that match the glob are looked through, in this source and its duplicates.
  * After a leading "!" they are no wrappers. The latest glob that matches wins. */
 bool source_add_wrapper(struct source *source, const char *glob, struct error *error);
+
+/* Removes the latest glob that source_add_wrapper added, and gives it. False if there is none. */
+bool source_undo_wrapper(struct source *source, struct text *glob);
 
 #endif

@@ -159,6 +159,12 @@ size_t source_stack(struct source *source, uint32_t stack, struct frame *frames,
 
 bool source_add_wrapper(struct source *source, const char *glob, struct error *error)
 {
-    return symbolizer_of(source) ? read_options_add_wrapper(source->read_options, glob, error)
-                                 : error_set(error, "there is no memory for the wrapper '%s'", glob);
+    symbolizer_of(source);
+    source->read_options->undoable_wrappers++;
+    return read_options_add_wrapper(source->read_options, glob, error);
+}
+
+bool source_undo_wrapper(struct source *source, struct text *glob)
+{
+    return read_options_undo_wrapper(source->read_options, glob);
 }

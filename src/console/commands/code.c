@@ -1,5 +1,5 @@
 /* The commands that lead from a row to the code. */
-#include "base/mem.h"
+#include "base/text.h"
 #include "console/commands/actions.h"
 #include "console/state.h"
 #include "console/views/columns.h"
@@ -194,18 +194,6 @@ static void escape_glob(char glob[2 * CODE_ROW_PART_SIZE], const char *name)
     *glob = '\0';
 }
 
-static bool add_wrapper(struct console *console, const char *glob, struct error *error)
-{
-    char *exemption;
-    if (*glob == '!')
-        return source_add_wrapper(console->session.source, glob, error);
-    if (!MEM_RESERVE(console->exemptions, console->exemption_capacity, console->exemption_count + 1) ||
-        asprintf(&exemption, "!%s", glob) < 0)
-        return error_set(error, "out of memory");
-    console->exemptions[console->exemption_count++] = exemption;
-    return source_add_wrapper(console->session.source, glob, error);
-}
-
 static bool look_through(struct console *console, const char *argument, struct error *answer, struct error *error)
 {
     const struct line *line = view_stack_selected(&console->views);
@@ -222,20 +210,19 @@ static bool look_through(struct console *console, const char *argument, struct e
         return error_set(error, "main is no wrapper: only the C runtime calls it");
     error_set(answer, *argument == '!' ? "%s is not looked through" : "%s is looked through until 'alloc-fn undo'",
               name + (*argument == '!'));
-    return add_wrapper(console, *argument ? argument : glob, error);
+    return source_add_wrapper(console->session.source, *argument ? argument : glob, error);
 }
 
 static bool take_back(struct console *console, bool all, struct error *answer, struct error *error)
 {
-    if (console->exemption_count == 0)
+    struct text glob;
+    if (!source_undo_wrapper(console->session.source, &glob))
         return error_set(error, "this console has added no wrapper; 'alloc-fn !GLOB' exempts any other");
-    do {
-        char *exemption = console->exemptions[console->exemption_count - 1];
-        if (!source_add_wrapper(console->session.source, exemption, error))
-            return false;
-        error_set(answer, "%s is no longer looked through", all ? "what this console added" : exemption + 1);
-        free(exemption);
-    } while (--console->exemption_count > 0 && all);
+    while (all && source_undo_wrapper(console->session.source, &glob))
+        continue;
+    const bool exempted = !all && *glob.text == '!';
+    error_set(answer, "%s is no longer %s", all ? "what this console added" : glob.text + exempted,
+              exempted ? "exempt" : "looked through");
     return true;
 }
 

@@ -129,7 +129,7 @@ const struct command commands[] = {
      .keys = {{'A', "", "Look through the row's function"}},
      .help = "Charge a wrapper's blocks to its callers",
      .details = "Without GLOB it takes the cursor's function. It lasts until the console ends or attaches elsewhere. "
-                "!GLOB exempts functions, undo exempts the latest GLOB that this console added, and off all of those."},
+                "!GLOB exempts functions, undo removes the latest GLOB that this console added, and off all of those."},
 
     {.topic = "Commands for frames and hitches",
      .name = "stat unit", .view = {.stem = "unit", .absent = NO_FRAMES},

@@ -18,7 +18,7 @@ static NEVER_INLINE __attribute__((unused)) void *leave_slowly(void *block, size
                                                                uintptr_t fp)
 {
     if (block)
-        heap_add_slowly(block, size, &(const struct frame){caller, sp, fp});
+        heap_add_slowly(block, size, &(const struct call_frame){caller, sp, fp});
     tracker_leave();
     return block;
 }

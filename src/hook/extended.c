@@ -21,7 +21,7 @@ struct call {
 /* Entry 0 stands for an argument that is missing: as a factor it changes nothing. */
 struct arguments {
     uintptr_t at[WORD + 1];
-    const struct frame *caller;
+    const struct call_frame *caller;
 };
 
 static uintptr_t forward(const struct call *call, const struct arguments *arguments)
@@ -30,7 +30,7 @@ static uintptr_t forward(const struct call *call, const struct arguments *argume
     return ((any_call *)call->original)(at[1], at[2], at[3], at[4], at[5], at[6]);
 }
 
-static void leave_with(const void *block, size_t size, const struct frame *caller)
+static void leave_with(const void *block, size_t size, const struct call_frame *caller)
 {
     if (block && !heap_try_to_add(block, size, caller->address, caller->sp))
         heap_add_slowly(block, size, caller);

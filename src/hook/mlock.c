@@ -30,7 +30,7 @@ static uint64_t lock_around_tracker(uint64_t start, uint64_t end, int flags)
 {
     uint64_t size = 0;
     while (start < end) {
-        const struct span own = ranges_next_of_tracker(start, end);
+        const struct address_range own = ranges_next_of_tracker(start, end);
         if (own.start > start) {
             lock_range((uintptr_t)start, (size_t)(own.start - start), flags);
             size += own.start - start;

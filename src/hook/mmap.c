@@ -13,7 +13,7 @@
 #endif
 
 /* bionic maps a page before it has an environment, without which the tracker cannot tell whether it may start. */
-static void *record(void *mapped, size_t size, int flags, const struct frame *caller)
+static void *record(void *mapped, size_t size, int flags, const struct call_frame *caller)
 {
     if (mapped != MAP_FAILED && (environ || tracker_has_started()) && tracker_is_on())
         mappings_add(mapped, size, !(flags & MAP_ANONYMOUS), caller);
@@ -37,7 +37,7 @@ HOOK void *mmap64(void *address, size_t size, int protection, int flags, int fd,
 #endif
 
 /* The page on which the old break lies is the allocator's or the program's already. */
-static void record_break(uintptr_t before, uintptr_t after, const struct frame *caller)
+static void record_break(uintptr_t before, uintptr_t after, const struct call_frame *caller)
 {
     const uintptr_t old_end = os_whole_pages(before), new_end = os_whole_pages(after);
     if (new_end > old_end)

@@ -1,4 +1,5 @@
-/* The next definition of each function that libllm hooks: the program's own allocator, or libc. Any thread. */
+/* The real function behind each hook: the next definition in the loader's order, which is the program's allocator's or
+ * libc's. Any thread. */
 #ifndef HOOK_REAL_H
 #define HOOK_REAL_H
 
@@ -49,7 +50,7 @@ void *real_lookup(struct real_symbol *symbol);
 /* Any of either kind; NULL if it is missing. */
 void *real_by_name(const char *name);
 
-/* REAL_DECLARE(execve) at file scope, then NEXT(execve)(path, arguments, environment). */
+/* REAL_DECLARE(execve) at file scope, then REAL(execve)(path, arguments, environment). */
 #define REAL_DECLARE(function)                                                                                        \
     __attribute__((used, section("llm_next"), aligned(sizeof(void *)))) static struct real_symbol real_##function = { \
         .name = #function}

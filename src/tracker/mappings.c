@@ -9,7 +9,7 @@
 #include <llm/llm.h>
 
 /* A signal handler that has interrupted the tracker cannot take its locks, so its mapping has no known caller. */
-static uint32_t account_for(uint32_t tag, size_t size, const struct frame *caller)
+static uint32_t account_for(uint32_t tag, size_t size, const struct call_frame *caller)
 {
     if (self.busy || !tracker_enter())
         return 0;
@@ -18,7 +18,7 @@ static uint32_t account_for(uint32_t tag, size_t size, const struct frame *calle
     return account;
 }
 
-void mappings_add(const void *start, size_t size, bool of_file, const struct frame *caller)
+void mappings_add(const void *start, size_t size, bool of_file, const struct call_frame *caller)
 {
     const uint32_t tag = context_get(self.context, CONTEXT_PLATFORM_TAG);
     const enum mapper mapper = allocator_classify_mapper((void *)caller->address, self.busy);

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-void mappings_add(const void *start, size_t size, bool of_file, const struct frame *caller);
+void mappings_add(const void *start, size_t size, bool of_file, const struct call_frame *caller);
 
 /* Whether a mapping that is about to be resized would be MMIO outside a scope. */
 bool mappings_is_of_file(const void *address);

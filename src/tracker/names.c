@@ -155,8 +155,8 @@ static uint32_t add_tag_and_ancestors(struct name_text path)
     return tag;
 }
 
-/* The tag may already hold bytes, which go along. A group's total serves only its peak, so a race with a thread that
- * is settling those bytes can cost nothing else. */
+/* The tag may already hold bytes, which join the group. A group's total serves only its peak, so a race with a thread
+ * that is flushing those bytes can spoil nothing else. */
 static void choose_summary(uint32_t tag, struct name_text text)
 {
     struct name *name = name_at(WIRE_TAGS, tag);

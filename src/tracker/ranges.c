@@ -272,15 +272,15 @@ bool ranges_find_owner(const void *address, enum wire_owner *owner)
     return found;
 }
 
-struct span ranges_next_of_tracker(uint64_t start, uint64_t end)
+struct address_range ranges_next_of_tracker(uint64_t start, uint64_t end)
 {
-    struct span found = {end, end};
+    struct address_range found = {end, end};
     const uint64_t signals = enter();
     uint32_t node = first_ending_after(start);
     while (node && tree.nodes[node].range.start < end && tree.nodes[node].range.owner != WIRE_OWNER_TRACKER)
         node = first_ending_after(tree.nodes[node].range.end);
     if (node && tree.nodes[node].range.start < end)
-        found = (struct span){tree.nodes[node].range.start, tree.nodes[node].range.end};
+        found = (struct address_range){tree.nodes[node].range.start, tree.nodes[node].range.end};
     leave(signals);
     return found;
 }

@@ -26,12 +26,12 @@ void ranges_note_change(void);
 
 bool ranges_find_owner(const void *address, enum wire_owner *owner);
 
-struct span {
+struct address_range {
     uint64_t start, end;
 };
 
 /* The lowest of the tracker's own that overlaps those addresses; or an empty one at their end. */
-struct span ranges_next_of_tracker(uint64_t start, uint64_t end);
+struct address_range ranges_next_of_tracker(uint64_t start, uint64_t end);
 
 /* Brings a new segment up to date, and keeps it so. */
 void ranges_publish(void);

@@ -9,7 +9,7 @@
 
 #include <pthread.h>
 
-enum { FREES_WITHOUT_A_PART = 64, ENDED = UINT8_MAX };
+enum { FREES_BEFORE_INIT = 64, ENDED = UINT8_MAX };
 
 /* No console writes this. */
 #define NO_SETTINGS UINT64_MAX
@@ -18,7 +18,7 @@ _Thread_local struct self self THREAD_TLS_MODEL;
 
 static struct {
     struct lock lock;
-    struct chunked_array parts;
+    struct chunked_array states;
     _Atomic uint32_t count;
     struct thread *idle;
     _Atomic uint32_t attached, active;
@@ -27,9 +27,9 @@ static struct {
 } threads;
 
 /* In a forked child that has yet to allocate, the counters and the lock are still the parent's, and are left alone. */
-static void end_thread(void *part)
+static void end_thread(void *state)
 {
-    struct thread *thread = part;
+    struct thread *thread = state;
     const uintptr_t nested = self.busy;
     self.busy = UINTPTR_MAX;
     self.thread = NULL;
@@ -51,7 +51,7 @@ static void end_thread(void *part)
     self.busy = nested;
 }
 
-static struct thread *take_part(void)
+static struct thread *take_thread_state(void)
 {
     if (!threads.has_key)
         threads.has_key = pthread_key_create(&threads.key, end_thread) == 0;
@@ -61,8 +61,8 @@ static struct thread *take_part(void)
     struct thread *thread = threads.idle;
     if (thread) {
         threads.idle = thread->next_idle;
-    } else if (chunked_array_reserve(&threads.parts, sizeof *thread, threads.count, WIRE_PART_THREADS)) {
-        thread = chunked_array_item(&threads.parts, sizeof *thread, threads.count);
+    } else if (chunked_array_reserve(&threads.states, sizeof *thread, threads.count, WIRE_PART_THREADS)) {
+        thread = chunked_array_item(&threads.states, sizeof *thread, threads.count);
         thread->number = threads.count++;
     }
     if (thread) {
@@ -80,7 +80,7 @@ struct thread *thread_get(void)
         return self.thread;
     seccomp_note_thread();
     lock_take(&threads.lock);
-    self.thread = take_part();
+    self.thread = take_thread_state();
     lock_drop(&threads.lock);
     if (self.thread)
         pthread_setspecific(threads.key, self.thread);
@@ -95,7 +95,7 @@ struct thread *thread_get_even_if_ended(void)
 
 struct thread *thread_for_free(void)
 {
-    if (self.thread || self.frees_before_init >= FREES_WITHOUT_A_PART)
+    if (self.thread || self.frees_before_init >= FREES_BEFORE_INIT)
         return thread_get();
     self.frees_before_init++;
     return NULL;
@@ -136,34 +136,34 @@ uint32_t threads_active(void)
     return threads.active;
 }
 
-static struct thread *part_at(uint32_t number)
+static struct thread *thread_at(uint32_t number)
 {
-    return chunked_array_item(&threads.parts, sizeof(struct thread), number);
+    return chunked_array_item(&threads.states, sizeof(struct thread), number);
 }
 
 uint64_t threads_allocated(void)
 {
     uint64_t sum = 0;
     for (uint32_t number = 0; number < threads.count; number++)
-        sum += sampling_allocated(&part_at(number)->sampling);
+        sum += sampling_allocated(&thread_at(number)->sampling);
     return sum;
 }
 
 void threads_forget_settings(void)
 {
     for (uint32_t number = 0; number < threads.count; number++)
-        part_at(number)->settings = NO_SETTINGS;
+        thread_at(number)->settings = NO_SETTINGS;
 }
 
-/* The parts of the threads that did not come along stay out of use: this need not be the thread that forked. */
+/* The state of the threads that the fork left behind stays out of use: this need not be the thread that forked. */
 void threads_after_fork(void)
 {
     lock_after_fork(&threads.lock);
     threads.attached = 0;
     threads.active = self.thread != NULL;
     for (uint32_t number = 0; number < threads.count; number++) {
-        part_at(number)->counters = (struct thread_counters){0};
-        part_at(number)->track = NULL;
+        thread_at(number)->counters = (struct thread_counters){0};
+        thread_at(number)->track = NULL;
     }
     threads_forget_settings();
 }

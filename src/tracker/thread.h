@@ -1,5 +1,5 @@
-/* What the tracker keeps for each thread: four words of TLS, and a larger part in the tracker's own pages that a later
- * thread reuses. A thread without the larger part still counts exactly, by slower paths. */
+/* What the tracker keeps for each thread: struct self, four words of TLS, and struct thread, in the tracker's own
+ * pages, which a later thread reuses. A thread without the second still counts exactly, by slower paths. */
 #ifndef TRACKER_THREAD_H
 #define TRACKER_THREAD_H
 
@@ -12,7 +12,7 @@
 
 enum { THREAD_CACHE_BITS = 9, THREAD_CACHE_SIZE = 1 << THREAD_CACHE_BITS };
 
-/* What a context and a call site came to the last time: see charge.h. */
+/* The account that a context and a call site came to last time: see heap/account_cache.h. */
 struct cached_account {
     uint64_t key;
     uintptr_t caller;
@@ -36,7 +36,7 @@ struct thread {
 
     struct sampling sampling;
     struct thread_counters counters;
-    struct track *track; /* see timing/lanes.h */
+    struct track *track; /* see frames/tracks.h */
     uint32_t number;
     bool cache_is_used; /* clearing one that is not would make it resident */
     struct thread *next_idle;
@@ -66,7 +66,7 @@ struct self {
 
 INTERNAL _Thread_local struct self self THREAD_TLS_MODEL;
 
-/* The calling thread's part, made if need be; the caller is busy. NULL without memory, and once the thread's
+/* The calling thread's state, made if need be; the caller is busy. NULL without memory, and once the thread's
  * destructors have run. */
 struct thread *thread_get(void);
 
@@ -74,7 +74,7 @@ struct thread *thread_get(void);
 struct thread *thread_get_even_if_ended(void);
 
 /* As thread_get, but not for a thread's first few frees. libc frees a few blocks after the last destructor has run, and
- * a part that was made then would never be given back. */
+ * state that was made then would never be given back. */
 struct thread *thread_for_free(void);
 
 static inline struct unwinder *thread_unwinder(struct thread *thread)
@@ -82,16 +82,16 @@ static inline struct unwinder *thread_unwinder(struct thread *thread)
     return thread ? &thread->unwinder : NULL;
 }
 
-/* Gives the counters its place in the segment, if there is one. */
+/* Gives the thread's counters their place in the segment, if there is one. */
 void thread_attach(struct thread *thread);
 
 /* After a call that was left halfway. False if the thread's counts were on the move just then, and may be off. */
 bool thread_recover(struct thread *thread);
 
-/* How many places in the segment may hold lines. */
+/* How many places in the segment may hold deltas. */
 uint32_t threads_attached(void);
 
-/* How many parts are in use. */
+/* How many threads have their state. */
 uint32_t threads_active(void);
 
 /* The bytes that all threads have ever allocated. */

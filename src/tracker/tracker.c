@@ -175,17 +175,17 @@ static bool init_child(void)
     segment.header = NULL;
 
     const struct wire_control *control = &inherited.header->control;
-    bool adopted =
+    bool has_segment =
         !tracker.refused && seccomp_allows_files() && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
-    if (adopted) {
+    if (has_segment) {
         recount();
-        adopted = segment_show() == 0;
+        has_segment = segment_show() == 0;
     }
-    tracker.gave_up = !adopted;
-    if (!adopted && !tracker.refused)
+    tracker.gave_up = !has_segment;
+    if (!has_segment && !tracker.refused)
         inherited.header->losses[WIRE_LOSS_CHILDREN]++;
     segment_drop_inherited(&inherited);
-    return adopted;
+    return has_segment;
 }
 
 static bool is_wanted(const char *text, bool by_caller)
@@ -221,7 +221,7 @@ static void add_options(const char *text)
         segment.header->control.hitch_threshold = options->hitch_threshold;
 }
 
-/* Returns the gate's state before this thread closed it to all others. */
+/* Keeps all other threads waiting, and returns the state before. */
 static enum tracker_state lock_state(void)
 {
     for (;; os_call(SYS_sched_yield)) {
@@ -231,7 +231,7 @@ static enum tracker_state lock_state(void)
     }
 }
 
-/* Returns the gate's next state. One that is not wanted stays TRACKER_UNSET until a call is passed through, so that a
+/* Returns the next state. A tracker that is not wanted stays TRACKER_UNSET until a call is passed through, so that a
  * later llm_init can tell whether it has missed any. */
 static enum tracker_state decide(enum tracker_state state, bool wanted, const char *text)
 {
@@ -257,7 +257,7 @@ static bool resolve_state(bool wanted, const char *text, enum tracker_state if_u
         hooks_get_ready();
     if (!tracker_has_started())
         seccomp_read_environment();
-    const uint64_t signals = os_block_signals(); /* a handler that jumped would leave the gate closed */
+    const uint64_t signals = os_block_signals(); /* a handler that jumped would leave the state locked */
     const enum tracker_state state = decide(lock_state(), wanted, text);
     tracker_state_page.state = state == TRACKER_UNSET ? if_unwanted : state;
     os_restore_signals(signals);

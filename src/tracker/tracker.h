@@ -1,6 +1,8 @@
-/* Whether the tracker is on, and the steps of its life: start, fork, exec and exit.
+/* Whether the tracker is on, and the steps of its life: start, fork, exec and exit. Any thread.
  *
- * It starts from zeroed state at the first call, which may come before any constructor, and it never tears down. */
+ * It starts from zeroed state at the first call, which may come before any constructor, and it never tears down. A
+ * thread is *busy* while it is inside the tracker or the allocator, and a hook that it calls meanwhile only forwards
+ * the call. */
 #ifndef TRACKER_TRACKER_H
 #define TRACKER_TRACKER_H
 
@@ -9,7 +11,7 @@
 #include "tracker/thread.h"
 
 enum tracker_state {
-    TRACKER_UNSET, /* nothing has been asked of it yet, in this process: a forked child finds its gate wiped to this */
+    TRACKER_UNSET, /* not yet decided in this process; a fork resets the child to this */
     TRACKER_STARTING,
     TRACKER_ON,
     TRACKER_OFF,
@@ -25,7 +27,7 @@ static inline enum tracker_state tracker_read_state(void)
     return atomic_load_explicit(&tracker_state_page.state, memory_order_acquire);
 }
 
-/* Defined by the hooks, and called before the gate first reads TRACKER_ON or TRACKER_OFF. */
+/* Defined by the hooks, and called before the state first reads TRACKER_ON or TRACKER_OFF. */
 __attribute__((weak, visibility("hidden"))) void hooks_get_ready(void);
 
 /* In this process or an ancestor. Unlike tracker_is_on, asking does not count as a call that was passed through. */
@@ -150,7 +152,7 @@ void tracker_abandon_call(void);
 /* For good, where the program is about to forbid all that the tracker needs. */
 void tracker_stop(void);
 
-/* For pthread_atfork, where the kernel does not wipe the gate. */
+/* For pthread_atfork, where the kernel does not wipe the state's page. */
 void tracker_after_fork(void);
 
 /* Before exit or exec, and after an exec that failed. They do nothing in a child that has no segment of its own, and

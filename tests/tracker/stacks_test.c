@@ -243,7 +243,8 @@ START_TEST(a_stack_of_garbage_never_faults)
         for (size_t i = 0; i < words; i++)
             stack[i] = rand_r(&seed) % 4 ? (uintptr_t)expected[1 + rand_r(&seed) % expected_depth]
                                          : (uintptr_t)pages + (size_t)rand_r(&seed) % (3 * page) / 8 * 8;
-        const struct frame frame = {stack[0], (uintptr_t)&stack[1 + (size_t)rand_r(&seed) % (words - 1)], stack[1]};
+        const struct call_frame frame = {stack[0], (uintptr_t)&stack[1 + (size_t)rand_r(&seed) % (words - 1)],
+                                         stack[1]};
         unwind_trace(&frame, NULL, &trace, NULL);
         deepest = trace.depth > deepest ? trace.depth : deepest;
     }
@@ -257,7 +258,7 @@ static bool passed;
 
 static KEEP_FRAME void pass_or_walk(void)
 {
-    const struct frame caller = *CALLER_FRAME();
+    const struct call_frame caller = *CALLER_FRAME();
     uintptr_t address = caller.address, sp = caller.sp;
     passed = unwind_try_to_skip(&passer, &address, &sp);
     sites_find((uintptr_t)expected[0])->in_runtime = false; /* this whole program is the tracker's module */

@@ -10,14 +10,14 @@
 enum { STEP = 700, READING = 30 };
 
 static struct tsc_clock watch;
-static struct instant now;
+static struct clock_reading now;
 static double ticks_per_nanosecond, exact_ticks;
 static int clock_readings;
 
 static void pass(int64_t time)
 {
     exact_ticks += (double)time * ticks_per_nanosecond;
-    now = (struct instant){now.time + time, (uint64_t)exact_ticks};
+    now = (struct clock_reading){now.time + time, (uint64_t)exact_ticks};
 }
 
 /* As tsc_clock_read, where the clock's answer takes that long to come back. */
@@ -27,9 +27,9 @@ static int64_t read_taking(int64_t delay)
     if (tsc_clock_time_at(&watch, now.ticks, &time))
         return time;
     clock_readings++;
-    const struct instant before = now;
+    const struct clock_reading before = now;
     pass(delay);
-    return tsc_clock_start_at(&watch, before.ticks, (struct instant){before.time, now.ticks});
+    return tsc_clock_start_at(&watch, before.ticks, (struct clock_reading){before.time, now.ticks});
 }
 
 /* Returns the largest error. */

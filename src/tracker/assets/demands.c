@@ -106,7 +106,7 @@ static struct slot *evict(void)
     return slot;
 }
 
-static struct slot *take_slot(const struct demand *demand, bool was_dropped)
+static struct slot *take_slot(const struct demand_handle *demand, bool was_dropped)
 {
     struct slot *slot = demands.queues[QUEUE_FINISHED].length < WIRE_KEPT_FINISHED ? add_slot() : NULL;
     slot = slot ? slot : evict();
@@ -136,19 +136,19 @@ static struct slot *take_slot(const struct demand *demand, bool was_dropped)
     return slot;
 }
 
-static struct slot *find_slot(const struct demand *demand)
+static struct slot *find_slot(const struct demand_handle *demand)
 {
     struct pair found;
     return locked_map_find_pair(&demands.by_serial, demand->serial, &found) ? slot_at((uint32_t)found.first) : NULL;
 }
 
-static struct slot *find_or_restore_slot(const struct demand *demand)
+static struct slot *find_or_restore_slot(const struct demand_handle *demand)
 {
     struct slot *slot = find_slot(demand);
     return slot ? slot : take_slot(demand, true);
 }
 
-void demands_begin(struct demand *demand)
+void demands_begin(struct demand_handle *demand)
 {
     lock_take(&demands.lock);
     demand->serial = ++demands.serials;
@@ -192,7 +192,7 @@ static struct wire_asset_event complete(const struct slot *slot, const llm_asset
         .render_time = given->render_time};
 }
 
-static void tell_world(const struct demand *demand, const struct wire_asset_event *event)
+static void tell_world(const struct demand_handle *demand, const struct wire_asset_event *event)
 {
     const bool is_ready = event->to == LLM_ASSET_MATERIALIZED || event->to == LLM_ASSET_MATERIALIZED_LOGIC;
     if (demand->world != 0 && event->end >= demand->began && (is_ready || event->to == LLM_ASSET_FIRST_PRESENTED))
@@ -200,7 +200,7 @@ static void tell_world(const struct demand *demand, const struct wire_asset_even
                     event->end - demand->began);
 }
 
-static void record(struct slot *slot, const struct demand *demand, const llm_asset_event *given)
+static void record(struct slot *slot, const struct demand_handle *demand, const llm_asset_event *given)
 {
     const struct wire_asset_event event = complete(slot, given);
     struct wire_demand *wire = begin_change(slot);
@@ -223,7 +223,7 @@ static void record(struct slot *slot, const struct demand *demand, const llm_ass
         tell_world(demand, &event);
 }
 
-void demands_record(const struct demand *demand, const llm_asset_event *event)
+void demands_record(const struct demand_handle *demand, const llm_asset_event *event)
 {
     lock_take(&demands.lock);
     struct slot *slot = find_or_restore_slot(demand);
@@ -243,7 +243,7 @@ static void hold(const struct slot *slot, llm_reason reason)
 }
 
 /* Like a commit, it brings no dropped demand back: most of those had finished, and would return as stuck. */
-void demands_hold(const struct demand *demand, llm_reason reason)
+void demands_hold(const struct demand_handle *demand, llm_reason reason)
 {
     lock_take(&demands.lock);
     const struct slot *slot = find_slot(demand);
@@ -252,7 +252,7 @@ void demands_hold(const struct demand *demand, llm_reason reason)
     lock_drop(&demands.lock);
 }
 
-static void commit(struct slot *slot, const struct demand *demand, llm_commit answer, llm_ready ready)
+static void commit(struct slot *slot, const struct demand_handle *demand, llm_commit answer, llm_ready ready)
 {
     if (answer == LLM_COMMIT_PENDING)
         hold(slot, !(ready & LLM_READY_ARTIFACTS)      ? LLM_REASON_ARTIFACTS_PENDING
@@ -266,7 +266,7 @@ static void commit(struct slot *slot, const struct demand *demand, llm_commit an
         record(slot, demand, &(llm_asset_event){.to = LLM_ASSET_PRESENTATION_READY});
 }
 
-void demands_commit(const struct demand *demand, llm_commit answer, llm_ready ready)
+void demands_commit(const struct demand_handle *demand, llm_commit answer, llm_ready ready)
 {
     lock_take(&demands.lock);
     struct slot *slot = find_slot(demand);

@@ -85,7 +85,7 @@ void cycles_leave_inside(struct track *track, uint32_t node);
 /* Closes what a thread has left open, and gives its track back. */
 void cycles_end_thread(struct track *track);
 
-/* For all of timing/. */
+/* For all of tracker/frames. */
 bool cycles_publish(void);
 void cycles_after_fork(void);
 

@@ -20,7 +20,7 @@ struct node {
     struct wire_node *wire; /* NULL in a root, whose id, path and depth are 0 */
     uint32_t id, path;
     int64_t began;
-    _Atomic int64_t bytes; /* a tally of what its thread has allocated */
+    _Atomic int64_t bytes; /* an open sum (wire/timing.h) of what its thread has allocated */
     struct calls *calls;   /* for a command */
 
     /* The nodes that were opened next, the last time that this one was opened and closed. */

@@ -12,13 +12,13 @@
 struct place {
     atomic_bool taken;
     _Atomic int64_t given_back;
-    _Atomic uint64_t enqueued; /* 0 if it was never spared */
+    _Atomic uint64_t spared_at; /* 0 if it was never spared */
 };
 
 static struct {
     struct lock growth;
     _Atomic uint32_t committed;
-    _Atomic uint64_t serial, tickets;
+    _Atomic uint64_t serial, times_spared;
     struct place places[WIRE_SPAN_BLOCKS];
 } spans;
 
@@ -29,8 +29,8 @@ static uint32_t capacity(void)
 
 static bool is_spared(const struct place *place)
 {
-    const uint64_t enqueued = place->enqueued;
-    return enqueued != 0 && spans.tickets - enqueued < capacity() / 2;
+    const uint64_t spared_at = place->spared_at;
+    return spared_at != 0 && spans.times_spared - spared_at < capacity() / 2;
 }
 
 static bool is_committed(uint32_t index)
@@ -95,7 +95,7 @@ void spans_keep_since(int64_t time)
     for (uint32_t step = 0; step < capacity(); step++) {
         struct place *place = &spans.places[(oldest + step) % capacity()];
         if ((place->taken || place->given_back > time) && !is_spared(place))
-            place->enqueued = ++spans.tickets;
+            place->spared_at = ++spans.times_spared;
     }
 }
 

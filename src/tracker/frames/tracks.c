@@ -70,7 +70,7 @@ static struct track *add(void)
     return track;
 }
 
-/* A track brings its nodes and its past with it, so another pool's is the last resort. */
+/* A track keeps its nodes and its past, so one from another thread pool is the last resort. */
 static struct track *choose(uint32_t pool)
 {
     struct track *any_idle = NULL;

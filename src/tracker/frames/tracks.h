@@ -1,5 +1,5 @@
-/* The threads that time scopes or queue commands (wire/timing.h). A track belongs to one thread at a time, which takes
- * a lock only to get it and to give it back. For a thread that is busy, with the tracker on. */
+/* A track is the timeline of one thread that times scopes or queues commands (wire/timing.h). It belongs to one thread
+ * at a time, which takes a lock only to get it and to give it back. For a thread that is busy, with the tracker on. */
 #ifndef TRACKER_FRAMES_TRACKS_H
 #define TRACKER_FRAMES_TRACKS_H
 

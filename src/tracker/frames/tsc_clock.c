@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum {
-    RATE_TOLERANCE = 1024, /* two rates agree within this part */
-    READING_SHARE = 64,    /* a reading of the clock that takes more than this part of a run was interrupted */
+    RATE_TOLERANCE = 1024, /* two rates agree within one in so many */
+    READING_SHARE = 64,    /* a reading of the clock that takes over 1/64 of a run was interrupted */
 };
 
 #define RATING_INTERVAL MILLISECOND
@@ -25,7 +25,7 @@ void tsc_clock_choose_source(void)
 }
 
 /* 0 if the counter is not one of at least a megahertz that runs forwards. */
-static uint64_t rate_between(struct instant earlier, struct instant later)
+static uint64_t rate_between(struct clock_reading earlier, struct clock_reading later)
 {
     const int64_t ticks = (int64_t)(later.ticks - earlier.ticks), time = later.time - earlier.time;
     return ticks > time / 1000 ? (uint64_t)((double)time / (double)ticks * (double)(UINT64_C(1) << TSC_CLOCK_RATE_BITS))
@@ -33,7 +33,7 @@ static uint64_t rate_between(struct instant earlier, struct instant later)
 }
 
 /* A suspend or a jump of the counter spoils one rate, which then agrees with neither of its neighbours. */
-static void take_rate(struct tsc_clock *watch, struct instant now)
+static void take_rate(struct tsc_clock *watch, struct clock_reading now)
 {
     const uint64_t rate = rate_between(watch->rated, now);
     const uint64_t change = rate > watch->rate ? rate - watch->rate : watch->rate - rate;
@@ -42,7 +42,7 @@ static void take_rate(struct tsc_clock *watch, struct instant now)
     watch->rated = now;
 }
 
-int64_t tsc_clock_start_at(struct tsc_clock *watch, uint64_t ticks_before, struct instant now)
+int64_t tsc_clock_start_at(struct tsc_clock *watch, uint64_t ticks_before, struct clock_reading now)
 {
     if (now.time - watch->rated.time >= RATING_INTERVAL)
         take_rate(watch, now);
@@ -57,5 +57,5 @@ int64_t tsc_clock_restart(struct tsc_clock *watch)
         return clock_now();
     const uint64_t ticks_before = tsc_clock_ticks();
     const int64_t time = clock_now();
-    return tsc_clock_start_at(watch, ticks_before, (struct instant){time, tsc_clock_ticks()});
+    return tsc_clock_start_at(watch, ticks_before, (struct clock_reading){time, tsc_clock_ticks()});
 }

@@ -1,8 +1,9 @@
-/* clock_now() for one track, at less than half the price. For a tenth of a millisecond after each reading of the clock,
- * the time is worked out from the processor's counter, whose rate the clock keeps measuring against the clock.
+/* clock_now() for one thread, at less than half the price. For a tenth of a millisecond after each reading of the
+ * system's clock, the time is worked out from the processor's counter, whose rate is measured again and again against
+ * that clock.
  *
- * Invariants: it never goes back, and it never runs more than TSC_CLOCK_RUN past a reading of the clock. So a counter
- * that jumps, stops or differs between processors does little harm, and not for long. */
+ * Invariants: it never goes back, and it never runs more than TSC_CLOCK_RUN past a reading of the system's clock. So a
+ * counter that jumps, stops or differs between processors does little harm, and not for long. */
 #ifndef TRACKER_FRAMES_TSC_CLOCK_H
 #define TRACKER_FRAMES_TSC_CLOCK_H
 
@@ -13,18 +14,18 @@
 enum { TSC_CLOCK_RATE_BITS = 32 };
 
 /* The clock and the counter at one moment. */
-struct instant {
+struct clock_reading {
     int64_t time;
     uint64_t ticks;
 };
 
 /* Zeroed, it knows no rate, and reads the clock each time. */
 struct tsc_clock {
-    struct instant start;
+    struct clock_reading start;
     uint64_t run;  /* the ticks from the start for which it goes by the counter */
     uint64_t rate; /* nanoseconds for a tick, with TSC_CLOCK_RATE_BITS after the point */
     int64_t latest;
-    struct instant rated;
+    struct clock_reading rated;
     uint64_t full_run; /* 0 unless the last two rates agreed */
 };
 
@@ -59,7 +60,7 @@ ALWAYS_INLINE bool tsc_clock_time_at(struct tsc_clock *watch, uint64_t ticks, in
 }
 
 /* The clock was read between `ticks_before` and `now.ticks`. Returns the time. */
-int64_t tsc_clock_start_at(struct tsc_clock *watch, uint64_t ticks_before, struct instant now);
+int64_t tsc_clock_start_at(struct tsc_clock *watch, uint64_t ticks_before, struct clock_reading now);
 
 /* Reads the clock itself. */
 int64_t tsc_clock_restart(struct tsc_clock *watch);

@@ -81,9 +81,9 @@ static struct cached_account remember(struct thread *thread, uint64_t key, uintp
     return *account_cache_entry(thread, key, caller) = found;
 }
 
-/* A site in the runtime is not remembered: the fast path would stop at that for every caller. */
+/* A site in the runtime is not cached, or the fast path would charge it for all of its callers. */
 static NEVER_INLINE struct cached_account look_up_site(struct thread *thread, uint64_t key, uint64_t context,
-                                                       uint64_t size, const struct frame *caller)
+                                                       uint64_t size, const struct call_frame *caller)
 {
     const struct site *site = unwind_to_program(caller, &thread->unwinder);
     const struct cached_account *cached = account_cache_find(thread, key, site->address);
@@ -101,9 +101,9 @@ static struct cached_account with_stack(uint32_t account, uint32_t stack)
     return (struct cached_account){.account = account, .wants_stack = accounts_key(account)->stack != 0};
 }
 
-/* In the cache, a stack stands at an address that no code has. */
+/* A stack is cached under the complement of its id, which is no code address. */
 static struct cached_account look_up_stack(struct thread *thread, uint64_t key, uint32_t account,
-                                           const struct frame *caller)
+                                           const struct call_frame *caller)
 {
     const uint32_t stack = stack_cache_stack(&thread->stack_cache, caller, &thread->unwinder);
     const struct cached_account *cached = account_cache_find(thread, key, ~(uintptr_t)stack);
@@ -113,7 +113,7 @@ static struct cached_account look_up_stack(struct thread *thread, uint64_t key, 
     return found.wants_stack ? remember(thread, key, ~(uintptr_t)stack, found) : found;
 }
 
-static uint32_t take_sample(struct thread *thread, struct block block, const struct frame *caller)
+static uint32_t take_sample(struct thread *thread, struct block block, const struct call_frame *caller)
 {
     const uint32_t window_bits = sampling_pick(&thread->sampling, block.size);
     if (LIKELY(window_bits == 0) || block.account == ACCOUNT_PAUSED)
@@ -132,7 +132,7 @@ static struct block block_for(struct cached_account found, uint64_t size)
     return (struct block){.account = found.account, .size = size};
 }
 
-static struct cached_account look_up_without_cache(uint64_t context, uint64_t size, const struct frame *caller)
+static struct cached_account look_up_without_cache(uint64_t context, uint64_t size, const struct call_frame *caller)
 {
     const uint32_t sets = segment_sets();
     const struct cached_account found =
@@ -140,7 +140,7 @@ static struct cached_account look_up_without_cache(uint64_t context, uint64_t si
     return found.wants_stack ? with_stack(found.account, stacks_record_whole(caller, NULL, NULL)) : found;
 }
 
-struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct frame *caller)
+struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct call_frame *caller)
 {
     if (UNLIKELY(!thread))
         return block_for(look_up_without_cache(context, size, caller), size);
@@ -167,7 +167,7 @@ uint32_t charge_external(uint32_t tag)
 }
 
 /* A mapping costs a system call anyway, so each has its stack. */
-uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct frame *caller)
+uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct call_frame *caller)
 {
     struct unwinder *unwinder = thread_unwinder(self.thread);
     const uint32_t sets = segment_sets();

@@ -1,5 +1,5 @@
-/* What an allocation is charged to: from the thread's context, the console's settings and the caller, to an account.
- * For a thread that is busy, with the tracker on. */
+/* Finds the account (accounts.h) that an allocation is charged to, from the thread's tags, the console's settings and
+ * the call site. Each thread caches the answers. For a thread that is busy, with the tracker on. */
 #ifndef TRACKER_HEAP_ACCOUNT_CACHE_H
 #define TRACKER_HEAP_ACCOUNT_CACHE_H
 
@@ -14,8 +14,8 @@ static inline bool account_cache_is_current(const struct thread *thread)
     return atomic_load_explicit(&thread->settings, memory_order_relaxed) == segment_settings();
 }
 
-/* The context, less its platform tag, above a size. Each field is kept only while its set is on. Under Sizes that is
- * the exact size, as working out its class would slow every allocation. */
+/* The cache key: the context without its platform tag, above the size. A field counts only while its tag set is on. For
+ * the set Sizes the key holds the exact size, as working out its class would slow every allocation. */
 static inline uint64_t account_cache_key(const struct thread *thread, uint64_t context, uint64_t size)
 {
     return context << CONTEXT_TAG_BITS | size | thread->ignored;
@@ -32,8 +32,8 @@ static inline const struct cached_account *account_cache_find(struct thread *thr
     return LIKELY(cached->caller == caller) && LIKELY(cached->key == key) ? cached : NULL;
 }
 
-/* The fast path; NULL if the cache has no answer. A call from the runtime is never cached, so it misses, and is asked
- * about again from one frame further out. */
+/* The fast path; NULL on a miss. A call from libc or the C++ runtime is never cached, so it misses, and the lookup is
+ * repeated one frame further out. */
 ALWAYS_INLINE const struct cached_account *account_cache_try(struct thread *thread, uint64_t key, uintptr_t caller,
                                                              uintptr_t sp)
 {
@@ -43,11 +43,11 @@ ALWAYS_INLINE const struct cached_account *account_cache_try(struct thread *thre
     return cached;
 }
 
-/* The record of a new heap block, with its stack if that is wanted or sampled. `thread` is the caller's part, or NULL.
- * LLM_KIND_MALLOC is the pause that applies. */
-struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct frame *caller);
+/* The record of a new heap block, with its stack if that is wanted or sampled. `thread` is the calling thread's state,
+ * or NULL. A pause of LLM_KIND_MALLOC applies. */
+struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct call_frame *caller);
 
 uint32_t charge_external(uint32_t tag);
-uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct frame *caller);
+uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct call_frame *caller);
 
 #endif

@@ -75,7 +75,8 @@ static bool append(const struct wire_key *key)
     return true;
 }
 
-/* Each level of detail leaves some sixteenths of the table to the coarser ones, so that a flood cannot blur those. */
+/* Each level of detail leaves some sixteenths of the table to coarser keys, so that a flood of stacks cannot crowd out
+ * the tags. */
 static uint32_t find_or_add(const struct wire_key *key, uint32_t sixteenths)
 {
     uint32_t account = find(key);
@@ -100,8 +101,8 @@ static struct wire_key tag_alone(const struct wire_key *key)
     return coarse;
 }
 
-/* The tag's last resort is made first, while there is room, so that a folder that fills up later cannot blur the tag.
- */
+/* The account for the tag alone is made first, while there is room, so that the tag stays exact if the folder fills up
+ * later. */
 static uint32_t find_or_add_coarser(struct wire_key key)
 {
     const struct wire_key coarse = tag_alone(&key);

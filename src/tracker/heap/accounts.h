@@ -1,6 +1,6 @@
-/* An account is all that a block is charged to (struct wire_key). One small id stands for the whole combination, so the
- * map and the counters need no more room when a set is switched on. Any thread that is busy, with a published segment;
- * only an account that is new takes a lock. */
+/* An account is everything that a block is charged to: tag, call site, thread, stack and its name in each tag set
+ * (struct wire_key). One small id stands for the whole combination, so shadow memory and the counters need no more room
+ * when a set is switched on. Any thread that is busy, with a published segment; only a new account takes a lock. */
 #ifndef TRACKER_HEAP_ACCOUNTS_H
 #define TRACKER_HEAP_ACCOUNTS_H
 
@@ -10,12 +10,12 @@
 
 enum {
     ACCOUNT_NONE,
-    ACCOUNT_SAMPLED, /* in the map alone: the block's record is in a table (store.h) */
+    ACCOUNT_SAMPLED, /* only in shadow memory: the record is in a hash table (block_table.h) */
     ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted nowhere */
 };
 
-/* Without room, a loss is counted and the key loses its stack, then all but its tag, then that too. An estimate or a
- * mapping gets ACCOUNT_NONE instead. */
+/* When the table is full, a loss is counted and the key is made coarser: without its stack, then the tag alone, then no
+ * tag. An estimate or a mapping gets ACCOUNT_NONE instead. */
 uint32_t accounts_find(const struct wire_key *key);
 
 bool accounts_has(uint32_t account);

@@ -12,14 +12,14 @@ void allocator_identify(void);
 /* Once, as the tracker is switched on. It also records libllm's own image as overhead. The rest is for any thread. */
 void allocator_attach(void);
 
-/* Defined by the hooks. The first is called for an allocator that is not libc's, and the second before glibc's loader
- * first binds a plug-in. */
+/* Defined by the hooks. The first is called for an allocator that is not libc's. The second is called before glibc's
+ * loader first binds a plug-in. */
 __attribute__((weak, visibility("hidden"))) void hooks_extend_to_allocator(const struct module *allocator);
 __attribute__((weak, visibility("hidden"))) void hooks_extend_to_plugins(const struct module *libc,
                                                                          const struct module *own);
 
-/* For the caller of each allocation that takes the slow path. dlopen has one before it binds anything, so it need not
- * be wrapped. */
+/* Call it with the caller of each allocation that takes the slow path. dlopen makes such an allocation before it binds
+ * anything, so dlopen needs no hook. */
 void allocator_note_caller(uintptr_t return_address);
 
 /* Whether this is libllm-nohooks, and libllm comes before it and so takes the program's calls. It asks the loader. */
@@ -38,7 +38,7 @@ bool allocator_is_caller(const void *return_address);
 enum mapper { MAPPER_PROGRAM, MAPPER_ALLOCATOR, MAPPER_LIBC };
 enum mapper allocator_classify_mapper(const void *return_address, bool inside_hook);
 
-/* Whether a call comes from inside the allocator. If that jumps to its end, the return address is a hook's. */
+/* Whether a call comes from inside the allocator. After a tail call there, the return address lies in a hook. */
 bool allocator_is_inner_call(const void *return_address);
 
 /* glibc maps its memory past the mmap hook. The first records where a block lies that has just been allocated. The

@@ -8,7 +8,7 @@ static bool is_mapped(const struct block_table *table, uint64_t address)
     return LIKELY(!table->opaque && shadow_covers(address));
 }
 
-/* By the hash's top bits, as a table goes by its lowest. A pointer's tag is no part of a mapped address. */
+/* By the hash's top bits, since each map indexes by the lowest. A pointer's tag is ignored, as in shadow memory. */
 static struct locked_map *map_for(struct block_table *table, uint64_t *address)
 {
     if (is_mapped(table, *address))
@@ -41,7 +41,7 @@ bool block_table_put(struct block_table *table, uint64_t address, struct block b
     struct locked_map *locked = map_for(table, &key);
     if (!locked_map_put(locked, key, block))
         return false;
-    /* Any size of the same level will do, and so these cells use one bucket in all. */
+    /* The marker's size only has to choose the same level as the block's, so all small markers share one bucket. */
     const struct block marker = {.account = ACCOUNT_SAMPLED, .size = block.size >= SHADOW_LARGE ? SHADOW_LARGE : 0};
     if (!is_mapped(table, address) || shadow_put(&table->shadow, address, marker))
         return true;

@@ -1,5 +1,6 @@
-/* The records of one family of live blocks. Nearly all are in shadow memory. The rest are in hash tables, under a lock:
- * a sampled block, whose cell only says so, and one that shadow memory cannot hold. Any thread. Zeroed, it is empty. */
+/* The record of each live block, by its address: one table for the heap, and one for each kind of block that is
+ * reported by hand. Nearly all records are in shadow memory. A sampled block, or one that shadow memory cannot hold, is
+ * in a hash table under a lock. Any thread. Zeroed, it is empty. */
 #ifndef TRACKER_HEAP_BLOCK_TABLE_H
 #define TRACKER_HEAP_BLOCK_TABLE_H
 
@@ -9,11 +10,11 @@ enum { BLOCK_TABLE_MAPS = 8 };
 
 struct block_table {
     struct shadow shadow;
-    bool opaque; /* its addresses are mere handles */
+    bool opaque; /* its keys are handles, not addresses */
     struct locked_map tables[BLOCK_TABLE_MAPS];
 };
 
-/* As in map.h. */
+/* As in shadow.h. */
 bool block_table_take_stale(struct block_table *table, uint64_t address, uint64_t size, struct block *stale);
 bool block_table_put(struct block_table *table, uint64_t address, struct block block);
 bool block_table_take(struct block_table *table, uint64_t address, struct block *block);

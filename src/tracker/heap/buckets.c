@@ -66,7 +66,8 @@ static NEVER_INLINE uint16_t find_or_add(uint32_t record)
 
 uint16_t buckets_find(uint32_t account, uint64_t size)
 {
-    /* Accounts rise, so those that came too late are known without a search, which would miss the processor's cache. */
+    /* Account ids only rise, so an account that is newer than the full table is known without a search, which would
+     * miss the processor's cache. */
     if (is_full() && record_make(account, size) > buckets.highest_record)
         return BUCKET_WIDE;
     uint16_t bucket;

@@ -1,5 +1,5 @@
-/* A small block's record, its account and size, takes 30 bits. A program uses few distinct ones, so the map stores a
- * 16-bit bucket in its place, and that halves the map. Any thread; only a record that is new takes a lock. */
+/* A bucket is a 16-bit id for one pair of account and size. That pair, a small block's record, takes 30 bits, but a
+ * program uses few distinct ones, so storing the id halves shadow memory. Any thread; only a new pair takes a lock. */
 #ifndef TRACKER_HEAP_BUCKETS_H
 #define TRACKER_HEAP_BUCKETS_H
 
@@ -10,7 +10,7 @@
 enum {
     RECORD_SIZE_BITS = 10,
     BUCKET_NONE = 0,
-    BUCKET_WIDE = UINT16_MAX, /* the bucket table is full: the map keeps the whole record elsewhere */
+    BUCKET_WIDE = UINT16_MAX, /* no id was left: the whole record is in LEVEL_WIDE */
 };
 
 static inline uint32_t record_make(uint32_t account, uint64_t size)
@@ -31,14 +31,14 @@ static inline uint32_t record_size(uint32_t record)
 /* The record of each bucket; 0 for BUCKET_NONE and BUCKET_WIDE, so that one test rules out both. */
 INTERNAL uint32_t bucket_table[UINT16_MAX + 1];
 
-/* For each size of an account, the bucket that it is likely to have. Accounts overlap, and any thread may overwrite a
- * hint, so it counts only if the bucket table agrees. That way a site needs one entry in a thread's cache however many
- * sizes it asks for, unless the set Sizes is on. */
+/* A cached bucket id for each size of an account. The arrays of different accounts overlap, and any thread may
+ * overwrite an entry, so a hint is checked against bucket_table before it is used. That way a call site needs one entry
+ * in a thread's cache however many sizes it asks for, unless the set Sizes is on. */
 typedef _Atomic uint16_t bucket_hint;
 
 const bucket_hint *buckets_hints(uint32_t account);
 
-/* Hints that never hold. */
+/* Hints that always fail the check. */
 const bucket_hint *buckets_no_hints(void);
 
 /* The fast path of buckets_find. */

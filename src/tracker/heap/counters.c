@@ -9,17 +9,17 @@
 /* Searches stay short while a quarter of the deltas are free. */
 enum { MAX_USED_DELTAS = WIRE_DELTAS * 3 / 4 };
 
-/* Deltas stay open when they are settled, as opening one takes the slow path. Now and then they are all closed, so that
- * an account that has fallen idle does not keep a busy one from its first choice, and a small one shows in the peaks.
- */
+/* A delta keeps its slot through a flush, since taking a slot is slow. Now and then all slots are freed, so that an
+ * idle account does not keep a busy one out of its home slot, and a small change reaches the peaks. */
 enum { FILLINGS_BETWEEN_CLOSINGS = 16 };
 
-/* A full counters whose deltas hold more than this is settled, so that the peak of a small tag is seldom missed. */
-enum { MOST_LEFT_UNSETTLED = WIRE_PENDING_LIMIT / 8 };
+/* When the room is used up, deltas that hold more than this are flushed, so that the peak of a small tag is seldom
+ * missed. */
+enum { MOST_LEFT_UNFLUSHED = WIRE_PENDING_LIMIT / 8 };
 
 static_assert(WIRE_PENDING_LIMIT / THREAD_COUNTERS_BLOCK_COST * FILLINGS_BETWEEN_CLOSINGS <
                   1 << (WIRE_DELTA_BYTES_SHIFT - WIRE_ACCOUNT_BITS - 1),
-              "a line's count of blocks stays in its field");
+              "a delta's count of blocks stays in its field");
 
 static void add_to_total(struct wire_gauge *gauge, int64_t bytes)
 {
@@ -124,7 +124,7 @@ static void flush(struct thread_counters *counters)
 {
     if (counters->used_count > 0) {
         step_epoch(counters->wire);
-        /* Losses first, or bytes that moved between two children would count twice in their parent's peak. */
+        /* Negative deltas first, or bytes that moved between two children would count twice in their parent's peak. */
         struct batch batch = {0};
         flush_deltas(counters, &batch, false);
         flush_deltas(counters, &batch, true);
@@ -139,10 +139,10 @@ void thread_counters_close(struct thread_counters *counters)
     flush(counters);
     for (uint32_t i = 0; i < counters->used_count; i++)
         atomic_store_explicit(&counters->wire->deltas[counters->used[i]], 0, memory_order_relaxed);
-    counters->used_count = counters->fillings = 0;
+    counters->used_count = counters->times_full = 0;
 }
 
-/* Opens a delta if the account has none. NULL only if something else has written to the file. */
+/* Takes a slot if the account has none. NULL only if something else has written to the file. */
 static _Atomic uint64_t *find_delta(struct thread_counters *counters, uint32_t account)
 {
     for (uint32_t step = 0; step < WIRE_DELTAS; step++) {
@@ -160,7 +160,7 @@ static _Atomic uint64_t *find_delta(struct thread_counters *counters, uint32_t a
 }
 
 /* Gives back the room of allocations and frees that have cancelled out, as most do in a program that churns. That
- * spares the gauges, whose cache deltas all threads fight over. False if too much is left. */
+ * spares the gauges, whose cache lines all threads fight over. False if too much is left. */
 static bool reclaim_room(struct thread_counters *counters)
 {
     int64_t held[2] = {0};
@@ -169,18 +169,18 @@ static bool reclaim_room(struct thread_counters *counters)
             wire_delta_bytes(atomic_load_explicit(&counters->wire->deltas[counters->used[i]], memory_order_relaxed));
         held[bytes < 0 ? FREED : ALLOCATED] += llabs(bytes);
     }
-    if (!counters->wire || held[ALLOCATED] > MOST_LEFT_UNSETTLED || held[FREED] > MOST_LEFT_UNSETTLED)
+    if (!counters->wire || held[ALLOCATED] > MOST_LEFT_UNFLUSHED || held[FREED] > MOST_LEFT_UNFLUSHED)
         return false;
     counters->room[ALLOCATED] = WIRE_PENDING_LIMIT - held[ALLOCATED];
     counters->room[FREED] = WIRE_PENDING_LIMIT - held[FREED];
     return true;
 }
 
-/* Makes sure of a free delta, and of room unless the block is too large for any counters. */
+/* Makes sure of a free slot, and of room unless the block is larger than WIRE_PENDING_LIMIT. */
 static void make_room(struct thread_counters *counters, enum change change, uint64_t size)
 {
     const bool is_full = !thread_counters_has_room(counters, change, size);
-    if (counters->used_count >= MAX_USED_DELTAS || (is_full && ++counters->fillings >= FILLINGS_BETWEEN_CLOSINGS))
+    if (counters->used_count >= MAX_USED_DELTAS || (is_full && ++counters->times_full >= FILLINGS_BETWEEN_CLOSINGS))
         thread_counters_close(counters);
     else if (is_full && !(reclaim_room(counters) && thread_counters_has_room(counters, change, size)))
         flush(counters);

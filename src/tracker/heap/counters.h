@@ -1,9 +1,9 @@
-/* Counting. A thread writes its changes to deltas of its own in the segment, with no lock and no atomic
- * read-modify-write, and readers add those deltas in, so the figures are exact at every instant. Now and then the
- * thread flushes them into the shared gauges, which is where peaks are seen.
+/* Counts bytes and blocks. A thread adds its changes to its own deltas in the segment, one word for each account, with
+ * no lock and no atomic read-modify-write. Readers add the deltas to the shared totals, the gauges, so the sums are
+ * exact at every instant. Now and then a thread flushes its deltas into the gauges, and peaks are taken then.
  *
- * Invariant: the gains on a thread's deltas add up to at most WIRE_PENDING_LIMIT bytes, and so do the losses. That
- * bounds the error of every peak. A counters belongs to one thread; the gauges are for any. */
+ * Invariant: a thread's positive deltas add up to at most WIRE_PENDING_LIMIT bytes, and so do its negative ones. That
+ * bounds the error of every peak. A struct thread_counters belongs to one thread; any thread may change the gauges. */
 #ifndef TRACKER_HEAP_COUNTERS_H
 #define TRACKER_HEAP_COUNTERS_H
 
@@ -19,7 +19,7 @@ enum { THREAD_COUNTERS_BLOCK_COST = 16 };
 struct thread_counters {
     struct wire_thread *wire;
     int64_t room[2]; /* by enum change: bytes until it is full */
-    uint32_t used_count, fillings;
+    uint32_t used_count, times_full;
     uint8_t used[WIRE_DELTAS];
 };
 
@@ -40,8 +40,8 @@ struct thread_counters_entry {
     uint64_t value;
 };
 
-/* The fast path: there is room, and the account has its first choice of delta. Room that goes to an entry which is
- * never written only fills the counters sooner. */
+/* The fast path: there is room, and the account's delta is in its home slot. Room that is taken for an entry which is
+ * never written only brings the next flush forward. */
 ALWAYS_INLINE bool thread_counters_prepare(struct thread_counters *counters, enum change change, uint32_t account,
                                            uint64_t size, struct thread_counters_entry *entry)
 {
@@ -68,7 +68,7 @@ ALWAYS_INLINE bool thread_counters_try(struct thread_counters *counters, enum ch
     return true;
 }
 
-/* The same for an account that has any delta open. Deltas are opened at the first free place from the first choice. */
+/* The same for an account whose delta is in any slot. Slots are probed linearly from the home slot. */
 static inline bool thread_counters_try_any_delta(struct thread_counters *counters, enum change change, uint32_t account,
                                                  uint64_t size)
 {
@@ -87,15 +87,14 @@ static inline bool thread_counters_try_any_delta(struct thread_counters *counter
     return false;
 }
 
-/* Always succeeds. Without a counters, or one that has no place in the segment, the change goes straight to the gauges.
- */
+/* Always succeeds. If `counters` is NULL or has no place in the segment, the change goes straight to the gauges. */
 void thread_counters_record(struct thread_counters *counters, enum change change, uint32_t account, uint64_t size);
 
-/* Flushes, and gives up every delta. */
+/* Flushes the deltas, and frees their slots. */
 void thread_counters_close(struct thread_counters *counters);
 
-/* Changes on their way to the gauges, where each costs several atomic additions of 6 ns. So a run of accounts with
- * the same tag is posted to it as one, and likewise for the name in each set. Zeroed, it is empty. */
+/* Changes on their way to the gauges, where each costs several atomic additions of 6 ns. So consecutive accounts with
+ * the same tag are added to it as one, and likewise for the name in each set. Zeroed, it is empty. */
 struct batch {
     struct run {
         const struct wire_key *key;

@@ -6,8 +6,8 @@
 
 struct block_table heap_blocks;
 
-/* The tracker has no thread or timer, so these are done whenever a counters is full. */
-static void do_chores(struct thread *thread)
+/* The tracker has no thread or timer, so this is done whenever a thread's counters run out of room. */
+static void run_periodic_work(struct thread *thread)
 {
     if (thread) {
         thread_attach(thread);
@@ -22,7 +22,7 @@ static NEVER_INLINE void count_slowly(enum change change, struct block block)
         sample_count(block.sample, block.size, change == ALLOCATED);
     struct thread *thread = change == FREED ? thread_for_free() : thread_get();
     if (!thread || !thread_counters_has_room(&thread->counters, change, block.size))
-        do_chores(thread);
+        run_periodic_work(thread);
     const bool external = accounts_key(block.account)->kind == WIRE_ACCOUNT_EXTERNAL;
     thread_counters_record(thread && !external ? &thread->counters : NULL, change, block.account, block.size);
 }
@@ -47,7 +47,7 @@ bool heap_keep(struct block_table *table, uint64_t address, struct block block)
     return false;
 }
 
-void heap_add_slowly(const void *address, size_t size, const struct frame *caller)
+void heap_add_slowly(const void *address, size_t size, const struct call_frame *caller)
 {
     const struct block block =
         charge_heap(LIKELY(self.thread) ? self.thread : thread_get(), self.context, size, caller);

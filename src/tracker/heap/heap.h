@@ -1,7 +1,8 @@
-/* The blocks that the allocation hooks see. Call these between tracker_enter and tracker_leave.
+/* Counts the blocks that the allocation hooks see. Call these between tracker_enter and tracker_leave.
  *
- * The inline functions are the whole cost of nearly every malloc and free: a look in the thread's cache, one cell of
- * the map, and one line of the counters. Whatever they cannot do, their slow twin does from the start. */
+ * The inline functions are the whole cost of nearly every malloc and free: a lookup in the thread's cache of accounts,
+ * one cell of shadow memory, and one delta of the thread's counters. When one returns false, call its twin that ends in
+ * _slowly, which starts again. */
 #ifndef TRACKER_HEAP_HEAP_H
 #define TRACKER_HEAP_HEAP_H
 
@@ -19,11 +20,11 @@ static inline bool heap_is_glibcs(void)
 /* Counts one change for the calling thread. */
 void heap_count(enum change change, struct block block);
 
-/* Records a block in a store, in place of any stale record, which it counts as freed. False, with a loss counted, if
- * there is no room. */
+/* Records a block in a table. A stale record at that address is counted as freed. False, with a loss counted, if there
+ * is no room. */
 bool heap_keep(struct block_table *table, uint64_t address, struct block block);
 
-/* After the allocator has returned the block. `caller` and `sp` are those of a struct frame. */
+/* After the allocator has returned the block. `caller` and `sp` are those of a struct call_frame. */
 ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t caller, uintptr_t sp)
 {
     struct thread *thread = self.thread;
@@ -47,10 +48,10 @@ ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t c
     return true;
 }
 
-void heap_add_slowly(const void *address, size_t size, const struct frame *caller);
+void heap_add_slowly(const void *address, size_t size, const struct call_frame *caller);
 
-/* Takes a block's record out of the map and counts it as freed. That comes before the allocator frees or resizes the
- * block, or another thread could be given the address while its record stands. */
+/* Takes a block's record out of shadow memory and counts it as freed. Call it before the allocator frees or resizes the
+ * block, or another thread could be given the address while the record stands. */
 ALWAYS_INLINE bool heap_try_to_remove(const void *address, uint32_t *record)
 {
     struct thread *thread = self.thread;
@@ -67,7 +68,7 @@ ALWAYS_INLINE bool heap_try_to_remove(const void *address, uint32_t *record)
 
 void heap_remove_slowly(const void *address);
 
-/* The same where it is no loss if there is no record. Returns whether there was. */
+/* The same, but a missing record is no loss. Returns whether there was one. */
 bool heap_remove_if_known(const void *address);
 
 /* For a block that was removed, and that the allocator has then failed to resize. */

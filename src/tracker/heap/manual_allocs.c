@@ -12,7 +12,7 @@ static struct block_table *store_for(uint32_t kind)
     return kind == LLM_KIND_POOL ? &pools : &external;
 }
 
-static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct frame *caller)
+static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct call_frame *caller)
 {
     const enum context_field field = kind == LLM_KIND_POOL ? CONTEXT_TAG : CONTEXT_PLATFORM_TAG;
     const bool paused = context_get(self.context, CONTEXT_PAUSES) & kind;
@@ -26,7 +26,8 @@ static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, c
     return charge_heap(thread_get(), context, size, caller);
 }
 
-void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag, const struct frame *caller)
+void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag,
+                       const struct call_frame *caller)
 {
     const struct block block = charge(kind, size, default_tag, caller);
     if (heap_keep(store_for(kind), address, block))

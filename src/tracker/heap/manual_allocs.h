@@ -8,7 +8,7 @@
 #include "tracker/unwind/unwind.h"
 
 void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag,
-                       const struct frame *caller);
+                       const struct call_frame *caller);
 void manual_allocs_remove(uint32_t kind, uint64_t address);
 void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to);
 

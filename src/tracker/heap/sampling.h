@@ -1,4 +1,4 @@
-/* Which blocks have their stacks sampled, and what each of those stands for.
+/* Chooses the blocks whose stacks are sampled, and says how many bytes each stands for.
  *
  * The bytes that a thread allocates are cut into windows, and one random point in each picks the block around it. Such
  * a block stands for the whole window, so estimates are unbiased whatever the pattern of sizes. A block as large as a

@@ -80,7 +80,7 @@ bool shadow_try_to_put_small(const struct shadow *shadow, uint64_t address, stru
     return true;
 }
 
-static bool put_coloured(struct shadow *shadow, uint64_t address, struct block block)
+static bool put_small(struct shadow *shadow, uint64_t address, struct block block)
 {
     const uint16_t bucket = buckets_find(block.account, block.size);
     uint16_t *cell = make_cell(shadow, LEVEL_BUCKETS, address);
@@ -96,7 +96,7 @@ static bool put_coloured(struct shadow *shadow, uint64_t address, struct block b
     return wide != NULL;
 }
 
-static bool take_coloured(struct shadow *shadow, uint64_t address, struct block *block)
+static bool take_small(struct shadow *shadow, uint64_t address, struct block *block)
 {
     uint16_t *cell = shadow_bucket_cell(shadow, address);
     if (!cell || *cell == BUCKET_NONE)
@@ -153,20 +153,20 @@ static bool take_large(struct shadow *shadow, uint64_t address, bool anywhere_in
     return true;
 }
 
-/* A large cell may rightly be a small block's neighbour's, and is then left alone. */
+/* A cell of LEVEL_LARGE may belong to a neighbour of this small block, and is then left alone. */
 bool shadow_take_stale(struct shadow *shadow, uint64_t address, uint64_t size, struct block *stale)
 {
-    return take_coloured(shadow, address, stale) || (size >= SHADOW_LARGE && take_large(shadow, address, true, stale));
+    return take_small(shadow, address, stale) || (size >= SHADOW_LARGE && take_large(shadow, address, true, stale));
 }
 
 bool shadow_put(struct shadow *shadow, uint64_t address, struct block block)
 {
-    return block.size >= SHADOW_LARGE ? put_large(shadow, address, block) : put_coloured(shadow, address, block);
+    return block.size >= SHADOW_LARGE ? put_large(shadow, address, block) : put_small(shadow, address, block);
 }
 
 bool shadow_take(struct shadow *shadow, uint64_t address, struct block *block)
 {
-    return take_coloured(shadow, address, block) || take_large(shadow, address, false, block);
+    return take_small(shadow, address, block) || take_large(shadow, address, false, block);
 }
 
 struct visitor {

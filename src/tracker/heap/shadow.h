@@ -1,12 +1,12 @@
 /* Shadow memory: from a live block's address to its account and size, with no lock and no search.
  *
- * Each level gives every granule of the address space a cell. Only the owner of a block touches its cell, and the
- * allocator orders one owner after the next; so any thread may use a map, and cells need no fences.
+ * Each level gives every granule (32 or 1,024 bytes) of the address space a cell. Only the owner of a block touches its
+ * cell, and the allocator orders one owner after the next; so any thread may call these, and cells need no fences.
  *
- * glibc's blocks start at least a granule apart. Other allocators put them at any multiple of 8, so there a granule has
- * four cells, in four *subslots* that lie far apart. Most blocks are aligned to 32 or 16 bytes, so the pages of the
- * other subslots stay untouched. Choosing by size instead would make each free look in two places, and under jemalloc,
- * which scatters its slabs of tiny blocks, it made the finer level resident nearly everywhere. */
+ * glibc's blocks start at least 32 bytes apart. Other allocators put them at any multiple of 8, so there a granule has
+ * four cells, its subslots, in arrays that lie far apart. Most blocks are aligned to 32 or 16 bytes, so the pages of
+ * the other subslots stay untouched. Choosing by size instead would make each free look in two places, and under
+ * jemalloc, which scatters its slabs of tiny blocks, the finer level would be resident nearly everywhere. */
 #ifndef TRACKER_HEAP_SHADOW_H
 #define TRACKER_HEAP_SHADOW_H
 
@@ -16,7 +16,7 @@
 
 struct block {
     uint32_t account;
-    uint32_t sample; /* see sampling.h; 0 in the map itself */
+    uint32_t sample; /* see sampling.h; shadow memory does not keep it */
     uint64_t size;
 };
 
@@ -28,7 +28,7 @@ static inline struct block shadow_block_of(uint32_t record)
 enum shadow_level {
     LEVEL_BUCKETS, /* blocks under SHADOW_LARGE bytes: a bucket for each 32 */
     LEVEL_WIDE,    /* the record, where that bucket is BUCKET_WIDE */
-    LEVEL_LARGE,   /* 8 bytes for each 1,024; a bucket each would leave whole pages of the map almost empty */
+    LEVEL_LARGE,   /* 8 bytes for each 1,024; with buckets, whole pages would be almost empty */
     LEVEL_COUNT,
 };
 
@@ -37,7 +37,7 @@ enum {
     SHADOW_GRANULE_BITS = 5,
     SHADOW_SUBSLOTS = 1 << (SHADOW_GRANULE_BITS - SHADOW_ALIGNMENT_BITS),
     SHADOW_LARGE = 1 << RECORD_SIZE_BITS,
-    SHADOW_LEAF_BITS = 24, /* a leaf shadows 16 MiB, so the map reserves little address space */
+    SHADOW_LEAF_BITS = 24, /* a leaf shadows 16 MiB, so little address space is reserved */
     SHADOW_SUBSLOT_CELLS = 1 << (SHADOW_LEAF_BITS - SHADOW_GRANULE_BITS),
     SHADOW_FANOUT_BITS = 12,
     SHADOW_FANOUT = 1 << SHADOW_FANOUT_BITS,
@@ -111,14 +111,14 @@ bool shadow_try_to_put_small(const struct shadow *shadow, uint64_t address, stru
 /* Whether an address has a cell to itself: it is a multiple of 8, and within SHADOW_ADDRESS_BITS but for a tag. */
 bool shadow_covers(uint64_t address);
 
-/* Before a new block is put: removes a record that stands in its way, whose free was therefore missed. */
+/* Before a new block is put: removes a record at its address, whose free must have been missed. */
 bool shadow_take_stale(struct shadow *shadow, uint64_t address, uint64_t size, struct block *stale);
 
-/* Fails when the map cannot grow. */
+/* Fails when shadow memory cannot grow. */
 bool shadow_put(struct shadow *shadow, uint64_t address, struct block block);
 bool shadow_take(struct shadow *shadow, uint64_t address, struct block *block);
 
-/* No other thread may use the map meanwhile. */
+/* No other thread may use it meanwhile. */
 void shadow_visit(const struct shadow *shadow, void (*visit)(struct block block, void *context), void *context);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "tracker/options.h"
 
-/* Before each new segment, so also in a forked child, which may be another user's by now. It flushes on
+/* Before each new segment, so also in a forked child, which may be another user's by now. It chooses
  * `environment->folder`, makes it and tidies it. Returns 0 or an errno value. One thread at a time. */
 int folder_prepare(struct environment *environment);
 

@@ -1,4 +1,5 @@
-/* The host's side of the rings (wire/ring.h). One writer to each at a time: its owner sees to that. */
+/* The host's side of the rings (wire/ring.h). Each ring has one writer at a time: the module that owns it holds a lock.
+ */
 #ifndef TRACKER_SEGMENT_RING_H
 #define TRACKER_SEGMENT_RING_H
 

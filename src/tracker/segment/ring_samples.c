@@ -27,7 +27,7 @@ enum {
     RING_BYTES_PER_SECOND = 1024,
 };
 
-struct tally {
+struct tag_total {
     int64_t bytes, blocks;
 };
 
@@ -43,7 +43,7 @@ struct tag_sample {
 /* Only as much of it becomes resident as there are tags. */
 struct scratch {
     struct tag_state {
-        struct tally pending;
+        struct tag_total pending;
         struct tag_sample taken, written;
     } tags[WIRE_ALL_TAGS];
     uint8_t body[(2 + WIRE_ALL_TAGS * 2 * 5) * VARINT_MAX_SIZE];
@@ -107,21 +107,21 @@ static bool heap_has_moved(void)
 static void add_up_lines(struct scratch *scratch, uint32_t tag_count)
 {
     for (uint32_t id = 0; id < tag_count; id++)
-        scratch->tags[id].pending = (struct tally){0};
+        scratch->tags[id].pending = (struct tag_total){0};
     for (uint32_t number = 0; number < threads_attached(); number++) {
         const struct wire_thread *thread = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, number);
         for (size_t at = 0; at < WIRE_DELTAS; at++) {
-            const uint64_t line = atomic_load_explicit(&thread->deltas[at], memory_order_relaxed);
-            if (line == 0 || !accounts_has(wire_delta_account(line)))
+            const uint64_t delta = atomic_load_explicit(&thread->deltas[at], memory_order_relaxed);
+            if (delta == 0 || !accounts_has(wire_delta_account(delta)))
                 continue;
-            struct tally *pending = &scratch->tags[accounts_key(wire_delta_account(line))->tag].pending;
-            pending->bytes += wire_delta_bytes(line);
-            pending->blocks += wire_delta_blocks(line);
+            struct tag_total *pending = &scratch->tags[accounts_key(wire_delta_account(delta))->tag].pending;
+            pending->bytes += wire_delta_bytes(delta);
+            pending->blocks += wire_delta_blocks(delta);
         }
     }
 }
 
-static struct entry entry_of(const struct wire_gauge *gauge, struct tally pending, bool used)
+static struct entry entry_of(const struct wire_gauge *gauge, struct tag_total pending, bool used)
 {
     return (struct entry){gauge->bytes + pending.bytes, gauge->blocks + pending.blocks, gauge->peak, used};
 }
@@ -135,7 +135,7 @@ static uint32_t take_once(struct scratch *scratch)
         const struct wire_tag *tag = SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, id);
         struct tag_state *state = &scratch->tags[id];
         state->taken.heap = entry_of(&tag->name.heap, state->pending, names_uses(id) & WIRE_USE_HEAP);
-        state->taken.external = entry_of(&tag->external, (struct tally){0}, names_uses(id) & WIRE_USE_EXTERNAL);
+        state->taken.external = entry_of(&tag->external, (struct tag_total){0}, names_uses(id) & WIRE_USE_EXTERNAL);
     }
     return tag_count;
 }
@@ -154,7 +154,7 @@ static uint32_t take_sample(struct scratch *scratch)
     for (int attempt = 1;; attempt++) {
         const uint64_t before = sum_of_epochs();
         const uint32_t tag_count = take_once(scratch);
-        atomic_thread_fence(memory_order_acquire); /* the lines are read before the epochs */
+        atomic_thread_fence(memory_order_acquire); /* the deltas are read before the epochs */
         if (attempt == SAMPLE_ATTEMPTS || sum_of_epochs() == before)
             return tag_count;
     }
@@ -233,8 +233,8 @@ static void write_sample(int64_t now, uint16_t flags)
     const bool ends_frame = flags & WIRE_RECORD_ENDS_FRAME;
     struct wire_record record = encode_sample(history.scratch, !ends_frame || history.room_for_changes == 0);
 
-    /* Nobody sampled when the program fell quiet, but the heap has stood still since, so these were its figures then.
-     */
+    /* No sample was taken when the program went idle, but the heap has not changed since, so the present values were
+     * also those of that time. */
     const int64_t quiet_since = history.last_look + WIRE_ACTIVE_STEP;
     if (history.last_sample != 0 && history.last_sample < quiet_since && quiet_since + SECOND < now) {
         record.time = quiet_since;

@@ -178,7 +178,8 @@ void segment_discard(void)
     os_unlink(file.unfinished_path);
 }
 
-/* A scope reads its group's switch before it comes to the gate, so another thread may be about to. */
+/* A scope reads its group's switch before it checks that the tracker is on, so another thread may be about to read it.
+ */
 void segment_drop_inherited(const struct segment *inherited)
 {
     const struct segment_section *switches = &inherited->sections[WIRE_STAT_GROUPS];

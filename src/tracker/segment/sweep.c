@@ -103,7 +103,7 @@ static void remove_oldest(struct quota *quota)
     os_unlink(path_of(quota->newest[--quota->count].name));
 }
 
-/* Not by their starts: the server that has run for a week and is killed last matters most. */
+/* By when they ended and not when they started: a server that has run for a week and is killed last matters most. */
 static bool died_before(const struct dead *a, const struct dead *b)
 {
     return a->found_dead != b->found_dead ? a->found_dead < b->found_dead : a->last_active < b->last_active;

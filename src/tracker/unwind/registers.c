@@ -85,7 +85,8 @@ static bool climb(struct registers *registers, const struct frame_rules *rules, 
 }
 
 /* A walk keeps only two registers. For the others this one starts again from here, where all can be read. */
-static NEVER_INLINE bool recover(struct registers *registers, const struct frame *frame, const struct stack_span *span)
+static NEVER_INLINE bool recover(struct registers *registers, const struct call_frame *frame,
+                                 const struct stack_span *span)
 {
     __asm__ volatile("mov %%rbx, 8*3(%0)\n mov %%rbp, 8*6(%0)\n mov %%rsp, 8*7(%0)\n"
                      "mov %%r12, 8*12(%0)\n mov %%r13, 8*13(%0)\n mov %%r14, 8*14(%0)\n mov %%r15, 8*15(%0)\n"
@@ -102,7 +103,7 @@ static NEVER_INLINE bool recover(struct registers *registers, const struct frame
     return false;
 }
 
-bool registers_climb(struct frame *frame, const struct frame_rules *rules, const struct stack_span *span)
+bool registers_climb(struct call_frame *frame, const struct frame_rules *rules, const struct stack_span *span)
 {
     struct registers registers = all_lost();
     registers.values[DWARF_SP] = frame->sp;
@@ -110,13 +111,14 @@ bool registers_climb(struct frame *frame, const struct frame_rules *rules, const
     const bool needs_more = rules->kind == FRAME_PLAIN && rules->cfa.base != DWARF_SP && rules->cfa.base != DWARF_FP;
     if ((needs_more && !recover(&registers, frame, span)) || !climb(&registers, rules, span))
         return false;
-    *frame = (struct frame){registers.values[DWARF_RETURN], registers.values[DWARF_SP], registers.values[DWARF_FP]};
+    *frame =
+        (struct call_frame){registers.values[DWARF_RETURN], registers.values[DWARF_SP], registers.values[DWARF_FP]};
     return true;
 }
 
 #else
 
-bool registers_climb(struct frame *frame, const struct frame_rules *rules, const struct stack_span *span)
+bool registers_climb(struct call_frame *frame, const struct frame_rules *rules, const struct stack_span *span)
 {
     (void)frame, (void)rules, (void)span;
     return false;

@@ -7,6 +7,6 @@
 
 /* Makes `frame` its caller's. After a signal's frame that may be on another stack, and its address is one more than
  * that of the interrupted instruction, as if that were a call. `span` spares it some probes. */
-bool registers_climb(struct frame *frame, const struct frame_rules *rules, const struct stack_span *span);
+bool registers_climb(struct call_frame *frame, const struct frame_rules *rules, const struct stack_span *span);
 
 #endif

@@ -6,11 +6,11 @@
 
 #include <string.h>
 
-/* A wrapper such as xmalloc is reached by several stacks at one depth, hence the ways. */
+/* A wrapper such as xmalloc is reached by several stacks at one depth, so the cache is set-associative. */
 enum { SETS = 128, WAYS = 4, ALL_PROBES = 16384 };
 
 struct walk {
-    struct frame start; /* its fp is 0 where that does not matter */
+    struct call_frame start; /* its fp is 0 where that does not matter */
     uint32_t stack;
     uint16_t first_probe, probe_count;
 };
@@ -36,7 +36,7 @@ static bool is_mapped(const struct stack_span *span, uintptr_t sp, const struct 
 }
 
 /* In order, so it reads no word that a walk would not. */
-static bool holds(const struct stack_cache *stack_cache, const struct walk *walk, const struct frame *caller,
+static bool holds(const struct stack_cache *stack_cache, const struct walk *walk, const struct call_frame *caller,
                   const struct stack_span *span)
 {
     if (walk->start.sp != caller->sp || walk->start.address != caller->address ||
@@ -50,7 +50,7 @@ static bool holds(const struct stack_cache *stack_cache, const struct walk *walk
     return probe == end;
 }
 
-static uint32_t walk_and_note(struct stack_cache *stack_cache, struct walk ways[WAYS], const struct frame *caller,
+static uint32_t walk_and_note(struct stack_cache *stack_cache, struct walk ways[WAYS], const struct call_frame *caller,
                               struct unwinder *unwinder)
 {
     if (stack_cache->probe_count + UNWIND_MAX_PROBES > ALL_PROBES)
@@ -69,7 +69,7 @@ static uint32_t walk_and_note(struct stack_cache *stack_cache, struct walk ways[
     return stack;
 }
 
-uint32_t stack_cache_stack(struct stack_cache **made, const struct frame *caller, struct unwinder *unwinder)
+uint32_t stack_cache_stack(struct stack_cache **made, const struct call_frame *caller, struct unwinder *unwinder)
 {
     if (UNLIKELY(!*made))
         *made = pages_new(sizeof **made, WIRE_PART_THREADS);

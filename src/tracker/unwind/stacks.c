@@ -31,7 +31,7 @@ static struct {
 static const struct {
     uint32_t from, depth;
     bool is_loss;
-} thrift[] = {{4096, 24, false}, {16384, 16, false}, {65536, 8, true}};
+} depth_limits[] = {{4096, 24, false}, {16384, 16, false}, {65536, 8, true}};
 
 static struct stack *stack_at(uint32_t id)
 {
@@ -95,24 +95,24 @@ static uint32_t find_or_add(const struct trace *trace, bool whole)
     return id;
 }
 
-uint32_t stacks_record(const struct frame *caller, struct unwinder *unwinder)
+uint32_t stacks_record(const struct call_frame *caller, struct unwinder *unwinder)
 {
     struct trace trace;
     unwind_trace(caller, unwinder, &trace, NULL);
     uint32_t id = find(&trace);
-    for (size_t i = 0; id == 0 && i < COUNT_OF(thrift) && stacks.not_whole >= thrift[i].from; i++) {
-        if (trace.depth > thrift[i].depth) {
-            trace.depth = thrift[i].depth;
+    for (size_t i = 0; id == 0 && i < COUNT_OF(depth_limits) && stacks.not_whole >= depth_limits[i].from; i++) {
+        if (trace.depth > depth_limits[i].depth) {
+            trace.depth = depth_limits[i].depth;
             trace.cut = true;
             id = find(&trace);
-            if (thrift[i].is_loss)
+            if (depth_limits[i].is_loss)
                 losses_count(WIRE_LOSS_STACKS);
         }
     }
     return id != 0 ? id : find_or_add(&trace, false);
 }
 
-uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct stack_probes *probes)
+uint32_t stacks_record_whole(const struct call_frame *caller, struct unwinder *unwinder, struct stack_probes *probes)
 {
     struct trace trace;
     unwind_trace(caller, unwinder, &trace, probes);

@@ -7,10 +7,10 @@
 
 /* The caller's stack, or 0, with a loss counted, if there is no room for it. A new stack is cut the shorter the more
  * there are, so that a recursive program cannot make the table grow for ever. */
-uint32_t stacks_record(const struct frame *caller, struct unwinder *unwinder);
+uint32_t stacks_record(const struct call_frame *caller, struct unwinder *unwinder);
 
 /* The same, never cut short. */
-uint32_t stacks_record_whole(const struct frame *caller, struct unwinder *unwinder, struct stack_probes *probes);
+uint32_t stacks_record_whole(const struct call_frame *caller, struct unwinder *unwinder, struct stack_probes *probes);
 
 /* Brings a new segment up to date. */
 bool stacks_publish(void);

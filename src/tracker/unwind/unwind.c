@@ -5,7 +5,7 @@
 enum { MAX_RUNTIME_FRAMES = 32, MAX_PAGES_TO_PROBE = 16, MAX_SKIP_FRAMES_TO_LEARN = 4 };
 
 /* A fiber or a signal handler brings the thread to another stack, of which only the present page is known. */
-static struct stack_span begin(const struct frame *frame, const struct unwinder *unwinder)
+static struct stack_span begin(const struct call_frame *frame, const struct unwinder *unwinder)
 {
     const uintptr_t innermost = frame->sp - sizeof(uintptr_t);
     if (LIKELY(unwinder && innermost >= unwinder->span.start && innermost < unwinder->span.end))
@@ -26,7 +26,8 @@ static NEVER_INLINE bool extend(struct stack_span *span, uintptr_t lowest, uintp
     return true;
 }
 
-static NEVER_INLINE bool climb_by_rules(struct frame *frame, const struct frame_rules *rules, struct stack_span *span)
+static NEVER_INLINE bool climb_by_rules(struct call_frame *frame, const struct frame_rules *rules,
+                                        struct stack_span *span)
 {
     if (!registers_climb(frame, rules, span))
         return false;
@@ -36,10 +37,10 @@ static NEVER_INLINE bool climb_by_rules(struct frame *frame, const struct frame_
 }
 
 /* A caller's frame lies above its callee's, and the span never begins above the frame. */
-static inline bool climb(struct frame *frame, const struct site *site, struct step step, struct stack_span *span)
+static inline bool climb(struct call_frame *frame, const struct site *site, struct step step, struct stack_span *span)
 {
     if (UNLIKELY(step.base == STEP_BY_RULES)) {
-        struct frame copy = *frame; /* so that the frame can stay in registers */
+        struct call_frame copy = *frame; /* so that the frame can stay in registers */
         const bool climbed = climb_by_rules(&copy, &site->rules, span);
         *frame = copy;
         return climbed;
@@ -55,20 +56,20 @@ static inline bool climb(struct frame *frame, const struct site *site, struct st
     return frame->address != 0;
 }
 
-const struct site *unwind_to_program(const struct frame *caller, struct unwinder *unwinder)
+const struct site *unwind_to_program(const struct call_frame *caller, struct unwinder *unwinder)
 {
     struct site *const innermost = sites_find(caller->address), *site = innermost;
     if (!site->in_runtime)
         return site;
 
-    struct frame frame = *caller;
+    struct call_frame frame = *caller;
     struct stack_span span = begin(&frame, unwinder);
     struct skip_frame skip_frames[MAX_SKIP_FRAMES_TO_LEARN];
     size_t count = 0;
     bool in_chain = true; /* of frame records, which begins with the hook's */
     for (int depth = 0; site->in_runtime; depth++) {
         const struct step step = sites_step(site);
-        const struct frame before = frame;
+        const struct call_frame before = frame;
         if (depth == MAX_RUNTIME_FRAMES || !climb(&frame, site, step, &span))
             return innermost;
         in_chain &= step.base == STEP_FROM_FP && step.size == FRAME_RECORD_SIZE;
@@ -100,15 +101,15 @@ static void note_step(struct stack_probes *probes, struct step step, uintptr_t s
 }
 
 /* The function that starts a thread clears the frame pointer. */
-static bool ends_chain_of_records(const struct frame *frame, struct step step)
+static bool ends_chain_of_records(const struct call_frame *frame, struct step step)
 {
     return step.base == STEP_FROM_FP && frame->fp == 0;
 }
 
-void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace,
+void unwind_trace(const struct call_frame *caller, struct unwinder *unwinder, struct trace *trace,
                   struct stack_probes *probes)
 {
-    struct frame frame = *caller;
+    struct call_frame frame = *caller;
     struct step step;
     struct stack_span span = begin(&frame, unwinder);
     uintptr_t fp_slot = 0;

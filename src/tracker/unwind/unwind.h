@@ -8,7 +8,7 @@
 #include "wire/layout.h"
 
 /* A function's registers at a call that it made. */
-struct frame {
+struct call_frame {
     uintptr_t address, sp, fp;
 };
 
@@ -20,7 +20,7 @@ enum { FRAME_RECORD_SIZE = 2 * sizeof(void *) };
 #define CALLER_ADDRESS() ((uintptr_t)__builtin_return_address(0))
 #define CALLER_SP() ((uintptr_t)__builtin_frame_address(0) + FRAME_RECORD_SIZE)
 #define CALLER_FP() (*(const uintptr_t *)__builtin_frame_address(0))
-#define CALLER_FRAME() (&(const struct frame){CALLER_ADDRESS(), CALLER_SP(), CALLER_FP()})
+#define CALLER_FRAME() (&(const struct call_frame){CALLER_ADDRESS(), CALLER_SP(), CALLER_FP()})
 
 /* The part of a stack that is known to be mapped. */
 struct stack_span {
@@ -72,7 +72,7 @@ ALWAYS_INLINE bool unwind_try_to_skip(const struct unwinder *unwinder, uintptr_t
 }
 
 /* The innermost site outside the runtime, or else the innermost. */
-const struct site *unwind_to_program(const struct frame *caller, struct unwinder *unwinder);
+const struct site *unwind_to_program(const struct call_frame *caller, struct unwinder *unwinder);
 
 struct trace {
     uint32_t depth;
@@ -97,7 +97,7 @@ struct stack_probes {
 };
 
 /* `probes` may be NULL. */
-void unwind_trace(const struct frame *caller, struct unwinder *unwinder, struct trace *trace,
+void unwind_trace(const struct call_frame *caller, struct unwinder *unwinder, struct trace *trace,
                   struct stack_probes *probes);
 
 #endif

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What the tests of demands for assets share.
 
-# shellcheck source=tests/support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=tests/support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 export TZ=UTC
 
 # shellcheck disable=SC2034 # read by the tests

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What the tests of the command line share.
 
-# shellcheck source=tests/support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=tests/support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 export PATH=$BUILD_DIR/tests/cli:$BUILD_DIR/tests/budget:$PATH:/usr/sbin:/sbin
 unset LLM_LIBRARY
 

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Sourced by the tests that drive the real console in tmux, from an interactive shell.
 
-# shellcheck source=tests/support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=tests/support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 export PATH=$BUILD_DIR/tests/console:$PATH
 
 terminal() {

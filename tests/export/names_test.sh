@@ -1,7 +1,7 @@
 #!/bin/bash
 # The names that users' scripts, budgets and dashboards rest on. A line may be added to a fixture here, but never changed.
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 readonly DATA=$SOURCE_DIR/tests/support/data
 

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What the tests of frames and hitches share. Most functions here print lines for puppet.c.
 
-# shellcheck source=tests/support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=tests/support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 readonly PUPPET=$BUILD_DIR/tests/frames/puppet
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The benchmark's instruments: the driver, and the arithmetic behind the verdict.
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 race=$BUILD_DIR/contrib/bench/race
 summary=(awk -v 'mean_of=a b' -f "$SOURCE_DIR/contrib/bench/summary.awk" targets -)

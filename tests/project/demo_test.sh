@@ -1,7 +1,7 @@
 #!/bin/bash
 # The demo game, which is a new user's first screen and uses the whole API.
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 readonly MIB=$((1024 * 1024))
 

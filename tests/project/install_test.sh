@@ -1,7 +1,7 @@
 #!/bin/bash
 # What a user's program meets: the library's dependencies and symbols, and an installation.
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 library=$BUILD_DIR/.libs/libllm.so
 projects=$SOURCE_DIR/tests/project

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The benchmark's jobs are real programs that know nothing of the tracker.
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 # shellcheck source=../../contrib/bench/jobs.sh
 source "$SOURCE_DIR/contrib/bench/jobs.sh"
 

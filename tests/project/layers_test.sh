@@ -1,7 +1,7 @@
 #!/bin/bash
 # Includes flow one way, as doc/architecture.md draws them.
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 # A folder may include itself and what stands before it in its chain.
 chains=(

@@ -1,8 +1,8 @@
 #!/bin/bash
 # The manual keeps in step with the tables in the source, in both directions.
 # shellcheck disable=SC2016 # the backticks are Markdown's
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 doc=$SOURCE_DIR/doc
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The set-up scripts, with stand-ins for the programs that would change the machine.
-# shellcheck source=../support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=../support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 # stand_in NAME SCRIPT
 stand_in() {

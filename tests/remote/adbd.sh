@@ -5,8 +5,8 @@
 # in an empty network namespace with vsock refused, and start_adbd checks both first. It gets a PID namespace too, which
 # takes every process with it when the file ends.
 
-# shellcheck source=tests/support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=tests/support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 
 confined=(unshare --net --pid --fork --kill-child --mount-proc "$BUILD_DIR/tests/remote/android/policy")
 if [[ -z ${OUTER_NETWORK:-} && $(id -u) = 0 ]] && "${confined[@]}" true 2>/dev/null; then

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What the tracker's shell tests share.
 
-# shellcheck source=tests/support/lib_test.sh
-. "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=tests/support/lib.sh
+. "$SOURCE_DIR/tests/support/lib.sh"
 
 readonly PROBES=$BUILD_DIR/tests/tracker/probes
 # shellcheck disable=SC2034 # read by the tests

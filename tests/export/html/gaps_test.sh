@@ -1,8 +1,8 @@
 #!/bin/bash
 # What the report shows of figures that may be too low, in Chromium.
 
-# shellcheck source=tests/support/lib_test.sh
-source "$SOURCE_DIR/tests/support/lib_test.sh"
+# shellcheck source=tests/support/lib.sh
+source "$SOURCE_DIR/tests/support/lib.sh"
 # shellcheck source=tests/export/html/lib.sh
 source "$SOURCE_DIR/tests/export/html/lib.sh"
 

@@ -75,8 +75,6 @@ void alerts_gather(const struct console *console, struct alerts *alerts)
     warn(alerts, console->session.problem.text);
     if (console->screen == SCREEN_PICKER)
         warn(alerts, console->picker.problem.text);
-    if (console->views.out_of_memory)
-        warn(alerts, "the console is out of memory, so rows are missing; hide a group or lower stats.MaxPerGroup");
     for (size_t i = 0; i < console->views.budget_state.warning_count; i++)
         warn(alerts, console->views.budget_state.warnings[i].text);
     describe_fresh_hitch(console, &alerts->hitch);

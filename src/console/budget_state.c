@@ -1,21 +1,18 @@
 #include "console/budget_state.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
-#include <string.h>
-
-bool budget_state_adopt(struct budget_state *budget_state, const struct budget_limits *limits)
+void budget_state_set(struct budget_state *budget_state, const struct budget_limits *limits)
 {
     struct budgets *budgets = &budget_state->budgets;
     budget_state->baseline = limits->baseline;
     budget_state->tolerance = limits->tolerance;
     for (size_t i = 0; i < limits->budgets->count; i++) {
         struct budget copy = limits->budgets->items[i];
-        if (!MEM_RESERVE(budgets->items, budgets->capacity, budgets->count + 1) || !(copy.glob = strdup(copy.glob)))
-            return false;
+        copy.glob = xcopy_text(copy.glob);
+        XRESERVE(budgets->items, budgets->capacity, budgets->count + 1);
         budgets->items[budgets->count++] = copy;
     }
-    return true;
 }
 
 static struct error *next_warning(struct budget_state *budget_state)
@@ -41,15 +38,14 @@ static void compose_warnings(struct budget_state *budget_state)
                   budget_check_text(result->checks).text, unknown - 1);
 }
 
-/* A row of memory carries its peak so far, while a stat knows only its window. So the stats' peaks are handed on from
- * moment to moment, as long as those move forward in one process. */
-static bool capture_summary_moment(struct capture_summary *summary, struct capture_summary *stats,
-                                   const struct snapshot *moment)
+/* A memory row carries its peak so far, while a stat knows only its window. So the stats' peaks are handed on from one
+ * snapshot to the next, as long as time moves forward in one process. */
+static void summarize(struct capture_summary *summary, struct capture_summary *stats, const struct snapshot *moment)
 {
     if (moment->time < stats->end || moment->pid != stats->pid)
         capture_summary_free(stats);
     *summary = (struct capture_summary){.groups[CAPTURE_SUMMARY_STATS] = stats->groups[CAPTURE_SUMMARY_STATS]};
-    return capture_summary_add(summary, moment);
+    capture_summary_add(summary, moment);
 }
 
 static void keep_stats(struct capture_summary *stats, struct capture_summary *summary)
@@ -69,13 +65,9 @@ void budget_state_judge(struct budget_state *budget_state, const struct snapshot
         return;
     const struct budget_limits limits = {&budget_state->budgets, budget_state->baseline, budget_state->tolerance};
     struct capture_summary summary;
-    if (capture_summary_moment(&summary, &budget_state->stats, moment) &&
-        budget_result_judge(&budget_state->result, &limits, &summary)) {
-        compose_warnings(budget_state);
-    } else {
-        budget_result_free(&budget_state->result);
-        error_set(next_warning(budget_state), "the console is out of memory, so budgets are not checked");
-    }
+    summarize(&summary, &budget_state->stats, moment);
+    budget_result_judge(&budget_state->result, &limits, &summary);
+    compose_warnings(budget_state);
     keep_stats(&budget_state->stats, &summary);
 }
 

@@ -19,7 +19,7 @@ struct budget_state {
 };
 
 /* Copies the budgets. The baseline must outlast the struct. */
-bool budget_state_adopt(struct budget_state *budget_state, const struct budget_limits *limits);
+void budget_state_set(struct budget_state *budget_state, const struct budget_limits *limits);
 
 void budget_state_judge(struct budget_state *budget_state, const struct snapshot *moment);
 

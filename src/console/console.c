@@ -2,7 +2,7 @@
 #include "source/source_demands.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "console/commands/commands.h"
 #include "console/views/pages.h"
 
@@ -24,13 +24,7 @@ enum { DEFAULT_PAGE_WIDTH = 80 };
 
 struct console *console_open(struct source *source, struct launch *launch, int64_t now, struct error *error)
 {
-    struct console *console = mem_new(sizeof *console);
-    if (!console) {
-        if (source)
-            source_close(source);
-        error_set(error, "out of memory");
-        return NULL;
-    }
+    struct console *console = xalloc(1, sizeof *console);
     console->glyphs = glyphs_for_locale();
     console->opened = console->now = now;
     console->csv.interval = CSV_DEFAULT_INTERVAL;
@@ -46,7 +40,7 @@ struct console *console_open(struct source *source, struct launch *launch, int64
     if (!source) {
         console_show(console, launch ? SCREEN_LOG : SCREEN_PICKER);
     } else if (!console_attach(console, source, error)) {
-        mem_free(console);
+        free(console);
         return NULL;
     }
     return console;
@@ -57,12 +51,10 @@ void console_use_read_options(struct console *console, struct read_options *read
     console->read_options = read_options;
 }
 
-bool console_use_limits(struct console *console, const struct budget_limits *limits, struct error *error)
+void console_use_limits(struct console *console, const struct budget_limits *limits)
 {
-    if (!budget_state_adopt(&console->views.budget_state, limits))
-        return error_set(error, "out of memory");
+    budget_state_set(&console->views.budget_state, limits);
     console_rebuild(console);
-    return true;
 }
 
 bool console_close(struct console *console, struct error *error)
@@ -72,7 +64,7 @@ bool console_close(struct console *console, struct error *error)
     view_stack_free(&console->views);
     picker_free(&console->picker);
     page_free(&console->page);
-    mem_free(console);
+    free(console);
     return closed;
 }
 

@@ -18,7 +18,7 @@ struct console *console_open(struct source *source, struct launch *launch, int64
 void console_use_read_options(struct console *console, struct read_options *read_options);
 
 /* The budgets to show. A baseline must outlast the console. */
-bool console_use_limits(struct console *console, const struct budget_limits *limits, struct error *error);
+void console_use_limits(struct console *console, const struct budget_limits *limits);
 
 /* Closes the CSV files, which can fail, and frees the console either way. */
 bool console_close(struct console *console, struct error *error);

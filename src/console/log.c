@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,9 +83,9 @@ void log_read(struct log *log, struct page *page)
     log_poll(log);
     log->seen = log->size;
     const int64_t skipped = log->size > TAIL_SIZE ? log->size - TAIL_SIZE : 0;
-    char *tail = malloc(TAIL_SIZE);
+    char *tail = xresize(NULL, TAIL_SIZE);
     const int fd = open(log->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const ssize_t size = tail && fd >= 0 ? pread(fd, tail, (size_t)(log->size - skipped), skipped) : -1;
+    const ssize_t size = fd >= 0 ? pread(fd, tail, (size_t)(log->size - skipped), skipped) : -1;
 
     struct error note;
     if (size < 0) {

@@ -17,12 +17,11 @@ struct printer {
     struct console *console;
     struct grid row;
     FILE *out;
-    bool out_of_memory;
 };
 
 static struct pen begin_row(struct printer *printer, int width)
 {
-    printer->out_of_memory |= !grid_reset(&printer->row, width, 1);
+    grid_reset(&printer->row, width, 1);
     return pen_at(&printer->row, 0, 0);
 }
 
@@ -114,8 +113,6 @@ static bool run_all(struct console *console, char *const lines[], size_t count, 
     if (done)
         print_view(&printer);
     grid_free(&printer.row);
-    if (done && printer.out_of_memory)
-        return error_set(error, "out of memory");
     if (done && (fflush(out) != 0 || ferror(out)))
         return error_set(error, "cannot write the view: %s", strerror(errno));
     return done;

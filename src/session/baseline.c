@@ -10,14 +10,14 @@ bool baseline_set(struct baseline *baseline, const struct snapshot *moment)
     struct snapshot lighter = *moment;
     lighter.site_usage_count = lighter.tables.count = 0;
     baseline_clear(baseline);
-    bool whole = snapshot_copy(&baseline->moment, &lighter);
+    snapshot_copy(&baseline->moment, &lighter);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        for (size_t i = 0; whole && i < moment->groups[id].count; i++)
-            whole = name_map_put(&baseline->rows[id], moment->groups[id].rows[i].name, i);
-    baseline->set = whole;
+        for (size_t i = 0; i < moment->groups[id].count; i++)
+            name_map_put(&baseline->rows[id], moment->groups[id].rows[i].name, i);
+    baseline->set = true;
     baseline->has_code = moment->function_usage_count > 0 || moment->groups[GROUP_FUNCTIONS].on ||
                          moment->groups[GROUP_PLATFORM_FUNCTIONS].on;
-    return whole;
+    return true;
 }
 
 void baseline_clear(struct baseline *baseline)

@@ -12,7 +12,6 @@ struct baseline {
     struct name_map rows[GROUP_COUNT];
 };
 
-/* Out of memory, it fails and is left unset. */
 bool baseline_set(struct baseline *baseline, const struct snapshot *moment);
 void baseline_clear(struct baseline *baseline);
 

@@ -1,7 +1,7 @@
 #include "session/leaks.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "session/leak_trend.h"
 #include "snapshot/row_values.h"
 
@@ -52,7 +52,6 @@ struct search_context {
     struct verdict *verdicts;
     bool has_code; /* the moment has shares, so rows of code may have been grafted on */
     bool judging;  /* or else it only follows the rows */
-    bool out_of_memory;
 };
 
 static void forget_places(struct leaks *leaks)
@@ -72,8 +71,8 @@ void leaks_clear(struct leaks *leaks)
 static struct suspect *add_suspect(struct leaks *leaks, const char *key)
 {
     const size_t at = leaks->index.count;
-    if (!MEM_RESERVE(leaks->suspects, leaks->capacity, at + 1) || !name_map_put(&leaks->index, key, at))
-        return NULL;
+    XRESERVE(leaks->suspects, leaks->capacity, at + 1);
+    name_map_put(&leaks->index, key, at);
     leaks->suspects[at] = (struct suspect){.key = name_map_name(&leaks->index, at), .changed = leaks->newest};
     return &leaks->suspects[at];
 }
@@ -85,7 +84,7 @@ static void take_past(struct suspect *to, const struct suspect *from)
     to->key = key;
 }
 
-static bool prune(struct leaks *leaks)
+static void prune(struct leaks *leaks)
 {
     struct name_map index = leaks->index;
     struct suspect *suspects = leaks->suspects;
@@ -94,18 +93,11 @@ static bool prune(struct leaks *leaks)
     leaks->capacity = 0;
     leaks->pruned = leaks->newest;
     forget_places(leaks);
-    bool whole = true;
-    for (size_t i = 0; whole && i < index.count; i++) {
-        if (leaks->newest - suspects[i].changed >= STILL_TIME)
-            continue;
-        struct suspect *kept = add_suspect(leaks, suspects[i].key);
-        whole = kept != NULL;
-        if (kept)
-            take_past(kept, &suspects[i]);
-    }
+    for (size_t i = 0; i < index.count; i++)
+        if (leaks->newest - suspects[i].changed < STILL_TIME)
+            take_past(add_suspect(leaks, suspects[i].key), &suspects[i]);
     name_map_free(&index);
     mem_free(suspects);
-    return whole;
 }
 
 static char letter_of(const struct search_context *search)
@@ -124,11 +116,7 @@ static struct suspect *look_up(struct search_context *search, const char *name, 
         leaks->next = at + 1;
         return &leaks->suspects[at];
     }
-    if (!add || leaks->index.count >= LEAKS_MAX_ROWS)
-        return NULL;
-    struct suspect *suspect = add_suspect(leaks, key);
-    search->out_of_memory |= !suspect;
-    return suspect;
+    return add && leaks->index.count < LEAKS_MAX_ROWS ? add_suspect(leaks, key) : NULL;
 }
 
 /* The pointer holds until the next call. Rows seldom move from one moment to the next, so trying them in order saves
@@ -189,7 +177,7 @@ static void weigh(struct search_context *search)
     struct name_map functions = {0};
     for (size_t i = 0; i < group->count; i++)
         if (tag_above(search, i) != NO_PARENT)
-            search->out_of_memory |= !name_map_put(&functions, group->rows[i].name, i);
+            name_map_put(&functions, group->rows[i].name, i);
 
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
@@ -369,15 +357,14 @@ static void name_the_rest(const struct search_context *search)
 }
 
 /* With no code each row stands for itself, so there is nothing to weigh. Nearly all of a file passes through here. */
-__attribute__((flatten)) static bool follow_rows(struct search_context search)
+__attribute__((flatten)) static void follow_rows(struct search_context search)
 {
     const struct row *rows = search.group->rows;
     for (size_t i = 0, count = search.group->count; i < count; i++)
         follow_row(&search, i, (double)rows[i].bytes, doubt_of(&rows[i]));
-    return !search.out_of_memory;
 }
 
-static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id, bool judging)
+static void inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id, bool judging)
 {
     struct search_context search = {.has_code = moment->function_usage_count > 0,
                                     .judging = judging,
@@ -386,13 +373,11 @@ static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum gro
                                     .group = &moment->groups[id]};
     search.noted =
         row_memo_open(id == GROUP_DEFAULT ? &leaks->default_suspects : &leaks->platform_suspects, search.group);
-    if (!search.noted)
-        return false;
-    if (!judging && !search.has_code)
-        return follow_rows(search);
-    search.verdicts = calloc(search.group->count + 1, sizeof *search.verdicts);
-    if (!search.verdicts)
-        return false;
+    if (!judging && !search.has_code) {
+        follow_rows(search);
+        return;
+    }
+    search.verdicts = xalloc(search.group->count, sizeof *search.verdicts);
     weigh(&search);
     for (size_t i = 0; i < search.group->count; i++)
         judge(&search, i);
@@ -403,7 +388,6 @@ static bool inquire(struct leaks *leaks, const struct snapshot *moment, enum gro
             name_the_rest(&search);
     }
     free(search.verdicts);
-    return !search.out_of_memory;
 }
 
 static bool take(struct leaks *leaks, const struct snapshot *moment, bool judging)
@@ -415,9 +399,11 @@ static bool take(struct leaks *leaks, const struct snapshot *moment, bool judgin
         return true;
     leaks->newest = moment->time;
     leaks->count = 0;
-    if (leaks->index.count >= LEAKS_MAX_ROWS && leaks->newest - leaks->pruned >= STILL_TIME && !prune(leaks))
-        return false;
-    return inquire(leaks, moment, GROUP_PLATFORM, judging) && inquire(leaks, moment, GROUP_DEFAULT, judging);
+    if (leaks->index.count >= LEAKS_MAX_ROWS && leaks->newest - leaks->pruned >= STILL_TIME)
+        prune(leaks);
+    inquire(leaks, moment, GROUP_PLATFORM, judging);
+    inquire(leaks, moment, GROUP_DEFAULT, judging);
+    return true;
 }
 
 bool leaks_add(struct leaks *leaks, const struct snapshot *moment)

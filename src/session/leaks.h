@@ -32,8 +32,7 @@ struct leaks {
     struct row_memo default_suspects, platform_suspects;
 };
 
-/* Takes a grafted moment. One of another program image begins anew, and one that is not the newest is left out. Fails
- * only when out of memory. */
+/* Takes a grafted moment. One of another program image begins anew, and one that is not the newest is left out. */
 bool leaks_add(struct leaks *leaks, const struct snapshot *moment);
 
 /* Quicker, for a moment that another follows at once: nothing is found in it. */

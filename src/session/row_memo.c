@@ -1,11 +1,10 @@
 #include "session/row_memo.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 uint32_t *row_memo_open(struct row_memo *memo, const struct group *group)
 {
-    if (!MEM_RESERVE(memo->numbers, memo->capacity, group->count + 1))
-        return NULL;
+    XRESERVE(memo->numbers, memo->capacity, group->count + 1);
     if (group->rows_version == 0 || group->rows_version != memo->rows_version)
         for (size_t i = 0; i < group->count; i++)
             memo->numbers[i] = NOT_NOTED;

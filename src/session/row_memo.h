@@ -13,8 +13,7 @@ struct row_memo {
     size_t capacity;
 };
 
-/* The numbers by row, for the caller to fill in. They are all NOT_NOTED if the rows may have changed. NULL when out of
- * memory. */
+/* The numbers by row, for the caller to fill in. They are all NOT_NOTED if the rows may have changed. */
 uint32_t *row_memo_open(struct row_memo *memo, const struct group *group);
 
 /* Leaves it empty and usable. */

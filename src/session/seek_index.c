@@ -1,6 +1,6 @@
 #include "session/seek_index.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
 static size_t length_of(const struct stage *stage)
@@ -21,15 +21,15 @@ bool seek_index_finish(struct seek_index *seek_index, const struct trends *trend
         return true;
     trends_free(shortest->trends);
     *shortest = (struct stage){seek_index->image, first, seek_index->count - 1, trends_copy(trends)};
-    return shortest->trends != NULL;
+    return true;
 }
 
 bool seek_index_add(struct seek_index *seek_index, const struct snapshot *moment, const struct trends *trends)
 {
     const size_t count = seek_index->count;
-    if (!MEM_RESERVE(seek_index->times, seek_index->capacity, count + 1) ||
-        (trends_would_coarsen(trends, moment) && !seek_index_finish(seek_index, trends)))
-        return false;
+    XRESERVE(seek_index->times, seek_index->capacity, count + 1);
+    if (trends_would_coarsen(trends, moment))
+        seek_index_finish(seek_index, trends);
     if (moment->started != seek_index->started)
         seek_index->image = count;
     seek_index->started = moment->started;

@@ -22,8 +22,7 @@ struct seek_index {
     int64_t started;
 };
 
-/* Call it for each moment before that is added to the trends, and seek_index_finish after the last. Both fail only when
- * out of memory. */
+/* Call it for each moment before that is added to the trends, and seek_index_finish after the last. */
 bool seek_index_add(struct seek_index *seek_index, const struct snapshot *moment, const struct trends *trends);
 bool seek_index_finish(struct seek_index *seek_index, const struct trends *trends);
 void seek_index_free(struct seek_index *seek_index);
@@ -42,7 +41,6 @@ struct seek_plan {
 
 struct seek_plan seek_index_plan(const struct seek_index *seek_index, size_t wanted);
 
-/* NULL when out of memory. */
 struct trends *seek_index_resume(const struct seek_index *seek_index, struct seek_plan plan);
 
 #endif

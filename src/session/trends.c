@@ -1,8 +1,8 @@
 #include "session/trends.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/name_map.h"
+#include "base/xalloc.h"
 #include "session/code_rows.h"
 #include "session/row_memo.h"
 #include "snapshot/row_values.h"
@@ -59,50 +59,44 @@ static int64_t *slot_of(const struct trend_rows *table, enum trends_range range,
 static void free_table(struct trend_rows *table)
 {
     name_map_free(&table->index);
-    mem_free(table->lines);
+    free(table->lines);
     row_memo_free(&table->series_of_rows);
     *table = (struct trend_rows){0};
 }
 
-static bool grow_table(struct trend_rows *table)
+static void grow_table(struct trend_rows *table)
 {
     enum { CACHE_LINE = 8 }; /* an odd number of them keeps one series' values from evicting each other */
     const size_t capacity = ((table->capacity / CACHE_LINE * 3 / 2 + 1) | 1) * CACHE_LINE;
-    int64_t *lines = mem_resize(NULL, LINES * capacity * sizeof *lines);
-    if (!lines)
-        return false;
+    int64_t *lines = xresize(NULL, LINES * capacity * sizeof *lines);
     for (size_t line = 0; table->lines && line < LINES; line++)
         memcpy(lines + line * capacity, line_of(table, line), table->index.count * sizeof *lines);
-    mem_free(table->lines);
+    free(table->lines);
     table->lines = lines;
     table->capacity = capacity;
-    return true;
 }
 
-/* NO_SERIES when out of memory. */
 static size_t add_series(struct trend_rows *table, const char *name)
 {
     const size_t series = table->index.count;
-    if ((series == table->capacity && !grow_table(table)) || !name_map_put(&table->index, name, series))
-        return NO_SERIES;
+    if (series == table->capacity)
+        grow_table(table);
+    name_map_put(&table->index, name, series);
     for (size_t line = 0; line < LINES; line++)
         line_of(table, line)[series] = UNAVAILABLE;
     return series;
 }
 
 /* Copies the series whose latest value is `least` or more. */
-static bool copy_table(struct trend_rows *to, const struct trend_rows *from, int64_t least)
+static void copy_table(struct trend_rows *to, const struct trend_rows *from, int64_t least)
 {
     for (size_t series = 0; series < from->index.count; series++) {
         if (line_of(from, LATEST)[series] < least)
             continue;
         const size_t copy = add_series(to, name_map_name(&from->index, series));
-        if (copy == NO_SERIES)
-            return false;
         for (size_t line = 0; line < LINES; line++)
             line_of(to, line)[copy] = line_of(from, line)[series];
     }
-    return true;
 }
 
 static void forget_latest(struct trend_rows *table)
@@ -113,22 +107,15 @@ static void forget_latest(struct trend_rows *table)
 
 struct trends *trends_new(void)
 {
-    return mem_new(sizeof(struct trends));
+    return xalloc(1, sizeof(struct trends));
 }
 
 struct trends *trends_copy(const struct trends *trends)
 {
-    struct trends *copy = trends_new();
-    if (!copy)
-        return NULL;
-    *copy = *trends;
+    struct trends *copy = xcopy(trends, sizeof *trends);
     memset(copy->tables, 0, sizeof copy->tables);
-    for (size_t i = 0; i < TABLES; i++) {
-        if (!copy_table(&copy->tables[i], &trends->tables[i], UNAVAILABLE)) {
-            trends_free(copy);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < TABLES; i++)
+        copy_table(&copy->tables[i], &trends->tables[i], UNAVAILABLE);
     return copy;
 }
 
@@ -136,7 +123,7 @@ void trends_free(struct trends *trends)
 {
     for (size_t i = 0; trends && i < TABLES; i++)
         free_table(&trends->tables[i]);
-    mem_free(trends);
+    free(trends);
 }
 
 static void begin_anew(struct trends *trends, const struct snapshot *moment)
@@ -221,13 +208,11 @@ static size_t find_series(const struct trend_rows *table, const char *name, size
     return name_map_get(&table->index, name, &series) ? series : NO_SERIES;
 }
 
-static bool record(struct trends *trends, struct trend_rows *table, const struct group *group, const int64_t *values,
+static void record(struct trends *trends, struct trend_rows *table, const struct group *group, const int64_t *values,
                    int64_t *scratch)
 {
     forget_latest(table);
     uint32_t *noted = row_memo_open(&table->series_of_rows, group);
-    if (!noted)
-        return false;
     const int64_t floor = find_floor(values, scratch, group->count);
     const size_t all_slot = trends->axes[TRENDS_ALL].used - 1, minute_slot = trends->axes[TRENDS_LAST_MINUTE].used - 1;
     for (size_t i = 0, next = 0, count = group->count; i < count; i++) {
@@ -239,8 +224,6 @@ static bool record(struct trends *trends, struct trend_rows *table, const struct
             if (value < floor || (value == floor && table->index.count >= TRENDS_MAX_ROWS))
                 continue;
             series = add_series(table, group->rows[i].name);
-            if (series == NO_SERIES)
-                return false;
         }
         noted[i] = (uint32_t)series;
         next = series + 1;
@@ -251,21 +234,19 @@ static bool record(struct trends *trends, struct trend_rows *table, const struct
         *minute = value_max(*minute, value);
     }
     if (table->index.count <= (size_t)2 * TRENDS_MAX_ROWS)
-        return true;
+        return;
 
     struct trend_rows largest = {0};
-    const bool whole = floor == INT64_MAX || copy_table(&largest, table, floor + 1);
+    if (floor < INT64_MAX)
+        copy_table(&largest, table, floor + 1);
     free_table(table);
     *table = largest;
-    return whole;
 }
 
-static bool record_group(struct trends *trends, const struct snapshot *moment, enum group_id id)
+static void record_group(struct trends *trends, const struct snapshot *moment, enum group_id id)
 {
     const struct group *group = &moment->groups[id];
-    int64_t *whole = malloc((3 * group->count + 1) * sizeof *whole);
-    if (!whole)
-        return false;
+    int64_t *whole = xresize(NULL, 3 * group->count * sizeof *whole);
     int64_t *own = whole + group->count, *scratch = own + group->count;
     const struct row *row = group->rows;
     const bool has_code = moment->function_usage_count > 0;
@@ -276,11 +257,10 @@ static bool record_group(struct trends *trends, const struct snapshot *moment, e
         if (parent < i && !(has_code && code_row_is_code(row->name)))
             own[parent] = value_subtract(own[parent] == UNAVAILABLE ? whole[parent] : own[parent], whole[i]);
     }
-    const bool done = record(trends, &trends->tables[table_of(id, TRENDS_WHOLE)], group, whole, scratch) &&
-                      (id >= GROUP_FIRST_SET || /* a set is flat */
-                       record(trends, &trends->tables[table_of(id, TRENDS_OWN)], group, own, scratch));
+    record(trends, &trends->tables[table_of(id, TRENDS_WHOLE)], group, whole, scratch);
+    if (id < GROUP_FIRST_SET) /* a set is flat */
+        record(trends, &trends->tables[table_of(id, TRENDS_OWN)], group, own, scratch);
     free(whole);
-    return done;
 }
 
 bool trends_add(struct trends *trends, const struct snapshot *moment)
@@ -296,8 +276,7 @@ bool trends_add(struct trends *trends, const struct snapshot *moment)
         advance(trends, range, moment->time);
     trends->newest = moment->time;
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (!record_group(trends, moment, id))
-            return false;
+        record_group(trends, moment, id);
     return true;
 }
 
@@ -324,7 +303,7 @@ int64_t trends_fork_time(const struct trends *trends, int64_t wanted)
 struct trends *trends_cut(const struct trends *trends, int64_t last_moment)
 {
     struct trends *cut = trends_copy(trends);
-    if (!cut || !cut->begun)
+    if (!cut->begun)
         return cut;
     cut->newest = within(trends, last_moment);
     struct axis *all = &cut->axes[TRENDS_ALL];

@@ -22,16 +22,15 @@ struct trends *trends_new(void);
 struct trends *trends_copy(const struct trends *trends);
 void trends_free(struct trends *trends);
 
-/* A moment of another program image begins the trends anew, and one older than the newest is left out. Fails only
- * when out of memory. */
+/* A moment of another program image begins the trends anew, and one older than the newest is left out. */
 bool trends_add(struct trends *trends, const struct snapshot *moment);
 
 /* Whether adding that moment would lose detail, by making the slots wider or by beginning anew. */
 bool trends_would_coarsen(const struct trends *trends, const struct snapshot *moment);
 
 /* Two steps lead back to the trends as it stood at an earlier time. trends_fork_time gives a time before that one.
- * Take the last moment before it, cut the trends there, and add the moments again from that one on. The cut is a copy,
- * or NULL when out of memory. */
+ * Take the last moment before it, cut the trends there, and add the moments again from that one on. The cut is a copy.
+ */
 int64_t trends_fork_time(const struct trends *trends, int64_t wanted);
 struct trends *trends_cut(const struct trends *trends, int64_t last_moment);
 

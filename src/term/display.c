@@ -116,9 +116,9 @@ void display_close(void)
     screen = NULL;
 }
 
-bool display_begin(struct grid *grid)
+void display_begin(struct grid *grid)
 {
-    return grid_reset(grid, getmaxx(stdscr), getmaxy(stdscr));
+    grid_reset(grid, getmaxx(stdscr), getmaxy(stdscr));
 }
 
 void display_show(const struct grid *grid)

@@ -9,7 +9,7 @@ bool display_open(struct error *error);
 void display_close(void);
 
 /* Makes the grid blank and as large as the window. */
-bool display_begin(struct grid *grid);
+void display_begin(struct grid *grid);
 
 /* Sends what differs from the last time. */
 void display_show(const struct grid *grid);

@@ -7,12 +7,12 @@
 
 enum { USUAL_WIDTH = 80, USUAL_HEIGHT = 24 };
 
-bool plain_begin(struct grid *grid)
+void plain_begin(struct grid *grid)
 {
     struct winsize window;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0 || window.ws_row < 2)
         window = (struct winsize){.ws_col = USUAL_WIDTH, .ws_row = USUAL_HEIGHT};
-    return grid_reset(grid, window.ws_col, window.ws_row - 1);
+    grid_reset(grid, window.ws_col, window.ws_row - 1);
 }
 
 void plain_show(const struct grid *grid)

@@ -6,7 +6,7 @@
 #include "console/console.h"
 
 /* Blanks the grid, at the window's size less the prompt. */
-bool plain_begin(struct grid *grid);
+void plain_begin(struct grid *grid);
 void plain_show(const struct grid *grid);
 
 /* Leaves the prompt's line. */

@@ -23,7 +23,7 @@ enum { MOST_KEYS_PER_FRAME = 256 };
 
 /* A way to hold the conversation. */
 struct term_ops {
-    bool (*begin)(struct grid *grid);
+    void (*begin)(struct grid *grid);
     void (*show)(const struct grid *grid);
     bool (*read)(struct console *console);
     bool redraws; /* without being asked */
@@ -53,13 +53,11 @@ static bool wait_for_input(int64_t due)
     return input.revents == POLLIN && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
-static bool draw(struct console *console, const struct term_ops *ops, struct grid *grid, struct error *error)
+static void draw(struct console *console, const struct term_ops *ops, struct grid *grid)
 {
-    if (!ops->begin(grid))
-        return error_set(error, "out of memory for a window of this size");
+    ops->begin(grid);
     console_draw(console, grid);
     ops->show(grid);
-    return true;
 }
 
 /* Returns whether there was any. */
@@ -73,44 +71,36 @@ static bool take_input(struct console *console, const struct term_ops *ops)
     return count > 0;
 }
 
-static bool converse(struct console *console, const struct term_ops *ops, struct error *error)
+static void converse(struct console *console, const struct term_ops *ops)
 {
     struct grid grid = {0};
-    bool drawn = draw(console, ops, &grid, error);
+    draw(console, ops, &grid);
     rss_poller_allow_errands(true);
-    while (drawn && !term_signals_asked_to_end()) {
+    while (!term_signals_asked_to_end()) {
         const bool refreshed = console_tick(console, clock_now());
         const bool typed = take_input(console, ops);
         if (console_has_quit(console))
             break;
         if (typed || (refreshed && ops->redraws))
-            drawn = draw(console, ops, &grid, error);
+            draw(console, ops, &grid);
         if (!wait_for_input(typed ? 0 : console_due(console)))
             break;
     }
     rss_poller_allow_errands(false);
     grid_free(&grid);
-    return drawn;
 }
 
 static bool converse_on_screen(struct console *console, struct error *error)
 {
     if (!editor_open(console, error))
         return false;
-    bool done = display_open(error);
+    const bool done = display_open(error);
     if (done) {
         term_signals_terminal();
-        done = converse(console, &full_screen, error);
+        converse(console, &full_screen);
         display_close();
     }
     editor_close();
-    return done;
-}
-
-static bool converse_by_lines(struct console *console, struct error *error)
-{
-    const bool done = converse(console, &line_by_line, error);
-    plain_end();
     return done;
 }
 
@@ -119,7 +109,11 @@ static bool take_terminal(struct console *console, struct error *error)
     bool addressable;
     if (!terminfo_probe(&addressable, error))
         return false;
-    return addressable ? converse_on_screen(console, error) : converse_by_lines(console, error);
+    if (addressable)
+        return converse_on_screen(console, error);
+    converse(console, &line_by_line);
+    plain_end();
+    return true;
 }
 
 /* ssh hands on the name of the user's locale, which this machine may lack. The name still tells whether the terminal
@@ -144,11 +138,12 @@ bool term_run(struct source *source, struct read_options *read_options, const st
     if (!console)
         return false;
     console_use_read_options(console, read_options);
+    console_use_limits(console, limits);
 
     /* The signals stay caught until the CSV files are closed. */
     term_signals_begin();
     struct error closing;
-    bool done = console_use_limits(console, limits, error) && take_terminal(console, error);
+    bool done = take_terminal(console, error);
     done = console_close(console, done ? error : &closing) && done;
     term_signals_end();
     return done;

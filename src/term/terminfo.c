@@ -1,6 +1,6 @@
 #include "term/terminfo.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "term/builtin.h"
 
 #include <curses.h>
@@ -26,7 +26,7 @@ static const char *capability(const char *name)
 static char *use_description(const char *description)
 {
     const char *own = getenv("TERMINFO");
-    char *saved = own ? strdup(own) : NULL;
+    char *saved = own ? xcopy_text(own) : NULL;
     if (description)
         setenv("TERMINFO", description, 1);
     return saved;

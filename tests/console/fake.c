@@ -72,7 +72,6 @@ static struct row *add(struct snapshot *snapshot, enum group_id group, const cha
                        int64_t bytes)
 {
     struct row *row = snapshot_add_row(snapshot, group, snapshot_text(snapshot, name, strlen(name)), kind);
-    ck_assert_ptr_nonnull(row);
     row->bytes = row->peak = bytes;
     return row;
 }
@@ -190,7 +189,7 @@ static enum read_result next_past(struct source *source, struct snapshot *snapsh
     struct fake_source *fake = (struct fake_source *)source;
     if (fake->next_past == game.ring_count)
         return READ_END;
-    ck_assert(snapshot_copy(snapshot, &game.ring[fake->next_past++]));
+    snapshot_copy(snapshot, &game.ring[fake->next_past++]);
     return READ_OK;
 }
 
@@ -257,7 +256,6 @@ struct source *fake_open(bool as_recording)
         kind->request_frames = request_frames;
     }
     struct fake_source *fake = mem_new(sizeof *fake);
-    ck_assert_ptr_nonnull(fake);
     fake->source.kind = kind;
     return &fake->source;
 }

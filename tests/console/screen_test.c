@@ -27,7 +27,7 @@ static FILE *out;
 
 static void draw(void)
 {
-    ck_assert(grid_reset(&grid, width, height));
+    grid_reset(&grid, width, height);
     console_draw(console, &grid);
 }
 

@@ -73,7 +73,8 @@ static double play(series *fill, int from, int until)
         add_row("Untagged", ROW_TAG, 0);
         fill(step / 2.0);
         add_row("Total", ROW_TOTAL, (double)moment.groups[GROUP_DEFAULT].rows[0].bytes);
-        ck_assert(add_code_rows(&moment) && leaks_add(&leaks, &moment));
+        add_code_rows(&moment);
+        leaks_add(&leaks, &moment);
         if (leaks.count > 0 && first < 0)
             first = step / 2.0;
     }
@@ -329,7 +330,7 @@ START_TEST(rows_that_come_and_go_do_not_pile_up_or_hide_a_later_leak)
         }
         if (second >= 250)
             add_row("Late", ROW_TAG, second * MIB);
-        ck_assert(leaks_add(&leaks, &moment));
+        leaks_add(&leaks, &moment);
         ck_assert_uint_le(leaks.index.count, LEAKS_MAX_ROWS);
     }
     expect_only("Late", MIB, 0.05);
@@ -348,7 +349,7 @@ START_TEST(a_leak_keeps_its_past_when_still_rows_make_way_within_one_rows_versio
             add_row(name, ROW_TAG, i == 100 ? (1 + second) * MIB : MIB);
         }
         moment.groups[GROUP_DEFAULT].rows_version = rows_version;
-        ck_assert(leaks_add(&leaks, &moment));
+        leaks_add(&leaks, &moment);
     }
     expect_only("100", MIB, 0.05);
     ck_assert_int_ge(leaks.found[0].duration, 180 * SECOND);

@@ -38,7 +38,7 @@ static void add_moment(int64_t time, int64_t bytes)
     snapshot_reset(&moment);
     moment.time = time;
     add_row(GROUP_DEFAULT, "A", bytes);
-    ck_assert(trends_add(trends, &moment));
+    trends_add(trends, &moment);
 }
 
 static void expect_trend(enum trends_range range, const char *name, const int64_t expected[4])
@@ -103,7 +103,7 @@ START_TEST(another_program_image_begins_anew)
     add_moment(0, 99);
     moment.started = moment.time = 50 * SECOND;
     moment.groups[GROUP_DEFAULT].rows[0].bytes = 1;
-    ck_assert(trends_add(trends, &moment));
+    trends_add(trends, &moment);
     expect_trend(TRENDS_ALL, "A", (int64_t[]){1, 1, 1, 1});
     ck_assert_int_eq(trends_span(trends, TRENDS_ALL), 0);
 }
@@ -129,7 +129,7 @@ START_TEST(of_100000_changing_names_only_the_largest_are_kept)
             snprintf(name, sizeof name, "%d", i);
             add_row(GROUP_ASSETS, name, (i + round * SHIFT) % NAMES);
         }
-        ck_assert(trends_add(trends, &moment));
+        trends_add(trends, &moment);
     }
     int kept = 0;
     for (int i = 0; i < NAMES; i++) {
@@ -166,7 +166,7 @@ static int64_t add_random_tags(unsigned *seed, int count)
                                                                           .bytes = part});
         }
     }
-    ck_assert(add_code_rows(&moment));
+    add_code_rows(&moment);
     return heap;
 }
 
@@ -185,11 +185,11 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
     const int64_t heap = add_random_tags(&seed, 200);
     struct folds folds = {0};
     for (int i = 0; i < 20; i++)
-        ck_assert(folds_set(&folds, GROUP_DEFAULT, moment.groups[GROUP_DEFAULT].rows[rand_r(&seed) % 200].name, true));
+        folds_set(&folds, GROUP_DEFAULT, moment.groups[GROUP_DEFAULT].rows[rand_r(&seed) % 200].name, true);
     for (int i = 0; i < 200; i += 3) {
         const struct line line = {.kind = i % 2 ? LINE_SELF : LINE_ROW,
                                   .path = moment.groups[GROUP_DEFAULT].rows[i].name};
-        ck_assert(folds_set_line(&folds, &line, false));
+        folds_set_line(&folds, &line, false);
     }
     const struct tree_options options = {.auto_expand = 2,
                                          .sort = _i % 2 ? VALUE_BYTES : VALUE_NONE,
@@ -199,7 +199,7 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
                                          .folds = &folds,
                                          .baseline = &(struct baseline){0}};
     struct tree tree = {0};
-    ck_assert(tree_add_group(&tree, &moment, GROUP_DEFAULT, &options));
+    tree_add_group(&tree, &moment, GROUP_DEFAULT, &options);
     ck_assert_int_eq(sum_of_level(&tree, 1, 0), heap);
     for (size_t i = 1; i < tree.count; i++)
         if (tree.lines[i].fold == FOLD_OPEN)
@@ -214,7 +214,7 @@ START_TEST(a_new_row_grew_from_nothing_unless_its_set_was_off)
     struct baseline baseline = {0};
     int64_t figures[VALUE_COUNT];
     add_moment(0, 10);
-    ck_assert(baseline_set(&baseline, &moment));
+    baseline_set(&baseline, &moment);
     baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "A", .bytes = 4}, figures);
     ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], -6);
     baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "B", .bytes = 4}, figures);
@@ -231,7 +231,7 @@ START_TEST(the_album_of_a_week_is_bounded_and_keeps_both_ends)
     const int64_t week = 7 * (86400 * SECOND), step = 60 * SECOND;
     for (int64_t time = 0; time <= week; time += step) {
         moment.time = time;
-        ck_assert(snapshot_history_add(&past, &moment, SECOND));
+        snapshot_history_add(&past, &moment, SECOND);
     }
     ck_assert_uint_eq(past.count, SNAPSHOT_HISTORY_MOMENTS);
     ck_assert_int_eq(past.moments[0].time, 0);
@@ -249,7 +249,7 @@ START_TEST(the_album_keeps_fewer_of_large_moments)
     for (int i = 0; i < 20000; i++)
         add_row(GROUP_ASSETS, "an asset", i);
     for (; moment.time < 20 * SECOND; moment.time += SECOND)
-        ck_assert(snapshot_history_add(&past, &moment, 0));
+        snapshot_history_add(&past, &moment, 0);
     ck_assert_uint_le(past.count * 20000 * sizeof(struct row), SNAPSHOT_HISTORY_BYTES);
     snapshot_history_clear(&past);
 }

@@ -90,7 +90,7 @@ START_TEST(a_jump_shows_the_figures_and_trends_of_reading_in_order)
     static struct lines expected[MOMENTS], got;
     struct trends *trends = trends_new();
     for (int i = 0; i < MOMENTS; i++) {
-        ck_assert(trends_add(trends, &moments[i]));
+        trends_add(trends, &moments[i]);
         read_trends(trends, &expected[i]);
     }
     trends_free(trends);
@@ -117,9 +117,10 @@ START_TEST(a_jump_reads_a_small_part_of_the_file)
     snapshot_reset(&moment);
     for (int i = 0; i < DAY; i++) {
         moment.time = START + 5 * SECOND * i;
-        ck_assert(seek_index_add(&seek_index, &moment, trends) && trends_add(trends, &moment));
+        seek_index_add(&seek_index, &moment, trends);
+        trends_add(trends, &moment);
     }
-    ck_assert(seek_index_finish(&seek_index, trends));
+    seek_index_finish(&seek_index, trends);
     size_t most = 0;
     for (size_t wanted = 0; wanted < DAY; wanted++) {
         const size_t read = wanted - seek_index_plan(&seek_index, wanted).first;

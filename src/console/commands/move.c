@@ -79,8 +79,10 @@ static bool fold_table_rows(struct view_stack *views, const char *name, bool clo
 {
     bool found = false;
     for (const struct line *line = views->tree.lines; line < views->tree.lines + views->tree.count; line++)
-        if (line->table_row && (is_word(name, line->table_row->path) || is_word(name, line->label)))
-            found |= folds_set_line(&views->folds, line, closed);
+        if (line->table_row && (is_word(name, line->table_row->path) || is_word(name, line->label))) {
+            folds_set_line(&views->folds, line, closed);
+            found = true;
+        }
     return found;
 }
 
@@ -94,8 +96,8 @@ static bool fold_tag(struct console *console, const char *name, bool closed, str
         if (!tag)
             continue;
         const struct line self = {.group = group, .kind = LINE_SELF, .path = tag->name};
-        if (!folds_set(folds, group, tag->name, closed) || !folds_set_line(folds, &self, closed))
-            return error_set(error, "out of memory");
+        folds_set(folds, group, tag->name, closed);
+        folds_set_line(folds, &self, closed);
         found = true;
     }
     return found || error_set(error, "'%s' takes 'all', a tag or nothing, and there is no tag '%.100s'",
@@ -115,8 +117,8 @@ static bool set_fold(struct console *console, const char *argument, bool closed,
             return false;
     } else if (line && closed && line->fold != FOLD_OPEN) {
         select_parent(views);
-    } else if (line && line->fold != FOLD_LEAF && !folds_set_line(view_stack_folds(views), line, closed)) {
-        return error_set(error, "out of memory");
+    } else if (line && line->fold != FOLD_LEAF) {
+        folds_set_line(view_stack_folds(views), line, closed);
     }
     console_rebuild(console);
     return true;
@@ -133,15 +135,15 @@ bool act_unfold(struct console *console, const char *argument, struct error *err
 }
 
 /* Code that has opened by itself shows only a few rows, until it is asked for. */
-static bool open_more(struct console *console, const struct line *more, struct error *error)
+static bool open_more(struct console *console, const struct line *more)
 {
     struct view_stack *views = &console->views;
     const struct line *parent = more;
     while (more->depth > 0 && parent->depth >= more->depth)
         parent--;
     const size_t before = views->tree.count;
-    if (parent != more && !folds_set_line(view_stack_folds(views), parent, false))
-        return error_set(error, "out of memory");
+    if (parent != more)
+        folds_set_line(view_stack_folds(views), parent, false);
     console_rebuild(console);
     if (views->tree.count == before)
         console_say(console, "%s",
@@ -157,8 +159,7 @@ static bool follow_link(struct console *console, const struct line *line, struct
     snprintf(command, sizeof command, "%s %s", view->opens, line->table_row->link);
     if (!view->opens_alone)
         return command_run_line(console, command, error);
-    if (!view_stack_set_aside(&console->views))
-        return error_set(error, "out of memory");
+    view_stack_set_aside(&console->views);
     if (command_run_line(console, command, error))
         return true;
     view_stack_return(&console->views);
@@ -178,7 +179,7 @@ bool act_open(struct console *console, const char *argument, struct error *error
     if (line && line->table_row && *line->table_row->link && line->section->open_view->view->opens)
         return follow_link(console, line, error);
     if (line && (line->kind == LINE_MORE || line->kind == LINE_TABLE_MORE))
-        return open_more(console, line, error);
+        return open_more(console, line);
     if (line && !line->is_call && line->kind == LINE_ROW &&
         (line_is_function(line) || group_heap_set(line->group) == GROUP_MODULES))
         return act_calls(console, argument, error);

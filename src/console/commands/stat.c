@@ -129,8 +129,6 @@ static bool change_view(struct console *console, const struct command *command, 
     }
 
     struct open_view *open_view = open_view_open(&command->view, command->name, argument, &console->session);
-    if (!open_view)
-        return error_set(error, "out of memory");
     if (*open_view->problem.text && !may_wait(console, open_view))
         *error = open_view->problem;
     else if (view_stack_is_full(views) && !shown && change != ALONE)

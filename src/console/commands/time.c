@@ -126,5 +126,6 @@ bool act_pause(struct console *console, const char *argument, struct error *erro
         return act_play(console, argument, error);
     if (!session_is_paused(session) && !session_is_live(session))
         return error_set(error, "there is nothing to pause: these figures no longer change");
-    return session_pause(session, !session_is_paused(session)) || error_set(error, "out of memory");
+    session_pause(session, !session_is_paused(session));
+    return true;
 }

@@ -1,6 +1,6 @@
 #include "console/screen/grid.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "console/screen/scroll.h"
 #include "console/screen/text_width.h"
 
@@ -12,17 +12,15 @@ static struct cell *cell_at(const struct grid *grid, int x, int y)
     return &grid->cells[(size_t)y * (size_t)grid->width + (size_t)x];
 }
 
-bool grid_reset(struct grid *grid, int width, int height)
+void grid_reset(struct grid *grid, int width, int height)
 {
     const size_t count = (size_t)width * (size_t)height;
-    if (!MEM_RESERVE(grid->cells, grid->capacity, count + 1))
-        return false;
+    XRESERVE(grid->cells, grid->capacity, count + 1);
     grid->width = width;
     grid->height = height;
     grid->caret_y = -1;
     for (size_t i = 0; i < count; i++)
         grid->cells[i] = (struct cell){.text = " "};
-    return true;
 }
 
 void grid_free(struct grid *grid)

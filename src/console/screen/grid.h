@@ -45,8 +45,8 @@ struct grid {
     int caret_x, caret_y; /* where typing goes; caret_y is -1 when nowhere */
 };
 
-/* Makes it blank, at this size. Fails only when out of memory. */
-bool grid_reset(struct grid *grid, int width, int height);
+/* Makes it blank, at this size. */
+void grid_reset(struct grid *grid, int width, int height);
 void grid_free(struct grid *grid);
 
 const struct cell *grid_row(const struct grid *grid, int y);

@@ -1,10 +1,9 @@
 #include "console/screen/page.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "console/screen/text_width.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { NARROWEST_TEXT = 24, INDENT = 6 };
 
@@ -28,12 +27,9 @@ static void add_wrapped(struct page *page, struct page_line line, const char *te
 {
     do {
         const size_t size = measure_wrap(text, page->width - line.margin);
-        if (!MEM_RESERVE(page->lines, page->capacity, (size_t)page->scroll.count + 1))
-            return;
-        line.text = strndup(text, size);
-        if (!line.text)
-            return;
-        line.term = term ? strdup(term) : NULL;
+        XRESERVE(page->lines, page->capacity, (size_t)page->scroll.count + 1);
+        line.text = xcopy_prefix(text, size);
+        line.term = term ? xcopy_text(term) : NULL;
         page->lines[page->scroll.count++] = line;
         term = NULL;
         text += size;

@@ -28,7 +28,7 @@ struct page {
 void page_clear(struct page *page);
 void page_free(struct page *page);
 
-/* Out of memory, these leave lines out. */
+/* Both wrap the text. An entry has its term in the margin. */
 void page_add(struct page *page, enum style style, const char *text);
 void page_add_entry(struct page *page, enum style term_style, const char *term, int margin, const char *text);
 

@@ -273,6 +273,7 @@ static bool set_aside(struct snapshot *snapshot, enum group_id group)
     struct row *before = &snapshot->groups[group].rows[untagged];
     snapshot->groups[group].rows[snapshot->groups[group].count - 1].summary = before->summary;
     before->name = BEFORE_RULES;
+    before->builtin = BUILTIN_NONE;
     before->summary = before->summary ? BEFORE_RULES : NULL;
     return true;
 }

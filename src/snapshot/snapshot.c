@@ -61,6 +61,16 @@ bool snapshot_grow_group(struct snapshot *snapshot, struct group *group)
     return grown;
 }
 
+struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind)
+{
+    return snapshot_add_row_as(snapshot, group, name, kind, builtin_row_find(group, name, kind));
+}
+
+struct row *snapshot_add_builtin(struct snapshot *snapshot, enum group_id group, enum builtin_row id)
+{
+    return snapshot_add_row_as(snapshot, group, builtin_row_name(id), builtin_row_kind(id), id);
+}
+
 void snapshot_add_site_usage(struct snapshot *snapshot, const struct site_usage *usage)
 {
     if (MEM_RESERVE(snapshot->site_usages, snapshot->site_usage_capacity, snapshot->site_usage_count + 1))
@@ -86,7 +96,7 @@ static void copy_group(struct snapshot *to, enum group_id id, const struct group
 {
     to->groups[id].on = from->on;
     for (size_t i = 0; i < from->count; i++) {
-        struct row *row = snapshot_add_row(to, id, "", ROW_INFO);
+        struct row *row = snapshot_add_row_as(to, id, "", ROW_INFO, BUILTIN_NONE);
         if (!row)
             return;
         *row = from->rows[i];
@@ -147,6 +157,30 @@ void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
     va_end(arguments);
     if (snapshot->warning_count < SNAPSHOT_MAX_WARNINGS)
         snapshot->warnings[snapshot->warning_count++] = keep(snapshot, text);
+}
+
+const struct row *snapshot_builtin(const struct snapshot *snapshot, enum group_id group, enum builtin_row id)
+{
+    const struct group *searched = &snapshot->groups[group];
+    for (size_t i = 0; i < searched->count; i++)
+        if (searched->rows[i].builtin == id)
+            return &searched->rows[i];
+    return NULL;
+}
+
+int64_t snapshot_builtin_bytes(const struct snapshot *snapshot, enum group_id group, enum builtin_row id)
+{
+    const struct row *row = snapshot_builtin(snapshot, group, id);
+    return row ? row->bytes : UNAVAILABLE;
+}
+
+bool snapshot_has_android_rows(const struct snapshot *snapshot)
+{
+    const struct group *heap = &snapshot->groups[GROUP_DEFAULT];
+    for (size_t i = 0; i < heap->count; i++)
+        if (builtin_row_is_android(heap->rows[i].builtin))
+            return true;
+    return false;
 }
 
 const struct row *snapshot_find(const struct snapshot *snapshot, enum group_id group, const char *name)

@@ -5,6 +5,7 @@
 #ifndef SNAPSHOT_SNAPSHOT_H
 #define SNAPSHOT_SNAPSHOT_H
 
+#include "snapshot/builtin_rows.h"
 #include "snapshot/table.h"
 
 #include <stdbool.h>
@@ -19,9 +20,6 @@
 #define ROW_NAME_EXTERNAL "External"
 #define ROW_NAME_GRAPHICS "GfxDev"
 #define ROW_NAMES_OF_ANDROID "DalvikHeap", "DalvikOther", "ArtCode", "Ashmem", ROW_NAME_GRAPHICS
-
-/* TrackedTotal is the sum of the top-level rows of kind TAG and RESIDENT. */
-enum row_kind { ROW_TOTAL, ROW_TAG, ROW_RESIDENT, ROW_INFO };
 
 #define NO_CEILING INT64_MAX
 
@@ -60,6 +58,7 @@ struct row {
     struct gap gap;    /* set by gaps_mark_rows */
     uint32_t parent;   /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
     enum row_kind kind;
+    enum builtin_row builtin;
     bool estimate;
     bool derived; /* rules have moved bytes to or from this tag, so its peak is only a sampled one */
 };
@@ -74,26 +73,6 @@ struct group {
     /* Where this is the same as in another moment, and not 0, so are the rows' names and their order. A source may set
      * it once the group is filled, and adding a row makes it 0. */
     uint64_t rows_version;
-};
-
-enum group_id {
-    GROUP_DEFAULT,  /* every tag; beside Total, TrackedTotal and Untracked, the INFO row Heap sums the tags */
-    GROUP_SUMMARY,  /* the same, with summary groups in place of the tags */
-    GROUP_PLATFORM, /* External and its children are INFO rows */
-    GROUP_OVERHEAD, /* Total, which is LLMOverhead, and a RESIDENT row for each part */
-    GROUP_ASSETS,   /* a set is flat, and holds only TAG rows, which add up to the heap */
-    GROUP_ASSET_CLASSES,
-    GROUP_THREADS,
-    GROUP_SIZES,
-    GROUP_MODULES,
-    GROUP_FUNCTIONS,
-    GROUP_PLATFORM_THREADS, /* the same four for the program's own mappings, named "PlatformThreads" and so on */
-    GROUP_PLATFORM_SIZES,
-    GROUP_PLATFORM_MODULES,
-    GROUP_PLATFORM_FUNCTIONS,
-    GROUP_COUNT,
-    GROUP_FIRST_SET = GROUP_ASSETS,
-    GROUP_FIRST_PLATFORM_SET = GROUP_PLATFORM_THREADS,
 };
 
 /* What the host counted for one tag, thread, call site and stack, before any symbol is known. Ids are those of
@@ -179,13 +158,12 @@ bool snapshot_copy(struct snapshot *to, const struct snapshot *from);
 /* Keeps a copy of safe text. Gives "" when out of memory. */
 const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t length);
 
-/* For snapshot_add_row, which is inline as it runs for every row of every moment of a file. */
+/* For snapshot_add_row_as, which is inline as it runs for every row of every moment of a file. */
 bool snapshot_grow_group(struct snapshot *snapshot, struct group *group);
 
 /* Appends a top-level row whose figures are all UNAVAILABLE. `name` must last as long as the snapshot: a literal, or
  * from snapshot_text. The pointer holds until the group's next row is added. NULL when out of memory. */
-static inline struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name,
-                                           enum row_kind kind)
+static inline struct row *snapshot_add_row_as(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind, enum builtin_row builtin)
 {
     struct group *owner = &snapshot->groups[group];
     if (owner->count == owner->capacity && !snapshot_grow_group(snapshot, owner))
@@ -194,6 +172,7 @@ static inline struct row *snapshot_add_row(struct snapshot *snapshot, enum group
     struct row *row = &owner->rows[owner->count++];
     *row = (struct row){.name = name,
                         .kind = kind,
+.builtin = builtin,
                         .parent = NO_PARENT,
                         .bytes = UNAVAILABLE,
                         .peak = UNAVAILABLE,
@@ -204,13 +183,28 @@ static inline struct row *snapshot_add_row(struct snapshot *snapshot, enum group
     return row;
 }
 
+/* The same, and looks up whether the row is built in. */
+struct row *snapshot_add_row(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind);
+
+/* The same for a built-in row. */
+struct row *snapshot_add_builtin(struct snapshot *snapshot, enum group_id group, enum builtin_row id);
+
 /* These append a copy. Its texts must last as long as the snapshot. */
 void snapshot_add_site_usage(struct snapshot *snapshot, const struct site_usage *usage);
 void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *share);
 
 __attribute__((format(printf, 2, 3))) void snapshot_warn(struct snapshot *snapshot, const char *format, ...);
 
-/* A linear search, for the few rows that a caller knows by name. */
+/* NULL if the group lacks the row. */
+const struct row *snapshot_builtin(const struct snapshot *snapshot, enum group_id group, enum builtin_row id);
+
+/* That row's bytes, or UNAVAILABLE. */
+int64_t snapshot_builtin_bytes(const struct snapshot *snapshot, enum group_id group, enum builtin_row id);
+
+/* If so, the names of all Android's rows are taken in this process, and a tag with such a name needs a suffix. */
+bool snapshot_has_android_rows(const struct snapshot *snapshot);
+
+/* A linear search, for a name that the user gave. */
 const struct row *snapshot_find(const struct snapshot *snapshot, enum group_id group, const char *name);
 
 /* That row's bytes, or UNAVAILABLE. */

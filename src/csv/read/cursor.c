@@ -294,11 +294,13 @@ __attribute__((flatten)) void csv_cursor_step(struct csv_cursor *cursor)
 /* LLMOverhead is the total of its own group too, and Summary has all of Default but the tags. */
 static void add_twin(struct snapshot *snapshot, const struct row *row, bool is_overhead)
 {
-    struct row *twin = snapshot_add_row(snapshot, is_overhead ? GROUP_OVERHEAD : GROUP_SUMMARY, "", row->kind);
+    struct row *twin =
+        snapshot_add_row_as(snapshot, is_overhead ? GROUP_OVERHEAD : GROUP_SUMMARY, "", row->kind, BUILTIN_NONE);
     if (twin)
         *twin = *row;
     if (twin && is_overhead) {
-        twin->name = "Total";
+        twin->name = builtin_row_name(BUILTIN_TOTAL);
+        twin->builtin = BUILTIN_TOTAL;
         twin->kind = ROW_TOTAL;
     }
 }
@@ -310,7 +312,7 @@ static void show_node(struct csv_cursor *cursor, uint32_t id, const char *names,
     const int64_t peak = peak_of(cursor, id);
     standing->row = (uint32_t)snapshot->groups[node->group].count;
     snapshot->groups[node->group].on = true;
-    struct row *row = snapshot_add_row(snapshot, node->group, names + standing->name, node->kind);
+    struct row *row = snapshot_add_row_as(snapshot, node->group, names + standing->name, node->kind, node->builtin);
     if (!row)
         return;
     row->bytes = standing->bytes;

@@ -16,6 +16,7 @@ static uint32_t find(const struct row_index *index, enum group_id group, const c
 static uint32_t append(struct row_index *index, const char *name, struct csv_node node)
 {
     node.length = strlen(name);
+    node.builtin = builtin_row_find(node.group, name, node.kind);
     node.name = string_arena_keep(&index->text, name, node.length);
     if (!node.name || !MEM_RESERVE(index->nodes, index->capacity, index->count + 1) ||
         !name_map_put(&index->index[node.group], name, index->count))

@@ -14,6 +14,7 @@ struct csv_node {
     size_t length;
     enum group_id group;
     enum row_kind kind;
+    enum builtin_row builtin;
     uint32_t parent, summary; /* or NO_NODE; a heap tag alone has a summary */
     bool in_file, has_no_peak, derived;
 };

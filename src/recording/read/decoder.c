@@ -88,6 +88,7 @@ static bool take_names(struct decoder *decoder, struct decoded_group *group, str
         if (!pool_string(decoder, reader, &row->name))
             return false;
         row->length = strlen(row->name);
+        row->named = builtin_row_named((enum group_id)(group - decoder->groups), row->name, row->length);
     }
     return !reader->failed;
 }
@@ -279,7 +280,8 @@ static void add_row(const struct decoder *decoder, const struct decoded_row *fro
                     struct snapshot *snapshot, enum group_id id, struct neighbour *last)
 {
     const int64_t *fields = from->fields;
-    struct row *row = snapshot_add_row(snapshot, id, name, (enum row_kind)fields[FIELD_KIND]);
+    const enum row_kind kind = (enum row_kind)fields[FIELD_KIND];
+    struct row *row = snapshot_add_row_as(snapshot, id, name, kind, builtin_row_of_kind(id, from->named, kind));
     if (!row)
         return;
     row->bytes = fields[FIELD_BYTES];

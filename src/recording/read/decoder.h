@@ -11,6 +11,7 @@
 struct decoded_row {
     const char *name;
     size_t length;
+    enum builtin_row named; /* what builtin_row_named says */
     int64_t fields[FIELD_COUNT];
     int64_t ruled_in; /* the last moment, counted from 1, in which rules filled it */
 };

@@ -1,10 +1,9 @@
 #include "console/table_view.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "console/commands/actions.h"
 #include "console/commands/commands.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,10 +48,9 @@ static void fill(struct open_view *open_view, const struct session *session)
     open_view->read_at = session->read_at;
     tables_reset(&open_view->tables);
     struct error error = {"there is nothing to show"};
-    bool made = open_view->view->make ? open_view->view->make(session, open_view->argument, &open_view->tables, &error)
-                                      : take_tables(open_view, session, &error);
-    if (tables_failed(&open_view->tables))
-        made = error_set(&error, "out of memory");
+    const bool made = open_view->view->make
+                          ? open_view->view->make(session, open_view->argument, &open_view->tables, &error)
+                          : take_tables(open_view, session, &error);
     if (!made)
         tables_reset(&open_view->tables);
     if (open_view->tables.count > 0)
@@ -63,11 +61,8 @@ static void fill(struct open_view *open_view, const struct session *session)
 struct open_view *open_view_open(const struct table_view *view, const char *name, const char *argument,
                                  const struct session *session)
 {
-    struct open_view *open_view = mem_new(sizeof *open_view);
-    if (!open_view || asprintf(&open_view->command, "%s%s%s", name, *argument ? " " : "", argument) < 0) {
-        mem_free(open_view);
-        return NULL;
-    }
+    struct open_view *open_view = xalloc(1, sizeof *open_view);
+    open_view->command = xformat("%s%s%s", name, *argument ? " " : "", argument);
     open_view->view = view;
     open_view->argument = open_view->command + strlen(open_view->command) - strlen(argument);
     fill(open_view, session);
@@ -79,7 +74,7 @@ void open_view_close(struct open_view *open_view)
     if (open_view) {
         tables_free(&open_view->tables);
         free(open_view->command);
-        mem_free(open_view);
+        free(open_view);
     }
 }
 

@@ -12,7 +12,7 @@
 
 #include "session/session.h"
 
-/* Adds the view's tables, for session_moment(watch), or says why it cannot. It need not check for lack of memory. */
+/* Adds the view's tables, for session_moment(watch), or says why it cannot. */
 typedef bool table_maker(const struct session *session, const char *argument, struct tables *tables,
                          struct error *error);
 
@@ -42,7 +42,7 @@ struct open_view {
     int64_t started, time, read_at; /* of the moment that they are from */
 };
 
-/* NULL when out of memory. It is filled at once. */
+/* It is filled at once. */
 struct open_view *open_view_open(const struct table_view *view, const char *name, const char *argument,
                                  const struct session *session);
 void open_view_close(struct open_view *open_view);

@@ -1,5 +1,7 @@
 #include "console/view_stack.h"
 
+#include "base/xalloc.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,9 +63,7 @@ void view_stack_hide_all(struct view_stack *views)
 
 bool view_stack_set_aside(struct view_stack *views)
 {
-    struct back_stack *back_stack = malloc(sizeof *back_stack);
-    if (!back_stack)
-        return false;
+    struct back_stack *back_stack = xalloc(1, sizeof *back_stack);
     *back_stack = (struct back_stack){.earlier = views->back_stack,
                                       .shown_count = views->shown_count,
                                       .anchor = views->anchor,
@@ -138,7 +138,7 @@ void view_stack_note_question(struct view_stack *views)
         return;
     free(views->asked_at.path);
     views->asked_at = views->anchor;
-    views->asked_at.path = views->anchor.path ? strdup(views->anchor.path) : NULL;
+    views->asked_at.path = views->anchor.path ? xcopy_text(views->anchor.path) : NULL;
     views->asked_top = views->scroll.top;
 }
 
@@ -175,7 +175,7 @@ static void place_cursor(struct view_stack *views, int index, int direction)
 
     const struct line *line = view_stack_selected(views);
     free(views->anchor.path);
-    views->anchor.path = line ? strdup(line->path) : NULL;
+    views->anchor.path = line ? xcopy_text(line->path) : NULL;
     if (line) {
         views->anchor.group = line->group;
         views->anchor.kind = line->kind;
@@ -193,38 +193,40 @@ static int find_anchor(const struct view_stack *views)
     return views->anchor.chosen ? views->scroll.cursor : 0;
 }
 
-static bool add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
+static void add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
 {
     struct call_view *calls = &views->calls;
     const struct snapshot *moment = session_moment(session);
     /* A moment from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = moment->started == session->latest.started ? moment : &none;
     baseline_clear(&calls->mark);
-    if (session->mark.set && session->mark.moment.started == session->latest.started &&
-        !(calls_build(&calls->rows, session->source, &session->mark.moment, &calls->subject) &&
-          baseline_set(&calls->mark, &calls->rows)))
-        return false;
+    if (session->mark.set && session->mark.moment.started == session->latest.started) {
+        calls_build(&calls->rows, session->source, &session->mark.moment, &calls->subject);
+        baseline_set(&calls->mark, &calls->rows);
+    }
     options.calls = true;
     options.auto_expand = 0;
     options.result = NULL;
     options.folds = &calls->folds;
     options.baseline = &calls->mark;
-    return calls_build(&calls->rows, session->source, known, &calls->subject) &&
-           tree_add_group(&views->tree, &calls->rows, calls_group(&calls->subject), &options);
+    calls_build(&calls->rows, session->source, known, &calls->subject);
+    tree_add_group(&views->tree, &calls->rows, calls_group(&calls->subject), &options);
 }
 
-static bool add_shown(struct view_stack *views, const struct shown *shown, const struct session *session,
+static void add_shown(struct view_stack *views, const struct shown *shown, const struct session *session,
                       const struct tree_options *options)
 {
     if (shown->open_view) {
         open_view_refresh(shown->open_view, session);
-        return view_stack_add_open_view(views, shown->open_view, options);
+        view_stack_add_open_view(views, shown->open_view, options);
+        return;
     }
     /* The groups share their columns, whose titles need repeating only after a table. */
     struct line titles = tree_blank_line(LINE_TITLES, "");
     titles.group = shown->group;
-    return (shown == views->shown || !shown[-1].open_view || tree_add_line(&views->tree, &titles)) &&
-           tree_add_group(&views->tree, session_moment(session), shown->group, options);
+    if (shown != views->shown && shown[-1].open_view)
+        tree_add_line(&views->tree, &titles);
+    tree_add_group(&views->tree, session_moment(session), shown->group, options);
 }
 
 void view_stack_build(struct view_stack *views, const struct session *session, const char *filter)
@@ -242,9 +244,10 @@ void view_stack_build(struct view_stack *views, const struct session *session, c
     if (session->source)
         budget_state_judge(&views->budget_state, session_moment(session));
     tree_clear(&views->tree);
-    views->out_of_memory = views->calls.shown && !add_calls(views, session, options);
+    if (views->calls.shown)
+        add_calls(views, session, options);
     for (size_t i = 0; session->source && !views->calls.shown && i < views->shown_count; i++)
-        views->out_of_memory |= !add_shown(views, &views->shown[i], session, &options);
+        add_shown(views, &views->shown[i], session, &options);
     views->scroll.count = (int)views->tree.count;
     place_cursor(views, find_anchor(views), 1);
 }

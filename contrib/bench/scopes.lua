@@ -1,4 +1,4 @@
--- Measures what the Lua module adds to a call. doc/benchmark.md has the method.
+-- Measures what the Lua module adds to a call. doc/dev/benchmark.md has the method.
 local llm = require "llm"
 
 local BATCHES, COUNT = 101, 10000

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Includes flow one way, as doc/architecture.md draws them.
+# Includes flow one way, as doc/dev/architecture.md draws them.
 # shellcheck source=../support/lib.sh
 source "$SOURCE_DIR/tests/support/lib.sh"
 

@@ -48,6 +48,29 @@ test_the_pages_are_clean() {
     expect_no_match "$(rendered llmtop.1 && rendered libllm.3)" '`|\]\(|^ *\||@(page|header|VERSION|docdir)'
 }
 
+# anchors FILE: those of its headings, as GitHub makes them.
+anchors() {
+    sed -n 's/^#\+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
+}
+
+# broken_links PAGE...
+broken_links() {
+    local page link file
+    for page; do
+        while read -r link; do
+            file=$(dirname "$page")/${link%%#*}
+            [[ $link != '#'* ]] || file=$page
+            [[ -e $file && ($link != *'#'* || $'\n'$(anchors "$file")$'\n' = *$'\n'${link#*#}$'\n'*) ]] || echo "${page##*/}: $link"
+        done < <(grep -oP '\]\(\K(?!https?:)[^)\s]+(?=\))' "$page")
+    done
+}
+
+test_every_link_leads_somewhere() {
+    printf '%s\n' '## A heading' '[a](#a-heading) [b](#another) [c](gone.md)' >page.md
+    expect_equal "$(broken_links ./page.md | xargs)" 'page.md: #another page.md: gone.md'
+    expect_equal "$(broken_links "$SOURCE_DIR/README.md" "$doc"/*.md "$doc"/dev/*.md)" '' 'broken links'
+}
+
 test_each_subcommand_has_a_section() {
     expect_same subcommands "$(subcommands)" "$(sed -n 's/^## llmtop //p' "$doc/commands.md")"
     expect_same subcommands "$(subcommands)" "$(rendered llmtop.1 | sed -n 's/^   llmtop \([a-z]*\)$/\1/p')"

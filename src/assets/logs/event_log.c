@@ -48,7 +48,8 @@ static enum line_result take_text(const char *text, size_t length, struct demand
     struct log_line line;
     if (!log_line_parse(&line, text + start, length - start, cause))
         return LINE_BAD;
-    return logged_add(store, &line) ? LINE_GOOD : LINE_NO_MEMORY;
+    logged_add(store, &line);
+    return LINE_GOOD;
 }
 
 static enum line_result take_pending(const struct event_log *file, struct demand_store *store, struct error *cause)

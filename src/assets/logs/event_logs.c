@@ -1,7 +1,7 @@
 #include "assets/logs/event_logs.h"
 
-#include "base/mem.h"
 #include "base/same_file.h"
+#include "base/xalloc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,10 +29,7 @@ static void gather_warnings(struct event_logs *logs)
 bool event_logs_adopt(struct event_logs *logs, int fd, const char *path,
                       void (*progress)(const char *path, double fraction), struct error *error)
 {
-    if (!MEM_RESERVE(logs->files, logs->capacity, logs->count + 1)) {
-        close(fd);
-        return error_set(error, "there is no memory for another event log");
-    }
+    XRESERVE(logs->files, logs->capacity, logs->count + 1);
     if (!event_log_open(&logs->files[logs->count], fd, path, &logs->store, progress, error))
         return false;
     logs->count++;

@@ -1,7 +1,7 @@
 #include "assets/logs/join.h"
 
 #include "assets/logs/logged.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
 
 #include <stdlib.h>
@@ -149,22 +149,19 @@ static int64_t time_built(const struct demand *demand)
     return time;
 }
 
-static bool add_item(struct join *join, const struct demand *original, const struct demand *joined)
+static void add_item(struct join *join, const struct demand *original, const struct demand *joined)
 {
     const struct demand *item = original;
     if (joined->event_count != original->event_count || joined->event_count == DEMAND_MAX_EVENTS ||
         joined->built_target != original->built_target) {
-        if (!MEM_RESERVE(join->copies, join->copy_capacity, join->copy_count + 1) ||
-            !(item = join->copies[join->copy_count] = demand_copy(joined)))
-            return false;
-        join->copy_count++;
+        XRESERVE(join->copies, join->copy_capacity, join->copy_count + 1);
+        item = join->copies[join->copy_count++] = demand_copy(joined);
     }
     join->items[join->list.count++] = item;
-    return true;
 }
 
 /* `built` is the asset's latest build, of any artifact, or NULL. */
-static bool join_artifact(struct join *join, struct range artifact, const struct demand *built)
+static void join_artifact(struct join *join, struct range artifact, const struct demand *built)
 {
     struct joined_demand shared, joined;
     gather_shared(artifact, &shared);
@@ -190,13 +187,11 @@ static bool join_artifact(struct join *join, struct range artifact, const struct
             joined.demand.built_revision = is_built ? NULL : built->revision;
             joined.demand.built_target = is_built ? NULL : built->target;
         }
-        if (!add_item(join, member->demand, &joined.demand))
-            return false;
+        add_item(join, member->demand, &joined.demand);
     }
-    return true;
 }
 
-static bool join_asset(struct join *join, struct range asset)
+static void join_asset(struct join *join, struct range asset)
 {
     const struct demand *built = NULL;
     int64_t latest = -1;
@@ -208,28 +203,24 @@ static bool join_asset(struct join *join, struct range asset)
     for (struct range artifact = {asset.first, asset.first}; artifact.end < asset.end; artifact.first = artifact.end) {
         while (artifact.end < asset.end && compare_artifacts(artifact.first->demand, artifact.end->demand) == 0)
             artifact.end++;
-        if (!join_artifact(join, artifact, built))
-            return false;
+        join_artifact(join, artifact, built);
     }
-    return true;
 }
 
-static bool join_all(struct join *join, const struct demand_list *own, const struct demand_list *logged)
+static void join_all(struct join *join, const struct demand_list *own, const struct demand_list *logged)
 {
     const size_t count = own->count + logged->count;
-    struct member *members = mem_new((count + 1) * sizeof *members);
-    bool done = members && MEM_RESERVE(join->items, join->item_capacity, count);
-    for (size_t i = 0; done && i < count; i++)
+    struct member *members = xalloc(count + 1, sizeof *members);
+    XRESERVE(join->items, join->item_capacity, count);
+    for (size_t i = 0; i < count; i++)
         members[i].demand = i < own->count ? own->items[i] : logged->items[i - own->count];
-    if (done)
-        qsort(members, count, sizeof *members, compare_members);
-    for (struct range asset = {members, members}; done && asset.end < members + count; asset.first = asset.end) {
+    qsort(members, count, sizeof *members, compare_members);
+    for (struct range asset = {members, members}; asset.end < members + count; asset.first = asset.end) {
         while (asset.end < members + count && strcmp(asset.first->demand->asset, asset.end->demand->asset) == 0)
             asset.end++;
-        done = join_asset(join, asset);
+        join_asset(join, asset);
     }
     mem_free(members);
-    return done;
 }
 
 static void add_warnings(struct join *join, const struct demand_list *from)
@@ -257,8 +248,7 @@ void join_update(struct join *join, const struct demand_list *own, const struct 
                                       .warnings = join->warnings};
     add_warnings(join, own);
     add_warnings(join, logged);
-    if (!join_all(join, own, logged))
-        error_set(&join->warnings[join->list.warning_count++], "demands are missing, for lack of memory");
+    join_all(join, own, logged);
     join->list.items = join->items;
 }
 

@@ -12,7 +12,7 @@ struct join {
     const struct demand **items;
     struct demand **copies; /* the items that are its own */
     size_t item_capacity, copy_count, copy_capacity;
-    struct error warnings[DEMAND_LIST_MAX_WARNINGS + 1];
+    struct error warnings[DEMAND_LIST_MAX_WARNINGS];
 };
 
 /* Makes `list` anew if either has changed. It points into both. A logged record that has given its stages to a demand

@@ -76,14 +76,14 @@ void events_judge(struct demand_event *events, size_t count, uint32_t *faults)
     }
 }
 
-bool logged_add(struct demand_store *store, const struct log_line *line)
+void logged_add(struct demand_store *store, const struct log_line *line)
 {
     struct demand demand = line->context;
     struct demand_event events[MOST_EVENTS];
     const struct demand *known = demand_store_find(store, demand.key);
     const enum demand_fate fate = known ? FATE_UNKNOWN : demand_store_fate(store, demand.key);
     if (fate == FATE_DROPPED_FINISHED)
-        return true;
+        return;
     if (fate == FATE_DROPPED_UNFINISHED)
         demand.flags |= DEMAND_WAS_DROPPED;
     if (known) {
@@ -96,5 +96,5 @@ bool logged_add(struct demand_store *store, const struct log_line *line)
     demand.event_count = known ? known->event_count : 0;
     events_add(events, &demand.event_count, MOST_EVENTS, &line->event);
     events_judge(events, demand.event_count, &demand.faults);
-    return demand_store_put(store, &demand);
+    demand_store_put(store, &demand);
 }

@@ -6,8 +6,7 @@
 #include "assets/demand_store.h"
 #include "assets/logs/log_line.h"
 
-/* False when out of memory. */
-bool logged_add(struct demand_store *store, const struct log_line *line);
+void logged_add(struct demand_store *store, const struct log_line *line);
 
 /* Adds to `count` events, of which `most` fit, unless it is there already. To make room a fault goes, or a stage that
  * was run again. */

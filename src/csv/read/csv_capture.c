@@ -1,7 +1,7 @@
 #include "csv/read/csv_capture.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "snapshot/gap.h"
 
 #include <string.h>
@@ -104,11 +104,7 @@ bool csv_capture_bind(struct csv_capture *capture, struct error *error)
         omissions_add(&capture->omissions, &member->table->omissions);
         member->first_value = capture->value_count;
         capture->value_count += member->table->series_count * CSV_FIELD_COUNT;
-        member->nodes = mem_new(member->table->series_count * sizeof *member->nodes);
-        if (!member->nodes) {
-            csv_out_of_memory(&member->table->file, error);
-            return false;
-        }
+        member->nodes = xalloc(member->table->series_count, sizeof *member->nodes);
         if (!row_index_add(&capture->index, member->table, member->nodes, error))
             return false;
     }

@@ -1,8 +1,8 @@
 /* A CSV capture as a source. Opening parses its files once and plays them through, which finds the last moment's
  * peaks and leaves places to jump to. Duplicates share all of that. */
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/same_file.h"
+#include "base/xalloc.h"
 #include "csv/read/cursor.h"
 #include "csv/read/gaps.h"
 #include "source/source_ops.h"
@@ -33,12 +33,6 @@ struct csv_source {
     struct csv_cursor *past; /* made when it is first needed */
 };
 
-static bool out_of_memory(const struct shared_capture *shared, struct error *error)
-{
-    csv_out_of_memory(&shared->capture.members[0].table->file, error);
-    return false;
-}
-
 static void forget_places(struct shared_capture *shared)
 {
     csv_cursor_free(shared->last);
@@ -47,17 +41,11 @@ static void forget_places(struct shared_capture *shared)
         mem_free(shared->places[--shared->place_count]);
 }
 
-static bool keep_place(struct shared_capture *shared)
+static void keep_place(struct shared_capture *shared)
 {
-    const size_t size = csv_checkpoint_size(&shared->capture);
-    struct csv_checkpoint *place = mem_resize(NULL, size);
-    if (!place ||
-        !mem_reserve((void *)&shared->places, &shared->place_capacity, shared->place_count + 1, sizeof(void *))) {
-        mem_free(place);
-        return false;
-    }
-    shared->places[shared->place_count++] = memcpy(place, csv_cursor_place(shared->last), size);
-    return true;
+    mem_reserve((void *)&shared->places, &shared->place_capacity, shared->place_count + 1, sizeof(void *));
+    shared->places[shared->place_count++] =
+        xcopy(csv_cursor_place(shared->last), csv_checkpoint_size(&shared->capture));
 }
 
 /* There are so few places that they take an eighth of the memory that the figures do. */
@@ -73,14 +61,14 @@ static bool play_through(struct shared_capture *shared, struct error *error)
     const size_t count = capture->end_moment - capture->first_moment;
     const size_t stride = count / (packed / 8 / csv_checkpoint_size(capture) + 1) + 1;
     shared->last = csv_cursor_new(capture);
-    for (size_t i = 0; shared->last && i < count; i++) {
-        if (i % stride == 0 && !keep_place(shared))
-            return out_of_memory(shared, error);
+    for (size_t i = 0; i < count; i++) {
+        if (i % stride == 0)
+            keep_place(shared);
         if (i % stride == 0 && shared->progress)
             shared->progress(capture->members[0].table->file.name, 1);
         csv_cursor_step(shared->last);
     }
-    return shared->last || out_of_memory(shared, error);
+    return true;
 }
 
 /* Takes the table. One with no rows is closed, and is no failure. */
@@ -175,13 +163,9 @@ static void release(struct shared_capture *shared)
     mem_free(shared);
 }
 
-static struct source *new_handle(struct shared_capture *shared, struct error *error)
+static struct source *new_handle(struct shared_capture *shared)
 {
-    struct csv_source *self = mem_new(sizeof *self);
-    if (!self) {
-        out_of_memory(shared, error);
-        return NULL;
-    }
+    struct csv_source *self = xalloc(1, sizeof *self);
     shared->users++;
     *self = (struct csv_source){.source.kind = &csv_ops, .shared = shared};
     return &self->source;
@@ -195,27 +179,24 @@ static struct source *csv_open(int fd, const char *path, const struct source_opt
         path = beside;
     }
     struct packed_file *table = path == beside ? open_table(path, error) : packed_file_open(fd, path, error);
-    struct shared_capture *shared = table ? mem_new(sizeof *shared) : NULL;
-    if (!shared) {
-        if (table)
-            csv_out_of_memory(&table->file, error);
-        packed_file_close(table);
+    if (!table)
         return NULL;
-    }
+    struct shared_capture *shared = xalloc(1, sizeof *shared);
     *shared = (struct shared_capture){.users = 1, .capture.interval = options->interval, .progress = options->progress};
     const bool loaded = add_table(shared, table, error) &&
                         (shared->capture.member_count > 0 ||
                          error_set(error, "%s; capture for longer than one interval", shared->notice.text)) &&
                         add_siblings(shared, path, error) && add_gaps(shared, path, error) &&
                         play_through(shared, error);
-    struct source *source = loaded ? new_handle(shared, error) : NULL;
+    struct source *source = loaded ? new_handle(shared) : NULL;
     release(shared);
     return source;
 }
 
 static struct source *csv_duplicate(const struct source *source, struct error *error)
 {
-    return new_handle(((const struct csv_source *)source)->shared, error);
+    (void)error;
+    return new_handle(((const struct csv_source *)source)->shared);
 }
 
 static void csv_close(struct source *source)
@@ -229,45 +210,44 @@ static void csv_close(struct source *source)
 static bool csv_now(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     const struct shared_capture *shared = ((struct csv_source *)source)->shared;
-    if (!shared->last || !csv_cursor_show(shared->last, snapshot))
-        return out_of_memory(shared, error);
+    (void)error;
+    csv_cursor_show(shared->last, snapshot);
     csv_capture_warn(&shared->capture, snapshot);
     if (*shared->notice.text)
         snapshot_warn(snapshot, "%s", shared->notice.text);
-    return !snapshot->out_of_memory || out_of_memory(shared, error);
+    return true;
 }
 
-static bool has_cursor(struct csv_source *self, struct error *error)
+static struct csv_cursor *past_cursor(struct csv_source *self)
 {
-    if (!self->past && self->shared->last)
+    if (!self->past)
         self->past = csv_cursor_new(&self->shared->capture);
-    return self->past || out_of_memory(self->shared, error);
+    return self->past;
 }
 
 /* As in a segment, the past does not include the moment that source_now gives. */
 static enum read_result csv_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct csv_source *self = (struct csv_source *)source;
-    if (!has_cursor(self, error))
-        return READ_FAILED;
-    if (csv_cursor_place(self->past)->moment + 1 >= self->shared->capture.end_moment)
+    (void)error;
+    if (csv_cursor_place(past_cursor(self))->moment + 1 >= self->shared->capture.end_moment)
         return READ_END;
     csv_cursor_step(self->past);
-    return csv_cursor_show(self->past, snapshot) || out_of_memory(self->shared, error) ? READ_OK : READ_FAILED;
+    csv_cursor_show(self->past, snapshot);
+    return READ_OK;
 }
 
 static bool csv_seek(struct source *source, size_t moment, struct error *error)
 {
     struct csv_source *self = (struct csv_source *)source;
     const struct shared_capture *shared = self->shared;
-    if (!has_cursor(self, error))
-        return false;
+    (void)error;
     const size_t last = shared->capture.end_moment - 1, first = shared->capture.first_moment;
     const size_t wanted = moment < last - first ? first + moment : last;
     size_t place = shared->place_count - 1;
     while (shared->places[place]->moment > wanted)
         place--;
-    csv_cursor_jump(self->past, shared->places[place]);
+    csv_cursor_jump(past_cursor(self), shared->places[place]);
     while (csv_cursor_place(self->past)->moment < wanted)
         csv_cursor_step(self->past);
     return true;
@@ -336,7 +316,7 @@ static bool csv_absorb(struct source *source, const char *path)
     const struct csv_member refused = shared->capture.members[--shared->capture.member_count];
     mem_free(refused.nodes);
     packed_file_close(refused.table);
-    play_through(shared, &ignored); /* If even that fails, every read says that memory ran out. */
+    play_through(shared, &ignored); /* cannot fail, as it succeeded before */
     return false;
 }
 

@@ -1,6 +1,6 @@
 #include "csv/read/cursor.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
 
 #include <string.h>
@@ -42,18 +42,12 @@ struct csv_cursor *csv_cursor_new(const struct csv_capture *capture)
     size_t names_size = 0;
     for (size_t i = 0; i < count; i++)
         names_size += capture->index.nodes[i].length + 1;
-    struct csv_cursor *cursor = mem_new(sizeof *cursor);
-    if (!cursor)
-        return NULL;
+    struct csv_cursor *cursor = xalloc(1, sizeof *cursor);
     *cursor = (struct csv_cursor){.capture = capture,
-                                  .place = mem_new(csv_checkpoint_size(capture)),
-                                  .standings = mem_new((count + 1) * sizeof *cursor->standings),
-                                  .shown = mem_new((count + 1) * sizeof *cursor->shown),
-                                  .names = mem_new(names_size + 1)};
-    if (!cursor->place || !cursor->standings || !cursor->shown || !cursor->names) {
-        csv_cursor_free(cursor);
-        return NULL;
-    }
+                                  .place = xalloc(1, csv_checkpoint_size(capture)),
+                                  .standings = xalloc(count + 1, sizeof *cursor->standings),
+                                  .shown = xalloc(count + 1, sizeof *cursor->shown),
+                                  .names = xalloc(names_size + 1, 1)};
     for (size_t i = 0; i < count; i++)
         cursor->place->figures[i] = UNAVAILABLE;
     while (cursor->place->moment < capture->first_moment)
@@ -296,9 +290,8 @@ static void add_twin(struct snapshot *snapshot, const struct row *row, bool is_o
 {
     struct row *twin =
         snapshot_add_row_as(snapshot, is_overhead ? GROUP_OVERHEAD : GROUP_SUMMARY, "", row->kind, BUILTIN_NONE);
-    if (twin)
-        *twin = *row;
-    if (twin && is_overhead) {
+    *twin = *row;
+    if (is_overhead) {
         twin->name = builtin_row_name(BUILTIN_TOTAL);
         twin->builtin = BUILTIN_TOTAL;
         twin->kind = ROW_TOTAL;
@@ -313,8 +306,6 @@ static void show_node(struct csv_cursor *cursor, uint32_t id, const char *names,
     standing->row = (uint32_t)snapshot->groups[node->group].count;
     snapshot->groups[node->group].on = true;
     struct row *row = snapshot_add_row_as(snapshot, node->group, names + standing->name, node->kind, node->builtin);
-    if (!row)
-        return;
     row->bytes = standing->bytes;
     row->peak = peak;
     row->blocks = standing->blocks;
@@ -330,7 +321,7 @@ static void show_node(struct csv_cursor *cursor, uint32_t id, const char *names,
         add_twin(snapshot, row, is_overhead);
 }
 
-bool csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot)
+void csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot)
 {
     const struct csv_capture *capture = cursor->capture;
     snapshot_reset(snapshot);
@@ -346,11 +337,8 @@ bool csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot)
     snapshot->from_csv = true;
     snapshot->times_assumed = !capture->timed && capture->interval == 0;
     const char *names = snapshot_text(snapshot, cursor->names, cursor->names_size);
-    if (snapshot->out_of_memory)
-        return false;
     for (const uint32_t *id = cursor->shown, *end = id + cursor->shown_count; id < end; id++)
         show_node(cursor, *id, names, snapshot);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         snapshot->groups[id].rows_version = cursor->rows_version;
-    return !snapshot->out_of_memory;
 }

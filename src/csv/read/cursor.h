@@ -14,15 +14,15 @@ struct csv_checkpoint {
 
 struct csv_cursor;
 
-/* It stands before the first moment. NULL when out of memory. */
+/* It stands before the first moment. */
 struct csv_cursor *csv_cursor_new(const struct csv_capture *capture);
 void csv_cursor_free(struct csv_cursor *cursor);
 
 /* There must be a moment left. */
 void csv_cursor_step(struct csv_cursor *cursor);
 
-/* Shows the moment of the latest step. Fails only when out of memory. */
-bool csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot);
+/* Shows the moment of the latest step. */
+void csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot);
 
 const struct csv_checkpoint *csv_cursor_place(const struct csv_cursor *cursor);
 size_t csv_checkpoint_size(const struct csv_capture *capture);

@@ -1,27 +1,23 @@
 #include "csv/read/header.h"
 
-#include "base/mem.h"
 #include "base/name_map.h"
+#include "base/xalloc.h"
 #include "csv/read/roles.h"
 
 #include <ctype.h>
 #include <string.h>
 
-bool csv_header_take(struct csv_header *header, struct packed_file *table, const struct csv_row *row)
+void csv_header_take(struct csv_header *header, struct packed_file *table, const struct csv_row *row)
 {
     header->ends_with_separator = row->filled < row->count;
-    header->columns = mem_new(row->filled * sizeof *header->columns);
-    if (!header->columns)
-        return false;
+    header->columns = xalloc(row->filled, sizeof *header->columns);
     for (; header->count < row->filled; header->count++) {
         const struct csv_cell cell = row->cells[header->count];
-        const char *name = string_arena_keep(&header->text, cell.text, cell.length);
-        if (!name || !packed_file_add_series(table, table->group, NULL))
-            return false;
-        header->columns[header->count].name = (struct csv_cell){name, cell.length};
-        header->columns[header->count].time_unit = csv_time_unit_of(cell);
+        struct csv_column *column = &header->columns[header->count];
+        column->name = (struct csv_cell){string_arena_keep(&header->text, cell.text, cell.length), cell.length};
+        column->time_unit = csv_time_unit_of(cell);
+        packed_file_add_series(table, table->group, NULL);
     }
-    return true;
 }
 
 /* A column with no name, or with the one that pandas or Power Query makes up for it. */
@@ -101,8 +97,9 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
                           twin + 1, index + 1, csv_cell_excerpt(column->name).text);
     if (taken->count == CSV_MAX_COLUMNS)
         return csv_refuse_width(file, table->header_line, error);
-    table->series[index].name = strdup(name);
-    return table->series[index].name && name_map_put(taken, name, index) ? CSV_GO_ON : csv_out_of_memory(file, error);
+    table->series[index].name = xcopy_text(name);
+    name_map_put(taken, name, index);
+    return CSV_GO_ON;
 }
 
 bool csv_header_finish(struct csv_header *header, struct packed_file *table, size_t widest, struct error *error)

@@ -42,8 +42,8 @@ struct csv_header {
     struct string_arena *text;
 };
 
-/* Gives the table a series for each column, as yet with no name. Fails only when out of memory. */
-bool csv_header_take(struct csv_header *header, struct packed_file *table, const struct csv_row *row);
+/* Gives the table a series for each column, as yet with no name. */
+void csv_header_take(struct csv_header *header, struct packed_file *table, const struct csv_row *row);
 
 /* Names the series, once the rows are read and the widest of them is known. */
 bool csv_header_finish(struct csv_header *header, struct packed_file *table, size_t widest, struct error *error);

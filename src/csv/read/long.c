@@ -1,6 +1,6 @@
 /* Reads the long format: a line for each row of each moment. */
-#include "base/mem.h"
 #include "base/name_map.h"
+#include "base/xalloc.h"
 #include "csv/gaps_format.h"
 #include "csv/read/gaps.h"
 #include "csv/read/packed_file.h"
@@ -107,10 +107,9 @@ static enum csv_step find_series(struct long_reader *reader, const struct csv_ro
     if (name_map_get(&reader->series[reader->group], name, series))
         return CSV_GO_ON;
     *series = table->series_count;
-    if (!MEM_RESERVE(reader->seen_in, reader->seen_capacity, *series + 1) ||
-        !name_map_put(&reader->series[reader->group], name, *series) ||
-        !packed_file_add_series(table, reader->group, name))
-        return csv_out_of_memory(&table->file, reader->error);
+    XRESERVE(reader->seen_in, reader->seen_capacity, *series + 1);
+    name_map_put(&reader->series[reader->group], name, *series);
+    packed_file_add_series(table, reader->group, name);
     return CSV_GO_ON;
 }
 
@@ -133,7 +132,8 @@ static enum csv_step find_moment(struct long_reader *reader, const struct csv_ro
     reader->moment_time = reader->time;
     reader->first_series = series;
     const struct csv_record record = {.number = count, .time = reader->time < latest ? latest : reader->time};
-    return packed_file_add_record(table, record) ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
+    packed_file_add_record(table, record);
+    return CSV_GO_ON;
 }
 
 static enum csv_step take_ruled(struct long_reader *reader, const struct csv_row *row)
@@ -182,7 +182,8 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
     if (!table->lacks_peaks && fields[CSV_PEAK] == UNAVAILABLE && fields[CSV_BYTES] != UNAVAILABLE)
         table->lacks_peaks =
             reader->group == GROUP_DEFAULT && csv_row_kind(GROUP_DEFAULT, table->series[series].name, false) == ROW_TAG;
-    return packed_file_add_entry(table, series, fields) ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
+    packed_file_add_entry(table, series, fields);
+    return CSV_GO_ON;
 }
 
 static enum csv_step take_row(void *context, const struct csv_row *row)

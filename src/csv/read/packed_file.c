@@ -1,7 +1,7 @@
 #include "csv/read/packed_file.h"
 
-#include "base/mem.h"
 #include "base/text_sanitize.h"
+#include "base/xalloc.h"
 #include "csv/stats_format.h"
 
 #include <errno.h>
@@ -163,12 +163,7 @@ struct packed_file *packed_file_open(int fd, const char *path, struct error *err
 {
     struct csv_file file = {.fd = fd};
     text_sanitize(file.name, sizeof file.name, path, strlen(path));
-    struct packed_file *table = mem_new(sizeof *table);
-    if (!table) {
-        csv_out_of_memory(&file, error);
-        close(fd);
-        return NULL;
-    }
+    struct packed_file *table = xalloc(1, sizeof *table);
     const struct csv_file_name name = csv_file_name_of(path);
     *table = (struct packed_file){.file = file, .group = name.group, .pid = name.pid, .stamp = name.time};
     const bool named =
@@ -197,34 +192,26 @@ bool packed_file_read(struct packed_file *table, struct error *error)
     return table->is_long ? csv_read_long(table, error) : csv_read_ue(table, error);
 }
 
-bool packed_file_add_series(struct packed_file *table, enum group_id group, const char *name)
+void packed_file_add_series(struct packed_file *table, enum group_id group, const char *name)
 {
-    if (!MEM_RESERVE(table->series, table->series_capacity, table->series_count + 1))
-        return false;
-    struct csv_series *series = &table->series[table->series_count++];
-    *series = (struct csv_series){.name = name ? strdup(name) : NULL, .group = group};
-    return !name || series->name;
+    XRESERVE(table->series, table->series_capacity, table->series_count + 1);
+    table->series[table->series_count++] = (struct csv_series){.name = name ? xcopy_text(name) : NULL, .group = group};
 }
 
-bool packed_file_add_record(struct packed_file *table, struct csv_record record)
+void packed_file_add_record(struct packed_file *table, struct csv_record record)
 {
-    if (!MEM_RESERVE(table->records, table->record_capacity, table->record_count + 1))
-        return false;
+    XRESERVE(table->records, table->record_capacity, table->record_count + 1);
     record.offset = table->packed_size;
     table->records[table->record_count++] = record;
-    return true;
 }
 
-/* Counts so many more entries in the last record, and gives the place for their varints, or NULL. */
+/* Counts that many more entries in the last record, and returns room for their varints. */
 static uint8_t *begin_entries(struct packed_file *table, size_t entries, size_t varints)
 {
     const size_t needed = table->packed_size + (varints + 1) * VARINT_MAX_SIZE;
     if (needed > table->packed_capacity) {
-        uint8_t *packed = mem_resize(table->packed, 2 * needed); /* not zeroed, so spare room is not resident */
-        if (!packed)
-            return NULL;
-        table->packed = packed;
         table->packed_capacity = 2 * needed;
+        table->packed = xresize(table->packed, 2 * needed); /* not zeroed, so spare room is not resident */
     }
     table->records[table->record_count - 1].count += entries;
     table->entry_count += entries;
@@ -238,28 +225,22 @@ static uint8_t *put_change(uint8_t *at, int64_t *last, int64_t value)
     return varint_put(at, change);
 }
 
-bool packed_file_add_entry(struct packed_file *table, size_t series, const int64_t fields[CSV_FIELD_COUNT])
+void packed_file_add_entry(struct packed_file *table, size_t series, const int64_t fields[CSV_FIELD_COUNT])
 {
     uint8_t *at = begin_entries(table, 1, 1 + CSV_FIELD_COUNT);
-    if (!at)
-        return false;
     at = varint_put(at, (int64_t)series);
     for (size_t field = 0; field < CSV_FIELD_COUNT; field++)
         at = put_change(at, &table->series[series].last[field], fields[field]);
     table->packed_size = (size_t)(at - table->packed);
-    return true;
 }
 
-bool packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size_t count)
+void packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size_t count)
 {
     uint8_t *at = begin_entries(table, count, count);
-    if (!at)
-        return false;
     struct csv_series *series = table->series;
     for (size_t i = 0; i < count; i++)
         at = put_change(at, &series[i].last[CSV_BYTES], bytes[i]);
     table->packed_size = (size_t)(at - table->packed);
-    return true;
 }
 
 void packed_file_warn(struct packed_file *table, int64_t line, const char *format, ...)

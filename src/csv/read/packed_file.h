@@ -76,13 +76,13 @@ static inline int64_t csv_take_change(struct varint_reader *entries, int64_t *fi
     return *field = recording_sum(*field, varint_get(entries));
 }
 
-/* The rest is for the two formats' readers. What returns bool here fails only when out of memory. */
-bool packed_file_add_series(struct packed_file *table, enum group_id group, const char *name);
-bool packed_file_add_record(struct packed_file *table, struct csv_record record);
+/* The rest is for the two formats' readers. */
+void packed_file_add_series(struct packed_file *table, enum group_id group, const char *name);
+void packed_file_add_record(struct packed_file *table, struct csv_record record);
 
 /* These add to the last record: a line of the long format, or the engine's whole row, from series 0 on. */
-bool packed_file_add_entry(struct packed_file *table, size_t series, const int64_t fields[CSV_FIELD_COUNT]);
-bool packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size_t count);
+void packed_file_add_entry(struct packed_file *table, size_t series, const int64_t fields[CSV_FIELD_COUNT]);
+void packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size_t count);
 
 __attribute__((format(printf, 3, 4))) void packed_file_warn(struct packed_file *table, int64_t line, const char *format,
                                                             ...);

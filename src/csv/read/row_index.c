@@ -1,6 +1,6 @@
 #include "csv/read/row_index.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <string.h>
 
@@ -12,15 +12,13 @@ static uint32_t find(const struct row_index *index, enum group_id group, const c
     return name_map_get(&index->index[group], name, &id) ? (uint32_t)id : NO_NODE;
 }
 
-/* NO_NODE when out of memory, here and below. */
 static uint32_t append(struct row_index *index, const char *name, struct csv_node node)
 {
     node.length = strlen(name);
     node.builtin = builtin_row_find(node.group, name, node.kind);
     node.name = string_arena_keep(&index->text, name, node.length);
-    if (!node.name || !MEM_RESERVE(index->nodes, index->capacity, index->count + 1) ||
-        !name_map_put(&index->index[node.group], name, index->count))
-        return NO_NODE;
+    XRESERVE(index->nodes, index->capacity, index->count + 1);
+    name_map_put(&index->index[node.group], name, index->count);
     index->nodes[index->count] = node;
     return (uint32_t)index->count++;
 }
@@ -44,8 +42,8 @@ static uint32_t add_row(struct row_index *index, enum group_id group, const char
     struct csv_node node = {.group = group, .parent = parent, .summary = NO_NODE};
     node.kind = parent == NO_NODE ? csv_row_kind(group, name, index->from_engine) : index->nodes[parent].kind;
     node.has_no_peak = node.kind == ROW_INFO && (strcmp(name, "OSAvailable") == 0 || strcmp(name, "CgroupLimit") == 0);
-    if (group == GROUP_DEFAULT && node.kind == ROW_TAG && (node.summary = add_summary(index, name, parent)) == NO_NODE)
-        return NO_NODE;
+    if (group == GROUP_DEFAULT && node.kind == ROW_TAG)
+        node.summary = add_summary(index, name, parent);
     return append(index, name, node);
 }
 
@@ -66,8 +64,6 @@ static uint32_t add_path(struct row_index *index, enum group_id group, const cha
         if (parent == NO_NODE && !can_be_parent(index, group, path))
             break;
         parent = add_row(index, group, path, parent);
-        if (parent == NO_NODE)
-            return NO_NODE;
     }
     return add_row(index, group, name, parent);
 }
@@ -81,11 +77,8 @@ bool row_index_add(struct row_index *index, const struct packed_file *table, uin
         if (!series->name)
             continue;
         nodes[i] = add_path(index, series->group, series->name);
-        if (nodes[i] == NO_NODE ||
-            (index->nodes[nodes[i]].summary != NO_NODE && add_row(index, GROUP_DEFAULT, HEAP, NO_NODE) == NO_NODE)) {
-            csv_out_of_memory(&table->file, error);
-            return false;
-        }
+        if (index->nodes[nodes[i]].summary != NO_NODE)
+            add_row(index, GROUP_DEFAULT, HEAP, NO_NODE);
         index->nodes[nodes[i]].in_file = true;
         index->nodes[nodes[i]].derived = series->derived;
         /* A name may bring a parent and a summary group. Deep paths that share nothing would cost far more. */

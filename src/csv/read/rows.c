@@ -1,7 +1,7 @@
 #include "csv/read/rows.h"
 
-#include "base/mem.h"
 #include "base/text_file.h"
+#include "base/xalloc.h"
 
 #include <csv.h>
 #include <errno.h>
@@ -54,12 +54,6 @@ enum csv_step csv_refuse_width(const struct csv_file *file, int64_t line, struct
     return csv_refuse(file, line, error, "there are more than 200,000 columns; keep only those that you need");
 }
 
-enum csv_step csv_out_of_memory(const struct csv_file *file, struct error *error)
-{
-    error_set(error, "cannot read %s: out of memory; open it on a larger machine", file->name);
-    return CSV_FAILED;
-}
-
 bool csv_is_text(const uint8_t *first_bytes, size_t size)
 {
     enum { ENOUGH = 16 }; /* further on, a loss of power may have left zeros */
@@ -93,14 +87,15 @@ static bool make_room(struct reading *reading, size_t length)
 {
     enum { MOST_CELLS = CSV_MAX_COLUMNS + SPARE_CELLS };
     const struct csv_row *row = &reading->row;
-    if (row->count == MOST_CELLS)
+    if (row->count == MOST_CELLS) {
         reading->step = csv_refuse_width(reading->file, row->line, reading->error);
-    else if (!MEM_RESERVE(reading->cells, reading->cell_capacity, row->count + 1) ||
-             !MEM_RESERVE(reading->text, reading->text_capacity, reading->text_size + length + 1))
-        reading->step = csv_out_of_memory(reading->file, reading->error);
+        return false;
+    }
+    XRESERVE(reading->cells, reading->cell_capacity, row->count + 1);
+    XRESERVE(reading->text, reading->text_capacity, reading->text_size + length + 1);
     if (reading->cell_capacity > MOST_CELLS)
         reading->cell_capacity = MOST_CELLS;
-    return reading->step == CSV_GO_ON;
+    return true;
 }
 
 static void keep_cell(struct reading *reading, const char *text, size_t length)
@@ -197,7 +192,7 @@ static bool read_piece(struct reading *reading, int64_t *offset, struct csv_cell
 
 static void *grow_cell(void *cell, size_t size)
 {
-    return size <= LONGEST_CELL ? realloc(cell, size) : NULL;
+    return size <= LONGEST_CELL ? xresize(cell, size) : NULL;
 }
 
 /* A quote that is open on the last line alone is a row that was cut off. One that swallows lines is a fault. */
@@ -245,12 +240,8 @@ bool csv_read_rows(const struct csv_file *file, enum csv_step (*take)(void *cont
                    void *context, struct error *error)
 {
     struct csv_parser parser;
-    struct reading *reading = mem_new(sizeof *reading);
-    if (!reading || csv_init(&parser, CSV_REPALL_NL) != 0) {
-        mem_free(reading);
-        csv_out_of_memory(file, error);
-        return false;
-    }
+    struct reading *reading = xalloc(1, sizeof *reading);
+    csv_init(&parser, CSV_REPALL_NL);
     csv_set_realloc_func(&parser, grow_cell);
     csv_set_blk_size(&parser, CHUNK_SIZE);
     reading->file = file;

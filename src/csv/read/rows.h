@@ -45,6 +45,5 @@ bool csv_is_text(const uint8_t *first_bytes, size_t size);
 __attribute__((format(printf, 4, 5))) enum csv_step csv_refuse(const struct csv_file *file, int64_t line,
                                                                struct error *error, const char *format, ...);
 enum csv_step csv_refuse_width(const struct csv_file *file, int64_t line, struct error *error);
-enum csv_step csv_out_of_memory(const struct csv_file *file, struct error *error);
 
 #endif

@@ -1,6 +1,6 @@
 /* Reads the engine's format: a column for each row of one group, and a line for each moment. Rows may grow longer as
  * tags appear. One that is shorter than the row above has lost cells, and nothing says which. */
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "csv/read/roles.h"
 #include "csv/read/times.h"
 
@@ -76,8 +76,6 @@ static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row 
     if (!column->words_line) {
         const struct csv_excerpt words = csv_cell_excerpt(cell);
         column->words = string_arena_keep(&reader->header.text, words.text, strlen(words.text));
-        if (!column->words)
-            return csv_out_of_memory(file, reader->error);
         column->words_line = row->line;
     }
     return CSV_GO_ON;
@@ -130,14 +128,15 @@ static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *ro
 {
     struct packed_file *table = reader->table;
     const struct csv_record record = {.number = reader->number++, .blanks = reader->blanks};
-    const bool kept = packed_file_add_record(table, record) && packed_file_add_bytes(table, reader->values, width) &&
-                      take_time(reader, row, reader->header.time_column, &reader->times) &&
-                      take_time(reader, row, reader->header.rival_column, &reader->rival_times);
+    packed_file_add_record(table, record);
+    packed_file_add_bytes(table, reader->values, width);
+    take_time(reader, row, reader->header.time_column, &reader->times);
+    take_time(reader, row, reader->header.rival_column, &reader->rival_times);
     reader->width = width;
     reader->ends_with_separator = row->filled < row->count;
     reader->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]) &&
                                (reader->has_two_decimals || table->record_count == 1);
-    return kept ? CSV_GO_ON : csv_out_of_memory(&table->file, reader->error);
+    return CSV_GO_ON;
 }
 
 static double distance(const struct ue_reader *reader, size_t shift)
@@ -222,10 +221,9 @@ static enum csv_step take_header(struct ue_reader *reader, const struct csv_row 
 {
     reader->notation.point = row->separator == ',' ? '.' : 0;
     reader->table->ends_in_separator = row->count == row->filled + 1;
-    reader->values = mem_new(row->filled * sizeof *reader->values);
-    if (reader->values && csv_header_take(&reader->header, reader->table, row))
-        return CSV_GO_ON;
-    return csv_out_of_memory(&reader->table->file, reader->error);
+    reader->values = xalloc(row->filled, sizeof *reader->values);
+    csv_header_take(&reader->header, reader->table, row);
+    return CSV_GO_ON;
 }
 
 static enum csv_step take_row(void *context, const struct csv_row *row)

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/iso_time.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "csv/gaps_format.h"
 #include "csv/write/csv_common.h"
 #include "snapshot/gap.h"
@@ -30,11 +30,7 @@ struct long_csv {
 
 struct long_csv *long_csv_open(const char *folder, struct error *error)
 {
-    struct long_csv *csv = mem_new(sizeof *csv);
-    if (!csv) {
-        file_error(error, folder, ENOMEM);
-        return NULL;
-    }
+    struct long_csv *csv = xalloc(1, sizeof *csv);
     if (strcmp(folder, "-") == 0) {
         struct stat status;
         csv->fd = STDOUT_FILENO;
@@ -73,15 +69,12 @@ void long_csv_add_name(struct buffer *out, struct buffer *cell, const char *name
     buffer_clear(cell);
     /* A spreadsheet that splits at semicolons would start a cell, and so perhaps a formula, after one. */
     csv_add_name(cell, name, ";");
-    out->failed |= cell->failed;
     if (!strpbrk(name, ",\"")) {
         buffer_add(out, cell->bytes, cell->size);
         return;
     }
     const size_t size = csv_write(NULL, 0, cell->bytes, cell->size);
-    char *room = buffer_extend(out, size);
-    if (room)
-        csv_write(room, size, cell->bytes, cell->size);
+    csv_write(buffer_extend(out, size), size, cell->bytes, cell->size);
 }
 
 static void add_figure(struct buffer *queue, int64_t figure)
@@ -121,6 +114,7 @@ static void add_gaps(struct long_csv *csv, const char *time, uint32_t gaps)
 
 bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions, struct error *error)
 {
+    (void)error;
     char time[ISO_TIME_SIZE];
     iso_time(time, when);
     for (enum omission id = 0; csv->has_header && id < OMISSION_COUNT; id++) {
@@ -133,7 +127,7 @@ bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *o
         add_figure(&csv->queue, ceiling == NO_CEILING ? UNAVAILABLE : ceiling);
         buffer_add_text(&csv->queue, ",\n");
     }
-    return !csv->queue.failed || file_error(error, csv->path, ENOMEM);
+    return true;
 }
 
 static void add_ruled(struct long_csv *csv, const char *time, const struct group *tags)
@@ -167,7 +161,7 @@ bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct 
         if (csv_holds_group(id))
             add_group(csv, time, snapshot, id);
     add_ruled(csv, time, &snapshot->groups[GROUP_DEFAULT]);
-    return !csv->queue.failed || file_error(error, csv->path, ENOMEM);
+    return true;
 }
 
 /* Once poll() has said so, a pipe takes up to PIPE_BUF bytes at once and in one piece. */

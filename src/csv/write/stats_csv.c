@@ -44,7 +44,6 @@ static void add_row(struct table_csv *csv, const char *time, const struct table_
     add_name(csv, &csv->start, table->name);
     add_name(csv, &csv->start, table->subject);
     add_name(csv, &csv->start, row->path);
-    out->failed |= csv->start.failed;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct table_cell *cell = &row->cells[i];
         if (cell->state == TABLE_BLANK)
@@ -73,7 +72,7 @@ bool table_csv_write(struct table_csv *csv, const struct snapshot *snapshot, str
     for (size_t i = 0; i < snapshot->tables.count; i++)
         for (size_t row = 0; row < snapshot->tables.items[i]->row_count; row++)
             add_row(csv, time, snapshot->tables.items[i]->rows[row]);
-    if (csv->lines.size == 0 && !csv->lines.failed)
+    if (csv->lines.size == 0)
         return true;
 
     int code = *csv->path ? 0

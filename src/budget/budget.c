@@ -1,6 +1,5 @@
 #include "budget/budget.h"
 
-#include "base/interval.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/text_lines.h"
@@ -28,7 +27,7 @@ static char *take_group(char *subject, size_t *group)
 /* A stat's limit tells by its unit what it is. */
 static bool parse_stat_limit(const char *text, struct budget *budget, struct error *error)
 {
-    static const enum quantity choices[] = {QUANTITY_NUMBER, QUANTITY_TIME, QUANTITY_RATIO, QUANTITY_BYTES};
+    static const enum quantity choices[] = {QUANTITY_NUMBER, QUANTITY_BYTES, QUANTITY_TIME, QUANTITY_RATIO};
     struct error ignored;
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         budget->quantity = choices[i];
@@ -107,7 +106,7 @@ struct error budget_subject(size_t group, const char *glob)
 }
 
 /* A size needs its unit here: "5" may be a percentage without its sign, and "2,5%" one with a decimal comma. */
-static bool parse_allowance(char *part, struct tolerance *tolerance)
+static bool parse_allowance(const char *part, struct tolerance *tolerance)
 {
     struct error ignored;
     const size_t length = strlen(part);
@@ -115,15 +114,7 @@ static bool parse_allowance(char *part, struct tolerance *tolerance)
         return false;
     if (part[length - 1] != '%')
         return tolerance->bytes < 0 && quantity_parse(QUANTITY_BYTES, part, &tolerance->bytes, &ignored);
-
-    enum { BILLIONTHS_OF_A_PERCENT = 100000 }; /* in a millionth */
-    int64_t billionths = 0;
-    part[length - 1] = '\0';
-    part = text_trim(part);
-    if (tolerance->millionths >= 0 || !interval_parse(part, strlen(part), &billionths))
-        return false;
-    tolerance->millionths = billionths / BILLIONTHS_OF_A_PERCENT;
-    return true;
+    return tolerance->millionths < 0 && quantity_parse(QUANTITY_RATIO, part, &tolerance->millionths, &ignored);
 }
 
 bool tolerance_parse(const char *text, struct tolerance *tolerance, struct error *error)

@@ -4,8 +4,8 @@
 #define BUDGET_CAPTURE_SUMMARY_H
 
 #include "base/name_map.h"
+#include "snapshot/format.h"
 #include "snapshot/gap.h"
-#include "snapshot/quantity.h"
 
 /* Figures are in the row's quantity, and UNAVAILABLE if they were never measured. */
 struct capture_summary_row {

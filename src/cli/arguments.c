@@ -1,7 +1,8 @@
 #include "cli/arguments.h"
 
-#include "base/interval.h"
+#include "base/clock.h"
 #include "base/mem.h"
+#include "base/quantity.h"
 #include "base/text_file.h"
 #include "cli/progress.h"
 
@@ -53,7 +54,7 @@ const struct option_spec budget_options[] = {
 };
 
 const struct option_spec spacing_option = {.name = "interval",
-                                           .value = "SECONDS",
+                                           .value = "DURATION",
                                            OPTION_FIELD(OPTION_INTERVAL, interval),
                                            .help = "Time between the rows of a CSV capture (5)"};
 
@@ -172,8 +173,9 @@ static bool dirs(const struct option_spec *option, const char *text, struct argu
         *(const char **)field = text;
         break;
     case OPTION_INTERVAL:
-        return interval_parse(text, strlen(text), field) ||
-               error_set(error, "--%s takes seconds from 0 to 1000000, such as 5 or 0.5, not '%s'", option->name, text);
+        return quantity_parse_interval(text, SECOND, field) ||
+               error_set(error, "--%s takes seconds or a duration, such as 5 or 500ms, up to 11d, not '%s'",
+                         option->name, text);
     case OPTION_COUNT:
         return parse_count(text, field) ||
                error_set(error, "--%s takes a whole number from 1 up, not '%s'", option->name, text);

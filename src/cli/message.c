@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "cli/progress.h"
-#include "snapshot/snapshot.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,12 +19,4 @@ void message(const char *format, ...)
     text_escape(safe, sizeof safe, raw, length);
     progress_end();
     fprintf(stderr, "llmtop: %s\n", safe);
-}
-
-struct mebibytes mebibytes(int64_t bytes)
-{
-    struct mebibytes result = {"n/a"};
-    if (bytes != UNAVAILABLE)
-        snprintf(result.text, sizeof result.text, "%.2f", (double)bytes / (1 << 20));
-    return result;
 }

@@ -4,7 +4,6 @@
 #include "base/same_file.h"
 #include "base/text_sanitize.h"
 #include "cli/message.h"
-#include "snapshot/elapsed.h"
 #include "snapshot/format.h"
 #include "snapshot/row_values.h"
 #include "source/source_demands.h"
@@ -85,13 +84,12 @@ static bool find_place(struct named_moment *moment, struct source *source, const
         return false;
     const int64_t length = value_subtract(end, start);
     const bool from_end = strncmp(when, "end-", strlen("end-")) == 0;
-    double span = 0;
-    if (!elapsed_parse(when + (from_end ? strlen("end-") : 0), length, &span)) {
+    int64_t offset = 0;
+    if (!quantity_parse_offset(when + (from_end ? strlen("end-") : 0), length, &offset)) {
         size_t count = 0;
         const struct mark *marks = source_marks(source, &count);
         return no_such_mark(moment->target, when, marks, count, error);
     }
-    const int64_t offset = span > 0x1p62 ? INT64_MAX - 1 : span > 0 ? (int64_t)(span + 0.5) : 0;
     if (from_end && offset > length)
         return error_set(error, "%.200s lasts only %s, so '%.100s' is before it; choose a later moment, or 'start'",
                          moment->target, format_duration(length).text, when);

@@ -5,7 +5,7 @@
 #include "base/plural.h"
 #include "base/text_sanitize.h"
 #include "segment/section_cache.h"
-#include "snapshot/quantity.h"
+#include "snapshot/format.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -47,7 +47,7 @@ static void add_candidate(struct sentence *sentence, const struct hitch_cause *c
 {
     const bool goes_on = cause->frame->open && cause->timing->state == PROCESS_LIVE;
     add(sentence, "%s %s%s %s ", candidate->thread, goes_on ? "has " : "", waits ? "waited" : "spent",
-        time_in_words(candidate->time).text);
+        format_time_in_words(candidate->time).text);
     if (!candidate->scope) {
         add(sentence, "outside every scope");
         return;
@@ -66,9 +66,9 @@ struct sentence hitch_cause_verdict(const struct hitch_cause *cause)
     struct sentence sentence = {""};
     if (cause->kind == HITCH_CAUSE_UNTIMED)
         add(&sentence, "Nothing was timed in these %s; add LLM_CYCLE_SCOPE, or see 'stat group list'",
-            time_in_words(cause->frame->length).text);
+            format_time_in_words(cause->frame->length).text);
     else if (!cause->cause.thread)
-        add(&sentence, "No timed work explains these %s", time_in_words(cause->frame->length).text);
+        add(&sentence, "No timed work explains these %s", format_time_in_words(cause->frame->length).text);
     else
         add_candidate(&sentence, cause, &cause->cause, cause->kind == HITCH_CAUSE_ALL_WAITED);
     if (cause->kind == HITCH_CAUSE_ALL_WAITED && cause->cause.thread)
@@ -105,7 +105,7 @@ static void tell_of_command(struct sentence *notes, const struct hitch_cause *ca
     const struct timed_scope *scope = cause->cause.scope, *within = cause->within;
     const struct origin_chain chain = timing_chain(cause->timing, scope->path);
     if (within)
-        add(notes, " Of that, %s %s %s.", time_in_words(within->time).text,
+        add(notes, " Of that, %s %s %s.", format_time_in_words(within->time).text,
             scope_waits(cause->timing, within) ? "is waiting in" : "is in",
             timing_stat(cause->timing, within->path)->name);
     if (*chain.phase)
@@ -113,11 +113,11 @@ static void tell_of_command(struct sentence *notes, const struct hitch_cause *ca
     if (scope->slowest == UNAVAILABLE)
         return;
     if (scope->calls > 1)
-        add(notes, " The slowest took %s.", time_in_words(scope->slowest).text);
+        add(notes, " The slowest took %s.", format_time_in_words(scope->slowest).text);
     if (scope->queued_frame > 0 && scope->queued_frame != cause->frame->number)
         add(notes, " It was queued in frame %" PRId64 ".", scope->queued_frame);
     if (scope->longest_queue_time > cause->frame->length / 10)
-        add(notes, " The longest wait in the queue was %s.", time_in_words(scope->longest_queue_time).text);
+        add(notes, " The longest wait in the queue was %s.", format_time_in_words(scope->longest_queue_time).text);
 }
 
 /* What the same first cause set off under other names, or on other threads. */
@@ -137,7 +137,7 @@ static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *c
     }
     if (first && time > cause->cause.scope->time + cause->cause.scope->time / 10)
         add(notes, " All %" PRId64 " commands from %s took %s.", calls,
-            timing_place(timing, first->thread, first->path).text, time_in_words(time).text);
+            timing_place(timing, first->thread, first->path).text, format_time_in_words(time).text);
 }
 
 static int64_t time_in(const struct timed_frame *frame, const struct timed_scope *scope)
@@ -169,12 +169,13 @@ static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause 
     }
     if (time - scope->time >= MILLISECOND)
         add(notes, " This work spans frames %" PRId64 " to %" PRId64 ": %s in %" PRId64 " call%s.",
-            run->frames[first]->number, run->frames[last]->number, time_in_words(time).text, calls, plural(calls));
+            run->frames[first]->number, run->frames[last]->number, format_time_in_words(time).text, calls,
+            plural(calls));
     else if (scope->calls == 0)
         add(notes, " It began in an earlier frame.");
     else if (cause->usual && least > scope->time / 20)
         add(notes, " In frame %" PRId64 " it took %s.", cause->usual->number,
-            time_in_words(time_in(cause->usual, scope)).text);
+            format_time_in_words(time_in(cause->usual, scope)).text);
 }
 
 static void tell_of_waiting(struct sentence *notes, const struct hitch_cause *cause)

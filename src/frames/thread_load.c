@@ -51,25 +51,6 @@ bool frame_runs_in(const struct timed_frame *frame, size_t scope)
     return innermost;
 }
 
-/* Whole numbers keep the locale's decimal mark out. */
-struct time_words time_in_words(int64_t time)
-{
-    struct time_words words;
-    const int64_t hundredths = (time + MILLISECOND / 200) / (MILLISECOND / 100), tenths = (hundredths + 5) / 10;
-    const int64_t whole = (time + MILLISECOND / 2) / MILLISECOND;
-    if (time > 0 && hundredths == 0)
-        snprintf(words.text, sizeof words.text, "<0.01 ms");
-    else if (time > 0 && hundredths < 100)
-        snprintf(words.text, sizeof words.text, "0.%02" PRId64 " ms", hundredths);
-    else if (time > 0 && tenths < 100)
-        snprintf(words.text, sizeof words.text, "%" PRId64 ".%" PRId64 " ms", tenths / 10, tenths % 10);
-    else if (whole < 10000)
-        snprintf(words.text, sizeof words.text, "%" PRId64 " ms", whole);
-    else
-        snprintf(words.text, sizeof words.text, "%" PRId64 ".%" PRId64 " s", whole / 1000, whole % 1000 / 100);
-    return words;
-}
-
 struct chain_words chain_in_words(const struct timing *timing, uint32_t path)
 {
     struct chain_words words = {""};

@@ -3,6 +3,7 @@
 #define FRAMES_THREAD_LOAD_H
 
 #include "frames/timing.h"
+#include "snapshot/format.h"
 
 /* A scope's own time is waiting if it is marked as a wait, and otherwise work. Outside every scope, the thread that
  * ends the frame is taken to work, and nothing is known of the others. */
@@ -35,13 +36,6 @@ uint32_t frame_command_around(const struct timing *timing, const struct timed_fr
 
 /* Whether it is running, and none of its children is. */
 bool frame_runs_in(const struct timed_frame *frame, size_t scope);
-
-struct time_words {
-    char text[32];
-};
-
-/* With as many digits as a sentence needs: "0.04 ms", "4.2 ms", "412 ms", "12.3 s". */
-struct time_words time_in_words(int64_t time);
 
 struct chain_words {
     char text[(WIRE_MAX_CHAIN + 1) * (sizeof(struct place_text) + 16)];

@@ -1,18 +1,17 @@
-/* A table's figures as people read them, each with its unit, and the same in every locale. Safe on any thread. */
+/* A table's values as people read them, each with its unit, and the same in every locale. Safe on any thread. */
 #ifndef SNAPSHOT_TABLE_TEXT_H
 #define SNAPSHOT_TABLE_TEXT_H
 
+#include "snapshot/format.h"
 #include "snapshot/table.h"
 
-struct table_text {
-    char text[48];
-};
+#define table_text value_text
 
-/* "16.67 ms", "1.50 MiB", "12.5%", "60/s", or a moment's local time of day. NAN is "n/a", and only zero reads 0. */
-struct table_text table_value_text(enum table_type type, double value);
+/* "16.67 ms", "1.50 MiB", "12.5%", "60/s", or a local time of day. NAN is "n/a", and only zero reads 0. */
+struct value_text table_value_text(enum table_type type, double value);
 
 /* With "~" before an estimate, and "" for a blank. `room` holds the text unless the cell does. */
-const char *table_cell_text(const struct table_cell *cell, struct table_text *room);
+const char *table_cell_text(const struct table_cell *cell, struct value_text *room);
 
 /* "process, over 1.0 s, 60 samples/s", or as much of it as there is to say. */
 struct window_text {
@@ -21,10 +20,10 @@ struct window_text {
 
 struct window_text table_window_text(const struct table_window *window);
 
-/* The same for a table's heading. That of one frame has the frame's length already, so it leaves the window out. */
+/* The same for a table's heading. The heading of a single frame gives its length, and so no window. */
 struct window_text table_heading_window(const struct table *table);
 
-/* Whether the row's window is another than its table's. */
+/* Whether the row's window differs from its table's. */
 bool table_row_has_window(const struct table_row *row);
 
 #endif

@@ -1,4 +1,4 @@
-/* A table's figures as files give them, which is the same in every format and locale. Safe on any thread. */
+/* A table's values as files give them, the same in every format and locale. Safe on any thread. */
 #ifndef SNAPSHOT_TABLE_UNITS_H
 #define SNAPSHOT_TABLE_UNITS_H
 
@@ -30,7 +30,7 @@ static inline double table_value_in_unit(enum table_type type, double value)
     return type == TABLE_TIME ? rounded / (double)MILLISECOND : rounded;
 }
 
-/* Whether a cell is a moment that a date can be written for. */
+/* Whether a cell is a time that a date can be written for. */
 static inline bool table_cell_is_date(const struct table_cell *cell)
 {
     return table_cell_is_number(cell) && cell->type == TABLE_MOMENT && fabs(cell->value) < 0x1p63;

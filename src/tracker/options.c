@@ -1,8 +1,9 @@
 #include "tracker/options.h"
 
 #include "base/ascii.h"
-#include "base/interval.h"
+#include "base/clock.h"
 #include "base/mem.h"
+#include "base/quantity.h"
 #include "tracker/os/environment.h"
 #include "tracker/os/os.h"
 #include "wire/layout.h"
@@ -84,8 +85,8 @@ static const char *set_stacks(struct options *options, const char *tag)
 static const char *set_interval(struct options *options, const char *value)
 {
     int64_t interval;
-    if (!value || !interval_parse(value, strlen(value), &interval))
-        return "it needs seconds, as in LLM.LLMWriteInterval=0.5";
+    if (!value || !quantity_parse_interval(value, SECOND, &interval))
+        return "it needs seconds or a duration, as in LLM.LLMWriteInterval=500ms";
     if (claim(options, OPTION_INTERVAL))
         options->interval = interval;
     return NULL;
@@ -102,11 +103,11 @@ static const char *set_stat_groups(struct options *options, const char *list)
 
 static const char *set_hitch_threshold(struct options *options, const char *value)
 {
-    int64_t as_seconds;
-    if (!value || !interval_parse(value, strlen(value), &as_seconds) || as_seconds < 1000)
-        return "it needs milliseconds, as in t.HitchFrameTimeThreshold=40";
+    int64_t threshold;
+    if (!value || !quantity_parse_interval(value, MILLISECOND, &threshold) || threshold == 0)
+        return "it needs milliseconds or a duration, as in t.HitchFrameTimeThreshold=40";
     if (claim(options, OPTION_HITCH_THRESHOLD))
-        options->hitch_threshold = as_seconds / 1000;
+        options->hitch_threshold = threshold;
     return NULL;
 }
 

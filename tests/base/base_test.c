@@ -1,4 +1,3 @@
-#include "base/interval.h"
 #include "base/mem.h"
 #include "base/name_map.h"
 #include "base/text.h"
@@ -55,23 +54,6 @@ START_TEST(any_bytes_survive_a_round_trip)
 }
 END_TEST
 
-static const struct {
-    const char *text;
-    int64_t nanoseconds; /* -1 if it is refused */
-} intervals[] = {
-    {"5", 5000000000}, {"0", 0},   {".25", 250000000}, {"1.", 1000000000}, {"", -1},    {".", -1},
-    {"-1", -1},        {"5s", -1}, {"1,5", -1},        {"1.2.3", -1},      {"1e3", -1}, {"99999999999999999999", -1},
-};
-
-START_TEST(intervals_are_plain_seconds)
-{
-    int64_t parsed = -1;
-    ck_assert_int_eq(interval_parse(intervals[_i].text, strlen(intervals[_i].text), &parsed),
-                     intervals[_i].nanoseconds >= 0);
-    ck_assert_int_eq(parsed, intervals[_i].nanoseconds);
-}
-END_TEST
-
 START_TEST(varints_hold_every_size_and_notice_a_cut)
 {
     static const int64_t values[] = {0, -1, 63, -64, 64, INT64_MAX, INT64_MIN};
@@ -117,7 +99,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, escaping_keeps_text_and_defuses_the_rest, 0, COUNT_OF(escapes));
     tcase_add_test(tests, escaping_stops_after_a_whole_character);
     tcase_add_test(tests, any_bytes_survive_a_round_trip);
-    tcase_add_loop_test(tests, intervals_are_plain_seconds, 0, COUNT_OF(intervals));
     tcase_add_test(tests, varints_hold_every_size_and_notice_a_cut);
     tcase_add_test(tests, names_keep_their_order_and_their_place_as_a_map_grows);
     suite_add_tcase(suite, tests);

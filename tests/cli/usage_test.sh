@@ -49,7 +49,7 @@ test_a_missing_or_extra_argument_is_named() {
 }
 
 test_a_bad_value_is_refused_with_a_good_one() {
-    refused "--interval takes seconds.*'5s'" csv 1 --interval 5s
+    refused "--interval takes seconds.*'5x'" csv 1 --interval 5x
     refused "--interval takes seconds.*'-1'" csv 1 --interval -1
     refused "--count takes a whole number.*'0'" csv --count=0 1
     refused "--count takes a whole number" csv --count 99999999999999999999 1

@@ -27,7 +27,7 @@ static const struct option_spec options[] = {
      OPTION_FIELD(OPTION_TEXT, output),
      .help = "Where to write (" CSV_DEFAULT_FOLDER ")"},
     {.name = "interval",
-     .value = "SECONDS",
+     .value = "DURATION",
      OPTION_FIELD(OPTION_INTERVAL, interval),
      .help = "Time between rows (5); 0 for every frame"},
     {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Stop after N moments"},

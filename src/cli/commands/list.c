@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "cli/message.h"
 #include "cli/subcommand.h"
+#include "snapshot/format.h"
 #include "source/catalog/catalog.h"
 
 #include <stdio.h>
@@ -16,8 +17,8 @@ static void print_entry(const struct catalog_entry *entry)
     struct tm local;
     if (localtime_r(&seconds, &local))
         strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%S", &local);
-    printf(ROW_FORMAT, pid, process_state_name(entry->state), started, mebibytes(entry->heap).text,
-           mebibytes(entry->heap_peak).text, mebibytes(entry->rss).text, entry->program);
+    printf(ROW_FORMAT, pid, process_state_name(entry->state), started, format_mib_fixed(entry->heap).text,
+           format_mib_fixed(entry->heap_peak).text, format_mib_fixed(entry->rss).text, entry->program);
 }
 
 static void tell_of_none(void)

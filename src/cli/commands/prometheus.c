@@ -168,7 +168,7 @@ static const struct option_spec options[] = {
      OPTION_FIELD(OPTION_TEXT, output),
      .help = "Keep this file up to date; remove it at the end"},
     {.name = "interval",
-     .value = "SECONDS",
+     .value = "DURATION",
      OPTION_FIELD(OPTION_INTERVAL, interval),
      .help = "Time between writes (15)"},
     {.name = "once", OPTION_FIELD(OPTION_FLAG, once), .help = "Write the file once, and leave it"},

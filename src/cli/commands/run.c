@@ -134,7 +134,7 @@ static const struct option_spec options[] = {
      OPTION_FIELD(OPTION_FORMAT, format),
      .help = "A column for each tag (ue), or a line for each"},
     {.name = "interval",
-     .value = "SECONDS",
+     .value = "DURATION",
      OPTION_FIELD(OPTION_INTERVAL, interval),
      .help = "Between moments (CSV 5, --save 1); 0 for every frame"},
     {.name = "save", .value = "FILE", OPTION_FIELD(OPTION_TEXT, save), .help = "Record the first process"},

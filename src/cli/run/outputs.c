@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "recording/write/recorder.h"
 #include "segment/section_cache.h"
+#include "snapshot/format.h"
 #include "snapshot/gap.h"
 
 #include <errno.h>
@@ -241,8 +242,8 @@ static void judge_recording(const struct outputs *outputs, struct deferred_error
                                  ? "choose the process with --process GLOB"
                                  : "take that one with 'llmtop record PID' as it runs, or use --csv or --budget";
         error_set(&notice, "'%s' holds %s (%d), with a peak of %s MiB, but %s (%d) was larger, at %s MiB; %s",
-                  outputs->recording.path, recorded->program, recorded->pid, mebibytes(peak_of(recorded)).text,
-                  other->program, other->pid, mebibytes(peak_of(other)).text, remedy);
+                  outputs->recording.path, recorded->program, recorded->pid, format_mib_fixed(peak_of(recorded)).text,
+                  other->program, other->pid, format_mib_fixed(peak_of(other)).text, remedy);
         deferred_errors_warn(errors, &notice);
     }
 }

@@ -7,6 +7,7 @@
 #include "cli/run/preload_check.h"
 #include "proc/procfs.h"
 #include "segment/section_cache.h"
+#include "snapshot/format.h"
 #include "source/live/finder.h"
 #include "source/live/liveness.h"
 
@@ -34,7 +35,7 @@ static struct error describe(const struct suspect *suspect)
 {
     struct error cause;
     error_set(&cause, "%s (%d) reached at least %s MiB without the tracker: %s", suspect->name, suspect->pid,
-              mebibytes(suspect->peak_rss).text, suspect->reason.text);
+              format_mib_fixed(suspect->peak_rss).text, suspect->reason.text);
     return cause;
 }
 
@@ -187,13 +188,13 @@ static void count_unexplained_peak(struct unseen_search *search)
     }
     const struct error named = unseen->cause;
     if (unseen->count > 0)
-        error_set(&unseen->cause, "a process reached %s MiB unseen, perhaps this one: %s", mebibytes(highest).text,
-                  named.text);
+        error_set(&unseen->cause, "a process reached %s MiB unseen, perhaps this one: %s",
+                  format_mib_fixed(highest).text, named.text);
     else
         error_set(&unseen->cause,
                   "a process reached %s MiB and ended unseen: it was %sstatic or setuid, lost LD_PRELOAD, or found no "
                   "room for a segment; run it directly to learn which",
-                  mebibytes(highest).text, search->family->some_were_killed ? "killed as it grew, was " : "");
+                  format_mib_fixed(highest).text, search->family->some_were_killed ? "killed as it grew, was " : "");
     unseen->count += unseen->count == 0;
     unseen->peak_rss = highest;
     const struct member *first = family_first(search->family);
@@ -213,7 +214,7 @@ static void count_brief_programs(const struct unseen_search *search)
     error_set(&unseen->cause,
               "a brief program ran without the tracker and may have reached %s MiB, as the largest descendant did: it "
               "was static or setuid, or lost LD_PRELOAD; link it dynamically, or pass the environment on",
-              mebibytes(highest).text);
+              format_mib_fixed(highest).text);
 }
 
 /* A tracked daemon is followed to its end. Of this one nobody can say how large it will get. */

@@ -2,7 +2,7 @@
 #include "console/commands/frames.h"
 
 #include "base/clock.h"
-#include "base/interval.h"
+#include "base/quantity.h"
 #include "console/state.h"
 #include "frames/hitch_cause.h"
 #include "frames/tables/dumps.h"
@@ -12,7 +12,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { USUAL_DUMP_FRAMES = 120, OFFERED_HITCHES = 20, THOUSAND = 1000 };
+enum { USUAL_DUMP_FRAMES = 120, OFFERED_HITCHES = 20 };
 
 /* How long a hitch stays in the alerts. */
 #define FRESH (10 * SECOND)
@@ -154,16 +154,14 @@ bool act_group_disable(struct console *console, const char *argument, struct err
     return switch_groups(console, argument, false, error);
 }
 
-/* The parser and the formatter of seconds serve for milliseconds, by a factor of a thousand. */
 bool act_hitch_threshold(struct console *console, const char *argument, struct error *error)
 {
     int64_t threshold = 0;
-    const size_t digits = strcspn(argument, " m");
-    const size_t length = is_word(argument + digits + strspn(argument + digits, " "), "ms") ? digits : strlen(argument);
-    if (*argument && (!interval_parse(argument, length, &threshold) || threshold < THOUSAND))
-        return error_set(error, "t.HitchFrameTimeThreshold takes milliseconds such as 60 or 16.7, not '%.100s'",
-                         argument);
-    if (*argument && !source_set_hitch_threshold(console->session.source, threshold / THOUSAND, error))
+    if (*argument && (!quantity_parse_interval(argument, MILLISECOND, &threshold) || threshold == 0))
+        return error_set(
+            error, "t.HitchFrameTimeThreshold takes milliseconds or a duration, such as 16.7 or 0.1s, not '%.100s'",
+            argument);
+    if (*argument && !source_set_hitch_threshold(console->session.source, threshold, error))
         return false;
     if (*argument)
         read_again(console);
@@ -171,7 +169,7 @@ bool act_hitch_threshold(struct console *console, const char *argument, struct e
     if (threshold == 0)
         return error_set(error, "this target does not tell its threshold; attach to a tracked process");
     if (!*argument || !console->scripted)
-        console_say(console, "t.HitchFrameTimeThreshold = %s", format_interval(threshold * THOUSAND).text);
+        console_say(console, "t.HitchFrameTimeThreshold = %s", format_milliseconds(threshold).text);
     return true;
 }
 
@@ -189,6 +187,6 @@ void describe_fresh_hitch(const struct console *console, struct error *text)
         !hitch_cause_find(timing_of(session), hitch.run, &cause))
         return;
     error_set(text, "%s %s%s. %s", cause.frame->open ? "No frame for" : "Hitch of",
-              time_in_words(cause.frame->length).text, console->scripted ? "" : " (key H)",
+              format_time_in_words(cause.frame->length).text, console->scripted ? "" : " (key H)",
               hitch_cause_in_brief(&cause).text);
 }

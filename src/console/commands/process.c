@@ -1,5 +1,6 @@
 /* The commands that reach the process, or write files. */
-#include "base/interval.h"
+#include "base/clock.h"
+#include "base/quantity.h"
 #include "console/commands/actions.h"
 #include "console/panels.h"
 #include "console/state.h"
@@ -163,10 +164,10 @@ bool act_csv_toggle(struct console *console, const char *argument, struct error 
 bool act_write_interval(struct console *console, const char *argument, struct error *error)
 {
     struct csv *csv = &console->csv;
-    if (*argument && !interval_parse(argument, strlen(argument), &csv->interval))
-        return error_set(error,
-                         "LLM.LLMWriteInterval takes seconds such as 5 or 0.25, or 0 for every frame, not '%.100s'",
-                         argument);
+    if (*argument && !quantity_parse_interval(argument, SECOND, &csv->interval))
+        return error_set(
+            error, "LLM.LLMWriteInterval takes a duration such as 5s or 250ms, or 0 for every frame, not '%.100s'",
+            argument);
     if (*argument && csv->capture)
         capture_set_interval(csv->capture, csv->interval);
     if (!*argument || !console->scripted)

@@ -3,9 +3,9 @@
 #include "base/mem.h"
 #include "console/commands/actions.h"
 #include "console/state.h"
-#include "snapshot/elapsed.h"
 #include "snapshot/format.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -35,17 +35,28 @@ static double next_speed(double speed, bool faster)
     return speeds[at];
 }
 
+/* "2" or "2x" */
+static bool parse_speed(const char *text, double *speed)
+{
+    char number[32];
+    int64_t millionths = 0;
+    struct error ignored;
+    const size_t length = strcspn(text, "xX");
+    snprintf(number, sizeof number, "%.*s", (int)length, text);
+    const bool valid = strlen(text + length) <= 1 && quantity_parse(QUANTITY_NUMBER, number, &millionths, &ignored);
+    *speed = (double)millionths / QUANTITY_ONE;
+    return valid;
+}
+
 bool act_speed(struct console *console, const char *argument, struct error *error)
 {
     if (!needs_replay(console, error))
         return false;
     const double slowest = speeds[0], fastest = speeds[COUNT_OF(speeds) - 1];
     double speed = console->session.player.speed;
-    const char *rest = argument;
     if (is_word(argument, "faster") || is_word(argument, "slower"))
         speed = next_speed(speed, is_word(argument, "faster"));
-    else if (*argument && (!elapsed_take_decimal(&rest, &speed) || (*rest && !is_word(rest, "x")) || speed < slowest ||
-                           speed > fastest))
+    else if (*argument && (!parse_speed(argument, &speed) || speed < slowest || speed > fastest))
         return error_set(error, "'speed' takes a factor from %g to %g, 'faster' or 'slower', not '%.100s'", slowest,
                          fastest, argument);
     console->session.player.speed = speed;
@@ -108,18 +119,18 @@ bool act_seek(struct console *console, const char *argument, struct error *error
     const int64_t start = seek_index->times[0], length = seek_index->times[seek_index->count - 1] - start;
     const bool from_end = strncasecmp(argument, "end-", strlen("end-")) == 0;
     const bool relative = *argument == '+' || *argument == '-';
-    double wanted;
-    if (!elapsed_parse(argument + (from_end ? strlen("end-") : relative), length, &wanted))
+    int64_t wanted;
+    if (!quantity_parse_offset(argument + (from_end ? strlen("end-") : relative), length, &wanted))
         return find_mark(session, argument)
                    ? act_seek_mark(console, argument, error)
                    : error_set(error,
                                "'%.100s' is no time and no mark; 'seek' takes such as 1h30m, end-5m, +10s, 50%%, "
                                "start, end, or a name from 'marks'",
                                argument);
-    const int64_t span = wanted < (double)length ? (int64_t)(wanted + 0.5) : length;
+    const int64_t span = wanted < length ? wanted : length;
     if (relative)
         return seek_by(session, span, *argument == '+', error);
-    if (wanted > (double)length + (double)SECOND) /* lengths are shown rounded */
+    if (wanted - SECOND > length) /* lengths are shown rounded */
         return error_set(error, "'%.100s' lies outside the file, which is %s long", argument,
                          format_duration(length).text);
     return session_seek(session, seek_index_at(seek_index, start + (from_end ? length - span : span)), error);

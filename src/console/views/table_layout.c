@@ -23,10 +23,10 @@ const char *cell_text(const struct table_cell *cell, enum unit unit, struct tabl
         return table_cell_text(cell, room);
     const char *sign = cell->state == TABLE_ESTIMATE ? "~" : "";
     if (cell->type == TABLE_BYTES && (unit == UNIT_KIB || unit == UNIT_BYTES))
-        snprintf(room->text, sizeof room->text, "%s%s %s", sign, format_size(llround(cell->value), unit).text,
+        snprintf(room->text, sizeof room->text, "%s%.40s %s", sign, format_size(llround(cell->value), unit).text,
                  unit == UNIT_KIB ? "KiB" : "B");
     else if (cell->type == TABLE_COUNT && (cell->value == floor(cell->value) || fabs(cell->value) >= LARGE_MEAN))
-        snprintf(room->text, sizeof room->text, "%s%s", sign, format_count(llround(cell->value)).text);
+        snprintf(room->text, sizeof room->text, "%s%.40s", sign, format_count(llround(cell->value)).text);
     else
         return table_cell_text(cell, room);
     return room->text;

@@ -69,7 +69,7 @@ static void say_there_is_none(struct table *table, const struct timing *timing)
                   "This target holds no hitches. A tracked process does, and so does a recording of its frames.");
     else if (has_frames(timing))
         table_say(table, "No frame was a hitch. t.HitchFrameTimeThreshold is %s.",
-                  time_in_words(timing->threshold).text);
+                  format_time_in_words(timing->threshold).text);
     else
         table_say(table, "There are no frames, and so no hitches. llm_frame() ends a frame.");
 }

@@ -125,7 +125,7 @@ struct table *frame_tree_add(struct tables *tables, const char *name, const char
     char number[24], title[64], description[96];
     snprintf(number, sizeof number, "%" PRId64, frame->number);
     snprintf(title, sizeof title, "%s %s", noun, number);
-    snprintf(description, sizeof description, "%s%s", time_in_words(frame->length).text,
+    snprintf(description, sizeof description, "%s%s", format_time_in_words(frame->length).text,
              !frame->open                           ? ""
              : cause->timing->state == PROCESS_LIVE ? " so far"
              : cause->timing->state == PROCESS_DEAD ? " or more, until the program died"

@@ -152,8 +152,8 @@ static const struct aggregate_row *say_what_bounds(struct table *unit, const str
     if (!busiest)
         return NULL;
     const double length = (double)window_length(window), busy = total_of(busiest, MEASURE_TIME);
-    const struct time_words part = time_in_words((int64_t)(fmin(busy, length) / window_divisor(window)));
-    const struct time_words whole = time_in_words((int64_t)(length / window_divisor(window)));
+    const struct value_text part = format_time_in_words((int64_t)(fmin(busy, length) / window_divisor(window)));
+    const struct value_text whole = format_time_in_words((int64_t)(length / window_divisor(window)));
     if (busy < BOUNDING_SHARE * length) {
         table_say(unit, "No thread bounds the frame: the busiest, %s, works %s of %s.", busiest->text, part.text,
                   whole.text);
@@ -225,7 +225,7 @@ static void add_running(struct tables *tables, const struct timing *timing)
 static bool say_what_is_open(struct table *unit, const struct timing *timing)
 {
     const struct timed_frame *open = timing->open;
-    const struct time_words length = time_in_words(open->length);
+    const struct value_text length = format_time_in_words(open->length);
     if (timing->state == PROCESS_DEAD && open->number > 0 && open->length < MILLISECOND)
         table_say(unit, "The program died in frame %" PRId64 ".", open->number);
     else if (timing->state == PROCESS_DEAD && open->number > 0)
@@ -233,7 +233,7 @@ static bool say_what_is_open(struct table *unit, const struct timing *timing)
     else if (open->hitch)
         table_say(unit, "No frame has ended for %s; 'stat dumphitches' tells why.", length.text);
     else if (timing->state == PROCESS_LIVE && open->number == 0 && open->length > 2 * WIRE_WINDOW)
-        table_say(unit, "No scope has begun for %s or more.", time_in_words(open->length - WIRE_WINDOW).text);
+        table_say(unit, "No scope has begun for %s or more.", format_time_in_words(open->length - WIRE_WINDOW).text);
     else
         return timing->state == PROCESS_DEAD;
     return true;

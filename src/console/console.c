@@ -51,6 +51,13 @@ void console_use_read_options(struct console *console, struct read_options *read
     console->read_options = read_options;
 }
 
+void console_measure_in_background(struct console *console)
+{
+    console->in_background = true;
+    if (console->session.source)
+        source_measure_in_background(console->session.source, true);
+}
+
 void console_use_limits(struct console *console, const struct budget_limits *limits)
 {
     budget_state_set(&console->views.budget_state, limits);
@@ -93,6 +100,7 @@ void console_rebuild(struct console *console)
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
     source_use_read_options(source, console->read_options);
+    source_measure_in_background(source, console->in_background);
     if (!session_attach(&console->session, source, console->now, error))
         return false;
     console->screen = SCREEN_GROUPS;

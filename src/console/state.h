@@ -30,7 +30,8 @@ struct prompt {
 
 struct console {
     const struct glyphs *glyphs;
-    bool scripted; /* by llmtop exec */
+    bool scripted;      /* by llmtop exec */
+    bool in_background; /* its sources measure RSS that way */
     struct launch *launch;
     struct read_options *read_options;
     struct session session;

@@ -3,12 +3,9 @@
 #include "base/clock.h"
 #include "base/plural.h"
 #include "frames/tables/window_tables.h"
-#include "segment/ring_start.h"
 #include "snapshot/gap.h"
 
 #include <inttypes.h>
-
-#define KEEP_UP_INTERVAL (200 * MILLISECOND)
 
 /* What a handle keeps of the frames that it has given, for graphs and dumps. */
 enum { KEPT_FRAMES = 1024 };
@@ -16,7 +13,7 @@ enum { KEPT_FRAMES = 1024 };
 static void forget_old_frames(struct segment_timing *self)
 {
     struct frame_list *recent = &self->frames.timing.recent;
-    const size_t given = frame_list_until(recent, self->present - SECOND);
+    const size_t given = frame_list_until(recent, self->cursor.present - SECOND);
     if (given > 2 * (size_t)KEPT_FRAMES)
         frame_list_forget(recent, recent->items[given - KEPT_FRAMES]->end);
 }
@@ -31,7 +28,7 @@ static void read_frames(struct segment_timing *self, struct section_cache *reade
         const int64_t taken = (int64_t)(recent->count - frame_list_until(recent, last.end));
         self->overwritten += bounded(recent->items[recent->count - 1]->number - last.number - taken);
     }
-    self->has_lost |= self->frames.frames.overtaken;
+    self->cursor.has_lost |= self->frames.frames.overtaken;
     self->frames.frames.overtaken = false;
 }
 
@@ -46,8 +43,8 @@ static void add_tables(const struct timing *timing, const struct frame_window *w
 
 static void warn_of_lost_frames(struct segment_timing *self, struct snapshot *snapshot)
 {
-    self->has_lost |= *self->frames.damage.text != '\0';
-    if (self->has_lost)
+    self->cursor.has_lost |= *self->frames.damage.text != '\0';
+    if (self->cursor.has_lost)
         gap_note(snapshot, GAP_FRAMES);
     if (*self->frames.damage.text)
         snapshot_warn(snapshot, "frame stats are missing: %s", self->frames.damage.text);
@@ -65,42 +62,35 @@ void segment_timing_now(struct segment_timing *self, struct section_cache *reade
     if (snapshot->state == PROCESS_LIVE)
         forget_old_frames(self);
     read_frames(self, reader, snapshot->state, snapshot->time);
-    self->read_at = snapshot->state == PROCESS_LIVE ? snapshot->time : INT64_MAX;
-    self->has_lost |= self->present == 0 && ring_start_is_lost(reader, WIRE_FRAME_RING, snapshot);
+    self->cursor.read_at = snapshot->state == PROCESS_LIVE ? snapshot->time : INT64_MAX;
 
-    const int64_t given = larger(self->present, self->past);
+    const int64_t given = window_cursor_begin_present(&self->cursor, reader, WIRE_FRAME_RING, snapshot);
     const struct frame_window window = window_of_present(timing, given > 0 ? given : INT64_MAX, snapshot->time);
-    add_tables(timing, &window, &self->present, snapshot);
+    add_tables(timing, &window, &self->cursor.present, snapshot);
     /* With no frame so far, all that come are new. */
-    self->present = larger(self->present, timing->started);
+    self->cursor.present = larger(self->cursor.present, timing->started);
     warn_of_lost_frames(self, snapshot);
 }
 
 void segment_timing_past(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot)
 {
-    if (snapshot->time > self->read_at) {
+    if (snapshot->time > self->cursor.read_at) {
         const struct frame_list *recent = &self->frames.timing.recent;
         read_frames(self, reader, PROCESS_LIVE, snapshot->time);
-        self->read_at = larger(snapshot->time, recent->count > 0 ? recent->items[recent->count - 1]->end : 0);
+        self->cursor.read_at = larger(snapshot->time, recent->count > 0 ? recent->items[recent->count - 1]->end : 0);
     }
-    const int64_t given = self->present <= snapshot->time ? larger(self->past, self->present) : self->past;
+    const int64_t given = window_cursor_begin_past(&self->cursor, snapshot->time);
     const struct frame_window window = window_of_past(&self->frames.timing, given, snapshot->time);
-    self->past_before = self->past;
-    add_tables(&self->frames.timing, &window, &self->past, snapshot);
+    add_tables(&self->frames.timing, &window, &self->cursor.past, snapshot);
 }
 
-void segment_timing_keep_up(struct segment_timing *self, struct section_cache *reader)
+void segment_timing_drain(struct segment_timing *self, struct section_cache *reader)
 {
     const int64_t now = section_cache_wall_time(reader, clock_now());
-    if (now - self->read_at < KEEP_UP_INTERVAL)
+    if (!window_cursor_wants_drain(&self->cursor, now))
         return;
     read_frames(self, reader, PROCESS_LIVE, now);
-    self->read_at = now;
-}
-
-void segment_timing_pass_over(struct segment_timing *self)
-{
-    self->past = self->past_before;
+    self->cursor.read_at = now;
 }
 
 void segment_timing_free(struct segment_timing *self)

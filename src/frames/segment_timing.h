@@ -4,26 +4,22 @@
 #define FRAMES_SEGMENT_TIMING_H
 
 #include "frames/span_reader.h"
+#include "segment/window_cursor.h"
 
 /* Zeroed, it has given nothing. */
 struct segment_timing {
     struct timing_reader frames;
     struct span_reader spans;
-    int64_t read_at; /* the moment up to which every frame is known */
-
-    /* The end of the last frame that was given in a snapshot of the present, of the past, and of the past but one. */
-    int64_t present, past, past_before;
-    int64_t overwritten; /* frames, between two readings */
-    bool has_lost;       /* frames, at any time so far */
+    struct window_cursor cursor; /* a window ends with its last frame */
+    int64_t overwritten;         /* frames, between two readings */
 };
 
 /* Both add the tables, and any warning, to a snapshot that is otherwise filled. */
 void segment_timing_now(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot);
 void segment_timing_past(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot);
 
-/* See source_drain and source_skip. */
-void segment_timing_keep_up(struct segment_timing *self, struct section_cache *reader);
-void segment_timing_pass_over(struct segment_timing *self);
+/* See source_drain. */
+void segment_timing_drain(struct segment_timing *self, struct section_cache *reader);
 
 /* Leaves it zeroed. */
 void segment_timing_free(struct segment_timing *self);

@@ -194,21 +194,14 @@ static bool read_open_frame(struct timing_reader *self, const struct section_cac
     return (timing->open = frame_copy(&self->draft)) || section_cache_out_of_memory(error);
 }
 
-static bool fill(struct ring_cursor *cursor, enum wire_section_id ring, const struct section_cache *reader,
-                 struct error *error)
-{
-    cursor->later_ring = ring;
-    return ring_cursor_fill(cursor, reader, error);
-}
-
 /* Sets `steady` if no frame ended meanwhile, so that the nodes are those of one open frame. */
 static bool read_once(struct timing_reader *self, struct section_cache *reader, bool *steady, struct error *error)
 {
     const int64_t began = reader->latest.frame_began;
     self->timing.hitch_count = bounded((int64_t)reader->latest.hitches); /* first, so that none seems to be lost */
     /* A damaged ring leaves the other, and the open frame. */
-    fill(&self->hitches, WIRE_HITCH_RING, reader, error);
-    fill(&self->frames, WIRE_FRAME_RING, reader, error);
+    ring_cursor_fill(&self->hitches, WIRE_HITCH_RING, reader, error);
+    ring_cursor_fill(&self->frames, WIRE_FRAME_RING, reader, error);
     if (!timing_names_update(&self->names, &self->timing, reader, error) || !section_cache_update_header(reader, error))
         return false;
     *steady = reader->latest.frame_began == began;

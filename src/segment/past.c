@@ -14,9 +14,8 @@ static bool read_names(struct segment_reader *reader, struct error *error)
 }
 
 /* Records are taken as they come, so that a caller who is slow with each does not lose those behind it. */
-static bool copy_records(struct segment_reader *reader, struct error *error)
+static bool copy_records(struct segment_reader *reader, struct past *past, struct error *error)
 {
-    struct past *past = &reader->past;
     struct ring_cursor *cursor = &past->cursor;
     const bool has_records = cursor->at < cursor->size;
     const int64_t now = clock_now();
@@ -25,7 +24,7 @@ static bool copy_records(struct segment_reader *reader, struct error *error)
     past->copied_at = now;
     if (has_records)
         return !ring_cursor_read_ahead(cursor, &reader->sections) || read_names(reader, error);
-    if (!ring_cursor_fill(cursor, &reader->sections, error))
+    if (!ring_cursor_fill(cursor, WIRE_RING, &reader->sections, error))
         return false;
     past->follows_on &= !cursor->overtaken;
     past->follows_gap |= cursor->overtaken;
@@ -33,15 +32,33 @@ static bool copy_records(struct segment_reader *reader, struct error *error)
     return cursor->at == cursor->size || read_names(reader, error);
 }
 
-static enum read_result next_record(struct segment_reader *reader, struct wire_record *record, const uint8_t **body,
-                                    struct error *error)
+static enum read_result next_record(struct segment_reader *reader, struct past *past, struct wire_record *record,
+                                    const uint8_t **body, struct error *error)
 {
-    struct past *past = &reader->past;
     const enum read_result result =
-        copy_records(reader, error) ? ring_cursor_next(&past->cursor, record, body, error) : READ_FAILED;
+        copy_records(reader, past, error) ? ring_cursor_next(&past->cursor, record, body, error) : READ_FAILED;
     if (result == READ_FAILED) {
         past->cursor.at = past->cursor.size;
         past->follows_on = false;
+    }
+    return result;
+}
+
+/* Leaves the sample's values in past->counters, and takes in the RSS readings that come before it. */
+static enum read_result next_sample(struct segment_reader *reader, struct past *past, struct wire_record *record,
+                                    struct error *error)
+{
+    const uint8_t *body;
+    enum read_result result;
+    while ((result = next_record(reader, past, record, &body, error)) == READ_OK) {
+        if (record->type == WIRE_RECORD_SAMPLE || (record->type == WIRE_RECORD_CHANGES && past->follows_on)) {
+            past->follows_on = heap_counters_from_sample(&past->counters, &reader->names, record, body, error);
+            return past->follows_on ? READ_OK : READ_FAILED;
+        }
+        rss_note_record(&past->rss, record, body);
+        if (record->type == WIRE_RECORD_READING &&
+            rss_reading_decode(&past->decoded, &reader->names, body, record->size))
+            rss_reading_swap(&past->measured, &past->decoded);
     }
     return result;
 }
@@ -61,34 +78,38 @@ static bool describe_past(struct segment_reader *reader, const struct heap_count
     return !snapshot->out_of_memory || section_cache_out_of_memory(error);
 }
 
-static bool describe_sample(struct segment_reader *reader, const struct wire_record *record, const uint8_t *body,
-                            struct snapshot *snapshot, struct error *error)
-{
-    struct past *past = &reader->past;
-    past->follows_on = heap_counters_from_sample(&past->counters, &reader->names, record, body, error);
-    if (!past->follows_on || !describe_past(reader, &past->counters, record->time, snapshot, error))
-        return false;
-    snapshot->ends_frame = record->flags & WIRE_RECORD_ENDS_FRAME;
-    if (past->follows_gap)
-        snapshot_warn(snapshot, "samples before this one were overwritten before they were read; read more often");
-    past->follows_gap = false;
-    return true;
-}
-
 enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot, struct error *error)
 {
     struct past *past = &reader->past;
     struct wire_record record;
-    const uint8_t *body;
-    enum read_result result;
-    while ((result = next_record(reader, &record, &body, error)) == READ_OK) {
-        if (record.type == WIRE_RECORD_SAMPLE || (record.type == WIRE_RECORD_CHANGES && past->follows_on))
-            return describe_sample(reader, &record, body, snapshot, error) ? READ_OK : READ_FAILED;
-        rss_note_record(&past->rss, &record, body);
-        if (record.type == WIRE_RECORD_READING && rss_reading_decode(&past->decoded, &reader->names, body, record.size))
-            rss_reading_swap(&past->measured, &past->decoded);
-    }
-    return result;
+    const enum read_result result = next_sample(reader, past, &record, error);
+    if (result != READ_OK)
+        return result;
+    if (!describe_past(reader, &past->counters, record.time, snapshot, error))
+        return READ_FAILED;
+    snapshot->ends_frame = record.flags & WIRE_RECORD_ENDS_FRAME;
+    if (past->follows_gap)
+        snapshot_warn(snapshot, "samples before this one were overwritten before they were read; read more often");
+    past->follows_gap = false;
+    return READ_OK;
+}
+
+bool segment_reader_next_memory(struct segment_reader *reader, struct memory_sample *sample)
+{
+    struct past *past = &reader->memory_past;
+    struct wire_record record;
+    struct error ignored;
+    if (next_sample(reader, past, &record, &ignored) != READ_OK)
+        return false;
+    const struct instant instant = rss_instant(record.time, &past->counters, &past->rss);
+    if (!segment_reader_carry(reader, &past->measured, &instant, &ignored))
+        return false;
+    const bool too_old = reader->staleness.errors[RESIDENT_OWN_RSS] == UNAVAILABLE;
+    *sample = (struct memory_sample){.time = section_cache_wall_time(&reader->sections, record.time),
+                                     .heap = past->counters.heap.bytes,
+                                     .measured = segment_reader_measured_at(reader, record.time),
+                                     .resident = too_old ? UNAVAILABLE : reader->carried.metrics[METRIC_OWN_RSS].bytes};
+    return true;
 }
 
 /* The clock here says nothing about a process that has ended, which may even have run on another boot. */
@@ -121,4 +142,12 @@ enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool
     if (sections->latest.rss.time <= active)
         rss_note(&past->rss, &sections->latest.rss);
     return describe_past(reader, &reader->counters, active + 1, snapshot, error) ? READ_OK : READ_FAILED;
+}
+
+void past_free(struct past *past)
+{
+    ring_cursor_free(&past->cursor);
+    heap_counters_free(&past->counters);
+    rss_reading_free(&past->measured);
+    rss_reading_free(&past->decoded);
 }

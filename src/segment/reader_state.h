@@ -38,7 +38,10 @@ struct segment_reader {
     struct stack_builder tables;
     struct site_totals site_totals;
     struct auto_sets auto_sets;
-    struct past past;
+    struct past past, memory_past; /* for segment_reader_next_past and segment_reader_next_memory */
+
+    struct ring_cursor world_cursor;
+    int64_t newest_world_event; /* read only once the process has died */
 
     struct ring_cursor mark_cursor;
     struct mark *marks;
@@ -47,6 +50,8 @@ struct segment_reader {
     bool ring_damaged;
     int64_t last_alive; /* the latest time at which the process is known to have run */
 };
+
+void past_free(struct past *past);
 
 /* Both pass over what is no reading. */
 void rss_note(struct rss_readings *readings, const struct wire_rss *rss);
@@ -57,6 +62,9 @@ struct instant rss_instant(int64_t time, const struct heap_counters *counters, c
 /* Sets `carried` and `staleness`. */
 bool segment_reader_carry(struct segment_reader *reader, const struct rss_reading *measured,
                           const struct instant *instant, struct error *error);
+
+/* The wall time of `carried`, held to `time`; or UNAVAILABLE. */
+int64_t segment_reader_measured_at(const struct segment_reader *reader, int64_t time);
 
 /* Fills the snapshot, but for the tag sets that come from accounts. */
 void segment_reader_describe(struct segment_reader *reader, const struct moment *moment, int64_t time,

@@ -9,25 +9,21 @@ enum { MOST_AHEAD = 32 << 20 };
 
 enum ring_end { HEAD = offsetof(struct wire_ring_ends, head), TAIL = offsetof(struct wire_ring_ends, tail) };
 
-static enum wire_section_id ring_of(const struct ring_cursor *cursor)
-{
-    return cursor->later_ring ? cursor->later_ring : WIRE_RING;
-}
-
 static bool read_end(const struct ring_cursor *cursor, const struct section_cache *sections, enum ring_end end,
                      uint64_t *position, struct error *error)
 {
-    return section_cache_read(sections, wire_ring_ends_offset(ring_of(cursor)) + end, position, sizeof *position,
-                              error);
+    const struct wire_header *header = &sections->opened;
+    const ptrdiff_t ends = (const char *)WIRE_RING_ENDS(header, cursor->ring) - (const char *)header;
+    return section_cache_read(sections, (uint64_t)ends + end, position, sizeof *position, error);
 }
 
 /* To the end of the copy, whose size stays as it is. */
 static bool copy_span(struct ring_cursor *cursor, const struct section_cache *sections, uint64_t from, uint64_t size,
                       struct error *error)
 {
-    const struct wire_section *ring = &sections->opened.sections[ring_of(cursor)];
+    const struct wire_section *ring = &sections->opened.sections[cursor->ring];
     uint32_t committed;
-    if (!section_cache_count(sections, ring_of(cursor), &committed, error))
+    if (!section_cache_count(sections, cursor->ring, &committed, error))
         return false;
     if (size > committed)
         return section_cache_damaged(error, "the ring holds more than it has room for");
@@ -40,9 +36,11 @@ static bool copy_span(struct ring_cursor *cursor, const struct section_cache *se
            section_cache_read(sections, ring->offset, end + first, (size_t)size - first, error);
 }
 
-bool ring_cursor_fill(struct ring_cursor *cursor, const struct section_cache *sections, struct error *error)
+bool ring_cursor_fill(struct ring_cursor *cursor, enum wire_section_id ring, const struct section_cache *sections,
+                      struct error *error)
 {
     uint64_t head, tail;
+    cursor->ring = ring;
     cursor->at = cursor->size = 0;
     if (!read_end(cursor, sections, HEAD, &head, error) || !read_end(cursor, sections, TAIL, &tail, error))
         return false;

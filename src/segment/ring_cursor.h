@@ -5,9 +5,9 @@
 #include "segment/section_cache.h"
 #include "wire/ring.h"
 
-/* Zeroed, it stands before the oldest record of the main ring. */
+/* Zero means before the oldest record. */
 struct ring_cursor {
-    enum wire_section_id later_ring; /* to read that one instead */
+    enum wire_section_id ring; /* of the last fill */
     uint8_t *bytes;
     size_t capacity, at, size;
     uint64_t position; /* in the ring, of the first byte that has not been copied */
@@ -15,8 +15,9 @@ struct ring_cursor {
     bool overtaken; /* records were overwritten between two fills; the caller clears it */
 };
 
-/* Copies what the host has written since. Call it once ring_cursor_next has given READ_END. */
-bool ring_cursor_fill(struct ring_cursor *cursor, const struct section_cache *sections, struct error *error);
+/* Copies what the host has written since, always to the same ring. Call it once ring_cursor_next has given READ_END. */
+bool ring_cursor_fill(struct ring_cursor *cursor, enum wire_section_id ring, const struct section_cache *sections,
+                      struct error *error);
 
 /* Adds what the host has written since to what is still ahead, for a caller that may be slower than the ring. It adds
  * nothing past a gap or a bound, and leaves any failure to the next fill. Returns whether there is more now. */

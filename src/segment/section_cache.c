@@ -64,7 +64,7 @@ static const struct section_rule *rule_of(enum wire_section_id id)
         [WIRE_SYMBOLS] = {.item_size = 1, .alignment = 1, .immutable = true},
         [WIRE_HEAP_ADDRESSES] = {.item_size = sizeof(uint64_t), .alignment = 8, .immutable = true},
     };
-    return &rules[id > WIRE_SET_SECTION && id < WIRE_FIRST_OPTIONAL_SECTION ? WIRE_SET_SECTION : id];
+    return &rules[id > WIRE_SET_SECTION && id < WIRE_SET_SECTION + WIRE_SET_COUNT ? WIRE_SET_SECTION : id];
 }
 
 bool section_cache_damaged(struct error *error, const char *what)
@@ -84,7 +84,7 @@ static bool cut_off(struct error *error)
 
 static bool is_sound(const struct wire_section *section, enum wire_section_id id)
 {
-    if (id >= WIRE_FIRST_OPTIONAL_SECTION && section->stride == 0 && section->capacity == 0)
+    if (section->stride == 0 && section->capacity == 0)
         return true;
     const struct section_rule *rule = rule_of(id);
     const bool stride_fits = rule->item_size == 1 ? section->stride == 1 : section->stride >= rule->item_size;

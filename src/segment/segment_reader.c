@@ -19,6 +19,7 @@ struct segment_reader *segment_reader_open(struct segment_io io, struct error *e
     }
     rss_poller_init(&reader->poller);
     rss_reading_reset(&reader->past.measured, 0);
+    rss_reading_reset(&reader->memory_past.measured, 0);
     if (!section_cache_open(&reader->sections, io, error) ||
         !(stack_builder_begin(&reader->tables, reader->sections.opened.identity.began_wall) ||
           section_cache_out_of_memory(error))) {
@@ -41,13 +42,17 @@ void segment_reader_close(struct segment_reader *reader)
     stack_builder_free(&reader->tables);
     site_totals_free(&reader->site_totals);
     auto_sets_free(&reader->auto_sets);
-    ring_cursor_free(&reader->past.cursor);
-    heap_counters_free(&reader->past.counters);
-    rss_reading_free(&reader->past.measured);
-    rss_reading_free(&reader->past.decoded);
+    past_free(&reader->past);
+    past_free(&reader->memory_past);
+    ring_cursor_free(&reader->world_cursor);
     ring_cursor_free(&reader->mark_cursor);
     mem_free(reader->marks);
     mem_free(reader);
+}
+
+void segment_reader_measure_in_background(struct segment_reader *reader, bool on)
+{
+    reader->poller.in_background = on;
 }
 
 static void add_mark(struct segment_reader *reader, const struct wire_record *record, const uint8_t *text)
@@ -89,7 +94,7 @@ void segment_reader_collect_marks(struct segment_reader *reader)
     struct wire_record record;
     const uint8_t *body;
     enum read_result result = READ_FAILED;
-    if (ring_cursor_fill(&reader->mark_cursor, &reader->sections, &ignored)) {
+    if (ring_cursor_fill(&reader->mark_cursor, WIRE_RING, &reader->sections, &ignored)) {
         while ((result = ring_cursor_next(&reader->mark_cursor, &record, &body, &ignored)) == READ_OK) {
             reader->last_alive = larger(reader->last_alive, record.time);
             rss_note_record(&reader->rss, &record, body);
@@ -123,6 +128,12 @@ bool segment_reader_carry(struct segment_reader *reader, const struct rss_readin
            section_cache_out_of_memory(error);
 }
 
+int64_t segment_reader_measured_at(const struct segment_reader *reader, int64_t time)
+{
+    const int64_t measured = reader->carried.time;
+    return measured == UNAVAILABLE ? UNAVAILABLE : section_cache_wall_time(&reader->sections, smaller(measured, time));
+}
+
 void segment_reader_describe(struct segment_reader *reader, const struct moment *moment, int64_t time,
                              struct snapshot *snapshot)
 {
@@ -135,13 +146,24 @@ void segment_reader_describe(struct segment_reader *reader, const struct moment 
     snapshot->started = identity->began_wall;
     snapshot->time = section_cache_wall_time(sections, time);
     snapshot->frames = moment->counters->frames;
-    if (moment->measured->time != UNAVAILABLE)
-        snapshot->measured = smaller(section_cache_wall_time(sections, moment->measured->time), snapshot->time);
+    snapshot->measured = segment_reader_measured_at(reader, time);
     reconcile(&reader->reconciler, moment, snapshot);
     if (moment->counters->torn)
         snapshot_warn(snapshot, "the counters were in mid-change, so the last blocks may count twice or not at all");
     if (moment->counters->clipped)
         snapshot_warn(snapshot, "figures are cut at 1 PiB; check the sizes that the program reports by hand");
+}
+
+/* Damage to this ring is reported by the reader of worlds. */
+static int64_t newest_world_event(struct segment_reader *reader)
+{
+    struct error ignored;
+    struct wire_record record;
+    const uint8_t *body;
+    ring_cursor_fill(&reader->world_cursor, WIRE_WORLD_RING, &reader->sections, &ignored);
+    while (ring_cursor_next(&reader->world_cursor, &record, &body, &ignored) == READ_OK)
+        reader->newest_world_event = larger(reader->newest_world_event, record.time);
+    return reader->newest_world_event;
 }
 
 /* A killed process leaves no time of death, so its figures are dated just after its last sign of life. */
@@ -152,9 +174,11 @@ static int64_t time_of_figures(struct segment_reader *reader, bool live)
         return reader->last_alive = clock_now();
     segment_reader_collect_marks(reader);
     const int64_t last_read = larger(reader->poller.latest.time, reader->rss.newest.time);
+    const int64_t last_work = larger(header->active, header->frame_began);
+    const bool killed = header->state == WIRE_RUNNING;
     const int64_t last_sign =
-        larger(larger(reader->last_alive, last_read), larger(header->active, header->frame_began));
-    return larger(smaller(last_sign, INT64_MAX - 1) + 1, header->state == WIRE_RUNNING ? 0 : header->ended);
+        larger(larger(reader->last_alive, last_read), larger(last_work, killed ? newest_world_event(reader) : 0));
+    return larger(smaller(last_sign, INT64_MAX - 1) + 1, killed ? 0 : header->ended);
 }
 
 static bool find_site_totals(struct segment_reader *reader, const struct rss_reading *measured, struct error *error)

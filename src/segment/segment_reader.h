@@ -29,6 +29,9 @@ struct segment_reader;
 struct segment_reader *segment_reader_open(struct segment_io io, struct error *error);
 void segment_reader_close(struct segment_reader *reader);
 
+/* See rss_poller.in_background. It is off at first. */
+void segment_reader_measure_in_background(struct segment_reader *reader, bool on);
+
 /* The figures as they stand. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended;
  * the segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is
  * otherwise carried forward (segment/rss/staleness.h), as in every past moment. A live process that has no folder here,
@@ -46,6 +49,15 @@ enum read_result segment_reader_next_past(struct segment_reader *reader, struct 
  * given once, when the process is known to have outlived it by a second. */
 enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool live, struct snapshot *snapshot,
                                              struct error *error);
+
+/* The heap and Default's Total, each with its time. Either may be UNAVAILABLE. */
+struct memory_sample {
+    int64_t time, heap;
+    int64_t measured, resident;
+};
+
+/* The ring's samples again, for slopes, with a cursor of their own. False if there is no more for now, or on damage. */
+bool segment_reader_next_memory(struct segment_reader *reader, struct memory_sample *sample);
 
 /* The marks seen so far, oldest first; the newest few thousand are kept. Reading the present or the past collects them
  * too. */

@@ -145,8 +145,15 @@ struct source *source_duplicate(const struct source *source, struct error *error
 {
     struct source *duplicate = source->kind->duplicate(source, error);
     if (duplicate)
-        *duplicate = (struct source){.kind = duplicate->kind, .read_options = read_options_share(source->read_options)};
+        *duplicate = (struct source){.kind = duplicate->kind,
+                                     .read_options = read_options_share(source->read_options),
+                                     .in_background = source->in_background};
     return duplicate;
+}
+
+void source_measure_in_background(struct source *source, bool on)
+{
+    source->in_background = on;
 }
 
 static bool read_now(struct source *source, struct snapshot *snapshot, bool named, struct error *error)

@@ -48,6 +48,10 @@ bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct
  * program but not its end. They are given once, and are older than anything else that is still to come. */
 enum read_result source_take_replaced(struct source *source, struct snapshot *snapshot, struct error *error);
 
+/* For a caller that answers keys: where measuring RSS is slow, a background job does it and a later snapshot shows the
+ * result. It is off at first, and duplicates inherit it. */
+void source_measure_in_background(struct source *source, bool on);
+
 /* Cheap enough to ask many times a second. */
 bool source_is_live(struct source *source);
 

@@ -12,6 +12,7 @@ struct source {
     struct read_options *read_options; /* a kind leaves these zero */
     struct symbolizer *symbolizer;
     struct assets *assets;
+    bool in_background;
 };
 
 /* The functions mirror source.h. Those from is_live to record_stacks are NULL in a kind that is never live, and the

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "console/console.h"
-#include "segment/rss/rss_poller.h"
 #include "term/display.h"
 #include "term/editor.h"
 #include "term/keyboard.h"
@@ -75,7 +74,7 @@ static void converse(struct console *console, const struct term_ops *ops)
 {
     struct grid grid = {0};
     draw(console, ops, &grid);
-    rss_poller_allow_errands(true);
+    console_measure_in_background(console);
     while (!term_signals_asked_to_end()) {
         const bool refreshed = console_tick(console, clock_now());
         const bool typed = take_input(console, ops);
@@ -86,7 +85,6 @@ static void converse(struct console *console, const struct term_ops *ops)
         if (!wait_for_input(typed ? 0 : console_due(console)))
             break;
     }
-    rss_poller_allow_errands(false);
     grid_free(&grid);
 }
 

@@ -232,26 +232,22 @@ struct wire_range {
 enum { WIRE_HEAP_STEP = 1 << 20 };
 
 enum wire_section_id {
-    WIRE_STRINGS,      /* bytes */
-    WIRE_TAGS,         /* struct wire_tag */
-    WIRE_SUMMARIES,    /* struct wire_name */
-    WIRE_ACCOUNTS,     /* struct wire_account */
-    WIRE_THREADS,      /* struct wire_thread */
-    WIRE_RANGES,       /* struct wire_range */
-    WIRE_READING,      /* bytes: see ring.h */
-    WIRE_RING,         /* bytes: see ring.h */
-    WIRE_MODULES,      /* struct wire_module */
-    WIRE_SITES,        /* struct wire_site */
-    WIRE_STACKS,       /* struct wire_stack */
-    WIRE_FRAMES,       /* uint32_t */
-    WIRE_THREAD_NAMES, /* struct wire_name, whose gauge is not used */
-    WIRE_SET_SECTION,  /* plus an enum wire_set: struct wire_name */
-
-    /* A segment may lack any of the rest: its stride and capacity are then 0. */
-    WIRE_FIRST_OPTIONAL_SECTION = WIRE_SET_SECTION + WIRE_SET_COUNT,
-    WIRE_LABELS =
-        WIRE_FIRST_OPTIONAL_SECTION, /* struct wire_name, whose gauge is not used; empty until one is needed */
-    WIRE_STAT_GROUPS,                /* from here on, see timing.h */
+    WIRE_STRINGS,                                    /* bytes */
+    WIRE_TAGS,                                       /* struct wire_tag */
+    WIRE_SUMMARIES,                                  /* struct wire_name */
+    WIRE_ACCOUNTS,                                   /* struct wire_account */
+    WIRE_THREADS,                                    /* struct wire_thread */
+    WIRE_RANGES,                                     /* struct wire_range */
+    WIRE_READING,                                    /* bytes: see ring.h */
+    WIRE_RING,                                       /* bytes: see ring.h */
+    WIRE_MODULES,                                    /* struct wire_module */
+    WIRE_SITES,                                      /* struct wire_site */
+    WIRE_STACKS,                                     /* struct wire_stack */
+    WIRE_FRAMES,                                     /* uint32_t */
+    WIRE_THREAD_NAMES,                               /* struct wire_name, whose gauge is not used */
+    WIRE_SET_SECTION,                                /* plus an enum wire_set: struct wire_name */
+    WIRE_LABELS = WIRE_SET_SECTION + WIRE_SET_COUNT, /* struct wire_name, whose gauge is not used */
+    WIRE_STAT_GROUPS,                                /* from here on, see timing.h */
     WIRE_STATS,
     WIRE_PATHS,
     WIRE_TRACKS,
@@ -267,6 +263,7 @@ enum wire_section_id {
     WIRE_SECTION_COUNT,
 };
 
+/* A section whose stride and capacity are 0 is absent, and reads as empty. */
 struct wire_section {
     uint64_t offset;
     uint32_t stride, capacity;
@@ -337,15 +334,15 @@ struct wire_header {
     _Atomic uint64_t frames;
     struct wire_ring_ends ring;
     _Atomic int64_t active; /* when the heap last changed by more than its deltas can hold, within WIRE_ACTIVE_STEP */
-    struct wire_ring_ends later_rings[6]; /* from WIRE_FRAME_RING on */
-    _Atomic int64_t frame_began;          /* the frame or window that is open; 0 before any stat or frame */
-    _Atomic uint64_t hitches;             /* so far, also those that are no longer kept */
-    _Atomic uint64_t demands;             /* that have begun */
-    _Atomic uint64_t demand_changes;      /* rises after each change of a slot */
-    _Atomic int64_t ranges_changed;       /* when RANGES last did; the address space may lag or lead by a system call */
-    _Atomic int64_t final_peak_rss;       /* the kernel's high-water mark at exit or exec; 0 if it is not known */
-    _Atomic int64_t untracked_programs;   /* under a run: those started from this image that the tracker cannot enter */
-    _Atomic int64_t child_peak_rss; /* the highest of forked children that have exited without needing a segment */
+    struct wire_ring_ends frame_ring, hitch_ring, world_ring, spare_rings[3];
+    _Atomic int64_t frame_began;        /* the frame or window that is open; 0 before any stat or frame */
+    _Atomic uint64_t hitches;           /* so far, also those that are no longer kept */
+    _Atomic uint64_t demands;           /* that have begun */
+    _Atomic uint64_t demand_changes;    /* rises after each change of a slot */
+    _Atomic int64_t ranges_changed;     /* when RANGES last did; the address space may lag or lead by a system call */
+    _Atomic int64_t final_peak_rss;     /* the kernel's high-water mark at exit or exec; 0 if it is not known */
+    _Atomic int64_t untracked_programs; /* under a run: those started from this image that the tracker cannot enter */
+    _Atomic int64_t child_peak_rss;     /* the highest of forked children that have exited without needing a segment */
     uint64_t unused[4];
 
     _Atomic uint64_t losses[32];

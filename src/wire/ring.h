@@ -34,13 +34,12 @@ enum wire_record_type {
 
 enum { WIRE_RECORD_ALIGN = 8, WIRE_RECORD_ENDS_FRAME = 1 << 0, WIRE_RECORD_IS_HITCH = 1 << 1 };
 
-/* Where in the header that ring's struct wire_ring_ends lies. */
-static inline size_t wire_ring_ends_offset(enum wire_section_id ring)
-{
-    return ring == WIRE_RING
-               ? offsetof(struct wire_header, ring)
-               : offsetof(struct wire_header, later_rings) + (ring - WIRE_FRAME_RING) * sizeof(struct wire_ring_ends);
-}
+/* A pointer to that ring's head and tail, as const as the header is. */
+#define WIRE_RING_ENDS(header, id)                     \
+    ((id) == WIRE_FRAME_RING   ? &(header)->frame_ring \
+     : (id) == WIRE_HITCH_RING ? &(header)->hitch_ring \
+     : (id) == WIRE_WORLD_RING ? &(header)->world_ring \
+                               : &(header)->ring)
 
 struct wire_record {
     uint32_t size; /* of the body that follows, without padding */

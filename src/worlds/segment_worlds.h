@@ -1,25 +1,22 @@
-/* The worlds of one handle on a segment: which moments it has given, and the tables of the next. One thread at a time.
- */
+/* Adds the worlds' tables to each snapshot of one source. One thread at a time. */
 #ifndef WORLDS_SEGMENT_WORLDS_H
 #define WORLDS_SEGMENT_WORLDS_H
 
+#include "segment/window_cursor.h"
 #include "worlds/world_reader.h"
 
-/* Zeroed, it has given nothing. */
+/* Zero means that nothing has been read. */
 struct segment_worlds {
     struct world_reader reader;
-    int64_t read_at;                    /* the moment up to which every event is known */
-    int64_t present, past, past_before; /* the last moment given of the present, of the past, and of the past but one */
-    bool has_lost;                      /* events, at any time so far */
+    struct window_cursor cursor;
 };
 
-/* Both add the tables, and any warning, to a snapshot that is otherwise filled. */
-void segment_worlds_now(struct segment_worlds *self, struct section_cache *reader, struct snapshot *snapshot);
-void segment_worlds_past(struct segment_worlds *self, struct section_cache *reader, struct snapshot *snapshot);
+/* Both add tables and warnings, and change nothing that the snapshot already holds. */
+void segment_worlds_now(struct segment_worlds *self, struct segment_reader *segment, struct snapshot *snapshot);
+void segment_worlds_past(struct segment_worlds *self, struct segment_reader *segment, struct snapshot *snapshot);
 
-/* See source_drain and source_skip. */
-void segment_worlds_keep_up(struct segment_worlds *self, struct section_cache *reader);
-void segment_worlds_pass_over(struct segment_worlds *self);
+/* See source_drain. */
+void segment_worlds_drain(struct segment_worlds *self, struct segment_reader *segment);
 
 /* Leaves it zeroed. */
 void segment_worlds_free(struct segment_worlds *self);

@@ -151,8 +151,7 @@ static void read_events(struct world_reader *self, struct section_cache *reader)
 {
     struct ring_cursor *cursor = &self->events;
     const uint64_t expected = cursor->position;
-    cursor->later_ring = WIRE_WORLD_RING;
-    ring_cursor_fill(cursor, reader, &self->damage);
+    ring_cursor_fill(cursor, WIRE_WORLD_RING, reader, &self->damage);
     self->follows_a_gap |= cursor->position - (cursor->size - cursor->at) != expected;
     read_worlds(self, reader);
 
@@ -176,33 +175,25 @@ static void note_sample(struct world_reader *self, struct time_series *series, i
         section_cache_out_of_memory(&self->damage);
 }
 
-void world_reader_note_memory(struct world_reader *self, const struct snapshot *snapshot)
+void world_reader_note_memory(struct world_reader *self, const struct memory_sample *sample)
 {
-    note_sample(self, &self->worlds.heap, snapshot->time, snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap"));
-    note_sample(self, &self->worlds.resident, snapshot->measured, snapshot_bytes(snapshot, GROUP_DEFAULT, "Total"));
+    note_sample(self, &self->worlds.heap, sample->time, sample->heap);
+    note_sample(self, &self->worlds.resident, sample->measured, sample->resident);
 }
 
-/* Damage to the main ring is told by whoever reads the figures of memory. */
-static void read_memory(struct world_reader *self, const struct section_cache *reader)
+void world_reader_update(struct world_reader *self, struct segment_reader *segment)
 {
-    struct error ignored;
-    if (!self->reader)
-        self->reader = segment_reader_open(reader->io, &ignored);
-    while (self->reader && segment_reader_next_past(self->reader, &self->moment, &ignored) == READ_OK)
-        world_reader_note_memory(self, &self->moment);
-}
-
-void world_reader_update(struct world_reader *self, struct section_cache *reader)
-{
+    struct section_cache *reader = segment_reader_sections(segment);
     uint32_t count;
     if (!section_cache_count(reader, WIRE_WORLDS, &count, &self->damage))
         return;
     if (count == 0) {
-        self->events.started = true; /* it has seen the ring empty, so it is owed every event */
+        self->events.started = true; /* the ring was seen empty, so any event that is missed counts as lost */
         return;
     }
     read_events(self, reader);
-    read_memory(self, reader);
+    for (struct memory_sample sample; segment_reader_next_memory(segment, &sample);)
+        world_reader_note_memory(self, &sample);
 }
 
 void world_reader_free(struct world_reader *self)
@@ -216,7 +207,5 @@ void world_reader_free(struct world_reader *self)
     time_series_free(&worlds->resident);
     string_table_free(&self->labels);
     ring_cursor_free(&self->events);
-    segment_reader_close(self->reader);
-    snapshot_free(&self->moment);
     *self = (struct world_reader){0};
 }

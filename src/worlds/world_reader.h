@@ -15,17 +15,13 @@ struct world_reader {
     int64_t oldest;      /* of those that are kept whole */
     bool follows_a_gap;  /* the next event does */
     struct error damage; /* why something could not be read, or "" */
-
-    /* The memory's past is read apart from the caller's own walk through it, which may never happen. */
-    struct segment_reader *reader;
-    struct snapshot moment;
 };
 
 /* Takes in what is new. What cannot be read is left out, and told in `damage`. */
-void world_reader_update(struct world_reader *self, struct section_cache *reader);
+void world_reader_update(struct world_reader *self, struct segment_reader *segment);
 
-/* Takes the process's memory from a snapshot, for its slopes. */
-void world_reader_note_memory(struct world_reader *self, const struct snapshot *snapshot);
+/* Adds a point to the slopes of the heap and RSS. */
+void world_reader_note_memory(struct world_reader *self, const struct memory_sample *sample);
 
 /* Leaves it zeroed. */
 void world_reader_free(struct world_reader *self);

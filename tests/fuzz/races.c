@@ -157,7 +157,7 @@ static void *read_ring(void *records)
         struct wire_record record;
         const uint8_t *body;
         enum read_result result;
-        CHECK(ring_cursor_fill(&cursor, &reader, &error));
+        CHECK(ring_cursor_fill(&cursor, WIRE_RING, &reader, &error));
         for (; (result = ring_cursor_next(&cursor, &record, &body, &error)) == READ_OK; ++*(size_t *)records)
             check_record(&record, body);
         CHECK(result == READ_END);

@@ -112,12 +112,13 @@ static struct sums add_frames(void)
     CHECK(glob("stat-segments/*.llmseg", 0, NULL, &found) == 0 && found.gl_pathc == 1);
     int fd = open(found.gl_pathv[0], O_RDONLY);
     struct section_cache reader = {0};
-    struct ring_cursor cursor = {.later_ring = WIRE_FRAME_RING};
+    struct ring_cursor cursor = {0};
     struct error error;
     struct wire_record record;
     struct sums sums = {0};
     const uint8_t *body;
-    CHECK(section_cache_open(&reader, segment_file_io(&fd), &error) && ring_cursor_fill(&cursor, &reader, &error));
+    CHECK(section_cache_open(&reader, segment_file_io(&fd), &error) &&
+          ring_cursor_fill(&cursor, WIRE_FRAME_RING, &reader, &error));
     while (ring_cursor_next(&cursor, &record, &body, &error) == READ_OK)
         add_frame(&sums, (struct varint_reader){.at = body, .end = body + record.size});
     return sums;

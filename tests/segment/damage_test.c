@@ -130,7 +130,7 @@ END_TEST
 
 START_TEST(a_segment_cut_anywhere_is_called_cut_off)
 {
-    const struct wire_section *last = &built->header->sections[WIRE_FIRST_OPTIONAL_SECTION - 1];
+    const struct wire_section *last = &built->header->sections[WIRE_SET_SECTION + WIRE_SET_COUNT - 1];
     const size_t needed = last->offset + (size_t)last->count * last->stride;
     for (built->size = 0; built->size < needed; built->size += 37)
         expect_refusal("cut off");

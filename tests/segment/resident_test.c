@@ -366,9 +366,8 @@ static bool measure_if_due(struct rss_poller *poller)
  * round is under musl. */
 START_TEST(a_slow_reading_keeps_no_console_waiting)
 {
-    struct rss_poller poller = {.cost = SECOND, .ranges.rest_is_allocators = _i};
+    struct rss_poller poller = {.in_background = true, .cost = SECOND, .ranges.rest_is_allocators = _i};
     rss_poller_init(&poller);
-    rss_poller_allow_errands(true);
     map_a_typical_process();
     ck_assert(unlink(path_of("proc/status")) == 0 && mkfifo(path_of("proc/status"), 0600) == 0);
 
@@ -382,9 +381,8 @@ START_TEST(a_slow_reading_keeps_no_console_waiting)
     unlink(path_of("proc/status")); /* left behind by a failure, it would hold up the tests that follow */
     ck_assert_int_eq(poller.latest.metrics[METRIC_RSS].bytes, 32 * MIB - 4 * KIB);
     ck_assert_int_eq(poller.latest.metrics[METRIC_ALLOCATOR].bytes, _i ? 8 * MIB + 448 * KIB : 192 * KIB);
-    ck_assert_int_ge(poller.cost, poller.worker.cost);
+    ck_assert_int_ge(poller.cost, poller.background.job.cpu_time);
 
-    rss_poller_allow_errands(false);
     rss_poller_free(&poller);
 }
 END_TEST

@@ -30,8 +30,10 @@ bool member_is_live(const struct member *member)
 struct source *member_open(const struct family *family, const struct member *member, struct error *error)
 {
     struct source *source = catalog_follow(&member->image, error);
-    if (source)
-        source_use_read_options(source, family->read_options);
+    if (!source)
+        return NULL;
+    source_use_read_options(source, family->read_options);
+    source_measure_in_background(source, family->in_background);
     return source;
 }
 
@@ -213,13 +215,14 @@ static struct member *longest_due(struct family *family, int64_t now)
 }
 
 /* A failure means that the process has just gone, or shows later as figures that are unavailable. */
-static void measure(struct member *member)
+static void measure(const struct family *family, struct member *member)
 {
     struct error ignored;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     struct source *source = member->gauge ? member->gauge : catalog_open(&member->image, &ignored);
     if (!source)
         return;
+    source_measure_in_background(source, family->in_background);
     struct snapshot snapshot = {0};
     const struct row *mappings =
         source_now_unnamed(source, &snapshot, &ignored) ? snapshot_find(&snapshot, GROUP_DEFAULT, "Mappings") : NULL;
@@ -243,7 +246,7 @@ void family_measure(struct family *family)
     struct member *member = NULL;
     while (family->rested_from <= now && (member = longest_due(family, now))) {
         const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-        measure(member);
+        measure(family, member);
         if (family->observer.measured)
             family->observer.measured(family->observer.context, member);
         const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;

@@ -54,13 +54,14 @@ enum poll_level {
     POLL_LEVEL_BUDGETS,  /* a verdict rests on the peaks that are found */
 };
 
-/* Zero it, and set the first four fields. A pointer to a member holds until the next scan or collection. */
+/* Zero it, and set the fields down to `observer`. A pointer to a member holds until the next scan or collection. */
 struct family {
     uint64_t run;
     int32_t first_pid;
     enum poll_level poll_level;
     struct read_options *read_options; /* for its members' sources; may be NULL */
     struct observer observer;
+    bool in_background; /* its members' sources measure RSS that way, as a console shares the thread */
 
     struct member *members; /* oldest first */
     size_t count, capacity;

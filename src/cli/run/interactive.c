@@ -141,6 +141,7 @@ void run_interactive(struct run *run, const char *log_path)
         .run = run,
     };
     run->errors.held = true;
+    run->family.in_background = true;
     if (await_tracker(run)) {
         tick(&interactive.launch);
         show_console(run, &interactive.launch);

@@ -53,6 +53,7 @@ static struct checked_image *checked_image_for(struct run_budgets *budgets, cons
     if (!source)
         return NULL;
     source_use_read_options(source, budgets->family->read_options);
+    source_measure_in_background(source, budgets->family->in_background);
     budgets->images[budgets->count] =
         (struct checked_image){.pid = image->own_pid, .started = image->started, .source = source};
     return &budgets->images[budgets->count++];

@@ -251,7 +251,7 @@ static int64_t uncounted_graphics(const struct smaps *smaps)
 }
 
 static bool find_owners(struct residency *residency, const char *proc, const struct owned_ranges *ranges,
-                        struct rss_reading *reading)
+                        struct rss_reading *reading, struct job *job)
 {
     struct procfs_stat stat = {0};
     procfs_read_stat(proc, &stat);
@@ -265,7 +265,7 @@ static bool find_owners(struct residency *residency, const char *proc, const str
     struct pagemap pagemap;
     pagemap_begin(&pagemap, proc);
     size_t done = 0;
-    for (; done < residency->smaps.count; done++) {
+    for (; done < residency->smaps.count && job_report(job, done, residency->smaps.count); done++) {
         const struct vma *vma = &residency->smaps.vmas[done];
         if (!cut_into_pieces(residency, &walk, vma))
             break;
@@ -320,13 +320,13 @@ static bool read_status(const char *proc, struct rss_metric *metrics)
 }
 
 static bool read_owners(struct residency *residency, const char *proc, struct owned_ranges *ranges,
-                        struct rss_reading *reading)
+                        struct rss_reading *reading, struct job *job)
 {
     const enum smaps_result result = smaps_read(&residency->smaps, proc);
     if (result != SMAPS_WHOLE)
         return result == SMAPS_UNREADABLE;
     return owned_ranges_catch_up(ranges) && maps_the_segment(&residency->smaps, ranges) &&
-           find_owners(residency, proc, ranges, reading);
+           find_owners(residency, proc, ranges, reading, job);
 }
 
 static bool is_in_doubt(const struct owned_ranges *ranges, const struct rss_reading *reading)
@@ -336,11 +336,11 @@ static bool is_in_doubt(const struct owned_ranges *ranges, const struct rss_read
 }
 
 bool residency_measure(struct residency *residency, const char *proc, struct owned_ranges *ranges,
-                       struct rss_reading *reading)
+                       struct rss_reading *reading, struct job *job)
 {
     int64_t pause = FIRST_PAUSE;
     for (int readings = 1;; readings++, pause *= PAUSE_GROWTH) {
-        if (!read_owners(residency, proc, ranges, reading))
+        if (!read_owners(residency, proc, ranges, reading, job))
             return false;
         if (readings == MOST_READINGS || !is_in_doubt(ranges, reading))
             return read_status(proc, reading->metrics);

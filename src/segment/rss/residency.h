@@ -2,6 +2,7 @@
 #ifndef SEGMENT_RSS_RESIDENCY_H
 #define SEGMENT_RSS_RESIDENCY_H
 
+#include "base/job.h"
 #include "proc/pagemap.h"
 #include "segment/rss/owned_ranges.h"
 
@@ -14,9 +15,9 @@ struct residency {
 
 /* Adds to a reading that has been reset with room for every tag. Tags get their own bytes only, and no sum is
  * worked out. It brings the owned ranges up to date. False means that the reading is worthless: the process is ending,
- * or runs another program by now. */
+ * runs another program by now, or `job` was cancelled. `job` may be NULL. */
 bool residency_measure(struct residency *residency, const char *proc, struct owned_ranges *ranges,
-                       struct rss_reading *reading);
+                       struct rss_reading *reading, struct job *job);
 
 void residency_free(struct residency *residency);
 

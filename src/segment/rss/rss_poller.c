@@ -3,18 +3,12 @@
 #include "base/clock.h"
 #include "proc/mem_available.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define SHORTEST_INTERVAL (50 * MILLISECOND)
 #define CHEAP_WORK (5 * MILLISECOND)
 enum { REST_PER_WORK = 100, HURRIED_REST_PER_WORK = 10, NOTABLE_MOVE = 256 << 10 };
-
-static bool errands_allowed;
-
-void rss_poller_allow_errands(bool allowed)
-{
-    errands_allowed = allowed;
-}
 
 void rss_poller_init(struct rss_poller *poller)
 {
@@ -23,12 +17,15 @@ void rss_poller_init(struct rss_poller *poller)
 
 void rss_poller_free(struct rss_poller *poller)
 {
+    job_cancel(&poller->background.job);
+    job_wait(&poller->background.job);
+    owned_ranges_free(&poller->background.ranges);
+    rss_reading_free(&poller->background.reading);
     rss_reading_free(&poller->latest);
     rss_reading_free(&poller->mapped);
     rss_reading_free(&poller->candidate);
     owned_ranges_free(&poller->ranges);
     residency_free(&poller->residency);
-    rss_worker_free(&poller->worker);
 }
 
 static bool adopt_candidate(struct rss_poller *poller)
@@ -75,9 +72,39 @@ static bool conclude(struct rss_poller *poller, const struct tag_names *names, c
     return adopt_candidate(poller);
 }
 
-static bool wants_worker(const struct rss_poller *poller)
+static bool wants_job(const struct rss_poller *poller)
 {
-    return errands_allowed && poller->cost > CHEAP_WORK;
+    return poller->in_background && poller->cost > CHEAP_WORK;
+}
+
+static bool has_job(const struct rss_poller *poller)
+{
+    return job_poll(&poller->background.job) != JOB_IDLE;
+}
+
+static bool measure_in_job(struct job *job, void *context)
+{
+    struct rss_poller *poller = context;
+    struct background_reading *background = &poller->background;
+    return residency_measure(&poller->residency, background->proc, &background->ranges, &background->reading, job);
+}
+
+static bool start_job(struct rss_poller *poller, const char *proc)
+{
+    struct background_reading *background = &poller->background;
+    snprintf(background->proc, sizeof background->proc, "%s", proc);
+    return owned_ranges_copy(&background->ranges, &poller->ranges) &&
+           rss_reading_copy(&background->reading, &poller->candidate) &&
+           job_start(&background->job, measure_in_job, poller);
+}
+
+/* Returns whether the candidate now holds a reading that is newer than the latest. */
+static bool collect_job(struct rss_poller *poller)
+{
+    const bool succeeded = job_wait(&poller->background.job);
+    poller->work_began -= poller->background.job.cpu_time;
+    rss_reading_swap(&poller->candidate, &poller->background.reading);
+    return succeeded && poller->candidate.time > poller->latest.time;
 }
 
 /* Sets whether the candidate now holds the owners of a new reading. Fails only for want of memory. */
@@ -85,17 +112,16 @@ static bool read_owners(struct rss_poller *poller, const struct tag_names *names
                         bool *read)
 {
     struct rss_reading *fresh = &poller->candidate;
-    if (poller->worker.is_out) {
-        *read = rss_worker_collect(&poller->worker, fresh) && fresh->time > poller->latest.time;
-        poller->work_began -= poller->worker.cost;
+    if (has_job(poller)) {
+        *read = collect_job(poller);
         return true;
     }
     if (!start_from_ranges(fresh, &poller->ranges, names))
         return false;
     poller->ranges.untracked_before = larger(poller->latest.metrics[METRIC_UNTRACKED].bytes, 0);
     poller->heap = heap;
-    const bool sent = wants_worker(poller) && rss_worker_send(&poller->worker, proc, &poller->ranges, fresh);
-    *read = !sent && residency_measure(&poller->residency, proc, &poller->ranges, fresh);
+    const bool started = wants_job(poller) && start_job(poller, proc);
+    *read = !started && residency_measure(&poller->residency, proc, &poller->ranges, fresh, NULL);
     return true;
 }
 
@@ -128,10 +154,10 @@ bool rss_poller_measure_untracked(struct rss_poller *poller, const char *proc)
 static bool begin_after(struct rss_poller *poller, int64_t rest)
 {
     const int64_t now = clock_now();
-    if (poller->worker.is_out) {
-        if (!atomic_load(&poller->worker.is_done))
-            return false;
-    } else {
+    const enum job_state job = job_poll(&poller->background.job);
+    if (job == JOB_RUNNING)
+        return false;
+    if (job == JOB_IDLE) {
         if (poller->interval > 0 && now - larger(poller->attempted, poller->latest.time) < rest)
             return false;
         poller->attempted = now;
@@ -147,7 +173,7 @@ bool rss_poller_begin(struct rss_poller *poller)
 
 void rss_poller_rest(struct rss_poller *poller)
 {
-    if (poller->worker.is_out)
+    if (has_job(poller))
         return;
     poller->cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - poller->work_began;
     poller->interval = larger(REST_PER_WORK * poller->cost, SHORTEST_INTERVAL);
@@ -156,8 +182,8 @@ void rss_poller_rest(struct rss_poller *poller)
 /* An older reading beside a heap that has moved would mix two moments, so a cheap one is repeated early. */
 static int64_t rest_for(const struct rss_poller *poller, int64_t heap)
 {
-    /* A worker's result reaches the segment late. Readers that fell due together would all go on measuring. */
-    if (wants_worker(poller) && poller->latest.time > poller->own_time)
+    /* A job's result reaches the segment late. Readers that fell due together would all go on measuring. */
+    if (wants_job(poller) && poller->latest.time > poller->own_time)
         return 2 * poller->interval;
     const bool hurried = poller->cost <= CHEAP_WORK && rss_reading_heap_has_moved(&poller->latest, heap, NOTABLE_MOVE);
     return hurried ? HURRIED_REST_PER_WORK * poller->cost : poller->interval;

@@ -4,24 +4,33 @@
 #ifndef SEGMENT_RSS_RSS_POLLER_H
 #define SEGMENT_RSS_RSS_POLLER_H
 
-#include "segment/rss/rss_worker.h"
+#include "proc/procfs.h"
+#include "segment/rss/residency.h"
+
+/* While the job runs, all of this and the poller's `residency` belong to its thread. */
+struct background_reading {
+    struct job job;
+    char proc[PROCFS_PATH_SIZE];
+    struct owned_ranges ranges;
+    struct rss_reading reading;
+};
 
 struct rss_poller {
+    /* For a caller that answers keys: after a slow reading the next is a background job, which a later call collects.
+     * One read of smaps can take a tenth of a second, so slicing the work would not do. */
+    bool in_background;
+
     struct rss_reading latest;
     struct rss_reading mapped; /* only what the host's ranges say at present: `reserved` and `mappings` */
     struct rss_reading candidate;
     struct owned_ranges ranges;
     struct residency residency;
-    struct rss_worker worker;
+    struct background_reading background;
     int64_t heap;                /* when the last attempt began */
     int64_t own_time;            /* of the last reading that was no other reader's */
     int64_t attempted, interval; /* 0 before the first attempt */
     int64_t work_began, cost;    /* in CPU time */
 };
-
-/* For a program that must answer keys: a poller whose last reading was slow takes the next on another thread, and
- * adopts it at a later call. This holds for every poller of the process. */
-void rss_poller_allow_errands(bool allowed);
 
 /* `poller` must be zeroed. */
 void rss_poller_init(struct rss_poller *poller);

@@ -254,6 +254,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
 {
     struct segment_source *self = segment_of(source);
     const bool live = is_live(source);
+    segment_reader_measure_in_background(self->reader, source->in_background);
     if (!segment_reader_now(self->reader, live ? self->liveness.proc : NULL, snapshot, error))
         return name_the_source(self, error);
     snapshot->state = self->liveness.state;
@@ -264,7 +265,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
     if (!live && self->liveness.replaced)
         warn_of_exec(self, snapshot);
     segment_timing_now(&self->timing, segment_reader_sections(self->reader), snapshot);
-    segment_worlds_now(&self->worlds, segment_reader_sections(self->reader), snapshot);
+    segment_worlds_now(&self->worlds, self->reader, snapshot);
     return !snapshot->out_of_memory || section_cache_out_of_memory(error);
 }
 
@@ -284,7 +285,7 @@ static enum read_result next_past(struct source *source, struct snapshot *snapsh
         snapshot->pid = self->image.pid;
     if (result == READ_OK) {
         segment_timing_past(&self->timing, segment_reader_sections(self->reader), snapshot);
-        segment_worlds_past(&self->worlds, segment_reader_sections(self->reader), snapshot);
+        segment_worlds_past(&self->worlds, self->reader, snapshot);
     }
     return result;
 }
@@ -317,14 +318,14 @@ static void drain(struct source *source)
     struct segment_source *self = segment_of(source);
     if (self->settled)
         return;
-    segment_timing_keep_up(&self->timing, segment_reader_sections(self->reader));
-    segment_worlds_keep_up(&self->worlds, segment_reader_sections(self->reader));
+    segment_timing_drain(&self->timing, segment_reader_sections(self->reader));
+    segment_worlds_drain(&self->worlds, self->reader);
 }
 
 static void skip(struct source *source)
 {
-    segment_timing_pass_over(&segment_of(source)->timing);
-    segment_worlds_pass_over(&segment_of(source)->worlds);
+    window_cursor_skip(&segment_of(source)->timing.cursor);
+    window_cursor_skip(&segment_of(source)->worlds.cursor);
 }
 
 static bool require_live(struct source *source, struct error *error)

@@ -152,10 +152,13 @@ static bool add_figures(struct untracked_source *self, struct snapshot *snapshot
 static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct untracked_source *self = untracked_of(source);
+    self->poller.in_background = source->in_background;
     if (!catch_up(self, error))
         return false;
-    if (self->tracked)
+    if (self->tracked) {
+        source_measure_in_background(self->tracked, source->in_background);
         return source_now_unnamed(self->tracked, snapshot, error);
+    }
 
     snapshot_reset(snapshot);
     snapshot->pid = self->process.pid;

@@ -33,7 +33,7 @@ static void drop_oldest(enum wire_section_id ring, struct ends *ends)
 bool ring_write(enum wire_section_id ring, struct wire_record record, const void *body)
 {
     struct ends *ends = &all_ends[ring];
-    struct wire_ring_ends *shown = (void *)((char *)segment.header + wire_ring_ends_offset(ring));
+    struct wire_ring_ends *shown = WIRE_RING_ENDS(segment.header, ring);
     const uint32_t capacity = segment.sections[ring].capacity;
     const uint64_t end = ends->head + wire_record_span(record.size);
     const uint32_t in_use = end < capacity ? (uint32_t)end : capacity;

@@ -227,7 +227,8 @@ void segment_commit_ahead(void)
     for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
         struct segment_section *section = &segment.sections[id];
         const size_t whole = (size_t)section->capacity * plans[id].stride, wanted = section->committed + HEADROOM;
-        if (id < WIRE_FIRST_OPTIONAL_SECTION || id == WIRE_HEAP_ADDRESSES || section->committed > 0)
+        const bool tracks_memory = id < WIRE_LABELS || id == WIRE_HEAP_ADDRESSES;
+        if (tracks_memory || section->committed > 0)
             commit(section, id == WIRE_RING || wanted > whole ? whole : wanted);
     }
 }

@@ -10,4 +10,7 @@
 /* A line of this group follows the figures of a tag that rules fill, whose peak would else pass for a true one. */
 #define GAPS_CSV_RULED "ruled"
 
+/* Listed like a gap, though nothing is missing: GfxDev and Android's other rows are built in here, and are not tags. */
+#define GAPS_CSV_ANDROID "AndroidRows"
+
 #endif

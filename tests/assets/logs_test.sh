@@ -49,6 +49,12 @@ test_a_log_is_read_as_windows_saves_it() {
     done
 }
 
+test_utf16_without_its_mark_is_refused() {
+    iconv -f UTF-8 -t UTF-16LE "$FIXTURE" >log
+    expect_status 2 llmtop dump --json "$FIXTURE" --events log
+    expect_match "$(cat err)" 'log:1: .*save it as UTF-8'
+}
+
 test_a_bad_line_is_reported_by_number_and_the_rest_are_kept() {
     local line complaint
     while IFS='|' read -r line complaint; do

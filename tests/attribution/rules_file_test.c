@@ -22,8 +22,8 @@ static bool load(const char *bytes, size_t size)
 static const struct {
     const char *encoding, *mark, *ending;
 } savings[] = {
-    {"UTF-8", "", "\n"},    {"UTF-8", "\ufeff", "\r\n"},    {"UTF-8", "", "\r"},
-    {"UTF-16LE", "", "\n"}, {"UTF-16LE", "\ufeff", "\r\n"}, {"UTF-16BE", "\ufeff", "\n"},
+    {"UTF-8", "", "\n"},          {"UTF-8", "\ufeff", "\r\n"},    {"UTF-8", "", "\r"},
+    {"UTF-16LE", "\ufeff", "\n"}, {"UTF-16LE", "\ufeff", "\r\n"}, {"UTF-16BE", "\ufeff", "\n"},
 };
 
 START_TEST(every_way_of_saving_gives_the_same_rules)
@@ -91,6 +91,7 @@ END_TEST
 START_TEST(what_is_not_text_is_refused)
 {
     ck_assert(!load("\177ELF\0\0\0", 7) && strstr(error.text, "is not text"));
+    ck_assert(!load("#\0\n\0", 4) && strstr(error.text, "with a byte order mark"));
     ck_assert(!rules_load(&rules, "/dev/zero", &error) && strstr(error.text, "larger than"));
     ck_assert(!rules_load(&rules, test_folder(), &error) && strstr(error.text, "Is a directory"));
 }

@@ -52,7 +52,7 @@ test_a_file_reads_the_same_however_it_was_saved() {
     same_as a.csv tr '\n' '\r'
     same_as a.csv head -c -1
     same_as a.csv iconv -t UTF-16
-    same_as a.csv iconv -t UTF-16BE
+    same_as a.csv iconv -t UTF-16BE <(printf '\xef\xbb\xbf' | cat - a.csv)
     same_as a.csv tr ',.' ';,'
     same_as a.csv sed -E 'y/,./;,/; s/;1([0-9]{3}),/;1.\1,/g'
     same_as a.csv tr , '\t'
@@ -77,8 +77,33 @@ test_a_long_file_reads_the_same_however_it_was_saved() {
     same_as "$data/long.csv" sed '1s/.*/\U&/; s/,default,/, DEFAULT ,/; s/$/\r/'
     same_as "$data/long.csv" sed 's/T08:00/ 13:30/; s/Z,/+05:30,/'
     same_as "$data/long.csv" sed 's/3145728/"3,145,728"/; s/4194304,/4.194304E+06,/'
-    # shellcheck disable=SC2016 # a code fence
-    same_as "$data/long.csv" sed -e '1i ```csv' -e '$a ```'
+}
+
+test_utf16_keeps_every_character_and_needs_its_mark() {
+    { printf Total, && seq -f $'\xf0\x9f\x98\x80%.0f\xc3\xa9,' 9000 | tr -d '\n' && echo && seq -s , 0 9000; } >a.csv
+    same_as a.csv iconv -f UTF-8 -t UTF-16
+    clean | iconv -t UTF-16LE >unmarked.csv
+    expect_status 2 llmtop dump --json unmarked.csv
+    expect_said "nor text"
+}
+
+test_columns_named_like_androids_rows_are_tags_unless_the_capture_says_so() {
+    local kinds='[.default.GfxDev.kind, .platform.GfxDev.kind, .default.Heap.bytes / 1048576] | join(" ")'
+    printf '%s\n' Total,Mappings,Lua,GfxDev, 9.00,0.00,1.00,2.00, >"LLM$stamp"
+    printf '%s\n' Total,FMalloc,GfxDev, 9.00,1.00,2.00, >"LLMPlatform$stamp"
+    llmtop csv "LLM$stamp" -o linux
+    llmtop csv "LLM$stamp" -o - >linux.csv
+    printf '%s\n' gap,cause,at_most AndroidRows,, >"LLMGaps$stamp"
+    llmtop csv "LLM$stamp" -o android
+    llmtop csv "LLM$stamp" -o - >android.csv
+    local file
+    for file in linux.csv "linux/LLM$stamp"; do
+        expect_equal "$(figure "$file" "$kinds")" "tag tag 3" "$file"
+    done
+    for file in android.csv "android/LLM$stamp"; do
+        expect_equal "$(figure "$file" "$kinds")" "resident resident 1" "$file"
+        expect_status 0 llmtop check "$file" --budget Lua=2M
+    done
 }
 
 test_warnings_after_the_fourth_are_counted() {

@@ -31,9 +31,7 @@ stamps_of() {
 
 test_a_time_column_may_stand_among_the_tags() {
     clean >a.csv
-    same_as a.csv timed Time 0 5 10
     same_as a.csv timed 'Elapsed (ms)' 1000 6000 11000
-    same_as a.csv timed 'Time（ms）' 1000 6000 11000
     same_as a.csv sed '1a -,-,ms,-' <(timed 'Time [ms]' 1000 6000 11000)
     same_as a.csv timed Clock 10:00:00.25 10:00:05.25 10:00:10.25
     same_as a.csv timed Clock '11:59:55 AM' '12:00:00 PM' '12:00:05 PM'
@@ -49,7 +47,7 @@ test_a_time_has_the_unit_of_its_name_or_of_the_row_of_units() {
     same_as a.csv sed '1a MiB,MiB,µs' <(trimmed timed Time 0 5000000 10000000)
     refused ":2: column 'Time \(s\)' has a second unit, 'ms'" sed '1a -,-,ms' <(timed 'Time (s)' 0 5 10)
     local name
-    for name in $'Time (\xc2\xb5s)' $'Time［\xce\xbcs］' $'Time\xc2\xa0(\xb5s)' time_us Microseconds; do
+    for name in $'Time (\xc2\xb5s)' $'Time[\xce\xbcs]' $'Time (\xb5s)' time_us Microseconds; do
         same_as a.csv timed "$name" 0 5000000 10000000
     done
     same_as a.csv timed 'Time (ns)' 0 5000000000 10000000000
@@ -60,10 +58,21 @@ test_a_time_has_the_unit_of_its_name_or_of_the_row_of_units() {
 test_a_tag_called_time_stays_a_tag() {
     timed Time 0.00 5.00 10.00 >a.csv
     expect_equal "$(series a.csv default Time)$(cat err)" "0.00 5.00 10.00"
-    timed Time 1 7 7 >a.csv
-    expect_equal "$(series a.csv default Time)" "1.00 7.00 7.00"
-    expect_said "Column 'Time' counts as a tag"
+    timed 'Time (days)' 1 7 7 >a.csv
+    expect_equal "$(series a.csv default 'Time (days)')" "1.00 7.00 7.00"
+    expect_said "Column 'Time \(days\)' counts as a tag"
     expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:05.000 00:00:10.000"
+}
+
+test_a_time_among_the_tags_that_is_not_written_like_them_is_refused() {
+    local place
+    for place in timed ending; do
+        refused ":1: column 'Time' may be a tag or the rows' times" $place Time 0 5 10
+        same_as clean.csv $place 'Time (s)' 0 5 10
+        $place Timing 0 5 10 >a.csv
+        expect_equal "$(series a.csv default Timing)$(cat err)" "0.00 5.00 10.00"
+    done
+    same_as clean.csv paste -d, <(printf '%s\n' Time 0 5 10) clean.csv
 }
 
 # trimmed COMMAND...: its file as a spreadsheet saves it, without the zeros that end a figure.
@@ -72,7 +81,7 @@ trimmed() {
 }
 
 test_a_slip_that_looks_like_a_time_loses_no_tag() {
-    refused ":2: column 'Mine' holds '1:50'" timed Mine 1:50 1.50 1.50
+    refused ":3: column 'Mine' holds '1.50' below a time" timed Mine 1:50 1.50 1.50
     refused ":3: column 'Mine' holds '2.00' below a time" timed Mine 1:50:00 2.00 3.00
     refused ":3: column 'Mine' holds '2.00' below a time" timed Mine,Time 1:50:00,8:00:00 2.00,8:00:05 3.00,8:00:10
     refused ":4: column 'Mine' holds '3' below a time" ending Mine 1:50 '' 3
@@ -104,15 +113,15 @@ test_of_several_time_columns_the_best_name_counts() {
     for other in 'Lap 0:01:10 0:01:20 0:01:30' {Started,Date}" $date $date $date"; do
         # shellcheck disable=SC2086 # a name and three cells
         set -- $other
-        timed "Time,$1" "0,$2" "2,$3" "7,$4" >among.csv
-        ending "$@" | paste -d, <(printf '%s\n' Time 0 2 7) - >ends.csv
+        timed "Seconds,$1" "0,$2" "2,$3" "7,$4" >among.csv
+        ending "$@" | paste -d, <(printf '%s\n' Seconds 0 2 7) - >ends.csv
         for file in among.csv ends.csv; do
             expect_equal "$(times_of $file 2>err)" "00:00:00.000 00:00:02.000 00:00:07.000" "$1 in $file"
-            expect_said "Column '$1' looks like times, and is left out in favour of 'Time'.*$file:1"
+            expect_said "Column '$1' looks like times, and is left out in favour of 'Seconds'.*$file:1"
         done
     done
     clean >a.csv
-    same_as a.csv timed Time,Date {0,5,10},12/25/2026
+    same_as a.csv timed Seconds,Date {0,5,10},12/25/2026
 }
 
 test_a_clock_counts_before_a_time_that_may_be_a_tag() {
@@ -120,7 +129,7 @@ test_a_clock_counts_before_a_time_that_may_be_a_tag() {
     for name in Date When; do
         printf '%s\n' $name "${clocks[@]}" >clocks
         trimmed timed Time 1.5 2 4 | paste -d, clocks - >rising.csv
-        timed Time 1.5 1.5 1 | paste -d, clocks - >falling.csv
+        trimmed timed Time 1.5 1.5 1 | paste -d, clocks - >falling.csv
         trimmed ending Time 1.5 1.5 1 | paste -d, clocks - >last.csv
         expect_equal "$(times_of rising.csv 2>err)" "$times" $name
         expect_equal "$(times_of falling.csv 2>err)" "$times" $name
@@ -143,7 +152,6 @@ test_numbers_like_the_figures_are_a_tag_unless_they_stand_first() {
         expect_equal "$(series a.csv default Time)" "1.00 2.00 4.00"
         expect_said "Column 'Time' counts as a tag; if it holds times, put it first .*a.csv:1"
         clean >a.csv
-        same_as a.csv $place Time 0 5 10
         same_as a.csv trimmed $place 'Time (s)' 0 5 10
         same_as a.csv trimmed $place Time 8:00:{00,05,10}
     done
@@ -162,14 +170,16 @@ test_a_time_has_the_decimal_mark_of_its_column_or_else_of_the_figures() {
     same_as a.csv paste -d ';' <(printf '%s\n' 'Time (ms)' 0 5.000 10.000) <(clean | tr ',.' ';,')
     same_as a.csv paste -d ';' <(printf '%s\n' 'Time (s)' 5,000 10,000 15,000) <(clean | tr ',.' ';,')
     printf '%s\n' 'Time (ms);Total' '0;1' '2,000;2' >a.csv
-    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:05.000"
-    expect_said "'Time \(ms\)' may have thousands or decimals.*a.csv:3"
+    refused ":3: column 'Time \(ms\)' holds '2,000', which may have thousands or decimals" cat a.csv
+    printf '%s\n' 'Time (ms);Total' '0,00;1' '2000,00;2' >a.csv
+    expect_equal "$(times_of a.csv 2>&1)" "00:00:00.000 00:00:02.000"
 }
 
 test_the_figures_mark_makes_no_thousands_of_seconds() {
     printf '%s\n' 'Time;Total' {1,2}'.250;10,00' >a.csv
-    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:05.000"
-    expect_said "'Time' may have thousands or decimals.*a.csv:2"
+    refused ":2: column 'Time' holds '1.250', which may have thousands or decimals" cat a.csv
+    printf '%s\n' 'Time;Total' {1,2}'.2500;10,00' >a.csv
+    expect_equal "$(times_of a.csv 2>&1)" "00:00:00.000 00:00:01.000"
     printf '%s\n' 'Time;Total' {0,1.125,2.25}';10,00' >a.csv
     expect_equal "$(times_of a.csv 2>&1)" "00:00:00.000 00:00:01.125 00:00:02.250"
     printf '%s\n' Time,Total {1,2}.250,10.00 >a.csv
@@ -184,22 +194,19 @@ test_dates_are_read_as_spreadsheets_write_them() {
     done
     expect_equal "$(stamps_of '01.02.2026 8:00:0'{0,1,2})" "$(echo 2026-02-01T08:00:0{0,1,2})"
     same_as "$data/long.csv" sed -E 's|^2026-12-25T0([0-9:.]+)Z|12/25/2026 \1 AM|'
-    refused ":2: '01/02/2026 .*' has two meanings" sed 's|^2026-12-25T|01/02/2026 |' "$data/long.csv"
+    refused ":2: column 'time' holds '01/02/2026 .*', which has two meanings" sed 's|^2026-12-25T|01/02/2026 |' "$data/long.csv"
     refused ":2: '25.12.2026 08:00' is not a time" sed -E 's|^2026-12-25T(.....)[^,]*|25.12.2026 \1|' "$data/long.csv"
 }
 
-test_a_spreadsheets_count_of_days_is_told_from_seconds() {
-    timed Time 46381.3333333333 46381.3334143518 46381.3335069444 >a.csv
-    expect_equal "$(figure a.csv '.started, .time' | xargs)" "2026-12-25T08:00:00.000Z 2026-12-25T08:00:15.000Z"
-    printf '%s\n' Time,Total 46381.{3333333333,3334143518,3403587963,3404398148},1.00 >a.csv
-    expect_equal "$(times_of a.csv)" "08:00:00.000 08:00:07.000 08:10:07.000 08:10:14.000" "with a gap"
+test_numbers_that_may_be_days_or_seconds_are_refused() {
+    refused ":2: column 'Time' holds '46381.3333', which may count seconds or a spreadsheet's days" \
+        paste -d, <(printf '%s\n' Time 46381.333{3,4,5}) -
+    printf '%s\n' Seconds,Total 432{00.000,02.000,04.000,04.001},1.00 >a.csv
+    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:02.000 00:00:04.000 00:00:04.001"
     timed 'Time (s)' 43200.00{0,2,4} >a.csv
     expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:00.002 00:00:00.004"
-    printf '%s\n' Time,Total 432{00.000,02.000,04.000,04.001},1.00 >a.csv
-    expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:02.000 00:00:04.000 00:00:04.001"
-    timed Time 46381.333 46381.340 46381.347 >a.csv
-    expect_equal "$(times_of a.csv 2>err)" "00:00:00.000 00:00:05.000 00:00:10.000"
-    expect_said "'Time' may count days or seconds.*a.csv:1"
+    printf '%s\n' Time,Total 17981856{00,07},1.00 >a.csv
+    expect_equal "$(figure a.csv '.started, .time' | xargs)" "2026-12-25T08:00:00.000Z 2026-12-25T08:00:07.000Z"
 }
 
 test_a_year_of_two_digits_may_stand_first_before_a_hyphen() {
@@ -208,11 +215,11 @@ test_a_year_of_two_digits_may_stand_first_before_a_hyphen() {
     expect_equal "$(stamps_of '26-12-25 23:59:55' '26-12-26 00:00:0'{0,5})" "$night"
     expect_equal "$(stamps_of '26-12-25 17:00:00' '26-12-26 09:00:0'{0,5})" \
         "$(echo 2026-12-25T17:00:00 2026-12-26T09:00:0{0,5})"
-    expect_match "$(stamps_of '26/12/25 23:59:55' '26/12/26 00:00:0'{0,5})" "'When' leaps a year.*a.csv:1"
-    expect_equal "$(stamps_of '26-12-25 8:00:0'{0,1,2})" "$(echo 1970-01-01T00:00:0{0,1,2})" "only the spacing is known"
+    expect_match "$(stamps_of '26/12/25 23:59:55' '26/12/26 00:00:0'{0,5})" "'When' leaps a year.*a.csv:3"
+    refused ":2: column 'When' .* has two meanings" timed When '26-12-25 8:00:0'{0,1,2}
     expect_equal "$(file=LLM$stamp stamps_of '26-12-25 8:00:0'{0,1,2})" "$(echo 2026-12-25T08:00:0{0,1,2})"
     expect_equal "$(stamps_of '98-12-25 8:00:0'{0,1,2})" "$(echo 1998-12-25T08:00:0{0,1,2})"
-    refused ":2: '26-12-25 .*' has two meanings" sed 's|^2026-12-25T|26-12-25 |' "$data/long.csv"
+    refused ":2: column 'time' holds '26-12-25 .*', which has two meanings" sed 's|^2026-12-25T|26-12-25 |' "$data/long.csv"
 }
 
 test_a_year_of_two_digits_may_stand_last() {
@@ -230,7 +237,7 @@ test_a_year_of_two_digits_may_stand_last() {
 }
 
 test_the_order_of_day_and_month_is_never_guessed() {
-    expect_equal "$(stamps_of '01/02/2026 8:00:0'{0,1,2})" "$(echo 1970-01-01T00:00:0{0,1,2})" "only the spacing is known"
+    refused ":2: column 'When' .* has two meanings" timed When '01/02/2026 8:00:0'{0,1,2}
     expect_equal "$(stamps_of '02/02/2026 8:00:0'{0,1,2})" "$(echo 2026-02-02T08:00:0{0,1,2})"
     expect_equal "$(file=LLM_Pid7_2026.02.01-07.00.00.csv stamps_of '01/02/2026 8:00:0'{0,1,2})" \
         "$(echo 2026-02-01T08:00:0{0,1,2})" "by the file's name"
@@ -239,7 +246,9 @@ test_the_order_of_day_and_month_is_never_guessed() {
     expect_equal "$(stamps_of '01/02/2026 23:59:59' '02/02/2026 0:00:0'{0,1})" \
         "$(echo 2026-02-01T23:59:59 2026-02-02T00:00:0{0,1})" "by a midnight"
     expect_equal "$(stamps_of {11,12,13}'/02/2026 8:00')" "$(echo 2026-02-{11,12,13}T08:00:00)" "by a later row"
-    expect_match "$(stamps_of {10,11,12}'/02/2026 8:00')" "'When' leaves the order of day, month and year open"
+    refused ":2: column 'When' .* has two meanings.*save the dates as 2026-12-25 08:00:05" timed When {10,11,12}'/02/2026 8:00'
+    printf '%s\n' time,group,name,bytes {12,13}'/02/2026 8:00:00,default,Lua,1' >long.csv
+    expect_equal "$(figure long.csv .started)" 2026-02-12T08:00:00.000Z "by a later row of the long format"
 }
 
 test_times_that_cannot_be_used_leave_the_spacing_to_the_interval() {

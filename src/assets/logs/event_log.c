@@ -1,8 +1,8 @@
 #include "assets/logs/event_log.h"
 
 #include "assets/logs/logged.h"
-#include "base/mem.h"
 #include "base/same_file.h"
+#include "base/xalloc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,25 +19,28 @@ enum { CHUNK_SIZE = 64 << 10, LONGEST_LINE = 1 << 20 };
 
 bool event_log_recognises(const uint8_t *first_bytes, size_t size)
 {
-    /* Without its zeros and marks, UTF-16 reads as ASCII does. */
-    char text[1024];
+    enum { ENOUGH = 1024 };
+    char room[TEXT_DECODED_SIZE(ENOUGH)], text[sizeof room + 1];
+    const struct decoded_text start =
+        text_decode(&(struct text_decoder){0}, first_bytes, size < ENOUGH ? size : ENOUGH, room);
     size_t length = 0;
-    for (size_t i = 0; i < size && length + 1 < sizeof text; i++)
-        if (first_bytes[i] != 0 && first_bytes[i] < 0x80 && !strchr(" \t", first_bytes[i]))
-            text[length++] = (char)first_bytes[i];
+    for (size_t i = 0; i < start.length; i++)
+        if (!strchr(" \t", start.text[i]))
+            text[length++] = start.text[i];
     text[length] = '\0';
     return strstr(text, "\"asset\":") || strncmp(text + strspn(text, "\r\n"), "{\"", 2) == 0;
 }
 
-static bool out_of_memory(const struct event_log *file, struct error *error)
-{
-    return error_set(error, "cannot read %s: out of memory", file->name);
-}
+enum line_result { LINE_BLANK, LINE_GOOD, LINE_BAD };
 
-enum line_result { LINE_BLANK, LINE_GOOD, LINE_BAD, LINE_NO_MEMORY };
-
-static enum line_result take_text(const char *text, size_t length, struct demand_store *store, struct error *cause)
+static enum line_result take_pending(const struct event_log *file, struct demand_store *store, struct error *cause)
 {
+    const char *text = file->pending;
+    const size_t length = file->reading.pending_size;
+    if (length > LONGEST_LINE) {
+        error_set(cause, "the line is longer than 1 MiB; write one event on each line");
+        return LINE_BAD;
+    }
     /* Logs that were joined with cat have a mark in the middle. */
     const size_t mark = strlen(BYTE_ORDER_MARK);
     size_t start = length >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
@@ -45,6 +48,10 @@ static enum line_result take_text(const char *text, size_t length, struct demand
         start++;
     if (start == length)
         return LINE_BLANK;
+    if (memchr(text + start, '\0', length - start)) {
+        error_set(cause, "the line holds zero bytes; " TEXT_ENCODING_ADVICE);
+        return LINE_BAD;
+    }
     struct log_line line;
     if (!log_line_parse(&line, text + start, length - start, cause))
         return LINE_BAD;
@@ -52,25 +59,7 @@ static enum line_result take_text(const char *text, size_t length, struct demand
     return LINE_GOOD;
 }
 
-static enum line_result take_pending(const struct event_log *file, struct demand_store *store, struct error *cause)
-{
-    const struct log_reading *reading = &file->reading;
-    if (reading->pending_size > LONGEST_LINE) {
-        error_set(cause, "the line is longer than 1 MiB; write one event on each line");
-        return LINE_BAD;
-    }
-    if (reading->encoding == TEXT_UTF8)
-        return take_text((const char *)file->pending, reading->pending_size, store, cause);
-    char *text = mem_resize(NULL, reading->pending_size / 2 * 3 + 1);
-    if (!text)
-        return LINE_NO_MEMORY;
-    const char *end = text_from_utf16(text, file->pending, reading->pending_size, reading->encoding == TEXT_UTF16_BIG);
-    const enum line_result result = take_text(text, (size_t)(end - text), store, cause);
-    mem_free(text);
-    return result;
-}
-
-static bool end_line(struct event_log *file, struct demand_store *store)
+static void end_line(struct event_log *file, struct demand_store *store)
 {
     struct log_reading *reading = &file->reading;
     struct error cause;
@@ -79,17 +68,16 @@ static bool end_line(struct event_log *file, struct demand_store *store)
     reading->pending_size = 0;
     reading->good_lines += result == LINE_GOOD;
     if (result != LINE_BAD)
-        return result != LINE_NO_MEMORY;
+        return;
     if (reading->bad_lines < LOG_TOLD_LINES)
         error_set(&reading->told[reading->bad_lines], "%s:%zu: %s", file->name, reading->lines, cause.text);
     else if (reading->bad_lines < LOG_TOLD_LINES + LOG_NUMBERED_LINES)
         reading->further[reading->bad_lines - LOG_TOLD_LINES] = reading->lines;
     reading->bad_lines++;
-    return true;
 }
 
 /* A last line with no end may be whole. When its end comes it is taken again, which changes nothing. */
-static bool try_last_line(struct event_log *file, struct demand_store *store)
+static void try_last_line(struct event_log *file, struct demand_store *store)
 {
     struct log_reading *reading = &file->reading;
     struct error cause;
@@ -99,52 +87,32 @@ static bool try_last_line(struct event_log *file, struct demand_store *store)
     if (result == LINE_BAD)
         error_set(&reading->unfinished, "%s:%zu: the last line is still being written, or bad: %s", file->name,
                   reading->lines + 1, cause.text);
-    return result != LINE_NO_MEMORY;
 }
 
-static bool keep(struct event_log *file, const uint8_t *bytes, size_t size)
+static void add_to_pending(struct event_log *file, const char *text, size_t length)
 {
     const size_t before = file->reading.pending_size;
-    if (size == 0 || before > LONGEST_LINE)
-        return true;
-    if (!MEM_RESERVE(file->pending, file->pending_capacity, before + size))
-        return false;
-    memcpy(file->pending + before, bytes, size);
-    file->reading.pending_size += size;
-    return true;
+    if (length == 0 || before > LONGEST_LINE)
+        return;
+    XRESERVE(file->pending, file->pending_capacity, before + length);
+    memcpy(file->pending + before, text, length);
+    file->reading.pending_size += length;
 }
 
-/* `size` is whole characters. */
-static bool split(struct event_log *file, const uint8_t *bytes, size_t size, struct demand_store *store)
+static void split_lines(struct event_log *file, const char *text, size_t length, struct demand_store *store)
 {
     struct log_reading *reading = &file->reading;
-    const size_t width = reading->encoding == TEXT_UTF8 ? 1 : 2, low = reading->encoding == TEXT_UTF16_BIG;
     size_t start = 0;
-    for (size_t at = 0; at < size; at += width) {
-        const uint8_t code = width == 1 || bytes[at + !low] == 0 ? bytes[at + low] : 0;
-        const bool is_end = code == '\r' || (code == '\n' && !reading->after_return);
-        reading->after_return = code == '\r';
-        if (is_end && !(keep(file, bytes + start, at - start) && end_line(file, store)))
-            return false;
-        if (code == '\r' || code == '\n')
-            start = at + width;
+    for (size_t at = 0; at < length; at++) {
+        if (text[at] == '\r' || (text[at] == '\n' && !reading->after_return)) {
+            add_to_pending(file, text + start, at - start);
+            end_line(file, store);
+        }
+        reading->after_return = text[at] == '\r';
+        if (text[at] == '\r' || text[at] == '\n')
+            start = at + 1;
     }
-    return keep(file, bytes + start, size - start);
-}
-
-/* Fills the chunk unless the file ends first. */
-static ssize_t read_chunk(const struct event_log *file, uint8_t *chunk)
-{
-    ssize_t size = 0;
-    while (size < CHUNK_SIZE) {
-        const size_t room = (size_t)(CHUNK_SIZE - size);
-        const ssize_t got = file->is_pipe ? read(file->fd, chunk + size, room)
-                                          : pread(file->fd, chunk + size, room, file->reading.offset + size);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return got == 0 ? size : got;
-        size += got > 0 ? got : 0;
-    }
-    return size;
+    add_to_pending(file, text + start, length - start);
 }
 
 /* Stops near `end`, so that a busy writer cannot keep it reading. */
@@ -153,23 +121,26 @@ static bool read_up_to(struct event_log *file, int64_t end, struct demand_store 
 {
     struct log_reading *reading = &file->reading;
     uint8_t chunk[CHUNK_SIZE];
-    while (reading->offset < end) {
+    char room[TEXT_DECODED_SIZE(CHUNK_SIZE)];
+    for (size_t held = 0; reading->offset < end;) { /* `held` bytes in the chunk are not decoded yet */
         if (progress && !file->is_pipe)
             progress(file->name, (double)reading->offset / (double)end);
-        ssize_t size = read_chunk(file, chunk);
-        if (size < 0)
+        const ssize_t got = TEMP_FAILURE_RETRY(
+            file->is_pipe ? read(file->fd, chunk + held, CHUNK_SIZE - held)
+                          : pread(file->fd, chunk + held, CHUNK_SIZE - held, reading->offset + (int64_t)held));
+        if (got < 0)
             return error_set(error, "cannot read %s: %s", file->name, strerror(errno));
-        if (reading->offset == 0 && size >= 2)
-            reading->encoding = text_encoding_of(chunk, 2);
-        if (reading->encoding != TEXT_UTF8 || (reading->offset == 0 && size == 1))
-            size -= size % 2;
-        if (size == 0)
+        if (got == 0)
             break;
-        reading->offset += size;
-        if (!split(file, chunk, (size_t)size, store))
-            return out_of_memory(file, error);
+        held += (size_t)got;
+        const struct decoded_text piece = text_decode(&reading->decoder, chunk, held, room);
+        split_lines(file, piece.text, piece.length, store);
+        reading->offset += (int64_t)piece.bytes_used;
+        held -= piece.bytes_used;
+        memmove(chunk, chunk + piece.bytes_used, held);
     }
-    return try_last_line(file, store) || out_of_memory(file, error);
+    try_last_line(file, store);
+    return true;
 }
 
 static bool check_size(const struct event_log *file, const struct stat *status, struct error *error)
@@ -198,9 +169,9 @@ static bool read_first(struct event_log *file, struct demand_store *store, void 
 bool event_log_open(struct event_log *file, int fd, const char *path, struct demand_store *store,
                     void (*progress)(const char *path, double fraction), struct error *error)
 {
-    *file = (struct event_log){.fd = fd, .path = strdup(path)};
+    *file = (struct event_log){.fd = fd, .path = xcopy_text(path)};
     text_escape(file->name, sizeof file->name, path, strlen(path));
-    if (file->path ? read_first(file, store, progress, error) : out_of_memory(file, error))
+    if (read_first(file, store, progress, error))
         return true;
     event_log_close(file);
     return false;
@@ -252,21 +223,15 @@ bool event_log_update(struct event_log *file, struct demand_store *store)
     return true;
 }
 
-static void list_further_lines(const struct event_log *file, struct error *warning)
+static struct text list_further_lines(const struct event_log *file)
 {
     const size_t count = file->reading.bad_lines - LOG_TOLD_LINES;
-    error_set(warning, "%s: also bad", file->name);
-    for (size_t i = 0; i < count && i <= LOG_NUMBERED_LINES; i++) {
-        const struct error before = *warning;
-        if (i < LOG_NUMBERED_LINES)
-            error_set(warning, "%s%s %zu", before.text,
-                      i > 0       ? ","
-                      : count > 1 ? " are lines"
-                                  : " is line",
-                      file->reading.further[i]);
-        else
-            error_set(warning, "%s and %zu more", before.text, count - i);
-    }
+    struct text list = text_format("%s: also bad %s", file->name, count > 1 ? "are lines" : "is line");
+    for (size_t i = 0; i < count && i < LOG_NUMBERED_LINES; i++)
+        text_append(&list, "%s %zu", i > 0 ? "," : "", file->reading.further[i]);
+    if (count > LOG_NUMBERED_LINES)
+        text_append(&list, " and %zu more", count - LOG_NUMBERED_LINES);
+    return list;
 }
 
 size_t event_log_warnings(const struct event_log *file, struct error warnings[EVENT_LOG_MAX_WARNINGS])
@@ -276,7 +241,7 @@ size_t event_log_warnings(const struct event_log *file, struct error warnings[EV
     for (; count < reading->bad_lines && count < LOG_TOLD_LINES; count++)
         warnings[count] = reading->told[count];
     if (reading->bad_lines > LOG_TOLD_LINES)
-        list_further_lines(file, &warnings[count++]);
+        error_set(&warnings[count++], "%s", list_further_lines(file).text);
     if (*reading->unfinished.text)
         warnings[count++] = reading->unfinished;
     if (*file->problem.text)

@@ -1,17 +1,18 @@
-/* Follows one asset event log as it grows, is emptied or is replaced. It may be UTF-8 or UTF-16, with any line ending.
- * One thread at a time. */
+/* Follows one asset event log as it grows, is emptied or is replaced. It may be in any encoding of text_decode.h, with
+ * any line ending. One thread at a time. */
 #ifndef ASSETS_LOGS_EVENT_LOG_H
 #define ASSETS_LOGS_EVENT_LOG_H
 
 #include "assets/demand_store.h"
-#include "base/text_file.h"
+#include "base/text.h"
+#include "base/text_decode.h"
 
 enum { LOG_TOLD_LINES = 3, LOG_NUMBERED_LINES = 20, EVENT_LOG_MAX_WARNINGS = LOG_TOLD_LINES + 3 };
 
 /* What the lines since the file's start have left. */
 struct log_reading {
     int64_t offset;
-    enum text_encoding encoding;
+    struct text_decoder decoder;
     bool after_return;
     size_t lines, good_lines, bad_lines;
     size_t pending_size; /* of the line that has no end yet; it may be more than was kept */
@@ -26,7 +27,7 @@ struct event_log {
     char *path;
     char name[160]; /* for messages */
     struct log_reading reading;
-    uint8_t *pending;
+    char *pending;
     size_t pending_capacity;
     struct error problem; /* the last update's; else empty */
 };

@@ -1,6 +1,5 @@
 #include "csv/read/cell.h"
 
-#include "base/clock.h"
 #include "base/mem.h"
 #include "base/text_sanitize.h"
 #include "snapshot/snapshot.h"
@@ -8,13 +7,6 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-
-enum { LAST_YEAR = 2200 }; /* before CSV_LATEST_TIME */
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 /* A cell doubles as the place in it: these take from its front. */
 static bool skip(struct csv_cell *rest, const char *text)
@@ -30,17 +22,9 @@ static bool skip(struct csv_cell *rest, const char *text)
 static int take_digits(struct csv_cell *rest, int most, long double *value)
 {
     int count = 0;
-    for (; count < most && rest->length > 0 && is_digit(*rest->text); count++, rest->length--)
+    for (; count < most && rest->length > 0 && csv_is_digit(*rest->text); count++, rest->length--)
         *value = *value * 10 + (*rest->text++ - '0');
     return count;
-}
-
-static bool take_integer(struct csv_cell *rest, int least, int most, int *value)
-{
-    long double digits = 0;
-    const int count = take_digits(rest, most, &digits);
-    *value = (int)digits;
-    return count >= least;
 }
 
 /* A space of any width, or an apostrophe, is given as ' '. */
@@ -125,15 +109,16 @@ enum csv_parse_result csv_cell_number(struct csv_cell cell, struct csv_notation 
     struct numeral numeral;
     if (!take_numeral(&cell, &numeral))
         return CSV_NO_NUMBER;
-    int exponent = 0, decimals;
+    long double power = 0;
+    int decimals;
     const bool has_exponent = skip(&cell, "e"), tiny = has_exponent && take_sign(&cell);
-    if ((has_exponent && !take_integer(&cell, 1, 3, &exponent)) || (bracketed && !skip(&cell, ")")) || cell.length > 0)
+    if ((has_exponent && take_digits(&cell, 3, &power) == 0) || (bracketed && !skip(&cell, ")")) || cell.length > 0)
         return CSV_NO_NUMBER;
     const enum csv_parse_result result = count_decimals(&numeral, has_exponent, notation, &decimals);
     if (result != CSV_NUMBER)
         return result;
 
-    exponent = (tiny ? -exponent : exponent) - decimals;
+    const int exponent = (int)(tiny ? -power : power) - decimals;
     const long double scaled = numeral.digits * (long double)notation->unit;
     const long double exact = exponent < 0 ? scaled / powl(10, -exponent) : scaled * powl(10, exponent);
     if (!(roundl(exact) < 0x1p63L))
@@ -160,164 +145,8 @@ enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struc
 bool csv_cell_has_two_decimals(struct csv_cell cell)
 {
     const char *end = cell.text + cell.length;
-    return cell.length >= 4 && is_digit(end[-4]) && (end[-3] == '.' || end[-3] == ',') && is_digit(end[-2]) &&
-           is_digit(end[-1]);
-}
-
-/* Newer programs put a narrow space before AM or PM. */
-static bool take_half_of_day(struct csv_cell *rest, int *hours)
-{
-    struct csv_cell after = *rest;
-    if (!skip(&after, " ") && !skip(&after, "\xc2\xa0"))
-        skip(&after, "\xe2\x80\xaf");
-    const bool afternoon = skip(&after, "PM") || skip(&after, "p.m.");
-    if (!afternoon && !skip(&after, "AM") && !skip(&after, "a.m."))
-        return true;
-    const bool valid = *hours >= 1 && *hours <= 12;
-    *hours = *hours % 12 + (afternoon ? 12 : 0);
-    *rest = after;
-    return valid;
-}
-
-static bool take_clock(struct csv_cell *rest, int64_t *time, bool *has_seconds)
-{
-    int hours, minutes, seconds = 0, digit;
-    if (!take_integer(rest, 1, 4, &hours) || !skip(rest, ":") || !take_integer(rest, 2, 2, &minutes) || minutes > 59)
-        return false;
-    *has_seconds = skip(rest, ":");
-    if (*has_seconds && (!take_integer(rest, 2, 2, &seconds) || seconds > 60))
-        return false;
-    int64_t fraction = 0;
-    if (*has_seconds && (skip(rest, ".") || skip(rest, ",")))
-        for (int64_t unit = SECOND / 10; take_integer(rest, 1, 1, &digit); unit /= 10)
-            fraction += digit * unit;
-    if (!take_half_of_day(rest, &hours))
-        return false;
-    *time = ((hours * 60 + minutes) * 60 + seconds) * SECOND + fraction;
-    return true;
-}
-
-/* 8:05 alone may as well be minutes and seconds. */
-bool csv_cell_clock(struct csv_cell cell, int64_t *time)
-{
-    bool has_seconds;
-    return take_clock(&cell, time, &has_seconds) && has_seconds && cell.length == 0;
-}
-
-static bool read_offset(struct csv_cell rest, int64_t *offset)
-{
-    int hours = 0, minutes = 0;
-    skip(&rest, " ");
-    const bool behind = skip(&rest, "-");
-    if (behind || skip(&rest, "+")) {
-        if (!take_integer(&rest, 2, 2, &hours) || !take_integer(&rest, skip(&rest, ":") ? 2 : 0, 2, &minutes))
-            return false;
-    } else if (!skip(&rest, "Z")) {
-        skip(&rest, "UTC");
-    }
-    *offset = (behind ? -SECOND : SECOND) * 60 * (hours * 60 + minutes);
-    return rest.length == 0;
-}
-
-struct day {
-    int year, month, day;
-};
-
-static bool take_date_mark(struct csv_cell *rest)
-{
-    return skip(rest, "-") || skip(rest, "/") || skip(rest, ".");
-}
-
-static bool take_year(struct csv_cell *rest, int least, int most, int *year)
-{
-    const size_t before = rest->length;
-    const bool enough = take_integer(rest, least, most, year);
-    const size_t digits = before - rest->length;
-    *year += digits == 4 ? 0 : *year < 70 ? 2000 : 1900;
-    return enough && digits != 3;
-}
-
-static bool take_month_name(struct csv_cell *rest, int *month)
-{
-    static const char *const names[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    for (*month = 1; *month <= 12; ++*month)
-        if (skip(rest, names[*month - 1]))
-            return true;
-    return false;
-}
-
-/* 2026-12-25, 2026/12/25 or 26-12-25. With other marks than hyphens, a year of two digits stands last. */
-static bool take_year_first(struct csv_cell *rest, int digits, struct day *day)
-{
-    return take_year(rest, digits, digits, &day->year) && (digits == 4 ? take_date_mark(rest) : skip(rest, "-")) &&
-           take_integer(rest, 1, 2, &day->month) && take_date_mark(rest) && take_integer(rest, 1, 2, &day->day);
-}
-
-/* 25 Dec 2026 or 25-Dec-26 */
-static bool take_named_month(struct csv_cell *rest, struct day *day)
-{
-    return take_integer(rest, 1, 2, &day->day) && (skip(rest, " ") || skip(rest, "-")) &&
-           take_month_name(rest, &day->month) && (skip(rest, " ") || skip(rest, "-")) &&
-           take_year(rest, 2, 4, &day->year);
-}
-
-/* 12/25/2026, 25/12/2026, or 25.12.2026, whose dots never have the month first. */
-static bool take_year_last(struct csv_cell *rest, enum csv_date_order order, struct day *day)
-{
-    int first, second;
-    if (!take_integer(rest, 1, 2, &first))
-        return false;
-    const bool has_dots = skip(rest, "."), day_first = has_dots || order == CSV_DAY_FIRST;
-    if (!(has_dots || take_date_mark(rest)) || !take_integer(rest, 1, 2, &second) || !take_date_mark(rest))
-        return false;
-    day->day = day_first ? first : second;
-    day->month = day_first ? second : first;
-    return take_year(rest, 2, 4, &day->year);
-}
-
-static bool take_day(struct csv_cell *rest, enum csv_date_order order, struct day *day)
-{
-    if (order == CSV_YEAR_FIRST)
-        return take_year_first(rest, 2, day);
-    const struct csv_cell start = *rest;
-    if (take_year_first(rest, 4, day))
-        return true;
-    *rest = start;
-    if (take_named_month(rest, day))
-        return true;
-    *rest = start;
-    return take_year_last(rest, order, day);
-}
-
-bool csv_cell_date(struct csv_cell cell, enum csv_date_order order, struct csv_date *date)
-{
-    struct day day;
-    int64_t clock, offset;
-    if (!take_day(&cell, order, &day) || !(skip(&cell, "T") || skip(&cell, " ") || skip(&cell, ", ")) ||
-        !take_clock(&cell, &clock, &date->has_seconds) || !read_offset(cell, &offset) || day.year < 1969 ||
-        day.year > LAST_YEAR || day.month > 12 || clock > 24 * 3600 * SECOND)
-        return false;
-    struct tm midnight = {.tm_year = day.year - 1900, .tm_mon = day.month - 1, .tm_mday = day.day};
-    date->time = timegm(&midnight) * SECOND + clock - offset;
-    return midnight.tm_mon == day.month - 1 && date->time >= 0;
-}
-
-const char *csv_cell_certain_date(struct csv_cell cell, int64_t *time)
-{
-    static const char no_time[] = "is not a time";
-    *time = UNAVAILABLE;
-    for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++) {
-        struct csv_date date;
-        if (!csv_cell_date(cell, order, &date))
-            continue;
-        if (!date.has_seconds)
-            return no_time;
-        if (*time != UNAVAILABLE && *time != date.time)
-            return "has two meanings, as the order of day, month and year is open";
-        *time = date.time;
-    }
-    return *time == UNAVAILABLE ? no_time : NULL;
+    return cell.length >= 4 && csv_is_digit(end[-4]) && (end[-3] == '.' || end[-3] == ',') && csv_is_digit(end[-2]) &&
+           csv_is_digit(end[-1]);
 }
 
 bool csv_cell_name(struct csv_cell cell, char name[CSV_NAME_SIZE])
@@ -349,6 +178,14 @@ const char *csv_cell_among(struct csv_cell cell, const char *const *words)
     while (*words && !csv_cell_is(cell, *words))
         words++;
     return *words;
+}
+
+bool csv_row_has(const struct csv_row *row, const char *word)
+{
+    for (size_t i = 0; i < row->filled; i++)
+        if (csv_cell_is(row->cells[i], word))
+            return true;
+    return false;
 }
 
 int64_t csv_cell_time_unit(struct csv_cell cell)

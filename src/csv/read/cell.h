@@ -2,6 +2,7 @@
 #ifndef CSV_READ_CELL_H
 #define CSV_READ_CELL_H
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "csv/read/rows.h"
 
@@ -12,7 +13,8 @@ enum {
     CSV_NAME_SIZE = TEXT_ESCAPED_SIZE(CSV_LONGEST_NAME),
 };
 
-#define CSV_LATEST_TIME (INT64_C(7300000000) * 1000000000) /* in 2201, and far from overflow */
+#define CSV_DAY (24 * 3600 * SECOND)
+#define CSV_LATEST_TIME (7300000000 * SECOND) /* in 2201, and far from overflow */
 
 static inline struct csv_cell csv_cell_of(const char *text)
 {
@@ -36,6 +38,11 @@ enum csv_parse_result csv_cell_number(struct csv_cell cell, struct csv_notation 
 static inline unsigned csv_digit(char c)
 {
     return (unsigned)(unsigned char)c - '0';
+}
+
+static inline bool csv_is_digit(char c)
+{
+return csv_digit(c) <= 9;
 }
 
 /* With a larger unit, seven digits and two decimals could overflow. */
@@ -70,24 +77,6 @@ enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struc
 /* Whether it is written as the engine writes a figure, such as 0.50. */
 bool csv_cell_has_two_decimals(struct csv_cell cell);
 
-/* How to read a date such as 01-02-03. */
-enum csv_date_order { CSV_MONTH_FIRST, CSV_DAY_FIRST, CSV_YEAR_FIRST, CSV_DATE_ORDER_COUNT };
-
-struct csv_date {
-    int64_t time; /* nanoseconds since the epoch */
-    bool has_seconds;
-};
-
-/* A date from 1970 on with a time of day, in UTC unless it has an offset: ISO 8601, or as a spreadsheet writes it. The
- * order counts only where the form leaves it open, and CSV_YEAR_FIRST reads nothing but the form 26-12-25. */
-bool csv_cell_date(struct csv_cell cell, enum csv_date_order order, struct csv_date *date);
-
-/* The time of such a date, if it has seconds and only one meaning. Gives what is wrong with the cell, or NULL. */
-const char *csv_cell_certain_date(struct csv_cell cell, int64_t *time);
-
-/* H:MM:SS, perhaps with AM or PM, as nanoseconds. */
-bool csv_cell_clock(struct csv_cell cell, int64_t *time);
-
 /* Undoes the format's escapes and gives safe text, or false if the name is too long. */
 bool csv_cell_name(struct csv_cell cell, char name[CSV_NAME_SIZE]);
 
@@ -96,6 +85,8 @@ bool csv_cell_is(struct csv_cell cell, const char *word);
 
 /* The first word of a list that the cell is, or the NULL that ends the list. */
 const char *csv_cell_among(struct csv_cell cell, const char *const *words);
+
+bool csv_row_has(const struct csv_row *row, const char *word);
 
 /* The nanoseconds in a unit such as "ms" or "hours", or 0 for any other word. */
 int64_t csv_cell_time_unit(struct csv_cell cell);

@@ -17,11 +17,11 @@ const struct csv_member *csv_capture_page(const struct csv_capture *capture, enu
     return NULL;
 }
 
-static bool has_row(const struct csv_member *member, enum group_id group, const char *name)
+static bool has_row(const struct csv_member *member, enum group_id group, enum builtin_row id)
 {
     for (size_t i = 0; member && i < member->table->series_count; i++) {
         const struct csv_series *series = &member->table->series[i];
-        if (series->name && series->group == group && strcmp(series->name, name) == 0)
+        if (series->name && series->group == group && strcmp(series->name, builtin_row_name(id)) == 0)
             return true;
     }
     return false;
@@ -39,10 +39,10 @@ static bool keeps_blanks(const struct csv_member *member, const struct csv_membe
 {
     const struct packed_file *table = member->table;
     if (member == lead)
-        return !table->is_long && table->ends_in_separator && has_row(member, GROUP_DEFAULT, "Mappings");
+        return !table->is_long && table->ends_in_separator && has_row(member, GROUP_DEFAULT, BUILTIN_MAPPINGS);
     if (lead)
         return table->records[table->record_count - 1].number + 1 < end_of(lead);
-    return table->group >= GROUP_FIRST_SET || has_row(member, GROUP_PLATFORM, "Swap");
+    return table->group >= GROUP_FIRST_SET || has_row(member, GROUP_PLATFORM, BUILTIN_SWAP);
 }
 
 static void line_up(struct csv_capture *capture)
@@ -97,8 +97,9 @@ bool csv_capture_bind(struct csv_capture *capture, struct error *error)
     line_up(capture);
     set_clock(capture);
     const bool lacks_peaks = capture->members[0].table->lacks_peaks;
-    capture->index.from_engine =
-        lacks_peaks && !has_row(csv_capture_page(capture, GROUP_DEFAULT), GROUP_DEFAULT, "Mappings");
+    capture->index.dialect.from_android = capture->members[0].table->from_android;
+capture->index.dialect.from_engine =
+        lacks_peaks && !has_row(csv_capture_page(capture, GROUP_DEFAULT), GROUP_DEFAULT, BUILTIN_MAPPINGS);
     for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++) {
         capture->gaps |= member->table->gaps;
         omissions_add(&capture->omissions, &member->table->omissions);

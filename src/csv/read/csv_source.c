@@ -20,7 +20,7 @@ struct shared_capture {
     size_t users;
     struct csv_capture capture;
     void (*progress)(const char *path, double fraction);
-    struct error notice;      /* about a file beside it that has no rows */
+    struct text notice;      /* about a file beside it that has no rows */
     char gaps_path[PATH_MAX]; /* or "" */
     struct csv_cursor *last;
     struct csv_checkpoint **places;
@@ -81,7 +81,7 @@ static bool add_table(struct shared_capture *shared, struct packed_file *table, 
         return true;
     }
     if (done && (table->group < GROUP_FIRST_SET || shared->capture.member_count == 0))
-        error_set(&shared->notice, "%s has a header and no whole row of figures", table->file.name);
+        shared->notice = text_format( "%s has a header and no whole row of figures", table->file.name);
     packed_file_close(table);
     return done;
 }
@@ -106,7 +106,7 @@ static bool add_sibling(struct shared_capture *shared, const char *path, struct 
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
     if (status.st_size == 0) {
-        error_set(&shared->notice, "%s is empty", csv_file_name_of(path).base);
+        shared->notice = text_format( "%s is empty", csv_file_name_of(path).base);
         return true;
     }
     struct packed_file *table = open_table(path, error);

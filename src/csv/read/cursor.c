@@ -251,7 +251,7 @@ static void add_to_wholes(struct csv_cursor *cursor, uint32_t id)
     add_part(&standings[node->summary], bytes, blocks);
     if (left != NO_NODE)
         add_part(&standings[left], minus(0, bytes), minus(0, blocks));
-    else if (!index->from_engine) /* the group is this very tag */
+    else if (!index->dialect.from_engine) /* the group is this very tag */
         standings[node->summary].peak = peak_of(cursor, id);
 }
 

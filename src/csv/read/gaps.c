@@ -15,7 +15,9 @@ void csv_note_gap(struct packed_file *table, struct csv_cell name, struct csv_ce
 {
     const enum omission id = omission_named(csv_cell_excerpt(name).text);
     int64_t bytes;
-    if (id == OMISSION_COUNT)
+    if (csv_cell_is(name, GAPS_CSV_ANDROID))
+table->from_android = true;
+else if (id == OMISSION_COUNT)
         table->gaps |= gap_bit(gap_named(csv_cell_excerpt(name).text));
     else if (csv_cell_number(ceiling, &(struct csv_notation){.unit = 1}, &bytes) == CSV_NUMBER && bytes >= 0)
         omission_raise(&table->omissions, id, bytes);

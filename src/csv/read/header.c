@@ -2,7 +2,6 @@
 
 #include "base/name_map.h"
 #include "base/xalloc.h"
-#include "csv/read/roles.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,7 +14,6 @@ void csv_header_take(struct csv_header *header, struct packed_file *table, const
         const struct csv_cell cell = row->cells[header->count];
         struct csv_column *column = &header->columns[header->count];
         column->name = (struct csv_cell){string_arena_keep(&header->text, cell.text, cell.length), cell.length};
-        column->time_unit = csv_time_unit_of(cell);
         packed_file_add_series(table, table->group, NULL);
     }
 }
@@ -48,13 +46,14 @@ static void drop_remains_of_first_row(struct csv_header *header, struct packed_f
 /* A tag may be called "total", so spellings are put right only where a built-in row's own is missing. */
 static bool is_respelt(const struct csv_header *header, enum group_id group)
 {
-    const char *const built_in[] = {
-        "Total", "TrackedTotal", "Untracked", "Untagged", group == GROUP_DEFAULT ? "FMallocUnused" : "FMalloc", NULL};
-    for (const char *const *name = built_in; *name; name++) {
+    const enum builtin_row usual[] = {BUILTIN_TOTAL, BUILTIN_TRACKED_TOTAL, BUILTIN_UNTRACKED, BUILTIN_UNTAGGED,
+                                      group == GROUP_DEFAULT ? BUILTIN_FMALLOC_UNUSED : BUILTIN_FMALLOC};
+    for (const enum builtin_row *id = usual; id < usual + COUNT_OF(usual); id++) {
+        const char *name = builtin_row_name(*id);
         bool loosely = false, exactly = false;
         for (size_t i = 0; i < header->count; i++) {
-            loosely |= csv_cell_is(header->columns[i].name, *name);
-            exactly |= strcmp(header->columns[i].name.text, *name) == 0;
+            loosely |= csv_cell_is(header->columns[i].name, name);
+            exactly |= strcmp(header->columns[i].name.text, name) == 0;
         }
         if (loosely && !exactly)
             return true;
@@ -67,17 +66,20 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
 {
     const struct csv_column *column = &header->columns[index];
     const struct csv_file *file = &table->file;
+    if (column->role == CSV_TAG_OR_TIME)
+        return csv_refuse(file, table->header_line, error,
+                          "column '%s' may be a tag or the rows' times; for times put it first or name it 'Time (s)', and for a tag rename it",
+                          csv_cell_excerpt(column->name).text);
     if (column->words_line && (table->record_count < 2 || csv_known_name(column->name)))
         return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
                                  error);
     if (column->words_line)
         packed_file_warn(table, column->words_line, "Column '%s' holds words and is left out",
                          csv_cell_excerpt(column->name).text);
-    if (column->role == CSV_TIME && index != header->time_column && column->opening >= CSV_OPENS_LIKE_CLOCK)
+    if (column->role == CSV_TIME && column != header->time_column && column->first_cell >= CSV_CELL_COLON)
         packed_file_warn(table, table->header_line, "Column '%s' looks like times, and is left out in favour of '%s'",
-                         csv_cell_excerpt(column->name).text,
-                         csv_cell_excerpt(header->columns[header->time_column].name).text);
-    if (column->role != CSV_FIGURES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
+                         csv_cell_excerpt(column->name).text, csv_cell_excerpt(header->time_column->name).text);
+    if (column->role != CSV_VALUES || column->words_line || (!column->has_figure && is_unnamed(column->name)))
         return CSV_GO_ON;
     if (column->may_be_time)
         packed_file_warn(table, table->header_line, "Column '%s' counts as a tag; if it holds times, put it first",

@@ -6,26 +6,24 @@
 #include "csv/read/packed_file.h"
 
 enum csv_role {
-    CSV_FIGURES,
+    CSV_VALUES,
     CSV_TIME,
     CSV_COUNTER, /* numbers the rows */
+CSV_TAG_OR_TIME, /* which is refused */
 };
 
-/* How far a column's first cell looks like a time. Each implies those before it, but for the first. */
-enum csv_opening {
-    CSV_OPENS_OTHERWISE,
-    CSV_OPENS_WITH_DIGIT,
-    CSV_OPENS_LIKE_CLOCK, /* as 1:50 and "10:00 start" do, and no figure */
-    CSV_OPENS_WITH_CLOCK, /* a whole one, with or without a date */
+enum csv_cell_form {
+    CSV_CELL_OTHER,
+    CSV_CELL_NUMERIC, /* it starts with a digit */
+    CSV_CELL_COLON,   /* and has a colon, as 1:50 and "10:00 start" do */
+    CSV_CELL_CLOCK,   /* a whole time of day, with or without a date */
 };
-
-#define CSV_NO_COLUMN SIZE_MAX
 
 struct csv_column {
     struct csv_cell name; /* with a terminator */
     int64_t time_unit;    /* from a time's name or the row of units, or 0 */
     enum csv_role role;
-    enum csv_opening opening;
+    enum csv_cell_form first_cell;
     bool has_figure;
     bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
     int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
@@ -37,8 +35,7 @@ struct csv_header {
     struct csv_column *columns;
     size_t count;
     bool ends_with_separator;
-    size_t time_column;  /* the best with that role, or CSV_NO_COLUMN */
-    size_t rival_column; /* a better one among the tags, whose numbers have yet to rise; or CSV_NO_COLUMN */
+    const struct csv_column *time_column; /* the column with that role that gives the times, or NULL */
     struct string_arena *text;
 };
 

@@ -3,7 +3,7 @@
 #include "base/xalloc.h"
 #include "csv/gaps_format.h"
 #include "csv/read/gaps.h"
-#include "csv/read/packed_file.h"
+#include "csv/read/times.h"
 
 #include <string.h>
 
@@ -25,6 +25,7 @@ struct long_reader {
     struct error *error;
     size_t columns[COLUMN_COUNT], width;
     struct csv_notation notation;
+    struct csv_times times;
     struct cached_cell time_cell, group_cell;
     int64_t time, moment_time; /* as the file gives them */
     enum group_id group;
@@ -49,11 +50,8 @@ bool csv_is_long_header(const struct csv_row *row)
 {
     size_t found = 0;
     for (enum column column = 0; column < COLUMN_COUNT; column++)
-        found += find_column(row, column, 0) != NO_COLUMN;
-    for (size_t i = 0; i < row->filled; i++)
-        if (csv_cell_is(row->cells[i], "Total"))
-            return false;
-    return found >= 4;
+        found += csv_row_has(row, column_names[column]);
+return found >= 4 && !csv_row_has(row, builtin_row_name(BUILTIN_TOTAL));
 }
 
 static enum csv_step take_header(struct long_reader *reader, const struct csv_row *row)
@@ -66,12 +64,14 @@ static enum csv_step take_header(struct long_reader *reader, const struct csv_ro
                               at == NO_COLUMN ? "no" : "a second", column_names[column]);
     }
     reader->width = row->filled;
+    reader->times = (struct csv_times){
+        .table = reader->table, .column = reader->columns[COLUMN_TIME], .name = csv_cell_of(column_names[COLUMN_TIME])};
     return CSV_GO_ON;
 }
 
 static struct csv_cell cell_of(const struct long_reader *reader, const struct csv_row *row, enum column column)
 {
-    return reader->columns[column] == NO_COLUMN ? (struct csv_cell){"", 0} : row->cells[reader->columns[column]];
+    return csv_row_cell(row, reader->columns[column]);
 }
 
 static bool repeats(struct cached_cell *cached, struct csv_cell cell)
@@ -136,6 +136,21 @@ static enum csv_step find_moment(struct long_reader *reader, const struct csv_ro
     return CSV_GO_ON;
 }
 
+static enum csv_step take_time(struct long_reader *reader, const struct csv_row *row)
+{
+    const struct csv_cell cell = cell_of(reader, row, COLUMN_TIME);
+    struct csv_time time;
+    if (repeats(&reader->time_cell, cell))
+        return CSV_GO_ON;
+    if (!csv_times_read_date(&reader->times, row, &time, reader->error))
+        return CSV_FAILED;
+    if (time.kind != CSV_DATES || time.lacks_seconds)
+        return csv_refuse(&reader->table->file, row->line, reader->error,
+                          "'%s' is not a time; write it as 2026-12-25T08:00:05.250Z", csv_cell_excerpt(cell).text);
+    reader->time = time.time;
+    return CSV_GO_ON;
+}
+
 static enum csv_step take_ruled(struct long_reader *reader, const struct csv_row *row)
 {
     char name[CSV_NAME_SIZE];
@@ -161,11 +176,8 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
     }
     if (csv_cell_is(cell_of(reader, row, COLUMN_GROUP), GAPS_CSV_RULED))
         return take_ruled(reader, row);
-    const struct csv_cell time = cell_of(reader, row, COLUMN_TIME);
-    const char *fault = repeats(&reader->time_cell, time) ? NULL : csv_cell_certain_date(time, &reader->time);
-    if (fault)
-        return csv_refuse(&table->file, row->line, reader->error, "'%s' %s; write it as 2026-12-25T08:00:05.250Z",
-                          csv_cell_excerpt(time).text, fault);
+    if (take_time(reader, row) == CSV_FAILED)
+        return CSV_FAILED;
     int64_t fields[CSV_FIELD_COUNT];
     for (enum column column = COLUMN_BYTES; column < COLUMN_COUNT; column++) {
         const struct csv_cell cell = cell_of(reader, row, column);
@@ -181,7 +193,7 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
     reader->seen_in[series] = table->record_count;
     if (!table->lacks_peaks && fields[CSV_PEAK] == UNAVAILABLE && fields[CSV_BYTES] != UNAVAILABLE)
         table->lacks_peaks =
-            reader->group == GROUP_DEFAULT && csv_row_kind(GROUP_DEFAULT, table->series[series].name, false) == ROW_TAG;
+            reader->group == GROUP_DEFAULT && csv_row_kind(GROUP_DEFAULT, table->series[series].name, (struct csv_dialect){.from_android = table->from_android}) == ROW_TAG;
     packed_file_add_entry(table, series, fields);
     return CSV_GO_ON;
 }

@@ -35,12 +35,9 @@ struct search {
     bool has_two_decimals; /* the row below `above_figures` ends as the engine's do */
 };
 
-static bool has_cell(const struct csv_row *row, const char *const *words)
+static bool has_builtin(const struct csv_row *row, enum builtin_row id)
 {
-    for (size_t i = 0; i < row->filled; i++)
-        if (csv_cell_among(row->cells[i], words))
-            return true;
-    return false;
+    return csv_row_has(row, builtin_row_name(id));
 }
 
 static bool is_mostly_figures(const struct csv_row *row)
@@ -60,8 +57,8 @@ static struct candidate candidate_of(const struct csv_row *row)
 {
     struct candidate candidate = {.line = row->line,
                                   .ends_with_separator = row->filled < row->count,
-                                  .is_profilers = has_cell(row, (const char *const[]){"EVENTS", NULL}) &&
-                                                  has_cell(row, (const char *const[]){"FrameTime", NULL})};
+                                  .is_profilers = csv_row_has(row, "EVENTS") &&
+                                                  csv_row_has(row, "FrameTime")};
     for (size_t i = 0; i < row->filled && !candidate.names_engine_tag; i++)
         candidate.names_engine_tag = csv_known_name(row->cells[i]) != NULL;
     return candidate;
@@ -69,9 +66,6 @@ static struct candidate candidate_of(const struct csv_row *row)
 
 static enum csv_step consider(void *context, const struct csv_row *row)
 {
-    static const char *const in_default[] = {"FMallocUnused", NULL};
-    static const char *const in_platform[] = {"FMalloc", "LLMOverhead", NULL};
-    static const char *const in_either[] = {"Total", "TrackedTotal", "Untracked", "Untagged", "FMalloc", NULL};
     struct search *search = context;
     struct packed_file *table = search->table;
     const bool is_set = table->group >= GROUP_FIRST_SET; /* whose names may be anything */
@@ -85,12 +79,12 @@ static enum csv_step consider(void *context, const struct csv_row *row)
     const bool has_figures = is_mostly_figures(row);
     if (has_figures && search->has_built_in)
         return CSV_ENOUGH;
-    if (has_cell(row, in_either)) {
+    if (has_builtin(row, BUILTIN_TOTAL) || has_builtin(row, BUILTIN_TRACKED_TOTAL) || has_builtin(row, BUILTIN_UNTRACKED) || has_builtin(row, BUILTIN_UNTAGGED) || has_builtin(row, BUILTIN_FMALLOC)) {
         search->has_built_in = true;
         table->header_line = row->line;
-        if (!is_set && has_cell(row, in_default))
+        if (!is_set && has_builtin(row, BUILTIN_FMALLOC_UNUSED))
             table->group = GROUP_DEFAULT;
-        else if (!is_set && has_cell(row, in_platform))
+        else if (!is_set && (has_builtin(row, BUILTIN_FMALLOC) || has_builtin(row, BUILTIN_OVERHEAD)))
             table->group = GROUP_PLATFORM;
     } else if (has_figures && !search->above_figures.line) {
         search->above_figures = search->previous;
@@ -245,14 +239,14 @@ void packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size
 
 void packed_file_warn(struct packed_file *table, int64_t line, const char *format, ...)
 {
-    struct error text;
+    struct text text;
     va_list values;
     va_start(values, format);
     vsnprintf(text.text, sizeof text.text, format, values);
     va_end(values);
     /* The cause comes first, as a console has one line for it. */
     if (table->warning_count < CSV_MAX_WARNINGS)
-        error_set(&table->warnings[table->warning_count], "%s (%s:%lld)", text.text,
+        table->warnings[table->warning_count] = text_format( "%s (%s:%lld)", text.text,
                   csv_file_name_of(table->file.name).base, (long long)line);
     table->warning_count++;
 }

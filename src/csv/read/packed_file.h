@@ -25,7 +25,7 @@ struct csv_record {
     int64_t time;         /* if the table has times */
 };
 
-enum csv_times { CSV_NO_TIMES, CSV_ELAPSED, CSV_DATES };
+enum csv_time_kind { CSV_NO_TIMES, CSV_ELAPSED, CSV_DATES };
 enum { CSV_MAX_WARNINGS = 4 };
 
 struct packed_file {
@@ -44,14 +44,15 @@ struct packed_file {
     size_t packed_size, packed_capacity;
     size_t entry_count;
     size_t last_blanks; /* rows of bare separators below the last record */
-    enum csv_times times;
+    enum csv_time_kind times;
     bool ends_in_separator;     /* its header does, as when it was written; a spreadsheet would have dropped that */
     bool lacks_peaks;           /* of a heap tag */
     bool cut_off;               /* in its last row */
     uint32_t gaps;              /* of its capture, by its own lines or the file beside it */
     struct omissions omissions; /* likewise */
+bool from_android; /* likewise */
 
-    struct error warnings[CSV_MAX_WARNINGS];
+    struct text warnings[CSV_MAX_WARNINGS];
     size_t warning_count; /* with those that found no room */
 };
 

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define HEAP "Heap"
-
 static uint32_t find(const struct row_index *index, enum group_id group, const char *name)
 {
     size_t id;
@@ -16,7 +14,8 @@ static uint32_t append(struct row_index *index, const char *name, struct csv_nod
 {
     node.length = strlen(name);
     node.builtin = builtin_row_find(node.group, name, node.kind);
-    node.name = string_arena_keep(&index->text, name, node.length);
+node.has_no_peak = node.builtin == BUILTIN_OS_AVAILABLE || node.builtin == BUILTIN_CGROUP_LIMIT;
+node.name = string_arena_keep(&index->text, name, node.length);
     XRESERVE(index->nodes, index->capacity, index->count + 1);
     name_map_put(&index->index[node.group], name, index->count);
     index->nodes[index->count] = node;
@@ -25,7 +24,7 @@ static uint32_t append(struct row_index *index, const char *name, struct csv_nod
 
 static uint32_t add_summary(struct row_index *index, const char *tag, uint32_t parent)
 {
-    const char *chosen = index->from_engine ? csv_engine_summary(tag) : NULL;
+    const char *chosen = index->dialect.from_engine ? csv_engine_summary(tag) : NULL;
     if (!chosen && parent != NO_NODE)
         return index->nodes[parent].summary;
     const char *name = chosen ? chosen : tag;
@@ -40,8 +39,7 @@ static uint32_t add_row(struct row_index *index, enum group_id group, const char
     if (known != NO_NODE)
         return known;
     struct csv_node node = {.group = group, .parent = parent, .summary = NO_NODE};
-    node.kind = parent == NO_NODE ? csv_row_kind(group, name, index->from_engine) : index->nodes[parent].kind;
-    node.has_no_peak = node.kind == ROW_INFO && (strcmp(name, "OSAvailable") == 0 || strcmp(name, "CgroupLimit") == 0);
+    node.kind = parent == NO_NODE ? csv_row_kind(group, name, index->dialect) : index->nodes[parent].kind;
     if (group == GROUP_DEFAULT && node.kind == ROW_TAG)
         node.summary = add_summary(index, name, parent);
     return append(index, name, node);
@@ -50,7 +48,7 @@ static uint32_t add_row(struct row_index *index, enum group_id group, const char
 /* A set is flat, and in Default only a tag has children. */
 static bool can_be_parent(const struct row_index *index, enum group_id group, const char *name)
 {
-    const enum row_kind kind = csv_row_kind(group, name, index->from_engine);
+    const enum row_kind kind = csv_row_kind(group, name, index->dialect);
     return *name && group < GROUP_FIRST_SET && (group == GROUP_DEFAULT ? kind == ROW_TAG : kind != ROW_TOTAL);
 }
 
@@ -78,7 +76,7 @@ bool row_index_add(struct row_index *index, const struct packed_file *table, uin
             continue;
         nodes[i] = add_path(index, series->group, series->name);
         if (index->nodes[nodes[i]].summary != NO_NODE)
-            add_row(index, GROUP_DEFAULT, HEAP, NO_NODE);
+            add_row(index, GROUP_DEFAULT, builtin_row_name(BUILTIN_HEAP), NO_NODE);
         index->nodes[nodes[i]].in_file = true;
         index->nodes[nodes[i]].derived = series->derived;
         /* A name may bring a parent and a summary group. Deep paths that share nothing would cost far more. */
@@ -92,8 +90,8 @@ bool row_index_add(struct row_index *index, const struct packed_file *table, uin
 
 void row_index_finish(struct row_index *index)
 {
-    index->heap = find(index, GROUP_DEFAULT, HEAP);
-    index->overhead = find(index, GROUP_PLATFORM, "LLMOverhead");
+    index->heap = find(index, GROUP_DEFAULT, builtin_row_name(BUILTIN_HEAP));
+    index->overhead = find(index, GROUP_PLATFORM, builtin_row_name(BUILTIN_OVERHEAD));
     for (size_t i = 0; i < index->count; i++)
         index->lacks_parents |= index->nodes[i].summary != NO_NODE && !index->nodes[i].in_file;
 }

@@ -20,7 +20,7 @@ struct csv_node {
 };
 
 struct row_index {
-    bool from_engine; /* set it first */
+    struct csv_dialect dialect; /* set it first */
     struct csv_node *nodes;
     size_t count, capacity;
     uint32_t heap, overhead; /* the nodes of Heap and LLMOverhead, or NO_NODE; row_index_finish sets them */

@@ -1,8 +1,6 @@
 #include "csv/read/row_kinds.h"
 
-#include "base/clock.h"
 #include "base/mem.h"
-#include "segment/row_name.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -10,30 +8,12 @@
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-enum { IN_DEFAULT = 1, IN_PLATFORM = 2, IN_ENGINE_DEFAULT = 4, IN_BOTH = IN_DEFAULT | IN_PLATFORM };
-
-static const struct {
-    enum row_kind kind;
-    unsigned places;
-    const char *const *names;
-} built_in[] = {
-    {ROW_TOTAL, IN_BOTH, LIST("Total", "TrackedTotal", "Untracked")},
-    {ROW_TAG, IN_BOTH, LIST("Untagged", "Graphics")},
-    {ROW_RESIDENT, IN_BOTH, LIST("ProgramSize", "ThreadStack", "MMIO", ROW_NAMES_OF_ANDROID)},
-    {ROW_RESIDENT, IN_DEFAULT, LIST("FMallocUnused", "Mappings")},
-    {ROW_RESIDENT, IN_PLATFORM, LIST("FMalloc", "LLMOverhead")},
-    {ROW_INFO, IN_DEFAULT, LIST("Heap")},
-    {ROW_INFO, IN_PLATFORM, LIST(ROW_NAME_EXTERNAL, "Swap", "CgroupLimit")},
-    {ROW_INFO, IN_PLATFORM | IN_ENGINE_DEFAULT,
-     LIST("OSAvailable", "Virtual Memory", "WorkingSetSize", "PagefileUsed")},
-};
-
 /* As public articles on Unreal Engine 4 list them. */
 static const struct {
     const char *summary;
     const char *const *tags;
 } engine_groups[] = {
-    {NULL, LIST("UI/Font", "Wwise")},
+    {NULL, LIST("UI/Font", "Wwise", "Graphics")},
     {"Engine",
      LIST("OOMBackupPool", "GenericPlatformMallocCrash", "EngineMisc", "TaskGraphMiscTasks", "FName", "Networking",
           "Stats", "Shaders", "PSO", "RenderTargets", "SceneRender", "RHIMisc", "AsyncLoading", "GPUSort", "GC",
@@ -70,15 +50,13 @@ static bool holds(const char *const *names, const char *name)
     return *names != NULL;
 }
 
-enum row_kind csv_row_kind(enum group_id group, const char *name, bool from_engine)
+enum row_kind csv_row_kind(enum group_id group, const char *name, struct csv_dialect dialect)
 {
-    unsigned place = group == GROUP_PLATFORM ? IN_PLATFORM : 0;
-    if (group == GROUP_DEFAULT)
-        place = IN_DEFAULT | (from_engine ? IN_ENGINE_DEFAULT : 0);
-    for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        if (built_in[i].places & place && holds(built_in[i].names, name))
-            return built_in[i].kind;
-    return ROW_TAG;
+    const enum builtin_row id = builtin_row_named(group, name, strlen(name));
+    if (builtin_row_is_android(id) ? !dialect.from_android
+                                   : group == GROUP_DEFAULT && !builtin_row_is_reserved(group, id) && !dialect.from_engine)
+        return ROW_TAG;
+    return builtin_row_kind(id);
 }
 
 const char *csv_engine_summary(const char *name)
@@ -92,8 +70,10 @@ const char *csv_engine_summary(const char *name)
 const char *csv_known_name(struct csv_cell cell)
 {
     const char *name = NULL;
-    for (size_t i = 0; i < COUNT_OF(built_in) && !name; i++)
-        name = csv_cell_among(cell, built_in[i].names);
+    for (enum builtin_row id = BUILTIN_NONE + 1; id < BUILTIN_COUNT && !name; id++)
+        if (csv_cell_is(cell, builtin_row_name(id)) && (id == BUILTIN_FMALLOC || builtin_row_is_reserved(GROUP_DEFAULT, id) ||
+                                              builtin_row_is_reserved(GROUP_PLATFORM, id)))
+            name = builtin_row_name(id);
     for (size_t i = 0; i < COUNT_OF(engine_groups) && !name; i++)
         name = csv_cell_among(cell, engine_groups[i].tags);
     return name;

@@ -6,8 +6,14 @@
 #include "csv/read/cell.h"
 #include "snapshot/snapshot.h"
 
-/* Of a top-level row. The engine's Default file also holds rows that ours keeps for Platform. */
-enum row_kind csv_row_kind(enum group_id group, const char *name, bool from_engine);
+/* The built-in rows that only some captures have. In any other capture their names are free for tags. */
+struct csv_dialect {
+    bool from_engine; /* whose Default file holds rows that llmtop keeps in Platform */
+    bool from_android;
+};
+
+/* Of a top-level row. */
+enum row_kind csv_row_kind(enum group_id group, const char *name, struct csv_dialect dialect);
 
 /* The summary group of one of the engine's tags, or NULL for one that goes with its parent or stands alone. */
 const char *csv_engine_summary(const char *name);

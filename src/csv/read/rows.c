@@ -1,6 +1,6 @@
 #include "csv/read/rows.h"
 
-#include "base/text_file.h"
+#include "base/text_decode.h"
 #include "base/xalloc.h"
 
 #include <csv.h>
@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define UTF8_MARK "\xef\xbb\xbf"
 
 enum {
     CHUNK_SIZE = 64 << 10,
@@ -26,9 +24,9 @@ struct reading {
     struct error *error;
     enum csv_step step;
 
-    enum text_encoding encoding;
+    struct text_decoder decoder;
     uint8_t bytes[CHUNK_SIZE];
-    char decoded[CHUNK_SIZE / 2 * 3];
+    char decoded[TEXT_DECODED_SIZE(CHUNK_SIZE)];
 
     struct csv_row row;
     int last_ending;
@@ -57,7 +55,10 @@ enum csv_step csv_refuse_width(const struct csv_file *file, int64_t line, struct
 bool csv_is_text(const uint8_t *first_bytes, size_t size)
 {
     enum { ENOUGH = 16 }; /* further on, a loss of power may have left zeros */
-    return text_encoding_of(first_bytes, size) != TEXT_UTF8 || !memchr(first_bytes, 0, size < ENOUGH ? size : ENOUGH);
+    char room[TEXT_DECODED_SIZE(ENOUGH)];
+    const struct decoded_text start =
+        text_decode(&(struct text_decoder){0}, first_bytes, size < ENOUGH ? size : ENOUGH, room);
+    return !memchr(start.text, '\0', start.length);
 }
 
 /* Commas may be decimal ones, and a title may hold anything, so another separator must be in most of their lines. */
@@ -140,18 +141,11 @@ static int64_t count_line_feeds(const char *text, size_t size)
     return count;
 }
 
-/* A table that was copied from a chat or a web member may have brought its fence along. */
-static bool is_no_row(const struct reading *reading)
-{
-    return reading->row.count <= 1 &&
-           (reading->row.filled == 0 || (reading->text_size >= 3 && memcmp(reading->text, "```", 3) == 0));
-}
-
 static void end_row(int ending, void *context)
 {
     struct reading *reading = context;
     struct csv_row *row = &reading->row;
-    if (reading->step == CSV_GO_ON && !is_no_row(reading)) {
+    if (reading->step == CSV_GO_ON && (row->count > 1 || row->filled > 0)) {
         const char *text = reading->text;
         for (size_t i = 0; i < row->count; text += reading->cells[i++].length)
             reading->cells[i].text = text;
@@ -166,27 +160,15 @@ static void end_row(int ending, void *context)
 }
 
 /* Gives the next piece as UTF-8, which is empty at the end of the file. */
-static bool read_piece(struct reading *reading, int64_t *offset, struct csv_cell *piece)
+static bool read_piece(struct reading *reading, int64_t *offset, struct decoded_text *piece)
 {
     const struct csv_file *file = reading->file;
     const size_t wanted = file->size - *offset < CHUNK_SIZE ? (size_t)(file->size - *offset) : CHUNK_SIZE;
     const ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, reading->bytes, wanted, *offset));
     if (got < 0)
         return error_set(reading->error, "cannot read %s: %s", file->name, strerror(errno));
-    size_t size = (size_t)got;
-    if (*offset == 0)
-        reading->encoding = text_encoding_of(reading->bytes, size);
-    *piece = (struct csv_cell){(const char *)reading->bytes, size};
-    if (reading->encoding != TEXT_UTF8) {
-        const bool big_endian = reading->encoding == TEXT_UTF16_BIG;
-        if (size == CHUNK_SIZE && (reading->bytes[size - 1 - big_endian] & 0xfc) == 0xd8)
-            size -= 2; /* a surrogate pair stays together */
-        const char *end = text_from_utf16(reading->decoded, reading->bytes, size, big_endian);
-        *piece = (struct csv_cell){reading->decoded, (size_t)(end - reading->decoded)};
-    }
-    if (*offset == 0 && piece->length >= strlen(UTF8_MARK) && memcmp(piece->text, UTF8_MARK, strlen(UTF8_MARK)) == 0)
-        *piece = (struct csv_cell){piece->text + strlen(UTF8_MARK), piece->length - strlen(UTF8_MARK)};
-    *offset += (int64_t)size;
+    *piece = text_decode(&reading->decoder, reading->bytes, (size_t)got, reading->decoded);
+    *offset += (int64_t)piece->bytes_used;
     return true;
 }
 
@@ -214,7 +196,7 @@ static void parse(struct reading *reading, struct csv_parser *parser)
 {
     const struct csv_file *file = reading->file;
     for (int64_t offset = 0; reading->step == CSV_GO_ON;) {
-        struct csv_cell piece = {0};
+        struct decoded_text piece = {0};
         if (!read_piece(reading, &offset, &piece)) {
             reading->step = CSV_FAILED;
             return;

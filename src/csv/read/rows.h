@@ -32,6 +32,12 @@ struct csv_row {
     bool unfinished; /* the file ends here, with no line ending */
 };
 
+/* Empty where the row is too short. */
+static inline struct csv_cell csv_row_cell(const struct csv_row *row, size_t column)
+{
+    return column < row->count ? row->cells[column] : (struct csv_cell){"", 0};
+}
+
 enum csv_step { CSV_GO_ON, CSV_ENOUGH, CSV_FAILED };
 
 /* Hands each row but the empty lines to `take`, which sets the error when it fails. A row lasts for that call. */

@@ -1,228 +1,134 @@
 #include "csv/read/times.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
+#include "csv/read/date.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#define DAY (24 * 3600 * SECOND)
+struct look_ahead {
+    struct csv_times *times;
+    struct csv_date previous; /* of the row above; for the first row, the stamp in the file's name */
+};
 
-static const char unknown_form[] = "is not times of one known form";
-static const char open_mark[] = "may have thousands or decimals";
-
-/* Thousands are usual in milliseconds, so there the figures' mark holds until the column shows its own. In seconds
- * 1.250 is read with decimals, which has to be borne out by the end. */
-static enum csv_parse_result read_number(struct csv_time_reading *reading, struct csv_cell cell,
-                                         struct csv_notation notation, int64_t *time)
+/* A row rules out the orders in which it is no date. If some order puts it within a day of the row above, as after a
+ * midnight, it also rules out those that put it a month or a year away. */
+static enum csv_step learn_from_row(void *context, const struct csv_row *row)
 {
-    const bool is_fine = notation.unit <= MILLISECOND;
-    if (reading->point || !is_fine)
-        notation.point = reading->point;
-    const enum csv_parse_result result = csv_cell_number(cell, &notation, time);
-    reading->point = notation.point;
-    if (result != CSV_AMBIGUOUS || is_fine)
-        return result;
-    if (!reading->assumed_point)
-        reading->assumed_point = memchr(cell.text, '.', cell.length) ? '.' : ',';
-    notation.point = reading->assumed_point;
-    return csv_cell_number(cell, &notation, time);
-}
+    struct look_ahead *ahead = context;
+    struct csv_times *times = ahead->times;
+    if (row->line <= times->table->header_line)
+        return CSV_GO_ON;
+    const struct csv_cell cell = csv_row_cell(row, times->column);
+    struct csv_notation notation = {SECOND, times->point};
+    csv_cell_number(cell, &notation, &(int64_t){0});
+    times->point = notation.point;
 
-/* A time of day, or the time since the start or the epoch. Gives what is wrong with the cell, or NULL. */
-static const char *read_dateless(struct csv_time_reading *reading, struct csv_cell cell, struct csv_notation notation,
-                                 int64_t *time)
-{
-    if (csv_cell_clock(cell, time)) {
-        reading->days += *time < reading->clock - DAY / 2;
-        reading->clock = *time;
-        *time += reading->days < CSV_LATEST_TIME / DAY ? reading->days * DAY : 0;
-        return NULL;
+    const struct csv_date date = csv_date_read(cell);
+    const unsigned possible = date.orders & ~times->ruled_out;
+    unsigned near = 0;
+    for (enum date_order order = 0; order < DATE_ORDER_COUNT; order++)
+        if ((possible & ahead->previous.orders) >> order & 1)
+            near |= (unsigned)(llabs(date.times[order] - ahead->previous.times[order]) < CSV_DAY) << order;
+    if (possible) {
+        times->ruled_out = ~(near ? near : possible);
+        ahead->previous = date;
     }
-    reading->may_be_days = notation.unit == 0;
-    notation.unit = notation.unit ? notation.unit : SECOND;
-    const enum csv_parse_result result = read_number(reading, cell, notation, time);
-    if (result == CSV_AMBIGUOUS)
-        return open_mark;
-    return result == CSV_NUMBER && *time >= 0 && *time <= CSV_LATEST_TIME ? NULL : unknown_form;
+    return times->point || __builtin_popcount(~times->ruled_out) == 1 ? CSV_ENOUGH : CSV_GO_ON;
 }
 
-/* The same for any cell. Where there is no date, one reading is enough. */
-static const char *read_cell(struct csv_time_reading *reading, enum csv_date_order order, struct csv_cell cell,
-                             struct csv_notation notation, int64_t *time)
+/* Returns whether it is worth reading the cell again. A fault in the rows ahead is reported when they are reached. */
+static bool look_ahead(struct csv_times *times)
 {
-    struct csv_date date;
-    const bool is_date = csv_cell_date(cell, order, &date);
-    if (is_date) {
-        *time = date.time;
-    } else {
-        const char *fault = order == CSV_MONTH_FIRST ? read_dateless(reading, cell, notation, time) : unknown_form;
-        if (fault)
-            return fault;
-    }
-    const enum csv_times kind = is_date || *time > 1000000000 * SECOND ? CSV_DATES : CSV_ELAPSED;
-    if (reading->count > 0 && kind != reading->kind)
-        return unknown_form;
-    reading->kind = kind;
-    if (reading->count == 0)
-        return NULL;
-    const int64_t step = *time - reading->times[reading->count - 1];
-    if (reading->count == 1 || step < reading->shortest_step)
-        reading->shortest_step = step;
-    if (step > reading->longest_step)
-        reading->longest_step = step;
-    if (step == 0 && is_date && !date.has_seconds)
-        return "has lost its seconds";
-    return step < 0 ? "goes back in time" : NULL;
+    if (times->has_looked_ahead)
+        return false;
+    const int64_t stamp = times->table->stamp;
+    struct look_ahead ahead = {times,
+                               {.orders = stamp == UNAVAILABLE ? 0 : DATE_ANY_ORDER, .times = {stamp, stamp, stamp}}};
+    struct csv_file file = times->table->file;
+    file.progress = NULL;
+    csv_read_rows(&file, learn_from_row, &ahead, &(struct error){0});
+    return times->has_looked_ahead = true;
 }
 
-bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct csv_notation notation, int64_t line)
+static bool refuse(const struct csv_times *times, const struct csv_row *row, const char *cause, struct error *error)
 {
-    column->point_of_figures = notation.point;
-    for (enum csv_date_order order = 0; order < CSV_DATE_ORDER_COUNT; order++) {
-        struct csv_time_reading *reading = &column->readings[order];
-        if (reading->fault)
-            continue;
-        if (!MEM_RESERVE(reading->times, reading->capacity, reading->count + 1))
-            return false;
-        reading->fault = read_cell(reading, order, cell, notation, &reading->times[reading->count]);
-        if (reading->assumed_point && !reading->assumed_line)
-            reading->assumed_line = line;
-        if (reading->fault)
-            reading->fault_line = line;
-        else
-            reading->count++;
-    }
-    return true;
+    csv_refuse(&times->table->file, row->line, error, "column '%s' holds '%s', which %s",
+               csv_cell_excerpt(times->name).text, csv_cell_excerpt(row->cells[times->column]).text, cause);
+    return false;
 }
 
-bool csv_times_rise(const struct csv_time_column *column)
+static bool has_two_meanings(const struct csv_date *date, unsigned orders)
 {
-    for (size_t i = 0; i < CSV_DATE_ORDER_COUNT; i++)
-        if (!column->readings[i].fault && column->readings[i].shortest_step > 0)
+    for (enum date_order order = 0; order < DATE_ORDER_COUNT; order++)
+        if (orders >> order & 1 && date->times[order] != date->times[__builtin_ctz(orders)])
             return true;
     return false;
 }
 
-static bool begins_at_stamp(const struct csv_time_reading *reading, const struct packed_file *table)
+bool csv_times_read_date(struct csv_times *times, const struct csv_row *row, struct csv_time *time, struct error *error)
 {
-    return table->stamp != UNAVAILABLE && llabs(reading->times[0] - table->stamp) < 2 * DAY; /* in any time zone */
-}
-
-/* A change of day that is read as one of year. The time of day may take up to a day off the step. */
-static bool leaps_a_year(const struct csv_time_reading *reading)
-{
-    return reading->kind == CSV_DATES && reading->longest_step > 364 * DAY;
-}
-
-/* Where the date changes, it is a midnight or some days under the right order, and a far longer leap under another. */
-static bool is_likelier(const struct csv_time_reading *one, const struct csv_time_reading *other,
-                        const struct packed_file *table)
-{
-    if (one->fault || other->fault)
-        return one->count > other->count;
-    if (begins_at_stamp(one, table) != begins_at_stamp(other, table))
-        return begins_at_stamp(one, table);
-    return (one->longest_step < DAY / 2 && other->longest_step > DAY) ||
-           (one->longest_step < 28 * DAY && leaps_a_year(other));
-}
-
-static bool are_spaced_alike(const struct csv_time_reading *one, const struct csv_time_reading *other)
-{
-    for (size_t i = 1; i < one->count; i++)
-        if (one->times[i] - one->times[0] != other->times[i] - other->times[0])
-            return false;
+    const struct csv_date date = csv_date_read(csv_row_cell(row, times->column));
+    while (has_two_meanings(&date, date.orders & ~times->ruled_out))
+        if (!look_ahead(times))
+            return refuse(times, row,
+                          "has two meanings, as no row settles the order of day, month and year; save the dates as "
+                          "2026-12-25 08:00:05",
+                          error);
+    const unsigned orders = date.orders & ~times->ruled_out;
+    *time = (struct csv_time){CSV_NO_TIMES};
+    if (orders) {
+        *time = (struct csv_time){CSV_DATES, date.times[__builtin_ctz(orders)], !date.has_seconds};
+        times->ruled_out = ~orders;
+    }
     return true;
 }
 
-/* A spreadsheet's bare date counts days from 1899. */
-static bool may_count_days(const struct csv_time_reading *reading)
+/* The other columns' decimal mark serves until this column shows its own. But it makes no thousands of seconds: a
+ * script that adds 1.250 to a file with decimal commas means decimals. */
+static enum csv_parse_result read_number(struct csv_times *times, struct csv_cell cell, char values_point,
+                                         int64_t *time)
+{
+    struct csv_notation notation = {times->unit ? times->unit : SECOND, times->point};
+    if (!notation.point && (notation.unit <= MILLISECOND || memchr(cell.text, values_point, cell.length)))
+        notation.point = values_point;
+    const enum csv_parse_result result = csv_cell_number(cell, &notation, time);
+    times->point = notation.point;
+    return result;
+}
+
+/* A spreadsheet writes a date that has lost its format as the days since 1899. */
+static bool may_count_days(int64_t as_seconds)
 {
     enum { YEAR_2000 = 36526, YEAR_2100 = 73051 };
-    return reading->may_be_days && reading->count > 1 && reading->times[0] >= YEAR_2000 * SECOND &&
-           reading->times[reading->count - 1] < YEAR_2100 * SECOND;
+    return as_seconds >= YEAR_2000 * SECOND && as_seconds < YEAR_2100 * SECOND;
 }
 
-/* Of the steps forward, so that neither a gap nor an early last row decides. */
-static bool most_steps_are(const struct csv_time_reading *reading, int64_t least, int64_t most)
+bool csv_times_read(struct csv_times *times, const struct csv_row *row, char values_point, struct csv_time *time,
+                    struct error *error)
 {
-    int64_t lead = 0;
-    for (size_t i = 1; i < reading->count; i++) {
-        const int64_t step = reading->times[i] - reading->times[i - 1];
-        if (step > 0)
-            lead += step >= least && step <= most ? 1 : -1;
+    const struct csv_cell cell = csv_row_cell(row, times->column);
+    int64_t value;
+    if (csv_date_read_clock(cell, &value)) {
+        times->midnights += value < times->clock - CSV_DAY / 2 && times->midnights < CSV_LATEST_TIME / CSV_DAY;
+        times->clock = value;
+        *time = (struct csv_time){.kind = CSV_ELAPSED, .time = value + times->midnights * CSV_DAY};
+        return true;
     }
-    return lead > 0;
-}
+    if (memchr(cell.text, ':', cell.length))
+        return csv_times_read_date(times, row, time, error);
 
-/* To the millisecond, as the further digits are noise. */
-static int64_t date_of_days(int64_t as_seconds)
-{
-    enum { YEAR_1970 = 25569 };
-    const int64_t time = (as_seconds - YEAR_1970 * SECOND) * (DAY / SECOND);
-    return (time + MILLISECOND / 2) / MILLISECOND * MILLISECOND;
-}
-
-static void give_up(struct packed_file *table, struct csv_cell name, int64_t line, const char *fault)
-{
-    packed_file_warn(table, line, "Column '%s' %s, so --interval spaces the rows", csv_cell_excerpt(name).text, fault);
-}
-
-static const struct csv_time_reading *likeliest(const struct csv_time_column *column, const struct packed_file *table)
-{
-    const struct csv_time_reading *best = &column->readings[0];
-    for (size_t i = 1; i < CSV_DATE_ORDER_COUNT; i++)
-        if (is_likelier(&column->readings[i], best, table))
-            best = &column->readings[i];
-    return best;
-}
-
-void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct packed_file *table)
-{
-    const struct csv_time_reading *chosen = likeliest(column, table);
-    if (chosen->assumed_point && chosen->assumed_point != (chosen->point ? chosen->point : column->point_of_figures)) {
-        give_up(table, name, chosen->assumed_line, open_mark);
-        return;
-    }
-    if (chosen->fault) {
-        give_up(table, name, chosen->fault_line, chosen->fault);
-        return;
-    }
-    if (chosen->count == 0)
-        return;
-    if (chosen->count > 1 && chosen->longest_step == 0) {
-        give_up(table, name, table->header_line, "never advances");
-        return;
-    }
-    bool knows_date = chosen->kind == CSV_DATES;
-    for (size_t i = 0; i < CSV_DATE_ORDER_COUNT; i++) {
-        const struct csv_time_reading *rival = &column->readings[i];
-        if (rival == chosen || is_likelier(chosen, rival, table))
-            continue;
-        if (!are_spaced_alike(chosen, rival)) {
-            give_up(table, name, table->header_line, "leaves the order of day, month and year open");
-            return;
-        }
-        knows_date &= chosen->times[0] == rival->times[0];
-    }
-    if (leaps_a_year(chosen)) {
-        give_up(table, name, table->header_line, "leaps a year between two rows");
-        return;
-    }
-    /* Days that are taken for seconds put the rows closer than frames, and the reverse puts them half a day apart. */
-    const bool in_days = may_count_days(chosen) && !most_steps_are(chosen, SECOND / 2, INT64_MAX);
-    if (in_days && !most_steps_are(chosen, 0, 4 * MILLISECOND)) {
-        give_up(table, name, table->header_line, "may count days or seconds (save it as dates, or name it 'Seconds')");
-        return;
-    }
-    table->times = knows_date || in_days ? CSV_DATES : CSV_ELAPSED;
-    for (size_t i = 0; i < chosen->count; i++)
-        table->records[i].time = in_days ? date_of_days(chosen->times[i]) : chosen->times[i];
-}
-
-void csv_times_free(struct csv_time_column *column)
-{
-    for (size_t i = 0; i < CSV_DATE_ORDER_COUNT; i++)
-        mem_free(column->readings[i].times);
-    *column = (struct csv_time_column){0};
+    enum csv_parse_result result;
+    while ((result = read_number(times, cell, values_point, &value)) == CSV_AMBIGUOUS)
+        if (!look_ahead(times))
+            return refuse(times, row, "may have thousands or decimals; save the column with two or four decimals",
+                          error);
+    if (times->unit == 0 && times->table->record_count == 0 && may_count_days(value))
+        return refuse(times, row,
+                      "may count seconds or a spreadsheet's days; name the column 'Seconds', or save it as dates like "
+                      "2026-12-25 08:00:05",
+                      error);
+    const enum csv_time_kind kind = value > 1000000000 * SECOND ? CSV_DATES : CSV_ELAPSED; /* Unix time, from 2001 */
+    const bool is_time = result == CSV_NUMBER && value >= 0 && value <= CSV_LATEST_TIME;
+    *time = (struct csv_time){.kind = is_time ? kind : CSV_NO_TIMES, .time = value};
+    return true;
 }

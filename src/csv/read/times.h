@@ -1,39 +1,34 @@
-/* The cells of a time column that someone has added to a file in the engine's format. A date such as 01-02-03 has three
- * meanings, so all are followed until the column has shown which one holds. A zeroed one has seen no row. One thread
- * at a time. */
+/* Reads the time column of a CSV file, a row at a time. A cell with two meanings, such as 01/02/2026 or 1.250, is
+ * settled by the rest of the column, or else refused. One thread at a time. */
 #ifndef CSV_READ_TIMES_H
 #define CSV_READ_TIMES_H
 
 #include "csv/read/packed_file.h"
 
-struct csv_time_column {
-    struct csv_time_reading {
-        int64_t *times; /* of the rows before the fault */
-        size_t count, capacity;
-        enum csv_times kind;
-        bool may_be_days;   /* it holds plain numbers, with no unit */
-        char point;         /* the decimal mark of those numbers, or 0 */
-        char assumed_point; /* the mark of a 1.250 that came before that was known, or 0 */
-        int64_t assumed_line;
-        int64_t clock, days; /* the latest time of day, and the midnights that it has passed */
-        int64_t shortest_step, longest_step;
-        int64_t fault_line; /* or 0 */
-        const char *fault;
-    } readings[CSV_DATE_ORDER_COUNT];
-    char point_of_figures;
+/* Set the first four members, and zero the rest. */
+struct csv_times {
+    const struct packed_file *table;
+    size_t column;
+    struct csv_cell name;
+    int64_t unit; /* of plain numbers, or 0 if the file does not say */
+
+    unsigned ruled_out; /* a mask of enum date_order */
+    char point;         /* the column's decimal mark, or 0 */
+    bool has_looked_ahead;
+    int64_t clock, midnights; /* the latest time of day, and the days that have passed */
 };
 
-/* Call it for each record. `notation` has the column's unit, or 0, and the decimal mark of the figures.
- * Fails only when out of memory. */
-bool csv_times_add(struct csv_time_column *column, struct csv_cell cell, struct csv_notation notation, int64_t line);
+struct csv_time {
+    enum csv_time_kind kind; /* CSV_NO_TIMES for a cell that is no time */
+    int64_t time;
+    bool lacks_seconds; /* of a date */
+};
 
-/* Whether each row is later than the one before. */
-bool csv_times_rise(const struct csv_time_column *column);
-
-/* Gives the table's records their times, or warns that the column of that name cannot. */
-void csv_times_finish(const struct csv_time_column *column, struct csv_cell name, struct packed_file *table);
-
-/* Leaves it zeroed. */
-void csv_times_free(struct csv_time_column *column);
+/* Both fail only for a cell with two meanings. The first takes only a date. The second also takes a time of day or a
+ * number; `values_point` is the decimal mark of the other columns, or 0. */
+bool csv_times_read_date(struct csv_times *times, const struct csv_row *row, struct csv_time *time,
+                         struct error *error);
+bool csv_times_read(struct csv_times *times, const struct csv_row *row, char values_point, struct csv_time *time,
+                    struct error *error);
 
 #endif

@@ -11,7 +11,9 @@ struct ue_reader {
     struct packed_file *table;
     struct error *error;
     struct csv_header header;
-    struct csv_time_column times, rival_times;
+    struct csv_times times;
+    int64_t time_fault_line;
+    const char *time_fault; /* why the time column cannot be used, or NULL */
     struct csv_notation notation;
     int64_t *values; /* of the row at hand */
     size_t number, blanks;
@@ -36,24 +38,6 @@ static size_t width_of(const struct ue_reader *reader, const struct csv_row *row
     return row->count - (row->filled < row->count);
 }
 
-/* A column that someone has added gives no figures, but may show that it is a tag with a slip in its first cell, or
- * that the row is one of sums. */
-static enum csv_step check_added_cell(struct ue_reader *reader, const struct csv_row *row, size_t index)
-{
-    const struct csv_column *column = &reader->header.columns[index];
-    const struct csv_cell cell = row->cells[index];
-    const struct csv_file *file = &reader->table->file;
-    if (csv_is_number_below_clock(column, cell))
-        return csv_refuse(file, row->line, reader->error,
-                          "column '%s' holds '%s' below a time; give it only figures or only times",
-                          csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text);
-    if (csv_is_word_below_moments(column, cell))
-        return csv_refuse(file, row->line, reader->error,
-                          "column '%s' holds '%s'; correct the cell, or delete the row if it is not a moment",
-                          csv_cell_excerpt(column->name).text, csv_cell_excerpt(cell).text);
-    return CSV_GO_ON;
-}
-
 static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row *row, size_t index)
 {
     struct csv_column *column = &reader->header.columns[index];
@@ -61,8 +45,8 @@ static enum csv_step take_figure(struct ue_reader *reader, const struct csv_row 
     const struct csv_cell cell = row->cells[index];
     int64_t *value = &reader->values[index];
     *value = UNAVAILABLE;
-    if (column->role != CSV_FIGURES)
-        return check_added_cell(reader, row, index);
+    if (column->role != CSV_VALUES)
+        return csv_roles_check_cell(column, cell, file, row->line, reader->error);
     const enum csv_parse_result result = csv_cell_number(cell, &reader->notation, value);
     if (result == CSV_NUMBER) {
         column->has_figure |= *value != UNAVAILABLE;
@@ -100,38 +84,67 @@ static enum csv_step take_figures(struct ue_reader *reader, const struct csv_row
     return CSV_GO_ON;
 }
 
-static bool take_time(const struct ue_reader *reader, const struct csv_row *row, size_t index,
-                      struct csv_time_column *times)
+static const char *time_fault_of(const struct packed_file *table, struct csv_time time)
 {
-    if (index == CSV_NO_COLUMN)
-        return true;
-    const struct csv_cell cell = index < row->count ? row->cells[index] : csv_cell_of("");
-    const struct csv_notation notation = {reader->header.columns[index].time_unit, reader->notation.point};
-    return csv_times_add(times, cell, notation, row->line);
+    if (time.kind == CSV_NO_TIMES || (table->record_count > 0 && time.kind != table->times))
+        return "is not times of one known form";
+    const int64_t step = table->record_count > 0 ? time.time - table->records[table->record_count - 1].time : 1;
+    if (step == 0 && time.lacks_seconds)
+        return "has lost its seconds";
+    if (time.kind == CSV_DATES && step > 364 * CSV_DAY) /* as 26/12/25 does at midnight, if its year comes first */
+        return "leaps a year between two rows";
+    return step < 0 ? "goes back in time" : NULL;
 }
 
-/* Among the tags, numbers under a name like Time are times only if they rise in every row, of more than two. */
+static bool take_time(struct ue_reader *reader, const struct csv_row *row, struct csv_record *record)
+{
+    struct csv_time time;
+    if (!reader->header.time_column || reader->time_fault)
+        return true;
+    if (!csv_times_read(&reader->times, row, reader->notation.point, &time, reader->error))
+        return false;
+    reader->time_fault = time_fault_of(reader->table, time);
+    reader->time_fault_line = row->line;
+    reader->table->times = time.kind;
+    record->time = time.time;
+    return true;
+}
+
 static void finish_times(struct ue_reader *reader)
 {
-    struct csv_header *header = &reader->header;
-    const bool rival_wins = reader->table->record_count > 2 && csv_times_rise(&reader->rival_times);
-    if (rival_wins)
-        header->time_column = header->rival_column;
-    if (header->time_column == CSV_NO_COLUMN)
+    struct packed_file *table = reader->table;
+    const size_t count = table->record_count;
+    if (table->times != CSV_NO_TIMES && !reader->time_fault && count > 1 &&
+        table->records[count - 1].time == table->records[0].time) {
+        reader->time_fault = "never advances";
+        reader->time_fault_line = table->header_line;
+    }
+    if (!reader->time_fault)
         return;
-    struct csv_column *column = &header->columns[header->time_column];
-    column->role = CSV_TIME;
-    csv_times_finish(rival_wins ? &reader->rival_times : &reader->times, column->name, reader->table);
+    table->times = CSV_NO_TIMES;
+    packed_file_warn(table, reader->time_fault_line, "Column '%s' %s, so --interval spaces the rows",
+                     csv_cell_excerpt(reader->times.name).text, reader->time_fault);
+}
+
+static void find_roles(struct ue_reader *reader, const struct csv_row *row)
+{
+    csv_roles_find(&reader->header, reader->table, row);
+    const struct csv_column *column = reader->header.time_column;
+    if (column)
+        reader->times = (struct csv_times){.table = reader->table,
+                                           .column = (size_t)(column - reader->header.columns),
+                                           .name = column->name,
+                                           .unit = column->time_unit};
 }
 
 static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
 {
     struct packed_file *table = reader->table;
-    const struct csv_record record = {.number = reader->number++, .blanks = reader->blanks};
+    struct csv_record record = {.number = reader->number++, .blanks = reader->blanks};
+    if (!take_time(reader, row, &record))
+        return CSV_FAILED;
     packed_file_add_record(table, record);
     packed_file_add_bytes(table, reader->values, width);
-    take_time(reader, row, reader->header.time_column, &reader->times);
-    take_time(reader, row, reader->header.rival_column, &reader->rival_times);
     reader->width = width;
     reader->ends_with_separator = row->filled < row->count;
     reader->has_two_decimals = csv_cell_has_two_decimals(row->cells[row->filled - 1]) &&
@@ -170,16 +183,16 @@ static void forget_rows(struct ue_reader *reader)
         reader->header.columns[i].has_figure = false;
     }
     table->record_count = table->packed_size = table->entry_count = table->warning_count = 0;
-    csv_times_free(&reader->times);
-    csv_times_free(&reader->rival_times);
+    table->times = CSV_NO_TIMES;
+    reader->time_fault = NULL;
 }
 
 static enum csv_step take_first_row(struct ue_reader *reader, const struct csv_row *row, size_t width)
 {
-    csv_header_find_roles(&reader->header, reader->table, row);
+    find_roles(reader, row);
     reader->first_line = row->line;
     reader->first_width = width;
-    reader->first_begins_oddly = reader->header.columns[0].role == CSV_FIGURES && reader->header.ends_with_separator &&
+    reader->first_begins_oddly = reader->header.columns[0].role == CSV_VALUES && reader->header.ends_with_separator &&
                                  !csv_cell_has_two_decimals(row->cells[0]) && row->cells[0].length > 0 &&
                                  csv_cell_has_two_decimals(row->cells[row->filled - 1]);
     if (take_figures(reader, row, width) == CSV_GO_ON)
@@ -199,7 +212,7 @@ static enum csv_step take_second_row(struct ue_reader *reader, const struct csv_
         forget_rows(reader);
         packed_file_warn(reader->table, first_line, "The first row was overwritten by the header and is skipped");
         reader->first_is_bad = false;
-        csv_header_find_roles(&reader->header, reader->table, row);
+        find_roles(reader, row);
         if (take_figures(reader, row, width) == CSV_FAILED)
             return CSV_FAILED;
     }
@@ -235,7 +248,7 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
     if (row->filled == 0 || !reader->values)
         return CSV_GO_ON;
     if (reader->number == 0 && csv_row_is_units(row))
-        return csv_header_take_units(&reader->header, &reader->table->file, row, reader->error);
+        return csv_roles_take_units(&reader->header, &reader->table->file, row, reader->error);
     if (reader->short_line)
         return csv_refuse(&reader->table->file, reader->short_line, reader->error,
                           "there are %zu cells after a row of %zu; complete the row or delete it", reader->short_width,
@@ -269,8 +282,6 @@ bool csv_read_ue(struct packed_file *table, struct error *error)
         table->last_blanks = reader.blanks - table->records[table->record_count - 1].blanks;
     done = done && csv_header_finish(&reader.header, table, reader.width, error);
     csv_header_free(&reader.header);
-    csv_times_free(&reader.times);
-    csv_times_free(&reader.rival_times);
     mem_free(reader.values);
     return done;
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/iso_time.h"
+#include "base/text.h"
 #include "base/xalloc.h"
 #include "csv/gaps_format.h"
 #include "csv/write/csv_common.h"
@@ -101,15 +102,21 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
     }
 }
 
-static void add_gaps(struct long_csv *csv, const char *time, uint32_t gaps)
+static void add_gap(struct long_csv *csv, const char *time, const char *name, int64_t ceiling)
 {
-    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++) {
-        if (!(gaps & gap_bit(id)))
-            continue;
-        char line[128];
-        snprintf(line, sizeof line, "%s," GAPS_CSV_WORD ",%s,,,\n", time, gap_cause(id)->name);
-        buffer_add_text(&csv->queue, line);
-    }
+    buffer_add_text(&csv->queue, text_format("%s," GAPS_CSV_WORD ",%s,", time, name).text);
+    add_figure(&csv->queue, ceiling == NO_CEILING ? UNAVAILABLE : ceiling);
+    buffer_add_text(&csv->queue, ",\n");
+}
+
+static void add_gaps(struct long_csv *csv, const char *time, const struct snapshot *snapshot)
+{
+    const uint32_t gaps = csv_gaps_of(snapshot);
+    for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++)
+        if (gaps & gap_bit(id))
+            add_gap(csv, time, gap_cause(id)->name, NO_CEILING);
+    if (snapshot_has_android_rows(snapshot))
+        add_gap(csv, time, GAPS_CSV_ANDROID, NO_CEILING);
 }
 
 bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions, struct error *error)
@@ -117,16 +124,9 @@ bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *o
     (void)error;
     char time[ISO_TIME_SIZE];
     iso_time(time, when);
-    for (enum omission id = 0; csv->has_header && id < OMISSION_COUNT; id++) {
-        const int64_t ceiling = omissions->ceilings[id];
-        if (ceiling == 0)
-            continue;
-        char start[128];
-        snprintf(start, sizeof start, "%s," GAPS_CSV_WORD ",%s,", time, omission_cause(id)->name);
-        buffer_add_text(&csv->queue, start);
-        add_figure(&csv->queue, ceiling == NO_CEILING ? UNAVAILABLE : ceiling);
-        buffer_add_text(&csv->queue, ",\n");
-    }
+    for (enum omission id = 0; csv->has_header && id < OMISSION_COUNT; id++)
+        if (omissions->ceilings[id] != 0)
+            add_gap(csv, time, omission_cause(id)->name, omissions->ceilings[id]);
     return true;
 }
 
@@ -156,7 +156,7 @@ bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct 
     }
     char time[ISO_TIME_SIZE];
     iso_time(time, snapshot->time);
-    add_gaps(csv, time, csv_gaps_of(snapshot)); /* first, so that no cut leaves the figures without them */
+    add_gaps(csv, time, snapshot); /* first, so that no cut leaves the figures without them */
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (csv_holds_group(id))
             add_group(csv, time, snapshot, id);

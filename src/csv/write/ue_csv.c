@@ -33,7 +33,8 @@ struct ue_csv {
     struct column_set tables[GROUP_COUNT];
     char gaps_path[PATH_MAX];
     uint32_t gaps;                     /* that its file lists; with none there is no file */
-    struct omissions omissions;        /* likewise */
+    struct omissions omissions; /* likewise */
+bool android; /* likewise */
     int64_t highest_heap, highest_rss; /* in any row */
 };
 
@@ -49,12 +50,6 @@ struct ue_csv *ue_csv_open(const char *folder, struct error *error)
         return NULL;
     }
     return csv;
-}
-
-/* Charts stack every column that they do not know for a total, so they would count the heap twice. */
-static bool is_column(enum group_id group, const struct row *row)
-{
-    return !(group == GROUP_DEFAULT && row->kind == ROW_INFO && strcmp(row->name, "Heap") == 0);
 }
 
 static bool is_available(const struct snapshot *snapshot, enum group_id id)
@@ -79,7 +74,8 @@ static bool fill_cells(struct column_set *table, const struct snapshot *snapshot
 
     for (size_t i = 0; i < group->count; i++) {
         size_t column;
-        if (!is_column(id, &group->rows[i]))
+        /* Charts stack every column that they do not know for a total, so they would count the heap twice. */
+if (group->rows[i].builtin == BUILTIN_HEAP)
             continue;
         if (!name_map_number(columns, group->rows[i].name, &column))
             return false;
@@ -168,11 +164,12 @@ static void list_cause(struct buffer *text, const struct gap_cause *cause, int64
 }
 
 /* A gap stays listed, as the rows that it reached stay too. */
-static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct omissions omissions, struct error *error)
+static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct omissions omissions, bool android, struct error *error)
 {
-    gaps |= csv->gaps;
+gaps |= csv->gaps;
+android |= csv->android;
     omissions_add(&omissions, &csv->omissions);
-    if (gaps == csv->gaps && memcmp(&omissions, &csv->omissions, sizeof omissions) == 0)
+    if (gaps == csv->gaps && android == csv->android && memcmp(&omissions, &csv->omissions, sizeof omissions) == 0)
         return true;
     struct buffer text = {0};
     buffer_add_text(&text, GAPS_CSV_WORD ",cause,at_most\n");
@@ -182,18 +179,21 @@ static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct omissions omissio
     for (enum omission id = 0; id < OMISSION_COUNT; id++)
         if (omissions.ceilings[id] > 0)
             list_cause(&text, omission_cause(id), omissions.ceilings[id]);
-    const int code = text.failed ? ENOMEM : file_replace(csv->gaps_path, &text);
+    if (android)
+buffer_add_text(&text, GAPS_CSV_ANDROID ",Nothing is missing: GfxDev and the like are Android's rows and not tags,\n");
+const int code = text.failed ? ENOMEM : file_replace(csv->gaps_path, &text);
     buffer_free(&text);
     if (code != 0)
         return file_error(error, csv->gaps_path, code);
     csv->gaps = gaps;
+csv->android = android;
     csv->omissions = omissions;
     return true;
 }
 
 bool ue_csv_omit(struct ue_csv *csv, const struct omissions *omissions, struct error *error)
 {
-    return !has_files(csv) || add_gaps(csv, 0, *omissions, error);
+    return !has_files(csv) || add_gaps(csv, 0, *omissions, false, error);
 }
 
 /* The true peaks that lie above every row so far, for which this format has no place. */
@@ -201,8 +201,8 @@ static struct omissions note_spikes(struct ue_csv *csv, const struct snapshot *s
 {
     struct gap_evidence peaks = {0};
     gap_gather_evidence(&peaks, snapshot);
-    csv->highest_heap = larger(csv->highest_heap, snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap"));
-    csv->highest_rss = larger(csv->highest_rss, snapshot_bytes(snapshot, GROUP_PLATFORM, "Total"));
+    csv->highest_heap = larger(csv->highest_heap, snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP));
+    csv->highest_rss = larger(csv->highest_rss, snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL));
     struct omissions spikes = {0};
     if (!snapshot->peaks_sampled && peaks.heap - csv->highest_heap > NOTABLE_HEAP_SPIKE)
         spikes.ceilings[OMISSION_HEAP_SPIKE] = peaks.heap;
@@ -224,7 +224,7 @@ bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct er
         if (code != 0)
             return file_error(error, file->path, code);
     }
-    return add_gaps(csv, csv_gaps_of(snapshot), note_spikes(csv, snapshot), error) && add_rows(csv, 0, error);
+    return add_gaps(csv, csv_gaps_of(snapshot), note_spikes(csv, snapshot), snapshot_has_android_rows(snapshot), error) && add_rows(csv, 0, error);
 }
 
 static bool close_files(struct ue_csv *csv, struct error *error)
@@ -245,6 +245,7 @@ static bool close_files(struct ue_csv *csv, struct error *error)
     }
     csv->row_count = 0;
     csv->gaps = 0;
+csv->android = false;
     csv->omissions = (struct omissions){0};
     csv->highest_heap = csv->highest_rss = 0;
     return closed;

@@ -1,9 +1,9 @@
 #include "budget/budget.h"
 
-#include "base/mem.h"
 #include "base/text.h"
 #include "base/text_lines.h"
 #include "base/text_sanitize.h"
+#include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
 #include <ctype.h>
@@ -24,7 +24,7 @@ static char *take_group(char *subject, size_t *group)
     return colon && colon[1] != ':' && capture_summary_find_group(subject, length, group) ? colon + 1 : subject;
 }
 
-/* A stat's limit tells by its unit what it is. */
+/* The unit of a stat's limit tells its quantity. */
 static bool parse_stat_limit(const char *text, struct budget *budget, struct error *error)
 {
     static const enum quantity choices[] = {QUANTITY_NUMBER, QUANTITY_BYTES, QUANTITY_TIME, QUANTITY_RATIO};
@@ -66,9 +66,8 @@ static bool parse_line(void *context, char *line, struct error *error)
         return false;
 
     const size_t size = TEXT_ESCAPED_SIZE(strlen(glob));
-    budget.glob = MEM_RESERVE(budgets->items, budgets->capacity, budgets->count + 1) ? malloc(size) : NULL;
-    if (!budget.glob)
-        return error_set(error, "there is no memory for this budget");
+    budget.glob = xalloc(size, 1);
+    XRESERVE(budgets->items, budgets->capacity, budgets->count + 1);
     text_sanitize(budget.glob, size, glob, strlen(glob));
     budgets->items[budgets->count++] = budget;
     return true;
@@ -76,8 +75,8 @@ static bool parse_line(void *context, char *line, struct error *error)
 
 bool budgets_add(struct budgets *budgets, const char *text, struct error *error)
 {
-    char *line = strdup(text);
-    const bool done = line ? parse_line(budgets, line, error) : error_set(error, "there is no memory for this budget");
+    char *line = xcopy_text(text);
+    const bool done = parse_line(budgets, line, error);
     free(line);
     return done;
 }
@@ -93,7 +92,7 @@ void budgets_free(struct budgets *budgets)
 {
     for (size_t i = 0; i < budgets->count; i++)
         free(budgets->items[i].glob);
-    mem_free(budgets->items);
+    free(budgets->items);
     *budgets = (struct budgets){0};
 }
 
@@ -105,7 +104,7 @@ struct error budget_subject(size_t group, const char *glob)
     return subject;
 }
 
-/* A size needs its unit here: "5" may be a percentage without its sign, and "2,5%" one with a decimal comma. */
+/* A size needs its unit here: "5" may be a percentage without its sign, and "2,5%" may have a decimal comma. */
 static bool parse_allowance(const char *part, struct tolerance *tolerance)
 {
     struct error ignored;

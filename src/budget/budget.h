@@ -22,8 +22,8 @@ struct budgets {
 
 bool budgets_add(struct budgets *budgets, const char *text, struct error *error);
 
-/* Appends those of a file: one a line, with # comments. `text`, from text_file_read, is used up. A failure names `path`
- * and as many bad lines as fit. A file with no budget fails too. */
+/* Appends the budgets of a file: one a line, with # comments. `text`, from text_file_read, is overwritten. A failure
+ * names `path` and as many bad lines as fit. A file with no budget fails too. */
 bool budgets_parse(struct budgets *budgets, char *text, const char *path, struct error *error);
 
 void budgets_free(struct budgets *budgets);

@@ -25,7 +25,7 @@ static struct error describe_peak(const struct budget_check *check)
     return text;
 }
 
-/* What leads from there to the limit. */
+/* The words between the peak and the limit. */
 static struct error describe_margin(const struct budget_check *check)
 {
     const enum quantity quantity = check->quantity;

@@ -1,10 +1,10 @@
-/* One row against one limit, or a budget that found no row; and how that is told. Safe on any thread. */
+/* One row against one limit, or a budget that found no row; and the words that report it. Safe on any thread. */
 #ifndef BUDGET_BUDGET_CHECK_H
 #define BUDGET_BUDGET_CHECK_H
 
 #include "budget/budget.h"
 
-/* Worse ones come later. */
+/* From best to worst. */
 enum budget_status {
     BUDGET_STATUS_WITHIN,
     BUDGET_STATUS_INCOMPLETE, /* not seen to be over, but what its gap hides could be */
@@ -30,11 +30,11 @@ struct budget_check {
     int64_t peak, limit; /* either may be UNAVAILABLE */
     struct gap gap;      /* the widest; a row without a peak is within its limit if the ceiling is */
     int64_t baseline;    /* the peak there, which is 0 for a new row */
-    bool by_baseline;    /* the limit comes from that, and not from a size */
+    bool by_baseline;    /* the limit comes from the baseline, and not from a size */
     bool sampled, estimate;
     bool whole_is_within; /* the heap or RSS, of which the row is a part, so that no spike matters */
     bool unmatched;
-    const char *likely; /* for such a budget, the subject that may have been meant; or NULL. The verdict owns it. */
+    const char *likely; /* if unmatched, the subject that may have been meant; or NULL. The result owns it. */
 };
 
 /* "gamesrv (4121)", as far as those are known, and then the target if there is one. */
@@ -43,7 +43,7 @@ struct error budget_check_process(const struct budget_check *check);
 /* One sentence, such as "Audio peaked at 70.00 MiB, 6.00 MiB over its budget of 64.00 MiB". */
 struct error budget_check_text(const struct budget_check *check);
 
-/* Why an incomplete finding is so, and what to do about it. "" for any other. */
+/* Why the check is incomplete, and what to do about it; or "". */
 struct error budget_check_cause(const struct budget_check *check);
 
 #endif

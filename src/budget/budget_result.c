@@ -1,8 +1,8 @@
 #include "budget/budget_result.h"
 
-#include "base/mem.h"
+#include "base/bounds.h"
+#include "base/xalloc.h"
 #include "budget/upper_bound.h"
-#include "segment/section_cache.h"
 #include "snapshot/row_values.h"
 
 #include <fnmatch.h>
@@ -14,7 +14,7 @@
 
 /* What the budgets ask of one row. */
 struct terms {
-    const struct budget *budget; /* the one with a size that holds, or NULL */
+    const struct budget *budget; /* the budget whose size applies, or NULL */
     bool named;                  /* in full, by that budget */
     bool compared;               /* with the baseline */
 };
@@ -39,7 +39,7 @@ static void impose(struct terms *terms, const struct budget *budget, bool named)
     }
 }
 
-/* A time is no limit for a count, but 0 is one for anything. */
+/* A time is no limit for a count, but 0 is a limit for anything. */
 static bool suits(const struct budget *budget, const struct capture_summary_row *row)
 {
     return budget->quantity == row->quantity || budget->limit == 0 || budget->limit == BUDGET_BASELINE;
@@ -112,22 +112,18 @@ static void free_check(struct budget_check *check)
     free(check->program);
 }
 
-/* `index` is a finding to replace, or the count. */
-static bool put(struct budget_result *result, size_t index, struct budget_check check, const char *name,
+/* `index` is that of a check to replace, or the count. */
+static void put(struct budget_result *result, size_t index, struct budget_check check, const char *name,
                 const char *program)
 {
-    check.name = strdup(name);
-    check.program = strdup(program);
-    if (!check.name || !check.program || !MEM_RESERVE(result->checks, result->capacity, index + 1)) {
-        free_check(&check);
-        return false;
-    }
+    check.name = xcopy_text(name);
+    check.program = xcopy_text(program);
+    XRESERVE(result->checks, result->capacity, index + 1);
     if (index < result->count)
         free_check(&result->checks[index]);
     else
         result->count++;
     result->checks[index] = check;
-    return true;
 }
 
 static enum budget_status budget_status_of(const struct budget_check *check)
@@ -160,7 +156,7 @@ static bool omission_counts(const struct check_context *context, const struct bu
                tolerance_limit(&limits->tolerance, QUANTITY_BYTES, bounded(ceiling_known_whole(limits->baseline, id)));
 }
 
-/* Only the kernel's figure for a killed process bounds a row that has no figure and no other bound. */
+/* Only the kernel's peak for a killed process bounds a row that has no value and no other bound. */
 static struct gap widen_by_omissions(const struct check_context *context, const struct budget_check *check,
                                      struct gap widest)
 {
@@ -184,7 +180,7 @@ static struct gap widest_gap(const struct check_context *context, const struct c
     return missed.ceiling > lost.ceiling ? missed : lost;
 }
 
-/* Of two processes, neither of them over. One in which the row has a figure or a bound tells more. */
+/* For two processes that are not over. The process in which the row has a value or a bound tells more. */
 static bool replaces(const struct budget_check *check, const struct budget_check *held)
 {
     if (check->status == held->status)
@@ -202,7 +198,7 @@ static bool rests_on_the_host_alone(const struct check_context *context, const s
            ceiling_rss_mark(context->summary) == UNAVAILABLE && !context->summary->peaks_sampled;
 }
 
-static bool record(struct check_context *context, const struct capture_summary_row *row, struct budget_check check)
+static void record(struct check_context *context, const struct capture_summary_row *row, struct budget_check check)
 {
     struct budget_result *result = context->result;
     check.group = context->group;
@@ -226,29 +222,28 @@ static bool record(struct check_context *context, const struct capture_summary_r
     const struct budget_check *held = name_map_get(rows, row->name, &index) ? &result->checks[index] : NULL;
     const bool held_is_over = held && held->status == BUDGET_STATUS_OVER;
     if (held && check.status != BUDGET_STATUS_OVER && (held_is_over || !replaces(&check, held)))
-        return true;
-    return put(result, held_is_over ? result->count : index, check, row->name, context->summary->program) &&
-           name_map_put(rows, row->name, index);
+        return;
+    put(result, held_is_over ? result->count : index, check, row->name, context->summary->program);
+    name_map_put(rows, row->name, index);
 }
 
-static bool judge_row(struct check_context *context, const struct capture_summary_row *row, const struct terms *terms)
+static void judge_row(struct check_context *context, const struct capture_summary_row *row, const struct terms *terms)
 {
     const struct budget_limits *limits = context->limits;
-    if (terms->budget &&
-        !record(context, row, (struct budget_check){.limit = terms->budget->limit, .baseline = UNAVAILABLE}))
-        return false;
+    if (terms->budget)
+        record(context, row, (struct budget_check){.limit = terms->budget->limit, .baseline = UNAVAILABLE});
     if (!limits->baseline)
-        return true;
+        return;
     const int64_t before = peak_in_baseline(limits->baseline, context->group, row);
 
-    /* One capture may lack what the other has, such as the Platform file. But the heap is the point of it. */
+    /* One capture may lack what the other has, such as the Platform file. A heap row must be in both. */
     const bool essential = context->group == GROUP_DEFAULT && (row->kind == ROW_TAG || row->kind == ROW_INFO);
     const int known = (before != UNAVAILABLE) + (row->peak != UNAVAILABLE);
     const bool comparable = known == 2 || (known == 1 && essential);
     if (!terms->compared && !(comparable && is_compared_unasked(context, row)))
-        return true;
+        return;
     const int64_t limit = tolerance_limit(&limits->tolerance, row->quantity, before);
-    return record(context, row, (struct budget_check){.limit = limit, .baseline = before, .by_baseline = true});
+    record(context, row, (struct budget_check){.limit = limit, .baseline = before, .by_baseline = true});
 }
 
 static bool is_or_ends_in(const char *path, const char *name)
@@ -273,24 +268,19 @@ static void find_likely(const struct capture_summary *summary, const struct budg
     }
 }
 
-static bool judge_group(struct check_context *context)
+static void judge_group(struct check_context *context)
 {
     const struct budgets *budgets = context->limits->budgets;
     const struct capture_summary_group *group = &context->summary->groups[context->group];
-    struct terms *terms = calloc(group->count, sizeof *terms);
-    if (!terms)
-        return false;
-    context->terms = terms;
+    context->terms = xalloc(group->count, sizeof *context->terms);
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
         if (budget->group == context->group && (budget->limit != BUDGET_BASELINE || context->limits->baseline))
             context->result->matched[i].found |= apply(context, budget);
     }
-    bool done = true;
-    for (size_t i = 0; done && i < group->count; i++)
-        done = judge_row(context, &group->rows[i], &terms[i]);
-    free(terms);
-    return done;
+    for (size_t i = 0; i < group->count; i++)
+        judge_row(context, &group->rows[i], &context->terms[i]);
+    free(context->terms);
 }
 
 static void forget_rows(struct budget_result *result)
@@ -320,11 +310,10 @@ bool budget_result_add(struct budget_result *result, const struct budget_limits 
                        const struct capture_summary *summary)
 {
     struct check_context context = {.result = result, .limits = limits, .summary = summary};
-    if (!MEM_RESERVE(result->matched, result->matched_capacity, limits->budgets->count))
-        return false;
+    XRESERVE(result->matched, result->matched_capacity, limits->budgets->count);
     for (; context.group < CAPTURE_SUMMARY_GROUPS; context.group++)
-        if (summary->groups[context.group].count > 0 && !judge_group(&context))
-            return false;
+        if (summary->groups[context.group].count > 0)
+            judge_group(&context);
     for (size_t i = 0; i < limits->budgets->count; i++)
         if (!result->matched[i].found)
             explain_no_match(summary, &limits->budgets->items[i], &result->matched[i]);
@@ -361,7 +350,7 @@ static int compare_checks(const void *left, const void *right)
     return a->group != b->group ? (a->group < b->group ? -1 : 1) : strcmp(a->name, b->name);
 }
 
-static bool add_unmatched(struct budget_result *result, const struct budget *budget, const struct match *match)
+static void add_unmatched(struct budget_result *result, const struct budget *budget, const struct match *match)
 {
     const bool by_baseline = budget->limit == BUDGET_BASELINE;
     const struct budget_check check = {.status = match->gap.cause ? BUDGET_STATUS_INCOMPLETE : BUDGET_STATUS_UNKNOWN,
@@ -374,10 +363,10 @@ static bool add_unmatched(struct budget_result *result, const struct budget *bud
                                        .by_baseline = by_baseline,
                                        .unmatched = true,
                                        .likely = *match->likely.text ? match->likely.text : NULL};
-    return put(result, result->count, check, budget->glob, "");
+    put(result, result->count, check, budget->glob, "");
 }
 
-/* Resident rows that nothing has bounded by now are unseen like any other, and do not hide a row that is over. */
+/* A resident row that still has no bound becomes incomplete, so that it does not outrank a row that is over. */
 static void settle_unmeasured(struct budget_result *result)
 {
     for (struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
@@ -390,35 +379,35 @@ static void settle_unmeasured(struct budget_result *result)
 
 bool budget_result_close(struct budget_result *result, const struct budgets *budgets)
 {
-    if (!MEM_RESERVE(result->matched, result->matched_capacity, budgets->count))
-        return false;
+    XRESERVE(result->matched, result->matched_capacity, budgets->count);
     settle_unmeasured(result);
     for (size_t i = 0; i < budgets->count; i++)
-        if (!result->matched[i].found && !add_unmatched(result, &budgets->items[i], &result->matched[i]))
-            return false;
+        if (!result->matched[i].found)
+            add_unmatched(result, &budgets->items[i], &result->matched[i]);
     if (result->count > 0)
         qsort(result->checks, result->count, sizeof *result->checks, compare_checks);
-    bool done = true;
-    for (size_t i = result->count; done && i-- > 0;) {
+    for (size_t i = result->count; i-- > 0;) {
         const struct budget_check *check = &result->checks[i];
         if (!check->unmatched)
-            done = name_map_put(&result->rows[check->group][check->by_baseline], check->name, i);
+            name_map_put(&result->rows[check->group][check->by_baseline], check->name, i);
     }
-    return done;
+    return true;
 }
 
 bool budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
                          const struct capture_summary *summary)
 {
-    return budget_result_add(result, limits, summary) && budget_result_close(result, limits->budgets);
+    budget_result_add(result, limits, summary);
+    budget_result_close(result, limits->budgets);
+    return true;
 }
 
 void budget_result_free(struct budget_result *result)
 {
     for (size_t i = 0; i < result->count; i++)
         free_check(&result->checks[i]);
-    mem_free(result->checks);
-    mem_free(result->matched);
+    free(result->checks);
+    free(result->matched);
     forget_rows(result);
     *result = (struct budget_result){0};
 }

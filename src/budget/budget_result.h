@@ -1,5 +1,5 @@
-/* How the peaks of one or more processes stand to their budgets. A verdict keeps its own copy of every text. A zeroed
- * one is empty. One thread at a time.
+/* The peaks of one or more processes, checked against their budgets. A result keeps its own copy of every text. A
+ * zeroed result is empty. One thread at a time.
  *
  * Each row that a glob matches is held to the limit by itself. A budget that names a row in full overrides the globs,
  * and otherwise the tightest holds. A glob that begins with a wildcard matches tags alone. Letter case counts, unless
@@ -15,11 +15,11 @@ struct budget_limits {
     struct tolerance tolerance;
 };
 
-/* What one budget has met with. */
+/* Whether one budget has matched a row, and if not, what may explain that. */
 struct match {
     bool found;
     struct error likely; /* or "" */
-    struct gap gap;      /* one that could hide a row for it */
+    struct gap gap;      /* that could hide a matching row */
 };
 
 struct budget_result {
@@ -29,38 +29,37 @@ struct budget_result {
     size_t unmeasured; /* processes that lacked a peak which a budget needs, and any bound for it */
     const char *target;
 
-    struct name_map rows[CAPTURE_SUMMARY_GROUPS][2]; /* to findings; those by the baseline are apart */
+    struct name_map rows[CAPTURE_SUMMARY_GROUPS][2]; /* to indexes in `checks`, by group and by_baseline */
     struct match *matched;                           /* for each budget */
     size_t matched_capacity;
 };
 
-/* The processes that follow get findings of their own, under this name. It must outlast the verdict. */
+/* The processes that follow get checks of their own, under this name. It must outlast the result. */
 void budget_result_begin_target(struct budget_result *result, const char *name);
 
-/* Judges one process; `limits` must have the same budgets each time. A row gets a finding for each process that is
- * over, and otherwise one, for the worst. Like budget_result_close and budget_result_judge, it fails only when out of
- * memory. */
+/* Judges one process; `limits` must have the same budgets each time. A row gets a check for each process that is
+ * over, or else a single check, for the worst process. */
 bool budget_result_add(struct budget_result *result, const struct budget_limits *limits,
                        const struct capture_summary *summary);
 
 /* After the last process: others, which were not judged, may have had as much as the gap's ceiling in any row of those
- * classes. Limits from the baseline count too if `with_baseline`. The cause must outlast the verdict. */
+ * classes. Limits from the baseline count too if `with_baseline`. The cause must outlast the result. */
 void budget_result_add_unseen(struct budget_result *result, struct gap gap, uint32_t classes, bool with_baseline);
 
-/* After that. Adds the budgets that matched nothing, and sorts the findings: the worst standing first, then
- * the fullest. */
+/* Call it last. Adds the budgets that matched nothing, and sorts the checks: the worst status first, then the fullest.
+ */
 bool budget_result_close(struct budget_result *result, const struct budgets *budgets);
 
-/* Both steps, for one capture. */
+/* Adds and closes, for one capture. */
 bool budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
                          const struct capture_summary *summary);
 
 void budget_result_free(struct budget_result *result);
 
-/* The worst of the findings. With none, nothing was judged, and that is BUDGET_STATUS_UNMEASURED. */
+/* The worst status of the checks. With no checks, nothing was judged, and that is BUDGET_STATUS_UNMEASURED. */
 enum budget_status budget_result_status(const struct budget_result *result);
 
-/* The limit that a row of the snapshot is held to, in a closed verdict; or UNAVAILABLE. A summary group that is one
+/* The limit that a row of the snapshot is held to, in a closed result; or UNAVAILABLE. A summary group that is one
  * whole tag shares that tag's. */
 int64_t budget_result_limit(const struct budget_result *result, const struct snapshot *snapshot, enum group_id group,
                             const struct row *row);

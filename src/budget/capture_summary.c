@@ -1,6 +1,6 @@
 #include "budget/capture_summary.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "frames/tables/per_second.h"
 #include "segment/row_name.h"
 #include "snapshot/row_values.h"
@@ -22,13 +22,11 @@ static bool peak_is_counted(enum group_id group, const struct row *row)
     return group < GROUP_THREADS && (row->kind == ROW_TAG || row->kind == ROW_INFO);
 }
 
-static bool add_row(struct capture_summary_group *group, const struct row *row, uint32_t parent)
+static void add_row(struct capture_summary_group *group, const struct row *row, uint32_t parent)
 {
-    char *name = MEM_RESERVE(group->rows, group->capacity, group->count + 1) ? strdup(row->name) : NULL;
-    if (!name || !name_map_put(&group->names, name, group->count)) {
-        free(name);
-        return false;
-    }
+    XRESERVE(group->rows, group->capacity, group->count + 1);
+    name_map_put(&group->names, row->name, group->count);
+    const char *name = name_map_name(&group->names, group->count);
     const bool late = group->moments > 0 && row->kind != ROW_TOTAL;
     group->rows[group->count++] =
         (struct capture_summary_row){.name = name,
@@ -39,18 +37,16 @@ static bool add_row(struct capture_summary_group *group, const struct row *row, 
                                      .allocated = UNAVAILABLE,
                                      .parent = parent,
                                      .kind = row->kind};
-    return true;
 }
 
-/* Rows seldom move from one moment to the next, so the last one's order saves hashing the name. */
+/* Rows seldom move from one snapshot to the next, so the previous order saves hashing the name. */
 static struct capture_summary_row *row_for(struct capture_summary_group *group, const struct row *row, size_t position)
 {
     size_t index = group->latest[position];
     if ((index >= group->count || strcmp(group->rows[index].name, row->name) != 0) &&
         !name_map_get(&group->names, row->name, &index)) {
         index = group->count;
-        if (!add_row(group, row, row->parent < position ? group->latest[row->parent] : NO_PARENT))
-            return NULL;
+        add_row(group, row, row->parent < position ? group->latest[row->parent] : NO_PARENT);
     }
     group->latest[position] = (uint32_t)index;
     return &group->rows[index];
@@ -76,18 +72,16 @@ static void take_figures(struct capture_summary_row *kept, const struct row *row
     kept->estimate = kept->peak_is_estimate || kept->last_is_estimate;
 }
 
-/* Whatever the moment lacks has gone by then. */
-static bool begin_moment(struct capture_summary_group *group, size_t most_rows)
+/* Marks the previous snapshot's rows as gone; the rows of the new snapshot then overwrite that. */
+static void begin_moment(struct capture_summary_group *group, size_t most_rows)
 {
-    if (!MEM_RESERVE(group->latest, group->latest_capacity, most_rows))
-        return false;
+    XRESERVE(group->latest, group->latest_capacity, most_rows);
     for (size_t i = 0; i < group->latest_count; i++) {
         struct capture_summary_row *kept = &group->rows[group->latest[i]];
         kept->last = kept->is_reading ? UNAVAILABLE : 0;
         kept->last_blocks = kept->last_blocks == UNAVAILABLE ? UNAVAILABLE : 0;
     }
     group->latest_count = 0;
-    return true;
 }
 
 static struct capture_summary_row *take_row(struct capture_summary_group *group, const struct row *row,
@@ -96,24 +90,18 @@ static struct capture_summary_row *take_row(struct capture_summary_group *group,
     const size_t position = group->latest_count;
     struct capture_summary_row *kept =
         same_rows_version ? &group->rows[group->latest[position]] : row_for(group, row, position);
-    if (kept) {
-        take_figures(kept, row, time);
-        group->latest_count++;
-    }
+    take_figures(kept, row, time);
+    group->latest_count++;
     return kept;
 }
 
-static bool add_group(struct capture_summary_group *group, const struct snapshot *snapshot, enum group_id id)
+static void add_group(struct capture_summary_group *group, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *from = &snapshot->groups[id];
     const bool same_rows_version = from->rows_version != 0 && from->rows_version == group->rows_version;
-    group->rows_version = 0;
-    if (!begin_moment(group, from->count))
-        return false;
+    begin_moment(group, from->count);
     for (size_t i = 0; i < from->count; i++) {
         struct capture_summary_row *kept = take_row(group, &from->rows[i], same_rows_version, snapshot->time);
-        if (!kept)
-            return false;
         kept->sampled = !peak_is_counted(id, &from->rows[i]);
     }
     if (id >= GROUP_FIRST_SET) {
@@ -123,7 +111,6 @@ static bool add_group(struct capture_summary_group *group, const struct snapshot
     }
     group->rows_version = from->rows_version;
     group->moments++;
-    return true;
 }
 
 static enum quantity quantity_of(enum table_type type)
@@ -163,12 +150,12 @@ static bool sums_calls(const struct table *table)
            strcmp(table->name, "commands") == 0;
 }
 
-static bool add_table_row(struct capture_summary_group *group, const struct table_row *from, int64_t time)
+static void add_table_row(struct capture_summary_group *group, const struct table_row *from, int64_t time)
 {
     const struct table *table = from->table;
     const bool is_per_second = table_row_is_per_second(from);
     if (is_per_second && group->has_frames)
-        return true;
+        return;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct table_cell *cell = &from->cells[i];
         if (cell->state == TABLE_BLANK || cell->type == TABLE_TEXT || cell->type == TABLE_MOMENT)
@@ -187,8 +174,6 @@ static bool add_table_row(struct capture_summary_group *group, const struct tabl
                                 .blocks = UNAVAILABLE,
                                 .estimate = cell->state == TABLE_ESTIMATE};
         struct capture_summary_row *kept = take_row(group, &row, false, time);
-        if (!kept)
-            return false;
         if (row.bytes == kept->peak)
             kept->peak_is_estimate = row.estimate;
         kept->estimate = kept->peak_is_estimate;
@@ -198,10 +183,9 @@ static bool add_table_row(struct capture_summary_group *group, const struct tabl
         kept->is_per_second = is_per_second;
         kept->is_reading = !sums_calls(table);
     }
-    return true;
 }
 
-/* In a program with frames these figures are per frame, and what it did before the first was in none. */
+/* From the first frame on, per-second stats are per frame, so their earlier values no longer compare. */
 static void begin_frames(struct capture_summary_group *group, int64_t time)
 {
     group->has_frames = true;
@@ -214,7 +198,7 @@ static void begin_frames(struct capture_summary_group *group, int64_t time)
     }
 }
 
-static bool add_tables(struct capture_summary_group *group, const struct snapshot *snapshot)
+static void add_tables(struct capture_summary_group *group, const struct snapshot *snapshot)
 {
     const struct tables *tables = &snapshot->tables;
     size_t cells = 0;
@@ -222,15 +206,14 @@ static bool add_tables(struct capture_summary_group *group, const struct snapsho
         cells += tables->items[i]->row_count * tables->items[i]->column_count;
     if (!group->has_frames && tables_have_frames(tables))
         begin_frames(group, snapshot->time);
-    bool added = begin_moment(group, cells);
+    begin_moment(group, cells);
     for (size_t i = 0; i < tables->count; i++)
-        for (size_t row = 0; added && row < tables->items[i]->row_count; row++)
-            added = add_table_row(group, tables->items[i]->rows[row], snapshot->time);
+        for (size_t row = 0; row < tables->items[i]->row_count; row++)
+            add_table_row(group, tables->items[i]->rows[row], snapshot->time);
     group->moments++;
-    return added;
 }
 
-/* A dead process shows the mappings that it ended with, beside the resident figures of its last reading. */
+/* A dead process shows the mappings that it ended with, beside the resident values of its last reading. */
 static void note_reserved(struct capture_summary *summary, const struct snapshot *snapshot)
 {
     const struct row *mappings = snapshot_find(snapshot, GROUP_DEFAULT, "Mappings");
@@ -257,19 +240,19 @@ bool capture_summary_add(struct capture_summary *summary, const struct snapshot 
         gap_gather_evidence(&summary->evidence, snapshot);
     snprintf(summary->program, sizeof summary->program, "%s", snapshot->program);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (snapshot->groups[id].on && !add_group(&summary->groups[id], snapshot, id))
-            return false;
-    return snapshot->tables.count == 0 || add_tables(&summary->groups[CAPTURE_SUMMARY_STATS], snapshot);
+        if (snapshot->groups[id].on)
+            add_group(&summary->groups[id], snapshot, id);
+    if (snapshot->tables.count > 0)
+        add_tables(&summary->groups[CAPTURE_SUMMARY_STATS], snapshot);
+    return true;
 }
 
 void capture_summary_free(struct capture_summary *summary)
 {
     for (struct capture_summary_group *group = summary->groups; group < summary->groups + CAPTURE_SUMMARY_GROUPS;
          group++) {
-        for (size_t i = 0; i < group->count; i++)
-            free(group->rows[i].name);
-        mem_free(group->rows);
-        mem_free(group->latest);
+        free(group->rows);
+        free(group->latest);
         name_map_free(&group->names);
     }
     *summary = (struct capture_summary){0};

@@ -7,20 +7,20 @@
 #include "snapshot/format.h"
 #include "snapshot/gap.h"
 
-/* Figures are in the row's quantity, and UNAVAILABLE if they were never measured. */
+/* Values are in the row's quantity, and UNAVAILABLE if they were never measured. */
 struct capture_summary_row {
-    char *name;
+    const char *name;
     int64_t first; /* the earliest that was measured; 0 for a row that appeared after its group did */
-    int64_t last;  /* at the group's last moment; for a row that had gone by then, 0 if it may be absent */
+    int64_t last;  /* in the group's last snapshot; for a row that had gone by then, 0 or UNAVAILABLE */
     int64_t peak;
-    int64_t peak_time; /* of the first moment that knew of the peak, which may itself lie between two moments */
+    int64_t peak_time; /* of the first snapshot that knew of the peak, which may itself lie between two snapshots */
     int64_t first_blocks, last_blocks;
-    int64_t allocated; /* the highest estimate of that */
+    int64_t allocated; /* the highest estimate of the bytes that were ever allocated */
     uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;
     enum quantity quantity;
     bool peak_is_estimate, last_is_estimate;
-    bool estimate; /* one of those two is */
+    bool estimate; /* the peak or the last value is an estimate */
     bool derived;
     bool is_worst_frame, is_per_second;
     bool is_reading; /* a stat that is no sum of calls, so that its absence does not make it 0 */
@@ -31,38 +31,37 @@ struct capture_summary_group {
     struct capture_summary_row *rows; /* in order of appearance, so an index holds for good */
     size_t count, capacity;
     size_t moments;      /* in which it was on */
-    int64_t highest_sum; /* of a tag set's rows, in any one of those */
+    int64_t highest_sum; /* of a tag set's rows, in any one of those snapshots */
 
     /* For each row of the group in the snapshot that was added last, its index here. */
     uint32_t *latest;
     size_t latest_count, latest_capacity;
-    uint64_t rows_version; /* of that moment */
+    uint64_t rows_version; /* of that snapshot */
     struct name_map names;
-    bool has_frames; /* of the stats, in any moment */
+    bool has_frames; /* of the stats, in any snapshot */
 };
 
-/* Those of enum group_id, and then "stat", which has a row of kind TAG for each number in the tables. That is named
- * SHEET/ROW.COLUMN, or SHEET/SUBJECT/ROW.COLUMN. */
+/* The groups of enum group_id, and then "stat", which has a row of kind TAG for each number in the tables. Such a row
+ * is named TABLE/ROW.COLUMN, or TABLE/SUBJECT/ROW.COLUMN. */
 enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
 
 struct capture_summary {
     struct capture_summary_group groups[CAPTURE_SUMMARY_GROUPS];
     size_t moments;
     int64_t begin, end; /* the times of the first and the last */
-    uint32_t gaps;      /* of any moment */
+    uint32_t gaps;      /* of any snapshot */
     struct gap_evidence evidence;
     struct omissions omissions;
 
     int64_t reserved, reserved_when_measured; /* by the program's mappings: see ceiling_growth_before_kill */
 
-    /* As of the last. */
+    /* As of the last snapshot. */
     bool killed, peaks_sampled;
     int64_t longest_lost_frame; /* what no lost frame can have passed; UNAVAILABLE if hitches were lost too */
     int32_t pid;
     char program[256];
 };
 
-/* Fails only when out of memory. */
 bool capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot);
 
 /* Leaves it empty. */
@@ -72,7 +71,7 @@ void capture_summary_free(struct capture_summary *summary);
 const struct capture_summary_row *capture_summary_find(const struct capture_summary *summary, size_t group,
                                                        const char *name);
 
-/* Whether a capture that has the group and lacks another's row had nothing there. Built-in rows may just be unknown. */
+/* Whether another summary's row counts as 0 in this one, which lacks it. A built-in row may just be unknown. */
 bool capture_summary_absence_is_zero(const struct capture_summary *summary, size_t group,
                                      const struct capture_summary_row *row);
 

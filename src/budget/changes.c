@@ -1,6 +1,6 @@
 #include "budget/changes.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static struct capture_summary_row absent(const struct capture_summary *side, siz
                                         .last_blocks = figure};
 }
 
-static bool add_change(struct changes *changes, const struct capture_summary_row *before,
+static void add_change(struct changes *changes, const struct capture_summary_row *before,
                        const struct capture_summary_row *after, bool of_peaks)
 {
     struct change change = {.name = after->name,
@@ -57,35 +57,33 @@ static bool add_change(struct changes *changes, const struct capture_summary_row
     change.amount = value_subtract(change.after, change.before);
     if (change.before == change.after && magnitude(change.peak) == 0 && magnitude(change.blocks) == 0) {
         changes->unchanged++;
-        return true;
+        return;
     }
-    if (!MEM_RESERVE(changes->items, changes->capacity, changes->count + 1))
-        return false;
+    XRESERVE(changes->items, changes->capacity, changes->count + 1);
     changes->items[changes->count++] = change;
-    return true;
 }
 
 bool changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
                   size_t group, bool of_peaks)
 {
-    bool done = true;
     changes->count = changes->unchanged = 0;
-    for (size_t i = 0; done && i < after->groups[group].count; i++) {
+    for (size_t i = 0; i < after->groups[group].count; i++) {
         const struct capture_summary_row *row = &after->groups[group].rows[i], stand_in = absent(before, group, row);
         const struct capture_summary_row *old = capture_summary_find(before, group, row->name);
-        done = add_change(changes, old ? old : &stand_in, row, of_peaks);
+        add_change(changes, old ? old : &stand_in, row, of_peaks);
     }
-    for (size_t i = 0; done && i < before->groups[group].count; i++) {
+    for (size_t i = 0; i < before->groups[group].count; i++) {
         const struct capture_summary_row *old = &before->groups[group].rows[i], stand_in = absent(after, group, old);
-        done = capture_summary_find(after, group, old->name) || add_change(changes, old, &stand_in, of_peaks);
+        if (!capture_summary_find(after, group, old->name))
+            add_change(changes, old, &stand_in, of_peaks);
     }
     if (changes->count > 0)
         qsort(changes->items, changes->count, sizeof *changes->items, largest_first);
-    return done;
+    return true;
 }
 
 void changes_free(struct changes *changes)
 {
-    mem_free(changes->items);
+    free(changes->items);
     *changes = (struct changes){0};
 }

@@ -5,7 +5,7 @@
 
 #include "budget/capture_summary.h"
 
-/* A row that one side lacks is 0 there, unless it is built in or a reading, and then it is UNAVAILABLE. */
+/* A row that one side lacks is 0 there, unless it is built in or `unknown_if_absent`, and then it is UNAVAILABLE. */
 struct change {
     const char *name;
     enum quantity quantity;
@@ -21,8 +21,8 @@ struct changes {
     size_t unchanged; /* rows that are left out, since nothing is known to differ */
 };
 
-/* Compares the last figures, or the peaks. The largest change either way comes first, and the totals last. Stats go
- * unit by unit, beginning with times. Fails only when out of memory. */
+/* Compares the last values, or the peaks. The largest change either way comes first, and the totals last. Stats go unit
+ * by unit, beginning with times. */
 bool changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
                   size_t group, bool of_peaks);
 

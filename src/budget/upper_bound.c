@@ -1,11 +1,11 @@
 #include "budget/upper_bound.h"
 
+#include "base/bounds.h"
 #include "base/mem.h"
-#include "segment/section_cache.h"
 
 #include <string.h>
 
-/* Whatever allocates one part in so many of a spike is all but sure to have its stack sampled. */
+/* A row that allocates 1/SAMPLED_SHARE of a spike is almost sure to have its stack sampled. */
 enum { SAMPLED_SHARE = 64 };
 
 static int64_t peak_of(const struct capture_summary *summary, size_t group, const char *name)
@@ -109,7 +109,7 @@ static struct gap resident_spike(const struct capture_summary *summary, enum gro
     if (row->peak == UNAVAILABLE)
         return (struct gap){gap_cause(GAP_NOT_MEASURED), whole};
 
-    /* These two have figures only where the owners were measured, which Total does not need. */
+    /* Unlike Total, these two rows have values only where the owners of resident memory were measured. */
     int64_t missed = whole - bounded(peak_of(summary, GROUP_PLATFORM, "TrackedTotal")) -
                      bounded(peak_of(summary, GROUP_PLATFORM, "Untracked"));
     if (group_heap_set(group) != group)

@@ -15,7 +15,7 @@ enum { HEAP_SLACK = WIRE_PENDING_LIMIT, RSS_SLACK = 1 << 20 };
 int64_t ceiling_rss_mark(const struct capture_summary *summary);
 
 /* A killed process leaves no last mark. This is how far its heap's peak lies above what was measured of it, and what it
- * has mapped since, as far as the kernel's figure allows; else 0. */
+ * has mapped since, as far as the kernel's peak allows; else 0. */
 int64_t ceiling_growth_before_kill(const struct capture_summary *summary);
 
 enum row_class ceiling_class_of(size_t group, const struct capture_summary_row *row);

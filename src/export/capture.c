@@ -1,14 +1,15 @@
 #include "export/capture.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/plural.h"
+#include "base/xalloc.h"
 #include "csv/write/long_csv.h"
 #include "csv/write/stats_csv.h"
 #include "recording/write/feed.h"
 #include "snapshot/gap.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define END_POLL (100 * MILLISECOND)  /* also how long one step may work, and how often frames get a new reading */
@@ -84,11 +85,7 @@ static enum phase first_phase(struct capture *capture)
 
 struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error)
 {
-    struct capture *capture = mem_new(sizeof *capture);
-    if (!capture) {
-        error_set(error, "cannot start the capture: out of memory");
-        return NULL;
-    }
+    struct capture *capture = xalloc(1, sizeof *capture);
     capture->options = *options;
     capture->options.path = NULL;
     capture->feed.source = capture->source = source_duplicate(source, error);
@@ -98,7 +95,7 @@ struct capture *capture_start(const struct source *source, const struct capture_
     }
     if (capture->source)
         source_close(capture->source);
-    mem_free(capture);
+    free(capture);
     return NULL;
 }
 
@@ -490,6 +487,6 @@ bool capture_finish(struct capture *capture, struct error *error)
     snapshot_free(&capture->now);
     snapshot_free(&capture->past);
     span_list_free(&capture->feed.spans);
-    mem_free(capture);
+    free(capture);
     return written && closed;
 }

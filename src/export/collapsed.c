@@ -108,8 +108,7 @@ bool collapsed_report(struct buffer *out, struct source *source, const struct sn
     const struct group *tags = &snapshot->groups[options->platform ? GROUP_PLATFORM : GROUP_DEFAULT];
     struct line *lines = mem_new((snapshot->function_usage_count + 1) * sizeof *lines);
     size_t count = 0;
-    out->failed |= !lines;
-    for (size_t i = 0; i < snapshot->function_usage_count && !out->failed; i++) {
+    for (size_t i = 0; i < snapshot->function_usage_count; i++) {
         const struct function_usage *share = &snapshot->function_usages[i];
         const int64_t value = options->blocks ? share->blocks : share->bytes;
         if (share->mapping != options->platform || value <= 0 ||
@@ -118,12 +117,11 @@ bool collapsed_report(struct buffer *out, struct source *source, const struct sn
         *sampled |= share->error > 0;
         lines[count].value = value;
         write_path(&lines[count].path, source, tags->rows[share->row].name, share);
-        out->failed |= lines[count++].path.failed;
+        count++;
     }
-    if (!out->failed)
-        write_lines(out, lines, count);
+    write_lines(out, lines, count);
     while (count > 0)
         buffer_free(&lines[--count].path);
     mem_free(lines);
-    return !out->failed || error_set(error, "there is no memory for the stacks");
+    return true;
 }

@@ -1,4 +1,4 @@
-/* One snapshot as the JSON of `llmtop dump --json`. */
+/* One snapshot as the JSON of `llmtop dump --json`. Safe on any thread. */
 #ifndef EXPORT_JSON_H
 #define EXPORT_JSON_H
 

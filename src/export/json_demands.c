@@ -3,6 +3,7 @@
 #include "assets/asset_names.h"
 #include "assets/demand_ranking.h"
 #include "base/mem.h"
+#include "export/json_build.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,12 +11,7 @@
 
 enum { DIGITS_TO_THE_MICROSECOND = 16 };
 
-static const char *or_null(const char *text)
-{
-    return *text ? text : NULL;
-}
-
-/* One that is beyond JSON's integers is a string, as it is in a log. */
+/* A number too large for jansson's integers is a string, as it is in a log. */
 static json_t *whole_value(uint64_t number, bool is_given)
 {
     if (!is_given)
@@ -43,41 +39,37 @@ static json_t *event_value(const struct demand_event *event)
 static json_t *events_value(const struct demand *demand)
 {
     json_t *events = json_array();
-    for (size_t i = 0; events && i < demand->event_count; i++) {
-        if (json_array_append_new(events, event_value(&demand->events[i])) != 0) {
-            json_decref(events);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < demand->event_count; i++)
+        json_push(events, event_value(&demand->events[i]));
     return events;
 }
 
 static json_t *demand_value(const struct demand *demand, enum demand_status status)
 {
-    json_t *near_miss = demand->built_target ? json_pack("{ss? ss?}", "revision", or_null(demand->built_revision),
-                                                         "target", or_null(demand->built_target))
+    json_t *near_miss = demand->built_target ? json_pack("{ss? ss?}", "revision", json_optional(demand->built_revision),
+                                                         "target", json_optional(demand->built_target))
                                              : json_null();
     return json_pack("{ss ss? ss? so so ss? ss? ss ss ss ss? so sI sb so so}", "asset", demand->asset, "revision",
-                     or_null(demand->revision), "target", or_null(demand->target), "demand",
+                     json_optional(demand->revision), "target", json_optional(demand->target), "demand",
                      whole_value(demand->id, demand->flags & DEMAND_HAS_ID), "generation",
                      whole_value(demand->generation, demand->flags & DEMAND_HAS_GENERATION), "world",
-                     or_null(demand->world), "entity", or_null(demand->entity), "standing", demand_status_name(status),
-                     "state", asset_state_name(demand->state), "last_good", asset_state_name(demand->last_good),
-                     "held_for", or_null(demand->held_for), "near_miss", near_miss, "faults",
-                     (json_int_t)demand->faults, "dedicated_server", (demand->flags & DEMAND_ON_SERVER) != 0, "began",
-                     cost_value(demand->began, SECOND), "events", events_value(demand));
+                     json_optional(demand->world), "entity", json_optional(demand->entity), "standing",
+                     demand_status_name(status), "state", asset_state_name(demand->state), "last_good",
+                     asset_state_name(demand->last_good), "held_for", json_optional(demand->held_for), "near_miss",
+                     near_miss, "faults", (json_int_t)demand->faults, "dedicated_server",
+                     (demand->flags & DEMAND_ON_SERVER) != 0, "began", cost_value(demand->began, SECOND), "events",
+                     events_value(demand));
 }
 
 int json_write_demands(FILE *out, const struct demand_view *view)
 {
     struct demand_ranking ranking;
-    int code = demand_ranking_make(&ranking, view, name_holds, "") ? 0 : ENOMEM;
+    demand_ranking_make(&ranking, view, name_holds, "");
+    int code = 0;
     for (size_t i = 0; code == 0 && i < ranking.count; i++) {
         json_t *value = demand_value(ranking.entries[i].demand, ranking.entries[i].status);
-        if (!value)
-            code = ENOMEM;
-        else if (fputs(i > 0 ? ",\n    " : ",\n  \"demands\": [\n    ", out) == EOF ||
-                 json_dumpf(value, out, JSON_REAL_PRECISION(DIGITS_TO_THE_MICROSECOND)) != 0)
+        if (fputs(i > 0 ? ",\n    " : ",\n  \"demands\": [\n    ", out) == EOF ||
+            json_dumpf(value, out, JSON_REAL_PRECISION(DIGITS_TO_THE_MICROSECOND)) != 0)
             code = errno;
         json_decref(value);
     }

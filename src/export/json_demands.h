@@ -6,9 +6,8 @@
 
 #include <stdio.h>
 
-/* Goes on with an open object: a comma, and the key "demands" with one on each line, the most urgent first. Only one at
- * a time is held as JSON, which takes many times the memory. The list must not be empty. Returns 0 or an errno value.
- */
+/* Appends the key "demands" to an open object, with a demand on each line, the most urgent first. They are streamed, as
+ * jansson's trees take many times their memory. The list must not be empty. Returns 0 or an errno value. */
 int json_write_demands(FILE *out, const struct demand_view *view);
 
 #endif

@@ -62,7 +62,7 @@ static void put_case(struct buffer *out, const struct test_case *test)
 }
 
 /* CI servers keep one case of a name, so a repeat gets a number. `used` counts the cases of each name. */
-static bool name_case(struct error *name, const struct budget_check *check, struct name_map *used)
+static void name_case(struct error *name, const struct budget_check *check, struct name_map *used)
 {
     struct error plain = budget_subject(check->group, check->name);
     if (check->target)
@@ -72,7 +72,8 @@ static bool name_case(struct error *name, const struct budget_check *check, stru
     name_map_get(used, plain.text, &count);
     while (name_map_get(used, name->text, &ignored))
         error_set(name, "%.480s #%zu", plain.text, ++count + 1);
-    return name_map_put(used, name->text, 0) && name_map_put(used, plain.text, count);
+    name_map_put(used, name->text, 0);
+    name_map_put(used, plain.text, count);
 }
 
 static void put_check(struct buffer *out, const struct budget_check *check, struct name_map *used)
@@ -83,7 +84,7 @@ static void put_check(struct buffer *out, const struct budget_check *check, stru
                              .cause = budget_check_cause(check)};
     if (*check->program)
         error_set(&test.text, "%s, in %s", budget_check_text(check).text, budget_check_process(check).text);
-    out->failed |= !name_case(&test.name, check, used);
+    name_case(&test.name, check, used);
     put_case(out, &test);
 }
 

@@ -91,10 +91,7 @@ static bool descend(struct stack_walk *walk, const struct frame *frame, const st
         code_row_join(name, key, frame->module, frame->function);
         const char *kept = snapshot_text(walk->calls, name, strlen(name));
         struct row *row = snapshot_add_row(walk->calls, walk->group, kept, ROW_TAG);
-        if (!row || !name_map_put(walk->rows, key, at)) {
-            walk->calls->out_of_memory = true;
-            return false;
-        }
+        name_map_put(walk->rows, key, at);
         row->parent = walk->parent;
         row->summary = *place ? snapshot_text(walk->calls, place, strlen(place)) : NULL;
     }
@@ -139,5 +136,5 @@ bool calls_build(struct snapshot *calls, struct source *source, const struct sna
         if ((share->bytes != 0 || share->blocks != 0) && subject_has(subject, moment, share))
             add_stack(top, source, share);
     name_map_free(&rows);
-    return !calls->out_of_memory;
+    return true;
 }

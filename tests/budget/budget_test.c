@@ -108,7 +108,7 @@ START_TEST(a_summary_agrees_with_the_whole_capture)
             if (rand_r(&seed) % 3 > 0 || moment == MOMENTS / 2)
                 add_row(names[row], ROW_TAG, values[moment][row] = 1 + rand_r(&seed) % 50);
         }
-        ck_assert(capture_summary_add(&summary, &snapshot));
+        capture_summary_add(&summary, &snapshot);
     }
     for (int row = 0; row < ROWS; row++) {
         int highest = 0;
@@ -152,8 +152,9 @@ START_TEST(each_row_is_held_to_the_budget_that_is_meant_for_it)
     add_row("World/Sky", ROW_TAG, 10);
     add_row("a[1]", ROW_TAG, 2);
     add_row("a1", ROW_TAG, 2);
-    ck_assert(budgets_parse(&budgets, text, "file", &error) && capture_summary_add(&summary, &snapshot));
-    ck_assert(budget_result_judge(&result, &(struct budget_limits){.budgets = &budgets}, &summary));
+    ck_assert(budgets_parse(&budgets, text, "file", &error));
+    capture_summary_add(&summary, &snapshot);
+    budget_result_judge(&result, &(struct budget_limits){.budgets = &budgets}, &summary);
     ck_assert_int_eq(budget_result_status(&result), trials[_i].status);
     size_t over = 0;
     for (size_t i = 0; i < result.count; i++) {

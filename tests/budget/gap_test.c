@@ -40,8 +40,9 @@ static enum budget_status judge(const char *subject, int64_t limit)
     struct budget_result result = {0};
     struct error text, error;
     error_set(&text, "%s=%lld", subject, (long long)limit);
-    ck_assert(budgets_add(&budgets, text.text, &error) && capture_summary_add(&summary, &snapshot));
-    ck_assert(budget_result_judge(&result, &(struct budget_limits){.budgets = &budgets}, &summary));
+    ck_assert(budgets_add(&budgets, text.text, &error));
+    capture_summary_add(&summary, &snapshot);
+    budget_result_judge(&result, &(struct budget_limits){.budgets = &budgets}, &summary);
     const enum budget_status status = budget_result_status(&result);
     budget_result_free(&result);
     capture_summary_free(&summary);

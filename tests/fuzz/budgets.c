@@ -17,7 +17,7 @@ static const struct capture_summary *example(void)
     snapshot_reset(&snapshot);
     for (int i = 0; i < 4; i++)
         snapshot_add_row(&snapshot, GROUP_DEFAULT, names[i], ROW_TAG)->bytes = (int64_t)i << 20 * i;
-    REQUIRE(capture_summary_add(&summary, &snapshot));
+    capture_summary_add(&summary, &snapshot);
     snapshot_free(&snapshot);
     return &summary;
 }
@@ -26,7 +26,7 @@ static void judge(const struct budget_limits *limits)
 {
     struct buffer out = {0};
     struct budget_result result = {0};
-    REQUIRE(budget_result_judge(&result, limits, example()));
+    budget_result_judge(&result, limits, example());
     for (const struct budget_check *check = result.checks; check < result.checks + result.count; check++) {
         REQUIRE(check->status <= budget_result_status(&result));
         REQUIRE(!check->by_baseline || check->status != BUDGET_STATUS_OVER); /* as it is its own baseline */

@@ -1,5 +1,5 @@
-/* A table's series over a whole capture, pieced together from the stretch that each moment has. A zeroed one is empty.
- * One thread at a time. */
+/* A table's series over a whole capture, joined from the part that each snapshot has. A zeroed graph is empty. One
+ * thread at a time. */
 #ifndef EXPORT_HTML_GRAPH_H
 #define EXPORT_HTML_GRAPH_H
 
@@ -18,7 +18,7 @@ struct graph {
     } points[GRAPH_POINTS];
 };
 
-/* A value that it has already may come again. Those before its first are left out. */
+/* A value may be added more than once. Values older than the graph's first are left out. */
 void graph_add(struct graph *graph, const struct table_series *series);
 
 #endif

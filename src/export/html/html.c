@@ -1,8 +1,10 @@
 #include "export/html/html.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "export/html/embedded.h"
 #include "export/html/section.h"
+
+#include <stdlib.h>
 
 static const struct html_section *const sections[] = {
     &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_tables, &html_stats,
@@ -47,26 +49,16 @@ static int add_json(const char *text, size_t size, void *context)
         else
             buffer_add(page, &text[i], 1);
     }
-    return page->failed ? -1 : 0;
+    return 0;
 }
 
-static bool see_moment(struct reading *reading)
+static void see_snapshot(struct reading *reading)
 {
     struct html_capture *capture = &reading->capture;
-    if (!capture_summary_add(&capture->summary, &capture->moment))
-        return false;
-    for (size_t i = 0; i < SECTION_COUNT; i++) {
-        if (!reading->states[i])
-            reading->states[i] = mem_new(sections[i]->state_size + 1);
-        if (!reading->states[i] || (sections[i]->see && !sections[i]->see(reading->states[i], capture)))
-            return false;
-    }
-    return true;
-}
-
-static bool out_of_memory(const struct html_capture *capture, struct error *error)
-{
-    return error_set(error, "cannot report on %s: out of memory; try on a larger machine", capture->target);
+    capture_summary_add(&capture->summary, &capture->moment);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        if (sections[i]->see)
+            sections[i]->see(reading->states[i], capture);
 }
 
 static bool read_moments(struct reading *reading, const struct html_options *options, struct error *error)
@@ -78,39 +70,40 @@ static bool read_moments(struct reading *reading, const struct html_options *opt
     capture->end = is_file ? capture->moment.time : UNAVAILABLE;
     enum read_result result;
     while ((result = source_next_past(capture->source, &capture->moment, error)) == READ_OK) {
-        if (!see_moment(reading))
-            return out_of_memory(capture, error);
+        see_snapshot(reading);
         if (options->progress)
             options->progress(capture->target, source_progress(capture->source));
     }
-    return result == READ_END && source_now(capture->source, &capture->moment, error) &&
-           (see_moment(reading) || out_of_memory(capture, error));
+    if (result != READ_END || !source_now(capture->source, &capture->moment, error))
+        return false;
+    see_snapshot(reading);
+    return true;
 }
 
-static bool write_sections(struct buffer *page, struct reading *reading)
+static void write_sections(struct buffer *page, struct reading *reading)
 {
     json_t *data = json_object();
-    bool done = true;
-    for (size_t i = 0; done && i < SECTION_COUNT; i++)
-        done = json_object_set_new(data, sections[i]->key,
-                                   sections[i]->describe(reading->states[i], &reading->capture)) == 0;
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        json_put(data, sections[i]->key, sections[i]->describe(reading->states[i], &reading->capture));
     buffer_add_text(page, "<script type=\"application/json\">");
-    done = done && json_dump_callback(data, add_json, page, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS)) == 0;
+    json_dump_callback(data, add_json, page, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS));
     buffer_add_text(page, "</script>\n");
     json_decref(data);
-    return done;
 }
 
 bool html_add_capture(struct buffer *page, struct source *source, const char *target,
                       const struct html_options *options, struct error *error)
 {
     struct reading reading = {.capture = {.source = source, .target = target, .limits = options->limits}};
-    const bool done = read_moments(&reading, options, error) &&
-                      (write_sections(page, &reading) || out_of_memory(&reading.capture, error));
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        reading.states[i] = xalloc(1, sections[i]->state_size);
+    const bool done = read_moments(&reading, options, error);
+    if (done)
+        write_sections(page, &reading);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
-        if (reading.states[i] && sections[i]->release)
+        if (sections[i]->release)
             sections[i]->release(reading.states[i]);
-        mem_free(reading.states[i]);
+        free(reading.states[i]);
     }
     capture_summary_free(&reading.capture.summary);
     snapshot_free(&reading.capture.moment);

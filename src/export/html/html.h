@@ -9,10 +9,10 @@
 
 struct html_options {
     const struct budget_limits *limits;                    /* or NULL */
-    void (*progress)(const char *target, double fraction); /* called for each moment; or NULL */
+    void (*progress)(const char *target, double fraction); /* called for each snapshot; or NULL */
 };
 
-/* A page is its beginning, any number of captures, and its end. Check `page->failed` after that. */
+/* A page is its beginning, any number of captures, and its end. */
 void html_begin(struct buffer *page);
 void html_end(struct buffer *page);
 

@@ -1,32 +1,31 @@
-/* A section of the report has two halves. The one in C watches a capture's moments go by and then describes them as
- * JSON. The one in page/ builds elements from that. html.c and page/page.js each list them in a table, by the same key.
+/* A section of the report has two halves. The half in C sees each snapshot of a capture, and then describes them all as
+ * JSON. The half in page/ builds elements from that JSON. html.c and page/page.js list the sections by the same keys.
  * One thread at a time. */
 #ifndef EXPORT_HTML_SECTION_H
 #define EXPORT_HTML_SECTION_H
 
 #include "budget/budget_result.h"
+#include "export/json_build.h"
 #include "source/source.h"
-
-#include <jansson.h>
 
 struct html_capture {
     struct source *source;
     const char *target;
     const struct budget_limits *limits; /* or NULL */
-    struct capture_summary summary;     /* up to and including the moment at hand */
+    struct capture_summary summary;     /* up to and including `snapshot` */
     struct snapshot moment;             /* the source's latest */
-    int64_t end;                        /* the time of a file's last moment; UNAVAILABLE for a process */
+    int64_t end;                        /* the time of a file's last snapshot; UNAVAILABLE for a process */
 };
 
 struct html_section {
     const char *key;
     size_t state_size; /* it starts zeroed */
 
-    /* For each moment, oldest first. Fails only when out of memory. May be NULL, as may `release`. */
-    bool (*see)(void *state, const struct html_capture *capture);
+    /* For each snapshot, oldest first. May be NULL, as may `release`. */
+    void (*see)(void *state, const struct html_capture *capture);
 
-    /* After the last, which is still at hand. JSON's null leaves the section out, and NULL is a lack of memory. Its
-     * size must have a bound that holds for any length of capture. */
+    /* Called once, with the last snapshot still in `capture`. JSON's null leaves the section out. The size must have a
+     * bound that holds for any length of capture. */
     json_t *(*describe)(void *state, const struct html_capture *capture);
 
     void (*release)(void *state);
@@ -35,19 +34,17 @@ struct html_section {
 extern const struct html_section html_summary, html_budgets, html_timeline, html_growth, html_peaks, html_flame,
     html_tables, html_stats;
 
-/* What the page counts time from: the first moment, or an event log's first event. */
+/* What the page counts time from: the first snapshot, or an event log's first event. */
 int64_t html_begin_time(const struct html_capture *capture);
 
-/* These give NULL when out of memory, and so does json_pack for a NULL in its "o", so one check at the end is enough.
- * UNAVAILABLE becomes null. */
-json_t *html_text(const char *text);
-json_t *html_text_part(const char *text, size_t length);
-json_t *html_quantity(enum quantity quantity, int64_t figure); /* bytes as a figure, and any other as text */
-json_t *html_figure(int64_t figure);
+/* In these two, UNAVAILABLE becomes null. */
+json_t *html_quantity(enum quantity quantity, int64_t value);        /* bytes as a number, and any other as text */
 json_t *html_time(const struct html_capture *capture, int64_t time); /* in seconds since html_begin_time */
-json_t *html_group(size_t group);                                    /* of a summary, as a title: "Default" */
 
-/* Takes both, and gives the array or NULL. */
-json_t *html_append(json_t *array, json_t *value);
+/* The title of a summary's group: "Default". */
+json_t *html_group(size_t group);
+
+/* Why the row's values may be too low, for gapMark in page/peaks.js; null if nothing is known to be missing. */
+json_t *html_gap(const struct html_capture *capture, size_t group, const struct capture_summary_row *row);
 
 #endif

@@ -1,4 +1,4 @@
-/* The verdict that 'llmtop check' would give. */
+/* The result that 'llmtop check' would give. */
 #include "export/html/section.h"
 #include "snapshot/row_values.h"
 
@@ -14,12 +14,12 @@ static json_t *describe_check(const struct budget_check *check)
     const int64_t spare = value_subtract(check->limit, check->peak == UNAVAILABLE ? ceiling : check->peak);
     const double use = check->peak <= 0 ? 0 : (double)check->peak / (double)value_max(check->limit, 1);
     return json_pack("{ss so so so so so so sb sb sb so so}", "standing", standings[check->status], "group",
-                     html_group(check->group), "name", html_text(check->name), "peak",
+                     html_group(check->group), "name", json_text(check->name), "peak",
                      html_quantity(quantity, check->peak), "limit", html_quantity(quantity, check->limit), "margin",
                      html_quantity(quantity, spare == UNAVAILABLE || spare >= 0 ? spare : -spare), "use",
                      spare == UNAVAILABLE ? json_null() : json_real(use), "byBaseline", check->by_baseline, "sampled",
                      check->sampled, "estimate", check->estimate, "ceiling", html_quantity(quantity, ceiling), "cause",
-                     html_text(budget_check_cause(check).text));
+                     json_text(budget_check_cause(check).text));
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
@@ -28,9 +28,10 @@ static json_t *describe(void *state, const struct html_capture *capture)
     if (!capture->limits)
         return json_null();
     struct budget_result result = {0};
-    json_t *checks = budget_result_judge(&result, capture->limits, &capture->summary) ? json_array() : NULL;
+    budget_result_judge(&result, capture->limits, &capture->summary);
+    json_t *checks = json_array();
     for (size_t i = 0; i < result.count; i++)
-        checks = html_append(checks, describe_check(&result.checks[i]));
+        json_push(checks, describe_check(&result.checks[i]));
     budget_result_free(&result);
     return checks;
 }

@@ -38,26 +38,25 @@ struct json_writer {
 };
 
 /* A moment without stacks leaves the graph empty. */
-static bool take(struct graph *graph, const struct html_capture *capture, bool platform)
+static void take(struct graph *graph, const struct html_capture *capture, bool platform)
 {
     struct error none;
     buffer_clear(&graph->lines);
     graph->time = capture->moment.time;
     collapsed_report(&graph->lines, capture->source, &capture->moment,
                      &(struct collapsed_options){.platform = platform}, &graph->sampled, &none);
-    return !graph->lines.failed;
 }
 
-static bool see(void *state, const struct html_capture *capture)
+static void see(void *state, const struct html_capture *capture)
 {
     struct flame *flame = state;
     const int64_t heap =
         capture->moment.function_usage_count > 0 ? snapshot_bytes(&capture->moment, GROUP_DEFAULT, "Heap") : 0;
     if (heap <= 0 || heap - flame->heap <= flame->heap / RETAKE_PART)
-        return true;
+        return;
     flame->heap = heap;
     flame->moment = capture->summary.moments;
-    return take(&flame->highest, capture, false);
+    take(&flame->highest, capture, false);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -73,10 +72,7 @@ static struct stack *split_lines(struct buffer *lines, size_t *count)
     size_t capacity = 0;
     for (char *line = lines->bytes, *end = line + lines->size; line < end;) {
         char *space = memrchr(line, ' ', (size_t)((char *)memchr(line, '\n', (size_t)(end - line)) - line));
-        if (!MEM_RESERVE(stacks, capacity, *count + 1)) {
-            mem_free(stacks);
-            return NULL;
-        }
+        MEM_RESERVE(stacks, capacity, *count + 1);
         *space = '\0';
         stacks[*count].frames = line;
         stacks[(*count)++].bytes = strtoll(space + 1, &line, 10);
@@ -88,29 +84,27 @@ static struct stack *split_lines(struct buffer *lines, size_t *count)
 /* Its bytes, then an index into the names for each frame. */
 static json_t *pack_stack(struct json_writer *writer, struct stack stack)
 {
-    json_t *packed = html_append(json_array(), json_integer(stack.bytes));
+    json_t *packed = json_pack("[I]", (json_int_t)stack.bytes);
     writer->cost += STACK_COST;
     for (const char *name; (name = strsep(&stack.frames, ";"));) {
         size_t index = writer->indexes.count;
         if (!name_map_get(&writer->indexes, name, &index)) {
-            const bool kept = name_map_put(&writer->indexes, name, index);
-            writer->names = html_append(writer->names, kept ? html_text(name) : NULL);
+            name_map_put(&writer->indexes, name, index);
+            json_push(writer->names, json_text(name));
             writer->cost += strlen(name);
         }
-        packed = html_append(packed, json_integer((json_int_t)index));
+        json_push(packed, json_integer((json_int_t)index));
         writer->cost += FRAME_COST;
     }
     return packed;
 }
 
-static json_t *add_graph(json_t *graphs, const struct html_capture *capture, const char *title, struct graph *graph)
+static void add_graph(json_t *graphs, const struct html_capture *capture, const char *title, struct graph *graph)
 {
     if (graph->lines.size == 0)
-        return graphs;
+        return;
     size_t count = 0;
     struct stack *stacks = split_lines(&graph->lines, &count);
-    if (!stacks)
-        return html_append(graphs, NULL);
     qsort(stacks, count, sizeof *stacks, largest_first);
 
     struct json_writer writer = {.names = json_array()};
@@ -118,15 +112,15 @@ static json_t *add_graph(json_t *graphs, const struct html_capture *capture, con
     int64_t rest = 0;
     for (size_t i = 0; i < count; i++) {
         if (writer.cost < GRAPH_ALLOWANCE)
-            packed = html_append(packed, pack_stack(&writer, stacks[i]));
+            json_push(packed, pack_stack(&writer, stacks[i]));
         else
             rest = value_add(rest, stacks[i].bytes);
     }
     name_map_free(&writer.indexes);
     mem_free(stacks);
-    return html_append(graphs, json_pack("{ss so sb so so so}", "name", title, "time", html_time(capture, graph->time),
-                                         "estimate", graph->sampled, "names", writer.names, "stacks", packed, "rest",
-                                         html_figure(rest)));
+    json_push(graphs,
+              json_pack("{ss so sb so so so}", "name", title, "time", html_time(capture, graph->time), "estimate",
+                        graph->sampled, "names", writer.names, "stacks", packed, "rest", json_integer_or_null(rest)));
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
@@ -134,12 +128,13 @@ static json_t *describe(void *state, const struct html_capture *capture)
     struct flame *flame = state;
     json_t *graphs = json_array();
     if (flame->moment < capture->summary.moments)
-        graphs = add_graph(graphs, capture, "Heap near its peak", &flame->highest);
+        add_graph(graphs, capture, "Heap near its peak", &flame->highest);
 
     struct graph last = {0};
     for (int platform = 0; platform <= 1; platform++) {
         const char *title = platform ? "Mappings" : "Heap at the end";
-        graphs = take(&last, capture, platform) ? add_graph(graphs, capture, title, &last) : html_append(graphs, NULL);
+        take(&last, capture, platform);
+        add_graph(graphs, capture, title, &last);
     }
     buffer_free(&last.lines);
     return graphs;

@@ -8,24 +8,24 @@ struct growth {
     struct snapshot grafted;
 };
 
-static bool see(void *state, const struct html_capture *capture)
+static void see(void *state, const struct html_capture *capture)
 {
     struct growth *growth = state;
     const struct snapshot *moment = &capture->moment;
     if (moment->function_usage_count > 0) {
-        if (!snapshot_copy(&growth->grafted, moment) || !add_code_rows(&growth->grafted))
-            return false;
+        snapshot_copy(&growth->grafted, moment);
+        add_code_rows(&growth->grafted);
         moment = &growth->grafted;
     }
-    return (moment->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, moment);
+    (moment->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, moment);
 }
 
 static json_t *describe_leak(const struct leak *leak)
 {
     struct code_row code_row;
     code_row_split(leak->name, &code_row);
-    return json_pack("{so so so sf sf sb}", "group", html_group(leak->group), "tag", html_text(code_row.tag), "code",
-                     html_text(*code_row.function ? code_row.function : code_row.module), "rate",
+    return json_pack("{so so so sf sf sb}", "group", html_group(leak->group), "tag", json_text(code_row.tag), "code",
+                     json_text(*code_row.function ? code_row.function : code_row.module), "rate",
                      leak->bytes_per_second, "duration", (double)leak->duration / SECOND, "estimate", leak->estimate);
 }
 
@@ -35,7 +35,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
     const struct growth *growth = state;
     json_t *leaks = json_array();
     for (size_t i = 0; i < growth->leaks.count; i++)
-        leaks = html_append(leaks, describe_leak(&growth->leaks.found[i]));
+        json_push(leaks, describe_leak(&growth->leaks.found[i]));
     return json_pack("{so}", "leaks", leaks);
 }
 

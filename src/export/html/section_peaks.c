@@ -1,6 +1,6 @@
 /* The highest rows of each tracker and tag set. */
-#include "base/mem.h"
-#include "export/html/gap.h"
+#include "base/xalloc.h"
+#include "export/html/section.h"
 
 #include <stdlib.h>
 
@@ -15,18 +15,16 @@ static int highest_first(const void *a, const void *b)
 
 static json_t *describe_row(const struct html_capture *capture, enum group_id id, const struct capture_summary_row *row)
 {
-    return json_pack("{so so so so so sb sb so}", "name", html_text(row->name), "peak", html_figure(row->peak), "time",
-                     html_time(capture, row->peak_time), "last", html_figure(row->last), "blocks",
-                     html_figure(row->last_blocks), "estimate", row->estimate, "sampled", row->sampled, "gap",
+    return json_pack("{so so so so so sb sb so}", "name", json_text(row->name), "peak", json_integer_or_null(row->peak),
+                     "time", html_time(capture, row->peak_time), "last", json_integer_or_null(row->last), "blocks",
+                     json_integer_or_null(row->last_blocks), "estimate", row->estimate, "sampled", row->sampled, "gap",
                      html_gap(capture, id, row));
 }
 
-static json_t *add_group(json_t *groups, const struct html_capture *capture, enum group_id id)
+static void add_group(json_t *groups, const struct html_capture *capture, enum group_id id)
 {
     const struct capture_summary_group *group = &capture->summary.groups[id];
-    struct capture_summary_row *sorted = mem_new((group->count + 1) * sizeof *sorted);
-    if (!sorted)
-        return html_append(groups, NULL);
+    struct capture_summary_row *sorted = xalloc(group->count, sizeof *sorted);
     size_t count = 0;
     for (const struct capture_summary_row *row = group->rows; row < group->rows + group->count; row++)
         if (row->kind == ROW_TAG || row->kind == ROW_RESIDENT || row->parent != NO_PARENT)
@@ -37,12 +35,11 @@ static json_t *add_group(json_t *groups, const struct html_capture *capture, enu
     if (count > 0) {
         json_t *rows = json_array();
         for (size_t i = 0; i < kept; i++)
-            rows = html_append(rows, describe_row(capture, id, &sorted[i]));
-        groups = html_append(groups, json_pack("{so so sI}", "name", html_group(id), "rows", rows, "leftOut",
-                                               (json_int_t)(count - kept)));
+            json_push(rows, describe_row(capture, id, &sorted[i]));
+        json_push(groups,
+                  json_pack("{so so sI}", "name", html_group(id), "rows", rows, "leftOut", (json_int_t)(count - kept)));
     }
-    mem_free(sorted);
-    return groups;
+    free(sorted);
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
@@ -51,7 +48,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
     json_t *groups = json_array();
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (id != GROUP_SUMMARY && id != GROUP_OVERHEAD)
-            groups = add_group(groups, capture, id);
+            add_group(groups, capture, id);
     return groups;
 }
 

@@ -1,4 +1,4 @@
-/* The highest that each figure of the tables has been, under the name that a budget gives it. */
+/* The highest that each value in the tables has been, under the name that a budget gives it. */
 #include "export/html/section.h"
 
 enum { MAX_STATS = 3000 };
@@ -12,9 +12,9 @@ static json_t *describe(void *state, const struct html_capture *capture)
     const size_t kept = group->count < MAX_STATS ? group->count : MAX_STATS;
     json_t *rows = json_array();
     for (const struct capture_summary_row *row = group->rows; row < group->rows + kept; row++)
-        rows = html_append(rows, json_pack("{so so sb so}", "name", html_text(row->name), "peak",
-                                           html_quantity(row->quantity, row->peak), "estimate", row->estimate, "time",
-                                           html_time(capture, row->peak_time)));
+        json_push(rows, json_pack("{so so sb so}", "name", json_text(row->name), "peak",
+                                  html_quantity(row->quantity, row->peak), "estimate", row->estimate, "time",
+                                  html_time(capture, row->peak_time)));
     return json_pack("{so sI}", "rows", rows, "leftOut", (json_int_t)(group->count - kept));
 }
 

@@ -1,7 +1,7 @@
 /* What was captured, its totals, and its warnings. */
 #include "base/iso_time.h"
 #include "base/mem.h"
-#include "export/html/gap.h"
+#include "export/html/section.h"
 #include "source/source_demands.h"
 
 #include <string.h>
@@ -15,11 +15,12 @@ static json_t *describe_totals(const struct html_capture *capture)
         for (const struct capture_summary_row *row = group->rows; row < group->rows + group->count; row++) {
             if (row->kind != ROW_TOTAL && (row->kind != ROW_INFO || row->parent != NO_PARENT))
                 continue;
-            totals = html_append(totals, json_pack("{so so sb so so so so sb so}", "group", html_group(*id), "name",
-                                                   html_text(row->name), "information", row->kind == ROW_INFO, "first",
-                                                   html_figure(row->first), "last", html_figure(row->last), "peak",
-                                                   html_figure(row->peak), "time", html_time(capture, row->peak_time),
-                                                   "estimate", row->estimate, "gap", html_gap(capture, *id, row)));
+            json_push(totals,
+                      json_pack("{so so sb so so so so sb so}", "group", html_group(*id), "name", json_text(row->name),
+                                "information", row->kind == ROW_INFO, "first", json_integer_or_null(row->first), "last",
+                                json_integer_or_null(row->last), "peak", json_integer_or_null(row->peak), "time",
+                                html_time(capture, row->peak_time), "estimate", row->estimate, "gap",
+                                html_gap(capture, *id, row)));
         }
     }
     return totals;
@@ -29,7 +30,7 @@ static json_t *describe_warnings(const struct snapshot *last)
 {
     json_t *warnings = json_array();
     for (size_t i = 0; i < last->warning_count; i++)
-        warnings = html_append(warnings, html_text(last->warnings[i]));
+        json_push(warnings, json_text(last->warnings[i]));
     return warnings;
 }
 
@@ -38,15 +39,15 @@ static json_t *describe(void *state, const struct html_capture *capture)
     (void)state;
     const struct snapshot *last = &capture->moment;
     const struct capture_summary *summary = &capture->summary;
-    const char *slash = strrchr(capture->target, '/'); /* The folder is nothing to the page's reader. */
+    const char *slash = strrchr(capture->target, '/'); /* The folder means nothing to the page's reader. */
     char began[ISO_TIME_SIZE];
-    /* These tell neither their program nor how that ended. A CSV capture without a date begins at the epoch. */
+    /* Logs and CSV files name neither their program nor how it ended. CSV without a date begins at the epoch. */
     const bool is_log = source_is_event_log(capture->source), nameless = is_log || last->from_csv;
     const char *ending = last->stopped ? "stopped" : process_state_name(last->state);
     return json_pack(
-        "{so so si ss? so ss? so sI so so sb sb}", "target", html_text(slash ? slash + 1 : capture->target), "program",
-        html_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
-        html_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
+        "{so so si ss? so ss? so sI so so sb sb}", "target", json_text(slash ? slash + 1 : capture->target), "program",
+        json_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
+        json_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
         "duration", html_time(capture, summary->end), "moments", (json_int_t)summary->moments, "totals",
         describe_totals(capture), "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed",
         last->times_assumed);

@@ -1,17 +1,16 @@
-/* The tables of the last moment, the hitches and the demands. A table may also have a `graph` over the whole capture,
+/* The tables of the last snapshot, the hitches and the demands. A table may also have a `graph` over the whole capture,
  * and `details`: for some of its rows' links, the tables that the console would open. */
 #include "assets/why.h"
-#include "base/mem.h"
+#include "base/bounds.h"
 #include "export/html/table_json.h"
 #include "frames/tables/dumps.h"
-#include "segment/section_cache.h"
 #include "source/source_demands.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-/* The moment's tables share ALL_ROWS evenly, and none has more than MAX_ROWS. */
+/* The snapshot's tables share ALL_ROWS evenly, and none has more than MAX_ROWS. */
 enum { MAX_TABLES = 400, ALL_ROWS = 10000, MAX_ROWS = 500, MAX_GRAPHS = 8 };
 enum { MAX_HITCH_DETAILS = 10, MAX_DEMAND_DETAILS = 50, MAX_DETAIL_ROWS = 100 };
 
@@ -21,7 +20,7 @@ struct graphs {
     struct graph items[MAX_GRAPHS];
 };
 
-/* NULL if there is no room for it, or no memory. */
+/* NULL if there is no room for it. */
 static struct graph *graph_of(struct graphs *graphs, const struct table *table)
 {
     char key[512];
@@ -29,12 +28,13 @@ static struct graph *graph_of(struct graphs *graphs, const struct table *table)
     size_t at = graphs->index.count;
     if (name_map_get(&graphs->index, key, &at))
         return &graphs->items[at];
-    if (at == MAX_GRAPHS || !name_map_put(&graphs->index, key, at))
+    if (at == MAX_GRAPHS)
         return NULL;
+    name_map_put(&graphs->index, key, at);
     return memset(&graphs->items[at], 0, sizeof *graphs->items);
 }
 
-static bool see(void *state, const struct html_capture *capture)
+static void see(void *state, const struct html_capture *capture)
 {
     struct graphs *graphs = state;
     const struct tables *tables = &capture->moment.tables;
@@ -46,19 +46,9 @@ static bool see(void *state, const struct html_capture *capture)
         if (graph)
             graph_add(graph, &tables->items[i]->series);
     }
-    return true;
 }
 
-/* Takes both values, and gives the object or NULL. */
-static json_t *with(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
-static json_t *add_moment(json_t *list, struct graphs *graphs, const struct html_capture *capture)
+static void add_snapshot_tables(json_t *list, struct graphs *graphs, const struct html_capture *capture)
 {
     const struct tables *tables = &capture->moment.tables;
     const size_t share = ALL_ROWS / (size_t)smaller((int64_t)tables->count + 1, MAX_TABLES);
@@ -66,23 +56,21 @@ static json_t *add_moment(json_t *list, struct graphs *graphs, const struct html
         const struct table *table = tables->items[i];
         if (table_has_stem(table, ASSET_COUNTS_TABLE)) /* they come with the demands */
             continue;
-        json_t *described = html_table(capture, table, share < MAX_ROWS ? share : MAX_ROWS);
+        json_t *described = json_push(list, html_table(capture, table, share < MAX_ROWS ? share : MAX_ROWS));
         const struct graph *graph = table->series.count > 0 ? graph_of(graphs, table) : NULL;
         if (graph && graph->count > 0)
-            described = with(described, "graph", html_graph(graph, &table->series));
-        list = html_append(list, described);
+            json_put(described, "graph", html_graph(graph, &table->series));
     }
-    return list;
 }
 
 /* Empties `answer`. */
-static json_t *add_detail(json_t *details, const struct html_capture *capture, const char *link, struct tables *answer)
+static void add_detail(json_t *details, const struct html_capture *capture, const char *link, struct tables *answer)
 {
-    json_t *list = tables_failed(answer) ? NULL : json_array();
+    json_t *list = json_array();
     for (size_t i = 0; i < answer->count; i++)
-        list = html_append(list, html_table(capture, answer->items[i], MAX_DETAIL_ROWS));
+        json_push(list, html_table(capture, answer->items[i], MAX_DETAIL_ROWS));
     tables_free(answer);
-    return html_append(details, json_pack("{so so}", "link", html_text(link), "sheets", list));
+    json_push(details, json_pack("{so so}", "link", json_text(link), "sheets", list));
 }
 
 /* Longest first. */
@@ -109,23 +97,22 @@ static json_t *describe_worst_hitches(const struct html_capture *capture, const 
         struct error ignored; /* the hitch is there */
         snprintf(number, sizeof number, "%" PRId64, worst[i].number);
         hitch_dumps_add(&dump, timing, UP_TO_NOW, number, &ignored);
-        details = add_detail(details, capture, number, &dump);
+        add_detail(details, capture, number, &dump);
     }
     return details;
 }
 
-static json_t *add_hitches(json_t *list, const struct html_capture *capture)
+static void add_hitches(json_t *list, const struct html_capture *capture)
 {
     const struct timing *timing = source_timing(capture->source);
     struct tables tables = {0};
     struct error ignored;
-    if (!hitches_report(&tables, timing, &ignored))
-        list = html_append(list, NULL);
-    else if (tables.count > 0)
-        list = html_append(list, with(html_table(capture, tables.items[0], SIZE_MAX), "details",
-                                      describe_worst_hitches(capture, timing)));
+    hitches_report(&tables, timing, &ignored);
+    if (tables.count > 0) {
+        json_t *described = json_push(list, html_table(capture, tables.items[0], SIZE_MAX));
+        json_put(described, "details", describe_worst_hitches(capture, timing));
+    }
     tables_free(&tables);
-    return list;
 }
 
 /* The most urgent come first in the ranking. */
@@ -138,36 +125,36 @@ static json_t *describe_answers(const struct html_capture *capture, const struct
         struct error error;
         if (!why_answer(&answer, inputs, ranking->rows[i]->link, &error))
             table_say(TABLE_ADD(&answer, .name = "why", .title = ranking->rows[i]->label), "%s", error.text);
-        details = add_detail(details, capture, ranking->rows[i]->link, &answer);
+        add_detail(details, capture, ranking->rows[i]->link, &answer);
     }
     return details;
 }
 
-static json_t *add_demands(json_t *list, const struct html_capture *capture)
+static void add_demands(json_t *list, const struct html_capture *capture)
 {
     const struct why_inputs inputs = {.demands = source_demand_view(capture->source, &capture->moment),
                                       .moment = &capture->moment,
                                       .timing = source_timing(capture->source)};
     if (inputs.demands.list->count == 0)
-        return list;
+        return;
     struct tables tables = {0};
     struct error ignored;
-    if (!demand_ranking_make_view(&tables, &inputs.demands, &capture->moment, "", &ignored) || tables_failed(&tables))
-        list = html_append(list, NULL);
-    for (size_t i = 0; list && i < tables.count; i++) {
-        json_t *described = html_table(capture, tables.items[i], MAX_ROWS);
+    demand_ranking_make_view(&tables, &inputs.demands, &capture->moment, "", &ignored);
+    for (size_t i = 0; i < tables.count; i++) {
+        json_t *described = json_push(list, html_table(capture, tables.items[i], MAX_ROWS));
         if (i == 0)
-            described = with(described, "details", describe_answers(capture, &inputs, tables.items[i]));
-        list = html_append(list, described);
+            json_put(described, "details", describe_answers(capture, &inputs, tables.items[i]));
     }
     tables_free(&tables);
-    return list;
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
 {
     const size_t count = capture->moment.tables.count;
-    json_t *list = add_demands(add_hitches(add_moment(json_array(), state, capture), capture), capture);
+    json_t *list = json_array();
+    add_snapshot_tables(list, state, capture);
+    add_hitches(list, capture);
+    add_demands(list, capture);
     return json_pack("{so sI}", "sheets", list, "leftOut", (json_int_t)(count > MAX_TABLES ? count - MAX_TABLES : 0));
 }
 

@@ -1,8 +1,8 @@
 /* Each tracker's rows over time, and the marks.
  *
- * A row is packed as whole numbers of its `step` in bytes. `changes` has one for each point, from the last figure
- * before it or from 0, and null where there is none. `excess`, unless it would be all zeros, has how much higher the
- * row went in each point's stretch. `estimates`, unless there is none, has a 1 for each figure that is one. */
+ * A row is packed as whole numbers of its `step` in bytes. For each point, `changes` has the difference from the last
+ * known value, or null where the value is unavailable; `excess` has how much higher the row went within the point's
+ * interval; and `estimates` has a 1 if the value is an estimate. The last two are null if they would be all zeros. */
 #include "base/mem.h"
 #include "export/html/section.h"
 #include "export/html/series.h"
@@ -37,7 +37,7 @@ static bool is_marked(const struct html_capture *capture)
     return low < count && marks[low].time == capture->moment.time;
 }
 
-static bool see(void *state, const struct html_capture *capture)
+static void see(void *state, const struct html_capture *capture)
 {
     struct timeline *timeline = state;
     for (size_t i = 0; i < COUNT_OF(trackers); i++) {
@@ -45,12 +45,10 @@ static bool see(void *state, const struct html_capture *capture)
         const struct capture_summary_group *group = &capture->summary.groups[id];
         if (!capture->moment.groups[id].on || group->count == 0)
             continue;
-        if (!series_add(&timeline->series[i], &capture->moment, id, group))
-            return false;
+        series_add(&timeline->series[i], &capture->moment, id, group);
         if (is_marked(capture))
             series_pin(&timeline->series[i]);
     }
-    return true;
 }
 
 static json_t *unless_all_zeros(json_t *list, bool has_others)
@@ -77,15 +75,15 @@ static json_t *pack_row(const struct series *series, const struct capture_summar
         const struct series_cell cell = series_cell(&series->points[i], group, index);
         const int64_t value = in_steps(cell.bytes, step), change = value_subtract(value, level);
         const int64_t above = value_max(value_subtract(in_steps(cell.high, step), value), 0);
-        changes = html_append(changes, html_figure(change));
-        excess = html_append(excess, json_integer(above));
+        json_push(changes, json_integer_or_null(change));
+        json_push(excess, json_integer(above));
         level = change == UNAVAILABLE ? level : value;
-        estimates = html_append(estimates, json_integer(cell.estimate));
+        json_push(estimates, json_integer(cell.estimate));
         spiked |= above > 0;
         estimated |= cell.estimate;
     }
-    return json_pack("{so ss so so sI so so}", "name", html_text(row->name), "kind", row_kind_name(row->kind), "parent",
-                     html_figure(row->parent == NO_PARENT ? UNAVAILABLE : row->parent), "estimates",
+    return json_pack("{so ss so so sI so so}", "name", json_text(row->name), "kind", row_kind_name(row->kind), "parent",
+                     json_integer_or_null(row->parent == NO_PARENT ? UNAVAILABLE : row->parent), "estimates",
                      unless_all_zeros(estimates, estimated), "step", (json_int_t)step, "changes", changes, "excess",
                      unless_all_zeros(excess, spiked));
 }
@@ -95,16 +93,16 @@ static json_t *pack_tracker(const struct html_capture *capture, const struct ser
     const struct capture_summary_group *group = &capture->summary.groups[id];
     json_t *times = json_array(), *rows = json_array();
     for (size_t i = 0; i < series->count; i++)
-        times = html_append(times, html_time(capture, series->points[i].time));
+        json_push(times, html_time(capture, series->points[i].time));
     for (size_t i = 0; i < group->count; i++)
-        rows = html_append(rows, pack_row(series, group, i));
+        json_push(rows, pack_row(series, group, i));
     return json_pack("{so sb so so}", "name", html_group(id), "thinned", series->stretch > 0, "times", times, "rows",
                      rows);
 }
 
 static json_t *fit_tracker(const struct html_capture *capture, struct series *series, const struct tracker *tracker)
 {
-    /* Noise takes about this much, so starting from there saves packing far more than will fit. */
+    /* The bytes of JSON that a noisy value takes. Thinning by it first saves packing far more than will fit. */
     enum { USUAL_CELL_SIZE = 5 };
     const struct capture_summary_group *group = &capture->summary.groups[tracker->group];
     series_thin(series, tracker->allowance / USUAL_CELL_SIZE / group->count, group);
@@ -119,12 +117,12 @@ static json_t *fit_tracker(const struct html_capture *capture, struct series *se
     }
 }
 
-/* Of too many, an even choice is kept. */
+/* If there are too many, evenly spaced marks are kept. */
 static json_t *describe_marks(const struct html_capture *capture, size_t *left_out)
 {
     size_t count;
     const struct mark *marks = source_marks(capture->source, &count);
-    size_t first = 0; /* A ring may have lost the moments of its oldest marks. */
+    size_t first = 0; /* A ring may have lost the snapshots of its oldest marks. */
     for (size_t i = 0; i < count; i++)
         first += marks[i].time < capture->summary.begin;
     count -= first;
@@ -133,8 +131,7 @@ static json_t *describe_marks(const struct html_capture *capture, size_t *left_o
     /* cppcheck-suppress knownConditionTrueFalse */
     for (size_t i = 0; i < kept; i++) {
         const struct mark *mark = &marks[first + i * count / kept];
-        list = html_append(list,
-                           json_pack("{so so}", "time", html_time(capture, mark->time), "name", html_text(mark->name)));
+        json_push(list, json_pack("{so so}", "time", html_time(capture, mark->time), "name", json_text(mark->name)));
     }
     *left_out = count - kept;
     return list;
@@ -146,7 +143,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
     json_t *list = json_array();
     for (size_t i = 0; i < COUNT_OF(trackers); i++)
         if (timeline->series[i].count > 0)
-            list = html_append(list, fit_tracker(capture, &timeline->series[i], &trackers[i]));
+            json_push(list, fit_tracker(capture, &timeline->series[i], &trackers[i]));
     size_t left_out;
     json_t *marks = describe_marks(capture, &left_out);
     return json_pack("{so so sI}", "trackers", list, "marks", marks, "marksLeftOut", (json_int_t)left_out);

@@ -1,8 +1,9 @@
 #include "export/html/series.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_POINTS = 4096, MAX_CELLS = 1 << 20, FEWEST_POINTS = 3 };
@@ -19,7 +20,7 @@ struct series_cell series_cell(const struct series_point *point, const struct ca
     return row < point->count ? point->cells[row] : absent(&summary->rows[row]);
 }
 
-/* `later` takes over. It has a cell for every row that `earlier` has. */
+/* Leaves the result in `earlier`, with the cells of `later`, which has a cell for every row that `earlier` has. */
 static void merge(struct series_point *earlier, struct series_point *later, const struct capture_summary_group *summary)
 {
     if (earlier->height > later->height) {
@@ -33,7 +34,7 @@ static void merge(struct series_point *earlier, struct series_point *later, cons
     }
     for (size_t i = 0; i < earlier->count; i++)
         later->cells[i].high = value_max(later->cells[i].high, earlier->cells[i].high);
-    mem_free(earlier->cells);
+    free(earlier->cells);
     *earlier = *later;
 }
 
@@ -42,7 +43,7 @@ static uint64_t age(const struct series *series, size_t point)
     return (uint64_t)series->points[point].time - (uint64_t)series->points[0].time;
 }
 
-/* Merges the points that share a stretch, from `first` on, but for the last. */
+/* Merges the points that share an interval, from `first` on, but for the last. */
 static void regroup(struct series *series, size_t first, const struct capture_summary_group *summary)
 {
     size_t kept = first;
@@ -56,7 +57,7 @@ static void regroup(struct series *series, size_t first, const struct capture_su
     series->count = kept + 1;
 }
 
-/* An even choice stays pinned. Returns how many. */
+/* Keeps at most that many pins, evenly spaced. Returns how many. */
 static size_t limit_pins(struct series *series, size_t most)
 {
     size_t pins = 0, seen = 0;
@@ -68,7 +69,7 @@ static size_t limit_pins(struct series *series, size_t most)
     return pins < most ? pins : most;
 }
 
-/* A pin takes a point, and may split a stretch in two. */
+/* A pin takes a point, and may split an interval in two. */
 void series_thin(struct series *series, size_t most, const struct capture_summary_group *summary)
 {
     most = most < FEWEST_POINTS ? FEWEST_POINTS : most;
@@ -88,7 +89,7 @@ static void fill(struct series_point *point, const struct snapshot *moment, cons
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
         const struct capture_summary_row *whole = &summary->rows[summary->latest[i]];
-        /* What the first moment knows of lies before the capture. */
+        /* A peak that the first snapshot knows of lies before the capture. */
         const bool peaked = whole->peak_time == moment->time && summary->moments > 1;
         point->cells[summary->latest[i]] =
             (struct series_cell){row->bytes, peaked ? whole->peak : row->bytes, row->estimate};
@@ -98,18 +99,15 @@ static void fill(struct series_point *point, const struct snapshot *moment, cons
     }
 }
 
-bool series_add(struct series *series, const struct snapshot *moment, enum group_id id,
+void series_add(struct series *series, const struct snapshot *moment, enum group_id id,
                 const struct capture_summary_group *summary)
 {
-    if (!MEM_RESERVE(series->points, series->capacity, series->count + 1))
-        return false;
+    XRESERVE(series->points, series->capacity, series->count + 1);
     struct series_point *point = &series->points[series->count];
     /* A clock that was set back stands still. */
     *point = (struct series_point){.time = series->count > 0 ? value_max(moment->time, point[-1].time) : moment->time,
-                                   .cells = mem_resize(NULL, summary->count * sizeof *point->cells),
+                                   .cells = xalloc(summary->count, sizeof *point->cells),
                                    .count = summary->count};
-    if (!point->cells)
-        return false;
     fill(point, moment, &moment->groups[id], summary);
     series->count++;
 
@@ -117,13 +115,12 @@ bool series_add(struct series *series, const struct snapshot *moment, enum group
         regroup(series, series->count - FEWEST_POINTS, summary);
     if (series->count > MAX_POINTS || series->count * summary->count > MAX_CELLS)
         series_thin(series, series->count / 2, summary);
-    return true;
 }
 
 void series_free(struct series *series)
 {
     for (size_t i = 0; i < series->count; i++)
-        mem_free(series->points[i].cells);
-    mem_free(series->points);
+        free(series->points[i].cells);
+    free(series->points);
     *series = (struct series){0};
 }

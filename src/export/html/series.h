@@ -1,16 +1,16 @@
-/* One group's rows over time, thinned as they come so that their memory has a bound. A zeroed one is empty. One thread
- * at a time.
+/* One group's rows over time, downsampled as they come so that their memory has a bound. A zeroed series is empty. One
+ * thread at a time.
  *
- * A point stands for a stretch of time. It keeps the one moment at which the rows stacked highest, so its figures are
- * real and add up, and beside that the most that each row reached, so no spike is lost. The first and the last moment
- * are points of their own, and so are those that are pinned, as far as there is room. */
+ * A point stands for an interval. It keeps the snapshot in which the rows stacked highest, so its values are real and
+ * add up, and also each row's maximum, so no spike is lost. The first and the last snapshot are points of their own,
+ * and so are pinned snapshots, as far as there is room. */
 #ifndef EXPORT_HTML_SERIES_H
 #define EXPORT_HTML_SERIES_H
 
 #include "budget/capture_summary.h"
 
 struct series_cell {
-    int64_t bytes, high; /* `high` also knows of a peak that the host counted between two moments */
+    int64_t bytes, high; /* `high` also knows of a peak that the host counted between two snapshots */
     bool estimate;
 };
 
@@ -25,14 +25,14 @@ struct series_point {
 struct series {
     struct series_point *points; /* oldest first */
     size_t count, capacity;
-    uint64_t stretch; /* in nanoseconds; 0 while every moment is a point */
+    uint64_t stretch; /* in nanoseconds; 0 while every snapshot is a point */
 };
 
-/* `summary` is that group's, and has just been given the moment, which has rows. Fails only when out of memory. */
-bool series_add(struct series *series, const struct snapshot *moment, enum group_id id,
+/* `summary` is that group's, and has just been given the snapshot, which has rows. */
+void series_add(struct series *series, const struct snapshot *moment, enum group_id id,
                 const struct capture_summary_group *summary);
 
-/* Keeps the moment that was added last as it is, so that marks can be compared. */
+/* Keeps the latest point from being merged, so that marks can be compared. */
 static inline void series_pin(struct series *series)
 {
     series->points[series->count - 1].pinned = true;
@@ -41,7 +41,7 @@ static inline void series_pin(struct series *series)
 /* Leaves no more than `most` points, or three. */
 void series_thin(struct series *series, size_t most, const struct capture_summary_group *summary);
 
-/* Where a moment lacks the row, a tag has nothing and any other row is UNAVAILABLE. */
+/* Where a snapshot lacks the row, a tag is 0 and any other row is UNAVAILABLE. */
 struct series_cell series_cell(const struct series_point *point, const struct capture_summary_group *summary,
                                size_t row);
 

@@ -1,6 +1,6 @@
 #include "export/html/table_json.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "session/tree/tree.h"
 #include "snapshot/table_text.h"
 #include "snapshot/table_units.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Null if it is blank; else its text, and what it sorts by. The page writes a moment itself, from that figure. */
+/* Null if it is blank; else its text, and what it sorts by. The page formats a date itself, from that number. */
 static json_t *describe_cell(const struct html_capture *capture, const struct table_cell *cell)
 {
     struct table_text room;
@@ -16,7 +16,7 @@ static json_t *describe_cell(const struct html_capture *capture, const struct ta
         return json_null();
     if (table_cell_is_date(cell))
         return json_pack("[nf]", (cell->value - (double)html_begin_time(capture)) / SECOND);
-    json_t *text = html_text(table_cell_text(cell, &room));
+    json_t *text = json_text(table_cell_text(cell, &room));
     if (table_cell_is_number(cell))
         return json_pack("[of]", text, cell->value);
     return json_pack(table_cell_is_known(cell) ? "[o]" : "[on]", text);
@@ -28,11 +28,11 @@ static json_t *describe_row(const struct html_capture *capture, const struct tab
         [TABLE_STRONG] = "strong", [TABLE_FAINT] = "faint", [TABLE_WARNING] = "doubtful", [TABLE_BAD] = "bad"};
     json_t *cells = json_array();
     for (size_t i = 0; i < row->table->column_count; i++)
-        cells = html_append(cells, describe_cell(capture, &row->cells[i]));
-    return json_pack("{so so ss* sb so so so so}", "label", html_text(row->label), "parent", html_figure(parent),
-                     "tone", tones[row->severity], "folded", row->folded, "note", html_text(row->note), "link",
-                     html_text(row->link), "basis",
-                     html_text(table_row_has_window(row) ? table_window_text(&row->window).text : ""), "cells", cells);
+        json_push(cells, describe_cell(capture, &row->cells[i]));
+    return json_pack("{so so ss* sb so so so so}", "label", json_text(row->label), "parent",
+                     json_integer_or_null(parent), "tone", tones[row->severity], "folded", row->folded, "note",
+                     json_text(row->note), "link", json_text(row->link), "basis",
+                     json_text(table_row_has_window(row) ? table_window_text(&row->window).text : ""), "cells", cells);
 }
 
 struct rank {
@@ -51,27 +51,25 @@ static int first_to_keep(const void *left, const void *right)
 /* For each row, 0 if it is among the first `most` by that column, and else UNAVAILABLE. */
 static int64_t *choose_rows(const struct table *table, size_t column, size_t most)
 {
-    struct rank *ranks = mem_new((table->row_count + 1) * sizeof *ranks);
-    int64_t *places = ranks ? mem_new((table->row_count + 1) * sizeof *places) : NULL;
-    if (places) {
-        for (uint32_t i = 0; i < table->row_count; i++) {
-            const struct table_cell *cell = column == NO_COLUMN ? NULL : &table->rows[i]->cells[column];
-            ranks[i] = (struct rank){cell && table_cell_is_number(cell) ? cell->value : -HUGE_VAL, i};
-        }
-        qsort(ranks, table->row_count, sizeof *ranks, first_to_keep);
-        for (size_t i = most; i < table->row_count; i++)
-            places[ranks[i].row] = UNAVAILABLE;
+    struct rank *ranks = xalloc(table->row_count, sizeof *ranks);
+    for (uint32_t i = 0; i < table->row_count; i++) {
+        const struct table_cell *cell = column == NO_COLUMN ? NULL : &table->rows[i]->cells[column];
+        ranks[i] = (struct rank){cell && table_cell_is_number(cell) ? cell->value : -HUGE_VAL, i};
     }
-    mem_free(ranks);
+    qsort(ranks, table->row_count, sizeof *ranks, first_to_keep);
+    int64_t *places = xalloc(table->row_count, sizeof *places);
+    for (size_t i = most; i < table->row_count; i++)
+        places[ranks[i].row] = UNAVAILABLE;
+    free(ranks);
     return places;
 }
 
-/* A row goes with its parent. */
+/* A row is left out if its parent is. */
 static json_t *describe_rows(const struct html_capture *capture, const struct table *table, size_t column, size_t most)
 {
     int64_t *places = choose_rows(table, column, most);
-    json_t *rows = places ? json_array() : NULL;
-    for (size_t i = 0; rows && i < table->row_count; i++) {
+    json_t *rows = json_array();
+    for (size_t i = 0; i < table->row_count; i++) {
         const struct table_row *row = table->rows[i];
         const int64_t parent = row->parent ? places[row->parent->index] : UNAVAILABLE;
         if (row->parent && parent == UNAVAILABLE)
@@ -79,9 +77,9 @@ static json_t *describe_rows(const struct html_capture *capture, const struct ta
         if (places[i] == UNAVAILABLE)
             continue;
         places[i] = (int64_t)json_array_size(rows);
-        rows = html_append(rows, describe_row(capture, row, parent));
+        json_push(rows, describe_row(capture, row, parent));
     }
-    mem_free(places);
+    free(places);
     return rows;
 }
 
@@ -90,9 +88,8 @@ static json_t *describe_columns(const struct table *table, size_t sorted)
     json_t *columns = json_array();
     for (size_t i = 0; i < table->column_count; i++) {
         const struct table_column *column = &table->columns[i];
-        columns = html_append(columns, json_pack("{so si sb sb}", "title", html_text(column->title), "importance",
-                                                 column->importance, "isText", column->type == TABLE_TEXT, "sorted",
-                                                 i == sorted));
+        json_push(columns, json_pack("{so si sb sb}", "title", json_text(column->title), "importance",
+                                     column->importance, "isText", column->type == TABLE_TEXT, "sorted", i == sorted));
     }
     return columns;
 }
@@ -102,7 +99,7 @@ static json_t *describe_caption(const char *caption)
     json_t *paragraphs = json_array();
     while (*caption) {
         const size_t length = strcspn(caption, "\n");
-        paragraphs = html_append(paragraphs, html_text_part(caption, length));
+        json_push(paragraphs, json_text_part(caption, length));
         caption += length + (caption[length] != '\0');
     }
     return paragraphs;
@@ -113,10 +110,10 @@ json_t *html_table(const struct html_capture *capture, const struct table *table
     const size_t sorted = table_sort_column(table, "");
     json_t *rows = describe_rows(capture, table, sorted, most);
     const size_t left_out = table->row_count - json_array_size(rows);
-    return json_pack("{so so so so so so so sb so so sI}", "name", html_text(table->name), "subject",
-                     html_text(table->subject), "title", html_text(table->title), "description",
-                     html_text(table->description), "basis", html_text(table_heading_window(table).text), "lead",
-                     describe_caption(table->caption), "rowTitle", html_text(table->row_title), "fixed",
+    return json_pack("{so so so so so so so sb so so sI}", "name", json_text(table->name), "subject",
+                     json_text(table->subject), "title", json_text(table->title), "description",
+                     json_text(table->description), "basis", json_text(table_heading_window(table).text), "lead",
+                     describe_caption(table->caption), "rowTitle", json_text(table->row_title), "fixed",
                      table->order == TABLE_FIXED, "columns", describe_columns(table, sorted), "rows", rows, "leftOut",
                      (json_int_t)left_out);
 }
@@ -136,16 +133,15 @@ json_t *html_graph(const struct graph *graph, const struct table_series *series)
     const double size = unit ? units[series->type].size : 1;
     json_t *points = json_array();
     for (const struct graph_point *point = graph->points; point < graph->points + graph->count; point++)
-        points = html_append(points,
-                             isfinite(point->value / size)
-                                 ? json_pack("[fsf]", point->value / size,
-                                             table_value_text(series->type, point->value).text, (double)point->number)
-                                 : json_null());
+        json_push(points, isfinite(point->value / size)
+                              ? json_pack("[fsf]", point->value / size,
+                                          table_value_text(series->type, point->value).text, (double)point->number)
+                              : json_null());
     json_t *threshold =
         series->threshold > 0 && isfinite(series->threshold / size)
             ? json_pack("[fs]", series->threshold / size, table_value_text(series->type, series->threshold).text)
             : json_null();
-    return json_pack("{so ss sf sf sf so so}", "title", html_text(series->title), "unit", unit ? unit : "", "first",
+    return json_pack("{so ss sf sf sf so so}", "title", json_text(series->title), "unit", unit ? unit : "", "first",
                      (double)graph->first, "last", (double)graph->last, "stride", ldexp(1, (int)graph->halvings),
                      "threshold", threshold, "points", points);
 }

@@ -1,11 +1,11 @@
-/* Any table, as page/sheet.js takes it. Figures come with the text that the console shows. One thread at a time. */
+/* Any table, as page/data_table.js takes it. Values come with the text that the console shows. One thread at a time. */
 #ifndef EXPORT_HTML_TABLE_JSON_H
 #define EXPORT_HTML_TABLE_JSON_H
 
 #include "export/html/graph.h"
 #include "export/html/section.h"
 
-/* Of more than `most` rows, it keeps those that come first in the table's order. NULL when out of memory. */
+/* Of more than `most` rows, it keeps the first in the table's order. */
 json_t *html_table(const struct html_capture *capture, const struct table *table, size_t most);
 
 /* `series` is the latest that the graph was given. */

@@ -50,7 +50,7 @@ static void write_losses(const struct metric_writer *writer)
     }
 }
 
-/* Returns whether the row has a figure. */
+/* Returns whether the row has a value. */
 static bool put_cell(const struct metric_writer *writer, const struct table_row *row)
 {
     const struct metric_family *family = writer->family;
@@ -227,7 +227,6 @@ void exposition_finish(struct exposition *exposition, struct buffer *text)
             buffer_add_text(text, head);
             buffer_add(text, lines->bytes, lines->size);
         }
-        text->failed |= lines->failed;
         buffer_free(lines);
     }
 }

@@ -24,7 +24,7 @@ struct fleet_count {
 
 void exposition_add_fleet(struct exposition *exposition, const struct fleet_count *count);
 
-/* Appends the whole text, and leaves the exposition empty. Out of memory shows in the buffer. */
+/* Appends the whole text, and leaves the exposition empty. */
 void exposition_finish(struct exposition *exposition, struct buffer *text);
 
 /* Replaces the file in one step, so that a collector never reads half of it. It refuses to replace anything but an

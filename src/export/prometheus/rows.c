@@ -1,5 +1,6 @@
 #include "export/prometheus/rows.h"
 
+#include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
 #include <stdlib.h>
@@ -39,7 +40,7 @@ bool metric_is_external(const struct row *row)
 struct part {
     const struct row *row;
     bool exported;
-    int64_t own;         /* its figure, less those of the exported rows under it */
+    int64_t own;         /* its value, less the values of the exported rows under it */
     struct part *holder; /* the part whose `own` includes this row's, if any does */
 };
 
@@ -51,28 +52,22 @@ static int highest_first(const void *a, const void *b)
     return one != other ? (one < other) - (one > other) : strcmp(left->name, right->name);
 }
 
-/* A part for each row of the group, and a spare one. NULL when out of memory. */
+/* A part for each row of the group, and a zeroed part that ends them. */
 static struct part *choose_parts(const struct metric_writer *writer)
 {
     const struct group *group = &writer->snapshot->groups[writer->family->group];
-    struct part *parts = calloc(group->count + 1, sizeof *parts);
-    struct part **tags = calloc(group->count + 1, sizeof(struct part *));
+    struct part *parts = xalloc(group->count + 1, sizeof *parts);
+    struct part **tags = xalloc(group->count + 1, sizeof(struct part *));
     size_t tag_count = 0;
-    for (size_t i = 0; parts && tags && i < group->count; i++) {
+    for (size_t i = 0; i < group->count; i++) {
         const struct row *row = parts[i].row = &group->rows[i];
         parts[i].exported = writer->family->has(row);
         if (parts[i].exported && (metric_is_tag(row) || metric_is_external(row)) && strcmp(row->name, OTHER) != 0)
             tags[tag_count++] = &parts[i];
     }
-    if (parts && tags) {
-        qsort((void *)tags, tag_count, sizeof(struct part *), highest_first);
-        for (size_t i = writer->max_tags; i < tag_count; i++)
-            tags[i]->exported = false;
-    } else {
-        free(parts);
-        parts = NULL;
-        writer->out->failed = true;
-    }
+    qsort((void *)tags, tag_count, sizeof(struct part *), highest_first);
+    for (size_t i = writer->max_tags; i < tag_count; i++)
+        tags[i]->exported = false;
     free((void *)tags);
     return parts;
 }
@@ -85,7 +80,7 @@ static void put_tag(const struct metric_writer *writer, const struct row *row, i
 void metric_write_wholes(const struct metric_writer *writer)
 {
     struct part *parts = choose_parts(writer);
-    for (const struct part *part = parts; part && part->row; part++)
+    for (const struct part *part = parts; part->row; part++)
         if (part->exported)
             put_tag(writer, part->row, figure_of(writer->family, part->row));
     free(parts);
@@ -94,8 +89,6 @@ void metric_write_wholes(const struct metric_writer *writer)
 void metric_write_parts(const struct metric_writer *writer)
 {
     struct part *parts = choose_parts(writer);
-    if (!parts)
-        return;
     const struct row other_row = {.name = OTHER, .summary = writer->family->group == GROUP_DEFAULT ? OTHER : NULL};
     struct part other = {.row = &other_row};
     for (struct part *part = parts; part->row; part++) {

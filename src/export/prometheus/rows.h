@@ -12,11 +12,11 @@ bool metric_is_external(const struct row *row);
 /* The one row that the family names. */
 void metric_write_row(const struct metric_writer *writer);
 
-/* Each tag with those under it. */
+/* Each tag with the tags under it. */
 void metric_write_wholes(const struct metric_writer *writer);
 
-/* Each tag without those under it, so that series can be summed. A tag that is not exported stays in its parent, and
- * one with no parent goes to "(other)". */
+/* Each tag without the tags under it, so that series can be summed. A tag that is not exported stays in its parent, or
+ * goes to "(other)" if it has none. */
 void metric_write_parts(const struct metric_writer *writer);
 
 #endif

@@ -14,7 +14,7 @@ struct metric_writer {
 };
 
 struct metric_family {
-    const char *name; /* one that ends in _total is a counter, and any other a gauge */
+    const char *name; /* of a counter if it ends in _total, and else of a gauge */
     const char *help;
     void (*write)(const struct metric_writer *writer);
 
@@ -35,7 +35,7 @@ struct metric_label {
     const char *name, *value; /* with no value it is left out */
 };
 
-/* One line for the writer's process. The labels end with one that has no name, or are NULL. UNAVAILABLE gives none. */
+/* One line for the writer's process. `labels` ends with a zeroed label, or is NULL. UNAVAILABLE gives no line. */
 void series_put(const struct metric_writer *writer, const struct metric_label *labels, int64_t value);
 void series_put_real(const struct metric_writer *writer, const struct metric_label *labels, double value);
 

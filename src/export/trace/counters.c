@@ -1,24 +1,24 @@
 #include "export/trace/counters.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
+
+#include <stdlib.h>
 
 struct reading {
     int64_t time, bytes;
     size_t name;
 };
 
-static bool add_row(struct counters *counters, const char *name, int64_t bytes, bool always)
+static void add_row(struct counters *counters, const char *name, int64_t bytes, bool always)
 {
     const size_t known = counters->names.count;
     size_t number;
-    if (!MEM_RESERVE(counters->latest, counters->latest_capacity, known + 1) ||
-        !MEM_RESERVE(counters->readings, counters->capacity, counters->count + 1) ||
-        !name_map_number(&counters->names, name, &number))
-        return false;
+    XRESERVE(counters->latest, counters->latest_capacity, known + 1);
+    XRESERVE(counters->readings, counters->capacity, counters->count + 1);
+    name_map_number(&counters->names, name, &number);
     if (always || number == known || counters->latest[number] != bytes)
         counters->readings[counters->count++] = (struct reading){counters->until, bytes, number};
     counters->latest[number] = bytes;
-    return true;
 }
 
 void counters_add(struct counters *counters, const struct snapshot *moment, bool last)
@@ -39,7 +39,7 @@ void counters_add(struct counters *counters, const struct snapshot *moment, bool
             buffer_add_text(&name, group_name(trackers[i]));
             buffer_add_text(&name, ":");
             buffer_add(&name, row->name, strlen(row->name) + 1);
-            counters->out_of_memory |= name.failed || !add_row(counters, name.bytes, row->bytes, last);
+            add_row(counters, name.bytes, row->bytes, last);
         }
     }
     buffer_free(&name);
@@ -47,7 +47,6 @@ void counters_add(struct counters *counters, const struct snapshot *moment, bool
 
 void counters_write(const struct counters *counters, struct events *events)
 {
-    events->out->failed |= counters->out_of_memory;
     for (size_t i = 0; i < counters->count; i++) {
         const struct reading *reading = &counters->readings[i];
         trace_add(events, &(struct event){.phase = 'C',
@@ -62,6 +61,6 @@ void counters_write(const struct counters *counters, struct events *events)
 void counters_free(struct counters *counters)
 {
     name_map_free(&counters->names);
-    mem_free(counters->latest);
-    mem_free(counters->readings);
+    free(counters->latest);
+    free(counters->readings);
 }

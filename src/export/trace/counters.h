@@ -11,11 +11,10 @@ struct counters {
     int64_t *latest; /* by name */
     struct reading *readings;
     size_t latest_capacity, count, capacity;
-    int64_t since, until; /* the first and the last moment */
-    bool out_of_memory;
+    int64_t since, until; /* the first and the last snapshot */
 };
 
-/* Skips a moment that is older than the one before. The `last` is noted whole, so that each counter reaches the end. */
+/* Skips a snapshot that is older than the previous. The `last` adds every row, so that each counter reaches the end. */
 void counters_add(struct counters *counters, const struct snapshot *moment, bool last);
 void counters_write(const struct counters *counters, struct events *events);
 void counters_free(struct counters *counters);

@@ -1,7 +1,7 @@
 /* A demand is an async slice, which needs no thread, with its stages inside. */
 #include "assets/asset_names.h"
+#include "base/bounds.h"
 #include "export/trace/events.h"
-#include "segment/section_cache.h"
 
 #include <inttypes.h>
 
@@ -13,19 +13,19 @@ static json_t *optional_id(uint64_t id, bool is_given)
 
 static json_t *demand_args(const struct demand *demand, const struct demand_view *view)
 {
-    return json_pack("{ss* ss* so* so* ss* ss* ss ss ss ss*}", "revision", optional_string(demand->revision), "target",
-                     optional_string(demand->target), "demand", optional_id(demand->id, demand->flags & DEMAND_HAS_ID),
+    return json_pack("{ss* ss* so* so* ss* ss* ss ss ss ss*}", "revision", json_optional(demand->revision), "target",
+                     json_optional(demand->target), "demand", optional_id(demand->id, demand->flags & DEMAND_HAS_ID),
                      "generation", optional_id(demand->generation, demand->flags & DEMAND_HAS_GENERATION), "world",
-                     optional_string(demand->world), "entity", optional_string(demand->entity), "standing",
+                     json_optional(demand->world), "entity", json_optional(demand->entity), "standing",
                      demand_status_name(demand_status(demand, view)), "state", asset_state_name(demand->state),
-                     "last_good", asset_state_name(demand->last_good), "held_for", optional_string(demand->held_for));
+                     "last_good", asset_state_name(demand->last_good), "held_for", json_optional(demand->held_for));
 }
 
 static json_t *stage_args(const struct demand_event *stage)
 {
     return json_pack("{ss ss ss ss* so* so* so* so* so* so*}", "from", asset_state_name(stage->from), "to",
                      asset_state_name(stage->to), "outcome", asset_outcome_name(stage->outcome), "reason",
-                     optional_string(stage->reason), "ms", optional_milliseconds(stage->end - stage->begin), "bytes",
+                     json_optional(stage->reason), "ms", optional_milliseconds(stage->end - stage->begin), "bytes",
                      optional_integer(stage->bytes), "queue_ms", optional_milliseconds(stage->queue_time), "game_ms",
                      optional_milliseconds(stage->game_time), "render_ms", optional_milliseconds(stage->render_time),
                      "resident_bytes", optional_integer(stage->resident_bytes));

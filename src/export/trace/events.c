@@ -1,6 +1,8 @@
 #include "export/trace/events.h"
 
-#include "segment/section_cache.h"
+#include "base/bounds.h"
+
+#include <stdlib.h>
 
 static int add_bytes(const char *bytes, size_t size, void *out)
 {
@@ -31,7 +33,8 @@ void trace_add(struct events *events, const struct event *event)
                               event->id != 0 ? json_integer(event->id) : NULL, "bp", event->phase == 'f' ? "e" : NULL,
                               "s", reach, "args", event->args);
     buffer_add_text(events->out, events->count++ > 0 ? ",\n" : "\n");
-    events->out->failed |= !value || json_dump_callback(value, add_bytes, events->out, JSON_COMPACT) != 0;
+    if (json_dump_callback(value, add_bytes, events->out, JSON_COMPACT) != 0)
+        abort(); /* a name was not safe text */
     json_decref(value);
 }
 
@@ -42,11 +45,6 @@ void trace_name_track(struct events *events, uint32_t track, const char *name)
     event.name = "thread_sort_index";
     event.args = json_pack("{si}", "sort_index", (int)track);
     trace_add(events, &event);
-}
-
-const char *optional_string(const char *text)
-{
-    return *text ? text : NULL;
 }
 
 json_t *optional_integer(int64_t figure)

@@ -4,21 +4,20 @@
 
 #include "assets/demand_status.h"
 #include "base/buffer.h"
+#include "export/json_build.h"
 #include "frames/span_list.h"
-
-#include <jansson.h>
 
 /* Viewers add `ts` and `dur` as doubles, and a rounding error would let a slice outlast its parent. So times are
  * rounded down to eighths of a microsecond, which add up exactly. */
 enum { TRACE_TICK = 125 };
 
-/* A track is a thread to a viewer. A track's is FRAME_TRACK plus the track. */
+/* Viewers show a track as a thread. A host thread's track is FRAME_TRACK plus its spans' `track`. */
 enum { FRAME_TRACK = 1 };
 
 struct events {
-    struct buffer *out; /* its `failed` tells that memory ran out */
+    struct buffer *out;
     int32_t pid;
-    int64_t origin; /* the moment that is time 0 */
+    int64_t origin; /* the time that is written as 0 */
     size_t count;
     json_int_t last_id; /* of flows and demands alike */
 };
@@ -37,11 +36,10 @@ void trace_add(struct events *events, const struct event *event);
 /* Names a track, and sorts it by its number. */
 void trace_name_track(struct events *events, uint32_t track, const char *name);
 
-/* The moment as it will be written. */
+/* The time as it will be written. */
 int64_t trace_round(const struct events *events, int64_t time);
 
-/* For json_pack's "s*" and "o*", which leave out the key of what is empty or UNAVAILABLE. */
-const char *optional_string(const char *text);
+/* For json_pack's "o*", which then leaves out the key of an UNAVAILABLE value. */
 json_t *optional_integer(int64_t figure);
 json_t *optional_milliseconds(int64_t time);
 
@@ -53,7 +51,7 @@ struct frame_counts {
     int64_t missing;
 };
 
-/* Frames and hitches, with the counters of each. `calls` counts those of llm_frame(), or is UNAVAILABLE. */
+/* Frames and hitches, with the counters of each. `calls` counts the calls of llm_frame(), or is UNAVAILABLE. */
 struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls);
 
 void trace_demands(struct events *events, const struct demand_view *view);

@@ -1,10 +1,11 @@
-#include "base/mem.h"
+#include "base/bounds.h"
 #include "base/text_sanitize.h"
+#include "base/xalloc.h"
 #include "export/trace/events.h"
 #include "frames/hitch_cause.h"
-#include "segment/section_cache.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct frame_track {
     struct events *events;
@@ -17,10 +18,9 @@ struct frame_track {
 static json_t *verdict_value(const struct timing *timing, struct frame_run run)
 {
     struct hitch_cause cause;
-    if (!hitch_cause_find(timing, run, &cause))
-        return NULL;
+    hitch_cause_find(timing, run, &cause);
     const struct sentence verdict = hitch_cause_verdict(&cause);
-    struct sentence whole; /* a long one may end in the middle of a character */
+    struct sentence whole; /* a long verdict may end in the middle of a character */
     text_sanitize(whole.text, sizeof whole.text, verdict.text, strlen(verdict.text));
     return json_string(whole.text);
 }
@@ -46,7 +46,7 @@ static void add_values(struct frame_track *track, const struct timed_frame *fram
     }
 }
 
-/* Counts the frames that are not there between the last one and that number, and marks the gap. */
+/* Counts the frames that are missing between the last that was drawn and that number, and marks the gap. */
 static void add_gap(struct frame_track *track, int64_t number, int64_t time)
 {
     const int64_t missing = number - track->number - 1;
@@ -101,7 +101,7 @@ static void add_open_frame(struct frame_track *track)
     add_frame(track, (struct frame_run){.frames = frames, .count = before + 1, .at = before}, true);
 }
 
-/* A frame may be in several lists, and add_frame skips it after the first, so those with scopes come first. */
+/* A frame may be in several lists, and add_frame skips it after the first, so the lists with scopes come first. */
 static void add_ended_frames(struct frame_track *track)
 {
     const struct timing *timing = track->timing;
@@ -124,17 +124,14 @@ static void add_ended_frames(struct frame_track *track)
 struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls)
 {
     struct frame_track track = {.events = events, .timing = timing};
-    track.values = mem_new((timing->stat_count + 1) * sizeof *track.values);
-    events->out->failed |= !track.values;
-    if (!track.values)
-        return track.counts;
+    track.values = xalloc(timing->stat_count, sizeof *track.values);
     for (size_t id = 0; id < timing->stat_count; id++)
         track.values[id] = NAN;
 
     add_ended_frames(&track);
     if (timing->open)
         add_open_frame(&track);
-    mem_free(track.values);
+    free(track.values);
     /* The last call began a frame, which has not ended. */
     track.counts.missing += larger(bounded(calls) - 1 - track.number, 0);
     return track.counts;

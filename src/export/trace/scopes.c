@@ -1,13 +1,13 @@
-#include "base/mem.h"
+#include "base/bounds.h"
+#include "base/xalloc.h"
 #include "export/trace/events.h"
 #include "frames/open_scopes.h"
-#include "segment/section_cache.h"
 
 #include <stdlib.h>
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Without these, a thread would seem to have been idle. */
+/* Without these markers, a thread would seem to have been idle. */
 static void add_gaps(struct events *events, const struct span_list *spans)
 {
     int64_t next_ordinal[WIRE_MAX_TRACKS] = {0};
@@ -44,7 +44,7 @@ static bool has_flow(const struct span *span)
 }
 
 /* Perfetto ends a flow in the innermost slice that has begun, so nothing inside a command may share its first tick.
- * The host's spans nest already. One from a damaged file is cut off where the span around it ends. */
+ * The host's spans nest already. A span from a damaged file is cut off where the span around it ends. */
 static void fit_inside(struct span *span, const struct span *around)
 {
     const int64_t earliest = around->begin + (has_flow(around) ? TRACE_TICK : 0);
@@ -56,7 +56,7 @@ static void fit_inside(struct span *span, const struct span *around)
     span->end = larger(span->end, span->begin);
 }
 
-/* Rounds and sorts the spans, and gives each the index of the one around it, or NO_PARENT. */
+/* Rounds and sorts the spans, and gives each the index of the span around it, or NO_PARENT. */
 static void make_nested(const struct events *events, struct span_list *spans, uint32_t *parents)
 {
     struct span *items = spans->items;
@@ -83,8 +83,8 @@ static json_t *slice_args(const struct timing *timing, const struct span *span)
     const struct origin_chain chain = timing_chain(timing, span->path);
     const struct timed_origin *first = chain.count > 0 ? chain.links[chain.count - 1] : NULL;
     const struct place_text cause = first ? timing_place(timing, first->thread, first->path) : (struct place_text){""};
-    return json_pack("{ss* ss* ss* so* so*}", "detail", optional_string(span->detail), "from",
-                     optional_string(cause.text), "phase", optional_string(chain.phase), "queue_ms",
+    return json_pack("{ss* ss* ss* so* so*}", "detail", json_optional(span->detail), "from", json_optional(cause.text),
+                     "phase", json_optional(chain.phase), "queue_ms",
                      optional_milliseconds(span->queued != 0 ? larger(span->begin - span->queued, 0) : UNAVAILABLE),
                      "running", span->running ? json_true() : NULL);
 }
@@ -218,12 +218,10 @@ static int flow_order(const void *left, const void *right)
                                       : COMPARE(a, b);
 }
 
-static bool add_flows(struct scopes *scopes)
+static void add_flows(struct scopes *scopes)
 {
     const struct span_list *spans = scopes->spans;
-    const struct span **commands = mem_resize(NULL, spans->count * sizeof(const struct span *));
-    if (!commands)
-        return false;
+    const struct span **commands = xalloc(spans->count, sizeof(const struct span *));
     size_t count = 0;
     for (const struct span *span = spans->items; span < spans->items + spans->count; span++)
         if (has_flow(span))
@@ -231,13 +229,12 @@ static bool add_flows(struct scopes *scopes)
     qsort(commands, count, sizeof(const struct span *), flow_order);
     for (size_t i = 0; i < count; i++)
         add_flow(scopes, commands[i]);
-    mem_free(commands);
-    return true;
+    free((void *)commands);
 }
 
 /* Of the events of one tick, Perfetto takes the slices that have a length first, and the rest in the order of the file.
  * So an empty slice is written only after the flows that it would otherwise catch. */
-static bool add_slices_and_flows(struct scopes *scopes)
+static void add_slices_and_flows(struct scopes *scopes)
 {
     const struct span *first = scopes->spans->items, *end = first + scopes->spans->count;
     for (const struct span *span = first; span < end; span++)
@@ -246,30 +243,25 @@ static bool add_slices_and_flows(struct scopes *scopes)
     for (const struct span *span = first; span < end; span++)
         if (!is_empty(span))
             add_slice(scopes->events, scopes->timing, span);
-    if (!add_flows(scopes))
-        return false;
+    add_flows(scopes);
     for (const struct span *span = first; span < end; span++)
         if (is_empty(span) && !has_flow(span))
             add_slice(scopes->events, scopes->timing, span);
-    return true;
 }
 
 void trace_scopes(struct events *events, const struct timing *timing, struct span_list *spans)
 {
     span_list_sort(spans);
-    events->out->failed |= !running_add_spans(spans, timing);
-    if (spans->count == 0 || events->out->failed)
+    running_add_spans(spans, timing);
+    if (spans->count == 0)
         return;
     for (uint32_t track = 1; track < WIRE_MAX_TRACKS; track++)
         if (spans->tracks[track].thread)
             trace_name_track(events, FRAME_TRACK + track, spans->tracks[track].thread);
-    uint32_t *parents = mem_resize(NULL, spans->count * sizeof *parents);
-    if (parents)
-        make_nested(events, spans, parents);
-    events->out->failed |=
-        !parents ||
-        !add_slices_and_flows(&(struct scopes){.events = events, .timing = timing, .spans = spans, .parents = parents});
-    mem_free(parents);
+    uint32_t *parents = xalloc(spans->count, sizeof *parents);
+    make_nested(events, spans, parents);
+    add_slices_and_flows(&(struct scopes){.events = events, .timing = timing, .spans = spans, .parents = parents});
+    free(parents);
     span_list_sort(spans);
     add_gaps(events, spans); /* last, as Perfetto takes an instant for an empty slice */
 }

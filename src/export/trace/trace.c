@@ -1,13 +1,14 @@
 #include "export/trace/trace.h"
 
+#include "base/bounds.h"
 #include "base/iso_time.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "export/trace/counters.h"
-#include "segment/section_cache.h"
 #include "source/source_demands.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define MEMORY_INTERVAL (100 * MILLISECOND)
 
@@ -22,9 +23,8 @@ struct trace {
 
 struct trace *trace_new(struct source *source)
 {
-    struct trace *trace = mem_new(sizeof *trace);
-    if (trace)
-        trace->source = source;
+    struct trace *trace = xalloc(1, sizeof *trace);
+    trace->source = source;
     return trace;
 }
 
@@ -36,7 +36,7 @@ void trace_free(struct trace *trace)
     snapshot_free(&trace->moment);
     counters_free(&trace->counters);
     span_list_free(&trace->spans);
-    mem_free(trace);
+    free(trace);
 }
 
 enum read_result trace_read_past(struct trace *trace, struct error *error)
@@ -117,7 +117,7 @@ bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents 
         return false;
     counters_add(&trace->counters, now, true);
     source_take_spans(trace->source, &trace->spans);
-    out->failed |= !span_list_trim(&trace->spans, TRACE_MOST_SCOPES);
+    span_list_trim(&trace->spans, TRACE_MOST_SCOPES);
 
     struct demand_view demands = source_demand_view(trace->source, now);
     demands.now = now->time; /* or an old log's unfinished demands would reach to this day */

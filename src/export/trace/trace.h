@@ -19,19 +19,18 @@ struct trace_contents {
 
 struct trace;
 
-/* The source must be unread, and outlast the trace. NULL when out of memory. */
+/* The source must be unread, and outlast the trace. */
 struct trace *trace_new(struct source *source);
 void trace_free(struct trace *trace);
 
-/* Takes in one past moment, so that the caller can show progress. Call it until it gives something else than READ_OK.
- */
+/* Reads one past snapshot, so that the caller can show progress. Call it for as long as it gives READ_OK. */
 enum read_result trace_read_past(struct trace *trace, struct error *error);
 
-/* Takes in what a live process has done since the last call, before that is overwritten. */
+/* Reads what a live process has done since the last call, before that is overwritten. */
 bool trace_follow(struct trace *trace, struct error *error);
 bool trace_is_full(const struct trace *trace);
 
-/* Takes in the present and writes it all, once. The `failed` of `out` tells that memory ran out. */
+/* Reads the present and writes the whole trace. Call it once. */
 bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents *contents, struct error *error);
 
 #endif

@@ -11,7 +11,8 @@ static const struct capture_summary_group *const group = &summary.groups[GROUP_D
 
 static void feed(void)
 {
-    ck_assert(capture_summary_add(&summary, &moment) && series_add(&series, &moment, GROUP_DEFAULT, group));
+    capture_summary_add(&summary, &moment);
+    series_add(&series, &moment, GROUP_DEFAULT, group);
 }
 
 static void add_tags(int64_t time, const int64_t *bytes, size_t count)

@@ -65,7 +65,7 @@ static void print_view(struct printer *printer)
 {
     const struct console *console = printer->console;
     const struct tree *tree = &console->views.tree;
-    const struct layout layout = layout_unlimited(&console->views);
+    const struct layout *layout = &console->views.layout;
     const int names = text_width(console->session.latest.program) + text_width(console->views.filter) +
                       text_width(console->session.latest.stacks_tag) + text_width(console->session.mark_name);
 
@@ -76,11 +76,11 @@ static void print_view(struct printer *printer)
     view_bar(console, begin_row(printer, HEADER_WIDTH));
     end_row(printer);
     if (tree->count > 0) {
-        view_pinned(console, &layout, begin_row(printer, width_of(tree->lines, true, &layout)));
+        view_pinned(console, begin_row(printer, width_of(tree->lines, true, layout)));
         end_row(printer);
     }
     for (const struct line *line = tree->lines; line < tree->lines + tree->count; line++) {
-        view_line(console, &layout, line, begin_row(printer, width_of(line, false, &layout)));
+        view_line(console, line, begin_row(printer, width_of(line, false, layout)));
         end_row(printer);
     }
 

@@ -1,6 +1,7 @@
 #include "console/view_stack.h"
 
 #include "base/xalloc.h"
+#include "console/views/columns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -248,6 +249,8 @@ void view_stack_build(struct view_stack *views, const struct session *session, c
         add_calls(views, session, options);
     for (size_t i = 0; session->source && !views->calls.shown && i < views->shown_count; i++)
         add_shown(views, &views->shown[i], session, &options);
+    if (session->source)
+        columns_lay_out_groups(views, session_trends(session));
     views->scroll.count = (int)views->tree.count;
     place_cursor(views, find_anchor(views), 1);
 }

@@ -6,7 +6,7 @@
 #include "console/budget_state.h"
 #include "console/screen/scroll.h"
 #include "console/table_view.h"
-#include "console/views/table_layout.h"
+#include "console/views/layout.h"
 #include "session/call_tree.h"
 #include "session/tree/tree.h"
 #include "snapshot/format.h"
@@ -23,7 +23,7 @@ struct shown {
 struct section {
     const struct open_view *open_view;
     const struct table *table; /* NULL if the card has none */
-    struct table_layout layout;
+    struct layout layout;
     int graph_height;
 };
 
@@ -75,6 +75,8 @@ struct view_stack {
     struct budget_state budget_state;
 
     struct tree tree;
+    struct layout layout; /* of the groups */
+    char trend_title[64];
     struct scroll scroll;
     bool out_of_memory;
     struct anchor anchor;
@@ -118,7 +120,7 @@ bool view_stack_leads_back(const struct view_stack *views);
 void view_stack_build(struct view_stack *views, const struct session *session, const char *filter);
 
 /* listing_sheets.c: a part of that. */
-bool view_stack_add_open_view(struct view_stack *views, const struct open_view *open_view,
+void view_stack_add_open_view(struct view_stack *views, const struct open_view *open_view,
                               const struct tree_options *options);
 
 /* The line whose titles or heading are pinned above the window, or NULL. */

@@ -58,9 +58,9 @@ static enum row_value next_sort(const struct view_stack *views)
 /* The same in a table, among the columns that are in sight. */
 static const char *next_table_sort(const struct section *section)
 {
-    const struct table_layout *layout = &section->layout;
+    const struct layout *layout = &section->layout;
     for (size_t i = layout->sorted == NO_COLUMN ? 0 : layout->sorted + 1; i < section->table->column_count; i++)
-        if (layout->cells[i])
+        if (layout->columns[i].width)
             return section->table->columns[i].name;
     return SORT_BY_NAME;
 }

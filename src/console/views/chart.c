@@ -16,7 +16,7 @@ struct chart {
     int64_t points[TREE_MAX_POINTS];
     int count;
     double low, high; /* at its bottom and top */
-    int64_t end, span;
+    int64_t span;
 };
 
 static void read_points(struct chart *chart, const struct line *line, int count)
@@ -91,16 +91,6 @@ static void draw_columns(const struct chart *chart)
     }
 }
 
-/* The grid's column for a time; -1 outside the chart. */
-static int column_of(const struct chart *chart, int64_t time)
-{
-    const int64_t age = value_subtract(chart->end, time);
-    if (age < 0 || age > chart->span || chart->span == 0)
-        return -1;
-    return chart->x +
-           clamp((int)((double)(chart->span - age) / (double)chart->span * chart->width), 0, chart->width - 1);
-}
-
 static void draw_time_axis(const struct chart *chart)
 {
     const struct session *session = &chart->console->session;
@@ -121,8 +111,8 @@ static void draw_time_axis(const struct chart *chart)
 static void draw_moment(const struct chart *chart, int64_t time, enum style style, const char *sign, const char *name,
                         int *free_until)
 {
-    const int x = column_of(chart, time);
-    if (x < 0)
+    const int x = chart->x + view_trend_column(chart->console, time, chart->width);
+    if (x < chart->x)
         return;
     struct pen pen = pen_at(chart->grid, x, chart->y + chart->height);
     pen_text(&pen, style, sign);
@@ -175,7 +165,6 @@ void view_chart(const struct console *console, struct grid *grid, int y, int end
                           .grid = grid,
                           .y = y + 1,
                           .height = end - y - 1 - ROWS_UNDER_PLOT,
-                          .end = trends_end(trends),
                           .span = trends_span(trends, console->views.trend)};
     if (!line || line->section)
         return;

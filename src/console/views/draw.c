@@ -14,18 +14,6 @@ enum { LOWEST_WITH_REPLAY = 6 };
 /* Code that opens by itself gets this part of the window for each level. */
 enum { AUTO_EXPAND_ONE_IN = 3, LEAST_AUTO_EXPAND = 4 };
 
-/* The highlight stops before the graphs, which would read as their own negative. In a table's text and graph it only
- * shows where the user has come to. */
-static void draw_cursor(const struct view_stack *views, const struct layout *layout, struct pen pen)
-{
-    const struct line *line = view_stack_selected(views);
-    if (line->section && !line->cells)
-        pen.end = views->anchor.chosen;
-    else if (!line->section && line->kind != LINE_SET_OFF)
-        pen.end -= layout->share + layout->trend - 1;
-    pen_restyle(pen, STYLE_CURSOR);
-}
-
 static void draw_groups(struct console *console, struct grid *grid, int y, int end)
 {
     struct view_stack *views = &console->views;
@@ -45,17 +33,16 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
     for (size_t i = 0; i < COUNT_OF(header_rows) && y < end; i++)
         if (grid->height >= header_rows[i].least_height)
             header_rows[i].draw(console, pen_at(grid, 0, y++));
-    const struct layout layout = layout_fit(views, grid->width);
     if (y < end)
-        view_pinned(console, &layout, pen_at(grid, 0, y++));
+        view_pinned(console, pen_at(grid, 0, y++));
     if (scroll->count == 0 && y + 1 < end) {
         struct pen pen = pen_at(grid, 2, y + 1);
         pen_text(&pen, STYLE_FAINT, "No group is shown. Press 1 to 4, or type ':stat llm'.");
     }
     for (int i = scroll->top; i < scroll->count && y < end; i++, y++) {
-        view_line(console, &layout, &views->tree.lines[i], pen_at(grid, 0, y));
+        view_line(console, &views->tree.lines[i], pen_at(grid, 0, y));
         if (i == scroll->cursor)
-            draw_cursor(views, &layout, pen_at(grid, 0, y));
+            view_cursor(console, &views->tree.lines[i], pen_at(grid, 0, y));
     }
 }
 

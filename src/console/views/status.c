@@ -89,11 +89,39 @@ static void draw_latest_mark(const struct console *console, struct pen pen)
     pen_right(&pen, STYLE_KEY, text.text);
 }
 
+/* What the window had no room for in the row itself comes first. */
+static void draw_table_row(const struct console *console, const struct line *line, struct pen pen)
+{
+    const struct table_row *row = line->table_row;
+    const struct layout *layout = &line->section->layout;
+    const char *opens = line->section->open_view->view->opens, *ellipsis = console->glyphs->ellipsis;
+    if (opens && *row->link)
+        pen_right(&pen, STYLE_KEY, text_format("  Enter: %s", opens).text);
+
+    struct pen name = pen;
+    name.end -= pen_room(&pen) / 2;
+    pen_cut_middle(&name, STYLE_FAINT, row->parent ? row->path : row->label, ellipsis);
+    pen.x = name.x;
+    for (size_t i = 0; i < row->table->column_count; i++) {
+        struct table_text room;
+        const char *title = row->table->columns[i].title,
+                   *text = column_cell_text(&row->cells[i], console->views.unit, &room);
+        if (!*text || COLUMN_GAP + text_width(text) <= layout->columns[i].width)
+            continue;
+        if (row->cells[i].type != TABLE_TEXT)
+            pen_whole(&pen, STYLE_FAINT, "  %s %s", title, text);
+        else if (pen_room(&pen) > text_width(title) + 4 * COLUMN_GAP && pen_whole(&pen, STYLE_FAINT, "  %s ", title))
+            pen_cut_end(&pen, STYLE_FAINT, text, ellipsis);
+    }
+    if (COLUMN_GAP + text_width(column_remark(row).text) > layout->columns[row->table->column_count].width)
+        view_field(console, true, STYLE_FAINT, column_remark(row).text, pen);
+}
+
 void view_status(const struct console *console, struct pen pen)
 {
     const struct line *line = view_stack_selected(&console->views);
     if (line && line->table_row) {
-        view_table_status(console, line, pen);
+        draw_table_row(console, line, pen);
         return;
     }
     if (line && line_gap(line)) {

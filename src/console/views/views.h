@@ -1,11 +1,11 @@
-/* The parts of the screen. Each draws from the console's state and changes none of it. */
+/* The parts of the screen. Each draws from the console's state and changes none of it. One thread at a time. */
 #ifndef CONSOLE_VIEWS_VIEWS_H
 #define CONSOLE_VIEWS_VIEWS_H
 
 #include "console/state.h"
 #include "console/views/columns.h"
 
-/* view_header.c: one row each */
+/* header.c: one row each */
 void view_title(const struct console *console, struct pen pen);
 void view_totals(const struct console *console, struct pen pen);
 void view_bar(const struct console *console, struct pen pen);
@@ -24,35 +24,36 @@ extern const struct bar_legend bar_legends[BAR_PART_COUNT];
 /* False for Android's part where there are no such rows. */
 bool bar_has_part(const struct console *console, enum bar_part part);
 
-/* view_table.c: one row each */
-void view_pinned(const struct console *console, const struct layout *layout, struct pen pen);
-void view_line(const struct console *console, const struct layout *layout, const struct line *line, struct pen pen);
+/* lines.c: one row each */
+void view_pinned(const struct console *console, struct pen pen);
+void view_line(const struct console *console, const struct line *line, struct pen pen);
+void view_cursor(const struct console *console, const struct line *line, struct pen pen);
 
-/* A row's indent, its sign of folding and its label. */
-void view_name(const struct console *console, const struct line *line, enum style style, struct pen pen);
-
-/* view_sheet.c: the same for the lines of tables, and the status line of one of their rows */
-void view_table_pinned(const struct console *console, const struct line *line, struct pen pen);
-void view_table_line(const struct console *console, const struct line *line, struct pen pen);
-void view_table_status(const struct console *console, const struct line *line, struct pen pen);
-
-/* The width in which either of the first two is whole. A graph takes the usual one. */
+/* The width in which a table's line is whole, or the line that is pinned above it. A graph takes the usual width. */
 int view_table_width(const struct line *line, bool pinned, int usual);
 
-/* view_graph.c: one row, counted from the bottom; that above the highest is the caption */
+enum style view_line_style(const struct line *line);
+
+/* Texts stand at the left of their column and may be cut. Numbers stand at the right, whole. */
+void view_field(const struct console *console, bool at_left, enum style style, const char *text, struct pen pen);
+
+/* Where a time falls on a trend of that width; -1 outside it. */
+int view_trend_column(const struct console *console, int64_t time, int width);
+
+/* graph.c: one row, counted from the bottom; the row above the highest is the caption */
 void view_graph(const struct console *console, const struct table_series *series, int row, int height, struct pen pen);
 
-/* view_chart.c: the cursor's row, on the rows from y up to `end` */
+/* chart.c: the cursor's row, on the rows from y up to `end` */
 void view_chart(const struct console *console, struct grid *grid, int y, int end);
 
-/* view_replay.c: the position bar, where there is one */
+/* replay_bar.c: the position bar, where there is one */
 bool view_has_replay(const struct console *console);
 void view_replay(const struct console *console, struct pen pen);
 
-/* view_status.c: the cursor's line in full, and the program's latest mark */
+/* status.c: the cursor's line in full, and the program's latest mark */
 void view_status(const struct console *console, struct pen pen);
 
-/* view_footer.c: draws from the bottom up, on rows from `top` on. Returns the first row that it used. */
+/* footer.c: draws from the bottom up, on rows from `top` on. Returns the first row that it used. */
 int view_footer(const struct console *console, struct grid *grid, int top);
 
 #endif

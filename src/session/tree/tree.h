@@ -1,6 +1,5 @@
-/* A snapshot's groups and tables as the lines of a table: sorted, folded, filtered and cut short, so that each level
- * still adds up to its parent. Lines borrow their text from the snapshot. A zeroed tree is empty. One thread at a time.
- */
+/* A snapshot's groups and tables as lines: sorted, folded, filtered and cut short, so that each level still adds up to
+ * its parent. Lines borrow their text from the snapshot. A zeroed tree is empty. One thread at a time. */
 #ifndef SESSION_TREE_TREE_H
 #define SESSION_TREE_TREE_H
 
@@ -19,13 +18,13 @@ enum line_kind {
     LINE_LOSS,    /* a number of events, in VALUE_BYTES */
     LINE_SET_OFF, /* stands for the rows of a tag set that is off */
     LINE_TITLES,  /* of the columns under it */
-    LINE_CAPTION, /* of a table, like the rest: a line of text, in the label */
+    LINE_CAPTION, /* a line of a table's caption, in the label */
     LINE_GRAPH,
     LINE_TABLE_ROW,
     LINE_TABLE_MORE,
 };
 
-/* The group of every table's lines. Their paths are keys from tree_key, and their figures are unavailable. */
+/* The group of every table's lines. Their paths are keys from tree_key, and their values are unavailable. */
 #define GROUP_TABLES GROUP_COUNT
 
 enum fold { FOLD_LEAF, FOLD_OPEN, FOLD_CLOSED };
@@ -47,8 +46,8 @@ struct line {
 
     const struct section *section;     /* the caller's record of the table; NULL in a group */
     const struct table_row *table_row; /* of a TABLE_ROW */
-    const struct table_cell *cells;    /* of that, and of TABLE_MORE */
-    int number;                        /* which line of a lead; of a graph, from the bottom up */
+    const struct table_cell *cells;    /* of a TABLE_ROW or TABLE_MORE */
+    int number;                        /* which line of a caption; of a graph, from the bottom up */
 };
 
 struct tree {
@@ -59,11 +58,11 @@ struct tree {
     struct string_arena *text; /* what the lines of tables cannot borrow */
 };
 
-/* Which parents are closed. Zeroed, tags show the tags under them, Untagged alone shows its libraries, and the largest
- * of those their functions. */
+/* Which parents are closed. Zeroed, tags show the tags under them, Untagged alone shows its libraries, and its largest
+ * libraries show their functions. */
 struct folds {
-    bool closed; /* unless chosen otherwise */
-    bool opened; /* likewise the rows of tables that begin folded */
+    bool closed; /* all parents, unless chosen otherwise */
+    bool opened; /* the rows of tables that begin folded, unless chosen otherwise */
     struct name_map chosen[GROUP_TABLES + 1];
 };
 
@@ -76,23 +75,23 @@ struct tree_options {
     const char *filter;     /* keeps the paths that hold this text in any letter case, and their ancestors; or "" */
     const struct folds *folds;
     const struct baseline *baseline;
-    const struct baseline *pace;        /* a moment a little earlier, for rates; or NULL */
+    const struct baseline *pace;        /* a snapshot a little earlier, for rates; or NULL */
     const struct budget_result *result; /* on this snapshot, for its budgets; or NULL */
     bool calls;                         /* the group is from calls_build */
 };
 
-/* Appends a group. Fails only when out of memory. */
-bool tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum group_id group,
+/* Appends a group, from its heading on. */
+void tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum group_id group,
                     const struct tree_options *options);
 
 /* Appends a table's rows, as lines that are otherwise like the pattern. The filter also searches cells of text. */
-bool tree_add_table(struct tree *tree, const struct table *table, const struct line *pattern,
+void tree_add_table(struct tree *tree, const struct table *table, const struct line *pattern,
                     const struct tree_options *options);
 
 struct line tree_blank_line(enum line_kind kind, const char *path);
-bool tree_add_line(struct tree *tree, const struct line *line);
+void tree_add_line(struct tree *tree, const struct line *line);
 
-/* Joins two names into one that lasts as long as the lines. NULL when out of memory. */
+/* Joins two names into one that lasts as long as the lines. */
 const char *tree_key(struct tree *tree, const char *above, const char *name);
 
 void tree_clear(struct tree *tree);
@@ -104,11 +103,12 @@ void tree_free(struct tree *tree);
 /* By its name or its title, in any letter case. */
 size_t table_column_named(const struct table *table, const char *name);
 
-/* The column that orders the table: the one that was chosen, if it can be, and else the table's own. */
+/* The column that orders the table: the chosen column, if the table has it and can be sorted, and else the table's
+ * default. */
 size_t table_sort_column(const struct table *table, const char *chosen);
 
 /* The row of Default that a tag set adds up to. */
-const char *tree_total_row(enum group_id set);
+enum builtin_row tree_total_row(enum group_id set);
 
 enum { TREE_MAX_POINTS = 128 };
 

@@ -1,4 +1,4 @@
-/* The past of a line. */
+/* The trend of a line. */
 #include "session/tree/tree.h"
 
 /* A MORE line that hides more rows than this has no trend, since each would have to be read for every frame. */
@@ -16,9 +16,9 @@ static void sum_trends(const struct tree *tree, const struct line *line, const s
     }
 }
 
-const char *tree_total_row(enum group_id set)
+enum builtin_row tree_total_row(enum group_id set)
 {
-    return set >= GROUP_FIRST_PLATFORM_SET ? "Mappings" : "Heap";
+    return set >= GROUP_FIRST_PLATFORM_SET ? BUILTIN_MAPPINGS : BUILTIN_HEAP;
 }
 
 void tree_trend(const struct tree *tree, const struct line *line, const struct trends *trends, enum trends_range range,
@@ -29,7 +29,8 @@ void tree_trend(const struct tree *tree, const struct line *line, const struct t
     if (line->is_call)
         return;
     if (line->kind == LINE_TOTAL && line->group >= GROUP_FIRST_SET)
-        trends_read(trends, range, GROUP_DEFAULT, tree_total_row(line->group), TRENDS_WHOLE, points, count);
+        trends_read(trends, range, GROUP_DEFAULT, builtin_row_name(tree_total_row(line->group)), TRENDS_WHOLE, points,
+                    count);
     else if (line->kind == LINE_ROW || line->kind == LINE_TOTAL)
         trends_read(trends, range, line->group, line->path, TRENDS_WHOLE, points, count);
     else if (line->kind == LINE_SELF)

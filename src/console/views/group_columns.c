@@ -1,0 +1,225 @@
+/* The layout's adapter for groups of memory rows. */
+#include "console/views/views.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+/* clang-format off */
+const struct column figure_columns[] = {
+    {"LIVE",     "live",     VALUE_BYTES,         .width = 9,  .importance = 9},
+    {"PEAK",     "peak",     VALUE_PEAK,          .width = 9,  .importance = 6},
+    {"BUDGET",   "budget",   VALUE_BUDGET,        .width = 9,  .importance = 7},
+    {"+/-MARK",  "mark",     VALUE_BYTES_CHANGE,  .width = 9,  .importance = 8, .is_change = true},
+    {"BLOCKS",   "blocks",   VALUE_BLOCKS,        .width = 10, .importance = 5, .is_count = true},
+    {"+/-BLK",   "blk",      VALUE_BLOCKS_CHANGE, .width = 9,  .importance = 3, .is_count = true, .is_change = true},
+    {"RESERVED", "reserved", VALUE_RESERVED,      .width = 10, .importance = 4},
+    {"ALLOC/s",  "rate",     VALUE_RATE,          .width = 10, .importance = 1},
+};
+/* clang-format on */
+
+enum {
+    TREND_IMPORTANCE = 2,
+    PERCENT_WIDTH = 7,
+    NARROWEST_NAME = 18, /* before a column is dropped for its sake */
+    USUAL_NAME = 24,
+    NARROWEST_TREND = COLUMN_GAP + 11,
+    USUAL_TREND = COLUMN_GAP + 20,
+    WIDEST_TREND = COLUMN_GAP + TREE_MAX_POINTS,
+    NARROWEST_SHARE = 18,
+    WIDEST_SHARE = 40,
+};
+
+/* A trend is scaled to its own movement, but to no less than this share of its size, so that jitter stays small. */
+#define LEAST_TREND_RANGE 0.02
+
+bool column_is_used(const struct column *column, const struct tree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        if (tree->lines[i].figures[column->figure] != UNAVAILABLE)
+            return true;
+    return column->figure == VALUE_BYTES;
+}
+
+static struct value_text format(const struct column *column, int64_t value, enum unit unit)
+{
+    return (column->is_change ? format_size_change : format_size)(value, column->is_count ? UNIT_BYTES : unit);
+}
+
+static bool is_estimate(const struct column *column, const struct line *line)
+{
+    if (column->figure == VALUE_BUDGET)
+        return false;
+    return line->estimate || (column->figure == VALUE_RATE && line->figures[VALUE_RATE] != 0);
+}
+
+/* Empty if the line has no such value. */
+static struct value_text column_text(const struct column *column, const struct line *line, enum unit unit)
+{
+    const int64_t value = line->figures[column->figure];
+    const bool always = column->figure == VALUE_BYTES || column->figure == VALUE_BYTES_CHANGE;
+    if (value == UNAVAILABLE && (!always || line->kind == LINE_LOSS))
+        return (struct value_text){""};
+    if (line->kind == LINE_LOSS)
+        return format_count(value);
+
+    struct value_text out = format(column, value, unit);
+    if (is_estimate(column, line) && value != UNAVAILABLE) {
+        memmove(out.text + 1, out.text, strlen(out.text) + 1);
+        out.text[0] = '~';
+    }
+    return out;
+}
+
+static enum style value_style(const struct column *column, const struct line *line)
+{
+    const int64_t value = line->figures[column->figure];
+    if ((column->figure == VALUE_PEAK || column->figure == VALUE_BUDGET) && line_is_over_budget(line))
+        return STYLE_BAD;
+    if (value == 0 || value == UNAVAILABLE)
+        return STYLE_FAINT;
+    if (column->is_change)
+        return value > 0 ? STYLE_GROWN : STYLE_SHRUNK;
+    return view_line_style(line) == STYLE_FAINT ? STYLE_PLAIN : view_line_style(line);
+}
+
+static void draw_share(const struct console *console, const struct line *line, struct pen pen)
+{
+    const struct snapshot *snapshot = session_moment(&console->session);
+    const int64_t bytes = line->figures[VALUE_BYTES];
+    if (!line->in_sum || bytes == UNAVAILABLE || pen_room(&pen) == 0)
+        return;
+    const int64_t total = line->group >= GROUP_FIRST_SET
+                              ? snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, tree_total_row(line->group))
+                              : snapshot_builtin_bytes(snapshot, line->group, BUILTIN_TOTAL);
+    if (total <= 0)
+        return;
+    const double share = (double)bytes / (double)total;
+    if (!pen_whole(&pen, STYLE_FAINT, "%*s ", COLUMN_GAP + PERCENT_WIDTH, format_percent(share).text) ||
+        line->kind == LINE_TOTAL)
+        return;
+    const int eighths = (int)lround(fmin(fmax(share, 0), 1) * pen_room(&pen) * GLYPH_EIGHTHS);
+    pen_repeat(&pen, STYLE_HEAP, console->glyphs->eighths[GLYPH_EIGHTHS - 1], eighths / GLYPH_EIGHTHS);
+    if (eighths % GLYPH_EIGHTHS)
+        pen_text(&pen, STYLE_HEAP, console->glyphs->eighths[eighths % GLYPH_EIGHTHS - 1]);
+}
+
+static void draw_trend(const struct console *console, const struct line *line, struct pen pen)
+{
+    const struct view_stack *views = &console->views;
+    int64_t points[TREE_MAX_POINTS];
+    pen.x += COLUMN_GAP;
+    const size_t count = (size_t)clamp(pen_room(&pen), 0, TREE_MAX_POINTS);
+    tree_trend(&views->tree, line, session_trends(&console->session), views->trend, points, count);
+
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        if (points[i] != UNAVAILABLE) {
+            low = fmin(low, (double)points[i]);
+            high = fmax(high, (double)points[i]);
+        }
+    }
+    const double step = fmax(high - low, LEAST_TREND_RANGE * fabs(high)) / (GLYPH_LEVELS - 1);
+    const bool flat = high - low <= step / 2;
+    for (size_t i = 0; i < count; i++) {
+        if (points[i] == UNAVAILABLE)
+            pen.x++;
+        else if (flat)
+            pen_text(&pen, STYLE_FAINT, console->glyphs->levels[0]);
+        else
+            pen_text(&pen, STYLE_TREND, console->glyphs->levels[lround(((double)points[i] - low) / step)]);
+    }
+}
+
+static void draw_cell(const struct console *console, const struct line *line, size_t index, struct pen pen)
+{
+    if (index == COLUMN_SHARE) {
+        draw_share(console, line, pen);
+    } else if (index == COLUMN_TREND) {
+        draw_trend(console, line, pen);
+    } else {
+        const struct column *column = &figure_columns[index];
+        pen_right(&pen, value_style(column, line), column_text(column, line, console->views.unit).text);
+    }
+}
+
+/* Only the extremes are formatted, since there may be 100,000 lines. */
+static int value_width(const struct column *column, const struct tree *tree, enum unit unit)
+{
+    int64_t low = 0, high = 0;
+    size_t longest = 0;
+    bool estimate = false;
+    for (const struct line *line = tree->lines; line < tree->lines + tree->count; line++) {
+        const int64_t value = line->figures[column->figure];
+        if (value == UNAVAILABLE)
+            continue;
+        if (line->kind == LINE_LOSS && strlen(format_count(value).text) > longest)
+            longest = strlen(format_count(value).text);
+        low = value < low ? value : low;
+        high = value_max(high, value);
+        estimate |= is_estimate(column, line);
+    }
+    const int64_t widest =
+        value_max((int64_t)strlen(format(column, low, unit).text), (int64_t)strlen(format(column, high, unit).text));
+    return clamp(1 + (int)value_max(widest + estimate, (int64_t)longest), column->width, INT_MAX);
+}
+
+/* The names of sets and of code are long and alike, so they are worth more than a trend. */
+static void measure_names(const struct view_stack *views, struct layout_column *name)
+{
+    int needed = 0;
+    for (const struct line *line = views->tree.lines; line < views->tree.lines + views->tree.count; line++) {
+        const int width = line->section ? 0 : line_name_width(line);
+        layout_widen(name, width);
+        if (width > needed && (line->group >= GROUP_FIRST_SET || code_row_is_code(line->path)))
+            needed = width;
+    }
+    name->width = clamp(needed, NARROWEST_NAME, views->calls.shown ? views->width / 2 : views->width * 2 / 5);
+}
+
+/* What is left after whole names goes to a share bar and a longer trend, and the rest to the names again. */
+static void use_spare_room(struct layout *layout, bool calls, int window)
+{
+    struct layout_column *share = &layout->columns[COLUMN_SHARE], *trend = &layout->columns[COLUMN_TREND];
+    const int spare = window - layout_width(layout);
+    if (calls && spare >= NARROWEST_SHARE)
+        layout_grow(layout, share, window / 2, window);
+    if (trend->width && spare >= USUAL_TREND - NARROWEST_TREND + NARROWEST_SHARE) {
+        share->width = clamp(spare / 3, NARROWEST_SHARE, WIDEST_SHARE);
+        layout->name.width += clamp((spare - 2 * NARROWEST_SHARE) / 6, 0, USUAL_NAME);
+    }
+    if (trend->width)
+        layout_grow(layout, trend, WIDEST_TREND, window);
+    layout_grow(layout, &layout->name, INT_MAX, window);
+}
+
+void columns_lay_out_groups(struct view_stack *views, const struct trends *trends)
+{
+    struct layout *layout = &views->layout;
+    const bool calls = views->calls.shown;
+    const int trend = calls ? 0 : views->width ? NARROWEST_TREND : USUAL_TREND;
+    snprintf(views->trend_title, sizeof views->trend_title, "TREND %s",
+             format_duration(trends_span(trends, views->trend)).text);
+    *layout = (struct layout){.name = {calls ? "FUNCTION" : "TAG", .whole = USUAL_NAME},
+                              .columns[COLUMN_SHARE] = {"  SHARE", .is_text = true},
+                              .columns[COLUMN_TREND] = {views->trend_title, TREND_IMPORTANCE, .is_text = true,
+                                                        .width = trend, .whole = trend},
+                              .count = COLUMN_TREND + 1,
+                              .sorted = NO_COLUMN,
+                              .by_name = views->sort == VALUE_NONE,
+                              .arrow_first = true,
+                              .draw_cell = draw_cell};
+    for (size_t i = 0; i < VALUE_COUNT; i++) {
+        const struct column *column = &figure_columns[i];
+        const int width = column_is_used(column, &views->tree) ? value_width(column, &views->tree, views->unit) : 0;
+        layout->columns[i] =
+            (struct layout_column){column->title, column->importance, .essential = column->figure == VALUE_BYTES,
+                                   .width = width, .whole = width};
+        if (column->figure == views->sort)
+            layout->sorted = i;
+    }
+    measure_names(views, &layout->name);
+    layout_fit(layout, views->width);
+    if (views->width)
+        use_spare_room(layout, calls, views->width);
+}

@@ -1,0 +1,65 @@
+#include "console/views/line_text.h"
+
+#include "console/screen/text_width.h"
+#include "session/call_tree.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *line_label(const struct line *line, struct value_text *room)
+{
+    if (line->kind == LINE_SELF)
+        return line->is_call ? "(no caller known)" : "(self)";
+    if (line->kind != LINE_MORE && line->kind != LINE_TABLE_MORE)
+        return line->kind == LINE_GONE ? "(gone)" : line->label;
+    snprintf(room->text, sizeof room->text, "(%zu more)", line->hidden);
+    return room->text;
+}
+
+bool line_is_function(const struct line *line)
+{
+    struct subject subject;
+    if (line->kind != LINE_ROW)
+        return false;
+    return line->is_call || (subject_of_row(line->group, line->path, &subject) && *subject.code_row.function);
+}
+
+const struct gap *line_gap(const struct line *line)
+{
+    return line->row && line->row->gap.cause ? &line->row->gap : NULL;
+}
+
+int line_indent(const struct line *line)
+{
+    return line->is_call ? line->depth : INDENT_WIDTH * line->depth;
+}
+
+const char *line_place(const struct line *line)
+{
+    const char *place = line->is_call && line->row && line->row->summary ? line->row->summary : "";
+    return strrchr(place, '/') ? strrchr(place, '/') + 1 : place;
+}
+
+struct text line_title(const struct line *line)
+{
+    struct value_text room;
+    struct code_row code_row;
+    const bool derived = line->kind == LINE_SELF || line->kind == LINE_GONE || line->kind == LINE_MORE;
+    code_row_split(line->path, &code_row);
+    const char *name = *code_row.function ? strrchr(line->path, *CODE_ROW_SEPARATOR) + 1
+                       : *code_row.module ? code_row.module
+                                          : line->path;
+    return text_format("%s%s%s", name, derived && *name ? " " : "", derived ? line_label(line, &room) : "");
+}
+
+int line_name_width(const struct line *line)
+{
+    struct value_text room;
+    const int place = text_width(line_place(line));
+    return line_indent(line) + INDENT_WIDTH + text_width(line_label(line, &room)) + (place ? COLUMN_GAP + place : 0);
+}
+
+bool line_is_over_budget(const struct line *line)
+{
+    return line->figures[VALUE_BUDGET] != UNAVAILABLE && line->figures[VALUE_PEAK] > line->figures[VALUE_BUDGET];
+}

@@ -1,4 +1,4 @@
-/* The signals while the console has the terminal. Main thread only. */
+/* Signals, and the ways in which llmtop can end while the console has the terminal. Main thread only. */
 #ifndef TERM_SIGNALS_H
 #define TERM_SIGNALS_H
 
@@ -7,10 +7,11 @@
 /* Before ncurses starts: remembers the actions and the terminal's modes, and catches the signals that end a console. */
 void term_signals_begin(void);
 
-/* Once it has started: a fatal signal now restores the terminal before it takes its course. */
-void term_signals_terminal(void);
+/* Between these two, ncurses has the terminal. A fatal signal or a lack of memory restores it before llmtop ends. */
+void term_signals_protect(void);
+void term_signals_unprotect(void);
 
-/* Also undoes the handlers of ncurses. */
+/* Restores the actions, also those that ncurses has replaced. */
 void term_signals_end(void);
 
 /* Whether SIGTERM or SIGHUP has come. */

@@ -94,9 +94,10 @@ static bool converse_on_screen(struct console *console, struct error *error)
         return false;
     const bool done = display_open(error);
     if (done) {
-        term_signals_terminal();
+        term_signals_protect();
         converse(console, &full_screen);
         display_close();
+        term_signals_unprotect();
     }
     editor_close();
     return done;

@@ -40,12 +40,12 @@ static void compose_warnings(struct budget_state *budget_state)
 
 /* A memory row carries its peak so far, while a stat knows only its window. So the stats' peaks are handed on from one
  * snapshot to the next, as long as time moves forward in one process. */
-static void summarize(struct capture_summary *summary, struct capture_summary *stats, const struct snapshot *moment)
+static void summarize(struct capture_summary *summary, struct capture_summary *stats, const struct snapshot *snapshot)
 {
-    if (moment->time < stats->end || moment->pid != stats->pid)
+    if (snapshot->time < stats->end || snapshot->pid != stats->pid)
         capture_summary_free(stats);
     *summary = (struct capture_summary){.groups[CAPTURE_SUMMARY_STATS] = stats->groups[CAPTURE_SUMMARY_STATS]};
-    capture_summary_add(summary, moment);
+    capture_summary_add(summary, snapshot);
 }
 
 static void keep_stats(struct capture_summary *stats, struct capture_summary *summary)
@@ -57,7 +57,7 @@ static void keep_stats(struct capture_summary *stats, struct capture_summary *su
     capture_summary_free(summary);
 }
 
-void budget_state_judge(struct budget_state *budget_state, const struct snapshot *moment)
+void budget_state_judge(struct budget_state *budget_state, const struct snapshot *snapshot)
 {
     budget_result_free(&budget_state->result);
     budget_state->warning_count = 0;
@@ -65,7 +65,7 @@ void budget_state_judge(struct budget_state *budget_state, const struct snapshot
         return;
     const struct budget_limits limits = {&budget_state->budgets, budget_state->baseline, budget_state->tolerance};
     struct capture_summary summary;
-    summarize(&summary, &budget_state->stats, moment);
+    summarize(&summary, &budget_state->stats, snapshot);
     budget_result_judge(&budget_state->result, &limits, &summary);
     compose_warnings(budget_state);
     keep_stats(&budget_state->stats, &summary);

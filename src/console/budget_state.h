@@ -21,7 +21,7 @@ struct budget_state {
 /* Copies the budgets. The baseline must outlast the struct. */
 void budget_state_set(struct budget_state *budget_state, const struct budget_limits *limits);
 
-void budget_state_judge(struct budget_state *budget_state, const struct snapshot *moment);
+void budget_state_judge(struct budget_state *budget_state, const struct snapshot *snapshot);
 
 /* Leaves it with no budgets and no baseline. */
 void budget_state_clear(struct budget_state *budget_state);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static void complain(struct console *console, const struct error *error)
+static void show_error(struct console *console, const struct error *error)
 {
     console->message = *error;
     console->message_is_error = true;
@@ -26,7 +26,7 @@ void console_press(struct console *console, int key)
     if (console->asking_to_quit)
         answer_quit_question(console, key);
     else if (!command_run_key(console, key, &error))
-        complain(console, &error);
+        show_error(console, &error);
 }
 
 const char *console_prompt(const struct console *console)
@@ -56,7 +56,7 @@ void console_prompt_finish(struct console *console, const char *line)
     console->prompt.completion.count = 0;
     console_rebuild(console);
     if (line && !command_run_line(console, line, &error))
-        complain(console, &error);
+        show_error(console, &error);
 }
 
 const char *console_prompt_complete(struct console *console, const char *text, size_t *start)

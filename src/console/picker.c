@@ -21,7 +21,7 @@ static bool in_run(const struct picker *picker, const struct catalog_entry *entr
     return picker->run != 0 && entry->run == picker->run;
 }
 
-static int view_stack_order(const void *left, const void *right, void *picker)
+static int compare_entries(const void *left, const void *right, void *picker)
 {
     const struct catalog_entry *a = left, *b = right;
     int order = in_run(picker, b) - in_run(picker, a);
@@ -50,7 +50,7 @@ void picker_scan(struct picker *picker)
             catalog->entries[kept++] = catalog->entries[i];
     catalog->count = kept;
     if (kept > 0)
-        qsort_r(catalog->entries, kept, sizeof *catalog->entries, view_stack_order, picker);
+        qsort_r(catalog->entries, kept, sizeof *catalog->entries, compare_entries, picker);
 
     picker->scroll.count = (int)kept;
     for (int i = 0; i < picker->scroll.count; i++)

@@ -5,18 +5,18 @@
 
 #include <math.h>
 
-bool baseline_set(struct baseline *baseline, const struct snapshot *moment)
+bool baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
 {
-    struct snapshot lighter = *moment;
+    struct snapshot lighter = *snapshot;
     lighter.site_usage_count = lighter.tables.count = 0;
     baseline_clear(baseline);
     snapshot_copy(&baseline->moment, &lighter);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        for (size_t i = 0; i < moment->groups[id].count; i++)
-            name_map_put(&baseline->rows[id], moment->groups[id].rows[i].name, i);
+        for (size_t i = 0; i < snapshot->groups[id].count; i++)
+            name_map_put(&baseline->rows[id], snapshot->groups[id].rows[i].name, i);
     baseline->set = true;
-    baseline->has_code = moment->function_usage_count > 0 || moment->groups[GROUP_FUNCTIONS].on ||
-                         moment->groups[GROUP_PLATFORM_FUNCTIONS].on;
+    baseline->has_code = snapshot->function_usage_count > 0 || snapshot->groups[GROUP_FUNCTIONS].on ||
+                         snapshot->groups[GROUP_PLATFORM_FUNCTIONS].on;
     return true;
 }
 
@@ -47,29 +47,28 @@ static const struct row *row_before(const struct baseline *baseline, enum group_
 }
 
 void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row,
-                      int64_t figures[VALUE_COUNT])
+                      int64_t values[VALUE_COUNT])
 {
     const struct row *before = row_before(baseline, group, row->name);
-    figures[VALUE_BYTES] = row->bytes;
-    figures[VALUE_PEAK] = row->peak;
-    figures[VALUE_BLOCKS] = row->blocks;
-    figures[VALUE_RESERVED] =
-        group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET ? row->reserved : UNAVAILABLE;
-    figures[VALUE_BYTES_CHANGE] = value_subtract(row->bytes, before->bytes);
-    figures[VALUE_BLOCKS_CHANGE] = value_subtract(row->blocks, before->blocks);
-    figures[VALUE_RATE] = figures[VALUE_BUDGET] = UNAVAILABLE;
+    values[VALUE_BYTES] = row->bytes;
+    values[VALUE_PEAK] = row->peak;
+    values[VALUE_BLOCKS] = row->blocks;
+    values[VALUE_RESERVED] = group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET ? row->reserved : UNAVAILABLE;
+    values[VALUE_BYTES_CHANGE] = value_subtract(row->bytes, before->bytes);
+    values[VALUE_BLOCKS_CHANGE] = value_subtract(row->blocks, before->blocks);
+    values[VALUE_RATE] = values[VALUE_BUDGET] = UNAVAILABLE;
 }
 
-int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *moment, enum group_id group,
+int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *snapshot, enum group_id group,
                       const struct row *row)
 {
     if (row->allocated == UNAVAILABLE)
         return UNAVAILABLE;
     int64_t bytes = value_subtract(row->allocated, row_before(baseline, group, row->name)->allocated);
-    int64_t time = value_subtract(moment->time, baseline->moment.time);
+    int64_t time = value_subtract(snapshot->time, baseline->moment.time);
     if (bytes == UNAVAILABLE || time <= 0) {
         bytes = row->allocated;
-        time = value_subtract(moment->time, moment->started);
+        time = value_subtract(snapshot->time, snapshot->started);
     }
     if (time <= 0)
         return UNAVAILABLE;

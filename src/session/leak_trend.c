@@ -7,7 +7,7 @@
 #define SHORTEST_WINDOW (2500 * MILLISECOND)
 
 /* Each rise must be this part of their mean. */
-#define FAIR_PART 0.25
+#define LEAST_SHARE 0.25
 
 /* So many rises in a row may be one tooth of a saw. */
 enum { TOOTH_RISES = 3 };
@@ -29,50 +29,50 @@ static double lower(double a, double b)
 }
 
 /* Of the window that closed `back` windows before the latest. */
-static size_t place(const struct leak_trend_scale *scale, size_t back)
+static size_t ring_index(const struct leak_trend_scale *scale, size_t back)
 {
-    static_assert(FLOOR_RING > FLOOR_RISES, "a run of rises fits");
-    return (size_t)((scale->closed - back) % FLOOR_RING);
+    static_assert(LEAK_TREND_RING > LEAK_TREND_RISES, "a run of rises fits");
+    return (size_t)((scale->closed - back) % LEAK_TREND_RING);
 }
 
-static double leak_trend_at(const struct leak_trend_scale *scale, size_t back)
+static double minimum_at(const struct leak_trend_scale *scale, size_t back)
 {
-    return scale->floors[place(scale, back)];
+    return scale->minima[ring_index(scale, back)];
 }
 
 static double recent_growth(const struct leak_trend_scale *scale)
 {
-    return leak_trend_at(scale, 0) - leak_trend_at(scale, FLOOR_RISES);
+    return minimum_at(scale, 0) - minimum_at(scale, LEAK_TREND_RISES);
 }
 
 static bool is_rising(const struct leak_trend_scale *scale)
 {
-    const double growth = recent_growth(scale), mean = growth / FLOOR_RISES;
-    for (size_t i = 0; i < FLOOR_RISES; i++)
-        if (leak_trend_at(scale, i) - leak_trend_at(scale, i + 1) < FAIR_PART * mean ||
-            (double)scale->swings[place(scale, i)] >= growth)
+    const double growth = recent_growth(scale), mean = growth / LEAK_TREND_RISES;
+    for (size_t i = 0; i < LEAK_TREND_RISES; i++)
+        if (minimum_at(scale, i) - minimum_at(scale, i + 1) < LEAST_SHARE * mean ||
+            (double)scale->swings[ring_index(scale, i)] >= growth)
             return false;
     /* A slow saw's first tooth cannot be told from a leak, but its next ones only climb back to where that one ended.
      */
-    return leak_trend_at(scale, 0) > scale->ceiling + 2 * mean;
+    return minimum_at(scale, 0) > scale->ceiling + 2 * mean;
 }
 
 /* In a noisy row a rise is the toss of a coin, so it goes into arithmetic and not into a branch. */
 static inline void close_window(struct leak_trend_scale *scale)
 {
-    const double before = leak_trend_at(scale, 0);
+    const double before = minimum_at(scale, 0);
     const int rose = (scale->closed > 0) & (scale->low > before);
     if (scale->rises * (1 - rose) >= TOOTH_RISES)
         scale->ceiling = higher(scale->ceiling, before);
-    scale->rises = rose * (scale->rises + (scale->rises < FLOOR_RISES));
+    scale->rises = rose * (scale->rises + (scale->rises < LEAK_TREND_RISES));
 
     scale->closed++;
-    scale->floors[place(scale, 0)] = scale->low;
-    scale->swings[place(scale, 0)] = (float)higher(scale->high - scale->low, scale->doubt);
+    scale->minima[ring_index(scale, 0)] = scale->low;
+    scale->swings[ring_index(scale, 0)] = (float)higher(scale->high - scale->low, scale->uncertainty);
 
-    const bool rising = scale->rises == FLOOR_RISES && is_rising(scale);
+    const bool rising = scale->rises == LEAK_TREND_RISES && is_rising(scale);
     if (rising && !scale->rising)
-        scale->since = scale->window - FLOOR_RISES;
+        scale->since = scale->window - LEAK_TREND_RISES;
     if (rising)
         scale->until = scale->window;
     scale->rising = rising;
@@ -82,21 +82,21 @@ static void open_window(struct leak_trend_scale *scale, int64_t window, double v
 {
     scale->window = window;
     scale->low = scale->high = value;
-    scale->doubt = 0;
+    scale->uncertainty = 0;
 }
 
-static void widen(struct leak_trend_scale *scale, double low, double high, double doubt)
+static void widen(struct leak_trend_scale *scale, double low, double high, double uncertainty)
 {
     scale->low = lower(scale->low, low);
     scale->high = higher(scale->high, high);
-    scale->doubt = higher(scale->doubt, doubt);
+    scale->uncertainty = higher(scale->uncertainty, uncertainty);
 }
 
 /* Closes the open window and those before `window`, in which the latest value held. */
 static void close_windows(struct leak_trend_scale *scale, int64_t window, double latest)
 {
     close_window(scale);
-    for (int closed = 1; scale->window + 1 < window && closed <= FLOOR_RISES + 1; closed++) {
+    for (int closed = 1; scale->window + 1 < window && closed <= LEAK_TREND_RISES + 1; closed++) {
         open_window(scale, scale->window + 1, latest);
         close_window(scale);
     }
@@ -112,90 +112,89 @@ static bool is_too_fine(const struct leak_trend_scale *scale, int64_t window, do
 static void close_level_pair(struct leak_trend_scale *scale)
 {
     scale->closed += 2;
-    scale->floors[place(scale, 1)] = scale->floors[place(scale, 0)] = scale->low;
+    scale->minima[ring_index(scale, 1)] = scale->minima[ring_index(scale, 0)] = scale->low;
 }
 
-static void pass_up(struct leak_trend_scale *scale)
+static void merge_into_coarser(struct leak_trend_scale *scale)
 {
-    widen(scale + 1, scale->low, scale->high, scale->doubt);
+    widen(scale + 1, scale->low, scale->high, scale->uncertainty);
 }
 
 /* From that scale up. Windows nest, so where one stays open all the coarser ones do. */
-__attribute__((noinline)) static void move_on(struct leak_trend *floor, struct leak_trend_scale *scale, int64_t window,
-                                              double value)
+__attribute__((noinline)) static void advance_windows(struct leak_trend *trend, struct leak_trend_scale *scale,
+                                                      int64_t window, double value)
 {
-    const struct leak_trend_scale *const coarsest = floor->scales + FLOOR_SCALES - 1;
+    const struct leak_trend_scale *const coarsest = trend->scales + LEAK_TREND_SCALES - 1;
     for (;; scale++, window >>= 2) {
         if (scale < coarsest)
-            pass_up(scale);
-        close_windows(scale, window, floor->latest);
+            merge_into_coarser(scale);
+        close_windows(scale, window, trend->latest);
         open_window(scale, window, value);
         if (scale == coarsest || scale[1].window >= window >> 2)
             return;
     }
 }
 
-void leak_trend_add(struct leak_trend *floor, int64_t time, double value, double doubt)
+void leak_trend_add(struct leak_trend *trend, int64_t time, double value, double uncertainty)
 {
-    struct leak_trend_scale *const finest = floor->scales;
-    if (!floor->begun) {
-        floor->begun = true;
-        floor->began = time;
-        for (size_t i = 0; i < FLOOR_SCALES; i++)
-            open_window(&floor->scales[i], 0, value);
+    struct leak_trend_scale *const finest = trend->scales;
+    if (!trend->begun) {
+        trend->begun = true;
+        trend->began = time;
+        for (size_t i = 0; i < LEAK_TREND_SCALES; i++)
+            open_window(&trend->scales[i], 0, value);
     }
-    const int64_t window = (time - floor->began) / SHORTEST_WINDOW;
-    if (is_too_fine(finest, window, floor->latest)) {
-        pass_up(finest);
+    const int64_t window = (time - trend->began) / SHORTEST_WINDOW;
+    if (is_too_fine(finest, window, trend->latest)) {
+        merge_into_coarser(finest);
         close_level_pair(finest);
         open_window(finest, window, value);
         if (finest[1].window < window >> 2)
-            move_on(floor, finest + 1, window >> 2, value);
+            advance_windows(trend, finest + 1, window >> 2, value);
     } else if (finest->window < window) {
-        move_on(floor, finest, window, value);
+        advance_windows(trend, finest, window, value);
     }
-    widen(finest, value, value, doubt);
-    floor->latest = value;
+    widen(finest, value, value, uncertainty);
+    trend->latest = value;
 }
 
 /* Long windows are slow to notice that growth has stopped, so they take the word of shorter ones that saw it stop. */
-static bool has_just_stopped(const struct leak_trend *floor, size_t coarse)
+static bool has_just_stopped(const struct leak_trend *trend, size_t coarse)
 {
     for (size_t i = 0; i < coarse; i++) {
-        const struct leak_trend_scale *fine = &floor->scales[i];
-        if (fine->until > 0 && !fine->rising && leak_trend_at(fine, 0) <= fine->ceiling &&
+        const struct leak_trend_scale *fine = &trend->scales[i];
+        if (fine->until > 0 && !fine->rising && minimum_at(fine, 0) <= fine->ceiling &&
             (fine->window - fine->until) * window_length(i) < 3 * window_length(coarse))
             return true;
     }
     return false;
 }
 
-static double recent_rate(const struct leak_trend *floor, size_t scale)
+static double recent_rate(const struct leak_trend *trend, size_t scale)
 {
-    enum { WINDOWS = FLOOR_RISES / 2 };
-    const struct leak_trend_scale *at = &floor->scales[scale];
-    return (leak_trend_at(at, 0) - leak_trend_at(at, WINDOWS)) * (double)SECOND /
-           (double)(WINDOWS * window_length(scale));
+    enum { WINDOWS = LEAK_TREND_RISES / 2 };
+    const struct leak_trend_scale *at = &trend->scales[scale];
+    return (minimum_at(at, 0) - minimum_at(at, WINDOWS)) * (double)SECOND / (double)(WINDOWS * window_length(scale));
 }
 
-bool leak_trend_growth(const struct leak_trend *floor, double least, struct growth *growth)
+bool leak_trend_growth(const struct leak_trend *trend, double least, struct growth *growth)
 {
     *growth = (struct growth){0};
-    for (size_t i = 0; i < FLOOR_SCALES; i++) {
-        const struct leak_trend_scale *scale = &floor->scales[i];
+    for (size_t i = 0; i < LEAK_TREND_SCALES; i++) {
+        const struct leak_trend_scale *scale = &trend->scales[i];
         const int64_t duration = (scale->until - scale->since) * window_length(i);
         if (scale->rising && recent_growth(scale) >= least && duration > growth->duration &&
-            !has_just_stopped(floor, i))
-            *growth = (struct growth){recent_rate(floor, i), duration, i, recent_growth(scale)};
+            !has_just_stopped(trend, i))
+            *growth = (struct growth){recent_rate(trend, i), duration, i, recent_growth(scale)};
     }
     return growth->duration > 0;
 }
 
-double leak_trend_fall(const struct leak_trend *floor, size_t scale)
+double leak_trend_fall(const struct leak_trend *trend, size_t scale)
 {
-    const struct leak_trend_scale *at = &floor->scales[scale];
+    const struct leak_trend_scale *at = &trend->scales[scale];
     double highest = 0;
-    for (size_t i = 0; i < at->closed && i <= FLOOR_RISES; i++)
-        highest = higher(highest, leak_trend_at(at, i));
-    return higher(highest - floor->latest, 0);
+    for (size_t i = 0; i < at->closed && i <= LEAK_TREND_RISES; i++)
+        highest = higher(highest, minimum_at(at, i));
+    return higher(highest - trend->latest, 0);
 }

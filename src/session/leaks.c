@@ -26,58 +26,58 @@ enum { LEAST_SIZE = 8 << 10 };
  * rows together. */
 enum { KEY_SIZE = CODE_ROW_NAME_SIZE + 2 };
 
-struct suspect {
+struct leak_candidate {
     const char *key; /* the index's copy */
     int64_t changed;
     bool estimate;
     bool split; /* a function whose tag has (no stack) rows, so that this is only a part of it */
-    struct leak_trend floor;
+    struct leak_trend trend;
 };
 
 /* What one moment says of one row. */
-struct verdict {
-    double bytes, doubt; /* of a (no stack) row: with the function's other row */
-    double stackless;    /* the sum of a tag's (no stack) rows */
-    size_t twin;         /* that other row, or 0 */
-    double rate;         /* in bytes a second; 0 unless it keeps rising */
-    double explained;    /* the rates of the rows under it that are named */
+struct row_growth {
+    double bytes, uncertainty; /* of a (no stack) row: with the function's other row */
+    double stackless;          /* the sum of a tag's (no stack) rows */
+    size_t partner;            /* that other row, or 0 */
+    double rate;               /* in bytes a second; 0 unless it keeps rising */
+    double explained;          /* the rates of the rows under it that are named */
     int64_t duration;
 };
 
-struct search_context {
+struct leak_search {
     struct leaks *leaks;
     enum group_id id;
     const struct group *group;
-    uint32_t *noted; /* each row's suspect */
-    struct verdict *verdicts;
+    uint32_t *memo; /* each row's candidate */
+    struct row_growth *results;
     bool has_code; /* the moment has shares, so rows of code may have been grafted on */
     bool judging;  /* or else it only follows the rows */
 };
 
-static void forget_places(struct leaks *leaks)
+static void forget_memos(struct leaks *leaks)
 {
-    row_memo_free(&leaks->default_suspects);
-    row_memo_free(&leaks->platform_suspects);
+    row_memo_free(&leaks->default_candidates);
+    row_memo_free(&leaks->platform_candidates);
 }
 
 void leaks_clear(struct leaks *leaks)
 {
-    forget_places(leaks);
+    forget_memos(leaks);
     name_map_free(&leaks->index);
-    mem_free(leaks->suspects);
+    mem_free(leaks->candidates);
     memset(leaks, 0, sizeof *leaks);
 }
 
-static struct suspect *add_suspect(struct leaks *leaks, const char *key)
+static struct leak_candidate *add_candidate(struct leaks *leaks, const char *key)
 {
     const size_t at = leaks->index.count;
-    XRESERVE(leaks->suspects, leaks->capacity, at + 1);
+    XRESERVE(leaks->candidates, leaks->capacity, at + 1);
     name_map_put(&leaks->index, key, at);
-    leaks->suspects[at] = (struct suspect){.key = name_map_name(&leaks->index, at), .changed = leaks->newest};
-    return &leaks->suspects[at];
+    leaks->candidates[at] = (struct leak_candidate){.key = name_map_name(&leaks->index, at), .changed = leaks->newest};
+    return &leaks->candidates[at];
 }
 
-static void take_past(struct suspect *to, const struct suspect *from)
+static void copy_history(struct leak_candidate *to, const struct leak_candidate *from)
 {
     const char *key = to->key;
     *to = *from;
@@ -87,25 +87,25 @@ static void take_past(struct suspect *to, const struct suspect *from)
 static void prune(struct leaks *leaks)
 {
     struct name_map index = leaks->index;
-    struct suspect *suspects = leaks->suspects;
+    struct leak_candidate *candidates = leaks->candidates;
     leaks->index = (struct name_map){0};
-    leaks->suspects = NULL;
+    leaks->candidates = NULL;
     leaks->capacity = 0;
     leaks->pruned = leaks->newest;
-    forget_places(leaks);
+    forget_memos(leaks);
     for (size_t i = 0; i < index.count; i++)
-        if (leaks->newest - suspects[i].changed < STILL_TIME)
-            take_past(add_suspect(leaks, suspects[i].key), &suspects[i]);
+        if (leaks->newest - candidates[i].changed < STILL_TIME)
+            copy_history(add_candidate(leaks, candidates[i].key), &candidates[i]);
     name_map_free(&index);
-    mem_free(suspects);
+    mem_free(candidates);
 }
 
-static char letter_of(const struct search_context *search)
+static char letter_of(const struct leak_search *search)
 {
     return (char)('a' + search->id);
 }
 
-static struct suspect *look_up(struct search_context *search, const char *name, const char *suffix, bool add)
+static struct leak_candidate *look_up(struct leak_search *search, const char *name, const char *suffix, bool add)
 {
     struct leaks *leaks = search->leaks;
     size_t at;
@@ -114,34 +114,34 @@ static struct suspect *look_up(struct search_context *search, const char *name, 
     stpcpy(mempcpy(key + 1, name, strnlen(name, sizeof key - 2 - strlen(suffix))), suffix);
     if (name_map_get(&leaks->index, key, &at)) {
         leaks->next = at + 1;
-        return &leaks->suspects[at];
+        return &leaks->candidates[at];
     }
-    return add && leaks->index.count < LEAKS_MAX_ROWS ? add_suspect(leaks, key) : NULL;
+    return add && leaks->index.count < LEAKS_MAX_ROWS ? add_candidate(leaks, key) : NULL;
 }
 
 /* The pointer holds until the next call. Rows seldom move from one moment to the next, so trying them in order saves
  * hashing the name. */
-static inline struct suspect *find_suspect(struct search_context *search, const char *name, const char *suffix,
-                                           bool add)
+static inline struct leak_candidate *find_candidate(struct leak_search *search, const char *name, const char *suffix,
+                                                    bool add)
 {
     struct leaks *leaks = search->leaks;
     const size_t at = leaks->next < leaks->index.count ? leaks->next : 0;
-    const char *likely = at < leaks->index.count && !*suffix ? leaks->suspects[at].key : NULL;
+    const char *likely = at < leaks->index.count && !*suffix ? leaks->candidates[at].key : NULL;
     if (!likely || likely[0] != letter_of(search) || strcmp(likely + 1, name) != 0)
         return look_up(search, name, suffix, add);
     leaks->next = at + 1;
-    return &leaks->suspects[at];
+    return &leaks->candidates[at];
 }
 
-static void follow(const struct search_context *search, struct suspect *suspect, double bytes, double doubt)
+static void follow(const struct leak_search *search, struct leak_candidate *candidate, double bytes, double uncertainty)
 {
-    if (bytes != suspect->floor.latest)
-        suspect->changed = search->leaks->newest;
-    leak_trend_add(&suspect->floor, search->leaks->newest, bytes, doubt);
+    if (bytes != candidate->trend.latest)
+        candidate->changed = search->leaks->newest;
+    leak_trend_add(&candidate->trend, search->leaks->newest, bytes, uncertainty);
 }
 
 /* The tag above a function's row; NO_PARENT for any other row. */
-static uint32_t tag_above(const struct search_context *search, size_t i)
+static uint32_t tag_above(const struct leak_search *search, size_t i)
 {
     const struct group *group = search->group;
     const uint32_t module = group->rows[i].parent;
@@ -149,7 +149,7 @@ static uint32_t tag_above(const struct search_context *search, size_t i)
                                                                                         : NO_PARENT;
 }
 
-static double doubt_of(const struct row *row)
+static double uncertainty_of(const struct row *row)
 {
     if (!row->estimate)
         return 0;
@@ -157,21 +157,21 @@ static double doubt_of(const struct row *row)
 }
 
 /* When `stacks` splits a function in two, its past goes on as that of both rows together. */
-static void inherit(struct search_context *search, const char *stackless, const char *twin)
+static void move_history_to_pair(struct leak_search *search, const char *stackless, const char *partner)
 {
-    struct suspect *whole = find_suspect(search, twin, "", false);
+    struct leak_candidate *whole = find_candidate(search, partner, "", false);
     if (!whole || whole->split)
         return;
-    const struct suspect past = *whole;
-    *whole = (struct suspect){.key = past.key, .split = true};
-    struct suspect *pair = find_suspect(search, stackless, "", true);
+    const struct leak_candidate past = *whole;
+    *whole = (struct leak_candidate){.key = past.key, .split = true};
+    struct leak_candidate *pair = find_candidate(search, stackless, "", true);
     if (pair)
-        take_past(pair, &past);
+        copy_history(pair, &past);
 }
 
 /* After `stacks`, churn moves a function's bytes from its (no stack) row to its other one. So the first is judged
  * together with the second, and the second against all that the tag's (no stack) rows have lost. */
-static void weigh(struct search_context *search)
+static void pair_stackless_rows(struct leak_search *search)
 {
     const struct group *group = search->group;
     struct name_map functions = {0};
@@ -181,28 +181,29 @@ static void weigh(struct search_context *search)
 
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
-        struct verdict *verdict = &search->verdicts[i];
-        verdict->bytes = (double)row->bytes;
-        verdict->doubt = doubt_of(row);
+        struct row_growth *result = &search->results[i];
+        result->bytes = (double)row->bytes;
+        result->uncertainty = uncertainty_of(row);
         if (row->bytes == UNAVAILABLE || tag_above(search, i) == NO_PARENT || !code_row_is_stackless(row->name))
             continue;
-        char twin[CODE_ROW_NAME_SIZE];
-        snprintf(twin, sizeof twin, "%.*s", (int)(strlen(row->name) - strlen(STACKLESS_SUFFIX)), row->name);
-        inherit(search, row->name, twin);
-        if (name_map_get(&functions, twin, &verdict->twin))
-            verdict->bytes += (double)value_max(group->rows[verdict->twin].bytes, 0);
-        search->verdicts[tag_above(search, i)].stackless += (double)row->bytes;
+        char partner[CODE_ROW_NAME_SIZE];
+        snprintf(partner, sizeof partner, "%.*s", (int)(strlen(row->name) - strlen(STACKLESS_SUFFIX)), row->name);
+        move_history_to_pair(search, row->name, partner);
+        if (name_map_get(&functions, partner, &result->partner))
+            result->bytes += (double)value_max(group->rows[result->partner].bytes, 0);
+        search->results[tag_above(search, i)].stackless += (double)row->bytes;
     }
     name_map_free(&functions);
 }
 
-static bool is_handed_over(struct search_context *search, size_t i, const struct growth *growth)
+static bool is_handed_over(struct leak_search *search, size_t i, const struct growth *growth)
 {
     const uint32_t tag = tag_above(search, i);
     if (tag == NO_PARENT || code_row_is_stackless(search->group->rows[i].name))
         return false;
-    const struct suspect *stackless = find_suspect(search, search->group->rows[tag].name, CODE_ROW_SEPARATOR, false);
-    return stackless && leak_trend_fall(&stackless->floor, growth->scale) > growth->recent / 2;
+    const struct leak_candidate *stackless =
+        find_candidate(search, search->group->rows[tag].name, CODE_ROW_SEPARATOR, false);
+    return stackless && leak_trend_fall(&stackless->trend, growth->scale) > growth->recent / 2;
 }
 
 static bool is_named(const struct row *row, const char *name)
@@ -211,7 +212,7 @@ static bool is_named(const struct row *row, const char *name)
 }
 
 /* Default's Mappings and Platform's other rows repeat what is judged elsewhere. */
-static inline bool is_judged(const struct search_context *search, const struct row *row)
+static inline bool is_judged(const struct leak_search *search, const struct row *row)
 {
     if (row->bytes == UNAVAILABLE)
         return false;
@@ -220,65 +221,66 @@ static inline bool is_judged(const struct search_context *search, const struct r
     return row->kind != ROW_INFO && !is_named(row, "Mappings") && !is_named(row, "TrackedTotal");
 }
 
-static inline struct suspect *suspect_of_row(struct search_context *search, size_t i, bool add)
+static inline struct leak_candidate *candidate_of_row(struct leak_search *search, size_t i, bool add)
 {
-    uint32_t *noted = &search->noted[i];
-    if (*noted != NOT_NOTED)
-        return &search->leaks->suspects[*noted];
-    struct suspect *suspect = find_suspect(search, search->group->rows[i].name, "", add);
-    if (suspect)
-        *noted = (uint32_t)(suspect - search->leaks->suspects);
-    return suspect;
+    uint32_t *memo = &search->memo[i];
+    if (*memo != ROW_MEMO_NONE)
+        return &search->leaks->candidates[*memo];
+    struct leak_candidate *candidate = find_candidate(search, search->group->rows[i].name, "", add);
+    if (candidate)
+        *memo = (uint32_t)(candidate - search->leaks->candidates);
+    return candidate;
 }
 
 /* NULL for a row that is not followed. */
-static inline struct suspect *follow_row(struct search_context *search, size_t i, double bytes, double doubt)
+static inline struct leak_candidate *follow_row(struct leak_search *search, size_t i, double bytes, double uncertainty)
 {
     const struct row *row = &search->group->rows[i];
-    struct suspect *suspect = is_judged(search, row) ? suspect_of_row(search, i, bytes >= LEAST_SIZE) : NULL;
-    if (!suspect)
+    struct leak_candidate *candidate = is_judged(search, row) ? candidate_of_row(search, i, bytes >= LEAST_SIZE) : NULL;
+    if (!candidate)
         return NULL;
-    if (suspect->estimate != row->estimate && !code_row_is_stackless(row->name))
-        *suspect = (struct suspect){.key = suspect->key, .estimate = row->estimate};
-    suspect->split = false;
-    follow(search, suspect, bytes, doubt);
-    return suspect;
+    if (candidate->estimate != row->estimate && !code_row_is_stackless(row->name))
+        *candidate = (struct leak_candidate){.key = candidate->key, .estimate = row->estimate};
+    candidate->split = false;
+    follow(search, candidate, bytes, uncertainty);
+    return candidate;
 }
 
-static void judge(struct search_context *search, size_t i)
+static void judge(struct leak_search *search, size_t i)
 {
     const struct row *row = &search->group->rows[i];
-    struct verdict *verdict = &search->verdicts[i];
+    struct row_growth *result = &search->results[i];
     const bool has_code = search->has_code && !code_row_is_code(row->name);
-    struct suspect *suspect =
-        has_code ? find_suspect(search, row->name, CODE_ROW_SEPARATOR, verdict->stackless > 0) : NULL;
-    if (suspect)
-        follow(search, suspect, verdict->stackless, 0);
+    struct leak_candidate *candidate =
+        has_code ? find_candidate(search, row->name, CODE_ROW_SEPARATOR, result->stackless > 0) : NULL;
+    if (candidate)
+        follow(search, candidate, result->stackless, 0);
 
-    suspect = follow_row(search, i, verdict->bytes, verdict->doubt);
-    if (!suspect)
+    candidate = follow_row(search, i, result->bytes, result->uncertainty);
+    if (!candidate)
         return;
     const uint32_t tag = tag_above(search, i);
-    suspect->split = tag != NO_PARENT && search->verdicts[tag].stackless > 0;
+    candidate->split = tag != NO_PARENT && search->results[tag].stackless > 0;
 
     struct growth growth;
     const bool exact = search->id == GROUP_DEFAULT && row->kind == ROW_TAG;
-    if (search->judging && leak_trend_growth(&suspect->floor, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, &growth) &&
+    if (search->judging &&
+        leak_trend_growth(&candidate->trend, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, &growth) &&
         !is_handed_over(search, i, &growth)) {
-        verdict->rate = growth.bytes_per_second;
-        verdict->duration = growth.duration;
+        result->rate = growth.bytes_per_second;
+        result->duration = growth.duration;
     }
 }
 
 /* A function is named once: by its exact row if that grows, or takes the new blocks; else by its (no stack) row. */
-static void choose_twins(const struct search_context *search, bool recording)
+static void report_functions_once(const struct leak_search *search, bool recording)
 {
-    for (struct verdict *pair = search->verdicts; pair < search->verdicts + search->group->count; pair++) {
-        struct verdict *exact = &search->verdicts[pair->twin];
-        if (!pair->twin || (exact->rate == 0 && !recording))
+    for (struct row_growth *pair = search->results; pair < search->results + search->group->count; pair++) {
+        struct row_growth *exact = &search->results[pair->partner];
+        if (!pair->partner || (exact->rate == 0 && !recording))
             continue;
         if (exact->rate == 0) {
-            exact->doubt = pair->doubt;
+            exact->uncertainty = pair->uncertainty;
             exact->rate = pair->rate;
         }
         exact->duration = value_max(exact->duration, pair->duration);
@@ -296,13 +298,13 @@ static bool goes_before(const char *name, double rate, const struct leak *other)
     return is_function(name) == is_function(other->name) ? rate > other->bytes_per_second : is_function(name);
 }
 
-static void report(const struct search_context *search, size_t i)
+static void report(const struct leak_search *search, size_t i)
 {
     struct leaks *leaks = search->leaks;
     const struct row *row = &search->group->rows[i];
-    const struct verdict *verdict = &search->verdicts[i];
+    const struct row_growth *result = &search->results[i];
     size_t at = leaks->count;
-    while (at > 0 && goes_before(row->name, verdict->rate, &leaks->found[at - 1]))
+    while (at > 0 && goes_before(row->name, result->rate, &leaks->found[at - 1]))
         at--;
     if (at == MAX_LEAKS)
         return;
@@ -310,13 +312,13 @@ static void report(const struct search_context *search, size_t i)
     memmove(&leaks->found[at + 1], &leaks->found[at], (leaks->count - 1 - at) * sizeof *leaks->found);
     leaks->found[at] = (struct leak){.group = search->id,
                                      .kind = row->kind,
-                                     .estimate = verdict->doubt > 0,
-                                     .bytes_per_second = verdict->rate,
-                                     .duration = verdict->duration};
+                                     .estimate = result->uncertainty > 0,
+                                     .bytes_per_second = result->rate,
+                                     .duration = result->duration};
     snprintf(leaks->found[at].name, sizeof leaks->found[at].name, "%s", row->name);
 }
 
-static double rate_named(const struct leaks *leaks)
+static double reported_rate(const struct leaks *leaks)
 {
     double sum = 0;
     for (size_t i = 0; i < leaks->count; i++)
@@ -325,93 +327,93 @@ static double rate_named(const struct leaks *leaks)
 }
 
 /* Children come after their parents, so going backwards names the most specific rows first. */
-static void name_tags(const struct search_context *search)
+static void report_tags(const struct leak_search *search)
 {
     for (size_t i = search->group->count; i-- > 0;) {
         const struct row *row = &search->group->rows[i];
-        struct verdict *verdict = &search->verdicts[i];
+        struct row_growth *result = &search->results[i];
         if (row->kind == ROW_RESIDENT || row->kind == ROW_TOTAL)
             continue;
-        if (verdict->rate > 2 * verdict->explained) {
+        if (result->rate > 2 * result->explained) {
             report(search, i);
-            verdict->explained = verdict->rate;
+            result->explained = result->rate;
         }
         if (row->parent < i)
-            search->verdicts[row->parent].explained += verdict->explained;
+            search->results[row->parent].explained += result->explained;
     }
 }
 
 /* Leaked blocks drag the allocator's overhead up with them, and everything drags the totals. */
-static void name_the_rest(const struct search_context *search)
+static void report_other_rows(const struct leak_search *search)
 {
     const struct group *group = search->group;
     size_t total = group->count;
     for (size_t i = 0; i < group->count; i++) {
         if (is_named(&group->rows[i], "Total"))
             total = i;
-        else if (group->rows[i].kind != ROW_TAG && search->verdicts[i].rate > 4 * rate_named(search->leaks))
+        else if (group->rows[i].kind != ROW_TAG && search->results[i].rate > 4 * reported_rate(search->leaks))
             report(search, i);
     }
-    if (total < group->count && search->verdicts[total].rate > 0 && search->leaks->count == 0)
+    if (total < group->count && search->results[total].rate > 0 && search->leaks->count == 0)
         report(search, total);
 }
 
 /* With no code each row stands for itself, so there is nothing to weigh. Nearly all of a file passes through here. */
-__attribute__((flatten)) static void follow_rows(struct search_context search)
+__attribute__((flatten)) static void follow_rows(struct leak_search search)
 {
     const struct row *rows = search.group->rows;
     for (size_t i = 0, count = search.group->count; i < count; i++)
-        follow_row(&search, i, (double)rows[i].bytes, doubt_of(&rows[i]));
+        follow_row(&search, i, (double)rows[i].bytes, uncertainty_of(&rows[i]));
 }
 
-static void inquire(struct leaks *leaks, const struct snapshot *moment, enum group_id id, bool judging)
+static void search_group(struct leaks *leaks, const struct snapshot *snapshot, enum group_id id, bool judging)
 {
-    struct search_context search = {.has_code = moment->function_usage_count > 0,
-                                    .judging = judging,
-                                    .leaks = leaks,
-                                    .id = id,
-                                    .group = &moment->groups[id]};
-    search.noted =
-        row_memo_open(id == GROUP_DEFAULT ? &leaks->default_suspects : &leaks->platform_suspects, search.group);
+    struct leak_search search = {.has_code = snapshot->function_usage_count > 0,
+                                 .judging = judging,
+                                 .leaks = leaks,
+                                 .id = id,
+                                 .group = &snapshot->groups[id]};
+    search.memo =
+        row_memo_open(id == GROUP_DEFAULT ? &leaks->default_candidates : &leaks->platform_candidates, search.group);
     if (!judging && !search.has_code) {
         follow_rows(search);
         return;
     }
-    search.verdicts = xalloc(search.group->count, sizeof *search.verdicts);
-    weigh(&search);
+    search.results = xalloc(search.group->count, sizeof *search.results);
+    pair_stackless_rows(&search);
     for (size_t i = 0; i < search.group->count; i++)
         judge(&search, i);
     if (judging) {
-        choose_twins(&search, *moment->stacks_tag != '\0');
-        name_tags(&search);
+        report_functions_once(&search, *snapshot->stacks_tag != '\0');
+        report_tags(&search);
         if (id == GROUP_DEFAULT)
-            name_the_rest(&search);
+            report_other_rows(&search);
     }
-    free(search.verdicts);
+    free(search.results);
 }
 
-static bool take(struct leaks *leaks, const struct snapshot *moment, bool judging)
+static bool add_snapshot(struct leaks *leaks, const struct snapshot *snapshot, bool judging)
 {
-    if (moment->started != leaks->started)
+    if (snapshot->started != leaks->started)
         leaks_clear(leaks);
-    leaks->started = moment->started;
-    if (moment->time < leaks->newest)
+    leaks->started = snapshot->started;
+    if (snapshot->time < leaks->newest)
         return true;
-    leaks->newest = moment->time;
+    leaks->newest = snapshot->time;
     leaks->count = 0;
     if (leaks->index.count >= LEAKS_MAX_ROWS && leaks->newest - leaks->pruned >= STILL_TIME)
         prune(leaks);
-    inquire(leaks, moment, GROUP_PLATFORM, judging);
-    inquire(leaks, moment, GROUP_DEFAULT, judging);
+    search_group(leaks, snapshot, GROUP_PLATFORM, judging);
+    search_group(leaks, snapshot, GROUP_DEFAULT, judging);
     return true;
 }
 
-bool leaks_add(struct leaks *leaks, const struct snapshot *moment)
+bool leaks_add(struct leaks *leaks, const struct snapshot *snapshot)
 {
-    return take(leaks, moment, true);
+    return add_snapshot(leaks, snapshot, true);
 }
 
-bool leaks_add_past(struct leaks *leaks, const struct snapshot *moment)
+bool leaks_add_past(struct leaks *leaks, const struct snapshot *snapshot)
 {
-    return take(leaks, moment, false);
+    return add_snapshot(leaks, snapshot, false);
 }

@@ -26,17 +26,17 @@ struct leaks {
 
     int64_t started, newest, pruned;
     struct name_map index;
-    struct suspect *suspects; /* index.count of them */
+    struct leak_candidate *candidates; /* index.count of them */
     size_t capacity;
     size_t next; /* the one after the last that was found */
-    struct row_memo default_suspects, platform_suspects;
+    struct row_memo default_candidates, platform_candidates;
 };
 
 /* Takes a grafted moment. One of another program image begins anew, and one that is not the newest is left out. */
-bool leaks_add(struct leaks *leaks, const struct snapshot *moment);
+bool leaks_add(struct leaks *leaks, const struct snapshot *snapshot);
 
 /* Quicker, for a moment that another follows at once: nothing is found in it. */
-bool leaks_add_past(struct leaks *leaks, const struct snapshot *moment);
+bool leaks_add_past(struct leaks *leaks, const struct snapshot *snapshot);
 void leaks_clear(struct leaks *leaks);
 
 #endif

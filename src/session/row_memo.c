@@ -7,7 +7,7 @@ uint32_t *row_memo_open(struct row_memo *memo, const struct group *group)
     XRESERVE(memo->numbers, memo->capacity, group->count + 1);
     if (group->rows_version == 0 || group->rows_version != memo->rows_version)
         for (size_t i = 0; i < group->count; i++)
-            memo->numbers[i] = NOT_NOTED;
+            memo->numbers[i] = ROW_MEMO_NONE;
     memo->rows_version = group->rows_version;
     return memo->numbers;
 }

@@ -5,7 +5,7 @@
 
 #include "snapshot/snapshot.h"
 
-#define NOT_NOTED UINT32_MAX
+#define ROW_MEMO_NONE UINT32_MAX
 
 struct row_memo {
     uint64_t rows_version;
@@ -13,7 +13,7 @@ struct row_memo {
     size_t capacity;
 };
 
-/* The numbers by row, for the caller to fill in. They are all NOT_NOTED if the rows may have changed. */
+/* The numbers by row, for the caller to fill in. They are all ROW_MEMO_NONE if the rows may have changed. */
 uint32_t *row_memo_open(struct row_memo *memo, const struct group *group);
 
 /* Leaves it empty and usable. */

@@ -24,16 +24,16 @@ bool seek_index_finish(struct seek_index *seek_index, const struct trends *trend
     return true;
 }
 
-bool seek_index_add(struct seek_index *seek_index, const struct snapshot *moment, const struct trends *trends)
+bool seek_index_add(struct seek_index *seek_index, const struct snapshot *snapshot, const struct trends *trends)
 {
     const size_t count = seek_index->count;
     XRESERVE(seek_index->times, seek_index->capacity, count + 1);
-    if (trends_would_coarsen(trends, moment))
+    if (trends_would_coarsen(trends, snapshot))
         seek_index_finish(seek_index, trends);
-    if (moment->started != seek_index->started)
+    if (snapshot->started != seek_index->started)
         seek_index->image = count;
-    seek_index->started = moment->started;
-    seek_index->times[seek_index->count++] = value_max(moment->time, count > 0 ? seek_index->times[count - 1] : 0);
+    seek_index->started = snapshot->started;
+    seek_index->times[seek_index->count++] = value_max(snapshot->time, count > 0 ? seek_index->times[count - 1] : 0);
     return true;
 }
 

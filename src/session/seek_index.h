@@ -23,7 +23,7 @@ struct seek_index {
 };
 
 /* Call it for each moment before that is added to the trends, and seek_index_finish after the last. */
-bool seek_index_add(struct seek_index *seek_index, const struct snapshot *moment, const struct trends *trends);
+bool seek_index_add(struct seek_index *seek_index, const struct snapshot *snapshot, const struct trends *trends);
 bool seek_index_finish(struct seek_index *seek_index, const struct trends *trends);
 void seek_index_free(struct seek_index *seek_index);
 

@@ -126,15 +126,15 @@ void trends_free(struct trends *trends)
     free(trends);
 }
 
-static void begin_anew(struct trends *trends, const struct snapshot *moment)
+static void restart(struct trends *trends, const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < TABLES; i++)
         free_table(&trends->tables[i]);
     trends->begun = true;
-    trends->started = moment->started;
-    trends->oldest = trends->newest = moment->time;
-    trends->axes[TRENDS_ALL] = (struct axis){.begin = moment->time, .step = MILLISECOND};
-    trends->axes[TRENDS_LAST_MINUTE] = (struct axis){.begin = moment->time, .step = SECOND};
+    trends->started = snapshot->started;
+    trends->oldest = trends->newest = snapshot->time;
+    trends->axes[TRENDS_ALL] = (struct axis){.begin = snapshot->time, .step = MILLISECOND};
+    trends->axes[TRENDS_LAST_MINUTE] = (struct axis){.begin = snapshot->time, .step = SECOND};
 }
 
 /* Lets every latest value stand until `used` slots are in use. */
@@ -190,7 +190,7 @@ static int largest_first(const void *a, const void *b)
 }
 
 /* At most TRENDS_MAX_ROWS values lie above the result. `scratch` has room for `count`. */
-static int64_t find_floor(const int64_t *values, int64_t *scratch, size_t count)
+static int64_t find_cutoff(const int64_t *values, int64_t *scratch, size_t count)
 {
     if (count <= TRENDS_MAX_ROWS)
         return UNAVAILABLE;
@@ -212,20 +212,20 @@ static void record(struct trends *trends, struct trend_rows *table, const struct
                    int64_t *scratch)
 {
     forget_latest(table);
-    uint32_t *noted = row_memo_open(&table->series_of_rows, group);
-    const int64_t floor = find_floor(values, scratch, group->count);
+    uint32_t *memo = row_memo_open(&table->series_of_rows, group);
+    const int64_t cutoff = find_cutoff(values, scratch, group->count);
     const size_t all_slot = trends->axes[TRENDS_ALL].used - 1, minute_slot = trends->axes[TRENDS_LAST_MINUTE].used - 1;
     for (size_t i = 0, next = 0, count = group->count; i < count; i++) {
         const int64_t value = values[i];
         if (value == UNAVAILABLE)
             continue;
-        size_t series = noted[i] != NOT_NOTED ? noted[i] : find_series(table, group->rows[i].name, next);
+        size_t series = memo[i] != ROW_MEMO_NONE ? memo[i] : find_series(table, group->rows[i].name, next);
         if (series == NO_SERIES) {
-            if (value < floor || (value == floor && table->index.count >= TRENDS_MAX_ROWS))
+            if (value < cutoff || (value == cutoff && table->index.count >= TRENDS_MAX_ROWS))
                 continue;
             series = add_series(table, group->rows[i].name);
         }
-        noted[i] = (uint32_t)series;
+        memo[i] = (uint32_t)series;
         next = series + 1;
         int64_t *all = &slot_of(table, TRENDS_ALL, all_slot)[series];
         int64_t *minute = &slot_of(table, TRENDS_LAST_MINUTE, minute_slot)[series];
@@ -237,19 +237,19 @@ static void record(struct trends *trends, struct trend_rows *table, const struct
         return;
 
     struct trend_rows largest = {0};
-    if (floor < INT64_MAX)
-        copy_table(&largest, table, floor + 1);
+    if (cutoff < INT64_MAX)
+        copy_table(&largest, table, cutoff + 1);
     free_table(table);
     *table = largest;
 }
 
-static void record_group(struct trends *trends, const struct snapshot *moment, enum group_id id)
+static void record_group(struct trends *trends, const struct snapshot *snapshot, enum group_id id)
 {
-    const struct group *group = &moment->groups[id];
+    const struct group *group = &snapshot->groups[id];
     int64_t *whole = xresize(NULL, 3 * group->count * sizeof *whole);
     int64_t *own = whole + group->count, *scratch = own + group->count;
     const struct row *row = group->rows;
-    const bool has_code = moment->function_usage_count > 0;
+    const bool has_code = snapshot->function_usage_count > 0;
     for (size_t i = 0, count = group->count; i < count; i++, row++) {
         whole[i] = row->bytes;
         own[i] = UNAVAILABLE;
@@ -263,31 +263,31 @@ static void record_group(struct trends *trends, const struct snapshot *moment, e
     free(whole);
 }
 
-bool trends_add(struct trends *trends, const struct snapshot *moment)
+bool trends_add(struct trends *trends, const struct snapshot *snapshot)
 {
-    if (moment->time < 0)
+    if (snapshot->time < 0)
         return true;
-    if (!trends->begun || moment->started != trends->started)
-        begin_anew(trends, moment);
-    if (moment->time < trends->newest)
+    if (!trends->begun || snapshot->started != trends->started)
+        restart(trends, snapshot);
+    if (snapshot->time < trends->newest)
         return true;
 
     for (enum trends_range range = 0; range < TRENDS_RANGE_COUNT; range++)
-        advance(trends, range, moment->time);
-    trends->newest = moment->time;
+        advance(trends, range, snapshot->time);
+    trends->newest = snapshot->time;
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        record_group(trends, moment, id);
+        record_group(trends, snapshot, id);
     return true;
 }
 
-bool trends_would_coarsen(const struct trends *trends, const struct snapshot *moment)
+bool trends_would_coarsen(const struct trends *trends, const struct snapshot *snapshot)
 {
     const struct axis *axis = &trends->axes[TRENDS_ALL];
-    return trends->begun && moment->time >= 0 &&
-           (moment->started != trends->started || (moment->time - axis->begin) / axis->step >= SLOTS);
+    return trends->begun && snapshot->time >= 0 &&
+           (snapshot->started != trends->started || (snapshot->time - axis->begin) / axis->step >= SLOTS);
 }
 
-static int64_t within(const struct trends *trends, int64_t time)
+static int64_t clamp_time(const struct trends *trends, int64_t time)
 {
     return time < trends->oldest ? trends->oldest : time > trends->newest ? trends->newest : time;
 }
@@ -296,16 +296,16 @@ static int64_t within(const struct trends *trends, int64_t time)
 int64_t trends_fork_time(const struct trends *trends, int64_t wanted)
 {
     const struct axis *axis = &trends->axes[TRENDS_ALL];
-    const int64_t time = within(trends, value_subtract(wanted, HALF * SECOND));
+    const int64_t time = clamp_time(trends, value_subtract(wanted, HALF * SECOND));
     return trends->begun ? time - (time - axis->begin) % axis->step : 0;
 }
 
-struct trends *trends_cut(const struct trends *trends, int64_t last_moment)
+struct trends *trends_cut(const struct trends *trends, int64_t last_time)
 {
     struct trends *cut = trends_copy(trends);
     if (!cut->begun)
         return cut;
-    cut->newest = within(trends, last_moment);
+    cut->newest = clamp_time(trends, last_time);
     struct axis *all = &cut->axes[TRENDS_ALL];
     all->used = (size_t)((cut->newest - all->begin) / all->step) + 1;
     cut->axes[TRENDS_LAST_MINUTE] =

@@ -23,16 +23,16 @@ struct trends *trends_copy(const struct trends *trends);
 void trends_free(struct trends *trends);
 
 /* A moment of another program image begins the trends anew, and one older than the newest is left out. */
-bool trends_add(struct trends *trends, const struct snapshot *moment);
+bool trends_add(struct trends *trends, const struct snapshot *snapshot);
 
 /* Whether adding that moment would lose detail, by making the slots wider or by beginning anew. */
-bool trends_would_coarsen(const struct trends *trends, const struct snapshot *moment);
+bool trends_would_coarsen(const struct trends *trends, const struct snapshot *snapshot);
 
 /* Two steps lead back to the trends as it stood at an earlier time. trends_fork_time gives a time before that one.
  * Take the last moment before it, cut the trends there, and add the moments again from that one on. The cut is a copy.
  */
 int64_t trends_fork_time(const struct trends *trends, int64_t wanted);
-struct trends *trends_cut(const struct trends *trends, int64_t last_moment);
+struct trends *trends_cut(const struct trends *trends, int64_t last_time);
 
 /* The time of the newest moment, and how far back from there a range goes. */
 int64_t trends_end(const struct trends *trends);

@@ -18,7 +18,7 @@ enum { HISTORY_LINES = 500 };
 /* readline's callbacks take no context. */
 static struct {
     struct console *console;
-    FILE *nowhere;
+    FILE *dev_null;
     char history_path[PATH_MAX]; /* "" if there is no home to keep it in */
     bool editing;
     char queue[32];
@@ -81,7 +81,7 @@ static void find_history(void)
 
 /* Lines are appended one by one, so consoles that run together lose none. On a read-only disk the history lasts for
  * the session, which is no reason to trouble the user. */
-static void remember(const char *line)
+static void add_to_history(const char *line)
 {
     const HIST_ENTRY *latest = history_get(history_base + history_length - 1);
     if (!line[strspn(line, " ")] || (latest && strcmp(latest->line, line) == 0))
@@ -115,7 +115,7 @@ static void on_line(char *line)
 {
     stop_editing();
     if (line)
-        remember(line);
+        add_to_history(line);
     console_prompt_finish(editor.console, line);
     free(line);
 }
@@ -131,12 +131,12 @@ static void drop_troublesome_keys(void)
 bool editor_open(struct console *console, struct error *error)
 {
     editor.console = console;
-    editor.nowhere = fopen("/dev/null", "r+e");
-    if (!editor.nowhere)
+    editor.dev_null = fopen("/dev/null", "r+e");
+    if (!editor.dev_null)
         return error_set(error, "cannot open /dev/null, which the prompt needs: %s", strerror(errno));
 
     rl_readline_name = "llmtop";
-    rl_instream = rl_outstream = editor.nowhere;
+    rl_instream = rl_outstream = editor.dev_null;
     rl_catch_signals = rl_catch_sigwinch = rl_change_environment = 0;
     rl_prep_term_function = prepare_nothing;
     rl_deprep_term_function = do_nothing;
@@ -166,7 +166,7 @@ void editor_close(void)
 {
     stop_editing();
     rl_instream = rl_outstream = NULL;
-    fclose(editor.nowhere);
+    fclose(editor.dev_null);
 }
 
 /* A search reads a whole character at once, so none is handed over in part. */

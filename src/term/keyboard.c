@@ -23,7 +23,7 @@ static const struct special {
     {KEY_F(1), PRESS_F1, ""},
 };
 
-static void write_output(struct console *console, int key, const char *bytes)
+static void send_key(struct console *console, int key, const char *bytes)
 {
     if (console_prompt(console) && *bytes)
         editor_feed(bytes, strlen(bytes));
@@ -57,7 +57,7 @@ static void read_unknown_sequence(struct console *console)
     } while (code >= ' ' && code < '@');
     for (size_t i = 0; i < COUNT_OF(specials); i++)
         if (strcmp(specials[i].bytes, bytes) == 0)
-            write_output(console, (int)specials[i].key, bytes);
+            send_key(console, (int)specials[i].key, bytes);
 }
 
 /* Esc is also the first byte of Alt with a key, of which the prompt knows those that work on words. */
@@ -67,8 +67,8 @@ static void read_escape(struct console *console)
     if (next == '[') {
         read_unknown_sequence(console);
     } else if (console_prompt(console) && (next == 'b' || next == 'f' || next == 'd' || next == KEY_BACKSPACE)) {
-        write_output(console, PRESS_NONE,
-                     (const char[]){PRESS_ESCAPE, (char)(next == KEY_BACKSPACE ? '\177' : next), '\0'});
+        send_key(console, PRESS_NONE,
+                 (const char[]){PRESS_ESCAPE, (char)(next == KEY_BACKSPACE ? '\177' : next), '\0'});
     } else {
         if (next != ERR)
             ungetch(next);
@@ -80,19 +80,19 @@ static void read_mouse(struct console *console)
 {
     MEVENT event;
     if (getmouse(&event) == OK && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-        write_output(console, (event.bstate & BUTTON4_PRESSED) ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, "");
+        send_key(console, (event.bstate & BUTTON4_PRESSED) ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, "");
 }
 
 static void read_plain(struct console *console, int code)
 {
     for (size_t i = 0; i < COUNT_OF(specials); i++) {
         if (specials[i].code == code) {
-            write_output(console, (int)specials[i].key, specials[i].bytes);
+            send_key(console, (int)specials[i].key, specials[i].bytes);
             return;
         }
     }
     if (code <= UCHAR_MAX)
-        write_output(console, code, (const char[]){(char)code, '\0'});
+        send_key(console, code, (const char[]){(char)code, '\0'});
 }
 
 bool keyboard_read(struct console *console)

@@ -30,7 +30,7 @@ void plain_end(void)
 }
 
 /* A character alone is a key, and so is one that opens the prompt, where the rest of the line then goes. */
-static void obey(struct console *console, const char *line)
+static void run_line(struct console *console, const char *line)
 {
     const bool begins_with_key = strlen(line) <= 1 || *line == ':' || *line == '/';
     if (*line)
@@ -54,6 +54,6 @@ bool plain_read(struct console *console)
         return false;
     line[size] = '\0';
     line[strcspn(line, "\r\n")] = '\0';
-    obey(console, line);
+    run_line(console, line);
     return true;
 }

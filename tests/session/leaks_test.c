@@ -16,13 +16,13 @@
 enum { SEEDS = 5, MINUTE = 60, HOUR = 3600 };
 
 static struct leaks leaks;
-static struct snapshot moment;
+static struct snapshot snapshot;
 static unsigned seed;
 
 static void end(void)
 {
     leaks_clear(&leaks);
-    snapshot_free(&moment);
+    snapshot_free(&snapshot);
 }
 
 static double uniform(void)
@@ -44,7 +44,7 @@ static double wander(double *state, double deviation, double memory)
 
 static struct row *add_row(const char *name, enum row_kind kind, double bytes)
 {
-    struct row *row = snapshot_add_row(&moment, GROUP_DEFAULT, snapshot_text(&moment, name, strlen(name)), kind);
+    struct row *row = snapshot_add_row(&snapshot, GROUP_DEFAULT, snapshot_text(&snapshot, name, strlen(name)), kind);
     row->bytes = llround(bytes);
     return row;
 }
@@ -52,12 +52,12 @@ static struct row *add_row(const char *name, enum row_kind kind, double bytes)
 /* `error` is 0 for an exact figure. */
 static void add_function(const char *name, double bytes, double error)
 {
-    snapshot_add_function_usage(&moment, &(struct function_usage){.module = "app",
-                                                                  .function = name,
-                                                                  .bytes = llround(bytes),
-                                                                  .estimate = error > 0,
-                                                                  .error = llround(error)});
-    moment.groups[GROUP_DEFAULT].rows[0].bytes += llround(bytes);
+    snapshot_add_function_usage(&snapshot, &(struct function_usage){.module = "app",
+                                                                    .function = name,
+                                                                    .bytes = llround(bytes),
+                                                                    .estimate = error > 0,
+                                                                    .error = llround(error)});
+    snapshot.groups[GROUP_DEFAULT].rows[0].bytes += llround(bytes);
 }
 
 /* Fills in the moment at that many seconds. */
@@ -68,13 +68,13 @@ static double play(series *fill, int from, int until)
 {
     double first = -1;
     for (int step = 2 * from; step < 2 * until; step++) {
-        snapshot_reset(&moment);
-        moment.time = step * (SECOND / 2);
+        snapshot_reset(&snapshot);
+        snapshot.time = step * (SECOND / 2);
         add_row("Untagged", ROW_TAG, 0);
         fill(step / 2.0);
-        add_row("Total", ROW_TOTAL, (double)moment.groups[GROUP_DEFAULT].rows[0].bytes);
-        add_code_rows(&moment);
-        leaks_add(&leaks, &moment);
+        add_row("Total", ROW_TOTAL, (double)snapshot.groups[GROUP_DEFAULT].rows[0].bytes);
+        add_code_rows(&snapshot);
+        leaks_add(&leaks, &snapshot);
         if (leaks.count > 0 && first < 0)
             first = step / 2.0;
     }
@@ -176,7 +176,7 @@ static void leak_beside_a_cache(double time)
 /* Stacks begin when it has leaked for a minute. */
 static void leak_before_stacks(double time)
 {
-    moment.stacks_tag = time < MINUTE ? "" : "Untagged";
+    snapshot.stacks_tag = time < MINUTE ? "" : "Untagged";
     add_function(time < MINUTE ? "audit_log" : "audit_log (no stack)", 9600 * fmin(time, MINUTE), KIB);
     if (time >= MINUTE)
         add_function("audit_log", 9600 * (time - MINUTE), 0);
@@ -210,7 +210,7 @@ END_TEST
 static void leak_inside_a_cache(double time)
 {
     static double state;
-    moment.groups[GROUP_DEFAULT].rows[0].bytes = llround(20 * MIB + wander(&state, 100 * KIB, 1) + 9600 * time);
+    snapshot.groups[GROUP_DEFAULT].rows[0].bytes = llround(20 * MIB + wander(&state, 100 * KIB, 1) + 9600 * time);
 }
 
 START_TEST(without_code_a_small_leak_outgrows_the_churn_within_ten_minutes)
@@ -321,8 +321,8 @@ END_TEST
 START_TEST(rows_that_come_and_go_do_not_pile_up_or_hide_a_later_leak)
 {
     for (int second = 0; second < 400; second++) {
-        snapshot_reset(&moment);
-        moment.time = second * SECOND;
+        snapshot_reset(&snapshot);
+        snapshot.time = second * SECOND;
         for (int i = 0; i < 100; i++) {
             char name[32];
             snprintf(name, sizeof name, "%d-%d", second, i);
@@ -330,7 +330,7 @@ START_TEST(rows_that_come_and_go_do_not_pile_up_or_hide_a_later_leak)
         }
         if (second >= 250)
             add_row("Late", ROW_TAG, second * MIB);
-        leaks_add(&leaks, &moment);
+        leaks_add(&leaks, &snapshot);
         ck_assert_uint_le(leaks.index.count, LEAKS_MAX_ROWS);
     }
     expect_only("Late", MIB, 0.05);
@@ -341,15 +341,15 @@ START_TEST(a_leak_keeps_its_past_when_still_rows_make_way_within_one_rows_versio
 {
     const uint64_t rows_version = group_new_rows_version();
     for (int second = 0; second <= 200; second += 5) {
-        snapshot_reset(&moment);
-        moment.time = second * SECOND;
+        snapshot_reset(&snapshot);
+        snapshot.time = second * SECOND;
         for (int i = 0; i < LEAKS_MAX_ROWS; i++) {
             char name[32];
             snprintf(name, sizeof name, "%d", i);
             add_row(name, ROW_TAG, i == 100 ? (1 + second) * MIB : MIB);
         }
-        moment.groups[GROUP_DEFAULT].rows_version = rows_version;
-        leaks_add(&leaks, &moment);
+        snapshot.groups[GROUP_DEFAULT].rows_version = rows_version;
+        leaks_add(&leaks, &snapshot);
     }
     expect_only("100", MIB, 0.05);
     ck_assert_int_ge(leaks.found[0].duration, 180 * SECOND);

@@ -12,33 +12,33 @@
 #define NONE UNAVAILABLE
 
 static struct trends *trends;
-static struct snapshot moment;
+static struct snapshot snapshot;
 
 static void begin(void)
 {
     trends = trends_new();
-    snapshot_reset(&moment);
+    snapshot_reset(&snapshot);
 }
 
 static void end(void)
 {
     trends_free(trends);
-    snapshot_free(&moment);
+    snapshot_free(&snapshot);
 }
 
 static struct row *add_row(enum group_id group, const char *name, int64_t bytes)
 {
-    struct row *row = snapshot_add_row(&moment, group, snapshot_text(&moment, name, strlen(name)), ROW_TAG);
+    struct row *row = snapshot_add_row(&snapshot, group, snapshot_text(&snapshot, name, strlen(name)), ROW_TAG);
     row->bytes = bytes;
     return row;
 }
 
-static void add_moment(int64_t time, int64_t bytes)
+static void add_snapshot(int64_t time, int64_t bytes)
 {
-    snapshot_reset(&moment);
-    moment.time = time;
+    snapshot_reset(&snapshot);
+    snapshot.time = time;
     add_row(GROUP_DEFAULT, "A", bytes);
-    trends_add(trends, &moment);
+    trends_add(trends, &snapshot);
 }
 
 static void expect_trend(enum trends_range range, const char *name, const int64_t expected[4])
@@ -49,11 +49,11 @@ static void expect_trend(enum trends_range range, const char *name, const int64_
         ck_assert_msg(points[i] == expected[i], "point %zu is %lld", i, (long long)points[i]);
 }
 
-START_TEST(a_value_holds_until_the_next_moment)
+START_TEST(a_value_holds_until_the_next_snapshot)
 {
-    add_moment(0, 10);
-    add_moment(60 * SECOND, 20);
-    add_moment(100 * SECOND, 30);
+    add_snapshot(0, 10);
+    add_snapshot(60 * SECOND, 20);
+    add_snapshot(100 * SECOND, 30);
     expect_trend(TRENDS_ALL, "A", (int64_t[]){10, 10, 20, 30});
     ck_assert_int_eq(trends_span(trends, TRENDS_ALL), 100 * SECOND);
 }
@@ -63,7 +63,7 @@ START_TEST(a_spike_survives_a_week_of_thinning)
 {
     const int64_t day = 86400 * SECOND;
     for (int64_t time = 0; time <= 7 * day; time += 30 * SECOND)
-        add_moment(time, time == 3 * day ? 99 : 1);
+        add_snapshot(time, time == 3 * day ? 99 : 1);
     expect_trend(TRENDS_ALL, "A", (int64_t[]){1, 99, 1, 1});
     expect_trend(TRENDS_LAST_MINUTE, "A", (int64_t[]){1, 1, 1, 1});
 }
@@ -72,38 +72,38 @@ END_TEST
 START_TEST(the_last_minute_slides_on)
 {
     for (int64_t second = 0; second < 1000; second++)
-        add_moment(second * SECOND, second);
+        add_snapshot(second * SECOND, second);
     expect_trend(TRENDS_LAST_MINUTE, "A", (int64_t[]){954, 969, 984, 999});
     ck_assert_int_eq(trends_span(trends, TRENDS_LAST_MINUTE), 60 * SECOND);
-    add_moment(1000000 * SECOND, 5000);
+    add_snapshot(1000000 * SECOND, 5000);
     expect_trend(TRENDS_LAST_MINUTE, "A", (int64_t[]){999, 999, 999, 5000});
 }
 END_TEST
 
 START_TEST(a_row_has_no_past_before_it_was_known)
 {
-    add_moment(0, NONE);
-    add_moment(60 * SECOND, 7);
-    add_moment(100 * SECOND, 7);
+    add_snapshot(0, NONE);
+    add_snapshot(60 * SECOND, 7);
+    add_snapshot(100 * SECOND, 7);
     expect_trend(TRENDS_ALL, "A", (int64_t[]){NONE, NONE, 7, 7});
     expect_trend(TRENDS_ALL, "B", (int64_t[]){NONE, NONE, NONE, NONE});
 }
 END_TEST
 
-START_TEST(a_moment_out_of_order_is_left_out)
+START_TEST(a_snapshot_out_of_order_is_left_out)
 {
-    add_moment(10 * SECOND, 1);
-    add_moment(5 * SECOND, 99);
+    add_snapshot(10 * SECOND, 1);
+    add_snapshot(5 * SECOND, 99);
     expect_trend(TRENDS_ALL, "A", (int64_t[]){1, 1, 1, 1});
 }
 END_TEST
 
 START_TEST(another_program_image_begins_anew)
 {
-    add_moment(0, 99);
-    moment.started = moment.time = 50 * SECOND;
-    moment.groups[GROUP_DEFAULT].rows[0].bytes = 1;
-    trends_add(trends, &moment);
+    add_snapshot(0, 99);
+    snapshot.started = snapshot.time = 50 * SECOND;
+    snapshot.groups[GROUP_DEFAULT].rows[0].bytes = 1;
+    trends_add(trends, &snapshot);
     expect_trend(TRENDS_ALL, "A", (int64_t[]){1, 1, 1, 1});
     ck_assert_int_eq(trends_span(trends, TRENDS_ALL), 0);
 }
@@ -122,14 +122,14 @@ START_TEST(of_100000_changing_names_only_the_largest_are_kept)
 {
     enum { NAMES = 100000, ROUNDS = 6, SHIFT = 10000 };
     for (int round = 0; round < ROUNDS; round++) {
-        snapshot_reset(&moment);
-        moment.time = round * SECOND;
+        snapshot_reset(&snapshot);
+        snapshot.time = round * SECOND;
         for (int i = 0; i < NAMES; i++) {
             char name[16];
             snprintf(name, sizeof name, "%d", i);
             add_row(GROUP_ASSETS, name, (i + round * SHIFT) % NAMES);
         }
-        trends_add(trends, &moment);
+        trends_add(trends, &snapshot);
     }
     int kept = 0;
     for (int i = 0; i < NAMES; i++) {
@@ -145,28 +145,28 @@ END_TEST
 static int64_t add_random_tags(unsigned *seed, int count)
 {
     int64_t heap = 0;
-    snapshot_reset(&moment);
+    snapshot_reset(&snapshot);
     for (int i = 0; i < count; i++) {
         const int choice = rand_r(seed) % (i + 4);
         const uint32_t parent = choice < i ? (uint32_t)choice : NO_PARENT;
         const int64_t own = rand_r(seed) % 3 ? rand_r(seed) % 1000 : 0;
         char name[512];
-        snprintf(name, sizeof name, "%s/t%d", choice < i ? moment.groups[GROUP_DEFAULT].rows[parent].name : "", i);
+        snprintf(name, sizeof name, "%s/t%d", choice < i ? snapshot.groups[GROUP_DEFAULT].rows[parent].name : "", i);
         add_row(GROUP_DEFAULT, name, 0)->parent = parent;
-        struct row *rows = moment.groups[GROUP_DEFAULT].rows;
+        struct row *rows = snapshot.groups[GROUP_DEFAULT].rows;
         for (uint32_t at = (uint32_t)i; at != NO_PARENT; at = rows[at].parent)
             rows[at].bytes += own;
         heap += own;
         for (int64_t left = own, part; left > 0; left -= part) {
             static const char *const names[] = {"t1", "t2", "a/b", "f", "g", "h", "i"};
             part = 1 + rand_r(seed) % left;
-            snapshot_add_function_usage(&moment, &(struct function_usage){.row = (uint32_t)i,
-                                                                          .module = names[rand_r(seed) % 3],
-                                                                          .function = names[rand_r(seed) % 7],
-                                                                          .bytes = part});
+            snapshot_add_function_usage(&snapshot, &(struct function_usage){.row = (uint32_t)i,
+                                                                            .module = names[rand_r(seed) % 3],
+                                                                            .function = names[rand_r(seed) % 7],
+                                                                            .bytes = part});
         }
     }
-    add_code_rows(&moment);
+    add_code_rows(&snapshot);
     return heap;
 }
 
@@ -185,10 +185,10 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
     const int64_t heap = add_random_tags(&seed, 200);
     struct folds folds = {0};
     for (int i = 0; i < 20; i++)
-        folds_set(&folds, GROUP_DEFAULT, moment.groups[GROUP_DEFAULT].rows[rand_r(&seed) % 200].name, true);
+        folds_set(&folds, GROUP_DEFAULT, snapshot.groups[GROUP_DEFAULT].rows[rand_r(&seed) % 200].name, true);
     for (int i = 0; i < 200; i += 3) {
         const struct line line = {.kind = i % 2 ? LINE_SELF : LINE_ROW,
-                                  .path = moment.groups[GROUP_DEFAULT].rows[i].name};
+                                  .path = snapshot.groups[GROUP_DEFAULT].rows[i].name};
         folds_set_line(&folds, &line, false);
     }
     const struct tree_options options = {.auto_expand = 2,
@@ -199,7 +199,7 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
                                          .folds = &folds,
                                          .baseline = &(struct baseline){0}};
     struct tree tree = {0};
-    tree_add_group(&tree, &moment, GROUP_DEFAULT, &options);
+    tree_add_group(&tree, &snapshot, GROUP_DEFAULT, &options);
     ck_assert_int_eq(sum_of_level(&tree, 1, 0), heap);
     for (size_t i = 1; i < tree.count; i++)
         if (tree.lines[i].fold == FOLD_OPEN)
@@ -213,8 +213,8 @@ START_TEST(a_new_row_grew_from_nothing_unless_its_set_was_off)
 {
     struct baseline baseline = {0};
     int64_t figures[VALUE_COUNT];
-    add_moment(0, 10);
-    baseline_set(&baseline, &moment);
+    add_snapshot(0, 10);
+    baseline_set(&baseline, &snapshot);
     baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "A", .bytes = 4}, figures);
     ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], -6);
     baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "B", .bytes = 4}, figures);
@@ -225,13 +225,13 @@ START_TEST(a_new_row_grew_from_nothing_unless_its_set_was_off)
 }
 END_TEST
 
-START_TEST(the_album_of_a_week_is_bounded_and_keeps_both_ends)
+START_TEST(the_snapshot_history_of_a_week_is_bounded_and_keeps_both_ends)
 {
     static struct snapshot_history past;
     const int64_t week = 7 * (86400 * SECOND), step = 60 * SECOND;
     for (int64_t time = 0; time <= week; time += step) {
-        moment.time = time;
-        snapshot_history_add(&past, &moment, SECOND);
+        snapshot.time = time;
+        snapshot_history_add(&past, &snapshot, SECOND);
     }
     ck_assert_uint_eq(past.count, SNAPSHOT_HISTORY_MOMENTS);
     ck_assert_int_eq(past.moments[0].time, 0);
@@ -243,21 +243,21 @@ START_TEST(the_album_of_a_week_is_bounded_and_keeps_both_ends)
 }
 END_TEST
 
-START_TEST(the_album_keeps_fewer_of_large_moments)
+START_TEST(the_snapshot_history_keeps_fewer_of_large_snapshots)
 {
     static struct snapshot_history past;
     for (int i = 0; i < 20000; i++)
         add_row(GROUP_ASSETS, "an asset", i);
-    for (; moment.time < 20 * SECOND; moment.time += SECOND)
-        snapshot_history_add(&past, &moment, 0);
+    for (; snapshot.time < 20 * SECOND; snapshot.time += SECOND)
+        snapshot_history_add(&past, &snapshot, 0);
     ck_assert_uint_le(past.count * 20000 * sizeof(struct row), SNAPSHOT_HISTORY_BYTES);
     snapshot_history_clear(&past);
 }
 END_TEST
 
-static void expect_text(struct value_text figure, const char *expected)
+static void expect_text(struct value_text text, const char *expected)
 {
-    ck_assert_str_eq(figure.text, expected);
+    ck_assert_str_eq(text.text, expected);
 }
 
 START_TEST(automatic_units_keep_three_digits)
@@ -287,18 +287,18 @@ Suite *test_suite(void)
     Suite *suite = suite_create("model");
     TCase *tests = tcase_create("model");
     tcase_add_checked_fixture(tests, begin, end);
-    tcase_add_test(tests, a_value_holds_until_the_next_moment);
+    tcase_add_test(tests, a_value_holds_until_the_next_snapshot);
     tcase_add_test(tests, a_spike_survives_a_week_of_thinning);
     tcase_add_test(tests, the_last_minute_slides_on);
     tcase_add_test(tests, a_row_has_no_past_before_it_was_known);
-    tcase_add_test(tests, a_moment_out_of_order_is_left_out);
+    tcase_add_test(tests, a_snapshot_out_of_order_is_left_out);
     tcase_add_test(tests, another_program_image_begins_anew);
     tcase_add_test(tests, of_100000_changing_names_only_the_largest_are_kept);
     tcase_add_loop_test(tests, every_level_adds_up_whatever_is_hidden, 0, 60);
     tcase_add_test(tests, a_new_row_grew_from_nothing_unless_its_set_was_off);
     tcase_add_loop_test(tests, only_zero_prints_as_zero, 0, UNIT_COUNT);
-    tcase_add_test(tests, the_album_of_a_week_is_bounded_and_keeps_both_ends);
-    tcase_add_test(tests, the_album_keeps_fewer_of_large_moments);
+    tcase_add_test(tests, the_snapshot_history_of_a_week_is_bounded_and_keeps_both_ends);
+    tcase_add_test(tests, the_snapshot_history_keeps_fewer_of_large_snapshots);
     tcase_add_test(tests, automatic_units_keep_three_digits);
     suite_add_tcase(suite, tests);
     return suite;

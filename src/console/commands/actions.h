@@ -44,7 +44,7 @@ action act_stacks, act_calls, act_alloc_fn;
 completer offer_folds, offer_stack_tags, offer_functions, offer_subjects;
 
 /* The tag with that name in that group, in any letter case unless one matches exactly; or NULL. */
-const struct row *find_tag(const struct snapshot *moment, enum group_id group, const char *name);
+const struct row *find_tag(const struct snapshot *snapshot, enum group_id group, const char *name);
 
 /* act_assets.c: why an asset is not on screen */
 table_maker make_assets, make_why;

@@ -28,9 +28,9 @@ bool make_assets(const struct session *session, const char *argument, struct tab
 
 bool make_why(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    const struct why_inputs evidence = {
+    const struct why_inputs inputs = {
         .demands = demands_of(session), .moment = session_moment(session), .timing = source_timing(session->source)};
-    return why_answer(tables, &evidence, argument, error);
+    return why_answer(tables, &inputs, argument, error);
 }
 
 /* A path is offered a folder at a time, and its last part too, since that is what people remember. */

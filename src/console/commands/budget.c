@@ -8,7 +8,7 @@
 
 /* Takes back the budgets from `first` on unless they are all good. One for the same rows as an older one replaces it.
  */
-static bool settle(struct budget_state *budget_state, size_t first, bool good, struct error *error)
+static bool keep_if_valid(struct budget_state *budget_state, size_t first, bool good, struct error *error)
 {
     struct budgets *budgets = &budget_state->budgets;
     for (size_t i = first; good && i < budgets->count; i++)
@@ -34,7 +34,7 @@ bool act_budget(struct console *console, const char *argument, struct error *err
     struct budget_state *budget_state = &console->views.budget_state;
     const size_t first = budget_state->budgets.count;
     if (!is_word(argument, "off"))
-        return settle(budget_state, first, budgets_add(&budget_state->budgets, argument, error), error);
+        return keep_if_valid(budget_state, first, budgets_add(&budget_state->budgets, argument, error), error);
     budget_state_clear(budget_state);
     return true;
 }
@@ -46,5 +46,5 @@ bool act_budgets(struct console *console, const char *argument, struct error *er
     char *text = text_file_read(argument, error);
     const bool good = text && budgets_parse(&budget_state->budgets, text, argument, error);
     free(text);
-    return settle(budget_state, first, good, error);
+    return keep_if_valid(budget_state, first, good, error);
 }

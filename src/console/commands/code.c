@@ -13,9 +13,9 @@ static bool is_tag(const struct row *row)
     return row->kind == ROW_TAG && !code_row_is_code(row->name);
 }
 
-const struct row *find_tag(const struct snapshot *moment, enum group_id group, const char *name)
+const struct row *find_tag(const struct snapshot *snapshot, enum group_id group, const char *name)
 {
-    const struct group *tags = &moment->groups[group];
+    const struct group *tags = &snapshot->groups[group];
     const struct row *similar = NULL;
     for (size_t i = 0; i < tags->count; i++)
         if (is_tag(&tags->rows[i]) &&
@@ -57,13 +57,13 @@ void offer_subjects(struct console *console, struct offers *offers)
 }
 
 /* The largest of the shares that it stands for, or NULL. */
-static const struct function_usage *largest_share(const struct snapshot *moment, const struct subject *subject)
+static const struct function_usage *largest_usage(const struct snapshot *snapshot, const struct subject *subject)
 {
     const struct function_usage *largest = NULL;
-    for (size_t i = 0; i < moment->function_usage_count; i++)
-        if ((!largest || moment->function_usages[i].bytes > largest->bytes) &&
-            subject_has(subject, moment, &moment->function_usages[i]))
-            largest = &moment->function_usages[i];
+    for (size_t i = 0; i < snapshot->function_usage_count; i++)
+        if ((!largest || snapshot->function_usages[i].bytes > largest->bytes) &&
+            subject_has(subject, snapshot, &snapshot->function_usages[i]))
+            largest = &snapshot->function_usages[i];
     return largest;
 }
 
@@ -85,14 +85,14 @@ static bool selected_subject(const struct console *console, struct subject *subj
 }
 
 /* A summary group or a set's row may span tags. Its own name serves if that is a tag, and else its largest does. */
-static const char *tag_of(const struct snapshot *moment, const struct subject *subject)
+static const char *tag_of(const struct snapshot *snapshot, const struct subject *subject)
 {
     const struct code_row *code_row = &subject->code_row;
-    const struct row *named = find_tag(moment, GROUP_DEFAULT, code_row->tag);
-    const struct function_usage *largest = largest_share(moment, subject);
+    const struct row *named = find_tag(snapshot, GROUP_DEFAULT, code_row->tag);
+    const struct function_usage *largest = largest_usage(snapshot, subject);
     if (!*code_row->tag && !*code_row->module && !*code_row->function)
         return "*";
-    return named ? named->name : largest ? code_row_tag_of(moment, GROUP_DEFAULT, largest) : NULL;
+    return named ? named->name : largest ? code_row_tag_of(snapshot, GROUP_DEFAULT, largest) : NULL;
 }
 
 /* What `stacks ARGUMENT` asks to be recorded. */
@@ -141,28 +141,28 @@ bool act_stacks(struct console *console, const char *argument, struct error *err
 }
 
 /* A tag goes before a function and a library, and the heap before the mappings. */
-static bool find_subject(const struct snapshot *moment, const char *name, struct subject *subject)
+static bool find_subject(const struct snapshot *snapshot, const char *name, struct subject *subject)
 {
     static const enum group_id groups[] = {GROUP_DEFAULT,         GROUP_FUNCTIONS, GROUP_MODULES,
                                            GROUP_SUMMARY,         GROUP_PLATFORM,  GROUP_PLATFORM_FUNCTIONS,
                                            GROUP_PLATFORM_MODULES};
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
-        const struct row *row = find_tag(moment, groups[i], name);
-        if (subject_of_row(groups[i], row ? row->name : name, subject) && (row || largest_share(moment, subject)))
+        const struct row *row = find_tag(snapshot, groups[i], name);
+        if (subject_of_row(groups[i], row ? row->name : name, subject) && (row || largest_usage(snapshot, subject)))
             return true;
     }
     return false;
 }
 
 /* Suggests the function that holds the most, of those whose names have the text in them. */
-static bool no_such_subject(const struct snapshot *moment, const char *name, struct error *error)
+static bool no_such_subject(const struct snapshot *snapshot, const char *name, struct error *error)
 {
     const struct function_usage *likely = NULL;
     struct subject subject;
-    for (size_t i = 0; i < moment->function_usage_count; i++)
-        if ((!likely || moment->function_usages[i].bytes > likely->bytes) &&
-            strcasestr(moment->function_usages[i].function, name))
-            likely = &moment->function_usages[i];
+    for (size_t i = 0; i < snapshot->function_usage_count; i++)
+        if ((!likely || snapshot->function_usages[i].bytes > likely->bytes) &&
+            strcasestr(snapshot->function_usages[i].function, name))
+            likely = &snapshot->function_usages[i];
     if (likely && subject_of_row(GROUP_FUNCTIONS, likely->function, &subject))
         return error_set(error, "there is no function '%.100s'; did you mean '%.200s'?", name,
                          subject.code_row.function);
@@ -194,7 +194,7 @@ static void escape_glob(char glob[2 * CODE_ROW_PART_SIZE], const char *name)
     *glob = '\0';
 }
 
-static bool look_through(struct console *console, const char *argument, struct error *answer, struct error *error)
+static bool add_wrapper(struct console *console, const char *argument, struct error *answer, struct error *error)
 {
     const struct line *line = view_stack_selected(&console->views);
     char glob[2 * CODE_ROW_PART_SIZE] = "";
@@ -213,7 +213,7 @@ static bool look_through(struct console *console, const char *argument, struct e
     return source_add_wrapper(console->session.source, *argument ? argument : glob, error);
 }
 
-static bool take_back(struct console *console, bool all, struct error *answer, struct error *error)
+static bool undo_wrappers(struct console *console, bool all, struct error *answer, struct error *error)
 {
     struct text glob;
     if (!source_undo_wrapper(console->session.source, &glob))
@@ -230,14 +230,14 @@ bool act_alloc_fn(struct console *console, const char *argument, struct error *e
 {
     struct error answer = {0};
     const bool all = is_word(argument, "off");
-    if (!(all || is_word(argument, "undo") ? take_back(console, all, &answer, error)
-                                           : look_through(console, argument, &answer, error)))
+    if (!(all || is_word(argument, "undo") ? undo_wrappers(console, all, &answer, error)
+                                           : add_wrapper(console, argument, &answer, error)))
         return false;
     if (!console->scripted)
         console_say(console, "%s%s", answer.text,
                     console->session.mark.set ? "; set the mark again to compare functions" : "");
     const bool done = session_rename(&console->session, console->now, error);
-    if (!largest_share(&console->session.latest, &console->views.calls.subject))
+    if (!largest_usage(&console->session.latest, &console->views.calls.subject))
         view_stack_leave_calls(&console->views);
     console_rebuild(console);
     return done;

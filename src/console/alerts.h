@@ -1,4 +1,4 @@
-/* What the user should know beside the figures. One thread at a time. */
+/* The warnings and notices that are shown below the rows. One thread at a time. */
 #ifndef CONSOLE_ALERTS_H
 #define CONSOLE_ALERTS_H
 
@@ -9,7 +9,7 @@ enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_
 struct alerts {
     const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */
     int warning_count;
-    struct error leaks[MAX_LEAKS]; /* the text of those warnings */
+    struct error leaks[MAX_LEAKS]; /* the texts of the leak warnings */
     struct error news[MAX_NEWS];   /* of the launched program and its descendants */
     int news_count;
     struct error hitch;

@@ -1,5 +1,5 @@
-/* The budgets that the console shows, and how the moment in view stands to them. A zeroed struct has none. One thread
- * at a time. */
+/* The budgets that the console shows, and the result of checking the shown snapshot against them. A zeroed struct has
+ * none. One thread at a time. */
 #ifndef CONSOLE_BUDGET_STATE_H
 #define CONSOLE_BUDGET_STATE_H
 
@@ -12,7 +12,7 @@ struct budget_state {
     const struct capture_summary *baseline; /* or NULL */
     struct tolerance tolerance;
 
-    struct capture_summary stats; /* of the moments in view so far; its other groups are empty */
+    struct capture_summary stats; /* the stats' peaks in the snapshots shown so far; other groups are empty */
     struct budget_result result;
     struct error warnings[MAX_BREACHES + 2];
     size_t warning_count;

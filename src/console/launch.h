@@ -1,4 +1,4 @@
-/* What the console knows of a program that `llmtop run` started for it. */
+/* What the console knows of a program that `llmtop run` started for it. Main thread only. */
 #ifndef CONSOLE_LAUNCH_H
 #define CONSOLE_LAUNCH_H
 
@@ -21,8 +21,8 @@ struct launch {
     /* Does the run's own work. The console calls it about ten times a second. */
     void (*tick)(struct launch *launch);
 
-    /* A process of the run that is more worth watching than the one with that PID, or NULL. The PID is 0 for none.
-     * The console takes the source over. */
+    /* A process of the run that is more worth watching than `watched`, which is 0 for none; or NULL. The console takes
+     * the source over. */
     struct source *(*offer)(struct launch *launch, int32_t watched);
 
     /* Set by the console as it quits: the user wants the program stopped. */

@@ -10,7 +10,7 @@
 
 enum field { FIELD_STATE, FIELD_AGE, FIELD_HEAP, FIELD_PEAK, FIELD_RSS, FIELD_PARENT, FIELD_COUNT };
 
-/* In the order of `llmtop list`. A narrow window loses the one with the highest rank first. */
+/* In the order of `llmtop list`. A narrow window loses the field with the highest rank first. */
 static const char *const titles[FIELD_COUNT] = {"STATE", "STARTED", "HEAP", "HEAP PEAK", "RSS", "PARENT"};
 static const int ranks[FIELD_COUNT] = {0, 4, 1, 3, 2, 5};
 

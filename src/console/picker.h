@@ -19,7 +19,7 @@ struct picker {
 void picker_scan(struct picker *picker);
 void picker_free(struct picker *picker);
 
-/* How many processes of this run are live, other than `pid`; and the one with the largest heap. */
+/* Counts the live processes of this run other than `pid`, and gives the process with the largest heap. */
 int picker_relatives(const struct picker *picker, int32_t pid, const struct catalog_entry **largest);
 
 /* Opens the cursor's process. */

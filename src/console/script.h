@@ -1,4 +1,4 @@
-/* The console without a terminal, for `llmtop exec`. */
+/* The console without a terminal, for `llmtop exec`. One thread at a time. */
 #ifndef CONSOLE_SCRIPT_H
 #define CONSOLE_SCRIPT_H
 
@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* Runs prompt commands in order and prints their answers and the resulting view as plain text. Stops at a bad one.
- * The source stays the caller's. */
+/* Runs prompt commands in order and prints their answers and the resulting view as plain text. Stops at the first
+ * command that fails. The source stays the caller's. */
 bool script_run(struct source *source, char *const lines[], size_t count, FILE *out, struct error *error);
 
 #endif

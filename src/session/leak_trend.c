@@ -6,10 +6,10 @@
 
 #define SHORTEST_WINDOW (2500 * MILLISECOND)
 
-/* Each rise must be this part of their mean. */
+/* Each rise must be at least this share of the mean rise. */
 #define LEAST_SHARE 0.25
 
-/* So many rises in a row may be one tooth of a saw. */
+/* This many rises in a row may be one tooth of a sawtooth. */
 enum { TOOTH_RISES = 3 };
 
 static int64_t window_length(size_t scale)
@@ -17,7 +17,7 @@ static int64_t window_length(size_t scale)
     return SHORTEST_WINDOW << 2 * scale;
 }
 
-/* fmax is a call, and this runs for every row of every moment of a file. */
+/* fmax is a call, and this runs for every row of every snapshot of a file. */
 static double higher(double a, double b)
 {
     return a > b ? a : b;
@@ -52,12 +52,11 @@ static bool is_rising(const struct leak_trend_scale *scale)
         if (minimum_at(scale, i) - minimum_at(scale, i + 1) < LEAST_SHARE * mean ||
             (double)scale->swings[ring_index(scale, i)] >= growth)
             return false;
-    /* A slow saw's first tooth cannot be told from a leak, but its next ones only climb back to where that one ended.
-     */
+    /* A slow sawtooth's first tooth looks like a leak, but later teeth only climb back to the ceiling. */
     return minimum_at(scale, 0) > scale->ceiling + 2 * mean;
 }
 
-/* In a noisy row a rise is the toss of a coin, so it goes into arithmetic and not into a branch. */
+/* In a noisy row a rise cannot be predicted, so this avoids branching on it. */
 static inline void close_window(struct leak_trend_scale *scale)
 {
     const double before = minimum_at(scale, 0);
@@ -108,7 +107,7 @@ static bool is_too_fine(const struct leak_trend_scale *scale, int64_t window, do
     return window - scale->window == 2 && scale->rises == 0 && scale->low == latest;
 }
 
-/* Swings count only within a run. */
+/* Closes two windows with equal minima. Swings matter only within a run of rises, so they are not stored. */
 static void close_level_pair(struct leak_trend_scale *scale)
 {
     scale->closed += 2;
@@ -120,7 +119,7 @@ static void merge_into_coarser(struct leak_trend_scale *scale)
     widen(scale + 1, scale->low, scale->high, scale->uncertainty);
 }
 
-/* From that scale up. Windows nest, so where one stays open all the coarser ones do. */
+/* From that scale up. Windows nest, so once a window stays open, all the coarser ones do too. */
 __attribute__((noinline)) static void advance_windows(struct leak_trend *trend, struct leak_trend_scale *scale,
                                                       int64_t window, double value)
 {
@@ -158,7 +157,7 @@ void leak_trend_add(struct leak_trend *trend, int64_t time, double value, double
     trend->latest = value;
 }
 
-/* Long windows are slow to notice that growth has stopped, so they take the word of shorter ones that saw it stop. */
+/* Long windows are slow to notice that growth has stopped, so shorter windows that saw it stop overrule them. */
 static bool has_just_stopped(const struct leak_trend *trend, size_t coarse)
 {
     for (size_t i = 0; i < coarse; i++) {

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Less growth than this is not worth a warning. Resident figures creep as pages are first touched. */
+/* Less growth than this is not worth a warning. Resident bytes creep as pages are first touched. */
 enum { LEAST_GROWTH = 32 << 10, LEAST_RESIDENT_GROWTH = 2 << 20 };
 
 /* A smaller row is not followed yet. */
@@ -22,8 +22,8 @@ enum { LEAST_SIZE = 8 << 10 };
 
 #define STILL_TIME (60 * SECOND)
 
-/* A key is a letter for the group and then a row's name. A tag's name and one separator stand for all its (no stack)
- * rows together. */
+/* A key is a letter for the group and then a row's name. A tag's name and one separator is the key of the sum of its
+ * (no stack) rows. */
 enum { KEY_SIZE = CODE_ROW_NAME_SIZE + 2 };
 
 struct leak_candidate {
@@ -34,13 +34,13 @@ struct leak_candidate {
     struct leak_trend trend;
 };
 
-/* What one moment says of one row. */
+/* What one snapshot says of one row. */
 struct row_growth {
-    double bytes, uncertainty; /* of a (no stack) row: with the function's other row */
+    double bytes, uncertainty; /* for a (no stack) row, `bytes` includes its partner's */
     double stackless;          /* the sum of a tag's (no stack) rows */
-    size_t partner;            /* that other row, or 0 */
+    size_t partner;            /* for a (no stack) row, the same function's exact row; or 0 */
     double rate;               /* in bytes a second; 0 unless it keeps rising */
-    double explained;          /* the rates of the rows under it that are named */
+    double explained;          /* the rates of the reported rows under it */
     int64_t duration;
 };
 
@@ -50,7 +50,7 @@ struct leak_search {
     const struct group *group;
     uint32_t *memo; /* each row's candidate */
     struct row_growth *results;
-    bool has_code; /* the moment has shares, so rows of code may have been grafted on */
+    bool has_code; /* the snapshot may have rows for libraries and functions */
     bool judging;  /* or else it only follows the rows */
 };
 
@@ -119,7 +119,7 @@ static struct leak_candidate *look_up(struct leak_search *search, const char *na
     return add && leaks->index.count < LEAKS_MAX_ROWS ? add_candidate(leaks, key) : NULL;
 }
 
-/* The pointer holds until the next call. Rows seldom move from one moment to the next, so trying them in order saves
+/* The pointer is valid until the next call. Rows seldom move between snapshots, so trying the candidates in order saves
  * hashing the name. */
 static inline struct leak_candidate *find_candidate(struct leak_search *search, const char *name, const char *suffix,
                                                     bool add)
@@ -156,7 +156,7 @@ static double uncertainty_of(const struct row *row)
     return row->error == UNAVAILABLE ? UNKNOWN_ERROR * (double)row->bytes : DEVIATIONS * (double)row->error;
 }
 
-/* When `stacks` splits a function in two, its past goes on as that of both rows together. */
+/* When `stacks` splits a function in two, its history goes on as that of both rows together. */
 static void move_history_to_pair(struct leak_search *search, const char *stackless, const char *partner)
 {
     struct leak_candidate *whole = find_candidate(search, partner, "", false);
@@ -169,8 +169,8 @@ static void move_history_to_pair(struct leak_search *search, const char *stackle
         copy_history(pair, &past);
 }
 
-/* After `stacks`, churn moves a function's bytes from its (no stack) row to its other one. So the first is judged
- * together with the second, and the second against all that the tag's (no stack) rows have lost. */
+/* After `stacks`, churn moves a function's bytes from its (no stack) row to its exact row. So the (no stack) row is
+ * judged by the sum of both, and the exact row against all that the tag's (no stack) rows have lost. */
 static void pair_stackless_rows(struct leak_search *search)
 {
     const struct group *group = search->group;
@@ -272,7 +272,7 @@ static void judge(struct leak_search *search, size_t i)
     }
 }
 
-/* A function is named once: by its exact row if that grows, or takes the new blocks; else by its (no stack) row. */
+/* A function is reported once: by its exact row if that grows or takes the new blocks, else by its (no stack) row. */
 static void report_functions_once(const struct leak_search *search, bool recording)
 {
     for (struct row_growth *pair = search->results; pair < search->results + search->group->count; pair++) {
@@ -326,7 +326,7 @@ static double reported_rate(const struct leaks *leaks)
     return sum;
 }
 
-/* Children come after their parents, so going backwards names the most specific rows first. */
+/* Children come after their parents, so going backwards reports the most specific rows first. */
 static void report_tags(const struct leak_search *search)
 {
     for (size_t i = search->group->count; i-- > 0;) {
@@ -358,7 +358,7 @@ static void report_other_rows(const struct leak_search *search)
         report(search, total);
 }
 
-/* With no code each row stands for itself, so there is nothing to weigh. Nearly all of a file passes through here. */
+/* Without code rows there is nothing to pair. Nearly all of a file passes through here. */
 __attribute__((flatten)) static void follow_rows(struct leak_search search)
 {
     const struct row *rows = search.group->rows;

@@ -1,5 +1,5 @@
-/* The rows whose floor keeps rising, found in bounded memory among all rows of Default and the tags of Platform, with
- * their code (origin.h). A zeroed one has seen nothing. One thread at a time. */
+/* Finds the rows that keep growing (leak_trend.h), in bounded memory: any row of Default, the tags of Platform, and
+ * their libraries and functions (code_rows.h). A zeroed struct has seen nothing. One thread at a time. */
 #ifndef SESSION_LEAKS_H
 #define SESSION_LEAKS_H
 
@@ -20,7 +20,7 @@ struct leak {
 };
 
 struct leaks {
-    /* Functions first, then the fastest. A row is left out if those under it explain most of its growth. */
+    /* Functions first, then the fastest growth. A row is left out if its children explain most of its growth. */
     struct leak found[MAX_LEAKS];
     size_t count;
 
@@ -28,14 +28,14 @@ struct leaks {
     struct name_map index;
     struct leak_candidate *candidates; /* index.count of them */
     size_t capacity;
-    size_t next; /* the one after the last that was found */
+    size_t next; /* the candidate after the last that was looked up */
     struct row_memo default_candidates, platform_candidates;
 };
 
-/* Takes a grafted moment. One of another program image begins anew, and one that is not the newest is left out. */
+/* Takes a snapshot with its code rows. Another program image restarts the search, and an older snapshot is ignored. */
 bool leaks_add(struct leaks *leaks, const struct snapshot *snapshot);
 
-/* Quicker, for a moment that another follows at once: nothing is found in it. */
+/* Quicker, for a snapshot that another follows at once: it updates the trends and leaves `found` empty. */
 bool leaks_add_past(struct leaks *leaks, const struct snapshot *snapshot);
 void leaks_clear(struct leaks *leaks);
 

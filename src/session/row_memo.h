@@ -1,5 +1,5 @@
-/* A number for each row of a group, kept from one moment to the next while the group's rows version holds, so that its
- * names need not be looked up again. A zeroed memo is empty. One thread at a time. */
+/* Caches a number for each row of a group while its rows_version stays the same, so that the rows' names need not be
+ * looked up in every snapshot. A zeroed memo is empty. One thread at a time. */
 #ifndef SESSION_ROW_MEMO_H
 #define SESSION_ROW_MEMO_H
 

@@ -64,7 +64,7 @@ size_t seek_index_at(const struct seek_index *seek_index, int64_t time)
     return until > 0 ? until - 1 : 0;
 }
 
-/* An earlier stage of the same image serves as well, only from further back. A later one has too wide slots. */
+/* An earlier stage of the same image also works, with more to read. A later stage's slots are too wide. */
 struct seek_plan seek_index_plan(const struct seek_index *seek_index, size_t wanted)
 {
     struct seek_plan best = {0};

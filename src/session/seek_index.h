@@ -1,6 +1,5 @@
-/* When each moment of a file was, and a way back to the trends as it stood at any of them. Moments are numbered from
- * 0. It takes eight bytes a moment, and SEEK_INDEX_STAGES copies of a trends. A zeroed seek index is empty. One thread
- * at a time. */
+/* The time of each snapshot in a file, and checkpoints from which to rebuild the trends at any snapshot. Snapshots are
+ * numbered from 0. A zeroed index is empty. One thread at a time. */
 #ifndef SESSION_SEEK_INDEX_H
 #define SESSION_SEEK_INDEX_H
 
@@ -12,31 +11,31 @@ struct seek_index {
     int64_t *times; /* never negative and never falling, whatever the clock did */
     size_t count, capacity;
 
-    /* A stage is a run of moments over which the trends kept the width of its slots. Each is twice as long as the one
-     * before, so the few longest cover nearly all of a file. */
+    /* A stage is a run of snapshots during which the trends' slots kept their width. Each stage is twice as long as the
+     * one before, so the few longest cover nearly all of a file. */
     struct stage {
-        size_t image, first, last; /* `image` is the first moment of its program image */
-        struct trends *trends;     /* after the last moment */
+        size_t image, first, last; /* `image` is the first snapshot of its program image */
+        struct trends *trends;     /* as they stood after `last` */
     } stages[SEEK_INDEX_STAGES];
-    size_t image, stage_first; /* of the newest moment */
+    size_t image, stage_first; /* of the newest snapshot */
     int64_t started;
 };
 
-/* Call it for each moment before that is added to the trends, and seek_index_finish after the last. */
+/* Call the first before each snapshot is added to the trends, and the second after the last snapshot. */
 bool seek_index_add(struct seek_index *seek_index, const struct snapshot *snapshot, const struct trends *trends);
 bool seek_index_finish(struct seek_index *seek_index, const struct trends *trends);
 void seek_index_free(struct seek_index *seek_index);
 
-/* How many of its moments are older than that time. */
+/* The number of snapshots that are older than that time. */
 size_t seek_index_before(const struct seek_index *seek_index, int64_t time);
 
-/* The moment that stands at that time: the last that is no later, or else the first. */
+/* The last snapshot that is no later than that time, or else the first. */
 size_t seek_index_at(const struct seek_index *seek_index, int64_t time);
 
-/* Adding the moments from `first` to the wanted one, to seek_index_resume's trends, gives the trends at that moment. */
+/* To get the trends at the wanted snapshot, take those of seek_index_resume and add the snapshots from `first` on. */
 struct seek_plan {
     size_t first;
-    const struct trends *from; /* NULL if it begins empty */
+    const struct trends *from; /* NULL to start from empty trends */
 };
 
 struct seek_plan seek_index_plan(const struct seek_index *seek_index, size_t wanted);

@@ -12,21 +12,22 @@
 
 enum { SLOTS = 128, HALF = SLOTS / 2, MINUTE_SLOTS = 60 };
 
-/* All series share the slots' times. When they run out, TRENDS_ALL doubles its step, and the other slides on. */
+/* All series share the slots' times. When slots run out, TRENDS_ALL doubles its step and TRENDS_LAST_MINUTE slides on.
+ */
 struct axis {
     int64_t begin, step;
     size_t used;
 };
 
-/* A series is one row's values, and its number is its place in every line. The lines are the slots of each range, and
- * then the latest values, which are UNAVAILABLE where the newest moment lacks the row. So a moment, which touches few
- * slots of every series, reads and writes memory in order. */
+/* Values form a matrix with a column for each series (a row's values) and a line for each slot of each range. One more
+ * line has the latest values, UNAVAILABLE for a row that the newest snapshot lacks. A snapshot touches few slots of
+ * every series, so it reads and writes memory in order. */
 enum { LATEST = TRENDS_RANGE_COUNT * SLOTS, LINES };
 
 #define NO_SERIES SIZE_MAX
 
 struct trend_rows {
-    struct name_map index; /* to index.count series */
+    struct name_map index; /* from a row's name to its series */
     int64_t *lines;
     size_t capacity; /* of a line */
     struct row_memo series_of_rows;
@@ -137,7 +138,7 @@ static void restart(struct trends *trends, const struct snapshot *snapshot)
     trends->axes[TRENDS_LAST_MINUTE] = (struct axis){.begin = snapshot->time, .step = SECOND};
 }
 
-/* Lets every latest value stand until `used` slots are in use. */
+/* Fills the slots up to `used` with the latest values. */
 static void hold(struct trends *trends, enum trends_range range, size_t used)
 {
     const size_t first = trends->axes[range].used;
@@ -199,7 +200,7 @@ static int64_t find_cutoff(const int64_t *values, int64_t *scratch, size_t count
     return scratch[TRENDS_MAX_ROWS];
 }
 
-/* Rows seldom move from one moment to the next, so trying the `likely` series first saves hashing the name. */
+/* Rows seldom move between snapshots, so trying the `likely` series first saves hashing the name. */
 static size_t find_series(const struct trend_rows *table, const char *name, size_t likely)
 {
     if (likely < table->index.count && strcmp(name_map_name(&table->index, likely), name) == 0)

@@ -121,7 +121,7 @@ static void on_line(char *line)
 }
 
 /* In the callback interface of readline 8.2, Ctrl-X crashes during a search, Ctrl-O fills the next prompt unseen, and
- * the others leak when cancelled. rl_unbind_key would leave a prefix in place. */
+ * Ctrl-Q, Ctrl-V and Ctrl-] leak when cancelled. rl_unbind_key would leave a prefix in place. */
 static void drop_troublesome_keys(void)
 {
     for (const char *key = "XOQV]"; *key; key++)

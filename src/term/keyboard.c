@@ -60,7 +60,7 @@ static void read_unknown_sequence(struct console *console)
             send_key(console, (int)specials[i].key, bytes);
 }
 
-/* Esc is also the first byte of Alt with a key, of which the prompt knows those that work on words. */
+/* Esc is also the first byte of Alt with a key. The prompt takes the Alt keys that work on words. */
 static void read_escape(struct console *console)
 {
     const int next = getch();

@@ -29,7 +29,8 @@ void plain_end(void)
     fflush(stdout);
 }
 
-/* A character alone is a key, and so is one that opens the prompt, where the rest of the line then goes. */
+/* A line of one character is a key. A leading ':' or '/' is a key too, and the rest goes to the prompt that it opens.
+ */
 static void run_line(struct console *console, const char *line)
 {
     const bool begins_with_key = strlen(line) <= 1 || *line == ':' || *line == '/';

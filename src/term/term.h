@@ -1,4 +1,4 @@
-/* The console on a real terminal. Only term/ uses ncurses and readline. */
+/* The console on a real terminal. Only term/ uses ncurses and readline. Main thread only. */
 #ifndef TERM_TERM_H
 #define TERM_TERM_H
 

@@ -21,7 +21,7 @@ bool make_assets(const struct session *session, const char *argument, struct tab
         return true;
     if (view.list->count > 0 || (!session_is_live(session) && !source_follows_logs(session->source)))
         return false;
-    /* They may yet come. */
+    /* Demands may yet come. */
     table_say(TABLE_ADD(tables, .name = "demands", .title = "Assets"), "So far %s.", error->text);
     return true;
 }

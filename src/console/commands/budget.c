@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Takes back the budgets from `first` on unless they are all good. One for the same rows as an older one replaces it.
- */
+/* Drops the budgets from `first` on unless all are valid. A new budget replaces an older one for the same rows. */
 static bool keep_if_valid(struct budget_state *budget_state, size_t first, bool good, struct error *error)
 {
     struct budgets *budgets = &budget_state->budgets;

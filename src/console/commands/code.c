@@ -56,7 +56,7 @@ void offer_subjects(struct console *console, struct offers *offers)
     offer_rows(console, GROUP_FUNCTIONS, offers);
 }
 
-/* The largest of the shares that it stands for, or NULL. */
+/* The function usage with the most bytes among those of the subject, or NULL. */
 static const struct function_usage *largest_usage(const struct snapshot *snapshot, const struct subject *subject)
 {
     const struct function_usage *largest = NULL;
@@ -84,7 +84,7 @@ static bool selected_subject(const struct console *console, struct subject *subj
     return true;
 }
 
-/* A summary group or a set's row may span tags. Its own name serves if that is a tag, and else its largest does. */
+/* A summary group or a set's row may span tags. Takes the tag of the row's own name, or else its largest tag. */
 static const char *tag_of(const struct snapshot *snapshot, const struct subject *subject)
 {
     const struct code_row *code_row = &subject->code_row;

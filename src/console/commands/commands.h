@@ -8,13 +8,13 @@
 enum command_need {
     NEEDS_TARGET = 1 << 0,   /* a process or a recording */
     NEEDS_TERMINAL = 1 << 1, /* so llmtop exec refuses it */
-    NEEDS_GROUPS = 1 << 2,   /* it changes them, so it leaves the picker or a page */
+    NEEDS_GROUPS = 1 << 2,   /* it changes the groups, so it leaves the picker or a page */
 };
 
 struct binding {
     int key;
     const char *argument;
-    const char *help; /* NULL for a key that shares the line before; the first then has the command's help */
+    const char *help; /* NULL: the key joins the help line of the key before, or the command's if it is first */
 };
 
 enum { MAX_BINDINGS = 8 };
@@ -40,7 +40,7 @@ struct command {
 /* Ends with a row that has no name. */
 extern const struct command commands[];
 
-/* The one with the longest name that begins the line, or NULL. */
+/* The command with the longest name that begins the line, or NULL. */
 const struct command *command_find(const char *line);
 
 static inline bool command_has_view(const struct command *command)
@@ -58,7 +58,7 @@ bool command_concerns(const struct command *command, const char *topic);
 bool command_run_line(struct console *console, const char *line, struct error *error);
 bool command_run_key(struct console *console, int key, struct error *error);
 
-/* Says that `text` is no command, and what may have been meant. Returns false. */
+/* Sets the error: `text` is no command, and what may have been meant. Returns false. */
 bool command_unknown(struct console *console, const char *text, struct error *error);
 
 #endif

@@ -104,7 +104,7 @@ bool complete_line(struct console *console, const char *text, struct completion 
                     first, is_whole ? " " : "") < PROMPT_SIZE;
 }
 
-/* The insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
+/* The insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     uint8_t costs[PHRASE_SIZE][PHRASE_SIZE];
@@ -127,8 +127,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return costs[a_length][b_length];
 }
 
-/* Compares the phrase with as many typed words as it has, since the rest may be an argument. The end of a phrase, such
- * as "llmfull" or "MaxPerGroup", counts as one slip. Of two as near, the longer explains more. */
+/* Compares the phrase with as many typed words as it has, since the rest may be an argument. Typing only its end, such
+ * as "llmfull" or "MaxPerGroup", counts as one typo. Of two phrases at the same distance, the longer wins. */
 static void take_if_nearer(struct offers *offers, const char *phrase)
 {
     const char *typed = offers->typed;

@@ -16,7 +16,7 @@ struct completion {
 /* Returns whether anything fits. */
 bool complete_line(struct console *console, const char *text, struct completion *completion);
 
-/* Finds the phrase that `text` is most likely a slip for. */
+/* Finds the phrase that `text` is most likely a typo for. */
 bool complete_nearest(struct console *console, const char *text, char nearest[PHRASE_SIZE]);
 
 /* A command lists its arguments by calling offer for each. */

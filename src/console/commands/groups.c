@@ -43,7 +43,7 @@ void offer_sort_orders(struct console *console, struct offers *offers)
     offer(offers, "reverse");
 }
 
-/* From left to right through the columns that have figures, and then by name. */
+/* From left to right through the columns that have values, and then by name. */
 static enum row_value next_sort(const struct view_stack *views)
 {
     bool passed = views->sort == VALUE_NONE;
@@ -85,7 +85,7 @@ static bool sort_by_next(struct view_stack *views, struct error *error)
     return true;
 }
 
-/* Lists the columns in `names`, and returns whether a table has that one. */
+/* Sorts by the column of that name if a table has it. Otherwise lists the columns in `names` and returns false. */
 static bool sort_tables(struct view_stack *views, const char *name, struct error *names)
 {
     size_t at = 0;

@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-/* In the engine this many lines reach the end, so here they do however long the list is. */
+/* In Unreal Engine 999 lines reach the end, so here they do however long the list is. */
 enum { TO_THE_END = 999, FARTHEST = INT_MAX / 4 };
 
 static struct scroll *current_scroll(struct console *console)
@@ -134,7 +134,7 @@ bool act_unfold(struct console *console, const char *argument, struct error *err
     return set_fold(console, argument, false, error);
 }
 
-/* Code that has opened by itself shows only a few rows, until it is asked for. */
+/* A tag that unfolded by itself shows only a few code rows, until the user opens it. */
 static bool open_more(struct console *console, const struct line *more)
 {
     struct view_stack *views = &console->views;

@@ -25,7 +25,7 @@ static const char *find_subject(const struct console *console, const struct tabl
             (!found || strcmp(subject, name) == 0))
             found = subject;
     }
-    /* A card that is shown must be able to go after its subject has. */
+    /* An open view must be closable even after its subject has gone. */
     for (const struct shown *shown = console->views.shown;
          !found && shown < console->views.shown + console->views.shown_count; shown++)
         if (shown->open_view && shown->open_view->view == view && is_word(name, shown->open_view->argument))
@@ -109,7 +109,7 @@ static bool change_group(struct console *console, enum group_id group, enum chan
     return true;
 }
 
-/* What a running program lacks may yet come, so on a screen its card says why and waits. */
+/* What a running program lacks may yet come, so on a screen the view stays open and says why it is empty. */
 static bool may_wait(const struct console *console, const struct open_view *open_view)
 {
     return !console->scripted && session_is_live(&console->session) && open_view->view->stem && !*open_view->argument;
@@ -159,7 +159,7 @@ bool act_view(struct console *console, const struct command *command, const char
     return change_view(console, command, argument, view_name_of(command) ? TOGGLE : SHOW, error);
 }
 
-/* A name stands for a built-in group, then for a view, then for the program's stat group; or for that one first. */
+/* A name means a built-in group, else a view, else the program's stat group; `programs_first` puts that first. */
 static bool change_named(struct console *console, const char *name, bool programs_first, enum change change,
                          struct error *error)
 {

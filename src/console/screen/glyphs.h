@@ -24,7 +24,7 @@ struct glyphs {
     const char *rule, *faint_rule, *ellipsis, *mark, *news;
     const char *axis, *axis_tick, *axis_corner, *pointer, *threshold;
     const char *levels[GLYPH_LEVELS];   /* of a trend */
-    const char *eighths[GLYPH_EIGHTHS]; /* of a share's last cell, from one to all */
+    const char *eighths[GLYPH_EIGHTHS]; /* of the last cell of a SHARE bar, from one eighth to all */
     const char *heights[GLYPH_EIGHTHS]; /* of the top cell of a chart's column, likewise */
     const char *bar[BAR_PART_COUNT];
 };

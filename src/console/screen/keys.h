@@ -1,4 +1,4 @@
-/* Keys, as the console knows them: an ASCII character, or one of these. Safe on any thread. */
+/* Keys as the console knows them: an ASCII character, or an enum key. Any thread. */
 #ifndef CONSOLE_SCREEN_KEYS_H
 #define CONSOLE_SCREEN_KEYS_H
 

@@ -1,5 +1,4 @@
-/* A screen of text, wrapped to a width: help, warnings, marks or the log. A zeroed page is empty. One thread at a time.
- */
+/* Text wrapped to a width: help, warnings, marks or the log. A zeroed page is empty. One thread at a time. */
 #ifndef CONSOLE_SCREEN_PAGE_H
 #define CONSOLE_SCREEN_PAGE_H
 
@@ -24,7 +23,7 @@ struct page {
     int64_t choice; /* the value of the line that is highlighted */
 };
 
-/* Drops the lines and keeps the place. */
+/* Drops the lines and keeps the scroll position. */
 void page_clear(struct page *page);
 void page_free(struct page *page);
 
@@ -32,7 +31,7 @@ void page_free(struct page *page);
 void page_add(struct page *page, enum style style, const char *text);
 void page_add_entry(struct page *page, enum style term_style, const char *term, int margin, const char *text);
 
-/* Makes a choice of the lines that were added from `first` on. The page's first choice is highlighted. */
+/* Makes the lines from `first` on one item that the user can choose. The first item is highlighted. */
 void page_make_choice(struct page *page, int first, int64_t value);
 bool page_is_chosen(const struct page *page, int index);
 

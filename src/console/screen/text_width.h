@@ -1,5 +1,5 @@
 /* How text takes up columns on a screen. It follows the thread's locale: a character that the locale cannot show, and
- * any byte that is no character, is shown as \xNN. So no control sequence gets past this file. */
+ * any byte that is no character, is shown as \xNN. So no control sequence gets past this file. Any thread. */
 #ifndef CONSOLE_SCREEN_TEXT_WIDTH_H
 #define CONSOLE_SCREEN_TEXT_WIDTH_H
 

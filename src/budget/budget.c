@@ -29,6 +29,8 @@ static bool parse_stat_limit(const char *text, struct budget *budget, struct err
 {
     static const enum quantity choices[] = {QUANTITY_NUMBER, QUANTITY_BYTES, QUANTITY_TIME, QUANTITY_RATIO};
     struct error ignored;
+    if (text[strlen(text) - 1] == 'm')
+        quantity_parse(QUANTITY_TIME, text, &budget->time_limit, &ignored);
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         budget->quantity = choices[i];
         if (quantity_parse(choices[i], text, &budget->limit, &ignored))

@@ -13,6 +13,7 @@ struct budget {
     char *glob;             /* safe text, like the names that it matches */
     int64_t limit;          /* a peak may reach it */
     enum quantity quantity; /* of the limit, and so of the rows that it is for */
+    int64_t time_limit;     /* "5m" is 5 MiB, but for a row of times it is this; else 0 */
 };
 
 struct budgets {

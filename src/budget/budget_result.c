@@ -28,12 +28,22 @@ struct check_context {
     bool unmeasured;
 };
 
-static void impose(struct terms *terms, const struct budget *budget, bool named)
+static bool has_time_limit_for(const struct budget *budget, const struct capture_summary_row *row)
+{
+    return row->quantity == QUANTITY_TIME && budget->time_limit > 0;
+}
+
+static int64_t limit_for(const struct budget *budget, const struct capture_summary_row *row)
+{
+    return has_time_limit_for(budget, row) ? budget->time_limit : budget->limit;
+}
+
+static void impose(struct terms *terms, const struct budget *budget, const struct capture_summary_row *row, bool named)
 {
     if (budget->limit == BUDGET_BASELINE) {
         terms->compared = true;
     } else if (!terms->budget || named > terms->named ||
-               (named == terms->named && budget->limit < terms->budget->limit)) {
+               (named == terms->named && limit_for(budget, row) < limit_for(terms->budget, row))) {
         terms->budget = budget;
         terms->named = named;
     }
@@ -42,7 +52,8 @@ static void impose(struct terms *terms, const struct budget *budget, bool named)
 /* A time is no limit for a count, but 0 is a limit for anything. */
 static bool suits(const struct budget *budget, const struct capture_summary_row *row)
 {
-    return budget->quantity == row->quantity || budget->limit == 0 || budget->limit == BUDGET_BASELINE;
+    return budget->quantity == row->quantity || has_time_limit_for(budget, row) || budget->limit == 0 ||
+           budget->limit == BUDGET_BASELINE;
 }
 
 static bool impose_on_matches(struct check_context *context, const struct budget *budget, int flags)
@@ -54,7 +65,7 @@ static bool impose_on_matches(struct check_context *context, const struct budget
         const struct capture_summary_row *row = &group->rows[i];
         if ((row->kind == ROW_TAG || !tags_alone) && suits(budget, row) &&
             fnmatch(budget->glob, row->name, flags) == 0) {
-            impose(&context->terms[i], budget, !strpbrk(budget->glob, WILDCARDS));
+            impose(&context->terms[i], budget, row, !strpbrk(budget->glob, WILDCARDS));
             matched = true;
         }
     }
@@ -68,7 +79,7 @@ static bool apply(struct check_context *context, const struct budget *budget)
     if (row && !suits(budget, row))
         return false;
     if (row)
-        impose(&context->terms[row - context->summary->groups[context->group].rows], budget, true);
+        impose(&context->terms[row - context->summary->groups[context->group].rows], budget, row, true);
     if (row && !strchr(budget->glob, '*'))
         return true;
     return impose_on_matches(context, budget, 0) || row || impose_on_matches(context, budget, FNM_CASEFOLD);
@@ -231,7 +242,7 @@ static void judge_row(struct check_context *context, const struct capture_summar
 {
     const struct budget_limits *limits = context->limits;
     if (terms->budget)
-        record(context, row, (struct budget_check){.limit = terms->budget->limit, .baseline = UNAVAILABLE});
+        record(context, row, (struct budget_check){.limit = limit_for(terms->budget, row), .baseline = UNAVAILABLE});
     if (!limits->baseline)
         return;
     const int64_t before = peak_in_baseline(limits->baseline, context->group, row);

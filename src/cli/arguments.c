@@ -1,22 +1,22 @@
 #include "cli/arguments.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/quantity.h"
 #include "base/text_file.h"
+#include "base/xalloc.h"
 #include "cli/progress.h"
 
-#include <ctype.h>
-#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-const struct option_spec help_option = {
+static const struct option_spec help_option = {
     .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
 
-const struct option_spec read_option_specs[] = {
+static const struct option_spec read_option_specs[] = {
     {.name = "alloc-fn",
      .value = "GLOB",
      OPTION_FIELD(OPTION_WRAPPER, read_options),
@@ -36,7 +36,7 @@ const struct option_spec read_option_specs[] = {
     {0},
 };
 
-const struct option_spec budget_options[] = {
+static const struct option_spec budget_option_specs[] = {
     {.name = "budget",
      .value = "TAG=SIZE",
      OPTION_FIELD(OPTION_BUDGET, budgets),
@@ -53,17 +53,33 @@ const struct option_spec budget_options[] = {
     {0},
 };
 
-const struct option_spec spacing_option = {.name = "interval",
-                                           .value = "DURATION",
-                                           OPTION_FIELD(OPTION_INTERVAL, interval),
-                                           .help = "Time between the rows of a CSV capture (5)"};
+/* A subcommand's own --interval takes the place of this one, and then gives the spacing too. */
+static const struct option_spec spacing_option = {.name = "interval",
+                                                  .value = "DURATION",
+                                                  OPTION_FIELD(OPTION_INTERVAL, interval),
+                                                  .help = "Time between the rows of a CSV capture (5)"};
 
-bool syntax_takes_spacing(const struct syntax *syntax)
+static void add_options(struct option_list *list, const struct option_spec *table)
 {
-    for (const struct option_spec *option = syntax->options; option && option->name; option++)
-        if (strcmp(option->name, spacing_option.name) == 0)
-            return false;
-    return syntax->takes_read_options;
+    for (const struct option_spec *option = table; option && option->name; option++)
+        list->items[list->count++] = option;
+}
+
+struct option_list arguments_options(const struct syntax *syntax)
+{
+    struct option_list list = {0};
+    add_options(&list, syntax->options);
+    bool has_interval = false;
+    for (size_t i = 0; i < list.count; i++)
+        has_interval |= strcmp(list.items[i]->name, spacing_option.name) == 0;
+    if (syntax->takes_budgets)
+        add_options(&list, budget_option_specs);
+    if (syntax->takes_read_options && !has_interval)
+        list.items[list.count++] = &spacing_option;
+    if (syntax->takes_read_options)
+        add_options(&list, read_option_specs);
+    list.items[list.count++] = &help_option;
+    return list;
 }
 
 static void show_opening(const char *path, double fraction)
@@ -97,12 +113,9 @@ void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *sepa
     }
 }
 
-static bool parse_count(const char *text, int64_t *count)
+static bool parse_count(const char *text, int64_t *count, struct error *error)
 {
-    char *end = NULL;
-    errno = 0;
-    *count = strtoll(text, &end, 10);
-    return isdigit((unsigned char)*text) && !*end && errno == 0 && *count > 0;
+    return quantity_parse(QUANTITY_COUNT, text, count, error) && *count > 0;
 }
 
 static bool parse_format(const char *text, int *format)
@@ -133,8 +146,6 @@ static bool add_to_read_options(struct read_options **read_options, enum option_
 {
     if (!*read_options)
         *read_options = read_options_new();
-    if (!*read_options)
-        return error_set(error, "there is no memory for '%s'", text);
     if (type == OPTION_EVENTS) {
         const bool added = event_logs_add(&(*read_options)->logs, text, show_opening, error);
         progress_end();
@@ -154,15 +165,13 @@ static bool load_budgets(struct budgets *budgets, const char *path, struct error
     return done;
 }
 
-static bool note_input(struct arguments *arguments, const char *path, struct error *error)
+static void note_input(struct arguments *arguments, const char *path)
 {
-    if (!MEM_RESERVE(arguments->inputs, arguments->input_capacity, arguments->input_count + 1))
-        return error_set(error, "there is no memory for '%s'", path);
+    XRESERVE(arguments->inputs, arguments->input_capacity, arguments->input_count + 1);
     arguments->inputs[arguments->input_count++] = path;
-    return true;
 }
 
-static bool dirs(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
+static bool store(const struct option_spec *option, const char *text, struct arguments *arguments, struct error *error)
 {
     void *field = (char *)arguments + option->field;
     switch (option->type) {
@@ -177,7 +186,7 @@ static bool dirs(const struct option_spec *option, const char *text, struct argu
                error_set(error, "--%s takes seconds or a duration, such as 5 or 500ms, up to 11d, not '%s'",
                          option->name, text);
     case OPTION_COUNT:
-        return parse_count(text, field) ||
+        return parse_count(text, field, error) ||
                error_set(error, "--%s takes a whole number from 1 up, not '%s'", option->name, text);
     case OPTION_FORMAT:
         return parse_format(text, field) || error_set(error, "--%s takes ue or long, not '%s'", option->name, text);
@@ -186,10 +195,12 @@ static bool dirs(const struct option_spec *option, const char *text, struct argu
     case OPTION_BUDGET:
         return budgets_add(field, text, error);
     case OPTION_BUDGET_FILE:
-        return note_input(arguments, text, error) && load_budgets(field, text, error);
+        note_input(arguments, text);
+        return load_budgets(field, text, error);
     case OPTION_RULES:
     case OPTION_EVENTS:
-        return note_input(arguments, text, error) && add_to_read_options(field, option->type, text, error);
+        note_input(arguments, text);
+        return add_to_read_options(field, option->type, text, error);
     case OPTION_WRAPPER:
     case OPTION_SYMBOLS:
         return add_to_read_options(field, option->type, text, error);
@@ -197,75 +208,71 @@ static bool dirs(const struct option_spec *option, const char *text, struct argu
     return true;
 }
 
-/* `attached` gets the value in "--name=VALUE" or "-lVALUE", or NULL. */
-static bool matches(const struct option_spec *option, const char *word, const char **attached)
+/* A subcommand's options in the form that getopt_long takes. */
+struct getopt_tables {
+    struct option_list specs;
+    struct option longs[MOST_OPTIONS + 1];
+    char letters[sizeof "+:" + 2 * (size_t)MOST_OPTIONS];
+};
+
+/* "+" stops at each operand, so that getopt_long reorders nothing, and ":" tells a missing value from an unknown name.
+ */
+static struct getopt_tables getopt_tables_of(const struct syntax *syntax)
 {
-    if (word[1] != '-') {
-        *attached = word[2] ? word + 2 : NULL;
-        return word[1] == option->letter && (option->value || !*attached);
+    struct getopt_tables tables = {.specs = arguments_options(syntax), .letters = "+:"};
+    char *letter = tables.letters + strlen(tables.letters);
+    for (size_t i = 0; i < tables.specs.count; i++) {
+        const struct option_spec *spec = tables.specs.items[i];
+        tables.longs[i] = (struct option){.name = spec->name,
+                                          .has_arg = spec->value ? required_argument : no_argument,
+                                          .val = spec->letter ? spec->letter : UCHAR_MAX + 1 + (int)i};
+        if (spec->letter)
+            *letter++ = spec->letter;
+        if (spec->letter && spec->value)
+            *letter++ = ':';
     }
-    const char *name = word + 2;
-    const size_t length = strcspn(name, "=");
-    *attached = name[length] ? name + length + 1 : NULL;
-    return strlen(option->name) == length && strncmp(name, option->name, length) == 0;
+    return tables;
 }
 
-static const struct option_spec *find_option(const struct syntax *syntax, const char *word, const char **attached)
+/* getopt_long takes abbreviations, but a script that used one would break when an option is added. */
+static const struct option_spec *find_spec(const struct getopt_tables *tables, int code, const char *word)
 {
-    for (const struct option_spec *option = syntax->options; option && option->name; option++)
-        if (matches(option, word, attached))
-            return option;
-    for (const struct option_spec *option = read_option_specs; syntax->takes_read_options && option->name; option++)
-        if (matches(option, word, attached))
-            return option;
-    for (const struct option_spec *option = budget_options; syntax->takes_budgets && option->name; option++)
-        if (matches(option, word, attached))
-            return option;
-    if (syntax_takes_spacing(syntax) && matches(&spacing_option, word, attached))
-        return &spacing_option;
-    return matches(&help_option, word, attached) ? &help_option : NULL;
+    for (size_t i = 0; i < tables->specs.count; i++)
+        if (tables->longs[i].val == code && (word[1] != '-' || strcspn(word + 2, "=") == strlen(tables->longs[i].name)))
+            return tables->specs.items[i];
+    return NULL;
 }
 
-/* Returns the word after the option and its value, or NULL. */
-static char **take_option(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error)
+/* `code` is what getopt_long returned for the word at `words`. */
+static bool take_option(const struct getopt_tables *tables, int code, char *const *words, struct arguments *arguments,
+                        struct error *error)
 {
-    const char *word = *words++, *value = NULL;
-    const struct option_spec *option = find_option(syntax, word, &value);
-    if (!option) {
-        error_set(error, "unknown option '%s'", word);
-        return NULL;
-    }
-    if (!option->value && value) {
-        error_set(error, "--%s takes no value", option->name);
-        return NULL;
-    }
+    const struct option_spec *option = find_spec(tables, code == '?' || code == ':' ? optopt : code, words[0]);
+    if (!option)
+        return error_set(error, "unknown option '%s'", words[0]);
+    if (code == '?')
+        return error_set(error, "--%s takes no value", option->name);
     /* In "--csv -- PROGRAM" the value was forgotten. Such a value can still be given as --csv=--name. */
-    if (option->value && !value && *words && strncmp(*words, "--", 2) != 0)
-        value = *words++;
-    if (option->value && (!value || !*value)) {
-        error_set(error, "--%s needs a value, as in '--%s %s'", option->name, option->name, option->value);
-        return NULL;
-    }
-    return dirs(option, value ? value : "", arguments, error) ? words : NULL;
+    if (option->value && (code == ':' || !*optarg || (optarg == words[1] && strncmp(optarg, "--", 2) == 0)))
+        return error_set(error, "--%s needs a value, as in '--%s %s'", option->name, option->name, option->value);
+    return store(option, option->value ? optarg : "", arguments, error);
 }
 
-bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error)
+bool arguments_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *arguments,
+                     struct error *error)
 {
-    *arguments = (struct arguments){.interval = NOT_GIVEN, .format = NOT_GIVEN, .operands = words};
-    bool options_over = false;
-    while (*words && !arguments->help) {
-        const char *word = *words;
-        if (options_over || word[0] != '-' || !word[1]) {
-            arguments->operands[arguments->operand_count++] = *words++;
-            options_over |= syntax->options_first;
-        } else if (strcmp(word, "--") == 0) {
-            options_over = true;
-            words++;
-        } else {
-            words = take_option(syntax, words, arguments, error);
-            if (!words)
-                return false;
-        }
+    const struct getopt_tables tables = getopt_tables_of(syntax);
+    *arguments = (struct arguments){.interval = NOT_GIVEN, .format = NOT_GIVEN, .operands = argv + 1};
+    for (bool options_over = false; optind < argc && !arguments->help;) {
+        const int at = optind, code = options_over ? -1 : getopt_long(argc, argv, tables.letters, tables.longs, NULL);
+        if (code != -1 && !take_option(&tables, code, argv + at, arguments, error))
+            return false;
+        if (code != -1)
+            continue;
+        const bool passed_double_dash = optind > at;
+        if (!passed_double_dash)
+            arguments->operands[arguments->operand_count++] = argv[optind++];
+        options_over |= passed_double_dash || syntax->options_first;
     }
     const size_t count = arguments->operand_count;
     arguments->operands[count] = NULL;

@@ -15,7 +15,7 @@ struct arguments {
     bool all, peaks;
     const char *baseline, *tolerance, *junit, *group;
     struct budgets budgets;
-    struct read_options *read_options; /* from read_option_specs, or NULL */
+    struct read_options *read_options; /* NULL if none was given */
     int64_t interval;                  /* or NOT_GIVEN */
     int64_t count;                     /* or 0 */
     int format;                        /* an enum capture_format, or NOT_GIVEN */
@@ -61,20 +61,24 @@ struct syntax {
     const char *required[2];           /* the names of the operands that must be there */
     size_t most;                       /* operands in all */
     bool options_first;                /* the first operand ends the options, as the rest belong to a program */
-    bool takes_read_options;           /* it reads a TARGET, so it has read_option_specs too, and see spacing_option */
-    bool takes_budgets;                /* it has budget_options too; see cli/budget_gate.h */
+    bool takes_read_options;           /* it reads a TARGET, and so takes --rules, --symbols, --interval and the like */
+    bool takes_budgets;                /* --budget and the like; see cli/budget_gate.h */
 };
 
-extern const struct option_spec help_option, read_option_specs[], budget_options[];
+enum { MOST_OPTIONS = 32 };
 
-/* --interval as the time between the rows of a CSV capture. A subcommand's own --interval takes its place, and then
- * gives that time too. */
-extern const struct option_spec spacing_option;
-bool syntax_takes_spacing(const struct syntax *syntax);
+struct option_list {
+    const struct option_spec *items[MOST_OPTIONS];
+    size_t count;
+};
 
-/* Moves the operands to the front of `words`, which ends with NULL. Stops early at --help. The arguments must be
- * freed, also after a failure. */
-bool arguments_parse(const struct syntax *syntax, char **words, struct arguments *arguments, struct error *error);
+/* All that a subcommand takes, in the order of its help. */
+struct option_list arguments_options(const struct syntax *syntax);
+
+/* Call it once, as it uses getopt's state. argv[0] is skipped, and the operands are moved to just after it. Stops early
+ * at --help. The arguments must be freed, also after a failure. */
+bool arguments_parse(const struct syntax *syntax, int argc, char **argv, struct arguments *arguments,
+                     struct error *error);
 void arguments_free(struct arguments *arguments);
 
 /* Opens a TARGET under the read options and --interval, and shows progress if that takes long. */

@@ -1,3 +1,4 @@
+#include "base/xalloc.h"
 #include "cli/message.h"
 #include "cli/overwrite.h"
 #include "cli/run/program.h"
@@ -5,7 +6,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,16 +54,9 @@ static void print_help(const struct subcommand *subcommand)
     else
         printf("Usage: llmtop %s%s%s\n\n%s.\n%s\n", subcommand->name, space_before(subcommand->usage),
                subcommand->usage, subcommand->summary, subcommand->details);
-    for (const struct option_spec *option = subcommand->syntax.options; option && option->name; option++)
-        print_option(option);
-    for (const struct option_spec *option = budget_options; subcommand->syntax.takes_budgets && option->name; option++)
-        print_option(option);
-    if (syntax_takes_spacing(&subcommand->syntax))
-        print_option(&spacing_option);
-    for (const struct option_spec *option = read_option_specs; subcommand->syntax.takes_read_options && option->name;
-         option++)
-        print_option(option);
-    print_option(&help_option);
+    const struct option_list options = arguments_options(&subcommand->syntax);
+    for (size_t i = 0; i < options.count; i++)
+        print_option(options.items[i]);
 }
 
 static const struct subcommand *find_subcommand(const char *word)
@@ -82,7 +78,7 @@ static int help(char **words)
     return STATUS_DONE;
 }
 
-/* Returns whether `word`, which is no subcommand, cannot be a TARGET either, and has then said so. */
+/* `word` is no subcommand. If it cannot be a TARGET either, says so and returns true. */
 static bool refuse_first_word(const char *word)
 {
     char path[PATH_MAX];
@@ -99,10 +95,10 @@ static bool refuse_first_word(const char *word)
     return true;
 }
 
-static int parse_and_run(const struct subcommand *subcommand, char **words, struct arguments *arguments)
+static int parse_and_run(const struct subcommand *subcommand, int argc, char **argv, struct arguments *arguments)
 {
     struct error error = {""};
-    if (!arguments_parse(&subcommand->syntax, words, arguments, &error)) {
+    if (!arguments_parse(&subcommand->syntax, argc, argv, arguments, &error)) {
         message("%s; see 'llmtop%s%s --help'", error.text, space_before(subcommand->name), subcommand->name);
         return STATUS_BAD_INPUT;
     }
@@ -118,23 +114,22 @@ static int parse_and_run(const struct subcommand *subcommand, char **words, stru
     return status;
 }
 
-static int dispatch(char **words)
+static int dispatch(int argc, char **argv)
 {
-    const char *first = words[0];
+    const char *first = argc > 1 ? argv[1] : NULL;
     if (first && (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0)) {
         puts("llmtop " PACKAGE_VERSION);
         return STATUS_DONE;
     }
     if (first && strcmp(first, "help") == 0)
-        return help(words + 1);
+        return help(argv + 2);
     const struct subcommand *subcommand = find_subcommand(first);
-    if (subcommand != &watch_subcommand)
-        words++;
-    else if (first && refuse_first_word(first))
+    const bool is_named = subcommand != &watch_subcommand;
+    if (!is_named && first && refuse_first_word(first))
         return STATUS_BAD_INPUT;
 
     struct arguments arguments;
-    const int status = parse_and_run(subcommand, words, &arguments);
+    const int status = parse_and_run(subcommand, argc - is_named, argv + is_named, &arguments);
     arguments_free(&arguments);
     return status;
 }
@@ -153,13 +148,19 @@ static bool occupy_closed_streams(void)
     return true;
 }
 
+static void *allocate_for_jansson(size_t size)
+{
+    return xresize(NULL, size);
+}
+
 int main(int argc, char **argv)
 {
     if (!occupy_closed_streams()) {
         message("a standard stream is closed, and there is no /dev/null to stand in; redirect it to a file");
         return STATUS_BAD_INPUT;
     }
-    const int status = dispatch(argc > 0 ? argv + 1 : argv);
+    json_set_alloc_funcs(allocate_for_jansson, free);
+    const int status = dispatch(argc, argv);
     const int code = fflush(stdout) == 0 ? 0 : errno;
     if (status != STATUS_DONE || !ferror(stdout))
         return status;

@@ -55,8 +55,37 @@ test_a_bad_value_is_refused_with_a_good_one() {
     refused "--count takes a whole number" csv --count 99999999999999999999 1
     refused "--format takes ue or long, not 'xml'" csv 1 --format xml
     refused "--output needs a value" csv 1 -o
+    refused "--count needs a value" csv 1 --count=
     refused "--json takes no value" dump --json=yes 1
     refused "cannot go to standard output.*--format long" csv 1 -o - --format ue
+}
+
+test_options_may_stand_anywhere_and_in_any_form() {
+    dead_actor 'hold Audio 1000'
+    llmtop csv -o - --count 1 "$dead" >expected
+    expect_match "$(cat expected)" ',default,Audio,'
+    for words in "$dead -o - --count 1" "--count=1 $dead --output=-" "-o- --count 1 -- $dead"; do
+        # shellcheck disable=SC2086 # several words
+        expect_equal "$(POSIXLY_CORRECT=1 llmtop csv $words)" "$(cat expected)" "csv $words"
+    done
+    llmtop record "$dead" --output=--odd
+    expect_status 0 llmtop dump --json -- --odd
+    refused "'--json' is one argument too many" dump -- "$dead" --json
+    refused "'-' is one argument too many" dump "$dead" - --json
+    expect_status 0 llmtop csv "$dead" -h --nope
+}
+
+test_the_words_after_the_program_are_its_own() {
+    expect_equal "$(llmtop run --headless printf '%s ' --headless -h -- --nope)" "--headless -h -- --nope "
+    expect_equal "$(llmtop run --headless -- printf '%s ' -- --help)" "-- --help "
+}
+
+test_an_option_is_never_abbreviated() {
+    refused "unknown option '--inter=5'" csv 1 --inter=5
+    refused "unknown option '--cou'" csv 1 --cou
+    refused "unknown option '--b'" check 1 --b
+    refused "unknown option '--js=1'" dump 1 --js=1
+    refused "unknown option '-json'" dump 1 -json
 }
 
 test_run_starts_nothing_after_wrong_usage() {

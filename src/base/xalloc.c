@@ -1,16 +1,25 @@
 #include "base/xalloc.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum { RESERVE_SIZE = 4 << 20, WORKER_PATIENCE_SECONDS = 2 };
+
 static struct cleanup *latest;
 static int exit_status = 2;
+static void *reserve; /* never touched; freeing it gives the clean-ups room to work */
+
+static atomic_bool worker_failed;
+static _Thread_local bool is_exiting;
 
 void cleanup_add(struct cleanup *cleanup)
 {
+    if (!reserve && !is_exiting)
+        reserve = malloc(RESERVE_SIZE);
     cleanup->older = latest;
     latest = cleanup;
 }
@@ -29,8 +38,25 @@ void xalloc_set_exit_status(int status)
     exit_status = status;
 }
 
+/* The clean-ups touch what the main thread is working on, so a worker leaves them to the main thread's next
+ * allocation. If none comes, the main thread is idle or is waiting for this worker. Returns on one thread only. */
+static void begin_exit(void)
+{
+    static atomic_flag claimed = ATOMIC_FLAG_INIT;
+    if (gettid() != getpid()) {
+        worker_failed = true;
+        sleep(WORKER_PATIENCE_SECONDS);
+    }
+    while (atomic_flag_test_and_set(&claimed))
+        pause();
+    is_exiting = true;
+    free(reserve);
+}
+
 void xalloc_fail(void)
 {
+    if (!is_exiting)
+        begin_exit();
     while (latest) {
         const struct cleanup *cleanup = latest;
         latest = cleanup->older;
@@ -42,7 +68,7 @@ void xalloc_fail(void)
 
 void *xcheck(void *block)
 {
-    if (!block)
+    if (!block || (worker_failed && !is_exiting))
         xalloc_fail();
     return block;
 }

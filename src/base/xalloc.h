@@ -21,8 +21,8 @@ __attribute__((format(printf, 1, 2))) char *xformat(const char *format, ...);
 void *xcheck(void *block);
 
 /* What has to be undone or finished before such an exit: the terminal's modes, or an open capture. Clean-ups run latest
- * first. One that itself runs out of memory is abandoned for the next. The caller keeps the struct until it has removed
- * it. Main thread only. */
+ * first. A clean-up that itself runs out of memory is abandoned for the next. The caller keeps the struct until it has
+ * removed it. Main thread only. */
 struct cleanup {
     void (*run)(void *context);
     void *context;

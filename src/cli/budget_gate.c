@@ -1,5 +1,6 @@
 #include "cli/budget_gate.h"
 
+#include "base/text.h"
 #include "cli/message.h"
 #include "cli/summarize.h"
 #include "cli/write_output.h"
@@ -7,7 +8,7 @@
 
 #include <string.h>
 
-enum { MOST_TROUBLES = 10 };
+enum { MOST_UNJUDGED = 10 };
 
 bool budget_gate_is_wanted(const struct arguments *arguments)
 {
@@ -29,7 +30,7 @@ static bool check_usage(const struct arguments *arguments, struct error *error)
     return !arguments->tolerance || error_set(error, "--tolerance is that of a baseline; add --baseline TARGET");
 }
 
-/* Its limits are then too tight, which can fail a good run but never pass a bad one. */
+/* The limits from such a baseline are too tight, which can fail a good run but never pass a bad one. */
 static void warn_of_low_baseline(const struct capture_summary *baseline, const char *name)
 {
     const struct gap gap = gap_widest(baseline->gaps, ROWS_OF_HEAP, 0, &baseline->evidence);
@@ -67,27 +68,25 @@ void budget_gate_close(struct budget_gate *gate)
     budget_result_free(&gate->result);
 }
 
-static struct error remedy(const struct budget_check *check)
+static struct text remedy(const struct budget_check *check)
 {
-    struct error text;
     const char *colon = strchr(check->name, ':');
     if (check->group == CAPTURE_SUMMARY_STATS)
-        error_set(&text, "%s; --all --budget 'stat:*=0' lists the stats of a process or a recording",
-                  check->status == BUDGET_STATUS_UNMEASURED
-                      ? "narrow the budget to what the program reports"
-                      : "check its spelling, and that the limit has the figure's unit, as in 33ms, 80% or 64M");
-    else if (check->status == BUDGET_STATUS_UNMEASURED)
-        error_set(&text, "take the capture with 'llmtop run', from a program that lives long enough to be measured");
-    else if (check->likely)
-        error_set(&text, "did you mean '%.200s'?", check->likely);
-    else if (check->group == GROUP_DEFAULT && colon && colon[1] != ':')
-        error_set(&text, "check its spelling; the groups are %s", capture_summary_group_list().text);
-    else if (check->group >= GROUP_FIRST_SET && group_heap_set((enum group_id)check->group) < GROUP_MODULES)
-        error_set(&text, "check its spelling, and that the program ran with --tagsets %s",
-                  group_name(group_heap_set((enum group_id)check->group)));
-    else
-        error_set(&text, "check its spelling and its group, and that the program allocated under it");
-    return text;
+        return text_format(
+            "%s; --all --budget 'stat:*=0' lists the stats of a process or a recording",
+            check->status == BUDGET_STATUS_UNMEASURED
+                ? "narrow the budget to what the program reports"
+                : "check its spelling, and that the limit has the figure's unit, as in 33ms, 80% or 64M");
+    if (check->status == BUDGET_STATUS_UNMEASURED)
+        return text_format("take the capture with 'llmtop run', from a program that lives long enough to be measured");
+    if (check->likely)
+        return text_format("did you mean '%.200s'?", check->likely);
+    if (check->group == GROUP_DEFAULT && colon && colon[1] != ':')
+        return text_format("check its spelling; the groups are %s", capture_summary_group_list().text);
+    if (check->group >= GROUP_FIRST_SET && group_heap_set((enum group_id)check->group) < GROUP_MODULES)
+        return text_format("check its spelling, and that the program ran with --tagsets %s",
+                           group_name(group_heap_set((enum group_id)check->group)));
+    return text_format("check its spelling and its group, and that the program allocated under it");
 }
 
 static void print_check(const struct budget_result *result, const struct budget_check *check, FILE *out,
@@ -128,7 +127,7 @@ static void print_summary(const struct budget_result *result, FILE *out, const c
     fputc('\n', out);
 }
 
-/* Most programs leave some stats unfed, so a list of all has those as lines, and not as errors. */
+/* Most programs leave some stats unfed, so --all lists them as lines, and not as errors. */
 static bool is_listed(const struct budget_check *check, bool all)
 {
     if (check->status == BUDGET_STATUS_UNMEASURED)
@@ -136,11 +135,11 @@ static bool is_listed(const struct budget_check *check, bool all)
     return check->status == BUDGET_STATUS_OVER || (all && check->status == BUDGET_STATUS_WITHIN);
 }
 
-static void tell_troubles(const struct budget_result *result, bool all)
+static void tell_unjudged(const struct budget_result *result, bool all)
 {
-    size_t troubles = 0;
+    size_t unjudged = 0;
     for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
-        if (budget_status_is_judged(check->status) || is_listed(check, all) || troubles++ >= MOST_TROUBLES)
+        if (budget_status_is_judged(check->status) || is_listed(check, all) || unjudged++ >= MOST_UNJUDGED)
             continue;
         if (check->status != BUDGET_STATUS_INCOMPLETE || check->likely)
             message("%s; %s", budget_check_text(check).text, remedy(check).text);
@@ -149,20 +148,20 @@ static void tell_troubles(const struct budget_result *result, bool all)
         else
             message("%s", budget_check_text(check).text);
     }
-    if (troubles > MOST_TROUBLES)
-        message("likewise %zu more", troubles - MOST_TROUBLES);
+    if (unjudged > MOST_UNJUDGED)
+        message("likewise %zu more", unjudged - MOST_UNJUDGED);
 }
 
-/* Each once, however many rows it reaches. */
+/* Tells each cause once, however many rows it reaches. */
 static void tell_causes(const struct budget_result *result)
 {
-    const struct gap_cause *told[MOST_TROUBLES];
+    const struct gap_cause *told[MOST_UNJUDGED];
     size_t count = 0;
     for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
         size_t i = 0;
         while (i < count && told[i] != check->gap.cause)
             i++;
-        if (check->status == BUDGET_STATUS_INCOMPLETE && i == count && count < MOST_TROUBLES) {
+        if (check->status == BUDGET_STATUS_INCOMPLETE && i == count && count < MOST_UNJUDGED) {
             told[count++] = check->gap.cause;
             message("not judged, because %s", budget_check_cause(check).text);
         }
@@ -172,17 +171,14 @@ static void tell_causes(const struct budget_result *result)
 enum budget_status budget_gate_tell(struct budget_gate *gate, FILE *out, const char *prefix, bool all)
 {
     struct budget_result *result = &gate->result;
-    if (!budget_result_close(result, gate->limits.budgets)) {
-        message("there is no memory for the verdict");
-        return BUDGET_STATUS_UNMEASURED;
-    }
+    budget_result_close(result, gate->limits.budgets);
     if (result->count == 0)
         message("nothing could be compared with the baseline; give two captures of tracked programs");
     for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
         if (is_listed(check, all))
             print_check(result, check, out, prefix);
     }
-    tell_troubles(result, all);
+    tell_unjudged(result, all);
     tell_causes(result);
     if (budget_result_status(result) <= BUDGET_STATUS_OVER && result->unmeasured > 0)
         fprintf(out, "%snote: in %zu of the processes, the system's rows were never measured\n", prefix,
@@ -191,12 +187,12 @@ enum budget_status budget_gate_tell(struct budget_gate *gate, FILE *out, const c
     return budget_result_status(result);
 }
 
-bool budget_gate_write_junit(const struct budget_gate *gate, const char *trouble, struct error *error)
+bool budget_gate_write_junit(const struct budget_gate *gate, const char *failure, struct error *error)
 {
     if (!gate->junit)
         return true;
     struct buffer text = {0};
-    junit_report(&text, &gate->result, trouble);
+    junit_report(&text, &gate->result, failure);
     const bool done = write_output(&text, gate->junit, error);
     buffer_free(&text);
     return done;

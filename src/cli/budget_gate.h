@@ -1,5 +1,4 @@
-/* What `check`, `run` and the console do with budget_options: load the baseline, and tell the verdict. Main thread
- * only. */
+/* What `check`, `run` and the console do with budgets: load the baseline, and print the result. Main thread only. */
 #ifndef CLI_BUDGET_GATE_H
 #define CLI_BUDGET_GATE_H
 
@@ -28,11 +27,11 @@ bool budget_gate_is_wanted(const struct arguments *arguments);
 bool budget_gate_open(struct budget_gate *gate, const struct arguments *arguments, struct error *error);
 void budget_gate_close(struct budget_gate *gate);
 
-/* Closes the verdict, and prints the offenders and a summary, each line after `prefix`. With `all`, the rows that are
- * within their limits too. What could not be judged goes to standard error. */
+/* Closes the result, and prints the rows that are over and a summary, each line after `prefix`. With `all`, the rows
+ * that are within their limits too. What could not be judged goes to standard error. */
 enum budget_status budget_gate_tell(struct budget_gate *gate, FILE *out, const char *prefix, bool all);
 
-/* Does nothing unless --junit was given. `trouble`, unless NULL, is a failure apart from the findings. */
-bool budget_gate_write_junit(const struct budget_gate *gate, const char *trouble, struct error *error);
+/* Does nothing unless --junit was given. `failure`, unless NULL, is an error apart from the checks. */
+bool budget_gate_write_junit(const struct budget_gate *gate, const char *failure, struct error *error);
 
 #endif

@@ -43,11 +43,11 @@ bool export_sleep_until(int64_t due)
     return !stop_wanted;
 }
 
-/* CSV has no place for them, and a row that was skipped must not go unsaid. */
+/* CSV has no place for warnings, and a row that was skipped must not go unsaid. */
 static void tell_warnings(struct source *source)
 {
     struct snapshot last = {0};
-    struct error ignored; /* the capture meets it too */
+    struct error ignored; /* the capture will report it */
     if (source_now_unnamed(source, &last, &ignored))
         for (size_t i = 0; i < last.warning_count; i++)
             message("%s", last.warnings[i]);

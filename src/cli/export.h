@@ -7,7 +7,7 @@
 #define RECORDING_DEFAULT_INTERVAL INT64_C(1000000000)
 
 /* Writes until the target ends, the count is reached, or SIGINT, SIGTERM or SIGHUP arrives. An interval that is
- * NOT_GIVEN is `live_interval` for a live process, and keeps every moment of anything else. */
+ * NOT_GIVEN is `live_interval` for a live process, and keeps every snapshot of anything else. */
 bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
                    struct error *error);
 

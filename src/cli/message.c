@@ -14,7 +14,7 @@ void message(const char *format, ...)
     vsnprintf(raw, sizeof raw, format, values);
     va_end(values);
 
-    /* Names in it are safe text already, and paths are not. Unescaping first keeps the names from a second escape. */
+    /* Names are safe text already, and paths are not. Unescaping first keeps names from being escaped twice. */
     const size_t length = text_unescape(raw);
     text_escape(safe, sizeof safe, raw, length);
     progress_end();

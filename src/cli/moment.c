@@ -49,12 +49,10 @@ static size_t take_ordinal(char *name)
 static bool no_such_mark(const char *target, const char *name, const struct mark *marks, size_t count,
                          struct error *error)
 {
-    struct error list = {""};
-    for (size_t i = 0, listed = 0; i < count && listed <= LISTED_MARKS; i++) {
-        const struct error before = list;
+    struct text list = {""};
+    for (size_t i = 0, listed = 0; i < count && listed <= LISTED_MARKS; i++)
         if (count_named(marks, i, marks[i].name) == 0)
-            error_set(&list, listed++ < LISTED_MARKS ? "%s'%.30s', " : "%s..., ", before.text, marks[i].name);
-    }
+            text_append(&list, listed++ < LISTED_MARKS ? "'%.30s', " : "..., ", marks[i].name);
     return error_set(error,
                      "%.100s has no mark '%.60s'; choose from %sstart, end, or a time such as 90s, 50%% or end-5m",
                      target, name, list.text);
@@ -63,17 +61,17 @@ static bool no_such_mark(const char *target, const char *name, const struct mark
 static bool time_of_start(struct source *source, int64_t *start, struct error *error)
 {
     struct snapshot snapshot = {0};
-    struct source *twin = source_duplicate(source, error);
-    const enum read_result result = twin ? source_next_past(twin, &snapshot, error) : READ_FAILED;
-    const bool done = result == READ_OK || (result == READ_END && source_now_unnamed(twin, &snapshot, error));
+    struct source *reader = source_duplicate(source, error);
+    const enum read_result result = reader ? source_next_past(reader, &snapshot, error) : READ_FAILED;
+    const bool done = result == READ_OK || (result == READ_END && source_now_unnamed(reader, &snapshot, error));
     *start = snapshot.time;
     snapshot_free(&snapshot);
-    source_close(twin);
+    source_close(reader);
     return done;
 }
 
-static bool find_place(struct named_moment *moment, struct source *source, const char *when, int64_t end,
-                       struct error *error)
+static bool find_by_offset(struct named_moment *moment, struct source *source, const char *when, int64_t end,
+                           struct error *error)
 {
     if (strcmp(when, "start") == 0 || strcmp(when, "end") == 0) {
         moment->summarizer.until = *when == 's' ? INT64_MIN : INT64_MAX;
@@ -97,8 +95,7 @@ static bool find_place(struct named_moment *moment, struct source *source, const
     return true;
 }
 
-/* A mark's name comes before the other meanings of WHEN. Of several of one name the newest is meant, as in the console.
- */
+/* A mark's name comes before the other meanings of WHEN. Of namesakes the newest is meant, as in the console. */
 static bool find_time(struct named_moment *moment, struct source *source, const char *when, int64_t end, bool *is_mark,
                       struct error *error)
 {
@@ -111,7 +108,7 @@ static bool find_time(struct named_moment *moment, struct source *source, const 
     const size_t named = count_named(marks, count, name);
     *is_mark = named > 0;
     if (named == 0)
-        return find_place(moment, source, when, end, error);
+        return find_by_offset(moment, source, when, end, error);
     if (ordinal > named)
         return error_set(error, "%.100s has the mark '%.100s' only %zu times; choose from #1 to #%zu", moment->target,
                          name, named, named);
@@ -119,7 +116,7 @@ static bool find_time(struct named_moment *moment, struct source *source, const 
     for (size_t i = 0, seen = 0; seen < ordinal; i++)
         if (strcmp(marks[i].name, name) == 0 && ++seen == ordinal)
             moment->summarizer.until = marks[i].time;
-    error_set(&moment->title, named > 1 ? "at '%s' (#%zu of %zu)" : "at '%s'", name, ordinal, named);
+    moment->title = text_format(named > 1 ? "at '%s' (#%zu of %zu)" : "at '%s'", name, ordinal, named);
     return true;
 }
 
@@ -151,13 +148,13 @@ static bool read_source(struct named_moment *moment, struct source *source, cons
             "%s holds no figures for '%s' itself, so those of %s s later stand in", moment->target, when,
             format_interval(value_subtract(summarizer->last.time, summarizer->until) / MILLISECOND * MILLISECOND).text);
 
-    const struct error mark = moment->title;
+    const struct text mark = moment->title;
     const char *place = summarizer->until == INT64_MAX   ? "at its end"
                         : summarizer->until == INT64_MIN ? "at its start"
                                                          : "";
     char name[256];
     text_sanitize(name, sizeof name, moment->target, strlen(moment->target));
-    error_set(&moment->title, "%s%s%s%s, %s in", name, *place || is_mark ? " " : "", place, mark.text, age.text);
+    moment->title = text_format("%s%s%s%s, %s in", name, *place || is_mark ? " " : "", place, mark.text, age.text);
     return true;
 }
 

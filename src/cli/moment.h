@@ -3,6 +3,7 @@
 #ifndef CLI_MOMENT_H
 #define CLI_MOMENT_H
 
+#include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/summarize.h"
 
@@ -10,12 +11,12 @@
 
 struct named_moment {
     char target[PATH_MAX];
-    struct error title;           /* the target and the moment, in words */
+    struct text title;            /* the target and the moment, in words */
     struct summarizer summarizer; /* up to that moment */
-    bool joins_previous;          /* the target is another file of the previous one's CSV capture */
+    bool joins_previous;          /* the target is another file of the previous target's CSV capture */
 };
 
-/* `word` may leave out the target if there is a `previous` one. Free the survey, also after a failure. */
+/* `word` may leave out the target if there is a `previous` one. Free the summarizer, also after a failure. */
 bool moment_read(struct named_moment *moment, const char *word, const char *previous, const struct arguments *arguments,
                  struct error *error);
 

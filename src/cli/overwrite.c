@@ -28,7 +28,7 @@ struct output_kind {
     const char *signature; /* a regular expression for the head of such a file; NULL for a log, which is any text */
     const char *noun;
     int status;         /* of a refusal */
-    bool keeps_earlier; /* an earlier one is renamed, so it may be an input too */
+    bool keeps_earlier; /* an earlier file is renamed, so it may be an input too */
 };
 
 #define OUTPUT(name, option_, member) \
@@ -67,7 +67,7 @@ static bool leads_to(const char *path, const struct stat *file)
     return path && stat(path, &status) == 0 && same_file(&status, file);
 }
 
-/* What the command reads the file as, or NULL. */
+/* How the command uses the file as an input, or NULL. */
 static const char *input_role(const struct subcommand *subcommand, const struct arguments *arguments,
                               const struct stat *file)
 {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text_sanitize.h"
+#include "base/xalloc.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -41,11 +42,21 @@ static void draw(const char *verb, const char *path, double fraction)
     fprintf(stderr, "\r%-*s", drawn, line);
 }
 
+static void wipe(void *unused)
+{
+    (void)unused;
+    progress_end();
+}
+
+static struct cleanup wiping = {.run = wipe};
+
 void progress_show(const char *verb, const char *path, double fraction)
 {
     const int64_t now = clock_now();
-    if (due == 0)
+    if (due == 0) {
         due = now + FIRST_DELAY;
+        cleanup_add(&wiping);
+    }
     if (now < due)
         return;
     due = now + REDRAW_DELAY;
@@ -59,4 +70,5 @@ void progress_end(void)
         fprintf(stderr, "\r%*s\r", drawn, "");
     drawn = 0;
     due = 0;
+    cleanup_remove(&wiping);
 }

@@ -3,7 +3,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-/* As in progress_show("Reading", path, source_progress(source)). Cheap enough to call for every moment. */
+/* As in progress_show("Reading", path, source_progress(source)). Cheap enough to call for every snapshot. */
 void progress_show(const char *verb, const char *path, double fraction);
 
 /* Wipes the line. Call it before any other output; message() does. */

@@ -9,8 +9,8 @@ bool summarizer_read(struct summarizer *summarizer, struct source *source, struc
     for (bool more = true; done && more;) {
         const enum read_result result = source_next_past(source, &summarizer->last, error);
         done = result == READ_OK || (result == READ_END && source_now(source, &summarizer->last, error));
-        done = done && (capture_summary_add(&summarizer->summary, &summarizer->last) ||
-                        error_set(error, "cannot read %s: out of memory; use a larger machine", summarizer->name));
+        if (done)
+            capture_summary_add(&summarizer->summary, &summarizer->last);
         more = result == READ_OK && summarizer->last.time < summarizer->until;
         progress_show("Reading", summarizer->name, source_progress(source));
     }

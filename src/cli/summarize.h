@@ -1,4 +1,4 @@
-/* Reads a source from its first moment on, into a summary, and shows progress. Main thread only. */
+/* Reads a source from its first snapshot on, into a summary, and shows progress. Main thread only. */
 #ifndef CLI_SUMMARIZE_H
 #define CLI_SUMMARIZE_H
 
@@ -8,7 +8,7 @@
 /* Zero it, and set the first two fields. */
 struct summarizer {
     const char *name; /* of the target, for messages */
-    int64_t until;    /* the first moment at this time or later is the last to be read; INT64_MAX for all */
+    int64_t until;    /* the first snapshot at this time or later is the last to be read; INT64_MAX for all */
 
     struct capture_summary summary;
     struct snapshot last;
@@ -16,7 +16,7 @@ struct summarizer {
 
 bool summarizer_read(struct summarizer *summarizer, struct source *source, struct error *error);
 
-/* Those of the last moment, on standard error. */
+/* Prints the warnings of the last snapshot on standard error. */
 void summarizer_tell_warnings(const struct summarizer *summarizer);
 
 void summarizer_free(struct summarizer *summarizer);

@@ -47,8 +47,6 @@ static int write_file(const struct buffer *text, const char *path)
 
 bool write_output(const struct buffer *text, const char *path, struct error *error)
 {
-    if (text->failed)
-        return file_error(error, path ? path : "-", ENOMEM);
     if (!path || strcmp(path, "-") == 0) {
         put(text, stdout);
         return true;

@@ -1,4 +1,4 @@
-/* An output that was gathered whole, on its way to the place that -o names. Main thread only. */
+/* Writes a finished output to the place that -o names. Main thread only. */
 #ifndef CLI_WRITE_OUTPUT_H
 #define CLI_WRITE_OUTPUT_H
 

@@ -30,6 +30,7 @@ struct capture {
     struct long_csv *lines;
     struct recording_feed feed;
     struct table_csv stats; /* beside CSV files; else its folder is "" */
+    struct cleanup cleanup;
 
     enum phase phase;
     enum capture_status status;
@@ -76,6 +77,16 @@ static bool close_output(struct capture *capture, struct error *error)
     return (capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error)) && stats_closed;
 }
 
+/* Memory ran out, perhaps halfway through a snapshot, so nothing more is read or written. Only whole rows have reached
+ * the files. A recording gets no end, so that a check knows that it was cut off. */
+static void close_early(void *context)
+{
+    struct capture *capture = context;
+    struct error ignored;
+    capture->status = CAPTURE_FAILED;
+    close_output(capture, &ignored);
+}
+
 static enum phase first_phase(struct capture *capture)
 {
     if (capture->options.from_start && capture->options.interval == 0)
@@ -90,6 +101,8 @@ struct capture *capture_start(const struct source *source, const struct capture_
     capture->options.path = NULL;
     capture->feed.source = capture->source = source_duplicate(source, error);
     if (capture->source && open_output(capture, options->path, error)) {
+        capture->cleanup = (struct cleanup){.run = close_early, .context = capture};
+        cleanup_add(&capture->cleanup);
         capture->phase = first_phase(capture);
         return capture;
     }
@@ -478,6 +491,7 @@ bool capture_finish(struct capture *capture, struct error *error)
 {
     struct error later;
     const bool written = capture->status != CAPTURE_RUNNING || write_last(capture, error);
+    cleanup_remove(&capture->cleanup);
     const bool closed = close_output(capture, written ? error : &later);
     if (capture->lost > 0 && capture->options.tell) {
         const struct error notice = describe_loss(capture);

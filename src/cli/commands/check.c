@@ -6,18 +6,18 @@
 static bool judge_source(struct budget_gate *gate, struct source *source, const char *name, struct error *error)
 {
     struct summarizer summarizer = {.name = name, .until = INT64_MAX};
-    const bool done = summarizer_read(&summarizer, source, error) &&
-                      (budget_result_add(&gate->result, &gate->limits, &summarizer.summary) ||
-                       error_set(error, "there is no memory to judge %s", name));
-    if (done)
+    const bool done = summarizer_read(&summarizer, source, error);
+    if (done) {
+        budget_result_add(&gate->result, &gate->limits, &summarizer.summary);
         summarizer_tell_warnings(&summarizer);
+    }
     if (done && summarizer.last.state == PROCESS_DEAD && !summarizer.last.stopped)
         message("%s: the program crashed or was killed, so these are its peaks up to then", name);
     summarizer_free(&summarizer);
     return done;
 }
 
-/* The files of one CSV capture count as one target, so those that the source takes in are struck off. */
+/* The files of one CSV capture count as one target, so the files that the source adds leave the list. */
 static bool judge_target(struct budget_gate *gate, const struct arguments *arguments, char **targets, size_t count,
                          struct error *error)
 {

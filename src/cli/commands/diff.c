@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void print_figure(const char *text, bool estimate)
+static void print_cell(const char *text, bool estimate)
 {
     printf("%*s%s%s", strlen(text) + estimate < 13 ? (int)(13 - strlen(text) - estimate) : 1, "", estimate ? "~" : "",
            text);
@@ -18,12 +18,12 @@ static void print_figure(const char *text, bool estimate)
 static void print_change(const struct change *change, enum quantity quantity, bool of_peaks)
 {
     const bool estimate = change->estimate && change->amount != UNAVAILABLE;
-    print_figure(quantity_change_text(quantity, change->amount).text, estimate);
-    print_figure(quantity_text(quantity, change->before).text, estimate);
-    print_figure(quantity_text(quantity, change->after).text, estimate);
+    print_cell(quantity_change_text(quantity, change->amount).text, estimate);
+    print_cell(quantity_text(quantity, change->before).text, estimate);
+    print_cell(quantity_text(quantity, change->after).text, estimate);
     if (!of_peaks) {
-        print_figure(quantity_change_text(quantity, change->peak).text, estimate);
-        print_figure(change->blocks == UNAVAILABLE ? "" : format_size_change(change->blocks, UNIT_BYTES).text, false);
+        print_cell(quantity_change_text(quantity, change->peak).text, estimate);
+        print_cell(change->blocks == UNAVAILABLE ? "" : format_size_change(change->blocks, UNIT_BYTES).text, false);
     }
     printf("  %s\n", change->name);
 }
@@ -34,7 +34,7 @@ static void print_changes(const struct changes *changes, size_t group, const str
                                              {"CHANGE", "PEAK A", "PEAK B"}};
     putchar('\n');
     for (size_t i = 0; i < 5 && titles[arguments->peaks][i]; i++)
-        print_figure(titles[arguments->peaks][i], false);
+        print_cell(titles[arguments->peaks][i], false);
     printf("  %s\n", capture_summary_group_name(group));
 
     int64_t shown = 0, hidden = 0;
@@ -60,7 +60,7 @@ static bool choose_group(const char *name, size_t *group, struct error *error)
            error_set(error, "there is no group '%.60s'; choose from %s", name, capture_summary_group_list().text);
 }
 
-/* A moment from the ring has no sets, and the summary would give an older moment's figures for it. */
+/* A sample from the ring has no tag sets, and the summary would give an older snapshot's values for them. */
 static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
 {
     const struct summarizer *summarizer = &moment->summarizer;
@@ -84,10 +84,22 @@ static bool require_two_moments(const struct named_moment *a, const struct named
                      a->target, b->target);
 }
 
-static bool owners_are_known(const struct snapshot *moment)
+static bool owners_are_known(const struct snapshot *snapshot)
 {
-    const struct row *untracked = snapshot_find(moment, GROUP_PLATFORM, "Untracked");
+    const struct row *untracked = snapshot_builtin(snapshot, GROUP_PLATFORM, BUILTIN_UNTRACKED);
     return !untracked || untracked->bytes != UNAVAILABLE;
+}
+
+static void tell_caveats(const struct named_moment *a, const struct named_moment *b, size_t group)
+{
+    const struct snapshot *before = &a->summarizer.last, *after = &b->summarizer.last;
+    summarizer_tell_warnings(&a->summarizer);
+    if (strcmp(a->target, b->target) != 0 || before->warning_count == 0)
+        summarizer_tell_warnings(&b->summarizer);
+    if (before->times_assumed || after->times_assumed)
+        message(TIMES_ASSUMED_NOTICE);
+    if (group <= GROUP_PLATFORM && !(owners_are_known(before) && owners_are_known(after)))
+        message("who owns resident memory was not measured at both moments, so go by Total and the heap's tags");
 }
 
 static bool compare(const struct named_moment *a, const struct named_moment *b, size_t group,
@@ -96,25 +108,15 @@ static bool compare(const struct named_moment *a, const struct named_moment *b, 
     /* A Platform file may come without its Default. */
     if (!arguments->group && a->summarizer.summary.groups[group].count + b->summarizer.summary.groups[group].count == 0)
         group = GROUP_PLATFORM;
+    if (!require_group(a, group, error) || !require_group(b, group, error))
+        return false;
+    tell_caveats(a, b, group);
     struct changes changes = {0};
-    const bool done =
-        require_group(a, group, error) && require_group(b, group, error) &&
-        (changes_find(&changes, &a->summarizer.summary, &b->summarizer.summary, group, arguments->peaks) ||
-         error_set(error, "there is no memory for the changes"));
-    if (done) {
-        summarizer_tell_warnings(&a->summarizer);
-        if (strcmp(a->target, b->target) != 0 || a->summarizer.last.warning_count == 0)
-            summarizer_tell_warnings(&b->summarizer);
-        if (a->summarizer.last.times_assumed || b->summarizer.last.times_assumed)
-            message(TIMES_ASSUMED_NOTICE);
-        if (group <= GROUP_PLATFORM &&
-            !(owners_are_known(&a->summarizer.last) && owners_are_known(&b->summarizer.last)))
-            message("who owns resident memory was not measured at both moments, so go by Total and the heap's tags");
-        printf("A: %s\nB: %s\n", a->title.text, b->title.text);
-        print_changes(&changes, group, arguments);
-    }
+    changes_find(&changes, &a->summarizer.summary, &b->summarizer.summary, group, arguments->peaks);
+    printf("A: %s\nB: %s\n", a->title.text, b->title.text);
+    print_changes(&changes, group, arguments);
     changes_free(&changes);
-    return done;
+    return true;
 }
 
 static int diff(const struct arguments *arguments, struct error *error)

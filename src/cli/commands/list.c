@@ -3,9 +3,9 @@
 #include "cli/subcommand.h"
 #include "snapshot/format.h"
 #include "source/catalog/catalog.h"
+#include "source/catalog/segment_folder.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #define ROW_FORMAT "%7s  %-6s  %-19s  %9s  %9s  %9s  %s\n"
 
@@ -24,7 +24,8 @@ static void print_entry(const struct catalog_entry *entry)
 static void tell_of_none(void)
 {
     char folder[WIRE_FOLDER_SIZE] = "";
-    wire_folder_path(folder, getenv("LLM_DIR"), getenv("TMPDIR")); /* The scan has shown that this works. */
+    struct error ignored; /* the scan would have failed first */
+    segment_folder_name(folder, &ignored);
     message("no process is tracked in '%s'; start one with 'llmtop run -- PROGRAM', or set $LLM_DIR to another folder",
             folder);
 }

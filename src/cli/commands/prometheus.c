@@ -1,10 +1,12 @@
 #include "export/prometheus/prometheus.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 #include "cli/export.h"
 #include "cli/message.h"
 #include "cli/subcommand.h"
 #include "source/catalog/catalog.h"
+#include "source/catalog/segment_folder.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -22,6 +24,7 @@ struct exporter {
     struct snapshot snapshot;
     struct exposition exposition;
     struct buffer text;
+    bool published;
 };
 
 /* Only rules need the names of functions, which are slow to load. */
@@ -65,10 +68,9 @@ static int highest_peak_first(const void *a, const void *b)
 static bool add_all(struct exporter *exporter, struct error *error)
 {
     struct catalog catalog = {0};
-    const bool scanned = catalog_scan(&catalog, error);
+    char path[WIRE_FOLDER_SIZE], folder[TEXT_ESCAPED_SIZE(WIRE_FOLDER_SIZE)];
+    const bool scanned = segment_folder_name(path, error) && catalog_scan(&catalog, error);
     if (scanned) {
-        char path[WIRE_FOLDER_SIZE] = "", folder[TEXT_ESCAPED_SIZE(WIRE_FOLDER_SIZE)];
-        wire_folder_path(path, getenv("LLM_DIR"), getenv("TMPDIR"));
         text_escape(folder, sizeof folder, path, strlen(path));
         struct fleet_count count = {.folder = folder, .left_out = catalog.unreadable};
         int32_t pids[MOST_PROCESSES];
@@ -97,7 +99,7 @@ static bool gather(struct exporter *exporter, struct error *error)
         add_process(exporter);
     buffer_clear(&exporter->text);
     exposition_finish(&exporter->exposition, &exporter->text);
-    return !exporter->text.failed || error_set(error, "out of memory for the metrics; lower --max-tags");
+    return true;
 }
 
 static bool has_ended(const struct exporter *exporter)
@@ -105,8 +107,15 @@ static bool has_ended(const struct exporter *exporter)
     return exporter->target && !source_is_live(exporter->target);
 }
 
-/* The collector would repeat a file's last figures for ever, so the file goes when nobody keeps it up. */
-static bool drain(struct exporter *exporter, struct error *error)
+/* The collector would repeat a file's last values for ever, so the file goes when nobody updates it. */
+static void withdraw(void *context)
+{
+    const struct exporter *exporter = context;
+    if (exporter->published)
+        unlink(exporter->arguments->output);
+}
+
+static bool keep_publishing(struct exporter *exporter, struct error *error)
 {
     const struct arguments *arguments = exporter->arguments;
     const int64_t interval = arguments->interval == NOT_GIVEN ? DEFAULT_INTERVAL : arguments->interval;
@@ -114,16 +123,18 @@ static bool drain(struct exporter *exporter, struct error *error)
         return error_set(error, "the target is no live process, so its figures would go stale; to write them all the "
                                 "same, add --once");
     export_catch_signals();
-    bool done = true, written = false;
+    struct cleanup cleanup = {.run = withdraw, .context = exporter};
+    cleanup_add(&cleanup);
+    bool done = true;
     for (int64_t due = 0; done && !has_ended(exporter) && export_sleep_until(due);) {
         if (clock_now() < due)
             continue;
         due = clock_now() + interval;
         done = gather(exporter, error) && exposition_publish(&exporter->text, arguments->output, error);
-        written |= done;
+        exporter->published |= done;
     }
-    if (written)
-        unlink(arguments->output);
+    cleanup_remove(&cleanup);
+    withdraw(exporter);
     return done;
 }
 
@@ -142,7 +153,7 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
         message("node_exporter will not read '%s', because its name does not end in .prom", path);
 
     if (repeats)
-        return drain(exporter, error);
+        return keep_publishing(exporter, error);
     if (!gather(exporter, error))
         return false;
     if (path)

@@ -9,7 +9,7 @@ static void show_progress(const char *target, double fraction)
     progress_show("Charting", target, fraction);
 }
 
-/* The files of one CSV capture make one part, so those that the source takes in are struck off. */
+/* The files of one CSV capture make one part, so the files that the source adds leave the list. */
 static bool add_target(struct buffer *page, const struct arguments *arguments, size_t index,
                        const struct html_options *options, struct error *error)
 {

@@ -1,4 +1,6 @@
 #include "cli/run/run.h"
+#include "base/text.h"
+#include "base/xalloc.h"
 #include "cli/message.h"
 #include "cli/run/environment.h"
 #include "cli/run/run_signals.h"
@@ -36,10 +38,9 @@ static bool claim_terminal(struct program_setup *setup, struct error *error)
     return term_check(error);
 }
 
-static int start_and_follow(struct run *run, const struct arguments *arguments, const struct log_file *log,
-                            struct error *error)
+static int start_and_follow(struct run *run, const struct arguments *arguments, struct error *error)
 {
-    run->setup.output = log->fd;
+    run->setup.output = run->log.fd;
     descendants_begin(&run->descendants);
     const int status = program_start(&run->program, &run->setup, error);
     if (status != STATUS_DONE)
@@ -51,11 +52,11 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     if (arguments->headless)
         run_headless(run);
     else
-        run_interactive(run, log->path);
+        run_interactive(run, run->log.path);
     unseen_finish(&run->unseen);
     outputs_finish(&run->outputs, &run->family, &run->errors);
-    run_tell_idle_options(run, arguments->stacks);
-    run_tell_outcome(run, arguments->headless ? NULL : log);
+    run_tell_unused_options(run, arguments->stacks);
+    run_tell_outcome(run, arguments->headless ? NULL : &run->log);
     run_budgets_finish(&run->budgets);
     return STATUS_DONE;
 }
@@ -63,13 +64,12 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
 /* Returns STATUS_DONE if the program was started. */
 static int run_under_lock(struct run *run, const struct arguments *arguments, struct error *error)
 {
-    struct log_file log = {.fd = -1};
     const bool logged = arguments->log || !arguments->headless;
     if (!environment_prepare(&run->lock, arguments, error) || !outputs_prepare(&run->outputs, arguments, error) ||
-        (logged && !log_file_open(&log, arguments->log, error)))
+        (logged && !log_file_open(&run->log, arguments->log, error)))
         return STATUS_RUN_FAILED;
-    const int status = start_and_follow(run, arguments, &log, error);
-    log_file_close(&log, run->program.running || family_any_live(&run->family));
+    const int status = start_and_follow(run, arguments, error);
+    log_file_close(&run->log, run->program.running || family_any_live(&run->family));
     family_free(&run->family);
     descendants_free(&run->descendants);
     return status;
@@ -82,15 +82,18 @@ static int run_in_folder(struct run *run, const struct arguments *arguments, str
     run_signals_hold(&run->setup.signals);
     if (!run_lock_take(&run->lock, error))
         return STATUS_RUN_FAILED;
+    run_add_cleanups(run);
     const int status = run_under_lock(run, arguments, error);
 
     struct error sweep;
-    if (!run_lock_drop(&run->lock, run->program.other_children, &sweep))
+    run_lock_release(&run->lock, run->program.other_children);
+    if (!run_lock_sweep(&run->lock, run->program.other_children, &sweep))
         deferred_errors_warn(&run->errors, &sweep);
+    run_remove_cleanups();
     return status == STATUS_DONE ? run_status(run) : status;
 }
 
-/* The JUnit file is written first too: that finds a bad path early, and leaves no old verdict if llmtop is killed. */
+/* The JUnit file is written first too: that finds a bad path early, and leaves no old result if llmtop is killed. */
 static int run_and_report(struct run *run, const struct arguments *arguments, struct error *error)
 {
     const struct budget_gate *gate = &run->budgets.gate;
@@ -99,8 +102,8 @@ static int run_and_report(struct run *run, const struct arguments *arguments, st
     const int status = run_in_folder(run, arguments, error);
     const bool judged = status == STATUS_DONE || (run->budgets.status != BUDGET_STATUS_WITHIN && !run->errors.failed &&
                                                   program_status(&run->program) == STATUS_DONE);
-    struct error trouble, failure;
-    error_set(&trouble, "the run ended with status %d; see its log", status);
+    struct error failure;
+    const struct text trouble = text_format("the run ended with status %d; see its log", status);
     if (budget_gate_write_junit(gate, judged ? NULL : trouble.text, &failure))
         return status;
     message("%s", failure.text);
@@ -110,7 +113,9 @@ static int run_and_report(struct run *run, const struct arguments *arguments, st
 static int run_program(const struct arguments *arguments, struct error *error)
 {
     struct run run = {.family.read_options = arguments->read_options,
-                      .setup = {.words = arguments->operands, .input = -1}};
+                      .setup = {.words = arguments->operands, .input = -1},
+                      .log.fd = -1};
+    xalloc_set_exit_status(STATUS_RUN_FAILED);
     const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
     run_budgets_close(&run.budgets);

@@ -19,7 +19,7 @@
 /* Spans must be collected before their blocks are reused. */
 #define SPAN_POLL (20 * MILLISECOND)
 
-/* Beforehand, as what is followed cannot be had again. */
+/* Checked first, since a live process cannot be followed through the same seconds again. */
 static bool may_write(const char *path, struct error *error)
 {
     char folder[PATH_MAX];
@@ -82,8 +82,6 @@ static void tell_contents(const struct trace_contents *has)
 static bool write_trace(struct source *source, const struct arguments *arguments, struct error *error)
 {
     struct trace *trace = trace_new(source);
-    if (!trace)
-        return file_error(error, arguments->output, ENOMEM);
     struct buffer text = {0};
     struct trace_contents contents;
     bool done = read_past(trace, source, arguments->operands[0], error) &&

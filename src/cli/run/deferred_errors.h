@@ -1,4 +1,4 @@
-/* What goes wrong while the program runs on. Main thread only. */
+/* Errors and warnings that do not stop the program. Main thread only. */
 #ifndef CLI_RUN_DEFERRED_ERRORS_H
 #define CLI_RUN_DEFERRED_ERRORS_H
 
@@ -20,7 +20,7 @@ struct deferred_errors {
 void deferred_errors_warn(struct deferred_errors *errors, const struct error *warning);
 void deferred_errors_fail(struct deferred_errors *errors, const struct error *failure);
 
-/* Prints those that waited, and all later ones at once. */
+/* Prints the texts that waited, and all later ones at once. */
 void deferred_errors_release(struct deferred_errors *errors);
 
 #endif

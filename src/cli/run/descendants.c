@@ -1,7 +1,7 @@
 #include "cli/run/descendants.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "proc/procfs.h"
 
 #include <dirent.h>
@@ -33,7 +33,8 @@ static void list_processes(struct descendants *descendants)
         return;
     struct process_list list = descendants->spare;
     list.count = 0;
-    for (int32_t pid; (pid = procfs_next_pid(proc)) != 0 && MEM_RESERVE(list.items, list.capacity, list.count + 1);) {
+    for (int32_t pid; (pid = procfs_next_pid(proc)) != 0;) {
+        XRESERVE(list.items, list.capacity, list.count + 1);
         const struct process *known = descendants_find(descendants, pid);
         list.items[list.count] = known ? *known : (struct process){.pid = pid};
         list.items[list.count++].has_segment = false;

@@ -1,4 +1,4 @@
-/* The variables that have a program tracked. Main thread only. */
+/* The environment variables that load the tracker into a program. Main thread only. */
 #ifndef CLI_RUN_ENVIRONMENT_H
 #define CLI_RUN_ENVIRONMENT_H
 

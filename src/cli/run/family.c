@@ -1,7 +1,7 @@
 #include "cli/run/family.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "budget/upper_bound.h"
 #include "segment/section_cache.h"
 #include "source/live/liveness.h"
@@ -67,22 +67,20 @@ static void tell_if_ended(const struct family *family, const struct member *memb
         family->observer.ended(family->observer.context, member);
 }
 
-static bool add_member(struct family *family, const struct catalog_entry *entry, struct error *error)
+static void add_member(struct family *family, const struct catalog_entry *entry)
 {
-    if (!MEM_RESERVE(family->members, family->capacity, family->count + 1))
-        return error_set(error, "there is no memory to follow process %d", entry->pid);
+    XRESERVE(family->members, family->capacity, family->count + 1);
     const int64_t age = clock_wall() - entry->started;
     const bool first = entry->pid == family->first_pid && !family_first(family);
     family->members[family->count++] =
         (struct member){.image = *entry, .began = clock_now() - (age > 0 ? age : 0), .first = first, .listed = true};
     tell_if_ended(family, &family->members[family->count - 1]);
-    return true;
 }
 
-static void drop_gauge(struct member *member)
+static void close_rss_source(struct member *member)
 {
-    source_close(member->gauge);
-    member->gauge = NULL;
+    source_close(member->rss_source);
+    member->rss_source = NULL;
 }
 
 static bool take_entry(struct family *family, const struct catalog_entry *entry, struct error *error)
@@ -90,15 +88,17 @@ static bool take_entry(struct family *family, const struct catalog_entry *entry,
     family->child_rss = larger(family->child_rss, entry->child_peak_rss);
     family->some_were_killed |= entry->state != PROCESS_LIVE && !entry->has_final_peak;
     struct member *member = find_member(family, entry);
-    if (!member)
-        return add_member(family, entry, error);
+    if (!member) {
+        add_member(family, entry);
+        return true;
+    }
 
     /* Images come oldest first. A source that still reads the older one holds it open, and moves on by itself. */
     const bool removed = !member->listed || !member->image.replaced || catalog_remove(&member->image, error);
     const bool is_new = member->image.started != entry->started, was_live = member->image.state == PROCESS_LIVE;
     if (is_new) {
         member->measure_due = member->trusted_until = member->last_reserve = member->settled_reserve = 0;
-        drop_gauge(member);
+        close_rss_source(member);
     }
     const int64_t peak_rss = is_new ? entry->peak_rss : larger(entry->peak_rss, member->image.peak_rss);
     member->image = *entry;
@@ -139,7 +139,7 @@ void killed_add(struct killed *killed, const struct catalog_entry *image)
     killed->count++;
 }
 
-/* Of a member whose segment has gone. That of a process that exits is left for the run to collect. */
+/* For a member whose segment has gone. A process that exits leaves its segment for the run to collect. */
 static bool was_killed(const struct catalog_entry *image)
 {
     char proc[LIVENESS_PROC_SIZE];
@@ -147,7 +147,7 @@ static bool was_killed(const struct catalog_entry *image)
            (image->state == PROCESS_LIVE && !liveness_still_there(image->pid, image->start_ticks, proc));
 }
 
-/* The observer and the captures have had a dead member by now. The first is read once more at the end. */
+/* The observer and the captures have read a dead member by now. The first member is read once more at the end. */
 static bool has_been_read(const struct member *member)
 {
     return member->image.state == PROCESS_DEAD && member->image.found_dead == CATALOG_NOT_FOUND_DEAD && !member->first;
@@ -161,7 +161,7 @@ bool family_collect(struct family *family, struct error *error)
     for (size_t i = 0; i < family->count; i++) {
         struct member *member = &family->members[i];
         if (!member_is_live(member))
-            drop_gauge(member);
+            close_rss_source(member);
         if (has_been_read(member))
             catalog_note_dead(&member->image, now);
         if (!is_collectable(member)) {
@@ -214,25 +214,26 @@ static struct member *longest_due(struct family *family, int64_t now)
     return found;
 }
 
-/* A failure means that the process has just gone, or shows later as figures that are unavailable. */
+/* A failure means that the process has just gone, or shows later as values that are unavailable. */
 static void measure(const struct family *family, struct member *member)
 {
     struct error ignored;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    struct source *source = member->gauge ? member->gauge : catalog_open(&member->image, &ignored);
+    struct source *source = member->rss_source ? member->rss_source : catalog_open(&member->image, &ignored);
     if (!source)
         return;
     source_measure_in_background(source, family->in_background);
     struct snapshot snapshot = {0};
-    const struct row *mappings =
-        source_now_unnamed(source, &snapshot, &ignored) ? snapshot_find(&snapshot, GROUP_DEFAULT, "Mappings") : NULL;
+    const struct row *mappings = source_now_unnamed(source, &snapshot, &ignored)
+                                     ? snapshot_builtin(&snapshot, GROUP_DEFAULT, BUILTIN_MAPPINGS)
+                                     : NULL;
     if (mappings && mappings->bytes != UNAVAILABLE) {
         member->settled_reserve = member->last_reserve;
         member->last_reserve = bounded(mappings->reserved);
     }
     snapshot_free(&snapshot);
-    if (member->gauge || clock_read(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_READING)
-        member->gauge = source;
+    if (member->rss_source || clock_read(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_READING)
+        member->rss_source = source;
     else
         source_close(source);
 }
@@ -254,7 +255,7 @@ void family_measure(struct family *family)
         member->trusted_until = now + cost * allowance->steady * count_live(family);
         member->measured_rss = member->image.rss;
 
-        /* A young process is measured whenever its age has doubled, so a short one gets figures too. */
+        /* A young process is measured whenever its age has doubled, so a short one is measured too. */
         const int64_t age = now > member->began ? now - member->began : 0;
         member->measure_due = now + (age < MEASURE_PERIOD ? age : MEASURE_PERIOD);
     }
@@ -265,7 +266,7 @@ bool family_had_larger(const struct family *family, int64_t mark)
     return family->highest_rss - RSS_SLACK > larger(mark, larger(family->own_rss, family->child_rss));
 }
 
-/* One that went on by exec left no figure, but nothing else is left to explain the kernel's. */
+/* A child that went on by exec left no peak, but nothing else is left to explain the kernel's peak. */
 int64_t family_larger_child(const struct family *family, int64_t mark)
 {
     if (!family->some_were_killed && family->unseen.count == 0 && family_had_larger(family, mark))
@@ -278,7 +279,7 @@ int64_t family_ceiling(const struct family *family)
     return family->highest_rss > 0 ? family->highest_rss : NO_CEILING;
 }
 
-/* One may have grown after it was last looked at. */
+/* An unseen process may have grown after it was last looked at. */
 int64_t family_unseen_ceiling(const struct family *family, int64_t mark)
 {
     if (family->unseen.peak_rss == UNAVAILABLE)
@@ -289,7 +290,7 @@ int64_t family_unseen_ceiling(const struct family *family, int64_t mark)
 void family_free(struct family *family)
 {
     for (size_t i = 0; i < family->count; i++)
-        drop_gauge(&family->members[i]);
+        close_rss_source(&family->members[i]);
     mem_free(family->members);
     catalog_free(&family->catalog);
 }

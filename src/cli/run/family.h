@@ -7,18 +7,18 @@
 
 /* One process, through any exec. */
 struct member {
-    struct catalog_entry image; /* its newest */
+    struct catalog_entry image; /* its newest program image */
     int64_t began;              /* of its oldest image; like every time here, on clock_now() */
     int64_t measure_due;
     int64_t measured_rss, trusted_until; /* until then the last reading serves, if RSS stays near this */
     /* The address space of its mappings at the last reading, which may have caught it filling them, and the one
      * before. */
     int64_t last_reserve, settled_reserve;
-    struct source *gauge; /* kept once measuring is slow, since only a source that knows the cost can spare the keys */
-    bool first;           /* the program that the run started */
-    bool listed;          /* the latest scan saw it */
+    struct source *rss_source; /* kept once measuring is slow, as only a source that knows the cost uses a worker */
+    bool first;                /* the program that the run started */
+    bool listed;               /* the latest scan saw it */
 
-    /* While a capture is open the member and its file stay, so that the capture can read the final figures. */
+    /* While a capture is open the member and its file stay, so that the capture can read the final values. */
     struct capture *csv, *recording;
     bool csv_begun;
 
@@ -33,7 +33,7 @@ struct killed {
 
 void killed_add(struct killed *killed, const struct catalog_entry *image);
 
-/* Descendants that ran without the tracker, or whose figures were lost before they were read. */
+/* Descendants that ran without the tracker, or whose segments were lost before they were read. */
 struct unseen {
     size_t count;       /* at least so many */
     int64_t peak_rss;   /* of the largest; UNAVAILABLE if one lives on */
@@ -47,11 +47,11 @@ struct observer {
     void (*ended)(void *context, const struct member *member); /* once for each image, before its file is removed */
 };
 
-/* What the figures of a run are wanted for, which decides how much time they are worth. */
+/* What a run's measurements are for, which decides how much CPU time they are worth. */
 enum poll_level {
     POLL_LEVEL_OUTCOME,  /* only to look into a process that was killed */
     POLL_LEVEL_PROGRESS, /* a console or a capture follows them */
-    POLL_LEVEL_BUDGETS,  /* a verdict rests on the peaks that are found */
+    POLL_LEVEL_BUDGETS,  /* the budgets are checked against the peaks that are found */
 };
 
 /* Zero it, and set the fields down to `observer`. A pointer to a member holds until the next scan or collection. */
@@ -66,7 +66,7 @@ struct family {
     struct member *members; /* oldest first */
     size_t count, capacity;
     size_t exited;      /* processes that were tracked to their exit and are collected */
-    struct killed lost; /* those whose segments made way for newer ones, as last seen */
+    struct killed lost; /* killed processes whose segments made way for newer ones, as last seen */
     struct unseen unseen;
     int64_t highest_rss;   /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
     int64_t own_rss;       /* until its exec the program ran on llmtop's memory, which wait4 counts as its own */
@@ -90,7 +90,7 @@ const struct member *family_first(const struct family *family);
 /* The oldest that lives, or NULL. */
 const struct member *family_any_live(const struct family *family);
 
-/* Whether the kernel's figure proves a process that was larger than `mark`, the highest RSS that is known of any. */
+/* Whether the kernel's peak RSS proves a process that was larger than `mark`, the highest RSS that is known of any. */
 bool family_had_larger(const struct family *family, int64_t mark);
 
 /* The peak RSS of a forked child that needed no segment, if that is known to have been above `mark`; else 0. */

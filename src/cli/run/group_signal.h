@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Zeroed, there is none. The sets have a bit for each signal, as in /proc. */
+/* Zero means no witness. The sets have a bit for each signal, as in /proc. */
 struct group_signal {
     pid_t pid;
     int pipe;
@@ -28,7 +28,7 @@ bool group_signal_take(struct group_signal *witness, int number, int64_t patienc
 /* While llmtop has no signal pending. What the witness got a while ago was then for it alone. */
 void group_signal_forget(struct group_signal *witness);
 
-/* Also for one that has ended by itself, and has been reaped. */
+/* `reaped` is for a witness that has ended by itself. */
 void group_signal_stop(struct group_signal *witness, bool reaped);
 
 #endif

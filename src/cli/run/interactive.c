@@ -30,7 +30,7 @@ static void tick(struct launch *launch)
         snprintf(launch->problem, sizeof launch->problem, "%s", run->errors.list[run->errors.count - 1].text);
 }
 
-/* One that has crashed is worth a look too. */
+/* A process that has crashed is worth a look too. */
 static bool is_worth_watching(const struct family *family, int32_t pid)
 {
     for (const struct member *member = family->members; member < family->members + family->count; member++)
@@ -39,7 +39,7 @@ static bool is_worth_watching(const struct family *family, int32_t pid)
     return false;
 }
 
-/* The choice is the user's from the moment that they make one. */
+/* The choice is the user's once they have made one. */
 static struct source *offer(struct launch *launch, int32_t watched)
 {
     struct interactive *interactive = (struct interactive *)launch;

@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "source/catalog/catalog.h"
+#include "source/catalog/segment_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -32,7 +31,8 @@ static void remove_lock(const char *folder, uint64_t run, int fd)
     close(fd);
 }
 
-/* Returns a descriptor, or a negated errno value. Tidying spares a young file, so none takes it before it is locked. */
+/* Returns a descriptor, or a negated errno value. Tidying spares a young file, so it cannot be removed before it is
+ * locked. */
 static int create_lock(const char *folder, uint64_t run, mode_t mode)
 {
     char path[WIRE_PATH_SIZE];
@@ -76,11 +76,9 @@ static int create_locks(struct run_lock *lock)
 
 bool run_lock_take(struct run_lock *lock, struct error *error)
 {
-    int code = wire_folder_path(lock->folder, getenv("LLM_DIR"), getenv("TMPDIR"));
-    if (code != 0)
-        return error_set(error, "cannot name the folder for segments: %s; set $LLM_DIR to a short absolute path",
-                         strerror(code));
-    code = wire_folder_prepare(lock->folder);
+    if (!segment_folder_name(lock->folder, error))
+        return false;
+    int code = wire_folder_prepare(lock->folder);
     if (code == 0 && is_full(lock->folder))
         return error_set(error, "there is no room for segments in '%s'; run 'llmtop clean', or set $LLM_DIR",
                          lock->folder);
@@ -110,13 +108,20 @@ static void await_leavers(uint64_t run)
     catalog_free(&catalog);
 }
 
-bool run_lock_drop(struct run_lock *lock, bool descendants_live, struct error *error)
+void run_lock_release(struct run_lock *lock, bool descendants_live)
 {
+    if (lock->fd < 0)
+        return;
     remove_lock(lock->folder, lock->id, lock->fd);
+    lock->fd = -1;
     if (lock->guests_fd >= 0) {
         remove_lock(lock->guests.folder, lock->id, lock->guests_fd);
         guests_release(&lock->guests, descendants_live);
     }
+}
+
+bool run_lock_sweep(const struct run_lock *lock, bool descendants_live, struct error *error)
+{
     if (descendants_live)
         await_leavers(lock->id);
     return catalog_tidy(CATALOG_DEFAULT_LIMITS, NULL, error);

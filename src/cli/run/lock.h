@@ -17,7 +17,10 @@ struct run_lock {
 /* Also finds out whether a program could keep its segment in the folder. */
 bool run_lock_take(struct run_lock *lock, struct error *error);
 
-/* Sweeps up after the hosts that counted on the lock, and caps the dead segments. */
-bool run_lock_drop(struct run_lock *lock, bool descendants_live, struct error *error);
+/* A second call does nothing. */
+void run_lock_release(struct run_lock *lock, bool descendants_live);
+
+/* After the release: removes the files that hosts left for the run, and caps the dead segments. */
+bool run_lock_sweep(const struct run_lock *lock, bool descendants_live, struct error *error);
 
 #endif

@@ -24,7 +24,7 @@ static void rank(const struct row *largest[LARGEST_ROWS], const struct row *row)
     }
 }
 
-/* A parent comes before its children, so each row still has its whole figure when its turn comes. */
+/* A parent comes before its children, so each row still has its children's bytes when its turn comes. */
 static void keep_own_bytes(struct group *group)
 {
     for (const struct row *row = group->rows; row < group->rows + group->count; row++)
@@ -54,7 +54,7 @@ static bool outlasts_run(const struct catalog_entry *image)
     return access(image->path, F_OK) == 0;
 }
 
-static void tell_last_figures(const struct family *family, const struct member *member)
+static void tell_last_snapshot(const struct family *family, const struct member *member)
 {
     struct error error;
     struct snapshot snapshot = {0};
@@ -88,11 +88,11 @@ static void tell_of_first(const struct run *run, const struct member *first, con
         if (hidden)
             log_file_print_tail(hidden);
         if (first && first->listed && first->image.state == PROCESS_DEAD)
-            tell_last_figures(&run->family, first);
+            tell_last_snapshot(&run->family, first);
     }
 }
 
-static void tell_of_victim(const struct catalog_entry *image)
+static void tell_of_one_killed(const struct catalog_entry *image)
 {
     const struct value_text heap = format_mib(image->heap);
     char pid[16];
@@ -105,7 +105,7 @@ static void tell_of_victim(const struct catalog_entry *image)
                 heap.text);
 }
 
-/* Pipelines leave many small victims of SIGPIPE, which must not hide the one that ran out of memory. */
+/* Pipelines leave many small processes killed by SIGPIPE, which must not hide a process that ran out of memory. */
 static void tell_of_killed(const struct family *family)
 {
     struct killed killed = family->lost;
@@ -115,7 +115,7 @@ static void tell_of_killed(const struct family *family)
     size_t named = 0;
     while (named < killed.count && named < COUNT_OF(killed.largest) &&
            (named == 0 || killed.largest[named].heap >= NOTABLE_HEAP))
-        tell_of_victim(&killed.largest[named++]);
+        tell_of_one_killed(&killed.largest[named++]);
     if (killed.count > named)
         message("likewise %zu more, none larger; 'llmtop list' shows those that are kept", killed.count - named);
 }

@@ -87,8 +87,8 @@ static void omit(struct capture *capture, const struct omissions *omissions, str
         deferred_errors_fail(errors, &error);
 }
 
-/* Returns whether the capture goes on. One that is done is left open if it `waits`. */
-static bool step(struct outputs *outputs, struct capture **capture, bool waits, struct deferred_errors *errors)
+/* Returns whether the capture goes on. With `stays_open`, a capture that is done is not closed yet. */
+static bool step(struct outputs *outputs, struct capture **capture, bool stays_open, struct deferred_errors *errors)
 {
     if (!*capture)
         return false;
@@ -96,7 +96,7 @@ static bool step(struct outputs *outputs, struct capture **capture, bool waits, 
     const enum capture_status status = capture_step(*capture, &error);
     if (status == CAPTURE_FAILED)
         deferred_errors_fail(errors, &error);
-    if (status == CAPTURE_FAILED || (status == CAPTURE_DONE && !waits))
+    if (status == CAPTURE_FAILED || (status == CAPTURE_DONE && !stays_open))
         finish(capture, errors);
     else if (status == CAPTURE_RUNNING && capture_due(*capture) < outputs->due)
         outputs->due = capture_due(*capture);
@@ -225,7 +225,7 @@ void outputs_step(struct outputs *outputs, struct family *family, struct deferre
         note_images(outputs, family);
 }
 
-static void judge_recording(const struct outputs *outputs, struct deferred_errors *errors)
+static void check_recorded_process(const struct outputs *outputs, struct deferred_errors *errors)
 {
     const struct catalog_entry *recorded = &outputs->recorded, *other = &outputs->largest_other;
     struct error notice;
@@ -259,7 +259,7 @@ void outputs_finish(struct outputs *outputs, struct family *family, struct defer
         finish_recording(outputs, family, member, errors);
     }
     if (outputs->recording.path)
-        judge_recording(outputs, errors);
+        check_recorded_process(outputs, errors);
 }
 
 void outputs_describe(const struct outputs *outputs, char *out, size_t size)

@@ -27,11 +27,11 @@ bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments,
 
 bool outputs_wanted(const struct outputs *outputs);
 
-/* Starts the captures that are due, writes to them, and closes those that are over, unless the end of the run
+/* Starts the captures that are due, writes to them, and closes the captures that are over, unless the end of the run
  * may have something to add. */
 void outputs_step(struct outputs *outputs, struct family *family, struct deferred_errors *errors);
 
-/* Adds what the run knows and they lack, closes the rest, and tells if the recording missed its mark. */
+/* Adds the omissions, closes the captures, and warns if the wrong process was recorded. */
 void outputs_finish(struct outputs *outputs, struct family *family, struct deferred_errors *errors);
 
 /* A few words for the console's title line. */

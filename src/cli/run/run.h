@@ -13,6 +13,7 @@
 struct run {
     struct program_setup setup;
     struct program program;
+    struct log_file log;
     struct run_lock lock;
     struct family family;
     struct descendants descendants;
@@ -34,7 +35,7 @@ void run_step(struct run *run);
 bool run_wait(struct run *run);
 void run_catch_up(struct run *run); /* a step that scans whether or not that is due */
 
-/* headless.c and attended.c each see the program through. The second may leave it running. */
+/* headless.c and interactive.c each follow the program to its end. The second may leave it running. */
 void run_headless(struct run *run);
 void run_interactive(struct run *run, const char *log_path);
 
@@ -43,7 +44,11 @@ void run_interactive(struct run *run, const char *log_path);
 void run_tell_outcome(struct run *run, const struct log_file *hidden);
 int run_status(const struct run *run);
 
-/* remarks.c tells of rules and a --stacks tag that came to nothing. `stacks` may be NULL. */
-void run_tell_idle_options(const struct run *run, const char *stacks);
+/* out_of_memory.c ends the run in good order if llmtop runs out of memory between these calls. */
+void run_add_cleanups(struct run *run);
+void run_remove_cleanups(void);
+
+/* unused_options.c warns of rules and a --stacks tag that matched nothing. `stacks` may be NULL. */
+void run_tell_unused_options(const struct run *run, const char *stacks);
 
 #endif

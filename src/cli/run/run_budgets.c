@@ -1,6 +1,6 @@
 #include "cli/run/run_budgets.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "budget/upper_bound.h"
 #include "snapshot/row_values.h"
 
@@ -33,11 +33,6 @@ void run_budgets_close(struct run_budgets *budgets)
     budget_gate_close(&budgets->gate);
 }
 
-static bool out_of_memory(struct error *error)
-{
-    return error_set(error, "there is no memory to judge the budgets");
-}
-
 /* The source stays with this image through an exec. */
 static struct checked_image *checked_image_for(struct run_budgets *budgets, const struct catalog_entry *image,
                                                struct error *error)
@@ -45,10 +40,7 @@ static struct checked_image *checked_image_for(struct run_budgets *budgets, cons
     for (struct checked_image *checked = budgets->images; checked < budgets->images + budgets->count; checked++)
         if (checked->pid == image->own_pid && checked->started == image->started)
             return checked;
-    if (!MEM_RESERVE(budgets->images, budgets->capacity, budgets->count + 1)) {
-        out_of_memory(error);
-        return NULL;
-    }
+    XRESERVE(budgets->images, budgets->capacity, budgets->count + 1);
     struct source *source = catalog_open(image, error);
     if (!source)
         return NULL;
@@ -63,20 +55,20 @@ static bool take_past(struct checked_image *checked, struct snapshot *snapshot, 
 {
     enum read_result result;
     while ((result = source_next_past(checked->source, snapshot, error)) == READ_OK)
-        if (!capture_summary_add(&checked->summary, snapshot))
-            return out_of_memory(error);
+        capture_summary_add(&checked->summary, snapshot);
     return result == READ_END;
 }
 
 /* The present holds every peak of memory that the segment keeps. Its stats reach back only to the sample before, so
- * the first needs the past. */
+ * the first sample needs the past. */
 static bool sample(const struct run_budgets *budgets, struct checked_image *checked, struct error *error)
 {
     struct snapshot snapshot = {0};
     const bool wants_past = budgets->needs_frames && checked->summary.moments == 0;
     const bool done = (!wants_past || take_past(checked, &snapshot, error)) &&
-                      (budgets->needs_samples ? source_now : source_now_unnamed)(checked->source, &snapshot, error) &&
-                      (capture_summary_add(&checked->summary, &snapshot) || out_of_memory(error));
+                      (budgets->needs_samples ? source_now : source_now_unnamed)(checked->source, &snapshot, error);
+    if (done)
+        capture_summary_add(&checked->summary, &snapshot);
     snapshot_free(&snapshot);
     return done;
 }
@@ -91,7 +83,7 @@ static void note_rss_mark(struct run_budgets *budgets, struct capture_summary *s
         budgets->killed_growth = value_max(budgets->killed_growth, ceiling_growth_before_kill(summary));
 }
 
-/* That is left to allow_for_lost_children, which knows a bound. */
+/* A lost child is left to allow_for_lost_children, which knows a bound. */
 static void note_lost_child(struct run_budgets *budgets, struct capture_summary *summary, bool has_baseline)
 {
     if (!(summary->gaps & gap_bit(GAP_CHILDREN)))
@@ -102,7 +94,7 @@ static void note_lost_child(struct run_budgets *budgets, struct capture_summary 
 }
 
 /* A baseline is of one program, so it says nothing of that program's helpers. */
-static bool judge(struct run_budgets *budgets, struct capture_summary *summary, bool in_any_case, struct error *error)
+static void judge(struct run_budgets *budgets, struct capture_summary *summary, bool in_any_case)
 {
     struct budget_limits limits = budgets->gate.limits;
     if (limits.baseline && !in_any_case && strcmp(limits.baseline->program, summary->program) != 0)
@@ -110,7 +102,7 @@ static bool judge(struct run_budgets *budgets, struct capture_summary *summary, 
     note_rss_mark(budgets, summary, limits.baseline != NULL);
     note_lost_child(budgets, summary, limits.baseline != NULL);
     budgets->baseline_is_met |= limits.baseline != NULL;
-    return budget_result_add(&budgets->gate.result, &limits, summary) || out_of_memory(error);
+    budget_result_add(&budgets->gate.result, &limits, summary);
 }
 
 static void fail_to_judge(struct run_budgets *budgets, const struct catalog_entry *image, const char *cause)
@@ -120,19 +112,19 @@ static void fail_to_judge(struct run_budgets *budgets, const struct catalog_entr
     deferred_errors_fail(budgets->errors, &failure);
 }
 
-static void conclude(void *context, const struct member *member)
+static void judge_member(void *context, const struct member *member)
 {
     struct run_budgets *budgets = context;
     struct error error;
     struct checked_image *checked = checked_image_for(budgets, &member->image, &error);
     if (checked)
         checked->summary.reserved_when_measured = member->settled_reserve;
-    bool done = checked && sample(budgets, checked, &error);
+    const bool done = checked && sample(budgets, checked, &error);
     if (done && member->first && !member->image.replaced && budgets->first.moments == 0) {
         budgets->first = checked->summary;
         checked->summary = (struct capture_summary){0};
     } else if (done) {
-        done = judge(budgets, &checked->summary, false, &error);
+        judge(budgets, &checked->summary, false);
     }
     if (checked)
         drop_image(budgets, checked);
@@ -141,7 +133,7 @@ static void conclude(void *context, const struct member *member)
 }
 
 /* A failure here comes again, and is told, when the image ends. */
-static void glance(void *context, const struct member *member)
+static void sample_member(void *context, const struct member *member)
 {
     struct run_budgets *budgets = context;
     struct error ignored;
@@ -156,7 +148,7 @@ void run_budgets_follow(struct run_budgets *budgets, struct family *family, stru
     budgets->family = family;
     budgets->errors = errors;
     if (budgets->wanted)
-        family->observer = (struct observer){.context = budgets, .measured = glance, .ended = conclude};
+        family->observer = (struct observer){.context = budgets, .measured = sample_member, .ended = judge_member};
 }
 
 void run_budgets_step(struct run_budgets *budgets)
@@ -166,7 +158,7 @@ void run_budgets_step(struct run_budgets *budgets)
 }
 
 /* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. A parent that ignores
- * SIGCHLD does not, so the kernel's figure only ever raises a bound. */
+ * SIGCHLD does not, so the kernel's peak only ever raises a bound. */
 static void allow_for_killed(struct run_budgets *budgets)
 {
     const struct family *family = budgets->family;
@@ -218,7 +210,7 @@ void run_budgets_finish(struct run_budgets *budgets)
     struct family *family = budgets->family;
     for (const struct member *member = family->members; member < family->members + family->count; member++)
         if (member->image.state == PROCESS_LIVE)
-            conclude(budgets, member);
+            judge_member(budgets, member);
     family->observer = (struct observer){0};
 
     /* The baseline's program may be among the unseen, unless it has been met. */
@@ -226,9 +218,8 @@ void run_budgets_finish(struct run_budgets *budgets)
     const bool is_met =
         budgets->baseline_is_met || (baseline && strcmp(baseline->program, budgets->first.program) == 0);
     budgets->first.omissions.ceilings[OMISSION_RSS_LIMIT] = family->highest_rss; /* the run has reaped it */
-    struct error error;
-    if (budgets->first.moments > 0 && !judge(budgets, &budgets->first, !budgets->baseline_is_met, &error))
-        deferred_errors_fail(budgets->errors, &error);
+    if (budgets->first.moments > 0)
+        judge(budgets, &budgets->first, !budgets->baseline_is_met);
     allow_for_lost_children(budgets);
     allow_for_unseen(budgets, !is_met);
     allow_for_forked_children(budgets);

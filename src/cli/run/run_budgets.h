@@ -6,7 +6,7 @@
 #include "cli/run/deferred_errors.h"
 #include "cli/run/family.h"
 
-/* A zeroed referee judges nothing. */
+/* Zeroed, it judges nothing. */
 struct run_budgets {
     bool wanted;
     struct budget_gate gate;
@@ -15,18 +15,18 @@ struct run_budgets {
     enum budget_status status; /* once the run is over */
 
     bool needs_samples;           /* a budget is for rows whose peaks the segment does not keep */
-    bool needs_frames;            /* one is for stats */
+    bool needs_frames;            /* a budget is for stats */
     bool baseline_is_met;         /* some image had the baseline's program */
     struct capture_summary first; /* the first process's last image, which is judged at the very end */
 
     int64_t highest_mark;     /* of RSS, in the images that have been judged */
-    bool lacks_mark;          /* one of them was killed, and may have been larger than it was measured */
-    int64_t killed_growth;    /* the most that one can have had which was never measured */
-    bool baseline_was_killed; /* one that is held to the baseline */
-    bool lost_child;          /* one of them forked a child that could make no segment */
-    bool baseline_lost_child; /* one that is held to the baseline */
+    bool lacks_mark;          /* a judged image was killed, and may have been larger than it was measured */
+    int64_t killed_growth;    /* the most that an image can have had that was never measured */
+    bool baseline_was_killed; /* an image that is held to the baseline was killed */
+    bool lost_child;          /* a judged image forked a child that could make no segment */
+    bool baseline_lost_child; /* an image that is held to the baseline did */
     struct error unseen_text;
-    struct gap_cause unseen; /* for the verdict, which outlasts the family */
+    struct gap_cause unseen; /* for the result, which outlasts the family */
 
     struct checked_image {
         int32_t pid;
@@ -46,7 +46,7 @@ void run_budgets_follow(struct run_budgets *budgets, struct family *family, stru
 /* Takes in frames before their ring drops them. Call it many times a second. */
 void run_budgets_step(struct run_budgets *budgets);
 
-/* Judges those that still run as they stand, and tells the verdict. */
+/* Judges the processes that still run as they stand, and prints the result. */
 void run_budgets_finish(struct run_budgets *budgets);
 
 #endif

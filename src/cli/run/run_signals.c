@@ -74,7 +74,7 @@ static bool take_pending(int number)
     return sigtimedwait(&set, NULL, &(struct timespec){0}) == number;
 }
 
-/* timeout and service managers signal llmtop first and then everybody, so the witness is given a moment, and llmtop's
+/* timeout and service managers signal llmtop first and then everybody, so the witness is given some time, and llmtop's
  * second signal is the same one. */
 static bool was_for_everybody(struct group_signal *witness, const siginfo_t *signal)
 {
@@ -147,7 +147,7 @@ static bool are_one_job(const struct program *program)
     return getpgid(program->pid) == getpgrp() && getpgid(shell) != getpgrp() && getsid(shell) == getsid(0);
 }
 
-/* After `fg` llmtop may run before the program has been continued, so the signal is held for a moment. A SIGCONT that
+/* After `fg` llmtop may run before the program has been continued, so the signal is held briefly. A SIGCONT that
  * comes meanwhile discards it. */
 void run_signals_follow_stop(const struct program *program)
 {

@@ -17,8 +17,7 @@ void run_signals_reclaim(void);
  * has had it too. Returns whether the signal is one that asks a process to end. */
 bool run_signals_wait(struct program *program, int64_t due);
 
-/* If the program has stopped for job control and llmtop has not, stops too, so that the shell gets its terminal back.
- */
+/* If the program has stopped for job control and llmtop has not, stops too, so that the shell gets the terminal. */
 void run_signals_follow_stop(const struct program *program);
 
 /* Does not return if both had SIGINT and the program died of it. A shell leaves its loop or script only for that. */

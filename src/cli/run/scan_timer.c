@@ -53,7 +53,7 @@ bool scan_timer_wants_scan(struct scan_timer *scan_timer, int64_t now)
     return changed || now >= scan_timer->rest_ends;
 }
 
-/* Unless the pace is relaxed, looks come quickly at first, so that even a short program is seen alive. */
+/* Unless the timer is relaxed, looks come quickly at first, so that even a short program is seen alive. */
 static int64_t look_period(const struct scan_timer *scan_timer, int64_t age, int64_t cost)
 {
     if (!scan_timer->relaxed && age < LOOK_PERIOD)

@@ -14,12 +14,12 @@ struct scan_timer {
     int64_t began;
     int64_t due; /* of the next look */
 
-    /* A relaxed pace scans at a look only if the folder has changed or the rest is over. */
+    /* A relaxed timer scans at a look only if the folder has changed or the rest is over. */
     struct timespec folder_time, guest_folder_time;
     int64_t looked, changed_after, rest_ends;
 };
 
-/* `relaxed` suits a run in which nothing waits for news of a process. `folder` must outlast the pace. */
+/* `relaxed` suits a run in which nothing waits for news of a process. `folder` must outlast the timer. */
 void scan_timer_begin(struct scan_timer *scan_timer, const char *folder, bool relaxed);
 
 /* Takes a look if one is due, and returns whether it calls for a scan. */

@@ -23,7 +23,7 @@ int streams_divide_input(struct error *error)
         error_set(error, "cannot give the program its input: %s; try --headless", strerror(errno));
         return -1;
     }
-    /* Without a terminal to open, term_check has the words for it. */
+    /* Without a terminal to open, term_check reports the error. */
     const int terminal = redirected ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
     if (terminal >= 0) {
         dup2(terminal, STDIN_FILENO);
@@ -91,6 +91,7 @@ void log_file_close(struct log_file *log, bool writers_left)
     struct stat status;
     const bool empty = fstat(log->fd, &status) == 0 && status.st_size == 0;
     close(log->fd);
+    log->fd = -1;
     if (log->temporary && empty && !writers_left)
         unlink(log->path);
     else if (log->temporary)

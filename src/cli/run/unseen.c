@@ -1,8 +1,8 @@
 #include "cli/run/unseen.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 #include "cli/message.h"
 #include "cli/run/preload_check.h"
 #include "proc/procfs.h"
@@ -117,8 +117,7 @@ static struct suspect *suspect_for(struct unseen_search *search, int32_t pid, co
     for (struct suspect *suspect = search->suspects; suspect < search->suspects + search->count; suspect++)
         if (suspect->pid == pid)
             return suspect;
-    if (!MEM_RESERVE(search->suspects, search->capacity, search->count + 1))
-        return NULL;
+    XRESERVE(search->suspects, search->capacity, search->count + 1);
     struct suspect *suspect = &search->suspects[search->count++];
     *suspect = (struct suspect){
         .pid = pid, .own_pid = procfs_own_pid(pid), .start_ticks = stat->start_ticks, .since = clock_now()};
@@ -145,10 +144,10 @@ static void examine(struct unseen_search *search, struct process *process)
     if (stat.forked && (process->maps_segment || (process->maps_segment = finder_may_map_segment(proc))))
         return;
     const int64_t peak_rss = procfs_number(proc, "status", "VmHWM:");
-    struct suspect *suspect = peak_rss != UNAVAILABLE ? suspect_for(search, process->pid, &stat) : NULL;
-    if (!suspect)
+    if (peak_rss == UNAVAILABLE)
         return;
 
+    struct suspect *suspect = suspect_for(search, process->pid, &stat);
     char name[sizeof suspect->name];
     text_escape(name, sizeof name, stat.name, strlen(stat.name));
     if (strcmp(name, suspect->name) != 0 || (!suspect->proven && !suspect->lasting))
@@ -202,7 +201,7 @@ static void count_unexplained_peak(struct unseen_search *search)
         tell(search, &unseen->cause);
 }
 
-/* A glimpse of a brief program says little of its size, so only the kernel's figure for all descendants bounds it. */
+/* A glimpse of a brief program says little of its size, so only the kernel's peak for all descendants bounds it. */
 static void count_brief_programs(const struct unseen_search *search)
 {
     struct unseen *unseen = &search->family->unseen;
@@ -217,7 +216,7 @@ static void count_brief_programs(const struct unseen_search *search)
               format_mib_fixed(highest).text);
 }
 
-/* A tracked daemon is followed to its end. Of this one nobody can say how large it will get. */
+/* A tracked daemon is followed to its end. Nobody can say how large an untracked daemon will get. */
 static void allow_for_survivor(struct unseen *unseen, const struct suspect *suspect)
 {
     char proc[LIVENESS_PROC_SIZE];

@@ -24,7 +24,7 @@ struct suspect {
 struct unseen_search {
     struct family *family;
     const struct descendants *descendants;
-    struct deferred_errors *errors; /* NULL once the user has been told, or if a verdict will tell */
+    struct deferred_errors *errors; /* NULL once the user has been told, or if the budgets' result will tell */
 
     struct suspect *suspects;
     size_t count, capacity;

@@ -6,14 +6,14 @@
 
 enum { NAMED_RULES = 5 };
 
-/* With a family, the tag or the code may have been in a process that is collected. */
+/* With several processes, the tag or the code may have been in one whose segment is gone. */
 static const struct member *only_member(const struct family *family)
 {
     return family->count == 1 && family->exited + family->lost.count == 0 ? family_first(family) : NULL;
 }
 
-/* Reading also applies the rules to the last moment. */
-static void read_last_moment(const struct family *family, const struct member *member, const char *tag)
+/* Reading also applies the rules to the last snapshot. */
+static void read_last_snapshot(const struct family *family, const struct member *member, const char *tag)
 {
     struct error ignored;
     struct snapshot snapshot = {0};
@@ -25,19 +25,19 @@ static void read_last_moment(const struct family *family, const struct member *m
     source_close(source);
 }
 
-static void tell_of_idle_rules(const struct rules *rules)
+static void tell_of_unused_rules(const struct rules *rules)
 {
-    size_t idle = 0;
+    size_t unused = 0;
     for (const struct rule *rule = rules->items; rule < rules->items + rules->count; rule++)
-        if (!rule->used && idle++ < NAMED_RULES)
+        if (!rule->used && unused++ < NAMED_RULES)
             message(
                 "the rule '%s = %s' took nothing in the moments that were read; check its glob, and the rules above it",
                 rule->glob, rule->tag ? rule->tag : "Untagged");
-    if (idle > NAMED_RULES)
-        message("likewise %zu more rules", idle - NAMED_RULES);
+    if (unused > NAMED_RULES)
+        message("likewise %zu more rules", unused - NAMED_RULES);
 }
 
-void run_tell_idle_options(const struct run *run, const char *stacks)
+void run_tell_unused_options(const struct run *run, const char *stacks)
 {
     const struct read_options *read_options = run->family.read_options;
     const struct member *only = only_member(&run->family);
@@ -46,7 +46,8 @@ void run_tell_idle_options(const struct run *run, const char *stacks)
     if (run->program.running)
         return;
     if (only && !only->image.replaced && (ruled || one_tag))
-        read_last_moment(&run->family, only, one_tag && strcmp(stacks, "Untagged") != 0 ? stacks : NULL);
+        read_last_snapshot(&run->family, only,
+                           one_tag && strcmp(stacks, builtin_row_name(BUILTIN_UNTAGGED)) != 0 ? stacks : NULL);
     if (ruled && read_options->rules.applied)
-        tell_of_idle_rules(&read_options->rules);
+        tell_of_unused_rules(&read_options->rules);
 }

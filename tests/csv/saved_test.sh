@@ -77,6 +77,8 @@ test_a_long_file_reads_the_same_however_it_was_saved() {
     same_as "$data/long.csv" sed '1s/.*/\U&/; s/,default,/, DEFAULT ,/; s/$/\r/'
     same_as "$data/long.csv" sed 's/T08:00/ 13:30/; s/Z,/+05:30,/'
     same_as "$data/long.csv" sed 's/3145728/"3,145,728"/; s/4194304,/4.194304E+06,/'
+    # shellcheck disable=SC2016 # a code fence
+    same_as "$data/long.csv" sed -e '1i ```csv' -e '$a ```'
 }
 
 test_utf16_keeps_every_character_and_needs_its_mark() {

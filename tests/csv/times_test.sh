@@ -58,7 +58,7 @@ test_a_time_has_the_unit_of_its_name_or_of_the_row_of_units() {
 test_a_tag_called_time_stays_a_tag() {
     timed Time 0.00 5.00 10.00 >a.csv
     expect_equal "$(series a.csv default Time)$(cat err)" "0.00 5.00 10.00"
-    timed 'Time (days)' 1 7 7 >a.csv
+    trimmed timed 'Time (days)' 1 7 7 >a.csv
     expect_equal "$(series a.csv default 'Time (days)')" "1.00 7.00 7.00"
     expect_said "Column 'Time \(days\)' counts as a tag"
     expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:05.000 00:00:10.000"
@@ -73,6 +73,7 @@ test_a_time_among_the_tags_that_is_not_written_like_them_is_refused() {
         expect_equal "$(series a.csv default Timing)$(cat err)" "0.00 5.00 10.00"
     done
     same_as clean.csv paste -d, <(printf '%s\n' Time 0 5 10) clean.csv
+    refused ":1: column 'Time \(days\)' may be a tag or" trimmed paste -d, <(printf '%s\n' 'Time (days)' 0 5 10) -
 }
 
 # trimmed COMMAND...: its file as a spreadsheet saves it, without the zeros that end a figure.

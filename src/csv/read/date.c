@@ -90,19 +90,23 @@ static bool read_date(const char *text, const char *format, int64_t *time, bool 
     return day.tm_mon == month && *time >= 0;
 }
 
-struct csv_date csv_date_read(struct csv_cell cell)
+struct csv_date csv_date_read(struct csv_cell cell, unsigned orders)
 {
     struct csv_date date = {0};
     char text[TEXT_SIZE];
     if (!copy_text(text, cell) || !strchr(text, ':'))
         return date;
-    for (size_t i = 0; i < COUNT_OF(date_formats) && date.orders != DATE_ANY_ORDER; i++) {
+    const size_t digits = strspn(text, "0123456789");
+    for (size_t i = 0; i < COUNT_OF(date_formats) && date.orders != orders; i++) {
+        const char *format = date_formats[i].format;
+        const unsigned found = date_formats[i].orders & orders;
+        const bool starts_alike = format[2] == text[digits] && (format[1] == 'Y') == (digits == 4); /* for speed */
         int64_t time;
-        if (!read_date(text, date_formats[i].format, &time, &date.has_seconds))
+        if (!found || !starts_alike || !read_date(text, format, &time, &date.has_seconds))
             continue;
-        date.orders |= date_formats[i].orders;
+        date.orders |= found;
         for (enum date_order order = 0; order < DATE_ORDER_COUNT; order++)
-            if (date_formats[i].orders >> order & 1)
+            if (found >> order & 1)
                 date.times[order] = time;
     }
     return date;

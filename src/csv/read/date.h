@@ -14,8 +14,8 @@ struct csv_date {
     bool has_seconds;
 };
 
-/* A date from 1970 on with a time of day, in UTC unless it has an offset. */
-struct csv_date csv_date_read(struct csv_cell cell);
+/* A date from 1970 on with a time of day, in UTC unless it has an offset. It is read in those orders alone. */
+struct csv_date csv_date_read(struct csv_cell cell, unsigned orders);
 
 /* H:MM:SS with no date, perhaps with AM or PM, as nanoseconds. */
 bool csv_date_read_clock(struct csv_cell cell, int64_t *time);

@@ -67,9 +67,10 @@ static enum csv_step name_series(const struct csv_header *header, size_t index, 
     const struct csv_column *column = &header->columns[index];
     const struct csv_file *file = &table->file;
     if (column->role == CSV_TAG_OR_TIME)
-        return csv_refuse(file, table->header_line, error,
-                          "column '%s' may be a tag or the rows' times; for times put it first or name it 'Time (s)', and for a tag rename it",
-                          csv_cell_excerpt(column->name).text);
+        return csv_refuse(
+            file, table->header_line, error,
+            "column '%s' may be a tag or the rows' times; name times like 'Time (s)' or 'time_ms', and a tag otherwise",
+            csv_cell_excerpt(column->name).text);
     if (column->words_line && (table->record_count < 2 || csv_known_name(column->name)))
         return csv_refuse_number(file, column->words_line, column->name, csv_cell_of(column->words), CSV_NO_NUMBER,
                                  error);

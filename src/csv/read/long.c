@@ -51,7 +51,7 @@ bool csv_is_long_header(const struct csv_row *row)
     size_t found = 0;
     for (enum column column = 0; column < COLUMN_COUNT; column++)
         found += csv_row_has(row, column_names[column]);
-return found >= 4 && !csv_row_has(row, builtin_row_name(BUILTIN_TOTAL));
+    return found >= 4 && !csv_row_has(row, builtin_row_name(BUILTIN_TOTAL));
 }
 
 static enum csv_step take_header(struct long_reader *reader, const struct csv_row *row)
@@ -64,8 +64,8 @@ static enum csv_step take_header(struct long_reader *reader, const struct csv_ro
                               at == NO_COLUMN ? "no" : "a second", column_names[column]);
     }
     reader->width = row->filled;
-    reader->times = (struct csv_times){
-        .table = reader->table, .column = reader->columns[COLUMN_TIME], .name = csv_cell_of(column_names[COLUMN_TIME])};
+    reader->times =
+        csv_times_start(reader->table, reader->columns[COLUMN_TIME], csv_cell_of(column_names[COLUMN_TIME]), 0);
     return CSV_GO_ON;
 }
 
@@ -192,8 +192,9 @@ static enum csv_step take_line(struct long_reader *reader, const struct csv_row 
     reader->last_series = series;
     reader->seen_in[series] = table->record_count;
     if (!table->lacks_peaks && fields[CSV_PEAK] == UNAVAILABLE && fields[CSV_BYTES] != UNAVAILABLE)
-        table->lacks_peaks =
-            reader->group == GROUP_DEFAULT && csv_row_kind(GROUP_DEFAULT, table->series[series].name, (struct csv_dialect){.from_android = table->from_android}) == ROW_TAG;
+        table->lacks_peaks = reader->group == GROUP_DEFAULT &&
+                             csv_row_kind(GROUP_DEFAULT, table->series[series].name,
+                                          (struct csv_dialect){.from_android = table->from_android}) == ROW_TAG;
     packed_file_add_entry(table, series, fields);
     return CSV_GO_ON;
 }

@@ -26,6 +26,13 @@ static bool is_time_name(struct csv_cell name)
     return csv_cell_among(name, time_names) || unit_in_name(name) > 0;
 }
 
+/* Also Time with a unit that is not known here, as in "Time (days)". The name must have a terminator. */
+static bool suggests_time(struct csv_cell name)
+{
+    return is_time_name(name) ||
+           (strncasecmp(name.text, "Time", 4) == 0 && name.text[4] != '/' && !isalnum((unsigned char)name.text[4]));
+}
+
 enum csv_step csv_roles_take_units(struct csv_header *header, const struct csv_file *file, const struct csv_row *row,
                                    struct error *error)
 {
@@ -55,7 +62,8 @@ static bool is_number(struct csv_cell cell)
 static enum csv_cell_form classify(struct csv_cell cell)
 {
     if (has_colon(cell))
-        return csv_date_read(cell).orders || csv_date_read_clock(cell, &(int64_t){0}) ? CSV_CELL_CLOCK : CSV_CELL_COLON;
+        return csv_date_read(cell, DATE_ANY_ORDER).orders || csv_date_read_clock(cell, &(int64_t){0}) ? CSV_CELL_CLOCK
+                                                                                                      : CSV_CELL_COLON;
     return cell.length > 0 && csv_is_digit(*cell.text) ? CSV_CELL_NUMERIC : CSV_CELL_OTHER;
 }
 
@@ -84,9 +92,9 @@ static enum csv_role role_of(const struct csv_column *column, struct csv_cell ce
     if (has_colon(cell) && !csv_known_name(column->name))
         return CSV_TIME;
     if (is_time_name(column->name) && (in_front || column->time_unit || !is_number(cell)))
-return CSV_TIME;
-if (is_time_name(column->name) && keeps_zeros(row))
-return CSV_TAG_OR_TIME;
+        return CSV_TIME;
+    if (suggests_time(column->name) && (in_front || keeps_zeros(row)))
+        return CSV_TAG_OR_TIME;
     return (in_front || is_last) && csv_cell_among(column->name, counters) ? CSV_COUNTER : CSV_VALUES;
 }
 
@@ -109,9 +117,7 @@ void csv_roles_find(struct csv_header *header, const struct packed_file *table, 
         column->role = role_of(column, cell, in_front, i + 1 == header->count, row);
         in_front &= column->role != CSV_VALUES;
         column->first_cell = classify(cell);
-        column->may_be_time = !is_written_as_tag(cell) &&
-                              (is_time_name(name) || (strncasecmp(name.text, "Time", 4) == 0 && name.text[4] != '/' &&
-                                                      !isalnum((unsigned char)name.text[4])));
+        column->may_be_time = !is_written_as_tag(cell) && suggests_time(name);
         if (column->role == CSV_TIME && (!header->time_column || precedence(column) >= precedence(header->time_column)))
             header->time_column = column;
     }

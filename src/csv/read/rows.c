@@ -141,11 +141,18 @@ static int64_t count_line_feeds(const char *text, size_t size)
     return count;
 }
 
+/* The closing fence of a table that was copied from Markdown would pass for a row that was cut off. */
+static bool is_blank_line(const struct reading *reading)
+{
+    return reading->row.count <= 1 &&
+           (reading->row.filled == 0 || (reading->text_size >= 3 && memcmp(reading->text, "```", 3) == 0));
+}
+
 static void end_row(int ending, void *context)
 {
     struct reading *reading = context;
     struct csv_row *row = &reading->row;
-    if (reading->step == CSV_GO_ON && (row->count > 1 || row->filled > 0)) {
+    if (reading->step == CSV_GO_ON && !is_blank_line(reading)) {
         const char *text = reading->text;
         for (size_t i = 0; i < row->count; text += reading->cells[i++].length)
             reading->cells[i].text = text;

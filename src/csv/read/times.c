@@ -10,6 +10,11 @@ struct look_ahead {
     struct csv_date previous; /* of the row above; for the first row, the stamp in the file's name */
 };
 
+struct csv_times csv_times_start(const struct packed_file *table, size_t column, struct csv_cell name, int64_t unit)
+{
+    return (struct csv_times){.table = table, .column = column, .name = name, .unit = unit, .orders = DATE_ANY_ORDER};
+}
+
 /* A row rules out the orders in which it is no date. If some order puts it within a day of the row above, as after a
  * midnight, it also rules out those that put it a month or a year away. */
 static enum csv_step learn_from_row(void *context, const struct csv_row *row)
@@ -23,17 +28,16 @@ static enum csv_step learn_from_row(void *context, const struct csv_row *row)
     csv_cell_number(cell, &notation, &(int64_t){0});
     times->point = notation.point;
 
-    const struct csv_date date = csv_date_read(cell);
-    const unsigned possible = date.orders & ~times->ruled_out;
+    const struct csv_date date = csv_date_read(cell, times->orders);
     unsigned near = 0;
     for (enum date_order order = 0; order < DATE_ORDER_COUNT; order++)
-        if ((possible & ahead->previous.orders) >> order & 1)
+        if ((date.orders & ahead->previous.orders) >> order & 1)
             near |= (unsigned)(llabs(date.times[order] - ahead->previous.times[order]) < CSV_DAY) << order;
-    if (possible) {
-        times->ruled_out = ~(near ? near : possible);
+    if (date.orders) {
+        times->orders = near ? near : date.orders;
         ahead->previous = date;
     }
-    return times->point || __builtin_popcount(~times->ruled_out) == 1 ? CSV_ENOUGH : CSV_GO_ON;
+    return times->point || __builtin_popcount(times->orders) == 1 ? CSV_ENOUGH : CSV_GO_ON;
 }
 
 /* Returns whether it is worth reading the cell again. A fault in the rows ahead is reported when they are reached. */
@@ -67,18 +71,18 @@ static bool has_two_meanings(const struct csv_date *date, unsigned orders)
 
 bool csv_times_read_date(struct csv_times *times, const struct csv_row *row, struct csv_time *time, struct error *error)
 {
-    const struct csv_date date = csv_date_read(csv_row_cell(row, times->column));
-    while (has_two_meanings(&date, date.orders & ~times->ruled_out))
+    const struct csv_date date = csv_date_read(csv_row_cell(row, times->column), times->orders);
+    while (has_two_meanings(&date, date.orders & times->orders))
         if (!look_ahead(times))
             return refuse(times, row,
                           "has two meanings, as no row settles the order of day, month and year; save the dates as "
                           "2026-12-25 08:00:05",
                           error);
-    const unsigned orders = date.orders & ~times->ruled_out;
+    const unsigned orders = date.orders & times->orders;
     *time = (struct csv_time){CSV_NO_TIMES};
     if (orders) {
         *time = (struct csv_time){CSV_DATES, date.times[__builtin_ctz(orders)], !date.has_seconds};
-        times->ruled_out = ~orders;
+        times->orders = orders;
     }
     return true;
 }

@@ -5,18 +5,19 @@
 
 #include "csv/read/packed_file.h"
 
-/* Set the first four members, and zero the rest. */
 struct csv_times {
     const struct packed_file *table;
     size_t column;
     struct csv_cell name;
     int64_t unit; /* of plain numbers, or 0 if the file does not say */
 
-    unsigned ruled_out; /* a mask of enum date_order */
-    char point;         /* the column's decimal mark, or 0 */
+    unsigned orders; /* a mask of the date orders that are still possible */
+    char point;      /* the column's decimal mark, or 0 */
     bool has_looked_ahead;
     int64_t clock, midnights; /* the latest time of day, and the days that have passed */
 };
+
+struct csv_times csv_times_start(const struct packed_file *table, size_t column, struct csv_cell name, int64_t unit);
 
 struct csv_time {
     enum csv_time_kind kind; /* CSV_NO_TIMES for a cell that is no time */

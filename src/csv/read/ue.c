@@ -131,10 +131,8 @@ static void find_roles(struct ue_reader *reader, const struct csv_row *row)
     csv_roles_find(&reader->header, reader->table, row);
     const struct csv_column *column = reader->header.time_column;
     if (column)
-        reader->times = (struct csv_times){.table = reader->table,
-                                           .column = (size_t)(column - reader->header.columns),
-                                           .name = column->name,
-                                           .unit = column->time_unit};
+        reader->times =
+            csv_times_start(reader->table, (size_t)(column - reader->header.columns), column->name, column->time_unit);
 }
 
 static enum csv_step keep_row(struct ue_reader *reader, const struct csv_row *row, size_t width)

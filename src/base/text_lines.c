@@ -36,7 +36,7 @@ static bool add_complaint(struct error *error, size_t number, const struct error
 
 bool text_lines_parse(char *text, const char *path, line_parser *parse, void *context, struct error *error)
 {
-    size_t bad = 0, untold = 0;
+    size_t bad = 0, unreported = 0;
     for (size_t number = 1; text; number++) {
         struct error cause;
         char *line = strsep(&text, "\n");
@@ -46,12 +46,12 @@ bool text_lines_parse(char *text, const char *path, line_parser *parse, void *co
             continue;
         if (bad++ == 0)
             error_set(error, "%s:%zu: %s", path, number, cause.text);
-        else if (untold > 0 || !add_complaint(error, number, &cause))
-            untold++;
+        else if (unreported > 0 || !add_complaint(error, number, &cause))
+            unreported++;
     }
-    if (untold > 0) {
-        const struct error told = *error;
-        error_set(error, "%s. Further bad lines: %zu", told.text, untold);
+    if (unreported > 0) {
+        const struct error reported = *error;
+        error_set(error, "%s. Further bad lines: %zu", reported.text, unreported);
     }
     return bad == 0;
 }

@@ -34,7 +34,7 @@ static void add_some(struct snapshot *snapshot, enum group_id group, const char 
     }
 }
 
-static void make_moment(struct snapshot *snapshot, int index, uint64_t *seed)
+static void make_snapshot(struct snapshot *snapshot, int index, uint64_t *seed)
 {
     static const enum group_id groups[] = {GROUP_DEFAULT, GROUP_PLATFORM, GROUP_ASSETS};
     begin_moment(snapshot, STORY_START + 5 * SECOND * index);
@@ -67,18 +67,18 @@ static void assert_read_back(const struct snapshot *got, const struct snapshot *
     }
 }
 
-static void assert_capture(const char *path, const struct snapshot *moments, bool exact)
+static void assert_capture(const char *path, const struct snapshot *snapshots, bool exact)
 {
     struct snapshot got = {0};
     struct source *source = source_open(path, &error);
     assert_ok(source, error);
     for (int i = 0; i + 1 < MOMENTS; i++) {
         ck_assert_int_eq(source_next_past(source, &got, &error), READ_OK);
-        assert_read_back(&got, &moments[i], exact);
+        assert_read_back(&got, &snapshots[i], exact);
     }
     ck_assert_int_eq(source_next_past(source, &got, &error), READ_END);
     assert_ok(source_now(source, &got, &error), error);
-    assert_read_back(&got, &moments[MOMENTS - 1], exact);
+    assert_read_back(&got, &snapshots[MOMENTS - 1], exact);
     snapshot_free(&got);
     source_close(source);
 }
@@ -86,21 +86,21 @@ static void assert_capture(const char *path, const struct snapshot *moments, boo
 START_TEST(writing_and_then_reading_gives_the_same_values)
 {
     uint64_t seed = 1 + (uint64_t)_i;
-    struct snapshot moments[MOMENTS] = {0};
+    struct snapshot snapshots[MOMENTS] = {0};
     struct ue_csv *ue = ue_csv_open(".", &error);
     struct long_csv *lines = long_csv_open(".", &error);
     for (int i = 0; i < MOMENTS; i++) {
-        make_moment(&moments[i], i, &seed);
-        assert_ok(ue_csv_write(ue, &moments[i], &error) && long_csv_add(lines, &moments[i], &error), error);
+        make_snapshot(&snapshots[i], i, &seed);
+        assert_ok(ue_csv_write(ue, &snapshots[i], &error) && long_csv_add(lines, &snapshots[i], &error), error);
         ck_assert_int_eq(long_csv_send(lines, &error), LONG_CSV_SENT);
     }
     assert_ok(ue_csv_close(ue, &error) && long_csv_close(lines, &error), error);
 
-    assert_capture("LLM" STAMP, moments, false);
-    assert_capture("LLMPlatform" STAMP, moments, false);
-    assert_capture("LLMLong" STAMP, moments, true);
+    assert_capture("LLM" STAMP, snapshots, false);
+    assert_capture("LLMPlatform" STAMP, snapshots, false);
+    assert_capture("LLMLong" STAMP, snapshots, true);
     for (int i = 0; i < MOMENTS; i++)
-        snapshot_free(&moments[i]);
+        snapshot_free(&snapshots[i]);
 }
 
 static void write_text(const char *path, const char *text)
@@ -141,19 +141,19 @@ START_TEST(a_rows_version_lasts_while_the_rows_stay_the_same)
     struct snapshot got = {0};
     struct source *source = source_open("a.csv", &error);
     assert_ok(source, error);
-    uint64_t lineups[3];
-    for (size_t i = 0; i < COUNT_OF(lineups); i++) {
+    uint64_t versions[3];
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
         ck_assert_int_eq(source_next_past(source, &got, &error), READ_OK);
-        lineups[i] = got.groups[GROUP_DEFAULT].rows_version;
+        versions[i] = got.groups[GROUP_DEFAULT].rows_version;
     }
-    ck_assert(lineups[0] != 0 && lineups[1] == lineups[0] && lineups[2] != lineups[0]);
+    ck_assert(versions[0] != 0 && versions[1] == versions[0] && versions[2] != versions[0]);
     add_row(&got, GROUP_DEFAULT, "D", 0);
     ck_assert_uint_eq(got.groups[GROUP_DEFAULT].rows_version, 0);
     snapshot_free(&got);
     source_close(source);
 }
 
-START_TEST(a_source_covers_its_siblings_and_absorbs_only_what_belongs_to_it)
+START_TEST(a_source_reads_its_siblings_and_adds_only_files_of_its_capture)
 {
     static const char heap[] = "Total,FMallocUnused,\n2.00,1.00,\n", platform[] = "Total,FMalloc,\n3.00,1.00,\n";
     write_text("LLM" STAMP, heap);
@@ -187,6 +187,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, writing_and_then_reading_gives_the_same_values, 0, ROUNDS);
     tcase_add_test(tests, a_jump_gives_the_figures_and_peaks_of_that_moment);
     tcase_add_test(tests, a_rows_version_lasts_while_the_rows_stay_the_same);
-    tcase_add_test(tests, a_source_covers_its_siblings_and_absorbs_only_what_belongs_to_it);
+    tcase_add_test(tests, a_source_reads_its_siblings_and_adds_only_files_of_its_capture);
     return suite_in_folders("CSV as a source", tests);
 }

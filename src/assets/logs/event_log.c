@@ -69,10 +69,10 @@ static void end_line(struct event_log *file, struct demand_store *store)
     reading->good_lines += result == LINE_GOOD;
     if (result != LINE_BAD)
         return;
-    if (reading->bad_lines < LOG_TOLD_LINES)
-        error_set(&reading->told[reading->bad_lines], "%s:%zu: %s", file->name, reading->lines, cause.text);
-    else if (reading->bad_lines < LOG_TOLD_LINES + LOG_NUMBERED_LINES)
-        reading->further[reading->bad_lines - LOG_TOLD_LINES] = reading->lines;
+    if (reading->bad_lines < LOG_REPORTED_LINES)
+        error_set(&reading->reported[reading->bad_lines], "%s:%zu: %s", file->name, reading->lines, cause.text);
+    else if (reading->bad_lines < LOG_REPORTED_LINES + LOG_NUMBERED_LINES)
+        reading->further[reading->bad_lines - LOG_REPORTED_LINES] = reading->lines;
     reading->bad_lines++;
 }
 
@@ -163,7 +163,7 @@ static bool read_first(struct event_log *file, struct demand_store *store, void 
         !read_up_to(file, file->is_pipe ? LARGEST_LOG : status.st_size, store, progress, error))
         return false;
     return reading->good_lines > 0 || reading->bad_lines == 0 ||
-           error_set(error, "no line is an asset event: %s", reading->told[0].text);
+           error_set(error, "no line is an asset event: %s", reading->reported[0].text);
 }
 
 bool event_log_open(struct event_log *file, int fd, const char *path, struct demand_store *store,
@@ -225,7 +225,7 @@ bool event_log_update(struct event_log *file, struct demand_store *store)
 
 static struct text list_further_lines(const struct event_log *file)
 {
-    const size_t count = file->reading.bad_lines - LOG_TOLD_LINES;
+    const size_t count = file->reading.bad_lines - LOG_REPORTED_LINES;
     struct text list = text_format("%s: also bad %s", file->name, count > 1 ? "are lines" : "is line");
     for (size_t i = 0; i < count && i < LOG_NUMBERED_LINES; i++)
         text_append(&list, "%s %zu", i > 0 ? "," : "", file->reading.further[i]);
@@ -238,9 +238,9 @@ size_t event_log_warnings(const struct event_log *file, struct error warnings[EV
 {
     const struct log_reading *reading = &file->reading;
     size_t count = 0;
-    for (; count < reading->bad_lines && count < LOG_TOLD_LINES; count++)
-        warnings[count] = reading->told[count];
-    if (reading->bad_lines > LOG_TOLD_LINES)
+    for (; count < reading->bad_lines && count < LOG_REPORTED_LINES; count++)
+        warnings[count] = reading->reported[count];
+    if (reading->bad_lines > LOG_REPORTED_LINES)
         error_set(&warnings[count++], "%s", list_further_lines(file).text);
     if (*reading->unfinished.text)
         warnings[count++] = reading->unfinished;

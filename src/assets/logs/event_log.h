@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/text_decode.h"
 
-enum { LOG_TOLD_LINES = 3, LOG_NUMBERED_LINES = 20, EVENT_LOG_MAX_WARNINGS = LOG_TOLD_LINES + 3 };
+enum { LOG_REPORTED_LINES = 3, LOG_NUMBERED_LINES = 20, EVENT_LOG_MAX_WARNINGS = LOG_REPORTED_LINES + 3 };
 
 /* What the lines since the file's start have left. */
 struct log_reading {
@@ -16,7 +16,7 @@ struct log_reading {
     bool after_return;
     size_t lines, good_lines, bad_lines;
     size_t pending_size; /* of the line that has no end yet; it may be more than was kept */
-    struct error told[LOG_TOLD_LINES];
+    struct error reported[LOG_REPORTED_LINES];
     size_t further[LOG_NUMBERED_LINES]; /* the numbers of the next bad lines */
     struct error unfinished;            /* about a last line with no end; else empty */
 };

@@ -9,7 +9,7 @@
 
 struct member {
     const struct demand *demand;
-    bool has_given; /* so it has no row of its own */
+    bool is_merged; /* so it has no row of its own */
 };
 
 struct range {
@@ -58,49 +58,49 @@ static bool have_one_id(const struct demand *a, const struct demand *b)
 }
 
 /* Whether a logged record is about this very demand: it has its id, and nothing else that it says differs. */
-static bool tells_of(const struct demand *record, const struct demand *demand)
+static bool describes(const struct demand *record, const struct demand *demand)
 {
     return is_logged(record) && demand_is_asked(record) && have_one_id(record, demand) &&
            (!(record->flags & DEMAND_HAS_GENERATION) || record->generation == demand->generation) &&
            (!*record->world || strcmp(record->world, demand->world) == 0);
 }
 
-static void begin_taking(struct joined_demand *joined, const struct demand *demand)
+static void begin_joining(struct joined_demand *joined, const struct demand *demand)
 {
     joined->demand = *demand;
     joined->demand.events = memcpy(joined->events, demand->events, demand->event_count * sizeof *joined->events);
 }
 
-static void take(struct joined_demand *joined, const struct demand *giver, bool as_shared)
+static void merge_events(struct joined_demand *joined, const struct demand *from, bool as_shared)
 {
     struct demand *demand = &joined->demand;
-    for (size_t i = 0; i < giver->event_count; i++) {
-        struct demand_event event = giver->events[i];
+    for (size_t i = 0; i < from->event_count; i++) {
+        struct demand_event event = from->events[i];
         const size_t before = demand->event_count;
         event.is_shared |= as_shared;
-        events_add(joined->events, &demand->event_count, DEMAND_MAX_EVENTS, &event);
+        logged_add_event(joined->events, &demand->event_count, DEMAND_MAX_EVENTS, &event);
         demand->faults += event.is_fault && demand->event_count > before;
     }
 }
 
 /* Two logs' records of one demand become one. Beside the program's own, a log's word is about the artifact. */
-static void take_from_teller(struct joined_demand *joined, const struct demand *teller)
+static void merge_log_record(struct joined_demand *joined, const struct demand *log_record)
 {
     struct demand *demand = &joined->demand;
-    take(joined, teller, !is_logged(demand));
+    merge_events(joined, log_record, !is_logged(demand));
     if (!is_logged(demand))
         return;
-    demand->began = smaller(demand->began, teller->began);
-    demand->entity = *demand->entity ? demand->entity : teller->entity;
-    events_judge(joined->events, demand->event_count, &demand->faults);
+    demand->began = smaller(demand->began, log_record->began);
+    demand->entity = *demand->entity ? demand->entity : log_record->entity;
+    logged_mark_faults(joined->events, demand->event_count, &demand->faults);
 }
 
 /* The nearest record before it, and the one that says least, are those that can be about it. */
-static void find_tellers(struct member *member, struct member *first_with_id, struct member *tellers[2])
+static void find_log_records(struct member *member, struct member *first_with_id, struct member *log_records[2])
 {
     const bool has_earlier = member > first_with_id;
-    tellers[0] = has_earlier && tells_of(first_with_id->demand, member->demand) ? first_with_id : NULL;
-    tellers[1] = has_earlier && tells_of(member[-1].demand, member->demand) ? member - 1 : NULL;
+    log_records[0] = has_earlier && describes(first_with_id->demand, member->demand) ? first_with_id : NULL;
+    log_records[1] = has_earlier && describes(member[-1].demand, member->demand) ? member - 1 : NULL;
 }
 
 static bool is_about_the_artifact_alone(const struct demand *record)
@@ -116,12 +116,12 @@ static void gather_shared(struct range artifact, struct joined_demand *shared)
     bool is_asked = false, is_the_programs = false;
     struct member *first_with_id = artifact.first;
     for (struct member *member = artifact.first; member < artifact.end; member++) {
-        struct member *tellers[2];
+        struct member *log_records[2];
         first_with_id = have_one_id(first_with_id->demand, member->demand) ? first_with_id : member;
-        find_tellers(member, first_with_id, tellers);
-        for (size_t i = 0; i < COUNT_OF(tellers); i++)
-            if (tellers[i])
-                tellers[i]->has_given = true;
+        find_log_records(member, first_with_id, log_records);
+        for (size_t i = 0; i < COUNT_OF(log_records); i++)
+            if (log_records[i])
+                log_records[i]->is_merged = true;
         is_asked |= demand_is_asked(member->demand);
         is_the_programs |= !is_logged(member->demand);
     }
@@ -129,11 +129,11 @@ static void gather_shared(struct range artifact, struct joined_demand *shared)
     for (struct member *member = artifact.first; member < artifact.end; member++) {
         const struct demand *record = member->demand;
         if (!demand_is_asked(record)) {
-            take(shared, record, true);
-            member->has_given = is_asked || member + 1 < artifact.end;
-        } else if (is_the_programs && is_logged(record) && !member->has_given && is_about_the_artifact_alone(record)) {
-            take(shared, record, true);
-            member->has_given = true;
+            merge_events(shared, record, true);
+            member->is_merged = is_asked || member + 1 < artifact.end;
+        } else if (is_the_programs && is_logged(record) && !member->is_merged && is_about_the_artifact_alone(record)) {
+            merge_events(shared, record, true);
+            member->is_merged = true;
         }
     }
 }
@@ -171,16 +171,16 @@ static void join_artifact(struct join *join, struct range artifact, const struct
 
     struct member *first_with_id = artifact.first;
     for (struct member *member = artifact.first; member < artifact.end; member++) {
-        struct member *tellers[2];
+        struct member *log_records[2];
         first_with_id = have_one_id(first_with_id->demand, member->demand) ? first_with_id : member;
-        if (member->has_given)
+        if (member->is_merged)
             continue;
-        find_tellers(member, first_with_id, tellers);
-        begin_taking(&joined, member->demand);
-        for (size_t i = 0; i < COUNT_OF(tellers); i++)
-            if (tellers[i])
-                take_from_teller(&joined, tellers[i]->demand);
-        take(&joined, &shared.demand, true);
+        find_log_records(member, first_with_id, log_records);
+        begin_joining(&joined, member->demand);
+        for (size_t i = 0; i < COUNT_OF(log_records); i++)
+            if (log_records[i])
+                merge_log_record(&joined, log_records[i]->demand);
+        merge_events(&joined, &shared.demand, true);
         for (size_t i = 0; !demand_is_asked(member->demand) && i < joined.demand.event_count; i++)
             joined.demand.began = smaller(joined.demand.began, joined.events[i].begin);
         if (built && demand_is_asked(member->demand)) {

@@ -86,7 +86,7 @@ static bool get_whole(const json_t *object, const char *key, uint64_t *number, s
 }
 
 /* To the microsecond, which is all that a double holds of such a time. */
-static bool get_moment(const json_t *object, const char *key, int64_t *moment, struct error *error)
+static bool get_time(const json_t *object, const char *key, int64_t *time, struct error *error)
 {
     const json_t *value = field(object, key);
     const double seconds = real_number(value);
@@ -94,7 +94,7 @@ static bool get_moment(const json_t *object, const char *key, int64_t *moment, s
         return missing(key, error);
     if (isnan(seconds) || seconds < 0 || seconds > LATEST_SECOND)
         return error_set(error, "\"%s\" must be a number of seconds since the epoch, such as 1798182000.25", key);
-    *moment = llround(seconds * 1e6) * 1000;
+    *time = llround(seconds * 1e6) * 1000;
     return true;
 }
 
@@ -137,7 +137,7 @@ static bool get_word(const json_t *object, struct word_field word, uint8_t *numb
 }
 
 /* A line that names the state that it aimed at, and says that it failed, has not reached that state. */
-static void heed_outcome(struct demand_event *event)
+static void apply_outcome(struct demand_event *event)
 {
     static const uint8_t setbacks[] = {LLM_ASSET_FAILED, LLM_ASSET_CANCELLED, LLM_ASSET_STALE};
     for (size_t i = 0; i < COUNT_OF(setbacks); i++)
@@ -163,7 +163,7 @@ static bool get_transition(struct demand_event *event, const json_t *object, str
     event->outcome = (uint8_t)wire_outcome_of(event->to);
     if (!get_word(object, (struct word_field){"outcome", outcome, asset_outcome_find}, &event->outcome, error))
         return false;
-    heed_outcome(event);
+    apply_outcome(event);
     return true;
 }
 
@@ -195,7 +195,7 @@ static bool read_object(struct log_line *line, const json_t *object, struct erro
     if (!get_whole(object, "format", &format, error) || !get_texts(line, object, error) ||
         !get_whole(object, "demand", &context->id, error) ||
         !get_whole(object, "generation", &context->generation, error) || !get_transition(event, object, error) ||
-        !get_moment(object, "begin", &event->begin, error) || !get_moment(object, "end", &event->end, error) ||
+        !get_time(object, "begin", &event->begin, error) || !get_time(object, "end", &event->end, error) ||
         !get_costs(event, object, error))
         return false;
     if (event->end < event->begin)

@@ -32,7 +32,7 @@ static size_t least_needed(const struct demand_event *events, size_t count)
     return 0;
 }
 
-void events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event)
+void logged_add_event(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event)
 {
     for (size_t i = 0; i < *count; i++)
         if (is_same_stage(&events[i], event) && events[i].begin == event->begin && events[i].end == event->end &&
@@ -63,7 +63,7 @@ static int compare_along_the_way(const void *left, const void *right)
     return a->end != b->end ? (a->end > b->end) - (a->end < b->end) : a->to - b->to;
 }
 
-void events_judge(struct demand_event *events, size_t count, uint32_t *faults)
+void logged_mark_faults(struct demand_event *events, size_t count, uint32_t *faults)
 {
     uint32_t state = LLM_ASSET_NONE;
     qsort(events, count, sizeof *events, compare_along_the_way);
@@ -94,7 +94,7 @@ void logged_add(struct demand_store *store, const struct log_line *line)
     }
     demand.events = events;
     demand.event_count = known ? known->event_count : 0;
-    events_add(events, &demand.event_count, MOST_EVENTS, &line->event);
-    events_judge(events, demand.event_count, &demand.faults);
+    logged_add_event(events, &demand.event_count, MOST_EVENTS, &line->event);
+    logged_mark_faults(events, demand.event_count, &demand.faults);
     demand_store_put(store, &demand);
 }

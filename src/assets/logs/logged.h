@@ -10,10 +10,10 @@ void logged_add(struct demand_store *store, const struct log_line *line);
 
 /* Adds to `count` events, of which `most` fit, unless it is there already. To make room a fault goes, or a stage that
  * was run again. */
-void events_add(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event);
+void logged_add_event(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event);
 
 /* Decides anew which are faults, corrects `faults` for that, and leaves them in another order. A demand takes one way
  * through the states, so of two ways out of a state the later is a fault. An artifact may be built or fetched again. */
-void events_judge(struct demand_event *events, size_t count, uint32_t *faults);
+void logged_mark_faults(struct demand_event *events, size_t count, uint32_t *faults);
 
 #endif

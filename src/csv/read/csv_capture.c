@@ -8,19 +8,19 @@
 
 #define ENGINE_INTERVAL (5 * SECOND)
 
-const struct csv_member *csv_capture_page(const struct csv_capture *capture, enum group_id group)
+const struct csv_member *csv_capture_member(const struct csv_capture *capture, enum group_id group)
 {
     for (const struct csv_member *member = capture->members; member < capture->members + capture->member_count;
          member++)
-        if (member->table->is_long || member->table->group == group)
+        if (member->packed->is_long || member->packed->group == group)
             return member;
     return NULL;
 }
 
 static bool has_row(const struct csv_member *member, enum group_id group, enum builtin_row id)
 {
-    for (size_t i = 0; member && i < member->table->series_count; i++) {
-        const struct csv_series *series = &member->table->series[i];
+    for (size_t i = 0; member && i < member->packed->series_count; i++) {
+        const struct csv_series *series = &member->packed->series[i];
         if (series->name && series->group == group && strcmp(series->name, builtin_row_name(id)) == 0)
             return true;
     }
@@ -29,36 +29,37 @@ static bool has_row(const struct csv_member *member, enum group_id group, enum b
 
 static size_t end_of(const struct csv_member *member)
 {
-    return csv_member_moment(member, member->table->record_count - 1) + 1;
+    return csv_member_position(member, member->packed->record_count - 1) + 1;
 }
 
 /* A spreadsheet writes an empty row just as we write a moment with no figures. In Default such rows count if the file
  * is as we wrote it, and in the others where the file would be too short without them. With no Default to tell, they
  * count in our own files. */
-static bool keeps_blanks(const struct csv_member *member, const struct csv_member *lead)
+static bool keeps_blanks(const struct csv_member *member, const struct csv_member *default_member)
 {
-    const struct packed_file *table = member->table;
-    if (member == lead)
-        return !table->is_long && table->ends_in_separator && has_row(member, GROUP_DEFAULT, BUILTIN_MAPPINGS);
-    if (lead)
-        return table->records[table->record_count - 1].number + 1 < end_of(lead);
-    return table->group >= GROUP_FIRST_SET || has_row(member, GROUP_PLATFORM, BUILTIN_SWAP);
+    const struct packed_file *packed = member->packed;
+    if (member == default_member)
+        return !packed->is_long && packed->ends_in_separator && has_row(member, GROUP_DEFAULT, BUILTIN_MAPPINGS);
+    if (default_member)
+        return packed->records[packed->record_count - 1].number + 1 < end_of(default_member);
+    return packed->group >= GROUP_FIRST_SET || has_row(member, GROUP_PLATFORM, BUILTIN_SWAP);
 }
 
 static void line_up(struct csv_capture *capture)
 {
     enum { MOST_MADE_UP = 16, FEW_CELLS = 1 << 22 };
-    const struct csv_member *lead = csv_capture_page(capture, GROUP_DEFAULT), *named = &capture->members[0];
+    const struct csv_member *default_member = csv_capture_member(capture, GROUP_DEFAULT), *named = &capture->members[0];
     for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++)
-        if (member == lead)
-            member->keeps_blanks = keeps_blanks(member, lead);
+        if (member == default_member)
+            member->keeps_blanks = keeps_blanks(member, default_member);
     for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++)
-        member->keeps_blanks = keeps_blanks(member, lead);
-    capture->first_moment = (lead ? lead : named)->table->records[0].number;
-    capture->end_moment = lead && end_of(lead) > end_of(named) ? end_of(lead) : end_of(named);
+        member->keeps_blanks = keeps_blanks(member, default_member);
+    capture->first_position = (default_member ? default_member : named)->packed->records[0].number;
+    capture->end_position =
+        default_member && end_of(default_member) > end_of(named) ? end_of(default_member) : end_of(named);
     for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++)
-        member->is_filled_in = !member->table->is_long && capture->end_moment * member->table->series_count <=
-                                                              MOST_MADE_UP * member->table->entry_count + FEW_CELLS;
+        member->is_filled_in = !member->packed->is_long && capture->end_position * member->packed->series_count <=
+                                                               MOST_MADE_UP * member->packed->entry_count + FEW_CELLS;
 }
 
 static void set_clock(struct csv_capture *capture)
@@ -67,19 +68,20 @@ static void set_clock(struct csv_capture *capture)
     capture->pid = 0;
     capture->start = 0;
     for (const struct csv_member *member = capture->members + capture->member_count; member-- > capture->members;) {
-        const struct packed_file *table = member->table;
-        capture->pid = table->pid ? table->pid : capture->pid;
-        capture->start = table->stamp != UNAVAILABLE ? table->stamp : capture->start;
-        if (table->times != CSV_NO_TIMES && !member->keeps_blanks && table->records[0].number <= capture->first_moment)
+        const struct packed_file *packed = member->packed;
+        capture->pid = packed->pid ? packed->pid : capture->pid;
+        capture->start = packed->stamp != UNAVAILABLE ? packed->stamp : capture->start;
+        if (packed->times != CSV_NO_TIMES && !member->keeps_blanks &&
+            packed->records[0].number <= capture->first_position)
             capture->timed = member;
     }
-    if (capture->timed && capture->timed->table->times == CSV_DATES)
-        capture->start = capture->timed->table->records[0].time;
-    if (capture->timed && !capture->timed->table->is_long && capture->interval > 0)
+    if (capture->timed && capture->timed->packed->times == CSV_DATES)
+        capture->start = capture->timed->packed->records[0].time;
+    if (capture->timed && !capture->timed->packed->is_long && capture->interval > 0)
         capture->timed = NULL;
 }
 
-static void unbind(struct csv_capture *capture)
+static void clear_index(struct csv_capture *capture)
 {
     row_index_free(&capture->index);
     for (size_t i = 0; i < capture->member_count; i++) {
@@ -91,22 +93,22 @@ static void unbind(struct csv_capture *capture)
     capture->omissions = (struct omissions){0};
 }
 
-bool csv_capture_bind(struct csv_capture *capture, struct error *error)
+bool csv_capture_index(struct csv_capture *capture, struct error *error)
 {
-    unbind(capture);
+    clear_index(capture);
     line_up(capture);
     set_clock(capture);
-    const bool lacks_peaks = capture->members[0].table->lacks_peaks;
-    capture->index.dialect.from_android = capture->members[0].table->from_android;
-capture->index.dialect.from_engine =
-        lacks_peaks && !has_row(csv_capture_page(capture, GROUP_DEFAULT), GROUP_DEFAULT, BUILTIN_MAPPINGS);
+    const bool lacks_peaks = capture->members[0].packed->lacks_peaks;
+    capture->index.dialect.from_android = capture->members[0].packed->from_android;
+    capture->index.dialect.from_engine =
+        lacks_peaks && !has_row(csv_capture_member(capture, GROUP_DEFAULT), GROUP_DEFAULT, BUILTIN_MAPPINGS);
     for (struct csv_member *member = capture->members; member < capture->members + capture->member_count; member++) {
-        capture->gaps |= member->table->gaps;
-        omissions_add(&capture->omissions, &member->table->omissions);
+        capture->gaps |= member->packed->gaps;
+        omissions_add(&capture->omissions, &member->packed->omissions);
         member->first_value = capture->value_count;
-        capture->value_count += member->table->series_count * CSV_FIELD_COUNT;
-        member->nodes = xalloc(member->table->series_count, sizeof *member->nodes);
-        if (!row_index_add(&capture->index, member->table, member->nodes, error))
+        capture->value_count += member->packed->series_count * CSV_FIELD_COUNT;
+        member->nodes = xalloc(member->packed->series_count, sizeof *member->nodes);
+        if (!row_index_add(&capture->index, member->packed, member->nodes, error))
             return false;
     }
     row_index_finish(&capture->index);
@@ -116,25 +118,26 @@ capture->index.dialect.from_engine =
 
 void csv_capture_free(struct csv_capture *capture)
 {
-    unbind(capture);
+    clear_index(capture);
     for (size_t i = 0; i < capture->member_count; i++)
-        packed_file_close(capture->members[i].table);
+        packed_file_close(capture->members[i].packed);
 }
 
-int64_t csv_capture_time(const struct csv_capture *capture, size_t moment)
+int64_t csv_capture_time(const struct csv_capture *capture, size_t position)
 {
     int64_t elapsed = 0;
     if (capture->timed) {
-        const struct packed_file *table = capture->timed->table;
-        const size_t wanted = moment - table->records[0].number;
-        const size_t record = wanted < table->record_count ? wanted : table->record_count - 1;
-        elapsed = table->records[record].time - table->records[0].time;
-        moment = wanted - record;
+        const struct packed_file *packed = capture->timed->packed;
+        const size_t wanted = position - packed->records[0].number;
+        const size_t record = wanted < packed->record_count ? wanted : packed->record_count - 1;
+        elapsed = packed->records[record].time - packed->records[0].time;
+        position = wanted - record;
     }
     const int64_t interval = capture->interval > 0 ? capture->interval : ENGINE_INTERVAL;
     const int64_t room = CSV_LATEST_TIME - capture->start - elapsed;
-    return (int64_t)moment < room / interval || moment == 0 ? capture->start + elapsed + (int64_t)moment * interval
-                                                            : CSV_LATEST_TIME;
+    return (int64_t)position < room / interval || position == 0
+               ? capture->start + elapsed + (int64_t)position * interval
+               : CSV_LATEST_TIME;
 }
 
 void csv_capture_warn(const struct csv_capture *capture, struct snapshot *snapshot)
@@ -144,22 +147,23 @@ void csv_capture_warn(const struct csv_capture *capture, struct snapshot *snapsh
             gap_warn(snapshot, id);
     for (const struct csv_member *member = capture->members; member < capture->members + capture->member_count;
          member++) {
-        const struct packed_file *table = member->table;
-        const char *name = csv_file_name_of(table->file.name).base;
-        for (size_t i = 0; i < table->warning_count && i < CSV_MAX_WARNINGS; i++)
-            snapshot_warn(snapshot, "%s", table->warnings[i].text);
-        if (table->warning_count > CSV_MAX_WARNINGS) {
-            const size_t more = table->warning_count - CSV_MAX_WARNINGS;
+        const struct packed_file *packed = member->packed;
+        const char *name = csv_file_name_of(packed->file.name).base;
+        for (size_t i = 0; i < packed->warning_count && i < CSV_MAX_WARNINGS; i++)
+            snapshot_warn(snapshot, "%s", packed->warnings[i].text);
+        if (packed->warning_count > CSV_MAX_WARNINGS) {
+            const size_t more = packed->warning_count - CSV_MAX_WARNINGS;
             snapshot_warn(snapshot, "There %s %zu more %s about %s", more == 1 ? "is" : "are", more,
                           more == 1 ? "warning" : "warnings", name);
         }
-        const size_t end = end_of(member), written = end + table->last_blanks;
-        if (table->cut_off || end > capture->end_moment || written < capture->end_moment)
+        const size_t end = end_of(member), written = end + packed->last_blanks;
+        if (packed->cut_off || end > capture->end_position || written < capture->end_position)
             gap_note(snapshot, GAP_CUT_OFF);
-        if (end > capture->end_moment)
+        if (end > capture->end_position)
             snapshot_warn(snapshot, "Rows after the first %zu are left out of %s; open that file to see all %zu",
-                          capture->end_moment, name, end);
-        else if (written < capture->end_moment)
-            snapshot_warn(snapshot, "There are no figures after row %zu of %zu in %s", end, capture->end_moment, name);
+                          capture->end_position, name, end);
+        else if (written < capture->end_position)
+            snapshot_warn(snapshot, "There are no figures after row %zu of %zu in %s", end, capture->end_position,
+                          name);
     }
 }

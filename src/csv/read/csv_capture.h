@@ -5,7 +5,7 @@
 #include "csv/read/row_index.h"
 
 struct csv_member {
-    struct packed_file *table;
+    struct packed_file *packed;
     uint32_t *nodes;    /* of its series */
     size_t first_value; /* its place among all the series' figures */
     bool keeps_blanks;  /* a row of bare separators is a moment at which its group had no figures */
@@ -17,10 +17,10 @@ struct csv_capture {
     size_t member_count;
     int64_t interval; /* as in struct source_options */
 
-    /* From csv_capture_bind. */
+    /* From csv_capture_index. */
     struct row_index index;
     size_t value_count;
-    size_t first_moment, end_moment;
+    size_t first_position, end_position;
     const struct csv_member *timed; /* the member whose times count, or NULL */
     int32_t pid;
     int64_t start;
@@ -30,19 +30,19 @@ struct csv_capture {
 };
 
 /* The member of that group's file in the engine's format, or NULL. */
-const struct csv_member *csv_capture_page(const struct csv_capture *capture, enum group_id group);
+const struct csv_member *csv_capture_member(const struct csv_capture *capture, enum group_id group);
 
 /* Every member must have a table with rows. It can be bound again with another member. */
-bool csv_capture_bind(struct csv_capture *capture, struct error *error);
+bool csv_capture_index(struct csv_capture *capture, struct error *error);
 void csv_capture_free(struct csv_capture *capture);
 
-static inline size_t csv_member_moment(const struct csv_member *member, size_t record)
+static inline size_t csv_member_position(const struct csv_member *member, size_t record)
 {
-    const struct csv_record *at = &member->table->records[record];
+    const struct csv_record *at = &member->packed->records[record];
     return at->number + (member->keeps_blanks ? at->blanks : 0);
 }
 
-int64_t csv_capture_time(const struct csv_capture *capture, size_t moment);
+int64_t csv_capture_time(const struct csv_capture *capture, size_t position);
 
 /* Says what was not seen, was skipped or does not line up. */
 void csv_capture_warn(const struct csv_capture *capture, struct snapshot *snapshot);

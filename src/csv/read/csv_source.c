@@ -20,11 +20,11 @@ struct shared_capture {
     size_t users;
     struct csv_capture capture;
     void (*progress)(const char *path, double fraction);
-    struct text notice;      /* about a file beside it that has no rows */
+    struct text notice;       /* about a file beside it that has no rows */
     char gaps_path[PATH_MAX]; /* or "" */
     struct csv_cursor *last;
-    struct csv_checkpoint **places;
-    size_t place_count, place_capacity;
+    struct csv_checkpoint **checkpoints;
+    size_t checkpoint_count, checkpoint_capacity;
 };
 
 struct csv_source {
@@ -33,60 +33,61 @@ struct csv_source {
     struct csv_cursor *past; /* made when it is first needed */
 };
 
-static void forget_places(struct shared_capture *shared)
+static void forget_checkpoints(struct shared_capture *shared)
 {
     csv_cursor_free(shared->last);
     shared->last = NULL;
-    while (shared->place_count > 0)
-        mem_free(shared->places[--shared->place_count]);
+    while (shared->checkpoint_count > 0)
+        mem_free(shared->checkpoints[--shared->checkpoint_count]);
 }
 
-static void keep_place(struct shared_capture *shared)
+static void keep_checkpoint(struct shared_capture *shared)
 {
-    mem_reserve((void *)&shared->places, &shared->place_capacity, shared->place_count + 1, sizeof(void *));
-    shared->places[shared->place_count++] =
-        xcopy(csv_cursor_place(shared->last), csv_checkpoint_size(&shared->capture));
+    mem_reserve((void *)&shared->checkpoints, &shared->checkpoint_capacity, shared->checkpoint_count + 1,
+                sizeof(void *));
+    shared->checkpoints[shared->checkpoint_count++] =
+        xcopy(csv_cursor_checkpoint(shared->last), csv_checkpoint_size(&shared->capture));
 }
 
 /* There are so few places that they take an eighth of the memory that the figures do. */
 static bool play_through(struct shared_capture *shared, struct error *error)
 {
     struct csv_capture *capture = &shared->capture;
-    forget_places(shared);
-    if (!csv_capture_bind(capture, error))
+    forget_checkpoints(shared);
+    if (!csv_capture_index(capture, error))
         return false;
-    size_t packed = 0;
+    size_t varint_bytes = 0;
     for (size_t i = 0; i < capture->member_count; i++)
-        packed += capture->members[i].table->packed_size;
-    const size_t count = capture->end_moment - capture->first_moment;
-    const size_t stride = count / (packed / 8 / csv_checkpoint_size(capture) + 1) + 1;
+        varint_bytes += capture->members[i].packed->varints_size;
+    const size_t count = capture->end_position - capture->first_position;
+    const size_t stride = count / (varint_bytes / 8 / csv_checkpoint_size(capture) + 1) + 1;
     shared->last = csv_cursor_new(capture);
     for (size_t i = 0; i < count; i++) {
         if (i % stride == 0)
-            keep_place(shared);
+            keep_checkpoint(shared);
         if (i % stride == 0 && shared->progress)
-            shared->progress(capture->members[0].table->file.name, 1);
+            shared->progress(capture->members[0].packed->file.name, 1);
         csv_cursor_step(shared->last);
     }
     return true;
 }
 
 /* Takes the table. One with no rows is closed, and is no failure. */
-static bool add_table(struct shared_capture *shared, struct packed_file *table, struct error *error)
+static bool add_packed(struct shared_capture *shared, struct packed_file *packed, struct error *error)
 {
-    table->file.progress = shared->progress;
-    const bool done = packed_file_read(table, error);
-    if (done && table->record_count > 0) {
-        shared->capture.members[shared->capture.member_count++] = (struct csv_member){.table = table};
+    packed->file.progress = shared->progress;
+    const bool done = packed_file_read(packed, error);
+    if (done && packed->record_count > 0) {
+        shared->capture.members[shared->capture.member_count++] = (struct csv_member){.packed = packed};
         return true;
     }
-    if (done && (table->group < GROUP_FIRST_SET || shared->capture.member_count == 0))
-        shared->notice = text_format( "%s has a header and no whole row of figures", table->file.name);
-    packed_file_close(table);
+    if (done && (packed->group < GROUP_FIRST_SET || shared->capture.member_count == 0))
+        shared->notice = text_format("%s has a header and no whole row of figures", packed->file.name);
+    packed_file_close(packed);
     return done;
 }
 
-static struct packed_file *open_table(const char *path, struct error *error)
+static struct packed_file *open_packed(const char *path, struct error *error)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd >= 0)
@@ -95,9 +96,9 @@ static struct packed_file *open_table(const char *path, struct error *error)
     return NULL;
 }
 
-static bool has_room_for(const struct shared_capture *shared, const struct packed_file *table)
+static bool has_room_for(const struct shared_capture *shared, const struct packed_file *packed)
 {
-    return !table->is_long && !csv_capture_page(&shared->capture, table->group);
+    return !packed->is_long && !csv_capture_member(&shared->capture, packed->group);
 }
 
 static bool add_sibling(struct shared_capture *shared, const char *path, struct error *error)
@@ -106,14 +107,14 @@ static bool add_sibling(struct shared_capture *shared, const char *path, struct 
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
     if (status.st_size == 0) {
-        shared->notice = text_format( "%s is empty", csv_file_name_of(path).base);
+        shared->notice = text_format("%s is empty", csv_file_name_of(path).base);
         return true;
     }
-    struct packed_file *table = open_table(path, error);
-    if (table && has_room_for(shared, table))
-        return add_table(shared, table, error);
-    packed_file_close(table);
-    return table != NULL;
+    struct packed_file *packed = open_packed(path, error);
+    if (packed && has_room_for(shared, packed))
+        return add_packed(shared, packed, error);
+    packed_file_close(packed);
+    return packed != NULL;
 }
 
 static bool is_sibling(const struct csv_file_name *own, const struct csv_file_name *other)
@@ -130,7 +131,7 @@ static bool add_siblings(struct shared_capture *shared, const char *path, struct
     const int folder_length = (int)(own.base - path);
     char other[PATH_MAX + NAME_MAX + 1], names[GROUP_COUNT][NAME_MAX + 1] = {0};
     snprintf(other, sizeof other, "%.*s.", folder_length, path);
-    DIR *folder = own.kind && !shared->capture.members[0].table->is_long ? opendir(other) : NULL;
+    DIR *folder = own.kind && !shared->capture.members[0].packed->is_long ? opendir(other) : NULL;
     if (!folder)
         return true;
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -149,16 +150,17 @@ static bool add_siblings(struct shared_capture *shared, const char *path, struct
 
 static bool add_gaps(struct shared_capture *shared, const char *path, struct error *error)
 {
-    struct packed_file *table = shared->capture.members[0].table;
-    return table->is_long || !csv_gaps_path(shared->gaps_path, path) || csv_read_gaps(shared->gaps_path, table, error);
+    struct packed_file *packed = shared->capture.members[0].packed;
+    return packed->is_long || !csv_gaps_path(shared->gaps_path, path) ||
+           csv_read_gaps(shared->gaps_path, packed, error);
 }
 
 static void release(struct shared_capture *shared)
 {
     if (--shared->users > 0)
         return;
-    forget_places(shared);
-    mem_free((void *)shared->places);
+    forget_checkpoints(shared);
+    mem_free((void *)shared->checkpoints);
     csv_capture_free(&shared->capture);
     mem_free(shared);
 }
@@ -178,12 +180,12 @@ static struct source *csv_open(int fd, const char *path, const struct source_opt
         close(fd);
         path = beside;
     }
-    struct packed_file *table = path == beside ? open_table(path, error) : packed_file_open(fd, path, error);
-    if (!table)
+    struct packed_file *packed = path == beside ? open_packed(path, error) : packed_file_open(fd, path, error);
+    if (!packed)
         return NULL;
     struct shared_capture *shared = xalloc(1, sizeof *shared);
     *shared = (struct shared_capture){.users = 1, .capture.interval = options->interval, .progress = options->progress};
-    const bool loaded = add_table(shared, table, error) &&
+    const bool loaded = add_packed(shared, packed, error) &&
                         (shared->capture.member_count > 0 ||
                          error_set(error, "%s; capture for longer than one interval", shared->notice.text)) &&
                         add_siblings(shared, path, error) && add_gaps(shared, path, error) &&
@@ -230,25 +232,25 @@ static enum read_result csv_next_past(struct source *source, struct snapshot *sn
 {
     struct csv_source *self = (struct csv_source *)source;
     (void)error;
-    if (csv_cursor_place(past_cursor(self))->moment + 1 >= self->shared->capture.end_moment)
+    if (csv_cursor_checkpoint(past_cursor(self))->position + 1 >= self->shared->capture.end_position)
         return READ_END;
     csv_cursor_step(self->past);
     csv_cursor_show(self->past, snapshot);
     return READ_OK;
 }
 
-static bool csv_seek(struct source *source, size_t moment, struct error *error)
+static bool csv_seek(struct source *source, size_t position, struct error *error)
 {
     struct csv_source *self = (struct csv_source *)source;
     const struct shared_capture *shared = self->shared;
     (void)error;
-    const size_t last = shared->capture.end_moment - 1, first = shared->capture.first_moment;
-    const size_t wanted = moment < last - first ? first + moment : last;
-    size_t place = shared->place_count - 1;
-    while (shared->places[place]->moment > wanted)
-        place--;
-    csv_cursor_jump(past_cursor(self), shared->places[place]);
-    while (csv_cursor_place(self->past)->moment < wanted)
+    const size_t last = shared->capture.end_position - 1, first = shared->capture.first_position;
+    const size_t wanted = position < last - first ? first + position : last;
+    size_t checkpoint = shared->checkpoint_count - 1;
+    while (shared->checkpoints[checkpoint]->position > wanted)
+        checkpoint--;
+    csv_cursor_jump(past_cursor(self), shared->checkpoints[checkpoint]);
+    while (csv_cursor_checkpoint(self->past)->position < wanted)
         csv_cursor_step(self->past);
     return true;
 }
@@ -263,26 +265,27 @@ static const struct mark *csv_marks(const struct source *source, size_t *count)
 static double csv_progress(const struct source *source)
 {
     const struct csv_source *self = (const struct csv_source *)source;
-    return self->past ? (double)(csv_cursor_place(self->past)->moment + 1) / (double)self->shared->capture.end_moment
-                      : 0;
+    return self->past
+               ? (double)(csv_cursor_checkpoint(self->past)->position + 1) / (double)self->shared->capture.end_position
+               : 0;
 }
 
-static bool csv_covers(const struct source *source, const struct stat *file)
+static bool csv_reads_file(const struct source *source, const struct stat *file)
 {
     const struct shared_capture *shared = ((const struct csv_source *)source)->shared;
     for (size_t i = 0; i < shared->capture.member_count; i++)
-        if (is_open_on(shared->capture.members[i].table->file.fd, file))
+        if (is_open_on(shared->capture.members[i].packed->file.fd, file))
             return true;
     struct stat gaps;
     return stat(shared->gaps_path, &gaps) == 0 && same_file(&gaps, file);
 }
 
 /* The engine stamps each file as it makes it, so a pair may be a second apart. */
-static bool could_belong(const struct csv_capture *capture, const struct packed_file *table)
+static bool could_belong(const struct csv_capture *capture, const struct packed_file *packed)
 {
-    return !capture->pid || !table->pid ||
-           (capture->pid == table->pid &&
-            (table->stamp == UNAVAILABLE || llabs(table->stamp - capture->start) <= SECOND));
+    return !capture->pid || !packed->pid ||
+           (capture->pid == packed->pid &&
+            (packed->stamp == UNAVAILABLE || llabs(packed->stamp - capture->start) <= SECOND));
 }
 
 /* A shell's *.csv names that file too. It is no target of its own, so the capture of its process stands for it. */
@@ -296,26 +299,26 @@ static bool is_own_stats_file(const struct csv_capture *capture, const char *pat
     return is_stats;
 }
 
-static bool csv_absorb(struct source *source, const char *path)
+static bool csv_add_file(struct source *source, const char *path)
 {
     struct csv_source *self = (struct csv_source *)source;
     struct shared_capture *shared = self->shared;
     if (is_own_stats_file(&shared->capture, path))
         return true;
     struct error ignored;
-    struct packed_file *table = shared->users == 1 && !self->past ? open_table(path, &ignored) : NULL;
-    if (!table || !has_room_for(shared, table) || !could_belong(&shared->capture, table)) {
-        packed_file_close(table);
+    struct packed_file *packed = shared->users == 1 && !self->past ? open_packed(path, &ignored) : NULL;
+    if (!packed || !has_room_for(shared, packed) || !could_belong(&shared->capture, packed)) {
+        packed_file_close(packed);
         return false;
     }
     const size_t before = shared->capture.member_count;
-    if (!add_table(shared, table, &ignored) || shared->capture.member_count == before)
+    if (!add_packed(shared, packed, &ignored) || shared->capture.member_count == before)
         return false;
     if (play_through(shared, &ignored))
         return true;
     const struct csv_member refused = shared->capture.members[--shared->capture.member_count];
     mem_free(refused.nodes);
-    packed_file_close(refused.table);
+    packed_file_close(refused.packed);
     play_through(shared, &ignored); /* cannot fail, as it succeeded before */
     return false;
 }
@@ -331,6 +334,6 @@ const struct source_ops csv_ops = {
     .seek = csv_seek,
     .marks = csv_marks,
     .progress = csv_progress,
-    .reads_file = csv_covers,
-    .add_file = csv_absorb,
+    .reads_file = csv_reads_file,
+    .add_file = csv_add_file,
 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A node in the moment at hand. */
-struct standing {
+struct node_state {
     uint64_t rows_version; /* the rest holds if this is the cursor's */
     bool given;            /* by the file; otherwise it is the sum of its parts */
     bool is_part;          /* of such a sum */
@@ -20,9 +20,9 @@ struct standing {
  * changed. */
 struct csv_cursor {
     const struct csv_capture *capture;
-    struct csv_checkpoint *place;
+    struct csv_checkpoint *checkpoint;
     uint64_t rows_version; /* as in struct group; 0 before the first step */
-    struct standing *standings;
+    struct node_state *states;
     uint32_t *shown; /* nodes, each after its parent and its summary group */
     size_t shown_count;
     char *names; /* theirs, end to end, for a snapshot to copy as one text */
@@ -44,13 +44,13 @@ struct csv_cursor *csv_cursor_new(const struct csv_capture *capture)
         names_size += capture->index.nodes[i].length + 1;
     struct csv_cursor *cursor = xalloc(1, sizeof *cursor);
     *cursor = (struct csv_cursor){.capture = capture,
-                                  .place = xalloc(1, csv_checkpoint_size(capture)),
-                                  .standings = xalloc(count + 1, sizeof *cursor->standings),
+                                  .checkpoint = xalloc(1, csv_checkpoint_size(capture)),
+                                  .states = xalloc(count + 1, sizeof *cursor->states),
                                   .shown = xalloc(count + 1, sizeof *cursor->shown),
                                   .names = xalloc(names_size + 1, 1)};
     for (size_t i = 0; i < count; i++)
-        cursor->place->figures[i] = UNAVAILABLE;
-    while (cursor->place->moment < capture->first_moment)
+        cursor->checkpoint->values[i] = UNAVAILABLE;
+    while (cursor->checkpoint->position < capture->first_position)
         csv_cursor_step(cursor);
     return cursor;
 }
@@ -59,21 +59,21 @@ void csv_cursor_free(struct csv_cursor *cursor)
 {
     if (!cursor)
         return;
-    mem_free(cursor->place);
-    mem_free(cursor->standings);
+    mem_free(cursor->checkpoint);
+    mem_free(cursor->states);
     mem_free(cursor->shown);
     mem_free(cursor->names);
     mem_free(cursor);
 }
 
-const struct csv_checkpoint *csv_cursor_place(const struct csv_cursor *cursor)
+const struct csv_checkpoint *csv_cursor_checkpoint(const struct csv_cursor *cursor)
 {
-    return cursor->place;
+    return cursor->checkpoint;
 }
 
-void csv_cursor_jump(struct csv_cursor *cursor, const struct csv_checkpoint *place)
+void csv_cursor_jump(struct csv_cursor *cursor, const struct csv_checkpoint *checkpoint)
 {
-    memcpy(cursor->place, place, csv_checkpoint_size(cursor->capture));
+    memcpy(cursor->checkpoint, checkpoint, csv_checkpoint_size(cursor->capture));
 }
 
 static int64_t plus(int64_t a, int64_t b)
@@ -87,52 +87,52 @@ static int64_t minus(int64_t a, int64_t b)
     return b == UNAVAILABLE ? UNAVAILABLE : plus(a, -b);
 }
 
-__attribute__((noinline)) static struct standing *enter(struct csv_cursor *cursor, uint32_t id);
+__attribute__((noinline)) static struct node_state *add_shown(struct csv_cursor *cursor, uint32_t id);
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has slashes */
-static inline struct standing *reach(struct csv_cursor *cursor, uint32_t id)
+static inline struct node_state *state_of(struct csv_cursor *cursor, uint32_t id)
 {
-    return cursor->standings[id].rows_version == cursor->rows_version ? &cursor->standings[id] : enter(cursor, id);
+    return cursor->states[id].rows_version == cursor->rows_version ? &cursor->states[id] : add_shown(cursor, id);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static struct standing *enter(struct csv_cursor *cursor, uint32_t id)
+static struct node_state *add_shown(struct csv_cursor *cursor, uint32_t id)
 {
-    struct standing *standing = &cursor->standings[id];
+    struct node_state *state = &cursor->states[id];
     const struct row_index *index = &cursor->capture->index;
     const struct csv_node *node = &index->nodes[id];
     if (node->parent != NO_NODE)
-        reach(cursor, node->parent);
+        state_of(cursor, node->parent);
     else if (node->summary != NO_NODE)
-        reach(cursor, index->heap);
+        state_of(cursor, index->heap);
     if (node->summary != NO_NODE)
-        reach(cursor, node->summary);
-    *standing =
-        (struct standing){.rows_version = cursor->rows_version, .peak = UNAVAILABLE, .name = cursor->names_size};
+        state_of(cursor, node->summary);
+    *state = (struct node_state){.rows_version = cursor->rows_version, .peak = UNAVAILABLE, .name = cursor->names_size};
     memcpy(cursor->names + cursor->names_size, node->name, node->length + 1);
     cursor->names_size += node->length + 1;
     cursor->shown[cursor->shown_count++] = id;
-    return standing;
+    return state;
 }
 
-static inline void give(struct csv_cursor *cursor, uint32_t id, int64_t bytes, int64_t peak, int64_t blocks)
+static inline void set_values(struct csv_cursor *cursor, uint32_t id, int64_t bytes, int64_t peak, int64_t blocks)
 {
     if (id == NO_NODE)
         return;
-    struct standing *standing = reach(cursor, id);
-    standing->given = true;
-    standing->bytes = bytes;
-    standing->peak = peak;
-    standing->blocks = blocks;
+    struct node_state *state = state_of(cursor, id);
+    state->given = true;
+    state->bytes = bytes;
+    state->peak = peak;
+    state->blocks = blocks;
 }
 
 /* The member's record for the next moment, or NULL. */
 static const struct csv_record *next_record(const struct csv_cursor *cursor, size_t index)
 {
     const struct csv_member *member = &cursor->capture->members[index];
-    const size_t next = cursor->place->records[index];
-    const bool has_row = next < member->table->record_count && csv_member_moment(member, next) == cursor->place->moment;
-    return has_row ? &member->table->records[next] : NULL;
+    const size_t next = cursor->checkpoint->records[index];
+    const bool has_row =
+        next < member->packed->record_count && csv_member_position(member, next) == cursor->checkpoint->position;
+    return has_row ? &member->packed->records[next] : NULL;
 }
 
 /* In the engine's format, records of the same widths show the same nodes in the same order. */
@@ -142,7 +142,7 @@ static bool keeps_rows_version(struct csv_cursor *cursor)
     for (size_t i = 0; i < cursor->capture->member_count; i++) {
         const struct csv_record *record = next_record(cursor, i);
         const size_t width = record ? record->count + 1 : 0;
-        same &= width == cursor->widths[i] && !cursor->capture->members[i].table->is_long;
+        same &= width == cursor->widths[i] && !cursor->capture->members[i].packed->is_long;
         cursor->widths[i] = width;
     }
     return same;
@@ -150,7 +150,7 @@ static bool keeps_rows_version(struct csv_cursor *cursor)
 
 static int64_t *values_of(const struct csv_cursor *cursor, const struct csv_member *member)
 {
-    return cursor->place->figures + cursor->capture->index.count + member->first_value;
+    return cursor->checkpoint->values + cursor->capture->index.count + member->first_value;
 }
 
 /* A tag is zero until it has a cell. Where the file has no row, a set is off and other groups are unavailable. */
@@ -158,28 +158,28 @@ static void read_member(struct csv_cursor *cursor, size_t index)
 {
     const struct csv_capture *capture = cursor->capture;
     const struct csv_member *member = &capture->members[index];
-    const struct packed_file *table = member->table;
+    const struct packed_file *packed = member->packed;
     const struct csv_record *next = next_record(cursor, index);
     const bool has_row = next != NULL;
     const struct csv_record record = has_row ? *next : (struct csv_record){0};
-    cursor->place->records[index] += has_row;
+    cursor->checkpoint->records[index] += has_row;
 
     int64_t *values = values_of(cursor, member);
-    struct varint_reader packed = packed_file_entries(table, &record);
+    struct varint_reader entries = packed_file_entries(packed, &record);
     for (size_t i = 0; i < record.count; i++) {
-        const size_t series = table->is_long ? (size_t)varint_get(&packed) : i;
+        const size_t series = packed->is_long ? (size_t)varint_get(&entries) : i;
         int64_t *fields = values + series * CSV_FIELD_COUNT;
-        const int64_t bytes = csv_take_change(&packed, &fields[CSV_BYTES]);
-        const int64_t peak = table->is_long ? csv_take_change(&packed, &fields[CSV_PEAK]) : UNAVAILABLE;
-        const int64_t blocks = table->is_long ? csv_take_change(&packed, &fields[CSV_BLOCKS]) : UNAVAILABLE;
-        give(cursor, member->nodes[series], bytes, peak, blocks);
+        const int64_t bytes = csv_take_change(&entries, &fields[CSV_BYTES]);
+        const int64_t peak = packed->is_long ? csv_take_change(&entries, &fields[CSV_PEAK]) : UNAVAILABLE;
+        const int64_t blocks = packed->is_long ? csv_take_change(&entries, &fields[CSV_BLOCKS]) : UNAVAILABLE;
+        set_values(cursor, member->nodes[series], bytes, peak, blocks);
     }
-    if (!member->is_filled_in || (!has_row && table->group >= GROUP_FIRST_SET))
+    if (!member->is_filled_in || (!has_row && packed->group >= GROUP_FIRST_SET))
         return;
-    for (size_t i = record.count; i < table->series_count; i++) {
+    for (size_t i = record.count; i < packed->series_count; i++) {
         const uint32_t id = member->nodes[i];
         const bool is_zero = has_row && id != NO_NODE && capture->index.nodes[id].kind != ROW_TOTAL;
-        give(cursor, id, is_zero ? 0 : UNAVAILABLE, UNAVAILABLE, UNAVAILABLE);
+        set_values(cursor, id, is_zero ? 0 : UNAVAILABLE, UNAVAILABLE, UNAVAILABLE);
     }
 }
 
@@ -189,15 +189,15 @@ static void read_bytes(struct csv_cursor *cursor, size_t index)
     const struct csv_record *record = next_record(cursor, index);
     if (!record)
         return;
-    cursor->place->records[index]++;
+    cursor->checkpoint->records[index]++;
     const struct csv_member *member = &cursor->capture->members[index];
-    struct standing *standings = cursor->standings;
+    struct node_state *states = cursor->states;
     int64_t *fields = values_of(cursor, member);
-    struct varint_reader packed = packed_file_entries(member->table, record);
+    struct varint_reader entries = packed_file_entries(member->packed, record);
     for (const uint32_t *id = member->nodes, *end = id + record->count; id < end; id++, fields += CSV_FIELD_COUNT) {
-        const int64_t bytes = csv_take_change(&packed, &fields[CSV_BYTES]);
+        const int64_t bytes = csv_take_change(&entries, &fields[CSV_BYTES]);
         if (*id != NO_NODE)
-            standings[*id].bytes = bytes;
+            states[*id].bytes = bytes;
     }
 }
 
@@ -215,9 +215,8 @@ static void read_new_rows_version(struct csv_cursor *cursor)
         read_member(cursor, i);
     for (size_t i = 0; i < cursor->shown_count; i++) {
         const struct csv_node *node = &index->nodes[cursor->shown[i]];
-        cursor->standings[cursor->shown[i]].is_part =
-            node->summary != parents_summary(index, node) ||
-            (node->parent != NO_NODE && !cursor->standings[node->parent].given);
+        cursor->states[cursor->shown[i]].is_part = node->summary != parents_summary(index, node) ||
+                                                   (node->parent != NO_NODE && !cursor->states[node->parent].given);
     }
 }
 
@@ -225,13 +224,13 @@ static void read_new_rows_version(struct csv_cursor *cursor)
 static int64_t peak_of(const struct csv_cursor *cursor, uint32_t id)
 {
     const struct csv_capture *capture = cursor->capture;
-    const struct standing *standing = &cursor->standings[id];
-    const bool sampled = standing->peak == UNAVAILABLE && !capture->index.nodes[id].has_no_peak &&
-                         (capture->peaks_sampled || standing->bytes != UNAVAILABLE);
-    return sampled ? cursor->place->figures[id] : standing->peak;
+    const struct node_state *state = &cursor->states[id];
+    const bool sampled = state->peak == UNAVAILABLE && !capture->index.nodes[id].has_no_peak &&
+                         (capture->peaks_sampled || state->bytes != UNAVAILABLE);
+    return sampled ? cursor->checkpoint->values[id] : state->peak;
 }
 
-static void add_part(struct standing *whole, int64_t bytes, int64_t blocks)
+static void add_part(struct node_state *whole, int64_t bytes, int64_t blocks)
 {
     whole->part_bytes = plus(whole->part_bytes, bytes);
     whole->part_blocks = plus(whole->part_blocks, blocks);
@@ -242,34 +241,34 @@ static void add_to_wholes(struct csv_cursor *cursor, uint32_t id)
 {
     const struct row_index *index = &cursor->capture->index;
     const struct csv_node *node = &index->nodes[id];
-    struct standing *standings = cursor->standings;
-    const int64_t bytes = standings[id].bytes, blocks = standings[id].blocks;
-    add_part(&standings[node->parent != NO_NODE ? node->parent : index->heap], bytes, blocks);
+    struct node_state *states = cursor->states;
+    const int64_t bytes = states[id].bytes, blocks = states[id].blocks;
+    add_part(&states[node->parent != NO_NODE ? node->parent : index->heap], bytes, blocks);
     const uint32_t left = parents_summary(index, node);
     if (node->summary == left)
         return;
-    add_part(&standings[node->summary], bytes, blocks);
+    add_part(&states[node->summary], bytes, blocks);
     if (left != NO_NODE)
-        add_part(&standings[left], minus(0, bytes), minus(0, blocks));
+        add_part(&states[left], minus(0, bytes), minus(0, blocks));
     else if (!index->dialect.from_engine) /* the group is this very tag */
-        standings[node->summary].peak = peak_of(cursor, id);
+        states[node->summary].peak = peak_of(cursor, id);
 }
 
 /* Going backwards, all of a node's parts are settled before it. */
-static void settle(struct csv_cursor *cursor)
+static void sum_parts(struct csv_cursor *cursor)
 {
-    struct standing *standings = cursor->standings;
-    int64_t *highest = cursor->place->figures;
+    struct node_state *states = cursor->states;
+    int64_t *highest = cursor->checkpoint->values;
     for (const uint32_t *first = cursor->shown, *at = first + cursor->shown_count; at > first;) {
         const uint32_t id = *--at;
-        struct standing *standing = &standings[id];
-        if (!standing->given) {
-            standing->bytes = standing->part_bytes;
-            standing->blocks = standing->part_blocks;
-            standing->part_bytes = standing->part_blocks = 0;
+        struct node_state *state = &states[id];
+        if (!state->given) {
+            state->bytes = state->part_bytes;
+            state->blocks = state->part_blocks;
+            state->part_bytes = state->part_blocks = 0;
         }
-        highest[id] = larger(highest[id], larger(standing->bytes, standing->peak));
-        if (standing->is_part)
+        highest[id] = larger(highest[id], larger(state->bytes, state->peak));
+        if (state->is_part)
             add_to_wholes(cursor, id);
     }
 }
@@ -281,44 +280,44 @@ __attribute__((flatten)) void csv_cursor_step(struct csv_cursor *cursor)
             read_bytes(cursor, i);
     else
         read_new_rows_version(cursor);
-    settle(cursor);
-    cursor->place->moment++;
+    sum_parts(cursor);
+    cursor->checkpoint->position++;
 }
 
 /* LLMOverhead is the total of its own group too, and Summary has all of Default but the tags. */
-static void add_twin(struct snapshot *snapshot, const struct row *row, bool is_overhead)
+static void add_copy(struct snapshot *snapshot, const struct row *row, bool is_overhead)
 {
-    struct row *twin =
+    struct row *copy =
         snapshot_add_row_as(snapshot, is_overhead ? GROUP_OVERHEAD : GROUP_SUMMARY, "", row->kind, BUILTIN_NONE);
-    *twin = *row;
+    *copy = *row;
     if (is_overhead) {
-        twin->name = builtin_row_name(BUILTIN_TOTAL);
-        twin->builtin = BUILTIN_TOTAL;
-        twin->kind = ROW_TOTAL;
+        copy->name = builtin_row_name(BUILTIN_TOTAL);
+        copy->builtin = BUILTIN_TOTAL;
+        copy->kind = ROW_TOTAL;
     }
 }
 
 static void show_node(struct csv_cursor *cursor, uint32_t id, const char *names, struct snapshot *snapshot)
 {
     const struct csv_node *node = &cursor->capture->index.nodes[id];
-    struct standing *standings = cursor->standings, *standing = &standings[id];
+    struct node_state *states = cursor->states, *state = &states[id];
     const int64_t peak = peak_of(cursor, id);
-    standing->row = (uint32_t)snapshot->groups[node->group].count;
+    state->row = (uint32_t)snapshot->groups[node->group].count;
     snapshot->groups[node->group].on = true;
-    struct row *row = snapshot_add_row_as(snapshot, node->group, names + standing->name, node->kind, node->builtin);
-    row->bytes = standing->bytes;
+    struct row *row = snapshot_add_row_as(snapshot, node->group, names + state->name, node->kind, node->builtin);
+    row->bytes = state->bytes;
     row->peak = peak;
-    row->blocks = standing->blocks;
+    row->blocks = state->blocks;
     row->derived = node->derived;
-    row->parent = node->parent == NO_NODE ? NO_PARENT : standings[node->parent].row;
-    row->summary = node->summary == NO_NODE ? NULL : names + standings[node->summary].name;
+    row->parent = node->parent == NO_NODE ? NO_PARENT : states[node->parent].row;
+    row->summary = node->summary == NO_NODE ? NULL : names + states[node->summary].name;
     if (node->summary != NO_NODE)
         return;
     if ((node->kind == ROW_TOTAL || node->kind == ROW_RESIDENT) && row->bytes != UNAVAILABLE)
         snapshot->measured = snapshot->time;
     const bool is_overhead = id == cursor->capture->index.overhead;
     if (is_overhead || node->group == GROUP_DEFAULT)
-        add_twin(snapshot, row, is_overhead);
+        add_copy(snapshot, row, is_overhead);
 }
 
 void csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot)
@@ -327,9 +326,9 @@ void csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot)
     snapshot_reset(snapshot);
     snapshot->pid = capture->pid;
     snapshot->program = "capture";
-    snapshot->state = cursor->place->moment == capture->end_moment ? PROCESS_EXITED : PROCESS_LIVE;
+    snapshot->state = cursor->checkpoint->position == capture->end_position ? PROCESS_EXITED : PROCESS_LIVE;
     snapshot->started = capture->start;
-    snapshot->time = csv_capture_time(capture, cursor->place->moment - 1);
+    snapshot->time = csv_capture_time(capture, cursor->checkpoint->position - 1);
     snapshot->frames = UNAVAILABLE;
     snapshot->peaks_sampled = capture->peaks_sampled;
     snapshot->gaps = capture->gaps;

@@ -7,9 +7,9 @@
 
 /* All that later moments depend on. */
 struct csv_checkpoint {
-    size_t moment;               /* the next */
+    size_t position;             /* the next */
     size_t records[GROUP_COUNT]; /* the next of each member */
-    int64_t figures[];           /* each node's highest so far, and then the values of the series */
+    int64_t values[];            /* each node's highest so far, and then the values of the series */
 };
 
 struct csv_cursor;
@@ -24,8 +24,8 @@ void csv_cursor_step(struct csv_cursor *cursor);
 /* Shows the moment of the latest step. */
 void csv_cursor_show(struct csv_cursor *cursor, struct snapshot *snapshot);
 
-const struct csv_checkpoint *csv_cursor_place(const struct csv_cursor *cursor);
+const struct csv_checkpoint *csv_cursor_checkpoint(const struct csv_cursor *cursor);
 size_t csv_checkpoint_size(const struct csv_capture *capture);
-void csv_cursor_jump(struct csv_cursor *cursor, const struct csv_checkpoint *place);
+void csv_cursor_jump(struct csv_cursor *cursor, const struct csv_checkpoint *checkpoint);
 
 #endif

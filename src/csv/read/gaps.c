@@ -11,18 +11,18 @@
 #include <string.h>
 #include <unistd.h>
 
-void csv_note_gap(struct packed_file *table, struct csv_cell name, struct csv_cell ceiling)
+void csv_note_gap(struct packed_file *packed, struct csv_cell name, struct csv_cell ceiling)
 {
     const enum omission id = omission_named(csv_cell_excerpt(name).text);
     int64_t bytes;
     if (csv_cell_is(name, GAPS_CSV_ANDROID))
-table->from_android = true;
-else if (id == OMISSION_COUNT)
-        table->gaps |= gap_bit(gap_named(csv_cell_excerpt(name).text));
+        packed->from_android = true;
+    else if (id == OMISSION_COUNT)
+        packed->gaps |= gap_bit(gap_named(csv_cell_excerpt(name).text));
     else if (csv_cell_number(ceiling, &(struct csv_notation){.unit = 1}, &bytes) == CSV_NUMBER && bytes >= 0)
-        omission_raise(&table->omissions, id, bytes);
+        omission_raise(&packed->omissions, id, bytes);
     else
-        omission_raise(&table->omissions, id, NO_CEILING);
+        omission_raise(&packed->omissions, id, NO_CEILING);
 }
 
 bool csv_gaps_path(char gaps_path[PATH_MAX], const char *path)
@@ -46,7 +46,7 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
     return CSV_GO_ON;
 }
 
-bool csv_read_gaps(const char *path, struct packed_file *table, struct error *error)
+bool csv_read_gaps(const char *path, struct packed_file *packed, struct error *error)
 {
     struct csv_file file = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     if (file.fd < 0)
@@ -54,7 +54,7 @@ bool csv_read_gaps(const char *path, struct packed_file *table, struct error *er
                error_set(error, "cannot open '%s': %s; make it readable", path, strerror(errno));
     text_sanitize(file.name, sizeof file.name, path, strlen(path));
     file.size = lseek(file.fd, 0, SEEK_END);
-    const bool done = csv_read_rows(&file, take_row, table, error);
+    const bool done = csv_read_rows(&file, take_row, packed, error);
     close(file.fd);
     return done;
 }

@@ -7,7 +7,7 @@
 #include <limits.h>
 
 /* Adds the gap or the omission of that name. */
-void csv_note_gap(struct packed_file *table, struct csv_cell name, struct csv_cell ceiling);
+void csv_note_gap(struct packed_file *packed, struct csv_cell name, struct csv_cell ceiling);
 
 /* Where the gaps of the capture that has the file at `path` would be. False if its name is no capture's. */
 bool csv_gaps_path(char gaps_path[PATH_MAX], const char *path);
@@ -16,6 +16,6 @@ bool csv_gaps_path(char gaps_path[PATH_MAX], const char *path);
 bool csv_path_beside_gaps(char default_path[PATH_MAX], const char *path);
 
 /* Adds those that the file lists, if there is such a file. */
-bool csv_read_gaps(const char *path, struct packed_file *table, struct error *error);
+bool csv_read_gaps(const char *path, struct packed_file *packed, struct error *error);
 
 #endif

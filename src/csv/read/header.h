@@ -8,8 +8,8 @@
 enum csv_role {
     CSV_VALUES,
     CSV_TIME,
-    CSV_COUNTER, /* numbers the rows */
-CSV_TAG_OR_TIME, /* which is refused */
+    CSV_COUNTER,     /* numbers the rows */
+    CSV_TAG_OR_TIME, /* which is refused */
 };
 
 enum csv_cell_form {
@@ -24,7 +24,7 @@ struct csv_column {
     int64_t time_unit;    /* from a time's name or the row of units, or 0 */
     enum csv_role role;
     enum csv_cell_form first_cell;
-    bool has_figure;
+    bool has_value;
     bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
     int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
     const char *words;
@@ -40,10 +40,10 @@ struct csv_header {
 };
 
 /* Gives the table a series for each column, as yet with no name. */
-void csv_header_take(struct csv_header *header, struct packed_file *table, const struct csv_row *row);
+void csv_header_take(struct csv_header *header, struct packed_file *packed, const struct csv_row *row);
 
 /* Names the series, once the rows are read and the widest of them is known. */
-bool csv_header_finish(struct csv_header *header, struct packed_file *table, size_t widest, struct error *error);
+bool csv_header_finish(struct csv_header *header, struct packed_file *packed, size_t widest, struct error *error);
 
 void csv_header_free(struct csv_header *header);
 

@@ -19,7 +19,7 @@ struct csv_series {
 
 /* The figures of one moment. */
 struct csv_record {
-    size_t offset, count; /* of its entries in `packed` */
+    size_t offset, count; /* of its entries in `varints` */
     size_t number;        /* counts the rows that were skipped too, but for those of bare separators */
     size_t blanks;        /* rows of bare separators before it */
     int64_t time;         /* if the table has times */
@@ -40,8 +40,8 @@ struct packed_file {
     size_t series_count, series_capacity;
     struct csv_record *records;
     size_t record_count, record_capacity;
-    uint8_t *packed; /* varints: an entry is the bytes' change, or in the long format its series and each field's */
-    size_t packed_size, packed_capacity;
+    uint8_t *varints; /* varints: an entry is the bytes' change, or in the long format its series and each field's */
+    size_t varints_size, varints_capacity;
     size_t entry_count;
     size_t last_blanks; /* rows of bare separators below the last record */
     enum csv_time_kind times;
@@ -50,7 +50,7 @@ struct packed_file {
     bool cut_off;               /* in its last row */
     uint32_t gaps;              /* of its capture, by its own lines or the file beside it */
     struct omissions omissions; /* likewise */
-bool from_android; /* likewise */
+    bool from_android;          /* likewise */
 
     struct text warnings[CSV_MAX_WARNINGS];
     size_t warning_count; /* with those that found no room */
@@ -61,14 +61,16 @@ struct packed_file *packed_file_open(int fd, const char *path, struct error *err
 /* Whether it is the file of stats that lies beside a capture. Opening refuses that. */
 bool csv_is_stats_file(int fd);
 
-void packed_file_close(struct packed_file *table);
+void packed_file_close(struct packed_file *packed);
 
 /* Reads the rows, of which there may be none. */
-bool packed_file_read(struct packed_file *table, struct error *error);
+bool packed_file_read(struct packed_file *packed, struct error *error);
 
-static inline struct varint_reader packed_file_entries(const struct packed_file *table, const struct csv_record *record)
+static inline struct varint_reader packed_file_entries(const struct packed_file *packed,
+                                                       const struct csv_record *record)
 {
-    return (struct varint_reader){.at = table->packed + record->offset, .end = table->packed + table->packed_size};
+    return (struct varint_reader){.at = packed->varints + record->offset,
+                                  .end = packed->varints + packed->varints_size};
 }
 
 /* Applies the next change to a series' field, which begins as zero, and returns the result. */
@@ -78,22 +80,22 @@ static inline int64_t csv_take_change(struct varint_reader *entries, int64_t *fi
 }
 
 /* The rest is for the two formats' readers. */
-void packed_file_add_series(struct packed_file *table, enum group_id group, const char *name);
-void packed_file_add_record(struct packed_file *table, struct csv_record record);
+void packed_file_add_series(struct packed_file *packed, enum group_id group, const char *name);
+void packed_file_add_record(struct packed_file *packed, struct csv_record record);
 
 /* These add to the last record: a line of the long format, or the engine's whole row, from series 0 on. */
-void packed_file_add_entry(struct packed_file *table, size_t series, const int64_t fields[CSV_FIELD_COUNT]);
-void packed_file_add_bytes(struct packed_file *table, const int64_t *bytes, size_t count);
+void packed_file_add_entry(struct packed_file *packed, size_t series, const int64_t fields[CSV_FIELD_COUNT]);
+void packed_file_add_bytes(struct packed_file *packed, const int64_t *bytes, size_t count);
 
-__attribute__((format(printf, 3, 4))) void packed_file_warn(struct packed_file *table, int64_t line, const char *format,
-                                                            ...);
+__attribute__((format(printf, 3, 4))) void packed_file_warn(struct packed_file *packed, int64_t line,
+                                                            const char *format, ...);
 
 /* Gives the safe text of a name in that group, or refuses it. */
-bool packed_file_name(const struct packed_file *table, int64_t line, enum group_id group, struct csv_cell cell,
+bool packed_file_name(const struct packed_file *packed, int64_t line, enum group_id group, struct csv_cell cell,
                       char name[CSV_NAME_SIZE], struct error *error);
 
 bool csv_is_long_header(const struct csv_row *row);
-bool csv_read_long(struct packed_file *table, struct error *error);
-bool csv_read_ue(struct packed_file *table, struct error *error);
+bool csv_read_long(struct packed_file *packed, struct error *error);
+bool csv_read_ue(struct packed_file *packed, struct error *error);
 
 #endif

@@ -105,14 +105,14 @@ static int precedence(const struct csv_column *column)
            (column->first_cell == CSV_CELL_CLOCK);
 }
 
-void csv_roles_find(struct csv_header *header, const struct packed_file *table, const struct csv_row *row)
+void csv_roles_find(struct csv_header *header, const struct packed_file *packed, const struct csv_row *row)
 {
     bool in_front = true;
     header->time_column = NULL;
     for (size_t i = 0; i < header->count; i++) {
         struct csv_column *column = &header->columns[i];
         const struct csv_cell name = column->name, cell = csv_row_cell(row, i);
-        in_front &= table->group < GROUP_FIRST_SET || !is_written_as_tag(cell);
+        in_front &= packed->group < GROUP_FIRST_SET || !is_written_as_tag(cell);
         column->time_unit = column->time_unit ? column->time_unit : unit_in_name(name);
         column->role = role_of(column, cell, in_front, i + 1 == header->count, row);
         in_front &= column->role != CSV_VALUES;

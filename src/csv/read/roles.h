@@ -10,7 +10,7 @@ enum csv_step csv_roles_take_units(struct csv_header *header, const struct csv_f
                                    struct error *error);
 
 /* Gives each column its role, and chooses the time column. `row` is the first row of values. */
-void csv_roles_find(struct csv_header *header, const struct packed_file *table, const struct csv_row *row);
+void csv_roles_find(struct csv_header *header, const struct packed_file *packed, const struct csv_row *row);
 
 /* For a column that holds no tag. Refuses a cell that shows a row of sums, or a tag with a typing error above it. */
 enum csv_step csv_roles_check_cell(const struct csv_column *column, struct csv_cell cell, const struct csv_file *file,

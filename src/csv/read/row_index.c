@@ -14,8 +14,8 @@ static uint32_t append(struct row_index *index, const char *name, struct csv_nod
 {
     node.length = strlen(name);
     node.builtin = builtin_row_find(node.group, name, node.kind);
-node.has_no_peak = node.builtin == BUILTIN_OS_AVAILABLE || node.builtin == BUILTIN_CGROUP_LIMIT;
-node.name = string_arena_keep(&index->text, name, node.length);
+    node.has_no_peak = node.builtin == BUILTIN_OS_AVAILABLE || node.builtin == BUILTIN_CGROUP_LIMIT;
+    node.name = string_arena_keep(&index->text, name, node.length);
     XRESERVE(index->nodes, index->capacity, index->count + 1);
     name_map_put(&index->index[node.group], name, index->count);
     index->nodes[index->count] = node;
@@ -66,11 +66,11 @@ static uint32_t add_path(struct row_index *index, enum group_id group, const cha
     return add_row(index, group, name, parent);
 }
 
-bool row_index_add(struct row_index *index, const struct packed_file *table, uint32_t *nodes, struct error *error)
+bool row_index_add(struct row_index *index, const struct packed_file *packed, uint32_t *nodes, struct error *error)
 {
-    index->series_count += table->series_count;
-    for (size_t i = 0; i < table->series_count; i++) {
-        const struct csv_series *series = &table->series[i];
+    index->series_count += packed->series_count;
+    for (size_t i = 0; i < packed->series_count; i++) {
+        const struct csv_series *series = &packed->series[i];
         nodes[i] = NO_NODE;
         if (!series->name)
             continue;
@@ -83,7 +83,7 @@ bool row_index_add(struct row_index *index, const struct packed_file *table, uin
         if (index->count > 3 * index->series_count + CSV_MAX_COLUMNS)
             return error_set(error,
                              "%s lacks the parents of more than 200,000 names; keep only the names that you need",
-                             table->file.name);
+                             packed->file.name);
     }
     return true;
 }

@@ -31,7 +31,7 @@ struct row_index {
 };
 
 /* Writes the node of each series of the table, or NO_NODE. */
-bool row_index_add(struct row_index *index, const struct packed_file *table, uint32_t *nodes, struct error *error);
+bool row_index_add(struct row_index *index, const struct packed_file *packed, uint32_t *nodes, struct error *error);
 void row_index_finish(struct row_index *index);
 void row_index_free(struct row_index *index);
 

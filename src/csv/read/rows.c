@@ -17,7 +17,7 @@ enum {
     SPARE_CELLS = 2,         /* for an added time column and the empty cell at the end */
 };
 
-struct reading {
+struct row_reader {
     const struct csv_file *file;
     enum csv_step (*take)(void *context, const struct csv_row *row);
     void *context;
@@ -79,58 +79,58 @@ static char find_separator(const char *text, size_t size)
         }
         quoted ^= *at == '"';
     }
-    const size_t rival = lines[1] > lines[0];
-    return separators[2 * lines[rival] > lines[COMMA] ? rival : COMMA];
+    const size_t other = lines[1] > lines[0];
+    return separators[2 * lines[other] > lines[COMMA] ? other : COMMA];
 }
 
 /* The room for cells never counts as more than a row may have. */
-static bool make_room(struct reading *reading, size_t length)
+static bool make_room(struct row_reader *reader, size_t length)
 {
     enum { MOST_CELLS = CSV_MAX_COLUMNS + SPARE_CELLS };
-    const struct csv_row *row = &reading->row;
+    const struct csv_row *row = &reader->row;
     if (row->count == MOST_CELLS) {
-        reading->step = csv_refuse_width(reading->file, row->line, reading->error);
+        reader->step = csv_refuse_width(reader->file, row->line, reader->error);
         return false;
     }
-    XRESERVE(reading->cells, reading->cell_capacity, row->count + 1);
-    XRESERVE(reading->text, reading->text_capacity, reading->text_size + length + 1);
-    if (reading->cell_capacity > MOST_CELLS)
-        reading->cell_capacity = MOST_CELLS;
+    XRESERVE(reader->cells, reader->cell_capacity, row->count + 1);
+    XRESERVE(reader->text, reader->text_capacity, reader->text_size + length + 1);
+    if (reader->cell_capacity > MOST_CELLS)
+        reader->cell_capacity = MOST_CELLS;
     return true;
 }
 
-static void keep_cell(struct reading *reading, const char *text, size_t length)
+static void keep_cell(struct row_reader *reader, const char *text, size_t length)
 {
-    char *copy = reading->text + reading->text_size;
-    reading->text_size += length;
-    reading->cells[reading->row.count++].length = length;
+    char *copy = reader->text + reader->text_size;
+    reader->text_size += length;
+    reader->cells[reader->row.count++].length = length;
     if (length > 0) {
-        reading->row.filled = reading->row.count;
+        reader->row.filled = reader->row.count;
         memcpy(copy, text, length);
     }
 }
 
 /* Apart, so that the usual cell saves no registers. */
-__attribute__((noinline)) static void grow_and_keep_cell(struct reading *reading, const char *text, size_t length)
+__attribute__((noinline)) static void grow_and_keep_cell(struct row_reader *reader, const char *text, size_t length)
 {
-    if (make_room(reading, length))
-        keep_cell(reading, text, length);
+    if (make_room(reader, length))
+        keep_cell(reader, text, length);
 }
 
 static void take_cell(void *cell, size_t length, void *context)
 {
-    struct reading *reading = context;
-    if (reading->step != CSV_GO_ON)
+    struct row_reader *reader = context;
+    if (reader->step != CSV_GO_ON)
         return;
     const char *text = cell;
     for (; length > 0 && *text == ' '; length--)
         text++;
     while (length > 0 && text[length - 1] == ' ')
         length--;
-    if (reading->row.count < reading->cell_capacity && reading->text_size + length < reading->text_capacity)
-        keep_cell(reading, text, length);
+    if (reader->row.count < reader->cell_capacity && reader->text_size + length < reader->text_capacity)
+        keep_cell(reader, text, length);
     else
-        grow_and_keep_cell(reading, text, length);
+        grow_and_keep_cell(reader, text, length);
 }
 
 static int64_t count_line_feeds(const char *text, size_t size)
@@ -142,39 +142,39 @@ static int64_t count_line_feeds(const char *text, size_t size)
 }
 
 /* The closing fence of a table that was copied from Markdown would pass for a row that was cut off. */
-static bool is_blank_line(const struct reading *reading)
+static bool is_blank_line(const struct row_reader *reader)
 {
-    return reading->row.count <= 1 &&
-           (reading->row.filled == 0 || (reading->text_size >= 3 && memcmp(reading->text, "```", 3) == 0));
+    return reader->row.count <= 1 &&
+           (reader->row.filled == 0 || (reader->text_size >= 3 && memcmp(reader->text, "```", 3) == 0));
 }
 
 static void end_row(int ending, void *context)
 {
-    struct reading *reading = context;
-    struct csv_row *row = &reading->row;
-    if (reading->step == CSV_GO_ON && !is_blank_line(reading)) {
-        const char *text = reading->text;
-        for (size_t i = 0; i < row->count; text += reading->cells[i++].length)
-            reading->cells[i].text = text;
-        row->cells = reading->cells;
+    struct row_reader *reader = context;
+    struct csv_row *row = &reader->row;
+    if (reader->step == CSV_GO_ON && !is_blank_line(reader)) {
+        const char *text = reader->text;
+        for (size_t i = 0; i < row->count; text += reader->cells[i++].length)
+            reader->cells[i].text = text;
+        row->cells = reader->cells;
         row->unfinished = ending < 0;
-        reading->step = reading->take(reading->context, row);
+        reader->step = reader->take(reader->context, row);
     }
-    const bool ends_crlf = ending == '\n' && reading->last_ending == '\r' && row->count == 0;
-    row->line += !ends_crlf + count_line_feeds(reading->text, reading->text_size);
-    reading->last_ending = ending;
-    row->count = row->filled = reading->text_size = 0;
+    const bool ends_crlf = ending == '\n' && reader->last_ending == '\r' && row->count == 0;
+    row->line += !ends_crlf + count_line_feeds(reader->text, reader->text_size);
+    reader->last_ending = ending;
+    row->count = row->filled = reader->text_size = 0;
 }
 
 /* Gives the next piece as UTF-8, which is empty at the end of the file. */
-static bool read_piece(struct reading *reading, int64_t *offset, struct decoded_text *piece)
+static bool read_piece(struct row_reader *reader, int64_t *offset, struct decoded_text *piece)
 {
-    const struct csv_file *file = reading->file;
+    const struct csv_file *file = reader->file;
     const size_t wanted = file->size - *offset < CHUNK_SIZE ? (size_t)(file->size - *offset) : CHUNK_SIZE;
-    const ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, reading->bytes, wanted, *offset));
+    const ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, reader->bytes, wanted, *offset));
     if (got < 0)
-        return error_set(reading->error, "cannot read %s: %s", file->name, strerror(errno));
-    *piece = text_decode(&reading->decoder, reading->bytes, (size_t)got, reading->decoded);
+        return error_set(reader->error, "cannot read %s: %s", file->name, strerror(errno));
+    *piece = text_decode(&reader->decoder, reader->bytes, (size_t)got, reader->decoded);
     *offset += (int64_t)piece->bytes_used;
     return true;
 }
@@ -185,41 +185,41 @@ static void *grow_cell(void *cell, size_t size)
 }
 
 /* A quote that is open on the last line alone is a row that was cut off. One that swallows lines is a fault. */
-static void finish(struct reading *reading, struct csv_parser *parser)
+static void finish(struct row_reader *reader, struct csv_parser *parser)
 {
     csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI); /* only now, as a title may hold a stray quote */
-    if (csv_fini(parser, take_cell, end_row, reading) == 0)
+    if (csv_fini(parser, take_cell, end_row, reader) == 0)
         return;
     if (memchr(parser->entry_buf, '\n', parser->entry_pos) || memchr(parser->entry_buf, '\r', parser->entry_pos)) {
-        reading->step = csv_refuse(reading->file, reading->row.line, reading->error,
-                                   "a quote is never closed; close it or take it out");
+        reader->step = csv_refuse(reader->file, reader->row.line, reader->error,
+                                  "a quote is never closed; close it or take it out");
         return;
     }
-    take_cell((char[]){'"'}, 1, reading);
-    end_row(-1, reading);
+    take_cell((char[]){'"'}, 1, reader);
+    end_row(-1, reader);
 }
 
-static void parse(struct reading *reading, struct csv_parser *parser)
+static void parse(struct row_reader *reader, struct csv_parser *parser)
 {
-    const struct csv_file *file = reading->file;
-    for (int64_t offset = 0; reading->step == CSV_GO_ON;) {
+    const struct csv_file *file = reader->file;
+    for (int64_t offset = 0; reader->step == CSV_GO_ON;) {
         struct decoded_text piece = {0};
-        if (!read_piece(reading, &offset, &piece)) {
-            reading->step = CSV_FAILED;
+        if (!read_piece(reader, &offset, &piece)) {
+            reader->step = CSV_FAILED;
             return;
         }
         if (piece.length == 0) {
-            finish(reading, parser);
+            finish(reader, parser);
             return;
         }
-        if (!reading->row.separator) {
-            reading->row.separator = find_separator(piece.text, piece.length);
-            csv_set_delim(parser, (unsigned char)reading->row.separator);
+        if (!reader->row.separator) {
+            reader->row.separator = find_separator(piece.text, piece.length);
+            csv_set_delim(parser, (unsigned char)reader->row.separator);
         }
-        if (csv_parse(parser, piece.text, piece.length, take_cell, end_row, reading) != piece.length &&
-            reading->step == CSV_GO_ON)
-            reading->step = csv_refuse(file, reading->row.line, reading->error,
-                                       "a cell has no end; look for a quote that is never closed");
+        if (csv_parse(parser, piece.text, piece.length, take_cell, end_row, reader) != piece.length &&
+            reader->step == CSV_GO_ON)
+            reader->step = csv_refuse(file, reader->row.line, reader->error,
+                                      "a cell has no end; look for a quote that is never closed");
         if (file->progress)
             file->progress(file->name, (double)offset / (double)file->size);
     }
@@ -229,21 +229,21 @@ bool csv_read_rows(const struct csv_file *file, enum csv_step (*take)(void *cont
                    void *context, struct error *error)
 {
     struct csv_parser parser;
-    struct reading *reading = xalloc(1, sizeof *reading);
+    struct row_reader *reader = xalloc(1, sizeof *reader);
     csv_init(&parser, CSV_REPALL_NL);
     csv_set_realloc_func(&parser, grow_cell);
     csv_set_blk_size(&parser, CHUNK_SIZE);
-    reading->file = file;
-    reading->take = take;
-    reading->context = context;
-    reading->error = error;
-    reading->row.line = 1;
-    parse(reading, &parser);
+    reader->file = file;
+    reader->take = take;
+    reader->context = context;
+    reader->error = error;
+    reader->row.line = 1;
+    parse(reader, &parser);
 
-    const bool done = reading->step != CSV_FAILED;
+    const bool done = reader->step != CSV_FAILED;
     csv_free(&parser);
-    mem_free(reading->cells);
-    mem_free(reading->text);
-    mem_free(reading);
+    mem_free(reader->cells);
+    mem_free(reader->text);
+    mem_free(reader);
     return done;
 }

@@ -10,9 +10,9 @@ struct look_ahead {
     struct csv_date previous; /* of the row above; for the first row, the stamp in the file's name */
 };
 
-struct csv_times csv_times_start(const struct packed_file *table, size_t column, struct csv_cell name, int64_t unit)
+struct csv_times csv_times_start(const struct packed_file *packed, size_t column, struct csv_cell name, int64_t unit)
 {
-    return (struct csv_times){.table = table, .column = column, .name = name, .unit = unit, .orders = DATE_ANY_ORDER};
+    return (struct csv_times){.packed = packed, .column = column, .name = name, .unit = unit, .orders = DATE_ANY_ORDER};
 }
 
 /* A row rules out the orders in which it is no date. If some order puts it within a day of the row above, as after a
@@ -21,7 +21,7 @@ static enum csv_step learn_from_row(void *context, const struct csv_row *row)
 {
     struct look_ahead *ahead = context;
     struct csv_times *times = ahead->times;
-    if (row->line <= times->table->header_line)
+    if (row->line <= times->packed->header_line)
         return CSV_GO_ON;
     const struct csv_cell cell = csv_row_cell(row, times->column);
     struct csv_notation notation = {SECOND, times->point};
@@ -45,10 +45,10 @@ static bool look_ahead(struct csv_times *times)
 {
     if (times->has_looked_ahead)
         return false;
-    const int64_t stamp = times->table->stamp;
+    const int64_t stamp = times->packed->stamp;
     struct look_ahead ahead = {times,
                                {.orders = stamp == UNAVAILABLE ? 0 : DATE_ANY_ORDER, .times = {stamp, stamp, stamp}}};
-    struct csv_file file = times->table->file;
+    struct csv_file file = times->packed->file;
     file.progress = NULL;
     csv_read_rows(&file, learn_from_row, &ahead, &(struct error){0});
     return times->has_looked_ahead = true;
@@ -56,7 +56,7 @@ static bool look_ahead(struct csv_times *times)
 
 static bool refuse(const struct csv_times *times, const struct csv_row *row, const char *cause, struct error *error)
 {
-    csv_refuse(&times->table->file, row->line, error, "column '%s' holds '%s', which %s",
+    csv_refuse(&times->packed->file, row->line, error, "column '%s' holds '%s', which %s",
                csv_cell_excerpt(times->name).text, csv_cell_excerpt(row->cells[times->column]).text, cause);
     return false;
 }
@@ -126,7 +126,7 @@ bool csv_times_read(struct csv_times *times, const struct csv_row *row, char val
         if (!look_ahead(times))
             return refuse(times, row, "may have thousands or decimals; save the column with two or four decimals",
                           error);
-    if (times->unit == 0 && times->table->record_count == 0 && may_count_days(value))
+    if (times->unit == 0 && times->packed->record_count == 0 && may_count_days(value))
         return refuse(times, row,
                       "may count seconds or a spreadsheet's days; name the column 'Seconds', or save it as dates like "
                       "2026-12-25 08:00:05",

@@ -6,7 +6,7 @@
 #include "csv/read/packed_file.h"
 
 struct csv_times {
-    const struct packed_file *table;
+    const struct packed_file *packed;
     size_t column;
     struct csv_cell name;
     int64_t unit; /* of plain numbers, or 0 if the file does not say */
@@ -17,7 +17,7 @@ struct csv_times {
     int64_t clock, midnights; /* the latest time of day, and the days that have passed */
 };
 
-struct csv_times csv_times_start(const struct packed_file *table, size_t column, struct csv_cell name, int64_t unit);
+struct csv_times csv_times_start(const struct packed_file *packed, size_t column, struct csv_cell name, int64_t unit);
 
 struct csv_time {
     enum csv_time_kind kind; /* CSV_NO_TIMES for a cell that is no time */

@@ -78,11 +78,11 @@ void long_csv_add_name(struct buffer *out, struct buffer *cell, const char *name
     csv_write(buffer_extend(out, size), size, cell->bytes, cell->size);
 }
 
-static void add_figure(struct buffer *queue, int64_t figure)
+static void add_value(struct buffer *queue, int64_t value)
 {
     char text[24] = ",";
-    if (figure != UNAVAILABLE)
-        snprintf(text, sizeof text, ",%" PRId64, figure);
+    if (value != UNAVAILABLE)
+        snprintf(text, sizeof text, ",%" PRId64, value);
     buffer_add_text(queue, text);
 }
 
@@ -95,9 +95,9 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
         const struct row *row = &group->rows[i];
         buffer_add_text(&csv->queue, start);
         long_csv_add_name(&csv->queue, &csv->name, row->name);
-        add_figure(&csv->queue, row->bytes);
-        add_figure(&csv->queue, snapshot->peaks_sampled ? UNAVAILABLE : row->peak);
-        add_figure(&csv->queue, row->blocks);
+        add_value(&csv->queue, row->bytes);
+        add_value(&csv->queue, snapshot->peaks_sampled ? UNAVAILABLE : row->peak);
+        add_value(&csv->queue, row->blocks);
         buffer_add_text(&csv->queue, "\n");
     }
 }
@@ -105,7 +105,7 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
 static void add_gap(struct long_csv *csv, const char *time, const char *name, int64_t ceiling)
 {
     buffer_add_text(&csv->queue, text_format("%s," GAPS_CSV_WORD ",%s,", time, name).text);
-    add_figure(&csv->queue, ceiling == NO_CEILING ? UNAVAILABLE : ceiling);
+    add_value(&csv->queue, ceiling == NO_CEILING ? UNAVAILABLE : ceiling);
     buffer_add_text(&csv->queue, ",\n");
 }
 

@@ -20,7 +20,7 @@ enum { LONGEST_GAP = 100000, ROWS_AT_ONCE = 256 };
 enum { NOTABLE_HEAP_SPIKE = 1 << 20, NOTABLE_RSS_SPIKE = 4 << 20 };
 
 /* A group's file, and the row that is about to be added to it. */
-struct column_set {
+struct group_file {
     struct ue_file file;
     int64_t *cells;
     size_t capacity;
@@ -30,11 +30,11 @@ struct column_set {
 struct ue_csv {
     char folder[CSV_FOLDER_SIZE];
     int64_t row_count;
-    struct column_set tables[GROUP_COUNT];
+    struct group_file groups[GROUP_COUNT];
     char gaps_path[PATH_MAX];
     uint32_t gaps;                     /* that its file lists; with none there is no file */
-    struct omissions omissions; /* likewise */
-bool android; /* likewise */
+    struct omissions omissions;        /* likewise */
+    bool android;                      /* likewise */
     int64_t highest_heap, highest_rss; /* in any row */
 };
 
@@ -61,25 +61,25 @@ static bool is_available(const struct snapshot *snapshot, enum group_id id)
     return group->on && group->count == 0;
 }
 
-static bool fill_cells(struct column_set *table, const struct snapshot *snapshot, enum group_id id)
+static bool fill_cells(struct group_file *target, const struct snapshot *snapshot, enum group_id id)
 {
     const struct group *group = &snapshot->groups[id];
-    struct name_map *columns = &table->file.columns;
+    struct name_map *columns = &target->file.columns;
     const size_t most = columns->count + group->count;
-    if (!MEM_RESERVE(table->cells, table->capacity, most))
+    if (!MEM_RESERVE(target->cells, target->capacity, most))
         return false;
     const int64_t absent = is_available(snapshot, id) ? 0 : UNAVAILABLE;
     for (size_t column = 0; column < most; column++)
-        table->cells[column] = absent;
+        target->cells[column] = absent;
 
     for (size_t i = 0; i < group->count; i++) {
         size_t column;
         /* Charts stack every column that they do not know for a total, so they would count the heap twice. */
-if (group->rows[i].builtin == BUILTIN_HEAP)
+        if (group->rows[i].builtin == BUILTIN_HEAP)
             continue;
         if (!name_map_number(columns, group->rows[i].name, &column))
             return false;
-        table->cells[column] = group->rows[i].bytes;
+        target->cells[column] = group->rows[i].bytes;
     }
     return true;
 }
@@ -96,7 +96,7 @@ static bool name_files(struct ue_csv *csv, struct csv_stamp stamp)
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         if (!csv_holds_group(id))
             continue;
-        struct ue_file *file = &csv->tables[id].file;
+        struct ue_file *file = &csv->groups[id].file;
         const char *kind = id == GROUP_DEFAULT ? "" : id == GROUP_PLATFORM ? "Platform" : group_name(id);
         file->folder = csv->folder;
         csv_path(file->path, csv->folder, kind, stamp);
@@ -110,7 +110,7 @@ static bool name_files(struct ue_csv *csv, struct csv_stamp stamp)
 /* Whoever creates the Default file owns its stamp. Anyone else steps aside by a second. */
 static bool claim_names(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
-    struct ue_file *first = &csv->tables[GROUP_DEFAULT].file;
+    struct ue_file *first = &csv->groups[GROUP_DEFAULT].file;
     int code = EEXIST;
     for (struct csv_stamp stamp = csv_stamp_of(snapshot); code == EEXIST; stamp.seconds++)
         if (name_files(csv, stamp))
@@ -121,17 +121,17 @@ static bool claim_names(struct ue_csv *csv, const struct snapshot *snapshot, str
 static bool has_files(const struct ue_csv *csv)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (csv->tables[id].file.exists)
+        if (csv->groups[id].file.exists)
             return true;
     return false;
 }
 
-static int add_to_table(struct column_set *table, int64_t empty_rows)
+static int add_to_file(struct group_file *target, int64_t empty_rows)
 {
-    if (!table->file.exists)
+    if (!target->file.exists)
         return 0;
-    return empty_rows > 0 ? ue_file_add_empty_rows(&table->file, empty_rows)
-                          : ue_file_add_row(&table->file, table->cells);
+    return empty_rows > 0 ? ue_file_add_empty_rows(&target->file, empty_rows)
+                          : ue_file_add_row(&target->file, target->cells);
 }
 
 /* So many empty rows, or with 0 the tables' cells. */
@@ -139,15 +139,15 @@ static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error
 {
     int64_t sizes[GROUP_COUNT];
     for (size_t id = 0; id < GROUP_COUNT; id++) {
-        struct column_set *table = &csv->tables[id];
-        sizes[id] = table->file.size;
-        const int code = add_to_table(table, empty_rows);
+        struct group_file *target = &csv->groups[id];
+        sizes[id] = target->file.size;
+        const int code = add_to_file(target, empty_rows);
         if (code == 0)
             continue;
         for (size_t earlier = 0; earlier < id; earlier++)
-            if (csv->tables[earlier].file.exists)
-                ue_file_drop_rows(&csv->tables[earlier].file, sizes[earlier], csv->row_count);
-        return file_error(error, table->file.path, code);
+            if (csv->groups[earlier].file.exists)
+                ue_file_drop_rows(&csv->groups[earlier].file, sizes[earlier], csv->row_count);
+        return file_error(error, target->file.path, code);
     }
     csv->row_count += empty_rows > 0 ? empty_rows : 1;
     return true;
@@ -155,10 +155,10 @@ static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error
 
 static void list_cause(struct buffer *text, const struct gap_cause *cause, int64_t ceiling)
 {
-    char figure[24] = "";
+    char value[24] = "";
     if (ceiling != NO_CEILING)
-        snprintf(figure, sizeof figure, "%" PRId64, ceiling);
-    const char *const parts[] = {cause->name, ",\"", cause->text, "\",", figure, "\n"};
+        snprintf(value, sizeof value, "%" PRId64, ceiling);
+    const char *const parts[] = {cause->name, ",\"", cause->text, "\",", value, "\n"};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         buffer_add_text(text, parts[i]);
 }
@@ -166,8 +166,8 @@ static void list_cause(struct buffer *text, const struct gap_cause *cause, int64
 /* A gap stays listed, as the rows that it reached stay too. */
 static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct omissions omissions, bool android, struct error *error)
 {
-gaps |= csv->gaps;
-android |= csv->android;
+    gaps |= csv->gaps;
+    android |= csv->android;
     omissions_add(&omissions, &csv->omissions);
     if (gaps == csv->gaps && android == csv->android && memcmp(&omissions, &csv->omissions, sizeof omissions) == 0)
         return true;
@@ -180,13 +180,14 @@ android |= csv->android;
         if (omissions.ceilings[id] > 0)
             list_cause(&text, omission_cause(id), omissions.ceilings[id]);
     if (android)
-buffer_add_text(&text, GAPS_CSV_ANDROID ",Nothing is missing: GfxDev and the like are Android's rows and not tags,\n");
-const int code = text.failed ? ENOMEM : file_replace(csv->gaps_path, &text);
+        buffer_add_text(&text,
+                        GAPS_CSV_ANDROID ",Nothing is missing: GfxDev and the like are Android's rows and not tags,\n");
+    const int code = text.failed ? ENOMEM : file_replace(csv->gaps_path, &text);
     buffer_free(&text);
     if (code != 0)
         return file_error(error, csv->gaps_path, code);
     csv->gaps = gaps;
-csv->android = android;
+    csv->android = android;
     csv->omissions = omissions;
     return true;
 }
@@ -214,24 +215,26 @@ static struct omissions note_spikes(struct ue_csv *csv, const struct snapshot *s
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
-        if (csv_holds_group(id) && !fill_cells(&csv->tables[id], snapshot, id))
+        if (csv_holds_group(id) && !fill_cells(&csv->groups[id], snapshot, id))
             return file_error(error, csv->folder, ENOMEM);
     if (!has_files(csv) && !claim_names(csv, snapshot, error))
         return false;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        struct ue_file *file = &csv->tables[id].file;
+        struct ue_file *file = &csv->groups[id].file;
         const int code = ue_file_fit_header(file, csv->row_count);
         if (code != 0)
             return file_error(error, file->path, code);
     }
-    return add_gaps(csv, csv_gaps_of(snapshot), note_spikes(csv, snapshot), snapshot_has_android_rows(snapshot), error) && add_rows(csv, 0, error);
+    return add_gaps(csv, csv_gaps_of(snapshot), note_spikes(csv, snapshot), snapshot_has_android_rows(snapshot),
+                    error) &&
+           add_rows(csv, 0, error);
 }
 
 static bool close_files(struct ue_csv *csv, struct error *error)
 {
     bool closed = true;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        struct ue_file *file = &csv->tables[id].file;
+        struct ue_file *file = &csv->groups[id].file;
         const int code = ue_file_even_out(file);
         if (code == ESTALE)
             closed = file_error(error, file->path, code);
@@ -240,12 +243,12 @@ static bool close_files(struct ue_csv *csv, struct error *error)
                 error, "cannot fill in the short rows of %s: %s; no row is lost, so read a missing cell as 0.00",
                 file->path, strerror(code));
         ue_file_free(file);
-        mem_free(csv->tables[id].cells);
-        csv->tables[id] = (struct column_set){0};
+        mem_free(csv->groups[id].cells);
+        csv->groups[id] = (struct group_file){0};
     }
     csv->row_count = 0;
     csv->gaps = 0;
-csv->android = false;
+    csv->android = false;
     csv->omissions = (struct omissions){0};
     csv->highest_heap = csv->highest_rss = 0;
     return closed;

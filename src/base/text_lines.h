@@ -1,4 +1,4 @@
-/* A file that users write, with one entry a line and # comments. Safe on any thread. */
+/* A file that users write, with one entry a line and # comments. Any thread. */
 #ifndef BASE_TEXT_LINES_H
 #define BASE_TEXT_LINES_H
 

@@ -1,4 +1,4 @@
-/* For text that ought to be safe already (text.h), such as what a file holds. Safe on any thread. */
+/* For text that ought to be safe already (text.h), such as what a file holds. Any thread. */
 #ifndef BASE_TEXT_SANITIZE_H
 #define BASE_TEXT_SANITIZE_H
 

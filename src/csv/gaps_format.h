@@ -7,7 +7,7 @@
 #define GAPS_CSV_KIND "Gaps" /* as in LLMGaps_Pid... */
 #define GAPS_CSV_WORD "gap"  /* heads that file's column of names, and is the group in the long format */
 
-/* A line of this group follows the figures of a tag that rules fill, whose peak would else pass for a true one. */
+/* A line of this group follows the values of a tag that rules fill, whose peak would else pass for a true one. */
 #define GAPS_CSV_RULED "ruled"
 
 /* Listed like a gap, though nothing is missing: GfxDev and Android's other rows are built in here, and are not tags. */

@@ -122,14 +122,14 @@ START_TEST(a_jump_gives_the_figures_and_peaks_of_that_moment)
     assert_ok(source, error);
     uint64_t seed = 7;
     for (int round = 0; round < 200; round++) {
-        const int64_t moment = (int64_t)(next_random(&seed) % (ROWS - 1));
-        assert_ok(source_seek(source, (size_t)moment, &error), error);
+        const int64_t position = (int64_t)(next_random(&seed) % (ROWS - 1));
+        assert_ok(source_seek(source, (size_t)position, &error), error);
         ck_assert_int_eq(source_next_past(source, &got, &error), READ_OK);
         const struct row *saw = snapshot_find(&got, GROUP_DEFAULT, "Saw");
-        ck_assert_int_eq(got.time, moment * 5 * SECOND);
-        ck_assert_int_eq(saw->bytes, moment % TOOTH * MIB);
-        ck_assert_int_eq(saw->peak, (moment < TOOTH ? moment : TOOTH - 1) * MIB);
-        ck_assert_double_eq_tol(source_progress(source), (double)moment / ROWS, 0.01);
+        ck_assert_int_eq(got.time, position * 5 * SECOND);
+        ck_assert_int_eq(saw->bytes, position % TOOTH * MIB);
+        ck_assert_int_eq(saw->peak, (position < TOOTH ? position : TOOTH - 1) * MIB);
+        ck_assert_double_eq_tol(source_progress(source), (double)position / ROWS, 0.01);
     }
     snapshot_free(&got);
     source_close(source);

@@ -11,7 +11,7 @@
 #define DEFAULT_FILE "out/LLM" STAMP
 #define PLATFORM_FILE "out/LLMPlatform" STAMP
 
-static struct snapshot moment;
+static struct snapshot snapshot;
 static struct error error;
 
 static struct ue_csv *open_csv(const char *folder)
@@ -24,20 +24,20 @@ static struct ue_csv *open_csv(const char *folder)
 /* Tag N holds N + 1 MiB. */
 static bool write_tags(struct ue_csv *csv, int count)
 {
-    begin_moment(&moment, STORY_START);
+    begin_moment(&snapshot, STORY_START);
     for (int tag = 0; tag < count; tag++) {
         char name[32];
         snprintf(name, sizeof name, "Tag%d", tag);
-        add_row(&moment, GROUP_DEFAULT, name, (tag + 1) * MIB);
+        add_row(&snapshot, GROUP_DEFAULT, name, (tag + 1) * MIB);
     }
-    add_row(&moment, GROUP_PLATFORM, "FMalloc", MIB);
-    return ue_csv_write(csv, &moment, &error);
+    add_row(&snapshot, GROUP_PLATFORM, "FMalloc", MIB);
+    return ue_csv_write(csv, &snapshot, &error);
 }
 
 static void write_and_close(const char *folder)
 {
     struct ue_csv *csv = open_csv(folder);
-    assert_ok(ue_csv_write(csv, &moment, &error), error);
+    assert_ok(ue_csv_write(csv, &snapshot, &error), error);
     assert_ok(ue_csv_close(csv, &error), error);
 }
 
@@ -64,8 +64,8 @@ START_TEST(holds_the_format)
 {
     struct ue_csv *csv = open_csv("out");
     for (int i = 0; i < STORY_LENGTH; i++) {
-        story_moment(&moment, i);
-        assert_ok(ue_csv_write(csv, &moment, &error), error);
+        story_moment(&snapshot, i);
+        assert_ok(ue_csv_write(csv, &snapshot, &error), error);
     }
     assert_ok(ue_csv_close(csv, &error), error);
     ck_assert_str_eq(list_folder("out"), "LLMAssets" STAMP " LLMPlatform" STAMP " LLM" STAMP " ");
@@ -78,9 +78,9 @@ END_TEST
 START_TEST(figures_round_as_printf_does_with_no_negative_zero)
 {
     const int64_t bytes[] = {0, -1, 5242, 5243, -5243, MIB / 8, 3 * MIB / 8, MIB - 1, INT64_MAX, -INT64_MAX};
-    begin_moment(&moment, STORY_START);
+    begin_moment(&snapshot, STORY_START);
     for (size_t i = 0; i < COUNT_OF(bytes); i++)
-        add_row(&moment, GROUP_DEFAULT, format("%zu", i), bytes[i]);
+        add_row(&snapshot, GROUP_DEFAULT, format("%zu", i), bytes[i]);
     write_and_close("out");
     ck_assert_str_eq(read_file(DEFAULT_FILE, NULL),
                      "0,1,2,3,4,5,6,7,8,9,\n"
@@ -93,10 +93,10 @@ START_TEST(a_late_column_is_empty_where_its_group_was_unavailable)
     struct ue_csv *csv = open_csv("out");
     const char *const assets[] = {"A", NULL, "B"};
     for (size_t i = 0; i < COUNT_OF(assets); i++) {
-        story_moment(&moment, 0);
+        story_moment(&snapshot, 0);
         if (assets[i])
-            add_row(&moment, GROUP_ASSET_CLASSES, assets[i], MIB);
-        assert_ok(ue_csv_write(csv, &moment, &error), error);
+            add_row(&snapshot, GROUP_ASSET_CLASSES, assets[i], MIB);
+        assert_ok(ue_csv_write(csv, &snapshot, &error), error);
     }
     assert_ok(ue_csv_close(csv, &error), error);
     ck_assert_str_eq(read_file("out/LLMAssetClasses" STAMP, NULL), "A,B,\n1.00,0.00,\n,,\n0.00,1.00,\n");
@@ -105,9 +105,9 @@ END_TEST
 
 START_TEST(awkward_names_survive_a_split_at_commas)
 {
-    begin_moment(&moment, STORY_START);
+    begin_moment(&snapshot, STORY_START);
     for (int i = 0; awkward_names[i]; i++)
-        add_row(&moment, GROUP_DEFAULT, safe(awkward_names[i]), MIB);
+        add_row(&snapshot, GROUP_DEFAULT, safe(awkward_names[i]), MIB);
     write_and_close("out");
     assert_rectangular(read_table(DEFAULT_FILE));
 
@@ -168,7 +168,7 @@ START_TEST(a_taken_name_moves_the_whole_family_by_a_second)
 {
     ck_assert_int_eq(mkdir("out", 0777), 0);
     write_file(PLATFORM_FILE, "mine", 4);
-    story_moment(&moment, 0);
+    story_moment(&snapshot, 0);
     write_and_close("out");
     write_and_close("out");
     ck_assert_str_eq(read_file(PLATFORM_FILE, NULL), "mine");

@@ -9,7 +9,7 @@
 
 enum { LOG_REPORTED_LINES = 3, LOG_NUMBERED_LINES = 20, EVENT_LOG_MAX_WARNINGS = LOG_REPORTED_LINES + 3 };
 
-/* What the lines since the file's start have left. */
+/* How far the file has been read, and its bad lines. */
 struct log_reading {
     int64_t offset;
     struct text_decoder decoder;

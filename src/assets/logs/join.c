@@ -9,14 +9,14 @@
 
 struct member {
     const struct demand *demand;
-    bool is_merged; /* so it has no row of its own */
+    bool is_merged; /* into another demand, so it has no row of its own */
 };
 
 struct range {
     struct member *first, *end;
 };
 
-/* A demand that is taking stages. */
+/* A demand with room for the stages that logs add to it. */
 struct joined_demand {
     struct demand demand;
     struct demand_event events[DEMAND_MAX_EVENTS];
@@ -34,7 +34,7 @@ static int compare_artifacts(const struct demand *a, const struct demand *b)
     return order ? order : strcmp(a->target, b->target);
 }
 
-/* Within an artifact and an id, what says less comes first, and a log's record just before the program's. */
+/* Within an artifact and an id, less specific records come first, and a log's record just before the program's. */
 static int compare_members(const void *left, const void *right)
 {
     const struct demand *a = ((const struct member *)left)->demand, *b = ((const struct member *)right)->demand;
@@ -83,7 +83,7 @@ static void merge_events(struct joined_demand *joined, const struct demand *from
     }
 }
 
-/* Two logs' records of one demand become one. Beside the program's own, a log's word is about the artifact. */
+/* Merges two logs' records of a demand. For a demand of the program's, a log's stages count as the artifact's. */
 static void merge_log_record(struct joined_demand *joined, const struct demand *log_record)
 {
     struct demand *demand = &joined->demand;
@@ -95,7 +95,7 @@ static void merge_log_record(struct joined_demand *joined, const struct demand *
     logged_mark_faults(joined->events, demand->event_count, &demand->faults);
 }
 
-/* The nearest record before it, and the one that says least, are those that can be about it. */
+/* Two records can describe the member: the least specific with its id, and the record just before it. */
 static void find_log_records(struct member *member, struct member *first_with_id, struct member *log_records[2])
 {
     const bool has_earlier = member > first_with_id;

@@ -10,13 +10,13 @@ struct join {
 
     uint64_t versions[2]; /* of the lists that it was made from */
     const struct demand **items;
-    struct demand **copies; /* the items that are its own */
+    struct demand **copies; /* the items that it owns */
     size_t item_capacity, copy_count, copy_capacity;
     struct error warnings[DEMAND_LIST_MAX_WARNINGS];
 };
 
-/* Makes `list` anew if either has changed. It points into both. A logged record that has given its stages to a demand
- * is left out. */
+/* Rebuilds `list` if either input has changed. It points into both. A logged record that was merged into a demand is
+ * left out. */
 void join_update(struct join *join, const struct demand_list *own, const struct demand_list *logged);
 void join_free(struct join *join);
 

@@ -1,4 +1,4 @@
-/* One line of an asset event log. Safe on any thread. */
+/* One line of an asset event log. Any thread. */
 #ifndef ASSETS_LOGS_LOG_LINE_H
 #define ASSETS_LOGS_LOG_LINE_H
 

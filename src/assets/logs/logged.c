@@ -42,7 +42,7 @@ void logged_add_event(struct demand_event *events, size_t *count, size_t most, c
     events[place] = *event;
 }
 
-/* Whether lines that the log lacks could lead from the one to the other. */
+/* Whether lines that the log lacks could lead from state `from` to state `to`. */
 static bool leads_to(uint32_t from, uint32_t to)
 {
     uint32_t reached = 1U << from;

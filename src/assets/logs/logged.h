@@ -8,12 +8,12 @@
 
 void logged_add(struct demand_store *store, const struct log_line *line);
 
-/* Adds to `count` events, of which `most` fit, unless it is there already. To make room a fault goes, or a stage that
- * was run again. */
+/* Adds the event unless it is there already. When `most` are there, it replaces a fault or a stage that was run again.
+ */
 void logged_add_event(struct demand_event *events, size_t *count, size_t most, const struct demand_event *event);
 
-/* Decides anew which are faults, corrects `faults` for that, and leaves them in another order. A demand takes one way
- * through the states, so of two ways out of a state the later is a fault. An artifact may be built or fetched again. */
+/* Marks which events are faults, updates `faults`, and reorders the events. A demand takes one path through the states,
+ * so of two transitions out of a state the later is a fault. An artifact may be built or fetched again. */
 void logged_mark_faults(struct demand_event *events, size_t count, uint32_t *faults);
 
 #endif

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* A cell doubles as the place in it: these take from its front. */
+/* These functions consume text from the front of `rest`. */
 static bool skip(struct csv_cell *rest, const char *text)
 {
     const size_t length = strlen(text);

@@ -1,4 +1,4 @@
-/* What a cell of a CSV capture means: a figure, a time or a name, in any locale. Safe on any thread. */
+/* What a cell of a CSV capture means: a value, a time or a name, in any locale. Any thread. */
 #ifndef CSV_READ_CELL_H
 #define CSV_READ_CELL_H
 
@@ -32,7 +32,7 @@ struct csv_notation {
 /* Empty, or a word such as n/a. */
 bool csv_cell_is_missing(struct csv_cell cell);
 
-/* Rounds to the nearest. A missing figure is a number too, and gives UNAVAILABLE. */
+/* Rounds to the nearest. A missing value is a number too, and gives UNAVAILABLE. */
 enum csv_parse_result csv_cell_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value);
 
 static inline unsigned csv_digit(char c)
@@ -42,13 +42,13 @@ static inline unsigned csv_digit(char c)
 
 static inline bool csv_is_digit(char c)
 {
-return csv_digit(c) <= 9;
+    return csv_digit(c) <= 9;
 }
 
 /* With a larger unit, seven digits and two decimals could overflow. */
 enum { CSV_MAX_PLAIN_UNIT = 1 << 30 };
 
-/* The same for the usual cell, 12 or 12.34, without the general case's cost. False for any other. */
+/* The fast path of csv_cell_number, for 12 or 12.34. False for any other cell. */
 static inline bool csv_cell_plain_number(struct csv_cell cell, struct csv_notation *notation, int64_t *value)
 {
     const char *at = cell.text, *end = at + cell.length;
@@ -70,11 +70,11 @@ static inline bool csv_cell_plain_number(struct csv_cell cell, struct csv_notati
     return true;
 }
 
-/* Refuses the cell for that result. */
+/* Refuses the cell, with the cause that `result` names. */
 enum csv_step csv_refuse_number(const struct csv_file *file, int64_t line, struct csv_cell column, struct csv_cell cell,
                                 enum csv_parse_result result, struct error *error);
 
-/* Whether it is written as the engine writes a figure, such as 0.50. */
+/* Whether it ends as the engine's values do, such as 0.50. */
 bool csv_cell_has_two_decimals(struct csv_cell cell);
 
 /* Undoes the format's escapes and gives safe text, or false if the name is too long. */
@@ -94,7 +94,7 @@ int64_t csv_cell_time_unit(struct csv_cell cell);
 /* A row such as "MiB,MiB", which someone has put under the header. */
 bool csv_row_is_units(const struct csv_row *row);
 
-/* Its start as safe text, for a message. */
+/* The start of a cell as safe text, for a message. */
 struct csv_excerpt {
     char text[64];
 };

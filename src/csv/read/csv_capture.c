@@ -32,9 +32,9 @@ static size_t end_of(const struct csv_member *member)
     return csv_member_position(member, member->packed->record_count - 1) + 1;
 }
 
-/* A spreadsheet writes an empty row just as we write a moment with no figures. In Default such rows count if the file
- * is as we wrote it, and in the others where the file would be too short without them. With no Default to tell, they
- * count in our own files. */
+/* A spreadsheet writes an empty row just as llmtop writes a missed snapshot. In Default such rows count if the file is
+ * as llmtop wrote it, and in the others if the file would be too short without them. With no Default file, they count
+ * in files that llmtop wrote. */
 static bool keeps_blanks(const struct csv_member *member, const struct csv_member *default_member)
 {
     const struct packed_file *packed = member->packed;

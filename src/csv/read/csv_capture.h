@@ -1,4 +1,4 @@
-/* The files of one CSV capture, lined up row by row. It does not change once it is bound. One thread at a time. */
+/* The files of one CSV capture, lined up row by row. A position is the number of a snapshot. One thread at a time. */
 #ifndef CSV_READ_CSV_CAPTURE_H
 #define CSV_READ_CSV_CAPTURE_H
 
@@ -7,8 +7,8 @@
 struct csv_member {
     struct packed_file *packed;
     uint32_t *nodes;    /* of its series */
-    size_t first_value; /* its place among all the series' figures */
-    bool keeps_blanks;  /* a row of bare separators is a moment at which its group had no figures */
+    size_t first_value; /* its offset in a checkpoint's values */
+    bool keeps_blanks;  /* a row of bare separators is a snapshot at which its group had no values */
     bool is_filled_in;  /* a short row shows every column, unless nearly all of the file would be made up so */
 };
 
@@ -32,7 +32,7 @@ struct csv_capture {
 /* The member of that group's file in the engine's format, or NULL. */
 const struct csv_member *csv_capture_member(const struct csv_capture *capture, enum group_id group);
 
-/* Every member must have a table with rows. It can be bound again with another member. */
+/* Lines up the members, which must all have rows, and indexes their names. Call it again after adding a member. */
 bool csv_capture_index(struct csv_capture *capture, struct error *error);
 void csv_capture_free(struct csv_capture *capture);
 

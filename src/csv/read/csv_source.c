@@ -1,5 +1,5 @@
-/* A CSV capture as a source. Opening parses its files once and plays them through, which finds the last moment's
- * peaks and leaves places to jump to. Duplicates share all of that. */
+/* A CSV capture as a source. Opening parses its files once and plays them through, which finds the last snapshot's
+ * peaks and leaves checkpoints to seek to. Duplicates share all of that. */
 #include "base/clock.h"
 #include "base/same_file.h"
 #include "base/xalloc.h"
@@ -49,7 +49,7 @@ static void keep_checkpoint(struct shared_capture *shared)
         xcopy(csv_cursor_checkpoint(shared->last), csv_checkpoint_size(&shared->capture));
 }
 
-/* There are so few places that they take an eighth of the memory that the figures do. */
+/* Checkpoints are spaced to take an eighth of the memory that the packed values do. */
 static bool play_through(struct shared_capture *shared, struct error *error)
 {
     struct csv_capture *capture = &shared->capture;
@@ -72,7 +72,7 @@ static bool play_through(struct shared_capture *shared, struct error *error)
     return true;
 }
 
-/* Takes the table. One with no rows is closed, and is no failure. */
+/* Takes `packed`. A file with no rows is closed, and is no failure. */
 static bool add_packed(struct shared_capture *shared, struct packed_file *packed, struct error *error)
 {
     packed->file.progress = shared->progress;
@@ -227,7 +227,7 @@ static struct csv_cursor *past_cursor(struct csv_source *self)
     return self->past;
 }
 
-/* As in a segment, the past does not include the moment that source_now gives. */
+/* As in a segment, the past does not include the snapshot that source_now gives. */
 static enum read_result csv_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct csv_source *self = (struct csv_source *)source;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* A node in the moment at hand. */
+/* A node's values at the cursor's position. */
 struct node_state {
     uint64_t rows_version; /* the rest holds if this is the cursor's */
     bool given;            /* by the file; otherwise it is the sum of its parts */
@@ -13,11 +13,10 @@ struct node_state {
     uint32_t row;
     int64_t bytes, peak, blocks;
     int64_t part_bytes, part_blocks;
-    size_t name; /* its place in the cursor's names */
+    size_t name; /* its offset in the cursor's names */
 };
 
-/* A rows version is the nodes that a moment shows, in their order. It is worked out again only when it may have
- * changed. */
+/* The list of shown nodes is rebuilt, under a new rows version, only when it may have changed. */
 struct csv_cursor {
     const struct csv_capture *capture;
     struct csv_checkpoint *checkpoint;
@@ -25,10 +24,9 @@ struct csv_cursor {
     struct node_state *states;
     uint32_t *shown; /* nodes, each after its parent and its summary group */
     size_t shown_count;
-    char *names; /* theirs, end to end, for a snapshot to copy as one text */
+    char *names; /* of the shown nodes, end to end, for a snapshot to copy at once */
     size_t names_size;
-    size_t
-        widths[GROUP_COUNT]; /* of each member in the latest step: its record's entries plus one, or 0 for no record */
+    size_t widths[GROUP_COUNT]; /* of each member's latest record: its entries plus one, or 0 for none */
 };
 
 size_t csv_checkpoint_size(const struct csv_capture *capture)
@@ -125,7 +123,7 @@ static inline void set_values(struct csv_cursor *cursor, uint32_t id, int64_t by
     state->blocks = blocks;
 }
 
-/* The member's record for the next moment, or NULL. */
+/* The member's record for the next snapshot, or NULL. */
 static const struct csv_record *next_record(const struct csv_cursor *cursor, size_t index)
 {
     const struct csv_member *member = &cursor->capture->members[index];
@@ -183,7 +181,7 @@ static void read_member(struct csv_cursor *cursor, size_t index)
     }
 }
 
-/* The same where the rows version is kept, so that nothing changes but the bytes of the record's cells. */
+/* As read_member, for when the rows stay the same and only their bytes change. */
 static void read_bytes(struct csv_cursor *cursor, size_t index)
 {
     const struct csv_record *record = next_record(cursor, index);
@@ -220,7 +218,7 @@ static void read_new_rows_version(struct csv_cursor *cursor)
     }
 }
 
-/* The file's, or else the highest so far. */
+/* The peak in the file, or else the highest value so far. */
 static int64_t peak_of(const struct csv_cursor *cursor, uint32_t id)
 {
     const struct csv_capture *capture = cursor->capture;
@@ -254,7 +252,7 @@ static void add_to_wholes(struct csv_cursor *cursor, uint32_t id)
         states[node->summary].peak = peak_of(cursor, id);
 }
 
-/* Going backwards, all of a node's parts are settled before it. */
+/* Going backwards, all of a node's parts are summed before the node. */
 static void sum_parts(struct csv_cursor *cursor)
 {
     struct node_state *states = cursor->states;

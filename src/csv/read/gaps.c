@@ -2,7 +2,6 @@
 
 #include "base/text_sanitize.h"
 #include "csv/gaps_format.h"
-#include "csv/read/row_kinds.h"
 #include "snapshot/gap.h"
 
 #include <errno.h>

@@ -25,8 +25,8 @@ struct csv_column {
     enum csv_role role;
     enum csv_cell_form first_cell;
     bool has_value;
-    bool may_be_time;   /* by its name and its first figure, though it stands among the tags */
-    int64_t words_line; /* where it first held words, or 0. A column of nothing else is someone's notes. */
+    bool may_be_time;   /* by its name and its first value, though it stands among the tags */
+    int64_t words_line; /* where it first held words, or 0. A column of nothing but words is someone's notes. */
     const char *words;
 };
 
@@ -39,7 +39,7 @@ struct csv_header {
     struct string_arena *text;
 };
 
-/* Gives the table a series for each column, as yet with no name. */
+/* Adds a series for each column, as yet with no name. */
 void csv_header_take(struct csv_header *header, struct packed_file *packed, const struct csv_row *row);
 
 /* Names the series, once the rows are read and the widest of them is known. */

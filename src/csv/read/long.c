@@ -1,4 +1,4 @@
-/* Reads the long format: a line for each row of each moment. */
+/* Reads the long format: a line for each row of each snapshot. */
 #include "base/name_map.h"
 #include "base/xalloc.h"
 #include "csv/gaps_format.h"
@@ -10,7 +10,7 @@
 #define NO_COLUMN SIZE_MAX
 #define NO_SERIES SIZE_MAX
 
-/* The figures stand in the order of enum csv_field. */
+/* The values stand in the order of enum csv_field. */
 enum column { COLUMN_TIME, COLUMN_GROUP, COLUMN_NAME, COLUMN_BYTES, COLUMN_PEAK, COLUMN_BLOCKS, COLUMN_COUNT };
 static const char *const column_names[] = {"time", "group", "name", "bytes", "peak", "blocks"};
 
@@ -32,7 +32,7 @@ struct long_reader {
     struct name_map series[GROUP_COUNT];
     size_t *seen_in; /* for each series, the count of records when it last had a line */
     size_t seen_capacity;
-    size_t first_series, last_series; /* of the moment at hand */
+    size_t first_series, last_series; /* of the snapshot at hand */
     int64_t short_line;               /* which is a fault unless it is the last */
     size_t short_count;
 };
@@ -92,7 +92,7 @@ static enum csv_step find_series(struct long_reader *reader, const struct csv_ro
                           "there is no group '%s'; write default, platform or a tag set's name",
                           csv_cell_excerpt(group).text);
 
-    /* Moments mostly list their rows in one order. */
+    /* Snapshots mostly list their rows in one order. */
     *series = reader->last_series + 1;
     const struct csv_series *next = *series < packed->series_count ? &packed->series[*series] : NULL;
     if (next && next->group == reader->group && strlen(next->name) == cell.length &&
@@ -113,8 +113,8 @@ static enum csv_step find_series(struct long_reader *reader, const struct csv_ro
     return CSV_GO_ON;
 }
 
-/* Two frames can fall in one millisecond, and the second shows by beginning as the first did. A clock that was set
- * back a little stands still instead. */
+/* Two frames can fall in one millisecond, so a repeat of the first row begins a new record. If the clock was set back a
+ * little, time stands still. */
 static enum csv_step find_record(struct long_reader *reader, const struct csv_row *row, size_t series)
 {
     struct packed_file *packed = reader->packed;
@@ -221,7 +221,7 @@ static enum csv_step take_row(void *context, const struct csv_row *row)
     return CSV_GO_ON;
 }
 
-/* The tags that a moment has lost would pass for freed. */
+/* The tags that a snapshot has lost would pass for freed. */
 static void drop_cut_record(struct packed_file *packed, int64_t line)
 {
     const size_t count = packed->record_count;

@@ -4,6 +4,7 @@
 #define CSV_READ_PACKED_FILE_H
 
 #include "base/varint.h"
+#include "csv/read/file_name.h"
 #include "csv/read/row_kinds.h"
 #include "recording/format.h"
 
@@ -11,18 +12,18 @@ enum csv_field { CSV_BYTES, CSV_PEAK, CSV_BLOCKS, CSV_FIELD_COUNT };
 
 /* A column of the engine's format, or a group and name of the long one. */
 struct csv_series {
-    char *name; /* safe text; NULL for a column that holds no figures */
+    char *name; /* safe text; NULL for a column that holds no values */
     enum group_id group;
     bool derived;                  /* as in struct row */
     int64_t last[CSV_FIELD_COUNT]; /* which the next entry is a change from */
 };
 
-/* The figures of one moment. */
+/* The values of one snapshot. */
 struct csv_record {
     size_t offset, count; /* of its entries in `varints` */
     size_t number;        /* counts the rows that were skipped too, but for those of bare separators */
     size_t blanks;        /* rows of bare separators before it */
-    int64_t time;         /* if the table has times */
+    int64_t time;         /* if the file has times */
 };
 
 enum csv_time_kind { CSV_NO_TIMES, CSV_ELAPSED, CSV_DATES };
@@ -32,7 +33,7 @@ struct packed_file {
     struct csv_file file;
     bool is_long;
     enum group_id group; /* of a file in the engine's format */
-    int32_t pid;         /* these two from its name */
+    int32_t pid;         /* from its name, as is the stamp */
     int64_t stamp;
     int64_t header_line;
 
@@ -93,6 +94,9 @@ __attribute__((format(printf, 3, 4))) void packed_file_warn(struct packed_file *
 /* Gives the safe text of a name in that group, or refuses it. */
 bool packed_file_name(const struct packed_file *packed, int64_t line, enum group_id group, struct csv_cell cell,
                       char name[CSV_NAME_SIZE], struct error *error);
+
+/* Sets the header's line, the format and the group. `named` tells that the file's name is that of a capture. */
+bool csv_find_header(struct packed_file *packed, bool named, struct error *error);
 
 bool csv_is_long_header(const struct csv_row *row);
 bool csv_read_long(struct packed_file *packed, struct error *error);

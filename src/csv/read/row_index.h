@@ -24,13 +24,13 @@ struct row_index {
     struct csv_node *nodes;
     size_t count, capacity;
     uint32_t heap, overhead; /* the nodes of Heap and LLMOverhead, or NO_NODE; row_index_finish sets them */
-    bool lacks_parents;      /* of a heap tag; so does this */
+    bool lacks_parents;      /* of a heap tag; row_index_finish sets this too */
     size_t series_count;
     struct name_map index[GROUP_COUNT];
     struct string_arena *text;
 };
 
-/* Writes the node of each series of the table, or NO_NODE. */
+/* Writes the node of each of the file's series, or NO_NODE. */
 bool row_index_add(struct row_index *index, const struct packed_file *packed, uint32_t *nodes, struct error *error);
 void row_index_finish(struct row_index *index);
 void row_index_free(struct row_index *index);

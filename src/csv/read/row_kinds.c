@@ -2,8 +2,6 @@
 
 #include "base/mem.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -53,8 +51,9 @@ static bool holds(const char *const *names, const char *name)
 enum row_kind csv_row_kind(enum group_id group, const char *name, struct csv_dialect dialect)
 {
     const enum builtin_row id = builtin_row_named(group, name, strlen(name));
-    if (builtin_row_is_android(id) ? !dialect.from_android
-                                   : group == GROUP_DEFAULT && !builtin_row_is_reserved(group, id) && !dialect.from_engine)
+    if (builtin_row_is_android(id)
+            ? !dialect.from_android
+            : group == GROUP_DEFAULT && !builtin_row_is_reserved(group, id) && !dialect.from_engine)
         return ROW_TAG;
     return builtin_row_kind(id);
 }
@@ -71,52 +70,11 @@ const char *csv_known_name(struct csv_cell cell)
 {
     const char *name = NULL;
     for (enum builtin_row id = BUILTIN_NONE + 1; id < BUILTIN_COUNT && !name; id++)
-        if (csv_cell_is(cell, builtin_row_name(id)) && (id == BUILTIN_FMALLOC || builtin_row_is_reserved(GROUP_DEFAULT, id) ||
-                                              builtin_row_is_reserved(GROUP_PLATFORM, id)))
+        if (csv_cell_is(cell, builtin_row_name(id)) &&
+            (id == BUILTIN_FMALLOC || builtin_row_is_reserved(GROUP_DEFAULT, id) ||
+             builtin_row_is_reserved(GROUP_PLATFORM, id)))
             name = builtin_row_name(id);
     for (size_t i = 0; i < COUNT_OF(engine_groups) && !name; i++)
         name = csv_cell_among(cell, engine_groups[i].tags);
-    return name;
-}
-
-bool csv_find_group(struct csv_cell cell, enum group_id *group)
-{
-    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        if (id != GROUP_SUMMARY && id != GROUP_OVERHEAD && csv_cell_is(cell, group_name(id))) {
-            *group = id;
-            return true;
-        }
-    }
-    return false;
-}
-
-static void read_stamp(struct csv_file_name *name)
-{
-    const char *label = strcasestr(name->base, "_Pid");
-    if (!label)
-        return;
-    char *end;
-    const long pid = strtol(label + strlen("_Pid"), &end, 10);
-    name->pid = pid > 0 && pid <= INT32_MAX ? (int32_t)pid : 0;
-    struct tm local = {.tm_isdst = -1};
-    const time_t seconds = strptime(end, "_%Y.%m.%d-%H.%M.%S", &local) ? mktime(&local) : -1;
-    if (seconds >= 0 && seconds < CSV_LATEST_TIME / SECOND)
-        name->time = seconds * SECOND;
-}
-
-struct csv_file_name csv_file_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    struct csv_file_name name = {.base = slash ? slash + 1 : path, .time = UNAVAILABLE};
-    for (const char *at = name.base; !name.kind && (at = strcasestr(at, "LLM")); at++) {
-        struct csv_cell kind = {at + strlen("LLM"), 0};
-        while (isalpha((unsigned char)kind.text[kind.length]))
-            kind.length++;
-        if (kind.length == 0 || csv_find_group(kind, &name.group)) {
-            name.kind = kind.text;
-            name.tail = kind.text + kind.length;
-        }
-    }
-    read_stamp(&name);
     return name;
 }

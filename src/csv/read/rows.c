@@ -61,7 +61,8 @@ bool csv_is_text(const uint8_t *first_bytes, size_t size)
     return !memchr(start.text, '\0', start.length);
 }
 
-/* Commas may be decimal ones, and a title may hold anything, so another separator must be in most of their lines. */
+/* Commas may be decimal marks, and a title may hold anything, so a tab or semicolon wins if it is in more than half as
+ * many lines. */
 static char find_separator(const char *text, size_t size)
 {
     static const char separators[] = {'\t', ';', ','};
@@ -110,7 +111,7 @@ static void keep_cell(struct row_reader *reader, const char *text, size_t length
     }
 }
 
-/* Apart, so that the usual cell saves no registers. */
+/* Not inlined, so that the usual cell saves no registers. */
 __attribute__((noinline)) static void grow_and_keep_cell(struct row_reader *reader, const char *text, size_t length)
 {
     if (make_room(reader, length))

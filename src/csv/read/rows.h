@@ -1,5 +1,5 @@
-/* The rows of a CSV file as people save it: UTF-8 or UTF-16, any line ending, and commas, semicolons or tabs. One
- * thread at a time. */
+/* The rows of a CSV file as people save it: in any encoding of text_decode.h, with any line ending, and with commas,
+ * semicolons or tabs. One thread at a time. */
 #ifndef CSV_READ_ROWS_H
 #define CSV_READ_ROWS_H
 

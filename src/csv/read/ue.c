@@ -1,4 +1,4 @@
-/* Reads the engine's format: a column for each row of one group, and a line for each moment. Rows may grow longer as
+/* Reads the engine's format: a column for each row of one group, and a line for each snapshot. Rows may grow longer as
  * tags appear. One that is shorter than the row above has lost cells, and nothing says which. */
 #include "base/xalloc.h"
 #include "csv/read/roles.h"
@@ -29,7 +29,7 @@ struct ue_reader {
     struct error first_fault;
 };
 
-/* In figures: a separator at the end of the line begins no cell, unless the header has a name for it. */
+/* In cells. A separator at the end of the line begins no cell, unless the header has a name for it. */
 static size_t width_of(const struct ue_reader *reader, const struct csv_row *row)
 {
     if (row->count >= reader->header.count &&
@@ -75,7 +75,7 @@ static enum csv_step take_values(struct ue_reader *reader, const struct csv_row 
     const struct csv_cell *cells = row->cells;
     int64_t *values = reader->values;
     for (size_t i = 0; i < width; i++) {
-        /* A column that has had a figure learns nothing from another. */
+        /* The fast path: once a column has had a value, another tells nothing new about it. */
         if (columns[i].has_value && csv_cell_plain_number(cells[i], &reader->notation, &values[i]))
             continue;
         if (take_value(reader, row, i) == CSV_FAILED)
@@ -158,8 +158,8 @@ static double distance(const struct ue_reader *reader, size_t shift)
     return sum;
 }
 
-/* An early row lacks its last cells. What the header has left of one lacks its first, so it begins in the middle of
- * a figure, or matches the end of the next row far better than its start. */
+/* An early row lacks its last cells. A row that the header ran into lacks its first cells, so it begins in the middle
+ * of a number, or matches the end of the next row far better than its start. */
 static bool first_was_overwritten(const struct ue_reader *reader, size_t width)
 {
     enum { FEWEST_TO_COMPARE = 4, FAR_BETTER = 8 };

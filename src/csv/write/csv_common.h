@@ -1,5 +1,5 @@
 /* What the two CSV formats share: which groups they hold, what their files are called, and how a name becomes a cell.
- * Uses libc alone. Safe on any thread. */
+ * Uses libc alone. Any thread. */
 #ifndef CSV_WRITE_CSV_COMMON_H
 #define CSV_WRITE_CSV_COMMON_H
 
@@ -19,7 +19,7 @@ static inline bool csv_holds_group(enum group_id group)
     return group == GROUP_DEFAULT || group == GROUP_PLATFORM || group >= GROUP_FIRST_SET;
 }
 
-/* Those of the snapshot's gaps that reach memory, which is all that these formats hold. */
+/* The snapshot's gaps that affect memory, which is all that these formats hold. */
 uint32_t csv_gaps_of(const struct snapshot *snapshot);
 
 /* Creates the folder with its parents, checks that it can be written, and gives its absolute path. */

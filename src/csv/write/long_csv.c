@@ -156,7 +156,7 @@ bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct 
     }
     char time[ISO_TIME_SIZE];
     iso_time(time, snapshot->time);
-    add_gaps(csv, time, snapshot); /* first, so that no cut leaves the figures without them */
+    add_gaps(csv, time, snapshot); /* first, so that no cut leaves the values without them */
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (csv_holds_group(id))
             add_group(csv, time, snapshot, id);

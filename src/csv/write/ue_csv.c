@@ -26,7 +26,7 @@ struct group_file {
     size_t capacity;
 };
 
-/* There is no time column, so row N must be the same moment in every file: a row goes to all of them or to none. */
+/* There is no time column, so row N must be the same snapshot in every file: a row goes to all of them or to none. */
 struct ue_csv {
     char folder[CSV_FOLDER_SIZE];
     int64_t row_count;
@@ -134,7 +134,7 @@ static int add_to_file(struct group_file *target, int64_t empty_rows)
                           : ue_file_add_row(&target->file, target->cells);
 }
 
-/* So many empty rows, or with 0 the tables' cells. */
+/* Adds that many empty rows, or with 0 one row of the groups' cells. */
 static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error)
 {
     int64_t sizes[GROUP_COUNT];

@@ -18,14 +18,14 @@ struct ue_csv *ue_csv_open(const char *folder, struct error *error);
 /* Adds a row to each file. After a failure the files end with their last whole row. */
 bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct error *error);
 
-/* Lists these too in the file of gaps, once there is a row. */
+/* Adds the omissions to the file of gaps, once there is a row. */
 bool ue_csv_omit(struct ue_csv *csv, const struct omissions *omissions, struct error *error);
 
-/* Only its place dates a row, so each moment that was missed gets one of empty cells. After a gap too long for that,
- * the next row starts new files, whose names date it. */
+/* Only its position dates a row, so each missed snapshot gets a row of empty cells. After a gap too long for that, the
+ * next row starts new files, whose names date it. */
 bool ue_csv_skip(struct ue_csv *csv, int64_t count, struct error *error);
 
-/* Of so many rows that are due at once, how many are too late to be given the present figures. */
+/* Of so many rows that are due at once, how many are too late to be given the present values. */
 int64_t ue_csv_missed(int64_t due, int64_t interval);
 
 /* Makes every row as long as its header, and frees `csv` even when that fails. */

@@ -92,7 +92,7 @@ struct row_copy {
     size_t cells, length;
 };
 
-/* A new column was zero until now, but a row with no figure at all is a moment when the group was unavailable. */
+/* A new column was zero until now, but a row with no value at all is a snapshot when the group was unavailable. */
 static int copy_chunk(struct ue_file *file, int to, size_t column_count, struct row_copy *row, size_t size)
 {
     const char *start = file->in.bytes, *const end = start + size;

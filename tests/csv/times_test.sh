@@ -51,7 +51,7 @@ test_a_time_has_the_unit_of_its_name_or_of_the_row_of_units() {
         same_as a.csv timed "$name" 0 5000000 10000000
     done
     same_as a.csv timed 'Time (ns)' 0 5000000000 10000000000
-    timed 'Time és' 0 1 2 >a.csv
+    trimmed timed 'Time és' 0 1 2 >a.csv
     expect_equal "$(series a.csv default 'Time és')" "0.00 1.00 2.00"
 }
 

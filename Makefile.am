@@ -55,6 +55,7 @@ include src/attribution/files.am
 include src/source/files.am
 include src/recording/files.am
 include src/csv/files.am
+include src/target/files.am
 include src/budget/files.am
 include src/session/files.am
 include src/export/files.am

@@ -1,20 +1,13 @@
 #include "attribution/estimates.h"
 
-#include "base/mem.h"
-#include "segment/section_cache.h"
+#include "base/bounds.h"
+#include "base/xalloc.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define KIB 1024.0
-
-int64_t figure_plus(int64_t figure, int64_t more)
-{
-    int64_t sum = 0;
-    return figure == UNAVAILABLE || more == UNAVAILABLE || __builtin_add_overflow(figure, more, &sum) ? UNAVAILABLE
-                                                                                                      : sum;
-}
 
 static double square(double x)
 {
@@ -36,7 +29,7 @@ static bool is_live_sample(const struct site_usage *sample)
     return sample && sample->bytes > 0;
 }
 
-/* Of the part of a total that is estimated as total * sampled / total->sampled. The usual variance of such a ratio is
+/* For the part of a total that is estimated as total * sampled / total->sampled. The usual variance of such a ratio is
  * zero when all samples agree, however few they are, so each side is given one more sample of the usual weight. Samples
  * that miss the known total by more than chance explains add what is left of the miss. */
 static double variance_of_part(const struct known_total *total, double sampled, double sample_variance)
@@ -51,18 +44,18 @@ static double variance_of_part(const struct known_total *total, double sampled, 
     return fmin(chance + square(part) * miss, square(exact)) + square(part) * inherited;
 }
 
-static double variance_so_far(const struct sum *sum)
+static double variance_so_far(const struct estimate_sum *sum)
 {
     return sum->variance + (sum->total ? variance_of_part(sum->total, sum->sampled, sum->sample_variance) : 0);
 }
 
-void sum_add(struct sum *sum, const struct stack_estimate *part, bool estimate)
+void estimate_sum_add(struct estimate_sum *sum, const struct stack_estimate *part, bool estimate)
 {
     sum->used = true;
-    sum->amount.bytes = figure_plus(sum->amount.bytes, part->amount.bytes);
-    sum->amount.blocks = figure_plus(sum->amount.blocks, part->amount.blocks);
-    sum->amount.reserved = figure_plus(sum->amount.reserved, part->amount.reserved);
-    sum->amount.allocated = figure_plus(sum->amount.allocated, part->amount.allocated);
+    sum->amount.bytes = value_add(sum->amount.bytes, part->amount.bytes);
+    sum->amount.blocks = value_add(sum->amount.blocks, part->amount.blocks);
+    sum->amount.reserved = value_add(sum->amount.reserved, part->amount.reserved);
+    sum->amount.allocated = value_add(sum->amount.allocated, part->amount.allocated);
     if (!estimate)
         return;
     sum->estimate = true;
@@ -77,7 +70,7 @@ void sum_add(struct sum *sum, const struct stack_estimate *part, bool estimate)
     }
 }
 
-int64_t sum_error(const struct sum *sum)
+int64_t estimate_sum_error(const struct estimate_sum *sum)
 {
     return (int64_t)fmin(ceil(sqrt(variance_so_far(sum))), (double)LARGEST_VALUE);
 }
@@ -99,8 +92,8 @@ static int compare_totals(const struct site_usage *a, const struct site_usage *b
     return a->thread && b->thread ? strcmp(a->thread, b->thread) : !b->thread - !a->thread;
 }
 
-/* In a total, the exact charges come before the samples. */
-static int compare_charges(const void *left, const void *right)
+/* In a total, the exact usages come before the samples. */
+static int compare_usages(const void *left, const void *right)
 {
     const struct site_usage *a = *(struct site_usage *const *)left, *b = *(struct site_usage *const *)right;
     const int order = compare_totals(a, b);
@@ -109,10 +102,10 @@ static int compare_charges(const void *left, const void *right)
 
 static void merge(struct site_usage *into, struct site_usage *from)
 {
-    into->bytes = figure_plus(into->bytes, from->bytes);
-    into->blocks = figure_plus(into->blocks, from->blocks);
-    into->allocated = figure_plus(into->allocated, from->allocated);
-    into->variance = figure_plus(into->variance, from->variance);
+    into->bytes = value_add(into->bytes, from->bytes);
+    into->blocks = value_add(into->blocks, from->blocks);
+    into->allocated = value_add(into->allocated, from->allocated);
+    into->variance = value_add(into->variance, from->variance);
     from->bytes = from->blocks = from->allocated = from->variance = 0;
 }
 
@@ -122,7 +115,7 @@ struct apportioner {
     double weights, passed;
 };
 
-static int64_t deal(struct apportioner *apportioner, double weight)
+static int64_t apportion(struct apportioner *apportioner, double weight)
 {
     apportioner->passed += weight;
     const int64_t before = apportioner->given;
@@ -174,8 +167,8 @@ static void divide_by_samples(struct stack_estimates *parts, struct site_names *
         struct stack_estimate *part = add_part(parts, names, total, samples[i]);
         part->estimate = total->sampled > 0 && (wrapped || exact->variance > 0);
         if (divisible && is_live_sample(samples[i])) {
-            part->amount.bytes = deal(&bytes, (double)samples[i]->bytes);
-            part->amount.blocks = deal(&blocks, weight_in_blocks(samples[i]));
+            part->amount.bytes = apportion(&bytes, (double)samples[i]->bytes);
+            part->amount.blocks = apportion(&blocks, weight_in_blocks(samples[i]));
         }
     }
 }
@@ -216,22 +209,21 @@ static void note_rows_with_stacks(struct stack_estimates *parts, const struct sn
             parts->has_stacks[usage->row] = true;
 }
 
-bool stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snapshot, struct site_names *names)
+void stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snapshot, struct site_names *names)
 {
     const size_t count = snapshot->site_usage_count;
     parts->count = parts->total_count = 0;
     if (count == 0)
-        return true;
-    if (!MEM_RESERVE(parts->items, parts->capacity, count) ||
-        !MEM_RESERVE(parts->totals, parts->total_capacity, count) ||
-        !mem_reserve(&parts->order, &parts->order_capacity, count, sizeof(struct site_usage *)) ||
-        !MEM_RESERVE(parts->has_stacks, parts->row_capacity, snapshot->groups[GROUP_DEFAULT].count))
-        return false;
+        return;
+    XRESERVE(parts->items, parts->capacity, count);
+    XRESERVE(parts->totals, parts->total_capacity, count);
+    mem_reserve(&parts->order, &parts->order_capacity, count, sizeof(struct site_usage *));
+    XRESERVE(parts->has_stacks, parts->row_capacity, snapshot->groups[GROUP_DEFAULT].count);
     note_rows_with_stacks(parts, snapshot);
     struct site_usage **order = parts->order;
     for (size_t i = 0; i < count; i++)
         order[i] = &snapshot->site_usages[i];
-    qsort(order, count, sizeof(struct site_usage *), compare_charges);
+    qsort(order, count, sizeof(struct site_usage *), compare_usages);
 
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && compare_totals(order[first], order[end]) == 0)
@@ -241,7 +233,6 @@ bool stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snap
                                       .stackless = !stands_alone(order[first]) && parts->has_stacks[order[first]->row]};
         divide_total(parts, names, total, order + first, end - first);
     }
-    return true;
 }
 
 void stack_estimates_free(struct stack_estimates *parts)

@@ -1,17 +1,18 @@
-/* A snapshot's charges, divided among functions, with the arithmetic of estimates. One thread at a time. */
+/* Divides each call site's exact total among its sampled stacks, and tracks the error. One thread at a time. */
 #ifndef ATTRIBUTION_ESTIMATES_H
 #define ATTRIBUTION_ESTIMATES_H
 
 #include "attribution/site_names.h"
+#include "snapshot/row_values.h"
 
-struct amount {
+struct usage_amount {
     int64_t bytes; /* of mappings, it may be UNAVAILABLE */
     int64_t blocks, reserved, allocated;
 };
 
-/* Memory whose total is known: a charge with a stack, or all that one tag, site and thread hold without any. */
+/* Memory whose total is known: a usage with a stack, or all that one tag, site and thread hold without any. */
 struct known_total {
-    struct site_usage *usage; /* any further charges of the total have been added to this one */
+    struct site_usage *usage; /* any other exact usages of the total have been added to it */
     bool stackless;
     double sampled, sample_variance; /* what the live samples come to, in bytes and bytes squared */
 };
@@ -19,13 +20,13 @@ struct known_total {
 /* The part of a total that one stack holds, or the whole. */
 struct stack_estimate {
     const struct known_total *total;
-    struct site_usage *sample; /* that it rests on, or NULL */
+    struct site_usage *sample; /* the sample behind the estimate, or NULL */
     uint32_t row, function, stack;
     bool estimate; /* it might belong to another function */
-    struct amount amount;
+    struct usage_amount amount;
 };
 
-/* A total's parts are adjacent. All of it holds while the snapshot's charges stay where they are. */
+/* A total's parts are adjacent. They point into the snapshot's site usages, which must not move. */
 struct stack_estimates {
     struct stack_estimate *items;
     struct known_total *totals;
@@ -35,13 +36,12 @@ struct stack_estimates {
     size_t capacity, total_capacity, order_capacity, row_capacity;
 };
 
-/* Fails only when out of memory. */
-bool stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snapshot, struct site_names *names);
+void stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snapshot, struct site_names *names);
 void stack_estimates_free(struct stack_estimates *parts);
 
-/* Of parts that are added in their order. Zero it first. */
-struct sum {
-    struct amount amount;
+/* A sum of parts, which must be added in their order. Zero it first. */
+struct estimate_sum {
+    struct usage_amount amount;
     bool used, estimate;
     double variance;
 
@@ -50,15 +50,12 @@ struct sum {
     double sampled, sample_variance;
 };
 
-void sum_add(struct sum *sum, const struct stack_estimate *part, bool estimate);
+void estimate_sum_add(struct estimate_sum *sum, const struct stack_estimate *part, bool estimate);
 
 /* One standard deviation, in bytes. */
-int64_t sum_error(const struct sum *sum);
+int64_t estimate_sum_error(const struct estimate_sum *sum);
 
-/* As struct site_usage keeps it. */
+/* In the unit of struct site_usage, which is KiB squared. */
 int64_t variance_of_error(int64_t error);
-
-/* UNAVAILABLE if either is. */
-int64_t figure_plus(int64_t figure, int64_t more);
 
 #endif

@@ -1,7 +1,7 @@
 #include "attribution/peaks.h"
 
-#include "base/mem.h"
-#include "segment/section_cache.h"
+#include "base/bounds.h"
+#include "base/xalloc.h"
 
 void peaks_begin(struct peaks *peaks, const struct snapshot *snapshot, bool past)
 {
@@ -16,8 +16,8 @@ void peaks_note(struct peaks *peaks, enum group_id group, struct row *row)
     row->peak = larger(row->peak, row->bytes);
     size_t id = peaks->count;
     if (!name_map_get(&peaks->rows[group], row->name, &id)) {
-        if (!MEM_RESERVE(peaks->items, peaks->capacity, id + 1) || !name_map_put(&peaks->rows[group], row->name, id))
-            return;
+        XRESERVE(peaks->items, peaks->capacity, id + 1);
+        name_map_put(&peaks->rows[group], row->name, id);
         peaks->items[peaks->count++] = (struct peak){.past = UNAVAILABLE, .any = UNAVAILABLE};
     }
     struct peak *peak = &peaks->items[id];
@@ -25,6 +25,12 @@ void peaks_note(struct peaks *peaks, enum group_id group, struct row *row)
     if (peaks->in_past)
         peak->past = larger(peak->past, row->peak);
     row->peak = peaks->in_past ? peak->past : peak->any;
+}
+
+void peaks_forget_past(struct peaks *peaks)
+{
+    for (size_t i = 0; i < peaks->count; i++)
+        peaks->items[i].past = UNAVAILABLE;
 }
 
 void peaks_free(struct peaks *peaks)

@@ -1,5 +1,5 @@
-/* The highest that each derived row has been seen, in one program image. A zeroed struct is empty. One thread at a
- * time. */
+/* The highest value seen of each row that attribution makes, in one program image. A zeroed struct is empty. One
+ * thread at a time. */
 #ifndef ATTRIBUTION_PEAKS_H
 #define ATTRIBUTION_PEAKS_H
 
@@ -7,7 +7,7 @@
 #include "snapshot/snapshot.h"
 
 struct peaks {
-    bool in_past; /* the moment at hand is a past one, whose peaks must not count the present's */
+    bool in_past; /* the current snapshot is from the past, so its peaks must not count the present's */
     int64_t started;
     struct name_map rows[GROUP_COUNT]; /* to items */
     struct peak {
@@ -16,11 +16,14 @@ struct peaks {
     size_t count, capacity;
 };
 
-/* Before the rows of each moment. */
+/* Call it before the rows of each snapshot. */
 void peaks_begin(struct peaks *peaks, const struct snapshot *snapshot, bool past);
 
 /* Remembers the row's bytes and peak, and raises the peak to what is remembered. */
 void peaks_note(struct peaks *peaks, enum group_id group, struct row *row);
+
+/* After a jump, past snapshots start their peaks anew. The present keeps them. */
+void peaks_forget_past(struct peaks *peaks);
 
 void peaks_free(struct peaks *peaks);
 

@@ -1,9 +1,9 @@
 #include "attribution/read_options.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
+#include "snapshot/builtin_rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct read_options *read_options_new(void)
 {
@@ -32,12 +32,9 @@ void read_options_release(struct read_options *read_options)
 
 bool read_options_add_wrapper(struct read_options *read_options, const char *glob, struct error *error)
 {
-    char *copy = MEM_RESERVE(read_options->wrappers, read_options->wrapper_capacity, read_options->wrapper_count + 1)
-                     ? strdup(glob)
-                     : NULL;
-    if (!copy)
-        return error_set(error, "there is no memory for the wrapper '%s'", glob);
-    read_options->wrappers[read_options->wrapper_count++] = copy;
+    (void)error;
+    XRESERVE(read_options->wrappers, read_options->wrapper_capacity, read_options->wrapper_count + 1);
+    read_options->wrappers[read_options->wrapper_count++] = xcopy_text(glob);
     read_options->wrappers_version++;
     return true;
 }
@@ -58,6 +55,6 @@ const char *read_options_tag_in_host(const struct read_options *read_options, co
 {
     for (size_t i = 0; read_options && i < read_options->rules.count; i++)
         if (read_options->rules.items[i].tag && tag_is_under(read_options->rules.items[i].tag, tag))
-            return "Untagged";
+            return builtin_row_name(BUILTIN_UNTAGGED);
     return tag;
 }

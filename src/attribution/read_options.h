@@ -1,5 +1,5 @@
 /* What the user has said about reading a target: further wrappers, rules, folders of symbols, and event logs. Sources
- * share a read options, and the last to let go frees it. All but wrappers are added before any source uses it. One
+ * share the options, and the last to release them frees them. Only wrappers may be added once a source uses them. One
  * thread at a time. */
 #ifndef ATTRIBUTION_READ_OPTIONS_H
 #define ATTRIBUTION_READ_OPTIONS_H
@@ -20,7 +20,6 @@ struct read_options {
     struct event_logs logs;
 };
 
-/* NULL when out of memory. */
 struct read_options *read_options_new(void);
 
 /* Both take NULL. */

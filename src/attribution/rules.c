@@ -1,10 +1,10 @@
 #include "attribution/rules.h"
 
-#include "base/mem.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "base/text_lines.h"
-#include "segment/row_name.h"
+#include "base/xalloc.h"
+#include "snapshot/builtin_rows.h"
 #include "wire/layout.h"
 
 #include <fnmatch.h>
@@ -30,9 +30,8 @@ bool tag_is_under(const char *tag, const char *ancestor)
 static char *safe_copy(const char *text)
 {
     const size_t length = strlen(text);
-    char *copy = malloc(TEXT_ESCAPED_SIZE(length));
-    if (copy)
-        text_escape(copy, TEXT_ESCAPED_SIZE(length), text, length);
+    char *copy = xalloc(TEXT_ESCAPED_SIZE(length), 1);
+    text_escape(copy, TEXT_ESCAPED_SIZE(length), text, length);
     return copy;
 }
 
@@ -46,6 +45,19 @@ static bool parse_subject(const char *word, enum rule_subject *subject, struct e
     return error_set(error, "a rule begins with module, function or thread, not '%.60s'", word);
 }
 
+static bool is_untagged(const char *tag)
+{
+    return builtin_row_find(GROUP_DEFAULT, tag, ROW_TAG) == BUILTIN_UNTAGGED;
+}
+
+/* A rule's tag shows in Default and in Platform. Android's names are free, as no process is known yet. */
+static bool is_builtin_name(const char *name, size_t length)
+{
+    const enum builtin_row heap = builtin_row_named(GROUP_DEFAULT, name, length);
+    const enum builtin_row id = heap != BUILTIN_NONE ? heap : builtin_row_named(GROUP_PLATFORM, name, length);
+    return id != BUILTIN_NONE && !builtin_row_is_android(id);
+}
+
 static bool check_tag(const char *tag, struct error *error)
 {
     const size_t length = strlen(tag), top = strcspn(tag, "/");
@@ -55,9 +67,7 @@ static bool check_tag(const char *tag, struct error *error)
         return error_set(error, "the tag has %zu bytes; shorten it to %d", length, WIRE_MAX_NAME);
     if (top == 0 || tag[length - 1] == '/' || strstr(tag, "//"))
         return error_set(error, "the tag '%s' has an empty part; write it as Parent/Child", tag);
-    if (strcmp(tag, "Untagged") != 0 &&
-        (row_name_is_built_in(FAMILY_HEAP, tag, top) || row_name_is_built_in(FAMILY_PLATFORM, tag, top) ||
-         tag_is_under(tag, "FMalloc")))
+    if (!is_untagged(tag) && is_builtin_name(tag, builtin_row_strip_suffixes(tag, top)))
         return error_set(error, "'%.*s' is the name of a built-in row; choose another tag", (int)top, tag);
     return true;
 }
@@ -72,17 +82,11 @@ static bool check_glob(const char *glob, struct error *error)
     return true;
 }
 
-static bool add_rule(struct rules *rules, enum rule_subject subject, const char *glob, const char *tag)
+static void add_rule(struct rules *rules, enum rule_subject subject, const char *glob, const char *tag)
 {
-    const bool tagged = strcmp(tag, "Untagged") != 0;
-    const struct rule rule = {.subject = subject, .glob = safe_copy(glob), .tag = tagged ? safe_copy(tag) : NULL};
-    if (rule.glob && (rule.tag || !tagged) && MEM_RESERVE(rules->items, rules->capacity, rules->count + 1)) {
-        rules->items[rules->count++] = rule;
-        return true;
-    }
-    free(rule.glob);
-    free(rule.tag);
-    return false;
+    XRESERVE(rules->items, rules->capacity, rules->count + 1);
+    rules->items[rules->count++] =
+        (struct rule){.subject = subject, .glob = safe_copy(glob), .tag = is_untagged(tag) ? NULL : safe_copy(tag)};
 }
 
 static bool parse_line(void *rules, char *line, struct error *error)
@@ -96,8 +100,10 @@ static bool parse_line(void *rules, char *line, struct error *error)
     if (!equals)
         return error_set(error, "'= TAG' is missing; end the rule with it, " EXAMPLE);
     const char *glob = line ? text_trim(line) : "", *tag = text_trim(equals + 1);
-    return check_glob(glob, error) && check_tag(tag, error) &&
-           (add_rule(rules, subject, glob, tag) || error_set(error, "there is no memory for this rule"));
+    if (!check_glob(glob, error) || !check_tag(tag, error))
+        return false;
+    add_rule(rules, subject, glob, tag);
+    return true;
 }
 
 bool rules_load(struct rules *rules, const char *path, struct error *error)
@@ -115,6 +121,11 @@ void rules_free(struct rules *rules)
         free(rules->items[i].tag);
     }
     mem_free(rules->items);
+}
+
+bool rules_need_threads(const struct rules *rules)
+{
+    return rules_match(rules, RULE_THREAD, NULL) != NO_RULE;
 }
 
 size_t rules_match(const struct rules *rules, enum rule_subject subject, const char *name)

@@ -32,6 +32,9 @@ void rules_free(struct rules *rules);
 /* The index of the first rule on that subject that matches `name`, or that matches anything if `name` is NULL. */
 size_t rules_match(const struct rules *rules, enum rule_subject subject, const char *name);
 
+/* Whether any rule is on a thread, and so needs the set Threads. */
+bool rules_need_threads(const struct rules *rules);
+
 /* As fnmatch, but a name also matches itself, though it holds brackets or a backslash. */
 bool glob_matches(const char *glob, const char *name);
 

@@ -1,11 +1,11 @@
 #include "attribution/rules_apply.h"
 
-#include "base/mem.h"
-#include "segment/section_cache.h"
+#include "base/bounds.h"
+#include "base/xalloc.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#define UNTAGGED "Untagged"
 #define BEFORE_RULES "(before rules)"
 #define NO_ROW NO_PARENT
 
@@ -19,10 +19,11 @@ static uint32_t find_row(const struct group *group, const char *name, size_t len
 
 static uint32_t find_untagged(const struct snapshot *snapshot, enum group_id group)
 {
-    return find_row(&snapshot->groups[group], UNTAGGED, strlen(UNTAGGED));
+    const struct row *row = snapshot_builtin(snapshot, group, BUILTIN_UNTAGGED);
+    return row ? (uint32_t)(row - snapshot->groups[group].rows) : NO_ROW;
 }
 
-/* A row that is new has the figure `initial` wherever Untagged has one. */
+/* A new row starts at `initial` in each column that Untagged has. */
 static uint32_t provide_row(struct snapshot *snapshot, enum group_id group, const char *name, size_t length,
                             int64_t initial)
 {
@@ -30,9 +31,7 @@ static uint32_t provide_row(struct snapshot *snapshot, enum group_id group, cons
     if (found != NO_ROW)
         return found;
     struct row *row = snapshot_add_row(snapshot, group, snapshot_text(snapshot, name, length), ROW_TAG);
-    if (!row)
-        return NO_ROW;
-    const struct row *untagged = snapshot_find(snapshot, group, UNTAGGED);
+    const struct row *untagged = snapshot_builtin(snapshot, group, BUILTIN_UNTAGGED);
     row->bytes = untagged->bytes == UNAVAILABLE ? UNAVAILABLE : initial;
     row->blocks = untagged->blocks == UNAVAILABLE ? UNAVAILABLE : initial;
     row->reserved = untagged->reserved == UNAVAILABLE ? UNAVAILABLE : initial;
@@ -42,25 +41,36 @@ static uint32_t provide_row(struct snapshot *snapshot, enum group_id group, cons
     return (uint32_t)snapshot->groups[group].count - 1;
 }
 
-/* With its ancestors. */
-static uint32_t provide_tag(struct snapshot *snapshot, enum group_id group, const char *tag, int64_t initial)
+static uint32_t provide_path(struct snapshot *snapshot, enum group_id group, const char *path, int64_t initial)
 {
     uint32_t parent = NO_PARENT;
-    for (const char *end = tag;; end++) {
+    for (const char *end = path;; end++) {
         end += strcspn(end, "/");
         const size_t before = snapshot->groups[group].count;
-        const uint32_t row = provide_row(snapshot, group, tag, (size_t)(end - tag), initial);
+        const uint32_t row = provide_row(snapshot, group, path, (size_t)(end - path), initial);
         if (row == before)
             snapshot->groups[group].rows[row].parent = parent;
-        if (row == NO_ROW || !*end)
+        if (!*end)
             return row;
         parent = row;
     }
 }
 
+/* With its ancestors. Where Android's rows take the tag's name, it gets the suffix, as the program's own tag does. */
+static uint32_t provide_tag(struct snapshot *snapshot, enum group_id group, const char *tag, int64_t initial)
+{
+    const size_t top = strcspn(tag, "/");
+    const bool taken = builtin_row_is_android(builtin_row_named(group, tag, builtin_row_strip_suffixes(tag, top))) &&
+                       snapshot_has_android_rows(snapshot);
+    char *path = xformat("%.*s%s%s", (int)top, tag, taken ? BUILTIN_ROW_TAG_SUFFIX : "", tag + top);
+    const uint32_t row = provide_path(snapshot, group, path, initial);
+    free(path);
+    return row;
+}
+
 static uint32_t provide_summary(struct snapshot *snapshot, uint32_t tag, int64_t initial)
 {
-    const char *summary = tag == NO_ROW ? NULL : snapshot->groups[GROUP_DEFAULT].rows[tag].summary;
+    const char *summary = snapshot->groups[GROUP_DEFAULT].rows[tag].summary;
     return summary ? provide_row(snapshot, GROUP_SUMMARY, summary, strlen(summary), initial) : NO_ROW;
 }
 
@@ -69,10 +79,10 @@ struct rule_context {
     struct snapshot *snapshot;
     enum group_id group;
     uint32_t untagged;
-    uint32_t *row_of_rule; /* NO_ROW until it is needed */
-    struct sum *sums;      /* by row: what it gains, and for Untagged what it keeps */
+    uint32_t *row_of_rule;     /* NO_ROW until it is needed */
+    struct estimate_sum *sums; /* by row: what it gains, and for Untagged what it keeps */
     size_t sum_capacity;
-    struct sum moved;
+    struct estimate_sum moved;
 };
 
 static uint32_t row_of_rule(struct rule_context *context, const struct rules *rules, size_t rule)
@@ -86,10 +96,8 @@ static uint32_t row_of_rule(struct rule_context *context, const struct rules *ru
         *row = provide_tag(snapshot, summary ? GROUP_DEFAULT : context->group, rules->items[rule].tag, 0);
         *row = summary ? provide_summary(snapshot, *row, 0) : *row;
     }
-    if (*row != NO_ROW && MEM_RESERVE(context->sums, context->sum_capacity, snapshot->groups[context->group].count))
-        return *row;
-    snapshot->out_of_memory = true;
-    return context->untagged;
+    XRESERVE(context->sums, context->sum_capacity, snapshot->groups[context->group].count);
+    return *row != NO_ROW ? *row : context->untagged;
 }
 
 static size_t earlier_rule(size_t a, size_t b)
@@ -128,25 +136,20 @@ static void sum_parts(struct rule_context *context, struct stack_estimates *part
             rules->items[rule].used = true;
         const uint32_t to = row_of_rule(context, rules, rule);
         for (uint32_t row = to; row != NO_PARENT; row = context->snapshot->groups[context->group].rows[row].parent)
-            sum_add(&context->sums[row], part, estimate);
+            estimate_sum_add(&context->sums[row], part, estimate);
         if (to != context->untagged)
-            sum_add(&context->moved, part, false);
+            estimate_sum_add(&context->moved, part, false);
         if (context->group != GROUP_SUMMARY)
             part->row = to;
     }
 }
 
-static int64_t shifted(int64_t figure, int64_t change, int sign)
+static void shift(struct row *row, const struct usage_amount *amount, int64_t (*operation)(int64_t, int64_t))
 {
-    return figure_plus(figure, change == UNAVAILABLE ? change : sign * change);
-}
-
-static void shift(struct row *row, const struct amount *amount, int sign)
-{
-    row->bytes = shifted(row->bytes, amount->bytes, sign);
-    row->blocks = shifted(row->blocks, amount->blocks, sign);
-    row->reserved = shifted(row->reserved, amount->reserved, sign);
-    row->allocated = shifted(row->allocated, amount->allocated, sign);
+    row->bytes = operation(row->bytes, amount->bytes);
+    row->blocks = operation(row->blocks, amount->blocks);
+    row->reserved = operation(row->reserved, amount->reserved);
+    row->allocated = operation(row->allocated, amount->allocated);
 }
 
 static void change_rows(const struct rule_context *context, struct peaks *peaks)
@@ -155,19 +158,19 @@ static void change_rows(const struct rule_context *context, struct peaks *peaks)
     struct row *untagged = &group->rows[context->untagged];
     const bool apportioned = context->group == GROUP_PLATFORM && untagged->estimate;
     if (context->moved.used) {
-        shift(untagged, &context->moved.amount, -1);
-        untagged->peak = UNAVAILABLE; /* the host's includes what has been moved */
+        shift(untagged, &context->moved.amount, value_subtract);
+        untagged->peak = UNAVAILABLE; /* the host's peak includes what has been moved */
     }
     for (uint32_t i = 0; i < group->count && i < context->sum_capacity; i++) {
         struct row *row = &group->rows[i];
-        const struct sum *sum = &context->sums[i];
+        const struct estimate_sum *sum = &context->sums[i];
         if (row != untagged && sum->used) {
-            shift(row, &sum->amount, 1);
+            shift(row, &sum->amount, value_add);
             row->estimate |= apportioned;
         }
         if (sum->estimate && context->moved.used) {
             row->estimate = true;
-            row->error = larger(row->error, sum_error(sum));
+            row->error = larger(row->error, estimate_sum_error(sum));
         }
         row->derived |= row->kind == ROW_TAG && (row->peak == UNAVAILABLE || (row != untagged && sum->used));
         if (row->kind == ROW_TAG)
@@ -182,42 +185,39 @@ static void move_group(struct snapshot *snapshot, enum group_id group, struct st
     struct rule_context context = {.snapshot = snapshot, .group = group, .untagged = find_untagged(snapshot, group)};
     if (context.untagged == NO_ROW || (group == GROUP_SUMMARY && find_untagged(snapshot, GROUP_DEFAULT) == NO_ROW))
         return;
-    context.row_of_rule = mem_new(rules->count * sizeof *context.row_of_rule);
-    if (context.row_of_rule && MEM_RESERVE(context.sums, context.sum_capacity, snapshot->groups[group].count)) {
-        /* On the heap, a rule that matches nothing shows as an empty row. */
-        for (size_t rule = 0; rule < rules->count; rule++) {
-            context.row_of_rule[rule] = NO_ROW;
-            if (group != GROUP_PLATFORM)
-                row_of_rule(&context, rules, rule);
-        }
-        sum_parts(&context, parts, names);
-        change_rows(&context, peaks);
-    } else {
-        snapshot->out_of_memory = true;
+    context.row_of_rule = xalloc(rules->count, sizeof *context.row_of_rule);
+    XRESERVE(context.sums, context.sum_capacity, snapshot->groups[group].count);
+    /* On the heap, a rule that matches nothing shows as an empty row. */
+    for (size_t rule = 0; rule < rules->count; rule++) {
+        context.row_of_rule[rule] = NO_ROW;
+        if (group != GROUP_PLATFORM)
+            row_of_rule(&context, rules, rule);
     }
-    mem_free(context.row_of_rule);
+    sum_parts(&context, parts, names);
+    change_rows(&context, peaks);
+    free(context.row_of_rule);
     mem_free(context.sums);
 }
 
-void rules_pass_move(struct snapshot *snapshot, struct stack_estimates *parts, const struct site_names *names,
-                     struct peaks *peaks)
+void rules_apply_to_rows(struct snapshot *snapshot, struct stack_estimates *parts, const struct site_names *names,
+                         struct peaks *peaks)
 {
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_PLATFORM; group++)
         move_group(snapshot, group, parts, names, peaks);
 }
 
-/* What one total's parts in `row` come to, as a charge. */
+/* What one total's parts in `row` come to, as a site usage. */
 static struct site_usage part_in_row(const struct stack_estimate *first, const struct stack_estimate *end, uint32_t row)
 {
-    struct sum sum = {0};
+    struct estimate_sum sum = {0};
     for (const struct stack_estimate *part = first; part < end; part++)
         if (part->row == row)
-            sum_add(&sum, part, part->estimate);
+            estimate_sum_add(&sum, part, part->estimate);
     struct site_usage in_row = *first->total->usage;
     in_row.row = row;
     in_row.bytes = sum.amount.bytes;
     in_row.blocks = sum.amount.blocks;
-    in_row.variance = sum.estimate && in_row.bytes > 0 ? variance_of_error(sum_error(&sum)) : 0;
+    in_row.variance = sum.estimate && in_row.bytes > 0 ? variance_of_error(estimate_sum_error(&sum)) : 0;
     return in_row;
 }
 
@@ -228,8 +228,8 @@ static bool any_in_row(const struct stack_estimate *first, const struct stack_es
     return first < end;
 }
 
-/* The total's own charge goes with the last part, which is the whole where there is one. */
-static void split_total(const struct stack_estimate *first, const struct stack_estimate *end, struct snapshot *further)
+/* The total's own usage goes to the row of its last part, and each other row gets a new usage in `added`. */
+static void split_total(const struct stack_estimate *first, const struct stack_estimate *end, struct snapshot *added)
 {
     struct site_usage *exact = first->total->usage;
     const uint32_t last_row = end[-1].row;
@@ -238,7 +238,7 @@ static void split_total(const struct stack_estimate *first, const struct stack_e
         if (part->row == last_row || first->total->sampled <= 0 || any_in_row(first, part, part->row))
             continue;
         const struct site_usage in_row = part_in_row(part, end, part->row);
-        snapshot_add_site_usage(further, &in_row);
+        snapshot_add_site_usage(added, &in_row);
         split = true;
     }
     if (split)
@@ -249,27 +249,26 @@ static void split_total(const struct stack_estimate *first, const struct stack_e
             part->sample->row = part->row;
 }
 
-void rules_pass_move_charges(struct snapshot *snapshot, const struct stack_estimates *parts)
+void rules_apply_to_site_usages(struct snapshot *snapshot, const struct stack_estimates *parts)
 {
-    struct snapshot further = {0}; /* adding to the snapshot itself could move its charges */
+    struct snapshot added = {0}; /* adding to the snapshot itself could move its site usages */
     for (size_t first = 0, end = 1; first < parts->count; first = end++) {
         while (end < parts->count && parts->items[end].total == parts->items[first].total)
             end++;
-        split_total(&parts->items[first], &parts->items[end], &further);
+        split_total(&parts->items[first], &parts->items[end], &added);
     }
-    for (size_t i = 0; i < further.site_usage_count; i++)
-        snapshot_add_site_usage(snapshot, &further.site_usages[i]);
-    snapshot->out_of_memory |= further.out_of_memory;
-    snapshot_free(&further);
+    for (size_t i = 0; i < added.site_usage_count; i++)
+        snapshot_add_site_usage(snapshot, &added.site_usages[i]);
+    snapshot_free(&added);
 }
 
-/* Returns whether there was anything to set aside. */
+/* Renames Untagged, and adds an unavailable Untagged in its place. False if it held nothing. */
 static bool set_aside(struct snapshot *snapshot, enum group_id group)
 {
     const uint32_t untagged = find_untagged(snapshot, group);
-    if (untagged == NO_ROW || snapshot->groups[group].rows[untagged].bytes <= 0 ||
-        !snapshot_add_row(snapshot, group, UNTAGGED, ROW_TAG))
+    if (untagged == NO_ROW || snapshot->groups[group].rows[untagged].bytes <= 0)
         return false;
+    snapshot_add_builtin(snapshot, group, BUILTIN_UNTAGGED);
     struct row *before = &snapshot->groups[group].rows[untagged];
     snapshot->groups[group].rows[snapshot->groups[group].count - 1].summary = before->summary;
     before->name = BEFORE_RULES;
@@ -278,7 +277,7 @@ static bool set_aside(struct snapshot *snapshot, enum group_id group)
     return true;
 }
 
-void rules_pass_withhold(struct snapshot *snapshot, const struct rules *rules)
+void rules_apply_without_sites(struct snapshot *snapshot, const struct rules *rules)
 {
     const bool heap = set_aside(snapshot, GROUP_DEFAULT) && set_aside(snapshot, GROUP_SUMMARY);
     const bool mappings = set_aside(snapshot, GROUP_PLATFORM);

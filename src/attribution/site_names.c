@@ -1,8 +1,8 @@
 #include "attribution/site_names.h"
 
-#include "base/mem.h"
 #include "base/text.h"
 #include "base/text_sanitize.h"
+#include "base/xalloc.h"
 #include "symbols/distinct_name.h"
 #include "wire/layout.h"
 
@@ -17,13 +17,13 @@
 
 enum { LONGEST_MODULE_NAME = 160, WARNED_MODULES = SNAPSHOT_MAX_WARNINGS / 2 };
 
-static bool matches_function(const char *glob, const struct function *function, const char *bare)
+static bool matches_function(const char *glob, const struct named_function *function, const char *bare)
 {
     return glob_matches(glob, function->name) || glob_matches(glob, bare) || glob_matches(glob, function->row);
 }
 
 /* The latest entry that matches wins. The runtime is never the program's own code. */
-static enum role role_by_user(const struct read_options *read_options, const struct function *function,
+static enum role role_by_user(const struct read_options *read_options, const struct named_function *function,
                               const char *bare)
 {
     const bool skipped = function->role >= ROLE_ALLOCATOR;
@@ -38,7 +38,7 @@ static enum role role_by_user(const struct read_options *read_options, const str
     return function->role;
 }
 
-static void classify(const struct site_names *names, struct function *function)
+static void classify(const struct site_names *names, struct named_function *function)
 {
     const struct read_options *read_options = names->read_options;
     char bare[SHORT_NAME_SIZE];
@@ -54,22 +54,16 @@ static void classify(const struct site_names *names, struct function *function)
             function->rule = i;
 }
 
-static bool add_function(struct site_names *names, uint32_t module, const char *name, const char *row)
+static void add_function(struct site_names *names, uint32_t module, const char *name, const char *row)
 {
-    struct function function = {.name = strdup(name), .row = strdup(row), .module = module};
-    if (!function.name || !function.row ||
-        !MEM_RESERVE(names->functions, names->function_capacity, names->function_count + 1) ||
-        !name_map_put(&names->rows, row, names->function_count)) {
-        free(function.name);
-        free(function.row);
-        return false;
-    }
+    struct named_function function = {.name = xcopy_text(name), .row = xcopy_text(row), .module = module};
     classify(names, &function);
+    name_map_put(&names->rows, row, names->function_count);
+    XRESERVE(names->functions, names->function_capacity, names->function_count + 1);
     names->functions[names->function_count++] = function;
-    return true;
 }
 
-static bool intern_function(struct site_names *names, uint32_t module, const char *name, uint32_t *function)
+static uint32_t intern_function(struct site_names *names, uint32_t module, const char *name)
 {
     const struct code_module *modules = names->code->modules;
     char row[SHORT_NAME_SIZE + TEXT_ESCAPED_SIZE(WIRE_MAX_NAME) + 32];
@@ -81,8 +75,9 @@ static bool intern_function(struct site_names *names, uint32_t module, const cha
         id = names->function_count;
         name_map_get(&names->rows, row, &id);
     }
-    *function = (uint32_t)id;
-    return id < names->function_count || add_function(names, module, name, row);
+    if (id == names->function_count)
+        add_function(names, module, name, row);
+    return (uint32_t)id;
 }
 
 /* A return address may already lie in the next function or on the next line. */
@@ -98,7 +93,7 @@ static void name_by_offset(char name[SHORT_NAME_SIZE], const struct code_module 
     snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start, offset);
 }
 
-/* Files at hand may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. Returns whether the
+/* Local files may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. Returns whether the
  * function is known. */
 static bool find_name(struct site_names *names, const struct code_site *site, char name[SHORT_NAME_SIZE])
 {
@@ -124,20 +119,18 @@ static bool find_name(struct site_names *names, const struct code_site *site, ch
 }
 
 /* In the order of the sites, so that every reader gives a contested name to the same module. */
-static bool name_new_sites(struct site_names *names)
+static void name_new_sites(struct site_names *names)
 {
     for (; names->site_count < names->code->site_count; names->site_count++) {
         const struct code_site *site = &names->code->sites[names->site_count];
         struct named_site *named = &names->sites[names->site_count];
         char name[SHORT_NAME_SIZE];
         named->known = find_name(names, site, name);
-        if (!intern_function(names, site->module, name, &named->function))
-            return false;
+        named->function = intern_function(names, site->module, name);
     }
-    return true;
 }
 
-bool site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,
+void site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,
                        int32_t pid, bool recorded)
 {
     if (names->search_paths.started != code->started || names->site_count > code->site_count)
@@ -146,17 +139,16 @@ bool site_names_update(struct site_names *names, const struct stack_table *code,
     names->read_options = read_options;
     names->search_paths = (struct search_paths){
         .dirs = &read_options->dirs, .code = code, .pid = pid, .started = code->started, .recorded = recorded};
-    if (!MEM_RESERVE(names->modules, names->module_capacity, code->module_count) ||
-        !MEM_RESERVE(names->sites, names->site_capacity, code->site_count) ||
-        !MEM_RESERVE(names->charged, names->stack_capacity, code->stack_count + 1))
-        return false;
+    XRESERVE(names->modules, names->module_capacity, code->module_count);
+    XRESERVE(names->sites, names->site_capacity, code->site_count);
+    XRESERVE(names->charged, names->stack_capacity, code->stack_count + 1);
     if (names->wrappers_seen != read_options->wrappers_version) {
         names->wrappers_seen = read_options->wrappers_version;
         memset(names->charged, 0, names->stack_capacity);
         for (size_t i = 0; i < names->function_count; i++)
             classify(names, &names->functions[i]);
     }
-    return name_new_sites(names);
+    name_new_sites(names);
 }
 
 void site_names_free(struct site_names *names)
@@ -177,26 +169,26 @@ void site_names_free(struct site_names *names)
     *names = (struct site_names){0};
 }
 
-static void place(struct site_names *names, const struct code_site *site, struct named_site *named)
+static void find_line(struct site_names *names, const struct code_site *site, struct named_site *named)
 {
-    named->placed = true;
+    named->line_sought = true;
     if (site->stored.file) {
-        named->file = strdup(site->stored.file);
+        named->file = xcopy_text(site->stored.file);
         named->line = site->stored.line;
     } else if (site->module != 0) {
         const char *file = symbols_line(&names->modules[site->module], &names->code->modules[site->module],
                                         &names->search_paths, call_address(site), &named->line);
         char safe[1024];
         if (file && text_escape(safe, sizeof safe, file, strlen(file)) > 0)
-            named->file = strdup(safe);
+            named->file = xcopy_text(safe);
     }
 }
 
 struct code_name site_names_describe(struct site_names *names, uint32_t site)
 {
     struct named_site *named = &names->sites[site];
-    if (!named->placed)
-        place(names, &names->code->sites[site], named);
+    if (!named->line_sought)
+        find_line(names, &names->code->sites[site], named);
     return (struct code_name){.function = named->known ? names->functions[named->function].name : NULL,
                               .file = named->file,
                               .line = named->line};
@@ -257,7 +249,7 @@ static void list_module(char *list, size_t size, const char *name, size_t positi
         snprintf(list + used, size - used, "%s%s", position > 0 ? ", " : "", fits ? name : "...");
 }
 
-/* Half of the snapshot's room is left for other warnings, so the modules beyond that share one. */
+/* Half of the snapshot's room is left for other warnings, so the remaining modules share one warning. */
 void site_names_warn(const struct site_names *names, struct snapshot *snapshot)
 {
     char others[256] = "";

@@ -9,7 +9,7 @@
 #include "snapshot/snapshot.h"
 #include "symbols/symbols.h"
 
-struct function {
+struct named_function {
     char *name; /* a short name, or module+0xOFFSET */
     char *row;  /* the same, with the module's name too if another module had the name first */
     uint32_t module;
@@ -19,8 +19,8 @@ struct function {
 
 struct named_site {
     uint32_t function;
-    bool known;  /* its function has a symbol or at least a start */
-    bool placed; /* file and line have been sought */
+    bool known;       /* its function has a symbol or at least a start */
+    bool line_sought; /* and found, if `file` is not NULL */
     uint32_t line;
     char *file;
 };
@@ -32,7 +32,7 @@ struct site_names {
 
     struct symbols *modules;
     struct named_site *sites;
-    struct function *functions;
+    struct named_function *functions;
     uint8_t *charged; /* for each stack, one more than its charged frame; 0 until that is asked for */
     size_t module_capacity, site_count, site_capacity, function_count, function_capacity, stack_capacity;
     struct name_map rows; /* to functions */
@@ -40,8 +40,8 @@ struct site_names {
 };
 
 /* Catches up with the code and the read options, which must then stay as they are while the names are used. It begins
- * anew when the image is another. The last two are as in struct search_paths. Fails only when out of memory. */
-bool site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,
+ * anew for another image. `pid` and `recorded` are as in struct search_paths. */
+void site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,
                        int32_t pid, bool recorded);
 void site_names_free(struct site_names *names);
 
@@ -50,10 +50,10 @@ struct code_name site_names_describe(struct site_names *names, uint32_t site);
 /* An index into the stack, which must have frames. */
 size_t site_names_charged_frame(struct site_names *names, uint32_t stack);
 
-/* The function that a charge goes to: by its stack if it has one, and else by its site. */
+/* The function that a usage is charged to: by its stack if it has one, and else by its site. */
 uint32_t site_names_charged_function(struct site_names *names, const struct site_usage *usage);
 
-/* Of each module whose file is missing or is another build. */
+/* Warns of each module whose file is missing or is another build. */
 void site_names_warn(const struct site_names *names, struct snapshot *snapshot);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* An allocator stands for at most LONGEST_GAP helpers in a row, and only among the innermost FARTHEST_REACH frames. */
+/* Up to LONGEST_GAP helper frames below a wrapper are skipped too, within the innermost FARTHEST_REACH frames. */
 enum { LONGEST_GAP = 2, FARTHEST_REACH = 12 };
 
 static const char *const runtime_modules[] = {
@@ -41,8 +41,8 @@ static const char *const allocators[] = {
 static const char *const allocator_words[] = {"*[MCmc]alloc" WORD_ENDS, "*Realloc" WORD_ENDS, "realloc" WORD_ENDS,
                                               "*[!Pp]realloc" WORD_ENDS, NULL};
 
-/* Words that say how memory is had, and not what it is for. */
-static const char manners[] =
+/* Words that say how memory is allocated, and not what it is for. */
+static const char qualifiers[] =
     "abort align aligned array at bytes callback cb checked clear cleared common dbg debug default die ex ext "
     "fail fast fn from func generic helper hook imp impl inner internal mem memory n no nofail noinit nothrow "
     "null or pad padded raw safe size sized slow static sys system tagged throw traced tracked try unchecked "
@@ -65,19 +65,19 @@ static size_t word_length(const char *word)
     return length;
 }
 
-static bool is_manner(const char *word, size_t length)
+static bool is_qualifier(const char *word, size_t length)
 {
-    for (const char *manner = manners; *manner; manner = strchr(manner, ' ') + 1)
-        if (strncasecmp(manner, word, length) == 0 && manner[length] == ' ')
+    for (const char *qualifier = qualifiers; *qualifier; qualifier = strchr(qualifier, ' ') + 1)
+        if (strncasecmp(qualifier, word, length) == 0 && qualifier[length] == ' ')
             return true;
     return false;
 }
 
-static bool holds_only_manners(const char *words)
+static bool holds_only_qualifiers(const char *words)
 {
     for (size_t length = 0; *(words += strspn(words, "_0123456789")); words += length) {
         length = word_length(words);
-        if (!isalpha((unsigned char)*words) || !is_manner(words, length))
+        if (!isalpha((unsigned char)*words) || !is_qualifier(words, length))
             return false;
     }
     return true;
@@ -89,12 +89,12 @@ static bool ends_in(const char *start, const char *end, const char *text)
 }
 
 /* As btAlignedAllocInternal and Mem_Alloc16 do, but not alloc_level or prealloc_aligned. */
-static bool allocates_in_some_manner(const char *name)
+static bool is_qualified_alloc(const char *name)
 {
     for (const char *at = name; (at = strcasestr(at, "alloc")); at++) {
         const char *rest = at + strlen("alloc");
         rest += strncasecmp(rest, "ate", strlen("ate")) == 0 ? strlen("ate") : 0;
-        if (!ends_in(name, at, "pre") && !islower((unsigned char)*rest) && holds_only_manners(rest))
+        if (!ends_in(name, at, "pre") && !islower((unsigned char)*rest) && holds_only_qualifiers(rest))
             return true;
     }
     return false;
@@ -108,13 +108,13 @@ enum role role_of(const char *module_path, const char *function)
     if (any_matches(standard_functions, function, 0))
         return ROLE_STANDARD;
     if (any_matches(allocators, function, FNM_CASEFOLD) || any_matches(allocator_words, function, 0) ||
-        allocates_in_some_manner(function))
+        is_qualified_alloc(function))
         return ROLE_ALLOCATOR;
     return strcmp(function, "main") == 0 ? ROLE_MAIN : ROLE_PLAIN;
 }
 
 /* A function that main or a thread's start calls is taken for a main loop, whatever its name. */
-static bool stands_for_helpers(const enum role *roles, size_t depth, size_t at)
+static bool skips_helpers(const enum role *roles, size_t depth, size_t at)
 {
     return at < FARTHEST_REACH && at + 1 < depth && roles[at] == ROLE_ALLOCATOR && roles[at + 1] != ROLE_MAIN &&
            roles[at + 1] != ROLE_RUNTIME;
@@ -124,7 +124,7 @@ size_t charged_frame(const enum role *roles, size_t depth)
 {
     size_t charged = 0;
     for (size_t at = 0; at < depth && at - charged <= LONGEST_GAP; at++)
-        if (at == charged ? roles[at] >= ROLE_ALLOCATOR : stands_for_helpers(roles, depth, at))
+        if (at == charged ? roles[at] >= ROLE_ALLOCATOR : skips_helpers(roles, depth, at))
             charged = at + 1;
     if (charged < depth)
         return charged;

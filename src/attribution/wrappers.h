@@ -1,5 +1,4 @@
-/* Which frame of a stack is charged: the first above those that only pass a request for memory on. Safe on any thread.
- */
+/* Which frame of a stack is charged: the first above the allocator and its wrappers. Any thread. */
 #ifndef ATTRIBUTION_WRAPPERS_H
 #define ATTRIBUTION_WRAPPERS_H
 
@@ -8,8 +7,8 @@
 enum role {
     ROLE_PLAIN,
     ROLE_MAIN,      /* plain, and the root of the program's own code */
-    ROLE_ALLOCATOR, /* it stands for the few frames inside it too */
-    ROLE_STANDARD,  /* std:: and the like; skipped, but it may call back, so it stands for nothing else */
+    ROLE_ALLOCATOR, /* a wrapper; the few helper frames between it and malloc are skipped too */
+    ROLE_STANDARD,  /* std:: and the like; skipped, but it may call back, so no other frame is skipped with it */
     ROLE_RUNTIME,   /* likewise, in libc or another library of the runtime */
 };
 

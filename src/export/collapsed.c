@@ -1,8 +1,8 @@
 #include "export/collapsed.h"
 
-#include "attribution/estimates.h"
 #include "attribution/rules.h"
 #include "base/mem.h"
+#include "snapshot/row_values.h"
 #include "wire/layout.h"
 
 #include <inttypes.h>
@@ -69,7 +69,7 @@ static void write_lines(struct buffer *out, struct line *lines, size_t count)
     qsort(lines, count, sizeof *lines, compare_lines);
     int64_t sum = 0;
     for (size_t i = 0; i < count; i++) {
-        sum = figure_plus(sum, lines[i].value);
+        sum = value_add(sum, lines[i].value);
         if (i + 1 < count && compare_lines(&lines[i], &lines[i + 1]) == 0)
             continue;
         char value[32];

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "source/source_demands.h"
-#include "source/source_ops.h"
 
 #include <stdio.h>
 
@@ -88,6 +87,7 @@ static bool can_change(const struct session *session)
 
 static bool read_present(struct session *session, int64_t now, bool first, struct error *error)
 {
+    source_enable_thread_rules(session->source);
     if (!source_now(session->source, &session->spare, error))
         return false;
     const struct snapshot previous = session->latest;
@@ -117,6 +117,7 @@ static bool read_present(struct session *session, int64_t now, bool first, struc
 bool session_attach(struct session *session, struct source *source, int64_t now, struct error *error)
 {
     struct session fresh = {.source = source, .trends = trends_new(), .player.speed = 1};
+    source_find_ruled_peaks(source);
     if (!(fresh.trends ? read_present(&fresh, now, true, error) : out_of_memory(error))) {
         session_close(&fresh);
         return false;
@@ -328,7 +329,7 @@ bool session_is_paused(const struct session *session)
 
 bool session_is_recording(const struct session *session)
 {
-    return !session->source->kind->is_live;
+    return !source_is_process(session->source);
 }
 
 bool session_is_live(const struct session *session)

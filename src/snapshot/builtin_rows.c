@@ -95,3 +95,11 @@ enum builtin_row builtin_row_find(enum group_id group, const char *name, enum ro
 {
     return builtin_row_of_kind(group, builtin_row_named(group, name, strlen(name)), kind);
 }
+
+size_t builtin_row_strip_suffixes(const char *name, size_t length)
+{
+    const size_t suffix = strlen(BUILTIN_ROW_TAG_SUFFIX);
+    while (length > suffix && memcmp(name + length - suffix, BUILTIN_ROW_TAG_SUFFIX, suffix) == 0)
+        length -= suffix;
+    return length;
+}

@@ -78,6 +78,13 @@ static inline enum builtin_row builtin_row_of_kind(enum group_id group, enum bui
 /* Both steps in one. */
 enum builtin_row builtin_row_find(enum group_id group, const char *name, enum row_kind kind);
 
+/* Follows a program's top-level name that would be taken for a built-in row, as in "Total (tag)/Meshes". */
+#define BUILTIN_ROW_TAG_SUFFIX " (tag)"
+
+/* The length of the name without any such suffixes. A program's "Total (tag)" needs a suffix too, or it would be taken
+ * for its "Total". */
+size_t builtin_row_strip_suffixes(const char *name, size_t length);
+
 /* A snapshot has such a row only once the row has held something. */
 static inline bool builtin_row_is_android(enum builtin_row id)
 {

@@ -1,9 +1,10 @@
-/* An asset event log as a source. It has one moment, that of its latest event. */
+/* An asset event log as a source. It has one snapshot, at its latest event. */
 #include "assets/logs/event_logs.h"
-#include "base/mem.h"
-#include "segment/section_cache.h"
+#include "base/bounds.h"
+#include "base/xalloc.h"
 #include "source/source_ops.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,14 +24,10 @@ static struct event_logs *logs_of(const struct source *source)
     return &((const struct log_source *)source)->shared->logs;
 }
 
-static struct source *share(struct shared_log *shared, struct error *error)
+static struct source *share(struct shared_log *shared)
 {
-    struct log_source *self = shared ? mem_new(sizeof *self) : NULL;
-    if (!self) {
-        error_set(error, "there is no memory for the event log");
-        return NULL;
-    }
-    *self = (struct log_source){.source.kind = &event_log_ops, .shared = shared};
+    struct log_source *self = xalloc(1, sizeof *self);
+    *self = (struct log_source){.source.ops = &event_log_ops, .shared = shared};
     shared->users++;
     return &self->source;
 }
@@ -38,22 +35,17 @@ static struct source *share(struct shared_log *shared, struct error *error)
 static void close_log(struct source *source)
 {
     struct shared_log *shared = ((struct log_source *)source)->shared;
-    mem_free(source);
+    free(source);
     if (--shared->users > 0)
         return;
     event_logs_free(&shared->logs);
-    mem_free(shared);
+    free(shared);
 }
 
 static struct source *open_log(int fd, const char *path, const struct source_options *options, struct error *error)
 {
-    struct shared_log *shared = mem_new(sizeof *shared);
-    struct source *source = share(shared, error);
-    if (!source) {
-        close(fd);
-        mem_free(shared);
-        return NULL;
-    }
+    struct shared_log *shared = xalloc(1, sizeof *shared);
+    struct source *source = share(shared);
     if (event_logs_adopt(&shared->logs, fd, path, options->progress, error)) {
         const struct log_reading *reading = &shared->logs.files[0].reading;
         if (reading->good_lines > 0)
@@ -66,7 +58,8 @@ static struct source *open_log(int fd, const char *path, const struct source_opt
 
 static struct source *duplicate(const struct source *source, struct error *error)
 {
-    return share(((const struct log_source *)source)->shared, error);
+    (void)error;
+    return share(((const struct log_source *)source)->shared);
 }
 
 static const struct demand_list *demands(struct source *source)
@@ -74,8 +67,10 @@ static const struct demand_list *demands(struct source *source)
     return event_logs_read(logs_of(source));
 }
 
-static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
+static bool read_now(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
+    (void)error;
+    struct snapshot *snapshot = &raw->counted;
     const struct demand_list *list = demands(source);
     const char *name = logs_of(source)->files[0].name;
     name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
@@ -88,20 +83,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
         snapshot->started = smaller(snapshot->started, list->items[i]->began);
         snapshot->time = larger(snapshot->time, list->items[i]->changed);
     }
-    return !snapshot->out_of_memory || error_set(error, "there is no memory for the event log");
-}
-
-static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
-{
-    (void)source, (void)snapshot, (void)error;
-    return READ_END;
-}
-
-static const struct mark *marks(const struct source *source, size_t *count)
-{
-    (void)source;
-    *count = 0;
-    return NULL;
+    return true;
 }
 
 static bool reads_file(const struct source *source, const struct stat *file)
@@ -115,9 +97,7 @@ const struct source_ops event_log_ops = {
     .open = open_log,
     .duplicate = duplicate,
     .close = close_log,
-    .now = read_now,
-    .next_past = next_past,
-    .marks = marks,
+    .read_now = read_now,
     .reads_file = reads_file,
     .demands = demands,
 };

@@ -13,6 +13,9 @@ struct span_list;
 struct text;
 struct timing;
 
+/* Follows the process through exec. A live process need not be tracked. */
+struct source *source_open_pid(int32_t pid, struct error *error);
+
 /* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec, and a
  * live one need not be tracked. A CSV file brings the others of its capture, and A.csv+B.csv is a renamed pair. */
 struct source *source_open(const char *target, struct error *error);
@@ -30,32 +33,36 @@ struct source *source_open_with(const char *target, const struct source_options 
 bool source_reads_file(const struct source *source, const char *path);
 
 /* Makes the file part of a capture in the engine's format, if it holds a group that the capture lacks and their names
- * do not tell of different captures. That is how a renamed pair is joined. Returns whether the source now covers the
+ * do not tell of different captures. That is how a renamed pair is joined. Returns whether the source now reads the
  * file; if not, open it by itself, which also reports any fault in it. Call it before reading or duplicating. */
 bool source_add_file(struct source *source, const char *path);
 
 /* Another handle on the same thing, with its own place in the past. It works after the file has been removed. */
 struct source *source_duplicate(const struct source *source, struct error *error);
 
-/* A live process's now; anything else's last. It has ended when the state is no longer PROCESS_LIVE. A recording of a
- * process that still ran at its end keeps that state, so ask source_is_live whether more can come. */
+/* A live process's present, or any other target's last snapshot. After a failure `snapshot` is as it was. It has ended
+ * when the state is no longer PROCESS_LIVE. A recording of a process that still ran at its end keeps that state, so ask
+ * source_is_live whether more can come. */
 bool source_now(struct source *source, struct snapshot *snapshot, struct error *error);
 
-/* The same with no shares, functions or ruled tags, so that no symbol is loaded. */
+/* The same with no functions and no rules, so that no symbol is loaded. */
 bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error);
 
-/* The last figures of the program that an exec has replaced, without charges or tables, if this handle had read that
- * program but not its end. They are given once, and are older than anything else that is still to come. */
+/* The last snapshot of the program that an exec has replaced, without site usages or tables, if this handle had read
+ * that program but not its end. It is given once, and is older than anything else that is still to come. */
 enum read_result source_take_replaced(struct source *source, struct snapshot *snapshot, struct error *error);
 
 /* For a caller that answers keys: where measuring RSS is slow, a background job does it and a later snapshot shows the
  * result. It is off at first, and duplicates inherit it. */
 void source_measure_in_background(struct source *source, bool on);
 
+/* Whether it is a process or a segment, live or not, and so no recording, CSV or event log. */
+bool source_is_process(const struct source *source);
+
 /* Cheap enough to ask many times a second. */
 bool source_is_live(struct source *source);
 
-/* The oldest past moment that this handle has not given yet. After READ_END a live source may have more later. */
+/* The oldest past snapshot that this handle has not given yet. After READ_END a live source may have more later. */
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error);
 
 /* How much of a file's past this handle has given, from 0 to 1. It is 1 for a process, whose past is short. */
@@ -64,14 +71,14 @@ double source_progress(const struct source *source);
 /* Whether source_seek works. Without it, the way back is a duplicate. */
 bool source_can_seek(const struct source *source);
 
-/* Has source_next_past go on from the past moment with that number, counted from 0. The peaks of functions and ruled
+/* Has source_next_past go on from the past snapshot with that number, counted from 0. The peaks of functions and ruled
  * tags, which are sampled while reading, begin anew there. */
 bool source_seek(struct source *source, size_t moment, struct error *error);
 
 /* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);
 
-/* The demands for assets as they stand (assets/demand.h), joined with the read options's event logs. It is never NULL,
+/* The demands for assets as they stand (assets/demand.h), joined with the read options' event logs. It is never NULL,
  * costs little when nothing has changed, and is valid until the next call on this source or on a duplicate. */
 const struct demand_list *source_demands(struct source *source);
 
@@ -87,21 +94,22 @@ void source_take_spans(struct source *source, struct span_list *list);
  * cheap enough to call many times a second. It changes source_timing. */
 void source_drain(struct source *source);
 
-/* Says that the latest past moment went unused, so that the next snapshot's tables cover its frames too. */
+/* Says that the latest past snapshot went unused, so that the next snapshot's tables cover its frames too. */
 void source_skip(struct source *source);
 
-/* These need a live process, and say so when there is none. See sampler.h. */
+/* Only these write to the process. They need a live one, and say so when there is none. See segment_reader.h. `group`
+ * is an id in source_timing, a threshold of 0 is the default, and `tag` is "*" for all or "" for none. */
 bool source_switch_set(struct source *source, enum group_id set, bool on, struct error *error);
 bool source_request_frames(struct source *source, struct error *error);
-
-/* So do these. `group` is an id in source_timing, and a threshold of 0 is the default. */
 bool source_switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error);
 bool source_set_hitch_threshold(struct source *source, int64_t threshold, struct error *error);
-
-/* Has every stack recorded under that tag, "*" for all or "" for none. It needs a live process. */
 bool source_record_stacks(struct source *source, const char *tag, struct error *error);
 
-/* The tables behind the latest snapshot's charges, or NULL. Valid until the next snapshot is read. */
+/* Switches the set Threads on if a rule needs it, once for each program image, so that the user can switch it off
+ * again. A caller that goes on reading a process calls it before each source_now, in case of an exec. */
+void source_enable_thread_rules(struct source *source);
+
+/* The tables behind the latest snapshot's site usages, or NULL. Valid until the next snapshot is read. */
 const struct stack_table *source_code(const struct source *source);
 
 /* What a site's symbols say, looked up once. The text lasts as long as the source shows the same program image. */
@@ -115,14 +123,19 @@ struct frame {
     bool wrapper; /* inside the frame that is charged: an allocator, a wrapper or the runtime */
 };
 
-/* A share's stack, innermost first; returns its depth. The text lasts as that of source_name does. */
+/* A function usage's stack, innermost first; returns its depth. The text lasts as that of source_name does. */
 size_t source_stack(struct source *source, uint32_t stack, struct frame *frames, size_t capacity, bool *cut);
 
-/* Has the source, and duplicates made from now on, follow the user's wrappers, rules and symbols. NULL does nothing. */
+/* The last step of opening. The source, and duplicates made from now on, follow the user's wrappers, rules and symbols,
+ * and source_enable_thread_rules is called. NULL does nothing. */
 void source_use_read_options(struct source *source, struct read_options *read_options);
 
-/* From the next snapshot on, functions that match the glob are looked through, in this source and its duplicates.
- * After a leading "!" they are no wrappers. The latest glob that matches wins. */
+/* A recording has no peaks for the tags of rules that are given only now. This reads its whole past to find them, for a
+ * caller that shows source_now without reading the past first. It does nothing without rules, or for other sources. */
+void source_find_ruled_peaks(struct source *source);
+
+/* From the next snapshot on, functions that match the glob count as wrappers, in this source and its duplicates.
+ * After a leading "!" they do not. The latest glob that matches wins. */
 bool source_add_wrapper(struct source *source, const char *glob, struct error *error);
 
 /* Removes the latest glob that source_add_wrapper added, and gives it. False if there is none. */

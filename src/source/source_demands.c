@@ -2,12 +2,13 @@
 
 #include "assets/logs/join.h"
 #include "attribution/read_options.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "source/source_ops.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-struct assets {
+struct demand_cache {
     struct join join;
     struct tables stages; /* sorting them is the costly part, so they are kept */
     uint64_t stages_version;
@@ -15,16 +16,16 @@ struct assets {
 
 static const struct demand_list no_demands;
 
-static struct assets *assets_of(struct source *source)
+static struct demand_cache *cache_of(struct source *source)
 {
-    if (!source->assets)
-        source->assets = mem_new(sizeof *source->assets);
-    return source->assets;
+    if (!source->demand_cache)
+        source->demand_cache = xalloc(1, sizeof *source->demand_cache);
+    return source->demand_cache;
 }
 
 bool source_is_event_log(const struct source *source)
 {
-    return source->kind == &event_log_ops;
+    return source->ops == &event_log_ops;
 }
 
 bool source_has_memory(const struct source *source, struct error *error)
@@ -42,21 +43,22 @@ bool source_follows_logs(const struct source *source)
 
 const struct demand_list *source_demands(struct source *source)
 {
-    const struct demand_list *own = source->kind->demands ? source->kind->demands(source) : &no_demands;
-    if (!source_follows_logs(source) || !assets_of(source))
+    struct source *current = source_current(source);
+    const struct demand_list *own = current->ops->demands ? current->ops->demands(current) : &no_demands;
+    if (!source_follows_logs(source))
         return own;
-    join_update(&source->assets->join, own,
+    join_update(&cache_of(source)->join, own,
                 source->read_options ? event_logs_read(&source->read_options->logs) : &no_demands);
-    return &source->assets->join.list;
+    return &source->demand_cache->join.list;
 }
 
-struct demand_view source_demand_view(struct source *source, const struct snapshot *moment)
+struct demand_view source_demand_view(struct source *source, const struct snapshot *snapshot)
 {
     /* Nothing tells whether a log's writer has ended. */
     const bool is_log = source_is_event_log(source);
     return (struct demand_view){.list = source_demands(source),
-                                .now = is_log ? clock_wall() : moment->time,
-                                .has_ended = !is_log && moment->state != PROCESS_LIVE};
+                                .now = is_log ? clock_wall() : snapshot->time,
+                                .has_ended = !is_log && snapshot->state != PROCESS_LIVE};
 }
 
 /* A recording has the tables of its own time, which know nothing of the logs that are given now. */
@@ -71,20 +73,17 @@ static void drop_recorded_tables(struct tables *tables)
     *tables = others;
 }
 
-static bool add_tables(struct assets *assets, const struct demand_view *view, struct tables *tables)
+static void add_tables(struct demand_cache *cache, const struct demand_view *view, struct tables *tables)
 {
-    if (assets->stages_version != view->list->version || tables_failed(&assets->stages)) {
-        assets->stages_version = view->list->version;
-        tables_reset(&assets->stages);
-        demands_add_stages_table(&assets->stages, view);
+    if (cache->stages_version != view->list->version) {
+        cache->stages_version = view->list->version;
+        tables_reset(&cache->stages);
+        demands_add_stages_table(&cache->stages, view);
     }
-    if (tables_failed(&assets->stages))
-        return false;
     if (tables_find(tables, ASSET_COUNTS_TABLE, ""))
         drop_recorded_tables(tables);
     demands_add_counts_table(tables, view);
-    tables_add_copy(tables, assets->stages.items[0]);
-    return !tables_failed(tables);
+    tables_add_copy(tables, cache->stages.items[0]);
 }
 
 static bool has_warning(const struct snapshot *snapshot, const char *text)
@@ -95,25 +94,24 @@ static bool has_warning(const struct snapshot *snapshot, const char *text)
     return false;
 }
 
-bool source_add_assets(struct source *source, struct snapshot *snapshot, struct error *error)
+void source_add_demands(struct source *source, struct raw_snapshot *raw)
 {
+    struct snapshot *snapshot = &raw->counted;
     const struct demand_view view = source_demand_view(source, snapshot);
     for (size_t i = 0; i < view.list->warning_count; i++)
         if (!has_warning(snapshot, view.list->warnings[i].text))
             snapshot_warn(snapshot, "%s", view.list->warnings[i].text);
-    if (view.list->count == 0 ||
-        (tables_find(&snapshot->tables, ASSET_COUNTS_TABLE, "") && !source_follows_logs(source)))
-        return true;
-    return (assets_of(source) && add_tables(source->assets, &view, &snapshot->tables)) ||
-           error_set(error, "out of memory for the demands for assets");
+    if (view.list->count > 0 &&
+        (!tables_find(&snapshot->tables, ASSET_COUNTS_TABLE, "") || source_follows_logs(source)))
+        add_tables(cache_of(source), &view, &snapshot->tables);
 }
 
-void source_forget_assets(struct source *source)
+void source_forget_demands(struct source *source)
 {
-    if (!source->assets)
+    if (!source->demand_cache)
         return;
-    join_free(&source->assets->join);
-    tables_free(&source->assets->stages);
-    mem_free(source->assets);
-    source->assets = NULL;
+    join_free(&source->demand_cache->join);
+    tables_free(&source->demand_cache->stages);
+    free(source->demand_cache);
+    source->demand_cache = NULL;
 }

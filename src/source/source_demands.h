@@ -6,19 +6,15 @@
 #include "assets/demand_status.h"
 #include "source/source.h"
 
-/* source_demands, with the clock that goes with a snapshot of that source. Set `looks_back` for one that is not the
- * latest. */
-struct demand_view source_demand_view(struct source *source, const struct snapshot *moment);
+/* source_demands, with the clock that goes with a snapshot of that source. Set `looks_back` in the view of an
+ * older snapshot. */
+struct demand_view source_demand_view(struct source *source, const struct snapshot *snapshot);
 
 /* Whether logs can change its demands even when it is not live. */
 bool source_follows_logs(const struct source *source);
 
-/* An event log as the TARGET has no process and no figures of memory. */
+/* An event log as the TARGET has no process and no memory rows. */
 bool source_is_event_log(const struct source *source);
 bool source_has_memory(const struct source *source, struct error *error);
-
-/* For source.c. The first adds the tables and the warnings to the present. */
-bool source_add_assets(struct source *source, struct snapshot *snapshot, struct error *error);
-void source_forget_assets(struct source *source);
 
 #endif

@@ -1,63 +1,105 @@
-/* What each kind of source provides to source.c. A kind's own struct begins with a struct source. */
+/* What each kind of source implements. A kind's own struct begins with a struct source. One thread at a time. */
 #ifndef SOURCE_SOURCE_OPS_H
 #define SOURCE_SOURCE_OPS_H
 
-#include "source/live/finder.h"
+#include "snapshot/raw_snapshot.h"
 #include "source/source.h"
 
 #include <sys/stat.h>
 
+/* A kind sets `ops`, and zeroes the rest. */
 struct source {
-    const struct source_ops *kind;
-    struct read_options *read_options; /* a kind leaves these zero */
-    struct symbolizer *symbolizer;
-    struct assets *assets;
+    union {
+        const struct source_ops *ops, *kind;
+    };
+    struct source *successor; /* once a kind sets it, every call goes there instead, and the kind has to close it */
     bool in_background;
+
+    struct raw_snapshot raw; /* what `ops` fills next */
+    struct read_options *read_options;
+    struct attribution *attribution; /* made when first needed, as is the next */
+    struct demand_cache *demand_cache;
+    int64_t threads_image; /* the `started` of the image that source_enable_thread_rules last saw, or 0 */
 };
 
-/* The functions mirror source.h. Those from is_live to record_stacks are NULL in a kind that is never live, and the
- * first two in one that is not a file. */
+/* A change to what a live process tracks. */
+struct control {
+    enum control_kind {
+        CONTROL_TAG_SET,
+        CONTROL_FRAME_SAMPLES,
+        CONTROL_STACKS,
+        CONTROL_STAT_GROUP,
+        CONTROL_HITCH_THRESHOLD,
+    } kind;
+    uint32_t id; /* of the set or the stat group */
+    bool on;
+    const char *tag;
+    int64_t threshold;
+};
+
+/* What only a process has. The last three may be NULL. */
+struct process_ops {
+    bool (*is_live)(struct source *source);
+    bool (*control)(struct source *source, const struct control *control, struct error *error);
+    bool (*take_replaced)(struct source *source, struct raw_snapshot *raw);
+    void (*drain)(struct source *source);
+    void (*skip)(struct source *source);
+};
+
+/* The functions mirror source.h. */
 struct source_ops {
     const char *noun; /* "a recording", for messages */
-    bool (*recognises)(const uint8_t *first_bytes, size_t size);
-    /* Takes the descriptor, also on failure. Duplicates share its offset, so read with pread. */
-    struct source *(*open)(int fd, const char *path, const struct source_options *options, struct error *error);
     struct source *(*duplicate)(const struct source *source, struct error *error);
     void (*close)(struct source *source);
-    bool (*now)(struct source *source, struct snapshot *snapshot, struct error *error);
-    enum read_result (*next_past)(struct source *source, struct snapshot *snapshot, struct error *error);
-    /* Has next_past go on from the past moment with that number, counted from 0, and give what it would have given in
-     * order, peaks included. It is never more than the number of past moments. NULL in a kind that cannot jump. */
+    bool (*read_now)(struct source *source, struct raw_snapshot *raw, struct error *error);
+
+    /* For a kind that is opened by a path. `open` takes the descriptor, also on failure. Duplicates share its offset,
+     * so read with pread. */
+    bool (*recognises)(const uint8_t *first_bytes, size_t size);
+    struct source *(*open)(int fd, const char *path, const struct source_options *options, struct error *error);
+
+    /* The rest is NULL in a kind that lacks the thing. */
+    const struct process_ops *process;
+    enum read_result (*read_past)(struct source *source, struct raw_snapshot *raw, struct error *error);
+    /* read_past then gives what it would have given in order, peaks included. `moment` is at most the number of past
+     * snapshots. */
     bool (*seek)(struct source *source, size_t moment, struct error *error);
     const struct mark *(*marks)(const struct source *source, size_t *count);
-    bool (*is_live)(struct source *source);
-    bool (*switch_set)(struct source *source, enum group_id set, bool on, struct error *error);
-    bool (*request_frames)(struct source *source, struct error *error);
-    bool (*record_stacks)(struct source *source, const char *tag, struct error *error);
-    const struct stack_table *(*code)(const struct source *source); /* NULL in a kind that has no charges */
-    double (*progress)(const struct source *source);                /* these three may be NULL too */
+    const struct stack_table *(*code)(const struct source *source);
+    double (*progress)(const struct source *source);
     bool (*reads_file)(const struct source *source, const struct stat *file);
     bool (*add_file)(struct source *source, const char *path);
-    const struct demand_list *(*demands)(struct source *source);       /* NULL in a kind that has none */
-    const struct timing *(*timing)(const struct source *source);       /* likewise */
-    void (*take_spans)(struct source *source, struct span_list *list); /* likewise */
-    void (*drain)(struct source *source); /* these two are NULL in a kind that makes no windows itself */
-    void (*skip)(struct source *source);
-    bool (*take_replaced)(struct source *source, struct snapshot *snapshot); /* NULL in a kind that follows no exec */
-    bool (*switch_stat_group)(struct source *source, uint32_t group, bool on, struct error *error); /* if it is live */
-    bool (*set_hitch_threshold)(struct source *source, int64_t threshold, struct error *error);     /* likewise */
+    const struct demand_list *(*demands)(struct source *source);
+    const struct timing *(*timing)(const struct source *source);
+    void (*take_spans)(struct source *source, struct span_list *list);
+
+    /* Older forms of read_now and read_past. */
+    bool (*now)(struct source *source, struct snapshot *snapshot, struct error *error);
+    enum read_result (*next_past)(struct source *source, struct snapshot *snapshot, struct error *error);
 };
 
 extern const struct source_ops segment_ops, recording_ops, event_log_ops, csv_ops;
 
-/* A source of segment_ops that follows its process through exec. Takes the descriptor, also on failure. */
-struct source *segment_source_follow(const struct found_segment *image, struct error *error);
+/* The source whose `ops` answer for this one: itself or its successor. */
+static inline struct source *source_current(const struct source *source)
+{
+    return source->successor ? source->successor : (struct source *)source;
+}
 
-struct source *untracked_source_open(const struct untracked_process *process, struct error *error);
+/* NULL for a recording, CSV or an event log. A segment's file counts as its process. */
+static inline const struct process_ops *source_process(const struct source *source)
+{
+    return source_current(source)->ops->process;
+}
 
-/* For source.c, from source_code.c. The first adds the shares, the functions and the ruled tags. */
-bool source_attribute(struct source *source, struct snapshot *snapshot, bool past, struct error *error);
+/* For the end of opening: gives it empty read options, which its duplicates will share. Takes and returns NULL too. */
+struct source *source_opened(struct source *source);
+
+/* Between the files of source/. */
+void source_finish(struct source *source, bool is_past, struct snapshot *snapshot);
 void source_forget_code(struct source *source);
 void source_forget_past(struct source *source);
+void source_add_demands(struct source *source, struct raw_snapshot *raw);
+void source_forget_demands(struct source *source);
 
 #endif

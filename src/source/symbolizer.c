@@ -1,47 +1,53 @@
-/* The part of source.h that leads from figures to code, which is the same for every kind of source. */
+/* The part of source.h that leads from bytes to code, which is the same for every kind of source. */
 #include "attribution/attribution.h"
-#include "attribution/rules_apply.h"
-#include "base/mem.h"
-#include "snapshot/gap.h"
-#include "source/source_demands.h"
+#include "base/xalloc.h"
 #include "source/source_ops.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-struct symbolizer {
-    struct attribution attribution;
-    bool knows_past;
-    int32_t live_pid;      /* of the latest snapshot, or 0 */
-    int64_t threads_image; /* the `started` of the image that Threads was switched on in */
-};
-
-/* Made when it is first needed. NULL when out of memory. */
-static struct symbolizer *symbolizer_of(struct source *source)
+static struct attribution *attribution_of(struct source *source)
 {
     if (!source->read_options)
         source->read_options = read_options_new();
-    if (source->read_options && !source->symbolizer)
-        source->symbolizer = mem_new(sizeof *source->symbolizer);
-    return source->symbolizer;
+    if (!source->attribution)
+        source->attribution = xalloc(1, sizeof *source->attribution);
+    return source->attribution;
+}
+
+static struct attribution_input input_of(const struct source *source)
+{
+    return (struct attribution_input){
+        .read_options = source->read_options, .code = source_code(source), .from_process = source_is_process(source)};
+}
+
+void source_finish(struct source *source, bool is_past, struct snapshot *snapshot)
+{
+    struct attribution *attribution = attribution_of(source);
+    const struct snapshot *counted = &source->raw.counted;
+    struct attribution_input input = input_of(source);
+    input.is_past = is_past;
+    /* The image began during this very reading, so source_enable_thread_rules has yet to see it. */
+    input.threads_pending =
+        source->threads_image != 0 && source->threads_image != counted->started && counted->state == PROCESS_LIVE;
+    attribution_finish(attribution, &input, &source->raw, snapshot);
 }
 
 void source_forget_code(struct source *source)
 {
-    if (source->symbolizer)
-        attribution_free(&source->symbolizer->attribution);
-    mem_free(source->symbolizer);
+    if (source->attribution)
+        attribution_free(source->attribution);
+    free(source->attribution);
     read_options_release(source->read_options);
-    source->symbolizer = NULL;
+    source->attribution = NULL;
     source->read_options = NULL;
 }
 
 void source_forget_past(struct source *source)
 {
-    if (!source->symbolizer)
+    struct attribution *attribution = source->attribution;
+    if (!attribution)
         return;
-    struct attribution *attribution = &source->symbolizer->attribution;
-    for (size_t i = 0; i < attribution->peaks.count; i++)
-        attribution->peaks.items[i].past = UNAVAILABLE;
+    peaks_forget_past(&attribution->peaks);
     if (attribution->names.code != source_code(source)) /* an earlier image's, which may be gone */
         site_names_free(&attribution->names);
 }
@@ -50,82 +56,45 @@ void source_use_read_options(struct source *source, struct read_options *read_op
 {
     if (!read_options || read_options == source->read_options)
         return;
-    source_forget_assets(source);
+    source_forget_demands(source);
     source_forget_code(source);
     source->read_options = read_options_share(read_options);
+    source_enable_thread_rules(source);
+}
+
+void source_find_ruled_peaks(struct source *source)
+{
+    if (source_is_process(source) || !source_code(source) || !source->read_options ||
+        source->read_options->rules.count == 0)
+        return;
+    struct error ignored;
+    struct source *reader = source_duplicate(source, &ignored);
+    if (!reader)
+        return;
+    struct snapshot snapshot = {0};
+    while (source_next_past(reader, &snapshot, &ignored) == READ_OK)
+        continue;
+    struct peaks *peaks = &attribution_of(source)->peaks, *found = &attribution_of(reader)->peaks;
+    peaks_free(peaks);
+    *peaks = *found;
+    *found = (struct peaks){0};
+    peaks_forget_past(peaks);
+    snapshot_free(&snapshot);
+    source_close(reader);
 }
 
 const struct stack_table *source_code(const struct source *source)
 {
-    return source->kind->code ? source->kind->code(source) : NULL;
+    const struct source *current = source_current(source);
+    return current->ops->code ? current->ops->code(current) : NULL;
 }
 
+/* NULL for a source with no call sites. */
 static struct site_names *names_of(struct source *source)
 {
-    const struct stack_table *code = source_code(source);
-    struct symbolizer *symbolizer = code ? symbolizer_of(source) : NULL;
-    struct site_names *names = symbolizer ? &symbolizer->attribution.names : NULL;
-    return names && site_names_update(names, code, source->read_options, symbolizer->live_pid, !source->kind->is_live)
-               ? names
-               : NULL;
-}
-
-/* Once for each image, so that the user can still switch the set off. */
-static void serve_thread_rules(struct source *source, struct snapshot *snapshot)
-{
-    if (snapshot->groups[GROUP_THREADS].on || rules_match(&source->read_options->rules, RULE_THREAD, NULL) == NO_RULE)
-        return;
-    struct error ignored;
-    if (source->symbolizer->threads_image == snapshot->started ||
-        !source_switch_set(source, GROUP_THREADS, true, &ignored))
-        gap_warn(snapshot, GAP_THREAD_RULES);
-    source->symbolizer->threads_image = snapshot->started;
-}
-
-/* A process that has allocated nothing has no charges either, and then no modules. */
-static bool has_origins(const struct snapshot *snapshot)
-{
-    const struct group *modules = &snapshot->groups[GROUP_MODULES];
-    return snapshot->site_usage_count > 0 || (modules->on && modules->count == 0);
-}
-
-/* A recording knows no peaks of tags that rules make only now, so its last moment needs a pass over the others. */
-static void learn_ruled_peaks(struct source *source)
-{
-    struct error ignored;
-    struct source *reader = source_duplicate(source, &ignored);
-    struct snapshot moment = {0};
-    for (bool more = reader != NULL; more;)
-        more = source_next_past(reader, &moment, &ignored) == READ_OK;
-    if (reader && reader->symbolizer) {
-        peaks_free(&source->symbolizer->attribution.peaks);
-        source->symbolizer->attribution.peaks = reader->symbolizer->attribution.peaks;
-        reader->symbolizer->attribution.peaks = (struct peaks){0};
-    }
-    snapshot_free(&moment);
-    source_close(reader);
-}
-
-bool source_attribute(struct source *source, struct snapshot *snapshot, bool past, struct error *error)
-{
-    struct symbolizer *symbolizer = symbolizer_of(source);
-    if (symbolizer && has_origins(snapshot) && source_code(source)) {
-        symbolizer->live_pid = source->kind->is_live && snapshot->state == PROCESS_LIVE ? snapshot->pid : 0;
-        if (!past && !symbolizer->knows_past && !source->kind->is_live && source->read_options->rules.count > 0)
-            learn_ruled_peaks(source);
-        symbolizer->knows_past = true;
-        peaks_begin(&symbolizer->attribution.peaks, snapshot, past);
-        source->read_options->rules.applied = true;
-        if (names_of(source))
-            attribution_derive(&symbolizer->attribution, snapshot);
-        else
-            snapshot->out_of_memory = true;
-        if (!past)
-            serve_thread_rules(source, snapshot);
-    } else if (symbolizer && source->read_options->rules.count > 0) {
-        rules_pass_withhold(snapshot, &source->read_options->rules);
-    }
-    return (symbolizer && !snapshot->out_of_memory) || error_set(error, "there is no memory to name the functions");
+    struct attribution *attribution = attribution_of(source);
+    const struct attribution_input input = input_of(source);
+    return input.code ? attribution_names(attribution, &input) : NULL;
 }
 
 struct code_name source_name(struct source *source, uint32_t site)
@@ -159,7 +128,7 @@ size_t source_stack(struct source *source, uint32_t stack, struct frame *frames,
 
 bool source_add_wrapper(struct source *source, const char *glob, struct error *error)
 {
-    symbolizer_of(source);
+    attribution_of(source);
     source->read_options->undoable_wrappers++;
     return read_options_add_wrapper(source->read_options, glob, error);
 }

@@ -1,6 +1,7 @@
-/* The arithmetic of shares, on charges that the test makes up. */
+/* The arithmetic of estimates, on site usages that the test makes up. */
 #include "attribution/read_options.h"
 #include "base/mem.h"
+#include "snapshot/gap.h"
 #include "source/source_ops.h"
 #include "support/suite.h"
 
@@ -11,7 +12,7 @@
 /* Stack N is the wrapper, called from site N. In NESTED, read_mesh calls read_text. */
 enum { WRAPPER = 1, READ_MESH, READ_SOUND, READ_TEXT, SITE_COUNT, NESTED = SITE_COUNT };
 
-enum { STEP = 4096, MOST_CHARGES = 32 };
+enum { STEP = 4096, MOST_USAGES = 32 };
 
 static struct code_module modules[] = {{"", "(unknown)", ""}, {"/nowhere/game", "game", "00"}};
 static struct code_site sites[] = {{0},
@@ -21,41 +22,46 @@ static struct code_site sites[] = {{0},
                                    {1, 0x40, {.function = "read_text"}}};
 static uint32_t frames[] = {WRAPPER, READ_MESH, WRAPPER, READ_SOUND, WRAPPER, READ_TEXT, READ_MESH};
 static struct code_stack stacks[] = {{0}, {0, 1, false}, {0, 2, false}, {2, 2, false}, {4, 2, false}, {4, 3, false}};
-static const struct stack_table code = {1,          modules,          sites,           stacks, frames, 2,
-                                        SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames)};
+static struct stack_table code = {1, modules, sites, stacks, frames, 2, SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames)};
 
-static struct site_usage site_usages[MOST_CHARGES];
+static struct site_usage site_usages[MOST_USAGES];
 static size_t site_usage_count;
 static int64_t heap_bytes, heap_blocks;
+static bool threads_on, on_android;
+static int controls;
 static struct source source;
 static struct snapshot snapshot;
 
-static void fill_tags(struct snapshot *moment)
+static void fill_tags(struct snapshot *filled)
 {
-    snapshot_reset(moment);
-    moment->started = 1;
+    snapshot_reset(filled);
+    filled->started = code.started;
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
-        struct row *row = snapshot_add_row(moment, group, "Untagged", ROW_TAG);
+        struct row *row = snapshot_add_row(filled, group, "Untagged", ROW_TAG);
         row->summary = group == GROUP_DEFAULT ? "Untagged" : NULL;
         row->bytes = row->peak = heap_bytes;
         row->blocks = heap_blocks;
+        if (on_android)
+            snapshot_add_builtin(filled, group, BUILTIN_GFX_DEV);
     }
 }
 
-static bool read_now(struct source *self, struct snapshot *moment, struct error *error)
+static bool read_now(struct source *self, struct raw_snapshot *raw, struct error *error)
 {
     (void)self, (void)error;
-    fill_tags(moment);
-    moment->groups[GROUP_THREADS].on = true;
+    struct snapshot *filled = &raw->counted;
+    fill_tags(filled);
+    filled->groups[GROUP_THREADS].on = threads_on;
     for (size_t i = 0; i < site_usage_count; i++)
-        snapshot_add_site_usage(moment, &site_usages[i]);
+        snapshot_add_site_usage(filled, &site_usages[i]);
     return true;
 }
 
-static enum read_result read_past(struct source *self, struct snapshot *moment, struct error *error)
+static enum read_result read_past(struct source *self, struct raw_snapshot *raw, struct error *error)
 {
     (void)self, (void)error;
-    fill_tags(moment);
+    struct snapshot *filled = &raw->counted;
+    fill_tags(filled);
     return READ_OK;
 }
 
@@ -71,19 +77,36 @@ static const struct stack_table *code_of(const struct source *self)
     return &code;
 }
 
-static const struct source_ops kind = {.now = read_now, .next_past = read_past, .is_live = is_live, .code = code_of};
+static bool switch_threads(struct source *self, const struct control *control, struct error *error)
+{
+    (void)self, (void)error;
+    ck_assert(control->kind == CONTROL_TAG_SET && control->id == GROUP_THREADS);
+    threads_on = control->on;
+    controls++;
+    return true;
+}
+
+static const struct process_ops process = {.is_live = is_live, .control = switch_threads};
+static const struct source_ops ops = {
+    .read_now = read_now, .read_past = read_past, .process = &process, .code = code_of};
 
 static void begin(void)
 {
     site_usage_count = 0;
     heap_bytes = heap_blocks = 0;
-    source.kind = &kind;
+    threads_on = true;
+    on_android = false;
+    controls = 0;
+    code.started = 1;
+    source.ops = &ops;
 }
 
 static void end(void)
 {
     source_forget_code(&source);
+    snapshot_free(&source.raw.counted);
     snapshot_free(&snapshot);
+    source = (struct source){0};
 }
 
 static void hold(int64_t bytes, int64_t blocks)
@@ -209,7 +232,7 @@ static void expect_row_to_add_up(uint32_t at)
     ck_assert_int_eq(row_of(GROUP_SUMMARY, row->summary)->bytes, row->bytes);
 }
 
-START_TEST(ruled_tags_shares_and_charges_always_add_up)
+START_TEST(ruled_tags_and_usages_always_add_up)
 {
     use_rules("function read_mesh = Meshes\nthread audio = Audio\nfunction read_s* = Sounds\n");
     unsigned seed = 2;
@@ -235,7 +258,7 @@ START_TEST(ruled_tags_shares_and_charges_always_add_up)
 }
 END_TEST
 
-START_TEST(a_moment_with_no_charges_does_not_guess_at_ruled_tags)
+START_TEST(a_snapshot_with_no_call_sites_does_not_guess_at_ruled_tags)
 {
     struct error error;
     use_rules("function read_mesh = World/Meshes\n");
@@ -288,7 +311,43 @@ START_TEST(an_unnamed_reading_derives_nothing)
     struct error error;
     hold(5000, 5);
     ck_assert(source_now_unnamed(&source, &snapshot, &error));
-    ck_assert(snapshot.function_usage_count == 0 && !snapshot.groups[GROUP_FUNCTIONS].on && !source.symbolizer);
+    ck_assert(snapshot.function_usage_count == 0 && !snapshot.groups[GROUP_FUNCTIONS].on && !source.attribution);
+}
+END_TEST
+
+START_TEST(threads_is_switched_on_by_opening_and_never_by_reading)
+{
+    hold(5000, 5);
+    threads_on = false;
+    use_rules("thread audio = Audio\n");
+    ck_assert(threads_on && controls == 1);
+
+    threads_on = false; /* as the user may have it */
+    source_enable_thread_rules(&source);
+    look();
+    ck_assert(!threads_on && controls == 1 && snapshot.gaps == gap_bit(GAP_THREAD_RULES));
+
+    code.started = 2; /* an exec */
+    look();
+    ck_assert(controls == 1 && snapshot.gaps == 0);
+    source_enable_thread_rules(&source);
+    ck_assert(threads_on && controls == 2);
+}
+END_TEST
+
+START_TEST(a_rule_may_use_an_android_name_and_gets_a_suffix_only_on_android)
+{
+    use_rules("function xmalloc = GfxDev/Pool\n");
+    hold(5000, 5);
+    look();
+    ck_assert_int_eq(row_of(GROUP_DEFAULT, "GfxDev/Pool")->bytes, 5000);
+    ck_assert_int_eq(row_of(GROUP_DEFAULT, "GfxDev")->builtin, BUILTIN_NONE);
+
+    on_android = true;
+    look();
+    ck_assert_int_eq(row_of(GROUP_DEFAULT, "GfxDev (tag)/Pool")->bytes, 5000);
+    ck_assert_int_eq(row_of(GROUP_SUMMARY, "GfxDev (tag)")->bytes, 5000);
+    ck_assert_int_eq(row_of(GROUP_DEFAULT, "GfxDev")->bytes, UNAVAILABLE);
 }
 END_TEST
 
@@ -301,11 +360,13 @@ Suite *test_suite(void)
     tcase_add_test(tests, one_sample_claims_a_total_only_with_an_error_as_large);
     tcase_add_test(tests, with_no_live_sample_the_wrapper_keeps_its_bytes);
     tcase_add_test(tests, the_stated_error_is_neither_too_small_nor_much_too_large);
-    tcase_add_test(tests, ruled_tags_shares_and_charges_always_add_up);
-    tcase_add_test(tests, a_moment_with_no_charges_does_not_guess_at_ruled_tags);
+    tcase_add_test(tests, ruled_tags_and_usages_always_add_up);
+    tcase_add_test(tests, a_snapshot_with_no_call_sites_does_not_guess_at_ruled_tags);
     tcase_add_test(tests, a_wrapper_can_be_added_between_snapshots);
     tcase_add_test(tests, the_latest_glob_decides_whether_a_function_is_a_wrapper);
     tcase_add_test(tests, an_unnamed_reading_derives_nothing);
+    tcase_add_test(tests, threads_is_switched_on_by_opening_and_never_by_reading);
+    tcase_add_test(tests, a_rule_may_use_an_android_name_and_gets_a_suffix_only_on_android);
     suite_add_tcase(suite, tests);
     return suite;
 }

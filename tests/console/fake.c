@@ -141,8 +141,8 @@ static void add_assets(struct snapshot *snapshot, int64_t heap)
     add(snapshot, GROUP_ASSETS, "(earlier)", ROW_TAG, heap)->blocks = 1000;
 }
 
-/* `source` is NULL for a sample, which has no charges. */
-static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
+/* A sample from the ring has no call sites. */
+static bool fill(struct snapshot *snapshot, bool has_sites, struct error *error)
 {
     snapshot_reset(snapshot);
     if (game.unreadable)
@@ -164,7 +164,7 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
         add_rest(snapshot, group, heap + 118 * MIB);
     }
     add_platform(snapshot, heap);
-    if (source)
+    if (has_sites)
         fake_add_charges(snapshot);
     if (game.assets_on)
         add_assets(snapshot, heap);
@@ -178,25 +178,31 @@ void fake_sample(void)
     struct error error;
     ck_assert_uint_lt(game.ring_count, COUNT_OF(game.ring));
     struct snapshot *sample = &game.ring[game.ring_count++];
-    ck_assert(read_now(NULL, sample, &error));
+    ck_assert(fill(sample, false, &error));
     const struct staleness staleness = staleness_of_age(game.measured_age, 0, 0);
     staleness_apply(sample, &staleness);
 }
 
-static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+static bool read_now(struct source *source, struct raw_snapshot *raw, struct error *error)
+{
+    (void)source;
+    return fill(&raw->counted, true, error);
+}
+
+static enum read_result read_past(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     (void)error;
     struct fake_source *fake = (struct fake_source *)source;
     if (fake->next_past == game.ring_count)
         return READ_END;
-    snapshot_copy(snapshot, &game.ring[fake->next_past++]);
+    snapshot_copy(&raw->counted, &game.ring[fake->next_past++]);
     return READ_OK;
 }
 
 static struct source *duplicate(const struct source *source, struct error *error)
 {
     (void)error;
-    return fake_open(!source->kind->is_live);
+    return fake_open(!source_is_process(source));
 }
 
 static void close_source(struct source *source)
@@ -217,45 +223,34 @@ static bool is_live(struct source *source)
     return game.state == PROCESS_LIVE;
 }
 
-static bool switch_set(struct source *source, enum group_id set, bool on, struct error *error)
+static bool apply_control(struct source *source, const struct control *control, struct error *error)
 {
-    (void)source, (void)error;
-    ck_assert_int_eq(set, GROUP_ASSETS);
-    game.assets_on = on;
-    return true;
-}
-
-static bool request_frames(struct source *source, struct error *error)
-{
-    (void)source, (void)error;
-    return true;
-}
-
-static bool record_stacks(struct source *source, const char *tag, struct error *error)
-{
-    (void)source, (void)error;
-    snprintf(game.stacks_tag, sizeof game.stacks_tag, "%s", tag);
+    (void)source;
+    if (control->kind == CONTROL_TAG_SET) {
+        ck_assert_int_eq(control->id, GROUP_ASSETS);
+        game.assets_on = control->on;
+    } else if (control->kind == CONTROL_STACKS) {
+        snprintf(game.stacks_tag, sizeof game.stacks_tag, "%s", control->tag);
+    } else if (control->kind != CONTROL_FRAME_SAMPLES) {
+        return error_set(error, "this needs a live process, and the target is a recording");
+    }
     return true;
 }
 
 struct source *fake_open(bool as_recording)
 {
+    static const struct process_ops process = {.is_live = is_live, .control = apply_control};
     static struct source_ops kinds[2];
     struct source_ops *kind = &kinds[as_recording];
     *kind = (struct source_ops){.noun = "a recording",
                                 .duplicate = duplicate,
                                 .close = close_source,
-                                .now = read_now,
-                                .next_past = next_past,
+                                .read_now = read_now,
+                                .read_past = read_past,
                                 .marks = marks,
-                                .code = fake_code};
-    if (!as_recording) {
-        kind->is_live = is_live;
-        kind->record_stacks = record_stacks;
-        kind->switch_set = switch_set;
-        kind->request_frames = request_frames;
-    }
+                                .code = fake_code,
+                                .process = as_recording ? NULL : &process};
     struct fake_source *fake = mem_new(sizeof *fake);
-    fake->source.kind = kind;
+    fake->source.ops = kind;
     return &fake->source;
 }

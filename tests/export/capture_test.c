@@ -59,9 +59,10 @@ static void fake_close(struct source *source)
     mem_free(source);
 }
 
-static bool fake_now(struct source *source, struct snapshot *snapshot, struct error *unused)
+static bool fake_now(struct source *source, struct raw_snapshot *raw, struct error *unused)
 {
     (void)source, (void)unused;
+    struct snapshot *snapshot = &raw->counted;
     process.readings++;
     fill(snapshot, process.now);
     add_row(snapshot, GROUP_ASSETS, "Hero", MIB);
@@ -69,9 +70,10 @@ static bool fake_now(struct source *source, struct snapshot *snapshot, struct er
     return true;
 }
 
-static enum read_result fake_next_past(struct source *source, struct snapshot *snapshot, struct error *unused)
+static enum read_result fake_next_past(struct source *source, struct raw_snapshot *raw, struct error *unused)
 {
     (void)unused;
+    struct snapshot *snapshot = &raw->counted;
     struct fake *fake = (struct fake *)source;
     if (fake->next == process.ring_count)
         return READ_END;
@@ -93,24 +95,25 @@ static bool fake_is_live(struct source *source)
     return !process.ended;
 }
 
-static bool fake_request_frames(struct source *source, struct error *unused)
+static bool fake_control(struct source *source, const struct control *control, struct error *unused)
 {
     (void)source, (void)unused;
+    ck_assert_int_eq(control->kind, CONTROL_FRAME_SAMPLES);
     process.lease_end = process.now + 1000;
     return true;
 }
 
-static const struct source_ops fake_kind = {
+static const struct process_ops fake_process = {.is_live = fake_is_live, .control = fake_control};
+static const struct source_ops fake_ops = {
     .noun = "a fake",
     .duplicate = fake_duplicate,
     .close = fake_close,
-    .now = fake_now,
-    .next_past = fake_next_past,
+    .read_now = fake_now,
+    .read_past = fake_next_past,
     .marks = fake_marks,
-    .is_live = fake_is_live,
-    .request_frames = fake_request_frames,
+    .process = &fake_process,
 };
-static const struct source fake = {.kind = &fake_kind};
+static const struct source fake = {.ops = &fake_ops};
 
 static void sample(int64_t time, bool ends_frame)
 {

@@ -6,6 +6,7 @@
 static bool dump_source(struct source *source, struct error *error)
 {
     struct snapshot snapshot = {0};
+    source_find_ruled_peaks(source);
     bool done = source_now(source, &snapshot, error) && hitches_report(&snapshot.tables, source_timing(source), error);
     if (done) {
         const struct demand_view demands = source_demand_view(source, &snapshot);

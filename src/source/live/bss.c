@@ -1,33 +1,27 @@
 #include "source/live/bss.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "proc/procfs.h"
 #include "source/live/mapped_file.h"
 
-#include <link.h>
+#include <gelf.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 /* How much address space an image takes once it is loaded, in whole pages; 0 if the file does not say. */
 static uint64_t loaded_size(int fd)
 {
-    ElfW(Ehdr) header;
-    ElfW(Phdr) parts[64];
-    if (pread(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_phentsize != sizeof *parts || header.e_phnum > COUNT_OF(parts))
-        return 0;
-    const size_t size = header.e_phnum * sizeof *parts;
-    if (pread(fd, parts, size, (off_t)header.e_phoff) != (ssize_t)size)
-        return 0;
-
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     uint64_t low = UINT64_MAX, high = 0;
-    for (const ElfW(Phdr) *part = parts; part < parts + header.e_phnum; part++) {
-        if (part->p_type != PT_LOAD)
+    GElf_Phdr part;
+    for (int i = 0; gelf_getphdr(elf, i, &part); i++) {
+        if (part.p_type != PT_LOAD)
             continue;
-        low = part->p_vaddr < low ? part->p_vaddr : low;
-        high = part->p_vaddr + part->p_memsz; /* they come in order of address */
+        low = part.p_vaddr < low ? part.p_vaddr : low;
+        high = part.p_vaddr + part.p_memsz; /* they come in order of address */
     }
+    elf_end(elf);
     const uint64_t page = (uint64_t)getpagesize();
     return low < high ? (high + page - 1) / page * page - low / page * page : 0;
 }
@@ -54,17 +48,16 @@ static bool looks_like_bss(const struct vma *vma, const struct vma *below)
            (vma->flags & below->flags & VMA_WRITE) && !((vma->flags | below->flags) & VMA_SHARED);
 }
 
-bool bss_range_excess(int32_t pid, const char *proc, struct owned_ranges *ranges)
+void bss_range_excess(int32_t pid, const char *proc, struct owned_ranges *ranges)
 {
     struct procfs_file maps;
     ranges->count = 0;
     if (!procfs_open(&maps, proc, "maps"))
-        return true;
+        return;
     struct image image = {0};
     struct vma vma, below = {0};
     const char *name;
-    bool fits = true;
-    for (char *line; fits && (line = procfs_line(&maps)) && smaps_parse_heading(line, &vma, &name); below = vma) {
+    for (char *line; (line = procfs_line(&maps)) && smaps_parse_heading(line, &vma, &name); below = vma) {
         if (vma.kind == VMA_FILE && (vma.inode != below.inode || vma.device != below.device)) {
             image.first = vma;
             snprintf(image.name, sizeof image.name, "%s", name);
@@ -72,11 +65,10 @@ bool bss_range_excess(int32_t pid, const char *proc, struct owned_ranges *ranges
         if (!looks_like_bss(&vma, &below))
             continue;
         const uint64_t end = end_of_image(pid, proc, &image);
-        fits = MEM_RESERVE(ranges->items, ranges->capacity, ranges->count + 1);
-        if (fits && end < vma.end)
+        XRESERVE(ranges->items, ranges->capacity, ranges->count + 1);
+        if (end < vma.end)
             ranges->items[ranges->count++] = (struct owned_range){
                 .start = end > vma.start ? end : vma.start, .end = vma.end, .owner = METRIC_UNTRACKED};
     }
     procfs_close(&maps);
-    return fits;
 }

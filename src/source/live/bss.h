@@ -6,7 +6,7 @@
 #include "segment/rss/owned_ranges.h"
 
 /* Fills `ranges` with what lies past the end of a bss in the same mapping, as memory of no known owner. That is the
- * whole mapping where the image cannot be read. Fails only for want of memory. */
-bool bss_range_excess(int32_t pid, const char *proc, struct owned_ranges *ranges);
+ * whole mapping where the image cannot be read. */
+void bss_range_excess(int32_t pid, const char *proc, struct owned_ranges *ranges);
 
 #endif

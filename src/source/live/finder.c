@@ -21,10 +21,10 @@ struct search {
     int32_t pid, own_pid;
     uint64_t start_ticks;
     const struct wire_identity *earlier; /* an image of the process, or NULL */
-    struct pid_namespace locality;
+    struct pid_namespace ours;
     struct found_segment best; /* its fd is -1 until there is one */
-    bool troubled;             /* something looked like the segment and could not be used */
-    struct error trouble;
+    bool failed;               /* something looked like the segment and could not be used */
+    struct error failure;
     bool has_library;
 };
 
@@ -43,10 +43,10 @@ static void keep_if_newer(struct search *search, int fd, const struct wire_ident
     search->best = (struct found_segment){.fd = fd, .pid = local_pid, .identity = *identity};
 }
 
-static void note_trouble(struct search *search, const struct error *why)
+static void note_failure(struct search *search, const struct error *why)
 {
-    search->troubled = true;
-    error_set(&search->trouble, "process %d: %s", search->pid, why->text);
+    search->failed = true;
+    error_set(&search->failure, "process %d: %s", search->pid, why->text);
 }
 
 static bool is_same_process(const struct wire_identity *a, const struct wire_identity *b)
@@ -60,7 +60,7 @@ static void consider(struct search *search, int fd, const struct wire_header *he
 {
     const struct wire_identity *identity = &header->identity;
     const bool succeeds = search->earlier && is_same_process(search->earlier, identity);
-    const int32_t local_pid = succeeds ? search->pid : pid_namespace_pid(&search->locality, fd, header);
+    const int32_t local_pid = succeeds ? search->pid : pid_namespace_pid(&search->ours, fd, header);
     const bool matches = search->start_ticks != 0
                              ? local_pid == search->pid && identity->start_ticks == search->start_ticks
                              : (local_pid != 0 ? local_pid : identity->pid) == search->pid;
@@ -89,7 +89,7 @@ static bool search_folder(DIR *folder, const char *path, void *context, struct e
         }
         close(fd);
         if (named == search->own_pid)
-            note_trouble(search, &why);
+            note_failure(search, &why);
     }
     return true;
 }
@@ -100,11 +100,11 @@ static void search_folders(struct search *search, uint64_t start_ticks)
     char home[WIRE_FOLDER_SIZE];
     struct error why;
     search->start_ticks = start_ticks;
-    search->locality = pid_namespace_read();
+    search->ours = pid_namespace_read();
     if ((!segment_folder_name(home, &why) || !segment_folders_visit(home, search_folder, search, &why)) &&
-        !search->troubled) {
-        search->troubled = true;
-        search->trouble = why;
+        !search->failed) {
+        search->failed = true;
+        search->failure = why;
     }
 }
 
@@ -117,19 +117,19 @@ static void try_mapping(struct search *search, const char *proc, const struct vm
         const int code = errno;
         char safe[256];
         text_escape(safe, sizeof safe, name, strlen(name));
-        search->troubled = true;
-        error_set(&search->trouble,
+        search->failed = true;
+        error_set(&search->failure,
                   "process %d is tracked, but its segment %s cannot be opened: %s; run llmtop as root", search->pid,
                   safe, strerror(code));
     } else if (!segment_file_header(fd, &header, &why)) {
         close(fd);
-        note_trouble(search, &why);
+        note_failure(search, &why);
     } else if (header.identity.pid == search->own_pid) {
         keep_if_newer(search, fd, &header.identity, search->pid);
     } else {
         close(fd);
-        search->troubled = true;
-        error_set(&search->trouble,
+        search->failed = true;
+        error_set(&search->failure,
                   "process %d was forked from process %d and has not allocated since, so it has no figures of its own "
                   "yet; open that process, or try again later",
                   search->pid, header.identity.pid);
@@ -161,9 +161,9 @@ static void search_maps(struct search *search, const char *proc)
 {
     struct procfs_file maps;
     if (!procfs_open(&maps, proc, "maps")) {
-        if (errno == EACCES && !search->troubled) {
-            search->troubled = true;
-            error_set(&search->trouble,
+        if (errno == EACCES && !search->failed) {
+            search->failed = true;
+            error_set(&search->failure,
                       "process %d has no segment in your folder, and you may not look into it; run llmtop as its "
                       "user or as root",
                       search->pid);
@@ -194,8 +194,8 @@ static bool explain_absence(const struct search *search, const char *proc, struc
     const int32_t pid = search->pid;
     if (*proc && is_kernel_thread(proc))
         return error_set(error, "%d is a kernel thread, which has no memory of its own; give a program's PID", pid);
-    if (search->troubled)
-        return error_set(error, "%s", search->trouble.text);
+    if (search->failed)
+        return error_set(error, "%s", search->failure.text);
     if (*proc)
         return true;
     if (kill(pid, 0) != 0 && errno == EPERM)
@@ -203,8 +203,8 @@ static bool explain_absence(const struct search *search, const char *proc, struc
     return error_set(error, "there is no process %d, and it left no segment; 'llmtop list' shows what there is", pid);
 }
 
-enum finding finder_find(int32_t pid, struct found_segment *found, struct untracked_process *untracked,
-                         struct error *error)
+enum finder_result finder_find(int32_t pid, struct found_segment *found, struct untracked_process *untracked,
+                               struct error *error)
 {
     struct search search = {.pid = pid, .own_pid = procfs_own_pid(pid), .best.fd = -1};
     char proc[LIVENESS_PROC_SIZE];

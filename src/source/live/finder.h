@@ -17,12 +17,12 @@ struct untracked_process {
     bool has_library; /* libllm is loaded, and off */
 };
 
-enum finding { FOUND_SEGMENT, FOUND_UNTRACKED, FOUND_NOTHING };
+enum finder_result { FOUND_SEGMENT, FOUND_UNTRACKED, FOUND_NOTHING };
 
 /* The newest image of the process that has this PID, or else of the last that had it, or else the process alone.
  * Only FOUND_NOTHING sets the error. */
-enum finding finder_find(int32_t pid, struct found_segment *found, struct untracked_process *untracked,
-                         struct error *error);
+enum finder_result finder_find(int32_t pid, struct found_segment *found, struct untracked_process *untracked,
+                               struct error *error);
 
 /* The newest image of the same process, if it is newer than this one. */
 bool finder_find_successor(const struct found_segment *image, struct found_segment *found);

@@ -19,17 +19,17 @@ enum { BOOT_ID_LENGTH = 36 };
 
 struct pid_namespace pid_namespace_read(void)
 {
-    struct pid_namespace locality = {0};
+    struct pid_namespace ours = {0};
     struct procfs_file file;
     if (procfs_open(&file, "/proc/sys/kernel/random", "boot_id")) {
         const char *line = procfs_line(&file);
-        snprintf(locality.boot_id, sizeof locality.boot_id, "%.*s", BOOT_ID_LENGTH, line ? line : "");
+        snprintf(ours.boot_id, sizeof ours.boot_id, "%.*s", BOOT_ID_LENGTH, line ? line : "");
         procfs_close(&file);
     }
     struct stat status;
     if (stat("/proc/self/ns/pid", &status) == 0)
-        locality.pid_namespace = status.st_ino;
-    return locality;
+        ours.pid_namespace = status.st_ino;
+    return ours;
 }
 
 static bool is_process(int32_t pid, const struct wire_identity *identity)
@@ -56,22 +56,22 @@ static int32_t search_processes(const struct wire_identity *identity)
     return pid;
 }
 
-int32_t pid_namespace_pid(const struct pid_namespace *locality, int fd, const struct wire_header *header)
+int32_t pid_namespace_pid(const struct pid_namespace *ours, int fd, const struct wire_header *header)
 {
     const struct wire_identity *identity = &header->identity;
-    if (identity->start_ticks == 0 || strncmp(identity->boot_id, locality->boot_id, BOOT_ID_LENGTH) != 0)
+    if (identity->start_ticks == 0 || strncmp(identity->boot_id, ours->boot_id, BOOT_ID_LENGTH) != 0)
         return 0;
-    if (identity->pid_namespace == locality->pid_namespace)
+    if (identity->pid_namespace == ours->pid_namespace)
         return identity->pid;
-    if (header->outer_pid > 0 && header->outer_namespace == locality->pid_namespace)
+    if (header->outer_pid > 0 && header->outer_namespace == ours->pid_namespace)
         return header->outer_pid;
 
-    /* The note spares the next search too. */
+    /* Noting the result in the header spares later readers the search. */
     const int32_t pid = liveness_lock_is_held(fd) ? search_processes(identity) : 0;
     if (pid != 0 && header->outer_namespace == 0) {
         segment_file_note(fd, offsetof(struct wire_header, outer_pid), &pid, sizeof pid);
-        segment_file_note(fd, offsetof(struct wire_header, outer_namespace), &locality->pid_namespace,
-                          sizeof locality->pid_namespace);
+        segment_file_note(fd, offsetof(struct wire_header, outer_namespace), &ours->pid_namespace,
+                          sizeof ours->pid_namespace);
     }
     return pid;
 }

@@ -17,7 +17,7 @@ struct pid_namespace pid_namespace_read(void);
 
 /* The PID, as we see it, of the process whose segment and header these are. It is 0 if the process ran on another boot,
  * in a namespace that we cannot see into, or in another than ours and ended before any reader here had found it. */
-int32_t pid_namespace_pid(const struct pid_namespace *locality, int fd, const struct wire_header *header);
+int32_t pid_namespace_pid(const struct pid_namespace *ours, int fd, const struct wire_header *header);
 
 struct liveness {
     enum process_state state;

@@ -30,7 +30,7 @@ void segment_file_note(int fd, size_t offset, const void *value, size_t size);
 /* A younger file may be one that its maker has not locked yet. */
 bool segment_file_is_stale(const struct stat *status);
 
-/* The PID that a file's name owned ranges, or 0 if it is not a segment's name with this suffix after the usual one. */
+/* The PID in a file's name, or 0 if it is not a segment's name with this suffix after the usual one. */
 int32_t segment_file_pid(const char *name, const char *extra_suffix);
 
 #endif

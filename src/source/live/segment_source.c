@@ -1,15 +1,12 @@
-/* The kind of source that reads a segment, whether it was named by its path or by a PID. */
 #include "source/live/segment_source.h"
 
 #include "assets/demand_reader.h"
-#include "attribution/read_options.h"
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 #include "frames/segment_timing.h"
 #include "segment/section_cache.h"
 #include "snapshot/gap.h"
-#include "source/live/finder.h"
 #include "source/live/liveness.h"
 #include "source/source_ops.h"
 #include "worlds/segment_worlds.h"
@@ -17,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,8 +34,8 @@ struct segment_source {
     int64_t replaced_at; /* when this image ended by exec; 0 until it has */
     bool settled;        /* it has ended, and nothing can follow */
 
-    int64_t read_at;          /* the time of the latest present that was given; 0 before the first */
-    struct snapshot replaced; /* see source_take_replaced */
+    int64_t read_at;              /* the time of the latest present that was given; 0 before the first */
+    struct raw_snapshot replaced; /* see source_take_replaced */
     bool has_replaced;
 };
 
@@ -57,10 +55,10 @@ static bool name_the_source(const struct segment_source *self, struct error *err
     return error_set(error, "%s: %s", self->name, cause.text);
 }
 
-/* Its peaks may have risen since it was last read, and the next image knows nothing of them. */
+/* The old image's peaks may have risen since it was last read, and the next image knows nothing of them. */
 static void keep_replaced(struct segment_source *self)
 {
-    struct snapshot *last = &self->replaced;
+    struct snapshot *last = &self->replaced.counted;
     struct error ignored;
     if (self->read_at == 0 || self->has_replaced || !segment_reader_now(self->reader, NULL, last, &ignored))
         return;
@@ -70,10 +68,12 @@ static void keep_replaced(struct segment_source *self)
     self->has_replaced = last->time > self->read_at;
 }
 
-static bool take_replaced(struct source *source, struct snapshot *snapshot)
+static bool take_replaced(struct source *source, struct raw_snapshot *raw)
 {
     struct segment_source *self = segment_of(source);
-    const bool taken = self->has_replaced && snapshot_copy(snapshot, &self->replaced);
+    const bool taken = self->has_replaced;
+    if (taken)
+        snapshot_copy(&raw->counted, &self->replaced.counted);
     self->has_replaced = false;
     return taken;
 }
@@ -110,17 +110,12 @@ static bool show_image(struct segment_source *self, const struct found_segment *
 static struct source *create(const struct found_segment *image, const char *name, bool follows_exec,
                              struct error *error)
 {
-    struct segment_source *self = mem_new(sizeof *self);
-    if (!self) {
-        close(image->fd);
-        section_cache_out_of_memory(error);
-        return NULL;
-    }
-    self->source.kind = &segment_ops;
+    struct segment_source *self = xalloc(1, sizeof *self);
+    self->source.ops = &segment_ops;
     self->follows_exec = follows_exec && image->pid != 0;
     snprintf(self->name, sizeof self->name, "%s", name);
     if (!show_image(self, image, error)) {
-        mem_free(self);
+        free(self);
         return NULL;
     }
     return &self->source;
@@ -150,8 +145,8 @@ static struct source *open_file(int fd, const char *path, const struct source_op
         error_set(error, "%s: %s", name, cause.text);
         return NULL;
     }
-    const struct pid_namespace locality = pid_namespace_read();
-    const int32_t pid = pid_namespace_pid(&locality, fd, &header);
+    const struct pid_namespace ours = pid_namespace_read();
+    const int32_t pid = pid_namespace_pid(&ours, fd, &header);
     const int writable = segment_file_reopen(fd, true);
     if (writable >= 0)
         close(fd);
@@ -161,10 +156,7 @@ static struct source *open_file(int fd, const char *path, const struct source_op
 
 struct source *segment_source_open(int fd, const char *path, struct error *error)
 {
-    struct source *source = open_file(fd, path, NULL, error);
-    if (source)
-        source->read_options = read_options_new();
-    return source;
+    return source_opened(open_file(fd, path, NULL, error));
 }
 
 static struct source *duplicate(const struct source *source, struct error *error)
@@ -186,9 +178,9 @@ static void close_source(struct source *source)
     demand_reader_clear(&self->demands);
     segment_timing_free(&self->timing);
     segment_worlds_free(&self->worlds);
-    snapshot_free(&self->replaced);
+    snapshot_free(&self->replaced.counted);
     close(self->image.fd);
-    mem_free(self);
+    free(self);
 }
 
 /* The host notes the time, unless the exec went past its hooks. */
@@ -250,9 +242,10 @@ static void warn_of_exec(const struct segment_source *self, struct snapshot *sna
     gap_note(snapshot, GAP_EXEC);
 }
 
-static bool read_now(struct source *source, struct snapshot *snapshot, struct error *error)
+static bool read_now(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     struct segment_source *self = segment_of(source);
+    struct snapshot *snapshot = &raw->counted;
     const bool live = is_live(source);
     segment_reader_measure_in_background(self->reader, source->in_background);
     if (!segment_reader_now(self->reader, live ? self->liveness.proc : NULL, snapshot, error))
@@ -266,12 +259,13 @@ static bool read_now(struct source *source, struct snapshot *snapshot, struct er
         warn_of_exec(self, snapshot);
     segment_timing_now(&self->timing, segment_reader_sections(self->reader), snapshot);
     segment_worlds_now(&self->worlds, self->reader, snapshot);
-    return !snapshot->out_of_memory || section_cache_out_of_memory(error);
+    return true;
 }
 
-static enum read_result next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+static enum read_result read_past(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     struct segment_source *self = segment_of(source);
+    struct snapshot *snapshot = &raw->counted;
     enum read_result result = segment_reader_next_past(self->reader, snapshot, error);
     if (result == READ_END) {
         const bool live = is_live(source); /* which may move on to a newer image */
@@ -328,40 +322,31 @@ static void skip(struct source *source)
     window_cursor_skip(&segment_of(source)->worlds.cursor);
 }
 
-static bool require_live(struct source *source, struct error *error)
+static bool switch_stat_group(struct segment_source *self, uint32_t group, bool on, struct error *error)
 {
-    return is_live(source) ||
-           error_set(error, "process %d has ended, and this needs one that runs", pid_of(&segment_of(source)->image));
-}
-
-static bool switch_set(struct source *source, enum group_id set, bool on, struct error *error)
-{
-    return require_live(source, error) && segment_reader_switch_set(segment_of(source)->reader, set, on, error);
-}
-
-static bool request_frames(struct source *source, struct error *error)
-{
-    return require_live(source, error) && segment_reader_request_frames(segment_of(source)->reader, error);
-}
-
-static bool record_stacks(struct source *source, const char *tag, struct error *error)
-{
-    return require_live(source, error) && segment_reader_record_stacks(segment_of(source)->reader, tag, error);
-}
-
-static bool switch_stat_group(struct source *source, uint32_t group, bool on, struct error *error)
-{
-    if (!require_live(source, error))
-        return false;
-    if (group < WIRE_FIRST_STAT_GROUP || group >= timing(source)->group_count)
+    if (group < WIRE_FIRST_STAT_GROUP || group >= timing(&self->source)->group_count)
         return error_set(error, "the program has no such stat group; 'stat group list' names them");
-    return timing_switch_group(segment_reader_sections(segment_of(source)->reader), group, on, error);
+    return timing_switch_group(segment_reader_sections(self->reader), group, on, error);
 }
 
-static bool set_hitch_threshold(struct source *source, int64_t threshold, struct error *error)
+static bool write_control(struct source *source, const struct control *control, struct error *error)
 {
-    return require_live(source, error) &&
-           timing_set_threshold(segment_reader_sections(segment_of(source)->reader), threshold, error);
+    struct segment_source *self = segment_of(source);
+    if (!is_live(source))
+        return error_set(error, "process %d has ended, and this needs one that runs", pid_of(&self->image));
+    switch (control->kind) {
+    case CONTROL_TAG_SET:
+        return segment_reader_switch_set(self->reader, (enum group_id)control->id, control->on, error);
+    case CONTROL_FRAME_SAMPLES:
+        return segment_reader_request_frames(self->reader, error);
+    case CONTROL_STACKS:
+        return segment_reader_record_stacks(self->reader, control->tag, error);
+    case CONTROL_STAT_GROUP:
+        return switch_stat_group(self, control->id, control->on, error);
+    case CONTROL_HITCH_THRESHOLD:
+        return timing_set_threshold(segment_reader_sections(self->reader), control->threshold, error);
+    }
+    return false;
 }
 
 static const struct stack_table *code(const struct source *source)
@@ -369,26 +354,21 @@ static const struct stack_table *code(const struct source *source)
     return segment_reader_code(((const struct segment_source *)source)->reader);
 }
 
+static const struct process_ops process_ops = {
+    .is_live = is_live, .control = write_control, .take_replaced = take_replaced, .drain = drain, .skip = skip};
+
 const struct source_ops segment_ops = {
     .noun = "a segment",
     .recognises = recognises,
     .open = open_file,
     .duplicate = duplicate,
     .close = close_source,
-    .now = read_now,
-    .next_past = next_past,
+    .read_now = read_now,
+    .read_past = read_past,
     .marks = marks,
-    .is_live = is_live,
-    .switch_set = switch_set,
-    .request_frames = request_frames,
-    .record_stacks = record_stacks,
+    .process = &process_ops,
     .code = code,
     .demands = demands,
     .timing = timing,
     .take_spans = take_spans,
-    .drain = drain,
-    .skip = skip,
-    .take_replaced = take_replaced,
-    .switch_stat_group = switch_stat_group,
-    .set_hitch_threshold = set_hitch_threshold,
 };

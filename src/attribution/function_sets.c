@@ -1,0 +1,127 @@
+#include "attribution/function_sets.h"
+
+#include "base/xalloc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A function may have a row of each kind. */
+enum row_of { ROW_OF_HEAP, ROW_OF_STACKLESS, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
+
+static const char *const suffixes[ROWS_PER_FUNCTION] = {[ROW_OF_HEAP] = "",
+                                                        [ROW_OF_STACKLESS] = STACKLESS_SUFFIX,
+                                                        [ROW_OF_UNSAMPLED] = " (callers unknown)",
+                                                        [ROW_OF_MAPPINGS] = ""};
+
+struct function_row {
+    const char *name; /* in the snapshot; NULL if the row is not needed */
+    struct estimate_sum sum;
+};
+
+static const char *keep_name(struct snapshot *snapshot, const char *name, const char *suffix)
+{
+    char *joined = xformat("%s%s", name, suffix);
+    const char *kept = snapshot_text(snapshot, joined, strlen(joined));
+    free(joined);
+    return kept;
+}
+
+static void add_function_usage(struct snapshot *snapshot, const struct stack_estimate *part, const char *module,
+                               const char *function)
+{
+    struct estimate_sum alone = {0};
+    estimate_sum_add(&alone, part, part->estimate || part->sample);
+    const struct function_usage usage = {.row = part->row,
+                                         .mapping = part->total->usage->kind == USAGE_MAPPING,
+                                         .estimate = part->estimate,
+                                         .stackless = part->total->stackless,
+                                         .module = module,
+                                         .function = function,
+                                         .stack = part->stack,
+                                         .bytes = part->amount.bytes,
+                                         .blocks = part->amount.blocks,
+                                         .reserved = part->amount.reserved,
+                                         .error = estimate_sum_error(&alone)};
+    snapshot_add_function_usage(snapshot, &usage);
+}
+
+static enum row_of kind_of_row(const struct site_names *names, const struct stack_estimate *part)
+{
+    if (part->total->usage->kind == USAGE_MAPPING)
+        return ROW_OF_MAPPINGS;
+    if (part->total->stackless)
+        return ROW_OF_STACKLESS;
+    return part->stack == 0 && names->functions[part->function].role >= ROLE_ALLOCATOR ? ROW_OF_UNSAMPLED : ROW_OF_HEAP;
+}
+
+static void sum_by_function(struct function_row *rows, const struct stack_estimates *estimates,
+                            const struct site_names *names, struct snapshot *snapshot)
+{
+    const char **kept_modules = xalloc(names->code->module_count + 1, sizeof *kept_modules);
+    for (size_t i = 0; i < estimates->count; i++) {
+        const struct stack_estimate *part = &estimates->items[i];
+        const bool holds = part->amount.bytes != 0 || part->amount.blocks != 0;
+        if (!holds && part->total->stackless)
+            continue;
+        const enum row_of kind = kind_of_row(names, part);
+        struct function_row *row = &rows[(size_t)part->function * ROWS_PER_FUNCTION + kind];
+        if (!row->name)
+            row->name = keep_name(snapshot, names->functions[part->function].row, suffixes[kind]);
+        estimate_sum_add(&row->sum, part, part->estimate);
+
+        const uint32_t module = names->code->sites[part->total->usage->site].module;
+        if (!kept_modules[module])
+            kept_modules[module] = keep_name(snapshot, names->code->modules[module].name, "");
+        if (holds)
+            add_function_usage(snapshot, part, kept_modules[module], row->name);
+    }
+    free((void *)kept_modules);
+}
+
+static void add_row(struct snapshot *snapshot, enum group_id group, const struct function_row *from,
+                    struct peaks *peaks)
+{
+    struct row *row = snapshot_add_row_as(snapshot, group, from->name, ROW_TAG, BUILTIN_NONE);
+    snapshot->groups[group].on = true;
+    row->bytes = from->sum.amount.bytes;
+    row->blocks = from->sum.amount.blocks;
+    if (group == GROUP_PLATFORM_FUNCTIONS)
+        row->reserved = from->sum.amount.reserved;
+    else
+        row->allocated = from->sum.amount.allocated;
+    row->estimate = from->sum.estimate;
+    if (row->estimate)
+        row->error = estimate_sum_error(&from->sum);
+    peaks_note(peaks, group, row);
+}
+
+/* A recording stores the sets as its writer named them. Only their peaks are kept, which this reader has not seen. */
+static void drop_stored_set(struct snapshot *snapshot, enum group_id id, bool on, struct peaks *peaks)
+{
+    struct group *group = &snapshot->groups[id];
+    for (size_t i = 0; i < group->count; i++)
+        peaks_note(peaks, id, &group->rows[i]);
+    group->count = group->rows_version = 0;
+    group->on = on;
+}
+
+void function_sets_build(struct function_sets *sets, const struct stack_estimates *estimates,
+                         const struct site_names *names, struct peaks *peaks, struct snapshot *snapshot)
+{
+    const size_t count = names->function_count * ROWS_PER_FUNCTION;
+    XRESERVE(sets->rows, sets->capacity, count + 1);
+    memset(sets->rows, 0, count * sizeof *sets->rows);
+    snapshot->function_usage_count = 0;
+    sum_by_function(sets->rows, estimates, names, snapshot);
+    drop_stored_set(snapshot, GROUP_FUNCTIONS, true, peaks);
+    drop_stored_set(snapshot, GROUP_PLATFORM_FUNCTIONS, snapshot->groups[GROUP_PLATFORM_MODULES].on, peaks);
+    for (size_t i = 0; i < count; i++)
+        if (sets->rows[i].name)
+            add_row(snapshot, i % ROWS_PER_FUNCTION == ROW_OF_MAPPINGS ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS,
+                    &sets->rows[i], peaks);
+}
+
+void function_sets_free(struct function_sets *sets)
+{
+    mem_free(sets->rows);
+}

@@ -1,0 +1,19 @@
+/* Builds the sets Functions and PlatformFunctions, and the function usages. Zeroed, it is ready for use. One thread at
+ * a time. */
+#ifndef ATTRIBUTION_FUNCTION_SETS_H
+#define ATTRIBUTION_FUNCTION_SETS_H
+
+#include "attribution/estimates.h"
+#include "attribution/peaks.h"
+
+/* Memory that is reused for each snapshot. */
+struct function_sets {
+    struct function_row *rows;
+    size_t capacity;
+};
+
+void function_sets_build(struct function_sets *sets, const struct stack_estimates *estimates,
+                         const struct site_names *names, struct peaks *peaks, struct snapshot *snapshot);
+void function_sets_free(struct function_sets *sets);
+
+#endif

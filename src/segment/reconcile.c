@@ -3,64 +3,61 @@
 #include "base/mem.h"
 #include "segment/row_name.h"
 
-/* A row that shows one measured figure. Its name must also be among those of row_name.c. */
+/* A built-in row that shows one measured value. */
 struct figure_row {
-    const char *name;
+    enum builtin_row id;
     enum rss_metric_id figure;
-    enum row_kind kind;
     bool no_peak;
     bool optional; /* left out where it is unavailable */
     bool needs_tracker;
 };
 
 static const struct figure_row default_rows[] = {
-    {.name = "Total", .figure = METRIC_OWN_RSS, .kind = ROW_TOTAL},
-    {.name = "TrackedTotal", .figure = METRIC_OWN_TRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
-    {.name = "Untracked", .figure = METRIC_UNTRACKED, .kind = ROW_TOTAL, .needs_tracker = true},
-    {.name = "FMallocUnused", .figure = METRIC_UNUSED, .kind = ROW_RESIDENT, .needs_tracker = true},
-    {.name = "ProgramSize", .figure = METRIC_PROGRAM, .kind = ROW_RESIDENT},
-    {.name = "ThreadStack", .figure = METRIC_STACKS, .kind = ROW_RESIDENT},
-    {.name = "MMIO", .figure = METRIC_FILES, .kind = ROW_RESIDENT},
-    {.name = "Mappings", .figure = METRIC_MAPPINGS, .kind = ROW_RESIDENT, .needs_tracker = true},
+    {BUILTIN_TOTAL, .figure = METRIC_OWN_RSS},
+    {BUILTIN_TRACKED_TOTAL, .figure = METRIC_OWN_TRACKED, .needs_tracker = true},
+    {BUILTIN_UNTRACKED, .figure = METRIC_UNTRACKED, .needs_tracker = true},
+    {BUILTIN_FMALLOC_UNUSED, .figure = METRIC_UNUSED, .needs_tracker = true},
+    {BUILTIN_PROGRAM_SIZE, .figure = METRIC_PROGRAM},
+    {BUILTIN_THREAD_STACK, .figure = METRIC_STACKS},
+    {BUILTIN_MMIO, .figure = METRIC_FILES},
+    {BUILTIN_MAPPINGS, .figure = METRIC_MAPPINGS, .needs_tracker = true},
 };
 
 static const struct figure_row platform_rows[] = {
-    {.name = "Total", .figure = METRIC_RSS, .kind = ROW_TOTAL},
-    {.name = "TrackedTotal", .figure = METRIC_TRACKED, .kind = ROW_TOTAL},
-    {.name = "Untracked", .figure = METRIC_UNTRACKED, .kind = ROW_TOTAL},
-    {.name = "FMalloc", .figure = METRIC_ALLOCATOR, .kind = ROW_RESIDENT},
-    {.name = "ProgramSize", .figure = METRIC_PROGRAM, .kind = ROW_RESIDENT},
-    {.name = "ThreadStack", .figure = METRIC_STACKS, .kind = ROW_RESIDENT},
-    {.name = "MMIO", .figure = METRIC_FILES, .kind = ROW_RESIDENT},
-    {.name = "LLMOverhead", .figure = METRIC_OVERHEAD, .kind = ROW_RESIDENT},
+    {BUILTIN_TOTAL, .figure = METRIC_RSS},
+    {BUILTIN_TRACKED_TOTAL, .figure = METRIC_TRACKED},
+    {BUILTIN_UNTRACKED, .figure = METRIC_UNTRACKED},
+    {BUILTIN_FMALLOC, .figure = METRIC_ALLOCATOR},
+    {BUILTIN_PROGRAM_SIZE, .figure = METRIC_PROGRAM},
+    {BUILTIN_THREAD_STACK, .figure = METRIC_STACKS},
+    {BUILTIN_MMIO, .figure = METRIC_FILES},
+    {BUILTIN_OVERHEAD, .figure = METRIC_OVERHEAD},
 };
 
 /* In Default and Platform alike. */
 static const struct figure_row android_rows[] = {
-    {.name = "DalvikHeap", .figure = METRIC_DALVIK_HEAP, .kind = ROW_RESIDENT},
-    {.name = "DalvikOther", .figure = METRIC_DALVIK_OTHER, .kind = ROW_RESIDENT},
-    {.name = "ArtCode", .figure = METRIC_ART_CODE, .kind = ROW_RESIDENT},
-    {.name = "Ashmem", .figure = METRIC_ASHMEM, .kind = ROW_RESIDENT},
-    {.name = ROW_NAME_GRAPHICS, .figure = METRIC_GRAPHICS, .kind = ROW_RESIDENT},
+    {BUILTIN_DALVIK_HEAP, .figure = METRIC_DALVIK_HEAP}, {BUILTIN_DALVIK_OTHER, .figure = METRIC_DALVIK_OTHER},
+    {BUILTIN_ART_CODE, .figure = METRIC_ART_CODE},       {BUILTIN_ASHMEM, .figure = METRIC_ASHMEM},
+    {BUILTIN_GFX_DEV, .figure = METRIC_GRAPHICS},
 };
 
 static const struct figure_row system_rows[] = {
-    {.name = "OSAvailable", .figure = METRIC_AVAILABLE, .kind = ROW_INFO, .no_peak = true},
-    {.name = "Virtual Memory", .figure = METRIC_VIRTUAL, .kind = ROW_INFO},
-    {.name = "WorkingSetSize", .figure = METRIC_WORKING_SET, .kind = ROW_INFO},
-    {.name = "PagefileUsed", .figure = METRIC_PAGEFILE, .kind = ROW_INFO},
-    {.name = "Swap", .figure = METRIC_SWAP, .kind = ROW_INFO},
-    {.name = "CgroupLimit", .figure = METRIC_CGROUP_LIMIT, .kind = ROW_INFO, .no_peak = true, .optional = true},
+    {BUILTIN_OS_AVAILABLE, .figure = METRIC_AVAILABLE, .no_peak = true},
+    {BUILTIN_VIRTUAL_MEMORY, .figure = METRIC_VIRTUAL},
+    {BUILTIN_WORKING_SET, .figure = METRIC_WORKING_SET},
+    {BUILTIN_PAGEFILE, .figure = METRIC_PAGEFILE},
+    {BUILTIN_SWAP, .figure = METRIC_SWAP},
+    {BUILTIN_CGROUP_LIMIT, .figure = METRIC_CGROUP_LIMIT, .no_peak = true, .optional = true},
 };
 
 static const struct figure_row overhead_rows[] = {
-    {.name = "Total", .figure = METRIC_OVERHEAD, .kind = ROW_TOTAL},
-    {.name = "AllocationMap", .figure = METRIC_PART_MAP + WIRE_PART_MAP, .kind = ROW_RESIDENT},
-    {.name = "Tables", .figure = METRIC_PART_MAP + WIRE_PART_TABLES, .kind = ROW_RESIDENT},
-    {.name = "Threads", .figure = METRIC_PART_MAP + WIRE_PART_THREADS, .kind = ROW_RESIDENT},
-    {.name = "Segment", .figure = METRIC_PART_MAP + WIRE_PART_SEGMENT, .kind = ROW_RESIDENT},
-    {.name = "Library", .figure = METRIC_PART_MAP + WIRE_PART_LIBRARY, .kind = ROW_RESIDENT},
-    {.name = "CsvWriter", .figure = METRIC_PART_MAP + WIRE_PART_CSV, .kind = ROW_RESIDENT},
+    {BUILTIN_TOTAL, .figure = METRIC_OVERHEAD},
+    {BUILTIN_OVERHEAD_MAP, .figure = METRIC_PART_MAP + WIRE_PART_MAP},
+    {BUILTIN_OVERHEAD_TABLES, .figure = METRIC_PART_MAP + WIRE_PART_TABLES},
+    {BUILTIN_OVERHEAD_THREADS, .figure = METRIC_PART_MAP + WIRE_PART_THREADS},
+    {BUILTIN_OVERHEAD_SEGMENT, .figure = METRIC_PART_MAP + WIRE_PART_SEGMENT},
+    {BUILTIN_OVERHEAD_LIBRARY, .figure = METRIC_PART_MAP + WIRE_PART_LIBRARY},
+    {BUILTIN_OVERHEAD_CSV, .figure = METRIC_PART_MAP + WIRE_PART_CSV},
 };
 
 struct builder {
@@ -70,10 +67,19 @@ struct builder {
     struct row spare;     /* takes the writes once memory has run out */
 };
 
+static struct row *or_spare(struct builder *builder, struct row *row)
+{
+    return row ? row : &builder->spare;
+}
+
 static struct row *add_row(struct builder *builder, enum group_id group, const char *name, enum row_kind kind)
 {
-    struct row *row = snapshot_add_row(builder->snapshot, group, name, kind);
-    return row ? row : &builder->spare;
+    return or_spare(builder, snapshot_add_row(builder->snapshot, group, name, kind));
+}
+
+static struct row *add_builtin(struct builder *builder, enum group_id group, enum builtin_row id)
+{
+    return or_spare(builder, snapshot_add_builtin(builder->snapshot, group, id));
 }
 
 static void show_figure(struct row *row, const struct rss_metric *figure)
@@ -117,7 +123,7 @@ static void add_figures(struct builder *builder, enum group_id group, const stru
         const struct rss_metric figure = figure_of(builder->moment, spec->figure);
         if (spec->optional && figure.bytes == UNAVAILABLE)
             continue;
-        struct row *row = add_row(builder, group, spec->name, spec->kind);
+        struct row *row = add_builtin(builder, group, spec->id);
         show_figure(row, &figure);
         if (spec->no_peak)
             row->peak = UNAVAILABLE;
@@ -219,7 +225,7 @@ static void add_external(struct builder *builder)
     if (!counters->all_external.used)
         return;
     const uint32_t root = (uint32_t)builder->snapshot->groups[GROUP_PLATFORM].count;
-    show_total(add_row(builder, GROUP_PLATFORM, ROW_NAME_EXTERNAL, ROW_INFO), &counters->all_external);
+    show_total(add_builtin(builder, GROUP_PLATFORM, BUILTIN_EXTERNAL), &counters->all_external);
     for (size_t id = 0; id < counters->external.count; id++)
         if (counters->external.items[id].used)
             show_total(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &counters->external.items[id]);
@@ -238,7 +244,7 @@ void reconcile(struct reconciler *reconciler, const struct moment *moment, struc
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
         add_figures(&builder, group, default_rows, COUNT_OF(default_rows));
         add_android_rows(&builder, group);
-        show_total(add_row(&builder, group, "Heap", ROW_INFO), &counters->heap);
+        show_total(add_builtin(&builder, group, BUILTIN_HEAP), &counters->heap);
     }
     reconciler->heap_rows = builder.row_of_tag;
     add_heap_tags(&builder);
@@ -268,22 +274,22 @@ void reconcile_untracked(const struct rss_reading *measured, struct snapshot *sn
     struct builder builder = {.moment = &moment, .snapshot = snapshot};
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_SUMMARY; group++) {
         for (const struct figure_row *spec = default_rows; spec < default_rows + COUNT_OF(default_rows); spec++) {
-            struct row *row = add_row(&builder, group, spec->name, spec->kind);
+            struct row *row = add_builtin(&builder, group, spec->id);
             if (!spec->needs_tracker)
                 show_figure(row, &measured->metrics[spec->figure]);
         }
         add_android_rows(&builder, group);
-        add_row(&builder, group, "Heap", ROW_INFO);
+        add_builtin(&builder, group, BUILTIN_HEAP);
     }
     for (const struct figure_row *spec = platform_rows; spec < platform_rows + COUNT_OF(platform_rows); spec++) {
         const struct rss_metric *figure = &measured->metrics[spec->figure];
         if (spec->figure != METRIC_OVERHEAD && (spec->figure != METRIC_ALLOCATOR || figure->bytes != 0))
-            show_figure(add_row(&builder, GROUP_PLATFORM, spec->name, spec->kind), figure);
+            show_figure(add_builtin(&builder, GROUP_PLATFORM, spec->id), figure);
     }
     add_android_rows(&builder, GROUP_PLATFORM);
     add_figures(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
     for (size_t i = 0; i < COUNT_OF(overhead_rows); i++)
-        add_row(&builder, GROUP_OVERHEAD, overhead_rows[i].name, overhead_rows[i].kind);
+        add_builtin(&builder, GROUP_OVERHEAD, overhead_rows[i].id);
 }
 
 void reconciler_free(struct reconciler *reconciler)

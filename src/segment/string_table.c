@@ -1,8 +1,9 @@
 #include "segment/string_table.h"
 
-#include "base/mem.h"
 #include "base/string_arena.h"
 #include "base/text.h"
+#include "base/xalloc.h"
+#include <stdlib.h>
 
 static bool add_label(struct string_table *list, const struct section_copy *strings, const struct wire_name *name,
                       struct error *error)
@@ -12,10 +13,8 @@ static bool add_label(struct string_table *list, const struct section_copy *stri
         return section_cache_damaged(error, "a label lies outside the text");
     char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
     const size_t escaped = text_escape(text, sizeof text, length > 0 ? section_item(strings, name->text) : "", length);
-    const char *kept = string_arena_keep(&list->text, text, escaped);
-    if (!kept || !MEM_RESERVE(list->texts, list->capacity, list->count + 1))
-        return section_cache_out_of_memory(error);
-    list->texts[list->count++] = kept;
+    XRESERVE(list->texts, list->capacity, list->count + 1);
+    list->texts[list->count++] = string_arena_keep(&list->text, text, escaped);
     return true;
 }
 
@@ -33,7 +32,7 @@ bool string_table_update(struct string_table *list, struct section_cache *sectio
 
 void string_table_free(struct string_table *list)
 {
-    mem_free(list->texts);
+    free(list->texts);
     string_arena_free(list->text);
 }
 
@@ -41,5 +40,5 @@ const char *string_table_text(const struct string_table *list, uint32_t id)
 {
     if (id == 0)
         return "";
-    return id >= WIRE_ID_FIRST && id < list->count ? list->texts[id] : "(other)";
+    return id >= WIRE_ID_FIRST && id < list->count ? list->texts[id] : builtin_row_name(BUILTIN_OTHER);
 }

@@ -176,7 +176,7 @@ void warn_of_reading(struct snapshot *snapshot, const struct rss_reading *readin
                      const char *proc)
 {
     if (reading->time == UNAVAILABLE) {
-        const bool has_total = snapshot_bytes(snapshot, GROUP_PLATFORM, "Total") != UNAVAILABLE;
+        const bool has_total = snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL) != UNAVAILABLE;
         snapshot_warn(snapshot, "%sresident memory was not measured: %s", has_total ? "who owns " : "",
                       why_unmeasured(&header->identity, proc));
         return;
@@ -188,7 +188,7 @@ void warn_of_reading(struct snapshot *snapshot, const struct rss_reading *readin
 
     /* A live process's next reading will put this right. */
     if (snapshot->state == PROCESS_DEAD && rss_reading_has_owners(reading) &&
-        snapshot_bytes(snapshot, GROUP_PLATFORM, "Untracked") == UNAVAILABLE)
+        snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_UNTRACKED) == UNAVAILABLE)
         snapshot_warn(snapshot,
                       "the process changed too much after it was last measured to tell who owned its resident "
                       "memory at the end; go by the tags and the peaks");

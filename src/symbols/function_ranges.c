@@ -1,6 +1,6 @@
 #include "symbols/function_ranges.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -26,8 +26,8 @@ static int compare_ranges(const void *left, const void *right)
 
 static void add(struct function_ranges *ranges, struct function_range range)
 {
-    if (MEM_RESERVE(ranges->items, ranges->capacity, ranges->count + 1))
-        ranges->items[ranges->count++] = range;
+    XRESERVE(ranges->items, ranges->capacity, ranges->count + 1);
+    ranges->items[ranges->count++] = range;
 }
 
 static bool replace(struct function_ranges *ranges, struct function_ranges *fresh)
@@ -44,8 +44,7 @@ static bool replace(struct function_ranges *ranges, struct function_ranges *fres
 
 static char *copy_strings(const Elf_Data *strings)
 {
-    char *copy = strings && strings->d_buf ? mem_new(strings->d_size + 1) : NULL;
-    return copy ? memcpy(copy, strings->d_buf, strings->d_size) : NULL;
+    return strings && strings->d_buf ? memcpy(xalloc(strings->d_size + 1, 1), strings->d_buf, strings->d_size) : NULL;
 }
 
 /* A symbol's size in a table, or 0 if it does not belong there. */
@@ -160,23 +159,20 @@ static int compare_symbols(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static bool sort_symbols(struct function_ranges *ranges)
+static void sort_symbols(struct function_ranges *ranges)
 {
-    ranges->symbols = ranges->count > 0 ? mem_new(ranges->count * sizeof *ranges->symbols) : NULL;
-    if (!ranges->symbols)
-        return false;
+    ranges->symbols = xalloc(ranges->count, sizeof *ranges->symbols);
     for (size_t i = 0; i < ranges->count; i++)
         ranges->symbols[i] = ranges->items[i].symbol;
     qsort(ranges->symbols, ranges->count, sizeof *ranges->symbols, compare_symbols);
-    return true;
 }
 
 const char *const *function_ranges_with_prefix(struct function_ranges *ranges, const char *prefix, size_t length,
                                                size_t *count)
 {
     *count = 0;
-    if (!ranges->symbols && !sort_symbols(ranges))
-        return NULL;
+    if (!ranges->symbols)
+        sort_symbols(ranges);
     size_t low = 0, high = ranges->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
@@ -192,8 +188,8 @@ const char *const *function_ranges_with_prefix(struct function_ranges *ranges, c
 
 void function_ranges_free(struct function_ranges *ranges)
 {
-    mem_free(ranges->items);
-    mem_free(ranges->strings);
-    mem_free(ranges->symbols);
+    free(ranges->items);
+    free(ranges->strings);
+    free(ranges->symbols);
     *ranges = (struct function_ranges){0};
 }

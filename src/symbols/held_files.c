@@ -1,9 +1,11 @@
 #include "symbols/held_files.h"
+#include "proc/procfs.h"
+#include "proc/smaps.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,14 +36,15 @@ void held_files_visit_program(int32_t pid, held_file_visitor *visit, void *conte
 
 static void visit_mapping(int32_t pid, char *line, held_file_visitor *visit, void *context)
 {
-    char way[PATH_MAX + 32], *rest = line, *name = strchr(line, '/');
-    const unsigned long long start = strtoull(rest, &rest, 16), end = name ? strtoull(rest + 1, &rest, 16) : 0;
-    if (!name || strncmp(rest, " r-x", strlen(" r-x")) != 0)
+    struct vma vma;
+    const char *listed;
+    if (!smaps_parse_heading(line, &vma, &listed) || *listed != '/' ||
+        (vma.flags & (VMA_READ | VMA_WRITE | VMA_EXECUTE)) != (VMA_READ | VMA_EXECUTE))
         return;
-    name[strcspn(name, "\n")] = '\0';
+    char way[PATH_MAX + 32], *name = line + (listed - line);
     const bool deleted = cut_deleted(name);
     if (deleted)
-        snprintf(way, sizeof way, "/proc/%d/map_files/%llx-%llx", pid, start, end);
+        snprintf(way, sizeof way, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, vma.start, vma.end);
     else
         snprintf(way, sizeof way, "/proc/%d/root%s", pid, name);
     visit(context, way, name, deleted);
@@ -49,16 +52,12 @@ static void visit_mapping(int32_t pid, char *line, held_file_visitor *visit, voi
 
 static void visit_mappings(int32_t pid, held_file_visitor *visit, void *context)
 {
-    char path[32], *line = NULL;
-    size_t capacity = 0;
-    snprintf(path, sizeof path, "/proc/%d/maps", pid);
-    FILE *maps = fopen(path, "re");
-    if (!maps)
+    struct procfs_file maps;
+    if (!procfs_open(&maps, procfs_folder_of(pid).path, "maps"))
         return;
-    while (getline(&line, &capacity, maps) > 0)
+    for (char *line; (line = procfs_line(&maps));)
         visit_mapping(pid, line, visit, context);
-    free(line);
-    fclose(maps);
+    procfs_close(&maps);
 }
 
 static void visit_descriptors(int32_t pid, held_file_visitor *visit, void *context)

@@ -1,7 +1,7 @@
 /* Plain libdw, and not libdwfl, which may ask a debuginfod server. */
 #include "symbols/lines.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "symbols/unpack.h"
 
 #include <dwarf.h>
@@ -59,8 +59,8 @@ struct lines *lines_open(const struct elf_file *file)
 {
     if (!elf_find_section(file->elf, ".debug_line", NULL) && !elf_find_section(file->elf, ".zdebug_line", NULL))
         return NULL;
-    struct lines *lines = mem_new(sizeof *lines);
-    if (!lines || begin(lines, file))
+    struct lines *lines = xalloc(1, sizeof *lines);
+    if (begin(lines, file))
         return lines;
     lines_close(lines);
     return NULL;
@@ -71,16 +71,16 @@ void lines_close(struct lines *lines)
     if (!lines)
         return;
     for (size_t i = 0; i < lines->unit_capacity; i++)
-        mem_free(lines->functions[i].items);
-    mem_free(lines->functions);
-    mem_free(lines->units.items);
+        free(lines->functions[i].items);
+    free(lines->functions);
+    free(lines->units.items);
     dwarf_end(lines->dwarf);
     elf_end(lines->elf);
     elf_file_unmap(&lines->mapping);
     unpacked_free(&lines->unpacked);
     if (lines->fd >= 0)
         close(lines->fd);
-    mem_free(lines);
+    free(lines);
 }
 
 /* Code that the linker dropped keeps its entries, at address 0. */
@@ -88,9 +88,12 @@ static void add_spans(struct spans *spans, Dwarf_Die *entry, size_t unit)
 {
     struct span span = {.entry = *entry, .unit = unit};
     Dwarf_Addr base = 0;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &span.start, &span.end)) > 0;)
-        if (span.start > 0 && span.start < span.end && MEM_RESERVE(spans->items, spans->capacity, spans->count + 1))
-            spans->items[spans->count++] = span;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &span.start, &span.end)) > 0;) {
+        if (span.start == 0 || span.start >= span.end)
+            continue;
+        XRESERVE(spans->items, spans->capacity, spans->count + 1);
+        spans->items[spans->count++] = span;
+    }
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -120,10 +123,11 @@ static void list_units(struct lines *lines)
     Dwarf_Die entry;
     Dwarf_CU *at = NULL;
     uint8_t type = 0;
-    for (size_t unit = 0; dwarf_get_units(lines->dwarf, at, &at, NULL, &type, &entry, NULL) == 0; unit++)
-        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-            MEM_RESERVE(lines->functions, lines->unit_capacity, unit + 1))
+    for (size_t unit = 0; dwarf_get_units(lines->dwarf, at, &at, NULL, &type, &entry, NULL) == 0; unit++) {
+        XRESERVE(lines->functions, lines->unit_capacity, unit + 1);
+        if (type == DW_UT_compile || type == DW_UT_skeleton)
             add_spans(&lines->units, &entry, unit);
+    }
 }
 
 /* A lambda's function lies inside its class, inside the function that made it. */

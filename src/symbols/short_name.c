@@ -1,8 +1,8 @@
 #include "symbols/short_name.h"
 
 #include "base/hash.h"
-#include "base/mem.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -165,11 +165,7 @@ static void append_plain(char out[SHORT_NAME_SIZE], const char *name)
 static void append_demangled(char out[SHORT_NAME_SIZE], const char *name, bool whole)
 {
     const size_t size = strlen("<...") * strlen(name) + 1;
-    char *text = malloc(size);
-    if (!text) {
-        append_plain(out, name);
-        return;
-    }
+    char *text = xalloc(size, 1);
     const uint32_t hash = hash_bytes(text, abridge(text, size, name, ALL_TEMPLATES));
     if (!whole || !try_to_append(out, text)) {
         int kept = DEEPEST_TEMPLATE;
@@ -188,14 +184,14 @@ static void write_name(char out[SHORT_NAME_SIZE], const char *symbol, bool whole
     const bool initializes = begins_with(symbol, initializers);
     symbol += initializes ? strlen(initializers) : 0;
 
-    char *plain = *symbol ? strndup(symbol, length_without_suffixes(symbol)) : NULL;
-    char *demangled = plain ? demangle(plain) : NULL;
+    char *plain = xcopy_prefix(symbol, *symbol ? length_without_suffixes(symbol) : 0);
+    char *demangled = demangle(plain);
     const char *lambda = demangled ? thread_lambda(demangled) : NULL;
     snprintf(out, SHORT_NAME_SIZE, "%s", initializes ? "initializers near " : lambda ? "thread of " : "");
     if (demangled)
         append_demangled(out, lambda ? lambda : demangled, whole);
     else
-        append_plain(out, plain ? plain : symbol);
+        append_plain(out, plain);
     free(demangled);
     free(plain);
 }

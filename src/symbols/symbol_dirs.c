@@ -1,10 +1,9 @@
 #include "symbols/symbol_dirs.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,10 +17,8 @@ bool symbol_dirs_add_folder(struct symbol_dirs *dirs, const char *folder, struct
         return error_set(error, "cannot look for symbols in '%s': %s; name the folder that holds the unstripped files",
                          folder, strerror(errno));
     closedir(trial);
-    char *copy = MEM_RESERVE(dirs->folders, dirs->folder_capacity, dirs->folder_count + 1) ? strdup(folder) : NULL;
-    if (!copy)
-        return error_set(error, "there is no memory for the folder '%s'", folder);
-    dirs->folders[dirs->folder_count++] = copy;
+    XRESERVE(dirs->folders, dirs->folder_capacity, dirs->folder_count + 1);
+    dirs->folders[dirs->folder_count++] = xcopy_text(folder);
     return true;
 }
 
@@ -36,8 +33,9 @@ static void add_file(struct symbol_dirs *dirs, const char *path)
         memcpy(stored.build_id, file.build_id, sizeof stored.build_id);
         elf_file_close(&file);
     }
-    if (MEM_RESERVE(dirs->files, dirs->file_capacity, dirs->file_count + 1) && (stored.path = strdup(path)))
-        dirs->files[dirs->file_count++] = stored;
+    stored.path = xcopy_text(path);
+    XRESERVE(dirs->files, dirs->file_capacity, dirs->file_count + 1);
+    dirs->files[dirs->file_count++] = stored;
 }
 
 /* Links to files are followed, as .build-id consists of them. Links to folders could loop, and are not. */
@@ -48,8 +46,8 @@ static void walk(struct symbol_dirs *dirs, const char *folder, int depth)
     const int count = depth < DEEPEST_FOLDER ? scandir(folder, &entries, NULL, alphasort) : 0;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        char *path = NULL;
-        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && asprintf(&path, "%s/%s", folder, name) >= 0) {
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
+            char *path = xformat("%s/%s", folder, name);
             struct stat status;
             if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
                 walk(dirs, path, depth + 1);
@@ -74,6 +72,6 @@ void symbol_dirs_free(struct symbol_dirs *dirs)
         free(dirs->folders[i]);
     for (size_t i = 0; i < dirs->file_count; i++)
         free(dirs->files[i].path);
-    mem_free(dirs->folders);
-    mem_free(dirs->files);
+    free(dirs->folders);
+    free(dirs->files);
 }

@@ -1,22 +1,18 @@
 #include "symbols/unpack.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <lzma.h>
+#include <stdlib.h>
 #include <zstd.h>
 
 enum { COMPRESSED_BY_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, since glibc 2.37 */
 enum { LARGEST_EMBEDDED_FILE = 1 << 30 };
 
-/* Frees the block if it cannot keep it. */
-static bool keep(struct unpacked *unpacked, void *block)
+static void *keep(struct unpacked *unpacked, void *block)
 {
-    if (!MEM_RESERVE(unpacked->blocks, unpacked->capacity, unpacked->count + 1)) {
-        mem_free(block);
-        return false;
-    }
-    unpacked->blocks[unpacked->count++] = block;
-    return true;
+    XRESERVE(unpacked->blocks, unpacked->capacity, unpacked->count + 1);
+    return unpacked->blocks[unpacked->count++] = block;
 }
 
 static void unpack_section(struct unpacked *unpacked, Elf *elf, Elf_Scn *section)
@@ -27,9 +23,9 @@ static void unpack_section(struct unpacked *unpacked, Elf *elf, Elf_Scn *section
         return;
     Elf_Data *data = elf_getdata(section, NULL);
     const size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT), size = packing.ch_size;
-    void *plain = mem_resize(NULL, size);
-    if (!plain || !keep(unpacked, plain) ||
-        ZSTD_decompress(plain, size, (const char *)data->d_buf + skipped, data->d_size - skipped) != size)
+    /* Not xalloc: the size is the file's claim, and a section that does not fit costs only its source lines. */
+    void *plain = keep(unpacked, malloc(size));
+    if (!plain || ZSTD_decompress(plain, size, (const char *)data->d_buf + skipped, data->d_size - skipped) != size)
         return;
     data->d_buf = plain;
     data->d_size = header.sh_size = size;
@@ -52,8 +48,7 @@ static uint8_t *decode_xz(const Elf_Data *packed, size_t *size)
     size_t capacity = 0;
     lzma_ret status = lzma_stream_decoder(&stream, LARGEST_EMBEDDED_FILE, 0);
     for (*size = 0; status == LZMA_OK && *size < LARGEST_EMBEDDED_FILE; *size = stream.total_out) {
-        if (!MEM_RESERVE(plain, capacity, *size + packed->d_size + 1))
-            break;
+        XRESERVE(plain, capacity, *size + packed->d_size + 1);
         stream.next_out = plain + *size;
         stream.avail_out = capacity - *size;
         status = lzma_code(&stream, LZMA_FINISH);
@@ -61,7 +56,7 @@ static uint8_t *decode_xz(const Elf_Data *packed, size_t *size)
     lzma_end(&stream);
     if (status == LZMA_STREAM_END)
         return plain;
-    mem_free(plain);
+    free(plain);
     return NULL;
 }
 
@@ -70,12 +65,12 @@ Elf *unpack_embedded_file(struct unpacked *unpacked, Elf *elf)
     const Elf_Data *packed = elf_getdata(elf_find_section(elf, ".gnu_debugdata", NULL), NULL);
     size_t size = 0;
     uint8_t *image = packed ? decode_xz(packed, &size) : NULL;
-    return image && keep(unpacked, image) ? elf_memory((char *)image, size) : NULL;
+    return image ? elf_memory(keep(unpacked, image), size) : NULL;
 }
 
 void unpacked_free(struct unpacked *unpacked)
 {
     for (size_t i = 0; i < unpacked->count; i++)
-        mem_free(unpacked->blocks[i]);
-    mem_free(unpacked->blocks);
+        free(unpacked->blocks[i]);
+    free(unpacked->blocks);
 }

@@ -1,7 +1,8 @@
 #include "symbols/zip.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,10 +44,10 @@ static bool is_record(const uint8_t *at, const char *signature)
 /* The caller frees the bytes. NULL unless all are there. */
 static uint8_t *read_range(int fd, struct file_range range)
 {
-    uint8_t *bytes = range.size > 0 ? mem_resize(NULL, range.size) : NULL;
-    if (bytes && pread(fd, bytes, range.size, (off_t)range.offset) == (ssize_t)range.size)
+    uint8_t *bytes = xresize(NULL, range.size);
+    if (pread(fd, bytes, range.size, (off_t)range.offset) == (ssize_t)range.size)
         return bytes;
-    mem_free(bytes);
+    free(bytes);
     return NULL;
 }
 
@@ -63,7 +64,7 @@ static struct file_range find_directory(int fd, uint64_t archive_size)
         if (is_record(end, END_SIGNATURE) && get16(end + END_COMMENT_SIZE) == comment)
             directory = (struct file_range){get32(end + END_DIRECTORY), get32(end + END_DIRECTORY_SIZE)};
     }
-    mem_free(tail);
+    free(tail);
     return directory;
 }
 
@@ -102,6 +103,6 @@ bool zip_find(int fd, const char *name, struct file_range *range)
     uint8_t *directory = place.size <= LARGEST_DIRECTORY ? read_range(fd, place) : NULL;
     const uint8_t *entry = directory ? find_entry(directory, place.size, name) : NULL;
     const bool found = entry && locate(fd, entry, range);
-    mem_free(directory);
+    free(directory);
     return found && range->size > 0 && range->offset + range->size <= place.offset;
 }

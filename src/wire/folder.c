@@ -1,8 +1,11 @@
 #include "wire/folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* snprintf is stdio, and takes more stack than a hook may. */
@@ -104,4 +107,19 @@ void wire_run_lock_path(char path[WIRE_PATH_SIZE], const char *folder, uint64_t 
     add_text(&built, "/run-");
     add_number(&built, run, 16);
     add_text(&built, ".lock");
+}
+
+/* A run's lock is exclusive, so those who test it do not hinder one another. In a folder for guests, another user may
+ * have put something else in its place. */
+bool wire_run_holds_lock(const char *lock_path, wire_system_call *call)
+{
+    const long flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    const long fd = call((const long[WIRE_CALL_WORDS]){SYS_openat, AT_FDCWD, (long)lock_path, flags});
+    if (fd < 0)
+        return false;
+    struct stat status;
+    const bool held = fstat((int)fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+                      call((const long[WIRE_CALL_WORDS]){SYS_flock, fd, LOCK_SH | LOCK_NB}) == -EWOULDBLOCK;
+    call((const long[WIRE_CALL_WORDS]){SYS_close, fd});
+    return held;
 }

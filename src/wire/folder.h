@@ -50,4 +50,13 @@ const char *wire_folder_problem(int code);
 void wire_segment_path(char path[WIRE_PATH_SIZE], const char *folder, int32_t pid, int64_t began);
 void wire_run_lock_path(char path[WIRE_PATH_SIZE], const char *folder, uint64_t run);
 
+/* A system call's number and arguments; the result is a negated errno value on failure. The tracker passes
+ * os_call_with.
+ */
+enum { WIRE_CALL_WORDS = 7 };
+typedef long wire_system_call(const long call[WIRE_CALL_WORDS]);
+
+/* Whether a run is still there. Safe in a signal handler. */
+bool wire_run_holds_lock(const char *lock_path, wire_system_call *call);
+
 #endif

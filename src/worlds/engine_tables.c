@@ -2,6 +2,7 @@
 #include "worlds/world_tables.h"
 
 #include "base/mem.h"
+#include "snapshot/snapshot.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -106,8 +107,8 @@ static void add_rebuild(struct table *table, const struct world_rebuild *rebuild
     table_set_text(row, REASON, *rebuild->reason ? rebuild->reason : NULL);
     table_set_text(row, FALLBACK, *rebuild->fallback ? rebuild->fallback : "none");
     table_set_int(row, AT, rebuild->time);
-    for (size_t i = 0; row && i < rebuild->stage_count; i++) {
-        const char *name = *rebuild->stages[i].name ? rebuild->stages[i].name : "(unnamed)";
+    for (size_t i = 0; i < rebuild->stage_count; i++) {
+        const char *name = *rebuild->stages[i].name ? rebuild->stages[i].name : builtin_row_name(BUILTIN_UNNAMED);
         table_set_int(TABLE_ADD_ROW(table, .name = name, .parent = row), TIME, rebuild->stages[i].time);
     }
 }

@@ -26,12 +26,12 @@ void segment_worlds_now(struct segment_worlds *self, struct segment_reader *segm
 {
     /* A killed program's window ends at its last sign of life, and its snapshot is dated just after that. */
     read_up_to(self, segment, snapshot->time - (snapshot->state == PROCESS_DEAD));
+    const struct memory_sample memory = {.time = snapshot->time,
+                                         .heap = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP),
+                                         .measured = snapshot->measured,
+                                         .resident = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_TOTAL)};
     if (self->reader.worlds.count > 0)
-        world_reader_note_memory(&self->reader,
-                                 &(struct memory_sample){.time = snapshot->time,
-                                                         .heap = snapshot_bytes(snapshot, GROUP_DEFAULT, "Heap"),
-                                                         .measured = snapshot->measured,
-                                                         .resident = snapshot_bytes(snapshot, GROUP_DEFAULT, "Total")});
+        world_reader_note_memory(&self->reader, &memory);
 
     const int64_t start =
         window_cursor_begin_present(&self->cursor, segment_reader_sections(segment), WIRE_WORLD_RING, snapshot);

@@ -1,24 +1,22 @@
 #include "worlds/time_series.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/percentile.h"
+#include "base/xalloc.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool time_series_add(struct time_series *series, struct time_series_point point)
+void time_series_add(struct time_series *series, struct time_series_point point)
 {
-    if (!MEM_RESERVE(series->points, series->capacity, series->count + 1))
-        return false;
+    XRESERVE(series->points, series->capacity, series->count + 1);
     series->points[series->count++] = point;
-    return true;
 }
 
 void time_series_free(struct time_series *series)
 {
-    mem_free(series->points);
+    free(series->points);
 }
 
 static size_t count_until(const struct time_series *series, int64_t time)
@@ -65,24 +63,23 @@ static int by_value(const void *a, const void *b)
 struct summary_stats slice_stats(struct slice slice, enum frame_choice choice)
 {
     struct summary_stats stats = {.mean = NAN, .p95 = NAN, .max = NAN};
-    int64_t *values = slice.count > 0 ? mem_resize(NULL, slice.count * sizeof *values) : NULL;
+    int64_t *values = xalloc(slice.count, sizeof *values);
     size_t count = 0;
     for (size_t i = 0; i < slice.count; i++) {
         const struct time_series_point *point = &slice.points[i];
         if (!point_is_chosen(point, choice))
             continue;
-        if (values)
-            values[count] = point->value;
+        values[count] = point->value;
         stats.count = (double)++count;
         stats.sum += (double)point->value;
         stats.mean = stats.sum / stats.count;
         stats.max = fmax(stats.max, (double)point->value);
     }
-    if (values && count > 0) {
+    if (count > 0) {
         qsort(values, count, sizeof *values, by_value);
         stats.p95 = (double)values[percentile_index(count, 95)];
     }
-    mem_free(values);
+    free(values);
     return stats;
 }
 

@@ -23,8 +23,8 @@ struct slice {
     size_t count;
 };
 
-/* The point must be no older than the last. False when out of memory. */
-bool time_series_add(struct time_series *series, struct time_series_point point);
+/* The point must be no older than the last. */
+void time_series_add(struct time_series *series, struct time_series_point point);
 void time_series_free(struct time_series *series);
 
 /* Drops the points up to that time but for the last, whose value still stands. Returns how many went. */
@@ -46,7 +46,7 @@ static inline bool point_is_chosen(const struct time_series_point *point, enum f
 /* With no points, the last three are NAN. */
 struct summary_stats {
     double count, sum;
-    double mean, p95, max; /* P95 is the nearest rank, and NAN when out of memory */
+    double mean, p95, max; /* P95 is the nearest rank */
 };
 
 struct summary_stats slice_stats(struct slice slice, enum frame_choice choice);

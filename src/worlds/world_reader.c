@@ -1,9 +1,10 @@
 #include "worlds/world_reader.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/varint.h"
+#include "base/xalloc.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -88,8 +89,7 @@ static bool read_worlds(struct world_reader *self, struct section_cache *reader)
     uint32_t count;
     if (!section_cache_count(reader, WIRE_WORLDS, &count, &self->damage))
         return false;
-    if (!MEM_RESERVE(worlds->items, worlds->capacity, count))
-        return section_cache_out_of_memory(&self->damage);
+    XRESERVE(worlds->items, worlds->capacity, count);
     for (size_t id = 0; id < count; id++) {
         if (!read_world(self, reader, id))
             return false;
@@ -126,8 +126,7 @@ static bool take_event(struct world_reader *self, int64_t time, struct varint_re
     worlds->newest = time;
     if (time_series_of(event) == SERIES_COUNT)
         return true;
-    if (!time_series_add(&worlds->items[id].series[time_series_of(event)], point))
-        return section_cache_out_of_memory(&self->damage);
+    time_series_add(&worlds->items[id].series[time_series_of(event)], point);
     if (self->event_count++ == 0)
         self->oldest = time;
     return true;
@@ -164,21 +163,20 @@ static void read_events(struct world_reader *self, struct section_cache *reader)
     forget_old_events(self);
 }
 
-static void note_sample(struct world_reader *self, struct time_series *series, int64_t time, int64_t bytes)
+static void note_sample(struct time_series *series, int64_t time, int64_t bytes)
 {
     const struct time_series_point *last = time_series_latest(series, INT64_MAX);
     if (time == UNAVAILABLE || bytes == UNAVAILABLE || (last && time - last->time < SHORTEST_SAMPLE_STEP))
         return;
     if (series->count == KEPT_SAMPLES)
         time_series_forget(series, series->points[KEPT_SAMPLES / 2].time);
-    if (!time_series_add(series, (struct time_series_point){.time = time, .value = bounded(bytes)}))
-        section_cache_out_of_memory(&self->damage);
+    time_series_add(series, (struct time_series_point){.time = time, .value = bounded(bytes)});
 }
 
 void world_reader_note_memory(struct world_reader *self, const struct memory_sample *sample)
 {
-    note_sample(self, &self->worlds.heap, sample->time, sample->heap);
-    note_sample(self, &self->worlds.resident, sample->measured, sample->resident);
+    note_sample(&self->worlds.heap, sample->time, sample->heap);
+    note_sample(&self->worlds.resident, sample->measured, sample->resident);
 }
 
 void world_reader_update(struct world_reader *self, struct segment_reader *segment)
@@ -202,7 +200,7 @@ void world_reader_free(struct world_reader *self)
     for (size_t id = 0; id < worlds->count; id++)
         for (size_t series = 0; series < SERIES_COUNT; series++)
             time_series_free(&worlds->items[id].series[series]);
-    mem_free(worlds->items);
+    free(worlds->items);
     time_series_free(&worlds->heap);
     time_series_free(&worlds->resident);
     string_table_free(&self->labels);

@@ -79,8 +79,7 @@ static void add_frames(struct tables *tables, const struct world_window *view)
     struct table *table =
         WORLD_WINDOW_ADD_TABLE(view, tables, .name = "world_frames", .title = "frames", .row_title = "FRAMES",
                                TABLE_COLUMNS(columns), .window = window_of_frames(view));
-    if (table)
-        table->description = table_format(table, "budget %.1f ms", (double)budget / 1e6);
+    table->description = table_format(table, "budget %.1f ms", (double)budget / 1e6);
     struct table_row *all =
         add_frame_row(table, (struct table_row){.name = "All", .severity = TABLE_STRONG}, view, ALL_POINTS);
     table_set_int(all, BUDGET, budget);
@@ -95,22 +94,20 @@ static bool is_shown(const struct world *world, const struct world_moment *momen
 
 static bool add_overview(struct tables *tables, const struct worlds *worlds, const struct world_moment *moment)
 {
-    bool any = false;
     struct table *table = NULL;
     for (size_t id = 1; id < worlds->count; id++) {
         const char *name = worlds->items[id].name;
         if (!is_shown(&worlds->items[id], moment))
             continue;
-        if (!any)
+        if (!table)
             table = TABLE_ADD(tables, .name = "world", .title = "Worlds", .description = "their frames' time",
                               .row_title = "WORLD", .columns = columns, .column_count = RUN, .order = TABLE_FIXED,
                               .window.scope = "world");
-        any = true;
         const struct world_window view = world_window_of(worlds, id, moment);
         add_frame_row(table, (struct table_row){.name = name, .link = name, .window = window_of_frames(&view)}, &view,
                       ALL_POINTS);
     }
-    return any;
+    return table != NULL;
 }
 
 void world_tables_add(struct tables *tables, const struct worlds *worlds, const struct world_moment *moment)

@@ -81,7 +81,6 @@ struct table *world_window_add_table(const struct world_window *view, struct tab
     head.subject = view->world->name;
     head.order = TABLE_FIXED;
     struct table *table = tables_add(tables, &head);
-    if (table)
-        table->title = table_format(table, "%s: %s", *head.subject ? head.subject : "All worlds", head.title);
+    table->title = table_format(table, "%s: %s", *head.subject ? head.subject : "All worlds", head.title);
     return table;
 }

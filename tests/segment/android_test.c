@@ -3,6 +3,7 @@
 #include "builder.h"
 
 #include "segment/reconcile.h"
+#include "segment/row_name.h"
 #include "segment/rss/rss_poller.h"
 #include "segment/rss/staleness.h"
 #include "snapshot/gap.h"
@@ -251,6 +252,45 @@ START_TEST(growth_between_measurements_goes_to_the_java_heap_where_that_is_large
 }
 END_TEST
 
+START_TEST(a_tag_gives_way_to_an_android_row_only_on_android)
+{
+    built_heap(built, "GfxDev/Textures", KIB, 1);
+    built_heap(built, "Ashmem (tag)", 2 * KIB, 1);
+    map("rw-p", "[heap]", MIB, "");
+    const struct snapshot *now = built_now(built, proc);
+    EXPECT_BYTES(now, GROUP_DEFAULT, "GfxDev/Textures", KIB);
+    ck_assert_int_eq(row_of(now, GROUP_DEFAULT, "GfxDev")->builtin, BUILTIN_NONE);
+    EXPECT_BYTES(now, GROUP_DEFAULT, "Ashmem (tag) (tag)", 2 * KIB);
+
+    built_free(built);
+    built = built_new(64);
+    built_heap(built, "GfxDev/Textures", KIB, 1);
+    map_main_thread();
+    map("rw-s", "/dev/kgsl-3d0", MIB, "");
+    now = built_now(built, proc);
+    EXPECT_BYTES(now, GROUP_DEFAULT, "GfxDev", MIB);
+    EXPECT_BYTES(now, GROUP_DEFAULT, "GfxDev (tag)/Textures", KIB);
+}
+END_TEST
+
+START_TEST(a_tag_on_bionic_has_its_name_before_the_first_reading)
+{
+    strcpy(built->header->identity.allocator, "bionic");
+    built_heap(built, "GfxDev", KIB, 1);
+    EXPECT_BYTES(built_now(built, NULL), GROUP_DEFAULT, "GfxDev (tag)", KIB);
+}
+END_TEST
+
+START_TEST(the_row_of_such_a_tag_leads_back_to_its_path)
+{
+    char on_linux[] = "GfxDev/A", on_android[] = "GfxDev (tag)/A", look_alike[] = "GfxDev (tag) (tag)";
+    ck_assert_uint_eq(row_name_to_path(on_linux), strlen("GfxDev/A"));
+    ck_assert_uint_eq(row_name_to_path(on_android), strlen("GfxDev/A"));
+    ck_assert_str_eq(on_android, "GfxDev/A");
+    ck_assert_uint_eq(row_name_to_path(look_alike), strlen("GfxDev (tag)"));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     const int count = sizeof mappings / sizeof *mappings;
@@ -265,6 +305,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, pages_that_the_kernel_does_not_count_put_gfxdev_alone_in_doubt);
     tcase_add_test(tests, a_dead_app_keeps_its_rows_and_their_peaks);
     tcase_add_test(tests, growth_between_measurements_goes_to_the_java_heap_where_that_is_largest);
+    tcase_add_test(tests, a_tag_gives_way_to_an_android_row_only_on_android);
+    tcase_add_test(tests, a_tag_on_bionic_has_its_name_before_the_first_reading);
+    tcase_add_test(tests, the_row_of_such_a_tag_leads_back_to_its_path);
     Suite *suite = suite_create("sample");
     suite_add_tcase(suite, tests);
     return suite;

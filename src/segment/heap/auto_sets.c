@@ -35,7 +35,7 @@ static const char *size_name(struct builder *builder, size_t size_class)
 {
     static const char *const units[] = {"", "K", "M", "G", "T", "P", "E"};
     if (size_class < WIRE_LOWEST_SIZE_CLASS)
-        return size_class == 0 ? "(earlier)" : "(other)";
+        return builtin_row_name(size_class == 0 ? BUILTIN_EARLIER : BUILTIN_OTHER);
     const size_t below = size_class - 1;
     const unsigned low = size_class == WIRE_LOWEST_SIZE_CLASS ? 0 : (1U << below % 10) + (below < 10);
     char name[32];

@@ -31,7 +31,7 @@ static bool place_in_tree(struct tag_names *names, uint32_t parent_id)
     struct label *tag = &names->tags.items[id];
     const char *leaf = label_text(names, tag);
     if (parent_id == 0) {
-        tag->is_allocator = strcmp(leaf, "FMalloc") == 0;
+        tag->is_allocator = strcmp(leaf, builtin_row_name(BUILTIN_FMALLOC)) == 0;
     } else {
         if (parent_id < WIRE_ID_FIRST || parent_id >= id)
             return false;

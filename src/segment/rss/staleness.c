@@ -274,38 +274,39 @@ bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, c
     return true;
 }
 
-static bool is_one_of(const char *name, const char *const *names)
+/* RESIDENT_CLASS_COUNT for a row that never grows stale: the host counts it, or it is a setting. */
+static enum resident_class class_of(enum group_id group, const struct row *row)
 {
-    while (*names && strcmp(name, *names) != 0)
-        names++;
-    return *names;
-}
-
-/* False for a row that the host counts, or that is a setting. */
-static bool classify(enum group_id group, const struct row *row, enum resident_class *class)
-{
-    static const char *const allocators[] = {"FMalloc", "FMallocUnused", "LLMOverhead", NULL};
-    static const char *const like_rss[] = {"WorkingSetSize", "Virtual Memory", NULL};
-    static const char *const systems[] = {"OSAvailable", "PagefileUsed", "Swap", NULL};
-    const bool is_mapping = group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET;
-    if (row->kind == ROW_TAG)
-        *class = RESIDENT_OWNER;
-    else if (row->kind == ROW_INFO)
-        *class = is_one_of(row->name, like_rss) ? RESIDENT_RSS : RESIDENT_SYSTEM;
-    else if (group == GROUP_OVERHEAD)
-        *class = RESIDENT_ALLOCATOR;
-    else if (row->kind == ROW_RESIDENT)
-        *class = is_one_of(row->name, allocators) ? RESIDENT_ALLOCATOR : RESIDENT_OWNER;
-    else
-        *class = strcmp(row->name, "Total") != 0 ? RESIDENT_ALLOCATOR : is_mapping ? RESIDENT_RSS : RESIDENT_OWN_RSS;
-    return row->kind == ROW_TAG ? is_mapping : *class != RESIDENT_SYSTEM || is_one_of(row->name, systems);
+    const bool in_platform = group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET;
+    if (group == GROUP_OVERHEAD)
+        return RESIDENT_ALLOCATOR;
+    switch (row->builtin) {
+    case BUILTIN_TOTAL:
+        return in_platform ? RESIDENT_RSS : RESIDENT_OWN_RSS;
+    case BUILTIN_WORKING_SET:
+    case BUILTIN_VIRTUAL_MEMORY:
+        return RESIDENT_RSS;
+    case BUILTIN_TRACKED_TOTAL:
+    case BUILTIN_UNTRACKED:
+    case BUILTIN_FMALLOC:
+    case BUILTIN_FMALLOC_UNUSED:
+    case BUILTIN_OVERHEAD:
+        return RESIDENT_ALLOCATOR;
+    case BUILTIN_OS_AVAILABLE:
+    case BUILTIN_PAGEFILE:
+    case BUILTIN_SWAP:
+        return RESIDENT_SYSTEM;
+    default:
+        return row->kind == ROW_RESIDENT || (row->kind == ROW_TAG && in_platform) ? RESIDENT_OWNER
+                                                                                  : RESIDENT_CLASS_COUNT;
+    }
 }
 
 static void apply_to_group(struct group *group, enum group_id id, const struct staleness *staleness)
 {
-    enum resident_class class;
     for (struct row *row = group->rows; row && row < group->rows + group->count; row++) {
-        if (row->bytes == UNAVAILABLE || !classify(id, row, &class) || staleness->errors[class] == 0)
+        const enum resident_class class = class_of(id, row);
+        if (row->bytes == UNAVAILABLE || class == RESIDENT_CLASS_COUNT || staleness->errors[class] == 0)
             continue;
         row->error = staleness->errors[class];
         if (row->error == UNAVAILABLE)

@@ -1,8 +1,8 @@
 #include "source/catalog/catalog.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 #include "proc/procfs.h"
 #include "segment/section_cache.h"
 #include "source/catalog/segment_folder.h"
@@ -78,13 +78,13 @@ int catalog_by_age(const void *first, const void *second)
 
 static bool scan_folder(DIR *folder, const char *path, void *context, struct error *error)
 {
+    (void)error;
     struct catalog *catalog = context;
     const struct pid_namespace locality = pid_namespace_read();
     for (const struct dirent *file; (file = readdir(folder));) {
         if (segment_file_pid(file->d_name, "") == 0 || strlen(file->d_name) >= WIRE_PATH_SIZE - WIRE_FOLDER_SIZE)
             continue;
-        if (!MEM_RESERVE(catalog->entries, catalog->capacity, catalog->count + 1))
-            return error_set(error, "out of memory while listing %s", path);
+        XRESERVE(catalog->entries, catalog->capacity, catalog->count + 1);
         const int fd = segment_file_open(dirfd(folder), file->d_name, false);
         if (fd < 0)
             continue;
@@ -119,7 +119,7 @@ bool catalog_scan(struct catalog *catalog, struct error *error)
 
 void catalog_free(struct catalog *catalog)
 {
-    mem_free(catalog->entries);
+    free(catalog->entries);
     *catalog = (struct catalog){0};
 }
 

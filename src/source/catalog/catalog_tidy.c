@@ -7,11 +7,9 @@
 #include "source/live/segment_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 struct tidying {
@@ -22,22 +20,17 @@ struct tidying {
     size_t removed;
 };
 
-/* A run's lock is exclusive, so these tests do not get in one another's way. */
-static bool is_run_locked(int fd)
+static long system_call(const long call[WIRE_CALL_WORDS])
 {
-    return flock(fd, LOCK_SH | LOCK_NB) != 0;
+    const long result = syscall(call[0], call[1], call[2], call[3], call[4]);
+    return result < 0 ? -errno : result;
 }
 
 static bool run_is_there(const char *folder, uint64_t run)
 {
     char path[WIRE_PATH_SIZE];
     wire_run_lock_path(path, folder, run);
-    const int fd = run != 0 ? segment_file_open(AT_FDCWD, path, false) : -1;
-    if (fd < 0)
-        return false;
-    const bool locked = is_run_locked(fd);
-    close(fd);
-    return locked;
+    return run != 0 && wire_run_holds_lock(path, system_call);
 }
 
 static bool awaits_its_run(const struct catalog_entry *entry)
@@ -85,22 +78,24 @@ static bool remove_ended(struct tidying *tidying, struct error *error)
     return done;
 }
 
-static bool is_run_lock_name(const char *name)
+/* 0 for any other file. */
+static uint64_t run_of_lock(const char *name)
 {
     int length = 0;
-    return sscanf(name, "run-%*16[0-9a-f].lock%n", &length) == 0 && length > 0 && name[length] == '\0';
+    const bool is_lock = sscanf(name, "run-%*16[0-9a-f].lock%n", &length) == 0 && length > 0 && name[length] == '\0';
+    return is_lock ? strtoull(name + strlen("run-"), NULL, 16) : 0;
 }
 
 /* Removes the files that are in no catalog. */
 static bool remove_litter(DIR *folder, const char *path, void *context, struct error *error)
 {
-    (void)path, (void)error;
+    (void)error;
     struct tidying *tidying = context;
     for (const struct dirent *file; (file = readdir(folder));) {
-        const bool lock = is_run_lock_name(file->d_name);
+        const uint64_t run = run_of_lock(file->d_name);
         const bool unfinished = segment_file_pid(file->d_name, WIRE_UNFINISHED_SUFFIX) != 0;
         const bool segment = tidying->thorough && segment_file_pid(file->d_name, "") != 0;
-        const int fd = lock || unfinished || segment ? segment_file_open(dirfd(folder), file->d_name, false) : -1;
+        const int fd = run || unfinished || segment ? segment_file_open(dirfd(folder), file->d_name, false) : -1;
         if (fd < 0)
             continue;
         struct wire_header header;
@@ -108,7 +103,7 @@ static bool remove_litter(DIR *folder, const char *path, void *context, struct e
         struct stat status;
         const bool useless = segment ? !segment_file_header(fd, &header, &ignored)
                                      : fstat(fd, &status) == 0 && segment_file_is_stale(&status);
-        if (useless && !(lock ? is_run_locked(fd) : liveness_lock_is_held(fd)) &&
+        if (useless && !(run ? run_is_there(path, run) : liveness_lock_is_held(fd)) &&
             unlinkat(dirfd(folder), file->d_name, 0) == 0)
             tidying->removed += segment;
         close(fd);

@@ -1,6 +1,7 @@
 #include "source/catalog/guests.h"
 
 #include "base/same_file.h"
+#include "base/xalloc.h"
 #include "source/live/segment_file.h"
 
 #include <dirent.h>
@@ -115,11 +116,7 @@ static bool remove_folder(const char *path)
     const int fd = segment_folder_open_own(path);
     if (fd < 0)
         return errno == ENOENT;
-    DIR *listing = fdopendir(fd);
-    if (!listing) {
-        close(fd);
-        return false;
-    }
+    DIR *listing = xcheck(fdopendir(fd));
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (unlinkat(fd, entry->d_name, 0) != 0)
             unlinkat(fd, entry->d_name, AT_REMOVEDIR);

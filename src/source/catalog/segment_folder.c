@@ -1,12 +1,12 @@
 #include "source/catalog/segment_folder.h"
 
+#include "base/xalloc.h"
 #include "source/catalog/guests.h"
 #include "source/live/segment_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 bool segment_folder_name(char home[WIRE_FOLDER_SIZE], struct error *error)
 {
@@ -19,8 +19,6 @@ struct folder_walk {
     const char *home;
     segment_folder_visitor *visit;
     void *context;
-    struct error *error;
-    bool done;
 };
 
 /* Returns 0, or an errno value for a folder that cannot be opened. */
@@ -29,12 +27,8 @@ static int visit_folder(struct folder_walk *walk, const char *path)
     const int fd = segment_folder_open_own(path);
     if (fd < 0)
         return errno;
-    DIR *folder = fdopendir(fd);
-    if (!folder) {
-        close(fd);
-        return ENOMEM;
-    }
-    walk->done = walk->visit(folder, path, walk->context, walk->error);
+    DIR *folder = xcheck(fdopendir(fd));
+    walk->visit(folder, path, walk->context, NULL);
     closedir(folder);
     return 0;
 }
@@ -42,13 +36,13 @@ static int visit_folder(struct folder_walk *walk, const char *path)
 static void visit_guests(const struct guests *guests, void *context)
 {
     struct folder_walk *walk = context;
-    if (walk->done && guests_belong_to(guests, walk->home))
+    if (guests_belong_to(guests, walk->home))
         visit_folder(walk, guests->folder);
 }
 
 bool segment_folders_visit(const char *home, segment_folder_visitor *visit, void *context, struct error *error)
 {
-    struct folder_walk walk = {.home = home, .visit = visit, .context = context, .error = error, .done = true};
+    struct folder_walk walk = {.home = home, .visit = visit, .context = context};
     int code = wire_folder_check(home);
     if (code == 0)
         code = visit_folder(&walk, home);
@@ -56,5 +50,5 @@ bool segment_folders_visit(const char *home, segment_folder_visitor *visit, void
         return error_set(error, "cannot use the folder %s: %s; set LLM_DIR to a folder of your own", home,
                          wire_folder_problem(code));
     guests_visit(visit_guests, &walk);
-    return walk.done;
+    return true;
 }

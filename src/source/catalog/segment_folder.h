@@ -10,7 +10,7 @@
 /* The path of this user's folder. */
 bool segment_folder_name(char home[WIRE_FOLDER_SIZE], struct error *error);
 
-/* Visits that folder, if it exists, and then those of its runs' guests, until a visit fails. */
+/* Visits that folder, if it exists, and then those of its runs' guests. */
 typedef bool segment_folder_visitor(DIR *folder, const char *path, void *context, struct error *error);
 bool segment_folders_visit(const char *home, segment_folder_visitor *visit, void *context, struct error *error);
 

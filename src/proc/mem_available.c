@@ -102,9 +102,9 @@ static size_t locate(const char *procfs, const struct cgroup_version *version, c
     return top;
 }
 
-static void lower(int64_t *figure, int64_t value)
+static void lower(int64_t *lowest, int64_t value)
 {
-    *figure = *figure == UNAVAILABLE ? value : smaller(*figure, value);
+    *lowest = *lowest == UNAVAILABLE ? value : smaller(*lowest, value);
 }
 
 static void apply_limit(struct mem_available *available, const struct cgroup_version *version, const char *folder,

@@ -123,18 +123,18 @@ static int64_t take_share(int64_t *amount, int64_t weight, int64_t *weights)
 static void fit(struct piece *pieces, size_t count, int64_t resident, struct piece *largest)
 {
     int64_t certain = 0, doubtful = 0;
-    size_t doubters = 0;
+    size_t doubtful_pieces = 0;
     for (size_t i = 0; i < count; i++) {
         certain += pieces[i].resident;
         doubtful += pieces[i].doubtful;
-        doubters += pieces[i].doubtful > 0;
+        doubtful_pieces += pieces[i].doubtful > 0;
     }
     int64_t extra = smaller(larger(resident - certain, 0), doubtful);
-    const bool settled = extra == 0 || extra == doubtful || doubters == 1;
+    const bool is_certain = extra == 0 || extra == doubtful || doubtful_pieces == 1;
     int64_t found = certain + extra;
     for (size_t i = 0; i < count; i++) {
         pieces[i].resident += take_share(&extra, pieces[i].doubtful, &doubtful);
-        if (settled)
+        if (is_certain)
             pieces[i].doubtful = 0;
     }
 
@@ -147,18 +147,18 @@ static void fit(struct piece *pieces, size_t count, int64_t resident, struct pie
 
 static bool one_owner_has_the_doubt(const struct piece *pieces, size_t count)
 {
-    const struct piece *doubter = NULL;
+    const struct piece *previous = NULL;
     for (size_t i = 0; i < count; i++) {
         if (pieces[i].doubtful == 0)
             continue;
-        if (doubter && doubter->owner != pieces[i].owner)
+        if (previous && previous->owner != pieces[i].owner)
             return false;
-        doubter = &pieces[i];
+        previous = &pieces[i];
     }
     return true;
 }
 
-bool pagemap_share_out(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count)
+bool pagemap_split_rss(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count)
 {
     const bool full = (uint64_t)vma->resident == vma->end - vma->start;
     struct piece *largest = pieces;

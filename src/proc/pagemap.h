@@ -25,6 +25,6 @@ void pagemap_end(struct pagemap *pagemap);
 
 /* The pieces make up the whole mapping. Afterwards their `resident` adds up to the mapping's. Returns whether all the
  * doubt that is left lies among the pieces of one owner, whose sum is then exact. */
-bool pagemap_share_out(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count);
+bool pagemap_split_rss(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count);
 
 #endif

@@ -70,7 +70,7 @@ static bool describe_past(struct segment_reader *reader, const struct heap_count
     const struct instant instant = rss_instant(time, counters, &past->rss);
     if (!segment_reader_carry(reader, &past->measured, &instant, error))
         return false;
-    const struct moment then = {
+    const struct reconcile_inputs then = {
         .names = &reader->names, .counters = counters, .measured = &reader->carried, .mapped = &reader->carried};
     segment_reader_describe(reader, &then, time, snapshot);
     staleness_apply(snapshot, &reader->staleness);

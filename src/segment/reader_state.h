@@ -35,7 +35,7 @@ struct segment_reader {
     struct rss_readings rss;
     struct rss_reading carried; /* to the moment at hand, like the next */
     struct staleness staleness;
-    struct stack_builder tables;
+    struct stack_builder stacks;
     struct site_totals site_totals;
     struct auto_sets auto_sets;
     struct past past, memory_past; /* for segment_reader_next_past and segment_reader_next_memory */
@@ -67,7 +67,7 @@ bool segment_reader_carry(struct segment_reader *reader, const struct rss_readin
 int64_t segment_reader_measured_at(const struct segment_reader *reader, int64_t time);
 
 /* Fills the snapshot, but for the tag sets that come from accounts. */
-void segment_reader_describe(struct segment_reader *reader, const struct moment *moment, int64_t time,
+void segment_reader_describe(struct segment_reader *reader, const struct reconcile_inputs *inputs, int64_t time,
                              struct snapshot *snapshot);
 
 #endif

@@ -5,7 +5,7 @@
 #include "segment/heap/heap_counters.h"
 #include "segment/rss/rss_reading.h"
 
-struct moment {
+struct reconcile_inputs {
     const struct tag_names *names;
     const struct heap_counters *counters;
     const struct rss_reading *measured;
@@ -23,7 +23,7 @@ struct reconciler {
 };
 
 /* Adds the rows of every group to a snapshot that has been reset. On failure its out_of_memory is set. */
-void reconcile(struct reconciler *reconciler, const struct moment *moment, struct snapshot *snapshot);
+void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inputs, struct snapshot *snapshot);
 
 /* The same for a process without the tracker. */
 void reconcile_untracked(const struct rss_reading *measured, struct snapshot *snapshot);

@@ -55,11 +55,11 @@ static const char *compose(struct snapshot *snapshot, enum row_family family, co
 }
 
 const char *row_name(struct snapshot *snapshot, enum row_family family, const struct tag_names *names,
-                     const struct label_table *table, size_t id)
+                     const struct name_table *table, size_t id)
 {
     static const enum builtin_row reserved[WIRE_ID_FIRST] = {BUILTIN_UNTAGGED, BUILTIN_OTHER, BUILTIN_EARLIER};
     if (id >= WIRE_ID_FIRST && table->items[id].length > 0)
-        return compose(snapshot, family, label_text(names, &table->items[id]), true);
+        return compose(snapshot, family, tag_names_text(names, &table->items[id]), true);
     return compose(snapshot, family, builtin_row_name(id < WIRE_ID_FIRST ? reserved[id] : BUILTIN_UNNAMED), false);
 }
 

@@ -10,7 +10,7 @@ enum row_family { FAMILY_HEAP, FAMILY_PLATFORM, FAMILY_EXTERNAL, FAMILY_SET };
 
 /* Lasts as long as the snapshot. Different ids get different names. */
 const char *row_name(struct snapshot *snapshot, enum row_family family, const struct tag_names *names,
-                     const struct label_table *table, size_t id);
+                     const struct name_table *table, size_t id);
 
 /* The row of the heap tag with that path, which is the program's own bytes. "Untagged" is the built-in one. */
 const char *row_name_of_path(struct snapshot *snapshot, const char *path);

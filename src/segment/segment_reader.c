@@ -21,7 +21,7 @@ struct segment_reader *segment_reader_open(struct segment_io io, struct error *e
     rss_reading_reset(&reader->past.measured, 0);
     rss_reading_reset(&reader->memory_past.measured, 0);
     if (!section_cache_open(&reader->sections, io, error) ||
-        !(stack_builder_begin(&reader->tables, reader->sections.opened.identity.began_wall) ||
+        !(stack_builder_begin(&reader->stacks, reader->sections.opened.identity.began_wall) ||
           section_cache_out_of_memory(error))) {
         segment_reader_close(reader);
         return NULL;
@@ -39,7 +39,7 @@ void segment_reader_close(struct segment_reader *reader)
     heap_counters_free(&reader->counters);
     rss_poller_free(&reader->poller);
     rss_reading_free(&reader->carried);
-    stack_builder_free(&reader->tables);
+    stack_builder_free(&reader->stacks);
     site_totals_free(&reader->site_totals);
     auto_sets_free(&reader->auto_sets);
     past_free(&reader->past);
@@ -134,7 +134,7 @@ int64_t segment_reader_measured_at(const struct segment_reader *reader, int64_t 
     return measured == UNAVAILABLE ? UNAVAILABLE : section_cache_wall_time(&reader->sections, smaller(measured, time));
 }
 
-void segment_reader_describe(struct segment_reader *reader, const struct moment *moment, int64_t time,
+void segment_reader_describe(struct segment_reader *reader, const struct reconcile_inputs *inputs, int64_t time,
                              struct snapshot *snapshot)
 {
     const struct section_cache *sections = &reader->sections;
@@ -145,12 +145,12 @@ void segment_reader_describe(struct segment_reader *reader, const struct moment 
     snapshot->allocator = padded_text(snapshot, identity->allocator, sizeof identity->allocator);
     snapshot->started = identity->began_wall;
     snapshot->time = section_cache_wall_time(sections, time);
-    snapshot->frames = moment->counters->frames;
+    snapshot->frames = inputs->counters->frames;
     snapshot->measured = segment_reader_measured_at(reader, time);
-    reconcile(&reader->reconciler, moment, snapshot);
-    if (moment->counters->torn)
+    reconcile(&reader->reconciler, inputs, snapshot);
+    if (inputs->counters->torn)
         snapshot_warn(snapshot, "the counters were in mid-change, so the last blocks may count twice or not at all");
-    if (moment->counters->clipped)
+    if (inputs->counters->clipped)
         snapshot_warn(snapshot, "figures are cut at 1 PiB; check the sizes that the program reports by hand");
 }
 
@@ -167,7 +167,7 @@ static int64_t newest_world_event(struct segment_reader *reader)
 }
 
 /* A killed process leaves no time of death, so its figures are dated just after its last sign of life. */
-static int64_t time_of_figures(struct segment_reader *reader, bool live)
+static int64_t snapshot_time(struct segment_reader *reader, bool live)
 {
     const struct wire_header *header = &reader->sections.latest;
     if (live)
@@ -186,17 +186,17 @@ static bool find_site_totals(struct segment_reader *reader, const struct rss_rea
     const struct site_total_sources counted = {.sections = &reader->sections,
                                                .names = &reader->names,
                                                .counters = &reader->counters,
-                                               .code = &reader->tables.code,
+                                               .code = &reader->stacks.code,
                                                .ranges = &reader->poller.ranges,
                                                .measured = measured};
-    return code_sections_read(&reader->tables, &reader->sections, error) &&
+    return stack_sections_read(&reader->stacks, &reader->sections, error) &&
            site_totals_update(&reader->site_totals, &counted, error);
 }
 
 /* Only a second reading tells which accounts are busy, and so where a skew belongs. */
 static bool take_first_reading(struct segment_reader *reader, struct error *error)
 {
-    return reader->site_totals.totals_count > 0 ||
+    return reader->site_totals.account_count > 0 ||
            (heap_counters_take(&reader->counters, &reader->sections, &reader->names, false, error) &&
             find_site_totals(reader, &reader->poller.latest, error));
 }
@@ -206,7 +206,7 @@ static void describe_site_totals(struct segment_reader *reader, struct snapshot 
     const struct wire_control *control = &reader->sections.latest.control;
     const struct auto_sets_sources merged = {.site_totals = &reader->site_totals,
                                              .names = &reader->names,
-                                             .tables = &reader->tables,
+                                             .stacks = &reader->stacks,
                                              .reconciler = &reader->reconciler,
                                              .switches = control->sets};
     auto_sets_add(&reader->auto_sets, &merged, snapshot);
@@ -252,7 +252,7 @@ static bool measure_present(struct segment_reader *reader, const char *proc, con
         if (!(hurried ? rss_poller_hurry : rss_poller_update)(&reader->poller, &reader->sections, &reader->names, proc,
                                                               reader->counters.heap.bytes))
             return section_cache_out_of_memory(error);
-        *time = time_of_figures(reader, proc);
+        *time = snapshot_time(reader, proc);
         segment_reader_collect_marks(reader); /* after the time is taken, so that none from before it is missing */
         struct instant instant = present_instant(reader, own, began, *time);
         instant.is_last = !proc;
@@ -274,11 +274,11 @@ bool segment_reader_now(struct segment_reader *reader, const char *proc, struct 
     if (!measure_present(reader, proc, &rss, began, &time, error) || !find_site_totals(reader, &reader->carried, error))
         return false;
 
-    const struct moment now = {.names = &reader->names,
-                               .counters = &reader->counters,
-                               .measured = &reader->carried,
-                               .mapped = &reader->poller.mapped,
-                               .tags = &sections->copies[WIRE_TAGS]};
+    const struct reconcile_inputs now = {.names = &reader->names,
+                                         .counters = &reader->counters,
+                                         .measured = &reader->carried,
+                                         .mapped = &reader->poller.mapped,
+                                         .tags = &sections->copies[WIRE_TAGS]};
     segment_reader_describe(reader, &now, time, snapshot);
     describe_site_totals(reader, snapshot);
     staleness_apply(snapshot, &reader->staleness);
@@ -300,7 +300,7 @@ const struct mark *segment_reader_marks(const struct segment_reader *reader, siz
 
 const struct stack_table *segment_reader_code(const struct segment_reader *reader)
 {
-    return &reader->tables.code;
+    return &reader->stacks.code;
 }
 
 struct section_cache *segment_reader_sections(struct segment_reader *reader)

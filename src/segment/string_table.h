@@ -13,11 +13,11 @@ struct string_table {
 };
 
 /* Takes in the labels that are new. Call it after copying whatever refers to them. */
-bool string_table_update(struct string_table *list, struct section_cache *sections, struct error *error);
-void string_table_free(struct string_table *list);
+bool string_table_update(struct string_table *table, struct section_cache *sections, struct error *error);
+void string_table_free(struct string_table *table);
 
 /* Takes any id. 0 gives "", and one that was past a limit or is not in the list "(other)". The text lasts as long as
  * the list. */
-const char *string_table_text(const struct string_table *list, uint32_t id);
+const char *string_table_text(const struct string_table *table, uint32_t id);
 
 #endif

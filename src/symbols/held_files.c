@@ -41,13 +41,13 @@ static void visit_mapping(int32_t pid, char *line, held_file_visitor *visit, voi
     if (!smaps_parse_heading(line, &vma, &listed) || *listed != '/' ||
         (vma.flags & (VMA_READ | VMA_WRITE | VMA_EXECUTE)) != (VMA_READ | VMA_EXECUTE))
         return;
-    char way[PATH_MAX + 32], *name = line + (listed - line);
+    char path[PATH_MAX + 32], *name = line + (listed - line);
     const bool deleted = cut_deleted(name);
     if (deleted)
-        snprintf(way, sizeof way, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, vma.start, vma.end);
+        snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, vma.start, vma.end);
     else
-        snprintf(way, sizeof way, "/proc/%d/root%s", pid, name);
-    visit(context, way, name, deleted);
+        snprintf(path, sizeof path, "/proc/%d/root%s", pid, name);
+    visit(context, path, name, deleted);
 }
 
 static void visit_mappings(int32_t pid, held_file_visitor *visit, void *context)

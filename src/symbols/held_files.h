@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `way` is a path that may open the file, and `name` what the kernel calls it, less " (deleted)". */
-typedef void held_file_visitor(void *context, const char *way, const char *name, bool deleted);
+/* `path` is a path that may open the file, and `name` what the kernel calls it, less " (deleted)". */
+typedef void held_file_visitor(void *context, const char *path, const char *name, bool deleted);
 
 /* Every user may open the executable. */
 void held_files_visit_program(int32_t pid, held_file_visitor *visit, void *context);

@@ -81,13 +81,13 @@ static bool is_namesake(const char *path, const char *module_path)
     return strncmp(name, wanted, length) == 0 && (!name[length] || strcmp(name + length, ".debug") == 0);
 }
 
-static void try_store(struct search *search)
+static void try_symbol_dirs(struct search *search)
 {
     struct symbol_dirs *dirs = search->search_paths->dirs;
     const char *part_in_archive = strstr(search->path, ZIP_SEPARATOR);
-    store_walk(dirs);
+    symbol_dirs_scan(dirs);
     for (size_t i = 0; i < dirs->file_count; i++) {
-        const struct stored_file *file = &dirs->files[i];
+        const struct symbol_file *file = &dirs->files[i];
         if (is_namesake(file->path, search->path) ||
             (*search->build_id && strcmp(file->build_id, search->build_id) == 0))
             try_path(search, BY_PLACE, "%s", file->path);
@@ -104,13 +104,13 @@ static bool was_loaded_once(const struct stack_table *code, const struct code_mo
     return count == 1;
 }
 
-static void try_held_file(void *context, const char *way, const char *name, bool deleted)
+static void try_held_file(void *context, const char *path, const char *name, bool deleted)
 {
     struct search *search = context;
     const bool by_name = !*search->build_id && strcmp(name, search->path) == 0;
     search->replaced |= by_name && deleted;
     if (*search->build_id || (by_name && search->loaded_once))
-        try_path(search, by_name ? BY_PLACE : BY_BUILD_ID_ALONE, "%s", way);
+        try_path(search, by_name ? BY_PLACE : BY_BUILD_ID_ALONE, "%s", path);
 }
 
 /* The process may see other files than we do, and keeps those that are deleted or replaced. With no build id, what it
@@ -150,7 +150,7 @@ enum search_result search_module(const struct code_module *module, const struct 
     snprintf(search.path, sizeof search.path, "%s", module->path);
     search.path[text_unescape(search.path)] = '\0';
 
-    try_store(&search);
+    try_symbol_dirs(&search);
     if (search_paths->pid != 0)
         try_process(&search, search_paths->pid);
     try_path(&search, search_paths->recorded && !*module->build_id ? BY_BUILD_ID_ALONE : BY_AGE, "%s", search.path);

@@ -25,17 +25,17 @@ bool symbol_dirs_add_folder(struct symbol_dirs *dirs, const char *folder, struct
 static void add_file(struct symbol_dirs *dirs, const char *path)
 {
     const char *suffix = strrchr(path, '.');
-    struct stored_file stored = {.is_apk = suffix && strcmp(suffix, ".apk") == 0};
-    if (!stored.is_apk) {
+    struct symbol_file found = {.is_apk = suffix && strcmp(suffix, ".apk") == 0};
+    if (!found.is_apk) {
         struct elf_file file;
         if (!elf_file_open(&file, path))
             return;
-        memcpy(stored.build_id, file.build_id, sizeof stored.build_id);
+        memcpy(found.build_id, file.build_id, sizeof found.build_id);
         elf_file_close(&file);
     }
-    stored.path = xcopy_text(path);
+    found.path = xcopy_text(path);
     XRESERVE(dirs->files, dirs->file_capacity, dirs->file_count + 1);
-    dirs->files[dirs->file_count++] = stored;
+    dirs->files[dirs->file_count++] = found;
 }
 
 /* Links to files are followed, as .build-id consists of them. Links to folders could loop, and are not. */
@@ -60,7 +60,7 @@ static void walk(struct symbol_dirs *dirs, const char *folder, int depth)
     free(entries);
 }
 
-void store_walk(struct symbol_dirs *dirs)
+void symbol_dirs_scan(struct symbol_dirs *dirs)
 {
     while (dirs->folders_walked < dirs->folder_count)
         walk(dirs, dirs->folders[dirs->folders_walked++], 0);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "symbols/elf_file.h"
 
-struct stored_file {
+struct symbol_file {
     char *path;
     char build_id[BUILD_ID_SIZE];
     bool is_apk;
@@ -15,7 +15,7 @@ struct stored_file {
 struct symbol_dirs {
     char **folders;
     size_t folder_count, folder_capacity, folders_walked;
-    struct stored_file *files;
+    struct symbol_file *files;
     size_t file_count, file_capacity;
 };
 
@@ -23,7 +23,7 @@ struct symbol_dirs {
 bool symbol_dirs_add_folder(struct symbol_dirs *dirs, const char *folder, struct error *error);
 
 /* Brings `files` up to date with the folders, each of which is walked once. */
-void store_walk(struct symbol_dirs *dirs);
+void symbol_dirs_scan(struct symbol_dirs *dirs);
 
 void symbol_dirs_free(struct symbol_dirs *dirs);
 

@@ -107,9 +107,9 @@ struct wire_track {
 };
 
 /* Twice the sum of a quantity; while a scope is open, less twice its value at the start, plus one. */
-static inline int64_t wire_open_sum_at(int64_t tally, int64_t now)
+static inline int64_t wire_open_sum_at(int64_t open_sum, int64_t now)
 {
-    return (int64_t)((uint64_t)(tally >> 1) + (tally & 1 ? (uint64_t)now : 0));
+    return (int64_t)((uint64_t)(open_sum >> 1) + (open_sum & 1 ? (uint64_t)now : 0));
 }
 
 struct wire_node {

@@ -27,7 +27,7 @@ static const struct figure_row {
     {LLM_WORLD_GPU_TIME, "GpuTime", "GPU time", TABLE_TIME},
 };
 
-static struct table_row *add_figure(struct table *table, struct table_row head, struct reading last,
+static struct table_row *add_figure(struct table *table, struct table_row head, struct noted_value last,
                                     struct summary_stats stats)
 {
     head.note = stats.count > 0 ? "" : isnan(last.value) ? last.note : NONE_IN_WINDOW;
@@ -49,7 +49,7 @@ static void add_reports(struct table *table, const struct world_window *view, co
                                    .type = kind->type,
                                    .window = world_window_for_table(view, stats.count)};
     struct table_row *row = add_figure(
-        table, head, draws ? world_window_level(view, kind->figure) : (struct reading){NAN, DRAWS_NOTHING}, stats);
+        table, head, draws ? world_window_level(view, kind->figure) : (struct noted_value){NAN, DRAWS_NOTHING}, stats);
     if (kind->figure == LLM_WORLD_LOD_SWITCHES)
         table_set(row, RATE, stats.count > 0 ? world_window_per_second(view, stats.sum) : NAN);
 }
@@ -75,8 +75,8 @@ static size_t newest_rebuild(const struct world_window *view)
 static void add_rebuild_times(struct table *table, const struct world_window *view)
 {
     const struct world *world = view->world;
-    const struct time_series_point *told = time_series_latest(&world->series[SERIES_REBUILT], view->until);
-    struct reading last = {told ? (double)told->value : NAN, NOT_REPORTED};
+    const struct time_series_point *event = time_series_latest(&world->series[SERIES_REBUILT], view->until);
+    struct noted_value last = {event ? (double)event->value : NAN, NOT_REPORTED};
     if (newest_rebuild(view) < world->rebuild_count)
         last.value = time_of(&world->rebuilds[newest_rebuild(view)]);
     const struct summary_stats stats = slice_stats(world_window_slice(view, SERIES_REBUILT), ALL_POINTS);

@@ -10,7 +10,7 @@
 #define SLOPE_WINDOW (60 * SECOND)
 enum { FEWEST_SAMPLES = 3 };
 
-static bool stands_for_all(const struct world_window *view)
+static bool is_all_worlds(const struct world_window *view)
 {
     return view->world == view->worlds->items;
 }
@@ -22,13 +22,13 @@ static void add_residency(struct tables *tables, const struct world_window *view
                                                   [RESOURCES] = {"resources", "COUNT", TABLE_COUNT, .importance = 0}};
     static const char *const kinds[] = {
         [LLM_RESOURCE_MESH] = "Mesh", [LLM_RESOURCE_MATERIAL] = "Material", [LLM_RESOURCE_TEXTURE] = "Texture"};
-    const bool all = stands_for_all(view);
+    const bool all = is_all_worlds(view);
     struct table *table =
         WORLD_WINDOW_ADD_TABLE(view, tables, .name = all ? "world_total" : "world_residency", .title = "residency",
                                .description = "an estimate; what is shared counts once", .row_title = "KIND",
                                TABLE_COLUMNS(columns), .window.scope = all ? "process" : "world");
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        const struct reading bytes = world_window_level(view, WIRE_LEVEL_RESOURCE_BYTES + kind);
+        const struct noted_value bytes = world_window_level(view, WIRE_LEVEL_RESOURCE_BYTES + kind);
         struct table_row *row = TABLE_ADD_ROW(table, .name = kinds[kind], .note = bytes.note);
         table_estimate(row, BYTES, bytes.value);
         table_set(row, RESOURCES, world_window_level(view, WIRE_LEVEL_RESOURCES + kind).value);
@@ -57,12 +57,12 @@ static void add_slope(struct table *table, const struct world_window *view, cons
 static void add_release(struct table *table, const struct world_window *view)
 {
     const struct world_level *level = &view->world->levels[WIRE_LEVEL_RELIEF];
-    const struct time_series_point *told = time_series_latest(&view->world->series[SERIES_RELIEVED], view->until);
+    const struct time_series_point *event = time_series_latest(&view->world->series[SERIES_RELIEVED], view->until);
     struct world_level latest = {UNAVAILABLE, UNAVAILABLE};
     if (world_window_knows_level(view, WIRE_LEVEL_RELIEF))
         latest = *level;
-    else if (told)
-        latest = (struct world_level){told->value, told->time};
+    else if (event)
+        latest = (struct world_level){event->value, event->time};
 
     const bool known = latest.time != UNAVAILABLE;
     struct table_window window = world_window_for_table(view, 0);
@@ -75,7 +75,7 @@ static void add_release(struct table *table, const struct world_window *view)
 
 static void add_pressure(struct table *table, const struct world_window *view)
 {
-    const struct reading pressure = world_window_level(view, WIRE_LEVEL_PRESSURE);
+    const struct noted_value pressure = world_window_level(view, WIRE_LEVEL_PRESSURE);
     const int64_t since = view->world->levels[WIRE_LEVEL_PRESSURE].value;
     const bool waits = pressure.value > 0;
     struct table_row *row = TABLE_ADD_ROW(table, .name = "UnderPressure", .label = "Under pressure for",
@@ -90,10 +90,10 @@ void memory_tables_add(struct tables *tables, const struct world_window *view)
     add_residency(tables, view);
     struct table *table =
         WORLD_WINDOW_ADD_TABLE(view, tables, .name = "world_memory", .title = "memory", TABLE_COLUMNS(columns),
-                               .window.scope = stands_for_all(view) ? "process" : "world");
+                               .window.scope = is_all_worlds(view) ? "process" : "world");
     add_slope(table, view, "HeapSlope", "Heap slope", &view->worlds->heap);
     add_slope(table, view, "ResidentSlope", "RSS slope", &view->worlds->resident);
-    if (!stands_for_all(view)) {
+    if (!is_all_worlds(view)) {
         add_release(table, view);
         add_pressure(table, view);
     }

@@ -35,7 +35,7 @@ void segment_worlds_now(struct segment_worlds *self, struct segment_reader *segm
 
     const int64_t start =
         window_cursor_begin_present(&self->cursor, segment_reader_sections(segment), WIRE_WORLD_RING, snapshot);
-    const struct world_moment now = {.time = self->cursor.read_at, .given = start, .present = true};
+    const struct window_times now = {.time = self->cursor.read_at, .previous = start, .present = true};
     world_tables_add(&snapshot->tables, &self->reader.worlds, &now);
     self->cursor.present = now.time;
     warn_of_lost_events(self, snapshot);
@@ -45,8 +45,8 @@ void segment_worlds_past(struct segment_worlds *self, struct segment_reader *seg
 {
     if (snapshot->time > self->cursor.read_at)
         read_up_to(self, segment, snapshot->time);
-    const struct world_moment then = {.time = snapshot->time,
-                                      .given = window_cursor_begin_past(&self->cursor, snapshot->time)};
+    const struct window_times then = {.time = snapshot->time,
+                                      .previous = window_cursor_begin_past(&self->cursor, snapshot->time)};
     world_tables_add(&snapshot->tables, &self->reader.worlds, &then);
     self->cursor.past = then.time;
 }

@@ -5,10 +5,10 @@
 
 enum { VALUE, EVENTS };
 
-static void add_level(struct table *table, const char *name, const char *label, struct reading reading)
+static void add_level(struct table *table, const char *name, const char *label, struct noted_value level)
 {
-    table_set(TABLE_ADD_ROW(table, .name = name, .label = label, .type = TABLE_COUNT, .note = reading.note), VALUE,
-              reading.value);
+    table_set(TABLE_ADD_ROW(table, .name = name, .label = label, .type = TABLE_COUNT, .note = level.note), VALUE,
+              level.value);
 }
 
 static void add_flow(struct table *table, const struct world_window *view, struct table_row head, size_t series)

@@ -15,12 +15,12 @@ enum {
 /* So that a burst of samples, such as one for each frame, does not outweigh the rest of a slope's window. */
 #define SHORTEST_SAMPLE_STEP (SECOND / 2)
 
-static struct world_rebuild rebuild_of(const struct world_reader *self, const struct section_cache *reader,
+static struct world_rebuild rebuild_of(const struct world_reader *self, const struct section_cache *sections,
                                        const struct wire_world *wire, uint64_t index)
 {
     const struct wire_rebuild *stored = &wire->rebuilds[index % WIRE_KEPT_REBUILDS];
     struct world_rebuild rebuild = {.number = bounded((int64_t)index) + 1,
-                                    .time = section_cache_wall_time(reader, stored->time),
+                                    .time = section_cache_wall_time(sections, stored->time),
                                     .size = stored->size < LARGEST_VALUE ? (int64_t)stored->size : LARGEST_VALUE,
                                     .trigger = string_table_text(&self->labels, stored->trigger),
                                     .reason = string_table_text(&self->labels, stored->reason),
@@ -33,14 +33,14 @@ static struct world_rebuild rebuild_of(const struct world_reader *self, const st
     return rebuild;
 }
 
-static void take_levels(struct world *world, const struct section_cache *reader, const struct wire_world *wire)
+static void take_levels(struct world *world, const struct section_cache *sections, const struct wire_world *wire)
 {
     for (size_t i = 0; i < WIRE_LEVEL_COUNT; i++) {
         const int64_t value = wire->levels[i].value, time = wire->levels[i].time;
-        const bool is_moment = i == WIRE_LEVEL_PRESSURE && value != 0;
+        const bool is_time = i == WIRE_LEVEL_PRESSURE && value != 0;
         world->levels[i] =
-            (struct world_level){.value = is_moment ? section_cache_wall_time(reader, value) : bounded(value),
-                                 .time = time != 0 ? section_cache_wall_time(reader, time) : UNAVAILABLE};
+            (struct world_level){.value = is_time ? section_cache_wall_time(sections, value) : bounded(value),
+                                 .time = time != 0 ? section_cache_wall_time(sections, time) : UNAVAILABLE};
     }
 }
 
@@ -54,16 +54,16 @@ static bool is_taken(const struct worlds *worlds, size_t id, const char *name)
 }
 
 /* A rebuild is whole if it was finished before the copy, and its place not taken until after. */
-static bool read_world(struct world_reader *self, struct section_cache *reader, size_t id)
+static bool read_world(struct world_reader *self, struct section_cache *sections, size_t id)
 {
-    const struct wire_section *section = &reader->opened.sections[WIRE_WORLDS];
+    const struct wire_section *section = &sections->opened.sections[WIRE_WORLDS];
     const uint64_t at = section->offset + id * section->stride, steps = at + offsetof(struct wire_world, rebuild_steps);
     struct wire_world wire;
     uint64_t before, after;
-    if (!section_cache_read(reader, steps, &before, sizeof before, &self->damage) ||
-        !section_cache_read(reader, at, &wire, sizeof wire, &self->damage) ||
-        !section_cache_read(reader, steps, &after, sizeof after, &self->damage) ||
-        !string_table_update(&self->labels, reader, &self->damage))
+    if (!section_cache_read(sections, steps, &before, sizeof before, &self->damage) ||
+        !section_cache_read(sections, at, &wire, sizeof wire, &self->damage) ||
+        !section_cache_read(sections, steps, &after, sizeof after, &self->damage) ||
+        !string_table_update(&self->labels, sections, &self->damage))
         return false;
 
     struct world *world = &self->worlds.items[id];
@@ -73,25 +73,25 @@ static bool read_world(struct world_reader *self, struct section_cache *reader, 
     else if (!world->name)
         world->name = name;
     world->is_server = wire.flags & LLM_WORLD_DEDICATED_SERVER;
-    world->began = section_cache_wall_time(reader, wire.began);
-    take_levels(world, reader, &wire);
+    world->began = section_cache_wall_time(sections, wire.began);
+    take_levels(world, sections, &wire);
 
     const uint64_t finished = before / 2, begun = after / 2 + after % 2;
     world->rebuild_count = 0;
     for (uint64_t end = finished; begun >= finished && end > 0 && begun - end < WIRE_KEPT_REBUILDS; end--)
-        world->rebuilds[world->rebuild_count++] = rebuild_of(self, reader, &wire, end - 1);
+        world->rebuilds[world->rebuild_count++] = rebuild_of(self, sections, &wire, end - 1);
     return true;
 }
 
-static bool read_worlds(struct world_reader *self, struct section_cache *reader)
+static bool read_worlds(struct world_reader *self, struct section_cache *sections)
 {
     struct worlds *worlds = &self->worlds;
     uint32_t count;
-    if (!section_cache_count(reader, WIRE_WORLDS, &count, &self->damage))
+    if (!section_cache_count(sections, WIRE_WORLDS, &count, &self->damage))
         return false;
     XRESERVE(worlds->items, worlds->capacity, count);
     for (size_t id = 0; id < count; id++) {
-        if (!read_world(self, reader, id))
+        if (!read_world(self, sections, id))
             return false;
         worlds->count = (size_t)larger((int64_t)worlds->count, (int64_t)id + 1);
     }
@@ -99,7 +99,7 @@ static bool read_worlds(struct world_reader *self, struct section_cache *reader)
 }
 
 /* SERIES_COUNT for an event of a later library. */
-static size_t time_series_of(int64_t event)
+static size_t series_of_event(int64_t event)
 {
     static_assert(WIRE_WORLD_REBUILT - WIRE_WORLD_STREAMING_FRAME == SERIES_REBUILT - SERIES_FRAMES, "the same order");
     if (event >= 0 && event < WIRE_WORLD_FIGURE_COUNT)
@@ -124,9 +124,9 @@ static bool take_event(struct world_reader *self, int64_t time, struct varint_re
         worlds->lost_until = time;
     self->follows_a_gap = false;
     worlds->newest = time;
-    if (time_series_of(event) == SERIES_COUNT)
+    if (series_of_event(event) == SERIES_COUNT)
         return true;
-    time_series_add(&worlds->items[id].series[time_series_of(event)], point);
+    time_series_add(&worlds->items[id].series[series_of_event(event)], point);
     if (self->event_count++ == 0)
         self->oldest = time;
     return true;
@@ -146,19 +146,19 @@ static void forget_old_events(struct world_reader *self)
 }
 
 /* The worlds are read after the events, so that they explain each one. One bad event does not spoil the others. */
-static void read_events(struct world_reader *self, struct section_cache *reader)
+static void read_events(struct world_reader *self, struct section_cache *sections)
 {
     struct ring_cursor *cursor = &self->events;
     const uint64_t expected = cursor->position;
-    ring_cursor_fill(cursor, WIRE_WORLD_RING, reader, &self->damage);
+    ring_cursor_fill(cursor, WIRE_WORLD_RING, sections, &self->damage);
     self->follows_a_gap |= cursor->position - (cursor->size - cursor->at) != expected;
-    read_worlds(self, reader);
+    read_worlds(self, sections);
 
     struct wire_record record;
     const uint8_t *body;
     while (ring_cursor_next(cursor, &record, &body, &self->damage) == READ_OK)
         if (record.type == WIRE_RECORD_WORLD)
-            take_event(self, section_cache_wall_time(reader, record.time),
+            take_event(self, section_cache_wall_time(sections, record.time),
                        (struct varint_reader){.at = body, .end = body + record.size});
     forget_old_events(self);
 }
@@ -181,15 +181,15 @@ void world_reader_note_memory(struct world_reader *self, const struct memory_sam
 
 void world_reader_update(struct world_reader *self, struct segment_reader *segment)
 {
-    struct section_cache *reader = segment_reader_sections(segment);
+    struct section_cache *sections = segment_reader_sections(segment);
     uint32_t count;
-    if (!section_cache_count(reader, WIRE_WORLDS, &count, &self->damage))
+    if (!section_cache_count(sections, WIRE_WORLDS, &count, &self->damage))
         return;
     if (count == 0) {
         self->events.started = true; /* the ring was seen empty, so any event that is missed counts as lost */
         return;
     }
-    read_events(self, reader);
+    read_events(self, sections);
     for (struct memory_sample sample; segment_reader_next_memory(segment, &sample);)
         world_reader_note_memory(self, &sample);
 }

@@ -87,39 +87,39 @@ static void add_frames(struct tables *tables, const struct world_window *view)
     add_frame_row(table, (struct table_row){.name = "Streaming"}, view, STREAMING_FRAMES);
 }
 
-static bool is_shown(const struct world *world, const struct world_moment *moment)
+static bool is_shown(const struct world *world, const struct window_times *times)
 {
-    return world->name && (moment->present || world->began < moment->time);
+    return world->name && (times->present || world->began < times->time);
 }
 
-static bool add_overview(struct tables *tables, const struct worlds *worlds, const struct world_moment *moment)
+static bool add_overview(struct tables *tables, const struct worlds *worlds, const struct window_times *times)
 {
     struct table *table = NULL;
     for (size_t id = 1; id < worlds->count; id++) {
         const char *name = worlds->items[id].name;
-        if (!is_shown(&worlds->items[id], moment))
+        if (!is_shown(&worlds->items[id], times))
             continue;
         if (!table)
             table = TABLE_ADD(tables, .name = "world", .title = "Worlds", .description = "their frames' time",
                               .row_title = "WORLD", .columns = columns, .column_count = RUN, .order = TABLE_FIXED,
                               .window.scope = "world");
-        const struct world_window view = world_window_of(worlds, id, moment);
+        const struct world_window view = world_window_of(worlds, id, times);
         add_frame_row(table, (struct table_row){.name = name, .link = name, .window = window_of_frames(&view)}, &view,
                       ALL_POINTS);
     }
     return table != NULL;
 }
 
-void world_tables_add(struct tables *tables, const struct worlds *worlds, const struct world_moment *moment)
+void world_tables_add(struct tables *tables, const struct worlds *worlds, const struct window_times *times)
 {
-    if ((!moment->present && moment->time <= worlds->lost_until) || !add_overview(tables, worlds, moment))
+    if ((!times->present && times->time <= worlds->lost_until) || !add_overview(tables, worlds, times))
         return;
-    const struct world_window all = world_window_of(worlds, 0, moment);
+    const struct world_window all = world_window_of(worlds, 0, times);
     memory_tables_add(tables, &all);
     for (size_t id = 1; id < worlds->count; id++) {
-        if (!is_shown(&worlds->items[id], moment))
+        if (!is_shown(&worlds->items[id], times))
             continue;
-        const struct world_window view = world_window_of(worlds, id, moment);
+        const struct world_window view = world_window_of(worlds, id, times);
         add_frames(tables, &view);
         streaming_tables_add(tables, &view);
         memory_tables_add(tables, &view);

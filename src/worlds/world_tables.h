@@ -5,7 +5,7 @@
 #include "worlds/world_window.h"
 
 /* Adds an overview, and then the tables of each world. A past moment whose events are gone gets none. */
-void world_tables_add(struct tables *tables, const struct worlds *worlds, const struct world_moment *moment);
+void world_tables_add(struct tables *tables, const struct worlds *worlds, const struct window_times *times);
 
 /* Its parts. The second also takes the world that stands for all. */
 void streaming_tables_add(struct tables *tables, const struct world_window *view);

@@ -7,20 +7,20 @@
 
 #define SHORTEST_WINDOW (10 * SECOND)
 
-struct world_window world_window_of(const struct worlds *worlds, size_t id, const struct world_moment *moment)
+struct world_window world_window_of(const struct worlds *worlds, size_t id, const struct window_times *times)
 {
     const struct world *world = &worlds->items[id];
-    const int64_t usual = moment->time - SHORTEST_WINDOW;
-    const int64_t after = larger(moment->given > 0 ? smaller(moment->given, usual) : usual, worlds->lost_until);
+    const int64_t usual = times->time - SHORTEST_WINDOW;
+    const int64_t after = larger(times->previous > 0 ? smaller(times->previous, usual) : usual, worlds->lost_until);
     return (struct world_window){.worlds = worlds,
                                  .world = world,
                                  .after = after,
-                                 .until = moment->time,
-                                 .length = larger(moment->time - larger(after, world->began), 0),
-                                 .present = moment->present};
+                                 .until = times->time,
+                                 .length = larger(times->time - larger(after, world->began), 0),
+                                 .present = times->present};
 }
 
-static bool stood_then(const struct world_window *view, size_t level, int64_t time)
+static bool was_set_by(const struct world_window *view, size_t level, int64_t time)
 {
     const int64_t changed = view->world->levels[level].time;
     return changed != UNAVAILABLE && changed <= time;
@@ -28,7 +28,7 @@ static bool stood_then(const struct world_window *view, size_t level, int64_t ti
 
 bool world_window_knows_level(const struct world_window *view, size_t level)
 {
-    return stood_then(view, level, view->present ? INT64_MAX : view->until);
+    return was_set_by(view, level, view->present ? INT64_MAX : view->until);
 }
 
 bool world_window_knows_series(const struct world_window *view, size_t series)
@@ -37,20 +37,21 @@ bool world_window_knows_series(const struct world_window *view, size_t series)
 }
 
 /* A level has no past, but for the figures, whose reports are in the ring too. */
-struct reading world_window_level(const struct world_window *view, size_t level)
+struct noted_value world_window_level(const struct world_window *view, size_t level)
 {
     const struct world *world = view->world;
     if (world_window_knows_level(view, level))
-        return (struct reading){(double)world->levels[level].value, ""};
+        return (struct noted_value){(double)world->levels[level].value, ""};
     if (level < WIRE_WORLD_FIGURE_COUNT && world_window_knows_series(view, level))
-        return (struct reading){(double)time_series_latest(&world->series[level], view->until)->value, ""};
-    return (struct reading){NAN, world->levels[level].time == UNAVAILABLE ? NOT_REPORTED : "not kept for this moment"};
+        return (struct noted_value){(double)time_series_latest(&world->series[level], view->until)->value, ""};
+    return (struct noted_value){NAN,
+                                world->levels[level].time == UNAVAILABLE ? NOT_REPORTED : "not kept for this moment"};
 }
 
 int64_t world_window_budget(const struct world_window *view, int64_t time)
 {
     const struct time_series_point *report = time_series_latest(&view->world->series[LLM_WORLD_FRAME_BUDGET], time);
-    if (stood_then(view, LLM_WORLD_FRAME_BUDGET, time))
+    if (was_set_by(view, LLM_WORLD_FRAME_BUDGET, time))
         return view->world->levels[LLM_WORLD_FRAME_BUDGET].value;
     if (report)
         return report->value;

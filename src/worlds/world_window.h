@@ -6,10 +6,10 @@
 #include "snapshot/table.h"
 #include "worlds/worlds.h"
 
-struct world_moment {
+struct window_times {
     int64_t time;
-    int64_t given; /* the moment that was given before, which the window reaches back to; 0 for none */
-    bool present;  /* the levels are this moment's */
+    int64_t previous; /* the moment that was given before, which the window reaches back to; 0 for none */
+    bool present;     /* the levels are this moment's */
 };
 
 struct world_window {
@@ -20,16 +20,16 @@ struct world_window {
     bool present;
 };
 
-struct world_window world_window_of(const struct worlds *worlds, size_t id, const struct world_moment *moment);
+struct world_window world_window_of(const struct worlds *worlds, size_t id, const struct window_times *times);
 
 /* A figure, or NAN and the reason. */
-struct reading {
+struct noted_value {
     double value;
     const char *note;
 };
 
 /* Of an enum wire_world_level. */
-struct reading world_window_level(const struct world_window *view, size_t level);
+struct noted_value world_window_level(const struct world_window *view, size_t level);
 
 /* Whether the program had ever fed that level or series, as far as can be told. */
 bool world_window_knows_level(const struct world_window *view, size_t level);

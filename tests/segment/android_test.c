@@ -128,20 +128,20 @@ START_TEST(a_name_goes_before_the_range_of_the_hook)
 }
 END_TEST
 
-static void owned_range_for(const char *tag, uint64_t start)
+static void give_range_to(const char *tag, uint64_t start)
 {
     built_range(built, start, start + SIZE, WIRE_OWNER_TAG, built_tag(built, tag, WIRE_USE_MAPPING));
 }
 
 START_TEST(a_scope_keeps_the_programs_mappings_and_none_of_the_runtimes)
 {
-    owned_range_for("World", map("rw-p", "", 4 * KIB, ""));
-    owned_range_for("World", map("rw-p", "[anon:terrain]", 8 * KIB, ""));
-    owned_range_for("World", map("rw-s", "/dev/ashmem/tiles (deleted)", 16 * KIB, ""));
-    owned_range_for("World", map("rw-s", "/dev/kgsl-3d0", 32 * KIB, ""));
-    owned_range_for("World", map("rw-p", "[anon:scudo:secondary]", 64 * KIB, ""));
-    owned_range_for("World", map("rw-p", "[anon:stack_and_tls:4188]", 128 * KIB, ""));
-    owned_range_for("World", map("rw-p", "[anon:dalvik-large object space allocation]", 256 * KIB, ""));
+    give_range_to("World", map("rw-p", "", 4 * KIB, ""));
+    give_range_to("World", map("rw-p", "[anon:terrain]", 8 * KIB, ""));
+    give_range_to("World", map("rw-s", "/dev/ashmem/tiles (deleted)", 16 * KIB, ""));
+    give_range_to("World", map("rw-s", "/dev/kgsl-3d0", 32 * KIB, ""));
+    give_range_to("World", map("rw-p", "[anon:scudo:secondary]", 64 * KIB, ""));
+    give_range_to("World", map("rw-p", "[anon:stack_and_tls:4188]", 128 * KIB, ""));
+    give_range_to("World", map("rw-p", "[anon:dalvik-large object space allocation]", 256 * KIB, ""));
     const uint64_t bss = map("rw-p", "[anon:.bss]", 512 * KIB, "");
     built_range(built, bss, bss + SIZE, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
     built_heap(built, "Net", 60 * KIB, 1);
@@ -308,7 +308,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_tag_gives_way_to_an_android_row_only_on_android);
     tcase_add_test(tests, a_tag_on_bionic_has_its_name_before_the_first_reading);
     tcase_add_test(tests, the_row_of_such_a_tag_leads_back_to_its_path);
-    Suite *suite = suite_create("sample");
+    Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;
 }

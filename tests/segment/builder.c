@@ -157,7 +157,7 @@ struct wire_account *built_account_at(struct built *built, uint32_t id)
     return built_item(built, WIRE_ACCOUNTS, id);
 }
 
-uint32_t built_charge(struct built *built, struct wire_key key, int64_t bytes, int64_t blocks)
+uint32_t built_counted_account(struct built *built, struct wire_key key, int64_t bytes, int64_t blocks)
 {
     const uint32_t id = append(built, WIRE_ACCOUNTS);
     *built_account_at(built, id) = (struct wire_account){.key = key, .bytes = bytes, .blocks = blocks};
@@ -256,7 +256,7 @@ const struct snapshot *built_now(struct built *built, const char *proc)
         built->reader = segment_reader_open(built_io(built), &error);
     ck_assert_msg(built->reader && segment_reader_now(built->reader, proc, &built->snapshot, &error), "%s", error.text);
     expect_sound(&built->snapshot);
-    expect_sound_charges(&built->snapshot, segment_reader_code(built->reader));
+    expect_sound_site_usages(&built->snapshot, segment_reader_code(built->reader));
     return &built->snapshot;
 }
 
@@ -374,7 +374,7 @@ static void expect_sound_code(const struct stack_table *code)
         ck_abort_msg("an id in the code tables is out of range");
 }
 
-void expect_sound_charges(const struct snapshot *snapshot, const struct stack_table *code)
+void expect_sound_site_usages(const struct snapshot *snapshot, const struct stack_table *code)
 {
     const struct group *heap = &snapshot->groups[GROUP_DEFAULT];
     struct {

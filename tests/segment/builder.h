@@ -1,6 +1,6 @@
 /* A segment built in memory, as a host would leave it, and a made-up /proc folder to go with it. */
-#ifndef TESTS_SAMPLE_BUILDER_H
-#define TESTS_SAMPLE_BUILDER_H
+#ifndef TESTS_SEGMENT_BUILDER_H
+#define TESTS_SEGMENT_BUILDER_H
 
 #include "segment/segment_reader.h"
 #include "support/suite.h"
@@ -40,7 +40,7 @@ uint32_t built_heap(struct built *built, const char *path, int64_t bytes, int64_
 uint32_t built_account(struct built *built, uint32_t tag, uint32_t asset);
 
 /* An account with those counters. A heap account's go to its tag's gauge too. */
-uint32_t built_charge(struct built *built, struct wire_key key, int64_t bytes, int64_t blocks);
+uint32_t built_counted_account(struct built *built, struct wire_key key, int64_t bytes, int64_t blocks);
 struct wire_account *built_account_at(struct built *built, uint32_t id);
 
 /* A build id is one byte here, or none for 0. */
@@ -75,7 +75,7 @@ void proc_map(const char *heading, int64_t resident, const char *flags);
 void proc_pages(uint64_t start, size_t count, uint64_t entry);
 
 void expect_sound(const struct snapshot *snapshot);
-void expect_sound_charges(const struct snapshot *snapshot, const struct stack_table *code);
+void expect_sound_site_usages(const struct snapshot *snapshot, const struct stack_table *code);
 const struct row *row_of(const struct snapshot *snapshot, enum group_id group, const char *name);
 bool warns(const struct snapshot *snapshot, const char *words);
 

@@ -24,12 +24,12 @@ static void set_up(void)
                            .stack = built_stack(built, site, site),
                            .thread = built_name(built, WIRE_THREAD_NAMES, "loader"),
                            .size_class = 7};
-    built_charge(built, key, 900, 9);
+    built_counted_account(built, key, 900, 9);
     key.kind = WIRE_ACCOUNT_ESTIMATE;
-    built_charge(built, key, 800, 8);
+    built_counted_account(built, key, 800, 8);
     key.kind = WIRE_ACCOUNT_MAPPING;
     key.tag = built_tag(built, "World/Sky", WIRE_USE_MAPPING);
-    built_mapping(built, 0x20000000, 0x20100000, built_charge(built, key, 0, 0));
+    built_mapping(built, 0x20000000, 0x20100000, built_counted_account(built, key, 0, 0));
     built_range(built, 0x20100000, 0x20200000, WIRE_OWNER_TRACKER, WIRE_PART_MAP);
 
     proc = proc_new();
@@ -61,7 +61,7 @@ static bool read_everything(const char *folder, struct error *error)
     if (!segment_reader_now(built->reader, folder, &built->snapshot, error))
         return false;
     expect_sound(&built->snapshot);
-    expect_sound_charges(&built->snapshot, segment_reader_code(built->reader));
+    expect_sound_site_usages(&built->snapshot, segment_reader_code(built->reader));
     return true;
 }
 
@@ -199,7 +199,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_segment_cut_anywhere_is_called_cut_off);
     tcase_add_test(tests, a_segment_cut_while_open_is_an_error);
     tcase_add_loop_test(tests, random_damage_never_gives_an_unsound_snapshot, 0, 4);
-    Suite *suite = suite_create("sample");
+    Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -80,7 +80,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, another_mapping_where_a_heap_was_is_untracked);
     tcase_add_test(tests, the_unused_end_of_a_heap_is_no_guard_of_the_next);
     tcase_add_test(tests, a_heap_of_any_shape_is_known_by_its_blocks);
-    Suite *suite = suite_create("sample");
+    Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -58,7 +58,7 @@ START_TEST(a_tag_is_a_row_only_where_it_was_used)
 }
 END_TEST
 
-START_TEST(lines_add_to_tags_and_sets_but_paused_memory_does_not)
+START_TEST(deltas_add_to_tags_and_sets_but_paused_memory_does_not)
 {
     built->header->control.sets = 1 << WIRE_SET_ASSETS;
     const uint32_t hero = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "/Game/Hero");
@@ -224,7 +224,7 @@ START_TEST(an_epoch_that_stays_odd_is_accepted_and_nothing_is_negative)
 }
 END_TEST
 
-START_TEST(absurd_figures_are_cut_with_a_warning)
+START_TEST(absurd_values_are_cut_with_a_warning)
 {
     built_heap(built, "A", INT64_MAX, INT64_MAX);
     built_heap(built, "B", INT64_MAX, 1);
@@ -311,7 +311,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_parent_includes_its_children);
     tcase_add_test(tests, a_tag_is_a_row_only_where_it_was_used);
-    tcase_add_test(tests, lines_add_to_tags_and_sets_but_paused_memory_does_not);
+    tcase_add_test(tests, deltas_add_to_tags_and_sets_but_paused_memory_does_not);
     tcase_add_test(tests, a_summary_group_sums_its_tags_own_bytes);
     tcase_add_test(tests, a_peak_never_falls);
     tcase_add_test(tests, external_memory_is_in_no_sum);
@@ -320,12 +320,12 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_delta_that_moves_during_the_copy_counts_once);
     tcase_add_test(tests, names_that_appear_between_reads_resolve);
     tcase_add_test(tests, an_epoch_that_stays_odd_is_accepted_and_nothing_is_negative);
-    tcase_add_test(tests, absurd_figures_are_cut_with_a_warning);
+    tcase_add_test(tests, absurd_values_are_cut_with_a_warning);
     tcase_add_test(tests, a_full_set_is_read_only_once_it_is_switched_on);
     tcase_add_test(tests, the_frame_lease_is_one_that_the_host_honours);
     tcase_add_loop_test(tests, every_loss_and_blind_spot_warns_even_an_unknown_one, 0, WIRE_LOSS_COUNT + 1);
     tcase_add_test(tests, a_process_that_never_said_it_ended_is_dead);
-    Suite *suite = suite_create("sample");
+    Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;
 }

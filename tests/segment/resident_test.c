@@ -260,7 +260,7 @@ START_TEST(hugetlb_pages_raise_a_warning)
 }
 END_TEST
 
-START_TEST(a_delta_longer_than_the_buffer_is_cut_and_the_rest_read)
+START_TEST(a_line_longer_than_the_buffer_is_cut_and_the_rest_read)
 {
     char heading[6000];
     snprintf(heading, sizeof heading, "20000000-20800000 r--s 00000000 fe:00 7 /%05000d", 0);
@@ -479,7 +479,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, under_musl_what_has_no_other_owner_is_the_allocators, 0, 2);
     tcase_add_test(tests, the_real_kernel_tells_neighbours_and_the_zero_page_apart);
     tcase_add_test(tests, hugetlb_pages_raise_a_warning);
-    tcase_add_test(tests, a_delta_longer_than_the_buffer_is_cut_and_the_rest_read);
+    tcase_add_test(tests, a_line_longer_than_the_buffer_is_cut_and_the_rest_read);
     tcase_add_test(tests, without_smaps_only_the_totals_are_known);
     tcase_add_test(tests, what_was_never_measured_is_unavailable_but_for_reserved);
     tcase_add_loop_test(tests, a_reading_of_a_dying_or_replaced_process_is_discarded, 0, 5);
@@ -490,7 +490,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_ancestor_in_cgroup_2_limits_what_is_available);
     tcase_add_test(tests, cgroup_1_counts_where_both_are_mounted_and_inside_a_container);
     tcase_add_test(tests, a_cgroup_whose_files_cannot_be_read_has_no_known_limit);
-    Suite *suite = suite_create("sample");
+    Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -42,7 +42,7 @@ static const struct snapshot *next_past(void)
     return &built->snapshot;
 }
 
-START_TEST(a_past_moment_has_the_figures_and_peaks_of_its_time)
+START_TEST(a_past_snapshot_has_the_figures_and_peaks_of_its_time)
 {
     built_record(built, 999, 0, 0, "from a later release", 20);
     add_samples(5, 5);
@@ -103,7 +103,7 @@ START_TEST(records_overwritten_during_the_copy_are_not_trusted)
 }
 END_TEST
 
-START_TEST(a_past_moment_has_the_reading_before_it)
+START_TEST(a_past_snapshot_has_the_reading_before_it)
 {
     const char *proc = proc_new();
     proc_map("01000000-02000000 rw-p 00000000 00:00 0 [heap]", MIB, "");
@@ -157,7 +157,7 @@ START_TEST(a_damaged_ring_costs_the_past_and_not_the_present)
 }
 END_TEST
 
-static bool has_quiet_moment(bool live)
+static bool has_idle_snapshot(bool live)
 {
     struct error error = {""};
     while (segment_reader_next_past(built->reader, &built->snapshot, &error) == READ_OK)
@@ -167,34 +167,34 @@ static bool has_quiet_moment(bool live)
     return result == READ_OK;
 }
 
-START_TEST(an_idle_host_has_one_more_moment_with_its_last_burst)
+START_TEST(an_idle_host_has_one_more_snapshot_with_its_last_burst)
 {
     add_samples(1, 1);
     built->header->active = 2 * SECOND;
-    ck_assert(has_quiet_moment(true));
+    ck_assert(has_idle_snapshot(true));
     expect_sound(&built->snapshot);
     ck_assert_int_eq((built->snapshot.time - BUILT_AT_WALL) / MILLISECOND, 2000);
     EXPECT_BYTES(&built->snapshot, GROUP_DEFAULT, "World", 1000000);
-    ck_assert(!has_quiet_moment(true));
+    ck_assert(!has_idle_snapshot(true));
 
     built->header->active = 3 * SECOND;
     add_samples(4, 4);
-    ck_assert_msg(!has_quiet_moment(true), "a later sample has those figures");
+    ck_assert_msg(!has_idle_snapshot(true), "a later sample has those figures");
     built->header->active = clock_now() + 1000 * SECOND;
-    ck_assert_msg(!has_quiet_moment(true), "the host is not idle");
+    ck_assert_msg(!has_idle_snapshot(true), "the host is not idle");
 }
 END_TEST
 
 START_TEST(a_dead_host_was_idle_only_if_a_reader_saw_it_later)
 {
     built->header->active = SECOND;
-    ck_assert(!has_quiet_moment(false));
+    ck_assert(!has_idle_snapshot(false));
     const char *proc = proc_new();
     proc_map("01000000-02000000 rw-p 00000000 00:00 0 [heap]", MIB, "");
     built_now(built, proc);
     built_change_reader(built);
     built_now(built, NULL);
-    ck_assert(has_quiet_moment(false));
+    ck_assert(has_idle_snapshot(false));
 }
 END_TEST
 
@@ -204,11 +204,11 @@ static void wake_during_the_copy(struct built *host, uint64_t offset)
         host->header->active = clock_now();
 }
 
-START_TEST(figures_from_after_a_host_woke_are_not_dated_back)
+START_TEST(values_from_after_a_host_woke_are_not_dated_back)
 {
     built->header->active = SECOND;
     built->before_read = wake_during_the_copy;
-    ck_assert(!has_quiet_moment(true));
+    ck_assert(!has_idle_snapshot(true));
     ck_assert_int_gt(built->header->active, SECOND);
 }
 END_TEST
@@ -217,17 +217,17 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("ring");
     tcase_add_checked_fixture(tests, set_up, tear_down);
-    tcase_add_test(tests, a_past_moment_has_the_figures_and_peaks_of_its_time);
+    tcase_add_test(tests, a_past_snapshot_has_the_figures_and_peaks_of_its_time);
     tcase_add_test(tests, a_late_reader_gets_what_the_ring_still_holds_in_order);
     tcase_add_test(tests, a_reader_that_was_overtaken_says_so_once);
     tcase_add_test(tests, records_overwritten_during_the_copy_are_not_trusted);
-    tcase_add_test(tests, a_past_moment_has_the_reading_before_it);
+    tcase_add_test(tests, a_past_snapshot_has_the_reading_before_it);
     tcase_add_test(tests, marks_come_once_each_and_the_newest_are_kept);
     tcase_add_test(tests, a_damaged_ring_costs_the_past_and_not_the_present);
-    tcase_add_test(tests, an_idle_host_has_one_more_moment_with_its_last_burst);
+    tcase_add_test(tests, an_idle_host_has_one_more_snapshot_with_its_last_burst);
     tcase_add_test(tests, a_dead_host_was_idle_only_if_a_reader_saw_it_later);
-    tcase_add_test(tests, figures_from_after_a_host_woke_are_not_dated_back);
-    Suite *suite = suite_create("sample");
+    tcase_add_test(tests, values_from_after_a_host_woke_are_not_dated_back);
+    Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -42,7 +42,7 @@ static uint32_t add_mapping(const char *tag, uint32_t site, uint64_t start, uint
 {
     const struct wire_key key = {
         .tag = built_tag(built, tag, WIRE_USE_MAPPING), .kind = WIRE_ACCOUNT_MAPPING, .site = site, .size_class = 22};
-    const uint32_t account = built_charge(built, key, 0, 0);
+    const uint32_t account = built_counted_account(built, key, 0, 0);
     built_mapping(built, start, start + size, account);
     return account;
 }
@@ -75,7 +75,7 @@ START_TEST(a_module_is_a_file_however_often_it_is_loaded)
                                 0,
                                 0};
     for (size_t i = 0; i < COUNT_OF(modules); i++)
-        built_charge(built, (struct wire_key){.site = built_site(built, modules[i], i)}, 1 << i, 1);
+        built_counted_account(built, (struct wire_key){.site = built_site(built, modules[i], i)}, 1 << i, 1);
     ck_assert_uint_eq(built_now(built, NULL)->groups[GROUP_MODULES].count, 5);
     expect_row(GROUP_MODULES, "libz.so.1", 1 + 2, 2);
     expect_row(GROUP_MODULES, "libz.so.1 (4)", 4, 1);
@@ -85,18 +85,18 @@ START_TEST(a_module_is_a_file_however_often_it_is_loaded)
 }
 END_TEST
 
-START_TEST(a_charge_is_counters_and_deltas_over_all_assets_and_sizes)
+START_TEST(a_site_usage_is_counters_and_deltas_over_all_assets_and_sizes)
 {
     struct wire_key key = {.tag = built_tag(built, "World/Meshes", WIRE_USE_HEAP), .site = in_zlib, .size_class = 5};
-    const uint32_t first = built_charge(built, key, 1000, 40);
+    const uint32_t first = built_counted_account(built, key, 1000, 40);
     key.names[WIRE_SET_ASSETS] = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "Hero");
     key.size_class = 6;
-    const uint32_t second = built_charge(built, key, -120, -2);
+    const uint32_t second = built_counted_account(built, key, -120, -2);
     built_thread(built)->deltas[1] = built_delta(first, -25, -1);
     built_thread(built)->deltas[9] = built_delta(second, 180, 3);
-    built_charge(built, (struct wire_key){.tag = WIRE_ID_OUTSIDE, .site = in_game}, 77, 1);
-    built_charge(built, (struct wire_key){.kind = WIRE_ACCOUNT_EXTERNAL, .site = in_game}, 88, 1);
-    built_charge(built, (struct wire_key){.kind = 99, .site = 12345}, 99, 1); /* of a later release */
+    built_counted_account(built, (struct wire_key){.tag = WIRE_ID_OUTSIDE, .site = in_game}, 77, 1);
+    built_counted_account(built, (struct wire_key){.kind = WIRE_ACCOUNT_EXTERNAL, .site = in_game}, 88, 1);
+    built_counted_account(built, (struct wire_key){.kind = 99, .site = 12345}, 99, 1); /* of a later release */
 
     const struct snapshot *now = built_now(built, NULL);
     ck_assert_uint_eq(now->site_usage_count, 1);
@@ -119,7 +119,7 @@ START_TEST(threads_and_sizes_have_readable_rows_and_an_earlier_one)
         const struct wire_key key = {.thread = size_class ? threads[size_class > 20] : WIRE_ID_OUTSIDE,
                                      .size_class = size_class};
         if (names[size_class])
-            built_charge(built, key, 100 + size_class, 1);
+            built_counted_account(built, key, 100 + size_class, 1);
     }
     built_now(built, NULL);
     for (uint32_t size_class = 0; size_class < COUNT_OF(names); size_class++)
@@ -134,11 +134,11 @@ END_TEST
 START_TEST(estimates_give_the_bytes_ever_allocated_and_are_in_no_sum)
 {
     struct wire_key key = {.tag = built_tag(built, "Net/Recv", WIRE_USE_HEAP), .site = in_game};
-    built_charge(built, key, 500, 5);
+    built_counted_account(built, key, 500, 5);
     key.stack = built_stack(built, in_game, in_zlib);
-    built_account_at(built, built_charge(built, key, 30, 1))->allocated = 70;
+    built_account_at(built, built_counted_account(built, key, 30, 1))->allocated = 70;
     key.kind = WIRE_ACCOUNT_ESTIMATE;
-    struct wire_account *estimate = built_account_at(built, built_charge(built, key, 9000, 90));
+    struct wire_account *estimate = built_account_at(built, built_counted_account(built, key, 9000, 90));
     estimate->allocated = INT64_C(1) << 55;
     estimate->variance = 12;
 
@@ -155,9 +155,9 @@ START_TEST(estimates_give_the_bytes_ever_allocated_and_are_in_no_sum)
 }
 END_TEST
 
-START_TEST(a_row_keeps_the_highest_figure_seen)
+START_TEST(a_row_keeps_the_highest_value_seen)
 {
-    const uint32_t account = built_charge(built, (struct wire_key){.site = in_zlib}, 5000, 1);
+    const uint32_t account = built_counted_account(built, (struct wire_key){.site = in_zlib}, 5000, 1);
     built_now(built, NULL);
     built_thread(built)->deltas[0] = built_delta(account, -5000, -1);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_MODULES, "libz.so.1")->peak, 5000);
@@ -169,8 +169,8 @@ END_TEST
 START_TEST(a_skew_goes_to_the_account_that_moved)
 {
     static const int64_t skews[] = {100, -100, 8 * MIB, -8 * MIB};
-    built_charge(built, (struct wire_key){.site = in_game}, 500 * MIB, 1);
-    const uint32_t busy = built_charge(built, (struct wire_key){.site = in_zlib}, 8 * MIB, 2);
+    built_counted_account(built, (struct wire_key){.site = in_game}, 500 * MIB, 1);
+    const uint32_t busy = built_counted_account(built, (struct wire_key){.site = in_zlib}, 8 * MIB, 2);
     built_now(built, NULL);
     built_account_at(built, busy)->bytes += skews[_i];
     built_account_at(built, busy)->blocks += skews[_i] > 0 ? 1 : -1;
@@ -182,10 +182,10 @@ END_TEST
 
 START_TEST(a_block_that_went_and_came_back_is_not_taken_from_an_idle_account)
 {
-    built_charge(built, (struct wire_key){.site = in_game}, 500 * MIB, 1);
-    built_charge(built, (struct wire_key){.site = in_zlib}, 8 * MIB, 1);
+    built_counted_account(built, (struct wire_key){.site = in_game}, 500 * MIB, 1);
+    built_counted_account(built, (struct wire_key){.site = in_zlib}, 8 * MIB, 1);
     const uint32_t samples =
-        built_charge(built, (struct wire_key){.kind = WIRE_ACCOUNT_ESTIMATE, .site = in_zlib}, 0, 0);
+        built_counted_account(built, (struct wire_key){.kind = WIRE_ACCOUNT_ESTIMATE, .site = in_zlib}, 0, 0);
     built_now(built, NULL);
     built_tag_at(built, WIRE_ID_UNTAGGED)->name.heap.bytes -= 8 * MIB;
     built_account_at(built, samples)->allocated += 80 * MIB;
@@ -196,7 +196,7 @@ END_TEST
 
 START_TEST(a_large_block_that_no_account_explains_is_unknown_while_it_lasts)
 {
-    built_charge(built, (struct wire_key){.site = in_game}, 1000, 1);
+    built_counted_account(built, (struct wire_key){.site = in_game}, 1000, 1);
     built_tag_at(built, WIRE_ID_UNTAGGED)->name.heap.bytes += 64 * MIB;
     EXPECT_BYTES(built_now(built, NULL), GROUP_MODULES, "(unknown)", 64 * MIB);
     built_tag_at(built, WIRE_ID_UNTAGGED)->name.heap.bytes -= 64 * MIB;
@@ -283,13 +283,13 @@ START_TEST(where_the_segment_is_short_of_room_it_keeps_the_largest_mappings)
 }
 END_TEST
 
-START_TEST(a_hundred_thousand_accounts_are_each_a_charge)
+START_TEST(a_hundred_thousand_accounts_are_each_a_site_usage)
 {
     enum { COUNT = 100000 };
     tear_down();
     build(COUNT + 3);
     for (uint32_t i = 0; i < COUNT; i++)
-        built_charge(built, (struct wire_key){.site = built_site(built, 1 + i % 2, i)}, 10, 1);
+        built_counted_account(built, (struct wire_key){.site = built_site(built, 1 + i % 2, i)}, 10, 1);
     ck_assert_uint_eq(built_now(built, NULL)->site_usage_count, COUNT);
     expect_row(GROUP_MODULES, "game", 10 * COUNT / 2, COUNT / 2);
 }
@@ -337,10 +337,10 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, the_code_tables_grow_with_the_segment);
     tcase_add_test(tests, a_module_is_a_file_however_often_it_is_loaded);
-    tcase_add_test(tests, a_charge_is_counters_and_deltas_over_all_assets_and_sizes);
+    tcase_add_test(tests, a_site_usage_is_counters_and_deltas_over_all_assets_and_sizes);
     tcase_add_test(tests, threads_and_sizes_have_readable_rows_and_an_earlier_one);
     tcase_add_test(tests, estimates_give_the_bytes_ever_allocated_and_are_in_no_sum);
-    tcase_add_test(tests, a_row_keeps_the_highest_figure_seen);
+    tcase_add_test(tests, a_row_keeps_the_highest_value_seen);
     tcase_add_loop_test(tests, a_skew_goes_to_the_account_that_moved, 0, 4);
     tcase_add_test(tests, a_block_that_went_and_came_back_is_not_taken_from_an_idle_account);
     tcase_add_test(tests, a_large_block_that_no_account_explains_is_unknown_while_it_lasts);
@@ -348,10 +348,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, without_pagemap_the_modules_are_estimates_and_their_tag_is_not);
     tcase_add_test(tests, a_mapping_that_was_never_measured_has_only_its_size);
     tcase_add_test(tests, where_the_segment_is_short_of_room_it_keeps_the_largest_mappings);
-    tcase_add_test(tests, a_hundred_thousand_accounts_are_each_a_charge);
+    tcase_add_test(tests, a_hundred_thousand_accounts_are_each_a_site_usage);
     tcase_add_test(tests, two_sets_can_be_switched_and_two_are_always_on);
     tcase_add_test(tests, the_host_gets_the_path_of_the_row_whose_stacks_are_wanted);
-    Suite *suite = suite_create("sample");
+    Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -12,12 +12,12 @@ struct builder {
     struct auto_sets *auto_sets;
     const struct auto_sets_sources *from;
     struct snapshot *snapshot;
-    struct amount heap_remainder, mapping_remainder; /* of all tags */
+    struct site_amount heap_remainder, mapping_remainder; /* of all tags */
 };
 
 static const char *module_name(struct builder *builder, size_t id)
 {
-    const char *name = builder->from->tables->code.modules[id].name;
+    const char *name = builder->from->stacks->code.modules[id].name;
     return snapshot_text(builder->snapshot, name, strlen(name));
 }
 
@@ -73,13 +73,13 @@ static bool restart(struct set_members *members, size_t count)
         return false;
     members->count = count;
     for (size_t id = 0; id < count; id++)
-        members->items[id].amount = (struct amount){0};
+        members->items[id].amount = (struct site_amount){0};
     return true;
 }
 
 static bool begin(struct auto_sets *auto_sets, const struct auto_sets_sources *from)
 {
-    const size_t counts[AUTO_SETS_SET_COUNT] = {[SET_MODULES] = from->tables->code.module_count,
+    const size_t counts[AUTO_SETS_SET_COUNT] = {[SET_MODULES] = from->stacks->code.module_count,
                                                 [SET_THREADS] =
                                                     (size_t)larger((int64_t)from->names->threads.count, WIRE_ID_FIRST),
                                                 [SET_SIZES] = SIZE_CLASS_COUNT};
@@ -93,14 +93,14 @@ static bool begin(struct auto_sets *auto_sets, const struct auto_sets_sources *f
     return true;
 }
 
-static bool is_empty(const struct amount *amount)
+static bool is_empty(const struct site_amount *amount)
 {
     return amount->bytes == 0 && amount->blocks == 0 && amount->allocated == 0;
 }
 
 /* A tag without a row holds nothing, or is the allocator's. An empty charge with a site stays, so that the others keep
  * their places, by which a recording stores them. */
-static void add_charge(struct builder *builder, const struct site_total_key *key, const struct amount *amount)
+static void add_site_usage(struct builder *builder, const struct site_total_key *key, const struct site_amount *amount)
 {
     const struct reconciler *rows = builder->from->reconciler;
     const uint32_t row = (key->kind == USAGE_MAPPING ? rows->mapping_rows : rows->heap_rows)[key->tag];
@@ -122,23 +122,24 @@ static void add_charge(struct builder *builder, const struct site_total_key *key
 
 static void add_site_total(struct builder *builder, const struct site_total *site_total)
 {
-    const struct stack_builder *tables = builder->from->tables;
+    const struct stack_builder *stacks = builder->from->stacks;
     const struct site_total_key *key = &site_total->key;
-    add_charge(builder, key, &site_total->amount);
+    add_site_usage(builder, key, &site_total->amount);
 
     /* An estimate's blocks are among the exact ones too. */
-    struct amount amount = site_total->amount;
+    struct site_amount amount = site_total->amount;
     if (key->kind == USAGE_ESTIMATE)
         amount.bytes = amount.blocks = 0;
     struct set_members *members = key->kind == USAGE_MAPPING ? builder->auto_sets->mappings : builder->auto_sets->heap;
-    amount_add(&members[SET_MODULES].items[tables->first_load[tables->code.sites[key->site].module]].amount, &amount);
-    amount_add(&members[SET_THREADS].items[key->thread].amount, &amount);
+    site_amount_add(&members[SET_MODULES].items[stacks->first_load[stacks->code.sites[key->site].module]].amount,
+                    &amount);
+    site_amount_add(&members[SET_THREADS].items[key->thread].amount, &amount);
 }
 
-static void add_remainder(struct builder *builder, uint32_t tag, enum usage_kind kind, const struct amount *amount)
+static void add_remainder(struct builder *builder, uint32_t tag, enum usage_kind kind, const struct site_amount *amount)
 {
-    add_charge(builder, &(struct site_total_key){.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, amount);
-    amount_add(kind == USAGE_MAPPING ? &builder->mapping_remainder : &builder->heap_remainder, amount);
+    add_site_usage(builder, &(struct site_total_key){.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, amount);
+    site_amount_add(kind == USAGE_MAPPING ? &builder->mapping_remainder : &builder->heap_remainder, amount);
 }
 
 static void add_rows(struct builder *builder, const struct set *set, struct set_members *members, bool mappings)
@@ -151,7 +152,7 @@ static void add_rows(struct builder *builder, const struct set *set, struct set_
         struct set_member *member = &members->items[id];
         member->peak = larger(member->peak, member->amount.bytes);
         if (id == set->unknown)
-            amount_add(&member->amount, mappings ? &builder->mapping_remainder : &builder->heap_remainder);
+            site_amount_add(&member->amount, mappings ? &builder->mapping_remainder : &builder->heap_remainder);
         if (is_empty(&member->amount) && member->peak == 0)
             continue;
 

@@ -8,7 +8,7 @@
 #include "snapshot/stack_builder.h"
 
 struct set_member {
-    struct amount amount;
+    struct site_amount amount;
     int64_t peak;
 };
 
@@ -30,7 +30,7 @@ struct auto_sets {
 struct auto_sets_sources {
     const struct site_totals *site_totals;
     const struct tag_names *names;
-    const struct stack_builder *tables;
+    const struct stack_builder *stacks;
     const struct reconciler *reconciler; /* which has just filled the snapshot */
     uint32_t switches;                   /* as in the control block */
 };

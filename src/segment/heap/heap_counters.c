@@ -69,7 +69,7 @@ static bool begin(struct heap_counters *counters, const struct tag_names *names,
 }
 
 /* Wraps as the host's counters do. Figures get their bounds once they are complete. */
-static void usage(struct tag_total *total, int64_t bytes, int64_t blocks)
+static void add_to_total(struct tag_total *total, int64_t bytes, int64_t blocks)
 {
     total->bytes = (int64_t)((uint64_t)total->bytes + (uint64_t)bytes);
     total->blocks = (int64_t)((uint64_t)total->blocks + (uint64_t)blocks);
@@ -82,7 +82,7 @@ static void raise_peak(struct tag_total *total, int64_t peak)
 
 static void add_gauge(struct tag_total *total, const struct wire_gauge *gauge)
 {
-    usage(total, gauge->bytes, gauge->blocks);
+    add_to_total(total, gauge->bytes, gauge->blocks);
     raise_peak(total, gauge->peak);
 }
 
@@ -119,13 +119,13 @@ static bool add_delta(struct heap_counters *counters, const struct section_copy 
         return false;
     if (account->key.tag == WIRE_ID_OUTSIDE)
         return true;
-    usage(&counters->tags.items[account->key.tag], bytes, blocks);
+    add_to_total(&counters->tags.items[account->key.tag], bytes, blocks);
     for (size_t set = 0; set < WIRE_SET_COUNT; set++) {
         if (counters->sets[set].count == 0)
             continue;
         if (account->key.names[set] >= counters->sets[set].count)
             return false;
-        usage(&counters->sets[set].items[account->key.names[set]], bytes, blocks);
+        add_to_total(&counters->sets[set].items[account->key.names[set]], bytes, blocks);
     }
     return true;
 }
@@ -153,7 +153,7 @@ static struct tag_total bound_table(struct heap_counters *counters, struct tag_t
         total->bytes = smaller(bounded(total->bytes), LARGEST_VALUE - sum.bytes);
         total->blocks = smaller(bounded(total->blocks), LARGEST_VALUE - sum.blocks);
         total->used |= total->bytes > 0 || total->blocks > 0;
-        usage(&sum, total->bytes, total->blocks);
+        add_to_total(&sum, total->bytes, total->blocks);
     }
     return sum;
 }
@@ -170,7 +170,7 @@ static void set_total(struct tag_total *total, struct tag_total sum, const struc
 }
 
 /* A child's id is above its parent's, so one pass downwards is enough. */
-static void roll_up(struct tag_totals *totals, const struct label *tags)
+static void roll_up(struct tag_totals *totals, const struct stored_name *tags)
 {
     for (size_t id = totals->count; id-- > 0;) {
         struct tag_total *total = &totals->items[id];
@@ -178,7 +178,7 @@ static void roll_up(struct tag_totals *totals, const struct label *tags)
         if (tags[id].parent == 0 || !total->used)
             continue;
         struct tag_total *parent = &totals->items[tags[id].parent];
-        usage(parent, total->bytes, total->blocks);
+        add_to_total(parent, total->bytes, total->blocks);
         raise_peak(parent, total->peak);
         parent->used = parent->inner = true;
         parent->mixed |= total->mixed || tags[id].summary != tags[tags[id].parent].summary;
@@ -196,15 +196,15 @@ static void finish_flat(struct tag_totals *totals)
 }
 
 /* From each name's own figures to what its row shows. */
-static void finish(struct heap_counters *counters, const struct label *tags)
+static void finish(struct heap_counters *counters, const struct stored_name *tags)
 {
     counters->tags.items[WIRE_ID_OUTSIDE] = counters->external.items[WIRE_ID_OUTSIDE] = (struct tag_total){0};
     counters->tags.items[WIRE_ID_UNTAGGED].used = true;
 
     set_total(&counters->heap, bound_table(counters, &counters->tags), &counters->tags);
     for (size_t id = 0; id < counters->tags.count; id++)
-        usage(&counters->summaries.items[tags[id].summary], counters->tags.items[id].bytes,
-              counters->tags.items[id].blocks);
+        add_to_total(&counters->summaries.items[tags[id].summary], counters->tags.items[id].bytes,
+                     counters->tags.items[id].blocks);
     roll_up(&counters->tags, tags);
 
     /* The ring has no peaks of summary groups, but a tag that lies wholly in one bounds its peak from below. */
@@ -227,7 +227,7 @@ static void finish(struct heap_counters *counters, const struct label *tags)
 }
 
 static void add_allocated(struct heap_counters *counters, const struct section_copy *accounts,
-                          const struct label *names)
+                          const struct stored_name *names)
 {
     struct tag_total *tags = counters->tags.items, *summaries = counters->summaries.items;
     counters->heap.allocated = 0;
@@ -326,7 +326,7 @@ static bool keep_first(struct tag_totals *totals, size_t kept, size_t count)
 static void add_sampled(struct tag_totals *totals, const struct tag_totals *sampled)
 {
     for (size_t id = 0; id < totals->count; id++) {
-        usage(&totals->items[id], sampled->items[id].bytes, sampled->items[id].blocks);
+        add_to_total(&totals->items[id], sampled->items[id].bytes, sampled->items[id].blocks);
         raise_peak(&totals->items[id], sampled->items[id].peak);
         totals->items[id].used = sampled->items[id].used;
     }

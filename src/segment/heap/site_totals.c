@@ -27,7 +27,7 @@ struct allocated_ever {
     int64_t now, before;
 };
 
-void amount_add(struct amount *sum, const struct amount *term)
+void site_amount_add(struct site_amount *sum, const struct site_amount *term)
 {
     const bool known = sum->bytes != UNAVAILABLE && term->bytes != UNAVAILABLE;
     sum->bytes = known ? bounded(sum->bytes + term->bytes) : UNAVAILABLE;
@@ -53,7 +53,7 @@ static bool find_site_total(struct site_totals *site_totals, const struct site_t
     return true;
 }
 
-static bool kind_of_charge(uint32_t account_kind, enum usage_kind *kind)
+static bool usage_kind_of(uint32_t account_kind, enum usage_kind *kind)
 {
     *kind = account_kind == WIRE_ACCOUNT_MAPPING    ? USAGE_MAPPING
             : account_kind == WIRE_ACCOUNT_ESTIMATE ? USAGE_ESTIMATE
@@ -61,14 +61,14 @@ static bool kind_of_charge(uint32_t account_kind, enum usage_kind *kind)
     return *kind != USAGE_HEAP || account_kind == WIRE_ACCOUNT_HEAP;
 }
 
-static bool open_totals(struct site_totals *site_totals, const struct site_total_sources *from,
-                        const struct wire_key *account, struct account_totals *totals, struct error *error)
+static bool init_account(struct site_totals *site_totals, const struct site_total_sources *from,
+                         const struct wire_key *account, struct account_totals *totals, struct error *error)
 {
     struct site_total_key key = {.tag = account->tag,
                                  .site = account->site,
                                  .stack = account->stack,
                                  .thread = account->thread == WIRE_ID_UNTAGGED ? WIRE_ID_OUTSIDE : account->thread};
-    if (!kind_of_charge(account->kind, &key.kind) || key.tag == WIRE_ID_OUTSIDE)
+    if (!usage_kind_of(account->kind, &key.kind) || key.tag == WIRE_ID_OUTSIDE)
         return true;
     if (key.tag >= from->names->tags.count || key.site >= from->code->site_count ||
         key.stack >= from->code->stack_count ||
@@ -90,21 +90,21 @@ static bool is_too_new(const struct site_total_sources *from, const struct wire_
            section_cache_count(from->sections, WIRE_TAGS, &tags_by_now, &ignored) && account->tag < tags_by_now;
 }
 
-static bool open_new_balances(struct site_totals *site_totals, const struct site_total_sources *from,
-                              struct error *error)
+static bool add_new_accounts(struct site_totals *site_totals, const struct site_total_sources *from,
+                             struct error *error)
 {
     const struct section_copy *accounts = &from->sections->copies[WIRE_ACCOUNTS];
-    if (accounts->count < site_totals->totals_count)
+    if (accounts->count < site_totals->account_count)
         return section_cache_damaged(error, "a count went down");
-    if (!MEM_RESERVE(site_totals->balances, site_totals->totals_capacity, accounts->count))
+    if (!MEM_RESERVE(site_totals->accounts, site_totals->account_capacity, accounts->count))
         return section_cache_out_of_memory(error);
-    for (; site_totals->totals_count < accounts->count; site_totals->totals_count++) {
-        const struct wire_account *account = section_item(accounts, site_totals->totals_count);
-        struct account_totals *totals = &site_totals->balances[site_totals->totals_count];
+    for (; site_totals->account_count < accounts->count; site_totals->account_count++) {
+        const struct wire_account *account = section_item(accounts, site_totals->account_count);
+        struct account_totals *totals = &site_totals->accounts[site_totals->account_count];
         if (is_too_new(from, &account->key))
             break;
         *totals = (struct account_totals){.site_total = NO_SITE_TOTAL};
-        if (site_totals->totals_count > 0 && !open_totals(site_totals, from, &account->key, totals, error))
+        if (site_totals->account_count > 0 && !init_account(site_totals, from, &account->key, totals, error))
             return false;
     }
     return true;
@@ -123,8 +123,8 @@ static int64_t within_reach(int64_t counter)
 
 static void read_counters(struct site_totals *site_totals, const struct section_copy *accounts)
 {
-    for (size_t id = 0; id < site_totals->totals_count; id++) {
-        struct account_totals *totals = &site_totals->balances[id];
+    for (size_t id = 0; id < site_totals->account_count; id++) {
+        struct account_totals *totals = &site_totals->accounts[id];
         const struct wire_account *account = section_item(accounts, id);
         totals->bytes = totals->blocks = totals->reserved = 0;
         totals->estimate = false;
@@ -132,10 +132,10 @@ static void read_counters(struct site_totals *site_totals, const struct section_
             continue;
         totals->bytes = within_reach(account->bytes);
         totals->blocks = within_reach(account->blocks);
-        struct amount *amount = &site_totals->items[totals->site_total].amount;
+        struct site_amount *amount = &site_totals->items[totals->site_total].amount;
         amount->allocated = large_sum(amount->allocated, account->allocated);
         amount->variance = large_sum(amount->variance, account->variance);
-        struct allocated_ever *allocated_ever = &site_totals->turnovers[totals->site];
+        struct allocated_ever *allocated_ever = &site_totals->allocated_ever[totals->site];
         allocated_ever->now = large_sum(allocated_ever->now, account->allocated);
     }
 }
@@ -147,9 +147,9 @@ static void add_deltas(struct site_totals *site_totals, const struct section_cop
         for (size_t at = 0; at < WIRE_DELTAS; at++) {
             const uint64_t delta = thread->deltas[at];
             const uint32_t id = wire_delta_account(delta);
-            if (id < site_totals->totals_count && has_kind(&site_totals->balances[id], USAGE_HEAP)) {
-                site_totals->balances[id].bytes += wire_delta_bytes(delta);
-                site_totals->balances[id].blocks += wire_delta_blocks(delta);
+            if (id < site_totals->account_count && has_kind(&site_totals->accounts[id], USAGE_HEAP)) {
+                site_totals->accounts[id].bytes += wire_delta_bytes(delta);
+                site_totals->accounts[id].blocks += wire_delta_blocks(delta);
             }
         }
     }
@@ -158,30 +158,30 @@ static void add_deltas(struct site_totals *site_totals, const struct section_cop
 /* A large block may have gone and come back since the last time, but its site's turnover still tells. */
 static int64_t activity(const struct site_totals *site_totals, const struct account_totals *totals)
 {
-    const struct allocated_ever *allocated_ever = &site_totals->turnovers[totals->site];
+    const struct allocated_ever *allocated_ever = &site_totals->allocated_ever[totals->site];
     return larger(llabs(totals->change), allocated_ever->now - allocated_ever->before);
 }
 
 /* Above 0 where most of what its site ever allocated has been freed. */
 static int64_t churn(const struct site_totals *site_totals, const struct account_totals *totals)
 {
-    return larger(site_totals->turnovers[totals->site].now - 2 * totals->bytes, 0);
+    return larger(site_totals->allocated_ever[totals->site].now - 2 * totals->bytes, 0);
 }
 
 /* Nothing moves while a thread is stopped in mid-change, and then only the past can tell. */
 static bool is_busier(const struct site_totals *site_totals, const struct account_totals *a,
                       const struct account_totals *b)
 {
-    int64_t lead = activity(site_totals, a) - activity(site_totals, b);
-    if (lead == 0 && a->site != b->site)
-        lead = churn(site_totals, a) - churn(site_totals, b);
-    return lead != 0 ? lead > 0 : a->bytes > b->bytes;
+    int64_t difference = activity(site_totals, a) - activity(site_totals, b);
+    if (difference == 0 && a->site != b->site)
+        difference = churn(site_totals, a) - churn(site_totals, b);
+    return difference != 0 ? difference > 0 : a->bytes > b->bytes;
 }
 
 static void count_by_tag(struct site_totals *site_totals)
 {
-    for (uint32_t id = 0; id < site_totals->totals_count; id++) {
-        struct account_totals *totals = &site_totals->balances[id];
+    for (uint32_t id = 0; id < site_totals->account_count; id++) {
+        struct account_totals *totals = &site_totals->accounts[id];
         totals->change = totals->bytes - totals->bytes_read;
         totals->bytes_read = totals->bytes;
         totals->bytes = bounded(totals->bytes);
@@ -193,7 +193,7 @@ static void count_by_tag(struct site_totals *site_totals)
         totals->blocks = smaller(totals->blocks, LARGEST_VALUE - tag->counted.blocks);
         tag->counted.bytes += totals->bytes;
         tag->counted.blocks += totals->blocks;
-        if (!tag->busiest || is_busier(site_totals, totals, &site_totals->balances[tag->busiest]))
+        if (!tag->busiest || is_busier(site_totals, totals, &site_totals->accounts[tag->busiest]))
             tag->busiest = id;
     }
 }
@@ -215,21 +215,21 @@ static void find_skews(struct site_totals *site_totals, const struct site_total_
 }
 
 /* Moves as much of the skew into the figure as leaves that at zero or above, and no more than `most`. */
-static void add_file(int64_t *figure, int64_t *skew, int64_t most)
+static void absorb_skew(int64_t *value, int64_t *skew, int64_t most)
 {
-    const int64_t moved = smaller(larger(*skew, -*figure), most);
-    *figure += moved;
+    const int64_t moved = smaller(larger(*skew, -*value), most);
+    *value += moved;
     *skew -= moved;
 }
 
 static void remove_excess(struct site_totals *site_totals, bool from_busy_accounts)
 {
-    for (size_t id = 0; id < site_totals->totals_count; id++) {
-        struct account_totals *totals = &site_totals->balances[id];
+    for (size_t id = 0; id < site_totals->account_count; id++) {
+        struct account_totals *totals = &site_totals->accounts[id];
         if (has_kind(totals, USAGE_HEAP) &&
             (activity(site_totals, totals) > 0 || churn(site_totals, totals) > 0) == from_busy_accounts) {
-            add_file(&totals->bytes, &site_totals->remainders[totals->tag].heap.bytes, 0);
-            add_file(&totals->blocks, &site_totals->remainders[totals->tag].heap.blocks, 0);
+            absorb_skew(&totals->bytes, &site_totals->remainders[totals->tag].heap.bytes, 0);
+            absorb_skew(&totals->blocks, &site_totals->remainders[totals->tag].heap.blocks, 0);
         }
     }
 }
@@ -240,10 +240,10 @@ static void remove_skews(struct site_totals *site_totals, size_t tag_count)
 {
     bool excess = false;
     for (struct remainder *tag = site_totals->remainders; tag < site_totals->remainders + tag_count; tag++) {
-        struct account_totals *busiest = tag->busiest ? &site_totals->balances[tag->busiest] : NULL;
+        struct account_totals *busiest = tag->busiest ? &site_totals->accounts[tag->busiest] : NULL;
         if (busiest && tag->heap.bytes <= SMALL_SKEW + larger(-busiest->change, 0)) {
-            add_file(&busiest->bytes, &tag->heap.bytes, LARGEST_VALUE);
-            add_file(&busiest->blocks, &tag->heap.blocks, LARGEST_VALUE);
+            absorb_skew(&busiest->bytes, &tag->heap.bytes, LARGEST_VALUE);
+            absorb_skew(&busiest->blocks, &tag->heap.blocks, LARGEST_VALUE);
         }
         excess |= tag->heap.bytes < 0 || tag->heap.blocks < 0;
     }
@@ -256,7 +256,7 @@ static void remove_skews(struct site_totals *site_totals, size_t tag_count)
 /* NULL where the caller is not known. A range that was copied in mid-change may name another tag's account. */
 static struct account_totals *mapping_totals(struct site_totals *site_totals, uint32_t tag, uint32_t account)
 {
-    struct account_totals *totals = account < site_totals->totals_count ? &site_totals->balances[account] : NULL;
+    struct account_totals *totals = account < site_totals->account_count ? &site_totals->accounts[account] : NULL;
     return totals && has_kind(totals, USAGE_MAPPING) && totals->tag == tag ? totals : NULL;
 }
 
@@ -267,15 +267,15 @@ static void add_ranges(struct site_totals *site_totals, const struct owned_range
         if (range->owner < OWNER_FIRST_TAG)
             continue;
         const uint32_t tag = range->owner - OWNER_FIRST_TAG;
-        const struct amount wire = {
+        const struct site_amount mapping = {
             .bytes = unless_measured, .blocks = 1, .reserved = (int64_t)(range->end - range->start)};
         struct account_totals *totals = mapping_totals(site_totals, tag, range->account);
         if (totals) {
-            totals->bytes = wire.bytes;
+            totals->bytes = mapping.bytes;
             totals->blocks++;
-            totals->reserved = bounded(totals->reserved + wire.reserved);
+            totals->reserved = bounded(totals->reserved + mapping.reserved);
         } else {
-            amount_add(&site_totals->remainders[tag].mappings, &wire);
+            site_amount_add(&site_totals->remainders[tag].mappings, &mapping);
         }
     }
 }
@@ -285,43 +285,43 @@ static void add_mapping_rss(struct site_totals *site_totals, const struct mappin
     for (size_t i = 0; i < mapping_rss->count; i++) {
         const struct account_rss *account_rss = &mapping_rss->items[i];
         struct account_totals *totals = mapping_totals(site_totals, account_rss->tag, account_rss->account);
-        struct amount *rest = &site_totals->remainders[account_rss->tag].mappings;
+        struct site_amount *rest = &site_totals->remainders[account_rss->tag].mappings;
         int64_t *bytes = totals ? &totals->bytes : &rest->bytes;
         *bytes = bounded(bounded(*bytes) + account_rss->bytes);
         *(totals ? &totals->estimate : &rest->estimate) |= account_rss->estimate;
     }
 }
 
-static void merge_balances(struct site_totals *site_totals)
+static void merge_accounts(struct site_totals *site_totals)
 {
-    for (size_t id = 0; id < site_totals->totals_count; id++) {
-        const struct account_totals *totals = &site_totals->balances[id];
+    for (size_t id = 0; id < site_totals->account_count; id++) {
+        const struct account_totals *totals = &site_totals->accounts[id];
         if (totals->site_total == NO_SITE_TOTAL)
             continue;
-        const struct amount amount = {.bytes = totals->bytes,
-                                      .blocks = totals->blocks,
-                                      .reserved = totals->reserved,
-                                      .estimate = totals->estimate};
-        amount_add(&site_totals->items[totals->site_total].amount, &amount);
+        const struct site_amount amount = {.bytes = totals->bytes,
+                                           .blocks = totals->blocks,
+                                           .reserved = totals->reserved,
+                                           .estimate = totals->estimate};
+        site_amount_add(&site_totals->items[totals->site_total].amount, &amount);
         if (totals->kind == USAGE_HEAP)
-            amount_add(&site_totals->heap_sizes[totals->size_class], &amount);
+            site_amount_add(&site_totals->heap_sizes[totals->size_class], &amount);
         else if (totals->kind == USAGE_MAPPING)
-            amount_add(&site_totals->mapping_sizes[totals->size_class], &amount);
+            site_amount_add(&site_totals->mapping_sizes[totals->size_class], &amount);
     }
 }
 
 static bool restart(struct site_totals *site_totals, size_t tag_count, size_t site_count)
 {
     if (!MEM_RESERVE(site_totals->remainders, site_totals->remainder_capacity, tag_count) ||
-        !MEM_RESERVE(site_totals->turnovers, site_totals->allocated_ever_capacity, site_count))
+        !MEM_RESERVE(site_totals->allocated_ever, site_totals->allocated_ever_capacity, site_count))
         return false;
     memset(site_totals->remainders, 0, tag_count * sizeof *site_totals->remainders);
     memset(site_totals->heap_sizes, 0, sizeof site_totals->heap_sizes);
     memset(site_totals->mapping_sizes, 0, sizeof site_totals->mapping_sizes);
     for (size_t id = 0; id < site_totals->count; id++)
-        site_totals->items[id].amount = (struct amount){0};
+        site_totals->items[id].amount = (struct site_amount){0};
     for (size_t id = 0; id < site_count; id++)
-        site_totals->turnovers[id] = (struct allocated_ever){.before = site_totals->turnovers[id].now};
+        site_totals->allocated_ever[id] = (struct allocated_ever){.before = site_totals->allocated_ever[id].now};
     return true;
 }
 
@@ -329,7 +329,7 @@ bool site_totals_update(struct site_totals *site_totals, const struct site_total
 {
     const size_t tag_count = from->names->tags.count;
     const struct rss_reading *measured = from->measured;
-    if (!open_new_balances(site_totals, from, error))
+    if (!add_new_accounts(site_totals, from, error))
         return false;
     if (!restart(site_totals, tag_count, from->code->site_count))
         return section_cache_out_of_memory(error);
@@ -342,7 +342,7 @@ bool site_totals_update(struct site_totals *site_totals, const struct site_total
 
     add_ranges(site_totals, from->ranges, rss_reading_has_all_mapping_rss(measured) ? 0 : UNAVAILABLE);
     add_mapping_rss(site_totals, &measured->mapping_rss);
-    merge_balances(site_totals);
+    merge_accounts(site_totals);
     return true;
 }
 
@@ -350,7 +350,7 @@ void site_totals_free(struct site_totals *site_totals)
 {
     mem_free(site_totals->items);
     id_index_free(&site_totals->index);
-    mem_free(site_totals->balances);
+    mem_free(site_totals->accounts);
     mem_free(site_totals->remainders);
-    mem_free(site_totals->turnovers);
+    mem_free(site_totals->allocated_ever);
 }

@@ -11,13 +11,13 @@
 enum { SIZE_CLASS_COUNT = 65 };
 
 /* As in a struct site_usage. Never negative, but a mapping's bytes may be UNAVAILABLE. */
-struct amount {
+struct site_amount {
     int64_t bytes, blocks, reserved;
     int64_t allocated, variance;
     bool estimate; /* of a mapping's bytes */
 };
 
-void amount_add(struct amount *sum, const struct amount *term);
+void site_amount_add(struct site_amount *sum, const struct site_amount *term);
 
 /* Every id is in range. */
 struct site_total_key {
@@ -28,7 +28,7 @@ struct site_total_key {
 
 struct site_total {
     struct site_total_key key;
-    struct amount amount;
+    struct site_amount amount;
 };
 
 struct account_totals;
@@ -36,10 +36,10 @@ struct allocated_ever;
 
 /* What a tag has beside its accounts. */
 struct remainder {
-    struct amount heap;     /* what a busy host freed between the two copies, if its account cannot be told */
-    struct amount mappings; /* those whose caller is not known */
-    struct amount counted;  /* the heap in its accounts */
-    uint32_t busiest;       /* the account that was most active since the last time; 0 for none */
+    struct site_amount heap;     /* what a busy host freed between the two copies, if its account cannot be told */
+    struct site_amount mappings; /* those whose caller is not known */
+    struct site_amount counted;  /* the heap in its accounts */
+    uint32_t busiest;            /* the account that was most active since the last time; 0 for none */
 };
 
 /* Zeroed, it is empty. */
@@ -47,13 +47,13 @@ struct site_totals {
     struct site_total *items; /* in the order in which they first appeared */
     size_t count, capacity;
     struct id_index index;
-    struct account_totals *balances; /* by account */
-    size_t totals_count, totals_capacity;
+    struct account_totals *accounts; /* by account */
+    size_t account_count, account_capacity;
     struct remainder *remainders; /* by tag */
     size_t remainder_capacity;
-    struct allocated_ever *turnovers; /* by site */
+    struct allocated_ever *allocated_ever; /* by site */
     size_t allocated_ever_capacity;
-    struct amount heap_sizes[SIZE_CLASS_COUNT], mapping_sizes[SIZE_CLASS_COUNT]; /* without the remainders */
+    struct site_amount heap_sizes[SIZE_CLASS_COUNT], mapping_sizes[SIZE_CLASS_COUNT]; /* without the remainders */
 };
 
 struct site_total_sources {

@@ -6,6 +6,6 @@
 #include "snapshot/stack_builder.h"
 
 /* Adds what is new, so the tables then explain every id that was copied before. */
-bool code_sections_read(struct stack_builder *tables, struct section_cache *sections, struct error *error);
+bool stack_sections_read(struct stack_builder *stacks, struct section_cache *sections, struct error *error);
 
 #endif

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-static bool add_label(struct tag_names *names, struct label_table *table, const struct section_copy *strings,
-                      const struct wire_name *name, struct error *error)
+static bool add_name(struct tag_names *names, struct name_table *table, const struct section_copy *strings,
+                     const struct wire_name *name, struct error *error)
 {
     const uint32_t length = table->count < WIRE_ID_FIRST ? 0 : name->length;
     if (length > WIRE_MAX_NAME || (length > 0 && (uint64_t)name->text + length > strings->count))
@@ -19,7 +19,8 @@ static bool add_label(struct tag_names *names, struct label_table *table, const 
 
     const char *raw = length > 0 ? section_item(strings, name->text) : "";
     const size_t escaped = text_escape(names->text + names->text_used, room, raw, length);
-    table->items[table->count++] = (struct label){.offset = (uint32_t)names->text_used, .length = (uint32_t)escaped};
+    table->items[table->count++] =
+        (struct stored_name){.offset = (uint32_t)names->text_used, .length = (uint32_t)escaped};
     names->text_used += escaped + 1;
     return true;
 }
@@ -28,15 +29,15 @@ static bool add_label(struct tag_names *names, struct label_table *table, const 
 static bool place_in_tree(struct tag_names *names, uint32_t parent_id)
 {
     const size_t id = names->tags.count - 1;
-    struct label *tag = &names->tags.items[id];
-    const char *leaf = label_text(names, tag);
+    struct stored_name *tag = &names->tags.items[id];
+    const char *leaf = tag_names_text(names, tag);
     if (parent_id == 0) {
         tag->is_allocator = strcmp(leaf, builtin_row_name(BUILTIN_FMALLOC)) == 0;
     } else {
         if (parent_id < WIRE_ID_FIRST || parent_id >= id)
             return false;
-        const struct label *parent = &names->tags.items[parent_id];
-        if (strncmp(leaf, label_text(names, parent), parent->length) != 0 || leaf[parent->length] != '/')
+        const struct stored_name *parent = &names->tags.items[parent_id];
+        if (strncmp(leaf, tag_names_text(names, parent), parent->length) != 0 || leaf[parent->length] != '/')
             return false;
         leaf += parent->length + 1;
         tag->parent = parent_id;
@@ -46,23 +47,23 @@ static bool place_in_tree(struct tag_names *names, uint32_t parent_id)
 }
 
 /* Checks the newest label. Every output keys its rows by name, so none may come twice. */
-static bool admit(struct tag_names *names, struct label_table *table, const void *item, struct error *error)
+static bool admit(struct tag_names *names, struct name_table *table, const void *item, struct error *error)
 {
     const uint32_t id = (uint32_t)table->count - 1;
     if (id < WIRE_ID_FIRST)
         return true;
     if (table == &names->tags && !place_in_tree(names, ((const struct wire_tag *)item)->parent))
         return section_cache_damaged(error, "a tag does not belong to its parent");
-    const char *text = label_text(names, &table->items[id]);
+    const char *text = tag_names_text(names, &table->items[id]);
     const uint32_t hash = hash_bytes(text, table->items[id].length);
     uint32_t other;
     for (size_t step = 0; id_index_next(&table->by_text, hash, &step, &other);)
-        if (strcmp(label_text(names, &table->items[other]), text) == 0)
+        if (strcmp(tag_names_text(names, &table->items[other]), text) == 0)
             return section_cache_damaged(error, "a name comes twice");
     return id_index_add(&table->by_text, hash, id) || section_cache_out_of_memory(error);
 }
 
-static bool update_table(struct tag_names *names, struct label_table *table, const struct section_cache *sections,
+static bool update_table(struct tag_names *names, struct name_table *table, const struct section_cache *sections,
                          enum wire_section_id id, struct error *error)
 {
     const struct section_copy *copy = &sections->copies[id];
@@ -70,7 +71,7 @@ static bool update_table(struct tag_names *names, struct label_table *table, con
         return section_cache_damaged(error, "a count went down");
     while (table->count < copy->count) {
         const void *item = section_item(copy, table->count); /* a tag begins with its name */
-        if (!add_label(names, table, &sections->copies[WIRE_STRINGS], item, error))
+        if (!add_name(names, table, &sections->copies[WIRE_STRINGS], item, error))
             return false;
         if (!admit(names, table, item, error)) {
             names->text_used = table->items[--table->count].offset;
@@ -106,7 +107,7 @@ bool tag_names_update(struct tag_names *names, struct section_cache *sections, s
     return update_summary_ids(names, &sections->copies[WIRE_TAGS], error);
 }
 
-static void free_table(struct label_table *table)
+static void free_table(struct name_table *table)
 {
     mem_free(table->items);
     id_index_free(&table->by_text);

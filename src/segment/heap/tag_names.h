@@ -7,22 +7,22 @@
 #include "segment/section_cache.h"
 
 /* The reserved ids have empty text. */
-struct label {
+struct stored_name {
     uint32_t offset, length; /* in `text` */
     uint32_t parent;         /* of a tag: a lower id, or 0 at the top */
     uint32_t summary;        /* of a tag: an id in `summaries` */
     bool is_allocator;       /* the tag FMalloc or a descendant, whose mappings are an engine's own arenas */
 };
 
-struct label_table {
-    struct label *items;
+struct name_table {
+    struct stored_name *items;
     size_t count, capacity;
     struct id_index by_text;
 };
 
 /* Zeroed, it is empty. */
 struct tag_names {
-    struct label_table tags, summaries, threads, sets[WIRE_SET_COUNT];
+    struct name_table tags, summaries, threads, sets[WIRE_SET_COUNT];
     char *text;
     size_t text_used, text_capacity;
 };
@@ -32,9 +32,9 @@ bool tag_names_update(struct tag_names *names, struct section_cache *sections, s
 void tag_names_free(struct tag_names *names);
 
 /* With a terminator. Valid until the next update. */
-static inline const char *label_text(const struct tag_names *names, const struct label *label)
+static inline const char *tag_names_text(const struct tag_names *names, const struct stored_name *name)
 {
-    return names->text + label->offset;
+    return names->text + name->offset;
 }
 
 #endif

@@ -24,7 +24,7 @@ struct walk {
     const struct smaps *smaps;
     const struct owned_ranges *ranges;
     size_t next_range, next_heap_address;
-    uint64_t unclaimed_end; /* of the last stretch that the host did not claim */
+    uint64_t unowned_end; /* of the last stretch that the host did not claim */
     uint64_t heap_start;
     bool strict_overcommit; /* the kernel then ignores MAP_NORESERVE */
 };
@@ -68,7 +68,7 @@ static bool is_thread_stack(const struct walk *walk, const struct vma *vma)
     if (mapped_as_stack && (vma->flags & VMA_HAS_GUARD))
         return true;
     const struct vma *guard = touching_below(walk, vma);
-    if (!is_anonymous(guard, 0) || walk->unclaimed_end != vma->start)
+    if (!is_anonymous(guard, 0) || walk->unowned_end != vma->start)
         return false;
     if (guard->flags & VMA_NO_RESERVE) /* as bionic maps a stack, and others their heaps */
         return walk->ranges->is_bionics && (vma->flags & VMA_NO_RESERVE);
@@ -78,7 +78,7 @@ static bool is_thread_stack(const struct walk *walk, const struct vma *vma)
 static bool is_bss(const struct walk *walk, const struct vma *vma)
 {
     const struct vma *data = touching_below(walk, vma);
-    return data && data->kind == VMA_IMAGE && (data->flags & VMA_WRITE) && walk->unclaimed_end == vma->start;
+    return data && data->kind == VMA_IMAGE && (data->flags & VMA_WRITE) && walk->unowned_end == vma->start;
 }
 
 /* The nearest addresses on each side at which the tracker has seen a block of a heap's; 0 and UINT64_MAX for none. */
@@ -138,7 +138,7 @@ static enum rss_metric_id owner_by_name(const struct vma *vma)
 /* On Android the runtime maps its memory through the hooks, as if it were the program, and the loader maps libraries
  * into such reservations. So a name goes before a claim, whatever scope was open. The exceptions are the tracker's own
  * pages, and a tag on what a program maps for itself, which holds as it does for any file. */
-static uint32_t owner_of_claimed(const struct walk *walk, const struct vma *vma, const struct owned_range *range)
+static uint32_t owner_of_range(const struct walk *walk, const struct vma *vma, const struct owned_range *range)
 {
     const bool is_trackers = range->owner >= METRIC_PART_MAP && range->owner < METRIC_PART_MAP + WIRE_PART_COUNT;
     const bool is_tagged = range->owner > OWNER_FIRST_TAG + WIRE_ID_UNTAGGED || range->owner == METRIC_ALLOCATOR;
@@ -170,7 +170,7 @@ static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_
         walk->next_range++;
     const struct owned_range *range = walk->next_range < ranges->count ? &ranges->items[walk->next_range] : NULL;
     if (range && range->start <= start) {
-        const uint32_t owner = owner_of_claimed(walk, vma, range);
+        const uint32_t owner = owner_of_range(walk, vma, range);
         return (struct piece){.start = start,
                               .end = range->end < vma->end ? range->end : vma->end,
                               .owner = owner,
@@ -184,7 +184,7 @@ static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_
     if (heap > start)
         end = heap;
     const uint32_t owner = heap == start ? METRIC_ALLOCATOR : recognise(walk, vma, start, end);
-    walk->unclaimed_end = end;
+    walk->unowned_end = end;
     return (struct piece){.start = start, .end = end, .owner = owner};
 }
 
@@ -269,7 +269,7 @@ static bool find_owners(struct residency *residency, const char *proc, const str
         const struct vma *vma = &residency->smaps.vmas[done];
         if (!cut_into_pieces(residency, &walk, vma))
             break;
-        const bool owners_are_exact = pagemap_share_out(&pagemap, vma, residency->pieces, residency->piece_count);
+        const bool owners_are_exact = pagemap_split_rss(&pagemap, vma, residency->pieces, residency->piece_count);
         if (!credit(reading, residency->pieces, residency->piece_count, owners_are_exact))
             break;
         metrics[METRIC_RSS].bytes = bounded(metrics[METRIC_RSS].bytes + vma->resident);

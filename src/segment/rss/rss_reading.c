@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum entry_kind { ENTRY_FIGURE, ENTRY_TAG, ENTRY_ACCOUNT_RSS };
+enum entry_kind { ENTRY_METRIC, ENTRY_TAG, ENTRY_ACCOUNT_RSS };
 enum entry_field { FIELD_BYTES, FIELD_PEAK, FIELD_RESERVED, FIELD_MAPPINGS, FIELD_ESTIMATE, FIELD_COUNT };
 enum account_rss_field { ACCOUNT_RSS_BYTES, ACCOUNT_RSS_TAG, ACCOUNT_RSS_ESTIMATE, ACCOUNT_RSS_FIELD_COUNT };
 enum { LARGEST_ENTRY = (3 + FIELD_COUNT) * VARINT_MAX_SIZE };
@@ -162,10 +162,10 @@ static uint8_t *put_fields(uint8_t *out, enum entry_kind kind, size_t id, const 
     return out;
 }
 
-static uint8_t *put_entry(uint8_t *out, enum entry_kind kind, size_t id, const struct rss_metric *figure)
+static uint8_t *put_entry(uint8_t *out, enum entry_kind kind, size_t id, const struct rss_metric *metric)
 {
-    const int64_t fields[FIELD_COUNT] = {figure->bytes, figure->peak, figure->reserved, figure->mappings,
-                                         figure->estimate};
+    const int64_t fields[FIELD_COUNT] = {metric->bytes, metric->peak, metric->reserved, metric->mappings,
+                                         metric->estimate};
     return put_fields(out, kind, id, fields, FIELD_COUNT);
 }
 
@@ -220,16 +220,16 @@ static bool get_entry(struct rss_reading *reading, const struct tag_names *names
     if (kind == ENTRY_ACCOUNT_RSS)
         return take_account_rss(reading, names, id, fields);
 
-    const struct rss_metric figure = {fields[FIELD_BYTES], fields[FIELD_PEAK], fields[FIELD_RESERVED],
+    const struct rss_metric metric = {fields[FIELD_BYTES], fields[FIELD_PEAK], fields[FIELD_RESERVED],
                                       fields[FIELD_MAPPINGS], fields[FIELD_ESTIMATE] == 1};
-    if (kind == ENTRY_FIGURE && id < METRIC_COUNT)
-        reading->metrics[id] = figure;
+    if (kind == ENTRY_METRIC && id < METRIC_COUNT)
+        reading->metrics[id] = metric;
     if (kind != ENTRY_TAG)
         return true;
-    if (!can_have_mappings(names, id) || figure.bytes < 0 || figure.reserved < 0 || figure.mappings < 0 ||
+    if (!can_have_mappings(names, id) || metric.bytes < 0 || metric.reserved < 0 || metric.mappings < 0 ||
         !grow_tags(reading, (size_t)id + 1))
         return false;
-    reading->tags[id] = figure;
+    reading->tags[id] = metric;
     return true;
 }
 
@@ -294,7 +294,7 @@ void rss_reading_store(struct rss_reading *reading, const struct section_cache *
     uint8_t *const stored = reading->stored, *out = stored + sizeof head;
     for (enum rss_metric_id id = 0; id < METRIC_COUNT; id++)
         if (!rss_metric_is_android(id) || reading->metrics[id].peak > 0)
-            out = put_entry(out, ENTRY_FIGURE, id, &reading->metrics[id]);
+            out = put_entry(out, ENTRY_METRIC, id, &reading->metrics[id]);
     for (size_t id = 0; id < reading->tag_count; id++)
         if (reading->tags[id].peak > 0 || reading->tags[id].reserved > 0)
             out = put_entry(out, ENTRY_TAG, id, &reading->tags[id]);

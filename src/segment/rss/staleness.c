@@ -9,9 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SAME_MOMENT (20 * MILLISECOND)
+#define SAME_INSTANT (20 * MILLISECOND)
 #define OLDEST_UNCONFIRMED (5 * SECOND) /* mappings and stacks can grow while the heap stands still */
-#define OLDEST_SYSTEM_FIGURE (60 * SECOND)
+#define OLDEST_SYSTEM_VALUE (60 * SECOND)
 
 enum {
     NEGLIGIBLE = 128 << 10, /* a change that makes no figure an estimate */
@@ -52,7 +52,9 @@ static int64_t change_of(int64_t now, int64_t then)
 
 struct staleness staleness_of_age(int64_t age, int64_t heap_change, int64_t rss)
 {
-    const int64_t doubt = age > SAME_MOMENT ? larger(llabs(heap_change), NEGLIGIBLE) : age > 0 ? llabs(heap_change) : 0;
+    const int64_t doubt = age > SAME_INSTANT ? larger(llabs(heap_change), NEGLIGIBLE)
+                          : age > 0          ? llabs(heap_change)
+                                             : 0;
     struct staleness staleness;
     for (size_t i = 0; i < RESIDENT_CLASS_COUNT; i++)
         staleness.errors[i] = age > OLDEST_UNCONFIRMED ? UNAVAILABLE : tolerate(doubt, rss, TOLERATED_IN_RSS);
@@ -225,7 +227,7 @@ static int64_t system_error(const struct rss_reading *measured, const struct ins
 {
     const int64_t age = larger(instant->time, measured->time) - larger(measured->time, 0);
     const int64_t change = llabs(change_of(rss, rss_when_measured(measured).resident));
-    if (age > OLDEST_SYSTEM_FIGURE)
+    if (age > OLDEST_SYSTEM_VALUE)
         return UNAVAILABLE;
     return age > SECOND || change >= NEGLIGIBLE ? larger(change, NEGLIGIBLE) : 0;
 }

@@ -29,7 +29,7 @@ static void read_process(struct catalog_entry *entry, const char *proc)
         entry->parent_pid = (int32_t)values[2];
 }
 
-static bool describe(struct catalog_entry *entry, int fd, const struct pid_namespace *locality)
+static bool describe(struct catalog_entry *entry, int fd, const struct pid_namespace *own_namespace)
 {
     struct wire_header header;
     struct error ignored;
@@ -37,7 +37,7 @@ static bool describe(struct catalog_entry *entry, int fd, const struct pid_names
     if (!segment_file_header(fd, &header, &ignored) || fstat(fd, &status) != 0)
         return false;
     const struct wire_identity *identity = &header.identity;
-    const int32_t pid = pid_namespace_pid(locality, fd, &header);
+    const int32_t pid = pid_namespace_pid(own_namespace, fd, &header);
     const struct liveness liveness = liveness_check(fd, identity, pid);
     /* Only now are the figures of one that has ended sure to be final. */
     if (liveness.state != PROCESS_LIVE && header.state == WIRE_RUNNING && !segment_file_header(fd, &header, &ignored))
@@ -80,7 +80,7 @@ static bool scan_folder(DIR *folder, const char *path, void *context, struct err
 {
     (void)error;
     struct catalog *catalog = context;
-    const struct pid_namespace locality = pid_namespace_read();
+    const struct pid_namespace own_namespace = pid_namespace_read();
     for (const struct dirent *file; (file = readdir(folder));) {
         if (segment_file_pid(file->d_name, "") == 0 || strlen(file->d_name) >= WIRE_PATH_SIZE - WIRE_FOLDER_SIZE)
             continue;
@@ -89,7 +89,7 @@ static bool scan_folder(DIR *folder, const char *path, void *context, struct err
         if (fd < 0)
             continue;
         struct catalog_entry *entry = &catalog->entries[catalog->count];
-        if (describe(entry, fd, &locality)) {
+        if (describe(entry, fd, &own_namespace)) {
             stpcpy(stpcpy(stpcpy(entry->path, path), "/"), file->d_name);
             catalog->count++;
         } else {
@@ -202,9 +202,10 @@ static bool is_live(int folder, const char *name)
     const int fd = segment_file_open(folder, name, false);
     if (fd < 0)
         return false;
-    const struct pid_namespace locality = pid_namespace_read();
+    const struct pid_namespace own_namespace = pid_namespace_read();
     struct catalog_entry present;
-    const bool live = describe(&present, fd, &locality) ? present.state == PROCESS_LIVE : liveness_lock_is_held(fd);
+    const bool live =
+        describe(&present, fd, &own_namespace) ? present.state == PROCESS_LIVE : liveness_lock_is_held(fd);
     close(fd);
     return live;
 }

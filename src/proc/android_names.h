@@ -5,9 +5,8 @@
 #include "proc/smaps.h"
 
 struct android_name {
-    enum vma_kind kind; /* VMA_ANONYMOUS if the name says nothing */
-    bool
-        proves_android; /* without one that does, the others mean nothing: any Linux may map /dev/dri or an .art file */
+    enum vma_kind kind;  /* VMA_ANONYMOUS if the name says nothing */
+    bool proves_android; /* other names count only then: any Linux may map /dev/dri */
 };
 
 struct android_name android_name_of(const char *name);

@@ -47,7 +47,7 @@ static struct piece *credit_run(struct piece *piece, const struct piece *last, s
     }
 }
 
-/* This way skips what was never touched, and knows the shared zero page, which RSS leaves out. One walk serves the
+/* PAGEMAP_SCAN skips what was never touched, and knows the shared zero page, which RSS leaves out. One walk serves the
  * whole mapping, so the cost does not follow the number of pieces. */
 static bool scan(const struct pagemap *pagemap, struct piece *piece, const struct piece *last)
 {
@@ -71,7 +71,7 @@ static bool scan(const struct pagemap *pagemap, struct piece *piece, const struc
     return true;
 }
 
-/* This way cannot tell the zero page from a page that is shared with a forked child. */
+/* Plain entries cannot tell the zero page from a page that is shared with a forked child. */
 static bool read_entries(struct pagemap *pagemap, const struct vma *vma, struct piece *piece)
 {
     const uint64_t certain = PAGE_EXCLUSIVE | (vma->inode != 0 ? PAGE_OF_FILE : 0);

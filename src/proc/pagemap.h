@@ -1,10 +1,10 @@
-/* Shares out one mapping's resident bytes among its owners, by /proc/PID/pagemap. One thread at a time. */
+/* Divides one mapping's resident bytes among its owners, by /proc/PID/pagemap. One thread at a time. */
 #ifndef PROC_PAGEMAP_H
 #define PROC_PAGEMAP_H
 
 #include "proc/smaps.h"
 
-/* A stretch of a mapping with one owner and one account. */
+/* A part of a mapping with one owner and one account. */
 struct piece {
     uint64_t start, end;
     uint32_t owner, account;

@@ -92,7 +92,7 @@ static bool add_heading(struct smaps *smaps, char *line)
     const struct android_name android = android_name_of(name);
     vma.android_kind = android.kind;
     smaps->is_android |= android.proves_android;
-    /* The kernel lets go between reads, so mappings that merged meanwhile come again. The later word stands. */
+    /* The kernel lets go between reads, so mappings that merged meanwhile come again. The later entry wins. */
     while (smaps->count > 0 && smaps->vmas[smaps->count - 1].end > vma.start)
         smaps->count--;
     if (!MEM_RESERVE(smaps->vmas, smaps->capacity, smaps->count + 1))

@@ -41,7 +41,7 @@ struct vma {
     unsigned flags;
 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct smaps {
     struct vma *vmas; /* in order of address, with no overlap */
     size_t count, capacity;

@@ -1,4 +1,4 @@
-/* What a segment reader asks of the host, through the control block. */
+/* Requests to the host, written to the control block. Reading never calls these. */
 #include "base/clock.h"
 #include "base/text.h"
 #include "segment/row_name.h"

@@ -1,4 +1,4 @@
-/* The segment reader's walk through the ring. */
+/* Past snapshots, from the samples in the main ring. */
 #include "base/clock.h"
 #include "segment/reader_state.h"
 
@@ -13,7 +13,7 @@ static bool read_names(struct segment_reader *reader, struct error *error)
            tag_names_update(&reader->names, sections, error);
 }
 
-/* Records are taken as they come, so that a caller who is slow with each does not lose those behind it. */
+/* Records are taken as they come, so that a slow caller does not lose the later ones. */
 static bool copy_records(struct segment_reader *reader, struct past *past, struct error *error)
 {
     struct ring_cursor *cursor = &past->cursor;
@@ -135,7 +135,7 @@ enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool
     if (!heap_counters_take(&reader->counters, sections, &reader->names, !live, error) ||
         !section_cache_update_header(sections, error))
         return READ_FAILED;
-    /* A host that woke meanwhile has spoilt the copy, and writes that moment itself. */
+    /* A host that woke meanwhile has spoilt the copy, and writes that sample itself. */
     if (sections->latest.active != active)
         return READ_END;
 

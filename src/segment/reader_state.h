@@ -1,4 +1,4 @@
-/* What the files of the segment reader share. Nothing else includes this. */
+/* What the files of the segment reader share. Nothing else includes this. One thread at a time. */
 #ifndef SEGMENT_READER_STATE_H
 #define SEGMENT_READER_STATE_H
 
@@ -14,16 +14,16 @@ struct rss_readings {
     int64_t highest;
 };
 
-/* The walk through the ring's samples. It has its own counter copy, so that a past moment has the peaks of its time. */
+/* A cursor over the ring's samples. It has its own counters, so that a past snapshot has the peaks of its time. */
 struct past {
     struct ring_cursor cursor;
     struct heap_counters counters;
     struct rss_reading measured, decoded;
     struct rss_readings rss;
-    int64_t time;      /* of the last moment given */
+    int64_t time;      /* of the last snapshot returned */
     int64_t copied_at; /* clock_now() when the cursor last took records */
-    bool follows_on;   /* the counter copy is that of the record before, so changes can be added to it */
-    bool follows_gap;  /* the next moment must tell of it */
+    bool follows_on;   /* `counters` is the previous sample, so a record of changes applies to it */
+    bool follows_gap;  /* the next snapshot must warn of it */
 };
 
 struct segment_reader {
@@ -33,7 +33,7 @@ struct segment_reader {
     struct heap_counters counters;
     struct rss_poller poller;
     struct rss_readings rss;
-    struct rss_reading carried; /* to the moment at hand, like the next */
+    struct rss_reading carried; /* to the snapshot being built, as is `staleness` */
     struct staleness staleness;
     struct stack_builder stacks;
     struct site_totals site_totals;
@@ -53,7 +53,7 @@ struct segment_reader {
 
 void past_free(struct past *past);
 
-/* Both pass over what is no reading. */
+/* Both ignore anything that is not a reading. */
 void rss_note(struct rss_readings *readings, const struct wire_rss *rss);
 void rss_note_record(struct rss_readings *readings, const struct wire_record *record, const uint8_t *body);
 

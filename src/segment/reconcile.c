@@ -99,7 +99,7 @@ static void show_total(struct row *row, const struct tag_total *total)
     row->allocated = total->allocated;
 }
 
-/* Two figures also depend on what is newer than the reading. */
+/* Two metrics also depend on counts that are newer than the reading. */
 static struct rss_metric metric_of(const struct reconcile_inputs *inputs, enum rss_metric_id id)
 {
     const struct rss_metric *metrics = inputs->measured->metrics;

@@ -9,15 +9,14 @@ struct reconcile_inputs {
     const struct tag_names *names;
     const struct heap_counters *counters;
     const struct rss_reading *measured;
-    /* Its `reserved` and `mappings` are the ones to show. At present the host's ranges are newer than any reading.
-     */
+    /* The source of `reserved` and `mappings`: for the present, the host's ranges are newer than any reading. */
     const struct rss_reading *mapped;
-    const struct section_copy *tags; /* for WIRE_USE_MAPPING; NULL for a past moment */
+    const struct section_copy *tags; /* for WIRE_USE_MAPPING; NULL for a past snapshot */
 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct reconciler {
-    uint32_t *row_of_tag; /* room for three tables by tag, of which these two outlast the call */
+    uint32_t *row_of_tag; /* room for three tables by tag, of which the two below outlast the call */
     size_t capacity;
     const uint32_t *heap_rows, *mapping_rows; /* in the Default and Platform groups; NO_PARENT for no row */
 };

@@ -17,7 +17,7 @@ static bool read_end(const struct ring_cursor *cursor, const struct section_cach
     return section_cache_read(sections, (uint64_t)ends + end, position, sizeof *position, error);
 }
 
-/* To the end of the copy, whose size stays as it is. */
+/* Copies to the end of the buffer, and leaves `size` to the caller. */
 static bool copy_span(struct ring_cursor *cursor, const struct section_cache *sections, uint64_t from, uint64_t size,
                       struct error *error)
 {

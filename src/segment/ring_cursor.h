@@ -1,4 +1,4 @@
-/* One reader's place in the ring, with a private copy of the records that lie ahead. One thread at a time. */
+/* One reader's position in a ring, with a private copy of the records that lie ahead. One thread at a time. */
 #ifndef SEGMENT_RING_CURSOR_H
 #define SEGMENT_RING_CURSOR_H
 
@@ -15,12 +15,12 @@ struct ring_cursor {
     bool overtaken; /* records were overwritten between two fills; the caller clears it */
 };
 
-/* Copies what the host has written since, always to the same ring. Call it once ring_cursor_next has given READ_END. */
+/* Copies the records that are new. A cursor keeps to one ring. Call it once ring_cursor_next has given READ_END. */
 bool ring_cursor_fill(struct ring_cursor *cursor, enum wire_section_id ring, const struct section_cache *sections,
                       struct error *error);
 
-/* Adds what the host has written since to what is still ahead, for a caller that may be slower than the ring. It adds
- * nothing past a gap or a bound, and leaves any failure to the next fill. Returns whether there is more now. */
+/* Appends new records to those that are still unread, for a caller that may be slower than the ring. It adds nothing
+ * past a gap or a bound, and leaves any failure to the next fill. Returns whether there is more now. */
 bool ring_cursor_read_ahead(struct ring_cursor *cursor, const struct section_cache *sections);
 
 /* The body is valid until the next fill or reading ahead. After a failure the cursor has dropped the rest of its copy.

@@ -1,4 +1,4 @@
-/* The name of a row that the program named. Safe on any thread. */
+/* Row names for the program's tags. A name that a built-in row has gets the suffix " (tag)". Safe on any thread. */
 #ifndef SEGMENT_ROW_NAME_H
 #define SEGMENT_ROW_NAME_H
 
@@ -12,7 +12,7 @@ enum row_family { FAMILY_HEAP, FAMILY_PLATFORM, FAMILY_EXTERNAL, FAMILY_SET };
 const char *row_name(struct snapshot *snapshot, enum row_family family, const struct tag_names *names,
                      const struct name_table *table, size_t id);
 
-/* The row of the heap tag with that path, which is the program's own bytes. "Untagged" is the built-in one. */
+/* The row of the heap tag with that path, which is the program's own bytes. "Untagged" is the built-in row. */
 const char *row_name_of_path(struct snapshot *snapshot, const char *path);
 
 /* The reverse, in place, for a heap or platform tag. Returns the path's length. */

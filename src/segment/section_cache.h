@@ -33,7 +33,7 @@ bool section_cache_write(const struct section_cache *sections, uint64_t offset, 
                          struct error *error);
 bool section_cache_update_header(struct section_cache *sections, struct error *error);
 
-/* The section's count at this instant. So what an earlier copy refers to is there in a later one. */
+/* The section's count at this instant. So whatever an earlier copy refers to is in a later copy. */
 bool section_cache_count(const struct section_cache *sections, enum wire_section_id id, uint32_t *count,
                          struct error *error);
 
@@ -49,7 +49,7 @@ static inline const void *section_item(const struct section_copy *copy, size_t i
     return copy->bytes + index * copy->stride;
 }
 
-/* Turns a time of the segment's into one since the epoch. */
+/* Converts a time on the segment's clock to time since the epoch. */
 int64_t section_cache_wall_time(const struct section_cache *sections, int64_t time);
 
 /* Both set the error and return false. */

@@ -87,7 +87,7 @@ void rss_note_record(struct rss_readings *readings, const struct wire_record *re
     rss_note(readings, &rss);
 }
 
-/* The present figures do not need the ring, so its damage is only a warning here. */
+/* The present snapshot does not need the ring, so its damage is only a warning here. */
 void segment_reader_collect_marks(struct segment_reader *reader)
 {
     struct error ignored;
@@ -166,7 +166,7 @@ static int64_t newest_world_event(struct segment_reader *reader)
     return reader->newest_world_event;
 }
 
-/* A killed process leaves no time of death, so its figures are dated just after its last sign of life. */
+/* A killed process leaves no time of death, so its snapshot is dated just after its last sign of life. */
 static int64_t snapshot_time(struct segment_reader *reader, bool live)
 {
     const struct wire_header *header = &reader->sections.latest;
@@ -228,7 +228,7 @@ static bool read_counters(struct segment_reader *reader, const char *proc, struc
     return true;
 }
 
-/* However long this call takes, what it has read or measured belongs to its moment. */
+/* However long this call takes, what it has read or measured counts as current. */
 static struct instant present_instant(struct segment_reader *reader, const struct wire_rss *own, int64_t began,
                                       int64_t time)
 {
@@ -244,7 +244,7 @@ static struct instant present_instant(struct segment_reader *reader, const struc
     return instant;
 }
 
-/* Leaves the resident figures in `carried`. A live process is measured early rather than left without owners. */
+/* Leaves the resident values in `carried`. A live process is measured early rather than left without owners. */
 static bool measure_present(struct segment_reader *reader, const char *proc, const struct wire_rss *own, int64_t began,
                             int64_t *time, struct error *error)
 {

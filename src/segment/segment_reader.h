@@ -1,6 +1,6 @@
-/* Turns a segment, and /proc while its process lives, into snapshots. It trusts no byte of the segment.
- * The tracker's -LLMCSV thread uses it too, so sample/ needs libc alone, takes memory from base/mem.h, opens no stdio
- * stream and keeps no descriptor between calls. One thread at a time. */
+/* Turns a segment, and /proc while its process lives, into snapshots. It trusts no byte of the segment. The tracker's
+ * -LLMCSV thread uses it too, so segment/ needs libc alone, takes memory from base/mem.h, opens no stdio stream and
+ * keeps no descriptor between calls. One thread at a time. */
 #ifndef SEGMENT_SEGMENT_READER_H
 #define SEGMENT_SEGMENT_READER_H
 
@@ -32,21 +32,20 @@ void segment_reader_close(struct segment_reader *reader);
 /* See rss_poller.in_background. It is off at first. */
 void segment_reader_measure_in_background(struct segment_reader *reader, bool on);
 
-/* The figures as they stand. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended;
- * the segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is
- * otherwise carried forward (segment/rss/staleness.h), as in every past moment. A live process that has no folder here,
- * being in another PID namespace, takes "". */
+/* A snapshot of the present. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended; the
+ * segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is
+ * otherwise carried forward (segment/rss/staleness.h), as in every past snapshot. A live process that has no folder
+ * here, being in another PID namespace, takes "". */
 bool segment_reader_now(struct segment_reader *reader, const char *proc, struct snapshot *snapshot,
                         struct error *error);
 
-/* The oldest sample in the ring that this segment reader has not given yet. READ_END says that there is none for now.
- */
+/* The oldest sample in the ring that this reader has not returned yet. READ_END says that there is none for now. */
 enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot,
                                           struct error *error);
 
-/* What follows the ring's last sample. An idle host writes none, so the ring ends before its last burst of work. But
- * the heap has stood still since, and the present figures are those of the moment when it fell quiet. That moment is
- * given once, when the process is known to have outlived it by a second. */
+/* The snapshot after the ring's last sample. An idle host writes no sample, so the ring ends before its last burst of
+ * work; but the heap has not changed since, so the live counters stand for the time when it fell idle. This snapshot is
+ * returned once, when the process is known to have outlived it by a second. */
 enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool live, struct snapshot *snapshot,
                                              struct error *error);
 
@@ -64,16 +63,17 @@ bool segment_reader_next_memory(struct segment_reader *reader, struct memory_sam
 const struct mark *segment_reader_marks(const struct segment_reader *reader, size_t *count);
 void segment_reader_collect_marks(struct segment_reader *reader);
 
-/* Moves the marks to the segment reader of the same process's next segment, which must not have read anything yet. */
+/* Moves the marks to the reader of the same process's next segment, which must not have read anything yet. */
 void segment_reader_inherit_marks(struct segment_reader *heir, struct segment_reader *from);
 
-/* The tables behind the charges of segment_reader_now. Their arrays may move with its next call; their text stays. */
+/* The tables behind the site usages of segment_reader_now. Their arrays may move with its next call; their text
+ * stays. */
 const struct stack_table *segment_reader_code(const struct segment_reader *reader);
 
-/* For those who read the sections that only the console needs. */
+/* For the readers of frames, assets and worlds. */
 struct section_cache *segment_reader_sections(struct segment_reader *reader);
 
-/* A Platform set goes with its twin. */
+/* A Platform set is switched together with its heap set. */
 bool segment_reader_switch_set(struct segment_reader *reader, enum group_id set, bool on, struct error *error);
 
 /* Has the host record every stack under a tag, named as its row is; "*" for all, or "" for none. The tag need not

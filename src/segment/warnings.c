@@ -10,7 +10,7 @@
 
 /* A warning reads "COUNT THING(s) CONSEQUENCE". */
 static const struct {
-    enum gap_id gap; /* GAP_NONE if it makes no figure too low */
+    enum gap_id gap; /* GAP_NONE if it makes no value too low */
     const char *name, *thing, *consequence;
 } losses[] = {
     [WIRE_LOSS_UNKNOWN_FREES] = {GAP_UNKNOWN_FREES, "UnknownFrees", "free",
@@ -76,7 +76,7 @@ static_assert(COUNT_OF(losses) == WIRE_LOSS_COUNT && COUNT_OF(losses) <= SNAPSHO
 static const struct {
     uint32_t bit;
     enum gap_id gap;
-    const char *text; /* where there is no gap to tell it */
+    const char *text; /* for a blind spot that has no gap */
 } blind_spots[] = {
     {WIRE_BLIND_LATE_START, .gap = GAP_LATE_START},
     {WIRE_BLIND_OWN_MALLOC, .gap = GAP_OWN_MALLOC},

@@ -1,4 +1,4 @@
-/* Tells the user where a snapshot's figures are incomplete, and what to do about it. Safe on any thread. */
+/* Tells the user where a snapshot's values are incomplete, and what to do about it. Safe on any thread. */
 #ifndef SEGMENT_WARNINGS_H
 #define SEGMENT_WARNINGS_H
 

@@ -1,4 +1,4 @@
-/* A function's name as a row. One thread at a time. */
+/* A function's row name, told apart from other instances of its template. One thread at a time. */
 #ifndef SYMBOLS_DISTINCT_NAME_H
 #define SYMBOLS_DISTINCT_NAME_H
 

@@ -13,7 +13,7 @@
 /* In hexadecimal, with the terminator. Longer ids are cut as the tracker cuts them. */
 enum { BUILD_ID_SIZE = 2 * 31 + 1 };
 
-/* Zeroed, it is none. */
+/* Zero means nothing is mapped. */
 struct elf_mapping {
     void *start;
     size_t size;
@@ -24,7 +24,7 @@ struct elf_file {
     struct file_range range; /* of the ELF file in `fd` */
     Elf *elf;
     struct elf_mapping mapping;
-    int64_t changed; /* in nanoseconds since the epoch; unlike the time of modification, no copy can keep it */
+    int64_t changed; /* in nanoseconds since the epoch; the ctime, which unlike the mtime no copy can preserve */
     bool unlinked;
     char build_id[BUILD_ID_SIZE]; /* or "" */
 };

@@ -14,7 +14,7 @@ struct function_ranges {
     struct function_range *items; /* by start */
     size_t count, capacity;
     char *strings;
-    const char **symbols; /* in their own order; made by the first search for a prefix */
+    const char **symbols; /* sorted by name; made by the first search for a prefix */
 };
 
 /* Each replaces the table if the file has what it needs, and returns whether it did. `name` is .symtab or .dynsym. */
@@ -23,10 +23,10 @@ bool function_ranges_read_symbols(struct function_ranges *ranges, Elf *elf, cons
 /* The symbols with no size that assembly leaves. Each is taken to reach the end of its section. */
 bool function_ranges_read_labels(struct function_ranges *ranges, Elf *elf);
 
-/* These have no symbols, but for the code that a signal's handler returns to. */
+/* From .eh_frame. These ranges have no symbols, but for the code that a signal's handler returns to. */
 bool function_ranges_read_unwind(struct function_ranges *ranges, Elf *elf);
 
-/* The last that starts at or before the address, or NULL. */
+/* The last range that starts at or before the address, or NULL. */
 const struct function_range *function_ranges_before(const struct function_ranges *ranges, uint64_t address);
 
 /* The function that holds the address, and never its neighbour; or NULL. */

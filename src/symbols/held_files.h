@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `path` is a path that may open the file, and `name` what the kernel calls it, less " (deleted)". */
+/* `path` may open the file, and `name` what the kernel calls it, less " (deleted)". */
 typedef void held_file_visitor(void *context, const char *path, const char *name, bool deleted);
 
 /* Every user may open the executable. */

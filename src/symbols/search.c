@@ -18,7 +18,7 @@ enum evidence { BY_BUILD_ID_ALONE, BY_AGE, BY_CHECKSUM, BY_PLACE };
 struct search {
     const char *build_id;
     char path[PATH_MAX];
-    bool replaced;    /* the process maps a deleted file of that path, so the one there now is another */
+    bool replaced;    /* the process maps a deleted file of that path, so the file there now is a different build */
     bool loaded_once; /* no other module has had its path */
     const struct search_paths *search_paths;
     bool (*take)(void *context, const struct elf_file *file);

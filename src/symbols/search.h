@@ -12,7 +12,7 @@ struct search_paths {
     const struct stack_table *code; /* that the module is part of */
     int32_t pid;                    /* of the process while it lives on this machine; else 0 */
     int64_t started;                /* a file with no build id that has changed since then is not trusted */
-    bool recorded;                  /* perhaps on another machine, so neither is one that has not changed */
+    bool recorded;                  /* perhaps on another machine, so no file without a build id is trusted */
 };
 
 enum search_result {

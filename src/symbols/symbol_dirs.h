@@ -1,4 +1,4 @@
-/* The ELF files and APKs under the folders that the user gave with --symbols. A zeroed store is empty. One thread at a
+/* The ELF files and APKs under the folders that the user gave with --symbols. Zero means empty. One thread at a
  * time. */
 #ifndef SYMBOLS_SYMBOL_DIRS_H
 #define SYMBOLS_SYMBOL_DIRS_H

@@ -19,7 +19,7 @@ static struct lines *lines_of(struct symbols *symbols, const struct code_module 
     return symbols->lines;
 }
 
-/* It holds only the symbols that .dynsym lacks. */
+/* MiniDebugInfo holds only the symbols that .dynsym lacks. */
 static void take_embedded(struct symbols *symbols, Elf *elf)
 {
     struct unpacked unpacked = {0};
@@ -30,7 +30,7 @@ static void take_embedded(struct symbols *symbols, Elf *elf)
     unpacked_free(&unpacked);
 }
 
-/* A stripped file serves until one with the full table turns up. */
+/* A stripped file serves until a file with the full table turns up. */
 static bool take_functions(void *context, const struct elf_file *file)
 {
     struct symbols *symbols = context;

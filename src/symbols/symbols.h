@@ -9,7 +9,7 @@
 
 struct symbols {
     bool sought_functions, sought_lines;
-    bool wanting;             /* for its user to note that a function has stayed without a name */
+    bool wanting;             /* the caller sets it when a function has stayed without a name */
     enum search_result found; /* by the search for functions */
     struct function_ranges named, embedded, labels, unwound;
     struct lines *lines;

@@ -4,7 +4,7 @@
 
 #include "symbols/elf_file.h"
 
-/* Owns what has been unpacked, and must outlast the Elf that uses it. Zeroed, it is empty. */
+/* Owns what has been unpacked, and must outlast the Elf that uses it. Zero means empty. */
 struct unpacked {
     void **blocks;
     size_t count, capacity;

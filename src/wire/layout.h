@@ -46,8 +46,8 @@ enum { WIRE_SET_THREADS = WIRE_SET_COUNT, WIRE_SET_SIZES, WIRE_SWITCHED_SET_COUN
 #define WIRE_SET_NAMES "Assets", "AssetClasses", "Threads", "Sizes", "Modules", "Functions"
 
 enum wire_state {
-    WIRE_RUNNING,  /* or killed: a process that is gone and never said so is dead */
-    WIRE_EXITING,  /* it still allocates, so the figures are final only once it is gone */
+    WIRE_RUNNING,  /* or killed: a process that is gone in this state is dead */
+    WIRE_EXITING,  /* it still allocates, so the values are final only once it is gone */
     WIRE_EXECUTING /* in exec; back to RUNNING if that fails and the file still has its name */
 };
 
@@ -77,7 +77,7 @@ enum wire_loss {
     WIRE_LOSS_COUNT,
 };
 
-/* Lasting conditions under which the figures are incomplete. */
+/* Lasting conditions under which the values are incomplete. */
 enum wire_blind_spot {
     WIRE_BLIND_LATE_START = 1 << 0,     /* the program had allocated before llm_init */
     WIRE_BLIND_OWN_MALLOC = 1 << 1,     /* another malloc comes before the hooks */
@@ -111,7 +111,7 @@ struct wire_tag {
     _Atomic uint32_t uses;
     uint32_t spare;
     struct wire_gauge external; /* reported by hand, and never held back in a delta */
-    uint64_t padding[5];        /* keeps busy tags on cache deltas of their own */
+    uint64_t padding[5];        /* keeps busy tags on cache lines of their own */
 };
 
 /* An executable or a library, kept after it has been unloaded. Module 0 is unknown code, such as a JIT compiler's. */
@@ -142,9 +142,9 @@ enum wire_account_kind {
     WIRE_ACCOUNT_EXTERNAL,
     /* The ranges that name it, under its platform tag. Each has its stack. The counters are not used. */
     WIRE_ACCOUNT_MAPPING,
-    /* What samples say that a stack holds. Those very blocks are in HEAP accounts too, with the same tag, site and
-     * thread and with no stack, so this only tells how to share those out. It has no deltas, set names or size class.
-     */
+    /* What samples say that a stack holds. The same blocks are in HEAP accounts too, with the same tag, site and thread
+     * and no stack, so this only tells how to divide those accounts among stacks. It has no deltas, set names or size
+     * class. */
     WIRE_ACCOUNT_ESTIMATE,
 };
 
@@ -170,9 +170,9 @@ struct wire_account {
     _Atomic int64_t variance; /* of an estimate's bytes, in KiB squared */
 };
 
-/* A thread's changes that are not in the gauges yet, one account to a delta. An exact figure is a gauge plus every
- * delta that charges it. `epoch` is odd while deltas move to the gauges, so a copy is exact if every epoch was even and
- * the same before and after. Otherwise it is off by at most a few times WIRE_PENDING_LIMIT for each busy thread. */
+/* A thread's changes that are not in the gauges yet, one account to a delta. An exact value is a gauge plus every delta
+ * that charges it. `epoch` is odd while deltas move to the gauges, so a copy is exact if every epoch was even and the
+ * same before and after. Otherwise it is off by at most a few times WIRE_PENDING_LIMIT for each busy thread. */
 enum { WIRE_DELTAS = 256, WIRE_PENDING_LIMIT = 64 << 10 };
 
 struct wire_thread {
@@ -227,8 +227,8 @@ struct wire_range {
     uint32_t spare;
 };
 
-/* For each stretch of this size and alignment in which one of glibc's heaps has had a block, HEAP_ADDRESSES holds the
- * address of one. Every heap but the main one starts on such a boundary. It may have been unmapped since. */
+/* For each span of this size and alignment in which one of glibc's heaps has had a block, HEAP_ADDRESSES holds one
+ * block's address. Every heap but the main one starts on such a boundary. It may have been unmapped since. */
 enum { WIRE_HEAP_STEP = 1 << 20 };
 
 enum wire_section_id {
@@ -278,7 +278,7 @@ struct wire_identity {
     uint64_t pid_namespace; /* the inode of /proc/PID/ns/pid */
     char boot_id[40];
     int64_t began;      /* clock_now() when this segment was made; every other time in the file is on this clock */
-    int64_t began_wall; /* clock_wall() at the same moment */
+    int64_t began_wall; /* clock_wall() at the same instant */
     uint64_t run;       /* see folder.h; 0 outside llmtop run */
     uint32_t page_size, spare;
     char allocator[32];
@@ -313,7 +313,7 @@ struct wire_rss {
     int64_t resident, file_backed, address_space;
 };
 
-/* What threads write often lies on other cache deltas than the control block, which every allocation reads. */
+/* What threads write often lies on other cache lines than the control block, which every allocation reads. */
 struct wire_header {
     char magic[8];
     uint32_t version;

@@ -1,10 +1,10 @@
 /* The rings of timed records in a segment. One writer at a time; readers never block it. Frames, hitches and worlds
- * each have a ring beside the main one, so that sixty frames a second do not push out a quarter of an hour of samples.
+ * each have a ring beside the main ring, so that sixty frames a second do not push out a quarter of an hour of samples.
  *
  * The tail and the head count bytes since the start, and position p lies at p % capacity. Whole records fill the span
  * between them, each padded to WIRE_RECORD_ALIGN, and a record may wrap. The writer moves the tail before it overwrites
- * and the head after it has written. So a reader takes the head, copies, takes the tail, and trusts what lies from
- * that tail to that head. */
+ * and the head after it has written. So a reader takes the head, copies, takes the tail, and trusts what lies from that
+ * tail to that head. */
 #ifndef WIRE_RING_H
 #define WIRE_RING_H
 
@@ -26,7 +26,7 @@ enum wire_record_type {
     WIRE_RECORD_FRAME,
     /* In the WORLD_RING: see assets.h. */
     WIRE_RECORD_WORLD,
-    /* A struct wire_rss, made before a sample if the host has read a newer one. A mark's is always its own. */
+    /* A struct wire_rss, made before a sample if the host has a newer reading. A mark always gets a fresh reading. */
     WIRE_RECORD_RSS,
     /* A frame's sample that lists only what differs from the sample or the changes before it. */
     WIRE_RECORD_CHANGES,
@@ -53,7 +53,7 @@ static inline uint64_t wire_record_span(uint32_t size)
            ((uint64_t)size + WIRE_RECORD_ALIGN - 1) / WIRE_RECORD_ALIGN * WIRE_RECORD_ALIGN;
 }
 
-/* Takes the three figures from the text of /proc/PID/statm. False if it is empty, or the process has no memory left. */
+/* Takes the three values from the text of /proc/PID/statm. False if it is empty, or the process has no memory left. */
 static inline bool wire_rss_parse(struct wire_rss *rss, char *statm, uint32_t page_size)
 {
     int64_t *const fields[] = {&rss->address_space, &rss->resident, &rss->file_backed};
@@ -64,9 +64,9 @@ static inline bool wire_rss_parse(struct wire_rss *rss, char *statm, uint32_t pa
 
 enum { WIRE_STATM_SIZE = 64 }; /* holds those three */
 
-/* The READING section keeps the resident figures that a reader measured last, for later readers and for after the
+/* The READING section keeps the resident values that a reader measured last, for later readers and for after the
  * process's death. Readers write it whole, with no lock: the checksum exposes a collision. The body is their business
- * (sample/), and the host only keeps the section's count at WIRE_READING_ROOM(tags) or more. */
+ * (segment/rss/rss_reading.h), and the host only keeps the section's count at WIRE_READING_ROOM(tags) or more. */
 struct wire_reading {
     uint32_t checksum; /* hash_bytes of all that follows, the body included */
     uint32_t size;     /* of the body; 0 if nothing was ever measured */

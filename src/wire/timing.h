@@ -115,7 +115,7 @@ static inline int64_t wire_open_sum_at(int64_t open_sum, int64_t now)
 struct wire_node {
     uint32_t parent; /* a lower id; 0 at the top */
     uint32_t path, track, spare;
-    _Atomic int64_t time; /* a tally of the clock */
+    _Atomic int64_t time; /* see wire_open_sum_at */
     _Atomic int64_t calls;
     _Atomic int64_t time_before, calls_before; /* in frames that have ended: the rest belongs to the open one */
     uint64_t padding[2];                       /* a cache line to each node */

@@ -62,7 +62,7 @@ static double time_of(const struct world_rebuild *rebuild)
     return time;
 }
 
-/* The index of the newest that had happened by then; rebuild_count if none of them is kept. */
+/* The index of the newest rebuild up to the window's end; rebuild_count if none is kept. */
 static size_t newest_rebuild(const struct world_window *view)
 {
     const struct world *world = view->world;
@@ -95,7 +95,7 @@ static const struct table_column rebuild_columns[] = {
     [AT] = {"at", "AT", TABLE_MOMENT, .importance = 0},
 };
 
-/* It is named for its place in the list, so that a long capture has no more rows than a short one. */
+/* The row is named for its place in the list, so that a capture's rows do not grow with its length. */
 static void add_rebuild(struct table *table, const struct world_rebuild *rebuild, size_t place)
 {
     struct table_row *row = TABLE_ADD_ROW(table, .name = table_format(table, "%zu", place),

@@ -83,7 +83,8 @@ struct summary_stats slice_stats(struct slice slice, enum frame_choice choice)
     return stats;
 }
 
-/* Both are taken from the first point, since a double cannot hold a time since the epoch to the nanosecond. */
+/* Time and value are relative to the first point, since a double cannot hold a time since the epoch to the
+ * nanosecond. */
 static double seconds_in(struct slice slice, size_t index)
 {
     return (double)(slice.points[index].time - slice.points[0].time) / SECOND;

@@ -11,13 +11,13 @@ struct time_series_point {
     bool streaming; /* of a frame */
 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct time_series {
     struct time_series_point *points;
     size_t count, capacity;
 };
 
-/* A part of a series, which holds until that changes. */
+/* A part of a series, valid until the series changes. */
 struct slice {
     const struct time_series_point *points;
     size_t count;
@@ -27,7 +27,7 @@ struct slice {
 void time_series_add(struct time_series *series, struct time_series_point point);
 void time_series_free(struct time_series *series);
 
-/* Drops the points up to that time but for the last, whose value still stands. Returns how many went. */
+/* Drops the points up to that time but for the last, whose value still applies. Returns how many were dropped. */
 size_t time_series_forget(struct time_series *series, int64_t until);
 
 /* The points that are later than `after`, and no later than `until`. */

@@ -9,7 +9,7 @@
 
 enum {
     KEPT_EVENTS = 1 << 18,  /* several times what the ring holds */
-    KEPT_SAMPLES = 1 << 15, /* of memory; likewise */
+    KEPT_SAMPLES = 1 << 15, /* of memory; several times what the main ring holds */
 };
 
 /* So that a burst of samples, such as one for each frame, does not outweigh the rest of a slope's window. */
@@ -44,7 +44,7 @@ static void take_levels(struct world *world, const struct section_cache *section
     }
 }
 
-/* The first world has no name, so no other can be without one. */
+/* The first world has no name, so every other must have a name. */
 static bool is_taken(const struct worlds *worlds, size_t id, const char *name)
 {
     while (id-- > 0)
@@ -98,7 +98,7 @@ static bool read_worlds(struct world_reader *self, struct section_cache *section
     return true;
 }
 
-/* SERIES_COUNT for an event of a later library. */
+/* SERIES_COUNT for an event from a later release. */
 static size_t series_of_event(int64_t event)
 {
     static_assert(WIRE_WORLD_REBUILT - WIRE_WORLD_STREAMING_FRAME == SERIES_REBUILT - SERIES_FRAMES, "the same order");
@@ -145,7 +145,8 @@ static void forget_old_events(struct world_reader *self)
     }
 }
 
-/* The worlds are read after the events, so that they explain each one. One bad event does not spoil the others. */
+/* The worlds are read after the events, so that every event's world is known. One bad event does not spoil the
+ * others. */
 static void read_events(struct world_reader *self, struct section_cache *sections)
 {
     struct ring_cursor *cursor = &self->events;

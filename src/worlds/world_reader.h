@@ -6,18 +6,18 @@
 #include "segment/string_table.h"
 #include "worlds/worlds.h"
 
-/* Zeroed, it has read nothing. */
+/* Zero means that nothing has been read. */
 struct world_reader {
     struct worlds worlds;
     struct string_table labels;
     struct ring_cursor events;
     size_t event_count;  /* in all series */
-    int64_t oldest;      /* of those that are kept whole */
-    bool follows_a_gap;  /* the next event does */
+    int64_t oldest;      /* the time from which no event has been dropped */
+    bool follows_a_gap;  /* events were lost before the next one */
     struct error damage; /* why something could not be read, or "" */
 };
 
-/* Takes in what is new. What cannot be read is left out, and told in `damage`. */
+/* Reads what is new. What cannot be read is left out, and `damage` says why. */
 void world_reader_update(struct world_reader *self, struct segment_reader *segment);
 
 /* Adds a point to the slopes of the heap and RSS. */

@@ -5,7 +5,7 @@
 
 enum { MEAN, P95, MAX, OVER, RUN, RUN_TIME, FRAMES, BUDGET };
 
-/* The overview has those before RUN. */
+/* The overview has the columns before RUN. */
 static const struct table_column columns[] = {
     [MEAN] = {"mean", "AVG", TABLE_TIME, .importance = 5},
     [P95] = {"p95", "P95", TABLE_TIME, .importance = 6},

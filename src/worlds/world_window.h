@@ -1,5 +1,5 @@
-/* One world as seen from one moment: the window that ends there, and what stood then. It holds until the worlds next
- * change. */
+/* One world at one snapshot: the events in the window that ends there, and the levels at that time. Valid until the
+ * worlds next change. One thread at a time. */
 #ifndef WORLDS_WORLD_WINDOW_H
 #define WORLDS_WORLD_WINDOW_H
 
@@ -8,8 +8,8 @@
 
 struct window_times {
     int64_t time;
-    int64_t previous; /* the moment that was given before, which the window reaches back to; 0 for none */
-    bool present;     /* the levels are this moment's */
+    int64_t previous; /* the previous snapshot's time, which the window reaches back to; 0 for none */
+    bool present;     /* the current levels apply */
 };
 
 struct world_window {
@@ -22,7 +22,7 @@ struct world_window {
 
 struct world_window world_window_of(const struct worlds *worlds, size_t id, const struct window_times *times);
 
-/* A figure, or NAN and the reason. */
+/* A value, or NAN and the reason. */
 struct noted_value {
     double value;
     const char *note;
@@ -35,7 +35,7 @@ struct noted_value world_window_level(const struct world_window *view, size_t le
 bool world_window_knows_level(const struct world_window *view, size_t level);
 bool world_window_knows_series(const struct world_window *view, size_t series);
 
-/* What a frame that ended then was held to. */
+/* The budget of a frame that ended at that time. */
 int64_t world_window_budget(const struct world_window *view, int64_t time);
 
 struct slice world_window_slice(const struct world_window *view, size_t series);
@@ -43,7 +43,7 @@ struct slice world_window_slice(const struct world_window *view, size_t series);
 /* NAN for a window of no length. */
 double world_window_per_second(const struct world_window *view, double amount);
 
-/* For figures that rest on so many samples in the window; 0 where every event counts. */
+/* For values that rest on so many samples in the window; 0 where every event counts. */
 struct table_window world_window_for_table(const struct world_window *view, double samples);
 
 #define NOT_REPORTED "not reported"

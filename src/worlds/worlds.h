@@ -1,5 +1,5 @@
-/* What is known of a process's worlds: how each stands, and what it has told of late. Times are nanoseconds since the
- * epoch, and texts are safe. One thread at a time. */
+/* What is known of a process's worlds: each one's levels and recent events. Times are nanoseconds since the epoch, and
+ * texts are safe. One thread at a time. */
 #ifndef WORLDS_WORLDS_H
 #define WORLDS_WORLDS_H
 
@@ -37,7 +37,7 @@ struct world_rebuild {
 };
 
 struct world {
-    const char *name; /* unique; NULL for a world that makes no sense */
+    const char *name; /* unique; NULL for a damaged world */
     bool is_server;
     int64_t began;
     struct world_level levels[WIRE_LEVEL_COUNT];

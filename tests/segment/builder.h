@@ -69,7 +69,7 @@ void built_change_reader(struct built *built);
 __attribute__((format(printf, 2, 3))) void write_file(const char *name, const char *format, ...);
 const char *path_of(const char *name);
 
-/* An empty process folder with a `status`. proc_map adds an entry to its smaps, given its first delta. */
+/* An empty process folder with a `status`. proc_map adds an entry to its smaps, given its first line. */
 const char *proc_new(void);
 void proc_map(const char *heading, int64_t resident, const char *flags);
 void proc_pages(uint64_t start, size_t count, uint64_t entry);

@@ -49,7 +49,7 @@ static void tear_down(void)
     built_free(built);
 }
 
-/* Reads on after a failure, as a console does. Returns whether the present figures came. */
+/* Reads on after a failure, as a console does. Returns whether the present values came. */
 static bool read_everything(const char *folder, struct error *error)
 {
     if (!built->reader && !(built->reader = segment_reader_open(built_io(built), error)))

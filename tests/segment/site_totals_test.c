@@ -1,5 +1,5 @@
-/* Charges, code tables and the automatic tag sets, from built segments. built_now also checks that the charges add up
- * to their tags, and the sets to the heap. */
+/* Site usages, stack tables and the automatic tag sets, from built segments. built_now also checks that the usages add
+ * up to their tags, and the sets to the heap. */
 #include "builder.h"
 
 #include "base/mem.h"

@@ -98,7 +98,7 @@ static bool is_empty(const struct site_amount *amount)
     return amount->bytes == 0 && amount->blocks == 0 && amount->allocated == 0;
 }
 
-/* A tag without a row holds nothing, or is the allocator's. An empty charge with a site stays, so that the others keep
+/* A tag without a row holds nothing, or is the allocator's. An empty usage with a site stays, so that the others keep
  * their places, by which a recording stores them. */
 static void add_site_usage(struct builder *builder, const struct site_total_key *key, const struct site_amount *amount)
 {
@@ -126,7 +126,7 @@ static void add_site_total(struct builder *builder, const struct site_total *sit
     const struct site_total_key *key = &site_total->key;
     add_site_usage(builder, key, &site_total->amount);
 
-    /* An estimate's blocks are among the exact ones too. */
+    /* An estimate's blocks are in the exact accounts too. */
     struct site_amount amount = site_total->amount;
     if (key->kind == USAGE_ESTIMATE)
         amount.bytes = amount.blocks = 0;

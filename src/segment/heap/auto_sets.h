@@ -1,5 +1,5 @@
-/* Shows the site totals in a snapshot: as charges, and as the sets Modules, Threads and Sizes with their Platform
- * twins. It keeps the rows' peaks, which are therefore those that this reader has seen. One thread at a time. */
+/* Adds the site totals to a snapshot: as site usages, and as the sets Modules, Threads and Sizes for the heap and for
+ * Platform. It keeps the rows' peaks, which are therefore only what this reader has seen. One thread at a time. */
 #ifndef SEGMENT_HEAP_AUTO_SETS_H
 #define SEGMENT_HEAP_AUTO_SETS_H
 
@@ -20,7 +20,7 @@ struct set_members {
 
 enum { AUTO_SETS_SET_COUNT = 3 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct auto_sets {
     struct set_members heap[AUTO_SETS_SET_COUNT], mappings[AUTO_SETS_SET_COUNT];
     const char **thread_names; /* in the snapshot at hand, or NULL before the first use */

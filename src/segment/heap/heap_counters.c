@@ -68,7 +68,7 @@ static bool begin(struct heap_counters *counters, const struct tag_names *names,
     return fits || section_cache_out_of_memory(error);
 }
 
-/* Wraps as the host's counters do. Figures get their bounds once they are complete. */
+/* Wraps as the host's counters do. Values get their bounds once they are complete. */
 static void add_to_total(struct tag_total *total, int64_t bytes, int64_t blocks)
 {
     total->bytes = (int64_t)((uint64_t)total->bytes + (uint64_t)bytes);
@@ -142,7 +142,7 @@ static bool add_deltas(struct heap_counters *counters, const struct section_cach
     return true;
 }
 
-/* A copy of a busy host can hold a free without its allocation, which must not show as a negative figure. The bound is
+/* A copy of a busy host can hold a free without its allocation, which must not show as a negative value. The bound is
  * on the table's sum, so that whoever adds rows up is safe too. Returns that sum. */
 static struct tag_total bound_table(struct heap_counters *counters, struct tag_totals *totals)
 {
@@ -195,7 +195,7 @@ static void finish_flat(struct tag_totals *totals)
     }
 }
 
-/* From each name's own figures to what its row shows. */
+/* From each name's own values to what its row shows. */
 static void finish(struct heap_counters *counters, const struct stored_name *tags)
 {
     counters->tags.items[WIRE_ID_OUTSIDE] = counters->external.items[WIRE_ID_OUTSIDE] = (struct tag_total){0};
@@ -261,7 +261,7 @@ static bool hold_to_peak(struct tag_total *total, int64_t hosts_peak, int64_t sl
 }
 
 /* A copy of a busy host may show one block under the tag that freed it and under the next. The host's own peaks expose
- * that, and keep it from becoming a peak. Returns whether the figures are possible. */
+ * that, and keep it from becoming a peak. Returns whether the values are possible. */
 static bool hold_to_hosts_peaks(struct heap_counters *counters, const struct section_cache *sections)
 {
     const int64_t slack = 2 * (int64_t)sections->copies[WIRE_THREADS].count * WIRE_PENDING_LIMIT;

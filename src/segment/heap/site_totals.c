@@ -11,7 +11,7 @@
 /* So much can move between a few threads' deltas and their accounts while those are copied. */
 #define SMALL_SKEW (INT64_C(4) * WIRE_PENDING_LIMIT)
 
-/* One account's figures. */
+/* One account's values. */
 struct account_totals {
     uint32_t site_total; /* NO_SITE_TOTAL if it counts nowhere */
     uint32_t tag, site;
@@ -19,7 +19,7 @@ struct account_totals {
     uint8_t size_class;
     bool estimate;
     int64_t bytes, blocks, reserved;
-    int64_t bytes_read, change; /* as they were read, skew and all; and how far that is from the time before */
+    int64_t bytes_read, change; /* as read, skew included; and the change since the last update */
 };
 
 /* The bytes ever allocated at one call site. */
@@ -155,7 +155,7 @@ static void add_deltas(struct site_totals *site_totals, const struct section_cop
     }
 }
 
-/* A large block may have gone and come back since the last time, but its site's turnover still tells. */
+/* A large block may have gone and come back since the last time, but the bytes ever allocated at its site show that. */
 static int64_t activity(const struct site_totals *site_totals, const struct account_totals *totals)
 {
     const struct allocated_ever *allocated_ever = &site_totals->allocated_ever[totals->site];
@@ -198,7 +198,7 @@ static void count_by_tag(struct site_totals *site_totals)
     }
 }
 
-/* Each remainder becomes its tag's own figures less those of its accounts, which may be negative. */
+/* Each remainder becomes its tag's own values less those of its accounts, which may be negative. */
 static void find_skews(struct site_totals *site_totals, const struct site_total_sources *from)
 {
     for (size_t id = 0; id < from->counters->tags.count; id++) {
@@ -214,7 +214,7 @@ static void find_skews(struct site_totals *site_totals, const struct site_total_
     }
 }
 
-/* Moves as much of the skew into the figure as leaves that at zero or above, and no more than `most`. */
+/* Moves as much of the skew into the value as leaves that at zero or above, and no more than `most`. */
 static void absorb_skew(int64_t *value, int64_t *skew, int64_t most)
 {
     const int64_t moved = smaller(larger(*skew, -*value), most);
@@ -234,7 +234,7 @@ static void remove_excess(struct site_totals *site_totals, bool from_busy_accoun
     }
 }
 
-/* The tags were copied a moment before the accounts, and are the better figures. What happened in between most likely
+/* The tags were copied a moment before the accounts, and are the better values. What happened in between most likely
  * happened in the busiest account. */
 static void remove_skews(struct site_totals *site_totals, size_t tag_count)
 {

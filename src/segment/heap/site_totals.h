@@ -37,12 +37,12 @@ struct allocated_ever;
 /* What a tag has beside its accounts. */
 struct remainder {
     struct site_amount heap;     /* what a busy host freed between the two copies, if its account cannot be told */
-    struct site_amount mappings; /* those whose caller is not known */
+    struct site_amount mappings; /* mappings whose caller is not known */
     struct site_amount counted;  /* the heap in its accounts */
     uint32_t busiest;            /* the account that was most active since the last time; 0 for none */
 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct site_totals {
     struct site_total *items; /* in the order in which they first appeared */
     size_t count, capacity;

@@ -5,7 +5,7 @@
 #include "segment/section_cache.h"
 #include "snapshot/stack_builder.h"
 
-/* Adds what is new, so the tables then explain every id that was copied before. */
+/* Adds what is new, so `stacks` then explains every id that was copied before. */
 bool stack_sections_read(struct stack_builder *stacks, struct section_cache *sections, struct error *error);
 
 #endif

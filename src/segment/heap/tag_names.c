@@ -46,7 +46,7 @@ static bool place_in_tree(struct tag_names *names, uint32_t parent_id)
     return *leaf && !strchr(leaf, '/');
 }
 
-/* Checks the newest label. Every output keys its rows by name, so none may come twice. */
+/* Checks the newest name. Every output keys its rows by name, so none may come twice. */
 static bool admit(struct tag_names *names, struct name_table *table, const void *item, struct error *error)
 {
     const uint32_t id = (uint32_t)table->count - 1;

@@ -20,14 +20,14 @@ struct name_table {
     struct id_index by_text;
 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct tag_names {
     struct name_table tags, summaries, threads, sets[WIRE_SET_COUNT];
     char *text;
     size_t text_used, text_capacity;
 };
 
-/* Takes in what is new in the reader's copies of the tags, the summaries, the threads' names and the sets. */
+/* Takes in what is new in the cached copies of the tags, the summaries, the threads' names and the sets. */
 bool tag_names_update(struct tag_names *names, struct section_cache *sections, struct error *error);
 void tag_names_free(struct tag_names *names);
 

@@ -6,12 +6,12 @@
 
 struct account_rss {
     uint32_t tag;
-    uint32_t account; /* as a range named it, so it is not checked */
+    uint32_t account; /* from the segment, and unchecked */
     int64_t bytes;
     bool estimate;
 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct mapping_rss {
     struct account_rss *items;
     size_t count, capacity;
@@ -19,7 +19,7 @@ struct mapping_rss {
     int64_t bytes; /* of all together */
 };
 
-/* Merges it with the one of the same tag and account. False when out of memory. */
+/* Adds to the entry with the same tag and account. False when out of memory. */
 bool mapping_rss_add(struct mapping_rss *mapping_rss, const struct account_rss *account_rss);
 
 void mapping_rss_clear(struct mapping_rss *mapping_rss);

@@ -87,7 +87,7 @@ static void sort_and_trim(struct owned_ranges *ranges)
     ranges->count = kept;
 }
 
-/* A section that cannot be read is empty: the figures' own reading tells of the damage. */
+/* A section that cannot be read is empty: reading the counters reports the damage. */
 static const struct section_copy *read_section(struct owned_ranges *ranges, enum wire_section_id id)
 {
     struct error ignored;

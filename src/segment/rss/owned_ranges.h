@@ -1,4 +1,4 @@
-/* The host's ranges, checked and in order: who it says owns which addresses. One thread at a time. */
+/* Who owns which addresses, by the host's RANGES, checked and sorted. One thread at a time. */
 #ifndef SEGMENT_RSS_OWNED_RANGES_H
 #define SEGMENT_RSS_OWNED_RANGES_H
 
@@ -10,20 +10,20 @@ enum { OWNER_FIRST_TAG = METRIC_COUNT };
 struct owned_range {
     uint64_t start, end;
     uint32_t owner;
-    uint32_t account; /* of a platform tag's, and not checked; else 0 */
+    uint32_t account; /* for a platform tag, and unchecked; else 0 */
 };
 
-/* Zeroed, it is empty. */
+/* Zero means empty. */
 struct owned_ranges {
     struct owned_range *items;
     size_t count, capacity;
     struct owned_range *heap_addresses; /* of WIRE_HEAP_ADDRESSES, each as a `start` */
     size_t heap_address_count, heap_address_capacity;
-    bool rest_is_allocators;  /* the anonymous memory that nothing else explains */
-    bool is_bionics;          /* the allocator, so all that it maps is claimed */
+    bool rest_is_allocators;  /* anonymous memory with no other owner is the allocator's */
+    bool is_bionics;          /* the allocator is bionic's, so all that it maps has a range */
     int64_t untracked_before; /* at the last reading */
 
-    /* What owned_ranges_catch_up needs, as it may run on another thread than the labels'. */
+    /* What owned_ranges_catch_up needs, as it may run on another thread than the one that owns the tag names. */
     struct owned_ranges_source {
         const struct section_cache *sections; /* NULL for a process without a segment */
         uint32_t tag_count;
@@ -32,12 +32,12 @@ struct owned_ranges {
     struct section_copy scratch;
 };
 
-/* Takes them, in no order, from the reader's copy of WIRE_RANGES, which must be no newer than the labels. */
+/* Takes the ranges, unsorted, from the cached WIRE_RANGES, which must be no newer than `names`. */
 bool owned_ranges_collect(struct owned_ranges *ranges, const struct section_cache *sections,
                           const struct tag_names *names);
 
-/* Adds what the host owned ranges by now, puts all in order of address, and trims overlaps. With the owned ranges from
- * before and after a reading of the address space, only a mapping that came and went in between is missing. */
+/* Adds the host's current ranges, sorts all by address, and trims overlaps. With the ranges from before and after a
+ * reading of the address space, only a mapping that came and went in between is missing. */
 bool owned_ranges_catch_up(struct owned_ranges *ranges);
 
 /* Whether the host has changed its ranges since that time. */

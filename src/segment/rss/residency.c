@@ -9,7 +9,7 @@
 #define GO_HEAP_STEP (UINT64_C(4) << 20)
 #define LARGEST_GUARD (UINT64_C(1) << 20)
 
-/* Less doubt than this does not make a figure an estimate. */
+/* Less doubt than this does not make a value an estimate. */
 #define NEGLIGIBLE (INT64_C(64) << 10)
 
 /* Memory without an owner may be a mapping in the middle of a system call, or one that came and went during the
@@ -24,7 +24,7 @@ struct walk {
     const struct smaps *smaps;
     const struct owned_ranges *ranges;
     size_t next_range, next_heap_address;
-    uint64_t unowned_end; /* of the last stretch that the host did not claim */
+    uint64_t unowned_end; /* of the last span that lies in none of the host's ranges */
     uint64_t heap_start;
     bool strict_overcommit; /* the kernel then ignores MAP_NORESERVE */
 };
@@ -44,8 +44,8 @@ static const struct vma *touching_above(const struct walk *walk, const struct vm
     return vma + 1 < walk->smaps->vmas + walk->smaps->count && vma[1].start == vma->end ? vma + 1 : NULL;
 }
 
-/* Where the shape of an arena's heap begins in the stretch, or `end`. The used part starts on a boundary, and ends on
- * one or where the unused part begins. Only glibc before 2.39 maps it with a flag that tells it from Go's. */
+/* Where the shape of an arena's heap begins in the span, or `end`. The used part starts on a boundary, and ends on a
+ * boundary or where the unused part begins. Only glibc before 2.39 maps it with a flag that tells it from Go's. */
 static uint64_t find_arena(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
     const bool flagged = (vma->flags & VMA_NO_RESERVE) || walk->strict_overcommit;
@@ -81,7 +81,7 @@ static bool is_bss(const struct walk *walk, const struct vma *vma)
     return data && data->kind == VMA_IMAGE && (data->flags & VMA_WRITE) && walk->unowned_end == vma->start;
 }
 
-/* The nearest addresses on each side at which the tracker has seen a block of a heap's; 0 and UINT64_MAX for none. */
+/* The nearest addresses on each side at which the tracker has seen a heap block; 0 and UINT64_MAX for none. */
 struct seen_blocks {
     uint64_t below, above;
 };
@@ -97,9 +97,9 @@ static struct seen_blocks blocks_around(struct walk *walk, uint64_t address)
                                 *next < count ? blocks[*next].start : UINT64_MAX};
 }
 
-/* Where a heap begins in a stretch that the host did not claim; `end` if there is none. The kernel may have merged it
- * with a stack or a bss below. Another mapping may also lie where a heap was once, and then that had reached its lower
- * edge. */
+/* Where a heap begins in a span outside the host's ranges; `end` if there is none. The kernel may have merged it with a
+ * stack or a bss below. Another mapping may also lie where a heap once was, and that heap had then reached the
+ * mapping's lower edge. */
 static uint64_t find_heap(struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
     if (!is_anonymous(vma, VMA_READ | VMA_WRITE) || walk->smaps->is_android)
@@ -136,8 +136,8 @@ static enum rss_metric_id owner_by_name(const struct vma *vma)
 }
 
 /* On Android the runtime maps its memory through the hooks, as if it were the program, and the loader maps libraries
- * into such reservations. So a name goes before a claim, whatever scope was open. The exceptions are the tracker's own
- * pages, and a tag on what a program maps for itself, which holds as it does for any file. */
+ * into such reservations. So a mapping's name overrides the host's range, whatever scope was open. The exceptions are
+ * the tracker's own pages, and a tag on what a program maps for itself, which holds as it does for any file. */
 static uint32_t owner_of_range(const struct walk *walk, const struct vma *vma, const struct owned_range *range)
 {
     const bool is_trackers = range->owner >= METRIC_PART_MAP && range->owner < METRIC_PART_MAP + WIRE_PART_COUNT;
@@ -148,8 +148,8 @@ static uint32_t owner_of_range(const struct walk *walk, const struct vma *vma, c
     return name_wins ? owner_by_name(vma) : range->owner;
 }
 
-/* Who owns a stretch that the host did not claim. The kernel merges neighbours, so a mapping's lower edge speaks only
- * for the stretch that begins there. */
+/* Who owns a span outside the host's ranges. The kernel merges neighbours, so a mapping's lower edge speaks only for
+ * the span that begins there. */
 static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64_t start, uint64_t end)
 {
     if (vma->kind == VMA_HEAP && end == walk->heap_start && is_bss(walk, vma))

@@ -6,7 +6,7 @@
 #include "proc/pagemap.h"
 #include "segment/rss/owned_ranges.h"
 
-/* Memory that one reading leaves for the next. Zeroed, it is empty. */
+/* Buffers that are reused from one reading to the next. Zero means empty. */
 struct residency {
     struct smaps smaps;
     struct piece *pieces;

@@ -42,7 +42,7 @@ static bool consult_segment(struct rss_poller *poller, const struct section_cach
     const struct rss_reading *stored = &poller->candidate;
     if (!rss_reading_load(&poller->candidate, names, sections))
         return true;
-    /* Neither a reader with fewer rights or another clock, nor a lack of room, may keep this one from measuring. */
+    /* Neither a reader with fewer rights or another clock, nor a lack of room, may keep this reader from measuring. */
     const bool trusted = !live || (rss_reading_has_all_mapping_rss(stored) && stored->time <= clock_now());
     if (trusted && stored->time > poller->latest.time)
         return adopt_candidate(poller);
@@ -150,7 +150,7 @@ bool rss_poller_measure_untracked(struct rss_poller *poller, const char *proc)
     return read_owners(poller, &none, proc, 0, &read) && (!read || conclude(poller, &none, proc));
 }
 
-/* The cost is CPU time, so that a busy machine does not make the figures any older. */
+/* The cost is CPU time, so that a busy machine does not make the values any older. */
 static bool begin_after(struct rss_poller *poller, int64_t rest)
 {
     const int64_t now = clock_now();
@@ -179,7 +179,7 @@ void rss_poller_rest(struct rss_poller *poller)
     poller->interval = larger(REST_PER_WORK * poller->cost, SHORTEST_INTERVAL);
 }
 
-/* An older reading beside a heap that has moved would mix two moments, so a cheap one is repeated early. */
+/* An older reading beside a heap that has moved would mix two times, so a cheap reading is repeated early. */
 static int64_t rest_for(const struct rss_poller *poller, int64_t heap)
 {
     /* A job's result reaches the segment late. Readers that fell due together would all go on measuring. */

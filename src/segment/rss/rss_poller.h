@@ -1,6 +1,6 @@
-/* Keeps the newest reading of one process: its own when one is due, else any other reader's. It spends about a
- * hundredth of a core on that, and up to a tenth while a small process changes its heap or a large one changes beyond
- * an estimate. One thread at a time. */
+/* Keeps the newest RSS reading of one process: it measures when a reading is due, and otherwise takes another reader's
+ * from the segment. It spends about a hundredth of a core, and up to a tenth while a small process changes its heap or
+ * a large one changes beyond an estimate. One thread at a time. */
 #ifndef SEGMENT_RSS_RSS_POLLER_H
 #define SEGMENT_RSS_RSS_POLLER_H
 
@@ -27,7 +27,7 @@ struct rss_poller {
     struct residency residency;
     struct background_reading background;
     int64_t heap;                /* when the last attempt began */
-    int64_t own_time;            /* of the last reading that was no other reader's */
+    int64_t own_time;            /* of the last reading that this poller made itself */
     int64_t attempted, interval; /* 0 before the first attempt */
     int64_t work_began, cost;    /* in CPU time */
 };
@@ -36,8 +36,8 @@ struct rss_poller {
 void rss_poller_init(struct rss_poller *poller);
 void rss_poller_free(struct rss_poller *poller);
 
-/* Needs the reader's copy of WIRE_RANGES, and labels that are newer. `proc` is as for segment_reader_now. Fails only
- * for want of memory. */
+/* Needs the cached WIRE_RANGES, and `names` that are newer. `proc` is as for segment_reader_now. Fails only for want of
+ * memory. */
 bool rss_poller_update(struct rss_poller *poller, struct section_cache *sections, const struct tag_names *names,
                        const char *proc, int64_t heap);
 

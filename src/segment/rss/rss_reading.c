@@ -13,7 +13,7 @@ enum entry_field { FIELD_BYTES, FIELD_PEAK, FIELD_RESERVED, FIELD_MAPPINGS, FIEL
 enum account_rss_field { ACCOUNT_RSS_BYTES, ACCOUNT_RSS_TAG, ACCOUNT_RSS_ESTIMATE, ACCOUNT_RSS_FIELD_COUNT };
 enum { LARGEST_ENTRY = (3 + FIELD_COUNT) * VARINT_MAX_SIZE };
 
-static_assert(WIRE_PART_COUNT == 6, "a new part needs a figure id that is not taken");
+static_assert(WIRE_PART_COUNT == 6, "a new part needs a metric id that is not taken");
 
 static bool grow_tags(struct rss_reading *reading, size_t count)
 {
@@ -142,7 +142,7 @@ static uint32_t checksum_of(const uint8_t *stored, uint32_t body_size)
     return hash_bytes(stored + first, sizeof(struct wire_reading) - first + body_size);
 }
 
-/* An UNAVAILABLE field would take ten bytes, so it is stored as -1, and a negative figure as one less than it is. */
+/* An UNAVAILABLE field would take ten bytes, so it is stored as -1, and a negative value as one less than it is. */
 static uint8_t *put_field(uint8_t *out, int64_t value)
 {
     return varint_put(out, value == UNAVAILABLE ? -1 : value < 0 ? value - 1 : value);
@@ -169,7 +169,7 @@ static uint8_t *put_entry(uint8_t *out, enum entry_kind kind, size_t id, const s
     return put_fields(out, kind, id, fields, FIELD_COUNT);
 }
 
-/* Takes the largest that fit into the room, and may write one entry past it. */
+/* Writes the largest entries that fit into the room, and may write one entry past it. */
 static uint8_t *put_mapping_rss(uint8_t *start, size_t room, const struct mapping_rss *mapping_rss)
 {
     uint8_t *out = start;

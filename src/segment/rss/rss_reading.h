@@ -1,9 +1,9 @@
-/* One reading of a process's resident memory, with the peaks of all readings so far, and its form in the segment.
- * One thread at a time.
+/* One reading of a process's resident memory, with the peaks of all readings so far, and its form in the segment. One
+ * thread at a time.
  *
- * The stored body is a list of entries in varints: a kind (0 for a figure, 1 for a tag), an id, the number of fields,
- * and then the fields: bytes, peak, reserved, mappings, and 1 for an estimate. Kind 2 is a holding, whose id is its
- * account and whose fields are bytes, tag, and 1 for an estimate; the smallest are left out where room is short.
+ * The stored body is a list of entries in varints: a kind (0 for a metric, 1 for a tag), an id, the number of fields,
+ * and then the fields: bytes, peak, reserved, mappings, and 1 for an estimate. Kind 2 is a struct account_rss, whose id
+ * is its account and whose fields are bytes, tag, and 1 for an estimate; the smallest are left out where room is short.
  * Readers skip the kinds, ids and fields that they do not know. */
 #ifndef SEGMENT_RSS_RSS_READING_H
 #define SEGMENT_RSS_RSS_READING_H
@@ -24,7 +24,7 @@ enum rss_metric_id {
     METRIC_UNTRACKED,
     METRIC_OWN_RSS,     /* without the overhead */
     METRIC_OWN_TRACKED, /* likewise */
-    METRIC_UNUSED,      /* the allocator's less the heap */
+    METRIC_UNUSED,      /* the allocator's pages minus the heap */
     METRIC_VIRTUAL,
     METRIC_WORKING_SET, /* RSS again, with the kernel's own peak */
     METRIC_PAGEFILE,
@@ -40,7 +40,7 @@ enum rss_metric_id {
     METRIC_ART_CODE,
     METRIC_ASHMEM,
     METRIC_GRAPHICS,
-    METRIC_UNCOUNTED_GRAPHICS, /* the size of those of its mappings for which the kernel keeps no Rss */
+    METRIC_UNCOUNTED_GRAPHICS, /* the size of the graphics mappings for which the kernel keeps no Rss */
     METRIC_COUNT,
 };
 
@@ -74,7 +74,7 @@ struct rss_reading {
     size_t stored_capacity;
 };
 
-/* Makes every figure UNAVAILABLE, and `tag_count` tags zero. The first time, the struct must be zeroed. */
+/* Makes every metric UNAVAILABLE, and `tag_count` tags zero. The first time, the struct must be zeroed. */
 bool rss_reading_reset(struct rss_reading *reading, size_t tag_count);
 void rss_reading_free(struct rss_reading *reading);
 bool rss_reading_copy(struct rss_reading *to, const struct rss_reading *from);
@@ -93,28 +93,28 @@ static inline int64_t rss_reading_heap(const struct rss_reading *reading)
     return held == UNAVAILABLE || unused == UNAVAILABLE ? UNAVAILABLE : held - unused;
 }
 
-/* Whether a heap of this size is more than `tolerance` away from the one that was measured. */
+/* Whether a heap of this size is more than `tolerance` away from its size at the reading. */
 static inline bool rss_reading_heap_has_moved(const struct rss_reading *reading, int64_t heap, int64_t tolerance)
 {
     const int64_t then = rss_reading_heap(reading);
     return then != UNAVAILABLE && (heap > then + tolerance || heap < then - tolerance);
 }
 
-/* Whether an account without a holding had nothing resident. */
+/* Whether an account that mapping_rss lacks had nothing resident. */
 static inline bool rss_reading_has_all_mapping_rss(const struct rss_reading *reading)
 {
     return reading->mapping_rss.bytes == reading->metrics[METRIC_MAPPINGS].bytes;
 }
 
-/* Turns each tag's own figures into those with its descendants. */
+/* Turns each tag's own values into those with its descendants. */
 void rss_reading_roll_up(struct rss_reading *reading, const struct tag_names *names);
 
-/* Works out the sums and the remainder, and lifts each peak to its figure. */
+/* Works out the sums and the remainder, and raises each peak to its current value. */
 void rss_reading_add_up(struct rss_reading *reading, const struct tag_names *names);
 
 bool rss_reading_merge_peaks(struct rss_reading *into, const struct rss_reading *from);
 
-/* From a struct wire_reading and its body. False if that is empty, torn, or has tags that the labels lack. */
+/* From a struct wire_reading and its body. False if that is empty, torn, or has tags that `names` lacks. */
 bool rss_reading_decode(struct rss_reading *reading, const struct tag_names *names, const uint8_t *bytes, size_t size);
 
 /* The same from the segment's READING section. */

@@ -14,8 +14,8 @@
 #define OLDEST_SYSTEM_VALUE (60 * SECOND)
 
 enum {
-    NEGLIGIBLE = 128 << 10, /* a change that makes no figure an estimate */
-    TOLERATED_PART = 10,    /* of RSS; but in a small process, the next two */
+    NEGLIGIBLE = 128 << 10, /* a change that makes no value an estimate */
+    TOLERATED_PART = 10,    /* of RSS; but at least the next two amounts */
     TOLERATED_IN_RSS = 1 << 20,
     TOLERATED_IN_OWNERS = 4 << 20,
     TOLERATED_LAST_PART = 2, /* see last_growth */
@@ -75,7 +75,7 @@ static struct wire_rss rss_when_measured(const struct rss_reading *measured)
                              .address_space = metrics[METRIC_VIRTUAL].bytes};
 }
 
-/* The allocator can have touched the new blocks and those that were untouched, and can have given back the freed blocks
+/* The allocator can have touched new blocks and blocks that were untouched, and can have given back the freed blocks
  * and the pages that were unused. */
 static int64_t allocators_share(int64_t change, const struct rss_reading *measured, const struct instant *instant)
 {
@@ -152,7 +152,7 @@ static void forget_owners(struct rss_reading *carried)
     mapping_rss_clear(&carried->mapping_rss);
 }
 
-/* Shares out the way from the reading to `rss`, and adds to the owners' errors. */
+/* Divides the change from the reading to `rss` among the owners, and adds to the owners' errors. */
 static void carry_owners(struct rss_reading *carried, int64_t *errors, const struct wire_rss *rss,
                          const struct instant *instant, const struct tag_names *names)
 {
@@ -187,7 +187,7 @@ static void carry_totals(struct rss_reading *carried, int64_t *errors, const str
 }
 
 /* A process is often killed just after a large allocation, and no reading follows. Those blocks are taken to be
- * resident. Any other moment leaves them out, so that untouched blocks cannot become a peak. */
+ * resident. Any earlier snapshot leaves them out, so that untouched blocks cannot become a peak. */
 static int64_t last_growth(const struct instant *instant, const struct wire_rss *rss)
 {
     const int64_t growth = change_of(instant->heap, rss->heap);
@@ -222,7 +222,7 @@ static bool has_moved(const struct rss_reading *measured, const struct wire_rss 
            llabs(change_of(instant->heap, then.heap)) > TOLERATED_IN_RSS;
 }
 
-/* These follow the whole machine, so no reading of the process confirms them. */
+/* Swap and available memory follow the whole machine, so no reading of the process confirms them. */
 static int64_t system_error(const struct rss_reading *measured, const struct instant *instant, int64_t rss)
 {
     const int64_t age = larger(instant->time, measured->time) - larger(measured->time, 0);

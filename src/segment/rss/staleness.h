@@ -1,10 +1,10 @@
-/* The one rule for resident figures that are older than their moment: each is right, an estimate with its error, or
+/* The one rule for resident values that are older than their snapshot: each is right, an estimate with its error, or
  * unavailable.
  *
- * Measuring who owns the memory is slow, so most moments have no reading of their own. RSS alone is cheap, and
- * nearly every moment has that. The last reading is carried forward to it: what the heap's change explains goes to
- * the allocator, and the rest is the error. Past a tenth of RSS a figure is unavailable. Peaks are always kept.
- * One thread at a time. */
+ * Measuring who owns the memory is slow, so most snapshots have no reading of their own. RSS alone is cheap, and
+ * nearly every snapshot has it. The last reading is carried forward to that RSS: what the heap's change explains goes
+ * to the allocator, and the rest is the error. Past a tenth of RSS a value is unavailable. Peaks are always kept. One
+ * thread at a time. */
 #ifndef SEGMENT_RSS_STALENESS_H
 #define SEGMENT_RSS_STALENESS_H
 
@@ -24,12 +24,12 @@ enum resident_class {
     RESIDENT_CLASS_COUNT,
 };
 
-/* In bytes: 0 where the figures are right, and UNAVAILABLE where they are. Zeroed, nothing is stale. */
+/* In bytes: 0 where the values are right, and UNAVAILABLE where they are too old to show. Zeroed, nothing is stale. */
 struct staleness {
     int64_t errors[RESIDENT_CLASS_COUNT];
 };
 
-/* What is known of a moment besides the last reading. */
+/* What is known at a snapshot's time besides the last reading. */
 struct instant {
     int64_t time;
     int64_t heap, blocks; /* UNAVAILABLE without the tracker */
@@ -41,15 +41,15 @@ struct instant {
 /* Reads RSS alone, and leaves the time and the heap to the caller. `proc` is as for segment_reader_now. */
 bool staleness_read_rss(struct wire_rss *rss, const char *proc);
 
-/* Fills `carried` with that instant's figures, whose time is that of the newest reading. Fails only for want of memory.
- */
+/* Fills `carried` with that instant's values, whose time is that of the newest reading. Fails only for want of
+ * memory. */
 bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, const struct rss_reading *measured,
                      const struct instant *instant, const struct tag_names *names);
 
-/* For figures that nothing has confirmed since they were read, `age` ago. */
+/* For values that nothing has confirmed since they were read, `age` ago. */
 struct staleness staleness_of_age(int64_t age, int64_t heap_change, int64_t rss);
 
-/* Marks the resident rows of a snapshot that has all its groups, or takes their bytes away. */
+/* Marks a complete snapshot's resident rows as estimates, or as unavailable. */
 void staleness_apply(struct snapshot *snapshot, const struct staleness *staleness);
 
 #endif

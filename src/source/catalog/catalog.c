@@ -39,7 +39,7 @@ static bool describe(struct catalog_entry *entry, int fd, const struct pid_names
     const struct wire_identity *identity = &header.identity;
     const int32_t pid = pid_namespace_pid(own_namespace, fd, &header);
     const struct liveness liveness = liveness_check(fd, identity, pid);
-    /* Only now are the figures of one that has ended sure to be final. */
+    /* Only now are the values of a process that has ended sure to be final. */
     if (liveness.state != PROCESS_LIVE && header.state == WIRE_RUNNING && !segment_file_header(fd, &header, &ignored))
         return false;
     *entry = (struct catalog_entry){.pid = pid != 0 ? pid : identity->pid,

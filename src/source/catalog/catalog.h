@@ -50,20 +50,23 @@ int catalog_by_age(const void *first, const void *second);
 bool catalog_same_process(const struct catalog_entry *a, const struct catalog_entry *b);
 void catalog_folder_of(const struct catalog_entry *entry, char folder[WIRE_FOLDER_SIZE]);
 
-/* That very image. Never give the path to source_open, which would follow a link that a guest has put there. */
+/* Opens that program image, and follows no exec. Never give the path to source_open, which would follow a link that a
+ * guest has put there. */
 struct source *catalog_open(const struct catalog_entry *entry, struct error *error);
 
-/* Its process, through any exec. */
+/* Opens the entry's process, and follows it through any exec. */
 struct source *catalog_follow(const struct catalog_entry *entry, struct error *error);
 
-/* For a run: it has read a dead process, so others may remove the file; the user wants a live one stopped. */
+/* For a run. The first says that it has read a dead process, so others may remove the file; the second, that the user
+ * had a live process stopped. */
 void catalog_note_dead(struct catalog_entry *entry, int64_t time);
 void catalog_note_stopped(const struct catalog_entry *entry);
 
 /* Removes an entry's file, and refuses if its process lives. A file that is already gone counts as removed. */
 bool catalog_remove(const struct catalog_entry *entry, struct error *error);
 
-/* How many dead segments to keep, and their file_bytes together: of slight ones, and again of others. */
+/* How many dead segments to keep, and their file_bytes together: of those under WIRE_SLIGHT_HEAP, and again of the
+ * rest. */
 struct catalog_limits {
     size_t count;
     int64_t bytes;

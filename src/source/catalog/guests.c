@@ -110,7 +110,7 @@ bool guests_belong_to(const struct guests *guests, const char *home)
            (stat(home, &ours) == 0 && stat(guests->home, &theirs) == 0 && same_file(&ours, &theirs));
 }
 
-/* It enters no folder inside: a guest that has filled one keeps it. */
+/* It enters no folder inside: a guest that has filled a subfolder keeps it. */
 static bool remove_folder(const char *path)
 {
     const int fd = segment_folder_open_own(path);

@@ -1,4 +1,5 @@
-/* The folder in which a run's descendants of other users keep their segments, since they cannot reach the run's own.
+/* The folder for guests, in which a run's descendants of other users keep their segments, since they cannot reach the
+ * run's own.
  *
  *     /dev/shm/llm-guests-XXXXXX/    the run's user's, and 0711
  *         owner                      0600: a struct guests, by which readers find the folder
@@ -22,7 +23,7 @@ bool guests_create(struct guests *guests, const char *home, uint64_t run);
 bool guests_publish(const struct guests *guests);
 
 /* Where root may keep a copy of the library for them. Root's own descendants load it too, so it lies where no other
- * user could put one after it has gone, and unlike /dev/shm that place lets code run. */
+ * user could put a library after it has gone, and unlike /dev/shm that place lets code run. */
 void guests_library_folder(const struct guests *guests, char path[WIRE_FOLDER_SIZE]);
 
 /* Whether the folder is kept for the guests that a daemon may start after the run. Only root's can drop privileges. */
@@ -39,10 +40,10 @@ bool guests_belong_to(const struct guests *guests, const char *home);
 
 void guests_remove_library(const struct guests *guests);
 
-/* Those whose folder for guests has gone, as at a reboot. */
+/* Removes the copies whose folder for guests has gone, as at a reboot. */
 void guests_remove_stray_libraries(void);
 
-/* With all that is in it, and the library. */
+/* Removes the folder with its contents, and the library. */
 void guests_remove(const struct guests *guests);
 
 #endif

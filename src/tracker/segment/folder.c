@@ -1,5 +1,6 @@
 #include "tracker/segment/folder.h"
 
+#include "tracker/os/os.h"
 #include "tracker/segment/sweep.h"
 
 #include <string.h>
@@ -57,5 +58,5 @@ int folder_prepare(struct environment *environment)
 
 bool folder_run_collects(uint64_t run)
 {
-    return run != 0 && sweep_run_is_there(folder.run_lock_path);
+    return run != 0 && wire_run_holds_lock(folder.run_lock_path, os_call_with);
 }

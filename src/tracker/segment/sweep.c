@@ -40,16 +40,6 @@ static const char *path_of(const char *name)
     return sweep.path;
 }
 
-bool sweep_run_is_there(const char *lock_path)
-{
-    const int fd = os_open(lock_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    const bool held = os_flock(fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK;
-    os_close(fd);
-    return held;
-}
-
 static bool awaits_its_run(const struct wire_header *header)
 {
     const uint64_t run = header->identity.run;
@@ -57,7 +47,7 @@ static bool awaits_its_run(const struct wire_header *header)
         return false;
     if (run != sweep.present_run) {
         wire_run_lock_path(sweep.path, sweep.folder, run);
-        sweep.present_run = sweep_run_is_there(sweep.path) ? run : sweep.present_run;
+        sweep.present_run = wire_run_holds_lock(sweep.path, os_call_with) ? run : sweep.present_run;
     }
     return run == sweep.present_run;
 }

@@ -3,12 +3,7 @@
 #ifndef TRACKER_SEGMENT_SWEEP_H
 #define TRACKER_SEGMENT_SWEEP_H
 
-#include <stdbool.h>
-
 /* One thread at a time. */
 void sweep_segments(const char *folder);
-
-/* Whether a run holds that lock. Safe in a signal handler. */
-bool sweep_run_is_there(const char *lock_path);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define SUFFIX " (tag)"
+#define SUFFIX BUILTIN_ROW_TAG_SUFFIX
 #define EXTERNAL_PREFIX "External/"
 
 static const enum group_id group_of[] = {[FAMILY_HEAP] = GROUP_DEFAULT,
@@ -18,24 +18,17 @@ static bool is_android(const struct snapshot *snapshot)
     return snapshot_has_android_rows(snapshot) || strcmp(snapshot->allocator, "bionic") == 0;
 }
 
-/* A tag "Total (tag)" needs a suffix too, or it would be taken for the tag "Total". So does "GfxDev (tag)" on any
- * system, so that the way back from a row's name needs no snapshot. `snapshot` may then be NULL. */
+/* A tag "GfxDev (tag)" gets a second suffix on any system, so that the way back from a row's name needs no snapshot.
+ * `snapshot` is NULL there. */
 static bool needs_suffix(const struct snapshot *snapshot, enum row_family family, const char *name, size_t length)
 {
-    size_t stem = length;
-    while (stem > strlen(SUFFIX) && memcmp(name + stem - strlen(SUFFIX), SUFFIX, strlen(SUFFIX)) == 0)
-        stem -= strlen(SUFFIX);
+    const size_t stem = builtin_row_strip_suffixes(name, length);
     const enum builtin_row id = builtin_row_named(group_of[family], name, stem);
     if (family == FAMILY_EXTERNAL)
         return id == BUILTIN_UNTAGGED || id == BUILTIN_OTHER;
     if (builtin_row_is_android(id))
         return stem < length || (snapshot && is_android(snapshot));
     return builtin_row_is_reserved(group_of[family], id);
-}
-
-bool row_name_is_built_in(enum row_family family, const char *name, size_t length)
-{
-    return needs_suffix(NULL, family, name, length);
 }
 
 bool row_name_is_android(const char *name)

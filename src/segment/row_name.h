@@ -18,10 +18,7 @@ const char *row_name_of_path(struct snapshot *snapshot, const char *path);
 /* The reverse, in place, for a heap or platform tag. Returns the path's length. */
 size_t row_name_to_path(char *name);
 
-/* Whether a program's top-level name would need the suffix " (tag)". */
-bool row_name_is_built_in(enum row_family family, const char *name, size_t length);
-
-/* Whether it is one of ROW_NAMES_OF_ANDROID. A snapshot has such a row only once it has held something. */
+/* Whether it is the name of one of Android's rows. A snapshot has such a row only once it has held something. */
 bool row_name_is_android(const char *name);
 
 #endif

@@ -76,9 +76,8 @@ int catalog_by_age(const void *first, const void *second)
     return a->started != b->started ? (a->started > b->started) - (a->started < b->started) : strcmp(a->path, b->path);
 }
 
-static bool scan_folder(DIR *folder, const char *path, void *context, struct error *error)
+static void scan_folder(DIR *folder, const char *path, void *context)
 {
-    (void)error;
     struct catalog *catalog = context;
     const struct pid_namespace own_namespace = pid_namespace_read();
     for (const struct dirent *file; (file = readdir(folder));) {
@@ -97,7 +96,6 @@ static bool scan_folder(DIR *folder, const char *path, void *context, struct err
         }
         close(fd);
     }
-    return true;
 }
 
 bool catalog_scan_home(struct catalog *catalog, const char *home, struct error *error)

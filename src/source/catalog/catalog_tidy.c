@@ -87,9 +87,8 @@ static uint64_t run_of_lock(const char *name)
 }
 
 /* Removes the files that are in no catalog. */
-static bool remove_litter(DIR *folder, const char *path, void *context, struct error *error)
+static void remove_litter(DIR *folder, const char *path, void *context)
 {
-    (void)error;
     struct tidying *tidying = context;
     for (const struct dirent *file; (file = readdir(folder));) {
         const uint64_t run = run_of_lock(file->d_name);
@@ -108,7 +107,6 @@ static bool remove_litter(DIR *folder, const char *path, void *context, struct e
             tidying->removed += segment;
         close(fd);
     }
-    return true;
 }
 
 static bool is_abandoned(const struct guests *guests, bool thorough)

@@ -28,7 +28,7 @@ static int visit_folder(struct folder_walk *walk, const char *path)
     if (fd < 0)
         return errno;
     DIR *folder = xcheck(fdopendir(fd));
-    walk->visit(folder, path, walk->context, NULL);
+    walk->visit(folder, path, walk->context);
     closedir(folder);
     return 0;
 }

@@ -11,7 +11,7 @@
 bool segment_folder_name(char home[WIRE_FOLDER_SIZE], struct error *error);
 
 /* Visits that folder, if it exists, and then those of its runs' guests. */
-typedef bool segment_folder_visitor(DIR *folder, const char *path, void *context, struct error *error);
+typedef void segment_folder_visitor(DIR *folder, const char *path, void *context);
 bool segment_folders_visit(const char *home, segment_folder_visitor *visit, void *context, struct error *error);
 
 #endif

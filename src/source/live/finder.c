@@ -71,9 +71,9 @@ static void consider(struct search *search, int fd, const struct wire_header *he
 }
 
 /* A file is named by its process's own PID, which is not known of one that has ended. */
-static bool search_folder(DIR *folder, const char *path, void *context, struct error *error)
+static void search_folder(DIR *folder, const char *path, void *context)
 {
-    (void)path, (void)error;
+    (void)path;
     struct search *search = context;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const int32_t named = segment_file_pid(entry->d_name, "");
@@ -91,7 +91,6 @@ static bool search_folder(DIR *folder, const char *path, void *context, struct e
         if (named == search->own_pid)
             note_failure(search, &why);
     }
-    return true;
 }
 
 /* `start_ticks` picks one process; 0 takes any that had the PID. */

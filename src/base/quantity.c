@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define LARGEST_VALUE (INT64_C(1) << 60)
+#define LARGEST_QUANTITY (INT64_C(1) << 60)
 #define LONGEST_INTERVAL (1000000 * SECOND)
 #define DIGITS "0123456789"
 #define BLANKS " \t"
@@ -139,7 +139,7 @@ bool quantity_parse(enum quantity quantity, const char *text, int64_t *value, st
         return error_set(error, "the comma in '%.40s' could be a decimal point or part thousands; %s", text, advice);
     if (!(quantity == QUANTITY_TIME ? parse_duration(text, 0, &parsed) : parse_term(quantity, text, &parsed)))
         return error_set(error, "'%.40s' is not %s; %s", text, quantities[quantity].noun, advice);
-    if (parsed > LARGEST_VALUE)
+    if (parsed > LARGEST_QUANTITY)
         return error_set(error, "'%.40s' is too large; check its unit", text);
     *value = parsed;
     return true;

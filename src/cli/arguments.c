@@ -54,10 +54,7 @@ static const struct option_spec budget_option_specs[] = {
 };
 
 /* A subcommand's own --interval takes the place of this one, and then gives the spacing too. */
-static const struct option_spec spacing_option = {.name = "interval",
-                                                  .value = "DURATION",
-                                                  OPTION_FIELD(OPTION_INTERVAL, interval),
-                                                  .help = "Time between the rows of a CSV capture (5)"};
+static const struct option_spec spacing_option = INTERVAL_OPTION("Time between the rows of a CSV capture (5)");
 
 static void add_options(struct option_list *list, const struct option_spec *table)
 {
@@ -101,6 +98,16 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
 {
     return arguments_open(arguments, arguments->operands[0], error);
+}
+
+struct source *arguments_open_joined(const struct arguments *arguments, size_t index, struct error *error)
+{
+    char **targets = arguments->operands;
+    struct source *source = arguments_open(arguments, targets[index], error);
+    for (size_t i = index + 1; source && i < arguments->operand_count; i++)
+        if (targets[i] && source_add_file(source, targets[i]))
+            targets[i] = NULL;
+    return source;
 }
 
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator)

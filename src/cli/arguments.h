@@ -56,6 +56,21 @@ struct option_spec {
 
 #define OPTION_FIELD(type_, member) .type = (type_), .field = offsetof(struct arguments, member)
 
+/* Options that several subcommands have, each with its own help. */
+#define OUTPUT_OPTION(value_, help_)                                                                           \
+    {                                                                                                          \
+        .name = "output", .letter = 'o', .value = (value_), OPTION_FIELD(OPTION_TEXT, output), .help = (help_) \
+    }
+#define INTERVAL_OPTION(help_)                                                                            \
+    {                                                                                                     \
+        .name = "interval", .value = "DURATION", OPTION_FIELD(OPTION_INTERVAL, interval), .help = (help_) \
+    }
+#define FORMAT_OPTION                                                              \
+    {                                                                              \
+        .name = "format", .value = "ue|long", OPTION_FIELD(OPTION_FORMAT, format), \
+        .help = "A column for each tag (ue), or a line for each"                   \
+    }
+
 struct syntax {
     const struct option_spec *options; /* besides --help; may be NULL */
     const char *required[2];           /* the names of the operands that must be there */
@@ -84,8 +99,11 @@ void arguments_free(struct arguments *arguments);
 /* Opens a TARGET under the read options and --interval, and shows progress if that takes long. */
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error);
 
-/* The same for the first operand. */
+/* Opens the first operand. */
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error);
+
+/* Opens the operand at `index`. The later operands that are files of the same CSV capture join it, and become NULL. */
+struct source *arguments_open_joined(const struct arguments *arguments, size_t index, struct error *error);
 
 /* Writes the names of the tag sets whose bits are in `sets`. */
 void arguments_name_sets(char *out, size_t size, uint32_t sets, const char *separator);

@@ -138,7 +138,7 @@ test_a_signal_ends_the_following_and_spares_the_daemon() {
     expect_nothing_left
 }
 
-test_sigterm_leaves_whole_files_with_the_last_figures() {
+test_sigterm_leaves_whole_files_with_the_last_values() {
     start_job llmtop run --headless --csv files --save out.llm actor 'await go' 'tags Late 3000' 'announce pid' 'await never'
     wait_until has_lines 2 'files/LLM_*.csv'
     touch go
@@ -176,7 +176,7 @@ redis() {
     redis-cli -s redis.sock "$@"
 }
 
-test_redis_under_load_shows_live_figures_in_all_four_groups() {
+test_redis_under_load_shows_live_values_in_all_four_groups() {
     need redis-server redis-cli redis-benchmark
     start_job llmtop run --headless --save out.llm redis-server --port 0 --unixsocket redis.sock --save '' --pidfile pid
     wait_until test -S redis.sock

@@ -192,7 +192,7 @@ killed_and_measured() {
     test -s pid && holds "$(cat pid)" '.state == "dead" and .platform.Total.bytes > 33554432'
 }
 
-test_resident_figures_outlast_a_kill_with_nobody_watching() {
+test_resident_values_outlast_a_kill_with_nobody_watching() {
     wait_until killed_and_measured
 }
 

@@ -113,13 +113,13 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *tests = tcase_create("pace");
+    TCase *tests = tcase_create("scan_timer");
     tcase_add_test(tests, scans_come_quickly_at_first_and_then_ten_times_a_second);
     tcase_add_test(tests, costly_scans_are_rarer_but_come_twice_a_second);
     tcase_add_test(tests, a_still_folder_is_scanned_once_a_second_until_it_changes);
     tcase_add_test(tests, a_folder_that_has_gone_is_scanned_at_the_next_look);
     tcase_add_loop_test(tests, a_reading_is_spared_only_while_rss_stays_within_a_sixteenth, 0, COUNT_OF(processes));
-    Suite *suite = suite_create("pace");
+    Suite *suite = suite_create("scan_timer");
     suite_add_tcase(suite, tests);
     return suite;
 }

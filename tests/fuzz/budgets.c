@@ -1,4 +1,4 @@
-/* Any bytes as a file of budgets, and as a tolerance. What is read is judged, and written as JUnit XML. */
+/* Any bytes as a file of budgets, a tolerance and a duration. What is read is judged, and written as JUnit XML. */
 #include "fuzz.h"
 
 #include "base/text_file.h"
@@ -44,8 +44,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {""}, ignored;
     char *text = text_file_read(file.path, &error);
     close(file.fd);
-    if (text)
+    if (text) {
+        int64_t duration;
         tolerance_parse(text, &limits.tolerance, &ignored);
+        REQUIRE(!quantity_parse_interval(text, 1, &duration) || duration >= 0);
+        REQUIRE(!quantity_parse_offset(text, INT64_MAX, &duration) || duration >= 0);
+    }
     REQUIRE(text && budgets_parse(&budgets, text, "input", &error) ? budgets.count > 0 : *error.text != '\0');
     for (size_t i = 0; i < budgets.count; i++) {
         const struct budget *budget = &budgets.items[i];

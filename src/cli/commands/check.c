@@ -17,31 +17,26 @@ static bool judge_source(struct budget_gate *gate, struct source *source, const 
     return done;
 }
 
-/* The files of one CSV capture count as one target, so the files that the source adds leave the list. */
-static bool judge_target(struct budget_gate *gate, const struct arguments *arguments, char **targets, size_t count,
-                         struct error *error)
+static bool judge_target(struct budget_gate *gate, const struct arguments *arguments, size_t index, struct error *error)
 {
-    struct source *source = arguments_open(arguments, targets[0], error);
+    char **targets = arguments->operands;
+    struct source *source = arguments_open_joined(arguments, index, error);
     if (!source)
         return false;
-    for (size_t i = 1; i < count; i++)
-        if (targets[i] && source_add_file(source, targets[i]))
-            targets[i] = NULL;
-    bool is_alone = targets == arguments->operands;
-    for (size_t i = 1; i < count; i++)
+    bool is_alone = index == 0;
+    for (size_t i = 1; i < arguments->operand_count; i++)
         is_alone &= !targets[i];
     if (!is_alone)
-        budget_result_begin_target(&gate->result, targets[0]);
-    const bool done = judge_source(gate, source, targets[0], error);
+        budget_result_begin_target(&gate->result, targets[index]);
+    const bool done = judge_source(gate, source, targets[index], error);
     source_close(source);
     return done;
 }
 
 static int judge(struct budget_gate *gate, const struct arguments *arguments, struct error *error)
 {
-    char **targets = arguments->operands;
     for (size_t i = 0; i < arguments->operand_count; i++) {
-        if (targets[i] && !judge_target(gate, arguments, targets + i, arguments->operand_count - i, error)) {
+        if (arguments->operands[i] && !judge_target(gate, arguments, i, error)) {
             struct error second;
             if (!budget_gate_write_junit(gate, error->text, &second))
                 message("%s", second.text);

@@ -21,20 +21,10 @@ static int write_csv(const struct arguments *arguments, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {.name = "output",
-     .letter = 'o',
-     .value = "DIR|-",
-     OPTION_FIELD(OPTION_TEXT, output),
-     .help = "Where to write (" CSV_DEFAULT_FOLDER ")"},
-    {.name = "interval",
-     .value = "DURATION",
-     OPTION_FIELD(OPTION_INTERVAL, interval),
-     .help = "Time between rows (5); 0 for every frame"},
+    OUTPUT_OPTION("DIR|-", "Where to write (" CSV_DEFAULT_FOLDER ")"),
+    INTERVAL_OPTION("Time between rows (5); 0 for every frame"),
     {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Stop after N moments"},
-    {.name = "format",
-     .value = "ue|long",
-     OPTION_FIELD(OPTION_FORMAT, format),
-     .help = "A column for each tag (ue), or a line for each"},
+    FORMAT_OPTION,
     {0},
 };
 

@@ -173,15 +173,8 @@ static int prometheus(const struct arguments *arguments, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     OPTION_FIELD(OPTION_TEXT, output),
-     .help = "Keep this file up to date; remove it at the end"},
-    {.name = "interval",
-     .value = "DURATION",
-     OPTION_FIELD(OPTION_INTERVAL, interval),
-     .help = "Time between writes (15)"},
+    OUTPUT_OPTION("FILE", "Keep this file up to date; remove it at the end"),
+    INTERVAL_OPTION("Time between writes (15)"),
     {.name = "once", OPTION_FIELD(OPTION_FLAG, once), .help = "Write the file once, and leave it"},
     {.name = "process", .value = "GLOB", OPTION_FIELD(OPTION_TEXT, process), .help = "Only programs with such a name"},
     {.name = "max-tags",

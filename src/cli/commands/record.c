@@ -17,11 +17,8 @@ static int record(const struct arguments *arguments, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {.name = "output", .letter = 'o', .value = "FILE", OPTION_FIELD(OPTION_TEXT, output), .help = "The recording"},
-    {.name = "interval",
-     .value = "DURATION",
-     OPTION_FIELD(OPTION_INTERVAL, interval),
-     .help = "Time between moments (1); 0 for every frame"},
+    OUTPUT_OPTION("FILE", "The recording"),
+    INTERVAL_OPTION("Time between moments (1); 0 for every frame"),
     {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Stop after N moments from now"},
     {0},
 };

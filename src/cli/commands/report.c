@@ -9,18 +9,13 @@ static void show_progress(const char *target, double fraction)
     progress_show("Charting", target, fraction);
 }
 
-/* The files of one CSV capture make one part, so the files that the source adds leave the list. */
 static bool add_target(struct buffer *page, const struct arguments *arguments, size_t index,
                        const struct html_options *options, struct error *error)
 {
-    char **targets = arguments->operands;
-    struct source *source = arguments_open(arguments, targets[index], error);
+    struct source *source = arguments_open_joined(arguments, index, error);
     if (!source)
         return false;
-    for (size_t i = index + 1; i < arguments->operand_count; i++)
-        if (targets[i] && source_add_file(source, targets[i]))
-            targets[i] = NULL;
-    const bool done = html_add_capture(page, source, targets[index], options, error);
+    const bool done = html_add_capture(page, source, arguments->operands[index], options, error);
     progress_end();
     source_close(source);
     return done;
@@ -52,11 +47,7 @@ static int report(const struct arguments *arguments, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     OPTION_FIELD(OPTION_TEXT, output),
-     .help = "The page to write, or - for standard output"},
+    OUTPUT_OPTION("FILE", "The page to write, or - for standard output"),
     {0},
 };
 

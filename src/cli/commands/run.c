@@ -4,9 +4,7 @@
 #include "cli/message.h"
 #include "cli/run/environment.h"
 #include "cli/run/run_signals.h"
-#include "cli/run/streams.h"
 #include "cli/subcommand.h"
-#include "term/term.h"
 #include "wire/layout.h"
 
 #include <string.h>
@@ -29,15 +27,6 @@ static bool check_usage(const struct arguments *arguments, struct error *error)
     return true;
 }
 
-static bool claim_terminal(struct program_setup *setup, struct error *error)
-{
-    setup->own_session = true;
-    setup->input = streams_divide_input(error);
-    if (setup->input < 0)
-        return false;
-    return term_check(error);
-}
-
 static int start_and_follow(struct run *run, const struct arguments *arguments, struct error *error)
 {
     run->setup.output = run->log.fd;
@@ -52,7 +41,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     if (arguments->headless)
         run_headless(run);
     else
-        run_interactive(run, run->log.path);
+        run_interactive(run);
     unseen_finish(&run->unseen);
     outputs_finish(&run->outputs, &run->family, &run->errors);
     run_tell_unused_options(run, arguments->stacks);
@@ -77,7 +66,7 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
 
 static int run_in_folder(struct run *run, const struct arguments *arguments, struct error *error)
 {
-    if (!arguments->headless && !claim_terminal(&run->setup, error))
+    if (!arguments->headless && !run_claim_terminal(&run->setup, error))
         return STATUS_BAD_INPUT;
     run_signals_hold(&run->setup.signals);
     if (!run_lock_take(&run->lock, error))
@@ -134,14 +123,8 @@ static const struct option_spec options[] = {
      OPTION_FIELD(OPTION_TEXT, stacks),
      .help = "Record every stack under TAG; '*' for all"},
     {.name = "csv", .value = "DIR", OPTION_FIELD(OPTION_TEXT, csv), .help = "Write CSV files for each lasting process"},
-    {.name = "format",
-     .value = "ue|long",
-     OPTION_FIELD(OPTION_FORMAT, format),
-     .help = "A column for each tag (ue), or a line for each"},
-    {.name = "interval",
-     .value = "DURATION",
-     OPTION_FIELD(OPTION_INTERVAL, interval),
-     .help = "Between moments (CSV 5, --save 1); 0 for every frame"},
+    FORMAT_OPTION,
+    INTERVAL_OPTION("Between moments (CSV 5, --save 1); 0 for every frame"),
     {.name = "save", .value = "FILE", OPTION_FIELD(OPTION_TEXT, save), .help = "Record the first process"},
     {.name = "process",
      .value = "GLOB",

@@ -39,11 +39,7 @@ static const struct option_spec options[] = {
     {.name = "tag", .value = "TAG", OPTION_FIELD(OPTION_TEXT, tag), .help = "Only this tag and those below it"},
     {.name = "platform", OPTION_FIELD(OPTION_FLAG, platform), .help = "The program's mappings, and not the heap"},
     {.name = "blocks", OPTION_FIELD(OPTION_FLAG, blocks), .help = "Count blocks, and not bytes"},
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     OPTION_FIELD(OPTION_TEXT, output),
-     .help = "Where to write (standard output)"},
+    OUTPUT_OPTION("FILE", "Where to write (standard output)"),
     {0},
 };
 

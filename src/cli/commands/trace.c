@@ -107,11 +107,7 @@ static int export_trace(const struct arguments *arguments, struct error *error)
 }
 
 static const struct option_spec options[] = {
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     OPTION_FIELD(OPTION_TEXT, output),
-     .help = "The trace to write, or - for standard output"},
+    OUTPUT_OPTION("FILE", "The trace to write, or - for standard output"),
     {.name = "seconds",
      .value = "N",
      OPTION_FIELD(OPTION_INTERVAL, seconds),

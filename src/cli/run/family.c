@@ -1,9 +1,9 @@
 #include "cli/run/family.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "base/xalloc.h"
 #include "budget/upper_bound.h"
-#include "segment/section_cache.h"
 #include "source/live/liveness.h"
 
 #include <stdlib.h>

@@ -4,7 +4,10 @@
 #include "cli/run/run_signals.h"
 #include "term/term.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* How long the program may take to be tracked before the console opens without it, and to end after each signal. */
@@ -16,6 +19,23 @@ struct interactive {
     struct run *run;
     int32_t offered; /* the PID of the last offer, or 0 */
 };
+
+/* The program gets our input if that was redirected, and the terminal then takes its place here. Otherwise the program
+ * gets an empty input. */
+bool run_claim_terminal(struct program_setup *setup, struct error *error)
+{
+    const bool redirected = !isatty(STDIN_FILENO);
+    setup->own_session = true;
+    setup->input = redirected ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (setup->input < 0)
+        return error_set(error, "cannot give the program its input: %s; try --headless", strerror(errno));
+    const int terminal = redirected ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
+    if (terminal >= 0) {
+        dup2(terminal, STDIN_FILENO);
+        close(terminal);
+    }
+    return term_check(error);
+}
 
 static void tick(struct launch *launch)
 {
@@ -134,10 +154,11 @@ static void show_console(struct run *run, struct launch *launch)
         deferred_errors_fail(&run->errors, &error);
 }
 
-void run_interactive(struct run *run, const char *log_path)
+void run_interactive(struct run *run)
 {
     struct interactive interactive = {
-        .launch = {.pid = run->program.pid, .run = run->lock.id, .log_path = log_path, .tick = tick, .offer = offer},
+        .launch =
+            {.pid = run->program.pid, .run = run->lock.id, .log_path = run->log.path, .tick = tick, .offer = offer},
         .run = run,
     };
     run->errors.held = true;

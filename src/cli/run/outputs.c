@@ -1,10 +1,10 @@
 #include "cli/run/outputs.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "cli/export.h"
 #include "cli/message.h"
 #include "recording/write/recorder.h"
-#include "segment/section_cache.h"
 #include "snapshot/format.h"
 #include "snapshot/gap.h"
 

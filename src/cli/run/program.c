@@ -1,8 +1,8 @@
 #include "cli/run/program.h"
 
+#include "base/bounds.h"
 #include "base/mem.h"
 #include "cli/subcommand.h"
-#include "segment/section_cache.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "cli/run/run.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "cli/run/preload_check.h"
 #include "cli/run/run_signals.h"
 #include "proc/procfs.h"
-#include "segment/section_cache.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -37,7 +37,10 @@ void run_catch_up(struct run *run); /* a step that scans whether or not that is 
 
 /* headless.c and interactive.c each follow the program to its end. The second may leave it running. */
 void run_headless(struct run *run);
-void run_interactive(struct run *run, const char *log_path);
+void run_interactive(struct run *run);
+
+/* Before the program starts: leaves the terminal and its keys to the console. */
+bool run_claim_terminal(struct program_setup *setup, struct error *error);
 
 /* outcome.c tells the user what became of the processes, and gives the exit status. `hidden` is the log whose
  * text the console kept from the terminal, or NULL. */

@@ -1,7 +1,7 @@
 #include "cli/run/scan_timer.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
-#include "segment/section_cache.h"
 
 #include <sys/stat.h>
 

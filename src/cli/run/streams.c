@@ -15,23 +15,6 @@
 
 enum { TAIL_LINES = 5, TAIL_SIZE = 2048 };
 
-int streams_divide_input(struct error *error)
-{
-    const bool redirected = !isatty(STDIN_FILENO);
-    const int input = redirected ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (input < 0) {
-        error_set(error, "cannot give the program its input: %s; try --headless", strerror(errno));
-        return -1;
-    }
-    /* Without a terminal to open, term_check reports the error. */
-    const int terminal = redirected ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
-    if (terminal >= 0) {
-        dup2(terminal, STDIN_FILENO);
-        close(terminal);
-    }
-    return input;
-}
-
 bool log_file_open(struct log_file *log, const char *path, struct error *error)
 {
     log->temporary = !path;

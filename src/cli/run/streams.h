@@ -1,4 +1,4 @@
-/* The program's standard streams, when they cannot be ours. Main thread only. */
+/* The log that takes the program's output when the console has the terminal, or for --log. Main thread only. */
 #ifndef CLI_RUN_STREAMS_H
 #define CLI_RUN_STREAMS_H
 
@@ -6,10 +6,6 @@
 
 #include <limits.h>
 #include <sys/types.h>
-
-/* Leaves the terminal's keys to the console. Returns the program's input: ours if that was redirected, in which case
- * the terminal takes its place here, and otherwise an empty one. -1 on failure. */
-int streams_divide_input(struct error *error);
 
 /* A file, not a pipe, so that the program can outlive us. */
 struct log_file {

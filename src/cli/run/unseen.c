@@ -1,12 +1,12 @@
 #include "cli/run/unseen.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "cli/message.h"
 #include "cli/run/preload_check.h"
 #include "proc/procfs.h"
-#include "segment/section_cache.h"
 #include "snapshot/format.h"
 #include "source/live/finder.h"
 #include "source/live/liveness.h"

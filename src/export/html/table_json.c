@@ -11,7 +11,7 @@
 /* Null if it is blank; else its text, and what it sorts by. The page formats a date itself, from that number. */
 static json_t *describe_cell(const struct html_capture *capture, const struct table_cell *cell)
 {
-    struct table_text room;
+    struct value_text room;
     if (cell->state == TABLE_BLANK)
         return json_null();
     if (table_cell_is_date(cell))

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/message.h"
-#include "cli/summarize.h"
+#include "cli/summarizer.h"
 #include "cli/write_output.h"
 #include "export/junit.h"
 

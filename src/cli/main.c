@@ -1,7 +1,7 @@
 #include "base/xalloc.h"
 #include "cli/message.h"
 #include "cli/overwrite.h"
-#include "cli/run/program.h"
+#include "cli/run/launch/program.h"
 #include "cli/subcommand.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/arguments.h"
-#include "cli/summarize.h"
+#include "cli/summarizer.h"
 
 #include <limits.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "base/same_file.h"
-#include "cli/run/program.h"
+#include "cli/run/launch/program.h"
 #include "cli/write_output.h"
 #include "recording/format.h"
 

@@ -1,8 +1,8 @@
 /* When a run scans the folder of segments, and when it measures a process. No test waits for the clock. */
 #include "base/clock.h"
 #include "base/mem.h"
-#include "cli/run/family.h"
-#include "cli/run/scan_timer.h"
+#include "cli/run/family/family.h"
+#include "cli/run/family/scan_timer.h"
 #include "support/suite.h"
 
 #include <fcntl.h>

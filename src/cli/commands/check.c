@@ -1,7 +1,7 @@
 #include "cli/budget_gate.h"
 #include "cli/message.h"
 #include "cli/subcommand.h"
-#include "cli/summarize.h"
+#include "cli/summarizer.h"
 
 static bool judge_source(struct budget_gate *gate, struct source *source, const char *name, struct error *error)
 {

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "cli/message.h"
-#include "cli/run/environment.h"
-#include "cli/run/run_signals.h"
+#include "cli/run/launch/environment.h"
+#include "cli/run/launch/run_signals.h"
 #include "cli/subcommand.h"
 #include "wire/layout.h"
 

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "cli/message.h"
+#include "cli/run/launch/run_signals.h"
 #include "cli/run/run.h"
-#include "cli/run/run_signals.h"
 
 /* How long an orphan may take to show up as tracked: when it would be captured, and when it would only be named. */
 #define CAPTURE_PATIENCE (2 * SECOND)

@@ -1,7 +1,7 @@
 #include "base/clock.h"
-#include "cli/run/leader.h"
+#include "cli/run/family/leader.h"
+#include "cli/run/launch/run_signals.h"
 #include "cli/run/run.h"
-#include "cli/run/run_signals.h"
 #include "term/term.h"
 
 #include <errno.h>

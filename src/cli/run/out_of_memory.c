@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/xalloc.h"
 #include "cli/message.h"
+#include "cli/run/launch/run_signals.h"
 #include "cli/run/run.h"
-#include "cli/run/run_signals.h"
 
 /* From here on, processes remove their own segments as they exit. */
 static void release_lock(void *context)

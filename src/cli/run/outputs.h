@@ -4,7 +4,7 @@
 
 #include "cli/arguments.h"
 #include "cli/run/deferred_errors.h"
-#include "cli/run/family.h"
+#include "cli/run/family/family.h"
 
 struct outputs {
     struct capture_options csv, recording; /* the path is NULL for one that is not wanted */

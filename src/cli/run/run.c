@@ -2,8 +2,8 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
-#include "cli/run/preload_check.h"
-#include "cli/run/run_signals.h"
+#include "cli/run/launch/preload_check.h"
+#include "cli/run/launch/run_signals.h"
 #include "proc/procfs.h"
 
 #include <limits.h>

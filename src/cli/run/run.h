@@ -2,13 +2,13 @@
 #ifndef CLI_RUN_RUN_H
 #define CLI_RUN_RUN_H
 
-#include "cli/run/lock.h"
+#include "cli/run/family/scan_timer.h"
+#include "cli/run/family/unseen.h"
+#include "cli/run/launch/lock.h"
+#include "cli/run/launch/log_file.h"
+#include "cli/run/launch/program.h"
 #include "cli/run/outputs.h"
-#include "cli/run/program.h"
 #include "cli/run/run_budgets.h"
-#include "cli/run/scan_timer.h"
-#include "cli/run/streams.h"
-#include "cli/run/unseen.h"
 
 struct run {
     struct program_setup setup;

@@ -4,7 +4,7 @@
 
 #include "cli/budget_gate.h"
 #include "cli/run/deferred_errors.h"
-#include "cli/run/family.h"
+#include "cli/run/family/family.h"
 
 /* Zeroed, it judges nothing. */
 struct run_budgets {

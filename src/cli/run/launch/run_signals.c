@@ -1,4 +1,4 @@
-#include "cli/run/run_signals.h"
+#include "cli/run/launch/run_signals.h"
 
 #include "base/clock.h"
 #include "base/mem.h"

@@ -1,4 +1,4 @@
-#include "cli/summarize.h"
+#include "cli/summarizer.h"
 
 #include "cli/message.h"
 #include "cli/progress.h"

@@ -1,7 +1,7 @@
 /* The run lock of wire/folder.h, in the folder of segments and in that of the guests. While it is held, hosts leave
  * their files for the run to collect. Main thread only. */
-#ifndef CLI_RUN_LOCK_H
-#define CLI_RUN_LOCK_H
+#ifndef CLI_RUN_LAUNCH_LOCK_H
+#define CLI_RUN_LAUNCH_LOCK_H
 
 #include "base/error.h"
 #include "source/catalog/guests.h"

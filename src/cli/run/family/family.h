@@ -1,6 +1,6 @@
 /* The processes of one run, as the catalog shows them, and the collecting of their files. Main thread only. */
-#ifndef CLI_RUN_FAMILY_H
-#define CLI_RUN_FAMILY_H
+#ifndef CLI_RUN_FAMILY_FAMILY_H
+#define CLI_RUN_FAMILY_FAMILY_H
 
 #include "export/capture.h"
 #include "source/catalog/catalog.h"

@@ -1,9 +1,9 @@
 /* The environment variables that load the tracker into a program. Main thread only. */
-#ifndef CLI_RUN_ENVIRONMENT_H
-#define CLI_RUN_ENVIRONMENT_H
+#ifndef CLI_RUN_LAUNCH_ENVIRONMENT_H
+#define CLI_RUN_LAUNCH_ENVIRONMENT_H
 
 #include "cli/arguments.h"
-#include "cli/run/lock.h"
+#include "cli/run/launch/lock.h"
 
 /* Sets them in this process, for the program to inherit. */
 bool environment_prepare(const struct run_lock *lock, const struct arguments *arguments, struct error *error);

@@ -1,4 +1,4 @@
-#include "cli/run/scan_timer.h"
+#include "cli/run/family/scan_timer.h"
 
 #include "base/bounds.h"
 #include "base/clock.h"

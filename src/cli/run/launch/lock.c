@@ -1,4 +1,4 @@
-#include "cli/run/lock.h"
+#include "cli/run/launch/lock.h"
 
 #include "base/clock.h"
 #include "source/catalog/catalog.h"

@@ -1,11 +1,11 @@
-#include "cli/run/unseen.h"
+#include "cli/run/family/unseen.h"
 
 #include "base/bounds.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "cli/message.h"
-#include "cli/run/preload_check.h"
+#include "cli/run/launch/preload_check.h"
 #include "proc/procfs.h"
 #include "snapshot/format.h"
 #include "source/live/finder.h"

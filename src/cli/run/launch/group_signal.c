@@ -1,4 +1,4 @@
-#include "cli/run/group_signal.h"
+#include "cli/run/launch/group_signal.h"
 
 #include "base/clock.h"
 #include "proc/procfs.h"

@@ -3,8 +3,8 @@
  * The witness is a child in the group that blocks every signal, so that those it gets stay pending, where /proc shows
  * them. It is `cat` on an idle pipe and no fork of llmtop, which would also get what is sent to llmtop by name or by
  * executable. Without `cat` nothing is witnessed. Main thread only. */
-#ifndef CLI_RUN_GROUP_SIGNAL_H
-#define CLI_RUN_GROUP_SIGNAL_H
+#ifndef CLI_RUN_LAUNCH_GROUP_SIGNAL_H
+#define CLI_RUN_LAUNCH_GROUP_SIGNAL_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* The log that takes the program's output when the console has the terminal, or for --log. Main thread only. */
-#ifndef CLI_RUN_STREAMS_H
-#define CLI_RUN_STREAMS_H
+#ifndef CLI_RUN_LAUNCH_LOG_FILE_H
+#define CLI_RUN_LAUNCH_LOG_FILE_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* When a run scans the folder of segments. Main thread only. */
-#ifndef CLI_RUN_SCAN_TIMER_H
-#define CLI_RUN_SCAN_TIMER_H
+#ifndef CLI_RUN_FAMILY_SCAN_TIMER_H
+#define CLI_RUN_FAMILY_SCAN_TIMER_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "cli/run/family.h"
+#include "cli/run/family/family.h"
 
 #include "base/bounds.h"
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-#include "cli/run/streams.h"
+#include "cli/run/launch/log_file.h"
 
 #include "base/text.h"
 #include "cli/message.h"

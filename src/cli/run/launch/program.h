@@ -1,10 +1,10 @@
 /* The first program of a run, as a child process: starting it, signalling it and reaping it. Main thread only. */
-#ifndef CLI_RUN_PROGRAM_H
-#define CLI_RUN_PROGRAM_H
+#ifndef CLI_RUN_LAUNCH_PROGRAM_H
+#define CLI_RUN_LAUNCH_PROGRAM_H
 
 #include "base/error.h"
-#include "cli/run/descendants.h"
-#include "cli/run/group_signal.h"
+#include "cli/run/family/descendants.h"
+#include "cli/run/launch/group_signal.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 /* The signals of a run. They are blocked and then waited for, so no handler runs, no disposition changes for the
  * program, and a write to a closed pipe or past a size limit fails with an error. Main thread only. */
-#ifndef CLI_RUN_RUN_SIGNALS_H
-#define CLI_RUN_RUN_SIGNALS_H
+#ifndef CLI_RUN_LAUNCH_RUN_SIGNALS_H
+#define CLI_RUN_LAUNCH_RUN_SIGNALS_H
 
-#include "cli/run/program.h"
+#include "cli/run/launch/program.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Reads a source from its first snapshot on, into a summary, and shows progress. Main thread only. */
-#ifndef CLI_SUMMARIZE_H
-#define CLI_SUMMARIZE_H
+#ifndef CLI_SUMMARIZER_H
+#define CLI_SUMMARIZER_H
 
 #include "budget/capture_summary.h"
 #include "source/source.h"

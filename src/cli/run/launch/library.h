@@ -1,6 +1,6 @@
 /* Finding the tracker to preload. Main thread only. */
-#ifndef CLI_RUN_LIBRARY_H
-#define CLI_RUN_LIBRARY_H
+#ifndef CLI_RUN_LAUNCH_LIBRARY_H
+#define CLI_RUN_LAUNCH_LIBRARY_H
 
 #include "base/error.h"
 #include "source/catalog/guests.h"

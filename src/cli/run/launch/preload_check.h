@@ -1,6 +1,6 @@
 /* Why the tracker would not start in a program, read from the program's file and its options. Main thread only. */
-#ifndef CLI_RUN_PRELOAD_CHECK_H
-#define CLI_RUN_PRELOAD_CHECK_H
+#ifndef CLI_RUN_LAUNCH_PRELOAD_CHECK_H
+#define CLI_RUN_LAUNCH_PRELOAD_CHECK_H
 
 #include "base/clock.h"
 #include "base/error.h"

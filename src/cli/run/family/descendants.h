@@ -1,7 +1,7 @@
 /* Which processes descend from this one, by /proc. A look costs one listing of /proc, and one read for each process
  * that is new. Main thread only. */
-#ifndef CLI_RUN_DESCENDANTS_H
-#define CLI_RUN_DESCENDANTS_H
+#ifndef CLI_RUN_FAMILY_DESCENDANTS_H
+#define CLI_RUN_FAMILY_DESCENDANTS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,12 +3,12 @@
  * A descendant without a segment is a suspect. It may just be starting, so a later segment clears it, and it counts
  * only when it or the run has ended. One that comes and goes between two looks is counted by the tracked process that
  * started it, or else shows in wait4's high-water mark, if it was larger than every tracked process. */
-#ifndef CLI_RUN_UNSEEN_H
-#define CLI_RUN_UNSEEN_H
+#ifndef CLI_RUN_FAMILY_UNSEEN_H
+#define CLI_RUN_FAMILY_UNSEEN_H
 
 #include "cli/run/deferred_errors.h"
-#include "cli/run/descendants.h"
-#include "cli/run/family.h"
+#include "cli/run/family/descendants.h"
+#include "cli/run/family/family.h"
 
 struct suspect {
     int32_t pid, own_pid;

@@ -1,4 +1,4 @@
-#include "cli/run/descendants.h"
+#include "cli/run/family/descendants.h"
 
 #include "base/clock.h"
 #include "base/xalloc.h"

@@ -1,8 +1,8 @@
-#include "cli/run/preload_check.h"
+#include "cli/run/launch/preload_check.h"
 
 #include "base/executable.h"
-#include "cli/run/library.h"
-#include "cli/run/program.h"
+#include "cli/run/launch/library.h"
+#include "cli/run/launch/program.h"
 #include "proc/procfs.h"
 #include "wire/folder.h"
 

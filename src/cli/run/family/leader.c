@@ -1,4 +1,4 @@
-#include "cli/run/leader.h"
+#include "cli/run/family/leader.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "cli/run/program.h"
+#include "cli/run/launch/program.h"
 
 #include "base/bounds.h"
 #include "base/mem.h"

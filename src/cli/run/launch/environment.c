@@ -1,7 +1,7 @@
-#include "cli/run/environment.h"
+#include "cli/run/launch/environment.h"
 
 #include "base/xalloc.h"
-#include "cli/run/library.h"
+#include "cli/run/launch/library.h"
 #include "wire/folder.h"
 
 #include <inttypes.h>

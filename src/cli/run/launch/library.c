@@ -1,4 +1,4 @@
-#include "cli/run/library.h"
+#include "cli/run/launch/library.h"
 
 #include "base/mem.h"
 

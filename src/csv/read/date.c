@@ -21,14 +21,13 @@ static const struct {
     {"%d-%m-%Y", DAY_FIRST},      {"%d-%m-%y", DAY_FIRST},      {"%y-%m-%d", YEAR_FIRST},
 };
 
-/* Adds a terminator. Bytes outside ASCII become spaces, as newer programs put a narrow space before AM or PM. */
+/* `text` is zeroed. Bytes outside ASCII become spaces, as newer programs put a narrow space before AM or PM. */
 static bool copy_text(char text[TEXT_SIZE], struct csv_cell cell)
 {
     if (cell.length >= TEXT_SIZE)
         return false;
     for (size_t i = 0; i < cell.length; i++)
         text[i] = (char)(cell.text[i] & 0x80 ? ' ' : cell.text[i]);
-    text[cell.length] = '\0';
     return true;
 }
 
@@ -67,7 +66,7 @@ static const char *read_clock(const char *text, int64_t *time, bool *has_seconds
 /* 8:05 alone may as well be minutes and seconds. */
 bool csv_date_read_clock(struct csv_cell cell, int64_t *time)
 {
-    char text[TEXT_SIZE];
+    char text[TEXT_SIZE] = "";
     bool has_seconds;
     const char *rest = copy_text(text, cell) ? read_clock(text, time, &has_seconds) : NULL;
     return rest && !*rest && has_seconds;
@@ -93,7 +92,7 @@ static bool read_date(const char *text, const char *format, int64_t *time, bool 
 struct csv_date csv_date_read(struct csv_cell cell, unsigned orders)
 {
     struct csv_date date = {0};
-    char text[TEXT_SIZE];
+    char text[TEXT_SIZE] = "";
     if (!copy_text(text, cell) || !strchr(text, ':'))
         return date;
     const size_t digits = strspn(text, "0123456789");

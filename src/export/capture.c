@@ -5,6 +5,7 @@
 #include "base/xalloc.h"
 #include "csv/write/long_csv.h"
 #include "csv/write/stats_csv.h"
+#include "export/frame_cursor.h"
 #include "recording/write/feed.h"
 #include "snapshot/gap.h"
 
@@ -14,11 +15,11 @@
 
 #define END_POLL (100 * MILLISECOND)  /* also how long one step may work, and how often frames get a new reading */
 #define FRAME_POLL (20 * MILLISECOND) /* frames must be collected before the ring wraps */
-#define PATIENCE (2 * SECOND)         /* of capture_finish */
+#define FINISH_TIMEOUT (2 * SECOND)
 
 enum phase {
-    PHASE_PAST,    /* the moments from before the start */
-    PHASE_FIRST,   /* a moment is due at once, and the schedule starts from it */
+    PHASE_PAST,    /* the snapshots from before the start */
+    PHASE_FIRST,   /* a snapshot is due at once, and the schedule starts from it */
     PHASE_RUNNING, /* by the interval or by frame */
     PHASE_OVER,    /* all that is left is to send what is queued */
 };
@@ -34,21 +35,16 @@ struct capture {
 
     enum phase phase;
     enum capture_status status;
-    bool stopping;   /* capture_finish wants the last moment now */
-    bool held_up;    /* standard output has not taken all of the last moment */
-    bool behind;     /* past moments are waiting */
-    int64_t count;   /* of moments written */
-    int64_t counted; /* those of them that bring the end nearer */
-    int64_t slot;    /* where the last moment lies on the schedule: by clock_now(), or in the past by its own time */
-    int64_t since;   /* frames up to this time came before the start */
+    bool stopping;   /* capture_finish wants the last snapshot now */
+    bool held_up;    /* standard output has not taken all of the last snapshot */
+    bool behind;     /* past snapshots are waiting */
+    int64_t count;   /* of snapshots written */
+    int64_t counted; /* how many of them count towards options.count */
+    int64_t slot;    /* the last snapshot's place on the schedule: by clock_now(), or in the past by its own time */
     int64_t horizon; /* where a live process's past ends, once it has proved long; else 0 */
     int64_t polled;  /* clock_now() of the last step */
-
-    /* By frame. Frames are numbered anew in each program that the process becomes. */
-    int64_t image;       /* the `started` of that program */
-    int64_t frame;       /* the last of its frames that is written, counted as lost, or from before the start */
-    int64_t known_frame; /* the last that it is known to have sampled, if it was asked to */
-    int64_t lost;        /* frames, or else rows of the engine's CSV */
+    int64_t lost;    /* frames, or else rows of the engine's CSV */
+    struct frame_cursor frames;
 
     struct snapshot now, past;
     int64_t read; /* clock_now() when `now` was filled */
@@ -185,20 +181,14 @@ static bool write_for_slots(struct capture *capture, const struct snapshot *mome
     return write_moment(capture, moment, error);
 }
 
-/* A past that was taken by frame may lack some. Whoever took it has counted them. */
+/* The past may lack frames. They get empty rows, but are not this capture's loss. */
 static bool keep_frames_in_place(struct capture *capture, struct error *error)
 {
-    const struct snapshot *past = &capture->past;
-    if (!capture->ue || capture->options.interval > 0 || !past->ends_frame || past->frames <= 0)
-        return true;
-    const int64_t missing =
-        past->started == capture->image && capture->frame > 0 ? past->frames - 1 - capture->frame : 0;
-    capture->image = past->started;
-    capture->frame = past->frames;
-    return ue_csv_skip(capture->ue, missing, error);
+    return !capture->ue || capture->options.interval > 0 ||
+           ue_csv_skip(capture->ue, frame_cursor_advance_old(&capture->frames, &capture->past), error);
 }
 
-/* A recording keeps every moment of the past, and CSV one for each interval. Moments that were taken at the same
+/* A recording keeps every snapshot of the past, and CSV one for each interval. Snapshots that were taken at the same
  * interval lie a little to either side of their slots, so they may be early by a tenth. */
 static bool write_old_moment(struct capture *capture, struct error *error)
 {
@@ -220,58 +210,31 @@ static bool write_if_marked(struct capture *capture, struct error *error)
     const int64_t time = capture->past.time;
     while (count > 0 && marks[count - 1].time > time)
         count--;
-    return count == 0 || marks[count - 1].time != time || time <= capture->since ||
+    return count == 0 || marks[count - 1].time != time || time <= capture->frames.since ||
            write_moment(capture, &capture->past, error);
 }
 
-static bool lose_frames_up_to(struct capture *capture, int64_t frame, struct error *error)
+static bool lose_frames(struct capture *capture, int64_t count, struct error *error)
 {
-    if (frame <= capture->frame)
-        return true;
-    const int64_t count = frame - capture->frame;
     capture->lost += count;
-    capture->frame = frame;
     return !capture->ue || ue_csv_skip(capture->ue, count, error);
-}
-
-static bool follow_image(struct capture *capture, const struct snapshot *moment, struct error *error)
-{
-    if (moment->started == capture->image)
-        return true;
-    const bool settled = lose_frames_up_to(capture, capture->known_frame, error);
-    capture->image = moment->started;
-    capture->frame = capture->known_frame = 0;
-    return settled;
-}
-
-/* Sets whether the past moment is a frame that is owed, and accounts for those that are missing before it. */
-static bool number_frame(struct capture *capture, bool *owed, struct error *error)
-{
-    const struct snapshot *past = &capture->past;
-    *owed = past->ends_frame && past->time > capture->since;
-    if (!follow_image(capture, past, error) || (*owed && !lose_frames_up_to(capture, past->frames - 1, error)))
-        return false;
-    if (past->ends_frame && past->frames > capture->frame)
-        capture->frame = past->frames;
-    if (*owed)
-        capture->since = past->time - 1; /* after a failed exec the ring is read again */
-    return true;
 }
 
 /* A capture from the start opens with the host's first sample, if it has taken one. The host does not sample tag sets,
  * so a frame's CSV rows show them as last read. */
 static bool write_frame(struct capture *capture, struct error *error)
 {
-    bool owed;
-    if (!number_frame(capture, &owed, error))
+    const bool wanted = frame_cursor_wants(&capture->frames, &capture->past);
+    if (!lose_frames(capture, frame_cursor_follow_exec(&capture->frames, &capture->past), error) ||
+        !lose_frames(capture, frame_cursor_advance(&capture->frames, &capture->past), error))
         return false;
-    if (!owed && capture->count > 0)
+    if (!wanted && capture->count > 0)
         return write_if_marked(capture, error);
-    struct snapshot borrower = capture->past;
+    struct snapshot with_sets = capture->past;
     for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !capture->feed.recorder; id++)
-        if (!borrower.groups[id].on)
-            borrower.groups[id] = capture->now.groups[id];
-    return write_moment(capture, &borrower, error);
+        if (!with_sets.groups[id].on)
+            with_sets.groups[id] = capture->now.groups[id];
+    return write_moment(capture, &with_sets, error);
 }
 
 /* Leaves `behind` set if it had to stop before the end. */
@@ -295,7 +258,7 @@ static bool drain_past(struct capture *capture, bool (*write)(struct capture *, 
     return true;
 }
 
-/* Marks do not wait for the next moment, or a killed writer would lose them. Reading the past finds them. */
+/* Marks do not wait for the next snapshot, or a killed writer would lose them. Reading the past finds them. */
 static bool collect_marks(struct capture *capture, struct error *error)
 {
     if (!capture->feed.recorder || capture->phase != PHASE_RUNNING)
@@ -313,9 +276,7 @@ static bool read_now(struct capture *capture, struct error *error)
         source_request_frames(capture->source, &ignored);
     if (!source_now(capture->source, &capture->now, error))
         return false;
-    /* A live process may be between the count of its latest frame and that frame's sample. */
-    if (capture->now.started == capture->image && capture->now.frames > 0)
-        capture->known_frame = capture->now.frames - (capture->now.state == PROCESS_LIVE);
+    frame_cursor_note_present(&capture->frames, &capture->now);
     return true;
 }
 
@@ -331,9 +292,7 @@ static bool write_now(struct capture *capture, int64_t slots, bool last, struct 
         if (!drain_past(capture, write_if_marked, error) || !feed_marks(&capture->feed, error) ||
             !read_now(capture, error))
             return false;
-    capture->since = capture->now.time;
-    capture->image = capture->now.started;
-    capture->frame = capture->known_frame = capture->now.frames > 0 ? capture->now.frames : 0;
+    frame_cursor_restart(&capture->frames, &capture->now);
     if (capture->lost > 0)
         snapshot_warn(&capture->now, "%s", describe_loss(capture).text);
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
@@ -365,9 +324,7 @@ static bool write_past(struct capture *capture, struct error *error)
     } else if (capture->horizon == 0) {
         return !source_is_live(capture->source) || find_horizon(capture, error);
     } else if (capture->past.time >= capture->horizon) {
-        capture->since = capture->past.time; /* by frame, those that follow are still owed */
-        capture->image = capture->past.started;
-        capture->frame = capture->past.frames;
+        frame_cursor_restart(&capture->frames, &capture->past);
         capture->phase = capture->options.interval > 0 ? PHASE_FIRST : PHASE_RUNNING;
     }
     return true;
@@ -384,7 +341,7 @@ static bool write_frames(struct capture *capture, bool last, struct error *error
         return write_moment(capture, &capture->now, error);
     if (!last || capture->behind || capture->phase == PHASE_OVER)
         return true;
-    return lose_frames_up_to(capture, capture->known_frame, error) && write_now(capture, 1, true, error);
+    return lose_frames(capture, frame_cursor_finish(&capture->frames), error) && write_now(capture, 1, true, error);
 }
 
 static bool advance(struct capture *capture, struct error *error)
@@ -393,13 +350,13 @@ static bool advance(struct capture *capture, struct error *error)
         return false;
     if (capture->phase == PHASE_PAST)
         return true;
-    /* After an exec the old program's ring is out of reach, and the question below may find one. */
+    /* After an exec the old program's ring is out of reach, and source_is_live below may find an exec. */
     const bool by_frame = capture->phase == PHASE_RUNNING && capture->options.interval == 0;
     if (by_frame && capture->count > 0 && !capture->behind && !drain_past(capture, write_frame, error))
         return false;
     if (capture->phase == PHASE_OVER || capture->held_up)
         return true;
-    /* Asked before the figures are read, so that what follows a "no" is final. */
+    /* Asked before the snapshot is read, so that an ended process's snapshot is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
     source_drain(capture->source);
     if (!collect_marks(capture, error))
@@ -461,7 +418,7 @@ double capture_progress(const struct capture *capture)
 /* Neither a stalled reader nor the conversion of a long capture may keep a user who has asked to stop. */
 static bool write_last(struct capture *capture, struct error *error)
 {
-    const int64_t deadline = clock_now() + PATIENCE;
+    const int64_t deadline = clock_now() + FINISH_TIMEOUT;
     capture->stopping = true;
     while (capture_step(capture, error) == CAPTURE_RUNNING) {
         if (clock_now() < deadline || (capture->feed.recorder && capture->phase == PHASE_PAST))

@@ -1,4 +1,5 @@
-/* Writing a source out as time passes: CSV in either format, or a recording. The caller owns the waiting. */
+/* Writing a source out as time passes: CSV in either format, or a recording. The caller owns the waiting.
+ * Main thread only. */
 #ifndef EXPORT_CAPTURE_H
 #define EXPORT_CAPTURE_H
 
@@ -11,7 +12,7 @@ struct capture_options {
     enum capture_format format;
     const char *path; /* for CSV a folder, or "-" for standard output in the long format; for a recording, the file */
     int64_t interval; /* 0 for every frame */
-    int64_t count;    /* stop after so many moments, besides the past in a recording; 0 for no limit */
+    int64_t count;    /* stop after so many snapshots, besides the past in a recording; 0 for no limit */
     bool from_start;  /* the process has sampled its frames from the first, and they are all wanted */
 
     /* Gets a sentence at the end, if rows or frames were lost. May be NULL. */
@@ -24,11 +25,11 @@ enum capture_status { CAPTURE_RUNNING, CAPTURE_DONE, CAPTURE_FAILED };
 struct capture;
 
 /* Works on its own duplicate of the source. CSV of a live process begins now; a recording, and CSV of anything else,
- * begins with the oldest past moment. */
+ * begins with the oldest past snapshot. If llmtop runs out of memory, the files are closed before it exits. */
 struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error);
 
-/* Writes whatever is due, and is cheap when nothing is. DONE follows the last moment of a source that has ended, or the
- * count. After DONE or FAILED only capture_finish remains. */
+/* Writes whatever is due, and is cheap when nothing is. DONE follows the last snapshot of a source that has ended, or
+ * the count. After DONE or FAILED only capture_finish remains. */
 enum capture_status capture_step(struct capture *capture, struct error *error);
 
 /* The clock_now() by which capture_step should be called again. */
@@ -42,11 +43,11 @@ bool capture_moved_earlier(const struct capture *capture, struct error *notice);
 /* How much of a file it has converted, from 0 to 1. */
 double capture_progress(const struct capture *capture);
 
-/* For what the caller has learnt apart from the source. It writes a last moment as capture_finish would, so only that
- * remains. The bound for a lost child is kept only if the process had one. */
+/* Records omissions that the caller knows of and the source does not. It first writes a last snapshot, so only
+ * capture_finish may follow. The bound for a lost child is kept only if the process had a child. */
 bool capture_omit(struct capture *capture, const struct omissions *omissions, struct error *error);
 
-/* Writes a last moment if the capture was still running, closes the files, and frees `capture` even on failure. */
+/* Writes a last snapshot if the capture was still running, closes the files, and frees `capture` even on failure. */
 bool capture_finish(struct capture *capture, struct error *error);
 
 #endif

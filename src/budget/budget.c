@@ -98,12 +98,10 @@ void budgets_free(struct budgets *budgets)
     *budgets = (struct budgets){0};
 }
 
-struct error budget_subject(size_t group, const char *glob)
+struct text budget_subject(size_t group, const char *glob)
 {
-    struct error subject;
-    const bool named = group != GROUP_DEFAULT;
-    error_set(&subject, "%s%s%s", named ? capture_summary_group_name(group) : "", named ? ":" : "", glob);
-    return subject;
+    return group == GROUP_DEFAULT ? text_format("%s", glob)
+                                  : text_format("%s:%s", capture_summary_group_name(group), glob);
 }
 
 /* A size needs its unit here: "5" may be a percentage without its sign, and "2,5%" may have a decimal comma. */

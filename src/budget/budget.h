@@ -30,7 +30,7 @@ bool budgets_parse(struct budgets *budgets, char *text, const char *path, struct
 void budgets_free(struct budgets *budgets);
 
 /* "Audio", "platform:Total": what stands before the "=". */
-struct error budget_subject(size_t group, const char *glob);
+struct text budget_subject(size_t group, const char *glob);
 
 /* How far a peak may lie above the baseline's: by the larger of the two. */
 struct tolerance {

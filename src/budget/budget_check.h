@@ -38,12 +38,12 @@ struct budget_check {
 };
 
 /* "gamesrv (4121)", as far as those are known, and then the target if there is one. */
-struct error budget_check_process(const struct budget_check *check);
+struct text budget_check_process(const struct budget_check *check);
 
 /* One sentence, such as "Audio peaked at 70.00 MiB, 6.00 MiB over its budget of 64.00 MiB". */
-struct error budget_check_text(const struct budget_check *check);
+struct text budget_check_text(const struct budget_check *check);
 
 /* Why the check is incomplete, and what to do about it; or "". */
-struct error budget_check_cause(const struct budget_check *check);
+struct text budget_check_cause(const struct budget_check *check);
 
 #endif

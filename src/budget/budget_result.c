@@ -88,12 +88,12 @@ static bool apply(struct check_context *context, const struct budget *budget)
 /* Sampled peaks vary from run to run, so they are compared unasked only in a capture that has no others. */
 static bool is_compared_unasked(const struct check_context *context, const struct capture_summary_row *row)
 {
-    const struct capture_summary_row *heap = capture_summary_find(context->summary, GROUP_DEFAULT, "Heap");
+    const struct capture_summary_row *heap = capture_summary_builtin(context->summary, GROUP_DEFAULT, BUILTIN_HEAP);
     if (context->group != GROUP_DEFAULT && context->group != GROUP_PLATFORM)
         return false;
     if (heap && !heap->sampled)
         return !row->sampled || (context->group == GROUP_DEFAULT && row->kind == ROW_TAG);
-    return row->kind == ROW_TAG || row == heap || strcmp(row->name, "Total") == 0;
+    return row->kind == ROW_TAG || row == heap || row->builtin == BUILTIN_TOTAL;
 }
 
 /* Platform's Total is RSS, so its true peak is the kernel's high-water mark. UNAVAILABLE for any other row. */
@@ -204,7 +204,8 @@ static bool replaces(const struct budget_check *check, const struct budget_check
  * budget, but not within it. */
 static bool rests_on_the_host_alone(const struct check_context *context, const struct budget_check *check)
 {
-    const struct capture_summary_row *owners = capture_summary_find(context->summary, GROUP_DEFAULT, "TrackedTotal");
+    const struct capture_summary_row *owners =
+        capture_summary_builtin(context->summary, GROUP_DEFAULT, BUILTIN_TRACKED_TOTAL);
     return (check->class & (ROWS_RESIDENT | ROWS_SYSTEM)) && owners && owners->peak == UNAVAILABLE &&
            ceiling_rss_mark(context->summary) == UNAVAILABLE && !context->summary->peaks_sampled;
 }
@@ -310,7 +311,11 @@ void budget_result_begin_target(struct budget_result *result, const char *name)
 
 static void explain_no_match(const struct capture_summary *summary, const struct budget *budget, struct match *match)
 {
-    const struct capture_summary_row wanted = {.name = budget->glob, .kind = ROW_TAG, .parent = NO_PARENT};
+    const enum builtin_row builtin = budget->group == CAPTURE_SUMMARY_STATS
+                                         ? BUILTIN_NONE
+                                         : builtin_row_find((enum group_id)budget->group, budget->glob, ROW_TAG);
+    const struct capture_summary_row wanted = {
+        .name = budget->glob, .kind = ROW_TAG, .builtin = builtin, .parent = NO_PARENT};
     if (!*match->likely.text)
         find_likely(summary, budget, match);
     if (!match->gap.cause)

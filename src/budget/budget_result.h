@@ -18,8 +18,8 @@ struct budget_limits {
 /* Whether one budget has matched a row, and if not, what may explain that. */
 struct match {
     bool found;
-    struct error likely; /* or "" */
-    struct gap gap;      /* that could hide a matching row */
+    struct text likely; /* or "" */
+    struct gap gap;     /* that could hide a matching row */
 };
 
 struct budget_result {

@@ -2,8 +2,8 @@
 
 #include "base/xalloc.h"
 #include "frames/tables/per_second.h"
-#include "segment/row_name.h"
 #include "snapshot/row_values.h"
+#include "snapshot/stat_traits.h"
 
 #include <limits.h>
 #include <math.h>
@@ -36,7 +36,8 @@ static void add_row(struct capture_summary_group *group, const struct row *row, 
                                      .peak_time = UNAVAILABLE,
                                      .allocated = UNAVAILABLE,
                                      .parent = parent,
-                                     .kind = row->kind};
+                                     .kind = row->kind,
+                                     .builtin = row->builtin};
 }
 
 /* Rows seldom move from one snapshot to the next, so the previous order saves hashing the name. */
@@ -78,7 +79,7 @@ static void begin_moment(struct capture_summary_group *group, size_t most_rows)
     XRESERVE(group->latest, group->latest_capacity, most_rows);
     for (size_t i = 0; i < group->latest_count; i++) {
         struct capture_summary_row *kept = &group->rows[group->latest[i]];
-        kept->last = kept->is_reading ? UNAVAILABLE : 0;
+        kept->last = kept->unknown_if_absent ? UNAVAILABLE : 0;
         kept->last_blocks = kept->last_blocks == UNAVAILABLE ? UNAVAILABLE : 0;
     }
     group->latest_count = 0;
@@ -105,8 +106,8 @@ static void add_group(struct capture_summary_group *group, const struct snapshot
         kept->sampled = !peak_is_counted(id, &from->rows[i]);
     }
     if (id >= GROUP_FIRST_SET) {
-        const int64_t sum =
-            snapshot_bytes(snapshot, GROUP_DEFAULT, id < GROUP_FIRST_PLATFORM_SET ? "Heap" : "Mappings");
+        const int64_t sum = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT,
+                                                   id < GROUP_FIRST_PLATFORM_SET ? BUILTIN_HEAP : BUILTIN_MAPPINGS);
         group->highest_sum = value_max(group->highest_sum, sum);
     }
     group->rows_version = from->rows_version;
@@ -128,29 +129,8 @@ static int64_t figure_of(const struct table_cell *cell)
     return llround(fmax(fmin(figure, 0x1p62), -0x1p62));
 }
 
-static bool is_worst_frame(const char *name)
-{
-    return strcmp(name, "unit/Frame.max") == 0 || strcmp(name, "unit/Run.max") == 0;
-}
-
-/* Hitches are kept apart from the other frames, and the whole run's maximum is an estimate once one of them is gone. */
-static int64_t longest_lost_frame(const struct tables *tables)
-{
-    const struct table *unit = tables_find(tables, "unit", "");
-    const struct table_cell *longest = unit ? table_find_cell(unit, "Run", "max") : NULL;
-    const double threshold = longest ? unit->series.threshold : 0;
-    const bool has_all_hitches = longest && (longest->state == TABLE_BLANK || longest->state == TABLE_EXACT);
-    return has_all_hitches && threshold > 0 ? llround(fmin(threshold, 0x1p62)) : UNAVAILABLE;
-}
-
-/* These list only what ran in the window. */
-static bool sums_calls(const struct table *table)
-{
-    return strcmp(table->name, "group") == 0 || strcmp(table->name, "tree") == 0 ||
-           strcmp(table->name, "commands") == 0;
-}
-
-static void add_table_row(struct capture_summary_group *group, const struct table_row *from, int64_t time)
+static void add_table_row(struct capture_summary_group *group, const struct table_row *from,
+                          const struct snapshot *snapshot)
 {
     const struct table *table = from->table;
     const bool is_per_second = table_row_is_per_second(from);
@@ -161,27 +141,25 @@ static void add_table_row(struct capture_summary_group *group, const struct tabl
         if (cell->state == TABLE_BLANK || cell->type == TABLE_TEXT || cell->type == TABLE_MOMENT)
             continue;
         char name[PATH_MAX];
-        snprintf(name, sizeof name, "%s/%s%s%s.%s", table->name, table->subject, *table->subject ? "/" : "", from->path,
-                 table->columns[i].name);
-        /* That may lie before every window that is still to be had, while the row for the whole run remembers it. */
-        const bool is_worst = is_worst_frame(name);
+        stat_name(name, sizeof name, from, i);
+        const struct stat_traits *traits = stat_traits_of(name);
+        const struct table_cell *peak = traits->is_longest_frame ? stat_longest_frame(&snapshot->tables) : NULL;
         const struct row row = {.name = name,
                                 .kind = ROW_TAG,
                                 .parent = NO_PARENT,
                                 .bytes = figure_of(cell),
-                                .peak = is_worst ? figure_of(table_find_cell(table, "Run", "max")) : UNAVAILABLE,
+                                .peak = figure_of(peak),
                                 .allocated = UNAVAILABLE,
                                 .blocks = UNAVAILABLE,
                                 .estimate = cell->state == TABLE_ESTIMATE};
-        struct capture_summary_row *kept = take_row(group, &row, false, time);
+        struct capture_summary_row *kept = take_row(group, &row, false, snapshot->time);
         if (row.bytes == kept->peak)
             kept->peak_is_estimate = row.estimate;
         kept->estimate = kept->peak_is_estimate;
         kept->quantity = quantity_of(cell->type);
         kept->sampled = from->window.window == 0;
-        kept->is_worst_frame = is_worst;
         kept->is_per_second = is_per_second;
-        kept->is_reading = !sums_calls(table);
+        kept->unknown_if_absent = !traits->zero_if_absent;
     }
 }
 
@@ -209,14 +187,14 @@ static void add_tables(struct capture_summary_group *group, const struct snapsho
     begin_moment(group, cells);
     for (size_t i = 0; i < tables->count; i++)
         for (size_t row = 0; row < tables->items[i]->row_count; row++)
-            add_table_row(group, tables->items[i]->rows[row], snapshot->time);
+            add_table_row(group, tables->items[i]->rows[row], snapshot);
     group->moments++;
 }
 
 /* A dead process shows the mappings that it ended with, beside the resident values of its last reading. */
 static void note_reserved(struct capture_summary *summary, const struct snapshot *snapshot)
 {
-    const struct row *mappings = snapshot_find(snapshot, GROUP_DEFAULT, "Mappings");
+    const struct row *mappings = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_MAPPINGS);
     if (!mappings || mappings->reserved == UNAVAILABLE)
         return;
     summary->reserved = mappings->reserved;
@@ -232,7 +210,7 @@ bool capture_summary_add(struct capture_summary *summary, const struct snapshot 
     summary->pid = snapshot->pid;
     summary->killed = snapshot->state == PROCESS_DEAD;
     summary->peaks_sampled = snapshot->peaks_sampled;
-    summary->longest_lost_frame = longest_lost_frame(&snapshot->tables);
+    summary->longest_lost_frame = stat_longest_lost_frame(&snapshot->tables);
     note_reserved(summary, snapshot);
     summary->gaps |= snapshot->gaps;
     omissions_add(&summary->omissions, &snapshot->omissions);
@@ -265,14 +243,22 @@ const struct capture_summary_row *capture_summary_find(const struct capture_summ
     return name_map_get(&summary->groups[group].names, name, &index) ? &summary->groups[group].rows[index] : NULL;
 }
 
+const struct capture_summary_row *capture_summary_builtin(const struct capture_summary *summary, size_t group,
+                                                          enum builtin_row id)
+{
+    const struct capture_summary_row *row = capture_summary_find(summary, group, builtin_row_name(id));
+    return row && row->builtin == id ? row : NULL;
+}
+
 bool capture_summary_absence_is_zero(const struct capture_summary *summary, size_t group,
                                      const struct capture_summary_row *row)
 {
-    if (row->kind == ROW_RESIDENT && row_name_is_android(row->name)) {
-        const struct capture_summary_row *measured_with_it = capture_summary_find(summary, group, "ProgramSize");
+    if (builtin_row_is_android(row->builtin)) {
+        const struct capture_summary_row *measured_with_it =
+            capture_summary_builtin(summary, group, BUILTIN_PROGRAM_SIZE);
         return measured_with_it && measured_with_it->last != UNAVAILABLE;
     }
-    return !row->is_reading && (row->kind == ROW_TAG || row->parent != NO_PARENT);
+    return !row->unknown_if_absent && (row->kind == ROW_TAG || row->parent != NO_PARENT);
 }
 
 const char *capture_summary_group_name(size_t group)
@@ -292,12 +278,10 @@ bool capture_summary_find_group(const char *name, size_t length, size_t *group)
     return false;
 }
 
-struct error capture_summary_group_list(void)
+struct text capture_summary_group_list(void)
 {
-    struct error list = {""};
-    for (size_t i = 0; i < CAPTURE_SUMMARY_GROUPS; i++) {
-        const struct error before = list;
-        error_set(&list, "%s%s%s", before.text, i > 0 ? ", " : "", capture_summary_group_name(i));
-    }
+    struct text list = {""};
+    for (size_t i = 0; i < CAPTURE_SUMMARY_GROUPS; i++)
+        text_append(&list, "%s%s", i > 0 ? ", " : "", capture_summary_group_name(i));
     return list;
 }

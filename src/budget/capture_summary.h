@@ -4,6 +4,7 @@
 #define BUDGET_CAPTURE_SUMMARY_H
 
 #include "base/name_map.h"
+#include "base/text.h"
 #include "snapshot/format.h"
 #include "snapshot/gap.h"
 
@@ -18,13 +19,14 @@ struct capture_summary_row {
     int64_t allocated; /* the highest estimate of the bytes that were ever allocated */
     uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;
+    enum builtin_row builtin;
     enum quantity quantity;
     bool peak_is_estimate, last_is_estimate;
     bool estimate; /* the peak or the last value is an estimate */
     bool derived;
-    bool is_worst_frame, is_per_second;
-    bool is_reading; /* a stat that is no sum of calls, so that its absence does not make it 0 */
-    bool sampled;    /* the peak is only the highest that was seen: the host did not count it */
+    bool is_per_second;
+    bool unknown_if_absent; /* a stat that is not zero_if_absent */
+    bool sampled;           /* the peak is only the highest that was seen: the host did not count it */
 };
 
 struct capture_summary_group {
@@ -41,8 +43,8 @@ struct capture_summary_group {
     bool has_frames; /* of the stats, in any snapshot */
 };
 
-/* The groups of enum group_id, and then "stat", which has a row of kind TAG for each number in the tables. Such a row
- * is named TABLE/ROW.COLUMN, or TABLE/SUBJECT/ROW.COLUMN. */
+/* The groups of enum group_id, and then "stat", which has a row of kind TAG for each number in the tables. See
+ * snapshot/stat_traits.h. */
 enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
 
 struct capture_summary {
@@ -57,7 +59,7 @@ struct capture_summary {
 
     /* As of the last snapshot. */
     bool killed, peaks_sampled;
-    int64_t longest_lost_frame; /* what no lost frame can have passed; UNAVAILABLE if hitches were lost too */
+    int64_t longest_lost_frame; /* see stat_longest_lost_frame */
     int32_t pid;
     char program[256];
 };
@@ -70,6 +72,8 @@ void capture_summary_free(struct capture_summary *summary);
 /* NULL if there is none. The pointer holds until the next capture_summary_add. */
 const struct capture_summary_row *capture_summary_find(const struct capture_summary *summary, size_t group,
                                                        const char *name);
+const struct capture_summary_row *capture_summary_builtin(const struct capture_summary *summary, size_t group,
+                                                          enum builtin_row id);
 
 /* Whether another summary's row counts as 0 in this one, which lacks it. A built-in row may just be unknown. */
 bool capture_summary_absence_is_zero(const struct capture_summary *summary, size_t group,
@@ -81,6 +85,6 @@ const char *capture_summary_group_name(size_t group);
 bool capture_summary_find_group(const char *name, size_t length, size_t *group);
 
 /* "default, summary, platform, ...", for a message. */
-struct error capture_summary_group_list(void);
+struct text capture_summary_group_list(void);
 
 #endif

@@ -1,51 +1,39 @@
 #include "budget/upper_bound.h"
 
 #include "base/bounds.h"
-#include "base/mem.h"
-
-#include <string.h>
+#include "snapshot/stat_traits.h"
 
 /* A row that allocates 1/SAMPLED_SHARE of a spike is almost sure to have its stack sampled. */
 enum { SAMPLED_SHARE = 64 };
 
-static int64_t peak_of(const struct capture_summary *summary, size_t group, const char *name)
+static int64_t peak_of(const struct capture_summary *summary, size_t group, enum builtin_row id)
 {
-    const struct capture_summary_row *row = capture_summary_find(summary, group, name);
+    const struct capture_summary_row *row = capture_summary_builtin(summary, group, id);
     return row ? row->peak : UNAVAILABLE;
 }
 
 int64_t ceiling_rss_mark(const struct capture_summary *summary)
 {
-    return summary->peaks_sampled ? UNAVAILABLE : peak_of(summary, GROUP_PLATFORM, "WorkingSetSize");
+    return summary->peaks_sampled ? UNAVAILABLE : peak_of(summary, GROUP_PLATFORM, BUILTIN_WORKING_SET);
 }
 
 int64_t ceiling_whole(const struct capture_summary *summary, enum row_class class)
 {
     if (class & ROWS_RESIDENT)
         return ceiling_rss_mark(summary);
-    return (class & ROWS_OF_HEAP) && !summary->peaks_sampled ? peak_of(summary, GROUP_DEFAULT, "Heap") : UNAVAILABLE;
-}
-
-static enum row_class class_of_stat(const char *name)
-{
-    static const struct {
-        const char *start;
-        enum row_class class;
-    } classes[] = {
-        {"unit/Run.hitches", ROWS_HITCHES}, {"unit/", ROWS_FRAMES}, {"assets", ROWS_DEMANDS}, {"world", ROWS_WORLDS}};
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (strncmp(name, classes[i].start, strlen(classes[i].start)) == 0)
-            return classes[i].class;
-    return ROWS_CYCLES;
+    return (class & ROWS_OF_HEAP) && !summary->peaks_sampled ? peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP)
+                                                             : UNAVAILABLE;
 }
 
 enum row_class ceiling_class_of(size_t group, const struct capture_summary_row *row)
 {
     if (group == CAPTURE_SUMMARY_STATS)
-        return class_of_stat(row->name);
-    return gap_class_of(
-        (enum group_id)group,
-        &(struct row){.name = row->name, .kind = row->kind, .parent = row->parent, .derived = row->derived});
+        return stat_traits_of(row->name)->class;
+    return gap_class_of((enum group_id)group, &(struct row){.name = row->name,
+                                                            .kind = row->kind,
+                                                            .builtin = row->builtin,
+                                                            .parent = row->parent,
+                                                            .derived = row->derived});
 }
 
 static bool children_are_accounted_for(const struct capture_summary *summary, enum row_class class)
@@ -63,7 +51,8 @@ struct gap ceiling_by_gaps(const struct capture_summary *summary, size_t group, 
     const uint32_t apart = of_frames | (children_are_accounted_for(summary, class) ? gap_bit(GAP_CHILDREN) : 0);
     const struct gap other = gap_widest(summary->gaps & ~apart, class, row->peak, &summary->evidence);
     struct gap frames = gap_widest(summary->gaps & of_frames, class, row->peak, &summary->evidence);
-    if (frames.cause && row->is_worst_frame && summary->longest_lost_frame != UNAVAILABLE)
+    if (frames.cause && class == ROWS_FRAMES && stat_traits_of(row->name)->is_longest_frame &&
+        summary->longest_lost_frame != UNAVAILABLE)
         frames.ceiling = larger(summary->longest_lost_frame, row->peak);
     return frames.ceiling > other.ceiling ? frames : other;
 }
@@ -87,9 +76,9 @@ static struct gap heap_spike(const struct capture_summary *summary, size_t group
 
 int64_t ceiling_growth_before_kill(const struct capture_summary *summary)
 {
-    const int64_t heap =
-        bounded(peak_of(summary, GROUP_DEFAULT, "Heap")) - bounded(peak_of(summary, GROUP_PLATFORM, "FMalloc"));
-    const int64_t known = larger(summary->reserved_when_measured, peak_of(summary, GROUP_DEFAULT, "Mappings"));
+    const int64_t heap = bounded(peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP)) -
+                         bounded(peak_of(summary, GROUP_PLATFORM, BUILTIN_FMALLOC));
+    const int64_t known = larger(summary->reserved_when_measured, peak_of(summary, GROUP_DEFAULT, BUILTIN_MAPPINGS));
     const int64_t mapped = bounded(summary->reserved) - bounded(known);
     const int64_t limit = summary->omissions.ceilings[OMISSION_RSS_LIMIT];
     const int64_t growth =
@@ -110,10 +99,10 @@ static struct gap resident_spike(const struct capture_summary *summary, enum gro
         return (struct gap){gap_cause(GAP_NOT_MEASURED), whole};
 
     /* Unlike Total, these two rows have values only where the owners of resident memory were measured. */
-    int64_t missed = whole - bounded(peak_of(summary, GROUP_PLATFORM, "TrackedTotal")) -
-                     bounded(peak_of(summary, GROUP_PLATFORM, "Untracked"));
+    int64_t missed = whole - bounded(peak_of(summary, GROUP_PLATFORM, BUILTIN_TRACKED_TOTAL)) -
+                     bounded(peak_of(summary, GROUP_PLATFORM, BUILTIN_UNTRACKED));
     if (group_heap_set(group) != group)
-        missed += bounded(peak_of(summary, GROUP_DEFAULT, "Mappings")) - summary->groups[group].highest_sum;
+        missed += bounded(peak_of(summary, GROUP_DEFAULT, BUILTIN_MAPPINGS)) - summary->groups[group].highest_sum;
     return missed > RSS_SLACK ? spike(growth > 0 ? GAP_KILLED : GAP_RESIDENT_SPIKE, row->peak, missed, whole)
                               : (struct gap){0};
 }
@@ -129,8 +118,8 @@ struct gap ceiling_by_spikes(const struct capture_summary *summary, size_t group
 static int64_t whole_in_rows(const struct capture_summary *summary, enum omission id)
 {
     if (id == OMISSION_HEAP_SPIKE)
-        return bounded(peak_of(summary, GROUP_DEFAULT, "Heap"));
-    return bounded(larger(peak_of(summary, GROUP_PLATFORM, "Total"), ceiling_rss_mark(summary)));
+        return bounded(peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP));
+    return bounded(larger(peak_of(summary, GROUP_PLATFORM, BUILTIN_TOTAL), ceiling_rss_mark(summary)));
 }
 
 int64_t ceiling_known_whole(const struct capture_summary *summary, enum omission id)

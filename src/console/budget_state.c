@@ -28,7 +28,7 @@ static void compose_warnings(struct budget_state *budget_state)
     for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
         unknown += check->status == BUDGET_STATUS_UNKNOWN;
         if (check->status == BUDGET_STATUS_OVER && over++ < MAX_BREACHES)
-            *next_warning(budget_state) = budget_check_text(check);
+            error_set(next_warning(budget_state), "%s", budget_check_text(check).text);
     }
     if (over > MAX_BREACHES)
         error_set(next_warning(budget_state), "%zu more limits are broken; 'llmtop check' lists them",

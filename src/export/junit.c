@@ -9,13 +9,13 @@
 struct test_case {
     const char *class;
     enum budget_status status;
-    struct error name, text, cause; /* the last may be "" */
+    struct text name, text, cause; /* the last may be "" */
 };
 
 /* Safe text is fit for XML, but for the markup and the two characters U+FFFE and U+FFFF. */
 static void put_text(struct buffer *out, const char *text)
 {
-    char safe[TEXT_ESCAPED_SIZE(sizeof(struct error))];
+    char safe[TEXT_ESCAPED_SIZE(sizeof(struct text))];
     text_sanitize(safe, sizeof safe, text, strlen(text));
     for (const char *at = safe; *at; at++) {
         char piece[16] = {*at};
@@ -62,29 +62,29 @@ static void put_case(struct buffer *out, const struct test_case *test)
 }
 
 /* CI servers keep one case of a name, so a repeat gets a number. `used` counts the cases of each name. */
-static void name_case(struct error *name, const struct budget_check *check, struct name_map *used)
+static struct text name_case(const struct budget_check *check, struct name_map *used)
 {
-    struct error plain = budget_subject(check->group, check->name);
-    if (check->target)
-        error_set(&plain, "%.250s in %.240s", budget_subject(check->group, check->name).text, check->target);
-    *name = plain;
+    const struct text subject = budget_subject(check->group, check->name);
+    const struct text plain = check->target ? text_format("%.250s in %.240s", subject.text, check->target) : subject;
+    struct text name = plain;
     size_t count = 0, ignored;
     name_map_get(used, plain.text, &count);
-    while (name_map_get(used, name->text, &ignored))
-        error_set(name, "%.480s #%zu", plain.text, ++count + 1);
-    name_map_put(used, name->text, 0);
+    while (name_map_get(used, name.text, &ignored))
+        name = text_format("%.480s #%zu", plain.text, ++count + 1);
+    name_map_put(used, name.text, 0);
     name_map_put(used, plain.text, count);
+    return name;
 }
 
 static void put_check(struct buffer *out, const struct budget_check *check, struct name_map *used)
 {
     struct test_case test = {.class = check->by_baseline ? "baseline" : "budget",
                              .status = check->status,
+                             .name = name_case(check, used),
                              .text = budget_check_text(check),
                              .cause = budget_check_cause(check)};
     if (*check->program)
-        error_set(&test.text, "%s, in %s", budget_check_text(check).text, budget_check_process(check).text);
-    name_case(&test.name, check, used);
+        text_append(&test.text, ", in %s", budget_check_process(check).text);
     put_case(out, &test);
 }
 
@@ -95,11 +95,10 @@ static void put_head(struct buffer *out, const struct budget_result *result, boo
         failures += result->checks[i].status == BUDGET_STATUS_OVER;
         errors += !budget_status_is_judged(result->checks[i].status);
     }
-    struct error counts, head;
-    error_set(&counts, "name=\"llmtop\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"0\"",
-              result->count + has_trouble, failures, errors);
-    error_set(&head, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n", counts.text,
-              counts.text);
+    const struct text counts = text_format("name=\"llmtop\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"0\"",
+                                           result->count + has_trouble, failures, errors);
+    const struct text head = text_format(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n", counts.text, counts.text);
     buffer_add_text(out, head.text);
 }
 
@@ -109,8 +108,10 @@ void junit_report(struct buffer *out, const struct budget_result *result, const 
         trouble = "nothing was judged";
     put_head(out, result, trouble != NULL);
     if (trouble) {
-        struct test_case test = {.class = "gate", .status = BUDGET_STATUS_UNMEASURED, .name = {"capture"}};
-        error_set(&test.text, "%s", trouble);
+        const struct test_case test = {.class = "gate",
+                                       .status = BUDGET_STATUS_UNMEASURED,
+                                       .name = {"capture"},
+                                       .text = text_format("%s", trouble)};
         put_case(out, &test);
     }
     struct name_map used[2] = {0};

@@ -50,8 +50,9 @@ static void take(struct graph *graph, const struct html_capture *capture, bool p
 static void see(void *state, const struct html_capture *capture)
 {
     struct flame *flame = state;
-    const int64_t heap =
-        capture->moment.function_usage_count > 0 ? snapshot_bytes(&capture->moment, GROUP_DEFAULT, "Heap") : 0;
+    const int64_t heap = capture->moment.function_usage_count > 0
+                             ? snapshot_builtin_bytes(&capture->moment, GROUP_DEFAULT, BUILTIN_HEAP)
+                             : 0;
     if (heap <= 0 || heap - flame->heap <= flame->heap / RETAKE_PART)
         return;
     flame->heap = heap;

@@ -4,7 +4,6 @@
 #include "snapshot/row_values.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_POINTS = 4096, MAX_CELLS = 1 << 20, FEWEST_POINTS = 3 };
 
@@ -93,7 +92,7 @@ static void fill(struct series_point *point, const struct snapshot *moment, cons
         const bool peaked = whole->peak_time == moment->time && summary->moments > 1;
         point->cells[summary->latest[i]] =
             (struct series_cell){row->bytes, peaked ? whole->peak : row->bytes, row->estimate};
-        const bool stacked = row->kind == ROW_TOTAL ? strcmp(row->name, "Untracked") == 0 : row->kind != ROW_INFO;
+        const bool stacked = row->kind == ROW_TOTAL ? row->builtin == BUILTIN_UNTRACKED : row->kind != ROW_INFO;
         if (stacked && row->parent == NO_PARENT && row->bytes > 0)
             point->height += (double)row->bytes;
     }

@@ -106,8 +106,8 @@ static void write_sample_rate(const struct metric_writer *writer)
 #define WORLD_CELLS(table_, column_) CELLS(table_, column_), .subject_label = "world"
 #define TAGS(writer, group_, has_, member) \
     .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
-#define ROW(group_, name_, member) \
-    .write = metric_write_row, .group = (group_), .row = (name_), .figure = offsetof(struct row, member)
+#define ROW(group_, id, member) \
+    .write = metric_write_row, .group = (group_), .builtin = (id), .figure = offsetof(struct row, member)
 
 enum { FLEET_FAMILY };
 
@@ -125,7 +125,7 @@ static const struct metric_family families[] = {
     {"llm_heap_peak_bytes", "The most that a tag has held together with the tags under it. Do not sum.",
      TAGS(metric_write_wholes, GROUP_DEFAULT, metric_is_tag, peak)},
     {"llm_heap_unused_bytes", "What the allocator keeps resident beyond the heap; negative for untouched blocks.",
-     ROW(GROUP_DEFAULT, "FMallocUnused", bytes)},
+     ROW(GROUP_DEFAULT, BUILTIN_FMALLOC_UNUSED, bytes)},
 
     {"llm_resident_bytes", "Resident memory of an owner, without the tags under it. The sum is the RSS.",
      TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_part_of_rss, bytes)},
@@ -134,14 +134,14 @@ static const struct metric_family families[] = {
     {"llm_external_bytes", "Memory outside the RSS that the program reports, without the tags under it.",
      TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_external, bytes)},
 
-    {"llm_rss_bytes", "Resident set size.", ROW(GROUP_PLATFORM, "Total", bytes)},
-    {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS.", ROW(GROUP_PLATFORM, "WorkingSetSize", peak)},
-    {"llm_virtual_bytes", "Address space.", ROW(GROUP_PLATFORM, "Virtual Memory", bytes)},
-    {"llm_swap_bytes", "Memory that is swapped out.", ROW(GROUP_PLATFORM, "Swap", bytes)},
+    {"llm_rss_bytes", "Resident set size.", ROW(GROUP_PLATFORM, BUILTIN_TOTAL, bytes)},
+    {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS.", ROW(GROUP_PLATFORM, BUILTIN_WORKING_SET, peak)},
+    {"llm_virtual_bytes", "Address space.", ROW(GROUP_PLATFORM, BUILTIN_VIRTUAL_MEMORY, bytes)},
+    {"llm_swap_bytes", "Memory that is swapped out.", ROW(GROUP_PLATFORM, BUILTIN_SWAP, bytes)},
     {"llm_available_bytes", "The machine's available memory, or the room under the cgroup's limit if that is less.",
-     ROW(GROUP_PLATFORM, "OSAvailable", bytes)},
+     ROW(GROUP_PLATFORM, BUILTIN_OS_AVAILABLE, bytes)},
     {"llm_cgroup_limit_bytes", "The lowest memory limit of the cgroup and its ancestors.",
-     ROW(GROUP_PLATFORM, "CgroupLimit", bytes)},
+     ROW(GROUP_PLATFORM, BUILTIN_CGROUP_LIMIT, bytes)},
 
     {"llm_frames_total", "Calls of llm_frame.", .write = write_frames},
     {"llm_hitches_total", "Frames over the hitch threshold.", CELLS("unit", "hitches"), .row = "Run"},

@@ -1,12 +1,11 @@
 #include "export/prometheus/rows.h"
 
+#include "attribution/rules.h"
 #include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define OTHER "(other)"
 
 static int64_t figure_of(const struct metric_family *family, const struct row *row)
 {
@@ -15,7 +14,7 @@ static int64_t figure_of(const struct metric_family *family, const struct row *r
 
 void metric_write_row(const struct metric_writer *writer)
 {
-    const struct row *row = snapshot_find(writer->snapshot, writer->family->group, writer->family->row);
+    const struct row *row = snapshot_builtin(writer->snapshot, writer->family->group, writer->family->builtin);
     if (row)
         series_put(writer, NULL, figure_of(writer->family, row));
 }
@@ -27,13 +26,12 @@ bool metric_is_tag(const struct row *row)
 
 bool metric_is_part_of_rss(const struct row *row)
 {
-    return row->kind == ROW_TAG || row->kind == ROW_RESIDENT || strcmp(row->name, "Untracked") == 0;
+    return row->kind == ROW_TAG || row->kind == ROW_RESIDENT || row->builtin == BUILTIN_UNTRACKED;
 }
 
 bool metric_is_external(const struct row *row)
 {
-    return row->kind == ROW_INFO &&
-           (strcmp(row->name, "External") == 0 || strncmp(row->name, "External/", strlen("External/")) == 0);
+    return row->kind == ROW_INFO && tag_is_under(row->name, builtin_row_name(BUILTIN_EXTERNAL));
 }
 
 /* What becomes of a row of the group. */
@@ -62,7 +60,7 @@ static struct part *choose_parts(const struct metric_writer *writer)
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = parts[i].row = &group->rows[i];
         parts[i].exported = writer->family->has(row);
-        if (parts[i].exported && (metric_is_tag(row) || metric_is_external(row)) && strcmp(row->name, OTHER) != 0)
+        if (parts[i].exported && (metric_is_tag(row) || metric_is_external(row)) && row->builtin != BUILTIN_OTHER)
             tags[tag_count++] = &parts[i];
     }
     qsort((void *)tags, tag_count, sizeof(struct part *), highest_first);
@@ -89,13 +87,14 @@ void metric_write_wholes(const struct metric_writer *writer)
 void metric_write_parts(const struct metric_writer *writer)
 {
     struct part *parts = choose_parts(writer);
-    const struct row other_row = {.name = OTHER, .summary = writer->family->group == GROUP_DEFAULT ? OTHER : NULL};
+    const char *name = builtin_row_name(BUILTIN_OTHER);
+    const struct row other_row = {.name = name, .summary = writer->family->group == GROUP_DEFAULT ? name : NULL};
     struct part other = {.row = &other_row};
     for (struct part *part = parts; part->row; part++) {
         const struct row *row = part->row;
         struct part *above = row->parent == NO_PARENT ? NULL : parts[row->parent].holder;
         part->own = writer->family->has(row) ? figure_of(writer->family, row) : UNAVAILABLE;
-        part->exported &= part->own != UNAVAILABLE && strcmp(row->name, OTHER) != 0;
+        part->exported &= part->own != UNAVAILABLE && row->builtin != BUILTIN_OTHER;
         part->holder = part->exported ? part : above;
         if (part->exported && above) {
             above->own = value_subtract(above->own, part->own);

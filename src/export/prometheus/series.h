@@ -20,12 +20,12 @@ struct metric_family {
 
     /* For the writers of rows. */
     enum group_id group;
-    const char *row;
+    enum builtin_row builtin;
     bool (*has)(const struct row *row);
     size_t figure; /* its offset in a row */
 
-    /* For write_cells, which also takes `row`. Where that is NULL, each row is a series with this label. */
-    const char *table, *column;
+    /* For write_cells. Where `row` is NULL, each row is a series with the label `row_label`. */
+    const char *table, *row, *column;
     const char *subject_label, *row_label;
     size_t first_rows; /* if only so many of a table's rows belong to the family */
     bool is_capped;    /* the program makes up the rows, so there are no more series than for tags */

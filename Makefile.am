@@ -53,6 +53,7 @@ include src/worlds/files.am
 include src/assets/files.am
 include src/attribution/files.am
 include src/source/files.am
+include src/profile/files.am
 include src/recording/files.am
 include src/csv/files.am
 include src/target/files.am

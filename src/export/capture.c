@@ -119,13 +119,15 @@ static bool send_lines(struct capture *capture, struct error *error)
 
 static struct error describe_loss(const struct capture *capture)
 {
+    const char *what = capture->options.interval == 0 ? "frame" : "interval";
+    const char *outcome =
+        capture->ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them";
     struct error text;
     error_set(
         &text,
         "%" PRId64
         " %s%s went by while llmtop was stopped or behind, and %s; give it more processor time, or a longer interval",
-        capture->lost, capture->options.interval == 0 ? "frame" : "interval", plural(capture->lost),
-        capture->ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them");
+        capture->lost, what, plural(capture->lost), outcome);
     return text;
 }
 

@@ -1,19 +1,13 @@
 #include "export/collapsed.h"
 
-#include "attribution/rules.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "snapshot/row_values.h"
-#include "wire/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct line {
-    struct buffer path; /* with a terminator */
-    int64_t value;
-};
 
 /* flamegraph.pl splits at a semicolon, and takes a number after a space for a second count. */
 static void add_frame(struct buffer *path, const char *name, size_t length)
@@ -38,90 +32,75 @@ static void add_whole_frame(struct buffer *path, const char *name)
     add_frame(path, name, strlen(name));
 }
 
-/* It ends with the function that is charged. */
-static void write_path(struct buffer *path, struct source *source, const char *tag, const struct function_usage *share)
+/* `path` is room to work in. */
+static char *make_path(struct buffer *path, const struct profile *profile, const struct profile_sample *sample)
 {
-    for (size_t length = 0; *tag; tag += length + (tag[length] == '/')) {
-        length = strcspn(tag, "/");
-        add_frame(path, tag, length);
+    buffer_clear(path);
+    for (const char *part = sample->label; *part;) {
+        const size_t length = strcspn(part, "/");
+        add_frame(path, part, length);
+        part += length + (part[length] == '/');
     }
-    struct frame frames[WIRE_MAX_STACK_DEPTH];
-    bool cut = false;
-    size_t depth = source_stack(source, share->stack, frames, COUNT_OF(frames), &cut);
-    if (depth == 0)
-        add_whole_frame(path, share->function);
-    else if (share->stackless)
+    if (sample->stackless)
         add_whole_frame(path, "(no stack)");
-    if (cut)
-        add_whole_frame(path, "(stack cut short)");
-    while (depth-- > 0 && !frames[depth].wrapper)
-        add_whole_frame(path, frames[depth].function);
+    for (size_t i = sample->depth; i-- > 0;)
+        add_whole_frame(path, profile->frames[sample->stack[i]].function);
     buffer_add(path, "", 1);
+    return xcopy_text(path->bytes);
 }
 
-static int compare_lines(const void *a, const void *b)
+static int by_path(const void *a, const void *b)
 {
-    return strcmp(((const struct line *)a)->path.bytes, ((const struct line *)b)->path.bytes);
+    return strcmp(((const struct collapsed_stack *)a)->path, ((const struct collapsed_stack *)b)->path);
 }
 
-static void write_lines(struct buffer *out, struct line *lines, size_t count)
+static void merge_equal_paths(struct collapsed *collapsed)
 {
-    qsort(lines, count, sizeof *lines, compare_lines);
-    int64_t sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum = value_add(sum, lines[i].value);
-        if (i + 1 < count && compare_lines(&lines[i], &lines[i + 1]) == 0)
+    struct collapsed_stack *stacks = collapsed->stacks;
+    qsort(stacks, collapsed->count, sizeof *stacks, by_path);
+    size_t kept = 0;
+    for (size_t i = 0; i < collapsed->count; i++) {
+        if (kept > 0 && by_path(&stacks[kept - 1], &stacks[i]) == 0) {
+            stacks[kept - 1].value = value_add(stacks[kept - 1].value, stacks[i].value);
+            free(stacks[i].path);
+        } else {
+            stacks[kept++] = stacks[i];
+        }
+    }
+    collapsed->count = kept;
+}
+
+struct collapsed collapsed_make(const struct profile *profile, const char *type_name)
+{
+    struct collapsed collapsed = {.stacks = xalloc(profile->sample_count, sizeof *collapsed.stacks)};
+    struct buffer room = {0};
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        const struct profile_sample *sample = &profile->samples[i];
+        const int64_t value = profile_value(profile, sample, type_name);
+        if (value <= 0)
             continue;
+        collapsed.sampled |= sample->error > 0;
+        collapsed.stacks[collapsed.count++] = (struct collapsed_stack){make_path(&room, profile, sample), value};
+    }
+    buffer_free(&room);
+    merge_equal_paths(&collapsed);
+    return collapsed;
+}
+
+void collapsed_write(struct buffer *out, const struct collapsed *collapsed)
+{
+    for (size_t i = 0; i < collapsed->count; i++) {
         char value[32];
-        snprintf(value, sizeof value, " %" PRId64 "\n", sum);
-        buffer_add_text(out, lines[i].path.bytes);
+        snprintf(value, sizeof value, " %" PRId64 "\n", collapsed->stacks[i].value);
+        buffer_add_text(out, collapsed->stacks[i].path);
         buffer_add_text(out, value);
-        sum = 0;
     }
 }
 
-static bool check_request(const struct snapshot *snapshot, const struct collapsed_options *options, struct error *error)
+void collapsed_free(struct collapsed *collapsed)
 {
-    const enum group_id group = options->platform ? GROUP_PLATFORM : GROUP_DEFAULT;
-    if (!snapshot_is_tracked(snapshot))
-        return error_set(error, "process %d is not tracked, so it has no stacks; start it with 'llmtop run -- PROGRAM'",
-                         snapshot->pid);
-    if (!snapshot->groups[GROUP_FUNCTIONS].on)
-        return error_set(error, "the target's last moment holds no stacks; record for longer, or give the process");
-    const struct row *row = options->tag ? snapshot_find(snapshot, group, options->tag) : NULL;
-    if (options->tag && (!row || row->kind != ROW_TAG))
-        return error_set(error, "there is no %s tag '%s'; see the tags with: llmtop exec TARGET 'stat %s'",
-                         options->platform ? "platform" : "heap", options->tag,
-                         options->platform ? "llmplatform" : "llmfull");
-    for (size_t i = 0; i < snapshot->function_usage_count && options->platform && !options->blocks; i++)
-        if (snapshot->function_usages[i].mapping && snapshot->function_usages[i].bytes == UNAVAILABLE)
-            return error_set(error, "the mappings' resident bytes were not measured; count the mappings with --blocks");
-    return true;
-}
-
-bool collapsed_report(struct buffer *out, struct source *source, const struct snapshot *snapshot,
-                      const struct collapsed_options *options, bool *sampled, struct error *error)
-{
-    *sampled = false;
-    if (!check_request(snapshot, options, error))
-        return false;
-    const struct group *tags = &snapshot->groups[options->platform ? GROUP_PLATFORM : GROUP_DEFAULT];
-    struct line *lines = mem_new((snapshot->function_usage_count + 1) * sizeof *lines);
-    size_t count = 0;
-    for (size_t i = 0; i < snapshot->function_usage_count; i++) {
-        const struct function_usage *share = &snapshot->function_usages[i];
-        const int64_t value = options->blocks ? share->blocks : share->bytes;
-        if (share->mapping != options->platform || value <= 0 ||
-            (options->tag && !tag_is_under(tags->rows[share->row].name, options->tag)))
-            continue;
-        *sampled |= share->error > 0;
-        lines[count].value = value;
-        write_path(&lines[count].path, source, tags->rows[share->row].name, share);
-        count++;
-    }
-    write_lines(out, lines, count);
-    while (count > 0)
-        buffer_free(&lines[--count].path);
-    mem_free(lines);
-    return true;
+    for (size_t i = 0; i < collapsed->count; i++)
+        free(collapsed->stacks[i].path);
+    free(collapsed->stacks);
+    *collapsed = (struct collapsed){0};
 }

@@ -2,68 +2,19 @@
 
 #include "base/hash.h"
 #include "base/name_map.h"
+#include "base/xalloc.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-enum { MOST_FRAMES = 128 };
-
-bool subject_of_row(enum group_id group, const char *name, struct subject *subject)
-{
-    char whole[CODE_ROW_NAME_SIZE];
-    subject->group = group >= GROUP_FIRST_PLATFORM_SET ? GROUP_PLATFORM
-                     : group >= GROUP_FIRST_SET        ? GROUP_DEFAULT
-                                                       : group;
-    if (group_heap_set(group) == GROUP_MODULES)
-        code_row_join(whole, "", name, NULL);
-    else if (group_heap_set(group) == GROUP_FUNCTIONS)
-        code_row_join(whole, "", "", name);
-    else if (group < GROUP_OVERHEAD)
-        snprintf(whole, sizeof whole, "%s", name);
-    else
-        return false;
-    code_row_split(whole, &subject->code_row);
-    return true;
-}
-
-static bool takes(const char *part, const char *name)
-{
-    return !*part || strncmp(part, name, CODE_ROW_PART_SIZE - 1) == 0;
-}
-
-/* A function's tree has both of its rows. */
-static bool takes_function(const char *part, const struct function_usage *share)
-{
-    const size_t length = strlen(part);
-    return takes(part, share->function) ||
-           (strncmp(part, share->function, length) == 0 && strcmp(share->function + length, STACKLESS_SUFFIX) == 0);
-}
-
-bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct function_usage *share)
-{
-    const struct code_row *code_row = &subject->code_row;
-    const char *tag = code_row_tag_of(moment, subject->group, share);
-    if (!tag || !takes(code_row->module, share->module) || !takes_function(code_row->function, share))
-        return false;
-    const size_t length = strlen(code_row->tag);
-    const bool with_children = subject->group != GROUP_SUMMARY && !*code_row->module;
-    return takes(code_row->tag, tag) ||
-           (with_children && strncmp(tag, code_row->tag, length) == 0 && tag[length] == '/');
-}
-
-enum group_id calls_group(const struct subject *subject)
-{
-    return subject->group == GROUP_PLATFORM ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS;
-}
 
 /* The walk down one stack. */
 struct stack_walk {
-    struct snapshot *calls;
-    enum group_id group;
-    struct name_map *rows;
+    struct call_tree *tree;
+    struct name_map *rows; /* from key to index */
     uint32_t parent;
-    uint64_t key; /* of the frames so far: the same at every moment, and short however deep they go */
+    uint64_t key; /* of the frames so far: the same in every snapshot, and short however deep they go */
 };
 
 /* With the terminator, so that two parts cannot pass for one. */
@@ -72,69 +23,101 @@ static uint64_t mix(uint64_t key, const char *text)
     return hash_long(key, text, strlen(text) + 1);
 }
 
-/* Returns whether the walk goes on. */
-static bool descend(struct stack_walk *walk, const struct frame *frame, const struct function_usage *share)
+static void add_row(const struct stack_walk *walk, const char *key, const struct profile_frame *frame,
+                    const char *location)
 {
-    struct group *group = &walk->calls->groups[walk->group];
-    char place[CODE_ROW_PART_SIZE] = "", key[24];
-    if (frame->file)
-        snprintf(place, sizeof place, "%.1000s:%" PRIu32, frame->file, frame->line);
-    walk->key = mix(mix(mix(walk->key, frame->module), frame->function), place);
+    struct call_tree *tree = walk->tree;
+    const size_t index = tree->rows.groups[tree->group].count;
+    char name[CODE_ROW_NAME_SIZE];
+    code_row_join(name, key, frame->module, frame->function);
+    snapshot_add_row(&tree->rows, tree->group, snapshot_text(&tree->rows, name, strlen(name)), ROW_TAG)->parent =
+        walk->parent;
+    XRESERVE(tree->locations, tree->location_capacity, index + 1);
+    tree->locations[index] = snapshot_text(&tree->rows, location, strlen(location));
+    name_map_put(walk->rows, key, index);
+}
+
+/* Adds the usage to the frame's row. Returns whether the walk goes on. */
+static bool descend(struct stack_walk *walk, const struct profile_frame *frame, const struct function_usage *usage)
+{
+    struct group *group = &walk->tree->rows.groups[walk->tree->group];
+    char location[CODE_ROW_PART_SIZE] = "", key[24];
+    if (*frame->file)
+        snprintf(location, sizeof location, "%.1000s:%" PRIu32, frame->file, frame->line);
+    walk->key = mix(mix(mix(walk->key, frame->module), frame->function), location);
     snprintf(key, sizeof key, "%" PRIx64, walk->key);
 
-    size_t at = group->count;
-    const bool first = !name_map_get(walk->rows, key, &at);
-    if (first && at >= CALLS_MAX_ROWS && walk->parent != NO_PARENT)
+    size_t index = group->count;
+    const bool is_new = !name_map_get(walk->rows, key, &index);
+    if (is_new && index >= CALL_TREE_MAX_ROWS && walk->parent != NO_PARENT)
         return false;
-    if (first) {
-        char name[CODE_ROW_NAME_SIZE];
-        code_row_join(name, key, frame->module, frame->function);
-        const char *kept = snapshot_text(walk->calls, name, strlen(name));
-        struct row *row = snapshot_add_row(walk->calls, walk->group, kept, ROW_TAG);
-        name_map_put(walk->rows, key, at);
-        row->parent = walk->parent;
-        row->summary = *place ? snapshot_text(walk->calls, place, strlen(place)) : NULL;
-    }
-    /* A function may be known exactly while its callers are only sampled. */
-    struct function_usage part = *share;
-    part.estimate |= walk->parent != NO_PARENT && share->error > 0;
-    code_row_add_share(&group->rows[at], &part, first);
-    walk->parent = (uint32_t)at;
+    if (is_new)
+        add_row(walk, key, frame, location);
+    code_row_add_share(&group->rows[index], usage, is_new);
+    walk->parent = (uint32_t)index;
     return true;
 }
 
-static void add_stack(struct stack_walk walk, struct source *source, const struct function_usage *share)
+static void add_sample(struct stack_walk walk, const struct profile *profile, const struct profile_sample *sample)
 {
-    struct frame frames[MOST_FRAMES + 1];
-    bool cut = false;
-    size_t depth = source_stack(source, share->stack, frames, MOST_FRAMES, &cut), first = 0;
-    while (first < depth && frames[first].wrapper)
-        first++;
-    if (first == depth)
-        frames[depth++] = (struct frame){.function = share->function, .module = share->module};
-    else if (cut)
-        frames[depth++] = (struct frame){.function = "(stack cut short)", .module = ""};
-    frames[first].function = share->function; /* which tells whether the blocks are (no stack) */
-    for (size_t i = first; i < depth; i++)
-        if (!descend(&walk, &frames[i], share))
+    struct function_usage usage = {.mapping = walk.tree->group == GROUP_PLATFORM_FUNCTIONS,
+                                   .estimate = sample->estimate,
+                                   .bytes = profile_value(profile, sample, MEMORY_BYTES),
+                                   .blocks = profile_value(profile, sample, MEMORY_BLOCKS),
+                                   .reserved = profile_value(profile, sample, MEMORY_RESERVED),
+                                   .error = sample->error};
+    struct profile_frame top = profile->frames[sample->stack[0]];
+    char *row_name = xformat("%s%s", top.function, sample->stackless ? STACKLESS_SUFFIX : "");
+    top.function = row_name;
+    descend(&walk, &top, &usage);
+    free(row_name);
+
+    /* A function may be known exactly while its callers are only sampled. */
+    usage.estimate |= sample->error > 0;
+    for (size_t i = 1; i < sample->depth; i++)
+        if (!descend(&walk, &profile->frames[sample->stack[i]], &usage))
             break;
 }
 
-bool calls_build(struct snapshot *calls, struct source *source, const struct snapshot *moment,
+void call_tree_build(struct call_tree *tree, const struct profile *profile, bool mappings)
+{
+    snapshot_reset(&tree->rows);
+    tree->group = mappings ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS;
+    tree->rows.groups[tree->group].on = profile->type_count > 0;
+    struct name_map rows = {0};
+    const struct stack_walk top = {.tree = tree, .rows = &rows, .parent = NO_PARENT, .key = HASH_LONG_START};
+    for (size_t i = 0; i < profile->sample_count; i++)
+        add_sample(top, profile, &profile->samples[i]);
+    name_map_free(&rows);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    snapshot_free(&tree->rows);
+    free((void *)tree->locations);
+    *tree = (struct call_tree){0};
+}
+
+const char *call_tree_location(const struct call_tree *tree, const struct row *row)
+{
+    return tree->locations[row - tree->rows.groups[tree->group].rows];
+}
+
+enum group_id calls_group(const struct subject *subject)
+{
+    return subject->group == GROUP_PLATFORM ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS;
+}
+
+void calls_build(struct snapshot *calls, struct source *source, const struct snapshot *snapshot,
                  const struct subject *subject)
 {
-    struct name_map rows = {0};
-    const struct stack_walk top = {.calls = calls,
-                                   .group = calls_group(subject),
-                                   .rows = &rows,
-                                   .parent = NO_PARENT,
-                                   .key = UINT64_C(14695981039346656037)};
-    snapshot_reset(calls);
-    calls->groups[top.group].on = moment->function_usage_count > 0;
-    for (const struct function_usage *share = moment->function_usages;
-         share < moment->function_usages + moment->function_usage_count; share++)
-        if ((share->bytes != 0 || share->blocks != 0) && subject_has(subject, moment, share))
-            add_stack(top, source, share);
-    name_map_free(&rows);
-    return true;
+    struct profile profile = {0};
+    struct call_tree tree = {.rows = *calls};
+    call_subject_profile(&profile, subject, source, snapshot);
+    call_tree_build(&tree, &profile, subject->group == GROUP_PLATFORM);
+    for (size_t i = 0; i < tree.rows.groups[tree.group].count; i++)
+        tree.rows.groups[tree.group].rows[i].summary = *tree.locations[i] ? tree.locations[i] : NULL;
+    *calls = tree.rows;
+    free((void *)tree.locations);
+    profile_free(&profile);
 }

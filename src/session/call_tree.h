@@ -1,30 +1,31 @@
-/* The call tree behind a row: the functions that allocated at the top, and under each its callers. It is made as the
- * rows of a snapshot of its own, so that it is sorted, folded and compared like any group. One thread at a time. */
+/* A memory profile as a call tree: the functions that allocated at the top, and under each its callers. Its nodes are
+ * rows, so that it is sorted, folded and compared like any group. A zeroed tree is empty. One thread at a time. */
 #ifndef SESSION_CALL_TREE_H
 #define SESSION_CALL_TREE_H
 
-#include "session/code_rows.h"
-#include "source/source.h"
+#include "session/call_subject.h"
 
 /* Past this many rows, further callers are left out. */
-enum { CALLS_MAX_ROWS = 20000 };
+enum { CALL_TREE_MAX_ROWS = 20000 };
 
-/* The shares that a row stands for. A part that is "" takes any. A tag of Default or Platform takes those under it. */
-struct subject {
-    enum group_id group; /* Default, Summary or Platform */
-    struct code_row code_row;
+struct call_tree {
+    struct snapshot rows;   /* named as code rows are, with a hash of the path from the top in place of the tag */
+    enum group_id group;    /* that holds them: Functions or PlatformFunctions; it is off for a profile with no types */
+    const char **locations; /* by row */
+    size_t location_capacity;
 };
 
-/* False for a row that has no code behind it. */
-bool subject_of_row(enum group_id group, const char *name, struct subject *subject);
-bool subject_has(const struct subject *subject, const struct snapshot *moment, const struct function_usage *share);
+/* Replaces the tree, and reuses its memory. It keeps nothing of the profile. */
+void call_tree_build(struct call_tree *tree, const struct profile *profile, bool mappings);
+void call_tree_free(struct call_tree *tree);
 
-/* Functions, or its Platform twin. */
+/* "FILE:LINE" of one of the tree's rows, or "". */
+const char *call_tree_location(const struct call_tree *tree, const struct row *row);
+
 enum group_id calls_group(const struct subject *subject);
 
-/* Fills that group of `calls`, which stays off if the moment has no shares. A row's name is an origin's, with a key for
- * its place in the tree as the tag; its summary is "FILE:LINE", or NULL. Fails only when out of memory. */
-bool calls_build(struct snapshot *calls, struct source *source, const struct snapshot *moment,
+/* The tree's rows alone, with their locations as summaries. */
+void calls_build(struct snapshot *calls, struct source *source, const struct snapshot *snapshot,
                  const struct subject *subject);
 
 #endif

@@ -11,7 +11,7 @@ FUZZ = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 RACE = -fsanitize=thread
 
 objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $(2:%=$(root)/%.c))))
-readers := $(call objects,fuzz,$(foreach folder,base snapshot proc segment symbols frames worlds assets attribution source \
+readers := $(call objects,fuzz,$(foreach folder,base snapshot proc segment symbols frames worlds assets attribution source profile \
 	recording csv budget session console,src/$(folder)/* src/$(folder)/*/*) src/export/* src/export/trace/* tests/fuzz/fuzz)
 tracker := $(call objects,race,$(foreach folder,wire proc segment tracker api,src/$(folder)/* src/$(folder)/*/*) src/tracker/*/*/* \
 	src/base/* src/snapshot/* src/source/live/segment_file src/csv/write/csv_common src/csv/write/ue_*,src/base/xalloc.c)

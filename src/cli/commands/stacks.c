@@ -2,25 +2,30 @@
 #include "cli/subcommand.h"
 #include "cli/write_output.h"
 #include "export/collapsed.h"
+#include "profile/memory_profile.h"
 #include "source/source_demands.h"
 
 static bool write_stacks(struct source *source, const struct arguments *arguments, struct error *error)
 {
-    const struct collapsed_options wanted = {
-        .tag = arguments->tag, .platform = arguments->platform, .blocks = arguments->blocks};
+    const struct memory_request request = {
+        .tag = arguments->tag, .mappings = arguments->platform, .blocks = arguments->blocks};
     struct snapshot snapshot = {0};
+    struct profile profile = {0};
+    const bool built = source_has_memory(source, error) && source_now(source, &snapshot, error) &&
+                       memory_profile_request(&profile, source, &snapshot, &request, error);
+    struct collapsed collapsed = collapsed_make(&profile, arguments->blocks ? MEMORY_BLOCKS : MEMORY_BYTES);
     struct buffer text = {0};
-    bool sampled = false;
-    const bool done = source_has_memory(source, error) && source_now(source, &snapshot, error) &&
-                      collapsed_report(&text, source, &snapshot, &wanted, &sampled, error) &&
-                      write_output(&text, arguments->output, error);
+    collapsed_write(&text, &collapsed);
+    const bool done = built && write_output(&text, arguments->output, error);
     for (size_t i = 0; done && i < snapshot.warning_count; i++)
         message("%s", snapshot.warnings[i]);
-    if (done && sampled)
+    if (done && collapsed.sampled)
         message("some figures are estimated from samples; 'llmtop run --stacks TAG' makes them exact");
     if (done && text.size == 0)
         message("there are no stacks, as nothing is allocated there");
     buffer_free(&text);
+    collapsed_free(&collapsed);
+    profile_free(&profile);
     snapshot_free(&snapshot);
     return done;
 }

@@ -1,149 +1,123 @@
-/* The stacks of the heap near its peak and at the end, and those of the mappings at the end. */
-#include "base/mem.h"
+/* Flame graphs: of the heap near its peak and at the end, and of the mappings at the end. */
 #include "export/collapsed.h"
 #include "export/html/section.h"
+#include "profile/memory_profile.h"
 #include "snapshot/row_values.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Stacks can be named only while their moment is at hand, and that is too slow for every new high of a heap that keeps
- * growing. They are taken again when it has grown by this part. */
-enum { RETAKE_PART = 50 };
+/* A profile can be built only while its snapshot is at hand, and that is too slow for every new high of a heap that
+ * keeps growing. It is built again when the heap has grown by 1/REBUILD_PART. */
+enum { REBUILD_PART = 50 };
 
-/* About the bytes that one graph may take in the page. The smallest stacks past that become one. */
+/* About the bytes that one graph may take in the page. The smallest stacks past that are summed. */
 enum { GRAPH_ALLOWANCE = 200 << 10, FRAME_COST = 5, STACK_COST = 12 };
 
-struct graph {
-    struct buffer lines; /* as in export/collapsed.h */
-    bool sampled;
-    int64_t time;
-};
-
+/* The heap near its peak. */
 struct flame {
-    struct graph highest;
-    int64_t heap; /* at that moment */
-    size_t moment;
+    struct profile profile;
+    int64_t bytes, time;
+    size_t snapshot_number;
 };
 
-struct stack {
-    char *frames;
-    int64_t bytes;
-};
-
-struct json_writer {
+struct name_list {
     json_t *names;
     struct name_map indexes;
-    size_t cost;
+    size_t cost; /* of the graph so far */
 };
 
-/* A moment without stacks leaves the graph empty. */
-static void take(struct graph *graph, const struct html_capture *capture, bool platform)
+/* A snapshot without stacks leaves the profile empty. */
+static void build_profile(struct profile *profile, const struct html_capture *capture, bool mappings)
 {
-    struct error none;
-    buffer_clear(&graph->lines);
-    graph->time = capture->moment.time;
-    collapsed_report(&graph->lines, capture->source, &capture->moment,
-                     &(struct collapsed_options){.platform = platform}, &graph->sampled, &none);
+    struct error ignored;
+    memory_profile_request(profile, capture->source, &capture->moment, &(struct memory_request){.mappings = mappings},
+                           &ignored);
 }
 
 static void see(void *state, const struct html_capture *capture)
 {
     struct flame *flame = state;
-    const int64_t heap = capture->moment.function_usage_count > 0
-                             ? snapshot_builtin_bytes(&capture->moment, GROUP_DEFAULT, BUILTIN_HEAP)
-                             : 0;
-    if (heap <= 0 || heap - flame->heap <= flame->heap / RETAKE_PART)
+    if (capture->moment.function_usage_count == 0)
         return;
-    flame->heap = heap;
-    flame->moment = capture->summary.moments;
-    take(&flame->highest, capture, false);
+    const int64_t bytes = snapshot_builtin_bytes(&capture->moment, GROUP_DEFAULT, BUILTIN_HEAP);
+    if (bytes <= 0 || bytes - flame->bytes <= flame->bytes / REBUILD_PART)
+        return;
+    flame->bytes = bytes;
+    flame->time = capture->moment.time;
+    flame->snapshot_number = capture->summary.moments;
+    build_profile(&flame->profile, capture, false);
 }
 
 static int largest_first(const void *a, const void *b)
 {
-    const struct stack *first = a, *second = b;
-    return (first->bytes < second->bytes) - (first->bytes > second->bytes);
+    const struct collapsed_stack *first = a, *second = b;
+    return (first->value < second->value) - (first->value > second->value);
 }
 
-/* Cuts the lines apart in place. */
-static struct stack *split_lines(struct buffer *lines, size_t *count)
+/* Its value, then an index into the names for each frame. It cuts the path apart. */
+static json_t *pack_stack(struct name_list *list, struct collapsed_stack stack)
 {
-    struct stack *stacks = NULL;
-    size_t capacity = 0;
-    for (char *line = lines->bytes, *end = line + lines->size; line < end;) {
-        char *space = memrchr(line, ' ', (size_t)((char *)memchr(line, '\n', (size_t)(end - line)) - line));
-        MEM_RESERVE(stacks, capacity, *count + 1);
-        *space = '\0';
-        stacks[*count].frames = line;
-        stacks[(*count)++].bytes = strtoll(space + 1, &line, 10);
-        line++;
-    }
-    return stacks;
-}
-
-/* Its bytes, then an index into the names for each frame. */
-static json_t *pack_stack(struct json_writer *writer, struct stack stack)
-{
-    json_t *packed = json_pack("[I]", (json_int_t)stack.bytes);
-    writer->cost += STACK_COST;
-    for (const char *name; (name = strsep(&stack.frames, ";"));) {
-        size_t index = writer->indexes.count;
-        if (!name_map_get(&writer->indexes, name, &index)) {
-            name_map_put(&writer->indexes, name, index);
-            json_push(writer->names, json_text(name));
-            writer->cost += strlen(name);
+    json_t *packed = json_pack("[I]", (json_int_t)stack.value);
+    list->cost += STACK_COST;
+    for (const char *name; (name = strsep(&stack.path, ";"));) {
+        size_t index;
+        name_map_number(&list->indexes, name, &index);
+        if (index == json_array_size(list->names)) {
+            json_push(list->names, json_text(name));
+            list->cost += strlen(name);
         }
         json_push(packed, json_integer((json_int_t)index));
-        writer->cost += FRAME_COST;
+        list->cost += FRAME_COST;
     }
     return packed;
 }
 
-static void add_graph(json_t *graphs, const struct html_capture *capture, const char *title, struct graph *graph)
+static json_t *pack_graph(const char *title, json_t *time, struct collapsed *collapsed, enum quantity unit)
 {
-    if (graph->lines.size == 0)
-        return;
-    size_t count = 0;
-    struct stack *stacks = split_lines(&graph->lines, &count);
-    qsort(stacks, count, sizeof *stacks, largest_first);
-
-    struct json_writer writer = {.names = json_array()};
-    json_t *packed = json_array();
+    qsort(collapsed->stacks, collapsed->count, sizeof *collapsed->stacks, largest_first);
+    struct name_list list = {.names = json_array()};
+    json_t *stacks = json_array();
     int64_t rest = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (writer.cost < GRAPH_ALLOWANCE)
-            json_push(packed, pack_stack(&writer, stacks[i]));
+    for (size_t i = 0; i < collapsed->count; i++) {
+        if (list.cost < GRAPH_ALLOWANCE)
+            json_push(stacks, pack_stack(&list, collapsed->stacks[i]));
         else
-            rest = value_add(rest, stacks[i].bytes);
+            rest = value_add(rest, collapsed->stacks[i].value);
     }
-    name_map_free(&writer.indexes);
-    mem_free(stacks);
-    json_push(graphs,
-              json_pack("{ss so sb so so so}", "name", title, "time", html_time(capture, graph->time), "estimate",
-                        graph->sampled, "names", writer.names, "stacks", packed, "rest", json_integer_or_null(rest)));
+    name_map_free(&list.indexes);
+    return json_pack("{ss so sb so so so}", "name", title, "time", time, "estimate", collapsed->sampled, "names",
+                     list.names, "stacks", stacks, "rest", html_quantity(unit, rest));
+}
+
+static void add_graph(json_t *graphs, const struct html_capture *capture, const char *title, int64_t time,
+                      const struct profile *profile)
+{
+    struct collapsed collapsed = collapsed_make(profile, MEMORY_BYTES);
+    if (collapsed.count > 0)
+        json_push(graphs, pack_graph(title, html_time(capture, time), &collapsed, profile_find_type(profile, MEMORY_BYTES)->unit));
+    collapsed_free(&collapsed);
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
 {
-    struct flame *flame = state;
+    const struct flame *flame = state;
     json_t *graphs = json_array();
-    if (flame->moment < capture->summary.moments)
-        add_graph(graphs, capture, "Heap near its peak", &flame->highest);
+    if (flame->snapshot_number < capture->summary.moments)
+        add_graph(graphs, capture, "Heap near its peak", flame->time, &flame->profile);
 
-    struct graph last = {0};
-    for (int platform = 0; platform <= 1; platform++) {
-        const char *title = platform ? "Mappings" : "Heap at the end";
-        take(&last, capture, platform);
-        add_graph(graphs, capture, title, &last);
-    }
-    buffer_free(&last.lines);
+    struct profile last = {0};
+    build_profile(&last, capture, false);
+    add_graph(graphs, capture, "Heap at the end", capture->moment.time, &last);
+    build_profile(&last, capture, true);
+    add_graph(graphs, capture, "Mappings", capture->moment.time, &last);
+    profile_free(&last);
     return graphs;
 }
 
 static void release(void *state)
 {
-    buffer_free(&((struct flame *)state)->highest.lines);
+    profile_free(&((struct flame *)state)->profile);
 }
 
 const struct html_section html_flame = {

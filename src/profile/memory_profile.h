@@ -1,0 +1,31 @@
+/* The profile of a snapshot's live heap or mappings, with each stack's tag as its label. Building it looks up symbols,
+ * which may read ELF and DWARF files. One thread at a time. */
+#ifndef PROFILE_MEMORY_PROFILE_H
+#define PROFILE_MEMORY_PROFILE_H
+
+#include "profile/profile.h"
+#include "source/source.h"
+
+/* The names of its value types. The bytes of a mapping are its resident bytes. */
+#define MEMORY_BYTES "inuse_space"
+#define MEMORY_BLOCKS "inuse_objects"
+#define MEMORY_RESERVED "reserved_space" /* of mappings alone */
+
+typedef bool usage_filter(const void *context, const struct snapshot *snapshot, const struct function_usage *usage);
+
+/* Replaces the profile with the usages that pass the filter; no other is symbolized. A stack begins at the function
+ * that is charged, so it has no allocators or wrappers. The snapshot must be of the source's current program image. */
+void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot, bool mappings,
+                          usage_filter *filter, const void *context);
+
+struct memory_request {
+    const char *tag; /* only this tag and the tags under it; NULL for all */
+    bool mappings;   /* in place of the heap */
+    bool blocks;     /* are all that is wanted, so the bytes may be unavailable */
+};
+
+/* The same for what a user asks. It fails, and leaves the profile empty, if the snapshot cannot answer. */
+bool memory_profile_request(struct profile *profile, struct source *source, const struct snapshot *snapshot,
+                            const struct memory_request *request, struct error *error);
+
+#endif

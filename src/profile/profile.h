@@ -1,0 +1,59 @@
+/* A profile: stacks of named frames, each with a value of every type that the profile lists. Call trees, collapsed
+ * stacks and flame graphs are views of it. It owns its text, so it needs no source and no symbols once it is built.
+ * Zeroed, it is empty. One thread at a time. */
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include "base/id_index.h"
+#include "base/quantity.h"
+#include "base/string_arena.h"
+
+struct profile_value_type {
+    const char *name; /* as pprof would call it: "inuse_space" */
+    enum quantity unit;
+};
+
+/* All text is safe text. */
+struct profile_frame {
+    const char *function, *module;
+    const char *file; /* "" if it is not known */
+    uint32_t line;
+};
+
+/* One stack. Several samples may have the same label and frames. */
+struct profile_sample {
+    const char *label; /* a path that groups stacks, such as a tag */
+    size_t depth;      /* at least 1 */
+    int64_t error;     /* one standard deviation of the first value; 0 if that is exact; or UNAVAILABLE */
+    bool estimate;     /* without it, the error lies only in the choice of callers, and the function's total is exact */
+    bool stackless;    /* stacks were recorded under this label, but not for what this sample counts */
+
+    /* Filled in by profile_add. */
+    const uint32_t *stack; /* indexes into the profile's frames, innermost first */
+    const int64_t *values; /* by type; any may be UNAVAILABLE */
+};
+
+struct profile {
+    const struct profile_value_type *types; /* static; the builder sets them before it adds a sample */
+    size_t type_count;
+    struct profile_sample *samples;
+    struct profile_frame *frames; /* each differs from the others */
+    size_t sample_count, sample_capacity, frame_count, frame_capacity;
+    struct id_index frame_index;
+    struct string_arena *arena;
+};
+
+/* Copies the sample, its `depth` frames, innermost first, and a value for each type. */
+void profile_add(struct profile *profile, struct profile_sample sample, const struct profile_frame *frames,
+                 const int64_t *values);
+
+/* Leaves it empty. */
+void profile_free(struct profile *profile);
+
+/* NULL if the profile has no values of that name. */
+const struct profile_value_type *profile_find_type(const struct profile *profile, const char *name);
+
+/* UNAVAILABLE if the profile has no values of that name. */
+int64_t profile_value(const struct profile *profile, const struct profile_sample *sample, const char *type_name);
+
+#endif

@@ -1,0 +1,61 @@
+#include "session/call_subject.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool subject_of_row(enum group_id group, const char *name, struct subject *subject)
+{
+    char whole[CODE_ROW_NAME_SIZE];
+    subject->group = group >= GROUP_FIRST_PLATFORM_SET ? GROUP_PLATFORM
+                     : group >= GROUP_FIRST_SET        ? GROUP_DEFAULT
+                                                       : group;
+    if (group_heap_set(group) == GROUP_MODULES)
+        code_row_join(whole, "", name, NULL);
+    else if (group_heap_set(group) == GROUP_FUNCTIONS)
+        code_row_join(whole, "", "", name);
+    else if (group < GROUP_OVERHEAD)
+        snprintf(whole, sizeof whole, "%s", name);
+    else
+        return false;
+    code_row_split(whole, &subject->code_row);
+    return true;
+}
+
+static bool matches(const char *part, const char *name)
+{
+    return !*part || strncmp(part, name, CODE_ROW_PART_SIZE - 1) == 0;
+}
+
+/* A function also matches its (no stack) row. */
+static bool matches_function(const char *part, const struct function_usage *usage)
+{
+    const size_t length = strlen(part);
+    return matches(part, usage->function) ||
+           (strncmp(part, usage->function, length) == 0 && strcmp(usage->function + length, STACKLESS_SUFFIX) == 0);
+}
+
+bool subject_has(const struct subject *subject, const struct snapshot *snapshot, const struct function_usage *usage)
+{
+    const struct code_row *code_row = &subject->code_row;
+    const char *tag = code_row_tag_of(snapshot, subject->group, usage);
+    if (!tag || !matches(code_row->module, usage->module) || !matches_function(code_row->function, usage))
+        return false;
+    const size_t length = strlen(code_row->tag);
+    const bool with_children = subject->group != GROUP_SUMMARY && !*code_row->module;
+    return matches(code_row->tag, tag) ||
+           (with_children && strncmp(tag, code_row->tag, length) == 0 && tag[length] == '/');
+}
+
+static bool filter(const void *subject, const struct snapshot *snapshot, const struct function_usage *usage)
+{
+    return subject_has(subject, snapshot, usage);
+}
+
+void call_subject_profile(struct profile *profile, const struct subject *subject, struct source *source,
+                          const struct snapshot *snapshot)
+{
+    if (snapshot->function_usage_count > 0)
+        memory_profile_build(profile, source, snapshot, subject->group == GROUP_PLATFORM, filter, subject);
+    else
+        profile_free(profile);
+}

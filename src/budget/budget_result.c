@@ -5,85 +5,16 @@
 #include "budget/upper_bound.h"
 #include "snapshot/row_values.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-#define WILDCARDS "*?["
-
-/* What the budgets ask of one row. */
-struct terms {
-    const struct budget *budget; /* the budget whose size applies, or NULL */
-    bool named;                  /* in full, by that budget */
-    bool compared;               /* with the baseline */
-};
 
 struct check_context {
     struct budget_result *result;
     const struct budget_limits *limits;
     const struct capture_summary *summary;
     size_t group;
-    struct terms *terms; /* for each row of that group */
     bool unmeasured;
 };
-
-static bool has_time_limit_for(const struct budget *budget, const struct capture_summary_row *row)
-{
-    return row->quantity == QUANTITY_TIME && budget->time_limit > 0;
-}
-
-static int64_t limit_for(const struct budget *budget, const struct capture_summary_row *row)
-{
-    return has_time_limit_for(budget, row) ? budget->time_limit : budget->limit;
-}
-
-static void impose(struct terms *terms, const struct budget *budget, const struct capture_summary_row *row, bool named)
-{
-    if (budget->limit == BUDGET_BASELINE) {
-        terms->compared = true;
-    } else if (!terms->budget || named > terms->named ||
-               (named == terms->named && limit_for(budget, row) < limit_for(terms->budget, row))) {
-        terms->budget = budget;
-        terms->named = named;
-    }
-}
-
-/* A time is no limit for a count, but 0 is a limit for anything. */
-static bool suits(const struct budget *budget, const struct capture_summary_row *row)
-{
-    return budget->quantity == row->quantity || has_time_limit_for(budget, row) || budget->limit == 0 ||
-           budget->limit == BUDGET_BASELINE;
-}
-
-static bool impose_on_matches(struct check_context *context, const struct budget *budget, int flags)
-{
-    const struct capture_summary_group *group = &context->summary->groups[context->group];
-    const bool tags_alone = strchr(WILDCARDS, *budget->glob);
-    bool matched = false;
-    for (size_t i = 0; i < group->count; i++) {
-        const struct capture_summary_row *row = &group->rows[i];
-        if ((row->kind == ROW_TAG || !tags_alone) && suits(budget, row) &&
-            fnmatch(budget->glob, row->name, flags) == 0) {
-            impose(&context->terms[i], budget, row, !strpbrk(budget->glob, WILDCARDS));
-            matched = true;
-        }
-    }
-    return matched;
-}
-
-/* A name stands for itself, though it holds brackets or a backslash. With a star it is a glob as well. */
-static bool apply(struct check_context *context, const struct budget *budget)
-{
-    const struct capture_summary_row *row = capture_summary_find(context->summary, context->group, budget->glob);
-    if (row && !suits(budget, row))
-        return false;
-    if (row)
-        impose(&context->terms[row - context->summary->groups[context->group].rows], budget, row, true);
-    if (row && !strchr(budget->glob, '*'))
-        return true;
-    return impose_on_matches(context, budget, 0) || row || impose_on_matches(context, budget, FNM_CASEFOLD);
-}
 
 /* Sampled peaks vary from run to run, so they are compared unasked only in a capture that has no others. */
 static bool is_compared_unasked(const struct check_context *context, const struct capture_summary_row *row)
@@ -239,11 +170,12 @@ static void record(struct check_context *context, const struct capture_summary_r
     name_map_put(rows, row->name, index);
 }
 
-static void judge_row(struct check_context *context, const struct capture_summary_row *row, const struct terms *terms)
+static void judge_row(struct check_context *context, const struct capture_summary_row *row,
+                      const struct row_limits *asked)
 {
     const struct budget_limits *limits = context->limits;
-    if (terms->budget)
-        record(context, row, (struct budget_check){.limit = limit_for(terms->budget, row), .baseline = UNAVAILABLE});
+    if (asked->has_limit)
+        record(context, row, (struct budget_check){.limit = asked->limit, .baseline = UNAVAILABLE});
     if (!limits->baseline)
         return;
     const int64_t before = peak_in_baseline(limits->baseline, context->group, row);
@@ -252,47 +184,25 @@ static void judge_row(struct check_context *context, const struct capture_summar
     const bool essential = context->group == GROUP_DEFAULT && (row->kind == ROW_TAG || row->kind == ROW_INFO);
     const int known = (before != UNAVAILABLE) + (row->peak != UNAVAILABLE);
     const bool comparable = known == 2 || (known == 1 && essential);
-    if (!terms->compared && !(comparable && is_compared_unasked(context, row)))
+    if (!asked->by_baseline && !(comparable && is_compared_unasked(context, row)))
         return;
     const int64_t limit = tolerance_limit(&limits->tolerance, row->quantity, before);
     record(context, row, (struct budget_check){.limit = limit, .baseline = before, .by_baseline = true});
-}
-
-static bool is_or_ends_in(const char *path, const char *name)
-{
-    const size_t length = strlen(path), wanted = strlen(name);
-    return length >= wanted && strcasecmp(path + length - wanted, name) == 0 &&
-           (length == wanted || path[length - wanted - 1] == '/');
-}
-
-/* The console shows a row without its group and its parents, so those are what a budget most often lacks. */
-static void find_likely(const struct capture_summary *summary, const struct budget *budget, struct match *match)
-{
-    for (size_t i = 0; i <= CAPTURE_SUMMARY_STATS && budget->group != CAPTURE_SUMMARY_STATS; i++) {
-        const size_t group = i == 0 ? budget->group : i - 1;
-        const struct capture_summary_group *rows = &summary->groups[group];
-        for (size_t row = 0; row < rows->count; row++) {
-            if (is_or_ends_in(rows->rows[row].name, budget->glob)) {
-                match->likely = budget_subject(group, rows->rows[row].name);
-                return;
-            }
-        }
-    }
 }
 
 static void judge_group(struct check_context *context)
 {
     const struct budgets *budgets = context->limits->budgets;
     const struct capture_summary_group *group = &context->summary->groups[context->group];
-    context->terms = xalloc(group->count, sizeof *context->terms);
+    struct row_limits *asked = xalloc(group->count, sizeof *asked);
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
         if (budget->group == context->group && (budget->limit != BUDGET_BASELINE || context->limits->baseline))
-            context->result->matched[i].found |= apply(context, budget);
+            context->result->matched[i].found |= budget_match_rows(budget, context->summary, asked);
     }
     for (size_t i = 0; i < group->count; i++)
-        judge_row(context, &group->rows[i], &context->terms[i]);
-    free(context->terms);
+        judge_row(context, &group->rows[i], &asked[i]);
+    free(asked);
 }
 
 static void forget_rows(struct budget_result *result)
@@ -309,19 +219,6 @@ void budget_result_begin_target(struct budget_result *result, const char *name)
     result->target = name;
 }
 
-static void explain_no_match(const struct capture_summary *summary, const struct budget *budget, struct match *match)
-{
-    const enum builtin_row builtin = budget->group == CAPTURE_SUMMARY_STATS
-                                         ? BUILTIN_NONE
-                                         : builtin_row_find((enum group_id)budget->group, budget->glob, ROW_TAG);
-    const struct capture_summary_row wanted = {
-        .name = budget->glob, .kind = ROW_TAG, .builtin = builtin, .parent = NO_PARENT};
-    if (!*match->likely.text)
-        find_likely(summary, budget, match);
-    if (!match->gap.cause)
-        match->gap = ceiling_by_gaps(summary, budget->group, &wanted);
-}
-
 bool budget_result_add(struct budget_result *result, const struct budget_limits *limits,
                        const struct capture_summary *summary)
 {
@@ -332,7 +229,7 @@ bool budget_result_add(struct budget_result *result, const struct budget_limits 
             judge_group(&context);
     for (size_t i = 0; i < limits->budgets->count; i++)
         if (!result->matched[i].found)
-            explain_no_match(summary, &limits->budgets->items[i], &result->matched[i]);
+            budget_match_explain(summary, &limits->budgets->items[i], &result->matched[i]);
     result->processes++;
     result->unmeasured += context.unmeasured;
     return true;
@@ -366,7 +263,7 @@ static int compare_checks(const void *left, const void *right)
     return a->group != b->group ? (a->group < b->group ? -1 : 1) : strcmp(a->name, b->name);
 }
 
-static void add_unmatched(struct budget_result *result, const struct budget *budget, const struct match *match)
+static void add_unmatched(struct budget_result *result, const struct budget *budget, const struct budget_match *match)
 {
     const bool by_baseline = budget->limit == BUDGET_BASELINE;
     const struct budget_check check = {.status = match->gap.cause ? BUDGET_STATUS_INCOMPLETE : BUDGET_STATUS_UNKNOWN,

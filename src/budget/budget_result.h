@@ -1,25 +1,15 @@
 /* The peaks of one or more processes, checked against their budgets. A result keeps its own copy of every text. A
- * zeroed result is empty. One thread at a time.
- *
- * Each row that a glob matches is held to the limit by itself. A budget that names a row in full overrides the globs,
- * and otherwise the tightest holds. A glob that begins with a wildcard matches tags alone. Letter case counts, unless
- * nothing would match. */
+ * zeroed result is empty. One thread at a time. */
 #ifndef BUDGET_BUDGET_RESULT_H
 #define BUDGET_BUDGET_RESULT_H
 
 #include "budget/budget_check.h"
+#include "budget/budget_match.h"
 
 struct budget_limits {
     const struct budgets *budgets;
     const struct capture_summary *baseline; /* or NULL */
     struct tolerance tolerance;
-};
-
-/* Whether one budget has matched a row, and if not, what may explain that. */
-struct match {
-    bool found;
-    struct text likely; /* or "" */
-    struct gap gap;     /* that could hide a matching row */
 };
 
 struct budget_result {
@@ -30,7 +20,7 @@ struct budget_result {
     const char *target;
 
     struct name_map rows[CAPTURE_SUMMARY_GROUPS][2]; /* to indexes in `checks`, by group and by_baseline */
-    struct match *matched;                           /* for each budget */
+    struct budget_match *matched;                    /* for each budget */
     size_t matched_capacity;
 };
 

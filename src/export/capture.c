@@ -3,15 +3,12 @@
 #include "base/clock.h"
 #include "base/plural.h"
 #include "base/xalloc.h"
-#include "csv/write/long_csv.h"
-#include "csv/write/stats_csv.h"
+#include "export/capture_output.h"
 #include "export/frame_cursor.h"
-#include "recording/write/feed.h"
 #include "snapshot/gap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define END_POLL (100 * MILLISECOND)  /* also how long one step may work, and how often frames get a new reading */
 #define FRAME_POLL (20 * MILLISECOND) /* frames must be collected before the ring wraps */
@@ -27,10 +24,7 @@ enum phase {
 struct capture {
     struct source *source;
     struct capture_options options; /* without the path */
-    struct ue_csv *ue;              /* one of these three */
-    struct long_csv *lines;
-    struct recording_feed feed;
-    struct table_csv stats; /* beside CSV files; else its folder is "" */
+    struct capture_output output;
     struct cleanup cleanup;
 
     enum phase phase;
@@ -50,44 +44,25 @@ struct capture {
     int64_t read; /* clock_now() when `now` was filled */
 };
 
-static bool open_output(struct capture *capture, const char *path, struct error *error)
-{
-    if (capture->options.format != CAPTURE_RECORDING && strcmp(path, "-") != 0 &&
-        !csv_prepare_folder(capture->stats.folder, path, error))
-        return false;
-    if (capture->options.format == CAPTURE_LONG_CSV)
-        return (capture->lines = long_csv_open(path, error)) != NULL;
-    if (strcmp(path, "-") == 0)
-        return error_set(error, "only the long CSV format can go to standard output; name a %s",
-                         capture->options.format == CAPTURE_UE_CSV ? "folder, or use --format long" : "file");
-    if (capture->options.format == CAPTURE_UE_CSV)
-        return (capture->ue = ue_csv_open(path, error)) != NULL;
-    return (capture->feed.recorder = recorder_open(path, error)) != NULL;
-}
-
-static bool close_output(struct capture *capture, struct error *error)
-{
-    if (capture->feed.recorder)
-        return recorder_close(capture->feed.recorder, capture->status == CAPTURE_DONE, error);
-    const bool stats_closed = table_csv_close(&capture->stats, error);
-    return (capture->ue ? ue_csv_close(capture->ue, error) : long_csv_close(capture->lines, error)) && stats_closed;
-}
-
 /* Memory ran out, perhaps halfway through a snapshot, so nothing more is read or written. Only whole rows have reached
- * the files. A recording gets no end, so that a check knows that it was cut off. */
+ * the files. */
 static void close_early(void *context)
 {
     struct capture *capture = context;
     struct error ignored;
-    capture->status = CAPTURE_FAILED;
-    close_output(capture, &ignored);
+    capture_output_close(&capture->output, false, &ignored);
+}
+
+static bool is_recording(const struct capture *capture)
+{
+    return capture->options.format == CAPTURE_RECORDING;
 }
 
 static enum phase first_phase(struct capture *capture)
 {
     if (capture->options.from_start && capture->options.interval == 0)
         return PHASE_RUNNING;
-    return capture->feed.recorder || !source_is_live(capture->source) ? PHASE_PAST : PHASE_FIRST;
+    return is_recording(capture) || !source_is_live(capture->source) ? PHASE_PAST : PHASE_FIRST;
 }
 
 struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error)
@@ -95,8 +70,8 @@ struct capture *capture_start(const struct source *source, const struct capture_
     struct capture *capture = xalloc(1, sizeof *capture);
     capture->options = *options;
     capture->options.path = NULL;
-    capture->feed.source = capture->source = source_duplicate(source, error);
-    if (capture->source && open_output(capture, options->path, error)) {
+    capture->source = source_duplicate(source, error);
+    if (capture->source && capture_output_open(&capture->output, options, capture->source, error)) {
         capture->cleanup = (struct cleanup){.run = close_early, .context = capture};
         cleanup_add(&capture->cleanup);
         capture->phase = first_phase(capture);
@@ -110,7 +85,7 @@ struct capture *capture_start(const struct source *source, const struct capture_
 
 static bool send_lines(struct capture *capture, struct error *error)
 {
-    const enum long_csv_flow flow = capture->lines ? long_csv_send(capture->lines, error) : LONG_CSV_SENT;
+    const enum long_csv_flow flow = capture->output.lines ? long_csv_send(capture->output.lines, error) : LONG_CSV_SENT;
     capture->held_up = flow == LONG_CSV_WAITING;
     if (flow == LONG_CSV_CLOSED)
         capture->phase = PHASE_OVER;
@@ -121,38 +96,26 @@ static struct error describe_loss(const struct capture *capture)
 {
     const char *what = capture->options.interval == 0 ? "frame" : "interval";
     const char *outcome =
-        capture->ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them";
+        capture->output.ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them";
     struct error text;
-    error_set(
-        &text,
-        "%" PRId64
-        " %s%s went by while llmtop was stopped or behind, and %s; give it more processor time, or a longer interval",
-        capture->lost, what, plural(capture->lost), outcome);
+    error_set(&text,
+              "%" PRId64 " %s%s went by while llmtop was stopped or behind, and %s; "
+              "give it more processor time, or a longer interval",
+              capture->lost, what, plural(capture->lost), outcome);
     return text;
 }
 
 static bool write_omissions(struct capture *capture, const struct omissions *omissions, struct error *error)
 {
-    if (capture->feed.recorder)
-        return recorder_add_omissions(capture->feed.recorder, omissions, error);
-    if (capture->ue)
-        return ue_csv_omit(capture->ue, omissions, error);
-    return long_csv_omit(capture->lines, capture->now.time, omissions, error) && send_lines(capture, error);
+    return capture_output_omit(&capture->output, capture->now.time, omissions, error) && send_lines(capture, error);
 }
 
 static bool write_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
 {
-    bool written;
-    if (capture->feed.recorder)
-        written = feed_marks(&capture->feed, error) && feed_moment(&capture->feed, moment, error);
-    else if (capture->ue)
-        written = ue_csv_write(capture->ue, moment, error);
-    else
-        written = long_csv_add(capture->lines, moment, error) && send_lines(capture, error);
-    if (!written || (*capture->stats.folder && !table_csv_write(&capture->stats, moment, error)))
+    if (!capture_output_add(&capture->output, moment, error) || !send_lines(capture, error))
         return false;
     capture->count++;
-    const bool on_top = capture->feed.recorder && moment == &capture->past;
+    const bool on_top = is_recording(capture) && moment == &capture->past;
     if (!on_top && ++capture->counted == capture->options.count)
         capture->phase = PHASE_OVER;
     return true;
@@ -171,14 +134,14 @@ static int64_t take_slots(struct capture *capture, int64_t time)
 /* The engine's CSV needs a row for each slot, and the other formats have times. */
 static bool write_for_slots(struct capture *capture, const struct snapshot *moment, int64_t slots, struct error *error)
 {
-    if (!capture->ue || slots <= 1)
+    if (!capture->output.ue || slots <= 1)
         return write_moment(capture, moment, error);
     const int64_t missed = ue_csv_missed(slots, capture->options.interval);
-    if (!ue_csv_skip(capture->ue, missed, error))
+    if (!ue_csv_skip(capture->output.ue, missed, error))
         return false;
     capture->lost += moment == &capture->now ? missed : 0;
     for (int64_t slot = missed + 1; slot < slots; slot++)
-        if (!ue_csv_write(capture->ue, moment, error))
+        if (!ue_csv_write(capture->output.ue, moment, error))
             return false;
     return write_moment(capture, moment, error);
 }
@@ -186,8 +149,8 @@ static bool write_for_slots(struct capture *capture, const struct snapshot *mome
 /* The past may lack frames. They get empty rows, but are not this capture's loss. */
 static bool keep_frames_in_place(struct capture *capture, struct error *error)
 {
-    return !capture->ue || capture->options.interval > 0 ||
-           ue_csv_skip(capture->ue, frame_cursor_advance_old(&capture->frames, &capture->past), error);
+    return !capture->output.ue || capture->options.interval > 0 ||
+           ue_csv_skip(capture->output.ue, frame_cursor_advance_old(&capture->frames, &capture->past), error);
 }
 
 /* A recording keeps every snapshot of the past, and CSV one for each interval. Snapshots that were taken at the same
@@ -198,7 +161,7 @@ static bool write_old_moment(struct capture *capture, struct error *error)
     int64_t slots = 1;
     if (capture->count == 0)
         capture->slot = time;
-    else if (!capture->feed.recorder && capture->options.interval > 0 && time < INT64_MAX - early)
+    else if (!is_recording(capture) && capture->options.interval > 0 && time < INT64_MAX - early)
         slots = take_slots(capture, time + early);
     return slots == 0 ||
            (keep_frames_in_place(capture, error) && write_for_slots(capture, &capture->past, slots, error));
@@ -208,7 +171,7 @@ static bool write_old_moment(struct capture *capture, struct error *error)
 static bool write_if_marked(struct capture *capture, struct error *error)
 {
     size_t count = 0;
-    const struct mark *marks = capture->feed.recorder ? source_marks(capture->source, &count) : NULL;
+    const struct mark *marks = is_recording(capture) ? source_marks(capture->source, &count) : NULL;
     const int64_t time = capture->past.time;
     while (count > 0 && marks[count - 1].time > time)
         count--;
@@ -219,7 +182,7 @@ static bool write_if_marked(struct capture *capture, struct error *error)
 static bool lose_frames(struct capture *capture, int64_t count, struct error *error)
 {
     capture->lost += count;
-    return !capture->ue || ue_csv_skip(capture->ue, count, error);
+    return !capture->output.ue || ue_csv_skip(capture->output.ue, count, error);
 }
 
 /* A capture from the start opens with the host's first sample, if it has taken one. The host does not sample tag sets,
@@ -233,7 +196,7 @@ static bool write_frame(struct capture *capture, struct error *error)
     if (!wanted && capture->count > 0)
         return write_if_marked(capture, error);
     struct snapshot with_sets = capture->past;
-    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !capture->feed.recorder; id++)
+    for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !is_recording(capture); id++)
         if (!with_sets.groups[id].on)
             with_sets.groups[id] = capture->now.groups[id];
     return write_moment(capture, &with_sets, error);
@@ -263,10 +226,10 @@ static bool drain_past(struct capture *capture, bool (*write)(struct capture *, 
 /* Marks do not wait for the next snapshot, or a killed writer would lose them. Reading the past finds them. */
 static bool collect_marks(struct capture *capture, struct error *error)
 {
-    if (!capture->feed.recorder || capture->phase != PHASE_RUNNING)
+    if (!is_recording(capture) || capture->phase != PHASE_RUNNING)
         return true;
     return (capture->options.interval == 0 || drain_past(capture, write_if_marked, error)) &&
-           feed_marks(&capture->feed, error);
+           feed_marks(&capture->output.feed, error);
 }
 
 static bool read_now(struct capture *capture, struct error *error)
@@ -288,10 +251,10 @@ static bool write_now(struct capture *capture, int64_t slots, bool last, struct 
     if (!read_now(capture, error))
         return false;
     /* A mark may have come since the past was read, and its sample can only be recorded before the present. */
-    for (int i = 0; i < MOST_REREADS && capture->feed.recorder && capture->options.interval > 0 &&
-                    feed_has_new_mark(&capture->feed);
+    for (int i = 0; i < MOST_REREADS && is_recording(capture) && capture->options.interval > 0 &&
+                    feed_has_new_mark(&capture->output.feed);
          i++)
-        if (!drain_past(capture, write_if_marked, error) || !feed_marks(&capture->feed, error) ||
+        if (!drain_past(capture, write_if_marked, error) || !feed_marks(&capture->output.feed, error) ||
             !read_now(capture, error))
             return false;
     frame_cursor_restart(&capture->frames, &capture->now);
@@ -300,8 +263,9 @@ static bool write_now(struct capture *capture, int64_t slots, bool last, struct 
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
     if (!write_for_slots(capture, &capture->now, slots, error))
         return false;
-    return capture->phase != PHASE_OVER || ((!capture->feed.recorder || feed_timing(&capture->feed, true, error)) &&
-                                            write_omissions(capture, &capture->now.omissions, error));
+    return capture->phase != PHASE_OVER ||
+           ((!is_recording(capture) || feed_timing(&capture->output.feed, true, error)) &&
+            write_omissions(capture, &capture->now.omissions, error));
 }
 
 /* Through a handle of its own, since the peaks of the past must not see the present. */
@@ -406,7 +370,7 @@ void capture_set_interval(struct capture *capture, int64_t interval)
 
 bool capture_moved_earlier(const struct capture *capture, struct error *notice)
 {
-    const char *earlier = capture->feed.recorder ? recorder_earlier(capture->feed.recorder) : NULL;
+    const char *earlier = is_recording(capture) ? recorder_earlier(capture->output.feed.recorder) : NULL;
     if (earlier)
         error_set(notice, "the earlier recording is kept as '%s'", earlier);
     return earlier != NULL;
@@ -423,7 +387,7 @@ static bool write_last(struct capture *capture, struct error *error)
     const int64_t deadline = clock_now() + FINISH_TIMEOUT;
     capture->stopping = true;
     while (capture_step(capture, error) == CAPTURE_RUNNING) {
-        if (clock_now() < deadline || (capture->feed.recorder && capture->phase == PHASE_PAST))
+        if (clock_now() < deadline || (is_recording(capture) && capture->phase == PHASE_PAST))
             continue;
         return error_set(error, "the last rows were not written: %s",
                          capture->held_up ? "nothing reads standard output; check the program that it is piped to"
@@ -451,7 +415,8 @@ bool capture_finish(struct capture *capture, struct error *error)
     struct error later;
     const bool written = capture->status != CAPTURE_RUNNING || write_last(capture, error);
     cleanup_remove(&capture->cleanup);
-    const bool closed = close_output(capture, written ? error : &later);
+    const bool closed =
+        capture_output_close(&capture->output, capture->status == CAPTURE_DONE, written ? error : &later);
     if (capture->lost > 0 && capture->options.tell) {
         const struct error notice = describe_loss(capture);
         capture->options.tell(capture->options.context, &notice);
@@ -459,7 +424,6 @@ bool capture_finish(struct capture *capture, struct error *error)
     source_close(capture->source);
     snapshot_free(&capture->now);
     snapshot_free(&capture->past);
-    span_list_free(&capture->feed.spans);
     free(capture);
     return written && closed;
 }

@@ -53,7 +53,7 @@ static struct capture_summary_row *row_for(struct capture_summary_group *group, 
     return &group->rows[index];
 }
 
-static void take_figures(struct capture_summary_row *kept, const struct row *row, int64_t time)
+static void take_values(struct capture_summary_row *kept, const struct row *row, int64_t time)
 {
     if (kept->first == UNAVAILABLE)
         kept->first = row->bytes;
@@ -74,7 +74,7 @@ static void take_figures(struct capture_summary_row *kept, const struct row *row
 }
 
 /* Marks the previous snapshot's rows as gone; the rows of the new snapshot then overwrite that. */
-static void begin_moment(struct capture_summary_group *group, size_t most_rows)
+static void begin_snapshot(struct capture_summary_group *group, size_t most_rows)
 {
     XRESERVE(group->latest, group->latest_capacity, most_rows);
     for (size_t i = 0; i < group->latest_count; i++) {
@@ -91,7 +91,7 @@ static struct capture_summary_row *take_row(struct capture_summary_group *group,
     const size_t position = group->latest_count;
     struct capture_summary_row *kept =
         same_rows_version ? &group->rows[group->latest[position]] : row_for(group, row, position);
-    take_figures(kept, row, time);
+    take_values(kept, row, time);
     group->latest_count++;
     return kept;
 }
@@ -100,7 +100,7 @@ static void add_group(struct capture_summary_group *group, const struct snapshot
 {
     const struct group *from = &snapshot->groups[id];
     const bool same_rows_version = from->rows_version != 0 && from->rows_version == group->rows_version;
-    begin_moment(group, from->count);
+    begin_snapshot(group, from->count);
     for (size_t i = 0; i < from->count; i++) {
         struct capture_summary_row *kept = take_row(group, &from->rows[i], same_rows_version, snapshot->time);
         kept->sampled = !peak_is_counted(id, &from->rows[i]);
@@ -121,12 +121,12 @@ static enum quantity quantity_of(enum table_type type)
     return type == TABLE_TIME ? QUANTITY_TIME : type == TABLE_RATIO ? QUANTITY_RATIO : QUANTITY_NUMBER;
 }
 
-static int64_t figure_of(const struct table_cell *cell)
+static int64_t value_of(const struct table_cell *cell)
 {
     if (!cell || !table_cell_is_number(cell))
         return UNAVAILABLE;
-    const double figure = cell->value * (quantity_of(cell->type) >= QUANTITY_NUMBER ? QUANTITY_ONE : 1);
-    return llround(fmax(fmin(figure, 0x1p62), -0x1p62));
+    const double value = cell->value * (quantity_of(cell->type) >= QUANTITY_NUMBER ? QUANTITY_ONE : 1);
+    return llround(fmax(fmin(value, 0x1p62), -0x1p62));
 }
 
 static void add_table_row(struct capture_summary_group *group, const struct table_row *from,
@@ -147,8 +147,8 @@ static void add_table_row(struct capture_summary_group *group, const struct tabl
         const struct row row = {.name = name,
                                 .kind = ROW_TAG,
                                 .parent = NO_PARENT,
-                                .bytes = figure_of(cell),
-                                .peak = figure_of(peak),
+                                .bytes = value_of(cell),
+                                .peak = value_of(peak),
                                 .allocated = UNAVAILABLE,
                                 .blocks = UNAVAILABLE,
                                 .estimate = cell->state == TABLE_ESTIMATE};
@@ -184,7 +184,7 @@ static void add_tables(struct capture_summary_group *group, const struct snapsho
         cells += tables->items[i]->row_count * tables->items[i]->column_count;
     if (!group->has_frames && tables_have_frames(tables))
         begin_frames(group, snapshot->time);
-    begin_moment(group, cells);
+    begin_snapshot(group, cells);
     for (size_t i = 0; i < tables->count; i++)
         for (size_t row = 0; row < tables->items[i]->row_count; row++)
             add_table_row(group, tables->items[i]->rows[row], snapshot);

@@ -31,14 +31,14 @@ static int largest_first(const void *left, const void *right)
 static struct capture_summary_row absent(const struct capture_summary *side, size_t group,
                                          const struct capture_summary_row *row)
 {
-    const int64_t figure = capture_summary_absence_is_zero(side, group, row) ? 0 : UNAVAILABLE;
+    const int64_t value = capture_summary_absence_is_zero(side, group, row) ? 0 : UNAVAILABLE;
     return (struct capture_summary_row){.name = row->name,
                                         .kind = row->kind,
                                         .quantity = row->quantity,
                                         .parent = row->parent,
-                                        .last = figure,
-                                        .peak = figure,
-                                        .last_blocks = figure};
+                                        .last = value,
+                                        .peak = value,
+                                        .last_blocks = value};
 }
 
 static void add_change(struct changes *changes, const struct capture_summary_row *before,

@@ -115,7 +115,7 @@ struct gap ceiling_by_spikes(const struct capture_summary *summary, size_t group
     return (class & (ROWS_ORIGINS | ROWS_RULED)) ? heap_spike(summary, group, row) : (struct gap){0};
 }
 
-static int64_t whole_in_rows(const struct capture_summary *summary, enum omission id)
+static int64_t seen_whole(const struct capture_summary *summary, enum omission id)
 {
     if (id == OMISSION_HEAP_SPIKE)
         return bounded(peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP));
@@ -124,7 +124,7 @@ static int64_t whole_in_rows(const struct capture_summary *summary, enum omissio
 
 int64_t ceiling_known_whole(const struct capture_summary *summary, enum omission id)
 {
-    return larger(summary->omissions.ceilings[id], whole_in_rows(summary, id));
+    return larger(summary->omissions.ceilings[id], seen_whole(summary, id));
 }
 
 struct gap ceiling_by_omission(const struct capture_summary *summary, enum omission id, enum row_class class,
@@ -133,6 +133,6 @@ struct gap ceiling_by_omission(const struct capture_summary *summary, enum omiss
     const struct gap_cause *cause = omission_cause(id);
     int64_t ceiling = (cause->bounded & class) ? summary->omissions.ceilings[id] : 0;
     if (ceiling > 0 && (id == OMISSION_HEAP_SPIKE || id == OMISSION_RSS_SPIKE))
-        ceiling = smaller(ceiling, bounded(peak) + bounded(ceiling) - whole_in_rows(summary, id));
+        ceiling = smaller(ceiling, bounded(peak) + bounded(ceiling) - seen_whole(summary, id));
     return ceiling > bounded(peak) ? (struct gap){cause, ceiling} : (struct gap){0};
 }

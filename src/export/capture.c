@@ -29,15 +29,15 @@ struct capture {
 
     enum phase phase;
     enum capture_status status;
-    bool stopping;   /* capture_finish wants the last snapshot now */
-    bool held_up;    /* standard output has not taken all of the last snapshot */
-    bool behind;     /* past snapshots are waiting */
-    int64_t count;   /* of snapshots written */
-    int64_t counted; /* how many of them count towards options.count */
-    int64_t slot;    /* the last snapshot's place on the schedule: by clock_now(), or in the past by its own time */
-    int64_t horizon; /* where a live process's past ends, once it has proved long; else 0 */
-    int64_t polled;  /* clock_now() of the last step */
-    int64_t lost;    /* frames, or else rows of the engine's CSV */
+    bool stopping;    /* capture_finish wants the last snapshot now */
+    bool blocked;     /* standard output has not taken all of the last snapshot */
+    bool behind;      /* past snapshots are waiting */
+    int64_t count;    /* of snapshots written */
+    int64_t counted;  /* how many of them count towards options.count */
+    int64_t slot;     /* the last snapshot's place on the schedule: by clock_now(), or in the past by its own time */
+    int64_t past_end; /* where a live process's past ends, once it has proved long; else 0 */
+    int64_t polled;   /* clock_now() of the last step */
+    int64_t lost;     /* frames, or else rows of the engine's CSV */
     struct frame_cursor frames;
 
     struct snapshot now, past;
@@ -86,7 +86,7 @@ struct capture *capture_start(const struct source *source, const struct capture_
 static bool send_lines(struct capture *capture, struct error *error)
 {
     const enum long_csv_flow flow = capture->output.lines ? long_csv_send(capture->output.lines, error) : LONG_CSV_SENT;
-    capture->held_up = flow == LONG_CSV_WAITING;
+    capture->blocked = flow == LONG_CSV_WAITING;
     if (flow == LONG_CSV_CLOSED)
         capture->phase = PHASE_OVER;
     return flow != LONG_CSV_FAILED;
@@ -110,13 +110,13 @@ static bool write_omissions(struct capture *capture, const struct omissions *omi
     return capture_output_omit(&capture->output, capture->now.time, omissions, error) && send_lines(capture, error);
 }
 
-static bool write_moment(struct capture *capture, const struct snapshot *moment, struct error *error)
+static bool write_snapshot(struct capture *capture, const struct snapshot *snapshot, struct error *error)
 {
-    if (!capture_output_add(&capture->output, moment, error) || !send_lines(capture, error))
+    if (!capture_output_add(&capture->output, snapshot, error) || !send_lines(capture, error))
         return false;
     capture->count++;
-    const bool on_top = is_recording(capture) && moment == &capture->past;
-    if (!on_top && ++capture->counted == capture->options.count)
+    const bool is_extra = is_recording(capture) && snapshot == &capture->past;
+    if (!is_extra && ++capture->counted == capture->options.count)
         capture->phase = PHASE_OVER;
     return true;
 }
@@ -132,18 +132,19 @@ static int64_t take_slots(struct capture *capture, int64_t time)
 }
 
 /* The engine's CSV needs a row for each slot, and the other formats have times. */
-static bool write_for_slots(struct capture *capture, const struct snapshot *moment, int64_t slots, struct error *error)
+static bool write_for_slots(struct capture *capture, const struct snapshot *snapshot, int64_t slots,
+                            struct error *error)
 {
     if (!capture->output.ue || slots <= 1)
-        return write_moment(capture, moment, error);
+        return write_snapshot(capture, snapshot, error);
     const int64_t missed = ue_csv_missed(slots, capture->options.interval);
     if (!ue_csv_skip(capture->output.ue, missed, error))
         return false;
-    capture->lost += moment == &capture->now ? missed : 0;
+    capture->lost += snapshot == &capture->now ? missed : 0;
     for (int64_t slot = missed + 1; slot < slots; slot++)
-        if (!ue_csv_write(capture->output.ue, moment, error))
+        if (!ue_csv_write(capture->output.ue, snapshot, error))
             return false;
-    return write_moment(capture, moment, error);
+    return write_snapshot(capture, snapshot, error);
 }
 
 /* The past may lack frames. They get empty rows, but are not this capture's loss. */
@@ -155,7 +156,7 @@ static bool keep_frames_in_place(struct capture *capture, struct error *error)
 
 /* A recording keeps every snapshot of the past, and CSV one for each interval. Snapshots that were taken at the same
  * interval lie a little to either side of their slots, so they may be early by a tenth. */
-static bool write_old_moment(struct capture *capture, struct error *error)
+static bool write_old_snapshot(struct capture *capture, struct error *error)
 {
     const int64_t time = capture->past.time, early = capture->options.interval / 10;
     int64_t slots = 1;
@@ -176,7 +177,7 @@ static bool write_if_marked(struct capture *capture, struct error *error)
     while (count > 0 && marks[count - 1].time > time)
         count--;
     return count == 0 || marks[count - 1].time != time || time <= capture->frames.since ||
-           write_moment(capture, &capture->past, error);
+           write_snapshot(capture, &capture->past, error);
 }
 
 static bool lose_frames(struct capture *capture, int64_t count, struct error *error)
@@ -199,14 +200,14 @@ static bool write_frame(struct capture *capture, struct error *error)
     for (enum group_id id = GROUP_FIRST_SET; id < GROUP_COUNT && !is_recording(capture); id++)
         if (!with_sets.groups[id].on)
             with_sets.groups[id] = capture->now.groups[id];
-    return write_moment(capture, &with_sets, error);
+    return write_snapshot(capture, &with_sets, error);
 }
 
 /* Leaves `behind` set if it had to stop before the end. */
 static bool drain_past(struct capture *capture, bool (*write)(struct capture *, struct error *), struct error *error)
 {
     capture->behind = true;
-    while (capture->phase != PHASE_OVER && !capture->held_up) {
+    while (capture->phase != PHASE_OVER && !capture->blocked) {
         const enum read_result result = source_next_past(capture->source, &capture->past, error);
         if (result != READ_OK) {
             capture->behind = false;
@@ -269,13 +270,13 @@ static bool write_now(struct capture *capture, int64_t slots, bool last, struct 
 }
 
 /* Through a handle of its own, since the peaks of the past must not see the present. */
-static bool find_horizon(struct capture *capture, struct error *error)
+static bool find_past_end(struct capture *capture, struct error *error)
 {
     struct source *source = source_duplicate(capture->source, error);
     if (!source)
         return false;
     const bool found = source_now_unnamed(source, &capture->now, error);
-    capture->horizon = capture->now.time;
+    capture->past_end = capture->now.time;
     source_close(source);
     return found;
 }
@@ -283,13 +284,13 @@ static bool find_horizon(struct capture *capture, struct error *error)
 /* A busy program may add to its past faster than that is recorded, so the end of it is not waited for. */
 static bool write_past(struct capture *capture, struct error *error)
 {
-    if (!drain_past(capture, write_old_moment, error))
+    if (!drain_past(capture, write_old_snapshot, error))
         return false;
     if (!capture->behind) {
         capture->phase = PHASE_FIRST;
-    } else if (capture->horizon == 0) {
-        return !source_is_live(capture->source) || find_horizon(capture, error);
-    } else if (capture->past.time >= capture->horizon) {
+    } else if (capture->past_end == 0) {
+        return !source_is_live(capture->source) || find_past_end(capture, error);
+    } else if (capture->past.time >= capture->past_end) {
         frame_cursor_restart(&capture->frames, &capture->past);
         capture->phase = capture->options.interval > 0 ? PHASE_FIRST : PHASE_RUNNING;
     }
@@ -304,7 +305,7 @@ static bool write_frames(struct capture *capture, bool last, struct error *error
     if (!drain_past(capture, write_frame, error))
         return false;
     if (!last && capture->count == 0)
-        return write_moment(capture, &capture->now, error);
+        return write_snapshot(capture, &capture->now, error);
     if (!last || capture->behind || capture->phase == PHASE_OVER)
         return true;
     return lose_frames(capture, frame_cursor_finish(&capture->frames), error) && write_now(capture, 1, true, error);
@@ -320,7 +321,7 @@ static bool advance(struct capture *capture, struct error *error)
     const bool by_frame = capture->phase == PHASE_RUNNING && capture->options.interval == 0;
     if (by_frame && capture->count > 0 && !capture->behind && !drain_past(capture, write_frame, error))
         return false;
-    if (capture->phase == PHASE_OVER || capture->held_up)
+    if (capture->phase == PHASE_OVER || capture->blocked)
         return true;
     /* Asked before the snapshot is read, so that an ended process's snapshot is final. */
     const bool last = capture->stopping || !source_is_live(capture->source);
@@ -342,16 +343,16 @@ enum capture_status capture_step(struct capture *capture, struct error *error)
     if (capture->status != CAPTURE_RUNNING)
         return capture->status;
     capture->polled = clock_now();
-    if (!send_lines(capture, error) || (capture->phase != PHASE_OVER && !capture->held_up && !advance(capture, error)))
+    if (!send_lines(capture, error) || (capture->phase != PHASE_OVER && !capture->blocked && !advance(capture, error)))
         capture->status = CAPTURE_FAILED;
-    else if (capture->phase == PHASE_OVER && !capture->held_up)
+    else if (capture->phase == PHASE_OVER && !capture->blocked)
         capture->status = CAPTURE_DONE;
     return capture->status;
 }
 
 int64_t capture_due(const struct capture *capture)
 {
-    if (capture->phase != PHASE_RUNNING || capture->held_up || capture->behind)
+    if (capture->phase != PHASE_RUNNING || capture->blocked || capture->behind)
         return capture->polled;
     if (capture->options.interval == 0)
         return capture->polled + FRAME_POLL;
@@ -390,7 +391,7 @@ static bool write_last(struct capture *capture, struct error *error)
         if (clock_now() < deadline || (is_recording(capture) && capture->phase == PHASE_PAST))
             continue;
         return error_set(error, "the last rows were not written: %s",
-                         capture->held_up ? "nothing reads standard output; check the program that it is piped to"
+                         capture->blocked ? "nothing reads standard output; check the program that it is piped to"
                                           : "the capture was stopped early; let it run to its end");
     }
     return capture->status == CAPTURE_DONE;

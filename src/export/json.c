@@ -20,10 +20,10 @@ static json_t *time_value(int64_t time)
     return time == UNAVAILABLE ? json_null() : json_string(iso_time(text, time));
 }
 
-static void put_if_available(json_t *object, const char *key, int64_t figure)
+static void put_if_available(json_t *object, const char *key, int64_t value)
 {
-    if (figure != UNAVAILABLE)
-        json_put(object, key, json_integer(figure));
+    if (value != UNAVAILABLE)
+        json_put(object, key, json_integer(value));
 }
 
 static void put_gap(json_t *row, const struct gap *gap)

@@ -93,30 +93,30 @@ static void add_row(const char *name, enum row_kind kind, int64_t bytes)
     snapshot_add_row(&snapshot, GROUP_DEFAULT, name, kind)->bytes = bytes;
 }
 
-/* Rows come, go and change places. The expected figures are read off the whole table of values. */
+/* Rows come, go and change places. The expected values are read off the whole table of values. */
 START_TEST(a_summary_agrees_with_the_whole_capture)
 {
-    enum { MOMENTS = 12, ROWS = 5 };
+    enum { STEPS = 12, ROWS = 5 };
     static const char *const names[ROWS] = {"a", "b", "c", "d", "e"};
-    int64_t values[MOMENTS][ROWS] = {0};
+    int64_t values[STEPS][ROWS] = {0};
     unsigned seed = (unsigned)_i;
-    for (int moment = 0; moment < MOMENTS; moment++) {
+    for (int step = 0; step < STEPS; step++) {
         snapshot_reset(&snapshot);
-        snapshot.time = moment;
+        snapshot.time = step;
         for (int i = 0, turn = rand_r(&seed) % 2; i < ROWS; i++) {
             const int row = (i + turn) % ROWS;
-            if (rand_r(&seed) % 3 > 0 || moment == MOMENTS / 2)
-                add_row(names[row], ROW_TAG, values[moment][row] = 1 + rand_r(&seed) % 50);
+            if (rand_r(&seed) % 3 > 0 || step == STEPS / 2)
+                add_row(names[row], ROW_TAG, values[step][row] = 1 + rand_r(&seed) % 50);
         }
         capture_summary_add(&summary, &snapshot);
     }
     for (int row = 0; row < ROWS; row++) {
         int highest = 0;
-        for (int moment = 0; moment < MOMENTS; moment++)
-            highest = values[moment][row] > values[highest][row] ? moment : highest;
+        for (int step = 0; step < STEPS; step++)
+            highest = values[step][row] > values[highest][row] ? step : highest;
         const struct capture_summary_row *found = capture_summary_find(&summary, GROUP_DEFAULT, names[row]);
         ck_assert_int_eq(found->first, values[0][row]);
-        ck_assert_int_eq(found->last, values[MOMENTS - 1][row]);
+        ck_assert_int_eq(found->last, values[STEPS - 1][row]);
         ck_assert_int_eq(found->peak, values[highest][row]);
         ck_assert_int_eq(found->peak_time, highest);
         ck_assert(found->sampled);

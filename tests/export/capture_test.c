@@ -11,7 +11,8 @@
 
 static struct error error;
 
-/* Times are milliseconds after STORY_START. A moment's one tag holds as many MiB, so a file tells when it was read. */
+/* Times are milliseconds after STORY_START. A snapshot's one tag holds as many MiB, so a file tells when it was read.
+ */
 static struct {
     int64_t now, tick; /* each look at the clock adds `tick` */
     bool ended;

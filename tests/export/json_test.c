@@ -3,13 +3,13 @@
 
 #include <jansson.h>
 
-static struct snapshot moment;
+static struct snapshot snapshot;
 static struct error error;
 
 static json_t *dump(const struct mark *marks, size_t mark_count)
 {
     FILE *out = fopen("dump.json", "w");
-    assert_ok(json_report(out, &moment, marks, mark_count, NULL, &error), error);
+    assert_ok(json_report(out, &snapshot, marks, mark_count, NULL, &error), error);
     fclose(out);
     json_t *root = json_load_file("dump.json", JSON_REJECT_DUPLICATES, NULL);
     ck_assert_ptr_nonnull(root);
@@ -18,7 +18,7 @@ static json_t *dump(const struct mark *marks, size_t mark_count)
 
 START_TEST(holds_the_format)
 {
-    story_moment(&moment, 1);
+    story_moment(&snapshot, 1);
     json_t *got = dump(&(struct mark){STORY_START + 2 * SECOND, "level loaded"}, 1);
     json_t *expected = json_load_file(fixture("dump.json"), 0, NULL);
     ck_assert_msg(json_equal(got, expected), "%s", read_file("dump.json", NULL));
@@ -29,7 +29,7 @@ END_TEST
 
 START_TEST(what_was_never_measured_is_null)
 {
-    story_moment(&moment, 0);
+    story_moment(&snapshot, 0);
     json_t *root = dump(NULL, 0);
     ck_assert_int_eq(json_unpack(root, "{s:n, s:{s:{s:n}}, s:{!}}", "measured", "default", "Total", "bytes", "sets"),
                      0);
@@ -39,10 +39,10 @@ END_TEST
 
 START_TEST(the_platform_sets_stand_apart_under_their_plain_names)
 {
-    begin_moment(&moment, STORY_START);
-    add_row(&moment, GROUP_MODULES, "libz.so.1", 1);
-    add_row(&moment, GROUP_PLATFORM_MODULES, "libv8.so", 2)->reserved = 3;
-    moment.groups[GROUP_PLATFORM_SIZES].on = true;
+    begin_moment(&snapshot, STORY_START);
+    add_row(&snapshot, GROUP_MODULES, "libz.so.1", 1);
+    add_row(&snapshot, GROUP_PLATFORM_MODULES, "libv8.so", 2)->reserved = 3;
+    snapshot.groups[GROUP_PLATFORM_SIZES].on = true;
     json_t *root = dump(NULL, 0);
     json_t *sets = json_pack("{s:{s:{s:i}}}", "Modules", "libz.so.1", "bytes", 1);
     json_t *twins = json_pack("{s:{s:{s:i,s:i}}, s:{}}", "Modules", "libv8.so", "bytes", 2, "reserved", 3, "Sizes");
@@ -57,9 +57,9 @@ END_TEST
 
 START_TEST(awkward_names_are_keys)
 {
-    begin_moment(&moment, STORY_START);
+    begin_moment(&snapshot, STORY_START);
     for (int i = 0; awkward_names[i]; i++)
-        add_row(&moment, GROUP_DEFAULT, safe(awkward_names[i]), i + 1);
+        add_row(&snapshot, GROUP_DEFAULT, safe(awkward_names[i]), i + 1);
     json_t *root = dump(NULL, 0);
     for (int i = 0; awkward_names[i]; i++) {
         const json_t *row = json_object_get(json_object_get(root, "default"), safe(awkward_names[i]));
@@ -71,8 +71,8 @@ END_TEST
 
 START_TEST(a_warning_cut_inside_a_character_is_escaped)
 {
-    begin_moment(&moment, STORY_START);
-    snapshot_warn(&moment, "tag \xe9\x9f");
+    begin_moment(&snapshot, STORY_START);
+    snapshot_warn(&snapshot, "tag \xe9\x9f");
     json_t *root = dump(NULL, 0);
     ck_assert_str_eq(json_string_value(json_array_get(json_object_get(root, "warnings"), 0)), "tag \\xe9\\x9f");
     json_decref(root);
@@ -81,9 +81,9 @@ END_TEST
 
 START_TEST(a_full_disk_is_an_error)
 {
-    story_moment(&moment, 1);
+    story_moment(&snapshot, 1);
     FILE *out = fopen("/dev/full", "w");
-    ck_assert(!json_report(out, &moment, NULL, 0, NULL, &error));
+    ck_assert(!json_report(out, &snapshot, NULL, 0, NULL, &error));
     assert_says(error, "No space left on device");
     fclose(out);
 }

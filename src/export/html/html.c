@@ -12,7 +12,7 @@ static const struct html_section *const sections[] = {
 
 enum { SECTION_COUNT = COUNT_OF(sections), TIME_DIGITS = 12 };
 
-struct reading {
+struct report {
     struct html_capture capture;
     void *states[SECTION_COUNT];
 };
@@ -52,39 +52,39 @@ static int add_json(const char *text, size_t size, void *context)
     return 0;
 }
 
-static void see_snapshot(struct reading *reading)
+static void see_snapshot(struct report *report)
 {
-    struct html_capture *capture = &reading->capture;
-    capture_summary_add(&capture->summary, &capture->moment);
+    struct html_capture *capture = &report->capture;
+    capture_summary_add(&capture->summary, &capture->snapshot);
     for (size_t i = 0; i < SECTION_COUNT; i++)
         if (sections[i]->see)
-            sections[i]->see(reading->states[i], capture);
+            sections[i]->see(report->states[i], capture);
 }
 
-static bool read_moments(struct reading *reading, const struct html_options *options, struct error *error)
+static bool read_snapshots(struct report *report, const struct html_options *options, struct error *error)
 {
-    struct html_capture *capture = &reading->capture;
+    struct html_capture *capture = &report->capture;
     const bool is_file = source_can_seek(capture->source);
-    if (is_file && !source_now_unnamed(capture->source, &capture->moment, error))
+    if (is_file && !source_now_unnamed(capture->source, &capture->snapshot, error))
         return false;
-    capture->end = is_file ? capture->moment.time : UNAVAILABLE;
+    capture->end = is_file ? capture->snapshot.time : UNAVAILABLE;
     enum read_result result;
-    while ((result = source_next_past(capture->source, &capture->moment, error)) == READ_OK) {
-        see_snapshot(reading);
+    while ((result = source_next_past(capture->source, &capture->snapshot, error)) == READ_OK) {
+        see_snapshot(report);
         if (options->progress)
             options->progress(capture->target, source_progress(capture->source));
     }
-    if (result != READ_END || !source_now(capture->source, &capture->moment, error))
+    if (result != READ_END || !source_now(capture->source, &capture->snapshot, error))
         return false;
-    see_snapshot(reading);
+    see_snapshot(report);
     return true;
 }
 
-static void write_sections(struct buffer *page, struct reading *reading)
+static void write_sections(struct buffer *page, struct report *report)
 {
     json_t *data = json_object();
     for (size_t i = 0; i < SECTION_COUNT; i++)
-        json_put(data, sections[i]->key, sections[i]->describe(reading->states[i], &reading->capture));
+        json_put(data, sections[i]->key, sections[i]->describe(report->states[i], &report->capture));
     buffer_add_text(page, "<script type=\"application/json\">");
     json_dump_callback(data, add_json, page, JSON_COMPACT | JSON_REAL_PRECISION(TIME_DIGITS));
     buffer_add_text(page, "</script>\n");
@@ -94,18 +94,18 @@ static void write_sections(struct buffer *page, struct reading *reading)
 bool html_add_capture(struct buffer *page, struct source *source, const char *target,
                       const struct html_options *options, struct error *error)
 {
-    struct reading reading = {.capture = {.source = source, .target = target, .limits = options->limits}};
+    struct report report = {.capture = {.source = source, .target = target, .limits = options->limits}};
     for (size_t i = 0; i < SECTION_COUNT; i++)
-        reading.states[i] = xalloc(1, sections[i]->state_size);
-    const bool done = read_moments(&reading, options, error);
+        report.states[i] = xalloc(1, sections[i]->state_size);
+    const bool done = read_snapshots(&report, options, error);
     if (done)
-        write_sections(page, &reading);
+        write_sections(page, &report);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         if (sections[i]->release)
-            sections[i]->release(reading.states[i]);
-        free(reading.states[i]);
+            sections[i]->release(report.states[i]);
+        free(report.states[i]);
     }
-    capture_summary_free(&reading.capture.summary);
-    snapshot_free(&reading.capture.moment);
+    capture_summary_free(&report.capture.summary);
+    snapshot_free(&report.capture.snapshot);
     return done;
 }

@@ -10,13 +10,13 @@
 
 int64_t html_begin_time(const struct html_capture *capture)
 {
-    return source_is_event_log(capture->source) ? capture->moment.started : capture->summary.begin;
+    return source_is_event_log(capture->source) ? capture->snapshot.started : capture->summary.begin;
 }
 
-json_t *html_quantity(enum quantity quantity, int64_t figure)
+json_t *html_quantity(enum quantity quantity, int64_t value)
 {
-    return quantity == QUANTITY_BYTES || figure == UNAVAILABLE ? json_integer_or_null(figure)
-                                                               : json_string(quantity_text(quantity, figure).text);
+    return quantity == QUANTITY_BYTES || value == UNAVAILABLE ? json_integer_or_null(value)
+                                                              : json_string(quantity_text(quantity, value).text);
 }
 
 json_t *html_time(const struct html_capture *capture, int64_t time)

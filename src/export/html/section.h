@@ -13,7 +13,7 @@ struct html_capture {
     const char *target;
     const struct budget_limits *limits; /* or NULL */
     struct capture_summary summary;     /* up to and including `snapshot` */
-    struct snapshot moment;             /* the source's latest */
+    struct snapshot snapshot;           /* the source's latest */
     int64_t end;                        /* the time of a file's last snapshot; UNAVAILABLE for a process */
 };
 

@@ -31,20 +31,20 @@ struct name_list {
 static void build_profile(struct profile *profile, const struct html_capture *capture, bool mappings)
 {
     struct error ignored;
-    memory_profile_request(profile, capture->source, &capture->moment, &(struct memory_request){.mappings = mappings},
+    memory_profile_request(profile, capture->source, &capture->snapshot, &(struct memory_request){.mappings = mappings},
                            &ignored);
 }
 
 static void see(void *state, const struct html_capture *capture)
 {
     struct flame *flame = state;
-    if (capture->moment.function_usage_count == 0)
+    if (capture->snapshot.function_usage_count == 0)
         return;
-    const int64_t bytes = snapshot_builtin_bytes(&capture->moment, GROUP_DEFAULT, BUILTIN_HEAP);
+    const int64_t bytes = snapshot_builtin_bytes(&capture->snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
     if (bytes <= 0 || bytes - flame->bytes <= flame->bytes / REBUILD_PART)
         return;
     flame->bytes = bytes;
-    flame->time = capture->moment.time;
+    flame->time = capture->snapshot.time;
     flame->snapshot_number = capture->summary.moments;
     build_profile(&flame->profile, capture, false);
 }
@@ -95,7 +95,8 @@ static void add_graph(json_t *graphs, const struct html_capture *capture, const 
 {
     struct collapsed collapsed = collapsed_make(profile, MEMORY_BYTES);
     if (collapsed.count > 0)
-        json_push(graphs, pack_graph(title, html_time(capture, time), &collapsed, profile_find_type(profile, MEMORY_BYTES)->unit));
+        json_push(graphs, pack_graph(title, html_time(capture, time), &collapsed,
+                                     profile_find_type(profile, MEMORY_BYTES)->unit));
     collapsed_free(&collapsed);
 }
 
@@ -108,9 +109,9 @@ static json_t *describe(void *state, const struct html_capture *capture)
 
     struct profile last = {0};
     build_profile(&last, capture, false);
-    add_graph(graphs, capture, "Heap at the end", capture->moment.time, &last);
+    add_graph(graphs, capture, "Heap at the end", capture->snapshot.time, &last);
     build_profile(&last, capture, true);
-    add_graph(graphs, capture, "Mappings", capture->moment.time, &last);
+    add_graph(graphs, capture, "Mappings", capture->snapshot.time, &last);
     profile_free(&last);
     return graphs;
 }

@@ -5,19 +5,19 @@
 
 struct growth {
     struct leaks leaks;
-    struct snapshot grafted;
+    struct snapshot with_code;
 };
 
 static void see(void *state, const struct html_capture *capture)
 {
     struct growth *growth = state;
-    const struct snapshot *moment = &capture->moment;
-    if (moment->function_usage_count > 0) {
-        snapshot_copy(&growth->grafted, moment);
-        add_code_rows(&growth->grafted);
-        moment = &growth->grafted;
+    const struct snapshot *snapshot = &capture->snapshot;
+    if (snapshot->function_usage_count > 0) {
+        snapshot_copy(&growth->with_code, snapshot);
+        add_code_rows(&growth->with_code);
+        snapshot = &growth->with_code;
     }
-    (moment->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, moment);
+    (snapshot->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, snapshot);
 }
 
 static json_t *describe_leak(const struct leak *leak)
@@ -43,7 +43,7 @@ static void release(void *state)
 {
     struct growth *growth = state;
     leaks_clear(&growth->leaks);
-    snapshot_free(&growth->grafted);
+    snapshot_free(&growth->with_code);
 }
 
 const struct html_section html_growth = {

@@ -37,7 +37,7 @@ static json_t *describe_warnings(const struct snapshot *last)
 static json_t *describe(void *state, const struct html_capture *capture)
 {
     (void)state;
-    const struct snapshot *last = &capture->moment;
+    const struct snapshot *last = &capture->snapshot;
     const struct capture_summary *summary = &capture->summary;
     const char *slash = strrchr(capture->target, '/'); /* The folder means nothing to the page's reader. */
     char began[ISO_TIME_SIZE];

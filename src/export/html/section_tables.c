@@ -37,10 +37,10 @@ static struct graph *graph_of(struct graphs *graphs, const struct table *table)
 static void see(void *state, const struct html_capture *capture)
 {
     struct graphs *graphs = state;
-    const struct tables *tables = &capture->moment.tables;
-    if (graphs->started != capture->moment.started) /* another program image counts from 1 again */
+    const struct tables *tables = &capture->snapshot.tables;
+    if (graphs->started != capture->snapshot.started) /* another program image counts from 1 again */
         name_map_free(&graphs->index);
-    graphs->started = capture->moment.started;
+    graphs->started = capture->snapshot.started;
     for (size_t i = 0; i < tables->count; i++) {
         struct graph *graph = tables->items[i]->series.count > 0 ? graph_of(graphs, tables->items[i]) : NULL;
         if (graph)
@@ -50,16 +50,16 @@ static void see(void *state, const struct html_capture *capture)
 
 static void add_snapshot_tables(json_t *list, struct graphs *graphs, const struct html_capture *capture)
 {
-    const struct tables *tables = &capture->moment.tables;
+    const struct tables *tables = &capture->snapshot.tables;
     const size_t share = ALL_ROWS / (size_t)smaller((int64_t)tables->count + 1, MAX_TABLES);
     for (size_t i = 0; i < tables->count && i < MAX_TABLES; i++) {
         const struct table *table = tables->items[i];
         if (table_has_stem(table, ASSET_COUNTS_TABLE)) /* they come with the demands */
             continue;
-        json_t *described = json_push(list, html_table(capture, table, share < MAX_ROWS ? share : MAX_ROWS));
+        json_t *described = json_push(list, table_json(capture, table, share < MAX_ROWS ? share : MAX_ROWS));
         const struct graph *graph = table->series.count > 0 ? graph_of(graphs, table) : NULL;
         if (graph && graph->count > 0)
-            json_put(described, "graph", html_graph(graph, &table->series));
+            json_put(described, "graph", table_json_graph(graph, &table->series));
     }
 }
 
@@ -68,7 +68,7 @@ static void add_detail(json_t *details, const struct html_capture *capture, cons
 {
     json_t *list = json_array();
     for (size_t i = 0; i < answer->count; i++)
-        json_push(list, html_table(capture, answer->items[i], MAX_DETAIL_ROWS));
+        json_push(list, table_json(capture, answer->items[i], MAX_DETAIL_ROWS));
     tables_free(answer);
     json_push(details, json_pack("{so so}", "link", json_text(link), "sheets", list));
 }
@@ -109,7 +109,7 @@ static void add_hitches(json_t *list, const struct html_capture *capture)
     struct error ignored;
     hitches_report(&tables, timing, &ignored);
     if (tables.count > 0) {
-        json_t *described = json_push(list, html_table(capture, tables.items[0], SIZE_MAX));
+        json_t *described = json_push(list, table_json(capture, tables.items[0], SIZE_MAX));
         json_put(described, "details", describe_worst_hitches(capture, timing));
     }
     tables_free(&tables);
@@ -132,16 +132,16 @@ static json_t *describe_answers(const struct html_capture *capture, const struct
 
 static void add_demands(json_t *list, const struct html_capture *capture)
 {
-    const struct why_inputs inputs = {.demands = source_demand_view(capture->source, &capture->moment),
-                                      .moment = &capture->moment,
+    const struct why_inputs inputs = {.demands = source_demand_view(capture->source, &capture->snapshot),
+                                      .moment = &capture->snapshot,
                                       .timing = source_timing(capture->source)};
     if (inputs.demands.list->count == 0)
         return;
     struct tables tables = {0};
     struct error ignored;
-    demand_ranking_make_view(&tables, &inputs.demands, &capture->moment, "", &ignored);
+    demand_ranking_make_view(&tables, &inputs.demands, &capture->snapshot, "", &ignored);
     for (size_t i = 0; i < tables.count; i++) {
-        json_t *described = json_push(list, html_table(capture, tables.items[i], MAX_ROWS));
+        json_t *described = json_push(list, table_json(capture, tables.items[i], MAX_ROWS));
         if (i == 0)
             json_put(described, "details", describe_answers(capture, &inputs, tables.items[i]));
     }
@@ -150,7 +150,7 @@ static void add_demands(json_t *list, const struct html_capture *capture)
 
 static json_t *describe(void *state, const struct html_capture *capture)
 {
-    const size_t count = capture->moment.tables.count;
+    const size_t count = capture->snapshot.tables.count;
     json_t *list = json_array();
     add_snapshot_tables(list, state, capture);
     add_hitches(list, capture);

@@ -29,12 +29,12 @@ static bool is_marked(const struct html_capture *capture)
     const struct mark *marks = source_marks(capture->source, &count);
     for (size_t high = count; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (marks[middle].time < capture->moment.time)
+        if (marks[middle].time < capture->snapshot.time)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < count && marks[low].time == capture->moment.time;
+    return low < count && marks[low].time == capture->snapshot.time;
 }
 
 static void see(void *state, const struct html_capture *capture)
@@ -43,9 +43,9 @@ static void see(void *state, const struct html_capture *capture)
     for (size_t i = 0; i < COUNT_OF(trackers); i++) {
         const enum group_id id = trackers[i].group;
         const struct capture_summary_group *group = &capture->summary.groups[id];
-        if (!capture->moment.groups[id].on || group->count == 0)
+        if (!capture->snapshot.groups[id].on || group->count == 0)
             continue;
-        series_add(&timeline->series[i], &capture->moment, id, group);
+        series_add(&timeline->series[i], &capture->snapshot, id, group);
         if (is_marked(capture))
             series_pin(&timeline->series[i]);
     }
@@ -67,7 +67,7 @@ static int64_t in_steps(int64_t bytes, int64_t step)
 static json_t *pack_row(const struct series *series, const struct capture_summary_group *group, size_t index)
 {
     const struct capture_summary_row *row = &group->rows[index];
-    const int64_t step = series->stretch > 0 && row->peak >= LARGE_ROW ? COARSE_STEP : 1;
+    const int64_t step = series->interval > 0 && row->peak >= LARGE_ROW ? COARSE_STEP : 1;
     json_t *changes = json_array(), *excess = json_array(), *estimates = json_array();
     int64_t level = 0;
     bool spiked = false, estimated = false;
@@ -96,7 +96,7 @@ static json_t *pack_tracker(const struct html_capture *capture, const struct ser
         json_push(times, html_time(capture, series->points[i].time));
     for (size_t i = 0; i < group->count; i++)
         json_push(rows, pack_row(series, group, i));
-    return json_pack("{so sb so so}", "name", html_group(id), "thinned", series->stretch > 0, "times", times, "rows",
+    return json_pack("{so sb so so}", "name", html_group(id), "thinned", series->interval > 0, "times", times, "rows",
                      rows);
 }
 

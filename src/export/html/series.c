@@ -48,7 +48,7 @@ static void regroup(struct series *series, size_t first, const struct capture_su
     size_t kept = first;
     for (size_t i = first + 1; i < series->count; i++) {
         const bool may_merge = i + 1 < series->count && !series->points[kept].pinned && !series->points[i].pinned;
-        if (may_merge && age(series, kept) / series->stretch == age(series, i) / series->stretch)
+        if (may_merge && age(series, kept) / series->interval == age(series, i) / series->interval)
             merge(&series->points[kept], &series->points[i], summary);
         else
             series->points[++kept] = series->points[i];
@@ -75,12 +75,12 @@ void series_thin(struct series *series, size_t most, const struct capture_summar
     if (series->count <= most)
         return;
     const size_t pins = limit_pins(series, (most - FEWEST_POINTS) / 4);
-    const uint64_t share = age(series, series->count - 1) / (most - 2 - 2 * pins);
-    series->stretch = share < UINT64_MAX ? share + 1 : share;
+    const uint64_t width = age(series, series->count - 1) / (most - 2 - 2 * pins);
+    series->interval = width < UINT64_MAX ? width + 1 : width;
     regroup(series, 1, summary);
 }
 
-static void fill(struct series_point *point, const struct snapshot *moment, const struct group *group,
+static void fill(struct series_point *point, const struct snapshot *snapshot, const struct group *group,
                  const struct capture_summary_group *summary)
 {
     for (size_t i = 0; i < point->count; i++)
@@ -89,7 +89,7 @@ static void fill(struct series_point *point, const struct snapshot *moment, cons
         const struct row *row = &group->rows[i];
         const struct capture_summary_row *whole = &summary->rows[summary->latest[i]];
         /* A peak that the first snapshot knows of lies before the capture. */
-        const bool peaked = whole->peak_time == moment->time && summary->moments > 1;
+        const bool peaked = whole->peak_time == snapshot->time && summary->moments > 1;
         point->cells[summary->latest[i]] =
             (struct series_cell){row->bytes, peaked ? whole->peak : row->bytes, row->estimate};
         const bool stacked = row->kind == ROW_TOTAL ? row->builtin == BUILTIN_UNTRACKED : row->kind != ROW_INFO;
@@ -98,19 +98,20 @@ static void fill(struct series_point *point, const struct snapshot *moment, cons
     }
 }
 
-void series_add(struct series *series, const struct snapshot *moment, enum group_id id,
+void series_add(struct series *series, const struct snapshot *snapshot, enum group_id id,
                 const struct capture_summary_group *summary)
 {
     XRESERVE(series->points, series->capacity, series->count + 1);
     struct series_point *point = &series->points[series->count];
     /* A clock that was set back stands still. */
-    *point = (struct series_point){.time = series->count > 0 ? value_max(moment->time, point[-1].time) : moment->time,
-                                   .cells = xalloc(summary->count, sizeof *point->cells),
-                                   .count = summary->count};
-    fill(point, moment, &moment->groups[id], summary);
+    *point =
+        (struct series_point){.time = series->count > 0 ? value_max(snapshot->time, point[-1].time) : snapshot->time,
+                              .cells = xalloc(summary->count, sizeof *point->cells),
+                              .count = summary->count};
+    fill(point, snapshot, &snapshot->groups[id], summary);
     series->count++;
 
-    if (series->stretch > 0 && series->count > FEWEST_POINTS)
+    if (series->interval > 0 && series->count > FEWEST_POINTS)
         regroup(series, series->count - FEWEST_POINTS, summary);
     if (series->count > MAX_POINTS || series->count * summary->count > MAX_CELLS)
         series_thin(series, series->count / 2, summary);

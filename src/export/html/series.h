@@ -25,11 +25,11 @@ struct series_point {
 struct series {
     struct series_point *points; /* oldest first */
     size_t count, capacity;
-    uint64_t stretch; /* in nanoseconds; 0 while every snapshot is a point */
+    uint64_t interval; /* in nanoseconds; 0 while every snapshot is a point */
 };
 
 /* `summary` is that group's, and has just been given the snapshot, which has rows. */
-void series_add(struct series *series, const struct snapshot *moment, enum group_id id,
+void series_add(struct series *series, const struct snapshot *snapshot, enum group_id id,
                 const struct capture_summary_group *summary);
 
 /* Keeps the latest point from being merged, so that marks can be compared. */

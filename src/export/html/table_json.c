@@ -24,27 +24,27 @@ static json_t *describe_cell(const struct html_capture *capture, const struct ta
 
 static json_t *describe_row(const struct html_capture *capture, const struct table_row *row, int64_t parent)
 {
-    static const char *const tones[TABLE_SEVERITY_COUNT] = {
+    static const char *const severities[TABLE_SEVERITY_COUNT] = {
         [TABLE_STRONG] = "strong", [TABLE_FAINT] = "faint", [TABLE_WARNING] = "doubtful", [TABLE_BAD] = "bad"};
     json_t *cells = json_array();
     for (size_t i = 0; i < row->table->column_count; i++)
         json_push(cells, describe_cell(capture, &row->cells[i]));
     return json_pack("{so so ss* sb so so so so}", "label", json_text(row->label), "parent",
-                     json_integer_or_null(parent), "tone", tones[row->severity], "folded", row->folded, "note",
+                     json_integer_or_null(parent), "tone", severities[row->severity], "folded", row->folded, "note",
                      json_text(row->note), "link", json_text(row->link), "basis",
                      json_text(table_row_has_window(row) ? table_window_text(&row->window).text : ""), "cells", cells);
 }
 
 struct rank {
-    double figure;
+    double value;
     uint32_t row;
 };
 
 static int first_to_keep(const void *left, const void *right)
 {
     const struct rank *a = left, *b = right;
-    if (a->figure != b->figure)
-        return a->figure > b->figure ? -1 : 1;
+    if (a->value != b->value)
+        return a->value > b->value ? -1 : 1;
     return (a->row > b->row) - (a->row < b->row);
 }
 
@@ -105,7 +105,7 @@ static json_t *describe_caption(const char *caption)
     return paragraphs;
 }
 
-json_t *html_table(const struct html_capture *capture, const struct table *table, size_t most)
+json_t *table_json(const struct html_capture *capture, const struct table *table, size_t most)
 {
     const size_t sorted = table_sort_column(table, "");
     json_t *rows = describe_rows(capture, table, sorted, most);
@@ -119,7 +119,7 @@ json_t *html_table(const struct html_capture *capture, const struct table *table
 }
 
 /* A point is null, or its value in the graph's unit, that as text, and its number. */
-json_t *html_graph(const struct graph *graph, const struct table_series *series)
+json_t *table_json_graph(const struct graph *graph, const struct table_series *series)
 {
     static const struct {
         const char *name;

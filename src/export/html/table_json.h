@@ -6,9 +6,9 @@
 #include "export/html/section.h"
 
 /* Of more than `most` rows, it keeps the first in the table's order. */
-json_t *html_table(const struct html_capture *capture, const struct table *table, size_t most);
+json_t *table_json(const struct html_capture *capture, const struct table *table, size_t most);
 
 /* `series` is the latest that the graph was given. */
-json_t *html_graph(const struct graph *graph, const struct table_series *series);
+json_t *table_json_graph(const struct graph *graph, const struct table_series *series);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/mem.h"
-#include "export/prometheus/rows.h"
+#include "export/prometheus/metric_rows.h"
 #include "snapshot/table_units.h"
 
 #include <assert.h>
@@ -23,30 +23,30 @@ static void write_info(const struct metric_writer *writer)
     const struct snapshot *snapshot = writer->snapshot;
     const struct metric_label labels[] = {
         {"state", process_state_name(snapshot->state)}, {"allocator", snapshot->allocator}, {0}};
-    series_put(writer, labels, 1);
+    metric_put(writer, labels, 1);
 }
 
 static void write_start(const struct metric_writer *writer)
 {
     if (writer->snapshot->started > 0)
-        series_put(writer, NULL, writer->snapshot->started / SECOND);
+        metric_put(writer, NULL, writer->snapshot->started / SECOND);
 }
 
 static void write_frames(const struct metric_writer *writer)
 {
-    series_put(writer, NULL, writer->snapshot->frames);
+    metric_put(writer, NULL, writer->snapshot->frames);
 }
 
 static void write_warnings(const struct metric_writer *writer)
 {
-    series_put(writer, NULL, (int64_t)writer->snapshot->warning_count);
+    metric_put(writer, NULL, (int64_t)writer->snapshot->warning_count);
 }
 
 static void write_losses(const struct metric_writer *writer)
 {
     for (size_t i = 0; i < writer->snapshot->loss_count; i++) {
         const struct loss *loss = &writer->snapshot->losses[i];
-        series_put(writer, (struct metric_label[]){{"kind", loss->name}, {0}}, loss->count);
+        metric_put(writer, (struct metric_label[]){{"kind", loss->name}, {0}}, loss->count);
     }
 }
 
@@ -62,7 +62,7 @@ static bool put_cell(const struct metric_writer *writer, const struct table_row 
         {family->row_label ? family->row_label : "", family->row_label ? row->path : NULL},
         {family->subject_label, row->table->subject},
         {0}};
-    series_put_real(writer, labels,
+    metric_put_real(writer, labels,
                     table_value_for_file(cell->type, cell->value) / (cell->type == TABLE_TIME ? (double)SECOND : 1));
     return true;
 }
@@ -90,14 +90,14 @@ static void write_window(const struct metric_writer *writer)
 {
     const struct table *unit = tables_find(&writer->snapshot->tables, "unit", "");
     if (unit)
-        series_put_real(writer, NULL, (double)unit->window.window / SECOND);
+        metric_put_real(writer, NULL, (double)unit->window.window / SECOND);
 }
 
 static void write_sample_rate(const struct metric_writer *writer)
 {
     const struct table *unit = tables_find(&writer->snapshot->tables, "unit", "");
     if (unit && unit->window.rate > 0)
-        series_put_real(writer, NULL, unit->window.rate);
+        metric_put_real(writer, NULL, unit->window.rate);
 }
 
 #define CELLS(table_, column_) .write = write_cells, .table = (table_), .column = (column_)
@@ -105,9 +105,9 @@ static void write_sample_rate(const struct metric_writer *writer)
     CELLS(table_, column_), .subject_label = "group", .row_label = "stat", .is_capped = true
 #define WORLD_CELLS(table_, column_) CELLS(table_, column_), .subject_label = "world"
 #define TAGS(writer, group_, has_, member) \
-    .write = (writer), .group = (group_), .has = (has_), .figure = offsetof(struct row, member)
+    .write = (writer), .group = (group_), .has = (has_), .offset = offsetof(struct row, member)
 #define ROW(group_, id, member) \
-    .write = metric_write_row, .group = (group_), .builtin = (id), .figure = offsetof(struct row, member)
+    .write = metric_rows_write_builtin, .group = (group_), .builtin = (id), .offset = offsetof(struct row, member)
 
 enum { FLEET_FAMILY };
 
@@ -119,20 +119,20 @@ static const struct metric_family families[] = {
     {"llm_process_start_time_seconds", "When tracking began, since the epoch.", .write = write_start},
 
     {"llm_heap_bytes", "Requested bytes of a tag's live blocks, without the tags under it. The sum is the heap.",
-     TAGS(metric_write_parts, GROUP_DEFAULT, metric_is_tag, bytes)},
+     TAGS(metric_rows_write_exclusive, GROUP_DEFAULT, metric_rows_is_tag, bytes)},
     {"llm_heap_blocks", "Live blocks of a tag, without the tags under it.",
-     TAGS(metric_write_parts, GROUP_DEFAULT, metric_is_tag, blocks)},
+     TAGS(metric_rows_write_exclusive, GROUP_DEFAULT, metric_rows_is_tag, blocks)},
     {"llm_heap_peak_bytes", "The most that a tag has held together with the tags under it. Do not sum.",
-     TAGS(metric_write_wholes, GROUP_DEFAULT, metric_is_tag, peak)},
+     TAGS(metric_rows_write_inclusive, GROUP_DEFAULT, metric_rows_is_tag, peak)},
     {"llm_heap_unused_bytes", "What the allocator keeps resident beyond the heap; negative for untouched blocks.",
      ROW(GROUP_DEFAULT, BUILTIN_FMALLOC_UNUSED, bytes)},
 
     {"llm_resident_bytes", "Resident memory of an owner, without the tags under it. The sum is the RSS.",
-     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_part_of_rss, bytes)},
+     TAGS(metric_rows_write_exclusive, GROUP_PLATFORM, metric_rows_is_part_of_rss, bytes)},
     {"llm_reserved_bytes", "Address space of a tag's mappings, without the tags under it.",
-     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_tag, reserved)},
+     TAGS(metric_rows_write_exclusive, GROUP_PLATFORM, metric_rows_is_tag, reserved)},
     {"llm_external_bytes", "Memory outside the RSS that the program reports, without the tags under it.",
-     TAGS(metric_write_parts, GROUP_PLATFORM, metric_is_external, bytes)},
+     TAGS(metric_rows_write_exclusive, GROUP_PLATFORM, metric_rows_is_external, bytes)},
 
     {"llm_rss_bytes", "Resident set size.", ROW(GROUP_PLATFORM, BUILTIN_TOTAL, bytes)},
     {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS.", ROW(GROUP_PLATFORM, BUILTIN_WORKING_SET, peak)},
@@ -209,9 +209,9 @@ void exposition_add_fleet(struct exposition *exposition, const struct fleet_coun
     struct buffer *out = &exposition->families[FLEET_FAMILY];
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         buffer_add_text(out, families[FLEET_FAMILY].name);
-        series_put_label(out, "{", (struct metric_label){"folder", count->folder});
-        series_put_label(out, ",", (struct metric_label){"state", states[i].state});
-        series_put_value(out, (int64_t)states[i].count);
+        metric_put_label(out, "{", (struct metric_label){"folder", count->folder});
+        metric_put_label(out, ",", (struct metric_label){"state", states[i].state});
+        metric_put_value(out, (int64_t)states[i].count);
     }
 }
 

@@ -21,16 +21,16 @@ static void add_row(struct counters *counters, const char *name, int64_t bytes, 
     counters->latest[number] = bytes;
 }
 
-void counters_add(struct counters *counters, const struct snapshot *moment, bool last)
+void counters_add(struct counters *counters, const struct snapshot *snapshot, bool last)
 {
     static const enum group_id trackers[] = {GROUP_DEFAULT, GROUP_PLATFORM};
-    if (moment->time < counters->until)
+    if (snapshot->time < counters->until)
         return;
-    counters->since = counters->count > 0 ? counters->since : moment->time;
-    counters->until = moment->time;
+    counters->since = counters->count > 0 ? counters->since : snapshot->time;
+    counters->until = snapshot->time;
     struct buffer name = {0};
     for (size_t i = 0; i < COUNT_OF(trackers); i++) {
-        const struct group *group = &moment->groups[trackers[i]];
+        const struct group *group = &snapshot->groups[trackers[i]];
         for (size_t k = 0; k < group->count; k++) {
             const struct row *row = &group->rows[k];
             if (row->parent != NO_PARENT || row->bytes == UNAVAILABLE)

@@ -15,7 +15,7 @@ struct counters {
 };
 
 /* Skips a snapshot that is older than the previous. The `last` adds every row, so that each counter reaches the end. */
-void counters_add(struct counters *counters, const struct snapshot *moment, bool last);
+void counters_add(struct counters *counters, const struct snapshot *snapshot, bool last);
 void counters_write(const struct counters *counters, struct events *events);
 void counters_free(struct counters *counters);
 

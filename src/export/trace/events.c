@@ -47,9 +47,9 @@ void trace_name_track(struct events *events, uint32_t track, const char *name)
     trace_add(events, &event);
 }
 
-json_t *optional_integer(int64_t figure)
+json_t *optional_integer(int64_t value)
 {
-    return figure == UNAVAILABLE ? NULL : json_integer(figure);
+    return value == UNAVAILABLE ? NULL : json_integer(value);
 }
 
 json_t *optional_milliseconds(int64_t time)

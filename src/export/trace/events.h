@@ -40,7 +40,7 @@ void trace_name_track(struct events *events, uint32_t track, const char *name);
 int64_t trace_round(const struct events *events, int64_t time);
 
 /* For json_pack's "o*", which then leaves out the key of an UNAVAILABLE value. */
-json_t *optional_integer(int64_t figure);
+json_t *optional_integer(int64_t value);
 json_t *optional_milliseconds(int64_t time);
 
 /* Slices, and flows from producers to commands. It reorders the list, adds to it, and rounds its times. */

@@ -14,9 +14,9 @@
 
 struct trace {
     struct source *source;
-    struct source *poller; /* a duplicate for memory while following, since a handle forgets the frames it has given */
-    int64_t metered;       /* by clock_now() */
-    struct snapshot moment;
+    struct source *memory_source; /* a duplicate, since a handle forgets the frames that it has given */
+    int64_t memory_read_at;       /* by clock_now() */
+    struct snapshot snapshot;
     struct counters counters;
     struct span_list spans;
 };
@@ -32,8 +32,8 @@ void trace_free(struct trace *trace)
 {
     if (!trace)
         return;
-    source_close(trace->poller);
-    snapshot_free(&trace->moment);
+    source_close(trace->memory_source);
+    snapshot_free(&trace->snapshot);
     counters_free(&trace->counters);
     span_list_free(&trace->spans);
     free(trace);
@@ -41,9 +41,9 @@ void trace_free(struct trace *trace)
 
 enum read_result trace_read_past(struct trace *trace, struct error *error)
 {
-    const enum read_result result = source_next_past(trace->source, &trace->moment, error);
+    const enum read_result result = source_next_past(trace->source, &trace->snapshot, error);
     if (result == READ_OK)
-        counters_add(&trace->counters, &trace->moment, false);
+        counters_add(&trace->counters, &trace->snapshot, false);
     return result;
 }
 
@@ -59,14 +59,15 @@ bool trace_follow(struct trace *trace, struct error *error)
 {
     source_drain(trace->source);
     source_take_spans(trace->source, &trace->spans);
-    if (clock_now() - trace->metered < MEMORY_INTERVAL)
+    if (clock_now() - trace->memory_read_at < MEMORY_INTERVAL)
         return true;
-    trace->metered = clock_now();
-    if (!trace->poller)
-        trace->poller = source_duplicate(trace->source, error);
-    if (!trace->poller || !catch_up(trace, error) || !source_now_unnamed(trace->poller, &trace->moment, error))
+    trace->memory_read_at = clock_now();
+    if (!trace->memory_source)
+        trace->memory_source = source_duplicate(trace->source, error);
+    if (!trace->memory_source || !catch_up(trace, error) ||
+        !source_now_unnamed(trace->memory_source, &trace->snapshot, error))
         return false;
-    counters_add(&trace->counters, &trace->moment, false);
+    counters_add(&trace->counters, &trace->snapshot, false);
     return true;
 }
 
@@ -78,7 +79,7 @@ bool trace_is_full(const struct trace *trace)
 /* When tracking began, unless a log or the program before an exec tells of something earlier. */
 static int64_t find_origin(const struct trace *trace, const struct demand_list *demands)
 {
-    int64_t origin = smaller(trace->counters.since, trace->moment.started > 0 ? trace->moment.started : INT64_MAX);
+    int64_t origin = smaller(trace->counters.since, trace->snapshot.started > 0 ? trace->snapshot.started : INT64_MAX);
     for (size_t i = 0; i < demands->count; i++) {
         const struct demand *demand = demands->items[i];
         origin = smaller(origin, demand->began);
@@ -112,8 +113,8 @@ static void add_closing(struct buffer *out, int64_t origin, const struct trace_c
 
 bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents *contents, struct error *error)
 {
-    const struct snapshot *now = &trace->moment;
-    if (!catch_up(trace, error) || !source_now(trace->source, &trace->moment, error))
+    const struct snapshot *now = &trace->snapshot;
+    if (!catch_up(trace, error) || !source_now(trace->source, &trace->snapshot, error))
         return false;
     counters_add(&trace->counters, now, true);
     source_take_spans(trace->source, &trace->spans);

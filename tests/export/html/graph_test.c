@@ -11,7 +11,7 @@ static void add(uint64_t first, const double *values, size_t count)
     graph_add(&graph, &(struct table_series){.values = values, .count = count, .first = first});
 }
 
-START_TEST(each_point_is_the_highest_of_its_stretch)
+START_TEST(each_point_is_the_highest_of_its_interval)
 {
     enum { COUNT = 5 * GRAPH_POINTS, FIRST = 7, STRIDE = 8, WINDOW = 240, STEP = 100 };
     static double values[COUNT];
@@ -30,7 +30,7 @@ START_TEST(each_point_is_the_highest_of_its_stretch)
 }
 END_TEST
 
-START_TEST(what_no_moment_had_is_a_gap)
+START_TEST(what_no_snapshot_had_is_a_gap)
 {
     add(1, (const double[]){NAN, 5, NAN, 6}, 4);
     ck_assert(graph.first == 2 && graph.count == 3 && isnan(graph.points[1].value));
@@ -43,7 +43,7 @@ END_TEST
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("graph");
-    tcase_add_test(tests, each_point_is_the_highest_of_its_stretch);
-    tcase_add_test(tests, what_no_moment_had_is_a_gap);
+    tcase_add_test(tests, each_point_is_the_highest_of_its_interval);
+    tcase_add_test(tests, what_no_snapshot_had_is_a_gap);
     return suite_in_folders("graph", tests);
 }

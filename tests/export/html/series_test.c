@@ -4,23 +4,23 @@
 
 enum { TAGS = 6, MOMENTS = 20000 };
 
-static struct snapshot moment;
+static struct snapshot snapshot;
 static struct capture_summary summary;
 static struct series series;
 static const struct capture_summary_group *const group = &summary.groups[GROUP_DEFAULT];
 
 static void feed(void)
 {
-    capture_summary_add(&summary, &moment);
-    series_add(&series, &moment, GROUP_DEFAULT, group);
+    capture_summary_add(&summary, &snapshot);
+    series_add(&series, &snapshot, GROUP_DEFAULT, group);
 }
 
 static void add_tags(int64_t time, const int64_t *bytes, size_t count)
 {
     static const char *const names[TAGS] = {"A", "B", "C", "D", "E", "F"};
-    begin_moment(&moment, time);
+    begin_moment(&snapshot, time);
     for (size_t i = 0; i < count; i++)
-        add_row(&moment, GROUP_DEFAULT, names[i], bytes[i]);
+        add_row(&snapshot, GROUP_DEFAULT, names[i], bytes[i]);
 }
 
 static int64_t highest(size_t row)
@@ -33,7 +33,7 @@ static int64_t highest(size_t row)
 }
 
 /* A tag joins every 3,000 moments. */
-START_TEST(every_point_is_a_real_moment_and_no_high_is_lost)
+START_TEST(every_point_is_a_real_snapshot_and_no_high_is_lost)
 {
     static int64_t truth[MOMENTS][TAGS];
     int64_t peaks[TAGS] = {0};
@@ -64,7 +64,7 @@ START_TEST(every_point_is_a_real_moment_and_no_high_is_lost)
 }
 END_TEST
 
-START_TEST(the_highest_moment_of_a_stretch_is_the_one_kept)
+START_TEST(the_highest_snapshot_of_an_interval_is_the_one_kept)
 {
     for (int64_t i = 0; i < 1000; i++) {
         add_tags(STORY_START + i * SECOND, (int64_t[]){i == 333 ? 9 * MIB : MIB}, 1);
@@ -77,12 +77,12 @@ START_TEST(the_highest_moment_of_a_stretch_is_the_one_kept)
 }
 END_TEST
 
-START_TEST(a_peak_between_two_moments_is_a_high_of_the_later)
+START_TEST(a_peak_between_two_snapshots_is_a_high_of_the_later)
 {
     static const int64_t peaks[] = {5, 5, 70, 70}, highs[] = {1, 1, 70, 1};
     for (size_t i = 0; i < COUNT_OF(peaks); i++) {
-        begin_moment(&moment, STORY_START + (int64_t)i * SECOND);
-        add_row(&moment, GROUP_DEFAULT, "A", 1)->peak = peaks[i];
+        begin_moment(&snapshot, STORY_START + (int64_t)i * SECOND);
+        add_row(&snapshot, GROUP_DEFAULT, "A", 1)->peak = peaks[i];
         feed();
         ck_assert_int_eq(series.points[i].cells[0].high, highs[i]);
     }
@@ -107,9 +107,9 @@ END_TEST
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("series");
-    tcase_add_loop_test(tests, every_point_is_a_real_moment_and_no_high_is_lost, 0, 3);
-    tcase_add_test(tests, the_highest_moment_of_a_stretch_is_the_one_kept);
-    tcase_add_test(tests, a_peak_between_two_moments_is_a_high_of_the_later);
+    tcase_add_loop_test(tests, every_point_is_a_real_snapshot_and_no_high_is_lost, 0, 3);
+    tcase_add_test(tests, the_highest_snapshot_of_an_interval_is_the_one_kept);
+    tcase_add_test(tests, a_peak_between_two_snapshots_is_a_high_of_the_later);
     tcase_add_test(tests, times_that_leap_or_go_back_still_give_ordered_points);
     return suite_in_folders("series", tests);
 }

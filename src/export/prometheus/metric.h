@@ -1,6 +1,6 @@
 /* A family of metrics, and the lines of its series. One thread at a time. */
-#ifndef EXPORT_PROMETHEUS_SERIES_H
-#define EXPORT_PROMETHEUS_SERIES_H
+#ifndef EXPORT_PROMETHEUS_METRIC_H
+#define EXPORT_PROMETHEUS_METRIC_H
 
 #include "base/buffer.h"
 #include "snapshot/snapshot.h"
@@ -22,7 +22,7 @@ struct metric_family {
     enum group_id group;
     enum builtin_row builtin;
     bool (*has)(const struct row *row);
-    size_t figure; /* its offset in a row */
+    size_t offset; /* its offset in a row */
 
     /* For write_cells. Where `row` is NULL, each row is a series with the label `row_label`. */
     const char *table, *row, *column;
@@ -36,11 +36,11 @@ struct metric_label {
 };
 
 /* One line for the writer's process. `labels` ends with a zeroed label, or is NULL. UNAVAILABLE gives no line. */
-void series_put(const struct metric_writer *writer, const struct metric_label *labels, int64_t value);
-void series_put_real(const struct metric_writer *writer, const struct metric_label *labels, double value);
+void metric_put(const struct metric_writer *writer, const struct metric_label *labels, int64_t value);
+void metric_put_real(const struct metric_writer *writer, const struct metric_label *labels, double value);
 
 /* The pieces of a line that is about no process. */
-void series_put_label(struct buffer *out, const char *before, struct metric_label label);
-void series_put_value(struct buffer *out, int64_t value);
+void metric_put_label(struct buffer *out, const char *before, struct metric_label label);
+void metric_put_value(struct buffer *out, int64_t value);
 
 #endif

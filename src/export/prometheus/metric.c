@@ -1,10 +1,10 @@
-#include "export/prometheus/series.h"
+#include "export/prometheus/metric.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 /* Safe text has no newline, which leaves two characters to escape. */
-void series_put_label(struct buffer *out, const char *before, struct metric_label label)
+void metric_put_label(struct buffer *out, const char *before, struct metric_label label)
 {
     buffer_add_text(out, before);
     buffer_add_text(out, label.name);
@@ -17,7 +17,7 @@ void series_put_label(struct buffer *out, const char *before, struct metric_labe
     buffer_add_text(out, "\"");
 }
 
-void series_put_value(struct buffer *out, int64_t value)
+void metric_put_value(struct buffer *out, int64_t value)
 {
     char text[32];
     snprintf(text, sizeof text, "} %" PRId64 "\n", value);
@@ -29,22 +29,22 @@ static void put_head(const struct metric_writer *writer, const struct metric_lab
     char pid[16];
     snprintf(pid, sizeof pid, "%" PRId32, writer->snapshot->pid);
     buffer_add_text(writer->out, writer->family->name);
-    series_put_label(writer->out, "{", (struct metric_label){"program", writer->snapshot->program});
-    series_put_label(writer->out, ",", (struct metric_label){"pid", pid});
+    metric_put_label(writer->out, "{", (struct metric_label){"program", writer->snapshot->program});
+    metric_put_label(writer->out, ",", (struct metric_label){"pid", pid});
     for (; labels && labels->name; labels++)
         if (labels->value && *labels->value)
-            series_put_label(writer->out, ",", *labels);
+            metric_put_label(writer->out, ",", *labels);
 }
 
-void series_put(const struct metric_writer *writer, const struct metric_label *labels, int64_t value)
+void metric_put(const struct metric_writer *writer, const struct metric_label *labels, int64_t value)
 {
     if (value == UNAVAILABLE)
         return;
     put_head(writer, labels);
-    series_put_value(writer->out, value);
+    metric_put_value(writer->out, value);
 }
 
-void series_put_real(const struct metric_writer *writer, const struct metric_label *labels, double value)
+void metric_put_real(const struct metric_writer *writer, const struct metric_label *labels, double value)
 {
     char text[40];
     snprintf(text, sizeof text, "} %.15g\n", value);

@@ -1,4 +1,4 @@
-#include "export/prometheus/rows.h"
+#include "export/prometheus/metric_rows.h"
 
 #include "attribution/rules.h"
 #include "base/xalloc.h"
@@ -7,29 +7,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t figure_of(const struct metric_family *family, const struct row *row)
+static int64_t value_of(const struct metric_family *family, const struct row *row)
 {
-    return *(const int64_t *)(const void *)((const char *)row + family->figure);
+    return *(const int64_t *)(const void *)((const char *)row + family->offset);
 }
 
-void metric_write_row(const struct metric_writer *writer)
+void metric_rows_write_builtin(const struct metric_writer *writer)
 {
     const struct row *row = snapshot_builtin(writer->snapshot, writer->family->group, writer->family->builtin);
     if (row)
-        series_put(writer, NULL, figure_of(writer->family, row));
+        metric_put(writer, NULL, value_of(writer->family, row));
 }
 
-bool metric_is_tag(const struct row *row)
+bool metric_rows_is_tag(const struct row *row)
 {
     return row->kind == ROW_TAG;
 }
 
-bool metric_is_part_of_rss(const struct row *row)
+bool metric_rows_is_part_of_rss(const struct row *row)
 {
     return row->kind == ROW_TAG || row->kind == ROW_RESIDENT || row->builtin == BUILTIN_UNTRACKED;
 }
 
-bool metric_is_external(const struct row *row)
+bool metric_rows_is_external(const struct row *row)
 {
     return row->kind == ROW_INFO && tag_is_under(row->name, builtin_row_name(BUILTIN_EXTERNAL));
 }
@@ -60,7 +60,8 @@ static struct part *choose_parts(const struct metric_writer *writer)
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = parts[i].row = &group->rows[i];
         parts[i].exported = writer->family->has(row);
-        if (parts[i].exported && (metric_is_tag(row) || metric_is_external(row)) && row->builtin != BUILTIN_OTHER)
+        if (parts[i].exported && (metric_rows_is_tag(row) || metric_rows_is_external(row)) &&
+            row->builtin != BUILTIN_OTHER)
             tags[tag_count++] = &parts[i];
     }
     qsort((void *)tags, tag_count, sizeof(struct part *), highest_first);
@@ -72,19 +73,19 @@ static struct part *choose_parts(const struct metric_writer *writer)
 
 static void put_tag(const struct metric_writer *writer, const struct row *row, int64_t value)
 {
-    series_put(writer, (struct metric_label[]){{"tag", row->name}, {"summary", row->summary}, {0}}, value);
+    metric_put(writer, (struct metric_label[]){{"tag", row->name}, {"summary", row->summary}, {0}}, value);
 }
 
-void metric_write_wholes(const struct metric_writer *writer)
+void metric_rows_write_inclusive(const struct metric_writer *writer)
 {
     struct part *parts = choose_parts(writer);
     for (const struct part *part = parts; part->row; part++)
         if (part->exported)
-            put_tag(writer, part->row, figure_of(writer->family, part->row));
+            put_tag(writer, part->row, value_of(writer->family, part->row));
     free(parts);
 }
 
-void metric_write_parts(const struct metric_writer *writer)
+void metric_rows_write_exclusive(const struct metric_writer *writer)
 {
     struct part *parts = choose_parts(writer);
     const char *name = builtin_row_name(BUILTIN_OTHER);
@@ -93,7 +94,7 @@ void metric_write_parts(const struct metric_writer *writer)
     for (struct part *part = parts; part->row; part++) {
         const struct row *row = part->row;
         struct part *above = row->parent == NO_PARENT ? NULL : parts[row->parent].holder;
-        part->own = writer->family->has(row) ? figure_of(writer->family, row) : UNAVAILABLE;
+        part->own = writer->family->has(row) ? value_of(writer->family, row) : UNAVAILABLE;
         part->exported &= part->own != UNAVAILABLE && row->builtin != BUILTIN_OTHER;
         part->holder = part->exported ? part : above;
         if (part->exported && above) {

@@ -1,6 +1,6 @@
 #include "assets/asset_names.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "wire/assets.h"
 
 #include <string.h>

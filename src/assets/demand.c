@@ -1,7 +1,7 @@
 #include "assets/demand.h"
 
 #include "assets/asset_names.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <string.h>
 
@@ -174,9 +174,7 @@ struct demand *demand_copy(const struct demand *demand)
 {
     struct draft draft;
     make_draft(&draft, demand);
-    struct demand *copy = mem_resize(NULL, draft.size);
-    if (!copy)
-        return NULL;
+    struct demand *copy = xresize(NULL, draft.size);
     struct demand_event *events = (struct demand_event *)(copy + 1);
     char *text = (char *)(events + draft.demand.event_count);
     for (size_t i = 0; i < draft.text_count; i++) {

@@ -62,8 +62,7 @@ struct demand_list {
     size_t warning_count;
 };
 
-/* A settled copy in one block, for mem_free. It takes at most DEMAND_MAX_EVENTS events, in any order. NULL when out of
- * memory. */
+/* A settled copy in one block, for free. It takes at most DEMAND_MAX_EVENTS events, in any order. */
 struct demand *demand_copy(const struct demand *demand);
 
 /* The size of that block. */

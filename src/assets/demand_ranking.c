@@ -2,9 +2,9 @@
 
 #include "assets/asset_names.h"
 #include "assets/demand_text.h"
-#include "base/mem.h"
 #include "base/name_map.h"
 #include "base/plural.h"
+#include "base/xalloc.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,9 +33,7 @@ static int compare_urgency(const void *left, const void *right)
 bool demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,
                          const char *text)
 {
-    *ranking = (struct demand_ranking){.entries = mem_new((view->list->count + 1) * sizeof *ranking->entries)};
-    if (!ranking->entries)
-        return false;
+    *ranking = (struct demand_ranking){.entries = xalloc(view->list->count, sizeof *ranking->entries)};
     for (size_t i = 0; i < view->list->count; i++) {
         const struct demand *item = view->list->items[i];
         if (!demand_is_seen(item, view) || !matches(item->asset, text))
@@ -48,21 +46,19 @@ bool demand_ranking_make(struct demand_ranking *ranking, const struct demand_vie
     return true;
 }
 
-bool demand_ranking_keep_one_for_each_asset(struct demand_ranking *ranking)
+void demand_ranking_keep_one_for_each_asset(struct demand_ranking *ranking)
 {
     struct name_map seen = {0};
     size_t kept = 0, ignored;
-    bool done = true;
-    for (size_t i = 0; done && i < ranking->count; i++) {
+    for (size_t i = 0; i < ranking->count; i++) {
         if (!name_map_get(&seen, ranking->entries[i].demand->asset, &ignored)) {
-            done = name_map_put(&seen, ranking->entries[i].demand->asset, 0);
+            name_map_put(&seen, ranking->entries[i].demand->asset, 0);
             ranking->entries[kept++] = ranking->entries[i];
         }
     }
     name_map_free(&seen);
     ranking->count = kept;
     ranking->is_by_asset = true;
-    return done;
 }
 
 enum { STATUS, STATE, TIME, REASON, WORLD, ID, GENERATION, REVISION, TARGET };
@@ -163,8 +159,7 @@ bool demand_ranking_make_view(struct tables *tables, const struct demand_view *v
     struct demand_ranking ranking;
     if (view->list->count == 0)
         return demand_ranking_is_empty(error);
-    if (!demand_ranking_make(&ranking, view, name_holds, text))
-        return error_set(error, "out of memory");
+    demand_ranking_make(&ranking, view, name_holds, text);
     const struct table head = {.name = "demands",
                                .title = "Assets",
                                .description = view->has_ended
@@ -177,7 +172,7 @@ bool demand_ranking_make_view(struct tables *tables, const struct demand_view *v
         table_say(table, "Those whose asset's name holds '%s': %zu.", text, ranking.count);
     if (ranking.count > MOST_ROWS)
         table_say(table, "The first %d are listed; 'stat assets TEXT' and 'why' search them all.", MOST_ROWS);
-    mem_free(ranking.entries);
+    free(ranking.entries);
 
     const struct table *stages = tables_find(&moment->tables, ASSET_STAGES_TABLE, "");
     if (stages)

@@ -17,13 +17,13 @@ struct demand_ranking {
     bool is_by_asset; /* so a row leads to all of its asset's demands */
 };
 
-/* Those whose asset `matches` the text. False when out of memory. Free `entries` with mem_free. */
+/* Those whose asset `matches` the text. False when out of memory. Free `entries` with free. */
 typedef bool name_matcher(const char *asset, const char *text);
 bool demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,
                          const char *text);
 
-/* Keeps the most urgent. False when out of memory. */
-bool demand_ranking_keep_one_for_each_asset(struct demand_ranking *ranking);
+/* Keeps each asset's most urgent demand. */
+void demand_ranking_keep_one_for_each_asset(struct demand_ranking *ranking);
 
 /* In any letter case. */
 bool name_holds(const char *asset, const char *text);

@@ -1,11 +1,12 @@
 #include "assets/demand_reader.h"
 
 #include "assets/asset_names.h"
-#include "base/mem.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHUNK_SIZE = 64 << 10, READINGS = 3 };
@@ -20,7 +21,7 @@ struct pass {
     struct demand_reader *demands;
     struct section_cache *reader;
     bool live, missed, knows_names;
-    uint8_t *readings[READINGS]; /* of one chunk: for the versions before, the content, and the versions after */
+    uint8_t (*readings)[CHUNK_SIZE]; /* of one chunk: for the versions before, the content, and the versions after */
 };
 
 struct reason_text {
@@ -156,9 +157,9 @@ static bool take_slot(struct pass *pass, struct demand_slot *slot, size_t index,
         section_cache_damaged(&pass->demands->problem, "a demand has too many events");
     else if (wire->serial != 0 && !learn_names(pass, wire, error))
         return false;
-    else if (wire->serial != 0 && !(demand = decode(pass, wire)))
-        return section_cache_out_of_memory(error);
-    mem_free(slot->demand);
+    else if (wire->serial != 0)
+        demand = decode(pass, wire);
+    free(slot->demand);
     *slot = (struct demand_slot){.demand = demand, .version = version};
     return true;
 }
@@ -195,20 +196,16 @@ static bool read_slots(struct pass *pass, struct error *error)
         count = (uint32_t)demands->slot_count;
     if (count == 0)
         return true;
-    uint8_t *room = mem_resize(NULL, (size_t)READINGS * CHUNK_SIZE);
-    bool done = room && MEM_RESERVE(demands->slots, demands->slot_capacity, count) &&
-                MEM_RESERVE(demands->items, demands->item_capacity, count);
-    if (done)
-        demands->slot_count = count;
-    else
-        section_cache_out_of_memory(error);
+    XRESERVE(demands->slots, demands->slot_capacity, count);
+    XRESERVE(demands->items, demands->item_capacity, count);
+    demands->slot_count = count;
 
     const size_t step = CHUNK_SIZE / pass->reader->opened.sections[WIRE_DEMANDS].stride;
-    for (size_t i = 0; done && i < READINGS; i++)
-        pass->readings[i] = room + i * CHUNK_SIZE;
+    pass->readings = xresize(NULL, READINGS * sizeof *pass->readings);
+    bool done = true;
     for (size_t first = 0; done && first < count; first += step)
         done = read_chunk(pass, first, count - first < step ? count - first : step, error);
-    mem_free(room);
+    free(pass->readings);
     return done;
 }
 
@@ -244,11 +241,11 @@ void demand_reader_update(struct demand_reader *demands, struct section_cache *r
 void demand_reader_clear(struct demand_reader *demands)
 {
     for (size_t i = 0; i < demands->slot_count; i++)
-        mem_free(demands->slots[i].demand);
-    mem_free(demands->slots);
-    mem_free(demands->items);
+        free(demands->slots[i].demand);
+    free(demands->slots);
+    free(demands->items);
     string_table_free(&demands->labels);
-    mem_free(demands->assets.bytes);
-    mem_free(demands->worlds.bytes);
+    free(demands->assets.bytes);
+    free(demands->worlds.bytes);
     *demands = (struct demand_reader){.list.version = demands->list.version + (demands->list.count > 0)};
 }

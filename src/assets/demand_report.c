@@ -2,8 +2,8 @@
 
 #include "assets/asset_names.h"
 #include "assets/demand_text.h"
-#include "base/mem.h"
 #include "base/plural.h"
+#include "base/xalloc.h"
 #include "snapshot/row_values.h"
 #include "snapshot/table_text.h"
 
@@ -300,8 +300,6 @@ void demand_report_add(struct tables *tables, const struct why_inputs *inputs, c
         phrase_add(&title, " ", "(%zu of %zu)", number, count);
     account.table = TABLE_ADD(tables, .name = "why", .subject = subject, .title = title.text, .row_title = "STAGE",
                               .columns = timeline.columns, .column_count = timeline.count, .order = TABLE_FIXED);
-    if (!account.table)
-        return;
 
     table_say(account.table, "For %s:", context_phrase(demand).text);
     say_status(&account);

@@ -2,8 +2,8 @@
 
 #include "assets/asset_names.h"
 #include "base/hash.h"
-#include "base/mem.h"
 #include "base/percentile.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
 
 #include <stdlib.h>
@@ -90,20 +90,18 @@ static bool is_a_run(const struct demand_event *event)
                                 event->to == LLM_ASSET_SOURCE_VALIDATED || event->to == LLM_ASSET_RESIDENT);
 }
 
-static bool gather(struct stages *stages, const struct demand *demand)
+static void gather(struct stages *stages, const struct demand *demand)
 {
     for (const struct demand_event *event = demand->events; event < demand->events + demand->event_count; event++) {
         struct stage *stage = &stages->by_state[event->to];
         if (!is_a_run(event))
             continue;
-        if (!MEM_RESERVE(stage->runs, stage->capacity, stage->count + 1))
-            return false;
+        XRESERVE(stage->runs, stage->capacity, stage->count + 1);
         stage->runs[stage->count++] =
             (struct run){event->end - event->begin, event->is_shared ? identity_of(demand, event) : 0};
         stages->first = smaller(stages->first, event->begin);
         stages->last = larger(stages->last, event->end);
     }
-    return true;
 }
 
 static int compare_runs(const void *left, const void *right)
@@ -144,9 +142,9 @@ static void add_stage(struct table *table, uint32_t state, struct stage *stage)
 void demands_add_stages_table(struct tables *tables, const struct demand_view *view)
 {
     struct stages stages = {.first = INT64_MAX};
-    for (size_t i = 0; i < view->list->count && !tables->out_of_memory; i++) {
+    for (size_t i = 0; i < view->list->count; i++) {
         const struct demand demand = demand_seen(view->list->items[i], view);
-        tables->out_of_memory = !gather(&stages, &demand);
+        gather(&stages, &demand);
     }
 
     struct table *table = TABLE_ADD(tables, .name = ASSET_STAGES_TABLE, .title = "Stages", .row_title = "STAGE",
@@ -156,6 +154,6 @@ void demands_add_stages_table(struct tables *tables, const struct demand_view *v
     for (uint32_t state = 0; state < WIRE_STATE_COUNT; state++) {
         if (stages.by_state[state].count > 0)
             add_stage(table, state, &stages.by_state[state]);
-        mem_free(stages.by_state[state].runs);
+        free(stages.by_state[state].runs);
     }
 }

@@ -1,7 +1,7 @@
 #include "assets/demand_store.h"
 
 #include "base/hash.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <stdlib.h>
 
@@ -21,19 +21,22 @@ const struct demand *demand_store_find(const struct demand_store *store, uint64_
     return find_place(store, key, &place) ? store->items[place] : NULL;
 }
 
-static bool index_anew(struct demand_store *store)
+static void index_place(struct demand_store *store, size_t place)
+{
+    id_index_add(&store->by_key, hash_word(store->items[place]->key), (uint32_t)place);
+}
+
+static void index_anew(struct demand_store *store)
 {
     id_index_clear(&store->by_key);
-    for (uint32_t place = 0; place < store->list.count; place++)
-        if (!id_index_add(&store->by_key, hash_word(store->items[place]->key), place))
-            return false;
-    return true;
+    for (size_t place = 0; place < store->list.count; place++)
+        index_place(store, place);
 }
 
 static void release(struct demand_store *store, const struct demand *demand)
 {
     store->bytes -= demand_size(demand);
-    mem_free((void *)demand);
+    free((void *)demand);
 }
 
 /* With the hash, it stands for 62 bits of the key. */
@@ -62,7 +65,7 @@ static int worth_of(const struct demand *demand)
     return demand_is_finished(demand) ? 0 : demand_is_at_rest(demand) ? 1 : 2;
 }
 
-static bool drop(struct demand_store *store, const struct demand *demand)
+static void drop(struct demand_store *store, const struct demand *demand)
 {
     if (store->dropped[0].count == REMEMBERED) {
         id_index_free(&store->dropped[1]);
@@ -70,10 +73,8 @@ static bool drop(struct demand_store *store, const struct demand *demand)
         store->dropped[0] = (struct id_index){0};
     }
     ++*(worth_of(demand) < 2 ? &store->list.dropped_finished : &store->list.dropped_unfinished);
-    const bool noted =
-        id_index_add(&store->dropped[0], hash_word(demand->key), tombstone(demand->key, demand_is_finished(demand)));
+    id_index_add(&store->dropped[0], hash_word(demand->key), tombstone(demand->key, demand_is_finished(demand)));
     release(store, demand);
-    return noted;
 }
 
 static int compare_worth(const void *left, const void *right)
@@ -85,63 +86,57 @@ static int compare_worth(const void *left, const void *right)
 }
 
 /* Many go at once, so that sorting is rare; fewer of those that matter. */
-static bool make_room(struct demand_store *store)
+static void make_room(struct demand_store *store)
 {
-    bool noted = true;
     qsort(store->items, store->list.count, sizeof *store->items, compare_worth);
     for (; store->list.count > 0; store->list.count--) {
         const struct demand *least = store->items[store->list.count - 1];
         if (store->bytes <= (size_t)DEMAND_STORE_BYTES / 16 * (worth_of(least) == 0 ? 12 : 15))
             break;
-        noted &= drop(store, least);
+        drop(store, least);
     }
-    return index_anew(store) && noted;
-}
-
-static bool append(struct demand_store *store, const struct demand *demand)
-{
-    const bool has_room = MEM_RESERVE(store->items, store->capacity, store->list.count + 1);
-    store->list.items = store->items;
-    if (!has_room || !id_index_add(&store->by_key, hash_word(demand->key), (uint32_t)store->list.count))
-        return false;
-    store->items[store->list.count++] = demand;
-    return true;
+    index_anew(store);
 }
 
 bool demand_store_put(struct demand_store *store, const struct demand *demand)
 {
-    struct demand *copy = demand_copy(demand);
+    const struct demand *copy = demand_copy(demand);
     uint32_t place;
-    if (copy && find_place(store, copy->key, &place)) {
+    if (find_place(store, copy->key, &place)) {
         release(store, store->items[place]);
         store->items[place] = copy;
-    } else if (!copy || !append(store, copy)) {
-        mem_free(copy);
-        return false;
+    } else {
+        XRESERVE(store->items, store->capacity, store->list.count + 1);
+        store->list.items = store->items;
+        store->items[store->list.count] = copy;
+        index_place(store, store->list.count++);
     }
     store->bytes += demand_size(copy);
     store->list.version++;
-    return store->bytes <= DEMAND_STORE_BYTES || make_room(store);
+    if (store->bytes > DEMAND_STORE_BYTES)
+        make_room(store);
+    return true;
 }
 
-bool demand_store_remove(struct demand_store *store, uint64_t key)
+void demand_store_remove(struct demand_store *store, uint64_t key)
 {
     uint32_t place;
     if (!find_place(store, key, &place))
-        return true;
+        return;
     release(store, store->items[place]);
     store->items[place] = store->items[--store->list.count];
     store->list.version++;
     if (store->by_key.count > 2 * store->list.count + SPARE_LEFTOVERS)
-        return index_anew(store);
-    return place == store->list.count || id_index_add(&store->by_key, hash_word(store->items[place]->key), place);
+        index_anew(store);
+    else if (place < store->list.count)
+        index_place(store, place);
 }
 
 void demand_store_free(struct demand_store *store)
 {
     for (size_t i = 0; i < store->list.count; i++)
-        mem_free((void *)store->items[i]);
-    mem_free(store->items);
+        free((void *)store->items[i]);
+    free(store->items);
     id_index_free(&store->by_key);
     id_index_free(&store->dropped[0]);
     id_index_free(&store->dropped[1]);

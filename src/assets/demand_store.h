@@ -21,7 +21,7 @@ const struct demand *demand_store_find(const struct demand_store *store, uint64_
 
 /* Keeps a copy in place of the one with that key. False when out of memory. */
 bool demand_store_put(struct demand_store *store, const struct demand *demand);
-bool demand_store_remove(struct demand_store *store, uint64_t key);
+void demand_store_remove(struct demand_store *store, uint64_t key);
 
 /* It remembers the last quarter of a million at least. */
 enum demand_fate { FATE_UNKNOWN, FATE_DROPPED_FINISHED, FATE_DROPPED_UNFINISHED };

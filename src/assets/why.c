@@ -3,7 +3,7 @@
 
 #include "assets/demand_report.h"
 #include "assets/demand_text.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -121,15 +121,13 @@ static bool answer_for_asset(struct tables *tables, const struct why_inputs *inp
     return true;
 }
 
-static bool ask_which(struct tables *tables, const struct demand_view *view, struct demand_ranking *ranking,
-                      const char *name, struct error *error)
+static void ask_which(struct tables *tables, const struct demand_view *view, struct demand_ranking *ranking,
+                      const char *name)
 {
-    if (!demand_ranking_keep_one_for_each_asset(ranking))
-        return error_set(error, "out of memory");
+    demand_ranking_keep_one_for_each_asset(ranking);
     const struct table head = {.name = "why_demands", .title = "Which asset?"};
     table_say(demand_ranking_add_table(tables, head, ranking, view),
               "%zu assets have '%s' in their names. Give more of one, or press Enter.", ranking->count, name);
-    return true;
 }
 
 static bool no_such_asset(const struct demand_list *list, const char *name, struct error *error)
@@ -151,11 +149,13 @@ static bool answer(struct tables *tables, const struct why_inputs *inputs, char 
     struct demand_ranking ranking;
     if (!matches)
         return no_such_asset(view->list, name, error);
-    if (!demand_ranking_make(&ranking, view, matches, name))
-        return error_set(error, "out of memory");
-    const bool done = is_one_asset(&ranking) ? answer_for_asset(tables, inputs, &ranking, choice, error)
-                                             : ask_which(tables, view, &ranking, name, error);
-    mem_free(ranking.entries);
+    demand_ranking_make(&ranking, view, matches, name);
+    bool done = true;
+    if (is_one_asset(&ranking))
+        done = answer_for_asset(tables, inputs, &ranking, choice, error);
+    else
+        ask_which(tables, view, &ranking, name);
+    free(ranking.entries);
     return done;
 }
 
@@ -163,8 +163,8 @@ bool why_answer(struct tables *tables, const struct why_inputs *inputs, const ch
 {
     if (inputs->demands.list->count == 0)
         return demand_ranking_is_empty(error);
-    char *name = strdup(question);
-    const bool done = name ? answer(tables, inputs, name, error) : error_set(error, "out of memory");
+    char *name = xcopy_text(question);
+    const bool done = answer(tables, inputs, name, error);
     free(name);
     return done;
 }

@@ -1,9 +1,10 @@
 #include "frames/hitch_cause.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A scope's figures with those of the scopes inside it, but for commands, which stand for themselves. */
@@ -306,15 +307,13 @@ bool hitch_cause_find(const struct timing *timing, struct frame_run run, struct 
     *cause = (struct hitch_cause){.timing = timing, .run = run, .frame = frame, .usual = find_usual(&run)};
     if (frame->scope_count == 0)
         return true;
-    struct search_context *search = mem_new(sizeof *search + frame->scope_count * sizeof *search->loads);
-    if (!search)
-        return false;
+    struct search_context *search = xalloc(1, sizeof *search + frame->scope_count * sizeof *search->loads);
     search->cause = cause;
     search->frame = frame;
     weigh(search);
     find_cause(search);
     find_within(search);
     find_others(search);
-    mem_free(search);
+    free(search);
     return true;
 }

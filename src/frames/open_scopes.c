@@ -62,8 +62,8 @@ bool running_add_spans(struct span_list *list, const struct timing *timing)
         span.begin = larger(fit_begin(list, track, timing, scope->path, frame->end - time), outer_begin[scope->track]);
         span.end = larger(larger(frame->end, span.begin), track.end > 0 ? list->items[track.end - 1].end : 0);
         outer_begin[scope->track] = span.begin;
-        if (!span_list_name(list, scope->track, scope->thread) || !span_list_add(list, &span))
-            return false;
+        span_list_name(list, scope->track, scope->thread);
+        span_list_add(list, &span);
     }
     return true;
 }

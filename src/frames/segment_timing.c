@@ -36,7 +36,6 @@ static void add_tables(const struct timing *timing, const struct frame_window *w
                        struct snapshot *snapshot)
 {
     window_tables_add(&snapshot->tables, timing, window);
-    snapshot->out_of_memory |= tables_failed(&snapshot->tables);
     if (window->count > 0)
         *given = window->frames[window->count - 1]->end;
 }

@@ -1,7 +1,7 @@
 #include "frames/span_list.h"
 
-#include "base/mem.h"
 #include "base/string_arena.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
 
 #include <stdlib.h>
@@ -15,37 +15,31 @@ void span_list_belong(struct span_list *list, int64_t started)
 
 void span_list_free(struct span_list *list)
 {
-    mem_free(list->items);
+    free(list->items);
     string_arena_free(list->text);
     *list = (struct span_list){0};
 }
 
-/* Has `*text` point to a copy, or to "" if there is no memory for one. */
-static bool own_text(struct span_list *list, const char **text)
+static const char *keep_text(struct span_list *list, const char *text)
 {
-    const char *copy = **text ? string_arena_keep(&list->text, *text, strlen(*text)) : "";
-    *text = copy ? copy : "";
-    return copy != NULL;
+    return *text ? string_arena_keep(&list->text, text, strlen(text)) : "";
 }
 
-bool span_list_add(struct span_list *list, const struct span *span)
+void span_list_add(struct span_list *list, const struct span *span)
 {
-    if (!MEM_RESERVE(list->items, list->capacity, list->count + 1))
-        return false;
+    XRESERVE(list->items, list->capacity, list->count + 1);
     struct span *added = &list->items[list->count++];
     *added = *span;
+    added->detail = keep_text(list, span->detail);
     if (!span->running)
         list->tracks[span->track].ended = larger(list->tracks[span->track].ended, span->ordinal + 1);
-    return own_text(list, &added->detail);
 }
 
-bool span_list_name(struct span_list *list, uint32_t track, const char *thread)
+void span_list_name(struct span_list *list, uint32_t track, const char *thread)
 {
     const char **name = &list->tracks[track].thread;
-    if (*name && strcmp(*name, thread) == 0)
-        return true;
-    *name = thread;
-    return own_text(list, name);
+    if (!*name || strcmp(*name, thread) != 0)
+        *name = keep_text(list, thread);
 }
 
 static int by_track_and_ordinal(const void *left, const void *right)
@@ -67,14 +61,14 @@ bool span_list_trim(struct span_list *list, size_t most)
         list->count = most;
     }
     struct string_arena *old = list->text;
-    bool done = true;
     list->text = NULL;
     for (size_t i = 0; i < list->count; i++)
-        done &= own_text(list, &list->items[i].detail);
+        list->items[i].detail = keep_text(list, list->items[i].detail);
     for (size_t track = 0; track < WIRE_MAX_TRACKS; track++)
-        done &= !list->tracks[track].thread || own_text(list, &list->tracks[track].thread);
+        if (list->tracks[track].thread)
+            list->tracks[track].thread = keep_text(list, list->tracks[track].thread);
     string_arena_free(old);
-    return done;
+    return true;
 }
 
 void span_list_sort(struct span_list *list)

@@ -38,9 +38,9 @@ struct span_list {
 void span_list_belong(struct span_list *list, int64_t started);
 void span_list_free(struct span_list *list);
 
-/* These copy the text, and give false when out of memory. */
-bool span_list_add(struct span_list *list, const struct span *span);
-bool span_list_name(struct span_list *list, uint32_t track, const char *thread);
+/* These copy the text. */
+void span_list_add(struct span_list *list, const struct span *span);
+void span_list_name(struct span_list *list, uint32_t track, const char *thread);
 
 /* Drops all but the `most` that ended last, and frees the text of every span that has left the list. False when out of
  * memory. */

@@ -1,7 +1,9 @@
 #include "frames/span_reader.h"
 
-#include "base/mem.h"
 #include "base/text.h"
+#include "base/xalloc.h"
+
+#include <stdlib.h>
 
 #define HEAD_SIZE offsetof(struct wire_span_block, spans)
 
@@ -86,8 +88,7 @@ static bool decode(struct block_progress *block, const struct wire_span *spans, 
         scope.span.detail = detail;
         scope.span.track = (uint16_t)block->track;
         scope.span.ordinal = block->ordinal++;
-        if (!span_list_add(list, &scope.span))
-            return section_cache_out_of_memory(&list->damage);
+        span_list_add(list, &scope.span);
         scope.span = (struct span){0};
         scope.length = 0;
     }
@@ -123,17 +124,13 @@ void span_reader_take(struct span_reader *self, struct timing_reader *frames, st
     span_list_belong(list, reader->opened.identity.began_wall);
     if (!section_cache_count(reader, WIRE_SPANS, &count, &list->damage) || frames->timing.path_count == 0)
         return;
-    if (!MEM_RESERVE(self->blocks, self->capacity, count)) {
-        section_cache_out_of_memory(&list->damage);
-        return;
-    }
+    XRESERVE(self->blocks, self->capacity, count);
     while (heads < count && read_head(&self->blocks[heads], reader, heads, &list->damage))
         heads++;
     if (!timing_names_update(&frames->names, &frames->timing, reader, &list->damage))
         return;
     for (uint32_t track = 1; track < frames->names.track_count; track++)
-        if (!span_list_name(list, track, frames->names.threads[track]))
-            section_cache_out_of_memory(&list->damage);
+        span_list_name(list, track, frames->names.threads[track]);
     for (size_t index = 0; index < heads; index++)
         if (self->blocks[index].count > self->blocks[index].taken)
             take_block(&self->blocks[index], index, frames, reader, list); /* one bad block spoils no other */
@@ -141,6 +138,6 @@ void span_reader_take(struct span_reader *self, struct timing_reader *frames, st
 
 void span_reader_free(struct span_reader *self)
 {
-    mem_free(self->blocks);
+    free(self->blocks);
     *self = (struct span_reader){0};
 }

@@ -1,43 +1,59 @@
 #include "frames/timing.h"
 
-#include "base/mem.h"
 #include "base/text_sanitize.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 /* More than a ring of the host's holds once it is decoded. */
 #define HEAVIEST_LIST ((size_t)48 << 20)
 
-bool timing_begin(struct timing *timing)
+void timing_begin(struct timing *timing)
 {
-    if (!MEM_RESERVE(timing->groups, timing->group_capacity, 1) ||
-        !MEM_RESERVE(timing->stats, timing->stat_capacity, 1) || !MEM_RESERVE(timing->paths, timing->path_capacity, 1))
-        return false;
-    timing->groups[0] = (struct timed_group){.name = ""};
-    timing->stats[0] = (struct timed_stat){.name = ""};
-    timing->paths[0] = (struct timed_path){.origin = {.thread = "", .phase = ""}};
-    timing->group_count = timing->stat_count = timing->path_count = 1;
-    return true;
+    XRESERVE(timing->paths, timing->path_capacity, 1);
+    timing->paths[timing->path_count++] = (struct timed_path){.origin = {.thread = "", .phase = ""}};
+    timing_add_group(timing, "");
+    timing_add_stat(timing, &(struct timed_stat){.name = ""});
 }
 
 void timing_free(struct timing *timing)
 {
-    mem_free(timing->groups);
-    mem_free(timing->stats);
-    mem_free(timing->paths);
+    free(timing->groups);
+    free(timing->stats);
+    free(timing->paths);
     frame_list_free(&timing->recent);
     frame_list_free(&timing->kept);
     frame_list_free(&timing->brief);
-    mem_free(timing->open);
+    free(timing->open);
     *timing = (struct timing){0};
 }
 
-bool timing_path_fits(const struct timing *timing, const struct timed_path *path)
+void timing_add_group(struct timing *timing, const char *name)
 {
-    return path->parent < timing->path_count && path->origin.path < timing->path_count &&
-           path->stat < timing->stat_count && wire_stat_is_scope(timing->stats[path->stat].kind);
+    XRESERVE(timing->groups, timing->group_capacity, timing->group_count + 1);
+    timing->groups[timing->group_count++] = (struct timed_group){.name = name};
+}
+
+bool timing_add_stat(struct timing *timing, const struct timed_stat *stat)
+{
+    if (stat->group >= timing->group_count || stat->kind >= WIRE_STAT_KIND_COUNT)
+        return false;
+    XRESERVE(timing->stats, timing->stat_capacity, timing->stat_count + 1);
+    timing->stats[timing->stat_count++] = *stat;
+    return true;
+}
+
+bool timing_add_path(struct timing *timing, const struct timed_path *path)
+{
+    if (path->parent >= timing->path_count || path->origin.path >= timing->path_count ||
+        path->stat >= timing->stat_count || !wire_stat_is_scope(timing->stats[path->stat].kind))
+        return false;
+    XRESERVE(timing->paths, timing->path_capacity, timing->path_count + 1);
+    timing->paths[timing->path_count++] = *path;
+    return true;
 }
 
 uint32_t timing_find_group(const struct timing *timing, const char *name)
@@ -110,9 +126,7 @@ static size_t frame_weight(const struct timed_frame *frame)
 
 struct timed_frame *frame_copy(const struct timed_frame *frame)
 {
-    struct timed_frame *copy = mem_resize(NULL, frame_weight(frame));
-    if (!copy)
-        return NULL;
+    struct timed_frame *copy = xresize(NULL, frame_weight(frame));
     *copy = *frame;
     copy->scopes = (struct timed_scope *)(copy + 1);
     copy->values = (struct timed_value *)(copy->scopes + frame->scope_count);
@@ -160,7 +174,7 @@ static void drop_oldest(struct frame_list *list, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         list->weight -= frame_weight(list->items[i]);
-        mem_free(list->items[i]);
+        free(list->items[i]);
     }
     list->count -= count;
     if (list->count > 0)
@@ -169,15 +183,13 @@ static void drop_oldest(struct frame_list *list, size_t count)
 
 bool frame_list_add(struct frame_list *list, const struct timed_frame *frame)
 {
+    if (list->count > 0 && frame->end < list->items[list->count - 1]->end)
+        return false;
     if (list->weight > HEAVIEST_LIST)
         drop_oldest(list, (list->count + 3) / 4);
-    struct timed_frame *copy = frame_copy(frame);
-    if (!copy || !mem_reserve(&list->items, &list->capacity, list->count + 1, sizeof(struct timed_frame *))) {
-        mem_free(copy);
-        return false;
-    }
-    list->items[list->count++] = copy;
-    list->weight += frame_weight(copy);
+    mem_reserve(&list->items, &list->capacity, list->count + 1, sizeof(struct timed_frame *));
+    list->items[list->count++] = frame_copy(frame);
+    list->weight += frame_weight(frame);
     return true;
 }
 
@@ -189,7 +201,7 @@ void frame_list_forget(struct frame_list *list, int64_t moment)
 void frame_list_free(struct frame_list *list)
 {
     drop_oldest(list, list->count);
-    mem_free(list->items);
+    free(list->items);
     *list = (struct frame_list){0};
 }
 

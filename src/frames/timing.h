@@ -94,8 +94,8 @@ struct timing {
     int64_t hitch_count; /* so far, with those that are no longer kept */
 };
 
-/* Gives an empty timing its items 0. False when out of memory. */
-bool timing_begin(struct timing *timing);
+/* Gives an empty timing its blank items 0. */
+void timing_begin(struct timing *timing);
 void timing_free(struct timing *timing);
 
 static inline const struct timed_stat *timing_stat(const struct timing *timing, uint32_t path)
@@ -108,8 +108,10 @@ static inline int64_t frame_begin(const struct timed_frame *frame)
     return frame->end - frame->length;
 }
 
-/* Whether it can be the next of the paths. */
-bool timing_path_fits(const struct timing *timing, const struct timed_path *path);
+/* These append an item, whose text must outlast the timing. False if the item refers to an id that is out of range. */
+void timing_add_group(struct timing *timing, const char *name);
+bool timing_add_stat(struct timing *timing, const struct timed_stat *stat);
+bool timing_add_path(struct timing *timing, const struct timed_path *path);
 
 /* The id of the group with that name in any letter case, or 0. */
 uint32_t timing_find_group(const struct timing *timing, const char *name);
@@ -133,7 +135,7 @@ struct place_text {
 /* "Game/Tick/Load", or with a thread of "" just "Tick/Load". One that is too long loses its middle. */
 struct place_text timing_place(const struct timing *timing, const char *thread, uint32_t path);
 
-/* A frame of its own with copies of the arrays and the details; NULL when out of memory. Free it with mem_free. */
+/* A copy in one block, with the arrays and the details. Free it with free. */
 struct timed_frame *frame_copy(const struct timed_frame *frame);
 
 /* The frame's scope for that node, or NULL. */
@@ -142,7 +144,7 @@ const struct timed_scope *frame_find(const struct timed_frame *frame, uint32_t n
 /* Sets each scope's own time. A race in the host can give children more than their parent, which is then raised. */
 void frame_balance(struct timed_frame *frame);
 
-/* Appends a copy. False when out of memory. */
+/* Appends a copy. False if the frame ended before the list's last. */
 bool frame_list_add(struct frame_list *list, const struct timed_frame *frame);
 void frame_list_free(struct frame_list *list);
 

@@ -1,33 +1,29 @@
 #include "frames/timing_names.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 
-static bool read_groups(const struct timing_names *names, struct timing *timing, const struct section_copy *copy,
-                        struct error *error)
+#include <stdlib.h>
+
+static void read_groups(const struct timing_names *names, struct timing *timing, const struct section_copy *copy)
 {
-    if (!MEM_RESERVE(timing->groups, timing->group_capacity, copy->count))
-        return section_cache_out_of_memory(error);
     for (size_t id = 1; id < copy->count; id++) {
-        const struct wire_stat_group *group = section_item(copy, id);
-        const char *name =
-            id < timing->group_count ? timing->groups[id].name : string_table_text(&names->labels, group->name);
-        timing->groups[id] = (struct timed_group){.name = name, .on = group->on, .verbose = group->verbose};
+        const struct wire_stat_group *wire = section_item(copy, id);
+        if (id == timing->group_count)
+            timing_add_group(timing, string_table_text(&names->labels, wire->name));
+        timing->groups[id].on = wire->on;
+        timing->groups[id].verbose = wire->verbose;
     }
-    timing->group_count = (size_t)larger(copy->count, (int64_t)timing->group_count);
-    return true;
 }
 
 static bool read_stats(const struct timing_names *names, struct timing *timing, const struct section_copy *copy,
                        struct error *error)
 {
-    if (!MEM_RESERVE(timing->stats, timing->stat_capacity, copy->count))
-        return section_cache_out_of_memory(error);
     while (timing->stat_count < copy->count) {
-        const struct wire_stat *stat = section_item(copy, timing->stat_count);
-        if (stat->group >= timing->group_count || stat->kind >= WIRE_STAT_KIND_COUNT)
+        const struct wire_stat *wire = section_item(copy, timing->stat_count);
+        const struct timed_stat stat = {
+            .name = string_table_text(&names->labels, wire->name), .group = wire->group, .kind = wire->kind};
+        if (!timing_add_stat(timing, &stat))
             return section_cache_damaged(error, "a stat is in no group, or of no kind");
-        timing->stats[timing->stat_count++] = (struct timed_stat){
-            .name = string_table_text(&names->labels, stat->name), .group = stat->group, .kind = stat->kind};
     }
     return true;
 }
@@ -35,8 +31,6 @@ static bool read_stats(const struct timing_names *names, struct timing *timing, 
 static bool read_paths(const struct timing_names *names, struct timing *timing, const struct section_copy *copy,
                        struct error *error)
 {
-    if (!MEM_RESERVE(timing->paths, timing->path_capacity, copy->count))
-        return section_cache_out_of_memory(error);
     while (timing->path_count < copy->count) {
         const struct wire_path *wire = section_item(copy, timing->path_count);
         const struct timed_path path = {.parent = wire->parent,
@@ -44,9 +38,8 @@ static bool read_paths(const struct timing_names *names, struct timing *timing, 
                                         .origin = {.path = wire->origin.path,
                                                    .thread = string_table_text(&names->labels, wire->origin.thread),
                                                    .phase = string_table_text(&names->labels, wire->origin.phase)}};
-        if (!timing_path_fits(timing, &path))
+        if (!timing_add_path(timing, &path))
             return section_cache_damaged(error, "a path of scopes leads nowhere");
-        timing->paths[timing->path_count++] = path;
     }
     return true;
 }
@@ -71,18 +64,18 @@ bool timing_names_update(struct timing_names *names, struct timing *timing, stru
         !section_cache_copy(reader, WIRE_STATS, error) || !section_cache_copy(reader, WIRE_STAT_GROUPS, error) ||
         !string_table_update(&names->labels, reader, error))
         return false;
-    if (timing->path_count == 0 && !timing_begin(timing))
-        return section_cache_out_of_memory(error);
+    if (timing->path_count == 0)
+        timing_begin(timing);
     read_tracks(names, &reader->copies[WIRE_TRACKS]);
-    return read_groups(names, timing, &reader->copies[WIRE_STAT_GROUPS], error) &&
-           read_stats(names, timing, &reader->copies[WIRE_STATS], error) &&
+    read_groups(names, timing, &reader->copies[WIRE_STAT_GROUPS]);
+    return read_stats(names, timing, &reader->copies[WIRE_STATS], error) &&
            read_paths(names, timing, &reader->copies[WIRE_PATHS], error);
 }
 
 void timing_names_free(struct timing_names *names)
 {
     string_table_free(&names->labels);
-    mem_free(names->nodes.bytes);
+    free(names->nodes.bytes);
 }
 
 /* A race in the host can leave a scope's parent out of a frame. The nearest ancestor that is there stands in. */

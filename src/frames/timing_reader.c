@@ -1,26 +1,26 @@
 #include "frames/timing_reader.h"
 
-#include "base/mem.h"
 #include "base/string_arena.h"
 #include "base/text.h"
 #include "base/varint.h"
+#include "base/xalloc.h"
+
+#include <stdlib.h>
 
 /* How often the open frame is read again when a frame ends meanwhile. */
 enum { ATTEMPTS = 3 };
 
-static bool begin_draft(struct timing_reader *self, const struct timed_frame *head, struct error *error)
+static void begin_draft(struct timing_reader *self, const struct timed_frame *head)
 {
     struct timed_frame *draft = &self->draft;
-    if (!MEM_RESERVE(draft->scopes, self->scope_capacity, self->names.nodes.count + 1) ||
-        !MEM_RESERVE(draft->values, self->value_capacity, self->timing.stat_count))
-        return section_cache_out_of_memory(error);
+    XRESERVE(draft->scopes, self->scope_capacity, self->names.nodes.count + 1);
+    XRESERVE(draft->values, self->value_capacity, self->timing.stat_count);
     struct timed_frame fresh = *head;
     fresh.scopes = draft->scopes;
     fresh.values = draft->values;
     fresh.thread = self->names.threads[fresh.track];
     *draft = fresh;
     string_arena_clear(self->details);
-    return true;
 }
 
 static void add_value(struct timing_reader *self, uint32_t stat, int64_t bits)
@@ -41,8 +41,7 @@ static void decode_command(struct timing_reader *self, struct varint_reader *bod
         return;
     char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
     const size_t escaped = text_escape(text, sizeof text, (const char *)body->at, (size_t)length);
-    const char *detail = string_arena_keep(&self->details, text, escaped);
-    scope->detail = detail ? detail : "";
+    scope->detail = string_arena_keep(&self->details, text, escaped);
     body->at += length;
 }
 
@@ -87,8 +86,7 @@ static bool decode_frame(struct timing_reader *self, const struct section_cache 
     if (track < 0 || (uint64_t)track >= self->names.track_count)
         return section_cache_damaged(error, "a frame was ended by no thread");
     head.track = (uint32_t)track;
-    if (!begin_draft(self, &head, error))
-        return false;
+    begin_draft(self, &head);
     decode_scopes(self, &body);
     decode_values(self, &body);
     if (body.failed)
@@ -108,10 +106,8 @@ static void take_frames(struct timing_reader *self, const struct section_cache *
             !decode_frame(self, reader, &record, (struct varint_reader){.at = body, .end = body + record.size},
                           &self->damage))
             continue;
-        if (list->count > 0 && self->draft.end < list->items[list->count - 1]->end)
+        if (!frame_list_add(list, &self->draft))
             section_cache_damaged(&self->damage, "frames are out of order");
-        else if (!frame_list_add(list, &self->draft))
-            section_cache_out_of_memory(&self->damage);
     }
 }
 
@@ -168,7 +164,7 @@ static void draft_open_values(struct timing_reader *self, const struct section_c
             add_value(self, id, ((const struct wire_stat *)section_item(stats, id))->value);
 }
 
-static bool read_open_frame(struct timing_reader *self, const struct section_cache *reader, int64_t moment,
+static void read_open_frame(struct timing_reader *self, const struct section_cache *reader, int64_t moment,
                             struct error *error)
 {
     struct timing *timing = &self->timing;
@@ -188,10 +184,11 @@ static bool read_open_frame(struct timing_reader *self, const struct section_cac
                                .track = last && last->track < self->names.track_count ? last->track : 0,
                                .open = true};
     head.hitch = head.number > 0 && head.length > head.threshold && timing->state != PROCESS_EXITED;
-    if (!begin_draft(self, &head, error) || !draft_open_scopes(self, now, error))
-        return false;
+    begin_draft(self, &head);
+    if (!draft_open_scopes(self, now, error))
+        return;
     draft_open_values(self, &reader->copies[WIRE_STATS]);
-    return (timing->open = frame_copy(&self->draft)) || section_cache_out_of_memory(error);
+    timing->open = frame_copy(&self->draft);
 }
 
 /* Sets `steady` if no frame ended meanwhile, so that the nodes are those of one open frame. */
@@ -215,7 +212,7 @@ void timing_reader_update(struct timing_reader *self, struct section_cache *read
 {
     struct timing *timing = &self->timing;
     const struct wire_header *header = &reader->latest;
-    mem_free(timing->open);
+    free(timing->open);
     timing->open = NULL;
     if (!section_cache_update_header(reader, &self->damage))
         return;
@@ -240,8 +237,8 @@ void timing_reader_free(struct timing_reader *self)
     timing_names_free(&self->names);
     ring_cursor_free(&self->frames);
     ring_cursor_free(&self->hitches);
-    mem_free(self->draft.scopes);
-    mem_free(self->draft.values);
+    free(self->draft.scopes);
+    free(self->draft.values);
     string_arena_free(self->details);
     *self = (struct timing_reader){0};
 }

@@ -27,15 +27,14 @@ static void run_frame(int64_t length, int64_t scopes, bool hitch)
     if (hitch)
         ck_assert(frame_list_add(&timing.kept, &(struct timed_frame){.end = now, .length = length, .hitch = true}));
     const bool is_due = span_encoder_is_due(&encoder, &timing);
-    bool added = span_list_name(&backlog, 1, "Game");
+    span_list_name(&backlog, 1, "Game");
     for (int64_t i = 1; i <= scopes && (is_due || !hitch); i++)
-        added &= span_list_add(&backlog, &(struct span){.begin = begin + i,
-                                                        .end = begin + i,
-                                                        .ordinal = ordinal + i - 1,
-                                                        .track = 1,
-                                                        .path = SCOPE,
-                                                        .detail = ""});
-    ck_assert(added);
+        span_list_add(&backlog, &(struct span){.begin = begin + i,
+                                               .end = begin + i,
+                                               .ordinal = ordinal + i - 1,
+                                               .track = 1,
+                                               .path = SCOPE,
+                                               .detail = ""});
     ordinal += scopes;
     if (is_due)
         encode_spans(&encoder, &file, &timing, &backlog, false);
@@ -97,7 +96,8 @@ START_TEST(a_span_comes_back_as_it_was)
             span->queue_path = (uint16_t)(rand_r(&seed) % 3);
             span->detail = details[rand_r(&seed) % 3];
         }
-        ck_assert(span_list_name(&backlog, span->track, "Worker") && span_list_add(&backlog, span));
+        span_list_name(&backlog, span->track, "Worker");
+        span_list_add(&backlog, span);
     }
     finish_and_read();
     ck_assert_uint_eq(stored.count, COUNT_OF(written));

@@ -1,9 +1,10 @@
 #include "frames/tables/aggregate.h"
 
 #include "base/hash.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 uint32_t aggregate_row(struct aggregate *aggregate, uint32_t parent, uint64_t key, const char *text)
 {
@@ -14,18 +15,15 @@ uint32_t aggregate_row(struct aggregate *aggregate, uint32_t parent, uint64_t ke
             return id;
 
     id = (uint32_t)aggregate->count;
-    if (!MEM_RESERVE(aggregate->rows, aggregate->capacity, aggregate->count + 1) ||
-        !id_index_add(&aggregate->index, hash, id)) {
-        aggregate->out_of_memory = true;
-        return NO_PARENT;
-    }
+    XRESERVE(aggregate->rows, aggregate->capacity, aggregate->count + 1);
+    id_index_add(&aggregate->index, hash, id);
     aggregate->rows[aggregate->count++] = (struct aggregate_row){.parent = parent, .key = key, .text = text};
     return id;
 }
 
 void aggregate_add(struct aggregate *aggregate, uint32_t row, enum measure measure, int64_t amount)
 {
-    if (row == NO_PARENT || amount == UNAVAILABLE)
+    if (amount == UNAVAILABLE)
         return;
     struct aggregate_sum *sum = &aggregate->rows[row].sums[measure];
     sum->latest = (sum->frame == aggregate->frame ? sum->latest : 0) + (double)amount;
@@ -67,9 +65,8 @@ void aggregate_set_most(const struct aggregate *aggregate, size_t row, enum meas
     window_set(aggregate->window, aggregate->rows[row].shown, column, sum->known ? most : NAN);
 }
 
-void aggregate_finish(struct aggregate *aggregate, struct tables *tables)
+void aggregate_free(struct aggregate *aggregate)
 {
-    tables->out_of_memory |= aggregate->out_of_memory;
-    mem_free(aggregate->rows);
+    free(aggregate->rows);
     id_index_free(&aggregate->index);
 }

@@ -41,11 +41,9 @@ struct aggregate {
     struct aggregate_row *rows;
     size_t count, capacity;
     struct id_index index;
-    bool out_of_memory;
 };
 
-/* Finds or adds a row. `text` counts by its address, and may be NULL. Out of memory it gives NO_PARENT, which every
- * call here accepts. */
+/* Finds or adds a row. `text` counts by its address, and may be NULL. */
 uint32_t aggregate_row(struct aggregate *aggregate, uint32_t parent, uint64_t key, const char *text);
 
 /* `amount` is not negative, or it is UNAVAILABLE and left out. */
@@ -59,8 +57,7 @@ struct table_row *aggregate_show(struct aggregate *aggregate, size_t row, struct
 void aggregate_set_mean(const struct aggregate *aggregate, size_t row, enum measure measure, size_t column);
 void aggregate_set_most(const struct aggregate *aggregate, size_t row, enum measure measure, size_t column);
 
-/* Tells the tables if memory ran out. */
-void aggregate_finish(struct aggregate *aggregate, struct tables *tables);
+void aggregate_free(struct aggregate *aggregate);
 
 /* As table_set, or table_estimate if the window is cut short. */
 void window_set(const struct frame_window *window, struct table_row *row, size_t column, double value);

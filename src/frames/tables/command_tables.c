@@ -2,13 +2,14 @@
  * that all three add up. */
 #include "frames/tables/window_tables.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "frames/tables/aggregate.h"
 #include "frames/tables/per_second.h"
 #include "frames/thread_load.h"
 #include "segment/section_cache.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { CALLS, TIME_MEAN, TIME_MAX, QUEUE_MEAN, QUEUE_MAX, BYTES, SLOWEST, DETAIL };
 
@@ -127,20 +128,18 @@ static void add_table(struct tables *tables, struct command_tallies *self, enum 
 void command_tables_add(struct tables *tables, const struct timing *timing, const struct frame_window *window)
 {
     struct command_tallies self = {.timing = timing};
-    for (size_t i = 0; i < window_size(window) && !tables->out_of_memory; i++) {
+    for (size_t i = 0; i < window_size(window); i++) {
         for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
             self.by[by].window = window;
             self.by[by].frame = i;
         }
-        if (MEM_RESERVE(self.costs, self.cost_capacity, window_frame(window, i)->scope_count))
-            add_frame(&self, window_frame(window, i));
-        else
-            tables->out_of_memory = true;
+        XRESERVE(self.costs, self.cost_capacity, window_frame(window, i)->scope_count);
+        add_frame(&self, window_frame(window, i));
     }
     for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
         if (self.by[by].count > 0)
             add_table(tables, &self, by);
-        aggregate_finish(&self.by[by], tables);
+        aggregate_free(&self.by[by]);
     }
-    mem_free(self.costs);
+    free(self.costs);
 }

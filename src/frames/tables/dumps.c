@@ -1,6 +1,6 @@
 #include "frames/tables/dumps.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "frames/tables/frame_tree.h"
 #include "frames/tables/window_tables.h"
 #include "segment/section_cache.h"
@@ -45,14 +45,6 @@ bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, str
 static const struct timed_frame *frame_of(const struct hitch *hitch)
 {
     return hitch->run.frames[hitch->run.at];
-}
-
-static bool find_cause(struct tables *tables, const struct timing *timing, struct frame_run run,
-                       struct hitch_cause *cause)
-{
-    const bool found = hitch_cause_find(timing, run, cause);
-    tables->out_of_memory |= !found;
-    return found;
 }
 
 static bool has_frames(const struct timing *timing)
@@ -104,8 +96,8 @@ static void add_list(struct tables *tables, const struct timing *timing, int64_t
     struct hitch hitch;
     struct hitch_cause cause;
     size_t step = 0, count = 0;
-    while (hitches_next(timing, moment, &step, &hitch) && ++count <= MOST_LISTED &&
-           find_cause(tables, timing, hitch.run, &cause)) {
+    while (hitches_next(timing, moment, &step, &hitch) && ++count <= MOST_LISTED) {
+        hitch_cause_find(timing, hitch.run, &cause);
         const char *number = table_format(table, "%" PRId64, cause.frame->number);
         struct table_row *row = TABLE_ADD_ROW(table, .name = number, .link = number,
                                               .severity = cause.frame->open ? TABLE_BAD : TABLE_PLAIN);
@@ -160,10 +152,8 @@ static void add_neighbours(struct tables *tables, const char *subject, const str
 static void dump_hitch(struct tables *tables, const struct timing *timing, struct frame_run run)
 {
     struct hitch_cause cause;
-    const struct table *tree =
-        find_cause(tables, timing, run, &cause) ? frame_tree_add(tables, "hitch", "Hitch in frame", &cause) : NULL;
-    if (tree)
-        add_neighbours(tables, tree->subject, &cause);
+    hitch_cause_find(timing, run, &cause);
+    add_neighbours(tables, frame_tree_add(tables, "hitch", "Hitch in frame", &cause)->subject, &cause);
 }
 
 /* 0 if it is none. */
@@ -209,8 +199,7 @@ bool hitches_report(struct tables *tables, const struct timing *timing, struct e
     if (worst_hitch(timing, UP_TO_NOW) == 0)
         return true;
     add_list(tables, timing, UP_TO_NOW, true);
-    return hitch_dumps_add(tables, timing, UP_TO_NOW, "worst", error) &&
-           (!tables_failed(tables) || error_set(error, "out of memory for the hitches"));
+    return hitch_dumps_add(tables, timing, UP_TO_NOW, "worst", error);
 }
 
 static bool find_numbered(const struct frame_list *list, int64_t number, struct frame_run *run)
@@ -263,8 +252,8 @@ bool frame_dump_add(struct tables *tables, const struct timing *timing, int64_t 
     struct hitch_cause cause;
     if (!find_frame(timing, moment, which, &found, error))
         return false;
-    if (find_cause(tables, timing, found.run, &cause))
-        frame_tree_add(tables, "frame", "Frame", &cause);
+    hitch_cause_find(timing, found.run, &cause);
+    frame_tree_add(tables, "frame", "Frame", &cause);
     return true;
 }
 

@@ -1,10 +1,11 @@
 #include "frames/tables/frame_tree.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { CALLS, BUSY, INCLUSIVE, EXCLUSIVE, USUAL, BYTES, QUEUE };
 
@@ -117,11 +118,7 @@ static void draw(struct drawing *drawing)
 struct table *frame_tree_add(struct tables *tables, const char *name, const char *noun, const struct hitch_cause *cause)
 {
     const struct timed_frame *frame = cause->frame;
-    struct drawing *drawing = mem_new(sizeof *drawing + frame->scope_count * sizeof *drawing->scopes);
-    if (!drawing) {
-        tables->out_of_memory = true;
-        return NULL;
-    }
+    struct drawing *drawing = xalloc(1, sizeof *drawing + frame->scope_count * sizeof *drawing->scopes);
     char number[24], title[64], description[96];
     snprintf(number, sizeof number, "%" PRId64, frame->number);
     snprintf(title, sizeof title, "%s %s", noun, number);
@@ -139,6 +136,6 @@ struct table *frame_tree_add(struct tables *tables, const char *name, const char
     drawing->cause = cause;
     drawing->table = table;
     draw(drawing);
-    mem_free(drawing);
+    free(drawing);
     return table;
 }

@@ -1,12 +1,13 @@
 /* Each stat group's scopes, flat and as a tree, and its counters. */
 #include "frames/tables/window_tables.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "frames/tables/aggregate.h"
 #include "frames/tables/per_second.h"
 #include "frames/thread_load.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CALLS, INCLUSIVE_MEAN, INCLUSIVE_MAX, EXCLUSIVE_MEAN, EXCLUSIVE_MAX, BYTES, CALLS_MAX };
@@ -94,14 +95,11 @@ static void aggregate_tree(struct aggregate *aggregate, const struct timing *tim
 {
     uint32_t *rows = NULL; /* of the frame's scopes */
     size_t capacity = 0;
-    for (aggregate->frame = 0; aggregate->frame < window_size(aggregate->window) && !aggregate->out_of_memory;
-         aggregate->frame++) {
-        if (MEM_RESERVE(rows, capacity, window_frame(aggregate->window, aggregate->frame)->scope_count))
-            aggregate_tree_of_frame(aggregate, timing, by_group, rows);
-        else
-            aggregate->out_of_memory = true;
+    for (aggregate->frame = 0; aggregate->frame < window_size(aggregate->window); aggregate->frame++) {
+        XRESERVE(rows, capacity, window_frame(aggregate->window, aggregate->frame)->scope_count);
+        aggregate_tree_of_frame(aggregate, timing, by_group, rows);
     }
-    mem_free(rows);
+    free(rows);
 }
 
 static void show_scope(struct aggregate *aggregate, size_t index, const struct timing *timing, struct table *table)
@@ -144,7 +142,7 @@ struct table *scope_tree_add(struct tables *tables, const struct table *head, co
     aggregate_tree(&aggregate, timing, false);
     for (size_t i = 0; i < aggregate.count; i++)
         show_scope(&aggregate, i, timing, table);
-    aggregate_finish(&aggregate, tables);
+    aggregate_free(&aggregate);
     return table;
 }
 
@@ -249,23 +247,19 @@ static void add_scopes(struct group_tables *all, enum part part)
         aggregate_flat(&aggregate, all->timing);
     for (size_t i = 0; i < aggregate.count; i++)
         show_scope(&aggregate, i, all->timing, table_of(all, group_of(&aggregate.rows[i]), part));
-    aggregate_finish(&aggregate, all->tables);
+    aggregate_free(&aggregate);
 }
 
 static void add_counters(struct group_tables *all)
 {
     const struct timing *timing = all->timing;
-    struct counter *counters = mem_new(timing->stat_count * sizeof *counters);
-    if (!counters) {
-        all->tables->out_of_memory = true;
-        return;
-    }
+    struct counter *counters = xalloc(timing->stat_count, sizeof *counters);
     count(counters, timing, all->window);
     for (size_t id = 1; id < timing->stat_count; id++)
         if (counters[id].seen)
             show_counter(table_of(all, timing->stats[id].group, COUNTERS), &timing->stats[id], &counters[id],
                          all->window);
-    mem_free(counters);
+    free(counters);
 }
 
 static void explain(struct group_tables *all, uint32_t id)

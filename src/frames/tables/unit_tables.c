@@ -2,7 +2,7 @@
 #include "frames/tables/window_tables.h"
 
 #include "base/clock.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "frames/tables/aggregate.h"
 #include "frames/tables/per_second.h"
 #include "frames/thread_load.h"
@@ -114,7 +114,9 @@ static void aggregate_threads(struct aggregate *aggregate, const struct timing *
         thread_loads_of(timing, window_frame(aggregate->window, aggregate->frame), &loads);
         for (size_t track = 1; track < loads.count; track++) {
             const struct thread_load *load = &loads.tracks[track];
-            const uint32_t row = load->thread ? aggregate_row(aggregate, NO_PARENT, track, load->thread) : NO_PARENT;
+            if (!load->thread)
+                continue;
+            const uint32_t row = aggregate_row(aggregate, NO_PARENT, track, load->thread);
             aggregate_add(aggregate, row, MEASURE_CALLS, load->calls);
             aggregate_add(aggregate, row, MEASURE_TIME, load->busy);
             aggregate_add(aggregate, row, MEASURE_WAITING, load->waiting);
@@ -258,7 +260,7 @@ void unit_tables_add(struct tables *tables, const struct timing *timing, const s
         table_say(unit, "There are no frames, so averages are per second. llm_frame() ends one.");
     }
     add_threads(tables, &aggregate, bounding);
-    aggregate_finish(&aggregate, tables);
+    aggregate_free(&aggregate);
     if (stands)
         add_running(tables, timing);
 }

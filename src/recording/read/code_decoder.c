@@ -1,7 +1,9 @@
 #include "recording/read/code_decoder.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "segment/section_cache.h"
+
+#include <stdlib.h>
 
 static uint32_t get_id(struct varint_reader *reader)
 {
@@ -51,8 +53,8 @@ static bool begin_image(struct code_decoder *decoder, int64_t started)
         return false;
     stack_builder_free(&decoder->tables);
     decoder->started = started;
-    return stack_builder_begin(&decoder->tables,
-                               before.module_count > 0 ? larger(started, before.started + 1) : started);
+    stack_builder_begin(&decoder->tables, before.module_count > 0 ? larger(started, before.started + 1) : started);
+    return true;
 }
 
 bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
@@ -75,10 +77,7 @@ bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reade
 {
     /* A charge at a new position differs at least in its row, so a few bytes cannot stand for very many. */
     const size_t count = get_below(reader, decoder->most_charges + (size_t)(reader->end - reader->at));
-    if (!MEM_RESERVE(decoder->site_usages, decoder->site_usage_capacity, count)) {
-        decoder->tables.out_of_memory = true;
-        return false;
-    }
+    XRESERVE(decoder->site_usages, decoder->site_usage_capacity, count);
     decoder->site_usage_count = count;
     if (count > decoder->most_charges)
         decoder->most_charges = count;
@@ -124,31 +123,31 @@ void code_decoder_add_charges(const struct code_decoder *decoder, const struct d
     }
 }
 
-static bool copy_tables(struct stack_builder *to, const struct stack_table *from)
+static void copy_tables(struct stack_builder *to, const struct stack_table *from)
 {
-    bool whole = stack_builder_begin(to, from->started);
-    for (size_t i = 1; whole && i < from->module_count; i++)
-        whole = stack_builder_add_module(to, from->modules[i].path, from->modules[i].build_id);
-    for (size_t i = 1; whole && i < from->site_count; i++)
-        whole = stack_builder_add_site(to, &from->sites[i]);
-    for (size_t i = 0; whole && i < from->frame_count; i++)
-        whole = stack_builder_add_frame(to, from->frames[i]);
-    for (size_t i = 1; whole && i < from->stack_count; i++)
-        whole = stack_builder_add_stack(to, &from->stacks[i]);
-    return whole;
+    stack_builder_begin(to, from->started);
+    for (size_t i = 1; i < from->module_count; i++)
+        stack_builder_add_module(to, from->modules[i].path, from->modules[i].build_id);
+    for (size_t i = 1; i < from->site_count; i++)
+        stack_builder_add_site(to, &from->sites[i]);
+    for (size_t i = 0; i < from->frame_count; i++)
+        stack_builder_add_frame(to, from->frames[i]);
+    for (size_t i = 1; i < from->stack_count; i++)
+        stack_builder_add_stack(to, &from->stacks[i]);
 }
 
-bool code_decoder_copy(struct code_decoder *to, const struct code_decoder *from)
+void code_decoder_copy(struct code_decoder *to, const struct code_decoder *from)
 {
     to->started = from->started;
     to->site_usage_count = from->site_usage_count;
     to->most_charges = from->most_charges;
-    return COPY_ITEMS(to->site_usages, to->site_usage_capacity, from->site_usages, from->most_charges) &&
-           (from->tables.code.module_count == 0 || copy_tables(&to->tables, &from->tables.code));
+    COPY_ITEMS(to->site_usages, to->site_usage_capacity, from->site_usages, from->most_charges);
+    if (from->tables.code.module_count > 0)
+        copy_tables(&to->tables, &from->tables.code);
 }
 
 void code_decoder_free(struct code_decoder *decoder)
 {
     stack_builder_free(&decoder->tables);
-    mem_free(decoder->site_usages);
+    free(decoder->site_usages);
 }

@@ -15,7 +15,7 @@ struct code_decoder {
     size_t most_charges, site_usage_capacity;
 };
 
-/* False if the section makes no sense, or with the tables' out_of_memory. The texts must outlast the decoder. */
+/* False if the section makes no sense. The texts must outlast the decoder. */
 bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
                             const struct decoded_texts *texts);
 bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reader *reader);
@@ -24,8 +24,8 @@ bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reade
 void code_decoder_add_charges(const struct code_decoder *decoder, const struct decoded_texts *texts,
                               struct snapshot *snapshot);
 
-/* `to` must be zeroed, and `from`'s texts must outlast it. False when out of memory. */
-bool code_decoder_copy(struct code_decoder *to, const struct code_decoder *from);
+/* `to` must be zeroed, and `from`'s texts must outlast it. */
+void code_decoder_copy(struct code_decoder *to, const struct code_decoder *from);
 
 void code_decoder_free(struct code_decoder *decoder);
 

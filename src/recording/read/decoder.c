@@ -1,21 +1,15 @@
 #include "recording/read/decoder.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "recording/read/gap_decoder.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static bool no_memory(struct decoder *decoder)
-{
-    decoder->out_of_memory = true;
-    return false;
-}
-
-static bool pool_string(struct decoder *decoder, struct varint_reader *reader, const char **kept)
+static const char *pool_string(struct decoder *decoder, struct varint_reader *reader)
 {
     char text[RECORDING_TEXT_SIZE];
-    *kept = string_arena_keep(&decoder->pool, text, get_string(reader, text, sizeof text));
-    return *kept ? !reader->failed : no_memory(decoder);
+    return string_arena_keep(&decoder->pool, text, get_string(reader, text, sizeof text));
 }
 
 static const char *get_text(const struct decoder *decoder, struct varint_reader *reader)
@@ -28,12 +22,10 @@ static bool take_texts(struct decoder *decoder, struct varint_reader *reader)
 {
     struct decoded_texts *texts = &decoder->texts;
     while (has_more(reader)) {
-        if (!MEM_RESERVE(texts->items, texts->capacity, texts->count + 1))
-            return no_memory(decoder);
-        if (!pool_string(decoder, reader, &texts->items[texts->count++]))
-            return false;
+        XRESERVE(texts->items, texts->capacity, texts->count + 1);
+        texts->items[texts->count++] = pool_string(decoder, reader);
     }
-    return true;
+    return !reader->failed;
 }
 
 static bool take_clock(struct decoder *decoder, struct varint_reader *reader)
@@ -73,7 +65,7 @@ static bool take_process(struct decoder *decoder, struct varint_reader *reader)
             process->warnings[process->warning_count++] = keep(process, warning);
     }
     decode_gaps(reader, &decoder->texts, process);
-    return process->out_of_memory ? no_memory(decoder) : !reader->failed;
+    return !reader->failed;
 }
 
 static bool take_names(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
@@ -81,12 +73,10 @@ static bool take_names(struct decoder *decoder, struct decoded_group *group, str
     const size_t count = get_count(reader);
     if (count > RECORDING_MAX_NAMES - group->row_count)
         return false;
-    if (!MEM_RESERVE(group->rows, group->row_capacity, group->row_count + count))
-        return no_memory(decoder);
+    XRESERVE(group->rows, group->row_capacity, group->row_count + count);
     for (size_t i = 0; i < count; i++) {
         struct decoded_row *row = &group->rows[group->row_count++];
-        if (!pool_string(decoder, reader, &row->name))
-            return false;
+        row->name = pool_string(decoder, reader);
         row->length = strlen(row->name);
         row->named = builtin_row_named((enum group_id)(group - decoder->groups), row->name, row->length);
     }
@@ -94,15 +84,14 @@ static bool take_names(struct decoder *decoder, struct decoded_group *group, str
 }
 
 /* There are never more rows than names, so a few bytes cannot stand for a vast snapshot. */
-static bool take_order(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
+static bool take_order(struct decoded_group *group, struct varint_reader *reader)
 {
     const int64_t count = varint_get(reader);
     if (count == RECORDING_SAME_ORDER)
         return true;
     if (count < 0 || (uint64_t)count > group->row_count)
         return false;
-    if (!MEM_RESERVE(group->runs, group->run_capacity, (size_t)count))
-        return no_memory(decoder);
+    XRESERVE(group->runs, group->run_capacity, (size_t)count);
     group->rows_version = group_new_rows_version();
     size_t rows = 0;
     for (group->run_count = 0; group->run_count < (size_t)count; group->run_count++) {
@@ -155,8 +144,7 @@ static bool take_group(struct decoder *decoder, struct varint_reader *reader)
     if (!group)
         return !reader->failed;
     group->on = true;
-    return take_names(decoder, group, reader) && take_order(decoder, group, reader) &&
-           take_changes(decoder, group, *reader);
+    return take_names(decoder, group, reader) && take_order(group, reader) && take_changes(decoder, group, *reader);
 }
 
 static bool take_ruled(struct decoder *decoder, struct varint_reader *reader)
@@ -172,19 +160,17 @@ static bool take_ruled(struct decoder *decoder, struct varint_reader *reader)
 
 static bool take_code(struct decoder *decoder, struct varint_reader *reader)
 {
-    return code_decoder_take_code(&decoder->code, reader, &decoder->texts) ||
-           (decoder->code.tables.out_of_memory && no_memory(decoder));
+    return code_decoder_take_code(&decoder->code, reader, &decoder->texts);
 }
 
 static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
 {
-    return code_decoder_take_charges(&decoder->code, reader) ||
-           (decoder->code.tables.out_of_memory && no_memory(decoder));
+    return code_decoder_take_charges(&decoder->code, reader);
 }
 
 static bool take_table(struct decoder *decoder, struct varint_reader *reader)
 {
-    return table_decoder_take(&decoder->tables, reader) || (decoder->tables.out_of_memory && no_memory(decoder));
+    return table_decoder_take(&decoder->tables, reader);
 }
 
 static bool is_old(const struct decoder *decoder)
@@ -193,11 +179,11 @@ static bool is_old(const struct decoder *decoder)
 }
 
 /* The built-in rows come first. */
-static int64_t built_in_bytes(const struct decoded_group *group, const char *name)
+static int64_t built_in_bytes(const struct decoded_group *group, enum builtin_row id)
 {
     enum { MOST_BUILT_IN = 16 };
     for (size_t i = 0; i < group->row_count && i < MOST_BUILT_IN; i++)
-        if (strcmp(group->rows[i].name, name) == 0)
+        if (group->rows[i].named == id)
             return group->rows[i].fields[FIELD_BYTES];
     return UNAVAILABLE;
 }
@@ -206,8 +192,8 @@ static void note_old_moment(struct decoder *decoder)
 {
     const struct old_moment moment = {.time = decoder->clock[CLOCK_TIME],
                                       .measured = decoder->clock[CLOCK_MEASURED],
-                                      .heap = built_in_bytes(&decoder->groups[GROUP_DEFAULT], "Heap"),
-                                      .rss = built_in_bytes(&decoder->groups[GROUP_PLATFORM], "Total"),
+                                      .heap = built_in_bytes(&decoder->groups[GROUP_DEFAULT], BUILTIN_HEAP),
+                                      .rss = built_in_bytes(&decoder->groups[GROUP_PLATFORM], BUILTIN_TOTAL),
                                       .stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE};
     old_moments_add(&decoder->old, &moment);
 }
@@ -282,8 +268,6 @@ static void add_row(const struct decoder *decoder, const struct decoded_row *fro
     const int64_t *fields = from->fields;
     const enum row_kind kind = (enum row_kind)fields[FIELD_KIND];
     struct row *row = snapshot_add_row_as(snapshot, id, name, kind, builtin_row_of_kind(id, from->named, kind));
-    if (!row)
-        return;
     row->bytes = fields[FIELD_BYTES];
     row->blocks = fields[FIELD_BLOCKS];
     row->peak = fields[FIELD_PEAK];
@@ -312,17 +296,14 @@ static void add_run(const struct decoder *decoder, const struct decoded_run *run
         while (until < end && rows[until].name == names + size)
             size += rows[until++].length + 1;
         const char *copy = snapshot_text(snapshot, names, size - 1);
-        if (snapshot->out_of_memory)
-            return;
         for (; i < until; i++)
             add_row(decoder, &rows[i], copy + (rows[i].name - names), snapshot, id, &last);
     }
 }
 
-bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
+void decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
 {
-    if (!snapshot_copy(snapshot, &decoder->process))
-        return false;
+    snapshot_copy(snapshot, &decoder->process);
     snapshot->time = decoder->clock[CLOCK_TIME];
     snapshot->measured = decoder->clock[CLOCK_MEASURED];
     snapshot->frames = decoder->clock[CLOCK_FRAMES];
@@ -341,30 +322,28 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
     staleness_apply(snapshot, is_old(decoder) ? &decoder->old.staleness : &(struct staleness){0});
     table_decoder_add(&decoder->tables, &decoder->texts, &snapshot->tables);
-    snapshot->out_of_memory |= tables_failed(&snapshot->tables);
-    return !snapshot->out_of_memory;
 }
 
-static bool copy_group(struct decoded_group *to, const struct decoded_group *from)
+static void copy_group(struct decoded_group *to, const struct decoded_group *from)
 {
     *to = (struct decoded_group){
         .on = from->on, .row_count = from->row_count, .run_count = from->run_count, .rows_version = from->rows_version};
-    return COPY_ITEMS(to->rows, to->row_capacity, from->rows, from->row_count) &&
-           COPY_ITEMS(to->runs, to->run_capacity, from->runs, from->run_count);
+    COPY_ITEMS(to->rows, to->row_capacity, from->rows, from->row_count);
+    COPY_ITEMS(to->runs, to->run_capacity, from->runs, from->run_count);
 }
 
-bool decoder_copy(struct decoder *to, const struct decoder *from)
+void decoder_copy(struct decoder *to, const struct decoder *from)
 {
     to->moment_count = from->moment_count;
     to->old = from->old;
     to->texts.count = from->texts.count;
     memcpy(to->clock, from->clock, sizeof to->clock);
     for (size_t id = 0; id < GROUP_COUNT; id++)
-        if (!copy_group(&to->groups[id], &from->groups[id]))
-            return false;
-    return COPY_ITEMS(to->texts.items, to->texts.capacity, from->texts.items, from->texts.count) &&
-           snapshot_copy(&to->process, &from->process) && code_decoder_copy(&to->code, &from->code) &&
-           table_decoder_copy(&to->tables, &from->tables);
+        copy_group(&to->groups[id], &from->groups[id]);
+    COPY_ITEMS(to->texts.items, to->texts.capacity, from->texts.items, from->texts.count);
+    snapshot_copy(&to->process, &from->process);
+    code_decoder_copy(&to->code, &from->code);
+    table_decoder_copy(&to->tables, &from->tables);
 }
 
 size_t decoder_size(const struct decoder *decoder)
@@ -382,12 +361,12 @@ size_t decoder_size(const struct decoder *decoder)
 void decoder_free(struct decoder *decoder)
 {
     for (size_t id = 0; id < GROUP_COUNT; id++) {
-        mem_free(decoder->groups[id].rows);
-        mem_free(decoder->groups[id].runs);
+        free(decoder->groups[id].rows);
+        free(decoder->groups[id].runs);
     }
     code_decoder_free(&decoder->code);
     table_decoder_free(&decoder->tables);
     string_arena_free(decoder->pool);
-    mem_free((void *)decoder->texts.items);
+    free((void *)decoder->texts.items);
     snapshot_free(&decoder->process);
 }

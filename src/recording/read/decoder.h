@@ -40,19 +40,17 @@ struct decoder {
     struct decoded_group groups[GROUP_COUNT];
     struct code_decoder code;
     struct table_decoder tables;
-    bool out_of_memory;
 };
 
 /* Takes a TEXTS, MOMENT or OMISSIONS record, and skips any other. The cost follows the record's size and not the number
- * of rows. False if the content makes no sense or memory ran out; only decoder_free then remains. */
+ * of rows. False if the content makes no sense; only decoder_free then remains. */
 bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content);
 
-/* The last moment taken. False when out of memory. */
-bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
+/* The last moment taken. */
+void decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
 
-/* `to` must be zeroed, and needs decoder_free also on failure. It borrows the texts, so the decoder that read those
- * must outlast it. */
-bool decoder_copy(struct decoder *to, const struct decoder *from);
+/* `to` must be zeroed. It borrows the texts, so the decoder that read them must outlast it. */
+void decoder_copy(struct decoder *to, const struct decoder *from);
 
 /* About the bytes that such a copy takes. */
 size_t decoder_size(const struct decoder *decoder);

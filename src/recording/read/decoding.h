@@ -3,9 +3,9 @@
 #ifndef RECORDING_READ_DECODING_H
 #define RECORDING_READ_DECODING_H
 
-#include "base/mem.h"
 #include "base/text_sanitize.h"
 #include "base/varint.h"
+#include "base/xalloc.h"
 #include "recording/format.h"
 
 #include <string.h>
@@ -19,10 +19,10 @@ struct decoded_texts {
     size_t count, capacity;
 };
 
-/* Fills an array that MEM_RESERVE looks after. False when out of memory. */
+/* Fills an array that XRESERVE looks after. */
 #define COPY_ITEMS(to, capacity, from, count) \
-    ((count) == 0 ||                          \
-     (MEM_RESERVE(to, capacity, count) && memcpy((void *)(to), (const void *)(from), (count) * sizeof *(to))))
+    (XRESERVE(to, capacity, count),           \
+     (count) > 0 ? (void)memcpy((void *)(to), (const void *)(from), (count) * sizeof *(to)) : (void)0)
 
 /* A number from 0 to just under `limit`. After a failure it is 0, which need not be a valid index. */
 static inline size_t get_below(struct varint_reader *reader, size_t limit)

@@ -1,7 +1,7 @@
 #include "recording/read/demand_decoder.h"
 
-#include "base/mem.h"
 #include "base/text.h"
+#include "base/xalloc.h"
 #include "recording/read/decoding.h"
 #include "segment/section_cache.h"
 
@@ -75,10 +75,9 @@ static bool take_demand(struct recorded_demands *recorded, uint64_t key, struct 
     for (size_t i = 0; i < demand.event_count; i++)
         /* cppcheck-suppress unreadVariable ; `demand` points to them */
         events[i] = get_event(&reader, i > 0 ? events[i - 1].end : demand.began, &texts);
-    if (reader.failed)
-        return false;
-    recorded->out_of_memory = !demand_store_put(&recorded->store, &demand);
-    return !recorded->out_of_memory;
+    if (!reader.failed)
+        demand_store_put(&recorded->store, &demand);
+    return !reader.failed;
 }
 
 bool recorded_demands_take(struct recorded_demands *recorded, struct varint_reader content)
@@ -90,10 +89,9 @@ bool recorded_demands_take(struct recorded_demands *recorded, struct varint_read
         if (content.failed)
             break;
         if (entry.at == entry.end)
-            recorded->out_of_memory = !demand_store_remove(&recorded->store, key);
+            demand_store_remove(&recorded->store, key);
         else
             content.failed = !take_demand(recorded, key, entry);
-        content.failed |= recorded->out_of_memory;
     }
     struct demand_list *list = &recorded->list;
     *list = recorded->store.list;

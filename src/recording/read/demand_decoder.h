@@ -9,10 +9,9 @@
 struct recorded_demands {
     struct demand_list list;
     struct demand_store store;
-    bool out_of_memory;
 };
 
-/* False if the record makes no sense, or if memory ran out. */
+/* False if the record makes no sense. */
 bool recorded_demands_take(struct recorded_demands *recorded, struct varint_reader content);
 void recorded_demands_free(struct recorded_demands *recorded);
 

@@ -1,22 +1,18 @@
 #include "recording/read/recording_file.h"
 
 #include "base/hash.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "recording/format.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define MAX_FILE_SIZE (INT64_C(4) << 30)
 
 enum { READ_AHEAD = 256 << 10 };
-
-bool recording_file_no_memory(const struct recording_file *file, struct error *error)
-{
-    return error_set(error, "cannot read %s: out of memory; open it on a larger machine", file->path);
-}
 
 bool recording_file_changed(const struct recording_file *file, struct error *error)
 {
@@ -43,10 +39,7 @@ const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset,
     file->window_offset = offset;
     file->window_size = 0;
     memset(file->sound, 0, sizeof file->sound);
-    if (!MEM_RESERVE(file->window, file->window_capacity, wanted)) {
-        recording_file_no_memory(file, error);
-        return NULL;
-    }
+    XRESERVE(file->window, file->window_capacity, wanted);
     while (file->window_size < size) {
         const size_t have = file->window_size;
         const ssize_t got = pread(file->fd, file->window + have, wanted - have, offset + (int64_t)have);
@@ -188,5 +181,5 @@ bool recording_file_check_header(struct recording_file *file, struct error *erro
 void recording_file_close(struct recording_file *file)
 {
     close(file->fd);
-    mem_free(file->window);
+    free(file->window);
 }

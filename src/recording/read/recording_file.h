@@ -42,6 +42,5 @@ const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset,
 bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error);
 bool recording_file_changed(const struct recording_file *file, struct error *error);
 bool recording_file_no_moment(const struct recording_file *file, struct error *error);
-bool recording_file_no_memory(const struct recording_file *file, struct error *error);
 
 #endif

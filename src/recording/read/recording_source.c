@@ -3,9 +3,9 @@
  *
  * Each moment is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
  * that opening has left on its way. */
-#include "base/mem.h"
 #include "base/same_file.h"
 #include "base/text_sanitize.h"
+#include "base/xalloc.h"
 #include "recording/read/decoder.h"
 #include "recording/read/demand_decoder.h"
 #include "recording/read/recording_file.h"
@@ -16,6 +16,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,12 +27,6 @@ enum { MOST_BOOKMARKS = 64, BOOKMARK_BYTES = 16 << 20, LEAST_BOOKMARK_GAP = 4 <<
 struct cursor {
     int64_t offset;
     struct decoder decoder;
-};
-
-/* Where a record's content lies. */
-struct function_range {
-    int64_t offset;
-    size_t size;
 };
 
 struct recording {
@@ -46,20 +41,9 @@ struct recording {
     size_t mark_count, mark_capacity;
     struct recorded_demands demands;
     struct timing_decoder timing;
-    struct function_range *spans; /* only a trace wants them, so they are decoded on demand */
+    int64_t *span_offsets; /* of the SPANS records, which only a trace wants, so they are decoded on demand */
     size_t span_count, span_capacity;
 };
-
-static bool out_of_memory(const struct recording *recording, struct error *error)
-{
-    return recording_file_no_memory(&recording->file, error);
-}
-
-static bool refuse(const struct recording *recording, const struct record *record, bool for_memory, struct error *error)
-{
-    return for_memory ? out_of_memory(recording, error)
-                      : recording_file_damaged(&recording->file, record->offset, error);
-}
 
 /* Moves the cursor and its decoder over one record. READ_END says that no whole record follows. */
 static enum read_result next_record(struct recording *recording, struct cursor *cursor, struct record *record,
@@ -69,7 +53,7 @@ static enum read_result next_record(struct recording *recording, struct cursor *
     if (result != READ_OK)
         return result;
     if (!decoder_take(&cursor->decoder, record->type, record->content)) {
-        refuse(recording, record, cursor->decoder.out_of_memory, error);
+        recording_file_damaged(&recording->file, record->offset, error);
         return READ_FAILED;
     }
     cursor->offset = record->end;
@@ -77,45 +61,39 @@ static enum read_result next_record(struct recording *recording, struct cursor *
     return READ_OK;
 }
 
-static bool add_mark(struct recording *recording, const struct record *record, struct error *error)
+/* Takes what belongs to the whole file and not to one snapshot. False if the record makes no sense. */
+static bool take_file_wide(struct recording *recording, const struct record *record)
 {
-    if (!MEM_RESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1))
-        return out_of_memory(recording, error);
-    return decode_mark(record->content, &recording->marks[recording->mark_count++]) ||
-           refuse(recording, record, false, error);
-}
-
-static bool add_demands(struct recording *recording, const struct record *record, struct error *error)
-{
-    if (recorded_demands_take(&recording->demands, record->content))
+    switch (record->type) {
+    case RECORD_MARK:
+        XRESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1);
+        return decode_mark(record->content, &recording->marks[recording->mark_count++]);
+    case RECORD_DEMANDS:
+        return recorded_demands_take(&recording->demands, record->content);
+    case RECORD_SPANS:
+        XRESERVE(recording->span_offsets, recording->span_capacity, recording->span_count + 1);
+        recording->span_offsets[recording->span_count++] = record->offset;
         return true;
-    return refuse(recording, record, recording->demands.out_of_memory, error);
+    case RECORD_END:
+        recording->complete = true;
+        return true;
+    default:
+        return timing_decoder_take(&recording->timing, record->type, record->content);
+    }
 }
 
-static bool note_spans(struct recording *recording, const struct record *record, struct error *error)
-{
-    if (!MEM_RESERVE(recording->spans, recording->span_capacity, recording->span_count + 1))
-        return out_of_memory(recording, error);
-    recording->spans[recording->span_count++] = (struct function_range){
-        record->offset + (int64_t)sizeof(struct recording_frame), (size_t)(record->content.end - record->content.at)};
-    return true;
-}
-
-/* They lie evenly in the file, as many as fit in BOOKMARK_BYTES. A jump does without one that there was no memory for.
- */
+/* They lie evenly in the file, as many as fit in BOOKMARK_BYTES. */
 static void leave_bookmark(struct recording *recording)
 {
     const size_t count = recording->bookmark_count;
     const int64_t gap = recording->last.offset - (count > 0 ? recording->bookmarks[count - 1].offset : 0);
     if (gap < LEAST_BOOKMARK_GAP || gap < recording->file.size / MOST_BOOKMARKS ||
-        decoder_size(&recording->last.decoder) > (uint64_t)(gap * BOOKMARK_BYTES / recording->file.size) ||
-        !MEM_RESERVE(recording->bookmarks, recording->bookmark_capacity, count + 1))
+        decoder_size(&recording->last.decoder) > (uint64_t)(gap * BOOKMARK_BYTES / recording->file.size))
         return;
-    struct cursor bookmark = {.offset = recording->last.offset};
-    if (decoder_copy(&bookmark.decoder, &recording->last.decoder))
-        recording->bookmarks[recording->bookmark_count++] = bookmark;
-    else
-        decoder_free(&bookmark.decoder);
+    XRESERVE(recording->bookmarks, recording->bookmark_capacity, count + 1);
+    struct cursor *bookmark = &recording->bookmarks[recording->bookmark_count++];
+    bookmark->offset = recording->last.offset;
+    decoder_copy(&bookmark->decoder, &recording->last.decoder);
 }
 
 static bool scan(struct recording *recording, const struct source_options *options, struct error *error)
@@ -127,17 +105,12 @@ static bool scan(struct recording *recording, const struct source_options *optio
         const enum read_result result = next_record(recording, &recording->last, &record, error);
         if (result == READ_END)
             break;
-        if (result == READ_FAILED || (record.type == RECORD_MARK && !add_mark(recording, &record, error)))
+        if (result == READ_FAILED)
             return false;
-        if (record.type == RECORD_DEMANDS && !add_demands(recording, &record, error))
-            return false;
-        if (record.type == RECORD_SPANS && !note_spans(recording, &record, error))
-            return false;
-        if (!timing_decoder_take(&recording->timing, record.type, record.content))
-            return refuse(recording, &record, recording->timing.out_of_memory, error);
+        if (!take_file_wide(recording, &record))
+            return recording_file_damaged(&recording->file, record.offset, error);
         if (record.type == RECORD_MOMENT)
             leave_bookmark(recording);
-        recording->complete = record.type == RECORD_END;
     }
     if (recording->complete && recording->last.offset < recording->file.size)
         return recording_file_damaged(&recording->file, recording->last.offset, error);
@@ -152,23 +125,18 @@ static void recording_close(struct source *source)
     decoder_free(&recording->past.decoder);
     for (size_t i = 0; i < recording->bookmark_count; i++)
         decoder_free(&recording->bookmarks[i].decoder);
-    mem_free(recording->bookmarks);
-    mem_free(recording->marks);
+    free(recording->bookmarks);
+    free(recording->marks);
     recorded_demands_free(&recording->demands);
-    mem_free(recording->spans);
+    free(recording->span_offsets);
     timing_decoder_free(&recording->timing);
-    mem_free(recording);
+    free(recording);
 }
 
 static struct source *load(int fd, const char *path, int64_t size, const struct source_options *options,
                            struct error *error)
 {
-    struct recording *recording = mem_new(sizeof *recording);
-    if (!recording) {
-        close(fd);
-        error_set(error, "cannot read %s: out of memory", path);
-        return NULL;
-    }
+    struct recording *recording = xalloc(1, sizeof *recording);
     *recording = (struct recording){.source.kind = &recording_ops, .file = {.fd = fd, .size = size}};
     recording->last.offset = recording->past.offset = sizeof(struct recording_header);
     text_sanitize(recording->file.path, sizeof recording->file.path, path, strlen(path));
@@ -203,12 +171,14 @@ static bool recording_now(struct source *source, struct snapshot *snapshot, stru
 {
     struct recording *recording = (struct recording *)source;
     recording->in_past = false;
-    if (decoder_snapshot(&recording->last.decoder, snapshot) && !recording->complete) {
+    (void)error;
+    decoder_snapshot(&recording->last.decoder, snapshot);
+    if (!recording->complete) {
         gap_note(snapshot, GAP_CUT_OFF);
         snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
         snapshot_warn(snapshot, "The recording was cut off or is still being written; this is its last whole moment");
     }
-    return !snapshot->out_of_memory || out_of_memory(recording, error);
+    return true;
 }
 
 /* After a failure there is no way on from the cursor. */
@@ -239,11 +209,8 @@ static enum read_result recording_next_past(struct source *source, struct snapsh
     recording->in_past = true;
     if (!read_until(recording, recording->past.decoder.moment_count + 1, error))
         return READ_FAILED;
-    if (decoder_snapshot(&recording->past.decoder, snapshot))
-        return READ_OK;
-    out_of_memory(recording, error);
-    give_up_past(recording);
-    return READ_FAILED;
+    decoder_snapshot(&recording->past.decoder, snapshot);
+    return READ_OK;
 }
 
 static bool recording_seek(struct source *source, size_t moment, struct error *error)
@@ -259,10 +226,8 @@ static bool recording_seek(struct source *source, size_t moment, struct error *e
     if (past->decoder.moment_count > (int64_t)moment || (nearest && nearest->offset > past->offset)) {
         decoder_free(&past->decoder);
         *past = (struct cursor){.offset = nearest ? nearest->offset : (int64_t)sizeof(struct recording_header)};
-        if (nearest && !decoder_copy(&past->decoder, &nearest->decoder)) {
-            out_of_memory(recording, error);
-            return give_up_past(recording);
-        }
+        if (nearest)
+            decoder_copy(&past->decoder, &nearest->decoder);
     }
     return read_until(recording, (int64_t)moment, error);
 }
@@ -300,12 +265,13 @@ static void recording_take_spans(struct source *source, struct span_list *list)
     struct recording *recording = (struct recording *)source;
     span_list_belong(list, recording->timing.timing.started);
     for (size_t i = 0; i < recording->span_count; i++) {
-        const struct function_range *range = &recording->spans[i];
-        const uint8_t *bytes = recording_file_fetch(&recording->file, range->offset, range->size, &list->damage);
-        if (bytes && !decode_spans((struct varint_reader){.at = bytes, .end = bytes + range->size},
-                                   &recording->timing.timing, list))
-            recording_file_damaged(&recording->file, range->offset - (int64_t)sizeof(struct recording_frame),
-                                   &list->damage);
+        struct record record;
+        const enum read_result result =
+            recording_file_read(&recording->file, recording->span_offsets[i], &record, &list->damage);
+        if (result == READ_END)
+            recording_file_changed(&recording->file, &list->damage);
+        else if (result == READ_OK && !decode_spans(record.content, &recording->timing.timing, list))
+            recording_file_damaged(&recording->file, record.offset, &list->damage);
     }
     recording->span_count = 0;
 }

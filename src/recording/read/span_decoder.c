@@ -29,8 +29,9 @@ bool decode_spans(struct varint_reader content, const struct timing *timing, str
         return !in->failed;
     const uint16_t track = (uint16_t)get_below(in, WIRE_MAX_TRACKS);
     get_string(in, text, sizeof text);
-    if (in->failed || track == 0 || !span_list_name(list, track, text))
+    if (in->failed || track == 0)
         return false;
+    span_list_name(list, track, text);
     list->tracks[track].ended = larger(list->tracks[track].ended, bounded(varint_get(in)));
 
     struct span span = {0};
@@ -42,7 +43,8 @@ bool decode_spans(struct varint_reader content, const struct timing *timing, str
             get_string(in, text, sizeof text);
             span.detail = text;
         }
-        in->failed = in->failed || !span_list_add(list, &span);
+        if (!in->failed)
+            span_list_add(list, &span);
     }
     return !in->failed;
 }

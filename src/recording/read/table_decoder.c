@@ -4,6 +4,7 @@
 #include "recording/table_format.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static struct recorded_parts parts_of(const int64_t *head)
 {
@@ -19,12 +20,10 @@ static bool is_whole(const struct decoded_table *table)
 }
 
 /* Each number past the list's old end takes a byte, so a few bytes cannot stand for a vast table. */
-static bool take_numbers(struct table_decoder *decoder, struct decoded_table *table, struct varint_reader *reader)
+static bool take_numbers(struct decoded_table *table, struct varint_reader *reader)
 {
     const size_t count = get_below(reader, table->count + (size_t)(reader->end - reader->at) + 1);
-    decoder->out_of_memory |= !MEM_RESERVE(table->numbers, table->capacity, count);
-    if (decoder->out_of_memory)
-        return false;
+    XRESERVE(table->numbers, table->capacity, count);
     while (table->count < count)
         table->numbers[table->count++] = 0;
     table->count = count;
@@ -38,14 +37,12 @@ static bool take_numbers(struct table_decoder *decoder, struct decoded_table *ta
 
 bool table_decoder_take(struct table_decoder *decoder, struct varint_reader *reader)
 {
-    decoder->out_of_memory |= !MEM_RESERVE(decoder->tables, decoder->capacity, decoder->count + 1);
-    if (decoder->out_of_memory)
-        return false;
+    XRESERVE(decoder->tables, decoder->capacity, decoder->count + 1);
     struct decoded_table *table = &decoder->tables[decoder->count++];
     const struct varint_reader caption = get_bytes(reader);
     table->caption_size = (size_t)(caption.end - caption.at);
-    decoder->out_of_memory |= !COPY_ITEMS(table->caption, table->caption_capacity, caption.at, table->caption_size);
-    return take_numbers(decoder, table, reader);
+    COPY_ITEMS(table->caption, table->caption_capacity, caption.at, table->caption_size);
+    return take_numbers(table, reader);
 }
 
 /* Whatever the numbers are, they make a table: what a later release has added to an enum reads as something plain. */
@@ -110,7 +107,7 @@ static void set_cell(const struct table_reader *from, struct table_row *row, siz
         table_set(row, column, number_of(value));
 }
 
-static bool add_row(const struct table_reader *from, struct table *table)
+static void add_row(const struct table_reader *from, struct table *table)
 {
     int64_t fields[TABLE_ROW_FIELDS];
     get_item(from, from->parts.rows, table->row_count, fields, TABLE_ROW_FIELDS);
@@ -124,19 +121,16 @@ static bool add_row(const struct table_reader *from, struct table *table)
         .type = type_of(fields[TABLE_ROW_TYPE], TABLE_BY_ROW),
         .severity = (enum table_severity)known_or(fields[TABLE_ROW_SEVERITY], TABLE_SEVERITY_COUNT, TABLE_PLAIN),
         .folded = fields[TABLE_ROW_FOLDED] != 0, .window = window_of(from, fields + TABLE_ROW_WINDOW));
-    for (size_t i = 0; row && i < table->column_count; i++)
+    for (size_t i = 0; i < table->column_count; i++)
         set_cell(from, row, i);
-    return row != NULL;
 }
 
-static bool add_series(const struct table_reader *from, struct table *table)
+static void add_series(const struct table_reader *from, struct table *table)
 {
     const int64_t *head = from->numbers;
     const size_t count = from->parts.points.count;
     const uint64_t first = (uint64_t)head[HEAD_SERIES_FIRST];
-    double *values = mem_new((count + 1) * sizeof *values);
-    if (!values)
-        return false;
+    double *values = xalloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++) {
         int64_t value[VALUE_FIELDS];
         get_item(from, from->parts.points, (first % count + i) % count, value, VALUE_FIELDS);
@@ -148,17 +142,14 @@ static bool add_series(const struct table_reader *from, struct table *table)
                                                    .count = count,
                                                    .first = first,
                                                    .threshold = positive_real_of(head[HEAD_SERIES_THRESHOLD])});
-    mem_free(values);
-    return true;
+    free(values);
 }
 
 /* Newlines part its paragraphs, and the rest must be safe text. */
-static bool add_caption(const struct decoded_table *from, struct table *table)
+static void add_caption(const struct decoded_table *from, struct table *table)
 {
     const size_t size = TEXT_ESCAPED_SIZE(from->caption_size);
-    char *text = mem_new(size);
-    if (!text)
-        return false;
+    char *text = xalloc(size, 1);
     for (size_t at = 0, used = 0; at < from->caption_size; at++) {
         const char *newline = memchr(from->caption + at, '\n', from->caption_size - at);
         const size_t length = newline ? (size_t)(newline - from->caption) - at : from->caption_size - at;
@@ -168,8 +159,7 @@ static bool add_caption(const struct decoded_table *from, struct table *table)
         at += length;
     }
     table_say(table, "%s", text);
-    mem_free(text);
-    return true;
+    free(text);
 }
 
 static struct table *add_head(const struct table_reader *from, struct tables *tables)
@@ -200,25 +190,24 @@ void table_decoder_add(const struct table_decoder *decoder, const struct decoded
         const struct decoded_table *decoded = &decoder->tables[i];
         const struct table_reader from = {decoded->numbers, parts_of(decoded->numbers), texts};
         struct table *table = add_head(&from, tables);
-        bool added = table && add_caption(decoded, table) && add_series(&from, table);
-        while (added && table->row_count < from.parts.rows.count)
-            added = add_row(&from, table);
-        tables->out_of_memory |= !added;
+        add_caption(decoded, table);
+        add_series(&from, table);
+        while (table->row_count < from.parts.rows.count)
+            add_row(&from, table);
     }
 }
 
-bool table_decoder_copy(struct table_decoder *to, const struct table_decoder *from)
+void table_decoder_copy(struct table_decoder *to, const struct table_decoder *from)
 {
-    bool copied = MEM_RESERVE(to->tables, to->capacity, from->capacity);
+    XRESERVE(to->tables, to->capacity, from->capacity);
     to->count = from->count;
-    for (size_t i = 0; copied && i < from->capacity; i++) {
+    for (size_t i = 0; i < from->capacity; i++) {
         const struct decoded_table *table = &from->tables[i];
         struct decoded_table *copy = &to->tables[i];
         *copy = (struct decoded_table){.count = table->count, .caption_size = table->caption_size};
-        copied = COPY_ITEMS(copy->numbers, copy->capacity, table->numbers, table->count) &&
-                 COPY_ITEMS(copy->caption, copy->caption_capacity, table->caption, table->caption_size);
+        COPY_ITEMS(copy->numbers, copy->capacity, table->numbers, table->count);
+        COPY_ITEMS(copy->caption, copy->caption_capacity, table->caption, table->caption_size);
     }
-    return copied;
 }
 
 size_t table_decoder_size(const struct table_decoder *decoder)
@@ -232,8 +221,8 @@ size_t table_decoder_size(const struct table_decoder *decoder)
 void table_decoder_free(struct table_decoder *decoder)
 {
     for (size_t i = 0; i < decoder->capacity; i++) {
-        mem_free(decoder->tables[i].numbers);
-        mem_free(decoder->tables[i].caption);
+        free(decoder->tables[i].numbers);
+        free(decoder->tables[i].caption);
     }
-    mem_free(decoder->tables);
+    free(decoder->tables);
 }

@@ -16,17 +16,16 @@ struct table_decoder {
     struct decoded_table *tables; /* for each position that a moment has had */
     size_t capacity;
     size_t count; /* in the last moment; set it to 0 before the next */
-    bool out_of_memory;
 };
 
-/* False if the section makes no sense or memory ran out. */
+/* False if the section makes no sense. */
 bool table_decoder_take(struct table_decoder *decoder, struct varint_reader *reader);
 
 /* Adds those of the last moment. */
 void table_decoder_add(const struct table_decoder *decoder, const struct decoded_texts *texts, struct tables *tables);
 
-/* `to` must be zeroed, and needs freeing also on failure. */
-bool table_decoder_copy(struct table_decoder *to, const struct table_decoder *from);
+/* `to` must be zeroed. */
+void table_decoder_copy(struct table_decoder *to, const struct table_decoder *from);
 size_t table_decoder_size(const struct table_decoder *decoder);
 void table_decoder_free(struct table_decoder *decoder);
 

@@ -1,32 +1,24 @@
 #include "recording/read/timing_decoder.h"
 
-#include "base/mem.h"
 #include "base/string_arena.h"
+#include "base/xalloc.h"
 #include "recording/read/decoding.h"
 #include "segment/section_cache.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static bool has_room(struct timing_decoder *decoder, struct varint_reader *in, bool reserved)
-{
-    decoder->out_of_memory |= !reserved;
-    in->failed |= !reserved;
-    return !in->failed;
-}
-
 /* `same` is given back if it is that text. */
-static const char *get_text(struct timing_decoder *decoder, struct varint_reader *in, struct string_arena **chain,
-                            const char *same)
+static const char *get_text(struct varint_reader *in, struct string_arena **chain, const char *same)
 {
     char text[RECORDING_TEXT_SIZE];
     const size_t length = get_string(in, text, sizeof text);
-    const char *kept = same && strcmp(same, text) == 0 ? same : string_arena_keep(chain, text, length);
-    return has_room(decoder, in, kept) ? kept : "";
+    return same && strcmp(same, text) == 0 ? same : string_arena_keep(chain, text, length);
 }
 
 static const char *get_name(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    return get_text(decoder, in, &decoder->names, "");
+    return get_text(in, &decoder->names, "");
 }
 
 static int64_t get_figure(struct varint_reader *in)
@@ -50,40 +42,29 @@ static size_t get_added(struct varint_reader *in, size_t count, size_t limit)
 
 static void get_groups(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    struct timing *timing = &decoder->timing;
-    size_t added = get_added(in, timing->group_count, WIRE_MAX_STAT_GROUPS);
-    if (has_room(decoder, in, MEM_RESERVE(timing->groups, timing->group_capacity, timing->group_count + added)))
-        while (added-- > 0)
-            timing->groups[timing->group_count++] = (struct timed_group){.name = get_name(decoder, in)};
+    for (size_t left = get_added(in, decoder->timing.group_count, WIRE_MAX_STAT_GROUPS); left > 0; left--)
+        timing_add_group(&decoder->timing, get_name(decoder, in));
 }
 
 static void get_stats(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    struct timing *timing = &decoder->timing;
-    size_t added = get_added(in, timing->stat_count, WIRE_MAX_STATS);
-    has_room(decoder, in, MEM_RESERVE(timing->stats, timing->stat_capacity, timing->stat_count + added));
-    while (!in->failed && added-- > 0) {
-        struct timed_stat *stat = &timing->stats[timing->stat_count++];
-        stat->name = get_name(decoder, in);
-        stat->group = (uint32_t)get_below(in, timing->group_count);
-        stat->kind = (enum wire_stat_kind)get_below(in, WIRE_STAT_KIND_COUNT);
+    for (size_t left = get_added(in, decoder->timing.stat_count, WIRE_MAX_STATS); left > 0; left--) {
+        struct timed_stat stat = {.name = get_name(decoder, in)};
+        stat.group = (uint32_t)get_below(in, WIRE_MAX_STAT_GROUPS);
+        stat.kind = (enum wire_stat_kind)get_below(in, WIRE_STAT_KIND_COUNT);
+        in->failed |= !timing_add_stat(&decoder->timing, &stat);
     }
 }
 
 static void get_paths(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    struct timing *timing = &decoder->timing;
-    size_t added = get_added(in, timing->path_count, WIRE_MAX_PATHS);
-    has_room(decoder, in, MEM_RESERVE(timing->paths, timing->path_capacity, timing->path_count + added));
-    while (!in->failed && added-- > 0) {
-        struct timed_path *path = &timing->paths[timing->path_count];
-        path->parent = (uint32_t)get_below(in, WIRE_MAX_PATHS);
-        path->stat = (uint32_t)get_below(in, WIRE_MAX_STATS);
-        path->origin.path = (uint32_t)get_below(in, WIRE_MAX_PATHS);
-        path->origin.thread = get_name(decoder, in);
-        path->origin.phase = get_name(decoder, in);
-        in->failed |= !timing_path_fits(timing, path);
-        timing->path_count++;
+    for (size_t left = get_added(in, decoder->timing.path_count, WIRE_MAX_PATHS); left > 0; left--) {
+        struct timed_path path = {.parent = (uint32_t)get_below(in, WIRE_MAX_PATHS)};
+        path.stat = (uint32_t)get_below(in, WIRE_MAX_STATS);
+        path.origin.path = (uint32_t)get_below(in, WIRE_MAX_PATHS);
+        path.origin.thread = get_name(decoder, in);
+        path.origin.phase = get_name(decoder, in);
+        in->failed |= !timing_add_path(&decoder->timing, &path);
     }
 }
 
@@ -94,9 +75,7 @@ static void take_timing(struct timing_decoder *decoder, struct varint_reader *in
     if (timing->path_count == 0 || started != timing->started) {
         timing_decoder_free(decoder);
         timing->started = started;
-        decoder->threads = mem_new(WIRE_MAX_TRACKS * sizeof(const char *));
-        if (!has_room(decoder, in, decoder->threads && timing_begin(timing)))
-            return;
+        timing_begin(timing);
     }
     get_groups(decoder, in);
     get_stats(decoder, in);
@@ -115,7 +94,7 @@ static uint32_t get_track(struct timing_decoder *decoder, struct varint_reader *
 {
     const uint32_t track = (uint32_t)get_below(in, WIRE_MAX_TRACKS);
     if (!named[track])
-        decoder->threads[track] = get_text(decoder, in, &decoder->names, decoder->threads[track]);
+        decoder->threads[track] = get_text(in, &decoder->names, decoder->threads[track]);
     named[track] = true;
     return track;
 }
@@ -138,7 +117,7 @@ static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, 
         scope->longest_queue_time = get_figure(in);
         scope->slowest = get_figure(in);
         scope->queued_frame = bounded(varint_get(in));
-        scope->detail = get_text(decoder, in, &decoder->details, "");
+        scope->detail = get_text(in, &decoder->details, "");
     }
     in->failed |= scope->track == 0 || scope->path == 0 || (frame->scope_count > 0 && scope->node <= scope[-1].node) ||
                   (scope->parent != NO_PARENT && frame->scopes[scope->parent].track != scope->track);
@@ -161,22 +140,15 @@ static void get_frame(struct timing_decoder *decoder, struct varint_reader *in, 
     frame->thread = decoder->threads[frame->track];
 
     const size_t scopes = get_added(in, 0, WIRE_MAX_NODES);
-    has_room(decoder, in, MEM_RESERVE(frame->scopes, decoder->scope_capacity, scopes));
+    XRESERVE(frame->scopes, decoder->scope_capacity, scopes);
     while (!in->failed && frame->scope_count < scopes)
         get_scope(decoder, in, named);
     const size_t values = get_added(in, 0, WIRE_MAX_STATS);
-    has_room(decoder, in, MEM_RESERVE(frame->values, decoder->value_capacity, values));
+    XRESERVE(frame->values, decoder->value_capacity, values);
     for (; !in->failed && frame->value_count < values; frame->value_count++) {
         frame->values[frame->value_count].stat = (uint32_t)get_below(in, decoder->timing.stat_count);
         frame->values[frame->value_count].value = wire_float_of(varint_get(in));
     }
-}
-
-static void add_in_order(struct timing_decoder *decoder, struct varint_reader *in, struct frame_list *list)
-{
-    in->failed |= list->count > 0 && list->items[list->count - 1]->end > decoder->draft.end;
-    if (!in->failed)
-        has_room(decoder, in, frame_list_add(list, &decoder->draft));
 }
 
 static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
@@ -191,12 +163,11 @@ static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
         return;
     frame_balance(&decoder->draft);
     if (which == FRAME_LIST_OPEN) {
-        mem_free(timing->open);
+        free(timing->open);
         timing->open = frame_copy(&decoder->draft);
-        has_room(decoder, in, timing->open);
-        return;
+    } else {
+        in->failed = !frame_list_add(which == FRAME_LIST_KEPT ? &timing->kept : &timing->recent, &decoder->draft);
     }
-    add_in_order(decoder, in, which == FRAME_LIST_KEPT ? &timing->kept : &timing->recent);
 }
 
 static void get_changed_values(struct timing_decoder *decoder, struct varint_reader *in)
@@ -216,7 +187,7 @@ static void take_brief_frames(struct timing_decoder *decoder, struct varint_read
     struct timing *timing = &decoder->timing;
     struct timed_frame *frame = &decoder->draft;
     in->failed |= timing->path_count == 0;
-    has_room(decoder, in, MEM_RESERVE(frame->values, decoder->value_capacity, timing->stat_count));
+    XRESERVE(frame->values, decoder->value_capacity, timing->stat_count);
     for (int64_t number = 0, time = 0; has_more(in); number = frame->number, time = frame->end) {
         *frame = (struct timed_frame){.thread = "", .scopes = frame->scopes, .values = frame->values};
         frame->number = bounded(recording_sum(number, varint_get(in)));
@@ -226,7 +197,7 @@ static void take_brief_frames(struct timing_decoder *decoder, struct varint_read
         frame->end = larger(recording_sum(begin, frame->length), 0);
         frame->bytes = get_figure(in);
         get_changed_values(decoder, in);
-        add_in_order(decoder, in, &timing->brief);
+        in->failed = in->failed || !frame_list_add(&timing->brief, frame);
     }
 }
 
@@ -246,8 +217,7 @@ void timing_decoder_free(struct timing_decoder *decoder)
     timing_free(&decoder->timing);
     string_arena_free(decoder->names);
     string_arena_free(decoder->details);
-    mem_free(decoder->threads);
-    mem_free(decoder->draft.scopes);
-    mem_free(decoder->draft.values);
+    free(decoder->draft.scopes);
+    free(decoder->draft.values);
     *decoder = (struct timing_decoder){0};
 }

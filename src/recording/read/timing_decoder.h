@@ -9,14 +9,12 @@
 struct timing_decoder {
     struct timing timing;
     struct string_arena *names, *details;
-    const char **threads; /* by track; a name that stays the same keeps its address */
+    const char *threads[WIRE_MAX_TRACKS]; /* by track; a name that stays the same keeps its address */
     struct timed_frame draft;
     size_t scope_capacity, value_capacity;
-    bool out_of_memory;
 };
 
-/* Skips a record of any other type. False if the content makes no sense or memory ran out; only freeing then remains.
- */
+/* Skips a record of any other type. False if the content makes no sense; only freeing then remains. */
 bool timing_decoder_take(struct timing_decoder *decoder, uint32_t type, struct varint_reader content);
 void timing_decoder_free(struct timing_decoder *decoder);
 

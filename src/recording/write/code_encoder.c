@@ -1,7 +1,9 @@
 #include "recording/write/code_encoder.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "recording/write/encoding.h"
+
+#include <stdlib.h>
 
 static_assert(USAGE_HEAP == 0 && USAGE_MAPPING == 1 && USAGE_ESTIMATE == 2, "stored in recordings");
 
@@ -16,8 +18,8 @@ static void put_site(struct buffer *out, struct name_map *texts, const struct na
     const struct code_name name = from->name(from->context, (uint32_t)id);
     put_number(out, site->module);
     put_number(out, (int64_t)site->offset);
-    put_number(out, optional_text(out, texts, name.function));
-    put_number(out, optional_text(out, texts, name.file));
+    put_number(out, optional_text(texts, name.function));
+    put_number(out, optional_text(texts, name.file));
     put_number(out, name.line);
 }
 
@@ -61,25 +63,17 @@ bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, str
 void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                               const struct snapshot *snapshot)
 {
-    if (!MEM_RESERVE(encoder->site_usages, encoder->site_usage_capacity, snapshot->site_usage_count)) {
-        out->failed = true;
-        return;
-    }
+    XRESERVE(encoder->site_usages, encoder->site_usage_capacity, snapshot->site_usage_count);
     put_size(out, snapshot->site_usage_count);
     int64_t previous = 0;
     for (size_t i = 0; i < snapshot->site_usage_count; i++) {
         const struct site_usage *usage = &snapshot->site_usages[i];
         const int64_t fields[CHARGE_FIELD_COUNT] = {
-            [CHARGE_FIELD_BYTES] = usage->bytes,
-            [CHARGE_FIELD_BLOCKS] = usage->blocks,
-            [CHARGE_FIELD_ALLOCATED] = usage->allocated,
-            [CHARGE_FIELD_VARIANCE] = usage->variance,
-            [CHARGE_FIELD_RESERVED] = usage->reserved,
-            [CHARGE_FIELD_ROW] = (int64_t)usage->row + 1,
-            [CHARGE_FIELD_SITE] = usage->site,
-            [CHARGE_FIELD_STACK] = usage->stack,
-            [CHARGE_FIELD_KIND] = usage->kind,
-            [CHARGE_FIELD_THREAD] = optional_text(out, texts, usage->thread),
+            [CHARGE_FIELD_BYTES] = usage->bytes,         [CHARGE_FIELD_BLOCKS] = usage->blocks,
+            [CHARGE_FIELD_ALLOCATED] = usage->allocated, [CHARGE_FIELD_VARIANCE] = usage->variance,
+            [CHARGE_FIELD_RESERVED] = usage->reserved,   [CHARGE_FIELD_ROW] = (int64_t)usage->row + 1,
+            [CHARGE_FIELD_SITE] = usage->site,           [CHARGE_FIELD_STACK] = usage->stack,
+            [CHARGE_FIELD_KIND] = usage->kind,           [CHARGE_FIELD_THREAD] = optional_text(texts, usage->thread),
         };
         put_change(out, &previous, i, fields, encoder->site_usages[i], CHARGE_FIELD_COUNT);
     }
@@ -87,5 +81,5 @@ void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, 
 
 void code_encoder_free(struct code_encoder *encoder)
 {
-    mem_free(encoder->site_usages);
+    free(encoder->site_usages);
 }

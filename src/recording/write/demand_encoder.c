@@ -1,6 +1,6 @@
 #include "recording/write/demand_encoder.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "recording/write/encoding.h"
 
 #include <stdlib.h>
@@ -90,10 +90,7 @@ void encode_demands(struct demand_encoder *encoder, struct buffer *out, const st
 {
     if (list->version == encoder->version || list->count + encoder->last_count == 0)
         return;
-    struct encoded_demand *listed = mem_new((list->count + 1) * sizeof *listed);
-    out->failed |= !listed;
-    if (!listed)
-        return;
+    struct encoded_demand *listed = xalloc(list->count, sizeof *listed);
 
     begin_record(encoder, list);
     for (size_t i = 0; i < list->count; i++) {
@@ -114,7 +111,7 @@ void encode_demands(struct demand_encoder *encoder, struct buffer *out, const st
     put_record(out, RECORD_DEMANDS, &encoder->record);
 
     qsort(listed, list->count, sizeof *listed, compare_keys);
-    mem_free(encoder->last);
+    free(encoder->last);
     encoder->last = listed;
     encoder->last_count = list->count;
     encoder->version = list->version;
@@ -122,7 +119,7 @@ void encode_demands(struct demand_encoder *encoder, struct buffer *out, const st
 
 void demand_encoder_free(struct demand_encoder *encoder)
 {
-    mem_free(encoder->last);
+    free(encoder->last);
     buffer_free(&encoder->record);
     buffer_free(&encoder->entry);
 }

@@ -1,10 +1,11 @@
 #include "recording/write/encoder.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "recording/write/encoding.h"
 #include "snapshot/gap.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static_assert(ROW_TOTAL == 0 && ROW_TAG == 1 && ROW_RESIDENT == 2 && ROW_INFO == 3, "stored in recordings");
@@ -19,7 +20,7 @@ static void end_section(struct encoder *encoder, enum recording_section type)
 
 static int64_t text_number(struct encoder *encoder, const char *text)
 {
-    return optional_text(&encoder->record, &encoder->texts, text) - 1;
+    return optional_text(&encoder->texts, text) - 1;
 }
 
 static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
@@ -62,7 +63,7 @@ static void put_process(struct encoder *encoder, const struct snapshot *snapshot
         if (snapshot->gaps & gap_bit(id))
             put_number(section, text_number(encoder, gap_cause(id)->name));
 
-    if (!section->failed && section->size == last->size && memcmp(section->bytes, last->bytes, last->size) == 0) {
+    if (section->size == last->size && memcmp(section->bytes, last->bytes, last->size) == 0) {
         buffer_clear(section);
         return;
     }
@@ -72,36 +73,32 @@ static void put_process(struct encoder *encoder, const struct snapshot *snapshot
 }
 
 /* A damaged segment can repeat a name, which a reader would refuse, so the repeat gets its position as a suffix. */
-static bool number_row(struct encoded_group *group, const char *name, size_t position, int64_t moment, size_t *number)
+static size_t number_row(struct encoded_group *group, const char *name, size_t position, int64_t moment)
 {
     char other_name[2048];
-    for (size_t suffix = position;; suffix++) {
-        if (!MEM_RESERVE(group->rows, group->row_capacity, group->names.count + 1) ||
-            !name_map_number(&group->names, suffix == position ? name : other_name, number))
-            return false;
-        if (group->rows[*number].moment != moment)
-            break;
+    size_t number = 0;
+    XRESERVE(group->rows, group->row_capacity, group->names.count + 1);
+    name_map_number(&group->names, name, &number);
+    for (size_t suffix = position; group->rows[number].moment == moment; suffix++) {
         snprintf(other_name, sizeof other_name, "%.2000s (%zu)", name, suffix);
+        name_map_number(&group->names, other_name, &number);
     }
-    group->rows[*number].moment = moment;
-    return true;
+    group->rows[number].moment = moment;
+    return number;
 }
 
-/* Brings `order` up to date, and tells through `same` whether it already was. */
-static bool number_rows(struct encoded_group *group, const struct group *from, int64_t moment, bool *same)
+/* Brings `order` up to date, and returns whether it already was. */
+static bool number_rows(struct encoded_group *group, const struct group *from, int64_t moment)
 {
-    if (!MEM_RESERVE(group->order, group->order_capacity, from->count))
-        return false;
-    *same = from->count == group->order_count;
+    XRESERVE(group->order, group->order_capacity, from->count);
+    bool same = from->count == group->order_count;
     for (size_t i = 0; i < from->count; i++) {
-        size_t number;
-        if (!number_row(group, from->rows[i].name, i, moment, &number))
-            return false;
-        *same &= group->order[i] == number;
+        const size_t number = number_row(group, from->rows[i].name, i, moment);
+        same &= group->order[i] == number;
         group->order[i] = number;
     }
     group->order_count = from->count;
-    return true;
+    return same;
 }
 
 static size_t run_length(const struct encoded_group *group, size_t start)
@@ -137,7 +134,7 @@ static void put_changes(struct encoder *encoder, struct encoded_group *group, co
             [FIELD_RESERVED] = row->reserved,
             [FIELD_ERROR] = row->error,
             [FIELD_PARENT] = row->parent < i ? (int64_t)(i - row->parent) : 0,
-            [FIELD_SUMMARY] = optional_text(&encoder->record, &encoder->texts, row->summary),
+            [FIELD_SUMMARY] = optional_text(&encoder->texts, row->summary),
             [FIELD_KIND] = row->kind,
             [FIELD_ESTIMATE] = row->estimate,
         };
@@ -164,11 +161,7 @@ static void put_group(struct encoder *encoder, enum group_id id, const struct gr
     struct encoded_group *group = &encoder->groups[id];
     struct buffer *section = &encoder->section;
     const size_t known = group->names.count;
-    bool same_order;
-    if (!number_rows(group, from, encoder->moment, &same_order)) {
-        encoder->record.failed = true;
-        return;
-    }
+    const bool same_order = number_rows(group, from, encoder->moment);
     put_number(section, text_number(encoder, group_name(id)));
     put_size(section, group->names.count - known);
     for (size_t number = known; number < group->names.count; number++)
@@ -243,7 +236,7 @@ void encode_omissions(struct encoder *encoder, struct buffer *out, const struct 
         put_string(&encoder->record, omission_cause(id)->name);
         put_number(&encoder->record, omissions->ceilings[id]);
     }
-    if (encoder->record.size > 0 || encoder->record.failed)
+    if (encoder->record.size > 0)
         put_record(out, RECORD_OMISSIONS, &encoder->record);
 }
 
@@ -256,8 +249,8 @@ void encoder_free(struct encoder *encoder)
 {
     for (size_t id = 0; id < GROUP_COUNT; id++) {
         name_map_free(&encoder->groups[id].names);
-        mem_free(encoder->groups[id].rows);
-        mem_free(encoder->groups[id].order);
+        free(encoder->groups[id].rows);
+        free(encoder->groups[id].order);
     }
     code_encoder_free(&encoder->code);
     table_encoder_free(&encoder->tables);

@@ -24,11 +24,10 @@ static inline void put_string(struct buffer *out, const char *text)
     buffer_add_text(out, text);
 }
 
-/* Moves all of `from`, its failure too. */
+/* Leaves `from` empty. */
 static inline void move_bytes(struct buffer *out, struct buffer *from)
 {
     buffer_add(out, from->bytes, from->size);
-    out->failed |= from->failed;
     buffer_clear(from);
 }
 
@@ -41,12 +40,14 @@ static inline void put_record(struct buffer *out, enum recording_record type, st
     move_bytes(out, content);
 }
 
-/* The text's number plus one, or 0 for NULL. A failure is noted in `out`. */
-static inline int64_t optional_text(struct buffer *out, struct name_map *texts, const char *text)
+/* The text's number plus one, or 0 for NULL. */
+static inline int64_t optional_text(struct name_map *texts, const char *text)
 {
     size_t number = 0;
-    out->failed |= text && !name_map_number(texts, text, &number);
-    return text ? (int64_t)number + 1 : 0;
+    if (!text)
+        return 0;
+    name_map_number(texts, text, &number);
+    return (int64_t)number + 1;
 }
 
 /* Adds an entry to a list of changes if any field differs from `last`, which then follows. `previous` is the number of

@@ -1,7 +1,7 @@
 #include "recording/write/recorder.h"
 
 #include "base/file.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "recording/format.h"
 #include "recording/write/demand_encoder.h"
 #include "recording/write/encoder.h"
@@ -126,11 +126,11 @@ static bool write_out(struct recorder *recorder, struct error *error)
 
 struct recorder *recorder_open(const char *path, struct error *error)
 {
-    struct recorder *recorder = strlen(path) < PATH_MAX ? mem_new(sizeof *recorder) : NULL;
-    if (!recorder) {
-        file_error(error, path, strlen(path) < PATH_MAX ? ENOMEM : ENAMETOOLONG);
+    if (strlen(path) >= PATH_MAX) {
+        file_error(error, path, ENAMETOOLONG);
         return NULL;
     }
+    struct recorder *recorder = xalloc(1, sizeof *recorder);
     snprintf(recorder->path, sizeof recorder->path, "%s", path);
     encode_header(&recorder->out);
     if (create_file(recorder, error) && write_out(recorder, error))
@@ -202,6 +202,6 @@ bool recorder_close(struct recorder *recorder, bool complete, struct error *erro
     demand_encoder_free(&recorder->demands);
     buffer_free(&recorder->out);
     timing_encoder_free(&recorder->timing);
-    mem_free(recorder);
+    free(recorder);
     return closed;
 }

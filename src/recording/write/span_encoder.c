@@ -66,7 +66,7 @@ static void put_hitches(struct span_encoder *encoder, struct buffer *out, const 
     size_t left = 0;
     for (size_t i = 0; i < backlog->count; i++) {
         if (touches(kept, &backlog->items[i]))
-            out->failed |= !span_list_add(&chosen, &backlog->items[i]);
+            span_list_add(&chosen, &backlog->items[i]);
         else
             backlog->items[left++] = backlog->items[i];
     }
@@ -87,7 +87,7 @@ void encode_spans(struct span_encoder *encoder, struct buffer *out, const struct
         put_hitches(encoder, out, timing, backlog);
     /* Trimming sorts, so it waits until there is much to drop. */
     const bool is_long = last || backlog->count > 2 * (size_t)LAST_SPANS;
-    out->failed |= !span_list_trim(backlog, is_long ? LAST_SPANS : SIZE_MAX);
+    span_list_trim(backlog, is_long ? LAST_SPANS : SIZE_MAX);
     if (last)
         put_tracks(out, timing, backlog, backlog->tracks, true);
 }

@@ -1,22 +1,22 @@
 #include "recording/write/table_encoder.h"
 
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "recording/table_format.h"
 #include "recording/write/encoding.h"
 #include "snapshot/table_units.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct table_writer {
     int64_t *numbers;
     struct recorded_parts parts;
-    struct buffer *out;
     struct name_map *texts;
 };
 
 static int64_t text_of(const struct table_writer *flat, const char *text)
 {
-    return optional_text(flat->out, flat->texts, *text ? text : NULL);
+    return optional_text(flat->texts, *text ? text : NULL);
 }
 
 static int64_t bits_of(double value)
@@ -141,14 +141,11 @@ void table_encoder_put(struct table_encoder *encoder, struct buffer *out, struct
                        const struct table *table, size_t position)
 {
     const struct recorded_parts parts = recorded_parts_of(table->column_count, table->row_count, table->series.count);
-    if (!MEM_RESERVE(encoder->last, encoder->capacity, position + 1) ||
-        !MEM_RESERVE(encoder->next.items, encoder->next.capacity, parts.end)) {
-        out->failed = true;
-        return;
-    }
+    XRESERVE(encoder->last, encoder->capacity, position + 1);
+    XRESERVE(encoder->next.items, encoder->next.capacity, parts.end);
     struct number_list list = encoder->next;
     list.count = parts.end;
-    flatten(&(struct table_writer){list.items, parts, out, texts}, table);
+    flatten(&(struct table_writer){list.items, parts, texts}, table);
     put_string(out, table->caption);
     put_size(out, list.count);
     put_runs(out, &list, &encoder->last[position]);
@@ -159,7 +156,7 @@ void table_encoder_put(struct table_encoder *encoder, struct buffer *out, struct
 void table_encoder_free(struct table_encoder *encoder)
 {
     for (size_t i = 0; i < encoder->capacity; i++)
-        mem_free(encoder->last[i].items);
-    mem_free(encoder->last);
-    mem_free(encoder->next.items);
+        free(encoder->last[i].items);
+    free(encoder->last);
+    free(encoder->next.items);
 }

@@ -17,7 +17,6 @@ struct table_encoder {
     struct number_list next;
 };
 
-/* A failure is noted in `out`. */
 void table_encoder_put(struct table_encoder *encoder, struct buffer *out, struct name_map *texts,
                        const struct table *table, size_t position);
 void table_encoder_free(struct table_encoder *encoder);

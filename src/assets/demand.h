@@ -9,6 +9,16 @@
 
 enum { DEMAND_MAX_EVENTS = 48, DEMAND_LIST_MAX_WARNINGS = 12 };
 
+/* Recordings hold them in this order. */
+enum demand_cost {
+    COST_BYTES,
+    COST_RESIDENT_BYTES,
+    COST_QUEUE_TIME,
+    COST_GAME_TIME,
+    COST_RENDER_TIME,
+    DEMAND_COST_COUNT
+};
+
 /* One stage: the work from `begin` to `end` that led to the state `to`. Its costs are UNAVAILABLE where not given. */
 struct demand_event {
     uint8_t from, to;   /* llm_asset_state, below WIRE_STATE_COUNT */
@@ -17,8 +27,12 @@ struct demand_event {
     bool is_shared;     /* a log tells it of the artifact, so other demands may list it too, and it may be a retry */
     const char *reason; /* "" for None; any text, since a log may know more reasons */
     int64_t begin, end; /* 0 <= begin <= end */
-    int64_t bytes, resident_bytes;
-    int64_t queue_time, game_time, render_time;
+    union {
+        struct {
+            int64_t bytes, resident_bytes, queue_time, game_time, render_time;
+        };
+        int64_t costs[DEMAND_COST_COUNT];
+    };
 };
 
 /* Recordings hold these. With no id, generation or world, a demand stands for an artifact that nothing asked for. */
@@ -88,6 +102,12 @@ static inline bool demand_is_at_rest(const struct demand *demand)
 {
     return !demand_is_asked(demand) &&
            (demand->state == LLM_ASSET_ARTIFACT_VERIFIED || demand->state == LLM_ASSET_INSTALLED);
+}
+
+/* When the event before that index ended; for the first event, when the demand began. */
+static inline int64_t demand_time_before(const struct demand *demand, size_t event)
+{
+    return event > 0 ? demand->events[event - 1].end : demand->began;
 }
 
 /* The last event that led to this state and is no fault, or NULL. */

@@ -140,11 +140,11 @@ static void say_fallbacks(const struct account *account)
 }
 
 /* Over the events that give that cost; UNAVAILABLE if none does. */
-static int64_t sum_of(const struct demand *demand, size_t cost)
+static int64_t sum_of(const struct demand *demand, enum demand_cost cost)
 {
     int64_t sum = UNAVAILABLE;
     for (const struct demand_event *event = demand->events; event < demand->events + demand->event_count; event++) {
-        const int64_t term = *(const int64_t *)((const char *)event + cost);
+        const int64_t term = event->costs[cost];
         if (!event->is_fault && term != UNAVAILABLE)
             sum = sum == UNAVAILABLE ? term : sum + term;
     }
@@ -155,7 +155,7 @@ static void say_memory(const struct account *account)
 {
     const struct snapshot *moment = account->inputs->moment;
     const struct row *row = snapshot_find(moment, GROUP_ASSETS, account->demand.asset);
-    const int64_t resident = sum_of(&account->demand, offsetof(struct demand_event, resident_bytes));
+    const int64_t resident = sum_of(&account->demand, COST_RESIDENT_BYTES);
     struct phrase memory = {0};
     if (row && row->bytes != UNAVAILABLE && (row->bytes != 0 || row->peak > 0))
         phrase_add(&memory, "", "%s of heap in the tag set Assets%s%s", text_of(TABLE_BYTES, row->bytes).text,
@@ -176,21 +176,21 @@ static void say_memory(const struct account *account)
 
 enum { FROM, END, TIME, REASON, FIRST_COST };
 
-static const struct cost {
+static const struct {
     struct table_column column;
-    size_t field;
-} costs[] = {
-    {{"queue", "QUEUE", TABLE_TIME, .importance = 5}, offsetof(struct demand_event, queue_time)},
-    {{"game", "GAME", TABLE_TIME, .importance = 4}, offsetof(struct demand_event, game_time)},
-    {{"render", "RENDER", TABLE_TIME, .importance = 4}, offsetof(struct demand_event, render_time)},
-    {{"bytes", "BYTES", TABLE_BYTES, .importance = 3}, offsetof(struct demand_event, bytes)},
-    {{"resident", "RESIDENT", TABLE_BYTES, .importance = 3}, offsetof(struct demand_event, resident_bytes)},
+    enum demand_cost cost;
+} cost_columns[] = {
+    {{"queue", "QUEUE", TABLE_TIME, .importance = 5}, COST_QUEUE_TIME},
+    {{"game", "GAME", TABLE_TIME, .importance = 4}, COST_GAME_TIME},
+    {{"render", "RENDER", TABLE_TIME, .importance = 4}, COST_RENDER_TIME},
+    {{"bytes", "BYTES", TABLE_BYTES, .importance = 3}, COST_BYTES},
+    {{"resident", "RESIDENT", TABLE_BYTES, .importance = 3}, COST_RESIDENT_BYTES},
 };
 
 /* A cost that no event gives has no column. */
 struct timeline {
-    struct table_column columns[FIRST_COST + COUNT_OF(costs)];
-    size_t fields[FIRST_COST + COUNT_OF(costs)];
+    struct table_column columns[FIRST_COST + DEMAND_COST_COUNT];
+    enum demand_cost costs[FIRST_COST + DEMAND_COST_COUNT];
     size_t count;
 };
 
@@ -201,10 +201,10 @@ static struct timeline plan_timeline(const struct demand *demand)
                                             [TIME] = {"time", "TOOK", TABLE_TIME, .importance = 8},
                                             [REASON] = {"reason", "REASON", TABLE_TEXT, .importance = 7}},
                                 .count = FIRST_COST};
-    for (size_t i = 0; i < COUNT_OF(costs); i++) {
-        if (sum_of(demand, costs[i].field) != UNAVAILABLE) {
-            timeline.columns[timeline.count] = costs[i].column;
-            timeline.fields[timeline.count++] = costs[i].field;
+    for (size_t i = 0; i < DEMAND_COST_COUNT; i++) {
+        if (sum_of(demand, cost_columns[i].cost) != UNAVAILABLE) {
+            timeline.columns[timeline.count] = cost_columns[i].column;
+            timeline.costs[timeline.count++] = cost_columns[i].cost;
         }
     }
     return timeline;
@@ -227,7 +227,7 @@ static void add_stage(struct table *table, const struct timeline *timeline, cons
     if (*event->reason)
         table_set_text(row, REASON, event->reason);
     for (size_t i = FIRST_COST; i < timeline->count; i++)
-        table_set_int(row, i, *(const int64_t *)((const char *)event + timeline->fields[i]));
+        table_set_int(row, i, event->costs[timeline->costs[i]]);
 }
 
 static struct phrase stages_during(const struct demand *demand, const struct timed_frame *frame)

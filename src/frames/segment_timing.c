@@ -92,6 +92,21 @@ void segment_timing_drain(struct segment_timing *self, struct section_cache *rea
     self->cursor.read_at = now;
 }
 
+bool timing_switch_group(const struct section_cache *reader, uint32_t group, bool on, struct error *error)
+{
+    const struct wire_section *groups = &reader->opened.sections[WIRE_STAT_GROUPS];
+    const uint8_t byte = on;
+    return section_cache_write(reader,
+                               groups->offset + (uint64_t)group * groups->stride + offsetof(struct wire_stat_group, on),
+                               &byte, sizeof byte, error);
+}
+
+bool timing_set_threshold(const struct section_cache *reader, int64_t threshold, struct error *error)
+{
+    return section_cache_write(reader, offsetof(struct wire_header, control.hitch_threshold), &threshold,
+                               sizeof threshold, error);
+}
+
 void segment_timing_free(struct segment_timing *self)
 {
     timing_reader_free(&self->frames);

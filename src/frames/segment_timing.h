@@ -21,6 +21,10 @@ void segment_timing_past(struct segment_timing *self, struct section_cache *read
 /* See source_drain. */
 void segment_timing_drain(struct segment_timing *self, struct section_cache *reader);
 
+/* These write to the process's settings. */
+bool timing_switch_group(const struct section_cache *reader, uint32_t group, bool on, struct error *error);
+bool timing_set_threshold(const struct section_cache *reader, int64_t threshold, struct error *error);
+
 /* Leaves it zeroed. */
 void segment_timing_free(struct segment_timing *self);
 

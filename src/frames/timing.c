@@ -2,14 +2,10 @@
 
 #include "base/text_sanitize.h"
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-/* More than a ring of the host's holds once it is decoded. */
-#define HEAVIEST_LIST ((size_t)48 << 20)
 
 void timing_begin(struct timing *timing)
 {
@@ -113,122 +109,4 @@ struct place_text timing_place(const struct timing *timing, const char *thread, 
     while (count > 0)
         append_name(&place, names[--count]);
     return place;
-}
-
-static size_t frame_weight(const struct timed_frame *frame)
-{
-    size_t size =
-        sizeof *frame + frame->scope_count * sizeof *frame->scopes + frame->value_count * sizeof *frame->values;
-    for (size_t i = 0; i < frame->scope_count; i++)
-        size += *frame->scopes[i].detail ? strlen(frame->scopes[i].detail) + 1 : 0;
-    return size;
-}
-
-struct timed_frame *frame_copy(const struct timed_frame *frame)
-{
-    struct timed_frame *copy = xresize(NULL, frame_weight(frame));
-    *copy = *frame;
-    copy->scopes = (struct timed_scope *)(copy + 1);
-    copy->values = (struct timed_value *)(copy->scopes + frame->scope_count);
-    char *text = (char *)(copy->values + frame->value_count);
-    for (size_t i = 0; i < frame->value_count; i++)
-        copy->values[i] = frame->values[i];
-    for (size_t i = 0; i < frame->scope_count; i++) {
-        const char *detail = frame->scopes[i].detail;
-        copy->scopes[i] = frame->scopes[i];
-        copy->scopes[i].detail = *detail ? text : "";
-        if (*detail)
-            text = stpcpy(text, detail) + 1;
-    }
-    return copy;
-}
-
-const struct timed_scope *frame_find(const struct timed_frame *frame, uint32_t node)
-{
-    size_t low = 0, high = frame->scope_count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (frame->scopes[middle].node < node)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < frame->scope_count && frame->scopes[low].node == node ? &frame->scopes[low] : NULL;
-}
-
-/* Until a scope's turn comes, its own time holds the sum of its children's. */
-void frame_balance(struct timed_frame *frame)
-{
-    for (size_t i = 0; i < frame->scope_count; i++)
-        frame->scopes[i].own_time = 0;
-    for (size_t i = frame->scope_count; i-- > 0;) {
-        struct timed_scope *scope = &frame->scopes[i];
-        scope->time = larger(scope->time, scope->own_time);
-        scope->own_time = scope->time - scope->own_time;
-        if (scope->parent != NO_PARENT)
-            frame->scopes[scope->parent].own_time = bounded(frame->scopes[scope->parent].own_time + scope->time);
-    }
-}
-
-static void drop_oldest(struct frame_list *list, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        list->weight -= frame_weight(list->items[i]);
-        free(list->items[i]);
-    }
-    list->count -= count;
-    if (list->count > 0)
-        memmove(list->items, list->items + count, list->count * sizeof(struct timed_frame *));
-}
-
-bool frame_list_add(struct frame_list *list, const struct timed_frame *frame)
-{
-    if (list->count > 0 && frame->end < list->items[list->count - 1]->end)
-        return false;
-    if (list->weight > HEAVIEST_LIST)
-        drop_oldest(list, (list->count + 3) / 4);
-    mem_reserve(&list->items, &list->capacity, list->count + 1, sizeof(struct timed_frame *));
-    list->items[list->count++] = frame_copy(frame);
-    list->weight += frame_weight(frame);
-    return true;
-}
-
-void frame_list_forget(struct frame_list *list, int64_t moment)
-{
-    drop_oldest(list, frame_list_until(list, moment));
-}
-
-void frame_list_free(struct frame_list *list)
-{
-    drop_oldest(list, list->count);
-    free(list->items);
-    *list = (struct frame_list){0};
-}
-
-size_t frame_list_until(const struct frame_list *list, int64_t moment)
-{
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (list->items[middle]->end <= moment)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static bool adjoins_next(const struct frame_list *list, size_t index)
-{
-    return index + 1 < list->count && list->items[index]->end == frame_begin(list->items[index + 1]);
-}
-
-struct frame_run frame_list_around(const struct frame_list *list, size_t index)
-{
-    size_t first = index, last = index;
-    while (first > 0 && index - first < WIRE_HITCH_NEIGHBOURS && adjoins_next(list, first - 1))
-        first--;
-    while (last - index < WIRE_HITCH_NEIGHBOURS && adjoins_next(list, last))
-        last++;
-    return (struct frame_run){.frames = list->items + first, .count = last - first + 1, .at = index - first};
 }

@@ -1,6 +1,5 @@
 #include "frames/timing_reader.h"
 
-#include "base/string_arena.h"
 #include "base/text.h"
 #include "base/varint.h"
 #include "base/xalloc.h"
@@ -10,55 +9,43 @@
 /* How often the open frame is read again when a frame ends meanwhile. */
 enum { ATTEMPTS = 3 };
 
-static void begin_draft(struct timing_reader *self, const struct timed_frame *head)
-{
-    struct timed_frame *draft = &self->draft;
-    XRESERVE(draft->scopes, self->scope_capacity, self->names.nodes.count + 1);
-    XRESERVE(draft->values, self->value_capacity, self->timing.stat_count);
-    struct timed_frame fresh = *head;
-    fresh.scopes = draft->scopes;
-    fresh.values = draft->values;
-    fresh.thread = self->names.threads[fresh.track];
-    *draft = fresh;
-    string_arena_clear(self->details);
-}
-
 static void add_value(struct timing_reader *self, uint32_t stat, int64_t bits)
 {
-    const double value = wire_stat_is_float(self->timing.stats[stat].kind) ? wire_float_of(bits) : (double)bits;
-    self->draft.values[self->draft.value_count++] = (struct timed_value){.stat = stat, .value = value};
+    const bool is_float = wire_stat_is_float(self->timing.stats[stat].kind);
+    frame_builder_add_value(&self->builder, stat, is_float ? wire_float_of(bits) : (double)bits);
 }
 
-static void decode_command(struct timing_reader *self, struct varint_reader *body, struct timed_scope *scope)
+static void decode_detail(struct varint_reader *body, char *detail, size_t size)
 {
-    scope->queue_time = bounded(varint_get(body));
-    scope->longest_queue_time = bounded(varint_get(body));
-    scope->slowest = bounded(varint_get(body));
-    scope->queued_frame = bounded(varint_get(body));
     const int64_t length = varint_get(body);
     body->failed |= length < 0 || length > body->end - body->at;
-    if (body->failed || length == 0)
+    if (body->failed)
         return;
-    char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
-    const size_t escaped = text_escape(text, sizeof text, (const char *)body->at, (size_t)length);
-    scope->detail = string_arena_keep(&self->details, text, escaped);
+    text_escape(detail, size, (const char *)body->at, (size_t)length);
     body->at += length;
 }
 
 static void decode_scopes(struct timing_reader *self, struct varint_reader *body)
 {
-    struct timed_frame *draft = &self->draft;
-    for (int64_t node; (node = varint_get(body)) != 0; draft->scope_count++) {
-        struct timed_scope *scope = &draft->scopes[draft->scope_count];
-        if (!timing_names_place(&self->names, &self->timing, draft, node, scope)) {
+    char detail[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)] = "";
+    for (int64_t node; (node = varint_get(body)) != 0;) {
+        struct timed_scope scope;
+        if (!timing_names_place(&self->names, &self->timing, &self->builder.frame, node, &scope)) {
             body->failed = true;
             return;
         }
-        scope->calls = bounded(varint_get(body));
-        scope->time = bounded(varint_get(body));
-        scope->bytes = bounded(varint_get(body));
-        if (timing_stat(&self->timing, scope->path)->kind == WIRE_STAT_COMMAND)
-            decode_command(self, body, scope);
+        scope.calls = bounded(varint_get(body));
+        scope.time = bounded(varint_get(body));
+        scope.bytes = bounded(varint_get(body));
+        if (timing_stat(&self->timing, scope.path)->kind == WIRE_STAT_COMMAND) {
+            scope.queue_time = bounded(varint_get(body));
+            scope.longest_queue_time = bounded(varint_get(body));
+            scope.slowest = bounded(varint_get(body));
+            scope.queued_frame = bounded(varint_get(body));
+            decode_detail(body, detail, sizeof detail);
+            scope.detail = detail;
+        }
+        frame_builder_add_scope(&self->builder, &scope);
     }
 }
 
@@ -67,7 +54,8 @@ static void decode_values(struct timing_reader *self, struct varint_reader *body
     const struct timing *timing = &self->timing;
     for (int64_t stat; (stat = varint_get(body)) != 0;) {
         body->failed |= stat < 0 || (uint64_t)stat >= timing->stat_count ||
-                        wire_stat_is_scope(timing->stats[stat].kind) || self->draft.value_count == timing->stat_count;
+                        wire_stat_is_scope(timing->stats[stat].kind) ||
+                        self->builder.frame.value_count == timing->stat_count;
         if (!body->failed)
             add_value(self, (uint32_t)stat, varint_get(body));
     }
@@ -86,13 +74,11 @@ static bool decode_frame(struct timing_reader *self, const struct section_cache 
     if (track < 0 || (uint64_t)track >= self->names.track_count)
         return section_cache_damaged(error, "a frame was ended by no thread");
     head.track = (uint32_t)track;
-    begin_draft(self, &head);
+    head.thread = self->names.threads[track];
+    frame_builder_begin(&self->builder, &head);
     decode_scopes(self, &body);
     decode_values(self, &body);
-    if (body.failed)
-        return section_cache_damaged(error, "a frame makes no sense");
-    frame_balance(&self->draft);
-    return true;
+    return !body.failed || section_cache_damaged(error, "a frame makes no sense");
 }
 
 /* One bad frame does not spoil those after it. */
@@ -106,7 +92,7 @@ static void take_frames(struct timing_reader *self, const struct section_cache *
             !decode_frame(self, reader, &record, (struct varint_reader){.at = body, .end = body + record.size},
                           &self->damage))
             continue;
-        if (!frame_list_add(list, &self->draft))
+        if (!frame_list_add(list, frame_builder_finish(&self->builder)))
             section_cache_damaged(&self->damage, "frames are out of order");
     }
 }
@@ -133,30 +119,28 @@ static int64_t last_sign_of_life(const struct section_copy *nodes, int64_t began
     return latest;
 }
 
-static bool draft_open_scopes(struct timing_reader *self, int64_t now, struct error *error)
+static bool add_open_scopes(struct timing_reader *self, int64_t now, struct error *error)
 {
-    const struct timing *timing = &self->timing;
-    struct timed_frame *draft = &self->draft;
+    const struct timed_frame *frame = &self->builder.frame;
     for (uint32_t id = 1; id < self->names.nodes.count; id++) {
         const struct wire_node *node = section_item(&self->names.nodes, id);
-        const int64_t time = smaller(gain(wire_open_sum_at(node->time, now), node->time_before), draft->length);
+        const int64_t time = smaller(gain(wire_open_sum_at(node->time, now), node->time_before), frame->length);
         const int64_t calls = gain(node->calls, node->calls_before);
         if (time == 0 && calls == 0 && !(node->time & 1))
             continue;
-        struct timed_scope *scope = &draft->scopes[draft->scope_count];
-        if (!timing_names_place(&self->names, timing, draft, id, scope))
+        struct timed_scope scope;
+        if (!timing_names_place(&self->names, &self->timing, frame, id, &scope))
             return section_cache_damaged(error, "a scope is on no path or thread");
-        scope->time = time;
-        scope->calls = calls;
-        scope->bytes = scope->queue_time = scope->longest_queue_time = scope->slowest = UNAVAILABLE;
-        scope->running = node->time & 1;
-        draft->scope_count++;
+        scope.time = time;
+        scope.calls = calls;
+        scope.bytes = scope.queue_time = scope.longest_queue_time = scope.slowest = UNAVAILABLE;
+        scope.running = node->time & 1;
+        frame_builder_add_scope(&self->builder, &scope);
     }
-    frame_balance(draft);
     return true;
 }
 
-static void draft_open_values(struct timing_reader *self, const struct section_copy *stats)
+static void add_open_values(struct timing_reader *self, const struct section_copy *stats)
 {
     const struct timing *timing = &self->timing;
     for (uint32_t id = 1; id < stats->count; id++)
@@ -184,11 +168,12 @@ static void read_open_frame(struct timing_reader *self, const struct section_cac
                                .track = last && last->track < self->names.track_count ? last->track : 0,
                                .open = true};
     head.hitch = head.number > 0 && head.length > head.threshold && timing->state != PROCESS_EXITED;
-    begin_draft(self, &head);
-    if (!draft_open_scopes(self, now, error))
+    head.thread = self->names.threads[head.track];
+    frame_builder_begin(&self->builder, &head);
+    if (!add_open_scopes(self, now, error))
         return;
-    draft_open_values(self, &reader->copies[WIRE_STATS]);
-    timing->open = frame_copy(&self->draft);
+    add_open_values(self, &reader->copies[WIRE_STATS]);
+    timing->open = frame_copy(frame_builder_finish(&self->builder));
 }
 
 /* Sets `steady` if no frame ended meanwhile, so that the nodes are those of one open frame. */
@@ -237,23 +222,6 @@ void timing_reader_free(struct timing_reader *self)
     timing_names_free(&self->names);
     ring_cursor_free(&self->frames);
     ring_cursor_free(&self->hitches);
-    free(self->draft.scopes);
-    free(self->draft.values);
-    string_arena_free(self->details);
+    frame_builder_free(&self->builder);
     *self = (struct timing_reader){0};
-}
-
-bool timing_switch_group(const struct section_cache *reader, uint32_t group, bool on, struct error *error)
-{
-    const struct wire_section *groups = &reader->opened.sections[WIRE_STAT_GROUPS];
-    const uint8_t byte = on;
-    return section_cache_write(reader,
-                               groups->offset + (uint64_t)group * groups->stride + offsetof(struct wire_stat_group, on),
-                               &byte, sizeof byte, error);
-}
-
-bool timing_set_threshold(const struct section_cache *reader, int64_t threshold, struct error *error)
-{
-    return section_cache_write(reader, offsetof(struct wire_header, control.hitch_threshold), &threshold,
-                               sizeof threshold, error);
 }

@@ -12,9 +12,7 @@ struct timing_reader {
     struct ring_cursor frames, hitches;
     struct error damage; /* why something could not be read, or "" */
 
-    struct timed_frame draft;
-    size_t scope_capacity, value_capacity;
-    struct string_arena *details;
+    struct frame_builder builder;
 };
 
 /* Takes in what is new. `now` is the latest moment at which the program is known to have run. What cannot be read is
@@ -22,8 +20,5 @@ struct timing_reader {
 void timing_reader_update(struct timing_reader *self, struct section_cache *reader, enum process_state state,
                           int64_t now);
 void timing_reader_free(struct timing_reader *self);
-
-bool timing_switch_group(const struct section_cache *reader, uint32_t group, bool on, struct error *error);
-bool timing_set_threshold(const struct section_cache *reader, int64_t threshold, struct error *error);
 
 #endif

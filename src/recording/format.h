@@ -12,6 +12,7 @@
 #include "base/hash.h"
 
 #include <assert.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define RECORDING_MAGIC "LLMREC\r\n"
@@ -26,6 +27,11 @@ struct recording_header {
     char magic[8];
     uint32_t version;
 };
+
+static inline bool recording_has_magic(const uint8_t *first_bytes, size_t size)
+{
+    return size >= strlen(RECORDING_MAGIC) && memcmp(first_bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
+}
 
 /* The frame has a checksum of its own, so that a damaged size is not taken for a file that was cut off. */
 struct recording_frame {
@@ -53,7 +59,7 @@ enum recording_record {
      * that is not as in the last such record, the tables and the frames begin anew. Then three lists, each after its
      * count: the groups' names as strings; the stats, each a string, the group and the kind; the paths, each the
      * parent, the stat, and the origin's path and its strings of thread and phase. Then the threshold, the number of
-     * hitches, the process's state, and for every group 1 if it is on plus 2 if it is verbose. */
+     * hitches, the process's state, and every group's enum recording_group_flag. */
     RECORD_TIMING = 8,
     /* One frame, after a TIMING: enum recording_frame_list; 1 for a hitch; its number, end, length, threshold and
      * bytes; its track. A track is followed by its thread's name as a string where the record first gives it.
@@ -87,7 +93,16 @@ enum recording_record {
     RECORD_DEMANDS = 16,
 };
 
-/* The costs that are given have a bit each, in this order: bytes, resident bytes, queue, game and render time. */
+enum recording_group_flag { GROUP_FLAG_ON = 1, GROUP_FLAG_VERBOSE = 2 };
+
+/* The strings that open a demand, as pointers to its members. */
+#define RECORDING_DEMAND_STRINGS(demand)                                                               \
+    {                                                                                                  \
+        &(demand)->asset, &(demand)->revision, &(demand)->target, &(demand)->world, &(demand)->entity, \
+            &(demand)->held_for                                                                        \
+    }
+
+/* Each cost that is given has a bit, in the order of enum demand_cost. */
 enum recording_event_flag { EVENT_FLAG_FAULT = 1, EVENT_FLAG_SHARED = 2, EVENT_FLAG_FIRST_COST = 4 };
 
 /* Hitches and their neighbours are written as they come; the latest frames and the open one before the END. */
@@ -168,6 +183,12 @@ enum recording_charge_field {
     CHARGE_FIELD_THREAD, /* a text plus one; 0 for none */
     CHARGE_FIELD_COUNT,
 };
+
+/* A round double's low bytes are zero, so with its bytes reversed it makes a short varint. */
+static inline int64_t recording_reversed(int64_t bits)
+{
+    return (int64_t)__builtin_bswap64((uint64_t)bits);
+}
 
 static inline int64_t recording_difference(int64_t value, int64_t last)
 {

@@ -84,9 +84,15 @@ static inline size_t recorded_place(struct recorded_part part, size_t item, size
     return part.start + field * part.count + item;
 }
 
-union recorded_real {
-    double value;
-    int64_t bits;
-};
+static inline size_t recorded_cell(const struct recorded_parts *parts, size_t row, size_t column)
+{
+    return column * parts->rows.count + row;
+}
+
+/* The place of the series' value `index`, where `first` is the number of its value 0. */
+static inline size_t recorded_point(const struct recorded_parts *parts, uint64_t first, size_t index)
+{
+    return (first % parts->points.count + index) % parts->points.count;
+}
 
 #endif

@@ -20,7 +20,7 @@ static void reseal(uint8_t *bytes, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (size < strlen(RECORDING_MAGIC) || memcmp(data, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) != 0)
+    if (!recording_has_magic(data, size))
         return 0;
     uint8_t *bytes = memcpy(malloc(size), data, size);
     reseal(bytes, size);

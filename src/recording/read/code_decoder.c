@@ -73,14 +73,18 @@ bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *
     return !reader->failed;
 }
 
-bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reader *reader)
+bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota)
 {
     /* A charge at a new position differs at least in its row, so a few bytes cannot stand for very many. */
     const size_t count = get_below(reader, decoder->most_charges + (size_t)(reader->end - reader->at));
-    XRESERVE(decoder->site_usages, decoder->site_usage_capacity, count);
-    decoder->site_usage_count = count;
-    if (count > decoder->most_charges)
+    if (count > decoder->most_charges) {
+        if (!quota_spend(quota, count - decoder->most_charges,
+                         sizeof *decoder->site_usages + sizeof(struct site_usage)))
+            return false;
+        XRESERVE(decoder->site_usages, decoder->site_usage_capacity, count);
         decoder->most_charges = count;
+    }
+    decoder->site_usage_count = count;
     for (size_t position = 0; has_more(reader);) {
         position = get_changed(reader, position, count);
         if (!reader->failed)
@@ -100,14 +104,14 @@ static bool is_sound(const int64_t *fields, const struct stack_table *code, cons
 }
 
 void code_decoder_add_charges(const struct code_decoder *decoder, const struct decoded_texts *texts,
-                              struct snapshot *snapshot)
+                              struct quota *quota, struct snapshot *snapshot)
 {
     for (size_t i = 0; i < decoder->site_usage_count; i++) {
         const int64_t *fields = decoder->site_usages[i], bytes = fields[CHARGE_FIELD_BYTES];
         if (!is_sound(fields, &decoder->tables.code, snapshot))
             continue;
         const enum usage_kind kind = (enum usage_kind)fields[CHARGE_FIELD_KIND];
-        const char *thread = optional_text(texts, fields[CHARGE_FIELD_THREAD]);
+        const char *thread = quota_text(quota, optional_text(texts, fields[CHARGE_FIELD_THREAD]));
         const struct site_usage usage = {.row = (uint32_t)(fields[CHARGE_FIELD_ROW] - 1),
                                          .site = (uint32_t)fields[CHARGE_FIELD_SITE],
                                          .stack = (uint32_t)fields[CHARGE_FIELD_STACK],

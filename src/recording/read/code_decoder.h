@@ -18,11 +18,11 @@ struct code_decoder {
 /* False if the section makes no sense. The texts must outlast the decoder. */
 bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
                             const struct decoded_texts *texts);
-bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reader *reader);
+bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota);
 
 /* The snapshot must have its rows. A charge that names something which does not exist is left out. */
 void code_decoder_add_charges(const struct code_decoder *decoder, const struct decoded_texts *texts,
-                              struct snapshot *snapshot);
+                              struct quota *quota, struct snapshot *snapshot);
 
 /* `to` must be zeroed, and `from`'s texts must outlast it. */
 void code_decoder_copy(struct code_decoder *to, const struct code_decoder *from);

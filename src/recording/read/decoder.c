@@ -71,7 +71,8 @@ static bool take_process(struct decoder *decoder, struct varint_reader *reader)
 static bool take_names(struct decoder *decoder, struct decoded_group *group, struct varint_reader *reader)
 {
     const size_t count = get_count(reader);
-    if (count > RECORDING_MAX_NAMES - group->row_count)
+    if (count > RECORDING_MAX_NAMES - group->row_count ||
+        !quota_spend(&decoder->quota, count, sizeof *group->rows + sizeof(struct row)))
         return false;
     XRESERVE(group->rows, group->row_capacity, group->row_count + count);
     for (size_t i = 0; i < count; i++) {
@@ -165,7 +166,7 @@ static bool take_code(struct decoder *decoder, struct varint_reader *reader)
 
 static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
 {
-    return code_decoder_take_charges(&decoder->code, reader);
+    return code_decoder_take_charges(&decoder->code, reader, &decoder->quota);
 }
 
 static bool take_table(struct decoder *decoder, struct varint_reader *reader)
@@ -223,6 +224,7 @@ static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
 
 bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content)
 {
+    decoder->quota.file_bytes += (uint64_t)(content.end - content.at);
     if (type == RECORD_TEXTS)
         return take_texts(decoder, &content);
     if (type == RECORD_OMISSIONS)
@@ -237,72 +239,80 @@ bool decode_mark(struct varint_reader content, struct mark *mark)
     return !content.failed;
 }
 
-/* What a row mostly shares with the one before, and so need not be measured or copied again. */
-struct neighbour {
+/* Adds a group's rows to a snapshot. A row mostly has the parent and the summary of the row before, so both are cached.
+ */
+struct row_builder {
+    const struct decoder *decoder;
+    struct snapshot *snapshot;
+    enum group_id id;
+    struct quota *quota;
     size_t parent, parent_length;
     int64_t summary;
     const char *summary_text;
 };
 
 /* Views cut a parent's name off the front of its child's, so a parent that does not fit is left out. */
-static uint32_t find_parent(const struct group *group, const struct decoded_row *from, struct neighbour *last)
+static uint32_t find_parent(struct row_builder *builder, const struct decoded_row *from)
 {
+    const struct group *group = &builder->snapshot->groups[builder->id];
     const size_t child = group->count - 1;
     const int64_t rows_back = from->fields[FIELD_PARENT];
     if (rows_back <= 0 || (uint64_t)rows_back > child)
         return NO_PARENT;
     const size_t parent = child - (size_t)rows_back;
-    if (parent != last->parent) {
-        last->parent = parent;
-        last->parent_length = strlen(group->rows[parent].name);
+    if (parent != builder->parent) {
+        builder->parent = parent;
+        builder->parent_length = strlen(group->rows[parent].name);
     }
-    const size_t length = last->parent_length;
+    const size_t length = builder->parent_length;
     const bool fits =
         length < from->length && from->name[length] == '/' && memcmp(from->name, group->rows[parent].name, length) == 0;
     return fits ? (uint32_t)parent : NO_PARENT;
 }
 
-static void add_row(const struct decoder *decoder, const struct decoded_row *from, const char *name,
-                    struct snapshot *snapshot, enum group_id id, struct neighbour *last)
+static void add_row(struct row_builder *builder, const struct decoded_row *from, const char *name)
 {
     const int64_t *fields = from->fields;
     const enum row_kind kind = (enum row_kind)fields[FIELD_KIND];
-    struct row *row = snapshot_add_row_as(snapshot, id, name, kind, builtin_row_of_kind(id, from->named, kind));
+    struct row *row = snapshot_add_row_as(builder->snapshot, builder->id, name, kind,
+                                          builtin_row_of_kind(builder->id, from->named, kind));
     row->bytes = fields[FIELD_BYTES];
     row->blocks = fields[FIELD_BLOCKS];
     row->peak = fields[FIELD_PEAK];
     row->reserved = fields[FIELD_RESERVED];
     row->allocated = fields[FIELD_ALLOCATED];
     row->error = fields[FIELD_ERROR];
-    row->parent = find_parent(&snapshot->groups[id], from, last);
+    row->parent = find_parent(builder, from);
     row->estimate = fields[FIELD_ESTIMATE] != 0;
-    row->derived = from->ruled_in == decoder->moment_count;
-    if (fields[FIELD_SUMMARY] != last->summary) {
-        last->summary = fields[FIELD_SUMMARY];
-        last->summary_text = last->summary > 0 ? keep(snapshot, decoder->texts.items[last->summary - 1]) : NULL;
+    row->derived = from->ruled_in == builder->decoder->moment_count;
+    if (fields[FIELD_SUMMARY] != builder->summary) {
+        builder->summary = fields[FIELD_SUMMARY];
+        const char *text = quota_text(builder->quota, optional_text(&builder->decoder->texts, builder->summary));
+        builder->summary_text = text ? keep(builder->snapshot, text) : NULL;
     }
-    row->summary = last->summary_text;
+    row->summary = builder->summary_text;
 }
 
 /* Names that lie end to end in the pool, as most do, are copied as one text. */
-static void add_run(const struct decoder *decoder, const struct decoded_run *run, struct snapshot *snapshot,
-                    enum group_id id)
+static void add_run(struct row_builder *builder, const struct decoded_run *run)
 {
-    const struct decoded_row *rows = decoder->groups[id].rows;
-    struct neighbour last = {.parent = SIZE_MAX};
+    const struct decoded_row *rows = builder->decoder->groups[builder->id].rows;
     for (size_t i = run->first, end = i + run->length; i < end;) {
         const char *names = rows[i].name;
         size_t until = i, size = 0;
         while (until < end && rows[until].name == names + size)
             size += rows[until++].length + 1;
-        const char *copy = snapshot_text(snapshot, names, size - 1);
+        if (!quota_spend(builder->quota, 1, size))
+            return;
+        const char *copy = snapshot_text(builder->snapshot, names, size - 1);
         for (; i < until; i++)
-            add_row(decoder, &rows[i], copy + (rows[i].name - names), snapshot, id, &last);
+            add_row(builder, &rows[i], copy + (rows[i].name - names));
     }
 }
 
-void decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
+bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
 {
+    struct quota quota = decoder->quota;
     snapshot_copy(snapshot, &decoder->process);
     snapshot->time = decoder->clock[CLOCK_TIME];
     snapshot->measured = decoder->clock[CLOCK_MEASURED];
@@ -314,14 +324,17 @@ void decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     snapshot->stopped = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STOPPED;
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         const struct decoded_group *group = &decoder->groups[id];
+        struct row_builder builder = {
+            .decoder = decoder, .snapshot = snapshot, .id = id, .quota = &quota, .parent = SIZE_MAX};
         snapshot->groups[id].on = group->on;
         for (size_t run = 0; group->on && run < group->run_count; run++)
-            add_run(decoder, &group->runs[run], snapshot, id);
+            add_run(&builder, &group->runs[run]);
         snapshot->groups[id].rows_version = group->on ? group->rows_version : 0;
     }
-    code_decoder_add_charges(&decoder->code, &decoder->texts, snapshot);
+    code_decoder_add_charges(&decoder->code, &decoder->texts, &quota, snapshot);
     staleness_apply(snapshot, is_old(decoder) ? &decoder->old.staleness : &(struct staleness){0});
-    table_decoder_add(&decoder->tables, &decoder->texts, &snapshot->tables);
+    table_decoder_add(&decoder->tables, &decoder->texts, &quota, &snapshot->tables);
+    return quota_holds(&quota);
 }
 
 static void copy_group(struct decoded_group *to, const struct decoded_group *from)
@@ -336,6 +349,7 @@ void decoder_copy(struct decoder *to, const struct decoder *from)
 {
     to->moment_count = from->moment_count;
     to->old = from->old;
+    to->quota = from->quota;
     to->texts.count = from->texts.count;
     memcpy(to->clock, from->clock, sizeof to->clock);
     for (size_t id = 0; id < GROUP_COUNT; id++)

@@ -40,14 +40,15 @@ struct decoder {
     struct decoded_group groups[GROUP_COUNT];
     struct code_decoder code;
     struct table_decoder tables;
+    struct quota quota;
 };
 
 /* Takes a TEXTS, MOMENT or OMISSIONS record, and skips any other. The cost follows the record's size and not the number
  * of rows. False if the content makes no sense; only decoder_free then remains. */
 bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content);
 
-/* The last moment taken. */
-void decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
+/* Fills the snapshot with the last one taken. False if that needs more than the quota, and so the file is damaged. */
+bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
 
 /* `to` must be zeroed. It borrows the texts, so the decoder that read them must outlast it. */
 void decoder_copy(struct decoder *to, const struct decoder *from);

@@ -7,6 +7,7 @@
 #include "base/varint.h"
 #include "base/xalloc.h"
 #include "recording/format.h"
+#include "recording/read/quota.h"
 
 #include <string.h>
 

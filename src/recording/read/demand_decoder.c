@@ -42,12 +42,10 @@ static struct demand_event get_event(struct varint_reader *reader, int64_t since
     event.end = get_moment(reader, event.begin);
     reader->failed |= event.end < event.begin || event.outcome == LLM_OUTCOME_IMPLIED;
 
-    int64_t *const costs[] = {&event.bytes, &event.resident_bytes, &event.queue_time, &event.game_time,
-                              &event.render_time};
-    for (size_t i = 0; i < COUNT_OF(costs); i++) {
+    for (size_t i = 0; i < DEMAND_COST_COUNT; i++) {
         const bool is_given = flags & EVENT_FLAG_FIRST_COST << i;
-        *costs[i] = is_given ? varint_get(reader) : UNAVAILABLE;
-        reader->failed |= is_given && (*costs[i] < -LARGEST_VALUE || *costs[i] > LARGEST_VALUE);
+        event.costs[i] = is_given ? varint_get(reader) : UNAVAILABLE;
+        reader->failed |= is_given && (event.costs[i] < -LARGEST_VALUE || event.costs[i] > LARGEST_VALUE);
     }
     return event;
 }
@@ -57,11 +55,10 @@ static bool take_demand(struct recorded_demands *recorded, uint64_t key, struct 
     struct texts texts;
     struct demand_event events[DEMAND_MAX_EVENTS];
     struct demand demand = {.key = key, .events = events};
-    const char **const context[] = {&demand.asset, &demand.revision, &demand.target,
-                                    &demand.world, &demand.entity,   &demand.held_for};
+    const char **const strings[] = RECORDING_DEMAND_STRINGS(&demand);
     texts.count = 0;
-    for (size_t i = 0; i < COUNT_OF(context); i++)
-        *context[i] = get_text(&reader, &texts);
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        *strings[i] = get_text(&reader, &texts);
     if (varint_get(&reader) != 0) {
         demand.built_revision = get_text(&reader, &texts);
         demand.built_target = get_text(&reader, &texts);
@@ -74,7 +71,7 @@ static bool take_demand(struct recorded_demands *recorded, uint64_t key, struct 
     demand.event_count = get_below(&reader, DEMAND_MAX_EVENTS + 1);
     for (size_t i = 0; i < demand.event_count; i++)
         /* cppcheck-suppress unreadVariable ; `demand` points to them */
-        events[i] = get_event(&reader, i > 0 ? events[i - 1].end : demand.began, &texts);
+        events[i] = get_event(&reader, demand_time_before(&demand, i), &texts);
     if (!reader.failed)
         demand_store_put(&recorded->store, &demand);
     return !reader.failed;

@@ -29,7 +29,8 @@ bool recording_file_damaged(const struct recording_file *file, int64_t offset, s
         file->path, offset, offset);
 }
 
-const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset, size_t size, struct error *error)
+/* Bytes that lie within the file's size. They last until the next call. */
+static const uint8_t *fetch(struct recording_file *file, int64_t offset, size_t size, struct error *error)
 {
     const int64_t skip = offset - file->window_offset;
     if (file->window && skip >= 0 && (uint64_t)skip + size <= file->window_size)
@@ -60,7 +61,7 @@ const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset,
 static enum read_result bad_frame(struct recording_file *file, int64_t offset, struct error *error)
 {
     for (int64_t at = offset; at < file->size; at++) {
-        const uint8_t *byte = recording_file_fetch(file, at, 1, error);
+        const uint8_t *byte = fetch(file, at, 1, error);
         if (byte && *byte == 0)
             continue;
         if (byte)
@@ -128,7 +129,7 @@ enum read_result recording_file_read(struct recording_file *file, int64_t offset
     const int64_t start = offset + (int64_t)sizeof frame;
     if (start > file->size)
         return READ_END;
-    const uint8_t *bytes = recording_file_fetch(file, offset, sizeof frame, error);
+    const uint8_t *bytes = fetch(file, offset, sizeof frame, error);
     if (!bytes)
         return READ_FAILED;
     memcpy(&frame, bytes, sizeof frame);
@@ -137,7 +138,7 @@ enum read_result recording_file_read(struct recording_file *file, int64_t offset
     if (frame.size > file->size - start)
         return READ_END;
 
-    bytes = recording_file_fetch(file, start, frame.size, error);
+    bytes = fetch(file, start, frame.size, error);
     if (!bytes)
         return READ_FAILED;
     *record = (struct record){offset, start + frame.size, frame.type, {.at = bytes, .end = bytes + frame.size}};
@@ -145,11 +146,6 @@ enum read_result recording_file_read(struct recording_file *file, int64_t offset
         return READ_OK;
     recording_file_damaged(file, offset, error);
     return READ_FAILED;
-}
-
-bool recording_file_recognises(const uint8_t *first_bytes, size_t size)
-{
-    return size >= strlen(RECORDING_MAGIC) && memcmp(first_bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
 }
 
 bool recording_file_no_moment(const struct recording_file *file, struct error *error)
@@ -164,11 +160,11 @@ bool recording_file_check_header(struct recording_file *file, struct error *erro
         return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", file->path);
     if (file->size < (int64_t)sizeof header)
         return recording_file_no_moment(file, error);
-    const uint8_t *bytes = recording_file_fetch(file, 0, sizeof header, error);
+    const uint8_t *bytes = fetch(file, 0, sizeof header, error);
     if (!bytes)
         return false;
     memcpy(&header, bytes, sizeof header);
-    if (!recording_file_recognises(bytes, sizeof header) || header.version == 0)
+    if (!recording_has_magic(bytes, sizeof header) || header.version == 0)
         return recording_file_damaged(file, 0, error);
     if (header.version > RECORDING_VERSION)
         return error_set(error,

@@ -27,16 +27,12 @@ struct record {
     struct varint_reader content;
 };
 
-bool recording_file_recognises(const uint8_t *first_bytes, size_t size);
 bool recording_file_check_header(struct recording_file *file, struct error *error);
 void recording_file_close(struct recording_file *file);
 
-/* READ_END says that no whole record lies there. The content lasts until the next read or fetch. */
+/* READ_END says that no whole record lies there. The content lasts until the next read. */
 enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
                                      struct error *error);
-
-/* Bytes that lie within the file's size, which last as long. */
-const uint8_t *recording_file_fetch(struct recording_file *file, int64_t offset, size_t size, struct error *error);
 
 /* Each tells that failure, and returns false. */
 bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error);

@@ -26,6 +26,7 @@ enum { MOST_BOOKMARKS = 64, BOOKMARK_BYTES = 16 << 20, LEAST_BOOKMARK_GAP = 4 <<
 /* A place in the file, and all that the records before it have said. */
 struct cursor {
     int64_t offset;
+    int64_t snapshot_offset; /* of the last snapshot's record */
     struct decoder decoder;
 };
 
@@ -57,6 +58,8 @@ static enum read_result next_record(struct recording *recording, struct cursor *
         return READ_FAILED;
     }
     cursor->offset = record->end;
+    if (record->type == RECORD_MOMENT)
+        cursor->snapshot_offset = record->offset;
     recording->file.has_moment |= cursor->decoder.moment_count > 0;
     return READ_OK;
 }
@@ -167,12 +170,19 @@ static struct source *recording_duplicate(const struct source *source, struct er
     return NULL;
 }
 
+static bool fill_snapshot(const struct recording *recording, const struct cursor *cursor, struct snapshot *snapshot,
+                          struct error *error)
+{
+    return decoder_snapshot(&cursor->decoder, snapshot) ||
+           recording_file_damaged(&recording->file, cursor->snapshot_offset, error);
+}
+
 static bool recording_now(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct recording *recording = (struct recording *)source;
     recording->in_past = false;
-    (void)error;
-    decoder_snapshot(&recording->last.decoder, snapshot);
+    if (!fill_snapshot(recording, &recording->last, snapshot, error))
+        return false;
     if (!recording->complete) {
         gap_note(snapshot, GAP_CUT_OFF);
         snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
@@ -207,10 +217,11 @@ static enum read_result recording_next_past(struct source *source, struct snapsh
     if (recording->past.decoder.moment_count + 1 >= recording->last.decoder.moment_count)
         return READ_END;
     recording->in_past = true;
-    if (!read_until(recording, recording->past.decoder.moment_count + 1, error))
-        return READ_FAILED;
-    decoder_snapshot(&recording->past.decoder, snapshot);
-    return READ_OK;
+    if (read_until(recording, recording->past.decoder.moment_count + 1, error) &&
+        fill_snapshot(recording, &recording->past, snapshot, error))
+        return READ_OK;
+    give_up_past(recording);
+    return READ_FAILED;
 }
 
 static bool recording_seek(struct source *source, size_t moment, struct error *error)
@@ -289,7 +300,7 @@ static bool recording_covers(const struct source *source, const struct stat *fil
 
 const struct source_ops recording_ops = {
     .noun = "a recording",
-    .recognises = recording_file_recognises,
+    .recognises = recording_has_magic,
     .open = recording_open,
     .duplicate = recording_duplicate,
     .close = recording_close,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "recording/table_format.h"
+#include "wire/timing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,6 +51,7 @@ struct table_reader {
     const int64_t *numbers;
     struct recorded_parts parts;
     const struct decoded_texts *texts;
+    struct quota *quota;
 };
 
 static int64_t known_or(int64_t number, int64_t count, int64_t otherwise)
@@ -62,14 +64,14 @@ static enum table_type type_of(int64_t number, enum table_type limit)
     return (enum table_type)known_or(number, limit, TABLE_NUMBER);
 }
 
-static double real_of(int64_t bits)
+static const char *text_of(const struct table_reader *from, int64_t number)
 {
-    return (union recorded_real){.bits = bits}.value;
+    return quota_text(from->quota, optional_text(from->texts, number));
 }
 
 static double positive_real_of(int64_t bits)
 {
-    return isfinite(real_of(bits)) ? fmax(real_of(bits), 0) : 0;
+    return isfinite(wire_float_of(bits)) ? fmax(wire_float_of(bits), 0) : 0;
 }
 
 static void get_item(const struct table_reader *from, struct recorded_part part, size_t item, int64_t *fields,
@@ -83,7 +85,7 @@ static struct table_window window_of(const struct table_reader *from, const int6
 {
     return (struct table_window){.window = known_or(fields[WINDOW_LENGTH], INT64_MAX, 0),
                                  .rate = positive_real_of(fields[WINDOW_RATE]),
-                                 .scope = optional_text(from->texts, fields[WINDOW_SCOPE])};
+                                 .scope = text_of(from, fields[WINDOW_SCOPE])};
 }
 
 static double number_of(const int64_t value[VALUE_FIELDS])
@@ -91,14 +93,14 @@ static double number_of(const int64_t value[VALUE_FIELDS])
     const int64_t state = value[VALUE_FORM] & FORM_STATE_MASK, form = value[VALUE_FORM] - state;
     if ((state != TABLE_EXACT && state != TABLE_ESTIMATE) || (form != FORM_WHOLE && form != FORM_REAL))
         return NAN;
-    return form == FORM_WHOLE ? (double)value[VALUE_CONTENT] : real_of(value[VALUE_CONTENT]);
+    return form == FORM_WHOLE ? (double)value[VALUE_CONTENT] : wire_float_of(value[VALUE_CONTENT]);
 }
 
 static void set_cell(const struct table_reader *from, struct table_row *row, size_t column)
 {
     int64_t value[VALUE_FIELDS];
-    get_item(from, from->parts.cells, column * from->parts.rows.count + row->index, value, VALUE_FIELDS);
-    const char *text = optional_text(from->texts, value[VALUE_CONTENT]);
+    get_item(from, from->parts.cells, recorded_cell(&from->parts, row->index, column), value, VALUE_FIELDS);
+    const char *text = text_of(from, value[VALUE_CONTENT]);
     if (value[VALUE_FORM] == TABLE_EXACT + FORM_TEXT)
         table_set_text(row, column, text ? text : "");
     else if ((value[VALUE_FORM] & FORM_STATE_MASK) == TABLE_ESTIMATE)
@@ -113,16 +115,14 @@ static void add_row(const struct table_reader *from, struct table *table)
     get_item(from, from->parts.rows, table->row_count, fields, TABLE_ROW_FIELDS);
     const size_t back = (size_t)known_or(fields[TABLE_ROW_PARENT], (int64_t)table->row_count + 1, 0);
     struct table_row *row = TABLE_ADD_ROW(
-        table, .name = optional_text(from->texts, fields[TABLE_ROW_NAME]),
-        .label = optional_text(from->texts, fields[TABLE_ROW_LABEL]),
-        .parent = back > 0 ? table->rows[table->row_count - back] : NULL,
-        .note = optional_text(from->texts, fields[TABLE_ROW_NOTE]),
-        .link = optional_text(from->texts, fields[TABLE_ROW_LINK]),
-        .type = type_of(fields[TABLE_ROW_TYPE], TABLE_BY_ROW),
+        table, .name = text_of(from, fields[TABLE_ROW_NAME]), .label = text_of(from, fields[TABLE_ROW_LABEL]),
+        .parent = back > 0 ? table->rows[table->row_count - back] : NULL, .note = text_of(from, fields[TABLE_ROW_NOTE]),
+        .link = text_of(from, fields[TABLE_ROW_LINK]), .type = type_of(fields[TABLE_ROW_TYPE], TABLE_BY_ROW),
         .severity = (enum table_severity)known_or(fields[TABLE_ROW_SEVERITY], TABLE_SEVERITY_COUNT, TABLE_PLAIN),
         .folded = fields[TABLE_ROW_FOLDED] != 0, .window = window_of(from, fields + TABLE_ROW_WINDOW));
     for (size_t i = 0; i < table->column_count; i++)
         set_cell(from, row, i);
+    quota_spend(from->quota, 1, strlen(row->path));
 }
 
 static void add_series(const struct table_reader *from, struct table *table)
@@ -133,10 +133,10 @@ static void add_series(const struct table_reader *from, struct table *table)
     double *values = xalloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++) {
         int64_t value[VALUE_FIELDS];
-        get_item(from, from->parts.points, (first % count + i) % count, value, VALUE_FIELDS);
+        get_item(from, from->parts.points, recorded_point(&from->parts, first, i), value, VALUE_FIELDS);
         values[i] = isfinite(number_of(value)) ? number_of(value) : NAN;
     }
-    table_set_series(table, &(struct table_series){.title = optional_text(from->texts, head[HEAD_SERIES_TITLE]),
+    table_set_series(table, &(struct table_series){.title = text_of(from, head[HEAD_SERIES_TITLE]),
                                                    .type = type_of(head[HEAD_SERIES_TYPE], TABLE_MOMENT),
                                                    .values = values,
                                                    .count = count,
@@ -164,35 +164,34 @@ static void add_caption(const struct decoded_table *from, struct table *table)
 
 static struct table *add_head(const struct table_reader *from, struct tables *tables)
 {
-    const struct decoded_texts *texts = from->texts;
     const int64_t *head = from->numbers;
     struct table_column columns[TABLE_MAX_COLUMNS];
     for (size_t i = 0; i < from->parts.columns.count; i++) {
         int64_t fields[COLUMN_FIELDS];
         get_item(from, from->parts.columns, i, fields, COLUMN_FIELDS);
-        columns[i] = (struct table_column){optional_text(texts, fields[RECORDED_NAME]),
-                                           optional_text(texts, fields[RECORDED_TITLE]),
+        columns[i] = (struct table_column){text_of(from, fields[RECORDED_NAME]), text_of(from, fields[RECORDED_TITLE]),
                                            type_of(fields[RECORDED_TYPE], TABLE_TYPE_COUNT),
                                            (int)fields[RECORDED_IMPORTANCE], fields[RECORDED_SUMS] != 0};
     }
-    return TABLE_ADD(
-        tables, .name = optional_text(texts, head[HEAD_NAME]), .subject = optional_text(texts, head[HEAD_SUBJECT]),
-        .title = optional_text(texts, head[HEAD_TITLE]), .description = optional_text(texts, head[HEAD_DESCRIPTION]),
-        .row_title = optional_text(texts, head[HEAD_ROW_TITLE]), .columns = columns,
-        .column_count = from->parts.columns.count,
-        .order = (enum table_order)known_or(head[HEAD_ORDER], TABLE_ORDER_COUNT, TABLE_AS_ADDED),
-        .window = window_of(from, head + HEAD_WINDOW));
+    return TABLE_ADD(tables, .name = text_of(from, head[HEAD_NAME]), .subject = text_of(from, head[HEAD_SUBJECT]),
+                     .title = text_of(from, head[HEAD_TITLE]), .description = text_of(from, head[HEAD_DESCRIPTION]),
+                     .row_title = text_of(from, head[HEAD_ROW_TITLE]), .columns = columns,
+                     .column_count = from->parts.columns.count,
+                     .order = (enum table_order)known_or(head[HEAD_ORDER], TABLE_ORDER_COUNT, TABLE_AS_ADDED),
+                     .window = window_of(from, head + HEAD_WINDOW));
 }
 
-void table_decoder_add(const struct table_decoder *decoder, const struct decoded_texts *texts, struct tables *tables)
+void table_decoder_add(const struct table_decoder *decoder, const struct decoded_texts *texts, struct quota *quota,
+                       struct tables *tables)
 {
-    for (size_t i = 0; i < decoder->count; i++) {
+    enum { EMPTY_TABLE_SIZE = 4 << 10 };
+    for (size_t i = 0; i < decoder->count && quota_spend(quota, 1, EMPTY_TABLE_SIZE); i++) {
         const struct decoded_table *decoded = &decoder->tables[i];
-        const struct table_reader from = {decoded->numbers, parts_of(decoded->numbers), texts};
+        const struct table_reader from = {decoded->numbers, parts_of(decoded->numbers), texts, quota};
         struct table *table = add_head(&from, tables);
         add_caption(decoded, table);
         add_series(&from, table);
-        while (table->row_count < from.parts.rows.count)
+        while (table->row_count < from.parts.rows.count && quota_holds(quota))
             add_row(&from, table);
     }
 }

@@ -21,8 +21,9 @@ struct table_decoder {
 /* False if the section makes no sense. */
 bool table_decoder_take(struct table_decoder *decoder, struct varint_reader *reader);
 
-/* Adds those of the last moment. */
-void table_decoder_add(const struct table_decoder *decoder, const struct decoded_texts *texts, struct tables *tables);
+/* Adds the last snapshot's tables, as far as the quota holds. */
+void table_decoder_add(const struct table_decoder *decoder, const struct decoded_texts *texts, struct quota *quota,
+                       struct tables *tables);
 
 /* `to` must be zeroed. */
 void table_decoder_copy(struct table_decoder *to, const struct table_decoder *from);

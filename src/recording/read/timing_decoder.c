@@ -9,16 +9,11 @@
 #include <string.h>
 
 /* `same` is given back if it is that text. */
-static const char *get_text(struct varint_reader *in, struct string_arena **chain, const char *same)
+static const char *get_name(struct timing_decoder *decoder, struct varint_reader *in, const char *same)
 {
     char text[RECORDING_TEXT_SIZE];
     const size_t length = get_string(in, text, sizeof text);
-    return same && strcmp(same, text) == 0 ? same : string_arena_keep(chain, text, length);
-}
-
-static const char *get_name(struct timing_decoder *decoder, struct varint_reader *in)
-{
-    return get_text(in, &decoder->names, "");
+    return same && strcmp(same, text) == 0 ? same : string_arena_keep(&decoder->names, text, length);
 }
 
 static int64_t get_figure(struct varint_reader *in)
@@ -43,13 +38,13 @@ static size_t get_added(struct varint_reader *in, size_t count, size_t limit)
 static void get_groups(struct timing_decoder *decoder, struct varint_reader *in)
 {
     for (size_t left = get_added(in, decoder->timing.group_count, WIRE_MAX_STAT_GROUPS); left > 0; left--)
-        timing_add_group(&decoder->timing, get_name(decoder, in));
+        timing_add_group(&decoder->timing, get_name(decoder, in, ""));
 }
 
 static void get_stats(struct timing_decoder *decoder, struct varint_reader *in)
 {
     for (size_t left = get_added(in, decoder->timing.stat_count, WIRE_MAX_STATS); left > 0; left--) {
-        struct timed_stat stat = {.name = get_name(decoder, in)};
+        struct timed_stat stat = {.name = get_name(decoder, in, "")};
         stat.group = (uint32_t)get_below(in, WIRE_MAX_STAT_GROUPS);
         stat.kind = (enum wire_stat_kind)get_below(in, WIRE_STAT_KIND_COUNT);
         in->failed |= !timing_add_stat(&decoder->timing, &stat);
@@ -62,8 +57,8 @@ static void get_paths(struct timing_decoder *decoder, struct varint_reader *in)
         struct timed_path path = {.parent = (uint32_t)get_below(in, WIRE_MAX_PATHS)};
         path.stat = (uint32_t)get_below(in, WIRE_MAX_STATS);
         path.origin.path = (uint32_t)get_below(in, WIRE_MAX_PATHS);
-        path.origin.thread = get_name(decoder, in);
-        path.origin.phase = get_name(decoder, in);
+        path.origin.thread = get_name(decoder, in, "");
+        path.origin.phase = get_name(decoder, in, "");
         in->failed |= !timing_add_path(&decoder->timing, &path);
     }
 }
@@ -85,8 +80,8 @@ static void take_timing(struct timing_decoder *decoder, struct varint_reader *in
     timing->state = (enum process_state)get_below(in, PROCESS_DEAD + 1);
     for (size_t id = 0; id < timing->group_count; id++) {
         const int64_t flags = varint_get(in);
-        timing->groups[id].on = flags & 1;
-        timing->groups[id].verbose = flags & 2;
+        timing->groups[id].on = flags & GROUP_FLAG_ON;
+        timing->groups[id].verbose = flags & GROUP_FLAG_VERBOSE;
     }
 }
 
@@ -94,61 +89,58 @@ static uint32_t get_track(struct timing_decoder *decoder, struct varint_reader *
 {
     const uint32_t track = (uint32_t)get_below(in, WIRE_MAX_TRACKS);
     if (!named[track])
-        decoder->threads[track] = get_text(in, &decoder->names, decoder->threads[track]);
+        decoder->threads[track] = get_name(decoder, in, decoder->threads[track]);
     named[track] = true;
     return track;
 }
 
 static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, bool *named)
 {
-    struct timed_frame *frame = &decoder->draft;
-    struct timed_scope *scope = &frame->scopes[frame->scope_count];
-    *scope = (struct timed_scope){.track = get_track(decoder, in, named), .detail = ""};
-    scope->thread = decoder->threads[scope->track];
-    scope->node = (uint32_t)get_below(in, WIRE_MAX_NODES);
-    scope->parent = (uint32_t)get_below(in, frame->scope_count + 1) - 1;
-    scope->path = (uint32_t)get_below(in, decoder->timing.path_count);
-    scope->running = varint_get(in) & 1;
-    scope->calls = bounded(varint_get(in));
-    scope->time = bounded(varint_get(in));
-    scope->bytes = frame->open ? (varint_get(in), UNAVAILABLE) : bounded(varint_get(in));
-    if (timing_stat(&decoder->timing, scope->path)->kind == WIRE_STAT_COMMAND) {
-        scope->queue_time = get_figure(in);
-        scope->longest_queue_time = get_figure(in);
-        scope->slowest = get_figure(in);
-        scope->queued_frame = bounded(varint_get(in));
-        scope->detail = get_text(in, &decoder->details, "");
+    const struct timed_frame *frame = &decoder->builder.frame;
+    const size_t before = frame->scope_count;
+    char detail[RECORDING_TEXT_SIZE];
+    struct timed_scope scope = {.track = get_track(decoder, in, named), .detail = ""};
+    scope.thread = decoder->threads[scope.track];
+    scope.node = (uint32_t)get_below(in, WIRE_MAX_NODES);
+    scope.parent = (uint32_t)get_below(in, before + 1) - 1;
+    scope.path = (uint32_t)get_below(in, decoder->timing.path_count);
+    scope.running = varint_get(in) & 1;
+    scope.calls = bounded(varint_get(in));
+    scope.time = bounded(varint_get(in));
+    scope.bytes = frame->open ? (varint_get(in), UNAVAILABLE) : bounded(varint_get(in));
+    if (timing_stat(&decoder->timing, scope.path)->kind == WIRE_STAT_COMMAND) {
+        scope.queue_time = get_figure(in);
+        scope.longest_queue_time = get_figure(in);
+        scope.slowest = get_figure(in);
+        scope.queued_frame = bounded(varint_get(in));
+        get_string(in, detail, sizeof detail);
+        scope.detail = detail;
     }
-    in->failed |= scope->track == 0 || scope->path == 0 || (frame->scope_count > 0 && scope->node <= scope[-1].node) ||
-                  (scope->parent != NO_PARENT && frame->scopes[scope->parent].track != scope->track);
-    frame->scope_count++;
+    in->failed |= scope.track == 0 || scope.path == 0 || (before > 0 && scope.node <= frame->scopes[before - 1].node) ||
+                  (scope.parent != NO_PARENT && frame->scopes[scope.parent].track != scope.track);
+    frame_builder_add_scope(&decoder->builder, &scope);
 }
 
-static void get_frame(struct timing_decoder *decoder, struct varint_reader *in, bool open)
+static const struct timed_frame *get_frame(struct timing_decoder *decoder, struct varint_reader *in, bool open)
 {
-    struct timed_frame *frame = &decoder->draft;
     bool named[WIRE_MAX_TRACKS] = {0};
-    string_arena_clear(decoder->details);
-    *frame = (struct timed_frame){.open = open, .scopes = frame->scopes, .values = frame->values};
-    frame->hitch = varint_get(in) & 1;
-    frame->number = bounded(varint_get(in));
-    frame->end = get_moment(in);
-    frame->length = bounded(varint_get(in));
-    frame->threshold = bounded(varint_get(in));
-    frame->bytes = get_figure(in);
-    frame->track = get_track(decoder, in, named);
-    frame->thread = decoder->threads[frame->track];
+    struct timed_frame head = {.open = open, .hitch = varint_get(in) & 1};
+    head.number = bounded(varint_get(in));
+    head.end = get_moment(in);
+    head.length = bounded(varint_get(in));
+    head.threshold = bounded(varint_get(in));
+    head.bytes = get_figure(in);
+    head.track = get_track(decoder, in, named);
+    head.thread = decoder->threads[head.track];
+    frame_builder_begin(&decoder->builder, &head);
 
-    const size_t scopes = get_added(in, 0, WIRE_MAX_NODES);
-    XRESERVE(frame->scopes, decoder->scope_capacity, scopes);
-    while (!in->failed && frame->scope_count < scopes)
+    for (size_t left = get_added(in, 0, WIRE_MAX_NODES); left > 0 && !in->failed; left--)
         get_scope(decoder, in, named);
-    const size_t values = get_added(in, 0, WIRE_MAX_STATS);
-    XRESERVE(frame->values, decoder->value_capacity, values);
-    for (; !in->failed && frame->value_count < values; frame->value_count++) {
-        frame->values[frame->value_count].stat = (uint32_t)get_below(in, decoder->timing.stat_count);
-        frame->values[frame->value_count].value = wire_float_of(varint_get(in));
+    for (size_t left = get_added(in, 0, WIRE_MAX_STATS); left > 0; left--) {
+        const uint32_t stat = (uint32_t)get_below(in, decoder->timing.stat_count);
+        frame_builder_add_value(&decoder->builder, stat, wire_float_of(varint_get(in)));
     }
+    return frame_builder_finish(&decoder->builder);
 }
 
 static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
@@ -158,46 +150,40 @@ static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
     in->failed |= timing->path_count == 0;
     if (in->failed || which < FRAME_LIST_KEPT || which > FRAME_LIST_OPEN)
         return;
-    get_frame(decoder, in, which == FRAME_LIST_OPEN);
+    const struct timed_frame *frame = get_frame(decoder, in, which == FRAME_LIST_OPEN);
     if (in->failed)
         return;
-    frame_balance(&decoder->draft);
-    if (which == FRAME_LIST_OPEN) {
+    if (frame->open) {
         free(timing->open);
-        timing->open = frame_copy(&decoder->draft);
+        timing->open = frame_copy(frame);
     } else {
-        in->failed = !frame_list_add(which == FRAME_LIST_KEPT ? &timing->kept : &timing->recent, &decoder->draft);
+        in->failed = !frame_list_add(which == FRAME_LIST_KEPT ? &timing->kept : &timing->recent, frame);
     }
 }
 
 static void get_changed_values(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    struct timed_frame *frame = &decoder->draft;
     const size_t stat_count = decoder->timing.stat_count;
     for (size_t stat; (stat = get_below(in, stat_count)) != 0;) {
-        const int64_t bits = (int64_t)__builtin_bswap64((uint64_t)varint_get(in));
-        in->failed |= frame->value_count == stat_count;
-        if (!in->failed)
-            frame->values[frame->value_count++] = (struct timed_value){(uint32_t)stat, wire_float_of(bits)};
+        frame_builder_add_value(&decoder->builder, (uint32_t)stat, wire_float_of(recording_reversed(varint_get(in))));
+        in->failed |= decoder->builder.frame.value_count > stat_count;
     }
 }
 
 static void take_brief_frames(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    struct timing *timing = &decoder->timing;
-    struct timed_frame *frame = &decoder->draft;
-    in->failed |= timing->path_count == 0;
-    XRESERVE(frame->values, decoder->value_capacity, timing->stat_count);
-    for (int64_t number = 0, time = 0; has_more(in); number = frame->number, time = frame->end) {
-        *frame = (struct timed_frame){.thread = "", .scopes = frame->scopes, .values = frame->values};
-        frame->number = bounded(recording_sum(number, varint_get(in)));
-        const int64_t begin = recording_sum(time, varint_get(in)), length_and_hitch = varint_get(in);
-        frame->length = bounded(length_and_hitch / 2);
-        frame->hitch = length_and_hitch & 1;
-        frame->end = larger(recording_sum(begin, frame->length), 0);
-        frame->bytes = get_figure(in);
+    struct timed_frame head = {.thread = ""}; /* each is a difference from the last */
+    in->failed |= decoder->timing.path_count == 0;
+    while (has_more(in)) {
+        head.number = bounded(recording_sum(head.number, varint_get(in)));
+        const int64_t begin = recording_sum(head.end, varint_get(in)), length_and_hitch = varint_get(in);
+        head.length = bounded(length_and_hitch / 2);
+        head.hitch = length_and_hitch & 1;
+        head.end = larger(recording_sum(begin, head.length), 0);
+        head.bytes = get_figure(in);
+        frame_builder_begin(&decoder->builder, &head);
         get_changed_values(decoder, in);
-        in->failed = in->failed || !frame_list_add(&timing->brief, frame);
+        in->failed = in->failed || !frame_list_add(&decoder->timing.brief, frame_builder_finish(&decoder->builder));
     }
 }
 
@@ -216,8 +202,6 @@ void timing_decoder_free(struct timing_decoder *decoder)
 {
     timing_free(&decoder->timing);
     string_arena_free(decoder->names);
-    string_arena_free(decoder->details);
-    free(decoder->draft.scopes);
-    free(decoder->draft.values);
+    frame_builder_free(&decoder->builder);
     *decoder = (struct timing_decoder){0};
 }

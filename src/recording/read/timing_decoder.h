@@ -8,10 +8,9 @@
 
 struct timing_decoder {
     struct timing timing;
-    struct string_arena *names, *details;
+    struct string_arena *names;
     const char *threads[WIRE_MAX_TRACKS]; /* by track; a name that stays the same keeps its address */
-    struct timed_frame draft;
-    size_t scope_capacity, value_capacity;
+    struct frame_builder builder;
 };
 
 /* Skips a record of any other type. False if the content makes no sense; only freeing then remains. */

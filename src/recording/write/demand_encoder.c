@@ -15,11 +15,9 @@ struct encoded_demand {
 
 static void put_event(struct buffer *out, const struct demand_event *event, int64_t since)
 {
-    const int64_t costs[] = {event->bytes, event->resident_bytes, event->queue_time, event->game_time,
-                             event->render_time};
     int64_t flags = (event->is_fault ? EVENT_FLAG_FAULT : 0) | (event->is_shared ? EVENT_FLAG_SHARED : 0);
-    for (size_t i = 0; i < COUNT_OF(costs); i++)
-        flags |= costs[i] != UNAVAILABLE ? EVENT_FLAG_FIRST_COST << i : 0;
+    for (size_t i = 0; i < DEMAND_COST_COUNT; i++)
+        flags |= event->costs[i] != UNAVAILABLE ? EVENT_FLAG_FIRST_COST << i : 0;
     put_number(out, event->from);
     put_number(out, event->to);
     put_number(out, event->outcome);
@@ -27,17 +25,16 @@ static void put_event(struct buffer *out, const struct demand_event *event, int6
     put_string(out, event->reason);
     put_number(out, event->begin - since);
     put_number(out, event->end - event->begin);
-    for (size_t i = 0; i < COUNT_OF(costs); i++)
-        if (costs[i] != UNAVAILABLE)
-            put_number(out, costs[i]);
+    for (size_t i = 0; i < DEMAND_COST_COUNT; i++)
+        if (event->costs[i] != UNAVAILABLE)
+            put_number(out, event->costs[i]);
 }
 
 static void put_demand(struct buffer *out, const struct demand *demand)
 {
-    const char *const context[] = {demand->asset, demand->revision, demand->target,
-                                   demand->world, demand->entity,   demand->held_for};
-    for (size_t i = 0; i < COUNT_OF(context); i++)
-        put_string(out, context[i]);
+    const char *const *const strings[] = RECORDING_DEMAND_STRINGS(demand);
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        put_string(out, *strings[i]);
     put_number(out, demand->built_target != NULL);
     if (demand->built_target) {
         put_string(out, demand->built_revision);
@@ -50,7 +47,7 @@ static void put_demand(struct buffer *out, const struct demand *demand)
     put_number(out, demand->began);
     put_size(out, demand->event_count);
     for (size_t i = 0; i < demand->event_count; i++)
-        put_event(out, &demand->events[i], i > 0 ? demand->events[i - 1].end : demand->began);
+        put_event(out, &demand->events[i], demand_time_before(demand, i));
 }
 
 static void begin_record(struct demand_encoder *encoder, const struct demand_list *list)
@@ -66,8 +63,7 @@ static void put_entry(struct demand_encoder *encoder, struct buffer *out, const 
         begin_record(encoder, list);
     }
     put_number(&encoder->record, (int64_t)key);
-    put_size(&encoder->record, encoder->entry.size);
-    move_bytes(&encoder->record, &encoder->entry);
+    put_bytes(&encoder->record, &encoder->entry);
 }
 
 static int compare_keys(const void *left, const void *right)

@@ -14,8 +14,7 @@ static_assert(PROCESS_LIVE == 0 && PROCESS_EXITED == 1 && PROCESS_DEAD == 2, "st
 static void end_section(struct encoder *encoder, enum recording_section type)
 {
     put_number(&encoder->record, type);
-    put_size(&encoder->record, encoder->section.size);
-    move_bytes(&encoder->record, &encoder->section);
+    put_bytes(&encoder->record, &encoder->section);
 }
 
 static int64_t text_number(struct encoder *encoder, const char *text)
@@ -42,7 +41,7 @@ static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
 
 static void put_process(struct encoder *encoder, const struct snapshot *snapshot)
 {
-    struct buffer *section = &encoder->section, *last = &encoder->process;
+    struct buffer *section = &encoder->section;
     put_number(section, snapshot->pid);
     put_number(section, snapshot->state);
     put_number(section, snapshot->started);
@@ -63,13 +62,10 @@ static void put_process(struct encoder *encoder, const struct snapshot *snapshot
         if (snapshot->gaps & gap_bit(id))
             put_number(section, text_number(encoder, gap_cause(id)->name));
 
-    if (section->size == last->size && memcmp(section->bytes, last->bytes, last->size) == 0) {
+    if (has_changed(&encoder->process, section))
+        end_section(encoder, SECTION_PROCESS);
+    else
         buffer_clear(section);
-        return;
-    }
-    buffer_clear(last);
-    buffer_add(last, section->bytes, section->size);
-    end_section(encoder, SECTION_PROCESS);
 }
 
 /* A damaged segment can repeat a name, which a reader would refuse, so the repeat gets its position as a suffix. */

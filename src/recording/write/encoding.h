@@ -31,6 +31,23 @@ static inline void move_bytes(struct buffer *out, struct buffer *from)
     buffer_clear(from);
 }
 
+/* The size of `from` and then its bytes, as get_bytes reads them. Leaves `from` empty. */
+static inline void put_bytes(struct buffer *out, struct buffer *from)
+{
+    put_size(out, from->size);
+    move_bytes(out, from);
+}
+
+/* For content that is stored only when it has changed. `last` becomes a copy of it. */
+static inline bool has_changed(struct buffer *last, const struct buffer *content)
+{
+    if (last->size == content->size && (last->size == 0 || memcmp(last->bytes, content->bytes, last->size) == 0))
+        return false;
+    buffer_clear(last);
+    buffer_add(last, content->bytes, content->size);
+    return true;
+}
+
 static inline void put_record(struct buffer *out, enum recording_record type, struct buffer *content)
 {
     struct recording_frame frame = {

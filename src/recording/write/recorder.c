@@ -41,8 +41,8 @@ static bool claim(const char *path, int *fd, struct stat *status, struct error *
     if (flock(*fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return error_set(error, "another llmtop is recording to %s; choose another name", path);
 
-    char magic[sizeof RECORDING_MAGIC] = "";
-    if (status->st_size > 0 && (pread(*fd, magic, sizeof magic - 1, 0) < 0 || strcmp(magic, RECORDING_MAGIC) != 0))
+    uint8_t start[sizeof RECORDING_MAGIC] = {0};
+    if (status->st_size > 0 && (pread(*fd, start, sizeof start, 0) < 0 || !recording_has_magic(start, sizeof start)))
         return error_set(error, "%s exists and is not a recording; choose another name, or remove it first", path);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "recording/table_format.h"
 #include "recording/write/encoding.h"
 #include "snapshot/table_units.h"
+#include "wire/timing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,11 +18,6 @@ struct table_writer {
 static int64_t text_of(const struct table_writer *flat, const char *text)
 {
     return optional_text(flat->texts, *text ? text : NULL);
-}
-
-static int64_t bits_of(double value)
-{
-    return (union recorded_real){.value = value}.bits;
 }
 
 static void set_item(const struct table_writer *flat, struct recorded_part part, size_t item, const int64_t *fields,
@@ -46,9 +42,9 @@ static void set_head(const struct table_writer *flat, const struct table *table)
         [HEAD_SERIES_TITLE] = text_of(flat, table->series.title),
         [HEAD_SERIES_TYPE] = table->series.type,
         [HEAD_SERIES_FIRST] = (int64_t)table->series.first,
-        [HEAD_SERIES_THRESHOLD] = bits_of(table->series.threshold),
+        [HEAD_SERIES_THRESHOLD] = wire_bits_of(table->series.threshold),
         [HEAD_WINDOW + WINDOW_LENGTH] = table->window.window,
-        [HEAD_WINDOW + WINDOW_RATE] = bits_of(table->window.rate),
+        [HEAD_WINDOW + WINDOW_RATE] = wire_bits_of(table->window.rate),
         [HEAD_WINDOW + WINDOW_SCOPE] = text_of(flat, table->window.scope),
     };
     memcpy(flat->numbers, fields, sizeof fields);
@@ -71,7 +67,7 @@ static void set_value(const struct table_writer *flat, struct recorded_part part
         const double value = table_value_for_file(cell.type, cell.value);
         const bool whole = value == floor(value) && fabs(value) < 0x1p63;
         fields[VALUE_FORM] += whole ? FORM_WHOLE : FORM_REAL;
-        fields[VALUE_CONTENT] = whole ? (int64_t)value : bits_of(value);
+        fields[VALUE_CONTENT] = whole ? (int64_t)value : wire_bits_of(value);
     } else if (table_cell_is_known(&cell)) {
         fields[VALUE_FORM] += FORM_TEXT;
         fields[VALUE_CONTENT] = text_of(flat, cell.text);
@@ -93,12 +89,12 @@ static void set_row(const struct table_writer *flat, const struct table_row *row
         [TABLE_ROW_SEVERITY] = row->severity,
         [TABLE_ROW_FOLDED] = row->folded,
         [TABLE_ROW_WINDOW + WINDOW_LENGTH] = own->window != usual->window ? own->window : 0,
-        [TABLE_ROW_WINDOW + WINDOW_RATE] = own->rate != usual->rate ? bits_of(own->rate) : 0,
+        [TABLE_ROW_WINDOW + WINDOW_RATE] = own->rate != usual->rate ? wire_bits_of(own->rate) : 0,
         [TABLE_ROW_WINDOW + WINDOW_SCOPE] = strcmp(own->scope, usual->scope) != 0 ? text_of(flat, own->scope) : 0,
     };
     set_item(flat, flat->parts.rows, row->index, fields, TABLE_ROW_FIELDS);
     for (size_t i = 0; i < table->column_count; i++)
-        set_value(flat, flat->parts.cells, i * table->row_count + row->index, row->cells[i]);
+        set_value(flat, flat->parts.cells, recorded_cell(&flat->parts, row->index, i), row->cells[i]);
 }
 
 static void flatten(const struct table_writer *flat, const struct table *table)
@@ -110,8 +106,7 @@ static void flatten(const struct table_writer *flat, const struct table *table)
     for (size_t i = 0; i < table->row_count; i++)
         set_row(flat, table->rows[i]);
     for (size_t i = 0; i < series->count; i++)
-        set_value(flat, flat->parts.points, (series->first % series->count + i) % series->count,
-                  table_point(series, i));
+        set_value(flat, flat->parts.points, recorded_point(&flat->parts, series->first, i), table_point(series, i));
 }
 
 static bool is_same(const struct number_list *list, const struct number_list *last, size_t at)

@@ -1,6 +1,7 @@
 #include "recording/write/timing_encoder.h"
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "recording/write/encoding.h"
 
 /* As many as `stat dumpave` takes unless it is told otherwise. */
@@ -15,7 +16,8 @@ static void put_settings(struct buffer *out, const struct timing *timing)
     put_number(out, timing->hitch_count);
     put_number(out, timing->state);
     for (size_t id = 0; id < timing->group_count; id++)
-        put_number(out, timing->groups[id].on | timing->groups[id].verbose << 1);
+        put_number(out,
+                   (timing->groups[id].on ? GROUP_FLAG_ON : 0) | (timing->groups[id].verbose ? GROUP_FLAG_VERBOSE : 0));
 }
 
 static void put_tables(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing)
@@ -45,17 +47,15 @@ static void put_timing(struct timing_encoder *encoder, struct buffer *out, const
 {
     struct buffer content = {0}, settings = {0};
     put_settings(&settings, timing);
-    if (timing->stat_count > encoder->stat_count || timing->path_count > encoder->path_count ||
-        settings.size != encoder->settings.size ||
-        (settings.size > 0 && memcmp(settings.bytes, encoder->settings.bytes, settings.size) != 0)) {
+    if (has_changed(&encoder->settings, &settings) || timing->stat_count > encoder->stat_count ||
+        timing->path_count > encoder->path_count) {
         put_number(&content, timing->started);
         put_tables(encoder, &content, timing);
-        put_settings(&content, timing);
+        move_bytes(&content, &settings);
         put_record(out, RECORD_TIMING, &content);
     }
     buffer_free(&content);
-    buffer_free(&encoder->settings);
-    encoder->settings = settings;
+    buffer_free(&settings);
 }
 
 static void put_scope(struct buffer *out, const struct timing *timing, const struct timed_scope *scope)
@@ -64,7 +64,7 @@ static void put_scope(struct buffer *out, const struct timing *timing, const str
                                scope->path,  scope->running,
                                scope->calls, scope->time,
                                scope->bytes};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
         put_number(out, numbers[i]);
     if (timing_stat(timing, scope->path)->kind != WIRE_STAT_COMMAND)
         return;
@@ -90,7 +90,7 @@ static void put_frame(struct buffer *out, const struct timing *timing, enum reco
     bool named[WIRE_MAX_TRACKS] = {0};
     const int64_t head[] = {list,          frame->hitch,     frame->number, frame->end,
                             frame->length, frame->threshold, frame->bytes};
-    for (size_t i = 0; i < sizeof head / sizeof *head; i++)
+    for (size_t i = 0; i < COUNT_OF(head); i++)
         put_number(&content, head[i]);
     put_track(&content, named, frame->track, frame->thread);
     put_size(&content, frame->scope_count);
@@ -107,7 +107,6 @@ static void put_frame(struct buffer *out, const struct timing *timing, enum reco
     buffer_free(&content);
 }
 
-/* A round number's low bytes are zero, so reversed it makes a short varint. */
 static void put_changed_values(struct buffer *out, const struct timed_frame *frame, const struct timed_frame *before)
 {
     for (size_t i = 0; i < frame->value_count; i++) {
@@ -117,7 +116,7 @@ static void put_changed_values(struct buffer *out, const struct timed_frame *fra
             wire_bits_of(before->values[i].value) == bits)
             continue;
         put_number(out, value->stat);
-        put_number(out, (int64_t)__builtin_bswap64((uint64_t)bits));
+        put_number(out, recording_reversed(bits));
     }
     put_number(out, 0);
 }

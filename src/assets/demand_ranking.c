@@ -82,7 +82,8 @@ static const char *reason_of(struct table *table, const struct demand *demand, e
     if (setback && *setback->reason)
         return setback->reason;
     if (demand->built_target && status <= DEMAND_FALLBACK && demand->last_good < LLM_ASSET_INSTALLED)
-        return table_format(table, "built as %s", artifact_phrase(demand->built_revision, demand->built_target).text);
+        return table_format(table, "built as %s",
+                            demand_text_artifact(demand->built_revision, demand->built_target).text);
     if (*demand->held_for && !demand_is_finished(demand))
         return demand->held_for;
     return demand->faults > 0 ? table_format(table, "%" PRIu32 " fault%s", demand->faults, plural(demand->faults)) : "";
@@ -98,14 +99,14 @@ static void set_if_any(struct table_row *row, size_t column, const char *text)
 static void add_row(struct table *table, const struct demand_ranking_entry *entry, const struct demand_view *view,
                     bool for_asset)
 {
-    static const enum table_severity tones[DEMAND_STATUS_COUNT] = {
+    static const enum table_severity severities[DEMAND_STATUS_COUNT] = {
         [DEMAND_STUCK] = TABLE_BAD, [DEMAND_FALLBACK] = TABLE_WARNING, [DEMAND_UNASKED] = TABLE_FAINT};
     const struct demand demand = demand_seen(entry->demand, view);
     const bool has_id = demand.flags & DEMAND_HAS_ID;
     const char *link =
         has_id && !for_asset ? table_format(table, "%s #%" PRIu64, demand.asset, demand.id) : demand.asset;
     struct table_row *row =
-        TABLE_ADD_ROW(table, .name = link, .label = demand.asset, .link = link, .severity = tones[entry->status]);
+        TABLE_ADD_ROW(table, .name = link, .label = demand.asset, .link = link, .severity = severities[entry->status]);
     table_set_text(row, STATUS, demand_status_name(entry->status));
     table_set_text(row, STATE, asset_state_name(demand.state));
     table_set_int(row, TIME,
@@ -134,31 +135,31 @@ struct table *demand_ranking_add_table(struct tables *tables, struct table head,
 
 static void say_counts(struct table *table, const struct demand_view *view)
 {
-    const struct demand_counts counts = demands_count(view);
-    struct phrase parts = {0};
+    const struct demand_counts counts = demand_status_count(view);
+    struct demand_text parts = {0};
     for (enum demand_status status = 0; status < DEMAND_STATUS_COUNT; status++)
         if (status == DEMAND_STUCK || counts.by_status[status] > 0)
-            phrase_add(&parts, ", ", "%" PRId64 " %s", counts.by_status[status], demand_status_name(status));
+            demand_text_add(&parts, ", ", "%" PRId64 " %s", counts.by_status[status], demand_status_name(status));
     if (counts.faults > 0)
-        phrase_add(&parts, "; ", "%" PRId64 " fault%s", counts.faults, plural(counts.faults));
+        demand_text_add(&parts, "; ", "%" PRId64 " fault%s", counts.faults, plural(counts.faults));
     table_say(table, "%" PRId64 " demand%s: %s.", counts.all, plural(counts.all), parts.text);
     if (view->list->dropped_finished + view->list->dropped_unfinished > 0)
         table_say(table, "Dropped for lack of room: %" PRId64 " finished, %" PRId64 " unfinished.",
                   view->list->dropped_finished, view->list->dropped_unfinished);
 }
 
-bool demand_ranking_is_empty(struct error *error)
+bool demand_ranking_no_demands(struct error *error)
 {
     return error_set(error, "no demand for an asset is known; trace them with <llm/asset.h>, or add a cooker's or a "
                             "patcher's log with --events FILE");
 }
 
-bool demand_ranking_make_view(struct tables *tables, const struct demand_view *view, const struct snapshot *moment,
+bool demand_ranking_make_view(struct tables *tables, const struct demand_view *view, const struct snapshot *snapshot,
                               const char *text, struct error *error)
 {
     struct demand_ranking ranking;
     if (view->list->count == 0)
-        return demand_ranking_is_empty(error);
+        return demand_ranking_no_demands(error);
     demand_ranking_make(&ranking, view, name_holds, text);
     const struct table head = {.name = "demands",
                                .title = "Assets",
@@ -174,7 +175,7 @@ bool demand_ranking_make_view(struct tables *tables, const struct demand_view *v
         table_say(table, "The first %d are listed; 'stat assets TEXT' and 'why' search them all.", MOST_ROWS);
     free(ranking.entries);
 
-    const struct table *stages = tables_find(&moment->tables, ASSET_STAGES_TABLE, "");
+    const struct table *stages = tables_find(&snapshot->tables, ASSET_STAGES_TABLE, "");
     if (stages)
         tables_add_copy(tables, stages);
     else

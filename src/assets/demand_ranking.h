@@ -32,11 +32,11 @@ bool name_holds(const char *asset, const char *text);
 struct table *demand_ranking_add_table(struct tables *tables, struct table head, const struct demand_ranking *ranking,
                                        const struct demand_view *view);
 
-/* The whole view, for the assets whose names hold `text`. `moment` gives the stages, if it has them. */
-bool demand_ranking_make_view(struct tables *tables, const struct demand_view *view, const struct snapshot *moment,
+/* The whole view, for the assets whose names hold `text`. `snapshot` gives the stages, if it has them. */
+bool demand_ranking_make_view(struct tables *tables, const struct demand_view *view, const struct snapshot *snapshot,
                               const char *text, struct error *error);
 
 /* Sets the error for a view with no demand at all. */
-bool demand_ranking_is_empty(struct error *error);
+bool demand_ranking_no_demands(struct error *error);
 
 #endif

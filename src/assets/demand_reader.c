@@ -19,7 +19,7 @@ struct demand_slot {
 /* One update. */
 struct pass {
     struct demand_reader *demands;
-    struct section_cache *reader;
+    struct section_cache *cache;
     bool live, missed, knows_names;
     uint8_t (*readings)[CHUNK_SIZE]; /* of one chunk: for the versions before, the content, and the versions after */
 };
@@ -43,14 +43,14 @@ static int64_t cost_of(int64_t cost)
 }
 
 /* Unlike a sample, a stage may have begun before the segment did. */
-static int64_t moment_of(const struct section_cache *reader, int64_t time)
+static int64_t time_of(const struct section_cache *cache, int64_t time)
 {
-    const struct wire_identity *identity = &reader->opened.identity;
-    return time >= identity->began ? section_cache_wall_time(reader, time)
+    const struct wire_identity *identity = &cache->opened.identity;
+    return time >= identity->began ? section_cache_wall_time(cache, time)
                                    : larger(identity->began_wall - (identity->began - larger(time, 0)), 0);
 }
 
-static struct demand_event event_of(const struct section_cache *reader, const struct wire_asset_event *wire,
+static struct demand_event event_of(const struct section_cache *cache, const struct wire_asset_event *wire,
                                     struct reason_text *room)
 {
     const bool is_known = wire->from < WIRE_STATE_COUNT && wire->to < WIRE_STATE_COUNT;
@@ -61,8 +61,8 @@ static struct demand_event event_of(const struct section_cache *reader, const st
         .outcome = asset_outcome_name(wire->outcome) ? wire->outcome : (uint8_t)wire_outcome_of(wire->to),
         .is_fault = wire->is_fault || !is_known,
         .reason = reason_of(wire->reason, room),
-        .begin = moment_of(reader, smaller(wire->begin, wire->end)),
-        .end = moment_of(reader, wire->end),
+        .begin = time_of(cache, smaller(wire->begin, wire->end)),
+        .end = time_of(cache, wire->end),
         .bytes = cost_of(wire->bytes),
         .resident_bytes = resident == 0 ? UNAVAILABLE : resident,
         .queue_time = cost_of(wire->queue_time),
@@ -80,15 +80,15 @@ static bool learn_names(struct pass *pass, const struct wire_demand *wire, struc
     if (!is_new || pass->knows_names)
         return true;
     pass->knows_names = true;
-    return section_cache_copy_to(pass->reader, WIRE_SET_SECTION + WIRE_SET_ASSETS, &demands->assets, error) &&
-           section_cache_copy_to(pass->reader, WIRE_WORLDS, &demands->worlds, error) &&
-           string_table_update(&demands->labels, pass->reader, error) &&
-           section_cache_copy(pass->reader, WIRE_STRINGS, error);
+    return section_cache_copy_to(pass->cache, WIRE_SET_SECTION + WIRE_SET_ASSETS, &demands->assets, error) &&
+           section_cache_copy_to(pass->cache, WIRE_WORLDS, &demands->worlds, error) &&
+           string_table_update(&demands->labels, pass->cache, error) &&
+           section_cache_copy(pass->cache, WIRE_STRINGS, error);
 }
 
 static const char *asset_of(const struct pass *pass, uint32_t id, char *room, size_t size)
 {
-    const struct section_copy *strings = &pass->reader->copies[WIRE_STRINGS];
+    const struct section_copy *strings = &pass->cache->copies[WIRE_STRINGS];
     if (id < WIRE_ID_FIRST || id >= pass->demands->assets.count)
         return "(other)";
     const struct wire_name *name = section_item(&pass->demands->assets, id);
@@ -108,15 +108,15 @@ static struct demand *decode(const struct pass *pass, const struct wire_demand *
         snprintf(entity, sizeof entity, "%" PRIu64, wire->entity);
     struct reason_text reasons[WIRE_DEMAND_EVENTS + 1];
     struct demand_event events[WIRE_DEMAND_EVENTS];
-    int64_t began = moment_of(pass->reader, wire->began);
+    int64_t began = time_of(pass->cache, wire->began);
     for (size_t i = 0; i < wire->event_count; i++) {
-        events[i] = event_of(pass->reader, &wire->events[i], &reasons[i]);
+        events[i] = event_of(pass->cache, &wire->events[i], &reasons[i]);
         began = smaller(began, events[i].begin);
     }
 
     return demand_copy(&(struct demand){
         /* A demand takes more than a nanosecond, so this differs also from the keys of the images before an exec. */
-        .key = ((uint64_t)pass->reader->opened.identity.began_wall + wire->serial) & INT64_MAX,
+        .key = ((uint64_t)pass->cache->opened.identity.began_wall + wire->serial) & INT64_MAX,
         .asset = asset_of(pass, wire->asset, asset, sizeof asset),
         .revision = string_table_text(&demands->labels, wire->revision),
         .target = string_table_text(&demands->labels, wire->target),
@@ -137,7 +137,7 @@ static struct demand *decode(const struct pass *pass, const struct wire_demand *
 
 static const struct wire_demand *slot_in(const struct pass *pass, size_t reading, size_t index)
 {
-    return (const void *)(pass->readings[reading] + index * pass->reader->opened.sections[WIRE_DEMANDS].stride);
+    return (const void *)(pass->readings[reading] + index * pass->cache->opened.sections[WIRE_DEMANDS].stride);
 }
 
 static bool take_slot(struct pass *pass, struct demand_slot *slot, size_t index, struct error *error)
@@ -166,10 +166,10 @@ static bool take_slot(struct pass *pass, struct demand_slot *slot, size_t index,
 
 static bool read_chunk(struct pass *pass, size_t first, size_t count, struct error *error)
 {
-    const struct wire_section *section = &pass->reader->opened.sections[WIRE_DEMANDS];
+    const struct wire_section *section = &pass->cache->opened.sections[WIRE_DEMANDS];
     struct demand_slot *slots = pass->demands->slots + first;
     for (size_t reading = 0; reading < READINGS; reading++) {
-        if (!section_cache_read(pass->reader, section->offset + first * section->stride, pass->readings[reading],
+        if (!section_cache_read(pass->cache, section->offset + first * section->stride, pass->readings[reading],
                                 count * section->stride, error))
             return false;
         size_t same = 0;
@@ -190,7 +190,7 @@ static bool read_slots(struct pass *pass, struct error *error)
 {
     struct demand_reader *demands = pass->demands;
     uint32_t count;
-    if (!section_cache_count(pass->reader, WIRE_DEMANDS, &count, error))
+    if (!section_cache_count(pass->cache, WIRE_DEMANDS, &count, error))
         return false;
     if (count <= demands->slot_count)
         count = (uint32_t)demands->slot_count;
@@ -200,7 +200,7 @@ static bool read_slots(struct pass *pass, struct error *error)
     XRESERVE(demands->items, demands->item_capacity, count);
     demands->slot_count = count;
 
-    const size_t step = CHUNK_SIZE / pass->reader->opened.sections[WIRE_DEMANDS].stride;
+    const size_t step = CHUNK_SIZE / pass->cache->opened.sections[WIRE_DEMANDS].stride;
     pass->readings = xresize(NULL, READINGS * sizeof *pass->readings);
     bool done = true;
     for (size_t first = 0; done && first < count; first += step)
@@ -226,16 +226,16 @@ static void make_list(struct demand_reader *demands, const struct wire_header *h
                                          .warning_count = *demands->problem.text != '\0'};
 }
 
-void demand_reader_update(struct demand_reader *demands, struct section_cache *reader, bool live)
+void demand_reader_update(struct demand_reader *demands, struct section_cache *cache, bool live)
 {
     struct error ignored; /* whoever reads the figures hears of it */
-    if (!section_cache_update_header(reader, &ignored) || reader->latest.demand_changes == demands->changes)
+    if (!section_cache_update_header(cache, &ignored) || cache->latest.demand_changes == demands->changes)
         return;
-    struct pass pass = {.demands = demands, .reader = reader, .live = live};
+    struct pass pass = {.demands = demands, .cache = cache, .live = live};
     demands->problem.text[0] = '\0';
     if (read_slots(&pass, &demands->problem) && !pass.missed)
-        demands->changes = reader->latest.demand_changes;
-    make_list(demands, &reader->latest);
+        demands->changes = cache->latest.demand_changes;
+    make_list(demands, &cache->latest);
 }
 
 void demand_reader_clear(struct demand_reader *demands)

@@ -21,7 +21,7 @@ struct demand_reader {
 };
 
 /* Brings `list` up to date. Damage becomes its warning, and what is sound is kept. */
-void demand_reader_update(struct demand_reader *demands, struct section_cache *reader, bool live);
+void demand_reader_update(struct demand_reader *demands, struct section_cache *cache, bool live);
 
 /* Leaves it empty, and ready for another segment. */
 void demand_reader_clear(struct demand_reader *demands);

@@ -30,7 +30,7 @@ static const char *const checks[WIRE_STATE_COUNT] = {
     [LLM_ASSET_PRESENTATION_READY] = "bounds, culling, hidden state, the material pass, the scene proxy, the camera",
 };
 
-struct account {
+struct demand_report {
     const struct why_inputs *inputs;
     const struct demand_ranking *ranking;
     struct demand demand;
@@ -43,48 +43,47 @@ static struct table_text text_of(enum table_type type, int64_t value)
     return table_value_text(type, (double)value);
 }
 
-static void say_status(const struct account *account)
+static void say_status(const struct demand_report *report)
 {
-    const struct demand *demand = &account->demand;
-    const struct demand_view *view = &account->inputs->demands;
+    const struct demand *demand = &report->demand;
+    const struct demand_view *view = &report->inputs->demands;
     const struct demand_event *arrival = demand_event_to(demand, demand->state), *setback = demand_setback(demand);
     const struct table_text life = text_of(TABLE_TIME, demand->changed - demand->began);
-    struct phrase where = {0}, cause = {0};
-    phrase_add(&where, "", "%s", arrival ? arrival_phrase(arrival).text : "its beginning");
+    struct demand_text where = {0}, cause = {0};
+    demand_text_add(&where, "", "%s", arrival ? demand_text_state(arrival).text : "its beginning");
     if (setback && setback != arrival)
-        phrase_add(&cause, "", ", after %s", arrival_phrase(setback).text);
+        demand_text_add(&cause, "", ", after %s", demand_text_state(setback).text);
 
-    if (account->status <= DEMAND_PENDING)
-        table_say(account->table, "%s at %s for %s%s%s.", account->status == DEMAND_STUCK ? "Stuck" : "Pending",
+    if (report->status <= DEMAND_PENDING)
+        table_say(report->table, "%s at %s for %s%s%s.", report->status == DEMAND_STUCK ? "Stuck" : "Pending",
                   where.text, text_of(TABLE_TIME, demand_wait(demand, view)).text, cause.text,
                   view->has_ended ? ", when the program ended" : "");
-    else if (account->status == DEMAND_FALLBACK)
-        table_say(account->table, "A fallback was presented in its place%s.", cause.text);
-    else if (account->status == DEMAND_UNASKED)
-        table_say(account->table, "It has reached %s, and no demand for it is known.", where.text);
+    else if (report->status == DEMAND_FALLBACK)
+        table_say(report->table, "A fallback was presented in its place%s.", cause.text);
+    else if (report->status == DEMAND_UNASKED)
+        table_say(report->table, "It has reached %s, and no demand for it is known.", where.text);
     else if (demand->state == LLM_ASSET_CANCELLED)
-        table_say(account->table, "%s after %s.", where.text, life.text);
+        table_say(report->table, "%s after %s.", where.text, life.text);
     else if (demand->state == LLM_ASSET_FIRST_PRESENTED)
-        table_say(account->table, "It reached the screen after %s.", life.text);
+        table_say(report->table, "It reached the screen after %s.", life.text);
     else
-        table_say(account->table, "It was logically ready after %s, which is where a dedicated server ends.",
-                  life.text);
+        table_say(report->table, "It was logically ready after %s, which is where a dedicated server ends.", life.text);
 }
 
-static void say_diagnosis(const struct account *account)
+static void say_diagnosis(const struct demand_report *report)
 {
-    const struct demand *demand = &account->demand;
+    const struct demand *demand = &report->demand;
     if (*demand->held_for && !demand_is_finished(demand))
-        table_say(account->table, "Held for: %s", demand->held_for);
+        table_say(report->table, "Held for: %s", demand->held_for);
     if (demand->built_target)
-        table_say(account->table, "Near miss: it was built as %s, but this demand wants %s.",
-                  artifact_phrase(demand->built_revision, demand->built_target).text,
-                  artifact_phrase(demand->revision, demand->target).text);
-    table_say(account->table, "Last good state: %s", asset_state_name(demand->last_good));
+        table_say(report->table, "Near miss: it was built as %s, but this demand wants %s.",
+                  demand_text_artifact(demand->built_revision, demand->built_target).text,
+                  demand_text_artifact(demand->revision, demand->target).text);
+    table_say(report->table, "Last good state: %s", asset_state_name(demand->last_good));
     const char *check =
         demand->built_target && demand->last_good == LLM_ASSET_NONE ? CHECK_BUILD : checks[demand->last_good];
     if (check)
-        table_say(account->table, "Check: %s", check);
+        table_say(report->table, "Check: %s", check);
 }
 
 const struct demand *demand_report_successor(const struct demand_ranking *ranking, const struct demand *demand)
@@ -97,46 +96,46 @@ const struct demand *demand_report_successor(const struct demand_ranking *rankin
     return NULL;
 }
 
-static void say_oddities(const struct account *account)
+static void say_notes(const struct demand_report *report)
 {
-    const struct demand *demand = &account->demand, *successor = demand_report_successor(account->ranking, demand);
-    if (successor && account->status != DEMAND_FINISHED)
-        table_say(account->table, "Since then, %s has reached %s.", demand_phrase(successor).text,
+    const struct demand *demand = &report->demand, *successor = demand_report_successor(report->ranking, demand);
+    if (successor && report->status != DEMAND_FINISHED)
+        table_say(report->table, "Since then, %s has reached %s.", demand_text_name(successor).text,
                   asset_state_name(successor->state));
-    struct phrase faults = {0};
+    struct demand_text faults = {0};
     uint32_t listed = 0;
     for (const struct demand_event *event = demand->events; event < demand->events + demand->event_count; event++)
         if (event->is_fault && ++listed <= WIRE_DEMAND_FAULTS)
-            phrase_add(&faults, ", ", "%s to %s", asset_state_name(event->from), asset_state_name(event->to));
+            demand_text_add(&faults, ", ", "%s to %s", asset_state_name(event->from), asset_state_name(event->to));
     if (demand->faults > 0)
-        table_say(account->table, "Faults: %" PRIu32 " illegal transition%s, which changed nothing: %s%s",
+        table_say(report->table, "Faults: %" PRIu32 " illegal transition%s, which changed nothing: %s%s",
                   demand->faults, plural(demand->faults), faults.text,
                   demand->faults > listed || listed > WIRE_DEMAND_FAULTS ? ", ..." : "");
     if (demand->flags & DEMAND_WAS_DROPPED)
-        table_say(account->table, "Its earlier events were dropped for lack of room.");
+        table_say(report->table, "Its earlier events were dropped for lack of room.");
 }
 
 /* The ranking has the latest of those that finished first. */
-static void say_fallbacks(const struct account *account)
+static void say_fallbacks(const struct demand_report *report)
 {
-    const struct demand_ranking *ranking = account->ranking;
-    struct phrase told = {0};
+    const struct demand_ranking *ranking = report->ranking;
+    struct demand_text told = {0};
     size_t count = 0;
     for (const struct demand_ranking_entry *entry = ranking->entries; entry < ranking->entries + ranking->count;
          entry++) {
-        const struct demand other = demand_seen(entry->demand, &account->inputs->demands);
+        const struct demand other = demand_seen(entry->demand, &report->inputs->demands);
         const struct demand_event *fallback = demand_event_to(&other, LLM_ASSET_FALLBACK);
-        if (!fallback || other.key == account->demand.key || other.began > account->demand.began ||
+        if (!fallback || other.key == report->demand.key || other.began > report->demand.began ||
             ++count > TOLD_FALLBACKS)
             continue;
         const struct demand_event *setback = demand_setback(&other);
-        phrase_add(&told, "; ", "%s at %s, after %s", demand_phrase(&other).text,
-                   text_of(TABLE_MOMENT, fallback->end).text,
-                   setback ? arrival_phrase(setback).text : asset_state_name(fallback->from));
+        demand_text_add(&told, "; ", "%s at %s, after %s", demand_text_name(&other).text,
+                        text_of(TABLE_MOMENT, fallback->end).text,
+                        setback ? demand_text_state(setback).text : asset_state_name(fallback->from));
     }
     if (count > TOLD_FALLBACKS)
-        phrase_add(&told, "; ", "and %zu more", count - TOLD_FALLBACKS);
-    table_say(account->table, "Earlier fallbacks: %s", count > 0 ? told.text : "none");
+        demand_text_add(&told, "; ", "and %zu more", count - TOLD_FALLBACKS);
+    table_say(report->table, "Earlier fallbacks: %s", count > 0 ? told.text : "none");
 }
 
 /* Over the events that give that cost; UNAVAILABLE if none does. */
@@ -151,26 +150,26 @@ static int64_t sum_of(const struct demand *demand, enum demand_cost cost)
     return sum;
 }
 
-static void say_memory(const struct account *account)
+static void say_memory(const struct demand_report *report)
 {
-    const struct snapshot *moment = account->inputs->moment;
-    const struct row *row = snapshot_find(moment, GROUP_ASSETS, account->demand.asset);
-    const int64_t resident = sum_of(&account->demand, COST_RESIDENT_BYTES);
-    struct phrase memory = {0};
+    const struct snapshot *moment = report->inputs->moment;
+    const struct row *row = snapshot_find(moment, GROUP_ASSETS, report->demand.asset);
+    const int64_t resident = sum_of(&report->demand, COST_RESIDENT_BYTES);
+    struct demand_text memory = {0};
     if (row && row->bytes != UNAVAILABLE && (row->bytes != 0 || row->peak > 0))
-        phrase_add(&memory, "", "%s of heap in the tag set Assets%s%s", text_of(TABLE_BYTES, row->bytes).text,
-                   row->peak > row->bytes ? ", peak " : "",
-                   row->peak > row->bytes ? text_of(TABLE_BYTES, row->peak).text : "");
+        demand_text_add(&memory, "", "%s of heap in the tag set Assets%s%s", text_of(TABLE_BYTES, row->bytes).text,
+                        row->peak > row->bytes ? ", peak " : "",
+                        row->peak > row->bytes ? text_of(TABLE_BYTES, row->peak).text : "");
     if (resident != UNAVAILABLE)
-        phrase_add(&memory, "; ", "%s resident, as its events say", text_of(TABLE_BYTES, resident).text);
+        demand_text_add(&memory, "; ", "%s resident, as its events say", text_of(TABLE_BYTES, resident).text);
     if (*memory.text)
-        table_say(account->table, "Memory: %s", memory.text);
+        table_say(report->table, "Memory: %s", memory.text);
     else if (moment->groups[GROUP_ASSETS].on)
-        table_say(account->table, "Memory: none in the tag set Assets, which counts inside LLM_SCOPE_DEMAND");
+        table_say(report->table, "Memory: none in the tag set Assets, which counts inside LLM_SCOPE_DEMAND");
     else if (!snapshot_is_tracked(moment))
-        table_say(account->table, "Memory: n/a; give resident_bytes in its events");
+        table_say(report->table, "Memory: n/a; give resident_bytes in its events");
     else
-        table_say(account->table, "Memory: n/a; use %s, or give resident_bytes in its events",
+        table_say(report->table, "Memory: n/a; use %s, or give resident_bytes in its events",
                   moment->state == PROCESS_LIVE ? "'tagset Assets on'" : "--tagsets Assets");
 }
 
@@ -230,23 +229,23 @@ static void add_stage(struct table *table, const struct timeline *timeline, cons
         table_set_int(row, i, event->costs[timeline->costs[i]]);
 }
 
-static struct phrase stages_during(const struct demand *demand, const struct timed_frame *frame)
+static struct demand_text stages_during(const struct demand *demand, const struct timed_frame *frame)
 {
-    struct phrase stages = {0};
+    struct demand_text stages = {0};
     for (const struct demand_event *event = demand->events; event < demand->events + demand->event_count; event++)
         if (!event->is_fault && event->begin < frame->end && event->end > frame_begin(frame))
-            phrase_add(&stages, ", ", "%s", asset_state_name(event->to));
+            demand_text_add(&stages, ", ", "%s", asset_state_name(event->to));
     return stages;
 }
 
-static void add_hitches(const struct account *account, struct tables *tables)
+static void add_hitches(const struct demand_report *report, struct tables *tables)
 {
     static const struct table_column columns[] = {{"end", "AT", TABLE_MOMENT, .importance = 1},
                                                   {"time", "TOOK", TABLE_TIME, .importance = 3},
                                                   {"stages", "DURING", TABLE_TEXT, .importance = 2}};
-    const struct timing *timing = account->inputs->timing;
+    const struct timing *timing = report->inputs->timing;
     if (timing->recent.count + timing->kept.count == 0) {
-        table_say(account->table, "Hitches: n/a; they need a program that calls llm_frame");
+        table_say(report->table, "Hitches: n/a; they need a program that calls llm_frame");
         return;
     }
     struct table *table = NULL;
@@ -254,62 +253,62 @@ static void add_hitches(const struct account *account, struct tables *tables)
     for (size_t i = 0; i < timing->kept.count; i++) {
         const struct timed_frame *frame = timing->kept.items[i];
         kept += frame->hitch;
-        const struct phrase stages = stages_during(&account->demand, frame);
+        const struct demand_text stages = stages_during(&report->demand, frame);
         if (!frame->hitch || !*stages.text)
             continue;
         if (overlapping++ == 0)
-            table = TABLE_ADD(tables, .name = "why_hitches", .subject = account->table->subject,
+            table = TABLE_ADD(tables, .name = "why_hitches", .subject = report->table->subject,
                               .title = "Hitches during its stages", .row_title = "FRAME", TABLE_COLUMNS(columns));
         struct table_row *row = TABLE_ADD_ROW(table, .name = table_format(table, "%" PRId64, frame->number));
         table_set_int(row, 0, frame->end);
         table_set_int(row, 1, frame->length);
         table_set_text(row, 2, stages.text);
     }
-    struct phrase count = {0};
-    phrase_add(&count, "", "%" PRId64, overlapping);
-    table_say(account->table, "Hitches: %s overlapped its stages%s", overlapping > 0 ? count.text : "none",
+    struct demand_text count = {0};
+    demand_text_add(&count, "", "%" PRId64, overlapping);
+    table_say(report->table, "Hitches: %s overlapped its stages%s", overlapping > 0 ? count.text : "none",
               kept < timing->hitch_count ? ", of those that are still kept" : "");
 }
 
-static struct phrase context_phrase(const struct demand *demand)
+static struct demand_text context_text(const struct demand *demand)
 {
-    struct phrase context = demand_phrase(demand);
+    struct demand_text context = demand_text_name(demand);
     if (demand->flags & DEMAND_HAS_GENERATION)
-        phrase_add(&context, ", ", "generation %" PRIu64, demand->generation);
+        demand_text_add(&context, ", ", "generation %" PRIu64, demand->generation);
     if (*demand->entity)
-        phrase_add(&context, ", ", "entity %s", demand->entity);
+        demand_text_add(&context, ", ", "entity %s", demand->entity);
     if (*demand->revision || *demand->target)
-        phrase_add(&context, ", ", "%s", artifact_phrase(demand->revision, demand->target).text);
+        demand_text_add(&context, ", ", "%s", demand_text_artifact(demand->revision, demand->target).text);
     return context;
 }
 
 void demand_report_add(struct tables *tables, const struct why_inputs *inputs, const struct demand_ranking *ranking,
                        const struct demand_ranking_entry *entry, size_t number, size_t count)
 {
-    struct account account = {.inputs = inputs,
-                              .ranking = ranking,
-                              .demand = demand_seen(entry->demand, &inputs->demands),
-                              .status = entry->status};
-    const struct demand *demand = &account.demand;
+    struct demand_report report = {.inputs = inputs,
+                                   .ranking = ranking,
+                                   .demand = demand_seen(entry->demand, &inputs->demands),
+                                   .status = entry->status};
+    const struct demand *demand = &report.demand;
     const struct timeline timeline = plan_timeline(demand);
-    struct phrase title = {0};
+    struct demand_text title = {0};
     char subject[24];
     snprintf(subject, sizeof subject, "%" PRIx64, demand->key);
-    phrase_add(&title, " ", "%s", demand->asset);
+    demand_text_add(&title, " ", "%s", demand->asset);
     if (count > 1)
-        phrase_add(&title, " ", "(%zu of %zu)", number, count);
-    account.table = TABLE_ADD(tables, .name = "why", .subject = subject, .title = title.text, .row_title = "STAGE",
-                              .columns = timeline.columns, .column_count = timeline.count, .order = TABLE_FIXED);
+        demand_text_add(&title, " ", "(%zu of %zu)", number, count);
+    report.table = TABLE_ADD(tables, .name = "why", .subject = subject, .title = title.text, .row_title = "STAGE",
+                             .columns = timeline.columns, .column_count = timeline.count, .order = TABLE_FIXED);
 
-    table_say(account.table, "For %s:", context_phrase(demand).text);
-    say_status(&account);
-    say_diagnosis(&account);
-    say_oddities(&account);
-    say_fallbacks(&account);
-    say_memory(&account);
+    table_say(report.table, "For %s:", context_text(demand).text);
+    say_status(&report);
+    say_diagnosis(&report);
+    say_notes(&report);
+    say_fallbacks(&report);
+    say_memory(&report);
     if (demand->flags & DEMAND_ON_SERVER)
-        table_say(account.table, "Render figures: n/a on a dedicated server");
-    add_hitches(&account, tables);
+        table_say(report.table, "Render figures: n/a on a dedicated server");
+    add_hitches(&report, tables);
     for (size_t i = 0; i < demand->event_count; i++)
-        add_stage(account.table, &timeline, &demand->events[i]);
+        add_stage(report.table, &timeline, &demand->events[i]);
 }

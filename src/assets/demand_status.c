@@ -31,7 +31,7 @@ const char *demand_status_name(enum demand_status status)
     return names[status];
 }
 
-struct demand_counts demands_count(const struct demand_view *view)
+struct demand_counts demand_status_count(const struct demand_view *view)
 {
     struct demand_counts counts = {0};
     for (size_t i = 0; i < view->list->count; i++) {
@@ -48,7 +48,7 @@ struct demand_counts demands_count(const struct demand_view *view)
 void demands_add_counts_table(struct tables *tables, const struct demand_view *view)
 {
     static const struct table_column columns[] = {{"count", "COUNT", TABLE_COUNT, .importance = 1}};
-    const struct demand_counts counts = demands_count(view);
+    const struct demand_counts counts = demand_status_count(view);
     struct table *table = TABLE_ADD(tables, .name = ASSET_COUNTS_TABLE, .title = "Demands", .row_title = "DEMANDS",
                                     .description = "Demands for assets, by how they stand", TABLE_COLUMNS(columns),
                                     .order = TABLE_FIXED, .window.scope = "process");
@@ -59,13 +59,13 @@ void demands_add_counts_table(struct tables *tables, const struct demand_view *v
     table_set_int(TABLE_ADD_ROW(table, .name = "dropped_unfinished"), 0, view->list->dropped_unfinished);
 }
 
-struct run {
+struct stage_run {
     int64_t length;
     uint64_t identity; /* of a shared event; 0 for a demand's own */
 };
 
 struct stage {
-    struct run *runs;
+    struct stage_run *runs;
     size_t count, capacity;
 };
 
@@ -98,7 +98,7 @@ static void gather(struct stages *stages, const struct demand *demand)
             continue;
         XRESERVE(stage->runs, stage->capacity, stage->count + 1);
         stage->runs[stage->count++] =
-            (struct run){event->end - event->begin, event->is_shared ? identity_of(demand, event) : 0};
+            (struct stage_run){event->end - event->begin, event->is_shared ? identity_of(demand, event) : 0};
         stages->first = smaller(stages->first, event->begin);
         stages->last = larger(stages->last, event->end);
     }
@@ -106,7 +106,7 @@ static void gather(struct stages *stages, const struct demand *demand)
 
 static int compare_runs(const void *left, const void *right)
 {
-    const struct run *a = left, *b = right;
+    const struct stage_run *a = left, *b = right;
     if (a->length != b->length)
         return a->length < b->length ? -1 : 1;
     return (a->identity > b->identity) - (a->identity < b->identity);

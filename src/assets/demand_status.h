@@ -54,7 +54,7 @@ struct demand_counts {
     int64_t all, faults;
 };
 
-struct demand_counts demands_count(const struct demand_view *view);
+struct demand_counts demand_status_count(const struct demand_view *view);
 
 void demands_add_counts_table(struct tables *tables, const struct demand_view *view);
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { REMEMBERED = 250000, SPARE_LEFTOVERS = 1024 };
+enum { REMEMBERED = 250000, SPARE_STALE_ENTRIES = 1024 };
 
 static bool find_place(const struct demand_store *store, uint64_t key, uint32_t *place)
 {
@@ -60,7 +60,7 @@ enum demand_fate demand_store_fate(const struct demand_store *store, uint64_t ke
     return fate;
 }
 
-static int worth_of(const struct demand *demand)
+static int priority_of(const struct demand *demand)
 {
     return demand_is_finished(demand) ? 0 : demand_is_at_rest(demand) ? 1 : 2;
 }
@@ -72,26 +72,26 @@ static void drop(struct demand_store *store, const struct demand *demand)
         store->dropped[1] = store->dropped[0];
         store->dropped[0] = (struct id_index){0};
     }
-    ++*(worth_of(demand) < 2 ? &store->list.dropped_finished : &store->list.dropped_unfinished);
+    ++*(priority_of(demand) < 2 ? &store->list.dropped_finished : &store->list.dropped_unfinished);
     id_index_add(&store->dropped[0], hash_word(demand->key), tombstone(demand->key, demand_is_finished(demand)));
     release(store, demand);
 }
 
-static int compare_worth(const void *left, const void *right)
+static int compare_priority(const void *left, const void *right)
 {
     const struct demand *a = *(const struct demand *const *)left, *b = *(const struct demand *const *)right;
-    if (worth_of(a) != worth_of(b))
-        return worth_of(b) - worth_of(a);
+    if (priority_of(a) != priority_of(b))
+        return priority_of(b) - priority_of(a);
     return (a->changed < b->changed) - (a->changed > b->changed);
 }
 
 /* Many go at once, so that sorting is rare; fewer of those that matter. */
 static void make_room(struct demand_store *store)
 {
-    qsort(store->items, store->list.count, sizeof *store->items, compare_worth);
+    qsort(store->items, store->list.count, sizeof *store->items, compare_priority);
     for (; store->list.count > 0; store->list.count--) {
         const struct demand *least = store->items[store->list.count - 1];
-        if (store->bytes <= (size_t)DEMAND_STORE_BYTES / 16 * (worth_of(least) == 0 ? 12 : 15))
+        if (store->bytes <= (size_t)DEMAND_STORE_BYTES / 16 * (priority_of(least) == 0 ? 12 : 15))
             break;
         drop(store, least);
     }
@@ -126,7 +126,7 @@ void demand_store_remove(struct demand_store *store, uint64_t key)
     release(store, store->items[place]);
     store->items[place] = store->items[--store->list.count];
     store->list.version++;
-    if (store->by_key.count > 2 * store->list.count + SPARE_LEFTOVERS)
+    if (store->by_key.count > 2 * store->list.count + SPARE_STALE_ENTRIES)
         index_anew(store);
     else if (place < store->list.count)
         index_place(store, place);

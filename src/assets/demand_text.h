@@ -5,21 +5,21 @@
 #include "assets/demand.h"
 
 /* Zeroed, it is empty. What does not fit whole is left out. */
-struct phrase {
+struct demand_text {
     char text[2400];
 };
 
 /* The separator goes before each part but the first. */
-__attribute__((format(printf, 3, 4))) void phrase_add(struct phrase *phrase, const char *separator, const char *format,
-                                                      ...);
+__attribute__((format(printf, 3, 4))) void demand_text_add(struct demand_text *text, const char *separator,
+                                                           const char *format, ...);
 
 /* "r12 for android". */
-struct phrase artifact_phrase(const char *revision, const char *target);
+struct demand_text demand_text_artifact(const char *revision, const char *target);
 
 /* "demand 7 in Lobby". */
-struct phrase demand_phrase(const struct demand *demand);
+struct demand_text demand_text_name(const struct demand *demand);
 
 /* "Failed (ChecksumMismatch)". */
-struct phrase arrival_phrase(const struct demand_event *event);
+struct demand_text demand_text_state(const struct demand_event *event);
 
 #endif

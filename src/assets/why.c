@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_ACCOUNTS = 8 };
+enum { MOST_REPORTS = 8 };
 
 static bool name_is(const char *asset, const char *text)
 {
@@ -74,7 +74,7 @@ static bool is_one_asset(const struct demand_ranking *ranking)
 }
 
 struct pick {
-    const struct demand_ranking_entry *entries[MOST_ACCOUNTS];
+    const struct demand_ranking_entry *entries[MOST_REPORTS];
     size_t count;
 };
 
@@ -87,11 +87,11 @@ static bool has_world(const struct pick *pick, const char *world)
 }
 
 /* Each demand that waits, and for a world with none its latest. Bare artifacts count only where nothing has asked. */
-static struct pick pick_accounts(const struct demand_ranking *ranking, const char *choice)
+static struct pick pick_demands(const struct demand_ranking *ranking, const char *choice)
 {
     struct pick pick = {0};
     for (int asked = 1; asked >= 0 && pick.count == 0; asked--) {
-        for (size_t i = 0; i < ranking->count && pick.count < MOST_ACCOUNTS; i++) {
+        for (size_t i = 0; i < ranking->count && pick.count < MOST_REPORTS; i++) {
             const struct demand_ranking_entry *entry = &ranking->entries[i];
             if (demand_is_asked(entry->demand) == asked && is_chosen(entry->demand, choice) &&
                 (entry->status <= DEMAND_PENDING || !asked || *choice == '#' ||
@@ -106,7 +106,7 @@ static bool answer_for_asset(struct tables *tables, const struct why_inputs *inp
                              const struct demand_ranking *ranking, const char *choice, struct error *error)
 {
     const char *asset = ranking->entries[0].demand->asset;
-    const struct pick pick = pick_accounts(ranking, choice);
+    const struct pick pick = pick_demands(ranking, choice);
     if (pick.count == 0)
         return error_set(error, "'%.150s' has no demand %.100s; leave that out to see those that it has", asset,
                          choice);
@@ -133,9 +133,9 @@ static void ask_which(struct tables *tables, const struct demand_view *view, str
 static bool no_such_asset(const struct demand_list *list, const char *name, struct error *error)
 {
     const int64_t dropped = list->dropped_finished + list->dropped_unfinished;
-    struct phrase or_dropped = {0};
+    struct demand_text or_dropped = {0};
     if (dropped > 0)
-        phrase_add(&or_dropped, "", ", or it is among the %" PRId64 " demands that were dropped", dropped);
+        demand_text_add(&or_dropped, "", ", or it is among the %" PRId64 " demands that were dropped", dropped);
     return error_set(error,
                      "no asset's name holds '%.150s': nothing has asked for it%.100s; 'stat assets' lists the demands",
                      name, or_dropped.text);
@@ -162,7 +162,7 @@ static bool answer(struct tables *tables, const struct why_inputs *inputs, char 
 bool why_answer(struct tables *tables, const struct why_inputs *inputs, const char *question, struct error *error)
 {
     if (inputs->demands.list->count == 0)
-        return demand_ranking_is_empty(error);
+        return demand_ranking_no_demands(error);
     char *name = xcopy_text(question);
     const bool done = answer(tables, inputs, name, error);
     free(name);

@@ -20,7 +20,7 @@ struct timed_frame *frame_copy(const struct timed_frame *frame)
 {
     struct timed_frame *copy = xresize(NULL, frame_size(frame));
     *copy = *frame;
-    copy->scopes = (struct timed_scope *)(copy + 1);
+    copy->scopes = (struct frame_scope *)(copy + 1);
     copy->values = (struct timed_value *)(copy->scopes + frame->scope_count);
     char *text = (char *)(copy->values + frame->value_count);
     for (size_t i = 0; i < frame->value_count; i++)
@@ -35,7 +35,7 @@ struct timed_frame *frame_copy(const struct timed_frame *frame)
     return copy;
 }
 
-const struct timed_scope *frame_find(const struct timed_frame *frame, uint32_t node)
+const struct frame_scope *frame_find(const struct timed_frame *frame, uint32_t node)
 {
     size_t low = 0, high = frame->scope_count;
     while (low < high) {
@@ -57,11 +57,11 @@ void frame_builder_begin(struct frame_builder *builder, const struct timed_frame
     string_arena_clear(builder->details);
 }
 
-void frame_builder_add_scope(struct frame_builder *builder, const struct timed_scope *scope)
+void frame_builder_add_scope(struct frame_builder *builder, const struct frame_scope *scope)
 {
     struct timed_frame *frame = &builder->frame;
     XRESERVE(frame->scopes, builder->scope_capacity, frame->scope_count + 1);
-    struct timed_scope *added = &frame->scopes[frame->scope_count++];
+    struct frame_scope *added = &frame->scopes[frame->scope_count++];
     *added = *scope;
     added->own_time = 0;
     added->detail = *scope->detail ? string_arena_keep(&builder->details, scope->detail, strlen(scope->detail)) : "";
@@ -80,7 +80,7 @@ const struct timed_frame *frame_builder_finish(struct frame_builder *builder)
 {
     struct timed_frame *frame = &builder->frame;
     for (size_t i = frame->scope_count; i-- > 0;) {
-        struct timed_scope *scope = &frame->scopes[i];
+        struct frame_scope *scope = &frame->scopes[i];
         scope->time = larger(scope->time, scope->own_time);
         scope->own_time = scope->time - scope->own_time;
         if (scope->parent != NO_PARENT)

@@ -6,7 +6,7 @@
 #include "snapshot/snapshot.h"
 
 /* What one path gained on one thread in one frame. */
-struct timed_scope {
+struct frame_scope {
     uint32_t node;   /* tells it from the frame's others, and is the same in every frame */
     uint32_t parent; /* the index of an earlier scope of the frame, on the same track; or NO_PARENT */
     uint32_t path, track;
@@ -36,7 +36,7 @@ struct timed_frame {
     const char *thread; /* its name, or "" */
     bool hitch;
     bool open; /* it has not ended, so `end` is the latest moment at which the program is known to have run */
-    struct timed_scope *scopes; /* in rising order of node */
+    struct frame_scope *scopes; /* in rising order of node */
     struct timed_value *values; /* of the counters, accumulators and memory stats whose groups were on */
     size_t scope_count, value_count;
 };
@@ -50,7 +50,7 @@ static inline int64_t frame_begin(const struct timed_frame *frame)
 struct timed_frame *frame_copy(const struct timed_frame *frame);
 
 /* The frame's scope for that node, or NULL. */
-const struct timed_scope *frame_find(const struct timed_frame *frame, uint32_t node);
+const struct frame_scope *frame_find(const struct timed_frame *frame, uint32_t node);
 
 /* Puts a frame together from a segment's record or a recording's, and reuses its memory for the next. Start with a
  * zeroed builder. */
@@ -64,7 +64,7 @@ struct frame_builder {
 void frame_builder_begin(struct frame_builder *builder, const struct timed_frame *head);
 
 /* Copies the scope's detail. */
-void frame_builder_add_scope(struct frame_builder *builder, const struct timed_scope *scope);
+void frame_builder_add_scope(struct frame_builder *builder, const struct frame_scope *scope);
 void frame_builder_add_value(struct frame_builder *builder, uint32_t stat, double value);
 
 /* Sets each scope's own time. The frame lasts until the next is begun. */

@@ -32,9 +32,9 @@ bool frame_list_add(struct frame_list *list, const struct timed_frame *frame)
     return true;
 }
 
-void frame_list_forget(struct frame_list *list, int64_t moment)
+void frame_list_forget(struct frame_list *list, int64_t time)
 {
-    drop_oldest(list, frame_list_until(list, moment));
+    drop_oldest(list, frame_list_until(list, time));
 }
 
 void frame_list_free(struct frame_list *list)
@@ -44,12 +44,12 @@ void frame_list_free(struct frame_list *list)
     *list = (struct frame_list){0};
 }
 
-size_t frame_list_until(const struct frame_list *list, int64_t moment)
+size_t frame_list_until(const struct frame_list *list, int64_t time)
 {
     size_t low = 0, high = list->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (list->items[middle]->end <= moment)
+        if (list->items[middle]->end <= time)
             low = middle + 1;
         else
             high = middle;

@@ -16,10 +16,10 @@ bool frame_list_add(struct frame_list *list, const struct timed_frame *frame);
 void frame_list_free(struct frame_list *list);
 
 /* Drops the frames that ended at or before that moment. */
-void frame_list_forget(struct frame_list *list, int64_t moment);
+void frame_list_forget(struct frame_list *list, int64_t time);
 
 /* How many of the list's frames ended at or before that moment. */
-size_t frame_list_until(const struct frame_list *list, int64_t moment);
+size_t frame_list_until(const struct frame_list *list, int64_t time);
 
 /* A frame between its neighbours, as far as they are known. */
 struct frame_run {

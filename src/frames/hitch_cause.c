@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A scope's figures with those of the scopes inside it, but for commands, which stand for themselves. */
-struct load {
+struct scope_load {
     int64_t work, waiting, excess;
     uint32_t heaviest; /* the child with most excess, or NO_PARENT */
 };
@@ -23,7 +23,7 @@ struct search_context {
     const struct timed_frame *frame;
     struct thread_loads now, usual;
     struct track_load tracks[WIRE_MAX_TRACKS];
-    struct load loads[];
+    struct scope_load loads[];
 };
 
 /* The frames just before a hitch often hold its cause, and those just after it are hurried, so the furthest come first.
@@ -52,7 +52,7 @@ static bool names_thread(const char *origin, const char *thread)
 }
 
 /* Whether the frame's own thread is on the command's chain, and so has reason to wait for it. */
-static bool is_linked(const struct search_context *search, const struct timed_scope *command)
+static bool is_linked(const struct search_context *search, const struct frame_scope *command)
 {
     const struct origin_chain chain = timing_chain(search->cause->timing, command->path);
     for (size_t i = 0; i < chain.count; i++)
@@ -70,9 +70,9 @@ static void keep_heavier(const struct search_context *search, uint32_t *best, ui
 static void weigh_scope(struct search_context *search, uint32_t index)
 {
     const struct hitch_cause *cause = search->cause;
-    const struct timed_scope *scope = &search->frame->scopes[index];
-    const struct timed_scope *usual = cause->usual ? frame_find(cause->usual, scope->node) : NULL;
-    struct load *load = &search->loads[index];
+    const struct frame_scope *scope = &search->frame->scopes[index];
+    const struct frame_scope *usual = cause->usual ? frame_find(cause->usual, scope->node) : NULL;
+    struct scope_load *load = &search->loads[index];
     struct track_load *track = &search->tracks[scope->track];
     if (scope_waits(cause->timing, scope)) {
         load->waiting += scope->own_time;
@@ -90,7 +90,7 @@ static void weigh_scope(struct search_context *search, uint32_t index)
     } else if (scope->parent == NO_PARENT) {
         keep_heavier(search, &track->top, index);
     } else {
-        struct load *parent = &search->loads[scope->parent];
+        struct scope_load *parent = &search->loads[scope->parent];
         parent->work = bounded(parent->work + load->work);
         parent->waiting = bounded(parent->waiting + load->waiting);
         parent->excess = bounded(parent->excess + load->excess);
@@ -115,7 +115,7 @@ static void weigh(struct search_context *search)
 /* Whether one child has most of the excess. */
 static bool leads_inwards(const struct search_context *search, uint32_t index)
 {
-    const struct load *load = &search->loads[index];
+    const struct scope_load *load = &search->loads[index];
     return load->heaviest != NO_PARENT && 2 * search->loads[load->heaviest].excess > load->excess;
 }
 
@@ -130,8 +130,8 @@ static struct candidate candidate_at(const struct search_context *search, uint32
 {
     if (index == NO_PARENT)
         return (struct candidate){0};
-    const struct timed_scope *scope = &search->frame->scopes[index];
-    const struct load *load = &search->loads[index];
+    const struct frame_scope *scope = &search->frame->scopes[index];
+    const struct scope_load *load = &search->loads[index];
     return (struct candidate){.thread = scope->thread,
                               .track = scope->track,
                               .scope = scope,
@@ -168,12 +168,12 @@ static struct candidate candidate_on(const struct search_context *search, uint32
 }
 
 /* The wait with most time of its own, on that track, and if `command` is given inside that. */
-static const struct timed_scope *longest_wait(const struct search_context *search, uint32_t track, uint32_t command)
+static const struct frame_scope *longest_wait(const struct search_context *search, uint32_t track, uint32_t command)
 {
     const struct timing *timing = search->cause->timing;
-    const struct timed_scope *longest = NULL;
+    const struct frame_scope *longest = NULL;
     for (uint32_t i = 0; i < search->frame->scope_count; i++) {
-        const struct timed_scope *scope = &search->frame->scopes[i];
+        const struct frame_scope *scope = &search->frame->scopes[i];
         if (scope->track == track && scope_waits(timing, scope) && (!longest || scope->own_time > longest->own_time) &&
             (command == NO_PARENT || frame_command_around(timing, search->frame, i) == command))
             longest = scope;
@@ -216,7 +216,7 @@ static void find_stuck_command(struct search_context *search, int64_t least, int
 {
     struct hitch_cause *cause = search->cause;
     for (uint32_t i = 0; i < search->frame->scope_count; i++) {
-        const struct timed_scope *scope = &search->frame->scopes[i];
+        const struct frame_scope *scope = &search->frame->scopes[i];
         const int64_t waiting = search->loads[i].waiting;
         if (!scope_is_command(cause->timing, scope) || scope->track == search->frame->track || waiting < least)
             continue;
@@ -234,7 +234,7 @@ static void find_cause(struct search_context *search)
 {
     struct hitch_cause *cause = search->cause;
     const uint32_t own = search->frame->track;
-    const struct timed_scope *wait = own != 0 ? longest_wait(search, own, NO_PARENT) : NULL;
+    const struct frame_scope *wait = own != 0 ? longest_wait(search, own, NO_PARENT) : NULL;
     if (wait)
         cause->wait = (struct candidate){.thread = wait->thread, .track = own, .scope = wait, .time = wait->own_time};
 
@@ -254,7 +254,7 @@ static void find_cause(struct search_context *search)
 static void find_within(struct search_context *search)
 {
     struct hitch_cause *cause = search->cause;
-    const struct timed_scope *scope = cause->cause.scope;
+    const struct frame_scope *scope = cause->cause.scope;
     if (!scope || !scope_is_command(cause->timing, scope))
         return;
     const uint32_t index = (uint32_t)(scope - search->frame->scopes);
@@ -282,7 +282,7 @@ static void consider(struct hitch_cause *cause, struct candidate candidate)
 static bool is_piece(const struct search_context *search, uint32_t index)
 {
     const struct timing *timing = search->cause->timing;
-    const struct timed_scope *scopes = search->frame->scopes;
+    const struct frame_scope *scopes = search->frame->scopes;
     if (scope_is_command(timing, &scopes[index]))
         return true;
     if (leads_inwards(search, index))

@@ -8,7 +8,7 @@
 struct candidate {
     const char *thread; /* NULL if there is no such candidate */
     uint32_t track;
-    const struct timed_scope *scope; /* NULL for the time outside every scope */
+    const struct frame_scope *scope; /* NULL for the time outside every scope */
     int64_t time;                    /* without the commands inside it, nor the waits unless it is a command itself */
     int64_t excess;                  /* the work in it beyond that of the usual frame */
 };
@@ -31,7 +31,7 @@ struct hitch_cause {
 
     enum hitch_cause_kind kind;
     struct candidate cause;
-    const struct timed_scope *within; /* the scope inside that command which has most of its time, or NULL */
+    const struct frame_scope *within; /* the scope inside that command which has most of its time, or NULL */
     bool always_busy;                 /* that thread is as busy in the usual frame, and nothing ties it to this one */
     struct candidate wait;            /* the longest of the frame's own thread */
     struct candidate others[MAX_OTHER_CANDIDATES]; /* further large pieces of work, largest first */

@@ -32,7 +32,7 @@ static bool is_command(const struct hitch_cause *cause, const struct candidate *
 /* "300 CreateVertexBuffer", "Tick/Load", "40 calls of Tick/Load" */
 static void add_what(struct sentence *sentence, const struct hitch_cause *cause, const struct candidate *candidate)
 {
-    const struct timed_scope *scope = candidate->scope;
+    const struct frame_scope *scope = candidate->scope;
     const bool command = is_command(cause, candidate);
     if (scope->calls > 1)
         add(sentence, "%" PRId64 " %s", scope->calls, command ? "" : "calls of ");
@@ -76,7 +76,7 @@ struct sentence hitch_cause_verdict(const struct hitch_cause *cause)
     return sentence;
 }
 
-static const struct timed_origin *first_cause(const struct timing *timing, const struct timed_scope *scope)
+static const struct timed_origin *first_cause(const struct timing *timing, const struct frame_scope *scope)
 {
     const struct origin_chain chain = timing_chain(timing, scope->path);
     return chain.count > 0 ? chain.links[chain.count - 1] : NULL;
@@ -102,7 +102,7 @@ struct sentence hitch_cause_in_brief(const struct hitch_cause *cause)
 
 static void tell_of_command(struct sentence *notes, const struct hitch_cause *cause)
 {
-    const struct timed_scope *scope = cause->cause.scope, *within = cause->within;
+    const struct frame_scope *scope = cause->cause.scope, *within = cause->within;
     const struct origin_chain chain = timing_chain(cause->timing, scope->path);
     if (within)
         add(notes, " Of that, %s %s %s.", format_time_in_words(within->time).text,
@@ -127,7 +127,7 @@ static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *c
     const struct timed_origin *first = first_cause(timing, cause->cause.scope);
     int64_t time = 0, calls = 0;
     for (uint32_t i = 0; first && i < cause->frame->scope_count; i++) {
-        const struct timed_scope *scope = &cause->frame->scopes[i];
+        const struct frame_scope *scope = &cause->frame->scopes[i];
         const struct timed_origin *origin = first_cause(timing, scope);
         if (!origin || origin->path != first->path || strcmp(origin->thread, first->thread) != 0)
             continue;
@@ -140,9 +140,9 @@ static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *c
             timing_place(timing, first->thread, first->path).text, format_time_in_words(time).text);
 }
 
-static int64_t time_in(const struct timed_frame *frame, const struct timed_scope *scope)
+static int64_t time_in(const struct timed_frame *frame, const struct frame_scope *scope)
 {
-    const struct timed_scope *same = frame_find(frame, scope->node);
+    const struct frame_scope *same = frame_find(frame, scope->node);
     return same ? same->time : 0;
 }
 
@@ -150,7 +150,7 @@ static int64_t time_in(const struct timed_frame *frame, const struct timed_scope
 static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause *cause)
 {
     const struct frame_run *run = &cause->run;
-    const struct timed_scope *scope = cause->cause.scope;
+    const struct frame_scope *scope = cause->cause.scope;
     int64_t least = scope->time;
     for (size_t i = 0; i < run->count; i++)
         least = smaller(least, time_in(run->frames[i], scope));
@@ -163,7 +163,7 @@ static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause 
 
     int64_t time = 0, calls = 0;
     for (size_t i = first; i <= last; i++) {
-        const struct timed_scope *same = frame_find(run->frames[i], scope->node);
+        const struct frame_scope *same = frame_find(run->frames[i], scope->node);
         time += same ? same->time : 0;
         calls += same ? same->calls : 0;
     }

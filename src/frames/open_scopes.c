@@ -3,7 +3,7 @@
 #include "segment/section_cache.h"
 
 /* Where one track's spans are in the list. */
-struct stretch {
+struct span_range {
     size_t first, end;
 };
 
@@ -17,8 +17,8 @@ static bool lies_within(const struct timing *timing, uint32_t path, uint32_t out
 
 /* The open frame has the sum of the scope's calls, so what the finished ones leave is the running one's. Gives -1 if
  * that has ended since. */
-static int64_t running_time(const struct span_list *list, struct stretch track, const struct timed_frame *frame,
-                            const struct timed_scope *scope)
+static int64_t running_time(const struct span_list *list, struct span_range track, const struct timed_frame *frame,
+                            const struct frame_scope *scope)
 {
     int64_t time = scope->time;
     for (size_t i = track.end; i > track.first && list->items[i - 1].end > frame_begin(frame); i--) {
@@ -32,8 +32,8 @@ static int64_t running_time(const struct span_list *list, struct stretch track, 
 }
 
 /* It began before the spans inside it, even in an earlier frame, and after the last span that is not. */
-static int64_t fit_begin(const struct span_list *list, struct stretch track, const struct timing *timing, uint32_t path,
-                         int64_t begin)
+static int64_t fit_begin(const struct span_list *list, struct span_range track, const struct timing *timing,
+                         uint32_t path, int64_t begin)
 {
     int64_t latest = INT64_MAX;
     size_t i = track.end;
@@ -45,15 +45,15 @@ static int64_t fit_begin(const struct span_list *list, struct stretch track, con
 bool running_add_spans(struct span_list *list, const struct timing *timing)
 {
     const struct timed_frame *frame = timing->open;
-    struct stretch tracks[WIRE_MAX_TRACKS] = {0};
+    struct span_range tracks[WIRE_MAX_TRACKS] = {0};
     int64_t outer_begin[WIRE_MAX_TRACKS] = {0};
     for (size_t i = 0; i < list->count; i++) {
-        struct stretch *track = &tracks[list->items[i].track];
-        *track = (struct stretch){.first = track->end > 0 ? track->first : i, .end = i + 1};
+        struct span_range *track = &tracks[list->items[i].track];
+        *track = (struct span_range){.first = track->end > 0 ? track->first : i, .end = i + 1};
     }
     for (size_t i = 0; frame && i < frame->scope_count; i++) {
-        const struct timed_scope *scope = &frame->scopes[i];
-        const struct stretch track = tracks[scope->track];
+        const struct frame_scope *scope = &frame->scopes[i];
+        const struct span_range track = tracks[scope->track];
         const int64_t time = scope->running ? running_time(list, track, frame, scope) : -1;
         if (time < 0)
             continue;

@@ -18,12 +18,11 @@ static void forget_old_frames(struct segment_timing *self)
         frame_list_forget(recent, recent->items[given - KEPT_FRAMES]->end);
 }
 
-static void read_frames(struct segment_timing *self, struct section_cache *reader, enum process_state state,
-                        int64_t now)
+static void read_frames(struct segment_timing *self, struct section_cache *cache, enum process_state state, int64_t now)
 {
     const struct frame_list *recent = &self->frames.timing.recent;
     const struct timed_frame last = recent->count > 0 ? *recent->items[recent->count - 1] : (struct timed_frame){0};
-    timing_reader_update(&self->frames, reader, state, now);
+    timing_reader_update(&self->frames, cache, state, now);
     if (self->frames.frames.overtaken && recent->count > 0) {
         const int64_t taken = (int64_t)(recent->count - frame_list_until(recent, last.end));
         self->overwritten += bounded(recent->items[recent->count - 1]->number - last.number - taken);
@@ -55,15 +54,15 @@ static void warn_of_lost_frames(struct segment_timing *self, struct snapshot *sn
                       self->overwritten, plural(self->overwritten));
 }
 
-void segment_timing_now(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot)
+void segment_timing_now(struct segment_timing *self, struct section_cache *cache, struct snapshot *snapshot)
 {
     const struct timing *timing = &self->frames.timing;
     if (snapshot->state == PROCESS_LIVE)
         forget_old_frames(self);
-    read_frames(self, reader, snapshot->state, snapshot->time);
+    read_frames(self, cache, snapshot->state, snapshot->time);
     self->cursor.read_at = snapshot->state == PROCESS_LIVE ? snapshot->time : INT64_MAX;
 
-    const int64_t given = window_cursor_begin_present(&self->cursor, reader, WIRE_FRAME_RING, snapshot);
+    const int64_t given = window_cursor_begin_present(&self->cursor, cache, WIRE_FRAME_RING, snapshot);
     const struct frame_window window = window_of_present(timing, given > 0 ? given : INT64_MAX, snapshot->time);
     add_tables(timing, &window, &self->cursor.present, snapshot);
     /* With no frame so far, all that come are new. */
@@ -71,11 +70,11 @@ void segment_timing_now(struct segment_timing *self, struct section_cache *reade
     warn_of_lost_frames(self, snapshot);
 }
 
-void segment_timing_past(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot)
+void segment_timing_past(struct segment_timing *self, struct section_cache *cache, struct snapshot *snapshot)
 {
     if (snapshot->time > self->cursor.read_at) {
         const struct frame_list *recent = &self->frames.timing.recent;
-        read_frames(self, reader, PROCESS_LIVE, snapshot->time);
+        read_frames(self, cache, PROCESS_LIVE, snapshot->time);
         self->cursor.read_at = larger(snapshot->time, recent->count > 0 ? recent->items[recent->count - 1]->end : 0);
     }
     const int64_t given = window_cursor_begin_past(&self->cursor, snapshot->time);
@@ -83,27 +82,27 @@ void segment_timing_past(struct segment_timing *self, struct section_cache *read
     add_tables(&self->frames.timing, &window, &self->cursor.past, snapshot);
 }
 
-void segment_timing_drain(struct segment_timing *self, struct section_cache *reader)
+void segment_timing_drain(struct segment_timing *self, struct section_cache *cache)
 {
-    const int64_t now = section_cache_wall_time(reader, clock_now());
+    const int64_t now = section_cache_wall_time(cache, clock_now());
     if (!window_cursor_wants_drain(&self->cursor, now))
         return;
-    read_frames(self, reader, PROCESS_LIVE, now);
+    read_frames(self, cache, PROCESS_LIVE, now);
     self->cursor.read_at = now;
 }
 
-bool timing_switch_group(const struct section_cache *reader, uint32_t group, bool on, struct error *error)
+bool timing_switch_group(const struct section_cache *cache, uint32_t group, bool on, struct error *error)
 {
-    const struct wire_section *groups = &reader->opened.sections[WIRE_STAT_GROUPS];
+    const struct wire_section *groups = &cache->opened.sections[WIRE_STAT_GROUPS];
     const uint8_t byte = on;
-    return section_cache_write(reader,
+    return section_cache_write(cache,
                                groups->offset + (uint64_t)group * groups->stride + offsetof(struct wire_stat_group, on),
                                &byte, sizeof byte, error);
 }
 
-bool timing_set_threshold(const struct section_cache *reader, int64_t threshold, struct error *error)
+bool timing_set_threshold(const struct section_cache *cache, int64_t threshold, struct error *error)
 {
-    return section_cache_write(reader, offsetof(struct wire_header, control.hitch_threshold), &threshold,
+    return section_cache_write(cache, offsetof(struct wire_header, control.hitch_threshold), &threshold,
                                sizeof threshold, error);
 }
 

@@ -15,15 +15,15 @@ struct segment_timing {
 };
 
 /* Both add the tables, and any warning, to a snapshot that is otherwise filled. */
-void segment_timing_now(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot);
-void segment_timing_past(struct segment_timing *self, struct section_cache *reader, struct snapshot *snapshot);
+void segment_timing_now(struct segment_timing *self, struct section_cache *cache, struct snapshot *snapshot);
+void segment_timing_past(struct segment_timing *self, struct section_cache *cache, struct snapshot *snapshot);
 
 /* See source_drain. */
-void segment_timing_drain(struct segment_timing *self, struct section_cache *reader);
+void segment_timing_drain(struct segment_timing *self, struct section_cache *cache);
 
 /* These write to the process's settings. */
-bool timing_switch_group(const struct section_cache *reader, uint32_t group, bool on, struct error *error);
-bool timing_set_threshold(const struct section_cache *reader, int64_t threshold, struct error *error);
+bool timing_switch_group(const struct section_cache *cache, uint32_t group, bool on, struct error *error);
+bool timing_set_threshold(const struct section_cache *cache, int64_t threshold, struct error *error);
 
 /* Leaves it zeroed. */
 void segment_timing_free(struct segment_timing *self);

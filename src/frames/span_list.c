@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-void span_list_belong(struct span_list *list, int64_t started)
+void span_list_set_image(struct span_list *list, int64_t started)
 {
     if (list->started != started)
         span_list_free(list);

@@ -35,7 +35,7 @@ struct span_list {
 };
 
 /* Empties a list that is of another program image. */
-void span_list_belong(struct span_list *list, int64_t started);
+void span_list_set_image(struct span_list *list, int64_t started);
 void span_list_free(struct span_list *list);
 
 /* These copy the text. */

@@ -21,25 +21,25 @@ struct partial_span {
     size_t length;
 };
 
-static uint64_t block_offset(const struct section_cache *reader, size_t index)
+static uint64_t block_offset(const struct section_cache *cache, size_t index)
 {
-    const struct wire_section *section = &reader->opened.sections[WIRE_SPANS];
+    const struct wire_section *section = &cache->opened.sections[WIRE_SPANS];
     return section->offset + index * section->stride;
 }
 
-static bool read_serial(const struct section_cache *reader, size_t index, uint64_t *serial, struct error *error)
+static bool read_serial(const struct section_cache *cache, size_t index, uint64_t *serial, struct error *error)
 {
-    return section_cache_read(reader, block_offset(reader, index), serial, sizeof *serial, error);
+    return section_cache_read(cache, block_offset(cache, index), serial, sizeof *serial, error);
 }
 
 /* One read takes its bytes in no certain order, so the serial has reads of its own. */
-static bool read_head(struct block_progress *block, const struct section_cache *reader, size_t index,
+static bool read_head(struct block_progress *block, const struct section_cache *cache, size_t index,
                       struct error *error)
 {
     struct wire_span_block head;
     uint64_t serial;
-    if (!read_serial(reader, index, &serial, error) ||
-        !section_cache_read(reader, block_offset(reader, index), &head, HEAD_SIZE, error))
+    if (!read_serial(cache, index, &serial, error) ||
+        !section_cache_read(cache, block_offset(cache, index), &head, HEAD_SIZE, error))
         return false;
     if (serial != block->serial)
         *block = (struct block_progress){
@@ -50,7 +50,7 @@ static bool read_head(struct block_progress *block, const struct section_cache *
 
 /* Returns the span's type, or 0 if it makes no sense. */
 static uint32_t gather(struct partial_span *scope, const struct wire_span *wire, const struct timing_reader *frames,
-                       const struct section_cache *reader)
+                       const struct section_cache *cache)
 {
     const uint32_t type = wire->word & ((1U << WIRE_SPAN_PATH_SHIFT) - 1);
     const uint16_t path = (uint16_t)(wire->word >> WIRE_SPAN_PATH_SHIFT);
@@ -59,12 +59,12 @@ static uint32_t gather(struct partial_span *scope, const struct wire_span *wire,
         memcpy(scope->detail + scope->length, (const char *)wire + 1, WIRE_SPAN_TEXT_SIZE);
         scope->length += WIRE_SPAN_TEXT_SIZE;
     } else if (type == WIRE_SPAN_QUEUED && path < frames->timing.path_count && value < frames->names.track_count) {
-        scope->span.queued = section_cache_wall_time(reader, wire->time);
+        scope->span.queued = section_cache_wall_time(cache, wire->time);
         scope->span.queue_path = path;
         scope->span.queue_track = (uint16_t)value;
     } else if (type == WIRE_SPAN_SCOPE && path != 0 && path < frames->timing.path_count) {
         scope->span.path = path;
-        scope->span.begin = section_cache_wall_time(reader, wire->time);
+        scope->span.begin = section_cache_wall_time(cache, wire->time);
         scope->span.end = scope->span.begin + (int64_t)value;
         scope->span.queued = smaller(scope->span.queued, scope->span.begin);
     } else {
@@ -74,12 +74,12 @@ static uint32_t gather(struct partial_span *scope, const struct wire_span *wire,
 }
 
 static bool decode(struct block_progress *block, const struct wire_span *spans, size_t count,
-                   const struct timing_reader *frames, const struct section_cache *reader, struct span_list *list)
+                   const struct timing_reader *frames, const struct section_cache *cache, struct span_list *list)
 {
     struct partial_span scope = {0};
     char detail[TEXT_ESCAPED_SIZE(sizeof scope.detail)];
     for (size_t i = 0; i < count; i++) {
-        const uint32_t type = gather(&scope, &spans[i], frames, reader);
+        const uint32_t type = gather(&scope, &spans[i], frames, cache);
         if (type == 0)
             return section_cache_damaged(&list->damage, "a span makes no sense");
         if (type != WIRE_SPAN_SCOPE)
@@ -97,43 +97,43 @@ static bool decode(struct block_progress *block, const struct wire_span *spans, 
 
 /* A block that the host has begun anew meanwhile is no fault: the ordinals will tell what was missed. */
 static bool take_block(struct block_progress *block, size_t index, const struct timing_reader *frames,
-                       const struct section_cache *reader, struct span_list *list)
+                       const struct section_cache *cache, struct span_list *list)
 {
     struct wire_span spans[WIRE_BLOCK_SPANS];
     uint64_t serial;
     if (block->count > WIRE_BLOCK_SPANS)
         return section_cache_damaged(&list->damage, "a block of spans is overfull");
     const size_t first = block->taken, count = block->count - first;
-    if (!section_cache_read(reader, block_offset(reader, index) + HEAD_SIZE + first * sizeof *spans, spans,
+    if (!section_cache_read(cache, block_offset(cache, index) + HEAD_SIZE + first * sizeof *spans, spans,
                             count * sizeof *spans, &list->damage) ||
-        !read_serial(reader, index, &serial, &list->damage))
+        !read_serial(cache, index, &serial, &list->damage))
         return false;
     if (serial != block->serial)
         return true;
     block->taken = block->count;
     if (block->track == 0 || block->track >= frames->names.track_count)
         return section_cache_damaged(&list->damage, "spans are on no thread");
-    return decode(block, spans, count, frames, reader, list);
+    return decode(block, spans, count, frames, cache, list);
 }
 
 /* The heads come before the tables, so that whatever the counted spans refer to is in those. */
-void span_reader_take(struct span_reader *self, struct timing_reader *frames, struct section_cache *reader,
+void span_reader_take(struct span_reader *self, struct timing_reader *frames, struct section_cache *cache,
                       struct span_list *list)
 {
     uint32_t count, heads = 0;
-    span_list_belong(list, reader->opened.identity.began_wall);
-    if (!section_cache_count(reader, WIRE_SPANS, &count, &list->damage) || frames->timing.path_count == 0)
+    span_list_set_image(list, cache->opened.identity.began_wall);
+    if (!section_cache_count(cache, WIRE_SPANS, &count, &list->damage) || frames->timing.path_count == 0)
         return;
     XRESERVE(self->blocks, self->capacity, count);
-    while (heads < count && read_head(&self->blocks[heads], reader, heads, &list->damage))
+    while (heads < count && read_head(&self->blocks[heads], cache, heads, &list->damage))
         heads++;
-    if (!timing_names_update(&frames->names, &frames->timing, reader, &list->damage))
+    if (!timing_names_update(&frames->names, &frames->timing, cache, &list->damage))
         return;
     for (uint32_t track = 1; track < frames->names.track_count; track++)
         span_list_name(list, track, frames->names.threads[track]);
     for (size_t index = 0; index < heads; index++)
         if (self->blocks[index].count > self->blocks[index].taken)
-            take_block(&self->blocks[index], index, frames, reader, list); /* one bad block spoils no other */
+            take_block(&self->blocks[index], index, frames, cache, list); /* one bad block spoils no other */
 }
 
 void span_reader_free(struct span_reader *self)

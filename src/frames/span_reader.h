@@ -13,7 +13,7 @@ struct span_reader {
 
 /* Adds to the list what it has not given yet, and brings the tables of `frames` up to date with that. What cannot be
  * read is left out, and told in the list's `damage`. */
-void span_reader_take(struct span_reader *self, struct timing_reader *frames, struct section_cache *reader,
+void span_reader_take(struct span_reader *self, struct timing_reader *frames, struct section_cache *cache,
                       struct span_list *list);
 void span_reader_free(struct span_reader *self);
 

@@ -20,7 +20,7 @@ void thread_loads_of(const struct timing *timing, const struct timed_frame *fram
     if (frame->track != 0)
         thread_load_at(loads, frame->track, frame->thread);
     for (size_t i = 0; i < frame->scope_count; i++) {
-        const struct timed_scope *scope = &frame->scopes[i];
+        const struct frame_scope *scope = &frame->scopes[i];
         struct thread_load *load = thread_load_at(loads, scope->track, scope->thread);
         int64_t *sum = scope_waits(timing, scope) ? &load->waiting : &load->busy;
         *sum = bounded(*sum + scope->own_time);

@@ -21,12 +21,12 @@ struct thread_loads {
 
 void thread_loads_of(const struct timing *timing, const struct timed_frame *frame, struct thread_loads *loads);
 
-static inline bool scope_waits(const struct timing *timing, const struct timed_scope *scope)
+static inline bool scope_waits(const struct timing *timing, const struct frame_scope *scope)
 {
     return timing_stat(timing, scope->path)->kind == WIRE_STAT_WAIT;
 }
 
-static inline bool scope_is_command(const struct timing *timing, const struct timed_scope *scope)
+static inline bool scope_is_command(const struct timing *timing, const struct frame_scope *scope)
 {
     return timing_stat(timing, scope->path)->kind == WIRE_STAT_COMMAND;
 }

@@ -10,7 +10,7 @@
 void timing_begin(struct timing *timing)
 {
     XRESERVE(timing->paths, timing->path_capacity, 1);
-    timing->paths[timing->path_count++] = (struct timed_path){.origin = {.thread = "", .phase = ""}};
+    timing->paths[timing->path_count++] = (struct scope_path){.origin = {.thread = "", .phase = ""}};
     timing_add_group(timing, "");
     timing_add_stat(timing, &(struct timed_stat){.name = ""});
 }
@@ -42,7 +42,7 @@ bool timing_add_stat(struct timing *timing, const struct timed_stat *stat)
     return true;
 }
 
-bool timing_add_path(struct timing *timing, const struct timed_path *path)
+bool timing_add_path(struct timing *timing, const struct scope_path *path)
 {
     if (path->parent >= timing->path_count || path->origin.path >= timing->path_count ||
         path->stat >= timing->stat_count || !wire_stat_is_scope(timing->stats[path->stat].kind))

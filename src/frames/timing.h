@@ -27,7 +27,7 @@ struct timed_origin {
     const char *thread, *phase; /* "" if unknown, and "" for none */
 };
 
-struct timed_path {
+struct scope_path {
     uint32_t parent; /* a lower id; 0 at the top */
     uint32_t stat;
     struct timed_origin origin;
@@ -38,7 +38,7 @@ struct timing {
     int64_t started; /* as in the snapshots of the same program image */
     struct timed_group *groups;
     struct timed_stat *stats;
-    struct timed_path *paths;
+    struct scope_path *paths;
     size_t group_count, stat_count, path_count;
     size_t group_capacity, stat_capacity, path_capacity;
 
@@ -63,7 +63,7 @@ static inline const struct timed_stat *timing_stat(const struct timing *timing, 
 /* These append an item, whose text must outlast the timing. False if the item refers to an id that is out of range. */
 void timing_add_group(struct timing *timing, const char *name);
 bool timing_add_stat(struct timing *timing, const struct timed_stat *stat);
-bool timing_add_path(struct timing *timing, const struct timed_path *path);
+bool timing_add_path(struct timing *timing, const struct scope_path *path);
 
 /* The id of the group with that name in any letter case, or 0. */
 uint32_t timing_find_group(const struct timing *timing, const char *name);

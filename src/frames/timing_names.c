@@ -33,7 +33,7 @@ static bool read_paths(const struct timing_names *names, struct timing *timing, 
 {
     while (timing->path_count < copy->count) {
         const struct wire_path *wire = section_item(copy, timing->path_count);
-        const struct timed_path path = {.parent = wire->parent,
+        const struct scope_path path = {.parent = wire->parent,
                                         .stat = wire->stat,
                                         .origin = {.path = wire->origin.path,
                                                    .thread = string_table_text(&names->labels, wire->origin.thread),
@@ -56,20 +56,20 @@ static void read_tracks(struct timing_names *names, const struct section_copy *c
 }
 
 /* Each section is copied before those that it refers to. */
-bool timing_names_update(struct timing_names *names, struct timing *timing, struct section_cache *reader,
+bool timing_names_update(struct timing_names *names, struct timing *timing, struct section_cache *cache,
                          struct error *error)
 {
-    if (!section_cache_copy_to(reader, WIRE_NODES, &names->nodes, error) ||
-        !section_cache_copy(reader, WIRE_TRACKS, error) || !section_cache_copy(reader, WIRE_PATHS, error) ||
-        !section_cache_copy(reader, WIRE_STATS, error) || !section_cache_copy(reader, WIRE_STAT_GROUPS, error) ||
-        !string_table_update(&names->labels, reader, error))
+    if (!section_cache_copy_to(cache, WIRE_NODES, &names->nodes, error) ||
+        !section_cache_copy(cache, WIRE_TRACKS, error) || !section_cache_copy(cache, WIRE_PATHS, error) ||
+        !section_cache_copy(cache, WIRE_STATS, error) || !section_cache_copy(cache, WIRE_STAT_GROUPS, error) ||
+        !string_table_update(&names->labels, cache, error))
         return false;
     if (timing->path_count == 0)
         timing_begin(timing);
-    read_tracks(names, &reader->copies[WIRE_TRACKS]);
-    read_groups(names, timing, &reader->copies[WIRE_STAT_GROUPS]);
-    return read_stats(names, timing, &reader->copies[WIRE_STATS], error) &&
-           read_paths(names, timing, &reader->copies[WIRE_PATHS], error);
+    read_tracks(names, &cache->copies[WIRE_TRACKS]);
+    read_groups(names, timing, &cache->copies[WIRE_STAT_GROUPS]);
+    return read_stats(names, timing, &cache->copies[WIRE_STATS], error) &&
+           read_paths(names, timing, &cache->copies[WIRE_PATHS], error);
 }
 
 void timing_names_free(struct timing_names *names)
@@ -87,7 +87,7 @@ static uint32_t find_parent(const struct timing_names *names, const struct timed
         if (node->parent == 0 || node->parent >= id)
             break;
         id = node->parent;
-        const struct timed_scope *parent = frame_find(frame, id);
+        const struct frame_scope *parent = frame_find(frame, id);
         if (parent && parent->track == track)
             return (uint32_t)(parent - frame->scopes);
     }
@@ -95,7 +95,7 @@ static uint32_t find_parent(const struct timing_names *names, const struct timed
 }
 
 bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct timed_frame *frame,
-                        int64_t id, struct timed_scope *scope)
+                        int64_t id, struct frame_scope *scope)
 {
     const uint32_t before = frame->scope_count > 0 ? frame->scopes[frame->scope_count - 1].node : 0;
     if (id <= before || id >= names->nodes.count)
@@ -103,7 +103,7 @@ bool timing_names_place(const struct timing_names *names, const struct timing *t
     const struct wire_node *node = section_item(&names->nodes, (size_t)id);
     if (node->path == 0 || node->path >= timing->path_count || node->track == 0 || node->track >= names->track_count)
         return false;
-    *scope = (struct timed_scope){.node = (uint32_t)id,
+    *scope = (struct frame_scope){.node = (uint32_t)id,
                                   .parent = find_parent(names, frame, (uint32_t)id),
                                   .path = node->path,
                                   .track = node->track,

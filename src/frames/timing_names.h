@@ -15,13 +15,13 @@ struct timing_names {
 };
 
 /* Call it after copying whatever refers to the tables. */
-bool timing_names_update(struct timing_names *names, struct timing *timing, struct section_cache *reader,
+bool timing_names_update(struct timing_names *names, struct timing *timing, struct section_cache *cache,
                          struct error *error);
 void timing_names_free(struct timing_names *names);
 
 /* Fills in where a node's scope stands in `frame`, to which it is about to be appended. False if that node cannot be.
  */
 bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct timed_frame *frame,
-                        int64_t node, struct timed_scope *scope);
+                        int64_t node, struct frame_scope *scope);
 
 #endif

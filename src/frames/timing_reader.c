@@ -29,7 +29,7 @@ static void decode_scopes(struct timing_reader *self, struct varint_reader *body
 {
     char detail[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)] = "";
     for (int64_t node; (node = varint_get(body)) != 0;) {
-        struct timed_scope scope;
+        struct frame_scope scope;
         if (!timing_names_place(&self->names, &self->timing, &self->builder.frame, node, &scope)) {
             body->failed = true;
             return;
@@ -61,10 +61,10 @@ static void decode_values(struct timing_reader *self, struct varint_reader *body
     }
 }
 
-static bool decode_frame(struct timing_reader *self, const struct section_cache *reader,
+static bool decode_frame(struct timing_reader *self, const struct section_cache *cache,
                          const struct wire_record *record, struct varint_reader body, struct error *error)
 {
-    struct timed_frame head = {.end = section_cache_wall_time(reader, record->time),
+    struct timed_frame head = {.end = section_cache_wall_time(cache, record->time),
                                .hitch = record->flags & WIRE_RECORD_IS_HITCH};
     head.number = bounded(varint_get(&body));
     head.length = bounded(varint_get(&body));
@@ -82,14 +82,14 @@ static bool decode_frame(struct timing_reader *self, const struct section_cache 
 }
 
 /* One bad frame does not spoil those after it. */
-static void take_frames(struct timing_reader *self, const struct section_cache *reader, struct ring_cursor *cursor,
+static void take_frames(struct timing_reader *self, const struct section_cache *cache, struct ring_cursor *cursor,
                         struct frame_list *list)
 {
     struct wire_record record;
     const uint8_t *body;
     while (ring_cursor_next(cursor, &record, &body, &self->damage) == READ_OK) {
         if (record.type != WIRE_RECORD_FRAME ||
-            !decode_frame(self, reader, &record, (struct varint_reader){.at = body, .end = body + record.size},
+            !decode_frame(self, cache, &record, (struct varint_reader){.at = body, .end = body + record.size},
                           &self->damage))
             continue;
         if (!frame_list_add(list, frame_builder_finish(&self->builder)))
@@ -128,7 +128,7 @@ static bool add_open_scopes(struct timing_reader *self, int64_t now, struct erro
         const int64_t calls = gain(node->calls, node->calls_before);
         if (time == 0 && calls == 0 && !(node->time & 1))
             continue;
-        struct timed_scope scope;
+        struct frame_scope scope;
         if (!timing_names_place(&self->names, &self->timing, frame, id, &scope))
             return section_cache_damaged(error, "a scope is on no path or thread");
         scope.time = time;
@@ -148,20 +148,20 @@ static void add_open_values(struct timing_reader *self, const struct section_cop
             add_value(self, id, ((const struct wire_stat *)section_item(stats, id))->value);
 }
 
-static void read_open_frame(struct timing_reader *self, const struct section_cache *reader, int64_t moment,
+static void read_open_frame(struct timing_reader *self, const struct section_cache *cache, int64_t wall_time,
                             struct error *error)
 {
     struct timing *timing = &self->timing;
-    const struct wire_identity *identity = &reader->opened.identity;
-    const int64_t began = identity->began + gain(reader->latest.frame_began, identity->began);
-    int64_t now = larger(identity->began + gain(moment, identity->began_wall), began);
+    const struct wire_identity *identity = &cache->opened.identity;
+    const int64_t began = identity->began + gain(cache->latest.frame_began, identity->began);
+    int64_t now = larger(identity->began + gain(wall_time, identity->began_wall), began);
     if (timing->state == PROCESS_DEAD)
         now = larger(now, last_sign_of_life(&self->names.nodes, began));
 
     const struct timed_frame *last = timing->recent.count > 0 ? timing->recent.items[timing->recent.count - 1] : NULL;
-    const int64_t frames = bounded((int64_t)reader->latest.frames);
+    const int64_t frames = bounded((int64_t)cache->latest.frames);
     struct timed_frame head = {.number = frames,
-                               .end = section_cache_wall_time(reader, now),
+                               .end = section_cache_wall_time(cache, now),
                                .length = bounded(now - began),
                                .threshold = timing->threshold,
                                .bytes = UNAVAILABLE,
@@ -172,48 +172,48 @@ static void read_open_frame(struct timing_reader *self, const struct section_cac
     frame_builder_begin(&self->builder, &head);
     if (!add_open_scopes(self, now, error))
         return;
-    add_open_values(self, &reader->copies[WIRE_STATS]);
+    add_open_values(self, &cache->copies[WIRE_STATS]);
     timing->open = frame_copy(frame_builder_finish(&self->builder));
 }
 
 /* Sets `steady` if no frame ended meanwhile, so that the nodes are those of one open frame. */
-static bool read_once(struct timing_reader *self, struct section_cache *reader, bool *steady, struct error *error)
+static bool read_once(struct timing_reader *self, struct section_cache *cache, bool *steady, struct error *error)
 {
-    const int64_t began = reader->latest.frame_began;
-    self->timing.hitch_count = bounded((int64_t)reader->latest.hitches); /* first, so that none seems to be lost */
+    const int64_t began = cache->latest.frame_began;
+    self->timing.hitch_count = bounded((int64_t)cache->latest.hitches); /* first, so that none seems to be lost */
     /* A damaged ring leaves the other, and the open frame. */
-    ring_cursor_fill(&self->hitches, WIRE_HITCH_RING, reader, error);
-    ring_cursor_fill(&self->frames, WIRE_FRAME_RING, reader, error);
-    if (!timing_names_update(&self->names, &self->timing, reader, error) || !section_cache_update_header(reader, error))
+    ring_cursor_fill(&self->hitches, WIRE_HITCH_RING, cache, error);
+    ring_cursor_fill(&self->frames, WIRE_FRAME_RING, cache, error);
+    if (!timing_names_update(&self->names, &self->timing, cache, error) || !section_cache_update_header(cache, error))
         return false;
-    *steady = reader->latest.frame_began == began;
-    take_frames(self, reader, &self->hitches, &self->timing.kept);
-    take_frames(self, reader, &self->frames, &self->timing.recent);
+    *steady = cache->latest.frame_began == began;
+    take_frames(self, cache, &self->hitches, &self->timing.kept);
+    take_frames(self, cache, &self->frames, &self->timing.recent);
     return true;
 }
 
-void timing_reader_update(struct timing_reader *self, struct section_cache *reader, enum process_state state,
+void timing_reader_update(struct timing_reader *self, struct section_cache *cache, enum process_state state,
                           int64_t now)
 {
     struct timing *timing = &self->timing;
-    const struct wire_header *header = &reader->latest;
+    const struct wire_header *header = &cache->latest;
     free(timing->open);
     timing->open = NULL;
-    if (!section_cache_update_header(reader, &self->damage))
+    if (!section_cache_update_header(cache, &self->damage))
         return;
 
     const bool used = header->frame_began != 0 || header->sections[WIRE_STAT_GROUPS].count > WIRE_FIRST_STAT_GROUP;
     self->frames.started |= !used; /* it has seen the ring empty, so it is owed every frame */
     bool steady = false;
     for (int attempt = 0; used && !steady && attempt < ATTEMPTS; attempt++)
-        if (!read_once(self, reader, &steady, &self->damage))
+        if (!read_once(self, cache, &steady, &self->damage))
             break;
     const int64_t threshold = header->control.hitch_threshold;
-    timing->started = reader->opened.identity.began_wall;
+    timing->started = cache->opened.identity.began_wall;
     timing->state = state;
     timing->threshold = threshold > 0 ? bounded(threshold) : WIRE_DEFAULT_HITCH_THRESHOLD;
     if (steady && header->frame_began != 0)
-        read_open_frame(self, reader, now, &self->damage);
+        read_open_frame(self, cache, now, &self->damage);
 }
 
 void timing_reader_free(struct timing_reader *self)

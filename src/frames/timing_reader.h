@@ -17,7 +17,7 @@ struct timing_reader {
 
 /* Takes in what is new. `now` is the latest moment at which the program is known to have run. What cannot be read is
  * left out, and told in `damage`, for the figures of memory do not need it. */
-void timing_reader_update(struct timing_reader *self, struct section_cache *reader, enum process_state state,
+void timing_reader_update(struct timing_reader *self, struct section_cache *cache, enum process_state state,
                           int64_t now);
 void timing_reader_free(struct timing_reader *self);
 

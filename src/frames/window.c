@@ -13,11 +13,11 @@ static struct frame_window window_between(const struct frame_list *list, size_t 
     return (struct frame_window){.frames = list->items + first, .count = end - first};
 }
 
-struct frame_window window_of_past(const struct timing *timing, int64_t given, int64_t moment)
+struct frame_window window_of_past(const struct timing *timing, int64_t given, int64_t time)
 {
     const struct frame_list *recent = &timing->recent;
-    return window_between(recent, frame_list_until(recent, smaller(given, moment - SECOND)),
-                          frame_list_until(recent, moment));
+    return window_between(recent, frame_list_until(recent, smaller(given, time - SECOND)),
+                          frame_list_until(recent, time));
 }
 
 struct frame_window window_of_present(const struct timing *timing, int64_t given, int64_t now)
@@ -41,9 +41,9 @@ struct frame_window window_of_present(const struct timing *timing, int64_t given
     return window;
 }
 
-struct frame_window window_of_last(const struct timing *timing, size_t count, int64_t moment)
+struct frame_window window_of_last(const struct timing *timing, size_t count, int64_t time)
 {
-    const size_t end = frame_list_until(&timing->recent, moment);
+    const size_t end = frame_list_until(&timing->recent, time);
     struct frame_window window = window_between(&timing->recent, end > count ? end - count : 0, end);
     if (timing->open && timing->open->number == 0 && end == timing->recent.count)
         window.open = timing->open;

@@ -13,10 +13,10 @@ struct frame_window {
 
 /* Both take the frames that ended after `given`, and at least those of the last second. */
 struct frame_window window_of_present(const struct timing *timing, int64_t given, int64_t now);
-struct frame_window window_of_past(const struct timing *timing, int64_t given, int64_t moment);
+struct frame_window window_of_past(const struct timing *timing, int64_t given, int64_t time);
 
 /* At most `count` frames, up to that moment. */
-struct frame_window window_of_last(const struct timing *timing, size_t count, int64_t moment);
+struct frame_window window_of_last(const struct timing *timing, size_t count, int64_t time);
 
 static inline size_t window_size(const struct frame_window *window)
 {

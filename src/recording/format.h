@@ -37,19 +37,19 @@ static inline bool recording_has_magic(const uint8_t *first_bytes, size_t size)
 struct recording_frame {
     uint32_t type, size;
     uint32_t content_hash; /* hash_bytes */
-    uint32_t frame_hash;
+    uint32_t header_hash;
 };
 
-static inline uint32_t recording_frame_hash(const struct recording_frame *frame)
+static inline uint32_t record_header_hash(const struct recording_frame *header)
 {
-    uint8_t bytes[offsetof(struct recording_frame, frame_hash)];
-    memcpy(bytes, frame, sizeof bytes);
+    uint8_t bytes[offsetof(struct recording_frame, header_hash)];
+    memcpy(bytes, header, sizeof bytes);
     return hash_bytes(bytes, sizeof bytes);
 }
 
 enum recording_record {
     RECORD_TEXTS = 1, /* strings, numbered from 0 through the file; later records give a "text" by that number */
-    RECORD_MOMENT,    /* sections, each a type, a size and that many bytes */
+    RECORD_SNAPSHOT,  /* sections, each a type, a size and that many bytes */
     RECORD_MARK,      /* the time, and the name as a string */
     RECORD_END,       /* the writer closed the file */
     RECORD_OMISSIONS, /* just before that, if there are any (snapshot/gap.h): each its name as a string, and its ceiling
@@ -131,8 +131,8 @@ enum recording_section {
      *  - Stacks: the first frame, as a difference from the end of the stack before; the depth; 1 if it is cut. */
     SECTION_CODE,
     /* Only in a moment that has charges: their count, and up to the end those that differ from the last one at the same
-     * position, as for rows but with the position and enum recording_charge_field. */
-    SECTION_CHARGES,
+     * position, as for rows but with the position and enum recording_usage_field. */
+    SECTION_USAGES,
     /* One for each of the moment's tables, in order: its lead as a string, in which newlines part paragraphs, and the
      * length of its list of numbers (recording/table_format.h). Then, up to the end, how that differs from the last
      * list at the same position among a moment's tables, in runs: a count that stay, a count that follow, and their
@@ -170,18 +170,18 @@ enum recording_field {
     FIELD_COUNT,
 };
 
-enum recording_charge_field {
-    CHARGE_FIELD_BYTES, /* INT64_MIN where unavailable */
-    CHARGE_FIELD_BLOCKS,
-    CHARGE_FIELD_ALLOCATED,
-    CHARGE_FIELD_VARIANCE,
-    CHARGE_FIELD_RESERVED,
-    CHARGE_FIELD_ROW, /* its position in this moment's group, from 1 */
-    CHARGE_FIELD_SITE,
-    CHARGE_FIELD_STACK,
-    CHARGE_FIELD_KIND,   /* 0 heap, 1 mapping, 2 estimate */
-    CHARGE_FIELD_THREAD, /* a text plus one; 0 for none */
-    CHARGE_FIELD_COUNT,
+enum recording_usage_field {
+    USAGE_FIELD_BYTES, /* INT64_MIN where unavailable */
+    USAGE_FIELD_BLOCKS,
+    USAGE_FIELD_ALLOCATED,
+    USAGE_FIELD_VARIANCE,
+    USAGE_FIELD_RESERVED,
+    USAGE_FIELD_ROW, /* its position in this moment's group, from 1 */
+    USAGE_FIELD_SITE,
+    USAGE_FIELD_STACK,
+    USAGE_FIELD_KIND,   /* 0 heap, 1 mapping, 2 estimate */
+    USAGE_FIELD_THREAD, /* a text plus one; 0 for none */
+    USAGE_FIELD_COUNT,
 };
 
 /* A round double's low bytes are zero, so with its bytes reversed it makes a short varint. */

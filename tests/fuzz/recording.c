@@ -7,14 +7,14 @@
 
 static void reseal(uint8_t *bytes, size_t size)
 {
-    struct recording_frame frame;
-    for (size_t at = sizeof(struct recording_header); at + sizeof frame <= size; at += sizeof frame + frame.size) {
-        memcpy(&frame, bytes + at, sizeof frame);
-        if (frame.size > size - at - sizeof frame)
+    struct recording_frame header;
+    for (size_t at = sizeof(struct recording_header); at + sizeof header <= size; at += sizeof header + header.size) {
+        memcpy(&header, bytes + at, sizeof header);
+        if (header.size > size - at - sizeof header)
             return;
-        frame.content_hash = hash_bytes(bytes + at + sizeof frame, frame.size);
-        frame.frame_hash = recording_frame_hash(&frame);
-        memcpy(bytes + at, &frame, sizeof frame);
+        header.content_hash = hash_bytes(bytes + at + sizeof header, header.size);
+        header.header_hash = record_header_hash(&header);
+        memcpy(bytes + at, &header, sizeof header);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Code tables and charges in recordings, read without what source/ derives from them. */
+/* Stack tables and site usages in recordings, read without what source/ derives from them. */
 #include "recording/write/recorder.h"
 #include "snapshot/stack_builder.h"
 #include "source/source_ops.h"
@@ -6,7 +6,7 @@
 
 #include <fcntl.h>
 
-static struct snapshot moment, got;
+static struct snapshot written, got;
 static struct stack_builder tables;
 static struct recorder *recorder;
 static struct source *source;
@@ -22,7 +22,7 @@ static void set_up(void)
 static void record(void)
 {
     const struct named_code named = {.code = &tables.code, .name = stored_name, .context = &tables.code};
-    assert_ok(recorder_add_moment(recorder, &moment, &named, &error), error);
+    assert_ok(recorder_add_moment(recorder, &written, &named, &error), error);
 }
 
 static void open_file(const char *path)
@@ -32,7 +32,7 @@ static void open_file(const char *path)
     assert_ok(source, error);
 }
 
-static const struct stack_table *read_moment(bool last)
+static const struct stack_table *read_snapshot(bool last)
 {
     assert_ok(last ? recording_ops.now(source, &got, &error) : recording_ops.next_past(source, &got, &error) == READ_OK,
               error);
@@ -65,7 +65,7 @@ static void assert_has_tables(const struct stack_table *code, const struct stack
 START_TEST(a_version_1_file_names_its_code)
 {
     open_file(fixture("version1.llm"));
-    assert_has_tables(read_moment(true), story_code.code);
+    assert_has_tables(read_snapshot(true), story_code.code);
     ck_assert_int_eq(recording_ops.code(source)->started, got.started);
 }
 END_TEST
@@ -103,12 +103,12 @@ static void grow_tables(uint64_t *seed)
     }
 }
 
-static void random_moment(uint64_t *seed)
+static void random_snapshot(uint64_t *seed)
 {
     grow_tables(seed);
-    begin_moment(&moment, STORY_START);
+    begin_moment(&written, STORY_START);
     for (int i = 0; i < 6; i++)
-        add_row(&moment, i % 2 ? GROUP_DEFAULT : GROUP_PLATFORM, format("Tag%d", i), i);
+        add_row(&written, i % 2 ? GROUP_DEFAULT : GROUP_PLATFORM, format("Tag%d", i), i);
     for (uint32_t left = 1 + below(seed, 20); left > 0; left--) {
         struct site_usage usage = {.row = below(seed, 3),
                                    .site = below(seed, tables.code.site_count),
@@ -122,16 +122,16 @@ static void random_moment(uint64_t *seed)
                                    .variance = below(seed, 2)};
         if (usage.kind == USAGE_MAPPING && below(seed, 2))
             usage.bytes = UNAVAILABLE;
-        snapshot_add_site_usage(&moment, &usage);
+        snapshot_add_site_usage(&written, &usage);
     }
 }
 
-START_TEST(charges_and_their_code_survive_through_every_exec)
+START_TEST(usages_and_their_code_survive_through_every_exec)
 {
-    enum { MOMENTS = 60 };
+    enum { SNAPSHOTS = 60 };
     uint64_t seed = _i;
-    for (int i = 0; i < MOMENTS; i++) {
-        random_moment(&seed);
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        random_snapshot(&seed);
         record();
     }
     open_file("a.llm");
@@ -139,63 +139,63 @@ START_TEST(charges_and_their_code_survive_through_every_exec)
     seed = _i;
     stack_builder_free(&tables);
     ck_assert(stack_builder_begin(&tables, STORY_START));
-    for (int i = 0; i < MOMENTS; i++) {
-        random_moment(&seed);
-        assert_has_tables(read_moment(i == MOMENTS - 1), &tables.code);
-        assert_same_charges(&got, &moment);
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        random_snapshot(&seed);
+        assert_has_tables(read_snapshot(i == SNAPSHOTS - 1), &tables.code);
+        assert_same_charges(&got, &written);
     }
 }
 END_TEST
 
-START_TEST(a_moment_from_the_ring_has_no_charges_and_the_next_has_them_again)
+START_TEST(a_snapshot_from_the_ring_has_no_usages_and_the_next_has_them_again)
 {
     for (int i = 0; i < 3; i++) {
-        begin_moment(&moment, STORY_START + i);
-        add_row(&moment, GROUP_DEFAULT, "Net", 5);
+        begin_moment(&written, STORY_START + i);
+        add_row(&written, GROUP_DEFAULT, "Net", 5);
         if (i != 1)
-            snapshot_add_site_usage(&moment, &(struct site_usage){.bytes = 5});
+            snapshot_add_site_usage(&written, &(struct site_usage){.bytes = 5});
         record();
     }
     open_file("a.llm");
     for (int i = 0; i < 3; i++) {
-        read_moment(i == 2);
+        read_snapshot(i == 2);
         ck_assert_uint_eq(got.site_usage_count, i != 1);
     }
-    assert_same_charges(&got, &moment);
+    assert_same_charges(&got, &written);
 }
 END_TEST
 
 START_TEST(the_sets_of_functions_are_not_stored)
 {
-    begin_moment(&moment, STORY_START);
-    add_row(&moment, GROUP_MODULES, "gamesrv", 5);
-    add_row(&moment, GROUP_FUNCTIONS, "zmalloc", 5);
-    add_row(&moment, GROUP_PLATFORM_FUNCTIONS, "zmalloc", 5);
+    begin_moment(&written, STORY_START);
+    add_row(&written, GROUP_MODULES, "gamesrv", 5);
+    add_row(&written, GROUP_FUNCTIONS, "zmalloc", 5);
+    add_row(&written, GROUP_PLATFORM_FUNCTIONS, "zmalloc", 5);
     record();
     open_file("a.llm");
-    read_moment(true);
+    read_snapshot(true);
     ck_assert_int_eq(snapshot_bytes(&got, GROUP_MODULES, "gamesrv"), 5);
     ck_assert(!got.groups[GROUP_FUNCTIONS].on && !got.groups[GROUP_PLATFORM_FUNCTIONS].on);
 }
 END_TEST
 
-START_TEST(only_the_charges_that_change_take_room)
+START_TEST(only_the_usages_that_change_take_room)
 {
-    enum { MOMENTS = 1000, SITES = 2000 };
-    begin_moment(&moment, STORY_START);
-    add_row(&moment, GROUP_DEFAULT, "Untagged", MIB);
+    enum { SNAPSHOTS = 1000, SITES = 2000 };
+    begin_moment(&written, STORY_START);
+    add_row(&written, GROUP_DEFAULT, "Untagged", MIB);
     for (uint32_t site = 1; site <= SITES; site++) {
         stack_builder_add_site(&tables, &(struct code_site){.offset = site, .stored = {"parse", "parser.c", site}});
-        snapshot_add_site_usage(&moment,
+        snapshot_add_site_usage(&written,
                                 &(struct site_usage){.site = site, .thread = "main", .bytes = MIB, .blocks = 9});
     }
-    for (int i = 0; i < MOMENTS; i++) {
-        moment.site_usages[i].bytes += 1000;
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        written.site_usages[i].bytes += 1000;
         record();
     }
     size_t size;
     read_file("a.llm", &size);
-    ck_assert_uint_lt(size, 32 * SITES + 80 * MOMENTS);
+    ck_assert_uint_lt(size, 32 * SITES + 80 * SNAPSHOTS);
 }
 END_TEST
 
@@ -205,9 +205,9 @@ Suite *test_suite(void)
     Suite *suite = suite_in_folders("recording", tests);
     tcase_add_checked_fixture(tests, set_up, NULL);
     tcase_add_test(tests, a_version_1_file_names_its_code);
-    tcase_add_loop_test(tests, charges_and_their_code_survive_through_every_exec, 0, 10);
-    tcase_add_test(tests, a_moment_from_the_ring_has_no_charges_and_the_next_has_them_again);
+    tcase_add_loop_test(tests, usages_and_their_code_survive_through_every_exec, 0, 10);
+    tcase_add_test(tests, a_snapshot_from_the_ring_has_no_usages_and_the_next_has_them_again);
     tcase_add_test(tests, the_sets_of_functions_are_not_stored);
-    tcase_add_test(tests, only_the_charges_that_change_take_room);
+    tcase_add_test(tests, only_the_usages_that_change_take_room);
     return suite;
 }

@@ -74,7 +74,7 @@ static void millions_of_empty_usages(void)
 {
     put_size(&section, 3000000);
     put_zeros(3000002);
-    end_section(SECTION_CHARGES);
+    end_section(SECTION_USAGES);
 }
 
 /* Every cell is the long text. */
@@ -122,10 +122,10 @@ static size_t write_recording(const char *path, void (*claim)(void))
     put_string(&record, "default");
     put_string(&record, long_text);
     put_record(&file, RECORD_TEXTS, &record);
-    put_record(&file, RECORD_MOMENT, &record);
+    put_record(&file, RECORD_SNAPSHOT, &record);
     const size_t offset = file.size;
     claim();
-    put_record(&file, RECORD_MOMENT, &record);
+    put_record(&file, RECORD_SNAPSHOT, &record);
     write_file(path, file.bytes, file.size);
     buffer_free(&file);
     return offset;

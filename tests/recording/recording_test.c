@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static const struct mark story_mark = {STORY_START + 2 * SECOND, "level loaded"};
-static struct snapshot moment, got;
+static struct snapshot written, got;
 static struct error error;
 
 static struct recorder *open_recorder(const char *path)
@@ -29,9 +29,9 @@ static void record_story(const char *path, size_t ends[STORY_LENGTH])
 {
     struct recorder *recorder = open_recorder(path);
     for (int i = 0; i < STORY_LENGTH; i++) {
-        story_moment(&moment, i);
+        story_moment(&written, i);
         assert_ok(i != 1 || recorder_add_mark(recorder, &story_mark, &error), error);
-        assert_ok(recorder_add_moment(recorder, &moment, &story_code, &error), error);
+        assert_ok(recorder_add_moment(recorder, &written, &story_code, &error), error);
         read_file(path, ends ? &ends[i] : NULL);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
@@ -44,32 +44,32 @@ static bool same_row(const struct row *a, const struct row *b)
            a->kind == b->kind && a->estimate == b->estimate && a->allocated == b->allocated && a->error == b->error;
 }
 
-static void assert_got_moment(void)
+static void assert_got_written(void)
 {
-    ck_assert(got.pid == moment.pid && got.state == moment.state && got.started == moment.started);
-    ck_assert(same_text(got.program, moment.program) && same_text(got.allocator, moment.allocator));
-    ck_assert(got.time == moment.time && got.measured == moment.measured && got.frames == moment.frames);
-    ck_assert(got.ends_frame == moment.ends_frame);
-    ck_assert(same_text(got.stacks_tag, moment.stacks_tag));
-    assert_same_charges(&got, &moment);
-    ck_assert(got.loss_count == moment.loss_count && got.warning_count == moment.warning_count);
+    ck_assert(got.pid == written.pid && got.state == written.state && got.started == written.started);
+    ck_assert(same_text(got.program, written.program) && same_text(got.allocator, written.allocator));
+    ck_assert(got.time == written.time && got.measured == written.measured && got.frames == written.frames);
+    ck_assert(got.ends_frame == written.ends_frame);
+    ck_assert(same_text(got.stacks_tag, written.stacks_tag));
+    assert_same_charges(&got, &written);
+    ck_assert(got.loss_count == written.loss_count && got.warning_count == written.warning_count);
     for (size_t i = 0; i < got.loss_count; i++)
-        ck_assert(same_text(got.losses[i].name, moment.losses[i].name) &&
-                  got.losses[i].count == moment.losses[i].count);
+        ck_assert(same_text(got.losses[i].name, written.losses[i].name) &&
+                  got.losses[i].count == written.losses[i].count);
     for (size_t i = 0; i < got.warning_count; i++)
-        ck_assert_str_eq(got.warnings[i], moment.warnings[i]);
+        ck_assert_str_eq(got.warnings[i], written.warnings[i]);
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         if (group_heap_set(id) == GROUP_FUNCTIONS) /* derived on opening */
             continue;
-        ck_assert(got.groups[id].on == moment.groups[id].on && got.groups[id].count == moment.groups[id].count);
+        ck_assert(got.groups[id].on == written.groups[id].on && got.groups[id].count == written.groups[id].count);
         for (size_t i = 0; i < got.groups[id].count; i++)
-            if (!same_row(&got.groups[id].rows[i], &moment.groups[id].rows[i]))
-                ck_abort_msg("row '%s' differs", moment.groups[id].rows[i].name);
+            if (!same_row(&got.groups[id].rows[i], &written.groups[id].rows[i]))
+                ck_abort_msg("row '%s' differs", written.groups[id].rows[i].name);
     }
 }
 
 /* The past, and after it the last moment. */
-static void read_moment(struct source *source, bool last)
+static void read_snapshot(struct source *source, bool last)
 {
     ck_assert_int_eq(source_next_past(source, &got, &error), last ? READ_END : READ_OK);
     assert_ok(!last || source_now(source, &got, &error), error);
@@ -78,9 +78,9 @@ static void read_moment(struct source *source, bool last)
 static void assert_story_and_close(struct source *source)
 {
     for (int i = 0; i < STORY_LENGTH; i++) {
-        story_moment(&moment, i);
-        read_moment(source, i == STORY_LENGTH - 1);
-        assert_got_moment();
+        story_moment(&written, i);
+        read_snapshot(source, i == STORY_LENGTH - 1);
+        assert_got_written();
     }
     size_t count;
     const struct mark *marks = source_marks(source, &count);
@@ -104,57 +104,57 @@ START_TEST(the_writer_still_gives_version_1)
 }
 END_TEST
 
-static int64_t random_figure(uint64_t *seed)
+static int64_t random_value(uint64_t *seed)
 {
-    const int64_t figures[] = {0, 0, 4096, 4096, -1, UNAVAILABLE, INT64_MAX, (int64_t)next_random(seed)};
-    return figures[next_random(seed) % COUNT_OF(figures)];
+    const int64_t values[] = {0, 0, 4096, 4096, -1, UNAVAILABLE, INT64_MAX, (int64_t)next_random(seed)};
+    return values[next_random(seed) % COUNT_OF(values)];
 }
 
 static void add_random_rows(enum group_id id, uint64_t *seed)
 {
     const size_t shift = next_random(seed) % 3 == 0 ? next_random(seed) % 12 : 0, gaps = next_random(seed) % 2;
-    moment.groups[id].on = true;
+    written.groups[id].on = true;
     for (size_t i = 0; i < 12; i++) {
         if (gaps && next_random(seed) % 3 == 0)
             continue;
-        const size_t count = moment.groups[id].count;
+        const size_t count = written.groups[id].count;
         const uint32_t parent = count > 0 && gaps && next_random(seed) % 2 ? next_random(seed) % count : NO_PARENT;
         const char *name = safe(awkward_names[(i + shift) % 12]);
         if (parent != NO_PARENT)
-            name = format("%s/%s", moment.groups[id].rows[parent].name, name);
-        struct row *row = add_row(&moment, id, name, random_figure(seed));
+            name = format("%s/%s", written.groups[id].rows[parent].name, name);
+        struct row *row = add_row(&written, id, name, random_value(seed));
         row->parent = parent;
-        row->peak = random_figure(seed);
-        row->blocks = random_figure(seed);
-        row->reserved = random_figure(seed);
-        row->allocated = random_figure(seed);
-        row->error = random_figure(seed);
+        row->peak = random_value(seed);
+        row->blocks = random_value(seed);
+        row->reserved = random_value(seed);
+        row->allocated = random_value(seed);
+        row->error = random_value(seed);
         row->kind = next_random(seed) % 4;
         row->estimate = next_random(seed) % 2;
         row->summary = next_random(seed) % 2 ? safe(awkward_names[next_random(seed) % 18]) : NULL;
     }
 }
 
-static void random_moment(uint64_t *seed)
+static void random_snapshot(uint64_t *seed)
 {
-    begin_moment(&moment, random_figure(seed));
-    moment.measured = random_figure(seed);
-    moment.staleness_applied = true;
-    moment.frames = random_figure(seed);
-    moment.ends_frame = next_random(seed) % 2;
+    begin_moment(&written, random_value(seed));
+    written.measured = random_value(seed);
+    written.staleness_applied = true;
+    written.frames = random_value(seed);
+    written.ends_frame = next_random(seed) % 2;
     if (next_random(seed) % 2) {
-        moment.pid = (int32_t)next_random(seed);
-        moment.state = next_random(seed) % 3;
-        moment.started = random_figure(seed);
-        moment.stacks_tag = safe(awkward_names[next_random(seed) % 18]);
-        moment.program = safe(awkward_names[next_random(seed) % 18]);
+        written.pid = (int32_t)next_random(seed);
+        written.state = next_random(seed) % 3;
+        written.started = random_value(seed);
+        written.stacks_tag = safe(awkward_names[next_random(seed) % 18]);
+        written.program = safe(awkward_names[next_random(seed) % 18]);
         for (size_t left = next_random(seed) % (SNAPSHOT_MAX_LOSSES + 1); left > 0; left--) {
-            moment.losses[moment.loss_count++] = (struct loss){format("Loss%zu", left), random_figure(seed)};
-            snapshot_warn(&moment, "%s", safe(awkward_names[left % 18]));
+            written.losses[written.loss_count++] = (struct loss){format("Loss%zu", left), random_value(seed)};
+            snapshot_warn(&written, "%s", safe(awkward_names[left % 18]));
         }
     }
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-        moment.groups[id].on = next_random(seed) % 2;
+        written.groups[id].on = next_random(seed) % 2;
         if (next_random(seed) % 4)
             add_random_rows(id, seed);
     }
@@ -162,21 +162,21 @@ static void random_moment(uint64_t *seed)
 
 START_TEST(everything_in_a_snapshot_survives)
 {
-    enum { MOMENTS = 40 };
+    enum { SNAPSHOTS = 40 };
     uint64_t seed = _i;
     struct recorder *recorder = open_recorder("a.llm");
-    for (int i = 0; i < MOMENTS; i++) {
-        random_moment(&seed);
-        assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        random_snapshot(&seed);
+        assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
 
     seed = _i;
     struct source *source = open_source("a.llm");
-    for (int i = 0; i < MOMENTS; i++) {
-        random_moment(&seed);
-        read_moment(source, i == MOMENTS - 1);
-        assert_got_moment();
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        random_snapshot(&seed);
+        read_snapshot(source, i == SNAPSHOTS - 1);
+        assert_got_written();
     }
     source_close(source);
 }
@@ -185,15 +185,15 @@ END_TEST
 /* While a rows version lasts, the summary knows a row by its place. Each tag holds its letter's code plus the moment's
  * number.
  */
-START_TEST(rows_that_change_places_keep_their_own_figures)
+START_TEST(rows_that_change_places_keep_their_own_values)
 {
     static const char *const orders[] = {"ABC", "ABC", "CAB", "CAB", "CBA"};
     struct recorder *recorder = open_recorder("a.llm");
     for (int i = 0; i < (int)COUNT_OF(orders); i++) {
-        begin_moment(&moment, STORY_START + i * SECOND);
+        begin_moment(&written, STORY_START + i * SECOND);
         for (const char *tag = orders[i]; *tag; tag++)
-            add_row(&moment, GROUP_DEFAULT, format("%c", *tag), *tag + i);
-        assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
+            add_row(&written, GROUP_DEFAULT, format("%c", *tag), *tag + i);
+        assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
 
@@ -201,7 +201,7 @@ START_TEST(rows_that_change_places_keep_their_own_figures)
     struct capture_summary summary = {0};
     uint64_t rows_version = 0;
     for (int i = 0; i < (int)COUNT_OF(orders); i++) {
-        read_moment(source, i + 1 == COUNT_OF(orders));
+        read_snapshot(source, i + 1 == COUNT_OF(orders));
         ck_assert(capture_summary_add(&summary, &got));
         for (const char *tag = orders[i]; *tag; tag++)
             ck_assert_int_eq(capture_summary_find(&summary, GROUP_DEFAULT, format("%c", *tag))->last, *tag + i);
@@ -216,24 +216,24 @@ END_TEST
 
 START_TEST(only_what_changes_takes_room)
 {
-    enum { MOMENTS = 1000, TAGS = 500 };
+    enum { SNAPSHOTS = 1000, TAGS = 500 };
     struct recorder *recorder = open_recorder("a.llm");
-    begin_moment(&moment, STORY_START);
+    begin_moment(&written, STORY_START);
     for (int tag = 0; tag < TAGS; tag++)
-        add_row(&moment, GROUP_DEFAULT, format("World/Streaming/Cell%d", tag), MIB);
-    for (int i = 0; i < MOMENTS; i++) {
-        moment.time += 5 * SECOND;
-        moment.groups[GROUP_DEFAULT].rows[i % TAGS].bytes += 1000;
-        assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
+        add_row(&written, GROUP_DEFAULT, format("World/Streaming/Cell%d", tag), MIB);
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        written.time += 5 * SECOND;
+        written.groups[GROUP_DEFAULT].rows[i % TAGS].bytes += 1000;
+        assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
     size_t size;
     read_file("a.llm", &size);
-    ck_assert_uint_lt(size, 64 * TAGS + 64 * MOMENTS);
+    ck_assert_uint_lt(size, 64 * TAGS + 64 * SNAPSHOTS);
 }
 END_TEST
 
-START_TEST(a_file_cut_anywhere_opens_up_to_its_last_whole_moment)
+START_TEST(a_file_cut_anywhere_opens_up_to_its_last_whole_snapshot)
 {
     size_t ends[STORY_LENGTH], size;
     record_story("a.llm", ends);
@@ -248,10 +248,10 @@ START_TEST(a_file_cut_anywhere_opens_up_to_its_last_whole_moment)
         }
         struct source *source = open_source("cut.llm");
         for (size_t i = 0; i < whole; i++)
-            read_moment(source, i == whole - 1);
+            read_snapshot(source, i == whole - 1);
         ck_assert(got.warning_count > 0 && strstr(got.warnings[--got.warning_count], "cut off"));
-        story_moment(&moment, (int)whole - 1);
-        assert_got_moment();
+        story_moment(&written, (int)whole - 1);
+        assert_got_written();
         source_close(source);
     }
 }
@@ -295,13 +295,13 @@ END_TEST
 
 static void mend_checksums(char *bytes, size_t size)
 {
-    struct recording_frame frame;
-    for (size_t at = sizeof(struct recording_header); at + sizeof frame <= size; at += sizeof frame + frame.size) {
-        memcpy(&frame, bytes + at, sizeof frame);
-        if (frame.size <= size - at - sizeof frame)
-            frame.content_hash = hash_bytes(bytes + at + sizeof frame, frame.size);
-        frame.frame_hash = recording_frame_hash(&frame);
-        memcpy(bytes + at, &frame, sizeof frame);
+    struct recording_frame header;
+    for (size_t at = sizeof(struct recording_header); at + sizeof header <= size; at += sizeof header + header.size) {
+        memcpy(&header, bytes + at, sizeof header);
+        if (header.size <= size - at - sizeof header)
+            header.content_hash = hash_bytes(bytes + at + sizeof header, header.size);
+        header.header_hash = record_header_hash(&header);
+        memcpy(bytes + at, &header, sizeof header);
     }
 }
 
@@ -316,14 +316,14 @@ static void assert_usable(const struct group *group)
     }
 }
 
-static void assert_usable_charges(const struct stack_table *code)
+static void assert_usable_usages(const struct stack_table *code)
 {
     for (const struct site_usage *usage = got.site_usages; usage < got.site_usages + got.site_usage_count; usage++) {
         const struct group *group = &got.groups[usage->kind == USAGE_MAPPING ? GROUP_PLATFORM : GROUP_DEFAULT];
         if (usage->row >= group->count || usage->site >= code->site_count || usage->stack >= code->stack_count ||
             code->sites[usage->site].module >= code->module_count ||
             code->stacks[usage->stack].first + code->stacks[usage->stack].depth > code->frame_count)
-            ck_abort_msg("a charge names something that does not exist");
+            ck_abort_msg("a usage names something that does not exist");
     }
 }
 
@@ -349,7 +349,7 @@ START_TEST(nonsense_with_good_checksums_is_refused_or_harmless)
             assert_ok(more || source_now(source, &got, &error), error);
             for (size_t id = 0; id < GROUP_COUNT; id++)
                 assert_usable(&got.groups[id]);
-            assert_usable_charges(source_code(source));
+            assert_usable_usages(source_code(source));
         }
         source_close(source);
         opened++;
@@ -376,7 +376,7 @@ START_TEST(what_a_later_release_adds_is_skipped_and_text_is_made_safe)
     mend_checksums(bytes, sizeof bytes - 1);
     write_file("later.llm", bytes, sizeof bytes - 1);
     struct source *source = open_source("later.llm");
-    read_moment(source, true);
+    read_snapshot(source, true);
     ck_assert(got.time == 7 && got.warning_count == 0);
     ck_assert_int_eq(snapshot_bytes(&got, GROUP_DEFAULT, "\\x1b\\x2c\\\\xff\\n"), 42);
     source_close(source);
@@ -387,15 +387,15 @@ START_TEST(the_longest_mark_and_a_repeated_name_are_kept)
 {
     struct mark mark = {0};
     snprintf(mark.name, sizeof mark.name, "%251s\\x01", "long");
-    begin_moment(&moment, STORY_START);
-    add_row(&moment, GROUP_DEFAULT, "Twin", 1);
-    add_row(&moment, GROUP_DEFAULT, "Twin", 2);
+    begin_moment(&written, STORY_START);
+    add_row(&written, GROUP_DEFAULT, "Twin", 1);
+    add_row(&written, GROUP_DEFAULT, "Twin", 2);
     struct recorder *recorder = open_recorder("a.llm");
-    assert_ok(recorder_add_mark(recorder, &mark, &error) && recorder_add_moment(recorder, &moment, NULL, &error) &&
+    assert_ok(recorder_add_mark(recorder, &mark, &error) && recorder_add_moment(recorder, &written, NULL, &error) &&
                   recorder_close(recorder, true, &error),
               error);
     struct source *source = open_source("a.llm");
-    read_moment(source, true);
+    read_snapshot(source, true);
     ck_assert_str_eq(source_marks(source, &(size_t){0})->name, mark.name);
     ck_assert(snapshot_bytes(&got, GROUP_DEFAULT, "Twin") == 1 && snapshot_bytes(&got, GROUP_DEFAULT, "Twin (1)") == 2);
     source_close(source);
@@ -405,15 +405,15 @@ END_TEST
 START_TEST(a_full_disk_leaves_a_recording_that_opens)
 {
     struct recorder *recorder = open_recorder("a.llm");
-    story_moment(&moment, 0);
-    assert_ok(recorder_add_moment(recorder, &moment, NULL, &error), error);
+    story_moment(&written, 0);
+    assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
     leave_disk_space(30);
-    story_moment(&moment, 1);
-    ck_assert(!recorder_add_moment(recorder, &moment, NULL, &error));
+    story_moment(&written, 1);
+    ck_assert(!recorder_add_moment(recorder, &written, NULL, &error));
     assert_says(error, "cannot write a.llm: No space left on device");
     assert_ok(recorder_close(recorder, false, &error), error);
     struct source *source = open_source("a.llm");
-    read_moment(source, true);
+    read_snapshot(source, true);
     ck_assert(got.time == STORY_START && got.warning_count == 1);
     source_close(source);
 }
@@ -462,7 +462,7 @@ START_TEST(a_reader_keeps_a_recording_that_is_replaced)
 {
     record_story("a.llm", NULL);
     struct source *source = open_source("a.llm");
-    read_moment(source, false);
+    read_snapshot(source, false);
     assert_ok(recorder_close(open_recorder("a.llm"), true, &error), error);
     struct source *duplicate = source_duplicate(source, &error);
     assert_ok(duplicate, error);
@@ -488,9 +488,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_version_1_file_still_opens);
     tcase_add_test(tests, the_writer_still_gives_version_1);
     tcase_add_loop_test(tests, everything_in_a_snapshot_survives, 0, 10);
-    tcase_add_test(tests, rows_that_change_places_keep_their_own_figures);
+    tcase_add_test(tests, rows_that_change_places_keep_their_own_values);
     tcase_add_test(tests, only_what_changes_takes_room);
-    tcase_add_test(tests, a_file_cut_anywhere_opens_up_to_its_last_whole_moment);
+    tcase_add_test(tests, a_file_cut_anywhere_opens_up_to_its_last_whole_snapshot);
     tcase_add_test(tests, zeros_left_by_a_loss_of_power_count_as_a_cut);
     tcase_add_test(tests, any_changed_byte_is_refused);
     tcase_add_test(tests, a_newer_version_is_refused);

@@ -12,7 +12,7 @@
 enum { SCOPE = 1, COMMAND = 2, TRACKS = 3 };
 
 static struct timed_stat stats[] = {{0}, {.kind = WIRE_STAT_CYCLE}, {.kind = WIRE_STAT_COMMAND}};
-static struct timed_path paths[] = {{0}, {.stat = SCOPE}, {.stat = COMMAND}};
+static struct scope_path paths[] = {{0}, {.stat = SCOPE}, {.stat = COMMAND}};
 static struct timing timing = {.started = SECOND, .stats = stats, .paths = paths, .stat_count = 3, .path_count = 3};
 static struct span_encoder encoder;
 static struct span_list backlog = {.started = SECOND}, stored;
@@ -37,18 +37,19 @@ static void run_frame(int64_t length, int64_t scopes, bool hitch)
                                                .detail = ""});
     ordinal += scopes;
     if (is_due)
-        encode_spans(&encoder, &file, &timing, &backlog, false);
+        span_encoder_put(&encoder, &file, &timing, &backlog, false);
 }
 
 static void finish_and_read(void)
 {
-    encode_spans(&encoder, &file, &timing, &backlog, true);
+    span_encoder_put(&encoder, &file, &timing, &backlog, true);
     ck_assert(!file.failed);
-    struct recording_frame frame;
-    for (size_t at = 0; at < file.size; at += sizeof frame + frame.size) {
-        memcpy(&frame, file.bytes + at, sizeof frame);
-        const uint8_t *content = (const uint8_t *)file.bytes + at + sizeof frame;
-        ck_assert(decode_spans((struct varint_reader){.at = content, .end = content + frame.size}, &timing, &stored));
+    struct recording_frame header;
+    for (size_t at = 0; at < file.size; at += sizeof header + header.size) {
+        memcpy(&header, file.bytes + at, sizeof header);
+        const uint8_t *content = (const uint8_t *)file.bytes + at + sizeof header;
+        ck_assert(
+            span_decoder_take((struct varint_reader){.at = content, .end = content + header.size}, &timing, &stored));
     }
     span_list_sort(&stored);
 }

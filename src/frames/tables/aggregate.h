@@ -29,7 +29,7 @@ struct aggregate_row {
     uint64_t key;    /* tells it from its siblings, with `text` */
     const char *text;
     struct aggregate_sum sums[MEASURE_COUNT];
-    const struct timed_scope *slowest; /* of commands */
+    const struct frame_scope *slowest; /* of commands */
     int64_t longest_queue_time;
     struct table_row *shown;
 };

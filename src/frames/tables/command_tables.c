@@ -27,7 +27,7 @@ static const struct table_column columns[] = {
 enum grouping { BY_COMMAND, BY_PHASE, BY_ORIGIN, GROUPING_COUNT };
 
 /* A row with a text is a phase, or with its key a thread and a path. Any other is the command with that stat. */
-struct command_tallies {
+struct command_sums {
     const struct timing *timing;
     struct aggregate by[GROUPING_COUNT];
     struct cost {
@@ -36,8 +36,8 @@ struct command_tallies {
     size_t cost_capacity;
 };
 
-static void usage(struct aggregate *aggregate, uint32_t id, const struct timed_scope *scope, struct cost cost,
-                  bool queued)
+static void add_cost(struct aggregate *aggregate, uint32_t id, const struct frame_scope *scope, struct cost cost,
+                     bool queued)
 {
     for (; id != NO_PARENT; id = aggregate->rows[id].parent) {
         struct aggregate_row *row = &aggregate->rows[id];
@@ -54,7 +54,7 @@ static void usage(struct aggregate *aggregate, uint32_t id, const struct timed_s
     }
 }
 
-static void add_command(struct command_tallies *self, const struct timed_scope *scope, struct cost cost)
+static void add_command(struct command_sums *self, const struct frame_scope *scope, struct cost cost)
 {
     static const char no_phase[] = "(no phase)", no_origin[] = "(unknown)";
     const struct origin_chain chain = timing_chain(self->timing, scope->path);
@@ -66,14 +66,14 @@ static void add_command(struct command_tallies *self, const struct timed_scope *
         parents[BY_ORIGIN] =
             aggregate_row(&self->by[BY_ORIGIN], parents[BY_ORIGIN], chain.links[i]->path, chain.links[i]->thread);
     for (enum grouping by = 0; by < GROUPING_COUNT; by++)
-        usage(&self->by[by], aggregate_row(&self->by[by], parents[by], self->timing->paths[scope->path].stat, NULL),
-              scope, cost, chain.count > 0);
+        add_cost(&self->by[by], aggregate_row(&self->by[by], parents[by], self->timing->paths[scope->path].stat, NULL),
+                 scope, cost, chain.count > 0);
 }
 
-static void add_frame(struct command_tallies *self, const struct timed_frame *frame)
+static void add_frame(struct command_sums *self, const struct timed_frame *frame)
 {
     for (size_t i = 0; i < frame->scope_count; i++) {
-        const struct timed_scope *scope = &frame->scopes[i];
+        const struct frame_scope *scope = &frame->scopes[i];
         self->costs[i] = (struct cost){scope->time, scope->bytes};
         const uint32_t outer = scope_is_command(self->timing, scope)
                                    ? frame_command_around(self->timing, frame, scope->parent)
@@ -107,7 +107,7 @@ static void show(struct aggregate *aggregate, size_t index, const struct timing 
         table_set_text(row, DETAIL, sums->slowest->detail);
 }
 
-static void add_table(struct tables *tables, struct command_tallies *self, enum grouping by)
+static void add_table(struct tables *tables, struct command_sums *self, enum grouping by)
 {
     static const struct {
         const char *subject, *row_title, *descriptions[2];
@@ -127,7 +127,7 @@ static void add_table(struct tables *tables, struct command_tallies *self, enum 
 
 void command_tables_add(struct tables *tables, const struct timing *timing, const struct frame_window *window)
 {
-    struct command_tallies self = {.timing = timing};
+    struct command_sums self = {.timing = timing};
     for (size_t i = 0; i < window_size(window); i++) {
         for (enum grouping by = 0; by < GROUPING_COUNT; by++) {
             self.by[by].window = window;

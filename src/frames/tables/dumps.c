@@ -136,7 +136,7 @@ static void add_neighbours(struct tables *tables, const char *subject, const str
                                               .severity = frame == cause->frame ? TABLE_STRONG : TABLE_PLAIN);
         set_frame_cells(row, frame);
         if (cause->cause.scope) {
-            const struct timed_scope *same = frame_find(frame, cause->cause.scope->node);
+            const struct frame_scope *same = frame_find(frame, cause->cause.scope->node);
             table_set_int(row, CAUSE, same ? same->time : 0);
         }
         struct thread_loads loads;

@@ -36,7 +36,7 @@ static uint32_t group_of(const struct aggregate_row *row)
     return (uint32_t)(row->key >> GROUP_SHIFT);
 }
 
-static void add_scope(struct aggregate *aggregate, uint32_t row, const struct timed_scope *scope, bool outermost)
+static void add_scope(struct aggregate *aggregate, uint32_t row, const struct frame_scope *scope, bool outermost)
 {
     aggregate_add(aggregate, row, MEASURE_CALLS, scope->calls);
     aggregate_add(aggregate, row, MEASURE_OWN_TIME, scope->own_time);
@@ -75,7 +75,7 @@ static void aggregate_tree_of_frame(struct aggregate *aggregate, const struct ti
 {
     const struct timed_frame *frame = window_frame(aggregate->window, aggregate->frame);
     for (size_t i = 0; i < frame->scope_count; i++) {
-        const struct timed_scope *scope = &frame->scopes[i];
+        const struct frame_scope *scope = &frame->scopes[i];
         const uint32_t stat = timing->paths[scope->path].stat;
         const uint32_t group = by_group ? timing->stats[stat].group : ALL_GROUPS;
         const uint32_t around = by_group ? find_around(timing, frame, i, false) : scope->parent;

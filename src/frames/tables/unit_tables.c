@@ -207,7 +207,7 @@ static void add_running(struct tables *tables, const struct timing *timing)
     const struct timed_frame *open = timing->open;
     struct table *table = NULL;
     for (size_t i = 0, shown = 0; i < open->scope_count && shown < WIRE_MAX_TRACKS; i++) {
-        const struct timed_scope *scope = &open->scopes[i];
+        const struct frame_scope *scope = &open->scopes[i];
         if (!frame_runs_in(open, i))
             continue;
         if (shown++ == 0)

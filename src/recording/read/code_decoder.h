@@ -8,21 +8,21 @@
 #include "snapshot/stack_builder.h"
 
 struct code_decoder {
-    struct stack_builder tables; /* with no module before the first CODE section */
-    int64_t started;             /* as that section gave it */
-    int64_t (*site_usages)[CHARGE_FIELD_COUNT];
+    struct stack_builder builder; /* with no module before the first CODE section */
+    int64_t started;              /* as that section gave it */
+    int64_t (*site_usages)[USAGE_FIELD_COUNT];
     size_t site_usage_count; /* in the moment at hand */
-    size_t most_charges, site_usage_capacity;
+    size_t most_usages, site_usage_capacity;
 };
 
 /* False if the section makes no sense. The texts must outlast the decoder. */
 bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
                             const struct decoded_texts *texts);
-bool code_decoder_take_charges(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota);
+bool code_decoder_take_usages(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota);
 
 /* The snapshot must have its rows. A charge that names something which does not exist is left out. */
-void code_decoder_add_charges(const struct code_decoder *decoder, const struct decoded_texts *texts,
-                              struct quota *quota, struct snapshot *snapshot);
+void code_decoder_add_usages(const struct code_decoder *decoder, const struct decoded_texts *texts, struct quota *quota,
+                             struct snapshot *snapshot);
 
 /* `to` must be zeroed, and `from`'s texts must outlast it. */
 void code_decoder_copy(struct code_decoder *to, const struct code_decoder *from);

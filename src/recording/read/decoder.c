@@ -64,7 +64,7 @@ static bool take_process(struct decoder *decoder, struct varint_reader *reader)
         if (process->warning_count < SNAPSHOT_MAX_WARNINGS)
             process->warnings[process->warning_count++] = keep(process, warning);
     }
-    decode_gaps(reader, &decoder->texts, process);
+    gap_decoder_take_gaps(reader, &decoder->texts, process);
     return !reader->failed;
 }
 
@@ -154,7 +154,7 @@ static bool take_ruled(struct decoder *decoder, struct varint_reader *reader)
     while (group && has_more(reader)) {
         const size_t number = get_below(reader, group->row_count);
         if (!reader->failed)
-            group->rows[number].ruled_in = decoder->moment_count;
+            group->rows[number].ruled_in = decoder->snapshot_count;
     }
     return !reader->failed;
 }
@@ -164,9 +164,9 @@ static bool take_code(struct decoder *decoder, struct varint_reader *reader)
     return code_decoder_take_code(&decoder->code, reader, &decoder->texts);
 }
 
-static bool take_charges(struct decoder *decoder, struct varint_reader *reader)
+static bool take_usages(struct decoder *decoder, struct varint_reader *reader)
 {
-    return code_decoder_take_charges(&decoder->code, reader, &decoder->quota);
+    return code_decoder_take_usages(&decoder->code, reader, &decoder->quota);
 }
 
 static bool take_table(struct decoder *decoder, struct varint_reader *reader)
@@ -189,24 +189,24 @@ static int64_t built_in_bytes(const struct decoded_group *group, enum builtin_ro
     return UNAVAILABLE;
 }
 
-static void note_old_moment(struct decoder *decoder)
+static void note_old_snapshot(struct decoder *decoder)
 {
-    const struct old_moment moment = {.time = decoder->clock[CLOCK_TIME],
-                                      .measured = decoder->clock[CLOCK_MEASURED],
-                                      .heap = built_in_bytes(&decoder->groups[GROUP_DEFAULT], BUILTIN_HEAP),
-                                      .rss = built_in_bytes(&decoder->groups[GROUP_PLATFORM], BUILTIN_TOTAL),
-                                      .stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE};
-    old_moments_add(&decoder->old, &moment);
+    const struct old_snapshot snapshot = {.time = decoder->clock[CLOCK_TIME],
+                                          .measured = decoder->clock[CLOCK_MEASURED],
+                                          .heap = built_in_bytes(&decoder->groups[GROUP_DEFAULT], BUILTIN_HEAP),
+                                          .rss = built_in_bytes(&decoder->groups[GROUP_PLATFORM], BUILTIN_TOTAL),
+                                          .stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE};
+    stale_rss_add(&decoder->stale_rss, &snapshot);
 }
 
-static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
+static bool take_snapshot(struct decoder *decoder, struct varint_reader *reader)
 {
     static bool (*const takers[])(struct decoder *, struct varint_reader *) = {
         [SECTION_CLOCK] = take_clock, [SECTION_PROCESS] = take_process, [SECTION_GROUP] = take_group,
-        [SECTION_CODE] = take_code,   [SECTION_CHARGES] = take_charges, [SECTION_TABLE] = take_table,
+        [SECTION_CODE] = take_code,   [SECTION_USAGES] = take_usages,   [SECTION_TABLE] = take_table,
         [SECTION_RULED] = take_ruled};
 
-    if (decoder->moment_count++ == 0)
+    if (decoder->snapshot_count++ == 0)
         snapshot_reset(&decoder->process);
     for (size_t id = 0; id < GROUP_COUNT; id++)
         decoder->groups[id].on = false;
@@ -218,7 +218,7 @@ static bool take_moment(struct decoder *decoder, struct varint_reader *reader)
             return false;
     }
     if (is_old(decoder))
-        note_old_moment(decoder);
+        note_old_snapshot(decoder);
     return !reader->failed;
 }
 
@@ -228,11 +228,11 @@ bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader c
     if (type == RECORD_TEXTS)
         return take_texts(decoder, &content);
     if (type == RECORD_OMISSIONS)
-        return decode_omissions(content, &decoder->process);
-    return type != RECORD_MOMENT || take_moment(decoder, &content);
+        return gap_decoder_take_omissions(content, &decoder->process);
+    return type != RECORD_SNAPSHOT || take_snapshot(decoder, &content);
 }
 
-bool decode_mark(struct varint_reader content, struct mark *mark)
+bool decoder_read_mark(struct varint_reader content, struct mark *mark)
 {
     mark->time = varint_get(&content);
     get_string(&content, mark->name, sizeof mark->name);
@@ -284,7 +284,7 @@ static void add_row(struct row_builder *builder, const struct decoded_row *from,
     row->error = fields[FIELD_ERROR];
     row->parent = find_parent(builder, from);
     row->estimate = fields[FIELD_ESTIMATE] != 0;
-    row->derived = from->ruled_in == builder->decoder->moment_count;
+    row->derived = from->ruled_in == builder->decoder->snapshot_count;
     if (fields[FIELD_SUMMARY] != builder->summary) {
         builder->summary = fields[FIELD_SUMMARY];
         const char *text = quota_text(builder->quota, optional_text(&builder->decoder->texts, builder->summary));
@@ -331,8 +331,8 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
             add_run(&builder, &group->runs[run]);
         snapshot->groups[id].rows_version = group->on ? group->rows_version : 0;
     }
-    code_decoder_add_charges(&decoder->code, &decoder->texts, &quota, snapshot);
-    staleness_apply(snapshot, is_old(decoder) ? &decoder->old.staleness : &(struct staleness){0});
+    code_decoder_add_usages(&decoder->code, &decoder->texts, &quota, snapshot);
+    staleness_apply(snapshot, is_old(decoder) ? &decoder->stale_rss.staleness : &(struct staleness){0});
     table_decoder_add(&decoder->tables, &decoder->texts, &quota, &snapshot->tables);
     return quota_holds(&quota);
 }
@@ -347,8 +347,8 @@ static void copy_group(struct decoded_group *to, const struct decoded_group *fro
 
 void decoder_copy(struct decoder *to, const struct decoder *from)
 {
-    to->moment_count = from->moment_count;
-    to->old = from->old;
+    to->snapshot_count = from->snapshot_count;
+    to->stale_rss = from->stale_rss;
     to->quota = from->quota;
     to->texts.count = from->texts.count;
     memcpy(to->clock, from->clock, sizeof to->clock);
@@ -362,9 +362,9 @@ void decoder_copy(struct decoder *to, const struct decoder *from)
 
 size_t decoder_size(const struct decoder *decoder)
 {
-    const struct stack_table *code = &decoder->code.tables.code;
+    const struct stack_table *code = &decoder->code.builder.code;
     size_t size = sizeof *decoder + decoder->texts.count * sizeof *decoder->texts.items +
-                  decoder->code.most_charges * sizeof *decoder->code.site_usages +
+                  decoder->code.most_usages * sizeof *decoder->code.site_usages +
                   code->module_count * RECORDING_TEXT_SIZE + code->site_count * sizeof *code->sites +
                   code->stack_count * sizeof *code->stacks + code->frame_count * sizeof *code->frames;
     for (const struct decoded_group *group = decoder->groups; group < decoder->groups + GROUP_COUNT; group++)

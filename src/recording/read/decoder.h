@@ -33,9 +33,9 @@ struct decoder {
     struct string_arena *pool; /* holds the texts and the rows' names */
     struct decoded_texts texts;
 
-    int64_t moment_count;
+    int64_t snapshot_count;
     int64_t clock[CLOCK_FIELD_COUNT];
-    struct old_moments old;
+    struct stale_rss stale_rss;
     struct snapshot process; /* has no rows */
     struct decoded_group groups[GROUP_COUNT];
     struct code_decoder code;
@@ -58,6 +58,6 @@ size_t decoder_size(const struct decoder *decoder);
 
 void decoder_free(struct decoder *decoder);
 
-bool decode_mark(struct varint_reader content, struct mark *mark);
+bool decoder_read_mark(struct varint_reader content, struct mark *mark);
 
 #endif

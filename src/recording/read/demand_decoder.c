@@ -5,7 +5,7 @@
 #include "recording/read/decoding.h"
 #include "segment/section_cache.h"
 
-#define LATEST_MOMENT (INT64_MAX / 4 * 3)
+#define LATEST_TIME (INT64_MAX / 4 * 3)
 
 enum { CONTEXT_TEXTS = 8 };
 
@@ -21,11 +21,11 @@ static const char *get_text(struct varint_reader *reader, struct texts *texts)
     return text;
 }
 
-static int64_t get_moment(struct varint_reader *reader, int64_t since)
+static int64_t get_time(struct varint_reader *reader, int64_t since)
 {
-    const int64_t moment = recording_sum(since, varint_get(reader));
-    reader->failed |= moment < 0 || moment > LATEST_MOMENT;
-    return moment;
+    const int64_t time = recording_sum(since, varint_get(reader));
+    reader->failed |= time < 0 || time > LATEST_TIME;
+    return time;
 }
 
 static struct demand_event get_event(struct varint_reader *reader, int64_t since, struct texts *texts)
@@ -38,8 +38,8 @@ static struct demand_event get_event(struct varint_reader *reader, int64_t since
     event.is_fault = flags & EVENT_FLAG_FAULT;
     event.is_shared = flags & EVENT_FLAG_SHARED;
     event.reason = get_text(reader, texts);
-    event.begin = get_moment(reader, since);
-    event.end = get_moment(reader, event.begin);
+    event.begin = get_time(reader, since);
+    event.end = get_time(reader, event.begin);
     reader->failed |= event.end < event.begin || event.outcome == LLM_OUTCOME_IMPLIED;
 
     for (size_t i = 0; i < DEMAND_COST_COUNT; i++) {
@@ -50,7 +50,7 @@ static struct demand_event get_event(struct varint_reader *reader, int64_t since
     return event;
 }
 
-static bool take_demand(struct recorded_demands *recorded, uint64_t key, struct varint_reader reader)
+static bool take_demand(struct recorded_demands *decoder, uint64_t key, struct varint_reader reader)
 {
     struct texts texts;
     struct demand_event events[DEMAND_MAX_EVENTS];
@@ -67,17 +67,17 @@ static bool take_demand(struct recorded_demands *recorded, uint64_t key, struct 
     demand.generation = (uint64_t)varint_get(&reader);
     demand.flags = (uint32_t)varint_get(&reader) & DEMAND_ALL_FLAGS;
     demand.faults = (uint32_t)varint_get(&reader);
-    demand.began = get_moment(&reader, 0);
+    demand.began = get_time(&reader, 0);
     demand.event_count = get_below(&reader, DEMAND_MAX_EVENTS + 1);
     for (size_t i = 0; i < demand.event_count; i++)
         /* cppcheck-suppress unreadVariable ; `demand` points to them */
         events[i] = get_event(&reader, demand_time_before(&demand, i), &texts);
     if (!reader.failed)
-        demand_store_put(&recorded->store, &demand);
+        demand_store_put(&decoder->store, &demand);
     return !reader.failed;
 }
 
-bool recorded_demands_take(struct recorded_demands *recorded, struct varint_reader content)
+bool recorded_demands_take(struct recorded_demands *decoder, struct varint_reader content)
 {
     const int64_t begun = bounded(varint_get(&content)), dropped_unfinished = bounded(varint_get(&content));
     while (has_more(&content)) {
@@ -86,18 +86,18 @@ bool recorded_demands_take(struct recorded_demands *recorded, struct varint_read
         if (content.failed)
             break;
         if (entry.at == entry.end)
-            demand_store_remove(&recorded->store, key);
+            demand_store_remove(&decoder->store, key);
         else
-            content.failed = !take_demand(recorded, key, entry);
+            content.failed = !take_demand(decoder, key, entry);
     }
-    struct demand_list *list = &recorded->list;
-    *list = recorded->store.list;
+    struct demand_list *list = &decoder->list;
+    *list = decoder->store.list;
     list->dropped_unfinished += dropped_unfinished;
     list->dropped_finished = larger(list->dropped_finished, begun - (int64_t)list->count - list->dropped_unfinished);
     return !content.failed;
 }
 
-void recorded_demands_free(struct recorded_demands *recorded)
+void recorded_demands_free(struct recorded_demands *decoder)
 {
-    demand_store_free(&recorded->store);
+    demand_store_free(&decoder->store);
 }

@@ -12,7 +12,7 @@ struct recorded_demands {
 };
 
 /* False if the record makes no sense. */
-bool recorded_demands_take(struct recorded_demands *recorded, struct varint_reader content);
-void recorded_demands_free(struct recorded_demands *recorded);
+bool recorded_demands_take(struct recorded_demands *decoder, struct varint_reader content);
+void recorded_demands_free(struct recorded_demands *decoder);
 
 #endif

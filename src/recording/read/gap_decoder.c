@@ -46,7 +46,7 @@ static void note_first_warnings(struct snapshot *process)
                 gap_note(process, first_warnings[i].gap);
 }
 
-void decode_gaps(struct varint_reader *reader, const struct decoded_texts *texts, struct snapshot *process)
+void gap_decoder_take_gaps(struct varint_reader *reader, const struct decoded_texts *texts, struct snapshot *process)
 {
     if (!has_more(reader)) {
         note_first_warnings(process);
@@ -59,7 +59,7 @@ void decode_gaps(struct varint_reader *reader, const struct decoded_texts *texts
     }
 }
 
-bool decode_omissions(struct varint_reader content, struct snapshot *process)
+bool gap_decoder_take_omissions(struct varint_reader content, struct snapshot *process)
 {
     while (has_more(&content)) {
         char name[RECORDING_TEXT_SIZE];

@@ -21,7 +21,7 @@ bool recording_file_changed(const struct recording_file *file, struct error *err
 
 bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error)
 {
-    if (!file->has_moment)
+    if (!file->has_snapshot)
         return error_set(error, "%s is damaged at byte %" PRId64 ", before its first moment; copy or record it again",
                          file->path, offset);
     return error_set(
@@ -39,7 +39,7 @@ static const uint8_t *fetch(struct recording_file *file, int64_t offset, size_t 
     const size_t wanted = size > READ_AHEAD ? size : READ_AHEAD;
     file->window_offset = offset;
     file->window_size = 0;
-    memset(file->sound, 0, sizeof file->sound);
+    memset(file->verified, 0, sizeof file->verified);
     XRESERVE(file->window, file->window_capacity, wanted);
     while (file->window_size < size) {
         const size_t have = file->window_size;
@@ -58,7 +58,7 @@ static const uint8_t *fetch(struct recording_file *file, int64_t offset, size_t 
 }
 
 /* Gives READ_END if only zeros follow, which is what a loss of power leaves of the last writes. */
-static enum read_result bad_frame(struct recording_file *file, int64_t offset, struct error *error)
+static enum read_result bad_header(struct recording_file *file, int64_t offset, struct error *error)
 {
     for (int64_t at = offset; at < file->size; at++) {
         const uint8_t *byte = fetch(file, at, 1, error);
@@ -80,15 +80,15 @@ struct content {
 /* The record that follows, if all of it is in the window; or else the same again. */
 static struct content next_content(const struct recording_file *file, struct content content)
 {
-    struct recording_frame frame;
+    struct recording_frame header;
     const uint8_t *at = content.bytes + content.size;
     const size_t left = (size_t)(file->window + file->window_size - at);
-    if (left < sizeof frame)
+    if (left < sizeof header)
         return content;
-    memcpy(&frame, at, sizeof frame);
-    return frame.size > left - sizeof frame
+    memcpy(&header, at, sizeof header);
+    return header.size > left - sizeof header
                ? content
-               : (struct content){at + sizeof frame, frame.size, frame.content_hash, HASH_START};
+               : (struct content){at + sizeof header, header.size, header.content_hash, HASH_START};
 }
 
 /* Each byte of a hash waits for the one before, so a processor does four side by side in the time of one. */
@@ -106,49 +106,49 @@ static void check_ahead(struct recording_file *file, struct content first)
             contents[i].hash = hash_more(contents[i].hash, contents[i].bytes + at, 1);
     for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++) {
         const struct content *content = &contents[i];
-        const bool sound =
+        const bool verified =
             hash_more(content->hash, content->bytes + shortest, content->size - shortest) == content->wanted;
-        file->sound[i] = sound ? file->window_offset + (content->bytes - file->window) : 0;
+        file->verified[i] = verified ? file->window_offset + (content->bytes - file->window) : 0;
     }
 }
 
-static bool is_sound(struct recording_file *file, int64_t offset, const uint8_t *bytes,
-                     const struct recording_frame *frame)
+static bool is_intact(struct recording_file *file, int64_t offset, const uint8_t *bytes,
+                      const struct recording_frame *header)
 {
     for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++)
-        if (file->sound[i] == offset)
+        if (file->verified[i] == offset)
             return true;
-    check_ahead(file, (struct content){bytes, frame->size, frame->content_hash, HASH_START});
-    return file->sound[0] == offset;
+    check_ahead(file, (struct content){bytes, header->size, header->content_hash, HASH_START});
+    return file->verified[0] == offset;
 }
 
 enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
                                      struct error *error)
 {
-    struct recording_frame frame;
-    const int64_t start = offset + (int64_t)sizeof frame;
+    struct recording_frame header;
+    const int64_t start = offset + (int64_t)sizeof header;
     if (start > file->size)
         return READ_END;
-    const uint8_t *bytes = fetch(file, offset, sizeof frame, error);
+    const uint8_t *bytes = fetch(file, offset, sizeof header, error);
     if (!bytes)
         return READ_FAILED;
-    memcpy(&frame, bytes, sizeof frame);
-    if (frame.frame_hash != recording_frame_hash(&frame) || frame.size > RECORDING_MAX_RECORD)
-        return bad_frame(file, offset, error);
-    if (frame.size > file->size - start)
+    memcpy(&header, bytes, sizeof header);
+    if (header.header_hash != record_header_hash(&header) || header.size > RECORDING_MAX_RECORD)
+        return bad_header(file, offset, error);
+    if (header.size > file->size - start)
         return READ_END;
 
-    bytes = fetch(file, start, frame.size, error);
+    bytes = fetch(file, start, header.size, error);
     if (!bytes)
         return READ_FAILED;
-    *record = (struct record){offset, start + frame.size, frame.type, {.at = bytes, .end = bytes + frame.size}};
-    if (is_sound(file, start, bytes, &frame))
+    *record = (struct record){offset, start + header.size, header.type, {.at = bytes, .end = bytes + header.size}};
+    if (is_intact(file, start, bytes, &header))
         return READ_OK;
     recording_file_damaged(file, offset, error);
     return READ_FAILED;
 }
 
-bool recording_file_no_moment(const struct recording_file *file, struct error *error)
+bool recording_file_no_snapshot(const struct recording_file *file, struct error *error)
 {
     return error_set(error, "%s ends before its first whole moment; copy or record it again", file->path);
 }
@@ -159,7 +159,7 @@ bool recording_file_check_header(struct recording_file *file, struct error *erro
     if (file->size > MAX_FILE_SIZE)
         return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", file->path);
     if (file->size < (int64_t)sizeof header)
-        return recording_file_no_moment(file, error);
+        return recording_file_no_snapshot(file, error);
     const uint8_t *bytes = fetch(file, 0, sizeof header, error);
     if (!bytes)
         return false;

@@ -10,15 +10,15 @@ enum { RECORDING_CHECKED_AT_ONCE = 4 };
 
 struct recording_file {
     int fd;
-    char path[256];  /* for messages */
-    int64_t size;    /* when it was opened */
-    bool has_moment; /* the caller has found one, so what lies before any damage is worth keeping */
+    char path[256];    /* for messages */
+    int64_t size;      /* when it was opened */
+    bool has_snapshot; /* the caller has found one, so what lies before any damage is worth keeping */
 
     uint8_t *window; /* onto the file */
     size_t window_size, window_capacity;
     int64_t window_offset;
-    int64_t
-        sound[RECORDING_CHECKED_AT_ONCE]; /* the offsets of contents in the window that match their checksums, or 0 */
+    int64_t verified[RECORDING_CHECKED_AT_ONCE]; /* the offsets of contents in the window that match their checksums, or
+                                                    0 */
 };
 
 struct record {
@@ -37,6 +37,6 @@ enum read_result recording_file_read(struct recording_file *file, int64_t offset
 /* Each tells that failure, and returns false. */
 bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error);
 bool recording_file_changed(const struct recording_file *file, struct error *error);
-bool recording_file_no_moment(const struct recording_file *file, struct error *error);
+bool recording_file_no_snapshot(const struct recording_file *file, struct error *error);
 
 #endif

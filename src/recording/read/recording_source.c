@@ -58,9 +58,9 @@ static enum read_result next_record(struct recording *recording, struct cursor *
         return READ_FAILED;
     }
     cursor->offset = record->end;
-    if (record->type == RECORD_MOMENT)
+    if (record->type == RECORD_SNAPSHOT)
         cursor->snapshot_offset = record->offset;
-    recording->file.has_moment |= cursor->decoder.moment_count > 0;
+    recording->file.has_snapshot |= cursor->decoder.snapshot_count > 0;
     return READ_OK;
 }
 
@@ -70,7 +70,7 @@ static bool take_file_wide(struct recording *recording, const struct record *rec
     switch (record->type) {
     case RECORD_MARK:
         XRESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1);
-        return decode_mark(record->content, &recording->marks[recording->mark_count++]);
+        return decoder_read_mark(record->content, &recording->marks[recording->mark_count++]);
     case RECORD_DEMANDS:
         return recorded_demands_take(&recording->demands, record->content);
     case RECORD_SPANS:
@@ -112,12 +112,12 @@ static bool scan(struct recording *recording, const struct source_options *optio
             return false;
         if (!take_file_wide(recording, &record))
             return recording_file_damaged(&recording->file, record.offset, error);
-        if (record.type == RECORD_MOMENT)
+        if (record.type == RECORD_SNAPSHOT)
             leave_bookmark(recording);
     }
     if (recording->complete && recording->last.offset < recording->file.size)
         return recording_file_damaged(&recording->file, recording->last.offset, error);
-    return recording->last.decoder.moment_count > 0 || recording_file_no_moment(&recording->file, error);
+    return recording->last.decoder.snapshot_count > 0 || recording_file_no_snapshot(&recording->file, error);
 }
 
 static void recording_close(struct source *source)
@@ -194,16 +194,16 @@ static bool recording_now(struct source *source, struct snapshot *snapshot, stru
 /* After a failure there is no way on from the cursor. */
 static bool give_up_past(struct recording *recording)
 {
-    recording->past.decoder.moment_count = recording->last.decoder.moment_count;
+    recording->past.decoder.snapshot_count = recording->last.decoder.snapshot_count;
     return false;
 }
 
 /* Moves the past's cursor on until it has taken so many moments. */
-static bool read_until(struct recording *recording, int64_t moment_count, struct error *error)
+static bool read_until(struct recording *recording, int64_t snapshot_count, struct error *error)
 {
     struct record record;
     enum read_result result = READ_OK;
-    while (result == READ_OK && recording->past.decoder.moment_count < moment_count)
+    while (result == READ_OK && recording->past.decoder.snapshot_count < snapshot_count)
         result = next_record(recording, &recording->past, &record, error);
     if (result == READ_END)
         recording_file_changed(&recording->file, error);
@@ -214,33 +214,33 @@ static bool read_until(struct recording *recording, int64_t moment_count, struct
 static enum read_result recording_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct recording *recording = (struct recording *)source;
-    if (recording->past.decoder.moment_count + 1 >= recording->last.decoder.moment_count)
+    if (recording->past.decoder.snapshot_count + 1 >= recording->last.decoder.snapshot_count)
         return READ_END;
     recording->in_past = true;
-    if (read_until(recording, recording->past.decoder.moment_count + 1, error) &&
+    if (read_until(recording, recording->past.decoder.snapshot_count + 1, error) &&
         fill_snapshot(recording, &recording->past, snapshot, error))
         return READ_OK;
     give_up_past(recording);
     return READ_FAILED;
 }
 
-static bool recording_seek(struct source *source, size_t moment, struct error *error)
+static bool recording_seek(struct source *source, size_t index, struct error *error)
 {
     struct recording *recording = (struct recording *)source;
     struct cursor *past = &recording->past;
     const struct cursor *nearest = NULL;
     for (size_t i = 0; i < recording->bookmark_count; i++)
-        if (recording->bookmarks[i].decoder.moment_count <= (int64_t)moment)
+        if (recording->bookmarks[i].decoder.snapshot_count <= (int64_t)index)
             nearest = &recording->bookmarks[i];
 
     recording->in_past = false;
-    if (past->decoder.moment_count > (int64_t)moment || (nearest && nearest->offset > past->offset)) {
+    if (past->decoder.snapshot_count > (int64_t)index || (nearest && nearest->offset > past->offset)) {
         decoder_free(&past->decoder);
         *past = (struct cursor){.offset = nearest ? nearest->offset : (int64_t)sizeof(struct recording_header)};
         if (nearest)
             decoder_copy(&past->decoder, &nearest->decoder);
     }
-    return read_until(recording, (int64_t)moment, error);
+    return read_until(recording, (int64_t)index, error);
 }
 
 static const struct mark *recording_marks(const struct source *source, size_t *count)
@@ -259,8 +259,8 @@ static const struct demand_list *recording_demands(struct source *source)
 static const struct stack_table *recording_code(const struct source *source)
 {
     const struct recording *recording = (const struct recording *)source;
-    const struct stack_table *last = &recording->last.decoder.code.tables.code;
-    const struct stack_table *past = &recording->past.decoder.code.tables.code;
+    const struct stack_table *last = &recording->last.decoder.code.builder.code;
+    const struct stack_table *past = &recording->past.decoder.code.builder.code;
     if (recording->in_past && past->module_count > 0 && past->started != last->started)
         return past;
     return last->module_count > 0 ? last : NULL;
@@ -274,14 +274,14 @@ static const struct timing *recording_timing(const struct source *source)
 static void recording_take_spans(struct source *source, struct span_list *list)
 {
     struct recording *recording = (struct recording *)source;
-    span_list_belong(list, recording->timing.timing.started);
+    span_list_set_image(list, recording->timing.timing.started);
     for (size_t i = 0; i < recording->span_count; i++) {
         struct record record;
         const enum read_result result =
             recording_file_read(&recording->file, recording->span_offsets[i], &record, &list->damage);
         if (result == READ_END)
             recording_file_changed(&recording->file, &list->damage);
-        else if (result == READ_OK && !decode_spans(record.content, &recording->timing.timing, list))
+        else if (result == READ_OK && !span_decoder_take(record.content, &recording->timing.timing, list))
             recording_file_damaged(&recording->file, record.offset, &list->damage);
     }
     recording->span_count = 0;
@@ -293,7 +293,7 @@ static double recording_progress(const struct source *source)
     return (double)recording->past.offset / (double)recording->file.size;
 }
 
-static bool recording_covers(const struct source *source, const struct stat *file)
+static bool recording_reads_file(const struct source *source, const struct stat *file)
 {
     return is_open_on(((const struct recording *)source)->file.fd, file);
 }
@@ -312,6 +312,6 @@ const struct source_ops recording_ops = {
     .progress = recording_progress,
     .timing = recording_timing,
     .take_spans = recording_take_spans,
-    .reads_file = recording_covers,
+    .reads_file = recording_reads_file,
     .demands = recording_demands,
 };

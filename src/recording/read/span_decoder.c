@@ -21,7 +21,7 @@ static void get_queueing(struct varint_reader *in, const struct timing *timing, 
     span->queue_path = (uint16_t)get_below(in, timing->path_count);
 }
 
-bool decode_spans(struct varint_reader content, const struct timing *timing, struct span_list *list)
+bool span_decoder_take(struct varint_reader content, const struct timing *timing, struct span_list *list)
 {
     struct varint_reader *in = &content;
     char text[RECORDING_TEXT_SIZE];

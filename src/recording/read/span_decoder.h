@@ -7,6 +7,6 @@
 
 /* Adds the record's spans to the list, unless they are of another program image than the timing. False if the content
  * makes no sense; the spans before that place stay. */
-bool decode_spans(struct varint_reader content, const struct timing *timing, struct span_list *list);
+bool span_decoder_take(struct varint_reader content, const struct timing *timing, struct span_list *list);
 
 #endif

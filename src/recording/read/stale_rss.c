@@ -6,7 +6,7 @@
 #define LONGEST_REST (10 * SECOND)
 
 /* The heap's size at a reading was not recorded, but it lies between those of the moments around it. */
-static int64_t heap_when_measured(const struct old_moment *before, const struct old_moment *after)
+static int64_t heap_when_measured(const struct old_snapshot *before, const struct old_snapshot *after)
 {
     if (before->time == 0 || after->measured >= after->time)
         return after->heap;
@@ -17,22 +17,22 @@ static int64_t heap_when_measured(const struct old_moment *before, const struct 
 }
 
 /* That release rested for seconds between measurements of a large process. Within a rest, only the heap counts. */
-static int64_t age_of(const struct old_moment *moment)
+static int64_t age_of(const struct old_snapshot *snapshot)
 {
-    const int64_t age = moment->stale ? INT64_MAX : moment->time - moment->measured;
+    const int64_t age = snapshot->stale ? INT64_MAX : snapshot->time - snapshot->measured;
     return age > LONGEST_REST ? age : smaller(age, 1);
 }
 
-void old_moments_add(struct old_moments *moments, const struct old_moment *recorded)
+void stale_rss_add(struct stale_rss *state, const struct old_snapshot *recorded)
 {
-    struct old_moment moment = *recorded;
-    moment.time = larger(moment.time, 0);
-    moment.heap = bounded(moment.heap);
-    moments->staleness = (struct staleness){0};
-    if (moment.measured >= 0) {
-        if (moment.measured != moments->last.measured)
-            moments->heap_when_measured = heap_when_measured(&moments->last, &moment);
-        moments->staleness = staleness_of_age(age_of(&moment), moment.heap - moments->heap_when_measured, moment.rss);
+    struct old_snapshot snapshot = *recorded;
+    snapshot.time = larger(snapshot.time, 0);
+    snapshot.heap = bounded(snapshot.heap);
+    state->staleness = (struct staleness){0};
+    if (snapshot.measured >= 0) {
+        if (snapshot.measured != state->last.measured)
+            state->heap_when_measured = heap_when_measured(&state->last, &snapshot);
+        state->staleness = staleness_of_age(age_of(&snapshot), snapshot.heap - state->heap_when_measured, snapshot.rss);
     }
-    moments->last = moment;
+    state->last = snapshot;
 }

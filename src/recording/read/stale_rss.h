@@ -7,18 +7,18 @@
 
 #include "segment/rss/staleness.h"
 
-struct old_moment {
+struct old_snapshot {
     int64_t time, measured;
     int64_t heap, rss;
     bool stale; /* as that release judged it */
 };
 
-struct old_moments {
-    struct old_moment last;
+struct stale_rss {
+    struct old_snapshot last;
     int64_t heap_when_measured;
     struct staleness staleness; /* of the last */
 };
 
-void old_moments_add(struct old_moments *moments, const struct old_moment *recorded);
+void stale_rss_add(struct stale_rss *state, const struct old_snapshot *recorded);
 
 #endif

@@ -16,13 +16,13 @@ static const char *get_name(struct timing_decoder *decoder, struct varint_reader
     return same && strcmp(same, text) == 0 ? same : string_arena_keep(&decoder->names, text, length);
 }
 
-static int64_t get_figure(struct varint_reader *in)
+static int64_t get_value(struct varint_reader *in)
 {
-    const int64_t figure = varint_get(in);
-    return figure == UNAVAILABLE ? figure : bounded(figure);
+    const int64_t value = varint_get(in);
+    return value == UNAVAILABLE ? value : bounded(value);
 }
 
-static int64_t get_moment(struct varint_reader *in)
+static int64_t get_time(struct varint_reader *in)
 {
     return larger(varint_get(in), 0);
 }
@@ -54,7 +54,7 @@ static void get_stats(struct timing_decoder *decoder, struct varint_reader *in)
 static void get_paths(struct timing_decoder *decoder, struct varint_reader *in)
 {
     for (size_t left = get_added(in, decoder->timing.path_count, WIRE_MAX_PATHS); left > 0; left--) {
-        struct timed_path path = {.parent = (uint32_t)get_below(in, WIRE_MAX_PATHS)};
+        struct scope_path path = {.parent = (uint32_t)get_below(in, WIRE_MAX_PATHS)};
         path.stat = (uint32_t)get_below(in, WIRE_MAX_STATS);
         path.origin.path = (uint32_t)get_below(in, WIRE_MAX_PATHS);
         path.origin.thread = get_name(decoder, in, "");
@@ -66,7 +66,7 @@ static void get_paths(struct timing_decoder *decoder, struct varint_reader *in)
 static void take_timing(struct timing_decoder *decoder, struct varint_reader *in)
 {
     struct timing *timing = &decoder->timing;
-    const int64_t started = get_moment(in);
+    const int64_t started = get_time(in);
     if (timing->path_count == 0 || started != timing->started) {
         timing_decoder_free(decoder);
         timing->started = started;
@@ -99,7 +99,7 @@ static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, 
     const struct timed_frame *frame = &decoder->builder.frame;
     const size_t before = frame->scope_count;
     char detail[RECORDING_TEXT_SIZE];
-    struct timed_scope scope = {.track = get_track(decoder, in, named), .detail = ""};
+    struct frame_scope scope = {.track = get_track(decoder, in, named), .detail = ""};
     scope.thread = decoder->threads[scope.track];
     scope.node = (uint32_t)get_below(in, WIRE_MAX_NODES);
     scope.parent = (uint32_t)get_below(in, before + 1) - 1;
@@ -109,9 +109,9 @@ static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, 
     scope.time = bounded(varint_get(in));
     scope.bytes = frame->open ? (varint_get(in), UNAVAILABLE) : bounded(varint_get(in));
     if (timing_stat(&decoder->timing, scope.path)->kind == WIRE_STAT_COMMAND) {
-        scope.queue_time = get_figure(in);
-        scope.longest_queue_time = get_figure(in);
-        scope.slowest = get_figure(in);
+        scope.queue_time = get_value(in);
+        scope.longest_queue_time = get_value(in);
+        scope.slowest = get_value(in);
         scope.queued_frame = bounded(varint_get(in));
         get_string(in, detail, sizeof detail);
         scope.detail = detail;
@@ -126,10 +126,10 @@ static const struct timed_frame *get_frame(struct timing_decoder *decoder, struc
     bool named[WIRE_MAX_TRACKS] = {0};
     struct timed_frame head = {.open = open, .hitch = varint_get(in) & 1};
     head.number = bounded(varint_get(in));
-    head.end = get_moment(in);
+    head.end = get_time(in);
     head.length = bounded(varint_get(in));
     head.threshold = bounded(varint_get(in));
-    head.bytes = get_figure(in);
+    head.bytes = get_value(in);
     head.track = get_track(decoder, in, named);
     head.thread = decoder->threads[head.track];
     frame_builder_begin(&decoder->builder, &head);
@@ -180,7 +180,7 @@ static void take_brief_frames(struct timing_decoder *decoder, struct varint_read
         head.length = bounded(length_and_hitch / 2);
         head.hitch = length_and_hitch & 1;
         head.end = larger(recording_sum(begin, head.length), 0);
-        head.bytes = get_figure(in);
+        head.bytes = get_value(in);
         frame_builder_begin(&decoder->builder, &head);
         get_changed_values(decoder, in);
         in->failed = in->failed || !frame_list_add(&decoder->timing.brief, frame_builder_finish(&decoder->builder));

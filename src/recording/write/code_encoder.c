@@ -60,22 +60,22 @@ bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, str
     return true;
 }
 
-void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
-                              const struct snapshot *snapshot)
+void code_encoder_put_usages(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                             const struct snapshot *snapshot)
 {
     XRESERVE(encoder->site_usages, encoder->site_usage_capacity, snapshot->site_usage_count);
     put_size(out, snapshot->site_usage_count);
     int64_t previous = 0;
     for (size_t i = 0; i < snapshot->site_usage_count; i++) {
         const struct site_usage *usage = &snapshot->site_usages[i];
-        const int64_t fields[CHARGE_FIELD_COUNT] = {
-            [CHARGE_FIELD_BYTES] = usage->bytes,         [CHARGE_FIELD_BLOCKS] = usage->blocks,
-            [CHARGE_FIELD_ALLOCATED] = usage->allocated, [CHARGE_FIELD_VARIANCE] = usage->variance,
-            [CHARGE_FIELD_RESERVED] = usage->reserved,   [CHARGE_FIELD_ROW] = (int64_t)usage->row + 1,
-            [CHARGE_FIELD_SITE] = usage->site,           [CHARGE_FIELD_STACK] = usage->stack,
-            [CHARGE_FIELD_KIND] = usage->kind,           [CHARGE_FIELD_THREAD] = optional_text(texts, usage->thread),
+        const int64_t fields[USAGE_FIELD_COUNT] = {
+            [USAGE_FIELD_BYTES] = usage->bytes,         [USAGE_FIELD_BLOCKS] = usage->blocks,
+            [USAGE_FIELD_ALLOCATED] = usage->allocated, [USAGE_FIELD_VARIANCE] = usage->variance,
+            [USAGE_FIELD_RESERVED] = usage->reserved,   [USAGE_FIELD_ROW] = (int64_t)usage->row + 1,
+            [USAGE_FIELD_SITE] = usage->site,           [USAGE_FIELD_STACK] = usage->stack,
+            [USAGE_FIELD_KIND] = usage->kind,           [USAGE_FIELD_THREAD] = optional_text(texts, usage->thread),
         };
-        put_change(out, &previous, i, fields, encoder->site_usages[i], CHARGE_FIELD_COUNT);
+        put_change(out, &previous, i, fields, encoder->site_usages[i], USAGE_FIELD_COUNT);
     }
 }
 

@@ -17,8 +17,8 @@ struct named_code {
 };
 
 struct code_encoder {
-    struct stack_table written; /* only its start and its counts, which are 0 before the first section */
-    int64_t (*site_usages)[CHARGE_FIELD_COUNT]; /* what a reader last saw at each position */
+    struct stack_table written;                /* only its start and its counts, which are 0 before the first section */
+    int64_t (*site_usages)[USAGE_FIELD_COUNT]; /* what a reader last saw at each position */
     size_t site_usage_capacity;
 };
 
@@ -26,8 +26,8 @@ struct code_encoder {
 bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
                            const struct named_code *from);
 
-void code_encoder_put_charges(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
-                              const struct snapshot *snapshot);
+void code_encoder_put_usages(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                             const struct snapshot *snapshot);
 
 void code_encoder_free(struct code_encoder *encoder);
 

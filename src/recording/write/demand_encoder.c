@@ -73,7 +73,7 @@ static int compare_keys(const void *left, const void *right)
 }
 
 /* Returns whether a reader has the demand as it is. */
-static bool note(const struct demand_encoder *encoder, const struct encoded_demand *now)
+static bool note_listed(const struct demand_encoder *encoder, const struct encoded_demand *now)
 {
     struct encoded_demand *last =
         encoder->last ? bsearch(now, encoder->last, encoder->last_count, sizeof *now, compare_keys) : NULL;
@@ -95,7 +95,7 @@ void encode_demands(struct demand_encoder *encoder, struct buffer *out, const st
         listed[i] = (struct encoded_demand){.key = demand->key,
                                             .hash = hash_bytes(encoder->entry.bytes, encoder->entry.size),
                                             .is_finished = demand_is_finished(demand)};
-        if (note(encoder, &listed[i]))
+        if (note_listed(encoder, &listed[i]))
             buffer_clear(&encoder->entry);
         else
             put_entry(encoder, out, list, demand->key);

@@ -69,27 +69,27 @@ static void put_process(struct encoder *encoder, const struct snapshot *snapshot
 }
 
 /* A damaged segment can repeat a name, which a reader would refuse, so the repeat gets its position as a suffix. */
-static size_t number_row(struct encoded_group *group, const char *name, size_t position, int64_t moment)
+static size_t number_row(struct encoded_group *group, const char *name, size_t position, int64_t serial)
 {
     char other_name[2048];
     size_t number = 0;
     XRESERVE(group->rows, group->row_capacity, group->names.count + 1);
     name_map_number(&group->names, name, &number);
-    for (size_t suffix = position; group->rows[number].moment == moment; suffix++) {
+    for (size_t suffix = position; group->rows[number].serial == serial; suffix++) {
         snprintf(other_name, sizeof other_name, "%.2000s (%zu)", name, suffix);
         name_map_number(&group->names, other_name, &number);
     }
-    group->rows[number].moment = moment;
+    group->rows[number].serial = serial;
     return number;
 }
 
 /* Brings `order` up to date, and returns whether it already was. */
-static bool number_rows(struct encoded_group *group, const struct group *from, int64_t moment)
+static bool number_rows(struct encoded_group *group, const struct group *from, int64_t serial)
 {
     XRESERVE(group->order, group->order_capacity, from->count);
     bool same = from->count == group->order_count;
     for (size_t i = 0; i < from->count; i++) {
-        const size_t number = number_row(group, from->rows[i].name, i, moment);
+        const size_t number = number_row(group, from->rows[i].name, i, serial);
         same &= group->order[i] == number;
         group->order[i] = number;
     }
@@ -157,7 +157,7 @@ static void put_group(struct encoder *encoder, enum group_id id, const struct gr
     struct encoded_group *group = &encoder->groups[id];
     struct buffer *section = &encoder->section;
     const size_t known = group->names.count;
-    const bool same_order = number_rows(group, from, encoder->moment);
+    const bool same_order = number_rows(group, from, encoder->serial);
     put_number(section, text_number(encoder, group_name(id)));
     put_size(section, group->names.count - known);
     for (size_t number = known; number < group->names.count; number++)
@@ -171,22 +171,22 @@ static void put_group(struct encoder *encoder, enum group_id id, const struct gr
     put_ruled(encoder, id, from);
 }
 
-static void put_origins(struct encoder *encoder, const struct snapshot *snapshot, const struct named_code *code)
+static void put_usages(struct encoder *encoder, const struct snapshot *snapshot, const struct named_code *code)
 {
     if (!code || snapshot->site_usage_count == 0)
         return;
     if (code_encoder_put_code(&encoder->code, &encoder->section, &encoder->texts, code))
         end_section(encoder, SECTION_CODE);
-    code_encoder_put_charges(&encoder->code, &encoder->section, &encoder->texts, snapshot);
-    end_section(encoder, SECTION_CHARGES);
+    code_encoder_put_usages(&encoder->code, &encoder->section, &encoder->texts, snapshot);
+    end_section(encoder, SECTION_USAGES);
 }
 
-bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
-                   const struct named_code *code)
+bool encoder_put_snapshot(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
+                          const struct named_code *code)
 {
     const size_t known = encoder->texts.count;
     bool fits = true;
-    encoder->moment++;
+    encoder->serial++;
     put_clock(encoder, snapshot);
     put_process(encoder, snapshot);
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
@@ -194,7 +194,7 @@ bool encode_moment(struct encoder *encoder, struct buffer *out, const struct sna
             put_group(encoder, id, &snapshot->groups[id]);
         fits &= encoder->groups[id].names.count <= RECORDING_MAX_NAMES;
     }
-    put_origins(encoder, snapshot, code);
+    put_usages(encoder, snapshot, code);
     for (size_t i = 0; i < snapshot->tables.count; i++) {
         table_encoder_put(&encoder->tables, &encoder->section, &encoder->texts, snapshot->tables.items[i], i);
         end_section(encoder, SECTION_TABLE);
@@ -206,25 +206,25 @@ bool encode_moment(struct encoder *encoder, struct buffer *out, const struct sna
         put_string(&encoder->section, name_map_name(&encoder->texts, number));
     if (encoder->texts.count > known)
         put_record(out, RECORD_TEXTS, &encoder->section);
-    put_record(out, RECORD_MOMENT, &encoder->record);
+    put_record(out, RECORD_SNAPSHOT, &encoder->record);
     return true;
 }
 
-void encode_header(struct buffer *out)
+void encoder_put_header(struct buffer *out)
 {
     struct recording_header header = {.version = RECORDING_VERSION};
     memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
     buffer_add(out, &header, sizeof header);
 }
 
-void encode_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark)
+void encoder_put_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark)
 {
     put_number(&encoder->record, mark->time);
     put_string(&encoder->record, mark->name);
     put_record(out, RECORD_MARK, &encoder->record);
 }
 
-void encode_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions)
+void encoder_put_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions)
 {
     for (enum omission id = 0; id < OMISSION_COUNT; id++) {
         if (omissions->ceilings[id] == 0)
@@ -236,7 +236,7 @@ void encode_omissions(struct encoder *encoder, struct buffer *out, const struct 
         put_record(out, RECORD_OMISSIONS, &encoder->record);
 }
 
-void encode_end(struct buffer *out)
+void encoder_put_end(struct buffer *out)
 {
     put_record(out, RECORD_END, &(struct buffer){0});
 }

@@ -11,7 +11,7 @@
 /* What a reader last saw under one name. */
 struct encoded_row {
     int64_t fields[FIELD_COUNT];
-    int64_t moment;
+    int64_t serial;
 };
 
 struct encoded_group {
@@ -27,21 +27,21 @@ struct encoder {
     struct encoded_group groups[GROUP_COUNT];
     struct code_encoder code;
     struct table_encoder tables;
-    int64_t moment; /* counts from 1 */
+    int64_t serial; /* counts from 1 */
     int64_t clock[CLOCK_FIELD_COUNT];
     struct buffer process;         /* the last such section */
     struct buffer record, section; /* under construction */
 };
 
-void encode_header(struct buffer *out);
+void encoder_put_header(struct buffer *out);
 
 /* False if the moment is past the format's limits. Without `code` its charges are left out. */
-bool encode_moment(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
-                   const struct named_code *code);
+bool encoder_put_snapshot(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
+                          const struct named_code *code);
 
-void encode_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark);
-void encode_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions);
-void encode_end(struct buffer *out);
+void encoder_put_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark);
+void encoder_put_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions);
+void encoder_put_end(struct buffer *out);
 void encoder_free(struct encoder *encoder);
 
 #endif

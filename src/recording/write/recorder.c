@@ -132,7 +132,7 @@ struct recorder *recorder_open(const char *path, struct error *error)
     }
     struct recorder *recorder = xalloc(1, sizeof *recorder);
     snprintf(recorder->path, sizeof recorder->path, "%s", path);
-    encode_header(&recorder->out);
+    encoder_put_header(&recorder->out);
     if (create_file(recorder, error) && write_out(recorder, error))
         return recorder;
     struct error later;
@@ -148,14 +148,14 @@ const char *recorder_earlier(const struct recorder *recorder)
 bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
                          struct error *error)
 {
-    if (!encode_moment(&recorder->encoder, &recorder->out, snapshot, code))
+    if (!encoder_put_snapshot(&recorder->encoder, &recorder->out, snapshot, code))
         return error_set(error, "%s has as many names as a recording can hold; start another", recorder->path);
     return write_out(recorder, error);
 }
 
 bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error)
 {
-    encode_mark(&recorder->encoder, &recorder->out, mark);
+    encoder_put_mark(&recorder->encoder, &recorder->out, mark);
     return write_out(recorder, error);
 }
 
@@ -167,7 +167,7 @@ bool recorder_add_demands(struct recorder *recorder, const struct demand_list *d
 
 bool recorder_add_timing(struct recorder *recorder, const struct timing *timing, bool last, struct error *error)
 {
-    encode_timing(&recorder->timing, &recorder->out, timing, last);
+    timing_encoder_put(&recorder->timing, &recorder->out, timing, last);
     return write_out(recorder, error);
 }
 
@@ -179,13 +179,13 @@ bool recorder_spans_are_due(const struct recorder *recorder, const struct timing
 bool recorder_add_spans(struct recorder *recorder, const struct timing *timing, struct span_list *backlog, bool last,
                         struct error *error)
 {
-    encode_spans(&recorder->spans, &recorder->out, timing, backlog, last);
+    span_encoder_put(&recorder->spans, &recorder->out, timing, backlog, last);
     return write_out(recorder, error);
 }
 
 bool recorder_add_omissions(struct recorder *recorder, const struct omissions *omissions, struct error *error)
 {
-    encode_omissions(&recorder->encoder, &recorder->out, omissions);
+    encoder_put_omissions(&recorder->encoder, &recorder->out, omissions);
     return write_out(recorder, error);
 }
 
@@ -193,7 +193,7 @@ bool recorder_close(struct recorder *recorder, bool complete, struct error *erro
 {
     bool closed = true;
     if (complete) {
-        encode_end(&recorder->out);
+        encoder_put_end(&recorder->out);
         closed = write_out(recorder, error);
     }
     if (recorder->fd >= 0 && close(recorder->fd) != 0)

@@ -78,8 +78,8 @@ static void put_hitches(struct span_encoder *encoder, struct buffer *out, const 
     span_list_free(&chosen);
 }
 
-void encode_spans(struct span_encoder *encoder, struct buffer *out, const struct timing *timing,
-                  struct span_list *backlog, bool last)
+void span_encoder_put(struct span_encoder *encoder, struct buffer *out, const struct timing *timing,
+                      struct span_list *backlog, bool last)
 {
     if (timing->path_count == 0 || backlog->started != timing->started)
         return;

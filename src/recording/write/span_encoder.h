@@ -17,7 +17,7 @@ bool span_encoder_is_due(const struct span_encoder *encoder, const struct timing
 
 /* Call it when it is due, and with `last` once at the end. It takes what it writes out of `backlog`, and leaves there
  * what it may want later. The timing must have been written. */
-void encode_spans(struct span_encoder *encoder, struct buffer *out, const struct timing *timing,
-                  struct span_list *backlog, bool last);
+void span_encoder_put(struct span_encoder *encoder, struct buffer *out, const struct timing *timing,
+                      struct span_list *backlog, bool last);
 
 #endif

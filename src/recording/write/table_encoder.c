@@ -15,52 +15,52 @@ struct table_writer {
     struct name_map *texts;
 };
 
-static int64_t text_of(const struct table_writer *flat, const char *text)
+static int64_t text_of(const struct table_writer *writer, const char *text)
 {
-    return optional_text(flat->texts, *text ? text : NULL);
+    return optional_text(writer->texts, *text ? text : NULL);
 }
 
-static void set_item(const struct table_writer *flat, struct recorded_part part, size_t item, const int64_t *fields,
+static void set_item(const struct table_writer *writer, struct recorded_part part, size_t item, const int64_t *fields,
                      size_t field_count)
 {
     for (size_t field = 0; field < field_count; field++)
-        flat->numbers[recorded_place(part, item, field)] = fields[field];
+        writer->numbers[recorded_place(part, item, field)] = fields[field];
 }
 
-static void set_head(const struct table_writer *flat, const struct table *table)
+static void set_head(const struct table_writer *writer, const struct table *table)
 {
     const int64_t fields[HEAD_FIELDS] = {
         [HEAD_COLUMNS] = (int64_t)table->column_count,
         [HEAD_ROWS] = (int64_t)table->row_count,
         [HEAD_POINTS] = (int64_t)table->series.count,
-        [HEAD_NAME] = text_of(flat, table->name),
-        [HEAD_SUBJECT] = text_of(flat, table->subject),
-        [HEAD_TITLE] = text_of(flat, table->title),
-        [HEAD_DESCRIPTION] = text_of(flat, table->description),
-        [HEAD_ROW_TITLE] = text_of(flat, table->row_title),
+        [HEAD_NAME] = text_of(writer, table->name),
+        [HEAD_SUBJECT] = text_of(writer, table->subject),
+        [HEAD_TITLE] = text_of(writer, table->title),
+        [HEAD_DESCRIPTION] = text_of(writer, table->description),
+        [HEAD_ROW_TITLE] = text_of(writer, table->row_title),
         [HEAD_ORDER] = table->order,
-        [HEAD_SERIES_TITLE] = text_of(flat, table->series.title),
+        [HEAD_SERIES_TITLE] = text_of(writer, table->series.title),
         [HEAD_SERIES_TYPE] = table->series.type,
         [HEAD_SERIES_FIRST] = (int64_t)table->series.first,
         [HEAD_SERIES_THRESHOLD] = wire_bits_of(table->series.threshold),
         [HEAD_WINDOW + WINDOW_LENGTH] = table->window.window,
         [HEAD_WINDOW + WINDOW_RATE] = wire_bits_of(table->window.rate),
-        [HEAD_WINDOW + WINDOW_SCOPE] = text_of(flat, table->window.scope),
+        [HEAD_WINDOW + WINDOW_SCOPE] = text_of(writer, table->window.scope),
     };
-    memcpy(flat->numbers, fields, sizeof fields);
+    memcpy(writer->numbers, fields, sizeof fields);
 }
 
-static void set_column(const struct table_writer *flat, const struct table_column *column, size_t index)
+static void set_column(const struct table_writer *writer, const struct table_column *column, size_t index)
 {
-    const int64_t fields[COLUMN_FIELDS] = {[RECORDED_NAME] = text_of(flat, column->name),
-                                           [RECORDED_TITLE] = text_of(flat, column->title),
+    const int64_t fields[COLUMN_FIELDS] = {[RECORDED_NAME] = text_of(writer, column->name),
+                                           [RECORDED_TITLE] = text_of(writer, column->title),
                                            [RECORDED_TYPE] = column->type,
                                            [RECORDED_IMPORTANCE] = column->importance,
                                            [RECORDED_SUMS] = column->sums};
-    set_item(flat, flat->parts.columns, index, fields, COLUMN_FIELDS);
+    set_item(writer, writer->parts.columns, index, fields, COLUMN_FIELDS);
 }
 
-static void set_value(const struct table_writer *flat, struct recorded_part part, size_t item, struct table_cell cell)
+static void set_value(const struct table_writer *writer, struct recorded_part part, size_t item, struct table_cell cell)
 {
     int64_t fields[VALUE_FIELDS] = {[VALUE_FORM] = cell.state};
     if (table_cell_is_number(&cell)) {
@@ -70,43 +70,44 @@ static void set_value(const struct table_writer *flat, struct recorded_part part
         fields[VALUE_CONTENT] = whole ? (int64_t)value : wire_bits_of(value);
     } else if (table_cell_is_known(&cell)) {
         fields[VALUE_FORM] += FORM_TEXT;
-        fields[VALUE_CONTENT] = text_of(flat, cell.text);
+        fields[VALUE_CONTENT] = text_of(writer, cell.text);
     }
-    set_item(flat, part, item, fields, VALUE_FIELDS);
+    set_item(writer, part, item, fields, VALUE_FIELDS);
 }
 
-static void set_row(const struct table_writer *flat, const struct table_row *row)
+static void set_row(const struct table_writer *writer, const struct table_row *row)
 {
     const struct table *table = row->table;
     const struct table_window *own = &row->window, *usual = &table->window;
     const int64_t fields[TABLE_ROW_FIELDS] = {
-        [TABLE_ROW_NAME] = text_of(flat, row->name),
-        [TABLE_ROW_LABEL] = strcmp(row->label, row->name) != 0 ? text_of(flat, row->label) : 0,
+        [TABLE_ROW_NAME] = text_of(writer, row->name),
+        [TABLE_ROW_LABEL] = strcmp(row->label, row->name) != 0 ? text_of(writer, row->label) : 0,
         [TABLE_ROW_PARENT] = row->parent ? row->index - row->parent->index : 0,
-        [TABLE_ROW_NOTE] = text_of(flat, row->note),
-        [TABLE_ROW_LINK] = text_of(flat, row->link),
+        [TABLE_ROW_NOTE] = text_of(writer, row->note),
+        [TABLE_ROW_LINK] = text_of(writer, row->link),
         [TABLE_ROW_TYPE] = row->type,
         [TABLE_ROW_SEVERITY] = row->severity,
         [TABLE_ROW_FOLDED] = row->folded,
         [TABLE_ROW_WINDOW + WINDOW_LENGTH] = own->window != usual->window ? own->window : 0,
         [TABLE_ROW_WINDOW + WINDOW_RATE] = own->rate != usual->rate ? wire_bits_of(own->rate) : 0,
-        [TABLE_ROW_WINDOW + WINDOW_SCOPE] = strcmp(own->scope, usual->scope) != 0 ? text_of(flat, own->scope) : 0,
+        [TABLE_ROW_WINDOW + WINDOW_SCOPE] = strcmp(own->scope, usual->scope) != 0 ? text_of(writer, own->scope) : 0,
     };
-    set_item(flat, flat->parts.rows, row->index, fields, TABLE_ROW_FIELDS);
+    set_item(writer, writer->parts.rows, row->index, fields, TABLE_ROW_FIELDS);
     for (size_t i = 0; i < table->column_count; i++)
-        set_value(flat, flat->parts.cells, recorded_cell(&flat->parts, row->index, i), row->cells[i]);
+        set_value(writer, writer->parts.cells, recorded_cell(&writer->parts, row->index, i), row->cells[i]);
 }
 
-static void flatten(const struct table_writer *flat, const struct table *table)
+static void flatten(const struct table_writer *writer, const struct table *table)
 {
     const struct table_series *series = &table->series;
-    set_head(flat, table);
+    set_head(writer, table);
     for (size_t i = 0; i < table->column_count; i++)
-        set_column(flat, &table->columns[i], i);
+        set_column(writer, &table->columns[i], i);
     for (size_t i = 0; i < table->row_count; i++)
-        set_row(flat, table->rows[i]);
+        set_row(writer, table->rows[i]);
     for (size_t i = 0; i < series->count; i++)
-        set_value(flat, flat->parts.points, recorded_point(&flat->parts, series->first, i), table_point(series, i));
+        set_value(writer, writer->parts.points, recorded_point(&writer->parts, series->first, i),
+                  table_point(series, i));
 }
 
 static bool is_same(const struct number_list *list, const struct number_list *last, size_t at)

@@ -34,7 +34,7 @@ static void put_tables(struct timing_encoder *encoder, struct buffer *out, const
     }
     put_size(out, timing->path_count - encoder->path_count);
     while (encoder->path_count < timing->path_count) {
-        const struct timed_path *path = &timing->paths[encoder->path_count++];
+        const struct scope_path *path = &timing->paths[encoder->path_count++];
         put_number(out, path->parent);
         put_number(out, path->stat);
         put_number(out, path->origin.path);
@@ -58,7 +58,7 @@ static void put_timing(struct timing_encoder *encoder, struct buffer *out, const
     buffer_free(&settings);
 }
 
-static void put_scope(struct buffer *out, const struct timing *timing, const struct timed_scope *scope)
+static void put_scope(struct buffer *out, const struct timing *timing, const struct frame_scope *scope)
 {
     const int64_t numbers[] = {scope->node,  scope->parent == NO_PARENT ? 0 : (int64_t)scope->parent + 1,
                                scope->path,  scope->running,
@@ -94,7 +94,7 @@ static void put_frame(struct buffer *out, const struct timing *timing, enum reco
         put_number(&content, head[i]);
     put_track(&content, named, frame->track, frame->thread);
     put_size(&content, frame->scope_count);
-    for (const struct timed_scope *scope = frame->scopes; scope < frame->scopes + frame->scope_count; scope++) {
+    for (const struct frame_scope *scope = frame->scopes; scope < frame->scopes + frame->scope_count; scope++) {
         put_track(&content, named, scope->track, scope->thread);
         put_scope(&content, timing, scope);
     }
@@ -151,7 +151,7 @@ static void put_new_frames(struct timing_encoder *encoder, struct buffer *out, c
     }
 }
 
-void encode_timing(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last)
+void timing_encoder_put(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last)
 {
     if (timing->path_count == 0)
         return;

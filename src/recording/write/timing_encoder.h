@@ -15,7 +15,7 @@ struct timing_encoder {
 };
 
 /* Adds to `out` what is new. With `last`, which may come once, it adds the latest frames and the open one too. */
-void encode_timing(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last);
+void timing_encoder_put(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last);
 void timing_encoder_free(struct timing_encoder *encoder);
 
 #endif

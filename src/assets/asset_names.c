@@ -1,6 +1,6 @@
 #include "assets/asset_names.h"
 
-#include "base/xalloc.h"
+#include "base/mem.h"
 #include "wire/assets.h"
 
 #include <string.h>

@@ -30,7 +30,7 @@ static int compare_urgency(const void *left, const void *right)
     return by_name ? by_name : (a->demand->key > b->demand->key) - (a->demand->key < b->demand->key);
 }
 
-bool demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,
+void demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,
                          const char *text)
 {
     *ranking = (struct demand_ranking){.entries = xalloc(view->list->count, sizeof *ranking->entries)};
@@ -43,7 +43,6 @@ bool demand_ranking_make(struct demand_ranking *ranking, const struct demand_vie
             (struct demand_ranking_entry){item, demand_status(&demand, view), demand.changed};
     }
     qsort(ranking->entries, ranking->count, sizeof *ranking->entries, compare_urgency);
-    return true;
 }
 
 void demand_ranking_keep_one_for_each_asset(struct demand_ranking *ranking)

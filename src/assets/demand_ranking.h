@@ -17,9 +17,10 @@ struct demand_ranking {
     bool is_by_asset; /* so a row leads to all of its asset's demands */
 };
 
-/* Those whose asset `matches` the text. False when out of memory. Free `entries` with free. */
 typedef bool name_matcher(const char *asset, const char *text);
-bool demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,
+
+/* Ranks the demands whose asset `matches` the text. The caller frees `entries`. */
+void demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,
                          const char *text);
 
 /* Keeps each asset's most urgent demand. */

@@ -3,7 +3,6 @@
 #include "assets/asset_names.h"
 #include "assets/demand_text.h"
 #include "base/plural.h"
-#include "base/xalloc.h"
 #include "snapshot/row_values.h"
 #include "snapshot/table_text.h"
 
@@ -38,7 +37,7 @@ struct demand_report {
     struct table *table;
 };
 
-static struct table_text text_of(enum table_type type, int64_t value)
+static struct value_text text_of(enum table_type type, int64_t value)
 {
     return table_value_text(type, (double)value);
 }
@@ -48,7 +47,7 @@ static void say_status(const struct demand_report *report)
     const struct demand *demand = &report->demand;
     const struct demand_view *view = &report->inputs->demands;
     const struct demand_event *arrival = demand_event_to(demand, demand->state), *setback = demand_setback(demand);
-    const struct table_text life = text_of(TABLE_TIME, demand->changed - demand->began);
+    const struct value_text life = text_of(TABLE_TIME, demand->changed - demand->began);
     struct demand_text where = {0}, cause = {0};
     demand_text_add(&where, "", "%s", arrival ? demand_text_state(arrival).text : "its beginning");
     if (setback && setback != arrival)

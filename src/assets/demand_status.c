@@ -1,10 +1,10 @@
 #include "assets/demand_status.h"
 
 #include "assets/asset_names.h"
+#include "base/bounds.h"
 #include "base/hash.h"
 #include "base/percentile.h"
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
 
 #include <stdlib.h>
 #include <string.h>

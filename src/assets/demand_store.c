@@ -98,7 +98,7 @@ static void make_room(struct demand_store *store)
     index_anew(store);
 }
 
-bool demand_store_put(struct demand_store *store, const struct demand *demand)
+void demand_store_put(struct demand_store *store, const struct demand *demand)
 {
     const struct demand *copy = demand_copy(demand);
     uint32_t place;
@@ -115,7 +115,6 @@ bool demand_store_put(struct demand_store *store, const struct demand *demand)
     store->list.version++;
     if (store->bytes > DEMAND_STORE_BYTES)
         make_room(store);
-    return true;
 }
 
 void demand_store_remove(struct demand_store *store, uint64_t key)

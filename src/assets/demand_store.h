@@ -19,8 +19,8 @@ struct demand_store {
 
 const struct demand *demand_store_find(const struct demand_store *store, uint64_t key);
 
-/* Keeps a copy in place of the one with that key. False when out of memory. */
-bool demand_store_put(struct demand_store *store, const struct demand *demand);
+/* Keeps a copy, which replaces any demand with the same key. */
+void demand_store_put(struct demand_store *store, const struct demand *demand);
 void demand_store_remove(struct demand_store *store, uint64_t key);
 
 /* It remembers the last quarter of a million at least. */

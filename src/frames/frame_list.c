@@ -1,6 +1,6 @@
 #include "frames/frame_list.h"
 
-#include "base/xalloc.h"
+#include "base/mem.h"
 #include "wire/timing.h"
 
 #include <stdlib.h>

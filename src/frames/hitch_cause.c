@@ -1,7 +1,7 @@
 #include "frames/hitch_cause.h"
 
+#include "base/bounds.h"
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
 
 #include <ctype.h>
 #include <stdlib.h>

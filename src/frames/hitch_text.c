@@ -1,10 +1,10 @@
 /* A blame as people read it. */
 #include "frames/hitch_cause.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "base/plural.h"
 #include "base/text_sanitize.h"
-#include "segment/section_cache.h"
 #include "snapshot/format.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "frames/open_scopes.h"
 
-#include "segment/section_cache.h"
+#include "base/bounds.h"
 
 /* Where one track's spans are in the list. */
 struct span_range {
@@ -42,7 +42,7 @@ static int64_t fit_begin(const struct span_list *list, struct span_range track, 
     return smaller(larger(begin, i > track.first ? list->items[i - 1].end : 0), latest);
 }
 
-bool running_add_spans(struct span_list *list, const struct timing *timing)
+void running_add_spans(struct span_list *list, const struct timing *timing)
 {
     const struct timed_frame *frame = timing->open;
     struct span_range tracks[WIRE_MAX_TRACKS] = {0};
@@ -65,5 +65,4 @@ bool running_add_spans(struct span_list *list, const struct timing *timing)
         span_list_name(list, scope->track, scope->thread);
         span_list_add(list, &span);
     }
-    return true;
 }

@@ -5,8 +5,7 @@
 
 #include "frames/span_list.h"
 
-/* Appends them to a list that is in the order of span_list_sort, and was read after the timing's open frame. False when
- * out of memory. */
-bool running_add_spans(struct span_list *list, const struct timing *timing);
+/* The list must be in the order of span_list_sort, and have been read after the timing's open frame. */
+void running_add_spans(struct span_list *list, const struct timing *timing);
 
 #endif

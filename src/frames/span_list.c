@@ -1,8 +1,8 @@
 #include "frames/span_list.h"
 
+#include "base/bounds.h"
 #include "base/string_arena.h"
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
 
 #include <stdlib.h>
 
@@ -54,7 +54,7 @@ static int latest_first(const void *left, const void *right)
     return a->end != b->end ? (a->end < b->end) - (a->end > b->end) : by_track_and_ordinal(b, a);
 }
 
-bool span_list_trim(struct span_list *list, size_t most)
+void span_list_trim(struct span_list *list, size_t most)
 {
     if (list->count > most) {
         qsort(list->items, list->count, sizeof *list->items, latest_first);
@@ -68,7 +68,6 @@ bool span_list_trim(struct span_list *list, size_t most)
         if (list->tracks[track].thread)
             list->tracks[track].thread = keep_text(list, list->tracks[track].thread);
     string_arena_free(old);
-    return true;
 }
 
 void span_list_sort(struct span_list *list)

@@ -42,9 +42,8 @@ void span_list_free(struct span_list *list);
 void span_list_add(struct span_list *list, const struct span *span);
 void span_list_name(struct span_list *list, uint32_t track, const char *thread);
 
-/* Drops all but the `most` that ended last, and frees the text of every span that has left the list. False when out of
- * memory. */
-bool span_list_trim(struct span_list *list, size_t most);
+/* Drops all but the `most` that ended last, and frees the text of every span that has left the list. */
+void span_list_trim(struct span_list *list, size_t most);
 
 /* By track, and there in the order in which they ended. */
 void span_list_sort(struct span_list *list);

@@ -1,7 +1,7 @@
 #include "frames/thread_load.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
-#include "segment/section_cache.h"
 
 #include <inttypes.h>
 #include <stdio.h>

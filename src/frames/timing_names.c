@@ -1,7 +1,5 @@
 #include "frames/timing_names.h"
 
-#include "base/xalloc.h"
-
 #include <stdlib.h>
 
 static void read_groups(const struct timing_names *names, struct timing *timing, const struct section_copy *copy)

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/varint.h"
-#include "base/xalloc.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "frames/window.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
-#include "segment/section_cache.h"
 
 /* Frames do not mix with the timed windows that came before the first of them. */
 static struct frame_window window_between(const struct frame_list *list, size_t first, size_t end)

@@ -43,7 +43,6 @@ static void run_frame(int64_t length, int64_t scopes, bool hitch)
 static void finish_and_read(void)
 {
     span_encoder_put(&encoder, &file, &timing, &backlog, true);
-    ck_assert(!file.failed);
     struct recording_frame header;
     for (size_t at = 0; at < file.size; at += sizeof header + header.size) {
         memcpy(&header, file.bytes + at, sizeof header);

@@ -2,11 +2,11 @@
  * that all three add up. */
 #include "frames/tables/window_tables.h"
 
+#include "base/bounds.h"
 #include "base/xalloc.h"
 #include "frames/tables/aggregate.h"
 #include "frames/tables/per_second.h"
 #include "frames/thread_load.h"
-#include "segment/section_cache.h"
 
 #include <math.h>
 #include <stdlib.h>

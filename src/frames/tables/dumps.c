@@ -1,9 +1,10 @@
 #include "frames/tables/dumps.h"
 
-#include "base/xalloc.h"
+#include "base/bounds.h"
+#include "base/text.h"
 #include "frames/tables/frame_tree.h"
+#include "frames/tables/per_second.h"
 #include "frames/tables/window_tables.h"
-#include "segment/section_cache.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -263,10 +264,10 @@ bool frames_dump_add(struct tables *tables, const struct timing *timing, int64_t
     const struct frame_window window = window_of_last(timing, count, moment);
     if (window_size(&window) == 0)
         return no_frame(timing, error);
-    struct error description = {"per second"};
-    if (window_has_frames(&window))
-        error_set(&description, "over frames %" PRId64 " to %" PRId64, window.frames[0]->number,
-                  window.frames[window.count - 1]->number);
+    const struct text description = window_has_frames(&window)
+                                        ? text_format("over frames %" PRId64 " to %" PRId64, window.frames[0]->number,
+                                                      window.frames[window.count - 1]->number)
+                                        : text_format(PER_SECOND);
     const struct table head = {
         .name = "frames", .title = by_maximum ? "Maxima" : "Averages", .description = description.text};
     scope_tree_add(tables, &head, timing, &window, by_maximum);

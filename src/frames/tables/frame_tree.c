@@ -1,7 +1,7 @@
 #include "frames/tables/frame_tree.h"
 
+#include "base/bounds.h"
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
 
 #include <inttypes.h>
 #include <stdio.h>

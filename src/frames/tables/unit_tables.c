@@ -1,12 +1,12 @@
 /* The frame's time, each thread's share of it, and where a program stands that ends no frame. */
 #include "frames/tables/window_tables.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
-#include "base/xalloc.h"
+#include "base/mem.h"
 #include "frames/tables/aggregate.h"
 #include "frames/tables/per_second.h"
 #include "frames/thread_load.h"
-#include "segment/section_cache.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,9 +1,10 @@
 #include "recording/read/demand_decoder.h"
 
+#include "base/bounds.h"
+#include "base/mem.h"
 #include "base/text.h"
-#include "base/xalloc.h"
 #include "recording/read/decoding.h"
-#include "segment/section_cache.h"
+#include "wire/layout.h"
 
 #define LATEST_TIME (INT64_MAX / 4 * 3)
 

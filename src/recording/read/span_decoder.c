@@ -1,7 +1,7 @@
 #include "recording/read/span_decoder.h"
 
+#include "base/bounds.h"
 #include "recording/read/decoding.h"
-#include "segment/section_cache.h"
 
 /* `span` holds the one before it. */
 static void get_span(struct varint_reader *in, const struct timing *timing, struct span *span)

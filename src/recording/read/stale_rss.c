@@ -1,7 +1,7 @@
 #include "recording/read/stale_rss.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
-#include "segment/section_cache.h"
 
 #define LONGEST_REST (10 * SECOND)
 

@@ -1,9 +1,8 @@
 #include "recording/read/timing_decoder.h"
 
+#include "base/bounds.h"
 #include "base/string_arena.h"
-#include "base/xalloc.h"
 #include "recording/read/decoding.h"
-#include "segment/section_cache.h"
 
 #include <stdlib.h>
 #include <string.h>

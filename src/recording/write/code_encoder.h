@@ -1,4 +1,4 @@
-/* Writes the bodies of a recording's CODE and CHARGES sections. `out` notes a lack of memory. A zeroed encoder is
+/* Writes the bodies of a recording's CODE and CHARGES sections.  A zeroed encoder is
  * ready. One thread at a time. */
 #ifndef RECORDING_WRITE_CODE_ENCODER_H
 #define RECORDING_WRITE_CODE_ENCODER_H

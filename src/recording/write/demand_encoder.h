@@ -13,7 +13,7 @@ struct demand_encoder {
     struct buffer record, entry; /* under construction */
 };
 
-/* Adds whole records to `out`, whose `failed` tells that memory ran out. The lists must be of one source. */
+/* Adds whole records to `out`. The lists must be of one source. */
 void encode_demands(struct demand_encoder *encoder, struct buffer *out, const struct demand_list *list);
 void demand_encoder_free(struct demand_encoder *encoder);
 

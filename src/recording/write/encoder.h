@@ -1,5 +1,5 @@
 /* Turns snapshots and marks into the bytes of a recording (recording/format.h), with no I/O. Each function adds whole
- * records to `out`, whose `failed` tells that memory ran out. A zeroed encoder is ready. One thread at a time. */
+ * records to `out`. A zeroed encoder is ready. One thread at a time. */
 #ifndef RECORDING_WRITE_ENCODER_H
 #define RECORDING_WRITE_ENCODER_H
 

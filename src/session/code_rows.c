@@ -44,85 +44,78 @@ void code_row_split(const char *name, struct code_row *code_row)
     }
 }
 
-const char *code_row_tag_of(const struct snapshot *snapshot, enum group_id group, const struct function_usage *share)
+const char *code_row_tag_of(const struct snapshot *snapshot, enum group_id group, const struct function_usage *usage)
 {
-    const struct group *tags = &snapshot->groups[share->mapping ? GROUP_PLATFORM : GROUP_DEFAULT];
-    if (share->mapping != (group == GROUP_PLATFORM) || share->row >= tags->count)
+    const struct group *tags = &snapshot->groups[usage->mapping ? GROUP_PLATFORM : GROUP_DEFAULT];
+    if (usage->mapping != (group == GROUP_PLATFORM) || usage->row >= tags->count)
         return NULL;
-    return group == GROUP_SUMMARY ? tags->rows[share->row].summary : tags->rows[share->row].name;
+    return group == GROUP_SUMMARY ? tags->rows[usage->row].summary : tags->rows[usage->row].name;
 }
 
-void code_row_add_share(struct row *row, const struct function_usage *share, bool first)
+void code_row_add_share(struct row *row, const struct function_usage *usage, bool first)
 {
-    row->bytes = value_add(first ? 0 : row->bytes, share->bytes);
-    row->blocks = value_add(first ? 0 : row->blocks, share->blocks);
-    if (share->mapping)
-        row->reserved = value_add(first ? 0 : row->reserved, share->reserved);
-    if (!share->estimate)
+    row->bytes = value_add(first ? 0 : row->bytes, usage->bytes);
+    row->blocks = value_add(first ? 0 : row->blocks, usage->blocks);
+    if (usage->mapping)
+        row->reserved = value_add(first ? 0 : row->reserved, usage->reserved);
+    if (!usage->estimate)
         return;
     /* Samples are independent, so their variances add. */
     const int64_t before = row->estimate ? row->error : 0;
-    const bool known = before != UNAVAILABLE && share->error != UNAVAILABLE;
-    row->error = known ? llround(fmin(hypot((double)before, (double)share->error), 0x1p62)) : UNAVAILABLE;
+    const bool known = before != UNAVAILABLE && usage->error != UNAVAILABLE;
+    row->error = known ? llround(fmin(hypot((double)before, (double)usage->error), 0x1p62)) : UNAVAILABLE;
     row->estimate = true;
 }
 
-struct grafter {
+struct code_row_builder {
     struct snapshot *snapshot;
     enum group_id group;
-    struct name_map rows;
+    struct name_map rows; /* to their indexes in the group */
 };
 
-/* Moves `at` from a parent to its child of that name, which gains the share. */
-static bool usage(struct grafter *grafter, size_t *at, const char *name, const struct function_usage *share)
+/* Adds the usage to the parent's child of that name, and returns the child's index. */
+static size_t add_to_child(struct code_row_builder *builder, size_t parent, const char *name,
+                           const struct function_usage *usage)
 {
-    struct group *group = &grafter->snapshot->groups[grafter->group];
-    const bool first = !name_map_get(&grafter->rows, name, at);
+    struct group *group = &builder->snapshot->groups[builder->group];
+    size_t child = group->count;
+    const bool first = !name_map_get(&builder->rows, name, &child);
     if (first) {
-        const char *kept = snapshot_text(grafter->snapshot, name, strlen(name));
-        struct row *row = snapshot_add_row(grafter->snapshot, grafter->group, kept, group->rows[*at].kind);
-        if (!row || !name_map_put(&grafter->rows, name, group->count - 1))
-            return false;
-        row->parent = (uint32_t)*at;
-        *at = group->count - 1;
+        const char *kept = snapshot_text(builder->snapshot, name, strlen(name));
+        struct row *row =
+            snapshot_add_row_as(builder->snapshot, builder->group, kept, group->rows[parent].kind, BUILTIN_NONE);
+        row->parent = (uint32_t)parent;
+        name_map_put(&builder->rows, name, child);
     }
-    code_row_add_share(&group->rows[*at], share, first);
-    return true;
+    code_row_add_share(&group->rows[child], usage, first);
+    return child;
 }
 
-static bool graft_share(struct grafter *grafter, const struct function_usage *share)
+static void add_usage(struct code_row_builder *builder, const struct function_usage *usage)
 {
-    char name[CODE_ROW_NAME_SIZE];
-    const char *tag = code_row_tag_of(grafter->snapshot, grafter->group, share);
-    size_t at;
-    if (!tag || !name_map_get(&grafter->rows, tag, &at))
-        return true;
+    const char *tag = code_row_tag_of(builder->snapshot, builder->group, usage);
+    size_t tag_row;
+    if (!tag || !name_map_get(&builder->rows, tag, &tag_row))
+        return;
 
-    /* Samples only share a library's exact total out among its functions. */
-    struct function_usage exact = *share;
+    /* A library's total is exact: samples only divide it among its functions. */
+    struct function_usage exact = *usage;
     exact.estimate = false;
-    code_row_join(name, tag, share->module, NULL);
-    if (!usage(grafter, &at, name, &exact))
-        return false;
-    code_row_join(name, tag, share->module, share->function);
-    return usage(grafter, &at, name, share);
+    char name[CODE_ROW_NAME_SIZE];
+    code_row_join(name, tag, usage->module, NULL);
+    const size_t library_row = add_to_child(builder, tag_row, name, &exact);
+    code_row_join(name, tag, usage->module, usage->function);
+    add_to_child(builder, library_row, name, usage);
 }
 
-static bool graft_group(struct snapshot *snapshot, enum group_id group)
+void add_code_rows(struct snapshot *snapshot)
 {
-    struct grafter grafter = {.snapshot = snapshot, .group = group};
-    bool done = true;
-    for (size_t i = 0; done && i < snapshot->groups[group].count; i++)
-        done = name_map_put(&grafter.rows, snapshot->groups[group].rows[i].name, i);
-    for (size_t i = 0; done && i < snapshot->function_usage_count; i++)
-        done = graft_share(&grafter, &snapshot->function_usages[i]);
-    name_map_free(&grafter.rows);
-    return done && !snapshot->out_of_memory;
-}
-
-bool add_code_rows(struct snapshot *snapshot)
-{
-    return snapshot->function_usage_count == 0 ||
-           (graft_group(snapshot, GROUP_DEFAULT) && graft_group(snapshot, GROUP_SUMMARY) &&
-            graft_group(snapshot, GROUP_PLATFORM));
+    for (enum group_id group = GROUP_DEFAULT; group <= GROUP_PLATFORM && snapshot->function_usage_count > 0; group++) {
+        struct code_row_builder builder = {.snapshot = snapshot, .group = group};
+        for (size_t i = 0; i < snapshot->groups[group].count; i++)
+            name_map_put(&builder.rows, snapshot->groups[group].rows[i].name, i);
+        for (size_t i = 0; i < snapshot->function_usage_count; i++)
+            add_usage(&builder, &snapshot->function_usages[i]);
+        name_map_free(&builder.rows);
+    }
 }

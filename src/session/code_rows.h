@@ -1,5 +1,5 @@
-/* Rows for the code that holds a tag's memory. Grafted into a snapshot under their tag, library above function, they
- * are sorted, compared and remembered like any other row. One thread at a time. */
+/* Rows for the code that holds a tag's memory. They stand under their tag, library above function, and are
+ * sorted, compared and remembered like any other row. One thread at a time. */
 #ifndef SESSION_CODE_ROWS_H
 #define SESSION_CODE_ROWS_H
 
@@ -17,8 +17,9 @@ struct code_row {
     bool stackless;
 };
 
-/* Adds the rows of the snapshot's shares to Default, Summary and Platform. Fails only when out of memory. */
-bool add_code_rows(struct snapshot *snapshot);
+/* Adds a row for each function usage to Default, Summary and Platform. For a source's snapshot, use session/overlay.h.
+ */
+void add_code_rows(struct snapshot *snapshot);
 
 /* Whether the row is a library or a function. */
 bool code_row_is_code(const char *name);
@@ -28,10 +29,10 @@ bool code_row_is_stackless(const char *name);
 void code_row_join(char name[CODE_ROW_NAME_SIZE], const char *tag, const char *module, const char *function);
 void code_row_split(const char *name, struct code_row *code_row);
 
-/* The name of the row in that group which holds the share, or NULL. */
-const char *code_row_tag_of(const struct snapshot *snapshot, enum group_id group, const struct function_usage *share);
+/* The name of the row in that group which holds the usage, or NULL. */
+const char *code_row_tag_of(const struct snapshot *snapshot, enum group_id group, const struct function_usage *usage);
 
-/* Adds a share's figures to a row whose figures are all UNAVAILABLE, if it is the `first`, or else sums of shares. */
-void code_row_add_share(struct row *row, const struct function_usage *share, bool first);
+/* Adds the usage to a row's sums. The `first` replaces the UNAVAILABLE values of a new row. */
+void code_row_add_share(struct row *row, const struct function_usage *usage, bool first);
 
 #endif

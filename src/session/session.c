@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "source/source_demands.h"
 
@@ -11,26 +12,22 @@
 /* Rates are taken over at least this long. */
 #define PACE_TIME (4 * SECOND)
 
-/* The snapshot history takes a moment a second, or more of a short life. */
+/* The snapshot history takes one snapshot a second, or more in a short life. */
 enum { STEPS_OF_A_SHORT_LIFE = 64 };
 
-static bool out_of_memory(struct error *error)
-{
-    return error_set(error, "out of memory for the history of the figures");
-}
-
-/* Grafts the moment. */
-static bool remember(struct session *session, struct snapshot *moment, struct error *error)
+static void remember(struct session *session, const struct snapshot *snapshot)
 {
     const int64_t life = value_subtract(session->latest.time, session->latest.started);
-    const int64_t gap = life / STEPS_OF_A_SHORT_LIFE < SECOND ? life / STEPS_OF_A_SHORT_LIFE : SECOND;
-    const bool noted = session->replays ? seek_index_add(&session->replay.seek_index, moment, session->trends)
-                                        : snapshot_history_add(&session->past, moment, gap);
-    if (!noted || !add_code_rows(moment))
-        return out_of_memory(error);
-    const bool past = moment != &session->latest;
-    return (trends_add(session->trends, moment) && (past ? leaks_add_past : leaks_add)(&session->leaks, moment)) ||
-           out_of_memory(error);
+    if (session->replays)
+        seek_index_add(&session->replay.seek_index, snapshot, session->trends);
+    else
+        snapshot_history_add(&session->past, snapshot, smaller(life / STEPS_OF_A_SHORT_LIFE, SECOND));
+    const struct snapshot *view = overlay_show(&session->latest_overlay, snapshot);
+    trends_add(session->trends, view);
+    if (snapshot == &session->latest)
+        leaks_add(&session->leaks, view);
+    else
+        leaks_add_past(&session->leaks, view);
 }
 
 /* With nothing to compare with, rates are taken since the start. */
@@ -44,7 +41,7 @@ static void set_pace(struct session *session)
         baseline_set(&session->pace, &session->past.moments[older - 1]);
 }
 
-/* The same in a replay, before the moment is read. A ring knows no rates. */
+/* The same in a replay, before the moment is read. A ring has no rates. */
 static void set_replay_pace(struct session *session, size_t moment)
 {
     const struct seek_index *seek_index = &session->replay.seek_index;
@@ -75,8 +72,7 @@ static bool read_past(struct session *session, struct error *error)
     enum read_result result;
     while ((result = source_next_past(session->source, &session->spare, error)) == READ_OK &&
            (session_is_recording(session) || session->spare.time <= session->latest.time))
-        if (!remember(session, &session->spare, error))
-            return false;
+        remember(session, &session->spare);
     return result != READ_FAILED;
 }
 
@@ -85,16 +81,25 @@ static bool can_change(const struct session *session)
     return !session_is_recording(session) && (session->latest.state == PROCESS_LIVE || source_is_live(session->source));
 }
 
-static bool read_present(struct session *session, int64_t now, bool first, struct error *error)
+/* After a failure `latest` is as it was. After success its overlay has yet to be laid over it. */
+static bool read_latest(struct session *session, struct error *error)
 {
-    source_enable_thread_rules(session->source);
     if (!source_now(session->source, &session->spare, error))
         return false;
     const struct snapshot previous = session->latest;
     session->latest = session->spare;
     session->spare = previous;
+    return true;
+}
 
-    const bool new_image = first || session->latest.started != previous.started;
+static bool read_present(struct session *session, int64_t now, bool first, struct error *error)
+{
+    const int64_t previous_image = session->latest.started;
+    source_enable_thread_rules(session->source);
+    if (!read_latest(session, error))
+        return false;
+
+    const bool new_image = first || session->latest.started != previous_image;
     if (first)
         session->replays = !can_change(session);
     if (new_image)
@@ -103,14 +108,13 @@ static bool read_present(struct session *session, int64_t now, bool first, struc
     if (!(new_image || now - session->read_at > LONGEST_GAP) || read_past(session, &session->problem))
         session->problem.text[0] = '\0';
     session->read_at = now;
-    if (!remember(session, &session->latest, error))
-        return false;
+    remember(session, &session->latest);
     if (session->replays) {
         show_last_moment(session);
-        return seek_index_finish(&session->replay.seek_index, session->trends) || out_of_memory(error);
-    }
-    if (!session_is_paused(session))
+        seek_index_finish(&session->replay.seek_index, session->trends);
+    } else if (!session_is_paused(session)) {
         set_pace(session);
+    }
     return true;
 }
 
@@ -118,7 +122,7 @@ bool session_attach(struct session *session, struct source *source, int64_t now,
 {
     struct session fresh = {.source = source, .trends = trends_new(), .player.speed = 1};
     source_find_ruled_peaks(source);
-    if (!(fresh.trends ? read_present(&fresh, now, true, error) : out_of_memory(error))) {
+    if (!read_present(&fresh, now, true, error)) {
         session_close(&fresh);
         return false;
     }
@@ -129,11 +133,12 @@ bool session_attach(struct session *session, struct source *source, int64_t now,
 
 void session_close(struct session *session)
 {
-    if (session->source)
-        source_close(session->source);
+    source_close(session->source);
     snapshot_free(&session->latest);
     snapshot_free(&session->spare);
     snapshot_free(&session->frozen);
+    overlay_free(&session->latest_overlay);
+    overlay_free(&session->frozen_overlay);
     trends_free(session->trends);
     trends_free(session->frozen_trends);
     snapshot_history_clear(&session->past);
@@ -147,11 +152,9 @@ void session_close(struct session *session)
 /* Event logs go on after a program has ended. They change its tables and warnings, and add nothing to its trends. */
 static void follow_logs(struct session *session, int64_t now)
 {
-    if (!source_now(session->source, &session->spare, &session->problem) || !add_code_rows(&session->spare))
+    if (!read_latest(session, &session->problem))
         return;
-    const struct snapshot previous = session->latest;
-    session->latest = session->spare;
-    session->spare = previous;
+    overlay_show(&session->latest_overlay, &session->latest);
     session->read_at = now;
 }
 
@@ -200,7 +203,8 @@ bool session_seek(struct session *session, size_t moment, struct error *error)
     const bool past = moment + 1 < seek_index->count;
     if (past)
         set_replay_pace(session, moment);
-    session->in_past = past && replay_show(&session->replay, session->source, moment, &session->frozen, error);
+    session->in_past = past && replay_show(&session->replay, session->source, moment, &session->frozen,
+                                           &session->frozen_overlay, error);
     if (session->in_past)
         session->player.time = seek_index->times[moment];
     else
@@ -232,6 +236,12 @@ void session_advance(struct session *session, int64_t now)
         player->time = time;
 }
 
+static void freeze(struct session *session, const struct snapshot *snapshot)
+{
+    snapshot_copy(&session->frozen, snapshot);
+    overlay_show(&session->frozen_overlay, &session->frozen);
+}
+
 static bool no_older_moment(struct error *error)
 {
     return error_set(error, "this is the oldest moment that is known");
@@ -243,7 +253,7 @@ static bool step_replay(struct session *session, int steps, struct error *error)
     session->player.playing = false;
     if (steps < 0 && position == 0)
         return no_older_moment(error);
-    return session_seek(session, (size_t)value_max((int64_t)position + steps, 0), error);
+    return session_seek(session, (size_t)larger((int64_t)position + steps, 0), error);
 }
 
 bool session_step(struct session *session, int steps, struct error *error)
@@ -260,20 +270,18 @@ bool session_step(struct session *session, int steps, struct error *error)
     if (steps >= 0 && wanted >= (int64_t)snapshot_history_before(past, session->latest.time))
         return session_pause(session, false);
 
-    if (!(session_is_paused(session) || session_pause(session, true)) ||
-        !snapshot_copy(&session->frozen, &past->moments[value_max(wanted, 0)]) || !add_code_rows(&session->frozen)) {
-        session_pause(session, false);
-        return out_of_memory(error);
-    }
+    if (!session_is_paused(session))
+        session_pause(session, true);
+    freeze(session, &past->moments[larger(wanted, 0)]);
     session->in_past = true;
     set_pace(session);
     return true;
 }
 
-/* The host takes a sample at each mark. The snapshot history has too few moments to be sure of it, so the past is read
+/* The host takes a sample at each mark. The snapshot history may have dropped it, so the past is read
  * anew. */
-static bool find_moment(const struct session *session, const struct mark *mark, struct snapshot *moment,
-                        struct error *error)
+static bool read_at_mark(const struct session *session, const struct mark *mark, struct snapshot *snapshot,
+                         struct error *error)
 {
     struct source *source = source_duplicate(session->source, error);
     if (!source)
@@ -283,26 +291,29 @@ static bool find_moment(const struct session *session, const struct mark *mark, 
     enum read_result result = READ_FAILED;
     if (!source_can_seek(source) || source_seek(source, earlier < seek_index->count ? earlier : 0, error)) {
         do
-            result = source_next_past(source, moment, error);
-        while (result == READ_OK && moment->time < mark->time);
+            result = source_next_past(source, snapshot, error);
+        while (result == READ_OK && snapshot->time < mark->time);
     }
     if (result == READ_END && session->latest.time == mark->time)
-        result = source_now(source, moment, error) ? READ_OK : READ_FAILED;
+        result = source_now(source, snapshot, error) ? READ_OK : READ_FAILED;
     source_close(source);
     if (result == READ_FAILED)
         return false;
-    if (result == READ_END || moment->time != mark->time || moment->started != session->latest.started)
+    if (result == READ_END || snapshot->time != mark->time || snapshot->started != session->latest.started)
         return error_set(error, "the figures at '%s' are no longer known; 'llmtop record' keeps them all", mark->name);
-    return add_code_rows(moment) || out_of_memory(error);
+    return true;
 }
 
 bool session_mark(struct session *session, const struct mark *named, struct error *error)
 {
     struct snapshot then = {0};
-    const bool done = (!named || find_moment(session, named, &then, error)) &&
-                      (baseline_set(&session->mark, named ? &then : session_moment(session)) || out_of_memory(error));
-    if (done)
+    struct overlay overlay = {0};
+    const bool done = !named || read_at_mark(session, named, &then, error);
+    if (done) {
+        baseline_set(&session->mark, named ? overlay_show(&overlay, &then) : session_moment(session));
         snprintf(session->mark_name, sizeof session->mark_name, "%s", named ? named->name : "");
+    }
+    overlay_free(&overlay);
     snapshot_free(&then);
     return done;
 }
@@ -316,10 +327,12 @@ bool session_pause(struct session *session, bool paused)
     trends_free(session->frozen_trends);
     session->frozen_trends = NULL;
     session->in_past = false;
-    if (paused && snapshot_copy(&session->frozen, &session->latest))
+    if (paused) {
+        freeze(session, &session->latest);
         session->frozen_trends = trends_copy(session->trends);
+    }
     set_pace(session);
-    return session_is_paused(session) == paused;
+    return true;
 }
 
 bool session_is_paused(const struct session *session)
@@ -342,9 +355,14 @@ bool session_could_record_stacks(const struct session *session)
     return session_is_live(session) && !*session->latest.stacks_tag;
 }
 
+bool session_shows_latest(const struct session *session)
+{
+    return !session->in_past && !session_is_paused(session);
+}
+
 const struct snapshot *session_moment(const struct session *session)
 {
-    return session->in_past || session_is_paused(session) ? &session->frozen : &session->latest;
+    return session_shows_latest(session) ? &session->latest_overlay.view : &session->frozen_overlay.view;
 }
 
 const struct trends *session_trends(const struct session *session)

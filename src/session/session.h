@@ -1,4 +1,4 @@
-/* The source that the console is attached to, and what has been read from it. A zeroed watch is attached to nothing.
+/* The source that the console is attached to, and what has been read from it. A zeroed session is attached to nothing.
  * One thread at a time. */
 #ifndef SESSION_SESSION_H
 #define SESSION_SESSION_H
@@ -12,7 +12,8 @@
 
 struct session {
     struct source *source;
-    struct snapshot latest, spare; /* with their code grafted on, as is every moment that is shown */
+    struct snapshot latest, spare; /* as the source gave them */
+    struct overlay latest_overlay;
     struct trends *trends;
     struct snapshot_history past;
     struct leaks leaks;
@@ -22,8 +23,9 @@ struct session {
     char mark_name[sizeof((struct mark *)NULL)->name]; /* if it is one of the program's; else "" */
     struct baseline pace;                              /* a little before the moment that is shown, for rates */
 
-    /* What the view shows during a pause, while reading goes on. The trends is NULL at other times. */
+    /* What the view shows during a pause, while reading goes on. The trends are NULL at other times. */
     struct snapshot frozen;
+    struct overlay frozen_overlay;
     struct trends *frozen_trends;
     bool in_past; /* `frozen` is from the snapshot history or the replay */
 
@@ -33,19 +35,19 @@ struct session {
     struct player {
         bool playing;
         double speed;
-        int64_t time;    /* in the file; the moment that is shown is the one that stands then */
+        int64_t time;    /* in the file; the moment that is shown is the latest up to then */
         int64_t tick_at; /* on the caller's clock */
     } player;
 };
 
-/* Takes the source, also on failure, which leaves the watch as it was. */
+/* Takes the source, also on failure, which leaves the session as it was. */
 bool session_attach(struct session *session, struct source *source, int64_t now, struct error *error);
 void session_close(struct session *session);
 
-/* Reads the present if it can have changed. After a failure the last figures stand. */
+/* Reads the present if it can have changed. After a failure the last snapshot stays. */
 void session_refresh(struct session *session, int64_t now);
 
-/* Reads it again in any case, after a change in how functions are named. */
+/* Reads the present in any case, after a change in how functions are named. */
 bool session_rename(struct session *session, int64_t now, struct error *error);
 
 /* Shows the moment so many steps later, or earlier if negative. Beyond the newest lies the present. */
@@ -60,15 +62,19 @@ void session_advance(struct session *session, int64_t now);                   /*
 /* Sets the mark at the moment that is shown, or at one that the program named. */
 bool session_mark(struct session *session, const struct mark *named, struct error *error);
 
+/* False for pausing a replay. */
 bool session_pause(struct session *session, bool paused);
 bool session_is_paused(const struct session *session);
 bool session_is_recording(const struct session *session);
 
-/* Whether it is a process that still runs; and one that records no stacks yet. */
+/* Whether it is a process that still runs; and whether that process also records no stacks yet. */
 bool session_is_live(const struct session *session);
 bool session_could_record_stacks(const struct session *session);
 
-/* What the view shows. */
+/* False during a pause and in the past. */
+bool session_shows_latest(const struct session *session);
+
+/* What the view shows, with its rows for libraries and functions. */
 const struct snapshot *session_moment(const struct session *session);
 const struct trends *session_trends(const struct session *session);
 

@@ -4,14 +4,14 @@
 #include <string.h>
 
 /* With names of a usual length. */
-static size_t size_of(const struct snapshot *moment)
+static size_t size_of(const struct snapshot *snapshot)
 {
     enum { USUAL_NAME = 64 };
     size_t size =
-        moment->function_usage_capacity * sizeof(struct function_usage) + moment->function_usage_count * USUAL_NAME;
-    for (const struct group *group = moment->groups; group < moment->groups + GROUP_COUNT; group++)
+        snapshot->function_usage_capacity * sizeof(struct function_usage) + snapshot->function_usage_count * USUAL_NAME;
+    for (const struct group *group = snapshot->groups; group < snapshot->groups + GROUP_COUNT; group++)
         size += group->capacity * sizeof(struct row) + group->count * USUAL_NAME;
-    return size + tables_size(&moment->tables);
+    return size + tables_size(&snapshot->tables);
 }
 
 static bool is_overfull(const struct snapshot_history *past)
@@ -22,7 +22,7 @@ static bool is_overfull(const struct snapshot_history *past)
     return past->count > SNAPSHOT_HISTORY_MOMENTS || (past->count > 2 && size > SNAPSHOT_HISTORY_BYTES);
 }
 
-/* Drops the moment that leaves the smallest gap for its age. */
+/* Drops the snapshot that leaves the smallest gap for its age. */
 static void thin(struct snapshot_history *past)
 {
     struct snapshot *moments = past->moments;
@@ -41,26 +41,21 @@ static void thin(struct snapshot_history *past)
     moments[past->count] = (struct snapshot){0};
 }
 
-bool snapshot_history_add(struct snapshot_history *past, const struct snapshot *moment, int64_t least_gap)
+void snapshot_history_add(struct snapshot_history *past, const struct snapshot *snapshot, int64_t least_gap)
 {
-    if (past->count > 0 && past->moments->started != moment->started)
+    if (past->count > 0 && past->moments->started != snapshot->started)
         snapshot_history_clear(past);
-    if (moment->time < 0)
-        return true;
-    const int64_t gap = past->count > 0 ? moment->time - past->moments[past->count - 1].time : INT64_MAX;
+    if (snapshot->time < 0)
+        return;
+    const int64_t gap = past->count > 0 ? snapshot->time - past->moments[past->count - 1].time : INT64_MAX;
     if (gap <= 0 || gap < least_gap)
-        return true;
+        return;
 
-    struct snapshot lighter = *moment;
+    struct snapshot lighter = *snapshot;
     lighter.site_usage_count = 0;
-    if (!snapshot_copy(&past->moments[past->count], &lighter)) {
-        snapshot_free(&past->moments[past->count]);
-        return false;
-    }
-    past->count++;
+    snapshot_copy(&past->moments[past->count++], &lighter);
     while (is_overfull(past))
         thin(past);
-    return true;
 }
 
 void snapshot_history_clear(struct snapshot_history *past)

@@ -2,12 +2,9 @@
 
 #include "base/bounds.h"
 #include "base/mem.h"
-#include "snapshot/stack_table.h"
 
 #include <assert.h>
 #include <string.h>
-
-#define OTHER "(other)"
 
 enum {
     ROWS_ALL = ROWS_MEMORY | ROWS_STATS,
@@ -71,12 +68,12 @@ static const struct gap_cause causes[] = {
                       .bounded = ROWS_MAPPINGS | ROWS_ALLOCATOR,
                       .bound = BOUND_RSS},
     [GAP_NAMES] = {.name = "Names",
-                   .text = "some names found no room, and their memory went into " OTHER,
+                   .text = "some names found no room, and their memory went into (other)",
                    .remedy = "leave room in the segment's folder, and use fewer or shorter names",
                    .bounded = ROWS_NAMED,
                    .bound = BOUND_OTHER},
     [GAP_SCOPES] = {.name = "Scopes",
-                    .text = "scopes that lay too deep or had no valid tag charged " OTHER,
+                    .text = "scopes that lay too deep or had no valid tag charged (other)",
                     .remedy = "look for a push without a pop, and for an empty or unknown tag",
                     .bounded = ROWS_NAMED,
                     .bound = BOUND_OTHER},
@@ -231,42 +228,37 @@ void gap_warn(struct snapshot *snapshot, enum gap_id id)
     snapshot_warn(snapshot, "%s; %s", causes[id].text, causes[id].remedy);
 }
 
-static void raise_to_peak(int64_t *highest, const struct snapshot *snapshot, enum group_id group, const char *name)
+static void raise_to_peak(int64_t *highest, const struct snapshot *snapshot, enum group_id group, enum builtin_row id)
 {
-    const struct row *row = snapshot_find(snapshot, group, name);
+    const struct row *row = snapshot_builtin(snapshot, group, id);
     if (row)
         *highest = larger(*highest, bounded(row->peak));
 }
 
 void gap_gather_evidence(struct gap_evidence *evidence, const struct snapshot *snapshot)
 {
-    raise_to_peak(&evidence->heap, snapshot, GROUP_DEFAULT, "Heap");
-    raise_to_peak(&evidence->rss, snapshot, GROUP_PLATFORM, "WorkingSetSize");
-    raise_to_peak(&evidence->other, snapshot, GROUP_PLATFORM, ROW_NAME_EXTERNAL "/" OTHER);
+    raise_to_peak(&evidence->heap, snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    raise_to_peak(&evidence->rss, snapshot, GROUP_PLATFORM, BUILTIN_WORKING_SET);
+    raise_to_peak(&evidence->other, snapshot, GROUP_PLATFORM, BUILTIN_EXTERNAL_OTHER);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         raise_to_peak(&evidence->other, snapshot, id,
-                      group_heap_set(id) == GROUP_MODULES ? CODE_UNKNOWN_MODULE : OTHER);
-}
-
-static bool is_named(const struct row *row, const char *name)
-{
-    return strcmp(row->name, name) == 0;
+                      group_heap_set(id) == GROUP_MODULES ? BUILTIN_UNKNOWN_MODULE : BUILTIN_OTHER);
 }
 
 static enum row_class class_of_heap_tag(enum group_id group, const struct row *row)
 {
-    if (is_named(row, OTHER))
+    if (row->builtin == BUILTIN_OTHER)
         return ROWS_HEAP;
     if (group >= GROUP_THREADS)
         return ROWS_ORIGINS;
-    return row->derived ? ROWS_RULED : is_named(row, "Untagged") ? ROWS_UNTAGGED : ROWS_TAGS;
+    return row->derived ? ROWS_RULED : row->builtin == BUILTIN_UNTAGGED ? ROWS_UNTAGGED : ROWS_TAGS;
 }
 
 static enum row_class class_of_platform_info(const struct row *row)
 {
-    if (row->parent != NO_PARENT || is_named(row, ROW_NAME_EXTERNAL))
+    if (row->parent != NO_PARENT || row->builtin == BUILTIN_EXTERNAL)
         return ROWS_EXTERNAL;
-    return is_named(row, "WorkingSetSize") ? ROWS_RSS : is_named(row, "PagefileUsed") ? ROWS_PARTS : ROWS_SYSTEM;
+    return row->builtin == BUILTIN_WORKING_SET ? ROWS_RSS : row->builtin == BUILTIN_PAGEFILE ? ROWS_PARTS : ROWS_SYSTEM;
 }
 
 enum row_class gap_class_of(enum group_id group, const struct row *row)
@@ -276,13 +268,13 @@ enum row_class gap_class_of(enum group_id group, const struct row *row)
         return in_platform ? ROWS_MAPPINGS : class_of_heap_tag(group, row);
     if (row->kind == ROW_INFO)
         return in_platform ? class_of_platform_info(row) : ROWS_HEAP;
-    if (is_named(row, "FMalloc") || is_named(row, "FMallocUnused"))
+    if (row->builtin == BUILTIN_FMALLOC || row->builtin == BUILTIN_FMALLOC_UNUSED)
         return ROWS_ALLOCATOR;
-    if (is_named(row, "Mappings"))
+    if (row->builtin == BUILTIN_MAPPINGS)
         return ROWS_MAPPINGS;
-    if (is_named(row, ROW_NAME_GRAPHICS))
+    if (row->builtin == BUILTIN_GFX_DEV)
         return ROWS_PARTS | ROWS_GRAPHICS;
-    return in_platform && is_named(row, "Total") ? ROWS_RSS : ROWS_PARTS;
+    return in_platform && row->builtin == BUILTIN_TOTAL ? ROWS_RSS : ROWS_PARTS;
 }
 
 static int64_t upper_bound_of(enum gap_bound bound, enum row_class class, int64_t peak,

@@ -1,4 +1,4 @@
-/* Gaps: the reasons for which a figure may be too low, the rows that each can reach, and how high the truth can then
+/* Gaps: the reasons for which a value may be too low, the rows that each can reach, and how high the truth can then
  * be. Whoever finds a cause notes it in the snapshot, and gaps_mark_rows does the rest. Safe on any thread. */
 #ifndef SNAPSHOT_GAP_H
 #define SNAPSHOT_GAP_H
@@ -29,7 +29,7 @@ enum gap_id {
     GAP_GRAPHICS,
     GAP_UNKNOWN,
 
-    /* These leave each moment's rows right, and the capture short of some. */
+    /* These leave each snapshot's rows right, but the capture lacks some snapshots. */
     GAP_CHILDREN,
     GAP_EXEC,
     GAP_CUT_OFF,
@@ -69,7 +69,7 @@ enum row_class {
     ROWS_STATS = ROWS_HITCHES | ROWS_FRAMES | ROWS_CYCLES | ROWS_DEMANDS | ROWS_WORLDS,
 };
 
-/* The most that a row can lack. */
+/* The most that can be missing from a row. */
 enum gap_bound {
     BOUND_RSS,        /* all that was resident */
     BOUND_UNREPORTED, /* the same, less the heap, which the program reports by hand */
@@ -108,7 +108,7 @@ struct gap_evidence {
     int64_t heap, other, rss;
 };
 
-/* Raises each to what the snapshot shows. */
+/* Raises each peak to what the snapshot shows. */
 void gap_gather_evidence(struct gap_evidence *evidence, const struct snapshot *snapshot);
 
 enum row_class gap_class_of(enum group_id group, const struct row *row);

@@ -1,4 +1,4 @@
-/* The figures of a row, and arithmetic in which UNAVAILABLE spreads. Safe on any thread. */
+/* The columns of a row, and arithmetic in which UNAVAILABLE spreads. Safe on any thread. */
 #ifndef SNAPSHOT_ROW_VALUES_H
 #define SNAPSHOT_ROW_VALUES_H
 

@@ -79,10 +79,10 @@ void snapshot_add_site_usage(struct snapshot *snapshot, const struct site_usage 
         snapshot->out_of_memory = true;
 }
 
-void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *share)
+void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *usage)
 {
     if (MEM_RESERVE(snapshot->function_usages, snapshot->function_usage_capacity, snapshot->function_usage_count + 1))
-        snapshot->function_usages[snapshot->function_usage_count++] = *share;
+        snapshot->function_usages[snapshot->function_usage_count++] = *usage;
     else
         snapshot->out_of_memory = true;
 }
@@ -105,7 +105,7 @@ static void copy_group(struct snapshot *to, enum group_id id, const struct group
     }
 }
 
-static void copy_origins(struct snapshot *to, const struct snapshot *from)
+static void copy_usages(struct snapshot *to, const struct snapshot *from)
 {
     to->stacks_tag = keep(to, from->stacks_tag);
     for (size_t i = 0; i < from->site_usage_count; i++) {
@@ -114,10 +114,10 @@ static void copy_origins(struct snapshot *to, const struct snapshot *from)
         snapshot_add_site_usage(to, &usage);
     }
     for (size_t i = 0; i < from->function_usage_count; i++) {
-        struct function_usage share = from->function_usages[i];
-        share.module = keep(to, share.module);
-        share.function = keep(to, share.function);
-        snapshot_add_function_usage(to, &share);
+        struct function_usage usage = from->function_usages[i];
+        usage.module = keep(to, usage.module);
+        usage.function = keep(to, usage.function);
+        snapshot_add_function_usage(to, &usage);
     }
 }
 
@@ -135,7 +135,7 @@ bool snapshot_copy(struct snapshot *to, const struct snapshot *from)
     copy.text = to->text;
     *to = copy;
 
-    copy_origins(to, from);
+    copy_usages(to, from);
     to->out_of_memory |= !tables_copy(&to->tables, &from->tables);
     to->program = keep(to, from->program);
     to->allocator = keep(to, from->allocator);

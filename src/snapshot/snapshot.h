@@ -1,4 +1,5 @@
-/* One moment of one process, reconciled: what every screen cell, CSV cell and JSON value comes from.
+/* One process at one time: what every screen cell, CSV cell and JSON value comes from. A source hands it out finished,
+ * and its users take it as const. The stage before is snapshot/raw_snapshot.h, and the one after session/overlay.h.
  *
  * All text is safe text (base/text.h) and lives as long as the snapshot. A zeroed snapshot is empty and valid, and
  * filling one again reuses its memory. One thread at a time. */
@@ -12,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A figure that was never measured, or that a row does not have. It is never shown as zero. */
+/* A value that was never measured, or that a row does not have. It is never shown as zero. */
 #define UNAVAILABLE INT64_MIN
 
 #define NO_PARENT UINT32_MAX
@@ -23,7 +24,7 @@
 
 #define NO_CEILING INT64_MAX
 
-/* Why a figure may be too low: see snapshot/gap.h. Zeroed, nothing is known to be missing. */
+/* Why a value may be too low: see snapshot/gap.h. Zeroed, nothing is known to be missing. */
 struct gap {
     const struct gap_cause *cause;
     int64_t ceiling; /* the true peak is no higher; or NO_CEILING */
@@ -35,7 +36,7 @@ enum omission {
     OMISSION_HEAP_SPIKE,
     OMISSION_RSS_SPIKE,
     OMISSION_LOST_CHILD,
-    OMISSION_UNTRACKED, /* from here on they are of other programs */
+    OMISSION_UNTRACKED, /* from here on they concern other programs */
     OMISSION_OTHER_HEAP,
     OMISSION_OTHER_RSS,
     OMISSION_BY_CHOICE, /* other processes are of no concern; any ceiling but 0 says so */
@@ -66,12 +67,12 @@ struct row {
 /* Rows are in no order of size, and a row's index may change from one snapshot to the next. */
 struct group {
     const char *name; /* "default", "summary", "platform", "overhead", or the set's, such as "Assets" */
-    bool on;          /* false for a set that is off or that this moment lacks; it then has no rows */
+    bool on;          /* false for a set that is off or that this snapshot lacks; it then has no rows */
     struct row *rows;
     size_t count, capacity;
 
-    /* Where this is the same as in another moment, and not 0, so are the rows' names and their order. A source may set
-     * it once the group is filled, and adding a row makes it 0. */
+    /* Where this is the same as in another snapshot, and not 0, so are the rows' names and their order. A source may
+     * set it once the group is filled, and adding a row makes it 0. */
     uint64_t rows_version;
 };
 
@@ -87,9 +88,9 @@ struct site_usage {
     int64_t allocated, variance;
 };
 
-/* The same with names, after wrappers, estimates and rules. A tag's shares add up to its own bytes and blocks. */
+/* The same by function, after wrappers, estimates and rules. A tag's usages add up to its own bytes and blocks. */
 struct function_usage {
-    uint32_t row; /* as in a charge */
+    uint32_t row; /* as in struct site_usage */
     bool mapping;
     bool estimate;
     bool stackless;                /* stacks are or were recorded for this tag, and these blocks have none */
@@ -99,7 +100,7 @@ struct function_usage {
     int64_t error; /* one standard deviation; not 0 either where the function is exact and the stack is a sample */
 };
 
-/* Ends the function's name in a share that is `stackless`, and in the set Functions. */
+/* Ends the function's name in a usage that is `stackless`, and in the set Functions. */
 #define STACKLESS_SUFFIX " (no stack)"
 
 enum process_state { PROCESS_LIVE, PROCESS_EXITED, PROCESS_DEAD };
@@ -120,26 +121,26 @@ struct snapshot {
     enum process_state state;
     const char *program, *allocator;
     int64_t started;        /* when tracking began; without the tracker, when the process did */
-    int64_t time;           /* of the heap's figures */
+    int64_t time;           /* of the heap's values */
     int64_t measured;       /* of the newest reading of resident memory; UNAVAILABLE if there is none */
     int64_t frames;         /* calls of llm_frame so far; UNAVAILABLE without the tracker */
     bool stopped;           /* it is dead because the user had llmtop end it */
-    bool ends_frame;        /* a past moment that llm_frame sampled */
-    bool staleness_applied; /* so no resident figure is older than the moment, unless it is marked as an estimate */
+    bool ends_frame;        /* a past snapshot that llm_frame sampled */
+    bool staleness_applied; /* so no RSS value is older than the snapshot, unless it is marked as an estimate */
     bool peaks_sampled; /* the heap's peaks are only the highest of a file's rows, so a spike between two is missed */
     bool from_csv;      /* so the program's name and its state are stand-ins */
     bool times_assumed; /* its file has no times and no spacing was given, so rows are taken to be the engine's 5 s
                            apart */
 
     struct group groups[GROUP_COUNT];
-    struct site_usage *site_usages; /* none for a moment from the ring; one that never held anything may be left out */
+    struct site_usage *site_usages; /* none in a sample from the ring; always-empty ones may be left out */
     size_t site_usage_count, site_usage_capacity;
-    struct function_usage *function_usages; /* source/ derives them, and the sets of functions, from the charges */
+    struct function_usage *function_usages; /* attribution derives them from the site usages */
     size_t function_usage_count, function_usage_capacity;
     const char *stacks_tag; /* the tag whose stacks are being recorded, "*" for all, or "" */
     struct tables tables;   /* none for a program that only tracks memory */
 
-    struct loss losses[SNAPSHOT_MAX_LOSSES]; /* every kind, zero or not; none for a past moment */
+    struct loss losses[SNAPSHOT_MAX_LOSSES]; /* every kind, zero or not; none in a past snapshot */
     size_t loss_count;
     const char *warnings[SNAPSHOT_MAX_WARNINGS];
     size_t warning_count;
@@ -158,12 +159,13 @@ bool snapshot_copy(struct snapshot *to, const struct snapshot *from);
 /* Keeps a copy of safe text. Gives "" when out of memory. */
 const char *snapshot_text(struct snapshot *snapshot, const char *text, size_t length);
 
-/* For snapshot_add_row_as, which is inline as it runs for every row of every moment of a file. */
+/* For snapshot_add_row_as, which is inline as it runs for every row of every snapshot of a file. */
 bool snapshot_grow_group(struct snapshot *snapshot, struct group *group);
 
-/* Appends a top-level row whose figures are all UNAVAILABLE. `name` must last as long as the snapshot: a literal, or
+/* Appends a top-level row whose values are all UNAVAILABLE. `name` must last as long as the snapshot: a literal, or
  * from snapshot_text. The pointer holds until the group's next row is added. NULL when out of memory. */
-static inline struct row *snapshot_add_row_as(struct snapshot *snapshot, enum group_id group, const char *name, enum row_kind kind, enum builtin_row builtin)
+static inline struct row *snapshot_add_row_as(struct snapshot *snapshot, enum group_id group, const char *name,
+                                              enum row_kind kind, enum builtin_row builtin)
 {
     struct group *owner = &snapshot->groups[group];
     if (owner->count == owner->capacity && !snapshot_grow_group(snapshot, owner))
@@ -172,7 +174,7 @@ static inline struct row *snapshot_add_row_as(struct snapshot *snapshot, enum gr
     struct row *row = &owner->rows[owner->count++];
     *row = (struct row){.name = name,
                         .kind = kind,
-.builtin = builtin,
+                        .builtin = builtin,
                         .parent = NO_PARENT,
                         .bytes = UNAVAILABLE,
                         .peak = UNAVAILABLE,
@@ -191,7 +193,7 @@ struct row *snapshot_add_builtin(struct snapshot *snapshot, enum group_id group,
 
 /* These append a copy. Its texts must last as long as the snapshot. */
 void snapshot_add_site_usage(struct snapshot *snapshot, const struct site_usage *usage);
-void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *share);
+void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *usage);
 
 __attribute__((format(printf, 2, 3))) void snapshot_warn(struct snapshot *snapshot, const char *format, ...);
 
@@ -227,7 +229,7 @@ const char *group_name(enum group_id group);
 const char *row_kind_name(enum row_kind kind);
 const char *process_state_name(enum process_state state);
 
-/* GROUP_MODULES for GROUP_PLATFORM_MODULES, and so on. Any other group is its own twin. */
+/* GROUP_MODULES for GROUP_PLATFORM_MODULES, and so on. Any other group is returned as it is. */
 enum group_id group_heap_set(enum group_id set);
 
 /* Finds a tag set by its name, in any letter case. */

@@ -10,23 +10,23 @@
 struct stack_builder {
     struct stack_table code;
     size_t module_capacity, site_capacity, stack_capacity, frame_capacity;
-    uint32_t *first_load; /* by module: the earliest one that is the same file, and so has the same name */
+    uint32_t *first_load; /* by module: the earliest module that is the same file, and so has the same name */
     size_t first_load_capacity;
     struct id_index by_file, by_name;
     struct string_arena *text;
     bool out_of_memory; /* why a call failed; otherwise the item made no sense */
 };
 
-/* `tables` must be zeroed. They then hold the items that stand for the unknown. */
-bool stack_builder_begin(struct stack_builder *tables, int64_t started);
+/* `builder` must be zeroed. Its table then holds the items that stand for the unknown. */
+bool stack_builder_begin(struct stack_builder *builder, int64_t started);
 
-/* Leaves them zeroed. */
-void stack_builder_free(struct stack_builder *tables);
+/* Leaves it zeroed. */
+void stack_builder_free(struct stack_builder *builder);
 
-/* All text must be safe. A module's is copied, and a site's must outlast the tables. */
-bool stack_builder_add_module(struct stack_builder *tables, const char *path, const char *build_id);
-bool stack_builder_add_site(struct stack_builder *tables, const struct code_site *site);
-bool stack_builder_add_frame(struct stack_builder *tables, uint32_t site);
-bool stack_builder_add_stack(struct stack_builder *tables, const struct code_stack *stack);
+/* All text must be safe. A module's is copied, and a site's must outlast the builder. */
+bool stack_builder_add_module(struct stack_builder *builder, const char *path, const char *build_id);
+bool stack_builder_add_site(struct stack_builder *builder, const struct code_site *site);
+bool stack_builder_add_frame(struct stack_builder *builder, uint32_t site);
+bool stack_builder_add_stack(struct stack_builder *builder, const struct code_stack *stack);
 
 #endif

@@ -1,14 +1,12 @@
 /* The code that a process has allocated from: its modules, call sites and stacks. While one program image lasts the
  * tables only grow, so an id from any of its snapshots stays good. Every id in them is in range, and item 0 of each
- * stands for the unknown. */
+ * stands for the unknown. Only its builder changes it. */
 #ifndef SNAPSHOT_STACK_TABLE_H
 #define SNAPSHOT_STACK_TABLE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define CODE_UNKNOWN_MODULE "(unknown)" /* the name of module 0 */
 
 struct code_module {
     const char *path;     /* safe text */

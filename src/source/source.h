@@ -16,12 +16,10 @@ struct timing;
 /* Follows the process through exec. A live process need not be tracked. */
 struct source *source_open_pid(int32_t pid, struct error *error);
 
-/* `target` is a PID or a file, which is recognised by its content. A PID follows its process through exec, and a
- * live one need not be tracked. A CSV file brings the others of its capture, and A.csv+B.csv is a renamed pair. */
 struct source *source_open(const char *target, struct error *error);
 void source_close(struct source *source);
 
-/* Zeroed, they are those of source_open. */
+/* For opening a file. Zeroed, they are the defaults. */
 struct source_options {
     int64_t interval; /* between the rows of a CSV capture that has no times; 0 for the engine's 5 s */
     void (*progress)(const char *path, double fraction); /* called often while a long file is opened; or NULL */

@@ -1,3 +1,5 @@
+#include "target/target.h"
+
 #include "base/mem.h"
 #include "base/text.h"
 #include "source/source_ops.h"
@@ -75,7 +77,7 @@ static struct source *open_files(const char *target, const struct source_options
     return NULL;
 }
 
-struct source *source_open_with(const char *target, const struct source_options *options, struct error *error)
+struct source *target_open_with(const char *target, const struct source_options *options, struct error *error)
 {
     if (!*target || target[strspn(target, "0123456789")] != '\0')
         return open_files(target, options, error);
@@ -86,7 +88,17 @@ struct source *source_open_with(const char *target, const struct source_options 
     return NULL;
 }
 
+struct source *target_open(const char *target, struct error *error)
+{
+    return target_open_with(target, &(struct source_options){0}, error);
+}
+
 struct source *source_open(const char *target, struct error *error)
 {
-    return source_open_with(target, &(struct source_options){0}, error);
+    return target_open(target, error);
+}
+
+struct source *source_open_with(const char *target, const struct source_options *options, struct error *error)
+{
+    return target_open_with(target, options, error);
 }

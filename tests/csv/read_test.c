@@ -4,7 +4,7 @@
 
 #include "csv/write/long_csv.h"
 #include "csv/write/ue_csv.h"
-#include "source/source.h"
+#include "target/target.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -70,7 +70,7 @@ static void assert_read_back(const struct snapshot *got, const struct snapshot *
 static void assert_capture(const char *path, const struct snapshot *snapshots, bool exact)
 {
     struct snapshot got = {0};
-    struct source *source = source_open(path, &error);
+    struct source *source = target_open(path, &error);
     assert_ok(source, error);
     for (int i = 0; i + 1 < MOMENTS; i++) {
         ck_assert_int_eq(source_next_past(source, &got, &error), READ_OK);
@@ -118,7 +118,7 @@ START_TEST(a_jump_gives_the_figures_and_peaks_of_that_moment)
     fclose(file);
 
     struct snapshot got = {0};
-    struct source *source = source_open("saw.csv", &error);
+    struct source *source = target_open("saw.csv", &error);
     assert_ok(source, error);
     uint64_t seed = 7;
     for (int round = 0; round < 200; round++) {
@@ -139,7 +139,7 @@ START_TEST(a_rows_version_lasts_while_the_rows_stay_the_same)
 {
     write_text("a.csv", "Total,A/B,C,\n1.00,1.00,\n2.00,2.00,\n3.00,2.00,1.00,\n4.00,2.00,2.00,\n");
     struct snapshot got = {0};
-    struct source *source = source_open("a.csv", &error);
+    struct source *source = target_open("a.csv", &error);
     assert_ok(source, error);
     uint64_t versions[3];
     for (size_t i = 0; i < COUNT_OF(versions); i++) {
@@ -162,12 +162,12 @@ START_TEST(a_source_reads_its_siblings_and_adds_only_files_of_its_capture)
     write_text("heap.csv", heap);
     write_text("platform.csv", platform);
 
-    struct source *pair = source_open("LLM" STAMP, &error);
+    struct source *pair = target_open("LLM" STAMP, &error);
     ck_assert(source_reads_file(pair, "./LLMPlatform" STAMP) && source_add_file(pair, "LLMPlatform" STAMP));
     ck_assert(!source_reads_file(pair, "platform.csv") && !source_add_file(pair, "platform.csv"));
     source_close(pair);
 
-    struct source *lone = source_open("LLM_Pid7_2026.12.25-08.00.00.csv", &error);
+    struct source *lone = target_open("LLM_Pid7_2026.12.25-08.00.00.csv", &error);
     ck_assert(!source_add_file(lone, "LLMPlatform" STAMP) && !source_add_file(lone, "heap.csv"));
     ck_assert(source_add_file(lone, "platform.csv") && source_reads_file(lone, "platform.csv"));
     unlink("platform.csv");

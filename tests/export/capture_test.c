@@ -2,6 +2,7 @@
 #include "export/capture.h"
 #include "source/source_ops.h"
 #include "support/snapshots.h"
+#include "target/target.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -254,7 +255,7 @@ START_TEST(a_recording_has_the_past_each_mark_once_and_the_exit)
     process.ended = true;
     assert_ok(capture_finish(capture, &error), error);
 
-    struct source *source = source_open("a.llm", &error);
+    struct source *source = target_open("a.llm", &error);
     assert_ok(source, error);
     size_t count;
     const struct mark *marks = source_marks(source, &count);
@@ -281,7 +282,7 @@ START_TEST(a_recording_counts_from_now_and_keeps_its_past_on_top)
     ck_assert_int_eq(run_until(capture, 9000, 0), CAPTURE_DONE);
     assert_ok(capture_finish(capture, &error), error);
 
-    struct source *source = source_open("a.llm", &error);
+    struct source *source = target_open("a.llm", &error);
     assert_ok(source, error);
     capture = capture_start(source, &(struct capture_options){.format = CAPTURE_UE_CSV, .path = "out"}, &error);
     source_close(source);

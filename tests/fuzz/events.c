@@ -5,6 +5,7 @@
 #include "recording/format.h"
 #include "recording/read/demand_decoder.h"
 #include "recording/write/demand_encoder.h"
+#include "target/target.h"
 
 #include <unistd.h>
 
@@ -42,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct error error;
     const struct fuzz_file file = fuzz_file(data, size);
-    struct source *source = source_open(file.path, &error);
+    struct source *source = target_open(file.path, &error);
     close(file.fd);
     if (source)
         require_a_round_trip(source_demands(source));

@@ -8,6 +8,7 @@
 #include "export/trace/trace.h"
 #include "frames/timing.h"
 #include "source/source_demands.h"
+#include "target/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -141,7 +142,7 @@ void fuzz_target(const uint8_t *bytes, size_t size, void (*inspect)(const struct
 {
     const struct fuzz_file file = fuzz_file(bytes, size);
     struct error error = {""};
-    struct source *source = source_open(file.path, &error);
+    struct source *source = target_open(file.path, &error);
     close(file.fd);
     REQUIRE(source || *error.text);
     if (!source)

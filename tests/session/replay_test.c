@@ -5,6 +5,7 @@
 #include "console/state.h"
 #include "recording/write/recorder.h"
 #include "support/suite.h"
+#include "target/target.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,7 +67,7 @@ static struct source *record_story(const struct story *story, unsigned *seed)
     assert_ok(recorder_add_mark(recorder, &(struct mark){.time = moments[100].time, .name = "first"}, &error));
     assert_ok(recorder_add_mark(recorder, &(struct mark){.time = moments[700].time, .name = "90"}, &error));
     assert_ok(recorder_close(recorder, true, &error));
-    struct source *source = source_open(path, &error);
+    struct source *source = target_open(path, &error);
     assert_ok(source);
     return source;
 }

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "source/catalog/catalog.h"
 #include "source/live/liveness.h"
-#include "source/source.h"
+#include "target/target.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -66,7 +66,7 @@ static struct source *open_pid(int32_t pid)
 {
     char target[16];
     snprintf(target, sizeof target, "%d", pid);
-    return source_open(target, &error);
+    return target_open(target, &error);
 }
 
 static const struct snapshot *look(struct source *source)
@@ -77,7 +77,7 @@ static const struct snapshot *look(struct source *source)
 
 static enum process_state state_of_file(void)
 {
-    struct source *source = source_open(path, &error);
+    struct source *source = target_open(path, &error);
     look(source);
     source_close(source);
     return built->snapshot.state;
@@ -125,7 +125,7 @@ START_TEST(a_reader_that_cannot_read_proc_does_not_take_the_process_for_dead)
 {
     struct rlimit limit;
     publish(WIRE_RUNNING);
-    struct source *source = source_open(path, &error);
+    struct source *source = target_open(path, &error);
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
     const bool live = source_is_live(source);
@@ -150,7 +150,7 @@ START_TEST(a_pid_follows_exec_through_the_gap_and_a_path_does_not)
 {
     built->header->ended = clock_now() + 1000 * SECOND;
     close(publish(WIRE_EXECUTING));
-    struct source *by_pid = open_pid(getpid()), *by_path = source_open(path, &error);
+    struct source *by_pid = open_pid(getpid()), *by_path = target_open(path, &error);
     ck_assert(source_is_live(by_pid) && !source_is_live(by_path));
 
     built_heap(built, "Net", 1, 1);
@@ -222,7 +222,7 @@ END_TEST
 START_TEST(a_duplicate_outlives_the_file_and_shares_the_control_block)
 {
     publish(WIRE_RUNNING);
-    struct source *source = source_open(path, &error);
+    struct source *source = target_open(path, &error);
     unlink(path);
     struct source *copy = source_duplicate(source, &error);
     ck_assert(source_switch_set(source, GROUP_ASSETS, true, &error));
@@ -236,17 +236,17 @@ START_TEST(a_bad_target_gets_its_cause_and_a_remedy)
 {
     ck_assert_ptr_null(open_pid(GONE_PID));
     EXPECT_TEXT(error.text, "there is no process 99999999");
-    ck_assert_ptr_null(source_open("99999999999999999999", &error));
+    ck_assert_ptr_null(target_open("99999999999999999999", &error));
     EXPECT_TEXT(error.text, "is not a PID");
-    ck_assert_ptr_null(source_open(folder, &error));
+    ck_assert_ptr_null(target_open(folder, &error));
     EXPECT_TEXT(error.text, "not a plain file");
-    ck_assert_ptr_null(source_open("no\033such", &error));
+    ck_assert_ptr_null(target_open("no\033such", &error));
     EXPECT_TEXT(error.text, "'no\\x1bsuch': No such file");
     write_file("notes", "hello\n");
-    ck_assert_ptr_null(source_open(path_of("notes"), &error));
+    ck_assert_ptr_null(target_open(path_of("notes"), &error));
     EXPECT_TEXT(error.text, "not a segment or a recording");
     mkfifo(path_of("fifo"), 0600);
-    ck_assert_ptr_null(source_open(path_of("fifo"), &error));
+    ck_assert_ptr_null(target_open(path_of("fifo"), &error));
 
     built->header->version++;
     publish(WIRE_RUNNING);

@@ -10,7 +10,7 @@
 static struct demand_view demands_of(const struct session *session)
 {
     struct demand_view view = source_demand_view(session->source, session_moment(session));
-    view.looks_back = session_moment(session) != &session->latest && !view.has_ended;
+    view.looks_back = !session_shows_latest(session) && !view.has_ended;
     return view;
 }
 

@@ -24,7 +24,7 @@ static const struct timing *timing_of(const struct session *session)
 
 static int64_t moment_of(const struct session *session)
 {
-    return !session->in_past && !session_is_paused(session) ? UP_TO_NOW : session_moment(session)->time;
+    return session_shows_latest(session) ? UP_TO_NOW : session_moment(session)->time;
 }
 
 bool make_hitches(const struct session *session, const char *argument, struct tables *tables, struct error *error)

@@ -5,6 +5,7 @@
 #include "console/panels.h"
 #include "console/state.h"
 #include "snapshot/format.h"
+#include "target/target.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -66,7 +67,7 @@ void offer_targets(struct console *console, struct offers *offers)
 bool act_attach(struct console *console, const char *argument, struct error *error)
 {
     char path[PATH_MAX];
-    struct source *source = source_open(expand_path(argument, path), error);
+    struct source *source = target_open(expand_path(argument, path), error);
     return source && console_attach(console, source, error);
 }
 

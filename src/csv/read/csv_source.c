@@ -169,7 +169,7 @@ static struct source *new_handle(struct shared_capture *shared)
 {
     struct csv_source *self = xalloc(1, sizeof *self);
     shared->users++;
-    *self = (struct csv_source){.source.kind = &csv_ops, .shared = shared};
+    *self = (struct csv_source){.source.ops = &csv_ops, .shared = shared};
     return &self->source;
 }
 
@@ -209,8 +209,9 @@ static void csv_close(struct source *source)
     mem_free(self);
 }
 
-static bool csv_now(struct source *source, struct snapshot *snapshot, struct error *error)
+static bool csv_now(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
+    struct snapshot *snapshot = &raw->counted;
     const struct shared_capture *shared = ((struct csv_source *)source)->shared;
     (void)error;
     csv_cursor_show(shared->last, snapshot);
@@ -228,14 +229,14 @@ static struct csv_cursor *past_cursor(struct csv_source *self)
 }
 
 /* As in a segment, the past does not include the snapshot that source_now gives. */
-static enum read_result csv_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+static enum read_result csv_next_past(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     struct csv_source *self = (struct csv_source *)source;
     (void)error;
     if (csv_cursor_checkpoint(past_cursor(self))->position + 1 >= self->shared->capture.end_position)
         return READ_END;
     csv_cursor_step(self->past);
-    csv_cursor_show(self->past, snapshot);
+    csv_cursor_show(self->past, &raw->counted);
     return READ_OK;
 }
 
@@ -253,13 +254,6 @@ static bool csv_seek(struct source *source, size_t position, struct error *error
     while (csv_cursor_checkpoint(self->past)->position < wanted)
         csv_cursor_step(self->past);
     return true;
-}
-
-static const struct mark *csv_marks(const struct source *source, size_t *count)
-{
-    (void)source;
-    *count = 0;
-    return NULL;
 }
 
 static double csv_progress(const struct source *source)
@@ -329,10 +323,9 @@ const struct source_ops csv_ops = {
     .open = csv_open,
     .duplicate = csv_duplicate,
     .close = csv_close,
-    .now = csv_now,
-    .next_past = csv_next_past,
+    .read_now = csv_now,
+    .read_past = csv_next_past,
     .seek = csv_seek,
-    .marks = csv_marks,
     .progress = csv_progress,
     .reads_file = csv_reads_file,
     .add_file = csv_add_file,

@@ -2,22 +2,18 @@
 #include "base/clock.h"
 #include "export/html/section.h"
 #include "session/leaks.h"
+#include "session/overlay.h"
 
 struct growth {
     struct leaks leaks;
-    struct snapshot with_code;
+    struct overlay overlay;
 };
 
 static void see(void *state, const struct html_capture *capture)
 {
     struct growth *growth = state;
-    const struct snapshot *snapshot = &capture->snapshot;
-    if (snapshot->function_usage_count > 0) {
-        snapshot_copy(&growth->with_code, snapshot);
-        add_code_rows(&growth->with_code);
-        snapshot = &growth->with_code;
-    }
-    (snapshot->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, snapshot);
+    const struct snapshot *view = overlay_show(&growth->overlay, &capture->snapshot);
+    (view->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, view);
 }
 
 static json_t *describe_leak(const struct leak *leak)
@@ -43,7 +39,7 @@ static void release(void *state)
 {
     struct growth *growth = state;
     leaks_clear(&growth->leaks);
-    snapshot_free(&growth->with_code);
+    overlay_free(&growth->overlay);
 }
 
 const struct html_section html_growth = {

@@ -1,5 +1,5 @@
 /* Prints "FUNCTION FILE:LINE" for each frame of each of a target's shares. */
-#include "source/source.h"
+#include "target/target.h"
 
 #include <stdio.h>
 
@@ -7,7 +7,7 @@ int main(int argc, char **argv)
 {
     struct error error = {"give a target"};
     struct snapshot snapshot = {0};
-    struct source *source = argc == 2 ? source_open(argv[1], &error) : NULL;
+    struct source *source = argc == 2 ? target_open(argv[1], &error) : NULL;
     const bool read = source && source_now(source, &snapshot, &error);
     for (size_t i = 0; read && i < snapshot.function_usage_count; i++) {
         struct frame frames[64];

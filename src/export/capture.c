@@ -131,7 +131,7 @@ static int64_t take_slots(struct capture *capture, int64_t time)
     return elapsed / interval < INT64_MAX ? (int64_t)(elapsed / interval) : INT64_MAX;
 }
 
-/* The engine's CSV needs a row for each slot, and the other formats have times. */
+/* The engine's CSV needs a row for each slot: an empty row, or a repeat if the slot was only just missed. */
 static bool write_for_slots(struct capture *capture, const struct snapshot *snapshot, int64_t slots,
                             struct error *error)
 {
@@ -141,9 +141,11 @@ static bool write_for_slots(struct capture *capture, const struct snapshot *snap
     if (!ue_csv_skip(capture->output.ue, missed, error))
         return false;
     capture->lost += snapshot == &capture->now ? missed : 0;
-    for (int64_t slot = missed + 1; slot < slots; slot++)
+    for (int64_t slot = missed + 1; slot < slots && capture->counted + 1 != capture->options.count; slot++) {
         if (!ue_csv_write(capture->output.ue, snapshot, error))
             return false;
+        capture->counted++;
+    }
     return write_snapshot(capture, snapshot, error);
 }
 
@@ -240,6 +242,7 @@ static bool read_now(struct capture *capture, struct error *error)
     struct error ignored;
     if (capture->options.interval == 0)
         source_request_frames(capture->source, &ignored);
+    source_enable_thread_rules(capture->source);
     if (!source_now(capture->source, &capture->now, error))
         return false;
     frame_cursor_note_present(&capture->frames, &capture->now);

@@ -34,8 +34,10 @@ bool capture_output_omit(struct capture_output *output, int64_t time, const stru
 {
     if (output->feed.recorder)
         return recorder_add_omissions(output->feed.recorder, omissions, error);
-    return output->ue ? ue_csv_omit(output->ue, omissions, error)
-                      : long_csv_omit(output->lines, time, omissions, error);
+    if (output->ue)
+        return ue_csv_omit(output->ue, omissions, error);
+    long_csv_omit(output->lines, time, omissions);
+    return true;
 }
 
 bool capture_output_close(struct capture_output *output, bool complete, struct error *error)

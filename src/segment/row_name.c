@@ -31,11 +31,6 @@ static bool needs_suffix(const struct snapshot *snapshot, enum row_family family
     return builtin_row_is_reserved(group_of[family], id);
 }
 
-bool row_name_is_android(const char *name)
-{
-    return builtin_row_is_android(builtin_row_named(GROUP_DEFAULT, name, strlen(name)));
-}
-
 static const char *compose(struct snapshot *snapshot, enum row_family family, const char *text, bool programs_own)
 {
     const size_t top = family == FAMILY_SET ? strlen(text) : strcspn(text, "/");

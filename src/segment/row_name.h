@@ -18,7 +18,4 @@ const char *row_name_of_path(struct snapshot *snapshot, const char *path);
 /* The reverse, in place, for a heap or platform tag. Returns the path's length. */
 size_t row_name_to_path(char *name);
 
-/* Whether it is the name of one of Android's rows. A snapshot has such a row only once it has held something. */
-bool row_name_is_android(const char *name);
-
 #endif

@@ -119,15 +119,13 @@ static void add_gaps(struct long_csv *csv, const char *time, const struct snapsh
         add_gap(csv, time, GAPS_CSV_ANDROID, NO_CEILING);
 }
 
-bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions, struct error *error)
+void long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions)
 {
-    (void)error;
     char time[ISO_TIME_SIZE];
     iso_time(time, when);
     for (enum omission id = 0; csv->has_header && id < OMISSION_COUNT; id++)
         if (omissions->ceilings[id] != 0)
             add_gap(csv, time, omission_cause(id)->name, omissions->ceilings[id]);
-    return true;
 }
 
 static void add_ruled(struct long_csv *csv, const char *time, const struct group *tags)

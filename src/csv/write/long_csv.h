@@ -20,7 +20,7 @@ struct long_csv *long_csv_open(const char *folder, struct error *error);
 bool long_csv_add(struct long_csv *csv, const struct snapshot *snapshot, struct error *error);
 
 /* Queues a line for each omission, after the last snapshot, which was at `when`. */
-bool long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions, struct error *error);
+void long_csv_omit(struct long_csv *csv, int64_t when, const struct omissions *omissions);
 
 /* Waits a tenth of a second at most. Whatever it returns, a file ends with a whole snapshot and a pipe with a whole
  * line. */

@@ -6,7 +6,8 @@
 
 #include <fcntl.h>
 
-static struct snapshot written, got;
+static struct snapshot written;
+static struct raw_snapshot got;
 static struct stack_builder tables;
 static struct recorder *recorder;
 static struct source *source;
@@ -34,7 +35,8 @@ static void open_file(const char *path)
 
 static const struct stack_table *read_snapshot(bool last)
 {
-    assert_ok(last ? recording_ops.now(source, &got, &error) : recording_ops.next_past(source, &got, &error) == READ_OK,
+    assert_ok(last ? recording_ops.read_now(source, &got, &error)
+                   : recording_ops.read_past(source, &got, &error) == READ_OK,
               error);
     return recording_ops.code(source);
 }
@@ -66,7 +68,7 @@ START_TEST(a_version_1_file_names_its_code)
 {
     open_file(fixture("version1.llm"));
     assert_has_tables(read_snapshot(true), story_code.code);
-    ck_assert_int_eq(recording_ops.code(source)->started, got.started);
+    ck_assert_int_eq(recording_ops.code(source)->started, got.counted.started);
 }
 END_TEST
 
@@ -142,7 +144,7 @@ START_TEST(usages_and_their_code_survive_through_every_exec)
     for (int i = 0; i < SNAPSHOTS; i++) {
         random_snapshot(&seed);
         assert_has_tables(read_snapshot(i == SNAPSHOTS - 1), &tables.code);
-        assert_same_charges(&got, &written);
+        assert_same_charges(&got.counted, &written);
     }
 }
 END_TEST
@@ -159,9 +161,9 @@ START_TEST(a_snapshot_from_the_ring_has_no_usages_and_the_next_has_them_again)
     open_file("a.llm");
     for (int i = 0; i < 3; i++) {
         read_snapshot(i == 2);
-        ck_assert_uint_eq(got.site_usage_count, i != 1);
+        ck_assert_uint_eq(got.counted.site_usage_count, i != 1);
     }
-    assert_same_charges(&got, &written);
+    assert_same_charges(&got.counted, &written);
 }
 END_TEST
 
@@ -174,8 +176,8 @@ START_TEST(the_sets_of_functions_are_not_stored)
     record();
     open_file("a.llm");
     read_snapshot(true);
-    ck_assert_int_eq(snapshot_bytes(&got, GROUP_MODULES, "gamesrv"), 5);
-    ck_assert(!got.groups[GROUP_FUNCTIONS].on && !got.groups[GROUP_PLATFORM_FUNCTIONS].on);
+    ck_assert_int_eq(snapshot_bytes(&got.counted, GROUP_MODULES, "gamesrv"), 5);
+    ck_assert(!got.counted.groups[GROUP_FUNCTIONS].on && !got.counted.groups[GROUP_PLATFORM_FUNCTIONS].on);
 }
 END_TEST
 

@@ -140,7 +140,7 @@ static struct source *load(int fd, const char *path, int64_t size, const struct 
                            struct error *error)
 {
     struct recording *recording = xalloc(1, sizeof *recording);
-    *recording = (struct recording){.source.kind = &recording_ops, .file = {.fd = fd, .size = size}};
+    *recording = (struct recording){.source.ops = &recording_ops, .file = {.fd = fd, .size = size}};
     recording->last.offset = recording->past.offset = sizeof(struct recording_header);
     text_sanitize(recording->file.path, sizeof recording->file.path, path, strlen(path));
     if (recording_file_check_header(&recording->file, error) && scan(recording, options, error))
@@ -177,8 +177,9 @@ static bool fill_snapshot(const struct recording *recording, const struct cursor
            recording_file_damaged(&recording->file, cursor->snapshot_offset, error);
 }
 
-static bool recording_now(struct source *source, struct snapshot *snapshot, struct error *error)
+static bool recording_read_now(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
+    struct snapshot *snapshot = &raw->counted;
     struct recording *recording = (struct recording *)source;
     recording->in_past = false;
     if (!fill_snapshot(recording, &recording->last, snapshot, error))
@@ -211,14 +212,14 @@ static bool read_until(struct recording *recording, int64_t snapshot_count, stru
 }
 
 /* As in a segment, the past does not include the moment that source_now gives. */
-static enum read_result recording_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
+static enum read_result recording_read_past(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     struct recording *recording = (struct recording *)source;
     if (recording->past.decoder.snapshot_count + 1 >= recording->last.decoder.snapshot_count)
         return READ_END;
     recording->in_past = true;
     if (read_until(recording, recording->past.decoder.snapshot_count + 1, error) &&
-        fill_snapshot(recording, &recording->past, snapshot, error))
+        fill_snapshot(recording, &recording->past, &raw->counted, error))
         return READ_OK;
     give_up_past(recording);
     return READ_FAILED;
@@ -304,8 +305,8 @@ const struct source_ops recording_ops = {
     .open = recording_open,
     .duplicate = recording_duplicate,
     .close = recording_close,
-    .now = recording_now,
-    .next_past = recording_next_past,
+    .read_now = recording_read_now,
+    .read_past = recording_read_past,
     .seek = recording_seek,
     .marks = recording_marks,
     .code = recording_code,

@@ -30,13 +30,11 @@ void read_options_release(struct read_options *read_options)
     mem_free(read_options);
 }
 
-bool read_options_add_wrapper(struct read_options *read_options, const char *glob, struct error *error)
+void read_options_add_wrapper(struct read_options *read_options, const char *glob)
 {
-    (void)error;
     XRESERVE(read_options->wrappers, read_options->wrapper_capacity, read_options->wrapper_count + 1);
     read_options->wrappers[read_options->wrapper_count++] = xcopy_text(glob);
     read_options->wrappers_version++;
-    return true;
 }
 
 bool read_options_undo_wrapper(struct read_options *read_options, struct text *glob)

@@ -26,7 +26,7 @@ struct read_options *read_options_new(void);
 struct read_options *read_options_share(struct read_options *read_options);
 void read_options_release(struct read_options *read_options);
 
-bool read_options_add_wrapper(struct read_options *read_options, const char *glob, struct error *error);
+void read_options_add_wrapper(struct read_options *read_options, const char *glob);
 
 /* Removes the latest of the undoable wrappers and gives its glob. False if there is none. */
 bool read_options_undo_wrapper(struct read_options *read_options, struct text *glob);

@@ -5,6 +5,7 @@
 #include "base/text_file.h"
 #include "base/xalloc.h"
 #include "cli/progress.h"
+#include "target/target.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -88,7 +89,7 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 {
     const struct source_options options = {.interval = arguments->interval == NOT_GIVEN ? 0 : arguments->interval,
                                            .progress = show_opening};
-    struct source *source = source_open_with(target, &options, error);
+    struct source *source = target_open_with(target, &options, error);
     progress_end();
     if (source)
         source_use_read_options(source, arguments->read_options);
@@ -158,8 +159,10 @@ static bool add_to_read_options(struct read_options **read_options, enum option_
         progress_end();
         return added;
     }
-    if (type == OPTION_WRAPPER)
-        return read_options_add_wrapper(*read_options, text, error);
+    if (type == OPTION_WRAPPER) {
+        read_options_add_wrapper(*read_options, text);
+        return true;
+    }
     return type == OPTION_RULES ? rules_load(&(*read_options)->rules, text, error)
                                 : symbol_dirs_add_folder(&(*read_options)->dirs, text, error);
 }

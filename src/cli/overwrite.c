@@ -5,6 +5,7 @@
 #include "cli/run/launch/program.h"
 #include "cli/write_output.h"
 #include "recording/format.h"
+#include "target/target.h"
 
 #include <elf.h>
 #include <libgen.h>
@@ -119,7 +120,7 @@ static bool is_capture(const struct head *head, const char *path)
         return false;
     char real[PATH_MAX]; /* which cannot be taken for a PID */
     struct error ignored;
-    struct source *source = realpath(path, real) ? source_open(real, &ignored) : NULL;
+    struct source *source = realpath(path, real) ? target_open(real, &ignored) : NULL;
     const bool opens = source != NULL;
     source_close(source);
     return opens;

@@ -12,12 +12,6 @@ static const enum group_id group_of[] = {[FAMILY_HEAP] = GROUP_DEFAULT,
                                          [FAMILY_EXTERNAL] = GROUP_PLATFORM,
                                          [FAMILY_SET] = GROUP_FIRST_SET};
 
-/* A process on bionic may gain those rows at any reading, and a tag must not change its name then. */
-static bool is_android(const struct snapshot *snapshot)
-{
-    return snapshot_has_android_rows(snapshot) || strcmp(snapshot->allocator, "bionic") == 0;
-}
-
 /* A tag "GfxDev (tag)" gets a second suffix on any system, so that the way back from a row's name needs no snapshot.
  * `snapshot` is NULL there. */
 static bool needs_suffix(const struct snapshot *snapshot, enum row_family family, const char *name, size_t length)
@@ -27,7 +21,7 @@ static bool needs_suffix(const struct snapshot *snapshot, enum row_family family
     if (family == FAMILY_EXTERNAL)
         return id == BUILTIN_UNTAGGED || id == BUILTIN_OTHER;
     if (builtin_row_is_android(id))
-        return stem < length || (snapshot && is_android(snapshot));
+        return stem < length || (snapshot && snapshot_has_android_rows(snapshot));
     return builtin_row_is_reserved(group_of[family], id);
 }
 

@@ -180,7 +180,7 @@ bool snapshot_has_android_rows(const struct snapshot *snapshot)
     for (size_t i = 0; i < heap->count; i++)
         if (builtin_row_is_android(heap->rows[i].builtin))
             return true;
-    return false;
+    return snapshot->allocator && strcmp(snapshot->allocator, "bionic") == 0;
 }
 
 const struct row *snapshot_find(const struct snapshot *snapshot, enum group_id group, const char *name)

@@ -203,7 +203,8 @@ const struct row *snapshot_builtin(const struct snapshot *snapshot, enum group_i
 /* That row's bytes, or UNAVAILABLE. */
 int64_t snapshot_builtin_bytes(const struct snapshot *snapshot, enum group_id group, enum builtin_row id);
 
-/* If so, the names of all Android's rows are taken in this process, and a tag with such a name needs a suffix. */
+/* Whether it has any of Android's rows or, being on bionic, may gain one at any reading. All five names are then taken,
+ * and a tag with such a name needs a suffix. */
 bool snapshot_has_android_rows(const struct snapshot *snapshot);
 
 /* A linear search, for a name that the user gave. */

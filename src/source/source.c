@@ -70,8 +70,7 @@ void source_measure_in_background(struct source *source, bool on)
 static bool read_raw_present(struct source *source, struct error *error)
 {
     struct source *current = source_current(source);
-    if (!(current->ops->now ? current->ops->now(current, &source->raw.counted, error)
-                            : current->ops->read_now(current, &source->raw, error)))
+    if (!current->ops->read_now(current, &source->raw, error))
         return false;
     source_add_demands(source, &source->raw);
     return true;
@@ -96,23 +95,20 @@ bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error)
 {
     struct source *current = source_current(source);
-    const enum read_result result = current->ops->next_past
-                                        ? current->ops->next_past(current, &source->raw.counted, error)
-                                    : current->ops->read_past ? current->ops->read_past(current, &source->raw, error)
-                                                              : READ_END;
+    const enum read_result result =
+        current->ops->read_past ? current->ops->read_past(current, &source->raw, error) : READ_END;
     if (result == READ_OK)
         source_finish(source, true, snapshot);
     return result;
 }
 
-enum read_result source_take_replaced(struct source *source, struct snapshot *snapshot, struct error *error)
+bool source_take_replaced(struct source *source, struct snapshot *snapshot)
 {
-    (void)error;
     const struct process_ops *process = source_process(source);
     if (!process || !process->take_replaced || !process->take_replaced(source_current(source), &source->raw))
-        return READ_END;
+        return false;
     source_finish(source, true, snapshot);
-    return READ_OK;
+    return true;
 }
 
 bool source_is_process(const struct source *source)

@@ -1,5 +1,5 @@
-/* A TARGET behind one interface: a process, live or dead, a segment's file, a recording, a CSV capture, or an asset
- * event log. One thread at a time. */
+/* One interface to whatever target/target.h opens: a process, live or dead, a segment's file, a recording, a CSV
+ * capture, or an asset event log. One thread at a time. */
 #ifndef SOURCE_SOURCE_H
 #define SOURCE_SOURCE_H
 
@@ -16,7 +16,6 @@ struct timing;
 /* Follows the process through exec. A live process need not be tracked. */
 struct source *source_open_pid(int32_t pid, struct error *error);
 
-struct source *source_open(const char *target, struct error *error);
 void source_close(struct source *source);
 
 /* For opening a file. Zeroed, they are the defaults. */
@@ -24,8 +23,6 @@ struct source_options {
     int64_t interval; /* between the rows of a CSV capture that has no times; 0 for the engine's 5 s */
     void (*progress)(const char *path, double fraction); /* called often while a long file is opened; or NULL */
 };
-
-struct source *source_open_with(const char *target, const struct source_options *options, struct error *error);
 
 /* Whether the source reads that file already, under any name. A capture in the engine's format is several files. */
 bool source_reads_file(const struct source *source, const char *path);
@@ -48,7 +45,7 @@ bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct
 
 /* The last snapshot of the program that an exec has replaced, without site usages or tables, if this handle had read
  * that program but not its end. It is given once, and is older than anything else that is still to come. */
-enum read_result source_take_replaced(struct source *source, struct snapshot *snapshot, struct error *error);
+bool source_take_replaced(struct source *source, struct snapshot *snapshot);
 
 /* For a caller that answers keys: where measuring RSS is slow, a background job does it and a later snapshot shows the
  * result. It is off at first, and duplicates inherit it. */
@@ -134,7 +131,7 @@ void source_find_ruled_peaks(struct source *source);
 
 /* From the next snapshot on, functions that match the glob count as wrappers, in this source and its duplicates.
  * After a leading "!" they do not. The latest glob that matches wins. */
-bool source_add_wrapper(struct source *source, const char *glob, struct error *error);
+void source_add_wrapper(struct source *source, const char *glob);
 
 /* Removes the latest glob that source_add_wrapper added, and gives it. False if there is none. */
 bool source_undo_wrapper(struct source *source, struct text *glob);

@@ -9,9 +9,7 @@
 
 /* A kind sets `ops`, and zeroes the rest. */
 struct source {
-    union {
-        const struct source_ops *ops, *kind;
-    };
+    const struct source_ops *ops;
     struct source *successor; /* once a kind sets it, every call goes there instead, and the kind has to close it */
     bool in_background;
 
@@ -72,13 +70,9 @@ struct source_ops {
     const struct demand_list *(*demands)(struct source *source);
     const struct timing *(*timing)(const struct source *source);
     void (*take_spans)(struct source *source, struct span_list *list);
-
-    /* Older forms of read_now and read_past. */
-    bool (*now)(struct source *source, struct snapshot *snapshot, struct error *error);
-    enum read_result (*next_past)(struct source *source, struct snapshot *snapshot, struct error *error);
 };
 
-extern const struct source_ops segment_ops, recording_ops, event_log_ops, csv_ops;
+extern const struct source_ops segment_ops, event_log_ops;
 
 /* The source whose `ops` answer for this one: itself or its successor. */
 static inline struct source *source_current(const struct source *source)

@@ -126,11 +126,11 @@ size_t source_stack(struct source *source, uint32_t stack, struct frame *frames,
     return depth;
 }
 
-bool source_add_wrapper(struct source *source, const char *glob, struct error *error)
+void source_add_wrapper(struct source *source, const char *glob)
 {
     attribution_of(source);
     source->read_options->undoable_wrappers++;
-    return read_options_add_wrapper(source->read_options, glob, error);
+    read_options_add_wrapper(source->read_options, glob);
 }
 
 bool source_undo_wrapper(struct source *source, struct text *glob)

@@ -2,7 +2,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "source/source_ops.h"
+#include "csv/read/csv_source.h"
+#include "recording/read/recording_source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -91,14 +92,4 @@ struct source *target_open_with(const char *target, const struct source_options 
 struct source *target_open(const char *target, struct error *error)
 {
     return target_open_with(target, &(struct source_options){0}, error);
-}
-
-struct source *source_open(const char *target, struct error *error)
-{
-    return target_open(target, error);
-}
-
-struct source *source_open_with(const char *target, const struct source_options *options, struct error *error)
-{
-    return target_open_with(target, options, error);
 }

@@ -274,12 +274,11 @@ END_TEST
 
 START_TEST(a_wrapper_can_be_added_between_snapshots)
 {
-    struct error error;
     hold(5000, 5);
     site_usages[0].stack = NESTED;
     look();
     ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_text")->bytes, 5000);
-    ck_assert(source_add_wrapper(&source, "*_text", &error));
+    source_add_wrapper(&source, "*_text");
     look();
     ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->bytes, 5000);
 
@@ -295,11 +294,10 @@ START_TEST(the_latest_glob_decides_whether_a_function_is_a_wrapper)
     static const struct {
         const char *glob, *charged;
     } steps[] = {{"*_text", "read_mesh"}, {"!read_t*", "read_text"}, {"read_text", "read_mesh"}, {"!*", "xmalloc"}};
-    struct error error;
     hold(5000, 5);
     site_usages[0].stack = NESTED;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        ck_assert(source_add_wrapper(&source, steps[i].glob, &error));
+        source_add_wrapper(&source, steps[i].glob);
         look();
         ck_assert_int_eq(row_of(GROUP_FUNCTIONS, steps[i].charged)->bytes, 5000);
     }

@@ -1,7 +1,7 @@
 /* Stack tables and site usages in recordings, read without what source/ derives from them. */
+#include "recording/read/recording_source.h"
 #include "recording/write/recorder.h"
 #include "snapshot/stack_builder.h"
-#include "source/source_ops.h"
 #include "support/snapshots.h"
 
 #include <fcntl.h>

@@ -2,8 +2,8 @@
  * the format, and would take several hundred megabytes if it were believed. */
 #include "recording/table_format.h"
 #include "recording/write/encoding.h"
-#include "source/source.h"
 #include "support/snapshots.h"
+#include "target/target.h"
 
 #include <stdlib.h>
 
@@ -133,7 +133,7 @@ static size_t write_recording(const char *path, void (*claim)(void))
 
 static bool read_last(const char *path, struct snapshot *snapshot, struct error *error)
 {
-    struct source *source = source_open(path, error);
+    struct source *source = target_open(path, error);
     const bool read = source && source_now(source, snapshot, error);
     if (source)
         source_close(source);

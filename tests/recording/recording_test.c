@@ -1,8 +1,8 @@
 #include "budget/capture_summary.h"
 #include "recording/format.h"
 #include "recording/write/recorder.h"
-#include "source/source.h"
 #include "support/snapshots.h"
+#include "target/target.h"
 
 #include <unistd.h>
 
@@ -19,7 +19,7 @@ static struct recorder *open_recorder(const char *path)
 
 static struct source *open_source(const char *path)
 {
-    struct source *source = source_open(path, &error);
+    struct source *source = target_open(path, &error);
     assert_ok(source, error);
     return source;
 }
@@ -242,7 +242,7 @@ START_TEST(a_file_cut_anywhere_opens_up_to_its_last_whole_snapshot)
         whole += whole < STORY_LENGTH && cut == ends[whole];
         write_file("cut.llm", bytes, cut);
         if (whole == 0) {
-            ck_assert_ptr_null(source_open("cut.llm", &error));
+            ck_assert_ptr_null(target_open("cut.llm", &error));
             assert_says(error, "cut.llm ends before its first whole moment");
             continue;
         }
@@ -278,7 +278,7 @@ START_TEST(any_changed_byte_is_refused)
         const char original = bytes[at];
         bytes[at] = (char)(original ^ (1 + next_random(&seed) % 255));
         write_file("bad.llm", bytes, size);
-        ck_assert_ptr_null(source_open("bad.llm", &error));
+        ck_assert_ptr_null(target_open("bad.llm", &error));
         assert_says(error, "bad.llm is damaged at byte");
         bytes[at] = original;
     }
@@ -288,7 +288,7 @@ END_TEST
 START_TEST(a_newer_version_is_refused)
 {
     write_file("new.llm", "LLMREC\r\n\2\0\0\0", 12);
-    ck_assert_ptr_null(source_open("new.llm", &error));
+    ck_assert_ptr_null(target_open("new.llm", &error));
     assert_says(error, "version 2, and this llmtop reads up to version 1; use a newer llmtop");
 }
 END_TEST
@@ -338,7 +338,7 @@ START_TEST(nonsense_with_good_checksums_is_refused_or_harmless)
             bytes[12 + next_random(&seed) % (size - 12)] = (char)(next_random(&seed) % (round % 2 ? 256 : 16));
         mend_checksums(bytes, size);
         write_file("bad.llm", bytes, size);
-        struct source *source = source_open("bad.llm", &error);
+        struct source *source = target_open("bad.llm", &error);
         if (!source) {
             assert_says(error, "bad.llm");
             refused++;

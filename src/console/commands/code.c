@@ -210,7 +210,8 @@ static bool add_wrapper(struct console *console, const char *argument, struct er
         return error_set(error, "main is no wrapper: only the C runtime calls it");
     error_set(answer, *argument == '!' ? "%s is not looked through" : "%s is looked through until 'alloc-fn undo'",
               name + (*argument == '!'));
-    return source_add_wrapper(console->session.source, *argument ? argument : glob, error);
+    source_add_wrapper(console->session.source, *argument ? argument : glob);
+    return true;
 }
 
 static bool undo_wrappers(struct console *console, bool all, struct error *answer, struct error *error)

@@ -1,11 +1,12 @@
 /* A CSV capture as a source. Opening parses its files once and plays them through, which finds the last snapshot's
  * peaks and leaves checkpoints to seek to. Duplicates share all of that. */
+#include "csv/read/csv_source.h"
+
 #include "base/clock.h"
 #include "base/same_file.h"
 #include "base/xalloc.h"
 #include "csv/read/cursor.h"
 #include "csv/read/gaps.h"
-#include "source/source_ops.h"
 
 #include <dirent.h>
 #include <errno.h>

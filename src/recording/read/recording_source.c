@@ -3,6 +3,8 @@
  *
  * Each moment is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
  * that opening has left on its way. */
+#include "recording/read/recording_source.h"
+
 #include "base/same_file.h"
 #include "base/text_sanitize.h"
 #include "base/xalloc.h"
@@ -12,7 +14,6 @@
 #include "recording/read/span_decoder.h"
 #include "recording/read/timing_decoder.h"
 #include "snapshot/gap.h"
-#include "source/source_ops.h"
 
 #include <errno.h>
 #include <fcntl.h>

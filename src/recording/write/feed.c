@@ -45,9 +45,8 @@ static struct code_name name_site(void *source, uint32_t site)
 static bool record_replaced(struct recording_feed *feed, struct error *error)
 {
     struct snapshot last = {0};
-    const enum read_result result = source_take_replaced(feed->source, &last, error);
     const bool done =
-        result == READ_END || (result == READ_OK && recorder_add_moment(feed->recorder, &last, NULL, error));
+        !source_take_replaced(feed->source, &last) || recorder_add_moment(feed->recorder, &last, NULL, error);
     snapshot_free(&last);
     return done;
 }

@@ -169,9 +169,7 @@ struct source *catalog_follow(const struct catalog_entry *entry, struct error *e
 {
     if (!entry->pid_is_ours || (entry->state != PROCESS_LIVE && !entry->replaced))
         return catalog_open(entry, error);
-    char pid[16];
-    snprintf(pid, sizeof pid, "%d", entry->pid);
-    return source_open(pid, error);
+    return source_open_pid(entry->pid, error);
 }
 
 static void write_header_field(const struct catalog_entry *entry, size_t offset, const void *value, size_t size)

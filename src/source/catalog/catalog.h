@@ -50,7 +50,7 @@ int catalog_by_age(const void *first, const void *second);
 bool catalog_same_process(const struct catalog_entry *a, const struct catalog_entry *b);
 void catalog_folder_of(const struct catalog_entry *entry, char folder[WIRE_FOLDER_SIZE]);
 
-/* Opens that program image, and follows no exec. Never give the path to source_open, which would follow a link that a
+/* Opens that program image, and follows no exec. Never give the path to target_open, which would follow a link that a
  * guest has put there. */
 struct source *catalog_open(const struct catalog_entry *entry, struct error *error);
 

@@ -9,23 +9,50 @@ audit_log_leads() {
     screen | grep -A 1 -E '^  ▾.slow_leak' | grep -Eq '^ +!?audit_log +[0-9].* \+[0-9,]{3,}( |$)'
 }
 
-warns_or_gives_up() {
-    shows '^! .* has grown' || [ $SECONDS -ge "$1" ]
+uptime_shown() {
+    screen | sed -nE '1s/.* up ([^ ]+) .*/\1/p'
+}
+
+uptime_is_not() {
+    local uptime
+    uptime=$(uptime_shown)
+    [[ $uptime && $uptime != "$1" ]]
+}
+
+# step: 2.5 s pass for the program and then for the console. Ctrl-L wakes the console, and changes nothing.
+step() {
+    local before
+    before=$(uptime_shown)
+    tell_probe step
+    echo >>clock
+    steps=$((${steps:-0} + 1))
+    press C-l
+    wait_until uptime_is_not "$before"
+}
+
+# step_until COMMAND...: all the steps of a test may take a minute of the console's time.
+step_until() {
+    until "$@"; do
+        [ "${steps:-0}" -lt 24 ] || fail "a minute passed without '$*'; the screen was:"$'\n'"$(screen)"
+        step
+    done
 }
 
 test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
-    start_probe llmtop run --headless --save leak.llm -- slow_leak
+    build_preload stepped_clock
+    start_probe llmtop run --headless --save leak.llm -- slow_leak lockstep
     open_shell
-    enter "llmtop $probe"
+    enter "LD_PRELOAD=$PWD/stepped_clock.so llmtop $probe"
     see '^ +cache_put +~[12][0-9]\.'
 
     enter ':stacks Untagged'
     see 'stacks:Untagged'
-    local deadline=$((SECONDS + 60))
-    see '^ +cache_put +[12][0-9]\.'
-    wait_until lacks 'cache_put \(no stack\)'
+    step_until shows '^ +cache_put +[12][0-9]\.'
+    step_until lacks 'cache_put \(no stack\)'
     press m
     enter ':sort blk'
+    see 'mark:'
+    step
     wait_until audit_log_leads
 
     press g j j Enter
@@ -33,9 +60,7 @@ test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
     see '^ ▾ serve '
     press q
 
-    until warns_or_gives_up $deadline; do
-        sleep 0.5
-    done
+    step_until shows '^! .* has grown'
     expect_match "$(screen)" '^! audit_log has grown ~?[0-9.]+ [KM]iB a minute for [0-9]+ seconds'
     expect_equal "$(screen | grep -c 'has grown')" 1 "warnings of growth"
 

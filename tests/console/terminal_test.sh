@@ -193,6 +193,49 @@ test_losing_the_terminal_closes_the_csv_files() {
     expect_csv_closed
 }
 
+has_rows() {
+    [ "$(cat csv/LLM_Pid*.csv | wc -l)" -gt "$1" ]
+}
+
+has_padded_header() {
+    head -q -n 1 csv/LLM_Pid*.csv | grep ',Late, *  $' >/dev/null
+}
+
+# A column that joins a large file leaves the earlier rows short and the header padded, until the file is closed.
+test_running_out_of_memory_restores_the_terminal_and_closes_the_csv_files() {
+    local tag
+    build_preload failing_malloc
+    open_console "LD_PRELOAD=$PWD/failing_malloc.so"
+    for tag in $(seq 500); do
+        tell_probe 1 "T$tag"
+    done
+    enter ':LLM.LLMWriteInterval 0.002'
+    enter ':csv start csv'
+    see 'csv:on'
+    wait_until has_rows 600
+    tell_probe 1 Late
+    wait_until has_padded_header
+
+    touch no-memory
+    expect_terminal_restored 2
+    see '^llmtop: out of memory'
+    expect_csv_closed
+    ! has_padded_header || fail "the header is still padded"
+}
+
+# readline does not return when an allocation fails: it exits by itself.
+test_running_out_of_memory_at_the_prompt_restores_the_terminal() {
+    build_preload failing_malloc
+    build_preload stepped_clock
+    open_console "LD_PRELOAD=$PWD/failing_malloc.so:$PWD/stepped_clock.so"
+    press :
+    see '^:$'
+    touch no-memory
+    press x
+    expect_terminal_restored 2
+    see '^llmtop: out of memory'
+}
+
 test_an_idle_screen_sends_nothing() {
     open_console
     press Space

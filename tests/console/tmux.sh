@@ -46,3 +46,9 @@ open_shell() {
     on_exit 'terminal kill-server'
     see '^shell\$'
 }
+
+# build_preload NAME: makes NAME.so from tests/console/NAME.c.
+build_preload() {
+    need cc
+    cc -D_GNU_SOURCE -fno-builtin -shared -fPIC -o "$1.so" "$SOURCE_DIR/tests/console/$1.c" -ldl
+}

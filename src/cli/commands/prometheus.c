@@ -30,6 +30,7 @@ struct exporter {
 /* Only rules need the names of functions, which are slow to load. */
 static bool read_process(struct exporter *exporter, struct source *source, struct error *error)
 {
+    source_enable_thread_rules(source);
     return (exporter->arguments->read_options ? source_now : source_now_unnamed)(source, &exporter->snapshot, error);
 }
 
@@ -149,6 +150,8 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
         return error_set(error, "--process chooses among all processes; leave it or the TARGET out");
     if (arguments->operand_count > 0 && !(exporter->target = arguments_open_target(arguments, error)))
         return false;
+    if (exporter->target)
+        source_find_ruled_peaks(exporter->target);
     if (path && fnmatch("*.prom", path, 0) != 0)
         message("node_exporter will not read '%s', because its name does not end in .prom", path);
 

@@ -31,7 +31,7 @@ test_seek() {
 }
 
 test_settings_at_the_prompt() {
-    start_actor
+    start_actor 'hold Audio 1000'
     for duration in "${NINETY_SECONDS[@]}" 90; do
         expect_match "$(llmtop exec "$probe" "LLM.LLMWriteInterval $duration" LLM.LLMWriteInterval)" ' = 90$'
     done
@@ -57,7 +57,7 @@ test_write_interval_as_a_switch() {
 }
 
 test_trace_seconds() {
-    start_actor
+    start_actor 'hold Audio 1000'
     expect_status 0 timeout 40 llmtop trace "$probe" --seconds 50ms -o trace.json
 }
 

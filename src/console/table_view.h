@@ -12,34 +12,34 @@
 
 #include "session/session.h"
 
-/* Adds the view's tables, for session_moment(watch), or says why it cannot. */
+/* Adds the view's tables, for session_moment(session), or says why it cannot. */
 typedef bool table_maker(const struct session *session, const char *argument, struct tables *tables,
                          struct error *error);
 
 struct table_view {
-    /* Either the moment's own tables that are named STEM or STEM_..., and with an argument those of that subject. */
+    /* Either the snapshot's own tables that are named STEM or STEM_..., and with an argument only that subject. */
     const char *stem;
-    const char *absent; /* why a moment may have none, and the remedy */
+    const char *absent; /* why a snapshot may have none, and the remedy */
 
-    /* Or tables that are made on demand, and again for each new moment. */
+    /* Or tables that are made on demand, and again for each new snapshot. */
     table_maker *make;
-    bool held; /* but for this: what was made first stays, as for the dump of one frame */
+    bool held; /* the tables that were made first stay, as for the dump of one frame */
 
     const char *opens; /* the command that Enter runs on a row, with its `link` as the argument */
     bool opens_alone;  /* in place of all that is shown, which Esc brings back */
 };
 
-/* Whether the view takes that table from a moment, given no argument. */
+/* Whether the view takes that table from a snapshot, given no argument. */
 bool table_view_takes(const struct table_view *view, const struct table *table);
 
 /* A view that the user has asked for, with its tables. */
 struct open_view {
     const struct table_view *view;
     char *command;        /* the whole line */
-    const char *argument; /* its end */
+    const char *argument; /* the end of the command */
     struct tables tables;
     struct error problem;           /* why it has none; or "" */
-    int64_t started, time, read_at; /* of the moment that they are from */
+    int64_t started, time, read_at; /* of the snapshot that they are from */
 };
 
 /* It is filled at once. */
@@ -47,7 +47,7 @@ struct open_view *open_view_open(const struct table_view *view, const char *name
                                  const struct session *session);
 void open_view_close(struct open_view *open_view);
 
-/* Fills it anew if the watch shows another moment by now. */
+/* Fills it anew if the session shows another snapshot by now. */
 void open_view_refresh(struct open_view *open_view, const struct session *session);
 
 /* Whether its command is a question, and no `stat`. */

@@ -24,7 +24,7 @@ bool view_stack_shows(const struct view_stack *views, enum group_id group)
     return false;
 }
 
-/* The lines go with a card, since they point into it. */
+/* The lines go with an open view, since they point into it. */
 static void hide(struct view_stack *views, enum group_id group, const struct open_view *open_view)
 {
     size_t kept = 0;
@@ -62,21 +62,33 @@ void view_stack_hide_all(struct view_stack *views)
     hide_shown(views);
 }
 
-bool view_stack_set_aside(struct view_stack *views)
+/* Leaves the cursor at the top, with no filter. */
+static void save_position(struct view_stack *views, struct saved_position *saved)
 {
-    struct back_stack *back_stack = xalloc(1, sizeof *back_stack);
-    *back_stack = (struct back_stack){.earlier = views->back_stack,
-                                      .shown_count = views->shown_count,
-                                      .anchor = views->anchor,
-                                      .scroll = views->scroll};
-    memcpy(back_stack->shown, views->shown, sizeof back_stack->shown);
-    memcpy(back_stack->filter, views->filter, FILTER_SIZE);
-    views->back_stack = back_stack;
-    views->shown_count = 0;
+    *saved = (struct saved_position){views->anchor, views->scroll.top, .cursor = views->scroll.cursor};
+    memcpy(saved->filter, views->filter, FILTER_SIZE);
     views->filter[0] = '\0';
     views->anchor.path = NULL;
     view_stack_rewind(views);
-    return true;
+}
+
+static void restore_position(struct view_stack *views, const struct saved_position *saved)
+{
+    free(views->anchor.path);
+    views->anchor = saved->anchor;
+    views->scroll.top = saved->top;
+    views->scroll.cursor = saved->cursor;
+    memcpy(views->filter, saved->filter, FILTER_SIZE);
+}
+
+void view_stack_set_aside(struct view_stack *views)
+{
+    struct back_stack *back_stack = xalloc(1, sizeof *back_stack);
+    *back_stack = (struct back_stack){.earlier = views->back_stack, .shown_count = views->shown_count};
+    memcpy(back_stack->shown, views->shown, sizeof back_stack->shown);
+    save_position(views, &back_stack->position);
+    views->back_stack = back_stack;
+    views->shown_count = 0;
 }
 
 void view_stack_return(struct view_stack *views)
@@ -84,11 +96,8 @@ void view_stack_return(struct view_stack *views)
     struct back_stack *back_stack = views->back_stack;
     hide_shown(views);
     memcpy(views->shown, back_stack->shown, sizeof views->shown);
-    memcpy(views->filter, back_stack->filter, FILTER_SIZE);
     views->shown_count = back_stack->shown_count;
-    views->anchor = back_stack->anchor;
-    views->scroll.top = back_stack->scroll.top;
-    views->scroll.cursor = back_stack->scroll.cursor;
+    restore_position(views, &back_stack->position);
     views->back_stack = back_stack->earlier;
     free(back_stack);
 }
@@ -198,7 +207,7 @@ static void add_calls(struct view_stack *views, const struct session *session, s
 {
     struct call_view *calls = &views->calls;
     const struct snapshot *moment = session_moment(session);
-    /* A moment from before an exec has stacks that the source no longer knows. */
+    /* A snapshot from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = moment->started == session->latest.started ? moment : &none;
     baseline_clear(&calls->mark);
     if (session->mark.set && session->mark.moment.started == session->latest.started) {
@@ -280,7 +289,7 @@ static bool belongs(const struct line *line, enum group_id group, const struct o
     return line->group == group && (!line->section || line->section->open_view == open_view);
 }
 
-/* The first line in sight before `end` that Enter leads on from, or else the top one. */
+/* The first line in sight before `end` that Enter leads on from, or else the top line. */
 static int first_link(const struct view_stack *views, int end)
 {
     const struct scroll *scroll = &views->scroll;
@@ -302,7 +311,7 @@ static void reveal(struct view_stack *views, enum group_id group, const struct o
     while (end < scroll->count && belongs(&views->tree.lines[end], group, open_view))
         end++;
     if (heading > 0 && heading < end && (heading < scroll->top || end > scroll->top + scroll->height)) {
-        scroll->top = open_view ? heading + 1 : heading; /* a card's heading is then pinned above the window */
+        scroll->top = open_view ? heading + 1 : heading; /* a view's heading is then pinned above the window */
         view_stack_select(views, first_link(views, end), 1);
     }
 }
@@ -321,11 +330,8 @@ void view_stack_enter_calls(struct view_stack *views, const struct subject *subj
 {
     struct call_view *calls = &views->calls;
     view_stack_leave_calls(views);
-    *calls = (struct call_view){.shown = true, .subject = *subject, .anchor = views->anchor, .scroll = views->scroll};
-    memcpy(calls->filter, views->filter, FILTER_SIZE);
-    views->filter[0] = '\0';
-    views->anchor.path = NULL;
-    view_stack_rewind(views);
+    *calls = (struct call_view){.shown = true, .subject = *subject};
+    save_position(views, &calls->among_groups);
 }
 
 void view_stack_leave_calls(struct view_stack *views)
@@ -333,10 +339,7 @@ void view_stack_leave_calls(struct view_stack *views)
     struct call_view *calls = &views->calls;
     if (!calls->shown)
         return;
-    free(views->anchor.path);
-    views->anchor = calls->anchor;
-    views->scroll = calls->scroll;
-    memcpy(views->filter, calls->filter, FILTER_SIZE);
+    restore_position(views, &calls->among_groups);
     tree_clear(&views->tree);
     views->scroll.count = 0;
     snapshot_free(&calls->rows);

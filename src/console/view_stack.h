@@ -15,14 +15,14 @@ enum { FILTER_SIZE = 256, DEFAULT_MAX_PER_GROUP = 25, MAX_OPEN_VIEWS = 64 };
 
 /* A group of memory rows, or a view of tables. */
 struct shown {
-    enum group_id group; /* GROUP_TABLES for a card */
+    enum group_id group; /* GROUP_TABLES for an open view */
     struct open_view *open_view;
 };
 
-/* One of a card's tables, as its lines need it. It lasts as long as they do. */
+/* One of an open view's tables, with its layout. It lasts as long as its lines. */
 struct section {
     const struct open_view *open_view;
-    const struct table *table; /* NULL if the card has none */
+    const struct table *table; /* NULL if the view has none */
     struct layout layout;
     int graph_height;
 };
@@ -35,6 +35,13 @@ struct anchor {
     bool chosen; /* by the user; else the view does not scroll away after it */
 };
 
+/* Where the user was, to go back to. It owns the anchor's path. */
+struct saved_position {
+    struct anchor anchor;
+    int top, cursor;
+    char filter[FILTER_SIZE];
+};
+
 /* A call tree, which takes the groups' place while it is shown. */
 struct call_view {
     bool shown;
@@ -42,21 +49,15 @@ struct call_view {
     struct snapshot rows;
     struct baseline mark;
     struct folds folds;
-
-    /* As they were among the groups. */
-    struct anchor anchor;
-    struct scroll scroll;
-    char filter[FILTER_SIZE];
+    struct saved_position among_groups;
 };
 
-/* What was shown before Enter led on to a view that stands alone. It owns its cards. */
+/* What was shown before Enter led on to a view that stands alone. It owns its open views. */
 struct back_stack {
     struct back_stack *earlier;
     struct shown shown[GROUP_COUNT + MAX_OPEN_VIEWS];
     size_t shown_count;
-    struct anchor anchor;
-    struct scroll scroll;
-    char filter[FILTER_SIZE];
+    struct saved_position position;
 };
 
 struct view_stack {
@@ -78,7 +79,6 @@ struct view_stack {
     struct layout layout; /* of the groups */
     char trend_title[64];
     struct scroll scroll;
-    bool out_of_memory;
     struct anchor anchor;
     struct call_view calls;
     struct anchor asked_at; /* where the cursor was before an answer opened, and the top of the window then */
@@ -94,12 +94,13 @@ void view_stack_show(struct view_stack *views, enum group_id group, bool shown);
 /* This also ends the back stack. */
 void view_stack_hide_all(struct view_stack *views);
 
-/* The card of that view and argument; the latest that is an answer. NULL if there is none. */
+/* The open view with that argument, and the latest open view that is an answer. NULL if there is none. */
 const struct open_view *view_stack_open_view(const struct view_stack *views, const struct table_view *view,
                                              const char *argument);
 const struct open_view *view_stack_answer(const struct view_stack *views);
 
-/* Takes over the card, unless it is full. Rebuild after either. Closing NULL does nothing. */
+/* Adding takes over the open view, and the stack must not be full. Rebuild after adding or closing. Closing NULL does
+ * nothing. */
 bool view_stack_is_full(const struct view_stack *views);
 void view_stack_add(struct view_stack *views, struct open_view *open_view);
 void view_stack_close_open_view(struct view_stack *views, const struct open_view *open_view);
@@ -108,18 +109,18 @@ void view_stack_close_open_view(struct view_stack *views, const struct open_view
 void view_stack_note_question(struct view_stack *views);
 void view_stack_close_answer(struct view_stack *views);
 
-/* The first hides all that is shown and keeps it on the back stack; it fails only when out of memory. The second brings
+/* The first hides all that is shown and keeps it on the back stack. The second brings
  * it back in place of what is shown then, with the cursor and the filter. Rebuild after either. */
-bool view_stack_set_aside(struct view_stack *views);
+void view_stack_set_aside(struct view_stack *views);
 void view_stack_return(struct view_stack *views);
 
 /* Whether a call tree, an answer or the back stack leads back to something. */
 bool view_stack_leads_back(const struct view_stack *views);
 
-/* Makes the lines anew. Call it whenever the watch or a setting has changed: the old lines then dangle. */
+/* Makes the lines anew. Call it whenever the session or a setting has changed: the old lines then dangle. */
 void view_stack_build(struct view_stack *views, const struct session *session, const char *filter);
 
-/* listing_sheets.c: a part of that. */
+/* view_stack_tables.c: the part of view_stack_build for one open view. */
 void view_stack_add_open_view(struct view_stack *views, const struct open_view *open_view,
                               const struct tree_options *options);
 
@@ -129,7 +130,7 @@ const struct line *view_stack_pinned(const struct view_stack *views);
 /* The cursor's line, or NULL. */
 const struct line *view_stack_selected(const struct view_stack *views);
 
-/* Puts the cursor on that line, or on the nearest in that direction that is no heading. */
+/* Puts the cursor on that line, or on the nearest line in that direction that is no heading. */
 void view_stack_select(struct view_stack *views, int index, int direction);
 
 /* Scrolls a group's heading to the top, unless all of the group is in sight. */
@@ -140,7 +141,7 @@ void view_stack_reveal_open_view(struct view_stack *views, const struct open_vie
 void view_stack_enter_calls(struct view_stack *views, const struct subject *subject);
 void view_stack_leave_calls(struct view_stack *views);
 
-/* Those of the call tree while that is shown. */
+/* The call tree's folds while it is shown, and else the groups'. */
 struct folds *view_stack_folds(struct view_stack *views);
 
 void view_stack_rewind(struct view_stack *views);

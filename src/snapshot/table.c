@@ -94,7 +94,7 @@ bool tables_failed(const struct tables *tables)
     return failed;
 }
 
-/* An emptied store for the next table: that of an earlier filling, or a new one. */
+/* An emptied store for the next table: reused from an earlier filling if there is one. */
 static struct table_store *next_store(struct tables *tables)
 {
     if (!mem_reserve(&tables->items, &tables->capacity, tables->count + 1, sizeof(struct table *)))

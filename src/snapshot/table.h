@@ -1,4 +1,4 @@
-/* Tables: the tables that carry every figure which is not a row of memory. A producer fills one and knows nothing of
+/* Typed tables, which carry every value that is not a row of memory. A producer fills one and knows nothing of
  * screens or files, and each output shows any table. One thread at a time.
  *
  *     enum { MEAN, MAX };
@@ -39,8 +39,8 @@ enum table_type {
 };
 
 enum table_state {
-    TABLE_BLANK,       /* the row has no such figure; files leave it out */
-    TABLE_UNAVAILABLE, /* it has one, which was not measured: n/a, an empty cell, null */
+    TABLE_BLANK,       /* the row has no such value; files leave it out */
+    TABLE_UNAVAILABLE, /* the value was not measured: n/a, an empty cell, null */
     TABLE_EXACT,
     TABLE_ESTIMATE,
     TABLE_STATE_COUNT,
@@ -66,7 +66,7 @@ struct table_column {
     bool sums;      /* over siblings, so that "(N more)" can give it */
 };
 
-/* What figures rest on. In a row, whatever is left out is the table's. */
+/* What values were measured over. In a row, whatever is left out is the table's. */
 struct table_window {
     int64_t window;    /* the real time that they cover, in nanoseconds; 0 for a reading at one instant */
     double rate;       /* samples in a second of it; 0 if every event counts, or for one reading */
@@ -83,10 +83,10 @@ struct table_cell {
 };
 
 struct table_row {
-    const char *name;               /* one that a sibling has already gets " (2)", and so on */
+    const char *name;               /* a name that a sibling already has gets " (2)", and so on */
     const char *label;              /* the name, if it is left out */
     const struct table_row *parent; /* of the same table; NULL at the top */
-    const char *note;               /* a few words beside the figures, such as why they are unavailable */
+    const char *note;               /* a few words beside the values, such as why they are unavailable */
     const char *link;               /* the argument of the view that tells more, such as an asset for `why` */
     enum table_type type;           /* of its cells in columns of TABLE_BY_ROW */
     enum table_severity severity;
@@ -112,7 +112,7 @@ struct table_series {
 
 struct table {
     const char *name;    /* of its kind, in lower case; the parts of one view share a stem: "unit", "unit_threads" */
-    const char *subject; /* which one of that kind: a stat group, a world. With the name, unique among the tables. */
+    const char *subject; /* which table of that kind: a stat group, a world. With the name, unique among the tables. */
     const char *title, *description;
     const char *row_title; /* above the labels: "THREAD" */
     const struct table_column *columns;
@@ -128,7 +128,7 @@ struct table {
     struct table_store *store;
 };
 
-/* A zeroed one is empty, and filling one again reuses its memory. */
+/* Zeroed, it is empty. Filling it again reuses its memory. */
 struct tables {
     struct table **items;
     size_t count, capacity;
@@ -140,7 +140,7 @@ void tables_free(struct tables *tables);
 bool tables_copy(struct tables *to, const struct tables *from);
 bool tables_failed(const struct tables *tables);
 
-/* Appends a table with no rows, lead or series. It may have no columns either. */
+/* Appends a table with no rows, caption or series. It may have no columns either. */
 struct table *tables_add(struct tables *tables, const struct table *head);
 #define TABLE_ADD(tables, ...) tables_add(tables, &(const struct table){__VA_ARGS__})
 #define TABLE_COLUMNS(array) .columns = (array), .column_count = sizeof(array) / sizeof *(array)
@@ -162,7 +162,7 @@ static inline void table_set_int(struct table_row *row, size_t column, int64_t v
     table_set(row, column, (double)value);
 }
 
-/* Appends a paragraph to the lead. */
+/* Appends a paragraph to the caption. */
 __attribute__((format(printf, 2, 3))) void table_say(struct table *table, const char *format, ...);
 
 /* A text that lasts as long as the table, for a name, a label or a cell. */

@@ -145,12 +145,13 @@ static void draw_title(const struct console *console, const struct line *line, i
     const enum unit unit = console->views.unit;
     const int64_t peak = line->figures[VALUE_PEAK], change = line->figures[VALUE_BYTES_CHANGE];
     const char *about = line->estimate ? "~" : "";
-    struct error figures, since = {0};
+    struct text since = {0};
     if (change != UNAVAILABLE)
-        error_set(&since, "  since mark %s%s", about, format_size_change(change, unit).text);
-    error_set(&figures, "  live %s%s  %s %s%s%s", about, format_size(line->figures[VALUE_BYTES], unit).text,
-              peak == UNAVAILABLE ? "highest" : "peak", about,
-              format_size(peak == UNAVAILABLE ? highest : peak, unit).text, since.text);
+        since = text_format("  since mark %s%s", about, format_size_change(change, unit).text);
+    const struct text figures =
+        text_format("  live %s%s  %s %s%s%s", about, format_size(line->figures[VALUE_BYTES], unit).text,
+                    peak == UNAVAILABLE ? "highest" : "peak", about,
+                    format_size(peak == UNAVAILABLE ? highest : peak, unit).text, since.text);
     pen_restyle(pen, STYLE_COLUMNS);
     if (pen_room(&pen) > text_width(figures.text) + NARROWEST_PLOT)
         pen_right(&pen, STYLE_COLUMNS, figures.text);

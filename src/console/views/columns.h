@@ -32,7 +32,7 @@ void columns_lay_out_groups(struct view_stack *views, const struct trends *trend
 void columns_lay_out_table(struct section *section, const struct view_stack *views, size_t first);
 
 /* As table_cell_text, with sizes in the unit if the user has chosen KiB or bytes, and thousands set apart. */
-const char *column_cell_text(const struct table_cell *cell, enum unit unit, struct table_text *room);
+const char *column_cell_text(const struct table_cell *cell, enum unit unit, struct value_text *room);
 
 /* A row's note, and its window if that differs from the table's. */
 struct text column_remark(const struct table_row *row);

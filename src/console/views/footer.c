@@ -158,7 +158,7 @@ static void draw_warnings(struct footer *footer, const struct alerts *alerts)
 {
     const int most = footer->grid->height >= ROOMY_HEIGHT ? 5 : footer->grid->height >= 16 ? 2 : 1;
     if (alerts->warning_count == 1 && most > 1) {
-        char text[2 * sizeof(struct error)];
+        char text[2 * sizeof(struct text)];
         snprintf(text, sizeof text, "! %s", alerts->warnings[0]);
         /* A lone warning may take a second row, since its remedy comes last. */
         if (text_width(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
@@ -188,8 +188,8 @@ int view_footer(const struct console *console, struct grid *grid, int top)
         draw_hints(console, take_row(&footer));
 
     if (console->asking_to_quit) {
-        struct error question;
-        error_set(&question, "The program (PID %d) is still running. Stop it?", console->launch->pid);
+        const struct text question =
+            text_format("The program (PID %d) is still running. Stop it?", console->launch->pid);
         draw_paragraph(&footer, STYLE_WARNING, question.text);
     } else if (console->prompt.open) {
         draw_prompt(&console->prompt, take_row(&footer));

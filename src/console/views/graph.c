@@ -42,8 +42,8 @@ void view_graph(const struct console *console, const struct table_series *series
     }
     const struct glyphs *glyphs = console->glyphs;
     const double top = fmax(fmax(highest_of(series->values, series->count), series->threshold), 0);
-    const struct table_text top_text = table_value_text(series->type, top);
-    const struct table_text line_text = table_value_text(series->type, series->threshold);
+    const struct value_text top_text = table_value_text(series->type, top);
+    const struct value_text line_text = table_value_text(series->type, series->threshold);
     const bool has_line =
         series->threshold > 0 && (eighths_of(series->threshold, top, height) - 1) / GLYPH_EIGHTHS == row;
     const char *label = has_line ? line_text.text : row == height - 1 ? top_text.text : "";

@@ -1,29 +1,27 @@
 /* The rows above the groups: who is watched, and the totals. */
 #include "base/clock.h"
-#include "base/mem.h"
 #include "console/panels.h"
 #include "console/screen/text_width.h"
 #include "console/views/views.h"
-#include "segment/row_name.h"
 #include "source/source_demands.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Resident figures are paced by their cost, so a little age is usual. */
+/* Resident memory is measured as often as its cost allows, so a little age is usual. */
 #define NOTABLE_AGE (3 * SECOND)
 
 enum { NARROWEST_BAR = 10, USUAL_BAR = 48, WIDEST_BAR = 80, LEGEND_WIDTH = 84 };
 
 const struct bar_legend bar_legends[] = {
-    [BAR_HEAP] = {"Heap", STYLE_HEAP},
-    [BAR_UNUSED] = {"FMallocUnused", STYLE_UNUSED},
-    [BAR_MAPPINGS] = {"Mappings", STYLE_MAPPINGS},
-    [BAR_PROGRAM] = {"ProgramSize", STYLE_PROGRAM},
-    [BAR_FILES] = {"MMIO", STYLE_FILES},
-    [BAR_STACKS] = {"ThreadStack", STYLE_STACKS},
-    [BAR_ANDROID] = {"Android", STYLE_ANDROID},
-    [BAR_UNTRACKED] = {"Untracked", STYLE_FAINT},
+    [BAR_HEAP] = {BUILTIN_HEAP, STYLE_HEAP},
+    [BAR_UNUSED] = {BUILTIN_FMALLOC_UNUSED, STYLE_UNUSED},
+    [BAR_MAPPINGS] = {BUILTIN_MAPPINGS, STYLE_MAPPINGS},
+    [BAR_PROGRAM] = {BUILTIN_PROGRAM_SIZE, STYLE_PROGRAM},
+    [BAR_FILES] = {BUILTIN_MMIO, STYLE_FILES},
+    [BAR_STACKS] = {BUILTIN_THREAD_STACK, STYLE_STACKS},
+    [BAR_ANDROID] = {BUILTIN_NONE, STYLE_ANDROID},
+    [BAR_UNTRACKED] = {BUILTIN_UNTRACKED, STYLE_FAINT},
 };
 
 static void draw_state(const struct session *session, struct pen *pen)
@@ -94,9 +92,7 @@ void view_title(const struct console *console, struct pen pen)
 {
     const struct session *session = &console->session;
     if (pen_room(&pen) >= 40) {
-        char unit[16];
-        snprintf(unit, sizeof unit, " [%s]", unit_names[console->views.unit]);
-        pen_right(&pen, STYLE_FAINT, unit);
+        pen_right(&pen, STYLE_FAINT, text_format(" [%s]", unit_names[console->views.unit]).text);
         pen_text(&pen, STYLE_HEADING, "llmtop  ");
     }
     if (!session->source) {
@@ -149,13 +145,13 @@ void view_totals(const struct console *console, struct pen pen)
 {
     const struct snapshot *moment = session_moment(&console->session);
     const enum unit unit = console->views.unit;
-    const int64_t tracked = snapshot_bytes(moment, group_of_totals(moment), "TrackedTotal");
-    const int64_t untracked = snapshot_bytes(moment, group_of_totals(moment), "Untracked");
+    const int64_t tracked = snapshot_builtin_bytes(moment, group_of_totals(moment), BUILTIN_TRACKED_TOTAL);
+    const int64_t untracked = snapshot_builtin_bytes(moment, group_of_totals(moment), BUILTIN_UNTRACKED);
     if (source_is_event_log(console->session.source)) {
         pen_text(&pen, STYLE_FAINT, "A log has no figures of memory; join it to a process with --events FILE.");
         return;
     }
-    draw_total(&pen, "Total ", snapshot_bytes(moment, GROUP_DEFAULT, "Total"), unit);
+    draw_total(&pen, "Total ", snapshot_builtin_bytes(moment, GROUP_DEFAULT, BUILTIN_TOTAL), unit);
 
     /* Half of the equation would be false. */
     const int equation = text_width(" = Tracked  + Untracked ") + text_width(format_size_brief(tracked, unit).text) +
@@ -165,16 +161,21 @@ void view_totals(const struct console *console, struct pen pen)
         draw_total(&pen, " + Untracked ", untracked, unit);
     }
     if (snapshot_is_tracked(moment))
-        draw_total(&pen, "   not counting LLMOverhead ", snapshot_bytes(moment, GROUP_OVERHEAD, "Total"), unit);
+        draw_total(&pen, "   not counting LLMOverhead ", snapshot_builtin_bytes(moment, GROUP_OVERHEAD, BUILTIN_TOTAL),
+                   unit);
 }
 
 static double android_bytes(const struct snapshot *moment)
 {
-    static const char *const rows[] = {ROW_NAMES_OF_ANDROID};
     double sum = 0;
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        sum += fmax((double)snapshot_bytes(moment, group_of_totals(moment), rows[i]), 0);
+    for (enum builtin_row id = BUILTIN_FIRST_ANDROID; id <= BUILTIN_LAST_ANDROID; id++)
+        sum += fmax((double)snapshot_builtin_bytes(moment, group_of_totals(moment), id), 0);
     return sum;
+}
+
+const char *bar_part_name(enum bar_part part)
+{
+    return part == BAR_ANDROID ? "Android" : builtin_row_name(bar_legends[part].row);
 }
 
 bool bar_has_part(const struct console *console, enum bar_part part)
@@ -188,16 +189,16 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
     const int end = pen->x + width;
     double parts[BAR_PART_COUNT], total = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
-        parts[part] = (double)snapshot_bytes(moment, group_of_totals(moment), bar_legends[part].row);
+        parts[part] = (double)snapshot_builtin_bytes(moment, group_of_totals(moment), bar_legends[part].row);
     parts[BAR_ANDROID] = android_bytes(moment);
-    /* The bar is resident memory, and a negative FMallocUnused is heap that is not. */
+    /* The bar is resident memory, and a negative FMallocUnused is heap that is not resident. */
     parts[BAR_HEAP] += fmin(parts[BAR_UNUSED], 0);
     if (!snapshot_is_tracked(moment))
-        parts[BAR_HEAP] = (double)snapshot_bytes(moment, GROUP_PLATFORM, "FMalloc");
+        parts[BAR_HEAP] = (double)snapshot_builtin_bytes(moment, GROUP_PLATFORM, BUILTIN_FMALLOC);
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
         total += fmax(parts[part], 0);
 
-    if (snapshot_bytes(moment, GROUP_DEFAULT, "Total") == UNAVAILABLE || total == 0) {
+    if (snapshot_builtin_bytes(moment, GROUP_DEFAULT, BUILTIN_TOTAL) == UNAVAILABLE || total == 0) {
         if (width >= 34)
             pen_text(pen, STYLE_FAINT, " resident memory was not measured");
     } else {
@@ -211,23 +212,23 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
     pen->x = end;
 }
 
-/* How old the resident figures are, where that matters. */
-static struct error resident_age(const struct snapshot *moment)
+/* How old the resident values are, where that matters. */
+static struct text resident_age(const struct snapshot *moment)
 {
-    struct error note = {0};
+    struct text note = {0};
     const int64_t age = value_subtract(moment->time, moment->measured);
     if (age != UNAVAILABLE && age != 0 && moment->state != PROCESS_LIVE)
-        error_set(&note, "  resident: %s before end", format_duration(age).text);
+        note = text_format("  resident: %s before end", format_duration(age).text);
     else if (age >= NOTABLE_AGE)
-        error_set(&note, "  resident: %s old", format_duration(age).text);
+        note = text_format("  resident: %s old", format_duration(age).text);
     return note;
 }
 
 /* The kernel's high-water mark catches a spike that fell between two measurements of Total. */
 static int64_t peak_rss(const struct snapshot *moment)
 {
-    const struct row *kernel = snapshot_find(moment, GROUP_PLATFORM, "WorkingSetSize");
-    const struct row *sampled = snapshot_find(moment, GROUP_PLATFORM, "Total");
+    const struct row *kernel = snapshot_builtin(moment, GROUP_PLATFORM, BUILTIN_WORKING_SET);
+    const struct row *sampled = snapshot_builtin(moment, GROUP_PLATFORM, BUILTIN_TOTAL);
     return value_max(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
 }
 
@@ -236,7 +237,7 @@ void view_bar(const struct console *console, struct pen pen)
     const struct snapshot *moment = session_moment(&console->session);
     if (source_is_event_log(console->session.source))
         return;
-    const struct error age = resident_age(moment);
+    const struct text age = resident_age(moment);
     const int beside = text_width("[]  peak RSS 12345.6  available 123456.7") + text_width(age.text);
     const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? text_width("  a Android") : 0);
     const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + legend_width;
@@ -247,13 +248,14 @@ void view_bar(const struct console *console, struct pen pen)
         draw_parts(console, &pen, width);
         pen_text(&pen, STYLE_FAINT, "]");
         draw_total(&pen, "  peak RSS ", peak_rss(moment), console->views.unit);
-        draw_total(&pen, "  available ", snapshot_bytes(moment, GROUP_PLATFORM, "OSAvailable"), console->views.unit);
+        draw_total(&pen, "  available ", snapshot_builtin_bytes(moment, GROUP_PLATFORM, BUILTIN_OS_AVAILABLE),
+                   console->views.unit);
     }
     pen_whole(&pen, STYLE_WARNING, "%s", age.text);
     for (int part = BAR_PART_COUNT - 1; legend && part >= 0; part--) {
         if (!bar_has_part(console, (enum bar_part)part))
             continue;
-        pen_right(&pen, STYLE_FAINT, bar_legends[part].row);
+        pen_right(&pen, STYLE_FAINT, bar_part_name((enum bar_part)part));
         pen.end--;
         pen_right(&pen, bar_legends[part].style, console->glyphs->bar[part]);
         pen.end -= 2;
@@ -262,21 +264,20 @@ void view_bar(const struct console *console, struct pen pen)
 
 void view_position(const struct scroll *scroll, enum style style, struct pen *pen)
 {
-    char text[64];
-    snprintf(text, sizeof text, " rows %d-%d/%d", scroll->top + 1,
-             clamp(scroll->top + scroll->height, 0, scroll->count), scroll->count);
+    const struct text text = text_format(" rows %d-%d/%d", scroll->top + 1,
+                                         clamp(scroll->top + scroll->height, 0, scroll->count), scroll->count);
     if (scroll->count > 0 && scroll->height > 0)
-        pen_right(pen, style, text);
+        pen_right(pen, style, text.text);
 }
 
 void view_tabs(const struct console *console, struct pen pen)
 {
     view_position(&console->views.scroll, STYLE_FAINT, &pen);
     if (console->log.path) {
-        char hint[32];
         const bool news = log_has_news(&console->log);
-        snprintf(hint, sizeof hint, " %s o:%s ", news ? console->glyphs->news : "", news ? "New output" : "Output");
-        pen_right(&pen, news ? STYLE_WARNING : STYLE_PLAIN, hint);
+        const struct text hint =
+            text_format(" %s o:%s ", news ? console->glyphs->news : "", news ? "New output" : "Output");
+        pen_right(&pen, news ? STYLE_WARNING : STYLE_PLAIN, hint.text);
     }
     for (size_t i = 0; i < GROUP_COUNT; i++) {
         const bool shown = view_stack_shows(&console->views, panels[i].group) && !console->views.calls.shown;

@@ -8,38 +8,31 @@
 #include "console/panels.h"
 #include "console/views/views.h"
 
-#include <string.h>
-
 enum { HELP_MARGIN = 34, KEY_MARGIN = 22, MARK_MARGIN = 34 };
 
-static struct error synopsis(const struct command *command, const char *indent)
+static struct text synopsis(const struct command *command, const char *indent)
 {
-    struct error line;
-    error_set(&line, "%s%s%s%s", indent, command->name, command->arguments ? " " : "",
-              command->arguments ? command->arguments : "");
-    return line;
+    return text_format("%s%s%s%s", indent, command->name, command->arguments ? " " : "",
+                       command->arguments ? command->arguments : "");
 }
 
 /* The groups are listed under the command that shows them. */
 static void add_groups(struct page *page, const struct command *command)
 {
-    for (size_t i = 0; command->run == act_stat && i < GROUP_COUNT; i++) {
-        char term[64];
-        snprintf(term, sizeof term, "    stat %s", panels[i].name);
-        page_add_entry(page, STYLE_KEY, term, HELP_MARGIN, panels[i].description);
-    }
+    for (size_t i = 0; command->run == act_stat && i < GROUP_COUNT; i++)
+        page_add_entry(page, STYLE_KEY, text_format("    stat %s", panels[i].name).text, HELP_MARGIN,
+                       panels[i].description);
 }
 
 static void add_keys(struct page *page, const struct command *command)
 {
     for (const struct binding *binding = command->keys; binding->key;) {
         const char *help = binding->help ? binding->help : command->help;
-        char term[sizeof(struct key_label) * MAX_BINDINGS + 2] = " ";
-        size_t used = strlen(term);
+        struct text term = {" "};
         do
-            used += (size_t)snprintf(term + used, sizeof term - used, " %s", key_label(binding->key).text);
+            text_append(&term, " %s", key_label(binding->key).text);
         while ((++binding)->key && !binding->help);
-        page_add_entry(page, STYLE_KEY, term, KEY_MARGIN, help);
+        page_add_entry(page, STYLE_KEY, term.text, KEY_MARGIN, help);
     }
 }
 
@@ -57,12 +50,9 @@ static void add_details(struct page *page, const struct command *command)
     if (command->details)
         page_add_entry(page, STYLE_PLAIN, "", 4, command->details);
     add_groups(page, command);
-    for (const struct binding *binding = command->keys; binding->key; binding++) {
-        struct error term, line;
-        error_set(&term, "    %s", key_label(binding->key).text);
-        error_set(&line, "%s %s", command->name, binding->argument);
-        page_add_entry(page, STYLE_KEY, term.text, KEY_MARGIN, line.text);
-    }
+    for (const struct binding *binding = command->keys; binding->key; binding++)
+        page_add_entry(page, STYLE_KEY, text_format("    %s", key_label(binding->key).text).text, KEY_MARGIN,
+                       text_format("%s %s", command->name, binding->argument).text);
 }
 
 static void add_legend(const struct console *console, struct page *page)
@@ -81,17 +71,16 @@ static void add_legend(const struct console *console, struct page *page)
     add_heading(page, "In the groups");
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         page_add_entry(page, STYLE_KEY, signs[i][0], KEY_MARGIN, signs[i][1]);
-    char term[16];
-    snprintf(term, sizeof term, "  %s", console->glyphs->mark);
-    page_add_entry(page, STYLE_KEY, term, KEY_MARGIN, "above the trends: the program called llm_mark");
+    page_add_entry(page, STYLE_KEY, text_format("  %s", console->glyphs->mark).text, KEY_MARGIN,
+                   "above the trends: the program called llm_mark");
 
     add_heading(page, "The bar divides Total");
     for (size_t part = 0; part < BAR_PART_COUNT; part++) {
         if (!bar_has_part(console, (enum bar_part)part))
             continue;
         const char *glyph = console->glyphs->bar[part];
-        snprintf(term, sizeof term, "  %s%s%s", glyph, glyph, glyph);
-        page_add_entry(page, bar_legends[part].style, term, KEY_MARGIN, bar_legends[part].row);
+        page_add_entry(page, bar_legends[part].style, text_format("  %s%s%s", glyph, glyph, glyph).text, KEY_MARGIN,
+                       bar_part_name((enum bar_part)part));
     }
 }
 

@@ -61,9 +61,9 @@ void view_replay(const struct console *console, struct pen pen)
     const struct seek_index *seek_index = &session->replay.seek_index;
     const int64_t start = seek_index->times[0], length = seek_index->times[seek_index->count - 1] - start;
     const struct value_text whole = clock_face(length, length), count = format_count((int64_t)seek_index->count);
-    struct error rest;
-    error_set(&rest, " %s  %*s/%s  %gx", whole.text, text_width(count.text),
-              format_count((int64_t)session_position(session) + 1).text, count.text, player->speed);
+    const struct text rest =
+        text_format(" %s  %*s/%s  %gx", whole.text, text_width(count.text),
+                    format_count((int64_t)session_position(session) + 1).text, count.text, player->speed);
 
     const char *state = session->in_past ? "paused" : "at end";
     pen_whole(&pen, player->playing ? STYLE_GOOD : STYLE_WARNING, "%-7s", player->playing ? "playing" : state);

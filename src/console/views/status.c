@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The library of a function in the set Functions, if only one has it. */
+/* The library of a function in the set Functions, if only one library has it. */
 static const char *module_of(const struct snapshot *moment, const struct line *line)
 {
     struct subject subject;
@@ -24,19 +24,19 @@ static const char *module_of(const struct snapshot *moment, const struct line *l
     return module;
 }
 
-/* The name gives way to the figure, and the place to both. */
+/* The name gives way to the bytes, and the place to both. */
 static void draw_line(const struct console *console, const struct line *line, struct pen *pen)
 {
     struct code_row code_row;
-    struct error figure, error = {0}, place = {0};
+    struct text error = {0}, place = {0};
     code_row_split(line->path, &code_row);
     const char *module = *code_row.function ? code_row.module : module_of(session_moment(&console->session), line);
     if (line->estimate && line->row && line->row->error != UNAVAILABLE)
-        error_set(&error, " +/- %s", format_count(line->row->error).text);
-    error_set(&figure, ": %s%s%s bytes", line->estimate ? "~" : "", format_count(line->figures[VALUE_BYTES]).text,
-              error.text);
+        error = text_format(" +/- %s", format_count(line->row->error).text);
+    const struct text figure = text_format(": %s%s%s bytes", line->estimate ? "~" : "",
+                                           format_count(line->figures[VALUE_BYTES]).text, error.text);
     if (*module)
-        error_set(&place, ", in %s", module);
+        place = text_format(", in %s", module);
 
     struct pen name = *pen;
     name.end -= text_width(figure.text) + clamp(text_width(place.text), 0, pen_room(pen) / 4);
@@ -51,15 +51,15 @@ static void draw_line(const struct console *console, const struct line *line, st
 static void draw_gap(const struct console *console, const struct line *line, struct pen pen)
 {
     const struct gap *gap = line_gap(line);
-    struct error ceiling = {""}, text;
+    struct text ceiling = {""};
     if (gap->ceiling != NO_CEILING)
-        error_set(&ceiling, " (at most %s)", format_size_in_words((double)gap->ceiling).text);
-    error_set(&text, "? %s bytes may be too low%s: %s", format_count(line->figures[VALUE_BYTES]).text, ceiling.text,
-              gap->cause->text);
+        ceiling = text_format(" (at most %s)", format_size_in_words((double)gap->ceiling).text);
+    const struct text text = text_format("? %s bytes may be too low%s: %s",
+                                         format_count(line->figures[VALUE_BYTES]).text, ceiling.text, gap->cause->text);
     pen_cut_end(&pen, STYLE_WARNING, text.text, console->glyphs->ellipsis);
 }
 
-/* The keys' own row has no room for these in a usual window. */
+/* The row of keys has no room for these hints in a usual window. */
 static bool draw_code_keys(const struct console *console, const struct line *line, struct pen pen)
 {
     if (console->screen != SCREEN_GROUPS || line->is_call || !line_is_function(line))
@@ -82,10 +82,10 @@ static void draw_latest_mark(const struct console *console, struct pen pen)
     const bool moving =
         moment->state == PROCESS_LIVE && !session_is_recording(&console->session) && !console->session.in_past;
     const size_t shown = text_fit(mark->name, pen_room(&pen) / 2);
-    struct error text;
-    error_set(&text, "  %s %.*s%s, %s %s", console->glyphs->mark, (int)shown, mark->name,
-              mark->name[shown] ? console->glyphs->ellipsis : "",
-              format_duration(value_subtract(moment->time, mark->time)).text, moving ? "ago" : "earlier");
+    const struct text text =
+        text_format("  %s %.*s%s, %s %s", console->glyphs->mark, (int)shown, mark->name,
+                    mark->name[shown] ? console->glyphs->ellipsis : "",
+                    format_duration(value_subtract(moment->time, mark->time)).text, moving ? "ago" : "earlier");
     pen_right(&pen, STYLE_KEY, text.text);
 }
 
@@ -103,7 +103,7 @@ static void draw_table_row(const struct console *console, const struct line *lin
     pen_cut_middle(&name, STYLE_FAINT, row->parent ? row->path : row->label, ellipsis);
     pen.x = name.x;
     for (size_t i = 0; i < row->table->column_count; i++) {
-        struct table_text room;
+        struct value_text room;
         const char *title = row->table->columns[i].title,
                    *text = column_cell_text(&row->cells[i], console->views.unit, &room);
         if (!*text || COLUMN_GAP + text_width(text) <= layout->columns[i].width)

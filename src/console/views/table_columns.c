@@ -15,7 +15,7 @@ enum {
     NARROWEST_NOTE = COLUMN_GAP + 8,
 };
 
-const char *column_cell_text(const struct table_cell *cell, enum unit unit, struct table_text *room)
+const char *column_cell_text(const struct table_cell *cell, enum unit unit, struct value_text *room)
 {
     if (!table_cell_is_number(cell) || fabs(cell->value) >= (double)INT64_MAX)
         return table_cell_text(cell, room);
@@ -52,7 +52,7 @@ static void draw_cell(const struct console *console, const struct line *line, si
     if (index < table->column_count) {
         const struct table_cell *cell = &line->cells[index];
         const bool is_nothing = !table_cell_is_known(cell) || (table_cell_is_number(cell) && cell->value == 0);
-        struct table_text room;
+        struct value_text room;
         view_field(console, table->columns[index].type == TABLE_TEXT && !table_cell_is_number(cell),
                    is_nothing ? STYLE_FAINT : view_line_style(line), column_cell_text(cell, console->views.unit, &room),
                    pen);
@@ -63,7 +63,7 @@ static void draw_cell(const struct console *console, const struct line *line, si
 
 static void measure_line(struct layout *layout, const struct table *table, const struct line *line, enum unit unit)
 {
-    struct table_text room;
+    struct value_text room;
     layout_widen(&layout->name, line_name_width(line));
     for (size_t i = 0; i < table->column_count; i++)
         if (line->cells[i].state != TABLE_BLANK)

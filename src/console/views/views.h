@@ -15,11 +15,13 @@ void view_tabs(const struct console *console, struct pen pen);
 void view_position(const struct scroll *scroll, enum style style, struct pen *pen);
 
 struct bar_legend {
-    const char *row; /* in the Default group */
+    enum builtin_row row; /* in the Default group; none for Android's rows together */
     enum style style;
 };
 
 extern const struct bar_legend bar_legends[BAR_PART_COUNT];
+
+const char *bar_part_name(enum bar_part part);
 
 /* False for Android's part where there are no such rows. */
 bool bar_has_part(const struct console *console, enum bar_part part);

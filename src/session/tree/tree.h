@@ -116,10 +116,10 @@ enum { TREE_MAX_POINTS = 128 };
 void tree_trend(const struct tree *tree, const struct line *line, const struct trends *trends, enum trends_range range,
                 int64_t *points, size_t count);
 
-bool folds_set(struct folds *folds, enum group_id group, const char *path, bool closed);
+void folds_set(struct folds *folds, enum group_id group, const char *path, bool closed);
 
 /* The same for a line of any kind that folds. */
-bool folds_set_line(struct folds *folds, const struct line *line, bool closed);
+void folds_set_line(struct folds *folds, const struct line *line, bool closed);
 
 /* FOLD_LEAF if the user has not chosen. */
 enum fold folds_get(const struct folds *folds, const struct line *line);

@@ -17,15 +17,15 @@ static const char *key_of(const struct line *line, struct fold_key *room)
     return room->text;
 }
 
-bool folds_set(struct folds *folds, enum group_id group, const char *path, bool closed)
+void folds_set(struct folds *folds, enum group_id group, const char *path, bool closed)
 {
-    return name_map_put(&folds->chosen[group], path, closed ? FOLD_CLOSED : FOLD_OPEN);
+    name_map_put(&folds->chosen[group], path, closed ? FOLD_CLOSED : FOLD_OPEN);
 }
 
-bool folds_set_line(struct folds *folds, const struct line *line, bool closed)
+void folds_set_line(struct folds *folds, const struct line *line, bool closed)
 {
     struct fold_key room;
-    return folds_set(folds, line->group, key_of(line, &room), closed);
+    folds_set(folds, line->group, key_of(line, &room), closed);
 }
 
 enum fold folds_get(const struct folds *folds, const struct line *line)

@@ -80,10 +80,10 @@ void open_view_close(struct open_view *open_view)
 
 void open_view_refresh(struct open_view *open_view, const struct session *session)
 {
-    const struct snapshot *moment = session_moment(session);
+    const struct snapshot *snapshot = session_moment(session);
     const bool moved =
-        moment->time != open_view->time || (session->read_at != open_view->read_at && !session_is_paused(session));
-    if (moment->started != open_view->started || (moved && !open_view->view->held))
+        snapshot->time != open_view->time || (session->read_at != open_view->read_at && !session_is_paused(session));
+    if (snapshot->started != open_view->started || (moved && !open_view->view->held))
         fill(open_view, session);
 }
 

@@ -206,9 +206,9 @@ static int find_anchor(const struct view_stack *views)
 static void add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
 {
     struct call_view *calls = &views->calls;
-    const struct snapshot *moment = session_moment(session);
+    const struct snapshot *snapshot = session_moment(session);
     /* A snapshot from before an exec has stacks that the source no longer knows. */
-    const struct snapshot none = {0}, *known = moment->started == session->latest.started ? moment : &none;
+    const struct snapshot none = {0}, *known = snapshot->started == session->latest.started ? snapshot : &none;
     baseline_clear(&calls->mark);
     if (session->mark.set && session->mark.moment.started == session->latest.started) {
         calls_build(&calls->rows, session->source, &session->mark.moment, &calls->subject);

@@ -108,8 +108,8 @@ static void draw_time_axis(const struct chart *chart)
 }
 
 /* Puts a sign on the axis, and its name under it, as far as that is free. Names are taken from right to left. */
-static void draw_moment(const struct chart *chart, int64_t time, enum style style, const char *sign, const char *name,
-                        int *free_until)
+static void draw_event(const struct chart *chart, int64_t time, enum style style, const char *sign, const char *name,
+                       int *free_until)
 {
     const int x = chart->x + view_trend_column(chart->console, time, chart->width);
     if (x < chart->x)
@@ -125,7 +125,7 @@ static void draw_moment(const struct chart *chart, int64_t time, enum style styl
     pen_cut_end(&pen, style, name, chart->console->glyphs->ellipsis);
 }
 
-static void draw_moments(const struct chart *chart)
+static void draw_events(const struct chart *chart)
 {
     const struct session *session = &chart->console->session;
     const struct glyphs *glyphs = chart->console->glyphs;
@@ -133,11 +133,11 @@ static void draw_moments(const struct chart *chart)
     size_t count;
     const struct mark *marks = session_marks(session, &count);
     while (count-- > 0)
-        draw_moment(chart, marks[count].time, STYLE_KEY, glyphs->mark, marks[count].name, &free_until);
+        draw_event(chart, marks[count].time, STYLE_KEY, glyphs->mark, marks[count].name, &free_until);
     if (session->mark.set)
-        draw_moment(chart, session->mark.moment.time, STYLE_KEY, "m", NULL, NULL);
+        draw_event(chart, session->mark.moment.time, STYLE_KEY, "m", NULL, NULL);
     if (session->in_past)
-        draw_moment(chart, session->frozen.time, STYLE_BAD, glyphs->pointer, NULL, NULL);
+        draw_event(chart, session->frozen.time, STYLE_BAD, glyphs->pointer, NULL, NULL);
 }
 
 static void draw_title(const struct console *console, const struct line *line, int64_t highest, struct pen pen)
@@ -148,13 +148,13 @@ static void draw_title(const struct console *console, const struct line *line, i
     struct text since = {0};
     if (change != UNAVAILABLE)
         since = text_format("  since mark %s%s", about, format_size_change(change, unit).text);
-    const struct text figures =
+    const struct text values =
         text_format("  live %s%s  %s %s%s%s", about, format_size(line->figures[VALUE_BYTES], unit).text,
                     peak == UNAVAILABLE ? "highest" : "peak", about,
                     format_size(peak == UNAVAILABLE ? highest : peak, unit).text, since.text);
     pen_restyle(pen, STYLE_COLUMNS);
-    if (pen_room(&pen) > text_width(figures.text) + NARROWEST_PLOT)
-        pen_right(&pen, STYLE_COLUMNS, figures.text);
+    if (pen_room(&pen) > text_width(values.text) + NARROWEST_PLOT)
+        pen_right(&pen, STYLE_COLUMNS, values.text);
     pen_cut_middle(&pen, STYLE_COLUMNS, line_title(line).text, console->glyphs->ellipsis);
 }
 
@@ -191,5 +191,5 @@ void view_chart(const struct console *console, struct grid *grid, int y, int end
     draw_value_axis(&chart);
     draw_columns(&chart);
     draw_time_axis(&chart);
-    draw_moments(&chart);
+    draw_events(&chart);
 }

@@ -102,19 +102,19 @@ void view_title(const struct console *console, struct pen pen)
             pen_text(&pen, STYLE_PLAIN, "choose a process");
         return;
     }
-    const struct snapshot *moment = session_moment(session);
+    const struct snapshot *snapshot = session_moment(session);
     struct pen name = pen;
     if (!console->scripted)
         name.end = pen.x + pen_room(&pen) / 3;
-    pen_cut_end(&name, STYLE_STRONG, moment->program, console->glyphs->ellipsis);
+    pen_cut_end(&name, STYLE_STRONG, snapshot->program, console->glyphs->ellipsis);
     pen.x = name.x;
     if (source_is_event_log(session->source)) {
         pen_whole(&pen, STYLE_WARNING, "  EVENT LOG");
     } else {
-        pen_whole(&pen, STYLE_PLAIN, " %d", moment->pid);
+        pen_whole(&pen, STYLE_PLAIN, " %d", snapshot->pid);
         draw_state(session, &pen);
-        pen_whole(&pen, STYLE_PLAIN, "  %s %s", moment->state == PROCESS_LIVE ? "up" : "ran",
-                  format_duration(value_subtract(moment->time, moment->started)).text);
+        pen_whole(&pen, STYLE_PLAIN, "  %s %s", snapshot->state == PROCESS_LIVE ? "up" : "ran",
+                  format_duration(value_subtract(snapshot->time, snapshot->started)).text);
     }
     draw_csv(console, &pen);
     if (session->mark.set)
@@ -122,36 +122,36 @@ void view_title(const struct console *console, struct pen pen)
     draw_stacks(console, &pen);
     if (*console->views.filter && pen_whole(&pen, STYLE_WARNING, "  filter:"))
         pen_cut_end(&pen, STYLE_WARNING, console->views.filter, console->glyphs->ellipsis);
-    if (*moment->allocator)
-        pen_whole(&pen, STYLE_FAINT, "  %s", moment->allocator);
+    if (*snapshot->allocator)
+        pen_whole(&pen, STYLE_FAINT, "  %s", snapshot->allocator);
 }
 
 static bool draw_total(struct pen *pen, const char *label, int64_t bytes, enum unit unit)
 {
-    const struct value_text figure = format_size_brief(bytes, unit);
-    if (text_width(label) + text_width(figure.text) > pen_room(pen))
+    const struct value_text bytes_text = format_size_brief(bytes, unit);
+    if (text_width(label) + text_width(bytes_text.text) > pen_room(pen))
         return false;
     pen_text(pen, STYLE_PLAIN, label);
-    pen_text(pen, bytes == UNAVAILABLE ? STYLE_FAINT : STYLE_STRONG, figure.text);
+    pen_text(pen, bytes == UNAVAILABLE ? STYLE_FAINT : STYLE_STRONG, bytes_text.text);
     return true;
 }
 
-static enum group_id group_of_totals(const struct snapshot *moment)
+static enum group_id group_of_totals(const struct snapshot *snapshot)
 {
-    return snapshot_is_tracked(moment) ? GROUP_DEFAULT : GROUP_PLATFORM;
+    return snapshot_is_tracked(snapshot) ? GROUP_DEFAULT : GROUP_PLATFORM;
 }
 
 void view_totals(const struct console *console, struct pen pen)
 {
-    const struct snapshot *moment = session_moment(&console->session);
+    const struct snapshot *snapshot = session_moment(&console->session);
     const enum unit unit = console->views.unit;
-    const int64_t tracked = snapshot_builtin_bytes(moment, group_of_totals(moment), BUILTIN_TRACKED_TOTAL);
-    const int64_t untracked = snapshot_builtin_bytes(moment, group_of_totals(moment), BUILTIN_UNTRACKED);
+    const int64_t tracked = snapshot_builtin_bytes(snapshot, group_of_totals(snapshot), BUILTIN_TRACKED_TOTAL);
+    const int64_t untracked = snapshot_builtin_bytes(snapshot, group_of_totals(snapshot), BUILTIN_UNTRACKED);
     if (source_is_event_log(console->session.source)) {
         pen_text(&pen, STYLE_FAINT, "A log has no figures of memory; join it to a process with --events FILE.");
         return;
     }
-    draw_total(&pen, "Total ", snapshot_builtin_bytes(moment, GROUP_DEFAULT, BUILTIN_TOTAL), unit);
+    draw_total(&pen, "Total ", snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_TOTAL), unit);
 
     /* Half of the equation would be false. */
     const int equation = text_width(" = Tracked  + Untracked ") + text_width(format_size_brief(tracked, unit).text) +
@@ -160,16 +160,16 @@ void view_totals(const struct console *console, struct pen pen)
         draw_total(&pen, " = Tracked ", tracked, unit);
         draw_total(&pen, " + Untracked ", untracked, unit);
     }
-    if (snapshot_is_tracked(moment))
-        draw_total(&pen, "   not counting LLMOverhead ", snapshot_builtin_bytes(moment, GROUP_OVERHEAD, BUILTIN_TOTAL),
-                   unit);
+    if (snapshot_is_tracked(snapshot))
+        draw_total(&pen, "   not counting LLMOverhead ",
+                   snapshot_builtin_bytes(snapshot, GROUP_OVERHEAD, BUILTIN_TOTAL), unit);
 }
 
-static double android_bytes(const struct snapshot *moment)
+static double android_bytes(const struct snapshot *snapshot)
 {
     double sum = 0;
     for (enum builtin_row id = BUILTIN_FIRST_ANDROID; id <= BUILTIN_LAST_ANDROID; id++)
-        sum += fmax((double)snapshot_builtin_bytes(moment, group_of_totals(moment), id), 0);
+        sum += fmax((double)snapshot_builtin_bytes(snapshot, group_of_totals(snapshot), id), 0);
     return sum;
 }
 
@@ -185,20 +185,20 @@ bool bar_has_part(const struct console *console, enum bar_part part)
 
 static void draw_parts(const struct console *console, struct pen *pen, int width)
 {
-    const struct snapshot *moment = session_moment(&console->session);
+    const struct snapshot *snapshot = session_moment(&console->session);
     const int end = pen->x + width;
     double parts[BAR_PART_COUNT], total = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
-        parts[part] = (double)snapshot_builtin_bytes(moment, group_of_totals(moment), bar_legends[part].row);
-    parts[BAR_ANDROID] = android_bytes(moment);
+        parts[part] = (double)snapshot_builtin_bytes(snapshot, group_of_totals(snapshot), bar_legends[part].row);
+    parts[BAR_ANDROID] = android_bytes(snapshot);
     /* The bar is resident memory, and a negative FMallocUnused is heap that is not resident. */
     parts[BAR_HEAP] += fmin(parts[BAR_UNUSED], 0);
-    if (!snapshot_is_tracked(moment))
-        parts[BAR_HEAP] = (double)snapshot_builtin_bytes(moment, GROUP_PLATFORM, BUILTIN_FMALLOC);
+    if (!snapshot_is_tracked(snapshot))
+        parts[BAR_HEAP] = (double)snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_FMALLOC);
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
         total += fmax(parts[part], 0);
 
-    if (snapshot_builtin_bytes(moment, GROUP_DEFAULT, BUILTIN_TOTAL) == UNAVAILABLE || total == 0) {
+    if (snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_TOTAL) == UNAVAILABLE || total == 0) {
         if (width >= 34)
             pen_text(pen, STYLE_FAINT, " resident memory was not measured");
     } else {
@@ -213,11 +213,11 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
 }
 
 /* How old the resident values are, where that matters. */
-static struct text resident_age(const struct snapshot *moment)
+static struct text resident_age(const struct snapshot *snapshot)
 {
     struct text note = {0};
-    const int64_t age = value_subtract(moment->time, moment->measured);
-    if (age != UNAVAILABLE && age != 0 && moment->state != PROCESS_LIVE)
+    const int64_t age = value_subtract(snapshot->time, snapshot->measured);
+    if (age != UNAVAILABLE && age != 0 && snapshot->state != PROCESS_LIVE)
         note = text_format("  resident: %s before end", format_duration(age).text);
     else if (age >= NOTABLE_AGE)
         note = text_format("  resident: %s old", format_duration(age).text);
@@ -225,19 +225,19 @@ static struct text resident_age(const struct snapshot *moment)
 }
 
 /* The kernel's high-water mark catches a spike that fell between two measurements of Total. */
-static int64_t peak_rss(const struct snapshot *moment)
+static int64_t peak_rss(const struct snapshot *snapshot)
 {
-    const struct row *kernel = snapshot_builtin(moment, GROUP_PLATFORM, BUILTIN_WORKING_SET);
-    const struct row *sampled = snapshot_builtin(moment, GROUP_PLATFORM, BUILTIN_TOTAL);
+    const struct row *kernel = snapshot_builtin(snapshot, GROUP_PLATFORM, BUILTIN_WORKING_SET);
+    const struct row *sampled = snapshot_builtin(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL);
     return value_max(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
 }
 
 void view_bar(const struct console *console, struct pen pen)
 {
-    const struct snapshot *moment = session_moment(&console->session);
+    const struct snapshot *snapshot = session_moment(&console->session);
     if (source_is_event_log(console->session.source))
         return;
-    const struct text age = resident_age(moment);
+    const struct text age = resident_age(snapshot);
     const int beside = text_width("[]  peak RSS 12345.6  available 123456.7") + text_width(age.text);
     const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? text_width("  a Android") : 0);
     const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + legend_width;
@@ -247,8 +247,8 @@ void view_bar(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_FAINT, "[");
         draw_parts(console, &pen, width);
         pen_text(&pen, STYLE_FAINT, "]");
-        draw_total(&pen, "  peak RSS ", peak_rss(moment), console->views.unit);
-        draw_total(&pen, "  available ", snapshot_builtin_bytes(moment, GROUP_PLATFORM, BUILTIN_OS_AVAILABLE),
+        draw_total(&pen, "  peak RSS ", peak_rss(snapshot), console->views.unit);
+        draw_total(&pen, "  available ", snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_OS_AVAILABLE),
                    console->views.unit);
     }
     pen_whole(&pen, STYLE_WARNING, "%s", age.text);

@@ -123,7 +123,7 @@ static void fill_warnings(struct console *console, struct page *page)
 
 static void fill_marks(struct console *console, struct page *page)
 {
-    const struct snapshot *moment = session_moment(&console->session);
+    const struct snapshot *snapshot = session_moment(&console->session);
     size_t count;
     const struct mark *marks = session_marks(&console->session, &count);
     if (count == 0)
@@ -135,7 +135,7 @@ static void fill_marks(struct console *console, struct page *page)
         if (localtime_r(&seconds, &local))
             strftime(date, sizeof date, "%F %T", &local);
         snprintf(term, sizeof term, "%s  at %s", date,
-                 format_duration(value_subtract(marks[count].time, moment->started)).text);
+                 format_duration(value_subtract(marks[count].time, snapshot->started)).text);
         const int first = page->scroll.count;
         page_add_entry(page, STYLE_FAINT, term, MARK_MARGIN, marks[count].name);
         page_make_choice(page, first, marks[count].time);

@@ -7,19 +7,19 @@
 #include <string.h>
 
 /* The library of a function in the set Functions, if only one library has it. */
-static const char *module_of(const struct snapshot *moment, const struct line *line)
+static const char *module_of(const struct snapshot *snapshot, const struct line *line)
 {
     struct subject subject;
     const char *module = "";
     if (group_heap_set(line->group) != GROUP_FUNCTIONS || !line->row ||
         !subject_of_row(line->group, line->path, &subject))
         return "";
-    for (size_t i = 0; i < moment->function_usage_count; i++) {
-        if (!subject_has(&subject, moment, &moment->function_usages[i]))
+    for (size_t i = 0; i < snapshot->function_usage_count; i++) {
+        if (!subject_has(&subject, snapshot, &snapshot->function_usages[i]))
             continue;
-        if (*module && strcmp(module, moment->function_usages[i].module) != 0)
+        if (*module && strcmp(module, snapshot->function_usages[i].module) != 0)
             return "several libraries";
-        module = moment->function_usages[i].module;
+        module = snapshot->function_usages[i].module;
     }
     return module;
 }
@@ -33,16 +33,16 @@ static void draw_line(const struct console *console, const struct line *line, st
     const char *module = *code_row.function ? code_row.module : module_of(session_moment(&console->session), line);
     if (line->estimate && line->row && line->row->error != UNAVAILABLE)
         error = text_format(" +/- %s", format_count(line->row->error).text);
-    const struct text figure = text_format(": %s%s%s bytes", line->estimate ? "~" : "",
-                                           format_count(line->figures[VALUE_BYTES]).text, error.text);
+    const struct text bytes_text = text_format(": %s%s%s bytes", line->estimate ? "~" : "",
+                                               format_count(line->figures[VALUE_BYTES]).text, error.text);
     if (*module)
         place = text_format(", in %s", module);
 
     struct pen name = *pen;
-    name.end -= text_width(figure.text) + clamp(text_width(place.text), 0, pen_room(pen) / 4);
+    name.end -= text_width(bytes_text.text) + clamp(text_width(place.text), 0, pen_room(pen) / 4);
     pen_cut_middle(&name, STYLE_FAINT, line_title(line).text, console->glyphs->ellipsis);
     pen->x = name.x;
-    pen_whole(pen, STYLE_FAINT, "%s", figure.text);
+    pen_whole(pen, STYLE_FAINT, "%s", bytes_text.text);
     pen_cut_end(pen, STYLE_FAINT, place.text, console->glyphs->ellipsis);
     if (line->row && *line_place(line) && !pen_whole(pen, STYLE_FAINT, ", %s", line->row->summary))
         pen_whole(pen, STYLE_FAINT, ", %s", line_place(line));
@@ -71,21 +71,21 @@ static bool draw_code_keys(const struct console *console, const struct line *lin
 
 static void draw_latest_mark(const struct console *console, struct pen pen)
 {
-    const struct snapshot *moment = session_moment(&console->session);
+    const struct snapshot *snapshot = session_moment(&console->session);
     size_t count;
     const struct mark *marks = session_marks(&console->session, &count);
-    while (console->session.in_past && count > 0 && marks[count - 1].time > moment->time)
+    while (console->session.in_past && count > 0 && marks[count - 1].time > snapshot->time)
         count--;
     if (count == 0)
         return;
     const struct mark *mark = &marks[count - 1];
     const bool moving =
-        moment->state == PROCESS_LIVE && !session_is_recording(&console->session) && !console->session.in_past;
+        snapshot->state == PROCESS_LIVE && !session_is_recording(&console->session) && !console->session.in_past;
     const size_t shown = text_fit(mark->name, pen_room(&pen) / 2);
     const struct text text =
         text_format("  %s %.*s%s, %s %s", console->glyphs->mark, (int)shown, mark->name,
                     mark->name[shown] ? console->glyphs->ellipsis : "",
-                    format_duration(value_subtract(moment->time, mark->time)).text, moving ? "ago" : "earlier");
+                    format_duration(value_subtract(snapshot->time, mark->time)).text, moving ? "ago" : "earlier");
     pen_right(&pen, STYLE_KEY, text.text);
 }
 

@@ -8,6 +8,7 @@
 #include "console/console.h"
 #include "console/fake.h"
 #include "console/script.h"
+#include "console/views/row_meanings.h"
 #include "support/suite.h"
 
 #include <glob.h>
@@ -53,6 +54,26 @@ static void do_open(char *how)
     console = console_open(source, launched ? &launch : NULL, game.time, &error);
     ck_assert_ptr_nonnull(console);
     draw();
+}
+
+/* A file in the source tree, or else the one that "$ csv" has written. */
+static void do_load(char *path)
+{
+    struct error error;
+    struct source *source =
+        source_open(*path ? text_format("%s/%s", getenv("SOURCE_DIR"), path).text : "game.csv", &error);
+    ck_assert_msg(source, "%s", error.text);
+    console = console_open(source, NULL, game.time, &error);
+    ck_assert_ptr_nonnull(console);
+    draw();
+}
+
+static void do_csv(char *line)
+{
+    FILE *file = fopen("game.csv", "a");
+    ck_assert_ptr_nonnull(file);
+    fprintf(file, "%s\n", line);
+    fclose(file);
 }
 
 static void do_size(char *size)
@@ -234,7 +255,7 @@ static void perform(char *line)
         {"open", do_open}, {"size", do_size},   {"locale", do_locale},     {"keys", do_keys},     {"run", do_run},
         {"type", do_type}, {"wait", do_wait},   {"complete", do_complete}, {"screen", do_screen}, {"exec", do_exec},
         {"tag", do_tag},   {"warn", do_warn},   {"llm_mark", do_mark},     {"print", do_print},   {"game", do_game},
-        {"code", do_code}, {"churn", do_churn}, {"map", do_map},
+        {"code", do_code}, {"churn", do_churn}, {"map", do_map},           {"load", do_load},     {"csv", do_csv},
     };
     line[strcspn(line, "\n")] = '\0';
     const char *name = strsep(&line, " ");
@@ -285,7 +306,7 @@ START_TEST(a_session_shows_its_expected_screens)
 }
 END_TEST
 
-/* No number may be cut: whatever digits show in the World row must be one of its whole figures. */
+/* No number may be cut: whatever digits show in the World row must be one of its whole values. */
 static void check_world_row(void)
 {
     for (int y = 0; y < height; y++) {
@@ -363,6 +384,20 @@ START_TEST(any_keys_while_code_comes_and_goes_show_only_names)
 }
 END_TEST
 
+START_TEST(every_built_in_row_has_a_meaning_that_fits_80_columns)
+{
+    const enum builtin_row id = (enum builtin_row)_i;
+    for (enum group_id group = 0; group < GROUP_COUNT; group++) {
+        for (int64_t bytes = -1; bytes <= 1; bytes += 2) {
+            const char *meaning = row_meaning(group, id, bytes);
+            ck_assert_ptr_nonnull(meaning);
+            const struct text line = text_format("%s: 999,999,999,999 bytes, %s", builtin_row_name(id), meaning);
+            ck_assert_msg(strlen(line.text) <= 80, "%s", line.text);
+        }
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     char pattern[PATH_MAX];
@@ -377,6 +412,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_session_shows_its_expected_screens, 0, (int)sessions.gl_pathc);
     tcase_add_test(tests, every_size_of_window_draws_and_cuts_no_number);
     tcase_add_loop_test(tests, any_keys_while_code_comes_and_goes_show_only_names, 0, 5);
+    tcase_add_loop_test(tests, every_built_in_row_has_a_meaning_that_fits_80_columns, BUILTIN_NONE + 1, BUILTIN_COUNT);
     suite_add_tcase(suite, tests);
     return suite;
 }

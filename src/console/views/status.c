@@ -1,5 +1,6 @@
 /* The line under the groups. */
 #include "console/screen/text_width.h"
+#include "console/views/row_meanings.h"
 #include "console/views/views.h"
 #include "session/code_rows.h"
 #include "snapshot/gap.h"
@@ -24,26 +25,40 @@ static const char *module_of(const struct snapshot *snapshot, const struct line 
     return module;
 }
 
-/* The name gives way to the bytes, and the place to both. */
+/* NULL unless the line is a built-in row. */
+static const char *meaning_of(const struct line *line)
+{
+    return line->row && !line->is_call ? row_meaning(line->group, line->row->builtin, line->figures[VALUE_BYTES])
+                                       : NULL;
+}
+
+static struct text exact_bytes(const struct line *line)
+{
+    if (line->figures[VALUE_BYTES] == UNAVAILABLE)
+        return text_format(": not measured");
+    struct text text = text_format(": %s%s", line->estimate ? "~" : "", format_count(line->figures[VALUE_BYTES]).text);
+    if (line->estimate && line->row && line->row->error != UNAVAILABLE)
+        text_append(&text, " +/- %s", format_count(line->row->error).text);
+    text_append(&text, " bytes");
+    return text;
+}
+
+/* The name gives way to the bytes, and the library or the meaning to both. */
 static void draw_line(const struct console *console, const struct line *line, struct pen *pen)
 {
     struct code_row code_row;
-    struct text error = {0}, place = {0};
     code_row_split(line->path, &code_row);
     const char *module = *code_row.function ? code_row.module : module_of(session_moment(&console->session), line);
-    if (line->estimate && line->row && line->row->error != UNAVAILABLE)
-        error = text_format(" +/- %s", format_count(line->row->error).text);
-    const struct text bytes_text = text_format(": %s%s%s bytes", line->estimate ? "~" : "",
-                                               format_count(line->figures[VALUE_BYTES]).text, error.text);
-    if (*module)
-        place = text_format(", in %s", module);
+    const struct text bytes = exact_bytes(line), place = *module ? text_format(", in %s", module) : (struct text){""};
 
     struct pen name = *pen;
-    name.end -= text_width(bytes_text.text) + clamp(text_width(place.text), 0, pen_room(pen) / 4);
+    name.end -= text_width(bytes.text) + clamp(text_width(place.text), 0, pen_room(pen) / 4);
     pen_cut_middle(&name, STYLE_FAINT, line_title(line).text, console->glyphs->ellipsis);
     pen->x = name.x;
-    pen_whole(pen, STYLE_FAINT, "%s", bytes_text.text);
+    pen_whole(pen, STYLE_FAINT, "%s", bytes.text);
     pen_cut_end(pen, STYLE_FAINT, place.text, console->glyphs->ellipsis);
+    if (meaning_of(line))
+        pen_cut_end(pen, STYLE_FAINT, text_format(", %s", meaning_of(line)).text, console->glyphs->ellipsis);
     if (line->row && *line_place(line) && !pen_whole(pen, STYLE_FAINT, ", %s", line->row->summary))
         pen_whole(pen, STYLE_FAINT, ", %s", line_place(line));
 }
@@ -128,7 +143,7 @@ void view_status(const struct console *console, struct pen pen)
         draw_gap(console, line, pen);
         return;
     }
-    if (line && line->kind != LINE_LOSS && line->figures[VALUE_BYTES] != UNAVAILABLE)
+    if (line && line->kind != LINE_LOSS && (line->figures[VALUE_BYTES] != UNAVAILABLE || meaning_of(line)))
         draw_line(console, line, &pen);
     if (!line || !draw_code_keys(console, line, pen))
         draw_latest_mark(console, pen);

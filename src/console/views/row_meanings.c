@@ -1,0 +1,67 @@
+#include "console/views/row_meanings.h"
+
+#include "snapshot/snapshot.h"
+
+/* After the usual meaning come those that replace it. */
+static const struct meaning {
+    const char *usual;
+    const char *in_platform, *in_overhead, *in_set, *if_negative;
+} meanings[BUILTIN_COUNT] = {
+    [BUILTIN_TOTAL] = {"resident memory (RSS), less the tracker's own",
+                       .in_platform = "all of the process's resident memory (RSS)",
+                       .in_overhead = "all of the tracker's own resident memory"},
+    [BUILTIN_TRACKED_TOTAL] = {"resident memory whose owner is known"},
+    [BUILTIN_UNTRACKED] = {"resident memory whose owner is not known"},
+    [BUILTIN_HEAP] = {"all live allocations: the sum of the tags"},
+
+    [BUILTIN_UNTAGGED] = {"live allocations that have no tag",
+                          .in_platform = "the program's own mappings that have no tag",
+                          .in_set = "allocated outside any scope of this set"},
+    [BUILTIN_OTHER] = {"past a limit, or under an empty or unknown tag"},
+    [BUILTIN_EARLIER] = {"allocated while this tag set was off"},
+    [BUILTIN_UNNAMED] = {"allocated under a name that is empty"},
+    [BUILTIN_UNKNOWN_MODULE] = {"allocated by code in no file, such as a JIT's"},
+
+    [BUILTIN_FMALLOC] = {"resident pages that malloc holds, in use or not"},
+    [BUILTIN_FMALLOC_UNUSED] = {"held by malloc, but not in use",
+                                .if_negative = "negative: heap untouched or swapped out"},
+    [BUILTIN_MAPPINGS] = {"resident memory that the program mapped itself"},
+    [BUILTIN_PROGRAM_SIZE] = {"code and data of the program and libraries"},
+    [BUILTIN_THREAD_STACK] = {"the resident part of the threads' stacks"},
+    [BUILTIN_MMIO] = {"the resident part of memory-mapped files"},
+    [BUILTIN_OVERHEAD] = {"the tracker's own resident memory"},
+
+    [BUILTIN_DALVIK_HEAP] = {"Java objects in Android's runtime (ART)"},
+    [BUILTIN_DALVIK_OTHER] = {"class tables and other Java bookkeeping"},
+    [BUILTIN_ART_CODE] = {"Java code: dex and oat files, images, JIT cache"},
+    [BUILTIN_ASHMEM] = {"shared memory, by ashmem or memfd"},
+    [BUILTIN_GFX_DEV] = {"mappings of the GPU's driver, and dma-bufs"},
+
+    [BUILTIN_EXTERNAL] = {"reported memory outside RSS, such as a GPU's"},
+    [BUILTIN_EXTERNAL_OTHER] = {"past a limit, or under an unknown tag"},
+    [BUILTIN_OS_AVAILABLE] = {"memory that the machine or cgroup has left"},
+    [BUILTIN_VIRTUAL_MEMORY] = {"address space, resident or not"},
+    [BUILTIN_WORKING_SET] = {"RSS, with the kernel's record of its peak"},
+    [BUILTIN_PAGEFILE] = {"anonymous resident memory plus swap"},
+    [BUILTIN_SWAP] = {"the process's memory that is swapped out"},
+    [BUILTIN_CGROUP_LIMIT] = {"the memory limit of the process's cgroup"},
+
+    [BUILTIN_OVERHEAD_MAP] = {"the tracker's record of each live block"},
+    [BUILTIN_OVERHEAD_TABLES] = {"the tracker's tables of names, tags and mappings"},
+    [BUILTIN_OVERHEAD_THREADS] = {"each thread's tag stack and caches"},
+    [BUILTIN_OVERHEAD_SEGMENT] = {"the shared memory that llmtop reads"},
+    [BUILTIN_OVERHEAD_LIBRARY] = {"libllm's own code and data"},
+    [BUILTIN_OVERHEAD_CSV] = {"the thread that writes CSV for -LLMCSV"},
+};
+
+const char *row_meaning(enum group_id group, enum builtin_row id, int64_t bytes)
+{
+    const struct meaning *meaning = &meanings[id];
+    if (meaning->if_negative && bytes < 0 && bytes != UNAVAILABLE)
+        return meaning->if_negative;
+    const char *in_group = group == GROUP_PLATFORM    ? meaning->in_platform
+                           : group == GROUP_OVERHEAD  ? meaning->in_overhead
+                           : group >= GROUP_FIRST_SET ? meaning->in_set
+                                                      : NULL;
+    return in_group ? in_group : meaning->usual;
+}

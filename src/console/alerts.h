@@ -9,10 +9,10 @@ enum { MAX_WARNINGS = SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_
 struct alerts {
     const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */
     int warning_count;
-    struct error leaks[MAX_LEAKS]; /* the texts of the leak warnings */
-    struct error news[MAX_NEWS];   /* of the launched program and its descendants */
+    struct text leaks[MAX_LEAKS]; /* the texts of the leak warnings */
+    struct text news[MAX_NEWS];   /* of the launched program and its descendants */
     int news_count;
-    struct error hitch;
+    struct text hitch;
 };
 
 void alerts_gather(const struct console *console, struct alerts *alerts);

@@ -15,7 +15,7 @@ void budget_state_set(struct budget_state *budget_state, const struct budget_lim
     }
 }
 
-static struct error *next_warning(struct budget_state *budget_state)
+static struct text *next_warning(struct budget_state *budget_state)
 {
     return &budget_state->warnings[budget_state->warning_count++];
 }
@@ -28,14 +28,14 @@ static void compose_warnings(struct budget_state *budget_state)
     for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
         unknown += check->status == BUDGET_STATUS_UNKNOWN;
         if (check->status == BUDGET_STATUS_OVER && over++ < MAX_BREACHES)
-            error_set(next_warning(budget_state), "%s", budget_check_text(check).text);
+            *next_warning(budget_state) = budget_check_text(check);
     }
     if (over > MAX_BREACHES)
-        error_set(next_warning(budget_state), "%zu more limits are broken; 'llmtop check' lists them",
-                  over - MAX_BREACHES);
+        *next_warning(budget_state) =
+            text_format("%zu more limits are broken; 'llmtop check' lists them", over - MAX_BREACHES);
     if (unknown > 0)
-        error_set(next_warning(budget_state), unknown > 1 ? "so far %s, nor %zu more" : "so far %s",
-                  budget_check_text(result->checks).text, unknown - 1);
+        *next_warning(budget_state) = text_format(unknown > 1 ? "so far %s, nor %zu more" : "so far %s",
+                                                  budget_check_text(result->checks).text, unknown - 1);
 }
 
 /* A memory row carries its peak so far, while a stat knows only its window. So the stats' peaks are handed on from one

@@ -3,6 +3,7 @@
 #ifndef CONSOLE_BUDGET_STATE_H
 #define CONSOLE_BUDGET_STATE_H
 
+#include "base/text.h"
 #include "budget/budget_result.h"
 
 enum { MAX_BREACHES = 4 };
@@ -14,7 +15,7 @@ struct budget_state {
 
     struct capture_summary stats; /* the stats' peaks in the snapshots shown so far; other groups are empty */
     struct budget_result result;
-    struct error warnings[MAX_BREACHES + 2];
+    struct text warnings[MAX_BREACHES + 2];
     size_t warning_count;
 };
 

@@ -97,6 +97,12 @@ void console_rebuild(struct console *console)
     view_stack_build(&console->views, &console->session, typed ? typed : console->views.filter);
 }
 
+void console_read_now(struct console *console)
+{
+    session_refresh(&console->session, console->now);
+    console_rebuild(console);
+}
+
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
     source_use_read_options(source, console->read_options);

@@ -6,7 +6,7 @@
 
 static void show_error(struct console *console, const struct error *error)
 {
-    console->message = *error;
+    console->message = text_format("%s", error->text);
     console->message_is_error = true;
 }
 

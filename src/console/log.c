@@ -1,6 +1,5 @@
 #include "console/log.h"
 
-#include "base/error.h"
 #include "base/text.h"
 #include "base/xalloc.h"
 
@@ -87,18 +86,14 @@ void log_read(struct log *log, struct page *page)
     const int fd = open(log->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const ssize_t size = fd >= 0 ? pread(fd, tail, (size_t)(log->size - skipped), skipped) : -1;
 
-    struct error note;
     if (size < 0) {
-        error_set(&note, "cannot read %s: %s", log->path, strerror(errno));
-        page_add(page, STYLE_BAD, note.text);
+        page_add(page, STYLE_BAD, text_format("cannot read %s: %s", log->path, strerror(errno)).text);
     } else if (size == 0) {
         page_add(page, STYLE_FAINT, "The program has printed nothing so far.");
     } else {
         const char *newline = skipped ? memchr(tail, '\n', (size_t)size - 1) : NULL;
-        if (skipped) {
-            error_set(&note, "(earlier output is in %s)", log->path);
-            page_add(page, STYLE_FAINT, note.text);
-        }
+        if (skipped)
+            page_add(page, STYLE_FAINT, text_format("(earlier output is in %s)", log->path).text);
         add_lines(page, newline ? newline + 1 : tail, tail + size);
     }
     if (fd >= 0)

@@ -2,6 +2,7 @@
 #ifndef CONSOLE_STATE_H
 #define CONSOLE_STATE_H
 
+#include "base/text.h"
 #include "console/commands/complete.h"
 #include "console/console.h"
 #include "console/csv_output.h"
@@ -46,7 +47,7 @@ struct console {
     struct prompt prompt;
 
     /* The latest answer or complaint. It stands until the next key. */
-    struct error message;
+    struct text message;
     bool message_is_error;
 
     bool end_is_seen, ended_early; /* of the launched program */
@@ -59,8 +60,11 @@ __attribute__((format(printf, 2, 3))) void console_say(struct console *console, 
 /* Tells where the CSV files are, once they are closed. */
 void console_say_csv_closed(struct console *console);
 
-/* Brings the view stack into line with the watch and the settings. */
+/* Brings the view stack into line with the session and the settings. */
 void console_rebuild(struct console *console);
+
+/* Reads the source without waiting for the next refresh, so that a changed setting shows at once. */
+void console_read_now(struct console *console);
 
 /* Takes over the source, also on failure. */
 bool console_attach(struct console *console, struct source *source, struct error *error);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-bool baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
+void baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
 {
     struct snapshot lighter = *snapshot;
     lighter.site_usage_count = lighter.tables.count = 0;
@@ -17,7 +17,6 @@ bool baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
     baseline->set = true;
     baseline->has_code = snapshot->function_usage_count > 0 || snapshot->groups[GROUP_FUNCTIONS].on ||
                          snapshot->groups[GROUP_PLATFORM_FUNCTIONS].on;
-    return true;
 }
 
 void baseline_clear(struct baseline *baseline)

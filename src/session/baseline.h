@@ -12,7 +12,7 @@ struct baseline {
     struct name_map rows[GROUP_COUNT];
 };
 
-bool baseline_set(struct baseline *baseline, const struct snapshot *snapshot);
+void baseline_set(struct baseline *baseline, const struct snapshot *snapshot);
 void baseline_clear(struct baseline *baseline);
 
 /* Call it when the wrappers change: functions then have other names, and cannot be compared. */

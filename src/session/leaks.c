@@ -206,9 +206,11 @@ static bool is_handed_over(struct leak_search *search, size_t i, const struct gr
     return stackless && leak_trend_fall(&stackless->trend, growth->scale) > growth->recent / 2;
 }
 
-static bool is_named(const struct row *row, const char *name)
+static bool is_external(const struct group *group, const struct row *row)
 {
-    return row->name[0] == name[0] && strcmp(row->name, name) == 0;
+    while (row->parent < (size_t)(row - group->rows))
+        row = &group->rows[row->parent];
+    return row->builtin == BUILTIN_EXTERNAL;
 }
 
 /* Default's Mappings and Platform's other rows repeat what is judged elsewhere. */
@@ -217,8 +219,8 @@ static inline bool is_judged(const struct leak_search *search, const struct row 
     if (row->bytes == UNAVAILABLE)
         return false;
     if (search->id == GROUP_PLATFORM)
-        return row->kind == ROW_TAG || strncmp(row->name, "External", strlen("External")) == 0;
-    return row->kind != ROW_INFO && !is_named(row, "Mappings") && !is_named(row, "TrackedTotal");
+        return row->kind == ROW_TAG || is_external(search->group, row);
+    return row->kind != ROW_INFO && row->builtin != BUILTIN_MAPPINGS && row->builtin != BUILTIN_TRACKED_TOTAL;
 }
 
 static inline struct leak_candidate *candidate_of_row(struct leak_search *search, size_t i, bool add)
@@ -349,7 +351,7 @@ static void report_other_rows(const struct leak_search *search)
     const struct group *group = search->group;
     size_t total = group->count;
     for (size_t i = 0; i < group->count; i++) {
-        if (is_named(&group->rows[i], "Total"))
+        if (group->rows[i].builtin == BUILTIN_TOTAL)
             total = i;
         else if (group->rows[i].kind != ROW_TAG && search->results[i].rate > 4 * reported_rate(search->leaks))
             report(search, i);
@@ -392,28 +394,27 @@ static void search_group(struct leaks *leaks, const struct snapshot *snapshot, e
     free(search.results);
 }
 
-static bool add_snapshot(struct leaks *leaks, const struct snapshot *snapshot, bool judging)
+static void add_snapshot(struct leaks *leaks, const struct snapshot *snapshot, bool judging)
 {
     if (snapshot->started != leaks->started)
         leaks_clear(leaks);
     leaks->started = snapshot->started;
     if (snapshot->time < leaks->newest)
-        return true;
+        return;
     leaks->newest = snapshot->time;
     leaks->count = 0;
     if (leaks->index.count >= LEAKS_MAX_ROWS && leaks->newest - leaks->pruned >= STILL_TIME)
         prune(leaks);
     search_group(leaks, snapshot, GROUP_PLATFORM, judging);
     search_group(leaks, snapshot, GROUP_DEFAULT, judging);
-    return true;
 }
 
-bool leaks_add(struct leaks *leaks, const struct snapshot *snapshot)
+void leaks_add(struct leaks *leaks, const struct snapshot *snapshot)
 {
-    return add_snapshot(leaks, snapshot, true);
+    add_snapshot(leaks, snapshot, true);
 }
 
-bool leaks_add_past(struct leaks *leaks, const struct snapshot *snapshot)
+void leaks_add_past(struct leaks *leaks, const struct snapshot *snapshot)
 {
-    return add_snapshot(leaks, snapshot, false);
+    add_snapshot(leaks, snapshot, false);
 }

@@ -33,10 +33,10 @@ struct leaks {
 };
 
 /* Takes a snapshot with its code rows. Another program image restarts the search, and an older snapshot is ignored. */
-bool leaks_add(struct leaks *leaks, const struct snapshot *snapshot);
+void leaks_add(struct leaks *leaks, const struct snapshot *snapshot);
 
 /* Quicker, for a snapshot that another follows at once: it updates the trends and leaves `found` empty. */
-bool leaks_add_past(struct leaks *leaks, const struct snapshot *snapshot);
+void leaks_add_past(struct leaks *leaks, const struct snapshot *snapshot);
 void leaks_clear(struct leaks *leaks);
 
 #endif

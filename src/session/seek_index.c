@@ -9,7 +9,7 @@ static size_t length_of(const struct stage *stage)
 }
 
 /* The stage that has just ended takes the place of the shortest. */
-bool seek_index_finish(struct seek_index *seek_index, const struct trends *trends)
+void seek_index_finish(struct seek_index *seek_index, const struct trends *trends)
 {
     struct stage *shortest = seek_index->stages;
     for (struct stage *stage = shortest; stage < seek_index->stages + SEEK_INDEX_STAGES; stage++)
@@ -18,13 +18,12 @@ bool seek_index_finish(struct seek_index *seek_index, const struct trends *trend
     const size_t first = seek_index->stage_first;
     seek_index->stage_first = seek_index->count;
     if (seek_index->count - first <= length_of(shortest))
-        return true;
+        return;
     trends_free(shortest->trends);
     *shortest = (struct stage){seek_index->image, first, seek_index->count - 1, trends_copy(trends)};
-    return true;
 }
 
-bool seek_index_add(struct seek_index *seek_index, const struct snapshot *snapshot, const struct trends *trends)
+void seek_index_add(struct seek_index *seek_index, const struct snapshot *snapshot, const struct trends *trends)
 {
     const size_t count = seek_index->count;
     XRESERVE(seek_index->times, seek_index->capacity, count + 1);
@@ -34,7 +33,6 @@ bool seek_index_add(struct seek_index *seek_index, const struct snapshot *snapsh
         seek_index->image = count;
     seek_index->started = snapshot->started;
     seek_index->times[seek_index->count++] = value_max(snapshot->time, count > 0 ? seek_index->times[count - 1] : 0);
-    return true;
 }
 
 void seek_index_free(struct seek_index *seek_index)

@@ -22,8 +22,8 @@ struct seek_index {
 };
 
 /* Call the first before each snapshot is added to the trends, and the second after the last snapshot. */
-bool seek_index_add(struct seek_index *seek_index, const struct snapshot *snapshot, const struct trends *trends);
-bool seek_index_finish(struct seek_index *seek_index, const struct trends *trends);
+void seek_index_add(struct seek_index *seek_index, const struct snapshot *snapshot, const struct trends *trends);
+void seek_index_finish(struct seek_index *seek_index, const struct trends *trends);
 void seek_index_free(struct seek_index *seek_index);
 
 /* The number of snapshots that are older than that time. */

@@ -264,21 +264,20 @@ static void record_group(struct trends *trends, const struct snapshot *snapshot,
     free(whole);
 }
 
-bool trends_add(struct trends *trends, const struct snapshot *snapshot)
+void trends_add(struct trends *trends, const struct snapshot *snapshot)
 {
     if (snapshot->time < 0)
-        return true;
+        return;
     if (!trends->begun || snapshot->started != trends->started)
         restart(trends, snapshot);
     if (snapshot->time < trends->newest)
-        return true;
+        return;
 
     for (enum trends_range range = 0; range < TRENDS_RANGE_COUNT; range++)
         advance(trends, range, snapshot->time);
     trends->newest = snapshot->time;
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         record_group(trends, snapshot, id);
-    return true;
 }
 
 bool trends_would_coarsen(const struct trends *trends, const struct snapshot *snapshot)

@@ -22,7 +22,7 @@ struct trends *trends_copy(const struct trends *trends);
 void trends_free(struct trends *trends);
 
 /* A snapshot of another program image restarts the trends. A snapshot that is older than the newest is ignored. */
-bool trends_add(struct trends *trends, const struct snapshot *snapshot);
+void trends_add(struct trends *trends, const struct snapshot *snapshot);
 
 /* Whether adding the snapshot would lose detail, by widening the slots or by restarting. */
 bool trends_would_coarsen(const struct trends *trends, const struct snapshot *snapshot);

@@ -2,6 +2,7 @@
 #ifndef CONSOLE_COMMANDS_ACTIONS_H
 #define CONSOLE_COMMANDS_ACTIONS_H
 
+#include "base/text.h"
 #include "console/commands/complete.h"
 #include "console/table_view.h"
 
@@ -66,6 +67,7 @@ bool parse_number(const char *text, int low, int high, int *number);
 bool is_word(const char *argument, const char *word);
 
 /* Appends to a list with commas in it. */
+void list_add(struct text *list, const char *item);
 void list_append(struct error *list, const char *item);
 
 #endif

@@ -2,7 +2,6 @@
 #include "console/commands/actions.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 bool parse_number(const char *text, int low, int high, int *number)
@@ -20,8 +19,13 @@ bool is_word(const char *argument, const char *word)
     return strcasecmp(argument, word) == 0;
 }
 
+void list_add(struct text *list, const char *item)
+{
+    text_append(list, "%s%s", *list->text ? ", " : "", item);
+}
+
 void list_append(struct error *list, const char *item)
 {
-    const size_t used = strlen(list->text);
-    snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? ", " : "", item);
+    const struct error before = *list;
+    error_set(list, "%s%s%s", before.text, *before.text ? ", " : "", item);
 }

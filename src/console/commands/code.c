@@ -1,11 +1,9 @@
 /* The commands that lead from a row to the code. */
-#include "base/text.h"
+#include "base/mem.h"
 #include "console/commands/actions.h"
 #include "console/state.h"
 #include "console/views/columns.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_tag(const struct row *row)
@@ -77,7 +75,7 @@ static bool selected_subject(const struct console *console, struct subject *subj
     if (console->scripted || !line)
         return error_set(error, "there is no cursor's row to take; give a name");
     const bool is_part = line->kind == LINE_SELF || line->kind == LINE_GONE || line->kind == LINE_MORE;
-    const bool is_whole = line->kind == LINE_TOTAL || (line->kind == LINE_ROW && strcmp(line->path, "Heap") == 0);
+    const bool is_whole = line->kind == LINE_TOTAL || (line->row && line->row->builtin == BUILTIN_HEAP);
     if (!(is_part || is_whole || (line->row && line->row->kind == ROW_TAG)) ||
         !subject_of_row(line->group, is_whole ? "" : line->path, subject))
         return error_set(error, "this row has no code behind it; choose a tag, a library or a function");
@@ -128,8 +126,7 @@ bool act_stacks(struct console *console, const char *argument, struct error *err
         const char *tag = choose_tag(console, argument, error);
         if (!tag || !source_record_stacks(session->source, tag, error))
             return false;
-        session_refresh(session, console->now);
-        console_rebuild(console);
+        console_read_now(console);
     }
     const char *tag = session->latest.stacks_tag;
     if (!*tag)
@@ -146,7 +143,7 @@ static bool find_subject(const struct snapshot *snapshot, const char *name, stru
     static const enum group_id groups[] = {GROUP_DEFAULT,         GROUP_FUNCTIONS, GROUP_MODULES,
                                            GROUP_SUMMARY,         GROUP_PLATFORM,  GROUP_PLATFORM_FUNCTIONS,
                                            GROUP_PLATFORM_MODULES};
-    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++) {
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
         const struct row *row = find_tag(snapshot, groups[i], name);
         if (subject_of_row(groups[i], row ? row->name : name, subject) && (row || largest_usage(snapshot, subject)))
             return true;
@@ -194,7 +191,7 @@ static void escape_glob(char glob[2 * CODE_ROW_PART_SIZE], const char *name)
     *glob = '\0';
 }
 
-static bool add_wrapper(struct console *console, const char *argument, struct error *answer, struct error *error)
+static bool add_wrapper(struct console *console, const char *argument, struct text *answer, struct error *error)
 {
     const struct line *line = view_stack_selected(&console->views);
     char glob[2 * CODE_ROW_PART_SIZE] = "";
@@ -208,13 +205,13 @@ static bool add_wrapper(struct console *console, const char *argument, struct er
     const char *name = *argument ? argument : subject.code_row.function;
     if (strcmp(name, "main") == 0)
         return error_set(error, "main is no wrapper: only the C runtime calls it");
-    error_set(answer, *argument == '!' ? "%s is not looked through" : "%s is looked through until 'alloc-fn undo'",
-              name + (*argument == '!'));
+    *answer = text_format(*argument == '!' ? "%s is not looked through" : "%s is looked through until 'alloc-fn undo'",
+                          name + (*argument == '!'));
     source_add_wrapper(console->session.source, *argument ? argument : glob);
     return true;
 }
 
-static bool undo_wrappers(struct console *console, bool all, struct error *answer, struct error *error)
+static bool undo_wrappers(struct console *console, bool all, struct text *answer, struct error *error)
 {
     struct text glob;
     if (!source_undo_wrapper(console->session.source, &glob))
@@ -222,14 +219,14 @@ static bool undo_wrappers(struct console *console, bool all, struct error *answe
     while (all && source_undo_wrapper(console->session.source, &glob))
         continue;
     const bool exempted = !all && *glob.text == '!';
-    error_set(answer, "%s is no longer %s", all ? "what this console added" : glob.text + exempted,
-              exempted ? "exempt" : "looked through");
+    *answer = text_format("%s is no longer %s", all ? "what this console added" : glob.text + exempted,
+                          exempted ? "exempt" : "looked through");
     return true;
 }
 
 bool act_alloc_fn(struct console *console, const char *argument, struct error *error)
 {
-    struct error answer = {0};
+    struct text answer = {0};
     const bool all = is_word(argument, "off");
     if (!(all || is_word(argument, "undo") ? undo_wrappers(console, all, &answer, error)
                                            : add_wrapper(console, argument, &answer, error)))

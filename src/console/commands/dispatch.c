@@ -41,14 +41,13 @@ bool command_concerns(const struct command *command, const char *topic)
 
 bool command_unknown(struct console *console, const char *text, struct error *error)
 {
-    char followers[256] = "", nearest[PHRASE_SIZE];
-    size_t used = 0;
-    for (const struct command *command = commands; command->name && used < sizeof followers; command++)
+    struct text followers = {0};
+    char nearest[PHRASE_SIZE];
+    for (const struct command *command = commands; command->name; command++)
         if (command_argument(text, command->name))
-            used +=
-                (size_t)snprintf(followers + used, sizeof followers - used, "%s'%s'", used ? ", " : "", command->name);
-    if (used > 0)
-        return error_set(error, "'%s' is only the start of a command: %s", text, followers);
+            list_add(&followers, text_format("'%s'", command->name).text);
+    if (*followers.text)
+        return error_set(error, "'%s' is only the start of a command: %s", text, followers.text);
     if (complete_nearest(console, text, nearest))
         return error_set(error, "unknown command '%.200s'; did you mean '%s'?", text, nearest);
     return error_set(error, "unknown command '%.200s'; 'help' lists the commands", text);

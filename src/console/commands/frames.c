@@ -113,18 +113,11 @@ void offer_hitches(struct console *console, struct offers *offers)
         offer(offers, "%" PRId64, hitch.run.frames[hitch.run.at]->number);
 }
 
-/* A setting shows at once, however idle the program is. */
-static void read_again(struct console *console)
-{
-    session_refresh(&console->session, console->now);
-    console_rebuild(console);
-}
-
 static bool unknown_stat_group(const struct timing *timing, const char *name, struct error *error)
 {
-    struct error names = {0};
+    struct text names = {0};
     for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++)
-        list_append(&names, timing->groups[id].name);
+        list_add(&names, timing->groups[id].name);
     return *names.text ? error_set(error, "the program has no stat group '%.100s'; it has %s", name, names.text)
                        : no_groups(error);
 }
@@ -140,7 +133,7 @@ static bool switch_groups(struct console *console, const char *name, bool on, st
             return false;
     if (!console->scripted)
         console_say(console, "%s is %s", named ? timing->groups[named].name : "every stat group", on ? "on" : "off");
-    read_again(console);
+    console_read_now(console);
     return true;
 }
 
@@ -164,7 +157,7 @@ bool act_hitch_threshold(struct console *console, const char *argument, struct e
     if (*argument && !source_set_hitch_threshold(console->session.source, threshold, error))
         return false;
     if (*argument)
-        read_again(console);
+        console_read_now(console);
     threshold = timing_of(&console->session)->threshold;
     if (threshold == 0)
         return error_set(error, "this target does not tell its threshold; attach to a tracked process");
@@ -174,19 +167,18 @@ bool act_hitch_threshold(struct console *console, const char *argument, struct e
 }
 
 /* A program with no stat groups may call llm_frame for its CSV rows alone, and at any pace. */
-void describe_fresh_hitch(const struct console *console, struct error *text)
+struct text describe_fresh_hitch(const struct console *console)
 {
     const struct session *session = &console->session;
     struct hitch hitch;
     struct hitch_cause cause;
     size_t step = 0;
-    text->text[0] = '\0';
     if (!session->source || !session_is_live(session) || timing_of(session)->group_count <= WIRE_FIRST_STAT_GROUP ||
         !hitches_next(timing_of(session), UP_TO_NOW, &step, &hitch) ||
-        hitch.run.frames[hitch.run.at]->end < session->latest.time - FRESH ||
-        !hitch_cause_find(timing_of(session), hitch.run, &cause))
-        return;
-    error_set(text, "%s %s%s. %s", cause.frame->open ? "No frame for" : "Hitch of",
-              format_time_in_words(cause.frame->length).text, console->scripted ? "" : " (key H)",
-              hitch_cause_in_brief(&cause).text);
+        hitch.run.frames[hitch.run.at]->end < session->latest.time - FRESH)
+        return (struct text){0};
+    hitch_cause_find(timing_of(session), hitch.run, &cause);
+    return text_format("%s %s%s. %s", cause.frame->open ? "No frame for" : "Hitch of",
+                       format_time_in_words(cause.frame->length).text, console->scripted ? "" : " (key H)",
+                       hitch_cause_in_brief(&cause).text);
 }

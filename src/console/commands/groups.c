@@ -86,7 +86,7 @@ static bool sort_by_next(struct view_stack *views, struct error *error)
 }
 
 /* Sorts by the column of that name if a table has it. Otherwise lists the columns in `names` and returns false. */
-static bool sort_tables(struct view_stack *views, const char *name, struct error *names)
+static bool sort_tables(struct view_stack *views, const char *name, struct text *names)
 {
     size_t at = 0;
     for (const struct table *table; (table = next_sortable(views, &at));) {
@@ -97,17 +97,17 @@ static bool sort_tables(struct view_stack *views, const char *name, struct error
         }
         for (size_t i = 0; i < table->column_count; i++)
             if (!strstr(names->text, table->columns[i].name))
-                list_append(names, table->columns[i].name);
+                list_add(names, table->columns[i].name);
     }
     return false;
 }
 
 static bool sort_by(struct console *console, const char *name, struct error *error)
 {
-    struct error names = {0};
+    struct text names = {0};
     const bool in_table = sort_tables(&console->views, name, &names);
     for (const struct column *column = figure_columns; column < figure_columns + VALUE_COUNT; column++) {
-        list_append(&names, column->name);
+        list_add(&names, column->name);
         if (!is_word(name, column->name) && !is_word(name, column->title))
             continue;
         if (column->is_change && !console->session.mark.set)

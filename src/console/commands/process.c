@@ -82,11 +82,10 @@ void offer_tagsets(struct console *console, struct offers *offers)
 
 static void tell_sets(struct console *console, enum group_id first, enum group_id last)
 {
-    struct error states = {0}, state;
-    for (enum group_id set = first; set <= last; set++) {
-        error_set(&state, "%s is %s", group_name(set), console->session.latest.groups[set].on ? "on" : "off");
-        list_append(&states, state.text);
-    }
+    struct text states = {0};
+    for (enum group_id set = first; set <= last; set++)
+        list_add(&states,
+                 text_format("%s is %s", group_name(set), console->session.latest.groups[set].on ? "on" : "off").text);
     if (first == last && console->session.latest.groups[first].on && !view_stack_shows(&console->views, first))
         console_say(console, "%s; 'stat %s' shows it", states.text, panel_of(first)->name);
     else
@@ -103,9 +102,9 @@ bool act_tagset(struct console *console, const char *argument, struct error *err
     const char *state = argument + length + strspn(argument + length, " \t");
     enum group_id set;
     if (!group_find_set(argument, length, &set)) {
-        struct error names = {0};
+        struct text names = {0};
         for (set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++)
-            list_append(&names, group_name(set));
+            list_add(&names, group_name(set));
         return error_set(error, "unknown tag set '%.*s'; the sets are %s", clamp((int)length, 0, 100), argument,
                          names.text);
     }
@@ -114,8 +113,7 @@ bool act_tagset(struct console *console, const char *argument, struct error *err
             return error_set(error, "a tag set is switched 'on' or 'off', not '%.100s'", state);
         if (!source_switch_set(console->session.source, set, is_word(state, "on"), error))
             return false;
-        session_refresh(&console->session, console->now);
-        console_rebuild(console);
+        console_read_now(console);
         view_stack_reveal(&console->views, set);
     }
     tell_sets(console, set, set);

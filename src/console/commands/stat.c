@@ -71,12 +71,12 @@ static bool unknown_group(struct console *console, const char *name, struct erro
 {
     const struct tables *tables = &session_moment(&console->session)->tables;
     char line[PHRASE_SIZE], nearest[PHRASE_SIZE];
-    struct error names = {0};
+    struct text names = {0};
     for (size_t i = 0; i < tables->count; i++)
         if (first_of_its_subject(&stat_command()->view, tables, i))
-            list_append(&names, tables->items[i]->subject);
+            list_add(&names, tables->items[i]->subject);
     for (size_t i = 0; i < GROUP_COUNT; i++)
-        list_append(&names, panels[i].name);
+        list_add(&names, panels[i].name);
     snprintf(line, sizeof line, "stat %s", name);
     if (complete_nearest(console, line, nearest) && strncmp(nearest, "stat ", strlen("stat ")) == 0)
         return error_set(error, "unknown group '%.100s'; did you mean '%s'? The groups are %s", name, nearest,

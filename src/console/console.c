@@ -66,7 +66,7 @@ void console_use_limits(struct console *console, const struct budget_limits *lim
 
 bool console_close(struct console *console, struct error *error)
 {
-    const bool closed = csv_stop(&console->csv, error);
+    const bool closed = csv_output_stop(&console->csv, error);
     session_close(&console->session);
     view_stack_free(&console->views);
     picker_free(&console->picker);
@@ -165,7 +165,7 @@ static bool page_is_stale(const struct console *console)
 }
 
 /* Of a program that fails or ends at once, the user wants to see why. */
-static void notice_end(struct console *console)
+static void show_log_after_failure(struct console *console)
 {
     if (!console->launch || console->launch->running || console->end_is_seen)
         return;
@@ -177,7 +177,7 @@ static void notice_end(struct console *console)
 }
 
 /* Not while the user is busy with something else. */
-static void take_offer(struct console *console)
+static void switch_to_better_source(struct console *console)
 {
     struct launch *launch = console->launch;
     const bool watching = console->session.source;
@@ -194,13 +194,13 @@ static void take_offer(struct console *console)
 static void refresh(struct console *console)
 {
     const int64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    take_offer(console);
+    switch_to_better_source(console);
     const int64_t read_before = console->session.read_at;
     session_refresh(&console->session, console->now);
     if (console->session.read_at != read_before)
         console_rebuild(console);
     log_poll(&console->log);
-    notice_end(console);
+    show_log_after_failure(console);
     if ((console->launch || console->screen == SCREEN_PICKER) && console->now >= console->scan_due) {
         picker_scan(&console->picker);
         console->scan_due = console->now + SCAN_PERIOD;
@@ -233,7 +233,7 @@ bool console_tick(struct console *console, int64_t now)
         console->launch->tick(console->launch);
         console->has_quit |= console->asking_to_quit && !console->launch->running;
     }
-    if (csv_step(&console->csv) && !*console->csv.problem.text)
+    if (csv_output_step(&console->csv) && !*console->csv.problem.text)
         console_say_csv_closed(console);
     const bool played = play(console);
     if (now < console->refresh_due)

@@ -4,10 +4,11 @@
 
 static void keep_notice(void *csv, const struct error *notice)
 {
-    ((struct csv *)csv)->problem = *notice;
+    ((struct csv_output *)csv)->problem = *notice;
 }
 
-bool csv_start(struct csv *csv, struct source *source, int32_t pid, const char *folder, struct error *error)
+bool csv_output_start(struct csv_output *csv, struct source *source, int32_t pid, const char *folder,
+                      struct error *error)
 {
     const struct capture_options options = {
         .format = CAPTURE_UE_CSV, .path = folder, .interval = csv->interval, .tell = keep_notice, .context = csv};
@@ -19,14 +20,14 @@ bool csv_start(struct csv *csv, struct source *source, int32_t pid, const char *
     snprintf(csv->folder, sizeof csv->folder, "%s", folder);
 
     do
-        csv_step(csv);
+        csv_output_step(csv);
     while (csv->capture && !source_is_live(source));
     *error = csv->problem;
     csv->problem.text[0] = '\0';
     return !*error->text;
 }
 
-bool csv_step(struct csv *csv)
+bool csv_output_step(struct csv_output *csv)
 {
     if (!csv->capture)
         return false;
@@ -34,12 +35,12 @@ bool csv_step(struct csv *csv)
     const enum capture_status status = capture_step(csv->capture, &cause);
     if (status == CAPTURE_RUNNING)
         return false;
-    if (!csv_stop(csv, &closing) || status == CAPTURE_FAILED)
+    if (!csv_output_stop(csv, &closing) || status == CAPTURE_FAILED)
         error_set(&csv->problem, "CSV writing stopped: %s", status == CAPTURE_FAILED ? cause.text : closing.text);
     return true;
 }
 
-bool csv_stop(struct csv *csv, struct error *error)
+bool csv_output_stop(struct csv_output *csv, struct error *error)
 {
     struct capture *capture = csv->capture;
     csv->capture = NULL;

@@ -4,7 +4,7 @@
 
 #include "export/capture.h"
 
-struct csv {
+struct csv_output {
     struct capture *capture; /* NULL when off */
     int64_t interval;
     int32_t pid;
@@ -13,12 +13,13 @@ struct csv {
 };
 
 /* Writes the first row at once, and all rows of a source that is not live. */
-bool csv_start(struct csv *csv, struct source *source, int32_t pid, const char *folder, struct error *error);
+bool csv_output_start(struct csv_output *csv, struct source *source, int32_t pid, const char *folder,
+                      struct error *error);
 
 /* Writes what is due. Returns whether the capture has just ended. */
-bool csv_step(struct csv *csv);
+bool csv_output_step(struct csv_output *csv);
 
 /* Does nothing when off. */
-bool csv_stop(struct csv *csv, struct error *error);
+bool csv_output_stop(struct csv_output *csv, struct error *error);
 
 #endif

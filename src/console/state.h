@@ -36,7 +36,7 @@ struct console {
     struct launch *launch;
     struct read_options *read_options;
     struct session session;
-    struct csv csv;
+    struct csv_output csv;
     struct log log;
 
     enum screen screen;

@@ -70,7 +70,7 @@ static bool take_input(struct console *console, const struct term_ops *ops)
     return count > 0;
 }
 
-static void converse(struct console *console, const struct term_ops *ops)
+static void run_loop(struct console *console, const struct term_ops *ops)
 {
     struct grid grid = {0};
     draw(console, ops, &grid);
@@ -88,14 +88,14 @@ static void converse(struct console *console, const struct term_ops *ops)
     grid_free(&grid);
 }
 
-static bool converse_on_screen(struct console *console, struct error *error)
+static bool run_full_screen(struct console *console, struct error *error)
 {
     if (!editor_open(console, error))
         return false;
     const bool done = display_open(error);
     if (done) {
         term_signals_protect();
-        converse(console, &full_screen);
+        run_loop(console, &full_screen);
         display_close();
         term_signals_unprotect();
     }
@@ -103,14 +103,14 @@ static bool converse_on_screen(struct console *console, struct error *error)
     return done;
 }
 
-static bool take_terminal(struct console *console, struct error *error)
+static bool run_on_terminal(struct console *console, struct error *error)
 {
     bool addressable;
     if (!terminfo_probe(&addressable, error))
         return false;
     if (addressable)
-        return converse_on_screen(console, error);
-    converse(console, &line_by_line);
+        return run_full_screen(console, error);
+    run_loop(console, &line_by_line);
     plain_end();
     return true;
 }
@@ -142,7 +142,7 @@ bool term_run(struct source *source, struct read_options *read_options, const st
     /* The signals stay caught until the CSV files are closed. */
     term_signals_begin();
     struct error closing;
-    bool done = take_terminal(console, error);
+    bool done = run_on_terminal(console, error);
     done = console_close(console, done ? error : &closing) && done;
     term_signals_end();
     return done;

@@ -165,7 +165,7 @@ static bool fill(struct snapshot *snapshot, bool has_sites, struct error *error)
     }
     add_platform(snapshot, heap);
     if (has_sites)
-        fake_add_charges(snapshot);
+        fake_add_site_usages(snapshot);
     if (game.assets_on)
         add_assets(snapshot, heap);
     for (size_t i = 0; i < game.warning_count; i++)

@@ -35,7 +35,7 @@ struct fake_game {
     size_t mark_count;
     struct snapshot ring[64];
     size_t ring_count;
-    struct fake_code_row origins[32];
+    struct fake_code_row code_rows[32];
     size_t code_row_count;
     char stacks_tag[256];
 };
@@ -52,7 +52,7 @@ void fake_set_tag(const char *path, int64_t bytes, int64_t blocks);
 void fake_set_code_row(const char *path, const char *description, bool recorded, int64_t bytes, int64_t blocks);
 
 /* For fake.c, from fake_code.c. */
-void fake_add_charges(struct snapshot *snapshot);
+void fake_add_site_usages(struct snapshot *snapshot);
 const struct stack_table *fake_code(const struct source *source);
 
 /* Puts the present into the ring. */

@@ -70,7 +70,7 @@ void fake_set_code_row(const char *path, const char *description, bool recorded,
 
     size_t at = game.code_row_count;
     for (size_t i = 0; i < game.code_row_count; i++) {
-        const struct fake_code_row *other = &game.origins[i];
+        const struct fake_code_row *other = &game.code_rows[i];
         if (other->tag == wanted.tag && other->stack == wanted.stack && other->recorded == recorded) {
             at = i;
         } else if (other->tag == wanted.tag) {
@@ -78,16 +78,16 @@ void fake_set_code_row(const char *path, const char *description, bool recorded,
             blocks += other->blocks;
         }
     }
-    ck_assert_uint_lt(at, COUNT_OF(game.origins));
-    game.origins[at] = wanted;
+    ck_assert_uint_lt(at, COUNT_OF(game.code_rows));
+    game.code_rows[at] = wanted;
     game.code_row_count += at == game.code_row_count;
     fake_set_tag(path, bytes, blocks);
 }
 
-void fake_add_charges(struct snapshot *snapshot)
+void fake_add_site_usages(struct snapshot *snapshot)
 {
     snapshot->stacks_tag = snapshot_text(snapshot, game.stacks_tag, strlen(game.stacks_tag));
-    for (const struct fake_code_row *code_row = game.origins; code_row < game.origins + game.code_row_count;
+    for (const struct fake_code_row *code_row = game.code_rows; code_row < game.code_rows + game.code_row_count;
          code_row++) {
         struct site_usage usage = {.row = (uint32_t)code_row->tag,
                                    .site = frames[stacks[code_row->stack].first],

@@ -34,9 +34,9 @@ bool make_why(const struct session *session, const char *argument, struct tables
 }
 
 /* A path is offered a folder at a time, and its last part too, since that is what people remember. */
-void offer_assets(struct console *console, struct offers *offers)
+void complete_assets(struct console *console, struct completer *completer)
 {
-    const char *typed = offers_argument(offers);
+    const char *typed = complete_typed_argument(completer);
     if (!typed || !console->session.source)
         return;
     const size_t length = strlen(typed);
@@ -46,9 +46,9 @@ void offer_assets(struct console *console, struct offers *offers)
         if (strncasecmp(asset, typed, length) == 0) {
             const size_t folder = length + (asset[length] == '/');
             const size_t end = folder + strcspn(asset + folder, "/");
-            offer(offers, "%.*s", (int)end + (asset[end] == '/'), asset);
+            complete_add(completer, "%.*s", (int)end + (asset[end] == '/'), asset);
         } else if (leaf && strncasecmp(leaf + 1, typed, length) == 0) {
-            offer(offers, "%s", leaf + 1);
+            complete_add(completer, "%s", leaf + 1);
         }
     }
 }

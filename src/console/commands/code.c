@@ -22,36 +22,36 @@ const struct row *find_tag(const struct snapshot *snapshot, enum group_id group,
     return similar;
 }
 
-static void offer_rows(const struct console *console, enum group_id group, struct offers *offers)
+static void complete_rows(const struct console *console, enum group_id group, struct completer *completer)
 {
     const struct group *rows = &console->session.latest.groups[group];
     for (size_t i = 0; i < rows->count; i++)
         if (is_tag(&rows->rows[i]))
-            offer(offers, "%s", rows->rows[i].name);
+            complete_add(completer, "%s", rows->rows[i].name);
 }
 
-void offer_folds(struct console *console, struct offers *offers)
+void complete_folds(struct console *console, struct completer *completer)
 {
-    offer(offers, "all");
-    offer_rows(console, GROUP_DEFAULT, offers);
+    complete_add(completer, "all");
+    complete_rows(console, GROUP_DEFAULT, completer);
 }
 
-void offer_stack_tags(struct console *console, struct offers *offers)
+void complete_stack_tags(struct console *console, struct completer *completer)
 {
-    offer(offers, "off");
-    offer_rows(console, GROUP_DEFAULT, offers);
+    complete_add(completer, "off");
+    complete_rows(console, GROUP_DEFAULT, completer);
 }
 
-void offer_functions(struct console *console, struct offers *offers)
+void complete_functions(struct console *console, struct completer *completer)
 {
-    offer_rows(console, GROUP_FUNCTIONS, offers);
+    complete_rows(console, GROUP_FUNCTIONS, completer);
 }
 
-void offer_subjects(struct console *console, struct offers *offers)
+void complete_subjects(struct console *console, struct completer *completer)
 {
-    offer_rows(console, GROUP_DEFAULT, offers);
-    offer_rows(console, GROUP_MODULES, offers);
-    offer_rows(console, GROUP_FUNCTIONS, offers);
+    complete_rows(console, GROUP_DEFAULT, completer);
+    complete_rows(console, GROUP_MODULES, completer);
+    complete_rows(console, GROUP_FUNCTIONS, completer);
 }
 
 /* The function usage with the most bytes among those of the subject, or NULL. */

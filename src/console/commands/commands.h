@@ -32,7 +32,7 @@ struct command {
     bool (*run)(struct console *console, const char *argument, struct error *error);
 
     /* Lists the arguments to complete, where the synopsis does not spell them out. */
-    void (*offer)(struct console *console, struct offers *offers);
+    void (*complete)(struct console *console, struct completer *completer);
 
     struct table_view view; /* which a command with no `run` shows */
 };

@@ -8,60 +8,60 @@
 #include <string.h>
 #include <strings.h>
 
-struct offers {
+struct completer {
     const char *command;
     char typed[PHRASE_SIZE]; /* with single spaces */
-    void (*take)(struct offers *offers, const char *phrase);
+    void (*take)(struct completer *completer, const char *phrase);
 
     struct completion *completion;
     char nearest[PHRASE_SIZE];
     size_t distance;
 };
 
-void offer(struct offers *offers, const char *format, ...)
+void complete_add(struct completer *completer, const char *format, ...)
 {
     char phrase[PHRASE_SIZE];
-    const size_t used = (size_t)snprintf(phrase, sizeof phrase, "%s ", offers->command);
+    const size_t used = (size_t)snprintf(phrase, sizeof phrase, "%s ", completer->command);
     va_list arguments;
     va_start(arguments, format);
     const int length = vsnprintf(phrase + used, sizeof phrase - used, format, arguments);
     va_end(arguments);
     if ((size_t)length < sizeof phrase - used)
-        offers->take(offers, phrase);
+        completer->take(completer, phrase);
 }
 
-const char *offers_argument(const struct offers *offers)
+const char *complete_typed_argument(const struct completer *completer)
 {
-    return command_argument(offers->command, offers->typed);
+    return command_argument(completer->command, completer->typed);
 }
 
 /* In a synopsis such as "[LINES|page|restore]" the words in small letters stand for themselves. */
-static void offer_literals(struct offers *offers, const char *synopsis)
+static void complete_literals(struct completer *completer, const char *synopsis)
 {
     while (*synopsis) {
         const size_t length = strcspn(synopsis, "[|]");
         if (islower((unsigned char)synopsis[*synopsis == '-']))
-            offer(offers, "%.*s", (int)length, synopsis);
+            complete_add(completer, "%.*s", (int)length, synopsis);
         synopsis += length ? length : 1;
     }
 }
 
-static void offer_all(struct console *console, struct offers *offers, const char *text)
+static void list_phrases(struct console *console, struct completer *completer, const char *text)
 {
     size_t used = 0;
-    for (; *text && used + 1 < sizeof offers->typed; text++)
-        if (*text != ' ' || (used > 0 && offers->typed[used - 1] != ' '))
-            offers->typed[used++] = *text;
+    for (; *text && used + 1 < sizeof completer->typed; text++)
+        if (*text != ' ' || (used > 0 && completer->typed[used - 1] != ' '))
+            completer->typed[used++] = *text;
 
     for (const struct command *command = commands; command->name; command++) {
-        offers->command = command->name;
-        offers->take(offers, command->name);
-        if (command->offer)
-            command->offer(console, offers);
+        completer->command = command->name;
+        completer->take(completer, command->name);
+        if (command->complete)
+            command->complete(console, completer);
         else if (command->arguments)
-            offer_literals(offers, command->arguments);
-        if (command->arguments && !command->offer)
-            offer_subjects_of(console, &command->view, offers);
+            complete_literals(completer, command->arguments);
+        if (command->arguments && !command->complete)
+            complete_view_subjects(console, &command->view, completer);
     }
 }
 
@@ -71,12 +71,12 @@ static size_t last_word(const char *text)
     return space ? (size_t)(space + 1 - text) : 0;
 }
 
-static void take_candidate(struct offers *offers, const char *phrase)
+static void take_candidate(struct completer *completer, const char *phrase)
 {
-    struct completion *completion = offers->completion;
-    if (strncasecmp(phrase, offers->typed, strlen(offers->typed)) != 0 || completion->count == MAX_CANDIDATES)
+    struct completion *completion = completer->completion;
+    if (strncasecmp(phrase, completer->typed, strlen(completer->typed)) != 0 || completion->count == MAX_CANDIDATES)
         return;
-    const char *word = phrase + last_word(offers->typed);
+    const char *word = phrase + last_word(completer->typed);
     char *candidate = completion->candidates[completion->count];
     snprintf(candidate, PHRASE_SIZE, "%.*s", (int)strcspn(word, " "), word);
     for (size_t i = 0; i < completion->count; i++)
@@ -87,9 +87,9 @@ static void take_candidate(struct offers *offers, const char *phrase)
 
 bool complete_line(struct console *console, const char *text, struct completion *completion)
 {
-    struct offers offers = {.take = take_candidate, .completion = completion};
+    struct completer completer = {.take = take_candidate, .completion = completion};
     memset(completion, 0, sizeof *completion);
-    offer_all(console, &offers, text);
+    list_phrases(console, &completer, text);
     if (completion->count == 0)
         return false;
 
@@ -129,9 +129,9 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 /* Compares the phrase with as many typed words as it has, since the rest may be an argument. Typing only its end, such
  * as "llmfull" or "MaxPerGroup", counts as one typo. Of two phrases at the same distance, the longer wins. */
-static void take_if_nearer(struct offers *offers, const char *phrase)
+static void take_if_nearer(struct completer *completer, const char *phrase)
 {
-    const char *typed = offers->typed;
+    const char *typed = completer->typed;
     const size_t length = strlen(phrase);
     size_t compared = strcspn(typed, " ");
     for (const char *space = strchr(phrase, ' '); space && typed[compared]; space = strchr(space + 1, ' '))
@@ -143,16 +143,16 @@ static void take_if_nearer(struct offers *offers, const char *phrase)
         distance = 1;
     if (distance == 0 || distance > 1 + compared / 3 || distance >= compared)
         return;
-    if (!*offers->nearest || distance < offers->distance ||
-        (distance == offers->distance && strncmp(phrase, offers->nearest, strlen(offers->nearest)) == 0)) {
-        offers->distance = distance;
-        snprintf(offers->nearest, PHRASE_SIZE, "%s", phrase);
+    if (!*completer->nearest || distance < completer->distance ||
+        (distance == completer->distance && strncmp(phrase, completer->nearest, strlen(completer->nearest)) == 0)) {
+        completer->distance = distance;
+        snprintf(completer->nearest, PHRASE_SIZE, "%s", phrase);
     }
 }
 
 bool complete_nearest(struct console *console, const char *text, char nearest[PHRASE_SIZE])
 {
-    struct offers offers = {.take = take_if_nearer};
-    offer_all(console, &offers, text);
-    return snprintf(nearest, PHRASE_SIZE, "%s", offers.nearest) > 0;
+    struct completer completer = {.take = take_if_nearer};
+    list_phrases(console, &completer, text);
+    return snprintf(nearest, PHRASE_SIZE, "%s", completer.nearest) > 0;
 }

@@ -20,10 +20,10 @@ bool complete_line(struct console *console, const char *text, struct completion 
 bool complete_nearest(struct console *console, const char *text, char nearest[PHRASE_SIZE]);
 
 /* A command lists its arguments by calling offer for each. */
-struct offers;
-__attribute__((format(printf, 2, 3))) void offer(struct offers *offers, const char *format, ...);
+struct completer;
+__attribute__((format(printf, 2, 3))) void complete_add(struct completer *completer, const char *format, ...);
 
 /* What has been typed after that command's name; NULL if the text is about another. */
-const char *offers_argument(const struct offers *offers);
+const char *complete_typed_argument(const struct completer *completer);
 
 #endif

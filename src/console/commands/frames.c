@@ -12,7 +12,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { USUAL_DUMP_FRAMES = 120, OFFERED_HITCHES = 20 };
+enum { USUAL_DUMP_FRAMES = 120, COMPLETED_HITCHES = 20 };
 
 /* How long a hitch stays in the alerts. */
 #define FRESH (10 * SECOND)
@@ -22,7 +22,7 @@ static const struct timing *timing_of(const struct session *session)
     return source_timing(session->source);
 }
 
-static int64_t moment_of(const struct session *session)
+static int64_t shown_time(const struct session *session)
 {
     return session_shows_latest(session) ? UP_TO_NOW : session_moment(session)->time;
 }
@@ -30,18 +30,18 @@ static int64_t moment_of(const struct session *session)
 bool make_hitches(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
     (void)argument, (void)error;
-    hitch_list_add(tables, timing_of(session), moment_of(session));
+    hitch_list_add(tables, timing_of(session), shown_time(session));
     return true;
 }
 
 bool make_hitch_dumps(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return hitch_dumps_add(tables, timing_of(session), moment_of(session), argument, error);
+    return hitch_dumps_add(tables, timing_of(session), shown_time(session), argument, error);
 }
 
 bool make_frame_dump(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return frame_dump_add(tables, timing_of(session), moment_of(session), argument, error);
+    return frame_dump_add(tables, timing_of(session), shown_time(session), argument, error);
 }
 
 static bool make_frames_dump(const struct session *session, const char *argument, bool by_maximum,
@@ -50,7 +50,7 @@ static bool make_frames_dump(const struct session *session, const char *argument
     int count = USUAL_DUMP_FRAMES;
     if (*argument && !parse_number(argument, 1, INT_MAX, &count))
         return error_set(error, "this takes a number of frames, such as %d, not '%.100s'", USUAL_DUMP_FRAMES, argument);
-    return frames_dump_add(tables, timing_of(session), moment_of(session), (size_t)count, by_maximum, error);
+    return frames_dump_add(tables, timing_of(session), shown_time(session), (size_t)count, by_maximum, error);
 }
 
 bool make_average_dump(const struct session *session, const char *argument, struct tables *tables, struct error *error)
@@ -97,20 +97,20 @@ bool make_group_list(const struct session *session, const char *argument, struct
     return true;
 }
 
-void offer_stat_groups(struct console *console, struct offers *offers)
+void complete_stat_groups(struct console *console, struct completer *completer)
 {
     const struct timing *timing = timing_of(&console->session);
     for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++)
-        offer(offers, "%s", timing->groups[id].name);
+        complete_add(completer, "%s", timing->groups[id].name);
 }
 
-void offer_hitches(struct console *console, struct offers *offers)
+void complete_hitches(struct console *console, struct completer *completer)
 {
     struct hitch hitch;
     size_t step = 0;
-    offer(offers, "worst");
-    for (int i = 0; i < OFFERED_HITCHES && hitches_next(timing_of(&console->session), UP_TO_NOW, &step, &hitch); i++)
-        offer(offers, "%" PRId64, hitch.run.frames[hitch.run.at]->number);
+    complete_add(completer, "worst");
+    for (int i = 0; i < COMPLETED_HITCHES && hitches_next(timing_of(&console->session), UP_TO_NOW, &step, &hitch); i++)
+        complete_add(completer, "%" PRId64, hitch.run.frames[hitch.run.at]->number);
 }
 
 static bool unknown_stat_group(const struct timing *timing, const char *name, struct error *error)

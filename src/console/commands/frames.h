@@ -7,7 +7,7 @@
 
 action act_group_enable, act_group_disable, act_hitch_threshold;
 table_maker make_hitches, make_hitch_dumps, make_frame_dump, make_average_dump, make_maximum_dump, make_group_list;
-completer offer_stat_groups, offer_hitches;
+argument_lister complete_stat_groups, complete_hitches;
 
 /* A warning of a hitch in the last few seconds, or "". */
 struct text describe_fresh_hitch(const struct console *console);

@@ -30,17 +30,17 @@ static const struct table *next_sortable(const struct view_stack *views, size_t 
     return NULL;
 }
 
-void offer_sort_orders(struct console *console, struct offers *offers)
+void complete_sort_orders(struct console *console, struct completer *completer)
 {
     size_t at = 0;
     for (const struct table *table; (table = next_sortable(&console->views, &at));)
         for (size_t i = 0; i < table->column_count; i++)
-            offer(offers, "%s", table->columns[i].name);
+            complete_add(completer, "%s", table->columns[i].name);
     for (size_t i = 0; i < VALUE_COUNT; i++)
-        offer(offers, "%s", figure_columns[i].name);
-    offer(offers, "name");
-    offer(offers, "next");
-    offer(offers, "reverse");
+        complete_add(completer, "%s", figure_columns[i].name);
+    complete_add(completer, "name");
+    complete_add(completer, "next");
+    complete_add(completer, "reverse");
 }
 
 /* From left to right through the columns that have values, and then by name. */
@@ -146,11 +146,11 @@ bool act_filter(struct console *console, const char *argument, struct error *err
     return true;
 }
 
-void offer_units(struct console *console, struct offers *offers)
+void complete_units(struct console *console, struct completer *completer)
 {
     (void)console;
     for (enum unit unit = 0; unit < UNIT_COUNT; unit++)
-        offer(offers, "%s", unit_names[unit]);
+        complete_add(completer, "%s", unit_names[unit]);
 }
 
 bool act_units(struct console *console, const char *argument, struct error *error)

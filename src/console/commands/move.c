@@ -197,11 +197,11 @@ static bool toggle_screen(struct console *console, enum screen screen)
     return true;
 }
 
-void offer_commands(struct console *console, struct offers *offers)
+void complete_commands(struct console *console, struct completer *completer)
 {
     (void)console;
     for (const struct command *command = commands; command->name; command++)
-        offer(offers, "%s", command->name);
+        complete_add(completer, "%s", command->name);
 }
 
 static bool begins_a_command(const char *text)

@@ -27,9 +27,9 @@ static const char *expand_path(const char *path, char expanded[PATH_MAX])
     return expanded;
 }
 
-static void offer_paths(struct offers *offers, bool folders_only)
+static void complete_paths(struct completer *completer, bool folders_only)
 {
-    const char *typed = offers_argument(offers);
+    const char *typed = complete_typed_argument(completer);
     if (!typed)
         return;
     const char *name = strrchr(typed, '/') ? strrchr(typed, '/') + 1 : typed;
@@ -44,24 +44,24 @@ static void offer_paths(struct offers *offers, bool folders_only)
             continue;
         const bool is_folder = fstatat(dirfd(entries), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
         if (is_folder || !folders_only)
-            offer(offers, "%s%s%s", folder, entry->d_name, is_folder ? "/" : "");
+            complete_add(completer, "%s%s%s", folder, entry->d_name, is_folder ? "/" : "");
     }
     closedir(entries);
 }
 
-void offer_folders(struct console *console, struct offers *offers)
+void complete_folders(struct console *console, struct completer *completer)
 {
     (void)console;
-    offer_paths(offers, true);
+    complete_paths(completer, true);
 }
 
-void offer_targets(struct console *console, struct offers *offers)
+void complete_targets(struct console *console, struct completer *completer)
 {
-    if (offers_argument(offers) && *offers_argument(offers))
-        offer_paths(offers, false);
+    if (complete_typed_argument(completer) && *complete_typed_argument(completer))
+        complete_paths(completer, false);
     picker_scan(&console->picker);
     for (size_t i = 0; i < console->picker.catalog.count; i++)
-        offer(offers, "%d", console->picker.catalog.entries[i].pid);
+        complete_add(completer, "%d", console->picker.catalog.entries[i].pid);
 }
 
 bool act_attach(struct console *console, const char *argument, struct error *error)
@@ -71,12 +71,12 @@ bool act_attach(struct console *console, const char *argument, struct error *err
     return source && console_attach(console, source, error);
 }
 
-void offer_tagsets(struct console *console, struct offers *offers)
+void complete_tagsets(struct console *console, struct completer *completer)
 {
     (void)console;
     for (enum group_id set = GROUP_FIRST_SET; set < GROUP_MODULES; set++) {
-        offer(offers, "%s on", group_name(set));
-        offer(offers, "%s off", group_name(set));
+        complete_add(completer, "%s on", group_name(set));
+        complete_add(completer, "%s off", group_name(set));
     }
 }
 
@@ -122,14 +122,14 @@ bool act_tagset(struct console *console, const char *argument, struct error *err
 
 bool act_csv_start(struct console *console, const char *argument, struct error *error)
 {
-    struct csv *csv = &console->csv;
+    struct csv_output *csv = &console->csv;
     char path[PATH_MAX];
     if (csv->capture)
         return error_set(error, "CSV files are already being written in %s; 'csv stop' closes them", csv->folder);
     if (strcmp(argument, "-") == 0)
         return error_set(error, "'csv start' takes a folder; for standard output use 'llmtop csv TARGET -o -'");
-    if (!csv_start(csv, console->session.source, console->session.latest.pid,
-                   *argument ? expand_path(argument, path) : CSV_DEFAULT_FOLDER, error))
+    if (!csv_output_start(csv, console->session.source, console->session.latest.pid,
+                          *argument ? expand_path(argument, path) : CSV_DEFAULT_FOLDER, error))
         return false;
     if (!csv->capture)
         console_say_csv_closed(console);
@@ -152,7 +152,7 @@ bool act_csv_stop(struct console *console, const char *argument, struct error *e
         console_say_csv_closed(console);
     else
         console_say(console, "no CSV files are being written; 'csv start' begins");
-    return csv_stop(&console->csv, error);
+    return csv_output_stop(&console->csv, error);
 }
 
 bool act_csv_toggle(struct console *console, const char *argument, struct error *error)
@@ -162,7 +162,7 @@ bool act_csv_toggle(struct console *console, const char *argument, struct error 
 
 bool act_write_interval(struct console *console, const char *argument, struct error *error)
 {
-    struct csv *csv = &console->csv;
+    struct csv_output *csv = &console->csv;
     if (*argument && !quantity_parse_interval(argument, SECOND, &csv->interval))
         return error_set(
             error, "LLM.LLMWriteInterval takes a duration such as 5s or 250ms, or 0 for every frame, not '%.100s'",

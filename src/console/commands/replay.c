@@ -70,28 +70,28 @@ static bool seek_by(struct session *session, int64_t span, bool forward, struct 
     const struct seek_index *seek_index = &session->replay.seek_index;
     const size_t position = session_position(session);
     const int64_t time = seek_index->times[position], left = seek_index->times[seek_index->count - 1] - time;
-    size_t moment = seek_index_at(seek_index, forward ? time + (span < left ? span : left) : time - span);
-    if (forward && moment == position)
-        moment++;
-    return session_seek(session, moment, error);
+    size_t wanted = seek_index_at(seek_index, forward ? time + (span < left ? span : left) : time - span);
+    if (forward && wanted == position)
+        wanted++;
+    return session_seek(session, wanted, error);
 }
 
 /* The host takes a sample at each mark. Where a capture has thinned that away, it is the next moment. */
-static size_t moment_of(const struct session *session, const struct mark *mark)
+static size_t position_of(const struct session *session, const struct mark *mark)
 {
     const struct seek_index *seek_index = &session->replay.seek_index;
     const size_t earlier = seek_index_before(seek_index, mark->time);
     return earlier < seek_index->count ? earlier : seek_index->count - 1;
 }
 
-static bool seek_neighbour(struct session *session, bool forward, struct error *error)
+static bool seek_nearest_mark(struct session *session, bool forward, struct error *error)
 {
     size_t count;
     const struct mark *marks = session_marks(session, &count);
     for (size_t i = 0; i < count; i++) {
-        const size_t moment = moment_of(session, &marks[forward ? i : count - 1 - i]);
-        if (forward ? moment > session_position(session) : moment < session_position(session))
-            return session_seek(session, moment, error);
+        const size_t wanted = position_of(session, &marks[forward ? i : count - 1 - i]);
+        if (forward ? wanted > session_position(session) : wanted < session_position(session))
+            return session_seek(session, wanted, error);
     }
     return error_set(error, "the program has named no %s moment", forward ? "later" : "earlier");
 }
@@ -102,7 +102,7 @@ bool act_seek_mark(struct console *console, const char *argument, struct error *
     if (!needs_replay(console, error))
         return false;
     const struct mark *mark = find_mark(session, argument);
-    return mark ? session_seek(session, moment_of(session, mark), error) : no_such_mark(argument, error);
+    return mark ? session_seek(session, position_of(session, mark), error) : no_such_mark(argument, error);
 }
 
 bool act_seek(struct console *console, const char *argument, struct error *error)
@@ -114,7 +114,7 @@ bool act_seek(struct console *console, const char *argument, struct error *error
     if (is_word(argument, "start") || is_word(argument, "end"))
         return session_seek(session, is_word(argument, "end") ? seek_index->count - 1 : 0, error);
     if (is_word(argument, "next") || is_word(argument, "previous"))
-        return seek_neighbour(session, is_word(argument, "next"), error);
+        return seek_nearest_mark(session, is_word(argument, "next"), error);
 
     const int64_t start = seek_index->times[0], length = seek_index->times[seek_index->count - 1] - start;
     const bool from_end = strncasecmp(argument, "end-", strlen("end-")) == 0;
@@ -136,10 +136,10 @@ bool act_seek(struct console *console, const char *argument, struct error *error
     return session_seek(session, seek_index_at(seek_index, start + (from_end ? length - span : span)), error);
 }
 
-void offer_places(struct console *console, struct offers *offers)
+void complete_places(struct console *console, struct completer *completer)
 {
     static const char *const words[] = {"start", "end", "next", "previous"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        offer(offers, "%s", words[i]);
-    offer_mark_names(console, offers);
+        complete_add(completer, "%s", words[i]);
+    complete_mark_names(console, completer);
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum change { SHOW, HIDE, TOGGLE, ALONE };
+enum stat_change { SHOW, HIDE, TOGGLE, ALONE };
 
 static const struct command *stat_command(void)
 {
@@ -33,12 +33,12 @@ static const char *find_subject(const struct console *console, const struct tabl
     return found;
 }
 
-void offer_subjects_of(struct console *console, const struct table_view *view, struct offers *offers)
+void complete_view_subjects(struct console *console, const struct table_view *view, struct completer *completer)
 {
     const struct tables *tables = &session_moment(&console->session)->tables;
     for (size_t i = 0; i < tables->count; i++)
         if (table_view_takes(view, tables->items[i]) && *tables->items[i]->subject)
-            offer(offers, "%s", tables->items[i]->subject);
+            complete_add(completer, "%s", tables->items[i]->subject);
 }
 
 /* NAME, if the command is `stat NAME` and has a view; else NULL. */
@@ -48,14 +48,14 @@ static const char *view_name_of(const struct command *command)
     return name && *name && command_has_view(command) ? name : NULL;
 }
 
-void offer_groups(struct console *console, struct offers *offers)
+void complete_groups(struct console *console, struct completer *completer)
 {
     for (size_t i = 0; i < GROUP_COUNT; i++)
-        offer(offers, "%s", panels[i].name);
+        complete_add(completer, "%s", panels[i].name);
     for (const struct command *command = commands; command->name; command++)
         if (view_name_of(command))
-            offer(offers, "%s", view_name_of(command));
-    offer_subjects_of(console, &stat_command()->view, offers);
+            complete_add(completer, "%s", view_name_of(command));
+    complete_view_subjects(console, &stat_command()->view, completer);
 }
 
 static bool first_of_its_subject(const struct table_view *view, const struct tables *tables, size_t index)
@@ -90,7 +90,7 @@ bool check_group_name(struct console *console, const char *name, struct error *e
            unknown_group(console, name, error);
 }
 
-static void show_groups(struct console *console, enum change change)
+static void show_groups(struct console *console, enum stat_change change)
 {
     view_stack_leave_calls(&console->views);
     console->screen = SCREEN_GROUPS;
@@ -98,7 +98,7 @@ static void show_groups(struct console *console, enum change change)
         view_stack_hide_all(&console->views);
 }
 
-static bool change_group(struct console *console, enum group_id group, enum change change)
+static bool change_group(struct console *console, enum group_id group, enum stat_change change)
 {
     const bool shown = change == TOGGLE ? !view_stack_shows(&console->views, group) : change != HIDE;
     show_groups(console, change);
@@ -116,7 +116,7 @@ static bool may_wait(const struct console *console, const struct open_view *open
 }
 
 static bool change_view(struct console *console, const struct command *command, const char *argument,
-                        enum change change, struct error *error)
+                        enum stat_change change, struct error *error)
 {
     struct view_stack *views = &console->views;
     const char *subject = command->view.stem ? find_subject(console, &command->view, argument) : NULL;
@@ -160,7 +160,7 @@ bool act_view(struct console *console, const struct command *command, const char
 }
 
 /* A name means a built-in group, else a view, else the program's stat group; `programs_first` puts that first. */
-static bool change_named(struct console *console, const char *name, bool programs_first, enum change change,
+static bool change_named(struct console *console, const char *name, bool programs_first, enum stat_change change,
                          struct error *error)
 {
     const bool is_programs = find_subject(console, &stat_command()->view, name) != NULL;

@@ -5,18 +5,18 @@
 #include <limits.h>
 #include <string.h>
 
-void offer_mark_names(struct console *console, struct offers *offers)
+void complete_mark_names(struct console *console, struct completer *completer)
 {
     size_t count = 0;
     const struct mark *marks = console->session.source ? session_marks(&console->session, &count) : NULL;
     while (count-- > 0)
-        offer(offers, "%s", marks[count].name);
+        complete_add(completer, "%s", marks[count].name);
 }
 
-void offer_marks(struct console *console, struct offers *offers)
+void complete_marks(struct console *console, struct completer *completer)
 {
-    offer(offers, "off");
-    offer_mark_names(console, offers);
+    complete_add(completer, "off");
+    complete_mark_names(console, completer);
 }
 
 const struct mark *find_mark(const struct session *session, const char *name)

@@ -112,7 +112,7 @@ bool console_attach(struct console *console, struct source *source, struct error
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
     if (source_is_event_log(source)) {
-        struct error ignored; /* it says for itself what it lacks */
+        struct error ignored; /* the view says what it lacks */
         view_stack_hide_all(&console->views);
         console_show_view(console, "stat assets", "", &ignored);
     } else if (!snapshot_is_tracked(&console->session.latest)) {
@@ -164,7 +164,7 @@ static bool page_is_stale(const struct console *console)
     return console->screen == SCREEN_WARNINGS || console->screen == SCREEN_MARKS;
 }
 
-/* Of a program that fails or ends at once, the user wants to see why. */
+/* When the program fails or ends at once, the user wants to see why. */
 static void show_log_after_failure(struct console *console)
 {
     if (!console->launch || console->launch->running || console->end_is_seen)

@@ -17,7 +17,7 @@ struct console *console_open(struct source *source, struct launch *launch, int64
 /* For every source that it attaches to from now on. The read options must outlast the console. */
 void console_use_read_options(struct console *console, struct read_options *read_options);
 
-/* Turns on source_measure_in_background for its source, and for every later one. */
+/* Turns on source_measure_in_background for its source, and for every later source. */
 void console_measure_in_background(struct console *console);
 
 /* The budgets to show. A baseline must outlast the console. */

@@ -1,4 +1,4 @@
-/* The console's state, for its commands and views. */
+/* The console's state, for its commands and views. One thread at a time. */
 #ifndef CONSOLE_STATE_H
 #define CONSOLE_STATE_H
 
@@ -10,7 +10,7 @@
 #include "console/picker.h"
 #include "console/view_stack.h"
 
-/* Those from SCREEN_HELP on are pages of text. */
+/* The screens from SCREEN_HELP on are pages of text. */
 enum screen {
     SCREEN_GROUPS,
     SCREEN_CHART,
@@ -32,7 +32,7 @@ struct prompt {
 struct console {
     const struct glyphs *glyphs;
     bool scripted;      /* by llmtop exec */
-    bool in_background; /* its sources measure RSS that way */
+    bool in_background; /* its sources measure RSS on a worker thread */
     struct launch *launch;
     struct read_options *read_options;
     struct session session;
@@ -46,7 +46,7 @@ struct console {
     char help_topic[64];
     struct prompt prompt;
 
-    /* The latest answer or complaint. It stands until the next key. */
+    /* The latest answer or error. It stays until the next key. */
     struct text message;
     bool message_is_error;
 

@@ -20,7 +20,7 @@
 /* A held key or a paste must not keep the screen from being drawn. */
 enum { MOST_KEYS_PER_FRAME = 256 };
 
-/* A way to hold the conversation. */
+/* How the console is shown and read: on a full screen, or line by line. */
 struct term_ops {
     void (*begin)(struct grid *grid);
     void (*show)(const struct grid *grid);
@@ -59,7 +59,7 @@ static void draw(struct console *console, const struct term_ops *ops, struct gri
     ops->show(grid);
 }
 
-/* Returns whether there was any. */
+/* Returns whether there was any input. */
 static bool take_input(struct console *console, const struct term_ops *ops)
 {
     int count = term_signals_take_interrupt();

@@ -1,4 +1,4 @@
-/* A made-up game behind the source interface, with the figures of the manual's first screen. Tests change `game`. */
+/* A made-up game behind the source interface, with the numbers of the manual's first screen. Tests change `game`. */
 #ifndef TESTS_CONSOLE_FAKE_H
 #define TESTS_CONSOLE_FAKE_H
 
@@ -44,7 +44,7 @@ extern struct fake_game game;
 
 void fake_reset(void);
 
-/* Sets a tag's own figures, adding it if it is new. */
+/* Sets a tag's own bytes and blocks, adding it if it is new. */
 void fake_set_tag(const char *path, int64_t bytes, int64_t blocks);
 
 /* Sets what one stack holds under a tag that exists. From then on the tag holds only what its stacks do. `description`

@@ -49,7 +49,7 @@ static struct row *add_row(const char *name, enum row_kind kind, double bytes)
     return row;
 }
 
-/* `error` is 0 for an exact figure. */
+/* `error` is 0 for an exact value. */
 static void add_function(const char *name, double bytes, double error)
 {
     snapshot_add_function_usage(&snapshot, &(struct function_usage){.module = "app",
@@ -60,7 +60,7 @@ static void add_function(const char *name, double bytes, double error)
     snapshot.groups[GROUP_DEFAULT].rows[0].bytes += llround(bytes);
 }
 
-/* Fills in the moment at that many seconds. */
+/* Fills in the snapshot at that many seconds. */
 typedef void series(double time);
 
 /* Reads twice a second, as the console does. Returns when a row was first flagged, or -1. */

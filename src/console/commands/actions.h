@@ -1,4 +1,4 @@
-/* What the rows of the command table run and offer. See struct command. */
+/* What the rows of the command table run and complete; see struct command. One thread at a time. */
 #ifndef CONSOLE_COMMANDS_ACTIONS_H
 #define CONSOLE_COMMANDS_ACTIONS_H
 
@@ -10,9 +10,8 @@ typedef bool action(struct console *console, const char *argument, struct error 
 typedef void argument_lister(struct console *console, struct completer *completer);
 
 struct command;
-struct table_view;
 
-/* act_stat.c: which groups and views are shown */
+/* stat.c: which groups and views are shown */
 action act_stat, act_stat_none, act_stat_only, act_stat_show, act_stat_hide;
 argument_lister complete_groups;
 
@@ -21,11 +20,11 @@ bool check_group_name(struct console *console, const char *name, struct error *e
 bool act_view(struct console *console, const struct command *command, const char *argument, struct error *error);
 void complete_view_subjects(struct console *console, const struct table_view *view, struct completer *completer);
 
-/* act_groups.c: what they show */
+/* groups.c: what the groups show */
 action act_max_per_group, act_sort, act_filter, act_units;
 argument_lister complete_sort_orders, complete_units;
 
-/* act_time.c: which moments they show and compare */
+/* time.c: which moments are shown and compared */
 action act_mark, act_mark_chosen, act_step, act_trend, act_chart, act_pause;
 argument_lister complete_marks, complete_mark_names;
 
@@ -33,30 +32,32 @@ argument_lister complete_marks, complete_mark_names;
 const struct mark *find_mark(const struct session *session, const char *name);
 bool no_such_mark(const char *name, struct error *error); /* returns false */
 
-/* act_replay.c: moving through a file */
+/* replay.c: moving through a file */
 action act_play, act_speed, act_seek, act_seek_mark;
 argument_lister complete_places;
 
-/* act_budget.c: what they are held to */
+/* budget.c: limits on peaks */
 action act_budget, act_budgets;
 
-/* act_code.c: from a row to the code */
+/* code.c: from a row to the code */
 action act_stacks, act_calls, act_alloc_fn;
 argument_lister complete_folds, complete_stack_tags, complete_functions, complete_subjects;
 
 /* The tag with that name in that group, in any letter case unless one matches exactly; or NULL. */
 const struct row *find_tag(const struct snapshot *snapshot, enum group_id group, const char *name);
 
-/* act_assets.c: why an asset is not on screen */
+/* assets.c: why an asset is not on screen */
 table_maker make_assets, make_why;
 argument_lister complete_assets;
 
-/* act_move.c: the cursor and the screens */
+/* move.c: the cursor and its row */
 action act_scroll, act_cursor, act_open, act_fold, act_unfold;
+
+/* screens.c: help, the other screens, and quitting */
 action act_help, act_warnings, act_marks, act_log, act_processes, act_prompt, act_back, act_close, act_quit;
 argument_lister complete_commands;
 
-/* act_process.c: the process and its files */
+/* process.c: the process and its files */
 action act_attach, act_tagset, act_csv_start, act_csv_stop, act_csv_toggle, act_write_interval, act_header_size;
 argument_lister complete_targets, complete_folders, complete_tagsets;
 
@@ -66,7 +67,7 @@ bool parse_number(const char *text, int low, int high, int *number);
 /* Whether the argument is this word, in any letter case. */
 bool is_word(const char *argument, const char *word);
 
-/* Appends to a list with commas in it. */
+/* Appends an item to a comma-separated list. */
 void list_add(struct text *list, const char *item);
 void list_append(struct error *list, const char *item);
 

@@ -33,7 +33,7 @@ bool make_why(const struct session *session, const char *argument, struct tables
     return why_answer(tables, &inputs, argument, error);
 }
 
-/* A path is offered a folder at a time, and its last part too, since that is what people remember. */
+/* A path is completed a folder at a time, and its last part too, since that is what people remember. */
 void complete_assets(struct console *console, struct completer *completer)
 {
     const char *typed = complete_typed_argument(completer);

@@ -19,7 +19,7 @@ bool complete_line(struct console *console, const char *text, struct completion 
 /* Finds the phrase that `text` is most likely a typo for. */
 bool complete_nearest(struct console *console, const char *text, char nearest[PHRASE_SIZE]);
 
-/* A command lists its arguments by calling offer for each. */
+/* A command lists its arguments by calling complete_add for each. */
 struct completer;
 __attribute__((format(printf, 2, 3))) void complete_add(struct completer *completer, const char *format, ...);
 

@@ -1,4 +1,4 @@
-/* What the command table's rows for frames and hitches run, make and offer. One thread at a time. */
+/* What the command table's rows for frames and hitches run, make and complete. One thread at a time. */
 #ifndef CONSOLE_COMMANDS_FRAMES_H
 #define CONSOLE_COMMANDS_FRAMES_H
 

@@ -76,7 +76,7 @@ static bool seek_by(struct session *session, int64_t span, bool forward, struct 
     return session_seek(session, wanted, error);
 }
 
-/* The host takes a sample at each mark. Where a capture has thinned that away, it is the next moment. */
+/* The host takes a sample at each mark. Where a capture has dropped that sample, the next moment serves. */
 static size_t position_of(const struct session *session, const struct mark *mark)
 {
     const struct seek_index *seek_index = &session->replay.seek_index;

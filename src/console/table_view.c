@@ -14,13 +14,13 @@ bool table_view_takes(const struct table_view *view, const struct table *table)
 
 static bool explain_absence(const struct open_view *open_view, const struct session *session, struct error *error)
 {
-    struct error subjects = {0};
+    struct text subjects = {0};
     const struct tables *tables = &session_moment(session)->tables;
     const char *last = "";
     for (size_t i = 0; i < tables->count; i++) {
         if (table_view_takes(open_view->view, tables->items[i]) && strcmp(tables->items[i]->subject, last) != 0) {
             last = tables->items[i]->subject;
-            list_append(&subjects, last);
+            list_add(&subjects, last);
         }
     }
     if (*subjects.text)

@@ -1,7 +1,7 @@
 /* Views of tables. To add one, add a row to the table in commands.c that has a `view` in place of `run`:
  *
  *     {.name = "stat unit", .help = "...", .view = {.stem = "unit", .absent = "it has timed no frame; ..."}},
- *     {.name = "why", .arguments = "ASSET", .offer = offer_assets, .help = "...", .view = {.make = make_why}},
+ *     {.name = "why", .arguments = "ASSET", .complete = complete_assets, .view = {.make = make_why}},
  *
  * Help, completion, stacking, scrolling, folding, sorting and llmtop exec then follow. A view whose command begins with
  * "stat" is shown or hidden in turn. Any other is an answer, which Esc closes. A command with a `run` of its own can

@@ -10,6 +10,7 @@
 #include "console/script.h"
 #include "console/views/row_meanings.h"
 #include "support/suite.h"
+#include "target/target.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -61,7 +62,7 @@ static void do_load(char *path)
 {
     struct error error;
     struct source *source =
-        source_open(*path ? text_format("%s/%s", getenv("SOURCE_DIR"), path).text : "game.csv", &error);
+        target_open(*path ? text_format("%s/%s", getenv("SOURCE_DIR"), path).text : "game.csv", &error);
     ck_assert_msg(source, "%s", error.text);
     console = console_open(source, NULL, game.time, &error);
     ck_assert_ptr_nonnull(console);

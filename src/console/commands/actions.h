@@ -69,6 +69,5 @@ bool is_word(const char *argument, const char *word);
 
 /* Appends an item to a comma-separated list. */
 void list_add(struct text *list, const char *item);
-void list_append(struct error *list, const char *item);
 
 #endif

@@ -23,9 +23,3 @@ void list_add(struct text *list, const char *item)
 {
     text_append(list, "%s%s", *list->text ? ", " : "", item);
 }
-
-void list_append(struct error *list, const char *item)
-{
-    const struct error before = *list;
-    error_set(list, "%s%s%s", before.text, *before.text ? ", " : "", item);
-}

@@ -49,7 +49,7 @@ static void draw_state(const struct session *session, struct pen *pen)
 
 static void draw_csv(const struct console *console, struct pen *pen)
 {
-    const struct csv *csv = &console->csv;
+    const struct csv_output *csv = &console->csv;
     if (console->launch && *console->launch->capture)
         pen_whole(pen, STYLE_GOOD, "  %s", console->launch->capture);
     if (!csv->capture)

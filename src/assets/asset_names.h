@@ -13,7 +13,7 @@ const char *asset_reason_name(uint32_t reason);
 bool asset_state_find(const char *name, uint8_t *state);
 bool asset_outcome_find(const char *name, uint8_t *outcome);
 
-/* As asset_reason_name writes it, or NULL if it is not on the list. */
+/* The name as asset_reason_name spells it, or NULL for an unknown reason. */
 const char *asset_reason_find(const char *name);
 
 #endif

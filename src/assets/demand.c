@@ -56,7 +56,7 @@ static struct progress progress_of(const struct demand *demand, bool shared)
     return progress;
 }
 
-/* The artifact speaks for a demand that waits for it, and for no other. */
+/* The artifact's progress counts only for a demand that is still waiting for it. */
 static struct progress furthest(const struct demand *demand)
 {
     const struct progress own = progress_of(demand, false), artifact = progress_of(demand, true);
@@ -104,7 +104,7 @@ struct demand demand_as_of(const struct demand *demand, int64_t time)
 
 enum { MAX_TEXTS = 8 + DEMAND_MAX_EVENTS };
 
-/* Finds the texts that a copy must keep. A reason that is on the list is pointed at the list instead. */
+/* Finds the texts that a copy must keep. A known reason needs no copy, and is pointed at its static name. */
 static size_t find_texts(struct demand *demand, struct demand_event *events, const char **texts[MAX_TEXTS])
 {
     const char **context[] = {&demand->asset,  &demand->revision,       &demand->target,      &demand->world,

@@ -1,5 +1,5 @@
 /* A demand for an asset as readers see it, whether it came from a segment, a recording or an event log. Text is safe
- * text (base/text.h), and moments are nanoseconds since the epoch. Safe on any thread. */
+ * text (base/text.h), and times are nanoseconds since the epoch. Safe on any thread. */
 #ifndef ASSETS_DEMAND_H
 #define ASSETS_DEMAND_H
 
@@ -24,7 +24,7 @@ struct demand_event {
     uint8_t from, to;   /* llm_asset_state, below WIRE_STATE_COUNT */
     uint8_t outcome;    /* llm_outcome, never IMPLIED */
     bool is_fault;      /* the transition was not allowed, and the state stayed */
-    bool is_shared;     /* a log tells it of the artifact, so other demands may list it too, and it may be a retry */
+    bool is_shared;     /* a log's event for the artifact: other demands may list it too, and it may be a retry */
     const char *reason; /* "" for None; any text, since a log may know more reasons */
     int64_t begin, end; /* 0 <= begin <= end */
     union {
@@ -35,11 +35,12 @@ struct demand_event {
     };
 };
 
-/* Recordings hold these. With no id, generation or world, a demand stands for an artifact that nothing asked for. */
+/* Recordings hold these flags. With no id, generation or world, a demand stands for an artifact that nothing asked for.
+ */
 enum demand_flag {
     DEMAND_HAS_ID = 1 << 0,
     DEMAND_HAS_GENERATION = 1 << 1,
-    DEMAND_ON_SERVER = 1 << 2,   /* its world is a dedicated server's, so it has no render figures */
+    DEMAND_ON_SERVER = 1 << 2,   /* its world is a dedicated server's, so it has no render times */
     DEMAND_WAS_DROPPED = 1 << 3, /* for lack of room, so earlier events are missing */
     DEMAND_IS_LOGGED = 1 << 4,   /* only logs know of it */
     DEMAND_ALL_FLAGS = (1 << 5) - 1,
@@ -50,17 +51,18 @@ struct demand {
     const char *asset, *revision, *target, *world, *entity; /* "" where there is none */
     uint64_t id, generation;
     uint32_t flags;
-    uint32_t faults; /* with those that are not among the events */
+    uint32_t faults; /* including faults that are not among the events */
     int64_t began;
     const char *held_for; /* a reason, or "" */
 
-    /* The near miss: no log tells of this artifact's build, but one does of the asset's for these. Else both NULL. */
+    /* A near miss: the logs have no build of this artifact, but built the asset as this revision and target. Or NULL.
+     */
     const char *built_revision, *built_target;
 
     const struct demand_event *events; /* by their ends, earliest first */
     size_t event_count;
 
-    /* demand_derive_state derives these. */
+    /* demand_derive_state sets the members below. */
     uint8_t state;
     uint8_t last_good; /* before any Failed, Cancelled or Stale, even if a fallback was presented afterwards */
     int64_t changed;   /* the end of the last event that is no fault, or `began` */
@@ -70,13 +72,14 @@ struct demand {
 struct demand_list {
     const struct demand *const *items;
     size_t count;
-    uint64_t version;                             /* differs from that of the source's last list if anything does */
+    uint64_t version;                             /* changes whenever the source's list does */
     int64_t dropped_finished, dropped_unfinished; /* for lack of room */
     const struct error *warnings;                 /* such as a log's bad lines */
     size_t warning_count;
 };
 
-/* A settled copy in one block, for free. It takes at most DEMAND_MAX_EVENTS events, in any order. */
+/* A copy in one block, with its state derived; free it with free. It takes at most DEMAND_MAX_EVENTS events, in any
+ * order. */
 struct demand *demand_copy(const struct demand *demand);
 
 /* The size of that block. */
@@ -113,7 +116,7 @@ static inline int64_t demand_time_before(const struct demand *demand, size_t eve
 /* The last event that led to this state and is no fault, or NULL. */
 const struct demand_event *demand_event_to(const struct demand *demand, llm_asset_state state);
 
-/* The last that led to Failed, Cancelled or Stale and that no retry has made good, or NULL. */
+/* The last event that led to Failed, Cancelled or Stale and that no retry has made good, or NULL. */
 const struct demand_event *demand_setback(const struct demand *demand);
 
 /* Every legal transition leads to a state of a higher rank. */

@@ -18,7 +18,7 @@ bool name_holds(const char *asset, const char *text)
     return strcasestr(asset, text) != NULL;
 }
 
-/* Of those that wait, the one that has waited longest comes first; of the others, the latest. */
+/* By status. Among waiting demands the longest wait comes first, and among the rest the latest change. */
 static int compare_urgency(const void *left, const void *right)
 {
     const struct demand_ranking_entry *a = left, *b = right;
@@ -74,7 +74,7 @@ static const struct table_column columns[] = {
     [TARGET] = {"target", "TARGET", TABLE_TEXT, .importance = 3},
 };
 
-/* The one thing that most helps to tell why it stands where it does. */
+/* The one fact that best explains the demand's state. */
 static const char *reason_of(struct table *table, const struct demand *demand, enum demand_status status)
 {
     const struct demand_event *setback = demand_setback(demand);

@@ -4,9 +4,9 @@
 
 #include "assets/demand_status.h"
 
-/* A demand as the view's clock sees it. */
+/* A demand with its status at the view's time. */
 struct demand_ranking_entry {
-    const struct demand *demand; /* as it stands; pass it through demand_seen */
+    const struct demand *demand; /* in its latest state; pass it through demand_seen */
     enum demand_status status;
     int64_t changed;
 };
@@ -33,7 +33,8 @@ bool name_holds(const char *asset, const char *text);
 struct table *demand_ranking_add_table(struct tables *tables, struct table head, const struct demand_ranking *ranking,
                                        const struct demand_view *view);
 
-/* The whole view, for the assets whose names hold `text`. `snapshot` gives the stages, if it has them. */
+/* All tables of `stat assets`, for the assets whose names contain `text`. The stages are the snapshot's, if it has
+ * them. */
 bool demand_ranking_make_view(struct tables *tables, const struct demand_view *view, const struct snapshot *snapshot,
                               const char *text, struct error *error);
 

@@ -42,7 +42,7 @@ static int64_t cost_of(int64_t cost)
     return cost <= 0 ? UNAVAILABLE : bounded(cost);
 }
 
-/* Unlike a sample, a stage may have begun before the segment did. */
+/* Unlike a ring's sample, a stage may have begun before the segment did. */
 static int64_t time_of(const struct section_cache *cache, int64_t time)
 {
     const struct wire_identity *identity = &cache->opened.identity;
@@ -71,7 +71,7 @@ static struct demand_event event_of(const struct section_cache *cache, const str
     };
 }
 
-/* Called after a slot has been copied, so that the names explain it. */
+/* Called after a slot has been copied, so that the names cover its ids. */
 static bool learn_names(struct pass *pass, const struct wire_demand *wire, struct error *error)
 {
     struct demand_reader *demands = pass->demands;
@@ -115,7 +115,7 @@ static struct demand *decode(const struct pass *pass, const struct wire_demand *
     }
 
     return demand_copy(&(struct demand){
-        /* A demand takes more than a nanosecond, so this differs also from the keys of the images before an exec. */
+        /* A demand takes more than a nanosecond, so no image before an exec had the same key. */
         .key = ((uint64_t)pass->cache->opened.identity.began_wall + wire->serial) & INT64_MAX,
         .asset = asset_of(pass, wire->asset, asset, sizeof asset),
         .revision = string_table_text(&demands->labels, wire->revision),
@@ -144,7 +144,7 @@ static bool take_slot(struct pass *pass, struct demand_slot *slot, size_t index,
 {
     const struct wire_demand *wire = slot_in(pass, 1, index);
     const uint32_t version = slot_in(pass, 0, index)->version;
-    /* A process that died in mid-change has left all that there will be. */
+    /* An odd version means a change in progress, which a dead process will never finish. */
     if (version != slot_in(pass, 2, index)->version || (version % 2 != 0 && pass->live)) {
         pass->missed = true;
         return true;
@@ -228,7 +228,7 @@ static void make_list(struct demand_reader *demands, const struct wire_header *h
 
 void demand_reader_update(struct demand_reader *demands, struct section_cache *cache, bool live)
 {
-    struct error ignored; /* whoever reads the figures hears of it */
+    struct error ignored; /* reading the snapshot reports the same error */
     if (!section_cache_update_header(cache, &ignored) || cache->latest.demand_changes == demands->changes)
         return;
     struct pass pass = {.demands = demands, .cache = cache, .live = live};

@@ -6,7 +6,7 @@
 #include "assets/demand.h"
 #include "segment/string_table.h"
 
-/* Zeroed, it is empty. */
+/* Start with a zeroed reader. */
 struct demand_reader {
     struct demand_list list;
 
@@ -20,7 +20,7 @@ struct demand_reader {
     struct error problem;
 };
 
-/* Brings `list` up to date. Damage becomes its warning, and what is sound is kept. */
+/* Brings `list` up to date. Damage becomes the list's warning, and the intact demands are kept. */
 void demand_reader_update(struct demand_reader *demands, struct section_cache *cache, bool live);
 
 /* Leaves it empty, and ready for another segment. */

@@ -114,7 +114,7 @@ static void say_notes(const struct demand_report *report)
         table_say(report->table, "Its earlier events were dropped for lack of room.");
 }
 
-/* The ranking has the latest of those that finished first. */
+/* Among finished demands, the ranking has the latest first. */
 static void say_fallbacks(const struct demand_report *report)
 {
     const struct demand_ranking *ranking = report->ranking;

@@ -15,7 +15,7 @@ enum demand_status demand_status(const struct demand *demand, const struct deman
         return demand_event_to(demand, LLM_ASSET_FALLBACK) ? DEMAND_FALLBACK : DEMAND_FINISHED;
     if (demand_is_at_rest(demand))
         return DEMAND_UNASKED;
-    /* Either way, or a log from a clock that runs ahead would never look stuck. */
+    /* In either direction, or a log from a clock that runs ahead would never look stuck. */
     const bool is_silent = llabs(larger(view->now, 0) - demand->changed) >= DEMAND_STUCK_AFTER;
     const bool is_set_back = demand->state == LLM_ASSET_FAILED || demand->state == LLM_ASSET_STALE;
     return is_silent || is_set_back || view->has_ended ? DEMAND_STUCK : DEMAND_PENDING;

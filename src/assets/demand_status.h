@@ -11,11 +11,11 @@
 #define ASSET_COUNTS_TABLE "assets"
 #define ASSET_STAGES_TABLE "assets_stages"
 
-/* A list, and the moment at which it is judged. */
+/* A list, and the time at which it is judged. */
 struct demand_view {
     const struct demand_list *list;
     int64_t now;
-    bool has_ended;  /* the program has, so nothing will move again */
+    bool has_ended;  /* the program has ended, so no demand will move again */
     bool looks_back; /* `now` is a past moment, and what came after it is left out */
 };
 
@@ -37,7 +37,7 @@ static inline bool demand_is_seen(const struct demand *demand, const struct dema
     return !view->looks_back || demand->began <= view->now;
 }
 
-/* A shallow copy, as it stood at the view's moment. */
+/* A shallow copy, as it was at the view's time. */
 static inline struct demand demand_seen(const struct demand *demand, const struct demand_view *view)
 {
     return view->looks_back ? demand_as_of(demand, view->now) : *demand;

@@ -39,7 +39,7 @@ static void release(struct demand_store *store, const struct demand *demand)
     free((void *)demand);
 }
 
-/* With the hash, it stands for 62 bits of the key. */
+/* What the index keeps of a dropped key. With the hash, that identifies 62 bits of the key. */
 static uint32_t tombstone(uint64_t key, bool finished)
 {
     return (uint32_t)key << 2 >> 1 | finished;
@@ -85,7 +85,7 @@ static int compare_priority(const void *left, const void *right)
     return (a->changed < b->changed) - (a->changed > b->changed);
 }
 
-/* Many go at once, so that sorting is rare; fewer of those that matter. */
+/* Drops many demands at once, so that sorting is rare, but fewer once only unfinished demands are left. */
 static void make_room(struct demand_store *store)
 {
     qsort(store->items, store->list.count, sizeof *store->items, compare_priority);

@@ -4,7 +4,8 @@
 
 #include "assets/demand.h"
 
-/* Zeroed, it is empty. What does not fit whole is left out. */
+/* Longer than a struct text, since it holds several names. Zeroed, it is empty. A part that does not fit is left out.
+ */
 struct demand_text {
     char text[2400];
 };

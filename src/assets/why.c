@@ -1,4 +1,4 @@
-/* Finds the demands that a question is about, and chooses those that are worth an account. */
+/* Finds the demands that a question is about, and chooses the demands to report on. */
 #include "assets/why.h"
 
 #include "assets/demand_report.h"
@@ -43,7 +43,7 @@ static name_matcher *find_matcher(const struct demand_view *view, const char *te
     return NULL;
 }
 
-/* Cuts " #ID" or " @WORLD" off the name and gives it, or "". An asset whose own name ends so comes first. */
+/* Cuts " #ID" or " @WORLD" off the name and returns that suffix, or "". The whole name of an asset is never cut. */
 static const char *cut_choice(const struct demand_view *view, char *name)
 {
     if (has_match(view, name_is, name))
@@ -86,7 +86,8 @@ static bool has_world(const struct pick *pick, const char *world)
     return false;
 }
 
-/* Each demand that waits, and for a world with none its latest. Bare artifacts count only where nothing has asked. */
+/* Each waiting demand, and for a world with none its latest demand. Artifacts count only if nothing has asked for them.
+ */
 static struct pick pick_demands(const struct demand_ranking *ranking, const char *choice)
 {
     struct pick pick = {0};

@@ -5,9 +5,9 @@
 
 #include "snapshot/snapshot.h"
 
-/* What one path gained on one thread in one frame. */
+/* All calls of one path on one thread in one frame. */
 struct frame_scope {
-    uint32_t node;   /* tells it from the frame's others, and is the same in every frame */
+    uint32_t node;   /* unique in the frame, and the same in every frame */
     uint32_t parent; /* the index of an earlier scope of the frame, on the same track; or NO_PARENT */
     uint32_t path, track;
     const char *thread;
@@ -18,9 +18,9 @@ struct frame_scope {
 
     /* Of a command. The first three are UNAVAILABLE in an open frame. */
     int64_t queue_time, longest_queue_time;
-    int64_t slowest;      /* the whole time of that call, also outside this frame */
-    int64_t queued_frame; /* of that call; 0 if unknown */
-    const char *detail;   /* of that call; never NULL */
+    int64_t slowest;      /* the whole time of the slowest call, also outside this frame */
+    int64_t queued_frame; /* of the slowest call; 0 if unknown */
+    const char *detail;   /* of the slowest call; never NULL */
 };
 
 struct timed_value {
@@ -29,13 +29,13 @@ struct timed_value {
 };
 
 struct timed_frame {
-    int64_t number; /* from 1; 0 for a window of a program that has ended no frame */
+    int64_t number; /* from 1; 0 for the stretches of a second that stand in until a program ends a frame */
     int64_t end, length, threshold;
     int64_t bytes;      /* that all threads allocated */
     uint32_t track;     /* that called llm_frame; 0 if none did */
     const char *thread; /* its name, or "" */
     bool hitch;
-    bool open; /* it has not ended, so `end` is the latest moment at which the program is known to have run */
+    bool open; /* it has not ended, so `end` is the latest time at which the program is known to have run */
     struct frame_scope *scopes; /* in rising order of node */
     struct timed_value *values; /* of the counters, accumulators and memory stats whose groups were on */
     size_t scope_count, value_count;

@@ -15,10 +15,10 @@ struct frame_list {
 bool frame_list_add(struct frame_list *list, const struct timed_frame *frame);
 void frame_list_free(struct frame_list *list);
 
-/* Drops the frames that ended at or before that moment. */
+/* Drops the frames that ended at or before that time. */
 void frame_list_forget(struct frame_list *list, int64_t time);
 
-/* How many of the list's frames ended at or before that moment. */
+/* How many of the list's frames ended at or before that time. */
 size_t frame_list_until(const struct frame_list *list, int64_t time);
 
 /* A frame between its neighbours, as far as they are known. */

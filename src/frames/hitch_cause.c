@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A scope's figures with those of the scopes inside it, but for commands, which stand for themselves. */
+/* A scope's times, including its children's. A command among them is left out, and counts on its own. */
 struct scope_load {
     int64_t work, waiting, excess;
     uint32_t heaviest; /* the child with most excess, or NO_PARENT */
 };
 
 struct track_load {
-    int64_t excess, in_commands, linked; /* each a part of the one before */
+    int64_t excess, in_commands, linked; /* all; the part in commands; the part of that which is_linked */
     uint32_t command, top;               /* the command, and the other scope at the top, with most excess */
 };
 
@@ -26,8 +26,7 @@ struct search_context {
     struct scope_load loads[];
 };
 
-/* The frames just before a hitch often hold its cause, and those just after it are hurried, so the furthest come first.
- */
+/* The frame just before a hitch often holds its cause and the one after is hurried, so the furthest are tried first. */
 static const struct timed_frame *find_usual(const struct frame_run *run)
 {
     const int64_t limit = run->frames[run->at]->length / 4 * 3;
@@ -39,7 +38,7 @@ static const struct timed_frame *find_usual(const struct frame_run *run)
     return NULL;
 }
 
-/* An origin knows its thread by the name less a number at its end. */
+/* An origin holds its thread's name without any number at the end. */
 static bool names_thread(const char *origin, const char *thread)
 {
     const size_t length = strlen(origin);
@@ -167,7 +166,7 @@ static struct candidate candidate_on(const struct search_context *search, uint32
     return track == search->frame->track && (!inside.thread || outside.excess > load->excess) ? outside : inside;
 }
 
-/* The wait with most time of its own, on that track, and if `command` is given inside that. */
+/* The track's wait with the most own time. Unless `command` is NO_PARENT, only waits inside that command count. */
 static const struct frame_scope *longest_wait(const struct search_context *search, uint32_t track, uint32_t command)
 {
     const struct timing *timing = search->cause->timing;
@@ -278,7 +277,7 @@ static void consider(struct hitch_cause *cause, struct candidate candidate)
     }
 }
 
-/* A command, or outside commands the first scope on its path that leads no further. So no two count the same time. */
+/* A command, or outside commands the outermost scope that no one child dominates. So no two pieces share any time. */
 static bool is_piece(const struct search_context *search, uint32_t index)
 {
     const struct timing *timing = search->cause->timing;

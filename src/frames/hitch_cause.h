@@ -1,4 +1,5 @@
-/* Why a frame was slow. doc/frames.md gives the rules. Safe on any thread. */
+/* Why a frame was slow: hitch_cause.c compares it with a usual frame to find the cause, and hitch_text.c puts that into
+ * words. doc/frames.md gives the rules. Safe on any thread. */
 #ifndef FRAMES_HITCH_CAUSE_H
 #define FRAMES_HITCH_CAUSE_H
 
@@ -15,9 +16,9 @@ struct candidate {
 
 enum hitch_cause_kind {
     HITCH_CAUSE_UNTIMED,       /* no thread was in any scope */
-    HITCH_CAUSE_OWN_THREAD,    /* the one that ends the frame */
-    HITCH_CAUSE_OTHER_THREAD,  /* which worked while that one waited */
-    HITCH_CAUSE_STUCK_COMMAND, /* which waited too */
+    HITCH_CAUSE_OWN_THREAD,    /* the thread that ends the frame */
+    HITCH_CAUSE_OTHER_THREAD,  /* a thread that worked while the frame's own waited */
+    HITCH_CAUSE_STUCK_COMMAND, /* a command on another thread that waited too */
     HITCH_CAUSE_ALL_WAITED,
 };
 
@@ -31,9 +32,9 @@ struct hitch_cause {
 
     enum hitch_cause_kind kind;
     struct candidate cause;
-    const struct frame_scope *within; /* the scope inside that command which has most of its time, or NULL */
-    bool always_busy;                 /* that thread is as busy in the usual frame, and nothing ties it to this one */
-    struct candidate wait;            /* the longest of the frame's own thread */
+    const struct frame_scope *within; /* if the cause is a command, the scope in it with most time; or NULL */
+    bool always_busy;                 /* the cause's thread is as busy in the usual frame, so this may be chance */
+    struct candidate wait;            /* the longest wait of the frame's own thread */
     struct candidate others[MAX_OTHER_CANDIDATES]; /* further large pieces of work, largest first */
 };
 
@@ -41,7 +42,7 @@ struct hitch_cause {
 bool hitch_cause_find(const struct timing *timing, struct frame_run run, struct hitch_cause *cause);
 
 struct sentence {
-    char text[sizeof(struct chain_words) + 1024];
+    char text[sizeof(struct chain_text) + 1024];
 };
 
 /* "Submit spent 412 ms in 300 CreateVertexBuffer (slowest: house_03), queued in Render/BeginFrame, from Game/Tick/Load"
@@ -51,7 +52,7 @@ struct sentence hitch_cause_verdict(const struct hitch_cause *cause);
 /* The same in a few words, for a list: "Submit: 300 CreateVertexBuffer, from Game/Tick/Load" */
 struct sentence hitch_cause_in_brief(const struct hitch_cause *cause);
 
-/* Adds the verdict to the table's lead, and then what else is known. */
+/* Adds the verdict to the table's caption, and then what else is known. */
 void hitch_cause_explain(const struct hitch_cause *cause, struct table *table);
 
 #endif

@@ -1,4 +1,4 @@
-/* A blame as people read it. */
+/* Puts the cause of a hitch into sentences. */
 #include "frames/hitch_cause.h"
 
 #include "base/bounds.h"
@@ -56,7 +56,7 @@ static void add_candidate(struct sentence *sentence, const struct hitch_cause *c
     add_what(sentence, cause, candidate);
     if (*candidate->scope->detail)
         add(sentence, " (%s%s)", candidate->scope->calls > 1 ? "slowest: " : "", candidate->scope->detail);
-    const struct chain_words chain = chain_in_words(cause->timing, candidate->scope->path);
+    const struct chain_text chain = timing_chain_text(cause->timing, candidate->scope->path);
     if (*chain.text)
         add(sentence, ", %s", chain.text);
 }
@@ -120,7 +120,7 @@ static void tell_of_command(struct sentence *notes, const struct hitch_cause *ca
         add(notes, " The longest wait in the queue was %s.", format_time_in_words(scope->longest_queue_time).text);
 }
 
-/* What the same first cause set off under other names, or on other threads. */
+/* Other commands with the same first cause, under any name and on any thread. */
 static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *cause)
 {
     const struct timing *timing = cause->timing;
@@ -146,7 +146,7 @@ static int64_t time_in(const struct timed_frame *frame, const struct frame_scope
     return same ? same->time : 0;
 }
 
-/* Work reaches into a neighbour if that has well over what the calmest of them has. */
+/* The work spans a neighbour if its scope takes over twice as long there as in the calmest frame of the run. */
 static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause *cause)
 {
     const struct frame_run *run = &cause->run;

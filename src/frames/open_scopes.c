@@ -15,8 +15,8 @@ static bool lies_within(const struct timing *timing, uint32_t path, uint32_t out
     return false;
 }
 
-/* The open frame has the sum of the scope's calls, so what the finished ones leave is the running one's. Gives -1 if
- * that has ended since. */
+/* The open frame has the sum of the scope's calls, so the running call's time is that less the finished calls'. Gives
+ * -1 if the call has ended since. */
 static int64_t running_time(const struct span_list *list, struct span_range track, const struct timed_frame *frame,
                             const struct frame_scope *scope)
 {
@@ -31,7 +31,7 @@ static int64_t running_time(const struct span_list *list, struct span_range trac
     return time;
 }
 
-/* It began before the spans inside it, even in an earlier frame, and after the last span that is not. */
+/* The scope began before the spans inside it, even in an earlier frame, and after the last span outside it. */
 static int64_t fit_begin(const struct span_list *list, struct span_range track, const struct timing *timing,
                          uint32_t path, int64_t begin)
 {

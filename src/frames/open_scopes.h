@@ -1,5 +1,5 @@
-/* Spans for the scopes that have not ended, of which the host has written none: what a thread hangs or died in. Safe on
- * any thread. */
+/* Makes spans for the scopes that a thread hangs or died in, since libllm writes a span only when its scope ends. Safe
+ * on any thread. */
 #ifndef FRAMES_OPEN_SCOPES_H
 #define FRAMES_OPEN_SCOPES_H
 

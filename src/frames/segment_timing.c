@@ -7,15 +7,15 @@
 
 #include <inttypes.h>
 
-/* What a handle keeps of the frames that it has given, for graphs and dumps. */
+/* Frames that snapshots have already covered are kept up to this number, for graphs and dumps. */
 enum { KEPT_FRAMES = 1024 };
 
 static void forget_old_frames(struct segment_timing *self)
 {
     struct frame_list *recent = &self->frames.timing.recent;
-    const size_t given = frame_list_until(recent, self->cursor.present - SECOND);
-    if (given > 2 * (size_t)KEPT_FRAMES)
-        frame_list_forget(recent, recent->items[given - KEPT_FRAMES]->end);
+    const size_t covered = frame_list_until(recent, self->cursor.present - SECOND);
+    if (covered > 2 * (size_t)KEPT_FRAMES)
+        frame_list_forget(recent, recent->items[covered - KEPT_FRAMES]->end);
 }
 
 static void read_frames(struct segment_timing *self, struct section_cache *cache, enum process_state state, int64_t now)
@@ -31,12 +31,12 @@ static void read_frames(struct segment_timing *self, struct section_cache *cache
     self->frames.frames.overtaken = false;
 }
 
-static void add_tables(const struct timing *timing, const struct frame_window *window, int64_t *given,
+static void add_tables(const struct timing *timing, const struct frame_window *window, int64_t *covered,
                        struct snapshot *snapshot)
 {
     window_tables_add(&snapshot->tables, timing, window);
     if (window->count > 0)
-        *given = window->frames[window->count - 1]->end;
+        *covered = window->frames[window->count - 1]->end;
 }
 
 static void warn_of_lost_frames(struct segment_timing *self, struct snapshot *snapshot)
@@ -62,10 +62,10 @@ void segment_timing_now(struct segment_timing *self, struct section_cache *cache
     read_frames(self, cache, snapshot->state, snapshot->time);
     self->cursor.read_at = snapshot->state == PROCESS_LIVE ? snapshot->time : INT64_MAX;
 
-    const int64_t given = window_cursor_begin_present(&self->cursor, cache, WIRE_FRAME_RING, snapshot);
-    const struct frame_window window = window_of_present(timing, given > 0 ? given : INT64_MAX, snapshot->time);
+    const int64_t covered = window_cursor_begin_present(&self->cursor, cache, WIRE_FRAME_RING, snapshot);
+    const struct frame_window window = window_of_present(timing, covered > 0 ? covered : INT64_MAX, snapshot->time);
     add_tables(timing, &window, &self->cursor.present, snapshot);
-    /* With no frame so far, all that come are new. */
+    /* With no frame so far, every frame that comes is new. */
     self->cursor.present = larger(self->cursor.present, timing->started);
     warn_of_lost_frames(self, snapshot);
 }
@@ -77,8 +77,8 @@ void segment_timing_past(struct segment_timing *self, struct section_cache *cach
         read_frames(self, cache, PROCESS_LIVE, snapshot->time);
         self->cursor.read_at = larger(snapshot->time, recent->count > 0 ? recent->items[recent->count - 1]->end : 0);
     }
-    const int64_t given = window_cursor_begin_past(&self->cursor, snapshot->time);
-    const struct frame_window window = window_of_past(&self->frames.timing, given, snapshot->time);
+    const int64_t covered = window_cursor_begin_past(&self->cursor, snapshot->time);
+    const struct frame_window window = window_of_past(&self->frames.timing, covered, snapshot->time);
     add_tables(&self->frames.timing, &window, &self->cursor.past, snapshot);
 }
 

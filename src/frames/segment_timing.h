@@ -1,12 +1,12 @@
-/* The frame stats of one handle on a segment: which frames it has given, and the tables of those that are new. One
- * thread at a time. */
+/* Adds the frame tables to a live source's snapshots: it reads new frames (timing_reader.h), picks the frames that no
+ * snapshot has covered yet (window.h), and sums them (tables/window_tables.h). One thread at a time. */
 #ifndef FRAMES_SEGMENT_TIMING_H
 #define FRAMES_SEGMENT_TIMING_H
 
 #include "frames/span_reader.h"
 #include "segment/window_cursor.h"
 
-/* Zeroed, it has given nothing. */
+/* Start with a zeroed struct. */
 struct segment_timing {
     struct timing_reader frames;
     struct span_reader spans;

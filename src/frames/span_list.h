@@ -31,10 +31,10 @@ struct span_list {
     size_t count, capacity;
     struct span_track tracks[WIRE_MAX_TRACKS];
     struct string_arena *text;
-    struct error damage; /* why some could not be read, or "" */
+    struct error damage; /* why some spans could not be read, or "" */
 };
 
-/* Empties a list that is of another program image. */
+/* Empties the list if its spans are of another program image. */
 void span_list_set_image(struct span_list *list, int64_t started);
 void span_list_free(struct span_list *list);
 
@@ -42,13 +42,13 @@ void span_list_free(struct span_list *list);
 void span_list_add(struct span_list *list, const struct span *span);
 void span_list_name(struct span_list *list, uint32_t track, const char *thread);
 
-/* Drops all but the `most` that ended last, and frees the text of every span that has left the list. */
+/* Drops all but the `most` spans that ended last, and frees the text of every span that has left the list. */
 void span_list_trim(struct span_list *list, size_t most);
 
 /* By track, and there in the order in which they ended. */
 void span_list_sort(struct span_list *list);
 
-/* How many have ended and are not in the list. */
+/* How many scopes have ended and are not in the list. */
 int64_t span_list_missing(const struct span_list *list);
 
 #endif

@@ -10,11 +10,11 @@
 struct block_progress {
     uint64_t serial;
     uint32_t track;
-    uint32_t count, taken; /* of its spans: those that the host has written, and those that were read */
+    uint32_t count, taken; /* spans that the host has written, and spans that were read */
     int64_t ordinal;       /* of the next scope */
 };
 
-/* The spans of one scope, as they add up. */
+/* One scope takes several wire spans, which are gathered here. */
 struct partial_span {
     struct span span;
     char detail[WIRE_MAX_NAME + WIRE_SPAN_TEXT_SIZE];
@@ -32,7 +32,7 @@ static bool read_serial(const struct section_cache *cache, size_t index, uint64_
     return section_cache_read(cache, block_offset(cache, index), serial, sizeof *serial, error);
 }
 
-/* One read takes its bytes in no certain order, so the serial has reads of its own. */
+/* One read copies its bytes in no certain order, so the serial is read separately. */
 static bool read_head(struct block_progress *block, const struct section_cache *cache, size_t index,
                       struct error *error)
 {
@@ -95,7 +95,7 @@ static bool decode(struct block_progress *block, const struct wire_span *spans, 
     return true;
 }
 
-/* A block that the host has begun anew meanwhile is no fault: the ordinals will tell what was missed. */
+/* A block that the host has reused meanwhile is no error: the ordinals will tell what was missed. */
 static bool take_block(struct block_progress *block, size_t index, const struct timing_reader *frames,
                        const struct section_cache *cache, struct span_list *list)
 {
@@ -116,7 +116,7 @@ static bool take_block(struct block_progress *block, size_t index, const struct 
     return decode(block, spans, count, frames, cache, list);
 }
 
-/* The heads come before the tables, so that whatever the counted spans refer to is in those. */
+/* The heads are read before the names, so that the names cover every span that a head counts. */
 void span_reader_take(struct span_reader *self, struct timing_reader *frames, struct section_cache *cache,
                       struct span_list *list)
 {

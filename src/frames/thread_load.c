@@ -4,7 +4,6 @@
 #include "base/clock.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 static struct thread_load *thread_load_at(struct thread_loads *loads, uint32_t track, const char *thread)
 {
@@ -49,15 +48,4 @@ bool frame_runs_in(const struct timed_frame *frame, size_t scope)
     for (size_t i = scope + 1; innermost && i < frame->scope_count; i++)
         innermost = !frame->scopes[i].running || frame->scopes[i].parent != scope;
     return innermost;
-}
-
-struct chain_words chain_in_words(const struct timing *timing, uint32_t path)
-{
-    struct chain_words words = {""};
-    const struct origin_chain chain = timing_chain(timing, path);
-    size_t used = 0;
-    for (size_t i = 0; i < chain.count; i++)
-        used += (size_t)snprintf(words.text + used, sizeof words.text - used, "%s %s", i == 0 ? "queued in" : ", from",
-                                 timing_place(timing, chain.links[i]->thread, chain.links[i]->path).text);
-    return words;
 }

@@ -1,4 +1,4 @@
-/* How a frame's time divides into work and waiting, and the words for it. Safe on any thread. */
+/* How a frame's time divides into work and waiting on each thread. Safe on any thread. */
 #ifndef FRAMES_THREAD_LOAD_H
 #define FRAMES_THREAD_LOAD_H
 
@@ -6,7 +6,7 @@
 #include "snapshot/format.h"
 
 /* A scope's own time is waiting if it is marked as a wait, and otherwise work. Outside every scope, the thread that
- * ends the frame is taken to work, and nothing is known of the others. */
+ * ends the frame is taken to work, and nothing is known of the other threads. */
 struct thread_load {
     const char *thread; /* NULL for a track that the frame does not know */
     int64_t busy, waiting;
@@ -34,14 +34,7 @@ static inline bool scope_is_command(const struct timing *timing, const struct fr
 /* The index of the innermost command at or around a scope, or NO_PARENT. */
 uint32_t frame_command_around(const struct timing *timing, const struct timed_frame *frame, uint32_t scope);
 
-/* Whether it is running, and none of its children is. */
+/* Whether the scope is running, and none of its children is. */
 bool frame_runs_in(const struct timed_frame *frame, size_t scope);
-
-struct chain_words {
-    char text[(WIRE_MAX_CHAIN + 1) * (sizeof(struct place_text) + 16)];
-};
-
-/* "queued in Render/BeginFrame, from Game/Tick/Load", or "" for a path with no known origin. */
-struct chain_words chain_in_words(const struct timing *timing, uint32_t path);
 
 #endif

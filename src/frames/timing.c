@@ -3,6 +3,7 @@
 #include "base/text_sanitize.h"
 #include "base/xalloc.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -109,4 +110,15 @@ struct place_text timing_place(const struct timing *timing, const char *thread, 
     while (count > 0)
         append_name(&place, names[--count]);
     return place;
+}
+
+struct chain_text timing_chain_text(const struct timing *timing, uint32_t path)
+{
+    struct chain_text words = {""};
+    const struct origin_chain chain = timing_chain(timing, path);
+    size_t used = 0;
+    for (size_t i = 0; i < chain.count; i++)
+        used += (size_t)snprintf(words.text + used, sizeof words.text - used, "%s %s", i == 0 ? "queued in" : ", from",
+                                 timing_place(timing, chain.links[i]->thread, chain.links[i]->path).text);
+    return words;
 }

@@ -1,8 +1,15 @@
-/* A program's frame stats, decoded and checked: its stats and paths, its latest frames, and its hitches with their
- * neighbours. wire/timing.h explains the terms. Every id in here is in range, so users need no checks of their own.
+/* A program's frame stats, decoded and checked: its groups, stats and paths, its latest frames, and its hitches with
+ * their neighbours. wire/timing.h explains the terms. One frame reaches a table in five steps:
  *
- * Text is safe text, and lasts as long as the timing. Times are nanoseconds, and moments count from the epoch. A zeroed
- * timing is empty. One thread at a time. */
+ *   1. libllm writes it into a ring in the segment (wire/timing.h).
+ *   2. timing_reader.h decodes it (frame.h) and appends it to this timing. For a file, recording/read/timing_decoder.h
+ * does.
+ *   3. window.h picks the frames that one snapshot covers.
+ *   4. tables/window_tables.h sums them into the snapshot's tables. segment_timing.h drives steps 2 to 4.
+ *   5. On demand, tables/dumps.h shows the frame alone, and hitch_cause.h says why it was slow.
+ *
+ * Every id in here is in range, so callers need no checks. Text is safe text, and lasts as long as the timing. Times
+ * are nanoseconds, and points in time count from the epoch. A zeroed timing is empty. One thread at a time. */
 #ifndef FRAMES_TIMING_H
 #define FRAMES_TIMING_H
 
@@ -33,7 +40,8 @@ struct scope_path {
     struct timed_origin origin;
 };
 
-/* Item 0 of each table is a blank, and so is whatever the segment leaves unused. A table is empty or has that item. */
+/* Item 0 of each array is a blank, and so is any id that the segment leaves unused. Before timing_begin they are empty.
+ */
 struct timing {
     int64_t started; /* as in the snapshots of the same program image */
     struct timed_group *groups;
@@ -43,12 +51,12 @@ struct timing {
     size_t group_capacity, stat_capacity, path_capacity;
 
     struct frame_list recent; /* a recording has only the last few */
-    struct frame_list kept;   /* hitches and their neighbours, each once */
-    struct frame_list brief;  /* a recording's every frame, without scopes, and with the values that changed in it */
-    struct timed_frame *open; /* or NULL */
+    struct frame_list kept;   /* hitches and their neighbours, which outlast the recent frames */
+    struct frame_list brief;  /* every frame of a recording, with no scopes and only the values that changed */
+    struct timed_frame *open; /* the frame that has not ended, or NULL */
     enum process_state state;
     int64_t threshold;
-    int64_t hitch_count; /* so far, with those that are no longer kept */
+    int64_t hitch_count; /* so far, including hitches that are no longer kept */
 };
 
 /* Gives an empty timing its blank items 0. */
@@ -84,7 +92,14 @@ struct place_text {
     char text[256];
 };
 
-/* "Game/Tick/Load", or with a thread of "" just "Tick/Load". One that is too long loses its middle. */
+/* "Game/Tick/Load", or with a thread of "" just "Tick/Load". A long path loses its middle. */
 struct place_text timing_place(const struct timing *timing, const char *thread, uint32_t path);
+
+struct chain_text {
+    char text[(WIRE_MAX_CHAIN + 1) * (sizeof(struct place_text) + 16)];
+};
+
+/* "queued in Render/BeginFrame, from Game/Tick/Load", or "" for a path with no known origin. */
+struct chain_text timing_chain_text(const struct timing *timing, uint32_t path);
 
 #endif

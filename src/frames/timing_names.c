@@ -53,7 +53,7 @@ static void read_tracks(struct timing_names *names, const struct section_copy *c
     names->track_count = (size_t)larger(copy->count, 1);
 }
 
-/* Each section is copied before those that it refers to. */
+/* Each section is copied before the sections that it refers to. */
 bool timing_names_update(struct timing_names *names, struct timing *timing, struct section_cache *cache,
                          struct error *error)
 {

@@ -1,12 +1,12 @@
-/* Keeps a timing's groups, stats and paths up to date with a segment, and knows its tracks and nodes. One thread at a
- * time. */
+/* Reads what a segment's frames refer to by id: groups, stats and paths, which go into the timing, and tracks and
+ * nodes, which stay here. It trusts no byte. One thread at a time. */
 #ifndef FRAMES_TIMING_NAMES_H
 #define FRAMES_TIMING_NAMES_H
 
 #include "frames/timing.h"
 #include "segment/string_table.h"
 
-/* Zeroed, they are empty. */
+/* Start with a zeroed struct. */
 struct timing_names {
     struct string_table labels;
     struct section_copy nodes; /* as of the last update */
@@ -14,13 +14,12 @@ struct timing_names {
     size_t track_count;
 };
 
-/* Call it after copying whatever refers to the tables. */
+/* Call it after copying the frames or spans, so that the names cover all their ids. */
 bool timing_names_update(struct timing_names *names, struct timing *timing, struct section_cache *cache,
                          struct error *error);
 void timing_names_free(struct timing_names *names);
 
-/* Fills in where a node's scope stands in `frame`, to which it is about to be appended. False if that node cannot be.
- */
+/* Starts the node's scope, which is about to be appended to `frame`. False if the node is invalid or out of order. */
 bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct timed_frame *frame,
                         int64_t node, struct frame_scope *scope);
 

@@ -80,7 +80,7 @@ static bool decode_frame(struct timing_reader *self, const struct section_cache 
     return !body.failed || section_cache_damaged(error, "a frame makes no sense");
 }
 
-/* One bad frame does not spoil those after it. */
+/* One bad frame does not spoil the frames after it. */
 static void take_frames(struct timing_reader *self, const struct section_cache *cache, struct ring_cursor *cursor,
                         struct frame_list *list)
 {
@@ -179,8 +179,8 @@ static void read_open_frame(struct timing_reader *self, const struct section_cac
 static bool read_once(struct timing_reader *self, struct section_cache *cache, bool *steady, struct error *error)
 {
     const int64_t began = cache->latest.frame_began;
-    self->timing.hitch_count = bounded((int64_t)cache->latest.hitches); /* first, so that none seems to be lost */
-    /* A damaged ring leaves the other, and the open frame. */
+    self->timing.hitch_count = bounded((int64_t)cache->latest.hitches); /* before the ring, so no hitch seems lost */
+    /* If one ring is damaged, the other ring and the open frame are still read. */
     ring_cursor_fill(&self->hitches, WIRE_HITCH_RING, cache, error);
     ring_cursor_fill(&self->frames, WIRE_FRAME_RING, cache, error);
     if (!timing_names_update(&self->names, &self->timing, cache, error) || !section_cache_update_header(cache, error))
@@ -202,7 +202,7 @@ void timing_reader_update(struct timing_reader *self, struct section_cache *cach
         return;
 
     const bool used = header->frame_began != 0 || header->sections[WIRE_STAT_GROUPS].count > WIRE_FIRST_STAT_GROUP;
-    self->frames.started |= !used; /* it has seen the ring empty, so it is owed every frame */
+    self->frames.started |= !used; /* it has seen the ring empty, so any frame that it misses is a loss */
     bool steady = false;
     for (int attempt = 0; used && !steady && attempt < ATTEMPTS; attempt++)
         if (!read_once(self, cache, &steady, &self->damage))

@@ -1,11 +1,13 @@
-/* Follows a segment's frames and hitches, and writes the settings that belong to them. One thread at a time. */
+/* Decodes the records of a segment's frame ring and hitch ring (wire/timing.h) into a timing's lists of frames, and
+ * makes the open frame from the live counters. timing_names.h resolves their ids, and window.h takes the frames from
+ * there. It trusts no byte. One thread at a time. */
 #ifndef FRAMES_TIMING_READER_H
 #define FRAMES_TIMING_READER_H
 
 #include "frames/timing_names.h"
 #include "segment/ring_cursor.h"
 
-/* Zeroed, it has read nothing. */
+/* Start with a zeroed reader. */
 struct timing_reader {
     struct timing timing;
     struct timing_names names;
@@ -15,8 +17,8 @@ struct timing_reader {
     struct frame_builder builder;
 };
 
-/* Takes in what is new. `now` is the latest moment at which the program is known to have run. What cannot be read is
- * left out, and told in `damage`, for the figures of memory do not need it. */
+/* Reads what is new. `now` is the latest time at which the program is known to have run. A frame that cannot be read is
+ * left out and `damage` says why, since the memory rows are still good. */
 void timing_reader_update(struct timing_reader *self, struct section_cache *cache, enum process_state state,
                           int64_t now);
 void timing_reader_free(struct timing_reader *self);

@@ -3,7 +3,7 @@
 #include "base/bounds.h"
 #include "base/clock.h"
 
-/* Frames do not mix with the timed windows that came before the first of them. */
+/* Real frames do not mix with the stand-ins (number 0) that came before the first frame. */
 static struct frame_window window_between(const struct frame_list *list, size_t first, size_t end)
 {
     if (first >= end)
@@ -13,27 +13,27 @@ static struct frame_window window_between(const struct frame_list *list, size_t 
     return (struct frame_window){.frames = list->items + first, .count = end - first};
 }
 
-struct frame_window window_of_past(const struct timing *timing, int64_t given, int64_t time)
+struct frame_window window_of_past(const struct timing *timing, int64_t covered, int64_t time)
 {
     const struct frame_list *recent = &timing->recent;
-    return window_between(recent, frame_list_until(recent, smaller(given, time - SECOND)),
+    return window_between(recent, frame_list_until(recent, smaller(covered, time - SECOND)),
                           frame_list_until(recent, time));
 }
 
-struct frame_window window_of_present(const struct timing *timing, int64_t given, int64_t now)
+struct frame_window window_of_present(const struct timing *timing, int64_t covered, int64_t now)
 {
     const struct frame_list *recent = &timing->recent;
     const struct timed_frame *open = timing->open;
-    /* A slow frame is counted when it ends, and the time after a program's last frame never. So the open one is left
+    /* A slow frame is counted when it ends, and the time after a program's last frame never. So the open frame is left
      * out until it looks like a hang. */
     const bool counts_open =
         open && (open->number == 0 || (open->hitch && (timing->state == PROCESS_DEAD || open->length > SECOND)));
-    /* What has ended or stands still is shown by its last second of frames. */
+    /* A program that has ended or is idle shows its last second of frames. */
     if (recent->count > 0 && (timing->state != PROCESS_LIVE || !counts_open))
         now = recent->items[recent->count - 1]->end;
 
     struct frame_window window =
-        window_between(recent, frame_list_until(recent, smaller(given, now - SECOND)), recent->count);
+        window_between(recent, frame_list_until(recent, smaller(covered, now - SECOND)), recent->count);
     if (counts_open && open->hitch && !window_has_frames(&window))
         window = (struct frame_window){0};
     window.open = counts_open ? open : NULL;

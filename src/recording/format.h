@@ -1,8 +1,8 @@
 /* A recording (.llm): snapshots and marks, appended as they come. It is little-endian and the same on every machine.
  *
- * After the header come records, each a frame and its content. Content is made of numbers (base/varint.h) and strings,
- * which are a length and that much safe text. A difference is taken modulo 2^64, from the same figure's last value or
- * from 0.
+ * After the file's header come records, each a header and its content. Content is made of numbers (base/varint.h) and
+ * strings, which are a length and that much safe text. A difference is taken modulo 2^64, from the same field's last
+ * value or from 0.
  *
  * A later release may add types of record, types of section, and groups, all of which a reader skips, and may append to
  * a MARK, END, TIMING, FRAME, SPANS, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
@@ -33,7 +33,7 @@ static inline bool recording_has_magic(const uint8_t *first_bytes, size_t size)
     return size >= strlen(RECORDING_MAGIC) && memcmp(first_bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
 }
 
-/* The frame has a checksum of its own, so that a damaged size is not taken for a file that was cut off. */
+/* The header has a checksum of its own, so that a damaged size is not taken for a file that was cut off. */
 struct recording_frame {
     uint32_t type, size;
     uint32_t content_hash; /* hash_bytes */
@@ -52,11 +52,10 @@ enum recording_record {
     RECORD_SNAPSHOT,  /* sections, each a type, a size and that many bytes */
     RECORD_MARK,      /* the time, and the name as a string */
     RECORD_END,       /* the writer closed the file */
-    RECORD_OMISSIONS, /* just before that, if there are any (snapshot/gap.h): each its name as a string, and its ceiling
-                       */
+    RECORD_OMISSIONS, /* just before END, if any (snapshot/gap.h): each a name as a string, and a ceiling */
 
-    /* What is new in the tables of frames/timing.h, whose items 0 are never stored. First the time started: if
-     * that is not as in the last such record, the tables and the frames begin anew. Then three lists, each after its
+    /* What is new in the arrays of frames/timing.h, whose items 0 are never stored. First the time started: if that
+     * differs from the last such record's, the arrays and the frames begin anew. Then three lists, each after its
      * count: the groups' names as strings; the stats, each a string, the group and the kind; the paths, each the
      * parent, the stat, and the origin's path and its strings of thread and phase. Then the threshold, the number of
      * hitches, the process's state, and every group's enum recording_group_flag. */
@@ -68,10 +67,9 @@ enum recording_record {
      *  - A count of values, each the stat and the bits of a double. */
     RECORD_FRAME,
     /* Spans (frames/span_list.h) of one track, after the TIMING that has their paths. No span is stored twice,
-     * but a later record may hold earlier ones. The time started; the track; its thread's name as a string; how many
+     * but a later record may hold earlier spans. The time started; the track; its thread's name as a string; how many
      * scopes are known to have ended there. Then a count of spans, each:
-     *  - The ordinal, the path, the end and the length. Ordinal and end are differences from the span before, or from
-     * 0.
+     *  - The ordinal, the path, the end and the length. Ordinal and end are differences from the span before or from 0.
      *  - For a command: its wait in the queue or -1, the producer's track and path, and the detail as a string. */
     RECORD_SPANS,
     /* Frames without their scopes, after a TIMING, in order through the file. Up to the end, each has:
@@ -83,12 +81,13 @@ enum recording_record {
 
     /* Demands for assets (assets/demand.h) that are new or have changed. First how many have begun so far, and
      * how many were dropped unfinished. Then, up to the end: a key, a size and that many bytes, which a later release
-     * may append to. No bytes say that an unfinished demand is no longer known. Otherwise they hold:
+     * may append to. A size of 0 says that an unfinished demand is no longer known. Otherwise they hold:
      *  - The strings of asset, revision, target, world, entity, and the reason that it is held for.
      *  - 0, or for a near miss 1 and the strings of the revision and the target that were built.
      *  - The id, the generation, the flags, the number of faults, and when it began.
      *  - A count of events, each: from, to and outcome as in <llm/asset.h>; enum recording_event_flag; the string of
-     * the reason; its beginning, less the end of the one before or else the demand's beginning; its length; its costs.
+     * the reason; its beginning, less the end of the event before or else the demand's beginning; its length; its
+     * costs.
      */
     RECORD_DEMANDS = 16,
 };
@@ -105,11 +104,11 @@ enum recording_group_flag { GROUP_FLAG_ON = 1, GROUP_FLAG_VERBOSE = 2 };
 /* Each cost that is given has a bit, in the order of enum demand_cost. */
 enum recording_event_flag { EVENT_FLAG_FAULT = 1, EVENT_FLAG_SHARED = 2, EVENT_FLAG_FIRST_COST = 4 };
 
-/* Hitches and their neighbours are written as they come; the latest frames and the open one before the END. */
+/* Hitches and their neighbours are written as they come; the latest frames and the open frame before the END. */
 enum recording_frame_list { FRAME_LIST_KEPT, FRAME_LIST_RECENT, FRAME_LIST_OPEN };
 
 enum recording_section {
-    /* The differences of enum recording_clock. Every moment has one. */
+    /* The differences of enum recording_clock. Every snapshot has this section. */
     SECTION_CLOCK = 1,
     /* Only when it has changed: the PID, the state, the time started, and the texts of program, allocator and
      * stacks_tag; a count of losses, each a text and a number; a count of warnings, each a string. Then, if there are
@@ -120,7 +119,7 @@ enum recording_section {
      *  - The text of the group's name.
      *  - A count of new names, and their strings.
      *  - The rows in their order: RECORDING_SAME_ORDER, or a count of runs, each a first name and a length.
-     *  - Up to the end, the rows that changed: the name, as a difference from the one before it in this list; a mask
+     *  - Up to the end, the rows that changed: the name, as a difference from the name before it in this list; a mask
      *    with a bit for each enum recording_field that changed; and those differences. */
     SECTION_GROUP,
     /* What is new in the tables of snapshot/stack_table.h, whose items 0 are never stored. First the time started: if
@@ -130,13 +129,13 @@ enum recording_section {
      *  - Frames: the site.
      *  - Stacks: the first frame, as a difference from the end of the stack before; the depth; 1 if it is cut. */
     SECTION_CODE,
-    /* Only in a moment that has charges: their count, and up to the end those that differ from the last one at the same
-     * position, as for rows but with the position and enum recording_usage_field. */
+    /* Only in a snapshot that has site usages: their count, and up to the end the usages that differ from the last
+       usage at the same position, as for rows but with the position and enum recording_usage_field. */
     SECTION_USAGES,
-    /* One for each of the moment's tables, in order: its lead as a string, in which newlines part paragraphs, and the
-     * length of its list of numbers (recording/table_format.h). Then, up to the end, how that differs from the last
-     * list at the same position among a moment's tables, in runs: a count that stay, a count that follow, and their
-     * differences. A number past the end of the last list is always given. */
+    /* One for each of the snapshot's tables, in order: its caption as a string, in which newlines part paragraphs, and
+     * the length of its list of numbers (recording/table_format.h). Then, up to the end, how that differs from the last
+     * list at the same position among a snapshot's tables, in runs: a count of unchanged numbers, a count of changed
+     * numbers, and their differences. A number past the end of the last list is always given. */
     SECTION_TABLE,
     /* After a group that has tags from rules: the text of the group's name, and up to the end the names of
      * those rows. */
@@ -176,7 +175,7 @@ enum recording_usage_field {
     USAGE_FIELD_ALLOCATED,
     USAGE_FIELD_VARIANCE,
     USAGE_FIELD_RESERVED,
-    USAGE_FIELD_ROW, /* its position in this moment's group, from 1 */
+    USAGE_FIELD_ROW, /* its position in this snapshot's group, from 1 */
     USAGE_FIELD_SITE,
     USAGE_FIELD_STACK,
     USAGE_FIELD_KIND,   /* 0 heap, 1 mapping, 2 estimate */
@@ -201,6 +200,6 @@ static inline int64_t recording_sum(int64_t last, int64_t difference)
 }
 
 static_assert(sizeof(struct recording_header) == 12 && sizeof(struct recording_frame) == 16, "wire size");
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers and frames are stored as they lie in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie in memory");
 
 #endif

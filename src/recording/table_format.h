@@ -1,5 +1,6 @@
-/* A table (snapshot/table.h) in a recording. It is a list of numbers, so that one moment's can be stored as differences
- * from the last. Like values stand together, and so the figures that never change make long runs that cost nothing.
+/* A table (snapshot/table.h) in a recording. It is a list of numbers, so that each snapshot's can be stored as
+ * differences from the last. Like values stand together, so the values that never change make long runs that cost
+ * nothing.
  *
  * The list is the head, then the columns, the rows, the cells and the points of the series. Each of those parts gives
  * its first field for all of its items, then its second, and so on. Cells go column by column. A point stands at its
@@ -54,8 +55,7 @@ enum recorded_row {
     TABLE_ROW_FIELDS = TABLE_ROW_WINDOW + WINDOW_FIELDS,
 };
 
-/* Of a cell or a point. The form is an enum table_state plus one of those below. Times and sizes are rounded to whole.
- */
+/* Of a cell or a point. The form is an enum table_state plus an enum recorded_form. Times and sizes are rounded. */
 enum recorded_value { VALUE_FORM, VALUE_CONTENT, VALUE_FIELDS };
 enum recorded_form { FORM_STATE_MASK = 7, FORM_WHOLE = 0, FORM_REAL = 8, FORM_TEXT = 16 };
 

@@ -47,7 +47,7 @@ void window_set(const struct frame_window *window, struct table_row *row, size_t
     (window_is_cut_short(window) ? table_estimate : table_set)(row, column, value);
 }
 
-/* An open frame does not tell its bytes, so their average is that of the others. */
+/* An open frame's bytes are unknown, so the average of bytes leaves it out. */
 void aggregate_set_mean(const struct aggregate *aggregate, size_t row, enum measure measure, size_t column)
 {
     struct frame_window window = *aggregate->window;
@@ -57,7 +57,8 @@ void aggregate_set_mean(const struct aggregate *aggregate, size_t row, enum meas
     window_set(&window, aggregate->rows[row].shown, column, sum->known ? sum->total / window_divisor(&window) : NAN);
 }
 
-/* With no frames, the open window is less than a second, so its sum can lie below the average that it has raised. */
+/* With no frames, the open stand-in is shorter than a second, so its sum can lie below the average that it has raised.
+ */
 void aggregate_set_most(const struct aggregate *aggregate, size_t row, enum measure measure, size_t column)
 {
     const struct aggregate_sum *sum = &aggregate->rows[row].sums[measure];

@@ -1,5 +1,5 @@
-/* Sums and maxima over a window's frames, in rows that may form a tree and that become a table's. One thread at a time.
- */
+/* Sums and maxima over a window's frames, in rows that may form a tree. The files beside this add each frame's scopes
+ * to an aggregate, and then show its rows in a table (snapshot/table.h). One thread at a time. */
 #ifndef FRAMES_TABLES_AGGREGATE_H
 #define FRAMES_TABLES_AGGREGATE_H
 
@@ -26,7 +26,7 @@ struct aggregate_sum {
 
 struct aggregate_row {
     uint32_t parent; /* or NO_PARENT */
-    uint64_t key;    /* tells it from its siblings, with `text` */
+    uint64_t key;    /* with `text`, unique among its siblings */
     const char *text;
     struct aggregate_sum sums[MEASURE_COUNT];
     const struct frame_scope *slowest; /* of commands */
@@ -34,16 +34,16 @@ struct aggregate_row {
     struct table_row *shown;
 };
 
-/* Begin with a zeroed one, and set `window`. A parent comes before its children. */
+/* Start with a zeroed aggregate, and set `window`. A parent comes before its children. */
 struct aggregate {
     const struct frame_window *window;
-    size_t frame; /* the index in the window of the one that is being added */
+    size_t frame; /* the window's index of the frame that is being added */
     struct aggregate_row *rows;
     size_t count, capacity;
     struct id_index index;
 };
 
-/* Finds or adds a row. `text` counts by its address, and may be NULL. */
+/* Finds or adds a row. `text` is compared by its address, and may be NULL. */
 uint32_t aggregate_row(struct aggregate *aggregate, uint32_t parent, uint64_t key, const char *text);
 
 /* `amount` is not negative, or it is UNAVAILABLE and left out. */

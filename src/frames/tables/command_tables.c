@@ -1,5 +1,5 @@
-/* Commands by name, by phase and by origin. A command that runs inside another is taken out of that one's figures, so
- * that all three add up. */
+/* Commands by name, by phase and by origin. A command that runs inside another is taken out of the outer command's
+ * cost, so that each table adds up. */
 #include "frames/tables/window_tables.h"
 
 #include "base/bounds.h"
@@ -26,7 +26,8 @@ static const struct table_column columns[] = {
 
 enum grouping { BY_COMMAND, BY_PHASE, BY_ORIGIN, GROUPING_COUNT };
 
-/* A row with a text is a phase, or with its key a thread and a path. Any other is the command with that stat. */
+/* A row with a text is a phase, or an origin's thread with the path as its key. Any other is a command, keyed by stat.
+ */
 struct command_sums {
     const struct timing *timing;
     struct aggregate by[GROUPING_COUNT];

@@ -13,8 +13,8 @@
 
 enum { MOST_LISTED = 1000, MOST_DUMPED = 50 };
 
-/* The open frame is in no list, so its run is put together in the hitch's own room. */
-static void stand_at_open(const struct timing *timing, struct hitch *hitch)
+/* The open frame is in no list, so its run is put together in the hitch's `room`. */
+static void run_around_open(const struct timing *timing, struct hitch *hitch)
 {
     const struct frame_list *recent = &timing->recent;
     const size_t before = (size_t)smaller((int64_t)recent->count, WIRE_HITCH_NEIGHBOURS);
@@ -29,7 +29,7 @@ bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, str
     if (*step == 0) {
         *step = 1 + timing->kept.count - frame_list_until(&timing->kept, moment);
         if (moment == UP_TO_NOW && timing->open && timing->open->hitch) {
-            stand_at_open(timing, hitch);
+            run_around_open(timing, hitch);
             return true;
         }
     }
@@ -157,7 +157,7 @@ static void dump_hitch(struct tables *tables, const struct timing *timing, struc
     add_neighbours(tables, frame_tree_add(tables, "hitch", "Hitch in frame", &cause)->subject, &cause);
 }
 
-/* 0 if it is none. */
+/* 0 if the text is not a number. */
 static int64_t parse_frame_number(const char *text)
 {
     return strlen(text) < 18 && !text[strspn(text, "0123456789")] ? strtoll(text, NULL, 10) : 0;
@@ -232,7 +232,7 @@ static bool find_frame(const struct timing *timing, int64_t moment, const char *
     const bool open_matters = moment == UP_TO_NOW && open &&
                               (ended == 0 || open->hitch || open->number == 0 || timing->state == PROCESS_DEAD);
     if (strcasecmp(which, "open") == 0 || (!*which && open_matters) || (open && number > 0 && number == open->number)) {
-        stand_at_open(timing, found);
+        run_around_open(timing, found);
         return open || error_set(error, "no open frame is known; 'stat dumpframe' shows the last that ended");
     }
     if (!*which && ended > 0)

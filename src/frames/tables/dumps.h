@@ -1,11 +1,12 @@
-/* The tables of hitches and of single frames, which are made on demand. One thread at a time. */
+/* The tables of hitches and of single frames, which commands and reports make on demand from a timing
+ * (frames/timing.h). frame_tree.h lays out one frame. One thread at a time. */
 #ifndef FRAMES_TABLES_DUMPS_H
 #define FRAMES_TABLES_DUMPS_H
 
 #include "base/error.h"
 #include "frames/timing.h"
 
-/* The moment up to which they look. This one takes in the frame that is still open. */
+/* Each function looks at the frames up to a moment. This moment also includes the frame that is still open. */
 #define UP_TO_NOW INT64_MAX
 
 /* A hitch between its neighbours. It must not be copied, since its run may point into it. */
@@ -23,11 +24,12 @@ void hitch_list_add(struct tables *tables, const struct timing *timing, int64_t 
 /* For a file: that list with whole verdicts, and the dump of the worst. It adds nothing if there is no hitch. */
 bool hitches_report(struct tables *tables, const struct timing *timing, struct error *error);
 
-/* "hitch" and "hitch_frames" for each of the newest, or for the one that `which` names by its number or as "worst". */
+/* "hitch" and "hitch_frames" for each of the newest hitches, or for the hitch that `which` names by its number or as
+ * "worst". */
 bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
                      struct error *error);
 
-/* "frame": the latest that ended, or the one that `which` names by its number or as "open". */
+/* "frame": the latest frame that ended, or the frame that `which` names by its number or as "open". */
 bool frame_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
                     struct error *error);
 

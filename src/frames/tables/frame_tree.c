@@ -56,7 +56,7 @@ static void add_thread(struct tree_builder *tree, uint32_t track)
 static const char *note_of(struct tree_builder *tree, const struct frame_scope *scope)
 {
     const struct timing *timing = tree->cause->timing;
-    const struct chain_words chain = chain_in_words(timing, scope->path);
+    const struct chain_text chain = timing_chain_text(timing, scope->path);
     const char *parts[] = {scope->running ? "running" : "", scope->detail, chain.text};
     const char *note = "";
     for (size_t i = 0; i < COUNT_OF(parts); i++)

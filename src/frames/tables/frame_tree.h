@@ -4,7 +4,7 @@
 
 #include "frames/hitch_cause.h"
 
-/* `noun` begins its title. The cause of a hitch is marked, and its verdict leads. */
+/* `noun` begins its title. The cause of a hitch is marked, and its verdict is the caption. */
 struct table *frame_tree_add(struct tables *tables, const char *name, const char *noun,
                              const struct hitch_cause *cause);
 

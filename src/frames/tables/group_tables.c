@@ -22,8 +22,7 @@ static const struct table_column scope_columns[] = {
     [CALLS_MAX] = {"calls_max", "CALLS MAX", TABLE_COUNT, .importance = 0},
 };
 
-/* In a tree, the top rows are threads. Their keys hold the group and the track, and the others' the group and the stat.
- */
+/* In a tree, the top rows are threads. A key holds the group, and a thread's track or a scope's stat. */
 enum { GROUP_SHIFT = 32, ALL_GROUPS = 0 };
 
 static uint64_t key_of(uint32_t group, uint32_t id)
@@ -44,7 +43,7 @@ static void add_scope(struct aggregate *aggregate, uint32_t row, const struct fr
     aggregate_add(aggregate, row, MEASURE_BYTES, outermost ? scope->bytes : UNAVAILABLE);
 }
 
-/* The nearest scope around this one that is of the same stat, or else of the same group. NO_PARENT if there is none. */
+/* The nearest enclosing scope of the same stat, or without `same_stat` of the same group; or NO_PARENT. */
 static uint32_t find_around(const struct timing *timing, const struct timed_frame *frame, size_t index, bool same_stat)
 {
     const struct timed_stat *own = timing_stat(timing, frame->scopes[index].path);
@@ -173,7 +172,8 @@ static void add_sample(struct counter *counter, double value, bool partial)
     counter->seen = true;
 }
 
-/* What does not clear shows its present value at once, even in a frame that is left out of the window. */
+/* A stat that is not cleared each frame shows its present value at once, even in a frame that is left out of the
+ * window. */
 static void count(struct counter *counters, const struct timing *timing, const struct frame_window *window)
 {
     for (size_t i = 0; i < window_size(window); i++) {
@@ -203,7 +203,7 @@ static void show_counter(struct table *table, const struct timed_stat *stat, con
     const bool sampled = counter->samples > 0;
     const double mean =
         sampled ? counter->total / (per_second ? window_divisor(window) : (double)counter->samples) : NAN;
-    /* Windows are only about a second long, which must not put the average outside its bounds. */
+    /* Stand-ins for frames are only about a second long, which must not put the average outside its bounds. */
     table_set(row, MEAN, mean);
     table_set(row, MAX, sampled ? (per_second ? fmax(counter->most, mean) : counter->most) : NAN);
     table_set(row, MIN, sampled ? (per_second ? fmin(counter->least, mean) : counter->least) : NAN);

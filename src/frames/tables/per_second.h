@@ -1,5 +1,5 @@
-/* Until a program ends a frame, figures that are otherwise per frame are per second, under the same names. These tell
- * the two apart, also in tables that come from a recording. Safe on any thread. */
+/* Until a program ends a frame, values that are otherwise per frame are per second, under the same names. These
+ * functions tell the two apart, also in tables that come from a recording. Safe on any thread. */
 #ifndef FRAMES_TABLES_PER_SECOND_H
 #define FRAMES_TABLES_PER_SECOND_H
 

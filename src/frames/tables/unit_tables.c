@@ -1,4 +1,4 @@
-/* The frame's time, each thread's share of it, and where a program stands that ends no frame. */
+/* The frame's time, each thread's part in it, and the scopes that a program hangs or died in. */
 #include "frames/tables/window_tables.h"
 
 #include "base/bounds.h"
@@ -18,16 +18,6 @@ enum { GRAPH_FRAMES = 240 };
 
 /* The frame's own thread bounds it whatever the others do, if it waits for less than this much. */
 #define BRIEF_WAIT 0.1
-
-void window_tables_add(struct tables *tables, const struct timing *timing, const struct frame_window *window)
-{
-    if (window_size(window) > 0)
-        unit_tables_add(tables, timing, window);
-    if (window_size(window) > 0 || window->present) {
-        group_tables_add(tables, timing, window);
-        command_tables_add(tables, timing, window);
-    }
-}
 
 enum { MEAN, MAX, MIN, RATE, FRAMES, HITCHES, BYTES };
 
@@ -131,7 +121,7 @@ static double total_of(const struct aggregate_row *row, enum measure measure)
     return row->sums[measure].total;
 }
 
-/* A thread that began no scope is at one long job, which no frame has waited for. */
+/* A thread that began no scope is busy with one long job, which no frame has waited for. */
 static const struct aggregate_row *busiest_thread(const struct aggregate *aggregate, uint32_t own_track)
 {
     const struct aggregate_row *busiest = NULL;
@@ -223,7 +213,7 @@ static void add_running(struct tables *tables, const struct timing *timing)
     }
 }
 
-/* Returns whether the program stands still, or died. */
+/* Returns whether the program hangs or died. */
 static bool say_what_is_open(struct table *unit, const struct timing *timing)
 {
     const struct timed_frame *open = timing->open;
@@ -247,7 +237,7 @@ void unit_tables_add(struct tables *tables, const struct timing *timing, const s
     struct table *unit = TABLE_ADD(tables, .name = "unit", .title = "Unit", .description = "the frame's time",
                                    .columns = frame_columns, .column_count = framed ? COUNT_OF(frame_columns) : 0,
                                    .order = TABLE_FIXED, .window = window_for_table(window, "process"));
-    const bool stands = window->present && timing->open && say_what_is_open(unit, timing);
+    const bool is_stuck = window->present && timing->open && say_what_is_open(unit, timing);
     struct aggregate aggregate = {.window = window};
     aggregate_threads(&aggregate, timing);
     const struct aggregate_row *bounding = NULL;
@@ -261,6 +251,6 @@ void unit_tables_add(struct tables *tables, const struct timing *timing, const s
     }
     add_threads(tables, &aggregate, bounding);
     aggregate_free(&aggregate);
-    if (stands)
+    if (is_stuck)
         add_running(tables, timing);
 }

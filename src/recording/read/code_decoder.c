@@ -45,7 +45,7 @@ static bool take_stack(struct stack_builder *builder, struct varint_reader *read
     return stack_builder_add_stack(builder, &stack);
 }
 
-/* Whoever keeps ids tells images apart by their start, so no two may have the same, whatever the clock did. */
+/* Callers that cache ids tell program images apart by their start, so no two may share one, whatever the clock did. */
 static bool begin_image(struct code_decoder *decoder, int64_t started)
 {
     const struct stack_table before = decoder->builder.code;
@@ -75,7 +75,7 @@ bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *
 
 bool code_decoder_take_usages(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota)
 {
-    /* A charge at a new position differs at least in its row, so a few bytes cannot stand for very many. */
+    /* A usage at a new position differs at least in its row, so a few bytes cannot stand for very many. */
     const size_t count = get_below(reader, decoder->most_usages + (size_t)(reader->end - reader->at));
     if (count > decoder->most_usages) {
         if (!quota_spend(quota, count - decoder->most_usages, sizeof *decoder->site_usages + sizeof(struct site_usage)))

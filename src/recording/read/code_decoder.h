@@ -1,4 +1,4 @@
-/* Follows the CODE and CHARGES sections of a recording. It trusts no byte. A zeroed decoder stands at the start.
+/* Reads the CODE and USAGES sections of a recording. It trusts no byte. A zeroed decoder stands at the start.
  * One thread at a time. */
 #ifndef RECORDING_READ_CODE_DECODER_H
 #define RECORDING_READ_CODE_DECODER_H
@@ -11,7 +11,7 @@ struct code_decoder {
     struct stack_builder builder; /* with no module before the first CODE section */
     int64_t started;              /* as that section gave it */
     int64_t (*site_usages)[USAGE_FIELD_COUNT];
-    size_t site_usage_count; /* in the moment at hand */
+    size_t site_usage_count; /* in the current snapshot */
     size_t most_usages, site_usage_capacity;
 };
 
@@ -20,7 +20,7 @@ bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *
                             const struct decoded_texts *texts);
 bool code_decoder_take_usages(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota);
 
-/* The snapshot must have its rows. A charge that names something which does not exist is left out. */
+/* The snapshot must have its rows. A usage that names something which does not exist is left out. */
 void code_decoder_add_usages(const struct code_decoder *decoder, const struct decoded_texts *texts, struct quota *quota,
                              struct snapshot *snapshot);
 

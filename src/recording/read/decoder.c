@@ -51,7 +51,7 @@ static bool take_process(struct decoder *decoder, struct varint_reader *reader)
     process->allocator = keep(process, get_text(decoder, reader));
     process->stacks_tag = keep(process, get_text(decoder, reader));
 
-    /* A later release may have more of either than a snapshot holds. */
+    /* A later release may have more losses or warnings than a snapshot holds. */
     for (size_t left = get_count(reader); left > 0; left--) {
         const char *name = get_text(decoder, reader);
         const int64_t count = varint_get(reader);

@@ -1,5 +1,6 @@
-/* Follows the records of a recording (recording/format.h), with no I/O. It trusts no byte, and its memory grows no
- * faster than what it is given. A zeroed decoder stands at the start. One thread at a time. */
+/* Applies a recording's records (recording/format.h) in order, and makes a snapshot of the state so far. It does no I/O
+ * and trusts no byte, and its memory grows no faster than its input (quota.h). A zeroed decoder stands at the start.
+ * One thread at a time. */
 #ifndef RECORDING_READ_DECODER_H
 #define RECORDING_READ_DECODER_H
 
@@ -13,7 +14,7 @@ struct decoded_row {
     size_t length;
     enum builtin_row named; /* what builtin_row_named says */
     int64_t fields[FIELD_COUNT];
-    int64_t ruled_in; /* the last moment, counted from 1, in which rules filled it */
+    int64_t ruled_in; /* the last snapshot, counted from 1, in which rules filled it */
 };
 
 struct decoded_run {
@@ -43,11 +44,11 @@ struct decoder {
     struct quota quota;
 };
 
-/* Takes a TEXTS, MOMENT or OMISSIONS record, and skips any other. The cost follows the record's size and not the number
- * of rows. False if the content makes no sense; only decoder_free then remains. */
+/* Takes a TEXTS, SNAPSHOT or OMISSIONS record, and skips any other. The cost follows the record's size and not the
+ * number of rows. False if the content makes no sense; only decoder_free then remains. */
 bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content);
 
-/* Fills the snapshot with the last one taken. False if that needs more than the quota, and so the file is damaged. */
+/* Fills in the last snapshot that was taken. False if that needs more than the quota, and so the file is damaged. */
 bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
 
 /* `to` must be zeroed. It borrows the texts, so the decoder that read them must outlast it. */

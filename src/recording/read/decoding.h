@@ -33,7 +33,7 @@ static inline size_t get_below(struct varint_reader *reader, size_t limit)
     return reader->failed ? 0 : (size_t)number;
 }
 
-/* A count of things that follow, none of which can be smaller than a byte. */
+/* A count of items that follow. Each takes at least a byte, so a count above the bytes that are left is damage. */
 static inline size_t get_count(struct varint_reader *reader)
 {
     const size_t count = get_below(reader, SIZE_MAX);

@@ -1,5 +1,5 @@
-/* The demands of a recording (RECORD_DEMANDS in recording/format.h). Those that finished stay after the program has
- * dropped them, while there is room. Zeroed, there are none. One thread at a time. */
+/* The demands of a recording (RECORD_DEMANDS in recording/format.h). Finished demands stay after the program has
+ * dropped them, while there is room. It trusts no byte. A zeroed decoder is empty. One thread at a time. */
 #ifndef RECORDING_READ_DEMAND_DECODER_H
 #define RECORDING_READ_DEMAND_DECODER_H
 

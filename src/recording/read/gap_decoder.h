@@ -1,4 +1,4 @@
-/* The gaps (snapshot/gap.h) of a recording's moment. Safe on any thread. */
+/* Reads a recording's gaps and omissions (snapshot/gap.h). Safe on any thread. */
 #ifndef RECORDING_READ_GAP_DECODER_H
 #define RECORDING_READ_GAP_DECODER_H
 

@@ -1,5 +1,4 @@
-/* A recording's file as whole records with sound checksums. What they mean is for the decoders. One thread at a time.
- */
+/* Reads a recording's file as whole records, and verifies their checksums. One thread at a time. */
 #ifndef RECORDING_READ_RECORDING_FILE_H
 #define RECORDING_READ_RECORDING_FILE_H
 
@@ -12,13 +11,12 @@ struct recording_file {
     int fd;
     char path[256];    /* for messages */
     int64_t size;      /* when it was opened */
-    bool has_snapshot; /* the caller has found one, so what lies before any damage is worth keeping */
+    bool has_snapshot; /* the caller has decoded one, so what lies before any damage is worth keeping */
 
     uint8_t *window; /* onto the file */
     size_t window_size, window_capacity;
     int64_t window_offset;
-    int64_t verified[RECORDING_CHECKED_AT_ONCE]; /* the offsets of contents in the window that match their checksums, or
-                                                    0 */
+    int64_t verified[RECORDING_CHECKED_AT_ONCE]; /* offsets of contents in the window with good checksums, or 0 */
 };
 
 struct record {
@@ -34,7 +32,7 @@ void recording_file_close(struct recording_file *file);
 enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
                                      struct error *error);
 
-/* Each tells that failure, and returns false. */
+/* Each sets the error, and returns false. */
 bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error);
 bool recording_file_changed(const struct recording_file *file, struct error *error);
 bool recording_file_no_snapshot(const struct recording_file *file, struct error *error);

@@ -1,7 +1,7 @@
-/* A recording as a source. Opening reads the whole file once, which finds any damage, the marks and the last moment.
- * The past is then read again on demand, so memory does not grow with the number of moments.
+/* A recording as a source. Opening reads the whole file once, which finds any damage, the marks and the last snapshot.
+ * The past is then read again on demand, so memory does not grow with the number of snapshots.
  *
- * Each moment is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
+ * Each snapshot is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
  * that opening has left on its way. */
 #include "recording/read/recording_source.h"
 
@@ -36,7 +36,7 @@ struct recording {
     struct recording_file file;
     bool complete;
     struct cursor last, past;
-    bool in_past;             /* the latest snapshot came from there */
+    bool in_past;             /* the latest snapshot came from `past` */
     struct cursor *bookmarks; /* in order; they borrow their texts from `last` */
     size_t bookmark_count, bookmark_capacity;
     struct mark *marks;
@@ -86,7 +86,7 @@ static bool take_file_wide(struct recording *recording, const struct record *rec
     }
 }
 
-/* They lie evenly in the file, as many as fit in BOOKMARK_BYTES. */
+/* Bookmarks lie evenly in the file, as many as fit in BOOKMARK_BYTES. */
 static void leave_bookmark(struct recording *recording)
 {
     const size_t count = recording->bookmark_count;
@@ -200,7 +200,7 @@ static bool give_up_past(struct recording *recording)
     return false;
 }
 
-/* Moves the past's cursor on until it has taken so many moments. */
+/* Moves the past's cursor on until it has taken so many snapshots. */
 static bool read_until(struct recording *recording, int64_t snapshot_count, struct error *error)
 {
     struct record record;
@@ -212,7 +212,7 @@ static bool read_until(struct recording *recording, int64_t snapshot_count, stru
     return result == READ_OK || give_up_past(recording);
 }
 
-/* As in a segment, the past does not include the moment that source_now gives. */
+/* As in a segment, the past does not include the snapshot that source_now gives. */
 static enum read_result recording_read_past(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     struct recording *recording = (struct recording *)source;
@@ -257,7 +257,7 @@ static const struct demand_list *recording_demands(struct source *source)
     return &((const struct recording *)source)->demands.list;
 }
 
-/* The last moment's tables serve all of their image's past, so that they never seem to shrink. */
+/* The last snapshot's stack table serves all of its image's past, so that the table never seems to shrink. */
 static const struct stack_table *recording_code(const struct source *source)
 {
     const struct recording *recording = (const struct recording *)source;

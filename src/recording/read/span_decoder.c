@@ -3,7 +3,7 @@
 #include "base/bounds.h"
 #include "recording/read/decoding.h"
 
-/* `span` holds the one before it. */
+/* `span` comes with the ordinal and end of the span before. */
 static void get_span(struct varint_reader *in, const struct timing *timing, struct span *span)
 {
     span->ordinal = bounded(recording_sum(span->ordinal, varint_get(in)));

@@ -5,7 +5,7 @@
 
 #define LONGEST_REST (10 * SECOND)
 
-/* The heap's size at a reading was not recorded, but it lies between those of the moments around it. */
+/* The heap's size at a reading was not recorded, but it lies between its sizes in the snapshots around it. */
 static int64_t heap_when_measured(const struct old_snapshot *before, const struct old_snapshot *after)
 {
     if (before->time == 0 || after->measured >= after->time)

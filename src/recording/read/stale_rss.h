@@ -1,7 +1,5 @@
-/* Release 0.1.0 recorded the last reading under every later time. This finds how stale that was, so that those
- * moments come under the rule of segment/rss/staleness.h. Zeroed, it stands before the first moment. One thread at a
- * time.
- */
+/* Release 0.1.0 repeated its last RSS reading in every later snapshot. This finds how stale the reading was, so that
+ * its recordings come under the rule of segment/rss/staleness.h. Start with a zeroed struct. One thread at a time. */
 #ifndef RECORDING_READ_STALE_RSS_H
 #define RECORDING_READ_STALE_RSS_H
 
@@ -16,7 +14,7 @@ struct old_snapshot {
 struct stale_rss {
     struct old_snapshot last;
     int64_t heap_when_measured;
-    struct staleness staleness; /* of the last */
+    struct staleness staleness; /* of the last snapshot */
 };
 
 void stale_rss_add(struct stale_rss *state, const struct old_snapshot *recorded);

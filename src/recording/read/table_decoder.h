@@ -1,4 +1,4 @@
-/* Follows a recording's SECTION_TABLE. It trusts no byte. A zeroed decoder has no tables. One thread at a time. */
+/* Reads a recording's SECTION_TABLE. It trusts no byte. A zeroed decoder has no tables. One thread at a time. */
 #ifndef RECORDING_READ_TABLE_DECODER_H
 #define RECORDING_READ_TABLE_DECODER_H
 
@@ -13,9 +13,9 @@ struct decoded_table {
 };
 
 struct table_decoder {
-    struct decoded_table *tables; /* for each position that a moment has had */
+    struct decoded_table *tables; /* for each position that a snapshot has had */
     size_t capacity;
-    size_t count; /* in the last moment; set it to 0 before the next */
+    size_t count; /* in the last snapshot; set it to 0 before the next */
 };
 
 /* False if the section makes no sense. */

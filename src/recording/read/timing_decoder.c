@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* `same` is given back if it is that text. */
+/* Returns `same` if that is the text, and otherwise a lasting copy. */
 static const char *get_name(struct timing_decoder *decoder, struct varint_reader *in, const char *same)
 {
     char text[RECORDING_TEXT_SIZE];
@@ -26,7 +26,7 @@ static int64_t get_time(struct varint_reader *in)
     return larger(varint_get(in), 0);
 }
 
-/* A table's new items, which must leave it within its limit. */
+/* The count of an array's new items, which must leave it within its limit. */
 static size_t get_added(struct varint_reader *in, size_t count, size_t limit)
 {
     const size_t added = get_count(in);
@@ -171,7 +171,7 @@ static void get_changed_values(struct timing_decoder *decoder, struct varint_rea
 
 static void take_brief_frames(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    struct timed_frame head = {.thread = ""}; /* each is a difference from the last */
+    struct timed_frame head = {.thread = ""}; /* each frame is stored as a difference from the last */
     in->failed |= decoder->timing.path_count == 0;
     while (has_more(in)) {
         head.number = bounded(recording_sum(head.number, varint_get(in)));

@@ -1,4 +1,4 @@
-/* Writes the bodies of a recording's CODE and CHARGES sections.  A zeroed encoder is
+/* Writes the bodies of a recording's CODE and USAGES sections.  A zeroed encoder is
  * ready. One thread at a time. */
 #ifndef RECORDING_WRITE_CODE_ENCODER_H
 #define RECORDING_WRITE_CODE_ENCODER_H
@@ -9,7 +9,7 @@
 #include "snapshot/snapshot.h"
 #include "snapshot/stack_table.h"
 
-/* Code tables, and whoever knows their sites' names. Each site is asked for once. */
+/* A stack table, and a callback that names its sites. Each site is asked for once. */
 struct named_code {
     const struct stack_table *code;
     struct code_name (*name)(void *context, uint32_t site);

@@ -72,7 +72,7 @@ static int compare_keys(const void *left, const void *right)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-/* Returns whether a reader has the demand as it is. */
+/* Marks the demand as still listed, and returns whether the file already has it in this state. */
 static bool note_listed(const struct demand_encoder *encoder, const struct encoded_demand *now)
 {
     struct encoded_demand *last =
@@ -100,7 +100,7 @@ void encode_demands(struct demand_encoder *encoder, struct buffer *out, const st
         else
             put_entry(encoder, out, list, demand->key);
     }
-    /* One that has gone may have finished unseen, and must not look stuck for ever. */
+    /* A demand that has left the list may have finished unseen, and must not look stuck for ever. */
     for (size_t i = 0; i < encoder->last_count; i++)
         if (!encoder->last[i].is_listed && !encoder->last[i].is_finished)
             put_entry(encoder, out, list, encoder->last[i].key);

@@ -11,14 +11,14 @@
 /* What a reader last saw under one name. */
 struct encoded_row {
     int64_t fields[FIELD_COUNT];
-    int64_t serial;
+    int64_t serial; /* of the last snapshot that had this name */
 };
 
 struct encoded_group {
     struct name_map names;
     struct encoded_row *rows; /* by name */
     size_t row_capacity;
-    size_t *order; /* the names of the last moment's rows */
+    size_t *order; /* the names of the last snapshot's rows */
     size_t order_count, order_capacity;
 };
 
@@ -27,7 +27,7 @@ struct encoder {
     struct encoded_group groups[GROUP_COUNT];
     struct code_encoder code;
     struct table_encoder tables;
-    int64_t serial; /* counts from 1 */
+    int64_t serial; /* of the last snapshot, from 1 */
     int64_t clock[CLOCK_FIELD_COUNT];
     struct buffer process;         /* the last such section */
     struct buffer record, section; /* under construction */
@@ -35,7 +35,7 @@ struct encoder {
 
 void encoder_put_header(struct buffer *out);
 
-/* False if the moment is past the format's limits. Without `code` its charges are left out. */
+/* False if the snapshot is past the format's limits. Without `code` its site usages are left out. */
 bool encoder_put_snapshot(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
                           const struct named_code *code);
 

@@ -1,4 +1,4 @@
-/* The small parts of a recording (recording/format.h). Safe on any thread. */
+/* Writes the small parts of a recording (recording/format.h). Safe on any thread. */
 #ifndef RECORDING_WRITE_ENCODING_H
 #define RECORDING_WRITE_ENCODING_H
 
@@ -67,7 +67,7 @@ static inline int64_t optional_text(struct name_map *texts, const char *text)
     return (int64_t)number + 1;
 }
 
-/* Adds an entry to a list of changes if any field differs from `last`, which then follows. `previous` is the number of
+/* Adds an entry to a list of changes if any field differs from `last`, and updates `last`. `previous` is the number of
  * the list's last entry, and starts at 0. */
 static inline void put_change(struct buffer *out, int64_t *previous, size_t number, const int64_t *fields,
                               int64_t *last, size_t field_count)

@@ -12,7 +12,7 @@ static size_t first_new_mark(const struct recording_feed *feed, const struct mar
     return 0;
 }
 
-/* The host keeps the spans of a hitch for a while, so they are only read once there is one. */
+/* The host keeps the spans of a hitch for a while, so they are read only after a hitch. */
 bool feed_timing(struct recording_feed *feed, bool last, struct error *error)
 {
     const struct timing *timing = source_timing(feed->source);
@@ -41,7 +41,7 @@ static struct code_name name_site(void *source, uint32_t site)
     return source_name(source, site);
 }
 
-/* So that a recording has the peaks of each program that its process has been. */
+/* The last snapshot before an exec, so that a recording has the peaks of every program that its process ran. */
 static bool record_replaced(struct recording_feed *feed, struct error *error)
 {
     struct snapshot last = {0};

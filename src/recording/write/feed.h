@@ -1,5 +1,5 @@
-/* Gives a recorder what a source has beside its moments: marks, frames, spans, demands and names. One thread at a time.
- */
+/* Copies from a source to a recorder: snapshots, and the marks, frames, spans, demands and names that go with them. One
+ * thread at a time. */
 #ifndef RECORDING_WRITE_FEED_H
 #define RECORDING_WRITE_FEED_H
 
@@ -7,7 +7,7 @@
 #include "recording/write/recorder.h"
 #include "source/source.h"
 
-/* Zero it, then set the first two. The caller frees them, and `spans`. */
+/* Zero it, then set `source` and `recorder`. The caller frees both, and `spans`. */
 struct recording_feed {
     struct source *source;
     struct recorder *recorder;

@@ -47,7 +47,7 @@ static bool claim(const char *path, int *fd, struct stat *status, struct error *
     return true;
 }
 
-/* A link to it stays. */
+/* A symbolic link to the file stays. */
 static bool remove_file(const char *path, struct error *error)
 {
     char real[PATH_MAX];

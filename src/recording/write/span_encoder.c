@@ -5,7 +5,7 @@
 
 enum { LAST_SPANS = 50000, FIRST_ALLOWANCE = 250000, ALLOWANCE_A_SECOND = 50 };
 
-/* A hitch may overdraw the allowance, since a part of one would mislead. */
+/* A hitch may overdraw the allowance, since only some of its spans would mislead. */
 bool span_encoder_is_due(const struct span_encoder *encoder, const struct timing *timing)
 {
     const struct frame_list *kept = &timing->kept;

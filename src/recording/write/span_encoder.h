@@ -1,6 +1,6 @@
-/* Chooses the spans that a recording keeps, and turns them into its records (recording/format.h), with no I/O: those of
- * hitches and their neighbours as far as an allowance goes, and the last ones. A zeroed encoder is ready. One thread at
- * a time. */
+/* Chooses the spans that a recording keeps, and turns them into its records (recording/format.h), with no I/O: the
+ * spans of hitches and their neighbours as far as an allowance goes, and the program's last spans. A zeroed encoder is
+ * ready. One thread at a time. */
 #ifndef RECORDING_WRITE_SPAN_ENCODER_H
 #define RECORDING_WRITE_SPAN_ENCODER_H
 

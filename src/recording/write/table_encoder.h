@@ -12,7 +12,7 @@ struct number_list {
 };
 
 struct table_encoder {
-    struct number_list *last; /* what a reader holds for each position among a moment's tables */
+    struct number_list *last; /* what a reader holds for each position among a snapshot's tables */
     size_t capacity;
     struct number_list next;
 };

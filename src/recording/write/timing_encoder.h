@@ -14,7 +14,7 @@ struct timing_encoder {
     struct buffer settings;
 };
 
-/* Adds to `out` what is new. With `last`, which may come once, it adds the latest frames and the open one too. */
+/* Adds to `out` what is new. With `last`, which may come once, it adds the latest frames and the open frame too. */
 void timing_encoder_put(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last);
 void timing_encoder_free(struct timing_encoder *encoder);
 

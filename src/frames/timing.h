@@ -2,8 +2,7 @@
  * their neighbours. wire/timing.h explains the terms. One frame reaches a table in five steps:
  *
  *   1. libllm writes it into a ring in the segment (wire/timing.h).
- *   2. timing_reader.h decodes it (frame.h) and appends it to this timing. For a file, recording/read/timing_decoder.h
- * does.
+ *   2. timing_reader.h decodes it (frame.h) and appends it to this timing. A file has recording/read/timing_decoder.h.
  *   3. window.h picks the frames that one snapshot covers.
  *   4. tables/window_tables.h sums them into the snapshot's tables. segment_timing.h drives steps 2 to 4.
  *   5. On demand, tables/dumps.h shows the frame alone, and hitch_cause.h says why it was slow.
@@ -40,8 +39,7 @@ struct scope_path {
     struct timed_origin origin;
 };
 
-/* Item 0 of each array is a blank, and so is any id that the segment leaves unused. Before timing_begin they are empty.
- */
+/* Item 0 of each array is a blank, and so is any id that the segment leaves unused. All are empty at first. */
 struct timing {
     int64_t started; /* as in the snapshots of the same program image */
     struct timed_group *groups;

@@ -77,6 +77,21 @@ static void millions_of_empty_usages(void)
     end_section(SECTION_USAGES);
 }
 
+static void the_same_frames_in_every_stack(void)
+{
+    enum { DEPTH = 32, STACKS = 300000 };
+    put_zeros(3); /* the time started, and no modules or sites */
+    put_size(&section, DEPTH);
+    put_zeros(DEPTH);
+    put_size(&section, STACKS);
+    for (size_t i = 0; i < STACKS; i++) {
+        put_number(&section, i > 0 ? -DEPTH : 0);
+        put_size(&section, DEPTH);
+        put_zeros(1);
+    }
+    end_section(SECTION_CODE);
+}
+
 /* Every cell is the long text. */
 static void put_table(size_t columns, size_t rows)
 {
@@ -111,7 +126,8 @@ static void very_many_empty_tables(void)
 
 static void (*const claims[])(void) = {millions_of_empty_names,           one_long_name_in_every_row,
                                        a_long_summary_in_every_other_row, millions_of_empty_usages,
-                                       one_long_text_in_every_cell,       very_many_empty_tables};
+                                       one_long_text_in_every_cell,       very_many_empty_tables,
+                                       the_same_frames_in_every_stack};
 
 /* An empty snapshot, and then the claim. Returns the offset of the claim's record. */
 static size_t write_recording(const char *path, void (*claim)(void))

@@ -58,7 +58,7 @@ static bool begin_image(struct code_decoder *decoder, int64_t started)
 }
 
 bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
-                            const struct decoded_texts *texts)
+                            const struct decoded_texts *texts, struct quota *quota)
 {
     static bool (*const takers[])(struct stack_builder *, struct varint_reader *,
                                   const struct decoded_texts *) = {take_module, take_site, take_frame, take_stack};
@@ -66,11 +66,16 @@ bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *
     const int64_t started = varint_get(reader);
     if ((decoder->builder.code.module_count == 0 || started != decoder->started) && !begin_image(decoder, started))
         return false;
+    const struct stack_table *code = &decoder->builder.code;
+    const size_t first_new_stack = code->stack_count;
     for (size_t list = 0; list < COUNT_OF(takers); list++)
         for (size_t left = get_count(reader); left > 0; left--)
             if (!takers[list](&decoder->builder, reader, texts) || reader->failed)
                 return false;
-    return !reader->failed;
+    /* Stacks may overlap, but a call tree has a node for each frame of each. A frame that is stored pays for itself. */
+    for (size_t i = first_new_stack; i < code->stack_count; i++)
+        quota_spend(quota, code->stacks[i].depth, QUOTA_PER_BYTE);
+    return !reader->failed && quota_holds(quota);
 }
 
 bool code_decoder_take_usages(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota)

@@ -17,7 +17,7 @@ struct code_decoder {
 
 /* False if the section makes no sense. The texts must outlast the decoder. */
 bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *reader,
-                            const struct decoded_texts *texts);
+                            const struct decoded_texts *texts, struct quota *quota);
 bool code_decoder_take_usages(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota);
 
 /* The snapshot must have its rows. A usage that names something which does not exist is left out. */

@@ -161,7 +161,7 @@ static bool take_ruled(struct decoder *decoder, struct varint_reader *reader)
 
 static bool take_code(struct decoder *decoder, struct varint_reader *reader)
 {
-    return code_decoder_take_code(&decoder->code, reader, &decoder->texts);
+    return code_decoder_take_code(&decoder->code, reader, &decoder->texts, &decoder->quota);
 }
 
 static bool take_usages(struct decoder *decoder, struct varint_reader *reader)

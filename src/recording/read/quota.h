@@ -1,7 +1,7 @@
 /* Keeps the memory that a recording can claim in proportion to its size. Every count in a file is already limited by
  * the bytes that follow it, which is enough for items that take less than QUOTA_PER_BYTE. Whatever can take more spends
- * from the quota first: a row, a site's usage, a table, and each copy of a text that the file gives by number. Real
- * recordings stay far below it. A zeroed quota has nothing spent. One thread at a time. */
+ * from the quota first: a row, a site's usage, a table, and each use of what the file shares by number, which is texts
+ * and stack frames. Real recordings stay far below it. A zeroed quota has nothing spent. One thread at a time. */
 #ifndef RECORDING_READ_QUOTA_H
 #define RECORDING_READ_QUOTA_H
 

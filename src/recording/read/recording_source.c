@@ -1,5 +1,5 @@
-/* A recording as a source. Opening reads the whole file once, which finds any damage, the marks and the last snapshot.
- * The past is then read again on demand, so memory does not grow with the number of snapshots.
+/* A recording as a source. Opening reads the whole file once, which verifies every record, and finds the marks and the
+ * last snapshot. The past is then read again on demand, so memory does not grow with the number of snapshots.
  *
  * Each snapshot is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
  * that opening has left on its way. */

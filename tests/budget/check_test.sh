@@ -97,7 +97,7 @@ test_a_baseline_allows_the_larger_of_its_two_tolerances() {
     expect_status 0 llmtop check base.llm --baseline base.llm --tolerance 0
 }
 
-test_junit_holds_each_finding_and_awkward_names() {
+test_junit_holds_each_check_and_awkward_names() {
     need xmllint
     save a.llm "hold <b>&\"]]>"$'\e\xff\xef\xbf\xbf'" $((2 * MIB))" "hold Audio 10"
     expect_status 2 llmtop check a.llm --budget '<*=1M' --budget Audio=1M --budget Video=1M --junit junit.xml

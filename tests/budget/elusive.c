@@ -15,7 +15,7 @@ static void *map(void)
     return mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-/* The run, which is our parent, is stopped meanwhile. A parent that ignores SIGCHLD gets no figure from the kernel. */
+/* The run, which is our parent, is stopped meanwhile. A parent that ignores SIGCHLD gets no peak from the kernel. */
 static void lose_killed_child(const char *owner)
 {
     signal(SIGCHLD, SIG_IGN);

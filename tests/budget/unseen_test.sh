@@ -300,7 +300,7 @@ expect_bounded() {
 }
 
 # The program grows and dies while llmtop is stopped, so that only the kernel knows its size.
-test_a_recording_keeps_the_kernels_figure_for_a_killed_process() {
+test_a_recording_keeps_the_kernels_peak_for_a_killed_process() {
     local choice pid
     for choice in --interval=1 --process=actor; do
         start_job llmtop run --headless --save a.llm $choice -- actor 'announce pid' 'await go' "map $((64 * MIB))" 'raise 9'

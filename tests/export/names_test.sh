@@ -5,7 +5,7 @@ source "$SOURCE_DIR/tests/support/lib.sh"
 
 readonly DATA=$SOURCE_DIR/tests/support/data
 
-# A segment holds no sheets, so theirs are made anew by the code under test.
+# A segment holds no tables, so theirs are made anew by the code under test.
 unpack_targets() {
     tar -xzf "$SOURCE_DIR/tests/frames/hitch-v1.tar.gz"
     tar -xzf "$SOURCE_DIR/tests/worlds/worlds-v1.tar.gz"
@@ -17,7 +17,7 @@ expect_fixture() {
     sort -u | diff "$DATA/$1" - || fail "the names differ from those in $1"
 }
 
-test_sheets_keep_their_columns_and_units_and_json_its_keys() {
+test_tables_keep_their_columns_and_units_and_json_its_keys() {
     need jq
     unpack_targets
     for target in "${targets[@]}"; do

@@ -30,8 +30,8 @@ static json_t *describe_row(const struct html_capture *capture, const struct tab
     for (size_t i = 0; i < row->table->column_count; i++)
         json_push(cells, describe_cell(capture, &row->cells[i]));
     return json_pack("{so so ss* sb so so so so}", "label", json_text(row->label), "parent",
-                     json_integer_or_null(parent), "tone", severities[row->severity], "folded", row->folded, "note",
-                     json_text(row->note), "link", json_text(row->link), "basis",
+                     json_integer_or_null(parent), "severity", severities[row->severity], "folded", row->folded, "note",
+                     json_text(row->note), "link", json_text(row->link), "window",
                      json_text(table_row_has_window(row) ? table_window_text(&row->window).text : ""), "cells", cells);
 }
 
@@ -112,7 +112,7 @@ json_t *table_json(const struct html_capture *capture, const struct table *table
     const size_t left_out = table->row_count - json_array_size(rows);
     return json_pack("{so so so so so so so sb so so sI}", "name", json_text(table->name), "subject",
                      json_text(table->subject), "title", json_text(table->title), "description",
-                     json_text(table->description), "basis", json_text(table_heading_window(table).text), "lead",
+                     json_text(table->description), "window", json_text(table_heading_window(table).text), "caption",
                      describe_caption(table->caption), "rowTitle", json_text(table->row_title), "fixed",
                      table->order == TABLE_FIXED, "columns", describe_columns(table, sorted), "rows", rows, "leftOut",
                      (json_int_t)left_out);

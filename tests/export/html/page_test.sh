@@ -22,7 +22,7 @@ END
 test_the_chart_answers_the_mouse() {
     write_game
     visit "$game" <<'END'
-assert.deepEqual((await page.texts('.figures > div')).slice(0, 2),
+assert.deepEqual((await page.texts('.headline > div')).slice(0, 2),
                  ["Default Total's peak 84.00 MiB at 0:10", 'Total at the end 65.00 MiB +3.00 MiB overall']);
 
 await page.hover('.plot', 0.28, 0.6);
@@ -109,7 +109,7 @@ assert.match(await page.text('.pickers + .note'), /^From 0:10 to 0:20/);
 await page.press('0');
 assert.match(await page.text('.pickers + .note'), /^From 0:00 to 0:20, Total changed by \+3.00 MiB/);
 await page.press('Tab', 'Enter');
-assert.equal(await page.text('.trail strong'), 'Untracked');
+assert.equal(await page.text('.breadcrumbs strong'), 'Untracked');
 END
 }
 
@@ -126,10 +126,10 @@ await page.click('input');
 await page.press(...'mesh');
 assert.deepEqual(await names(), ['Meshes', 'Meshes/Static']);
 
-assert.deepEqual(await page.texts('.card:has(.verdict) tbody tr'), [
+assert.deepEqual(await page.texts('.card:has(.budget-result) tbody tr'), [
     'Nett n/a 1.00 MiB Matches no row', 'Meshes 90.00 MiB 80.00 MiB Over by 10.00 MiB',
     'Net 12.00 MiB 16.00 MiB 4.00 MiB to spare']);
-await page.click('.card:has(.verdict) .link', 'Meshes');
+await page.click('.card:has(.budget-result) .link', 'Meshes');
 assert.equal(await page.text('.budget-name'), 'Budget 80.00 MiB');
 END
 }
@@ -236,14 +236,14 @@ test_a_long_capture_is_small_and_keeps_its_spikes() {
     visit long.csv <<'END'
 assert.match(await page.text('.chart + .note'), /Of 2,500 moments, \d+ are drawn/);
 await page.click('.card:has(input) .link', 'T7');
-assert.equal(await page.text('.trail strong'), 'T7');
+assert.equal(await page.text('.breadcrumbs strong'), 'T7');
 assert.equal(await page.run(() => captures[0].tracker('Default').byName.get('T7').peak), 123 * 2 ** 20);
 assert.equal((await page.texts('.level')).find(level => level > 100), '120');
 END
     expect_between "$(stat -c %s page.html)" 1000000 5000000 "the page's size"
 }
 
-test_the_engines_capture_shows_its_published_figures() {
+test_the_engines_capture_shows_its_published_values() {
     local files=("$SOURCE_DIR"/../shared/csv/*.csv)
     [ -e "${files[0]}" ] || skip "there is no ../shared/csv"
     visit "${files[@]}" <<'END'

@@ -1,5 +1,5 @@
-// One capture as its sections share it: what the C side wrote, the trackers' series, and the stretch of time in view.
-// Times are seconds since its first moment.
+// One capture as its sections share it: what the C side wrote, the trackers' series, and the range of time in view.
+// Times are seconds since its first snapshot.
 
 // Undoes the packing that section_timeline.c describes.
 function unpackRow(row) {

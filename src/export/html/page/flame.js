@@ -1,4 +1,4 @@
-// The section with a flame graph for each moment that has stacks. Callers stand above what they call.
+// The section with a flame graph for each snapshot that has stacks. Callers stand above what they call.
 
 const FLAME_ROW = 20; // pixels
 

@@ -1,4 +1,4 @@
-// A sheet's series as columns, such as the time of every frame. sheet_json.c describes the points.
+// A table's series as columns, such as the time of every frame. table_json.c describes the points.
 
 function drawGraph({unit, first, last, stride, threshold, points}, width) {
     const height = width < 520 ? 180 : 220;

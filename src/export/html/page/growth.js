@@ -1,4 +1,4 @@
-// The section on what grew: rows that keep rising, and the changes across the stretch of time that the charts show.
+// The section on what grew: rows that keep rising, and the changes across the range of time that the charts show.
 
 function describeLeak(leak, capture) {
     const tag = capture.link(leak.group, leak.tag);
@@ -48,7 +48,7 @@ function growthSection({leaks}, capture) {
     const [table, setRows] = makeTable([
         {title: 'Name', kind: 'name', key: row => row.name,
          cell: row => capture.link(tracker.name, (row.owner ?? row).name, row.name)},
-        sizeColumn('From', row => row.before, {kind: 'figure extra'}),
+        sizeColumn('From', row => row.before, {kind: 'numeric extra'}),
         sizeColumn('To', row => row.after),
         sizeColumn('Change', row => row.change, {signed: true}),
         {title: '', kind: 'gauge extra', cell: ({change}) =>
@@ -59,7 +59,7 @@ function growthSection({leaks}, capture) {
 
     const compare = () => {
         [first, last] = [nearest(tracker.times, capture.from), nearest(tracker.times, capture.to)];
-        // A recording's very first moment often comes before the first measurement.
+        // A recording's very first snapshot often comes before the first measurement.
         if (first === 0 && last > 1 && tracker.total?.values[0] === null && tracker.total.values[1] !== null)
             first = 1;
         const all = changesOf(tracker, first, last);

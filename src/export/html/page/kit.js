@@ -1,5 +1,5 @@
 // What every section builds with. A name reaches the page only as a text node or an attribute's value, never as
-// markup, and the page's security policy refuses innerHTML. An unavailable figure is null.
+// markup, and the page's security policy refuses innerHTML. An unavailable value is null.
 'use strict';
 
 const KIB = 1024;
@@ -44,7 +44,7 @@ const TWO_DECIMALS = new Intl.NumberFormat('en-US', {minimumFractionDigits: 2, m
 const formatCount = count => count === null ? 'n/a' : WHOLE.format(count);
 const plural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-// In MiB, unless that would make a figure look like zero.
+// In MiB, unless that would make a value look like zero.
 function formatSize(bytes, {signed = false, estimate = false} = {}) {
     if (bytes === null)
         return 'n/a';
@@ -56,15 +56,15 @@ function formatSize(bytes, {signed = false, estimate = false} = {}) {
 }
 
 function size(bytes, options) {
-    const [figure, unit] = formatSize(bytes, options).split(' ');
-    return unit ? el('span', {class: 'size'}, figure, el('small', {}, ` ${unit}`))
-                : el('span', {class: 'faint', title: 'Not measured'}, figure);
+    const [value, unit] = formatSize(bytes, options).split(' ');
+    return unit ? el('span', {class: 'size'}, value, el('small', {}, ` ${unit}`))
+                : el('span', {class: 'faint', title: 'Not measured'}, value);
 }
 
-// A figure of any quantity. All but bytes come as text.
-const formatQuantity = figure => typeof figure === 'string' ? figure : formatSize(figure);
-const quantity = (figure, {estimate}) =>
-    typeof figure === 'string' ? `${estimate ? '~' : ''}${figure}` : size(figure, {estimate});
+// A value of any quantity. All but bytes come as text.
+const formatQuantity = value => typeof value === 'string' ? value : formatSize(value);
+const quantity = (value, {estimate}) =>
+    typeof value === 'string' ? `${estimate ? '~' : ''}${value}` : size(value, {estimate});
 
 // As a stopwatch shows it: 1:05, or 2:01:05, with as many decimals as it takes to tell `step` seconds apart.
 function formatClock(seconds, step, withHours = false) {

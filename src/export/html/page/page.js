@@ -10,11 +10,11 @@ const SECTIONS = [
     {key: 'peaks', build: peaksSection},
     {key: 'summary', build: totalsSection},
     {key: 'flame', build: flameSection},
-    {key: 'sheets', build: sheetsSection},
+    {key: 'sheets', build: statTablesSection},
     {key: 'stats', build: statsSection},
 ];
 
-// With memory and sheets both, the page is long.
+// With memory and tables both, the page is long.
 function contents(part) {
     return el('nav', {class: 'facts'}, [...part.querySelectorAll('.card')].map((section, i) => {
         section.id = `${part.id}-${i + 1}`;

@@ -1,6 +1,6 @@
 // The section of peaks: a table for each tracker and each tag set.
 
-// A row has a gap if its figures may be too low.
+// A row has a gap if its values may be too low.
 const gapMark = ({gap}) => gap && el('span', {class: 'doubtful', title: `May be too low: ${gap}`}, ' ?');
 
 const gapNotes = rows => [...new Set(rows.map(row => row.gap).filter(Boolean))].map(gap =>
@@ -14,10 +14,10 @@ function peaksTable(group, capture, filter) {
         {title: 'Name', kind: 'name', key: row => row.name, cell: row => [capture.link(group.name, row.name), gapMark(row)]},
         sizeColumn('Peak', row => row.peak),
         {title: '', kind: 'gauge extra', cell: row => bar(0, row.peak / highest)},
-        {title: 'Reached', kind: 'figure extra', key: row => row.time,
+        {title: 'Reached', kind: 'numeric extra', key: row => row.time,
          cell: row => row.time === null ? size(null) : capture.clock(row.time)},
         sizeColumn('At the end', row => row.last),
-        rows.some(row => row.blocks !== null) && {title: 'Blocks', kind: 'figure extra', key: row => row.blocks,
+        rows.some(row => row.blocks !== null) && {title: 'Blocks', kind: 'numeric extra', key: row => row.blocks,
                                                   cell: row => row.blocks === null ? '' : formatCount(row.blocks)},
         tracker && {title: 'Trend', kind: 'trend extra',
                     cell: row => sparkline(tracker.byName.get(row.name), tracker.times)},

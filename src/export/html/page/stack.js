@@ -7,7 +7,7 @@ function partsOf(tracker, row) {
     const parts = !row ? tracker.parts : row.children.length ? [...row.children, ownPart(row)] : [row];
     const weight = part => largest([part.peak, ...part.values.map(value => value && -value)]);
     return parts.map(part => [part, weight(part)])
-                .filter(([part, heft]) => heft !== 0 || part === row)
+                .filter(([part, height]) => height !== 0 || part === row)
                 .sort((a, b) => b[1] - a[1] || 0)
                 .map(([part]) => part);
 }
@@ -35,7 +35,7 @@ function colourLayers(layers, used) {
         give(layer, [...Array(COLOURS).keys()].find(index => !taken.has(index)));
 }
 
-// Sets each layer's bases: positive figures pile up from `above`, and negative ones down from `below`.
+// Sets each layer's bases: positive values pile up from `above`, and negative ones down from `below`.
 function pile(layers, count) {
     const [top, bottom] = [Array(count).fill(0), Array(count).fill(0)];
     for (const layer of layers) {

@@ -1,4 +1,4 @@
-// The head of a capture's part, with its warnings and main figures, and the section with its totals.
+// The head of a capture's part, with its warnings and main values, and the section with its totals.
 
 const ENDINGS = {exited: 'exited', stopped: 'stopped', dead: 'killed or crashed'};
 
@@ -10,21 +10,21 @@ function findTotal({totals}, name, group = null) {
     return rows.find(row => row.peak !== null) ?? rows[0];
 }
 
-function mainFigures(summary, capture) {
-    const figure = (title, value, remark) => el('div', {}, el('dt', {}, title), el('dd', {}, value), el('dd', {}, remark));
+function headline(summary, capture) {
+    const tile = (title, value, remark) => el('div', {}, el('dt', {}, title), el('dd', {}, value), el('dd', {}, remark));
     const peak = (title, row) =>
-        row && figure(title, [size(row.peak, row), gapMark(row)],
+        row && tile(title, [size(row.peak, row), gapMark(row)],
                       row.time === null ? 'never measured' : row.gap ? 'may be too low' : `at ${capture.clock(row.time)}`);
     const total = findTotal(summary, 'Total');
     const untracked = total && findTotal(summary, 'Untracked', total.group);
     const change = total && difference(total.last, total.first);
-    return el('dl', {class: 'figures'},
+    return el('dl', {class: 'headline'},
         peak(`${total?.group} Total's peak`, total),
-        total && figure('Total at the end', size(total.last, total),
+        total && tile('Total at the end', size(total.last, total),
                         change !== null && capture.duration > 0 && `${formatSize(change, {signed: true})} overall`),
         peak("Heap's peak", findTotal(summary, 'Heap', 'Default')),
         total?.group === 'Default' && peak("Platform Total's peak", findTotal(summary, 'Total', 'Platform')),
-        untracked && figure('Untracked at the end', size(untracked.last, untracked), untracked.last !== null &&
+        untracked && tile('Untracked at the end', size(untracked.last, untracked), untracked.last !== null &&
                             total.last > 0 && `${(100 * untracked.last / total.last).toFixed(1)}% of Total`));
 }
 
@@ -47,7 +47,7 @@ function summarySection(summary, capture) {
             'apart. Every time and rate here rests on that; ', el('code', {}, '--interval'), ' gives another spacing.'),
         summary.isLog ? note('An event log has no figures of memory or frames. ', el('code', {}, '--events'),
                              ' joins it to a recording.')
-                      : mainFigures(summary, capture),
+                      : headline(summary, capture),
     ];
 }
 
@@ -57,8 +57,8 @@ function totalsSection(_, capture) {
     const table = group => tableOf([
         {title: group, kind: 'name', cell: row =>
             el('span', {class: row.information && 'faint'}, capture.link(group, row.name), gapMark(row))},
-        sizeColumn('At the start', row => row.first, {kind: 'figure extra'}),
-        {title: 'Peak', kind: 'figure', cell: row => row.name !== 'OSAvailable' && size(row.peak, row)},
+        sizeColumn('At the start', row => row.first, {kind: 'numeric extra'}),
+        {title: 'Peak', kind: 'numeric', cell: row => row.name !== 'OSAvailable' && size(row.peak, row)},
         sizeColumn('At the end', row => row.last),
     ].map(column => ({...column, key: null})),
     totals.filter(row => row.group === group).sort((a, b) => rank(a) - rank(b) || 0));
@@ -73,10 +73,10 @@ function overview(captures) {
     return card(plural(captures.length, 'capture'), null, tableOf([
         {title: 'Capture', kind: 'name', cell: capture =>
             el('a', {href: `#capture-${captures.indexOf(capture) + 1}`}, capture.data.summary.target)},
-        {title: 'Length', kind: 'figure extra', key: ({duration}) => duration,
+        {title: 'Length', kind: 'numeric extra', key: ({duration}) => duration,
          cell: ({duration}) => formatDuration(duration)},
         sizeColumn('Default peak', peak('Total', 'Default')),
-        sizeColumn('Platform peak', peak('Total', 'Platform'), {kind: 'figure extra'}),
-        captures[0].data.budgets && {title: 'Budgets', kind: 'figure', cell: ({data}) => budgetVerdict(data.budgets)},
+        sizeColumn('Platform peak', peak('Total', 'Platform'), {kind: 'numeric extra'}),
+        captures[0].data.budgets && {title: 'Budgets', kind: 'numeric', cell: ({data}) => budgetResult(data.budgets)},
     ].filter(Boolean), captures));
 }

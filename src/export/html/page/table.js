@@ -1,7 +1,7 @@
 // A table that sorts by the column whose heading is pressed, and holds back all but its first rows.
 //
 // A column has a `title` and a `cell(row)`. With `key(row)` it can be sorted by, and unavailable keys go last either
-// way. `kind` is its cells' class: "name" or "figure", and "extra" for one that a narrow window drops until the
+// way. `kind` is its cells' class: "name" or "numeric", and "extra" for a column that a narrow window drops until the
 // reader asks for all.
 
 function sortedRows(rows, column, descending) {
@@ -27,7 +27,7 @@ function allColumnsButton(changed) {
 }
 
 // Returns the table, and a function that gives it new rows. In a tree, `under(row)` gives those that follow a row and
-// sort among themselves. A row's `tone` is its class.
+// sort among themselves. A row's `severity` is its class.
 function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing to show.', under = () => [],
                              drawn = () => {}} = {}) {
     let rows = [];
@@ -36,7 +36,7 @@ function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing t
     let shown = limit;
 
     const sort = column => {
-        descending = column === sorted ? !descending : column.kind.includes('figure');
+        descending = column === sorted ? !descending : column.kind.includes('numeric');
         sorted = column;
         draw();
     };
@@ -55,7 +55,7 @@ function makeTable(columns, {sortBy = null, limit = Infinity, empty = 'Nothing t
         });
         const all = inOrder(rows);
         const visible = all.slice(0, shown);
-        replace(body, visible.map(row => el('tr', {class: row.tone ?? null}, columns.map(column => cellOf(column, row)))));
+        replace(body, visible.map(row => el('tr', {class: row.severity ?? null}, columns.map(column => cellOf(column, row)))));
         more.textContent = `Show ${formatCount(Math.min(all.length, shown * 10) - visible.length)} more`;
         more.hidden = visible.length === all.length;
         nothing.hidden = rows.length > 0;
@@ -75,6 +75,6 @@ function tableOf(columns, rows, options) {
 }
 
 // A column of the bytes that `key` gives for a row.
-function sizeColumn(title, key, {kind = 'figure', signed = false} = {}) {
+function sizeColumn(title, key, {kind = 'numeric', signed = false} = {}) {
     return {title, kind, key, cell: row => size(key(row), {signed, estimate: row.estimate})};
 }

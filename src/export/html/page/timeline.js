@@ -20,11 +20,11 @@ class Chart {
             onkeydown: event => this.key(event),
             onblur: () => this.point(null),
         }, this.canvas, this.selection, this.hairline, this.tip);
-        this.trail = el('nav', {class: 'trail', 'aria-label': 'What the chart shows'});
+        this.breadcrumbs = el('nav', {class: 'breadcrumbs', 'aria-label': 'What the chart shows'});
         this.legend = el('div', {class: 'legend'});
         this.remarks = note();
         this.node = card([tracker.name, el('small', {}, TRACKER_QUESTIONS[tracker.name])], this.zoomButtons(),
-                         this.trail, el('div', {class: 'chart'}, this.plot, this.legend), this.remarks);
+                         this.breadcrumbs, el('div', {class: 'chart'}, this.plot, this.legend), this.remarks);
 
         this.open([{row: null, skip: 0}]);
         onWidth(this.plot, () => this.draw());
@@ -49,7 +49,7 @@ class Chart {
         const hadFocus = this.node.contains(document.activeElement);
         this.stack = buildStack(this.tracker, path.at(-1), this.colours);
         const name = ({row, skip}) => skip ? 'the rest' : row?.name ?? 'All';
-        replace(this.trail, path.length > 1 && path.map((place, i) => i + 1 < path.length
+        replace(this.breadcrumbs, path.length > 1 && path.map((place, i) => i + 1 < path.length
             ? el('button', {class: 'link', onclick: () => this.open(path.slice(0, i + 1))}, name(place))
             : el('strong', {}, name(place))));
         this.buildLegend(path);
@@ -71,14 +71,14 @@ class Chart {
     buildLegend(path) {
         const {layers, line} = this.stack;
         const entry = (row, swatch) => {
-            const figure = el('span');
+            const value = el('span');
             const behaviour = row.opens && {onclick: () => this.open([...path, row.opens])};
             const node = el(row.opens ? 'button' : 'div', {
                 class: 'entry', title: row.name, ...behaviour,
                 onpointerenter: () => this.highlight(row), onpointerleave: () => this.highlight(null),
                 onfocus: () => this.highlight(row), onblur: () => this.highlight(null),
-            }, swatch, el('span', {class: 'label'}, row.name), figure);
-            return {row, node, figure};
+            }, swatch, el('span', {class: 'label'}, row.name), value);
+            return {row, node, value};
         };
         this.entries = layers.map(layer => entry(layer, el('i', {style: {background: layer.colour}}))).reverse();
         if (line && line.name !== layers[0]?.name)
@@ -128,13 +128,13 @@ class Chart {
         return this.stack.line?.values[index] ?? this.stack.top[index];
     }
 
-    // Within a hundredth, a moment that has every figure says more.
+    // Within a hundredth, a snapshot that has every value says more.
     highestInView() {
         const isWhole = i => this.stack.layers.every(({values}) => values[i] !== null);
         return this.topInView(i => this.height(i) * (isWhole(i) ? 1.01 : 1));
     }
 
-    // The peak may lie between two moments, and then only its own row's figure is known.
+    // The peak may lie between two snapshots, and then only its own row's value is known.
     showPeak() {
         const {spikes} = this.stack;
         const index = this.topInView(i => spikes[i]?.end ?? -Infinity);
@@ -149,15 +149,15 @@ class Chart {
         this.drawing?.paths.forEach((path, i) => path.classList.toggle('dimmed', index >= 0 && i !== index));
     }
 
-    // Puts the cursor on a point, or takes it away. The legend gives that point's figures, or else the highest's.
+    // Puts the cursor on a point, or takes it away. The legend gives that point's values, or else the highest point's.
     point(index, layer = null) {
         const {capture, tracker} = this;
         const shown = index ?? this.highestInView();
         this.cursor = index;
         const title = index !== null ? 'At' : this.peak.hidden ? 'Highest in view, at' : 'Highest moment, at';
         this.moment.textContent = `${title} ${capture.clock(tracker.times[shown])}`;
-        for (const {row, node, figure} of this.entries) {
-            replace(figure, sizeAt(row, shown));
+        for (const {row, node, value} of this.entries) {
+            replace(value, sizeAt(row, shown));
             node.classList.toggle('pointed', row === layer);
         }
         this.tip.hidden = this.hairline.hidden = index === null;
@@ -169,7 +169,7 @@ class Chart {
         const {capture, stack, drawing: {frame}} = this;
         const {times} = this.tracker;
         const x = clamp(frame.x(times[index]), frame.left, frame.right);
-        const fact = (name, figure) => el('p', {}, el('span', {}, name), ' ', figure);
+        const fact = (name, value) => el('p', {}, el('span', {}, name), ' ', value);
         const spike = stack.spikes[index];
         const marks = capture.marks.filter(({time}) => nearest(times, time) === index || Math.abs(frame.x(time) - x) < 4);
         replace(this.tip, el('strong', {}, capture.clock(times[index])),

@@ -1,6 +1,6 @@
-// The sections of figures that are not memory: a card for each family of sheets, and the highest of every figure.
+// The sections of stats: a card for each family of tables, and the peak of every stat.
 
-// By the stems of their sheets' names, in the order of the page. Any other stem gets a card of its own after these.
+// By the stems of their tables' names, in the order of the page. Any other stem gets a card of its own after these.
 const FAMILIES = [
     {title: 'Frames', stems: ['unit']},
     {title: 'Hitches', stems: ['hitches']},
@@ -10,26 +10,26 @@ const FAMILIES = [
     {title: 'Worlds', stems: ['world']},
 ];
 
-const stemOf = sheet => sheet.name.split('_')[0];
+const stemOf = table => table.name.split('_')[0];
 
-// Sheets with a subject, such as a stat group or a world, show one subject at a time.
-function familyCard({title, titles = {}}, sheets) {
+// Tables with a subject, such as a stat group or a world, show one subject at a time.
+function familyCard({title, titles = {}}, tables) {
     const body = el('div', {class: 'sheets'});
-    const subjects = [...new Set(sheets.map(sheet => sheet.subject))].filter(Boolean);
-    const titleOf = sheet => subjects.length > 1 && Object.hasOwn(titles, sheet.name) ? titles[sheet.name]
-                                                                                      : sheet.title !== title && sheet.title;
-    const show = chosen => replace(body, sheets.filter(({subject}) => !subject || subject === chosen.name)
-                                               .map(sheet => sheetOf(sheet, {title: titleOf(sheet)})));
+    const subjects = [...new Set(tables.map(table => table.subject))].filter(Boolean);
+    const titleOf = table => subjects.length > 1 && Object.hasOwn(titles, table.name) ? titles[table.name]
+                                                                                      : table.title !== title && table.title;
+    const show = chosen => replace(body, tables.filter(({subject}) => !subject || subject === chosen.name)
+                                               .map(table => dataTable(table, {title: titleOf(table)})));
     return card(title, chooser(title, subjects.map(name => ({name})), show), body);
 }
 
-function sheetsSection({sheets, leftOut}) {
+function statTablesSection({sheets: tables, leftOut}) {
     const families = [...FAMILIES];
-    for (const sheet of sheets)
-        if (!families.some(({stems}) => stems.includes(stemOf(sheet))))
-            families.push({title: sheet.title, stems: [stemOf(sheet)]});
+    for (const table of tables)
+        if (!families.some(({stems}) => stems.includes(stemOf(table))))
+            families.push({title: table.title, stems: [stemOf(table)]});
     return [families.map(family => {
-        const members = sheets.filter(sheet => family.stems.includes(stemOf(sheet)));
+        const members = tables.filter(table => family.stems.includes(stemOf(table)));
         return members.length > 0 && familyCard(family, members);
     }), leftOut > 0 && note(`${plural(leftOut, 'more table')} would not fit in this file.`)];
 }
@@ -37,8 +37,8 @@ function sheetsSection({sheets, leftOut}) {
 function statsSection({rows, leftOut}, capture) {
     const [table, setRows] = makeTable([
         {title: 'Name', kind: 'name', key: row => row.name, cell: row => row.name},
-        {title: 'Highest', kind: 'figure', cell: row => quantity(row.peak, row)},
-        {title: 'Reached', kind: 'figure', key: row => row.time,
+        {title: 'Highest', kind: 'numeric', cell: row => quantity(row.peak, row)},
+        {title: 'Reached', kind: 'numeric', key: row => row.time,
          cell: row => row.time === null ? size(null) : capture.clock(row.time)},
     ], {limit: 10, empty: 'No name matches.'});
     const show = () => setRows(rows.filter(row => row.name.toLowerCase().includes(filter.value.toLowerCase())));

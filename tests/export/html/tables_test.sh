@@ -17,14 +17,14 @@ await page.click('.graph');
 await page.press('Home', ...Array(6).fill('ArrowRight'));
 assert.equal(await page.text('.graph-status'), 'Frame time: 70.00 ms at #7');
 assert.equal(await page.text('.graph .budget-name'), '60.00 ms');
-assert.match(await page.text('[data-sheet=unit] .basis'), /^process, over \d\.\d s$/);
+assert.match(await page.text('[data-sheet=unit] .window'), /^process, over \d\.\d s$/);
 assert.match(await page.text('[data-sheet=unit_threads] tbody tr'), /^Game 6.00 ms 6.00 ms 10.00 ms/);
 
 const hitches = await page.texts('[data-sheet=hitches] > .table tbody tr');
 assert.equal(hitches.length, 2);
 assert.match(hitches[0], /^7 \S+ 70.00 ms .*Save/);
 assert.ok(hitches[1].endsWith(process.env.VERDICT), hitches[1]);
-assert.equal(await page.text('.detail .lead p'), process.env.VERDICT);
+assert.equal(await page.text('.detail .caption p'), process.env.VERDICT);
 const scopes = () => page.texts('[data-sheet=hitch] td.name');
 assert.match((await scopes())[1], /^CreateVertexBuffer/);
 await page.click('.detail button.fold');
@@ -32,7 +32,7 @@ assert.deepEqual((await scopes()).slice(0, 2), ['Submit', 'Game']);
 await page.click('[data-sheet=hitches] .link', '7');
 assert.equal(await page.text('.detail h3'), 'Hitch in frame 7');
 
-assert.deepEqual(await page.texts('.card:has(.verdict) tbody tr'), [
+assert.deepEqual(await page.texts('.card:has(.budget-result) tbody tr'), [
     'unit/Frame.max Stat 426.00 ms 33.00 ms Over by 393.00 ms', 'unit/Run.hitches Stat 2 5 3 to spare']);
 await page.click('.card:last-child input');
 await page.press(...'frame.max');
@@ -69,21 +69,21 @@ assert.match(await page.text('[data-sheet=group_counters] tbody tr'), /^Pool 6.0
 END
 }
 
-test_a_frame_that_never_ended_is_an_estimate_with_figures_unavailable() {
+test_a_frame_that_never_ended_is_an_estimate_with_values_unavailable() {
     act < <(calm 2 && say 'Game begin Engine Load; pass 500; Game begin Engine Read')
     visit dead.llmseg <<'END'
 assert.match(await page.text('[data-sheet=hitches] tbody tr'), /^3 \S+ ~500.00 ms n\/a Game /);
 END
 }
 
-test_each_world_of_the_demo_has_its_basis_and_a_server_no_render_figures() {
+test_each_world_of_the_demo_has_its_window_and_a_server_no_render_values() {
     need llm-demo
     llmtop run --headless --save game.llm -- llm-demo --frames 60 >/dev/null 2>&1
     visit game.llm <<'END'
 assert.deepEqual((await page.texts('nav a')).slice(-7),
                  ['Frames', 'Hitches', 'Stat groups', 'Commands', 'Assets', 'Worlds', 'Highest stats']);
 assert.equal(await page.text('[data-sheet=world_frames] h3'), 'Client: frames');
-assert.match(await page.text('[data-sheet=world_frames] .basis'), /^world, over [\d.]+ s, [\d.]+ samples\/s$/);
+assert.match(await page.text('[data-sheet=world_frames] .window'), /^world, over [\d.]+ s, [\d.]+ samples\/s$/);
 assert.match(await page.text('[data-sheet=world_residency] tbody tr'), /^Mesh ~\d/);
 const drawCalls = async () => (await page.texts('[data-sheet=world_engine] tr')).find(row => row.startsWith('Draw calls'));
 assert.doesNotMatch(await drawCalls(), /n\/a/);
@@ -111,13 +111,13 @@ test_an_event_log_alone_lists_the_stuck_first_and_says_why() {
     visit cook.jsonl <<'END'
 assert.deepEqual(await page.texts('h1, .facts li, h2'),
                  ['cook.jsonl', '2023-11-14 22:13:20 UTC', 'events over 9.3 s', 'Assets']);
-assert.match(await page.text('.lead'), /^602 demands: 2 stuck/);
+assert.match(await page.text('.caption'), /^602 demands: 2 stuck/);
 assert.deepEqual((await page.texts('[data-sheet=demands] > .table td.name')).slice(0, 3),
                  ['/Game/Shader', '/Game/Music', '/Game/Fine1']);
 assert.equal(await page.text('[data-sheet=demands] > .note'), '102 more rows would not fit in this file.');
-assert.match(await page.text('.detail .lead'), /Last good state: ArtifactBuilt Check: the build/);
+assert.match(await page.text('.detail .caption'), /Last good state: ArtifactBuilt Check: the build/);
 await page.click('.link', '/Game/Music');
-assert.match(await page.text('.detail .lead'), /Last good state: Acquired Check: the queue/);
+assert.match(await page.text('.detail .caption'), /Last good state: Acquired Check: the queue/);
 assert.deepEqual(await page.texts('.detail tbody tr'),
                  ['Acquired ArtifactVerified 0:02.250 250.00 ms', 'Failed Acquired 0:09.250 250.00 ms ChecksumMismatch']);
 assert.ok((await page.texts('[data-sheet=assets_stages] tbody tr')).some(row => row.startsWith('Installed 600 250.00 ms')));

@@ -219,7 +219,7 @@ void budget_result_begin_target(struct budget_result *result, const char *name)
     result->target = name;
 }
 
-bool budget_result_add(struct budget_result *result, const struct budget_limits *limits,
+void budget_result_add(struct budget_result *result, const struct budget_limits *limits,
                        const struct capture_summary *summary)
 {
     struct check_context context = {.result = result, .limits = limits, .summary = summary};
@@ -232,7 +232,6 @@ bool budget_result_add(struct budget_result *result, const struct budget_limits 
             budget_match_explain(summary, &limits->budgets->items[i], &result->matched[i]);
     result->processes++;
     result->unmeasured += context.unmeasured;
-    return true;
 }
 
 void budget_result_add_unseen(struct budget_result *result, struct gap gap, uint32_t classes, bool with_baseline)
@@ -290,7 +289,7 @@ static void settle_unmeasured(struct budget_result *result)
     }
 }
 
-bool budget_result_close(struct budget_result *result, const struct budgets *budgets)
+void budget_result_close(struct budget_result *result, const struct budgets *budgets)
 {
     XRESERVE(result->matched, result->matched_capacity, budgets->count);
     settle_unmeasured(result);
@@ -304,15 +303,13 @@ bool budget_result_close(struct budget_result *result, const struct budgets *bud
         if (!check->unmatched)
             name_map_put(&result->rows[check->group][check->by_baseline], check->name, i);
     }
-    return true;
 }
 
-bool budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
+void budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
                          const struct capture_summary *summary)
 {
     budget_result_add(result, limits, summary);
     budget_result_close(result, limits->budgets);
-    return true;
 }
 
 void budget_result_free(struct budget_result *result)

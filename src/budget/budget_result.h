@@ -29,7 +29,7 @@ void budget_result_begin_target(struct budget_result *result, const char *name);
 
 /* Judges one process; `limits` must have the same budgets each time. A row gets a check for each process that is
  * over, or else a single check, for the worst process. */
-bool budget_result_add(struct budget_result *result, const struct budget_limits *limits,
+void budget_result_add(struct budget_result *result, const struct budget_limits *limits,
                        const struct capture_summary *summary);
 
 /* After the last process: others, which were not judged, may have had as much as the gap's ceiling in any row of those
@@ -38,10 +38,10 @@ void budget_result_add_unseen(struct budget_result *result, struct gap gap, uint
 
 /* Call it last. Adds the budgets that matched nothing, and sorts the checks: the worst status first, then the fullest.
  */
-bool budget_result_close(struct budget_result *result, const struct budgets *budgets);
+void budget_result_close(struct budget_result *result, const struct budgets *budgets);
 
 /* Adds and closes, for one capture. */
-bool budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
+void budget_result_judge(struct budget_result *result, const struct budget_limits *limits,
                          const struct capture_summary *summary);
 
 void budget_result_free(struct budget_result *result);

@@ -202,7 +202,7 @@ static void note_reserved(struct capture_summary *summary, const struct snapshot
         summary->reserved_when_measured = mappings->reserved;
 }
 
-bool capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot)
+void capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot)
 {
     if (summary->moments++ == 0)
         summary->begin = snapshot->time;
@@ -222,7 +222,6 @@ bool capture_summary_add(struct capture_summary *summary, const struct snapshot 
             add_group(&summary->groups[id], snapshot, id);
     if (snapshot->tables.count > 0)
         add_tables(&summary->groups[CAPTURE_SUMMARY_STATS], snapshot);
-    return true;
 }
 
 void capture_summary_free(struct capture_summary *summary)

@@ -55,7 +55,7 @@ struct capture_summary {
     struct gap_evidence evidence;
     struct omissions omissions;
 
-    int64_t reserved, reserved_when_measured; /* by the program's mappings: see ceiling_growth_before_kill */
+    int64_t reserved, reserved_when_measured; /* by the program's mappings: see budget/upper_bound.h */
 
     /* As of the last snapshot. */
     bool killed, peaks_sampled;
@@ -64,7 +64,7 @@ struct capture_summary {
     char program[256];
 };
 
-bool capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot);
+void capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot);
 
 /* Leaves it empty. */
 void capture_summary_free(struct capture_summary *summary);

@@ -63,7 +63,7 @@ static void add_change(struct changes *changes, const struct capture_summary_row
     changes->items[changes->count++] = change;
 }
 
-bool changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
+void changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
                   size_t group, bool of_peaks)
 {
     changes->count = changes->unchanged = 0;
@@ -79,7 +79,6 @@ bool changes_find(struct changes *changes, const struct capture_summary *before,
     }
     if (changes->count > 0)
         qsort(changes->items, changes->count, sizeof *changes->items, largest_first);
-    return true;
 }
 
 void changes_free(struct changes *changes)

@@ -23,7 +23,7 @@ struct changes {
 
 /* Compares the last values, or the peaks. The largest change either way comes first, and the totals last. Stats go unit
  * by unit, beginning with times. */
-bool changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
+void changes_find(struct changes *changes, const struct capture_summary *before, const struct capture_summary *after,
                   size_t group, bool of_peaks);
 
 void changes_free(struct changes *changes);

@@ -12,8 +12,7 @@
 
 static struct error error;
 
-/* Times are milliseconds after STORY_START. A snapshot's one tag holds as many MiB, so a file tells when it was read.
- */
+/* Times are milliseconds after STORY_START. A snapshot's one tag holds as many MiB, so a row shows its time. */
 static struct {
     int64_t now, tick; /* each look at the clock adds `tick` */
     bool ended;
@@ -191,6 +190,16 @@ START_TEST(the_count_ends_it_with_no_extra_row)
 }
 END_TEST
 
+START_TEST(rows_that_are_repeated_to_catch_up_count_too)
+{
+    struct capture *capture = start(CAPTURE_UE_CSV, "out", 10, 3);
+    run_until(capture, 0, 0);
+    process.now = 45;
+    ck_assert_int_eq(capture_step(capture, &error), CAPTURE_DONE);
+    ck_assert_str_eq(finish_and_list_times(capture), "0 45 45 ");
+}
+END_TEST
+
 START_TEST(a_new_interval_counts_from_the_last_row)
 {
     struct capture *capture = start(CAPTURE_UE_CSV, "out", 5000, 0);
@@ -355,6 +364,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_row_at_once_then_by_the_interval_without_drift_and_one_at_the_end);
     tcase_add_test(tests, slots_that_were_slept_through_get_empty_rows);
     tcase_add_test(tests, the_count_ends_it_with_no_extra_row);
+    tcase_add_test(tests, rows_that_are_repeated_to_catch_up_count_too);
     tcase_add_test(tests, a_recording_counts_from_now_and_keeps_its_past_on_top);
     tcase_add_test(tests, a_new_interval_counts_from_the_last_row);
     tcase_add_test(tests, interval_zero_gives_each_frame_after_the_start);

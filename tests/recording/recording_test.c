@@ -202,7 +202,7 @@ START_TEST(rows_that_change_places_keep_their_own_values)
     uint64_t rows_version = 0;
     for (int i = 0; i < (int)COUNT_OF(orders); i++) {
         read_snapshot(source, i + 1 == COUNT_OF(orders));
-        ck_assert(capture_summary_add(&summary, &got));
+        capture_summary_add(&summary, &got);
         for (const char *tag = orders[i]; *tag; tag++)
             ck_assert_int_eq(capture_summary_find(&summary, GROUP_DEFAULT, format("%c", *tag))->last, *tag + i);
         ck_assert_int_eq(got.groups[GROUP_DEFAULT].rows_version == rows_version,

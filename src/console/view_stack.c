@@ -203,6 +203,14 @@ static int find_anchor(const struct view_stack *views)
     return views->anchor.chosen ? views->scroll.cursor : 0;
 }
 
+static void build_call_tree(struct call_view *calls, struct source *source, const struct snapshot *snapshot)
+{
+    struct profile profile = {0};
+    call_subject_profile(&profile, &calls->subject, source, snapshot);
+    call_tree_build(&calls->tree, &profile, calls->subject.group == GROUP_PLATFORM);
+    profile_free(&profile);
+}
+
 static void add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
 {
     struct call_view *calls = &views->calls;
@@ -211,16 +219,16 @@ static void add_calls(struct view_stack *views, const struct session *session, s
     const struct snapshot none = {0}, *known = snapshot->started == session->latest.started ? snapshot : &none;
     baseline_clear(&calls->mark);
     if (session->mark.set && session->mark.moment.started == session->latest.started) {
-        calls_build(&calls->rows, session->source, &session->mark.moment, &calls->subject);
-        baseline_set(&calls->mark, &calls->rows);
+        build_call_tree(calls, session->source, &session->mark.moment);
+        baseline_set(&calls->mark, &calls->tree.rows);
     }
-    options.calls = true;
+    options.calls = &calls->tree;
     options.auto_expand = 0;
     options.result = NULL;
     options.folds = &calls->folds;
     options.baseline = &calls->mark;
-    calls_build(&calls->rows, session->source, known, &calls->subject);
-    tree_add_group(&views->tree, &calls->rows, calls_group(&calls->subject), &options);
+    build_call_tree(calls, session->source, known);
+    tree_add_group(&views->tree, &calls->tree.rows, calls->tree.group, &options);
 }
 
 static void add_shown(struct view_stack *views, const struct shown *shown, const struct session *session,
@@ -342,7 +350,7 @@ void view_stack_leave_calls(struct view_stack *views)
     restore_position(views, &calls->among_groups);
     tree_clear(&views->tree);
     views->scroll.count = 0;
-    snapshot_free(&calls->rows);
+    call_tree_free(&calls->tree);
     baseline_clear(&calls->mark);
     folds_set_all(&calls->folds, false);
     calls->shown = false;

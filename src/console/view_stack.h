@@ -7,6 +7,7 @@
 #include "console/screen/scroll.h"
 #include "console/table_view.h"
 #include "console/views/layout.h"
+#include "session/call_subject.h"
 #include "session/call_tree.h"
 #include "session/tree/tree.h"
 #include "snapshot/format.h"
@@ -46,7 +47,7 @@ struct saved_position {
 struct call_view {
     bool shown;
     struct subject subject;
-    struct snapshot rows;
+    struct call_tree tree;
     struct baseline mark;
     struct folds folds;
     struct saved_position among_groups;

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "base/name_map.h"
 #include "base/xalloc.h"
+#include "profile/memory_profile.h"
+#include "session/code_rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -101,23 +103,4 @@ void call_tree_free(struct call_tree *tree)
 const char *call_tree_location(const struct call_tree *tree, const struct row *row)
 {
     return tree->locations[row - tree->rows.groups[tree->group].rows];
-}
-
-enum group_id calls_group(const struct subject *subject)
-{
-    return subject->group == GROUP_PLATFORM ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS;
-}
-
-void calls_build(struct snapshot *calls, struct source *source, const struct snapshot *snapshot,
-                 const struct subject *subject)
-{
-    struct profile profile = {0};
-    struct call_tree tree = {.rows = *calls};
-    call_subject_profile(&profile, subject, source, snapshot);
-    call_tree_build(&tree, &profile, subject->group == GROUP_PLATFORM);
-    for (size_t i = 0; i < tree.rows.groups[tree.group].count; i++)
-        tree.rows.groups[tree.group].rows[i].summary = *tree.locations[i] ? tree.locations[i] : NULL;
-    *calls = tree.rows;
-    free((void *)tree.locations);
-    profile_free(&profile);
 }

@@ -3,7 +3,8 @@
 #ifndef SESSION_CALL_TREE_H
 #define SESSION_CALL_TREE_H
 
-#include "session/call_subject.h"
+#include "profile/profile.h"
+#include "snapshot/snapshot.h"
 
 /* Past this many rows, further callers are left out. */
 enum { CALL_TREE_MAX_ROWS = 20000 };
@@ -21,11 +22,5 @@ void call_tree_free(struct call_tree *tree);
 
 /* "FILE:LINE" of one of the tree's rows, or "". */
 const char *call_tree_location(const struct call_tree *tree, const struct row *row);
-
-enum group_id calls_group(const struct subject *subject);
-
-/* The tree's rows alone, with their locations as summaries. */
-void calls_build(struct snapshot *calls, struct source *source, const struct snapshot *snapshot,
-                 const struct subject *subject);
 
 #endif

@@ -1,6 +1,8 @@
 /* A profile and its views, with no source behind them. */
 #include "export/collapsed.h"
+#include "profile/memory_profile.h"
 #include "session/call_tree.h"
+#include "session/code_rows.h"
 #include "support/snapshots.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "console/views/line_text.h"
 
 #include "console/screen/text_width.h"
-#include "session/call_tree.h"
+#include "session/call_subject.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -36,7 +36,7 @@ int line_indent(const struct line *line)
 
 const char *line_place(const struct line *line)
 {
-    const char *place = line->is_call && line->row && line->row->summary ? line->row->summary : "";
+    const char *place = line->location ? line->location : "";
     return strrchr(place, '/') ? strrchr(place, '/') + 1 : place;
 }
 

@@ -59,7 +59,7 @@ static void draw_line(const struct console *console, const struct line *line, st
     pen_cut_end(pen, STYLE_FAINT, place.text, console->glyphs->ellipsis);
     if (meaning_of(line))
         pen_cut_end(pen, STYLE_FAINT, text_format(", %s", meaning_of(line)).text, console->glyphs->ellipsis);
-    if (line->row && *line_place(line) && !pen_whole(pen, STYLE_FAINT, ", %s", line->row->summary))
+    if (*line_place(line) && !pen_whole(pen, STYLE_FAINT, ", %s", line->location))
         pen_whole(pen, STYLE_FAINT, ", %s", line_place(line));
 }
 

@@ -36,6 +36,7 @@ struct line {
     const char *path;      /* for SELF, GONE and MORE the parent's, which is "" at the top */
     const char *label;     /* the last part of the path */
     const struct row *row; /* of a ROW */
+    const char *location;  /* of a ROW in a call tree: "FILE:LINE" or ""; else NULL */
     bool is_call;          /* a frame of a call tree, whose path means nothing to the user */
     int depth;
     enum fold fold;
@@ -77,7 +78,7 @@ struct tree_options {
     const struct baseline *baseline;
     const struct baseline *pace;        /* a snapshot a little earlier, for rates; or NULL */
     const struct budget_result *result; /* on this snapshot, for its budgets; or NULL */
-    bool calls;                         /* the group is from calls_build */
+    const struct call_tree *calls;      /* whose rows the group is; or NULL */
 };
 
 /* Appends a group, from its heading on. */

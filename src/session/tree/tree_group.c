@@ -1,5 +1,6 @@
 /* The tree's adapter for a group of memory rows. */
 #include "base/xalloc.h"
+#include "session/call_tree.h"
 #include "session/code_rows.h"
 #include "session/tree/tree_builder.h"
 
@@ -34,7 +35,7 @@ static struct line new_line(const struct tree_builder *builder, enum line_kind k
 {
     struct line line = tree_blank_line(kind, path);
     line.group = ((const struct group_builder *)builder)->group;
-    line.is_call = builder->options->calls;
+    line.is_call = builder->options->calls != NULL;
     return line;
 }
 
@@ -50,6 +51,7 @@ static struct line row_line(const struct tree_builder *builder, enum line_kind k
     memcpy(line.figures, node->values, sizeof line.figures);
     line.label = node->label;
     line.row = node->row;
+    line.location = line.is_call ? call_tree_location(builder->options->calls, node->row) : NULL;
     line.estimate = node->row->estimate;
     line.in_sum = node->row->kind != ROW_INFO;
     return line;
@@ -251,7 +253,7 @@ static void add_set_total(struct tree_builder *builder, const struct node *parts
 {
     struct line total = new_line(builder, LINE_TOTAL, builtin_row_name(BUILTIN_TOTAL));
     add_children_to_sum(&total, parts);
-    total.estimate &= builder->options->calls; /* estimates only share out a set's exact total */
+    total.estimate &= total.is_call; /* estimates only share out a set's exact total */
     tree_add_line(builder->tree, &total);
 }
 

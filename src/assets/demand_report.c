@@ -151,8 +151,8 @@ static int64_t sum_of(const struct demand *demand, enum demand_cost cost)
 
 static void say_memory(const struct demand_report *report)
 {
-    const struct snapshot *moment = report->inputs->moment;
-    const struct row *row = snapshot_find(moment, GROUP_ASSETS, report->demand.asset);
+    const struct snapshot *snapshot = report->inputs->snapshot;
+    const struct row *row = snapshot_find(snapshot, GROUP_ASSETS, report->demand.asset);
     const int64_t resident = sum_of(&report->demand, COST_RESIDENT_BYTES);
     struct demand_text memory = {0};
     if (row && row->bytes != UNAVAILABLE && (row->bytes != 0 || row->peak > 0))
@@ -163,13 +163,13 @@ static void say_memory(const struct demand_report *report)
         demand_text_add(&memory, "; ", "%s resident, as its events say", text_of(TABLE_BYTES, resident).text);
     if (*memory.text)
         table_say(report->table, "Memory: %s", memory.text);
-    else if (moment->groups[GROUP_ASSETS].on)
+    else if (snapshot->groups[GROUP_ASSETS].on)
         table_say(report->table, "Memory: none in the tag set Assets, which counts inside LLM_SCOPE_DEMAND");
-    else if (!snapshot_is_tracked(moment))
+    else if (!snapshot_is_tracked(snapshot))
         table_say(report->table, "Memory: n/a; give resident_bytes in its events");
     else
         table_say(report->table, "Memory: n/a; use %s, or give resident_bytes in its events",
-                  moment->state == PROCESS_LIVE ? "'tagset Assets on'" : "--tagsets Assets");
+                  snapshot->state == PROCESS_LIVE ? "'tagset Assets on'" : "--tagsets Assets");
 }
 
 enum { FROM, END, TIME, REASON, FIRST_COST };

@@ -8,8 +8,8 @@
 /* All that an answer draws on. */
 struct why_inputs {
     struct demand_view demands;
-    const struct snapshot *moment; /* for the set Assets */
-    const struct timing *timing;   /* for the hitches */
+    const struct snapshot *snapshot; /* for the set Assets */
+    const struct timing *timing;     /* for the hitches */
 };
 
 /* `question` is an asset's name or a part of it, and then perhaps " #ID" or " @WORLD". */

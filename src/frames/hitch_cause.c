@@ -300,12 +300,12 @@ static void find_others(struct search_context *search)
             consider(search->cause, candidate_at(search, i));
 }
 
-bool hitch_cause_find(const struct timing *timing, struct frame_run run, struct hitch_cause *cause)
+void hitch_cause_find(const struct timing *timing, struct frame_run run, struct hitch_cause *cause)
 {
     const struct timed_frame *frame = run.frames[run.at];
     *cause = (struct hitch_cause){.timing = timing, .run = run, .frame = frame, .usual = find_usual(&run)};
     if (frame->scope_count == 0)
-        return true;
+        return;
     struct search_context *search = xalloc(1, sizeof *search + frame->scope_count * sizeof *search->loads);
     search->cause = cause;
     search->frame = frame;
@@ -314,5 +314,4 @@ bool hitch_cause_find(const struct timing *timing, struct frame_run run, struct 
     find_within(search);
     find_others(search);
     free(search);
-    return true;
 }

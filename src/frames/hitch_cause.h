@@ -38,8 +38,8 @@ struct hitch_cause {
     struct candidate others[MAX_OTHER_CANDIDATES]; /* further large pieces of work, largest first */
 };
 
-/* For the frame at which the run stands. False when out of memory. */
-bool hitch_cause_find(const struct timing *timing, struct frame_run run, struct hitch_cause *cause);
+/* For the run's frame `at`. */
+void hitch_cause_find(const struct timing *timing, struct frame_run run, struct hitch_cause *cause);
 
 struct sentence {
     char text[sizeof(struct chain_text) + 1024];

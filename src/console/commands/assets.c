@@ -29,7 +29,7 @@ bool make_assets(const struct session *session, const char *argument, struct tab
 bool make_why(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
     const struct why_inputs inputs = {
-        .demands = demands_of(session), .moment = session_moment(session), .timing = source_timing(session->source)};
+        .demands = demands_of(session), .snapshot = session_moment(session), .timing = source_timing(session->source)};
     return why_answer(tables, &inputs, argument, error);
 }
 

@@ -106,8 +106,7 @@ static void add_hitches(json_t *list, const struct html_capture *capture)
 {
     const struct timing *timing = source_timing(capture->source);
     struct tables tables = {0};
-    struct error ignored;
-    hitches_report(&tables, timing, &ignored);
+    hitches_report(&tables, timing);
     if (tables.count > 0) {
         json_t *described = json_push(list, table_json(capture, tables.items[0], SIZE_MAX));
         json_put(described, "details", describe_worst_hitches(capture, timing));
@@ -133,7 +132,7 @@ static json_t *describe_answers(const struct html_capture *capture, const struct
 static void add_demands(json_t *list, const struct html_capture *capture)
 {
     const struct why_inputs inputs = {.demands = source_demand_view(capture->source, &capture->snapshot),
-                                      .moment = &capture->snapshot,
+                                      .snapshot = &capture->snapshot,
                                       .timing = source_timing(capture->source)};
     if (inputs.demands.list->count == 0)
         return;

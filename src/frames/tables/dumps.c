@@ -195,12 +195,13 @@ bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t
     return true;
 }
 
-bool hitches_report(struct tables *tables, const struct timing *timing, struct error *error)
+void hitches_report(struct tables *tables, const struct timing *timing)
 {
+    struct error impossible;
     if (worst_hitch(timing, UP_TO_NOW) == 0)
-        return true;
+        return;
     add_list(tables, timing, UP_TO_NOW, true);
-    return hitch_dumps_add(tables, timing, UP_TO_NOW, "worst", error);
+    hitch_dumps_add(tables, timing, UP_TO_NOW, "worst", &impossible);
 }
 
 static bool find_numbered(const struct frame_list *list, int64_t number, struct frame_run *run)

@@ -22,7 +22,7 @@ bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, str
 void hitch_list_add(struct tables *tables, const struct timing *timing, int64_t moment);
 
 /* For a file: that list with whole verdicts, and the dump of the worst. It adds nothing if there is no hitch. */
-bool hitches_report(struct tables *tables, const struct timing *timing, struct error *error);
+void hitches_report(struct tables *tables, const struct timing *timing);
 
 /* "hitch" and "hitch_frames" for each of the newest hitches, or for the hitch that `which` names by its number or as
  * "worst". */

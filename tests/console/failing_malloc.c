@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-void *realloc(void *block, size_t size)
+void *realloc(void *ptr, size_t size)
 {
     static __typeof__(realloc) *real;
     const int error = errno;
@@ -16,7 +16,7 @@ void *realloc(void *block, size_t size)
     errno = error;
     if (!real)
         real = (__typeof__(realloc) *)dlsym(RTLD_NEXT, "realloc");
-    return real(block, size);
+    return real(ptr, size);
 }
 
 void *malloc(size_t size)
@@ -24,8 +24,8 @@ void *malloc(size_t size)
     return realloc(NULL, size);
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-    void *block = realloc(NULL, count * size);
-    return block ? memset(block, 0, count * size) : NULL;
+    void *block = realloc(NULL, nmemb * size);
+    return block ? memset(block, 0, nmemb * size) : NULL;
 }

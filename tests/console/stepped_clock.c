@@ -16,14 +16,14 @@ __attribute__((constructor)) static void note_start(void)
     syscall(SYS_clock_gettime, CLOCK_BOOTTIME, &start);
 }
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
     struct stat file = {0};
-    if (clock != CLOCK_BOOTTIME && clock != CLOCK_THREAD_CPUTIME_ID)
-        return (int)syscall(SYS_clock_gettime, clock, time);
-    if (clock == CLOCK_BOOTTIME)
+    if (clock_id != CLOCK_BOOTTIME && clock_id != CLOCK_THREAD_CPUTIME_ID)
+        return (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (clock_id == CLOCK_BOOTTIME)
         stat("clock", &file);
     const int64_t now = start.tv_sec * SECOND + start.tv_nsec + file.st_size * STEP;
-    *time = (struct timespec){now / SECOND, now % SECOND};
+    *tp = (struct timespec){now / SECOND, now % SECOND};
     return 0;
 }

@@ -216,8 +216,8 @@ static bool undo_wrappers(struct console *console, bool all, struct text *answer
     struct text glob;
     if (!source_undo_wrapper(console->session.source, &glob))
         return error_set(error, "this console has added no wrapper; 'alloc-fn !GLOB' exempts any other");
-    while (all && source_undo_wrapper(console->session.source, &glob))
-        continue;
+    while (all && source_undo_wrapper(console->session.source, &glob)) {
+    }
     const bool exempted = !all && *glob.text == '!';
     *answer = text_format("%s is no longer %s", all ? "what this console added" : glob.text + exempted,
                           exempted ? "exempt" : "looked through");

@@ -218,8 +218,8 @@ static void add_calls(struct view_stack *views, const struct session *session, s
     /* A snapshot from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = snapshot->started == session->latest.started ? snapshot : &none;
     baseline_clear(&calls->mark);
-    if (session->mark.set && session->mark.moment.started == session->latest.started) {
-        build_call_tree(calls, session->source, &session->mark.moment);
+    if (session->mark.set && session->mark.snapshot.started == session->latest.started) {
+        build_call_tree(calls, session->source, &session->mark.snapshot);
         baseline_set(&calls->mark, &calls->tree.rows);
     }
     options.calls = &calls->tree;

@@ -10,7 +10,7 @@ void baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
     struct snapshot lighter = *snapshot;
     lighter.site_usage_count = lighter.tables.count = 0;
     baseline_clear(baseline);
-    snapshot_copy(&baseline->moment, &lighter);
+    snapshot_copy(&baseline->snapshot, &lighter);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         for (size_t i = 0; i < snapshot->groups[id].count; i++)
             name_map_put(&baseline->rows[id], snapshot->groups[id].rows[i].name, i);
@@ -22,7 +22,7 @@ void baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
 void baseline_clear(struct baseline *baseline)
 {
     baseline->set = false;
-    snapshot_free(&baseline->moment);
+    snapshot_free(&baseline->snapshot);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         name_map_free(&baseline->rows[id]);
 }
@@ -30,15 +30,15 @@ void baseline_clear(struct baseline *baseline)
 void baseline_forget_code(struct baseline *baseline)
 {
     baseline->has_code = false;
-    baseline->moment.function_usage_count = 0;
-    baseline->moment.groups[GROUP_FUNCTIONS].on = baseline->moment.groups[GROUP_PLATFORM_FUNCTIONS].on = false;
+    baseline->snapshot.function_usage_count = 0;
+    baseline->snapshot.groups[GROUP_FUNCTIONS].on = baseline->snapshot.groups[GROUP_PLATFORM_FUNCTIONS].on = false;
 }
 
 static const struct row *row_before(const struct baseline *baseline, enum group_id group, const char *name)
 {
     static const struct row unknown = {.bytes = UNAVAILABLE, .blocks = UNAVAILABLE, .allocated = UNAVAILABLE};
     static const struct row nothing = {0};
-    const struct group *then = &baseline->moment.groups[group];
+    const struct group *then = &baseline->snapshot.groups[group];
     size_t index;
     if (!baseline->set || !then->on || (!baseline->has_code && code_row_is_code(name)))
         return &unknown;
@@ -64,7 +64,7 @@ int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *sn
     if (row->allocated == UNAVAILABLE)
         return UNAVAILABLE;
     int64_t bytes = value_subtract(row->allocated, row_before(baseline, group, row->name)->allocated);
-    int64_t time = value_subtract(snapshot->time, baseline->moment.time);
+    int64_t time = value_subtract(snapshot->time, baseline->snapshot.time);
     if (bytes == UNAVAILABLE || time <= 0) {
         bytes = row->allocated;
         time = value_subtract(snapshot->time, snapshot->started);

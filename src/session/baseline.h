@@ -8,7 +8,7 @@
 struct baseline {
     bool set;
     bool has_code; /* the snapshot knows its libraries and functions */
-    struct snapshot moment;
+    struct snapshot snapshot;
     struct name_map rows[GROUP_COUNT];
 };
 

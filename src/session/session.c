@@ -37,7 +37,7 @@ static void set_pace(struct session *session)
         snapshot_history_before(&session->past, value_subtract(session_moment(session)->time, PACE_TIME));
     if (older == 0)
         baseline_clear(&session->pace);
-    else if (!session->pace.set || session->pace.moment.time != session->past.moments[older - 1].time)
+    else if (!session->pace.set || session->pace.snapshot.time != session->past.moments[older - 1].time)
         baseline_set(&session->pace, &session->past.moments[older - 1]);
 }
 
@@ -49,7 +49,7 @@ static void set_replay_pace(struct session *session, size_t moment)
     struct error ignored;
     if (older == 0 || !session_is_recording(session) || session->latest.function_usage_count == 0)
         baseline_clear(&session->pace);
-    else if ((!session->pace.set || session->pace.moment.time != seek_index->times[older - 1]) &&
+    else if ((!session->pace.set || session->pace.snapshot.time != seek_index->times[older - 1]) &&
              replay_read(&session->replay, session->source, older - 1, &session->spare, &ignored))
         baseline_set(&session->pace, &session->spare);
 }

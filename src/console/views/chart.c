@@ -135,7 +135,7 @@ static void draw_events(const struct chart *chart)
     while (count-- > 0)
         draw_event(chart, marks[count].time, STYLE_KEY, glyphs->mark, marks[count].name, &free_until);
     if (session->mark.set)
-        draw_event(chart, session->mark.moment.time, STYLE_KEY, "m", NULL, NULL);
+        draw_event(chart, session->mark.snapshot.time, STYLE_KEY, "m", NULL, NULL);
     if (session->in_past)
         draw_event(chart, session->frozen.time, STYLE_BAD, glyphs->pointer, NULL, NULL);
 }

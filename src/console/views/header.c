@@ -67,7 +67,7 @@ static void draw_mark(const struct console *console, struct pen *pen)
 {
     enum { LONGEST_NAME = 16 };
     const struct session *session = &console->session;
-    const int64_t age = value_subtract(session_moment(session)->time, session->mark.moment.time);
+    const int64_t age = value_subtract(session_moment(session)->time, session->mark.snapshot.time);
     const size_t shown = text_fit(session->mark_name, LONGEST_NAME);
     if (pen_whole(pen, STYLE_KEY, "  mark:%s%s", age < 0 ? "+" : "-",
                   format_duration(age < 0 ? value_subtract(0, age) : age).text) &&

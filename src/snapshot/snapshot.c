@@ -136,7 +136,7 @@ bool snapshot_copy(struct snapshot *to, const struct snapshot *from)
     *to = copy;
 
     copy_usages(to, from);
-    to->out_of_memory |= !tables_copy(&to->tables, &from->tables);
+    tables_copy(&to->tables, &from->tables);
     to->program = keep(to, from->program);
     to->allocator = keep(to, from->allocator);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)

@@ -18,21 +18,16 @@ struct table_store {
     struct string_arena *blocks; /* texts, rows, cells and arrays alike */
     size_t row_capacity;
     struct id_index by_path;
-    bool out_of_memory;
 };
 
 static void *take(struct table *table, size_t size)
 {
-    void *room = string_arena_take(&table->store->blocks, size);
-    table->store->out_of_memory |= !room;
-    return room;
+    return string_arena_take(&table->store->blocks, size);
 }
 
 static const char *keep(struct table *table, const char *text)
 {
-    const char *copy = text && *text ? string_arena_keep(&table->store->blocks, text, strlen(text)) : "";
-    table->store->out_of_memory |= !copy;
-    return copy ? copy : "";
+    return text && *text ? string_arena_keep(&table->store->blocks, text, strlen(text)) : "";
 }
 
 __attribute__((format(printf, 2, 0))) static const char *keep_formatted(struct table *table, const char *format,
@@ -42,10 +37,11 @@ __attribute__((format(printf, 2, 0))) static const char *keep_formatted(struct t
     va_copy(again, arguments);
     const int length = vsnprintf(NULL, 0, format, again);
     va_end(again);
-    char *text = table && length > 0 ? take(table, (size_t)length + 1) : NULL;
-    if (text)
-        vsnprintf(text, (size_t)length + 1, format, arguments);
-    return text ? text : "";
+    if (length <= 0)
+        return "";
+    char *text = take(table, (size_t)length + 1);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    return text;
 }
 
 const char *table_format(struct table *table, const char *format, ...)
@@ -63,14 +59,12 @@ void table_say(struct table *table, const char *format, ...)
     va_start(arguments, format);
     const char *text = keep_formatted(table, format, arguments);
     va_end(arguments);
-    if (table)
-        table->caption = *table->caption ? table_format(table, "%s\n%s", table->caption, text) : text;
+    table->caption = *table->caption ? table_format(table, "%s\n%s", table->caption, text) : text;
 }
 
 void tables_reset(struct tables *tables)
 {
     tables->count = 0;
-    tables->out_of_memory = false;
 }
 
 void tables_free(struct tables *tables)
@@ -86,25 +80,15 @@ void tables_free(struct tables *tables)
     *tables = (struct tables){0};
 }
 
-bool tables_failed(const struct tables *tables)
-{
-    bool failed = tables->out_of_memory;
-    for (size_t i = 0; i < tables->count; i++)
-        failed |= tables->items[i]->store->out_of_memory;
-    return failed;
-}
-
 /* An emptied store for the next table: reused from an earlier filling if there is one. */
 static struct table_store *next_store(struct tables *tables)
 {
-    if (!mem_reserve(&tables->items, &tables->capacity, tables->count + 1, sizeof(struct table *)))
-        return NULL;
+    mem_reserve(&tables->items, &tables->capacity, tables->count + 1, sizeof(struct table *));
     if (!tables->items[tables->count])
         return mem_new(sizeof(struct table_store));
     struct table_store *store = tables->items[tables->count]->store;
     string_arena_clear(store->blocks);
     id_index_clear(&store->by_path);
-    store->out_of_memory = false;
     return store;
 }
 
@@ -113,7 +97,7 @@ static void keep_columns(struct table *table, const struct table *head)
     const size_t count = head->column_count < TABLE_MAX_COLUMNS ? head->column_count : TABLE_MAX_COLUMNS;
     struct table_column *columns = take(table, count * sizeof *columns);
     table->columns = columns;
-    table->column_count = columns ? count : 0;
+    table->column_count = count;
     for (size_t i = 0; i < table->column_count; i++) {
         columns[i] = head->columns[i];
         columns[i].name = keep(table, columns[i].name);
@@ -124,10 +108,6 @@ static void keep_columns(struct table *table, const struct table *head)
 struct table *tables_add(struct tables *tables, const struct table *head)
 {
     struct table_store *store = next_store(tables);
-    if (!store) {
-        tables->out_of_memory = true;
-        return NULL;
-    }
     struct table *table = tables->items[tables->count++] = &store->table;
     *table = (struct table){.order = head->order,
                             .window = head->window,
@@ -170,20 +150,17 @@ static const char *join_path(struct table *table, const struct table_row *parent
 }
 
 /* Gives the row a name and a path that no other has. */
-static bool name_row(struct table *table, struct table_row *row, const char *name)
+static void name_row(struct table *table, struct table_row *row, const char *name)
 {
-    struct table_store *store = table->store;
     row->namesakes = 0;
     row->name = name;
     row->path = join_path(table, row->parent, name);
     struct table_row *first = find_row(table, row->path);
-    for (bool taken = first; taken && !store->out_of_memory; taken = find_row(table, row->path)) {
+    for (bool taken = first; taken; taken = find_row(table, row->path)) {
         row->name = table_format(table, "%s (%u)", name, ++first->namesakes + 1);
         row->path = join_path(table, row->parent, row->name);
     }
-    if (!store->out_of_memory)
-        store->out_of_memory = !id_index_add(&store->by_path, hash_path(row->path), (uint32_t)table->row_count);
-    return !store->out_of_memory;
+    id_index_add(&table->store->by_path, hash_path(row->path), (uint32_t)table->row_count);
 }
 
 static struct table_window inherit_window(struct table *table, const struct table_window *own)
@@ -196,21 +173,14 @@ static struct table_window inherit_window(struct table *table, const struct tabl
 
 struct table_row *table_add_row(struct table *table, const struct table_row *head)
 {
-    if (!table)
-        return NULL;
-    table->store->out_of_memory |=
-        !mem_reserve(&table->rows, &table->store->row_capacity, table->row_count + 1, sizeof(struct table_row *));
+    mem_reserve(&table->rows, &table->store->row_capacity, table->row_count + 1, sizeof(struct table_row *));
     struct table_row *row = take(table, sizeof *row);
     struct table_cell *cells = take(table, table->column_count * sizeof *cells);
-    if (!row || !cells || table->store->out_of_memory)
-        return NULL;
-
     *row = *head;
     if (row->parent && row->parent->depth == TABLE_MAX_DEPTH)
         row->parent = row->parent->parent;
     const char *name = keep(table, head->name);
-    if (!name_row(table, row, name))
-        return NULL;
+    name_row(table, row, name);
     row->label = head->label && head->label != head->name ? keep(table, head->label) : name;
     row->note = keep(table, head->note);
     row->link = keep(table, head->link);
@@ -227,7 +197,7 @@ struct table_row *table_add_row(struct table *table, const struct table_row *hea
 
 static void set_number(struct table_row *row, size_t column, double value, enum table_state state)
 {
-    if (!row || column >= row->table->column_count)
+    if (column >= row->table->column_count)
         return;
     struct table_cell *cell = &row->cells[column];
     const bool known = isfinite(value) && value != (double)INT64_MIN && cell->type != TABLE_TEXT;
@@ -249,51 +219,47 @@ void table_set_text(struct table_row *row, size_t column, const char *text)
 {
     if (!text)
         table_set(row, column, NAN);
-    else if (row && column < row->table->column_count)
+    else if (column < row->table->column_count)
         row->cells[column] = (struct table_cell){TABLE_EXACT, TABLE_TEXT, .text = keep(row->table, text)};
 }
 
 void table_set_series(struct table *table, const struct table_series *series)
 {
-    double *values = table && series->count > 0 ? take(table, series->count * sizeof *values) : NULL;
-    if (!values)
+    if (series->count == 0)
         return;
+    double *values = take(table, series->count * sizeof *values);
     table->series = *series;
     table->series.title = keep(table, series->title);
     table->series.values = memcpy(values, series->values, series->count * sizeof *values);
 }
 
-static bool copy_row(struct table *table, const struct table_row *from)
+static void copy_row(struct table *table, const struct table_row *from)
 {
     struct table_row head = *from;
     head.parent = from->parent ? table->rows[from->parent->index] : NULL;
     struct table_row *row = table_add_row(table, &head);
-    for (size_t i = 0; row && i < table->column_count; i++) {
+    for (size_t i = 0; i < table->column_count; i++) {
         row->cells[i] = from->cells[i];
         if (table_cell_is_known(&from->cells[i]) && from->cells[i].type == TABLE_TEXT)
             row->cells[i].text = keep(table, from->cells[i].text);
     }
-    return row != NULL;
 }
 
 struct table *tables_add_copy(struct tables *tables, const struct table *from)
 {
     struct table *table = tables_add(tables, from);
-    if (!table)
-        return NULL;
     table->caption = keep(table, from->caption);
     table_set_series(table, &from->series);
-    for (size_t i = 0; i < from->row_count && copy_row(table, from->rows[i]);)
-        i++;
+    for (size_t i = 0; i < from->row_count; i++)
+        copy_row(table, from->rows[i]);
     return table;
 }
 
-bool tables_copy(struct tables *to, const struct tables *from)
+void tables_copy(struct tables *to, const struct tables *from)
 {
     tables_reset(to);
     for (size_t i = 0; i < from->count; i++)
         tables_add_copy(to, from->items[i]);
-    return !tables_failed(to);
 }
 
 const struct table *tables_find(const struct tables *tables, const char *name, const char *subject)

@@ -10,8 +10,8 @@
  *     table_set(frame, MAX, longest);
  *
  * Every text and array is copied, and texts must be safe (base/text.h). A text that is left out reads "". Pointers to
- * tables and rows hold until the tables are reset. Out of memory, adding gives NULL, which every call here accepts, so
- * a producer checks once, with tables_failed.
+ * tables and rows hold until the tables are reset. Only llmtop may add to tables, since nothing here handles a lack
+ * of memory. libllm only resets and frees the empty tables of its snapshots.
  *
  * A `name` is for machines: files, budgets and scripts rest on it, so it never changes. A title or label is for people.
  */
@@ -132,13 +132,11 @@ struct table {
 struct tables {
     struct table **items;
     size_t count, capacity;
-    bool out_of_memory;
 };
 
 void tables_reset(struct tables *tables);
 void tables_free(struct tables *tables);
-bool tables_copy(struct tables *to, const struct tables *from);
-bool tables_failed(const struct tables *tables);
+void tables_copy(struct tables *to, const struct tables *from);
 
 /* Appends a table with no rows, caption or series. It may have no columns either. */
 struct table *tables_add(struct tables *tables, const struct table *head);

@@ -1,5 +1,5 @@
-/* Rows for the code that holds a tag's memory. They stand under their tag, library above function, and are
- * sorted, compared and remembered like any other row. One thread at a time. */
+/* Rows for the code that holds a tag's memory. They stand under their tag, library above function, and are sorted,
+ * compared and remembered like any other row. One thread at a time. */
 #ifndef SESSION_CODE_ROWS_H
 #define SESSION_CODE_ROWS_H
 

@@ -18,10 +18,6 @@
 
 #define NO_PARENT UINT32_MAX
 
-#define ROW_NAME_EXTERNAL "External"
-#define ROW_NAME_GRAPHICS "GfxDev"
-#define ROW_NAMES_OF_ANDROID "DalvikHeap", "DalvikOther", "ArtCode", "Ashmem", ROW_NAME_GRAPHICS
-
 #define NO_CEILING INT64_MAX
 
 /* Why a value may be too low: see snapshot/gap.h. Zeroed, nothing is known to be missing. */

@@ -60,6 +60,25 @@ test_thread_rules_switch_the_set_on() {
     expect_match "$(ask '.warnings[]')" 'thread rules match only'
 }
 
+threads_are_on() {
+    look "$probe" && [ "$(ask '.sets | has("Threads")')" = true ]
+}
+
+test_a_recorder_with_thread_rules_switches_the_set_on_after_an_exec() {
+    write_rules 'thread load* = Loading'
+    start_probe env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so" "$BUILD_DIR/tests/cli/actor" serve
+    llmtop record "$probe" --rules rules --interval 0.05 -o a.llm 8>&- &
+    local recorder=$!
+    wait_until look a.llm
+    tell_probe exec shop
+    wait_until threads_are_on
+    tell_each thread
+    stop_probe
+    wait "$recorder"
+    look a.llm
+    expect_exact .default Loading 900000
+}
+
 test_a_recording_keeps_ruled_tags_and_rules_again_change_nothing() {
     write_rules 'function keep_small = Small' 'function keep_[md]* = Rest'
     save a.llm --rules rules shop small medium churn direct
@@ -98,6 +117,8 @@ test_a_ruled_tag_has_the_peak_of_the_whole_recording() {
     look a.llm --rules rules
     expect_equal "$(ask '.default.Spike | "\(.bytes) \(.peak)"')" "0 8000000"
     expect_equal "$(ask '.sets.Functions.toggle_spike.peak')" 8000000
+    expect_match "$(llmtop prometheus a.llm --rules rules)" 'peak.*"Spike".* 8000000$'
+    expect_match "$(llmtop exec a.llm --rules rules 'stat llm')" 'Spike .* 7\.63 '
 }
 
 test_rules_reach_what_the_console_attaches_to() {

@@ -34,11 +34,19 @@ has_status() {
     grep -Eq "$1" "/proc/$probe/status"
 }
 
+# The kernel may page an idle program's files out, so the oracle has to give the same before and after the look.
+look_between_oracles() {
+    oracle=$(python3 "$SAMPLE_PROBES/oracle.py" "$probe")
+    look
+    [ "$(python3 "$SAMPLE_PROBES/oracle.py" "$probe")" = "$oracle" ]
+}
+
 # expect_stacks_and_images: ThreadStack, ProgramSize and MMIO agree with oracle.py. Where the system hides other processes'
 # stack pointers, the first is not checked.
 expect_stacks_and_images() {
-    local stacks images bss files slack=$((MIB / 8))
-    read -r stacks images bss files < <(python3 "$SAMPLE_PROBES/oracle.py" "$probe")
+    local oracle stacks images bss files slack=$((MIB / 8))
+    wait_until look_between_oracles
+    read -r stacks images bss files <<<"$oracle"
     [ "$stacks" = null ] ||
         expect_between "$(figure .platform.ThreadStack.bytes)" $((stacks - slack / 4)) $((stacks + slack / 4)) ThreadStack
     # V8 maps a piece of its own code a second time. The tracker sees a file being mapped, and /proc sees code.

@@ -33,7 +33,6 @@ test_memory_that_the_kernel_merged_with_a_bss_stays_untracked() {
 test_node_keeps_its_stacks_and_images_apart_from_its_heap() {
     need node python3
     start_probe node --expose-gc --single-threaded-gc "$SAMPLE_PROBES/work.js"
-    look
     expect_stacks_and_images
     expect_between "$(figure .platform.Untracked.bytes)" $(($(cat arenas) * 9 / 10)) "$(rss_of_probe)" Untracked
 }

@@ -45,7 +45,7 @@ expect_same() {
 test_the_pages_are_clean() {
     need mandoc
     mandoc -T lint -W warning "$BUILD_DIR/llmtop.1" "$BUILD_DIR/libllm.3"
-    expect_no_match "$(rendered llmtop.1 && rendered libllm.3)" '`|\]\(|^ *\||@(page|header|VERSION|docdir)'
+    expect_no_match "$(rendered llmtop.1 && rendered libllm.3)" '`|\*\*|\]\(|^ *\||@(page|header|VERSION|docdir)'
 }
 
 # anchors FILE: those of its headings, as GitHub makes them.

@@ -72,8 +72,8 @@ void source_find_ruled_peaks(struct source *source)
     if (!reader)
         return;
     struct snapshot snapshot = {0};
-    while (source_next_past(reader, &snapshot, &ignored) == READ_OK)
-        continue;
+    for (bool more = true; more;)
+        more = source_next_past(reader, &snapshot, &ignored) == READ_OK;
     struct peaks *peaks = &attribution_of(source)->peaks, *found = &attribution_of(reader)->peaks;
     peaks_free(peaks);
     *peaks = *found;

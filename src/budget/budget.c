@@ -125,7 +125,7 @@ bool tolerance_parse(const char *text, struct tolerance *tolerance, struct error
         memcpy(copy, text, strlen(text) + 1);
     while (done && rest && strcmp(text, "0") != 0)
         done = parse_allowance(text_trim(strsep(&rest, ",")), &found);
-    *tolerance = (struct tolerance){value_max(found.millionths, 0), value_max(found.bytes, 0)};
+    *tolerance = (struct tolerance){larger(found.millionths, 0), larger(found.bytes, 0)};
     return done ||
            error_set(error, "'%.60s' is not a tolerance; write a percentage, a size with its unit, or both, as in %s",
                      text, DEFAULT_TOLERANCE);
@@ -136,7 +136,7 @@ int64_t tolerance_limit(const struct tolerance *tolerance, enum quantity quantit
     const double size = baseline < 0 ? -(double)baseline : (double)baseline;
     const double share = size * (double)tolerance->millionths / 1e6;
     const int64_t room =
-        value_max(share < 0x1p62 ? (int64_t)share : INT64_MAX, quantity == QUANTITY_BYTES ? tolerance->bytes : 0);
+        larger(share < 0x1p62 ? (int64_t)share : INT64_MAX, quantity == QUANTITY_BYTES ? tolerance->bytes : 0);
     const int64_t limit = value_add(baseline, room);
     return limit == UNAVAILABLE && baseline != UNAVAILABLE ? INT64_MAX : limit;
 }

@@ -36,7 +36,7 @@ static int64_t kernels_peak(const struct capture_summary *summary, size_t group,
 
 static int64_t peak_of(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
-    return value_max(row->peak, kernels_peak(summary, group, row));
+    return larger(row->peak, kernels_peak(summary, group, row));
 }
 
 static int64_t peak_in_baseline(const struct capture_summary *baseline, size_t group,
@@ -249,7 +249,7 @@ static double fullness(const struct budget_check *check)
 {
     return check->peak == UNAVAILABLE || check->limit == UNAVAILABLE
                ? 0
-               : (double)check->peak / (double)value_max(check->limit, 1);
+               : (double)check->peak / (double)larger(check->limit, 1);
 }
 
 static int compare_checks(const void *left, const void *right)

@@ -63,8 +63,8 @@ static void take_values(struct capture_summary_row *kept, const struct row *row,
     kept->last_blocks = row->blocks;
     kept->last_is_estimate = row->estimate;
     kept->derived |= row->derived;
-    kept->allocated = value_max(kept->allocated, row->allocated);
-    const int64_t peak = value_max(row->peak, row->bytes);
+    kept->allocated = larger(kept->allocated, row->allocated);
+    const int64_t peak = larger(row->peak, row->bytes);
     if (peak > kept->peak) {
         kept->peak = peak;
         kept->peak_time = time;
@@ -108,7 +108,7 @@ static void add_group(struct capture_summary_group *group, const struct snapshot
     if (id >= GROUP_FIRST_SET) {
         const int64_t sum = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT,
                                                    id < GROUP_FIRST_PLATFORM_SET ? BUILTIN_HEAP : BUILTIN_MAPPINGS);
-        group->highest_sum = value_max(group->highest_sum, sum);
+        group->highest_sum = larger(group->highest_sum, sum);
     }
     group->rows_version = from->rows_version;
     group->moments++;

@@ -211,7 +211,7 @@ static void refresh(struct console *console)
         console->message.text[0] = '\0';
 
     const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
-    console->refresh_due = console->now + value_max(REFRESH_PERIOD, BUSY_ONE_IN * cost);
+    console->refresh_due = console->now + larger(REFRESH_PERIOD, BUSY_ONE_IN * cost);
 }
 
 static bool play(struct console *console)

@@ -190,7 +190,7 @@ static void pair_stackless_rows(struct leak_search *search)
         snprintf(partner, sizeof partner, "%.*s", (int)(strlen(row->name) - strlen(STACKLESS_SUFFIX)), row->name);
         move_history_to_pair(search, row->name, partner);
         if (name_map_get(&functions, partner, &result->partner))
-            result->bytes += (double)value_max(group->rows[result->partner].bytes, 0);
+            result->bytes += (double)larger(group->rows[result->partner].bytes, 0);
         search->results[tag_above(search, i)].stackless += (double)row->bytes;
     }
     name_map_free(&functions);
@@ -285,7 +285,7 @@ static void report_functions_once(const struct leak_search *search, bool recordi
             exact->uncertainty = pair->uncertainty;
             exact->rate = pair->rate;
         }
-        exact->duration = value_max(exact->duration, pair->duration);
+        exact->duration = larger(exact->duration, pair->duration);
         pair->rate = 0;
     }
 }

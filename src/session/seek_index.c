@@ -32,7 +32,7 @@ void seek_index_add(struct seek_index *seek_index, const struct snapshot *snapsh
     if (snapshot->started != seek_index->started)
         seek_index->image = count;
     seek_index->started = snapshot->started;
-    seek_index->times[seek_index->count++] = value_max(snapshot->time, count > 0 ? seek_index->times[count - 1] : 0);
+    seek_index->times[seek_index->count++] = larger(snapshot->time, count > 0 ? seek_index->times[count - 1] : 0);
 }
 
 void seek_index_free(struct seek_index *seek_index)

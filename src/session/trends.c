@@ -159,7 +159,7 @@ static void free_half_the_slots(struct trends *trends, enum trends_range range)
             if (!thin)
                 memcpy(to, slot_of(table, range, HALF + slot), count * sizeof *to);
             for (size_t series = 0; thin && series < count; series++)
-                to[series] = value_max(first[series], second[series]);
+                to[series] = larger(first[series], second[series]);
         }
     }
     struct axis *axis = &trends->axes[range];
@@ -231,8 +231,8 @@ static void record(struct trends *trends, struct trend_rows *table, const struct
         int64_t *all = &slot_of(table, TRENDS_ALL, all_slot)[series];
         int64_t *minute = &slot_of(table, TRENDS_LAST_MINUTE, minute_slot)[series];
         line_of(table, LATEST)[series] = value;
-        *all = value_max(*all, value);
-        *minute = value_max(*minute, value);
+        *all = larger(*all, value);
+        *minute = larger(*minute, value);
     }
     if (table->index.count <= (size_t)2 * TRENDS_MAX_ROWS)
         return;
@@ -343,6 +343,6 @@ void trends_read(const struct trends *trends, enum trends_range range, enum grou
         const size_t end = ((i + 1) * shown + count - 1) / count;
         size_t slot = (i * shown + count - 1) / count;
         for (slot = slot < end ? slot : end - 1; slot < end; slot++)
-            points[i] = value_max(points[i], slot_of(table, range, used - shown + slot)[at]);
+            points[i] = larger(points[i], slot_of(table, range, used - shown + slot)[at]);
     }
 }

@@ -2,6 +2,7 @@
 #ifndef SNAPSHOT_ROW_VALUES_H
 #define SNAPSHOT_ROW_VALUES_H
 
+#include "base/bounds.h"
 #include "snapshot/snapshot.h"
 
 enum row_value {
@@ -27,11 +28,6 @@ static inline int64_t value_add(int64_t a, int64_t b)
 static inline int64_t value_subtract(int64_t a, int64_t b)
 {
     return b == UNAVAILABLE ? UNAVAILABLE : value_add(a, -b);
-}
-
-static inline int64_t value_max(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
 }
 
 #endif

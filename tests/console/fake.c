@@ -47,7 +47,7 @@ void fake_set_tag(const char *path, int64_t bytes, int64_t blocks)
     tag->bytes = bytes;
     tag->blocks = blocks;
     for (size_t i = 0; i < game.tag_count; i++)
-        game.tags[i].peak = value_max(game.tags[i].peak, with_children(&game.tags[i]).bytes);
+        game.tags[i].peak = larger(game.tags[i].peak, with_children(&game.tags[i]).bytes);
 }
 
 void fake_reset(void)

@@ -76,11 +76,11 @@ static bool sample(const struct run_budgets *budgets, struct checked_image *chec
 static void note_rss_mark(struct run_budgets *budgets, struct capture_summary *summary, bool has_baseline)
 {
     const int64_t mark = ceiling_rss_mark(summary);
-    budgets->highest_mark = value_max(budgets->highest_mark, mark);
+    budgets->highest_mark = larger(budgets->highest_mark, mark);
     budgets->lacks_mark |= mark == UNAVAILABLE || ceiling_growth_before_kill(summary) > 0;
     budgets->baseline_was_killed |= has_baseline && summary->killed;
     if (mark == UNAVAILABLE)
-        budgets->killed_growth = value_max(budgets->killed_growth, ceiling_growth_before_kill(summary));
+        budgets->killed_growth = larger(budgets->killed_growth, ceiling_growth_before_kill(summary));
 }
 
 /* A lost child is left to allow_for_lost_children, which knows a bound. */
@@ -162,7 +162,7 @@ void run_budgets_step(struct run_budgets *budgets)
 static void allow_for_killed(struct run_budgets *budgets)
 {
     const struct family *family = budgets->family;
-    const struct gap gap = {gap_cause(GAP_KILLED), value_max(family_ceiling(family), budgets->killed_growth)};
+    const struct gap gap = {gap_cause(GAP_KILLED), larger(family_ceiling(family), budgets->killed_growth)};
     const bool proved =
         family->some_were_killed && family_had_larger(family, budgets->highest_mark) && family->unseen.count == 0;
     if (proved || budgets->lacks_mark)

@@ -172,7 +172,7 @@ void view_chart(const struct console *console, struct grid *grid, int y, int end
     read_points(&chart, line, TREE_MAX_POINTS);
     int64_t highest = UNAVAILABLE;
     for (int i = 0; i < chart.count; i++)
-        highest = value_max(highest, chart.points[i]);
+        highest = larger(highest, chart.points[i]);
     draw_title(console, line, highest, pen_at(grid, 0, y));
     if (chart.height < 1)
         return;

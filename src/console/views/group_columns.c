@@ -156,12 +156,12 @@ static int value_width(const struct column *column, const struct tree *tree, enu
         if (line->kind == LINE_LOSS && strlen(format_count(value).text) > longest)
             longest = strlen(format_count(value).text);
         low = value < low ? value : low;
-        high = value_max(high, value);
+        high = larger(high, value);
         estimate |= is_estimate(column, line);
     }
     const int64_t widest =
-        value_max((int64_t)strlen(format(column, low, unit).text), (int64_t)strlen(format(column, high, unit).text));
-    return clamp(1 + (int)value_max(widest + estimate, (int64_t)longest), column->width, INT_MAX);
+        larger((int64_t)strlen(format(column, low, unit).text), (int64_t)strlen(format(column, high, unit).text));
+    return clamp(1 + (int)larger(widest + estimate, (int64_t)longest), column->width, INT_MAX);
 }
 
 /* The names of sets and of code are long and alike, so they are worth more than a trend. */

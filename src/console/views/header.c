@@ -229,7 +229,7 @@ static int64_t peak_rss(const struct snapshot *snapshot)
 {
     const struct row *kernel = snapshot_builtin(snapshot, GROUP_PLATFORM, BUILTIN_WORKING_SET);
     const struct row *sampled = snapshot_builtin(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL);
-    return value_max(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
+    return larger(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
 }
 
 void view_bar(const struct console *console, struct pen pen)

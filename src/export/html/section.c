@@ -22,7 +22,7 @@ json_t *html_quantity(enum quantity quantity, int64_t value)
 json_t *html_time(const struct html_capture *capture, int64_t time)
 {
     const int64_t since = value_subtract(time, html_begin_time(capture));
-    return since == UNAVAILABLE ? json_null() : json_real((double)value_max(since, 0) / SECOND);
+    return since == UNAVAILABLE ? json_null() : json_real((double)larger(since, 0) / SECOND);
 }
 
 json_t *html_group(size_t group)

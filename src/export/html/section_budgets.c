@@ -12,7 +12,7 @@ static json_t *describe_check(const struct budget_check *check)
     const enum quantity quantity = check->quantity;
     const int64_t ceiling = check->gap.cause && check->gap.ceiling != NO_CEILING ? check->gap.ceiling : UNAVAILABLE;
     const int64_t spare = value_subtract(check->limit, check->peak == UNAVAILABLE ? ceiling : check->peak);
-    const double use = check->peak <= 0 ? 0 : (double)check->peak / (double)value_max(check->limit, 1);
+    const double use = check->peak <= 0 ? 0 : (double)check->peak / (double)larger(check->limit, 1);
     return json_pack("{ss so so so so so so sb sb sb so so}", "status", status_names[check->status], "group",
                      html_group(check->group), "name", json_text(check->name), "peak",
                      html_quantity(quantity, check->peak), "limit", html_quantity(quantity, check->limit), "margin",

@@ -74,7 +74,7 @@ static json_t *pack_row(const struct series *series, const struct capture_summar
     for (size_t i = 0; i < series->count; i++) {
         const struct series_cell cell = series_cell(&series->points[i], group, index);
         const int64_t value = in_steps(cell.bytes, step), change = value_subtract(value, level);
-        const int64_t above = value_max(value_subtract(in_steps(cell.high, step), value), 0);
+        const int64_t above = larger(value_subtract(in_steps(cell.high, step), value), 0);
         json_push(changes, json_integer_or_null(change));
         json_push(excess, json_integer(above));
         level = change == UNAVAILABLE ? level : value;

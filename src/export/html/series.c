@@ -32,7 +32,7 @@ static void merge(struct series_point *earlier, struct series_point *later, cons
         }
     }
     for (size_t i = 0; i < earlier->count; i++)
-        later->cells[i].high = value_max(later->cells[i].high, earlier->cells[i].high);
+        later->cells[i].high = larger(later->cells[i].high, earlier->cells[i].high);
     free(earlier->cells);
     *earlier = *later;
 }
@@ -104,10 +104,9 @@ void series_add(struct series *series, const struct snapshot *snapshot, enum gro
     XRESERVE(series->points, series->capacity, series->count + 1);
     struct series_point *point = &series->points[series->count];
     /* A clock that was set back stands still. */
-    *point =
-        (struct series_point){.time = series->count > 0 ? value_max(snapshot->time, point[-1].time) : snapshot->time,
-                              .cells = xalloc(summary->count, sizeof *point->cells),
-                              .count = summary->count};
+    *point = (struct series_point){.time = series->count > 0 ? larger(snapshot->time, point[-1].time) : snapshot->time,
+                                   .cells = xalloc(summary->count, sizeof *point->cells),
+                                   .count = summary->count};
     fill(point, snapshot, &snapshot->groups[id], summary);
     series->count++;
 

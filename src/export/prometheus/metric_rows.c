@@ -46,7 +46,7 @@ struct part {
 static int highest_first(const void *a, const void *b)
 {
     const struct row *left = (*(struct part *const *)a)->row, *right = (*(struct part *const *)b)->row;
-    const int64_t one = value_max(left->peak, left->bytes), other = value_max(right->peak, right->bytes);
+    const int64_t one = larger(left->peak, left->bytes), other = larger(right->peak, right->bytes);
     return one != other ? (one < other) - (one > other) : strcmp(left->name, right->name);
 }
 

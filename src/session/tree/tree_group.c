@@ -126,7 +126,7 @@ static bool find_rest(const struct tree_builder *builder, const struct branch *b
             holds_something |= rest->figures[value] != 0 && rest->figures[value] != UNAVAILABLE;
     }
     if (rest->figures[VALUE_RATE] != UNAVAILABLE)
-        rest->figures[VALUE_RATE] = value_max(rest->figures[VALUE_RATE], 0);
+        rest->figures[VALUE_RATE] = larger(rest->figures[VALUE_RATE], 0);
     return holds_something;
 }
 

@@ -385,13 +385,20 @@ double capture_progress(const struct capture *capture)
     return source_progress(capture->source);
 }
 
+/* A recording keeps all of the past. An ended process has only its rings, however slowly llmtop gets to read them. */
+static bool is_worth_waiting_for(struct capture *capture)
+{
+    const bool is_ended_process = !source_is_live(capture->source) && !source_can_seek(capture->source);
+    return (is_recording(capture) && capture->phase == PHASE_PAST) || (is_ended_process && !capture->blocked);
+}
+
 /* Neither a stalled reader nor the conversion of a long capture may keep a user who has asked to stop. */
 static bool write_last(struct capture *capture, struct error *error)
 {
     const int64_t deadline = clock_now() + FINISH_TIMEOUT;
     capture->stopping = true;
     while (capture_step(capture, error) == CAPTURE_RUNNING) {
-        if (clock_now() < deadline || (is_recording(capture) && capture->phase == PHASE_PAST))
+        if (clock_now() < deadline || is_worth_waiting_for(capture))
             continue;
         return error_set(error, "the last rows were not written: %s",
                          capture->blocked ? "nothing reads standard output; check the program that it is piped to"

@@ -350,6 +350,18 @@ START_TEST(a_stalled_pipe_holds_neither_a_step_nor_the_finish)
 }
 END_TEST
 
+START_TEST(an_ended_process_is_written_whole_however_slowly_llmtop_runs)
+{
+    struct capture *capture = start(CAPTURE_UE_CSV, "out", 0, 0);
+    run_until(capture, 10, 0);
+    for (int64_t time = 21; time <= 26; time++)
+        sample(time, true);
+    process.ended = true;
+    process.tick = 1000;
+    ck_assert(strstr(finish_and_list_times(capture), "0 21 22 23 24 25 26 "));
+}
+END_TEST
+
 START_TEST(only_the_long_format_goes_to_standard_output)
 {
     ck_assert_ptr_null(capture_start(&fake, &(struct capture_options){.format = CAPTURE_UE_CSV, .path = "-"}, &error));
@@ -373,6 +385,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_full_disk_fails_the_capture_and_keeps_its_rows);
     tcase_add_test(tests, a_closed_pipe_is_a_clean_end);
     tcase_add_test(tests, a_stalled_pipe_holds_neither_a_step_nor_the_finish);
+    tcase_add_test(tests, an_ended_process_is_written_whole_however_slowly_llmtop_runs);
     tcase_add_test(tests, only_the_long_format_goes_to_standard_output);
     return suite_in_folders("capture", tests);
 }

@@ -53,7 +53,7 @@ test_a_gap_reaches_a_recording_its_json_and_its_report() {
     expect_equal "$(figure a.llm '.default.Heap.incomplete, .platform.Total.incomplete, (.gaps | keys[])' | xargs)" \
         'OwnMalloc null OwnMalloc'
     llmtop report a.llm --budget Heap=10M -o a.html
-    expect_match "$(cat a.html)" '"standing":"incomplete"'
+    expect_match "$(cat a.html)" '"status":"incomplete"'
     expect_match "$(cat a.html)" '"gap":"another malloc'
 }
 

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 /* flamegraph.pl splits at a semicolon, and takes a number after a space for a second count. */
 static void add_frame(struct buffer *path, const char *name, size_t length)
 {

@@ -37,7 +37,8 @@ static size_t name_frames(struct profile_frame named[WIRE_MAX_STACK_DEPTH + 1], 
     return depth;
 }
 
-static void add_usage(struct profile *profile, struct source *source, const char *tag, const struct function_usage *usage)
+static void add_usage(struct profile *profile, struct source *source, const char *tag,
+                      const struct function_usage *usage)
 {
     struct profile_frame frames[WIRE_MAX_STACK_DEPTH + 1];
     struct profile_sample sample = {.label = tag,
@@ -47,12 +48,13 @@ static void add_usage(struct profile *profile, struct source *source, const char
     if (sample.depth > 0)
         sample.stackless = usage->stackless;
     else /* This name has a suffix that says why there is no stack. */
-        frames[sample.depth++] = (struct profile_frame){.function = usage->function, .module = usage->module, .file = ""};
+        frames[sample.depth++] =
+            (struct profile_frame){.function = usage->function, .module = usage->module, .file = ""};
     profile_add(profile, sample, frames, (const int64_t[]){usage->bytes, usage->blocks, usage->reserved});
 }
 
-void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot, bool mappings,
-                          usage_filter *filter, const void *context)
+void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
+                          bool mappings, usage_filter *filter, const void *context)
 {
     profile_free(profile);
     profile->types = types;

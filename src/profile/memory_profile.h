@@ -15,8 +15,8 @@ typedef bool usage_filter(const void *context, const struct snapshot *snapshot, 
 
 /* Replaces the profile with the usages that pass the filter; no other is symbolized. A stack begins at the function
  * that is charged, so it has no allocators or wrappers. The snapshot must be of the source's current program image. */
-void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot, bool mappings,
-                          usage_filter *filter, const void *context);
+void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
+                          bool mappings, usage_filter *filter, const void *context);
 
 struct memory_request {
     const char *tag; /* only this tag and the tags under it; NULL for all */

@@ -20,7 +20,8 @@ static bool same_frame(const struct profile_frame *a, const struct profile_frame
 
 static uint32_t intern_frame(struct profile *profile, const struct profile_frame *frame)
 {
-    const uint32_t hash = hash_more(hash_name(frame->function, strlen(frame->function)), &frame->line, sizeof frame->line);
+    const uint32_t hash =
+        hash_more(hash_name(frame->function, strlen(frame->function)), &frame->line, sizeof frame->line);
     uint32_t id;
     for (size_t step = 0; id_index_next(&profile->frame_index, hash, &step, &id);)
         if (same_frame(&profile->frames[id], frame))

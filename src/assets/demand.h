@@ -101,7 +101,7 @@ static inline bool demand_is_asked(const struct demand *demand)
 }
 
 /* Nothing has asked for it, and a cooker or a patcher is done with it. */
-static inline bool demand_is_at_rest(const struct demand *demand)
+static inline bool demand_is_idle_artifact(const struct demand *demand)
 {
     return !demand_is_asked(demand) &&
            (demand->state == LLM_ASSET_ARTIFACT_VERIFIED || demand->state == LLM_ASSET_INSTALLED);

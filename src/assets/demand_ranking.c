@@ -13,7 +13,7 @@
 /* The table is made several times a second. */
 enum { MOST_ROWS = 5000 };
 
-bool name_holds(const char *asset, const char *text)
+bool name_contains(const char *asset, const char *text)
 {
     return strcasestr(asset, text) != NULL;
 }
@@ -159,7 +159,7 @@ bool demand_ranking_make_view(struct tables *tables, const struct demand_view *v
     struct demand_ranking ranking;
     if (view->list->count == 0)
         return demand_ranking_no_demands(error);
-    demand_ranking_make(&ranking, view, name_holds, text);
+    demand_ranking_make(&ranking, view, name_contains, text);
     const struct table head = {.name = "demands",
                                .title = "Assets",
                                .description = view->has_ended
@@ -178,6 +178,6 @@ bool demand_ranking_make_view(struct tables *tables, const struct demand_view *v
     if (stages)
         tables_add_copy(tables, stages);
     else
-        demands_add_stages_table(tables, view);
+        demand_status_add_stages(tables, view);
     return true;
 }

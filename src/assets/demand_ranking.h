@@ -27,7 +27,7 @@ void demand_ranking_make(struct demand_ranking *ranking, const struct demand_vie
 void demand_ranking_keep_one_for_each_asset(struct demand_ranking *ranking);
 
 /* In any letter case. */
-bool name_holds(const char *asset, const char *text);
+bool name_contains(const char *asset, const char *text);
 
 /* Adds a row for each entry, up to a few thousand, to a table with the head's name, title and description. */
 struct table *demand_ranking_add_table(struct tables *tables, struct table head, const struct demand_ranking *ranking,

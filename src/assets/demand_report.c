@@ -228,7 +228,7 @@ static void add_stage(struct table *table, const struct timeline *timeline, cons
         table_set_int(row, i, event->costs[timeline->costs[i]]);
 }
 
-static struct demand_text stages_during(const struct demand *demand, const struct timed_frame *frame)
+static struct demand_text stages_during(const struct demand *demand, const struct frame_stats *frame)
 {
     struct demand_text stages = {0};
     for (const struct demand_event *event = demand->events; event < demand->events + demand->event_count; event++)
@@ -250,7 +250,7 @@ static void add_hitches(const struct demand_report *report, struct tables *table
     struct table *table = NULL;
     int64_t overlapping = 0, kept = 0;
     for (size_t i = 0; i < timing->kept.count; i++) {
-        const struct timed_frame *frame = timing->kept.items[i];
+        const struct frame_stats *frame = timing->kept.items[i];
         kept += frame->hitch;
         const struct demand_text stages = stages_during(&report->demand, frame);
         if (!frame->hitch || !*stages.text)

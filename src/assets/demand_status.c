@@ -13,7 +13,7 @@ enum demand_status demand_status(const struct demand *demand, const struct deman
 {
     if (demand_is_finished(demand))
         return demand_event_to(demand, LLM_ASSET_FALLBACK) ? DEMAND_FALLBACK : DEMAND_FINISHED;
-    if (demand_is_at_rest(demand))
+    if (demand_is_idle_artifact(demand))
         return DEMAND_UNASKED;
     /* In either direction, or a log from a clock that runs ahead would never look stuck. */
     const bool is_silent = llabs(larger(view->now, 0) - demand->changed) >= DEMAND_STUCK_AFTER;
@@ -45,7 +45,7 @@ struct demand_counts demand_status_count(const struct demand_view *view)
     return counts;
 }
 
-void demands_add_counts_table(struct tables *tables, const struct demand_view *view)
+void demand_status_add_counts(struct tables *tables, const struct demand_view *view)
 {
     static const struct table_column columns[] = {{"count", "COUNT", TABLE_COUNT, .importance = 1}};
     const struct demand_counts counts = demand_status_count(view);
@@ -139,7 +139,7 @@ static void add_stage(struct table *table, uint32_t state, struct stage *stage)
         table_set_int(row, i + 1, stage->runs[percentile_index(stage->count, percents[i])].length);
 }
 
-void demands_add_stages_table(struct tables *tables, const struct demand_view *view)
+void demand_status_add_stages(struct tables *tables, const struct demand_view *view)
 {
     struct stages stages = {.first = INT64_MAX};
     for (size_t i = 0; i < view->list->count; i++) {

@@ -25,7 +25,7 @@ enum demand_status {
     DEMAND_PENDING,
     DEMAND_FALLBACK, /* finished, with something else in the asset's place */
     DEMAND_FINISHED,
-    DEMAND_UNASKED, /* demand_is_at_rest */
+    DEMAND_UNASKED, /* demand_is_idle_artifact */
     DEMAND_STATUS_COUNT,
 };
 
@@ -56,9 +56,9 @@ struct demand_counts {
 
 struct demand_counts demand_status_count(const struct demand_view *view);
 
-void demands_add_counts_table(struct tables *tables, const struct demand_view *view);
+void demand_status_add_counts(struct tables *tables, const struct demand_view *view);
 
 /* The nearest-rank percentiles of each stage's length. A stage that demands share counts once. */
-void demands_add_stages_table(struct tables *tables, const struct demand_view *view);
+void demand_status_add_stages(struct tables *tables, const struct demand_view *view);
 
 #endif

@@ -62,7 +62,7 @@ enum demand_fate demand_store_fate(const struct demand_store *store, uint64_t ke
 
 static int priority_of(const struct demand *demand)
 {
-    return demand_is_finished(demand) ? 0 : demand_is_at_rest(demand) ? 1 : 2;
+    return demand_is_finished(demand) ? 0 : demand_is_idle_artifact(demand) ? 1 : 2;
 }
 
 static void drop(struct demand_store *store, const struct demand *demand)

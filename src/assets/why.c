@@ -36,7 +36,7 @@ static bool has_match(const struct demand_view *view, name_matcher *matches, con
 /* The strictest way in which the text names any asset, so that "Hero" need not mean "HeroSword" too; or NULL. */
 static name_matcher *find_matcher(const struct demand_view *view, const char *text)
 {
-    static name_matcher *const matchers[] = {name_is, name_ends_in, name_holds};
+    static name_matcher *const matchers[] = {name_is, name_ends_in, name_contains};
     for (size_t i = 0; i < COUNT_OF(matchers); i++)
         if (has_match(view, matchers[i], text))
             return matchers[i];

@@ -61,7 +61,7 @@ static uint32_t provide_tag(struct snapshot *snapshot, enum group_id group, cons
 {
     const size_t top = strcspn(tag, "/");
     const bool taken = builtin_row_is_android(builtin_row_named(group, tag, builtin_row_strip_suffixes(tag, top))) &&
-                       snapshot_has_android_rows(snapshot);
+                       snapshot_is_android(snapshot);
     char *path = xformat("%.*s%s%s", (int)top, tag, taken ? BUILTIN_ROW_TAG_SUFFIX : "", tag + top);
     const uint32_t row = provide_path(snapshot, group, path, initial);
     free(path);

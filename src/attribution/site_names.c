@@ -44,7 +44,8 @@ static void classify(const struct site_names *names, struct named_function *func
     char bare[SHORT_NAME_SIZE];
     short_name_bare(bare, function->name);
     /* A module's name says nothing of what an unnamed function in it does. */
-    function->role = role_of(names->code->modules[function->module].path, strstr(bare, OFFSET_SIGN) ? "" : bare);
+    function->role =
+        wrappers_role_of(names->code->modules[function->module].path, strstr(bare, OFFSET_SIGN) ? "" : bare);
     function->role = role_by_user(read_options, function, bare);
 
     function->rule = NO_RULE;
@@ -104,7 +105,7 @@ static bool find_name(struct site_names *names, const struct code_site *site, ch
     struct function_range range = {0};
     if (site->module != 0 && (is_nameless || is_raw)) {
         range = symbols_function(symbols, module, &names->search_paths, call_address(site));
-        symbols->wanting |= is_nameless && !range.symbol;
+        symbols->has_unnamed_function |= is_nameless && !range.symbol;
     }
 
     if (range.symbol)
@@ -202,7 +203,7 @@ size_t site_names_charged_frame(struct site_names *names, uint32_t stack)
         size_t depth = 0;
         for (; depth < run->depth && depth < COUNT_OF(roles); depth++)
             roles[depth] = names->functions[names->sites[names->code->frames[run->first + depth]].function].role;
-        names->charged[stack] = (uint8_t)(charged_frame(roles, depth) + 1);
+        names->charged[stack] = (uint8_t)(wrappers_charged_frame(roles, depth) + 1);
     }
     return names->charged[stack] - 1U;
 }
@@ -237,8 +238,9 @@ static void drop_warning(struct snapshot *snapshot, size_t index)
 static bool deserves_warning(const struct site_names *names, const struct symbols *symbols)
 {
     if (symbols->found == SEARCH_MISSING)
-        return symbols->wanting && (!names->search_paths.recorded || names->read_options->dirs.folder_count > 0);
-    return symbols->wanting && symbols->found == SEARCH_OTHER_BUILD;
+        return symbols->has_unnamed_function &&
+               (!names->search_paths.recorded || names->read_options->dirs.folder_count > 0);
+    return symbols->has_unnamed_function && symbols->found == SEARCH_OTHER_BUILD;
 }
 
 static void list_module(char *list, size_t size, const char *name, size_t position)

@@ -100,7 +100,7 @@ static bool is_qualified_alloc(const char *name)
     return false;
 }
 
-enum role role_of(const char *module_path, const char *function)
+enum role wrappers_role_of(const char *module_path, const char *function)
 {
     const char *slash = strrchr(module_path, '/');
     if (any_matches(runtime_modules, slash ? slash + 1 : module_path, 0))
@@ -120,7 +120,7 @@ static bool skips_helpers(const enum role *roles, size_t depth, size_t at)
            roles[at + 1] != ROLE_RUNTIME;
 }
 
-size_t charged_frame(const enum role *roles, size_t depth)
+size_t wrappers_charged_frame(const enum role *roles, size_t depth)
 {
     size_t charged = 0;
     for (size_t at = 0; at < depth && at - charged <= LONGEST_GAP; at++)

@@ -13,9 +13,9 @@ enum role {
 };
 
 /* By the built-in lists. `function` has no template arguments. */
-enum role role_of(const char *module_path, const char *function);
+enum role wrappers_role_of(const char *module_path, const char *function);
 
 /* `roles` are those of a stack's frames, innermost first, and there is at least one. */
-size_t charged_frame(const enum role *roles, size_t depth);
+size_t wrappers_charged_frame(const enum role *roles, size_t depth);
 
 #endif

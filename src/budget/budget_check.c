@@ -17,7 +17,7 @@ static struct text describe_peak(const struct budget_check *check, const char *s
     if (check->peak == UNAVAILABLE)
         return text_format("'%.300s' was never measured", subject);
     return text_format("%.300s peaked at %s%s%s", subject, check->estimate ? "~" : "",
-                       quantity_text(check->quantity, check->peak).text, check->sampled ? " (sampled)" : "");
+                       format_quantity(check->quantity, check->peak).text, check->sampled ? " (sampled)" : "");
 }
 
 /* The words between the peak and the limit. */
@@ -26,13 +26,13 @@ static struct text describe_margin(const struct budget_check *check)
     const enum quantity quantity = check->quantity;
     const int64_t ceiling = check->gap.ceiling;
     if (check->status == BUDGET_STATUS_OVER)
-        return text_format("%s over", quantity_text(quantity, value_subtract(check->peak, check->limit)).text);
+        return text_format("%s over", format_quantity(quantity, value_subtract(check->peak, check->limit)).text);
     if (check->status == BUDGET_STATUS_INCOMPLETE && ceiling == NO_CEILING)
         return (struct text){"and unseen may have gone over"};
     if (check->status == BUDGET_STATUS_INCOMPLETE)
-        return text_format("and unseen may have reached %s, over", quantity_text(quantity, ceiling).text);
+        return text_format("and unseen may have reached %s, over", format_quantity(quantity, ceiling).text);
     if (check->peak == UNAVAILABLE)
-        return text_format("but cannot have passed %s, within", quantity_text(quantity, ceiling).text);
+        return text_format("but cannot have passed %s, within", format_quantity(quantity, ceiling).text);
     return (struct text){"within"};
 }
 
@@ -46,9 +46,9 @@ struct text budget_check_text(const struct budget_check *check)
                            check->limit == UNAVAILABLE && check->peak != UNAVAILABLE ? " in the baseline" : "");
     struct text text = describe_peak(check, subject.text);
     text_append(&text, ", %s its %s of %s", describe_margin(check).text, check->by_baseline ? "limit" : "budget",
-                quantity_text(check->quantity, check->limit).text);
+                format_quantity(check->quantity, check->limit).text);
     if (check->by_baseline)
-        text_append(&text, " (baseline %s)", quantity_text(check->quantity, check->baseline).text);
+        text_append(&text, " (baseline %s)", format_quantity(check->quantity, check->baseline).text);
     return text;
 }
 

@@ -96,5 +96,5 @@ void budget_match_explain(const struct capture_summary *summary, const struct bu
     if (!*match->likely.text)
         find_likely(summary, budget, match);
     if (!match->gap.cause)
-        match->gap = ceiling_by_gaps(summary, budget->group, &wanted);
+        match->gap = upper_bound_by_gaps(summary, budget->group, &wanted);
 }

@@ -30,8 +30,8 @@ static bool is_compared_unasked(const struct check_context *context, const struc
 /* Platform's Total is RSS, so its true peak is the kernel's high-water mark. UNAVAILABLE for any other row. */
 static int64_t kernels_peak(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
-    return group == GROUP_PLATFORM && ceiling_class_of(group, row) == ROWS_RSS ? ceiling_rss_mark(summary)
-                                                                               : UNAVAILABLE;
+    return group == GROUP_PLATFORM && upper_bound_class_of(group, row) == ROWS_RSS ? upper_bound_rss_mark(summary)
+                                                                                   : UNAVAILABLE;
 }
 
 static int64_t peak_of(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
@@ -82,8 +82,8 @@ static bool spikes_count(const struct check_context *context, const struct budge
 {
     if (!check->by_baseline || check->peak == UNAVAILABLE)
         return true;
-    const int64_t before = ceiling_whole(context->limits->baseline, check->class);
-    return before == UNAVAILABLE || ceiling_whole(context->summary, check->class) >
+    const int64_t before = upper_bound_whole(context->limits->baseline, check->class);
+    return before == UNAVAILABLE || upper_bound_whole(context->summary, check->class) >
                                         tolerance_limit(&context->limits->tolerance, QUANTITY_BYTES, before);
 }
 
@@ -93,9 +93,9 @@ static bool omission_counts(const struct check_context *context, const struct bu
     const struct budget_limits *limits = context->limits;
     if (!check->by_baseline)
         return true;
-    return id < OMISSION_UNTRACKED &&
-           context->summary->omissions.ceilings[id] >
-               tolerance_limit(&limits->tolerance, QUANTITY_BYTES, bounded(ceiling_known_whole(limits->baseline, id)));
+    return id < OMISSION_UNTRACKED && context->summary->omissions.ceilings[id] >
+                                          tolerance_limit(&limits->tolerance, QUANTITY_BYTES,
+                                                          bounded(upper_bound_known_whole(limits->baseline, id)));
 }
 
 /* Only the kernel's peak for a killed process bounds a row that has no value and no other bound. */
@@ -103,7 +103,7 @@ static struct gap widen_by_omissions(const struct check_context *context, const 
                                      struct gap widest)
 {
     for (enum omission id = 0; id < OMISSION_COUNT; id++) {
-        const struct gap gap = ceiling_by_omission(context->summary, id, check->class, check->peak);
+        const struct gap gap = upper_bound_by_omission(context->summary, id, check->class, check->peak);
         if (gap.ceiling > widest.ceiling && omission_counts(context, check, id) &&
             (check->peak != UNAVAILABLE || widest.cause || id == OMISSION_KILLED))
             widest = gap;
@@ -114,9 +114,9 @@ static struct gap widen_by_omissions(const struct check_context *context, const 
 static struct gap widest_gap(const struct check_context *context, const struct capture_summary_row *row,
                              const struct budget_check *check)
 {
-    const struct gap lost = ceiling_by_gaps(context->summary, context->group, row);
+    const struct gap lost = upper_bound_by_gaps(context->summary, context->group, row);
     const struct gap missed =
-        spikes_count(context, check) ? ceiling_by_spikes(context->summary, context->group, row) : lost;
+        spikes_count(context, check) ? upper_bound_by_spikes(context->summary, context->group, row) : lost;
     if (check->peak == UNAVAILABLE && !missed.cause)
         return (struct gap){0};
     return missed.ceiling > lost.ceiling ? missed : lost;
@@ -138,14 +138,14 @@ static bool rests_on_the_host_alone(const struct check_context *context, const s
     const struct capture_summary_row *owners =
         capture_summary_builtin(context->summary, GROUP_DEFAULT, BUILTIN_TRACKED_TOTAL);
     return (check->class & (ROWS_RESIDENT | ROWS_SYSTEM)) && owners && owners->peak == UNAVAILABLE &&
-           ceiling_rss_mark(context->summary) == UNAVAILABLE && !context->summary->peaks_sampled;
+           upper_bound_rss_mark(context->summary) == UNAVAILABLE && !context->summary->peaks_sampled;
 }
 
 static void record(struct check_context *context, const struct capture_summary_row *row, struct budget_check check)
 {
     struct budget_result *result = context->result;
     check.group = context->group;
-    check.class = ceiling_class_of(context->group, row);
+    check.class = upper_bound_class_of(context->group, row);
     check.quantity = row->quantity;
     check.target = result->target;
     check.pid = context->summary->pid;
@@ -154,7 +154,7 @@ static void record(struct check_context *context, const struct capture_summary_r
         check.peak = UNAVAILABLE;
     check.sampled = row->sampled && kernels_peak(context->summary, context->group, row) == UNAVAILABLE;
     check.estimate = row->estimate && kernels_peak(context->summary, context->group, row) < row->peak;
-    const int64_t whole = ceiling_whole(context->summary, check.class);
+    const int64_t whole = upper_bound_whole(context->summary, check.class);
     check.whole_is_within = whole != UNAVAILABLE && whole <= check.limit;
     check.gap = widen_by_omissions(context, &check, widest_gap(context, row, &check));
     check.status = budget_status_of(&check);

@@ -27,7 +27,7 @@ static void add_row(struct capture_summary_group *group, const struct row *row, 
     XRESERVE(group->rows, group->capacity, group->count + 1);
     name_map_put(&group->names, row->name, group->count);
     const char *name = name_map_name(&group->names, group->count);
-    const bool late = group->moments > 0 && row->kind != ROW_TOTAL;
+    const bool late = group->snapshot_count > 0 && row->kind != ROW_TOTAL;
     group->rows[group->count++] =
         (struct capture_summary_row){.name = name,
                                      .first = late && row->bytes != UNAVAILABLE ? 0 : UNAVAILABLE,
@@ -111,7 +111,7 @@ static void add_group(struct capture_summary_group *group, const struct snapshot
         group->highest_sum = larger(group->highest_sum, sum);
     }
     group->rows_version = from->rows_version;
-    group->moments++;
+    group->snapshot_count++;
 }
 
 static enum quantity quantity_of(enum table_type type)
@@ -188,7 +188,7 @@ static void add_tables(struct capture_summary_group *group, const struct snapsho
     for (size_t i = 0; i < tables->count; i++)
         for (size_t row = 0; row < tables->items[i]->row_count; row++)
             add_table_row(group, tables->items[i]->rows[row], snapshot);
-    group->moments++;
+    group->snapshot_count++;
 }
 
 /* A dead process shows the mappings that it ended with, beside the resident values of its last reading. */
@@ -204,7 +204,7 @@ static void note_reserved(struct capture_summary *summary, const struct snapshot
 
 void capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot)
 {
-    if (summary->moments++ == 0)
+    if (summary->snapshot_count++ == 0)
         summary->begin = snapshot->time;
     summary->end = snapshot->time;
     summary->pid = snapshot->pid;

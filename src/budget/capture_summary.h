@@ -32,8 +32,8 @@ struct capture_summary_row {
 struct capture_summary_group {
     struct capture_summary_row *rows; /* in order of appearance, so an index holds for good */
     size_t count, capacity;
-    size_t moments;      /* in which it was on */
-    int64_t highest_sum; /* of a tag set's rows, in any one of those snapshots */
+    size_t snapshot_count; /* in which it was on */
+    int64_t highest_sum;   /* of a tag set's rows, in any one of those snapshots */
 
     /* For each row of the group in the snapshot that was added last, its index here. */
     uint32_t *latest;
@@ -49,7 +49,7 @@ enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
 
 struct capture_summary {
     struct capture_summary_group groups[CAPTURE_SUMMARY_GROUPS];
-    size_t moments;
+    size_t snapshot_count;
     int64_t begin, end; /* the times of the first and the last */
     uint32_t gaps;      /* of any snapshot */
     struct gap_evidence evidence;

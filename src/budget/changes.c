@@ -13,7 +13,7 @@ static int64_t magnitude(int64_t change)
 
 static int largest_first(const void *left, const void *right)
 {
-    const struct change *a = left, *b = right;
+    const struct row_change *a = left, *b = right;
     const int64_t keys[][2] = {{!a->is_total, !b->is_total},
                                {magnitude(a->amount) > 0, magnitude(b->amount) > 0},
                                {a->quantity == QUANTITY_TIME, b->quantity == QUANTITY_TIME},
@@ -44,16 +44,16 @@ static struct capture_summary_row absent(const struct capture_summary *side, siz
 static void add_change(struct changes *changes, const struct capture_summary_row *before,
                        const struct capture_summary_row *after, bool of_peaks)
 {
-    struct change change = {.name = after->name,
-                            .quantity = after->quantity,
-                            .before = of_peaks ? before->peak : before->last,
-                            .after = of_peaks ? after->peak : after->last,
-                            .peak = of_peaks ? UNAVAILABLE : value_subtract(after->peak, before->peak),
-                            .blocks = of_peaks ? UNAVAILABLE : value_subtract(after->last_blocks, before->last_blocks),
-                            .is_total =
-                                after->kind == ROW_TOTAL || (after->kind == ROW_INFO && after->parent == NO_PARENT),
-                            .estimate = of_peaks ? before->peak_is_estimate || after->peak_is_estimate
-                                                 : before->last_is_estimate || after->last_is_estimate};
+    struct row_change change = {
+        .name = after->name,
+        .quantity = after->quantity,
+        .before = of_peaks ? before->peak : before->last,
+        .after = of_peaks ? after->peak : after->last,
+        .peak = of_peaks ? UNAVAILABLE : value_subtract(after->peak, before->peak),
+        .blocks = of_peaks ? UNAVAILABLE : value_subtract(after->last_blocks, before->last_blocks),
+        .is_total = after->kind == ROW_TOTAL || (after->kind == ROW_INFO && after->parent == NO_PARENT),
+        .estimate = of_peaks ? before->peak_is_estimate || after->peak_is_estimate
+                             : before->last_is_estimate || after->last_is_estimate};
     change.amount = value_subtract(change.after, change.before);
     if (change.before == change.after && magnitude(change.peak) == 0 && magnitude(change.blocks) == 0) {
         changes->unchanged++;

@@ -6,7 +6,7 @@
 #include "budget/capture_summary.h"
 
 /* A row that one side lacks is 0 there, unless it is built in or `unknown_if_absent`, and then it is UNAVAILABLE. */
-struct change {
+struct row_change {
     const char *name;
     enum quantity quantity;
     int64_t before, after;
@@ -16,7 +16,7 @@ struct change {
 };
 
 struct changes {
-    struct change *items;
+    struct row_change *items;
     size_t count, capacity;
     size_t unchanged; /* rows that are left out, since nothing is known to differ */
 };

@@ -12,20 +12,20 @@ static int64_t peak_of(const struct capture_summary *summary, size_t group, enum
     return row ? row->peak : UNAVAILABLE;
 }
 
-int64_t ceiling_rss_mark(const struct capture_summary *summary)
+int64_t upper_bound_rss_mark(const struct capture_summary *summary)
 {
     return summary->peaks_sampled ? UNAVAILABLE : peak_of(summary, GROUP_PLATFORM, BUILTIN_WORKING_SET);
 }
 
-int64_t ceiling_whole(const struct capture_summary *summary, enum row_class class)
+int64_t upper_bound_whole(const struct capture_summary *summary, enum row_class class)
 {
     if (class & ROWS_RESIDENT)
-        return ceiling_rss_mark(summary);
+        return upper_bound_rss_mark(summary);
     return (class & ROWS_OF_HEAP) && !summary->peaks_sampled ? peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP)
                                                              : UNAVAILABLE;
 }
 
-enum row_class ceiling_class_of(size_t group, const struct capture_summary_row *row)
+enum row_class upper_bound_class_of(size_t group, const struct capture_summary_row *row)
 {
     if (group == CAPTURE_SUMMARY_STATS)
         return stat_traits_of(row->name)->class;
@@ -42,11 +42,12 @@ static bool children_are_accounted_for(const struct capture_summary *summary, en
     return ceilings[OMISSION_BY_CHOICE] > 0 || (ceilings[OMISSION_LOST_CHILD] > 0 && (class & ROWS_WITHIN_RSS));
 }
 
-struct gap ceiling_by_gaps(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
+struct gap upper_bound_by_gaps(const struct capture_summary *summary, size_t group,
+                               const struct capture_summary_row *row)
 {
     if (summary->gaps == 0)
         return (struct gap){0};
-    const enum row_class class = ceiling_class_of(group, row);
+    const enum row_class class = upper_bound_class_of(group, row);
     const uint32_t of_frames = gap_bit(GAP_FRAMES) | gap_bit(GAP_HISTORY);
     const uint32_t apart = of_frames | (children_are_accounted_for(summary, class) ? gap_bit(GAP_CHILDREN) : 0);
     const struct gap other = gap_widest(summary->gaps & ~apart, class, row->peak, &summary->evidence);
@@ -65,7 +66,7 @@ static struct gap spike(enum gap_id cause, int64_t peak, int64_t missed, int64_t
 
 static struct gap heap_spike(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
 {
-    const int64_t heap = bounded(ceiling_whole(summary, ROWS_HEAP));
+    const int64_t heap = bounded(upper_bound_whole(summary, ROWS_HEAP));
     const int64_t missed = heap - summary->groups[row->derived ? GROUP_MODULES : group].highest_sum;
     if (missed <= HEAP_SLACK)
         return (struct gap){0};
@@ -74,22 +75,22 @@ static struct gap heap_spike(const struct capture_summary *summary, size_t group
     return spike(GAP_HEAP_SPIKE, row->peak, smaller(missed, most), heap);
 }
 
-int64_t ceiling_growth_before_kill(const struct capture_summary *summary)
+int64_t upper_bound_growth_before_kill(const struct capture_summary *summary)
 {
     const int64_t heap = bounded(peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP)) -
                          bounded(peak_of(summary, GROUP_PLATFORM, BUILTIN_FMALLOC));
     const int64_t known = larger(summary->reserved_when_measured, peak_of(summary, GROUP_DEFAULT, BUILTIN_MAPPINGS));
     const int64_t mapped = bounded(summary->reserved) - bounded(known);
     const int64_t limit = summary->omissions.ceilings[OMISSION_RSS_LIMIT];
-    const int64_t growth =
-        smaller(bounded(heap) + bounded(mapped), limit > 0 ? limit - bounded(ceiling_rss_mark(summary)) : NO_CEILING);
+    const int64_t growth = smaller(bounded(heap) + bounded(mapped),
+                                   limit > 0 ? limit - bounded(upper_bound_rss_mark(summary)) : NO_CEILING);
     return summary->killed && growth > RSS_SLACK ? growth : 0;
 }
 
 static struct gap resident_spike(const struct capture_summary *summary, enum group_id group,
                                  const struct capture_summary_row *row, enum row_class class)
 {
-    const int64_t mark = ceiling_rss_mark(summary), growth = ceiling_growth_before_kill(summary);
+    const int64_t mark = upper_bound_rss_mark(summary), growth = upper_bound_growth_before_kill(summary);
     if (mark == UNAVAILABLE)
         return (struct gap){0};
     const int64_t whole = bounded(mark) + growth;
@@ -107,9 +108,10 @@ static struct gap resident_spike(const struct capture_summary *summary, enum gro
                               : (struct gap){0};
 }
 
-struct gap ceiling_by_spikes(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row)
+struct gap upper_bound_by_spikes(const struct capture_summary *summary, size_t group,
+                                 const struct capture_summary_row *row)
 {
-    const enum row_class class = ceiling_class_of(group, row);
+    const enum row_class class = upper_bound_class_of(group, row);
     if (class & ROWS_RESIDENT)
         return resident_spike(summary, (enum group_id)group, row, class);
     return (class & (ROWS_ORIGINS | ROWS_RULED)) ? heap_spike(summary, group, row) : (struct gap){0};
@@ -119,16 +121,16 @@ static int64_t seen_whole(const struct capture_summary *summary, enum omission i
 {
     if (id == OMISSION_HEAP_SPIKE)
         return bounded(peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP));
-    return bounded(larger(peak_of(summary, GROUP_PLATFORM, BUILTIN_TOTAL), ceiling_rss_mark(summary)));
+    return bounded(larger(peak_of(summary, GROUP_PLATFORM, BUILTIN_TOTAL), upper_bound_rss_mark(summary)));
 }
 
-int64_t ceiling_known_whole(const struct capture_summary *summary, enum omission id)
+int64_t upper_bound_known_whole(const struct capture_summary *summary, enum omission id)
 {
     return larger(summary->omissions.ceilings[id], seen_whole(summary, id));
 }
 
-struct gap ceiling_by_omission(const struct capture_summary *summary, enum omission id, enum row_class class,
-                               int64_t peak)
+struct gap upper_bound_by_omission(const struct capture_summary *summary, enum omission id, enum row_class class,
+                                   int64_t peak)
 {
     const struct gap_cause *cause = omission_cause(id);
     int64_t ceiling = (cause->bounded & class) ? summary->omissions.ceilings[id] : 0;

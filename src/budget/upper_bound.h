@@ -12,29 +12,30 @@
 enum { HEAP_SLACK = WIRE_PENDING_LIMIT, RSS_SLACK = 1 << 20 };
 
 /* The kernel's high-water mark of RSS, or UNAVAILABLE. */
-int64_t ceiling_rss_mark(const struct capture_summary *summary);
+int64_t upper_bound_rss_mark(const struct capture_summary *summary);
 
 /* A killed process leaves no last mark. This is how far its heap's peak lies above what was measured of it, and what it
  * has mapped since, as far as the kernel's peak allows; else 0. */
-int64_t ceiling_growth_before_kill(const struct capture_summary *summary);
+int64_t upper_bound_growth_before_kill(const struct capture_summary *summary);
 
-enum row_class ceiling_class_of(size_t group, const struct capture_summary_row *row);
+enum row_class upper_bound_class_of(size_t group, const struct capture_summary_row *row);
 
 /* The true peak of the whole that rows of this class are parts of: the heap or RSS. UNAVAILABLE if there is none. */
-int64_t ceiling_whole(const struct capture_summary *summary, enum row_class class);
+int64_t upper_bound_whole(const struct capture_summary *summary, enum row_class class);
 
 /* For what the tracker or the capture failed to keep. */
-struct gap ceiling_by_gaps(const struct capture_summary *summary, size_t group, const struct capture_summary_row *row);
+struct gap upper_bound_by_gaps(const struct capture_summary *summary, size_t group,
+                               const struct capture_summary_row *row);
 
 /* For what passed between two samples, or after the last. */
-struct gap ceiling_by_spikes(const struct capture_summary *summary, size_t group,
-                             const struct capture_summary_row *row);
+struct gap upper_bound_by_spikes(const struct capture_summary *summary, size_t group,
+                                 const struct capture_summary_row *row);
 
 /* For one thing that the capture leaves out. */
-struct gap ceiling_by_omission(const struct capture_summary *summary, enum omission id, enum row_class class,
-                               int64_t peak);
+struct gap upper_bound_by_omission(const struct capture_summary *summary, enum omission id, enum row_class class,
+                                   int64_t peak);
 
 /* The highest that the capture knows the heap or RSS to have been, for an omission from one of them. */
-int64_t ceiling_known_whole(const struct capture_summary *summary, enum omission id);
+int64_t upper_bound_known_whole(const struct capture_summary *summary, enum omission id);
 
 #endif

@@ -144,7 +144,7 @@ void console_fill_page(struct console *console)
     page_scroll(page, following ? page->scroll.count : 0);
 }
 
-void console_show(struct console *console, enum screen screen)
+void console_show(struct console *console, enum console_screen screen)
 {
     console->screen = screen == SCREEN_GROUPS && !console->session.source ? SCREEN_PICKER : screen;
     page_clear(&console->page);
@@ -181,11 +181,11 @@ static void switch_to_better_source(struct console *console)
 {
     struct launch *launch = console->launch;
     const bool watching = console->session.source;
-    if (!launch || !launch->offer || console->screen != (watching ? SCREEN_GROUPS : SCREEN_LOG) ||
+    if (!launch || !launch->better_source || console->screen != (watching ? SCREEN_GROUPS : SCREEN_LOG) ||
         console->prompt.open || console->csv.capture || session_is_paused(&console->session))
         return;
     struct error ignored;
-    struct source *source = launch->offer(launch, watching ? console->session.latest.pid : 0);
+    struct source *source = launch->better_source(launch, watching ? console->session.latest.pid : 0);
     if (source && console_attach(console, source, &ignored))
         console_say(console, "The program started %.20s (PID %d), shown here: p switches.",
                     console->session.latest.program, console->session.latest.pid);

@@ -23,7 +23,7 @@ struct launch {
 
     /* A process of the run that is more worth watching than `watched`, which is 0 for none; or NULL. The console takes
      * the source over. */
-    struct source *(*offer)(struct launch *launch, int32_t watched);
+    struct source *(*better_source)(struct launch *launch, int32_t watched);
 
     /* Set by the console as it quits: the user wants the program stopped. */
     bool stop_wanted;

@@ -11,7 +11,7 @@
 #include "console/view_stack.h"
 
 /* The screens from SCREEN_HELP on are pages of text. */
-enum screen {
+enum console_screen {
     SCREEN_GROUPS,
     SCREEN_CHART,
     SCREEN_PICKER,
@@ -39,7 +39,7 @@ struct console {
     struct csv_output csv;
     struct log log;
 
-    enum screen screen;
+    enum console_screen screen;
     struct view_stack views;
     struct picker picker;
     struct page page;
@@ -72,7 +72,7 @@ bool console_attach(struct console *console, struct source *source, struct error
 /* Shows the view of the command with that name, anew if it is shown already. */
 bool console_show_view(struct console *console, const char *name, const char *argument, struct error *error);
 
-void console_show(struct console *console, enum screen screen);
+void console_show(struct console *console, enum console_screen screen);
 
 /* The groups, or the chart of one of their rows. */
 bool console_shows_rows(const struct console *console);

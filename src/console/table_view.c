@@ -15,7 +15,7 @@ bool table_view_takes(const struct table_view *view, const struct table *table)
 static bool explain_absence(const struct open_view *open_view, const struct session *session, struct error *error)
 {
     struct text subjects = {0};
-    const struct tables *tables = &session_moment(session)->tables;
+    const struct tables *tables = &session_snapshot(session)->tables;
     const char *last = "";
     for (size_t i = 0; i < tables->count; i++) {
         if (table_view_takes(open_view->view, tables->items[i]) && strcmp(tables->items[i]->subject, last) != 0) {
@@ -33,7 +33,7 @@ static bool explain_absence(const struct open_view *open_view, const struct sess
 
 static bool take_tables(struct open_view *open_view, const struct session *session, struct error *error)
 {
-    const struct tables *tables = &session_moment(session)->tables;
+    const struct tables *tables = &session_snapshot(session)->tables;
     for (size_t i = 0; i < tables->count; i++)
         if (table_view_takes(open_view->view, tables->items[i]) &&
             (!*open_view->argument || strcmp(tables->items[i]->subject, open_view->argument) == 0))
@@ -43,8 +43,8 @@ static bool take_tables(struct open_view *open_view, const struct session *sessi
 
 static void fill(struct open_view *open_view, const struct session *session)
 {
-    open_view->started = session_moment(session)->started;
-    open_view->time = session_moment(session)->time;
+    open_view->started = session_snapshot(session)->started;
+    open_view->time = session_snapshot(session)->time;
     open_view->read_at = session->read_at;
     tables_reset(&open_view->tables);
     struct error error = {"there is nothing to show"};
@@ -80,7 +80,7 @@ void open_view_close(struct open_view *open_view)
 
 void open_view_refresh(struct open_view *open_view, const struct session *session)
 {
-    const struct snapshot *snapshot = session_moment(session);
+    const struct snapshot *snapshot = session_snapshot(session);
     const bool moved =
         snapshot->time != open_view->time || (session->read_at != open_view->read_at && !session_is_paused(session));
     if (snapshot->started != open_view->started || (moved && !open_view->view->held))

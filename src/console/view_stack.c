@@ -214,7 +214,7 @@ static void build_call_tree(struct call_view *calls, struct source *source, cons
 static void add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
 {
     struct call_view *calls = &views->calls;
-    const struct snapshot *snapshot = session_moment(session);
+    const struct snapshot *snapshot = session_snapshot(session);
     /* A snapshot from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = snapshot->started == session->latest.started ? snapshot : &none;
     baseline_clear(&calls->mark);
@@ -244,7 +244,7 @@ static void add_shown(struct view_stack *views, const struct shown *shown, const
     titles.group = shown->group;
     if (shown != views->shown && shown[-1].open_view)
         tree_add_line(&views->tree, &titles);
-    tree_add_group(&views->tree, session_moment(session), shown->group, options);
+    tree_add_group(&views->tree, session_snapshot(session), shown->group, options);
 }
 
 void view_stack_build(struct view_stack *views, const struct session *session, const char *filter)
@@ -260,7 +260,7 @@ void view_stack_build(struct view_stack *views, const struct session *session, c
                                          .folds = &views->folds,
                                          .baseline = &session->mark};
     if (session->source)
-        budget_state_judge(&views->budget_state, session_moment(session));
+        budget_state_judge(&views->budget_state, session_snapshot(session));
     tree_clear(&views->tree);
     if (views->calls.shown)
         add_calls(views, session, options);
@@ -334,7 +334,7 @@ void view_stack_reveal_open_view(struct view_stack *views, const struct open_vie
     reveal(views, GROUP_TABLES, open_view);
 }
 
-void view_stack_enter_calls(struct view_stack *views, const struct subject *subject)
+void view_stack_enter_calls(struct view_stack *views, const struct call_subject *subject)
 {
     struct call_view *calls = &views->calls;
     view_stack_leave_calls(views);

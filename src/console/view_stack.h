@@ -46,7 +46,7 @@ struct saved_position {
 /* A call tree, which takes the groups' place while it is shown. */
 struct call_view {
     bool shown;
-    struct subject subject;
+    struct call_subject subject;
     struct call_tree tree;
     struct baseline mark;
     struct folds folds;
@@ -139,7 +139,7 @@ void view_stack_reveal(struct view_stack *views, enum group_id group);
 void view_stack_reveal_open_view(struct view_stack *views, const struct open_view *open_view);
 
 /* Rebuild after either. Leaving returns the cursor and the filter to what they were. */
-void view_stack_enter_calls(struct view_stack *views, const struct subject *subject);
+void view_stack_enter_calls(struct view_stack *views, const struct call_subject *subject);
 void view_stack_leave_calls(struct view_stack *views);
 
 /* The call tree's folds while it is shown, and else the groups'. */

@@ -32,7 +32,7 @@ static void add_caption(struct view_stack *views, struct line line, const char *
         const char *rest = string_arena_keep(&views->tree.text, text, length);
         text += length;
         do {
-            const size_t size = measure_wrap(rest, views->width ? views->width : INT_MAX / 2);
+            const size_t size = text_wrap(rest, views->width ? views->width : INT_MAX / 2);
             line.label = string_arena_keep(&views->tree.text, rest, size);
             add_line(views, line, LINE_CAPTION, number++);
             rest += size;

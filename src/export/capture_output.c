@@ -23,10 +23,10 @@ bool capture_output_open(struct capture_output *output, const struct capture_opt
 bool capture_output_add(struct capture_output *output, const struct snapshot *snapshot, struct error *error)
 {
     if (output->feed.recorder)
-        return feed_marks(&output->feed, error) && feed_moment(&output->feed, snapshot, error);
+        return feed_marks(&output->feed, error) && feed_snapshot(&output->feed, snapshot, error);
     const bool added =
         output->ue ? ue_csv_write(output->ue, snapshot, error) : long_csv_add(output->lines, snapshot, error);
-    return added && (!*output->stats.folder || table_csv_write(&output->stats, snapshot, error));
+    return added && (!*output->stats.folder || stats_csv_write(&output->stats, snapshot, error));
 }
 
 bool capture_output_omit(struct capture_output *output, int64_t time, const struct omissions *omissions,
@@ -45,6 +45,6 @@ bool capture_output_close(struct capture_output *output, bool complete, struct e
     span_list_free(&output->feed.spans);
     if (output->feed.recorder)
         return recorder_close(output->feed.recorder, complete, error);
-    const bool stats_closed = table_csv_close(&output->stats, error);
+    const bool stats_closed = stats_csv_close(&output->stats, error);
     return (output->ue ? ue_csv_close(output->ue, error) : long_csv_close(output->lines, error)) && stats_closed;
 }

@@ -11,7 +11,7 @@ struct capture_output {
     struct ue_csv *ue; /* one of these three */
     struct long_csv *lines;
     struct recording_feed feed;
-    struct table_csv stats; /* beside CSV files; else its folder is "" */
+    struct stats_csv stats; /* beside CSV files; else its folder is "" */
 };
 
 /* `output` must be zeroed. A recording also takes marks, frames and demands from the source. */

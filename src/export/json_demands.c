@@ -64,7 +64,7 @@ static json_t *demand_value(const struct demand *demand, enum demand_status stat
 int json_write_demands(FILE *out, const struct demand_view *view)
 {
     struct demand_ranking ranking;
-    demand_ranking_make(&ranking, view, name_holds, "");
+    demand_ranking_make(&ranking, view, name_contains, "");
     int code = 0;
     for (size_t i = 0; code == 0 && i < ranking.count; i++) {
         json_t *value = demand_value(ranking.entries[i].demand, ranking.entries[i].status);

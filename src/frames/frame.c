@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t frame_size(const struct timed_frame *frame)
+size_t frame_size(const struct frame_stats *frame)
 {
     size_t size =
         sizeof *frame + frame->scope_count * sizeof *frame->scopes + frame->value_count * sizeof *frame->values;
@@ -16,12 +16,12 @@ size_t frame_size(const struct timed_frame *frame)
     return size;
 }
 
-struct timed_frame *frame_copy(const struct timed_frame *frame)
+struct frame_stats *frame_copy(const struct frame_stats *frame)
 {
-    struct timed_frame *copy = xresize(NULL, frame_size(frame));
+    struct frame_stats *copy = xresize(NULL, frame_size(frame));
     *copy = *frame;
     copy->scopes = (struct frame_scope *)(copy + 1);
-    copy->values = (struct timed_value *)(copy->scopes + frame->scope_count);
+    copy->values = (struct frame_value *)(copy->scopes + frame->scope_count);
     char *text = (char *)(copy->values + frame->value_count);
     for (size_t i = 0; i < frame->value_count; i++)
         copy->values[i] = frame->values[i];
@@ -35,7 +35,7 @@ struct timed_frame *frame_copy(const struct timed_frame *frame)
     return copy;
 }
 
-const struct frame_scope *frame_find(const struct timed_frame *frame, uint32_t node)
+const struct frame_scope *frame_find(const struct frame_stats *frame, uint32_t node)
 {
     size_t low = 0, high = frame->scope_count;
     while (low < high) {
@@ -48,9 +48,9 @@ const struct frame_scope *frame_find(const struct timed_frame *frame, uint32_t n
     return low < frame->scope_count && frame->scopes[low].node == node ? &frame->scopes[low] : NULL;
 }
 
-void frame_builder_begin(struct frame_builder *builder, const struct timed_frame *head)
+void frame_builder_begin(struct frame_builder *builder, const struct frame_stats *head)
 {
-    struct timed_frame empty = *head;
+    struct frame_stats empty = *head;
     empty.scopes = builder->frame.scopes;
     empty.values = builder->frame.values;
     builder->frame = empty;
@@ -59,7 +59,7 @@ void frame_builder_begin(struct frame_builder *builder, const struct timed_frame
 
 void frame_builder_add_scope(struct frame_builder *builder, const struct frame_scope *scope)
 {
-    struct timed_frame *frame = &builder->frame;
+    struct frame_stats *frame = &builder->frame;
     XRESERVE(frame->scopes, builder->scope_capacity, frame->scope_count + 1);
     struct frame_scope *added = &frame->scopes[frame->scope_count++];
     *added = *scope;
@@ -69,16 +69,16 @@ void frame_builder_add_scope(struct frame_builder *builder, const struct frame_s
 
 void frame_builder_add_value(struct frame_builder *builder, uint32_t stat, double value)
 {
-    struct timed_frame *frame = &builder->frame;
+    struct frame_stats *frame = &builder->frame;
     XRESERVE(frame->values, builder->value_capacity, frame->value_count + 1);
-    frame->values[frame->value_count++] = (struct timed_value){.stat = stat, .value = value};
+    frame->values[frame->value_count++] = (struct frame_value){.stat = stat, .value = value};
 }
 
 /* Until a scope's turn comes, its own time holds the sum of its children's. A race in the host can give children more
  * than their parent, whose time is then raised. */
-const struct timed_frame *frame_builder_finish(struct frame_builder *builder)
+const struct frame_stats *frame_builder_finish(struct frame_builder *builder)
 {
-    struct timed_frame *frame = &builder->frame;
+    struct frame_stats *frame = &builder->frame;
     for (size_t i = frame->scope_count; i-- > 0;) {
         struct frame_scope *scope = &frame->scopes[i];
         scope->time = larger(scope->time, scope->own_time);

@@ -23,12 +23,12 @@ struct frame_scope {
     const char *detail;   /* of the slowest call; never NULL */
 };
 
-struct timed_value {
+struct frame_value {
     uint32_t stat;
     double value; /* may be NAN or infinite */
 };
 
-struct timed_frame {
+struct frame_stats {
     int64_t number; /* from 1; 0 for the stretches of a second that stand in until a program ends a frame */
     int64_t end, length, threshold;
     int64_t bytes;      /* that all threads allocated */
@@ -37,41 +37,41 @@ struct timed_frame {
     bool hitch;
     bool open; /* it has not ended, so `end` is the latest time at which the program is known to have run */
     struct frame_scope *scopes; /* in rising order of node */
-    struct timed_value *values; /* of the counters, accumulators and memory stats whose groups were on */
+    struct frame_value *values; /* of the counters, accumulators and memory stats whose groups were on */
     size_t scope_count, value_count;
 };
 
-static inline int64_t frame_begin(const struct timed_frame *frame)
+static inline int64_t frame_begin(const struct frame_stats *frame)
 {
     return frame->end - frame->length;
 }
 
 /* A copy in one block, with the arrays and the details. Free it with free. */
-struct timed_frame *frame_copy(const struct timed_frame *frame);
+struct frame_stats *frame_copy(const struct frame_stats *frame);
 
 /* The frame's scope for that node, or NULL. */
-const struct frame_scope *frame_find(const struct timed_frame *frame, uint32_t node);
+const struct frame_scope *frame_find(const struct frame_stats *frame, uint32_t node);
 
 /* Puts a frame together from a segment's record or a recording's, and reuses its memory for the next. Start with a
  * zeroed builder. */
 struct frame_builder {
-    struct timed_frame frame;
+    struct frame_stats frame;
     size_t scope_capacity, value_capacity;
     struct string_arena *details;
 };
 
 /* Starts a frame like `head`, with no scopes or values. */
-void frame_builder_begin(struct frame_builder *builder, const struct timed_frame *head);
+void frame_builder_begin(struct frame_builder *builder, const struct frame_stats *head);
 
 /* Copies the scope's detail. */
 void frame_builder_add_scope(struct frame_builder *builder, const struct frame_scope *scope);
 void frame_builder_add_value(struct frame_builder *builder, uint32_t stat, double value);
 
 /* Sets each scope's own time. The frame lasts until the next is begun. */
-const struct timed_frame *frame_builder_finish(struct frame_builder *builder);
+const struct frame_stats *frame_builder_finish(struct frame_builder *builder);
 void frame_builder_free(struct frame_builder *builder);
 
 /* The bytes that frame_copy takes. */
-size_t frame_size(const struct timed_frame *frame);
+size_t frame_size(const struct frame_stats *frame);
 
 #endif

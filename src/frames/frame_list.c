@@ -17,16 +17,16 @@ static void drop_oldest(struct frame_list *list, size_t count)
     }
     list->count -= count;
     if (list->count > 0)
-        memmove(list->items, list->items + count, list->count * sizeof(struct timed_frame *));
+        memmove(list->items, list->items + count, list->count * sizeof(struct frame_stats *));
 }
 
-bool frame_list_add(struct frame_list *list, const struct timed_frame *frame)
+bool frame_list_add(struct frame_list *list, const struct frame_stats *frame)
 {
     if (list->count > 0 && frame->end < list->items[list->count - 1]->end)
         return false;
     if (list->bytes > MAX_LIST_BYTES)
         drop_oldest(list, (list->count + 3) / 4);
-    mem_reserve(&list->items, &list->capacity, list->count + 1, sizeof(struct timed_frame *));
+    mem_reserve(&list->items, &list->capacity, list->count + 1, sizeof(struct frame_stats *));
     list->items[list->count++] = frame_copy(frame);
     list->bytes += frame_size(frame);
     return true;

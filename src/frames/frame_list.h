@@ -6,13 +6,13 @@
 #include "frames/frame.h"
 
 struct frame_list {
-    struct timed_frame **items;
+    struct frame_stats **items;
     size_t count, capacity;
     size_t bytes;
 };
 
 /* Appends a copy. False if the frame ended before the list's last. */
-bool frame_list_add(struct frame_list *list, const struct timed_frame *frame);
+bool frame_list_add(struct frame_list *list, const struct frame_stats *frame);
 void frame_list_free(struct frame_list *list);
 
 /* Drops the frames that ended at or before that time. */
@@ -23,7 +23,7 @@ size_t frame_list_until(const struct frame_list *list, int64_t time);
 
 /* A frame between its neighbours, as far as they are known. */
 struct frame_run {
-    struct timed_frame *const *frames;
+    struct frame_stats *const *frames;
     size_t count, at;
 };
 

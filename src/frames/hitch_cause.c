@@ -20,18 +20,18 @@ struct track_load {
 
 struct search_context {
     struct hitch_cause *cause;
-    const struct timed_frame *frame;
+    const struct frame_stats *frame;
     struct thread_loads now, usual;
     struct track_load tracks[WIRE_MAX_TRACKS];
     struct scope_load loads[];
 };
 
 /* The frame just before a hitch often holds its cause and the one after is hurried, so the furthest are tried first. */
-static const struct timed_frame *find_usual(const struct frame_run *run)
+static const struct frame_stats *find_usual(const struct frame_run *run)
 {
     const int64_t limit = run->frames[run->at]->length / 4 * 3;
     for (size_t step = 0; step + 1 < run->count; step++) {
-        const struct timed_frame *frame = run->frames[step < run->at ? step : run->count - 1 - (step - run->at)];
+        const struct frame_stats *frame = run->frames[step < run->at ? step : run->count - 1 - (step - run->at)];
         if (frame->number > 0 && !frame->hitch && frame->length <= limit)
             return frame;
     }
@@ -182,7 +182,7 @@ static const struct frame_scope *longest_wait(const struct search_context *searc
 
 static bool is_always_busy(const struct search_context *search, uint32_t track)
 {
-    const struct timed_frame *usual = search->cause->usual;
+    const struct frame_stats *usual = search->cause->usual;
     return usual && search->usual.tracks[track].busy > usual->length / 10 * 9 &&
            2 * search->tracks[track].linked < search->tracks[track].excess;
 }
@@ -302,7 +302,7 @@ static void find_others(struct search_context *search)
 
 void hitch_cause_find(const struct timing *timing, struct frame_run run, struct hitch_cause *cause)
 {
-    const struct timed_frame *frame = run.frames[run.at];
+    const struct frame_stats *frame = run.frames[run.at];
     *cause = (struct hitch_cause){.timing = timing, .run = run, .frame = frame, .usual = find_usual(&run)};
     if (frame->scope_count == 0)
         return;

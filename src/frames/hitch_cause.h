@@ -27,8 +27,8 @@ enum { MAX_OTHER_CANDIDATES = 2 };
 struct hitch_cause {
     const struct timing *timing;
     struct frame_run run;
-    const struct timed_frame *frame;
-    const struct timed_frame *usual; /* a neighbour that is much shorter, or NULL */
+    const struct frame_stats *frame;
+    const struct frame_stats *usual; /* a neighbour that is much shorter, or NULL */
 
     enum hitch_cause_kind kind;
     struct candidate cause;

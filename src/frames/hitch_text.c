@@ -76,7 +76,7 @@ struct sentence hitch_cause_verdict(const struct hitch_cause *cause)
     return sentence;
 }
 
-static const struct timed_origin *first_cause(const struct timing *timing, const struct frame_scope *scope)
+static const struct command_origin *first_cause(const struct timing *timing, const struct frame_scope *scope)
 {
     const struct origin_chain chain = timing_chain(timing, scope->path);
     return chain.count > 0 ? chain.links[chain.count - 1] : NULL;
@@ -93,7 +93,7 @@ struct sentence hitch_cause_in_brief(const struct hitch_cause *cause)
     } else {
         add(&sentence, "%s: %s", culprit->thread, cause->kind == HITCH_CAUSE_ALL_WAITED ? "waited in " : "");
         add_what(&sentence, cause, culprit);
-        const struct timed_origin *first = first_cause(cause->timing, culprit->scope);
+        const struct command_origin *first = first_cause(cause->timing, culprit->scope);
         if (first)
             add(&sentence, ", from %s", timing_place(cause->timing, first->thread, first->path).text);
     }
@@ -124,11 +124,11 @@ static void tell_of_command(struct sentence *notes, const struct hitch_cause *ca
 static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *cause)
 {
     const struct timing *timing = cause->timing;
-    const struct timed_origin *first = first_cause(timing, cause->cause.scope);
+    const struct command_origin *first = first_cause(timing, cause->cause.scope);
     int64_t time = 0, calls = 0;
     for (uint32_t i = 0; first && i < cause->frame->scope_count; i++) {
         const struct frame_scope *scope = &cause->frame->scopes[i];
-        const struct timed_origin *origin = first_cause(timing, scope);
+        const struct command_origin *origin = first_cause(timing, scope);
         if (!origin || origin->path != first->path || strcmp(origin->thread, first->thread) != 0)
             continue;
         calls = bounded(calls + scope->calls);
@@ -140,7 +140,7 @@ static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *c
             timing_place(timing, first->thread, first->path).text, format_time_in_words(time).text);
 }
 
-static int64_t time_in(const struct timed_frame *frame, const struct frame_scope *scope)
+static int64_t time_in(const struct frame_stats *frame, const struct frame_scope *scope)
 {
     const struct frame_scope *same = frame_find(frame, scope->node);
     return same ? same->time : 0;
@@ -201,7 +201,7 @@ static void tell_of_frame(struct sentence *notes, const struct hitch_cause *caus
     if (all_slow)
         add(notes, " Its neighbours are about as slow, so this is a low frame rate: see 'stat unit'.");
     if (cause->frame->bytes > 0)
-        add(notes, " The frame allocated %s.", quantity_text(QUANTITY_BYTES, cause->frame->bytes).text);
+        add(notes, " The frame allocated %s.", format_quantity(QUANTITY_BYTES, cause->frame->bytes).text);
 }
 
 static void tell_of_other(struct table *table, const struct hitch_cause *cause, const struct candidate *other)

@@ -17,7 +17,7 @@ static bool lies_within(const struct timing *timing, uint32_t path, uint32_t out
 
 /* The open frame has the sum of the scope's calls, so the running call's time is that less the finished calls'. Gives
  * -1 if the call has ended since. */
-static int64_t running_time(const struct span_list *list, struct span_range track, const struct timed_frame *frame,
+static int64_t running_time(const struct span_list *list, struct span_range track, const struct frame_stats *frame,
                             const struct frame_scope *scope)
 {
     int64_t time = scope->time;
@@ -42,9 +42,9 @@ static int64_t fit_begin(const struct span_list *list, struct span_range track, 
     return smaller(larger(begin, i > track.first ? list->items[i - 1].end : 0), latest);
 }
 
-void running_add_spans(struct span_list *list, const struct timing *timing)
+void open_scopes_add_spans(struct span_list *list, const struct timing *timing)
 {
-    const struct timed_frame *frame = timing->open;
+    const struct frame_stats *frame = timing->open;
     struct span_range tracks[WIRE_MAX_TRACKS] = {0};
     int64_t outer_begin[WIRE_MAX_TRACKS] = {0};
     for (size_t i = 0; i < list->count; i++) {

@@ -6,6 +6,6 @@
 #include "frames/span_list.h"
 
 /* The list must be in the order of span_list_sort, and have been read after the timing's open frame. */
-void running_add_spans(struct span_list *list, const struct timing *timing);
+void open_scopes_add_spans(struct span_list *list, const struct timing *timing);
 
 #endif

@@ -21,7 +21,7 @@ static void forget_old_frames(struct segment_timing *self)
 static void read_frames(struct segment_timing *self, struct section_cache *cache, enum process_state state, int64_t now)
 {
     const struct frame_list *recent = &self->frames.timing.recent;
-    const struct timed_frame last = recent->count > 0 ? *recent->items[recent->count - 1] : (struct timed_frame){0};
+    const struct frame_stats last = recent->count > 0 ? *recent->items[recent->count - 1] : (struct frame_stats){0};
     timing_reader_update(&self->frames, cache, state, now);
     if (self->frames.frames.overtaken && recent->count > 0) {
         const int64_t taken = (int64_t)(recent->count - frame_list_until(recent, last.end));
@@ -91,7 +91,7 @@ void segment_timing_drain(struct segment_timing *self, struct section_cache *cac
     self->cursor.read_at = now;
 }
 
-bool timing_switch_group(const struct section_cache *cache, uint32_t group, bool on, struct error *error)
+bool segment_timing_switch_group(const struct section_cache *cache, uint32_t group, bool on, struct error *error)
 {
     const struct wire_section *groups = &cache->opened.sections[WIRE_STAT_GROUPS];
     const uint8_t byte = on;
@@ -100,7 +100,7 @@ bool timing_switch_group(const struct section_cache *cache, uint32_t group, bool
                                &byte, sizeof byte, error);
 }
 
-bool timing_set_threshold(const struct section_cache *cache, int64_t threshold, struct error *error)
+bool segment_timing_set_threshold(const struct section_cache *cache, int64_t threshold, struct error *error)
 {
     return section_cache_write(cache, offsetof(struct wire_header, control.hitch_threshold), &threshold,
                                sizeof threshold, error);

@@ -22,8 +22,8 @@ void segment_timing_past(struct segment_timing *self, struct section_cache *cach
 void segment_timing_drain(struct segment_timing *self, struct section_cache *cache);
 
 /* These write to the process's settings. */
-bool timing_switch_group(const struct section_cache *cache, uint32_t group, bool on, struct error *error);
-bool timing_set_threshold(const struct section_cache *cache, int64_t threshold, struct error *error);
+bool segment_timing_switch_group(const struct section_cache *cache, uint32_t group, bool on, struct error *error);
+bool segment_timing_set_threshold(const struct section_cache *cache, int64_t threshold, struct error *error);
 
 /* Leaves it zeroed. */
 void segment_timing_free(struct segment_timing *self);

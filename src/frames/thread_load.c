@@ -13,7 +13,7 @@ static struct thread_load *thread_load_at(struct thread_loads *loads, uint32_t t
     return &loads->tracks[track];
 }
 
-void thread_loads_of(const struct timing *timing, const struct timed_frame *frame, struct thread_loads *loads)
+void thread_loads_of(const struct timing *timing, const struct frame_stats *frame, struct thread_loads *loads)
 {
     loads->count = 0;
     if (frame->track != 0)
@@ -34,7 +34,7 @@ void thread_loads_of(const struct timing *timing, const struct timed_frame *fram
     }
 }
 
-uint32_t frame_command_around(const struct timing *timing, const struct timed_frame *frame, uint32_t scope)
+uint32_t frame_command_around(const struct timing *timing, const struct frame_stats *frame, uint32_t scope)
 {
     for (size_t depth = 0; scope != NO_PARENT && depth <= WIRE_MAX_DEPTH; depth++, scope = frame->scopes[scope].parent)
         if (scope_is_command(timing, &frame->scopes[scope]))
@@ -42,7 +42,7 @@ uint32_t frame_command_around(const struct timing *timing, const struct timed_fr
     return NO_PARENT;
 }
 
-bool frame_runs_in(const struct timed_frame *frame, size_t scope)
+bool frame_runs_in(const struct frame_stats *frame, size_t scope)
 {
     bool innermost = frame->scopes[scope].running;
     for (size_t i = scope + 1; innermost && i < frame->scope_count; i++)

@@ -19,7 +19,7 @@ struct thread_loads {
     size_t count; /* only so many are set */
 };
 
-void thread_loads_of(const struct timing *timing, const struct timed_frame *frame, struct thread_loads *loads);
+void thread_loads_of(const struct timing *timing, const struct frame_stats *frame, struct thread_loads *loads);
 
 static inline bool scope_waits(const struct timing *timing, const struct frame_scope *scope)
 {
@@ -32,9 +32,9 @@ static inline bool scope_is_command(const struct timing *timing, const struct fr
 }
 
 /* The index of the innermost command at or around a scope, or NO_PARENT. */
-uint32_t frame_command_around(const struct timing *timing, const struct timed_frame *frame, uint32_t scope);
+uint32_t frame_command_around(const struct timing *timing, const struct frame_stats *frame, uint32_t scope);
 
 /* Whether the scope is running, and none of its children is. */
-bool frame_runs_in(const struct timed_frame *frame, size_t scope);
+bool frame_runs_in(const struct frame_stats *frame, size_t scope);
 
 #endif

@@ -13,7 +13,7 @@ void timing_begin(struct timing *timing)
     XRESERVE(timing->paths, timing->path_capacity, 1);
     timing->paths[timing->path_count++] = (struct scope_path){.origin = {.thread = "", .phase = ""}};
     timing_add_group(timing, "");
-    timing_add_stat(timing, &(struct timed_stat){.name = ""});
+    timing_add_stat(timing, &(struct stat_info){.name = ""});
 }
 
 void timing_free(struct timing *timing)
@@ -31,10 +31,10 @@ void timing_free(struct timing *timing)
 void timing_add_group(struct timing *timing, const char *name)
 {
     XRESERVE(timing->groups, timing->group_capacity, timing->group_count + 1);
-    timing->groups[timing->group_count++] = (struct timed_group){.name = name};
+    timing->groups[timing->group_count++] = (struct stat_group){.name = name};
 }
 
-bool timing_add_stat(struct timing *timing, const struct timed_stat *stat)
+bool timing_add_stat(struct timing *timing, const struct stat_info *stat)
 {
     if (stat->group >= timing->group_count || stat->kind >= WIRE_STAT_KIND_COUNT)
         return false;
@@ -73,7 +73,7 @@ struct origin_chain timing_chain(const struct timing *timing, uint32_t path)
 {
     struct origin_chain chain = {.phase = ""};
     while (path != 0 && chain.count < COUNT_OF(chain.links)) {
-        const struct timed_origin *origin = &timing->paths[path].origin;
+        const struct command_origin *origin = &timing->paths[path].origin;
         if (!*chain.phase)
             chain.phase = origin->phase;
         if (origin->path == 0 && !*origin->thread)

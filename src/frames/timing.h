@@ -16,19 +16,19 @@
 #include "wire/layout.h"
 #include "wire/timing.h"
 
-struct timed_group {
+struct stat_group {
     const char *name;
     bool on, verbose;
 };
 
-struct timed_stat {
+struct stat_info {
     const char *name;
     uint32_t group;
     enum wire_stat_kind kind;
 };
 
 /* Where a command was queued. */
-struct timed_origin {
+struct command_origin {
     uint32_t path;              /* a lower id than the command's; 0 outside every scope */
     const char *thread, *phase; /* "" if unknown, and "" for none */
 };
@@ -36,14 +36,14 @@ struct timed_origin {
 struct scope_path {
     uint32_t parent; /* a lower id; 0 at the top */
     uint32_t stat;
-    struct timed_origin origin;
+    struct command_origin origin;
 };
 
 /* Item 0 of each array is a blank, and so is any id that the segment leaves unused. All are empty at first. */
 struct timing {
     int64_t started; /* as in the snapshots of the same program image */
-    struct timed_group *groups;
-    struct timed_stat *stats;
+    struct stat_group *groups;
+    struct stat_info *stats;
     struct scope_path *paths;
     size_t group_count, stat_count, path_count;
     size_t group_capacity, stat_capacity, path_capacity;
@@ -51,7 +51,7 @@ struct timing {
     struct frame_list recent; /* a recording has only the last few */
     struct frame_list kept;   /* hitches and their neighbours, which outlast the recent frames */
     struct frame_list brief;  /* every frame of a recording, with no scopes and only the values that changed */
-    struct timed_frame *open; /* the frame that has not ended, or NULL */
+    struct frame_stats *open; /* the frame that has not ended, or NULL */
     enum process_state state;
     int64_t threshold;
     int64_t hitch_count; /* so far, including hitches that are no longer kept */
@@ -61,14 +61,14 @@ struct timing {
 void timing_begin(struct timing *timing);
 void timing_free(struct timing *timing);
 
-static inline const struct timed_stat *timing_stat(const struct timing *timing, uint32_t path)
+static inline const struct stat_info *timing_stat(const struct timing *timing, uint32_t path)
 {
     return &timing->stats[timing->paths[path].stat];
 }
 
 /* These append an item, whose text must outlast the timing. False if the item refers to an id that is out of range. */
 void timing_add_group(struct timing *timing, const char *name);
-bool timing_add_stat(struct timing *timing, const struct timed_stat *stat);
+bool timing_add_stat(struct timing *timing, const struct stat_info *stat);
 bool timing_add_path(struct timing *timing, const struct scope_path *path);
 
 /* The id of the group with that name in any letter case, or 0. */
@@ -79,7 +79,7 @@ uint32_t timing_command_around(const struct timing *timing, uint32_t path);
 
 /* The origins behind a command, from its own to the first cause. A path that is no command has none. */
 struct origin_chain {
-    const struct timed_origin *links[WIRE_MAX_CHAIN + 1];
+    const struct command_origin *links[WIRE_MAX_CHAIN + 1];
     size_t count;
     const char *phase; /* the nearest that is known, or "" */
 };

@@ -18,7 +18,7 @@ static bool read_stats(const struct timing_names *names, struct timing *timing, 
 {
     while (timing->stat_count < copy->count) {
         const struct wire_stat *wire = section_item(copy, timing->stat_count);
-        const struct timed_stat stat = {
+        const struct stat_info stat = {
             .name = string_table_text(&names->labels, wire->name), .group = wire->group, .kind = wire->kind};
         if (!timing_add_stat(timing, &stat))
             return section_cache_damaged(error, "a stat is in no group, or of no kind");
@@ -77,7 +77,7 @@ void timing_names_free(struct timing_names *names)
 }
 
 /* A race in the host can leave a scope's parent out of a frame. The nearest ancestor that is there stands in. */
-static uint32_t find_parent(const struct timing_names *names, const struct timed_frame *frame, uint32_t id)
+static uint32_t find_parent(const struct timing_names *names, const struct frame_stats *frame, uint32_t id)
 {
     const uint32_t track = ((const struct wire_node *)section_item(&names->nodes, id))->track;
     for (size_t depth = 0; depth <= WIRE_MAX_DEPTH; depth++) {
@@ -92,7 +92,7 @@ static uint32_t find_parent(const struct timing_names *names, const struct timed
     return NO_PARENT;
 }
 
-bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct timed_frame *frame,
+bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct frame_stats *frame,
                         int64_t id, struct frame_scope *scope)
 {
     const uint32_t before = frame->scope_count > 0 ? frame->scopes[frame->scope_count - 1].node : 0;

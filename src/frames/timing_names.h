@@ -20,7 +20,7 @@ bool timing_names_update(struct timing_names *names, struct timing *timing, stru
 void timing_names_free(struct timing_names *names);
 
 /* Starts the node's scope, which is about to be appended to `frame`. False if the node is invalid or out of order. */
-bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct timed_frame *frame,
+bool timing_names_place(const struct timing_names *names, const struct timing *timing, const struct frame_stats *frame,
                         int64_t node, struct frame_scope *scope);
 
 #endif

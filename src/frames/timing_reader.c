@@ -63,7 +63,7 @@ static void decode_values(struct timing_reader *self, struct varint_reader *body
 static bool decode_frame(struct timing_reader *self, const struct section_cache *cache,
                          const struct wire_record *record, struct varint_reader body, struct error *error)
 {
-    struct timed_frame head = {.end = section_cache_wall_time(cache, record->time),
+    struct frame_stats head = {.end = section_cache_wall_time(cache, record->time),
                                .hitch = record->flags & WIRE_RECORD_IS_HITCH};
     head.number = bounded(varint_get(&body));
     head.length = bounded(varint_get(&body));
@@ -120,7 +120,7 @@ static int64_t last_sign_of_life(const struct section_copy *nodes, int64_t began
 
 static bool add_open_scopes(struct timing_reader *self, int64_t now, struct error *error)
 {
-    const struct timed_frame *frame = &self->builder.frame;
+    const struct frame_stats *frame = &self->builder.frame;
     for (uint32_t id = 1; id < self->names.nodes.count; id++) {
         const struct wire_node *node = section_item(&self->names.nodes, id);
         const int64_t time = smaller(gain(wire_open_sum_at(node->time, now), node->time_before), frame->length);
@@ -157,9 +157,9 @@ static void read_open_frame(struct timing_reader *self, const struct section_cac
     if (timing->state == PROCESS_DEAD)
         now = larger(now, last_sign_of_life(&self->names.nodes, began));
 
-    const struct timed_frame *last = timing->recent.count > 0 ? timing->recent.items[timing->recent.count - 1] : NULL;
+    const struct frame_stats *last = timing->recent.count > 0 ? timing->recent.items[timing->recent.count - 1] : NULL;
     const int64_t frames = bounded((int64_t)cache->latest.frames);
-    struct timed_frame head = {.number = frames,
+    struct frame_stats head = {.number = frames,
                                .end = section_cache_wall_time(cache, now),
                                .length = bounded(now - began),
                                .threshold = timing->threshold,

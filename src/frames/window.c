@@ -23,7 +23,7 @@ struct frame_window window_of_past(const struct timing *timing, int64_t covered,
 struct frame_window window_of_present(const struct timing *timing, int64_t covered, int64_t now)
 {
     const struct frame_list *recent = &timing->recent;
-    const struct timed_frame *open = timing->open;
+    const struct frame_stats *open = timing->open;
     /* A slow frame is counted when it ends, and the time after a program's last frame never. So the open frame is left
      * out until it looks like a hang. */
     const bool counts_open =

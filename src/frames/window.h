@@ -6,9 +6,9 @@
 #include "frames/timing.h"
 
 struct frame_window {
-    struct timed_frame *const *frames; /* a slice of the timing's recent frames */
+    struct frame_stats *const *frames; /* a slice of the timing's recent frames */
     size_t count;
-    const struct timed_frame *open; /* counts as one more frame; or NULL */
+    const struct frame_stats *open; /* counts as one more frame; or NULL */
     bool present;                   /* the timing's settings and its open frame belong to this window's end */
 };
 
@@ -24,7 +24,7 @@ static inline size_t window_size(const struct frame_window *window)
     return window->count + (window->open != NULL);
 }
 
-static inline const struct timed_frame *window_frame(const struct frame_window *window, size_t index)
+static inline const struct frame_stats *window_frame(const struct frame_window *window, size_t index)
 {
     return index < window->count ? window->frames[index] : window->open;
 }

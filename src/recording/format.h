@@ -34,15 +34,15 @@ static inline bool recording_has_magic(const uint8_t *first_bytes, size_t size)
 }
 
 /* The header has a checksum of its own, so that a damaged size is not taken for a file that was cut off. */
-struct recording_frame {
+struct record_header {
     uint32_t type, size;
     uint32_t content_hash; /* hash_bytes */
     uint32_t header_hash;
 };
 
-static inline uint32_t record_header_hash(const struct recording_frame *header)
+static inline uint32_t record_header_hash(const struct record_header *header)
 {
-    uint8_t bytes[offsetof(struct recording_frame, header_hash)];
+    uint8_t bytes[offsetof(struct record_header, header_hash)];
     memcpy(bytes, header, sizeof bytes);
     return hash_bytes(bytes, sizeof bytes);
 }
@@ -199,7 +199,7 @@ static inline int64_t recording_sum(int64_t last, int64_t difference)
     return (int64_t)((uint64_t)last + (uint64_t)difference);
 }
 
-static_assert(sizeof(struct recording_header) == 12 && sizeof(struct recording_frame) == 16, "wire size");
+static_assert(sizeof(struct recording_header) == 12 && sizeof(struct record_header) == 16, "wire size");
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie in memory");
 
 #endif

@@ -121,8 +121,8 @@ static int64_t last_seen(struct segment_reader *reader, bool live)
     return larger(reader->last_alive, rss_reading_load(stored, &reader->names, &reader->sections) ? stored->time : 0);
 }
 
-enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool live, struct snapshot *snapshot,
-                                             struct error *error)
+enum read_result segment_reader_idle_snapshot(struct segment_reader *reader, bool live, struct snapshot *snapshot,
+                                              struct error *error)
 {
     struct past *past = &reader->past;
     struct section_cache *sections = &reader->sections;

@@ -21,7 +21,7 @@ static bool needs_suffix(const struct snapshot *snapshot, enum row_family family
     if (family == FAMILY_EXTERNAL)
         return id == BUILTIN_UNTAGGED || id == BUILTIN_OTHER;
     if (builtin_row_is_android(id))
-        return stem < length || (snapshot && snapshot_has_android_rows(snapshot));
+        return stem < length || (snapshot && snapshot_is_android(snapshot));
     return builtin_row_is_reserved(group_of[family], id);
 }
 

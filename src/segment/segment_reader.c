@@ -283,8 +283,8 @@ bool segment_reader_now(struct segment_reader *reader, const char *proc, struct 
     describe_site_totals(reader, snapshot);
     staleness_apply(snapshot, &reader->staleness);
     snapshot->state = proc ? PROCESS_LIVE : sections->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
-    warn_of_losses(snapshot, &sections->latest);
-    warn_of_reading(snapshot, &reader->poller.latest, &sections->latest, proc);
+    warnings_add_losses(snapshot, &sections->latest);
+    warnings_add_reading(snapshot, &reader->poller.latest, &sections->latest, proc);
     if (reader->ring_damaged)
         snapshot_warn(snapshot, "the segment's history is damaged, so past moments and marks are missing");
     if (reader->mark_cursor.overtaken)
@@ -298,7 +298,7 @@ const struct mark *segment_reader_marks(const struct segment_reader *reader, siz
     return reader->marks;
 }
 
-const struct stack_table *segment_reader_code(const struct segment_reader *reader)
+const struct stack_table *segment_reader_stacks(const struct segment_reader *reader)
 {
     return &reader->stacks.code;
 }

@@ -46,8 +46,8 @@ enum read_result segment_reader_next_past(struct segment_reader *reader, struct 
 /* The snapshot after the ring's last sample. An idle host writes no sample, so the ring ends before its last burst of
  * work; but the heap has not changed since, so the live counters stand for the time when it fell idle. This snapshot is
  * returned once, when the process is known to have outlived it by a second. */
-enum read_result segment_reader_quiet_moment(struct segment_reader *reader, bool live, struct snapshot *snapshot,
-                                             struct error *error);
+enum read_result segment_reader_idle_snapshot(struct segment_reader *reader, bool live, struct snapshot *snapshot,
+                                              struct error *error);
 
 /* The heap and Default's Total, each with its time. Either may be UNAVAILABLE. */
 struct memory_sample {
@@ -68,7 +68,7 @@ void segment_reader_inherit_marks(struct segment_reader *heir, struct segment_re
 
 /* The tables behind the site usages of segment_reader_now. Their arrays may move with its next call; their text
  * stays. */
-const struct stack_table *segment_reader_code(const struct segment_reader *reader);
+const struct stack_table *segment_reader_stacks(const struct segment_reader *reader);
 
 /* For the readers of frames, assets and worlds. */
 struct section_cache *segment_reader_sections(struct segment_reader *reader);

@@ -90,7 +90,7 @@ static const struct {
                                      "high; free the blocks before the arena is reset or destroyed"},
 };
 
-void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header)
+void warnings_add_losses(struct snapshot *snapshot, const struct wire_header *header)
 {
     uint32_t unexplained = header->blind_spots;
     for (size_t i = 0; i < COUNT_OF(blind_spots); i++) {
@@ -172,8 +172,8 @@ static void warn_of_owners(struct snapshot *snapshot, const struct rss_reading *
                                 "later, with /proc/PID/pagemap readable, gives exact figures");
 }
 
-void warn_of_reading(struct snapshot *snapshot, const struct rss_reading *reading, const struct wire_header *header,
-                     const char *proc)
+void warnings_add_reading(struct snapshot *snapshot, const struct rss_reading *reading,
+                          const struct wire_header *header, const char *proc)
 {
     if (reading->time == UNAVAILABLE) {
         const bool has_total = snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL) != UNAVAILABLE;
@@ -194,7 +194,7 @@ void warn_of_reading(struct snapshot *snapshot, const struct rss_reading *readin
                       "memory at the end; go by the tags and the peaks");
 }
 
-void warn_of_untracked(struct snapshot *snapshot, const struct rss_reading *reading)
+void warnings_add_untracked(struct snapshot *snapshot, const struct rss_reading *reading)
 {
     if (snapshot->state != PROCESS_LIVE)
         snapshot_warn(snapshot, "the process has ended, and only the tracker could tell an exit from a kill");

@@ -5,13 +5,13 @@
 #include "segment/rss/rss_reading.h"
 
 /* Fills the snapshot's losses, and warns of them and of the host's blind spots. */
-void warn_of_losses(struct snapshot *snapshot, const struct wire_header *header);
+void warnings_add_losses(struct snapshot *snapshot, const struct wire_header *header);
 
 /* The snapshot's state and times must be set. `proc` is as for segment_reader_now. */
-void warn_of_reading(struct snapshot *snapshot, const struct rss_reading *reading, const struct wire_header *header,
-                     const char *proc);
+void warnings_add_reading(struct snapshot *snapshot, const struct rss_reading *reading,
+                          const struct wire_header *header, const char *proc);
 
 /* The same for a process without the tracker. */
-void warn_of_untracked(struct snapshot *snapshot, const struct rss_reading *reading);
+void warnings_add_untracked(struct snapshot *snapshot, const struct rss_reading *reading);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-bool subject_of_row(enum group_id group, const char *name, struct subject *subject)
+bool call_subject_of_row(enum group_id group, const char *name, struct call_subject *subject)
 {
     char whole[CODE_ROW_NAME_SIZE];
     subject->group = group >= GROUP_FIRST_PLATFORM_SET ? GROUP_PLATFORM
@@ -34,7 +34,8 @@ static bool matches_function(const char *part, const struct function_usage *usag
            (strncmp(part, usage->function, length) == 0 && strcmp(usage->function + length, STACKLESS_SUFFIX) == 0);
 }
 
-bool subject_has(const struct subject *subject, const struct snapshot *snapshot, const struct function_usage *usage)
+bool call_subject_has(const struct call_subject *subject, const struct snapshot *snapshot,
+                      const struct function_usage *usage)
 {
     const struct code_row *code_row = &subject->code_row;
     const char *tag = code_row_tag_of(snapshot, subject->group, usage);
@@ -48,10 +49,10 @@ bool subject_has(const struct subject *subject, const struct snapshot *snapshot,
 
 static bool filter(const void *subject, const struct snapshot *snapshot, const struct function_usage *usage)
 {
-    return subject_has(subject, snapshot, usage);
+    return call_subject_has(subject, snapshot, usage);
 }
 
-void call_subject_profile(struct profile *profile, const struct subject *subject, struct source *source,
+void call_subject_profile(struct profile *profile, const struct call_subject *subject, struct source *source,
                           const struct snapshot *snapshot)
 {
     if (snapshot->function_usage_count > 0)

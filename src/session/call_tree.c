@@ -55,7 +55,7 @@ static bool descend(struct stack_walk *walk, const struct profile_frame *frame, 
         return false;
     if (is_new)
         add_row(walk, key, frame, location);
-    code_row_add_share(&group->rows[index], usage, is_new);
+    code_row_add_usage(&group->rows[index], usage, is_new);
     walk->parent = (uint32_t)index;
     return true;
 }

@@ -52,7 +52,7 @@ const char *code_row_tag_of(const struct snapshot *snapshot, enum group_id group
     return group == GROUP_SUMMARY ? tags->rows[usage->row].summary : tags->rows[usage->row].name;
 }
 
-void code_row_add_share(struct row *row, const struct function_usage *usage, bool first)
+void code_row_add_usage(struct row *row, const struct function_usage *usage, bool first)
 {
     row->bytes = value_add(first ? 0 : row->bytes, usage->bytes);
     row->blocks = value_add(first ? 0 : row->blocks, usage->blocks);
@@ -87,7 +87,7 @@ static size_t add_to_child(struct code_row_builder *builder, size_t parent, cons
         row->parent = (uint32_t)parent;
         name_map_put(&builder->rows, name, child);
     }
-    code_row_add_share(&group->rows[child], usage, first);
+    code_row_add_usage(&group->rows[child], usage, first);
     return child;
 }
 
@@ -108,7 +108,7 @@ static void add_usage(struct code_row_builder *builder, const struct function_us
     add_to_child(builder, library_row, name, usage);
 }
 
-void add_code_rows(struct snapshot *snapshot)
+void code_rows_add(struct snapshot *snapshot)
 {
     for (enum group_id group = GROUP_DEFAULT; group <= GROUP_PLATFORM && snapshot->function_usage_count > 0; group++) {
         struct code_row_builder builder = {.snapshot = snapshot, .group = group};

@@ -19,7 +19,7 @@ struct code_row {
 
 /* Adds a row for each function usage to Default, Summary and Platform. For a source's snapshot, use session/overlay.h.
  */
-void add_code_rows(struct snapshot *snapshot);
+void code_rows_add(struct snapshot *snapshot);
 
 /* Whether the row is a library or a function. */
 bool code_row_is_code(const char *name);
@@ -33,6 +33,6 @@ void code_row_split(const char *name, struct code_row *code_row);
 const char *code_row_tag_of(const struct snapshot *snapshot, enum group_id group, const struct function_usage *usage);
 
 /* Adds the usage to a row's sums. The `first` replaces the UNAVAILABLE values of a new row. */
-void code_row_add_share(struct row *row, const struct function_usage *usage, bool first);
+void code_row_add_usage(struct row *row, const struct function_usage *usage, bool first);
 
 #endif

@@ -30,7 +30,7 @@ const struct snapshot *overlay_show(struct overlay *overlay, const struct snapsh
         unshare(overlay, id);
     string_arena_clear(overlay->text);
     view->text = overlay->text;
-    add_code_rows(view);
+    code_rows_add(view);
 
     /* Growing may have moved these. */
     overlay->text = view->text;

@@ -34,11 +34,11 @@ static void remember(struct session *session, const struct snapshot *snapshot)
 static void set_pace(struct session *session)
 {
     const size_t older =
-        snapshot_history_before(&session->past, value_subtract(session_moment(session)->time, PACE_TIME));
+        snapshot_history_before(&session->past, value_subtract(session_snapshot(session)->time, PACE_TIME));
     if (older == 0)
         baseline_clear(&session->pace);
-    else if (!session->pace.set || session->pace.snapshot.time != session->past.moments[older - 1].time)
-        baseline_set(&session->pace, &session->past.moments[older - 1]);
+    else if (!session->pace.set || session->pace.snapshot.time != session->past.snapshots[older - 1].time)
+        baseline_set(&session->pace, &session->past.snapshots[older - 1]);
 }
 
 /* The same in a replay, before the moment is read. A ring has no rates. */
@@ -261,7 +261,7 @@ bool session_step(struct session *session, int steps, struct error *error)
     if (session->replays)
         return step_replay(session, steps, error);
     const struct snapshot_history *past = &session->past;
-    const int64_t shown = session_moment(session)->time;
+    const int64_t shown = session_snapshot(session)->time;
     const int64_t wanted =
         (int64_t)(steps < 0 ? snapshot_history_before(past, shown) : snapshot_history_before(past, shown + 1) - 1) +
         steps;
@@ -272,7 +272,7 @@ bool session_step(struct session *session, int steps, struct error *error)
 
     if (!session_is_paused(session))
         session_pause(session, true);
-    freeze(session, &past->moments[larger(wanted, 0)]);
+    freeze(session, &past->snapshots[larger(wanted, 0)]);
     session->in_past = true;
     set_pace(session);
     return true;
@@ -310,7 +310,7 @@ bool session_mark(struct session *session, const struct mark *named, struct erro
     struct overlay overlay = {0};
     const bool done = !named || read_at_mark(session, named, &then, error);
     if (done) {
-        baseline_set(&session->mark, named ? overlay_show(&overlay, &then) : session_moment(session));
+        baseline_set(&session->mark, named ? overlay_show(&overlay, &then) : session_snapshot(session));
         snprintf(session->mark_name, sizeof session->mark_name, "%s", named ? named->name : "");
     }
     overlay_free(&overlay);
@@ -360,7 +360,7 @@ bool session_shows_latest(const struct session *session)
     return !session->in_past && !session_is_paused(session);
 }
 
-const struct snapshot *session_moment(const struct session *session)
+const struct snapshot *session_snapshot(const struct session *session)
 {
     return session_shows_latest(session) ? &session->latest_overlay.view : &session->frozen_overlay.view;
 }

@@ -75,7 +75,7 @@ bool session_could_record_stacks(const struct session *session);
 bool session_shows_latest(const struct session *session);
 
 /* What the view shows, with its rows for libraries and functions. */
-const struct snapshot *session_moment(const struct session *session);
+const struct snapshot *session_snapshot(const struct session *session);
 const struct trends *session_trends(const struct session *session);
 
 /* The program's marks, oldest first, less those that came during a pause. Valid until the next refresh. */

@@ -18,42 +18,42 @@ static bool is_overfull(const struct snapshot_history *past)
 {
     size_t size = 0;
     for (size_t i = 0; i < past->count; i++)
-        size += size_of(&past->moments[i]);
+        size += size_of(&past->snapshots[i]);
     return past->count > SNAPSHOT_HISTORY_MOMENTS || (past->count > 2 && size > SNAPSHOT_HISTORY_BYTES);
 }
 
 /* Drops the snapshot that leaves the smallest gap for its age. */
 static void thin(struct snapshot_history *past)
 {
-    struct snapshot *moments = past->moments;
+    struct snapshot *snapshots = past->snapshots;
     size_t victim = 1;
     double least = INFINITY;
     for (size_t i = 1; i + 1 < past->count; i++) {
-        const double age = (double)(moments[past->count - 1].time - moments[i].time);
-        const double loss = (double)(moments[i + 1].time - moments[i - 1].time) / pow(age, 0.75);
+        const double age = (double)(snapshots[past->count - 1].time - snapshots[i].time);
+        const double loss = (double)(snapshots[i + 1].time - snapshots[i - 1].time) / pow(age, 0.75);
         if (loss < least) {
             least = loss;
             victim = i;
         }
     }
-    snapshot_free(&moments[victim]);
-    memmove(&moments[victim], &moments[victim + 1], (--past->count - victim) * sizeof *moments);
-    moments[past->count] = (struct snapshot){0};
+    snapshot_free(&snapshots[victim]);
+    memmove(&snapshots[victim], &snapshots[victim + 1], (--past->count - victim) * sizeof *snapshots);
+    snapshots[past->count] = (struct snapshot){0};
 }
 
 void snapshot_history_add(struct snapshot_history *past, const struct snapshot *snapshot, int64_t least_gap)
 {
-    if (past->count > 0 && past->moments->started != snapshot->started)
+    if (past->count > 0 && past->snapshots->started != snapshot->started)
         snapshot_history_clear(past);
     if (snapshot->time < 0)
         return;
-    const int64_t gap = past->count > 0 ? snapshot->time - past->moments[past->count - 1].time : INT64_MAX;
+    const int64_t gap = past->count > 0 ? snapshot->time - past->snapshots[past->count - 1].time : INT64_MAX;
     if (gap <= 0 || gap < least_gap)
         return;
 
     struct snapshot lighter = *snapshot;
     lighter.site_usage_count = 0;
-    snapshot_copy(&past->moments[past->count++], &lighter);
+    snapshot_copy(&past->snapshots[past->count++], &lighter);
     while (is_overfull(past))
         thin(past);
 }
@@ -61,13 +61,13 @@ void snapshot_history_add(struct snapshot_history *past, const struct snapshot *
 void snapshot_history_clear(struct snapshot_history *past)
 {
     while (past->count > 0)
-        snapshot_free(&past->moments[--past->count]);
+        snapshot_free(&past->snapshots[--past->count]);
 }
 
 size_t snapshot_history_before(const struct snapshot_history *past, int64_t time)
 {
     size_t count = 0;
-    while (count < past->count && past->moments[count].time < time)
+    while (count < past->count && past->snapshots[count].time < time)
         count++;
     return count;
 }

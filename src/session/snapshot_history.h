@@ -8,7 +8,7 @@
 enum { SNAPSHOT_HISTORY_MOMENTS = 48, SNAPSHOT_HISTORY_BYTES = 8 << 20 };
 
 struct snapshot_history {
-    struct snapshot moments[SNAPSHOT_HISTORY_MOMENTS + 1]; /* oldest first, without their site usages */
+    struct snapshot snapshots[SNAPSHOT_HISTORY_MOMENTS + 1]; /* oldest first, without their site usages */
     size_t count;
 };
 

@@ -193,12 +193,12 @@ static struct value_text with_unit(enum quantity quantity, int64_t value, const 
     return print("%s%.2f %s", sign, floor(units * 100 + 0.5) / 100, unit); /* printf alone rounds a tie to even */
 }
 
-struct value_text quantity_text(enum quantity quantity, int64_t value)
+struct value_text format_quantity(enum quantity quantity, int64_t value)
 {
     return with_unit(quantity, value, "");
 }
 
-struct value_text quantity_change_text(enum quantity quantity, int64_t change)
+struct value_text format_quantity_change(enum quantity quantity, int64_t change)
 {
     return change == 0 ? print("0") : with_unit(quantity, change, "+");
 }
@@ -220,7 +220,7 @@ struct value_text format_bytes(double bytes, const char *suffix)
 {
     const bool is_whole = fabs(bytes) >= 1 && fabs(bytes) < HUGE_VALUE;
     const struct value_text amount =
-        is_whole ? quantity_text(QUANTITY_BYTES, llround(bytes)) : format_decimal(bytes, 0, " B");
+        is_whole ? format_quantity(QUANTITY_BYTES, llround(bytes)) : format_decimal(bytes, 0, " B");
     return print("%s%s", amount.text, suffix);
 }
 

@@ -38,7 +38,7 @@ struct value_text format_duration_in_words(int64_t time); /* 40 seconds, 10 minu
 struct value_text format_interval(int64_t time);          /* exact seconds, with no unit: 5, 0.25 */
 struct value_text format_milliseconds(int64_t time);      /* exact milliseconds, with no unit: 60, 16.7 */
 
-struct value_text quantity_text(enum quantity quantity, int64_t value);         /* 300 B, 1.50 MiB, 16.60 ms, 3 */
-struct value_text quantity_change_text(enum quantity quantity, int64_t change); /* +1.50 MiB, 0 */
+struct value_text format_quantity(enum quantity quantity, int64_t value);         /* 300 B, 1.50 MiB, 16.60 ms, 3 */
+struct value_text format_quantity_change(enum quantity quantity, int64_t change); /* +1.50 MiB, 0 */
 
 #endif

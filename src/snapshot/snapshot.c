@@ -174,7 +174,7 @@ int64_t snapshot_builtin_bytes(const struct snapshot *snapshot, enum group_id gr
     return row ? row->bytes : UNAVAILABLE;
 }
 
-bool snapshot_has_android_rows(const struct snapshot *snapshot)
+bool snapshot_is_android(const struct snapshot *snapshot)
 {
     const struct group *heap = &snapshot->groups[GROUP_DEFAULT];
     for (size_t i = 0; i < heap->count; i++)

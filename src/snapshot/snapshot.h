@@ -201,7 +201,7 @@ int64_t snapshot_builtin_bytes(const struct snapshot *snapshot, enum group_id gr
 
 /* Whether it has any of Android's rows or, being on bionic, may gain one at any reading. All five names are then taken,
  * and a tag with such a name needs a suffix. */
-bool snapshot_has_android_rows(const struct snapshot *snapshot);
+bool snapshot_is_android(const struct snapshot *snapshot);
 
 /* A linear search, for a name that the user gave. */
 const struct row *snapshot_find(const struct snapshot *snapshot, enum group_id group, const char *name);

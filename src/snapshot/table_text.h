@@ -5,8 +5,6 @@
 #include "snapshot/format.h"
 #include "snapshot/table.h"
 
-#define table_text value_text
-
 /* "16.67 ms", "1.50 MiB", "12.5%", "60/s", or a local time of day. NAN is "n/a", and only zero reads 0. */
 struct value_text table_value_text(enum table_type type, double value);
 

@@ -46,7 +46,7 @@ static struct source *open_log(int fd, const char *path, const struct source_opt
 {
     struct shared_log *shared = xalloc(1, sizeof *shared);
     struct source *source = share(shared);
-    if (event_logs_adopt(&shared->logs, fd, path, options->progress, error)) {
+    if (event_logs_add_fd(&shared->logs, fd, path, options->progress, error)) {
         const struct log_reading *reading = &shared->logs.files[0].reading;
         if (reading->good_lines > 0)
             return source;
@@ -88,7 +88,7 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
 
 static bool reads_file(const struct source *source, const struct stat *file)
 {
-    return event_logs_cover(logs_of(source), file);
+    return event_logs_read_file(logs_of(source), file);
 }
 
 const struct source_ops event_log_ops = {

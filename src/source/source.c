@@ -43,7 +43,7 @@ bool source_reads_file(const struct source *source, const char *path)
     if (stat(path, &file) != 0)
         return false;
     return (source->ops->reads_file && source->ops->reads_file(source, &file)) ||
-           (source->read_options && event_logs_cover(&source->read_options->logs, &file));
+           (source->read_options && event_logs_read_file(&source->read_options->logs, &file));
 }
 
 bool source_add_file(struct source *source, const char *path)
@@ -131,11 +131,11 @@ bool source_can_seek(const struct source *source)
     return source->ops->seek != NULL;
 }
 
-bool source_seek(struct source *source, size_t moment, struct error *error)
+bool source_seek(struct source *source, size_t position, struct error *error)
 {
     if (!source_can_seek(source))
         return error_set(error, "%s can only be read in order", source->ops->noun);
-    const bool done = source->ops->seek(source, moment, error);
+    const bool done = source->ops->seek(source, position, error);
     source_forget_past(source);
     return done;
 }

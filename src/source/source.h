@@ -68,7 +68,7 @@ bool source_can_seek(const struct source *source);
 
 /* Has source_next_past go on from the past snapshot with that number, counted from 0. The peaks of functions and ruled
  * tags, which are sampled while reading, begin anew there. */
-bool source_seek(struct source *source, size_t moment, struct error *error);
+bool source_seek(struct source *source, size_t position, struct error *error);
 
 /* The program's marks seen so far, oldest first, also from before an exec. Valid until the next call on this source. */
 const struct mark *source_marks(const struct source *source, size_t *count);

@@ -78,11 +78,11 @@ static void add_tables(struct demand_cache *cache, const struct demand_view *vie
     if (cache->stages_version != view->list->version) {
         cache->stages_version = view->list->version;
         tables_reset(&cache->stages);
-        demands_add_stages_table(&cache->stages, view);
+        demand_status_add_stages(&cache->stages, view);
     }
     if (tables_find(tables, ASSET_COUNTS_TABLE, ""))
         drop_recorded_tables(tables);
-    demands_add_counts_table(tables, view);
+    demand_status_add_counts(tables, view);
     tables_add_copy(tables, cache->stages.items[0]);
 }
 

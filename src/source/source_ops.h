@@ -59,9 +59,9 @@ struct source_ops {
     /* The rest is NULL in a kind that lacks the thing. */
     const struct process_ops *process;
     enum read_result (*read_past)(struct source *source, struct raw_snapshot *raw, struct error *error);
-    /* read_past then gives what it would have given in order, peaks included. `moment` is at most the number of past
+    /* read_past then gives what it would have given in order, peaks included. `position` is at most the number of past
      * snapshots. */
-    bool (*seek)(struct source *source, size_t moment, struct error *error);
+    bool (*seek)(struct source *source, size_t position, struct error *error);
     const struct mark *(*marks)(const struct source *source, size_t *count);
     const struct stack_table *(*code)(const struct source *source);
     double (*progress)(const struct source *source);

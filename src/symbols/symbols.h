@@ -9,8 +9,8 @@
 
 struct symbols {
     bool sought_functions, sought_lines;
-    bool wanting;             /* the caller sets it when a function has stayed without a name */
-    enum search_result found; /* by the search for functions */
+    bool has_unnamed_function; /* the caller sets it when a function has stayed without a name */
+    enum search_result found;  /* by the search for functions */
     struct function_ranges named, embedded, labels, unwound;
     struct lines *lines;
 };

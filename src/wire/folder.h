@@ -23,9 +23,9 @@
 #define WIRE_RUN_VARIABLE "LLM_RUN"
 
 /* The newest dead segments are kept, up to this many and this size in all; the very newest whatever its size. Segments
- * whose heap never reached WIRE_SLIGHT_HEAP have a separate quota, or a script's broken pipes would push out the server
+ * whose heap never reached WIRE_SMALL_HEAP have a separate quota, or a script's broken pipes would push out the server
  * that was killed before them. */
-enum { WIRE_MAX_DEAD = 16, WIRE_MAX_DEAD_BYTES = 32 << 20, WIRE_SLIGHT_HEAP = 256 << 10 };
+enum { WIRE_MAX_DEAD = 16, WIRE_MAX_DEAD_BYTES = 32 << 20, WIRE_SMALL_HEAP = 256 << 10 };
 
 /* A folder's path fits in WIRE_FOLDER_SIZE, and that of any file in it in WIRE_PATH_SIZE. */
 enum { WIRE_FOLDER_SIZE = 448, WIRE_PATH_SIZE = 512 };

@@ -9,7 +9,7 @@
 
 enum { LAST, MEAN, P95, MAX, RATE };
 
-static const struct table_column figure_columns[] = {
+static const struct table_column value_columns[] = {
     [LAST] = {"last", "LAST", TABLE_BY_ROW, .importance = 3}, [MEAN] = {"mean", "AVG", TABLE_BY_ROW, .importance = 2},
     [P95] = {"p95", "P95", TABLE_BY_ROW, .importance = 0},    [MAX] = {"max", "PEAK", TABLE_BY_ROW, .importance = 2},
     [RATE] = {"rate", "RATE", TABLE_RATE, .importance = 1},
@@ -117,7 +117,7 @@ void engine_tables_add(struct tables *tables, const struct world_window *view)
 {
     const struct world *world = view->world;
     struct table *table =
-        WORLD_WINDOW_ADD_TABLE(view, tables, .name = "world_engine", .title = "engine", TABLE_COLUMNS(figure_columns),
+        WORLD_WINDOW_ADD_TABLE(view, tables, .name = "world_engine", .title = "engine", TABLE_COLUMNS(value_columns),
                                .window = world_window_for_table(view, 0));
     for (size_t i = 0; i < COUNT_OF(figure_rows); i++)
         add_reports(table, view, &figure_rows[i]);

@@ -30,7 +30,7 @@ static void fill_snapshot(void)
     add_row(GROUP_PLATFORM, "WorkingSetSize", ROW_INFO, 100);
     snapshot.groups[GROUP_MODULES].on = true;
     add_row(GROUP_MODULES, "libz", ROW_TAG, 2);
-    warn_of_losses(&snapshot, &header);
+    warnings_add_losses(&snapshot, &header);
 }
 
 static enum budget_status judge(const char *subject, int64_t limit)

@@ -12,7 +12,7 @@ static const struct capture_summary *example(void)
     static const char *const names[] = {"Audio", "World", "World/Meshes", "a[1]"};
     static struct capture_summary summary;
     struct snapshot snapshot = {0};
-    if (summary.moments > 0)
+    if (summary.snapshot_count > 0)
         return &summary;
     snapshot_reset(&snapshot);
     for (int i = 0; i < 4; i++)

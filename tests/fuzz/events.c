@@ -18,20 +18,20 @@ static void require_the_same(const struct demand *a, const struct demand *b)
 static void require_a_round_trip(const struct demand_list *list)
 {
     struct demand_encoder encoder = {0};
-    struct recorded_demands recorded = {0};
+    struct demand_decoder recorded = {0};
     struct buffer out = {0};
-    struct recording_frame frame;
-    encode_demands(&encoder, &out, list);
+    struct record_header frame;
+    demand_encoder_put(&encoder, &out, list);
     for (size_t at = 0; at < out.size; at += sizeof frame + frame.size) {
         const uint8_t *content = (const uint8_t *)out.bytes + at + sizeof frame;
         memcpy(&frame, out.bytes + at, sizeof frame);
-        REQUIRE(recorded_demands_take(&recorded, (struct varint_reader){.at = content, .end = content + frame.size}));
+        REQUIRE(demand_decoder_take(&recorded, (struct varint_reader){.at = content, .end = content + frame.size}));
     }
     REQUIRE(recorded.list.count == list->count);
     for (size_t i = 0; i < list->count; i++)
         require_the_same(list->items[i], demand_store_find(&recorded.store, list->items[i]->key));
     buffer_free(&out);
-    recorded_demands_free(&recorded);
+    demand_decoder_free(&recorded);
     demand_encoder_free(&encoder);
 }
 

@@ -7,7 +7,7 @@
 
 static void reseal(uint8_t *bytes, size_t size)
 {
-    struct recording_frame header;
+    struct record_header header;
     for (size_t at = sizeof(struct recording_header); at + sizeof header <= size; at += sizeof header + header.size) {
         memcpy(&header, bytes + at, sizeof header);
         if (header.size > size - at - sizeof header)

@@ -23,7 +23,7 @@ static void set_up(void)
 static void record(void)
 {
     const struct named_code named = {.code = &tables.code, .name = stored_name, .context = &tables.code};
-    assert_ok(recorder_add_moment(recorder, &written, &named, &error), error);
+    assert_ok(recorder_add_snapshot(recorder, &written, &named, &error), error);
 }
 
 static void open_file(const char *path)

@@ -31,7 +31,7 @@ static void record_story(const char *path, size_t ends[STORY_LENGTH])
     for (int i = 0; i < STORY_LENGTH; i++) {
         story_moment(&written, i);
         assert_ok(i != 1 || recorder_add_mark(recorder, &story_mark, &error), error);
-        assert_ok(recorder_add_moment(recorder, &written, &story_code, &error), error);
+        assert_ok(recorder_add_snapshot(recorder, &written, &story_code, &error), error);
         read_file(path, ends ? &ends[i] : NULL);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
@@ -167,7 +167,7 @@ START_TEST(everything_in_a_snapshot_survives)
     struct recorder *recorder = open_recorder("a.llm");
     for (int i = 0; i < SNAPSHOTS; i++) {
         random_snapshot(&seed);
-        assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
+        assert_ok(recorder_add_snapshot(recorder, &written, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
 
@@ -193,7 +193,7 @@ START_TEST(rows_that_change_places_keep_their_own_values)
         begin_moment(&written, STORY_START + i * SECOND);
         for (const char *tag = orders[i]; *tag; tag++)
             add_row(&written, GROUP_DEFAULT, format("%c", *tag), *tag + i);
-        assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
+        assert_ok(recorder_add_snapshot(recorder, &written, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
 
@@ -224,7 +224,7 @@ START_TEST(only_what_changes_takes_room)
     for (int i = 0; i < SNAPSHOTS; i++) {
         written.time += 5 * SECOND;
         written.groups[GROUP_DEFAULT].rows[i % TAGS].bytes += 1000;
-        assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
+        assert_ok(recorder_add_snapshot(recorder, &written, NULL, &error), error);
     }
     assert_ok(recorder_close(recorder, true, &error), error);
     size_t size;
@@ -295,7 +295,7 @@ END_TEST
 
 static void mend_checksums(char *bytes, size_t size)
 {
-    struct recording_frame header;
+    struct record_header header;
     for (size_t at = sizeof(struct recording_header); at + sizeof header <= size; at += sizeof header + header.size) {
         memcpy(&header, bytes + at, sizeof header);
         if (header.size <= size - at - sizeof header)
@@ -391,7 +391,7 @@ START_TEST(the_longest_mark_and_a_repeated_name_are_kept)
     add_row(&written, GROUP_DEFAULT, "Twin", 1);
     add_row(&written, GROUP_DEFAULT, "Twin", 2);
     struct recorder *recorder = open_recorder("a.llm");
-    assert_ok(recorder_add_mark(recorder, &mark, &error) && recorder_add_moment(recorder, &written, NULL, &error) &&
+    assert_ok(recorder_add_mark(recorder, &mark, &error) && recorder_add_snapshot(recorder, &written, NULL, &error) &&
                   recorder_close(recorder, true, &error),
               error);
     struct source *source = open_source("a.llm");
@@ -406,10 +406,10 @@ START_TEST(a_full_disk_leaves_a_recording_that_opens)
 {
     struct recorder *recorder = open_recorder("a.llm");
     story_moment(&written, 0);
-    assert_ok(recorder_add_moment(recorder, &written, NULL, &error), error);
+    assert_ok(recorder_add_snapshot(recorder, &written, NULL, &error), error);
     leave_disk_space(30);
     story_moment(&written, 1);
-    ck_assert(!recorder_add_moment(recorder, &written, NULL, &error));
+    ck_assert(!recorder_add_snapshot(recorder, &written, NULL, &error));
     assert_says(error, "cannot write a.llm: No space left on device");
     assert_ok(recorder_close(recorder, false, &error), error);
     struct source *source = open_source("a.llm");

@@ -11,7 +11,7 @@
 
 enum { SCOPE = 1, COMMAND = 2, TRACKS = 3 };
 
-static struct timed_stat stats[] = {{0}, {.kind = WIRE_STAT_CYCLE}, {.kind = WIRE_STAT_COMMAND}};
+static struct stat_info stats[] = {{0}, {.kind = WIRE_STAT_CYCLE}, {.kind = WIRE_STAT_COMMAND}};
 static struct scope_path paths[] = {{0}, {.stat = SCOPE}, {.stat = COMMAND}};
 static struct timing timing = {.started = SECOND, .stats = stats, .paths = paths, .stat_count = 3, .path_count = 3};
 static struct span_encoder encoder;
@@ -25,7 +25,7 @@ static void run_frame(int64_t length, int64_t scopes, bool hitch)
     const int64_t begin = now;
     now += length;
     if (hitch)
-        ck_assert(frame_list_add(&timing.kept, &(struct timed_frame){.end = now, .length = length, .hitch = true}));
+        ck_assert(frame_list_add(&timing.kept, &(struct frame_stats){.end = now, .length = length, .hitch = true}));
     const bool is_due = span_encoder_is_due(&encoder, &timing);
     span_list_name(&backlog, 1, "Game");
     for (int64_t i = 1; i <= scopes && (is_due || !hitch); i++)
@@ -43,7 +43,7 @@ static void run_frame(int64_t length, int64_t scopes, bool hitch)
 static void finish_and_read(void)
 {
     span_encoder_put(&encoder, &file, &timing, &backlog, true);
-    struct recording_frame header;
+    struct record_header header;
     for (size_t at = 0; at < file.size; at += sizeof header + header.size) {
         memcpy(&header, file.bytes + at, sizeof header);
         const uint8_t *content = (const uint8_t *)file.bytes + at + sizeof header;

@@ -256,7 +256,7 @@ const struct snapshot *built_now(struct built *built, const char *proc)
         built->reader = segment_reader_open(built_io(built), &error);
     ck_assert_msg(built->reader && segment_reader_now(built->reader, proc, &built->snapshot, &error), "%s", error.text);
     expect_sound(&built->snapshot);
-    expect_sound_site_usages(&built->snapshot, segment_reader_code(built->reader));
+    expect_sound_site_usages(&built->snapshot, segment_reader_stacks(built->reader));
     return &built->snapshot;
 }
 

@@ -61,7 +61,7 @@ static bool read_everything(const char *folder, struct error *error)
     if (!segment_reader_now(built->reader, folder, &built->snapshot, error))
         return false;
     expect_sound(&built->snapshot);
-    expect_sound_site_usages(&built->snapshot, segment_reader_code(built->reader));
+    expect_sound_site_usages(&built->snapshot, segment_reader_stacks(built->reader));
     return true;
 }
 

@@ -162,7 +162,7 @@ static bool has_idle_snapshot(bool live)
     struct error error = {""};
     while (segment_reader_next_past(built->reader, &built->snapshot, &error) == READ_OK)
         continue;
-    const enum read_result result = segment_reader_quiet_moment(built->reader, live, &built->snapshot, &error);
+    const enum read_result result = segment_reader_idle_snapshot(built->reader, live, &built->snapshot, &error);
     ck_assert_msg(result != READ_FAILED, "%s", error.text);
     return result == READ_OK;
 }

@@ -54,7 +54,7 @@ START_TEST(the_code_tables_grow_with_the_segment)
         WIRE_STACK_IS_CUT;
     built_module(built, "/tmp/\033[2J.so", 0);
     built_now(built, NULL);
-    const struct stack_table *code = segment_reader_code(built->reader);
+    const struct stack_table *code = segment_reader_stacks(built->reader);
     ck_assert(code->started == BUILT_AT_WALL && code->module_count == 4 && code->site_count == 3);
     ck_assert_str_eq(code->modules[1].path, "/srv/game");
     ck_assert_str_eq(code->modules[1].build_id, "0a");

@@ -73,7 +73,7 @@ static double play(series *fill, int from, int until)
         add_row("Untagged", ROW_TAG, 0);
         fill(step / 2.0);
         add_row("Total", ROW_TOTAL, (double)snapshot.groups[GROUP_DEFAULT].rows[0].bytes);
-        add_code_rows(&snapshot);
+        code_rows_add(&snapshot);
         leaks_add(&leaks, &snapshot);
         if (leaks.count > 0 && first < 0)
             first = step / 2.0;

@@ -63,7 +63,7 @@ static struct source *record_story(const struct story *story, unsigned *seed)
     struct recorder *recorder = recorder_open(path, &error);
     assert_ok(recorder);
     for (int i = 0; i < MOMENTS; i++)
-        assert_ok(recorder_add_moment(recorder, &moments[i], NULL, &error));
+        assert_ok(recorder_add_snapshot(recorder, &moments[i], NULL, &error));
     assert_ok(recorder_add_mark(recorder, &(struct mark){.time = moments[100].time, .name = "first"}, &error));
     assert_ok(recorder_add_mark(recorder, &(struct mark){.time = moments[700].time, .name = "90"}, &error));
     assert_ok(recorder_close(recorder, true, &error));
@@ -100,7 +100,7 @@ START_TEST(a_jump_shows_the_figures_and_trends_of_reading_in_order)
         at = (jump % 3 ? at + MOMENTS - 3 + rand_r(&seed) % 6 : rand_r(&seed)) % MOMENTS;
         assert_ok(session_seek(&session, (size_t)at, &error));
         for (int tag = 0; tag < TAGS; tag++)
-            ck_assert_int_eq(snapshot_bytes(session_moment(&session), GROUP_DEFAULT, tags[tag]),
+            ck_assert_int_eq(snapshot_bytes(session_snapshot(&session), GROUP_DEFAULT, tags[tag]),
                              snapshot_bytes(&moments[at], GROUP_DEFAULT, tags[tag]));
         read_trends(session_trends(&session), &got);
         ck_assert_msg(memcmp(&got, &expected[at], sizeof got) == 0, "the trends differ at moment %d", at);
@@ -143,7 +143,7 @@ static struct console *open_console(void)
 
 static int64_t shown(const struct console *console)
 {
-    return snapshot_bytes(session_moment(&console->session), GROUP_DEFAULT, "Counter");
+    return snapshot_bytes(session_snapshot(&console->session), GROUP_DEFAULT, "Counter");
 }
 
 START_TEST(seek_takes_times_percentages_and_marks)

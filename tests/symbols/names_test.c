@@ -113,9 +113,9 @@ START_TEST(the_first_frame_above_the_wrappers_is_charged)
     size_t depth = 0;
     for (; rest; depth++) {
         functions[depth] = strsep(&rest, " ");
-        roles[depth] = role_of(*functions[depth] == '@' ? "/lib/libc.so.6" : "/bin/game", functions[depth]);
+        roles[depth] = wrappers_role_of(*functions[depth] == '@' ? "/lib/libc.so.6" : "/bin/game", functions[depth]);
     }
-    ck_assert_str_eq(functions[charged_frame(roles, depth)], stacks[_i].charged);
+    ck_assert_str_eq(functions[wrappers_charged_frame(roles, depth)], stacks[_i].charged);
 }
 END_TEST
 
@@ -126,8 +126,8 @@ START_TEST(bionic_and_its_loader_are_the_runtime)
                                         "/apex/com.android.runtime/bin/linker64", "/system/lib64/libc++.so",
                                         "/data/app/game/base.apk!/lib/arm64-v8a/libc++_shared.so"};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        ck_assert_msg(role_of(paths[i], "work") == ROLE_RUNTIME, "%s", paths[i]);
-    ck_assert(role_of("/data/app/game/base.apk!/lib/arm64-v8a/libgame.so", "work") == ROLE_PLAIN);
+        ck_assert_msg(wrappers_role_of(paths[i], "work") == ROLE_RUNTIME, "%s", paths[i]);
+    ck_assert(wrappers_role_of("/data/app/game/base.apk!/lib/arm64-v8a/libgame.so", "work") == ROLE_PLAIN);
 }
 END_TEST
 

@@ -26,8 +26,8 @@ static void gather_warnings(struct event_logs *logs)
     list->version++;
 }
 
-bool event_logs_adopt(struct event_logs *logs, int fd, const char *path,
-                      void (*progress)(const char *path, double fraction), struct error *error)
+bool event_logs_add_fd(struct event_logs *logs, int fd, const char *path,
+                       void (*progress)(const char *path, double fraction), struct error *error)
 {
     XRESERVE(logs->files, logs->capacity, logs->count + 1);
     if (!event_log_open(&logs->files[logs->count], fd, path, &logs->store, progress, error))
@@ -41,7 +41,7 @@ bool event_logs_add(struct event_logs *logs, const char *path, void (*progress)(
                     struct error *error)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    return fd >= 0 ? event_logs_adopt(logs, fd, path, progress, error)
+    return fd >= 0 ? event_logs_add_fd(logs, fd, path, progress, error)
                    : error_set(error, "cannot read '%s': %s; check the path, or create the log empty to follow it",
                                path, strerror(errno));
 }
@@ -56,7 +56,7 @@ const struct demand_list *event_logs_read(struct event_logs *logs)
     return &logs->store.list;
 }
 
-bool event_logs_cover(const struct event_logs *logs, const struct stat *file)
+bool event_logs_read_file(const struct event_logs *logs, const struct stat *file)
 {
     for (size_t i = 0; i < logs->count; i++)
         if (is_open_on(logs->files[i].fd, file))

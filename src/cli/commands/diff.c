@@ -15,14 +15,14 @@ static void print_cell(const char *text, bool estimate)
 }
 
 /* Names come last, since they have no bound. */
-static void print_change(const struct change *change, enum quantity quantity, bool of_peaks)
+static void print_change(const struct row_change *change, enum quantity quantity, bool of_peaks)
 {
     const bool estimate = change->estimate && change->amount != UNAVAILABLE;
-    print_cell(quantity_change_text(quantity, change->amount).text, estimate);
-    print_cell(quantity_text(quantity, change->before).text, estimate);
-    print_cell(quantity_text(quantity, change->after).text, estimate);
+    print_cell(format_quantity_change(quantity, change->amount).text, estimate);
+    print_cell(format_quantity(quantity, change->before).text, estimate);
+    print_cell(format_quantity(quantity, change->after).text, estimate);
     if (!of_peaks) {
-        print_cell(quantity_change_text(quantity, change->peak).text, estimate);
+        print_cell(format_quantity_change(quantity, change->peak).text, estimate);
         print_cell(change->blocks == UNAVAILABLE ? "" : format_size_change(change->blocks, UNIT_BYTES).text, false);
     }
     printf("  %s\n", change->name);
@@ -38,7 +38,7 @@ static void print_changes(const struct changes *changes, size_t group, const str
     printf("  %s\n", capture_summary_group_name(group));
 
     int64_t shown = 0, hidden = 0;
-    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+    for (const struct row_change *change = changes->items; change < changes->items + changes->count; change++) {
         if (!change->is_total && arguments->count > 0 && shown == arguments->count) {
             hidden++;
             continue;

@@ -9,7 +9,7 @@ static bool dump_source(struct source *source, struct error *error)
     source_find_ruled_peaks(source);
     bool done = source_now(source, &snapshot, error);
     if (done) {
-        hitches_report(&snapshot.tables, source_timing(source));
+        dumps_add_hitch_report(&snapshot.tables, source_timing(source));
         const struct demand_view demands = source_demand_view(source, &snapshot);
         size_t mark_count = 0;
         const struct mark *marks = source_marks(source, &mark_count);

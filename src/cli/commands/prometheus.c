@@ -37,7 +37,7 @@ static bool read_process(struct exporter *exporter, struct source *source, struc
 static void add_process(struct exporter *exporter)
 {
     const int64_t max_tags = exporter->arguments->max_tags;
-    exposition_add(&exporter->exposition, &exporter->snapshot, max_tags ? (size_t)max_tags : PROMETHEUS_DEFAULT_TAGS);
+    prometheus_add(&exporter->exposition, &exporter->snapshot, max_tags ? (size_t)max_tags : PROMETHEUS_DEFAULT_TAGS);
 }
 
 /* One process that cannot be read must not cost the others their series, so it is only counted. */
@@ -86,7 +86,7 @@ static bool add_all(struct exporter *exporter, struct error *error)
             if (entry->state == PROCESS_LIVE)
                 add_entry(exporter, entry, pids, &count);
         }
-        exposition_add_fleet(&exporter->exposition, &count);
+        prometheus_add_fleet(&exporter->exposition, &count);
     }
     catalog_free(&catalog);
     return scanned;
@@ -99,7 +99,7 @@ static bool gather(struct exporter *exporter, struct error *error)
     if (exporter->target)
         add_process(exporter);
     buffer_clear(&exporter->text);
-    exposition_finish(&exporter->exposition, &exporter->text);
+    prometheus_finish(&exporter->exposition, &exporter->text);
     return true;
 }
 
@@ -131,7 +131,7 @@ static bool keep_publishing(struct exporter *exporter, struct error *error)
         if (clock_now() < due)
             continue;
         due = clock_now() + interval;
-        done = gather(exporter, error) && exposition_publish(&exporter->text, arguments->output, error);
+        done = gather(exporter, error) && prometheus_publish(&exporter->text, arguments->output, error);
         exporter->published |= done;
     }
     cleanup_remove(&cleanup);
@@ -160,7 +160,7 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
     if (!gather(exporter, error))
         return false;
     if (path)
-        return exposition_publish(&exporter->text, path, error);
+        return prometheus_publish(&exporter->text, path, error);
     fwrite(exporter->text.bytes, 1, exporter->text.size, stdout);
     return true;
 }

@@ -60,7 +60,7 @@ static bool is_worth_watching(const struct family *family, int32_t pid)
 }
 
 /* The choice is the user's once they have made one. */
-static struct source *offer(struct launch *launch, int32_t watched)
+static struct source *better_source(struct launch *launch, int32_t watched)
 {
     struct interactive *interactive = (struct interactive *)launch;
     const struct family *family = &interactive->run->family;
@@ -157,8 +157,11 @@ static void show_console(struct run *run, struct launch *launch)
 void run_interactive(struct run *run)
 {
     struct interactive interactive = {
-        .launch =
-            {.pid = run->program.pid, .run = run->lock.id, .log_path = run->log.path, .tick = tick, .offer = offer},
+        .launch = {.pid = run->program.pid,
+                   .run = run->lock.id,
+                   .log_path = run->log.path,
+                   .tick = tick,
+                   .better_source = better_source},
         .run = run,
     };
     run->errors.held = true;

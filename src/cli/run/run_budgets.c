@@ -64,7 +64,7 @@ static bool take_past(struct checked_image *checked, struct snapshot *snapshot, 
 static bool sample(const struct run_budgets *budgets, struct checked_image *checked, struct error *error)
 {
     struct snapshot snapshot = {0};
-    const bool wants_past = budgets->needs_frames && checked->summary.moments == 0;
+    const bool wants_past = budgets->needs_frames && checked->summary.snapshot_count == 0;
     const bool done = (!wants_past || take_past(checked, &snapshot, error)) &&
                       (budgets->needs_samples ? source_now : source_now_unnamed)(checked->source, &snapshot, error);
     if (done)
@@ -75,12 +75,12 @@ static bool sample(const struct run_budgets *budgets, struct checked_image *chec
 
 static void note_rss_mark(struct run_budgets *budgets, struct capture_summary *summary, bool has_baseline)
 {
-    const int64_t mark = ceiling_rss_mark(summary);
+    const int64_t mark = upper_bound_rss_mark(summary);
     budgets->highest_mark = larger(budgets->highest_mark, mark);
-    budgets->lacks_mark |= mark == UNAVAILABLE || ceiling_growth_before_kill(summary) > 0;
+    budgets->lacks_mark |= mark == UNAVAILABLE || upper_bound_growth_before_kill(summary) > 0;
     budgets->baseline_was_killed |= has_baseline && summary->killed;
     if (mark == UNAVAILABLE)
-        budgets->killed_growth = larger(budgets->killed_growth, ceiling_growth_before_kill(summary));
+        budgets->killed_growth = larger(budgets->killed_growth, upper_bound_growth_before_kill(summary));
 }
 
 /* A lost child is left to allow_for_lost_children, which knows a bound. */
@@ -120,7 +120,7 @@ static void judge_member(void *context, const struct member *member)
     if (checked)
         checked->summary.reserved_when_measured = member->settled_reserve;
     const bool done = checked && sample(budgets, checked, &error);
-    if (done && member->first && !member->image.replaced && budgets->first.moments == 0) {
+    if (done && member->first && !member->image.replaced && budgets->first.snapshot_count == 0) {
         budgets->first = checked->summary;
         checked->summary = (struct capture_summary){0};
     } else if (done) {
@@ -218,7 +218,7 @@ void run_budgets_finish(struct run_budgets *budgets)
     const bool is_met =
         budgets->baseline_is_met || (baseline && strcmp(baseline->program, budgets->first.program) == 0);
     budgets->first.omissions.ceilings[OMISSION_RSS_LIMIT] = family->highest_rss; /* the run has reaped it */
-    if (budgets->first.moments > 0)
+    if (budgets->first.snapshot_count > 0)
         judge(budgets, &budgets->first, !budgets->baseline_is_met);
     allow_for_lost_children(budgets);
     allow_for_unseen(budgets, !is_met);

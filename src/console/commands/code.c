@@ -55,17 +55,17 @@ void complete_subjects(struct console *console, struct completer *completer)
 }
 
 /* The function usage with the most bytes among those of the subject, or NULL. */
-static const struct function_usage *largest_usage(const struct snapshot *snapshot, const struct subject *subject)
+static const struct function_usage *largest_usage(const struct snapshot *snapshot, const struct call_subject *subject)
 {
     const struct function_usage *largest = NULL;
     for (size_t i = 0; i < snapshot->function_usage_count; i++)
         if ((!largest || snapshot->function_usages[i].bytes > largest->bytes) &&
-            subject_has(subject, snapshot, &snapshot->function_usages[i]))
+            call_subject_has(subject, snapshot, &snapshot->function_usages[i]))
             largest = &snapshot->function_usages[i];
     return largest;
 }
 
-static bool selected_subject(const struct console *console, struct subject *subject, struct error *error)
+static bool selected_subject(const struct console *console, struct call_subject *subject, struct error *error)
 {
     const struct line *line = view_stack_selected(&console->views);
     if (console->views.calls.shown) {
@@ -77,13 +77,13 @@ static bool selected_subject(const struct console *console, struct subject *subj
     const bool is_part = line->kind == LINE_SELF || line->kind == LINE_GONE || line->kind == LINE_MORE;
     const bool is_whole = line->kind == LINE_TOTAL || (line->row && line->row->builtin == BUILTIN_HEAP);
     if (!(is_part || is_whole || (line->row && line->row->kind == ROW_TAG)) ||
-        !subject_of_row(line->group, is_whole ? "" : line->path, subject))
+        !call_subject_of_row(line->group, is_whole ? "" : line->path, subject))
         return error_set(error, "this row has no code behind it; choose a tag, a library or a function");
     return true;
 }
 
 /* A summary group or a set's row may span tags. Takes the tag of the row's own name, or else its largest tag. */
-static const char *tag_of(const struct snapshot *snapshot, const struct subject *subject)
+static const char *tag_of(const struct snapshot *snapshot, const struct call_subject *subject)
 {
     const struct code_row *code_row = &subject->code_row;
     const struct row *named = find_tag(snapshot, GROUP_DEFAULT, code_row->tag);
@@ -106,7 +106,7 @@ static const char *choose_tag(const struct console *console, const char *argumen
                       argument);
         return tag ? tag->name : NULL;
     }
-    struct subject subject = {0};
+    struct call_subject subject = {0};
     if (!selected_subject(console, &subject, error))
         return NULL;
     const char *tag = subject.group == GROUP_PLATFORM ? NULL : tag_of(latest, &subject);
@@ -138,14 +138,15 @@ bool act_stacks(struct console *console, const char *argument, struct error *err
 }
 
 /* A tag goes before a function and a library, and the heap before the mappings. */
-static bool find_subject(const struct snapshot *snapshot, const char *name, struct subject *subject)
+static bool find_subject(const struct snapshot *snapshot, const char *name, struct call_subject *subject)
 {
     static const enum group_id groups[] = {GROUP_DEFAULT,         GROUP_FUNCTIONS, GROUP_MODULES,
                                            GROUP_SUMMARY,         GROUP_PLATFORM,  GROUP_PLATFORM_FUNCTIONS,
                                            GROUP_PLATFORM_MODULES};
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         const struct row *row = find_tag(snapshot, groups[i], name);
-        if (subject_of_row(groups[i], row ? row->name : name, subject) && (row || largest_usage(snapshot, subject)))
+        if (call_subject_of_row(groups[i], row ? row->name : name, subject) &&
+            (row || largest_usage(snapshot, subject)))
             return true;
     }
     return false;
@@ -155,12 +156,12 @@ static bool find_subject(const struct snapshot *snapshot, const char *name, stru
 static bool no_such_subject(const struct snapshot *snapshot, const char *name, struct error *error)
 {
     const struct function_usage *likely = NULL;
-    struct subject subject;
+    struct call_subject subject;
     for (size_t i = 0; i < snapshot->function_usage_count; i++)
         if ((!likely || snapshot->function_usages[i].bytes > likely->bytes) &&
             strcasestr(snapshot->function_usages[i].function, name))
             likely = &snapshot->function_usages[i];
-    if (likely && subject_of_row(GROUP_FUNCTIONS, likely->function, &subject))
+    if (likely && call_subject_of_row(GROUP_FUNCTIONS, likely->function, &subject))
         return error_set(error, "there is no function '%.100s'; did you mean '%.200s'?", name,
                          subject.code_row.function);
     return error_set(error, "there is no tag, library or function '%.100s'; 'stat llmfunctions' shows the functions",
@@ -169,9 +170,9 @@ static bool no_such_subject(const struct snapshot *snapshot, const char *name, s
 
 bool act_calls(struct console *console, const char *argument, struct error *error)
 {
-    struct subject subject;
-    if (*argument && !find_subject(session_moment(&console->session), argument, &subject))
-        return no_such_subject(session_moment(&console->session), argument, error);
+    struct call_subject subject;
+    if (*argument && !find_subject(session_snapshot(&console->session), argument, &subject))
+        return no_such_subject(session_snapshot(&console->session), argument, error);
     if (!*argument && !selected_subject(console, &subject, error))
         return false;
     view_stack_enter_calls(&console->views, &subject);
@@ -195,11 +196,11 @@ static bool add_wrapper(struct console *console, const char *argument, struct te
 {
     const struct line *line = view_stack_selected(&console->views);
     char glob[2 * CODE_ROW_PART_SIZE] = "";
-    struct subject subject;
+    struct call_subject subject;
     if (!*argument) {
         if (console->scripted || !line || !line_is_function(line))
             return error_set(error, "choose a function's row first, or name functions with 'alloc-fn GLOB'");
-        subject_of_row(line->is_call ? GROUP_DEFAULT : line->group, line->path, &subject);
+        call_subject_of_row(line->is_call ? GROUP_DEFAULT : line->group, line->path, &subject);
         escape_glob(glob, subject.code_row.function);
     }
     const char *name = *argument ? argument : subject.code_row.function;

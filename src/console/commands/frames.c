@@ -24,24 +24,24 @@ static const struct timing *timing_of(const struct session *session)
 
 static int64_t shown_time(const struct session *session)
 {
-    return session_shows_latest(session) ? UP_TO_NOW : session_moment(session)->time;
+    return session_shows_latest(session) ? UP_TO_NOW : session_snapshot(session)->time;
 }
 
 bool make_hitches(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
     (void)argument, (void)error;
-    hitch_list_add(tables, timing_of(session), shown_time(session));
+    dumps_add_hitch_list(tables, timing_of(session), shown_time(session));
     return true;
 }
 
 bool make_hitch_dumps(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return hitch_dumps_add(tables, timing_of(session), shown_time(session), argument, error);
+    return dumps_add_hitches(tables, timing_of(session), shown_time(session), argument, error);
 }
 
 bool make_frame_dump(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
-    return frame_dump_add(tables, timing_of(session), shown_time(session), argument, error);
+    return dumps_add_frame(tables, timing_of(session), shown_time(session), argument, error);
 }
 
 static bool make_frames_dump(const struct session *session, const char *argument, bool by_maximum,
@@ -50,7 +50,7 @@ static bool make_frames_dump(const struct session *session, const char *argument
     int count = USUAL_DUMP_FRAMES;
     if (*argument && !parse_number(argument, 1, INT_MAX, &count))
         return error_set(error, "this takes a number of frames, such as %d, not '%.100s'", USUAL_DUMP_FRAMES, argument);
-    return frames_dump_add(tables, timing_of(session), shown_time(session), (size_t)count, by_maximum, error);
+    return dumps_add_frames(tables, timing_of(session), shown_time(session), (size_t)count, by_maximum, error);
 }
 
 bool make_average_dump(const struct session *session, const char *argument, struct tables *tables, struct error *error)
@@ -86,7 +86,7 @@ bool make_group_list(const struct session *session, const char *argument, struct
     struct table *table = TABLE_ADD(tables, .name = "groups", .title = "Stat groups", .row_title = "GROUP",
                                     TABLE_COLUMNS(columns), .order = TABLE_FIXED);
     for (size_t id = WIRE_FIRST_STAT_GROUP; id < timing->group_count; id++) {
-        const struct timed_group *group = &timing->groups[id];
+        const struct stat_group *group = &timing->groups[id];
         struct table_row *row = TABLE_ADD_ROW(table, .name = group->name, .link = group->name,
                                               .severity = group->on ? TABLE_PLAIN : TABLE_FAINT);
         table_set_text(row, STATE, group->on ? "on" : "off");
@@ -109,7 +109,8 @@ void complete_hitches(struct console *console, struct completer *completer)
     struct hitch hitch;
     size_t step = 0;
     complete_add(completer, "worst");
-    for (int i = 0; i < COMPLETED_HITCHES && hitches_next(timing_of(&console->session), UP_TO_NOW, &step, &hitch); i++)
+    for (int i = 0; i < COMPLETED_HITCHES && dumps_next_hitch(timing_of(&console->session), UP_TO_NOW, &step, &hitch);
+         i++)
         complete_add(completer, "%" PRId64, hitch.run.frames[hitch.run.at]->number);
 }
 
@@ -174,7 +175,7 @@ struct text describe_fresh_hitch(const struct console *console)
     struct hitch_cause cause;
     size_t step = 0;
     if (!session->source || !session_is_live(session) || timing_of(session)->group_count <= WIRE_FIRST_STAT_GROUP ||
-        !hitches_next(timing_of(session), UP_TO_NOW, &step, &hitch) ||
+        !dumps_next_hitch(timing_of(session), UP_TO_NOW, &step, &hitch) ||
         hitch.run.frames[hitch.run.at]->end < session->latest.time - FRESH)
         return (struct text){0};
     hitch_cause_find(timing_of(session), hitch.run, &cause);

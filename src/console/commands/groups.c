@@ -37,7 +37,7 @@ void complete_sort_orders(struct console *console, struct completer *completer)
         for (size_t i = 0; i < table->column_count; i++)
             complete_add(completer, "%s", table->columns[i].name);
     for (size_t i = 0; i < VALUE_COUNT; i++)
-        complete_add(completer, "%s", figure_columns[i].name);
+        complete_add(completer, "%s", value_columns[i].name);
     complete_add(completer, "name");
     complete_add(completer, "next");
     complete_add(completer, "reverse");
@@ -48,9 +48,9 @@ static enum row_value next_sort(const struct view_stack *views)
 {
     bool passed = views->sort == VALUE_NONE;
     for (size_t i = 0; i < VALUE_COUNT; i++) {
-        if (passed && column_is_used(&figure_columns[i], &views->tree))
-            return figure_columns[i].figure;
-        passed |= figure_columns[i].figure == views->sort;
+        if (passed && column_is_used(&value_columns[i], &views->tree))
+            return value_columns[i].value;
+        passed |= value_columns[i].value == views->sort;
     }
     return VALUE_NONE;
 }
@@ -90,7 +90,7 @@ static bool sort_tables(struct view_stack *views, const char *name, struct text 
 {
     size_t at = 0;
     for (const struct table *table; (table = next_sortable(views, &at));) {
-        const size_t column = table_column_named(table, name);
+        const size_t column = tree_column_named(table, name);
         if (column != NO_COLUMN) {
             set_table_sort(views, table->columns[column].name);
             return true;
@@ -106,7 +106,7 @@ static bool sort_by(struct console *console, const char *name, struct error *err
 {
     struct text names = {0};
     const bool in_table = sort_tables(&console->views, name, &names);
-    for (const struct column *column = figure_columns; column < figure_columns + VALUE_COUNT; column++) {
+    for (const struct value_column *column = value_columns; column < value_columns + VALUE_COUNT; column++) {
         list_add(&names, column->name);
         if (!is_word(name, column->name) && !is_word(name, column->title))
             continue;
@@ -114,7 +114,7 @@ static bool sort_by(struct console *console, const char *name, struct error *err
             return in_table || error_set(error, "there is no mark to sort by; set one with 'mark'");
         if (!in_table && console->views.tree.count > 0 && !column_is_used(column, &console->views.tree))
             console_say(console, "no row that is shown has a figure for %s", column->title);
-        console->views.sort = column->figure;
+        console->views.sort = column->value;
         return true;
     }
     return in_table || error_set(error, "cannot sort by '%.100s'; the columns are %s and name", name, names.text);
@@ -132,7 +132,7 @@ bool act_sort(struct console *console, const char *argument, struct error *error
     }
     views->reverse = is_word(argument, "reverse") && !views->reverse;
     if (views->sort == VALUE_RATE && !console->scripted &&
-        session_moment(&console->session)->function_usage_count > 0 && !view_stack_shows(views, GROUP_FUNCTIONS))
+        session_snapshot(&console->session)->function_usage_count > 0 && !view_stack_shows(views, GROUP_FUNCTIONS))
         console_say(console, "functions have no rate here; 'stat llmfunctions' shows theirs");
     return true;
 }

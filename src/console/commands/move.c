@@ -92,7 +92,7 @@ static bool fold_tag(struct console *console, const char *name, bool closed, str
     struct folds *folds = &console->views.folds;
     bool found = fold_table_rows(&console->views, name, closed);
     for (enum group_id group = GROUP_DEFAULT; console->session.source && group <= GROUP_PLATFORM; group++) {
-        const struct row *tag = find_tag(session_moment(&console->session), group, name);
+        const struct row *tag = find_tag(session_snapshot(&console->session), group, name);
         if (!tag)
             continue;
         const struct line self = {.group = group, .kind = LINE_SELF, .path = tag->name};

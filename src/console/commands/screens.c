@@ -4,7 +4,7 @@
 #include "console/state.h"
 
 /* A screen's own key also closes it. */
-static bool toggle_screen(struct console *console, enum screen screen)
+static bool toggle_screen(struct console *console, enum console_screen screen)
 {
     console_show(console, console->screen == screen ? SCREEN_GROUPS : screen);
     return true;

@@ -83,10 +83,10 @@ bool act_step(struct console *console, const char *argument, struct error *error
     if (!is_word(argument, "now") && (!parse_number(argument, -FARTHEST, FARTHEST, &steps) || steps == 0))
         return error_set(error, "'step' takes a number of moments such as -1 or 1, or 'now', not '%.100s'", argument);
     struct session *session = &console->session;
-    const bool had_code = session_moment(session)->function_usage_count > 0;
+    const bool had_code = session_snapshot(session)->function_usage_count > 0;
     if (!session_step(session, steps, error))
         return false;
-    if (had_code && session_moment(session)->function_usage_count == 0 && !console->scripted)
+    if (had_code && session_snapshot(session)->function_usage_count == 0 && !console->scripted)
         console_say(console, "this moment is from the ring, which keeps tags but no code; see 'llmtop record'");
     return true;
 }

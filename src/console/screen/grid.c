@@ -131,7 +131,7 @@ static void cut(struct pen *pen, enum style style, const char *text, const char 
     pen_bytes(pen, style, text, text_fit(text, pen_room(pen) - text_width(ellipsis) - tail_width));
     pen_text(pen, style, ellipsis);
     if (tail_width > 0)
-        pen_text(pen, style, measure_tail(text, pen_room(pen)));
+        pen_text(pen, style, text_tail(text, pen_room(pen)));
 }
 
 void pen_cut_end(struct pen *pen, enum style style, const char *text, const char *ellipsis)

@@ -26,7 +26,7 @@ void page_free(struct page *page)
 static void add_wrapped(struct page *page, struct page_line line, const char *term, const char *text)
 {
     do {
-        const size_t size = measure_wrap(text, page->width - line.margin);
+        const size_t size = text_wrap(text, page->width - line.margin);
         XRESERVE(page->lines, page->capacity, (size_t)page->scroll.count + 1);
         line.text = xcopy_prefix(text, size);
         line.term = term ? xcopy_text(term) : NULL;

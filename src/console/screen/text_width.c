@@ -47,7 +47,7 @@ size_t text_fit(const char *text, int width)
     return size;
 }
 
-size_t measure_wrap(const char *text, int width)
+size_t text_wrap(const char *text, int width)
 {
     const size_t fit = text_fit(text, width);
     if (!text[fit])
@@ -58,7 +58,7 @@ size_t measure_wrap(const char *text, int width)
     return fit ? fit : text_character(text).size;
 }
 
-const char *measure_tail(const char *text, int width)
+const char *text_tail(const char *text, int width)
 {
     int excess = text_width(text) - width;
     while (*text) {

@@ -25,9 +25,9 @@ int text_width(const char *text);
 size_t text_fit(const char *text, int width);
 
 /* The same for one line of a paragraph: it ends after a space if it can, and is never empty unless the text is. */
-size_t measure_wrap(const char *text, int width);
+size_t text_wrap(const char *text, int width);
 
 /* The longest end of the text that fits. */
-const char *measure_tail(const char *text, int width);
+const char *text_tail(const char *text, int width);
 
 #endif

@@ -143,13 +143,13 @@ static void draw_events(const struct chart *chart)
 static void draw_title(const struct console *console, const struct line *line, int64_t highest, struct pen pen)
 {
     const enum unit unit = console->views.unit;
-    const int64_t peak = line->figures[VALUE_PEAK], change = line->figures[VALUE_BYTES_CHANGE];
+    const int64_t peak = line->values[VALUE_PEAK], change = line->values[VALUE_BYTES_CHANGE];
     const char *about = line->estimate ? "~" : "";
     struct text since = {0};
     if (change != UNAVAILABLE)
         since = text_format("  since mark %s%s", about, format_size_change(change, unit).text);
     const struct text values =
-        text_format("  live %s%s  %s %s%s%s", about, format_size(line->figures[VALUE_BYTES], unit).text,
+        text_format("  live %s%s  %s %s%s%s", about, format_size(line->values[VALUE_BYTES], unit).text,
                     peak == UNAVAILABLE ? "highest" : "peak", about,
                     format_size(peak == UNAVAILABLE ? highest : peak, unit).text, since.text);
     pen_restyle(pen, STYLE_COLUMNS);

@@ -8,20 +8,20 @@
 
 /* group_columns.c: the columns that all groups of memory rows share */
 
-struct column {
+struct value_column {
     const char *title;
     const char *name; /* as in `sort NAME` */
-    enum row_value figure;
+    enum row_value value;
     int width; /* at least, with the space before it */
     int importance;
     bool is_change, is_count;
 };
 
 /* From left to right. In the layout, the two graphs follow them. */
-extern const struct column figure_columns[VALUE_COUNT];
+extern const struct value_column value_columns[VALUE_COUNT];
 enum { COLUMN_SHARE = VALUE_COUNT, COLUMN_TREND };
 
-bool column_is_used(const struct column *column, const struct tree *tree);
+bool column_is_used(const struct value_column *column, const struct tree *tree);
 
 /* Sets views->layout from the lines and the settings. */
 void columns_lay_out_groups(struct view_stack *views, const struct trends *trends);

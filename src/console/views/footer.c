@@ -101,12 +101,12 @@ static void draw_paragraph(struct footer *footer, enum style style, const char *
 {
     const int width = footer->grid->width;
     int count = 0;
-    for (const char *at = text; *at && count < LONGEST_MESSAGE; at += measure_wrap(at, width))
+    for (const char *at = text; *at && count < LONGEST_MESSAGE; at += text_wrap(at, width))
         count++;
     count = take_rows(footer, count);
     for (int i = 0; i < count; i++) {
         struct pen pen = pen_at(footer->grid, 0, footer->bottom + i);
-        const size_t size = measure_wrap(text, width);
+        const size_t size = text_wrap(text, width);
         if (i + 1 == count)
             pen_cut_end(&pen, style, text, footer->console->glyphs->ellipsis);
         else
@@ -121,12 +121,12 @@ static void draw_prompt(const struct prompt *prompt, struct pen pen)
     char before[PROMPT_SIZE];
     snprintf(before, sizeof before, "%.*s", (int)prompt->caret, prompt->text);
     const char *after = prompt->text + prompt->caret;
-    pen_text(&pen, STYLE_KEY, measure_tail(prompt->label, pen_room(&pen) * 2 / 3));
+    pen_text(&pen, STYLE_KEY, text_tail(prompt->label, pen_room(&pen) * 2 / 3));
 
     const int room = pen_room(&pen) - clamp(text_width(after), 1, pen_room(&pen) / 4);
     if (text_width(before) > room) {
         pen_text(&pen, STYLE_FAINT, "<");
-        pen_text(&pen, STYLE_PLAIN, measure_tail(before, room - 1));
+        pen_text(&pen, STYLE_PLAIN, text_tail(before, room - 1));
     } else {
         pen_text(&pen, STYLE_PLAIN, before);
     }
@@ -161,7 +161,7 @@ static void draw_warnings(struct footer *footer, const struct alerts *alerts)
         char text[2 * sizeof(struct text)];
         snprintf(text, sizeof text, "! %s", alerts->warnings[0]);
         /* A lone warning may take a second row, since its remedy comes last. */
-        if (text_width(text + measure_wrap(text, footer->grid->width)) <= footer->grid->width) {
+        if (text_width(text + text_wrap(text, footer->grid->width)) <= footer->grid->width) {
             draw_paragraph(footer, STYLE_WARNING, text);
             return;
         }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* clang-format off */
-const struct column figure_columns[] = {
+const struct value_column value_columns[] = {
     {"LIVE",     "live",     VALUE_BYTES,         .width = 9,  .importance = 9},
     {"PEAK",     "peak",     VALUE_PEAK,          .width = 9,  .importance = 6},
     {"BUDGET",   "budget",   VALUE_BUDGET,        .width = 9,  .importance = 7},
@@ -33,31 +33,31 @@ enum {
 /* A trend is scaled to its own movement, but to no less than this share of its size, so that jitter stays small. */
 #define LEAST_TREND_RANGE 0.02
 
-bool column_is_used(const struct column *column, const struct tree *tree)
+bool column_is_used(const struct value_column *column, const struct tree *tree)
 {
     for (size_t i = 0; i < tree->count; i++)
-        if (tree->lines[i].figures[column->figure] != UNAVAILABLE)
+        if (tree->lines[i].values[column->value] != UNAVAILABLE)
             return true;
-    return column->figure == VALUE_BYTES;
+    return column->value == VALUE_BYTES;
 }
 
-static struct value_text format(const struct column *column, int64_t value, enum unit unit)
+static struct value_text format(const struct value_column *column, int64_t value, enum unit unit)
 {
     return (column->is_change ? format_size_change : format_size)(value, column->is_count ? UNIT_BYTES : unit);
 }
 
-static bool is_estimate(const struct column *column, const struct line *line)
+static bool is_estimate(const struct value_column *column, const struct line *line)
 {
-    if (column->figure == VALUE_BUDGET)
+    if (column->value == VALUE_BUDGET)
         return false;
-    return line->estimate || (column->figure == VALUE_RATE && line->figures[VALUE_RATE] != 0);
+    return line->estimate || (column->value == VALUE_RATE && line->values[VALUE_RATE] != 0);
 }
 
 /* Empty if the line has no such value. */
-static struct value_text column_text(const struct column *column, const struct line *line, enum unit unit)
+static struct value_text column_text(const struct value_column *column, const struct line *line, enum unit unit)
 {
-    const int64_t value = line->figures[column->figure];
-    const bool always = column->figure == VALUE_BYTES || column->figure == VALUE_BYTES_CHANGE;
+    const int64_t value = line->values[column->value];
+    const bool always = column->value == VALUE_BYTES || column->value == VALUE_BYTES_CHANGE;
     if (value == UNAVAILABLE && (!always || line->kind == LINE_LOSS))
         return (struct value_text){""};
     if (line->kind == LINE_LOSS)
@@ -71,10 +71,10 @@ static struct value_text column_text(const struct column *column, const struct l
     return out;
 }
 
-static enum style value_style(const struct column *column, const struct line *line)
+static enum style value_style(const struct value_column *column, const struct line *line)
 {
-    const int64_t value = line->figures[column->figure];
-    if ((column->figure == VALUE_PEAK || column->figure == VALUE_BUDGET) && line_is_over_budget(line))
+    const int64_t value = line->values[column->value];
+    if ((column->value == VALUE_PEAK || column->value == VALUE_BUDGET) && line_is_over_budget(line))
         return STYLE_BAD;
     if (value == 0 || value == UNAVAILABLE)
         return STYLE_FAINT;
@@ -85,8 +85,8 @@ static enum style value_style(const struct column *column, const struct line *li
 
 static void draw_share(const struct console *console, const struct line *line, struct pen pen)
 {
-    const struct snapshot *snapshot = session_moment(&console->session);
-    const int64_t bytes = line->figures[VALUE_BYTES];
+    const struct snapshot *snapshot = session_snapshot(&console->session);
+    const int64_t bytes = line->values[VALUE_BYTES];
     if (!line->in_sum || bytes == UNAVAILABLE || pen_room(&pen) == 0)
         return;
     const int64_t total = line->group >= GROUP_FIRST_SET
@@ -138,19 +138,19 @@ static void draw_cell(const struct console *console, const struct line *line, si
     } else if (index == COLUMN_TREND) {
         draw_trend(console, line, pen);
     } else {
-        const struct column *column = &figure_columns[index];
+        const struct value_column *column = &value_columns[index];
         pen_right(&pen, value_style(column, line), column_text(column, line, console->views.unit).text);
     }
 }
 
 /* Only the extremes are formatted, since there may be 100,000 lines. */
-static int value_width(const struct column *column, const struct tree *tree, enum unit unit)
+static int value_width(const struct value_column *column, const struct tree *tree, enum unit unit)
 {
     int64_t low = 0, high = 0;
     size_t longest = 0;
     bool estimate = false;
     for (const struct line *line = tree->lines; line < tree->lines + tree->count; line++) {
-        const int64_t value = line->figures[column->figure];
+        const int64_t value = line->values[column->value];
         if (value == UNAVAILABLE)
             continue;
         if (line->kind == LINE_LOSS && strlen(format_count(value).text) > longest)
@@ -210,12 +210,12 @@ void columns_lay_out_groups(struct view_stack *views, const struct trends *trend
                               .arrow_first = true,
                               .draw_cell = draw_cell};
     for (size_t i = 0; i < VALUE_COUNT; i++) {
-        const struct column *column = &figure_columns[i];
+        const struct value_column *column = &value_columns[i];
         const int width = column_is_used(column, &views->tree) ? value_width(column, &views->tree, views->unit) : 0;
         layout->columns[i] =
-            (struct layout_column){column->title, column->importance, .essential = column->figure == VALUE_BYTES,
+            (struct layout_column){column->title, column->importance, .essential = column->value == VALUE_BYTES,
                                    .width = width, .whole = width};
-        if (column->figure == views->sort)
+        if (column->value == views->sort)
             layout->sorted = i;
     }
     measure_names(views, &layout->name);

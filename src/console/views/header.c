@@ -67,7 +67,7 @@ static void draw_mark(const struct console *console, struct pen *pen)
 {
     enum { LONGEST_NAME = 16 };
     const struct session *session = &console->session;
-    const int64_t age = value_subtract(session_moment(session)->time, session->mark.snapshot.time);
+    const int64_t age = value_subtract(session_snapshot(session)->time, session->mark.snapshot.time);
     const size_t shown = text_fit(session->mark_name, LONGEST_NAME);
     if (pen_whole(pen, STYLE_KEY, "  mark:%s%s", age < 0 ? "+" : "-",
                   format_duration(age < 0 ? value_subtract(0, age) : age).text) &&
@@ -102,7 +102,7 @@ void view_title(const struct console *console, struct pen pen)
             pen_text(&pen, STYLE_PLAIN, "choose a process");
         return;
     }
-    const struct snapshot *snapshot = session_moment(session);
+    const struct snapshot *snapshot = session_snapshot(session);
     struct pen name = pen;
     if (!console->scripted)
         name.end = pen.x + pen_room(&pen) / 3;
@@ -143,7 +143,7 @@ static enum group_id group_of_totals(const struct snapshot *snapshot)
 
 void view_totals(const struct console *console, struct pen pen)
 {
-    const struct snapshot *snapshot = session_moment(&console->session);
+    const struct snapshot *snapshot = session_snapshot(&console->session);
     const enum unit unit = console->views.unit;
     const int64_t tracked = snapshot_builtin_bytes(snapshot, group_of_totals(snapshot), BUILTIN_TRACKED_TOTAL);
     const int64_t untracked = snapshot_builtin_bytes(snapshot, group_of_totals(snapshot), BUILTIN_UNTRACKED);
@@ -180,12 +180,12 @@ const char *bar_part_name(enum bar_part part)
 
 bool bar_has_part(const struct console *console, enum bar_part part)
 {
-    return part != BAR_ANDROID || (console->session.source && android_bytes(session_moment(&console->session)) > 0);
+    return part != BAR_ANDROID || (console->session.source && android_bytes(session_snapshot(&console->session)) > 0);
 }
 
 static void draw_parts(const struct console *console, struct pen *pen, int width)
 {
-    const struct snapshot *snapshot = session_moment(&console->session);
+    const struct snapshot *snapshot = session_snapshot(&console->session);
     const int end = pen->x + width;
     double parts[BAR_PART_COUNT], total = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
@@ -234,7 +234,7 @@ static int64_t peak_rss(const struct snapshot *snapshot)
 
 void view_bar(const struct console *console, struct pen pen)
 {
-    const struct snapshot *snapshot = session_moment(&console->session);
+    const struct snapshot *snapshot = session_snapshot(&console->session);
     if (source_is_event_log(console->session.source))
         return;
     const struct text age = resident_age(snapshot);

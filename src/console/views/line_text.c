@@ -18,10 +18,10 @@ const char *line_label(const struct line *line, struct value_text *room)
 
 bool line_is_function(const struct line *line)
 {
-    struct subject subject;
+    struct call_subject subject;
     if (line->kind != LINE_ROW)
         return false;
-    return line->is_call || (subject_of_row(line->group, line->path, &subject) && *subject.code_row.function);
+    return line->is_call || (call_subject_of_row(line->group, line->path, &subject) && *subject.code_row.function);
 }
 
 const struct gap *line_gap(const struct line *line)
@@ -61,5 +61,5 @@ int line_name_width(const struct line *line)
 
 bool line_is_over_budget(const struct line *line)
 {
-    return line->figures[VALUE_BUDGET] != UNAVAILABLE && line->figures[VALUE_PEAK] > line->figures[VALUE_BUDGET];
+    return line->values[VALUE_BUDGET] != UNAVAILABLE && line->values[VALUE_PEAK] > line->values[VALUE_BUDGET];
 }

@@ -82,7 +82,7 @@ static void draw_marks(const struct console *console, struct pen pen)
         struct pen tick = pen_at(pen.grid, pen.x + x, pen.y);
         pen_text(&tick, STYLE_TREND, console->glyphs->mark);
     }
-    const int shown = view_trend_column(console, session_moment(session)->time, pen_room(&pen));
+    const int shown = view_trend_column(console, session_snapshot(session)->time, pen_room(&pen));
     pen.x += shown;
     if (session->in_past && shown >= 0)
         pen_text(&pen, STYLE_BAD, console->glyphs->descending);
@@ -164,7 +164,7 @@ enum style view_line_style(const struct line *line)
     if (line->kind == LINE_TOTAL)
         return STYLE_STRONG;
     if (line->kind == LINE_LOSS)
-        return line->figures[VALUE_BYTES] ? STYLE_WARNING : STYLE_PLAIN;
+        return line->values[VALUE_BYTES] ? STYLE_WARNING : STYLE_PLAIN;
     return line->kind == LINE_ROW ? STYLE_PLAIN : STYLE_FAINT;
 }
 

@@ -123,7 +123,7 @@ static void fill_warnings(struct console *console, struct page *page)
 
 static void fill_marks(struct console *console, struct page *page)
 {
-    const struct snapshot *snapshot = session_moment(&console->session);
+    const struct snapshot *snapshot = session_snapshot(&console->session);
     size_t count;
     const struct mark *marks = session_marks(&console->session, &count);
     if (count == 0)

@@ -10,13 +10,13 @@
 /* The library of a function in the set Functions, if only one library has it. */
 static const char *module_of(const struct snapshot *snapshot, const struct line *line)
 {
-    struct subject subject;
+    struct call_subject subject;
     const char *module = "";
     if (group_heap_set(line->group) != GROUP_FUNCTIONS || !line->row ||
-        !subject_of_row(line->group, line->path, &subject))
+        !call_subject_of_row(line->group, line->path, &subject))
         return "";
     for (size_t i = 0; i < snapshot->function_usage_count; i++) {
-        if (!subject_has(&subject, snapshot, &snapshot->function_usages[i]))
+        if (!call_subject_has(&subject, snapshot, &snapshot->function_usages[i]))
             continue;
         if (*module && strcmp(module, snapshot->function_usages[i].module) != 0)
             return "several libraries";
@@ -28,15 +28,14 @@ static const char *module_of(const struct snapshot *snapshot, const struct line 
 /* NULL unless the line is a built-in row. */
 static const char *meaning_of(const struct line *line)
 {
-    return line->row && !line->is_call ? row_meaning(line->group, line->row->builtin, line->figures[VALUE_BYTES])
-                                       : NULL;
+    return line->row && !line->is_call ? row_meaning(line->group, line->row->builtin, line->values[VALUE_BYTES]) : NULL;
 }
 
 static struct text exact_bytes(const struct line *line)
 {
-    if (line->figures[VALUE_BYTES] == UNAVAILABLE)
+    if (line->values[VALUE_BYTES] == UNAVAILABLE)
         return text_format(": not measured");
-    struct text text = text_format(": %s%s", line->estimate ? "~" : "", format_count(line->figures[VALUE_BYTES]).text);
+    struct text text = text_format(": %s%s", line->estimate ? "~" : "", format_count(line->values[VALUE_BYTES]).text);
     if (line->estimate && line->row && line->row->error != UNAVAILABLE)
         text_append(&text, " +/- %s", format_count(line->row->error).text);
     text_append(&text, " bytes");
@@ -48,7 +47,7 @@ static void draw_line(const struct console *console, const struct line *line, st
 {
     struct code_row code_row;
     code_row_split(line->path, &code_row);
-    const char *module = *code_row.function ? code_row.module : module_of(session_moment(&console->session), line);
+    const char *module = *code_row.function ? code_row.module : module_of(session_snapshot(&console->session), line);
     const struct text bytes = exact_bytes(line), place = *module ? text_format(", in %s", module) : (struct text){""};
 
     struct pen name = *pen;
@@ -70,7 +69,7 @@ static void draw_gap(const struct console *console, const struct line *line, str
     if (gap->ceiling != NO_CEILING)
         ceiling = text_format(" (at most %s)", format_size_in_words((double)gap->ceiling).text);
     const struct text text = text_format("? %s bytes may be too low%s: %s",
-                                         format_count(line->figures[VALUE_BYTES]).text, ceiling.text, gap->cause->text);
+                                         format_count(line->values[VALUE_BYTES]).text, ceiling.text, gap->cause->text);
     pen_cut_end(&pen, STYLE_WARNING, text.text, console->glyphs->ellipsis);
 }
 
@@ -86,7 +85,7 @@ static bool draw_code_keys(const struct console *console, const struct line *lin
 
 static void draw_latest_mark(const struct console *console, struct pen pen)
 {
-    const struct snapshot *snapshot = session_moment(&console->session);
+    const struct snapshot *snapshot = session_snapshot(&console->session);
     size_t count;
     const struct mark *marks = session_marks(&console->session, &count);
     while (console->session.in_past && count > 0 && marks[count - 1].time > snapshot->time)
@@ -143,7 +142,7 @@ void view_status(const struct console *console, struct pen pen)
         draw_gap(console, line, pen);
         return;
     }
-    if (line && line->kind != LINE_LOSS && (line->figures[VALUE_BYTES] != UNAVAILABLE || meaning_of(line)))
+    if (line && line->kind != LINE_LOSS && (line->values[VALUE_BYTES] != UNAVAILABLE || meaning_of(line)))
         draw_line(console, line, &pen);
     if (!line || !draw_code_keys(console, line, pen))
         draw_latest_mark(console, pen);

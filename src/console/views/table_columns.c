@@ -104,7 +104,7 @@ void columns_lay_out_table(struct section *section, const struct view_stack *vie
     struct layout *layout = &section->layout;
     *layout = (struct layout){.name = {table->row_title, .whole = text_width(table->row_title) + ARROW_WIDTH},
                               .count = table->column_count + 1,
-                              .sorted = by_name ? NO_COLUMN : table_sort_column(table, views->table_sort),
+                              .sorted = by_name ? NO_COLUMN : tree_sort_column(table, views->table_sort),
                               .by_name = by_name,
                               .draw_cell = draw_cell};
     struct layout_column *remarks = &layout->columns[table->column_count];

@@ -115,7 +115,7 @@ static void add_gaps(struct long_csv *csv, const char *time, const struct snapsh
     for (enum gap_id id = GAP_NONE + 1; id < GAP_COUNT; id++)
         if (gaps & gap_bit(id))
             add_gap(csv, time, gap_cause(id)->name, NO_CEILING);
-    if (snapshot_has_android_rows(snapshot))
+    if (snapshot_is_android(snapshot))
         add_gap(csv, time, GAPS_CSV_ANDROID, NO_CEILING);
 }
 

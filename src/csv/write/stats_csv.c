@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-static void add_name(struct table_csv *csv, struct buffer *out, const char *name)
+static void add_name(struct stats_csv *csv, struct buffer *out, const char *name)
 {
     buffer_add_text(out, ",");
     long_csv_add_name(out, &csv->cell, name);
@@ -23,7 +23,7 @@ static void add_number(struct buffer *out, bool known, double value)
     buffer_add_text(out, text);
 }
 
-static void add_value(struct table_csv *csv, const struct table_cell *cell)
+static void add_value(struct stats_csv *csv, const struct table_cell *cell)
 {
     if (table_cell_is_date(cell))
         add_name(csv, &csv->lines, iso_time((char[ISO_TIME_SIZE]){0}, (int64_t)cell->value));
@@ -33,7 +33,7 @@ static void add_value(struct table_csv *csv, const struct table_cell *cell)
         add_number(&csv->lines, table_cell_is_known(cell), table_value_in_unit(cell->type, cell->value));
 }
 
-static void add_row(struct table_csv *csv, const char *time, const struct table_row *row)
+static void add_row(struct stats_csv *csv, const char *time, const struct table_row *row)
 {
     static const char *const availabilities[TABLE_STATE_COUNT] = {
         [TABLE_UNAVAILABLE] = "unavailable", [TABLE_EXACT] = "measured", [TABLE_ESTIMATE] = "estimate"};
@@ -61,7 +61,7 @@ static void add_row(struct table_csv *csv, const char *time, const struct table_
     }
 }
 
-bool table_csv_write(struct table_csv *csv, const struct snapshot *snapshot, struct error *error)
+bool stats_csv_write(struct stats_csv *csv, const struct snapshot *snapshot, struct error *error)
 {
     if (!csv->has_begun)
         csv->stamp = csv_stamp_of(snapshot);
@@ -83,7 +83,7 @@ bool table_csv_write(struct table_csv *csv, const struct snapshot *snapshot, str
     return code == 0 || file_error(error, csv->path, code);
 }
 
-bool table_csv_close(struct table_csv *csv, struct error *error)
+bool stats_csv_close(struct stats_csv *csv, struct error *error)
 {
     buffer_free(&csv->lines);
     buffer_free(&csv->start);

@@ -6,7 +6,7 @@
 
 #include "csv/write/csv_common.h"
 
-struct table_csv {
+struct stats_csv {
     char folder[CSV_FOLDER_SIZE]; /* from csv_prepare_folder */
     char path[PATH_MAX];          /* "" until there is a file */
     int fd;
@@ -16,8 +16,8 @@ struct table_csv {
 };
 
 /* Give it every snapshot of the capture. Each is added whole or not at all. */
-bool table_csv_write(struct table_csv *csv, const struct snapshot *snapshot, struct error *error);
+bool stats_csv_write(struct stats_csv *csv, const struct snapshot *snapshot, struct error *error);
 
-bool table_csv_close(struct table_csv *csv, struct error *error);
+bool stats_csv_close(struct stats_csv *csv, struct error *error);
 
 #endif

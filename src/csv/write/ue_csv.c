@@ -225,8 +225,7 @@ bool ue_csv_write(struct ue_csv *csv, const struct snapshot *snapshot, struct er
         if (code != 0)
             return file_error(error, file->path, code);
     }
-    return add_gaps(csv, csv_gaps_of(snapshot), note_spikes(csv, snapshot), snapshot_has_android_rows(snapshot),
-                    error) &&
+    return add_gaps(csv, csv_gaps_of(snapshot), note_spikes(csv, snapshot), snapshot_is_android(snapshot), error) &&
            add_rows(csv, 0, error);
 }
 

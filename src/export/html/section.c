@@ -16,7 +16,7 @@ int64_t html_begin_time(const struct html_capture *capture)
 json_t *html_quantity(enum quantity quantity, int64_t value)
 {
     return quantity == QUANTITY_BYTES || value == UNAVAILABLE ? json_integer_or_null(value)
-                                                              : json_string(quantity_text(quantity, value).text);
+                                                              : json_string(format_quantity(quantity, value).text);
 }
 
 json_t *html_time(const struct html_capture *capture, int64_t time)
@@ -35,6 +35,6 @@ json_t *html_group(size_t group)
 
 json_t *html_gap(const struct html_capture *capture, size_t group, const struct capture_summary_row *row)
 {
-    const struct gap gap = ceiling_by_gaps(&capture->summary, group, row);
+    const struct gap gap = upper_bound_by_gaps(&capture->summary, group, row);
     return gap.cause && row->peak != UNAVAILABLE ? json_text(gap.cause->text) : json_null();
 }

@@ -45,7 +45,7 @@ static void see(void *state, const struct html_capture *capture)
         return;
     flame->bytes = bytes;
     flame->time = capture->snapshot.time;
-    flame->snapshot_number = capture->summary.moments;
+    flame->snapshot_number = capture->summary.snapshot_count;
     build_profile(&flame->profile, capture, false);
 }
 
@@ -104,7 +104,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
 {
     const struct flame *flame = state;
     json_t *graphs = json_array();
-    if (flame->snapshot_number < capture->summary.moments)
+    if (flame->snapshot_number < capture->summary.snapshot_count)
         add_graph(graphs, capture, "Heap near its peak", flame->time, &flame->profile);
 
     struct profile last = {0};

@@ -7,7 +7,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
 {
     (void)state;
     const struct capture_summary_group *group = &capture->summary.groups[CAPTURE_SUMMARY_STATS];
-    if (group->moments < 2)
+    if (group->snapshot_count < 2)
         return json_null();
     const size_t kept = group->count < MAX_STATS ? group->count : MAX_STATS;
     json_t *rows = json_array();

@@ -48,7 +48,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
         "{so so si ss? so ss? so sI so so sb sb}", "target", json_text(slash ? slash + 1 : capture->target), "program",
         json_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
         json_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
-        "duration", html_time(capture, summary->end), "moments", (json_int_t)summary->moments, "totals",
+        "duration", html_time(capture, summary->end), "moments", (json_int_t)summary->snapshot_count, "totals",
         describe_totals(capture), "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed",
         last->times_assumed);
 }

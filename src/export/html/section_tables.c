@@ -81,8 +81,8 @@ static json_t *describe_worst_hitches(const struct html_capture *capture, const 
     } worst[MAX_HITCH_DETAILS + 1];
     size_t count = 0;
     struct hitch hitch;
-    for (size_t step = 0; hitches_next(timing, UP_TO_NOW, &step, &hitch);) {
-        const struct timed_frame *frame = hitch.run.frames[hitch.run.at];
+    for (size_t step = 0; dumps_next_hitch(timing, UP_TO_NOW, &step, &hitch);) {
+        const struct frame_stats *frame = hitch.run.frames[hitch.run.at];
         size_t at = count;
         for (; at > 0 && worst[at - 1].length < frame->length; at--)
             worst[at] = worst[at - 1];
@@ -96,7 +96,7 @@ static json_t *describe_worst_hitches(const struct html_capture *capture, const 
         struct tables dump = {0};
         struct error ignored; /* the hitch is there */
         snprintf(number, sizeof number, "%" PRId64, worst[i].number);
-        hitch_dumps_add(&dump, timing, UP_TO_NOW, number, &ignored);
+        dumps_add_hitches(&dump, timing, UP_TO_NOW, number, &ignored);
         add_detail(details, capture, number, &dump);
     }
     return details;
@@ -106,7 +106,7 @@ static void add_hitches(json_t *list, const struct html_capture *capture)
 {
     const struct timing *timing = source_timing(capture->source);
     struct tables tables = {0};
-    hitches_report(&tables, timing);
+    dumps_add_hitch_report(&tables, timing);
     if (tables.count > 0) {
         json_t *described = json_push(list, table_json(capture, tables.items[0], SIZE_MAX));
         json_put(described, "details", describe_worst_hitches(capture, timing));

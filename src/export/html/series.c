@@ -89,7 +89,7 @@ static void fill(struct series_point *point, const struct snapshot *snapshot, co
         const struct row *row = &group->rows[i];
         const struct capture_summary_row *whole = &summary->rows[summary->latest[i]];
         /* A peak that the first snapshot knows of lies before the capture. */
-        const bool peaked = whole->peak_time == snapshot->time && summary->moments > 1;
+        const bool peaked = whole->peak_time == snapshot->time && summary->snapshot_count > 1;
         point->cells[summary->latest[i]] =
             (struct series_cell){row->bytes, peaked ? whole->peak : row->bytes, row->estimate};
         const bool stacked = row->kind == ROW_TOTAL ? row->builtin == BUILTIN_UNTRACKED : row->kind != ROW_INFO;

@@ -107,7 +107,7 @@ static json_t *describe_caption(const char *caption)
 
 json_t *table_json(const struct html_capture *capture, const struct table *table, size_t most)
 {
-    const size_t sorted = table_sort_column(table, "");
+    const size_t sorted = tree_sort_column(table, "");
     json_t *rows = describe_rows(capture, table, sorted, most);
     const size_t left_out = table->row_count - json_array_size(rows);
     return json_pack("{so so so so so so so sb so so sI}", "name", json_text(table->name), "subject",

@@ -192,7 +192,7 @@ static const struct metric_family families[] = {
 
 static_assert(COUNT_OF(families) <= PROMETHEUS_MAX_FAMILIES, "an exposition has a buffer for each family");
 
-void exposition_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags)
+void prometheus_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags)
 {
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (families[i].write)
@@ -200,7 +200,7 @@ void exposition_add(struct exposition *exposition, const struct snapshot *snapsh
 }
 
 /* The folder tells one user's exporter from another's on the same machine. */
-void exposition_add_fleet(struct exposition *exposition, const struct fleet_count *count)
+void prometheus_add_fleet(struct exposition *exposition, const struct fleet_count *count)
 {
     const struct {
         const char *state;
@@ -215,7 +215,7 @@ void exposition_add_fleet(struct exposition *exposition, const struct fleet_coun
     }
 }
 
-void exposition_finish(struct exposition *exposition, struct buffer *text)
+void prometheus_finish(struct exposition *exposition, struct buffer *text)
 {
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         struct buffer *lines = &exposition->families[i];
@@ -245,7 +245,7 @@ static bool may_replace(const char *path)
     return size == 0 || strcmp(start, FIRST_WORDS) == 0;
 }
 
-bool exposition_publish(const struct buffer *text, const char *path, struct error *error)
+bool prometheus_publish(const struct buffer *text, const char *path, struct error *error)
 {
     if (!may_replace(path))
         return error_set(

@@ -14,7 +14,7 @@ struct exposition {
 };
 
 /* Each tracker gives series for its `max_tags` tags with the highest peaks. No two processes may have the same PID. */
-void exposition_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags);
+void prometheus_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags);
 
 /* What became of the segments in a folder. */
 struct fleet_count {
@@ -22,13 +22,13 @@ struct fleet_count {
     size_t exported, left_out, dead;
 };
 
-void exposition_add_fleet(struct exposition *exposition, const struct fleet_count *count);
+void prometheus_add_fleet(struct exposition *exposition, const struct fleet_count *count);
 
 /* Appends the whole text, and leaves the exposition empty. */
-void exposition_finish(struct exposition *exposition, struct buffer *text);
+void prometheus_finish(struct exposition *exposition, struct buffer *text);
 
 /* Replaces the file in one step, so that a collector never reads half of it. It refuses to replace anything but an
  * empty file or metrics like these. */
-bool exposition_publish(const struct buffer *text, const char *path, struct error *error);
+bool prometheus_publish(const struct buffer *text, const char *path, struct error *error);
 
 #endif

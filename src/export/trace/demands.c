@@ -59,7 +59,7 @@ static void add_demand(struct events *events, const struct demand *demand, const
         }
         reached = stage->end;
     }
-    const bool is_over = demand_is_finished(demand) || demand_is_at_rest(demand);
+    const bool is_over = demand_is_finished(demand) || demand_is_idle_artifact(demand);
     add(events, 'e', demand->asset, is_over ? reached : larger(reached, view->now), NULL);
 }
 

@@ -25,12 +25,12 @@ static json_t *verdict_value(const struct timing *timing, struct frame_run run)
     return json_string(whole.text);
 }
 
-static void add_values(struct frame_track *track, const struct timed_frame *frame, int64_t time)
+static void add_values(struct frame_track *track, const struct frame_stats *frame, int64_t time)
 {
-    for (const struct timed_value *value = frame->values; value < frame->values + frame->value_count; value++) {
+    for (const struct frame_value *value = frame->values; value < frame->values + frame->value_count; value++) {
         if (!isfinite(value->value) || wire_bits_of(value->value) == wire_bits_of(track->values[value->stat]))
             continue;
-        const struct timed_stat *stat = &track->timing->stats[value->stat];
+        const struct stat_info *stat = &track->timing->stats[value->stat];
         if (frame->open && wire_stat_clears(stat->kind)) /* a part of a frame's count would look like a fall */
             continue;
         track->values[value->stat] = value->value;
@@ -64,7 +64,7 @@ static void add_gap(struct frame_track *track, int64_t number, int64_t time)
 /* A verdict needs the frame's scopes. */
 static void add_frame(struct frame_track *track, struct frame_run run, bool has_scopes)
 {
-    const struct timed_frame *frame = run.frames[run.at];
+    const struct frame_stats *frame = run.frames[run.at];
     if (frame->end <= track->until)
         return;
     if (track->until == 0)
@@ -93,7 +93,7 @@ static void add_frame(struct frame_track *track, struct frame_run run, bool has_
 static void add_open_frame(struct frame_track *track)
 {
     const struct frame_list *recent = &track->timing->recent;
-    struct timed_frame *frames[WIRE_HITCH_NEIGHBOURS + 1];
+    struct frame_stats *frames[WIRE_HITCH_NEIGHBOURS + 1];
     const size_t before = (size_t)smaller((int64_t)recent->count, WIRE_HITCH_NEIGHBOURS);
     for (size_t i = 0; i < before; i++)
         frames[i] = recent->items[recent->count - before + i];

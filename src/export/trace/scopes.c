@@ -81,7 +81,7 @@ static json_t *slice_args(const struct timing *timing, const struct span *span)
     if (timing_stat(timing, span->path)->kind != WIRE_STAT_COMMAND)
         return span->running ? json_pack("{sb}", "running", true) : NULL;
     const struct origin_chain chain = timing_chain(timing, span->path);
-    const struct timed_origin *first = chain.count > 0 ? chain.links[chain.count - 1] : NULL;
+    const struct command_origin *first = chain.count > 0 ? chain.links[chain.count - 1] : NULL;
     const struct place_text cause = first ? timing_place(timing, first->thread, first->path) : (struct place_text){""};
     return json_pack("{ss* ss* ss* so* so*}", "detail", json_optional(span->detail), "from", json_optional(cause.text),
                      "phase", json_optional(chain.phase), "queue_ms",
@@ -91,7 +91,7 @@ static json_t *slice_args(const struct timing *timing, const struct span *span)
 
 static void add_slice(struct events *events, const struct timing *timing, const struct span *span)
 {
-    const struct timed_stat *stat = timing_stat(timing, span->path);
+    const struct stat_info *stat = timing_stat(timing, span->path);
     trace_add(events, &(struct event){.phase = 'X',
                                       .name = stat->name,
                                       .category = timing->groups[stat->group].name,
@@ -252,7 +252,7 @@ static void add_slices_and_flows(struct scopes *scopes)
 void trace_scopes(struct events *events, const struct timing *timing, struct span_list *spans)
 {
     span_list_sort(spans);
-    running_add_spans(spans, timing);
+    open_scopes_add_spans(spans, timing);
     if (spans->count == 0)
         return;
     for (uint32_t track = 1; track < WIRE_MAX_TRACKS; track++)

@@ -71,7 +71,7 @@ static void add_command(struct command_sums *self, const struct frame_scope *sco
                  scope, cost, chain.count > 0);
 }
 
-static void add_frame(struct command_sums *self, const struct timed_frame *frame)
+static void add_frame(struct command_sums *self, const struct frame_stats *frame)
 {
     for (size_t i = 0; i < frame->scope_count; i++) {
         const struct frame_scope *scope = &frame->scopes[i];

@@ -24,7 +24,7 @@ static void run_around_open(const struct timing *timing, struct hitch *hitch)
     hitch->run = (struct frame_run){.frames = hitch->room, .count = before + 1, .at = before};
 }
 
-bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch)
+bool dumps_next_hitch(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch)
 {
     if (*step == 0) {
         *step = 1 + timing->kept.count - frame_list_until(&timing->kept, moment);
@@ -43,7 +43,7 @@ bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, str
     return false;
 }
 
-static const struct timed_frame *frame_of(const struct hitch *hitch)
+static const struct frame_stats *frame_of(const struct hitch *hitch)
 {
     return hitch->run.frames[hitch->run.at];
 }
@@ -79,7 +79,7 @@ static void say_what_is_lost(struct table *table, const struct timing *timing)
 
 enum { WHEN, TIME, BYTES, CAUSE };
 
-static void set_frame_cells(struct table_row *row, const struct timed_frame *frame)
+static void set_frame_cells(struct table_row *row, const struct frame_stats *frame)
 {
     table_set_int(row, WHEN, frame_begin(frame));
     (frame->open ? table_estimate : table_set)(row, TIME, (double)frame->length);
@@ -97,7 +97,7 @@ static void add_list(struct tables *tables, const struct timing *timing, int64_t
     struct hitch hitch;
     struct hitch_cause cause;
     size_t step = 0, count = 0;
-    while (hitches_next(timing, moment, &step, &hitch) && ++count <= MOST_LISTED) {
+    while (dumps_next_hitch(timing, moment, &step, &hitch) && ++count <= MOST_LISTED) {
         hitch_cause_find(timing, hitch.run, &cause);
         const char *number = table_format(table, "%" PRId64, cause.frame->number);
         struct table_row *row = TABLE_ADD_ROW(table, .name = number, .link = number,
@@ -112,7 +112,7 @@ static void add_list(struct tables *tables, const struct timing *timing, int64_t
     say_what_is_lost(table, timing);
 }
 
-void hitch_list_add(struct tables *tables, const struct timing *timing, int64_t moment)
+void dumps_add_hitch_list(struct tables *tables, const struct timing *timing, int64_t moment)
 {
     add_list(tables, timing, moment, false);
 }
@@ -129,7 +129,7 @@ static void add_neighbours(struct tables *tables, const char *subject, const str
     struct table *table = TABLE_ADD(tables, .name = "hitch_frames", .subject = subject, .title = "Neighbours",
                                     .row_title = "FRAME", TABLE_COLUMNS(columns), .order = TABLE_FIXED);
     for (size_t i = 0; i < cause->run.count; i++) {
-        const struct timed_frame *frame = cause->run.frames[i];
+        const struct frame_stats *frame = cause->run.frames[i];
         if (frame->number == 0)
             continue;
         const char *number = table_format(table, "%" PRId64, frame->number);
@@ -166,14 +166,14 @@ static int64_t parse_frame_number(const char *text)
 static int64_t worst_hitch(const struct timing *timing, int64_t moment)
 {
     struct hitch hitch;
-    const struct timed_frame *worst = NULL;
-    for (size_t step = 0; hitches_next(timing, moment, &step, &hitch);)
+    const struct frame_stats *worst = NULL;
+    for (size_t step = 0; dumps_next_hitch(timing, moment, &step, &hitch);)
         worst = !worst || frame_of(&hitch)->length > worst->length ? frame_of(&hitch) : worst;
     return worst ? worst->number : 0;
 }
 
-bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
-                     struct error *error)
+bool dumps_add_hitches(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
+                       struct error *error)
 {
     const bool worst = strcasecmp(which, "worst") == 0;
     const int64_t wanted = worst ? worst_hitch(timing, moment) : parse_frame_number(which);
@@ -181,7 +181,7 @@ bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t
         return error_set(error, "'stat dumphitches' takes a frame's number or 'worst', not '%.100s'", which);
     struct hitch hitch;
     size_t step = 0, count = 0;
-    while (hitches_next(timing, moment, &step, &hitch))
+    while (dumps_next_hitch(timing, moment, &step, &hitch))
         if ((wanted == 0 || frame_of(&hitch)->number == wanted) && ++count <= MOST_DUMPED)
             dump_hitch(tables, timing, hitch.run);
     if (count == 0 && wanted != 0)
@@ -191,17 +191,17 @@ bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t
                   "%zu more are kept; 'stat hitches' lists them, and 'stat dumphitches FRAME' shows one.",
                   count - MOST_DUMPED);
     if (count == 0)
-        hitch_list_add(tables, timing, moment);
+        dumps_add_hitch_list(tables, timing, moment);
     return true;
 }
 
-void hitches_report(struct tables *tables, const struct timing *timing)
+void dumps_add_hitch_report(struct tables *tables, const struct timing *timing)
 {
     struct error impossible;
     if (worst_hitch(timing, UP_TO_NOW) == 0)
         return;
     add_list(tables, timing, UP_TO_NOW, true);
-    hitch_dumps_add(tables, timing, UP_TO_NOW, "worst", &impossible);
+    dumps_add_hitches(tables, timing, UP_TO_NOW, "worst", &impossible);
 }
 
 static bool find_numbered(const struct frame_list *list, int64_t number, struct frame_run *run)
@@ -228,7 +228,7 @@ static bool find_frame(const struct timing *timing, int64_t moment, const char *
 {
     const int64_t number = parse_frame_number(which);
     const size_t ended = frame_list_until(&timing->recent, moment);
-    const struct timed_frame *open = timing->open;
+    const struct frame_stats *open = timing->open;
     /* The last frame of a program that hangs or died is the one that matters, and an idle server's never ends. */
     const bool open_matters = moment == UP_TO_NOW && open &&
                               (ended == 0 || open->hitch || open->number == 0 || timing->state == PROCESS_DEAD);
@@ -247,8 +247,8 @@ static bool find_frame(const struct timing *timing, int64_t moment, const char *
                      number);
 }
 
-bool frame_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
-                    struct error *error)
+bool dumps_add_frame(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
+                     struct error *error)
 {
     struct hitch found = {0};
     struct hitch_cause cause;
@@ -259,8 +259,8 @@ bool frame_dump_add(struct tables *tables, const struct timing *timing, int64_t 
     return true;
 }
 
-bool frames_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
-                     struct error *error)
+bool dumps_add_frames(struct tables *tables, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
+                      struct error *error)
 {
     const struct frame_window window = window_of_last(timing, count, moment);
     if (window_size(&window) == 0)

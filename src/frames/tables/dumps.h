@@ -12,29 +12,29 @@
 /* A hitch between its neighbours. It must not be copied, since its run may point into it. */
 struct hitch {
     struct frame_run run;
-    struct timed_frame *room[WIRE_HITCH_NEIGHBOURS + 1];
+    struct frame_stats *room[WIRE_HITCH_NEIGHBOURS + 1];
 };
 
 /* Goes through the hitches from the newest, which may still be open. `step` must be 0 at first. */
-bool hitches_next(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch);
+bool dumps_next_hitch(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch);
 
 /* "hitches": a row for each, with its verdict in brief. */
-void hitch_list_add(struct tables *tables, const struct timing *timing, int64_t moment);
+void dumps_add_hitch_list(struct tables *tables, const struct timing *timing, int64_t moment);
 
 /* For a file: that list with whole verdicts, and the dump of the worst. It adds nothing if there is no hitch. */
-void hitches_report(struct tables *tables, const struct timing *timing);
+void dumps_add_hitch_report(struct tables *tables, const struct timing *timing);
 
 /* "hitch" and "hitch_frames" for each of the newest hitches, or for the hitch that `which` names by its number or as
  * "worst". */
-bool hitch_dumps_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
-                     struct error *error);
+bool dumps_add_hitches(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
+                       struct error *error);
 
 /* "frame": the latest frame that ended, or the frame that `which` names by its number or as "open". */
-bool frame_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
-                    struct error *error);
+bool dumps_add_frame(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
+                     struct error *error);
 
 /* "frames": every scope over the latest `count` frames, in order of average or of maximum. */
-bool frames_dump_add(struct tables *tables, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
-                     struct error *error);
+bool dumps_add_frames(struct tables *tables, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
+                      struct error *error);
 
 #endif

@@ -99,7 +99,7 @@ static void add_scope(struct tree_builder *tree, size_t index)
 static void add_rows(struct tree_builder *tree)
 {
     const struct timing *timing = tree->cause->timing;
-    const struct timed_frame *frame = tree->cause->frame;
+    const struct frame_stats *frame = tree->cause->frame;
     thread_loads_of(timing, frame, &tree->loads);
     for (uint32_t track = 1; track < tree->loads.count; track++)
         if (tree->loads.tracks[track].thread)
@@ -116,7 +116,7 @@ static void add_rows(struct tree_builder *tree)
 
 struct table *frame_tree_add(struct tables *tables, const char *name, const char *noun, const struct hitch_cause *cause)
 {
-    const struct timed_frame *frame = cause->frame;
+    const struct frame_stats *frame = cause->frame;
     struct tree_builder *tree = xalloc(1, sizeof *tree + frame->scope_count * sizeof *tree->scopes);
     char number[24], title[64], description[96];
     snprintf(number, sizeof number, "%" PRId64, frame->number);

@@ -44,12 +44,12 @@ static void add_scope(struct aggregate *aggregate, uint32_t row, const struct fr
 }
 
 /* The nearest enclosing scope of the same stat, or without `same_stat` of the same group; or NO_PARENT. */
-static uint32_t find_around(const struct timing *timing, const struct timed_frame *frame, size_t index, bool same_stat)
+static uint32_t find_around(const struct timing *timing, const struct frame_stats *frame, size_t index, bool same_stat)
 {
-    const struct timed_stat *own = timing_stat(timing, frame->scopes[index].path);
+    const struct stat_info *own = timing_stat(timing, frame->scopes[index].path);
     uint32_t at = frame->scopes[index].parent;
     for (size_t depth = 0; at != NO_PARENT && depth <= WIRE_MAX_DEPTH; depth++, at = frame->scopes[at].parent) {
-        const struct timed_stat *stat = timing_stat(timing, frame->scopes[at].path);
+        const struct stat_info *stat = timing_stat(timing, frame->scopes[at].path);
         if (same_stat ? stat == own : stat->group == own->group)
             return at;
     }
@@ -60,7 +60,7 @@ static uint32_t find_around(const struct timing *timing, const struct timed_fram
 static void aggregate_flat(struct aggregate *aggregate, const struct timing *timing)
 {
     for (aggregate->frame = 0; aggregate->frame < window_size(aggregate->window); aggregate->frame++) {
-        const struct timed_frame *frame = window_frame(aggregate->window, aggregate->frame);
+        const struct frame_stats *frame = window_frame(aggregate->window, aggregate->frame);
         for (size_t i = 0; i < frame->scope_count; i++) {
             const uint32_t stat = timing->paths[frame->scopes[i].path].stat;
             const uint32_t row = aggregate_row(aggregate, NO_PARENT, key_of(timing->stats[stat].group, stat), NULL);
@@ -72,7 +72,7 @@ static void aggregate_flat(struct aggregate *aggregate, const struct timing *tim
 static void aggregate_tree_of_frame(struct aggregate *aggregate, const struct timing *timing, bool by_group,
                                     uint32_t *rows)
 {
-    const struct timed_frame *frame = window_frame(aggregate->window, aggregate->frame);
+    const struct frame_stats *frame = window_frame(aggregate->window, aggregate->frame);
     for (size_t i = 0; i < frame->scope_count; i++) {
         const struct frame_scope *scope = &frame->scopes[i];
         const uint32_t stat = timing->paths[scope->path].stat;
@@ -104,7 +104,7 @@ static void aggregate_tree(struct aggregate *aggregate, const struct timing *tim
 static void show_scope(struct aggregate *aggregate, size_t index, const struct timing *timing, struct table *table)
 {
     const struct aggregate_row *row = &aggregate->rows[index];
-    const struct timed_stat *stat = row->text ? NULL : &timing->stats[(uint32_t)row->key];
+    const struct stat_info *stat = row->text ? NULL : &timing->stats[(uint32_t)row->key];
     const char *name = stat ? stat->name : row->text;
     const bool waits = stat && stat->kind == WIRE_STAT_WAIT;
     const struct table_row head = {.name = name,
@@ -177,13 +177,13 @@ static void add_sample(struct counter *counter, double value, bool partial)
 static void count(struct counter *counters, const struct timing *timing, const struct frame_window *window)
 {
     for (size_t i = 0; i < window_size(window); i++) {
-        const struct timed_frame *frame = window_frame(window, i);
-        for (const struct timed_value *value = frame->values; value < frame->values + frame->value_count; value++)
+        const struct frame_stats *frame = window_frame(window, i);
+        for (const struct frame_value *value = frame->values; value < frame->values + frame->value_count; value++)
             add_sample(&counters[value->stat], value->value,
                        frame->open && wire_stat_clears(timing->stats[value->stat].kind));
     }
     for (size_t i = 0; window->present && timing->open && i < timing->open->value_count; i++) {
-        const struct timed_value *value = &timing->open->values[i];
+        const struct frame_value *value = &timing->open->values[i];
         if (!wire_stat_clears(timing->stats[value->stat].kind)) {
             counters[value->stat].last = value->value;
             counters[value->stat].seen = true;
@@ -191,7 +191,7 @@ static void count(struct counter *counters, const struct timing *timing, const s
     }
 }
 
-static void show_counter(struct table *table, const struct timed_stat *stat, const struct counter *counter,
+static void show_counter(struct table *table, const struct stat_info *stat, const struct counter *counter,
                          const struct frame_window *window)
 {
     const enum table_type type = stat->kind == WIRE_STAT_MEMORY   ? TABLE_BYTES
@@ -264,7 +264,7 @@ static void add_counters(struct group_tables *all)
 
 static void explain(struct group_tables *all, uint32_t id)
 {
-    const struct timed_group *group = &all->timing->groups[id];
+    const struct stat_group *group = &all->timing->groups[id];
     if (group->on && (all->made[id][FLAT] || all->made[id][COUNTERS]))
         return;
     for (enum part part = FLAT; part <= TREE; part++) {

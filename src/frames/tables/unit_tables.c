@@ -36,7 +36,7 @@ static void add_frame_row(struct table *table, const struct frame_window *window
     int64_t longest = 0, shortest = INT64_MAX, hitches = 0;
     double bytes = 0;
     for (size_t i = 0; i < window_size(window); i++) {
-        const struct timed_frame *frame = window_frame(window, i);
+        const struct frame_stats *frame = window_frame(window, i);
         longest = larger(longest, frame->length);
         shortest = smaller(shortest, frame->length);
         hitches += frame->hitch;
@@ -59,7 +59,7 @@ static void add_whole_run(struct table *table, const struct timing *timing, int6
 {
     int64_t longest = 0, known = 0, later = 0;
     for (size_t i = 0; i < timing->kept.count; i++) {
-        const struct timed_frame *frame = timing->kept.items[i];
+        const struct frame_stats *frame = timing->kept.items[i];
         later += frame->hitch && frame->end > end;
         known += frame->hitch && frame->end <= end;
         if (frame->hitch && frame->end <= end)
@@ -75,7 +75,7 @@ static void add_whole_run(struct table *table, const struct timing *timing, int6
 
 static void add_graph(struct table *table, const struct timing *timing, const struct frame_window *window)
 {
-    const struct timed_frame *last = window_frame(window, window_size(window) - 1);
+    const struct frame_stats *last = window_frame(window, window_size(window) - 1);
     const struct frame_window shown = window_of_last(timing, GRAPH_FRAMES, last->end);
     if (shown.count == 0 || !window_has_frames(&shown))
         return;
@@ -194,7 +194,7 @@ static void add_running(struct tables *tables, const struct timing *timing)
     enum { TIME, SCOPE };
     static const struct table_column columns[] = {[TIME] = {"time", "TIME", TABLE_TIME, .importance = 1},
                                                   [SCOPE] = {"scope", "SCOPE", TABLE_TEXT, .importance = 1}};
-    const struct timed_frame *open = timing->open;
+    const struct frame_stats *open = timing->open;
     struct table *table = NULL;
     for (size_t i = 0, shown = 0; i < open->scope_count && shown < WIRE_MAX_TRACKS; i++) {
         const struct frame_scope *scope = &open->scopes[i];
@@ -216,7 +216,7 @@ static void add_running(struct tables *tables, const struct timing *timing)
 /* Returns whether the program hangs or died. */
 static bool say_what_is_open(struct table *unit, const struct timing *timing)
 {
-    const struct timed_frame *open = timing->open;
+    const struct frame_stats *open = timing->open;
     const struct value_text length = format_time_in_words(open->length);
     if (timing->state == PROCESS_DEAD && open->number > 0 && open->length < MILLISECOND)
         table_say(unit, "The program died in frame %" PRId64 ".", open->number);

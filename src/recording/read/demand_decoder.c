@@ -51,7 +51,7 @@ static struct demand_event get_event(struct varint_reader *reader, int64_t since
     return event;
 }
 
-static bool take_demand(struct recorded_demands *decoder, uint64_t key, struct varint_reader reader)
+static bool take_demand(struct demand_decoder *decoder, uint64_t key, struct varint_reader reader)
 {
     struct texts texts;
     struct demand_event events[DEMAND_MAX_EVENTS];
@@ -78,7 +78,7 @@ static bool take_demand(struct recorded_demands *decoder, uint64_t key, struct v
     return !reader.failed;
 }
 
-bool recorded_demands_take(struct recorded_demands *decoder, struct varint_reader content)
+bool demand_decoder_take(struct demand_decoder *decoder, struct varint_reader content)
 {
     const int64_t begun = bounded(varint_get(&content)), dropped_unfinished = bounded(varint_get(&content));
     while (has_more(&content)) {
@@ -98,7 +98,7 @@ bool recorded_demands_take(struct recorded_demands *decoder, struct varint_reade
     return !content.failed;
 }
 
-void recorded_demands_free(struct recorded_demands *decoder)
+void demand_decoder_free(struct demand_decoder *decoder)
 {
     demand_store_free(&decoder->store);
 }

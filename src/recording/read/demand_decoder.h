@@ -6,13 +6,13 @@
 #include "assets/demand_store.h"
 #include "base/varint.h"
 
-struct recorded_demands {
+struct demand_decoder {
     struct demand_list list;
     struct demand_store store;
 };
 
 /* False if the record makes no sense. */
-bool recorded_demands_take(struct recorded_demands *decoder, struct varint_reader content);
-void recorded_demands_free(struct recorded_demands *decoder);
+bool demand_decoder_take(struct demand_decoder *decoder, struct varint_reader content);
+void demand_decoder_free(struct demand_decoder *decoder);
 
 #endif

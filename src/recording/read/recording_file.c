@@ -80,7 +80,7 @@ struct content {
 /* The record that follows, if all of it is in the window; or else `content` again. */
 static struct content next_content(const struct recording_file *file, struct content content)
 {
-    struct recording_frame header;
+    struct record_header header;
     const uint8_t *at = content.bytes + content.size;
     const size_t left = (size_t)(file->window + file->window_size - at);
     if (left < sizeof header)
@@ -114,7 +114,7 @@ static void check_ahead(struct recording_file *file, struct content first)
 }
 
 static bool is_intact(struct recording_file *file, int64_t offset, const uint8_t *bytes,
-                      const struct recording_frame *header)
+                      const struct record_header *header)
 {
     for (size_t i = 0; i < RECORDING_CHECKED_AT_ONCE; i++)
         if (file->verified[i] == offset)
@@ -126,7 +126,7 @@ static bool is_intact(struct recording_file *file, int64_t offset, const uint8_t
 enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
                                      struct error *error)
 {
-    struct recording_frame header;
+    struct record_header header;
     const int64_t start = offset + (int64_t)sizeof header;
     if (start > file->size)
         return READ_END;

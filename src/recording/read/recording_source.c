@@ -41,7 +41,7 @@ struct recording {
     size_t bookmark_count, bookmark_capacity;
     struct mark *marks;
     size_t mark_count, mark_capacity;
-    struct recorded_demands demands;
+    struct demand_decoder demands;
     struct timing_decoder timing;
     int64_t *span_offsets; /* of the SPANS records, which only a trace wants, so they are decoded on demand */
     size_t span_count, span_capacity;
@@ -73,7 +73,7 @@ static bool take_file_wide(struct recording *recording, const struct record *rec
         XRESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1);
         return decoder_read_mark(record->content, &recording->marks[recording->mark_count++]);
     case RECORD_DEMANDS:
-        return recorded_demands_take(&recording->demands, record->content);
+        return demand_decoder_take(&recording->demands, record->content);
     case RECORD_SPANS:
         XRESERVE(recording->span_offsets, recording->span_capacity, recording->span_count + 1);
         recording->span_offsets[recording->span_count++] = record->offset;
@@ -131,7 +131,7 @@ static void recording_close(struct source *source)
         decoder_free(&recording->bookmarks[i].decoder);
     free(recording->bookmarks);
     free(recording->marks);
-    recorded_demands_free(&recording->demands);
+    demand_decoder_free(&recording->demands);
     free(recording->span_offsets);
     timing_decoder_free(&recording->timing);
     free(recording);

@@ -43,7 +43,7 @@ static void get_groups(struct timing_decoder *decoder, struct varint_reader *in)
 static void get_stats(struct timing_decoder *decoder, struct varint_reader *in)
 {
     for (size_t left = get_added(in, decoder->timing.stat_count, WIRE_MAX_STATS); left > 0; left--) {
-        struct timed_stat stat = {.name = get_name(decoder, in, "")};
+        struct stat_info stat = {.name = get_name(decoder, in, "")};
         stat.group = (uint32_t)get_below(in, WIRE_MAX_STAT_GROUPS);
         stat.kind = (enum wire_stat_kind)get_below(in, WIRE_STAT_KIND_COUNT);
         in->failed |= !timing_add_stat(&decoder->timing, &stat);
@@ -95,7 +95,7 @@ static uint32_t get_track(struct timing_decoder *decoder, struct varint_reader *
 
 static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, bool *named)
 {
-    const struct timed_frame *frame = &decoder->builder.frame;
+    const struct frame_stats *frame = &decoder->builder.frame;
     const size_t before = frame->scope_count;
     char detail[RECORDING_TEXT_SIZE];
     struct frame_scope scope = {.track = get_track(decoder, in, named), .detail = ""};
@@ -120,10 +120,10 @@ static void get_scope(struct timing_decoder *decoder, struct varint_reader *in, 
     frame_builder_add_scope(&decoder->builder, &scope);
 }
 
-static const struct timed_frame *get_frame(struct timing_decoder *decoder, struct varint_reader *in, bool open)
+static const struct frame_stats *get_frame(struct timing_decoder *decoder, struct varint_reader *in, bool open)
 {
     bool named[WIRE_MAX_TRACKS] = {0};
-    struct timed_frame head = {.open = open, .hitch = varint_get(in) & 1};
+    struct frame_stats head = {.open = open, .hitch = varint_get(in) & 1};
     head.number = bounded(varint_get(in));
     head.end = get_time(in);
     head.length = bounded(varint_get(in));
@@ -149,7 +149,7 @@ static void take_frame(struct timing_decoder *decoder, struct varint_reader *in)
     in->failed |= timing->path_count == 0;
     if (in->failed || which < FRAME_LIST_KEPT || which > FRAME_LIST_OPEN)
         return;
-    const struct timed_frame *frame = get_frame(decoder, in, which == FRAME_LIST_OPEN);
+    const struct frame_stats *frame = get_frame(decoder, in, which == FRAME_LIST_OPEN);
     if (in->failed)
         return;
     if (frame->open) {
@@ -171,7 +171,7 @@ static void get_changed_values(struct timing_decoder *decoder, struct varint_rea
 
 static void take_brief_frames(struct timing_decoder *decoder, struct varint_reader *in)
 {
-    struct timed_frame head = {.thread = ""}; /* each frame is stored as a difference from the last */
+    struct frame_stats head = {.thread = ""}; /* each frame is stored as a difference from the last */
     in->failed |= decoder->timing.path_count == 0;
     while (has_more(in)) {
         head.number = bounded(recording_sum(head.number, varint_get(in)));

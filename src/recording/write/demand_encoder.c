@@ -82,7 +82,7 @@ static bool note_listed(const struct demand_encoder *encoder, const struct encod
     return last && last->hash == now->hash;
 }
 
-void encode_demands(struct demand_encoder *encoder, struct buffer *out, const struct demand_list *list)
+void demand_encoder_put(struct demand_encoder *encoder, struct buffer *out, const struct demand_list *list)
 {
     if (list->version == encoder->version || list->count + encoder->last_count == 0)
         return;

@@ -14,7 +14,7 @@ struct demand_encoder {
 };
 
 /* Adds whole records to `out`. The lists must be of one source. */
-void encode_demands(struct demand_encoder *encoder, struct buffer *out, const struct demand_list *list);
+void demand_encoder_put(struct demand_encoder *encoder, struct buffer *out, const struct demand_list *list);
 void demand_encoder_free(struct demand_encoder *encoder);
 
 #endif

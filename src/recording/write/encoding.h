@@ -50,7 +50,7 @@ static inline bool has_changed(struct buffer *last, const struct buffer *content
 
 static inline void put_record(struct buffer *out, enum recording_record type, struct buffer *content)
 {
-    struct recording_frame header = {
+    struct record_header header = {
         .type = type, .size = (uint32_t)content->size, .content_hash = hash_bytes(content->bytes, content->size)};
     header.header_hash = record_header_hash(&header);
     buffer_add(out, &header, sizeof header);

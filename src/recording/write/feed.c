@@ -46,17 +46,17 @@ static bool record_replaced(struct recording_feed *feed, struct error *error)
 {
     struct snapshot last = {0};
     const bool done =
-        !source_take_replaced(feed->source, &last) || recorder_add_moment(feed->recorder, &last, NULL, error);
+        !source_take_replaced(feed->source, &last) || recorder_add_snapshot(feed->recorder, &last, NULL, error);
     snapshot_free(&last);
     return done;
 }
 
-bool feed_moment(struct recording_feed *feed, const struct snapshot *snapshot, struct error *error)
+bool feed_snapshot(struct recording_feed *feed, const struct snapshot *snapshot, struct error *error)
 {
     if (!record_replaced(feed, error) || !recorder_add_demands(feed->recorder, source_demands(feed->source), error))
         return false;
     const struct named_code named = {.code = source_code(feed->source), .name = name_site, .context = feed->source};
-    return recorder_add_moment(feed->recorder, snapshot, named.code ? &named : NULL, error);
+    return recorder_add_snapshot(feed->recorder, snapshot, named.code ? &named : NULL, error);
 }
 
 bool feed_has_new_mark(const struct recording_feed *feed)

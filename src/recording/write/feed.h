@@ -22,6 +22,6 @@ bool feed_has_new_mark(const struct recording_feed *feed);
 bool feed_marks(struct recording_feed *feed, struct error *error);
 bool feed_timing(struct recording_feed *feed, bool last, struct error *error);
 
-bool feed_moment(struct recording_feed *feed, const struct snapshot *snapshot, struct error *error);
+bool feed_snapshot(struct recording_feed *feed, const struct snapshot *snapshot, struct error *error);
 
 #endif

@@ -145,8 +145,8 @@ const char *recorder_earlier(const struct recorder *recorder)
     return *recorder->earlier ? recorder->earlier : NULL;
 }
 
-bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
-                         struct error *error)
+bool recorder_add_snapshot(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
+                           struct error *error)
 {
     if (!encoder_put_snapshot(&recorder->encoder, &recorder->out, snapshot, code))
         return error_set(error, "%s has as many names as a recording can hold; start another", recorder->path);
@@ -161,7 +161,7 @@ bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struc
 
 bool recorder_add_demands(struct recorder *recorder, const struct demand_list *demands, struct error *error)
 {
-    encode_demands(&recorder->demands, &recorder->out, demands);
+    demand_encoder_put(&recorder->demands, &recorder->out, demands);
     return write_out(recorder, error);
 }
 

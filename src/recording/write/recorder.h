@@ -22,8 +22,8 @@ const char *recorder_earlier(const struct recorder *recorder);
 bool recorder_check(const char *path, struct error *error);
 
 /* `code` has the sites and stacks that the site usages refer to, or is NULL to leave the usages out. */
-bool recorder_add_moment(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
-                         struct error *error);
+bool recorder_add_snapshot(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
+                           struct error *error);
 bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error);
 
 /* Writes the demands that have changed since the last list, which must be of the same source. */

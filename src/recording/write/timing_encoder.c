@@ -27,7 +27,7 @@ static void put_tables(struct timing_encoder *encoder, struct buffer *out, const
         put_string(out, timing->groups[encoder->group_count++].name);
     put_size(out, timing->stat_count - encoder->stat_count);
     while (encoder->stat_count < timing->stat_count) {
-        const struct timed_stat *stat = &timing->stats[encoder->stat_count++];
+        const struct stat_info *stat = &timing->stats[encoder->stat_count++];
         put_string(out, stat->name);
         put_number(out, stat->group);
         put_number(out, stat->kind);
@@ -84,7 +84,7 @@ static void put_track(struct buffer *out, bool *named, uint32_t track, const cha
 }
 
 static void put_frame(struct buffer *out, const struct timing *timing, enum recording_frame_list list,
-                      const struct timed_frame *frame)
+                      const struct frame_stats *frame)
 {
     struct buffer content = {0};
     bool named[WIRE_MAX_TRACKS] = {0};
@@ -107,10 +107,10 @@ static void put_frame(struct buffer *out, const struct timing *timing, enum reco
     buffer_free(&content);
 }
 
-static void put_changed_values(struct buffer *out, const struct timed_frame *frame, const struct timed_frame *before)
+static void put_changed_values(struct buffer *out, const struct frame_stats *frame, const struct frame_stats *before)
 {
     for (size_t i = 0; i < frame->value_count; i++) {
-        const struct timed_value *value = &frame->values[i];
+        const struct frame_value *value = &frame->values[i];
         const int64_t bits = wire_bits_of(value->value);
         if (before && i < before->value_count && before->values[i].stat == value->stat &&
             wire_bits_of(before->values[i].value) == bits)
@@ -126,7 +126,7 @@ static void put_brief_frames(struct buffer *out, const struct frame_list *list, 
     struct buffer content = {0};
     int64_t number = 0, time = 0;
     for (size_t i = first; i < end; i++) {
-        const struct timed_frame *frame = list->items[i];
+        const struct frame_stats *frame = list->items[i];
         put_number(&content, recording_difference(frame->number, number));
         put_number(&content, recording_difference(frame_begin(frame), time));
         put_number(&content, 2 * frame->length + frame->hitch);

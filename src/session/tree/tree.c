@@ -15,7 +15,7 @@ struct line tree_blank_line(enum line_kind kind, const char *path)
 {
     struct line line = {.kind = kind, .path = path, .label = path};
     for (enum row_value value = 0; value < VALUE_COUNT; value++)
-        line.figures[value] = UNAVAILABLE;
+        line.values[value] = UNAVAILABLE;
     return line;
 }
 

@@ -42,7 +42,7 @@ struct line {
     enum fold fold;
     bool estimate;
     bool in_sum; /* a part of the group's Total */
-    int64_t figures[VALUE_COUNT];
+    int64_t values[VALUE_COUNT];
     size_t hidden, first_hidden; /* for MORE: how many, and where tree.hidden names them */
 
     const struct section *section;     /* the caller's record of the table; NULL in a group */
@@ -102,11 +102,11 @@ void tree_free(struct tree *tree);
 #define NO_COLUMN SIZE_MAX
 
 /* By its name or its title, in any letter case. */
-size_t table_column_named(const struct table *table, const char *name);
+size_t tree_column_named(const struct table *table, const char *name);
 
 /* The column that orders the table: the chosen column, if the table has it and can be sorted, and else the table's
  * default. */
-size_t table_sort_column(const struct table *table, const char *chosen);
+size_t tree_sort_column(const struct table *table, const char *chosen);
 
 /* The row of Default that a tag set adds up to. */
 enum builtin_row tree_total_row(enum group_id set);

@@ -48,7 +48,7 @@ static void add_text_line(struct tree_builder *builder, enum line_kind kind, con
 static struct line row_line(const struct tree_builder *builder, enum line_kind kind, const struct group_node *node)
 {
     struct line line = new_line(builder, kind, node->row->name);
-    memcpy(line.figures, node->values, sizeof line.figures);
+    memcpy(line.values, node->values, sizeof line.values);
     line.label = node->label;
     line.row = node->row;
     line.location = line.is_call ? call_tree_location(builder->options->calls, node->row) : NULL;
@@ -65,12 +65,12 @@ static void add_to_sum(struct line *sum, const struct group_node *node, bool is_
     sum->in_sum = node->row->kind != ROW_INFO;
     for (enum row_value value = 0; value < VALUE_COUNT; value++) {
         const bool optional = value != VALUE_BYTES && value != VALUE_BYTES_CHANGE;
-        if (is_first || (optional && sum->figures[value] == UNAVAILABLE))
-            sum->figures[value] = node->values[value];
+        if (is_first || (optional && sum->values[value] == UNAVAILABLE))
+            sum->values[value] = node->values[value];
         else if (!optional || node->values[value] != UNAVAILABLE)
-            sum->figures[value] = value_add(sum->figures[value], node->values[value]);
+            sum->values[value] = value_add(sum->values[value], node->values[value]);
     }
-    sum->figures[VALUE_PEAK] = sum->figures[VALUE_BUDGET] = UNAVAILABLE;
+    sum->values[VALUE_PEAK] = sum->values[VALUE_BUDGET] = UNAVAILABLE;
 }
 
 static void add_children_to_sum(struct line *sum, const struct node *parent)
@@ -121,12 +121,12 @@ static bool find_rest(const struct tree_builder *builder, const struct branch *b
     rest->depth = whole->depth + 1;
     rest->estimate = whole->estimate;
     for (enum row_value value = 0; value < VALUE_COUNT; value++) {
-        rest->figures[value] = value_subtract(whole->figures[value], rest->figures[value]);
+        rest->values[value] = value_subtract(whole->values[value], rest->values[value]);
         if (value != VALUE_RATE)
-            holds_something |= rest->figures[value] != 0 && rest->figures[value] != UNAVAILABLE;
+            holds_something |= rest->values[value] != 0 && rest->values[value] != UNAVAILABLE;
     }
-    if (rest->figures[VALUE_RATE] != UNAVAILABLE)
-        rest->figures[VALUE_RATE] = larger(rest->figures[VALUE_RATE], 0);
+    if (rest->values[VALUE_RATE] != UNAVAILABLE)
+        rest->values[VALUE_RATE] = larger(rest->values[VALUE_RATE], 0);
     return holds_something;
 }
 
@@ -135,7 +135,7 @@ static void add_rest_of_code(struct tree_builder *builder, const struct branch *
     struct line rest;
     if (!find_rest(builder, branch, &rest))
         return;
-    if (rest.figures[VALUE_BYTES] == 0)
+    if (rest.values[VALUE_BYTES] == 0)
         rest.kind = LINE_GONE;
     tree_add_line(builder->tree, &rest);
 }
@@ -182,7 +182,7 @@ static void add_row(struct tree_builder *builder, const struct line *parent, str
                                                   .opens_for_any_filter = true,
                                                   .add_rest = add_self});
     } else if (node->is_code) {
-        const bool notable = is_first || node->values[VALUE_BYTES] > parent->figures[VALUE_BYTES] / NOTABLE_ONE_IN;
+        const bool notable = is_first || node->values[VALUE_BYTES] > parent->values[VALUE_BYTES] / NOTABLE_ONE_IN;
         add_with_code(builder, &line, node, notable || builder->options->calls);
     } else {
         add_with_code(builder, &line, node, node->row->builtin == BUILTIN_UNTAGGED);
@@ -284,7 +284,7 @@ static void add_losses(struct tree_builder *builder, const struct snapshot *snap
         add_text_line(builder, LINE_DIVIDER, "losses, in events");
     for (size_t i = 0; i < snapshot->loss_count; i++) {
         struct line line = new_line(builder, LINE_LOSS, snapshot->losses[i].name);
-        line.figures[VALUE_BYTES] = snapshot->losses[i].count;
+        line.values[VALUE_BYTES] = snapshot->losses[i].count;
         if (strcasestr(line.path, builder->options->filter))
             tree_add_line(builder->tree, &line);
     }

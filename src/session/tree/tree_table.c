@@ -30,7 +30,7 @@ static const struct table_row *row_of(const struct node *node)
     return ((const struct table_node *)node)->row;
 }
 
-size_t table_column_named(const struct table *table, const char *name)
+size_t tree_column_named(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->column_count; i++)
         if (strcasecmp(table->columns[i].name, name) == 0 || strcasecmp(table->columns[i].title, name) == 0)
@@ -38,9 +38,9 @@ size_t table_column_named(const struct table *table, const char *name)
     return NO_COLUMN;
 }
 
-size_t table_sort_column(const struct table *table, const char *chosen)
+size_t tree_sort_column(const struct table *table, const char *chosen)
 {
-    size_t column = table->order != TABLE_FIXED && *chosen ? table_column_named(table, chosen) : NO_COLUMN;
+    size_t column = table->order != TABLE_FIXED && *chosen ? tree_column_named(table, chosen) : NO_COLUMN;
     if (column != NO_COLUMN || table->order != TABLE_LARGEST_FIRST)
         return column;
     for (size_t i = 0; i < table->column_count; i++)
@@ -141,7 +141,7 @@ void tree_add_table(struct tree *tree, const struct table *table, const struct l
                                      .reverse = sorts && options->reverse},
                                     .table = table,
                                     .pattern = pattern,
-                                    .column = table_sort_column(table, options->table_sort),
+                                    .column = tree_sort_column(table, options->table_sort),
                                     .limit = sorts ? options->max_per_level : 0};
     struct node root = {0};
     struct table_node *nodes = xalloc(table->row_count + 1, sizeof *nodes);

@@ -35,6 +35,6 @@ void tree_trend(const struct tree *tree, const struct line *line, const struct t
         trends_read(trends, range, line->group, line->path, TRENDS_WHOLE, points, count);
     else if (line->kind == LINE_SELF)
         trends_read(trends, range, line->group, line->path, TRENDS_OWN, points, count);
-    else if (line->kind == LINE_MORE && line->hidden <= MAX_SUMMED_TRENDS && line->figures[VALUE_BYTES] != UNAVAILABLE)
+    else if (line->kind == LINE_MORE && line->hidden <= MAX_SUMMED_TRENDS && line->values[VALUE_BYTES] != UNAVAILABLE)
         sum_trends(tree, line, trends, range, points, count);
 }

@@ -65,7 +65,7 @@ void catalog_note_stopped(const struct catalog_entry *entry);
 /* Removes an entry's file, and refuses if its process lives. A file that is already gone counts as removed. */
 bool catalog_remove(const struct catalog_entry *entry, struct error *error);
 
-/* How many dead segments to keep, and their file_bytes together: of those under WIRE_SLIGHT_HEAP, and again of the
+/* How many dead segments to keep, and their file_bytes together: of those under WIRE_SMALL_HEAP, and again of the
  * rest. */
 struct catalog_limits {
     size_t count;

@@ -58,14 +58,14 @@ static bool fits_quota(struct catalog_limits *used, const struct catalog_entry *
 static bool remove_ended(struct tidying *tidying, struct error *error)
 {
     struct catalog *catalog = &tidying->kept;
-    struct catalog_limits slight = {0}, others = {0};
+    struct catalog_limits small = {0}, others = {0};
     bool done = true;
     if (catalog->count > 1)
         qsort(catalog->entries, catalog->count, sizeof *catalog->entries, last_to_die_first);
     size_t kept = 0;
     for (size_t i = 0; i < catalog->count; i++) {
         const struct catalog_entry *entry = &catalog->entries[i];
-        struct catalog_limits *used = entry->heap_peak < WIRE_SLIGHT_HEAP ? &slight : &others;
+        struct catalog_limits *used = entry->heap_peak < WIRE_SMALL_HEAP ? &small : &others;
         if (entry->state == PROCESS_LIVE ||
             (entry->state == PROCESS_DEAD && fits_quota(used, entry, tidying->limits)) || awaits_its_run(entry))
             catalog->entries[kept++] = *entry;

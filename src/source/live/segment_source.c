@@ -271,7 +271,7 @@ static enum read_result read_past(struct source *source, struct raw_snapshot *ra
         const bool live = is_live(source); /* which may move on to a newer image */
         result = segment_reader_next_past(self->reader, snapshot, error);
         if (result == READ_END)
-            result = segment_reader_quiet_moment(self->reader, live, snapshot, error);
+            result = segment_reader_idle_snapshot(self->reader, live, snapshot, error);
     }
     if (result == READ_FAILED)
         name_the_source(self, error);
@@ -326,7 +326,7 @@ static bool switch_stat_group(struct segment_source *self, uint32_t group, bool 
 {
     if (group < WIRE_FIRST_STAT_GROUP || group >= timing(&self->source)->group_count)
         return error_set(error, "the program has no such stat group; 'stat group list' names them");
-    return timing_switch_group(segment_reader_sections(self->reader), group, on, error);
+    return segment_timing_switch_group(segment_reader_sections(self->reader), group, on, error);
 }
 
 static bool write_control(struct source *source, const struct control *control, struct error *error)
@@ -344,14 +344,14 @@ static bool write_control(struct source *source, const struct control *control, 
     case CONTROL_STAT_GROUP:
         return switch_stat_group(self, control->id, control->on, error);
     case CONTROL_HITCH_THRESHOLD:
-        return timing_set_threshold(segment_reader_sections(self->reader), control->threshold, error);
+        return segment_timing_set_threshold(segment_reader_sections(self->reader), control->threshold, error);
     }
     return false;
 }
 
 static const struct stack_table *code(const struct source *source)
 {
-    return segment_reader_code(((const struct segment_source *)source)->reader);
+    return segment_reader_stacks(((const struct segment_source *)source)->reader);
 }
 
 static const struct process_ops process_ops = {

@@ -151,7 +151,7 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
     snapshot->frames = UNAVAILABLE;
     add_rows(self, snapshot);
     snapshot_warn(snapshot, "%s to see its heap, its tags and who owns what is Untracked", remedy(&self->process).text);
-    warn_of_untracked(snapshot, &self->poller.latest);
+    warnings_add_untracked(snapshot, &self->poller.latest);
     return true;
 }
 

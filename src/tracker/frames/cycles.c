@@ -10,7 +10,7 @@ uint32_t cycles_enter_command(struct track *track, uint32_t stat, struct wire_or
                               struct enqueue_info enqueued, const char *detail)
 {
     const struct node_key key = {track->current, stat, paths_bound_origin(stat >> STAT_ID_SHIFT, origin)};
-    struct node *node = nodes_find(track, &key, true);
+    struct scope_node *node = nodes_find(track, &key, true);
     if (!node)
         return 0;
     const int64_t now = tsc_clock_read(&track->watch);
@@ -20,20 +20,20 @@ uint32_t cycles_enter_command(struct track *track, uint32_t stat, struct wire_or
     return node->id;
 }
 
-static void close_until(struct track *track, const struct node *outer, int64_t now)
+static void close_until(struct track *track, const struct scope_node *outer, int64_t now)
 {
     while (track->current != outer) {
         struct wire_span spans[CALL_MAX_SPANS + 1];
-        const struct node *node = track->current;
+        const struct scope_node *node = track->current;
         const uint32_t count = node->calls ? calls_end(node->calls, now - node->began, spans) : 0;
         spans[count] = cycles_close(track, now);
         spans_write(&track->spans, track->id, spans, count + 1, now);
     }
 }
 
-static const struct node *find_open(const struct track *track, uint32_t node)
+static const struct scope_node *find_open(const struct track *track, uint32_t node)
 {
-    const struct node *open = track ? track->current : NULL;
+    const struct scope_node *open = track ? track->current : NULL;
     while (open && open->id != node)
         open = open->key.parent;
     return open;
@@ -41,14 +41,14 @@ static const struct node *find_open(const struct track *track, uint32_t node)
 
 void cycles_leave_inside(struct track *track, uint32_t node)
 {
-    const struct node *open = find_open(track, node);
+    const struct scope_node *open = find_open(track, node);
     if (open && open != track->current)
         close_until(track, open, tsc_clock_read(&track->watch));
 }
 
 void cycles_leave_slowly(struct track *track, uint32_t node)
 {
-    const struct node *open = find_open(track, node);
+    const struct scope_node *open = find_open(track, node);
     if (open) {
         const int64_t now = tsc_clock_read(&track->watch);
         close_until(track, open->key.parent, now);

@@ -19,7 +19,7 @@ ALWAYS_INLINE void cycles_add(_Atomic int64_t *word, uint64_t amount)
     atomic_store_explicit(word, (int64_t)(before + amount), memory_order_release);
 }
 
-ALWAYS_INLINE void cycles_open(struct track *track, struct node *node, bool is_call, int64_t now)
+ALWAYS_INLINE void cycles_open(struct track *track, struct scope_node *node, bool is_call, int64_t now)
 {
     frames_tick(now);
     node->began = now;
@@ -36,7 +36,7 @@ ALWAYS_INLINE void cycles_open(struct track *track, struct node *node, bool is_c
 /* Returns the id of the node that it has opened, a mark if the scope is open already, or 0. */
 ALWAYS_INLINE uint64_t cycles_enter(struct track *track, uint32_t stat, bool is_call)
 {
-    struct node *parent = track->current, *node = *track->guess;
+    struct scope_node *parent = track->current, *node = *track->guess;
     if (UNLIKELY(!node || node->key.stat != stat || node->key.parent != parent)) {
         if (parent->key.stat == stat && parent->wire) {
             cycles_add(&parent->wire->calls, is_call);
@@ -56,7 +56,7 @@ uint32_t cycles_enter_command(struct track *track, uint32_t stat, struct wire_or
 /* Closes the innermost scope but for its spans, and returns the last of those. */
 ALWAYS_INLINE struct wire_span cycles_close(struct track *track, int64_t now)
 {
-    struct node *node = track->current;
+    struct scope_node *node = track->current;
     cycles_add(&node->bytes, 2 * (uint64_t)track_allocated(track) - 1);
     cycles_add(&node->wire->time, 2 * (uint64_t)now - 1);
     track->current = node->key.parent;

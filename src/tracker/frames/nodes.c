@@ -23,9 +23,9 @@ static struct {
     uint32_t commands;
 } nodes;
 
-static struct node *node_at(uint32_t id)
+static struct scope_node *node_at(uint32_t id)
 {
-    return chunked_array_item(&nodes.array, sizeof(struct node), id);
+    return chunked_array_item(&nodes.array, sizeof(struct scope_node), id);
 }
 
 static uint32_t hash_of(const struct node_key *key)
@@ -40,23 +40,23 @@ static bool matches(uint32_t id, const void *key)
     return a->parent == b->parent && a->stat == b->stat && memcmp(&a->origin, &b->origin, sizeof a->origin) == 0;
 }
 
-static struct node *add(const struct track *track, const struct node_key *key, uint32_t path, bool is_command)
+static struct scope_node *add(const struct track *track, const struct node_key *key, uint32_t path, bool is_command)
 {
     const uint32_t id = nodes.added + 1;
     const struct wire_node wire = {.parent = key->parent->id, .path = path, .track = track->id};
     if (!index_reserve(&nodes.index) ||
-        !chunked_array_reserve(&nodes.array, sizeof(struct node), id, WIRE_PART_THREADS) ||
+        !chunked_array_reserve(&nodes.array, sizeof(struct scope_node), id, WIRE_PART_THREADS) ||
         (is_command && !chunked_array_reserve(&nodes.calls, sizeof(struct calls), nodes.commands, WIRE_PART_THREADS)) ||
         !segment_append(WIRE_NODES, id, &wire, 1))
         return NULL;
 
-    struct node *node = node_at(id);
-    *node = (struct node){.key = *key,
-                          .wire = SEGMENT_ITEM(struct wire_node, WIRE_NODES, id),
-                          .id = id,
-                          .path = path,
-                          .track = track,
-                          .depth = key->parent->depth + 1};
+    struct scope_node *node = node_at(id);
+    *node = (struct scope_node){.key = *key,
+                                .wire = SEGMENT_ITEM(struct wire_node, WIRE_NODES, id),
+                                .id = id,
+                                .path = path,
+                                .track = track,
+                                .depth = key->parent->depth + 1};
     if (is_command)
         node->calls =
             memset(chunked_array_item(&nodes.calls, sizeof(struct calls), nodes.commands++), 0, sizeof(struct calls));
@@ -65,7 +65,7 @@ static struct node *add(const struct track *track, const struct node_key *key, u
     return node;
 }
 
-static struct node *make(const struct track *track, const struct node_key *key, bool is_command)
+static struct scope_node *make(const struct track *track, const struct node_key *key, bool is_command)
 {
     const enum wire_stat_kind kind = stats_kind(key->stat);
     if (!wire_stat_is_scope(kind) || is_command != (kind == WIRE_STAT_COMMAND)) {
@@ -76,7 +76,7 @@ static struct node *make(const struct track *track, const struct node_key *key, 
     const bool has_room =
         key->parent->depth < WIRE_MAX_DEPTH && nodes.added + 1 < segment.sections[WIRE_NODES].capacity;
     const uint32_t path = has_room ? paths_find(&place) : 0;
-    struct node *node = NULL;
+    struct scope_node *node = NULL;
     if (path != 0) {
         lock_take(&nodes.lock);
         node = add(track, key, path, is_command);
@@ -88,7 +88,7 @@ static struct node *make(const struct track *track, const struct node_key *key, 
 }
 
 /* No other thread adds this track's nodes, so the search cannot miss one. */
-struct node *nodes_find(const struct track *track, const struct node_key *key, bool is_command)
+struct scope_node *nodes_find(const struct track *track, const struct node_key *key, bool is_command)
 {
     const uint32_t id = index_find(&nodes.index, hash_of(key), matches, key);
     return id != 0 && is_command == (node_at(id)->calls != NULL) ? node_at(id) : make(track, key, is_command);
@@ -109,7 +109,7 @@ static int64_t take_gain(_Atomic int64_t *before, int64_t sum)
 }
 
 /* If the scope opens or closes between the readings, they do not go together, and the bytes wait for the next frame. */
-static int64_t take_bytes(struct node *node)
+static int64_t take_bytes(struct scope_node *node)
 {
     const int64_t tally = node->bytes, sum = wire_open_sum_at(tally, track_allocated(node->track));
     const int64_t gain = tally % 2 == 0 || node->bytes == tally ? gain_since(node->bytes_before, sum) : 0;
@@ -129,7 +129,7 @@ bool nodes_end_frame(int64_t now, uint8_t **out, const uint8_t *end)
         if (time == 0 && calls == 0)
             continue;
 
-        struct node *node = node_at(id);
+        struct scope_node *node = node_at(id);
         uint8_t spill[MAX_ENCODED];
         complete = end - *out >= MAX_ENCODED;
         uint8_t *at = varint_put(varint_put(varint_put(complete ? *out : spill, id), calls), time);

@@ -10,12 +10,12 @@ struct calls;
 struct track;
 
 struct node_key {
-    struct node *parent; /* at the top, the track's root */
-    uint32_t stat;       /* its handle */
+    struct scope_node *parent; /* at the top, the track's root */
+    uint32_t stat;             /* its handle */
     struct wire_origin origin;
 };
 
-struct node {
+struct scope_node {
     _Alignas(64) struct node_key key;
     struct wire_node *wire; /* NULL in a root, whose id, path and depth are 0 */
     uint32_t id, path;
@@ -24,14 +24,14 @@ struct node {
     struct calls *calls;   /* for a command */
 
     /* The nodes that were opened next, the last time that this one was opened and closed. */
-    struct node *after_opening, *after_closing;
+    struct scope_node *after_opening, *after_closing;
     const struct track *track;
     uint32_t depth;
     int64_t bytes_before;
 };
 
 /* NULL, with a loss counted, if there is no room or the stat is not of that sort. */
-struct node *nodes_find(const struct track *track, const struct node_key *key, bool is_command);
+struct scope_node *nodes_find(const struct track *track, const struct node_key *key, bool is_command);
 
 /* Writes what the nodes have gained, for a frame's record. Returns whether it all fitted. One thread at a time. */
 bool nodes_end_frame(int64_t now, uint8_t **out, const uint8_t *end);

@@ -9,9 +9,9 @@
 #include "tracker/thread.h"
 
 struct track {
-    struct node root;
-    struct node *current; /* the innermost open scope, or the root */
-    struct node **guess;  /* at the node that will be opened next */
+    struct scope_node root;
+    struct scope_node *current; /* the innermost open scope, or the root */
+    struct scope_node **guess;  /* at the node that will be opened next */
     struct tsc_clock watch;
     struct span_writer spans;
     struct thread *_Atomic thread; /* NULL while it is idle */

@@ -17,7 +17,7 @@ enum { NAME_SIZE = WIRE_PATH_SIZE - WIRE_FOLDER_SIZE - 1 };
 struct dead {
     char name[NAME_SIZE];
     int64_t found_dead, last_active, bytes;
-    bool slight;
+    bool small;
 };
 
 struct quota {
@@ -31,7 +31,7 @@ static struct {
     int64_t time;
     uint64_t present_run; /* the last that was found to be there */
     char path[WIRE_PATH_SIZE];
-    struct quota slight, others;
+    struct quota small, others;
 } sweep;
 
 static const char *path_of(const char *name)
@@ -82,7 +82,7 @@ static enum fate read_fate(const char *name, struct dead *dead)
         *dead = (struct dead){.found_dead = header.found_dead,
                               .last_active = header.active,
                               .bytes = (int64_t)status.st_blocks * 512,
-                              .slight = header.heap.peak < WIRE_SLIGHT_HEAP};
+                              .small = header.heap.peak < WIRE_SMALL_HEAP};
         memcpy(dead->name, name, strlen(name));
     }
     return fate;
@@ -110,7 +110,7 @@ static void consider(const char *name)
         os_unlink(path_of(name));
     if (fate != FATE_DEAD)
         return;
-    struct quota *quota = dead.slight ? &sweep.slight : &sweep.others;
+    struct quota *quota = dead.small ? &sweep.small : &sweep.others;
     size_t at = quota->count++;
     for (; at > 0 && died_before(&quota->newest[at - 1], &dead); at--)
         quota->newest[at] = quota->newest[at - 1];
@@ -138,8 +138,8 @@ void sweep_segments(const char *folder)
     sweep.folder = folder;
     sweep.time = clock_wall();
     sweep.present_run = 0;
-    sweep.slight.count = sweep.others.count = 0;
+    sweep.small.count = sweep.others.count = 0;
     os_list_folder(folder, consider);
-    hold_to_size(&sweep.slight);
+    hold_to_size(&sweep.small);
     hold_to_size(&sweep.others);
 }

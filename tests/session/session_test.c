@@ -166,7 +166,7 @@ static int64_t add_random_tags(unsigned *seed, int count)
                                                                             .bytes = part});
         }
     }
-    add_code_rows(&snapshot);
+    code_rows_add(&snapshot);
     return heap;
 }
 
@@ -175,7 +175,7 @@ static int64_t sum_of_level(const struct tree *tree, size_t first, int depth)
     int64_t sum = 0;
     for (size_t i = first; i < tree->count && tree->lines[i].depth >= depth; i++)
         if (tree->lines[i].depth == depth)
-            sum += tree->lines[i].figures[VALUE_BYTES];
+            sum += tree->lines[i].values[VALUE_BYTES];
     return sum;
 }
 
@@ -203,7 +203,7 @@ START_TEST(every_level_adds_up_whatever_is_hidden)
     ck_assert_int_eq(sum_of_level(&tree, 1, 0), heap);
     for (size_t i = 1; i < tree.count; i++)
         if (tree.lines[i].fold == FOLD_OPEN)
-            ck_assert_int_eq(sum_of_level(&tree, i + 1, tree.lines[i].depth + 1), tree.lines[i].figures[VALUE_BYTES]);
+            ck_assert_int_eq(sum_of_level(&tree, i + 1, tree.lines[i].depth + 1), tree.lines[i].values[VALUE_BYTES]);
     tree_free(&tree);
     folds_set_all(&folds, false);
 }
@@ -212,15 +212,15 @@ END_TEST
 START_TEST(a_new_row_grew_from_nothing_unless_its_set_was_off)
 {
     struct baseline baseline = {0};
-    int64_t figures[VALUE_COUNT];
+    int64_t values[VALUE_COUNT];
     add_snapshot(0, 10);
     baseline_set(&baseline, &snapshot);
-    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "A", .bytes = 4}, figures);
-    ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], -6);
-    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "B", .bytes = 4}, figures);
-    ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], 4);
-    baseline_compare(&baseline, GROUP_ASSETS, &(struct row){.name = "B", .bytes = 4}, figures);
-    ck_assert_int_eq(figures[VALUE_BYTES_CHANGE], NONE);
+    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "A", .bytes = 4}, values);
+    ck_assert_int_eq(values[VALUE_BYTES_CHANGE], -6);
+    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "B", .bytes = 4}, values);
+    ck_assert_int_eq(values[VALUE_BYTES_CHANGE], 4);
+    baseline_compare(&baseline, GROUP_ASSETS, &(struct row){.name = "B", .bytes = 4}, values);
+    ck_assert_int_eq(values[VALUE_BYTES_CHANGE], NONE);
     baseline_clear(&baseline);
 }
 END_TEST
@@ -234,11 +234,11 @@ START_TEST(the_snapshot_history_of_a_week_is_bounded_and_keeps_both_ends)
         snapshot_history_add(&past, &snapshot, SECOND);
     }
     ck_assert_uint_eq(past.count, SNAPSHOT_HISTORY_MOMENTS);
-    ck_assert_int_eq(past.moments[0].time, 0);
-    ck_assert_int_eq(past.moments[SNAPSHOT_HISTORY_MOMENTS - 1].time, week);
-    ck_assert_int_ge(past.moments[SNAPSHOT_HISTORY_MOMENTS - 2].time, week - 3 * step);
+    ck_assert_int_eq(past.snapshots[0].time, 0);
+    ck_assert_int_eq(past.snapshots[SNAPSHOT_HISTORY_MOMENTS - 1].time, week);
+    ck_assert_int_ge(past.snapshots[SNAPSHOT_HISTORY_MOMENTS - 2].time, week - 3 * step);
     for (size_t i = 1; i < past.count; i++)
-        ck_assert_int_le(past.moments[i].time - past.moments[i - 1].time, week / 5);
+        ck_assert_int_le(past.snapshots[i].time - past.snapshots[i - 1].time, week / 5);
     snapshot_history_clear(&past);
 }
 END_TEST

@@ -40,15 +40,18 @@ void unpack_zstd_sections(struct unpacked *unpacked, Elf *elf)
         unpack_section(unpacked, elf, section);
 }
 
-/* NULL unless it is whole. */
+/* NULL unless it is whole. Not xalloc: the file decides the size, and a failure costs only these symbols. */
 static uint8_t *decode_xz(const Elf_Data *packed, size_t *size)
 {
     lzma_stream stream = {.next_in = packed->d_buf, .avail_in = packed->d_size};
     uint8_t *plain = NULL;
-    size_t capacity = 0;
     lzma_ret status = lzma_stream_decoder(&stream, LARGEST_EMBEDDED_FILE, 0);
     for (*size = 0; status == LZMA_OK && *size < LARGEST_EMBEDDED_FILE; *size = stream.total_out) {
-        XRESERVE(plain, capacity, *size + packed->d_size + 1);
+        const size_t capacity = 2 * *size + packed->d_size + 1;
+        uint8_t *grown = realloc(plain, capacity);
+        if (!grown)
+            break;
+        plain = grown;
         stream.next_out = plain + *size;
         stream.avail_out = capacity - *size;
         status = lzma_code(&stream, LZMA_FINISH);

@@ -81,6 +81,19 @@ trimmed() {
     "$@" | sed -E 's/\.00,/,/g; s/(\.[0-9])0,/\1,/g'
 }
 
+test_times_in_a_trimmed_file_never_join_the_heap() {
+    trimmed ending Timestamp 17981856{00,05,10} >a.csv
+    expect_equal "$(times_of a.csv 2>&1)" "08:00:00.000 08:00:05.000 08:00:10.000"
+    refused ":1: column 'Elapsed' may be a tag or the rows' times" trimmed ending Elapsed 0 5 10
+    refused ":2: column 'Time' holds '46381.333', which may count seconds or" trimmed ending Time 46381.33{3,4,5}
+}
+
+test_the_interval_opens_a_file_whose_times_have_two_meanings() {
+    timed When '01/02/2026 8:00:0'{0,1,2} >a.csv
+    expect_equal "$(times_of a.csv --interval 2 2>err)" "00:00:00.000 00:00:02.000 00:00:04.000"
+    expect_said "'When' has two meanings, so --interval spaces the rows.*a.csv:2"
+}
+
 test_a_slip_that_looks_like_a_time_loses_no_tag() {
     refused ":3: column 'Mine' holds '1.50' below a time" timed Mine 1:50 1.50 1.50
     refused ":3: column 'Mine' holds '2.00' below a time" timed Mine 1:50:00 2.00 3.00

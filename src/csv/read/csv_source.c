@@ -77,6 +77,7 @@ static bool play_through(struct shared_capture *shared, struct error *error)
 static bool add_packed(struct shared_capture *shared, struct packed_file *packed, struct error *error)
 {
     packed->file.progress = shared->progress;
+    packed->file.has_interval = shared->capture.interval > 0;
     const bool done = packed_file_read(packed, error);
     if (done && packed->record_count > 0) {
         shared->capture.members[shared->capture.member_count++] = (struct csv_member){.packed = packed};

@@ -82,6 +82,16 @@ static bool keeps_zeros(const struct csv_row *row)
     return false;
 }
 
+/* Unix time and a spreadsheet's count of days begin far above the MiB that a tag called Time could start with. */
+static bool is_too_large_for_tag(struct csv_cell cell)
+{
+    enum { DAYS_TO_2000 = 36526 };
+    unsigned whole = 0;
+    for (size_t i = 0; i < cell.length && csv_is_digit(cell.text[i]) && whole < DAYS_TO_2000; i++)
+        whole = whole * 10 + csv_digit(cell.text[i]);
+    return whole >= DAYS_TO_2000;
+}
+
 /* A program may have a tag called Time or Frame, but that tag can come first only in a tag set. */
 static enum csv_role role_of(const struct csv_column *column, struct csv_cell cell, bool in_front, bool is_last,
                              const struct csv_row *row)
@@ -91,9 +101,10 @@ static enum csv_role role_of(const struct csv_column *column, struct csv_cell ce
         return CSV_VALUES;
     if (has_colon(cell) && !csv_known_name(column->name))
         return CSV_TIME;
-    if (is_time_name(column->name) && (in_front || column->time_unit || !is_number(cell)))
+    if (is_time_name(column->name) && (in_front || column->time_unit || !is_number(cell) || is_too_large_for_tag(cell)))
         return CSV_TIME;
-    if (suggests_time(column->name) && (in_front || keeps_zeros(row)))
+    if (suggests_time(column->name) &&
+        (in_front || keeps_zeros(row) || (is_time_name(column->name) && !csv_cell_is(column->name, "Time"))))
         return CSV_TAG_OR_TIME;
     return (in_front || is_last) && csv_cell_among(column->name, counters) ? CSV_COUNTER : CSV_VALUES;
 }

@@ -15,6 +15,7 @@ struct csv_file {
     int64_t size;
     char name[256];                                      /* its path as safe text, for messages */
     void (*progress)(const char *path, double fraction); /* or NULL */
+    bool has_interval;                                   /* the user has given the spacing of the rows */
 };
 
 /* Without quotes, and without spaces at either end. It has no terminator, and may hold any bytes. */

@@ -124,8 +124,7 @@ bool csv_times_read(struct csv_times *times, const struct csv_row *row, char val
     enum csv_parse_result result;
     while ((result = read_number(times, cell, values_point, &value)) == CSV_AMBIGUOUS)
         if (!look_ahead(times))
-            return refuse(times, row, "may have thousands or decimals; save the column with two or four decimals",
-                          error);
+            return refuse(times, row, "may have thousands or decimals; save the column with four decimals", error);
     if (times->unit == 0 && times->packed->record_count == 0 && may_count_days(value))
         return refuse(times, row,
                       "may count seconds or a spreadsheet's days; name the column 'Seconds', or save it as dates like "

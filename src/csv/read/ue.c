@@ -101,10 +101,12 @@ static bool take_time(struct ue_reader *reader, const struct csv_row *row, struc
     struct csv_time time;
     if (!reader->header.time_column || reader->time_fault)
         return true;
-    if (!csv_times_read(&reader->times, row, reader->notation.point, &time, reader->error))
-        return false;
-    reader->time_fault = time_fault_of(reader->packed, time);
     reader->time_fault_line = row->line;
+    if (!csv_times_read(&reader->times, row, reader->notation.point, &time, reader->error)) {
+        reader->time_fault = "has two meanings";
+        return reader->packed->file.has_interval;
+    }
+    reader->time_fault = time_fault_of(reader->packed, time);
     reader->packed->times = time.kind;
     record->time = time.time;
     return true;

@@ -10,22 +10,23 @@ CFLAGS = -std=gnu11 -gline-tables-only -Wall -Wextra
 FUZZ = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 RACE = -fsanitize=thread
 
-objects = $(patsubst $(root)/%.c,$(1)/%.o,$(filter-out $(root)/$(3),$(wildcard $(2:%=$(root)/%.c))))
-readers := $(call objects,fuzz,$(foreach folder,base snapshot proc segment symbols frames worlds assets attribution source profile \
-	recording csv budget session console,src/$(folder)/* src/$(folder)/*/*) src/export/* src/export/trace/* tests/fuzz/fuzz)
-tracker := $(call objects,race,$(foreach folder,wire proc segment tracker api,src/$(folder)/* src/$(folder)/*/*) src/tracker/*/*/* \
-	src/base/* src/snapshot/* src/source/live/segment_file src/csv/write/csv_common src/csv/write/ue_*,src/base/xalloc.c)
+# Each folder's files.am says which library a source belongs to.
+.DEFAULT_GOAL = all
+include $(wildcard $(root)/src/*/files.am)
+objects = $(patsubst %.c,$(1)/%.o,$(filter %.c,$(shared_sources) $(2)))
+readers := $(call objects,fuzz,$(filter-out src/term/% src/export/html/%,$(libllmtop_la_SOURCES)) tests/fuzz/fuzz.c)
+tracker := $(call objects,race,$(libllmcommon_la_SOURCES) $(tls_sources) src/source/live/segment_file.c)
 
 all: cfi executable seccomp budgets csv events rules segment recording smaps zip races stat_races pack_segment
 
-budgets csv events rules segment recording smaps zip: %: fuzz/tests/fuzz/%.o fuzz/src/wire/folder.o $(readers)
+budgets csv events rules segment recording smaps zip: %: fuzz/tests/fuzz/%.o $(readers)
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson libdw libelf liblzma libzstd) -lcsv -lm -o $@
 
 cfi executable seccomp: %: fuzz/tests/fuzz/%.o $(tracker:race/%=fuzz/%)
-	$(CC) $(FUZZ) $^ -lm -o $@
+	$(CC) $(FUZZ) $^ -o $@
 
 races stat_races: %: race/tests/fuzz/%.o $(tracker)
-	$(CC) $(RACE) $^ -lm -o $@
+	$(CC) $(RACE) $^ -o $@
 
 pack_segment: tests/fuzz/pack_segment.c
 	$(CC) $(CPPFLAGS) $(CFLAGS) $< -o $@

@@ -1,5 +1,5 @@
 /* Why a frame was slow: hitch_cause.c compares it with a usual frame to find the cause, and hitch_text.c puts that into
- * words. doc/frames.md gives the rules. Safe on any thread. */
+ * words. doc/dev/frames.md gives the rules. Safe on any thread. */
 #ifndef FRAMES_HITCH_CAUSE_H
 #define FRAMES_HITCH_CAUSE_H
 

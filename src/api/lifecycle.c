@@ -116,7 +116,7 @@ static void stay_loaded(void)
 {
     Dl_info own;
     if (!hooks_get_ready && dladdr(&lifecycle, &own))
-        dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+        dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD); /* cppcheck-suppress leakReturnValNotUsed */
 }
 
 /* Registered this early and for no module, the handler runs after every library's destructors, so a crash in one of

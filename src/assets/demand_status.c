@@ -150,7 +150,7 @@ void demand_status_add_stages(struct tables *tables, const struct demand_view *v
     struct table *table = TABLE_ADD(tables, .name = ASSET_STAGES_TABLE, .title = "Stages", .row_title = "STAGE",
                                     .description = "How long each stage took, over the demands that are kept",
                                     TABLE_COLUMNS(stage_columns), .order = TABLE_FIXED,
-                                    .window = {.window = larger(stages.last - stages.first, 0), .scope = "process"});
+                                    .window = {.length = larger(stages.last - stages.first, 0), .scope = "process"});
     for (uint32_t state = 0; state < WIRE_STATE_COUNT; state++) {
         if (stages.by_state[state].count > 0)
             add_stage(table, state, &stages.by_state[state]);

@@ -157,7 +157,7 @@ static void add_table_row(struct capture_summary_group *group, const struct tabl
             kept->peak_is_estimate = row.estimate;
         kept->estimate = kept->peak_is_estimate;
         kept->quantity = quantity_of(cell->type);
-        kept->sampled = from->window.window == 0;
+        kept->sampled = from->window.length == 0;
         kept->is_per_second = is_per_second;
         kept->unknown_if_absent = !traits->zero_if_absent;
     }

@@ -108,7 +108,7 @@ static void put_text(json_t *object, const char *key, const char *text)
 
 static void put_window(json_t *object, const struct table_window *window)
 {
-    json_put(object, "window_s", window->window > 0 ? number_value((double)window->window / SECOND) : json_null());
+    json_put(object, "window_s", window->length > 0 ? number_value((double)window->length / SECOND) : json_null());
     json_put(object, "sample_rate", window->rate > 0 ? number_value(window->rate) : json_null());
     json_put(object, "scope", json_text(window->scope));
 }

@@ -71,5 +71,5 @@ double window_divisor(const struct frame_window *window)
 
 struct table_window window_for_table(const struct frame_window *window, const char *scope)
 {
-    return (struct table_window){.window = window_length(window), .scope = scope};
+    return (struct table_window){.length = window_length(window), .scope = scope};
 }

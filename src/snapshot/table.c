@@ -166,7 +166,7 @@ static void name_row(struct table *table, struct table_row *row, const char *nam
 static struct table_window inherit_window(struct table *table, const struct table_window *own)
 {
     const bool same_scope = !own->scope || strcmp(own->scope, table->window.scope) == 0;
-    return (struct table_window){.window = own->window ? own->window : table->window.window,
+    return (struct table_window){.length = own->length ? own->length : table->window.length,
                                  .rate = own->rate > 0 ? own->rate : table->window.rate,
                                  .scope = same_scope ? table->window.scope : keep(table, own->scope)};
 }

@@ -5,7 +5,7 @@
  *     static const struct table_column columns[] = {[MEAN] = {"mean", "AVG", TABLE_TIME, .importance = 1},
  *                                                   [MAX] = {"max", "MAX", TABLE_TIME, .importance = 2}};
  *     struct table *table = TABLE_ADD(&snapshot->tables, .name = "unit", .title = "Unit", TABLE_COLUMNS(columns),
- *                                     .window = {.window = SECOND, .rate = 60, .scope = "process"});
+ *                                     .window = {.length = SECOND, .rate = 60, .scope = "process"});
  *     struct table_row *frame = TABLE_ADD_ROW(table, .name = "Frame");
  *     table_set(frame, MAX, longest);
  *
@@ -68,7 +68,7 @@ struct table_column {
 
 /* What values were measured over. In a row, whatever is left out is the table's. */
 struct table_window {
-    int64_t window;    /* the real time that they cover, in nanoseconds; 0 for a reading at one instant */
+    int64_t length;    /* the real time that they cover, in nanoseconds; 0 for a reading at one instant */
     double rate;       /* samples in a second of it; 0 if every event counts, or for one reading */
     const char *scope; /* such as "process", "thread" or "world" */
 };

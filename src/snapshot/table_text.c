@@ -43,8 +43,8 @@ struct window_text table_window_text(const struct table_window *window)
 {
     struct window_text out;
     char span[64] = "", rate[64] = "";
-    if (window->window > 0)
-        snprintf(span, sizeof span, ", over %s", format_decimal((double)window->window / SECOND, 1, " s").text);
+    if (window->length > 0)
+        snprintf(span, sizeof span, ", over %s", format_decimal((double)window->length / SECOND, 1, " s").text);
     if (window->rate > 0)
         snprintf(rate, sizeof rate, ", %s", format_decimal(window->rate, window->rate < 10, " samples/s").text);
     snprintf(out.text, sizeof out.text, "%.40s%.40s%.40s", window->scope, span, rate);
@@ -63,5 +63,5 @@ struct window_text table_heading_window(const struct table *table)
 bool table_row_has_window(const struct table_row *row)
 {
     const struct table_window *own = &row->window, *usual = &row->table->window;
-    return own->window != usual->window || own->rate != usual->rate || strcmp(own->scope, usual->scope) != 0;
+    return own->length != usual->length || own->rate != usual->rate || strcmp(own->scope, usual->scope) != 0;
 }

@@ -45,8 +45,8 @@ static void add_slope(struct table *table, const struct world_window *view, cons
     const bool known = samples.count >= FEWEST_SAMPLES;
     struct table_window window = {.scope = "process"};
     if (known) {
-        window.window = samples.points[samples.count - 1].time - samples.points[0].time;
-        window.rate = (double)(samples.count - 1) * SECOND / (double)window.window;
+        window.length = samples.points[samples.count - 1].time - samples.points[0].time;
+        window.rate = (double)(samples.count - 1) * SECOND / (double)window.length;
     }
     struct table_row *row = TABLE_ADD_ROW(table, .name = name, .label = label, .type = TABLE_BYTE_RATE,
                                           .note = known ? "" : "too few samples so far", .window = window);
@@ -66,7 +66,7 @@ static void add_release(struct table *table, const struct world_window *view)
 
     const bool known = latest.time != UNAVAILABLE;
     struct table_window window = world_window_for_table(view, 0);
-    window.window = known ? larger(window.window, view->until - latest.time) : 0;
+    window.length = known ? larger(window.length, view->until - latest.time) : 0;
     const double longest = slice_stats(world_window_slice(view, SERIES_RELIEVED), ALL_POINTS).max;
     struct table_row *row = TABLE_ADD_ROW(table, .name = "PressureToRelease", .label = "Pressure to release",
                                           .type = TABLE_TIME, .note = known ? "" : "none is known", .window = window);

@@ -72,7 +72,7 @@ double world_window_per_second(const struct world_window *view, double amount)
 
 struct table_window world_window_for_table(const struct world_window *view, double samples)
 {
-    return (struct table_window){.window = view->length,
+    return (struct table_window){.length = view->length,
                                  .rate = view->length > 0 ? world_window_per_second(view, samples) : 0,
                                  .scope = "world"};
 }

@@ -34,7 +34,7 @@ const char *column_cell_text(const struct table_cell *cell, enum unit unit, stru
 static struct window_text own_window_text(const struct table_row *row)
 {
     const struct table_window *own = &row->window, *usual = &row->table->window;
-    return table_window_text(&(struct table_window){.window = own->window != usual->window ? own->window : 0,
+    return table_window_text(&(struct table_window){.length = own->length != usual->length ? own->length : 0,
                                                     .rate = own->rate != usual->rate ? own->rate : 0,
                                                     .scope = strcmp(own->scope, usual->scope) != 0 ? own->scope : ""});
 }

@@ -53,7 +53,7 @@ static void add_row(struct stats_csv *csv, const char *time, const struct table_
         add_value(csv, cell);
         add_name(csv, out, table_unit_name(cell->type));
         add_name(csv, out, availabilities[cell->state]);
-        add_number(out, row->window.window > 0, (double)row->window.window / SECOND);
+        add_number(out, row->window.length > 0, (double)row->window.length / SECOND);
         add_number(out, row->window.rate > 0, round(row->window.rate * 1000) / 1000);
         add_name(csv, out, row->window.scope);
         add_name(csv, out, row->note);

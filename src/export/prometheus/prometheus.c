@@ -90,7 +90,7 @@ static void write_window(const struct metric_writer *writer)
 {
     const struct table *unit = tables_find(&writer->snapshot->tables, "unit", "");
     if (unit)
-        metric_put_real(writer, NULL, (double)unit->window.window / SECOND);
+        metric_put_real(writer, NULL, (double)unit->window.length / SECOND);
 }
 
 static void write_sample_rate(const struct metric_writer *writer)

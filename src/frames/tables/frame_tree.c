@@ -129,7 +129,7 @@ struct table *frame_tree_add(struct tables *tables, const char *name, const char
     struct table *table =
         TABLE_ADD(tables, .name = name, .subject = number, .title = frame->number > 0 ? title : "Window",
                   .description = description, .row_title = "SCOPE", TABLE_COLUMNS(columns),
-                  .order = TABLE_LARGEST_FIRST, .window = {.window = frame->length, .scope = "thread"});
+                  .order = TABLE_LARGEST_FIRST, .window = {.length = frame->length, .scope = "thread"});
     if (frame->hitch)
         hitch_cause_explain(cause, table);
     tree->cause = cause;

@@ -67,7 +67,7 @@ static void add_whole_run(struct table *table, const struct timing *timing, int6
     }
     const int64_t count = larger(timing->hitch_count - later, known);
     struct table_row *row = TABLE_ADD_ROW(table, .name = "Run", .label = "Since the start",
-                                          .window = {.window = larger(end - timing->started, 1)});
+                                          .window = {.length = larger(end - timing->started, 1)});
     table_set_int(row, HITCHES, count);
     if (count > 0)
         (known == count ? table_set : table_estimate)(row, MAX, known > 0 ? (double)longest : NAN);
@@ -205,7 +205,7 @@ static void add_running(struct tables *tables, const struct timing *timing)
                               .description = timing->state == PROCESS_LIVE ? "the scope that each thread is in"
                                                                            : "the scope that each thread died in",
                               .row_title = "THREAD", TABLE_COLUMNS(columns),
-                              .window = {.window = open->length, .scope = "thread"});
+                              .window = {.length = open->length, .scope = "thread"});
         struct table_row *row = TABLE_ADD_ROW(table, .name = scope->thread,
                                               .severity = scope_waits(timing, scope) ? TABLE_FAINT : TABLE_PLAIN);
         (timing->state == PROCESS_LIVE ? table_set : table_estimate)(row, TIME, (double)scope->time);

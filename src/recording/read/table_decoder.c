@@ -83,7 +83,7 @@ static void get_item(const struct table_reader *from, struct recorded_part part,
 
 static struct table_window window_of(const struct table_reader *from, const int64_t *fields)
 {
-    return (struct table_window){.window = known_or(fields[WINDOW_LENGTH], INT64_MAX, 0),
+    return (struct table_window){.length = known_or(fields[WINDOW_LENGTH], INT64_MAX, 0),
                                  .rate = positive_real_of(fields[WINDOW_RATE]),
                                  .scope = text_of(from, fields[WINDOW_SCOPE])};
 }

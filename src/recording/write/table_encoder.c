@@ -43,7 +43,7 @@ static void set_head(const struct table_writer *writer, const struct table *tabl
         [HEAD_SERIES_TYPE] = table->series.type,
         [HEAD_SERIES_FIRST] = (int64_t)table->series.first,
         [HEAD_SERIES_THRESHOLD] = wire_bits_of(table->series.threshold),
-        [HEAD_WINDOW + WINDOW_LENGTH] = table->window.window,
+        [HEAD_WINDOW + WINDOW_LENGTH] = table->window.length,
         [HEAD_WINDOW + WINDOW_RATE] = wire_bits_of(table->window.rate),
         [HEAD_WINDOW + WINDOW_SCOPE] = text_of(writer, table->window.scope),
     };
@@ -88,7 +88,7 @@ static void set_row(const struct table_writer *writer, const struct table_row *r
         [TABLE_ROW_TYPE] = row->type,
         [TABLE_ROW_SEVERITY] = row->severity,
         [TABLE_ROW_FOLDED] = row->folded,
-        [TABLE_ROW_WINDOW + WINDOW_LENGTH] = own->window != usual->window ? own->window : 0,
+        [TABLE_ROW_WINDOW + WINDOW_LENGTH] = own->length != usual->length ? own->length : 0,
         [TABLE_ROW_WINDOW + WINDOW_RATE] = own->rate != usual->rate ? wire_bits_of(own->rate) : 0,
         [TABLE_ROW_WINDOW + WINDOW_SCOPE] = strcmp(own->scope, usual->scope) != 0 ? text_of(writer, own->scope) : 0,
     };

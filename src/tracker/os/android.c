@@ -50,7 +50,6 @@ static void wait_until_gone(int32_t thread)
 bool android_thread_ends_process(void)
 {
     enum { THREADS_FIELD = 20 };
-    static char text[1024];
     if (!android_is_host())
         return false;
     const int32_t thread = os_thread_id();
@@ -59,6 +58,7 @@ bool android_thread_ends_process(void)
     ending.main_has_ended |= is_main;
     const char *count = NULL;
     if (ending.main_has_ended) {
+        static char text[1024];
         for (size_t i = 0; i < COUNT_OF(ending.recent); i++)
             wait_until_gone(ending.recent[i]);
         count = identity_stat_field(text, sizeof text, THREADS_FIELD);

@@ -45,7 +45,9 @@ END_TEST
 static uintptr_t load_and_find(size_t which)
 {
     void *handle = dlopen(plugins[which][0], RTLD_NOW);
-    const uintptr_t function = handle ? (uintptr_t)dlsym(handle, plugins[which][1]) : 0;
+    if (!handle)
+        abort();
+    const uintptr_t function = (uintptr_t)dlsym(handle, plugins[which][1]);
     struct dl_phdr_info found;
     if (!link_map_find(function, &found) || !strstr(found.dlpi_name, plugins[which][0]))
         ck_abort_msg("%s was not found", plugins[which][0]);

@@ -79,7 +79,7 @@ bool csv_times_read_date(struct csv_times *times, const struct csv_row *row, str
                           "2026-12-25 08:00:05",
                           error);
     const unsigned orders = date.orders & times->orders;
-    *time = (struct csv_time){CSV_NO_TIMES};
+    *time = (struct csv_time){.kind = CSV_NO_TIMES};
     if (orders) {
         *time = (struct csv_time){CSV_DATES, date.times[__builtin_ctz(orders)], !date.has_seconds};
         times->orders = orders;

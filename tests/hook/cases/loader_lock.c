@@ -10,10 +10,10 @@
 
 static bool in_main;
 
-int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
+int dl_iterate_phdr(int (*callback)(struct dl_phdr_info *, size_t, void *), void *data)
 {
     CHECK(!in_main);
-    return ((__typeof__(&dl_iterate_phdr))dlsym(RTLD_NEXT, "dl_iterate_phdr"))(visit, context);
+    return ((__typeof__(&dl_iterate_phdr))dlsym(RTLD_NEXT, "dl_iterate_phdr"))(callback, data);
 }
 
 int dladdr(const void *address, Dl_info *info)

@@ -60,18 +60,18 @@ void *realloc(void *block, size_t size)
     return resized;
 }
 
-int pthread_create(pthread_t *thread, const pthread_attr_t *given, void *(*run)(void *), void *argument)
+int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *), void *arg)
 {
     pthread_attr_t attributes;
-    if (!given) {
+    if (!attr) {
         char *guard =
             mmap(NULL, PAGE + STACK_SIZE + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         mprotect(guard + PAGE, STACK_SIZE, PROT_READ | PROT_WRITE);
         pthread_attr_init(&attributes);
         pthread_attr_setstack(&attributes, guard + PAGE, STACK_SIZE);
     }
-    return ((__typeof__(&pthread_create))dlsym(RTLD_NEXT, "pthread_create"))(thread, given ? given : &attributes, run,
-                                                                             argument);
+    return ((__typeof__(&pthread_create))dlsym(RTLD_NEXT, "pthread_create"))(thread, attr ? attr : &attributes, routine,
+                                                                             arg);
 }
 
 void syslog(int priority, const char *format, ...)

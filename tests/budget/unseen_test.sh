@@ -69,7 +69,8 @@ test_a_gap_reaches_csv_in_the_engines_format() {
     expect_csv_not_to_pass by-run/LLMGaps_*.csv
     expect_csv_not_to_pass by-run/LLM_*.csv by-run/*.csv
     expect_status 0 llmtop check by-run/*.csv --budget Total=1G
-    expect_equal "$(cut -d, -f1 by-run/LLMGaps_*.csv | xargs)" 'gap OwnMalloc'
+    # It is chance whether a row catches so brief a program at its largest.
+    expect_match "$(cut -d, -f1 by-run/LLMGaps_*.csv | xargs)" '^gap OwnMalloc( RssBetweenRows)?$'
     expect_rectangular by-run/LLM_*.csv by-run/LLMPlatform_*.csv
 
     local interval

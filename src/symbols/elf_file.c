@@ -28,6 +28,8 @@ static bool open_whole(struct elf_file *file, const char *path)
         return false;
     *file = (struct elf_file){.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
                               .range.size = (uint64_t)status.st_size,
+                              .device = status.st_dev,
+                              .inode = status.st_ino,
                               .changed = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec,
                               .unlinked = status.st_nlink == 0};
     return file->fd >= 0;

@@ -24,6 +24,7 @@ struct elf_file {
     struct file_range range; /* of the ELF file in `fd` */
     Elf *elf;
     struct elf_mapping mapping;
+    uint64_t device, inode;
     int64_t changed; /* in nanoseconds since the epoch; the ctime, which unlike the mtime no copy can preserve */
     bool unlinked;
     char build_id[BUILD_ID_SIZE]; /* or "" */

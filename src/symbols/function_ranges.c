@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -137,7 +138,7 @@ bool function_ranges_read_unwind(struct function_ranges *ranges, Elf *elf)
 
 const struct function_range *function_ranges_before(const struct function_ranges *ranges, uint64_t address)
 {
-    size_t low = 0, high = ranges->count;
+    size_t low = 0, high = ranges ? ranges->count : 0;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
         if (ranges->items[middle].start <= address)
@@ -159,20 +160,26 @@ static int compare_symbols(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static void sort_symbols(struct function_ranges *ranges)
+static void sort_symbols_once(struct function_ranges *ranges)
 {
-    ranges->symbols = xalloc(ranges->count, sizeof *ranges->symbols);
-    for (size_t i = 0; i < ranges->count; i++)
-        ranges->symbols[i] = ranges->items[i].symbol;
-    qsort(ranges->symbols, ranges->count, sizeof *ranges->symbols, compare_symbols);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!ranges->symbols) {
+        ranges->symbols = xalloc(ranges->count, sizeof *ranges->symbols);
+        for (size_t i = 0; i < ranges->count; i++)
+            ranges->symbols[i] = ranges->items[i].symbol;
+        qsort(ranges->symbols, ranges->count, sizeof *ranges->symbols, compare_symbols);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 const char *const *function_ranges_with_prefix(struct function_ranges *ranges, const char *prefix, size_t length,
                                                size_t *count)
 {
     *count = 0;
-    if (!ranges->symbols)
-        sort_symbols(ranges);
+    if (!ranges)
+        return NULL;
+    sort_symbols_once(ranges);
     size_t low = 0, high = ranges->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;

@@ -1,4 +1,5 @@
-/* Where a module's functions begin and end. A zeroed table is empty. One thread at a time. */
+/* Where a module's functions begin and end. A zeroed table is empty, and the searches take NULL for an empty table too.
+ * Once it is filled, any thread may search it. */
 #ifndef SYMBOLS_FUNCTION_RANGES_H
 #define SYMBOLS_FUNCTION_RANGES_H
 

@@ -7,6 +7,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ struct spans {
 };
 
 struct lines {
+    pthread_mutex_t lock; /* for searches, which fill libdw's tables and ours */
     int fd;
     struct stat opened;
     Elf *elf;
@@ -60,6 +62,7 @@ struct lines *lines_open(const struct elf_file *file)
     if (!elf_find_section(file->elf, ".debug_line", NULL) && !elf_find_section(file->elf, ".zdebug_line", NULL))
         return NULL;
     struct lines *lines = xalloc(1, sizeof *lines);
+    pthread_mutex_init(&lines->lock, NULL);
     if (begin(lines, file))
         return lines;
     lines_close(lines);
@@ -202,7 +205,7 @@ static struct span *find_function(struct lines *lines, const struct span *unit, 
     return find_span(functions, address);
 }
 
-struct function_range lines_function(struct lines *lines, uint64_t address)
+static struct function_range describe_function(struct lines *lines, uint64_t address)
 {
     static const unsigned kinds_of_name[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     const struct span *unit = find_unit(lines, address);
@@ -216,7 +219,15 @@ struct function_range lines_function(struct lines *lines, uint64_t address)
     return range;
 }
 
-const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
+struct function_range lines_function(struct lines *lines, uint64_t address)
+{
+    pthread_mutex_lock(&lines->lock);
+    const struct function_range range = describe_function(lines, address);
+    pthread_mutex_unlock(&lines->lock);
+    return range;
+}
+
+static const char *find_place(struct lines *lines, uint64_t address, uint32_t *line)
 {
     *line = 0;
     struct span *unit = find_unit(lines, address);
@@ -233,4 +244,12 @@ const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
         return NULL;
     *line = (uint32_t)number;
     return dwarf_linesrc(row, NULL, NULL);
+}
+
+const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
+{
+    pthread_mutex_lock(&lines->lock);
+    const char *file = find_place(lines, address, line);
+    pthread_mutex_unlock(&lines->lock);
+    return file;
 }

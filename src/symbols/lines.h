@@ -1,4 +1,4 @@
-/* Source lines and functions from DWARF. It reads local files only. One thread at a time. */
+/* Source lines and functions from DWARF. It reads local files only. Any thread may search. */
 #ifndef SYMBOLS_LINES_H
 #define SYMBOLS_LINES_H
 

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -62,8 +63,11 @@ static void walk(struct symbol_dirs *dirs, const char *folder, int depth)
 
 void symbol_dirs_scan(struct symbol_dirs *dirs)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     while (dirs->folders_walked < dirs->folder_count)
         walk(dirs, dirs->folders[dirs->folders_walked++], 0);
+    pthread_mutex_unlock(&lock);
 }
 
 void symbol_dirs_free(struct symbol_dirs *dirs)

@@ -1,5 +1,5 @@
-/* The ELF files and APKs under the folders that the user gave with --symbols. Zero means empty. One thread at a
- * time. */
+/* The ELF files and APKs under the folders that the user gave with --symbols. Zero means empty. Once the folders have
+ * been added, any thread may scan them and then read `files`. */
 #ifndef SYMBOLS_SYMBOL_DIRS_H
 #define SYMBOLS_SYMBOL_DIRS_H
 

@@ -1,12 +1,19 @@
 #include "symbols/symbols.h"
 
-#include "base/mem.h"
-#include "symbols/unpack.h"
+#include "base/xalloc.h"
+
+#include <stdlib.h>
+
+static struct cached_file *hold(struct symbols *symbols, const struct elf_file *file)
+{
+    symbols->files = xresize(symbols->files, (symbols->file_count + 1) * sizeof(struct cached_file *));
+    return symbols->files[symbols->file_count++] = file_cache_acquire(file);
+}
 
 static bool take_lines(void *context, const struct elf_file *file)
 {
     struct symbols *symbols = context;
-    symbols->lines = lines_open(file);
+    symbols->lines = file_cache_lines(hold(symbols, file), file);
     return symbols->lines != NULL;
 }
 
@@ -19,41 +26,36 @@ static struct lines *lines_of(struct symbols *symbols, const struct code_module 
     return symbols->lines;
 }
 
-/* MiniDebugInfo holds only the symbols that .dynsym lacks. */
-static void take_embedded(struct symbols *symbols, Elf *elf)
-{
-    struct unpacked unpacked = {0};
-    Elf *embedded = unpack_embedded_file(&unpacked, elf);
-    if (embedded)
-        function_ranges_read_symbols(&symbols->embedded, embedded, ".symtab");
-    elf_end(embedded);
-    unpacked_free(&unpacked);
-}
-
 /* A stripped file serves until a file with the full table turns up. */
 static bool take_functions(void *context, const struct elf_file *file)
 {
     struct symbols *symbols = context;
     if (file->unlinked && !symbols->lines) /* it goes with the process, perhaps before a line is asked for */
         take_lines(symbols, file);
-    if (symbols->unwound.count == 0)
-        function_ranges_read_unwind(&symbols->unwound, file->elf);
-    function_ranges_read_labels(&symbols->labels, file->elf);
-    if (function_ranges_read_symbols(&symbols->named, file->elf, ".symtab"))
+    struct cached_file *cached = hold(symbols, file);
+    struct function_ranges *labels = file_cache_functions(cached, file, FUNCTIONS_LABELS);
+    struct function_ranges *full_table = file_cache_functions(cached, file, FUNCTIONS_SYMTAB);
+    if (!symbols->unwound)
+        symbols->unwound = file_cache_functions(cached, file, FUNCTIONS_UNWIND);
+    if (labels)
+        symbols->labels = labels;
+    if (full_table) {
+        symbols->named = full_table;
         return true;
-    if (symbols->named.count == 0)
-        function_ranges_read_symbols(&symbols->named, file->elf, ".dynsym");
-    if (symbols->embedded.count == 0)
-        take_embedded(symbols, file->elf);
+    }
+    if (!symbols->named)
+        symbols->named = file_cache_functions(cached, file, FUNCTIONS_DYNSYM);
+    if (!symbols->embedded)
+        symbols->embedded = file_cache_functions(cached, file, FUNCTIONS_EMBEDDED);
     return false;
 }
 
 /* A label has no size, so it counts only if no other function is known to begin after it. */
 static const struct function_range *find_label(const struct symbols *symbols, uint64_t address)
 {
-    const struct function_range *label = function_ranges_find(&symbols->labels, address);
-    const struct function_range *named = function_ranges_before(&symbols->named, address);
-    const struct function_range *unwound = function_ranges_before(&symbols->unwound, address);
+    const struct function_range *label = function_ranges_find(symbols->labels, address);
+    const struct function_range *named = function_ranges_before(symbols->named, address);
+    const struct function_range *unwound = function_ranges_before(symbols->unwound, address);
     return label && (!named || named->start < label->start) && (!unwound || unwound->start <= label->start) ? label
                                                                                                             : NULL;
 }
@@ -61,8 +63,8 @@ static const struct function_range *find_label(const struct symbols *symbols, ui
 static const struct function_range *find_symbol(const struct symbols *symbols, uint64_t address)
 {
     const struct function_range *const candidates[] = {
-        function_ranges_find(&symbols->named, address), function_ranges_find(&symbols->embedded, address),
-        function_ranges_find(&symbols->unwound, address), find_label(symbols, address)};
+        function_ranges_find(symbols->named, address), function_ranges_find(symbols->embedded, address),
+        function_ranges_find(symbols->unwound, address), find_label(symbols, address)};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
         if (candidates[i] && candidates[i]->symbol)
             return candidates[i];
@@ -80,8 +82,14 @@ struct function_range symbols_function(struct symbols *symbols, const struct cod
         return *known;
     struct lines *lines = lines_of(symbols, module, search_paths);
     const struct function_range described = lines ? lines_function(lines, address) : (struct function_range){0};
-    known = function_ranges_find(&symbols->unwound, address);
+    known = function_ranges_find(symbols->unwound, address);
     return known && !described.symbol ? *known : described;
+}
+
+struct function_ranges *symbols_fullest_table(const struct symbols *symbols)
+{
+    const size_t named_count = symbols->named ? symbols->named->count : 0;
+    return symbols->embedded && symbols->embedded->count > named_count ? symbols->embedded : symbols->named;
 }
 
 const char *symbols_line(struct symbols *symbols, const struct code_module *module,
@@ -94,9 +102,7 @@ const char *symbols_line(struct symbols *symbols, const struct code_module *modu
 
 void symbols_free(struct symbols *symbols)
 {
-    function_ranges_free(&symbols->named);
-    function_ranges_free(&symbols->embedded);
-    function_ranges_free(&symbols->labels);
-    function_ranges_free(&symbols->unwound);
-    lines_close(symbols->lines);
+    for (size_t i = 0; i < symbols->file_count; i++)
+        file_cache_release(symbols->files[i]);
+    free(symbols->files);
 }

@@ -3,26 +3,27 @@
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
 
-#include "symbols/function_ranges.h"
-#include "symbols/lines.h"
+#include "symbols/file_cache.h"
 #include "symbols/search.h"
 
 struct symbols {
     bool sought_functions, sought_lines;
     bool has_unnamed_function; /* the caller sets it when a function has stayed without a name */
     enum search_result found;  /* by the search for functions */
-    struct function_ranges named, embedded, labels, unwound;
+
+    /* Borrowed from the files; NULL where none has the part. */
+    struct function_ranges *named, *embedded, *labels, *unwound;
     struct lines *lines;
+    struct cached_file **files;
+    size_t file_count;
 };
 
 /* The function that holds the address, with or without a symbol. Its size is 0 if none is known. */
 struct function_range symbols_function(struct symbols *symbols, const struct code_module *module,
                                        const struct search_paths *search_paths, uint64_t address);
 
-static inline struct function_ranges *symbols_fullest_table(struct symbols *symbols)
-{
-    return symbols->embedded.count > symbols->named.count ? &symbols->embedded : &symbols->named;
-}
+/* NULL if the module has no table of symbols. */
+struct function_ranges *symbols_fullest_table(const struct symbols *symbols);
 
 /* As lines_find. */
 const char *symbols_line(struct symbols *symbols, const struct code_module *module,

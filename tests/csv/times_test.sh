@@ -64,6 +64,26 @@ test_a_tag_called_time_stays_a_tag() {
     expect_equal "$(times_of a.csv)" "00:00:00.000 00:00:05.000 00:00:10.000"
 }
 
+test_a_unit_marks_times_that_are_written_like_the_figures() {
+    local name
+    clean >a.csv
+    for name in 'Time (s)' time_s Seconds; do
+        ending "$name" 0.00 0.25 7.50 >b.csv
+        expect_equal "$(times_of b.csv 2>&1)" "00:00:00.000 00:00:00.250 00:00:07.500" "$name"
+        same_as a.csv ending "$name" 0.00 5.00 10.00
+        same_as a.csv sed 's/,$//' <(timed "$name" 0.00 5.00 10.00)
+    done
+    same_as a.csv sed '1a MiB,MiB,ms,' <(timed Time 0.00 5000.00 10000.00)
+    ending Time 0.00 5.00 10.00 >b.csv
+    expect_equal "$(series b.csv default Time)$(cat err)" "0.00 5.00 10.00"
+}
+
+test_a_tag_with_a_unit_in_its_name_survives_in_a_file_as_it_was_written() {
+    ending 'Time (s),' 3.00, 1.00, 2.00, >a.csv
+    expect_equal "$(series a.csv default 'Time (s)')" "3.00 1.00 2.00"
+    expect_said "Column 'Time \(s\)' counts as a tag; if it holds times, put it first"
+}
+
 test_a_time_among_the_tags_that_is_not_written_like_them_is_refused() {
     local place
     for place in timed ending; do

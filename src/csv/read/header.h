@@ -35,6 +35,7 @@ struct csv_header {
     struct csv_column *columns;
     size_t count;
     bool ends_with_separator;
+    bool has_units;                       /* in a row under it */
     const struct csv_column *time_column; /* the column with that role that gives the times, or NULL */
     struct string_arena *text;
 };

@@ -36,6 +36,7 @@ static bool suggests_time(struct csv_cell name)
 enum csv_step csv_roles_take_units(struct csv_header *header, const struct csv_file *file, const struct csv_row *row,
                                    struct error *error)
 {
+    header->has_units = true;
     for (size_t i = 0; i < header->count && i < row->filled; i++) {
         struct csv_column *column = &header->columns[i];
         const int64_t unit = csv_cell_time_unit(row->cells[i]), named_unit = unit_in_name(column->name);
@@ -92,6 +93,13 @@ static bool is_too_large_for_tag(struct csv_cell cell)
     return whole >= DAYS_TO_2000;
 }
 
+/* A unit marks times however they are written. Only in a file as llmtop and the engine write it, with a separator at
+ * the end of the header and no row of units, can "Time (s)" still be a program's tag. */
+static bool is_marked_as_time(const struct csv_header *header, const struct csv_column *column)
+{
+    return column->time_unit != 0 && (header->has_units || !header->ends_with_separator);
+}
+
 /* A program may have a tag called Time or Frame, but that tag can come first only in a tag set. */
 static enum csv_role role_of(const struct csv_column *column, struct csv_cell cell, bool in_front, bool is_last,
                              const struct csv_row *row)
@@ -125,10 +133,11 @@ void csv_roles_find(struct csv_header *header, const struct packed_file *packed,
         const struct csv_cell name = column->name, cell = csv_row_cell(row, i);
         in_front &= packed->group < GROUP_FIRST_SET || !is_written_as_tag(cell);
         column->time_unit = column->time_unit ? column->time_unit : unit_in_name(name);
-        column->role = role_of(column, cell, in_front, i + 1 == header->count, row);
+        column->role =
+            is_marked_as_time(header, column) ? CSV_TIME : role_of(column, cell, in_front, i + 1 == header->count, row);
         in_front &= column->role != CSV_VALUES;
         column->first_cell = classify(cell);
-        column->may_be_time = !is_written_as_tag(cell) && suggests_time(name);
+        column->may_be_time = column->time_unit != 0 || (!is_written_as_tag(cell) && suggests_time(name));
         if (column->role == CSV_TIME && (!header->time_column || precedence(column) >= precedence(header->time_column)))
             header->time_column = column;
     }

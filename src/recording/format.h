@@ -145,29 +145,40 @@ enum recording_section {
 enum { RECORDING_SAME_ORDER = -1 };
 
 enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_FLAGS, CLOCK_FIELD_COUNT };
-enum recording_clock_flag {
-    CLOCK_FLAG_ENDS_FRAME = 1,
-    CLOCK_FLAG_STALE = 2, /* only 0.1.0 set it */
-    CLOCK_FLAG_PEAKS_SAMPLED = 4,
-    CLOCK_FLAG_FROM_CSV = 8,
-    CLOCK_FLAG_TIMES_ASSUMED = 16,
-    CLOCK_FLAG_STOPPED = 32,
-    CLOCK_FLAG_STALENESS_APPLIED = 64,
-};
+enum recording_clock_flag { CLOCK_FLAG_STALE = 2 /* only 0.1.0 set it */, CLOCK_FLAG_STALENESS_APPLIED = 64 };
 
-enum recording_field {
-    FIELD_BYTES, /* like the next five, INT64_MIN where unavailable */
-    FIELD_BLOCKS,
-    FIELD_PEAK,
-    FIELD_ALLOCATED,
-    FIELD_RESERVED,
-    FIELD_ERROR,
-    FIELD_PARENT,  /* so many rows back; 0 for none */
-    FIELD_SUMMARY, /* a text plus one; 0 for none */
-    FIELD_KIND,    /* 0 total, 1 tag, 2 resident, 3 info */
-    FIELD_ESTIMATE,
-    FIELD_COUNT,
-};
+/* clang-format off */
+
+/* FLAG(member, bit): a member of struct snapshot, and its bit in CLOCK_FLAGS. */
+#define RECORDING_SNAPSHOT_FLAGS(FLAG) \
+    FLAG(ends_frame, 1)                \
+    FLAG(peaks_sampled, 4)             \
+    FLAG(from_csv, 8)                  \
+    FLAG(times_assumed, 16)            \
+    FLAG(stopped, 32)                  \
+    FLAG(staleness_applied, CLOCK_FLAG_STALENESS_APPLIED)
+
+/* The fields of a row, in the order of their bits in a mask, so append. UNAVAILABLE is INT64_MIN.
+ *  - MEMBER(field, member, absent) holds that member of struct row, less `absent`. So `absent` takes no room, and is
+ *    what the member reads as in a file from before the field existed.
+ *  - CODED(field) has code of its own in the encoder and in the decoder. */
+#define RECORDING_ROW_FIELDS(MEMBER, CODED)                              \
+    MEMBER(FIELD_BYTES, bytes, 0)                                        \
+    MEMBER(FIELD_BLOCKS, blocks, 0)                                      \
+    MEMBER(FIELD_PEAK, peak, 0)                                          \
+    MEMBER(FIELD_ALLOCATED, allocated, 0)                                \
+    MEMBER(FIELD_RESERVED, reserved, 0)                                  \
+    MEMBER(FIELD_ERROR, error, 0)                                        \
+    CODED(FIELD_PARENT)         /* so many rows back; 0 for none */      \
+    CODED(FIELD_SUMMARY)        /* a text plus one; 0 for none */        \
+    MEMBER(FIELD_KIND, kind, 0) /* 0 total, 1 tag, 2 resident, 3 info */ \
+    MEMBER(FIELD_ESTIMATE, estimate, 0)
+
+/* clang-format on */
+
+#define RECORDING_FIELD_ID(field, ...) field,
+#define RECORDING_FIELD_SKIP(field)
+enum recording_field { RECORDING_ROW_FIELDS(RECORDING_FIELD_ID, RECORDING_FIELD_ID) FIELD_COUNT };
 
 enum recording_usage_field {
     USAGE_FIELD_BYTES, /* INT64_MIN where unavailable */

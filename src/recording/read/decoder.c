@@ -276,14 +276,9 @@ static void add_row(struct row_builder *builder, const struct decoded_row *from,
     const enum row_kind kind = (enum row_kind)fields[FIELD_KIND];
     struct row *row = snapshot_add_row_as(builder->snapshot, builder->id, name, kind,
                                           builtin_row_of_kind(builder->id, from->named, kind));
-    row->bytes = fields[FIELD_BYTES];
-    row->blocks = fields[FIELD_BLOCKS];
-    row->peak = fields[FIELD_PEAK];
-    row->reserved = fields[FIELD_RESERVED];
-    row->allocated = fields[FIELD_ALLOCATED];
-    row->error = fields[FIELD_ERROR];
+#define LOAD_MEMBER(field, member, absent) row->member = (__typeof__(row->member))recording_sum(absent, fields[field]);
+    RECORDING_ROW_FIELDS(LOAD_MEMBER, RECORDING_FIELD_SKIP)
     row->parent = find_parent(builder, from);
-    row->estimate = fields[FIELD_ESTIMATE] != 0;
     row->derived = from->ruled_in == builder->decoder->snapshot_count;
     if (fields[FIELD_SUMMARY] != builder->summary) {
         builder->summary = fields[FIELD_SUMMARY];
@@ -317,11 +312,8 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
     snapshot->time = decoder->clock[CLOCK_TIME];
     snapshot->measured = decoder->clock[CLOCK_MEASURED];
     snapshot->frames = decoder->clock[CLOCK_FRAMES];
-    snapshot->ends_frame = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_ENDS_FRAME;
-    snapshot->peaks_sampled = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_PEAKS_SAMPLED;
-    snapshot->from_csv = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_FROM_CSV;
-    snapshot->times_assumed = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_TIMES_ASSUMED;
-    snapshot->stopped = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STOPPED;
+#define LOAD_FLAG(member, bit) snapshot->member = decoder->clock[CLOCK_FLAGS] & (bit);
+    RECORDING_SNAPSHOT_FLAGS(LOAD_FLAG)
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {
         const struct decoded_group *group = &decoder->groups[id];
         struct row_builder builder = {

@@ -24,15 +24,10 @@ static int64_t text_number(struct encoder *encoder, const char *text)
 
 static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
 {
-    const int64_t clock[CLOCK_FIELD_COUNT] = {
-        [CLOCK_TIME] = snapshot->time,
-        [CLOCK_MEASURED] = snapshot->measured,
-        [CLOCK_FRAMES] = snapshot->frames,
-        [CLOCK_FLAGS] =
-            (snapshot->ends_frame ? CLOCK_FLAG_ENDS_FRAME : 0) |
-            (snapshot->staleness_applied ? CLOCK_FLAG_STALENESS_APPLIED : 0) |
-            (snapshot->peaks_sampled ? CLOCK_FLAG_PEAKS_SAMPLED : 0) | (snapshot->from_csv ? CLOCK_FLAG_FROM_CSV : 0) |
-            (snapshot->times_assumed ? CLOCK_FLAG_TIMES_ASSUMED : 0) | (snapshot->stopped ? CLOCK_FLAG_STOPPED : 0)};
+    int64_t clock[CLOCK_FIELD_COUNT] = {
+        [CLOCK_TIME] = snapshot->time, [CLOCK_MEASURED] = snapshot->measured, [CLOCK_FRAMES] = snapshot->frames};
+#define STORE_FLAG(member, bit) clock[CLOCK_FLAGS] |= snapshot->member ? (bit) : 0;
+    RECORDING_SNAPSHOT_FLAGS(STORE_FLAG)
     for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
         put_number(&encoder->section, recording_difference(clock[field], encoder->clock[field]));
     memcpy(encoder->clock, clock, sizeof clock);
@@ -122,18 +117,10 @@ static void put_changes(struct encoder *encoder, struct encoded_group *group, co
     int64_t previous = 0;
     for (size_t i = 0; i < from->count; i++) {
         const struct row *row = &from->rows[i];
-        const int64_t fields[FIELD_COUNT] = {
-            [FIELD_BYTES] = row->bytes,
-            [FIELD_BLOCKS] = row->blocks,
-            [FIELD_PEAK] = row->peak,
-            [FIELD_ALLOCATED] = row->allocated,
-            [FIELD_RESERVED] = row->reserved,
-            [FIELD_ERROR] = row->error,
-            [FIELD_PARENT] = row->parent < i ? (int64_t)(i - row->parent) : 0,
-            [FIELD_SUMMARY] = optional_text(&encoder->texts, row->summary),
-            [FIELD_KIND] = row->kind,
-            [FIELD_ESTIMATE] = row->estimate,
-        };
+        int64_t fields[FIELD_COUNT] = {[FIELD_PARENT] = row->parent < i ? (int64_t)(i - row->parent) : 0,
+                                       [FIELD_SUMMARY] = optional_text(&encoder->texts, row->summary)};
+#define STORE_MEMBER(field, member, absent) fields[field] = recording_difference(row->member, absent);
+        RECORDING_ROW_FIELDS(STORE_MEMBER, RECORDING_FIELD_SKIP)
         put_change(&encoder->section, &previous, group->order[i], fields, group->rows[group->order[i]].fields,
                    FIELD_COUNT);
     }

@@ -3,8 +3,6 @@
 #include "base/mem.h"
 #include "wire/assets.h"
 
-#include <string.h>
-
 static const char *const states[] = {
     [LLM_ASSET_NONE] = "None",
     [LLM_ASSET_SOURCE_VALIDATED] = "SourceValidated",

@@ -65,7 +65,7 @@ static struct progress furthest(const struct demand *demand)
     return waits && is_ahead ? artifact : own;
 }
 
-void demand_derive_state(struct demand *demand)
+static void derive_state(struct demand *demand)
 {
     const struct progress progress = furthest(demand);
     demand->state = progress.state;
@@ -98,7 +98,7 @@ struct demand demand_as_of(const struct demand *demand, int64_t time)
         then.held_for = is_fault ? then.held_for : "";
     }
     if (then.event_count < demand->event_count)
-        demand_derive_state(&then);
+        derive_state(&then);
     return then;
 }
 
@@ -184,6 +184,6 @@ struct demand *demand_copy(const struct demand *demand)
     }
     *copy = draft.demand;
     copy->events = memcpy(events, draft.events, copy->event_count * sizeof *events);
-    demand_derive_state(copy);
+    derive_state(copy);
     return copy;
 }

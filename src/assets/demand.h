@@ -62,7 +62,7 @@ struct demand {
     const struct demand_event *events; /* by their ends, earliest first */
     size_t event_count;
 
-    /* demand_derive_state sets the members below. */
+    /* demand_copy and demand_as_of derive the members below. */
     uint8_t state;
     uint8_t last_good; /* before any Failed, Cancelled or Stale, even if a fallback was presented afterwards */
     int64_t changed;   /* the end of the last event that is no fault, or `began` */
@@ -84,8 +84,6 @@ struct demand *demand_copy(const struct demand *demand);
 
 /* The size of that block. */
 size_t demand_size(const struct demand *demand);
-
-void demand_derive_state(struct demand *demand);
 
 /* A shallow copy without the events that ended after `time`. */
 struct demand demand_as_of(const struct demand *demand, int64_t time);

@@ -3,6 +3,7 @@
 #include "assets/asset_names.h"
 #include "assets/demand_text.h"
 #include "base/name_map.h"
+#include "base/order.h"
 #include "base/plural.h"
 #include "base/xalloc.h"
 
@@ -27,7 +28,7 @@ static int compare_urgency(const void *left, const void *right)
     if (a->changed != b->changed)
         return (a->changed < b->changed) == (a->status <= DEMAND_PENDING) ? -1 : 1;
     const int by_name = strcmp(a->demand->asset, b->demand->asset);
-    return by_name ? by_name : (a->demand->key > b->demand->key) - (a->demand->key < b->demand->key);
+    return by_name ? by_name : COMPARE(a->demand->key, b->demand->key);
 }
 
 void demand_ranking_make(struct demand_ranking *ranking, const struct demand_view *view, name_matcher *matches,

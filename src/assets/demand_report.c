@@ -3,7 +3,7 @@
 #include "assets/asset_names.h"
 #include "assets/demand_text.h"
 #include "base/plural.h"
-#include "snapshot/row_values.h"
+#include "base/text.h"
 #include "snapshot/table_text.h"
 
 #include <inttypes.h>
@@ -263,8 +263,7 @@ static void add_hitches(const struct demand_report *report, struct tables *table
         table_set_int(row, 1, frame->length);
         table_set_text(row, 2, stages.text);
     }
-    struct demand_text count = {0};
-    demand_text_add(&count, "", "%" PRId64, overlapping);
+    const struct text count = text_format("%" PRId64, overlapping);
     table_say(report->table, "Hitches: %s overlapped its stages%s", overlapping > 0 ? count.text : "none",
               kept < timing->hitch_count ? ", of those that are still kept" : "");
 }

@@ -3,6 +3,7 @@
 #include "assets/asset_names.h"
 #include "base/bounds.h"
 #include "base/hash.h"
+#include "base/order.h"
 #include "base/percentile.h"
 #include "base/xalloc.h"
 
@@ -107,9 +108,7 @@ static void gather(struct stages *stages, const struct demand *demand)
 static int compare_runs(const void *left, const void *right)
 {
     const struct stage_run *a = left, *b = right;
-    if (a->length != b->length)
-        return a->length < b->length ? -1 : 1;
-    return (a->identity > b->identity) - (a->identity < b->identity);
+    return a->length != b->length ? COMPARE(a->length, b->length) : COMPARE(a->identity, b->identity);
 }
 
 static void sort_once_each(struct stage *stage)

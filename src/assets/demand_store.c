@@ -1,6 +1,7 @@
 #include "assets/demand_store.h"
 
 #include "base/hash.h"
+#include "base/order.h"
 #include "base/xalloc.h"
 
 #include <stdlib.h>
@@ -82,7 +83,7 @@ static int compare_priority(const void *left, const void *right)
     const struct demand *a = *(const struct demand *const *)left, *b = *(const struct demand *const *)right;
     if (priority_of(a) != priority_of(b))
         return priority_of(b) - priority_of(a);
-    return (a->changed < b->changed) - (a->changed > b->changed);
+    return COMPARE(b->changed, a->changed);
 }
 
 /* Drops many demands at once, so that sorting is rare, but fewer once only unfinished demands are left. */

@@ -2,7 +2,7 @@
 #include "assets/why.h"
 
 #include "assets/demand_report.h"
-#include "assets/demand_text.h"
+#include "base/text.h"
 #include "base/xalloc.h"
 
 #include <inttypes.h>
@@ -134,9 +134,9 @@ static void ask_which(struct tables *tables, const struct demand_view *view, str
 static bool no_such_asset(const struct demand_list *list, const char *name, struct error *error)
 {
     const int64_t dropped = list->dropped_finished + list->dropped_unfinished;
-    struct demand_text or_dropped = {0};
+    struct text or_dropped = {0};
     if (dropped > 0)
-        demand_text_add(&or_dropped, "", ", or it is among the %" PRId64 " demands that were dropped", dropped);
+        text_append(&or_dropped, ", or it is among the %" PRId64 " demands that were dropped", dropped);
     return error_set(error,
                      "no asset's name holds '%.150s': nothing has asked for it%.100s; 'stat assets' lists the demands",
                      name, or_dropped.text);

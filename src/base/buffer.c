@@ -2,6 +2,8 @@
 
 #include "base/mem.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 char *buffer_extend(struct buffer *buffer, size_t size)
@@ -32,6 +34,21 @@ void buffer_repeat(struct buffer *buffer, const char *text, size_t times)
     const size_t length = strlen(text);
     for (size_t i = 0; i < times; i++)
         buffer_add(buffer, text, length);
+}
+
+/* Text that fits the spare room is formatted only once. */
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    const size_t spare = buffer->capacity - buffer->size;
+    const size_t length = (size_t)vsnprintf(spare > 0 ? buffer->bytes + buffer->size : NULL, spare, format, arguments);
+    char *room = buffer_extend(buffer, length);
+    if (room && length >= spare)
+        vsnprintf(room, length + 1, format, again);
+    va_end(again);
+    va_end(arguments);
 }
 
 void buffer_clear(struct buffer *buffer)

@@ -18,6 +18,9 @@ void buffer_add(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_repeat(struct buffer *buffer, const char *text, size_t times);
 
+/* A terminator follows the text until the next addition, and is not counted. */
+__attribute__((format(printf, 2, 3))) void buffer_format(struct buffer *buffer, const char *format, ...);
+
 /* Empties it, forgets a failure, and keeps the memory. */
 void buffer_clear(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);

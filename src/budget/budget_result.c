@@ -3,7 +3,6 @@
 #include "base/bounds.h"
 #include "base/xalloc.h"
 #include "budget/upper_bound.h"
-#include "snapshot/row_values.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "budget/capture_summary.h"
 
+#include "base/bounds.h"
 #include "base/xalloc.h"
 #include "frames/tables/per_second.h"
-#include "snapshot/row_values.h"
 #include "snapshot/stat_traits.h"
 
 #include <limits.h>
@@ -31,7 +31,6 @@ static void add_row(struct capture_summary_group *group, const struct row *row, 
     group->rows[group->count++] =
         (struct capture_summary_row){.name = name,
                                      .first = late && row->bytes != UNAVAILABLE ? 0 : UNAVAILABLE,
-                                     .first_blocks = late && row->blocks != UNAVAILABLE ? 0 : UNAVAILABLE,
                                      .peak = UNAVAILABLE,
                                      .peak_time = UNAVAILABLE,
                                      .allocated = UNAVAILABLE,
@@ -57,8 +56,6 @@ static void take_values(struct capture_summary_row *kept, const struct row *row,
 {
     if (kept->first == UNAVAILABLE)
         kept->first = row->bytes;
-    if (kept->first_blocks == UNAVAILABLE)
-        kept->first_blocks = row->blocks;
     kept->last = row->bytes;
     kept->last_blocks = row->blocks;
     kept->last_is_estimate = row->estimate;

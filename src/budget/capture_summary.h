@@ -15,7 +15,7 @@ struct capture_summary_row {
     int64_t last;  /* in the group's last snapshot; for a row that had gone by then, 0 or UNAVAILABLE */
     int64_t peak;
     int64_t peak_time; /* of the first snapshot that knew of the peak, which may itself lie between two snapshots */
-    int64_t first_blocks, last_blocks;
+    int64_t last_blocks;
     int64_t allocated; /* the highest estimate of the bytes that were ever allocated */
     uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;

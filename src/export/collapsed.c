@@ -4,7 +4,6 @@
 #include "snapshot/row_values.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,12 +87,8 @@ struct collapsed collapsed_make(const struct profile *profile, const char *type_
 
 void collapsed_write(struct buffer *out, const struct collapsed *collapsed)
 {
-    for (size_t i = 0; i < collapsed->count; i++) {
-        char value[32];
-        snprintf(value, sizeof value, " %" PRId64 "\n", collapsed->stacks[i].value);
-        buffer_add_text(out, collapsed->stacks[i].path);
-        buffer_add_text(out, value);
-    }
+    for (size_t i = 0; i < collapsed->count; i++)
+        buffer_format(out, "%s %" PRId64 "\n", collapsed->stacks[i].path, collapsed->stacks[i].value);
 }
 
 void collapsed_free(struct collapsed *collapsed)

@@ -8,7 +8,6 @@
 #include "snapshot/table_units.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -178,12 +177,8 @@ static void put_tables(json_t *root, const struct tables *tables)
 static void put_marks(json_t *root, const struct mark *marks, size_t count)
 {
     json_t *list = json_put(root, "marks", json_array());
-    for (size_t i = 0; i < count; i++) {
-        json_t *mark = json_object();
-        json_put(mark, "time", time_value(marks[i].time));
-        json_put(mark, "name", json_text(marks[i].name));
-        json_push(list, mark);
-    }
+    for (size_t i = 0; i < count; i++)
+        json_push(list, json_pack("{so so}", "time", time_value(marks[i].time), "name", json_text(marks[i].name)));
 }
 
 static void put_gaps(json_t *root, uint32_t gaps)
@@ -199,9 +194,7 @@ static void put_troubles(json_t *root, const struct snapshot *snapshot)
     json_t *losses = json_put(root, "losses", json_object());
     for (size_t i = 0; i < snapshot->loss_count; i++)
         json_put(losses, snapshot->losses[i].name, json_integer(snapshot->losses[i].count));
-    json_t *warnings = json_put(root, "warnings", json_array());
-    for (size_t i = 0; i < snapshot->warning_count; i++)
-        json_push(warnings, json_text(snapshot->warnings[i]));
+    json_put(root, "warnings", json_texts(snapshot->warnings, snapshot->warning_count));
     put_gaps(root, snapshot->gaps);
 }
 

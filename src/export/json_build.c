@@ -37,6 +37,14 @@ json_t *json_integer_or_null(int64_t value)
     return value == UNAVAILABLE ? json_null() : json_integer(value);
 }
 
+json_t *json_texts(const char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_push(array, json_text(texts[i]));
+    return array;
+}
+
 const char *json_optional(const char *text)
 {
     return *text ? text : NULL;

@@ -13,6 +13,7 @@ json_t *json_push(json_t *array, json_t *value);
 /* A string of at most 2,047 bytes. The text is made safe first, since it may have been cut in mid-character. */
 json_t *json_text(const char *text);
 json_t *json_text_part(const char *text, size_t length);
+json_t *json_texts(const char *const *texts, size_t count); /* an array of them */
 
 /* UNAVAILABLE becomes null. */
 json_t *json_integer_or_null(int64_t value);

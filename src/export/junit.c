@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "base/text_sanitize.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct test_case {
@@ -18,14 +17,14 @@ static void put_text(struct buffer *out, const char *text)
     char safe[TEXT_ESCAPED_SIZE(sizeof(struct text))];
     text_sanitize(safe, sizeof safe, text, strlen(text));
     for (const char *at = safe; *at; at++) {
-        char piece[16] = {*at};
         if (strchr("<>&\"", *at)) {
-            snprintf(piece, sizeof piece, "&#%d;", *at);
+            buffer_format(out, "&#%d;", *at);
         } else if (strncmp(at, "\xef\xbf\xbe", 3) == 0 || strncmp(at, "\xef\xbf\xbf", 3) == 0) {
-            snprintf(piece, sizeof piece, "\\xef\\xbf\\x%02x", (unsigned char)at[2]);
+            buffer_format(out, "\\xef\\xbf\\x%02x", (unsigned char)at[2]);
             at += 2;
+        } else {
+            buffer_add(out, at, 1);
         }
-        buffer_add_text(out, piece);
     }
 }
 
@@ -45,20 +44,16 @@ static void put_case(struct buffer *out, const struct test_case *test)
     const struct element *element = test->status == BUDGET_STATUS_WITHIN ? &passed
                                     : test->status == BUDGET_STATUS_OVER ? &failed
                                                                          : &unjudged;
-    buffer_add_text(out, "    <testcase classname=\"llmtop.");
-    buffer_add_text(out, test->class);
-    buffer_add_text(out, "\" name=\"");
+    buffer_format(out, "    <testcase classname=\"llmtop.%s\" name=\"", test->class);
     put_text(out, test->name.text);
-    buffer_add_text(out, "\" time=\"0\">\n      ");
-    buffer_add_text(out, element->start);
+    buffer_format(out, "\" time=\"0\">\n      %s", element->start);
     if (element != &passed) {
         put_message(out, test);
         buffer_add_text(out, "\"");
     }
     buffer_add_text(out, ">");
     put_message(out, test);
-    buffer_add_text(out, element->end);
-    buffer_add_text(out, "\n    </testcase>\n");
+    buffer_format(out, "%s\n    </testcase>\n", element->end);
 }
 
 /* CI servers keep one case of a name, so a repeat gets a number. `used` counts the cases of each name. */
@@ -97,9 +92,8 @@ static void put_head(struct buffer *out, const struct budget_result *result, boo
     }
     const struct text counts = text_format("name=\"llmtop\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"0\"",
                                            result->count + has_trouble, failures, errors);
-    const struct text head = text_format(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n", counts.text, counts.text);
-    buffer_add_text(out, head.text);
+    buffer_format(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n", counts.text,
+                  counts.text);
 }
 
 void junit_report(struct buffer *out, const struct budget_result *result, const char *trouble)

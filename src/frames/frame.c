@@ -1,6 +1,7 @@
 #include "frames/frame.h"
 
 #include "base/bounds.h"
+#include "base/order.h"
 #include "base/string_arena.h"
 #include "base/xalloc.h"
 
@@ -37,15 +38,14 @@ struct frame_stats *frame_copy(const struct frame_stats *frame)
 
 const struct frame_scope *frame_find(const struct frame_stats *frame, uint32_t node)
 {
-    size_t low = 0, high = frame->scope_count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (frame->scopes[middle].node < node)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < frame->scope_count && frame->scopes[low].node == node ? &frame->scopes[low] : NULL;
+    const size_t at = PARTITION_POINT(i, frame->scope_count, frame->scopes[i].node < node);
+    return at < frame->scope_count && frame->scopes[at].node == node ? &frame->scopes[at] : NULL;
+}
+
+int64_t frame_time_in(const struct frame_stats *frame, uint32_t node)
+{
+    const struct frame_scope *scope = frame_find(frame, node);
+    return scope ? scope->time : 0;
 }
 
 void frame_builder_begin(struct frame_builder *builder, const struct frame_stats *head)

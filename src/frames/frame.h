@@ -52,6 +52,9 @@ struct frame_stats *frame_copy(const struct frame_stats *frame);
 /* The frame's scope for that node, or NULL. */
 const struct frame_scope *frame_find(const struct frame_stats *frame, uint32_t node);
 
+/* That scope's time, or 0. */
+int64_t frame_time_in(const struct frame_stats *frame, uint32_t node);
+
 /* Puts a frame together from a segment's record or a recording's, and reuses its memory for the next. Start with a
  * zeroed builder. */
 struct frame_builder {

@@ -1,6 +1,7 @@
 #include "frames/frame_list.h"
 
 #include "base/mem.h"
+#include "base/order.h"
 #include "wire/timing.h"
 
 #include <stdlib.h>
@@ -46,15 +47,7 @@ void frame_list_free(struct frame_list *list)
 
 size_t frame_list_until(const struct frame_list *list, int64_t time)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (list->items[middle]->end <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, list->count, list->items[i]->end <= time);
 }
 
 static bool adjoins_next(const struct frame_list *list, size_t index)

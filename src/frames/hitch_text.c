@@ -76,12 +76,6 @@ struct sentence hitch_cause_verdict(const struct hitch_cause *cause)
     return sentence;
 }
 
-static const struct command_origin *first_cause(const struct timing *timing, const struct frame_scope *scope)
-{
-    const struct origin_chain chain = timing_chain(timing, scope->path);
-    return chain.count > 0 ? chain.links[chain.count - 1] : NULL;
-}
-
 struct sentence hitch_cause_in_brief(const struct hitch_cause *cause)
 {
     struct sentence sentence = {""};
@@ -93,7 +87,7 @@ struct sentence hitch_cause_in_brief(const struct hitch_cause *cause)
     } else {
         add(&sentence, "%s: %s", culprit->thread, cause->kind == HITCH_CAUSE_ALL_WAITED ? "waited in " : "");
         add_what(&sentence, cause, culprit);
-        const struct command_origin *first = first_cause(cause->timing, culprit->scope);
+        const struct command_origin *first = timing_chain(cause->timing, culprit->scope->path).first_cause;
         if (first)
             add(&sentence, ", from %s", timing_place(cause->timing, first->thread, first->path).text);
     }
@@ -124,11 +118,11 @@ static void tell_of_command(struct sentence *notes, const struct hitch_cause *ca
 static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *cause)
 {
     const struct timing *timing = cause->timing;
-    const struct command_origin *first = first_cause(timing, cause->cause.scope);
+    const struct command_origin *first = timing_chain(timing, cause->cause.scope->path).first_cause;
     int64_t time = 0, calls = 0;
     for (uint32_t i = 0; first && i < cause->frame->scope_count; i++) {
         const struct frame_scope *scope = &cause->frame->scopes[i];
-        const struct command_origin *origin = first_cause(timing, scope);
+        const struct command_origin *origin = timing_chain(timing, scope->path).first_cause;
         if (!origin || origin->path != first->path || strcmp(origin->thread, first->thread) != 0)
             continue;
         calls = bounded(calls + scope->calls);
@@ -140,12 +134,6 @@ static void tell_of_siblings(struct sentence *notes, const struct hitch_cause *c
             timing_place(timing, first->thread, first->path).text, format_time_in_words(time).text);
 }
 
-static int64_t time_in(const struct frame_stats *frame, const struct frame_scope *scope)
-{
-    const struct frame_scope *same = frame_find(frame, scope->node);
-    return same ? same->time : 0;
-}
-
 /* The work spans a neighbour if its scope takes over twice as long there as in the calmest frame of the run. */
 static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause *cause)
 {
@@ -153,12 +141,13 @@ static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause 
     const struct frame_scope *scope = cause->cause.scope;
     int64_t least = scope->time;
     for (size_t i = 0; i < run->count; i++)
-        least = smaller(least, time_in(run->frames[i], scope));
+        least = smaller(least, frame_time_in(run->frames[i], scope->node));
     size_t first = run->at;
-    while (first > 0 && run->frames[first - 1]->number > 0 && time_in(run->frames[first - 1], scope) > 2 * least)
+    while (first > 0 && run->frames[first - 1]->number > 0 &&
+           frame_time_in(run->frames[first - 1], scope->node) > 2 * least)
         first--;
     size_t last = run->at;
-    while (last + 1 < run->count && time_in(run->frames[last + 1], scope) > 2 * least)
+    while (last + 1 < run->count && frame_time_in(run->frames[last + 1], scope->node) > 2 * least)
         last++;
 
     int64_t time = 0, calls = 0;
@@ -175,7 +164,7 @@ static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause 
         add(notes, " It began in an earlier frame.");
     else if (cause->usual && least > scope->time / 20)
         add(notes, " In frame %" PRId64 " it took %s.", cause->usual->number,
-            format_time_in_words(time_in(cause->usual, scope)).text);
+            format_time_in_words(frame_time_in(cause->usual, scope->node)).text);
 }
 
 static void tell_of_waiting(struct sentence *notes, const struct hitch_cause *cause)

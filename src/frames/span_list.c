@@ -1,6 +1,7 @@
 #include "frames/span_list.h"
 
 #include "base/bounds.h"
+#include "base/order.h"
 #include "base/string_arena.h"
 #include "base/xalloc.h"
 
@@ -45,13 +46,13 @@ void span_list_name(struct span_list *list, uint32_t track, const char *thread)
 static int by_track_and_ordinal(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
-    return a->track != b->track ? a->track - b->track : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+    return a->track != b->track ? a->track - b->track : COMPARE(a->ordinal, b->ordinal);
 }
 
 static int latest_first(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
-    return a->end != b->end ? (a->end < b->end) - (a->end > b->end) : by_track_and_ordinal(b, a);
+    return a->end != b->end ? COMPARE(b->end, a->end) : by_track_and_ordinal(b, a);
 }
 
 void span_list_trim(struct span_list *list, size_t most)

@@ -1,9 +1,6 @@
 #include "frames/thread_load.h"
 
 #include "base/bounds.h"
-#include "base/clock.h"
-
-#include <inttypes.h>
 
 static struct thread_load *thread_load_at(struct thread_loads *loads, uint32_t track, const char *thread)
 {

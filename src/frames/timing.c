@@ -61,7 +61,18 @@ uint32_t timing_find_group(const struct timing *timing, const char *name)
     return 0;
 }
 
-uint32_t timing_command_around(const struct timing *timing, uint32_t path)
+struct frame_run timing_around_open(const struct timing *timing, struct frame_stats *room[WIRE_HITCH_NEIGHBOURS + 1])
+{
+    const struct frame_list *recent = &timing->recent;
+    const size_t before = recent->count < WIRE_HITCH_NEIGHBOURS ? recent->count : WIRE_HITCH_NEIGHBOURS;
+    for (size_t i = 0; i < before; i++)
+        room[i] = recent->items[recent->count - before + i];
+    room[before] = timing->open;
+    return (struct frame_run){.frames = room, .count = before + 1, .at = before};
+}
+
+/* The innermost command at or around a path, or 0. */
+static uint32_t command_around(const struct timing *timing, uint32_t path)
 {
     for (size_t depth = 0; path != 0 && depth <= WIRE_MAX_DEPTH; depth++, path = timing->paths[path].parent)
         if (timing_stat(timing, path)->kind == WIRE_STAT_COMMAND)
@@ -78,8 +89,8 @@ struct origin_chain timing_chain(const struct timing *timing, uint32_t path)
             chain.phase = origin->phase;
         if (origin->path == 0 && !*origin->thread)
             break;
-        chain.links[chain.count++] = origin;
-        path = timing_command_around(timing, origin->path);
+        chain.first_cause = chain.links[chain.count++] = origin;
+        path = command_around(timing, origin->path);
     }
     return chain;
 }

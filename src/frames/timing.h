@@ -74,14 +74,15 @@ bool timing_add_path(struct timing *timing, const struct scope_path *path);
 /* The id of the group with that name in any letter case, or 0. */
 uint32_t timing_find_group(const struct timing *timing, const char *name);
 
-/* The innermost command at or around a path, or 0. */
-uint32_t timing_command_around(const struct timing *timing, uint32_t path);
+/* The open frame after the frames just before it. It is in no list, so the run is put together in `room`. */
+struct frame_run timing_around_open(const struct timing *timing, struct frame_stats *room[WIRE_HITCH_NEIGHBOURS + 1]);
 
 /* The origins behind a command, from its own to the first cause. A path that is no command has none. */
 struct origin_chain {
     const struct command_origin *links[WIRE_MAX_CHAIN + 1];
     size_t count;
-    const char *phase; /* the nearest that is known, or "" */
+    const struct command_origin *first_cause; /* the last link, or NULL */
+    const char *phase;                        /* the nearest that is known, or "" */
 };
 
 struct origin_chain timing_chain(const struct timing *timing, uint32_t path);

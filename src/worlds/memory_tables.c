@@ -1,9 +1,10 @@
 /* What the engine says is resident, beside how the process's memory really moves. */
 #include "worlds/world_tables.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "base/mem.h"
-#include "segment/section_cache.h"
+#include "snapshot/snapshot.h"
 
 #include <math.h>
 

@@ -1,6 +1,7 @@
 #include "worlds/time_series.h"
 
 #include "base/clock.h"
+#include "base/order.h"
 #include "base/percentile.h"
 #include "base/xalloc.h"
 
@@ -21,15 +22,7 @@ void time_series_free(struct time_series *series)
 
 static size_t count_until(const struct time_series *series, int64_t time)
 {
-    size_t low = 0, high = series->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (series->points[middle].time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, series->count, series->points[i].time <= time);
 }
 
 size_t time_series_forget(struct time_series *series, int64_t until)
@@ -56,8 +49,7 @@ const struct time_series_point *time_series_latest(const struct time_series *ser
 
 static int by_value(const void *a, const void *b)
 {
-    const int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 struct summary_stats slice_stats(struct slice slice, enum frame_choice choice)

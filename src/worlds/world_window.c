@@ -1,7 +1,8 @@
 #include "worlds/world_window.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
-#include "segment/section_cache.h"
+#include "snapshot/snapshot.h"
 
 #include <math.h>
 

@@ -1,5 +1,7 @@
+#include "base/buffer.h"
 #include "base/mem.h"
 #include "base/name_map.h"
+#include "base/order.h"
 #include "base/text.h"
 #include "base/varint.h"
 #include "support/suite.h"
@@ -92,6 +94,34 @@ START_TEST(names_keep_their_order_and_their_place_as_a_map_grows)
 }
 END_TEST
 
+START_TEST(formatted_text_is_added_whole_whatever_room_is_left)
+{
+    struct buffer buffer = {0};
+    char expected[4096] = "";
+    for (int width = 0; width < 64; width++) {
+        buffer_format(&buffer, "%*.0d", width, width);
+        sprintf(expected + strlen(expected), "%*.0d", width, width);
+        ck_assert_uint_eq(buffer.size, strlen(expected));
+        ck_assert_str_eq(buffer.bytes, expected);
+    }
+    buffer_free(&buffer);
+}
+END_TEST
+
+START_TEST(a_binary_search_counts_the_leading_items)
+{
+    static const int items[] = {0, 2, 2, 2, 4, 6, 6};
+    for (size_t count = 0; count <= COUNT_OF(items); count++) {
+        for (int limit = 0; limit <= 7; limit++) {
+            size_t below = 0;
+            while (below < count && items[below] < limit)
+                below++;
+            ck_assert_uint_eq(PARTITION_POINT(i, count, items[i] < limit), below);
+        }
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("base");
@@ -101,6 +131,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, any_bytes_survive_a_round_trip);
     tcase_add_test(tests, varints_hold_every_size_and_notice_a_cut);
     tcase_add_test(tests, names_keep_their_order_and_their_place_as_a_map_grows);
+    tcase_add_test(tests, formatted_text_is_added_whole_whatever_room_is_left);
+    tcase_add_test(tests, a_binary_search_counts_the_leading_items);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -1,8 +1,9 @@
 #include "assets/logs/join.h"
 
 #include "assets/logs/logged.h"
+#include "base/bounds.h"
+#include "base/order.h"
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,11 +23,6 @@ struct joined_demand {
     struct demand_event events[DEMAND_MAX_EVENTS];
 };
 
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_artifacts(const struct demand *a, const struct demand *b)
 {
     int order = strcmp(a->asset, b->asset);
@@ -39,12 +35,12 @@ static int compare_members(const void *left, const void *right)
 {
     const struct demand *a = ((const struct member *)left)->demand, *b = ((const struct member *)right)->demand;
     int order = compare_artifacts(a, b);
-    order = order ? order : compare_numbers(a->flags & DEMAND_HAS_ID, b->flags & DEMAND_HAS_ID);
-    order = order ? order : compare_numbers(a->id, b->id);
-    order = order ? order : compare_numbers(a->flags & DEMAND_HAS_GENERATION, b->flags & DEMAND_HAS_GENERATION);
-    order = order ? order : compare_numbers(a->generation, b->generation);
+    order = order ? order : COMPARE(a->flags & DEMAND_HAS_ID, b->flags & DEMAND_HAS_ID);
+    order = order ? order : COMPARE(a->id, b->id);
+    order = order ? order : COMPARE(a->flags & DEMAND_HAS_GENERATION, b->flags & DEMAND_HAS_GENERATION);
+    order = order ? order : COMPARE(a->generation, b->generation);
     order = order ? order : strcmp(a->world, b->world);
-    return order ? order : compare_numbers(b->flags & DEMAND_IS_LOGGED, a->flags & DEMAND_IS_LOGGED);
+    return order ? order : COMPARE(b->flags & DEMAND_IS_LOGGED, a->flags & DEMAND_IS_LOGGED);
 }
 
 static bool is_logged(const struct demand *demand)

@@ -1,10 +1,10 @@
 #include "assets/logs/log_line.h"
 
 #include "assets/asset_names.h"
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/mem.h"
-#include "segment/section_cache.h"
 
 #include <ctype.h>
 #include <errno.h>

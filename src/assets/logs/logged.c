@@ -1,6 +1,7 @@
 #include "assets/logs/logged.h"
 
-#include "segment/section_cache.h"
+#include "base/bounds.h"
+#include "base/order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +61,7 @@ static int compare_along_the_way(const void *left, const void *right)
     const struct demand_event *a = left, *b = right;
     if (asset_state_rank(a->from) != asset_state_rank(b->from))
         return asset_state_rank(a->from) - asset_state_rank(b->from);
-    return a->end != b->end ? (a->end > b->end) - (a->end < b->end) : a->to - b->to;
+    return a->end != b->end ? COMPARE(a->end, b->end) : a->to - b->to;
 }
 
 void logged_mark_faults(struct demand_event *events, size_t count, uint32_t *faults)

@@ -1,7 +1,7 @@
 #include "csv/read/cursor.h"
 
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
+#include "snapshot/row_values.h"
 
 #include <string.h>
 
@@ -72,17 +72,6 @@ const struct csv_checkpoint *csv_cursor_checkpoint(const struct csv_cursor *curs
 void csv_cursor_jump(struct csv_cursor *cursor, const struct csv_checkpoint *checkpoint)
 {
     memcpy(cursor->checkpoint, checkpoint, csv_checkpoint_size(cursor->capture));
-}
-
-static int64_t plus(int64_t a, int64_t b)
-{
-    int64_t sum;
-    return a == UNAVAILABLE || b == UNAVAILABLE || __builtin_add_overflow(a, b, &sum) ? UNAVAILABLE : sum;
-}
-
-static int64_t minus(int64_t a, int64_t b)
-{
-    return b == UNAVAILABLE ? UNAVAILABLE : plus(a, -b);
 }
 
 __attribute__((noinline)) static struct node_state *add_shown(struct csv_cursor *cursor, uint32_t id);
@@ -230,8 +219,8 @@ static int64_t peak_of(const struct csv_cursor *cursor, uint32_t id)
 
 static void add_part(struct node_state *whole, int64_t bytes, int64_t blocks)
 {
-    whole->part_bytes = plus(whole->part_bytes, bytes);
-    whole->part_blocks = plus(whole->part_blocks, blocks);
+    whole->part_bytes = value_add(whole->part_bytes, bytes);
+    whole->part_blocks = value_add(whole->part_blocks, blocks);
 }
 
 /* A tag leaves its parent's summary group where it has another. */
@@ -247,7 +236,7 @@ static void add_to_wholes(struct csv_cursor *cursor, uint32_t id)
         return;
     add_part(&states[node->summary], bytes, blocks);
     if (left != NO_NODE)
-        add_part(&states[left], minus(0, bytes), minus(0, blocks));
+        add_part(&states[left], value_subtract(0, bytes), value_subtract(0, blocks));
     else if (!index->dialect.from_engine) /* the group is this very tag */
         states[node->summary].peak = peak_of(cursor, id);
 }

@@ -15,9 +15,10 @@ static uint32_t append(struct row_index *index, const char *name, struct csv_nod
     node.length = strlen(name);
     node.builtin = builtin_row_find(node.group, name, node.kind);
     node.has_no_peak = node.builtin == BUILTIN_OS_AVAILABLE || node.builtin == BUILTIN_CGROUP_LIMIT;
-    node.name = string_arena_keep(&index->text, name, node.length);
     XRESERVE(index->nodes, index->capacity, index->count + 1);
-    name_map_put(&index->index[node.group], name, index->count);
+    struct name_map *names = &index->index[node.group];
+    name_map_put(names, name, index->count);
+    node.name = name_map_name(names, names->count - 1);
     index->nodes[index->count] = node;
     return (uint32_t)index->count++;
 }
@@ -101,6 +102,5 @@ void row_index_free(struct row_index *index)
     for (size_t group = 0; group < GROUP_COUNT; group++)
         name_map_free(&index->index[group]);
     mem_free(index->nodes);
-    string_arena_free(index->text);
     *index = (struct row_index){0};
 }

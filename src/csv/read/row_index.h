@@ -4,7 +4,6 @@
 #define CSV_READ_ROW_INDEX_H
 
 #include "base/name_map.h"
-#include "base/string_arena.h"
 #include "csv/read/packed_file.h"
 
 #define NO_NODE UINT32_MAX
@@ -27,7 +26,6 @@ struct row_index {
     bool lacks_parents;      /* of a heap tag; row_index_finish sets this too */
     size_t series_count;
     struct name_map index[GROUP_COUNT];
-    struct string_arena *text;
 };
 
 /* Writes the node of each of the file's series, or NO_NODE. */

@@ -79,9 +79,7 @@ void csv_add_name(struct buffer *buffer, const char *name, const char *special)
     for (const char *at = name; *at;) {
         const bool at_edge = (at == name && strchr(" =+-@", *at)) || strcmp(at, " ") == 0;
         if (at_edge || strchr(special, *at)) {
-            char escape[sizeof "\\xNN"];
-            snprintf(escape, sizeof escape, "\\x%02x", (unsigned char)*at++);
-            buffer_add_text(buffer, escape);
+            buffer_format(buffer, "\\x%02x", (unsigned char)*at++);
             continue;
         }
         size_t plain = strcspn(at, special);

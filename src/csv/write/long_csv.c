@@ -2,10 +2,8 @@
 
 #include "base/file.h"
 #include "base/iso_time.h"
-#include "base/text.h"
 #include "base/xalloc.h"
 #include "csv/gaps_format.h"
-#include "csv/write/csv_common.h"
 #include "snapshot/gap.h"
 
 #include <csv.h>
@@ -80,10 +78,9 @@ void long_csv_add_name(struct buffer *out, struct buffer *cell, const char *name
 
 static void add_value(struct buffer *queue, int64_t value)
 {
-    char text[24] = ",";
+    buffer_add_text(queue, ",");
     if (value != UNAVAILABLE)
-        snprintf(text, sizeof text, ",%" PRId64, value);
-    buffer_add_text(queue, text);
+        buffer_format(queue, "%" PRId64, value);
 }
 
 static void add_group(struct long_csv *csv, const char *time, const struct snapshot *snapshot, enum group_id id)
@@ -104,7 +101,7 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
 
 static void add_gap(struct long_csv *csv, const char *time, const char *name, int64_t ceiling)
 {
-    buffer_add_text(&csv->queue, text_format("%s," GAPS_CSV_WORD ",%s,", time, name).text);
+    buffer_format(&csv->queue, "%s," GAPS_CSV_WORD ",%s,", time, name);
     add_value(&csv->queue, ceiling == NO_CEILING ? UNAVAILABLE : ceiling);
     buffer_add_text(&csv->queue, ",\n");
 }
@@ -133,8 +130,7 @@ static void add_ruled(struct long_csv *csv, const char *time, const struct group
     for (size_t i = 0; i < tags->count; i++) {
         if (!tags->rows[i].derived)
             continue;
-        buffer_add_text(&csv->queue, time);
-        buffer_add_text(&csv->queue, "," GAPS_CSV_RULED ",");
+        buffer_format(&csv->queue, "%s," GAPS_CSV_RULED ",", time);
         long_csv_add_name(&csv->queue, &csv->name, tags->rows[i].name);
         buffer_add_text(&csv->queue, ",,,\n");
     }

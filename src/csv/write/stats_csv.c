@@ -17,10 +17,9 @@ static void add_name(struct stats_csv *csv, struct buffer *out, const char *name
 
 static void add_number(struct buffer *out, bool known, double value)
 {
-    char text[32] = ",";
+    buffer_add_text(out, ",");
     if (known)
-        snprintf(text, sizeof text, ",%.15g", value);
-    buffer_add_text(out, text);
+        buffer_format(out, "%.15g", value);
 }
 
 static void add_value(struct stats_csv *csv, const struct table_cell *cell)

@@ -1,15 +1,14 @@
 #include "csv/write/ue_csv.h"
 
+#include "base/bounds.h"
 #include "base/file.h"
 #include "base/mem.h"
 #include "csv/gaps_format.h"
 #include "csv/write/ue_file.h"
-#include "segment/section_cache.h"
 #include "snapshot/gap.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -155,12 +154,10 @@ static bool add_rows(struct ue_csv *csv, int64_t empty_rows, struct error *error
 
 static void list_cause(struct buffer *text, const struct gap_cause *cause, int64_t ceiling)
 {
-    char value[24] = "";
+    buffer_format(text, "%s,\"%s\",", cause->name, cause->text);
     if (ceiling != NO_CEILING)
-        snprintf(value, sizeof value, "%" PRId64, ceiling);
-    const char *const parts[] = {cause->name, ",\"", cause->text, "\",", value, "\n"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        buffer_add_text(text, parts[i]);
+        buffer_format(text, "%" PRId64, ceiling);
+    buffer_add_text(text, "\n");
 }
 
 /* A gap stays listed, as the rows that it reached stay too. */
@@ -182,7 +179,7 @@ static bool add_gaps(struct ue_csv *csv, uint32_t gaps, struct omissions omissio
     if (android)
         buffer_add_text(&text,
                         GAPS_CSV_ANDROID ",Nothing is missing: GfxDev and the like are Android's rows and not tags,\n");
-    const int code = text.failed ? ENOMEM : file_replace(csv->gaps_path, &text);
+    const int code = file_replace(csv->gaps_path, &text);
     buffer_free(&text);
     if (code != 0)
         return file_error(error, csv->gaps_path, code);

@@ -1,4 +1,5 @@
 /* Flame graphs: of the heap near its peak and at the end, and of the mappings at the end. */
+#include "base/order.h"
 #include "export/collapsed.h"
 #include "export/html/section.h"
 #include "profile/memory_profile.h"
@@ -52,7 +53,7 @@ static void see(void *state, const struct html_capture *capture)
 static int largest_first(const void *a, const void *b)
 {
     const struct collapsed_stack *first = a, *second = b;
-    return (first->value < second->value) - (first->value > second->value);
+    return COMPARE(second->value, first->value);
 }
 
 /* Its value, then an index into the names for each frame. It cuts the path apart. */

@@ -1,4 +1,5 @@
 /* The highest rows of each tracker and tag set. */
+#include "base/order.h"
 #include "base/xalloc.h"
 #include "export/html/section.h"
 
@@ -10,7 +11,7 @@ enum { MAX_TRACKER_ROWS = 4200, MAX_SET_ROWS = 500 };
 static int highest_first(const void *a, const void *b)
 {
     const struct capture_summary_row *first = a, *second = b;
-    return (first->peak < second->peak) - (first->peak > second->peak);
+    return COMPARE(second->peak, first->peak);
 }
 
 static json_t *describe_row(const struct html_capture *capture, enum group_id id, const struct capture_summary_row *row)

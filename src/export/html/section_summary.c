@@ -26,14 +26,6 @@ static json_t *describe_totals(const struct html_capture *capture)
     return totals;
 }
 
-static json_t *describe_warnings(const struct snapshot *last)
-{
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < last->warning_count; i++)
-        json_push(warnings, json_text(last->warnings[i]));
-    return warnings;
-}
-
 static json_t *describe(void *state, const struct html_capture *capture)
 {
     (void)state;
@@ -49,8 +41,8 @@ static json_t *describe(void *state, const struct html_capture *capture)
         json_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
         json_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
         "duration", html_time(capture, summary->end), "moments", (json_int_t)summary->snapshot_count, "totals",
-        describe_totals(capture), "warnings", describe_warnings(last), "isLog", is_log, "timesAssumed",
-        last->times_assumed);
+        describe_totals(capture), "warnings", json_texts(last->warnings, last->warning_count), "isLog", is_log,
+        "timesAssumed", last->times_assumed);
 }
 
 const struct html_section html_summary = {.key = "summary", .describe = describe};

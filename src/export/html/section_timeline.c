@@ -4,6 +4,7 @@
  * known value, or null where the value is unavailable; `excess` has how much higher the row went within the point's
  * interval; and `estimates` has a 1 if the value is an estimate. The last two are null if they would be all zeros. */
 #include "base/mem.h"
+#include "base/order.h"
 #include "export/html/section.h"
 #include "export/html/series.h"
 #include "snapshot/row_values.h"
@@ -25,16 +26,10 @@ struct timeline {
 
 static bool is_marked(const struct html_capture *capture)
 {
-    size_t low = 0, count;
+    size_t count;
     const struct mark *marks = source_marks(capture->source, &count);
-    for (size_t high = count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (marks[middle].time < capture->snapshot.time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count && marks[low].time == capture->snapshot.time;
+    const size_t at = PARTITION_POINT(i, count, marks[i].time < capture->snapshot.time);
+    return at < count && marks[at].time == capture->snapshot.time;
 }
 
 static void see(void *state, const struct html_capture *capture)

@@ -1,7 +1,7 @@
 #include "export/html/series.h"
 
+#include "base/bounds.h"
 #include "base/xalloc.h"
-#include "snapshot/row_values.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 #include "export/html/table_json.h"
 
+#include "base/order.h"
 #include "base/xalloc.h"
 #include "session/tree/tree.h"
 #include "snapshot/table_text.h"
@@ -43,9 +44,7 @@ struct rank {
 static int first_to_keep(const void *left, const void *right)
 {
     const struct rank *a = left, *b = right;
-    if (a->value != b->value)
-        return a->value > b->value ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    return a->value != b->value ? COMPARE(b->value, a->value) : COMPARE(a->row, b->row);
 }
 
 /* For each row, 0 if it is among the first `most` by that column, and else UNAVAILABLE. */

@@ -39,8 +39,7 @@ struct metric_label {
 void metric_put(const struct metric_writer *writer, const struct metric_label *labels, int64_t value);
 void metric_put_real(const struct metric_writer *writer, const struct metric_label *labels, double value);
 
-/* The pieces of a line that is about no process. */
+/* For a line that is about no process. */
 void metric_put_label(struct buffer *out, const char *before, struct metric_label label);
-void metric_put_value(struct buffer *out, int64_t value);
 
 #endif

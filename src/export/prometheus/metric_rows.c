@@ -1,6 +1,7 @@
 #include "export/prometheus/metric_rows.h"
 
 #include "attribution/rules.h"
+#include "base/order.h"
 #include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
@@ -47,7 +48,7 @@ static int highest_first(const void *a, const void *b)
 {
     const struct row *left = (*(struct part *const *)a)->row, *right = (*(struct part *const *)b)->row;
     const int64_t one = larger(left->peak, left->bytes), other = larger(right->peak, right->bytes);
-    return one != other ? (one < other) - (one > other) : strcmp(left->name, right->name);
+    return one != other ? COMPARE(other, one) : strcmp(left->name, right->name);
 }
 
 /* A part for each row of the group, and a zeroed part that ends them. */

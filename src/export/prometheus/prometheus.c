@@ -8,10 +8,7 @@
 #include "snapshot/table_units.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -210,8 +207,7 @@ void prometheus_add_fleet(struct exposition *exposition, const struct fleet_coun
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         buffer_add_text(out, families[FLEET_FAMILY].name);
         metric_put_label(out, "{", (struct metric_label){"folder", count->folder});
-        metric_put_label(out, ",", (struct metric_label){"state", states[i].state});
-        metric_put_value(out, (int64_t)states[i].count);
+        buffer_format(out, ",state=\"%s\"} %zu\n", states[i].state, states[i].count);
     }
 }
 
@@ -221,10 +217,8 @@ void prometheus_finish(struct exposition *exposition, struct buffer *text)
         struct buffer *lines = &exposition->families[i];
         const char *name = families[i].name;
         if (lines->size > 0) {
-            char head[512];
-            snprintf(head, sizeof head, "# HELP %s %s\n# TYPE %s %s\n", name, families[i].help, name,
-                     strcmp(strrchr(name, '_'), "_total") == 0 ? "counter" : "gauge");
-            buffer_add_text(text, head);
+            buffer_format(text, "# HELP %s %s\n# TYPE %s %s\n", name, families[i].help, name,
+                          strcmp(strrchr(name, '_'), "_total") == 0 ? "counter" : "gauge");
             buffer_add(text, lines->bytes, lines->size);
         }
         buffer_free(lines);

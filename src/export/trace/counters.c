@@ -36,9 +36,7 @@ void counters_add(struct counters *counters, const struct snapshot *snapshot, bo
             if (row->parent != NO_PARENT || row->bytes == UNAVAILABLE)
                 continue;
             buffer_clear(&name);
-            buffer_add_text(&name, group_name(trackers[i]));
-            buffer_add_text(&name, ":");
-            buffer_add(&name, row->name, strlen(row->name) + 1);
+            buffer_format(&name, "%s:%s", group_name(trackers[i]), row->name);
             add_row(counters, name.bytes, row->bytes, last);
         }
     }

@@ -89,18 +89,6 @@ static void add_frame(struct frame_track *track, struct frame_run run, bool has_
     track->counts.drawn += frame->number > 0;
 }
 
-/* Its verdict compares it with the frames just before. */
-static void add_open_frame(struct frame_track *track)
-{
-    const struct frame_list *recent = &track->timing->recent;
-    struct frame_stats *frames[WIRE_HITCH_NEIGHBOURS + 1];
-    const size_t before = (size_t)smaller((int64_t)recent->count, WIRE_HITCH_NEIGHBOURS);
-    for (size_t i = 0; i < before; i++)
-        frames[i] = recent->items[recent->count - before + i];
-    frames[before] = track->timing->open;
-    add_frame(track, (struct frame_run){.frames = frames, .count = before + 1, .at = before}, true);
-}
-
 /* A frame may be in several lists, and add_frame skips it after the first, so the lists with scopes come first. */
 static void add_ended_frames(struct frame_track *track)
 {
@@ -129,8 +117,9 @@ struct frame_counts trace_frames(struct events *events, const struct timing *tim
         track.values[id] = NAN;
 
     add_ended_frames(&track);
+    struct frame_stats *room[WIRE_HITCH_NEIGHBOURS + 1];
     if (timing->open)
-        add_open_frame(&track);
+        add_frame(&track, timing_around_open(timing, room), true);
     free(track.values);
     /* The last call began a frame, which has not ended. */
     track.counts.missing += larger(bounded(calls) - 1 - track.number, 0);

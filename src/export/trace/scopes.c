@@ -1,11 +1,10 @@
 #include "base/bounds.h"
+#include "base/order.h"
 #include "base/xalloc.h"
 #include "export/trace/events.h"
 #include "frames/open_scopes.h"
 
 #include <stdlib.h>
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Without these markers, a thread would seem to have been idle. */
 static void add_gaps(struct events *events, const struct span_list *spans)
@@ -81,7 +80,7 @@ static json_t *slice_args(const struct timing *timing, const struct span *span)
     if (timing_stat(timing, span->path)->kind != WIRE_STAT_COMMAND)
         return span->running ? json_pack("{sb}", "running", true) : NULL;
     const struct origin_chain chain = timing_chain(timing, span->path);
-    const struct command_origin *first = chain.count > 0 ? chain.links[chain.count - 1] : NULL;
+    const struct command_origin *first = chain.first_cause;
     const struct place_text cause = first ? timing_place(timing, first->thread, first->path) : (struct place_text){""};
     return json_pack("{ss* ss* ss* so* so*}", "detail", json_optional(span->detail), "from", json_optional(cause.text),
                      "phase", json_optional(chain.phase), "queue_ms",
@@ -116,15 +115,9 @@ struct scopes {
 static uint32_t slice_at(const struct scopes *scopes, uint32_t track, int64_t time)
 {
     const struct span *items = scopes->spans->items;
-    size_t low = 0, high = scopes->spans->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (items[middle].track < track || (items[middle].track == track && items[middle].begin <= time))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uint32_t at = low > 0 && items[low - 1].track == track ? (uint32_t)low - 1 : NO_PARENT;
+    const size_t begun = PARTITION_POINT(i, scopes->spans->count,
+                                         items[i].track < track || (items[i].track == track && items[i].begin <= time));
+    uint32_t at = begun > 0 && items[begun - 1].track == track ? (uint32_t)begun - 1 : NO_PARENT;
     while (at != NO_PARENT && items[at].end <= time)
         at = scopes->parents[at];
     return at;

@@ -7,7 +7,6 @@
 #include "source/source_demands.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define MEMORY_INTERVAL (100 * MILLISECOND)
@@ -103,12 +102,11 @@ static size_t add_marks(struct events *events, const struct source *source)
 
 static void add_closing(struct buffer *out, int64_t origin, const struct trace_contents *contents)
 {
-    char text[256], time[ISO_TIME_SIZE];
-    snprintf(text, sizeof text,
-             "\n],\n\"displayTimeUnit\":\"ms\",\n\"otherData\":{\"format\":1,\"origin\":\"%s\","
-             "\"missing_scopes\":%" PRId64 ",\"missing_frames\":%" PRId64 "}}\n",
-             iso_time(time, origin), contents->missing_scopes, contents->missing_frames);
-    buffer_add_text(out, text);
+    char time[ISO_TIME_SIZE];
+    buffer_format(out,
+                  "\n],\n\"displayTimeUnit\":\"ms\",\n\"otherData\":{\"format\":1,\"origin\":\"%s\","
+                  "\"missing_scopes\":%" PRId64 ",\"missing_frames\":%" PRId64 "}}\n",
+                  iso_time(time, origin), contents->missing_scopes, contents->missing_frames);
 }
 
 bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents *contents, struct error *error)

@@ -1,6 +1,5 @@
 #include "frames/tables/dumps.h"
 
-#include "base/bounds.h"
 #include "base/text.h"
 #include "frames/tables/frame_tree.h"
 #include "frames/tables/per_second.h"
@@ -13,23 +12,12 @@
 
 enum { MOST_LISTED = 1000, MOST_DUMPED = 50 };
 
-/* The open frame is in no list, so its run is put together in the hitch's `room`. */
-static void run_around_open(const struct timing *timing, struct hitch *hitch)
-{
-    const struct frame_list *recent = &timing->recent;
-    const size_t before = (size_t)smaller((int64_t)recent->count, WIRE_HITCH_NEIGHBOURS);
-    for (size_t i = 0; i < before; i++)
-        hitch->room[i] = recent->items[recent->count - before + i];
-    hitch->room[before] = timing->open;
-    hitch->run = (struct frame_run){.frames = hitch->room, .count = before + 1, .at = before};
-}
-
 bool dumps_next_hitch(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch)
 {
     if (*step == 0) {
         *step = 1 + timing->kept.count - frame_list_until(&timing->kept, moment);
         if (moment == UP_TO_NOW && timing->open && timing->open->hitch) {
-            run_around_open(timing, hitch);
+            hitch->run = timing_around_open(timing, hitch->room);
             return true;
         }
     }
@@ -136,10 +124,8 @@ static void add_neighbours(struct tables *tables, const char *subject, const str
         struct table_row *row = TABLE_ADD_ROW(table, .name = number, .link = number,
                                               .severity = frame == cause->frame ? TABLE_STRONG : TABLE_PLAIN);
         set_frame_cells(row, frame);
-        if (cause->cause.scope) {
-            const struct frame_scope *same = frame_find(frame, cause->cause.scope->node);
-            table_set_int(row, CAUSE, same ? same->time : 0);
-        }
+        if (cause->cause.scope)
+            table_set_int(row, CAUSE, frame_time_in(frame, cause->cause.scope->node));
         struct thread_loads loads;
         const struct thread_load *busiest = NULL;
         thread_loads_of(cause->timing, frame, &loads);
@@ -233,7 +219,7 @@ static bool find_frame(const struct timing *timing, int64_t moment, const char *
     const bool open_matters = moment == UP_TO_NOW && open &&
                               (ended == 0 || open->hitch || open->number == 0 || timing->state == PROCESS_DEAD);
     if (strcasecmp(which, "open") == 0 || (!*which && open_matters) || (open && number > 0 && number == open->number)) {
-        run_around_open(timing, found);
+        found->run = timing_around_open(timing, found->room);
         return open || error_set(error, "no open frame is known; 'stat dumpframe' shows the last that ended");
     }
     if (!*which && ended > 0)

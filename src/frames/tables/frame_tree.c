@@ -88,10 +88,8 @@ static void add_scope(struct tree_builder *tree, size_t index)
     table_set_int(row, INCLUSIVE, scope->time);
     table_set_int(row, EXCLUSIVE, scope->own_time);
     table_set_int(row, BYTES, scope->bytes);
-    if (cause->usual) {
-        const struct frame_scope *usual = frame_find(cause->usual, scope->node);
-        table_set_int(row, USUAL, usual ? usual->time : 0);
-    }
+    if (cause->usual)
+        table_set_int(row, USUAL, frame_time_in(cause->usual, scope->node));
     if (scope->calls > 0 && timing_chain(cause->timing, scope->path).count > 0)
         table_set_int(row, QUEUE, scope->longest_queue_time);
 }

@@ -4,7 +4,6 @@
 #include "base/xalloc.h"
 #include "frames/tables/aggregate.h"
 #include "frames/tables/per_second.h"
-#include "frames/thread_load.h"
 
 #include <math.h>
 #include <stdlib.h>

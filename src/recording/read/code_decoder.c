@@ -1,7 +1,8 @@
 #include "recording/read/code_decoder.h"
 
+#include "base/bounds.h"
 #include "base/xalloc.h"
-#include "segment/section_cache.h"
+#include "wire/layout.h"
 
 #include <stdlib.h>
 

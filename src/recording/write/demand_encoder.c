@@ -1,5 +1,6 @@
 #include "recording/write/demand_encoder.h"
 
+#include "base/order.h"
 #include "base/xalloc.h"
 #include "recording/write/encoding.h"
 
@@ -69,7 +70,7 @@ static void put_entry(struct demand_encoder *encoder, struct buffer *out, const 
 static int compare_keys(const void *left, const void *right)
 {
     const struct encoded_demand *a = left, *b = right;
-    return (a->key > b->key) - (a->key < b->key);
+    return COMPARE(a->key, b->key);
 }
 
 /* Marks the demand as still listed, and returns whether the file already has it in this state. */

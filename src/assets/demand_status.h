@@ -16,7 +16,7 @@ struct demand_view {
     const struct demand_list *list;
     int64_t now;
     bool has_ended;  /* the program has ended, so no demand will move again */
-    bool looks_back; /* `now` is a past moment, and what came after it is left out */
+    bool looks_back; /* `now` lies in the past, and what came after it is left out */
 };
 
 /* The most urgent first. */

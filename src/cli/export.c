@@ -46,12 +46,12 @@ bool export_sleep_until(int64_t due)
 /* CSV has no place for warnings, and a row that was skipped must not go unsaid. */
 static void tell_warnings(struct source *source)
 {
-    struct snapshot last = {0};
+    struct snapshot snapshot = {0};
     struct error ignored; /* the capture will report it */
-    if (source_now_unnamed(source, &last, &ignored))
-        for (size_t i = 0; i < last.warning_count; i++)
-            message("%s", last.warnings[i]);
-    snapshot_free(&last);
+    if (source_now_unnamed(source, &snapshot, &ignored))
+        for (size_t i = 0; i < snapshot.warning_count; i++)
+            message("%s", snapshot.warnings[i]);
+    snapshot_free(&snapshot);
 }
 
 static void tell(void *unused, const struct error *notice)

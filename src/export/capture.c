@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/plural.h"
+#include "base/text.h"
 #include "base/xalloc.h"
 #include "export/capture_output.h"
 #include "export/frame_cursor.h"
@@ -92,17 +93,14 @@ static bool send_lines(struct capture *capture, struct error *error)
     return flow != LONG_CSV_FAILED;
 }
 
-static struct error describe_loss(const struct capture *capture)
+static struct text describe_loss(const struct capture *capture)
 {
     const char *what = capture->options.interval == 0 ? "frame" : "interval";
     const char *outcome =
         capture->output.ue ? "the CSV files have an empty row for each" : "the capture has no memory figures for them";
-    struct error text;
-    error_set(&text,
-              "%" PRId64 " %s%s went by while llmtop was stopped or behind, and %s; "
-              "give it more processor time, or a longer interval",
-              capture->lost, what, plural(capture->lost), outcome);
-    return text;
+    return text_format("%" PRId64 " %s%s went by while llmtop was stopped or behind, and %s; "
+                       "give it more processor time, or a longer interval",
+                       capture->lost, what, plural(capture->lost), outcome);
 }
 
 static bool write_omissions(struct capture *capture, const struct omissions *omissions, struct error *error)
@@ -429,7 +427,8 @@ bool capture_finish(struct capture *capture, struct error *error)
     const bool closed =
         capture_output_close(&capture->output, capture->status == CAPTURE_DONE, written ? error : &later);
     if (capture->lost > 0 && capture->options.tell) {
-        const struct error notice = describe_loss(capture);
+        struct error notice;
+        error_set(&notice, "%s", describe_loss(capture).text);
         capture->options.tell(capture->options.context, &notice);
     }
     source_close(capture->source);

@@ -16,46 +16,47 @@ void frame_cursor_restart(struct frame_cursor *cursor, const struct snapshot *sn
         (struct frame_cursor){.since = snapshot->time, .image = snapshot->started, .done = frames, .sampled = frames};
 }
 
-void frame_cursor_note_present(struct frame_cursor *cursor, const struct snapshot *now)
+void frame_cursor_note_present(struct frame_cursor *cursor, const struct snapshot *snapshot)
 {
     /* A live process may have counted its latest frame and not sampled it yet. */
-    if (now->started == cursor->image && now->frames > 0)
-        cursor->sampled = now->frames - (now->state == PROCESS_LIVE);
+    if (snapshot->started == cursor->image && snapshot->frames > 0)
+        cursor->sampled = snapshot->frames - (snapshot->state == PROCESS_LIVE);
 }
 
-bool frame_cursor_wants(const struct frame_cursor *cursor, const struct snapshot *past)
+bool frame_cursor_wants(const struct frame_cursor *cursor, const struct snapshot *snapshot)
 {
-    return past->ends_frame && past->time > cursor->since;
+    return snapshot->ends_frame && snapshot->time > cursor->since;
 }
 
-int64_t frame_cursor_follow_exec(struct frame_cursor *cursor, const struct snapshot *past)
+int64_t frame_cursor_follow_exec(struct frame_cursor *cursor, const struct snapshot *snapshot)
 {
-    if (past->started == cursor->image)
+    if (snapshot->started == cursor->image)
         return 0;
     const int64_t lost = frame_cursor_finish(cursor);
-    *cursor = (struct frame_cursor){.since = cursor->since, .image = past->started};
+    *cursor = (struct frame_cursor){.since = cursor->since, .image = snapshot->started};
     return lost;
 }
 
-int64_t frame_cursor_advance(struct frame_cursor *cursor, const struct snapshot *past)
+int64_t frame_cursor_advance(struct frame_cursor *cursor, const struct snapshot *snapshot)
 {
     int64_t lost = 0;
-    if (frame_cursor_wants(cursor, past)) {
-        lost = move_to(cursor, larger(past->frames, 0) - 1);
-        cursor->since = past->time - 1; /* after a failed exec the ring is read again */
+    if (frame_cursor_wants(cursor, snapshot)) {
+        lost = move_to(cursor, larger(snapshot->frames, 0) - 1);
+        cursor->since = snapshot->time - 1; /* after a failed exec the ring is read again */
     }
-    if (past->ends_frame)
-        move_to(cursor, past->frames);
+    if (snapshot->ends_frame)
+        move_to(cursor, snapshot->frames);
     return lost;
 }
 
-int64_t frame_cursor_advance_old(struct frame_cursor *cursor, const struct snapshot *past)
+int64_t frame_cursor_advance_old(struct frame_cursor *cursor, const struct snapshot *snapshot)
 {
-    if (!past->ends_frame || past->frames <= 0)
+    if (!snapshot->ends_frame || snapshot->frames <= 0)
         return 0;
-    const int64_t missing = past->started == cursor->image && cursor->done > 0 ? move_to(cursor, past->frames - 1) : 0;
-    cursor->image = past->started;
-    cursor->done = past->frames;
+    const int64_t missing =
+        snapshot->started == cursor->image && cursor->done > 0 ? move_to(cursor, snapshot->frames - 1) : 0;
+    cursor->image = snapshot->started;
+    cursor->done = snapshot->frames;
     return missing;
 }
 

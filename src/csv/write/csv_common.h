@@ -31,9 +31,10 @@ struct csv_stamp {
     int64_t seconds; /* since the epoch */
 };
 
-static inline struct csv_stamp csv_stamp_of(const struct snapshot *first)
+/* Of the capture that begins with this snapshot. */
+static inline struct csv_stamp csv_stamp_of(const struct snapshot *snapshot)
 {
-    return (struct csv_stamp){.pid = first->pid, .seconds = first->time / SECOND};
+    return (struct csv_stamp){.pid = snapshot->pid, .seconds = snapshot->time / SECOND};
 }
 
 /* FOLDER/LLM<kind>_Pid23989_2021.03.30-14.14.55.csv, in local time. */

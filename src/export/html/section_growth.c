@@ -12,8 +12,8 @@ struct growth {
 static void see(void *state, const struct html_capture *capture)
 {
     struct growth *growth = state;
-    const struct snapshot *view = overlay_show(&growth->overlay, &capture->snapshot);
-    (view->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, view);
+    const struct snapshot *snapshot = overlay_show(&growth->overlay, &capture->snapshot);
+    (snapshot->time < capture->end ? leaks_add_past : leaks_add)(&growth->leaks, snapshot);
 }
 
 static json_t *describe_leak(const struct leak *leak)

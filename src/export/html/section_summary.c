@@ -29,20 +29,21 @@ static json_t *describe_totals(const struct html_capture *capture)
 static json_t *describe(void *state, const struct html_capture *capture)
 {
     (void)state;
-    const struct snapshot *last = &capture->snapshot;
+    const struct snapshot *snapshot = &capture->snapshot;
     const struct capture_summary *summary = &capture->summary;
     const char *slash = strrchr(capture->target, '/'); /* The folder means nothing to the page's reader. */
     char began[ISO_TIME_SIZE];
     /* Logs and CSV files name neither their program nor how it ended. CSV without a date begins at the epoch. */
-    const bool is_log = source_is_event_log(capture->source), nameless = is_log || last->from_csv;
-    const char *ending = last->stopped ? "stopped" : process_state_name(last->state);
-    return json_pack(
-        "{so so si ss? so ss? so sI so so sb sb}", "target", json_text(slash ? slash + 1 : capture->target), "program",
-        json_text(nameless ? "" : last->program), "pid", (int)last->pid, "state", nameless ? NULL : ending, "allocator",
-        json_text(last->allocator), "began", last->started == 0 ? NULL : iso_time(began, html_begin_time(capture)),
-        "duration", html_time(capture, summary->end), "moments", (json_int_t)summary->snapshot_count, "totals",
-        describe_totals(capture), "warnings", json_texts(last->warnings, last->warning_count), "isLog", is_log,
-        "timesAssumed", last->times_assumed);
+    const bool is_log = source_is_event_log(capture->source), nameless = is_log || snapshot->from_csv;
+    const char *ending = snapshot->stopped ? "stopped" : process_state_name(snapshot->state);
+    return json_pack("{so so si ss? so ss? so sI so so sb sb}", "target",
+                     json_text(slash ? slash + 1 : capture->target), "program",
+                     json_text(nameless ? "" : snapshot->program), "pid", (int)snapshot->pid, "state",
+                     nameless ? NULL : ending, "allocator", json_text(snapshot->allocator), "began",
+                     snapshot->started == 0 ? NULL : iso_time(began, html_begin_time(capture)), "duration",
+                     html_time(capture, summary->end), "snapshots", (json_int_t)summary->snapshot_count, "totals",
+                     describe_totals(capture), "warnings", json_texts(snapshot->warnings, snapshot->warning_count),
+                     "isLog", is_log, "timesAssumed", snapshot->times_assumed);
 }
 
 const struct html_section html_summary = {.key = "summary", .describe = describe};

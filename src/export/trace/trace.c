@@ -111,28 +111,29 @@ static void add_closing(struct buffer *out, int64_t origin, const struct trace_c
 
 bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents *contents, struct error *error)
 {
-    const struct snapshot *now = &trace->snapshot;
+    const struct snapshot *snapshot = &trace->snapshot;
     if (!catch_up(trace, error) || !source_now(trace->source, &trace->snapshot, error))
         return false;
-    counters_add(&trace->counters, now, true);
+    counters_add(&trace->counters, snapshot, true);
     source_take_spans(trace->source, &trace->spans);
     span_list_trim(&trace->spans, TRACE_MOST_SCOPES);
 
-    struct demand_view demands = source_demand_view(trace->source, now);
-    demands.now = now->time; /* or an old log's unfinished demands would reach to this day */
-    struct events events = {.out = out, .pid = now->pid > 0 ? now->pid : 1, .origin = find_origin(trace, demands.list)};
+    struct demand_view demands = source_demand_view(trace->source, snapshot);
+    demands.now = snapshot->time; /* or an old log's unfinished demands would reach to this day */
+    struct events events = {
+        .out = out, .pid = snapshot->pid > 0 ? snapshot->pid : 1, .origin = find_origin(trace, demands.list)};
     *contents = (struct trace_contents){.counters = trace->counters.names.count,
                                         .demands = demands.list->count,
                                         .missing_scopes = span_list_missing(&trace->spans),
                                         .damage = trace->spans.damage,
-                                        .last = now};
+                                        .last = snapshot};
     buffer_add_text(out, "{\"traceEvents\":[");
     trace_add(&events, &(struct event){.phase = 'M',
                                        .name = "process_name",
                                        .track = FRAME_TRACK,
-                                       .args = json_pack("{ss}", "name", now->program)});
+                                       .args = json_pack("{ss}", "name", snapshot->program)});
     trace_demands(&events, &demands);
-    const struct frame_counts frames = trace_frames(&events, source_timing(trace->source), now->frames);
+    const struct frame_counts frames = trace_frames(&events, source_timing(trace->source), snapshot->frames);
     contents->frames = frames.drawn;
     contents->missing_frames = frames.missing;
     trace_scopes(&events, source_timing(trace->source), &trace->spans);

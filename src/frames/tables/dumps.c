@@ -12,11 +12,11 @@
 
 enum { MOST_LISTED = 1000, MOST_DUMPED = 50 };
 
-bool dumps_next_hitch(const struct timing *timing, int64_t moment, size_t *step, struct hitch *hitch)
+bool dumps_next_hitch(const struct timing *timing, int64_t until, size_t *step, struct hitch *hitch)
 {
     if (*step == 0) {
-        *step = 1 + timing->kept.count - frame_list_until(&timing->kept, moment);
-        if (moment == UP_TO_NOW && timing->open && timing->open->hitch) {
+        *step = 1 + timing->kept.count - frame_list_until(&timing->kept, until);
+        if (until == UP_TO_NOW && timing->open && timing->open->hitch) {
             hitch->run = timing_around_open(timing, hitch->room);
             return true;
         }
@@ -74,7 +74,7 @@ static void set_frame_cells(struct table_row *row, const struct frame_stats *fra
     table_set_int(row, BYTES, frame->bytes);
 }
 
-static void add_list(struct tables *tables, const struct timing *timing, int64_t moment, bool in_full)
+static void add_list(struct tables *tables, const struct timing *timing, int64_t until, bool in_full)
 {
     static const struct table_column columns[] = {[WHEN] = {"began", "BEGAN", TABLE_MOMENT, .importance = 1},
                                                   [TIME] = {"time", "TIME", TABLE_TIME, .importance = 3},
@@ -85,7 +85,7 @@ static void add_list(struct tables *tables, const struct timing *timing, int64_t
     struct hitch hitch;
     struct hitch_cause cause;
     size_t step = 0, count = 0;
-    while (dumps_next_hitch(timing, moment, &step, &hitch) && ++count <= MOST_LISTED) {
+    while (dumps_next_hitch(timing, until, &step, &hitch) && ++count <= MOST_LISTED) {
         hitch_cause_find(timing, hitch.run, &cause);
         const char *number = table_format(table, "%" PRId64, cause.frame->number);
         struct table_row *row = TABLE_ADD_ROW(table, .name = number, .link = number,
@@ -95,14 +95,14 @@ static void add_list(struct tables *tables, const struct timing *timing, int64_t
     }
     if (count > MOST_LISTED)
         table_say(table, "These are the newest %d; 'stat dumphitches worst' looks at all.", MOST_LISTED);
-    if (count == 0 && (timing->hitch_count == 0 || moment != UP_TO_NOW))
+    if (count == 0 && (timing->hitch_count == 0 || until != UP_TO_NOW))
         say_there_is_none(table, timing);
     say_what_is_lost(table, timing);
 }
 
-void dumps_add_hitch_list(struct tables *tables, const struct timing *timing, int64_t moment)
+void dumps_add_hitch_list(struct tables *tables, const struct timing *timing, int64_t until)
 {
-    add_list(tables, timing, moment, false);
+    add_list(tables, timing, until, false);
 }
 
 static void add_neighbours(struct tables *tables, const char *subject, const struct hitch_cause *cause)
@@ -149,25 +149,25 @@ static int64_t parse_frame_number(const char *text)
     return strlen(text) < 18 && !text[strspn(text, "0123456789")] ? strtoll(text, NULL, 10) : 0;
 }
 
-static int64_t worst_hitch(const struct timing *timing, int64_t moment)
+static int64_t worst_hitch(const struct timing *timing, int64_t until)
 {
     struct hitch hitch;
     const struct frame_stats *worst = NULL;
-    for (size_t step = 0; dumps_next_hitch(timing, moment, &step, &hitch);)
+    for (size_t step = 0; dumps_next_hitch(timing, until, &step, &hitch);)
         worst = !worst || frame_of(&hitch)->length > worst->length ? frame_of(&hitch) : worst;
     return worst ? worst->number : 0;
 }
 
-bool dumps_add_hitches(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
+bool dumps_add_hitches(struct tables *tables, const struct timing *timing, int64_t until, const char *which,
                        struct error *error)
 {
     const bool worst = strcasecmp(which, "worst") == 0;
-    const int64_t wanted = worst ? worst_hitch(timing, moment) : parse_frame_number(which);
+    const int64_t wanted = worst ? worst_hitch(timing, until) : parse_frame_number(which);
     if (*which && !worst && wanted == 0)
         return error_set(error, "'stat dumphitches' takes a frame's number or 'worst', not '%.100s'", which);
     struct hitch hitch;
     size_t step = 0, count = 0;
-    while (dumps_next_hitch(timing, moment, &step, &hitch))
+    while (dumps_next_hitch(timing, until, &step, &hitch))
         if ((wanted == 0 || frame_of(&hitch)->number == wanted) && ++count <= MOST_DUMPED)
             dump_hitch(tables, timing, hitch.run);
     if (count == 0 && wanted != 0)
@@ -177,7 +177,7 @@ bool dumps_add_hitches(struct tables *tables, const struct timing *timing, int64
                   "%zu more are kept; 'stat hitches' lists them, and 'stat dumphitches FRAME' shows one.",
                   count - MOST_DUMPED);
     if (count == 0)
-        dumps_add_hitch_list(tables, timing, moment);
+        dumps_add_hitch_list(tables, timing, until);
     return true;
 }
 
@@ -209,15 +209,15 @@ static bool no_frame(const struct timing *timing, struct error *error)
     return error_set(error, "the frames of this moment are not kept; 'stat tree GROUP' has their averages and maxima");
 }
 
-static bool find_frame(const struct timing *timing, int64_t moment, const char *which, struct hitch *found,
+static bool find_frame(const struct timing *timing, int64_t until, const char *which, struct hitch *found,
                        struct error *error)
 {
     const int64_t number = parse_frame_number(which);
-    const size_t ended = frame_list_until(&timing->recent, moment);
+    const size_t ended = frame_list_until(&timing->recent, until);
     const struct frame_stats *open = timing->open;
     /* The last frame of a program that hangs or died is the one that matters, and an idle server's never ends. */
-    const bool open_matters = moment == UP_TO_NOW && open &&
-                              (ended == 0 || open->hitch || open->number == 0 || timing->state == PROCESS_DEAD);
+    const bool open_matters =
+        until == UP_TO_NOW && open && (ended == 0 || open->hitch || open->number == 0 || timing->state == PROCESS_DEAD);
     if (strcasecmp(which, "open") == 0 || (!*which && open_matters) || (open && number > 0 && number == open->number)) {
         found->run = timing_around_open(timing, found->room);
         return open || error_set(error, "no open frame is known; 'stat dumpframe' shows the last that ended");
@@ -233,22 +233,22 @@ static bool find_frame(const struct timing *timing, int64_t moment, const char *
                      number);
 }
 
-bool dumps_add_frame(struct tables *tables, const struct timing *timing, int64_t moment, const char *which,
+bool dumps_add_frame(struct tables *tables, const struct timing *timing, int64_t until, const char *which,
                      struct error *error)
 {
     struct hitch found = {0};
     struct hitch_cause cause;
-    if (!find_frame(timing, moment, which, &found, error))
+    if (!find_frame(timing, until, which, &found, error))
         return false;
     hitch_cause_find(timing, found.run, &cause);
     frame_tree_add(tables, "frame", "Frame", &cause);
     return true;
 }
 
-bool dumps_add_frames(struct tables *tables, const struct timing *timing, int64_t moment, size_t count, bool by_maximum,
+bool dumps_add_frames(struct tables *tables, const struct timing *timing, int64_t until, size_t count, bool by_maximum,
                       struct error *error)
 {
-    const struct frame_window window = window_of_last(timing, count, moment);
+    const struct frame_window window = window_of_last(timing, count, until);
     if (window_size(&window) == 0)
         return no_frame(timing, error);
     const struct text description = window_has_frames(&window)

@@ -42,29 +42,29 @@ static const char *keep(struct snapshot *snapshot, const char *text)
 
 static bool take_process(struct decoder *decoder, struct varint_reader *reader)
 {
-    struct snapshot *process = &decoder->process;
-    snapshot_reset(process);
-    process->pid = (int32_t)varint_get(reader);
-    process->state = (enum process_state)get_below(reader, PROCESS_DEAD + 1);
-    process->started = varint_get(reader);
-    process->program = keep(process, get_text(decoder, reader));
-    process->allocator = keep(process, get_text(decoder, reader));
-    process->stacks_tag = keep(process, get_text(decoder, reader));
+    struct snapshot *snapshot = &decoder->process;
+    snapshot_reset(snapshot);
+    snapshot->pid = (int32_t)varint_get(reader);
+    snapshot->state = (enum process_state)get_below(reader, PROCESS_DEAD + 1);
+    snapshot->started = varint_get(reader);
+    snapshot->program = keep(snapshot, get_text(decoder, reader));
+    snapshot->allocator = keep(snapshot, get_text(decoder, reader));
+    snapshot->stacks_tag = keep(snapshot, get_text(decoder, reader));
 
     /* A later release may have more losses or warnings than a snapshot holds. */
     for (size_t left = get_count(reader); left > 0; left--) {
         const char *name = get_text(decoder, reader);
         const int64_t count = varint_get(reader);
-        if (process->loss_count < SNAPSHOT_MAX_LOSSES)
-            process->losses[process->loss_count++] = (struct loss){.name = keep(process, name), .count = count};
+        if (snapshot->loss_count < SNAPSHOT_MAX_LOSSES)
+            snapshot->losses[snapshot->loss_count++] = (struct loss){.name = keep(snapshot, name), .count = count};
     }
     for (size_t left = get_count(reader); left > 0; left--) {
         char warning[RECORDING_TEXT_SIZE];
         get_string(reader, warning, sizeof warning);
-        if (process->warning_count < SNAPSHOT_MAX_WARNINGS)
-            process->warnings[process->warning_count++] = keep(process, warning);
+        if (snapshot->warning_count < SNAPSHOT_MAX_WARNINGS)
+            snapshot->warnings[snapshot->warning_count++] = keep(snapshot, warning);
     }
-    gap_decoder_take_gaps(reader, &decoder->texts, process);
+    gap_decoder_take_gaps(reader, &decoder->texts, snapshot);
     return !reader->failed;
 }
 

@@ -38,28 +38,28 @@ static const struct {
     {"was cut off", GAP_CUT_OFF},
 };
 
-static void note_first_warnings(struct snapshot *process)
+static void note_first_warnings(struct snapshot *snapshot)
 {
-    for (size_t warning = 0; warning < process->warning_count; warning++)
+    for (size_t warning = 0; warning < snapshot->warning_count; warning++)
         for (size_t i = 0; i < COUNT_OF(first_warnings); i++)
-            if (strstr(process->warnings[warning], first_warnings[i].words))
-                gap_note(process, first_warnings[i].gap);
+            if (strstr(snapshot->warnings[warning], first_warnings[i].words))
+                gap_note(snapshot, first_warnings[i].gap);
 }
 
-void gap_decoder_take_gaps(struct varint_reader *reader, const struct decoded_texts *texts, struct snapshot *process)
+void gap_decoder_take_gaps(struct varint_reader *reader, const struct decoded_texts *texts, struct snapshot *snapshot)
 {
     if (!has_more(reader)) {
-        note_first_warnings(process);
+        note_first_warnings(snapshot);
         return;
     }
     for (size_t left = get_count(reader); left > 0; left--) {
         const size_t name = get_below(reader, texts->count);
         if (!reader->failed)
-            gap_note(process, gap_named(texts->items[name]));
+            gap_note(snapshot, gap_named(texts->items[name]));
     }
 }
 
-bool gap_decoder_take_omissions(struct varint_reader content, struct snapshot *process)
+bool gap_decoder_take_omissions(struct varint_reader content, struct snapshot *snapshot)
 {
     while (has_more(&content)) {
         char name[RECORDING_TEXT_SIZE];
@@ -67,9 +67,9 @@ bool gap_decoder_take_omissions(struct varint_reader content, struct snapshot *p
         const enum omission id = omission_named(name);
         const int64_t ceiling = varint_get(&content);
         if (id < OMISSION_COUNT)
-            omission_raise(&process->omissions, id, ceiling);
+            omission_raise(&snapshot->omissions, id, ceiling);
         else
-            gap_note(process, GAP_UNKNOWN);
+            gap_note(snapshot, GAP_UNKNOWN);
     }
     return !content.failed;
 }

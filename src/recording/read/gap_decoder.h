@@ -6,9 +6,9 @@
 #include "snapshot/snapshot.h"
 
 /* Reads the end of a PROCESS section, whose warnings the snapshot has already. */
-void gap_decoder_take_gaps(struct varint_reader *reader, const struct decoded_texts *texts, struct snapshot *process);
+void gap_decoder_take_gaps(struct varint_reader *reader, const struct decoded_texts *texts, struct snapshot *snapshot);
 
 /* Adds the content of an OMISSIONS record. False if that makes no sense. */
-bool gap_decoder_take_omissions(struct varint_reader content, struct snapshot *process);
+bool gap_decoder_take_omissions(struct varint_reader content, struct snapshot *snapshot);
 
 #endif

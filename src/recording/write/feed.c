@@ -44,10 +44,10 @@ static struct code_name name_site(void *source, uint32_t site)
 /* The last snapshot before an exec, so that a recording has the peaks of every program that its process ran. */
 static bool record_replaced(struct recording_feed *feed, struct error *error)
 {
-    struct snapshot last = {0};
+    struct snapshot snapshot = {0};
     const bool done =
-        !source_take_replaced(feed->source, &last) || recorder_add_snapshot(feed->recorder, &last, NULL, error);
-    snapshot_free(&last);
+        !source_take_replaced(feed->source, &snapshot) || recorder_add_snapshot(feed->recorder, &snapshot, NULL, error);
+    snapshot_free(&snapshot);
     return done;
 }
 

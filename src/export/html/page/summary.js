@@ -33,7 +33,7 @@ function summarySection(summary, capture) {
         summary.program ? summary.target : null,
         summary.pid > 0 && `PID ${summary.pid}`,
         summary.began && `${summary.began.slice(0, 10)} ${summary.began.slice(11, 19)} UTC`,
-        `${summary.isLog ? 'events' : plural(summary.moments, 'moment')} over ${formatDuration(summary.duration)}`,
+        `${summary.isLog ? 'events' : plural(summary.snapshots, 'moment')} over ${formatDuration(summary.duration)}`,
         summary.allocator,
         ENDINGS[summary.state],
     ];
@@ -42,8 +42,8 @@ function summarySection(summary, capture) {
            el('ul', {class: 'facts'}, facts.filter(Boolean).map(fact => el('li', {}, fact)))),
         summary.warnings.length > 0 &&
             el('ul', {class: 'callout', 'aria-label': 'Warnings'}, summary.warnings.map(text => el('li', {}, text))),
-        summary.timesAssumed && summary.moments > 1 && el('p', {class: 'note assumed'},
-            `The CSV file has no times, so its rows are assumed to be ${formatDuration(summary.duration / (summary.moments - 1))} `,
+        summary.timesAssumed && summary.snapshots > 1 && el('p', {class: 'note assumed'},
+            `The CSV file has no times, so its rows are assumed to be ${formatDuration(summary.duration / (summary.snapshots - 1))} `,
             'apart. Every time and rate here rests on that; ', el('code', {}, '--interval'), ' gives another spacing.'),
         summary.isLog ? note('An event log has no figures of memory or frames. ', el('code', {}, '--events'),
                              ' joins it to a recording.')

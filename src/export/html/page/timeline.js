@@ -100,7 +100,7 @@ class Chart {
         replace(this.remarks, [
             capture.duration > 0 && 'Drag across the chart to zoom, and choose a name to open it.',
             tracker.thinned &&
-                `Of ${formatCount(capture.data.summary.moments)} moments, ${formatCount(tracker.times.length)} are ` +
+                `Of ${formatCount(capture.data.summary.snapshots)} moments, ${formatCount(tracker.times.length)} are ` +
                 'drawn: the highest of each stretch.',
             has('.spikes') && 'A thin upright line is a spike between the moments drawn.',
             stack.bottom.some(bytes => bytes < 0) && 'Negative figures hang below zero.',

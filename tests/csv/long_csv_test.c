@@ -35,7 +35,7 @@ static enum long_csv_flow send_snapshot(struct long_csv *csv)
 static void send_story(struct long_csv *csv)
 {
     for (int i = 0; i < STORY_LENGTH; i++) {
-        story_moment(&snapshot, i);
+        story_snapshot(&snapshot, i);
         assert_ok(send_snapshot(csv) == LONG_CSV_SENT, error);
     }
     assert_ok(long_csv_close(csv, &error), error);
@@ -59,7 +59,7 @@ END_TEST
 
 START_TEST(awkward_names_survive_a_round_trip)
 {
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     for (int i = 0; awkward_names[i]; i++)
         add_row(&snapshot, GROUP_DEFAULT, safe(awkward_names[i]), i);
     struct long_csv *csv = open_csv("out");
@@ -79,7 +79,7 @@ END_TEST
 START_TEST(a_full_disk_leaves_whole_moments)
 {
     struct long_csv *csv = _i ? open_output(creat("stdout", 0666)) : open_csv("out");
-    story_moment(&snapshot, 0);
+    story_snapshot(&snapshot, 0);
     assert_ok(send_snapshot(csv) == LONG_CSV_SENT, error);
     leave_disk_space(100);
     ck_assert_int_eq(send_snapshot(csv), LONG_CSV_FAILED);
@@ -94,7 +94,7 @@ END_TEST
 START_TEST(a_full_device_is_an_error)
 {
     struct long_csv *csv = open_output(open("/dev/full", O_WRONLY));
-    story_moment(&snapshot, 0);
+    story_snapshot(&snapshot, 0);
     ck_assert_int_eq(send_snapshot(csv), LONG_CSV_FAILED);
     assert_says(error, "cannot write standard output: No space left on device");
     long_csv_close(csv, &error);
@@ -109,7 +109,7 @@ START_TEST(a_closed_pipe_is_no_error_and_is_noticed_while_idle)
     ck_assert_int_eq(long_csv_send(csv, &error), LONG_CSV_SENT);
     close(ends[0]);
     ck_assert_int_eq(long_csv_send(csv, &error), LONG_CSV_CLOSED);
-    story_moment(&snapshot, 0);
+    story_snapshot(&snapshot, 0);
     ck_assert_int_eq(send_snapshot(csv), LONG_CSV_CLOSED);
     assert_ok(long_csv_close(csv, &error), error);
 }
@@ -124,7 +124,7 @@ START_TEST(a_slow_reader_sees_only_whole_lines_and_misses_none)
     ck_assert_int_gt(fcntl(ends[0], F_SETPIPE_SZ, 64 << 10), 0);
     ck_assert_int_eq(fcntl(ends[0], F_SETFL, O_NONBLOCK), 0);
     struct long_csv *csv = open_output(ends[1]);
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     for (int i = 0; i < ROWS; i++)
         add_row(&snapshot, GROUP_DEFAULT, format("Tag%d", i), i);
     ck_assert_int_eq(send_snapshot(csv), LONG_CSV_WAITING);

@@ -37,7 +37,7 @@ static void add_some(struct snapshot *snapshot, enum group_id group, const char 
 static void make_snapshot(struct snapshot *snapshot, int index, uint64_t *seed)
 {
     static const enum group_id groups[] = {GROUP_DEFAULT, GROUP_PLATFORM, GROUP_ASSETS};
-    begin_moment(snapshot, STORY_START + 5 * SECOND * index);
+    begin_snapshot(snapshot, STORY_START + 5 * SECOND * index);
     add_row(snapshot, GROUP_DEFAULT, "Total", random_bytes(seed))->kind = ROW_TOTAL;
     add_row(snapshot, GROUP_DEFAULT, "Mappings", next_random(seed) % 2 ? UNAVAILABLE : 0)->kind = ROW_RESIDENT;
     add_row(snapshot, GROUP_PLATFORM, "Total", random_bytes(seed))->kind = ROW_TOTAL;

@@ -24,7 +24,7 @@ static struct ue_csv *open_csv(const char *folder)
 /* Tag N holds N + 1 MiB. */
 static bool write_tags(struct ue_csv *csv, int count)
 {
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     for (int tag = 0; tag < count; tag++) {
         char name[32];
         snprintf(name, sizeof name, "Tag%d", tag);
@@ -64,7 +64,7 @@ START_TEST(holds_the_format)
 {
     struct ue_csv *csv = open_csv("out");
     for (int i = 0; i < STORY_LENGTH; i++) {
-        story_moment(&snapshot, i);
+        story_snapshot(&snapshot, i);
         assert_ok(ue_csv_write(csv, &snapshot, &error), error);
     }
     assert_ok(ue_csv_close(csv, &error), error);
@@ -78,7 +78,7 @@ END_TEST
 START_TEST(figures_round_as_printf_does_with_no_negative_zero)
 {
     const int64_t bytes[] = {0, -1, 5242, 5243, -5243, MIB / 8, 3 * MIB / 8, MIB - 1, INT64_MAX, -INT64_MAX};
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     for (size_t i = 0; i < COUNT_OF(bytes); i++)
         add_row(&snapshot, GROUP_DEFAULT, format("%zu", i), bytes[i]);
     write_and_close("out");
@@ -93,7 +93,7 @@ START_TEST(a_late_column_is_empty_where_its_group_was_unavailable)
     struct ue_csv *csv = open_csv("out");
     const char *const assets[] = {"A", NULL, "B"};
     for (size_t i = 0; i < COUNT_OF(assets); i++) {
-        story_moment(&snapshot, 0);
+        story_snapshot(&snapshot, 0);
         if (assets[i])
             add_row(&snapshot, GROUP_ASSET_CLASSES, assets[i], MIB);
         assert_ok(ue_csv_write(csv, &snapshot, &error), error);
@@ -105,7 +105,7 @@ END_TEST
 
 START_TEST(awkward_names_survive_a_split_at_commas)
 {
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     for (int i = 0; awkward_names[i]; i++)
         add_row(&snapshot, GROUP_DEFAULT, safe(awkward_names[i]), MIB);
     write_and_close("out");
@@ -168,7 +168,7 @@ START_TEST(a_taken_name_moves_the_whole_family_by_a_second)
 {
     ck_assert_int_eq(mkdir("out", 0777), 0);
     write_file(PLATFORM_FILE, "mine", 4);
-    story_moment(&snapshot, 0);
+    story_snapshot(&snapshot, 0);
     write_and_close("out");
     write_and_close("out");
     ck_assert_str_eq(read_file(PLATFORM_FILE, NULL), "mine");

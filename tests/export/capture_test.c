@@ -43,7 +43,7 @@ struct fake {
 
 static void fill(struct snapshot *snapshot, int64_t time)
 {
-    begin_moment(snapshot, STORY_START + time * MILLISECOND);
+    begin_snapshot(snapshot, STORY_START + time * MILLISECOND);
     add_row(snapshot, GROUP_DEFAULT, "Time", time * MIB);
 }
 

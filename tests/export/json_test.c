@@ -18,7 +18,7 @@ static json_t *dump(const struct mark *marks, size_t mark_count)
 
 START_TEST(holds_the_format)
 {
-    story_moment(&snapshot, 1);
+    story_snapshot(&snapshot, 1);
     json_t *got = dump(&(struct mark){STORY_START + 2 * SECOND, "level loaded"}, 1);
     json_t *expected = json_load_file(fixture("dump.json"), 0, NULL);
     ck_assert_msg(json_equal(got, expected), "%s", read_file("dump.json", NULL));
@@ -29,7 +29,7 @@ END_TEST
 
 START_TEST(what_was_never_measured_is_null)
 {
-    story_moment(&snapshot, 0);
+    story_snapshot(&snapshot, 0);
     json_t *root = dump(NULL, 0);
     ck_assert_int_eq(json_unpack(root, "{s:n, s:{s:{s:n}}, s:{!}}", "measured", "default", "Total", "bytes", "sets"),
                      0);
@@ -39,7 +39,7 @@ END_TEST
 
 START_TEST(the_platform_sets_stand_apart_under_their_plain_names)
 {
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     add_row(&snapshot, GROUP_MODULES, "libz.so.1", 1);
     add_row(&snapshot, GROUP_PLATFORM_MODULES, "libv8.so", 2)->reserved = 3;
     snapshot.groups[GROUP_PLATFORM_SIZES].on = true;
@@ -57,7 +57,7 @@ END_TEST
 
 START_TEST(awkward_names_are_keys)
 {
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     for (int i = 0; awkward_names[i]; i++)
         add_row(&snapshot, GROUP_DEFAULT, safe(awkward_names[i]), i + 1);
     json_t *root = dump(NULL, 0);
@@ -71,7 +71,7 @@ END_TEST
 
 START_TEST(a_warning_cut_inside_a_character_is_escaped)
 {
-    begin_moment(&snapshot, STORY_START);
+    begin_snapshot(&snapshot, STORY_START);
     snapshot_warn(&snapshot, "tag \xe9\x9f");
     json_t *root = dump(NULL, 0);
     ck_assert_str_eq(json_string_value(json_array_get(json_object_get(root, "warnings"), 0)), "tag \\xe9\\x9f");
@@ -81,7 +81,7 @@ END_TEST
 
 START_TEST(a_full_disk_is_an_error)
 {
-    story_moment(&snapshot, 1);
+    story_snapshot(&snapshot, 1);
     FILE *out = fopen("/dev/full", "w");
     ck_assert(!json_report(out, &snapshot, NULL, 0, NULL, &error));
     assert_says(error, "No space left on device");

@@ -108,7 +108,7 @@ static void grow_tables(uint64_t *seed)
 static void random_snapshot(uint64_t *seed)
 {
     grow_tables(seed);
-    begin_moment(&written, STORY_START);
+    begin_snapshot(&written, STORY_START);
     for (int i = 0; i < 6; i++)
         add_row(&written, i % 2 ? GROUP_DEFAULT : GROUP_PLATFORM, format("Tag%d", i), i);
     for (uint32_t left = 1 + below(seed, 20); left > 0; left--) {
@@ -152,7 +152,7 @@ END_TEST
 START_TEST(a_snapshot_from_the_ring_has_no_usages_and_the_next_has_them_again)
 {
     for (int i = 0; i < 3; i++) {
-        begin_moment(&written, STORY_START + i);
+        begin_snapshot(&written, STORY_START + i);
         add_row(&written, GROUP_DEFAULT, "Net", 5);
         if (i != 1)
             snapshot_add_site_usage(&written, &(struct site_usage){.bytes = 5});
@@ -169,7 +169,7 @@ END_TEST
 
 START_TEST(the_sets_of_functions_are_not_stored)
 {
-    begin_moment(&written, STORY_START);
+    begin_snapshot(&written, STORY_START);
     add_row(&written, GROUP_MODULES, "gamesrv", 5);
     add_row(&written, GROUP_FUNCTIONS, "zmalloc", 5);
     add_row(&written, GROUP_PLATFORM_FUNCTIONS, "zmalloc", 5);
@@ -184,7 +184,7 @@ END_TEST
 START_TEST(only_the_usages_that_change_take_room)
 {
     enum { SNAPSHOTS = 1000, SITES = 2000 };
-    begin_moment(&written, STORY_START);
+    begin_snapshot(&written, STORY_START);
     add_row(&written, GROUP_DEFAULT, "Untagged", MIB);
     for (uint32_t site = 1; site <= SITES; site++) {
         stack_builder_add_site(&tables, &(struct code_site){.offset = site, .stored = {"parse", "parser.c", site}});

@@ -205,7 +205,7 @@ uint64_t next_random(uint64_t *seed)
     return *seed ^ *seed >> 32;
 }
 
-void begin_moment(struct snapshot *snapshot, int64_t time)
+void begin_snapshot(struct snapshot *snapshot, int64_t time)
 {
     snapshot_reset(snapshot);
     snapshot->pid = 4121;
@@ -273,9 +273,9 @@ static void add_charges(struct snapshot *snapshot)
 }
 
 /* At first nothing resident is known. Then a tag and a set appear. At the exit one tag has gone, and the set is off. */
-void story_moment(struct snapshot *snapshot, int index)
+void story_snapshot(struct snapshot *snapshot, int index)
 {
-    begin_moment(snapshot, STORY_START + index * (5 * SECOND + 250 * MILLISECOND));
+    begin_snapshot(snapshot, STORY_START + index * (5 * SECOND + 250 * MILLISECOND));
     snapshot->frames = 300 * (int64_t)index;
     snapshot->measured = index == 0 ? UNAVAILABLE : STORY_START + 5 * SECOND;
     add_row(snapshot, GROUP_DEFAULT, "Total", index == 0 ? UNAVAILABLE : 12 * MIB)->kind = ROW_TOTAL;

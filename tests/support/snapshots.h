@@ -20,9 +20,9 @@
 /* Runs a Check test case with each test in an empty folder of its own, in UTC. */
 Suite *suite_in_folders(const char *name, TCase *tests);
 
-/* The three moments that the files in data/ hold. */
+/* The three snapshots that the files in data/ hold. */
 enum { STORY_LENGTH = 3 };
-void story_moment(struct snapshot *snapshot, int index);
+void story_snapshot(struct snapshot *snapshot, int index);
 
 /* What stands behind their charges. Site 1 is load_mesh at mesh.c:12, and site 2 has no name. */
 extern const struct named_code story_code;
@@ -30,8 +30,8 @@ extern const struct named_code story_code;
 /* Names a site by what the tables, which are the context, have stored. */
 struct code_name stored_name(void *code, uint32_t site);
 
-/* An empty moment of the story's process. */
-void begin_moment(struct snapshot *snapshot, int64_t time);
+/* An empty snapshot of the story's process. */
+void begin_snapshot(struct snapshot *snapshot, int64_t time);
 struct row *add_row(struct snapshot *snapshot, enum group_id group, const char *name, int64_t bytes);
 
 __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);

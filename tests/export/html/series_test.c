@@ -18,7 +18,7 @@ static void feed(void)
 static void add_tags(int64_t time, const int64_t *bytes, size_t count)
 {
     static const char *const names[TAGS] = {"A", "B", "C", "D", "E", "F"};
-    begin_moment(&snapshot, time);
+    begin_snapshot(&snapshot, time);
     for (size_t i = 0; i < count; i++)
         add_row(&snapshot, GROUP_DEFAULT, names[i], bytes[i]);
 }
@@ -81,7 +81,7 @@ START_TEST(a_peak_between_two_snapshots_is_a_high_of_the_later)
 {
     static const int64_t peaks[] = {5, 5, 70, 70}, highs[] = {1, 1, 70, 1};
     for (size_t i = 0; i < COUNT_OF(peaks); i++) {
-        begin_moment(&snapshot, STORY_START + (int64_t)i * SECOND);
+        begin_snapshot(&snapshot, STORY_START + (int64_t)i * SECOND);
         add_row(&snapshot, GROUP_DEFAULT, "A", 1)->peak = peaks[i];
         feed();
         ck_assert_int_eq(series.points[i].cells[0].high, highs[i]);

@@ -1,5 +1,6 @@
 #include "frames/timing.h"
 
+#include "base/bounds.h"
 #include "base/text_sanitize.h"
 #include "base/xalloc.h"
 
@@ -64,7 +65,7 @@ uint32_t timing_find_group(const struct timing *timing, const char *name)
 struct frame_run timing_around_open(const struct timing *timing, struct frame_stats *room[WIRE_HITCH_NEIGHBOURS + 1])
 {
     const struct frame_list *recent = &timing->recent;
-    const size_t before = recent->count < WIRE_HITCH_NEIGHBOURS ? recent->count : WIRE_HITCH_NEIGHBOURS;
+    const size_t before = (size_t)smaller((int64_t)recent->count, WIRE_HITCH_NEIGHBOURS);
     for (size_t i = 0; i < before; i++)
         room[i] = recent->items[recent->count - before + i];
     room[before] = timing->open;

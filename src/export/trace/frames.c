@@ -117,9 +117,10 @@ struct frame_counts trace_frames(struct events *events, const struct timing *tim
         track.values[id] = NAN;
 
     add_ended_frames(&track);
-    struct frame_stats *room[WIRE_HITCH_NEIGHBOURS + 1];
-    if (timing->open)
+    if (timing->open) {
+        struct frame_stats *room[WIRE_HITCH_NEIGHBOURS + 1];
         add_frame(&track, timing_around_open(timing, room), true);
+    }
     free(track.values);
     /* The last call began a frame, which has not ended. */
     track.counts.missing += larger(bounded(calls) - 1 - track.number, 0);

@@ -140,13 +140,14 @@ static bool read_source(struct named_moment *moment, struct source *source, cons
     if (!summarizer_read(summarizer, source, error))
         return false;
     const struct value_text age = format_duration(value_subtract(summarizer->summary.end, summarizer->summary.begin));
-    if (summarizer->until != INT64_MAX && summarizer->last.time < summarizer->until)
+    if (summarizer->until != INT64_MAX && summarizer->snapshot.time < summarizer->until)
         return error_set(error, "%.200s ends after %s, before '%.100s'; choose an earlier moment, or 'end'",
                          moment->target, age.text, when);
-    if (is_mark && summarizer->last.time != summarizer->until)
+    if (is_mark && summarizer->snapshot.time != summarizer->until)
         message(
             "%s holds no figures for '%s' itself, so those of %s s later stand in", moment->target, when,
-            format_interval(value_subtract(summarizer->last.time, summarizer->until) / MILLISECOND * MILLISECOND).text);
+            format_interval(value_subtract(summarizer->snapshot.time, summarizer->until) / MILLISECOND * MILLISECOND)
+                .text);
 
     const struct text mark = moment->title;
     const char *place = summarizer->until == INT64_MAX   ? "at its end"

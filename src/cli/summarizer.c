@@ -7,11 +7,11 @@ bool summarizer_read(struct summarizer *summarizer, struct source *source, struc
 {
     bool done = true;
     for (bool more = true; done && more;) {
-        const enum read_result result = source_next_past(source, &summarizer->last, error);
-        done = result == READ_OK || (result == READ_END && source_now(source, &summarizer->last, error));
+        const enum read_result result = source_next_past(source, &summarizer->snapshot, error);
+        done = result == READ_OK || (result == READ_END && source_now(source, &summarizer->snapshot, error));
         if (done)
-            capture_summary_add(&summarizer->summary, &summarizer->last);
-        more = result == READ_OK && summarizer->last.time < summarizer->until;
+            capture_summary_add(&summarizer->summary, &summarizer->snapshot);
+        more = result == READ_OK && summarizer->snapshot.time < summarizer->until;
         progress_show("Reading", summarizer->name, source_progress(source));
     }
     progress_end();
@@ -20,12 +20,12 @@ bool summarizer_read(struct summarizer *summarizer, struct source *source, struc
 
 void summarizer_tell_warnings(const struct summarizer *summarizer)
 {
-    for (size_t i = 0; i < summarizer->last.warning_count; i++)
-        message("%s: %s", summarizer->name, summarizer->last.warnings[i]);
+    for (size_t i = 0; i < summarizer->snapshot.warning_count; i++)
+        message("%s: %s", summarizer->name, summarizer->snapshot.warnings[i]);
 }
 
 void summarizer_free(struct summarizer *summarizer)
 {
     capture_summary_free(&summarizer->summary);
-    snapshot_free(&summarizer->last);
+    snapshot_free(&summarizer->snapshot);
 }

@@ -11,7 +11,7 @@ struct summarizer {
     int64_t until;    /* the first snapshot at this time or later is the last to be read; INT64_MAX for all */
 
     struct capture_summary summary;
-    struct snapshot last;
+    struct snapshot snapshot; /* the last that was read */
 };
 
 bool summarizer_read(struct summarizer *summarizer, struct source *source, struct error *error);

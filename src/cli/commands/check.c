@@ -11,7 +11,7 @@ static bool judge_source(struct budget_gate *gate, struct source *source, const 
         budget_result_add(&gate->result, &gate->limits, &summarizer.summary);
         summarizer_tell_warnings(&summarizer);
     }
-    if (done && summarizer.last.state == PROCESS_DEAD && !summarizer.last.stopped)
+    if (done && summarizer.snapshot.state == PROCESS_DEAD && !summarizer.snapshot.stopped)
         message("%s: the program crashed or was killed, so these are its peaks up to then", name);
     summarizer_free(&summarizer);
     return done;

@@ -65,7 +65,7 @@ static bool require_group(const struct named_moment *moment, size_t group, struc
 {
     const struct summarizer *summarizer = &moment->summarizer;
     const bool on =
-        group == CAPTURE_SUMMARY_STATS ? summarizer->last.tables.count > 0 : summarizer->last.groups[group].on;
+        group == CAPTURE_SUMMARY_STATS ? summarizer->snapshot.tables.count > 0 : summarizer->snapshot.groups[group].on;
     if (summarizer->summary.groups[group].count > 0 && on)
         return true;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text,
@@ -77,7 +77,7 @@ static bool require_group(const struct named_moment *moment, size_t group, struc
 
 static bool require_two_moments(const struct named_moment *a, const struct named_moment *b, struct error *error)
 {
-    return !b->joins_previous || a->summarizer.last.time != b->summarizer.last.time ||
+    return !b->joins_previous || a->summarizer.snapshot.time != b->summarizer.snapshot.time ||
            error_set(error,
                      "%.180s and %.180s are files of one capture; name another capture, or two moments, as in "
                      "'FILE@start @end'",
@@ -92,7 +92,7 @@ static bool owners_are_known(const struct snapshot *snapshot)
 
 static void tell_caveats(const struct named_moment *a, const struct named_moment *b, size_t group)
 {
-    const struct snapshot *before = &a->summarizer.last, *after = &b->summarizer.last;
+    const struct snapshot *before = &a->summarizer.snapshot, *after = &b->summarizer.snapshot;
     summarizer_tell_warnings(&a->summarizer);
     if (strcmp(a->target, b->target) != 0 || before->warning_count == 0)
         summarizer_tell_warnings(&b->summarizer);

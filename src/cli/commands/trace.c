@@ -59,8 +59,8 @@ static bool follow(struct trace *trace, struct source *source, const struct argu
 
 static void tell_contents(const struct trace_contents *has)
 {
-    for (size_t i = 0; i < has->last->warning_count; i++)
-        message("%s", has->last->warnings[i]);
+    for (size_t i = 0; i < has->snapshot->warning_count; i++)
+        message("%s", has->snapshot->warnings[i]);
     message("traced %zu scope%s, %zu frame%s, %zu memory counter%s, %zu mark%s and %zu asset demand%s", has->scopes,
             plural((int64_t)has->scopes), has->frames, plural((int64_t)has->frames), has->counters,
             plural((int64_t)has->counters), has->marks, plural((int64_t)has->marks), has->demands,

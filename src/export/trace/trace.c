@@ -126,7 +126,7 @@ bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents 
                                         .demands = demands.list->count,
                                         .missing_scopes = span_list_missing(&trace->spans),
                                         .damage = trace->spans.damage,
-                                        .last = snapshot};
+                                        .snapshot = snapshot};
     buffer_add_text(out, "{\"traceEvents\":[");
     trace_add(&events, &(struct event){.phase = 'M',
                                        .name = "process_name",

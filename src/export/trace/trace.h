@@ -13,8 +13,8 @@ enum { TRACE_MOST_SCOPES = 1000000 };
 struct trace_contents {
     size_t scopes, frames, counters, marks, demands;
     int64_t missing_scopes, missing_frames;
-    struct error damage;         /* to the spans, or "" */
-    const struct snapshot *last; /* for its warnings; it lasts as long as the trace */
+    struct error damage;             /* to the spans, or "" */
+    const struct snapshot *snapshot; /* the last, for its warnings; it lives as long as the trace */
 };
 
 struct trace;

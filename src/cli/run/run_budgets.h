@@ -25,7 +25,7 @@ struct run_budgets {
     bool baseline_was_killed; /* an image that is held to the baseline was killed */
     bool lost_child;          /* a judged image forked a child that could make no segment */
     bool baseline_lost_child; /* an image that is held to the baseline did */
-    struct error unseen_text;
+    struct text unseen_text;
     struct gap_cause unseen; /* for the result, which outlasts the family */
 
     struct checked_image {

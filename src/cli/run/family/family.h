@@ -2,6 +2,8 @@
 #ifndef CLI_RUN_FAMILY_FAMILY_H
 #define CLI_RUN_FAMILY_FAMILY_H
 
+#include "base/id_index.h"
+#include "base/text.h"
 #include "export/capture.h"
 #include "source/catalog/catalog.h"
 
@@ -35,9 +37,9 @@ void killed_add(struct killed *killed, const struct catalog_entry *image);
 
 /* Descendants that ran without the tracker, or whose segments were lost before they were read. */
 struct unseen {
-    size_t count;       /* at least so many */
-    int64_t peak_rss;   /* of the largest; UNAVAILABLE if one lives on */
-    struct error cause; /* names the largest, and says why it was out of reach and what to do */
+    size_t count;      /* at least so many */
+    int64_t peak_rss;  /* of the largest; UNAVAILABLE if one lives on */
+    struct text cause; /* names the largest, and says why it was out of reach and what to do */
 };
 
 /* Either function may be NULL. */
@@ -65,8 +67,9 @@ struct family {
 
     struct member *members; /* oldest first */
     size_t count, capacity;
-    size_t exited;      /* processes that were tracked to their exit and are collected */
-    struct killed lost; /* killed processes whose segments made way for newer ones, as last seen */
+    struct id_index by_pid; /* of the members, during a scan */
+    size_t exited;          /* processes that were tracked to their exit and are collected */
+    struct killed lost;     /* killed processes whose segments made way for newer ones, as last seen */
     struct unseen unseen;
     int64_t highest_rss;   /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
     int64_t own_rss;       /* until its exec the program ran on llmtop's memory, which wait4 counts as its own */

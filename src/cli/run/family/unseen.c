@@ -24,28 +24,26 @@ void unseen_begin(struct unseen_search *search, struct family *family, const str
     *search = (struct unseen_search){.family = family, .descendants = descendants, .errors = errors};
 }
 
-static void tell(struct unseen_search *search, const struct error *cause)
+static void tell(struct unseen_search *search, struct text cause)
 {
+    struct error warning;
+    error_set(&warning, "%s", cause.text);
     if (search->errors)
-        deferred_errors_warn(search->errors, cause);
+        deferred_errors_warn(search->errors, &warning);
     search->errors = NULL;
 }
 
-static struct error describe(const struct suspect *suspect)
+static struct text describe(const struct suspect *suspect)
 {
-    struct error cause;
-    error_set(&cause, "%s (%d) reached at least %s MiB without the tracker: %s", suspect->name, suspect->pid,
-              format_mib_fixed(suspect->peak_rss).text, suspect->reason.text);
-    return cause;
+    return text_format("%s (%d) reached at least %s MiB without the tracker: %s", suspect->name, suspect->pid,
+                       format_mib_fixed(suspect->peak_rss).text, suspect->reason.text);
 }
 
 /* The run itself tells why its first program is not tracked. */
 static void tell_if_notable(struct unseen_search *search, const struct suspect *suspect)
 {
-    if (suspect->peak_rss < NOTABLE_RSS || suspect->pid == search->family->first_pid)
-        return;
-    const struct error cause = describe(suspect);
-    tell(search, &cause);
+    if (suspect->peak_rss >= NOTABLE_RSS && suspect->pid != search->family->first_pid)
+        tell(search, describe(suspect));
 }
 
 /* Scripts often kill a child that the loader is still setting up. */
@@ -185,20 +183,19 @@ static void count_unexplained_peak(struct unseen_search *search)
         unseen->peak_rss = highest; /* it grew a little after the last look */
         return;
     }
-    const struct error named = unseen->cause;
     if (unseen->count > 0)
-        error_set(&unseen->cause, "a process reached %s MiB unseen, perhaps this one: %s",
-                  format_mib_fixed(highest).text, named.text);
+        unseen->cause = text_format("a process reached %s MiB unseen, perhaps this one: %s",
+                                    format_mib_fixed(highest).text, unseen->cause.text);
     else
-        error_set(&unseen->cause,
-                  "a process reached %s MiB and ended unseen: it was %sstatic or setuid, lost LD_PRELOAD, or found no "
-                  "room for a segment; run it directly to learn which",
-                  format_mib_fixed(highest).text, search->family->some_were_killed ? "killed as it grew, was " : "");
+        unseen->cause = text_format(
+            "a process reached %s MiB and ended unseen: it was %sstatic or setuid, lost LD_PRELOAD, or found no "
+            "room for a segment; run it directly to learn which",
+            format_mib_fixed(highest).text, search->family->some_were_killed ? "killed as it grew, was " : "");
     unseen->count += unseen->count == 0;
     unseen->peak_rss = highest;
     const struct member *first = family_first(search->family);
     if (highest >= NOTABLE_RSS && !search->family->some_were_killed && first && !first->image.replaced)
-        tell(search, &unseen->cause);
+        tell(search, unseen->cause);
 }
 
 /* A glimpse of a brief program says little of its size, so only the kernel's peak for all descendants bounds it. */
@@ -210,10 +207,10 @@ static void count_brief_programs(const struct unseen_search *search)
         return;
     unseen->count += unseen->count == 0;
     unseen->peak_rss = highest;
-    error_set(&unseen->cause,
-              "a brief program ran without the tracker and may have reached %s MiB, as the largest descendant did: it "
-              "was static or setuid, or lost LD_PRELOAD; link it dynamically, or pass the environment on",
-              format_mib_fixed(highest).text);
+    unseen->cause = text_format(
+        "a brief program ran without the tracker and may have reached %s MiB, as the largest descendant did: it "
+        "was static or setuid, or lost LD_PRELOAD; link it dynamically, or pass the environment on",
+        format_mib_fixed(highest).text);
 }
 
 /* A tracked daemon is followed to its end. Nobody can say how large an untracked daemon will get. */
@@ -223,8 +220,8 @@ static void allow_for_survivor(struct unseen *unseen, const struct suspect *susp
     if ((!suspect->proven && !suspect->lasting) || !liveness_still_there(suspect->pid, suspect->start_ticks, proc))
         return;
     unseen->peak_rss = UNAVAILABLE;
-    error_set(&unseen->cause, "%s (%d) lives on without the tracker: %s", suspect->name, suspect->pid,
-              suspect->reason.text);
+    unseen->cause =
+        text_format("%s (%d) lives on without the tracker: %s", suspect->name, suspect->pid, suspect->reason.text);
 }
 
 void unseen_finish(struct unseen_search *search)

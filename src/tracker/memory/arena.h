@@ -9,16 +9,22 @@
 
 struct arena {
     char *next;
-    size_t room;
+    size_t room, block_size;
 };
 
+/* Each block is twice the one before, up to a limit. */
 static inline bool arena_reserve(struct arena *arena, size_t size)
 {
-    enum { BLOCK_SIZE = 256 << 10 };
-    char *block = size > arena->room ? pages_new(BLOCK_SIZE, WIRE_PART_TABLES) : NULL;
+    enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 256 << 10 };
+    if (size <= arena->room)
+        return true;
+    size_t block_size = arena->block_size < LARGEST_BLOCK ? 2 * arena->block_size : LARGEST_BLOCK;
+    while (block_size < size || block_size < FIRST_BLOCK)
+        block_size += FIRST_BLOCK;
+    char *block = pages_carve(block_size, WIRE_PART_TABLES);
     if (block)
-        *arena = (struct arena){block, BLOCK_SIZE};
-    return size <= arena->room;
+        *arena = (struct arena){block, block_size, block_size};
+    return block != NULL;
 }
 
 /* Copies an item into the room that was reserved. */
@@ -33,7 +39,7 @@ static inline const void *arena_keep(struct arena *arena, const void *item, size
 /* Another thread may have been between its two changes. */
 static inline void arena_after_fork(struct arena *arena)
 {
-    arena->room = 0;
+    *arena = (struct arena){0};
 }
 
 #endif

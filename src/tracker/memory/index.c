@@ -2,7 +2,7 @@
 
 #include "tracker/memory/pages.h"
 
-enum { FIRST_SLOTS = 256 };
+enum { FIRST_SLOTS = 128 };
 
 static void place(struct index_table *table, uint64_t slot)
 {
@@ -21,7 +21,7 @@ bool index_reserve(struct index *index)
         return true;
 
     const uint32_t slots = old ? 2 * old_slots : FIRST_SLOTS;
-    struct index_table *table = pages_new(sizeof *table + slots * sizeof *table->slots, WIRE_PART_TABLES);
+    struct index_table *table = pages_carve(sizeof *table + slots * sizeof *table->slots, WIRE_PART_TABLES);
     if (!table)
         return false;
     table->mask = slots - 1;

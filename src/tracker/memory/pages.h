@@ -10,4 +10,7 @@
 void *pages_new(size_t size, enum wire_part part);
 void pages_free(void *pages, size_t size);
 
+/* The same for an item that is never freed. It has cache lines of its own, but may share its pages. */
+void *pages_carve(size_t size, enum wire_part part);
+
 #endif

@@ -92,7 +92,6 @@ static int start(void)
 {
     allocator_attach();
     heap_blocks.shadow.spaced = allocator_spaces_blocks();
-    tsc_clock_choose_source();
 
     const struct options *options = &tracker.setup.options;
     if (options->given & OPTION_STAT_GROUPS)

@@ -64,6 +64,8 @@ static struct track *add(void)
     if (!chunked_array_reserve(&tracks.array, sizeof(struct track), id, WIRE_PART_THREADS) ||
         !segment_append(WIRE_TRACKS, id, &(struct wire_track){0}, 1))
         return NULL;
+    if (id == 1)
+        tsc_clock_choose_source();
     struct track *track = track_at(id);
     *track = (struct track){.current = &track->root, .guess = &track->root.after_closing, .id = id};
     tracks.added = id;

@@ -29,7 +29,7 @@ struct tsc_clock {
     uint64_t full_run; /* 0 unless the last two rates agreed */
 };
 
-/* Once, as the tracker starts. The counter is used only if the kernel keeps its own time by it, so that it may be read,
+/* Before the first reading. The counter is used only if the kernel keeps its own time by it, so that it may be read,
  * and if the program has not put another clock_gettime in the place of libc's. */
 void tsc_clock_choose_source(void);
 

@@ -209,7 +209,7 @@ static bool is_live(int folder, const char *name)
 bool catalog_remove(const struct catalog_entry *entry, struct error *error)
 {
     const int folder = open_folder_of(entry);
-    const bool live = folder >= 0 && is_live(folder, name_of(entry));
+    const bool live = folder >= 0 && entry->state == PROCESS_LIVE && is_live(folder, name_of(entry));
     const int code = live || (folder >= 0 && unlinkat(folder, name_of(entry), 0) == 0) ? 0 : errno;
     if (folder >= 0)
         close(folder);

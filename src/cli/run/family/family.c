@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/xalloc.h"
 #include "budget/upper_bound.h"
 #include "source/live/liveness.h"
@@ -53,11 +54,18 @@ const struct member *family_any_live(const struct family *family)
     return NULL;
 }
 
+static void index_member(struct family *family, size_t id)
+{
+    if (!id_index_add(&family->by_pid, hash_word((uint64_t)family->members[id].image.own_pid), (uint32_t)id))
+        xcheck(NULL);
+}
+
 static struct member *find_member(struct family *family, const struct catalog_entry *entry)
 {
-    for (size_t i = 0; i < family->count; i++)
-        if (catalog_same_process(&family->members[i].image, entry))
-            return &family->members[i];
+    size_t step = 0;
+    for (uint32_t id; id_index_next(&family->by_pid, hash_word((uint64_t)entry->own_pid), &step, &id);)
+        if (catalog_same_process(&family->members[id].image, entry))
+            return &family->members[id];
     return NULL;
 }
 
@@ -74,6 +82,7 @@ static void add_member(struct family *family, const struct catalog_entry *entry)
     const bool first = entry->pid == family->first_pid && !family_first(family);
     family->members[family->count++] =
         (struct member){.image = *entry, .began = clock_now() - (age > 0 ? age : 0), .first = first, .listed = true};
+    index_member(family, family->count - 1);
     tell_if_ended(family, &family->members[family->count - 1]);
 }
 
@@ -113,8 +122,11 @@ bool family_scan(struct family *family, struct error *error)
 {
     if (!catalog_scan(&family->catalog, error))
         return false;
-    for (size_t i = 0; i < family->count; i++)
+    id_index_clear(&family->by_pid);
+    for (size_t i = 0; i < family->count; i++) {
         family->members[i].listed = false;
+        index_member(family, i);
+    }
     bool done = true;
     for (size_t i = 0; i < family->catalog.count; i++)
         if (family->catalog.entries[i].run == family->run)
@@ -156,16 +168,17 @@ static bool has_been_read(const struct member *member)
 bool family_collect(struct family *family, struct error *error)
 {
     const int64_t now = clock_wall();
-    bool done = true;
-    size_t kept = 0, dead = 0;
+    bool done = true, some_died = false;
+    size_t kept = 0;
     for (size_t i = 0; i < family->count; i++) {
         struct member *member = &family->members[i];
         if (!member_is_live(member))
             close_rss_source(member);
-        if (has_been_read(member))
+        if (has_been_read(member)) {
             catalog_note_dead(&member->image, now);
+            some_died = true;
+        }
         if (!is_collectable(member)) {
-            dead += member->image.state == PROCESS_DEAD;
             family->members[kept++] = *member;
         } else if (member->listed) {
             family->exited += !member->image.replaced;
@@ -179,9 +192,8 @@ bool family_collect(struct family *family, struct error *error)
     }
     family->count = kept;
 
-    /* A program that keeps killing its children must not fill the folder. */
-    const struct catalog_limits limits = CATALOG_DEFAULT_LIMITS;
-    return done && (dead <= 2 * limits.count || catalog_tidy(limits, NULL, error));
+    /* A program that keeps killing its children must not fill the folder, and a run's processes do not sweep it. */
+    return done && (!some_died || catalog_tidy(CATALOG_DEFAULT_LIMITS, NULL, error));
 }
 
 static bool is_steady(const struct member *member)
@@ -292,5 +304,6 @@ void family_free(struct family *family)
     for (size_t i = 0; i < family->count; i++)
         close_rss_source(&family->members[i]);
     mem_free(family->members);
+    id_index_free(&family->by_pid);
     catalog_free(&family->catalog);
 }

@@ -79,6 +79,8 @@ bool run_lock_take(struct run_lock *lock, struct error *error)
     if (!segment_folder_name(lock->folder, error))
         return false;
     int code = wire_folder_prepare(lock->folder);
+    struct error ignored; /* the sweep at the end will tell, but an earlier run may not have lived to see its own */
+    catalog_tidy(CATALOG_DEFAULT_LIMITS, NULL, &ignored);
     if (code == 0 && is_full(lock->folder))
         return error_set(error, "there is no room for segments in '%s'; run 'llmtop clean', or set $LLM_DIR",
                          lock->folder);

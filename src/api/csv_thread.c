@@ -17,11 +17,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #define LONGEST_NAP (250 * MILLISECOND)
 #define FRAME_NAP (50 * MILLISECOND)
-#define EXIT_NAP (MILLISECOND / 10)
 #define LONGEST_WAIT (3 * SECOND)
 
 enum { STACK_SIZE = 1 << 20, FRAMES_PER_LEASE = 64 };
@@ -40,22 +38,11 @@ static struct {
     _Atomic int64_t last_frame; /* that is written, or counted as lost */
 } csv;
 
-/* Only committed pages: the rest of the mapping faults, and the segment reader goes by counts that others can write. */
-static char *committed_bytes(uint64_t offset, size_t size)
-{
-    char *base = (char *)segment.header;
-    bool inside = offset + size <= sizeof *segment.header;
-    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
-        const uint64_t start = (uint64_t)(segment.sections[id].items - base);
-        inside |= offset >= start && offset - start + size <= segment.sections[id].committed;
-    }
-    return inside && offset <= segment.size ? base + offset : NULL;
-}
-
+/* The segment reader goes by counts that others can write. */
 static bool read_segment(void *context, uint64_t offset, void *bytes, size_t size)
 {
     (void)context;
-    const char *from = committed_bytes(offset, size);
+    const char *from = segment_committed_bytes(offset, size);
     atomic_thread_fence(memory_order_acquire);
     return from && memcpy(bytes, from, size);
 }
@@ -63,7 +50,7 @@ static bool read_segment(void *context, uint64_t offset, void *bytes, size_t siz
 static bool write_segment(void *context, uint64_t offset, const void *bytes, size_t size)
 {
     (void)context;
-    char *to = committed_bytes(offset, size);
+    char *to = segment_committed_bytes(offset, size);
     return to && memcpy(to, bytes, size);
 }
 
@@ -144,13 +131,7 @@ static void close_files(void)
 /* When main has left by pthread_exit and the last worker has ended, this thread alone keeps the process alive. */
 static bool is_last_thread(void)
 {
-    enum { STATE_FIELD = 3, THREADS_FIELD = 20 };
-    char text[1024];
-    const char *state = identity_stat_field(text, sizeof text, STATE_FIELD);
-    if (!state || *state != 'Z')
-        return false;
-    const char *threads = identity_stat_field(text, sizeof text, THREADS_FIELD);
-    return threads && strtol(threads, NULL, 10) <= 2;
+    return identity_main_thread_has_ended() && identity_count_threads() <= 2;
 }
 
 /* Returns when to come again. */
@@ -260,14 +241,6 @@ static void wait_for_answer(uint32_t request)
 
 /* A thread makes system calls on its way out, which a seccomp filter that is about to come may forbid. Joining it is
  * not safe in _exit or a signal handler. */
-static void wait_until_gone(void)
-{
-    const int64_t deadline = clock_now() + LONGEST_WAIT;
-    while (os_call(SYS_tgkill, csv.pid, csv.thread, 0) == 0 && clock_now() < deadline)
-        os_wait(&csv.request, REQUEST_STOPPED, EXIT_NAP);
-    csv.pid = 0;
-}
-
 void csv_thread_finish(bool for_good)
 {
     const uint32_t request = for_good ? REQUEST_STOP : REQUEST_CLOSE;
@@ -276,6 +249,8 @@ void csv_thread_finish(bool for_good)
     atomic_compare_exchange_strong(&csv.request, &(uint32_t){REQUEST_NONE}, request);
     os_wake(&csv.request);
     wait_for_answer(request);
-    if (csv.request == REQUEST_STOPPED && csv.thread != os_thread_id())
-        wait_until_gone();
+    if (csv.request == REQUEST_STOPPED && csv.thread != os_thread_id()) {
+        os_await_end_of_thread(csv.thread, LONGEST_WAIT);
+        csv.pid = 0;
+    }
 }

@@ -131,10 +131,27 @@ void section_cache_close(struct section_cache *sections)
         mem_free(sections->copies[id].bytes);
 }
 
+/* Callers go by a section's offset, as if none of its items were packed. */
+static bool read_unpacked(const struct section_cache *sections, uint64_t offset, uint8_t *bytes, size_t size)
+{
+    const struct segment_io *io = &sections->io;
+    const struct wire_section *all = sections->opened.sections;
+    size_t done = 0;
+    for (uint32_t id = 0; done == 0 && id < WIRE_SECTION_COUNT; id++) {
+        const uint64_t inside = offset - all[id].offset, packed = (uint64_t)all[id].packed * all[id].stride;
+        if (inside >= packed)
+            continue;
+        done = packed - inside < size ? (size_t)(packed - inside) : size;
+        if (!io->read(io->context, wire_packed_offset(all, id) + inside, bytes, done))
+            return false;
+    }
+    return done == size || io->read(io->context, offset + done, bytes + done, size - done);
+}
+
 bool section_cache_read(const struct section_cache *sections, uint64_t offset, void *bytes, size_t size,
                         struct error *error)
 {
-    if (size > 0 && !sections->io.read(sections->io.context, offset, bytes, size))
+    if (size > 0 && !read_unpacked(sections, offset, bytes, size))
         return cut_off(error);
     /* Epochs, counts and the ring all rest on reads happening in the order in which they are written. */
     atomic_thread_fence(memory_order_acquire);

@@ -96,8 +96,7 @@ static bool mirror(enum wire_section_id table, uint32_t id)
         tag->uses = name->uses;
         mirrored = &tag->name;
     }
-    if (name->text.length > 0)
-        memcpy(SEGMENT_ITEM(char, WIRE_STRINGS, names.mirrored_text_size), name->text.bytes, name->text.length);
+    segment_write(WIRE_STRINGS, names.mirrored_text_size, name->text.bytes, name->text.length);
     mirrored->text = names.mirrored_text_size;
     mirrored->length = name->text.length;
     names.mirrored_text_size = text_end;

@@ -64,6 +64,9 @@ int wire_folder_path(char folder[WIRE_FOLDER_SIZE], const char *llm_dir, const c
 
 int wire_folder_prepare(const char *folder)
 {
+    const int problem = wire_folder_check(folder);
+    if (problem != ENOENT)
+        return problem;
     return mkdir(folder, 0700) == 0 || errno == EEXIST ? wire_folder_check(folder) : errno;
 }
 

@@ -268,7 +268,7 @@ struct wire_section {
     uint64_t offset;
     uint32_t stride, capacity;
     _Atomic uint32_t count;
-    uint32_t spare;
+    uint32_t packed; /* so many of the first items lie at wire_packed_offset instead; 0 in version 1 */
 };
 
 /* Fixed before the file gets its name. Text is padded with zeros and holds any bytes. */
@@ -348,6 +348,17 @@ struct wire_header {
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];
 };
+
+/* The packed items of all sections follow the header, so that a small process needs only a few pages. For
+ * WIRE_SECTION_COUNT this is their end. */
+static inline uint64_t wire_packed_offset(const struct wire_section *sections, uint32_t id)
+{
+    enum { CACHE_LINE = 64 };
+    uint64_t offset = sizeof(struct wire_header);
+    for (const struct wire_section *before = sections; before < sections + id; before++)
+        offset += ((uint64_t)before->packed * before->stride + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return offset;
+}
 
 static_assert(sizeof(struct wire_name) == 40 && sizeof(struct wire_tag) == 128, "wire size");
 static_assert(sizeof(struct wire_account) == 64 && sizeof(struct wire_range) == 32, "wire size");

@@ -41,6 +41,14 @@ test_a_host_removes_an_exited_segment_that_no_run_will_collect() {
     expect_equal "$(segments)" 0 segments
 }
 
+test_runs_that_are_killed_in_a_loop_leave_no_pile() {
+    local round
+    for round in {1..20}; do
+        expect_status 137 llmtop run --headless sh -c 'kill -KILL $PPID $$'
+    done 2>/dev/null
+    expect_between "$(segments)" 16 18 "segments after $round runs"
+}
+
 # The daemon has told the run that it is leaving, and is held inside exec until the run has given up its lock.
 test_a_daemon_that_is_in_an_exec_as_the_run_ends_leaves_no_segment() {
     need cc

@@ -32,6 +32,11 @@ test_the_folder_is_0700_and_its_files_0600() {
     expect_equal "$(stat -c %a "$LLM_DIR" "$LLM_DIR"/* | xargs)" "700 600" "when linked"
 }
 
+test_a_small_program_takes_a_few_pages_of_the_folder() {
+    observe rules ordinary
+    expect_between $(($(stat -c '%b * %B' "$LLM_DIR"/*.llmseg) / $(getconf PAGESIZE))) 1 10 pages
+}
+
 test_a_folder_without_a_parent_is_refused() {
     LLM_DIR=$PWD/missing/segments expect_refused 'No such file'
 }

@@ -227,6 +227,7 @@ START_TEST(sections_and_ranges_are_whole_pages_of_16_kib)
     const struct wire_section *sections = segment.header->sections;
     const struct wire_range *range = SEGMENT_ITEM(struct wire_range, WIRE_RANGES, sections[WIRE_RANGES].count - 1);
     ck_assert_uint_eq(range->end, 0x10008000);
+    ck_assert(segment_reserve(WIRE_RANGES, sections[WIRE_RANGES].packed + 1));
     ck_assert_uint_eq(segment.sections[WIRE_RANGES].committed, 16384);
     for (size_t id = 0; id < WIRE_SECTION_COUNT; id++)
         ck_assert_uint_eq(sections[id].offset % 16384, 0);

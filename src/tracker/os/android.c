@@ -7,9 +7,7 @@
 #include "tracker/os/os.h"
 #include "tracker/segment/identity.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #define LONGEST_WAIT (100 * MILLISECOND)
 
@@ -37,33 +35,19 @@ const char *android_app_name(const char *arguments, size_t size)
     return name && *name ? name : NULL;
 }
 
-/* Otherwise two threads that end together would each count the other. */
-static void wait_until_gone(int32_t thread)
-{
-    _Atomic uint32_t never = 0;
-    const int64_t deadline = clock_now() + LONGEST_WAIT;
-    while (thread != 0 && os_call(SYS_tgkill, os_pid(), thread, 0) == 0 && clock_now() < deadline)
-        os_wait(&never, 0, MILLISECOND / 10);
-}
-
 /* The kernel counts the main thread until the process ends. */
 bool android_thread_ends_process(void)
 {
-    enum { THREADS_FIELD = 20 };
     if (!android_is_host())
         return false;
     const int32_t thread = os_thread_id();
     const bool is_main = thread == os_pid();
     lock_take(&ending.lock);
     ending.main_has_ended |= is_main;
-    const char *count = NULL;
-    if (ending.main_has_ended) {
-        static char text[1024];
-        for (size_t i = 0; i < COUNT_OF(ending.recent); i++)
-            wait_until_gone(ending.recent[i]);
-        count = identity_stat_field(text, sizeof text, THREADS_FIELD);
-    }
-    const bool is_last = count && strtol(count, NULL, 10) == (is_main ? 1 : 2);
+    /* Otherwise two threads that end together would each count the other. */
+    for (size_t i = 0; ending.main_has_ended && i < COUNT_OF(ending.recent); i++)
+        os_await_end_of_thread(ending.recent[i], LONGEST_WAIT);
+    const bool is_last = ending.main_has_ended && identity_count_threads() == (is_main ? 1 : 2);
     ending.recent[ending.count++ % COUNT_OF(ending.recent)] = is_main ? 0 : thread;
     lock_drop(&ending.lock);
     return is_last;

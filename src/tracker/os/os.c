@@ -212,18 +212,19 @@ void os_unlink(const char *path)
     os_call(SYS_unlinkat, AT_FDCWD, (long)path);
 }
 
-void os_list_folder(const char *path, void (*visit)(const char *name))
+void os_list_folder(const char *path, bool (*visit)(const char *name))
 {
     enum { LENGTH_OFFSET = 16, NAME_OFFSET = 19 }; /* in the kernel's struct linux_dirent64 */
     static _Alignas(8) char entries[2048];
     const int fd = os_open(path, O_RDONLY | O_DIRECTORY);
     if (fd < 0)
         return;
-    for (long size; (size = os_call(SYS_getdents64, fd, (long)entries, sizeof entries)) > 0;) {
+    bool goes_on = true;
+    for (long size; goes_on && (size = os_call(SYS_getdents64, fd, (long)entries, sizeof entries)) > 0;) {
         uint16_t length = 0;
-        for (long at = 0; at < size; at += length) {
+        for (long at = 0; goes_on && at < size; at += length) {
             memcpy(&length, entries + at + LENGTH_OFFSET, sizeof length);
-            visit(entries + at + NAME_OFFSET);
+            goes_on = visit(entries + at + NAME_OFFSET);
         }
     }
     os_close(fd);
@@ -299,6 +300,14 @@ void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration)
 void os_wake(_Atomic uint32_t *word)
 {
     os_call(SYS_futex, (long)word, FUTEX_WAKE, INT32_MAX);
+}
+
+void os_await_end_of_thread(int32_t thread, int64_t patience)
+{
+    _Atomic uint32_t never = 0;
+    const int64_t deadline = clock_now() + patience;
+    while (thread != 0 && os_call(SYS_tgkill, os_pid(), thread, 0) == 0 && clock_now() < deadline)
+        os_wait(&never, 0, MILLISECOND / 10);
 }
 
 /* SIGKILL is never in a mask, so no mask is this. */

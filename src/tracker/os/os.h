@@ -79,8 +79,8 @@ int os_flock(int fd, int operation);
 int os_rename(const char *from, const char *to);
 void os_unlink(const char *path);
 
-/* Calls `visit` with each name in the folder. One thread at a time. */
-void os_list_folder(const char *path, void (*visit)(const char *name));
+/* Calls `visit` with each name in the folder, until it returns false. One thread at a time. */
+void os_list_folder(const char *path, bool (*visit)(const char *name));
 
 /* Up to size - 1 bytes of a small file, terminated; "" if it cannot be read. Returns their number. */
 uint32_t os_read_text(const char *path, char *text, uint32_t size);
@@ -98,6 +98,9 @@ int32_t os_thread_id(void);
 /* Sleeps while the word holds that value, for at most so many nanoseconds; it may return early. */
 void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t duration);
 void os_wake(_Atomic uint32_t *word);
+
+/* Sleeps until the kernel has let go of that thread of this process, if any, for at most so many nanoseconds. */
+void os_await_end_of_thread(int32_t thread, int64_t patience);
 
 /* Blocks every signal on this thread, if seccomp allows that, and returns the mask to restore. */
 uint64_t os_block_signals(void);

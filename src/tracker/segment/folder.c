@@ -52,7 +52,8 @@ int folder_prepare(struct environment *environment)
     if (problem)
         return problem;
     wire_run_lock_path(folder.run_lock_path, environment->folder, environment->run);
-    sweep_segments(environment->folder);
+    if (!folder_run_collects(environment->run)) /* a run tidies the folder itself */
+        sweep_segments(environment->folder);
     return 0;
 }
 

@@ -8,17 +8,33 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-const char *identity_stat_field(char *buffer, uint32_t size, int number)
+/* Fields of /proc/self/stat, counted from 1 as in proc(5), and room for all up to the last of them. */
+enum { STATE_FIELD = 3, THREADS_FIELD = 20, START_TIME_FIELD = 22, STAT_SIZE = 512 };
+
+/* "" if it cannot be read. */
+static const char *read_stat_field(char text[STAT_SIZE], int number)
 {
-    os_read_text("/proc/self/./stat", buffer, size); /* under the plain name, qemu-user makes the figures up */
-    const char *at = strrchr(buffer, ')');           /* the name, field 2, may hold anything */
+    os_read_text("/proc/self/./stat", text, STAT_SIZE); /* under the plain name, qemu-user makes the figures up */
+    const char *at = strrchr(text, ')');                /* the name, field 2, may hold anything */
     for (int field = 2; at && field < number; field++)
         at = strchr(at + 1, ' ');
-    return at ? at + 1 : NULL;
+    return at ? at + 1 : "";
+}
+
+uint32_t identity_count_threads(void)
+{
+    char text[STAT_SIZE];
+    const char *count = read_stat_field(text, THREADS_FIELD);
+    return *count ? (uint32_t)strtoul(count, NULL, 10) : UINT32_MAX;
+}
+
+bool identity_main_thread_has_ended(void)
+{
+    char text[STAT_SIZE];
+    return *read_stat_field(text, STATE_FIELD) == 'Z';
 }
 
 static void set_text(char *field, size_t size, const char *text)
@@ -31,7 +47,7 @@ static const char *program_name(char *buffer, uint32_t size)
 {
 #ifndef __BIONIC__
     /* A loader that was run as a command has taken its own arguments off libc's argv, but not off the kernel's. */
-    if (getauxval(AT_BASE) == 0 && program_invocation_short_name && *program_invocation_short_name)
+    if (!android_is_host() && program_invocation_short_name && *program_invocation_short_name)
         return program_invocation_short_name;
 #endif
     const char *app = android_app_name(buffer, os_read_text("/proc/self/cmdline", buffer, size));
@@ -43,18 +59,18 @@ static const char *program_name(char *buffer, uint32_t size)
 
 void identity_describe(struct wire_identity *identity)
 {
-    enum { START_TIME_FIELD = 22 };
     static char text[1024];
 
     identity->pid = os_pid();
     identity->parent_pid = (int32_t)os_call(SYS_getppid);
-    const char *start = identity_stat_field(text, sizeof text, START_TIME_FIELD);
-    identity->start_ticks = start ? strtoull(start, NULL, 10) : 0;
+    identity->start_ticks = strtoull(read_stat_field(text, START_TIME_FIELD), NULL, 10);
     struct stat namespace;
     identity->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
-    os_read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
-    text[strcspn(text, "\n")] = '\0';
-    set_text(identity->boot_id, sizeof identity->boot_id, text);
+    if (!identity->boot_id[0]) {
+        os_read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
+        text[strcspn(text, "\n")] = '\0';
+        set_text(identity->boot_id, sizeof identity->boot_id, text);
+    }
 
     identity->began = clock_now();
     identity->began_wall = clock_wall();

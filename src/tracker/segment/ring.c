@@ -13,13 +13,12 @@ static char *byte_at(enum wire_section_id ring, uint64_t position)
     return SEGMENT_ITEM(char, ring, position % segment.sections[ring].capacity);
 }
 
-static void copy_in(enum wire_section_id ring, uint64_t position, const void *bytes, size_t size)
+static void copy_in(enum wire_section_id ring, uint64_t position, const void *bytes, uint32_t size)
 {
-    const size_t capacity = segment.sections[ring].capacity;
-    const size_t until_end = capacity - (size_t)(position % capacity);
-    const size_t first = size < until_end ? size : until_end;
-    memcpy(byte_at(ring, position), bytes, first);
-    memcpy(byte_at(ring, 0), (const char *)bytes + first, size - first);
+    const uint32_t capacity = segment.sections[ring].capacity, at = (uint32_t)(position % capacity);
+    const uint32_t first = size < capacity - at ? size : capacity - at;
+    segment_write(ring, at, bytes, first);
+    segment_write(ring, 0, (const char *)bytes + first, size - first);
 }
 
 /* A record's size is its first word, which never wraps. It comes back from the file, so it is held to the head. */

@@ -3,9 +3,7 @@
 #include "base/clock.h"
 #include "tracker/os/lock.h"
 #include "tracker/segment/folder.h"
-#include "wire/assets.h"
-#include "wire/ring.h"
-#include "wire/timing.h"
+#include "tracker/segment/plan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,52 +13,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum {
-    ALL_SUMMARIES = WIRE_ID_FIRST + 2 * WIRE_MAX_TAGS, /* each tag may start in one group and then name another */
-    ALL_SET_NAMES = WIRE_ID_FIRST + WIRE_MAX_SET_NAMES,
-    ALL_THREAD_NAMES = WIRE_ID_FIRST + 16384,
-    ALL_TEXT = (WIRE_ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME +
-               ALL_THREAD_NAMES * OS_THREAD_NAME_SIZE,
-    MAX_HALVINGS = 8,
-};
-
-/* In full this is a sparse file of 174 MiB. Under a tight limit on file size or address space, elastic sections shrink.
- */
-static const struct {
-    uint32_t stride, capacity;
-    bool elastic;
-} plans[WIRE_SECTION_COUNT] = {
-    [WIRE_STRINGS] = {1, ALL_TEXT, true},
-    [WIRE_TAGS] = {sizeof(struct wire_tag), WIRE_ALL_TAGS, false},
-    [WIRE_SUMMARIES] = {sizeof(struct wire_name), ALL_SUMMARIES, false},
-    [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 1 << 19, true},
-    [WIRE_THREADS] = {sizeof(struct wire_thread), 4096, true},
-    [WIRE_RANGES] = {sizeof(struct wire_range), 1 << 18, true},
-    [WIRE_READING] = {1, WIRE_READING_ROOM(WIRE_ALL_TAGS), false},
-    [WIRE_RING] = {1, 1 << 20, true},
-    [WIRE_MODULES] = {sizeof(struct wire_module), 4096, true},
-    [WIRE_SITES] = {sizeof(struct wire_site), 1 << 17, true},
-    [WIRE_STACKS] = {sizeof(struct wire_stack), 1 << 17, true},
-    [WIRE_FRAMES] = {sizeof(uint32_t), 1 << 21, true},
-    [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), ALL_THREAD_NAMES, true},
-    [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
-    [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name), ALL_SET_NAMES, true},
-    [WIRE_LABELS] = {sizeof(struct wire_name), WIRE_ID_FIRST + WIRE_MAX_LABELS, true},
-    [WIRE_STAT_GROUPS] = {sizeof(struct wire_stat_group), WIRE_MAX_STAT_GROUPS, false},
-    [WIRE_STATS] = {sizeof(struct wire_stat), WIRE_MAX_STATS, true},
-    [WIRE_PATHS] = {sizeof(struct wire_path), WIRE_MAX_PATHS, true},
-    [WIRE_TRACKS] = {sizeof(struct wire_track), WIRE_MAX_TRACKS, true},
-    [WIRE_NODES] = {sizeof(struct wire_node), WIRE_MAX_NODES, true},
-    [WIRE_SPANS] = {sizeof(struct wire_span_block), WIRE_SPAN_BLOCKS, true},
-    [WIRE_DEMANDS] = {sizeof(struct wire_demand), WIRE_MAX_DEMANDS, true},
-    [WIRE_WORLDS] = {sizeof(struct wire_world), WIRE_MAX_WORLDS, true},
-    [WIRE_FRAME_RING] = {1, 1 << 20, true},
-    [WIRE_HITCH_RING] = {1, 1 << 20, true},
-    [WIRE_WORLD_RING] = {1, 1 << 20, true},
-    [WIRE_SYMBOLS] = {1, 1 << 21, true},
-    [WIRE_HEAP_ADDRESSES] = {sizeof(uint64_t), 1 << 17, true},
-};
-
 struct segment segment;
 
 /* Static, because a hook may have little stack. */
@@ -68,23 +20,11 @@ static struct {
     char folder[WIRE_FOLDER_SIZE];
     char path[WIRE_PATH_SIZE], unfinished_path[WIRE_PATH_SIZE];
     struct wire_identity identity;
+    struct segment_plan plan;
+    uint32_t wanted[WIRE_SECTION_COUNT]; /* the most items that were asked for, here or before a fork */
     atomic_bool removed;
     struct lock growth; /* taken with signals blocked, since a handler may map memory or exec */
 } file;
-
-static uint32_t planned_capacity(size_t section, unsigned halvings)
-{
-    return plans[section].capacity >> (plans[section].elastic ? halvings : 0);
-}
-
-/* Where that section starts; for WIRE_SECTION_COUNT, the size of the file. */
-static size_t planned_offset(size_t section, unsigned halvings)
-{
-    size_t offset = os_whole_pages(sizeof(struct wire_header));
-    for (size_t before = 0; before < section; before++)
-        offset += os_whole_pages((size_t)plans[before].stride * planned_capacity(before, halvings));
-    return offset;
-}
 
 /* A file that grows past RLIMIT_FSIZE raises SIGXFSZ, and address space that we take is lost to the program. */
 static uint64_t size_limit(void)
@@ -97,9 +37,9 @@ static uint64_t size_limit(void)
 }
 
 /* Returns a locked descriptor, or a negated errno value. */
-static int create_file(size_t size)
+static int create_file(size_t size, uint64_t limit)
 {
-    if (size > size_limit())
+    if (size > limit)
         return -EFBIG;
     wire_segment_path(file.path, file.folder, file.identity.pid, file.identity.began);
     const size_t length = strlen(file.path);
@@ -119,20 +59,24 @@ static int create_file(size_t size)
     return result;
 }
 
-static void lay_out(struct wire_header *header, unsigned halvings)
+static void lay_out(struct wire_header *header)
 {
     memcpy(header->magic, WIRE_MAGIC, sizeof header->magic);
     header->version = WIRE_VERSION;
     header->identity = file.identity;
-    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
-        struct wire_section *section = &header->sections[id];
-        section->offset = planned_offset(id, halvings);
-        section->stride = plans[id].stride;
-        section->capacity = planned_capacity(id, halvings);
+    memcpy(header->sections, file.plan.sections, sizeof file.plan.sections);
+    for (uint32_t id = 0; id < WIRE_SECTION_COUNT; id++) {
+        const struct wire_section *section = &file.plan.sections[id];
         segment.sections[id] =
-            (struct segment_section){.items = (char *)header + section->offset, .capacity = section->capacity};
+            (struct segment_section){.items = (char *)header + section->offset,
+                                     .packed_items = (char *)header + wire_packed_offset(file.plan.sections, id),
+                                     .packed = section->packed,
+                                     .capacity = section->capacity,
+                                     .stride = section->stride,
+                                     .committed = (size_t)section->packed * section->stride};
     }
-    segment.size = planned_offset(WIRE_SECTION_COUNT, halvings);
+    segment.sections[WIRE_READING].committed = os_page_size();
+    segment.size = file.plan.size;
     segment.header = header;
 }
 
@@ -143,20 +87,22 @@ int segment_create(const char *folder, const struct wire_identity *identity)
     file.removed = false;
     lock_after_fork(&file.growth);
 
-    unsigned halvings = 0;
-    while (halvings < MAX_HALVINGS && planned_offset(WIRE_SECTION_COUNT, halvings) > size_limit())
-        halvings++;
-    const size_t size = planned_offset(WIRE_SECTION_COUNT, halvings);
-    const int fd = create_file(size);
+    for (enum wire_section_id id = 0; id < WIRE_SECTION_COUNT; id++)
+        if (!plan_is_inherited(id))
+            file.wanted[id] = 0;
+    const uint64_t limit = size_limit();
+    plan_segment(&file.plan, file.wanted, limit);
+    const size_t size = file.plan.size;
+    const int fd = create_file(size, limit);
     if (fd < 0)
         return -fd;
     /* Holes stay PROT_NONE, or mlockall and core dumps would fill them. The lock outlives the descriptor. */
     struct wire_header *header = os_map_file(NULL, size, PROT_NONE, fd);
     os_close(fd);
 
-    const int result = header ? os_commit(header, os_whole_pages(sizeof *header)) : -ENOMEM;
+    const int result = header ? os_commit(header, file.plan.first_part) : -ENOMEM;
     if (result == 0) {
-        lay_out(header, halvings);
+        lay_out(header);
         return 0;
     }
     if (header)
@@ -190,6 +136,17 @@ void segment_drop_inherited(const struct segment *inherited)
     os_unmap(after, (size_t)(start + inherited->size - after));
 }
 
+static size_t packed_size(const struct segment_section *section)
+{
+    return (size_t)section->packed * section->stride;
+}
+
+/* Where the committed pages at `items` end, which may be before the first. */
+static size_t end_of_pages(const struct segment_section *section)
+{
+    return section->committed & ~(os_page_size() - 1);
+}
+
 static bool commit(struct segment_section *section, size_t size)
 {
     const size_t end = os_whole_pages(size);
@@ -197,24 +154,27 @@ static bool commit(struct segment_section *section, size_t size)
         return false; /* a signal handler that seccomp kept us from blocking */
     const uint64_t signals = os_block_signals();
     lock_take(&file.growth);
-    if (end > section->committed && os_commit(section->items + section->committed, end - section->committed) == 0)
+    const size_t start = end_of_pages(section);
+    if (size > section->committed && os_commit(section->items + start, end - start) == 0)
         section->committed = end;
     lock_drop(&file.growth);
     os_restore_signals(signals);
-    return section->committed >= end;
+    return section->committed >= size;
 }
 
 bool segment_reserve(enum wire_section_id id, uint32_t count)
 {
     struct segment_section *section = &segment.sections[id];
-    const size_t needed = (size_t)count * plans[id].stride;
     if (count > section->capacity)
         return false;
-    if (needed <= section->committed)
+    if (count > file.wanted[id])
+        file.wanted[id] = count;
+    if ((size_t)count * section->stride <= section->committed)
         return true;
     if (section->retry_after && clock_now() < section->retry_after)
         return false;
-    const bool grown = commit(section, needed);
+    const uint32_t ahead = file.wanted[id] <= section->capacity && plan_is_inherited(id) ? file.wanted[id] : count;
+    const bool grown = commit(section, (size_t)ahead * section->stride);
     if (!grown)
         section->retry_after = clock_now() + SECOND;
     return grown;
@@ -226,21 +186,55 @@ void segment_commit_ahead(void)
     enum { HEADROOM = 128 << 10 };
     for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
         struct segment_section *section = &segment.sections[id];
-        const size_t whole = (size_t)section->capacity * plans[id].stride, wanted = section->committed + HEADROOM;
+        const size_t whole = (size_t)section->capacity * section->stride, wanted = section->committed + HEADROOM;
         const bool tracks_memory = id < WIRE_LABELS || id == WIRE_HEAP_ADDRESSES;
         if (tracks_memory || section->committed > 0)
             commit(section, id == WIRE_RING || wanted > whole ? whole : wanted);
     }
 }
 
+void segment_write(enum wire_section_id id, uint32_t index, const void *items, uint32_t count)
+{
+    const struct segment_section *section = &segment.sections[id];
+    const size_t at = (size_t)index * section->stride, size = (size_t)count * section->stride;
+    const size_t room = at < packed_size(section) ? packed_size(section) - at : 0, first = size < room ? size : room;
+    if (first > 0)
+        memcpy(section->packed_items + at, items, first);
+    if (size > first)
+        memcpy(section->items + at + first, (const char *)items + first, size - first);
+}
+
 bool segment_append(enum wire_section_id id, uint32_t index, const void *items, uint32_t count)
 {
     if (!segment_reserve(id, index + count))
         return false;
-    if (count > 0)
-        memcpy(segment.sections[id].items + (size_t)index * plans[id].stride, items, (size_t)count * plans[id].stride);
+    segment_write(id, index, items, count);
     segment_set_count(id, index + count);
     return true;
+}
+
+/* Committed bytes of the file. */
+struct extent {
+    size_t offset, size;
+};
+
+static struct extent unpacked_extent(const struct segment_section *section)
+{
+    return (struct extent){(size_t)(section->items - (char *)segment.header) + packed_size(section),
+                           section->committed - packed_size(section)};
+}
+
+static bool extent_holds(struct extent extent, uint64_t offset, size_t size)
+{
+    return offset - extent.offset <= extent.size && size <= extent.size - (offset - extent.offset);
+}
+
+char *segment_committed_bytes(uint64_t offset, size_t size)
+{
+    bool inside = extent_holds((struct extent){0, file.plan.first_part}, offset, size);
+    for (size_t id = 0; id < WIRE_SECTION_COUNT; id++)
+        inside |= extent_holds(unpacked_extent(&segment.sections[id]), offset, size);
+    return inside ? (char *)segment.header + offset : NULL;
 }
 
 bool segment_is_mine(void)
@@ -262,10 +256,10 @@ void segment_retire(enum wire_state state)
 static bool copy_into(int fd)
 {
     const char *base = (const char *)segment.header;
-    bool copied = os_write_at(fd, base, sizeof *segment.header, 0) == 0;
+    bool copied = os_write_at(fd, base, file.plan.first_part, 0) == 0;
     for (size_t id = 0; copied && id < WIRE_SECTION_COUNT; id++) {
-        const struct segment_section *section = &segment.sections[id];
-        copied = os_write_at(fd, section->items, section->committed, (size_t)(section->items - base)) == 0;
+        const struct extent extent = unpacked_extent(&segment.sections[id]);
+        copied = os_write_at(fd, base + extent.offset, extent.size, extent.offset) == 0;
     }
     return copied;
 }
@@ -274,8 +268,9 @@ static void forbid_holes(void)
 {
     for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
         const struct segment_section *section = &segment.sections[id];
-        os_forbid(section->items + section->committed,
-                  os_whole_pages((size_t)section->capacity * plans[id].stride) - section->committed);
+        const size_t start = packed_size(section) & ~(os_page_size() - 1), end = end_of_pages(section);
+        os_forbid(section->items, start);
+        os_forbid(section->items + end, os_whole_pages((size_t)section->capacity * section->stride) - end);
     }
 }
 
@@ -285,7 +280,7 @@ static bool move_to_new_file(void)
 {
     file.identity.began++;
     file.identity.began_wall++;
-    const int fd = create_file(segment.size);
+    const int fd = create_file(segment.size, size_limit());
     if (fd < 0)
         return false;
     const bool moved = copy_into(fd) && os_map_file(segment.header, segment.size, PROT_READ | PROT_WRITE, fd);

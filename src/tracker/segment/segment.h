@@ -10,9 +10,9 @@
 #include "wire/layout.h"
 
 struct segment_section {
-    char *items;
-    uint32_t capacity;
-    size_t committed;    /* bytes */
+    char *packed_items, *items; /* an index counts from the first if it is below `packed`, and else from the second */
+    uint32_t packed, capacity, stride;
+    size_t committed;    /* bytes, with those that are packed */
     int64_t retry_after; /* the folder was full: do not ask on every allocation */
 };
 
@@ -24,7 +24,14 @@ struct segment {
 
 INTERNAL struct segment segment;
 
-#define SEGMENT_ITEM(type, section, index) ((type *)(void *)segment.sections[section].items + (index))
+static inline void *segment_array_with(enum wire_section_id id, uint64_t index)
+{
+    const struct segment_section *section = &segment.sections[id];
+    return index < section->packed ? section->packed_items : section->items;
+}
+
+/* One item: the next need not follow it in memory. */
+#define SEGMENT_ITEM(type, section, index) ((type *)segment_array_with(section, index) + (index))
 
 /* Maps a new file, which readers do not see until segment_show. Both return 0 or an errno value, and on failure leave
  * no file. The mapping of a parent process is the caller's to drop. */
@@ -45,8 +52,14 @@ static inline void segment_set_count(enum wire_section_id section, uint32_t coun
     atomic_store_explicit(&segment.header->sections[section].count, count, memory_order_release);
 }
 
-/* Copies `count` items to that index and lets readers see all up to their end. */
+/* Copies `count` items to that index, where room has been made. */
+void segment_write(enum wire_section_id section, uint32_t index, const void *items, uint32_t count);
+
+/* Makes room, copies the items, and lets readers see all up to their end. */
 bool segment_append(enum wire_section_id section, uint32_t index, const void *items, uint32_t count);
+
+/* Those bytes of the file, or NULL unless all are committed: the rest of the mapping faults. */
+char *segment_committed_bytes(uint64_t offset, size_t size);
 
 /* A bit for each tag set that is on, of those that can be switched. */
 static inline uint32_t segment_sets(void)

@@ -1,6 +1,7 @@
 #include "tracker/segment/sweep.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "tracker/os/os.h"
 #include "wire/folder.h"
 #include "wire/layout.h"
@@ -30,6 +31,7 @@ static struct {
     const char *folder;
     int64_t time;
     uint64_t present_run; /* the last that was found to be there */
+    uint32_t patience;    /* how many more segments in use are worth a look */
     char path[WIRE_PATH_SIZE];
     struct quota small, others;
 } sweep;
@@ -99,24 +101,42 @@ static bool died_before(const struct dead *a, const struct dead *b)
     return a->found_dead != b->found_dead ? a->found_dead < b->found_dead : a->last_active < b->last_active;
 }
 
-static void consider(const char *name)
+static void add_to_quota(const struct dead *dead)
+{
+    struct quota *quota = dead->small ? &sweep.small : &sweep.others;
+    size_t at = quota->count++;
+    for (; at > 0 && died_before(&quota->newest[at - 1], dead); at--)
+        quota->newest[at] = quota->newest[at - 1];
+    quota->newest[at] = *dead;
+    if (quota->count > WIRE_MAX_DEAD)
+        remove_oldest(quota);
+}
+
+/* Whoever finds a new end sweeps the whole folder. Returns whether to go on. */
+static bool consider(const char *name)
 {
     const size_t length = strlen(name), suffix = strlen(WIRE_SEGMENT_SUFFIX);
     if (length <= suffix || length >= NAME_SIZE || strcmp(name + length - suffix, WIRE_SEGMENT_SUFFIX) != 0)
-        return;
+        return true;
     struct dead dead;
     const enum fate fate = read_fate(name, &dead);
+    if (fate == FATE_STAYS)
+        return sweep.patience-- > 0;
+    if (fate == FATE_EXITED || dead.found_dead == sweep.time)
+        sweep.patience = UINT32_MAX;
     if (fate == FATE_EXITED)
         os_unlink(path_of(name));
-    if (fate != FATE_DEAD)
-        return;
-    struct quota *quota = dead.small ? &sweep.small : &sweep.others;
-    size_t at = quota->count++;
-    for (; at > 0 && died_before(&quota->newest[at - 1], &dead); at--)
-        quota->newest[at] = quota->newest[at - 1];
-    quota->newest[at] = dead;
-    if (quota->count > WIRE_MAX_DEAD)
-        remove_oldest(quota);
+    else
+        add_to_quota(&dead);
+    return true;
+}
+
+/* Always 8, and n or more about once in n / 4 times. So a start among thousands of live segments looks at some thirty
+ * on average, and yet the end of the list has its turn. */
+static uint32_t draw_patience(void)
+{
+    enum { FEW = 4, DRAWS = 1 << 20 };
+    return FEW + FEW * DRAWS / (hash_word((uint64_t)sweep.time) % DRAWS + 1);
 }
 
 static void hold_to_size(struct quota *quota)
@@ -138,6 +158,7 @@ void sweep_segments(const char *folder)
     sweep.folder = folder;
     sweep.time = clock_wall();
     sweep.present_run = 0;
+    sweep.patience = draw_patience();
     sweep.small.count = sweep.others.count = 0;
     os_list_folder(folder, consider);
     hold_to_size(&sweep.small);

@@ -3,7 +3,7 @@
 #ifndef TRACKER_SEGMENT_SWEEP_H
 #define TRACKER_SEGMENT_SWEEP_H
 
-/* One thread at a time. */
+/* It may stop early in a folder where many live and none is seen to have ended. One thread at a time. */
 void sweep_segments(const char *folder);
 
 #endif

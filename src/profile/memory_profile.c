@@ -20,29 +20,33 @@ static const char *tag_of(const struct snapshot *snapshot, const struct function
 }
 
 /* Returns the depth, which is 0 if only the function is known. */
-static size_t name_frames(struct profile_frame named[WIRE_MAX_STACK_DEPTH + 1], struct source *source, uint32_t stack)
+static size_t name_frames(struct profile_frame named[WIRE_MAX_STACK_DEPTH + 1], struct source *source, uint32_t stack,
+                          bool with_lines)
 {
     struct frame frames[WIRE_MAX_STACK_DEPTH];
     bool cut = false;
     const size_t count = source_stack(source, stack, frames, COUNT_OF(frames), &cut);
     size_t depth = 0;
-    for (const struct frame *frame = frames; frame < frames + count; frame++)
-        if (!frame->wrapper)
-            named[depth++] = (struct profile_frame){.function = frame->function,
-                                                    .module = frame->module,
-                                                    .file = frame->file ? frame->file : "",
-                                                    .line = frame->line};
+    for (const struct frame *frame = frames; frame < frames + count; frame++) {
+        if (frame->wrapper)
+            continue;
+        const struct code_name place = with_lines ? source_name(source, frame->site) : (struct code_name){0};
+        named[depth++] = (struct profile_frame){.function = frame->function,
+                                                .module = frame->module,
+                                                .file = place.file ? place.file : "",
+                                                .line = place.line};
+    }
     if (cut)
         named[depth++] = (struct profile_frame){.function = "(stack cut short)", .module = "", .file = ""};
     return depth;
 }
 
 static void add_usage(struct profile *profile, struct source *source, const char *tag,
-                      const struct function_usage *usage)
+                      const struct function_usage *usage, bool with_lines)
 {
     struct profile_frame frames[WIRE_MAX_STACK_DEPTH + 1];
     struct profile_sample sample = {.label = tag,
-                                    .depth = name_frames(frames, source, usage->stack),
+                                    .depth = name_frames(frames, source, usage->stack, with_lines),
                                     .error = usage->error,
                                     .estimate = usage->estimate};
     if (sample.depth > 0)
@@ -54,7 +58,7 @@ static void add_usage(struct profile *profile, struct source *source, const char
 }
 
 void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
-                          bool mappings, usage_filter *filter, const void *context)
+                          bool mappings, bool with_lines, usage_filter *filter, const void *context)
 {
     profile_free(profile);
     profile->types = types;
@@ -64,7 +68,7 @@ void memory_profile_build(struct profile *profile, struct source *source, const 
         const char *tag = tag_of(snapshot, usage);
         const bool is_live = usage->bytes != 0 || usage->blocks != 0;
         if (tag && usage->mapping == mappings && is_live && filter(context, snapshot, usage))
-            add_usage(profile, source, tag, usage);
+            add_usage(profile, source, tag, usage, with_lines);
     }
 }
 
@@ -97,6 +101,6 @@ bool memory_profile_request(struct profile *profile, struct source *source, cons
     profile_free(profile);
     if (!check_request(snapshot, request, error))
         return false;
-    memory_profile_build(profile, source, snapshot, request->mappings, is_under_tag, request->tag);
+    memory_profile_build(profile, source, snapshot, request->mappings, false, is_under_tag, request->tag);
     return true;
 }

@@ -16,7 +16,7 @@ typedef bool usage_filter(const void *context, const struct snapshot *snapshot, 
 /* Replaces the profile with the usages that pass the filter; no other is symbolized. A stack begins at the function
  * that is charged, so it has no allocators or wrappers. The snapshot must be of the source's current program image. */
 void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
-                          bool mappings, usage_filter *filter, const void *context);
+                          bool mappings, bool with_lines, usage_filter *filter, const void *context);
 
 struct memory_request {
     const char *tag; /* only this tag and the tags under it; NULL for all */
@@ -24,7 +24,8 @@ struct memory_request {
     bool blocks;     /* are all that is wanted, so the bytes may be unavailable */
 };
 
-/* The same for what a user asks. It fails, and leaves the profile empty, if the snapshot cannot answer. */
+/* The same for what a user asks, without source lines. It fails, and leaves the profile empty, if the snapshot cannot
+ * answer. */
 bool memory_profile_request(struct profile *profile, struct source *source, const struct snapshot *snapshot,
                             const struct memory_request *request, struct error *error);
 

@@ -56,7 +56,7 @@ void call_subject_profile(struct profile *profile, const struct call_subject *su
                           const struct snapshot *snapshot)
 {
     if (snapshot->function_usage_count > 0)
-        memory_profile_build(profile, source, snapshot, subject->group == GROUP_PLATFORM, filter, subject);
+        memory_profile_build(profile, source, snapshot, subject->group == GROUP_PLATFORM, true, filter, subject);
     else
         profile_free(profile);
 }

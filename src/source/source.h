@@ -113,9 +113,8 @@ struct code_name source_name(struct source *source, uint32_t site);
 struct frame {
     const char *function; /* as in the set Functions, so never NULL */
     const char *module;
-    const char *file; /* NULL if it is not known */
-    uint32_t line;
-    bool wrapper; /* inside the frame that is charged: an allocator, a wrapper or the runtime */
+    uint32_t site; /* for source_name, which loads the source lines */
+    bool wrapper;  /* inside the frame that is charged: an allocator, a wrapper or the runtime */
 };
 
 /* A function usage's stack, innermost first; returns its depth. The text lasts as that of source_name does. */

@@ -115,11 +115,9 @@ size_t source_stack(struct source *source, uint32_t stack, struct frame *frames,
                  charged = site_names_charged_frame(names, stack);
     for (size_t i = 0; i < depth; i++) {
         const uint32_t site = code->frames[run->first + i];
-        const struct code_name name = site_names_describe(names, site);
         frames[i] = (struct frame){.function = names->functions[names->sites[site].function].row,
                                    .module = code->modules[code->sites[site].module].name,
-                                   .file = name.file,
-                                   .line = name.line,
+                                   .site = site,
                                    .wrapper = i < charged};
     }
     *cut = run->cut || depth < run->depth;

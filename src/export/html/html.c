@@ -5,6 +5,7 @@
 #include "export/html/section.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct html_section *const sections[] = {
     &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_tables, &html_stats,
@@ -43,12 +44,12 @@ void html_end(struct buffer *page)
 static int add_json(const char *text, size_t size, void *context)
 {
     struct buffer *page = context;
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '<')
-            buffer_add_text(page, "\\u003c");
-        else
-            buffer_add(page, &text[i], 1);
+    const char *end = text + size;
+    for (const char *sign; (sign = memchr(text, '<', (size_t)(end - text))); text = sign + 1) {
+        buffer_add(page, text, (size_t)(sign - text));
+        buffer_add_text(page, "\\u003c");
     }
+    buffer_add(page, text, (size_t)(end - text));
     return 0;
 }
 

@@ -13,8 +13,10 @@ int main(int argc, char **argv)
         struct frame frames[64];
         bool cut = false;
         const size_t depth = source_stack(source, snapshot.function_usages[i].stack, frames, 64, &cut);
-        for (const struct frame *frame = frames; frame < frames + depth; frame++)
-            printf("%s %s:%u\n", frame->function, frame->file ? frame->file : "", frame->line);
+        for (const struct frame *frame = frames; frame < frames + depth; frame++) {
+            const struct code_name name = source_name(source, frame->site);
+            printf("%s %s:%u\n", frame->function, name.file ? name.file : "", name.line);
+        }
     }
     if (!read)
         fprintf(stderr, "%s\n", error.text);

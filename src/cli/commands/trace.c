@@ -109,7 +109,7 @@ static int export_trace(const struct arguments *arguments, struct error *error)
 static const struct option_spec options[] = {
     OUTPUT_OPTION("FILE", "The trace to write, or - for standard output"),
     {.name = "seconds",
-     .value = "N",
+     .value = "DURATION",
      OPTION_FIELD(OPTION_INTERVAL, seconds),
      .help = "Follow a live process for so long, or until Ctrl-C"},
     {0},

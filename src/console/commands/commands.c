@@ -172,9 +172,9 @@ const struct command commands[] = {
     {.name = "stat group disable", .arguments = "GROUP|all", .run = act_group_disable, .complete = complete_stat_groups,
      .needs = NEEDS_TARGET,
      .help = "Have it stop timing one"},
-    {.name = "t.HitchFrameTimeThreshold", .arguments = "[MS]", .run = act_hitch_threshold, .needs = NEEDS_TARGET,
+    {.name = "t.HitchFrameTimeThreshold", .arguments = "[DURATION]", .run = act_hitch_threshold, .needs = NEEDS_TARGET,
      .help = "A longer frame is a hitch",
-     .details = "It is 60 at first, belongs to the process, and applies to the frames that end from now on. The name "
+     .details = "It is 60ms at first, and a bare number means milliseconds. It belongs to the process, and applies to the frames that end from now on. The name "
                 "alone prints the value."},
 
     {.topic = "Commands that move",
@@ -213,9 +213,9 @@ const struct command commands[] = {
     {.name = "csv toggle", .run = act_csv_toggle, .needs = NEEDS_TARGET,
      .keys = {{'c', "", NULL}},
      .help = "Start or stop writing CSV files"},
-    {.name = "LLM.LLMWriteInterval", .arguments = "[SECONDS]", .run = act_write_interval,
+    {.name = "LLM.LLMWriteInterval", .arguments = "[DURATION]", .run = act_write_interval,
      .help = "Time between CSV rows; 0 for every frame",
-     .details = "It is 5 at first, and may have decimals. The name alone prints the value."},
+     .details = "It is 5s at first, and a bare number means seconds. The name alone prints the value."},
     {.name = "LLM.LLMHeaderMaxSize", .arguments = "[N]", .run = act_header_size,
      .help = "Has no effect: no header is too long"},
     {.name = "attach", .arguments = "TARGET", .run = act_attach, .complete = complete_targets,

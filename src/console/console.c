@@ -11,14 +11,16 @@
 #include <string.h>
 
 #define REFRESH_PERIOD (500 * MILLISECOND)
+#define SLOW_REFRESH_PERIOD SECOND
 #define LAUNCH_PERIOD (100 * MILLISECOND)
 #define PLAY_PERIOD (100 * MILLISECOND)
 #define SCAN_PERIOD SECOND
 #define EARLY_END (3 * SECOND)
 #define ANSWER_LIFETIME (10 * SECOND)
 
-/* A large process is read less often, so that the console takes at most about this share of a core. */
-enum { BUSY_ONE_IN = 8 };
+/* A large process is read less often. Up to SLOW_REFRESH_PERIOD the console keeps within the first share of a core,
+ * and beyond it within the second. */
+enum { LIGHT_ONE_IN = 64, BUSY_ONE_IN = 8 };
 
 enum { DEFAULT_PAGE_WIDTH = 80 };
 
@@ -191,6 +193,12 @@ static void switch_to_better_source(struct console *console)
                     console->session.latest.program, console->session.latest.pid);
 }
 
+static int64_t refresh_period(int64_t cost)
+{
+    const int64_t light = smaller(larger(REFRESH_PERIOD, LIGHT_ONE_IN * cost), SLOW_REFRESH_PERIOD);
+    return larger(light, BUSY_ONE_IN * cost);
+}
+
 static void refresh(struct console *console)
 {
     const int64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -211,7 +219,7 @@ static void refresh(struct console *console)
         console->message.text[0] = '\0';
 
     const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
-    console->refresh_due = console->now + larger(REFRESH_PERIOD, BUSY_ONE_IN * cost);
+    console->refresh_due = console->now + refresh_period(cost);
 }
 
 static bool play(struct console *console)

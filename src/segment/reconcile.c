@@ -91,14 +91,6 @@ static void show_metric(struct row *row, const struct rss_metric *metric)
     row->estimate = metric->estimate;
 }
 
-static void show_total(struct row *row, const struct tag_total *total)
-{
-    row->bytes = total->bytes;
-    row->peak = total->peak;
-    row->blocks = total->blocks;
-    row->allocated = total->allocated;
-}
-
 /* Two metrics also depend on counts that are newer than the reading. */
 static struct rss_metric metric_of(const struct reconcile_inputs *inputs, enum rss_metric_id id)
 {
@@ -167,14 +159,15 @@ static void add_heap_tags(struct builder *builder)
     }
 }
 
-static void add_flat(struct builder *builder, enum group_id group, enum row_family family,
-                     const struct name_table *names, const struct tag_totals *totals)
+static void add_summaries(struct builder *builder)
 {
-    for (size_t id = 0; id < totals->count; id++) {
-        if (!totals->items[id].used)
+    const struct tag_names *names = builder->inputs->names;
+    const struct tag_totals *summaries = &builder->inputs->counters->summaries;
+    for (size_t id = 0; id < summaries->count; id++) {
+        if (!summaries->items[id].used)
             continue;
-        const char *name = row_name(builder->snapshot, family, builder->inputs->names, names, id);
-        show_total(add_row(builder, group, name, ROW_TAG), &totals->items[id]);
+        const char *name = row_name(builder->snapshot, FAMILY_HEAP, names, &names->summaries, id);
+        show_total(add_row(builder, GROUP_SUMMARY, name, ROW_TAG), &summaries->items[id]);
     }
 }
 
@@ -248,7 +241,7 @@ void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inp
     }
     reconciler->heap_rows = builder.row_of_tag;
     add_heap_tags(&builder);
-    add_flat(&builder, GROUP_SUMMARY, FAMILY_HEAP, &names->summaries, &counters->summaries);
+    add_summaries(&builder);
 
     add_metric_rows(&builder, GROUP_PLATFORM, platform_rows, COUNT_OF(platform_rows));
     add_android_rows(&builder, GROUP_PLATFORM);
@@ -260,10 +253,8 @@ void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inp
 
     add_metric_rows(&builder, GROUP_OVERHEAD, overhead_rows, COUNT_OF(overhead_rows));
 
-    for (unsigned set = 0; set < WIRE_SET_COUNT; set++) {
-        snapshot->groups[GROUP_FIRST_SET + set].on = counters->sets[set].count > 0;
-        add_flat(&builder, GROUP_FIRST_SET + set, FAMILY_SET, &names->sets[set], &counters->sets[set]);
-    }
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        set_rows_add(&reconciler->sets[set], set, names, &counters->sets[set], snapshot);
 }
 
 /* Platform has only the rows that can be known, so that they still add up. */
@@ -295,4 +286,6 @@ void reconcile_untracked(const struct rss_reading *measured, struct snapshot *sn
 void reconciler_free(struct reconciler *reconciler)
 {
     mem_free(reconciler->row_of_tag);
+    for (size_t set = 0; set < WIRE_SET_COUNT; set++)
+        set_rows_free(&reconciler->sets[set]);
 }

@@ -4,6 +4,7 @@
 
 #include "segment/heap/heap_counters.h"
 #include "segment/rss/rss_reading.h"
+#include "segment/set_rows.h"
 
 struct reconcile_inputs {
     const struct tag_names *names;
@@ -19,6 +20,7 @@ struct reconciler {
     uint32_t *row_of_tag; /* room for three tables by tag, of which the two below outlast the call */
     size_t capacity;
     const uint32_t *heap_rows, *mapping_rows; /* in the Default and Platform groups; NO_PARENT for no row */
+    struct set_rows sets[WIRE_SET_COUNT];
 };
 
 /* Adds the rows of every group to a snapshot that has been reset. On failure its out_of_memory is set. */

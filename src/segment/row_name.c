@@ -1,11 +1,8 @@
 #include "segment/row_name.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 #define SUFFIX BUILTIN_ROW_TAG_SUFFIX
-#define EXTERNAL_PREFIX "External/"
 
 static const enum group_id group_of[] = {[FAMILY_HEAP] = GROUP_DEFAULT,
                                          [FAMILY_PLATFORM] = GROUP_PLATFORM,
@@ -25,31 +22,45 @@ static bool needs_suffix(const struct snapshot *snapshot, enum row_family family
     return builtin_row_is_reserved(group_of[family], id);
 }
 
-static const char *compose(struct snapshot *snapshot, enum row_family family, const char *text, bool programs_own)
+static size_t compose(char name[ROW_NAME_SIZE], const struct snapshot *snapshot, enum row_family family,
+                      const char *text, bool programs_own)
 {
     const size_t top = family == FAMILY_SET ? strlen(text) : strcspn(text, "/");
-    char name[sizeof EXTERNAL_PREFIX + sizeof SUFFIX + TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
-    char *end = mempcpy(stpcpy(name, family == FAMILY_EXTERNAL ? EXTERNAL_PREFIX : ""), text, top);
+    char *end = mempcpy(stpcpy(name, family == FAMILY_EXTERNAL ? ROW_NAME_EXTERNAL_PREFIX : ""), text, top);
     if (programs_own && needs_suffix(snapshot, family, text, top))
         end = stpcpy(end, SUFFIX);
-    end = stpcpy(end, text + top);
-    return snapshot_text(snapshot, name, (size_t)(end - name));
+    return (size_t)(stpcpy(end, text + top) - name);
+}
+
+static size_t compose_for_id(char name[ROW_NAME_SIZE], const struct snapshot *snapshot, enum row_family family,
+                             const struct tag_names *names, const struct name_table *table, size_t id)
+{
+    static const enum builtin_row reserved[WIRE_ID_FIRST] = {BUILTIN_UNTAGGED, BUILTIN_OTHER, BUILTIN_EARLIER};
+    if (id >= WIRE_ID_FIRST && table->items[id].length > 0)
+        return compose(name, snapshot, family, tag_names_text(names, &table->items[id]), true);
+    return compose(name, snapshot, family, builtin_row_name(id < WIRE_ID_FIRST ? reserved[id] : BUILTIN_UNNAMED),
+                   false);
 }
 
 const char *row_name(struct snapshot *snapshot, enum row_family family, const struct tag_names *names,
                      const struct name_table *table, size_t id)
 {
-    static const enum builtin_row reserved[WIRE_ID_FIRST] = {BUILTIN_UNTAGGED, BUILTIN_OTHER, BUILTIN_EARLIER};
-    if (id >= WIRE_ID_FIRST && table->items[id].length > 0)
-        return compose(snapshot, family, tag_names_text(names, &table->items[id]), true);
-    return compose(snapshot, family, builtin_row_name(id < WIRE_ID_FIRST ? reserved[id] : BUILTIN_UNNAMED), false);
+    char name[ROW_NAME_SIZE];
+    return snapshot_text(snapshot, name, compose_for_id(name, snapshot, family, names, table, id));
+}
+
+size_t row_name_in_set(char name[ROW_NAME_SIZE], const struct tag_names *names, const struct name_table *table,
+                       size_t id)
+{
+    return compose_for_id(name, NULL, FAMILY_SET, names, table, id);
 }
 
 const char *row_name_of_path(struct snapshot *snapshot, const char *path)
 {
-    char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)];
+    char text[TEXT_ESCAPED_SIZE(WIRE_MAX_NAME)], name[ROW_NAME_SIZE];
     text_escape(text, sizeof text, path, strnlen(path, WIRE_MAX_NAME));
-    return compose(snapshot, FAMILY_HEAP, text, strcmp(text, builtin_row_name(BUILTIN_UNTAGGED)) != 0);
+    const bool programs_own = strcmp(text, builtin_row_name(BUILTIN_UNTAGGED)) != 0;
+    return snapshot_text(snapshot, name, compose(name, snapshot, FAMILY_HEAP, text, programs_own));
 }
 
 size_t row_name_to_path(char *name)

@@ -19,6 +19,15 @@ void baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
                          snapshot->groups[GROUP_PLATFORM_FUNCTIONS].on;
 }
 
+void baseline_set_for_rates(struct baseline *baseline, const struct snapshot *snapshot)
+{
+    struct snapshot lighter = *snapshot;
+    lighter.groups[GROUP_ASSETS] = lighter.groups[GROUP_ASSET_CLASSES] = (struct group){0};
+    lighter.function_usage_count = 0;
+    baseline_set(baseline, &lighter);
+    baseline->has_code |= snapshot->function_usage_count > 0;
+}
+
 void baseline_clear(struct baseline *baseline)
 {
     baseline->set = false;

@@ -13,6 +13,10 @@ struct baseline {
 };
 
 void baseline_set(struct baseline *baseline, const struct snapshot *snapshot);
+
+/* The same for baseline_rate alone. It leaves out the largest parts, which have no rates. */
+void baseline_set_for_rates(struct baseline *baseline, const struct snapshot *snapshot);
+
 void baseline_clear(struct baseline *baseline);
 
 /* Call it when the wrappers change: functions then have other names, and cannot be compared. */

@@ -5,10 +5,12 @@
 uint32_t *row_memo_open(struct row_memo *memo, const struct group *group)
 {
     XRESERVE(memo->numbers, memo->capacity, group->count + 1);
-    if (group->rows_version == 0 || group->rows_version != memo->rows_version)
-        for (size_t i = 0; i < group->count; i++)
-            memo->numbers[i] = ROW_MEMO_NONE;
+    const bool holds = group->rows_version != 0 && memo->rows_version != 0 &&
+                       (memo->rows_version == group->rows_version || memo->rows_version == group->appended_to);
+    for (size_t i = holds ? memo->count : 0; i < group->count; i++)
+        memo->numbers[i] = ROW_MEMO_NONE;
     memo->rows_version = group->rows_version;
+    memo->count = group->count;
     return memo->numbers;
 }
 

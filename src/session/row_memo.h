@@ -10,10 +10,10 @@
 struct row_memo {
     uint64_t rows_version;
     uint32_t *numbers;
-    size_t capacity;
+    size_t count, capacity;
 };
 
-/* The numbers by row, for the caller to fill in. They are all ROW_MEMO_NONE if the rows may have changed. */
+/* The numbers by row, for the caller to fill in. Those of rows that may be new are ROW_MEMO_NONE. */
 uint32_t *row_memo_open(struct row_memo *memo, const struct group *group);
 
 /* Leaves it empty and usable. */

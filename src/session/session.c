@@ -38,7 +38,7 @@ static void set_pace(struct session *session)
     if (older == 0)
         baseline_clear(&session->pace);
     else if (!session->pace.set || session->pace.snapshot.time != session->past.snapshots[older - 1].time)
-        baseline_set(&session->pace, &session->past.snapshots[older - 1]);
+        baseline_set_for_rates(&session->pace, &session->past.snapshots[older - 1]);
 }
 
 /* The same in a replay, before the moment is read. A ring has no rates. */
@@ -51,7 +51,7 @@ static void set_replay_pace(struct session *session, size_t moment)
         baseline_clear(&session->pace);
     else if ((!session->pace.set || session->pace.snapshot.time != seek_index->times[older - 1]) &&
              replay_read(&session->replay, session->source, older - 1, &session->spare, &ignored))
-        baseline_set(&session->pace, &session->spare);
+        baseline_set_for_rates(&session->pace, &session->spare);
 }
 
 /* Once another moment has been read, the source's code may be that of another program image. */

@@ -1,7 +1,13 @@
 #include "session/snapshot_history.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <string.h>
+
+/* Only the oldest and the newest of such snapshots stay, so most copies would be made for nothing. */
+enum { LARGE_SNAPSHOT = SNAPSHOT_HISTORY_BYTES / 2 };
+#define LARGE_SNAPSHOT_GAP (5 * SECOND)
 
 /* With names of a usual length. */
 static size_t size_of(const struct snapshot *snapshot)
@@ -19,7 +25,7 @@ static bool is_overfull(const struct snapshot_history *past)
     size_t size = 0;
     for (size_t i = 0; i < past->count; i++)
         size += size_of(&past->snapshots[i]);
-    return past->count > SNAPSHOT_HISTORY_MOMENTS || (past->count > 2 && size > SNAPSHOT_HISTORY_BYTES);
+    return past->count > SNAPSHOT_HISTORY_LENGTH || (past->count > 2 && size > SNAPSHOT_HISTORY_BYTES);
 }
 
 /* Drops the snapshot that leaves the smallest gap for its age. */
@@ -48,7 +54,7 @@ void snapshot_history_add(struct snapshot_history *past, const struct snapshot *
     if (snapshot->time < 0)
         return;
     const int64_t gap = past->count > 0 ? snapshot->time - past->snapshots[past->count - 1].time : INT64_MAX;
-    if (gap <= 0 || gap < least_gap)
+    if (gap <= 0 || gap < least_gap || (size_of(snapshot) > LARGE_SNAPSHOT && gap < LARGE_SNAPSHOT_GAP))
         return;
 
     struct snapshot lighter = *snapshot;

@@ -5,15 +5,15 @@
 
 #include "snapshot/snapshot.h"
 
-enum { SNAPSHOT_HISTORY_MOMENTS = 48, SNAPSHOT_HISTORY_BYTES = 8 << 20 };
+enum { SNAPSHOT_HISTORY_LENGTH = 48, SNAPSHOT_HISTORY_BYTES = 8 << 20 };
 
 struct snapshot_history {
-    struct snapshot snapshots[SNAPSHOT_HISTORY_MOMENTS + 1]; /* oldest first, without their site usages */
+    struct snapshot snapshots[SNAPSHOT_HISTORY_LENGTH + 1]; /* oldest first, without their site usages */
     size_t count;
 };
 
-/* Keeps a copy, unless the newest is less than `least_gap` older. A snapshot of another program image begins the
- * history anew. The oldest and the newest always stay, whatever their size. */
+/* Keeps a copy, unless the newest is less than `least_gap` older, or a few seconds for a large snapshot. A snapshot of
+ * another program image begins the history anew. The oldest and the newest always stay, whatever their size. */
 void snapshot_history_add(struct snapshot_history *past, const struct snapshot *snapshot, int64_t least_gap);
 void snapshot_history_clear(struct snapshot_history *past);
 

@@ -4,6 +4,7 @@
 #include "base/name_map.h"
 #include "base/xalloc.h"
 #include "session/code_rows.h"
+#include "session/rank.h"
 #include "session/row_memo.h"
 #include "snapshot/row_values.h"
 
@@ -24,7 +25,7 @@ struct axis {
  * every series, so it reads and writes memory in order. */
 enum { LATEST = TRENDS_RANGE_COUNT * SLOTS, LINES };
 
-#define NO_SERIES SIZE_MAX
+#define NO_SERIES (ROW_MEMO_NONE - 1)
 
 struct trend_rows {
     struct name_map index; /* from a row's name to its series */
@@ -184,20 +185,13 @@ static void advance(struct trends *trends, enum trends_range range, int64_t time
     hold(trends, range, (size_t)((time - axis->begin) / axis->step) + 1);
 }
 
-static int largest_first(const void *a, const void *b)
-{
-    const int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left < right) - (left > right);
-}
-
 /* At most TRENDS_MAX_ROWS values lie above the result. `scratch` has room for `count`. */
 static int64_t find_cutoff(const int64_t *values, int64_t *scratch, size_t count)
 {
     if (count <= TRENDS_MAX_ROWS)
         return UNAVAILABLE;
     memcpy(scratch, values, count * sizeof *values);
-    qsort(scratch, count, sizeof *scratch, largest_first);
-    return scratch[TRENDS_MAX_ROWS];
+    return rank_from_top(scratch, count, TRENDS_MAX_ROWS);
 }
 
 /* Rows seldom move between snapshots, so trying the `likely` series first saves hashing the name. */
@@ -220,13 +214,14 @@ static void record(struct trends *trends, struct trend_rows *table, const struct
         const int64_t value = values[i];
         if (value == UNAVAILABLE)
             continue;
-        size_t series = memo[i] != ROW_MEMO_NONE ? memo[i] : find_series(table, group->rows[i].name, next);
-        if (series == NO_SERIES) {
+        if (memo[i] == ROW_MEMO_NONE)
+            memo[i] = (uint32_t)find_series(table, group->rows[i].name, next);
+        if (memo[i] == NO_SERIES) {
             if (value < cutoff || (value == cutoff && table->index.count >= TRENDS_MAX_ROWS))
                 continue;
-            series = add_series(table, group->rows[i].name);
+            memo[i] = (uint32_t)add_series(table, group->rows[i].name);
         }
-        memo[i] = (uint32_t)series;
+        const size_t series = memo[i];
         next = series + 1;
         int64_t *all = &slot_of(table, TRENDS_ALL, all_slot)[series];
         int64_t *minute = &slot_of(table, TRENDS_LAST_MINUTE, minute_slot)[series];

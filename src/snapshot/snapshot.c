@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/string_arena.h"
+#include "snapshot/shared_names.h"
 #include "wire/layout.h"
 
 #include <stdarg.h>
@@ -26,11 +27,13 @@ void snapshot_reset(struct snapshot *snapshot)
                              .site_usage_capacity = snapshot->site_usage_capacity,
                              .function_usages = snapshot->function_usages,
                              .function_usage_capacity = snapshot->function_usage_capacity};
-    for (size_t id = 0; id < GROUP_COUNT; id++)
+    for (size_t id = 0; id < GROUP_COUNT; id++) {
+        shared_names_release(snapshot->groups[id].shared_names);
         empty.groups[id] = (struct group){.name = group_names[id],
                                           .on = id < GROUP_FIRST_SET,
                                           .rows = snapshot->groups[id].rows,
                                           .capacity = snapshot->groups[id].capacity};
+    }
     tables_reset(&empty.tables);
     string_arena_clear(empty.text);
     *snapshot = empty;
@@ -38,8 +41,10 @@ void snapshot_reset(struct snapshot *snapshot)
 
 void snapshot_free(struct snapshot *snapshot)
 {
-    for (size_t id = 0; id < GROUP_COUNT; id++)
+    for (size_t id = 0; id < GROUP_COUNT; id++) {
+        shared_names_release(snapshot->groups[id].shared_names);
         mem_free(snapshot->groups[id].rows);
+    }
     mem_free(snapshot->site_usages);
     mem_free(snapshot->function_usages);
     tables_free(&snapshot->tables);
@@ -94,12 +99,22 @@ static const char *keep(struct snapshot *snapshot, const char *text)
 
 static void copy_group(struct snapshot *to, enum group_id id, const struct group *from)
 {
-    to->groups[id].on = from->on;
-    for (size_t i = 0; i < from->count; i++) {
-        struct row *row = snapshot_add_row_as(to, id, "", ROW_INFO, BUILTIN_NONE);
-        if (!row)
-            return;
-        *row = from->rows[i];
+    struct group *group = &to->groups[id];
+    group->on = from->on;
+    if (from->count == 0)
+        return;
+    if (!MEM_RESERVE(group->rows, group->capacity, from->count)) {
+        to->out_of_memory = true;
+        return;
+    }
+    group->count = from->count;
+    memcpy(group->rows, from->rows, from->count * sizeof *from->rows);
+    if (from->shared_names && from->rows_version != 0) {
+        group->shared_names = shared_names_share(from->shared_names);
+        group->rows_version = from->rows_version;
+        return;
+    }
+    for (struct row *row = group->rows; row < group->rows + group->count; row++) {
         row->name = keep(to, row->name);
         row->summary = keep(to, row->summary);
     }

@@ -70,6 +70,10 @@ struct group {
     /* Where this is the same as in another snapshot, and not 0, so are the rows' names and their order. A source may
      * set it once the group is filled, and adding a row makes it 0. */
     uint64_t rows_version;
+    uint64_t appended_to; /* with a rows_version: an earlier version whose rows this group begins with; or 0 */
+
+    /* NULL, or where the rows that came with the rows_version have their names. The snapshot is one of its users. */
+    struct shared_names *shared_names;
 };
 
 /* What the host counted for one tag, thread, call site and stack, before any symbol is known. Ids are those of

@@ -305,6 +305,54 @@ START_TEST(a_process_that_never_said_it_ended_is_dead)
 }
 END_TEST
 
+static uint32_t load_asset(const char *name, int64_t bytes)
+{
+    const uint32_t id = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, name);
+    asset(id)->bytes = bytes;
+    return id;
+}
+
+static struct group assets_now(void)
+{
+    return built_now(built, NULL)->groups[GROUP_ASSETS];
+}
+
+START_TEST(the_version_of_a_set_tells_how_its_rows_have_changed)
+{
+    built->header->control.sets = 1 << WIRE_SET_ASSETS;
+    const uint32_t late = load_asset("Late", 0), hero = load_asset("Hero", 10);
+    const struct group first = assets_now();
+    ck_assert_uint_ne(first.rows_version, 0);
+    asset(hero)->bytes = 20;
+    ck_assert_uint_eq(assets_now().rows_version, first.rows_version);
+
+    load_asset("Villain", 30);
+    const struct group appended = assets_now();
+    ck_assert(appended.rows_version != first.rows_version && appended.appended_to == first.rows_version);
+
+    asset(late)->bytes = 40;
+    const struct group inserted = assets_now();
+    ck_assert(inserted.rows_version != appended.rows_version && inserted.appended_to == 0);
+    ck_assert_str_eq(inserted.rows[1].name, "Late");
+}
+END_TEST
+
+START_TEST(a_copy_keeps_the_names_of_a_set_after_its_reader_has_gone)
+{
+    built->header->control.sets = 1 << WIRE_SET_ASSETS;
+    load_asset("Hero", 10);
+    struct snapshot copy = {0};
+    ck_assert(snapshot_copy(&copy, built_now(built, NULL)));
+    tear_down();
+    set_up();
+    built->header->control.sets = 1 << WIRE_SET_ASSETS;
+    load_asset("Zero", 20);
+    built_now(built, NULL);
+    EXPECT_BYTES(&copy, GROUP_ASSETS, "Hero", 10);
+    snapshot_free(&copy);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("heap");
@@ -326,6 +374,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_loss_and_blind_spot_warns_even_an_unknown_one, 0, WIRE_LOSS_COUNT + 1);
     tcase_add_test(tests, a_process_that_never_said_it_ended_is_dead);
     Suite *suite = suite_create("segment");
+    tcase_add_test(tests, the_version_of_a_set_tells_how_its_rows_have_changed);
+    tcase_add_test(tests, a_copy_keeps_the_names_of_a_set_after_its_reader_has_gone);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "session/code_rows.h"
+#include "session/rank.h"
 #include "session/snapshot_history.h"
 #include "session/tree/tree.h"
 #include "snapshot/format.h"
@@ -233,10 +234,10 @@ START_TEST(the_snapshot_history_of_a_week_is_bounded_and_keeps_both_ends)
         snapshot.time = time;
         snapshot_history_add(&past, &snapshot, SECOND);
     }
-    ck_assert_uint_eq(past.count, SNAPSHOT_HISTORY_MOMENTS);
+    ck_assert_uint_eq(past.count, SNAPSHOT_HISTORY_LENGTH);
     ck_assert_int_eq(past.snapshots[0].time, 0);
-    ck_assert_int_eq(past.snapshots[SNAPSHOT_HISTORY_MOMENTS - 1].time, week);
-    ck_assert_int_ge(past.snapshots[SNAPSHOT_HISTORY_MOMENTS - 2].time, week - 3 * step);
+    ck_assert_int_eq(past.snapshots[SNAPSHOT_HISTORY_LENGTH - 1].time, week);
+    ck_assert_int_ge(past.snapshots[SNAPSHOT_HISTORY_LENGTH - 2].time, week - 3 * step);
     for (size_t i = 1; i < past.count; i++)
         ck_assert_int_le(past.snapshots[i].time - past.snapshots[i - 1].time, week / 5);
     snapshot_history_clear(&past);
@@ -282,6 +283,53 @@ START_TEST(only_zero_prints_as_zero)
 }
 END_TEST
 
+static int largest_first(const void *a, const void *b)
+{
+    const int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left < right) - (left > right);
+}
+
+/* From all values alike to the whole range of an int64_t. */
+START_TEST(a_rank_is_that_of_the_sorted_values)
+{
+    enum { COUNT = 300 };
+    int64_t values[COUNT], sorted[COUNT], scratch[COUNT];
+    unsigned short seed[3] = {(unsigned short)_i};
+    for (size_t i = 0; i < COUNT; i++)
+        values[i] = (int64_t)((uint64_t)jrand48(seed) << 32 ^ (uint32_t)jrand48(seed)) >> _i;
+    values[0] = _i % 2 ? UNAVAILABLE : values[1];
+    qsort(memcpy(sorted, values, sizeof values), COUNT, sizeof *sorted, largest_first);
+    for (size_t rank = 0; rank < COUNT; rank++)
+        ck_assert_int_eq(rank_from_top(memcpy(scratch, values, sizeof values), COUNT, rank), sorted[rank]);
+}
+END_TEST
+
+START_TEST(the_rows_that_are_kept_are_the_largest_in_order)
+{
+    enum { COUNT = 101 };
+    const int64_t limit = 1 + 10 * _i;
+    for (int i = 0; i < COUNT; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "row %d", i);
+        add_row(GROUP_ASSETS, name, i * 37 % COUNT);
+    }
+    snapshot.groups[GROUP_ASSETS].on = true;
+    struct tree tree = {0};
+    tree_add_group(&tree, &snapshot, GROUP_ASSETS,
+                   &(struct tree_options){.max_per_level = (size_t)limit,
+                                          .filter = "",
+                                          .folds = &(struct folds){0},
+                                          .baseline = &(struct baseline){0}});
+    for (int64_t i = 1; i <= limit; i++)
+        ck_assert_int_eq(tree.lines[i].values[VALUE_BYTES], COUNT - i);
+    const int64_t hidden = COUNT - limit;
+    ck_assert_int_eq(tree.lines[limit + 1].kind, hidden > 0 ? LINE_MORE : LINE_TOTAL);
+    if (hidden > 0)
+        ck_assert_int_eq(tree.lines[limit + 1].values[VALUE_BYTES], hidden * (hidden - 1) / 2);
+    tree_free(&tree);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("model");
@@ -295,6 +343,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, another_program_image_begins_anew);
     tcase_add_test(tests, of_100000_changing_names_only_the_largest_are_kept);
     tcase_add_loop_test(tests, every_level_adds_up_whatever_is_hidden, 0, 60);
+    tcase_add_loop_test(tests, a_rank_is_that_of_the_sorted_values, 0, 64);
+    tcase_add_loop_test(tests, the_rows_that_are_kept_are_the_largest_in_order, 0, 11);
     tcase_add_test(tests, a_new_row_grew_from_nothing_unless_its_set_was_off);
     tcase_add_loop_test(tests, only_zero_prints_as_zero, 0, UNIT_COUNT);
     tcase_add_test(tests, the_snapshot_history_of_a_week_is_bounded_and_keeps_both_ends);

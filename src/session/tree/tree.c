@@ -41,13 +41,44 @@ static int showing_order(const void *left, const void *right, void *context)
     return builder->reverse ? -order : order;
 }
 
-/* The caller frees the array. */
-static struct node **list_children(const struct node *parent, size_t *count)
+static void swap_nodes(struct node **a, struct node **b)
 {
-    *count = 0;
-    for (const struct node *child = parent->children; child; child = child->next)
-        ++*count;
-    struct node **nodes = xalloc(*count + 1, sizeof(struct node *)), **end = nodes;
+    struct node *first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* In a heap whose root is the node that would be kept last. */
+static void sift_down(struct tree_builder *builder, struct node **heap, size_t count, size_t at)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        if (child + 1 < count && keeping_order(&heap[child + 1], &heap[child], builder) > 0)
+            child++;
+        if (keeping_order(&heap[child], &heap[at], builder) < 0)
+            return;
+        swap_nodes(&heap[child], &heap[at]);
+    }
+}
+
+/* Brings the first `limit` nodes in keeping order to the front, sorted. The others may be 100,000, and stay unsorted.
+ */
+static void sort_first(struct tree_builder *builder, struct node **nodes, size_t count, size_t limit)
+{
+    for (size_t i = limit / 2; limit < count && i-- > 0;)
+        sift_down(builder, nodes, limit, i);
+    for (size_t i = limit; i < count; i++) {
+        if (keeping_order(&nodes[i], &nodes[0], builder) < 0) {
+            swap_nodes(&nodes[i], &nodes[0]);
+            sift_down(builder, nodes, limit, 0);
+        }
+    }
+    qsort_r(nodes, limit, sizeof(struct node *), keeping_order, builder);
+}
+
+/* The caller frees the array. */
+static struct node **list_children(const struct node *parent)
+{
+    struct node **nodes = xalloc(parent->child_count + 1, sizeof(struct node *)), **end = nodes;
     for (struct node *child = parent->children; child; child = child->next) {
         child->matches |= parent->matches;
         child->wanted |= parent->matches;
@@ -58,10 +89,12 @@ static struct node **list_children(const struct node *parent, size_t *count)
 
 void tree_add_children(struct tree_builder *builder, const struct branch *branch)
 {
-    size_t count, kept = 0;
-    struct node **nodes = list_children(branch->node, &count);
-    qsort_r(nodes, count, sizeof(struct node *), keeping_order, builder);
-    while (kept < count && nodes[kept]->wanted && (branch->limit == 0 || kept < branch->limit))
+    const size_t count = branch->node->child_count;
+    size_t kept = 0;
+    struct node **nodes = list_children(branch->node);
+    const size_t limit = branch->limit == 0 || branch->limit > count ? count : branch->limit;
+    sort_first(builder, nodes, count, limit);
+    while (kept < limit && nodes[kept]->wanted)
         kept++;
     if (builder->by_name || builder->reverse)
         qsort_r(nodes, kept, sizeof(struct node *), showing_order, builder);

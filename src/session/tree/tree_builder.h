@@ -8,6 +8,7 @@
 /* The first member of an adapter's own node. */
 struct node {
     struct node *children, *next;
+    uint32_t child_count;
     bool matches; /* the filter; the engine passes a match on to the children */
     bool wanted;  /* it matches, or a node under it does */
 };
@@ -18,6 +19,7 @@ static inline void node_add_child(struct node *parent, struct node *child)
     child->wanted |= child->matches;
     child->next = parent->children;
     parent->children = child;
+    parent->child_count++;
     parent->wanted |= child->wanted;
 }
 
@@ -49,7 +51,7 @@ struct row_ops {
     /* Calls tree_add_branch for a row that is kept. */
     void (*add_row)(struct tree_builder *builder, const struct line *parent, struct node *node, bool is_first);
 
-    /* The "(N more)" line, with the sums of the rows that are not kept. */
+    /* The "(N more)" line, with the sums of the rows that are not kept, which come in no order. */
     struct line (*sum_hidden)(struct tree_builder *builder, const struct line *parent, struct node *const *nodes,
                               size_t count);
 };

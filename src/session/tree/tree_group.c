@@ -205,9 +205,10 @@ static void fill_node(const struct group_builder *builder, const struct group *g
 {
     const struct tree_options *options = builder->base.options;
     const struct row *row = &group->rows[i];
+    const bool is_flat = builder->group >= GROUP_FIRST_SET && !options->calls;
     node->row = row;
-    node->label = label_of(group, i);
-    node->is_code = code_row_is_code(row->name);
+    node->label = is_flat ? row->name : label_of(group, i);
+    node->is_code = !is_flat && code_row_is_code(row->name);
     node->node.matches = !*options->filter || strcasestr(options->calls ? node->label : row->name, options->filter);
     node->node.wanted |= node->node.matches || node->code.wanted;
     baseline_compare(options->baseline, builder->group, row, node->values);

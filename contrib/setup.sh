@@ -12,7 +12,7 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         libcsv-dev libdw-dev libiberty-dev libjansson-dev liblzma-dev libncurses-dev libreadline-dev libzstd-dev)
     demo_packages=(liblua5.4-dev libsqlite3-dev)
     job_packages=(jq lua5.4 perl python3 sqlite3)
-    bench_packages=(g++ heaptrack libjemalloc2 redis-tools)
+    bench_packages=(clang g++ heaptrack libc6-dbg libjemalloc2 libxml2 postgresql-client redis-tools)
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
     # Nor chromium itself, which would bring D-Bus. A user who may make no namespace, as in a chroot, needs its sandbox.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools

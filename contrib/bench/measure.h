@@ -3,6 +3,7 @@
 #define BENCH_MEASURE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -20,6 +21,12 @@ static inline double nanoseconds(clockid_t clock)
     struct timespec now;
     require(clock_gettime(clock, &now) == 0, "a clock cannot be read");
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static inline size_t random_below(uint32_t *state, size_t limit)
+{
+    *state = *state * 1664525 + 1013904223;
+    return (size_t)((uint64_t)*state * limit >> 32);
 }
 
 static inline int compare_values(const void *left, const void *right)

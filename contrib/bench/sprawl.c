@@ -1,13 +1,12 @@
-/* A process that is costly to watch: 3 GiB in 10,000 mappings that the kernel keeps apart, and 1 GiB in 1,000 that it
- * merges, whose owners only pagemap can tell. It says when it is ready, then keeps its heap moving until it is ended.
- */
+/* Usage: sprawl mappings|assets
+ * A process that is costly to watch. It says when it is ready, then keeps its heap moving until it is ended. */
 #include "measure.h"
 
 #include <llm/llm.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { TAGS = 20, BLOCKS = 1000 };
+enum { TAGS = 20, BLOCKS = 1000, ASSETS = 99000 };
 
 static llm_tag tags[TAGS];
 
@@ -23,15 +22,39 @@ static void map_many(int count, size_t size, bool apart)
     }
 }
 
-int main(void)
+/* 3 GiB in 10,000 mappings that the kernel keeps apart, and 1 GiB in 1,000 that it merges, whose owners only pagemap
+ * can tell. */
+static void fill_mappings(void)
 {
+    map_many(10000, 320 << 10, true);
+    map_many(1000, 1 << 20, false);
+}
+
+static void load_assets(void)
+{
+    static void *volatile assets[ASSETS];
+    for (size_t i = 0; i < ASSETS; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "/Game/Props/Prop%zu", i);
+        LLM_SCOPE(tags[i % TAGS]);
+        LLM_SCOPE_ASSET(name);
+        assets[i] = malloc(64 + i % 1000);
+        require(assets[i] != NULL, "sprawl: out of memory");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    require(argc == 2 && llm_is_active(), "Usage: LLM_OPTIONS=-LLM sprawl mappings|assets");
     for (int i = 0; i < TAGS; i++) {
         char name[32];
         snprintf(name, sizeof name, "Zone%d", i);
         tags[i] = llm_tag_register(name, NULL);
     }
-    map_many(10000, 320 << 10, true);
-    map_many(1000, 1 << 20, false);
+    if (strcmp(argv[1], "assets") == 0)
+        load_assets();
+    else
+        fill_mappings();
     puts("ready");
     fflush(stdout);
 

@@ -61,6 +61,15 @@ function sum_up(column,    i, cell, worst, logs, unit) {
     }
 }
 
+function worst_cell(part, column,    row, cell, worst) {
+    for (row = 1; row <= counts[part, "rows"]; row++) {
+        cell = part SUBSEP names[part, "rows", row] SUBSEP column
+        if (cell in medians && (worst == "" || medians[cell] > medians[worst]))
+            worst = cell
+    }
+    return worst
+}
+
 function print_part(    row, column, line, rule) {
     for (column = 1; column <= counts[part, "columns"]; column++) {
         sum_up(names[part, "columns", column])
@@ -78,7 +87,7 @@ function print_part(    row, column, line, rule) {
 
 function judge(target,    field, cell, met) {
     split(target, field, "|")
-    cell = field[1] SUBSEP field[2] SUBSEP field[3]
+    cell = field[2] == "each row" ? worst_cell(field[1], field[3]) : field[1] SUBSEP field[2] SUBSEP field[3]
     if (!(field[1] in titles) || (partial && !(cell in medians)))
         return
     if (!judged++)

@@ -1,7 +1,8 @@
-/* Usage: terminal watch|time CONSOLE...
+/* Usage: terminal watch|time|assets CONSOLE...
  * Runs the console in a pseudo-terminal, until it shows a live process. Then `watch` says so, and says when that
  * process has exited. `time` leaves the console alone and then presses keys, and prints its share of a core in percent
- * while alone, and the median and the longest wait for the answer to a key, in milliseconds. */
+ * while alone, and the median and the longest wait for the answer to a key, in milliseconds. `assets` prints that
+ * share on the first screen, and then with the assets in view. */
 #include "measure.h"
 
 #include <poll.h>
@@ -16,6 +17,9 @@ static const double millisecond = 1e6, second = 1e9;
 
 /* Each phase spans several of the console's slow measurements, and the gap between keys is shorter than one. */
 static const double phase = 30e9, key_gap = 10e6;
+
+/* A process with a small RSS is measured often, so less time will do. */
+static const double short_phase = 6e9;
 
 /* A key counts as answered when text arrives that its view always has, and the other never. */
 static const struct {
@@ -45,13 +49,13 @@ static bool await(const char *text, double patience)
     }
 }
 
-static double share_of_a_core(pid_t console)
+static double share_of_a_core(pid_t console, double length)
 {
     clockid_t clock;
     require(clock_getcpuclockid(console, &clock) == 0, "terminal: the console has no clock");
     const double began = nanoseconds(clock);
-    await(NULL, phase);
-    return (nanoseconds(clock) - began) / phase;
+    await(NULL, length);
+    return (nanoseconds(clock) - began) / length;
 }
 
 static size_t press_keys(double waits[MOST_KEYS])
@@ -71,15 +75,27 @@ static size_t press_keys(double waits[MOST_KEYS])
 static void time_console(pid_t console)
 {
     static double waits[MOST_KEYS];
-    const double share = share_of_a_core(console);
+    const double share = share_of_a_core(console, phase);
     const size_t count = press_keys(waits);
     const double usual = median(waits, count);
     printf("%.3f %.3f %.3f\n", 100 * share, usual, waits[count - 1]);
 }
 
+/* The first reading of all the names is no part of being idle, so each view has a moment to settle. */
+static void time_assets(pid_t console)
+{
+    static const char command[] = ":stat llmassets\r";
+    await(NULL, 2 * second);
+    const double first_screen = share_of_a_core(console, short_phase);
+    require(write(terminal, command, strlen(command)) > 0 && await("Prop", 60 * second),
+            "terminal: the console shows no asset");
+    await(NULL, second);
+    printf("%.3f %.3f\n", 100 * first_screen, 100 * share_of_a_core(console, short_phase));
+}
+
 int main(int argc, char **argv)
 {
-    require(argc > 2, "Usage: terminal watch|time CONSOLE...");
+    require(argc > 2, "Usage: terminal watch|time|assets CONSOLE...");
     const pid_t console = forkpty(&terminal, NULL, NULL, &(struct winsize){.ws_row = 40, .ws_col = 120});
     require(console >= 0, "terminal: there is no pseudo-terminal");
     if (console == 0) {
@@ -90,6 +106,8 @@ int main(int argc, char **argv)
     require(await("LIVE", 60 * second), "terminal: the console shows no live process");
     if (strcmp(argv[1], "time") == 0) {
         time_console(console);
+    } else if (strcmp(argv[1], "assets") == 0) {
+        time_assets(console);
     } else {
         puts("attached");
         fflush(stdout);

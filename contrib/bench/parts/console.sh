@@ -45,11 +45,60 @@ time_console() {
     sample console "slowest key" ms "$slowest"
 }
 
+# sprawl WHAT OPTIONS: starts the program, and leaves its PID in `pid`.
+sprawl() {
+    rm -f ready
+    LLM_OPTIONS=$2 "$programs/sprawl" "$1" >ready &
+    pid=$!
+    wait_for "the $1" test -s ready
+}
+
 part_console() {
-    "$programs/sprawl" -LLM >ready &
-    local pid=$!
-    wait_for "4 GiB to be filled" test -s ready
+    sprawl mappings -LLM
     [ "$(wc -l <"/proc/$pid/maps")" -ge 10000 ] || die "the kernel has merged the mappings"
     expect $pid '.platform.Total.bytes >= 4 * 1073741824 and .default.Mappings.blocks >= 10000'
     each_round time_console $pid
+}
+
+time_idle_console() {
+    local first_screen in_view
+    "$programs/terminal" assets llmtop "$1" >figures
+    read -r first_screen in_view <figures
+    sample "the first screen" "CPU time" "% of a core" "$first_screen"
+    sample "the assets in view" "CPU time" "% of a core" "$in_view"
+}
+
+part_idle() {
+    sprawl assets '-LLM -LLMTAGSETS=Assets'
+    expect $pid '(.sets.Assets | length) >= 99000'
+    each_round time_idle_console $pid
+}
+
+# time_report PID...
+time_report() {
+    local check report
+    race_pair llmtop check --all --budget Heap=1G "$@" ::: llmtop report -o report.html "$@"
+    grep -q "passed: 0 over, $# within" plain/out || die "check did not judge $# processes"
+    [ "$(grep -Fow -f <(printf '%s\n' "$@") tool/report.html | sort -u | wc -l)" = $# ] ||
+        die "the report does not name $# processes"
+    { read -r check _ && read -r report _; } <figures
+    sample "$# processes" check s "$check / 1e6"
+    sample "$# processes" report s "$report / 1e6"
+    sample "$# processes" "report, against check" x "$report / $check"
+}
+
+is_asleep() {
+    [[ $(<"/proc/$1/wchan") = *nanosleep* ]]
+}
+
+part_report() {
+    local pids=() pid
+    while [ ${#pids[@]} -lt 200 ]; do
+        LD_PRELOAD=$libllm sleep 3600 &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do
+        wait_for "a process to start" is_asleep "$pid"
+    done
+    (each_round time_report "${pids[@]}") # a race waits for all of its shell's children
 }

@@ -3,8 +3,17 @@
 #   wrapper   the words before a job's command
 #   baseline  the same for the run that it is compared with
 #   proof     a command that fails unless the tool saw the job; it runs in the tool's folder after each round
+# Beside its command, a job may set:
+#   meanwhile  a command to run beside the race
+#   client     one that the job needs in order to end; it is given the job's folder
+#   result     the file that must be the same in both runs, but for lines that match `chatter`
+#   evidence   what llmtop's recording of its first process must show, in jq
+#   verdict    what 'llmtop run' must say of all its processes, when it holds them to the `budget`
+#   measure    the function that makes a round's samples
 
-baseline=() meanwhile=(true) attaches=false chatter='^$'
+baseline=() attaches=false
+meanwhile=(true) client=(true) result=out chatter='^$' measure=compare_once
+evidence='.default.Heap.peak > 1048576' budget=Heap=8G verdict='passed: 0 over'
 jemalloc=(env LD_PRELOAD=libjemalloc.so.2)
 
 # with_llmtop CONDITION OPTION...
@@ -16,13 +25,21 @@ with_llmtop() {
 # The timed runs save nothing, but there too 'llmtop run' fails if nothing was tracked.
 record_once() {
     ((round == 0)) || return 0
-    "${baseline[@]}" "${recorded[@]}" "${@:2}" -- "${job[@]}" >/dev/null &&
-        expect proof.llm ".default.Heap.peak > 1048576 and .losses.Blocks == 0 and $1"
+    "${baseline[@]}" "${recorded[@]}" --budget "$budget" "${@:2}" -- "${job[@]}" >/dev/null 2>verdict &
+    "${client[@]}" "$PWD"
+    wait $! || [ $? = 124 ] || die "the recorded run failed: $(cat verdict)"
+    grep -q "$verdict" verdict || die "llmtop did not say '$verdict': $(tail -n 5 verdict)"
+    expect proof.llm "$evidence and .losses.Blocks == 0 and .losses.Children == 0 and $1"
 }
 
 part_llmtop() {
     with_llmtop '.stacks_tag == null'
     each_job compare "${job_names[@]}" compile handoff
+}
+
+part_patterns() {
+    with_llmtop '.stacks_tag == null'
+    each_job compare "${one_process_patterns[@]}" "${forking_patterns[@]}" mmap
 }
 
 part_attached() {
@@ -36,21 +53,31 @@ part_jemalloc() {
     each_job compare "${job_names[@]}"
 }
 
+compare_with_stacks() {
+    local lost
+    compare_once "$1"
+    ((round == 0)) || return 0
+    lost=$(llmtop dump --json tool/proof.llm | jq -e '.losses.Stacks + .losses.Accounts')
+    sample "$1" lost stacks "$lost"
+}
+
 part_stacks() {
     with_llmtop '.stacks_tag == "*"' --stacks '*'
-    each_job compare "${job_names[@]}"
+    measure=compare_with_stacks
+    each_job compare "${job_names[@]}" clang
 }
 
 part_heaptrack() {
     wrapper=(heaptrack -o trace) proof=(grep -Eq '^\s+allocations:\s+[0-9]{4}' ../errors)
     chatter='^$|^ *[Hh]eaptrack|libheaptrack|^starting application'
-    each_job compare "${job_names[@]}" "${more_job_names[@]}"
+    each_job compare "${job_names[@]}" "${more_job_names[@]}" "${one_process_patterns[@]}"
 }
 
 part_jeprof() {
     baseline=("${jemalloc[@]}")
-    wrapper=("${jemalloc[@]}" 'MALLOC_CONF=prof:true,prof_final:true') proof=(sh -c 'grep -q ^heap_v2 jeprof.*.heap')
-    each_job compare "${job_names[@]}" "${more_job_names[@]}"
+    wrapper=("${jemalloc[@]}" 'MALLOC_CONF=prof:true,prof_final:true')
+    proof=(grep -rq '--include=jeprof.*.heap' ^heap_v2 .)
+    each_job compare "${job_names[@]}" "${more_job_names[@]}" "${one_process_patterns[@]}" "${forking_patterns[@]}"
 }
 
 is_loaded_but_off() {
@@ -100,13 +127,18 @@ race_pair() {
     $order raced >figures
 }
 
-compare_once() {
-    local plain_cpu plain_rss cpu rss
+# race_job NAME: leaves the figures in `plain_cpu`, `plain_rss`, `cpu` and `rss`.
+race_job() {
     race_pair "${baseline[@]}" "${job[@]}" ::: "${wrapper[@]}" "${job[@]}"
     [ -s plain/"$result" ] || die "the $1 job gave no result"
     cmp <(grep -Ev "$chatter" plain/"$result") <(grep -Ev "$chatter" tool/"$result") >&2 || die "the $1 job's result changed"
     (cd tool && "${proof[@]}") || die "the tool did not see the $1 job"
     { read -r plain_cpu plain_rss && read -r cpu rss; } <figures
+}
+
+compare_once() {
+    local plain_cpu plain_rss cpu rss
+    race_job "$1"
     sample "$1" "CPU time" x "$cpu / $plain_cpu"
     sample "$1" "peak RSS" % "100 * $rss / $plain_rss - 100"
     sample "$1" "plain CPU time" s "$plain_cpu / 1e6"
@@ -114,14 +146,13 @@ compare_once() {
 }
 
 compare() {
-    result=out
     rm -rf input && mkdir input && cd input
     "job_$1"
     cd ..
-    each_round compare_once "$1"
+    each_round "$measure" "$1"
 }
 
-# Jobs beyond the five of jobs.sh. They may also set a command to run `meanwhile`, and another file as their `result`.
+# Jobs beyond the five of jobs.sh.
 more_job_names=(compile handoff redis demo)
 
 # The compiler proper, since heaptrack follows no child process.

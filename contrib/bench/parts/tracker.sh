@@ -45,6 +45,42 @@ part_assets() {
     each_round against_one_tag "500 assets" 1 500 "50000 assets" 1 50000
 }
 
+# time_size ROW SIZE THREADS [OPERATIONS]: leaves in `added` the nanoseconds that tracking adds to an operation. The
+# bytes allocated are an estimate, so the proof asks for those of one batch in 21.
+time_size() {
+    local plain bytes
+    rm -f proof.llm
+    "${recorded[@]}" -- "$programs/sizes" "$2" "${4:-50000}" "$3" >figures
+    read -r plain added bytes <figures
+    expect proof.llm ".default.Heap.allocated > $bytes and .losses.Blocks == 0"
+    sample "$1" untracked ns "$plain"
+    sample "$1" added ns "$added"
+}
+
+# against_small_block ROW_SUFFIX THREADS
+against_small_block() {
+    local added small size
+    time_size "64 B$1" 64 "$2" 200000
+    small=$added
+    for size in 1K 8K 32K 64K 1M 16M; do
+        time_size "${size%?} ${size: -1}iB$1" "$(numfmt --from=iec $size)" "$2"
+        sample "${size%?} ${size: -1}iB$1" "added, against 64 B" x "$added / $small"
+    done
+    time_size "realloc$1" realloc "$2"
+    sample "realloc$1" "added, against 64 B" x "$added / $small"
+}
+
+compare_sizes() {
+    local added
+    against_small_block "" 1
+    against_small_block ", 2 threads" 2
+    time_size "64 MiB, mapped" $((64 << 20)) 1 1000
+}
+
+part_sizes() {
+    each_round compare_sizes
+}
+
 # hoard MILLIONS: leaves in `time` and `memory` what tracking adds for each block.
 hoard() {
     local count=$(($1 * 1000000)) plain_ns plain_kib ns kib bytes

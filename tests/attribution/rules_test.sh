@@ -32,7 +32,11 @@ test_rules_make_ordinary_tags() {
     expect_equal "$(ask '.platform.World | "\(.bytes) \(.reserved)"')" "1048576 4194304"
     expect_equal "$(ask '.platform.Untagged.reserved')" 0
     expect_tags_add_up
-    expect_match "$(llmtop exec "$probe" --rules rules 'stat llm')" 'Stock +~ *(9|10|11)\.[0-9]{2} '
+
+    # The process is idle, so the console has the same samples, and shows the same estimate in hundredths of a MiB.
+    local shown hundredths=$(($(ask .default.Stock.bytes) * 100 / 1048576))
+    shown=$(llmtop exec "$probe" --rules rules 'stat llm' | sed -En 's/.* Stock +~ *([0-9]+)\.([0-9]{2}) .*/\1\2/p')
+    expect_between "$shown" "$hundredths" $((hundredths + 1)) "the console's Stock"
 }
 
 test_a_rule_on_a_module_is_exact_behind_wrappers() {

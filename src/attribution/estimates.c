@@ -173,7 +173,7 @@ static void divide_by_samples(struct stack_estimates *parts, struct site_names *
     }
 }
 
-/* `site_usages` are those of one total. Samples may have been read a moment before their blocks, and then have no
+/* `site_usages` are those of one total. Samples may have been read just before their blocks, and then have no
  * total. */
 static void divide_total(struct stack_estimates *parts, struct site_names *names, struct known_total *total,
                          struct site_usage **site_usages, size_t count)

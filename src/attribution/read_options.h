@@ -1,6 +1,6 @@
 /* What the user has said about reading a target: further wrappers, rules, folders of symbols, and event logs. Sources
  * share the options, and the last to release them frees them. Only wrappers may be added once a source uses them. One
- * thread at a time. */
+ * thread at a time, but another may share, release and read a past with them while no wrapper changes. */
 #ifndef ATTRIBUTION_READ_OPTIONS_H
 #define ATTRIBUTION_READ_OPTIONS_H
 
@@ -10,7 +10,7 @@
 #include "symbols/symbol_dirs.h"
 
 struct read_options {
-    size_t users;
+    _Atomic size_t users;
     char **wrappers; /* globs, which exempt after a "!"; the latest that matches wins */
     size_t wrapper_count, wrapper_capacity;
     size_t undoable_wrappers; /* how many at the end of the list came from source_add_wrapper */

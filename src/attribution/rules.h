@@ -22,7 +22,7 @@ struct rule {
 struct rules {
     struct rule *items; /* the first that matches wins */
     size_t count, capacity;
-    bool applied; /* to some snapshot */
+    _Atomic bool applied; /* to some snapshot */
 };
 
 /* Appends the file's rules. A failure names as many bad lines as fit. */

@@ -81,10 +81,20 @@ static uint32_t intern_function(struct site_names *names, uint32_t module, const
     return (uint32_t)id;
 }
 
-/* A return address may already lie in the next function or on the next line. */
-static uint64_t call_address(const struct code_site *site)
+static bool lacks_name(const struct code_site *site)
 {
-    return site->offset - 1;
+    return !site->stored.function || strstr(site->stored.function, OFFSET_SIGN);
+}
+
+/* Local files may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. */
+bool site_needs_functions(const struct code_site *site, bool recorded)
+{
+    return site->module != 0 && (lacks_name(site) || !recorded);
+}
+
+bool site_needs_lines(const struct code_site *site)
+{
+    return site->module != 0 && !site->stored.file;
 }
 
 static void name_by_offset(char name[SHORT_NAME_SIZE], const struct code_module *module, uint64_t offset)
@@ -94,18 +104,17 @@ static void name_by_offset(char name[SHORT_NAME_SIZE], const struct code_module 
     snprintf(name, SHORT_NAME_SIZE, "%s" OFFSET_SIGN "%" PRIx64, start, offset);
 }
 
-/* Local files may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. Returns whether the
- * function is known. */
+/* Returns whether the function is known. */
 static bool find_name(struct site_names *names, const struct code_site *site, char name[SHORT_NAME_SIZE])
 {
     const struct code_module *module = &names->code->modules[site->module];
     struct symbols *symbols = &names->modules[site->module];
     const char *stored = site->stored.function;
-    const bool is_nameless = !stored || strstr(stored, OFFSET_SIGN), is_raw = stored && !names->search_paths.recorded;
+    const bool is_raw = stored && !names->search_paths.recorded;
     struct function_range range = {0};
-    if (site->module != 0 && (is_nameless || is_raw)) {
-        range = symbols_function(symbols, module, &names->search_paths, call_address(site));
-        symbols->has_unnamed_function |= is_nameless && !range.symbol;
+    if (site_needs_functions(site, names->search_paths.recorded)) {
+        range = symbols_function(symbols, module, &names->search_paths, site_call_address(site));
+        symbols->has_unnamed_function |= lacks_name(site) && !range.symbol;
     }
 
     if (range.symbol)
@@ -176,9 +185,9 @@ static void find_line(struct site_names *names, const struct code_site *site, st
     if (site->stored.file) {
         named->file = xcopy_text(site->stored.file);
         named->line = site->stored.line;
-    } else if (site->module != 0) {
+    } else if (site_needs_lines(site)) {
         const char *file = symbols_line(&names->modules[site->module], &names->code->modules[site->module],
-                                        &names->search_paths, call_address(site), &named->line);
+                                        &names->search_paths, site_call_address(site), &named->line);
         char safe[1024];
         if (file && text_escape(safe, sizeof safe, file, strlen(file)) > 0)
             named->file = xcopy_text(safe);

@@ -39,6 +39,16 @@ struct site_names {
     size_t wrappers_seen;
 };
 
+/* A return address may already lie in the next function or on the next line. */
+static inline uint64_t site_call_address(const struct code_site *site)
+{
+    return site->offset - 1;
+}
+
+/* Whether the module's files are asked for the site's function, and for its line. */
+bool site_needs_functions(const struct code_site *site, bool recorded);
+bool site_needs_lines(const struct code_site *site);
+
 /* Catches up with the code and the read options, which must then stay as they are while the names are used. It begins
  * anew for another image. `pid` and `recorded` are as in struct search_paths. */
 void site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,

@@ -3,6 +3,9 @@
 #include "base/clock.h"
 
 #include <signal.h>
+#include <time.h>
+
+#define PATIENCE (25 * MILLISECOND)
 
 static void *run(void *argument)
 {
@@ -41,6 +44,14 @@ bool job_start(struct job *job, job_work *work, void *context)
 enum job_state job_poll(const struct job *job)
 {
     return job->state;
+}
+
+bool job_ends_soon(const struct job *job)
+{
+    const int64_t deadline = clock_now() + PATIENCE;
+    while (job->state == JOB_RUNNING && clock_now() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = MILLISECOND / 2}, NULL);
+    return job->state != JOB_RUNNING;
 }
 
 double job_progress(const struct job *job)

@@ -35,6 +35,9 @@ bool job_start(struct job *job, job_work *work, void *context);
 
 enum job_state job_poll(const struct job *job);
 
+/* Waits for no longer than a key may go unanswered, and returns whether the work is done. Most jobs are then over. */
+bool job_ends_soon(const struct job *job);
+
 /* From 0 to 1, as the work last reported it. */
 double job_progress(const struct job *job);
 

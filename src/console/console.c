@@ -5,6 +5,7 @@
 #include "base/xalloc.h"
 #include "console/commands/commands.h"
 #include "console/views/pages.h"
+#include "source/source_loading.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #define SLOW_REFRESH_PERIOD SECOND
 #define LAUNCH_PERIOD (100 * MILLISECOND)
 #define PLAY_PERIOD (100 * MILLISECOND)
+#define JOB_PERIOD (50 * MILLISECOND)
 #define SCAN_PERIOD SECOND
 #define EARLY_END (3 * SECOND)
 #define ANSWER_LIFETIME (10 * SECOND)
@@ -28,7 +30,7 @@ struct console *console_open(struct source *source, struct launch *launch, int64
 {
     struct console *console = xalloc(1, sizeof *console);
     console->glyphs = glyphs_for_locale();
-    console->opened = console->now = now;
+    console->opened = console->now = console->idle_at = now;
     console->csv.interval = CSV_DEFAULT_INTERVAL;
     console->views.max_per_group = DEFAULT_MAX_PER_GROUP;
     console->page.width = DEFAULT_PAGE_WIDTH;
@@ -58,6 +60,11 @@ void console_measure_in_background(struct console *console)
     console->in_background = true;
     if (console->session.source)
         source_measure_in_background(console->session.source, true);
+}
+
+void console_load_in_background(struct console *console)
+{
+    console->loads_in_background = true;
 }
 
 void console_use_limits(struct console *console, const struct budget_limits *limits)
@@ -105,10 +112,20 @@ void console_read_now(struct console *console)
     console_rebuild(console);
 }
 
+void console_finish_seek(struct console *console)
+{
+    if (!session_is_seeking(&console->session))
+        return;
+    session_finish_seek(&console->session);
+    console_rebuild(console);
+}
+
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
     source_use_read_options(source, console->read_options);
     source_measure_in_background(source, console->in_background);
+    if (console->loads_in_background)
+        source_load_in_background(source, true);
     if (!session_attach(&console->session, source, console->now, error))
         return false;
     console->screen = SCREEN_GROUPS;
@@ -234,6 +251,20 @@ static bool play(struct console *console)
     return true;
 }
 
+/* Returns whether there is progress to show. */
+static bool follow_jobs(struct console *console)
+{
+    if (session_poll(&console->session)) {
+        console_rebuild(console);
+        console->refresh_due = console->now;
+    }
+    const char *activity;
+    const bool is_busy = session_job(&console->session, &activity) != NULL;
+    if (!is_busy)
+        console->idle_at = console->now;
+    return is_busy;
+}
+
 bool console_tick(struct console *console, int64_t now)
 {
     console->now = now;
@@ -243,9 +274,9 @@ bool console_tick(struct console *console, int64_t now)
     }
     if (csv_output_step(&console->csv) && !*console->csv.problem.text)
         console_say_csv_closed(console);
-    const bool played = play(console);
+    const bool is_busy = follow_jobs(console), played = play(console);
     if (now < console->refresh_due)
-        return played;
+        return is_busy || played;
     refresh(console);
     return true;
 }
@@ -257,6 +288,9 @@ int64_t console_due(const struct console *console)
         due = console->now + LAUNCH_PERIOD;
     if (console->session.player.playing && console->now + PLAY_PERIOD < due)
         due = console->now + PLAY_PERIOD;
+    const char *activity;
+    if (session_job(&console->session, &activity) && console->now + JOB_PERIOD < due)
+        due = console->now + JOB_PERIOD;
     if (console->csv.capture && capture_due(console->csv.capture) < due)
         due = capture_due(console->csv.capture);
     return due;

@@ -20,6 +20,9 @@ void console_use_read_options(struct console *console, struct read_options *read
 /* Turns on source_measure_in_background for its source, and for every later source. */
 void console_measure_in_background(struct console *console);
 
+/* Turns on source_load_in_background for every source that it attaches to from now on. */
+void console_load_in_background(struct console *console);
+
 /* The budgets to show. A baseline must outlast the console. */
 void console_use_limits(struct console *console, const struct budget_limits *limits);
 

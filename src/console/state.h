@@ -33,6 +33,7 @@ struct console {
     const struct glyphs *glyphs;
     bool scripted;      /* by llmtop exec */
     bool in_background; /* its sources measure RSS on a worker thread */
+    bool loads_in_background;
     struct launch *launch;
     struct read_options *read_options;
     struct session session;
@@ -53,6 +54,7 @@ struct console {
     bool end_is_seen, ended_early; /* of the launched program */
     bool asking_to_quit, has_quit;
     int64_t opened, now, refresh_due, scan_due, message_expires;
+    int64_t idle_at; /* when it last waited for no background job */
 };
 
 __attribute__((format(printf, 2, 3))) void console_say(struct console *console, const char *format, ...);
@@ -65,6 +67,9 @@ void console_rebuild(struct console *console);
 
 /* Reads the source without waiting for the next refresh, so that a changed setting shows at once. */
 void console_read_now(struct console *console);
+
+/* For a command that needs the source to itself. */
+void console_finish_seek(struct console *console);
 
 /* Takes over the source, also on failure. */
 bool console_attach(struct console *console, struct source *source, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/xalloc.h"
 #include "console/views/columns.h"
+#include "source/source_loading.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -211,23 +212,30 @@ static void build_call_tree(struct call_view *calls, struct source *source, cons
     profile_free(&profile);
 }
 
-static void add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
+static void refresh_calls(struct call_view *calls, const struct session *session)
 {
-    struct call_view *calls = &views->calls;
     const struct snapshot *snapshot = session_snapshot(session);
     /* A snapshot from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = snapshot->started == session->latest.started ? snapshot : &none;
+    source_load_lines(session->source);
     baseline_clear(&calls->mark);
     if (session->mark.set && session->mark.snapshot.started == session->latest.started) {
         build_call_tree(calls, session->source, &session->mark.snapshot);
         baseline_set(&calls->mark, &calls->tree.rows);
     }
+    build_call_tree(calls, session->source, known);
+}
+
+static void add_calls(struct view_stack *views, const struct session *session, struct tree_options options)
+{
+    struct call_view *calls = &views->calls;
+    if (!session_is_seeking(session))
+        refresh_calls(calls, session);
     options.calls = &calls->tree;
     options.auto_expand = 0;
     options.result = NULL;
     options.folds = &calls->folds;
     options.baseline = &calls->mark;
-    build_call_tree(calls, session->source, known);
     tree_add_group(&views->tree, &calls->tree.rows, calls->tree.group, &options);
 }
 

@@ -7,6 +7,7 @@
 #include "export/capture_output.h"
 #include "export/frame_cursor.h"
 #include "snapshot/gap.h"
+#include "source/source_loading.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ struct capture {
     bool stopping;    /* capture_finish wants the last snapshot now */
     bool blocked;     /* standard output has not taken all of the last snapshot */
     bool behind;      /* past snapshots are waiting */
+    bool loading;     /* the next snapshot waits for its symbols */
     int64_t count;    /* of snapshots written */
     int64_t counted;  /* how many of them count towards options.count */
     int64_t slot;     /* the last snapshot's place on the schedule: by clock_now(), or in the past by its own time */
@@ -312,6 +314,12 @@ static bool write_frames(struct capture *capture, bool last, struct error *error
     return lose_frames(capture, frame_cursor_finish(&capture->frames), error) && write_now(capture, 1, true, error);
 }
 
+/* Beside a console, the present waits for its symbols so that the keys need not. */
+static bool has_symbols(struct capture *capture)
+{
+    return source_load_functions(capture->source) && (!is_recording(capture) || source_load_lines(capture->source));
+}
+
 static bool advance(struct capture *capture, struct error *error)
 {
     if (capture->phase == PHASE_PAST && !write_past(capture, error))
@@ -329,6 +337,9 @@ static bool advance(struct capture *capture, struct error *error)
     source_drain(capture->source);
     if (!collect_marks(capture, error))
         return false;
+    capture->loading = !last && !has_symbols(capture);
+    if (capture->loading)
+        return true;
     if (capture->phase == PHASE_FIRST) {
         capture->slot = clock_now();
         return write_now(capture, 1, last, error);
@@ -353,6 +364,8 @@ enum capture_status capture_step(struct capture *capture, struct error *error)
 
 int64_t capture_due(const struct capture *capture)
 {
+    if (capture->loading)
+        return capture->polled + FRAME_POLL;
     if (capture->phase != PHASE_RUNNING || capture->blocked || capture->behind)
         return capture->polled;
     if (capture->options.interval == 0)

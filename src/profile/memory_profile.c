@@ -2,6 +2,7 @@
 
 #include "attribution/rules.h"
 #include "base/mem.h"
+#include "source/source_loading.h"
 #include "wire/layout.h"
 
 /* The heap has all but the last. */
@@ -30,7 +31,8 @@ static size_t name_frames(struct profile_frame named[WIRE_MAX_STACK_DEPTH + 1], 
     for (const struct frame *frame = frames; frame < frames + count; frame++) {
         if (frame->wrapper)
             continue;
-        const struct code_name place = with_lines ? source_name(source, frame->site) : (struct code_name){0};
+        const bool has_line = with_lines && source_has_loaded_line(source, frame->site);
+        const struct code_name place = has_line ? source_name(source, frame->site) : (struct code_name){0};
         named[depth++] = (struct profile_frame){.function = frame->function,
                                                 .module = frame->module,
                                                 .file = place.file ? place.file : "",

@@ -303,6 +303,12 @@ const struct stack_table *segment_reader_stacks(const struct segment_reader *rea
     return &reader->stacks.code;
 }
 
+void segment_reader_read_stacks(struct segment_reader *reader)
+{
+    struct error ignored;
+    stack_sections_read(&reader->stacks, &reader->sections, &ignored);
+}
+
 struct section_cache *segment_reader_sections(struct segment_reader *reader)
 {
     return &reader->sections;

@@ -70,6 +70,9 @@ void segment_reader_inherit_marks(struct segment_reader *heir, struct segment_re
  * stays. */
 const struct stack_table *segment_reader_stacks(const struct segment_reader *reader);
 
+/* Brings those tables up to date ahead of that call, which is left to report any damage. */
+void segment_reader_read_stacks(struct segment_reader *reader);
+
 /* For the readers of frames, assets and worlds. */
 struct section_cache *segment_reader_sections(struct segment_reader *reader);
 

@@ -1,8 +1,8 @@
 #include "session/replay.h"
 
-enum { RECENT_MOMENTS = 32 };
+enum { RECENT_SNAPSHOTS = 32 };
 
-/* The source whose next moment is `number` or, if it cannot seek, earlier. */
+/* The source whose next snapshot is `number` or, if it cannot seek, earlier. */
 static struct source *approach(struct replay *replay, struct source *source, size_t number, struct error *error)
 {
     if (source_can_seek(source)) {
@@ -45,7 +45,7 @@ static bool leads_to(const struct replay_trends *known, size_t number, size_t ea
     return known->trends && known->next <= number && known->next >= earliest;
 }
 
-/* Starts from the trends that need the fewest moments added. */
+/* Starts from the trends that need the fewest snapshots added. */
 static void choose_start(struct replay *replay, size_t number)
 {
     const struct seek_plan plan = seek_index_plan(&replay->seek_index, number);
@@ -58,11 +58,14 @@ static void choose_start(struct replay *replay, size_t number)
 }
 
 bool replay_show(struct replay *replay, struct source *source, size_t number, struct snapshot *snapshot,
-                 struct overlay *overlay, struct error *error)
+                 struct overlay *overlay, struct job *job, struct error *error)
 {
     struct replay_trends *shown = &replay->shown;
-    for (choose_start(replay, number); shown->next <= number; shown->next++) {
-        if (shown->next + RECENT_MOMENTS == number)
+    choose_start(replay, number);
+    for (const size_t first = shown->next; shown->next <= number; shown->next++) {
+        if (!job_report(job, shown->next - first, number + 1 - first))
+            return false;
+        if (shown->next + RECENT_SNAPSHOTS == number)
             set_trends(&replay->recent, trends_copy(shown->trends), shown->next);
         if (!replay_read(replay, source, shown->next, snapshot, error)) {
             set_trends(shown, NULL, 0);

@@ -3,14 +3,12 @@
 #include "base/bounds.h"
 #include "base/clock.h"
 #include "source/source_demands.h"
+#include "source/source_loading.h"
 
 #include <stdio.h>
 
 /* After a longer silence, such as Ctrl-Z, the ring knows more than the console does. */
 #define LONGEST_GAP (3 * SECOND)
-
-/* Rates are taken over at least this long. */
-#define PACE_TIME (4 * SECOND)
 
 /* The snapshot history takes one snapshot a second, or more in a short life. */
 enum { STEPS_OF_A_SHORT_LIFE = 64 };
@@ -34,36 +32,11 @@ static void remember(struct session *session, const struct snapshot *snapshot)
 static void set_pace(struct session *session)
 {
     const size_t older =
-        snapshot_history_before(&session->past, value_subtract(session_snapshot(session)->time, PACE_TIME));
+        snapshot_history_before(&session->past, value_subtract(session_snapshot(session)->time, SESSION_PACE_TIME));
     if (older == 0)
         baseline_clear(&session->pace);
     else if (!session->pace.set || session->pace.snapshot.time != session->past.snapshots[older - 1].time)
         baseline_set_for_rates(&session->pace, &session->past.snapshots[older - 1]);
-}
-
-/* The same in a replay, before the moment is read. A ring has no rates. */
-static void set_replay_pace(struct session *session, size_t moment)
-{
-    const struct seek_index *seek_index = &session->replay.seek_index;
-    const size_t older = seek_index_before(seek_index, seek_index->times[moment] - PACE_TIME);
-    struct error ignored;
-    if (older == 0 || !session_is_recording(session) || session->latest.function_usage_count == 0)
-        baseline_clear(&session->pace);
-    else if ((!session->pace.set || session->pace.snapshot.time != seek_index->times[older - 1]) &&
-             replay_read(&session->replay, session->source, older - 1, &session->spare, &ignored))
-        baseline_set_for_rates(&session->pace, &session->spare);
-}
-
-/* Once another moment has been read, the source's code may be that of another program image. */
-static void show_last_moment(struct session *session)
-{
-    const struct seek_index *seek_index = &session->replay.seek_index;
-    struct error ignored;
-    set_replay_pace(session, seek_index->count - 1);
-    if (source_can_seek(session->source))
-        source_now_unnamed(session->source, &session->spare, &ignored);
-    session->in_past = session->player.playing = false;
-    session->player.time = seek_index->times[seek_index->count - 1];
 }
 
 /* Stops at the present, so that a busy program cannot keep it reading. */
@@ -110,7 +83,7 @@ static bool read_present(struct session *session, int64_t now, bool first, struc
     session->read_at = now;
     remember(session, &session->latest);
     if (session->replays) {
-        show_last_moment(session);
+        session_seek_end(session);
         seek_index_finish(&session->replay.seek_index, session->trends);
     } else if (!session_is_paused(session)) {
         set_pace(session);
@@ -118,9 +91,16 @@ static bool read_present(struct session *session, int64_t now, bool first, struc
     return true;
 }
 
-bool session_attach(struct session *session, struct source *source, int64_t now, struct error *error)
+static void set_unnamed(struct session *session, bool unnamed)
+{
+    session->unnamed = unnamed;
+    source_postpone_names(session->source, unnamed);
+}
+
+static bool attach(struct session *session, struct source *source, bool unnamed, int64_t now, struct error *error)
 {
     struct session fresh = {.source = source, .trends = trends_new(), .player.speed = 1};
+    set_unnamed(&fresh, unnamed);
     source_find_ruled_peaks(source);
     if (!read_present(&fresh, now, true, error)) {
         session_close(&fresh);
@@ -131,8 +111,14 @@ bool session_attach(struct session *session, struct source *source, int64_t now,
     return true;
 }
 
+bool session_attach(struct session *session, struct source *source, int64_t now, struct error *error)
+{
+    return attach(session, source, !source_load_functions(source), now, error);
+}
+
 void session_close(struct session *session)
 {
+    player_free(&session->player);
     source_close(session->source);
     snapshot_free(&session->latest);
     snapshot_free(&session->spare);
@@ -158,20 +144,12 @@ static void follow_logs(struct session *session, int64_t now)
     session->read_at = now;
 }
 
-void session_refresh(struct session *session, int64_t now)
-{
-    if (session->source && !session->replays && can_change(session))
-        read_present(session, now, false, &session->problem);
-    else if (session->source && !session->in_past && source_follows_logs(session->source))
-        follow_logs(session, now);
-}
-
 /* A replay can give its whole past under the new names. */
 static bool reopen(struct session *session, int64_t now, struct error *error)
 {
     struct session fresh = {0};
     struct source *source = source_duplicate(session->source, error);
-    if (!source || !session_attach(&fresh, source, now, error))
+    if (!source || !attach(&fresh, source, false, now, error))
         return false;
     fresh.mark = session->mark;
     session->mark = (struct baseline){0};
@@ -185,6 +163,7 @@ static bool reopen(struct session *session, int64_t now, struct error *error)
 
 bool session_rename(struct session *session, int64_t now, struct error *error)
 {
+    session_finish_seek(session);
     baseline_forget_code(&session->mark);
     if (session->replays)
         return reopen(session, now, error);
@@ -192,48 +171,55 @@ bool session_rename(struct session *session, int64_t now, struct error *error)
     return read_present(session, now, false, error);
 }
 
-size_t session_position(const struct session *session)
+/* A new program is shown at once, and gains its functions later. Once it has them, they never vanish. */
+static void refresh_present(struct session *session, int64_t now)
 {
-    return (session->in_past ? session->replay.shown.next : session->replay.seek_index.count) - 1;
+    const bool loaded = source_load_functions(session->source);
+    if (!loaded && !session->unnamed && source_code(session->source)->started == session->latest.started)
+        return;
+    set_unnamed(session, !loaded);
+    read_present(session, now, false, &session->problem);
 }
 
-bool session_seek(struct session *session, size_t moment, struct error *error)
+static void name_replay(struct session *session, int64_t now)
 {
-    const struct seek_index *seek_index = &session->replay.seek_index;
-    const bool past = moment + 1 < seek_index->count;
-    if (past)
-        set_replay_pace(session, moment);
-    session->in_past = past && replay_show(&session->replay, session->source, moment, &session->frozen,
-                                           &session->frozen_overlay, error);
-    if (session->in_past)
-        session->player.time = seek_index->times[moment];
-    else
-        show_last_moment(session);
-    return session->in_past == past;
+    if (!source_load_functions(session->source))
+        return;
+    struct error error;
+    set_unnamed(session, false);
+    if (!reopen(session, now, &error))
+        session->problem = error;
 }
 
-bool session_play(struct session *session, int64_t now, struct error *error)
+void session_refresh(struct session *session, int64_t now)
 {
-    if (session->replay.seek_index.count < 2)
-        return error_set(error, "there is nothing to play: only one moment is known");
-    if (!session->in_past && !session_seek(session, 0, error))
-        return false;
-    session->player.playing = true;
-    session->player.tick_at = now;
-    return true;
+    if (!session->source || session_is_seeking(session))
+        return;
+    if (!session->replays && (session->unnamed || can_change(session)))
+        refresh_present(session, now);
+    else if (session->unnamed)
+        name_replay(session, now);
+    else if (!session->in_past && source_follows_logs(session->source))
+        follow_logs(session, now);
 }
 
-void session_advance(struct session *session, int64_t now)
+bool session_poll(struct session *session)
 {
-    struct player *player = &session->player;
-    const struct seek_index *seek_index = &session->replay.seek_index;
-    const int64_t end = seek_index->times[seek_index->count - 1];
-    const double run = (double)(now - player->tick_at) * player->speed;
-    const int64_t time = run < (double)(end - player->time) ? player->time + (int64_t)run : end;
-    const size_t moment = seek_index_at(seek_index, time);
-    player->tick_at = now;
-    if (moment == session_position(session) || session_seek(session, moment, &session->problem))
-        player->time = time;
+    const bool has_sought = session_poll_seek(session);
+    return (session->source && !session_is_seeking(session) && source_poll_loading(session->source)) || has_sought;
+}
+
+const struct job *session_job(const struct session *session, const char **activity)
+{
+    static const char *const activities[] = {
+        [PRELOAD_FUNCTIONS] = "Loading symbols", [PRELOAD_LINES] = "Loading source lines"};
+    const struct job *job = session_is_seeking(session) ? &session->player.seek.job : NULL;
+    *activity = "Seeking";
+    for (enum preload_kind kind = 0; !job && session->source && kind < PRELOAD_KIND_COUNT; kind++) {
+        job = source_loading_job(session->source, kind);
+        *activity = activities[kind];
+    }
+    return job;
 }
 
 static void freeze(struct session *session, const struct snapshot *snapshot)
@@ -306,6 +292,7 @@ static bool read_at_mark(const struct session *session, const struct mark *mark,
 
 bool session_mark(struct session *session, const struct mark *named, struct error *error)
 {
+    session_finish_seek(session);
     struct snapshot then = {0};
     struct overlay overlay = {0};
     const bool done = !named || read_at_mark(session, named, &then, error);
@@ -321,7 +308,7 @@ bool session_mark(struct session *session, const struct mark *named, struct erro
 bool session_pause(struct session *session, bool paused)
 {
     if (session->replays) {
-        show_last_moment(session);
+        session_seek_end(session);
         return !paused;
     }
     trends_free(session->frozen_trends);
@@ -368,7 +355,7 @@ const struct snapshot *session_snapshot(const struct session *session)
 const struct trends *session_trends(const struct session *session)
 {
     if (session->replays && session->in_past)
-        return session->replay.shown.trends;
+        return session_is_seeking(session) ? session->player.seek.earlier_trends : session->replay.shown.trends;
     return session_is_paused(session) ? session->frozen_trends : session->trends;
 }
 

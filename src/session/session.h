@@ -1,14 +1,19 @@
 /* The source that the console is attached to, and what has been read from it. A zeroed session is attached to nothing.
- * One thread at a time. */
+ * One thread at a time, which must not move it. */
 #ifndef SESSION_SESSION_H
 #define SESSION_SESSION_H
 
+#include "base/clock.h"
 #include "session/baseline.h"
 #include "session/leaks.h"
+#include "session/player.h"
 #include "session/replay.h"
 #include "session/snapshot_history.h"
 #include "session/trends.h"
 #include "source/source.h"
+
+/* Rates are taken over at least this long. */
+#define SESSION_PACE_TIME (4 * SECOND)
 
 struct session {
     struct source *source;
@@ -17,11 +22,12 @@ struct session {
     struct trends *trends;
     struct snapshot_history past;
     struct leaks leaks;
+    bool unnamed;         /* `latest` lacks its functions, whose symbols were still being loaded */
     int64_t read_at;      /* on the caller's clock */
     struct error problem; /* why the latest reading failed, or "" */
     struct baseline mark;
     char mark_name[sizeof((struct mark *)NULL)->name]; /* if it is one of the program's; else "" */
-    struct baseline pace;                              /* a little before the moment that is shown, for rates */
+    struct baseline pace;                              /* a little before the snapshot that is shown, for rates */
 
     /* What the view shows during a pause, while reading goes on. The trends are NULL at other times. */
     struct snapshot frozen;
@@ -32,32 +38,28 @@ struct session {
     /* A source that had ended when it was opened has a replay in place of a snapshot history, and is never paused. */
     bool replays;
     struct replay replay;
-    struct player {
-        bool playing;
-        double speed;
-        int64_t time;    /* in the file; the moment that is shown is the latest up to then */
-        int64_t tick_at; /* on the caller's clock */
-    } player;
+    struct player player;
 };
 
 /* Takes the source, also on failure, which leaves the session as it was. */
 bool session_attach(struct session *session, struct source *source, int64_t now, struct error *error);
 void session_close(struct session *session);
 
-/* Reads the present if it can have changed. After a failure the last snapshot stays. */
+/* Reads the present if it can have changed. After a failure the last snapshot stays, as it does while the symbols of
+ * new code are being loaded. */
 void session_refresh(struct session *session, int64_t now);
+
+/* Takes in the work of background jobs, and returns whether one has ended. A refresh may then have more to show. */
+bool session_poll(struct session *session);
+
+/* The background job that the user waits for, and what it does; or NULL. */
+const struct job *session_job(const struct session *session, const char **activity);
 
 /* Reads the present in any case, after a change in how functions are named. */
 bool session_rename(struct session *session, int64_t now, struct error *error);
 
 /* Shows the moment so many steps later, or earlier if negative. Beyond the newest lies the present. */
 bool session_step(struct session *session, int steps, struct error *error);
-
-/* These four need a replay, and count moments as its seek index does. After a failure the last moment is shown. */
-size_t session_position(const struct session *session);
-bool session_seek(struct session *session, size_t moment, struct error *error);
-bool session_play(struct session *session, int64_t now, struct error *error); /* from the last moment, it starts over */
-void session_advance(struct session *session, int64_t now);                   /* while it plays */
 
 /* Sets the mark at the moment that is shown, or at one that the program named. */
 bool session_mark(struct session *session, const struct mark *named, struct error *error);

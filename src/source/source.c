@@ -58,6 +58,7 @@ struct source *source_duplicate(const struct source *source, struct error *error
     if (duplicate)
         *duplicate = (struct source){.ops = duplicate->ops,
                                      .in_background = source->in_background,
+                                     .loads_in_background = source->loads_in_background,
                                      .read_options = read_options_share(source->read_options)};
     return duplicate;
 }

@@ -11,11 +11,12 @@
 struct source {
     const struct source_ops *ops;
     struct source *successor; /* once a kind sets it, every call goes there instead, and the kind has to close it */
-    bool in_background;
+    bool in_background, loads_in_background, postpones_names;
 
     struct raw_snapshot raw; /* what `ops` fills next */
     struct read_options *read_options;
-    struct attribution *attribution; /* made when first needed, as is the next */
+    struct attribution *attribution; /* made when first needed, as are the next two */
+    struct loading *loading;
     struct demand_cache *demand_cache;
     int64_t threads_image; /* the `started` of the image that source_enable_thread_rules last saw, or 0 */
 };
@@ -35,10 +36,11 @@ struct control {
     int64_t threshold;
 };
 
-/* What only a process has. The last three may be NULL. */
+/* What only a process has. The last four may be NULL. */
 struct process_ops {
     bool (*is_live)(struct source *source);
     bool (*control)(struct source *source, const struct control *control, struct error *error);
+    int32_t (*read_code)(struct source *source); /* brings `code` up to date; returns the PID while it lives, or 0 */
     bool (*take_replaced)(struct source *source, struct raw_snapshot *raw);
     void (*drain)(struct source *source);
     void (*skip)(struct source *source);
@@ -92,6 +94,7 @@ struct source *source_opened(struct source *source);
 /* Between the files of source/. */
 void source_finish(struct source *source, bool is_past, struct snapshot *snapshot);
 void source_forget_code(struct source *source);
+void source_forget_loading(struct source *source);
 void source_forget_past(struct source *source);
 void source_add_demands(struct source *source, struct raw_snapshot *raw);
 void source_forget_demands(struct source *source);

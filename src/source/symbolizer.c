@@ -1,6 +1,7 @@
 /* The part of source.h that leads from bytes to code, which is the same for every kind of source. */
 #include "attribution/attribution.h"
 #include "base/xalloc.h"
+#include "source/source_loading.h"
 #include "source/source_ops.h"
 
 #include <stdlib.h>
@@ -26,6 +27,8 @@ void source_finish(struct source *source, bool is_past, struct snapshot *snapsho
     const struct snapshot *counted = &source->raw.counted;
     struct attribution_input input = input_of(source);
     input.is_past = is_past;
+    if (source->postpones_names)
+        input.code = NULL;
     /* The image began during this very reading, so source_enable_thread_rules has yet to see it. */
     input.threads_pending =
         source->threads_image != 0 && source->threads_image != counted->started && counted->state == PROCESS_LIVE;
@@ -34,6 +37,7 @@ void source_finish(struct source *source, bool is_past, struct snapshot *snapsho
 
 void source_forget_code(struct source *source)
 {
+    source_forget_loading(source);
     if (source->attribution)
         attribution_free(source->attribution);
     free(source->attribution);
@@ -64,7 +68,7 @@ void source_use_read_options(struct source *source, struct read_options *read_op
 
 void source_find_ruled_peaks(struct source *source)
 {
-    if (source_is_process(source) || !source_code(source) || !source->read_options ||
+    if (source_is_process(source) || source->postpones_names || !source_code(source) || !source->read_options ||
         source->read_options->rules.count == 0)
         return;
     struct error ignored;
@@ -89,11 +93,14 @@ const struct stack_table *source_code(const struct source *source)
     return current->ops->code ? current->ops->code(current) : NULL;
 }
 
-/* NULL for a source with no call sites. */
+/* NULL for a source with no call sites. Sites whose functions are still being loaded are in no snapshot yet. */
 static struct site_names *names_of(struct source *source)
 {
     struct attribution *attribution = attribution_of(source);
     const struct attribution_input input = input_of(source);
+    if (source_loading_job(source, PRELOAD_FUNCTIONS) && input.code && input.code == attribution->names.code &&
+        input.code->started == attribution->names.search_paths.started)
+        return &attribution->names;
     return input.code ? attribution_names(attribution, &input) : NULL;
 }
 

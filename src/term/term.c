@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "console/console.h"
+#include "source/source_loading.h"
 #include "term/display.h"
 #include "term/editor.h"
 #include "term/keyboard.h"
@@ -103,13 +104,8 @@ static bool run_full_screen(struct console *console, struct error *error)
     return done;
 }
 
-static bool run_on_terminal(struct console *console, struct error *error)
+static bool run_line_by_line(struct console *console)
 {
-    bool addressable;
-    if (!terminfo_probe(&addressable, error))
-        return false;
-    if (addressable)
-        return run_full_screen(console, error);
     run_loop(console, &line_by_line);
     plain_end();
     return true;
@@ -133,16 +129,26 @@ bool term_run(struct source *source, struct read_options *read_options, const st
               struct launch *launch, struct error *error)
 {
     choose_locale();
+    bool addressable;
+    if (!terminfo_probe(&addressable, error)) {
+        source_close(source);
+        return false;
+    }
+    /* Line by line, nothing is drawn unasked, so each answer has to be whole. */
+    if (source)
+        source_load_in_background(source, addressable);
     struct console *console = console_open(source, launch, clock_now(), error);
     if (!console)
         return false;
+    if (addressable)
+        console_load_in_background(console);
     console_use_read_options(console, read_options);
     console_use_limits(console, limits);
 
     /* The signals stay caught until the CSV files are closed. */
     term_signals_begin();
     struct error closing;
-    bool done = run_on_terminal(console, error);
+    bool done = addressable ? run_full_screen(console, error) : run_line_by_line(console);
     done = console_close(console, done ? error : &closing) && done;
     term_signals_end();
     return done;

@@ -7,6 +7,7 @@
 #include "recording/write/recorder.h"
 #include "snapshot/format.h"
 #include "snapshot/gap.h"
+#include "source/source_loading.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -62,6 +63,7 @@ static struct capture *start(const struct family *family, const struct member *m
         own.from_start = true;
         own.tell = tell;
         own.context = errors;
+        source_load_in_background(source, family->in_background);
         capture = capture_start(source, &own, &error);
         source_close(source);
     }

@@ -229,6 +229,7 @@ bool act_alloc_fn(struct console *console, const char *argument, struct error *e
 {
     struct text answer = {0};
     const bool all = is_word(argument, "off");
+    console_finish_seek(console);
     if (!(all || is_word(argument, "undo") ? undo_wrappers(console, all, &answer, error)
                                            : add_wrapper(console, argument, &answer, error)))
         return false;

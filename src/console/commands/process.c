@@ -128,6 +128,7 @@ bool act_csv_start(struct console *console, const char *argument, struct error *
         return error_set(error, "CSV files are already being written in %s; 'csv stop' closes them", csv->folder);
     if (strcmp(argument, "-") == 0)
         return error_set(error, "'csv start' takes a folder; for standard output use 'llmtop csv TARGET -o -'");
+    console_finish_seek(console);
     if (!csv_output_start(csv, console->session.source, console->session.latest.pid,
                           *argument ? expand_path(argument, path) : CSV_DEFAULT_FOLDER, error))
         return false;

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define PROGRESS_DELAY (200 * MILLISECOND)
+
 enum { LONGEST_MESSAGE = 4, ROOMY_HEIGHT = 40, LOWEST_WITH_KEYS = 8 };
 
 /* The rows from `top` up to `bottom` are still free. */
@@ -154,6 +156,16 @@ static void draw_status(const struct console *console, struct pen pen)
         view_status(console, pen);
 }
 
+/* A job that is soon over would only make the rows jump. */
+static void draw_progress(struct footer *footer)
+{
+    const struct console *console = footer->console;
+    const char *activity;
+    const struct job *job = session_job(&console->session, &activity);
+    if (job && console->now - console->idle_at >= PROGRESS_DELAY)
+        draw_paragraph(footer, STYLE_STRONG, text_format("%s: %d%%", activity, (int)(100 * job_progress(job))).text);
+}
+
 static void draw_warnings(struct footer *footer, const struct alerts *alerts)
 {
     const int most = footer->grid->height >= ROOMY_HEIGHT ? 5 : footer->grid->height >= 16 ? 2 : 1;
@@ -200,6 +212,7 @@ int view_footer(const struct console *console, struct grid *grid, int top)
         draw_status(console, take_row(&footer));
     }
 
+    draw_progress(&footer);
     struct alerts alerts;
     alerts_gather(console, &alerts);
     if (console->screen != SCREEN_WARNINGS)

@@ -354,8 +354,20 @@ static const struct stack_table *code(const struct source *source)
     return segment_reader_stacks(((const struct segment_source *)source)->reader);
 }
 
-static const struct process_ops process_ops = {
-    .is_live = is_live, .control = write_control, .take_replaced = take_replaced, .drain = drain, .skip = skip};
+static int32_t read_code(struct source *source)
+{
+    struct segment_source *self = segment_of(source);
+    const bool live = is_live(source);
+    segment_reader_read_stacks(self->reader);
+    return live ? pid_of(&self->image) : 0;
+}
+
+static const struct process_ops process_ops = {.is_live = is_live,
+                                               .control = write_control,
+                                               .read_code = read_code,
+                                               .take_replaced = take_replaced,
+                                               .drain = drain,
+                                               .skip = skip};
 
 const struct source_ops segment_ops = {
     .noun = "a segment",

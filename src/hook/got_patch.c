@@ -55,14 +55,22 @@ static int protection_of(const struct dl_phdr_info *module, uintptr_t address)
     return protection;
 }
 
+/* Those bytes lie in one part of the module. */
+static bool set_writable(const struct dl_phdr_info *module, const void *bytes, size_t size, bool writable)
+{
+    const int protection = protection_of(module, (uintptr_t)bytes);
+    const uintptr_t first_page = (uintptr_t)bytes & ~(os_page_size() - 1);
+    return protection & PROT_WRITE ||
+           os_call(SYS_mprotect, (long)first_page, (long)((uintptr_t)bytes + size - first_page),
+                   protection | (writable ? PROT_WRITE : 0)) == 0;
+}
+
 static bool overwrite(const struct dl_phdr_info *module, ElfW(Addr) * word, uintptr_t value)
 {
-    const int protection = protection_of(module, (uintptr_t)word);
-    const long size = (long)os_page_size(), page = (long)word & -size;
-    if (!(protection & PROT_WRITE) && os_call(SYS_mprotect, page, size, protection | PROT_WRITE) != 0)
+    if (!set_writable(module, word, sizeof *word, true))
         return false;
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
-    return protection & PROT_WRITE || os_call(SYS_mprotect, page, size, protection) == 0;
+    return set_writable(module, word, sizeof *word, false);
 }
 
 const struct redirection *redirection_find(const struct redirection *redirections, size_t count, const char *name)
@@ -73,42 +81,71 @@ const struct redirection *redirection_find(const struct redirection *redirection
     return NULL;
 }
 
-/* A GNU hash table does not say: the last symbol ends the chain of the highest bucket. */
-static size_t count_symbols(const struct dl_phdr_info *module)
-{
-    const uint32_t *plain = dynamic_pointer(module, DT_HASH), *gnu = dynamic_pointer(module, DT_GNU_HASH);
-    if (!gnu)
-        return plain ? plain[1] : 0;
-    const uint32_t bucket_count = gnu[0], first_hashed = gnu[1], filter_words = gnu[2];
-    const uint32_t *buckets = gnu + 4 + filter_words * (sizeof(ElfW(Addr)) / sizeof *gnu);
-    uint32_t last = 0;
-    for (uint32_t i = 0; i < bucket_count; i++)
-        last = buckets[i] > last ? buckets[i] : last;
-    while (last >= first_hashed && !(buckets[bucket_count + last - first_hashed] & 1))
-        last++;
-    return (size_t)last + 1;
-}
-
-/* A walk over the functions that a library exports. */
-struct exports {
-    ElfW(Sym) * symbols, *symbol;
-    const char *names, *name;
+/* In a GNU hash table each bucket names the first of a run of symbols, and an odd hash marks the last. */
+struct gnu_hash {
+    uint32_t bucket_count, first_hashed, filter_words, filter_shift;
+    ElfW(Addr) filter[];
 };
 
-static struct exports exports_of(const struct module *library)
+static const uint32_t *buckets_of(const struct gnu_hash *table)
+{
+    return (const void *)(table->filter + table->filter_words);
+}
+
+static uint32_t end_of_run(const struct gnu_hash *table, uint32_t symbol)
+{
+    const uint32_t *hashes = buckets_of(table) + table->bucket_count;
+    while (symbol >= table->first_hashed && !(hashes[symbol - table->first_hashed] & 1))
+        symbol++;
+    return symbol + 1;
+}
+
+static uint32_t start_of_run(const struct gnu_hash *table, const char *name)
+{
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = hash * 33 + (uint8_t)*name;
+    return buckets_of(table)[hash % table->bucket_count];
+}
+
+/* A GNU hash table does not say: the last symbol ends the highest run. */
+static size_t count_symbols(const struct dl_phdr_info *module)
+{
+    const uint32_t *plain = dynamic_pointer(module, DT_HASH);
+    const struct gnu_hash *table = dynamic_pointer(module, DT_GNU_HASH);
+    if (!table)
+        return plain ? plain[1] : 0;
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < table->bucket_count; i++)
+        last = buckets_of(table)[i] > last ? buckets_of(table)[i] : last;
+    return end_of_run(table, last);
+}
+
+/* A walk over the functions that a library exports, from the last symbol to the first. */
+struct exports {
+    ElfW(Sym) * first, *symbol;
+    const char *names, *wanted, *name;
+};
+
+/* Those called `wanted`, which may have several versions, or all if it is NULL. */
+static struct exports exports_of(const struct module *library, const char *wanted)
 {
     ElfW(Sym) *symbols = dynamic_pointer(&library->info, DT_SYMTAB);
-    return (struct exports){.symbols = symbols,
-                            .symbol = symbols + count_symbols(&library->info),
-                            .names = dynamic_pointer(&library->info, DT_STRTAB)};
+    const struct gnu_hash *table = wanted ? dynamic_pointer(&library->info, DT_GNU_HASH) : NULL;
+    const uint32_t first = table ? start_of_run(table, wanted) : 0;
+    return (struct exports){.first = symbols + first,
+                            .symbol = symbols + (table ? end_of_run(table, first) : count_symbols(&library->info)),
+                            .names = dynamic_pointer(&library->info, DT_STRTAB),
+                            .wanted = wanted};
 }
 
 static bool next_export(struct exports *walk)
 {
-    while (walk->names && walk->symbol != walk->symbols) {
+    while (walk->names && walk->symbol != walk->first) {
         const ElfW(Sym) *symbol = --walk->symbol;
         walk->name = walk->names + symbol->st_name;
-        if (symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC)
+        if (symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC &&
+            (!walk->wanted || strcmp(walk->name, walk->wanted) == 0))
             return true;
     }
     return false;
@@ -117,31 +154,34 @@ static bool next_export(struct exports *walk)
 void got_patch_list_functions(const struct module *library, void (*visit)(const char *name, void *context),
                               void *context)
 {
-    for (struct exports walk = exports_of(library); next_export(&walk);)
+    for (struct exports walk = exports_of(library, NULL); next_export(&walk);)
         visit(walk.name, context);
 }
 
 void *got_patch_find_function(const struct module *library, const char *name)
 {
-    for (struct exports walk = exports_of(library); next_export(&walk);)
-        if (strcmp(walk.name, name) == 0)
-            return (void *)(library->info.dlpi_addr + walk.symbol->st_value);
-    return NULL;
+    struct exports walk = exports_of(library, name);
+    return next_export(&walk) ? (void *)(library->info.dlpi_addr + walk.symbol->st_value) : NULL;
 }
 
-/* The loader adds a symbol's value to the library's base, and the sum may well wrap round to libllm. */
+/* The loader adds a symbol's value to the library's base, and the sum may well wrap round to libllm. The table is made
+ * writable as a whole, since each page that is changed apart stays a mapping of its own, which every fork copies. */
 bool got_patch_symbols(const struct module *library, const struct redirection *redirections, size_t count)
 {
-    const uintptr_t base = library->info.dlpi_addr;
-    bool complete = true;
-    for (struct exports walk = exports_of(library); next_export(&walk);) {
-        const struct redirection *redirection = redirection_find(redirections, count, walk.name);
-        if (redirection) {
-            *redirection->original = (void *)(base + walk.symbol->st_value);
-            complete &= overwrite(&library->info, &walk.symbol->st_value, (uintptr_t)redirection->hook - base);
+    const struct dl_phdr_info *module = &library->info;
+    const ElfW(Sym) *symbols = dynamic_pointer(module, DT_SYMTAB);
+    const size_t size = count_symbols(module) * sizeof *symbols;
+    const bool writable = count > 0 && set_writable(module, symbols, size, true);
+    bool found = false;
+    for (const struct redirection *redirection = redirections; redirection < redirections + count; redirection++) {
+        for (struct exports walk = exports_of(library, redirection->name); next_export(&walk); found = true) {
+            *redirection->original = (void *)(module->dlpi_addr + walk.symbol->st_value);
+            if (writable)
+                __atomic_store_n(&walk.symbol->st_value, (uintptr_t)redirection->hook - module->dlpi_addr,
+                                 __ATOMIC_RELEASE);
         }
     }
-    return complete;
+    return writable ? set_writable(module, symbols, size, false) : !found;
 }
 
 /* Both forms of relocation begin alike. A slot that holds the original's address needs no look at its type. */

@@ -6,9 +6,9 @@
 #include "tracker/os/os.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 /* Fields of /proc/self/stat, counted from 1 as in proc(5), and room for all up to the last of them. */
@@ -35,6 +35,15 @@ bool identity_main_thread_has_ended(void)
 {
     char text[STAT_SIZE];
     return *read_stat_field(text, STATE_FIELD) == 'Z';
+}
+
+/* The link reads "pid:[INODE]". Following it would make the kernel set up a file. */
+static uint64_t read_pid_namespace(void)
+{
+    char link[32] = "";
+    os_call(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/ns/pid", (long)link, sizeof link - 1);
+    const char *bracket = strchr(link, '[');
+    return bracket ? strtoull(bracket + 1, NULL, 10) : 0;
 }
 
 static void set_text(char *field, size_t size, const char *text)
@@ -64,8 +73,7 @@ void identity_describe(struct wire_identity *identity)
     identity->pid = os_pid();
     identity->parent_pid = (int32_t)os_call(SYS_getppid);
     identity->start_ticks = strtoull(read_stat_field(text, START_TIME_FIELD), NULL, 10);
-    struct stat namespace;
-    identity->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
+    identity->pid_namespace = read_pid_namespace();
     if (!identity->boot_id[0]) {
         os_read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
         text[strcspn(text, "\n")] = '\0';

@@ -26,7 +26,7 @@ enum { STACK_SIZE = 1 << 20, FRAMES_PER_LEASE = 64 };
 
 enum request { REQUEST_NONE, REQUEST_CLOSE, REQUEST_STOP, REQUEST_STOPPED };
 
-static struct {
+SPARSE static struct {
     _Atomic uint32_t request;
     _Atomic pid_t pid, thread;
     int64_t interval;

@@ -205,7 +205,7 @@ static void read_byte(struct reader *reader, char byte)
 
 /* Static, because a hook may have little stack. */
 static struct reader reader;
-static char chunk[4096];
+static char chunk[2048];
 
 static void read_file(struct options *options, const char *path, bool arguments)
 {
@@ -231,7 +231,7 @@ void options_read_text(struct options *options, const char *text)
 /* The first allocation may come before libc's own start-up. The value lasts until the next call. */
 static const char *variable_from_proc(const char *name)
 {
-    static char entry[4096];
+    SPARSE static char entry[4096];
     const char *value = NULL;
     size_t length = 0;
     const int fd = os_open("/proc/self/environ", O_RDONLY);

@@ -15,7 +15,7 @@ struct place {
     _Atomic uint64_t spared_at; /* 0 if it was never spared */
 };
 
-static struct {
+SPARSE static struct {
     struct lock growth;
     _Atomic uint32_t committed;
     _Atomic uint64_t serial, times_spared;

@@ -22,7 +22,7 @@ struct stat {
     uint32_t next_counter;
 };
 
-static uint8_t all_off[SWITCH_MASK + 1];
+SPARSE static uint8_t all_off[SWITCH_MASK + 1];
 const uint8_t *llm_switches_ = all_off;
 
 static struct {

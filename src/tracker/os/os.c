@@ -215,7 +215,7 @@ void os_unlink(const char *path)
 void os_list_folder(const char *path, bool (*visit)(const char *name))
 {
     enum { LENGTH_OFFSET = 16, NAME_OFFSET = 19 }; /* in the kernel's struct linux_dirent64 */
-    static _Alignas(8) char entries[2048];
+    SPARSE static _Alignas(8) char entries[2048];
     const int fd = os_open(path, O_RDONLY | O_DIRECTORY);
     if (fd < 0)
         return;

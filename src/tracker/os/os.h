@@ -19,6 +19,10 @@
 /* For a variable that other files read on the fast path: it is then reached without the GOT. */
 #define INTERNAL extern __attribute__((visibility("hidden")))
 
+/* For a large variable that is zeroed and mostly stays so. The linker sorts these behind the small ones, which then
+ * share a few pages: each page that is written costs every start, and every forked child that writes it again. */
+#define SPARSE __attribute__((section(".bss.sparse")))
+
 /* Android can imitate pages of 16 KiB on x86 too. */
 #if (defined(__x86_64__) || defined(__i386__)) && !defined(__ANDROID__)
 #define OS_MAX_PAGE_SIZE 4096

@@ -27,7 +27,7 @@ struct quota {
 };
 
 /* Static, because a hook may have little stack. */
-static struct {
+SPARSE static struct {
     const char *folder;
     int64_t time;
     uint64_t present_run; /* the last that was found to be there */
@@ -67,7 +67,7 @@ enum fate { FATE_STAYS, FATE_EXITED, FATE_DEAD };
 /* A host that has exited could not remove its file, as after it dropped privileges, or its run was killed. */
 static enum fate read_fate(const char *name, struct dead *dead)
 {
-    static struct wire_header header;
+    SPARSE static struct wire_header header;
     struct stat status;
     const int fd = os_open(path_of(name), O_RDWR | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)

@@ -156,14 +156,19 @@ static void draw_status(const struct console *console, struct pen pen)
         view_status(console, pen);
 }
 
-/* A job that is soon over would only make the rows jump. */
+/* A job that is soon over would only make the rows jump. One step can take seconds, so the time shows that it goes on.
+ */
 static void draw_progress(struct footer *footer)
 {
     const struct console *console = footer->console;
     const char *activity;
     const struct job *job = session_job(&console->session, &activity);
-    if (job && console->now - console->idle_at >= PROGRESS_DELAY)
-        draw_paragraph(footer, STYLE_STRONG, text_format("%s: %d%%", activity, (int)(100 * job_progress(job))).text);
+    const int64_t waited = console->now - console->idle_at;
+    if (!job || waited < PROGRESS_DELAY)
+        return;
+    const int percent = (int)(100 * job_progress(job));
+    draw_paragraph(footer, STYLE_STRONG,
+                   text_format("%s: %d%% after %s", activity, percent, format_duration(waited).text).text);
 }
 
 static void draw_warnings(struct footer *footer, const struct alerts *alerts)

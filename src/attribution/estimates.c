@@ -81,10 +81,9 @@ static bool stands_alone(const struct site_usage *usage)
     return usage->kind == USAGE_MAPPING || (usage->kind == USAGE_HEAP && usage->stack != 0);
 }
 
+/* For usages that do not stand alone. */
 static int compare_totals(const struct site_usage *a, const struct site_usage *b)
 {
-    if (stands_alone(a) || stands_alone(b))
-        return stands_alone(a) != stands_alone(b) ? stands_alone(a) - stands_alone(b) : (a > b) - (a < b);
     if (a->row != b->row)
         return a->row < b->row ? -1 : 1;
     if (a->site != b->site)
@@ -209,6 +208,20 @@ static void note_rows_with_stacks(struct stack_estimates *parts, const struct sn
             parts->has_stacks[usage->row] = true;
 }
 
+/* Those that share totals come first, sorted, and their number is returned. The others may be millions. */
+static size_t put_in_order(struct site_usage **order, struct site_usage *usages, size_t count)
+{
+    size_t sharing = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!stands_alone(&usages[i]))
+            order[sharing++] = &usages[i];
+    qsort(order, sharing, sizeof(struct site_usage *), compare_usages);
+    for (size_t i = 0, placed = sharing; placed < count; i++)
+        if (stands_alone(&usages[i]))
+            order[placed++] = &usages[i];
+    return sharing;
+}
+
 void stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snapshot, struct site_names *names)
 {
     const size_t count = snapshot->site_usage_count;
@@ -221,12 +234,10 @@ void stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snap
     XRESERVE(parts->has_stacks, parts->row_capacity, snapshot->groups[GROUP_DEFAULT].count);
     note_rows_with_stacks(parts, snapshot);
     struct site_usage **order = parts->order;
-    for (size_t i = 0; i < count; i++)
-        order[i] = &snapshot->site_usages[i];
-    qsort(order, count, sizeof(struct site_usage *), compare_usages);
+    const size_t sharing = put_in_order(order, snapshot->site_usages, count);
 
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && compare_totals(order[first], order[end]) == 0)
+        while (end < sharing && compare_totals(order[first], order[end]) == 0)
             end++;
         struct known_total *total = &parts->totals[parts->total_count++];
         *total = (struct known_total){.usage = order[first],

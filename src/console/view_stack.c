@@ -212,12 +212,23 @@ static void build_call_tree(struct call_view *calls, struct source *source, cons
     profile_free(&profile);
 }
 
+static bool is_same_origin(const struct call_origin *a, const struct call_origin *b)
+{
+    return a->usages == b->usages && a->time == b->time && a->mark_time == b->mark_time && a->has_lines == b->has_lines;
+}
+
 static void refresh_calls(struct call_view *calls, const struct session *session)
 {
     const struct snapshot *snapshot = session_snapshot(session);
     /* A snapshot from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = snapshot->started == session->latest.started ? snapshot : &none;
-    source_load_lines(session->source);
+    const struct call_origin origin = {.usages = snapshot->function_usages,
+                                       .time = snapshot->time,
+                                       .mark_time = session->mark.set ? session->mark.snapshot.time : UNAVAILABLE,
+                                       .has_lines = source_load_lines(session->source)};
+    if (is_same_origin(&origin, &calls->origin))
+        return;
+    calls->origin = origin;
     baseline_clear(&calls->mark);
     if (session->mark.set && session->mark.snapshot.started == session->latest.started) {
         build_call_tree(calls, session->source, &session->mark.snapshot);

@@ -44,9 +44,17 @@ struct saved_position {
 };
 
 /* A call tree, which takes the groups' place while it is shown. */
+/* What a call tree was made from. Making it can take long, so a key alone does not make it again. */
+struct call_origin {
+    const struct function_usage *usages;
+    int64_t time, mark_time;
+    bool has_lines;
+};
+
 struct call_view {
     bool shown;
     struct call_subject subject;
+    struct call_origin origin;
     struct call_tree tree;
     struct baseline mark;
     struct folds folds;

@@ -1,9 +1,11 @@
 #include "profile/memory_profile.h"
 
 #include "attribution/rules.h"
-#include "base/mem.h"
+#include "base/xalloc.h"
 #include "source/source_loading.h"
 #include "wire/layout.h"
+
+#include <stdlib.h>
 
 /* The heap has all but the last. */
 static const struct profile_value_type types[] = {
@@ -20,43 +22,63 @@ static const char *tag_of(const struct snapshot *snapshot, const struct function
     return usage->row < tags->count ? tags->rows[usage->row].name : NULL;
 }
 
+struct builder {
+    struct profile *profile;
+    struct source *source;
+    bool with_lines;
+    uint32_t *frame_of_site; /* one more than its index in the profile; 0 until the site is met */
+    size_t site_capacity;
+};
+
+static uint32_t intern_site(struct builder *builder, const struct frame *frame)
+{
+    if (frame->site >= builder->site_capacity)
+        XRESERVE(builder->frame_of_site, builder->site_capacity, (size_t)frame->site + 1);
+    uint32_t *known = &builder->frame_of_site[frame->site];
+    if (*known == 0) {
+        const bool has_line = builder->with_lines && source_has_loaded_line(builder->source, frame->site);
+        const struct code_name place = has_line ? source_name(builder->source, frame->site) : (struct code_name){0};
+        const struct profile_frame named = {.function = frame->function,
+                                            .module = frame->module,
+                                            .file = place.file ? place.file : "",
+                                            .line = place.line};
+        *known = profile_intern_frame(builder->profile, &named) + 1;
+    }
+    return *known - 1;
+}
+
+static uint32_t intern_name(struct profile *profile, const char *function, const char *module)
+{
+    return profile_intern_frame(profile, &(struct profile_frame){.function = function, .module = module, .file = ""});
+}
+
 /* Returns the depth, which is 0 if only the function is known. */
-static size_t name_frames(struct profile_frame named[WIRE_MAX_STACK_DEPTH + 1], struct source *source, uint32_t stack,
-                          bool with_lines)
+static size_t intern_stack(struct builder *builder, uint32_t stack, uint32_t indexes[WIRE_MAX_STACK_DEPTH + 1])
 {
     struct frame frames[WIRE_MAX_STACK_DEPTH];
     bool cut = false;
-    const size_t count = source_stack(source, stack, frames, COUNT_OF(frames), &cut);
+    const size_t count = source_stack(builder->source, stack, frames, COUNT_OF(frames), &cut);
     size_t depth = 0;
-    for (const struct frame *frame = frames; frame < frames + count; frame++) {
-        if (frame->wrapper)
-            continue;
-        const bool has_line = with_lines && source_has_loaded_line(source, frame->site);
-        const struct code_name place = has_line ? source_name(source, frame->site) : (struct code_name){0};
-        named[depth++] = (struct profile_frame){.function = frame->function,
-                                                .module = frame->module,
-                                                .file = place.file ? place.file : "",
-                                                .line = place.line};
-    }
+    for (const struct frame *frame = frames; frame < frames + count; frame++)
+        if (!frame->wrapper)
+            indexes[depth++] = intern_site(builder, frame);
     if (cut)
-        named[depth++] = (struct profile_frame){.function = "(stack cut short)", .module = "", .file = ""};
+        indexes[depth++] = intern_name(builder->profile, "(stack cut short)", "");
     return depth;
 }
 
-static void add_usage(struct profile *profile, struct source *source, const char *tag,
-                      const struct function_usage *usage, bool with_lines)
+static void add_usage(struct builder *builder, const char *tag, const struct function_usage *usage)
 {
-    struct profile_frame frames[WIRE_MAX_STACK_DEPTH + 1];
+    uint32_t frames[WIRE_MAX_STACK_DEPTH + 1];
     struct profile_sample sample = {.label = tag,
-                                    .depth = name_frames(frames, source, usage->stack, with_lines),
+                                    .depth = intern_stack(builder, usage->stack, frames),
                                     .error = usage->error,
                                     .estimate = usage->estimate};
     if (sample.depth > 0)
         sample.stackless = usage->stackless;
     else /* This name has a suffix that says why there is no stack. */
-        frames[sample.depth++] =
-            (struct profile_frame){.function = usage->function, .module = usage->module, .file = ""};
-    profile_add(profile, sample, frames, (const int64_t[]){usage->bytes, usage->blocks, usage->reserved});
+        frames[sample.depth++] = intern_name(builder->profile, usage->function, usage->module);
+    profile_add(builder->profile, sample, frames, (const int64_t[]){usage->bytes, usage->blocks, usage->reserved});
 }
 
 void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
@@ -65,13 +87,15 @@ void memory_profile_build(struct profile *profile, struct source *source, const 
     profile_free(profile);
     profile->types = types;
     profile->type_count = COUNT_OF(types) - !mappings;
+    struct builder builder = {.profile = profile, .source = source, .with_lines = with_lines};
     for (size_t i = 0; i < snapshot->function_usage_count; i++) {
         const struct function_usage *usage = &snapshot->function_usages[i];
         const char *tag = tag_of(snapshot, usage);
         const bool is_live = usage->bytes != 0 || usage->blocks != 0;
         if (tag && usage->mapping == mappings && is_live && filter(context, snapshot, usage))
-            add_usage(profile, source, tag, usage, with_lines);
+            add_usage(&builder, tag, usage);
     }
+    free(builder.frame_of_site);
 }
 
 static bool check_request(const struct snapshot *snapshot, const struct memory_request *request, struct error *error)

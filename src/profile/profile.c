@@ -18,7 +18,7 @@ static bool same_frame(const struct profile_frame *a, const struct profile_frame
            strcmp(a->file, b->file) == 0;
 }
 
-static uint32_t intern_frame(struct profile *profile, const struct profile_frame *frame)
+uint32_t profile_intern_frame(struct profile *profile, const struct profile_frame *frame)
 {
     const uint32_t hash =
         hash_more(hash_name(frame->function, strlen(frame->function)), &frame->line, sizeof frame->line);
@@ -36,15 +36,12 @@ static uint32_t intern_frame(struct profile *profile, const struct profile_frame
     return id;
 }
 
-void profile_add(struct profile *profile, struct profile_sample sample, const struct profile_frame *frames,
-                 const int64_t *values)
+void profile_add(struct profile *profile, struct profile_sample sample, const uint32_t *frames, const int64_t *values)
 {
-    uint32_t *stack = string_arena_take(&profile->arena, sample.depth * sizeof *stack);
-    for (size_t i = 0; i < sample.depth; i++)
-        stack[i] = intern_frame(profile, &frames[i]);
+    const size_t stack_size = sample.depth * sizeof *frames;
     const size_t values_size = profile->type_count * sizeof *values;
     sample.label = keep(profile, sample.label);
-    sample.stack = stack;
+    sample.stack = memcpy(string_arena_take(&profile->arena, stack_size), frames, stack_size);
     sample.values = memcpy(string_arena_take(&profile->arena, values_size), values, values_size);
     XRESERVE(profile->samples, profile->sample_capacity, profile->sample_count + 1);
     profile->samples[profile->sample_count++] = sample;

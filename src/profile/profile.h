@@ -43,9 +43,11 @@ struct profile {
     struct string_arena *arena;
 };
 
-/* Copies the sample, its `depth` frames, innermost first, and a value for each type. */
-void profile_add(struct profile *profile, struct profile_sample sample, const struct profile_frame *frames,
-                 const int64_t *values);
+/* The frame's index, which is that of a copy if the profile has none like it. */
+uint32_t profile_intern_frame(struct profile *profile, const struct profile_frame *frame);
+
+/* Copies the sample, the indexes of its `depth` frames, innermost first, and a value for each type. */
+void profile_add(struct profile *profile, struct profile_sample sample, const uint32_t *frames, const int64_t *values);
 
 /* Leaves it empty. */
 void profile_free(struct profile *profile);

@@ -11,12 +11,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The walk down one stack. */
-struct stack_walk {
+#define NO_ROW UINT32_MAX
+
+/* A million stacks take the same few steps, so each step's result is kept until another takes its slot. */
+enum { STEP_SLOTS = 1 << 16 };
+
+/* From a row, or from the top, to one of the profile's frames. */
+struct step {
+    uint32_t parent, frame;
+    uint32_t row; /* NO_ROW where the tree is full */
+    bool stackless, known;
+};
+
+struct builder {
     struct call_tree *tree;
-    struct name_map *rows; /* from key to index */
-    uint32_t parent;
-    uint64_t key; /* of the frames so far: the same in every snapshot, and short however deep they go */
+    const struct profile *profile;
+    struct name_map rows; /* from key to index */
+    uint64_t *keys; /* by row, of its frames from the top: the same in every snapshot, and short however deep they go */
+    size_t key_capacity;
+    struct step *steps;
 };
 
 /* With the terminator, so that two parts cannot pass for one. */
@@ -25,60 +38,72 @@ static uint64_t mix(uint64_t key, const char *text)
     return hash_long(key, text, strlen(text) + 1);
 }
 
-static void add_row(const struct stack_walk *walk, const char *key, const struct profile_frame *frame,
+static void add_row(struct call_tree *tree, uint32_t parent, const char *key, const struct profile_frame *frame,
                     const char *location)
 {
-    struct call_tree *tree = walk->tree;
     const size_t index = tree->rows.groups[tree->group].count;
     char name[CODE_ROW_NAME_SIZE];
     code_row_join(name, key, frame->module, frame->function);
     snapshot_add_row(&tree->rows, tree->group, snapshot_text(&tree->rows, name, strlen(name)), ROW_TAG)->parent =
-        walk->parent;
+        parent;
     XRESERVE(tree->locations, tree->location_capacity, index + 1);
     tree->locations[index] = snapshot_text(&tree->rows, location, strlen(location));
-    name_map_put(walk->rows, key, index);
 }
 
-/* Adds the usage to the frame's row. Returns whether the walk goes on. */
-static bool descend(struct stack_walk *walk, const struct profile_frame *frame, const struct function_usage *usage)
+/* Adds the row if there is none, and if there is room. */
+static uint32_t find_row(struct builder *builder, uint32_t parent, const struct profile_frame *frame)
 {
-    struct group *group = &walk->tree->rows.groups[walk->tree->group];
-    char location[CODE_ROW_PART_SIZE] = "", key[24];
+    char location[CODE_ROW_PART_SIZE] = "", key_text[24];
     if (*frame->file)
         snprintf(location, sizeof location, "%.1000s:%" PRIu32, frame->file, frame->line);
-    walk->key = mix(mix(mix(walk->key, frame->module), frame->function), location);
-    snprintf(key, sizeof key, "%" PRIx64, walk->key);
+    const uint64_t above = parent == NO_PARENT ? HASH_LONG_START : builder->keys[parent];
+    const uint64_t key = mix(mix(mix(above, frame->module), frame->function), location);
+    snprintf(key_text, sizeof key_text, "%" PRIx64, key);
 
-    size_t index = group->count;
-    const bool is_new = !name_map_get(walk->rows, key, &index);
-    if (is_new && index >= CALL_TREE_MAX_ROWS && walk->parent != NO_PARENT)
-        return false;
-    if (is_new)
-        add_row(walk, key, frame, location);
-    code_row_add_usage(&group->rows[index], usage, is_new);
-    walk->parent = (uint32_t)index;
-    return true;
+    size_t index = builder->rows.count;
+    if (name_map_get(&builder->rows, key_text, &index))
+        return (uint32_t)index;
+    if (index >= CALL_TREE_MAX_ROWS && parent != NO_PARENT)
+        return NO_ROW;
+    add_row(builder->tree, parent, key_text, frame, location);
+    name_map_put(&builder->rows, key_text, index);
+    XRESERVE(builder->keys, builder->key_capacity, index + 1);
+    builder->keys[index] = key;
+    return (uint32_t)index;
 }
 
-static void add_sample(struct stack_walk walk, const struct profile *profile, const struct profile_sample *sample)
+static uint32_t take_step(struct builder *builder, uint32_t parent, uint32_t frame, bool stackless)
 {
-    struct function_usage usage = {.mapping = walk.tree->group == GROUP_PLATFORM_FUNCTIONS,
-                                   .estimate = sample->estimate,
-                                   .bytes = profile_value(profile, sample, MEMORY_BYTES),
-                                   .blocks = profile_value(profile, sample, MEMORY_BLOCKS),
-                                   .reserved = profile_value(profile, sample, MEMORY_RESERVED),
-                                   .error = sample->error};
-    struct profile_frame top = profile->frames[sample->stack[0]];
-    char *row_name = xformat("%s%s", top.function, sample->stackless ? STACKLESS_SUFFIX : "");
-    top.function = row_name;
-    descend(&walk, &top, &usage);
-    free(row_name);
+    struct step *step = &builder->steps[hash_word((uint64_t)parent * STEP_SLOTS + frame) % STEP_SLOTS];
+    if (step->known && step->parent == parent && step->frame == frame && step->stackless == stackless)
+        return step->row;
+    struct profile_frame named = builder->profile->frames[frame];
+    char *suffixed = stackless ? xformat("%s" STACKLESS_SUFFIX, named.function) : NULL;
+    named.function = stackless ? suffixed : named.function;
+    *step = (struct step){parent, frame, find_row(builder, parent, &named), stackless, .known = true};
+    free(suffixed);
+    return step->row;
+}
 
-    /* A function may be known exactly while its callers are only sampled. */
-    usage.estimate |= sample->error > 0;
-    for (size_t i = 1; i < sample->depth; i++)
-        if (!descend(&walk, &profile->frames[sample->stack[i]], &usage))
-            break;
+static void add_sample(struct builder *builder, const struct profile_sample *sample)
+{
+    struct call_tree *tree = builder->tree;
+    struct group *group = &tree->rows.groups[tree->group];
+    struct function_usage usage = {.mapping = tree->group == GROUP_PLATFORM_FUNCTIONS,
+                                   .estimate = sample->estimate,
+                                   .bytes = profile_value(builder->profile, sample, MEMORY_BYTES),
+                                   .blocks = profile_value(builder->profile, sample, MEMORY_BLOCKS),
+                                   .reserved = profile_value(builder->profile, sample, MEMORY_RESERVED),
+                                   .error = sample->error};
+    uint32_t row = NO_PARENT;
+    for (size_t i = 0; i < sample->depth; i++) {
+        const size_t count = group->count;
+        row = take_step(builder, row, sample->stack[i], i == 0 && sample->stackless);
+        if (row == NO_ROW)
+            return;
+        code_row_add_usage(&group->rows[row], &usage, group->count > count);
+        usage.estimate |= sample->error > 0; /* a function may be known exactly while its callers are only sampled */
+    }
 }
 
 void call_tree_build(struct call_tree *tree, const struct profile *profile, bool mappings)
@@ -86,11 +111,12 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, bool
     snapshot_reset(&tree->rows);
     tree->group = mappings ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS;
     tree->rows.groups[tree->group].on = profile->type_count > 0;
-    struct name_map rows = {0};
-    const struct stack_walk top = {.tree = tree, .rows = &rows, .parent = NO_PARENT, .key = HASH_LONG_START};
+    struct builder builder = {.tree = tree, .profile = profile, .steps = xalloc(STEP_SLOTS, sizeof(struct step))};
     for (size_t i = 0; i < profile->sample_count; i++)
-        add_sample(top, profile, &profile->samples[i]);
-    name_map_free(&rows);
+        add_sample(&builder, &profile->samples[i]);
+    name_map_free(&builder.rows);
+    free(builder.keys);
+    free(builder.steps);
 }
 
 void call_tree_free(struct call_tree *tree)

@@ -1,5 +1,6 @@
 #include "session/code_rows.h"
 
+#include "base/hash.h"
 #include "base/name_map.h"
 #include "snapshot/row_values.h"
 
@@ -67,10 +68,20 @@ void code_row_add_usage(struct row *row, const struct function_usage *usage, boo
     row->estimate = true;
 }
 
+/* Each stack is a usage, and the usages of one function have the very same texts. So their rows are remembered by the
+ * texts' addresses, until another function takes the slot. */
+enum { PLACE_SLOTS = 1024 };
+
+struct place {
+    const char *tag, *module, *function;
+    size_t library_row, function_row;
+};
+
 struct code_row_builder {
     struct snapshot *snapshot;
     enum group_id group;
     struct name_map rows; /* to their indexes in the group */
+    struct place places[PLACE_SLOTS];
 };
 
 /* Adds the usage to the parent's child of that name, and returns the child's index. */
@@ -94,18 +105,26 @@ static size_t add_to_child(struct code_row_builder *builder, size_t parent, cons
 static void add_usage(struct code_row_builder *builder, const struct function_usage *usage)
 {
     const char *tag = code_row_tag_of(builder->snapshot, builder->group, usage);
-    size_t tag_row;
-    if (!tag || !name_map_get(&builder->rows, tag, &tag_row))
+    if (!tag)
         return;
-
     /* A library's total is exact: samples only divide it among its functions. */
     struct function_usage exact = *usage;
     exact.estimate = false;
-    char name[CODE_ROW_NAME_SIZE];
-    code_row_join(name, tag, usage->module, NULL);
-    const size_t library_row = add_to_child(builder, tag_row, name, &exact);
-    code_row_join(name, tag, usage->module, usage->function);
-    add_to_child(builder, library_row, name, usage);
+
+    struct place *place = &builder->places[hash_word((uintptr_t)usage->function + usage->row) % PLACE_SLOTS];
+    size_t tag_row;
+    if (place->tag == tag && place->module == usage->module && place->function == usage->function) {
+        struct row *rows = builder->snapshot->groups[builder->group].rows;
+        code_row_add_usage(&rows[place->library_row], &exact, false);
+        code_row_add_usage(&rows[place->function_row], usage, false);
+    } else if (name_map_get(&builder->rows, tag, &tag_row)) {
+        char name[CODE_ROW_NAME_SIZE];
+        *place = (struct place){.tag = tag, .module = usage->module, .function = usage->function};
+        code_row_join(name, tag, usage->module, NULL);
+        place->library_row = add_to_child(builder, tag_row, name, &exact);
+        code_row_join(name, tag, usage->module, usage->function);
+        place->function_row = add_to_child(builder, place->library_row, name, usage);
+    }
 }
 
 void code_rows_add(struct snapshot *snapshot)

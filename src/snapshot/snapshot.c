@@ -1,5 +1,6 @@
 #include "snapshot/snapshot.h"
 
+#include "base/hash.h"
 #include "base/mem.h"
 #include "base/string_arena.h"
 #include "snapshot/shared_names.h"
@@ -120,18 +121,34 @@ static void copy_group(struct snapshot *to, enum group_id id, const struct group
     }
 }
 
+/* A million usages may point to a few texts, which should be copied about once each. */
+enum { COPY_SLOTS = 256 };
+
+struct text_copy {
+    const char *original, *copy;
+};
+
+static const char *keep_once(struct snapshot *snapshot, struct text_copy copies[COPY_SLOTS], const char *text)
+{
+    struct text_copy *slot = &copies[hash_word((uintptr_t)text) % COPY_SLOTS];
+    if (slot->original != text)
+        *slot = (struct text_copy){text, keep(snapshot, text)};
+    return slot->copy;
+}
+
 static void copy_usages(struct snapshot *to, const struct snapshot *from)
 {
+    struct text_copy copies[COPY_SLOTS] = {0};
     to->stacks_tag = keep(to, from->stacks_tag);
     for (size_t i = 0; i < from->site_usage_count; i++) {
         struct site_usage usage = from->site_usages[i];
-        usage.thread = keep(to, usage.thread);
+        usage.thread = keep_once(to, copies, usage.thread);
         snapshot_add_site_usage(to, &usage);
     }
     for (size_t i = 0; i < from->function_usage_count; i++) {
         struct function_usage usage = from->function_usages[i];
-        usage.module = keep(to, usage.module);
-        usage.function = keep(to, usage.function);
+        usage.module = keep_once(to, copies, usage.module);
+        usage.function = keep_once(to, copies, usage.function);
         snapshot_add_function_usage(to, &usage);
     }
 }

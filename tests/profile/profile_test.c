@@ -20,7 +20,8 @@ static void add(struct profile_sample sample, struct profile_frame inner, struct
                 int64_t second)
 {
     sample.depth = 2;
-    profile_add(&profile, sample, (struct profile_frame[]){inner, outer}, (int64_t[]){first, second});
+    const uint32_t frames[] = {profile_intern_frame(&profile, &inner), profile_intern_frame(&profile, &outer)};
+    profile_add(&profile, sample, frames, (int64_t[]){first, second});
 }
 
 static void expect_collapsed(const char *type_name, const char *expected, bool sampled)

@@ -1,4 +1,4 @@
-/* Past moments and marks. */
+/* Past snapshots and marks. */
 #include "builder.h"
 
 #include "base/clock.h"

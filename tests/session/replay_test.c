@@ -4,6 +4,7 @@
 #include "console/commands/commands.h"
 #include "console/state.h"
 #include "recording/write/recorder.h"
+#include "source/source_loading.h"
 #include "support/suite.h"
 #include "target/target.h"
 
@@ -14,39 +15,39 @@
 #define START (INT64_C(1798185600) * SECOND)
 #define assert_ok(call) ck_assert_msg((call), "%s", error.text)
 
-enum { MOMENTS = 1200, TAGS = 6, POINTS = 128, JUMPS = 150 };
+enum { SNAPSHOTS = 1200, TAGS = 6, POINTS = 128, JUMPS = 150 };
 
 static const char *const tags[TAGS] = {"Counter", "Audio", "Lua", "Net", "Late", "Fleeting"};
 
 static const struct story {
-    int64_t step;   /* between moments */
-    bool irregular; /* with moments at one time, and long silences */
-    int exec_every; /* moments */
-} stories[] = {{5 * SECOND, false, MOMENTS},
-               {SECOND / 60, false, MOMENTS},
-               {SECOND, true, MOMENTS},
+    int64_t step;   /* between snapshots */
+    bool irregular; /* with snapshots at one time, and long silences */
+    int exec_every; /* snapshots */
+} stories[] = {{5 * SECOND, false, SNAPSHOTS},
+               {SECOND / 60, false, SNAPSHOTS},
+               {SECOND, true, SNAPSHOTS},
                {SECOND, true, 500},
                {SECOND, false, 70}};
 
-static struct snapshot moments[MOMENTS];
+static struct snapshot snapshots[SNAPSHOTS];
 static struct error error;
 static char path[512];
 
 static void invent(const struct story *story, unsigned *seed)
 {
     int64_t time = START, started = START;
-    for (int i = 0; i < MOMENTS; i++) {
-        struct snapshot *moment = &moments[i];
-        snapshot_reset(moment);
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        struct snapshot *snapshot = &snapshots[i];
+        snapshot_reset(snapshot);
         if (i % story->exec_every == 0)
             started = time;
-        moment->pid = 4121;
-        moment->started = started;
-        moment->time = moment->measured = time;
+        snapshot->pid = 4121;
+        snapshot->started = started;
+        snapshot->time = snapshot->measured = time;
         for (int tag = 0; tag < TAGS; tag++) {
-            if ((tag == 4 && i < MOMENTS / 3) || (tag == 5 && i / 50 % 2))
+            if ((tag == 4 && i < SNAPSHOTS / 3) || (tag == 5 && i / 50 % 2))
                 continue;
-            struct row *row = snapshot_add_row(moment, GROUP_DEFAULT, tags[tag], ROW_TAG);
+            struct row *row = snapshot_add_row(snapshot, GROUP_DEFAULT, tags[tag], ROW_TAG);
             row->bytes = tag == 0 ? i : rand_r(seed);
         }
         const int dice = rand_r(seed) % 100;
@@ -62,10 +63,10 @@ static struct source *record_story(const struct story *story, unsigned *seed)
     remove(path);
     struct recorder *recorder = recorder_open(path, &error);
     assert_ok(recorder);
-    for (int i = 0; i < MOMENTS; i++)
-        assert_ok(recorder_add_snapshot(recorder, &moments[i], NULL, &error));
-    assert_ok(recorder_add_mark(recorder, &(struct mark){.time = moments[100].time, .name = "first"}, &error));
-    assert_ok(recorder_add_mark(recorder, &(struct mark){.time = moments[700].time, .name = "90"}, &error));
+    for (int i = 0; i < SNAPSHOTS; i++)
+        assert_ok(recorder_add_snapshot(recorder, &snapshots[i], NULL, &error));
+    assert_ok(recorder_add_mark(recorder, &(struct mark){.time = snapshots[100].time, .name = "first"}, &error));
+    assert_ok(recorder_add_mark(recorder, &(struct mark){.time = snapshots[700].time, .name = "90"}, &error));
     assert_ok(recorder_close(recorder, true, &error));
     struct source *source = target_open(path, &error);
     assert_ok(source);
@@ -83,25 +84,28 @@ static void read_trends(const struct trends *trends, struct lines *lines)
             trends_read(trends, range, GROUP_DEFAULT, tags[tag], TRENDS_WHOLE, lines->points[range][tag], POINTS);
 }
 
+/* Each story twice: in the foreground, and by jobs. */
 START_TEST(a_jump_shows_the_figures_and_trends_of_reading_in_order)
 {
     unsigned seed = (unsigned)_i;
     struct session session = {0};
-    assert_ok(session_attach(&session, record_story(&stories[_i], &seed), 0, &error));
-    static struct lines expected[MOMENTS], got;
+    assert_ok(session_attach(&session, record_story(&stories[_i % COUNT_OF(stories)], &seed), 0, &error));
+    source_load_in_background(session.source, _i >= (int)COUNT_OF(stories));
+    static struct lines expected[SNAPSHOTS], got;
     struct trends *trends = trends_new();
-    for (int i = 0; i < MOMENTS; i++) {
-        trends_add(trends, &moments[i]);
+    for (int i = 0; i < SNAPSHOTS; i++) {
+        trends_add(trends, &snapshots[i]);
         read_trends(trends, &expected[i]);
     }
     trends_free(trends);
 
     for (int jump = 0, at = 0; jump < JUMPS; jump++) {
-        at = (jump % 3 ? at + MOMENTS - 3 + rand_r(&seed) % 6 : rand_r(&seed)) % MOMENTS;
+        at = (jump % 3 ? at + SNAPSHOTS - 3 + rand_r(&seed) % 6 : rand_r(&seed)) % SNAPSHOTS;
         assert_ok(session_seek(&session, (size_t)at, &error));
+        session_finish_seek(&session);
         for (int tag = 0; tag < TAGS; tag++)
             ck_assert_int_eq(snapshot_bytes(session_snapshot(&session), GROUP_DEFAULT, tags[tag]),
-                             snapshot_bytes(&moments[at], GROUP_DEFAULT, tags[tag]));
+                             snapshot_bytes(&snapshots[at], GROUP_DEFAULT, tags[tag]));
         read_trends(session_trends(&session), &got);
         ck_assert_msg(memcmp(&got, &expected[at], sizeof got) == 0, "the trends differ at moment %d", at);
     }
@@ -114,12 +118,12 @@ START_TEST(a_jump_reads_a_small_part_of_the_file)
     enum { DAY = 17280 };
     struct seek_index seek_index = {0};
     struct trends *trends = trends_new();
-    struct snapshot moment = {0};
-    snapshot_reset(&moment);
+    struct snapshot snapshot = {0};
+    snapshot_reset(&snapshot);
     for (int i = 0; i < DAY; i++) {
-        moment.time = START + 5 * SECOND * i;
-        seek_index_add(&seek_index, &moment, trends);
-        trends_add(trends, &moment);
+        snapshot.time = START + 5 * SECOND * i;
+        seek_index_add(&seek_index, &snapshot, trends);
+        trends_add(trends, &snapshot);
     }
     seek_index_finish(&seek_index, trends);
     size_t most = 0;
@@ -193,7 +197,7 @@ START_TEST(playing_follows_the_clock_and_the_speed_and_stops_at_the_end)
     ck_assert_int_eq(shown(console), 26);
 
     console_tick(console, 1000 * SECOND);
-    ck_assert_int_eq(shown(console), MOMENTS - 1);
+    ck_assert_int_eq(shown(console), SNAPSHOTS - 1);
     ck_assert(!console->session.player.playing);
     assert_ok(console_close(console, &error));
 }
@@ -203,7 +207,7 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("replay");
     tcase_set_timeout(tests, 120);
-    tcase_add_loop_test(tests, a_jump_shows_the_figures_and_trends_of_reading_in_order, 0, COUNT_OF(stories));
+    tcase_add_loop_test(tests, a_jump_shows_the_figures_and_trends_of_reading_in_order, 0, 2 * COUNT_OF(stories));
     tcase_add_test(tests, a_jump_reads_a_small_part_of_the_file);
     tcase_add_test(tests, seek_takes_times_percentages_and_marks);
     tcase_add_test(tests, playing_follows_the_clock_and_the_speed_and_stops_at_the_end);

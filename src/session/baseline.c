@@ -54,10 +54,12 @@ static const struct row *row_before(const struct baseline *baseline, enum group_
     return name_map_get(&baseline->rows[group], name, &index) ? &then->rows[index] : &nothing;
 }
 
-void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row,
+void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row, size_t likely,
                       int64_t values[VALUE_COUNT])
 {
-    const struct row *before = row_before(baseline, group, row->name);
+    const struct group *then = &baseline->snapshot.groups[group];
+    const bool has_stayed = likely < then->count && then->shared_names && then->rows[likely].name == row->name;
+    const struct row *before = has_stayed ? &then->rows[likely] : row_before(baseline, group, row->name);
     values[VALUE_BYTES] = row->bytes;
     values[VALUE_PEAK] = row->peak;
     values[VALUE_BLOCKS] = row->blocks;

@@ -23,8 +23,9 @@ void baseline_clear(struct baseline *baseline);
 void baseline_forget_code(struct baseline *baseline);
 
 /* Fills in a row's values, all but its rate. A row that has appeared since grew from nothing. Changes are unavailable
- * with no baseline, in a tag set that was off at the time, and for code if the baseline has none. */
-void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row,
+ * with no baseline, in a tag set that was off at the time, and for code if the baseline has none. `likely` is a guess
+ * at the row's index in the baseline. */
+void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row, size_t likely,
                       int64_t values[VALUE_COUNT]);
 
 /* The row's allocation rate in bytes a second: since the baseline if that is known, else since the process started. */

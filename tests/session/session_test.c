@@ -216,11 +216,11 @@ START_TEST(a_new_row_grew_from_nothing_unless_its_set_was_off)
     int64_t values[VALUE_COUNT];
     add_snapshot(0, 10);
     baseline_set(&baseline, &snapshot);
-    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "A", .bytes = 4}, values);
+    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "A", .bytes = 4}, 0, values);
     ck_assert_int_eq(values[VALUE_BYTES_CHANGE], -6);
-    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "B", .bytes = 4}, values);
+    baseline_compare(&baseline, GROUP_DEFAULT, &(struct row){.name = "B", .bytes = 4}, 0, values);
     ck_assert_int_eq(values[VALUE_BYTES_CHANGE], 4);
-    baseline_compare(&baseline, GROUP_ASSETS, &(struct row){.name = "B", .bytes = 4}, values);
+    baseline_compare(&baseline, GROUP_ASSETS, &(struct row){.name = "B", .bytes = 4}, 0, values);
     ck_assert_int_eq(values[VALUE_BYTES_CHANGE], NONE);
     baseline_clear(&baseline);
 }

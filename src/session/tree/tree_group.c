@@ -211,7 +211,7 @@ static void fill_node(const struct group_builder *builder, const struct group *g
     node->is_code = !is_flat && code_row_is_code(row->name);
     node->node.matches = !*options->filter || strcasestr(options->calls ? node->label : row->name, options->filter);
     node->node.wanted |= node->node.matches || node->code.wanted;
-    baseline_compare(options->baseline, builder->group, row, node->values);
+    baseline_compare(options->baseline, builder->group, row, i, node->values);
     if (options->pace)
         node->values[VALUE_RATE] = baseline_rate(options->pace, builder->snapshot, builder->group, row);
     if (options->result && options->result->count > 0)

@@ -20,11 +20,14 @@ static size_t number(const char *text)
     return value;
 }
 
+/* Touches the block, since an allocator without headers would not. */
 static void *keep(size_t size)
 {
-    kept = malloc(size);
-    require(kept != NULL, "patterns: out of memory");
-    return kept;
+    char *block = malloc(size);
+    require(block != NULL, "patterns: out of memory");
+    *block = 1;
+    kept = block;
+    return block;
 }
 
 static bool fork_child(void)
@@ -68,7 +71,8 @@ static void prefork(char **arguments)
         if (fork_child()) {
             close(dismissed[1]);
             keep(2 << 20);
-            _exit(write(started[1], &byte, 1) != 1 || read(dismissed[0], &byte, 1) != 0);
+            const bool served = write(started[1], &byte, 1) == 1 && read(dismissed[0], &byte, 1) == 0;
+            _exit(served ? EXIT_SUCCESS : EXIT_FAILURE);
         }
         require(read(started[0], &byte, 1) == 1, "patterns: a worker did not start");
     }

@@ -61,6 +61,27 @@ test_a_target_is_met_missed_or_not_measured() {
     expect_status 2 "${summary[@]}" </dev/null
 }
 
+test_a_target_for_each_row_is_held_against_the_worst() {
+    echo 'p|each row|CPU|2|the worst' >targets
+    expect_status 1 "${summary[@]}" <<<$'p|title\nsmall|ns|ns|9\nc|CPU|x|1\nd|CPU|x|2.5\ne|CPU|x|2'
+    expect_match "$(cat out)" '^\| the worst \| 2.500x \|'
+    expect_status 0 "${summary[@]}" <<<$'p|title\nsmall|ns|ns|9\nc|CPU|x|2'
+    expect_status 2 "${summary[@]}" <<<$'p|title\nsmall|ns|ns|9'
+}
+
+# Each side ends with 1,024 blocks.
+test_the_plain_side_of_a_batch_goes_past_the_tracker() {
+    need jq
+    llmtop run --headless --save churn.llm -- "$BUILD_DIR/contrib/bench/churn" 1 0 >/dev/null
+    expect_equal "$(llmtop dump --json churn.llm | jq .default.Churn.blocks)" 1024 "the blocks that were tracked"
+}
+
+test_a_pattern_runs_alone_and_is_proved_to_be_tracked() {
+    need jq
+    "$SOURCE_DIR/contrib/bench/run" --no-build --rounds 1 --job threads patterns >out
+    expect_match "$(cat out)" '^\| threads \| [0-9.]+x \|'
+}
+
 # Whether the targets are met is the benchmark's business.
 test_parts_run_alone_and_reach_a_verdict() {
     need jq

@@ -21,6 +21,7 @@ copy_postgres() {
 
 job_pgbench() {
     local as_owner=()
+    unset "${!PG@}" # they could send the client to another server
     [ $EUID != 0 ] || as_owner=(setpriv --reuid 65534 --regid 65534 --clear-groups)
     copy_postgres
     mkdir data
@@ -45,7 +46,7 @@ wait_for_postgres() {
 
 # pgbench_on FOLDER OPTION...: on the server's core, as for Redis.
 pgbench_on() {
-    "$programs/race" "$1/pgbench.log" "$postgres_dir/pgbench" -h "$1/data" -p 5432 -U bench "${@:2}" postgres >/dev/null
+    "$programs/race" "$1/pgbench.log" "$postgres_dir/pgbench" -h "$1/data" -U bench "${@:2}" postgres >/dev/null
 }
 
 load_postgres() {

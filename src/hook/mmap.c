@@ -1,4 +1,6 @@
-/* The program's own mappings. These hooks may run in a signal handler, or inside the allocator. */
+/* The program's own mappings. These hooks may run in a signal handler, or inside the allocator.
+ *
+ * Signals arrive as a system call returns, and a handler may fork. So each asks after the call whether to record. */
 #include "hook/real.h"
 #include "tracker/mappings.h"
 #include "tracker/ranges.h"
@@ -71,11 +73,9 @@ HOOK int munmap(void *address, size_t size)
 {
     if (!real_ready())
         return -1;
-    if (!tracker_is_on())
-        return real.munmap(address, size);
     const uint64_t ticket = ranges_ticket();
     const int result = real.munmap(address, size);
-    if (result == 0)
+    if (result == 0 && tracker_is_on())
         ranges_remove(address, size, ticket);
     return result;
 }
@@ -95,7 +95,7 @@ HOOK void *mremap(void *address, size_t old_size, size_t new_size, int flags, ..
     const uint64_t ticket = ranges_ticket();
     ranges_note_change();
     void *moved = real.mremap(address, old_size, new_size, flags, target);
-    if (moved == MAP_FAILED)
+    if (moved == MAP_FAILED || !tracker_is_on())
         return moved;
     if (!(flags & MREMAP_DONTUNMAP))
         ranges_remove(address, old_size, ticket);

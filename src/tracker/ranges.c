@@ -1,314 +1,301 @@
-/* Disjoint ranges in a treap, ordered by address. Node i is mirrored in slot i of the segment. */
+/* Calls take turns at one tree, and block no signal. So a turn may be interrupted by a handler that maps memory itself,
+ * jumps away, forks, or parks the thread for a garbage collector. Whoever then needs a turn copies the tree and goes on
+ * with the copy. If the interrupted call ever resumes, it finishes on a tree that nobody else uses, finds that it has
+ * lost its turn, and does its work again. */
 #include "tracker/ranges.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "tracker/os/lock.h"
+#include "tracker/range_tree.h"
 #include "tracker/segment/losses.h"
 #include "tracker/segment/segment.h"
+#include "tracker/thread.h"
 
-#include <string.h>
+/* A turn is named by an address in its call's frame, or is one of these. */
+enum { NOBODY, REPLACING, VANISHED };
 
-struct range {
-    uint64_t start, end; /* equal in a free node */
-    uint64_t stamp;
-    uint32_t owner, id, account;
+/* How long another thread's turn may last. */
+enum { SPINS = 1000, NAPS = 200, NAP = MILLISECOND / 10 };
+
+enum { FIRST_CAPACITY = 128 };
+
+struct version {
+    struct range_tree tree;
+    size_t size;         /* of its own pages; 0 for the first */
+    uintptr_t lost_turn; /* once it is retired: the call that may still be using it */
+    struct version *next_retired;
 };
 
-struct node {
-    struct range range;
-    uint32_t left, right; /* 0 for none; `right` also links the free nodes */
-};
-
-/* One change takes at most two nodes, and moving the array at most two more. */
-enum { FIRST_CAPACITY = 1024, SPARE_NODES = 4 };
+static struct range_node first_nodes[FIRST_CAPACITY];
+static struct version first = {.tree = {.nodes = first_nodes, .count = 1, .capacity = FIRST_CAPACITY}};
 
 static struct {
-    struct lock lock;
-    struct node *nodes;
-    uint32_t count, capacity; /* node 0 is never used */
-    uint32_t root, first_free;
-    uint32_t mirrored;
-    bool published;
+    _Atomic uintptr_t turn;
+    struct version *_Atomic current;
     _Atomic uint64_t stamp;
-} tree;
+    _Atomic int64_t noted_tick;
+    struct lock replacing; /* taken with signals blocked; it guards `retired` */
+    struct version *retired;
+} ranges = {.current = &first};
 
-static uint32_t priority(uint32_t node)
-{
-    return hash_word(hash_word(node) * UINT64_C(0x100000001b3));
-}
-
-static uint32_t *child_towards(uint32_t node, uint64_t start)
-{
-    return start < tree.nodes[node].range.start ? &tree.nodes[node].left : &tree.nodes[node].right;
-}
-
-static void link_node(uint32_t node)
-{
-    const uint64_t start = tree.nodes[node].range.start;
-    uint32_t *link = &tree.root;
-    while (*link && priority(*link) > priority(node))
-        link = child_towards(*link, start);
-
-    uint32_t *lower = &tree.nodes[node].left, *higher = &tree.nodes[node].right;
-    for (uint32_t rest = *link; rest; rest = *child_towards(rest, start)) {
-        uint32_t **side = start < tree.nodes[rest].range.start ? &higher : &lower;
-        **side = rest;
-        *side = child_towards(rest, start);
-    }
-    *lower = *higher = 0;
-    *link = node;
-}
-
-static void unlink_node(uint32_t node)
-{
-    uint32_t *link = &tree.root;
-    while (*link != node)
-        link = child_towards(*link, tree.nodes[node].range.start);
-
-    uint32_t lower = tree.nodes[node].left, higher = tree.nodes[node].right;
-    while (lower && higher) {
-        if (priority(lower) > priority(higher)) {
-            *link = lower;
-            link = &tree.nodes[lower].right;
-            lower = *link;
-        } else {
-            *link = higher;
-            link = &tree.nodes[higher].left;
-            higher = *link;
-        }
-    }
-    *link = lower ? lower : higher;
-}
-
-static uint32_t first_ending_after(uint64_t address)
-{
-    uint32_t found = 0;
-    for (uint32_t node = tree.root; node;) {
-        const bool after = tree.nodes[node].range.end > address;
-        found = after ? node : found;
-        node = after ? tree.nodes[node].left : tree.nodes[node].right;
-    }
-    return found;
-}
-
-static void mirror(uint32_t node)
-{
-    const struct range *range = &tree.nodes[node].range;
-    if (!tree.published)
-        return;
-    if (!segment_reserve(WIRE_RANGES, node + 1)) {
-        if (range->end > range->start)
-            losses_count(WIRE_LOSS_MAPPINGS);
-        return;
-    }
-    /* A slot is either filled, narrowed or emptied, and in this order none shows addresses that it never had. */
-    struct wire_range *slot = SEGMENT_ITEM(struct wire_range, WIRE_RANGES, node);
-    if (range->end > range->start) {
-        slot->owner = range->owner;
-        slot->id = range->id;
-        slot->account = range->account;
-        slot->start = range->start;
-    }
-    slot->end = range->end;
-    if (node >= tree.mirrored) {
-        tree.mirrored = node + 1;
-        segment_set_count(WIRE_RANGES, tree.mirrored);
-    }
-}
-
-static void free_node(uint32_t node)
-{
-    tree.nodes[node] = (struct node){.right = tree.first_free};
-    tree.first_free = node;
-}
-
-static void insert(struct range range)
-{
-    if (!tree.first_free && tree.count == tree.capacity) {
-        losses_count(WIRE_LOSS_MAPPINGS);
-        return;
-    }
-    const uint32_t node = tree.first_free ? tree.first_free : tree.count++;
-    tree.first_free = tree.nodes[node].right;
-    tree.nodes[node].range = range;
-    link_node(node);
-    mirror(node);
-}
-
-static void cut(uint64_t start, uint64_t end, uint64_t ticket)
-{
-    for (uint64_t at = start; at < end;) {
-        const uint32_t node = first_ending_after(at);
-        if (!node || tree.nodes[node].range.start >= end)
-            return;
-        struct range *range = &tree.nodes[node].range;
-        struct range tail = *range;
-        at = range->end;
-        if (range->stamp > ticket)
-            continue;
-
-        if (range->start < start) {
-            range->end = start;
-        } else {
-            unlink_node(node);
-            free_node(node);
-        }
-        mirror(node);
-        tail.start = end;
-        if (tail.end > end)
-            insert(tail);
-    }
-}
+/* The turn that this thread has or wants, so that a handler need not wait to find out that it cannot end. */
+static _Thread_local volatile uintptr_t own_turn THREAD_TLS_MODEL;
 
 static struct range whole_pages(const void *start, size_t size)
 {
     return (struct range){.start = os_untagged(start), .end = os_untagged(start) + os_whole_pages(size)};
 }
 
-static void replace(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account)
+static void put(struct range_tree *tree, struct range *range)
 {
-    struct range range = whole_pages(start, size);
-    range.stamp = ++tree.stamp;
-    range.owner = owner;
-    range.id = id;
-    range.account = account;
-    cut(range.start, range.end, UINT64_MAX);
-    insert(range);
+    range->stamp = ++ranges.stamp;
+    range_tree_put(tree, range);
 }
 
-/* The array records its own pages, which pages.h could not do from inside this lock. */
-static void make_room(void)
+/* A tree records its own pages, which pages.h could not do from inside a turn. */
+static struct version *copy_version(struct version *old, uint32_t capacity)
 {
-    if (tree.count + SPARE_NODES <= tree.capacity)
-        return;
-    struct node *const old = tree.nodes;
-    const size_t old_size = tree.capacity * sizeof *old;
-    const uint32_t capacity = old ? 2 * tree.capacity : FIRST_CAPACITY;
-    struct node *nodes = os_map(capacity * sizeof *nodes);
-    if (!nodes)
-        return;
-    if (old)
-        memcpy(nodes, old, old_size);
-    atomic_signal_fence(memory_order_release); /* a fork may come at any instant */
-    tree.nodes = nodes;
-    tree.capacity = capacity;
-    tree.count += !old;
+    const size_t size = sizeof *old + capacity * sizeof *old->tree.nodes;
+    struct version *copy = os_map(size);
+    if (!copy)
+        return NULL;
+    *copy = (struct version){.tree = {.nodes = (void *)(copy + 1), .capacity = capacity}, .size = size};
+    range_tree_copy(&copy->tree, &old->tree);
+    struct range pages = whole_pages(copy, size);
+    pages.owner = WIRE_OWNER_TRACKER;
+    pages.id = WIRE_PART_TABLES;
+    put(&copy->tree, &pages);
+    return copy;
+}
 
-    replace(nodes, capacity * sizeof *nodes, WIRE_OWNER_TRACKER, WIRE_PART_TABLES, 0);
-    if (old) {
-        const struct range gone = whole_pages(old, old_size);
-        cut(gone.start, gone.end, UINT64_MAX);
-        os_unmap(old, old_size);
+/* Once a new call has a turn's name, the earlier call of that name has left its tree, if only by a jump. */
+static void free_retired(struct range_tree *tree, uintptr_t turn)
+{
+    for (struct version **link = &ranges.retired, *old; (old = *link);) {
+        if (old->lost_turn != turn) {
+            link = &old->next_retired;
+            continue;
+        }
+        *link = old->next_retired;
+        const struct range pages = whole_pages(old, old->size);
+        range_tree_cut(tree, pages.start, pages.end, UINT64_MAX);
+        os_unmap(old, old->size);
     }
 }
 
-/* A signal handler may map memory, so none may run on the thread that holds the lock. */
-static uint64_t enter(void)
+static bool replace_version(uintptr_t turn, bool is_own)
+{
+    struct version *old = ranges.current;
+    struct version *copy = copy_version(old, old->tree.capacity << !range_tree_has_room(&old->tree));
+    if (!copy)
+        return false;
+    ranges.current = copy;
+    if (!is_own)
+        free_retired(&copy->tree, turn);
+    old->lost_turn = turn;
+    old->next_retired = ranges.retired;
+    atomic_signal_fence(memory_order_release); /* a fork may come at any instant */
+    if (old != &first)
+        ranges.retired = old;
+    if (is_own)
+        free_retired(&copy->tree, turn);
+    return true;
+}
+
+/* Ends that turn, if it still lasts. False without memory, or in a handler that seccomp kept us from blocking. */
+static NEVER_INLINE bool take_away(uintptr_t turn, bool is_own)
+{
+    if (lock_is_mine(&ranges.replacing))
+        return false;
+    const uint64_t signals = os_block_signals();
+    lock_take(&ranges.replacing);
+    bool ended = true;
+    if (turn != REPLACING && atomic_compare_exchange_strong(&ranges.turn, &(uintptr_t){turn}, REPLACING)) {
+        ended = replace_version(turn, is_own);
+        ranges.turn = ended ? NOBODY : turn;
+    }
+    lock_drop(&ranges.replacing);
+    os_restore_signals(signals);
+    return ended;
+}
+
+/* The stamp tells a turn that lasts from many of the same name. */
+static NEVER_INLINE bool ends_in_time(uintptr_t turn)
+{
+    const uint64_t stamp = ranges.stamp;
+    for (int tries = 0; tries < SPINS + NAPS; tries++) {
+        if (ranges.turn != turn || ranges.stamp != stamp)
+            return true;
+        if (tries >= SPINS)
+            os_wait(&(_Atomic uint32_t){0}, 0, NAP);
+    }
+    return false;
+}
+
+/* NULL if there is no way to get one. */
+static inline struct range_tree *begin_turn(uintptr_t turn, uintptr_t interrupted)
+{
+    for (;;) {
+        uintptr_t other = NOBODY;
+        if (LIKELY(atomic_compare_exchange_strong(&ranges.turn, &other, turn))) {
+            struct version *version = ranges.current;
+            if (LIKELY(ranges.turn == turn))
+                return &version->tree;
+        } else if ((other == interrupted || other == REPLACING || !ends_in_time(other)) && !take_away(other, false)) {
+            return NULL;
+        }
+    }
+}
+
+/* False if it was taken away. */
+static inline bool end_turn(uintptr_t turn)
+{
+    return LIKELY(atomic_compare_exchange_strong(&ranges.turn, &turn, NOBODY));
+}
+
+struct request {
+    struct range range; /* for a cut, its stamp is the ticket */
+    struct range found;
+};
+
+typedef void range_work(struct range_tree *tree, struct request *request);
+
+/* A call that has lost its turn may have written a stale slot since, and a new copy writes them all again. That is also
+ * how a full tree grows. */
+static NEVER_INLINE bool work_again(uintptr_t turn, range_work *work, struct request *request)
 {
     const uint64_t signals = os_block_signals();
-    lock_take(&tree.lock);
-    make_room();
-    return signals;
-}
-
-static void leave(uint64_t signals)
-{
-    lock_drop(&tree.lock);
+    struct range_tree *tree;
+    do {
+        if (begin_turn(turn, turn) && !take_away(turn, true))
+            end_turn(turn);
+        if ((tree = begin_turn(turn, turn)))
+            work(tree, request);
+    } while (tree && !end_turn(turn));
     os_restore_signals(signals);
+    return tree != NULL;
 }
 
-/* One can, where seccomp forbids blocking it. */
-static bool interrupts_a_change(void)
+/* `work` may be done more than once. */
+static void in_turn(range_work *work, struct request *request)
 {
-    const bool interrupts = lock_is_mine(&tree.lock);
-    if (interrupts)
+    const uintptr_t interrupted = own_turn, turn = (uintptr_t)&interrupted;
+    own_turn = turn;
+    struct range_tree *tree = begin_turn(turn, interrupted);
+    bool done = tree != NULL;
+    if (done) {
+        work(tree, request);
+        const bool has_room = range_tree_has_room(tree);
+        if (UNLIKELY(!end_turn(turn) || !has_room))
+            done = work_again(turn, work, request);
+    }
+    own_turn = interrupted;
+    if (!done)
         losses_count(WIRE_LOSS_MAPPINGS);
-    return interrupts;
+}
+
+/* Readers go by it to within a second, so once for each of the kernel's ticks is enough. */
+static void note_change(const struct range_tree *tree)
+{
+    const int64_t tick = clock_read(CLOCK_MONOTONIC_COARSE);
+    if (tick != ranges.noted_tick && tree->published) {
+        segment.header->ranges_changed = clock_now();
+        ranges.noted_tick = tick;
+    }
+}
+
+static void only_note(struct range_tree *tree, struct request *unused)
+{
+    (void)unused;
+    note_change(tree);
 }
 
 void ranges_note_change(void)
 {
-    if (tree.published)
-        segment.header->ranges_changed = clock_now();
+    in_turn(only_note, NULL);
+}
+
+static void add(struct range_tree *tree, struct request *request)
+{
+    note_change(tree);
+    put(tree, &request->range);
 }
 
 void ranges_add_charged(const void *start, size_t size, enum wire_owner owner, uint32_t id, uint32_t account)
 {
-    if (size == 0 || interrupts_a_change())
-        return;
-    const uint64_t signals = enter();
-    ranges_note_change();
-    replace(start, size, owner, id, account);
-    leave(signals);
+    struct request request = {.range = whole_pages(start, size)};
+    request.range.owner = owner;
+    request.range.id = id;
+    request.range.account = account;
+    if (request.range.end > request.range.start)
+        in_turn(add, &request);
 }
 
 uint64_t ranges_ticket(void)
 {
-    return tree.stamp;
+    return ranges.stamp;
+}
+
+static void cut(struct range_tree *tree, struct request *request)
+{
+    note_change(tree);
+    range_tree_cut(tree, request->range.start, request->range.end, request->range.stamp);
 }
 
 void ranges_remove(const void *start, size_t size, uint64_t ticket)
 {
-    if (interrupts_a_change())
-        return;
-    const struct range range = whole_pages(start, size);
-    const uint64_t signals = enter();
-    ranges_note_change();
-    cut(range.start, range.end, ticket);
-    leave(signals);
+    struct request request = {.range = whole_pages(start, size)};
+    request.range.stamp = ticket;
+    in_turn(cut, &request);
+}
+
+static void find(struct range_tree *tree, struct request *request)
+{
+    const struct range *next = range_tree_next(tree, request->range.start);
+    request->found = next && next->start < request->range.end ? *next : (struct range){0};
+}
+
+static struct range lowest_within(uint64_t start, uint64_t end)
+{
+    struct request request = {.range = {.start = start, .end = end}};
+    in_turn(find, &request);
+    return request.found;
 }
 
 bool ranges_find_owner(const void *address, enum wire_owner *owner)
 {
-    if (interrupts_a_change())
-        return false;
-    const uint64_t signals = enter();
-    const uint32_t node = first_ending_after(os_untagged(address));
-    const bool found = node && tree.nodes[node].range.start <= os_untagged(address);
-    if (found)
-        *owner = tree.nodes[node].range.owner;
-    leave(signals);
-    return found;
+    const struct range found = lowest_within(os_untagged(address), os_untagged(address) + 1);
+    if (found.end != 0)
+        *owner = found.owner;
+    return found.end != 0;
 }
 
 struct address_range ranges_next_of_tracker(uint64_t start, uint64_t end)
 {
-    struct address_range found = {end, end};
-    const uint64_t signals = enter();
-    uint32_t node = first_ending_after(start);
-    while (node && tree.nodes[node].range.start < end && tree.nodes[node].range.owner != WIRE_OWNER_TRACKER)
-        node = first_ending_after(tree.nodes[node].range.end);
-    if (node && tree.nodes[node].range.start < end)
-        found = (struct address_range){tree.nodes[node].range.start, tree.nodes[node].range.end};
-    leave(signals);
-    return found;
+    struct range found = lowest_within(start, end);
+    while (found.end != 0 && found.owner != WIRE_OWNER_TRACKER)
+        found = lowest_within(found.end, end);
+    return found.end != 0 ? (struct address_range){found.start, found.end} : (struct address_range){end, end};
+}
+
+static void publish(struct range_tree *tree, struct request *unused)
+{
+    (void)unused;
+    ranges.noted_tick = 0;
+    range_tree_publish(tree);
 }
 
 void ranges_publish(void)
 {
-    const uint64_t signals = enter();
-    tree.published = true;
-    for (uint32_t node = 1; node < tree.count; node++)
-        mirror(node);
-    leave(signals);
+    in_turn(publish, NULL);
 }
 
-/* Another thread may have been halfway through a change of links, so they are made again from the ranges. */
 void ranges_after_fork(void)
 {
-    const uint64_t signals = os_block_signals();
-    tree.published = false;
-    tree.mirrored = 0;
-    if (!lock_try(&tree.lock)) {
-        tree.root = tree.first_free = 0;
-        for (uint32_t node = 1; node < tree.count; node++) {
-            if (tree.nodes[node].range.end > tree.nodes[node].range.start)
-                link_node(node);
-            else
-                free_node(node);
-        }
-    }
-    lock_after_fork(&tree.lock);
-    os_restore_signals(signals);
+    ranges.current->tree.published = false;
+    lock_after_fork(&ranges.replacing);
+    if (ranges.turn == REPLACING)
+        ranges.turn = VANISHED;
+    if (ranges.turn != NOBODY)
+        take_away(ranges.turn, false);
 }

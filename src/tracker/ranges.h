@@ -1,5 +1,5 @@
 /* Who owns which pages of the address space, for readers to match against /proc. Sizes are rounded up to whole pages.
- * Any thread, any time, also in a signal handler. */
+ * Any thread, any time, also in a signal handler. A call makes no system call as a rule, and never waits for long. */
 #ifndef TRACKER_RANGES_H
 #define TRACKER_RANGES_H
 

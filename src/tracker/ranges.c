@@ -290,6 +290,11 @@ void ranges_publish(void)
     in_turn(publish, NULL);
 }
 
+bool ranges_are_interrupted(void)
+{
+    return own_turn != NOBODY;
+}
+
 void ranges_after_fork(void)
 {
     ranges.current->tree.published = false;

@@ -137,10 +137,24 @@ static void wait_for_another_thread(void)
     ck_assert(pthread_create(&thread, NULL, map_in_a_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+static pid_t child = -1;
+
+/* The child gets a segment of its own, and then both go on with the interrupted change. */
+static void fork_and_go_on(void)
+{
+    if ((child = fork()) != 0)
+        return;
+    const struct segment inherited = segment;
+    ranges_after_fork();
+    make_segment();
+    segment_drop_inherited(&inherited);
+    map_in_the_handler();
+}
+
 static const struct {
     void (*interruption)(void);
     int stride;
-} cases[] = {{map_in_the_handler, 1}, {jump_away, 1}, {wait_for_another_thread, 13}};
+} cases[] = {{map_in_the_handler, 1}, {jump_away, 1}, {wait_for_another_thread, 13}, {fork_and_go_on, 1}};
 
 /* False if the change has fewer instructions. */
 static bool interrupt_after(int steps)
@@ -156,6 +170,13 @@ static bool interrupt_after(int steps)
     map(3, 2, 500); /* after a jump, again */
     stepping = false;
     expected[3] = expected[4] = 500;
+    if (child == 0) {
+        check_slots();
+        _exit(0);
+    }
+    if (child > 0)
+        expect_success(child);
+    child = -1;
     return steps_left == 0;
 }
 

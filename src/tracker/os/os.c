@@ -117,7 +117,7 @@ void *os_map_file(void *at, size_t size, int protection, int fd)
 
 void os_blank(void *pages, size_t size)
 {
-    map(pages, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    map(pages, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 }
 
 void os_unmap(void *pages, size_t size)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tracker/os/lock.h"
+#include "tracker/ranges.h"
 #include "tracker/segment/folder.h"
 #include "tracker/segment/plan.h"
 
@@ -130,6 +131,10 @@ void segment_drop_inherited(const struct segment *inherited)
 {
     const struct segment_section *switches = &inherited->sections[WIRE_STAT_GROUPS];
     char *start = (char *)inherited->header, *after = switches->items + switches->committed;
+    if (ranges_are_interrupted()) {
+        os_blank(start, inherited->size);
+        return;
+    }
     if (switches->committed > 0)
         os_blank(switches->items, switches->committed);
     os_unmap(start, (size_t)(switches->items - start));

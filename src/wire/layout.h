@@ -21,6 +21,7 @@ enum {
     WIRE_MAX_TAGS = 4096,        /* not counting the reserved ids */
     WIRE_MAX_SET_NAMES = 100000, /* likewise */
     WIRE_MAX_LABELS = 200000,    /* likewise */
+    WIRE_MAX_STACKS = 1 << 20,
     WIRE_MAX_NAME = 255,
     WIRE_MAX_DEPTH = 256,
 };
@@ -130,7 +131,10 @@ struct wire_site {
 
 enum { WIRE_MAX_STACK_DEPTH = 64, WIRE_STACK_IS_CUT = 1 << 0 /* it does not reach the start of its thread */ };
 
-/* A run of FRAMES, which are ids of sites, from the hook's caller outwards. Stack 0 is none. */
+/* Stacks share their callers: a word of FRAMES with this bit is no frame, but the index of the word to go on with. */
+#define WIRE_FRAME_LINK (UINT32_C(1) << 31)
+
+/* `depth` ids of sites in FRAMES, from the hook's caller outwards. Stack 0 is none. */
 struct wire_stack {
     uint32_t first;
     uint16_t depth, flags;

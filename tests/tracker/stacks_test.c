@@ -5,6 +5,7 @@
 #include "tracker/heap/sampling.h"
 #include "tracker/segment/segment.h"
 #include "tracker/unwind/stack_cache.h"
+#include "tracker/unwind/stack_tree.h"
 #include "tracker/unwind/stacks.h"
 
 #include <alloca.h>
@@ -35,7 +36,7 @@ static void make_segment(void)
 static KEEP_FRAME void take_both(void)
 {
     expected_depth = backtrace(expected, WIRE_MAX_STACK_DEPTH + 1) - 1;
-    unwind_trace(CALLER_FRAME(), NULL, &trace, NULL);
+    unwind_trace(CALLER_FRAME(), NULL, &trace);
     sink++;
 }
 
@@ -245,7 +246,7 @@ START_TEST(a_stack_of_garbage_never_faults)
                                          : (uintptr_t)pages + (size_t)rand_r(&seed) % (3 * page) / 8 * 8;
         const struct call_frame frame = {stack[0], (uintptr_t)&stack[1 + (size_t)rand_r(&seed) % (words - 1)],
                                          stack[1]};
-        unwind_trace(&frame, NULL, &trace, NULL);
+        unwind_trace(&frame, NULL, &trace);
         deepest = trace.depth > deepest ? trace.depth : deepest;
     }
     ck_assert_uint_gt(deepest, 3);
@@ -290,11 +291,26 @@ static struct stack_cache *stack_cache;
 static struct unwinder unwinder;
 static uint32_t highest_stack;
 
+static bool is_in_the_segment(uint32_t id)
+{
+    const struct wire_stack *stack = SEGMENT_ITEM(struct wire_stack, WIRE_STACKS, id);
+    bool same = stack->depth == trace.depth && stack->flags == (trace.cut ? WIRE_STACK_IS_CUT : 0);
+    for (uint32_t i = 0, at = stack->first; same && i < trace.depth; i++, at++) {
+        if (*SEGMENT_ITEM(uint32_t, WIRE_FRAMES, at) & WIRE_FRAME_LINK)
+            at = *SEGMENT_ITEM(uint32_t, WIRE_FRAMES, at) - WIRE_FRAME_LINK;
+        same = *SEGMENT_ITEM(uint32_t, WIRE_FRAMES, at) == trace.sites[i];
+    }
+    return same;
+}
+
 static KEEP_FRAME void compare_with_a_walk(void)
 {
     const uint32_t stack = stack_cache_stack(&stack_cache, CALLER_FRAME(), &unwinder);
     if (stack == 0 || stack != stacks_record_whole(CALLER_FRAME(), NULL, NULL))
         ck_abort_msg("stack %u was recalled wrongly", stack);
+    unwind_trace(CALLER_FRAME(), NULL, &trace);
+    if (!is_in_the_segment(stack))
+        ck_abort_msg("stack %u was stored wrongly", stack);
     highest_stack = stack > highest_stack ? stack : highest_stack;
 }
 
@@ -344,6 +360,47 @@ START_TEST(a_recalled_stack_is_the_one_that_a_walk_finds)
         wander(way, round % 16 ? rand_r(&seed) % 6 : 28 + rand_r(&seed) % 6);
     }
     ck_assert_uint_gt(highest_stack, 500);
+}
+END_TEST
+
+/* The depth drifts between 0 and 400 frames, past all that a thread keeps. */
+START_TEST(a_recalled_stack_is_right_at_any_depth)
+{
+    unsigned seed = 1;
+    for (int round = 0; round < 8000; round++)
+        wander(round % 3 ? 0 : (unsigned)rand_r(&seed) % 50, abs(round / 4 % 400 - 200) + rand_r(&seed) % 3);
+    ck_assert_uint_gt(highest_stack, 100);
+}
+END_TEST
+
+static uint32_t add_stack(const uint32_t *sites, uint32_t depth, bool cut)
+{
+    uint32_t nodes[WIRE_MAX_STACK_DEPTH];
+    trace = (struct trace){.depth = depth, .cut = cut};
+    memcpy(trace.sites, sites, depth * sizeof *sites);
+    return stack_tree_add(&(struct stack_path){sites, nodes, depth, depth, cut});
+}
+
+/* Every sequence of up to 9 of three sites, so that stacks also end inside others, in either order. */
+START_TEST(stacks_that_share_their_callers_stay_apart)
+{
+    enum { DEEPEST = 9, OF_EACH_DEPTH = 19683 };
+    for (int pass = 0; pass < 2; pass++) {
+        uint32_t count = 0;
+        for (uint32_t turn = 0; turn < 2 * DEEPEST; turn++) {
+            const uint32_t depth = turn * 4 % DEEPEST + 1;
+            for (uint32_t number = 0, rest = 0; rest == 0 && number < OF_EACH_DEPTH; number++) {
+                uint32_t sites[DEEPEST];
+                rest = number;
+                for (uint32_t i = 0; i < depth; i++, rest /= 3)
+                    sites[i] = rest % 3;
+                if (rest == 0 && (add_stack(sites, depth, turn >= DEEPEST) != ++count || !is_in_the_segment(count)))
+                    ck_abort_msg("stack %u in pass %d", count, pass);
+            }
+        }
+        ck_assert_uint_le(segment.header->sections[WIRE_FRAMES].count, 4 * count);
+        make_segment(); /* as a forked child does */
+    }
 }
 END_TEST
 
@@ -399,6 +456,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_stack_of_garbage_never_faults, 0, 3);
     tcase_add_test(tests, a_frame_record_is_passed_without_a_walk_while_its_frame_keeps_its_size);
     tcase_add_test(tests, a_recalled_stack_is_the_one_that_a_walk_finds);
+    tcase_add_test(tests, a_recalled_stack_is_right_at_any_depth);
+    tcase_add_test(tests, stacks_that_share_their_callers_stay_apart);
     tcase_add_test(tests, samples_estimate_every_size_without_bias);
     tcase_add_test(tests, a_window_that_a_burst_has_widened_narrows_after_a_rest);
     suite_add_tcase(suite, tests);

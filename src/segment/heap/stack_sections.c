@@ -36,24 +36,31 @@ static bool add_site(struct stack_builder *stacks, const struct section_cache *s
     return stack_builder_add_site(stacks, &site);
 }
 
-static bool add_frame(struct stack_builder *stacks, const struct section_cache *sections, const void *item)
+static uint32_t frame_word(const struct section_copy *frames, uint32_t index)
 {
-    (void)sections;
-    return stack_builder_add_frame(stacks, *(const uint32_t *)item);
+    return index < frames->count ? *(const uint32_t *)section_item(frames, index) : UINT32_MAX;
 }
 
+/* The table holds each stack in one piece. */
 static bool add_stack(struct stack_builder *stacks, const struct section_cache *sections, const void *item)
 {
-    (void)sections;
-    const struct wire_stack *stack = item;
-    return stack_builder_add_stack(
-        stacks,
-        &(struct code_stack){.first = stack->first, .depth = stack->depth, .cut = stack->flags & WIRE_STACK_IS_CUT});
+    const struct section_copy *frames = &sections->copies[WIRE_FRAMES];
+    const struct wire_stack *wire = item;
+    const struct code_stack stack = {
+        .first = (uint32_t)stacks->code.frame_count, .depth = wire->depth, .cut = wire->flags & WIRE_STACK_IS_CUT};
+    if (stack.depth > WIRE_MAX_STACK_DEPTH || stacks->code.stack_count >= WIRE_MAX_STACKS)
+        return false;
+    for (uint32_t i = 0, at = wire->first; i < stack.depth; i++, at++) {
+        if (frame_word(frames, at) & WIRE_FRAME_LINK)
+            at = frame_word(frames, at) - WIRE_FRAME_LINK;
+        if (!stack_builder_add_frame(stacks, frame_word(frames, at)))
+            return false;
+    }
+    return stack_builder_add_stack(stacks, &stack);
 }
 
 bool stack_sections_read(struct stack_builder *stacks, struct section_cache *sections, struct error *error)
 {
-    /* Each refers to the one before it, so they are copied from the last and checked from the first. */
     const struct {
         enum wire_section_id id;
         size_t known;
@@ -62,14 +69,13 @@ bool stack_sections_read(struct stack_builder *stacks, struct section_cache *sec
     } readers[] = {
         {WIRE_MODULES, stacks->code.module_count, add_module, "an impossible build id"},
         {WIRE_SITES, stacks->code.site_count, add_site, "a call site lies in no module"},
-        {WIRE_FRAMES, stacks->code.frame_count, add_frame, "a stack holds a call site that does not exist"},
-        {WIRE_STACKS, stacks->code.stack_count, add_stack, "a stack lies outside the frames"},
+        {WIRE_STACKS, stacks->code.stack_count, add_stack, "a stack holds a call site that does not exist"},
     };
-    for (size_t i = COUNT_OF(readers); i-- > 0;)
-        if (!section_cache_copy(sections, readers[i].id, error))
+    /* Each refers to those that follow it here, so a later copy holds all that an earlier one needs. */
+    static const enum wire_section_id copied[] = {WIRE_STACKS, WIRE_FRAMES, WIRE_SITES, WIRE_MODULES, WIRE_SYMBOLS};
+    for (size_t i = 0; i < COUNT_OF(copied); i++)
+        if (!section_cache_copy(sections, copied[i], error))
             return false;
-    if (!section_cache_copy(sections, WIRE_SYMBOLS, error))
-        return false;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         const struct section_copy *copy = &sections->copies[readers[i].id];
         for (size_t id = readers[i].known; id < copy->count; id++)

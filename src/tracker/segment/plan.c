@@ -12,15 +12,17 @@ enum {
     ALL_TEXT = (WIRE_ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME +
                ALL_THREAD_NAMES * OS_THREAD_NAME_SIZE,
     MAX_HALVINGS = 8,
+    MORE_IF_VAST = 2,
     MOST_PACKED_BYTES = 64 << 10, /* of one section */
 };
 
 enum {
     ELASTIC = 1 << 0, /* it shrinks under a tight limit on file size or address space */
     INHERITED = 1 << 1,
+    VAST = 1 << 2, /* few programs come near its capacity, so it is the first to give way */
 };
 
-/* In full this is a sparse file of 174 MiB. The packed items are what a program such as sed needs. A section that packs
+/* In full this is a sparse file of 207 MiB. The packed items are what a program such as sed needs. A section that packs
  * none is one array. */
 static const struct rule {
     uint32_t stride, capacity, packed, flags;
@@ -34,9 +36,9 @@ static const struct rule {
     [WIRE_READING] = {1, WIRE_READING_ROOM(WIRE_ALL_TAGS), 0, 0},
     [WIRE_RING] = {1, 1 << 20, 1024, ELASTIC},
     [WIRE_MODULES] = {sizeof(struct wire_module), 4096, 4, ELASTIC | INHERITED},
-    [WIRE_SITES] = {sizeof(struct wire_site), 1 << 17, 112, ELASTIC | INHERITED},
-    [WIRE_STACKS] = {sizeof(struct wire_stack), 1 << 17, 16, ELASTIC | INHERITED},
-    [WIRE_FRAMES] = {sizeof(uint32_t), 1 << 21, 128, ELASTIC | INHERITED},
+    [WIRE_SITES] = {sizeof(struct wire_site), 1 << 18, 112, ELASTIC | INHERITED},
+    [WIRE_STACKS] = {sizeof(struct wire_stack), WIRE_MAX_STACKS, 16, VAST | ELASTIC | INHERITED},
+    [WIRE_FRAMES] = {sizeof(uint32_t), 1 << 23, 128, VAST | ELASTIC | INHERITED},
     [WIRE_THREAD_NAMES] = {sizeof(struct wire_name), ALL_THREAD_NAMES, 4, ELASTIC | INHERITED},
     [WIRE_SET_SECTION + WIRE_SET_ASSETS] = {sizeof(struct wire_name), ALL_SET_NAMES, 4, ELASTIC | INHERITED},
     [WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES] = {sizeof(struct wire_name), ALL_SET_NAMES, 4, ELASTIC | INHERITED},
@@ -68,6 +70,8 @@ static uint32_t at_most(uint32_t count, uint32_t limit)
 
 static struct wire_section size_section(const struct rule *rule, uint32_t expected, unsigned halvings)
 {
+    if (rule->flags & VAST && halvings > 0)
+        halvings += MORE_IF_VAST;
     const uint32_t capacity = rule->capacity >> (rule->flags & ELASTIC ? halvings : 0);
     const uint32_t with_room = at_most(expected + rule->packed / 2, MOST_PACKED_BYTES / rule->stride);
     const uint32_t packed = rule->packed > 0 && with_room > rule->packed ? with_room : rule->packed;

@@ -80,24 +80,6 @@ struct trace {
     uint32_t sites[WIRE_MAX_STACK_DEPTH];
 };
 
-/* A word of the stack that decided a walk. */
-struct stack_probe {
-    const uintptr_t *slot;
-    uintptr_t value;
-};
-
-enum { UNWIND_MAX_PROBES = 2 * WIRE_MAX_STACK_DEPTH };
-
-/* A walk from the same place gives the same trace if it finds all these as they were, and they rise in the stack.
- * There are none if a step failed, since that may not happen again, or if one went by its rules. */
-struct stack_probes {
-    struct stack_probe *items; /* with room for UNWIND_MAX_PROBES */
-    uint32_t count;
-    bool need_fp; /* the frame pointer's register at the start is a probe too */
-};
-
-/* `probes` may be NULL. */
-void unwind_trace(const struct call_frame *caller, struct unwinder *unwinder, struct trace *trace,
-                  struct stack_probes *probes);
+void unwind_trace(const struct call_frame *caller, struct unwinder *unwinder, struct trace *trace);
 
 #endif

@@ -1,0 +1,27 @@
+#include "tracker/unwind/climb.h"
+
+#include "tracker/unwind/registers.h"
+
+enum { MAX_PAGES_TO_PROBE = 16 };
+
+/* Past a very large frame, or if it is empty, the span starts again where it is needed. */
+bool climb_extend_span(struct stack_span *span, uintptr_t lowest, uintptr_t end)
+{
+    const size_t page = os_page_size();
+    if (span->start == span->end || (lowest > span->end && lowest - span->end > MAX_PAGES_TO_PROBE * page))
+        span->start = span->end = lowest & ~(page - 1);
+    for (; span->end < end; span->end += page)
+        if (!os_is_readable((void *)span->end))
+            return false;
+    return true;
+}
+
+bool climb_by_rules(struct call_frame *frame, const struct frame_rules *rules,
+                                        struct stack_span *span)
+{
+    if (!registers_climb(frame, rules, span))
+        return false;
+    if (rules->kind == FRAME_SIGNAL && (frame->sp < span->start || frame->sp > span->end))
+        *span = (struct stack_span){0};
+    return true;
+}

@@ -32,29 +32,19 @@ ALWAYS_INLINE void *leave_with_block(void *block, size_t size)
     return block;
 }
 
-/* `resized` is the allocator's answer for `old`, which was detached before the call. NULL means that `old` still
- * stands, unless the call `frees` it. */
-ALWAYS_INLINE void finish_resize(const void *old, struct block detached, const void *resized, bool frees)
-{
-    if (resized || frees)
-        heap_drop(detached);
-    else
-        heap_reattach(old, detached);
-}
-
 /* `call` allocates `size` bytes. */
 #define COUNT_ALLOCATION(call, size) (enter_hook() ? leave_with_block(call, size) : LIKELY(real.found) ? (call) : NULL)
 
 /* `call` frees the block at `address`. */
-#define COUNT_FREE(call, address)                            \
-    do {                                                     \
-        const bool counts = (address) && tracker_enter();    \
-        uint32_t record;                                     \
-        if (counts && !heap_try_to_remove(address, &record)) \
-            heap_remove_slowly(address);                     \
-        call;                                                \
-        if (counts)                                          \
-            tracker_leave();                                 \
+#define COUNT_FREE(call, address)                             \
+    do {                                                      \
+        const bool counts = (address) && tracker_enter();     \
+        struct bucket removed;                                \
+        if (counts && !heap_try_to_remove(address, &removed)) \
+            heap_remove_slowly(address);                      \
+        call;                                                 \
+        if (counts)                                           \
+            tracker_leave();                                  \
     } while (0)
 
 #endif

@@ -55,13 +55,15 @@ static uintptr_t resize(const struct call *call, const struct arguments *argumen
     void *old = (void *)arguments->at[call->block];
     if (!tracker_enter())
         return forward(call, arguments);
-    const struct block detached = old ? heap_detach(old) : (struct block){0};
+    struct resize begun;
+    if (old)
+        heap_begin_resize(&begun, old, size);
     const uintptr_t result = forward(call, arguments);
     void *resized = call->effect != RESIZES_TO_RESULT ? (void *)result : result >= size ? old : NULL;
+    const bool frees = call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0);
     if (old)
-        finish_resize(old, detached, resized,
-                      call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0));
-    leave_with(resized, size, arguments->caller);
+        heap_end_resize(&begun, resized, size, frees, arguments->caller);
+    leave_with(old ? NULL : resized, size, arguments->caller);
     return result;
 }
 

@@ -1,5 +1,6 @@
 /* The C library's allocation functions. Each forwards to its namesake and returns that very pointer. */
 #include "hook/count.h"
+#include "tracker/heap/shadow_trim.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -25,23 +26,21 @@ HOOK void *calloc(size_t count, size_t size)
     return COUNT_ALLOCATION(real.calloc(count, size), count * size);
 }
 
-static NEVER_INLINE void *resize_slowly(void *block, size_t size)
+static NEVER_INLINE void *resize_slowly(void *block, size_t size, uintptr_t caller, uintptr_t sp, uintptr_t fp)
 {
-    const struct block detached = heap_detach(block);
+    struct resize resize;
+    heap_begin_resize(&resize, block, size);
     void *resized = real.realloc(block, size);
-    finish_resize(block, detached, resized, size == 0);
+    heap_end_resize(&resize, resized, size, size == 0, &(const struct call_frame){caller, sp, fp});
+    tracker_leave();
     return resized;
 }
 
-/* Apart from the hook, so that realloc(NULL), which is how Lua allocates, costs no more than malloc. */
-static NEVER_INLINE void *resize(void *block, size_t size)
+static NEVER_INLINE void *resize_small(void *block, size_t size, struct bucket removed)
 {
-    uint32_t record;
-    if (UNLIKELY(!heap_try_to_remove(block, &record)))
-        return resize_slowly(block, size);
     void *resized = real.realloc(block, size);
     if (UNLIKELY(!resized) && size != 0)
-        heap_restore(block, record);
+        heap_restore(block, removed);
     return resized;
 }
 
@@ -55,7 +54,10 @@ HOOK void *realloc(void *block, size_t size)
 {
     if (!enter_hook())
         return LIKELY(real.found) ? real.realloc(block, size) : NULL;
-    return leave_with_block(UNLIKELY(block) ? resize(block, size) : begin_block(size), size);
+    struct bucket removed;
+    if (UNLIKELY(block) && !heap_try_to_remove(block, &removed))
+        return resize_slowly(block, size, CALLER_ADDRESS(), CALLER_SP(), CALLER_FP());
+    return leave_with_block(UNLIKELY(block) ? resize_small(block, size, removed) : begin_block(size), size);
 }
 
 static NEVER_INLINE void enter_and_free(void *block)
@@ -79,7 +81,7 @@ static NEVER_INLINE void free_slowly(void *block)
 /* glibc's free never calls a hook, so there the thread need not stay busy. */
 HOOK void free(void *block)
 {
-    uint32_t record;
+    struct bucket removed;
     if (!block)
         return;
     if (UNLIKELY(!tracker_try_to_enter())) {
@@ -87,7 +89,7 @@ HOOK void free(void *block)
             real.free(block);
         else
             enter_and_free(block);
-    } else if (UNLIKELY(!heap_try_to_remove(block, &record))) {
+    } else if (UNLIKELY(!heap_try_to_remove(block, &removed))) {
         free_slowly(block);
     } else if (LIKELY(heap_is_glibcs())) {
         tracker_leave();
@@ -138,6 +140,19 @@ HOOK void *pvalloc(size_t size)
     const size_t pages = os_whole_pages(size) >= size ? os_whole_pages(size) : size;
     return REAL(pvalloc) ? COUNT_ALLOCATION(REAL(pvalloc)(size), pages) : memalign(os_page_size(), pages);
 }
+
+#ifdef __GLIBC__
+REAL_DECLARE(malloc_trim);
+
+HOOK int malloc_trim(size_t spare)
+{
+    if (tracker_read_state() == TRACKER_ON && tracker_enter()) {
+        shadow_trim_now(&heap_blocks.shadow, segment.header->heap.total);
+        tracker_leave();
+    }
+    return REAL(malloc_trim)(spare);
+}
+#endif
 
 /* The size is only a hint, and free serves under every allocator. */
 void free_sized(void *block, size_t size)

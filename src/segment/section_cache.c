@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "wire/assets.h"
 #include "wire/timing.h"
+#include "wire/version1.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 
 struct section_rule {
     uint32_t item_size, alignment;
+    uint32_t v1_item_size; /* where it differs */
     uint32_t fewest, most; /* items; `most` is 0 where only the size limits them */
     bool immutable;
 };
@@ -27,8 +29,12 @@ static const struct section_rule *rule_of(enum wire_section_id id)
                             .alignment = 8,
                             .fewest = WIRE_ID_FIRST,
                             .most = SET_NAMES},
-        [WIRE_ACCOUNTS] = {.item_size = sizeof(struct wire_account), .alignment = 8},
-        [WIRE_THREADS] = {.item_size = sizeof(struct wire_thread), .alignment = 8},
+        [WIRE_ACCOUNTS] = {.item_size = sizeof(struct wire_account),
+                           .alignment = 8,
+                           .v1_item_size = offsetof(struct wire_account, allocations)},
+        [WIRE_THREADS] = {.item_size = sizeof(struct wire_thread),
+                          .alignment = 8,
+                          .v1_item_size = sizeof(struct wire_v1_thread)},
         [WIRE_RANGES] = {.item_size = sizeof(struct wire_range), .alignment = 8},
         [WIRE_READING] = {.item_size = 1, .alignment = 1},
         [WIRE_RING] = {.item_size = 1, .alignment = 1},
@@ -82,12 +88,13 @@ static bool cut_off(struct error *error)
     return error_set(error, "the segment is cut off; copy the whole file again, or track the program again");
 }
 
-static bool is_sound(const struct wire_section *section, enum wire_section_id id)
+static bool is_sound(const struct wire_section *section, enum wire_section_id id, uint32_t version)
 {
     if (section->stride == 0 && section->capacity == 0)
         return true;
     const struct section_rule *rule = rule_of(id);
-    const bool stride_fits = rule->item_size == 1 ? section->stride == 1 : section->stride >= rule->item_size;
+    const uint32_t item_size = version == 1 && rule->v1_item_size ? rule->v1_item_size : rule->item_size;
+    const bool stride_fits = item_size == 1 ? section->stride == 1 : section->stride >= item_size;
     return stride_fits && section->stride % rule->alignment == 0 && section->stride <= 1U << 16 &&
            section->offset >= sizeof(struct wire_header) && section->offset <= UINT64_C(1) << 48;
 }
@@ -106,7 +113,7 @@ bool section_cache_load_header(struct segment_io io, struct wire_header *header,
         return cut_off(error);
 
     const struct wire_identity *identity = &header->identity;
-    if (header->version != WIRE_VERSION)
+    if (header->version == 0)
         return section_cache_damaged(error, "no such version");
     if (header->state > WIRE_EXECUTING)
         return section_cache_damaged(error, "no such state");
@@ -114,7 +121,7 @@ bool section_cache_load_header(struct segment_io io, struct wire_header *header,
         identity->began_wall >= LATEST_TIME)
         return section_cache_damaged(error, "an impossible PID or start time");
     for (enum wire_section_id id = 0; id < WIRE_SECTION_COUNT; id++)
-        if (!is_sound(&header->sections[id], id))
+        if (!is_sound(&header->sections[id], id, header->version))
             return section_cache_damaged(error, "an impossible section");
     return true;
 }

@@ -68,7 +68,8 @@ static struct thread *take_thread_state(void)
     if (thread) {
         thread->settings = NO_SETTINGS;
         thread->unwinder.span = (struct stack_span){0};
-        sampling_restart(&thread->sampling);
+        for (size_t i = 0; i < SAMPLING_CLASSES; i++)
+            sampling_restart(&thread->sampling[i]);
         threads.active++;
     }
     return thread;
@@ -145,7 +146,7 @@ uint64_t threads_allocated(void)
 {
     uint64_t sum = 0;
     for (uint32_t number = 0; number < threads.count; number++)
-        sum += sampling_allocated(&thread_at(number)->sampling);
+        sum += thread_allocated(thread_at(number));
     return sum;
 }
 

@@ -3,9 +3,9 @@
 #ifndef TRACKER_THREAD_H
 #define TRACKER_THREAD_H
 
-#include "tracker/heap/buckets.h"
 #include "tracker/heap/counters.h"
 #include "tracker/heap/sampling.h"
+#include "tracker/heap/shadow.h"
 #include "tracker/unwind/stack_cache.h"
 
 #include <stdatomic.h>
@@ -34,8 +34,10 @@ struct thread {
     uint64_t ignored; /* ones in the bits of a key that make no difference to its account */
     uint32_t sets, name;
 
-    struct sampling sampling;
     struct thread_counters counters;
+    struct sampling sampling[SAMPLING_CLASSES];
+    int64_t next_review; /* of the sampling, on the coarse clock */
+    struct leaf_cache leaves;
     struct track *track; /* see frames/tracks.h */
     uint32_t number;
     bool cache_is_used; /* clearing one that is not would make it resident */
@@ -82,6 +84,15 @@ static inline struct unwinder *thread_unwinder(struct thread *thread)
     return thread ? &thread->unwinder : NULL;
 }
 
+/* The bytes that it has ever allocated. */
+static inline uint64_t thread_allocated(const struct thread *thread)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < SAMPLING_CLASSES; i++)
+        sum += sampling_allocated(&thread->sampling[i]);
+    return sum;
+}
+
 /* Gives the thread's counters their place in the segment, if there is one. */
 void thread_attach(struct thread *thread);
 
@@ -97,7 +108,7 @@ uint32_t threads_active(void);
 /* The bytes that all threads have ever allocated. */
 uint64_t threads_allocated(void);
 
-/* Makes every thread empty its cache and look at its name again. It takes no lock. */
+/* Makes every thread empty its caches and look at its name again. It takes no lock. */
 void threads_forget_settings(void);
 
 void threads_after_fork(void);

@@ -5,9 +5,11 @@
 #include "tracker/frames/stats.h"
 #include "tracker/heap/accounts.h"
 #include "tracker/heap/allocator.h"
+#include "tracker/heap/gauges.h"
 #include "tracker/heap/heap.h"
 #include "tracker/heap/heap_addresses.h"
 #include "tracker/heap/manual_allocs.h"
+#include "tracker/heap/shadow_trim.h"
 #include "tracker/modules/link_map.h"
 #include "tracker/names.h"
 #include "tracker/os/android.h"
@@ -90,6 +92,7 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
 
 static int start(void)
 {
+    os_prepare_fence();
     allocator_attach();
     heap_blocks.shadow.spaced = allocator_spaces_blocks();
 
@@ -115,6 +118,8 @@ static void forget_other_threads(void)
     names_after_fork();
     accounts_after_fork();
     buckets_after_fork();
+    leases_after_fork();
+    shadow_trim_after_fork();
     android_after_fork();
     link_map_after_fork();
     sites_after_fork();
@@ -133,7 +138,7 @@ static void forget_other_threads(void)
 struct recount {
     struct batch batch;
     uint32_t account;
-    int64_t bytes, blocks;
+    struct wire_change change;
 };
 
 /* Neighbours often share an account, so a run of them is posted as one. */
@@ -141,12 +146,12 @@ static void recount_block(struct block block, void *context)
 {
     struct recount *run = context;
     if (block.account != run->account) {
-        thread_counters_post(&run->batch, run->account, run->bytes, run->blocks);
+        gauges_post(&run->batch, run->account, run->change);
         run->account = block.account;
-        run->bytes = run->blocks = 0;
+        run->change = (struct wire_change){0};
     }
-    run->bytes += (int64_t)block.size;
-    run->blocks++;
+    run->change.bytes += (int64_t)block.size;
+    run->change.allocations++;
     if (block.sample != 0)
         sample_count(block.sample, block.size, true);
 }
@@ -157,8 +162,8 @@ static void recount(void)
     struct recount run = {0};
     block_table_visit(&heap_blocks, recount_block, &run);
     manual_allocs_visit(recount_block, &run);
-    thread_counters_post(&run.batch, run.account, run.bytes, run.blocks);
-    thread_counters_end_batch(&run.batch);
+    gauges_post(&run.batch, run.account, run.change);
+    gauges_end_batch(&run.batch);
 }
 
 /* A child that cannot have a segment has no place to say so but its parent's. */

@@ -101,7 +101,7 @@ ALWAYS_INLINE bool tracker_enter(void)
 /* The same where it takes no call. If this fails, tracker_enter has the answer. */
 ALWAYS_INLINE bool tracker_try_to_enter(void)
 {
-    if (UNLIKELY(tracker_read_state() != TRACKER_ON) || UNLIKELY(self.busy))
+    if (UNLIKELY(PEEK(tracker_state_page.state) != TRACKER_ON) || UNLIKELY(self.busy))
         return false;
     tracker_set_busy(STACK_MARK());
     return true;

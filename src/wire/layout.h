@@ -6,7 +6,8 @@
  * the header's `stopped`, `outer_` fields and `found_dead`.
  *
  * A later release may append fields to an item (step by the stride), and use spare fields, sections, losses and record
- * types (skip the unknown). Any other change needs a new WIRE_VERSION. */
+ * types (skip the unknown). Any other change needs a new WIRE_VERSION. wire/version1.h has what differed in that one.
+ */
 #ifndef WIRE_LAYOUT_H
 #define WIRE_LAYOUT_H
 
@@ -17,7 +18,7 @@
 #define WIRE_MAGIC "LLMSEG\r\n"
 
 enum {
-    WIRE_VERSION = 1,
+    WIRE_VERSION = 2,
     WIRE_MAX_TAGS = 4096,        /* not counting the reserved ids */
     WIRE_MAX_SET_NAMES = 100000, /* likewise */
     WIRE_MAX_LABELS = 200000,    /* likewise */
@@ -90,13 +91,13 @@ enum wire_blind_spot {
     WIRE_BLIND_ARENA_RESET = 1 << 7,    /* the allocator has discarded an arena's blocks, which stay counted */
 };
 
-/* A count that host threads add to. It lags by what is still in their deltas: see struct wire_thread. */
+/* A count that host threads add to. It lags by what is still in their deltas and leases: see struct wire_thread. */
 struct wire_gauge {
     _Atomic int64_t bytes, blocks; /* charged to this very name */
     _Atomic int64_t total, peak;   /* bytes with all descendants', and the highest that this has been */
 };
 
-/* An item of SUMMARIES, which keep only total and peak, and of a set's section. */
+/* An item of SUMMARIES, which keep only total and peak, and of a set's section, where total stands for bytes. */
 struct wire_name {
     uint32_t text, length; /* in STRINGS: any bytes, with no terminator */
     struct wire_gauge heap;
@@ -166,41 +167,78 @@ struct wire_key {
     uint32_t size_class;
 };
 
+enum { WIRE_ACCOUNT_BITS = 20 };
+
 struct wire_account {
     struct wire_key key;
     _Atomic int64_t bytes, blocks;
-    _Atomic int64_t
-        allocated;            /* bytes ever, in an account with a stack; those of all accounts estimate the program's */
-    _Atomic int64_t variance; /* of an estimate's bytes, in KiB squared */
+    _Atomic int64_t allocated;   /* bytes ever, in an account with a stack; all accounts' estimate the program's */
+    _Atomic int64_t variance;    /* of an estimate's bytes, in KiB squared */
+    _Atomic int64_t allocations; /* calls ever, resizes among them; a forked child begins with one for each block */
+
+    /* The first change after a new peak of the heap keeps the values from before it here. So if peak_number is not the
+     * header's, the account still is as it was at the peak. */
+    _Atomic uint64_t peak_number;
+    _Atomic int64_t bytes_at_peak, blocks_at_peak;
 };
 
-/* A thread's changes that are not in the gauges yet, one account to a delta. An exact value is a gauge plus every delta
- * that charges it. `epoch` is odd while deltas move to the gauges, so a copy is exact if every epoch was even and the
- * same before and after. Otherwise it is off by at most a few times WIRE_PENDING_LIMIT for each busy thread. */
-enum { WIRE_DELTAS = 256, WIRE_PENDING_LIMIT = 64 << 10 };
+/* A change of one account. */
+struct wire_change {
+    int64_t bytes, allocations, frees;
+};
+
+/* A delta is a change in one word, so that one addition counts a call. */
+enum { WIRE_DELTA_CALL_BITS = 20, WIRE_DELTA_BYTES_SHIFT = 2 * WIRE_DELTA_CALL_BITS };
+
+static inline uint64_t wire_delta_pack(struct wire_change change)
+{
+    return ((uint64_t)change.bytes << WIRE_DELTA_BYTES_SHIFT) + ((uint64_t)change.frees << WIRE_DELTA_CALL_BITS) +
+           (uint64_t)change.allocations;
+}
+
+static inline struct wire_change wire_delta_unpack(uint64_t delta)
+{
+    return (struct wire_change){.bytes = (int64_t)delta >> WIRE_DELTA_BYTES_SHIFT,
+                                .allocations = (int64_t)(delta % (1U << WIRE_DELTA_CALL_BITS)),
+                                .frees = (int64_t)((delta >> WIRE_DELTA_CALL_BITS) % (1U << WIRE_DELTA_CALL_BITS))};
+}
+
+/* Bytes that a thread has freed and left in the gauges, since it is about to allocate them again. */
+struct wire_lease {
+    _Atomic uint32_t account, bytes;
+    _Atomic uint32_t returned; /* so many of them another thread has taken out of the gauges */
+    uint32_t spare;
+};
+
+static inline int64_t wire_lease_credit(const struct wire_lease *lease)
+{
+    return (int64_t)lease->bytes - lease->returned;
+}
+
+/* A thread's changes that are not in the gauges yet. An exact value is a gauge, plus every delta that charges it, less
+ * every lease's credit. `epoch` is odd while the thread changes gauges, so a copy is exact if every epoch was even and
+ * the same before and after. */
+enum { WIRE_LEASES = 16, WIRE_DELTAS = 256, WIRE_PENDING_LIMIT = 64 << 10 };
 
 struct wire_thread {
     _Atomic uint32_t epoch;
     uint32_t spare[15];
+    struct wire_lease leases[WIRE_LEASES];
+    _Atomic uint32_t accounts[WIRE_DELTAS]; /* of each delta; 0 in a free slot */
     _Atomic uint64_t deltas[WIRE_DELTAS];
 };
 
-/* A delta is account + (blocks << 20) + (bytes << 40), where the last two are signed, so one addition updates both. */
-enum { WIRE_ACCOUNT_BITS = 20, WIRE_DELTA_BYTES_SHIFT = 40 };
+/* The same as a list, in which most entries are empty. Returns the entry's account, or 0. */
+enum { WIRE_PENDING_ENTRIES = WIRE_DELTAS + WIRE_LEASES };
 
-static inline uint32_t wire_delta_account(uint64_t delta)
+static inline uint32_t wire_thread_pending(const struct wire_thread *thread, uint32_t entry, struct wire_change *change)
 {
-    return delta & ((1U << WIRE_ACCOUNT_BITS) - 1);
-}
-
-static inline int64_t wire_delta_blocks(uint64_t delta)
-{
-    return (int64_t)(delta << (64 - WIRE_DELTA_BYTES_SHIFT)) >> (64 - WIRE_DELTA_BYTES_SHIFT + WIRE_ACCOUNT_BITS);
-}
-
-static inline int64_t wire_delta_bytes(uint64_t delta)
-{
-    return (int64_t)(delta - ((uint64_t)wire_delta_blocks(delta) << WIRE_ACCOUNT_BITS)) >> WIRE_DELTA_BYTES_SHIFT;
+    if (entry < WIRE_DELTAS) {
+        *change = wire_delta_unpack(thread->deltas[entry]);
+        return thread->accounts[entry];
+    }
+    *change = (struct wire_change){.bytes = -wire_lease_credit(&thread->leases[entry - WIRE_DELTAS])};
+    return thread->leases[entry - WIRE_DELTAS].account;
 }
 
 /* The parts of the tracker's own memory. */
@@ -347,7 +385,9 @@ struct wire_header {
     _Atomic int64_t final_peak_rss;     /* the kernel's high-water mark at exit or exec; 0 if it is not known */
     _Atomic int64_t untracked_programs; /* under a run: those started from this image that the tracker cannot enter */
     _Atomic int64_t child_peak_rss;     /* the highest of forked children that have exited without needing a segment */
-    uint64_t unused[4];
+    _Atomic uint64_t peak_number;       /* how often the heap's peak has risen */
+    _Atomic uint32_t has_leases;        /* if not, no thread has credit */
+    uint32_t unused[5];
 
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];
@@ -365,8 +405,8 @@ static inline uint64_t wire_packed_offset(const struct wire_section *sections, u
 }
 
 static_assert(sizeof(struct wire_name) == 40 && sizeof(struct wire_tag) == 128, "wire size");
-static_assert(sizeof(struct wire_account) == 64 && sizeof(struct wire_range) == 32, "wire size");
-static_assert(sizeof(struct wire_thread) == 2112 && sizeof(struct wire_section) == 24, "wire size");
+static_assert(sizeof(struct wire_account) == 96 && sizeof(struct wire_range) == 32, "wire size");
+static_assert(sizeof(struct wire_thread) == 3392 && sizeof(struct wire_section) == 24, "wire size");
 static_assert(sizeof(struct wire_identity) == 256 && sizeof(struct wire_control) == 512, "wire size");
 static_assert(sizeof(struct wire_module) == 512 && sizeof(struct wire_site) == 16, "wire size");
 static_assert(sizeof(struct wire_stack) == 8, "wire size");

@@ -1,5 +1,6 @@
 #include "builder.h"
 
+#include "base/bounds.h"
 #include "base/varint.h"
 
 #include <fcntl.h>
@@ -205,9 +206,10 @@ struct wire_thread *built_thread(struct built *built)
     return built_item(built, WIRE_THREADS, append(built, WIRE_THREADS));
 }
 
-uint64_t built_delta(uint32_t account, int64_t bytes, int64_t blocks)
+void built_delta(struct wire_thread *thread, size_t slot, uint32_t account, int64_t bytes, int64_t blocks)
 {
-    return account + ((uint64_t)blocks << WIRE_ACCOUNT_BITS) + ((uint64_t)bytes << WIRE_DELTA_BYTES_SHIFT);
+    thread->accounts[slot] = account;
+    thread->deltas[slot] = wire_delta_pack((struct wire_change){bytes, larger(blocks, 0), larger(-blocks, 0)});
 }
 
 void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_owner owner, uint32_t id)

@@ -52,7 +52,7 @@ uint32_t built_stack(struct built *built, uint32_t inner_site, uint32_t outer_si
 void built_mapping(struct built *built, uint64_t start, uint64_t end, uint32_t account);
 
 struct wire_thread *built_thread(struct built *built);
-uint64_t built_delta(uint32_t account, int64_t bytes, int64_t blocks);
+void built_delta(struct wire_thread *thread, size_t slot, uint32_t account, int64_t bytes, int64_t blocks);
 void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_owner owner, uint32_t id);
 
 void built_record(struct built *built, uint16_t type, uint16_t flags, int64_t time, const void *body, size_t size);

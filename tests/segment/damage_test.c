@@ -17,7 +17,7 @@ static void set_up(void)
     const uint32_t hero = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "Hero");
     const uint32_t meshes = built_heap(built, "World/Meshes", 5000, 5);
     built_heap(built, "Total", 70, 1);
-    built_thread(built)->deltas[0] = built_delta(built_account(built, meshes, hero), 300, 3);
+    built_delta(built_thread(built), 0, built_account(built, meshes, hero), 300, 3);
     const uint32_t site = built_site(built, built_module(built, "/srv/game", 0xab), 0x1234);
     struct wire_key key = {.tag = meshes,
                            .site = site,

@@ -64,13 +64,13 @@ START_TEST(deltas_add_to_tags_and_sets_but_paused_memory_does_not)
     const uint32_t hero = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "/Game/Hero");
     built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "/Game/NeverLoaded");
     const uint32_t meshes = built_heap(built, "Meshes", 1000, 10);
-    asset(WIRE_ID_OUTSIDE)->bytes = 1000;
+    asset(WIRE_ID_OUTSIDE)->total = 1000;
     built_tag_at(built, WIRE_ID_OUTSIDE)->name.heap.bytes = 5000;
 
     struct wire_thread *first = built_thread(built), *second = built_thread(built);
-    first->deltas[3] = built_delta(built_account(built, meshes, hero), 300, 3);
-    first->deltas[4] = built_delta(built_account(built, WIRE_ID_OUTSIDE, hero), 77, 1);
-    second->deltas[127] = built_delta(built_account(built, meshes, WIRE_ID_OUTSIDE), -200, -2);
+    built_delta(first, 3, built_account(built, meshes, hero), 300, 3);
+    built_delta(first, 4, built_account(built, WIRE_ID_OUTSIDE, hero), 77, 1);
+    built_delta(second, 127, built_account(built, meshes, WIRE_ID_OUTSIDE), -200, -2);
 
     const struct snapshot *now = built_now(built, NULL);
     EXPECT_BYTES(now, GROUP_DEFAULT, "Meshes", 1100);
@@ -109,7 +109,7 @@ START_TEST(a_peak_never_falls)
     built_tag_at(built, tag)->name.heap.peak = 120;
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->peak, 120);
     struct wire_thread *thread = built_thread(built);
-    thread->deltas[0] = built_delta(built_account(built, tag, 0), 50, 1);
+    built_delta(thread, 0, built_account(built, tag, 0), 50, 1);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->peak, 150);
     thread->deltas[0] = 0;
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->peak, 150);
@@ -161,7 +161,7 @@ START_TEST(names_stay_unique_and_safe)
     built_heap(built, "Net/Total", 3, 1);
     built_heap(built, "Swap", 4, 1);
     built_heap(built, "\033[2J\xff", 5, 1);
-    asset(built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "(earlier)"))->bytes = 15;
+    asset(built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "(earlier)"))->total = 15;
     const struct snapshot *now = built_now(built, NULL);
     EXPECT_BYTES(now, GROUP_DEFAULT, "Total (tag)/Child", 1);
     EXPECT_BYTES(now, GROUP_DEFAULT, "Total (tag) (tag)", 2);
@@ -187,7 +187,7 @@ static void flush_once(struct built *host, uint64_t offset)
 
 START_TEST(a_delta_that_moves_during_the_copy_counts_once)
 {
-    built_thread(built)->deltas[0] = built_delta(built_account(built, built_heap(built, "Net", 0, 0), 0), 500, 1);
+    built_delta(built_thread(built), 0, built_account(built, built_heap(built, "Net", 0, 0), 0), 500, 1);
     built->before_read = flush_once;
     EXPECT_BYTES(built_now(built, ""), GROUP_DEFAULT, "Net", 500);
     ck_assert(!built->before_read);
@@ -202,7 +202,7 @@ static void add_a_tag_at_each_read(struct built *host, uint64_t offset)
         return;
     snprintf(name, sizeof name, "Late%u", accounts);
     struct wire_thread *thread = built_item(host, WIRE_THREADS, 0);
-    thread->deltas[accounts] = built_delta(built_account(host, built_heap(host, name, 0, 0), 0), 1, 1);
+    built_delta(thread, accounts, built_account(host, built_heap(host, name, 0, 0), 0), 1, 1);
 }
 
 START_TEST(names_that_appear_between_reads_resolve)
@@ -218,7 +218,7 @@ START_TEST(an_epoch_that_stays_odd_is_accepted_and_nothing_is_negative)
 {
     struct wire_thread *thread = built_thread(built);
     thread->epoch = 7;
-    thread->deltas[0] = built_delta(built_account(built, built_heap(built, "Net", 10, 1), 0), -500, -3);
+    built_delta(thread, 0, built_account(built, built_heap(built, "Net", 10, 1), 0), -500, -3);
     EXPECT_BYTES(built_now(built, ""), GROUP_DEFAULT, "Net", 0);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_DEFAULT, "Net")->blocks, 0);
 }
@@ -247,7 +247,7 @@ START_TEST(a_full_set_is_read_only_once_it_is_switched_on)
     for (int i = 1; i <= WIRE_MAX_SET_NAMES; i++) {
         char name[32];
         snprintf(name, sizeof name, "/Game/%d", i);
-        asset(built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, name))->bytes = i;
+        asset(built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, name))->total = i;
     }
     built->before_read = refuse_to_read_assets;
     ck_assert(!built_now(built, "")->groups[GROUP_ASSETS].on);
@@ -308,7 +308,7 @@ END_TEST
 static uint32_t load_asset(const char *name, int64_t bytes)
 {
     const uint32_t id = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, name);
-    asset(id)->bytes = bytes;
+    asset(id)->total = bytes;
     return id;
 }
 
@@ -323,14 +323,14 @@ START_TEST(the_version_of_a_set_tells_how_its_rows_have_changed)
     const uint32_t late = load_asset("Late", 0), hero = load_asset("Hero", 10);
     const struct group first = assets_now();
     ck_assert_uint_ne(first.rows_version, 0);
-    asset(hero)->bytes = 20;
+    asset(hero)->total = 20;
     ck_assert_uint_eq(assets_now().rows_version, first.rows_version);
 
     load_asset("Villain", 30);
     const struct group appended = assets_now();
     ck_assert(appended.rows_version != first.rows_version && appended.appended_to == first.rows_version);
 
-    asset(late)->bytes = 40;
+    asset(late)->total = 40;
     const struct group inserted = assets_now();
     ck_assert(inserted.rows_version != appended.rows_version && inserted.appended_to == 0);
     ck_assert_str_eq(inserted.rows[1].name, "Late");

@@ -92,8 +92,8 @@ START_TEST(a_site_usage_is_counters_and_deltas_over_all_assets_and_sizes)
     key.names[WIRE_SET_ASSETS] = built_name(built, WIRE_SET_SECTION + WIRE_SET_ASSETS, "Hero");
     key.size_class = 6;
     const uint32_t second = built_counted_account(built, key, -120, -2);
-    built_thread(built)->deltas[1] = built_delta(first, -25, -1);
-    built_thread(built)->deltas[9] = built_delta(second, 180, 3);
+    built_delta(built_thread(built), 1, first, -25, -1);
+    built_delta(built_thread(built), 9, second, 180, 3);
     built_counted_account(built, (struct wire_key){.tag = WIRE_ID_OUTSIDE, .site = in_game}, 77, 1);
     built_counted_account(built, (struct wire_key){.kind = WIRE_ACCOUNT_EXTERNAL, .site = in_game}, 88, 1);
     built_counted_account(built, (struct wire_key){.kind = 99, .site = 12345}, 99, 1); /* of a later release */
@@ -159,7 +159,7 @@ START_TEST(a_row_keeps_the_highest_value_seen)
 {
     const uint32_t account = built_counted_account(built, (struct wire_key){.site = in_zlib}, 5000, 1);
     built_now(built, NULL);
-    built_thread(built)->deltas[0] = built_delta(account, -5000, -1);
+    built_delta(built_thread(built), 0, account, -5000, -1);
     ck_assert_int_eq(row_of(built_now(built, NULL), GROUP_MODULES, "libz.so.1")->peak, 5000);
     expect_row(GROUP_MODULES, "libz.so.1", 0, 0);
 }

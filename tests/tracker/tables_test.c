@@ -6,21 +6,23 @@
 #include "tracker/heap/shadow.h"
 #include "tracker/ranges.h"
 #include "tracker/segment/segment.h"
+#include "wire/version1.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static struct shadow shadow;
+static struct leaf_cache leaves;
 
 static void expect_round_trip(uint64_t put_at, uint64_t taken_at, uint64_t size)
 {
     struct block block;
     ck_assert(shadow_put(&shadow, put_at, (struct block){.account = 77, .size = size}));
-    ck_assert(shadow_take(&shadow, taken_at, &block));
+    ck_assert(shadow_take(&shadow, NULL, taken_at, &block));
     ck_assert_uint_eq(block.account, 77);
     ck_assert_uint_eq(block.size, size);
-    ck_assert(!shadow_take(&shadow, taken_at, &block));
+    ck_assert(!shadow_take(&shadow, NULL, taken_at, &block));
 }
 
 START_TEST(the_map_holds_blocks_of_any_size)
@@ -48,9 +50,9 @@ START_TEST(a_block_is_found_whatever_tag_its_pointer_has)
     const uint64_t address = (UINT64_C(1) << 39) - (1 << 20);
     struct block found;
     ck_assert(block_table_put(&store, address | UINT64_C(0xb4) << 56, blocks[_i]));
-    ck_assert(block_table_take(&store, address | UINT64_C(0x0c) << 56, &found));
+    ck_assert(block_table_take(&store, NULL, address | UINT64_C(0x0c) << 56, &found));
     ck_assert_mem_eq(&found, &blocks[_i], sizeof found);
-    ck_assert(!block_table_take(&store, address, &found));
+    ck_assert(!block_table_take(&store, NULL, address, &found));
 }
 END_TEST
 
@@ -58,8 +60,8 @@ START_TEST(an_unknown_neighbour_does_not_free_a_large_block)
 {
     struct block block;
     ck_assert(shadow_put(&shadow, 0x10200, (struct block){.account = 5, .size = 4096}));
-    ck_assert(!shadow_take(&shadow, 0x10000, &block));
-    ck_assert(shadow_take(&shadow, 0x10200, &block));
+    ck_assert(!shadow_take(&shadow, NULL, 0x10000, &block));
+    ck_assert(shadow_take(&shadow, NULL, 0x10200, &block));
 }
 END_TEST
 
@@ -95,7 +97,7 @@ START_TEST(packed_blocks_keep_their_records)
     ck_assert_uint_eq(visited, total);
     for (size_t i = 0; i < BLOCKS; i++) {
         struct block taken;
-        if (!shadow_take(&shadow, addresses[i], &taken) || taken.account != blocks[i].account ||
+        if (!shadow_take(&shadow, NULL, addresses[i], &taken) || taken.account != blocks[i].account ||
             taken.size != blocks[i].size)
             ck_abort_msg("block %zu has changed", i);
     }
@@ -108,8 +110,8 @@ START_TEST(records_that_share_a_hint_keep_their_buckets)
     for (int turn = 0; turn < 2; turn++)
         for (uint32_t account = 1; account <= 8; account++)
             for (uint32_t size = 0; size < SHADOW_LARGE; size++)
-                if (bucket_table[buckets_find(account, size)] != record_make(account, size))
-                    ck_abort_msg("%u bytes of account %u have another's colour", size, account);
+                if (buckets_record(buckets_find(account, size)) != record_make(account, size))
+                    ck_abort_msg("%u bytes of account %u have another's bucket", size, account);
     uint16_t bucket;
     ck_assert(buckets_hints(2) < buckets_hints(1) + SHADOW_LARGE);
     ck_assert(!buckets_try(buckets_hints(1), 1, (uint64_t)(buckets_hints(2) - buckets_hints(1)), &bucket));
@@ -122,10 +124,11 @@ START_TEST(a_block_without_a_bucket_takes_only_an_empty_cell)
     struct block taken;
     for (uint32_t record = SHADOW_LARGE; buckets_find(record_account(record), record_size(record)) != BUCKET_WIDE;)
         record++;
-    ck_assert(!shadow_try_to_put_small(&shadow, 0x10000, first) && shadow_put(&shadow, 0x10000, first));
-    ck_assert(!shadow_try_to_put_small(&shadow, 0x10000, second) && shadow_try_to_put_small(&shadow, 0x10020, second));
-    ck_assert(shadow_take(&shadow, 0x10000, &taken) && taken.account == 900 && taken.size == 24);
-    ck_assert(shadow_take(&shadow, 0x10020, &taken) && taken.account == 901 && taken.size == 16);
+    ck_assert(!shadow_try_to_put(&shadow, &leaves, 0x10000, first) && shadow_put(&shadow, 0x10000, first));
+    ck_assert(!shadow_try_to_put(&shadow, &leaves, 0x10000, second) &&
+              shadow_try_to_put(&shadow, &leaves, 0x10020, second));
+    ck_assert(shadow_take(&shadow, NULL, 0x10000, &taken) && taken.account == 900 && taken.size == 24);
+    ck_assert(shadow_take(&shadow, NULL, 0x10020, &taken) && taken.account == 901 && taken.size == 16);
 }
 END_TEST
 
@@ -234,12 +237,16 @@ START_TEST(sections_and_ranges_are_whole_pages_of_16_kib)
 }
 END_TEST
 
-START_TEST(a_line_holds_signed_bytes_and_blocks)
+START_TEST(a_delta_holds_signed_bytes_and_both_counts)
 {
-    const uint64_t line = 0xfffff + ((uint64_t)-3 << 20) + ((uint64_t)-65536 << 40);
-    ck_assert_uint_eq(wire_delta_account(line), 0xfffff);
-    ck_assert_int_eq(wire_delta_blocks(line), -3);
-    ck_assert_int_eq(wire_delta_bytes(line), -65536);
+    const uint64_t delta = wire_delta_pack((struct wire_change){1000, 0xffffe, 1}) +
+                           wire_delta_pack((struct wire_change){-66536, 1, 0xffffe});
+    const struct wire_change change = wire_delta_unpack(delta);
+    ck_assert(change.bytes == -65536 && change.allocations == 0xfffff && change.frees == 0xfffff);
+    const struct wire_v1_thread thread = {.deltas = {0xfffff + ((uint64_t)-3 << 20) + ((uint64_t)-65536 << 40)}};
+    struct wire_change old;
+    ck_assert_uint_eq(wire_v1_thread_pending(&thread, 0, &old), 0xfffff);
+    ck_assert(old.bytes == -65536 && old.allocations - old.frees == -3);
 }
 END_TEST
 
@@ -259,7 +266,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_range_that_is_mapped_during_an_munmap_stays);
     tcase_add_test(tests, ranges_ignore_a_pointers_tag);
     tcase_add_test(tests, sections_and_ranges_are_whole_pages_of_16_kib);
-    tcase_add_test(tests, a_line_holds_signed_bytes_and_blocks);
+    tcase_add_test(tests, a_delta_holds_signed_bytes_and_both_counts);
     suite_add_tcase(suite, tests);
     return suite;
 }

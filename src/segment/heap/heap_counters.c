@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/varint.h"
+#include "segment/heap/pending.h"
 
 enum { ATTEMPTS = 4 };
 
@@ -80,9 +81,9 @@ static void raise_peak(struct tag_total *total, int64_t peak)
     total->peak = larger(total->peak, bounded(peak));
 }
 
-static void add_gauge(struct tag_total *total, const struct wire_gauge *gauge)
+static void add_gauge(struct tag_total *total, int64_t bytes, const struct wire_gauge *gauge)
 {
-    add_to_total(total, gauge->bytes, gauge->blocks);
+    add_to_total(total, bytes, gauge->blocks);
     raise_peak(total, gauge->peak);
 }
 
@@ -90,8 +91,8 @@ static void add_gauges(struct heap_counters *counters, const struct section_cach
 {
     for (size_t id = 0; id < counters->tags.count; id++) {
         const struct wire_tag *tag = section_item(&sections->copies[WIRE_TAGS], id);
-        add_gauge(&counters->tags.items[id], &tag->name.heap);
-        add_gauge(&counters->external.items[id], &tag->external);
+        add_gauge(&counters->tags.items[id], tag->name.heap.bytes, &tag->name.heap);
+        add_gauge(&counters->external.items[id], tag->external.bytes, &tag->external);
         counters->tags.items[id].used = tag->uses & WIRE_USE_HEAP;
         counters->external.items[id].used = tag->uses & WIRE_USE_EXTERNAL;
     }
@@ -101,20 +102,21 @@ static void add_gauges(struct heap_counters *counters, const struct section_cach
     }
     for (size_t set = 0; set < WIRE_SET_COUNT; set++) {
         const struct section_copy *name_count = &sections->copies[WIRE_SET_SECTION + set];
-        for (size_t id = 0; id < counters->sets[set].count && id < name_count->count; id++)
-            add_gauge(&counters->sets[set].items[id], &((const struct wire_name *)section_item(name_count, id))->heap);
+        for (size_t id = 0; id < counters->sets[set].count && id < name_count->count; id++) {
+            const struct wire_name *name = section_item(name_count, id);
+            add_gauge(&counters->sets[set].items[id], name->heap.total, &name->heap);
+        }
     }
     raise_peak(&counters->heap, sections->latest.heap.peak);
 }
 
-static bool add_delta(struct heap_counters *counters, const struct section_copy *accounts, uint64_t delta)
+static bool add_pending(struct heap_counters *counters, const struct section_copy *accounts,
+                        const struct pending *pending)
 {
-    const int64_t bytes = wire_delta_bytes(delta), blocks = wire_delta_blocks(delta);
-    if (wire_delta_account(delta) == 0 || (bytes == 0 && blocks == 0))
-        return true;
-    if (wire_delta_account(delta) >= accounts->count)
+    const int64_t bytes = pending->bytes, blocks = pending->blocks;
+    if (pending->account >= accounts->count)
         return false;
-    const struct wire_account *account = section_item(accounts, wire_delta_account(delta));
+    const struct wire_account *account = section_item(accounts, pending->account);
     if (account->key.tag >= counters->tags.count)
         return false;
     if (account->key.tag == WIRE_ID_OUTSIDE)
@@ -132,13 +134,9 @@ static bool add_delta(struct heap_counters *counters, const struct section_copy 
 
 static bool add_deltas(struct heap_counters *counters, const struct section_cache *sections, struct error *error)
 {
-    const struct section_copy *threads = &sections->copies[WIRE_THREADS];
-    for (size_t i = 0; i < threads->count; i++) {
-        const struct wire_thread *thread = section_item(threads, i);
-        for (size_t delta = 0; delta < WIRE_DELTAS; delta++)
-            if (!add_delta(counters, &sections->copies[WIRE_ACCOUNTS], thread->deltas[delta]))
-                return section_cache_damaged(error, "a thread charges a name that does not exist");
-    }
+    for (struct pending pending = {0}; pending_next(&pending, sections);)
+        if (!add_pending(counters, &sections->copies[WIRE_ACCOUNTS], &pending))
+            return section_cache_damaged(error, "a thread charges a name that does not exist");
     return true;
 }
 

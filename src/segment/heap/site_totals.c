@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/mem.h"
+#include "segment/heap/pending.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -140,17 +141,13 @@ static void read_counters(struct site_totals *site_totals, const struct section_
     }
 }
 
-static void add_deltas(struct site_totals *site_totals, const struct section_copy *threads)
+static void add_deltas(struct site_totals *site_totals, const struct section_cache *sections)
 {
-    for (size_t i = 0; i < threads->count; i++) {
-        const struct wire_thread *thread = section_item(threads, i);
-        for (size_t at = 0; at < WIRE_DELTAS; at++) {
-            const uint64_t delta = thread->deltas[at];
-            const uint32_t id = wire_delta_account(delta);
-            if (id < site_totals->account_count && has_kind(&site_totals->accounts[id], USAGE_HEAP)) {
-                site_totals->accounts[id].bytes += wire_delta_bytes(delta);
-                site_totals->accounts[id].blocks += wire_delta_blocks(delta);
-            }
+    for (struct pending pending = {0}; pending_next(&pending, sections);) {
+        const uint32_t id = pending.account;
+        if (id < site_totals->account_count && has_kind(&site_totals->accounts[id], USAGE_HEAP)) {
+            site_totals->accounts[id].bytes += pending.bytes;
+            site_totals->accounts[id].blocks += pending.blocks;
         }
     }
 }
@@ -335,7 +332,7 @@ bool site_totals_update(struct site_totals *site_totals, const struct site_total
         return section_cache_out_of_memory(error);
 
     read_counters(site_totals, &from->sections->copies[WIRE_ACCOUNTS]);
-    add_deltas(site_totals, &from->sections->copies[WIRE_THREADS]);
+    add_deltas(site_totals, from->sections);
     count_by_tag(site_totals);
     find_skews(site_totals, from);
     remove_skews(site_totals, tag_count);

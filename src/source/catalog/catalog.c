@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "proc/procfs.h"
+#include "segment/heap/pending.h"
 #include "segment/section_cache.h"
 #include "source/catalog/segment_folder.h"
 #include "source/live/liveness.h"
@@ -27,6 +28,20 @@ static void read_process(struct catalog_entry *entry, const char *proc)
     entry->peak_rss = larger(entry->peak_rss, values[1]);
     if (values[2] != UNAVAILABLE)
         entry->parent_pid = (int32_t)values[2];
+}
+
+/* The gauge lags by little, unless a thread has a lease. */
+static int64_t heap_of(int fd, const struct wire_header *header)
+{
+    int64_t heap = bounded(header->heap.total);
+    struct section_cache sections = {0};
+    struct error ignored;
+    if (header->has_leases && section_cache_open(&sections, segment_file_io(&fd), &ignored) &&
+        section_cache_copy(&sections, WIRE_THREADS, &ignored))
+        for (struct pending pending = {0}; pending_next(&pending, &sections);)
+            heap += pending.bytes;
+    section_cache_close(&sections);
+    return bounded(heap);
 }
 
 static bool describe(struct catalog_entry *entry, int fd, const struct pid_namespace *own_namespace)
@@ -55,7 +70,7 @@ static bool describe(struct catalog_entry *entry, int fd, const struct pid_names
                                     .started = identity->began_wall,
                                     .found_dead = header.found_dead ? header.found_dead : CATALOG_NOT_FOUND_DEAD,
                                     .last_active = header.active,
-                                    .heap = bounded(header.heap.total),
+                                    .heap = heap_of(fd, &header),
                                     .heap_peak = bounded(larger(header.heap.peak, header.heap.total)),
                                     .rss = UNAVAILABLE,
                                     .peak_rss = bounded(header.final_peak_rss),

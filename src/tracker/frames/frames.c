@@ -120,8 +120,9 @@ void frames_end_window(int64_t now)
         frames_window_end = now + WIRE_WINDOW;
     }
     lock_drop(&frames.lock);
-    ring_samples_tick(); /* readers see past windows only at samples, which a program that seldom allocates would lack
-                          */
+    ring_samples_tick(clock_read(CLOCK_MONOTONIC_COARSE)); /* readers see past windows only at samples, which a program
+                                                            * that seldom allocates would lack
+                                                            */
 }
 
 void frames_end(void)

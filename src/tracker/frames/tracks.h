@@ -38,7 +38,7 @@ static inline struct track *track_get(void)
 static inline int64_t track_allocated(const struct track *track)
 {
     const struct thread *thread = atomic_load_explicit(&track->thread, memory_order_acquire);
-    return LIKELY(thread) ? (int64_t)sampling_allocated(&thread->sampling) : 0;
+    return LIKELY(thread) ? (int64_t)thread_allocated(thread) : 0;
 }
 
 /* Names the calling thread's track for good. */

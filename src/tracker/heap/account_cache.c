@@ -1,6 +1,7 @@
 #include "tracker/heap/account_cache.h"
 
-#include "tracker/heap/accounts.h"
+#include "tracker/heap/gauges.h"
+#include "tracker/heap/shadow_trim.h"
 #include "tracker/names.h"
 #include "tracker/unwind/stacks.h"
 
@@ -16,31 +17,20 @@ static uint32_t name_of_thread(uint32_t sets)
     return names_register_thread(name);
 }
 
-/* One bit is always set, so that no key matches an empty entry. */
-static uint64_t bits_to_ignore(uint32_t sets)
-{
-    const uint64_t never_a_size = 1U << (CONTEXT_TAG_BITS - 1);
-    return context_of_sets_off(sets) << CONTEXT_TAG_BITS | never_a_size |
-           ((sets & 1U << WIRE_SET_SIZES) ? 0 : never_a_size - 1);
-}
-
 /* The settings are noted first: if another thread forgets them meanwhile, the next call comes here again. */
 static void catch_up(struct thread *thread)
 {
     thread->settings = segment_settings();
+    shadow_trim_await();
     thread->sets = segment_sets();
-    thread->ignored = bits_to_ignore(thread->sets);
+    thread->ignored = context_of_sets_off(thread->sets) | context_mask(CONTEXT_PLATFORM_TAG);
     thread->name = name_of_thread(thread->sets);
     if (thread->cache_is_used)
         memset(thread->cache, 0, sizeof thread->cache);
+    memset(thread->leaves.last_addresses, 0, sizeof thread->leaves.last_addresses);
     thread->cache_is_used = false;
     memset(thread->unwinder.skip_frames, 0, sizeof thread->unwinder.skip_frames);
     stack_cache_forget(thread->stack_cache);
-}
-
-static uint32_t size_class_of(uint64_t size)
-{
-    return size <= 1U << WIRE_LOWEST_SIZE_CLASS ? WIRE_LOWEST_SIZE_CLASS : (uint32_t)(64 - __builtin_clzll(size - 1));
 }
 
 static struct wire_key plain_key(enum wire_account_kind kind, uint32_t tag, uint32_t site, uint32_t thread)
@@ -115,7 +105,7 @@ static struct cached_account look_up_stack(struct thread *thread, uint64_t key, 
 
 static uint32_t take_sample(struct thread *thread, struct block block, const struct call_frame *caller)
 {
-    const uint32_t window_bits = sampling_pick(&thread->sampling, block.size);
+    const uint32_t window_bits = sampling_pick(&thread->sampling[sampling_class(block.size)], block.size);
     if (LIKELY(window_bits == 0) || block.account == ACCOUNT_PAUSED)
         return 0;
     const struct wire_key *counted = accounts_key(block.account);
@@ -128,7 +118,7 @@ static uint32_t take_sample(struct thread *thread, struct block block, const str
 static struct block block_for(struct cached_account found, uint64_t size)
 {
     if (found.wants_stack)
-        SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, found.account)->allocated += (int64_t)size;
+        gauges_add(&SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, found.account)->allocated, (int64_t)size);
     return (struct block){.account = found.account, .size = size};
 }
 
@@ -147,12 +137,11 @@ struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size,
     if (UNLIKELY(!account_cache_is_current(thread)))
         catch_up(thread);
 
-    const uint64_t key =
-        account_cache_key(thread, context, size < SHADOW_LARGE ? size : SHADOW_LARGE + size_class_of(size));
+    const uint64_t key = account_cache_key_of_block(thread, context, size);
     const struct cached_account *cached = account_cache_try(thread, key, caller->address, caller->sp);
     const struct cached_account found = cached ? *cached : look_up_site(thread, key, context, size, caller);
     if (found.wants_stack) {
-        sampling_skip(&thread->sampling, size);
+        sampling_skip(&thread->sampling[sampling_class(size)], size);
         return block_for(look_up_stack(thread, key, found.account, caller), size);
     }
     struct block block = block_for(found, size);

@@ -3,6 +3,7 @@
 #ifndef TRACKER_HEAP_ACCOUNT_CACHE_H
 #define TRACKER_HEAP_ACCOUNT_CACHE_H
 
+#include "tracker/heap/accounts.h"
 #include "tracker/heap/context.h"
 #include "tracker/heap/shadow.h"
 #include "tracker/segment/segment.h"
@@ -11,14 +12,25 @@
 /* Whether the thread's cache, and what it has derived from the control block, still hold. */
 static inline bool account_cache_is_current(const struct thread *thread)
 {
-    return atomic_load_explicit(&thread->settings, memory_order_relaxed) == segment_settings();
+    return PEEK(thread->settings) == segment_settings();
 }
 
-/* The cache key: the context without its platform tag, above the size. A field counts only while its tag set is on. For
- * the set Sizes the key holds the exact size, as working out its class would slow every allocation. */
-static inline uint64_t account_cache_key(const struct thread *thread, uint64_t context, uint64_t size)
+/* The cache key: the context, with ones in the fields that make no difference to the account. While the set Sizes is
+ * on, a size class takes the place of the platform tag, so the fast path's key matches nothing. */
+static inline uint64_t account_cache_key(const struct thread *thread, uint64_t context)
 {
-    return context << CONTEXT_TAG_BITS | size | thread->ignored;
+    return context | thread->ignored;
+}
+
+static inline uint32_t size_class_of(uint64_t size)
+{
+    return size <= 1U << WIRE_LOWEST_SIZE_CLASS ? WIRE_LOWEST_SIZE_CLASS : (uint32_t)(64 - __builtin_clzll(size - 1));
+}
+
+static inline uint64_t account_cache_key_of_block(const struct thread *thread, uint64_t context, uint64_t size)
+{
+    const uint64_t key = account_cache_key(thread, context);
+    return thread->sets & 1U << WIRE_SET_SIZES ? context_with(key, CONTEXT_PLATFORM_TAG, size_class_of(size)) : key;
 }
 
 static inline struct cached_account *account_cache_entry(struct thread *thread, uint64_t key, uintptr_t caller)
@@ -41,6 +53,19 @@ ALWAYS_INLINE const struct cached_account *account_cache_try(struct thread *thre
     while (UNLIKELY(!cached) && unwind_try_to_skip(&thread->unwinder, &caller, &sp))
         cached = account_cache_find(thread, key, caller);
     return cached;
+}
+
+/* charge_heap where the account is cached and no stack is needed; otherwise ACCOUNT_NONE. */
+ALWAYS_INLINE uint32_t charge_heap_try(struct thread *thread, uint64_t context, uint64_t size,
+                                       const struct call_frame *caller)
+{
+    if (UNLIKELY(!account_cache_is_current(thread)))
+        return ACCOUNT_NONE;
+    const struct cached_account *cached =
+        account_cache_try(thread, account_cache_key_of_block(thread, context, size), caller->address, caller->sp);
+    return cached && !cached->wants_stack && sampling_try_to_pass(&thread->sampling[sampling_class(size)], size)
+               ? cached->account
+               : ACCOUNT_NONE;
 }
 
 /* The record of a new heap block, with its stack if that is wanted or sampled. `thread` is the calling thread's state,

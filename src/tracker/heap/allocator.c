@@ -16,12 +16,13 @@
 static struct {
     struct module module, libc, own;
     const char *name;
-    bool is_libc, is_glibc, libc_is_glibc, bypassed;
+    bool is_libc, libc_is_glibc, bypassed;
 } allocator;
+
+struct allocator_traits allocator_traits;
 
 /* glibc's; zeroed under any other libc. */
 static struct {
-    struct module module;
     const volatile int *debug_version; /* r_debug.r_version, which is 2 once there is a second link namespace */
     struct lock lock;
     atomic_bool has_allocated;
@@ -52,7 +53,7 @@ static void identify_loader(void)
 {
     const void *debug = dlsym(RTLD_NEXT, "_r_debug");
     loader.debug_version = debug;
-    loader.module = module_around(debug);
+    allocator_traits.loader = module_around(debug);
 }
 
 static const void *behind_hooks(const char *name)
@@ -92,7 +93,7 @@ void allocator_identify(void)
     const char *file = allocator.module.file;
     allocator.is_libc = module_is_libc(&allocator.module);
     allocator.name = allocator.is_libc ? libc_name : file;
-    allocator.is_glibc = allocator.is_libc && allocator.libc_is_glibc;
+    allocator_traits.is_glibc = allocator.is_libc && allocator.libc_is_glibc;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strstr(file, known[i]))
             allocator.name = known[i];
@@ -111,10 +112,8 @@ void allocator_attach(void)
         hooks_extend_to_allocator(&allocator.module);
 }
 
-void allocator_note_caller(uintptr_t return_address)
+void allocator_note_loader(void)
 {
-    if (LIKELY(!module_contains(&loader.module, return_address)))
-        return;
     look_for_namespaces();
     if (loader.has_allocated)
         return;
@@ -143,7 +142,7 @@ const char *allocator_name(void)
 
 bool allocator_spaces_blocks(void)
 {
-    return allocator.is_glibc && sizeof(size_t) == 8;
+    return allocator_traits.is_glibc && sizeof(size_t) == 8;
 }
 
 bool allocator_is_caller(const void *return_address)
@@ -165,36 +164,45 @@ bool allocator_is_inner_call(const void *return_address)
     return allocator_is_caller(return_address) || module_contains(&allocator.own, (uintptr_t)return_address);
 }
 
-/* Two words precede a glibc block, each with flags in its low bits. If the second has IS_MMAPPED set, the first is the
- * distance back to the start of the mapping, and the second the distance on to a place in its last page. */
-static bool find_own_mapping(const void *block, const char **start, size_t *size)
+struct own_mapping {
+    const char *start;
+    size_t size;
+};
+
+/* Of the two words before such a block, the first is the distance back to the start of the mapping, and the second the
+ * distance on to a place in its last page. Both have flags in their low bits. */
+static struct own_mapping own_mapping_of(const void *block)
 {
-    enum { IS_MMAPPED = 2, ALL_FLAGS = 7 };
+    enum { ALL_FLAGS = 7 };
     const size_t *chunk = (const size_t *)block - 2;
-    if (!(chunk[1] & IS_MMAPPED))
-        return false;
     const uintptr_t first = ((uintptr_t)chunk - (chunk[0] & ~(size_t)ALL_FLAGS)) & ~(os_page_size() - 1);
-    *start = (const char *)first;
-    *size = (uintptr_t)chunk - first + (chunk[1] & ~(size_t)ALL_FLAGS);
-    return true;
+    return (struct own_mapping){(const char *)first, (uintptr_t)chunk - first + (chunk[1] & ~(size_t)ALL_FLAGS)};
+}
+
+/* glibc adds a few words to the size, and then compares whole pages. */
+bool allocator_keeps_mapping(const void *block, uint64_t size)
+{
+    enum { SMALLEST_PAGE = 4096, MARGIN = 64 };
+    const struct own_mapping mapping = own_mapping_of(block);
+    const size_t room = (size_t)(mapping.start + mapping.size - (const char *)block);
+    return size >= SHADOW_LARGE && size <= room - MARGIN && size + SMALLEST_PAGE >= room + MARGIN;
 }
 
 void allocator_note_block(const void *block, uint64_t requested)
 {
-    const char *start;
-    size_t size;
-    if (!allocator.is_glibc)
-        return;
-    if (!find_own_mapping(block, &start, &size))
-        heap_addresses_note(block);
-    else if (requested >= SHADOW_LARGE) /* the fast path would free a smaller one, and leave its range standing */
-        ranges_add(start, size, WIRE_OWNER_ALLOCATOR, 0);
+    if (!allocator_has_own_mapping(block)) {
+        if (allocator_traits.is_glibc)
+            heap_addresses_note(block);
+    } else if (requested >= SHADOW_LARGE) { /* the fast path would free a smaller one, and leave its range standing */
+        const struct own_mapping mapping = own_mapping_of(block);
+        ranges_add(mapping.start, mapping.size, WIRE_OWNER_ALLOCATOR, 0);
+    }
 }
 
 void allocator_forget_block(const void *block, uint64_t requested)
 {
-    const char *start;
-    size_t size;
-    if (allocator.is_glibc && requested >= SHADOW_LARGE && find_own_mapping(block, &start, &size))
-        ranges_remove(start, size, ranges_ticket());
+    if (requested < SHADOW_LARGE)
+        return;
+    const struct own_mapping mapping = own_mapping_of(block);
+    ranges_remove(mapping.start, mapping.size, ranges_ticket());
 }

@@ -3,6 +3,7 @@
 #define TRACKER_HEAP_ALLOCATOR_H
 
 #include "tracker/modules/module.h"
+#include "tracker/os/os.h"
 
 #include <stdbool.h>
 
@@ -18,9 +19,21 @@ __attribute__((weak, visibility("hidden"))) void hooks_extend_to_allocator(const
 __attribute__((weak, visibility("hidden"))) void hooks_extend_to_plugins(const struct module *libc,
                                                                          const struct module *own);
 
+/* What nearly every slow path asks. */
+INTERNAL struct allocator_traits {
+    bool is_glibc;
+    struct module loader; /* glibc's; zeroed under any other libc */
+} allocator_traits;
+
+void allocator_note_loader(void);
+
 /* Call it with the caller of each allocation that takes the slow path. dlopen makes such an allocation before it binds
  * anything, so dlopen needs no hook. */
-void allocator_note_caller(uintptr_t return_address);
+static inline void allocator_note_caller(uintptr_t return_address)
+{
+    if (UNLIKELY(module_contains(&allocator_traits.loader, return_address)))
+        allocator_note_loader();
+}
 
 /* Whether this is libllm-nohooks, and libllm comes before it and so takes the program's calls. It asks the loader. */
 bool allocator_is_hooked_elsewhere(void);
@@ -40,6 +53,16 @@ enum mapper allocator_classify_mapper(const void *return_address, bool inside_ho
 
 /* Whether a call comes from inside the allocator. After a tail call there, the return address lies in a hook. */
 bool allocator_is_inner_call(const void *return_address);
+
+/* Two words precede a glibc block, and a flag in the second tells this. */
+static inline bool allocator_has_own_mapping(const void *block)
+{
+    enum { IS_MMAPPED = 2 };
+    return allocator_traits.is_glibc && ((const size_t *)block)[-1] & IS_MMAPPED;
+}
+
+/* For a block that has: whether resizing it to that size is sure to leave its pages as they are. */
+bool allocator_keeps_mapping(const void *block, uint64_t size);
 
 /* glibc maps its memory past the mmap hook. The first records where a block lies that has just been allocated. The
  * second forgets the mapping that a big one has to itself, when that is about to be freed or resized. */

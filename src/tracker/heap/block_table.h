@@ -4,6 +4,7 @@
 #ifndef TRACKER_HEAP_BLOCK_TABLE_H
 #define TRACKER_HEAP_BLOCK_TABLE_H
 
+#include "tracker/heap/accounts.h"
 #include "tracker/heap/locked_map.h"
 
 enum { BLOCK_TABLE_MAPS = 8 };
@@ -14,12 +15,35 @@ struct block_table {
     struct locked_map tables[BLOCK_TABLE_MAPS];
 };
 
-/* As in shadow.h. */
+static inline bool block_table_shadows(const struct block_table *table, uint64_t address)
+{
+    return LIKELY(!table->opaque && shadow_covers(address));
+}
+
+/* As in shadow.h. Those that end in _locked are for the hash tables alone. */
 bool block_table_take_stale(struct block_table *table, uint64_t address, uint64_t size, struct block *stale);
 bool block_table_put(struct block_table *table, uint64_t address, struct block block);
-bool block_table_take(struct block_table *table, uint64_t address, struct block *block);
+bool block_table_take_locked(struct block_table *table, uint64_t address, struct block *block);
 void block_table_visit(const struct block_table *table, void (*visit)(struct block block, void *context),
                        void *context);
+void block_table_visit_locked(const struct block_table *table, void (*visit)(struct block block, void *context),
+                              void *context);
+
+ALWAYS_INLINE bool block_table_take(struct block_table *table, struct leaf_cache *cache, uint64_t address,
+                                    struct block *block)
+{
+    if (block_table_shadows(table, address)) {
+        if (!shadow_take(&table->shadow, cache, address, block))
+            return false;
+        if (LIKELY(block->account != ACCOUNT_SAMPLED))
+            return true;
+    }
+    struct block found; /* so that `block` can stay in registers */
+    if (!block_table_take_locked(table, address, &found))
+        return false;
+    *block = found;
+    return true;
+}
 
 void block_table_after_fork(struct block_table *table);
 

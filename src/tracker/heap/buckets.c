@@ -7,7 +7,7 @@
 /* The stride is odd, so that neighbours' round sizes fall between one another's. */
 enum { SIZES = 1 << RECORD_SIZE_BITS, HINT_STARTS = 1 << 15, HINT_STRIDE = 521 };
 
-uint32_t bucket_table[UINT16_MAX + 1];
+SPARSE struct bucket bucket_table[UINT16_MAX + 1];
 
 static struct {
     struct lock lock;
@@ -33,7 +33,7 @@ const bucket_hint *buckets_no_hints(void)
 
 static bool matches(uint32_t bucket, const void *record)
 {
-    return bucket_table[bucket] == *(const uint32_t *)record;
+    return buckets_record((uint16_t)bucket) == *(const uint32_t *)record;
 }
 
 static bool is_full(void)
@@ -52,7 +52,7 @@ static NEVER_INLINE uint16_t find_or_add(uint32_t record)
             if (record > buckets.highest_record)
                 buckets.highest_record = record;
             bucket = ++buckets.last;
-            bucket_table[bucket] = record;
+            bucket_table[bucket] = (struct bucket){record_account(record), record_size(record)};
             index_add(&buckets.index, hash, bucket);
         }
         lock_drop(&buckets.lock);

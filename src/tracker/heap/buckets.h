@@ -28,8 +28,16 @@ static inline uint32_t record_size(uint32_t record)
     return record & ((1U << RECORD_SIZE_BITS) - 1);
 }
 
-/* The record of each bucket; 0 for BUCKET_NONE and BUCKET_WIDE, so that one test rules out both. */
-INTERNAL uint32_t bucket_table[UINT16_MAX + 1];
+/* What each bucket stands for, unpacked for the fast path. The account is 0 for BUCKET_NONE and BUCKET_WIDE, so that
+ * one test rules out both. */
+INTERNAL struct bucket {
+    uint32_t account, size;
+} bucket_table[UINT16_MAX + 1];
+
+static inline uint32_t buckets_record(uint16_t bucket)
+{
+    return record_make(bucket_table[bucket].account, bucket_table[bucket].size);
+}
 
 /* A cached bucket id for each size of an account. The arrays of different accounts overlap, and any thread may
  * overwrite an entry, so a hint is checked against bucket_table before it is used. That way a call site needs one entry
@@ -45,7 +53,7 @@ const bucket_hint *buckets_no_hints(void);
 ALWAYS_INLINE bool buckets_try(const bucket_hint *hints, uint32_t account, uint64_t size, uint16_t *bucket)
 {
     *bucket = atomic_load_explicit(&hints[size], memory_order_acquire);
-    return bucket_table[*bucket] == record_make(account, size);
+    return bucket_table[*bucket].account == account && bucket_table[*bucket].size == size;
 }
 
 uint16_t buckets_find(uint32_t account, uint64_t size);

@@ -1,37 +1,69 @@
 #include "tracker/heap/heap.h"
 
+#include "base/clock.h"
 #include "tracker/heap/allocator.h"
+#include "tracker/heap/shadow_trim.h"
 #include "tracker/segment/losses.h"
 #include "tracker/segment/ring_samples.h"
 
-struct block_table heap_blocks;
+#define REVIEW_INTERVAL (20 * MILLISECOND)
+
+SPARSE struct block_table heap_blocks;
 
 /* The tracker has no thread or timer, so this is done whenever a thread's counters run out of room. */
 static void run_periodic_work(struct thread *thread)
 {
-    if (thread) {
-        thread_attach(thread);
-        sampling_review(&thread->sampling);
+    const int64_t coarse = clock_read(CLOCK_MONOTONIC_COARSE);
+    if (thread && coarse >= thread->next_review) {
+        thread->next_review = coarse + REVIEW_INTERVAL;
+        for (size_t i = 0; i < SAMPLING_CLASSES; i++)
+            sampling_review(&thread->sampling[i]);
     }
-    ring_samples_tick();
+    ring_samples_tick(coarse);
+    shadow_trim_if_due(&heap_blocks.shadow, segment.header->heap.total);
 }
 
-static NEVER_INLINE void count_slowly(enum change change, struct block block)
+static NEVER_INLINE void count_slowly(struct block block, struct wire_change change)
 {
     if (block.sample != 0)
-        sample_count(block.sample, block.size, change == ALLOCATED);
-    struct thread *thread = change == FREED ? thread_for_free() : thread_get();
-    if (!thread || !thread_counters_has_room(&thread->counters, change, block.size))
-        run_periodic_work(thread);
-    const bool external = accounts_key(block.account)->kind == WIRE_ACCOUNT_EXTERNAL;
-    thread_counters_record(thread && !external ? &thread->counters : NULL, change, block.account, block.size);
+        sample_count(block.sample, block.size, change.allocations > 0);
+    struct thread *thread = change.allocations > 0 ? thread_get() : thread_for_free();
+    if (thread)
+        thread_attach(thread);
+    const bool has_deltas = thread && accounts_key(block.account)->kind != WIRE_ACCOUNT_EXTERNAL;
+    struct thread_counters *counters = has_deltas ? &thread->counters : NULL;
+    if (counters && block.sample != 0 && thread_counters_try(counters, block.account, change))
+        return;
+    run_periodic_work(thread);
+    thread_counters_record(counters, block.account, change);
+    /* A large block is sampled unless such blocks come quickly. */
+    if (counters && block.size >= SHADOW_LARGE && block.sample == 0)
+        thread_counters_consider_lease(counters, block.account, change.bytes, block.size);
 }
 
-void heap_count(enum change change, struct block block)
+/* Returns whether that took the slow path. */
+ALWAYS_INLINE bool count(struct thread *thread, struct block block, struct wire_change change)
 {
-    if (block.sample != 0 || !self.thread ||
-        !thread_counters_try_any_delta(&self.thread->counters, change, block.account, block.size))
-        count_slowly(change, block);
+    if (LIKELY(thread && block.sample == 0 && thread_counters_try(&thread->counters, block.account, change)))
+        return false;
+    count_slowly(block, change);
+    return true;
+}
+
+/* What is reported by hand as external has no deltas. */
+static struct thread *thread_for(struct block block)
+{
+    return accounts_key(block.account)->kind != WIRE_ACCOUNT_EXTERNAL ? self.thread : NULL;
+}
+
+void heap_count_allocation(struct block block)
+{
+    count(thread_for(block), block, change_of_allocation(block.size));
+}
+
+void heap_count_free(struct block block)
+{
+    count(thread_for(block), block, change_of_free(block.size));
 }
 
 bool heap_keep(struct block_table *table, uint64_t address, struct block block)
@@ -39,7 +71,7 @@ bool heap_keep(struct block_table *table, uint64_t address, struct block block)
     struct block stale;
     while (UNLIKELY(block_table_take_stale(table, address, block.size, &stale))) {
         losses_count(WIRE_LOSS_MISSED_FREES);
-        heap_count(FREED, stale);
+        heap_count_free(stale);
     }
     if (LIKELY(block_table_put(table, address, block)))
         return true;
@@ -47,60 +79,125 @@ bool heap_keep(struct block_table *table, uint64_t address, struct block block)
     return false;
 }
 
+ALWAYS_INLINE struct block charge(struct thread *thread, size_t size, const struct call_frame *caller)
+{
+    const uint32_t account = LIKELY(thread) ? charge_heap_try(thread, self.context, size, caller) : ACCOUNT_NONE;
+    allocator_note_caller(caller->address);
+    return LIKELY(account != ACCOUNT_NONE) ? (struct block){.account = account, .size = size}
+                                           : charge_heap(thread, self.context, size, caller);
+}
+
+ALWAYS_INLINE bool keep(struct thread *thread, uintptr_t address, struct block block)
+{
+    const uint32_t trims = shadow_trim_await();
+    if (UNLIKELY(!thread || block.sample != 0 || !shadow_covers(address) ||
+                 !shadow_try_to_put(&heap_blocks.shadow, &thread->leaves, address, block)))
+        return heap_keep(&heap_blocks, address, block);
+    return LIKELY(!shadow_trim_has_begun_since(trims)) || block_table_put(&heap_blocks, address, block);
+}
+
+ALWAYS_INLINE struct thread *thread_for_allocation(void)
+{
+    return LIKELY(self.thread) ? self.thread : thread_get();
+}
+
+ALWAYS_INLINE void note_place(const void *address, size_t size, bool was_slow)
+{
+    if (UNLIKELY(was_slow || allocator_has_own_mapping(address)))
+        allocator_note_block(address, size);
+}
+
 void heap_add_slowly(const void *address, size_t size, const struct call_frame *caller)
 {
-    const struct block block =
-        charge_heap(LIKELY(self.thread) ? self.thread : thread_get(), self.context, size, caller);
-    if ((block.sample == 0 && size < SHADOW_LARGE &&
-         shadow_try_to_put_small(&heap_blocks.shadow, (uintptr_t)address, block)) ||
-        heap_keep(&heap_blocks, (uintptr_t)address, block))
-        heap_count(ALLOCATED, block);
-    allocator_note_block(address, size);
-    allocator_note_caller(caller->address);
+    struct thread *thread = thread_for_allocation();
+    const struct block block = charge(thread, size, caller);
+    const bool was_slow = !keep(thread, (uintptr_t)address, block) || count(thread, block, change_of_allocation(size));
+    note_place(address, size, was_slow);
 }
 
-struct block heap_detach(const void *address)
+ALWAYS_INLINE bool take(struct thread *thread, const void *address, struct block *block)
 {
+    return block_table_take(&heap_blocks, thread ? &thread->leaves : NULL, (uintptr_t)address, block);
+}
+
+ALWAYS_INLINE bool remove_block(const void *address)
+{
+    struct thread *thread = self.thread;
     struct block block;
-    if (!block_table_take(&heap_blocks, (uintptr_t)address, &block))
-        return (struct block){0};
-    allocator_forget_block(address, block.size);
-    return block;
-}
-
-void heap_drop(struct block detached)
-{
-    if (detached.account != ACCOUNT_NONE)
-        heap_count(FREED, detached);
-    else
-        losses_count(WIRE_LOSS_UNKNOWN_FREES);
+    if (UNLIKELY(!take(thread, address, &block)))
+        return false;
+    if (UNLIKELY(allocator_has_own_mapping(address)))
+        allocator_forget_block(address, block.size);
+    count(thread, block, change_of_free(block.size));
+    return true;
 }
 
 void heap_remove_slowly(const void *address)
 {
-    heap_drop(heap_detach(address));
+    if (UNLIKELY(!remove_block(address)))
+        losses_count(WIRE_LOSS_UNKNOWN_FREES);
 }
 
 bool heap_remove_if_known(const void *address)
 {
-    const struct block detached = heap_detach(address);
-    if (detached.account != ACCOUNT_NONE)
-        heap_count(FREED, detached);
-    return detached.account != ACCOUNT_NONE;
+    return remove_block(address);
 }
 
-void heap_restore(const void *address, uint32_t record)
+void heap_restore(const void *address, struct bucket removed)
 {
-    const struct block block = shadow_block_of(record);
+    const struct block block = {.account = removed.account, .size = removed.size};
     if (heap_keep(&heap_blocks, (uintptr_t)address, block))
-        heap_count(ALLOCATED, block);
+        heap_count_allocation(block);
 }
 
-void heap_reattach(const void *address, struct block detached)
+void heap_begin_resize(struct resize *resize, const void *address, size_t size)
 {
-    if (detached.account == ACCOUNT_NONE)
+    struct block block;
+    if (UNLIKELY(!take(self.thread, address, &block)))
+        block = (struct block){0};
+    *resize = (struct resize){.address = address, .block = block};
+    if (block.size < SHADOW_LARGE || !allocator_has_own_mapping(address))
         return;
-    if (!heap_keep(&heap_blocks, (uintptr_t)address, detached))
-        heap_count(FREED, detached);
-    allocator_note_block(address, detached.size);
+    resize->keeps_mapping = allocator_keeps_mapping(address, size);
+    if (!resize->keeps_mapping)
+        allocator_forget_block(address, block.size);
+}
+
+static void drop(struct block detached)
+{
+    if (detached.account != ACCOUNT_NONE)
+        heap_count_free(detached);
+    else
+        losses_count(WIRE_LOSS_UNKNOWN_FREES);
+}
+
+static void reattach(const struct resize *resize)
+{
+    if (resize->block.account == ACCOUNT_NONE)
+        return;
+    if (!heap_keep(&heap_blocks, (uintptr_t)resize->address, resize->block))
+        heap_count_free(resize->block);
+    allocator_note_block(resize->address, resize->block.size);
+}
+
+/* Within one account, a resize is a single small change. */
+void heap_end_resize(const struct resize *resize, const void *resized, size_t size, bool frees,
+                     const struct call_frame *caller)
+{
+    const struct block old = resize->block;
+    if (UNLIKELY(!resized)) {
+        frees ? drop(old) : reattach(resize);
+        return;
+    }
+    struct thread *thread = thread_for_allocation();
+    const struct block block = charge(thread, size, caller);
+    const bool kept = keep(thread, (uintptr_t)resized, block);
+    struct wire_change change = change_of_allocation(size);
+    if (LIKELY(kept && block.account == old.account && old.sample == 0))
+        change = (struct wire_change){.bytes = change.bytes - (int64_t)old.size, .allocations = 1, .frees = 1};
+    else
+        drop(old);
+    const bool was_slow = !kept || count(thread, block, change);
+    if (!resize->keeps_mapping)
+        note_place(resized, size, was_slow);
 }

@@ -17,51 +17,62 @@ static inline bool heap_is_glibcs(void)
     return heap_blocks.shadow.spaced;
 }
 
-/* Counts one change for the calling thread. */
-void heap_count(enum change change, struct block block);
+/* Each counts a block for the calling thread. */
+void heap_count_allocation(struct block block);
+void heap_count_free(struct block block);
 
 /* Records a block in a table. A stale record at that address is counted as freed. False, with a loss counted, if there
  * is no room. */
 bool heap_keep(struct block_table *table, uint64_t address, struct block block);
 
-/* After the allocator has returned the block. `caller` and `sp` are those of a struct call_frame. */
+/* After the allocator has returned the block. `caller` and `sp` are those of a struct call_frame. Whether the thread's
+ * caches still held is asked last, for the sake of shadow_trim.h. */
 ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t caller, uintptr_t sp)
 {
     struct thread *thread = self.thread;
-    if (UNLIKELY(!thread) || UNLIKELY(size >= SHADOW_LARGE) || UNLIKELY(!account_cache_is_current(thread)))
+    if (UNLIKELY(!thread) || UNLIKELY(size >= SHADOW_LARGE))
         return false;
     const struct cached_account *cached =
-        account_cache_try(thread, account_cache_key(thread, self.context, size), caller, sp);
+        account_cache_try(thread, account_cache_key(thread, self.context), caller, sp);
     if (UNLIKELY(!cached))
         return false;
+
+    struct wire_thread *wire = thread->counters.wire;
     const uint32_t account = cached->account;
-    const uint64_t allocated = sampling_allocated(&thread->sampling) + size;
-    uint16_t bucket;
-    struct thread_counters_entry entry;
-    if (UNLIKELY(!sampling_can_reach(&thread->sampling, allocated)) ||
+    const uint64_t allocated = sampling_allocated(&thread->sampling[0]) + size;
+    uint16_t bucket, *cell;
+    if (UNLIKELY(!sampling_can_reach(&thread->sampling[0], allocated)) ||
         UNLIKELY(!buckets_try(cached->hints, account, size, &bucket)) ||
-        UNLIKELY(!thread_counters_prepare(&thread->counters, ALLOCATED, account, size, &entry)) ||
-        UNLIKELY(!shadow_try_to_put(&heap_blocks.shadow, (uintptr_t)address, bucket)))
+        UNLIKELY(!thread_counters_reserve(&thread->counters, GAIN, account, size)) ||
+        UNLIKELY(!leaf_cache_find(&thread->leaves, &heap_blocks.shadow, (uintptr_t)address, &cell)) ||
+        UNLIKELY(!shadow_try_to_fill(cell, bucket)))
         return false;
-    sampling_reach(&thread->sampling, allocated);
-    thread_counters_write(entry);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(!account_cache_is_current(thread))) {
+        *cell = BUCKET_NONE;
+        return false;
+    }
+    sampling_reach(&thread->sampling[0], allocated);
+    thread_counters_add(wire, account % WIRE_DELTAS, change_of_allocation(size));
     return true;
 }
 
 void heap_add_slowly(const void *address, size_t size, const struct call_frame *caller);
 
 /* Takes a block's record out of shadow memory and counts it as freed. Call it before the allocator frees or resizes the
- * block, or another thread could be given the address while the record stands. */
-ALWAYS_INLINE bool heap_try_to_remove(const void *address, uint32_t *record)
+ * block, or another thread could be given the address while the record stands. ACCOUNT_SAMPLED never has a delta. */
+ALWAYS_INLINE bool heap_try_to_remove(const void *address, struct bucket *removed)
 {
     struct thread *thread = self.thread;
-    uint16_t *cell = shadow_bucket_cell(&heap_blocks.shadow, (uintptr_t)address);
-    if (UNLIKELY(!thread) || UNLIKELY(!cell))
+    uint16_t *cell;
+    if (UNLIKELY(!thread) ||
+        UNLIKELY(!leaf_cache_find(&thread->leaves, &heap_blocks.shadow, (uintptr_t)address, &cell)))
         return false;
-    *record = bucket_table[*cell];
-    if (UNLIKELY(record_account(*record) <= ACCOUNT_SAMPLED) ||
-        UNLIKELY(!thread_counters_try(&thread->counters, FREED, record_account(*record), record_size(*record))))
+    const struct bucket bucket = *removed = bucket_table[*cell];
+    if (UNLIKELY(bucket.account == ACCOUNT_NONE) ||
+        UNLIKELY(!thread_counters_reserve(&thread->counters, LOSS, bucket.account, bucket.size)))
         return false;
+    thread_counters_add(thread->counters.wire, bucket.account % WIRE_DELTAS, change_of_free(bucket.size));
     *cell = BUCKET_NONE;
     return true;
 }
@@ -72,14 +83,19 @@ void heap_remove_slowly(const void *address);
 bool heap_remove_if_known(const void *address);
 
 /* For a block that was removed, and that the allocator has then failed to resize. */
-void heap_restore(const void *address, uint32_t record);
+void heap_restore(const void *address, struct bucket removed);
 
-/* Removal in two steps, so that a large block stays counted while it is being resized: a program is likely to be killed
- * just then. The account is 0 if there was no record. */
-struct block heap_detach(const void *address);
-void heap_drop(struct block detached);
+/* A resize in two steps, so that a large block stays counted meanwhile: a program is likely to be killed just then. */
+struct resize {
+    const void *address;
+    struct block block; /* its account is 0 if there was no record */
+    bool keeps_mapping;
+};
 
-/* For a detached block that the allocator has failed to resize. */
-void heap_reattach(const void *address, struct block detached);
+void heap_begin_resize(struct resize *resize, const void *address, size_t size);
+
+/* `resized` is the allocator's answer. NULL means that the old block still stands, unless the call `frees` it. */
+void heap_end_resize(const struct resize *resize, const void *resized, size_t size, bool frees,
+                     const struct call_frame *caller);
 
 #endif

@@ -5,11 +5,15 @@
 
 #include <llm/llm.h>
 
-static struct block_table pools, external = {.opaque = true};
+SPARSE static struct block_table pools, external;
 
 static struct block_table *store_for(uint32_t kind)
 {
-    return kind == LLM_KIND_POOL ? &pools : &external;
+    if (kind == LLM_KIND_POOL)
+        return &pools;
+    if (!external.opaque)
+        external.opaque = true; /* an initializer would put the whole table in the library's file */
+    return &external;
 }
 
 static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct call_frame *caller)
@@ -31,12 +35,12 @@ void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t 
 {
     const struct block block = charge(kind, size, default_tag, caller);
     if (heap_keep(store_for(kind), address, block))
-        heap_count(ALLOCATED, block);
+        heap_count_allocation(block);
 }
 
 static bool take(uint32_t kind, uint64_t address, struct block *block)
 {
-    const bool found = block_table_take(store_for(kind), address, block);
+    const bool found = block_table_take(store_for(kind), NULL, address, block);
     if (!found)
         losses_count(WIRE_LOSS_UNKNOWN_FREES);
     return found;
@@ -46,14 +50,14 @@ void manual_allocs_remove(uint32_t kind, uint64_t address)
 {
     struct block block;
     if (take(kind, address, &block))
-        heap_count(FREED, block);
+        heap_count_free(block);
 }
 
 void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to)
 {
     struct block block;
     if (take(kind, from, &block) && !heap_keep(store_for(kind), to, block))
-        heap_count(FREED, block);
+        heap_count_free(block);
 }
 
 void manual_allocs_visit(void (*visit)(struct block block, void *context), void *context)

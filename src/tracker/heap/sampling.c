@@ -1,11 +1,12 @@
 #include "tracker/heap/sampling.h"
 
 #include "base/clock.h"
+#include "tracker/heap/gauges.h"
 #include "tracker/segment/segment.h"
 
 enum {
     MIN_WINDOW_BITS = 12,
-    MAX_WINDOW_BITS = 26,
+    MAX_WINDOW_BITS = 36,
     HEAP_SHARE_BITS = 11, /* memory: a window is about 1/2048 of the heap or more, so a few thousand samples are live */
     WINDOW_FIELD_BITS = 6,
     LEAST_SHARE = 32, /* of the time, which a thread has however busy the others are */
@@ -120,13 +121,13 @@ uint32_t sample_make(uint32_t account, uint32_t window_bits)
 
 void sample_count(uint32_t sample, uint64_t size, bool live)
 {
-    struct wire_account *account = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, sample >> WINDOW_FIELD_BITS);
+    const uint32_t id = sample >> WINDOW_FIELD_BITS;
     const uint64_t window = UINT64_C(1) << sample % (1U << WINDOW_FIELD_BITS), bytes = size > window ? size : window;
-    const int64_t sign = live ? 1 : -1;
-    account->bytes += sign * (int64_t)bytes;
-    account->blocks += sign * (int64_t)((bytes + size / 2) / size);
+    const int64_t sign = live ? 1 : -1, blocks = (int64_t)((bytes + size / 2) / size);
+    gauges_add_to_account(id, (struct wire_change){sign * (int64_t)bytes, live ? blocks : 0, live ? 0 : blocks});
+    struct wire_account *account = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, id);
     if (size < window)
-        account->variance += sign * (int64_t)(window * (window - size) >> 20);
+        gauges_add(&account->variance, sign * (int64_t)((window >> 10) * ((window - size + 512) >> 10)));
     if (live)
-        account->allocated += (int64_t)bytes;
+        gauges_add(&account->allocated, (int64_t)bytes);
 }

@@ -2,7 +2,10 @@
  *
  * The bytes that a thread allocates are cut into windows, and one random point in each picks the block around it. Such
  * a block stands for the whole window, so estimates are unbiased whatever the pattern of sizes. A block as large as a
- * window is always picked, and stands for itself. The window is as small as memory and time allow: see sampling.c. */
+ * window is always picked, and stands for itself. The window is as small as memory and time allow: see sampling.c.
+ *
+ * Each class of sizes has windows of its own. Otherwise a buffer that is allocated over and over would widen them until
+ * no small block was sampled. */
 #ifndef TRACKER_HEAP_SAMPLING_H
 #define TRACKER_HEAP_SAMPLING_H
 
@@ -10,7 +13,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One thread's. Zeroed, it has not begun, and its first block takes the slow path. */
+enum { SAMPLING_CLASSES = 4 };
+
+/* From 1 KiB on, a class spans five powers of two. */
+static inline uint32_t sampling_class(uint64_t size)
+{
+    return (uint32_t)((size >> 10 != 0) + (size >> 15 != 0) + (size >> 20 != 0));
+}
+
+/* One thread's, for one class. Zeroed, it has not begun, and its first block takes the slow path. */
 struct sampling {
     _Atomic uint64_t allocated; /* bytes so far, exactly; other threads read it for the frame stats */
     uint64_t point;
@@ -35,6 +46,16 @@ static inline bool sampling_can_reach(const struct sampling *sampling, uint64_t 
 static inline void sampling_reach(struct sampling *sampling, uint64_t allocated)
 {
     atomic_store_explicit(&sampling->allocated, allocated, memory_order_relaxed);
+}
+
+/* The same for a block of any size. */
+static inline bool sampling_try_to_pass(struct sampling *sampling, uint64_t size)
+{
+    const uint64_t allocated = sampling_allocated(sampling) + size;
+    if (size >> sampling->window_bits != 0 || !sampling_can_reach(sampling, allocated))
+        return false;
+    sampling_reach(sampling, allocated);
+    return true;
 }
 
 /* For a block that takes no part in the windows. */

@@ -23,6 +23,9 @@
  * share a few pages: each page that is written costs every start, and every forked child that writes it again. */
 #define SPARSE __attribute__((section(".bss.sparse")))
 
+/* For the fast paths: a relaxed load that the compiler may merge into a comparison, as GCC does with no atomic one. */
+#define PEEK(word) (*(const __typeof__((word) + 0) *)(const void *)&(word))
+
 /* Android can imitate pages of 16 KiB on x86 too. */
 #if (defined(__x86_64__) || defined(__i386__)) && !defined(__ANDROID__)
 #define OS_MAX_PAGE_SIZE 4096

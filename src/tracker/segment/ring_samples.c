@@ -70,16 +70,26 @@ static bool write_record(struct wire_record record, const void *body)
     return written;
 }
 
+static int64_t total_credit(void)
+{
+    int64_t sum = 0;
+    for (uint32_t number = 0; segment.header->has_leases && number < threads_attached(); number++)
+        for (size_t i = 0; i < WIRE_LEASES; i++)
+            sum += wire_lease_credit(&SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, number)->leases[i]);
+    return sum;
+}
+
 /* Through thread-self, since a process's own statm is empty once its main thread has left. */
 static void read_rss(int64_t now)
 {
-    struct wire_rss rss = {.heap = segment.header->heap.total}, *shown = &segment.header->rss;
+    const int64_t total = segment.header->heap.total;
+    struct wire_rss rss = {.heap = total - total_credit()}, *shown = &segment.header->rss;
     char statm[WIRE_STATM_SIZE];
     os_read_text("/proc/thread-self/statm", statm, sizeof statm);
     const bool known = wire_rss_parse(&rss, statm, (uint32_t)os_page_size());
     const int64_t notable = rss.resident / NOTABLE_PART > NOTABLE_MOVE ? rss.resident / NOTABLE_PART : NOTABLE_MOVE;
-    history.notable_below = rss.heap - notable;
-    history.notable_above = rss.heap + notable;
+    history.notable_below = total - notable;
+    history.notable_above = total + notable;
     history.next_rss = clock_read(CLOCK_MONOTONIC_COARSE) + RSS_REST;
     if (!known)
         return;
@@ -104,19 +114,20 @@ static bool heap_has_moved(void)
            heap > atomic_load_explicit(&history.notable_above, memory_order_relaxed);
 }
 
-static void add_up_lines(struct scratch *scratch, uint32_t tag_count)
+static void add_up_pending(struct scratch *scratch, uint32_t tag_count)
 {
     for (uint32_t id = 0; id < tag_count; id++)
         scratch->tags[id].pending = (struct tag_total){0};
     for (uint32_t number = 0; number < threads_attached(); number++) {
         const struct wire_thread *thread = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, number);
-        for (size_t at = 0; at < WIRE_DELTAS; at++) {
-            const uint64_t delta = atomic_load_explicit(&thread->deltas[at], memory_order_relaxed);
-            if (delta == 0 || !accounts_has(wire_delta_account(delta)))
+        for (uint32_t entry = 0; entry < WIRE_PENDING_ENTRIES; entry++) {
+            struct wire_change change;
+            const uint32_t account = wire_thread_pending(thread, entry, &change);
+            if (account == ACCOUNT_NONE || !accounts_has(account))
                 continue;
-            struct tag_total *pending = &scratch->tags[accounts_key(wire_delta_account(delta))->tag].pending;
-            pending->bytes += wire_delta_bytes(delta);
-            pending->blocks += wire_delta_blocks(delta);
+            struct tag_total *pending = &scratch->tags[accounts_key(account)->tag].pending;
+            pending->bytes += change.bytes;
+            pending->blocks += change.allocations - change.frees;
         }
     }
 }
@@ -130,7 +141,7 @@ static struct entry entry_of(const struct wire_gauge *gauge, struct tag_total pe
 static uint32_t take_once(struct scratch *scratch)
 {
     const uint32_t tag_count = names_tag_count();
-    add_up_lines(scratch, tag_count);
+    add_up_pending(scratch, tag_count);
     for (uint32_t id = 0; id < tag_count; id++) {
         const struct wire_tag *tag = SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, id);
         struct tag_state *state = &scratch->tags[id];
@@ -250,9 +261,8 @@ static void write_sample(int64_t now, uint16_t flags)
         history.next_sample = now + written * SECOND / RING_BYTES_PER_SECOND;
 }
 
-void ring_samples_tick(void)
+void ring_samples_tick(int64_t coarse)
 {
-    const int64_t coarse = clock_read(CLOCK_MONOTONIC_COARSE);
     const bool look_is_due = coarse >= atomic_load_explicit(&history.next_look, memory_order_relaxed);
     const bool rss_is_due = rss_has_rested(coarse) && heap_has_moved();
     if (!(look_is_due || rss_is_due) || !lock_try(&history.lock))
@@ -288,7 +298,8 @@ void ring_samples_end_frame(void)
 {
     struct wire_header *header = segment.header;
     if (header->frames == 0 && tracker_setup()->options.given & OPTION_SAMPLE_FRAMES) {
-        ring_samples_tick(); /* so that a sample comes before the first frame's, as a capture's first row */
+        ring_samples_tick(clock_read(
+            CLOCK_MONOTONIC_COARSE)); /* so that a sample comes before the first frame's, as a capture's first row */
         header->control.sample_frames_until = clock_now() + WIRE_MAX_LEASE;
     }
     if (frames_are_wanted()) {
@@ -299,7 +310,7 @@ void ring_samples_end_frame(void)
     } else {
         header->frames++;
     }
-    ring_samples_tick();
+    ring_samples_tick(clock_read(CLOCK_MONOTONIC_COARSE));
 }
 
 void ring_samples_mark(const char *name)

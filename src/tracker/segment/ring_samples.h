@@ -3,8 +3,11 @@
 #ifndef TRACKER_SEGMENT_RING_SAMPLES_H
 #define TRACKER_SEGMENT_RING_SAMPLES_H
 
-/* Call it before the heap changes. It samples about once a second, and never waits for another thread. */
-void ring_samples_tick(void);
+#include <stdint.h>
+
+/* Call it before the heap changes. `coarse` is CLOCK_MONOTONIC_COARSE's time. It samples about once a second, and never
+ * waits for another thread. */
+void ring_samples_tick(int64_t coarse);
 
 /* For the process's last moment. It never waits either. */
 void ring_samples_read_rss(void);

@@ -59,7 +59,7 @@ static bool read_if_ended(int fd, struct wire_header *header, struct stat *statu
 {
     return os_flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, status) == 0 && status->st_nlink == 1 &&
            os_read(fd, header, sizeof *header) == sizeof *header &&
-           memcmp(header->magic, WIRE_MAGIC, sizeof header->magic) == 0 && header->version == WIRE_VERSION;
+           memcmp(header->magic, WIRE_MAGIC, sizeof header->magic) == 0 && header->version <= WIRE_VERSION;
 }
 
 enum fate { FATE_STAYS, FATE_EXITED, FATE_DEAD };

@@ -1,0 +1,117 @@
+#include "tracker/heap/gauges.h"
+
+#include "tracker/heap/accounts.h"
+#include "tracker/heap/leases.h"
+#include "tracker/names.h"
+#include "tracker/segment/segment.h"
+
+static NEVER_INLINE bool raise_peak(struct wire_gauge *gauge)
+{
+    const int64_t total = leases_read_without_credit(&gauge->total);
+    int64_t peak = gauge->peak;
+    while (total > peak && !atomic_compare_exchange_weak(&gauge->peak, &peak, total)) {
+    }
+    return total > peak;
+}
+
+/* Returns whether that made a new peak. */
+static inline bool add_to_total(struct wire_gauge *gauge, int64_t bytes)
+{
+    return gauges_add(&gauge->total, bytes) > gauge->peak && bytes > 0 && raise_peak(gauge);
+}
+
+static struct wire_gauge *gauge_of_tag(uint32_t tag, bool external)
+{
+    struct wire_tag *mirrored = SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, tag);
+    return external ? &mirrored->external : &mirrored->name.heap;
+}
+
+static void end_run_of_tag(struct run *run)
+{
+    const struct wire_key *key = run->key;
+    if (!key)
+        return;
+    const bool external = key->kind == WIRE_ACCOUNT_EXTERNAL;
+    struct wire_gauge *own = gauge_of_tag(key->tag, external);
+    gauges_add(&own->bytes, run->bytes);
+    gauges_add(&own->blocks, run->blocks);
+    add_to_total(own, run->bytes);
+    for (uint32_t tag = names_parent(key->tag); tag != 0; tag = names_parent(tag))
+        add_to_total(gauge_of_tag(tag, external), run->bytes);
+    if (!external)
+        add_to_total(&SEGMENT_ITEM(struct wire_name, WIRE_SUMMARIES, names_summary(key->tag))->heap, run->bytes);
+    *run = (struct run){0};
+}
+
+static inline void end_run_of_name(struct run *run, enum wire_set set)
+{
+    if (!run->key)
+        return;
+    struct wire_gauge *gauge = &SEGMENT_ITEM(struct wire_name, WIRE_SET_SECTION + set, run->key->names[set])->heap;
+    gauges_add(&gauge->blocks, run->blocks);
+    add_to_total(gauge, run->bytes);
+    *run = (struct run){0};
+}
+
+void gauges_end_batch(struct batch *batch)
+{
+    end_run_of_tag(&batch->tag);
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        end_run_of_name(&batch->names[set], set);
+    if (add_to_total(&segment.header->heap, batch->heap))
+        segment.header->peak_number++;
+    batch->heap = 0;
+}
+
+/* Every thread that changes the account has been through here first, so the one that wins has read values that no
+ * change since the peak is part of. */
+static void keep_values_at_peak(struct wire_account *account)
+{
+    uint64_t known = account->peak_number;
+    const uint64_t latest = segment.header->peak_number;
+    const int64_t bytes = account->bytes, blocks = account->blocks;
+    if (known == latest)
+        return;
+    if (os_is_single_threaded())
+        atomic_store_explicit(&account->peak_number, latest, memory_order_relaxed);
+    else if (!atomic_compare_exchange_strong(&account->peak_number, &known, latest))
+        return;
+    atomic_store_explicit(&account->bytes_at_peak, bytes, memory_order_relaxed);
+    atomic_store_explicit(&account->blocks_at_peak, blocks, memory_order_relaxed);
+}
+
+void gauges_add_to_account(uint32_t account, struct wire_change change)
+{
+    struct wire_account *totals = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account);
+    keep_values_at_peak(totals);
+    gauges_add(&totals->bytes, change.bytes);
+    gauges_add(&totals->blocks, change.allocations - change.frees);
+    gauges_add(&totals->allocations, change.allocations);
+}
+
+static void extend_run(struct run *run, const struct wire_key *key, struct wire_change change)
+{
+    *run = (struct run){key, run->bytes + change.bytes, run->blocks + change.allocations - change.frees};
+}
+
+void gauges_post(struct batch *batch, uint32_t account, struct wire_change change)
+{
+    const struct wire_key *key = accounts_key(account);
+    if (key->tag == WIRE_ID_OUTSIDE)
+        return;
+    gauges_add_to_account(account, change);
+
+    const struct wire_key *last = batch->tag.key;
+    if (last && (last->tag != key->tag || last->kind != key->kind))
+        end_run_of_tag(&batch->tag);
+    extend_run(&batch->tag, key, change);
+    if (key->kind == WIRE_ACCOUNT_EXTERNAL)
+        return;
+    batch->heap += change.bytes;
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++) {
+        struct run *run = &batch->names[set];
+        if (run->key && run->key->names[set] != key->names[set])
+            end_run_of_name(run, set);
+        extend_run(run, key, change);
+    }
+}

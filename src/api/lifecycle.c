@@ -127,7 +127,7 @@ __attribute__((constructor(101))) static void load(void)
     if (!allocator_is_hooked_elsewhere())
         start(false, NULL);
     const uintptr_t nested = tracker_become_busy(); /* bionic allocates for these */
-    pthread_atfork(NULL, NULL, after_fork);
+    pthread_atfork(tracker_before_fork, NULL, after_fork);
     (void)__cxa_atexit(unload_with_argument, NULL, NULL);
     (void)at_quick_exit(unload);
     tracker_set_busy(nested);

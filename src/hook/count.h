@@ -4,12 +4,21 @@
 
 #include "hook/real.h"
 #include "tracker/heap/heap.h"
+#include "tracker/heap/inherited.h"
 #include "tracker/tracker.h"
 
 /* As tracker_enter. If it fails, the call is to be forwarded, provided that `real.found`. */
 ALWAYS_INLINE bool enter_hook(void)
 {
-    return LIKELY(tracker_try_to_enter()) || (!tracker_is_off() && real_ready() && tracker_enter());
+    return LIKELY(tracker_try_to_enter()) || (!tracker_is_off() && real_ready() && tracker_enter_for_heap());
+}
+
+/* After the slow path of an allocation. */
+static inline void leave_after_growth(void)
+{
+    tracker_leave();
+    if (UNLIKELY(segment.is_parents) && !inherited_is_within_peaks())
+        tracker_wake_child();
 }
 
 /* Counts a block unless the allocator failed, and returns it. The caller's frame comes in registers, so that the hook
@@ -19,7 +28,7 @@ static NEVER_INLINE __attribute__((unused)) void *leave_slowly(void *block, size
 {
     if (block)
         heap_add_slowly(block, size, &(const struct call_frame){caller, sp, fp});
-    tracker_leave();
+    leave_after_growth();
     return block;
 }
 
@@ -36,15 +45,15 @@ ALWAYS_INLINE void *leave_with_block(void *block, size_t size)
 #define COUNT_ALLOCATION(call, size) (enter_hook() ? leave_with_block(call, size) : LIKELY(real.found) ? (call) : NULL)
 
 /* `call` frees the block at `address`. */
-#define COUNT_FREE(call, address)                             \
-    do {                                                      \
-        const bool counts = (address) && tracker_enter();     \
-        struct bucket removed;                                \
-        if (counts && !heap_try_to_remove(address, &removed)) \
-            heap_remove_slowly(address);                      \
-        call;                                                 \
-        if (counts)                                           \
-            tracker_leave();                                  \
+#define COUNT_FREE(call, address)                                  \
+    do {                                                           \
+        const bool counts = (address) && tracker_enter_for_heap(); \
+        struct bucket removed;                                     \
+        if (counts && !heap_try_to_remove(address, &removed))      \
+            heap_remove_slowly(address);                           \
+        call;                                                      \
+        if (counts)                                                \
+            tracker_leave();                                       \
     } while (0)
 
 #endif

@@ -8,9 +8,9 @@
 
 #include <string.h>
 
-typedef bool block_visitor(const void *heap, const void *area, void *block, size_t size, void *context);
+typedef bool area_visitor(const void *heap, const void *area, void *block, size_t size, void *context);
 
-static bool (*visit_blocks)(void *heap, bool each_block, block_visitor *visitor, void *context);
+static bool (*visit_blocks)(void *heap, bool each_block, area_visitor *visitor, void *context);
 static int (*name_to_numbers)(const char *name, size_t *numbers, size_t *count);
 
 void discard_prepare(const struct module *allocator)

@@ -56,7 +56,7 @@ struct exec_target exec_target_inspect(const char *name, bool by_search, char *c
 {
     const char *preload = environment_value(environment, PRELOAD);
     const bool is_preloaded = preload && strstr(preload, LIBRARY);
-    struct exec_target program = {.environment = environment, .is_sandboxed = !seccomp_allows_files()};
+    struct exec_target program = {.environment = environment, .is_sandboxed = !seccomp_allows_next_program()};
     program.is_out_of_reach =
         program.is_sandboxed || !is_preloaded || !environment_value(environment, WIRE_RUN_VARIABLE);
 

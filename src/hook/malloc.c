@@ -32,7 +32,7 @@ static NEVER_INLINE void *resize_slowly(void *block, size_t size, uintptr_t call
     heap_begin_resize(&resize, block, size);
     void *resized = real.realloc(block, size);
     heap_end_resize(&resize, resized, size, size == 0, &(const struct call_frame){caller, sp, fp});
-    tracker_leave();
+    leave_after_growth();
     return resized;
 }
 

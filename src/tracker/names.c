@@ -308,7 +308,8 @@ void names_note_use(uint32_t tag, enum wire_use use)
     if (names_uses(tag) & use)
         return;
     do {
-        SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, tag)->uses |= use;
+        if (!segment.is_parents)
+            SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, tag)->uses |= use;
         name_at(WIRE_TAGS, tag)->uses |= use;
         tag = names_parent(tag);
     } while (tag != 0);

@@ -1,19 +1,21 @@
 #include "tracker/tracker.h"
 
 #include "tracker/assets/demands.h"
+#include "tracker/brief_child.h"
 #include "tracker/frames/cycles.h"
 #include "tracker/frames/stats.h"
 #include "tracker/heap/accounts.h"
 #include "tracker/heap/allocator.h"
-#include "tracker/heap/gauges.h"
 #include "tracker/heap/heap.h"
 #include "tracker/heap/heap_addresses.h"
+#include "tracker/heap/inherited.h"
 #include "tracker/heap/manual_allocs.h"
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/modules/link_map.h"
 #include "tracker/names.h"
 #include "tracker/os/android.h"
 #include "tracker/os/lock.h"
+#include "tracker/os/threads.h"
 #include "tracker/ranges.h"
 #include "tracker/segment/folder.h"
 #include "tracker/segment/identity.h"
@@ -27,6 +29,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,13 +40,14 @@ extern void __asan_init(void) __attribute__((weak, visibility("default")));
 extern void __tsan_init(void) __attribute__((weak, visibility("default")));
 extern void __msan_init(void) __attribute__((weak, visibility("default")));
 
-struct state_page tracker_state_page;
+/* The name sorts last, so that wiping it splits .bss into two mappings and not three. */
+__attribute__((section(".bss.wiped"))) struct state_page tracker_state_page;
 
 static struct {
     struct tracker_setup setup;
     struct wire_identity identity;
     _Atomic pid_t forked; /* a child of fork that has yet to make its segment */
-    bool options_read, tried, gave_up;
+    bool options_read, tried, gave_up, is_child;
     atomic_bool started, refused;
 } tracker;
 
@@ -71,6 +75,8 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
     struct environment *environment = &tracker.setup.environment;
     tracker.identity.run = environment->run;
     identity_describe(&tracker.identity);
+    if (*stacks_tag)
+        segment_expect_stacks();
     int problem = folder_prepare(environment);
     if (!problem)
         problem = segment_create(environment->folder, &tracker.identity);
@@ -135,60 +141,32 @@ static void forget_other_threads(void)
     world_objects_after_fork();
 }
 
-struct recount {
-    struct batch batch;
-    uint32_t account;
-    struct wire_change change;
-};
-
-/* Neighbours often share an account, so a run of them is posted as one. */
-static void recount_block(struct block block, void *context)
-{
-    struct recount *run = context;
-    if (block.account != run->account) {
-        gauges_post(&run->batch, run->account, run->change);
-        run->account = block.account;
-        run->change = (struct wire_change){0};
-    }
-    run->change.bytes += (int64_t)block.size;
-    run->change.allocations++;
-    if (block.sample != 0)
-        sample_count(block.sample, block.size, true);
-}
-
-/* The parent's counters have moved on since the fork, but the child's copy of the records has not. */
-static void recount(void)
-{
-    struct recount run = {0};
-    block_table_visit(&heap_blocks, recount_block, &run);
-    manual_allocs_visit(recount_block, &run);
-    gauges_post(&run.batch, run.account, run.change);
-    gauges_end_batch(&run.batch);
-}
-
 /* A child that cannot have a segment has no place to say so but its parent's. */
 static bool init_child(void)
 {
-    const struct segment inherited = segment;
+    const struct segment parents = segment;
     forget_other_threads();
     tracker.forked = 0;
+    tracker.is_child = true;
+    segment.is_parents = false;
     if (tracker.gave_up) /* an ancestor did, and has kept no records since */
         return false;
     const uint32_t sets = segment_sets();
-    ranges_remove(inherited.header, inherited.size, ranges_ticket());
+    ranges_remove(parents.header, parents.size, ranges_ticket());
     segment.header = NULL;
 
-    const struct wire_control *control = &inherited.header->control;
+    const struct wire_control *control = &parents.header->control;
     bool has_segment =
         !tracker.refused && seccomp_allows_files() && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
     if (has_segment) {
-        recount();
+        inherited_publish();
+        brief_child_note_segment(parents.header, tracker.setup.environment.folder);
         has_segment = segment_show() == 0;
     }
     tracker.gave_up = !has_segment;
     if (!has_segment && !tracker.refused)
-        inherited.header->losses[WIRE_LOSS_CHILDREN]++;
-    segment_drop_inherited(&inherited);
+        parents.header->losses[WIRE_LOSS_CHILDREN]++;
+    segment_drop_inherited(&parents);
     return has_segment;
 }
 
@@ -239,7 +217,7 @@ static enum tracker_state lock_state(void)
  * later llm_init can tell whether it has missed any. */
 static enum tracker_state decide(enum tracker_state state, bool wanted, const char *text)
 {
-    if (tracker_has_started() && state == TRACKER_UNSET)
+    if (tracker_has_started() && (state == TRACKER_UNSET || state == TRACKER_BRIEF))
         state = init_child() ? TRACKER_ON : TRACKER_OFF;
     if (state == TRACKER_ON)
         add_options(text);
@@ -270,6 +248,28 @@ static bool resolve_state(bool wanted, const char *text, enum tracker_state if_u
     return state == TRACKER_ON;
 }
 
+/* A child without a segment has called vfork, and this one merely borrows its memory. */
+static bool borrows_memory(void)
+{
+    return tracker.forked != 0 && tracker.forked != os_pid();
+}
+
+bool tracker_stays_brief(void)
+{
+    if (tracker_read_state() == TRACKER_BRIEF)
+        return brief_child_may_go_on() || borrows_memory();
+    if (tracker.gave_up || tracker.refused || borrows_memory())
+        return false;
+    tracker_become_busy();
+    const bool is_brief = brief_child_begin();
+    if (is_brief) {
+        tracker.forked = os_pid();
+        tracker_state_page.state = TRACKER_BRIEF;
+    }
+    tracker_leave();
+    return is_brief;
+}
+
 bool tracker_wake(void)
 {
     /* While llm_init starts the tracker it may wait for the loader's lock, so nobody may wait for it. */
@@ -280,10 +280,7 @@ bool tracker_wake(void)
         tracker_state_page.state = TRACKER_OFF;
         return false;
     }
-    /* That child has called vfork, and this one merely borrows its memory. */
-    if (tracker.forked != 0 && tracker.forked != os_pid())
-        return false;
-    return resolve_state(false, NULL, TRACKER_OFF);
+    return !borrows_memory() && resolve_state(false, NULL, TRACKER_OFF);
 }
 
 bool tracker_start(bool wanted, const char *text)
@@ -309,6 +306,14 @@ void tracker_abandon_call(void)
     tracker_leave();
 }
 
+void tracker_before_fork(void)
+{
+    if (tracker_try_to_enter()) {
+        inherited_save();
+        tracker_leave();
+    }
+}
+
 void tracker_after_fork(void)
 {
     if (segment_is_mine())
@@ -322,9 +327,12 @@ void tracker_after_fork(void)
     }
 }
 
-/* Not getrusage's figure, which includes the program before the last exec. */
+/* getrusage is far quicker, but its figure includes the program before an exec. */
 static int64_t read_peak_rss(void)
 {
+    struct rusage usage;
+    if ((tracker.is_child || tracker_is_fresh_child()) && os_call(SYS_getrusage, RUSAGE_SELF, (long)&usage) == 0)
+        return (int64_t)usage.ru_maxrss << 10;
     static char status[4096]; /* a signal handler may have little stack */
     os_read_text("/proc/thread-self/status", status, sizeof status);
     const char *line = strstr(status, "\nVmHWM:");
@@ -349,6 +357,8 @@ void tracker_retire(enum wire_state state)
 {
     if (state == WIRE_EXITING && tracker.identity.run != 0 && tracker_is_fresh_child() && !tracker.gave_up)
         leave_peak_with_parent();
+    if (!tracker.gave_up)
+        brief_child_note_end();
     if (!segment_is_mine())
         return;
     segment.header->final_peak_rss = read_peak_rss();

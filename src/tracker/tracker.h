@@ -15,6 +15,7 @@ enum tracker_state {
     TRACKER_STARTING,
     TRACKER_ON,
     TRACKER_OFF,
+    TRACKER_BRIEF, /* a forked child that allocates without a segment: see brief_child.h */
 };
 
 /* Once the tracker is on, the kernel wipes this page in a child, even after a raw clone. */
@@ -51,7 +52,8 @@ static inline bool tracker_is_on(void)
 /* Whether this is a forked child that has no figures of its own yet. */
 static inline bool tracker_is_fresh_child(void)
 {
-    return UNLIKELY(tracker_read_state() == TRACKER_UNSET) && tracker_has_started();
+    const enum tracker_state state = tracker_read_state();
+    return UNLIKELY(state == TRACKER_UNSET || state == TRACKER_BRIEF) && tracker_has_started();
 }
 
 /* Gives it those now. */
@@ -107,6 +109,17 @@ ALWAYS_INLINE bool tracker_try_to_enter(void)
     return true;
 }
 
+bool tracker_stays_brief(void);
+
+/* As tracker_enter, for a call of malloc's family, which a brief child counts with no segment. */
+ALWAYS_INLINE bool tracker_enter_for_heap(void)
+{
+    if (self.busy || !tracker_is_fresh_child() || !tracker_stays_brief())
+        return tracker_enter();
+    tracker_set_busy(STACK_MARK());
+    return true;
+}
+
 static inline void tracker_leave(void)
 {
     tracker_set_busy(0);
@@ -152,7 +165,8 @@ void tracker_abandon_call(void);
 /* For good, where the program is about to forbid all that the tracker needs. */
 void tracker_stop(void);
 
-/* For pthread_atfork, where the kernel does not wipe the state's page. */
+/* For pthread_atfork. The second matters where the kernel does not wipe the state's page. */
+void tracker_before_fork(void);
 void tracker_after_fork(void);
 
 /* Before exit or exec, and after an exec that failed. They do nothing in a child that has no segment of its own, and

@@ -167,7 +167,7 @@ struct wire_key {
     uint32_t size_class;
 };
 
-enum { WIRE_ACCOUNT_BITS = 20 };
+enum { WIRE_ACCOUNT_BITS = 21 };
 
 struct wire_account {
     struct wire_key key;
@@ -186,6 +186,11 @@ struct wire_account {
 struct wire_change {
     int64_t bytes, allocations, frees;
 };
+
+static inline void wire_change_add(struct wire_change *sum, struct wire_change term)
+{
+    *sum = (struct wire_change){sum->bytes + term.bytes, sum->allocations + term.allocations, sum->frees + term.frees};
+}
 
 /* A delta is a change in one word, so that one addition counts a call. */
 enum { WIRE_DELTA_CALL_BITS = 20, WIRE_DELTA_BYTES_SHIFT = 2 * WIRE_DELTA_CALL_BITS };
@@ -387,7 +392,8 @@ struct wire_header {
     _Atomic int64_t child_peak_rss;     /* the highest of forked children that have exited without needing a segment */
     _Atomic uint64_t peak_number;       /* how often the heap's peak has risen */
     _Atomic uint32_t has_leases;        /* if not, no thread has credit */
-    uint32_t unused[5];
+    _Atomic int32_t brief_children;     /* see tracker/brief_child.h */
+    uint32_t unused[4];
 
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];

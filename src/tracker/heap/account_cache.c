@@ -105,6 +105,8 @@ static struct cached_account look_up_stack(struct thread *thread, uint64_t key, 
 
 static uint32_t take_sample(struct thread *thread, struct block block, const struct call_frame *caller)
 {
+    if (segment.is_parents && block.size < WIRE_PENDING_LIMIT / 2)
+        return 0; /* a brief child's small blocks are not worth a stack */
     const uint32_t window_bits = sampling_pick(&thread->sampling[sampling_class(block.size)], block.size);
     if (LIKELY(window_bits == 0) || block.account == ACCOUNT_PAUSED)
         return 0;
@@ -117,7 +119,7 @@ static uint32_t take_sample(struct thread *thread, struct block block, const str
 
 static struct block block_for(struct cached_account found, uint64_t size)
 {
-    if (found.wants_stack)
+    if (found.wants_stack && !segment.is_parents)
         gauges_add(&SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, found.account)->allocated, (int64_t)size);
     return (struct block){.account = found.account, .size = size};
 }

@@ -58,14 +58,13 @@ bool block_table_take_locked(struct block_table *table, uint64_t address, struct
 }
 
 /* The markers are visited too, and count nowhere. */
-void block_table_visit(const struct block_table *table, void (*visit)(struct block block, void *context), void *context)
+void block_table_visit(const struct block_table *table, block_visitor *visit, void *context)
 {
     shadow_visit(&table->shadow, visit, context);
     block_table_visit_locked(table, visit, context);
 }
 
-void block_table_visit_locked(const struct block_table *table, void (*visit)(struct block block, void *context),
-                              void *context)
+void block_table_visit_locked(const struct block_table *table, block_visitor *visit, void *context)
 {
     for (size_t i = 0; i < BLOCK_TABLE_MAPS; i++)
         locked_map_visit(&table->tables[i], visit, context);

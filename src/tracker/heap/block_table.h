@@ -20,14 +20,14 @@ static inline bool block_table_shadows(const struct block_table *table, uint64_t
     return LIKELY(!table->opaque && shadow_covers(address));
 }
 
+typedef void block_table_walk(const struct block_table *table, block_visitor *visit, void *context);
+
 /* As in shadow.h. Those that end in _locked are for the hash tables alone. */
 bool block_table_take_stale(struct block_table *table, uint64_t address, uint64_t size, struct block *stale);
 bool block_table_put(struct block_table *table, uint64_t address, struct block block);
 bool block_table_take_locked(struct block_table *table, uint64_t address, struct block *block);
-void block_table_visit(const struct block_table *table, void (*visit)(struct block block, void *context),
-                       void *context);
-void block_table_visit_locked(const struct block_table *table, void (*visit)(struct block block, void *context),
-                              void *context);
+void block_table_visit(const struct block_table *table, block_visitor *visit, void *context);
+void block_table_visit_locked(const struct block_table *table, block_visitor *visit, void *context);
 
 ALWAYS_INLINE bool block_table_take(struct block_table *table, struct leaf_cache *cache, uint64_t address,
                                     struct block *block)

@@ -1,4 +1,4 @@
-/* A bucket is a 16-bit id for one pair of account and size. That pair, a small block's record, takes 30 bits, but a
+/* A bucket is a 16-bit id for one pair of account and size. That pair, a small block's record, takes 31 bits, but a
  * program uses few distinct ones, so storing the id halves shadow memory. Any thread; only a new pair takes a lock. */
 #ifndef TRACKER_HEAP_BUCKETS_H
 #define TRACKER_HEAP_BUCKETS_H

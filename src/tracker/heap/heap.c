@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tracker/heap/allocator.h"
+#include "tracker/heap/inherited.h"
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/segment/losses.h"
 #include "tracker/segment/ring_samples.h"
@@ -25,6 +26,11 @@ static void run_periodic_work(struct thread *thread)
 
 static NEVER_INLINE void count_slowly(struct block block, struct wire_change change)
 {
+    if (segment.is_parents) {
+        inherited_count(block.account, change);
+        return;
+    }
+    inherited_forget();
     if (block.sample != 0)
         sample_count(block.sample, block.size, change.allocations > 0);
     struct thread *thread = change.allocations > 0 ? thread_get() : thread_for_free();

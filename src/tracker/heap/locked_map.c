@@ -122,7 +122,7 @@ void locked_map_remove(struct locked_map *map, uint64_t key)
 }
 
 /* A fork in the middle of close_gap leaves an entry in two slots, of which a search finds one. */
-void locked_map_visit(const struct locked_map *map, void (*visit)(struct block block, void *context), void *context)
+void locked_map_visit(const struct locked_map *map, block_visitor *visit, void *context)
 {
     struct locked_map_table *table = map->table;
     for (size_t at = 0; table && at <= table->mask; at++)

@@ -25,6 +25,6 @@ bool locked_map_find_pair(struct locked_map *map, uint64_t key, struct pair *pai
 void locked_map_remove(struct locked_map *map, uint64_t key);
 
 /* No other thread may use the table meanwhile. */
-void locked_map_visit(const struct locked_map *map, void (*visit)(struct block block, void *context), void *context);
+void locked_map_visit(const struct locked_map *map, block_visitor *visit, void *context);
 
 #endif

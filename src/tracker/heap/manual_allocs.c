@@ -60,10 +60,10 @@ void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to)
         heap_count_free(block);
 }
 
-void manual_allocs_visit(void (*visit)(struct block block, void *context), void *context)
+void manual_allocs_visit(block_table_walk *walk, block_visitor *visit, void *context)
 {
-    block_table_visit(&pools, visit, context);
-    block_table_visit(&external, visit, context);
+    walk(&pools, visit, context);
+    walk(&external, visit, context);
 }
 
 void manual_allocs_after_fork(void)

@@ -4,7 +4,7 @@
 #ifndef TRACKER_HEAP_MANUAL_ALLOCS_H
 #define TRACKER_HEAP_MANUAL_ALLOCS_H
 
-#include "tracker/heap/shadow.h"
+#include "tracker/heap/block_table.h"
 #include "tracker/unwind/unwind.h"
 
 void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag,
@@ -13,7 +13,7 @@ void manual_allocs_remove(uint32_t kind, uint64_t address);
 void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to);
 
 /* No other thread may report meanwhile. */
-void manual_allocs_visit(void (*visit)(struct block block, void *context), void *context);
+void manual_allocs_visit(block_table_walk *walk, block_visitor *visit, void *context);
 void manual_allocs_after_fork(void);
 
 #endif

@@ -103,8 +103,7 @@ uint64_t shadow_next_leaves(const struct shadow *shadow, uint64_t address)
     return address;
 }
 
-static void visit_leaves(const struct shadow *shadow, uint64_t base, void (*visit)(struct block block, void *context),
-                         void *context)
+static void visit_leaves(const struct shadow *shadow, uint64_t base, block_visitor *visit, void *context)
 {
     const struct shadow_leaf *leaves = shadow_leaves(shadow, base);
     const uint16_t *buckets = leaves[LEVEL_BUCKETS].cells;
@@ -123,7 +122,7 @@ static void visit_leaves(const struct shadow *shadow, uint64_t base, void (*visi
     }
 }
 
-void shadow_visit(const struct shadow *shadow, void (*visit)(struct block block, void *context), void *context)
+void shadow_visit(const struct shadow *shadow, block_visitor *visit, void *context)
 {
     for (uint64_t base = 0; (base = shadow_next_leaves(shadow, base)) >> SHADOW_ADDRESS_BITS == 0;
          base += 1U << SHADOW_LEAF_BITS)

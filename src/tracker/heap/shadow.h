@@ -23,6 +23,8 @@ struct block {
     uint64_t size;
 };
 
+typedef void block_visitor(struct block block, void *context);
+
 static inline struct block shadow_block_of(uint32_t record)
 {
     return (struct block){.account = record_account(record), .size = record_size(record)};
@@ -266,6 +268,6 @@ ALWAYS_INLINE bool shadow_take(const struct shadow *shadow, struct leaf_cache *c
 uint64_t shadow_next_leaves(const struct shadow *shadow, uint64_t address);
 
 /* No other thread may use it meanwhile. */
-void shadow_visit(const struct shadow *shadow, void (*visit)(struct block block, void *context), void *context);
+void shadow_visit(const struct shadow *shadow, block_visitor *visit, void *context);
 
 #endif

@@ -180,6 +180,12 @@ bool seccomp_allows_files(void)
     return seccomp_allows((const long[SECCOMP_CALL_WORDS]){SYS_openat, AT_FDCWD, 0, O_RDWR | O_CREAT | O_EXCL});
 }
 
+bool seccomp_allows_next_program(void)
+{
+    return seccomp_allows_files() && seccomp_allows((const long[SECCOMP_CALL_WORDS]){SYS_membarrier}) &&
+           seccomp_allows((const long[SECCOMP_CALL_WORDS]){SYS_getrusage});
+}
+
 static bool is_readable(const void *bytes, size_t size)
 {
     const uintptr_t page = os_page_size(), end = (uintptr_t)bytes + size;

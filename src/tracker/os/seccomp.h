@@ -31,6 +31,9 @@ bool seccomp_allows(const long call[SECCOMP_CALL_WORDS]);
 /* Whether they allow what it takes to make a segment, which includes calls that libc makes for the tracker. */
 bool seccomp_allows_files(void);
 
+/* The same after an exec, where the tracker cannot ask before the calls that it could do without. */
+bool seccomp_allows_next_program(void);
+
 /* Before the program's call, since a filter may bind other threads at once. `program` may be any pointer. Returns the
  * copy, which is in force, or NULL. */
 struct seccomp_filter *seccomp_add(const struct bpf_program *program, bool for_all_threads);

@@ -12,25 +12,25 @@ enum {
     ALL_TEXT = (WIRE_ALL_TAGS + ALL_SUMMARIES + WIRE_SET_COUNT * ALL_SET_NAMES) * WIRE_MAX_NAME +
                ALL_THREAD_NAMES * OS_THREAD_NAME_SIZE,
     MAX_HALVINGS = 8,
-    MORE_IF_VAST = 2,
+    HALVINGS_IF_VAST = 2,
     MOST_PACKED_BYTES = 64 << 10, /* of one section */
 };
 
 enum {
     ELASTIC = 1 << 0, /* it shrinks under a tight limit on file size or address space */
     INHERITED = 1 << 1,
-    VAST = 1 << 2, /* few programs come near its capacity, so it is the first to give way */
+    VAST = 1 << 2, /* only the recording of every stack needs all of its capacity */
 };
 
-/* In full this is a sparse file of 207 MiB. The packed items are what a program such as sed needs. A section that packs
- * none is one array. */
+/* This is a sparse file of 198 MiB, or 372 for stacks. The packed items are what a program such as sed needs. A section
+ * that packs none is one array. */
 static const struct rule {
     uint32_t stride, capacity, packed, flags;
 } rules[WIRE_SECTION_COUNT] = {
     [WIRE_STRINGS] = {1, ALL_TEXT, 256, ELASTIC | INHERITED},
     [WIRE_TAGS] = {sizeof(struct wire_tag), WIRE_ALL_TAGS, 4, INHERITED},
     [WIRE_SUMMARIES] = {sizeof(struct wire_name), ALL_SUMMARIES, 4, INHERITED},
-    [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 1 << 19, 48, ELASTIC | INHERITED},
+    [WIRE_ACCOUNTS] = {sizeof(struct wire_account), 1 << WIRE_ACCOUNT_BITS, 48, VAST | ELASTIC | INHERITED},
     [WIRE_THREADS] = {sizeof(struct wire_thread), 4096, 1, ELASTIC},
     [WIRE_RANGES] = {sizeof(struct wire_range), 1 << 18, 32, ELASTIC | INHERITED},
     [WIRE_READING] = {1, WIRE_READING_ROOM(WIRE_ALL_TAGS), 0, 0},
@@ -68,10 +68,10 @@ static uint32_t at_most(uint32_t count, uint32_t limit)
     return count < limit ? count : limit;
 }
 
-static struct wire_section size_section(const struct rule *rule, uint32_t expected, unsigned halvings)
+static struct wire_section size_section(const struct rule *rule, uint32_t expected, unsigned halvings, bool for_stacks)
 {
-    if (rule->flags & VAST && halvings > 0)
-        halvings += MORE_IF_VAST;
+    if (rule->flags & VAST && (halvings > 0 || !for_stacks))
+        halvings += HALVINGS_IF_VAST;
     const uint32_t capacity = rule->capacity >> (rule->flags & ELASTIC ? halvings : 0);
     const uint32_t with_room = at_most(expected + rule->packed / 2, MOST_PACKED_BYTES / rule->stride);
     const uint32_t packed = rule->packed > 0 && with_room > rule->packed ? with_room : rule->packed;
@@ -90,11 +90,12 @@ static void place_sections(struct segment_plan *plan)
     }
 }
 
-void plan_segment(struct segment_plan *plan, const uint32_t expected[WIRE_SECTION_COUNT], uint64_t limit)
+void plan_segment(struct segment_plan *plan, const uint32_t expected[WIRE_SECTION_COUNT], bool for_stacks,
+                  uint64_t limit)
 {
     for (unsigned halvings = 0; halvings <= MAX_HALVINGS; halvings++) {
         for (size_t id = 0; id < WIRE_SECTION_COUNT; id++)
-            plan->sections[id] = size_section(&rules[id], expected[id], halvings);
+            plan->sections[id] = size_section(&rules[id], expected[id], halvings, for_stacks);
         place_sections(plan);
         if (plan->size <= limit)
             return;

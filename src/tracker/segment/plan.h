@@ -18,6 +18,7 @@ bool plan_is_inherited(enum wire_section_id id);
 
 /* `expected` has the number of items that each section is about to get. The size passes `limit` only if no plan fits.
  */
-void plan_segment(struct segment_plan *plan, const uint32_t expected[WIRE_SECTION_COUNT], uint64_t limit);
+void plan_segment(struct segment_plan *plan, const uint32_t expected[WIRE_SECTION_COUNT], bool for_stacks,
+                  uint64_t limit);
 
 #endif

@@ -23,6 +23,7 @@ static struct {
     struct wire_identity identity;
     struct segment_plan plan;
     uint32_t wanted[WIRE_SECTION_COUNT]; /* the most items that were asked for, here or before a fork */
+    bool expects_stacks;
     atomic_bool removed;
     struct lock growth; /* taken with signals blocked, since a handler may map memory or exec */
 } file;
@@ -81,6 +82,11 @@ static void lay_out(struct wire_header *header)
     segment.header = header;
 }
 
+void segment_expect_stacks(void)
+{
+    file.expects_stacks = true;
+}
+
 int segment_create(const char *folder, const struct wire_identity *identity)
 {
     memcpy(file.folder, folder, strlen(folder) + 1);
@@ -92,7 +98,7 @@ int segment_create(const char *folder, const struct wire_identity *identity)
         if (!plan_is_inherited(id))
             file.wanted[id] = 0;
     const uint64_t limit = size_limit();
-    plan_segment(&file.plan, file.wanted, limit);
+    plan_segment(&file.plan, file.wanted, file.expects_stacks, limit);
     const size_t size = file.plan.size;
     const int fd = create_file(size, limit);
     if (fd < 0)
@@ -174,7 +180,7 @@ bool segment_reserve(enum wire_section_id id, uint32_t count)
         return false;
     if (count > file.wanted[id])
         file.wanted[id] = count;
-    if ((size_t)count * section->stride <= section->committed)
+    if ((size_t)count * section->stride <= section->committed || segment.is_parents)
         return true;
     if (section->retry_after && clock_now() < section->retry_after)
         return false;
@@ -213,8 +219,10 @@ bool segment_append(enum wire_section_id id, uint32_t index, const void *items, 
 {
     if (!segment_reserve(id, index + count))
         return false;
-    segment_write(id, index, items, count);
-    segment_set_count(id, index + count);
+    if (!segment.is_parents) {
+        segment_write(id, index, items, count);
+        segment_set_count(id, index + count);
+    }
     return true;
 }
 

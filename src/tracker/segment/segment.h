@@ -19,6 +19,8 @@ struct segment_section {
 struct segment {
     struct wire_header *header; /* NULL while there is none */
     size_t size;
+    bool
+        is_parents; /* in a brief child, whose tables grow unmirrored: appending does nothing, and no item is written */
     struct segment_section sections[WIRE_SECTION_COUNT];
 };
 
@@ -32,6 +34,10 @@ static inline void *segment_array_with(enum wire_section_id id, uint64_t index)
 
 /* One item: the next need not follow it in memory. */
 #define SEGMENT_ITEM(type, section, index) ((type *)segment_array_with(section, index) + (index))
+
+/* Gives later segments four times the room for stacks. It takes address space, which a program may limit at any time.
+ */
+void segment_expect_stacks(void);
 
 /* Maps a new file, which readers do not see until segment_show. Both return 0 or an errno value, and on failure leave
  * no file. The mapping of a parent process is the caller's to drop. */

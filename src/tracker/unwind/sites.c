@@ -141,7 +141,8 @@ static bool file_is_gone(struct known_module *known, const struct module *module
         if (site->module != known)
             continue;
         site->symbol = saved_symbols_symbol(module, site->address);
-        __atomic_store_n(&SEGMENT_ITEM(struct wire_site, WIRE_SITES, id)->symbol, site->symbol, __ATOMIC_RELEASE);
+        if (!segment.is_parents)
+            __atomic_store_n(&SEGMENT_ITEM(struct wire_site, WIRE_SITES, id)->symbol, site->symbol, __ATOMIC_RELEASE);
     }
     return known->file == FILE_GONE;
 }

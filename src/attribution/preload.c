@@ -19,10 +19,11 @@ static void look_up(struct preload *preload, const struct code_site *site)
         symbols_line(symbols, module, &preload->search_paths, site_call_address(site), &line);
         return;
     }
-    char name[SHORT_NAME_SIZE];
     const char *symbol = symbols_function(symbols, module, &preload->search_paths, site_call_address(site)).symbol;
-    if (symbol)
+    if (symbol) {
+        char name[SHORT_NAME_SIZE];
         distinct_name(name, symbol, symbols_fullest_table(symbols));
+    }
 }
 
 static bool look_up_all(struct job *job, void *context)

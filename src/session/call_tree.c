@@ -56,7 +56,7 @@ static uint32_t find_row(struct builder *builder, uint32_t parent, const struct 
     char location[CODE_ROW_PART_SIZE] = "", key_text[24];
     if (*frame->file)
         snprintf(location, sizeof location, "%.1000s:%" PRIu32, frame->file, frame->line);
-    const uint64_t above = parent == NO_PARENT ? HASH_LONG_START : builder->keys[parent];
+    const uint64_t above = parent < builder->key_capacity ? builder->keys[parent] : HASH_LONG_START;
     const uint64_t key = mix(mix(mix(above, frame->module), frame->function), location);
     snprintf(key_text, sizeof key_text, "%" PRIx64, key);
 

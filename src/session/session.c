@@ -213,8 +213,10 @@ const struct job *session_job(const struct session *session, const char **activi
 {
     static const char *const activities[] = {
         [PRELOAD_FUNCTIONS] = "Loading symbols", [PRELOAD_LINES] = "Loading source lines"};
-    const struct job *job = session_is_seeking(session) ? &session->player.seek.job : NULL;
     *activity = "Seeking";
+    if (session_is_seeking(session))
+        return &session->player.seek.job;
+    const struct job *job = NULL;
     for (enum preload_kind kind = 0; !job && session->source && kind < PRELOAD_KIND_COUNT; kind++) {
         job = source_loading_job(session->source, kind);
         *activity = activities[kind];

@@ -3,19 +3,41 @@
 #include "tracker/os/os.h"
 #include "tracker/ranges.h"
 
-enum { CACHE_LINE = 64, POOL_SIZE = 512 << 10, LARGEST_IN_POOL = POOL_SIZE / 8 };
+enum { CACHE_LINE = 64, POOL_SIZE = 512 << 10, LARGEST_IN_POOL = POOL_SIZE / 8, RESERVE_SIZE = 5 << 20 };
 
 /* It heads the pages that small tables share. Threads that find it full at once each begin another. */
 static struct pool {
     _Atomic size_t used; /* may pass POOL_SIZE */
 } * _Atomic newest_pool;
 
-void *pages_new(size_t size, enum wire_part part)
+/* One mapping for all the tables that a small program makes. Pages that are freed are not used again. */
+static struct {
+    atomic_bool sought;
+    char *_Atomic start;
+    _Atomic size_t used;
+} reserve;
+
+static void *record(void *pages, size_t size, enum wire_part part)
 {
-    void *pages = os_map(size);
     if (pages)
         ranges_add(pages, size, WIRE_OWNER_TRACKER, part);
     return pages;
+}
+
+static void *take_from_reserve(size_t size)
+{
+    if (!reserve.sought && !atomic_exchange(&reserve.sought, true))
+        reserve.start = record(os_map(RESERVE_SIZE), RESERVE_SIZE, WIRE_PART_TABLES);
+    for (size_t used = reserve.used; reserve.start && size <= RESERVE_SIZE - used;)
+        if (atomic_compare_exchange_weak(&reserve.used, &used, used + os_whole_pages(size)))
+            return reserve.start + used;
+    return NULL;
+}
+
+void *pages_new(size_t size, enum wire_part part)
+{
+    void *pages = take_from_reserve(size);
+    return record(pages ? pages : os_map(size), size, part);
 }
 
 void pages_free(void *pages, size_t size)

@@ -1,7 +1,9 @@
 #include "tracker/modules/module_path.h"
 
+#include "base/same_file.h"
 #include "tracker/os/os.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +94,17 @@ static bool is_private(const char *path)
     return strncmp(path, "/proc/", strlen("/proc/")) == 0 || strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
 }
 
+/* Far cheaper than reading the mappings. Where the loader was run as a command, the kernel knows only the loader. */
+static bool is_executable(const char *path)
+{
+    const int saved = errno;
+    struct stat named, running;
+    const bool same = getauxval(AT_BASE) != 0 && seccomp_allows_files() && stat(path, &named) == 0 &&
+                      stat("/proc/self/exe", &running) == 0 && same_file(&named, &running);
+    errno = saved;
+    return same;
+}
+
 /* The name by which it was loaded is the one that users know: Debian's redis-server is a link to redis-check-rdb. But
  * the executable's may be a script's or the loader's, and a relative one is wrong after chdir. */
 void module_path(const struct module *module, char path[MODULE_PATH_SIZE])
@@ -103,7 +116,7 @@ void module_path(const struct module *module, char path[MODULE_PATH_SIZE])
         name = (const char *)getauxval(AT_EXECFN);
     memset(path, 0, MODULE_PATH_SIZE);
     make_absolute(path, name);
-    if (!is_program && *name == '/' && !is_private(name))
+    if (is_program ? *path == '/' && !is_private(path) && is_executable(path) : *name == '/' && !is_private(name))
         return;
 
     const char *mapped = mapped_path(module->start);

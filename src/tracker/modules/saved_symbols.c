@@ -23,7 +23,7 @@ static struct {
  * them. */
 static bool may_go(const char *path)
 {
-    static const char *const system[] = {"/usr/", "/lib", "/system/", "/apex/", "/vendor/"};
+    static const char *const system[] = {"/usr/", "/lib", "/bin/", "/sbin/", "/system/", "/apex/", "/vendor/"};
     for (size_t i = 0; i < COUNT_OF(system); i++)
         if (strncmp(path, system[i], strlen(system[i])) == 0)
             return false;

@@ -4,6 +4,7 @@
 #include "support/suite.h"
 #include "tracker/heap/sampling.h"
 #include "tracker/segment/segment.h"
+#include "tracker/unwind/last_walk.h"
 #include "tracker/unwind/stack_cache.h"
 #include "tracker/unwind/stack_tree.h"
 #include "tracker/unwind/stacks.h"
@@ -288,6 +289,7 @@ START_TEST(a_frame_record_is_passed_without_a_walk_while_its_frame_keeps_its_siz
 END_TEST
 
 static struct stack_cache *stack_cache;
+static struct last_walk *last_walk;
 static struct unwinder unwinder;
 static uint32_t highest_stack;
 
@@ -308,6 +310,8 @@ static KEEP_FRAME void compare_with_a_walk(void)
     const uint32_t stack = stack_cache_stack(&stack_cache, CALLER_FRAME(), &unwinder);
     if (stack == 0 || stack != stacks_record_whole(CALLER_FRAME(), NULL, NULL))
         ck_abort_msg("stack %u was recalled wrongly", stack);
+    if (stack != last_walk_stack(last_walk, CALLER_FRAME(), &unwinder))
+        ck_abort_msg("stack %u met the last walk wrongly", stack);
     unwind_trace(CALLER_FRAME(), NULL, &trace);
     if (!is_in_the_segment(stack))
         ck_abort_msg("stack %u was stored wrongly", stack);
@@ -354,6 +358,7 @@ static KEEP_FRAME void wander(unsigned way, int levels)
 START_TEST(a_recalled_stack_is_the_one_that_a_walk_finds)
 {
     unsigned seed = 1;
+    last_walk = last_walk_new();
     for (int round = 0; round < 60000; round++) {
         /* Few ways, so that stacks come again; and now and then one that is too deep to be whole. */
         const unsigned way = (unsigned)rand_r(&seed) % (round % 2 ? 50 : 100000);
@@ -367,6 +372,7 @@ END_TEST
 START_TEST(a_recalled_stack_is_right_at_any_depth)
 {
     unsigned seed = 1;
+    last_walk = last_walk_new();
     for (int round = 0; round < 8000; round++)
         wander(round % 3 ? 0 : (unsigned)rand_r(&seed) % 50, abs(round / 4 % 400 - 200) + rand_r(&seed) % 3);
     ck_assert_uint_gt(highest_stack, 100);

@@ -1,8 +1,7 @@
-/* A thread's last walk, for when every block's stack is wanted. Most frames are those of the block before, so a walk
- * stops where it meets the last one.
+/* Recognises a stack that its thread has walked before, for when every block's stack is wanted.
  *
- * In a walk each load waits for the one before. The words that decided the rest of the last walk can be checked all at
- * once, many times faster, and if they are unchanged then a new walk would find the same frames. */
+ * In a walk each load waits for the one before. A walk leaves probes: the stack words that decided it. These can be
+ * checked all at once, several times faster, and if they are unchanged then a new walk would find the same stack. */
 #ifndef TRACKER_UNWIND_STACK_CACHE_H
 #define TRACKER_UNWIND_STACK_CACHE_H
 

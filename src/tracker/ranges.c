@@ -5,14 +5,17 @@
 #include "tracker/ranges.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "tracker/os/lock.h"
 #include "tracker/range_tree.h"
 #include "tracker/segment/losses.h"
 #include "tracker/segment/segment.h"
-#include "tracker/thread.h"
+
+#include <pthread.h>
 
 /* A turn is named by an address in its call's frame, or is one of these. */
 enum { NOBODY, REPLACING, VANISHED };
+enum { ADDRESS_BITS = 48 };
 
 /* How long another thread's turn may last. */
 enum { SPINS = 1000, NAPS = 200, NAP = MILLISECOND / 10 };
@@ -21,8 +24,8 @@ enum { FIRST_CAPACITY = 128 };
 
 struct version {
     struct range_tree tree;
-    size_t size;         /* of its own pages; 0 for the first */
-    uintptr_t lost_turn; /* once it is retired: the call that may still be using it */
+    size_t size;        /* of its own pages */
+    uint64_t lost_turn; /* once it is retired: the call that may still be using it */
     struct version *next_retired;
 };
 
@@ -30,7 +33,7 @@ static struct range_node first_nodes[FIRST_CAPACITY];
 static struct version first = {.tree = {.nodes = first_nodes, .count = 1, .capacity = FIRST_CAPACITY}};
 
 static struct {
-    _Atomic uintptr_t turn;
+    _Atomic uint64_t turn;
     struct version *_Atomic current;
     _Atomic uint64_t stamp;
     _Atomic int64_t noted_tick;
@@ -38,8 +41,18 @@ static struct {
     struct version *retired;
 } ranges = {.current = &first};
 
-/* The turn that this thread has or wants, so that a handler need not wait to find out that it cannot end. */
-static _Thread_local volatile uintptr_t own_turn THREAD_TLS_MODEL;
+/* Above the address it has a hash of the thread, so that a handler need not wait to find that a turn cannot end. Where
+ * two threads share a hash, the worst is a needless copy. */
+static uint64_t turn_at(const void *frame)
+{
+    return (uint64_t)hash_word((uintptr_t)pthread_self()) << ADDRESS_BITS |
+           ((uintptr_t)frame & UINT64_MAX >> (64 - ADDRESS_BITS));
+}
+
+static bool is_this_threads(uint64_t turn)
+{
+    return turn > VANISHED && (turn ^ turn_at(NULL)) >> ADDRESS_BITS == 0;
+}
 
 static struct range whole_pages(const void *start, size_t size)
 {
@@ -69,7 +82,7 @@ static struct version *copy_version(struct version *old, uint32_t capacity)
 }
 
 /* Once a new call has a turn's name, the earlier call of that name has left its tree, if only by a jump. */
-static void free_retired(struct range_tree *tree, uintptr_t turn)
+static void free_retired(struct range_tree *tree, uint64_t turn)
 {
     for (struct version **link = &ranges.retired, *old; (old = *link);) {
         if (old->lost_turn != turn) {
@@ -77,13 +90,15 @@ static void free_retired(struct range_tree *tree, uintptr_t turn)
             continue;
         }
         *link = old->next_retired;
+        if (old == &first)
+            continue;
         const struct range pages = whole_pages(old, old->size);
         range_tree_cut(tree, pages.start, pages.end, UINT64_MAX);
         os_unmap(old, old->size);
     }
 }
 
-static bool replace_version(uintptr_t turn, bool is_own)
+static bool replace_version(uint64_t turn, bool is_own)
 {
     struct version *old = ranges.current;
     struct version *copy = copy_version(old, old->tree.capacity << !range_tree_has_room(&old->tree));
@@ -95,22 +110,21 @@ static bool replace_version(uintptr_t turn, bool is_own)
     old->lost_turn = turn;
     old->next_retired = ranges.retired;
     atomic_signal_fence(memory_order_release); /* a fork may come at any instant */
-    if (old != &first)
-        ranges.retired = old;
+    ranges.retired = old;
     if (is_own)
         free_retired(&copy->tree, turn);
     return true;
 }
 
 /* Ends that turn, if it still lasts. False without memory, or in a handler that seccomp kept us from blocking. */
-static NEVER_INLINE bool take_away(uintptr_t turn, bool is_own)
+static NEVER_INLINE bool take_away(uint64_t turn, bool is_own)
 {
     if (lock_is_mine(&ranges.replacing))
         return false;
     const uint64_t signals = os_block_signals();
     lock_take(&ranges.replacing);
     bool ended = true;
-    if (turn != REPLACING && atomic_compare_exchange_strong(&ranges.turn, &(uintptr_t){turn}, REPLACING)) {
+    if (turn != REPLACING && atomic_compare_exchange_strong(&ranges.turn, &(uint64_t){turn}, REPLACING)) {
         ended = replace_version(turn, is_own);
         ranges.turn = ended ? NOBODY : turn;
     }
@@ -120,7 +134,7 @@ static NEVER_INLINE bool take_away(uintptr_t turn, bool is_own)
 }
 
 /* The stamp tells a turn that lasts from many of the same name. */
-static NEVER_INLINE bool ends_in_time(uintptr_t turn)
+static NEVER_INLINE bool ends_in_time(uint64_t turn)
 {
     const uint64_t stamp = ranges.stamp;
     for (int tries = 0; tries < SPINS + NAPS; tries++) {
@@ -133,22 +147,22 @@ static NEVER_INLINE bool ends_in_time(uintptr_t turn)
 }
 
 /* NULL if there is no way to get one. */
-static inline struct range_tree *begin_turn(uintptr_t turn, uintptr_t interrupted)
+static inline struct range_tree *begin_turn(uint64_t turn)
 {
     for (;;) {
-        uintptr_t other = NOBODY;
+        uint64_t other = NOBODY;
         if (LIKELY(atomic_compare_exchange_strong(&ranges.turn, &other, turn))) {
             struct version *version = ranges.current;
             if (LIKELY(ranges.turn == turn))
                 return &version->tree;
-        } else if ((other == interrupted || other == REPLACING || !ends_in_time(other)) && !take_away(other, false)) {
+        } else if ((is_this_threads(other) || other == REPLACING || !ends_in_time(other)) && !take_away(other, false)) {
             return NULL;
         }
     }
 }
 
 /* False if it was taken away. */
-static inline bool end_turn(uintptr_t turn)
+static inline bool end_turn(uint64_t turn)
 {
     return LIKELY(atomic_compare_exchange_strong(&ranges.turn, &turn, NOBODY));
 }
@@ -162,14 +176,14 @@ typedef void range_work(struct range_tree *tree, struct request *request);
 
 /* A call that has lost its turn may have written a stale slot since, and a new copy writes them all again. That is also
  * how a full tree grows. */
-static NEVER_INLINE bool work_again(uintptr_t turn, range_work *work, struct request *request)
+static NEVER_INLINE bool work_again(uint64_t turn, range_work *work, struct request *request)
 {
     const uint64_t signals = os_block_signals();
     struct range_tree *tree;
     do {
-        if (begin_turn(turn, turn) && !take_away(turn, true))
+        if (begin_turn(turn) && !take_away(turn, true))
             end_turn(turn);
-        if ((tree = begin_turn(turn, turn)))
+        if ((tree = begin_turn(turn)))
             work(tree, request);
     } while (tree && !end_turn(turn));
     os_restore_signals(signals);
@@ -179,9 +193,8 @@ static NEVER_INLINE bool work_again(uintptr_t turn, range_work *work, struct req
 /* `work` may be done more than once. */
 static void in_turn(range_work *work, struct request *request)
 {
-    const uintptr_t interrupted = own_turn, turn = (uintptr_t)&interrupted;
-    own_turn = turn;
-    struct range_tree *tree = begin_turn(turn, interrupted);
+    const uint64_t turn = turn_at(__builtin_frame_address(0));
+    struct range_tree *tree = begin_turn(turn);
     bool done = tree != NULL;
     if (done) {
         work(tree, request);
@@ -189,7 +202,6 @@ static void in_turn(range_work *work, struct request *request)
         if (UNLIKELY(!end_turn(turn) || !has_room))
             done = work_again(turn, work, request);
     }
-    own_turn = interrupted;
     if (!done)
         losses_count(WIRE_LOSS_MAPPINGS);
 }
@@ -292,7 +304,10 @@ void ranges_publish(void)
 
 bool ranges_are_interrupted(void)
 {
-    return own_turn != NOBODY;
+    for (const struct version *old = ranges.retired; old; old = old->next_retired)
+        if (is_this_threads(old->lost_turn))
+            return true;
+    return is_this_threads(ranges.turn);
 }
 
 void ranges_after_fork(void)

@@ -33,7 +33,8 @@ struct address_range {
 /* The lowest of the tracker's own that overlaps those addresses; or an empty one at their end. */
 struct address_range ranges_next_of_tracker(uint64_t start, uint64_t end);
 
-/* Whether a signal handler on this thread has interrupted one of these calls, which may yet write to the segment. */
+/* In a forked child: whether the fork may have come from a handler that has interrupted one of these calls, which may
+ * yet write to the segment. */
 bool ranges_are_interrupted(void);
 
 /* Brings a new segment up to date, and keeps it so. */

@@ -321,6 +321,8 @@ void tracker_after_fork(void)
     if (tracker_has_started() && tracker_state_page.state != TRACKER_OFF) {
         tracker_state_page.state = TRACKER_UNSET;
         tracker.forked = os_pid();
+        if (ranges_are_interrupted()) /* that call must not go on in the parent's segment */
+            tracker_wake_child();
     } else {
         tracker_state_page.state = TRACKER_OFF;
         forget_other_threads();

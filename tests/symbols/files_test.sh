@@ -137,6 +137,15 @@ test_one_name_in_two_modules_gives_two_rows() {
     expect_exact .sets.Functions 'fill_cache (libother.so)' 70000
 }
 
+test_a_plugin_without_a_build_id_may_be_loaded_more_often_than_there_are_modules() {
+    local loads
+    mapfile -t loads < <(yes ./libplug.so | head -n 5000)
+    build_plugin libplug.so -Wl,--build-id=none
+    dead_shop "${loads[@]}"
+    look "$dead"
+    expect_exact .sets.Functions plugin_before 5000000
+}
+
 test_a_frame_has_its_file_and_line() {
     cp "$BUILD_DIR/tests/symbols/shop" program
     save a.llm ./program direct

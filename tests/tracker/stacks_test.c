@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "support/suite.h"
 #include "tracker/heap/sampling.h"
+#include "tracker/modules/module_file.h"
 #include "tracker/segment/segment.h"
 #include "tracker/unwind/last_walk.h"
 #include "tracker/unwind/stack_cache.h"
@@ -11,8 +12,10 @@
 
 #include <alloca.h>
 #include <execinfo.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -308,7 +311,7 @@ static bool is_in_the_segment(uint32_t id)
 static KEEP_FRAME void compare_with_a_walk(void)
 {
     const uint32_t stack = stack_cache_stack(&stack_cache, CALLER_FRAME(), &unwinder);
-    if (stack == 0 || stack != stacks_record_whole(CALLER_FRAME(), NULL, NULL))
+    if (stack == 0 || stack != stacks_record_whole(CALLER_FRAME(), NULL))
         ck_abort_msg("stack %u was recalled wrongly", stack);
     if (stack != last_walk_stack(last_walk, CALLER_FRAME(), &unwinder))
         ck_abort_msg("stack %u met the last walk wrongly", stack);
@@ -410,6 +413,27 @@ START_TEST(stacks_that_share_their_callers_stay_apart)
 }
 END_TEST
 
+static uint64_t stamp_after_writing(const struct module *module, const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
+    while (module_file_stamp(module, path) == 0)
+        usleep(1000);
+    return module_file_stamp(module, path);
+}
+
+START_TEST(a_files_stamp_lasts_until_it_is_written)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/plugin.so", test_folder());
+    const struct module module = module_around(&trace);
+    const uint64_t first = stamp_after_writing(&module, path, "one");
+    ck_assert_uint_eq(module_file_stamp(&module, path), first);
+    ck_assert_uint_ne(stamp_after_writing(&module, path, "two"), first);
+    ck_assert(unlink(path) == 0 && module_file_stamp(&module, path) == 0);
+}
+END_TEST
+
 /* Sizes in a fixed cycle would fool a fixed period. Each gets the same bytes, and about 4,000 samples, so 10% is over
  * six standard deviations. */
 START_TEST(samples_estimate_every_size_without_bias)
@@ -464,6 +488,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_recalled_stack_is_the_one_that_a_walk_finds);
     tcase_add_test(tests, a_recalled_stack_is_right_at_any_depth);
     tcase_add_test(tests, stacks_that_share_their_callers_stay_apart);
+    tcase_add_test(tests, a_files_stamp_lasts_until_it_is_written);
     tcase_add_test(tests, samples_estimate_every_size_without_bias);
     tcase_add_test(tests, a_window_that_a_burst_has_widened_narrows_after_a_rest);
     suite_add_tcase(suite, tests);

@@ -129,7 +129,7 @@ static struct cached_account look_up_without_cache(uint64_t context, uint64_t si
     const uint32_t sets = segment_sets();
     const struct cached_account found =
         look_up(context, size, unwind_to_program(caller, NULL)->id, sets, name_of_thread(sets));
-    return found.wants_stack ? with_stack(found.account, stacks_record_whole(caller, NULL, NULL)) : found;
+    return found.wants_stack ? with_stack(found.account, stacks_record_whole(caller, NULL)) : found;
 }
 
 struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct call_frame *caller)

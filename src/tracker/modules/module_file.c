@@ -1,10 +1,14 @@
 #include "tracker/modules/module_file.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
 #include "tracker/os/os.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,6 +34,31 @@ int module_file_open(const struct module *module, const char *path)
         return fd;
     program_file_close(fd);
     return -1;
+}
+
+static bool describe_file(const char *path, struct stat *file)
+{
+    const int saved = errno;
+    const bool described = seccomp_allows_files() && stat(path, file) == 0;
+    errno = saved;
+    return described;
+}
+
+/* A file's times go by the kernel's ticks, so one that has just changed may change again unseen. The loaded headers
+ * count too, in case the file was replaced after the load. */
+uint64_t module_file_stamp(const struct module *module, const char *path)
+{
+    const int64_t two_ticks = 20 * MILLISECOND;
+    struct stat file;
+    if (!describe_file(path, &file))
+        return 0;
+    const int64_t changed = file.st_ctim.tv_sec * SECOND + file.st_ctim.tv_nsec;
+    if (clock_wall() - changed < two_ticks)
+        return 0;
+    const uint64_t facts[] = {
+        file.st_dev, file.st_ino, (uint64_t)file.st_size, (uint64_t)changed,
+        hash_name((const char *)module->info.dlpi_phdr, module->info.dlpi_phnum * sizeof(ElfW(Phdr)))};
+    return hash_long(HASH_LONG_START, facts, sizeof facts);
 }
 
 /* Whether the page is resident and still the file's own: neither the loader nor a debugger has written to it. */

@@ -8,6 +8,10 @@
 /* A descriptor for program_file_close; negative unless the path still leads to the module's file. */
 int module_file_open(const struct module *module, const char *path);
 
+/* Stands in for a build id: it is the same for two loads only if the file at that path has not changed. 0 if that
+ * cannot be told. */
+uint64_t module_file_stamp(const struct module *module, const char *path);
+
 /* A second mapping of the file from its start, which takes no path and so works after the file is deleted. */
 struct file_view {
     const uint8_t *bytes; /* NULL if there is none */

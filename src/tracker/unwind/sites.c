@@ -5,6 +5,7 @@
 #include "tracker/heap/allocator.h"
 #include "tracker/memory/chunked_array.h"
 #include "tracker/memory/index.h"
+#include "tracker/modules/module_file.h"
 #include "tracker/modules/module_path.h"
 #include "tracker/modules/saved_symbols.h"
 #include "tracker/os/lock.h"
@@ -26,6 +27,7 @@ struct known_module {
     struct file_tables tables;
     enum file_state file;
     uintptr_t start, base;
+    uint64_t stamp; /* of its file, if it has no build id */
     uint32_t id, name_hash;
     _Atomic uint32_t presence;
 };
@@ -69,10 +71,19 @@ static bool is_same_build(const struct wire_module *known, const struct module *
     return size == known->build_id_size && memcmp(id, known->build_id, size) == 0;
 }
 
-/* A plug-in that comes back to the same place is the same module again, if a build id shows that it is unchanged. */
-static struct known_module *find_or_add_module(const struct module *module)
+/* A plug-in that comes back to the same place is the same module again, if its build id or its file shows that it is
+ * unchanged. */
+static bool is_same_module(const struct known_module *known, const struct module *module, uint32_t name_hash)
 {
-    const uint32_t name_hash = hash_bytes(module->info.dlpi_name, strlen(module->info.dlpi_name));
+    if (known->name_hash != name_hash || !is_same_build(&known->wire, module))
+        return false;
+    return known->presence != GONE || known->wire.build_id_size > 0 ||
+           (known->stamp != 0 && known->stamp == module_file_stamp(module, known->wire.path));
+}
+
+/* Any other module that began there has gone. Without a build id, only the latest of a name can come back. */
+static struct known_module *find_module(const struct module *module, uint32_t name_hash)
+{
     struct known_module *found = NULL;
     for (uint32_t id = code.last_module; id > 0; id--) {
         struct known_module *known = module_at(id);
@@ -80,16 +91,19 @@ static struct known_module *find_or_add_module(const struct module *module)
             file_tables_free(&known->tables);
         if (known->start != module->start)
             continue;
-        const bool same = !found && known->name_hash == name_hash && is_same_build(&known->wire, module) &&
-                          (known->presence != GONE || known->wire.build_id_size > 0);
+        const bool same = !found && is_same_module(known, module, name_hash);
         if (same && known->presence != LOADED)
             known->module = *module;
+        if (!same && known->name_hash == name_hash)
+            known->stamp = 0;
         known->presence = same ? LOADED : GONE;
         found = same ? known : found;
     }
-    if (found)
-        return found;
+    return found;
+}
 
+static struct known_module *add_module(const struct module *module, uint32_t name_hash)
+{
     const uint32_t id = code.last_module + 1;
     if (!segment_reserve(WIRE_MODULES, id + 1) ||
         !chunked_array_reserve(&code.modules, sizeof(struct known_module), id, WIRE_PART_TABLES))
@@ -97,6 +111,8 @@ static struct known_module *find_or_add_module(const struct module *module)
     struct known_module *known = module_at(id);
     known->wire.build_id_size = module_build_id(module, known->wire.build_id, sizeof known->wire.build_id);
     module_path(module, known->wire.path);
+    const bool can_come_back = known->wire.build_id_size == 0 && *module->info.dlpi_name;
+    known->stamp = can_come_back ? module_file_stamp(module, known->wire.path) : 0;
     known->module = *module;
     known->start = module->start;
     known->base = module->info.dlpi_addr;
@@ -107,6 +123,13 @@ static struct known_module *find_or_add_module(const struct module *module)
         return NULL;
     code.last_module = id;
     return known;
+}
+
+static struct known_module *find_or_add_module(const struct module *module)
+{
+    const uint32_t name_hash = hash_name(module->info.dlpi_name, strlen(module->info.dlpi_name));
+    struct known_module *found = find_module(module, name_hash);
+    return found ? found : add_module(module, name_hash);
 }
 
 static bool is_runtime(const struct module *module, uintptr_t address)

@@ -94,7 +94,7 @@ uint32_t stack_cache_stack(struct stack_cache **made, const struct call_frame *c
         *made = new_cache();
     struct stack_cache *stack_cache = *made;
     if (UNLIKELY(!stack_cache))
-        return stacks_record_whole(caller, unwinder, NULL);
+        return stacks_record_whole(caller, unwinder);
 
     struct walk *ways = stack_cache->walks[hash_word(caller->address ^ (uint64_t)caller->sp << 20) % SETS];
     for (size_t way = 0; way < WAYS; way++)

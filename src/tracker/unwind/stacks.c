@@ -40,9 +40,8 @@ uint32_t stacks_record(const struct call_frame *caller, struct unwinder *unwinde
     return record(caller, unwinder, false);
 }
 
-uint32_t stacks_record_whole(const struct call_frame *caller, struct unwinder *unwinder, void *unused)
+uint32_t stacks_record_whole(const struct call_frame *caller, struct unwinder *unwinder)
 {
-    (void)unused;
     return record(caller, unwinder, true);
 }
 

@@ -10,7 +10,7 @@
 uint32_t stacks_record(const struct call_frame *caller, struct unwinder *unwinder);
 
 /* The same, never cut short. */
-uint32_t stacks_record_whole(const struct call_frame *caller, struct unwinder *unwinder, void *unused);
+uint32_t stacks_record_whole(const struct call_frame *caller, struct unwinder *unwinder);
 
 /* Brings a new segment up to date. */
 bool stacks_publish(void);
